@@ -1,0 +1,98 @@
+export const RUNTIMES = ["claude", "codex", "pi", "gemini", "opencode", "command"] as const;
+export type Runtime = (typeof RUNTIMES)[number];
+
+/** What an agent may do: look only, edit its folder and run the allowed commands, or anything. */
+export type Mode = "read" | "edit" | "full";
+
+export interface LaunchRequest {
+  /** The program and the user's own arguments for it, from the portfolio. */
+  executable: string;
+  args: string[];
+  cwd: string;
+  /** The environment that the agent will get, for adapters that extend a setting found there. */
+  env: Readonly<Record<string, string>>;
+  mode: Mode;
+  /** Commands that `edit` mode may run, each with any further arguments: `npm`, `make test`. */
+  allow: string[];
+  /** The session to go on with. */
+  session?: string;
+  model?: string;
+  /** A private folder outside `cwd`, for files that the launch needs. */
+  scratch: string;
+}
+
+export interface Launch {
+  /** The prompt always arrives on stdin. */
+  argv: string[];
+  /** Added to the job's environment. */
+  env: Record<string, string>;
+}
+
+/** A count that the runtime does not report is absent, never zero. `input_tokens` includes cached ones. */
+export interface Usage {
+  input_tokens?: number;
+  output_tokens?: number;
+  cost_usd?: number;
+}
+
+export type AgentFailureKind =
+  /** Worth waiting for: the same agent will work again soon. */
+  | "rate_limit"
+  | "outage"
+  /** The agent's allowance is used up, so another agent should take over. */
+  | "usage_limit"
+  /** Only a person can mend these. */
+  | "login"
+  | "sandbox"
+  /** The session to resume is gone. */
+  | "lost_session"
+  | "error";
+
+export interface AgentFailure {
+  kind: AgentFailureKind;
+  message: string;
+  hint?: string;
+  /** How long the runtime said to wait. */
+  retryAfterMs?: number;
+}
+
+export type Conclusion = { answer: string } | { failure: AgentFailure };
+
+/** Reads one attempt's stdout, a line at a time, in bounded memory. */
+export interface Transcript {
+  read(line: string): void;
+  readonly session: string | undefined;
+  readonly usage: Usage;
+  /** A few words on what the agent is doing now, such as `editing src/retry.js`. */
+  readonly activity: string | undefined;
+  /** A tool call is under way, so silence is no stall. */
+  readonly usingTool: boolean;
+  /** The final event has come; the program has only to exit. */
+  readonly finished: boolean;
+  /** The commands or tools that the runtime refused to the agent. */
+  readonly denials: string[];
+  /** `status` is absent when the program was ended for lingering or stalling. `stderr` is its last part. */
+  conclude(exit: { status: number | undefined; stderr: string }): Conclusion;
+}
+
+export interface Adapter {
+  runtime: Runtime;
+  /** The name that people know it by: `Claude Code`. */
+  title: string;
+  /** The program's usual name on PATH, and how to get it. Absent for `command`. */
+  program?: { name: string; install: string };
+  /** Which of `AGENTS.md` and `CLAUDE.md` the runtime, as launched here, loads by itself. */
+  instructionFiles: string[];
+  /** Variables whose key the runtime may prefer to the user's subscription. */
+  keyVariables: string[];
+  /** Variables by which a running session of this agent marks its children. */
+  sessionVariables: string[];
+  /** Whether it prints events as it works, so that a long silence means a stall. */
+  streams: boolean;
+  /** The usage figures that a resumed session reports as totals so far, not for that turn alone. */
+  runningTotals: (keyof Usage)[];
+  /** For each mode that the runtime cannot enforce, a sentence that says so. */
+  unenforced: Partial<Record<Mode, string>>;
+  launch(request: LaunchRequest): Launch;
+  transcript(): Transcript;
+}

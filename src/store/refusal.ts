@@ -1,0 +1,26 @@
+/** An expected "no": it names the cause in `message` and the way forward in `hint`. */
+export class Refusal extends Error {
+  readonly code: string;
+  readonly hint: string | undefined;
+
+  constructor(code: string, message: string, options: { hint?: string; cause?: unknown } = {}) {
+    super(message, { cause: options.cause });
+    this.name = "Refusal";
+    this.code = code;
+    this.hint = options.hint;
+  }
+}
+
+/** The caller asked in the wrong words, so no state of the Desk would make it work. */
+export class UsageError extends Refusal {
+  constructor(message: string, options: { hint?: string } = {}) {
+    super("usage", message, options);
+  }
+}
+
+/** The `code` of a system error, such as `ENOENT`. */
+export function systemCode(error: unknown): string | undefined {
+  return error instanceof Error && !(error instanceof Refusal)
+    ? (error as NodeJS.ErrnoException).code
+    : undefined;
+}
