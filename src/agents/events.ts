@@ -1,0 +1,35 @@
+import * as v from "valibot";
+
+/**
+ * The event on one line of an agent's output. A line that is no JSON, or that the schema does not
+ * describe, gives nothing: programs print notices among their events, and new versions add events.
+ */
+export function parseEvent<Schema extends v.GenericSchema>(
+  schema: Schema,
+  line: string,
+): v.InferOutput<Schema> | undefined {
+  let json: unknown;
+  try {
+    json = JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+  const parsed = v.safeParse(schema, json);
+  return parsed.success ? parsed.output : undefined;
+}
+
+const BRIEF_LENGTH = 200;
+
+/** The start of a command or path, on one line, for an activity or a denial. */
+export function brief(text: string): string {
+  const start = text.trim().slice(0, BRIEF_LENGTH).replace(/\s+/g, " ");
+  return text.trim().length > BRIEF_LENGTH ? `${start}…` : start;
+}
+
+const MOST_DENIALS = 20;
+
+/** Adds a refused command or tool once. The list is bounded, as an agent may try without end. */
+export function noteDenial(denials: string[], what: string): void {
+  const denial = brief(what);
+  if (denials.length < MOST_DENIALS && !denials.includes(denial)) denials.push(denial);
+}

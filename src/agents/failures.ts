@@ -1,0 +1,64 @@
+import { stripVTControlCharacters } from "node:util";
+import type { AgentFailure, AgentFailureKind } from "./adapter.ts";
+
+/** What a runtime's error event says. Never the agent's prose or a tool's output, which may say anything. */
+export interface ProviderError {
+  message: string;
+  /** The HTTP status, where the event has a field for it. */
+  status?: number;
+}
+
+const MESSAGE_LENGTH = 2000;
+
+const STATUS_IN_TEXT = /(?:^|\b(?:status|code|HTTP|error)\W{0,4})([45]\d\d)\b/i;
+const USED_UP =
+  /usage.limit|insufficient.(?:quota|credit|balance|funds)|hit your (?:\w+ ){0,2}limit|(?:weekly|monthly|daily|session|spend(?:ing)?) (?:limit|quota|cap)|credit balance|out of (?:credits|extra usage)|per.?day/i;
+// Providers word a limit for each minute much as they do an empty account.
+const QUOTA = /quota exceeded|exceeded your current quota|exhausted your/i;
+const SHORT_WINDOW = /per.?min|\b[TR]PM\b/i;
+const RATE_LIMITED = /rate.?limit|too many requests|resource.exhausted/i;
+const NOT_LOGGED_IN =
+  /unauthori[sz]ed|unauthenticated|authentication.(?:error|failed)|not logged in|(?:log|sign) ?in again|(?:invalid|incorrect|missing|no).(?:x-)?api.?key|api.?key (?:is )?(?:not valid|invalid|missing)/i;
+const UNREACHABLE =
+  /overloaded|high demand|at capacity|unavailable|internal server error|bad gateway|timed out|connection (?:error|refused|reset|failed)|(?:unable to|cannot) connect|stream disconnected|fetch failed|error sending request|socket hang up|ECONN(?:REFUSED|RESET)|ENOTFOUND|EAI_AGAIN|ETIMEDOUT/i;
+const WAIT = /(?:try again|retry) (?:in|after) (\d+(?:\.\d+)?) ?(ms|s|m|h)/i;
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const LONGEST_RATE_LIMIT_MS = 15 * 60_000;
+
+/** `loginHint` tells a person how to sign this runtime in. */
+export function providerFailure(error: ProviderError, loginHint: string): AgentFailure {
+  const message = error.message.trim().slice(0, MESSAGE_LENGTH);
+  const status = error.status ?? Number(STATUS_IN_TEXT.exec(message)?.[1] ?? 0);
+  const retryAfterMs = statedWait(message);
+  const kind = kindOf(message, status, retryAfterMs);
+
+  if (kind === "login") return { kind, message, hint: loginHint };
+  return retryAfterMs === undefined ? { kind, message } : { kind, message, retryAfterMs };
+}
+
+/** The failure of a program that ended with neither an answer nor an error event. */
+export function noAnswer(title: string, exit: { status: number | undefined; stderr: string }): AgentFailure {
+  const ending = exit.status ? `exited with status ${exit.status}` : "ended without an answer";
+  const lastWords = stripVTControlCharacters(exit.stderr).trim().slice(-MESSAGE_LENGTH);
+  return { kind: "error", message: lastWords ? `${title} ${ending}: ${lastWords}` : `${title} ${ending}.` };
+}
+
+function kindOf(message: string, status: number, waitMs: number | undefined): AgentFailureKind {
+  if (status === 401) return "login";
+  if (status === 402 || USED_UP.test(message)) return "usage_limit";
+
+  const longWait = waitMs !== undefined && waitMs > LONGEST_RATE_LIMIT_MS;
+  const passesSoon = !longWait && (waitMs !== undefined || SHORT_WINDOW.test(message));
+  if (QUOTA.test(message)) return passesSoon ? "rate_limit" : "usage_limit";
+  if (status === 429 || RATE_LIMITED.test(message)) return longWait ? "usage_limit" : "rate_limit";
+
+  if (status >= 500 || status === 408) return "outage";
+  if (status === 403 || NOT_LOGGED_IN.test(message)) return "login";
+  return status === 0 && UNREACHABLE.test(message) ? "outage" : "error";
+}
+
+function statedWait(message: string): number | undefined {
+  const [, amount, unit = ""] = WAIT.exec(message) ?? [];
+  const unitMs = UNIT_MS[unit.toLowerCase()];
+  return unitMs === undefined ? undefined : Math.ceil(Number(amount) * unitMs);
+}

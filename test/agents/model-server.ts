@@ -1,0 +1,113 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+
+/** One request to the model, whatever its wire format. */
+export interface Conversation {
+  /** Everything that the request holds, as JSON text: instructions, tools and messages. */
+  raw: string;
+  /** The text of the user's turns, oldest first. */
+  prompts: string[];
+  /** What the tools answered since the model last ended a turn, oldest first. */
+  toolResults: string[];
+  /** The names of the tools on offer. */
+  tools: string[];
+}
+
+/** A move that the model makes. A dialect calls the tool for it even when that tool is not on offer. */
+export type Reply =
+  | { say: string }
+  /** Creates a file. `write` is relative to the agent's folder, or absolute. */
+  | { write: string; content: string }
+  | { run: string };
+
+export interface Failure {
+  fail: number;
+  message?: string;
+  /** The provider's name for the error, in place of the usual one for that status. */
+  code?: string;
+  headers?: Record<string, string>;
+}
+
+export type Move = Reply | Failure | { hang: true };
+export type Script = (conversation: Conversation) => Move | Promise<Move>;
+
+/** What every reply costs. `input` includes `cached`. */
+export const TOKENS = { input: 100, cached: 30, output: 7 };
+
+export interface ServerEvent {
+  event?: string;
+  /** Sent as JSON, unless it is a string. */
+  data: unknown;
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: each dialect knows the shape of its own requests
+export type Body = any;
+
+export interface Dialect {
+  /** Whether a POST to this path, without its query, asks for a reply. Anything else gets a 404. */
+  serves(path: string): boolean;
+  read(body: Body): Omit<Conversation, "raw">;
+  /** `id` is new for each reply. */
+  stream(reply: Reply, request: { id: string; body: Body }): ServerEvent[];
+  error(failure: Failure & { message: string }): unknown;
+}
+
+export interface ModelServer {
+  /** `http://127.0.0.1:<port>` */
+  url: string;
+  exchanges: { conversation: Conversation; move: Move }[];
+  close(): Promise<void>;
+}
+
+export async function startModelServer(dialect: Dialect, script: Script): Promise<ModelServer> {
+  const exchanges: ModelServer["exchanges"] = [];
+
+  async function answer(request: IncomingMessage, response: ServerResponse) {
+    const path = request.url?.split("?")[0] ?? "";
+    if (request.method !== "POST" || !dialect.serves(path)) return void response.writeHead(404).end();
+
+    const body = await json(request);
+    const conversation = { raw: JSON.stringify(body), ...dialect.read(body) };
+    const move = await script(conversation);
+    exchanges.push({ conversation, move });
+
+    if ("hang" in move) return;
+    if ("fail" in move) {
+      response.writeHead(move.fail, { "content-type": "application/json", ...move.headers });
+      return void response.end(JSON.stringify(dialect.error({ message: "Scripted failure.", ...move })));
+    }
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.end(
+      dialect
+        .stream(move, { id: `${exchanges.length}`, body })
+        .map(frame)
+        .join(""),
+    );
+  }
+
+  const server = createServer((request, response) => {
+    answer(request, response).catch((error) => response.writeHead(400).end(String(error)));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    exchanges,
+    async close() {
+      server.closeAllConnections();
+      await once(server.close(), "close");
+    },
+  };
+}
+
+/** A script that makes these moves in each turn, one after each tool result, and repeats the last. */
+export function inOrder(...moves: Move[]): Script {
+  return ({ toolResults }) => moves[Math.min(toolResults.length, moves.length - 1)] as Move;
+}
+
+function frame({ event, data }: ServerEvent): string {
+  const name = event ? `event: ${event}\n` : "";
+  return `${name}data: ${typeof data === "string" ? data : JSON.stringify(data)}\n\n`;
+}
