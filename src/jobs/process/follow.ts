@@ -1,0 +1,82 @@
+import type { ChildProcess } from "node:child_process";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { type LineReader, lineReader } from "./lines.ts";
+import { ownWrapper } from "./start.ts";
+import { type Ending, outputSize, processState, type Reason, recordEnding, recordedEnding } from "./state.ts";
+import { asFollower, type Sightings, sweep } from "./sweep.ts";
+import { keepVigil, type VigilOptions } from "./vigil.ts";
+
+export type { Ending };
+
+export interface FollowOptions extends VigilOptions {
+  signal: AbortSignal;
+  /** Gets every line of stdout from the start, whenever the following begins. */
+  onLine?(line: string): void;
+}
+
+const POLL_MS = 40;
+const FLOOD_BYTES = 1024 ** 3;
+
+/** Sees a started process to its end, whoever started it, and leaves nothing of it running. */
+export async function followProcess(folder: string, options: FollowOptions): Promise<Ending> {
+  if (processState(folder) === "unstarted") throw new Error(`No process was started in ${folder}.`);
+
+  const lines = options.onLine && lineReader(folder, options.onLine);
+  const sightings: Sightings = { startedAt: ownWrapper(folder)?.startedAt };
+  const ending = await asFollower(folder, async () => {
+    const ending = await awaitEnding(folder, options, lines, sightings);
+    await sweep(folder, sightings);
+    return ending;
+  });
+
+  // The rest of a flood would take minutes to read, and nobody has a use for it.
+  if (ending.how === "flooded") return ending;
+
+  while (lines?.readMore()) await nextTurn();
+  lines?.flush();
+  return ending;
+}
+
+async function awaitEnding(
+  folder: string,
+  options: FollowOptions,
+  lines: LineReader | undefined,
+  sightings: Sightings,
+): Promise<Ending> {
+  const judge = keepVigil(options);
+  const endAs = (how: Reason): Ending => recordEnding(folder, { how });
+
+  for (;;) {
+    const alive = processState(folder) === "alive";
+    const child = ownWrapper(folder)?.child;
+    if (alive || child) sightings.aliveAt = performance.now();
+
+    const recorded = recordedEnding(folder);
+    if (recorded) return recorded;
+    if (!alive) return endAs("died");
+    if (options.signal.aborted) return endAs("interrupted");
+
+    const outputBytes = outputSize(folder, "stdout") + outputSize(folder, "stderr");
+    if (outputBytes > FLOOD_BYTES) return endAs("flooded");
+
+    const readSome = lines?.readMore();
+    const reason = judge(outputBytes);
+    // Output not yet read may show that the program is busy after all.
+    if (reason === "lingered" || (reason && !readSome)) return endAs(reason);
+
+    await (readSome ? nextTurn() : nextLook(child));
+  }
+}
+
+function nextLook(child: ChildProcess | undefined): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(wake, POLL_MS);
+    child?.once("exit", wake);
+
+    function wake(): void {
+      clearTimeout(timer);
+      child?.off("exit", wake);
+      resolve();
+    }
+  });
+}

@@ -1,0 +1,58 @@
+import { outputSize, readOutput } from "./state.ts";
+
+const NEWLINE = 0x0a;
+const CHUNK_BYTES = 256 * 1024;
+const LONGEST_LINE_BYTES = 16 * 1024 * 1024;
+
+export interface LineReader {
+  /** Reads one chunk of stdout and passes on its whole lines. False when there was nothing new. */
+  readMore(): boolean;
+  /** Passes on a last line that has no newline. */
+  flush(): void;
+}
+
+export function lineReader(folder: string, onLine: (line: string) => void): LineReader {
+  let position = 0;
+  let pieces: Buffer[] = [];
+  let lineBytes = 0;
+
+  function add(piece: Buffer): void {
+    lineBytes += piece.length;
+    if (lineBytes > LONGEST_LINE_BYTES) pieces = [];
+    else pieces.push(piece);
+  }
+
+  function endLine(): void {
+    if (lineBytes <= LONGEST_LINE_BYTES) onLine(Buffer.concat(pieces).toString());
+    pieces = [];
+    lineBytes = 0;
+  }
+
+  function flush(): void {
+    if (lineBytes > 0) endLine();
+  }
+
+  function readMore(): boolean {
+    const size = outputSize(folder, "stdout");
+    if (size < position) {
+      // On Linux, `echo >/dev/stdout` empties the file.
+      flush();
+      position = 0;
+    }
+    if (size === position) return false;
+
+    const chunk = readOutput(folder, "stdout", position, Math.min(size - position, CHUNK_BYTES));
+    position += chunk.length;
+
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
+      add(chunk.subarray(start, end));
+      endLine();
+      start = end + 1;
+    }
+    add(chunk.subarray(start));
+    return true;
+  }
+
+  return { readMore, flush };
+}
