@@ -1,0 +1,44 @@
+import type { Store } from "../store/store.ts";
+
+export interface Step {
+  /** A new label under the same key is a new step. */
+  label: string;
+  /** What is happening within the step. Only a terminal shows it. */
+  detail?: string;
+  /** Milliseconds since the epoch. */
+  startedAt: number;
+}
+
+export interface Progress {
+  update(key: string, step: Step): void;
+  /** Ends the key's step, leaving `text` as its lasting line. */
+  finish(key: string, outcome: { ok: boolean; text: string }): void;
+}
+
+/** What to do when the default Desk does not exist yet. Any other missing Desk is always refused. */
+export interface DeskNeed {
+  create?: boolean;
+  /** For commands that only list: it reads as empty, and is not created. */
+  orEmpty?: boolean;
+}
+
+/** All that a command knows of the world. Each front door makes its own. */
+export interface Context {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  /** `--root`, if it was given. */
+  root: string | undefined;
+  desk(need?: DeskNeed): Promise<Store>;
+  /**
+   * Reading this asks for it: from then on SIGINT, SIGTERM and SIGHUP abort it and no longer end the
+   * process, and the command must clean up and return or throw. The exit status is then 130.
+   */
+  readonly signal: AbortSignal;
+  note(text: string): void;
+  warn(text: string): void;
+  progress: Progress;
+  /** All the text piped in, or nothing on a terminal. */
+  stdin(): Promise<string>;
+  /** The argv that starts this program again. */
+  selfCommand: string[];
+}

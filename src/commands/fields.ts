@@ -1,0 +1,114 @@
+/** The kinds of value that a command can take. They are plain data, so every front door can describe them. */
+export type Shape =
+  | { kind: "flag" }
+  | { kind: "text" }
+  | { kind: "list"; commas?: boolean }
+  | { kind: "integer"; min: number; max?: number }
+  | { kind: "choice"; choices: readonly string[] }
+  | { kind: "duration" }
+  | { kind: "longText"; maxBytes: number }
+  | { kind: "actor" }
+  | { kind: "task" };
+
+interface Options<Default = never> {
+  required?: boolean;
+  /** Given as a bare word, not after a flag. */
+  positional?: boolean;
+  default?: Default;
+  /** What stands for the value in help: `CMD`. */
+  placeholder?: string;
+  /** A letter that also names the flag. */
+  short?: string;
+}
+
+declare const valueType: unique symbol;
+
+export type Field<Value = unknown> = Shape &
+  Options<string | number> & { help: string; [valueType]?: [Value] };
+export type Fields = Record<string, Field>;
+export type InputOf<Declared extends Fields> = {
+  [Key in keyof Declared]: NonNullable<Declared[Key][typeof valueType]>[0];
+};
+
+export interface TaskName {
+  project: string;
+  id: string;
+}
+
+type Maybe<Value, Given> = Field<
+  Given extends { required: true } | { default: string | number } ? Value : Value | undefined
+>;
+
+const LONG_TEXT_BYTES = 4 * 1024 * 1024;
+
+export const field = {
+  positional(help: string): Field<string> {
+    return { kind: "text", help, positional: true, required: true };
+  },
+
+  optionalPositional(help: string): Field<string | undefined> {
+    return { kind: "text", help, positional: true };
+  },
+
+  /** All the remaining words. */
+  rest(help: string, options?: Pick<Options, "required">): Field<string[]> {
+    return { kind: "list", help, positional: true, ...options };
+  },
+
+  flag(help: string, options?: Pick<Options, "short">): Field<boolean> {
+    return { kind: "flag", help, ...options };
+  },
+
+  text<const Given extends Options<string>>(help: string, options?: Given): Maybe<string, Given> {
+    return { kind: "text", help, ...options };
+  },
+
+  /** A flag that may be repeated, and is empty when absent. With `commas`, `a,b` is two items. */
+  list(help: string, options?: Options & { commas?: boolean }): Field<string[]> {
+    return { kind: "list", help, ...options };
+  },
+
+  integer<const Given extends Options<number> & { min: number; max?: number }>(
+    help: string,
+    options: Given,
+  ): Maybe<number, Given> {
+    return { kind: "integer", help, ...options };
+  },
+
+  choice<const Choice extends string, const Given extends Options<Choice>>(
+    help: string,
+    choices: readonly Choice[],
+    options?: Given,
+  ): Maybe<Choice, Given> {
+    return { kind: "choice", help, choices, ...options };
+  },
+
+  /** Typed as `30m`, and given to the command in milliseconds. */
+  duration<const Given extends Options<string>>(help: string, options?: Given): Maybe<number, Given> {
+    return { kind: "duration", help, ...options };
+  },
+
+  /** Text that can also come from stdin, as `-`, or from a file: `body` brings `--body-file`. */
+  longText<const Given extends Options & { maxBytes?: number }>(
+    help: string,
+    options?: Given,
+  ): Maybe<string, Given> {
+    return { kind: "longText", help, maxBytes: LONG_TEXT_BYTES, ...options };
+  },
+
+  /** The address of whoever acts, which defaults to `ATDD_WORKFLOW_SEAT`. */
+  actor<const Given extends Pick<Options, "required">>(help: string, options?: Given): Maybe<string, Given> {
+    return { kind: "actor", help, ...options };
+  },
+
+  /** The words `<project> <task>`, or the one word `<project>/<task>`. */
+  task(): Field<TaskName> {
+    const help = "The project and the task's id, also as one word: <project>/<task>";
+    return { kind: "task", help, positional: true, required: true };
+  },
+
+  /** A flag whose value is `<project>/<task>`. */
+  taskOption(help: string): Field<TaskName | undefined> {
+    return { kind: "task", help };
+  },
+};

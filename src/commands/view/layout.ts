@@ -1,0 +1,38 @@
+import measure from "fast-string-truncated-width";
+import { safeText } from "./safe-text.ts";
+
+const PRINTABLE_ASCII = /^[ -~]*$/;
+const GAP = "  ";
+
+function widthOf(text: string): number {
+  return PRINTABLE_ASCII.test(text) ? text.length : measure(safeText(text, { colour: false })).width;
+}
+
+function joinLines(text: string): string {
+  return text.replace(/[\t\n\r\u2028\u2029]+/g, " ");
+}
+
+/** The text on one line, without colour, and cut with `…` if it is wider than `width` terminal cells. */
+export function oneLine(text: string, width: number = Number.POSITIVE_INFINITY): string {
+  const line = safeText(text.replace(/\s+/g, " ").trim(), { colour: false });
+  if (line.length <= width && PRINTABLE_ASCII.test(line)) return line;
+
+  const { truncated, index } = measure(line, { limit: Math.max(width, 1), ellipsis: "…" });
+  return truncated ? `${line.slice(0, index)}…` : line;
+}
+
+/** One line a row, with cells aligned two spaces apart. A row's last cell never widens its column. */
+export function columns(rows: string[][], options: { indent?: string } = {}): string {
+  const table = rows.map((row) => row.slice(0, row.findLastIndex(Boolean) + 1).map(joinLines));
+
+  const widths: number[] = [];
+  for (const row of table) {
+    for (let column = 0; column < row.length - 1; column++) {
+      widths[column] = Math.max(widths[column] ?? 0, widthOf(row[column] ?? ""));
+    }
+  }
+
+  const pad = (cell: string, column: number, row: string[]): string =>
+    column === row.length - 1 ? cell : cell + " ".repeat((widths[column] ?? 0) - widthOf(cell));
+  return table.map((row) => (options.indent ?? "") + row.map(pad).join(GAP)).join("\n");
+}

@@ -1,0 +1,30 @@
+// Our own colour travels inside ordinary strings as a mark that no stored text can hold, because it is made
+// afresh in each process. Only `safeText` turns marks into escape sequences.
+const MARK = `\0${Math.random().toString(36).slice(2)}:`;
+
+const OUR_COLOUR = `${MARK}(\\d+)m`;
+const FOREIGN_COLOUR = "(\\x1b\\[[0-9;:]*m)";
+const CONTROL = "\\r(?!\\n)|[\\x00-\\x08\\x0b\\x0c\\x0e-\\x1f\\x7f-\\x9f]";
+const BIDI = "[\\u061c\\u200e\\u200f\\u202a-\\u202e\\u2066-\\u2069]";
+const SPECIAL = new RegExp([OUR_COLOUR, FOREIGN_COLOUR, CONTROL, BIDI].join("|"), "g");
+
+export function colourMark(code: number): string {
+  return `${MARK}${code}m`;
+}
+
+/**
+ * Text that can only be read, never obeyed, by a terminal. Colour from elsewhere is dropped, since logs are
+ * full of it; any other control or bidi character shows as its escape, so that nothing is hidden.
+ */
+export function safeText(text: string, options: { colour: boolean }): string {
+  return text.replace(SPECIAL, (found: string, ourCode?: string, foreignColour?: string) => {
+    if (ourCode !== undefined) return options.colour ? `\x1b[${ourCode}m` : "";
+    return foreignColour === undefined ? escapeOf(found) : "";
+  });
+}
+
+function escapeOf(character: string): string {
+  const code = character.charCodeAt(0);
+  const hex = code.toString(16);
+  return code <= 0xff ? `\\x${hex.padStart(2, "0")}` : `\\u${hex.padStart(4, "0")}`;
+}

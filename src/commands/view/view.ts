@@ -1,0 +1,47 @@
+import { CORE_SCHEMA, dump } from "js-yaml";
+import prettyMs from "pretty-ms";
+import { columns, oneLine } from "./layout.ts";
+import { colourMark } from "./safe-text.ts";
+
+type Paint = (text: string) => string;
+
+/** What a command lays its text out with. Whether colour shows is decided when the text is printed. */
+export interface View {
+  /** The terminal's width, or infinity without one, so that a pipe gets whole lines. */
+  width: number;
+  bold: Paint;
+  dim: Paint;
+  red: Paint;
+  green: Paint;
+  yellow: Paint;
+  cyan: Paint;
+  columns: typeof columns;
+  oneLine: typeof oneLine;
+  /** `340ms`, `4.2s`, `3m 7s`. */
+  duration(milliseconds: number): string;
+  yaml(record: object): string;
+}
+
+function paint(on: number, off: number): Paint {
+  return (text) => (text === "" ? "" : colourMark(on) + text + colourMark(off));
+}
+
+export function createView(width: number = Number.POSITIVE_INFINITY): View {
+  return {
+    width,
+    bold: paint(1, 22),
+    dim: paint(2, 22),
+    red: paint(31, 39),
+    green: paint(32, 39),
+    yellow: paint(33, 39),
+    cyan: paint(36, 39),
+    columns,
+    oneLine,
+    duration: (milliseconds) =>
+      prettyMs(Math.max(0, milliseconds), {
+        unitCount: 2,
+        secondsDecimalDigits: milliseconds < 10_000 ? 1 : 0,
+      }),
+    yaml: (record) => dump(record, { schema: CORE_SCHEMA, lineWidth: -1, noRefs: true, skipInvalid: true }),
+  };
+}
