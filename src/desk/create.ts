@@ -1,0 +1,33 @@
+import { existsSync, readFileSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { Store } from "../store/store.ts";
+import { writeWhole } from "../store/write.ts";
+import { isDesk } from "./locate.ts";
+import { SETTINGS, SETTINGS_FILE } from "./settings.ts";
+
+const IGNORED = [".deskmoot/", ".atdd-flow/pi-runtime/", ".atdd-flow/pi-inbox/", ".*.tmp"];
+
+/** True if this call made the Desk. One that exists only gains the ignore rules that it lacks. */
+export function createDesk(root: string): boolean {
+  const desk = new Store(root);
+  // First, so that no crash leaves a Desk whose local files Git would pick up.
+  desk.locked(".gitignore", () => ignoreLocalFiles(desk.path(".gitignore")));
+  if (isDesk(root)) return false;
+
+  return desk.create(SETTINGS, SETTINGS_FILE, {
+    schema: "atdd-workflow/desk/v1",
+    desk: basename(resolve(root)),
+    application: "herdr",
+  });
+}
+
+function ignoreLocalFiles(path: string): void {
+  const text = existsSync(path) ? readFileSync(path, "utf8") : "";
+  const present = text.split("\n").map((line) => line.trim());
+  const missing = IGNORED.filter((rule) => !present.includes(rule));
+  if (missing.length === 0) return;
+
+  const newline = text.includes("\r\n") ? "\r\n" : "\n";
+  const separator = text === "" || text.endsWith("\n") ? "" : newline;
+  writeWhole(path, text + separator + missing.join(newline) + newline);
+}

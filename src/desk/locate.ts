@@ -1,0 +1,87 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { Refusal } from "../store/refusal.ts";
+import { OLD_SETTINGS_FILE, SETTINGS_FILE } from "./settings.ts";
+
+type Environment = Record<string, string | undefined>;
+
+export interface DeskLocation {
+  root: string;
+  exists: boolean;
+  /** Nothing named a Desk, so this is the one that may be made without `init`. */
+  isDefault: boolean;
+}
+
+export function locateDesk({
+  root,
+  cwd,
+  env,
+}: {
+  root?: string;
+  cwd: string;
+  env: Environment;
+}): DeskLocation {
+  const named = root || env.ATDD_WORKFLOW_ROOT;
+  const chosen = named ? resolve(cwd, named) : nearestDesk(resolve(cwd));
+  const found = chosen ?? join(dataFolder(env), "desk");
+  return { root: found, exists: isDesk(found), isDefault: chosen === undefined };
+}
+
+export function dataFolder(env: Environment): string {
+  // The XDG standard says to ignore a relative path.
+  const configured = env.XDG_DATA_HOME && isAbsolute(env.XDG_DATA_HOME) ? env.XDG_DATA_HOME : undefined;
+  return join(configured ?? join(env.HOME || homedir(), ".local", "share"), "deskmoot");
+}
+
+export function isDesk(folder: string): boolean {
+  return existsSync(join(folder, SETTINGS_FILE)) || existsSync(join(folder, OLD_SETTINGS_FILE));
+}
+
+function nearestHolding(name: string, start: string): string | undefined {
+  for (let folder = start; ; folder = dirname(folder)) {
+    if (existsSync(join(folder, name))) return folder;
+    if (folder === dirname(folder)) return undefined;
+  }
+}
+
+/** Where a repository tracks its Desk, each linked worktree holds an old copy that must not be written to. */
+function nearestDesk(cwd: string): string | undefined {
+  const found = nearestHolding(SETTINGS_FILE, cwd);
+  const checkout = found && nearestHolding(".git", found);
+  const linked = checkout && linkedWorktree(checkout);
+  if (!linked) return found;
+
+  const place = relative(checkout, found);
+  const mainCheckout = basename(linked.commonDir) === ".git" ? dirname(linked.commonDir) : undefined;
+  if (mainCheckout && isDesk(join(mainCheckout, place))) return join(mainCheckout, place);
+  if (!mayBeTracked(linked.gitDir, join(place, SETTINGS_FILE))) return found;
+
+  const absence = mainCheckout
+    ? `the main checkout has none at ${join(mainCheckout, place)}`
+    : `the repository ${linked.commonDir} has no main checkout to hold the original`;
+  throw new Refusal("desk-copy", `The Desk at ${found} is a linked worktree's copy, and ${absence}.`, {
+    hint: "Name the Desk that you mean with --root or ATDD_WORKFLOW_ROOT.",
+  });
+}
+
+// Read from Git's files, because every command comes this way and starting Git would slow them all.
+function linkedWorktree(checkout: string): { gitDir: string; commonDir: string } | undefined {
+  const pointer = join(checkout, ".git");
+  if (!statSync(pointer).isFile()) return undefined;
+
+  const gitDir = resolve(checkout, readFileSync(pointer, "utf8").replace("gitdir:", "").trim());
+  // A submodule has such a pointer too, but no `commondir`.
+  const common = join(gitDir, "commondir");
+  if (!existsSync(common)) return undefined;
+  return { gitDir, commonDir: resolve(gitDir, readFileSync(common, "utf8").trim()) };
+}
+
+function mayBeTracked(gitDir: string, file: string): boolean {
+  const indexFile = join(gitDir, "index");
+  if (!existsSync(indexFile)) return false;
+
+  // Version 4 of the index abbreviates paths, so a search of it proves nothing.
+  const index = readFileSync(indexFile);
+  return index[7] === 4 || index.includes(`${file}\0`);
+}

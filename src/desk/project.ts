@@ -1,0 +1,102 @@
+import * as v from "valibot";
+import { requireName } from "../store/names.ts";
+import type { Refusal } from "../store/refusal.ts";
+import type { Listing, RecordKind, Store } from "../store/store.ts";
+import { noSuch } from "./missing.ts";
+
+const OneOrMoreSchema = v.pipe(
+  v.union([v.string(), v.array(v.string())]),
+  v.transform((value) => (typeof value === "string" ? [value] : value)),
+);
+
+/** How work on a repository is prepared, checked and reviewed. */
+export const PolicySchema = v.looseObject({
+  check: v.optional(OneOrMoreSchema),
+  setup: v.optional(OneOrMoreSchema),
+  teardown: v.optional(OneOrMoreSchema),
+  copy: v.optional(OneOrMoreSchema),
+  protect: v.optional(OneOrMoreSchema),
+  allow: v.optional(OneOrMoreSchema),
+  reviewers: v.optional(OneOrMoreSchema),
+  rounds: v.optional(v.pipe(v.number(), v.integer("must be whole"), v.minValue(1, "must be 1 or more"))),
+});
+
+const RoleSchema = v.looseObject({
+  address: v.string(),
+  branch: v.string(),
+  base: v.optional(v.string()),
+  worktree: v.optional(v.string()),
+  purpose: v.optional(v.string()),
+  agent: v.optional(v.string()),
+});
+
+const ProjectSchema = v.looseObject({
+  schema: v.optional(v.literal("atdd-workflow/project/v1")),
+  project: v.string(),
+  repository: v.optional(v.string()),
+  worktree_root: v.optional(v.string()),
+  roles: v.optional(v.record(v.string(), RoleSchema)),
+  ...PolicySchema.entries,
+});
+
+export type Policy = v.InferOutput<typeof PolicySchema>;
+export type Project = v.InferOutput<typeof ProjectSchema>;
+type Role = v.InferOutput<typeof RoleSchema>;
+
+const PROJECT: RecordKind<Project> = { noun: "project", schema: ProjectSchema };
+
+export function defaultRoles(trunk: string): Record<"main" | "coordinator" | "driver", Role> {
+  const placement = { base: trunk, worktree: "{worktree_root}/{name}" };
+  return {
+    main: { address: "main@{project}", branch: trunk, worktree: "{repository}" },
+    coordinator: { address: "coordinator.{name}@{project}", branch: "integration/{name}", ...placement },
+    driver: { address: "driver.{name}@{project}", branch: "delivery/{name}", ...placement },
+  };
+}
+
+export function projectFolder(name: string): string {
+  return `work/${requireName("project", name)}`;
+}
+
+/** The one project asked for, or else every folder that may hold one. */
+export function projectFolders(desk: Store, name?: string): string[] {
+  return name === undefined ? desk.names("work").map((each) => `work/${each}`) : [projectFolder(name)];
+}
+
+function projectFile(name: string): string {
+  return `${projectFolder(name)}/project.yaml`;
+}
+
+export function findProject(desk: Store, name: string): Project | undefined {
+  return desk.find(PROJECT, projectFile(name));
+}
+
+export function readProject(desk: Store, name: string): Project {
+  const project = findProject(desk, name);
+  if (!project) throw noSuchProject(desk, name);
+  return project;
+}
+
+export function createProject(desk: Store, project: Project): boolean {
+  return desk.create(PROJECT, projectFile(project.project), {
+    ...project,
+    schema: "atdd-workflow/project/v1",
+  });
+}
+
+export function updateProject(desk: Store, name: string, change: (project: Project) => Project): Project {
+  return desk.update(PROJECT, projectFile(name), (project) => {
+    if (!project) throw noSuchProject(desk, name);
+    return change(project);
+  });
+}
+
+export function listProjects(desk: Store): Listing<Project> {
+  const files = projectFolders(desk).map((folder) => `${folder}/project.yaml`);
+  return desk.list(PROJECT, "projects", files, (project) => project);
+}
+
+function noSuchProject(desk: Store, name: string): Refusal {
+  const known = listProjects(desk).rows.map(({ project }) => project);
+  return noSuch("project", name, known, "deskmoot status");
+}

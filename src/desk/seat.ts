@@ -1,0 +1,78 @@
+import * as v from "valibot";
+import type { Refusal } from "../store/refusal.ts";
+import type { Listing, RecordKind, Store } from "../store/store.ts";
+import { parseAddress } from "./address.ts";
+import { noSuch } from "./missing.ts";
+import { projectFolder, projectFolders } from "./project.ts";
+
+const PaneSchema = v.union([v.string(), v.looseObject({ session: v.string(), pane: v.string() })]);
+
+const RuntimeSchema = v.looseObject({
+  application: v.string(),
+  addresses: v.record(v.string(), PaneSchema),
+  attached_at: v.optional(v.string()),
+  model: v.optional(v.string()),
+  wake: v.optional(v.picklist(["host", "native"])),
+  pi_session: v.optional(v.string()),
+  pi_session_path: v.optional(v.string()),
+  launch_receipt: v.optional(v.string()),
+});
+
+const SeatSchema = v.looseObject({
+  schema: v.optional(v.literal("atdd-workflow/seat/v2")),
+  address: v.string(),
+  role: v.string(),
+  project: v.string(),
+  worktree: v.string(),
+  branch: v.string(),
+  agent: v.optional(v.string()),
+  purpose: v.optional(v.string()),
+  runtime: v.optional(RuntimeSchema),
+  retired: v.optional(v.looseObject({ task: v.string(), completed_at: v.string(), summary: v.string() })),
+});
+
+export type Seat = v.InferOutput<typeof SeatSchema>;
+
+const SEAT: RecordKind<Seat> = { noun: "seat", schema: SeatSchema };
+
+export function seatFolder(address: string): string {
+  const { local, project } = parseAddress(address);
+  return `${projectFolder(project)}/seats/${local}`;
+}
+
+function seatFile(address: string): string {
+  return `${seatFolder(address)}/seat.yaml`;
+}
+
+export function findSeat(desk: Store, address: string): Seat | undefined {
+  return desk.find(SEAT, seatFile(address));
+}
+
+export function readSeat(desk: Store, address: string): Seat {
+  const seat = findSeat(desk, address);
+  if (!seat) throw noSuchSeat(desk, address);
+  return seat;
+}
+
+export function createSeat(desk: Store, seat: Seat): boolean {
+  return desk.create(SEAT, seatFile(seat.address), { ...seat, schema: "atdd-workflow/seat/v2" });
+}
+
+export function updateSeat(desk: Store, address: string, change: (seat: Seat) => Seat): Seat {
+  return desk.update(SEAT, seatFile(address), (seat) => {
+    if (!seat) throw noSuchSeat(desk, address);
+    return change(seat);
+  });
+}
+
+export function listSeats(desk: Store, project?: string): Listing<Seat> {
+  const files = projectFolders(desk, project).flatMap((folder) =>
+    desk.names(`${folder}/seats`).map((local) => `${folder}/seats/${local}/seat.yaml`),
+  );
+  return desk.list(SEAT, project === undefined ? "seats" : `seats/${project}`, files, (seat) => seat);
+}
+
+function noSuchSeat(desk: Store, address: string): Refusal {
+  const known = listSeats(desk).rows.map((seat) => seat.address);
+  return noSuch("seat", address, known, "deskmoot status");
+}

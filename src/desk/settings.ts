@@ -1,0 +1,49 @@
+import * as v from "valibot";
+import { DurationSchema } from "../store/duration.ts";
+import { Refusal } from "../store/refusal.ts";
+import type { RecordKind, Store } from "../store/store.ts";
+
+export const SETTINGS_FILE = "desk.yaml";
+/** What the oldest Desks have in place of `desk.yaml`. */
+export const OLD_SETTINGS_FILE = "coordination.yaml";
+
+const NamesSchema = v.record(v.string(), v.string());
+
+const LimitsSchema = v.looseObject({
+  checks: v.optional(v.pipe(v.number(), v.integer("must be whole"), v.minValue(1, "must be 1 or more"))),
+  idle: v.optional(DurationSchema),
+  retries: v.optional(v.pipe(v.number(), v.integer("must be whole"), v.minValue(0, "must be 0 or more"))),
+  backoff: v.optional(DurationSchema),
+});
+
+const SettingsSchema = v.looseObject({
+  schema: v.optional(v.literal("atdd-workflow/desk/v1")),
+  desk: v.string(),
+  application: v.optional(v.string()),
+  executables: v.optional(NamesSchema),
+  aliases: v.optional(NamesSchema),
+  herdr_session: v.optional(v.string()),
+  multiplexer: v.optional(v.looseObject({ close_inactive: v.optional(v.boolean()) })),
+  limits: v.optional(LimitsSchema),
+});
+
+const OldSettingsSchema = v.looseObject({
+  ...v.omit(SettingsSchema, ["schema", "desk"]).entries,
+  site: v.string(),
+});
+
+export type DeskSettings = v.InferOutput<typeof SettingsSchema>;
+
+export const SETTINGS: RecordKind<DeskSettings> = { noun: "Desk", schema: SettingsSchema };
+
+export function readSettings(desk: Store): DeskSettings {
+  const settings = desk.find(SETTINGS, SETTINGS_FILE);
+  if (settings) return settings;
+
+  const old = desk.find({ noun: "Desk", schema: OldSettingsSchema }, OLD_SETTINGS_FILE);
+  if (old) return { ...old, schema: "atdd-workflow/desk/v1", desk: old.site };
+
+  throw new Refusal("no-desk", `There is no Desk at ${desk.root}: it has no ${SETTINGS_FILE}.`, {
+    hint: "Make one with deskmoot init, or name another with --root.",
+  });
+}

@@ -1,0 +1,72 @@
+import * as v from "valibot";
+import { DurationSchema } from "../store/duration.ts";
+import { PolicySchema } from "./project.ts";
+
+const text = v.string();
+const optionalText = v.optional(text);
+
+export const CriterionSchema = v.looseObject({ text, proof: optionalText });
+
+const TransferSchema = v.looseObject({
+  from: text,
+  to: text,
+  reason: text,
+  authorization: optionalText,
+  exact_head: v.looseObject({ branch: text, commit: text }),
+  lineage_ref: v.optional(v.looseObject({ ref: text, commit: text, reason: optionalText })),
+  effective_at: text,
+});
+
+const DispatchSchema = v.looseObject({
+  thread: text,
+  message: text,
+  priority: text,
+  mutation_boundary: text,
+  assignee: text,
+  status: v.literal("dispatched"),
+  acknowledgement: v.optional(v.looseObject({ dispatch: text, by: text, acknowledged_at: text })),
+  start: v.optional(v.looseObject({ by: text, transitioned_at: text })),
+  alerts: v.optional(v.record(text, v.looseObject({ key: text, message: text, observed_at: text }))),
+});
+
+/** The options of the task's last run, which later runs start from. */
+const RunSchema = v.looseObject({
+  root: text,
+  target: text,
+  agent: optionalText,
+  timeout: v.optional(DurationSchema),
+  autonomy: v.optional(v.literal("full")),
+  ...PolicySchema.entries,
+});
+
+/** A check that Deskmoot itself ran. */
+const CheckSchema = v.looseObject({
+  command: text,
+  commit: text,
+  exit_status: v.number(),
+  log: text,
+  job: text,
+});
+
+export const StoredTaskSchema = v.looseObject({
+  schema: v.optional(v.literal("atdd-workflow/task/v1")),
+  title: text,
+  status: v.picklist(["todo", "in_progress", "review", "done", "superseded", "rejected"]),
+  coordinator: text,
+  assignee: optionalText,
+  body: optionalText,
+  source: optionalText,
+  depends_on: v.optional(v.array(text)),
+  done_when: v.array(CriterionSchema),
+  blocker: optionalText,
+  governed_base: v.optional(v.looseObject({ coordinator: text, branch: text, commit: text })),
+  coordinator_transfers: v.optional(v.array(TransferSchema)),
+  immediate_dispatch: v.optional(DispatchSchema),
+  run: v.optional(RunSchema),
+  checks: v.optional(v.array(CheckSchema)),
+  accepted: v.optional(v.looseObject({ by: text, reason: text, commit: text, at: text })),
+  landed: v.optional(v.looseObject({ target: text, commit: text, at: text })),
+  discarded: v.optional(v.looseObject({ at: text, commit: optionalText })),
+});
+
+export type StoredTask = v.InferOutput<typeof StoredTaskSchema>;

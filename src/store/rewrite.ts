@@ -1,0 +1,99 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Document, Node, Scalar, YAMLMap, YAMLSeq } from "yaml";
+import { type Fields, isMapping, loadFields } from "./decode.ts";
+import { type Edit, editsBetween, withEdits } from "./edits.ts";
+import { encode } from "./encode.ts";
+import { BrokenRecord } from "./read.ts";
+import { yamlPackage } from "./yaml-package.ts";
+
+const BYTE_ORDER_MARK = "\uFEFF";
+
+/** The file's text with only what differs between `before` and `after` changed. */
+export function rewrite(path: string, text: string, before: Fields, after: Fields): string {
+  const stored = loadFields(path, text);
+  const edits = editsBetween(stored, before, after);
+  if (edits.length === 0) return text;
+
+  const wanted = withEdits(stored, edits);
+  if (encode(stored) === text) return encode(wanted);
+
+  // One library writes this text and another reads it, so it is read back before it is trusted.
+  for (const explicit of [false, true]) {
+    const edited = editDocument(path, text, edits, explicit);
+    if (readsAs(path, edited, wanted)) return edited;
+  }
+  throw new BrokenRecord(path, "The file cannot be edited without changing another of its values.", {
+    hint: "Write it as plain YAML, without tags or complex keys.",
+  });
+}
+
+function readsAs(path: string, text: string, wanted: Fields): boolean {
+  try {
+    return isDeepStrictEqual(loadFields(path, text), wanted);
+  } catch (error) {
+    if (error instanceof BrokenRecord) return false;
+    throw error;
+  }
+}
+
+/** With `explicit`, aliases are spelled out and text of several lines is quoted. */
+function editDocument(path: string, text: string, edits: Edit[], explicit: boolean): string {
+  const { isMap, parseDocument, visit } = yamlPackage();
+  const mark = text.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
+
+  // In the failsafe schema every scalar is text, so `007` and `1.10` are written back as they were typed.
+  const source = text.slice(mark.length).replace(/\r\n?/g, "\n");
+  const document: Document = parseDocument(source, { schema: "failsafe" });
+  const [error] = document.errors;
+  if (error) {
+    const reason = `This is not valid YAML: ${error.message.split(" at line ")[0]}.`;
+    throw new BrokenRecord(path, reason, { line: error.linePos?.[0].line });
+  }
+
+  if (isMap(document.contents) && document.contents.flow) {
+    visit(document, { Collection: (_, node) => void Object.assign(node, { flow: false }) });
+  }
+  if (explicit) visit(document, { Alias: (_, alias) => alias.resolve(document)?.clone() as Node });
+
+  for (const edit of edits) applyEdit(document, edit);
+  if (explicit) visit(document, { Scalar: (_, scalar) => quoteIfMultiline(scalar) });
+
+  const edited = document.toString({ lineWidth: 0, doubleQuotedAsJSON: true, verifyAliasOrder: false });
+  return mark + (text.includes("\r\n") ? edited.replaceAll("\n", "\r\n") : edited);
+}
+
+function quoteIfMultiline(scalar: Scalar): void {
+  if (String(scalar.value).includes("\n")) scalar.type = "QUOTE_DOUBLE";
+}
+
+function applyEdit(document: Document, { action, parent, key, value }: Edit): void {
+  const { isCollection, isNode, isSeq } = yamlPackage();
+  const owner = document.getIn(parent, true);
+  // Behind an alias. Reading back shows the edit missing, and the explicit pass makes it.
+  if (!isCollection(owner)) return;
+
+  if (action === "remove") {
+    owner.delete(key);
+  } else if (action === "insert" && isSeq(owner)) {
+    owner.items.splice(Number(key), 0, nodeFor(value));
+  } else {
+    const old = owner.get(key, true);
+    const comments = isNode(old) ? { comment: old.comment, commentBefore: old.commentBefore } : {};
+    owner.set(isNode(old) || owner.has(key) ? key : nodeFor(key), Object.assign(nodeFor(value), comments));
+  }
+}
+
+function nodeFor(value: unknown): Scalar | YAMLMap | YAMLSeq {
+  const { Pair, Scalar, YAMLMap, YAMLSeq } = yamlPackage();
+  if (Array.isArray(value)) return Object.assign(new YAMLSeq(), { items: value.map(nodeFor) });
+  if (isMapping(value)) {
+    const items = Object.entries(value).map(([key, field]) => new Pair(nodeFor(key), nodeFor(field)));
+    return Object.assign(new YAMLMap(), { items });
+  }
+
+  // The failsafe schema cannot tell which text needs quotes, so take the style from our own writer.
+  const written = encode(value);
+  const scalar = new Scalar(typeof value === "string" ? value : written.trimEnd());
+  scalar.type = written[0] === '"' ? "QUOTE_DOUBLE" : written[0] === "|" ? "BLOCK_LITERAL" : "PLAIN";
+  return scalar;
+}

@@ -1,0 +1,149 @@
+import { existsSync, readdirSync } from "node:fs";
+import { isAbsolute, join, resolve } from "node:path";
+import * as v from "valibot";
+import { decode, type Fields } from "./decode.ts";
+import { plainCopy } from "./edits.ts";
+import { encode } from "./encode.ts";
+import { describeObjection, mainObjection } from "./issues.ts";
+import { claimSpelling, foldCase } from "./letter-case.ts";
+import { type Listing, listThroughIndex } from "./listing.ts";
+import { withLockSync } from "./lock.ts";
+import { isMissing, RECORD_LIMIT, RECORD_LIMIT_BYTES, readRecordText } from "./read.ts";
+import { Refusal } from "./refusal.ts";
+import { rewrite } from "./rewrite.ts";
+import { createWhole, explainingWriteErrors, writeWhole } from "./write.ts";
+
+export type { Listing };
+
+export interface RecordKind<T> {
+  noun: string;
+  /** Must accept its own output, which is checked again before it is written. */
+  schema: v.GenericSchema<unknown, T>;
+}
+
+// Shared by all stores: the kernel would make a second lock on one file wait for this very process.
+const heldLocks = new Set<string>();
+
+/** The records of one Desk, one YAML file each. Every `file` is relative to the Desk. */
+export class Store {
+  constructor(readonly root: string) {}
+
+  path(...parts: string[]): string {
+    return join(this.root, ...parts);
+  }
+
+  /** A path among the files that belong to this machine alone. */
+  local(...parts: string[]): string {
+    return this.path(".deskmoot", ...parts);
+  }
+
+  find<T>(kind: RecordKind<T>, file: string): T | undefined {
+    const path = this.path(inside(file));
+    const text = readRecordText(path);
+    return text === undefined ? undefined : decode(kind.schema, path, text);
+  }
+
+  /** False if the record exists. */
+  create<T>(kind: RecordKind<T>, file: string, value: T): boolean {
+    const text = withinLimit(kind, encode(validated(kind, value)));
+    const path = this.path(inside(file));
+
+    return this.locked(file, () => {
+      if (existsSync(path)) return false;
+      claimSpelling(this.root, this.local("names"), file);
+      return createWhole(path, text);
+    });
+  }
+
+  /** Reads, changes and writes under the record's lock. Returning `current` itself writes nothing. */
+  update<T>(kind: RecordKind<T>, file: string, change: (current: T | undefined) => T): T {
+    const path = this.path(inside(file));
+
+    return this.locked(file, () => {
+      const text = readRecordText(path);
+      const before = text === undefined ? undefined : decode(kind.schema, path, text);
+      const current = plainCopy(before);
+      const changed = change(current);
+      if (changed === current) return changed;
+
+      const after = validated(kind, changed);
+      if (text === undefined) {
+        // A program that takes no lock, such as Git, may have put the file there meanwhile.
+        return this.create(kind, file, after) ? after : this.update(kind, file, change);
+      }
+
+      const rewritten = rewrite(path, text, before as Fields, after as Fields);
+      if (rewritten !== text) writeWhole(path, withinLimit(kind, rewritten));
+      return after;
+    });
+  }
+
+  /** Holds the record's lock during `work`, which must be synchronous and may take the same lock again. */
+  locked<R>(file: string, work: () => R): R {
+    const lockFile = resolve(this.local("locks", "records", `${foldCase(inside(file))}.lock`));
+    if (heldLocks.has(lockFile)) return work();
+
+    heldLocks.add(lockFile);
+    try {
+      return explainingWriteErrors(this.path(file), () => withLockSync(lockFile, file, work));
+    } finally {
+      heldLocks.delete(lockFile);
+    }
+  }
+
+  /**
+   * One row for each of `files` that exists. Rows are cached as JSON under the name `index`, so `summarize`
+   * must depend on its arguments alone.
+   */
+  list<T, R>(
+    kind: RecordKind<T>,
+    index: string,
+    files: string[],
+    summarize: (record: T, file: string) => R,
+  ): Listing<R> {
+    return listThroughIndex(files, {
+      root: this.root,
+      indexPath: this.local("index", `${inside(index)}.json`),
+      version: `${kind.noun} ${summarize}`,
+      readRow: (file) => {
+        const record = this.find(kind, file);
+        return record === undefined ? undefined : summarize(record, file);
+      },
+    });
+  }
+
+  /** What a folder holds, sorted, without dot files. */
+  names(folder: string): string[] {
+    try {
+      const names = readdirSync(this.path(inside(folder)));
+      return names.filter((name) => !name.startsWith(".")).sort();
+    } catch (error) {
+      if (isMissing(error)) return [];
+      throw error;
+    }
+  }
+}
+
+function inside(file: string): string {
+  if (!isAbsolute(file) && !file.split("/").includes("..")) return file;
+  throw new Refusal("bad-name", `${JSON.stringify(file)} is not a path inside the Desk.`);
+}
+
+function validated<T>(kind: RecordKind<T>, value: T): T {
+  const result = v.safeParse(kind.schema, plainCopy(value));
+  if (result.success) return result.output;
+
+  const reason = describeObjection(mainObjection(result.issues));
+  throw new Refusal("invalid-record", `The ${kind.noun} was not saved. ${reason}`);
+}
+
+function withinLimit(kind: RecordKind<unknown>, text: string): string {
+  if (Buffer.byteLength(text) <= RECORD_LIMIT_BYTES) return text;
+  throw new Refusal(
+    "too-large",
+    `The ${kind.noun} would be over the limit of ${RECORD_LIMIT} for a record.`,
+    {
+      hint: "Keep the long text in a file, and give its path instead.",
+    },
+  );
+}

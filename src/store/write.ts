@@ -1,0 +1,106 @@
+import {
+  closeSync,
+  fchmodSync,
+  fsyncSync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { Refusal, systemCode } from "./refusal.ts";
+
+/** Replaces the file in one step, durably. It keeps its permissions, and a symbolic link stays one. */
+export function writeWhole(path: string, text: string): void {
+  explainingWriteErrors(path, () => {
+    const existing = statSync(path, { throwIfNoEntry: false });
+    const target = existing ? realpathSync.native(path) : path;
+    publish(target, text, existing?.mode, renameSync);
+  });
+}
+
+/** Makes the file in one step, durably. False if it exists: of many callers, exactly one gets true. */
+export function createWhole(path: string, text: string): boolean {
+  return explainingWriteErrors(path, () => {
+    try {
+      // Unlike rename, link never replaces.
+      publish(path, text, undefined, linkSync);
+      return true;
+    } catch (error) {
+      if (systemCode(error) === "EEXIST" && (error as NodeJS.ErrnoException).syscall === "link") return false;
+      throw error;
+    }
+  });
+}
+
+type Placement = (temporary: string, path: string) => void;
+
+function publish(path: string, text: string, mode: number | undefined, place: Placement): void {
+  const folder = resolve(dirname(path));
+  makeFolder(folder);
+
+  // Beside its target, because rename and link work only within one filesystem.
+  const temporary = join(folder, `.${process.pid}.${Math.random().toString(36).slice(2)}.tmp`);
+  const fd = openSync(temporary, "wx");
+  try {
+    if (mode !== undefined) fchmodSync(fd, mode);
+    writeFileSync(fd, text);
+    fsyncSync(fd);
+    place(temporary, path);
+  } finally {
+    closeSync(fd);
+    rmSync(temporary, { force: true });
+  }
+  syncFolder(folder);
+}
+
+function makeFolder(folder: string): void {
+  const topmostNew = mkdirSync(folder, { recursive: true });
+  if (topmostNew === undefined) return;
+
+  // A new folder survives power loss only once its parent's entry for it does.
+  for (let made = folder; made.length >= topmostNew.length; made = dirname(made)) syncFolder(dirname(made));
+}
+
+function syncFolder(folder: string): void {
+  const fd = openSync(folder, "r");
+  try {
+    fsyncSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+const NO_ROOM = { code: "disk-full", hint: "Free some space, and repeat the command." };
+const NO_RIGHT = { code: "read-only", hint: "Make that folder writable, or name another Desk with --root." };
+const IN_THE_WAY = { code: "in-the-way", hint: "Move it aside, and repeat the command." };
+
+const OBSTACLES: Record<string, { code: string; hint: string; reason: string }> = {
+  ENOSPC: { ...NO_ROOM, reason: "the disk is full" },
+  EDQUOT: { ...NO_ROOM, reason: "your disk quota is used up" },
+  EFBIG: { ...NO_ROOM, reason: "the system allows no file of that size" },
+  EROFS: { ...NO_RIGHT, reason: "the filesystem is read-only" },
+  EACCES: { ...NO_RIGHT, reason: "you have no permission to write there" },
+  EPERM: { ...NO_RIGHT, reason: "the system does not permit it" },
+  ENOTDIR: { ...IN_THE_WAY, reason: "a file stands where one of its folders should be" },
+  EEXIST: { ...IN_THE_WAY, reason: "a file stands where one of its folders should be" },
+  EISDIR: { ...IN_THE_WAY, reason: "a folder has that name" },
+};
+
+/** Turns the system errors that a person can remedy into refusals. */
+export function explainingWriteErrors<R>(path: string, write: () => R): R {
+  try {
+    return write();
+  } catch (cause) {
+    const obstacle = OBSTACLES[systemCode(cause) ?? ""];
+    if (!obstacle) throw cause;
+    throw new Refusal(obstacle.code, `Cannot write ${path}: ${obstacle.reason}.`, {
+      hint: obstacle.hint,
+      cause,
+    });
+  }
+}
