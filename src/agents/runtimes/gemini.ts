@@ -1,0 +1,137 @@
+import * as v from "valibot";
+import type { Adapter, AgentFailure, Conclusion, Transcript, Usage } from "../adapter.ts";
+import { noteDenial, parseEvent } from "../events.ts";
+import { noAnswer, providerFailure } from "../failures.ts";
+import { addUsage, ToolInput, toolActivity, toolCall } from "../progress.ts";
+import { launchGemini } from "./gemini-launch.ts";
+
+const TITLE = "Gemini CLI";
+const LOGIN_HINT = "Run `gemini` and sign in, or set GEMINI_API_KEY.";
+const AUTHENTICATION_FAILED = 41;
+const LOST_SESSION = /Error resuming session:/;
+const REFUSED = ["policy_violation", "tool_not_registered"];
+/** Gemini CLI ends the message of an HTTP 429 with this advice, and drops the status. */
+const RATE_LIMIT_ADVICE = /\n(?:Please wait and try again later|Possible quota limitations in place).*$/;
+const LONGEST_ANSWER = 4 * 1024 * 1024;
+
+const Problem = v.object({ type: v.string(), message: v.string() });
+const count = v.optional(v.number(), 0);
+const Result = v.object({
+  type: v.literal("result"),
+  status: v.string(),
+  error: v.optional(Problem),
+  stats: v.optional(v.object({ input_tokens: count, output_tokens: count, total_tokens: count }), {}),
+});
+const Event = v.variant("type", [
+  v.object({ type: v.literal("init"), session_id: v.string() }),
+  v.object({ type: v.literal("message"), role: v.literal("assistant"), content: v.string() }),
+  v.object({
+    type: v.literal("tool_use"),
+    tool_id: v.string(),
+    tool_name: v.string(),
+    parameters: ToolInput,
+  }),
+  v.object({ type: v.literal("tool_result"), tool_id: v.string(), error: v.optional(Problem) }),
+  v.object({ type: v.literal("error"), message: v.string() }),
+  Result,
+]);
+
+export const gemini: Adapter = {
+  runtime: "gemini",
+  title: TITLE,
+  program: { name: "gemini", install: "npm install -g @google/gemini-cli" },
+  // It reads GEMINI.md.
+  instructionFiles: [],
+  // The sign-in method chosen in its settings comes before any key in the environment.
+  keyVariables: [],
+  sessionVariables: ["GEMINI_CLI"],
+  streams: true,
+  runningTotals: [],
+  unenforced: {},
+  launch: launchGemini,
+  transcript: () => new GeminiTranscript(),
+};
+
+class GeminiTranscript implements Transcript {
+  session: string | undefined;
+  activity: string | undefined;
+  readonly usage: Usage = {};
+  readonly denials: string[] = [];
+  private readonly runningTools = new Map<string, string>();
+  /** What the model has said since it last called a tool. */
+  private text = "";
+  /** What stopped the model after its last words, such as a loop. The result may still claim success. */
+  private interruption: string | undefined;
+  private result: v.InferOutput<typeof Result> | undefined;
+
+  get usingTool(): boolean {
+    return this.runningTools.size > 0;
+  }
+
+  get finished(): boolean {
+    return this.result !== undefined;
+  }
+
+  read(line: string): void {
+    const event = parseEvent(Event, line);
+    switch (event?.type) {
+      case "init":
+        this.session = event.session_id;
+        this.activity = "thinking";
+        break;
+      case "message":
+        if (this.text.length <= LONGEST_ANSWER) this.text += event.content;
+        this.interruption = undefined;
+        break;
+      case "tool_use":
+        this.text = "";
+        this.runningTools.set(event.tool_id, toolCall(event.tool_name, event.parameters));
+        this.activity = toolActivity(event.tool_name, event.parameters);
+        break;
+      case "tool_result":
+        this.endTool(event.tool_id, event.error);
+        break;
+      case "error":
+        this.interruption = event.message;
+        break;
+      case "result": {
+        this.result = event;
+        const { input_tokens, output_tokens, total_tokens } = event.stats;
+        // Only the total includes the tokens spent on thinking.
+        addUsage(this.usage, {
+          input_tokens,
+          output_tokens: Math.max(output_tokens, total_tokens - input_tokens),
+        });
+      }
+    }
+  }
+
+  conclude(exit: { status: number | undefined; stderr: string }): Conclusion {
+    if (this.result?.error) return { failure: failureOf(this.result.error) };
+    if (this.interruption) return { failure: { kind: "error", message: this.interruption } };
+    if (this.text.length > LONGEST_ANSWER) {
+      return { failure: { kind: "error", message: `${TITLE}'s answer is longer than 4 MiB.` } };
+    }
+    const answer = this.text.trim();
+    if (this.result?.status === "success" && answer) return { answer };
+
+    const failure = noAnswer(TITLE, exit);
+    // Once a session has begun, stderr also holds the errors of tools, which may say anything.
+    if (this.session) return { failure };
+    if (exit.status === AUTHENTICATION_FAILED)
+      return { failure: { ...failure, kind: "login", hint: LOGIN_HINT } };
+    return { failure: LOST_SESSION.test(exit.stderr) ? { ...failure, kind: "lost_session" } : failure };
+  }
+
+  private endTool(id: string, error: v.InferOutput<typeof Problem> | undefined): void {
+    const call = this.runningTools.get(id);
+    if (call && error && REFUSED.includes(error.type)) noteDenial(this.denials, call);
+    this.runningTools.delete(id);
+    if (!this.usingTool) this.activity = "thinking";
+  }
+}
+
+function failureOf(error: v.InferOutput<typeof Problem>): AgentFailure {
+  const message = error.message.replace(RATE_LIMIT_ADVICE, "");
+  return providerFailure({ message, status: message === error.message ? undefined : 429 }, LOGIN_HINT);
+}

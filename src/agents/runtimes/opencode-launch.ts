@@ -1,0 +1,71 @@
+import stripJsonComments from "strip-json-comments";
+import * as v from "valibot";
+import { Refusal } from "../../store/refusal.ts";
+import type { Launch, LaunchRequest } from "../adapter.ts";
+import { simpleCommands } from "../simple-commands.ts";
+
+/** An agent's own permissions come after the user's, and the last rule that matches wins. */
+const AGENT = "deskmoot";
+
+const READING = {
+  "*": "deny",
+  // OpenCode asks before it reads a file of secrets, and headless there is nobody to ask.
+  read: { "*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow" },
+  glob: "allow",
+  grep: "allow",
+  list: "allow",
+  lsp: "allow",
+  todowrite: "allow",
+};
+
+const Config = v.looseObject({ agent: v.optional(v.looseObject({})) });
+
+export function launchOpenCode(request: LaunchRequest): Launch {
+  const { executable, args, cwd, env, mode, model, session } = request;
+  const argv = [executable, "run", ...args, "--format", "json", "--agent", AGENT];
+  argv.push("--print-logs", "--log-level", "ERROR");
+  if (mode === "full") argv.push("--auto");
+  if (model) argv.push("--model", model);
+  // Without a title, a request to the model is spent on making one up.
+  argv.push(...(session ? ["--session", session] : ["--title", "Deskmoot"]));
+
+  const users = usersConfig(env.OPENCODE_CONFIG_CONTENT);
+  const config = {
+    ...users,
+    // OpenCode falls back to the default agent whenever --agent names none.
+    default_agent: AGENT,
+    agent: { ...users.agent, [AGENT]: { mode: "primary", permission: permissions(request) } },
+  };
+  return {
+    argv,
+    env: {
+      // OpenCode works in $PWD, wherever it was started.
+      PWD: cwd,
+      OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
+      OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+    },
+  };
+}
+
+function permissions({ mode, allow }: LaunchRequest): object {
+  if (mode === "full") return { "*": "allow" };
+  if (mode === "read") return READING;
+
+  // OpenCode would fill in `{env:…}` and `{file:…}`. Its wildcard for one character stands in for the brace.
+  const patterns = allow
+    .flatMap(simpleCommands)
+    .map((command) => `${command.replace(/\{(?=env:|file:)/g, "?")} *`);
+  const bash = Object.fromEntries([["*", "deny"], ...patterns.map((pattern) => [pattern, "allow"])]);
+  return { ...READING, edit: "allow", bash };
+}
+
+function usersConfig(text: string | undefined): v.InferOutput<typeof Config> {
+  try {
+    return v.parse(Config, JSON.parse(stripJsonComments(text || "{}", { trailingCommas: true })));
+  } catch {
+    // The parser's own message would quote the text, which may hold a key.
+    throw new Refusal("bad_config", "OPENCODE_CONFIG_CONTENT is not a JSON object.", {
+      hint: "Correct it, or move it to a file and name that in OPENCODE_CONFIG.",
+    });
+  }
+}

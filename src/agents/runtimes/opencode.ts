@@ -1,0 +1,153 @@
+import * as v from "valibot";
+import type { Adapter, AgentFailure, Conclusion, Transcript, Usage } from "../adapter.ts";
+import { noteDenial, parseEvent } from "../events.ts";
+import { noAnswer, providerFailure } from "../failures.ts";
+import { addUsage, ToolInput, toolActivity, toolCall } from "../progress.ts";
+import { launchOpenCode } from "./opencode-launch.ts";
+
+const TITLE = "OpenCode";
+const LOGIN_HINT = "Run `opencode auth login`, or set your provider's API key.";
+const LOST_SESSION = /Session not found/;
+const REFUSED =
+  /^(?:The user (?:has specified a rule|rejected permission)|Model tried to call unavailable tool)/;
+const LOGGED_MODEL_ERROR = /message="stream error".* error\.error="((?:\\.|[^"\\])*)"/g;
+/** After a step that ends for one of these reasons, OpenCode asks the model again. */
+const GOES_ON = ["tool-calls", "unknown"];
+
+const count = v.optional(v.number(), 0);
+const StepEnd = v.object({
+  reason: v.string(),
+  cost: count,
+  tokens: v.optional(
+    v.object({
+      input: count,
+      output: count,
+      reasoning: count,
+      cache: v.optional(v.object({ read: count, write: count }), {}),
+    }),
+    {},
+  ),
+});
+const Problem = v.object({
+  name: v.string(),
+  data: v.optional(
+    v.object({
+      message: v.optional(v.string()),
+      statusCode: v.optional(v.number()),
+      responseBody: v.optional(v.string()),
+    }),
+    {},
+  ),
+});
+const Tool = v.object({
+  tool: v.string(),
+  state: v.object({ input: ToolInput, error: v.optional(v.string(), "") }),
+});
+const sessionID = v.string();
+const Event = v.variant("type", [
+  v.object({ type: v.literal("step_start"), sessionID }),
+  v.object({ type: v.literal("text"), sessionID, part: v.object({ text: v.string() }) }),
+  v.object({ type: v.literal("tool_use"), sessionID, part: Tool }),
+  v.object({ type: v.literal("step_finish"), sessionID, part: StepEnd }),
+  v.object({ type: v.literal("error"), sessionID, error: Problem }),
+]);
+
+export const opencode: Adapter = {
+  runtime: "opencode",
+  title: TITLE,
+  program: { name: "opencode", install: "npm install -g opencode-ai" },
+  // Turning the folder's config off turns its instruction files off too.
+  instructionFiles: [],
+  keyVariables: [],
+  sessionVariables: ["OPENCODE", "OPENCODE_PID", "AGENT"],
+  streams: true,
+  runningTotals: [],
+  unenforced: {},
+  launch: launchOpenCode,
+  transcript: () => new OpenCodeTranscript(),
+};
+
+/** One request to the model, and the tool calls that it made. */
+interface Step {
+  text: string;
+  calledTool: boolean;
+  reason?: string;
+}
+
+class OpenCodeTranscript implements Transcript {
+  session: string | undefined;
+  activity: string | undefined;
+  readonly usage: Usage = {};
+  readonly denials: string[] = [];
+  private step: Step | undefined;
+  private error: v.InferOutput<typeof Problem> | undefined;
+
+  /** A tool call is announced only once it is over, so any open step may hold one. */
+  get usingTool(): boolean {
+    return this.step !== undefined && this.step.reason === undefined && this.error === undefined;
+  }
+
+  /** There is no closing event. After an overflow, OpenCode shortens the history and goes on. */
+  get finished(): boolean {
+    if (this.error) return this.error.name !== "ContextOverflowError";
+    return this.step?.reason !== undefined && !GOES_ON.includes(this.step.reason) && !this.step.calledTool;
+  }
+
+  read(line: string): void {
+    const event = parseEvent(Event, line);
+    if (!event) return;
+    this.session = event.sessionID;
+
+    if (event.type === "error") this.error ??= event.error;
+    if (event.type === "step_start") {
+      this.step = { text: "", calledTool: false };
+      this.error = undefined;
+      this.activity ??= "thinking";
+    }
+    if (!this.step) return;
+
+    if (event.type === "text") this.step.text = [this.step.text, event.part.text].join("\n").trim();
+    if (event.type === "tool_use") {
+      const { tool, state } = event.part;
+      this.step.calledTool = true;
+      this.activity = toolActivity(tool, state.input);
+      if (REFUSED.test(state.error)) noteDenial(this.denials, toolCall(tool, state.input));
+    }
+    if (event.type === "step_finish") {
+      const { reason, tokens, cost } = event.part;
+      this.step.reason = reason;
+      addUsage(this.usage, {
+        input_tokens: tokens.input + tokens.cache.read + tokens.cache.write,
+        output_tokens: tokens.output + tokens.reasoning,
+        cost_usd: cost,
+      });
+    }
+  }
+
+  conclude(exit: { status: number | undefined; stderr: string }): Conclusion {
+    if (this.error) return { failure: failureOf(this.error) };
+    if (this.step?.reason === "length") {
+      return {
+        failure: { kind: "error", message: "OpenCode's answer was cut off at the model's output limit." },
+      };
+    }
+    if (this.finished && this.step?.reason === "stop" && this.step.text) return { answer: this.step.text };
+
+    // While it waits to try the model again, which can take days, only its log says why.
+    const logged = [...exit.stderr.matchAll(LOGGED_MODEL_ERROR)].at(-1)?.[1];
+    if (logged && exit.status === undefined)
+      return { failure: providerFailure({ message: logged }, LOGIN_HINT) };
+
+    const failure = noAnswer(TITLE, exit);
+    const lost = !this.session && LOST_SESSION.test(exit.stderr);
+    return { failure: lost ? { ...failure, kind: "lost_session" } : failure };
+  }
+}
+
+function failureOf({ name, data }: v.InferOutput<typeof Problem>): AgentFailure {
+  const message = data.message ?? name;
+  if (name === "ProviderAuthError") return { kind: "login", message, hint: LOGIN_HINT };
+  // The body holds the provider's code for the error, which tells an empty account from a busy one.
+  const described = data.responseBody ? `${message} ${data.responseBody}` : message;
+  return { ...providerFailure({ message: described, status: data.statusCode }, LOGIN_HINT), message };
+}

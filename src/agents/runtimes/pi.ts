@@ -1,0 +1,164 @@
+import { join } from "node:path";
+import * as v from "valibot";
+import type { Adapter, Conclusion, Launch, LaunchRequest, Transcript, Usage } from "../adapter.ts";
+import { noteDenial, parseEvent } from "../events.ts";
+import { noAnswer, providerFailure } from "../failures.ts";
+import { addUsage, ToolInput, toolActivity } from "../progress.ts";
+
+const TITLE = "Pi";
+const LOGIN_HINT = "Run `pi` and type /login, or set your provider's API key.";
+const LOST_SESSION = /No session found matching|Session found in different project/;
+const NO_LOGIN = /No API key found|No models available/;
+
+const Spent = v.object({
+  input: v.number(),
+  output: v.number(),
+  cacheRead: v.optional(v.number(), 0),
+  cacheWrite: v.optional(v.number(), 0),
+  cost: v.optional(v.object({ total: v.number() })),
+});
+const Content = v.array(v.object({ type: v.string(), text: v.optional(v.string()) }));
+const Reply = v.object({
+  role: v.literal("assistant"),
+  content: Content,
+  stopReason: v.string(),
+  errorMessage: v.optional(v.string()),
+  usage: v.optional(Spent),
+});
+const call = { toolCallId: v.string(), toolName: v.string() };
+const Event = v.variant("type", [
+  v.object({ type: v.literal("session"), id: v.string() }),
+  v.object({ type: v.literal("turn_start") }),
+  v.object({ type: v.literal("message_end"), message: Reply }),
+  v.object({ type: v.literal("tool_execution_start"), ...call, args: ToolInput }),
+  v.object({
+    type: v.literal("tool_execution_end"),
+    ...call,
+    isError: v.boolean(),
+    result: v.fallback(v.object({ content: Content }), { content: [] }),
+  }),
+  v.object({ type: v.literal("auto_retry_start") }),
+  v.object({ type: v.literal("compaction_end"), result: v.object({ usage: Spent }) }),
+  v.object({ type: v.literal("agent_settled") }),
+]);
+
+export const pi: Adapter = {
+  runtime: "pi",
+  title: TITLE,
+  program: { name: "pi", install: "npm install -g @earendil-works/pi-coding-agent@latest" },
+  // Pi takes CLAUDE.md only from a folder that has no AGENTS.md.
+  instructionFiles: ["AGENTS.md"],
+  // A stored login comes before any key in the environment.
+  keyVariables: [],
+  sessionVariables: [
+    "AI_AGENT",
+    "PI_CODING_AGENT",
+    "PI_SESSION_ID",
+    "PI_SESSION_FILE",
+    "PI_PROVIDER",
+    "PI_MODEL",
+    "PI_REASONING_LEVEL",
+  ],
+  streams: true,
+  runningTotals: [],
+  unenforced: { edit: "Pi has no sandbox or approvals: it can run any command and write any file you can." },
+  launch,
+  transcript: () => new PiTranscript(),
+};
+
+function launch({ executable, args, cwd, env, mode, session, model }: LaunchRequest): Launch {
+  const argv = [executable, ...args, "--print", "--mode", "json", "--no-approve", "--no-prompt-templates"];
+  // --tools alone leaves the tools of MCP servers within reach.
+  if (mode === "read") argv.push("--tools", "read,grep,find,ls", "--no-mcp");
+  if (model) argv.push("--model", model);
+  if (session) argv.push("--session", session);
+
+  // Even with --no-approve, the folder's own settings could have Pi write its sessions into the folder.
+  const usualStore = join(env.PI_CODING_AGENT_DIR || "~/.pi/agent", "sessions", storeName(cwd));
+  return { argv, env: { PI_CODING_AGENT_SESSION_DIR: env.PI_CODING_AGENT_SESSION_DIR || usualStore } };
+}
+
+/** Pi's own name for a folder's sessions, so that `pi --continue` finds them there. */
+function storeName(cwd: string): string {
+  return `--${cwd.slice(1).replace(/[/\\:]/g, "-")}--`;
+}
+
+class PiTranscript implements Transcript {
+  session: string | undefined;
+  activity: string | undefined;
+  finished = false;
+  readonly usage: Usage = {};
+  readonly denials: string[] = [];
+  private readonly runningTools = new Set<string>();
+  private reply: v.InferOutput<typeof Reply> | undefined;
+
+  get usingTool(): boolean {
+    return this.runningTools.size > 0;
+  }
+
+  read(line: string): void {
+    const event = parseEvent(Event, line);
+    switch (event?.type) {
+      case "session":
+        this.session = event.id;
+        break;
+      case "turn_start":
+        this.reply = undefined;
+        this.finished = false;
+        this.activity = "thinking";
+        break;
+      case "message_end":
+        this.reply = event.message;
+        if (event.message.usage) this.count(event.message.usage);
+        break;
+      case "tool_execution_start":
+        this.runningTools.add(event.toolCallId);
+        this.activity = toolActivity(event.toolName, event.args);
+        break;
+      case "tool_execution_end": {
+        this.runningTools.delete(event.toolCallId);
+        const withheld = event.isError && textOf(event.result) === `Tool ${event.toolName} not found`;
+        if (withheld) noteDenial(this.denials, event.toolName);
+        break;
+      }
+      case "auto_retry_start":
+        this.activity = "waiting to try the model again";
+        break;
+      case "compaction_end":
+        this.count(event.result.usage);
+        break;
+      case "agent_settled":
+        this.finished = true;
+    }
+  }
+
+  conclude(exit: { status: number | undefined; stderr: string }): Conclusion {
+    const { reply } = this;
+    if (reply?.stopReason === "error") {
+      return { failure: providerFailure({ message: reply.errorMessage ?? "The model failed." }, LOGIN_HINT) };
+    }
+    if (reply?.stopReason === "length") {
+      return { failure: { kind: "error", message: "Pi's answer was cut off at the model's output limit." } };
+    }
+    const answer = reply?.stopReason === "stop" ? textOf(reply).trim() : "";
+    if (answer) return { answer };
+
+    const failure = noAnswer(TITLE, exit);
+    if (reply) return { failure };
+    if (LOST_SESSION.test(exit.stderr)) return { failure: { ...failure, kind: "lost_session" } };
+    if (NO_LOGIN.test(exit.stderr)) return { failure: { ...failure, kind: "login", hint: LOGIN_HINT } };
+    return { failure };
+  }
+
+  private count({ input, output, cacheRead, cacheWrite, cost }: v.InferOutput<typeof Spent>): void {
+    addUsage(this.usage, {
+      input_tokens: input + cacheRead + cacheWrite,
+      output_tokens: output,
+      cost_usd: cost?.total,
+    });
+  }
+}
+
+function textOf({ content }: { content: v.InferOutput<typeof Content> }): string {
+  return content.flatMap(({ type, text }) => (type === "text" && text) || []).join("\n");
+}
