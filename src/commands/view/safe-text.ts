@@ -7,6 +7,7 @@ const FOREIGN_COLOUR = "(\\x1b\\[[0-9;:]*m)";
 const CONTROL = "\\r(?!\\n)|[\\x00-\\x08\\x0b\\x0c\\x0e-\\x1f\\x7f-\\x9f]";
 const BIDI = "[\\u061c\\u200e\\u200f\\u202a-\\u202e\\u2066-\\u2069]";
 const SPECIAL = new RegExp([OUR_COLOUR, FOREIGN_COLOUR, CONTROL, BIDI].join("|"), "g");
+const RAW_IN_JSON = new RegExp(`[\\x7f-\\x9f\\u2028\\u2029]|${BIDI}`, "g");
 
 export function colourMark(code: number): string {
   return `${MARK}${code}m`;
@@ -23,8 +24,15 @@ export function safeText(text: string, options: { colour: boolean }): string {
   });
 }
 
+/** JSON whose values are verbatim. The controls that JSON would leave raw are spelt as its own escapes. */
+export function safeJson(value: unknown, indent: number): string {
+  return JSON.stringify(value ?? null, null, indent).replace(RAW_IN_JSON, (found) => `\\u${hex(found, 4)}`);
+}
+
 function escapeOf(character: string): string {
-  const code = character.charCodeAt(0);
-  const hex = code.toString(16);
-  return code <= 0xff ? `\\x${hex.padStart(2, "0")}` : `\\u${hex.padStart(4, "0")}`;
+  return character <= "\xff" ? `\\x${hex(character, 2)}` : `\\u${hex(character, 4)}`;
+}
+
+function hex(character: string, digits: number): string {
+  return character.charCodeAt(0).toString(16).padStart(digits, "0");
 }

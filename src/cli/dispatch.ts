@@ -1,0 +1,102 @@
+import { version } from "../../package.json";
+import { EXIT } from "../commands/command.ts";
+import type { Entry } from "../commands/table.ts";
+import { safeText } from "../commands/view/safe-text.ts";
+import { createView } from "../commands/view/view.ts";
+import { UsageError } from "../store/refusal.ts";
+import { assignTokens } from "./arguments.ts";
+import { describeFailure, failureText } from "./failure.ts";
+import { readInput } from "./input.ts";
+import { perform } from "./perform.ts";
+import { commandLine, findRoute, nextWords, type Route, unknownCommand } from "./route.ts";
+import { likeliest } from "./suggest.ts";
+import { Terminal } from "./terminal.ts";
+import { hasFlag, isGlobal, tokenize } from "./tokens.ts";
+
+/** Does what `argv` asks, then ends the process once its output has been taken. */
+export async function runProgram(table: Entry[], argv: string[]): Promise<never> {
+  const terminal = new Terminal();
+  const invocation = new Invocation(table, findRoute(table, argv), terminal);
+  let status = await invocation.run().catch((thrown) => invocation.fail(thrown));
+
+  await terminal.reporter.close();
+  await terminal.stdout.drained();
+  if (terminal.stdout.fault) status = invocation.fail(terminal.stdout.fault);
+  await terminal.stderr.drained();
+
+  process.exit(terminal.interruption.happened ? EXIT.interrupted : status);
+}
+
+class Invocation {
+  readonly #table: Entry[];
+  readonly #route: Route;
+  readonly #terminal: Terminal;
+  #json = false;
+
+  constructor(table: Entry[], route: Route, terminal: Terminal) {
+    this.#table = table;
+    this.#route = route;
+    this.#terminal = terminal;
+  }
+
+  async run(): Promise<number> {
+    const { name, entry, argv } = this.#route;
+    const command = (await entry?.load())?.default;
+    const fields = command?.input ?? {};
+    const tokens = tokenize(argv, fields);
+    this.#json = hasFlag(tokens, "json");
+
+    const stranger = tokens.find((token) => token.kind === "word" || !isGlobal(token));
+    if (!command && stranger?.kind === "word") throw unknownCommand(this.#table, name, stranger.text);
+    if (hasFlag(tokens, "help")) return this.#showHelp();
+    if (hasFlag(tokens, "version")) return this.#show({ version }, version);
+
+    const { typed, surplus } = assignTokens(tokens, fields);
+    if (!command && name === "") return this.#showHelp();
+    if (!command) throw this.#incomplete();
+    if (surplus[0] !== undefined) throw this.#unexpected(surplus[0]);
+
+    const [root] = typed.get("root") ?? [];
+    if (root === "") throw new UsageError("--root is empty.", { hint: "Name the Desk's folder." });
+
+    const input = await readInput(fields, typed, process.env);
+    const context = this.#terminal.context(root);
+    return perform({ command, input, context, json: this.#json }, this.#terminal);
+  }
+
+  fail(thrown: unknown): number {
+    const { stdout, reporter } = this.#terminal;
+    const failure = describeFailure(thrown, commandLine(this.#route.name, "--help"), process.env);
+
+    reporter.makeRoom();
+    if (this.#json && !stdout.closed) stdout.json({ error: failure.error }, { oneLine: true });
+    else reporter.note(failureText(failure, createView()));
+    return failure.status;
+  }
+
+  async #showHelp(): Promise<number> {
+    const { helpFor } = await import("./help.ts");
+    const help = await helpFor(this.#table, this.#route.name, createView());
+    return this.#show({ help: safeText(help, { colour: false }) }, help);
+  }
+
+  #show(value: object, text: string): number {
+    if (this.#json) this.#terminal.stdout.json(value);
+    else this.#terminal.stdout.line(text);
+    return EXIT.done;
+  }
+
+  #incomplete(): UsageError {
+    const { name } = this.#route;
+    return new UsageError(`${commandLine(name)} needs one of: ${nextWords(this.#table, name).join(", ")}.`);
+  }
+
+  #unexpected(word: string): UsageError {
+    const { name } = this.#route;
+    if (likeliest(word, nextWords(this.#table, name))) return unknownCommand(this.#table, name, word);
+
+    return new UsageError(`${commandLine(name)} has no use for "${createView().oneLine(word, 60)}".`, {
+      hint: `Put text of several words in quotes, or see ${commandLine(name, "--help")}`,
+    });
+  }
+}

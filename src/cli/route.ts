@@ -1,0 +1,69 @@
+import type { Entry } from "../commands/table.ts";
+import { UsageError } from "../store/refusal.ts";
+import { likeliest } from "./suggest.ts";
+import { isGlobal, tokenize, type Word } from "./tokens.ts";
+
+export interface Route {
+  /** The longest run of leading words that names a command or a group. Empty at the top. */
+  name: string;
+  /** Absent where the name is only a group's. */
+  entry: Entry | undefined;
+  /** The argv without that name. `help task` has become `--help`. */
+  argv: string[];
+}
+
+export function findRoute(table: Entry[], argv: string[]): Route {
+  const words = leadingWords(argv);
+  const helpWord = words[0]?.text === "help" ? words.shift() : undefined;
+
+  let name = "";
+  const used = new Set<number>();
+  for (const word of words) {
+    if (!nextWords(table, name).includes(word.text)) break;
+    name = `${name} ${word.text}`.trim();
+    used.add(word.index);
+  }
+
+  return {
+    name,
+    entry: table.find((entry) => entry.name === name),
+    argv: argv
+      .map((word, index) => (index === helpWord?.index ? "--help" : word))
+      .filter((_, index) => !used.has(index)),
+  };
+}
+
+/** Only the global flags may come before or within a command's name. */
+function leadingWords(argv: string[]): Word[] {
+  const words: Word[] = [];
+  for (const token of tokenize(argv, {})) {
+    if (token.kind === "word" && !token.literal) words.push(token);
+    else if (token.kind === "word" || !isGlobal(token)) break;
+  }
+  return words;
+}
+
+export function entriesUnder(table: Entry[], group: string): Entry[] {
+  return group === "" ? table : table.filter((entry) => entry.name.startsWith(`${group} `));
+}
+
+/** The words that can follow `group` in a command's name. */
+export function nextWords(table: Entry[], group: string): string[] {
+  const depth = group === "" ? 0 : group.split(" ").length;
+  return [...new Set(entriesUnder(table, group).flatMap((entry) => entry.name.split(" ")[depth] ?? []))];
+}
+
+export function commandLine(...words: string[]): string {
+  return ["deskmoot", ...words].filter(Boolean).join(" ");
+}
+
+export function unknownCommand(table: Entry[], group: string, typed: string): UsageError {
+  const sibling = likeliest(typed, nextWords(table, group));
+  const meant = sibling
+    ? [commandLine(group, sibling)]
+    : table.filter(({ name }) => name.endsWith(` ${typed}`)).map(({ name }) => commandLine(name));
+
+  return new UsageError(`There is no command "${commandLine(group, typed)}".`, {
+    hint: meant.length > 0 ? `Did you mean ${meant.join(" or ")}?` : commandLine(group, "--help"),
+  });
+}

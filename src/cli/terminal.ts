@@ -1,0 +1,34 @@
+import type { Context } from "../commands/context.ts";
+import { openDesk } from "../commands/context.ts";
+import { Interruption } from "./interruption.ts";
+import { readLongText, STDIN } from "./long-text.ts";
+import { Channel } from "./output.ts";
+import { Reporter } from "./progress.ts";
+
+const STDIN_BYTES = 16 * 1024 * 1024;
+
+/** This process's streams and signals. */
+export class Terminal {
+  readonly stdout = new Channel(() => process.stdout, process.env);
+  readonly stderr = new Channel(() => process.stderr, process.env);
+  readonly reporter = new Reporter(this.stderr);
+  readonly interruption = new Interruption((text) => this.reporter.note(text));
+
+  context(root: string | undefined): Context {
+    const { reporter, interruption } = this;
+    const place = { cwd: process.cwd(), env: process.env, root };
+
+    return {
+      ...place,
+      desk: (need) => openDesk(place, need),
+      get signal(): AbortSignal {
+        return interruption.signal;
+      },
+      note: (text) => reporter.note(text),
+      warn: (text) => reporter.warn(text),
+      progress: reporter,
+      stdin: async () => (process.stdin.isTTY ? "" : readLongText(STDIN, STDIN_BYTES)),
+      selfCommand: [process.execPath, ...process.execArgv, ...process.argv.slice(1, 2)],
+    };
+  }
+}
