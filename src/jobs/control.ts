@@ -1,0 +1,81 @@
+import { existsSync, readdirSync } from "node:fs";
+import { isLocked } from "../store/lock.ts";
+import { machineId } from "../store/machine.ts";
+import { now } from "../store/names.ts";
+import { Refusal } from "../store/refusal.ts";
+import type { Store } from "../store/store.ts";
+import { isOver, jobFolder, readJobs, updateJob } from "./job.ts";
+import type { Job } from "./job-schema.ts";
+import { endProcess } from "./process/end.ts";
+import { processState } from "./process/state.ts";
+import { endRoot, type Root, type RootRow, rootLockFile, updateRoot } from "./root.ts";
+
+export type RootState = NonNullable<Root["end"]>["outcome"] | "running" | "interrupted" | "elsewhere";
+
+export function rootState(desk: Store, root: RootRow): RootState {
+  if (root.end) return root.end.outcome;
+  if (isLocked(rootLockFile(desk, root.id))) return "running";
+  return root.machine === machineId(desk) ? "interrupted" : "elsewhere";
+}
+
+/** The folders of all the processes that a job has started on this machine. */
+export function processFolders(desk: Store, id: string): string[] {
+  const folder = jobFolder(desk, id);
+  const entries = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
+  return entries.filter((entry) => entry.isDirectory()).map((entry) => jobFolder(desk, id, entry.name));
+}
+
+export function hasLiveProcess(desk: Store, id: string): boolean {
+  return processFolders(desk, id).some((folder) => processState(folder) === "alive");
+}
+
+/** The record changes first, so that a runner which sees the process end knows why. */
+export async function cancelJob(desk: Store, id: string): Promise<Job> {
+  const job = updateJob(desk, id, (current) => {
+    if (current.state === "cancelled") return current;
+    if (current.state === "done")
+      throw new Refusal("finished", `Job ${id} is done, so there is nothing to cancel.`);
+    return { ...current, state: "cancelled", ended_at: now() };
+  });
+  await Promise.all(processFolders(desk, id).map(endProcess));
+  return job;
+}
+
+/** Ends a root that is open or paused, and all its work. The worktree stays. */
+export async function cancelRoot(desk: Store, id: string, reason: string): Promise<Root> {
+  const end = { outcome: "failed", reason } as const;
+  updateRoot(desk, id, (root) =>
+    root.end?.outcome === "paused" ? { ...root, end: { ...root.end, ...end, hint: undefined } } : root,
+  );
+  const root = endRoot(desk, id, end);
+
+  for (const job of readJobs(desk, id)) {
+    if (isOver(job)) continue;
+    await cancelJob(desk, job.id).catch((error: unknown) => {
+      if (!(error instanceof Refusal && error.code === "finished")) throw error;
+    });
+  }
+  return root;
+}
+
+/** Opens a paused or failed root again. `text` answers its question, or goes to the jobs that are retried. */
+export function reopenRoot(desk: Store, root: Root, text: string | undefined): Root {
+  for (const { id, state } of readJobs(desk, root.id)) {
+    if (state !== "failed" && state !== "cancelled") continue;
+    updateJob(desk, id, (job) => ({
+      ...job,
+      state: "ready",
+      ended_at: undefined,
+      failure: undefined,
+      reopened: { after: job.attempts.length, instructions: text ?? job.reopened?.instructions },
+    }));
+  }
+
+  return updateRoot(desk, root.id, (current) => {
+    const question = current.end?.question;
+    const answers = question
+      ? [...(current.answers ?? []), { question, text: text ?? "", at: now() }]
+      : current.answers;
+    return { ...current, machine: machineId(desk), ended_at: undefined, end: undefined, answers };
+  });
+}

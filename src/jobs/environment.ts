@@ -1,0 +1,53 @@
+import { delimiter, sep } from "node:path";
+import { SESSION_VARIABLES } from "../agents/installed.ts";
+import { withoutGitLocation } from "../git/git.ts";
+import type { Site } from "./root.ts";
+
+export type Environment = Record<string, string>;
+
+const OURS = /^(ATDD_WORKFLOW_.*|DESKMOOT_(JOB|ACTION|ATTEMPT|QUEUE)|TYPESAFE_API_KEY|LINEAR_API_KEY)$/;
+
+/** Left by `npm run` or `npx` when they start us, and about the user's package, not the job's. */
+const LAUNCHER =
+  /^(npm_(package_|lifecycle_|command$|config_local_prefix$).*|INIT_CWD|OLDPWD|NODE_TEST_CONTEXT)$/;
+
+/** Where an agent would find or install code. Its other variables are the user's settings. */
+const CODE_PATHS = /^(PATH|VIRTUAL_ENV|CONDA_PREFIX|PYTHONPATH|NODE_PATH|GEM_HOME|BUNDLE_GEMFILE|GOPATH)$/;
+
+const HOME_PATHS = /^(HOME|TMPDIR|XDG_.*)$/;
+
+/** For checks, `setup`, `teardown` and commit hooks: no Desk, no seat, and no path into the user's checkout. */
+export function commandEnvironment(env: NodeJS.ProcessEnv, site: Site | undefined): Environment {
+  return awayFromCheckout(inherited(env), site, (name) => !HOME_PATHS.test(name));
+}
+
+export function agentEnvironment(env: NodeJS.ProcessEnv, site: Site | undefined): Environment {
+  return awayFromCheckout(inherited(env), site, (name) => CODE_PATHS.test(name));
+}
+
+function inherited(env: NodeJS.ProcessEnv): Environment {
+  const kept: Environment = {};
+  for (const [name, value] of Object.entries(withoutGitLocation(env))) {
+    const dropped = OURS.test(name) || LAUNCHER.test(name) || SESSION_VARIABLES.includes(name);
+    if (value !== undefined && !dropped) kept[name] = value;
+  }
+  return kept;
+}
+
+function awayFromCheckout(
+  env: Environment,
+  site: Site | undefined,
+  applies: (name: string) => boolean,
+): Environment {
+  // A repository that is the home folder holds every tool that the user has.
+  const checkouts = site ? [site.repository, site.checkout].filter((folder) => folder !== env.HOME) : [];
+  const leadsInside = (path: string): boolean =>
+    checkouts.some((checkout) => path === checkout || path.startsWith(checkout + sep));
+
+  const kept: Environment = {};
+  for (const [name, value] of Object.entries(env)) {
+    const paths = value.split(delimiter).filter((path) => !(applies(name) && leadsInside(path)));
+    if (paths.length > 0) kept[name] = paths.join(delimiter);
+  }
+  return kept;
+}

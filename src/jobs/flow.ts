@@ -1,0 +1,13 @@
+import type { TaskChange } from "../desk/task-changes.ts";
+import type { Task } from "../desk/task.ts";
+import type { Job, JobSpec } from "./job-schema.ts";
+import type { End, Root } from "./root.ts";
+
+/** Each step can be applied twice without harm, and they are applied in order. */
+export type Step = { add: JobSpec } | { task: TaskChange } | { end: End };
+
+/**
+ * A policy that says what comes next. It is pure: the same records give the same steps, so any runner
+ * can take a root over at any point. No steps means "wait for the jobs under way".
+ */
+export type Flow = (root: Root, jobs: ReadonlyMap<string, Job>, task: Task | undefined) => Step[];

@@ -1,0 +1,163 @@
+import * as v from "valibot";
+
+const text = v.optional(v.string());
+const texts = v.optional(v.array(v.string()));
+const count = v.optional(v.number());
+
+export const JOB_STATES = [
+  "waiting",
+  "ready",
+  "running",
+  "done",
+  "failed",
+  "blocked",
+  "paused",
+  "cancelled",
+] as const;
+
+const ACTIONS = ["ask", "implement", "review", "commit", "check", "merge", "land", "clear"] as const;
+
+/** Parts that are too large or too late for a flow to write out are filled in when the attempt starts. */
+const PromptSchema = v.array(
+  v.union([v.string(), v.object({ diff: v.object({ base: v.string(), head: v.string() }) })]),
+);
+
+const PlaceSchema = v.variant("kind", [
+  v.looseObject({
+    kind: v.literal("branch"),
+    branch: v.string(),
+    worktree: v.string(),
+    /** Where the branch starts if it is new. */
+    start: v.string(),
+    /** The branch that the work is measured against. */
+    target: v.string(),
+    /** A commit to merge in first, leaving any conflicts to the agent. */
+    merge: text,
+    message: v.string(),
+  }),
+  v.looseObject({ kind: v.literal("commit"), commit: v.string(), base: text }),
+]);
+
+const UsageSchema = v.looseObject({ input_tokens: count, output_tokens: count, cost_usd: count });
+
+const SessionSchema = v.looseObject({
+  agent: v.string(),
+  id: v.string(),
+  /** What the runtime last reported for the whole session, where it counts that way. */
+  totals: v.optional(UsageSchema),
+});
+
+const FailureSchema = v.looseObject({
+  kind: v.string(),
+  message: v.string(),
+  hint: text,
+  retry_after_ms: count,
+});
+
+const AttemptSchema = v.looseObject({
+  agent: text,
+  started_at: v.string(),
+  ended_at: text,
+  session: v.optional(SessionSchema),
+  usage: v.optional(UsageSchema),
+  failure: v.optional(FailureSchema),
+});
+
+const ChangedFileSchema = v.looseObject({
+  path: v.string(),
+  status: v.picklist(["added", "modified", "deleted"]),
+  added: v.number(),
+  removed: v.number(),
+});
+
+/** A branch as a writer left it. */
+const DeliverySchema = v.looseObject({
+  commit: v.string(),
+  tree: v.string(),
+  base: v.string(),
+  /** Whether this job added anything to the branch. */
+  advanced: v.boolean(),
+  files: v.array(ChangedFileSchema),
+  /** Why loose work could not be committed, in the words of the hook that refused it. */
+  refusal: text,
+});
+
+const ResultSchema = v.looseObject({
+  answer: text,
+  decision: text,
+  summary: text,
+  findings: v.optional(v.array(v.unknown())),
+  questions: texts,
+  denials: texts,
+  delivery: v.optional(DeliverySchema),
+  // Commands
+  exit_status: count,
+  problem: v.optional(v.picklist(["setup", "timeout", "flooded"])),
+  output: text,
+  log: text,
+  // Landing
+  commit: text,
+  tree: text,
+  onto: text,
+  conflicts: texts,
+  landing: v.optional(v.picklist(["moved", "stale", "blocked", "refused"])),
+  hint: text,
+});
+
+const specEntries = {
+  name: v.string(),
+  action: v.picklist(ACTIONS),
+  parent: text,
+  seat: text,
+  agent: text,
+  /** Who takes over, in order, when `agent` is at its usage limit. */
+  fallbacks: texts,
+  autonomy: v.optional(v.literal("full")),
+  allow: texts,
+  command: text,
+  place: v.optional(PlaceSchema),
+  landing: v.optional(
+    v.looseObject({ target: v.string(), head: v.string(), message: text, onto: text, commit: text }),
+  ),
+  timeout: text,
+  /** Further attempts after a failure that waiting would not mend. */
+  retry: count,
+  prompt: v.optional(PromptSchema),
+  /** A session that knows the work already, and the shorter prompt that is enough there. */
+  followup: v.optional(v.looseObject({ session: SessionSchema, prompt: PromptSchema })),
+};
+
+export const JobSchema = v.looseObject({
+  schema: v.literal("deskmoot/job/v1"),
+  id: v.string(),
+  root: v.string(),
+  state: v.picklist(JOB_STATES),
+  workflow: text,
+  project: text,
+  task: text,
+  needs: v.array(v.string()),
+  created_at: v.string(),
+  ended_at: text,
+  attempts: v.array(AttemptSchema),
+  /** How many attempts lay behind the job when a person last asked for another go, and what they added. */
+  reopened: v.optional(v.looseObject({ after: v.number(), instructions: text })),
+  notices: texts,
+  failure: v.optional(FailureSchema),
+  result: v.optional(ResultSchema),
+  ...specEntries,
+});
+
+export type Job = v.InferOutput<typeof JobSchema>;
+export type JobState = Job["state"];
+/** What a flow asks for. The job's id is its root's id and `key`, so asking twice makes one job. */
+export type JobSpec = v.InferOutput<v.ObjectSchema<typeof specEntries, undefined>> & { key: string };
+export type Attempt = v.InferOutput<typeof AttemptSchema>;
+export type BranchPlace = Extract<Place, { kind: "branch" }>;
+export type Delivery = v.InferOutput<typeof DeliverySchema>;
+export type Failure = v.InferOutput<typeof FailureSchema>;
+export type JobResult = v.InferOutput<typeof ResultSchema>;
+export type Place = v.InferOutput<typeof PlaceSchema>;
+export type Prompt = v.InferOutput<typeof PromptSchema>;
+export type Session = v.InferOutput<typeof SessionSchema>;
+export type Usage = v.InferOutput<typeof UsageSchema>;
+export { SessionSchema };

@@ -1,0 +1,122 @@
+import * as v from "valibot";
+import { machineId } from "../store/machine.ts";
+import { now, randomHex, requireName } from "../store/names.ts";
+import { Refusal } from "../store/refusal.ts";
+import type { Listing, RecordKind, Store } from "../store/store.ts";
+
+const texts = v.array(v.string());
+
+/** The repository that a root's jobs work on, and how its worktrees are made ready. */
+const SiteSchema = v.looseObject({
+  repository: v.string(),
+  /** The checkout that the run was started from, which may be a linked worktree of `repository`. */
+  checkout: v.string(),
+  worktrees: v.string(),
+  copy: texts,
+  setup: texts,
+  /** An inferred setup only installs, so it need not run again until a manifest changes. */
+  setup_inferred: v.boolean(),
+  teardown: texts,
+});
+
+const EndSchema = v.looseObject({
+  outcome: v.picklist(["ready", "merged", "done", "failed", "paused"]),
+  reason: v.optional(v.string()),
+  hint: v.optional(v.string()),
+  /** Names the point of the flow that a person's answer continues from. */
+  question: v.optional(v.string()),
+  needs_answer: v.optional(v.boolean()),
+});
+
+const RootSchema = v.looseObject({
+  schema: v.literal("deskmoot/root/v1"),
+  id: v.string(),
+  flow: v.string(),
+  title: v.string(),
+  machine: v.string(),
+  workflow: v.optional(v.string()),
+  project: v.optional(v.string()),
+  task: v.optional(v.string()),
+  created_at: v.string(),
+  ended_at: v.optional(v.string()),
+  /** Absent while the root is open. */
+  end: v.optional(EndSchema),
+  answers: v.optional(v.array(v.looseObject({ question: v.string(), text: v.string(), at: v.string() }))),
+  site: v.optional(SiteSchema),
+  /** Only the flow knows their shape. */
+  options: v.record(v.string(), v.unknown()),
+});
+
+export type Root = v.InferOutput<typeof RootSchema>;
+export type Site = v.InferOutput<typeof SiteSchema>;
+export type End = v.InferOutput<typeof EndSchema>;
+export type RootSpec = Pick<
+  Root,
+  "id" | "flow" | "title" | "workflow" | "project" | "task" | "site" | "options"
+>;
+export type RootRow = Pick<
+  Root,
+  "id" | "flow" | "title" | "machine" | "workflow" | "project" | "task" | "created_at" | "ended_at" | "end"
+>;
+
+const ROOT: RecordKind<Root> = { noun: "run", schema: RootSchema };
+
+function rootFile(id: string): string {
+  return `jobs/${requireName("run id", id)}.yaml`;
+}
+
+export function newRootId(): string {
+  return `run-${randomHex(8)}`;
+}
+
+/** Held by the one runner that plans this root. */
+export function rootLockFile(desk: Store, id: string): string {
+  return desk.local("runners", `${id}.lock`);
+}
+
+export function createRoot(desk: Store, spec: RootSpec): Root {
+  const root: Root = { schema: "deskmoot/root/v1", machine: machineId(desk), created_at: now(), ...spec };
+  if (!desk.create(ROOT, rootFile(root.id), root)) {
+    throw new Refusal("exists", `A run ${root.id} exists already.`, { hint: "Repeat the command." });
+  }
+  return root;
+}
+
+export function findRoot(desk: Store, id: string): Root | undefined {
+  return desk.find(ROOT, rootFile(id));
+}
+
+export function readRoot(desk: Store, id: string): Root {
+  return findRoot(desk, id) ?? refuseUnknownRoot(id);
+}
+
+export function updateRoot(desk: Store, id: string, change: (root: Root) => Root): Root {
+  return desk.update(ROOT, rootFile(id), (root) => change(root ?? refuseUnknownRoot(id)));
+}
+
+/** The first ending wins, so a runner cannot undo a cancel. */
+export function endRoot(desk: Store, id: string, end: End): Root {
+  return updateRoot(desk, id, (root) => (root.end ? root : { ...root, ended_at: now(), end }));
+}
+
+/** Oldest first. */
+export function listRoots(desk: Store): Listing<RootRow> {
+  const files = desk.names("jobs").flatMap((name) => (name.endsWith(".yaml") ? [`jobs/${name}`] : []));
+  const listing = desk.list(ROOT, "roots", files, (root): RootRow => {
+    const { id, flow, title, machine, workflow, project, task, created_at, ended_at, end } = root;
+    return { id, flow, title, machine, workflow, project, task, created_at, ended_at, end };
+  });
+  listing.rows.sort((a, b) => (a.created_at < b.created_at ? -1 : 1));
+  return listing;
+}
+
+export function requireSite(root: Root): Site {
+  if (root.site) return root.site;
+  throw new Refusal("no-repository", `Run ${root.id} has no repository to work on.`, {
+    hint: "Start it inside a Git repository, or pass --repo.",
+  });
+}
+
+function refuseUnknownRoot(id: string): never {
+  throw new Refusal("not-found", `There is no run ${id}.`, { hint: "deskmoot job list" });
+}

@@ -1,0 +1,80 @@
+import { randomHex } from "../store/names.ts";
+import { parseDuration } from "../store/duration.ts";
+import type { Lock } from "../store/lock.ts";
+import { Refusal } from "../store/refusal.ts";
+import { commandEnvironment } from "./environment.ts";
+import { jobFolder } from "./job.ts";
+import type { JobResult } from "./job-schema.ts";
+import { DEFAULT_TIMEOUT } from "./limits.ts";
+import { followProcess } from "./process/follow.ts";
+import { startProcess } from "./process/start.ts";
+import { outputFile, outputTail } from "./process/state.ts";
+import { trimOutput } from "./process/trim.ts";
+import type { Work } from "./work.ts";
+
+const KEPT_OUTPUT_BYTES = 12_000;
+
+// The statuses that timeout(1) and a shell would give, so that proof always has one.
+const TIMED_OUT = 124;
+const KILLED = 137;
+
+export type ShellResult = Pick<JobResult, "problem"> & { exit_status: number; output: string; log: string };
+
+export interface ShellCommand {
+  command: string;
+  cwd: string;
+  /** Locks that must outlive a killed runner for as long as the command runs. */
+  holds: Lock[];
+}
+
+export function startShell(work: Work, folder: string, { command, cwd, holds }: ShellCommand): void {
+  startProcess({
+    folder,
+    argv: ["sh", "-c", command],
+    cwd,
+    env: commandEnvironment(work.env, work.root.site),
+    timeoutMs: parseDuration(work.job.timeout ?? DEFAULT_TIMEOUT),
+    holds,
+    mergeOutput: true,
+  });
+}
+
+/** Gives nothing if the command was interrupted or lost, and so said nothing about the code. */
+export async function awaitShell(work: Work, folder: string): Promise<ShellResult | undefined> {
+  const ending = await followProcess(folder, { signal: work.signal });
+  trimOutput(folder);
+  work.signal.throwIfAborted();
+
+  const said = { output: outputTail(folder, "stdout", KEPT_OUTPUT_BYTES), log: outputFile(folder, "stdout") };
+  if (ending.how === "exited") return { exit_status: ending.status, ...said };
+  if (ending.how === "timeout") return { exit_status: TIMED_OUT, problem: "timeout", ...said };
+  if (ending.how === "flooded") return { exit_status: KILLED, problem: "flooded", ...said };
+  return undefined;
+}
+
+/** Runs `setup` or `teardown` commands in order. Gives the first that fails. */
+export async function runSteps(
+  work: Work,
+  purpose: "setup" | "teardown",
+  commands: string[],
+  place: Omit<ShellCommand, "command">,
+): Promise<(ShellResult & { command: string }) | undefined> {
+  for (const command of commands) {
+    work.activity(`${purpose}: ${command}`);
+    const folder = jobFolder(work.desk, work.job.id, `${purpose}-${randomHex(6)}`);
+    startShell(work, folder, { command, ...place });
+
+    const result = await awaitShell(work, folder);
+    if (!result) throw new Refusal("died", `The ${purpose} command \`${command}\` was killed.`);
+    if (result.exit_status !== 0) return { ...result, command };
+  }
+  return undefined;
+}
+
+/** Completes "`npm test` …". */
+export function describeExit({ exit_status, problem }: Pick<JobResult, "exit_status" | "problem">): string {
+  if (problem === "timeout") return "did not end within its time limit";
+  if (problem === "flooded") return "was stopped for printing more than 1 GB";
+  if (problem === "setup") return `could not run, because setup exited ${exit_status}`;
+  return `exited ${exit_status}`;
+}

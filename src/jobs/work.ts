@@ -1,0 +1,79 @@
+import { now } from "../store/names.ts";
+import type { Store } from "../store/store.ts";
+import { attemptFolder, updateJob } from "./job.ts";
+import type { Attempt, Job } from "./job-schema.ts";
+import type { Root } from "./root.ts";
+
+/** How a runner tells whoever is watching. */
+export interface Reporter {
+  started(job: Job): void;
+  activity(job: Job, detail: string): void;
+  ended(job: Job): void;
+  notice(text: string): void;
+}
+
+export interface Surroundings {
+  desk: Store;
+  env: NodeJS.ProcessEnv;
+  signal: AbortSignal;
+  reporter: Reporter;
+}
+
+/** One job in a runner's hands: its record, kept current, and all that its action may use. */
+export class Work {
+  readonly desk: Store;
+  readonly env: NodeJS.ProcessEnv;
+  readonly signal: AbortSignal;
+  readonly root: Root;
+  job: Job;
+  private readonly reporter: Reporter;
+
+  constructor(surroundings: Surroundings, root: Root, job: Job) {
+    this.desk = surroundings.desk;
+    this.env = surroundings.env;
+    this.signal = surroundings.signal;
+    this.reporter = surroundings.reporter;
+    this.root = root;
+    this.job = job;
+  }
+
+  /** The attempt that was begun, here or by an earlier runner, and whose outcome is not yet on record. */
+  get openAttempt(): Attempt | undefined {
+    const last = this.job.attempts.at(-1);
+    return last?.ended_at === undefined ? last : undefined;
+  }
+
+  /** The folder of the latest attempt's process. */
+  get folder(): string {
+    return attemptFolder(this.desk, this.job.id, this.job.attempts.length);
+  }
+
+  update(change: (job: Job) => Job): void {
+    this.job = updateJob(this.desk, this.job.id, change);
+  }
+
+  beginAttempt(agent?: string): void {
+    this.update((job) => ({ ...job, agent, attempts: [...job.attempts, { agent, started_at: now() }] }));
+  }
+
+  endAttempt(outcome: Partial<Attempt>): void {
+    this.update((job) => withAttemptEnded(job, outcome));
+  }
+
+  activity(detail: string): void {
+    this.reporter.activity(this.job, detail);
+  }
+
+  /** Something that the user should know even if nobody watches this run. */
+  notice(text: string): void {
+    if (this.job.notices?.includes(text)) return;
+    this.update((job) => ({ ...job, notices: [...(job.notices ?? []), text] }));
+    this.reporter.notice(text);
+  }
+}
+
+export function withAttemptEnded(job: Job, outcome: Partial<Attempt> = {}): Job {
+  const last = job.attempts.at(-1);
+  if (!last || last.ended_at !== undefined) return job;
+  return { ...job, attempts: job.attempts.with(-1, { ...last, ...outcome, ended_at: now() }) };
+}
