@@ -1,0 +1,31 @@
+import { basename } from "node:path";
+import { Refusal } from "../store/refusal.ts";
+import { type Adapter, RUNTIMES, type Runtime } from "./adapter.ts";
+import { claude } from "./runtimes/claude.ts";
+import { codex } from "./runtimes/codex.ts";
+import { command } from "./runtimes/command.ts";
+import { gemini } from "./runtimes/gemini.ts";
+import { opencode } from "./runtimes/opencode.ts";
+import { pi } from "./runtimes/pi.ts";
+
+/** In the order of a new portfolio, strongest first. */
+export const ADAPTERS: Record<Runtime, Adapter> = { claude, codex, pi, gemini, opencode, command };
+
+/** An entry's `runtime` decides; without one, the name of its executable does. */
+export function adapterFor(entry: { runtime?: string; executable: string }): Adapter {
+  const { runtime, executable } = entry;
+  const adapter = Object.values(ADAPTERS).find((candidate) =>
+    runtime === undefined
+      ? candidate.program?.name === basename(executable).toLowerCase()
+      : candidate.runtime === runtime.toLowerCase(),
+  );
+  if (adapter) return adapter;
+
+  const cause =
+    runtime === undefined
+      ? `The name of the program ${executable} does not tell which runtime it is.`
+      : `There is no runtime named ${runtime}.`;
+  throw new Refusal("unknown-runtime", cause, {
+    hint: `Set that entry's \`runtime\` in models.yaml to one of: ${RUNTIMES.join(", ")}.`,
+  });
+}

@@ -1,0 +1,62 @@
+import type { Adapter, Conclusion, Transcript, Usage } from "../adapter.ts";
+import { brief } from "../events.ts";
+import { noAnswer } from "../failures.ts";
+
+const TITLE = "The agent's program";
+/** EX_TEMPFAIL of sysexits.h. */
+const TRY_LATER = 75;
+const ANSWER_LENGTH = 4 * 1024 * 1024;
+const START_LEFT_OUT = "[The start of this answer is left out.]\n";
+
+export const command: Adapter = {
+  runtime: "command",
+  title: "A command",
+  instructionFiles: [],
+  keyVariables: [],
+  sessionVariables: [],
+  streams: false,
+  runningTotals: [],
+  unenforced: {
+    read: "A command has no read-only mode: it can write any file you can, but its worktree is thrown away.",
+    edit: "A command has no sandbox: it can run anything and write any file you can.",
+  },
+  launch: ({ executable, args }) => ({ argv: [executable, ...args], env: {} }),
+  transcript: () => new CommandTranscript(),
+};
+
+class CommandTranscript implements Transcript {
+  readonly session = undefined;
+  readonly usage: Usage = {};
+  readonly usingTool = false;
+  readonly finished = false;
+  readonly denials: string[] = [];
+  private output = "";
+  private lastWords = "";
+  private shortened = false;
+
+  get activity(): string | undefined {
+    return brief(this.lastWords) || undefined;
+  }
+
+  read(line: string): void {
+    this.output += `${line}\n`;
+    if (line.trim()) this.lastWords = line;
+    // Cutting only at twice the limit keeps the copying in proportion to the output.
+    if (this.output.length > 2 * ANSWER_LENGTH) this.keepEnd();
+  }
+
+  conclude(exit: { status: number | undefined; stderr: string }): Conclusion {
+    if (exit.status !== 0) {
+      const failure = noAnswer(TITLE, { ...exit, stderr: exit.stderr.trim() || this.output });
+      return { failure: exit.status === TRY_LATER ? { ...failure, kind: "rate_limit" } : failure };
+    }
+    if (this.output.length > ANSWER_LENGTH) this.keepEnd();
+    return { answer: (this.shortened ? START_LEFT_OUT : "") + this.output.trimEnd() };
+  }
+
+  /** A result stands at the end of an answer. */
+  private keepEnd(): void {
+    this.output = this.output.slice(-ANSWER_LENGTH);
+    this.shortened = true;
+  }
+}
