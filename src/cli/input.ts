@@ -106,7 +106,12 @@ function toChoice(text: string, { choices }: Of<"choice">, label: string): strin
 }
 
 function toMilliseconds(text: string, label: string): number {
-  return parseDuration(text, label);
+  try {
+    return parseDuration(text);
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    throw new UsageError(`${label}: ${error.message}`, { hint: error.hint });
+  }
 }
 
 function toTaskName(text: string): TaskName {

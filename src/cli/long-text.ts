@@ -22,14 +22,14 @@ export async function readLongText(source: string, maxBytes: number): Promise<st
 }
 
 export function tooLong(name: string, maxBytes: number): Refusal {
-  return new Refusal("too_long", `${name} is over the limit of ${maxBytes.toLocaleString("en")} bytes.`, {
+  return new Refusal("too-long", `${name} is over the limit of ${maxBytes.toLocaleString("en")} bytes.`, {
     hint: "Shorten it, or keep it in a file and give only that file's path in the text.",
   });
 }
 
 function explain(error: unknown, name: string): unknown {
   const refuse = (problem: string, hint: string): Refusal =>
-    new Refusal("unreadable_text", `${name} ${problem}.`, { hint, cause: error });
+    new Refusal("unreadable-text", `${name} ${problem}.`, { hint, cause: error });
 
   switch (systemCode(error)) {
     case "ENOENT":

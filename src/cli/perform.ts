@@ -20,7 +20,7 @@ export async function perform(call: Call, terminal: Terminal): Promise<number> {
 
   const { stdout } = terminal;
   if (call.json) stdout.json(output);
-  else stdout.line(command.text(output, createView(stdout.width)));
+  else stdout.line(command.text(output, createView(stdout.width), input));
   return command.exitStatus?.(output) ?? EXIT.done;
 }
 
@@ -36,7 +36,7 @@ async function printStream(items: AsyncIterable<unknown>, call: Call, terminal: 
       stdout.json(item, { oneLine: true });
     } else {
       // A carriage return is harmless only before a line feed, which may open the next item.
-      const text = held + call.command.text(item, view);
+      const text = held + call.command.text(item, view, call.input);
       held = text.endsWith("\r") ? "\r" : "";
       stdout.text(held ? text.slice(0, -1) : text);
     }

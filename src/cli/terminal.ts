@@ -1,5 +1,5 @@
 import type { Context } from "../commands/context.ts";
-import { openDesk } from "../commands/context.ts";
+import { openDesk } from "../commands/open-desk.ts";
 import { Interruption } from "./interruption.ts";
 import { readLongText, STDIN } from "./long-text.ts";
 import { Channel } from "./output.ts";

@@ -12,7 +12,7 @@ interface Description<Declared extends Fields, Output> {
   /** What the command's help says beyond its summary in the table. */
   details?: string;
   /** The output for a person; `--json` prints the output itself. A result gains a final newline. */
-  text(output: Output, view: View): string;
+  text(output: Output, view: View, input: InputOf<Declared>): string;
   /** For a stream, this is asked of the last item. */
   exitStatus?(output: Output): number;
 }

@@ -1,23 +1,50 @@
-import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { bundle } from "../../scripts/bundle.mjs";
+import { join, resolve } from "node:path";
+import { bundle, PROJECT_ROOT } from "../../scripts/bundle.mjs";
 
 /** Builds the CLI into a folder of this test run's own, so that runs at the same time never share a build. */
 export default async function buildForTests(project) {
   const folder = mkdtempSync(join(tmpdir(), "deskmoot-build-"));
-  symlinkSync(join(project.config.root, "node_modules"), join(folder, "node_modules"));
+  symlinkSync(join(PROJECT_ROOT, "node_modules"), join(folder, "node_modules"));
 
-  async function build() {
-    try {
-      project.provide("build", { program: await bundle(join(folder, "dist")) });
-    } catch (error) {
-      // Only the tests that start the CLI fail for it.
-      project.provide("build", { failure: error.message });
-    }
-  }
-
+  const build = async () => project.provide("build", await bundleWhatBuilds(join(folder, "dist")));
   await build();
   project.onTestsRerun(build);
   return () => rmSync(folder, { recursive: true, force: true });
+}
+
+/** A source file that is missing or broken fails only the commands that load it. The real build refuses it. */
+async function bundleWhatBuilds(folder, faults = new Map()) {
+  try {
+    const { program } = await bundle(folder, { plugins: [throwOnLoad(faults)] });
+    return { program };
+  } catch (error) {
+    const known = faults.size;
+    for (const { location, text } of error.errors ?? []) {
+      if (!location) continue;
+      faults.set(resolve(PROJECT_ROOT, location.file), `${location.file}:${location.line}: ${text}`);
+    }
+    return faults.size > known ? bundleWhatBuilds(folder, faults) : { failure: error.message };
+  }
+}
+
+function throwOnLoad(faults) {
+  return {
+    name: "throw-on-load",
+    setup(bundler) {
+      bundler.onResolve({ filter: /^\..*\.ts$/ }, ({ path, resolveDir }) => {
+        const file = resolve(resolveDir, path);
+        if (existsSync(file)) return undefined;
+        faults.set(file, `${file} does not exist.`);
+        return { path: file };
+      });
+
+      // As CommonJS, it satisfies an import of any name.
+      bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => {
+        if (!faults.has(path)) return undefined;
+        return { contents: `module.exports = {}; throw new Error(${JSON.stringify(faults.get(path))});` };
+      });
+    },
+  };
 }

@@ -1,0 +1,61 @@
+import { statSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { installedAgents } from "../agents/installed.ts";
+import { createDesk } from "../desk/create.ts";
+import { locateDesk } from "../desk/locate.ts";
+import { addToPortfolio, findPortfolio } from "../desk/portfolio.ts";
+import { Refusal, UsageError } from "../store/refusal.ts";
+import { Store } from "../store/store.ts";
+import { defineCommand } from "./command.ts";
+import type { Context } from "./context.ts";
+import { field } from "./fields.ts";
+
+export default defineCommand({
+  input: {
+    folder: field.optionalPositional("Where the Desk goes (default: the Desk that other commands would use)"),
+  },
+  examples: ["deskmoot init", "deskmoot init ~/desks/team --git"],
+  details: "It is safe to repeat: a Desk that exists keeps all it has, and gains the agents installed since.",
+
+  async run({ folder }, context) {
+    const root = chooseRoot(folder, context);
+    const created = createDesk(root);
+    const agents = listInstalledAgents(new Store(root), context.env);
+
+    if (agents.length === 0) {
+      context.warn("Found no agent on PATH. Install one and repeat this, or name yours in models.yaml.");
+    }
+    if (locateDesk({ cwd: context.cwd, env: context.env }).root !== root) {
+      context.note("To use this Desk, work inside it, pass --root, or set ATDD_WORKFLOW_ROOT.");
+    }
+    return { root, created, agents };
+  },
+
+  text: ({ root, created, agents }) =>
+    `${created ? "Created a" : "Found the"} Desk at ${root}\nAgents: ${agents.join(", ") || "none"}`,
+});
+
+function chooseRoot(folder: string | undefined, context: Context): string {
+  if (folder === "") throw new UsageError("<folder> is empty.");
+
+  const root = folder === undefined ? locateDesk(context).root : resolve(context.cwd, folder);
+  if (context.root !== undefined && resolve(context.cwd, context.root) !== root) {
+    throw new UsageError("<folder> and --root name different folders.", { hint: "Give one of them." });
+  }
+  if (statSync(root, { throwIfNoEntry: false })?.isDirectory() === false) {
+    throw new Refusal("not-a-folder", `${root} is a file.`, {
+      hint: "Name a folder, or a path that is free.",
+    });
+  }
+  return root;
+}
+
+/** Gives the ids of the whole portfolio. A program that a person listed under another id is not added again. */
+function listInstalledAgents(desk: Store, env: NodeJS.ProcessEnv): string[] {
+  const listed = findPortfolio(desk)?.models.map(({ executable }) => basename(executable)) ?? [];
+  addToPortfolio(
+    desk,
+    installedAgents(env).filter(({ executable }) => !listed.includes(executable)),
+  );
+  return findPortfolio(desk)?.models.map(({ id }) => id) ?? [];
+}

@@ -1,0 +1,14 @@
+import { readTask } from "../../desk/task.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+
+export default defineCommand({
+  input: { task: field.task() },
+  examples: ["deskmoot task open shop retry-bug", "deskmoot task open shop/retry-bug --json"],
+
+  async run({ task }, context) {
+    return readTask(await context.desk(), task.project, task.id);
+  },
+
+  text: ({ project: _project, id: _id, ...stored }, view) => view.yaml(stored),
+});
