@@ -1,0 +1,160 @@
+import { scriptsOf } from "../../desk/checks/package-scripts.ts";
+import { commandsIn } from "../../desk/checks/shell-words.ts";
+
+type Evident = { setup: string[]; check: string[]; tools: string[] };
+type Repository = { has(...names: string[]): boolean; text(path: string): Promise<string> };
+type Ecosystem = (repository: Repository) => Promise<Evident | undefined>;
+
+const JS_RUNNERS = new Set(
+  "vitest jest mocha ava tap tape uvu jasmine karma playwright cypress borp tsd tsc c8 nyc".split(" "),
+);
+const JS_LOCKFILES = {
+  pnpm: ["pnpm-lock.yaml"],
+  yarn: ["yarn.lock"],
+  bun: ["bun.lock", "bun.lockb"],
+  npm: ["package-lock.json", "npm-shrinkwrap.json"],
+};
+type JsTool = keyof typeof JS_LOCKFILES;
+
+/** The install and the tests that a repository evidently has, and the programs needed to work on it. */
+export async function evidentCommands(
+  files: string[],
+  read: (path: string) => Promise<string | undefined>,
+): Promise<Evident> {
+  const repository: Repository = {
+    has: (...names) => names.some((name) => files.includes(name)),
+    text: async (path) => (files.includes(path) && (await read(path))) || "",
+  };
+  const ecosystems: Ecosystem[] = [javascript, python, ruby, php, ...BUILD_TOOLS];
+  const found = await Promise.all(ecosystems.map((ecosystem) => ecosystem(repository)));
+  const all = (field: keyof Evident) => [...new Set(found.flatMap((each) => each?.[field] ?? []))];
+
+  // A `test` target mostly wraps the language's own command, so it is the check only where there is no other.
+  const target = await testTarget(repository);
+  return {
+    setup: all("setup"),
+    check: all("check").length > 0 ? all("check") : target,
+    tools: [...all("tools"), ...target],
+  };
+}
+
+async function javascript({ has, text }: Repository): Promise<Evident | undefined> {
+  if (!has("package.json")) return undefined;
+
+  const manifest = await text("package.json");
+  const declared = /"packageManager"\s*:\s*"(npm|pnpm|yarn|bun)@(\d+)/.exec(manifest);
+  const locked = (Object.keys(JS_LOCKFILES) as JsTool[]).find((tool) => has(...JS_LOCKFILES[tool]));
+  const tool = (declared?.[1] as JsTool | undefined) ?? locked ?? "npm";
+
+  const berry =
+    tool === "yarn" && (Number(declared?.[2]) > 1 || /^__metadata:/m.test(await text("yarn.lock")));
+  const install =
+    tool === "npm" ? "npm ci" : `${tool} install ${berry ? "--immutable" : "--frozen-lockfile"}`;
+
+  const scripts = scriptsOf(manifest);
+  const test = scripts.get("test")?.trim();
+  const tested = Boolean(test) && !/^echo\b[^&;|]*no tests?\b[^&;|]*((&&|;)\s*exit \d+)?$/i.test(test ?? "");
+  return {
+    setup: has(...JS_LOCKFILES[tool]) ? [install] : [],
+    // `bun test` is Bun's own runner, not the script.
+    check: tested ? [tool === "bun" ? "bun run test" : `${tool} test`] : [],
+    tools: [tool, ...runnersOf(scripts)],
+  };
+}
+
+/** The runners that `test` calls, itself or through other scripts. */
+function runnersOf(scripts: Map<string, string>): string[] {
+  const reached = new Set(["test"]);
+  const runners: string[] = [];
+
+  for (const name of reached) {
+    for (const words of commandsIn(scripts.get(name) ?? "")) {
+      if (words.includes("node") && words.includes("--test")) runners.push("node --test");
+      for (const word of words) {
+        if (JS_RUNNERS.has(word)) runners.push(`npx ${word}`);
+        if (scripts.has(word)) reached.add(word);
+      }
+    }
+  }
+  return runners;
+}
+
+const PYTHON_TOOLS = [
+  { lockfile: "uv.lock", tool: "uv", install: "uv sync --locked" },
+  { lockfile: "poetry.lock", tool: "poetry", install: "poetry install --no-interaction" },
+  { lockfile: "pdm.lock", tool: "pdm", install: "pdm sync" },
+  { lockfile: "Pipfile.lock", tool: "pipenv", install: "pipenv sync --dev" },
+];
+
+async function python({ has, text }: Repository): Promise<Evident> {
+  const locked = PYTHON_TOOLS.find(({ lockfile }) => has(lockfile));
+  const configs = [
+    "pyproject.toml",
+    "setup.cfg",
+    "tox.ini",
+    "Pipfile",
+    "requirements.txt",
+    "requirements-dev.txt",
+  ];
+  const texts = await Promise.all(configs.map(text));
+  const tested = has("pytest.ini", "conftest.py") || texts.some((each) => /\bpytest\b/.test(each));
+
+  return {
+    setup: locked ? [locked.install] : [],
+    check: tested ? [locked ? `${locked.tool} run pytest` : "python3 -m pytest"] : [],
+    tools: [...(locked ? [locked.tool] : []), ...(tested ? ["pytest", "python3 -m pytest"] : [])],
+  };
+}
+
+async function ruby({ has, text }: Repository): Promise<Evident | undefined> {
+  if (!has("Gemfile")) return undefined;
+
+  const check: string[] = [];
+  if (has(".rspec") || (has("spec") && /rspec/.test(await text("Gemfile")))) check.push("bundle exec rspec");
+  else if (has("Rakefile") && has("test")) check.push("bundle exec rake test");
+  return { setup: has("Gemfile.lock") ? ["bundle install"] : [], check, tools: ["bundle"] };
+}
+
+async function php({ has, text }: Repository): Promise<Evident | undefined> {
+  if (!has("composer.json")) return undefined;
+
+  const phpunit = has("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml") ? ["vendor/bin/phpunit"] : [];
+  return {
+    setup: has("composer.lock") ? ["composer install --no-interaction"] : [],
+    check: scriptsOf(await text("composer.json")).has("test") ? ["composer test"] : phpunit,
+    tools: ["composer", ...phpunit],
+  };
+}
+
+/** Tools with a test command of their own. */
+function buildTool(
+  manifest: string,
+  tool: string,
+  test: string,
+  installs: Record<string, string> = {},
+): Ecosystem {
+  return async ({ has }) => {
+    if (!has(manifest)) return undefined;
+
+    const program = tool === "mvn" && has("mvnw") ? "./mvnw" : tool;
+    const setup = Object.entries(installs).flatMap(([lockfile, install]) => (has(lockfile) ? [install] : []));
+    return { setup, check: [`${program} ${test}`], tools: [program] };
+  };
+}
+
+const BUILD_TOOLS = [
+  buildTool("Cargo.toml", "cargo", "test", { "Cargo.lock": "cargo fetch --locked" }),
+  buildTool("go.mod", "go", "test ./...", { "go.sum": "go mod download" }),
+  buildTool("mix.exs", "mix", "test", { "mix.lock": "mix deps.get" }),
+  buildTool("Package.swift", "swift", "test"),
+  buildTool("pom.xml", "mvn", "test"),
+  buildTool("gradlew", "./gradlew", "test"),
+];
+
+async function testTarget({ text }: Repository): Promise<string[]> {
+  const makefile = (await text("GNUmakefile")) || (await text("makefile")) || (await text("Makefile"));
+  if (/^([\w./-]+ +)*test( +[\w./-]+)* *::?(?![:=])/m.test(makefile)) return ["make test"];
+
+  const justfile = (await text("justfile")) || (await text("Justfile")) || (await text(".justfile"));
+  return /^@?test( [^:\n]*)?:(?!=)/m.test(justfile) ? ["just test"] : [];
+}
