@@ -27,11 +27,11 @@ const yamlApart = {
 };
 
 /** Builds the program into `folder`, and gives its path and the source files that went into it. */
-export async function bundle(folder, { plugins = [] } = {}) {
+export async function bundle(folder, { entry = "src/cli/main.ts", plugins = [] } = {}) {
   const builds = await Promise.all([
     build({
       ...SHARED_OPTIONS,
-      entryPoints: { deskmoot: "src/cli/main.ts" },
+      entryPoints: { deskmoot: entry },
       outdir: folder,
       format: "esm",
       splitting: true,

@@ -28,7 +28,11 @@ function addFlag(typed: Typed, flag: Flag, flags: Map<string, Field>): void {
   if (!declared) throw unknownFlag(flag, [...flags.keys()]);
 
   const takesValue = declared.kind !== "flag";
-  if (takesValue && flag.value === undefined) throw new UsageError(`${flag.typed} needs a value.`);
+  if (takesValue && flag.value === undefined) {
+    throw new UsageError(`${flag.typed} needs a value.`, {
+      hint: `Write --${flag.name} VALUE, or --${flag.name}=VALUE if the value looks like an option.`,
+    });
+  }
   if (!takesValue && flag.value !== undefined) throw new UsageError(`${flag.typed} takes no value.`);
 
   const values = typed.get(flag.name) ?? [];

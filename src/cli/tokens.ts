@@ -52,6 +52,7 @@ export function tokenize(argv: string[], fields: Fields): Token[] {
   );
   // parseArgs would take "- fix this" for a run of short flags, so it sees only what could be a flag.
   const args = argv.map((word) => (COULD_BE_FLAG.test(word) ? word : "word"));
+  const isKnownFlag = (word = ""): boolean => word.startsWith("--") && Object.hasOwn(options, word.slice(2));
 
   const tokens: Token[] = [];
   let literal = false;
@@ -62,7 +63,9 @@ export function tokenize(argv: string[], fields: Fields): Token[] {
     if (token.kind === "option-terminator") {
       literal = true;
     } else if (token.kind === "option") {
-      const value = token.inlineValue === false ? argv[index + 1] : token.value;
+      // In `--check --merge` the value was forgotten. `--check=--merge` says that it was not.
+      const next = isKnownFlag(argv[index + 1]) ? undefined : argv[index + 1];
+      const value = token.inlineValue === false ? next : token.value;
       tokens.push({ kind: "flag", index, name: token.name, typed: token.rawName, value });
     } else if (!literal && LONG_FLAG_WITH_ONE_DASH.test(text)) {
       tokens.push({ kind: "flag", index, name: text, typed: text, value: undefined });

@@ -28,18 +28,18 @@ export function startProcess([program, ...args], { cwd, env, input }) {
 }
 
 function outcome(status, signal, { stdout, stderr }) {
-  function json() {
-    try {
-      return JSON.parse(stdout);
-    } catch {
-      throw new Error(`Exit ${status} without one JSON document.\nstdout: ${stdout}\nstderr: ${stderr}`);
-    }
-  }
-  // Not enumerable, so that a snapshot holds only what a person would see.
-  return Object.defineProperties(
-    { status, stdout, stderr },
-    { signal: { value: signal }, json: { get: json } },
-  );
+  // Inherited, so that a snapshot or a diff holds only what a person would see.
+  const unseen = {
+    signal,
+    get json() {
+      try {
+        return JSON.parse(stdout);
+      } catch {
+        throw new Error(`Exit ${status} without one JSON document.\nstdout: ${stdout}\nstderr: ${stderr}`);
+      }
+    },
+  };
+  return Object.assign(Object.create(unseen), { status, stdout, stderr });
 }
 
 /** The processes at work inside `folder`, which finds those that left their group. Empty without /proc. */

@@ -1,13 +1,5 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
-import { dump } from "js-yaml";
-import { parse } from "shell-quote";
 import { inject, onTestFinished } from "vitest";
-import { killIfAlive, processesIn, startProcess } from "./processes.ts";
-import { checkoutAt, createRepository, writeFiles } from "./repository.ts";
-import { linkTools } from "./tools.ts";
-import { waitFor } from "./wait-for.ts";
+import { createWorld } from "./world.ts";
 
 function builtProgram() {
   const { program, failure } = inject("build");
@@ -15,95 +7,12 @@ function builtProgram() {
   return program;
 }
 
-function emptiedEnvironment(root) {
-  const home = join(root, "home");
-  return {
-    PATH: join(root, "bin"),
-    HOME: home,
-    TMPDIR: join(root, "tmp"),
-    XDG_DATA_HOME: join(home, ".local/share"),
-    XDG_CONFIG_HOME: join(home, ".config"),
-    XDG_CACHE_HOME: join(home, ".cache"),
-    XDG_STATE_HOME: join(home, ".local/state"),
-    GIT_CONFIG_NOSYSTEM: "1",
-    npm_config_update_notifier: "false",
-    npm_config_audit: "false",
-  };
-}
-
-/** A list is passed as it is. A string is split at spaces outside quotes, and nothing in it is expanded. */
-function wordsOf(args) {
-  if (Array.isArray(args)) return args;
-  return parse(args, (name) => `$${name}`).map((word) => word.pattern ?? word.op ?? word);
-}
-
 /**
- * A world of one test's own: a home, an emptied environment and a PATH of basic tools. Call it inside the
- * test; when that ends, the processes started here are killed and the folder is removed.
+ * A world of one test's own; see world.ts for what it offers. Call it inside the test; when that ends, the
+ * processes started here are killed and the folder is removed.
  */
 export function scratch() {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "deskmoot-test-")));
-  const env = emptiedEnvironment(root);
-  const desk = join(env.XDG_DATA_HOME, "deskmoot/desk");
-  const started = [];
-  let firstRepository: string | undefined;
-
-  mkdirSync(env.HOME);
-  mkdirSync(env.TMPDIR);
-  linkTools(env.PATH);
-
-  onTestFinished(async () => {
-    for (const { child } of started) {
-      if (child.pid && child.exitCode === null && child.signalCode === null) killIfAlive(-child.pid);
-    }
-    await waitFor(() => processesIn(root).map(killIfAlive).length === 0, "the test's processes to end");
-    rmSync(root, { recursive: true, force: true, maxRetries: 5 });
-  });
-
-  /** Starts any program. Options: `cwd` (the first repository, else the home), more `env`, and `input`. */
-  function spawn(argv, options = {}) {
-    const cwd = options.cwd ?? firstRepository ?? env.HOME;
-    const live = startProcess(argv, { cwd, env: { ...env, ...options.env }, input: options.input });
-    started.push(live);
-    return live;
-  }
-
-  const start = (args, options) => spawn([process.execPath, builtProgram(), ...wordsOf(args)], options);
-
-  return {
-    root,
-    home: env.HOME,
-    bin: env.PATH,
-    env,
-    /** Where the default Desk is, or will be. */
-    desk,
-    spawn,
-    start,
-    cli: (args, options) => start(args, options).finished,
-    waitFor,
-    program: builtProgram,
-    processes: () => processesIn(root),
-
-    /** These take paths that are absolute or relative to `root`. */
-    write: (files) => writeFiles(root, files),
-    read: (path) => readFileSync(resolve(root, path), "utf8"),
-    exists: (path) => existsSync(resolve(root, path)),
-    checkout: (path) => checkoutAt(resolve(root, path), env),
-
-    repository(files = { "README.md": "A shop.\n" }, { name = "shop" } = {}) {
-      const repository = createRepository(join(root, name), env, files);
-      firstRepository ??= repository.path;
-      return repository;
-    },
-
-    /** Makes these shell scripts, strongest first, the default Desk's whole portfolio. */
-    agents(scripts) {
-      const models = Object.entries(scripts).map(([id, script]) => {
-        const file = join(root, "agents", `${id}.sh`);
-        writeFiles(root, { [file]: `${script}\n` });
-        return { id, runtime: "command", executable: "sh", args: [file] };
-      });
-      writeFiles(desk, { "models.yaml": dump({ schema: "atdd-workflow/models/v1", models }) });
-    },
-  };
+  const world = createWorld(builtProgram);
+  onTestFinished(world.dispose);
+  return world;
 }
