@@ -1,20 +1,40 @@
 import type { Launch, LaunchRequest } from "../adapter.ts";
+import { withoutOptions } from "../own-options.ts";
 import { simpleCommands } from "../simple-commands.ts";
+
+const MODE_OPTIONS = {
+  switches: ["--dangerously-skip-permissions", "--allow-dangerously-skip-permissions"],
+  valued: ["--permission-mode"],
+};
+
+const READING_TOOLS = "Read,Grep,Glob";
+// Those left out schedule later work, write to other sessions or move to another worktree.
+const EDITING_TOOLS = `${READING_TOOLS},Edit,Write,NotebookEdit,Bash,Task,Skill,WebFetch,WebSearch`;
 
 export function launchClaude(request: LaunchRequest): Launch {
   const { executable, args, model, session } = request;
-  const argv = [executable, ...args, "--print", "--output-format", "stream-json", "--verbose"];
+  const argv = [executable, ...withoutOptions(args, MODE_OPTIONS)];
+  argv.push("--print", "--output-format", "stream-json", "--verbose");
   // Headless, the folder's own hooks and MCP servers would run without anyone being asked.
   argv.push("--setting-sources", "user", "--strict-mcp-config", ...permissions(request));
   if (model) argv.push("--model", model);
   if (session) argv.push("--resume", session);
-  return { argv, env: {} };
+
+  // Work in the background would go on after the answer, when its folder is being committed.
+  return { argv, env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" } };
 }
 
 function permissions({ mode, allow }: LaunchRequest): string[] {
   if (mode === "full") return ["--permission-mode", "bypassPermissions"];
-  if (mode === "read") return ["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob"];
+  if (mode === "read") return ["--permission-mode", "dontAsk", "--tools", READING_TOOLS];
 
-  const rules = allow.flatMap(simpleCommands).map((command) => `Bash(${command}:*)`);
-  return ["--permission-mode", "acceptEdits", ...(rules.length > 0 ? ["--allowedTools", ...rules] : [])];
+  const rules = allow.flatMap(simpleCommands).flatMap(rulesFor);
+  const allowed = rules.length > 0 ? ["--allowedTools", ...rules] : [];
+  return ["--permission-mode", "acceptEdits", "--tools", EDITING_TOOLS, ...allowed];
+}
+
+function rulesFor(command: string): string[] {
+  // A bracket could end the rule early and turn the rest into further rules. A wildcard stands in for it.
+  const pattern = command.replace(/[()]/g, "*");
+  return [`Bash(${pattern})`, `Bash(${pattern} *)`];
 }

@@ -1,67 +1,168 @@
 import * as v from "valibot";
-import type { Adapter, Conclusion, Launch, LaunchRequest, Transcript, Usage } from "../adapter.ts";
-import { parseEvent } from "../events.ts";
+import type { Adapter, AgentFailure, Conclusion, Transcript, Usage } from "../adapter.ts";
+import { brief, noteDenial, parseEvent } from "../events.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
+import { addUsage, toolActivity } from "../progress.ts";
+import { launchCodex } from "./codex-launch.ts";
 
 const TITLE = "Codex";
-const LOGIN_HINT = "Run `codex login`, or correct CODEX_API_KEY if it is set.";
-const SANDBOXES = { read: "read-only", edit: "workspace-write", full: "danger-full-access" };
+const LOGIN_HINT = "Run `codex login`, or correct its provider's API key.";
+const SANDBOX_HINT =
+  "On Linux, allow user namespaces. Where the machine is itself a sandbox, pass --autonomy full.";
+const LOST_SESSION = /no rollout found for thread/;
+const NO_KEY = /^Missing environment variable/;
+const SANDBOX_ERROR = /^(?:bwrap|sandbox-exec): /;
+/** A refused call makes no event, only a line in the log. */
+const LOGGED_REFUSAL =
+  /^\S+ ERROR codex_core::tools::router: error=(?:patch|exec_command .*?`(.*)`) rejected:/gm;
+const SHELL_CALL = /^\S*sh -l?c (['"]?)(.*)\1$/s;
+
+const id = v.string();
+const status = v.string();
+const Item = v.variant("type", [
+  v.object({ type: v.literal("agent_message"), text: v.string() }),
+  v.object({
+    type: v.literal("command_execution"),
+    id,
+    status,
+    command: v.string(),
+    aggregated_output: v.optional(v.string(), ""),
+  }),
+  v.object({ type: v.literal("file_change"), id, status, changes: v.array(v.object({ path: v.string() })) }),
+  v.object({ type: v.literal("mcp_tool_call"), id, status, tool: v.string() }),
+  v.object({ type: v.literal("collab_tool_call"), id, status, tool: v.string() }),
+]);
+type ToolItem = Exclude<v.InferOutput<typeof Item>, { type: "agent_message" }>;
 
 const Event = v.variant("type", [
   v.object({ type: v.literal("thread.started"), thread_id: v.string() }),
-  v.object({
-    type: v.literal("item.completed"),
-    item: v.object({ type: v.literal("agent_message"), text: v.string() }),
-  }),
+  v.object({ type: v.picklist(["item.started", "item.completed"]), item: Item }),
+  v.object({ type: v.literal("error"), message: v.string() }),
+  v.object({ type: v.literal("turn.failed"), error: v.object({ message: v.string() }) }),
   v.object({
     type: v.literal("turn.completed"),
-    usage: v.object({ input_tokens: v.number(), output_tokens: v.number() }),
+    usage: v.fallback(v.object({ input_tokens: v.number(), output_tokens: v.number() }), {
+      input_tokens: 0,
+      output_tokens: 0,
+    }),
   }),
-  v.object({ type: v.literal("turn.failed"), error: v.object({ message: v.string() }) }),
 ]);
 
 export const codex: Adapter = {
   runtime: "codex",
   title: TITLE,
   program: { name: "codex", install: "npm install -g @openai/codex" },
-  instructionFiles: ["AGENTS.md"],
+  // In a folder that is marked as untrusted, it reads no AGENTS.md.
+  instructionFiles: [],
   keyVariables: ["CODEX_API_KEY"],
-  sessionVariables: ["CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"],
+  sessionVariables: [
+    "CODEX_CI",
+    "CODEX_SANDBOX",
+    "CODEX_SANDBOX_NETWORK_DISABLED",
+    "CODEX_SESSION_ID",
+    "CODEX_THREAD_ID",
+    "CODEX_TOOL_CALL_ID",
+  ],
   streams: true,
   runningTotals: ["input_tokens", "output_tokens"],
-  unenforced: {},
-  launch,
+  unenforced: { edit: "Codex has no list of allowed commands: it can run any command inside its sandbox." },
+  launch: launchCodex,
   transcript: () => new CodexTranscript(),
 };
-
-function launch({ executable, args, mode, model, session }: LaunchRequest): Launch {
-  const argv = [executable, "exec", ...args, "--json", "--skip-git-repo-check", "--sandbox", SANDBOXES[mode]];
-  if (model) argv.push("--model", model);
-  if (session) argv.push("resume", session);
-  return { argv: [...argv, "-"], env: {} };
-}
 
 class CodexTranscript implements Transcript {
   session: string | undefined;
   activity: string | undefined;
-  usage: Usage = {};
-  usingTool = false;
   finished = false;
+  readonly usage: Usage = {};
   readonly denials: string[] = [];
+  private readonly runningTools = new Set<string>();
   private answer = "";
+  /** The last error that no progress has followed. Codex reports those that it retries too. */
   private error: string | undefined;
+  private sandboxError: string | undefined;
+  private sandboxWorked = false;
+
+  get usingTool(): boolean {
+    return this.runningTools.size > 0;
+  }
 
   read(line: string): void {
     const event = parseEvent(Event, line);
-    if (event?.type === "thread.started") this.session = event.thread_id;
-    if (event?.type === "item.completed") this.answer = event.item.text.trim();
-    if (event?.type === "turn.completed") this.usage = event.usage;
-    if (event?.type === "turn.failed") this.error = event.error.message;
-    if (event?.type.startsWith("turn.")) this.finished = true;
+    switch (event?.type) {
+      case "thread.started":
+        this.session = event.thread_id;
+        this.activity = "thinking";
+        break;
+      case "item.started":
+      case "item.completed":
+        this.error = undefined;
+        if (event.item.type === "agent_message") this.answer = event.item.text.trim();
+        else if (event.type === "item.started") this.startTool(event.item);
+        else this.endTool(event.item);
+        break;
+      case "error":
+        this.error = event.message;
+        this.activity = "waiting to try the model again";
+        break;
+      case "turn.failed":
+        this.error = event.error.message;
+        this.finished = true;
+        break;
+      case "turn.completed":
+        this.error = undefined;
+        this.finished = true;
+        addUsage(this.usage, event.usage);
+    }
   }
 
   conclude(exit: { status: number | undefined; stderr: string }): Conclusion {
-    if (this.error) return { failure: providerFailure({ message: this.error }, LOGIN_HINT) };
-    return this.finished && this.answer ? { answer: this.answer } : { failure: noAnswer(TITLE, exit) };
+    for (const [, command] of exit.stderr.matchAll(LOGGED_REFUSAL)) {
+      noteDenial(this.denials, command ? withoutShell(command) : "apply_patch");
+    }
+    if (this.error !== undefined) return { failure: failureOf(this.error) };
+
+    // The turn goes on without a sandbox, and ends as a success in which nothing could be done.
+    if (this.sandboxError && !this.sandboxWorked) {
+      const message = `Codex's sandbox cannot start here: ${this.sandboxError}`;
+      return { failure: { kind: "sandbox", message, hint: SANDBOX_HINT } };
+    }
+    if (this.finished && this.answer) return { answer: this.answer };
+
+    const failure = noAnswer(TITLE, exit);
+    const lost = !this.session && LOST_SESSION.test(exit.stderr);
+    return { failure: lost ? { ...failure, kind: "lost_session" } : failure };
   }
+
+  private startTool(item: ToolItem): void {
+    this.runningTools.add(item.id);
+    this.activity = activityOf(item);
+    // What it said before a tool call was commentary.
+    this.answer = "";
+  }
+
+  private endTool(item: ToolItem): void {
+    this.runningTools.delete(item.id);
+    if (item.type === "file_change" && item.status === "completed") this.sandboxWorked = true;
+    if (item.type !== "command_execution") return;
+
+    const neverStarted = item.status === "failed" && SANDBOX_ERROR.test(item.aggregated_output);
+    if (neverStarted) this.sandboxError = brief(item.aggregated_output);
+    else this.sandboxWorked = true;
+  }
+}
+
+function failureOf(message: string): AgentFailure {
+  if (NO_KEY.test(message)) return { kind: "login", message, hint: LOGIN_HINT };
+  return providerFailure({ message }, LOGIN_HINT);
+}
+
+function activityOf(item: ToolItem): string {
+  if (item.type === "command_execution") return toolActivity("bash", { command: withoutShell(item.command) });
+  if (item.type === "file_change") return toolActivity("edit", { path: item.changes[0]?.path });
+  return toolActivity(item.tool, {});
+}
+
+function withoutShell(command: string): string {
+  return SHELL_CALL.exec(command)?.[2] ?? command;
 }

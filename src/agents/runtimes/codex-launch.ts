@@ -1,0 +1,57 @@
+import { mkdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Launch, LaunchRequest, Mode } from "../adapter.ts";
+import { withoutOptions } from "../own-options.ts";
+
+const SANDBOXES: Record<Mode, string> = {
+  read: "read-only",
+  edit: "workspace-write",
+  full: "danger-full-access",
+};
+
+const MODE_SWITCHES = [
+  "--dangerously-bypass-approvals-and-sandbox",
+  "--yolo",
+  "--full-auto",
+  "--approve-for-me",
+  "--trust",
+];
+const MODE_OPTIONS = ["--sandbox", "-s", "--ask-for-approval", "-a"];
+
+/** These tools fail when they cannot write their cache, and the user's own lies outside the sandbox. */
+const CACHE_VARIABLES = { npm_config_cache: "npm", GOCACHE: "go", UV_CACHE_DIR: "uv" };
+
+export function launchCodex(request: LaunchRequest): Launch {
+  const { executable, args, cwd, mode, model, session } = request;
+  const argv = [executable, "exec"];
+  // Package managers need the network, and so does a test that listens on loopback. The user's arguments
+  // come later, so they can take it away.
+  if (mode === "edit") argv.push("--config", "sandbox_workspace_write.network_access=true");
+
+  const valued = model ? [...MODE_OPTIONS, "--model", "-m"] : MODE_OPTIONS;
+  argv.push(...withoutOptions(args, { switches: MODE_SWITCHES, valued }));
+  argv.push("--json", "--skip-git-repo-check", "--sandbox", SANDBOXES[mode]);
+  argv.push("--config", 'approval_policy="never"');
+  // A worktree inherits its repository's trust, and would then start the MCP servers that it names itself.
+  argv.push("--config", `projects={${JSON.stringify(cwd)}={trust_level="untrusted"}}`);
+  // Otherwise it waits for the network without end, and never reports the outage.
+  argv.push("--config", "features.unbounded_connection_retries=false");
+  // A command that one of the user's rules allows runs outside the sandbox.
+  if (mode === "read") argv.push("--ignore-rules");
+  if (model) argv.push("--model", model);
+
+  const caches = mode === "edit" ? sandboxCaches(request.env) : undefined;
+  if (caches) argv.push("--add-dir", caches.folder);
+  if (session) argv.push("resume", session);
+  return { argv: [...argv, "-"], env: caches?.env ?? {} };
+}
+
+/** Caches for sandboxed agents alone, so that nothing they put there reaches a check or the user. */
+function sandboxCaches(env: LaunchRequest["env"]): { folder: string; env: Record<string, string> } {
+  const folder = join(env.XDG_CACHE_HOME || join(env.HOME || homedir(), ".cache"), "deskmoot", "sandbox");
+  mkdirSync(folder, { recursive: true });
+
+  const variables = Object.entries(CACHE_VARIABLES).map(([name, tool]) => [name, join(folder, tool)]);
+  return { folder, env: Object.fromEntries(variables) };
+}
