@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { dump, load } from "js-yaml";
 import { onTestFinished } from "vitest";
 import { writeFiles } from "../support/repository.ts";
@@ -34,4 +35,9 @@ export function addToPortfolio(world, entry) {
   const file = `${world.desk}/models.yaml`;
   const models = world.exists(file) ? load(world.read(file)).models : [];
   world.write({ [file]: dump({ schema: "atdd-workflow/models/v1", models: [...models, entry] }) });
+}
+
+/** On Linux, Codex's sandbox needs user namespaces, which many containers withhold. */
+export function codexSandboxStarts() {
+  return process.platform !== "linux" || spawnSync("unshare", ["-Urm", "true"]).status === 0;
 }
