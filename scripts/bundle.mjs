@@ -1,6 +1,7 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { build, transform } from "esbuild";
+import { writeBytecode } from "./bytecode.mjs";
 
 export const PROJECT_ROOT = join(import.meta.dirname, "..");
 
@@ -9,6 +10,8 @@ const SHARED_OPTIONS = {
   bundle: true,
   platform: "node",
   target: "node20.19",
+  // Otherwise these literals become calls, which stay in the bundle and run even where nothing uses them.
+  supported: { "regexp-unicode-property-escapes": true },
   external: ["fs-native-extensions"],
   legalComments: "none",
   metafile: true,
@@ -31,7 +34,7 @@ export async function bundle(folder, { entry = "src/cli/main.ts", plugins = [] }
   const builds = await Promise.all([
     build({
       ...SHARED_OPTIONS,
-      entryPoints: { deskmoot: entry },
+      entryPoints: { main: entry },
       outdir: folder,
       format: "esm",
       splitting: true,
@@ -40,19 +43,20 @@ export async function bundle(folder, { entry = "src/cli/main.ts", plugins = [] }
     build({ ...SHARED_OPTIONS, entryPoints: { yaml: "yaml" }, outdir: folder, format: "cjs" }),
   ]);
 
-  mkdirSync(folder, { recursive: true });
-  writeFileSync(join(folder, "package.json"), '{ "type": "commonjs" }\n');
-  await Promise.all(builds.flatMap(({ outputFiles }) => outputFiles).map(writeAsCommonJs));
+  const chunks = await Promise.all(builds.flatMap(({ outputFiles }) => outputFiles).map(forLauncher));
+  const program = join(folder, "deskmoot.js");
 
-  return {
-    program: join(folder, "deskmoot.js"),
-    inputs: builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)),
-  };
+  mkdirSync(folder, { recursive: true });
+  for (const { path, code } of chunks) writeFileSync(path, code);
+  writeBytecode(folder, chunks);
+  writeFileSync(join(folder, "package.json"), '{ "type": "commonjs" }\n');
+  writeFileSync(program, readFileSync(join(import.meta.dirname, "launcher.cjs")), { mode: 0o755 });
+
+  return { program, inputs: builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)) };
 }
 
-/** esbuild splits only ES modules into chunks, but Node.js starts CommonJS much sooner. */
-async function writeAsCommonJs({ path, text }) {
-  const isProgram = basename(path) === "deskmoot.js";
+/** esbuild splits only ES modules into chunks, but a CommonJS function starts much sooner. */
+async function forLauncher({ path, text }) {
   const { code } = await transform(text, {
     format: "cjs",
     supported: { "dynamic-import": false },
@@ -60,10 +64,10 @@ async function writeAsCommonJs({ path, text }) {
   });
 
   const lines = [
-    isProgram && "#!/usr/bin/env node",
-    '"use strict";',
+    '(function (exports, require, module, __filename, __dirname) { "use strict";',
     code.includes("__fileUrl") && 'const __fileUrl = require("node:url").pathToFileURL(__filename).href;',
     code,
+    "})",
   ];
-  writeFileSync(path, lines.filter(Boolean).join("\n"), { mode: isProgram ? 0o755 : 0o644 });
+  return { path, code: lines.filter(Boolean).join("\n") };
 }

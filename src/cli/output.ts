@@ -1,33 +1,40 @@
+import { fstatSync, writeSync } from "node:fs";
 import { safeJson, safeText } from "../commands/view/safe-text.ts";
 import { systemCode } from "../store/refusal.ts";
 
+const DESCRIPTORS = { stdout: 1, stderr: 2 };
+const SHORT_ANSWER_BYTES = 16 * 1024;
+
 /** One of the two output streams. All that the program prints goes through here, and is made safe here. */
 export class Channel {
-  readonly #open: () => NodeJS.WriteStream;
+  readonly #name: keyof typeof DESCRIPTORS;
+  readonly #isDevice: boolean;
   readonly #env: NodeJS.ProcessEnv;
   #opened: NodeJS.WriteStream | undefined;
   #written: Promise<void> = Promise.resolve();
   #error: Error | undefined;
+  #isUntouched = true;
 
-  // Node.js sets a standard stream up on first use, and most commands never use stderr.
-  constructor(open: () => NodeJS.WriteStream, env: NodeJS.ProcessEnv) {
-    this.#open = open;
+  constructor(name: keyof typeof DESCRIPTORS, env: NodeJS.ProcessEnv) {
+    this.#name = name;
+    this.#isDevice = fstatSync(DESCRIPTORS[name]).isCharacterDevice();
     this.#env = env;
   }
 
+  /** Node.js takes milliseconds to set this up, so a short answer to a pipe or a file does without it. */
   get stream(): NodeJS.WriteStream {
-    this.#opened ??= this.#open().on("error", (error) => {
+    this.#opened ??= process[this.#name].on("error", (error) => {
       this.#error ??= error;
     });
     return this.#opened;
   }
 
   get isTerminal(): boolean {
-    return this.stream.isTTY === true && this.#env.TERM !== "dumb";
+    return this.#isDevice && this.stream.isTTY === true && this.#env.TERM !== "dumb";
   }
 
   get width(): number {
-    return (this.stream.isTTY && this.stream.columns) || Number.POSITIVE_INFINITY;
+    return (this.#isDevice && this.stream.columns) || Number.POSITIVE_INFINITY;
   }
 
   /** Nothing more can be written. */
@@ -63,11 +70,30 @@ export class Channel {
 
   #write(text: string): void {
     if (this.closed) return;
+
+    const bytes = Buffer.from(text);
+    const rest = bytes.subarray(this.#writeAtOnce(bytes));
+    if (rest.length === 0) return;
+
     this.#written = new Promise((resolve) => {
-      this.stream.write(text, (error) => {
+      this.stream.write(rest, (error) => {
         this.#error ??= error ?? undefined;
         resolve();
       });
     });
+  }
+
+  /** Gives the number of bytes taken. Only a short first write goes this way, as more could block. */
+  #writeAtOnce(bytes: Buffer): number {
+    const isShortAnswer = this.#isUntouched && bytes.length <= SHORT_ANSWER_BYTES;
+    this.#isUntouched = false;
+    if (!isShortAnswer || this.#isDevice) return 0;
+
+    try {
+      return writeSync(DESCRIPTORS[this.#name], bytes);
+    } catch {
+      // The stream will wait for a full pipe, and meets any other fault again.
+      return 0;
+    }
   }
 }

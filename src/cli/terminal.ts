@@ -9,8 +9,8 @@ const STDIN_BYTES = 16 * 1024 * 1024;
 
 /** This process's streams and signals. */
 export class Terminal {
-  readonly stdout = new Channel(() => process.stdout, process.env);
-  readonly stderr = new Channel(() => process.stderr, process.env);
+  readonly stdout = new Channel("stdout", process.env);
+  readonly stderr = new Channel("stderr", process.env);
   readonly reporter = new Reporter(this.stderr);
   readonly interruption = new Interruption((text) => this.reporter.note(text));
 
