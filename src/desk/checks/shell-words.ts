@@ -1,3 +1,5 @@
+import { posix } from "node:path";
+
 const TOKEN =
   /#[^\n]*|\d*[<>]+&?[ \t]*[^\s;&|()]*|[\n;&|()`]|(?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|[^\s;&|()<>`])+/gs;
 const QUOTING = /"((?:[^"\\]|\\.)*)"|'([^']*)'|\\(.)/gs;
@@ -14,4 +16,33 @@ export function commandsIn(script: string): string[][] {
     else commands.at(-1)?.push(token.replace(QUOTING, "$1$2$3"));
   }
   return commands.filter((words) => words.length > 0);
+}
+
+/** Sorts a program's arguments up to `--`. The options in `valued` take the next word as their value. */
+export function splitOptions(args: string[], valued: string[]) {
+  const operands: string[] = [];
+  const flags: string[] = [];
+  const options: [name: string, value: string][] = [];
+
+  const rest = args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).values();
+  for (const arg of rest) {
+    const [, name, value = ""] = /^(-[^=]+)=(.*)/.exec(arg) ?? [];
+    if (name) options.push([name, value]);
+    else if (valued.includes(arg)) options.push([arg, rest.next().value ?? ""]);
+    else (arg.startsWith("-") ? flags : operands).push(arg);
+  }
+
+  const values = (names: string[]): string[] =>
+    options.filter(([name]) => names.includes(name)).map(([, value]) => value);
+  return { operands, flags, values };
+}
+
+/** Where `path` leads from `folder`, as Git would spell it. */
+export function pathFrom(folder: string, path: string): string {
+  return posix.isAbsolute(path) ? path : posix.join(folder, path).replace(/\/$/, "");
+}
+
+export function foldersUpFrom(folder: string): string[] {
+  const parent = posix.dirname(folder);
+  return parent === folder ? [folder] : [folder, ...foldersUpFrom(parent)];
 }

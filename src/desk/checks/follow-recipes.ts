@@ -1,0 +1,83 @@
+import { posix } from "node:path";
+import { foldersUpFrom, pathFrom, splitOptions } from "./shell-words.ts";
+import type { FollowShell, Trail } from "./trail.ts";
+
+const FOLDER_OPTIONS = ["-C", "--directory"];
+const FILE_OPTIONS = ["-f", "--file", "--makefile", "--justfile"];
+const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
+const JUSTFILES = ["justfile", "Justfile", ".justfile"];
+
+const INCLUDE = /^(?:-?include|sinclude|import\??)[ \t]+(.+)/gm;
+const ASSIGNMENT = /^(?:export +)?([\w.-]+)[ \t]*[:?+]*=[ \t]*(.*)/gm;
+const VARIABLE = /\$[({]([\w.-]+)[)}]|\{\{ *([\w-]+) *\}\}/g;
+const RULE = /^@?([^\s#:][^:\n]*)::?(?![:=])(.*)((?:\n(?:[ \t#].*|(?:if|else|endif).*|$))*)/gm;
+
+/** Follows a call of make or just. Any change to its file counts; only the recipes that it runs lead further. */
+export async function followRecipes(
+  trail: Trail,
+  shell: FollowShell,
+  [tool, ...args]: string[],
+  start: string,
+): Promise<void> {
+  const { operands, values } = splitOptions(args, [...FOLDER_OPTIONS, ...FILE_OPTIONS]);
+  const folder = values(FOLDER_OPTIONS).reduce(pathFrom, start);
+  const usual =
+    tool === "just"
+      ? foldersUpFrom(folder).flatMap((each) => JUSTFILES.map((name) => posix.join(each, name)))
+      : MAKEFILES.map((name) => posix.join(folder, name));
+  const named = values(FILE_OPTIONS).map((name) => pathFrom(folder, name));
+
+  for (const path of named.length > 0 ? named : usual) {
+    if ((await trail.compareFile(path)) === undefined) continue;
+
+    const home = tool === "just" ? posix.dirname(path) : folder;
+    const text = expanded(await withIncludes(trail, path, home, new Set()));
+    const goals = operands.filter((word) => !/=|^\d+$/.test(word));
+    for (const line of recipeLines(text, goals)) {
+      if (trail.isFirstVisit(path, home, line)) await shell(line, home);
+    }
+    if (named.length === 0) return;
+  }
+}
+
+async function withIncludes(trail: Trail, path: string, folder: string, seen: Set<string>): Promise<string> {
+  if (seen.has(path)) return "";
+  seen.add(path);
+
+  let text = ((await trail.compareFile(path)) ?? "").replaceAll("\r", "").replaceAll("\\\n", " ");
+  const names = [...expanded(text).matchAll(INCLUDE)].flatMap(
+    ([, list = ""]) => list.match(/[^\s"']+/g) ?? [],
+  );
+  for (const name of names) text += `\n${await withIncludes(trail, pathFrom(folder, name), folder, seen)}`;
+  return text;
+}
+
+/** Fills in plain variables, one level deep. */
+function expanded(text: string): string {
+  const values = new Map([["MAKE", "make"]]);
+  for (const [, name = "", value = ""] of text.matchAll(ASSIGNMENT)) {
+    values.set(name, value.replace(/^(["'])(.*)\1$/, "$2"));
+  }
+  return text.replace(VARIABLE, (_, make, just) => values.get(make ?? just) ?? "$UNKNOWN");
+}
+
+/** The commands of the goals and of all that they need. With no goal, the first rule's. */
+function recipeLines(text: string, goals: string[]): string[] {
+  const rules = [...text.matchAll(RULE)]
+    .map(([, targets = "", needs = "", body = ""]) => ({
+      targets: targets.trim().split(/\s+/),
+      needs: needs.replace(/;.*/, "").match(/[^\s()|]+/g) ?? [],
+      lines: [needs.replace(/^[^;]*;?/, ""), ...body.split("\n")],
+    }))
+    .filter(({ targets }) => !targets[0]?.startsWith(".") && !targets.some((word) => /^[?+]?=$/.test(word)));
+
+  const reached = new Set(goals.length > 0 ? goals : rules[0]?.targets);
+  const lines: string[] = [];
+  for (const goal of reached) {
+    for (const rule of rules.filter(({ targets }) => targets.includes(goal))) {
+      for (const need of rule.needs) reached.add(need);
+      lines.push(...rule.lines.map((line) => line.replace(/^[\s@+-]+/, "").replaceAll("$$", "$")));
+    }
+  }
+  return lines;
+}
