@@ -1,0 +1,110 @@
+import { gitList, streamGit } from "./git.ts";
+
+export interface ChangedFile {
+  path: string;
+  status: "added" | "modified" | "deleted";
+  /** Lines. Both are 0 for a binary file. */
+  added: number;
+  removed: number;
+}
+
+const STATUSES: Record<string, ChangedFile["status"]> = { A: "added", D: "deleted" };
+const SECTION_START = "\ndiff --git ";
+
+// Plumbing, which none of the user's settings for `git diff` reach.
+function diffArguments(base: string, head: string, ...format: string[]): string[] {
+  const fixed = ["-r", "--no-renames", "--ignore-submodules=none"];
+  return ["diff-tree", ...fixed, ...format, "--end-of-options", base, head, "--"];
+}
+
+export async function changedFiles(repo: string, base: string, head: string): Promise<ChangedFile[]> {
+  // Two items for each file in the raw format, then one for each with its counts.
+  const items = await gitList(repo, diffArguments(base, head, "-z", "--raw", "--numstat"));
+  const counts = items.slice((items.length / 3) * 2);
+
+  return counts.map((line, index) => {
+    const [added, removed] = line.split("\t");
+    return {
+      path: items[index * 2 + 1] ?? "",
+      status: STATUSES[items[index * 2]?.at(-1) ?? ""] ?? "modified",
+      added: Number(added) || 0,
+      removed: Number(removed) || 0,
+    };
+  });
+}
+
+export function streamDiff(
+  repo: string,
+  base: string,
+  head: string,
+  { stat = false }: { stat?: boolean } = {},
+): AsyncIterable<string> {
+  return streamGit(repo, diffArguments(base, head, stat ? "--stat" : "--patch"));
+}
+
+/** The diff of as many whole files as fit in `maxBytes`, and the names of the others. */
+export async function diffText(
+  repo: string,
+  base: string,
+  head: string,
+  maxBytes: number,
+): Promise<{ text: string; omitted: string[] }> {
+  const kept: string[] = [];
+  const tooLarge = new Set<number>();
+  let room = maxBytes;
+
+  for await (const { file, text, bytes } of filePatches(streamDiff(repo, base, head), maxBytes)) {
+    if (bytes > room) {
+      tooLarge.add(file);
+    } else {
+      kept.push(text);
+      room -= bytes;
+    }
+  }
+
+  const paths = tooLarge.size > 0 ? await gitList(repo, diffArguments(base, head, "-z", "--name-only")) : [];
+  return { text: kept.join(""), omitted: paths.filter((_, file) => tooLarge.has(file)) };
+}
+
+interface FilePatch {
+  file: number;
+  header: string;
+  /** Cut short once `bytes` passes the limit. */
+  text: string;
+  bytes: number;
+}
+
+async function* filePatches(diff: AsyncIterable<string>, maxBytes: number): AsyncGenerator<FilePatch> {
+  let patch: FilePatch | undefined;
+
+  for await (const { header, text } of pieces(diff)) {
+    // A file that became a symbolic link has two sections with the same header.
+    if (header !== undefined && header !== patch?.header) {
+      if (patch) yield patch;
+      patch = { file: (patch?.file ?? -1) + 1, header, text: "", bytes: 0 };
+    }
+    if (!patch) continue;
+    patch.bytes += Buffer.byteLength(text);
+    if (patch.bytes <= maxBytes) patch.text += text;
+  }
+  if (patch) yield patch;
+}
+
+/** Cuts a diff so that each header line begins a piece, without ever holding a long line of content whole. */
+async function* pieces(diff: AsyncIterable<string>): AsyncGenerator<{ header?: string; text: string }> {
+  // Begins with the newline before it whenever it may be the start of a header.
+  let held = "\n";
+
+  for await (const chunk of diff) {
+    const whole = held + chunk;
+    const lastBreak = whole.lastIndexOf("\n");
+    const lastLine = whole.slice(lastBreak, lastBreak + SECTION_START.length);
+    const mayBeHeader = lastBreak >= 0 && SECTION_START.startsWith(lastLine);
+    const ready = mayBeHeader ? whole.slice(0, lastBreak + 1) : whole;
+
+    const [rest = "", ...sections] = ready.split(/(?<=\n)(?=diff --git )/);
+    yield { text: held ? rest.slice(1) : rest };
+    for (const text of sections) yield { header: text.slice(0, text.indexOf("\n")), text };
+    held = mayBeHeader ? whole.slice(lastBreak) : "";
+  }
+}

@@ -1,0 +1,129 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Authorship, commitMessage, commitTree, readAuthorship } from "./authorship.ts";
+import { markedFiles } from "./conflicts.ts";
+import { git, gitFailure, gitLine, tryGit } from "./git.ts";
+import { readNote, worktreeGitDir } from "./layout.ts";
+import { withWorktreeLock } from "./locks.ts";
+import { foldLeftOut, type OwnCommit } from "./own-commits.ts";
+import { rejoinBranch } from "./rejoin.ts";
+import { brokenLinks, stageWork } from "./stage.ts";
+import { readStatus, type Status } from "./status.ts";
+import type { CommitRequest, Writing } from "./writing.ts";
+
+export interface CommittedWork {
+  /** The tip of the branch afterwards. */
+  commit: string;
+  /** Why some of the work is not in `commit`, worded for the agent. That work is still in the worktree. */
+  refusal?: string;
+}
+
+/** Commits all that is loose in the worktree to `branch`. The caller holds the writer's lease. */
+export async function commitWork(worktree: string, request: CommitRequest): Promise<CommittedWork> {
+  const gitDir = await worktreeGitDir(worktree);
+  return withWorktreeLock(worktree, (lock) => write({ ...request, worktree, gitDir, lock }), request.signal);
+}
+
+async function write(writing: Writing): Promise<CommittedWork> {
+  const { worktree, branch, since } = writing;
+  let status = await readStatus(worktree);
+  if (status.branch !== branch) {
+    await rejoinBranch(writing, status);
+    status = await readStatus(worktree);
+  }
+
+  const { attempted, problems } = await commitLoose(writing, status);
+  const commits = attempted || status.head !== since ? await foldLeftOut(writing) : [];
+  if (problems.length === 0) problems.push(...(await faultsIn(worktree, commits)));
+
+  const commit = commits[0]?.id ?? status.head;
+  return problems.length > 0 ? { commit, refusal: problems.join("\n") } : { commit };
+}
+
+async function commitLoose(
+  writing: Writing,
+  { head, loose }: Status,
+): Promise<{ attempted: boolean; problems: string[] }> {
+  const { worktree, gitDir } = writing;
+  const merging = readNote(gitDir, "MERGE_HEAD")?.split("\n") ?? [];
+
+  if (merging.length > 0 || loose.some(({ conflicted }) => conflicted)) {
+    const marked = await markedFiles(worktree, [head, ...merging]);
+    if (marked.length > 0) return { attempted: false, problems: [markersRemain(marked)] };
+  }
+
+  const { anyStaged, problems } = await stageWork(writing, loose);
+  if (!anyStaged && merging.length === 0) return { attempted: false, problems };
+
+  const authorship = await readAuthorship(worktree, writing.env);
+  const refusal = await commitStaged(writing, authorship, merging.length > 0);
+  if (refusal) problems.push(refusal);
+  else if (authorship.signs) await signOrUndo(writing, authorship, head, merging);
+  return { attempted: true, problems };
+}
+
+/** Gives a hook's refusal. Signing is a later step, as hooks may take minutes and a signer may not. */
+async function commitStaged(
+  writing: Writing,
+  { config }: Authorship,
+  merging: boolean,
+): Promise<string | undefined> {
+  const { worktree, message, env, signal, lock, hooks = true } = writing;
+  const args = ["commit", "--quiet", "--no-gpg-sign", "--cleanup=whitespace", "--file=-"];
+  const result = await tryGit(worktree, args, {
+    env,
+    signal,
+    lock,
+    hooks,
+    config,
+    input: commitMessage(message),
+  });
+  if (result.status === 0) return undefined;
+  if (result.status !== 1) throw await gitFailure(worktree, args, result);
+
+  // Status 1 also means that the changes cancelled each other out.
+  const compare = ["diff-index", "--cached", "--quiet", "--ignore-submodules=none", "HEAD", "--"];
+  const nothingStaged = !merging && (await tryGit(worktree, compare)).status === 0;
+  if (nothingStaged && /nothing (added )?to commit|no changes added/.test(result.stderr)) return undefined;
+  return result.stderr.trim() || "A commit hook refused the commit, and printed nothing.";
+}
+
+/** When signing fails the work is staged again, so that the next try commits and signs it. */
+async function signOrUndo(
+  writing: Writing,
+  authorship: Authorship,
+  before: string,
+  merging: string[],
+): Promise<void> {
+  const { worktree, gitDir, lock } = writing;
+  const made = await gitLine(worktree, ["log", "-1", "--format=%H%x00%T%x00%P%x00%B"]);
+  const [id, tree = "", parents = "", message = ""] = made.split("\0");
+  if (id === before) return;
+
+  try {
+    const commit = { tree, parents: parents.split(" "), message };
+    const signed = await commitTree(worktree, commit, authorship, writing);
+    await git(worktree, ["update-ref", "-m", "deskmoot: sign", "HEAD", signed], { lock });
+  } catch (error) {
+    await git(worktree, ["update-ref", "-m", "deskmoot: not signed", "HEAD", before], { lock });
+    if (merging.length > 0) writeFileSync(join(gitDir, "MERGE_HEAD"), `${merging.join("\n")}\n`);
+    throw error;
+  }
+}
+
+/** What an agent's own commits can get wrong that ours cannot. */
+async function faultsIn(worktree: string, commits: OwnCommit[]): Promise<string[]> {
+  const newest = new Map(
+    commits.toReversed().flatMap(({ changes }) => changes.map(({ path, isLink }) => [path, isLink] as const)),
+  );
+  const links = [...newest.keys()].filter((path) => newest.get(path));
+  const faults = await brokenLinks(worktree, links);
+
+  const merge = commits.find(({ parents }) => parents.length > 1);
+  const marked = merge ? await markedFiles(worktree, merge.parents) : [];
+  return marked.length > 0 ? [...faults, markersRemain(marked)] : faults;
+}
+
+function markersRemain(paths: string[]): string {
+  return `Conflict markers remain in ${paths.join(", ")}. Resolve each conflict and remove its markers.`;
+}

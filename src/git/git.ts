@@ -1,0 +1,142 @@
+import type { Lock } from "../store/lock.ts";
+import { Refusal } from "../store/refusal.ts";
+import { type GitResult, type Launch, runStreaming, runToEnd } from "./process.ts";
+
+export interface GitOptions {
+  /** Replaces this process's environment. */
+  env?: NodeJS.ProcessEnv;
+  /** Settings for this call alone, each as `name=value`. */
+  config?: string[];
+  input?: string;
+  /** Lets the repository's hooks run. They are off by default. */
+  hooks?: boolean;
+  /** An index to use in place of the worktree's own. */
+  indexFile?: string;
+  /** Stays held until Git exits, even if we are killed. The tail of all output then arrives as `stderr`. */
+  lock?: Lock;
+  signal?: AbortSignal;
+  timeoutMs?: number;
+}
+
+const DEADLINE_MS = 10 * 60_000;
+const OLDEST_VERSION = "2.38";
+
+// What `git rev-parse --local-env-vars` lists, less the variables that only carry the user's settings.
+const LOCATION_VARIABLES = new Set([
+  "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+  "GIT_COMMON_DIR",
+  "GIT_CONFIG",
+  "GIT_DIR",
+  "GIT_GRAFT_FILE",
+  "GIT_IMPLICIT_WORK_TREE",
+  "GIT_INDEX_FILE",
+  "GIT_INTERNAL_SUPER_PREFIX",
+  "GIT_NO_REPLACE_OBJECTS",
+  "GIT_OBJECT_DIRECTORY",
+  "GIT_PREFIX",
+  "GIT_QUARANTINE_PATH",
+  "GIT_REPLACE_REF_BASE",
+  "GIT_SHALLOW_FILE",
+  "GIT_WORK_TREE",
+]);
+
+const FIXED_SETTINGS = [
+  "color.ui=false",
+  "core.quotePath=false",
+  "core.fsmonitor=false",
+  "diff.suppressBlankEmpty=false",
+  "log.showSignature=false",
+  "submodule.recurse=false",
+  "gc.auto=0",
+  "maintenance.auto=false",
+];
+
+const FIXED_VARIABLES = {
+  GIT_OPTIONAL_LOCKS: "0",
+  GIT_TERMINAL_PROMPT: "0",
+  GIT_ASKPASS: "",
+  GIT_EDITOR: ":",
+  GCM_INTERACTIVE: "never",
+  SSH_ASKPASS_REQUIRE: "never",
+  GIT_DIFF_OPTS: undefined,
+  GIT_LITERAL_PATHSPECS: undefined,
+  // Some of Git's messages are read, so they must not be translated.
+  LANGUAGE: "en",
+};
+
+export function withoutGitLocation<Value>(env: Record<string, Value>): Record<string, Value> {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATION_VARIABLES.has(name)));
+}
+
+export function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  return runToEnd(launchOf(cwd, args, options));
+}
+
+export async function git(cwd: string, args: string[], options: GitOptions = {}): Promise<string> {
+  const result = await tryGit(cwd, args, options);
+  if (result.status !== 0) throw await gitFailure(cwd, args, result);
+  return result.stdout;
+}
+
+/** For a command that prints one line. */
+export async function gitLine(cwd: string, args: string[], options?: GitOptions): Promise<string> {
+  return (await git(cwd, args, options)).replace(/\n$/, "");
+}
+
+/** For a command that ends each item with a NUL. */
+export async function gitList(cwd: string, args: string[], options?: GitOptions): Promise<string[]> {
+  return (await git(cwd, args, options)).split("\0").slice(0, -1);
+}
+
+/** For a command that says "none" or "no" with status 1. */
+export async function askGit(cwd: string, args: string[], options?: GitOptions): Promise<string | undefined> {
+  const result = await tryGit(cwd, args, options);
+  if (result.status > 1) throw await gitFailure(cwd, args, result);
+  return result.status === 0 ? result.stdout.replace(/\n$/, "") : undefined;
+}
+
+export async function* streamGit(cwd: string, args: string[]): AsyncGenerator<string> {
+  const result = yield* runStreaming(launchOf(cwd, args, {}));
+  if (result.status !== 0) throw await gitFailure(cwd, args, result);
+}
+
+/** Undefined when Git is not installed. */
+export async function gitVersion(): Promise<string | undefined> {
+  const result = await tryGit("/", ["version"]).catch(() => undefined);
+  return result?.stdout.match(/\d+(\.\d+)+/)?.[0];
+}
+
+/** Git's version is asked for only here, once something has failed. */
+export async function gitFailure(cwd: string, args: string[], result: GitResult): Promise<Refusal> {
+  const version = await gitVersion();
+  if (version && version.localeCompare(OLDEST_VERSION, "en", { numeric: true }) < 0) {
+    return new Refusal(
+      "git-too-old",
+      `Deskmoot needs Git ${OLDEST_VERSION} or later, and this is ${version}.`,
+      {
+        hint: "Install a newer Git.",
+      },
+    );
+  }
+
+  if (result.stderr.includes("dubious ownership")) {
+    const message = `Git refuses the repository at ${cwd} for dubious ownership: it belongs to another user.`;
+    return new Refusal("dubious-ownership", message, { hint: result.stderr.match(/git config .*/)?.[0] });
+  }
+
+  const cause = result.stderr.trim() || `exit status ${result.status}`;
+  return new Refusal("git", `git ${args[0]} failed in ${cwd}: ${cause}`);
+}
+
+function launchOf(cwd: string, args: string[], options: GitOptions): Launch {
+  const { env = process.env, config = [], hooks, indexFile, timeoutMs = DEADLINE_MS, ...rest } = options;
+  const settings = [...FIXED_SETTINGS, ...(hooks ? [] : ["core.hooksPath=/dev/null"]), ...config];
+  return {
+    ...rest,
+    cwd,
+    timeoutMs,
+    name: args[0] ?? "",
+    argv: [...settings.flatMap((setting) => ["-c", setting]), ...args],
+    env: { ...withoutGitLocation(env), ...FIXED_VARIABLES, GIT_INDEX_FILE: indexFile },
+  };
+}

@@ -1,0 +1,101 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Lock } from "../store/lock.ts";
+import { gitFailure, tryGit } from "./git.ts";
+import { gitDirAt, readNote } from "./layout.ts";
+import { withBranchLock } from "./locks.ts";
+import { plainMergeSettings } from "./merge.ts";
+import { branchTip, isAncestor } from "./repository.ts";
+import { listWorktrees, type Worktree } from "./worktree-list.ts";
+
+export type Landing =
+  { outcome: "moved" } | { outcome: "stale" } | { outcome: "blocked"; reason: string; checkout: string };
+
+interface Move {
+  branch: string;
+  from: string;
+  to: string;
+  /** Called at the last moment. If it throws, nothing moves. */
+  guard: () => void;
+}
+
+const MOST_FILES_NAMED = 20;
+
+const OPERATIONS = {
+  MERGE_HEAD: "merge",
+  CHERRY_PICK_HEAD: "cherry-pick",
+  REVERT_HEAD: "revert",
+  "rebase-apply/applying": "git am",
+};
+
+/** Moves the branch from `from` to `to`, and with it the index and files of the worktree that has it out. */
+export function moveBranch(repo: string, move: Move): Promise<Landing> {
+  return withBranchLock(repo, move.branch, async (lock) => {
+    const worktrees = (await listWorktrees(repo)).filter(({ missing }) => !missing);
+    const [checkout, another] = worktrees.filter(({ branch }) => branch === move.branch);
+
+    const overtaken = await outcomeAt(repo, checkout?.head ?? (await branchTip(repo, move.branch)), move);
+    if (overtaken) return overtaken;
+
+    for (const worktree of worktrees) {
+      const operation = operationOn(worktree, move.branch);
+      if (operation) return blocked(worktree, `A ${operation} is in progress on ${move.branch}.`);
+    }
+    if (another) return blocked(another, `${move.branch} is checked out in more than one worktree.`);
+
+    move.guard();
+    return checkout ? fastForward(checkout, move, lock) : updateRef(repo, move, lock);
+  });
+}
+
+/** Undefined while the branch is still where the move starts. */
+async function outcomeAt(repo: string, tip: string | undefined, move: Move): Promise<Landing | undefined> {
+  if (tip === move.to) return { outcome: "moved" };
+  if (tip === move.from) return undefined;
+  return tip && (await isAncestor(repo, move.to, tip)) ? { outcome: "moved" } : { outcome: "stale" };
+}
+
+function operationOn(worktree: Worktree, branch: string): string | undefined {
+  const gitDir = gitDirAt(worktree.path);
+  if (!gitDir) return undefined;
+
+  // These two detach HEAD, so the branch does not look checked out.
+  const rebased = readNote(gitDir, "rebase-merge/head-name") ?? readNote(gitDir, "rebase-apply/head-name");
+  if (rebased === `refs/heads/${branch}`) return "rebase";
+  if (readNote(gitDir, "BISECT_START") === branch) return "bisect";
+
+  if (worktree.branch !== branch) return undefined;
+  return Object.entries(OPERATIONS).find(([file]) => existsSync(join(gitDir, file)))?.[1];
+}
+
+async function fastForward(checkout: Worktree, move: Move, lock: Lock): Promise<Landing> {
+  const args = ["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", move.to];
+  const result = await tryGit(checkout.path, args, { lock, config: plainMergeSettings(move.branch) });
+  if (result.status === 0) return { outcome: "moved" };
+
+  const overtaken = await outcomeAt(checkout.path, await branchTip(checkout.path, move.branch), move);
+  return overtaken ?? blocked(checkout, obstacle(result.stderr));
+}
+
+async function updateRef(repo: string, move: Move, lock: Lock): Promise<Landing> {
+  const args = ["update-ref", "-m", "deskmoot: land", `refs/heads/${move.branch}`, move.to, move.from];
+  const result = await tryGit(repo, args, { lock });
+  if (result.status === 0) return { outcome: "moved" };
+
+  const overtaken = await outcomeAt(repo, await branchTip(repo, move.branch), move);
+  if (overtaken) return overtaken;
+  throw await gitFailure(repo, args, result);
+}
+
+/** Git lists the files in its way one to a line, after a tab. */
+function obstacle(output: string): string {
+  const files = [...output.matchAll(/^\t(.+)$/gm)].map(([, file]) => file);
+  if (files.length === 0) return output.trim();
+
+  const others = files.length > MOST_FILES_NAMED ? " and more" : "";
+  return `Landing would overwrite uncommitted work in ${files.slice(0, MOST_FILES_NAMED).join(", ")}${others}.`;
+}
+
+function blocked({ path }: Worktree, reason: string): Landing {
+  return { outcome: "blocked", reason, checkout: path };
+}

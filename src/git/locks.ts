@@ -1,0 +1,32 @@
+import { createHash } from "node:crypto";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { type Lock, withLock } from "../store/lock.ts";
+import { commonDir, worktreeGitDir } from "./layout.ts";
+
+// The lock files are inside the repository's Git folder, so that every Desk on the machine shares them.
+
+type Work<T> = (lock: Lock) => Promise<T>;
+
+/** For making and removing worktrees and branches, where Git races with itself. */
+export async function withRepositoryLock<T>(repo: string, work: Work<T>): Promise<T> {
+  return withLock(join(await commonDir(repo), "deskmoot", "repository.lock"), work);
+}
+
+export async function withBranchLock<T>(repo: string, branch: string, work: Work<T>): Promise<T> {
+  const name = createHash("sha256").update(branch).digest("hex").slice(0, 16);
+  return withLock(join(await commonDir(repo), "deskmoot", `branch-${name}.lock`), work);
+}
+
+/**
+ * For a worktree whose lease the caller holds. This waits for any Git that a killed run left working there;
+ * after that, a lock file of Git's own can only be stale.
+ */
+export async function withWorktreeLock<T>(worktree: string, work: Work<T>, signal?: AbortSignal): Promise<T> {
+  const gitDir = await worktreeGitDir(worktree);
+  const healed: Work<T> = (lock) => {
+    for (const name of ["index.lock", "HEAD.lock"]) rmSync(join(gitDir, name), { force: true });
+    return work(lock);
+  };
+  return withLock(join(gitDir, "deskmoot.lock"), healed, signal);
+}

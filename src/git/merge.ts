@@ -1,0 +1,56 @@
+import type { Lock } from "../store/lock.ts";
+import { commitTree, readAuthorship } from "./authorship.ts";
+import { markedFiles, unmergedFiles } from "./conflicts.ts";
+import { gitFailure, tryGit } from "./git.ts";
+import { readNote, worktreeGitDir } from "./layout.ts";
+import { withWorktreeLock } from "./locks.ts";
+import { branchOfRef, findRepository } from "./repository.ts";
+import { hasSubmodules, updateSubmodules } from "./submodules.ts";
+
+/** Makes one new commit on top of `onto`, touching no worktree and no branch. */
+export async function buildMerge(
+  repo: string,
+  { onto, head, message, squash }: { onto: string; head: string; message: string; squash?: boolean },
+): Promise<{ commit: string; tree: string } | { conflicts: string[] }> {
+  const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", onto, head];
+  const [result, authorship] = await Promise.all([tryGit(repo, args), readAuthorship(repo)]);
+
+  const [tree, ...conflicts] = result.stdout.split("\0").filter(Boolean);
+  if (!tree || result.status > 1) throw await gitFailure(repo, args, result);
+  if (result.status === 1) return { conflicts };
+
+  const parents = squash ? [onto] : [onto, head];
+  return { commit: await commitTree(repo, { tree, parents, message }, authorship), tree };
+}
+
+/** Merges without committing, and gives the conflicted paths. A merge already under way is left as it is. */
+export function beginMerge(worktree: string, commit: string): Promise<string[]> {
+  return withWorktreeLock(worktree, (lock) => mergeInto(worktree, commit, lock));
+}
+
+export async function mergeInto(worktree: string, commit: string, lock: Lock): Promise<string[]> {
+  const gitDir = await worktreeGitDir(worktree);
+  if (readNote(gitDir, "MERGE_HEAD")) {
+    const marked = await markedFiles(worktree, ["HEAD", "MERGE_HEAD"]);
+    return [...new Set([...(await unmergedFiles(worktree)), ...marked])];
+  }
+
+  const branch = branchOfRef(readNote(gitDir, "HEAD")?.replace("ref: ", ""));
+  const config = [...(await readAuthorship(worktree)).config, ...plainMergeSettings(branch)];
+  const args = ["merge", "--quiet", "--no-commit", "--no-ff", "--end-of-options", commit];
+  const result = await tryGit(worktree, args, { lock, config });
+  if (result.status !== 0 && !readNote(gitDir, "MERGE_HEAD")) throw await gitFailure(worktree, args, result);
+
+  // A submodule left at its old commit would be committed as a step back.
+  if (hasSubmodules(worktree)) {
+    await updateSubmodules(worktree, (await findRepository(worktree))?.primary ?? worktree, lock);
+  }
+  return result.status === 0 ? [] : unmergedFiles(worktree);
+}
+
+/** Turns off the settings that would make `git merge` stash, squash or replay an old resolution. */
+export function plainMergeSettings(branch: string | undefined): string[] {
+  const settings = ["merge.autoStash=false", "merge.verifySignatures=false", "rerere.enabled=false"];
+  // `-c` cannot name a setting that holds "=".
+  return branch && !branch.includes("=") ? [...settings, `branch.${branch}.mergeOptions=`] : settings;
+}

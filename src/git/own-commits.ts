@@ -1,0 +1,74 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { commitTree, readAuthorship } from "./authorship.ts";
+import { git, gitLine, gitList } from "./git.ts";
+import { leftOutAmong, resetPaths } from "./left-out.ts";
+import { GITLINK_MODE } from "./submodules.ts";
+import type { Writing } from "./writing.ts";
+
+export interface OwnCommit {
+  id: string;
+  parents: string[];
+  /** For a merge, only what differs from every parent. */
+  changes: { path: string; isLink: boolean }[];
+}
+
+/** The commits made in this worktree after `since`, newest first. Those that a merge brought in are not. */
+async function ownCommits({ worktree, since }: Writing): Promise<OwnCommit[]> {
+  const format = ["--format=%H %P", "-z", "--raw", "--no-renames", "--ignore-submodules=none", "-c"];
+  const items = await gitList(worktree, ["log", "--first-parent", ...format, `${since}..HEAD`, "--"]);
+
+  const commits: OwnCommit[] = [];
+  for (let index = 0; index < items.length; index++) {
+    const [first = "", ...fields] = (items[index] ?? "").trim().split(" ");
+    if (first.startsWith(":")) {
+      // There is one colon and one mode for each parent, then the resulting mode.
+      const isLink = fields[first.lastIndexOf(":")] === GITLINK_MODE;
+      commits.at(-1)?.changes.push({ path: items[++index] ?? "", isLink });
+    } else if (first) {
+      commits.push({ id: first, parents: fields, changes: [] });
+    }
+  }
+  return commits;
+}
+
+/**
+ * Replaces the first commit that holds a left-out path, and all after it, with one that holds none.
+ * Gives the commits as they are afterwards.
+ */
+export async function foldLeftOut(writing: Writing): Promise<OwnCommit[]> {
+  const { worktree, message, lock } = writing;
+  const commits = await ownCommits(writing);
+  const touched = commits.flatMap(({ changes }) => changes.map(({ path }) => path));
+  const leftOut = await leftOutAmong(worktree, touched, writing);
+
+  const oldest = commits.findLastIndex(({ changes }) => changes.some(({ path }) => leftOut.has(path)));
+  const base = commits[oldest]?.parents[0];
+  if (!base) return commits;
+
+  const merged = commits.slice(0, oldest + 1).flatMap(({ parents }) => parents.slice(1));
+  const tree = await treeWithout(writing, leftOut, base);
+  const authorship = await readAuthorship(worktree, writing.env);
+  const folded = await commitTree(
+    worktree,
+    { tree, parents: [base, ...merged], message },
+    authorship,
+    writing,
+  );
+
+  await resetPaths(worktree, base, leftOut, { lock });
+  await git(worktree, ["update-ref", "-m", "deskmoot: fold", "HEAD", folded], { lock });
+  return ownCommits(writing);
+}
+
+/** Built in an index of its own, since the real one may hold work that a hook refused. */
+async function treeWithout({ worktree, gitDir }: Writing, paths: Set<string>, base: string): Promise<string> {
+  const indexFile = join(gitDir, `deskmoot-index-${process.pid}`);
+  try {
+    await git(worktree, ["read-tree", "HEAD"], { indexFile });
+    await resetPaths(worktree, base, paths, { indexFile });
+    return await gitLine(worktree, ["write-tree"], { indexFile });
+  } finally {
+    rmSync(indexFile, { force: true });
+  }
+}

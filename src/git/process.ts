@@ -1,0 +1,166 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { closeSync, existsSync, fstatSync, openSync, readSync, unlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import type { Lock } from "../store/lock.ts";
+import { Refusal, systemCode } from "../store/refusal.ts";
+
+export interface GitResult {
+  status: number;
+  stdout: string;
+  stderr: string;
+}
+
+export interface Launch {
+  cwd: string;
+  argv: string[];
+  /** The Git command, for messages. */
+  name: string;
+  env: NodeJS.ProcessEnv;
+  timeoutMs: number;
+  input?: string;
+  lock?: Lock;
+  signal?: AbortSignal;
+}
+
+const GRACE_MS = 1000;
+const KEPT_OUTPUT_BYTES = 16 * 1024;
+
+// The shell holds the lock for as long as Git runs. Git does not get it: a daemon that it starts would keep it.
+const HOLD_LOCK = 'git "$@" 3>&-; exit $?';
+
+export async function runToEnd(launch: Launch): Promise<GitResult> {
+  launch.signal?.throwIfAborted();
+  if (launch.lock) return runHolding(launch, launch.lock);
+
+  const child = spawn("git", launch.argv, { cwd: launch.cwd, env: launch.env, detached: true });
+  await started(child, launch);
+  const [status, stdout, stderr] = await Promise.all([
+    supervise(child, launch),
+    text(child.stdout),
+    text(child.stderr),
+  ]);
+  return { status, stdout, stderr };
+}
+
+/** Output goes to a file, since a pipe would break Git off halfway once this process is killed. */
+async function runHolding(launch: Launch, lock: Lock): Promise<GitResult> {
+  const file = join(tmpdir(), `deskmoot-git-${randomUUID()}`);
+  const output = openSync(file, "ax+", 0o600);
+  unlinkSync(file);
+
+  try {
+    const child = spawn("/bin/sh", ["-c", HOLD_LOCK, "git", ...launch.argv], {
+      cwd: launch.cwd,
+      env: launch.env,
+      detached: true,
+      stdio: [launch.input === undefined ? "ignore" : "pipe", output, output, lock.fd],
+    });
+    await started(child, launch);
+    return { status: await supervise(child, launch), stdout: "", stderr: tailOf(output) };
+  } finally {
+    closeSync(output);
+  }
+}
+
+/** The deadline counts only while we wait for Git, so a slow reader, such as a pager, never trips it. */
+export async function* runStreaming(launch: Launch): AsyncGenerator<string, GitResult> {
+  const child = spawn("git", launch.argv, { cwd: launch.cwd, env: launch.env, detached: true });
+  await started(child, launch);
+  const exit = exitStatus(child);
+  const stderr = text(child.stderr);
+  let late = false;
+  const arm = (): NodeJS.Timeout =>
+    setTimeout(() => {
+      late = true;
+      signalGroup(child, "SIGKILL");
+    }, launch.timeoutMs);
+
+  let deadline = arm();
+  try {
+    for await (const chunk of child.stdout.setEncoding("utf8")) {
+      clearTimeout(deadline);
+      yield chunk;
+      deadline = arm();
+    }
+    if (late) throw tooSlow(launch);
+    return { status: await exit, stdout: "", stderr: await stderr };
+  } finally {
+    clearTimeout(deadline);
+    if (child.exitCode === null && child.signalCode === null) signalGroup(child, "SIGKILL");
+  }
+}
+
+async function started(child: ChildProcess, { cwd }: Launch): Promise<void> {
+  try {
+    await once(child, "spawn");
+  } catch (cause) {
+    if (systemCode(cause) !== "ENOENT") throw cause;
+    if (!existsSync(cwd)) throw new Refusal("folder-missing", `The folder ${cwd} does not exist.`, { cause });
+    throw new Refusal("git-missing", "Git is not installed, or is not on PATH.", {
+      hint: "Install Git 2.38 or later.",
+      cause,
+    });
+  }
+}
+
+async function supervise(child: ChildProcess, launch: Launch): Promise<number> {
+  // Git may exit without reading its input; its status then tells why.
+  child.stdin?.on("error", () => {}).end(launch.input);
+
+  let force: NodeJS.Timeout | undefined;
+  const stop = (): void => {
+    // SIGTERM first, on which Git removes its own lock files.
+    signalGroup(child, "SIGTERM");
+    force ??= setTimeout(() => signalGroup(child, "SIGKILL"), GRACE_MS);
+  };
+  const deadline = setTimeout(stop, launch.timeoutMs);
+  launch.signal?.addEventListener("abort", stop);
+
+  const status = await exitStatus(child);
+  clearTimeout(deadline);
+  clearTimeout(force);
+  launch.signal?.removeEventListener("abort", stop);
+  if (!force) return status;
+
+  await endGroup(child);
+  launch.signal?.throwIfAborted();
+  throw tooSlow(launch);
+}
+
+async function endGroup(child: ChildProcess): Promise<void> {
+  const giveUpAt = performance.now() + GRACE_MS;
+  while (signalGroup(child, 0) && performance.now() < giveUpAt) {
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  }
+  signalGroup(child, "SIGKILL");
+}
+
+function exitStatus(child: ChildProcess): Promise<number> {
+  return new Promise((resolve) => child.once("exit", (status) => resolve(status ?? 128)));
+}
+
+/** False when the group is gone. */
+function signalGroup(child: ChildProcess, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return child.pid !== undefined && process.kill(-child.pid, signal);
+  } catch {
+    return false;
+  }
+}
+
+function tailOf(fd: number): string {
+  const { size } = fstatSync(fd);
+  const tail = Buffer.alloc(Math.min(size, KEPT_OUTPUT_BYTES));
+  readSync(fd, tail, 0, tail.length, size - tail.length);
+  return tail.toString();
+}
+
+function tooSlow({ name, cwd, timeoutMs }: Launch): Refusal {
+  return new Refusal("git-timeout", `git ${name} did not finish within ${timeoutMs / 1000} s in ${cwd}.`, {
+    hint: "Look for a hook, filter or remote that hangs, then try again.",
+  });
+}

@@ -1,0 +1,85 @@
+import { basename, dirname } from "node:path";
+import { askGit, git, gitFailure, gitLine, gitList, tryGit } from "./git.ts";
+import { commonDir, gitDirAt } from "./layout.ts";
+import { isOn, readSettings } from "./settings.ts";
+
+export { gitVersion } from "./git.ts";
+
+export interface Repository {
+  /** The top of the worktree that was asked about. */
+  checkout: string;
+  /** The main worktree. It is `checkout` in a submodule, and where a bare repository backs the worktrees. */
+  primary: string;
+  /** Undefined when HEAD is detached. */
+  branch: string | undefined;
+  /** Undefined before the first commit. */
+  head: string | undefined;
+}
+
+export async function findRepository(cwd: string): Promise<Repository | undefined> {
+  const args = ["rev-parse", "--show-toplevel", "--revs-only", "HEAD", "--symbolic-full-name", "HEAD"];
+  const result = await tryGit(cwd, args);
+  if (result.status !== 0) {
+    if (/not a git repository|must be run in a work tree/.test(result.stderr)) return undefined;
+    throw await gitFailure(cwd, args, result);
+  }
+
+  const [checkout = cwd, head, name] = result.stdout.split("\n").slice(0, -1);
+  const ref = name ?? (await askGit(cwd, ["symbolic-ref", "--quiet", "HEAD"]));
+  return { checkout, primary: await primaryOf(checkout), branch: branchOfRef(ref), head };
+}
+
+async function primaryOf(checkout: string): Promise<string> {
+  const common = await commonDir(checkout);
+  if (common === gitDirAt(checkout) || basename(common) !== ".git") return checkout;
+
+  const settings = new Map(await readSettings(common, "^core\\.bare$"));
+  return isOn(settings.get("core.bare")) ? checkout : dirname(common);
+}
+
+export function branchOfRef(ref: string | undefined): string | undefined {
+  return ref?.match(/^refs\/heads\/(.+)$/)?.[1];
+}
+
+export async function branchTip(repo: string, branch: string): Promise<string | undefined> {
+  // No branch has these in its name, and Git would read them as a way to another commit.
+  if (/[~^:]|@\{|\.\./.test(branch)) return undefined;
+  return resolveCommit(repo, `refs/heads/${branch}`);
+}
+
+export function resolveCommit(repo: string, revision: string): Promise<string | undefined> {
+  return askGit(repo, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`]);
+}
+
+export async function isAncestor(repo: string, ancestor: string, descendant: string): Promise<boolean> {
+  const args = ["merge-base", "--is-ancestor", "--end-of-options", ancestor, descendant];
+  return (await askGit(repo, args)) !== undefined;
+}
+
+export function mergeBase(repo: string, a: string, b: string): Promise<string | undefined> {
+  return askGit(repo, ["merge-base", "--end-of-options", a, b]);
+}
+
+export function treeOf(repo: string, commit: string): Promise<string> {
+  return gitLine(repo, ["rev-parse", "--verify", "--end-of-options", `${commit}^{tree}`]);
+}
+
+/** Follows symbolic links that stay inside the commit's tree. */
+export async function readFileAt(repo: string, commit: string, path: string): Promise<string | undefined> {
+  const input = `${commit}:${path}\0`;
+  const answer = await git(repo, ["cat-file", "--batch", "--follow-symlinks", "-z"], { input });
+  const header = answer.match(/^[0-9a-f]+ blob \d+\n/)?.[0];
+  return header && answer.slice(header.length, -1);
+}
+
+/** The names at the top of the commit's tree, folders too. */
+export function filesAtTop(repo: string, commit: string): Promise<string[]> {
+  return gitList(repo, ["ls-tree", "--full-tree", "--name-only", "-z", "--end-of-options", commit]);
+}
+
+/** That of `origin` comes first. */
+export async function remoteUrls(repo: string): Promise<string[]> {
+  const remotes = await readSettings(repo, "^remote\\..*\\.url$");
+  const origin = remotes.filter(([name]) => name === "remote.origin.url");
+  return [...new Set([...origin, ...remotes].map(([, url]) => url))];
+}

@@ -1,0 +1,97 @@
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import { git, gitList } from "./git.ts";
+import { worktreeGitDir } from "./layout.ts";
+import { withWorktreeLock } from "./locks.ts";
+
+export interface LoosePath {
+  /** Ends in a slash for an untracked repository inside this one. */
+  path: string;
+  staged: boolean;
+  unstaged: boolean;
+  conflicted: boolean;
+  submodule?: { moved: boolean; edited: boolean };
+}
+
+export interface Status {
+  branch: string | undefined;
+  head: string;
+  loose: LoosePath[];
+}
+
+// For each kind of line in porcelain v2, how many fields stand before the path.
+const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10, "?": 1 };
+
+export async function readStatus(worktree: string): Promise<Status> {
+  await worktreeGitDir(worktree);
+  const lines = await gitList(worktree, [
+    "status",
+    "--porcelain=v2",
+    "-z",
+    "--branch",
+    "--no-ahead-behind",
+    "--no-renames",
+    "--untracked-files=all",
+    "--ignore-submodules=none",
+  ]);
+
+  const header = (name: string): string =>
+    lines.find((line) => line.startsWith(`# branch.${name} `))?.split(" ")[2] ?? "";
+  const branch = header("head");
+  return {
+    branch: branch === "(detached)" ? undefined : branch,
+    head: header("oid"),
+    loose: lines.filter((line) => !line.startsWith("#")).map(parseLoosePath),
+  };
+}
+
+function parseLoosePath(line: string): LoosePath {
+  const fields = line.split(" ");
+  const [kind = "", change = "", submodule = ""] = fields;
+  const path = fields.slice(FIELDS_BEFORE_PATH[kind]).join(" ");
+  if (kind === "?") return { path, staged: false, unstaged: true, conflicted: false };
+
+  return {
+    path,
+    staged: change[0] !== ".",
+    unstaged: change[1] !== ".",
+    conflicted: kind === "u",
+    submodule:
+      submodule[0] === "S" ? { moved: submodule[1] === "C", edited: submodule[2] === "M" } : undefined,
+  };
+}
+
+/** Changes to tracked files, and untracked files that are not ignored. */
+export async function uncommittedPaths(worktree: string): Promise<string[]> {
+  const { loose } = await readStatus(worktree);
+  return [...new Set(loose.map(({ path }) => path))];
+}
+
+/** A stamp for each uncommitted path, which changes whenever that file is written again. */
+export async function dirtyFingerprint(checkout: string): Promise<Record<string, string>> {
+  const paths = await uncommittedPaths(checkout);
+  return Object.fromEntries(paths.map((path) => [path, stampOf(join(checkout, path))]));
+}
+
+function stampOf(file: string): string {
+  try {
+    const { size, mtimeNs, ctimeNs } = lstatSync(file, { bigint: true });
+    return `${size}:${mtimeNs}:${ctimeNs}`;
+  } catch {
+    return "absent";
+  }
+}
+
+/** All that Git does not track, ignored or not. A folder with nothing tracked in it is given as `dir/`. */
+export async function untrackedPaths(
+  worktree: string,
+  { pathspecs = [] }: { pathspecs?: string[] } = {},
+): Promise<string[]> {
+  await worktreeGitDir(worktree);
+  return gitList(worktree, ["ls-files", "--others", "--directory", "-z", "--", ...pathspecs]);
+}
+
+/** Puts tracked files back as HEAD has them. Only for a worktree whose lease the caller holds. */
+export async function restoreTracked(worktree: string): Promise<void> {
+  await withWorktreeLock(worktree, (lock) => git(worktree, ["reset", "--hard", "--quiet"], { lock }));
+}

@@ -1,0 +1,21 @@
+import type { Lock } from "../store/lock.ts";
+
+export interface CommitRequest {
+  branch: string;
+  message: string;
+  /** Commits after this one are the agent's own, and may be folded. */
+  since: string;
+  /** Paths that must never be committed; `dir/` for a folder. */
+  leaveOut: string[];
+  /** The whole environment of the commit hooks. */
+  env?: NodeJS.ProcessEnv;
+  signal?: AbortSignal;
+  hooks?: boolean;
+}
+
+/** A request that is being carried out, under the worktree's lock. */
+export interface Writing extends CommitRequest {
+  worktree: string;
+  gitDir: string;
+  lock: Lock;
+}
