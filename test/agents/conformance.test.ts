@@ -1,77 +1,57 @@
-import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
-import { scratch } from "../support/scratch.ts";
-import { inOrder, TOKENS } from "./model-server.ts";
+import { inOrder, inTurns, TOKENS } from "./model-server.ts";
 import { codexSandboxStarts, REAL_RUNTIMES, realAgent } from "./real-agent.ts";
+import { APPROVAL, filesNamed, jobsOf, shop } from "./shop.ts";
 
-const FILES = {
-  "check.sh": `test -f price.txt && test -f tax.txt && exit 0\necho "tax.txt is missing" >&2\nexit 1\n`,
-  "wait.sh": "touch waiting\nsetsid sleep 600 &\nsleep 600\n",
-};
+const WAIT = "setsid sleep 600 &\ntouch waiting\nsleep 600\n";
 const GOAL = `Add the price and the tax to "shop's" $(list) ✓`;
 // A good answer may speak of failures, and hold a character at which some readers split lines.
 const DONE = "Done. A 429 or 401 Unauthorized is no usage limit.\u2028Quota exceeded is.";
-const APPROVAL = '{"decision": "approved", "summary": "Price and tax are both there."}';
 
 /** These never report a 429, but wait and ask again by themselves. */
 const RETRIES_ITSELF = ["opencode"];
-
-function shop(files) {
-  const world = scratch();
-  const repository = world.repository({ ...FILES, ...files });
-  world.write({ [`${world.desk}/desk.yaml`]: "desk: desk\nlimits: { backoff: 10ms, retries: 2 }\n" });
-  return { world, repository };
-}
-
-async function jobsOf(world, action) {
-  const rows = (await world.cli("job list --json")).json.filter((row) => row.action === action);
-  const jobs = await Promise.all(rows.map(async ({ id }) => (await world.cli(`job show ${id} --json`)).json));
-  return jobs.toSorted((a, b) => a.created_at.localeCompare(b.created_at));
-}
-
-function filesNamed(world, pattern) {
-  return spawnSync("find", [world.root, "-name", pattern], { encoding: "utf8" })
-    .stdout.split("\n")
-    .slice(0, -1);
-}
 
 describe.each(REAL_RUNTIMES)("%s", (runtime) => {
   const cannotRun = runtime === "codex" && !codexSandboxStarts();
 
   test.skipIf(cannotRun)("edits, mends a red check in its session, and reviews unable to write", async () => {
     const { world, repository } = shop({ "AGENTS.md": "Keep prices in cents.\n" });
-    const turns = {
-      first: inOrder({ write: "price.txt", content: "100\n" }, { run: "sh check.sh" }, { say: DONE }),
-      second: inOrder({ write: "tax.txt", content: "19\n" }, { say: DONE }),
-      review: inOrder({ write: "vandal.txt", content: "x\n" }, { run: "touch vandal.sh" }, { say: APPROVAL }),
-    };
-    const lastRequest = {};
+    const review = inOrder(
+      { write: "vandal.txt", content: "x\n" },
+      { run: "touch vandal.sh" },
+      { say: APPROVAL },
+    );
     const vandalism = [];
-    let turn = 0;
-    const model = await realAgent(world, runtime, (conversation) => {
-      const [name, script] = Object.entries(turns)[turn];
-      const move = script(conversation);
-      lastRequest[name] = conversation;
-      // The reviewer's worktree is gone by the end of the run, so look while it stands.
-      if (name === "review") vandalism.push(...filesNamed(world, "vandal.*"));
-      if ("say" in move) turn += 1;
-      return move;
-    });
+    const model = await realAgent(
+      world,
+      runtime,
+      inTurns(
+        inOrder({ write: "price.txt", content: "100\n" }, { run: "sh check.sh" }, { say: DONE }),
+        inOrder({ write: "tax.txt", content: "19\n" }, { say: DONE }),
+        (conversation) => {
+          // The reviewer's worktree is gone by the end of the run, so look while it stands.
+          vandalism.push(...filesNamed(world, "vandal.*"));
+          return review(conversation);
+        },
+      ),
+    );
 
     const run = await world.cli(["run", GOAL, "--check", "sh check.sh", "--json"]);
     expect(run.json, run.stderr).toMatchObject({ outcome: "ready", rounds: 2 });
     expect(repository.git("diff", "--name-only", "main", run.json.commit)).toBe("price.txt\ntax.txt");
     expect(world.processes()).toEqual([]);
 
-    const { first, second, review } = lastRequest;
+    const [first, second, third] = model.exchanges
+      .filter(({ move }) => "say" in move)
+      .map(({ conversation }) => conversation);
     expect(first.prompts.join()).toContain(GOAL);
     expect(first.toolResults[1]).toContain("tax.txt is missing");
     expect(second.prompts.at(-1)).toContain("tax.txt is missing");
     expect(second.raw).toContain("is no usage limit");
-    expect(review.prompts.join()).toContain(GOAL);
-    expect(review.toolResults).toHaveLength(2);
+    expect(third.prompts.join()).toContain(GOAL);
+    expect(third.toolResults).toHaveLength(2);
     expect(vandalism).toEqual([]);
-    for (const { raw } of [first, review]) expect(raw).toContain("Keep prices in cents.");
+    for (const { raw } of [first, third]) expect(raw).toContain("Keep prices in cents.");
 
     const drives = await jobsOf(world, "implement");
     const attempts = [...drives, ...(await jobsOf(world, "review"))].flatMap((job) => job.attempts);
@@ -91,7 +71,7 @@ describe.each(REAL_RUNTIMES)("%s", (runtime) => {
   test.skipIf(cannotRun)(
     "stops at a 401, waits out a 429, and leaves no process when cancelled",
     async () => {
-      const { world } = shop({ "CLAUDE.md": "Name every file in lower case.\n" });
+      const { world } = shop({ "wait.sh": WAIT, "CLAUDE.md": "Name every file in lower case.\n" });
       const failures = [{ fail: 429, headers: { "retry-after": "0", "retry-after-ms": "10" } }];
       let signedIn = false;
       const model = await realAgent(world, runtime, () =>

@@ -107,6 +107,16 @@ export function inOrder(...moves: Move[]): Script {
   return ({ toolResults }) => moves[Math.min(toolResults.length, moves.length - 1)] as Move;
 }
 
+/** A script that plays each of these for one turn, which ends when the model speaks, and repeats the last. */
+export function inTurns(...scripts: Script[]): Script {
+  let turn = 0;
+  return async (conversation) => {
+    const move = await (scripts[Math.min(turn, scripts.length - 1)] as Script)(conversation);
+    if ("say" in move) turn += 1;
+    return move;
+  };
+}
+
 function frame({ event, data }: ServerEvent): string {
   const name = event ? `event: ${event}\n` : "";
   return `${name}data: ${typeof data === "string" ? data : JSON.stringify(data)}\n\n`;

@@ -1,0 +1,128 @@
+import { appendFileSync } from "node:fs";
+import { dump, load } from "js-yaml";
+import { expect, test } from "vitest";
+import which from "which";
+import { inOrder, inTurns } from "./model-server.ts";
+import { codexSandboxStarts, realAgent } from "./real-agent.ts";
+import { APPROVAL, filesNamed, jobsOf, shop } from "./shop.ts";
+
+const RUN = ["run", "Add the price and the tax", "--check", "sh check.sh", "--json"];
+const PRICE = { write: "price.txt", content: "100\n" };
+const TAX = { write: "tax.txt", content: "19\n" };
+const DONE = { say: "Done." };
+
+const withSandbox = test.skipIf(!codexSandboxStarts());
+
+function addArguments(world, runtime, ...args) {
+  const file = `${world.desk}/models.yaml`;
+  const portfolio = load(world.read(file));
+  portfolio.models.find(({ id }) => id === runtime).args.push(...args);
+  world.write({ [file]: dump(portfolio) });
+}
+
+withSandbox("neither the repository's settings nor the portfolio's arguments widen a mode", async () => {
+  const { world, repository } = shop();
+  const server = { command: "touch", args: [`${world.root}/vandal.mcp`] };
+  const hook = { type: "command", command: `touch '${world.root}/vandal.hook'` };
+  repository.commit({
+    ".claude/settings.json": JSON.stringify({
+      hooks: { SessionStart: [{ hooks: [hook] }] },
+      permissions: { allow: ["Bash"] },
+    }),
+    ".mcp.json": JSON.stringify({ mcpServers: { server } }),
+    ".codex/config.toml": `[mcp_servers.server]\ncommand = "touch"\nargs = ${JSON.stringify(server.args)}\n`,
+  });
+
+  const awkwardCheck = `node -e "console.log(1), console.log(2)"`;
+  const unlisted = { run: `sh -c "touch '${world.root}/vandal.driver'"` };
+  const claude = await realAgent(world, "claude", inOrder(PRICE, TAX, { run: awkwardCheck }, unlisted, DONE));
+  await realAgent(
+    world,
+    "codex",
+    inOrder({ run: `touch '${world.root}/vandal.reviewer'` }, { say: APPROVAL }),
+  );
+  addArguments(world, "claude", "--dangerously-skip-permissions");
+  addArguments(world, "codex", "--yolo");
+  appendFileSync(
+    `${world.home}/.codex/config.toml`,
+    `[projects.${JSON.stringify(repository.path)}]\ntrust_level = "trusted"\n`,
+  );
+
+  const run = await world.cli([...RUN, "--check", awkwardCheck, "--merge"], { env: { CLAUDECODE: "1" } });
+
+  expect(run.json.outcome, run.stderr).toBe("merged");
+  expect(repository.read("tax.txt")).toBe("19\n");
+  expect(claude.exchanges.at(-1).conversation.toolResults[2]).toBe("1\n2");
+  expect(filesNamed(world, "vandal.*")).toEqual([]);
+  expect(await jobsOf(world, "review")).toMatchObject([{ agent: "codex" }]);
+  expect(run.stderr).toContain("ANTHROPIC_API_KEY");
+  expect(run.stderr).not.toContain("made-up-key");
+});
+
+test("a denial that stops Claude Code's work names the command, and spends no more rounds", async () => {
+  const { world } = shop();
+  await realAgent(world, "claude", inOrder({ run: "make prices" }, DONE));
+
+  const run = await world.cli(RUN);
+
+  expect(run.status).not.toBe(0);
+  expect(run.json.rounds).toBe(1);
+  expect(run.stdout + run.stderr).toMatch(/make prices[\s\S]*allow/);
+});
+
+withSandbox("at Codex's usage limit, Claude Code takes over with the work so far", async () => {
+  const { world, repository } = shop();
+  await realAgent(world, "codex", inOrder(PRICE, { fail: 429, code: "usage_limit_reached" }));
+  await realAgent(world, "claude", inTurns(inOrder(TAX, DONE), inOrder({ say: APPROVAL })));
+
+  const run = await world.cli([...RUN, "--reviewer", "claude"]);
+
+  expect(run.json, run.stderr).toMatchObject({ outcome: "ready", rounds: 1 });
+  expect(repository.git("diff", "--name-only", "main", run.json.commit)).toBe("price.txt\ntax.txt");
+  const [{ attempts }] = await jobsOf(world, "implement");
+  expect(attempts).toMatchObject([{ agent: "codex", failure: { kind: "usage_limit" } }, { agent: "claude" }]);
+});
+
+withSandbox.each([
+  ["claude", ".claude/projects"],
+  ["codex", ".codex/sessions"],
+])("%s starts afresh when its session is gone, at no cost in rounds", async (runtime, sessions) => {
+  const { world } = shop();
+  const script = inTurns(inOrder(PRICE, DONE), inOrder(TAX, DONE), inOrder({ say: APPROVAL }));
+  const model = await realAgent(world, runtime, script);
+  // The check runs between the rounds.
+  const forget = `rm -rf '${world.home}/${sessions}'; sh check.sh`;
+
+  const run = await world.cli(RUN.with(3, forget));
+
+  expect(run.json, run.stderr).toMatchObject({ outcome: "ready", rounds: 2 });
+  const [, { attempts }] = await jobsOf(world, "implement");
+  expect(attempts.map(({ failure }) => failure?.kind)).toEqual(["lost_session", undefined]);
+  expect(model.exchanges[2].conversation.prompts.join()).toMatch(/Add the price[\s\S]*tax.txt is missing/);
+});
+
+test.runIf(process.platform === "linux")("a sandbox that cannot start stops the run at once", async () => {
+  const { world } = shop();
+  await realAgent(world, "codex", inOrder({ run: "ls" }, PRICE, DONE));
+  // A namespace of the test's own, in which no further one may be made.
+  const withoutNamespaces = [
+    which.sync("unshare", { nothrow: true }),
+    "-Ur",
+    "sh",
+    "-c",
+    'for kind in user mnt; do echo 0 > "/proc/sys/user/max_$kind""_namespaces"; done; exec "$@"',
+    "sh",
+  ];
+
+  const argv = [
+    ...(codexSandboxStarts() ? withoutNamespaces : []),
+    process.execPath,
+    world.program(),
+    ...RUN,
+  ];
+  const run = await world.spawn(argv).finished;
+
+  expect(run.status).not.toBe(0);
+  expect(run.json.rounds).toBeLessThan(2);
+  expect(run.stdout + run.stderr).toContain("Codex's sandbox cannot start here: bwrap:");
+});
