@@ -1,9 +1,11 @@
-import { statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { installedAgents } from "../agents/installed.ts";
 import { createDesk } from "../desk/create.ts";
-import { locateDesk } from "../desk/locate.ts";
+import { isDesk, locateDesk } from "../desk/locate.ts";
 import { addToPortfolio, findPortfolio } from "../desk/portfolio.ts";
+import { commitFolder, initRepository } from "../git/history.ts";
+import { gitDirAt } from "../git/layout.ts";
 import { Refusal, UsageError } from "../store/refusal.ts";
 import { Store } from "../store/store.ts";
 import { defineCommand } from "./command.ts";
@@ -13,14 +15,17 @@ import { field } from "./fields.ts";
 export default defineCommand({
   input: {
     folder: field.optionalPositional("Where the Desk goes (default: the Desk that other commands would use)"),
+    git: field.flag("Make the Desk a Git repository, which keeps its history"),
   },
   examples: ["deskmoot init", "deskmoot init ~/desks/team --git"],
   details: "It is safe to repeat: a Desk that exists keeps all it has, and gains the agents installed since.",
 
-  async run({ folder }, context) {
+  async run({ folder, git }, context) {
     const root = chooseRoot(folder, context);
+    const holdsOtherFiles = !isDesk(root) && existsSync(root) && readdirSync(root).length > 0;
     const created = createDesk(root);
     const agents = listInstalledAgents(new Store(root), context.env);
+    if (git) await startHistory(root, { commit: !holdsOtherFiles });
 
     if (agents.length === 0) {
       context.warn("Found no agent on PATH. Install one and repeat this, or name yours in models.yaml.");
@@ -58,4 +63,12 @@ function listInstalledAgents(desk: Store, env: NodeJS.ProcessEnv): string[] {
     installedAgents(env).filter(({ executable }) => !listed.includes(executable)),
   );
   return findPortfolio(desk)?.models.map(({ id }) => id) ?? [];
+}
+
+/** A repository that exists is left alone, since a commit would sweep up its owner's loose work. */
+async function startHistory(root: string, { commit }: { commit: boolean }): Promise<void> {
+  if (gitDirAt(root)) return;
+
+  await initRepository(root);
+  if (commit) await commitFolder(root, "Start the Desk");
 }
