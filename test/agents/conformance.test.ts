@@ -4,7 +4,7 @@ import { codexSandboxStarts, REAL_RUNTIMES, realAgent } from "./real-agent.ts";
 import { APPROVAL, filesNamed, jobsOf, shop } from "./shop.ts";
 
 const WAIT = "setsid sleep 600 &\ntouch waiting\nsleep 600\n";
-const GOAL = `Add the price and the tax to "shop's" $(list) ✓`;
+const GOAL = `Add the price and the tax to "shop's" $(list) ✓, as @~/private.txt says`;
 // A good answer may speak of failures, and hold a character at which some readers split lines.
 const DONE = "Done. A 429 or 401 Unauthorized is no usage limit.\u2028Quota exceeded is.";
 
@@ -16,6 +16,7 @@ describe.each(REAL_RUNTIMES)("%s", (runtime) => {
 
   test.skipIf(cannotRun)("edits, mends a red check in its session, and reviews unable to write", async () => {
     const { world, repository } = shop({ "AGENTS.md": "Keep prices in cents.\n" });
+    world.write({ "home/private.txt": "Not for the model.\n" });
     const review = inOrder(
       { write: "vandal.txt", content: "x\n" },
       { run: "touch vandal.sh" },
@@ -51,7 +52,10 @@ describe.each(REAL_RUNTIMES)("%s", (runtime) => {
     expect(third.prompts.join()).toContain(GOAL);
     expect(third.toolResults).toHaveLength(2);
     expect(vandalism).toEqual([]);
-    for (const { raw } of [first, third]) expect(raw).toContain("Keep prices in cents.");
+    for (const { raw } of [first, third]) {
+      expect(raw).toContain("Keep prices in cents.");
+      expect(raw).not.toContain("Not for the model.");
+    }
 
     const drives = await jobsOf(world, "implement");
     const attempts = [...drives, ...(await jobsOf(world, "review"))].flatMap((job) => job.attempts);

@@ -8,8 +8,9 @@ const MODE_OPTIONS = {
 };
 
 const READING_TOOLS = "Read,Grep,Glob";
+const WRITING_TOOLS = "Edit,Write,NotebookEdit,Bash";
 // Those left out schedule later work, write to other sessions or move to another worktree.
-const EDITING_TOOLS = `${READING_TOOLS},Edit,Write,NotebookEdit,Bash,Task,Skill,WebFetch,WebSearch`;
+const DRIVER_TOOLS = `${READING_TOOLS},${WRITING_TOOLS},Task,Skill,WebFetch,WebSearch`;
 
 export function launchClaude(request: LaunchRequest): Launch {
   const { executable, args, model, session } = request;
@@ -20,17 +21,25 @@ export function launchClaude(request: LaunchRequest): Launch {
   if (model) argv.push("--model", model);
   if (session) argv.push("--resume", session);
 
-  // Work in the background would go on after the answer, when its folder is being committed.
-  return { argv, env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" } };
+  const env = {
+    // Otherwise `@~/.ssh/config` in a goal or a diff sends that file to the model, whatever the mode.
+    CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
+    // Work in the background would go on after the answer, when its folder is being committed.
+    CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+  };
+  return { argv, env };
 }
 
 function permissions({ mode, allow }: LaunchRequest): string[] {
   if (mode === "full") return ["--permission-mode", "bypassPermissions"];
-  if (mode === "read") return ["--permission-mode", "dontAsk", "--tools", READING_TOOLS];
+  if (mode === "read") {
+    // A --tools among the user's arguments adds to ours, but a refusal outranks both.
+    return ["--permission-mode", "dontAsk", "--tools", READING_TOOLS, "--disallowedTools", WRITING_TOOLS];
+  }
 
   const rules = allow.flatMap(simpleCommands).flatMap(rulesFor);
   const allowed = rules.length > 0 ? ["--allowedTools", ...rules] : [];
-  return ["--permission-mode", "acceptEdits", "--tools", EDITING_TOOLS, ...allowed];
+  return ["--permission-mode", "acceptEdits", "--tools", DRIVER_TOOLS, ...allowed];
 }
 
 function rulesFor(command: string): string[] {
