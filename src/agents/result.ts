@@ -64,7 +64,8 @@ function parse(span: JsonSpan): Fields | string {
 function validate(fields: Fields): Reading {
   // Models write null for a field that they have nothing to put in.
   const given = Object.entries(fields).filter(
-    ([name, value]) => value !== null || name === "decision" || !(name in AgentResultSchema.entries),
+    ([name, value]) =>
+      value !== null || name === "decision" || !Object.hasOwn(AgentResultSchema.entries, name),
   );
   const checked = v.safeParse(AgentResultSchema, Object.fromEntries(given));
   if (checked.success) return { result: checked.output };

@@ -100,6 +100,14 @@ test.each(Object.keys(CHAIN).slice(1))(
   },
 );
 
+test("a script finds its way from its own folder", async () => {
+  const base = {
+    "a/ci/run": 'DIR="$(cd "$(dirname "$0")" && pwd)"\ncd "$DIR/.."\n./unit.sh\n',
+    "a/unit.sh": "",
+  };
+  expect(await changes("a/ci/run", base, { "a/unit.sh": "true" })).toEqual(["a/unit.sh was changed"]);
+});
+
 test("a file that make would read first replaces the Makefile", async () => {
   expect(await changes("make test", CHAIN, { GNUmakefile: "test:\n" })).toEqual(["GNUmakefile was added"]);
 });

@@ -6,6 +6,7 @@ import type { FollowShell, Trail } from "./trail.ts";
 
 const OWN_FOLDER =
   /\$\(dirname (-- )?"?\$\{?(0|BASH_SOURCE(\[0\])?)\}?"?\)|\$\{(0|BASH_SOURCE(\[0\])?)%\/\*\}/g;
+const SET_FROM_OWN_FOLDER = /\b(\w+)=[^\n;]{0,40}?\$HERE"?([\w./-]*)/g;
 const VARIABLE_START = /^\$(\w+|\{[^}]*\}|\([^)]*\))(\/|$)/;
 const SHELL = /^(\.|source|(ba|da|z|k)?sh)$/;
 
@@ -23,7 +24,7 @@ export async function followScript(trail: Trail, script: string, start: string, 
   const outerFolders: string[] = [];
   let folder = start;
 
-  for (const words of commandsIn(script.replace(OWN_FOLDER, "$$HERE"))) {
+  for (const words of commandsIn(withOwnFolderMarked(script))) {
     const [path = "", ...args] = withoutLeadIn(words);
     const program = posix.basename(path);
     const operand = args.find(
@@ -43,6 +44,17 @@ export async function followScript(trail: Trail, script: string, start: string, 
     else if (SHELL.test(program)) await followFile(trail, placesOf(operand ?? "-", folder, home), folder);
     else if (path.includes("/")) await followFile(trail, placesOf(path, folder, home), folder);
   }
+}
+
+/** Writes `$HERE` for each way of naming the script's own folder, and for variables set from it. */
+function withOwnFolderMarked(script: string): string {
+  const marked = script.replace(OWN_FOLDER, "$$HERE");
+  const settings = [...marked.matchAll(SET_FROM_OWN_FOLDER)];
+  const folders = new Map(settings.map(([, name, rest]) => [name, `$HERE${rest}`]));
+  return marked.replace(
+    /\$(?:(\w+)|\{(\w+)\})/g,
+    (whole, bare, braced) => folders.get(bare ?? braced) ?? whole,
+  );
 }
 
 function withoutLeadIn(words: string[]): string[] {
