@@ -48,14 +48,13 @@ function nearestHolding(name: string, start: string): string | undefined {
 /** Where a repository tracks its Desk, each linked worktree holds an old copy that must not be written to. */
 function nearestDesk(cwd: string): string | undefined {
   const found = nearestHolding(SETTINGS_FILE, cwd);
-  const checkout = found && nearestHolding(".git", found);
-  const linked = checkout && linkedWorktree(checkout);
+  const linked = found && linkedWorktreeAround(found);
   if (!linked) return found;
 
-  const place = relative(checkout, found);
+  const place = relative(linked.checkout, found);
   const mainCheckout = basename(linked.commonDir) === ".git" ? dirname(linked.commonDir) : undefined;
   if (mainCheckout && isDesk(join(mainCheckout, place))) return join(mainCheckout, place);
-  if (!mayBeTracked(linked.gitDir, join(place, SETTINGS_FILE))) return found;
+  if (!linked.throughSubmodule && !mayBeTracked(linked.gitDir, join(place, SETTINGS_FILE))) return found;
 
   const absence = mainCheckout
     ? `the main checkout has none at ${join(mainCheckout, place)}`
@@ -65,16 +64,35 @@ function nearestDesk(cwd: string): string | undefined {
   });
 }
 
-// Read from Git's files, because every command comes this way and starting Git would slow them all.
-function linkedWorktree(checkout: string): { gitDir: string; commonDir: string } | undefined {
-  const pointer = join(checkout, ".git");
-  if (!statSync(pointer).isFile()) return undefined;
+interface LinkedWorktree {
+  checkout: string;
+  gitDir: string;
+  commonDir: string;
+  throughSubmodule: boolean;
+}
 
-  const gitDir = resolve(checkout, readFileSync(pointer, "utf8").replace("gitdir:", "").trim());
-  // A submodule has such a pointer too, but no `commondir`.
+// Read from Git's files, because every command comes this way and starting Git would slow them all.
+function linkedWorktreeAround(folder: string, throughSubmodule = false): LinkedWorktree | undefined {
+  const checkout = nearestHolding(".git", folder);
+  if (!checkout || !statSync(join(checkout, ".git")).isFile()) return undefined;
+
+  const gitDir = resolve(
+    checkout,
+    readFileSync(join(checkout, ".git"), "utf8").replace("gitdir:", "").trim(),
+  );
   const common = join(gitDir, "commondir");
-  if (!existsSync(common)) return undefined;
-  return { gitDir, commonDir: resolve(gitDir, readFileSync(common, "utf8").trim()) };
+  if (existsSync(common)) {
+    return {
+      checkout,
+      gitDir,
+      commonDir: resolve(gitDir, readFileSync(common, "utf8").trim()),
+      throughSubmodule,
+    };
+  }
+
+  // A submodule has such a pointer too, and each worktree has its own copy of it.
+  const isWorktreesSubmodule = /\/worktrees\/[^/]+\/modules\//.test(gitDir) && dirname(checkout) !== checkout;
+  return isWorktreesSubmodule ? linkedWorktreeAround(dirname(checkout), true) : undefined;
 }
 
 function mayBeTracked(gitDir: string, file: string): boolean {

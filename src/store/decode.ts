@@ -4,6 +4,8 @@ import { describeObjection, mainObjection, type Objection, objections, type Path
 import { BrokenRecord } from "./read.ts";
 import { yamlPackage } from "./yaml-package.ts";
 
+const MOST_ALIASED_VALUES = 100_000;
+
 export type Fields = Record<string | number, unknown>;
 
 export function isMapping(value: unknown): value is Fields {
@@ -17,7 +19,7 @@ export function valueAt(root: unknown, path: Path): unknown {
 /** The file's fields with the types that YAML gives them, before any schema has a say. */
 export function loadFields(path: string, text: string): Fields {
   // Looked for first, because in flow style a marker can pass for part of a value.
-  const marker = /(?<=^|\n)(?:<{7}|>{7})\s/.exec(text);
+  const marker = /(?<=^\uFEFF?|\n)(?:<{7}|>{7})\s/.exec(text);
   if (marker) {
     throw new BrokenRecord(path, "The file holds Git conflict markers.", {
       line: text.slice(0, marker.index).split("\n").length,
@@ -27,6 +29,12 @@ export function loadFields(path: string, text: string): Fields {
 
   try {
     const fields = load(text, { schema: CORE_SCHEMA });
+    if (text.includes("*") && isOverblown(fields, text.length + MOST_ALIASED_VALUES)) {
+      throw new BrokenRecord(
+        path,
+        "The file's aliases hold themselves, or repeat too much to be spelled out.",
+      );
+    }
     if (isMapping(fields)) return fields;
     throw new BrokenRecord(path, "The file holds no `name: value` fields.", { line: 1 });
   } catch (error) {
@@ -34,6 +42,16 @@ export function loadFields(path: string, text: string): Fields {
     const line = error.mark ? error.mark.line + 1 : undefined;
     throw new BrokenRecord(path, `This is not valid YAML: ${error.reason}.`, { line });
   }
+}
+
+function isOverblown(fields: unknown, mostValues: number): boolean {
+  const values = [fields];
+  for (const value of values) {
+    if (values.length > mostValues) return true;
+    if (typeof value === "object" && value !== null)
+      for (const part of Object.values(value)) values.push(part);
+  }
+  return false;
 }
 
 /** Reads the text as its writer meant it: the schema says where `007` is text and where `key:` is nothing. */

@@ -17,13 +17,19 @@ export interface Edit {
 export function editsBetween(stored: Fields, before: Fields, after: Fields, parent: Path = []): Edit[] {
   const keys = new Set([...Object.keys(before), ...Object.keys(after)]);
   return [...keys].flatMap((key): Edit[] => {
-    if (own(after, key) !== undefined) return editsAt(parent, key, stored, before, after);
+    if (own(after, key) !== undefined)
+      return editsAt(parent, key, own(stored, key), own(before, key), own(after, key));
     return own(before, key) === undefined ? [] : [{ action: "remove", parent, key }];
   });
 }
 
-function editsAt(parent: Path, key: string | number, ...owners: [object, object, object]): Edit[] {
-  const [stored, before, after] = owners.map((owner) => own(owner, key));
+function editsAt(
+  parent: Path,
+  key: string | number,
+  stored: unknown,
+  before: unknown,
+  after: unknown,
+): Edit[] {
   if (isDeepStrictEqual(before, after)) return [];
 
   const path = [...parent, key];
@@ -36,20 +42,34 @@ function editsAt(parent: Path, key: string | number, ...owners: [object, object,
   return [{ action: "set", parent, key, value: after }];
 }
 
+/** Items that stay are left alone, so that they keep their comments and spelling when others come or go. */
 function listEdits(stored: unknown[], before: unknown[], after: unknown[], parent: Path): Edit[] {
-  // An unchanged tail is left alone, so that its items keep their comments when earlier ones come or go.
-  let oldEnd = before.length;
-  let newEnd = after.length;
-  while (oldEnd > 0 && newEnd > 0 && isDeepStrictEqual(before[oldEnd - 1], after[newEnd - 1])) {
-    oldEnd--;
-    newEnd--;
-  }
+  const isLaterInBefore = laterIn(before);
+  const isLaterInAfter = laterIn(after);
+  const steps: Edit[][] = [];
 
-  return Array.from({ length: Math.max(oldEnd, newEnd) }).flatMap((_, index): Edit[] => {
-    if (index >= newEnd) return [{ action: "remove", parent, key: newEnd }];
-    if (index >= oldEnd) return [{ action: "insert", parent, key: index, value: after[index] }];
-    return editsAt(parent, index, stored, before, after);
-  });
+  for (let old = 0, key = 0; old < before.length || key < after.length; ) {
+    const oldStays = isLaterInAfter(before[old], key);
+    const newWasThere = isLaterInBefore(after[key], old);
+
+    if (key === after.length || (newWasThere && !oldStays)) {
+      steps.push([{ action: "remove", parent, key }]);
+      old++;
+    } else if (old === before.length || (oldStays && !newWasThere)) {
+      steps.push([{ action: "insert", parent, key, value: after[key] }]);
+      key++;
+    } else {
+      steps.push(editsAt(parent, key, stored[old], before[old], after[key]));
+      old++;
+      key++;
+    }
+  }
+  return steps.flat();
+}
+
+function laterIn(list: unknown[]): (item: unknown, from: number) => boolean {
+  const lastPlaces = new Map(list.map((item, index) => [JSON.stringify(item), index]));
+  return (item, from) => (lastPlaces.get(JSON.stringify(item)) ?? -1) >= from;
 }
 
 function own(owner: object, key: string | number): unknown {

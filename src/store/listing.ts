@@ -33,7 +33,7 @@ export function listThroughIndex<R>(files: string[], source: Source<R>): Listing
     const stats = tryStat(`${source.root}/${file}`);
     const stamp = stats ? [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs] : [];
     const entry = known.get(file);
-    if (stats && entry && stamp.every((part, index) => part === entry[1][index])) {
+    if (stats && entry && stamp.every((part, index) => part === entry[1]?.[index])) {
       listing.rows.push(entry[2]);
       entries.push(entry);
       continue;

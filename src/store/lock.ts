@@ -15,6 +15,7 @@ export interface Lock {
 }
 
 const LONGEST_POLL_MS = 25;
+const PROBE_PATIENCE_MS = 1000;
 const BLOCKING_PATIENCE_MS = 60_000;
 
 type Kernel = typeof import("fs-native-extensions");
@@ -41,9 +42,20 @@ function openLockFile(file: string): Lock {
 
 export function tryLock(file: string): Lock | undefined {
   const lock = openLockFile(file);
-  if (kernel().tryLock(lock.fd)) return lock;
+  for (let tries = 0; tries < PROBE_PATIENCE_MS; tries++) {
+    if (kernel().tryLock(lock.fd)) return lock;
+
+    // Only `isLocked` takes a shared lock, for an instant. If one can be had, nobody is the holder.
+    if (!kernel().tryLock(lock.fd, { shared: true })) break;
+    kernel().unlock(lock.fd);
+    block(1);
+  }
   lock.release();
   return undefined;
+}
+
+function block(milliseconds: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
 }
 
 /** Waits until the lock is free. Rejects when `signal` aborts. */
@@ -80,7 +92,7 @@ export function withLockSync<T>(file: string, subject: string, work: () => T): T
           hint: "Look for a suspended deskmoot process, continue or end it, and repeat this command.",
         });
       }
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause);
+      block(pause);
     }
     return work();
   } finally {

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { readFileSync, statSync } from "node:fs";
+import { lstatSync, readFileSync, statSync } from "node:fs";
 import { Refusal, systemCode } from "./refusal.ts";
 
 export const RECORD_LIMIT_BYTES = 32 * 1024 * 1024;
@@ -26,8 +26,11 @@ export function isMissing(error: unknown): boolean {
 /** A record's text, or undefined if there is no such file. */
 export function readRecordText(path: string): string | undefined {
   try {
-    const stats = statSync(path);
-    if (!stats.isFile()) throw new BrokenRecord(path, "This is not a file.", { hint: "Move it aside." });
+    const stats = statSync(path, { throwIfNoEntry: false }) ?? lstatSync(path);
+    if (!stats.isFile()) {
+      const reason = stats.isSymbolicLink() ? "This is a link to nothing." : "This is not a file.";
+      throw new BrokenRecord(path, reason, { hint: "Move it aside." });
+    }
     if (stats.size > RECORD_LIMIT_BYTES) {
       throw new BrokenRecord(path, `The file is over the limit of ${RECORD_LIMIT} for a record.`);
     }

@@ -3,6 +3,7 @@ import type { Document, Node, Scalar, YAMLMap, YAMLSeq } from "yaml";
 import { type Fields, isMapping, loadFields } from "./decode.ts";
 import { type Edit, editsBetween, withEdits } from "./edits.ts";
 import { encode } from "./encode.ts";
+import { indentationOf, withSpacingOf } from "./layout.ts";
 import { BrokenRecord } from "./read.ts";
 import { yamlPackage } from "./yaml-package.ts";
 
@@ -20,7 +21,8 @@ export function rewrite(path: string, text: string, before: Fields, after: Field
   // One library writes this text and another reads it, so it is read back before it is trusted.
   for (const explicit of [false, true]) {
     const edited = editDocument(path, text, edits, explicit);
-    if (readsAs(path, edited, wanted)) return edited;
+    const faithful = [withSpacingOf(text, edited), edited].find((each) => readsAs(path, each, wanted));
+    if (faithful !== undefined) return faithful;
   }
   throw new BrokenRecord(path, "The file cannot be edited without changing another of its values.", {
     hint: "Write it as plain YAML, without tags or complex keys.",
@@ -55,11 +57,27 @@ function editDocument(path: string, text: string, edits: Edit[], explicit: boole
   }
   if (explicit) visit(document, { Alias: (_, alias) => alias.resolve(document)?.clone() as Node });
 
+  keepHeading(document, edits);
   for (const edit of edits) applyEdit(document, edit);
   if (explicit) visit(document, { Scalar: (_, scalar) => quoteIfMultiline(scalar) });
 
-  const edited = document.toString({ lineWidth: 0, doubleQuotedAsJSON: true, verifyAliasOrder: false });
+  const edited = document.toString({
+    ...indentationOf(source),
+    lineWidth: 0,
+    doubleQuotedAsJSON: true,
+    verifyAliasOrder: false,
+  });
   return mark + (text.includes("\r\n") ? edited.replaceAll("\n", "\r\n") : edited);
+}
+
+/** The comment at the top is the file's, and outlives the field that happens to come first. */
+function keepHeading(document: Document, edits: Edit[]): void {
+  const [first] = (document.contents as YAMLMap<Scalar>).items;
+  const removed = edits.some(
+    ({ action, parent, key }) => action === "remove" && parent.length === 0 && key === first?.key.value,
+  );
+  if (removed)
+    document.commentBefore = [document.commentBefore, first?.key.commentBefore].filter(Boolean).join("\n");
 }
 
 function quoteIfMultiline(scalar: Scalar): void {
