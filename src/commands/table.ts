@@ -20,6 +20,16 @@ function more(name: string, summary: string, load: Entry["load"]): Entry {
 /** Every command, in the order of the help. Only the one that is called gets loaded. */
 export const COMMANDS: Entry[] = [
   lead("init", "Create a Desk and list the installed agents in it", () => import("./init.ts")),
+  lead("status", "Show what needs attention and what is running", () => import("./status.ts")),
   lead("task list", "List tasks with their status and proof", () => import("./task/list.ts")),
   more("task open", "Print a task's record", () => import("./task/open.ts")),
+  lead("job list", "List the jobs of all runs", () => import("./job/list.ts")),
+  more(
+    "job show",
+    "Show a job's attempts, prompt and result, or a run's jobs",
+    () => import("./job/show.ts"),
+  ),
+  lead("job logs", "Print or follow the output of a job or run", () => import("./job/logs.ts")),
+  more("job cancel", "Stop a job or run, keeping its work", () => import("./job/cancel.ts")),
+  lead("doctor", "Examine Git, the agents and the Desk, and name remedies", () => import("./doctor.ts")),
 ];

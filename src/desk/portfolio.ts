@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import type { RecordKind, Store } from "../store/store.ts";
 
-const PORTFOLIO_FILE = "models.yaml";
+export const PORTFOLIO_FILE = "models.yaml";
 
 const EntrySchema = v.looseObject({
   id: v.pipe(v.string(), v.nonEmpty("must not be empty")),

@@ -87,11 +87,11 @@ export type JobRow = Pick<
   | "result"
 >;
 
-/** Oldest first. */
-export function listJobs(desk: Store): Listing<JobRow> {
-  const roots = desk.names("jobs").filter((name) => !name.includes("."));
+/** Oldest first: the jobs of one root, or of all. */
+export function listJobs(desk: Store, only?: string): Listing<JobRow> {
+  const roots = only === undefined ? desk.names("jobs").filter((name) => !name.includes(".")) : [only];
   const files = roots.flatMap((root) => jobFiles(desk, root));
-  const listing = desk.list(JOB, "jobs", files, (job): JobRow => {
+  const listing = desk.list(JOB, only === undefined ? "jobs" : `jobs/${only}`, files, (job): JobRow => {
     const { prompt: _prompt, followup: _followup, ...row } = job;
     return row;
   });

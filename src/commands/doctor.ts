@@ -1,0 +1,62 @@
+import { defineCommand, EXIT } from "./command.ts";
+import { examineAgents } from "./doctor/agents.ts";
+import type { Finding } from "./doctor/finding.ts";
+import { examineGit } from "./doctor/git.ts";
+import { examineRecords } from "./doctor/records.ts";
+import { examineReferences } from "./doctor/references.ts";
+import { examineRepositories } from "./doctor/repositories.ts";
+import { examineRuns } from "./doctor/runs.ts";
+import { type Survey, takeSurvey } from "./doctor/survey.ts";
+import { examineTemporaryFiles } from "./doctor/temporary-files.ts";
+import { examineWorktrees } from "./doctor/worktrees.ts";
+import { section, sections } from "./view/sections.ts";
+import type { View } from "./view/view.ts";
+
+type Examination = (survey: Survey) => Finding[] | Promise<Finding[]>;
+
+const AREAS: Record<string, Examination[]> = {
+  Git: [examineGit],
+  Agents: [examineAgents],
+  Desk: [examineRecords, examineReferences, examineRepositories],
+  Leftovers: [examineRuns, examineWorktrees, examineTemporaryFiles],
+};
+
+export default defineCommand({
+  input: {},
+  examples: ["deskmoot doctor"],
+  details:
+    "It repairs and removes nothing: each finding names its remedy. Only a fault makes the exit status 1; " +
+    "warnings, such as what a killed run left behind, do not.",
+
+  async run(_input, context) {
+    const survey = takeSurvey(await context.desk({ orEmpty: true }), context.env);
+
+    const findings: (Finding & { area: string })[] = [];
+    for (const [area, examinations] of Object.entries(AREAS)) {
+      for (const examine of examinations) {
+        for (const finding of await examine(survey)) findings.push({ area, ...finding });
+      }
+    }
+    return { ok: findings.every(({ level }) => level !== "fault"), desk: survey.desk.root, findings };
+  },
+
+  text({ findings }, view) {
+    const areas = Object.keys(AREAS).map((name) => {
+      const rows = findings.filter(({ area }) => area === name).flatMap((finding) => rowsOf(finding, view));
+      return section(name, view.columns(rows), view);
+    });
+    return sections([...areas, `${tally(findings, "fault")}, ${tally(findings, "warning")}.`]);
+  },
+
+  exitStatus: ({ ok }) => (ok ? EXIT.done : EXIT.failed),
+});
+
+function rowsOf({ level, message, remedy }: Finding, view: View): string[][] {
+  const paint = { ok: view.green, warning: view.yellow, fault: view.red }[level];
+  return [[paint(level), message], ...(remedy ? [["", view.cyan(remedy)]] : [])];
+}
+
+function tally(findings: Finding[], level: Finding["level"]): string {
+  const count = findings.filter((finding) => finding.level === level).length;
+  return `${count} ${level}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,47 @@
+import { basename } from "node:path";
+import { findCheckpoint } from "../../desk/checkpoint.ts";
+import { isDesk } from "../../desk/locate.ts";
+import { projectFolders } from "../../desk/project.ts";
+import { readReviews } from "../../desk/reviews.ts";
+import type { Store } from "../../store/store.ts";
+import { configurationFaults, type Fault, faultPlace, faultsOf } from "../status/unreadable.ts";
+import { type Finding, fault, ok } from "./finding.ts";
+import type { Survey } from "./survey.ts";
+
+const REVIEWS_ENDING = ".reviews.yaml";
+
+export function examineRecords({ desk, projects, seats, tasks, roots, jobs }: Survey): Finding[] {
+  if (!isDesk(desk.root)) return [ok(`None yet. The first run makes one at ${desk.root}`)];
+
+  const faults = [
+    ...configurationFaults(desk),
+    ...[projects, seats, tasks, roots, jobs].flatMap((listing) => listing.faults),
+    ...projectFolders(desk).flatMap((folder) => [
+      ...reviewFaults(desk, folder),
+      ...checkpointFaults(desk, folder),
+    ]),
+  ];
+  if (faults.length === 0) return [ok(`${desk.root}: every record is readable`)];
+
+  const remedy = "Correct the file in an editor, or restore it from Git.";
+  return faults.map((each) => fault(`${faultPlace(desk, each)}: ${each.message}`, remedy));
+}
+
+function reviewFaults(desk: Store, projectFolder: string): Fault[] {
+  const names = desk.names(`${projectFolder}/tasks`).filter((name) => name.endsWith(REVIEWS_ENDING));
+  return names.flatMap((name) =>
+    faultsOf(`${projectFolder}/tasks/${name}`, () =>
+      readReviews(desk, basename(projectFolder), basename(name, REVIEWS_ENDING)),
+    ),
+  );
+}
+
+function checkpointFaults(desk: Store, projectFolder: string): Fault[] {
+  return desk
+    .names(`${projectFolder}/seats`)
+    .flatMap((local) =>
+      faultsOf(`${projectFolder}/seats/${local}/checkpoint.yaml`, () =>
+        findCheckpoint(desk, `${local}@${basename(projectFolder)}`),
+      ),
+    );
+}

@@ -1,0 +1,29 @@
+import { listProjects, type Project } from "../../desk/project.ts";
+import { listSeats, type Seat } from "../../desk/seat.ts";
+import { listTasks, type TaskRow } from "../../desk/task.ts";
+import { type JobRow, listJobs } from "../../jobs/job.ts";
+import { listRoots, type RootRow } from "../../jobs/root.ts";
+import type { Listing, Store } from "../../store/store.ts";
+
+/** All that the examinations look at, read once. */
+export interface Survey {
+  desk: Store;
+  env: NodeJS.ProcessEnv;
+  projects: Listing<Project>;
+  seats: Listing<Seat>;
+  tasks: Listing<TaskRow>;
+  roots: Listing<RootRow>;
+  jobs: Listing<JobRow>;
+}
+
+export function takeSurvey(desk: Store, env: NodeJS.ProcessEnv): Survey {
+  return {
+    desk,
+    env,
+    projects: listProjects(desk),
+    seats: listSeats(desk),
+    tasks: listTasks(desk),
+    roots: listRoots(desk),
+    jobs: listJobs(desk),
+  };
+}

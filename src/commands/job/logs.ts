@@ -1,0 +1,58 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { rootState } from "../../jobs/control.ts";
+import { isOver, listJobs } from "../../jobs/job.ts";
+import type { Store } from "../../store/store.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { type Excerpt, logsOf, POLL_MS, readLog } from "./log-reader.ts";
+import { readSubject, type Subject, subjectField } from "./subject.ts";
+
+export default defineCommand({
+  input: {
+    id: subjectField,
+    follow: field.flag("Keep printing until the job or run ends", { short: "f" }),
+  },
+  examples: ["deskmoot job logs run-3f9a01bc --follow"],
+  details:
+    "Prints what each attempt and each setup or teardown command wrote, in the order that they started. " +
+    "Logs stay on the machine that ran the job. Ending this command does not end the job.",
+
+  async *stream({ id, follow }, context): AsyncIterable<Excerpt> {
+    const desk = await context.desk({ orEmpty: true });
+    const seen = new Set<string>();
+
+    for (;;) {
+      // Asked before the folders are listed, so that no process can start and end between the two looks.
+      const subject = readSubject(desk, id);
+      const moreMayCome = follow && isAttended(desk, subject);
+
+      const jobs = subject.job ? [subject.job] : listJobs(desk, id).rows;
+      const unseen = logsOf(desk, jobs).filter(({ folder }) => !seen.has(folder));
+      for (const log of unseen) {
+        seen.add(log.folder);
+        yield* readLog(log, { follow });
+      }
+
+      if (!moreMayCome) break;
+      if (unseen.length === 0) await sleep(POLL_MS);
+    }
+
+    const remark = closingRemark(desk, readSubject(desk, id), seen.size);
+    if (remark) context.note(remark);
+  },
+
+  text: ({ job, step, first, text }, view) => (first ? `${view.bold(`== ${job}, ${step}`)}\n${text}` : text),
+});
+
+function isAttended(desk: Store, { root, job }: Subject): boolean {
+  return rootState(desk, root) === "running" && !(job && isOver(job));
+}
+
+function closingRemark(desk: Store, { root, job }: Subject, logs: number): string | undefined {
+  const state = rootState(desk, root);
+  if (state === "interrupted" && !(job && isOver(job))) {
+    return `Run ${root.id} was interrupted. To go on: deskmoot resume ${root.id}`;
+  }
+  if (logs > 0) return undefined;
+  return `${job?.id ?? root.id} has started no program on this machine, so there is no log.`;
+}

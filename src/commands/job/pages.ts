@@ -1,0 +1,99 @@
+import type { RootState } from "../../jobs/control.ts";
+import type { Attempt, Job, JobResult, Prompt } from "../../jobs/job-schema.ts";
+import type { Root } from "../../jobs/root.ts";
+import type { UsageTotal } from "../../jobs/usage.ts";
+import { indented, section, sections } from "../view/sections.ts";
+import { describeUsage } from "../view/usage.ts";
+import type { View } from "../view/view.ts";
+import { jobTable, type ListedJob, paintState, type Standing } from "./rows.ts";
+
+interface Findings {
+  usage: UsageTotal;
+  /** The command that takes the run further. */
+  next: string | null;
+}
+
+export type JobPage = Job & Findings & { standing: Standing };
+export type RunPage = Root & Findings & { state: RootState; jobs: ListedJob[] };
+
+const LONGEST_PROMPT = 20_000;
+
+export function runPage(run: RunPage, view: View): string {
+  const facts = factList(view, {
+    state: paintState(run.state, view),
+    task: run.task && `${run.project}/${run.task}`,
+    workflow: run.workflow,
+    started: run.created_at,
+    ended: run.ended_at,
+    usage: describeUsage(run.usage),
+  });
+  return sections([
+    `${view.bold(run.id)}  ${view.oneLine(run.title)}\n${facts}`,
+    section("Jobs", jobTable(run.jobs, view), view),
+    section(run.state === "paused" ? "Question" : "Reason", run.end?.reason, view),
+    section("Next", run.next, view),
+  ]);
+}
+
+export function jobPage(job: JobPage, view: View): string {
+  const facts = factList(view, {
+    state: paintState(job.standing, view),
+    action: job.action,
+    agent: job.agent,
+    command: job.command,
+    task: job.task && `${job.project}/${job.task}`,
+    workflow: job.workflow,
+    seat: job.seat,
+    needs: job.needs.join(", "),
+    branch: job.place?.kind === "branch" ? job.place.branch : undefined,
+    commit: job.place?.kind === "commit" ? job.place.commit : undefined,
+    usage: describeUsage(job.usage),
+    logs: job.attempts.length > 0 ? `deskmoot job logs ${job.id}` : undefined,
+  });
+  const attempts = job.attempts.map((attempt, index) => attemptRow(attempt, index + 1, view));
+
+  return sections([
+    `${view.bold(job.id)}  ${view.oneLine(job.name)}\n${facts}`,
+    section("Attempts", view.columns(attempts), view),
+    section("Prompt", job.prompt && promptText(job.prompt), view),
+    section("Prompt for a resumed session", job.followup && promptText(job.followup.prompt), view),
+    section("Added on retry", job.reopened?.instructions, view),
+    ...(job.result ? resultSections(job.result, view) : []),
+    section("Notices", job.notices?.join("\n"), view),
+    section("Failure", [job.failure?.message, job.failure?.hint].filter(Boolean).join("\n"), view),
+    section("Next", job.standing === "done" ? undefined : job.next, view),
+  ]);
+}
+
+function factList(view: View, facts: Record<string, string | undefined>): string {
+  const rows = Object.entries(facts).flatMap(([name, value]) => (value ? [[view.dim(name), value]] : []));
+  return indented(view.columns(rows));
+}
+
+function attemptRow(attempt: Attempt, number: number, view: View): string[] {
+  const { started_at, ended_at, failure } = attempt;
+  return [
+    String(number),
+    attempt.agent ?? "",
+    started_at,
+    ended_at ? view.duration(Date.parse(ended_at) - Date.parse(started_at)) : "not ended",
+    describeUsage(attempt.usage ?? {}) ?? "",
+    failure ? view.red(`${failure.kind}: ${view.oneLine(failure.message, 200)}`) : "",
+  ];
+}
+
+function promptText(prompt: Prompt): string {
+  const text = prompt
+    .map((part) => (typeof part === "string" ? part : `[the diff ${part.diff.base}..${part.diff.head}]`))
+    .join("\n\n");
+  if (text.length <= LONGEST_PROMPT) return text;
+  return `${text.slice(0, LONGEST_PROMPT)}\n[${text.length - LONGEST_PROMPT} more characters: --json has them all]`;
+}
+
+function resultSections({ answer, output, ...facts }: JobResult, view: View): string[] {
+  return [
+    section("Answer", answer, view),
+    section("End of the output", output, view),
+    section("Result", Object.keys(facts).length > 0 ? view.yaml(facts) : undefined, view),
+  ];
+}

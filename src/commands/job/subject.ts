@@ -1,0 +1,18 @@
+import { readJob, rootOf } from "../../jobs/job.ts";
+import type { Job } from "../../jobs/job-schema.ts";
+import { type Root, readRoot } from "../../jobs/root.ts";
+import type { Store } from "../../store/store.ts";
+import { field } from "../fields.ts";
+
+/** What an id names: a run, or one job of it. */
+export interface Subject {
+  root: Root;
+  job: Job | undefined;
+}
+
+export const subjectField = field.positional("A job's id, or a run's");
+
+export function readSubject(desk: Store, id: string): Subject {
+  const job = id === rootOf(id) ? undefined : readJob(desk, id);
+  return { root: readRoot(desk, rootOf(id)), job };
+}

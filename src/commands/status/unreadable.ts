@@ -1,0 +1,33 @@
+import { isDesk } from "../../desk/locate.ts";
+import { findPortfolio, PORTFOLIO_FILE } from "../../desk/portfolio.ts";
+import { readSettings, SETTINGS_FILE } from "../../desk/settings.ts";
+import { BrokenRecord } from "../../store/read.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Listing, Store } from "../../store/store.ts";
+
+export type Fault = Listing<unknown>["faults"][number];
+
+/** What is wrong with a record that no listing reads, if anything. */
+export function faultsOf(file: string, read: () => unknown): Fault[] {
+  try {
+    read();
+    return [];
+  } catch (error) {
+    if (error instanceof BrokenRecord) return [{ file, line: error.line, message: error.reason }];
+    if (error instanceof Refusal) return [{ file, message: error.message }];
+    throw error;
+  }
+}
+
+export function configurationFaults(desk: Store): Fault[] {
+  if (!isDesk(desk.root)) return [];
+  return [
+    ...faultsOf(SETTINGS_FILE, () => readSettings(desk)),
+    ...faultsOf(PORTFOLIO_FILE, () => findPortfolio(desk)),
+  ];
+}
+
+/** `path:line`, as editors take it. */
+export function faultPlace(desk: Store, { file, line }: Fault): string {
+  return line ? `${desk.path(file)}:${line}` : desk.path(file);
+}
