@@ -19,7 +19,7 @@ export interface GitOptions {
 }
 
 const DEADLINE_MS = 10 * 60_000;
-const OLDEST_VERSION = "2.38";
+export const OLDEST_VERSION = "2.38";
 
 // What `git rev-parse --local-env-vars` lists, less the variables that only carry the user's settings.
 const LOCATION_VARIABLES = new Set([
@@ -106,10 +106,14 @@ export async function gitVersion(): Promise<string | undefined> {
   return result?.stdout.match(/\d+(\.\d+)+/)?.[0];
 }
 
+export function isTooOld(version: string): boolean {
+  return version.localeCompare(OLDEST_VERSION, "en", { numeric: true }) < 0;
+}
+
 /** Git's version is asked for only here, once something has failed. */
 export async function gitFailure(cwd: string, args: string[], result: GitResult): Promise<Refusal> {
   const version = await gitVersion();
-  if (version && version.localeCompare(OLDEST_VERSION, "en", { numeric: true }) < 0) {
+  if (version && isTooOld(version)) {
     return new Refusal(
       "git-too-old",
       `Deskmoot needs Git ${OLDEST_VERSION} or later, and this is ${version}.`,
