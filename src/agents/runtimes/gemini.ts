@@ -4,13 +4,14 @@ import { noteDenial, parseEvent } from "../events.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
 import { addUsage, ToolInput, toolActivity, toolCall } from "../progress.ts";
 import { launchGemini } from "./gemini-launch.ts";
+import { WITHHELD_TOOL } from "./gemini-policy.ts";
 
 const TITLE = "Gemini CLI";
 const LOGIN_HINT = "Run `gemini` and sign in, or set GEMINI_API_KEY.";
 const AUTHENTICATION_FAILED = 41;
 const LOST_SESSION = /Error resuming session:/;
 const REFUSED = ["policy_violation", "tool_not_registered"];
-/** Gemini CLI ends the message of an HTTP 429 with this advice, and drops the status. */
+/** Gemini CLI ends the message of an HTTP 429 with this advice. */
 const RATE_LIMIT_ADVICE = /\n(?:Please wait and try again later|Possible quota limitations in place).*$/;
 const LONGEST_ANSWER = 4 * 1024 * 1024;
 
@@ -44,7 +45,7 @@ export const gemini: Adapter = {
   instructionFiles: [],
   // The sign-in method chosen in its settings comes before any key in the environment.
   keyVariables: [],
-  sessionVariables: ["GEMINI_CLI"],
+  sessionVariables: ["GEMINI_CLI", "GEMINI_CLI_IN_SHELL"],
   streams: true,
   runningTotals: [],
   unenforced: {},
@@ -85,6 +86,8 @@ class GeminiTranscript implements Transcript {
         break;
       case "tool_use":
         this.text = "";
+        // No setting brings this tool back, so its refusal is nothing for a person to act on.
+        if (event.tool_name === WITHHELD_TOOL) break;
         this.runningTools.set(event.tool_id, toolCall(event.tool_name, event.parameters));
         this.activity = toolActivity(event.tool_name, event.parameters);
         break;
@@ -107,7 +110,7 @@ class GeminiTranscript implements Transcript {
   }
 
   conclude(exit: { status: number | undefined; stderr: string }): Conclusion {
-    if (this.result?.error) return { failure: failureOf(this.result.error) };
+    if (this.result?.error) return { failure: failureOf(this.result.error, exit.status) };
     if (this.interruption) return { failure: { kind: "error", message: this.interruption } };
     if (this.text.length > LONGEST_ANSWER) {
       return { failure: { kind: "error", message: `${TITLE}'s answer is longer than 4 MiB.` } };
@@ -118,8 +121,9 @@ class GeminiTranscript implements Transcript {
     const failure = noAnswer(TITLE, exit);
     // Once a session has begun, stderr also holds the errors of tools, which may say anything.
     if (this.session) return { failure };
-    if (exit.status === AUTHENTICATION_FAILED)
+    if (exit.status === AUTHENTICATION_FAILED) {
       return { failure: { ...failure, kind: "login", hint: LOGIN_HINT } };
+    }
     return { failure: LOST_SESSION.test(exit.stderr) ? { ...failure, kind: "lost_session" } : failure };
   }
 
@@ -131,7 +135,10 @@ class GeminiTranscript implements Transcript {
   }
 }
 
-function failureOf(error: v.InferOutput<typeof Problem>): AgentFailure {
-  const message = error.message.replace(RATE_LIMIT_ADVICE, "");
-  return providerFailure({ message, status: message === error.message ? undefined : 429 }, LOGIN_HINT);
+function failureOf(error: v.InferOutput<typeof Problem>, exitStatus = 0): AgentFailure {
+  const message = error.message.replace(RATE_LIMIT_ADVICE, "").replace(/^\[API Error: (.*)\]$/s, "$1");
+
+  // The event lacks the HTTP status. Gemini CLI exits with it, of which the system keeps the low byte.
+  const status = RATE_LIMIT_ADVICE.test(error.message) ? 429 : exitStatus + 256;
+  return providerFailure({ message, status: status >= 400 ? status : undefined }, LOGIN_HINT);
 }

@@ -2,10 +2,17 @@ import stripJsonComments from "strip-json-comments";
 import * as v from "valibot";
 import { Refusal } from "../../store/refusal.ts";
 import type { Launch, LaunchRequest } from "../adapter.ts";
+import { withoutOptions } from "../own-options.ts";
 import { simpleCommands } from "../simple-commands.ts";
+import { refuseFolderPlugins } from "./opencode-plugins.ts";
 
 /** An agent's own permissions come after the user's, and the last rule that matches wins. */
 const AGENT = "deskmoot";
+
+const OWN_OPTIONS = {
+  switches: ["run", "--auto", "--print-logs"],
+  valued: ["--agent", "--format", "--log-level", "--title"],
+};
 
 const READING = {
   "*": "deny",
@@ -21,8 +28,11 @@ const READING = {
 const Config = v.looseObject({ agent: v.optional(v.looseObject({})) });
 
 export function launchOpenCode(request: LaunchRequest): Launch {
-  const { executable, args, cwd, env, mode, model, session } = request;
-  const argv = [executable, "run", ...args, "--format", "json", "--agent", AGENT];
+  const { executable, cwd, env, mode, model, session } = request;
+  if (mode !== "full") refuseFolderPlugins(cwd);
+
+  const args = withoutOptions(request.args, OWN_OPTIONS);
+  const argv = [executable, ...args, "run", "--format", "json", "--agent", AGENT];
   argv.push("--print-logs", "--log-level", "ERROR");
   if (mode === "full") argv.push("--auto");
   if (model) argv.push("--model", model);
@@ -56,7 +66,7 @@ function permissions({ mode, allow }: LaunchRequest): object {
     .flatMap(simpleCommands)
     .map((command) => `${command.replace(/\{(?=env:|file:)/g, "?")} *`);
   const bash = Object.fromEntries([["*", "deny"], ...patterns.map((pattern) => [pattern, "allow"])]);
-  return { ...READING, edit: "allow", bash };
+  return { ...READING, edit: { "*": "allow", ".git": "deny", ".git/*": "deny" }, bash };
 }
 
 function usersConfig(text: string | undefined): v.InferOutput<typeof Config> {
@@ -64,7 +74,7 @@ function usersConfig(text: string | undefined): v.InferOutput<typeof Config> {
     return v.parse(Config, JSON.parse(stripJsonComments(text || "{}", { trailingCommas: true })));
   } catch {
     // The parser's own message would quote the text, which may hold a key.
-    throw new Refusal("bad_config", "OPENCODE_CONFIG_CONTENT is not a JSON object.", {
+    throw new Refusal("bad-config", "OPENCODE_CONFIG_CONTENT is not a JSON object.", {
       hint: "Correct it, or move it to a file and name that in OPENCODE_CONFIG.",
     });
   }

@@ -135,8 +135,10 @@ class OpenCodeTranscript implements Transcript {
 
     // While it waits to try the model again, which can take days, only its log says why.
     const logged = [...exit.stderr.matchAll(LOGGED_MODEL_ERROR)].at(-1)?.[1];
-    if (logged && exit.status === undefined)
-      return { failure: providerFailure({ message: logged }, LOGIN_HINT) };
+    if (logged && exit.status === undefined && !this.usingTool) {
+      // The log gives no status, but OpenCode waits only after an error that may pass.
+      return { failure: providerFailure({ message: logged, status: 503 }, LOGIN_HINT) };
+    }
 
     const failure = noAnswer(TITLE, exit);
     const lost = !this.session && LOST_SESSION.test(exit.stderr);

@@ -3,12 +3,16 @@ import * as v from "valibot";
 import type { Adapter, Conclusion, Launch, LaunchRequest, Transcript, Usage } from "../adapter.ts";
 import { noteDenial, parseEvent } from "../events.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
+import { withoutOptions } from "../own-options.ts";
 import { addUsage, ToolInput, toolActivity } from "../progress.ts";
 
 const TITLE = "Pi";
 const LOGIN_HINT = "Run `pi` and type /login, or set your provider's API key.";
 const LOST_SESSION = /No session found matching|Session found in different project/;
 const NO_LOGIN = /No API key found|No models available/;
+const OWN_OPTIONS = { switches: ["--approve", "-a"], valued: ["--mode"] };
+/** Pi adds these lists together, so the portfolio's would widen a reviewer's. */
+const TOOL_OPTIONS = { switches: [], valued: ["--tools", "-t"] };
 
 const Spent = v.object({
   input: v.number(),
@@ -67,7 +71,9 @@ export const pi: Adapter = {
 };
 
 function launch({ executable, args, cwd, env, mode, session, model }: LaunchRequest): Launch {
-  const argv = [executable, ...args, "--print", "--mode", "json", "--no-approve", "--no-prompt-templates"];
+  const usersArgs = withoutOptions(args, OWN_OPTIONS);
+  const argv = [executable, ...(mode === "read" ? withoutOptions(usersArgs, TOOL_OPTIONS) : usersArgs)];
+  argv.push("--print", "--mode", "json", "--no-approve", "--no-prompt-templates");
   // --tools alone leaves the tools of MCP servers within reach.
   if (mode === "read") argv.push("--tools", "read,grep,find,ls", "--no-mcp");
   if (model) argv.push("--model", model);

@@ -14,12 +14,7 @@ export const setup: Setup = {
   dialect: geminiApi,
   configure: ({ url }) => ({
     entry: { executable: installed(".bin/gemini"), args: ["--model", "gemini-2.5-pro"] },
-    env: {
-      GOOGLE_GEMINI_BASE_URL: url,
-      GEMINI_API_KEY: "made-up-key",
-      // It would start twice, only to get a larger heap.
-      GEMINI_CLI_NO_RELAUNCH: "true",
-    },
+    env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: "made-up-key" },
     files: { ".gemini/settings.json": JSON.stringify(SETTINGS) },
   }),
 };
