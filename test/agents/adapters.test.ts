@@ -5,12 +5,7 @@ import { providerFailure } from "../../src/agents/failures.ts";
 import { findProgram, installedAgents, keysInUse, programVersion } from "../../src/agents/installed.ts";
 import { withoutOptions } from "../../src/agents/own-options.ts";
 import { scratch } from "../support/scratch.ts";
-
-function heard(runtime, events, exit = { status: 0, stderr: "" }) {
-  const transcript = ADAPTERS[runtime].transcript();
-  for (const event of events) transcript.read(typeof event === "string" ? event : JSON.stringify(event));
-  return { transcript, ...transcript.conclude(exit) };
-}
+import { heard } from "./heard.ts";
 
 test("an entry's runtime decides its adapter, and otherwise its executable's name", () => {
   expect(adapterFor({ executable: "/opt/bin/codex" }).runtime).toBe("codex");
