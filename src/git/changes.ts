@@ -1,12 +1,12 @@
 import { gitList, streamGit } from "./git.ts";
 
-export interface ChangedFile {
+export type ChangedFile = {
   path: string;
   status: "added" | "modified" | "deleted";
   /** Lines. Both are 0 for a binary file. */
   added: number;
   removed: number;
-}
+};
 
 const STATUSES: Record<string, ChangedFile["status"]> = { A: "added", D: "deleted" };
 const SECTION_START = "\ndiff --git ";

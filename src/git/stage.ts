@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { git } from "./git.ts";
 import { readNote } from "./layout.ts";
@@ -42,6 +43,9 @@ function pathsOf(entries: LoosePath[]): string[] {
 
 async function problemWith(worktree: string, { path, submodule }: LoosePath): Promise<string | undefined> {
   if (path.endsWith("/")) return nestedRepository(path.slice(0, -1));
+  if (path.includes("\uFFFD") && !existsSync(join(worktree, path))) {
+    return `The name of ${path} is not valid UTF-8, so it cannot be committed. Rename the file.`;
+  }
 
   const unpublished = ["rev-list", "-1", "HEAD", "--not", "--remotes", "--tags"];
   if (submodule?.edited || (submodule?.moved && (await git(join(worktree, path), unpublished)))) {

@@ -100,6 +100,19 @@ test("a merge is concluded only once its markers are gone", async () => {
   expect(tree.git("status", "--porcelain")).toBe("");
 });
 
+test("what a merge brings in stays, even when the merge has to be folded", async () => {
+  const { repo, writer } = gitWorld();
+  const tree = await writer();
+  const ours = tree.commit({ b: "" });
+  const theirs = repo.commit({ "fixtures/node_modules/x": "" });
+  await beginMerge(tree.path, theirs);
+  tree.commit({ ".env": "KEY" });
+
+  await tree.save({ leaveOut: [".env"] });
+  expect(tree.git("log", "-1", "--format=%P")).toBe(`${ours} ${theirs}`);
+  expect(tree.git("ls-tree", "-r", "--name-only", "HEAD")).toBe("a.txt\nb\nfixtures/node_modules/x");
+});
+
 test("a nested repository is named, whether it is loose or the agent committed a link to it", async () => {
   const world = gitWorld();
   const tree = await world.writer();
