@@ -29,11 +29,11 @@ export interface Launch {
 }
 
 /** A count that the runtime does not report is absent, never zero. `input_tokens` includes cached ones. */
-export interface Usage {
+export type Usage = {
   input_tokens?: number;
   output_tokens?: number;
   cost_usd?: number;
-}
+};
 
 export type AgentFailureKind =
   /** Worth waiting for: the same agent will work again soon. */

@@ -19,6 +19,11 @@ function more(name: string, summary: string, load: Entry["load"]): Entry {
 
 /** Every command, in the order of the help. Only the one that is called gets loaded. */
 export const COMMANDS: Entry[] = [
+  lead("run", "Turn a goal into a checked and reviewed branch", () => import("./run.ts")),
+  lead("resume", "Finish interrupted work, retry a run or answer its question", () => import("./resume.ts")),
+  lead("task diff", "Show what a task changes", () => import("./task/diff.ts")),
+  lead("task land", "Merge a task that has passed into its target", () => import("./task/land.ts")),
+  lead("task discard", "Set a task aside, keeping its branch", () => import("./task/discard.ts")),
   lead("init", "Create a Desk and list the installed agents in it", () => import("./init.ts")),
   lead("status", "Show what needs attention and what is running", () => import("./status.ts")),
   lead("task list", "List tasks with their status and proof", () => import("./task/list.ts")),

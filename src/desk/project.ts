@@ -41,7 +41,7 @@ const ProjectSchema = v.looseObject({
 
 export type Policy = v.InferOutput<typeof PolicySchema>;
 export type Project = v.InferOutput<typeof ProjectSchema>;
-type Role = v.InferOutput<typeof RoleSchema>;
+export type Role = v.InferOutput<typeof RoleSchema>;
 
 const PROJECT: RecordKind<Project> = { noun: "project", schema: ProjectSchema };
 

@@ -18,7 +18,7 @@ const RuntimeSchema = v.looseObject({
   launch_receipt: v.optional(v.string()),
 });
 
-const SeatSchema = v.looseObject({
+export const SeatSchema = v.looseObject({
   schema: v.optional(v.literal("atdd-workflow/seat/v2")),
   address: v.string(),
   role: v.string(),

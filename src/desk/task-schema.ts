@@ -30,7 +30,7 @@ const DispatchSchema = v.looseObject({
 });
 
 /** The options of the task's last run, which later runs start from. */
-const RunSchema = v.looseObject({
+export const RunSchema = v.looseObject({
   root: text,
   target: text,
   agent: optionalText,
@@ -66,7 +66,9 @@ export const StoredTaskSchema = v.looseObject({
   checks: v.optional(v.array(CheckSchema)),
   accepted: v.optional(v.looseObject({ by: text, reason: text, commit: text, at: text })),
   landed: v.optional(v.looseObject({ target: text, commit: text, at: text })),
-  discarded: v.optional(v.looseObject({ at: text, commit: optionalText })),
+  discarded: v.optional(v.looseObject({ at: text })),
 });
 
 export type StoredTask = v.InferOutput<typeof StoredTaskSchema>;
+export type TaskRun = v.InferOutput<typeof RunSchema>;
+export type CheckRecord = v.InferOutput<typeof CheckSchema>;

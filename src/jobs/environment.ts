@@ -5,7 +5,8 @@ import type { Site } from "./root.ts";
 
 export type Environment = Record<string, string>;
 
-const OURS = /^(ATDD_WORKFLOW_.*|DESKMOOT_(JOB|ACTION|ATTEMPT|QUEUE)|TYPESAFE_API_KEY|LINEAR_API_KEY)$/;
+const OURS =
+  /^(ATDD_WORKFLOW_.*|DESKMOOT_(JOB|ACTION|ATTEMPT|QUEUE|DETACHED)|TYPESAFE_API_KEY|LINEAR_API_KEY)$/;
 
 /** Left by `npm run` or `npx` when they start us, and about the user's package, not the job's. */
 const LAUNCHER =

@@ -1,18 +1,20 @@
 import { now } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import { checkCommit } from "./actions/check.ts";
-import { clearWorktree } from "./actions/clear.ts";
+import { clearWorktree, shelveWorktree } from "./actions/clear.ts";
 import { commitLooseWork } from "./actions/commit.ts";
 import { landCommit } from "./actions/land.ts";
 import { mergeOntoTarget } from "./actions/merge.ts";
 import { runAgent } from "./agent/run-agent.ts";
+import { processFolders } from "./control.ts";
 import { isOver } from "./job.ts";
-import type { Attempt, Job, JobResult } from "./job-schema.ts";
+import type { Job } from "./job-schema.ts";
+import { endProcess } from "./process/end.ts";
 import type { Root } from "./root.ts";
-import { type Surroundings, Work, withAttemptEnded } from "./work.ts";
+import { type Outcome, type Surroundings, Work, withAttemptEnded } from "./work.ts";
 
 /** Every action can be repeated after a kill at any point. One that throws a Refusal has failed. */
-type Action = (work: Work) => Promise<{ result: JobResult; attempt?: Partial<Attempt> }>;
+type Action = (work: Work) => Promise<Outcome>;
 
 const ACTIONS: Record<Job["action"], Action> = {
   ask: runAgent,
@@ -23,6 +25,7 @@ const ACTIONS: Record<Job["action"], Action> = {
   merge: mergeOntoTarget,
   land: landCommit,
   clear: clearWorktree,
+  shelve: shelveWorktree,
 };
 
 /** Runs a job here and records how it ended. An interrupted job is ready again. */
@@ -35,8 +38,10 @@ export async function execute(surroundings: Surroundings, root: Root, ready: Job
   advance((job) => ({ ...job, state: "running" }));
   if (isOver(work.job)) return work.job;
   surroundings.reporter.started(work.job);
+  for (const notice of work.job.notices ?? []) surroundings.reporter.notice(notice);
 
   try {
+    await endLeftovers(work);
     const { result, attempt } = await ACTIONS[work.job.action](work);
     advance((job) => ({ ...withAttemptEnded(job, attempt), state: "done", ended_at: now(), result }));
   } catch (error) {
@@ -52,4 +57,11 @@ export async function execute(surroundings: Surroundings, root: Root, ready: Job
 
   surroundings.reporter.ended(work.job);
   return work.job;
+}
+
+/** Only an open attempt is worth adopting. A `setup` that outlived its runner counts for nothing. */
+async function endLeftovers(work: Work): Promise<void> {
+  const adoptable = work.openAttempt && work.folder;
+  const leftovers = processFolders(work.desk, work.job.id).filter((folder) => folder !== adoptable);
+  await Promise.all(leftovers.map(endProcess));
 }

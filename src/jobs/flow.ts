@@ -1,5 +1,4 @@
 import type { TaskChange } from "../desk/task-changes.ts";
-import type { Task } from "../desk/task.ts";
 import type { Job, JobSpec } from "./job-schema.ts";
 import type { End, Root } from "./root.ts";
 
@@ -10,4 +9,4 @@ export type Step = { add: JobSpec } | { task: TaskChange } | { end: End };
  * A policy that says what comes next. It is pure: the same records give the same steps, so any runner
  * can take a root over at any point. No steps means "wait for the jobs under way".
  */
-export type Flow = (root: Root, jobs: ReadonlyMap<string, Job>, task: Task | undefined) => Step[];
+export type Flow = (root: Root, jobs: ReadonlyMap<string, Job>) => Step[];

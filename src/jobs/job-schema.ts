@@ -15,32 +15,47 @@ export const JOB_STATES = [
   "cancelled",
 ] as const;
 
-const ACTIONS = ["ask", "implement", "review", "commit", "check", "merge", "land", "clear"] as const;
+const ACTIONS = [
+  "ask",
+  "implement",
+  "review",
+  "commit",
+  "check",
+  "merge",
+  "land",
+  "clear",
+  "shelve",
+] as const;
 
 /** Parts that are too large or too late for a flow to write out are filled in when the attempt starts. */
 const PromptSchema = v.array(
   v.union([v.string(), v.object({ diff: v.object({ base: v.string(), head: v.string() }) })]),
 );
 
+export const BranchPlaceSchema = v.looseObject({
+  kind: v.literal("branch"),
+  branch: v.string(),
+  worktree: v.string(),
+  /** Where the branch starts if it is new. */
+  start: v.string(),
+  /** The branch that the work is measured against. */
+  target: v.string(),
+  /** A commit to merge in first, leaving any conflicts to the agent. */
+  merge: text,
+  message: v.string(),
+  /** The project's checks, so that a change to them is noticed. */
+  checks: v.array(v.string()),
+  has_work: v.optional(v.boolean()),
+});
+
 const PlaceSchema = v.variant("kind", [
-  v.looseObject({
-    kind: v.literal("branch"),
-    branch: v.string(),
-    worktree: v.string(),
-    /** Where the branch starts if it is new. */
-    start: v.string(),
-    /** The branch that the work is measured against. */
-    target: v.string(),
-    /** A commit to merge in first, leaving any conflicts to the agent. */
-    merge: text,
-    message: v.string(),
-  }),
+  BranchPlaceSchema,
   v.looseObject({ kind: v.literal("commit"), commit: v.string(), base: text }),
 ]);
 
 const UsageSchema = v.looseObject({ input_tokens: count, output_tokens: count, cost_usd: count });
 
-const SessionSchema = v.looseObject({
+export const SessionSchema = v.looseObject({
   agent: v.string(),
   id: v.string(),
   /** What the runtime last reported for the whole session, where it counts that way. */
@@ -71,15 +86,26 @@ const ChangedFileSchema = v.looseObject({
 });
 
 /** A branch as a writer left it. */
-const DeliverySchema = v.looseObject({
+export const DeliverySchema = v.looseObject({
   commit: v.string(),
   tree: v.string(),
   base: v.string(),
-  /** Whether this job added anything to the branch. */
-  advanced: v.boolean(),
   files: v.array(ChangedFileSchema),
+  check_changes: v.array(v.string()),
   /** Why loose work could not be committed, in the words of the hook that refused it. */
   refusal: text,
+});
+
+/** A branch on its way to its target, with what the gate asks of it. */
+const LandingSchema = v.looseObject({
+  target: v.string(),
+  branch: v.string(),
+  head: v.string(),
+  message: v.string(),
+  checks: v.array(v.string()),
+  reviewers: v.array(v.string()),
+  check_changes: v.array(v.string()),
+  merged: v.optional(v.looseObject({ onto: v.string(), commit: v.string() })),
 });
 
 const ResultSchema = v.looseObject({
@@ -100,8 +126,7 @@ const ResultSchema = v.looseObject({
   tree: text,
   onto: text,
   conflicts: texts,
-  landing: v.optional(v.picklist(["moved", "stale", "blocked", "refused"])),
-  hint: text,
+  landing: v.optional(v.picklist(["moved", "stale", "blocked"])),
 });
 
 const specEntries = {
@@ -116,12 +141,11 @@ const specEntries = {
   allow: texts,
   command: text,
   place: v.optional(PlaceSchema),
-  landing: v.optional(
-    v.looseObject({ target: v.string(), head: v.string(), message: text, onto: text, commit: text }),
-  ),
+  landing: v.optional(LandingSchema),
   timeout: text,
   /** Further attempts after a failure that waiting would not mend. */
   retry: count,
+  notices: texts,
   prompt: v.optional(PromptSchema),
   /** A session that knows the work already, and the shorter prompt that is enough there. */
   followup: v.optional(v.looseObject({ session: SessionSchema, prompt: PromptSchema })),
@@ -141,7 +165,6 @@ export const JobSchema = v.looseObject({
   attempts: v.array(AttemptSchema),
   /** How many attempts lay behind the job when a person last asked for another go, and what they added. */
   reopened: v.optional(v.looseObject({ after: v.number(), instructions: text })),
-  notices: texts,
   failure: v.optional(FailureSchema),
   result: v.optional(ResultSchema),
   ...specEntries,
@@ -156,8 +179,8 @@ export type BranchPlace = Extract<Place, { kind: "branch" }>;
 export type Delivery = v.InferOutput<typeof DeliverySchema>;
 export type Failure = v.InferOutput<typeof FailureSchema>;
 export type JobResult = v.InferOutput<typeof ResultSchema>;
+export type Landing = v.InferOutput<typeof LandingSchema>;
 export type Place = v.InferOutput<typeof PlaceSchema>;
 export type Prompt = v.InferOutput<typeof PromptSchema>;
 export type Session = v.InferOutput<typeof SessionSchema>;
 export type Usage = v.InferOutput<typeof UsageSchema>;
-export { SessionSchema };

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import type { RunOnTask } from "../desk/task-changes.ts";
 import { machineId } from "../store/machine.ts";
 import { now, randomHex, requireName } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
@@ -115,6 +116,11 @@ export function requireSite(root: Root): Site {
   throw new Refusal("no-repository", `Run ${root.id} has no repository to work on.`, {
     hint: "Start it inside a Git repository, or pass --repo.",
   });
+}
+
+export function requireTask({ id: root, project, task: id }: Root): RunOnTask {
+  if (project !== undefined && id !== undefined) return { project, id, root };
+  throw new Refusal("invalid-record", `Run ${root} names no task.`);
 }
 
 function refuseUnknownRoot(id: string): never {

@@ -1,6 +1,7 @@
 import type { Adapter } from "../agents/adapter.ts";
 import { adapterFor } from "../agents/adapters.ts";
 import { findProgram, installedAgents } from "../agents/installed.ts";
+import { isDesk } from "../desk/locate.ts";
 import { addToPortfolio, findPortfolio, type PortfolioEntry } from "../desk/portfolio.ts";
 import { readSettings } from "../desk/settings.ts";
 import { Refusal } from "../store/refusal.ts";
@@ -46,7 +47,7 @@ export function availableAgents(desk: Store, env: NodeJS.ProcessEnv): [Available
   });
 }
 
-export function requireAgent(desk: Store, name: string, env: NodeJS.ProcessEnv): AvailableAgent {
+export function requireListedAgent(desk: Store, name: string, env: NodeJS.ProcessEnv): Agent {
   const portfolio = desk.path("models.yaml");
   const entries = findPortfolio(desk)?.models ?? [];
   const entry = entries.find(({ id }) => id === name);
@@ -57,7 +58,12 @@ export function requireAgent(desk: Store, name: string, env: NodeJS.ProcessEnv):
     });
   }
 
-  const agent = toAgent(desk, entry, env);
+  return toAgent(desk, entry, env);
+}
+
+export function requireAgent(desk: Store, name: string, env: NodeJS.ProcessEnv): AvailableAgent {
+  const portfolio = desk.path("models.yaml");
+  const agent = requireListedAgent(desk, name, env);
   if (isAvailable(agent)) return agent;
   if (!agent.enabled) {
     throw new Refusal("disabled-agent", `Agent ${name} is switched off.`, {
@@ -84,8 +90,9 @@ function isAvailable(agent: Agent): agent is AvailableAgent {
   return agent.enabled && agent.program !== undefined;
 }
 
-function toAgent(desk: Store, entry: PortfolioEntry, env: NodeJS.ProcessEnv): Agent {
-  const executable = readSettings(desk).executables?.[entry.executable] ?? entry.executable;
+export function toAgent(desk: Store, entry: PortfolioEntry, env: NodeJS.ProcessEnv): Agent {
+  const executables = isDesk(desk.root) ? readSettings(desk).executables : undefined;
+  const executable = executables?.[entry.executable] ?? entry.executable;
   return {
     name: entry.id,
     executable,

@@ -1,4 +1,3 @@
-import { findTask } from "../desk/task.ts";
 import { applyTaskChange } from "../desk/task-changes.ts";
 import { Refusal } from "../store/refusal.ts";
 import { execute } from "./execute.ts";
@@ -6,7 +5,7 @@ import type { Flow, Step } from "./flow.ts";
 import { addJob, readJob, readJobs } from "./job.ts";
 import type { Job } from "./job-schema.ts";
 import { startable } from "./planner.ts";
-import { endRoot, type Root, readRoot } from "./root.ts";
+import { endRoot, type Root, readRoot, requireTask } from "./root.ts";
 import type { Surroundings } from "./work.ts";
 
 const CANCEL_POLL_MS = 250;
@@ -33,9 +32,7 @@ export class Runner {
     if (this.root.end) return this.root;
 
     try {
-      const { project, task: taskId } = this.root;
-      const task = project && taskId ? findTask(desk, project, taskId) : undefined;
-      for (const step of this.flow(this.root, this.jobs, task)) this.apply(step);
+      for (const step of this.flow(this.root, this.jobs)) this.apply(step);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.root = endRoot(desk, this.root.id, { outcome: "failed", reason: error.message, hint: error.hint });
@@ -73,7 +70,7 @@ export class Runner {
       const job = addJob(desk, this.root, step.add);
       this.jobs.set(job.id, job);
     } else if ("task" in step) {
-      applyTaskChange(desk, step.task);
+      applyTaskChange(desk, requireTask(this.root), step.task);
     } else {
       this.root = endRoot(desk, this.root.id, step.end);
     }

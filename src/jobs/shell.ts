@@ -1,6 +1,6 @@
-import { randomHex } from "../store/names.ts";
 import { parseDuration } from "../store/duration.ts";
 import type { Lock } from "../store/lock.ts";
+import { randomHex } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import { commandEnvironment } from "./environment.ts";
 import { jobFolder } from "./job.ts";
@@ -77,4 +77,8 @@ export function describeExit({ exit_status, problem }: Pick<JobResult, "exit_sta
   if (problem === "flooded") return "was stopped for printing more than 1 GB";
   if (problem === "setup") return `could not run, because setup exited ${exit_status}`;
   return `exited ${exit_status}`;
+}
+
+export function lastLines(output: string, count = 12): string {
+  return output.trimEnd().split("\n").slice(-count).join("\n");
 }

@@ -1,7 +1,8 @@
 import { now } from "../store/names.ts";
+import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
-import { attemptFolder, updateJob } from "./job.ts";
-import type { Attempt, Job } from "./job-schema.ts";
+import { attemptFolder, isOver, updateJob } from "./job.ts";
+import type { Attempt, Job, JobResult } from "./job-schema.ts";
 import type { Root } from "./root.ts";
 
 /** How a runner tells whoever is watching. */
@@ -17,6 +18,12 @@ export interface Surroundings {
   env: NodeJS.ProcessEnv;
   signal: AbortSignal;
   reporter: Reporter;
+}
+
+/** What an action gives. `attempt` completes the record of the attempt that is open. */
+export interface Outcome {
+  result: JobResult;
+  attempt?: Partial<Attempt>;
 }
 
 /** One job in a runner's hands: its record, kept current, and all that its action may use. */
@@ -53,7 +60,11 @@ export class Work {
   }
 
   beginAttempt(agent?: string): void {
-    this.update((job) => ({ ...job, agent, attempts: [...job.attempts, { agent, started_at: now() }] }));
+    this.signal.throwIfAborted();
+    this.update((job) => {
+      if (isOver(job)) throw new Refusal("cancelled", `Job ${job.id} was cancelled.`);
+      return { ...job, agent, attempts: [...job.attempts, { agent, started_at: now() }] };
+    });
   }
 
   endAttempt(outcome: Partial<Attempt>): void {

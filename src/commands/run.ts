@@ -1,0 +1,108 @@
+import { readProject } from "../desk/project.ts";
+import { readTask } from "../desk/task.ts";
+import { type DeliverPlan, type DeliverRequest, planDelivery } from "../flows/deliver/plan.ts";
+import { draftTask } from "../flows/deliver/subject.ts";
+import { uncommittedPaths } from "../git/status.ts";
+import { openKnownProject, openProject } from "../jobs/projects.ts";
+import { newRootId } from "../jobs/root.ts";
+import { UsageError } from "../store/refusal.ts";
+import type { Store } from "../store/store.ts";
+import { defineCommand } from "./command.ts";
+import type { Context } from "./context.ts";
+import { field, type InputOf } from "./fields.ts";
+import { conduct } from "./runs/conduct.ts";
+import { policyFields, policyFlags } from "./runs/policy-fields.ts";
+import { runExitStatus, runSummary } from "./runs/summary.ts";
+import { requireIdle, takeOver } from "./runs/takeover.ts";
+
+const GOAL_BYTES = 2 * 1024 * 1024;
+
+const input = {
+  goal: field.longText("What to do; with --task, feedback on the work so far", {
+    positional: true,
+    maxBytes: GOAL_BYTES,
+  }),
+  task: field.taskOption("Go on with this task"),
+  doneWhen: field.list("A criterion that the reviewer holds a new goal to", { placeholder: "TEXT" }),
+  ...policyFields,
+  merge: field.flag("Land the work once it has passed"),
+  detach: field.flag("Return at once, and run in the background"),
+  workflow: field.text("A label for the run's jobs", { placeholder: "LABEL" }),
+  repo: field.text("A project, a path or owner/repo; by default the repository around you", {
+    placeholder: "R",
+  }),
+};
+
+type Input = InputOf<typeof input>;
+
+export default defineCommand({
+  input,
+  details:
+    "An agent works in a worktree of its own. Deskmoot commits, runs the checks on that commit and has another agent review it, for up to --rounds rounds. Flags replace the project's values and stay with the task.",
+  examples: [
+    'deskmoot run "Fix the retry bug" --check "npm test"',
+    "deskmoot run --goal-file issue.md --agent codex --reviewer claude --merge",
+    'deskmoot run --task shop/fix-the-retry-bug-4f1c2a "Also log each retry"',
+  ],
+  async run(given, context) {
+    if (given.goal === undefined && !given.task) {
+      throw new UsageError("Give a goal, or a task with --task.", {
+        hint: 'deskmoot run "Fix the retry bug"',
+      });
+    }
+    const desk = await context.desk({ create: !given.task });
+    const subject = await subjectOf(desk, given, context);
+    const request = { ...subject, flags: policyFlags(given), merge: given.merge, workflow: given.workflow };
+
+    const plan = await planDelivery(desk, request, context.env);
+    await announce(plan, request, context);
+    return conduct(context, desk, await takeOver(context, desk, request.task, plan.spec), given);
+  },
+  text: runSummary,
+  exitStatus: runExitStatus,
+});
+
+async function subjectOf(
+  desk: Store,
+  given: Input,
+  context: Context,
+): Promise<Omit<DeliverRequest, "flags" | "merge">> {
+  const root = newRootId();
+  if (!given.task) {
+    const open = await openProject(desk, given.repo, context);
+    return {
+      root,
+      open,
+      task: draftTask(open.project.project, root, given.goal ?? "", given.doneWhen),
+      isDraft: true,
+    };
+  }
+
+  if (given.doneWhen.length > 0)
+    throw new UsageError("--done-when is for a new goal; a task has its criteria.");
+  const task = readTask(desk, given.task.project, given.task.id);
+  requireIdle(desk, task);
+  const open = await openKnownProject(desk, readProject(desk, task.project), context.env);
+  return { root, open, task, feedback: given.goal?.trim() ? given.goal : undefined };
+}
+
+async function announce(
+  { spec, policy }: DeliverPlan,
+  request: DeliverRequest,
+  context: Context,
+): Promise<void> {
+  const { site, checks, inferred } = policy;
+  const { branch, target } = spec.options.place;
+  const found = (isInferred: boolean): string => (isInferred ? " (found in the repository)" : "");
+
+  context.note(`Task ${spec.project}/${spec.task}, on ${branch} from ${target}.`);
+  if (site.setup.length > 0) context.note(`Setup: ${site.setup.join("; ")}${found(inferred.setup)}`);
+  context.note(`Check: ${checks.join("; ")}${found(inferred.check)}`);
+
+  const uncommitted = request.isDraft ? await uncommittedPaths(site.checkout) : [];
+  if (uncommitted.length === 0) return;
+  const named = uncommitted.slice(0, 3).join(", ") + (uncommitted.length > 3 ? ", …" : "");
+  context.warn(
+    `Your uncommitted changes are not included (${named}): the work starts from the tip of ${target}.`,
+  );
+}

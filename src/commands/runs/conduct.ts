@@ -1,0 +1,81 @@
+import { spawn } from "node:child_process";
+import { closeSync, openSync } from "node:fs";
+import { flowOf } from "../../flows/flows.ts";
+import { type RunReport, reportRun } from "../../flows/report.ts";
+import { commitFolder } from "../../git/history.ts";
+import { createRoot, type Root, type RootSpec, rootLockFile } from "../../jobs/root.ts";
+import { Runner } from "../../jobs/runner.ts";
+import { acquireLock, type Lock } from "../../store/lock.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context } from "../context.ts";
+import { progressReporter } from "./progress.ts";
+
+/** A root whose lock this process holds. */
+export interface HeldRoot {
+  root: Root;
+  lock: Lock;
+}
+
+/** Records a root and its first steps. It is locked first, so that no `resume` takes it for abandoned. */
+export async function beginRoot(context: Context, desk: Store, spec: RootSpec): Promise<HeldRoot> {
+  const lock = await acquireLock(rootLockFile(desk, spec.id));
+  try {
+    return { root: runnerOf(context, desk, createRoot(desk, spec)).plan(), lock };
+  } catch (error) {
+    lock.release();
+    throw error;
+  }
+}
+
+/** Runs a root here to its end, or hands it to a process of its own. */
+export async function conduct(
+  context: Context,
+  desk: Store,
+  { root, lock }: HeldRoot,
+  options: { detach?: boolean } = {},
+): Promise<RunReport> {
+  let last = root;
+  try {
+    if (options.detach && !root.end) detach(context, desk, { root, lock });
+    else last = await runnerOf(context, desk, root).run();
+  } finally {
+    lock.release();
+  }
+
+  if (last.end) await commitFolder(desk.root, `Record ${last.id}: ${last.end.outcome}`);
+  return reportRun(desk, last);
+}
+
+function runnerOf(context: Context, desk: Store, root: Root): Runner {
+  const surroundings = {
+    desk,
+    env: context.env,
+    signal: context.signal,
+    reporter: progressReporter(context),
+  };
+  return new Runner(surroundings, root, flowOf(root));
+}
+
+const INHERITED_LOCK_FD = 3;
+
+/** The child inherits the lock, so the root never looks abandoned in between. */
+function detach(context: Context, desk: Store, { root, lock }: HeldRoot): void {
+  const [program = process.execPath, ...args] = context.selfCommand;
+  const log = openSync(desk.local("runners", `${root.id}.log`), "a");
+  try {
+    spawn(program, [...args, "resume", root.id, "--root", desk.root], {
+      cwd: desk.root,
+      env: { ...context.env, DESKMOOT_DETACHED: root.id },
+      detached: true,
+      stdio: ["ignore", log, log, lock.fd],
+    }).unref();
+  } finally {
+    closeSync(log);
+  }
+}
+
+/** The lock that `detach` passed to this process, if it passed one for this root. */
+export function inheritedLock({ env }: Context, id: string): Lock | undefined {
+  if (env.DESKMOOT_DETACHED !== id) return undefined;
+  return { fd: INHERITED_LOCK_FD, release: () => closeSync(INHERITED_LOCK_FD) };
+}

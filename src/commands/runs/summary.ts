@@ -1,0 +1,92 @@
+import { short } from "../../desk/gate.ts";
+import type { RunReport } from "../../flows/report.ts";
+import { EXIT } from "../command.ts";
+import { describeUsage } from "../view/usage.ts";
+import type { View } from "../view/view.ts";
+
+const LISTED_FILES = 12;
+
+export function runExitStatus({ outcome }: Pick<RunReport, "outcome">): number {
+  if (outcome === "failed") return EXIT.failed;
+  if (outcome === "paused") return EXIT.paused;
+  return outcome === "interrupted" ? EXIT.interrupted : EXIT.done;
+}
+
+/** The gravest of several. */
+export function runsExitStatus(reports: Pick<RunReport, "outcome">[]): number {
+  const statuses = reports.map(runExitStatus);
+  return (
+    [EXIT.interrupted, EXIT.failed, EXIT.paused].find((status) => statuses.includes(status)) ?? EXIT.done
+  );
+}
+
+export function runSummary(report: RunReport, view: View): string {
+  const { outcome, reason, hint, project, task } = report;
+  const paint =
+    outcome === "failed" ? view.red : runExitStatus(report) === EXIT.done ? view.green : view.yellow;
+  const subject = task ? `${project}/${task}` : report.root;
+
+  const sections = [
+    `${view.bold(paint(outcome))}  ${subject}  ${view.dim(view.oneLine(report.title))}`,
+    reason,
+    view.columns([...deliveryRows(report, view), ...effortRows(report, view)], { indent: "  " }),
+    hint && `${view.bold("next:")} ${hint.replaceAll("\n", "\n      ")}`,
+  ];
+  return sections.filter(Boolean).join("\n");
+}
+
+function deliveryRows(report: RunReport, view: View): string[][] {
+  const { branch, commit, worktree, landed, accepted, files = [], checks = [], reviews = [] } = report;
+  if (!branch) return [];
+
+  const verdicts = reviews.map(({ reviewer, decision, rationale, own_work }) => {
+    const by = own_work ? `a fresh session of ${reviewer}` : reviewer;
+    return `${decision} by ${by}: ${view.oneLine(rationale, 200)}`;
+  });
+  const proof = checks.map(({ command, exit_status, log }) => {
+    const line = `${view.oneLine(command)} exited ${exit_status}`;
+    return exit_status === 0 ? line : `${line}, see ${log}`;
+  });
+
+  return [
+    ["branch", commit ? `${branch} at ${short(commit)}` : branch],
+    ...labelled("worktree", worktree && !landed ? [worktree] : []),
+    ...labelled("changes", diffstat(files, view)),
+    ...labelled("proof", proof),
+    ...labelled(
+      "verdict",
+      accepted ? [...verdicts, `accepted by ${accepted.by}: ${accepted.reason}`] : verdicts,
+    ),
+    ...labelled("landed", landed ? [`on ${report.target} as ${short(landed)}`] : []),
+  ];
+}
+
+function diffstat(files: NonNullable<RunReport["files"]>, view: View): string[] {
+  if (files.length === 0) return [];
+
+  const counts = (added: number, removed: number): string =>
+    `${view.green(`+${added}`)} ${view.red(`-${removed}`)}`;
+  const sum = (key: "added" | "removed"): number => files.reduce((total, file) => total + file[key], 0);
+  const listed = files
+    .slice(0, LISTED_FILES)
+    .map(({ path, added, removed }) => `${path} ${counts(added, removed)}`);
+  if (files.length === 1) return listed;
+
+  const rest = files.length > LISTED_FILES ? [`and ${files.length - LISTED_FILES} more`] : [];
+  return [`${files.length} files, ${counts(sum("added"), sum("removed"))}`, ...listed, ...rest];
+}
+
+function effortRows({ outcome, root, rounds, duration_ms, usage }: RunReport, view: View): string[][] {
+  if (outcome === "running") return [["run", root]];
+
+  const turns = rounds ? `, ${rounds} ${rounds === 1 ? "round" : "rounds"}` : "";
+  const paid = rounds || Object.keys(usage).length > 0;
+  return [
+    ["time", view.duration(duration_ms) + turns],
+    ...labelled("usage", paid ? [describeUsage(usage) ?? "tokens and cost were not reported"] : []),
+  ];
+}
+
+function labelled(label: string, lines: string[]): string[][] {
+  return lines.map((line, index) => [index === 0 ? label : "", line]);
+}

@@ -1,0 +1,106 @@
+import { protectedAmong } from "../../desk/changed-paths.ts";
+import { short } from "../../desk/gate.ts";
+import type { CheckRecord } from "../../desk/task-schema.ts";
+import { quoted } from "../../jobs/agent/quoted.ts";
+import type { Delivery, JobResult } from "../../jobs/job-schema.ts";
+import { describeExit, lastLines } from "../../jobs/shell.ts";
+import type { DoneJob } from "../script.ts";
+import { personSection } from "./prompts.ts";
+import type { Objection, Story } from "./story.ts";
+
+const NOT_EXECUTABLE = 126;
+const NOT_FOUND = 127;
+
+/** All that can be said against a branch without asking a model. */
+export function checkBranch(story: Story, delivery: Delivery): Objection | undefined {
+  const { refusal, files } = delivery;
+  const { protect, place } = story.options;
+
+  if (refusal !== undefined) {
+    return { reason: `The commit was refused: ${lastLines(refusal, 1)}`, details: quoted(refusal) };
+  }
+  if (files.length === 0) {
+    const details =
+      "Make the change by editing files in your folder. If none is needed, decide `blocked` and say why.";
+    return { reason: `The branch has no change from ${place.target}.`, details };
+  }
+
+  const touched = protectedAmong(
+    files.map(({ path }) => path),
+    protect,
+  );
+  if (touched.length > 0) {
+    const details = `Put each back exactly as it is in commit ${delivery.base}, and delete those that are new.`;
+    return { reason: `The branch changes protected paths: ${touched.join(", ")}.`, details };
+  }
+  return checkCommit(story, delivery);
+}
+
+function checkCommit(story: Story, delivery: Delivery): Objection | undefined {
+  const { commit, base } = delivery;
+  const runs = runChecks(story, commit);
+  story.script.record({ kind: "checked", checks: runs.map((job) => recordOf(job, commit)) });
+
+  const red = runs.find(isRed);
+  if (!red) return undefined;
+
+  const objection = redCheck(red, short(commit));
+  const onBase = runCheck(story, base, runs.length - 1, "check base");
+  if (!isRed(onBase)) return objection;
+
+  const notice = `The base ${short(base)} is red too: there it ${describeExit(onBase.result)}.`;
+  if (!cannotRun(red.result) || !cannotRun(onBase.result)) return { ...objection, notice };
+
+  // No change to the code is likely to mend this, so no round is spent on it unless a person says so.
+  const cause = red.result.exit_status === NOT_FOUND ? " A program that it needs was not found." : "";
+  const reason = `${objection.reason}${cause} ${notice}\n${lastLines(red.result.output ?? "", 5)}`.trimEnd();
+  const other = `or change it: deskmoot run --task ${story.project}/${story.task} --check CMD [--setup CMD] [--timeout T]`;
+  const instructions = story.halt(
+    "failed",
+    reason,
+    `Make the check runnable, then: ${story.resumeCommand}\n${other}`,
+  );
+  if (!instructions) return checkCommit(story, delivery);
+  return { ...objection, notice, details: `${objection.details}\n\n${personSection(instructions)}` };
+}
+
+/** Runs the checks in order, up to the first that is red. */
+export function runChecks(story: Story, commit: string, name = "check"): DoneJob[] {
+  const runs: DoneJob[] = [];
+  for (const index of story.options.place.checks.keys()) {
+    runs.push(runCheck(story, commit, index, name));
+    if (runs.some(isRed)) break;
+  }
+  return runs;
+}
+
+function runCheck({ script, options }: Story, commit: string, index: number, name: string): DoneJob {
+  const again = script.epoch > 0 ? `-${script.epoch}` : "";
+  return script.run({
+    key: `check${index + 1}-${commit.slice(0, 10)}${again}`,
+    name,
+    action: "check",
+    command: options.place.checks[index],
+    place: { kind: "commit", commit },
+    timeout: options.timeout,
+  });
+}
+
+export function isRed({ result }: DoneJob): boolean {
+  return result.exit_status !== 0;
+}
+
+export function redCheck({ command, result }: DoneJob, subject: string): Objection {
+  return {
+    reason: `\`${command}\` ${describeExit(result)} on ${subject}.`,
+    details: `It ran in a clean checkout, with only committed files. The end of its output:\n\n${quoted(result.output ?? "")}`,
+  };
+}
+
+function cannotRun({ problem, exit_status }: JobResult): boolean {
+  return problem !== undefined || exit_status === NOT_FOUND || exit_status === NOT_EXECUTABLE;
+}
+
+function recordOf({ id, command = "", result }: DoneJob, commit: string): CheckRecord {
+  return { command, commit, exit_status: result.exit_status ?? 1, log: result.log ?? "", job: id };
+}

@@ -1,0 +1,124 @@
+import type { Delivery, JobResult } from "../../jobs/job-schema.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { DoneJob } from "../script.ts";
+import { driverPrompt, followupPrompt, objectionSection, personSection } from "./prompts.ts";
+import type { Objection, Story } from "./story.ts";
+
+const SUMMARY_LENGTH = 2000;
+
+interface Round {
+  objection?: Objection;
+  /** The branch as the round finds it. */
+  from?: Delivery;
+}
+
+/** One round of the driver. Turns that only wait for a person cost no further round. */
+export function drive(story: Story, { objection, from }: Round): Delivery {
+  story.script.record({ kind: "return" });
+  const { feedback, place } = story.options;
+  const news = objection ? [objectionSection(objection)] : feedback ? [personSection(feedback)] : [];
+
+  if (story.roundsLeft === 0) news.push(personSection(askForMoreRounds(story, objection)));
+  story.roundsLeft--;
+
+  let before = from?.commit ?? place.start;
+  for (let said = news; ; ) {
+    const job = takeTurn(story, said, objection, from);
+    const { delivery } = job.result;
+    if (!delivery) throw new Refusal("invalid-record", `Job ${job.id} does not say what it delivered.`);
+
+    const stopped = waitForPerson(story, job, delivery.commit !== before || delivery.refusal !== undefined);
+    if (stopped === undefined) return delivery;
+    said = [...news, personSection(stopped || "What stopped you has been seen to. Go on.")];
+    before = delivery.commit;
+  }
+}
+
+function askForMoreRounds(story: Story, objection: Objection | undefined): string {
+  const { rounds } = story.options;
+  const spent = `Not done after ${story.turns} ${story.turns === 1 ? "round" : "rounds"}.`;
+  const byHand = `or fix it by hand and: deskmoot run --task ${story.project}/${story.task}`;
+  const reason = [spent, objection?.reason, objection?.notice].filter(Boolean).join(" ");
+
+  const instructions = story.halt(
+    "failed",
+    reason,
+    `${story.resumeCommand} retry "<instructions>"\n${byHand}`,
+  );
+  story.roundsLeft = rounds;
+  return instructions;
+}
+
+function takeTurn(story: Story, news: string[], objection?: Objection, from?: Delivery): DoneJob {
+  const { place, claim, portfolio, allow, autonomy, timeout } = story.options;
+  const { session, driver } = story;
+  const turn = ++story.turns;
+
+  const job = story.script.run({
+    key: `implement-${turn}`,
+    name: `implement ${turn}`,
+    action: "implement",
+    seat: claim.assignee,
+    agent: driver,
+    fallbacks: successorsOf(driver, portfolio),
+    autonomy,
+    allow,
+    timeout,
+    notices: objection?.notice ? [objection.notice] : undefined,
+    place: { ...place, merge: objection?.merge, has_work: from ? from.files.length > 0 : place.has_work },
+    prompt: driverPrompt(story, news),
+    followup: session && news.length > 0 ? { session, prompt: followupPrompt(news) } : undefined,
+  });
+
+  for (const { agent } of job.attempts) if (agent) story.writers.add(agent);
+  if (job.reopened?.instructions) story.guidance.push(job.reopened.instructions);
+  if (story.dispute) story.dispute.reply = gist(job.result);
+  story.driver = job.agent;
+  story.session = job.attempts.at(-1)?.session;
+  story.checkpoint(
+    "active",
+    `${job.agent}, turn ${turn}: ${gist(job.result)}`,
+    "Pass the checks and the review.",
+  );
+  return job;
+}
+
+/** Those after it in the portfolio, then those before. */
+function successorsOf(agent: string | undefined, portfolio: string[]): string[] {
+  const position = portfolio.indexOf(agent ?? "");
+  return [...portfolio.slice(position + 1), ...portfolio.slice(0, Math.max(position, 0))];
+}
+
+/** Gives what the person said, if the turn could not go on without one. */
+function waitForPerson(
+  story: Story,
+  { agent = "The driver", result }: DoneJob,
+  advanced: boolean,
+): string | undefined {
+  const denied = result.denials && `${agent} was not allowed to use: ${result.denials.join(", ")}.`;
+  const remedy = `List what it needs under allow in work/${story.project}/project.yaml of the Desk`;
+
+  if (result.decision === "blocked" || (result.questions && result.decision !== "implemented")) {
+    const question = [
+      result.summary ?? (result.questions ? "" : gist(result)),
+      ...(result.questions ?? []),
+      denied,
+    ];
+    return story.consult(agent, question.filter(Boolean).join("\n"), denied && `${remedy}, or just answer: `);
+  }
+  if (denied && !advanced) {
+    return story.halt("paused", `${denied} It changed nothing.`, `${remedy}.\nThen: ${story.resumeCommand}`);
+  }
+  if (result.decision === "failed") {
+    return story.halt(
+      "failed",
+      `${agent} gave up: ${gist(result)}`,
+      `${story.resumeCommand} retry "<instructions>"`,
+    );
+  }
+  return undefined;
+}
+
+function gist({ summary, answer }: JobResult): string {
+  return (summary ?? answer ?? "").trim().slice(-SUMMARY_LENGTH) || "(no answer)";
+}

@@ -1,0 +1,76 @@
+import { acceptCommand, describeCheckChanges, short } from "../../desk/gate.ts";
+import type { Delivery } from "../../jobs/job-schema.ts";
+import type { End } from "../../jobs/root.ts";
+import { scripted } from "../script.ts";
+import { checkBranch } from "./checks.ts";
+import { drive } from "./drive.ts";
+import { land } from "./land.ts";
+import { review } from "./review.ts";
+import { type Objection, Story } from "./story.ts";
+
+/** Takes a task from its goal to a checked and approved branch, and on request into its target. */
+export const deliver = scripted((script): End => {
+  const story = new Story(script);
+  const { claim, merge, accept, begin } = story.options;
+
+  script.record({ kind: "claim", ...claim });
+  let delivery = firstDelivery(story);
+
+  for (;;) {
+    let objection = examine(story, delivery);
+    if (!objection) {
+      const needsWord = delivery.check_changes.length > 0 && !accept;
+      if (!merge) return ready(story, delivery);
+      if (needsWord) return { ...ready(story, delivery), outcome: "paused" };
+
+      objection = land(story, delivery);
+      if (!objection) return { outcome: "merged" };
+    }
+
+    if (begin === "land") return unlanded(story, objection);
+    delivery = drive(story, { objection, from: delivery });
+  }
+});
+
+function firstDelivery(story: Story): Delivery {
+  const { begin, delivery, place, claim } = story.options;
+  if (delivery) return delivery;
+  if (begin === "implement") return drive(story, {});
+
+  const { result } = story.script.run({
+    key: "commit",
+    name: "commit",
+    action: "commit",
+    seat: claim.assignee,
+    place,
+  });
+  const found = result.delivery;
+  const holdsWork =
+    found && (found.files.length > 0 || found.refusal || found.commit === story.options.passed);
+  return holdsWork ? found : drive(story, {});
+}
+
+function examine(story: Story, delivery: Delivery): Objection | undefined {
+  const { passed, accept } = story.options;
+  const stands = delivery.commit === passed && story.turns === 0 && !delivery.refusal;
+
+  const objection = stands ? undefined : checkBranch(story, delivery);
+  if (objection) return objection;
+
+  story.script.record({ kind: "submit" });
+  if (accept) story.script.record({ kind: "accept", ...accept, commit: delivery.commit });
+  return stands || accept ? undefined : review(story, delivery);
+}
+
+function ready(story: Story, { commit, check_changes }: Delivery): End {
+  const { project, task } = story;
+  const changed = check_changes.length > 0;
+  const hint = changed ? acceptCommand({ project, id: task }) : `deskmoot task land ${project} ${task}`;
+
+  story.checkpoint("standby", `${short(commit)} passed its checks and was approved.`, hint);
+  return { outcome: "ready", reason: changed ? describeCheckChanges(check_changes) : undefined, hint };
+}
+
+function unlanded(story: Story, { reason }: Objection): End {
+  return { outcome: "failed", reason, hint: `deskmoot run --task ${story.project}/${story.task} --merge` };
+}

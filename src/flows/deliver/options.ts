@@ -1,0 +1,34 @@
+import * as v from "valibot";
+import { ClaimSchema } from "../../desk/task-changes.ts";
+import { BranchPlaceSchema, DeliverySchema, SessionSchema } from "../../jobs/job-schema.ts";
+
+const texts = v.array(v.string());
+
+/** All that a run resolved when it began. The flow reads nothing else. */
+export const DeliverSchema = v.object({
+  /** Begin with a turn of the driver, with what is on the branch, or with landing that. */
+  begin: v.picklist(["implement", "verify", "land"]),
+  claim: ClaimSchema,
+  brief: v.object({ title: v.string(), body: v.optional(v.string()), criteria: texts }),
+  feedback: v.optional(v.string()),
+  place: BranchPlaceSchema,
+  /** The agents that can work, strongest first. */
+  portfolio: texts,
+  driver: v.optional(v.string()),
+  reviewers: texts,
+  protect: texts,
+  allow: texts,
+  rounds: v.number(),
+  timeout: v.string(),
+  autonomy: v.optional(v.literal("full")),
+  merge: v.boolean(),
+  accept: v.optional(v.object({ by: v.string(), reason: v.string() })),
+  /** The branch as it stood, for a run that begins with landing. */
+  delivery: v.optional(DeliverySchema),
+  /** A commit whose checks and reviews still count. */
+  passed: v.optional(v.string()),
+  /** What earlier runs of this task left. */
+  history: v.object({ writers: texts, guidance: texts, session: v.optional(SessionSchema) }),
+});
+
+export type DeliverOptions = v.InferOutput<typeof DeliverSchema>;

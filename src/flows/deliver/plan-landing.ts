@@ -1,0 +1,54 @@
+import { readEvidence } from "../../desk/evidence.ts";
+import { obstacles, refuseAtFirst } from "../../desk/gate.ts";
+import { taskName } from "../../desk/task.ts";
+import { branchTip } from "../../git/repository.ts";
+import { measureBranch } from "../../jobs/workspaces/delivery.ts";
+import { hasWorktree, loosePaths } from "../../jobs/workspaces/writer.ts";
+import { now } from "../../store/names.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import type { DeliverOptions } from "./options.ts";
+import { type DeliverPlan, type DeliverRequest, planDelivery } from "./plan.ts";
+
+type LandingRequest = Pick<DeliverRequest, "root" | "open" | "task"> & Pick<DeliverOptions, "accept">;
+
+/** A run that only lands. It refuses at once what the gate would. */
+export async function planLanding(
+  desk: Store,
+  request: LandingRequest,
+  env: NodeJS.ProcessEnv,
+): Promise<DeliverPlan> {
+  const { open, task, accept } = request;
+  const { repository } = open.project;
+  const hint = `deskmoot run --task ${taskName(task)}`;
+
+  const plan = await planDelivery(desk, { ...request, flags: {}, merge: true, landOnly: true }, env);
+  const { place, reviewers } = plan.spec.options;
+  if (!(await branchTip(repository, place.branch))) {
+    throw new Refusal("no-branch", `Task ${taskName(task)} has no branch to land.`, { hint });
+  }
+
+  const loose = (await hasWorktree(repository, place.worktree)) ? await loosePaths(place.worktree) : [];
+  if (loose.length > 0) {
+    const message = `${place.worktree} holds uncommitted work that nobody has checked: ${loose.slice(0, 5).join(", ")}.`;
+    throw new Refusal("uncommitted", message, { hint });
+  }
+
+  const delivery = await measureBranch(repository, place);
+  const { commit: head, check_changes } = delivery;
+  const accepted = accept ? { ...accept, commit: head, at: now() } : task.accepted;
+  const evidence = { ...readEvidence(desk, task.project, task.id), task: { ...task, accepted } };
+  const found = obstacles({ head, checks: place.checks, reviewers, check_changes }, evidence);
+
+  // With a person's word in place of a review, checks that are missing can still be run.
+  const hasWord = accepted?.commit === head;
+  refuseAtFirst(found.filter(({ code }) => !(hasWord && code === "unchecked")));
+
+  const options = {
+    ...plan.spec.options,
+    delivery,
+    accept: hasWord ? { by: accepted.by, reason: accepted.reason } : undefined,
+    passed: found.length === 0 ? head : undefined,
+  };
+  return { ...plan, spec: { ...plan.spec, options } };
+}

@@ -1,0 +1,136 @@
+import { readEvidence } from "../../desk/evidence.ts";
+import { obstacles } from "../../desk/gate.ts";
+import { findTask, type Task } from "../../desk/task.ts";
+import { takeUp } from "../../desk/task-changes.ts";
+import type { TaskRun } from "../../desk/task-schema.ts";
+import { branchTip } from "../../git/repository.ts";
+import { DEFAULT_TIMEOUT } from "../../jobs/limits.ts";
+import type { OpenProject } from "../../jobs/projects.ts";
+import type { RootSpec } from "../../jobs/root.ts";
+import { availableAgents, requireAgent } from "../../jobs/roster.ts";
+import { requireTip } from "../../jobs/workspaces/delivery.ts";
+import type { Store } from "../../store/store.ts";
+import { historyOf } from "./history.ts";
+import type { DeliverOptions } from "./options.ts";
+import { type ResolvedPolicy, requireChecks, resolvePolicy } from "./policy.ts";
+import { seatsFor, targetOf } from "./subject.ts";
+
+export interface DeliverRequest {
+  root: string;
+  open: OpenProject;
+  task: Task;
+  /** The task is not on file yet. */
+  isDraft?: boolean;
+  /** Only what the user gave. These replace the project's values and stay with the task. */
+  flags: Partial<TaskRun>;
+  feedback?: string;
+  merge: boolean;
+  /** Lands what is there, and so needs no agent. */
+  landOnly?: boolean;
+  workflow?: string;
+}
+
+export interface DeliverPlan {
+  spec: RootSpec & { options: DeliverOptions };
+  policy: ResolvedPolicy;
+}
+
+/** Resolves a request into a root. It refuses what cannot work, and writes no task, seat or branch. */
+export async function planDelivery(
+  desk: Store,
+  request: DeliverRequest,
+  env: NodeJS.ProcessEnv,
+): Promise<DeliverPlan> {
+  const { open, task, feedback, isDraft } = request;
+  const { repository } = open.project;
+
+  const target = targetOf(open, task, request.flags.target);
+  const { root: replaces, ...earlier }: Partial<TaskRun> = task.run ?? {};
+  const run = { ...earlier, ...request.flags, target };
+
+  const { driver: seat, seats } = seatsFor(desk, open, task, target);
+  const dependencies = (task.depends_on ?? []).flatMap((id) => findTask(desk, task.project, id) ?? []);
+  takeUp(task, seat.address, dependencies);
+
+  const [start, tip] = await Promise.all([
+    requireTip(repository, target),
+    branchTip(repository, seat.branch),
+  ]);
+  const policy = await resolvePolicy(open, run, start);
+  requireChecks(policy);
+
+  const history = historyOf(desk, task);
+  const agents = request.landOnly ? { portfolio: [] } : chooseAgents(desk, policy, run.agent, history, env);
+  const { project, id, ...draft } = task;
+
+  const options: DeliverOptions = {
+    begin: request.landOnly ? "land" : feedback || tip === undefined ? "implement" : "verify",
+    claim: { draft: isDraft ? draft : undefined, seats, assignee: seat.address, run, replaces },
+    brief: { title: task.title, body: task.body, criteria: task.done_when.map(({ text }) => text) },
+    feedback,
+    place: {
+      kind: "branch",
+      branch: seat.branch,
+      worktree: seat.worktree,
+      start,
+      target,
+      message: task.title,
+      checks: policy.checks,
+      has_work: history.writers.length > 0,
+    },
+    ...agents,
+    reviewers: policy.reviewers,
+    protect: policy.protect,
+    allow: policy.allow,
+    rounds: policy.rounds,
+    timeout: run.timeout ?? DEFAULT_TIMEOUT,
+    autonomy: run.autonomy,
+    merge: request.merge,
+    passed: tip && !isDraft && stillPasses(desk, request, policy, tip) ? tip : undefined,
+    history,
+  };
+
+  const { root, workflow } = request;
+  const spec = {
+    id: root,
+    flow: "deliver",
+    title: task.title,
+    workflow,
+    project,
+    task: id,
+    site: policy.site,
+    options,
+  };
+  return { spec, policy };
+}
+
+function chooseAgents(
+  desk: Store,
+  policy: ResolvedPolicy,
+  named: string | undefined,
+  history: DeliverOptions["history"],
+  env: NodeJS.ProcessEnv,
+): Pick<DeliverOptions, "portfolio" | "driver"> {
+  const portfolio = availableAgents(desk, env).map(({ name }) => name);
+  for (const name of [...(named === undefined ? [] : [named]), ...policy.reviewers])
+    requireAgent(desk, name, env);
+
+  const lastWriter = history.writers.findLast((name) => portfolio.includes(name));
+  const noReviewer = portfolio.find((name) => !policy.reviewers.includes(name));
+  return { portfolio, driver: named ?? lastWriter ?? noReviewer ?? portfolio[0] };
+}
+
+/** Whether the checks and reviews on record still count for `head`, so that they need not be paid for again. */
+function stillPasses(
+  desk: Store,
+  { task, flags }: DeliverRequest,
+  policy: ResolvedPolicy,
+  head: string,
+): boolean {
+  if (flags.protect || flags.setup || flags.copy || flags.target) return false;
+
+  const candidate = { head, checks: policy.checks, reviewers: policy.reviewers, check_changes: [] };
+  const evidence = readEvidence(desk, task.project, task.id);
+  const revived = { ...task, accepted: undefined, discarded: undefined };
+  return obstacles(candidate, { ...evidence, task: revived }).every(({ code }) => code === "wrong-status");
+}

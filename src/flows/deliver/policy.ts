@@ -1,0 +1,62 @@
+import type { Policy } from "../../desk/project.ts";
+import { filesAtTop, readFileAt } from "../../git/repository.ts";
+import type { OpenProject } from "../../jobs/projects.ts";
+import type { Site } from "../../jobs/root.ts";
+import { Refusal } from "../../store/refusal.ts";
+import { evidentCommands } from "./evident.ts";
+
+const DEFAULT_ROUNDS = 3;
+const READING_GIT = ["git status", "git diff", "git log", "git show"];
+
+export interface ResolvedPolicy {
+  site: Site;
+  checks: string[];
+  protect: string[];
+  reviewers: string[];
+  rounds: number;
+  allow: string[];
+  /** What was taken from the repository because nobody had said. */
+  inferred: { check: boolean; setup: boolean };
+}
+
+/** A task's own values, else the project's, else what is evident at `commit`, which no agent has written. */
+export async function resolvePolicy(
+  { project, repository }: OpenProject,
+  own: Policy,
+  commit: string,
+): Promise<ResolvedPolicy> {
+  const read = (path: string): Promise<string | undefined> => readFileAt(project.repository, commit, path);
+  const evident = await evidentCommands(await filesAtTop(project.repository, commit), read);
+
+  const [check, setup] = [own.check ?? project.check, own.setup ?? project.setup];
+  const checks = commands(check ?? evident.check);
+  return {
+    site: {
+      repository: project.repository,
+      checkout: repository.checkout,
+      worktrees: project.worktree_root,
+      copy: own.copy ?? project.copy ?? [],
+      setup: commands(setup ?? evident.setup),
+      setup_inferred: setup === undefined,
+      teardown: commands(own.teardown ?? project.teardown ?? []),
+    },
+    checks,
+    protect: own.protect ?? project.protect ?? [],
+    reviewers: [...new Set(own.reviewers ?? project.reviewers)],
+    rounds: own.rounds ?? project.rounds ?? DEFAULT_ROUNDS,
+    allow: [...new Set([...checks, ...evident.tools, ...READING_GIT, ...(own.allow ?? [])])],
+    inferred: { check: check === undefined, setup: setup === undefined },
+  };
+}
+
+export function requireChecks({ checks }: ResolvedPolicy): void {
+  if (checks.length > 0) return;
+  throw new Refusal("no-check", "No check is given, and the repository has no evident test command.", {
+    hint: 'Pass the command that proves the work, such as --check "make test", or set check in project.yaml.',
+  });
+}
+
+/** An empty command would always pass. */
+function commands(given: string[]): string[] {
+  return [...new Set(given.filter((command) => command.trim() !== ""))];
+}

@@ -1,0 +1,70 @@
+import { readReviews } from "../../desk/reviews.ts";
+import { findTask } from "../../desk/task.ts";
+import type { CheckRecord } from "../../desk/task-schema.ts";
+import type { Delivery, Job } from "../../jobs/job-schema.ts";
+import { type Root, requireTask } from "../../jobs/root.ts";
+import type { Store } from "../../store/store.ts";
+import { readOptions } from "../options.ts";
+import { DeliverSchema } from "./options.ts";
+
+/** What a run of a task has to show. */
+export interface DeliveryReport {
+  project: string;
+  task: string;
+  branch: string;
+  target: string;
+  commit: string | null;
+  /** Null once it has been cleared away. */
+  worktree: string | null;
+  /** The driver's turns. */
+  rounds: number;
+  files: Delivery["files"];
+  checks: CheckRecord[];
+  reviews: { reviewer: string; decision: string; rationale: string; own_work: boolean }[];
+  accepted?: { by: string; reason: string };
+  /** The target's commit that holds the work. */
+  landed?: string;
+}
+
+export function reportDelivery(desk: Store, root: Root, jobs: Job[]): DeliveryReport {
+  const { project, id } = requireTask(root);
+  const { place, history, delivery: given } = readOptions(root, DeliverSchema);
+  const task = findTask(desk, project, id);
+
+  const delivery = jobs.findLast(({ result }) => result?.delivery)?.result?.delivery ?? given;
+  const commit = delivery?.commit ?? null;
+  const turns = jobs.filter(({ action }) => action === "implement");
+  const writers = new Set([
+    ...history.writers,
+    ...turns.flatMap((job) => job.attempts.map(({ agent }) => agent)),
+  ]);
+  const cleared = jobs.some(({ action, result }) => action === "clear" && result?.summary === "removed");
+  const reviews = readReviews(desk, project, id).filter(({ delivery_head }) => delivery_head === commit);
+  const lastWords = new Map(reviews.map(({ reviewer, result }) => [reviewer.model, result]));
+
+  return {
+    project,
+    task: id,
+    branch: place.branch,
+    target: place.target,
+    commit,
+    worktree: cleared ? null : place.worktree,
+    rounds: turns.filter(({ state }) => state === "done").length,
+    files: delivery?.files ?? [],
+    checks: task?.checks?.filter((check) => check.commit === commit) ?? [],
+    reviews: [...lastWords].flatMap(([reviewer, result]) =>
+      result
+        ? [
+            {
+              reviewer,
+              decision: result.decision,
+              rationale: result.rationale,
+              own_work: writers.has(reviewer),
+            },
+          ]
+        : [],
+    ),
+    accepted: task?.accepted?.commit === commit ? task.accepted : undefined,
+    landed: task?.landed?.commit,
+  };
+}

@@ -1,0 +1,76 @@
+import type { Session } from "../../jobs/job-schema.ts";
+import { requireTask } from "../../jobs/root.ts";
+import { readOptions } from "../options.ts";
+import type { Script } from "../script.ts";
+import { type DeliverOptions, DeliverSchema } from "./options.ts";
+
+/** Why a branch goes back to its driver. */
+export interface Objection {
+  /** One sentence for a person. */
+  reason: string;
+  /** What the driver needs to act on it. */
+  details?: string;
+  /** A commit of the target that must be merged into the branch. */
+  merge?: string;
+  notice?: string;
+}
+
+/** What the telling of one run has gathered so far. */
+export class Story {
+  readonly options: DeliverOptions;
+  readonly project: string;
+  readonly task: string;
+  readonly writers: Set<string>;
+  /** What people have said about the task beyond its brief. */
+  readonly guidance: string[];
+  driver: string | undefined;
+  session: Session | undefined;
+  turns = 0;
+  roundsLeft: number;
+  landings = 0;
+  /** The last returned review, and what the driver said to it. */
+  dispute: { findings: string; reply?: string } | undefined;
+
+  constructor(readonly script: Script) {
+    this.options = readOptions(script.root, DeliverSchema);
+    ({ project: this.project, id: this.task } = requireTask(script.root));
+
+    const { history, feedback, driver, rounds } = this.options;
+    this.writers = new Set(history.writers);
+    this.guidance = feedback ? [...history.guidance, feedback] : [...history.guidance];
+    this.driver = driver;
+    this.session = history.session;
+    this.roundsLeft = rounds;
+  }
+
+  get resumeCommand(): string {
+    return `deskmoot resume ${this.script.root.id}`;
+  }
+
+  /** Pauses on a question that only a person can answer, and gives the exchange as an agent should read it. */
+  consult(asker: string, question: string, remedy = ""): string {
+    this.checkpoint("blocked", `${asker} asks: ${question}`, "Wait for the answer.");
+    const answer = this.script.ask({
+      outcome: "paused",
+      reason: `${asker} asks: ${question}`,
+      hint: `${remedy}${this.resumeCommand} answer "<your answer>"`,
+      needs_answer: true,
+    });
+
+    const exchange = `${asker} asked: ${question}\nThe answer: ${answer || "Go on as you think best."}`;
+    this.guidance.push(exchange);
+    return exchange;
+  }
+
+  /** Stops until a person resumes the run, and gives any instructions that they add. */
+  halt(outcome: "failed" | "paused", reason: string, hint: string): string {
+    this.checkpoint("blocked", reason, hint);
+    const instructions = this.script.ask({ outcome, reason, hint });
+    if (instructions) this.guidance.push(instructions);
+    return instructions;
+  }
+
+  checkpoint(status: "active" | "blocked" | "standby" | "complete", summary: string, next: string): void {
+    this.script.record({ kind: "checkpoint", status, summary, next_action: next });
+  }
+}

@@ -1,0 +1,94 @@
+import type { TaskChange } from "../desk/task-changes.ts";
+import type { Flow, Step } from "../jobs/flow.ts";
+import { isOver, jobId } from "../jobs/job.ts";
+import type { Job, JobResult, JobSpec } from "../jobs/job-schema.ts";
+import type { End, Root } from "../jobs/root.ts";
+
+export type DoneJob = Job & { result: JobResult };
+
+/** Thrown where a story has caught up with the records. */
+class Suspension {
+  constructor(readonly steps: Step[]) {}
+}
+
+/**
+ * Lets a flow be written as a plain story: run this, and if it says so, run that. The story is told again from
+ * its start at every event. Jobs that are done answer at once, and the first that is not suspends it.
+ */
+export function scripted(story: (script: Script) => End): Flow {
+  return (root, jobs) => {
+    const script = new Script(root, jobs);
+    try {
+      return script.finish(story(script));
+    } catch (thrown) {
+      if (thrown instanceof Suspension) return thrown.steps;
+      throw thrown;
+    }
+  };
+}
+
+export class Script {
+  private pending: Step[] = [];
+  private readonly visited = new Set<string>();
+  private asked = 0;
+
+  constructor(
+    readonly root: Root,
+    private readonly jobs: ReadonlyMap<string, Job>,
+  ) {}
+
+  /** How often a person has resumed the story up to this point. In a job's key, it has that job run again. */
+  get epoch(): number {
+    return this.asked;
+  }
+
+  /** Steps apply in order, so a change is dropped as applied once the job or question after it is on record. */
+  record(change: TaskChange): void {
+    this.pending.push({ task: change });
+  }
+
+  run(spec: JobSpec): DoneJob {
+    return this.all([spec])[0] as DoneJob;
+  }
+
+  /** Runs the jobs side by side. If one fails, the root fails once the others have ended. */
+  all(specs: JobSpec[]): DoneJob[] {
+    const found = specs.map(({ key }) => this.jobs.get(jobId(this.root.id, key)));
+    if (specs.some(({ key }, index) => found[index] && !this.visited.has(key))) this.pending = [];
+    for (const { key } of specs) this.visited.add(key);
+
+    const missing = specs.filter((_, index) => !found[index]);
+    if (missing.length > 0) throw new Suspension([...this.pending, ...missing.map((add) => ({ add }))]);
+
+    const jobs = found as Job[];
+    if (!jobs.every(isOver)) throw new Suspension([]);
+
+    const failed = jobs.find(({ state }) => state !== "done");
+    if (failed) throw new Suspension(this.finish(this.failure(failed)));
+    return jobs.map((job) => ({ ...job, result: job.result ?? {} }));
+  }
+
+  /** Ends the root until a person resumes it, and then gives what they said, which may be nothing. */
+  ask(end: End): string {
+    const question = `q${++this.asked}`;
+    const answer = this.root.answers?.find((each) => each.question === question);
+    if (!answer) throw new Suspension(this.finish({ ...end, question }));
+
+    this.pending = [];
+    return answer.text;
+  }
+
+  finish(end: End): Step[] {
+    return [...this.pending, { end }];
+  }
+
+  private failure({ id, failure }: Job): End {
+    const resume = `deskmoot resume ${this.root.id}`;
+    if (!failure) return { outcome: "failed", reason: `Job ${id} was cancelled.`, hint: resume };
+    return {
+      outcome: "failed",
+      reason: failure.message,
+      hint: failure.hint ? `${failure.hint}\nThen: ${resume}` : resume,
+    };
+  }
+}

@@ -1,0 +1,46 @@
+import { Refusal } from "../../store/refusal.ts";
+import { processState } from "../process/state.ts";
+import { awaitShell, type ShellResult, startShell } from "../shell.ts";
+import type { Outcome, Work } from "../work.ts";
+import { leaseChecker, prepareChecker } from "../workspaces/checker.ts";
+
+/** A red check is a result like any other. The job fails only if the command gave no verdict. */
+export async function checkCommit(work: Work): Promise<Outcome> {
+  const { command, place } = work.job;
+  if (command === undefined || place?.kind !== "commit") {
+    throw new Refusal("invalid-record", `Job ${work.job.id} names no command or no commit.`);
+  }
+
+  const result = (await adoptCheck(work)) ?? (await runCheck(work, command, place.commit));
+  if (result) return { result };
+
+  work.endAttempt({ failure: { kind: "died", message: "The check was killed." } });
+  throw new Refusal("died", `\`${command}\` was killed before it ended.`);
+}
+
+/** The verdict of a check that outlived its runner. */
+async function adoptCheck(work: Work): Promise<ShellResult | undefined> {
+  if (!work.openAttempt) return undefined;
+
+  const result = processState(work.folder) === "unstarted" ? undefined : await awaitShell(work, work.folder);
+  if (!result) work.endAttempt({ failure: { kind: "interrupted", message: "The check was interrupted." } });
+  return result;
+}
+
+async function runCheck(work: Work, command: string, commit: string): Promise<ShellResult | undefined> {
+  const checker = await leaseChecker(work);
+  try {
+    const failedSetup = await prepareChecker(work, checker, commit);
+    if (failedSetup) {
+      const { exit_status, output, log } = failedSetup;
+      return { exit_status, output, log, problem: "setup" };
+    }
+
+    work.activity("");
+    work.beginAttempt();
+    startShell(work, work.folder, { command, cwd: checker.worktree, holds: [checker.lease] });
+    return await awaitShell(work, work.folder);
+  } finally {
+    checker.lease.release();
+  }
+}

@@ -1,0 +1,70 @@
+import { existsSync } from "node:fs";
+import { isFinished, listTasks } from "../../desk/task.ts";
+import { removeWorktree } from "../../git/worktrees.ts";
+import type { Lock } from "../../store/lock.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { BranchPlace } from "../job-schema.ts";
+import { requireSite } from "../root.ts";
+import { describeExit, runSteps } from "../shell.ts";
+import type { Outcome, Work } from "../work.ts";
+import { commitLoose, hasWorktree, leaseWorktree, loosePaths, requireBranch } from "../workspaces/writer.ts";
+
+/** Removes the worktree of a task that has landed, unless it still holds something. The branch stays. */
+export function clearWorktree(work: Work): Promise<Outcome> {
+  return removeUnless(work, async ({ worktree }) => {
+    const loose = await loosePaths(worktree);
+    return loose.length > 0 ? `it holds uncommitted work (${loose.slice(0, 5).join(", ")})` : undefined;
+  });
+}
+
+/** Commits all that is loose, so that the branch has it, and removes the worktree. */
+export function shelveWorktree(work: Work): Promise<Outcome> {
+  return removeUnless(work, async (place) => {
+    // Hooks judge finished work. This commit only keeps what would be lost.
+    const refusal = await commitLoose(work, place, { hooks: false });
+    if (refusal === undefined) return undefined;
+    throw new Refusal(
+      "uncommitted",
+      `The loose work in ${place.worktree} could not be committed: ${refusal}`,
+    );
+  });
+}
+
+async function removeUnless(
+  work: Work,
+  reasonToKeep: (place: BranchPlace) => Promise<string | undefined>,
+): Promise<Outcome> {
+  const { repository } = requireSite(work.root);
+  const place = requireBranch(work.job);
+  const lease = await leaseWorktree(work.desk, place.worktree, work.signal);
+  try {
+    if (await hasWorktree(repository, place.worktree)) {
+      const reason = (await reasonToKeep(place)) ?? otherUse(work);
+      if (reason) {
+        work.notice(`The worktree ${place.worktree} stays: ${reason}.`);
+        return { result: { summary: "kept" } };
+      }
+      await tearDown(work, place, lease);
+    } else if (existsSync(place.worktree)) {
+      work.notice(`${place.worktree} stays: it is no linked worktree of ${repository}.`);
+      return { result: { summary: "kept" } };
+    }
+    await removeWorktree(repository, place.worktree);
+    return { result: { summary: "removed" } };
+  } finally {
+    lease.release();
+  }
+}
+
+function otherUse({ desk, job }: Work): string | undefined {
+  const other = listTasks(desk, job.project).rows.find(
+    (task) => task.assignee === job.seat && task.id !== job.task && !isFinished(task) && !task.discarded,
+  );
+  return other && `its seat still has the task ${other.id}`;
+}
+
+async function tearDown(work: Work, { worktree }: BranchPlace, lease: Lock): Promise<void> {
+  const { teardown } = requireSite(work.root);
+  const failed = await runSteps(work, "teardown", teardown, { cwd: worktree, holds: [lease] });
+  if (failed) work.notice(`The teardown \`${failed.command}\` ${describeExit(failed)}. See ${failed.log}`);
+}

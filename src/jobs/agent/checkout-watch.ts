@@ -1,0 +1,39 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join, sep } from "node:path";
+import { dirtyFingerprint } from "../../git/status.ts";
+import { createWhole } from "../../store/write.ts";
+import { jobFolder } from "../job.ts";
+import type { Work } from "../work.ts";
+
+const NAMED_FILES = 10;
+const DESK_FOLDERS = ["jobs", "work", "threads", "workflows"];
+
+function noteFile({ desk, job }: Work): string {
+  return jobFolder(desk, job.id, "checkout.json");
+}
+
+/** An agent can write to the user's checkout by its absolute path. We cannot prevent that, but can tell. */
+export async function rememberCheckout(work: Work): Promise<void> {
+  const checkout = work.root.site?.checkout;
+  if (!checkout || !existsSync(checkout) || existsSync(noteFile(work))) return;
+  createWhole(noteFile(work), JSON.stringify(await dirtyFingerprint(checkout)));
+}
+
+export async function reportCheckoutChanges(work: Work): Promise<void> {
+  const { site } = work.root;
+  if (!site || !existsSync(site.checkout) || !existsSync(noteFile(work))) return;
+
+  const before = JSON.parse(readFileSync(noteFile(work), "utf8")) as Record<string, string>;
+  const after = await dirtyFingerprint(site.checkout);
+  const ours = [site.worktrees, ...DESK_FOLDERS.map((folder) => work.desk.path(folder))];
+  const changed = Object.keys({ ...before, ...after })
+    .filter((path) => before[path] !== after[path])
+    .filter((path) => !ours.some((folder) => (join(site.checkout, path) + sep).startsWith(folder + sep)));
+  if (changed.length === 0) return;
+
+  const more = changed.length > NAMED_FILES ? ` and ${changed.length - NAMED_FILES} more` : "";
+  const files = changed.slice(0, NAMED_FILES).join(", ") + more;
+  work.notice(
+    `Your checkout changed while ${work.job.agent} worked: ${files}. If that was not you, look at it; nothing was reverted.`,
+  );
+}

@@ -1,0 +1,72 @@
+import { mkdirSync } from "node:fs";
+import type { Mode } from "../../agents/adapter.ts";
+import { keysInUse } from "../../agents/installed.ts";
+import { findProject } from "../../desk/project.ts";
+import { parseDuration } from "../../store/duration.ts";
+import { agentEnvironment, type Environment } from "../environment.ts";
+import type { Job } from "../job-schema.ts";
+import { DEFAULT_TIMEOUT } from "../limits.ts";
+import { startProcess } from "../process/start.ts";
+import { requireAgent } from "../roster.ts";
+import type { Work } from "../work.ts";
+import type { Workspace } from "../workspaces/workspace.ts";
+import { rememberCheckout } from "./checkout-watch.ts";
+import type { Try } from "./next-try.ts";
+import { composePrompt } from "./prompt.ts";
+
+/** Records a new attempt and starts its agent. */
+export async function launchAgent(work: Work, next: Try, workspace: Workspace): Promise<void> {
+  const { name, program, args, adapter } = requireAgent(work.desk, next.agent, work.env);
+  const mode = modeOf(work.job);
+
+  const unenforced = adapter.unenforced[mode];
+  if (unenforced) work.notice(`${name}: ${unenforced}`);
+  for (const variable of keysInUse(adapter, work.env)) {
+    work.notice(`${name} may bill the API key in ${variable} rather than a subscription.`);
+  }
+
+  await workspace.prepare();
+  const [input] = await Promise.all([composePrompt(work, next, adapter), rememberCheckout(work)]);
+
+  work.beginAttempt(name);
+  const { folder, job } = work;
+  const { cwd, holds } = workspace;
+  const env = environmentOf(work, cwd);
+  mkdirSync(folder, { recursive: true });
+
+  const request = {
+    executable: program,
+    args,
+    cwd,
+    env,
+    mode,
+    allow: allowedCommands(work),
+    scratch: folder,
+  };
+  const launch = adapter.launch({ ...request, session: next.session?.id });
+  const timeoutMs = parseDuration(job.timeout ?? DEFAULT_TIMEOUT);
+  startProcess({ folder, argv: launch.argv, cwd, env: { ...env, ...launch.env }, input, timeoutMs, holds });
+}
+
+function modeOf(job: Job): Mode {
+  if (job.action !== "implement") return "read";
+  return job.autonomy === "full" ? "full" : "edit";
+}
+
+/** The project's list is read afresh, so that allowing a command and resuming is enough. */
+function allowedCommands({ desk, job }: Work): string[] {
+  const project = job.project === undefined ? undefined : findProject(desk, job.project);
+  return [...new Set([...(job.allow ?? []), ...(project?.allow ?? [])])];
+}
+
+function environmentOf({ env, root, job, desk }: Work, cwd: string): Environment {
+  return {
+    ...agentEnvironment(env, root.site),
+    PWD: cwd,
+    DESKMOOT_JOB: job.id,
+    DESKMOOT_ACTION: job.action,
+    DESKMOOT_ATTEMPT: String(job.attempts.length),
+    ATDD_WORKFLOW_ROOT: desk.root,
+    ...(job.seat === undefined ? {} : { ATDD_WORKFLOW_SEAT: job.seat }),
+  };
+}

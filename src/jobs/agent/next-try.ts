@@ -1,0 +1,89 @@
+import type { Attempt, Failure, Job, Session } from "../job-schema.ts";
+import type { Limits } from "../limits.ts";
+
+const LONGEST_BACKOFF_MS = 60_000;
+const LONGEST_REQUESTED_WAIT_MS = 15 * 60_000;
+const MOST_STALLS = 3;
+const RATE_LIMITS_BEFORE_HANDOVER = 3;
+
+/** Refusals by the model's service. With no output, such an attempt's session holds nothing worth resuming. */
+const REFUSED = ["rate_limit", "outage", "usage_limit", "login"];
+
+export interface Try {
+  agent: string;
+  session?: Session;
+  waitMs: number;
+  /** How the attempt before this one ended. */
+  after?: Failure;
+  /** The agent that had the job until now, if that is another. */
+  relieves?: string;
+}
+
+type History = Pick<Job, "agent" | "fallbacks" | "attempts" | "reopened" | "retry" | "followup">;
+
+/** What to do about a job that has no answer yet. It reads only the record, so any runner decides alike. */
+export function nextTry(job: History, limits: Limits): Try | { giveUp: Failure } {
+  const agent = job.agent ?? "";
+  const recent = job.attempts.slice(job.reopened?.after ?? 0);
+  const after = job.attempts.at(-1)?.failure;
+  const again = (waitMs = 0): Try => ({ agent, session: sessionOf(job, agent), waitMs, after });
+  if (!after || recent.length === 0) return again();
+
+  const count = (...kinds: string[]): number =>
+    recent.filter((attempt) => attempt.agent === agent && kinds.includes(attempt.failure?.kind ?? "")).length;
+  const successor = job.fallbacks?.find((name) => !recent.some((attempt) => attempt.agent === name));
+  const handOver = (to: string): Try => ({
+    agent: to,
+    session: sessionOf(job, to),
+    waitMs: 0,
+    after,
+    relieves: agent,
+  });
+  const giveUp = { giveUp: after };
+
+  switch (after.kind) {
+    case "interrupted":
+      return again();
+    case "usage_limit":
+      return successor ? handOver(successor) : giveUp;
+    case "rate_limit":
+    case "outage":
+    case "stalled":
+    case "died": {
+      const failures = count("rate_limit", "outage", "stalled", "died");
+      const spent = failures > limits.retries || count("stalled", "died") > MOST_STALLS;
+      const limited =
+        after.kind === "rate_limit" && (spent || count("rate_limit") >= RATE_LIMITS_BEFORE_HANDOVER);
+      if (successor && limited) return handOver(successor);
+      return spent ? giveUp : again(backoff(failures, after, limits));
+    }
+    case "lost_session":
+    case "malformed":
+      return count(after.kind) > 1 ? giveUp : again();
+    case "login":
+    case "sandbox":
+      return giveUp;
+    default:
+      return count("error", "timeout", "flooded") > (job.retry ?? 0) ? giveUp : again();
+  }
+}
+
+function backoff(failures: number, last: Failure, limits: Limits): number {
+  const doubled = Math.min(
+    limits.backoffMs * 2 ** (failures - 1),
+    Math.max(LONGEST_BACKOFF_MS, limits.backoffMs),
+  );
+  return Math.max(doubled, Math.min(last.retry_after_ms ?? 0, LONGEST_REQUESTED_WAIT_MS));
+}
+
+function sessionOf(job: History, agent: string): Session | undefined {
+  const worthResuming = ({ session, failure, usage }: Attempt): boolean =>
+    session !== undefined && (!REFUSED.includes(failure?.kind ?? "") || Boolean(usage?.output_tokens));
+
+  for (const attempt of job.attempts.toReversed()) {
+    if (attempt.agent !== agent) continue;
+    if (attempt.failure?.kind === "lost_session") return undefined;
+    if (worthResuming(attempt)) return attempt.session;
+  }
+  return job.followup?.session.agent === agent ? job.followup.session : undefined;
+}

@@ -1,0 +1,80 @@
+import type { Adapter } from "../../agents/adapter.ts";
+import { findCheckpoint } from "../../desk/checkpoint.ts";
+import { diffText } from "../../git/changes.ts";
+import { filesAtTop, readFileAt } from "../../git/repository.ts";
+import type { Prompt } from "../job-schema.ts";
+import { requireSite } from "../root.ts";
+import type { Work } from "../work.ts";
+import type { Try } from "./next-try.ts";
+import { quoted } from "./quoted.ts";
+
+const DIFF_BYTES = 300_000;
+const LISTED_OMISSIONS = 200;
+const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
+
+/** All that one attempt reads on stdin. */
+export async function composePrompt(work: Work, next: Try, adapter: Adapter): Promise<string> {
+  const { followup, prompt = [], reopened } = work.job;
+  const repair = next.after?.kind === "malformed" ? repairRequest(next.after.message) : undefined;
+  if (repair && next.session) return repair;
+
+  const knowsTheWork = followup !== undefined && next.session?.id === followup.session.id;
+  const parts = [
+    ...(await written(work, knowsTheWork ? followup.prompt : prompt)),
+    ...(next.session ? [] : [...(await repositoryInstructions(work, adapter)), seatCheckpoint(work)]),
+    reopened?.instructions && `## Further instructions from the person in charge\n\n${reopened.instructions}`,
+    repair ?? unfinishedWork(work, next),
+  ];
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
+}
+
+function written(work: Work, prompt: Prompt): Promise<string[]> {
+  return Promise.all(prompt.map((part) => (typeof part === "string" ? part : shownDiff(work, part.diff))));
+}
+
+async function shownDiff(work: Work, { base, head }: { base: string; head: string }): Promise<string> {
+  const { text, omitted } = await diffText(requireSite(work.root).repository, base, head, DIFF_BYTES);
+  if (omitted.length === 0) return quoted(text, "diff");
+
+  const listed = quoted(omitted.slice(0, LISTED_OMISSIONS).join("\n"));
+  const heading = `${omitted.length} more changed files did not fit here. Read them in your folder. Among them:`;
+  return `${quoted(text, "diff")}\n\n${heading}\n\n${listed}`;
+}
+
+/** Read from the base, so that the author of a change cannot write its reviewer's instructions. */
+async function repositoryInstructions({ job, root }: Work, adapter: Adapter): Promise<string[]> {
+  const { place } = job;
+  if (!place) return [];
+
+  const { repository } = requireSite(root);
+  const commit = place.kind === "branch" ? place.start : (place.base ?? place.commit);
+  const present = (await filesAtTop(repository, commit)).filter((name) => INSTRUCTION_FILES.includes(name));
+  const texts = await Promise.all(present.map((name) => readFileAt(repository, commit, name)));
+
+  // One of the two is often a link to the other.
+  const seen = new Set(texts.filter((_, index) => adapter.instructionFiles.includes(present[index] ?? "")));
+  return texts.flatMap((text, index) => {
+    if (!text?.trim() || seen.has(text)) return [];
+    seen.add(text);
+    return [`## The repository's instructions for agents (${present[index]})\n\n${quoted(text)}`];
+  });
+}
+
+function seatCheckpoint({ desk, job }: Work): string | undefined {
+  const checkpoint = job.seat && job.action === "implement" ? findCheckpoint(desk, job.seat) : undefined;
+  if (!checkpoint) return undefined;
+  return `## The last checkpoint of this seat\n\n${quoted(`${checkpoint.summary}\nNext: ${checkpoint.next_action}`)}`;
+}
+
+function unfinishedWork({ job }: Work, next: Try): string | undefined {
+  if (!next.after || job.action !== "implement") return undefined;
+
+  const who = next.relieves
+    ? `Another agent (${next.relieves}) began this and`
+    : "An earlier attempt at this";
+  return `## Work so far\n\n${who} was cut short. Whatever it changed is still in your folder, so look at \`git status\` and \`git diff\` first and go on from there.`;
+}
+
+function repairRequest(fault: string): string {
+  return `## Your last answer could not be used\n\n${fault}\n\nAnswer again, and end with one valid JSON object that has your own \`decision\` and \`summary\`, in the form you were asked for.\n`;
+}

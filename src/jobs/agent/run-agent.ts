@@ -1,0 +1,73 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import prettyMs from "pretty-ms";
+import { Refusal } from "../../store/refusal.ts";
+import { attemptFolder } from "../job.ts";
+import type { JobResult } from "../job-schema.ts";
+import { readLimits } from "../limits.ts";
+import type { Outcome, Work } from "../work.ts";
+import { openWorkspace, type Workspace } from "../workspaces/workspace.ts";
+import { readAnswer } from "./answer.ts";
+import { reportCheckoutChanges } from "./checkout-watch.ts";
+import { launchAgent } from "./launch.ts";
+import { nextTry } from "./next-try.ts";
+import { followTurn, type Turn } from "./turn.ts";
+
+/** Runs an agent until it has answered, or no further attempt is worth making. */
+export async function runAgent(work: Work): Promise<Outcome> {
+  // An agent that outlived its runner holds the workspace, so it is heard out first.
+  let turn = work.openAttempt ? await followTurn(work) : undefined;
+  let result = turn && settle(work, turn);
+
+  const workspace = await openWorkspace(work);
+  try {
+    while (!result) {
+      await startNextTry(work, workspace);
+      turn = await followTurn(work);
+      result = settle(work, turn);
+    }
+    // The attempt stays open until its work is secured, so a failure here does not pay for it twice.
+    return { result: { ...result, ...(await workspace.collect()) }, attempt: turn?.record };
+  } finally {
+    await Promise.all([workspace.close(), reportCheckoutChanges(work)]);
+  }
+}
+
+/** Gives the turn's result, or records why it has none. */
+function settle(work: Work, turn: Turn): JobResult | undefined {
+  if ("failure" in turn) {
+    work.endAttempt({ ...turn.record, failure: turn.failure });
+    return undefined;
+  }
+
+  const read = readAnswer(work.job, turn.answer, promptsGiven(work));
+  if ("result" in read)
+    return { ...read.result, denials: turn.denials.length > 0 ? turn.denials : undefined };
+
+  work.endAttempt({ ...turn.record, failure: { kind: "malformed", message: read.malformed } });
+  return undefined;
+}
+
+/** A repair request is short, but its session still holds the first prompt, which the agent may echo. */
+function promptsGiven({ desk, job }: Work): string {
+  const files = job.attempts.map((_, index) => join(attemptFolder(desk, job.id, index + 1), "input"));
+  return [...new Set(files.filter(existsSync).map((file) => readFileSync(file, "utf8")))].join("\n");
+}
+
+async function startNextTry(work: Work, workspace: Workspace): Promise<void> {
+  work.signal.throwIfAborted();
+  const next = nextTry(work.job, readLimits(work.desk));
+  if ("giveUp" in next) {
+    const { kind, message, hint } = next.giveUp;
+    throw new Refusal(kind, `${work.job.agent} could not ${work.job.action}: ${message}`, { hint });
+  }
+
+  if (next.relieves) {
+    work.notice(`${next.relieves} is at its limit, so ${next.agent} takes over with the work so far.`);
+  } else if (next.waitMs > 0) {
+    work.activity(`${next.after?.kind.replace("_", " ")}: trying again in ${prettyMs(next.waitMs)}`);
+    await sleep(next.waitMs, undefined, { signal: work.signal });
+  }
+  await launchAgent(work, next, workspace);
+}

@@ -1,0 +1,80 @@
+import prettyMs from "pretty-ms";
+import type { Adapter, Transcript } from "../../agents/adapter.ts";
+import type { Attempt, Failure, Job } from "../job-schema.ts";
+import { DEFAULT_TIMEOUT, readLimits } from "../limits.ts";
+import { type Ending, followProcess } from "../process/follow.ts";
+import { outputTail, processState } from "../process/state.ts";
+import { requireListedAgent } from "../roster.ts";
+import { usageOfTurn } from "../usage.ts";
+import type { Work } from "../work.ts";
+
+const STDERR_BYTES = 4000;
+const INTERRUPTED: Failure = { kind: "interrupted", message: "The attempt was interrupted." };
+
+/** How one attempt of an agent ended. */
+export type Turn = { record: Pick<Attempt, "session" | "usage"> } & (
+  | { answer: string; denials: string[] }
+  | { failure: Failure }
+);
+
+/** Sees the open attempt to its end. Its whole output is on file, so it does not matter who started it. */
+export async function followTurn(work: Work): Promise<Turn> {
+  const { folder } = work;
+  if (processState(folder) === "unstarted") return { record: {}, failure: INTERRUPTED };
+
+  const { name, adapter } = requireListedAgent(work.desk, work.job.agent ?? "", work.env);
+  const transcript = adapter.transcript();
+  const ending = await followProcess(folder, {
+    signal: work.signal,
+    idleMs: adapter.streams ? readLimits(work.desk).idleMs : undefined,
+    isFinished: () => transcript.finished,
+    isBusy: () => transcript.usingTool,
+    onSilence: (ms) => work.activity(`silent for ${prettyMs(ms, { compact: true })}`),
+    onLine(line) {
+      transcript.read(line);
+      work.activity(transcript.activity ?? "");
+    },
+  });
+
+  const record = recordOf(work.job, name, adapter, transcript);
+  const cutShort = transcript.finished ? undefined : failureOf(ending, work.job);
+  if (cutShort) return { record, failure: cutShort };
+
+  const status = ending.how === "exited" ? ending.status : undefined;
+  const conclusion = transcript.conclude({ status, stderr: outputTail(folder, "stderr", STDERR_BYTES) });
+  if ("answer" in conclusion) return { record, answer: conclusion.answer, denials: transcript.denials };
+
+  const { retryAfterMs, ...failure } = conclusion.failure;
+  return { record, failure: { ...failure, retry_after_ms: retryAfterMs } };
+}
+
+function failureOf(ending: Ending, job: Job): Failure | undefined {
+  switch (ending.how) {
+    case "interrupted":
+      return INTERRUPTED;
+    case "timeout":
+      return { kind: "timeout", message: `It did not finish within ${job.timeout ?? DEFAULT_TIMEOUT}.` };
+    case "stalled":
+      return { kind: "stalled", message: "It went silent for longer than the idle limit." };
+    case "died":
+      return { kind: "died", message: "Its process was killed." };
+    case "flooded":
+      return { kind: "flooded", message: "It was stopped for printing more than 1 GB." };
+    case "exited":
+    case "lingered":
+      return undefined;
+  }
+}
+
+function recordOf(job: Job, agent: string, adapter: Adapter, transcript: Transcript): Turn["record"] {
+  const { session: id, usage: reported } = transcript;
+  const sessions = [job.followup?.session, ...job.attempts.map(({ session }) => session)];
+  const before = sessions.findLast((session) => session?.id === id && session?.totals)?.totals;
+
+  const totals = adapter.runningTotals.length > 0 ? { ...before, ...reported } : undefined;
+  return {
+    session: id === undefined ? undefined : { agent, id, totals },
+    usage:
+      Object.keys(reported).length > 0 ? usageOfTurn(reported, adapter.runningTotals, before) : undefined,
+  };
+}

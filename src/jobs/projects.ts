@@ -1,0 +1,148 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { dataFolder } from "../desk/locate.ts";
+import { createProject, defaultRoles, findProject, listProjects, type Project } from "../desk/project.ts";
+import { findRepository, remoteUrls } from "../git/repository.ts";
+import { digest, slug } from "../store/names.ts";
+import { Refusal } from "../store/refusal.ts";
+import type { Store } from "../store/store.ts";
+
+export type Repository = NonNullable<Awaited<ReturnType<typeof findRepository>>>;
+
+/** A project, and the checkout of it that the user means. */
+export interface OpenProject {
+  project: Project & { repository: string; worktree_root: string };
+  repository: Repository;
+}
+
+interface Caller {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+/** The project that `--repo` names, or that holds `cwd`. Registers nothing. */
+export async function findProjectFor(
+  desk: Store,
+  repo: string | undefined,
+  cwd: string,
+): Promise<Project | undefined> {
+  const named = await namedProject(desk, repo, cwd);
+  return named ?? projectOf(desk, await requireRepository(resolve(cwd, repo ?? "")));
+}
+
+/** As `findProjectFor`, but a repository is registered on first use. */
+export async function openProject(
+  desk: Store,
+  repo: string | undefined,
+  caller: Caller,
+): Promise<OpenProject> {
+  const named = await namedProject(desk, repo, caller.cwd);
+  if (named) return openKnownProject(desk, named, caller.env);
+
+  const repository = await requireRepository(resolve(caller.cwd, repo ?? ""));
+  const project = projectOf(desk, repository) ?? register(desk, repository, caller.env);
+  return { project: withPaths(desk, project, repository, caller.env), repository };
+}
+
+export async function openKnownProject(
+  desk: Store,
+  project: Project,
+  env: NodeJS.ProcessEnv,
+): Promise<OpenProject> {
+  const folder = project.repository;
+  const repository = folder && existsSync(folder) ? await findRepository(folder) : undefined;
+  if (repository) return { project: withPaths(desk, project, repository, env), repository };
+
+  const cause = folder ? `is at ${folder}, where there is no Git repository` : "names no repository";
+  throw new Refusal("no-repository", `Project ${project.project} ${cause}.`, {
+    hint: `Set repository in ${desk.path("work", project.project, "project.yaml")}.`,
+  });
+}
+
+export async function requireRepository(folder: string): Promise<Repository> {
+  const repository = existsSync(folder) ? await findRepository(folder) : undefined;
+  if (repository) return repository;
+  throw new Refusal("no-repository", `${folder} is not inside a Git repository.`, {
+    hint: "Go to your repository, or name it with --repo.",
+  });
+}
+
+async function namedProject(
+  desk: Store,
+  repo: string | undefined,
+  cwd: string,
+): Promise<Project | undefined> {
+  if (repo === undefined) return undefined;
+
+  const projects = listProjects(desk).rows;
+  const byName = projects.find(({ project }) => project === repo);
+  if (byName || existsSync(resolve(cwd, repo))) return byName;
+
+  for (const project of projects) {
+    if (await hasRemote(project, repo)) return project;
+  }
+  const known = projects.map(({ project }) => project).join(", ") || "none";
+  throw new Refusal("not-found", `${repo} is neither a project, a folder nor the remote of a project.`, {
+    hint: `Give the path of its clone once, which registers it. Projects: ${known}.`,
+  });
+}
+
+async function hasRemote({ repository }: Project, ownerAndName: string): Promise<boolean> {
+  if (!repository || !existsSync(repository)) return false;
+  const lastTwo = (url: string): string =>
+    url
+      .replace(/(\.git)?\/*$/, "")
+      .split(/[/:]/)
+      .slice(-2)
+      .join("/")
+      .toLowerCase();
+  return (await remoteUrls(repository)).some((url) => lastTwo(url) === lastTwo(ownerAndName));
+}
+
+function projectOf(desk: Store, repository: Repository): Project | undefined {
+  const { rows, faults } = listProjects(desk);
+  const project = rows.find((candidate) => belongsTo(candidate, repository));
+  if (project || faults.length === 0) return project;
+
+  // The unreadable file may be this repository's, and a second project would run without its policy.
+  for (const name of desk.names("work")) findProject(desk, name);
+  return undefined;
+}
+
+function belongsTo({ repository: folder }: Project, { primary, checkout }: Repository): boolean {
+  return folder !== undefined && existsSync(folder) && [primary, checkout].includes(realpathSync(folder));
+}
+
+function register(desk: Store, repository: Repository, env: NodeJS.ProcessEnv): Project {
+  const plain = slug(basename(repository.primary), "project", 40);
+  const distinct = `${plain}-${digest(repository.primary, 6)}`;
+  // `desk` is the project of operator@desk.
+  const names = plain === "desk" ? [distinct] : [plain, distinct];
+
+  for (const name of names) {
+    if (desk.names("work").some((taken) => taken !== name && taken.toLowerCase() === name)) continue;
+
+    const project = withPaths(desk, { project: name }, repository, env);
+    createProject(desk, { ...project, roles: defaultRoles(repository.branch ?? "main") });
+    // Another run may have registered this repository, or another of the same name, just now.
+    const stored = findProject(desk, name);
+    if (stored && belongsTo(stored, repository)) return stored;
+  }
+  throw new Refusal("exists", `The project name ${distinct} is taken by another repository.`, {
+    hint: `Correct repository in ${desk.path("work", distinct, "project.yaml")}.`,
+  });
+}
+
+function withPaths(
+  desk: Store,
+  project: Project,
+  repository: Repository,
+  env: NodeJS.ProcessEnv,
+): OpenProject["project"] {
+  const folder = `${project.project}-${digest(desk.root + repository.primary, 6)}`;
+  return {
+    ...project,
+    repository: project.repository ?? repository.primary,
+    worktree_root: project.worktree_root ?? join(dataFolder(env), "worktrees", folder),
+  };
+}

@@ -1,0 +1,99 @@
+import { rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { dataFolder } from "../../desk/locate.ts";
+import { changedFiles } from "../../git/changes.ts";
+import { resolveCommit } from "../../git/repository.ts";
+import { uncommittedPaths, untrackedPaths } from "../../git/status.ts";
+import { ensureDetachedWorktree } from "../../git/worktrees.ts";
+import { type Lock, tryLock } from "../../store/lock.ts";
+import { digest } from "../../store/names.ts";
+import { readLimits } from "../limits.ts";
+import { requireSite, type Site } from "../root.ts";
+import { runSteps, type ShellResult } from "../shell.ts";
+import type { Work } from "../work.ts";
+import { copyNamedFiles } from "./copy.ts";
+import { DEPENDENCY_FOLDERS, isManifest } from "./manifests.ts";
+import { setupMemo } from "./memo.ts";
+
+const LEASE_POLL_MS = 25;
+
+export interface Checker {
+  worktree: string;
+  lease: Lock;
+}
+
+/** The last `setup` that succeeded in a check worktree. */
+interface Prepared {
+  setup: string[];
+  commit: string;
+  made: string[];
+  /** A checkout undoes such edits, so that `setup` must run before every check. */
+  editsTracked: boolean;
+}
+
+/** Waits for one of this machine's check worktrees. There are as many as checks may run at once. */
+export async function leaseChecker(work: Work): Promise<Checker> {
+  const site = requireSite(work.root);
+  const locks = join(dataFolder(work.env), "locks");
+  const count = readLimits(work.desk).checks;
+
+  for (;;) {
+    for (let number = 1; number <= count; number++) {
+      const lease = tryLock(join(locks, `check-${number}.lock`));
+      const name = `.check-${digest(locks + site.repository, 6)}-${number}`;
+      if (lease) return { lease, worktree: join(site.worktrees, name) };
+    }
+    work.activity("waiting for another check to end");
+    await sleep(LEASE_POLL_MS, undefined, { signal: work.signal });
+  }
+}
+
+/** Leaves only the commit's files and what `copy` and `setup` make. Gives a `setup` that failed. */
+export async function prepareChecker(
+  work: Work,
+  { worktree, lease }: Checker,
+  commit: string,
+): Promise<ShellResult | undefined> {
+  const site = requireSite(work.root);
+  await ensureDetachedWorktree(site.repository, { path: worktree, commit });
+
+  const memo = await setupMemo<Prepared>(worktree);
+  const last = memo.read();
+  const installed = last && (await hasSameDependencies(site, last, commit)) ? last : undefined;
+  const isCurrent =
+    installed && !installed.editsTracked && (site.setup_inferred || installed.commit === commit);
+  const made = installed?.made ?? [];
+  const kept = new Set(isCurrent ? made : made.filter((path) => DEPENDENCY_FOLDERS.includes(basename(path))));
+
+  if (!isCurrent) memo.forget();
+  const present = new Set(await untrackedPaths(worktree));
+  for (const path of present) {
+    if (!kept.has(path)) rmSync(join(worktree, path.replace(/\/$/, "")), { recursive: true, force: true });
+  }
+  const copied = await copyNamedFiles(work, site, worktree);
+  // A check may have removed what `setup` made.
+  if (site.setup.length === 0 || (isCurrent && made.every((path) => present.has(path)))) return undefined;
+
+  memo.forget();
+  const failed = await runSteps(work, "setup", site.setup, { cwd: worktree, holds: [lease] });
+  if (failed) return failed;
+
+  const untracked = await untrackedPaths(worktree);
+  const isUntracked = (path: string): boolean => untracked.some((each) => path.startsWith(each));
+  memo.write({
+    setup: site.setup,
+    commit,
+    made: untracked.filter((path) => !copied.includes(path)),
+    editsTracked: !(await uncommittedPaths(worktree)).every(isUntracked),
+  });
+  return undefined;
+}
+
+async function hasSameDependencies(site: Site, last: Prepared, commit: string): Promise<boolean> {
+  if (JSON.stringify(last.setup) !== JSON.stringify(site.setup)) return false;
+  if (last.commit === commit) return true;
+  // Git may since have collected a merge that never landed.
+  if (!(await resolveCommit(site.repository, last.commit))) return false;
+  return !(await changedFiles(site.repository, last.commit, commit)).some(({ path }) => isManifest(path));
+}

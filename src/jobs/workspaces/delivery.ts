@@ -1,0 +1,36 @@
+import { changesToChecks } from "../../desk/check-definition.ts";
+import { changedFiles } from "../../git/changes.ts";
+import { branchTip, mergeBase, readFileAt, treeOf } from "../../git/repository.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { BranchPlace, Delivery } from "../job-schema.ts";
+
+/** What a branch holds beyond its target. */
+export async function measureBranch(
+  repository: string,
+  { branch, target, checks }: Pick<BranchPlace, "branch" | "target" | "checks">,
+): Promise<Delivery> {
+  const [commit, tip] = await Promise.all([requireTip(repository, branch), requireTip(repository, target)]);
+  const [base, tree] = await Promise.all([mergeBase(repository, tip, commit), treeOf(repository, commit)]);
+  if (base === undefined) {
+    throw new Refusal("unrelated", `Branch ${branch} shares no history with ${target}.`, {
+      hint: "Name the branch that it came from with --base.",
+    });
+  }
+
+  const files = await changedFiles(repository, base, commit);
+  const check_changes = await changesToChecks(
+    checks,
+    files.map(({ path }) => path),
+    (path) => readFileAt(repository, base, path),
+    (path) => readFileAt(repository, commit, path),
+  );
+  return { commit, tree, base, files, check_changes };
+}
+
+export async function requireTip(repository: string, branch: string): Promise<string> {
+  const tip = await branchTip(repository, branch);
+  if (tip !== undefined) return tip;
+  throw new Refusal("no-branch", `${repository} has no local branch ${branch}.`, {
+    hint: `Make it with \`git branch ${branch} <start>\`, or name another target with --base.`,
+  });
+}

@@ -1,0 +1,105 @@
+import { existsSync, realpathSync } from "node:fs";
+import { commitWork } from "../../git/commit.ts";
+import { restoreTracked, uncommittedPaths, untrackedPaths } from "../../git/status.ts";
+import { ensureBranchWorktree, listWorktrees } from "../../git/worktrees.ts";
+import { acquireLock, type Lock } from "../../store/lock.ts";
+import { digest } from "../../store/names.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { commandEnvironment } from "../environment.ts";
+import type { BranchPlace, Job } from "../job-schema.ts";
+import { requireSite } from "../root.ts";
+import { describeExit, lastLines, runSteps } from "../shell.ts";
+import type { Work } from "../work.ts";
+import { copyNamedFiles } from "./copy.ts";
+import { setupMemo } from "./memo.ts";
+
+interface Prepared {
+  /** What `copy` and `setup` made, which no commit may hold. */
+  made: string[];
+  /** The `copy` and `setup` that last succeeded here. */
+  succeeded?: string;
+  /** How the worktree stood before a `setup` that has not yet ended. */
+  before?: { untracked: string[]; clean: boolean };
+}
+
+export function requireBranch(job: Job): BranchPlace {
+  if (job.place?.kind === "branch") return job.place;
+  throw new Refusal("invalid-record", `Job ${job.id} names no branch to work on.`);
+}
+
+/** One writer at a time. An agent inherits the lease, so it lasts as long as that agent does. */
+export function leaseWorktree(desk: Store, worktree: string, signal: AbortSignal): Promise<Lock> {
+  return acquireLock(desk.local("locks", "worktrees", `${digest(worktree, 16)}.lock`), signal);
+}
+
+export async function prepareWorktree(work: Work, place: BranchPlace, lease: Lock): Promise<void> {
+  const site = requireSite(work.root);
+  const { worktree, branch, start } = place;
+  await ensureBranchWorktree(site.repository, { path: worktree, branch, startAt: start });
+  if (site.copy.length === 0 && site.setup.length === 0) return;
+
+  const memo = await setupMemo<Prepared>(worktree);
+  const earlier = memo.read() ?? { made: [] };
+  const recipe = JSON.stringify([site.copy, site.setup]);
+  if (earlier.succeeded === recipe) return;
+
+  const before = earlier.before ?? {
+    untracked: await untrackedPaths(worktree),
+    clean: (await uncommittedPaths(worktree)).length === 0,
+  };
+  memo.write({ made: earlier.made, before });
+
+  const copied = await copyNamedFiles(work, site, worktree);
+  const failed = await runSteps(work, "setup", site.setup, { cwd: worktree, holds: [lease] });
+  // An install may rewrite its lockfile, which is no part of the task.
+  if (before.clean) await restoreTracked(worktree);
+
+  const known = new Set(before.untracked);
+  const built = (await untrackedPaths(worktree)).filter((path) => !known.has(path));
+  const made = [...new Set([...earlier.made, ...copied, ...built])];
+  memo.write({ made, succeeded: failed ? undefined : recipe });
+  if (!failed) return;
+
+  const message = `The setup command \`${failed.command}\` ${describeExit(failed)}. Its output is in ${failed.log}`;
+  // Work on the branch may be what broke it, and then the agent is the one to mend it.
+  if (place.has_work) work.notice(message);
+  else throw new Refusal("setup", `${message}:\n${lastLines(failed.output)}`);
+}
+
+/** Whether the place's folder is, at this moment, a linked worktree of the repository. */
+export async function hasWorktree(repository: string, worktree: string): Promise<boolean> {
+  if (!existsSync(worktree)) return false;
+  const real = realpathSync(worktree);
+  return (await listWorktrees(repository)).slice(1).some(({ path, missing }) => !missing && path === real);
+}
+
+/** What people or agents left uncommitted, without what `copy` and `setup` made. */
+export async function loosePaths(worktree: string): Promise<string[]> {
+  const made = await madeIn(worktree);
+  const isMade = (path: string): boolean =>
+    made.some((each) => (each.endsWith("/") ? path.startsWith(each) : path === each));
+  return (await uncommittedPaths(worktree)).filter((path) => !isMade(path));
+}
+
+/** Gives the words of a hook that refused the commit. */
+export async function commitLoose(
+  { env, signal, root }: Pick<Work, "env" | "signal" | "root">,
+  place: BranchPlace,
+  options: { hooks: boolean } = { hooks: true },
+): Promise<string | undefined> {
+  const { refusal } = await commitWork(place.worktree, {
+    branch: place.branch,
+    message: place.message,
+    since: place.start,
+    leaveOut: await madeIn(place.worktree),
+    env: commandEnvironment(env, root.site),
+    hooks: options.hooks,
+    signal,
+  });
+  return refusal;
+}
+
+async function madeIn(worktree: string): Promise<string[]> {
+  return (await setupMemo<Prepared>(worktree)).read()?.made ?? [];
+}
