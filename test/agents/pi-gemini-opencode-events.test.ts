@@ -126,20 +126,26 @@ describe("Gemini CLI", () => {
   });
 
   test("words before a tool call are no answer, and only a refused call is a denial", () => {
-    const call = (tool_name, parameters, type) => [
+    const call = (tool_name, parameters, type, message = "No.") => [
       { type: "tool_use", tool_id: "1", tool_name, parameters },
-      { type: "tool_result", tool_id: "1", error: { type, message: "No." } },
+      { type: "tool_result", tool_id: "1", error: { type, message } },
     ];
     const { failure, transcript } = heard("gemini", [
       geminiSays("Looking."),
       ...call("run_shell_command", { command: "make" }, "policy_violation"),
       ...call("read_file", { file_path: "a" }, "file_not_found"),
+      ...call(
+        "replace",
+        { file_path: "Makefile" },
+        "policy_violation",
+        "Modifying build configuration files",
+      ),
       ...call("glob", { pattern: "*" }, "tool_not_registered"),
       GEMINI_END,
     ]);
 
     expect(failure.kind).toBe("error");
-    expect(transcript.denials).toEqual(["make"]);
+    expect(transcript.denials).toEqual(["make", expect.stringMatching(/^replace Makefile .*another agent/)]);
   });
 });
 

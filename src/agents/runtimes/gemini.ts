@@ -11,6 +11,9 @@ const LOGIN_HINT = "Run `gemini` and sign in, or set GEMINI_API_KEY.";
 const AUTHENTICATION_FAILED = 41;
 const LOST_SESSION = /Error resuming session:/;
 const REFUSED = ["policy_violation", "tool_not_registered"];
+/** No mode or policy lifts this refusal, so a person should not be sent looking for one. */
+const BUILD_FILE = /Modifying build configuration files/;
+const BUILD_FILE_NOTE = " (headless, Gemini CLI edits no build file: use another agent)";
 /** Gemini CLI ends the message of an HTTP 429 with this advice. */
 const RATE_LIMIT_ADVICE = /\n(?:Please wait and try again later|Possible quota limitations in place).*$/;
 const LONGEST_ANSWER = 4 * 1024 * 1024;
@@ -129,7 +132,9 @@ class GeminiTranscript implements Transcript {
 
   private endTool(id: string, error: v.InferOutput<typeof Problem> | undefined): void {
     const call = this.runningTools.get(id);
-    if (call && error && REFUSED.includes(error.type)) noteDenial(this.denials, call);
+    if (call && error && REFUSED.includes(error.type)) {
+      noteDenial(this.denials, BUILD_FILE.test(error.message) ? call + BUILD_FILE_NOTE : call);
+    }
     this.runningTools.delete(id);
     if (!this.usingTool) this.activity = "thinking";
   }
