@@ -1,0 +1,16 @@
+// In `npm install --global <Git URL>`, npm prepares its temporary clone with a second install that is global
+// too. That one swaps the package's new folder for a link to the clone, which is then deleted, and the user is
+// left with a dead command (https://github.com/npm/cli/issues/6984). This puts the empty folder back.
+// What npm had put in that folder is lost either way, which is why package.json bundles its one dependency.
+import { existsSync, mkdirSync, realpathSync, unlinkSync } from "node:fs";
+import { join } from "node:path";
+
+const { _PACOTE_NO_PREPARE_: preparingClone, npm_config_global_prefix: prefix } = process.env;
+
+if (preparingClone && prefix) {
+  const installed = join(prefix, "lib/node_modules/deskmoot");
+  if (existsSync(installed) && realpathSync(installed) === realpathSync(join(import.meta.dirname, ".."))) {
+    unlinkSync(installed);
+    mkdirSync(installed);
+  }
+}
