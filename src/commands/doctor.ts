@@ -43,7 +43,7 @@ export default defineCommand({
   text({ findings }, view) {
     const areas = Object.keys(AREAS).map((name) => {
       const rows = findings.filter(({ area }) => area === name).flatMap((finding) => rowsOf(finding, view));
-      return section(name, view.columns(rows), view);
+      return section(name, view.columns(rows) || "none", view);
     });
     return sections([...areas, `${tally(findings, "fault")}, ${tally(findings, "warning")}.`]);
   },

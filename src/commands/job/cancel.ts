@@ -1,7 +1,11 @@
-import { cancelJob, cancelRoot } from "../../jobs/control.ts";
+import { cancelJob, cancelRoot, rootState } from "../../jobs/control.ts";
+import { endRoot, type Root } from "../../jobs/root.ts";
 import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../command.ts";
 import { readSubject, subjectField } from "./subject.ts";
+
+const CANCELLED = "The run was cancelled.";
 
 export default defineCommand({
   input: { id: subjectField },
@@ -12,17 +16,28 @@ export default defineCommand({
     const desk = await context.desk({ orEmpty: true });
     const { root, job } = readSubject(desk, id);
 
-    const state = job ? job.state : root.end?.outcome;
-    if (state === "done" || state === "merged" || (!job && state === "ready")) {
-      throw new Refusal("finished", `${id} has ended as ${state}, so there is nothing to cancel.`, {
-        hint: `deskmoot job show ${id}`,
-      });
-    }
-
-    if (job) await cancelJob(desk, id);
-    else await cancelRoot(desk, id, "The run was cancelled.");
+    if (job) await cancelOneJob(desk, root, id);
+    else await cancelRun(desk, root);
     return { id, root: root.id, state: "cancelled", next: `deskmoot resume ${root.id}` };
   },
 
   text: ({ id, next }, view) => `Cancelled ${id}. The work so far is kept.\nTo go on: ${view.cyan(next)}`,
 });
+
+async function cancelOneJob(desk: Store, root: Root, id: string): Promise<void> {
+  await cancelJob(desk, id);
+  // With no runner to notice the cancel, `resume` would first have to fail the run before it could retry.
+  if (rootState(desk, root) === "interrupted") {
+    endRoot(desk, root.id, { outcome: "failed", reason: `Job ${id} was cancelled.` });
+  }
+}
+
+async function cancelRun(desk: Store, { id, end }: Root): Promise<void> {
+  // A cancel that was itself killed can be repeated.
+  if (end && end.outcome !== "paused" && end.reason !== CANCELLED) {
+    throw new Refusal("finished", `Run ${id} has ended as ${end.outcome}, so there is nothing to cancel.`, {
+      hint: `deskmoot job show ${id}`,
+    });
+  }
+  await cancelRoot(desk, id, CANCELLED);
+}

@@ -2,8 +2,8 @@ import { hasLiveProcess, rootState } from "../../jobs/control.ts";
 import type { JobRow } from "../../jobs/job.ts";
 import type { JobState } from "../../jobs/job-schema.ts";
 import type { RootRow } from "../../jobs/root.ts";
-import { describeExit } from "../../jobs/shell.ts";
 import type { Store } from "../../store/store.ts";
+import { gistOf } from "../runs/progress.ts";
 import type { View } from "../view/view.ts";
 
 /**
@@ -71,9 +71,6 @@ function timeTaken(job: ListedJob, view: View): string {
 }
 
 // A red check and a returned review are both `done`, so the state alone would mislead.
-function outcomeOf({ failure, result }: ListedJob): string | undefined {
-  if (failure) return failure.message;
-  if (result?.exit_status !== undefined) return result.exit_status === 0 ? "passed" : describeExit(result);
-  if (result?.conflicts?.length) return `conflicts in ${result.conflicts.join(", ")}`;
-  return result?.decision ?? result?.landing;
+function outcomeOf({ state, action, failure, result }: ListedJob): string | undefined {
+  return result ? gistOf({ state, action, result }) : failure?.message;
 }
