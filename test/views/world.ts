@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { scratch } from "../support/scratch.ts";
 
-export const APPROVE = `echo '{"decision":"approved","summary":"Fine."}'`;
+const APPROVE = `echo '{"decision":"approved","summary":"Fine."}'`;
 
 /** A repository whose driver, `coder`, is this script, and whose reviewer approves. */
 export function shopWith(coder, reviewer = APPROVE) {
