@@ -104,6 +104,7 @@ describe("Gemini CLI", () => {
   test.each([
     ["[API Error: No.]", 145, { kind: "login", message: "No." }],
     ["[API Error: No.]", 247, { kind: "outage" }],
+    ["[API Error: Incomplete JSON segment at the end]", 1, { kind: "outage" }],
     ["[API Error: No.]", 144, { kind: "error" }],
     [`[API Error: No.]${ADVICE}`, undefined, { kind: "rate_limit", message: "No." }],
     [

@@ -16,6 +16,7 @@ const BUILD_FILE = /Modifying build configuration files/;
 const BUILD_FILE_NOTE = " (headless, Gemini CLI edits no build file: use another agent)";
 /** Gemini CLI ends the message of an HTTP 429 with this advice. */
 const RATE_LIMIT_ADVICE = /\n(?:Please wait and try again later|Possible quota limitations in place).*$/;
+const BROKEN_STREAM = "Incomplete JSON segment at the end";
 const LONGEST_ANSWER = 4 * 1024 * 1024;
 
 const Problem = v.object({ type: v.string(), message: v.string() });
@@ -142,6 +143,7 @@ class GeminiTranscript implements Transcript {
 
 function failureOf(error: v.InferOutput<typeof Problem>, exitStatus = 0): AgentFailure {
   const message = error.message.replace(RATE_LIMIT_ADVICE, "").replace(/^\[API Error: (.*)\]$/s, "$1");
+  if (message === BROKEN_STREAM) return { kind: "outage", message };
 
   // The event lacks the HTTP status. Gemini CLI exits with it, of which the system keeps the low byte.
   const status = RATE_LIMIT_ADVICE.test(error.message) ? 429 : exitStatus + 256;

@@ -44,7 +44,9 @@ export const geminiApi: Dialect = {
 
   stream(reply, { id }) {
     const candidate = { index: 0, content: { role: "model", parts: [partFor(reply)] }, finishReason: "STOP" };
-    return [{ data: { responseId: id, candidates: [candidate], usageMetadata: USAGE } }];
+    const data = JSON.stringify({ responseId: id, candidates: [candidate], usageMetadata: USAGE });
+    // Gemini CLI cannot read a stream that holds this character unescaped.
+    return [{ data: data.replaceAll("\u2028", "\\u2028") }];
   },
 
   error: ({ fail, code, message }) => ({
