@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import which from "which";
 import { bundle } from "../../scripts/bundle.mjs";
 import { scratch } from "../support/scratch.ts";
 
@@ -104,4 +105,20 @@ test("Ctrl-C lets the command clean up and exits 130, with plain progress off a 
 test("a stream is one JSON line an item, and ends when its reader does", async () => {
   const { finished } = scratch().spawn(["sh", "-c", 'node "$0" count --json | head -n 2', program]);
   expect(await finished).toEqual({ status: 0, stdout: '{"count":1}\n{"count":2}\n', stderr: "" });
+});
+
+// util-linux's `script` gives a command a real terminal. The one on macOS takes other arguments.
+const script = process.platform === "linux" && which.sync("script", { nothrow: true });
+
+test.runIf(script)("a terminal shows the step, its time and its detail, live and in colour", async () => {
+  const { spawn, waitFor } = scratch();
+  const live = spawn(
+    [script, "--quiet", "--command", 'stty cols 80 rows 24; node "$PROBE" wait', "/dev/null"],
+    {
+      env: { PROBE: program, TERM: "xterm" },
+    },
+  );
+
+  await waitFor(() => / · [\d.]+s · for a signal/.test(live.stdout));
+  expect(live.stdout).toContain("waiting\x1b[2m · ");
 });

@@ -5,7 +5,7 @@ import which from "which";
 const TOOLS = `
   npm git sh bash env awk basename cat chmod cmp cp cut date dd diff dirname echo expr false find grep gzip
   head id kill ln ls mkdir mkfifo mktemp mv nohup od printf ps pwd readlink rm rmdir sed seq setsid sleep
-  sort tail tar tee test touch tr true uname uniq wc xargs yes`;
+  sort stty tail tar tee test touch tr true uname uniq wc xargs yes`;
 
 /** Fills `folder` with links to the basic tools, so that a PATH of it alone reaches no installed agent. */
 export function linkTools(folder) {
