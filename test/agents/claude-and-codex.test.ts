@@ -48,7 +48,7 @@ withSandbox("neither the repository's settings nor the portfolio's arguments wid
     `[projects.${JSON.stringify(repository.path)}]\ntrust_level = "trusted"\n`,
   );
 
-  const run = await world.cli([...RUN, "--check", awkwardCheck, "--merge"], { env: { CLAUDECODE: "1" } });
+  const run = await world.cli([...RUN, "--check", awkwardCheck, "--merge"]);
 
   expect(run.json.outcome, run.stderr).toBe("merged");
   expect(repository.read("tax.txt")).toBe("19\n");
@@ -125,4 +125,27 @@ test.runIf(process.platform === "linux")("a sandbox that cannot start stops the 
   expect(run.status).not.toBe(0);
   expect(run.json.rounds).toBeLessThan(2);
   expect(run.stdout + run.stderr).toContain("Codex's sandbox cannot start here: bwrap:");
+});
+
+test("an agent that falls silent while it waits out a 429 has met a rate limit, not a stall", async () => {
+  const { world } = shop();
+  const retry = { type: "system", subtype: "api_retry", attempt: 1, error: "rate_limit", error_status: 429 };
+  world.write({
+    "bin/claude": `#!/bin/sh\necho '${JSON.stringify(retry)}'\nsleep 600\n`,
+    [`${world.desk}/desk.yaml`]: "desk: desk\nlimits: { idle: 1s, retries: 0 }\n",
+  });
+
+  await world.cli(RUN);
+
+  expect(await jobsOf(world, "implement")).toMatchObject([{ failure: { kind: "rate_limit" } }]);
+});
+
+test("an agent gets the user's settings, but not the session of the agent that started Deskmoot", async () => {
+  const { world } = shop();
+  world.agents({ mine: `env > '${world.root}/seen'; exit 1` });
+  const env = { CLAUDECODE: "1", CODEX_THREAD_ID: "parent", CLAUDE_CODE_USE_BEDROCK: "1" };
+
+  await world.cli(RUN, { env });
+
+  expect(world.read("seen").match(/^(?:CLAUDE|CODEX)\w*/gm)).toEqual(["CLAUDE_CODE_USE_BEDROCK"]);
 });

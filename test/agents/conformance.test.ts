@@ -38,7 +38,7 @@ describe.each(REAL_RUNTIMES)("%s", (runtime) => {
     );
 
     const run = await world.cli(["run", GOAL, "--check", "sh check.sh", "--json"]);
-    expect(run.json, run.stderr).toMatchObject({ outcome: "ready", rounds: 2 });
+    expect(run.json, run.stderr + run.stdout).toMatchObject({ outcome: "ready", rounds: 2 });
     expect(repository.git("diff", "--name-only", "main", run.json.commit)).toBe("price.txt\ntax.txt");
     expect(world.processes()).toEqual([]);
 

@@ -31,7 +31,7 @@ export async function realAgent(world, runtime, script: Script) {
   return { ...server, entry };
 }
 
-export function addToPortfolio(world, entry) {
+function addToPortfolio(world, entry) {
   const file = `${world.desk}/models.yaml`;
   const models = world.exists(file) ? load(world.read(file)).models : [];
   world.write({ [file]: dump({ schema: "atdd-workflow/models/v1", models: [...models, entry] }) });

@@ -3,12 +3,13 @@ import type { Adapter, Transcript } from "../../agents/adapter.ts";
 import type { Attempt, Failure, Job } from "../job-schema.ts";
 import { DEFAULT_TIMEOUT, readLimits } from "../limits.ts";
 import { type Ending, followProcess } from "../process/follow.ts";
-import { outputTail, processState } from "../process/state.ts";
+import { outputTail, processState, wasKilled } from "../process/state.ts";
 import { requireListedAgent } from "../roster.ts";
 import { usageOfTurn } from "../usage.ts";
 import type { Work } from "../work.ts";
 
 const STDERR_BYTES = 4000;
+const DIED: Failure = { kind: "died", message: "Its process was killed." };
 const INTERRUPTED: Failure = { kind: "interrupted", message: "The attempt was interrupted." };
 
 /** How one attempt of an agent ended. */
@@ -38,10 +39,13 @@ export async function followTurn(work: Work): Promise<Turn> {
 
   const record = recordOf(work.job, name, adapter, transcript);
   const cutShort = transcript.finished ? undefined : failureOf(ending, work.job);
-  if (cutShort) return { record, failure: cutShort };
+  if (cutShort && cutShort.kind !== "stalled") return { record, failure: cutShort };
 
   const status = ending.how === "exited" ? ending.status : undefined;
   const conclusion = transcript.conclude({ status, stderr: outputTail(folder, "stderr", STDERR_BYTES) });
+  // A runtime may be silent because it waits out an error, and then that error is the cause.
+  const explained = "failure" in conclusion && conclusion.failure.kind !== "error";
+  if (cutShort && !explained) return { record, failure: cutShort };
   if ("answer" in conclusion) return { record, answer: conclusion.answer, denials: transcript.denials };
 
   const { retryAfterMs, ...failure } = conclusion.failure;
@@ -57,10 +61,11 @@ function failureOf(ending: Ending, job: Job): Failure | undefined {
     case "stalled":
       return { kind: "stalled", message: "It went silent for longer than the idle limit." };
     case "died":
-      return { kind: "died", message: "Its process was killed." };
+      return DIED;
     case "flooded":
       return { kind: "flooded", message: "It was stopped for printing more than 1 GB." };
     case "exited":
+      return wasKilled(ending.status) ? DIED : undefined;
     case "lingered":
       return undefined;
   }
