@@ -2,9 +2,10 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { installedAgents } from "../agents/installed.ts";
 import { createDesk } from "../desk/create.ts";
+import { commitDesk } from "../desk/history.ts";
 import { isDesk, locateDesk } from "../desk/locate.ts";
 import { addToPortfolio, findPortfolio } from "../desk/portfolio.ts";
-import { commitFolder, initRepository } from "../git/history.ts";
+import { initRepository } from "../git/history.ts";
 import { gitDirAt } from "../git/layout.ts";
 import { Refusal, UsageError } from "../store/refusal.ts";
 import { Store } from "../store/store.ts";
@@ -70,5 +71,5 @@ async function startHistory(root: string, { commit }: { commit: boolean }): Prom
   if (gitDirAt(root)) return;
 
   await initRepository(root);
-  if (commit) await commitFolder(root, "Start the Desk");
+  if (commit) await commitDesk(new Store(root), "Start the Desk");
 }

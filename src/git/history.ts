@@ -20,8 +20,8 @@ export async function initRepository(folder: string): Promise<void> {
   }
 }
 
-/** Commits all that is in the folder, if it is the top of its own repository. False when nothing was committed. */
-export async function commitFolder(folder: string, message: string): Promise<boolean> {
+/** Commits these entries of a folder that is the top of its own repository. False when nothing was committed. */
+export async function commitFolder(folder: string, message: string, entries: string[]): Promise<boolean> {
   try {
     const gitDir = gitDirAt(folder);
     // A person's unfinished merge or rebase is theirs to conclude.
@@ -31,10 +31,27 @@ export async function commitFolder(folder: string, message: string): Promise<boo
       const { config } = await readAuthorship(folder);
       // Naming the Git folder keeps a damaged one from sending Git to a repository around this one.
       const here = [`--git-dir=${gitDir}`, `--work-tree=${folder}`];
-      await git(folder, [...here, "add", "--all"], { lock });
+      // Git refuses a path that matches nothing, so only the entries with a change are named.
+      const look = [
+        "status",
+        "--porcelain",
+        "-z",
+        "--no-renames",
+        "--untracked-files=normal",
+        "--",
+        ...entries,
+      ];
+      const lines = (await git(folder, [...here, ...look])).split("\0");
+      const changed = entries.filter((entry) => lines.some((line) => line.slice(3).split("/")[0] === entry));
+      if (changed.length === 0) return false;
+      await git(folder, [...here, "add", "--all", "--", ...changed], { lock });
 
       const args = [...here, "commit", "--quiet", "--no-gpg-sign", "--cleanup=whitespace", "--file=-"];
-      const { status } = await tryGit(folder, args, { lock, config, input: commitMessage(message) });
+      const { status } = await tryGit(folder, [...args, "--", ...changed], {
+        lock,
+        config,
+        input: commitMessage(message),
+      });
       return status === 0;
     });
   } catch {

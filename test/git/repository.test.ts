@@ -102,15 +102,19 @@ test("a folder's history needs no identity, hook or signer, and never reaches a 
   const world = gitWorld();
   world.repo.write({ "desk/desk.yaml": "" });
   const folder = join(world.repo.path, "desk");
-  expect(await commitFolder(folder, "Save")).toBe(false);
+  const save = () => commitFolder(folder, "Save", ["desk.yaml", "work"]);
+  expect(await save()).toBe(false);
 
   await Promise.all([initRepository(folder), initRepository(folder)]);
   const desk = world.checkout(folder);
   desk.git("config", "commit.gpgsign", "true");
+  desk.write({ "mine.txt": "" });
+  desk.git("add", "mine.txt");
   desk.write({ ".git/hooks/pre-commit": "#!/bin/sh\nexit 1\n" });
-  const outcomes = await Promise.all([commitFolder(folder, "Save"), commitFolder(folder, "Save")]);
+  const outcomes = await Promise.all([save(), save()]);
 
   expect(outcomes.sort()).toEqual([false, true]);
   expect(desk.git("log", "--format=%s, %an <%ae>")).toBe("Save, Deskmoot <deskmoot@localhost>");
+  expect(desk.git("status", "--short")).toBe("A  mine.txt");
   expect(world.repo.git("rev-parse", "HEAD")).toBe(world.base);
 });

@@ -1,12 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, sep } from "node:path";
+import { DESK_ENTRIES } from "../../desk/history.ts";
+import { RECORD_FOLDERS } from "../../desk/locate.ts";
 import { dirtyFingerprint } from "../../git/status.ts";
 import { createWhole } from "../../store/write.ts";
 import { jobFolder } from "../job.ts";
 import type { Work } from "../work.ts";
 
 const NAMED_FILES = 10;
-const DESK_FOLDERS = ["jobs", "work", "threads", "workflows"];
 
 function noteFile({ desk, job }: Work): string {
   return jobFolder(desk, job.id, "checkout.json");
@@ -25,7 +26,7 @@ export async function reportCheckoutChanges(work: Work): Promise<void> {
 
   const before = JSON.parse(readFileSync(noteFile(work), "utf8")) as Record<string, string>;
   const after = await dirtyFingerprint(site.checkout);
-  const ours = [site.worktrees, ...DESK_FOLDERS.map((folder) => work.desk.path(folder))];
+  const ours = [site.worktrees, ...RECORD_FOLDERS.map((folder) => work.desk.path(folder))];
   const changed = Object.keys({ ...before, ...after })
     .filter((path) => before[path] !== after[path])
     .filter((path) => !ours.some((folder) => (join(site.checkout, path) + sep).startsWith(folder + sep)));
