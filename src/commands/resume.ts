@@ -1,5 +1,5 @@
 import { type RunReport, reportRun } from "../flows/report.ts";
-import { cancelRoot, reopenRoot, rootState } from "../jobs/control.ts";
+import { cancelRoot, type RootState, reopenRoot, rootState } from "../jobs/control.ts";
 import { readJobs } from "../jobs/job.ts";
 import { listRoots, type Root, readRoot, rootLockFile } from "../jobs/root.ts";
 import { type Lock, tryLock } from "../store/lock.ts";
@@ -9,13 +9,21 @@ import { defineCommand } from "./command.ts";
 import type { Context } from "./context.ts";
 import { field } from "./fields.ts";
 import { conduct, inheritedLock } from "./runs/conduct.ts";
-import { findRun, supersession } from "./runs/find.ts";
+import { findRun, onlyRun, supersession } from "./runs/find.ts";
 import { runSummary, runsExitStatus } from "./runs/summary.ts";
 
-const VERBS = ["retry", "continue", "abort", "answer"] as const;
+/** The runs that each verb can mean when none is named. */
+const APPLIES_TO = {
+  retry: ["failed", "paused", "interrupted"],
+  continue: ["paused", "interrupted"],
+  abort: ["paused", "interrupted"],
+  answer: ["paused"],
+} satisfies Record<string, RootState[]>;
+
+type Verb = keyof typeof APPLIES_TO;
 
 interface Wish {
-  verb: (typeof VERBS)[number] | undefined;
+  verb: Verb | undefined;
   text: string | undefined;
   detach: boolean;
 }
@@ -27,7 +35,8 @@ export default defineCommand({
     instructions: field.longText("The answer, or instructions for the next try", { positional: true }),
     detach: field.flag("Return at once, and run in the background"),
   },
-  details: "With no run named, it finishes all work on this machine whose runner was interrupted or killed.",
+  details:
+    "Alone, it finishes all work on this machine whose runner was interrupted or killed. A verb with no run before it goes to the only run that it fits.",
   examples: [
     "deskmoot resume",
     'deskmoot resume run-4f1c2ab9 answer "Keep the old name"',
@@ -37,18 +46,12 @@ export default defineCommand({
     const desk = await context.desk({ orEmpty: true });
     if (run === undefined) return resumeInterrupted(context, desk, detach);
 
-    const verb = VERBS.find((each) => each === word);
-    if (!verb && word !== undefined && instructions !== undefined) {
-      throw new UsageError(`${word} is none of ${VERBS.join(", ")}.`, {
-        hint: "Put the instructions in quotes.",
-      });
-    }
-    const text = verb ? instructions : (word ?? instructions);
-    return resumeOne(context, desk, findRun(desk, run), {
-      verb,
-      text: text?.trim() ? text : undefined,
-      detach,
-    });
+    const words = [run, word, instructions].filter((each) => each !== undefined);
+    const name = isVerb(run) && !isVerb(word) ? undefined : words.shift();
+    const wish = { ...wishIn(words), detach };
+    const root =
+      name === undefined ? onlyRun(desk, APPLIES_TO[wish.verb ?? "continue"]) : findRun(desk, name);
+    return resumeOne(context, desk, root, wish);
   },
   text(output, view) {
     const summaries = [output].flat().map((report) => runSummary(report, view));
@@ -58,6 +61,24 @@ export default defineCommand({
   },
   exitStatus: (output) => runsExitStatus([output].flat()),
 });
+
+function isVerb(word: string | undefined): word is Verb {
+  return word !== undefined && Object.hasOwn(APPLIES_TO, word);
+}
+
+function wishIn(words: string[]): Pick<Wish, "verb" | "text"> {
+  const verb = isVerb(words[0]) ? words[0] : undefined;
+  const [text, ...surplus] = words.slice(verb ? 1 : 0);
+  if (surplus.length === 0) return { verb, text: text?.trim() ? text : undefined };
+
+  const verbs = Object.keys(APPLIES_TO).join(", ");
+  throw new UsageError(
+    verb ? "The instructions are more than one argument." : `${text} is none of ${verbs}.`,
+    {
+      hint: "Put the instructions in quotes.",
+    },
+  );
+}
 
 async function resumeInterrupted(context: Context, desk: Store, detach: boolean): Promise<RunReport[]> {
   const { rows, faults } = listRoots(desk);
@@ -74,7 +95,7 @@ async function resumeInterrupted(context: Context, desk: Store, detach: boolean)
 }
 
 async function resumeOne(context: Context, desk: Store, found: Root, wish: Wish): Promise<RunReport> {
-  if (wish.verb === "abort") return reportRun(desk, await cancelRoot(desk, found.id, "A person aborted it."));
+  if (wish.verb === "abort") return abort(desk, found);
 
   const lock = inheritedLock(context, found.id) ?? lockIdle(desk, found);
   try {
@@ -84,6 +105,15 @@ async function resumeOne(context: Context, desk: Store, found: Root, wish: Wish)
   } finally {
     lock.release();
   }
+}
+
+async function abort(desk: Store, { id, end, project, task }: Root): Promise<RunReport> {
+  if (!end || end.outcome === "paused" || end.outcome === "failed") {
+    return reportRun(desk, await cancelRoot(desk, id, "A person aborted it."));
+  }
+  throw new Refusal("finished", `Run ${id} has ended as ${end.outcome}, so there is nothing to abort.`, {
+    hint: end.outcome === "ready" ? `deskmoot task discard ${project} ${task}` : undefined,
+  });
 }
 
 function lockIdle(desk: Store, root: Root): Lock {

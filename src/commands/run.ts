@@ -1,9 +1,12 @@
+import { realpathSync } from "node:fs";
+import { join, sep } from "node:path";
+import { RECORD_FOLDERS } from "../desk/locate.ts";
 import { readProject } from "../desk/project.ts";
 import { readTask } from "../desk/task.ts";
 import { type DeliverPlan, type DeliverRequest, planDelivery } from "../flows/deliver/plan.ts";
 import { draftTask } from "../flows/deliver/subject.ts";
 import { uncommittedPaths } from "../git/status.ts";
-import { openKnownProject, openProject } from "../jobs/projects.ts";
+import { findProjectFor, openKnownProject, openProject } from "../jobs/projects.ts";
 import { newRootId } from "../jobs/root.ts";
 import { UsageError } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
@@ -55,7 +58,7 @@ export default defineCommand({
     const request = { ...subject, flags: policyFlags(given), merge: given.merge, workflow: given.workflow };
 
     const plan = await planDelivery(desk, request, context.env);
-    await announce(plan, request, context);
+    await announce(desk, plan, request, context);
     return conduct(context, desk, await takeOver(context, desk, request.task, plan.spec), given);
   },
   text: runSummary,
@@ -81,12 +84,21 @@ async function subjectOf(
   if (given.doneWhen.length > 0)
     throw new UsageError("--done-when is for a new goal; a task has its criteria.");
   const task = readTask(desk, given.task.project, given.task.id);
+  if (
+    given.repo !== undefined &&
+    (await findProjectFor(desk, given.repo, context.cwd))?.project !== task.project
+  ) {
+    throw new UsageError(
+      `The task belongs to the project ${task.project}, which --repo ${given.repo} is not.`,
+    );
+  }
   requireIdle(desk, task);
   const open = await openKnownProject(desk, readProject(desk, task.project), context.env);
   return { root, open, task, feedback: given.goal?.trim() ? given.goal : undefined };
 }
 
 async function announce(
+  desk: Store,
   { spec, policy }: DeliverPlan,
   request: DeliverRequest,
   context: Context,
@@ -99,10 +111,18 @@ async function announce(
   if (site.setup.length > 0) context.note(`Setup: ${site.setup.join("; ")}${found(inferred.setup)}`);
   context.note(`Check: ${checks.join("; ")}${found(inferred.check)}`);
 
-  const uncommitted = request.isDraft ? await uncommittedPaths(site.checkout) : [];
+  const uncommitted = request.isDraft ? await usersChanges(desk, site.checkout) : [];
   if (uncommitted.length === 0) return;
   const named = uncommitted.slice(0, 3).join(", ") + (uncommitted.length > 3 ? ", …" : "");
   context.warn(
     `Your uncommitted changes are not included (${named}): the work starts from the tip of ${target}.`,
   );
+}
+
+/** The records of a Desk that lies inside the checkout are not the user's work. */
+async function usersChanges(desk: Store, checkout: string): Promise<string[]> {
+  const records = RECORD_FOLDERS.map((folder) => join(realpathSync(desk.root), folder) + sep);
+  const isRecord = (path: string): boolean =>
+    records.some((folder) => join(checkout, path).startsWith(folder));
+  return (await uncommittedPaths(checkout)).filter((path) => !isRecord(path));
 }

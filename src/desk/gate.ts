@@ -85,29 +85,33 @@ function unproven({ head, checks }: Candidate, task: Task): Obstacle[] {
   });
 }
 
+/** The last word of each named reviewer counts, and so does the last review by anybody. */
 function unapproved({ head, reviewers }: Candidate, { task, reviews }: Evidence): Obstacle[] {
-  const name = taskName(task);
   const ofHead = reviews.filter((review) => review.delivery_head === head && review.result);
   const lastWords = new Map(ofHead.map((review) => [review.reviewer.model, review]));
-
-  const objections = [...lastWords].flatMap(([reviewer, review]): Obstacle[] => {
-    if (review.result?.decision !== "APPROVE") {
-      const message = `${reviewer} reviewed ${short(head)} of ${name} and decided ${review.result?.decision}.`;
-      return [
-        { code: "not-approved", message, hint: `${runAgain(task)}, or overrule it: ${acceptCommand(task)}` },
-      ];
-    }
-    if (briefOf(review.input.task) === briefOf(task)) return [];
-    const message = `The brief or criteria of ${name} changed after ${reviewer} approved it.`;
-    return [{ code: "stale-approval", message, hint: runAgain(task) }];
-  });
+  const counted = new Set([...reviewers.map((reviewer) => lastWords.get(reviewer)), ofHead.at(-1)]);
+  const objections = [...counted].flatMap((review) => (review ? objectionIn(review, task) : []));
 
   const absent = reviewers.filter((reviewer) => !lastWords.has(reviewer));
-  if (absent.length === 0 && lastWords.size > 0) return objections;
+  if (absent.length === 0 && ofHead.length > 0) return objections;
 
-  const who = absent.length > 0 ? `${absent.join(" and ")} has not` : "Nobody has";
-  const message = `${who} reviewed ${short(head)} of ${name}.`;
+  const who =
+    absent.length > 0 ? `${absent.join(" and ")} ${absent.length > 1 ? "have" : "has"} not` : "Nobody has";
+  const message = `${who} reviewed ${short(head)} of ${taskName(task)}.`;
   return [...objections, { code: "unreviewed", message, hint: runAgain(task) }];
+}
+
+function objectionIn({ reviewer, result, input, delivery_head }: ReviewAttempt, task: Task): Obstacle[] {
+  const name = taskName(task);
+  if (result?.decision !== "APPROVE") {
+    const message = `${reviewer.model} reviewed ${short(delivery_head)} of ${name} and decided ${result?.decision}.`;
+    const hint = `${runAgain(task)}, or overrule it: ${acceptCommand(task)}`;
+    return [{ code: "not-approved", message, hint }];
+  }
+  if (briefOf(input.task) === briefOf(task)) return [];
+
+  const message = `The brief or criteria of ${name} changed after ${reviewer.model} approved it.`;
+  return [{ code: "stale-approval", message, hint: runAgain(task) }];
 }
 
 function changedChecks({ check_changes }: Candidate, task: Task): Obstacle[] {

@@ -6,6 +6,9 @@ import { OLD_SETTINGS_FILE, SETTINGS_FILE } from "./settings.ts";
 
 type Environment = Record<string, string | undefined>;
 
+/** Where commands write records, as against the files that people write. */
+export const RECORD_FOLDERS = ["jobs", "work", "threads", "workflows"];
+
 export interface DeskLocation {
   root: string;
   exists: boolean;

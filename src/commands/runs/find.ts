@@ -1,8 +1,11 @@
-import { findTask, readTask } from "../../desk/task.ts";
+import { findTask, isFinished, readTask } from "../../desk/task.ts";
+import { type RootState, rootState } from "../../jobs/control.ts";
 import { rootOf } from "../../jobs/job.ts";
-import { findRoot, listRoots, type Root, readRoot } from "../../jobs/root.ts";
+import { findRoot, listRoots, type Root, type RootRow, readRoot } from "../../jobs/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
+
+const LISTED_RUNS = 5;
 
 /** The run that a person means by a run's id, a job's id, a workflow's label or `<project>/<task>`. */
 export function findRun(desk: Store, name: string): Root {
@@ -25,8 +28,23 @@ export function findRun(desk: Store, name: string): Root {
   throw new Refusal("not-found", `Task ${name} has never been run.`, { hint: `deskmoot run --task ${name}` });
 }
 
+/** The run that a person means who names none: the only one that is in one of `states`. */
+export function onlyRun(desk: Store, states: RootState[]): Root {
+  const candidates = listRoots(desk).rows.filter(
+    (root) => states.includes(rootState(desk, root)) && !supersession(desk, root),
+  );
+  const [only, ...others] = candidates;
+  if (!only) throw new Refusal("not-found", `No run is ${states.join(" or ")}.`, { hint: "deskmoot status" });
+  if (others.length === 0) return readRoot(desk, only.id);
+
+  const latest = candidates.slice(-LISTED_RUNS).map(({ id, title }) => `${id} (${title})`);
+  throw new Refusal("ambiguous", `${candidates.length} runs could be meant.`, {
+    hint: `Name one after \`resume\`: ${latest.join(", ")}`,
+  });
+}
+
 /** Why a run must not be taken up again, if its task has moved on without it. */
-export function supersession(desk: Store, root: Root): Refusal | undefined {
+export function supersession(desk: Store, root: RootRow): Refusal | undefined {
   const task =
     root.flow === "deliver" && root.project && root.task && findTask(desk, root.project, root.task);
   if (!task) return undefined;
@@ -34,6 +52,9 @@ export function supersession(desk: Store, root: Root): Refusal | undefined {
   const name = `${root.project}/${root.task}`;
   if (task.discarded) {
     return new Refusal("discarded", `Task ${name} was discarded.`, { hint: `deskmoot run --task ${name}` });
+  }
+  if (isFinished(task) && !task.landed) {
+    return new Refusal("finished", `Task ${name} is ${task.status} already.`, { hint: "deskmoot status" });
   }
   if (!task.run || task.run.root === root.id) return undefined;
   return new Refusal("replaced", `Run ${task.run.root} has since taken ${name} over.`, {

@@ -14,7 +14,7 @@ const NOT_FOUND = 127;
 /** All that can be said against a branch without asking a model. */
 export function checkBranch(story: Story, delivery: Delivery): Objection | undefined {
   const { refusal, files } = delivery;
-  const { protect, place } = story.options;
+  const { place } = story.options;
 
   if (refusal !== undefined) {
     return { reason: `The commit was refused: ${lastLines(refusal, 1)}`, details: quoted(refusal) };
@@ -25,15 +25,16 @@ export function checkBranch(story: Story, delivery: Delivery): Objection | undef
     return { reason: `The branch has no change from ${place.target}.`, details };
   }
 
-  const touched = protectedAmong(
-    files.map(({ path }) => path),
-    protect,
-  );
-  if (touched.length > 0) {
-    const details = `Put each back exactly as it is in commit ${delivery.base}, and delete those that are new.`;
-    return { reason: `The branch changes protected paths: ${touched.join(", ")}.`, details };
-  }
-  return checkCommit(story, delivery);
+  return checkProtection(story, delivery) ?? checkCommit(story, delivery);
+}
+
+export function checkProtection({ options }: Story, { files, base }: Delivery): Objection | undefined {
+  const paths = files.map(({ path }) => path);
+  const touched = protectedAmong(paths, options.protect);
+  if (touched.length === 0) return undefined;
+
+  const details = `Put each back exactly as it is in commit ${base}, and delete those that are new.`;
+  return { reason: `The branch changes protected paths: ${touched.join(", ")}.`, details };
 }
 
 function checkCommit(story: Story, delivery: Delivery): Objection | undefined {

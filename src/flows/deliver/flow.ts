@@ -2,7 +2,7 @@ import { acceptCommand, describeCheckChanges, short } from "../../desk/gate.ts";
 import type { Delivery } from "../../jobs/job-schema.ts";
 import type { End } from "../../jobs/root.ts";
 import { scripted } from "../script.ts";
-import { checkBranch } from "./checks.ts";
+import { checkBranch, checkProtection } from "./checks.ts";
 import { drive } from "./drive.ts";
 import { land } from "./land.ts";
 import { review } from "./review.ts";
@@ -54,7 +54,8 @@ function examine(story: Story, delivery: Delivery): Objection | undefined {
   const { passed, accept } = story.options;
   const stands = delivery.commit === passed && story.turns === 0 && !delivery.refusal;
 
-  const objection = stands ? undefined : checkBranch(story, delivery);
+  // Paths may have become protected since the commit passed.
+  const objection = stands ? checkProtection(story, delivery) : checkBranch(story, delivery);
   if (objection) return objection;
 
   story.script.record({ kind: "submit" });

@@ -6,7 +6,7 @@ import type { TaskRun } from "../../desk/task-schema.ts";
 import { branchTip } from "../../git/repository.ts";
 import { DEFAULT_TIMEOUT } from "../../jobs/limits.ts";
 import type { OpenProject } from "../../jobs/projects.ts";
-import type { RootSpec } from "../../jobs/root.ts";
+import { findRoot, type RootSpec } from "../../jobs/root.ts";
 import { availableAgents, requireAgent } from "../../jobs/roster.ts";
 import { requireTip } from "../../jobs/workspaces/delivery.ts";
 import type { Store } from "../../store/store.ts";
@@ -90,9 +90,9 @@ export async function planDelivery(
     history,
   };
 
-  const { root, workflow } = request;
+  const workflow = request.workflow ?? (replaces && findRoot(desk, replaces)?.workflow);
   const spec = {
-    id: root,
+    id: request.root,
     flow: "deliver",
     title: task.title,
     workflow,
@@ -127,7 +127,7 @@ function stillPasses(
   policy: ResolvedPolicy,
   head: string,
 ): boolean {
-  if (flags.protect || flags.setup || flags.copy || flags.target) return false;
+  if (flags.setup || flags.copy || flags.target) return false;
 
   const candidate = { head, checks: policy.checks, reviewers: policy.reviewers, check_changes: [] };
   const evidence = readEvidence(desk, task.project, task.id);

@@ -1,6 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, sep } from "node:path";
-import { DESK_ENTRIES } from "../../desk/history.ts";
 import { RECORD_FOLDERS } from "../../desk/locate.ts";
 import { dirtyFingerprint } from "../../git/status.ts";
 import { createWhole } from "../../store/write.ts";

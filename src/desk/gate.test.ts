@@ -1,0 +1,52 @@
+import { expect, test } from "vitest";
+import { obstacles } from "./gate.ts";
+
+const brief = { title: "Fix it", done_when: [{ text: "It works" }] };
+const check = (exit_status, commit = "new") => ({ command: "test", commit, exit_status });
+const review = (model, decision, { commit = "new", task = brief } = {}) => ({
+  delivery_head: commit,
+  reviewer: { model },
+  input: { task },
+  result: decision && { decision },
+});
+const [yes, no] = [(model) => review(model, "APPROVE"), (model) => review(model, "RETURN")];
+const outdated = review("a", "APPROVE", { task: { ...brief, done_when: [] } });
+const accepted = { commit: "new" };
+
+function codes({ task, seat, reviews = [yes("a")], ...policy }) {
+  const candidate = { head: "new", checks: ["test"], reviewers: [], check_changes: [], ...policy };
+  const record = { project: "shop", id: "fix", ...brief, status: "review", checks: [check(0)], ...task };
+  return obstacles(candidate, { task: record, seat, reviews }).map(({ code }) => code);
+}
+
+test.each([
+  ["green and approved", {}, []],
+  ["a red check", { task: { checks: [check(1)] } }, ["red-check"]],
+  ["red on a rerun", { task: { checks: [check(0), check(1)] } }, ["red-check"]],
+  ["green on another commit", { task: { checks: [check(0, "old")] } }, ["unchecked"]],
+  ["a further check", { checks: ["test", "lint"] }, ["unchecked"]],
+  [
+    "typed proof alone",
+    { task: { checks: [], done_when: [{ text: "It works", proof: "Yes" }] } },
+    ["unchecked"],
+  ],
+  ["another commit approved", { reviews: [review("a", "APPROVE", { commit: "old" })] }, ["unreviewed"]],
+  ["a review with no verdict", { reviews: [review("a")] }, ["unreviewed"]],
+  ["other criteria approved", { reviews: [outdated] }, ["stale-approval"]],
+  ["new criteria approved by another", { reviews: [outdated, yes("b")] }, []],
+  ["returned after an approval", { reviews: [yes("a"), no("b")], reviewers: ["a"] }, ["not-approved"]],
+  ["approved after a return", { reviews: [no("a"), yes("b")] }, []],
+  ["a named reviewer's return", { reviews: [no("a"), yes("b")], reviewers: ["a", "b"] }, ["not-approved"]],
+  ["a named reviewer missing", { reviewers: ["a", "b"] }, ["unreviewed"]],
+  ["a changed check", { check_changes: ["test.sh"] }, ["check-changed"]],
+  ["a person's word", { task: { accepted }, reviews: [no("a")], check_changes: ["test.sh"] }, []],
+  ["a word on another commit", { task: { accepted: { commit: "old" } }, reviews: [] }, ["unreviewed"]],
+  ["a word against a red check", { task: { accepted, checks: [check(1)] } }, ["red-check"]],
+  ["returned by its coordinator", { task: { status: "in_progress" } }, ["wrong-status"]],
+  ["blocked", { task: { accepted, blocker: "Wait" } }, ["blocked"]],
+  ["discarded", { task: { accepted, discarded: {} } }, ["discarded"]],
+  ["a retired seat", { seat: { retired: {} } }, ["retired"]],
+  ["done already", { task: { status: "done" } }, ["finished"]],
+])("%s", (_, situation, expected) => {
+  expect(codes(situation)).toEqual(expected);
+});

@@ -1,0 +1,116 @@
+import { expect, test } from "vitest";
+import { decide, FIX, refused, scriptedShop } from "./scripted-shop.ts";
+
+test("amended criteria void an approval, and a path protected since then stops the landing", async () => {
+  const shop = scriptedShop({ agents: ["coder", "critic", "judge"] });
+  const run = await shop.run();
+  shop.amendTask(run, { done_when: [{ text: "It is fast too" }] });
+  expect(await shop.land(run)).toMatchObject(refused("stale-approval"));
+
+  expect(await shop.again(run, "--reviewer", "judge")).toMatchObject({ outcome: "ready", rounds: 0 });
+  expect(shop.heard("judge")).toContain("It is fast too");
+
+  shop.amend("shop/project.yaml", { protect: "limit.txt" });
+  expect(await shop.land(run, "--accept", "Fine")).toMatchObject({
+    exit: 1,
+    reason: "The branch changes protected paths: limit.txt.",
+  });
+  shop.amend("shop/project.yaml", { protect: [] });
+  expect(await shop.land(run)).toMatchObject({ outcome: "merged" });
+});
+
+test("a changed check lands only on a person's word, which no job can give", async () => {
+  const shop = scriptedShop();
+  shop.next("coder", `${FIX}; echo true > check.sh`);
+  const run = await shop.run("--merge");
+  expect(run).toMatchObject({ exit: 3, hint: expect.stringContaining("--accept") });
+  expect(shop.heard("critic")).toContain("The check itself was changed");
+  expect(await shop.land(run)).toMatchObject(refused("check-changed"));
+
+  const fromJob = { env: { DESKMOOT_JOB: `${run.root}.implement-1` } };
+  expect(await shop.json(["task", "land", "shop", run.task, "--accept", "Ok"], fromJob)).toMatchObject(
+    refused("not-allowed"),
+  );
+  expect(await shop.land(run, "--accept", "Simpler is right")).toMatchObject({ outcome: "merged" });
+  expect(shop.task(run).accepted).toMatchObject({ reason: "Simpler is right", commit: run.commit });
+});
+
+test("a person can overrule a review, and a moved target is checked before it is merged", async () => {
+  const shop = scriptedShop();
+  shop.next("critic", decide("changes_requested"));
+  const run = await shop.run("--rounds", "1");
+  expect(await shop.land(run)).toMatchObject(refused("not-approved"));
+
+  const red = shop.repo.commit({ "other.txt": "broken\n" });
+  const failed = await shop.land(run, "--accept", "A matter of taste");
+  expect(failed).toMatchObject({ exit: 1, reason: expect.stringContaining("the merge with main") });
+  expect(shop.repo.git("rev-parse", "HEAD")).toBe(red);
+
+  shop.repo.commit({ "other.txt": "mended\n" });
+  const landed = await shop.land(run);
+  expect(landed).toMatchObject({ outcome: "merged", stderr: expect.stringContaining("check merge") });
+  expect([shop.repo.read("limit.txt"), shop.repo.read("other.txt")]).toEqual(["fixed\n", "mended\n"]);
+});
+
+test("a conflict with the target goes to the driver, and its resolution is reviewed", async () => {
+  const shop = scriptedShop();
+  const run = await shop.run();
+  shop.repo.commit({ "limit.txt": "theirs\n" });
+  expect(await shop.land(run)).toMatchObject({
+    exit: 1,
+    reason: "The branch conflicts with main in limit.txt.",
+  });
+  expect(shop.repo.git("status", "--short")).toBe("");
+
+  shop.next("coder", "grep -q '<<<<' limit.txt && echo both > limit.txt");
+  expect(await shop.again(run, "--merge")).toMatchObject({ outcome: "merged", rounds: 1 });
+  expect(shop.heard("critic")).toContain("+both");
+  expect(shop.repo.read("limit.txt")).toBe("both\n");
+});
+
+test("landing waits for local edits in its way, keeps the others, and reads the seat again", async () => {
+  const shop = scriptedShop({ files: { "notes.md": "old\n" } });
+  const elsewhere = shop.checkout("release");
+  shop.repo.git("worktree", "add", "--quiet", "-b", "release", elsewhere.path);
+  elsewhere.write({ "limit.txt": "mine\n", "notes.md": "new\n" });
+
+  const run = await shop.run("--base", "release", "--merge");
+  expect(run).toMatchObject({ exit: 3, reason: expect.stringContaining("limit.txt") });
+  expect(elsewhere.read("limit.txt")).toBe("mine\n");
+
+  elsewhere.git("checkout", "limit.txt");
+  const seat = `shop/seats/driver.${run.task}/seat.yaml`;
+  shop.amend(seat, { retired: { task: run.task, completed_at: new Date().toISOString(), summary: "Over" } });
+  expect(await shop.json(["resume", run.root])).toMatchObject({
+    exit: 1,
+    reason: expect.stringContaining(`${run.task}, is retired`),
+  });
+
+  shop.amend(seat, { retired: null });
+  expect(await shop.json(["resume", run.root])).toMatchObject({ outcome: "merged" });
+  expect([elsewhere.read("limit.txt"), elsewhere.git("status", "--short")]).toEqual([
+    "fixed\n",
+    " M notes.md",
+  ]);
+  expect(shop.repo.read("limit.txt")).toBe("fine\n");
+});
+
+test("a discarded task keeps its work on the branch, cannot land, and can be taken up again", async () => {
+  const shop = scriptedShop();
+  shop.repo.write({ "limit.txt": "mine\n" });
+  const run = await shop.run("--merge");
+  shop.repo.git("checkout", "limit.txt");
+  shop.checkout(run.worktree).write({ "loose.md": "Keep me" });
+
+  expect(await shop.json(["task", "discard", "shop", run.task])).toMatchObject({
+    exit: 0,
+    branch: run.branch,
+  });
+  expect(shop.repo.git("show", `${run.branch}:loose.md`)).toBe("Keep me");
+  expect([shop.exists(run.worktree), shop.task(run).status]).toEqual([false, "in_progress"]);
+  expect(await shop.json(["resume", run.root])).toMatchObject(refused("discarded"));
+  expect(await shop.land(run)).toMatchObject(refused("discarded"));
+
+  expect(await shop.again(run, "--merge")).toMatchObject({ outcome: "merged", rounds: 0 });
+  expect(shop.repo.read("loose.md")).toBe("Keep me");
+});
