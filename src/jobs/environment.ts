@@ -1,4 +1,5 @@
-import { delimiter, sep } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { delimiter, isAbsolute, sep } from "node:path";
 import { SESSION_VARIABLES } from "../agents/installed.ts";
 import { withoutGitLocation } from "../git/git.ts";
 import type { Site } from "./root.ts";
@@ -14,6 +15,9 @@ const LAUNCHER =
 
 /** Where an agent would find or install code. Its other variables are the user's settings. */
 const CODE_PATHS = /^(PATH|VIRTUAL_ENV|CONDA_PREFIX|PYTHONPATH|NODE_PATH|GEM_HOME|BUNDLE_GEMFILE|GOPATH)$/;
+
+/** Lists of folders, which lose only some entries. Any other value is kept or dropped whole. */
+const LISTS = /(PATH|DIRS|LIB)$/;
 
 const HOME_PATHS = /^(HOME|TMPDIR|XDG_.*)$/;
 
@@ -42,13 +46,22 @@ function awayFromCheckout(
 ): Environment {
   // A repository that is the home folder holds every tool that the user has.
   const checkouts = site ? [site.repository, site.checkout].filter((folder) => folder !== env.HOME) : [];
-  const leadsInside = (path: string): boolean =>
-    checkouts.some((checkout) => path === checkout || path.startsWith(checkout + sep));
+  const leadsInside = (text: string): boolean => checkouts.some((checkout) => leadsInto(checkout, text));
 
   const kept: Environment = {};
   for (const [name, value] of Object.entries(env)) {
-    const paths = value.split(delimiter).filter((path) => !(applies(name) && leadsInside(path)));
-    if (paths.length > 0) kept[name] = paths.join(delimiter);
+    const parts = LISTS.test(name) ? value.split(delimiter) : [value];
+    const harmless = applies(name) ? parts.filter((part) => !leadsInside(part)) : parts;
+    if (harmless.length > 0) kept[name] = harmless.join(delimiter);
   }
   return kept;
+}
+
+/** A path may lead there through a link, or stand inside an option or a URL: `--require /shop/hook.js`. */
+function leadsInto(folder: string, text: string): boolean {
+  if (isAbsolute(text) && existsSync(text) && (realpathSync(text) + sep).startsWith(folder + sep))
+    return true;
+
+  const literal = folder.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return new RegExp(`(^|[\\s=:,;"']|://+)${literal}($|[/:,;"'])`).test(text);
 }

@@ -33,6 +33,8 @@ export class Runner {
 
     try {
       for (const step of this.flow(this.root, this.jobs)) this.apply(step);
+      // A cancel that came meanwhile may have missed the jobs that were just added.
+      this.root = readRoot(desk, this.root.id);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.root = endRoot(desk, this.root.id, { outcome: "failed", reason: error.message, hint: error.hint });

@@ -35,7 +35,7 @@ export function startShell(work: Work, folder: string, { command, cwd, holds }: 
     env: commandEnvironment(work.env, work.root.site),
     timeoutMs: parseDuration(work.job.timeout ?? DEFAULT_TIMEOUT),
     holds,
-    mergeOutput: true,
+    route: "merged",
   });
 }
 

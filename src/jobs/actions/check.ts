@@ -1,5 +1,5 @@
 import { Refusal } from "../../store/refusal.ts";
-import { processState } from "../process/state.ts";
+import { processState, wasKilled } from "../process/state.ts";
 import { awaitShell, type ShellResult, startShell } from "../shell.ts";
 import type { Outcome, Work } from "../work.ts";
 import { leaseChecker, prepareChecker } from "../workspaces/checker.ts";
@@ -23,8 +23,11 @@ async function adoptCheck(work: Work): Promise<ShellResult | undefined> {
   if (!work.openAttempt) return undefined;
 
   const result = processState(work.folder) === "unstarted" ? undefined : await awaitShell(work, work.folder);
-  if (!result) work.endAttempt({ failure: { kind: "interrupted", message: "The check was interrupted." } });
-  return result;
+  // Whatever killed the runner may have killed the check too, which says nothing about the code.
+  if (result && (result.problem || !wasKilled(result.exit_status))) return result;
+
+  work.endAttempt({ failure: { kind: "interrupted", message: "The check was interrupted." } });
+  return undefined;
 }
 
 async function runCheck(work: Work, command: string, commit: string): Promise<ShellResult | undefined> {

@@ -45,7 +45,17 @@ export async function launchAgent(work: Work, next: Try, workspace: Workspace): 
   };
   const launch = adapter.launch({ ...request, session: next.session?.id });
   const timeoutMs = parseDuration(job.timeout ?? DEFAULT_TIMEOUT);
-  startProcess({ folder, argv: launch.argv, cwd, env: { ...env, ...launch.env }, input, timeoutMs, holds });
+  const route = adapter.runtime === "command" ? "piped" : "direct";
+  startProcess({
+    folder,
+    argv: launch.argv,
+    cwd,
+    env: { ...env, ...launch.env },
+    input,
+    timeoutMs,
+    holds,
+    route,
+  });
 }
 
 function modeOf(job: Job): Mode {

@@ -31,7 +31,9 @@ export function nextTry(job: History, limits: Limits): Try | { giveUp: Failure }
 
   const count = (...kinds: string[]): number =>
     recent.filter((attempt) => attempt.agent === agent && kinds.includes(attempt.failure?.kind ?? "")).length;
-  const successor = job.fallbacks?.find((name) => !recent.some((attempt) => attempt.agent === name));
+  // By the time a person retries, the agent that had the job first may be under its limit again.
+  const candidates = [...(job.fallbacks ?? []), job.attempts[0]?.agent];
+  const successor = candidates.find((name) => !recent.some((attempt) => attempt.agent === name));
   const handOver = (to: string): Try => ({
     agent: to,
     session: sessionOf(job, to),

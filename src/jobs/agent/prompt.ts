@@ -14,9 +14,10 @@ const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
 
 /** All that one attempt reads on stdin. */
 export async function composePrompt(work: Work, next: Try, adapter: Adapter): Promise<string> {
-  const { followup, prompt = [], reopened } = work.job;
+  const { followup, prompt = [], reopened, attempts } = work.job;
   const repair = next.after?.kind === "malformed" ? repairRequest(next.after.message) : undefined;
-  if (repair && next.session) return repair;
+  const hasNews = reopened?.instructions && reopened.after === attempts.length;
+  if (repair && next.session && !hasNews) return repair;
 
   const knowsTheWork = followup !== undefined && next.session?.id === followup.session.id;
   const parts = [

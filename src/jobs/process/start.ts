@@ -3,7 +3,7 @@ import { appendFileSync, existsSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type Lock, tryLock } from "../../store/lock.ts";
 import { MARKER_PREFIX, outputFile, processMarker, recordEnding, type Stream } from "./state.ts";
-import { MOST_LOCKS, WRAPPER } from "./wrapper.ts";
+import { MOST_LOCKS, type Route, WRAPPER } from "./wrapper.ts";
 
 export interface ProcessRequest {
   folder: string;
@@ -14,8 +14,8 @@ export interface ProcessRequest {
   timeoutMs: number;
   /** Locks that stay held while the process lives, whatever becomes of the caller. */
   holds?: Lock[];
-  /** Sends stderr into stdout. */
-  mergeOutput?: boolean;
+  /** `direct` unless given. */
+  route?: Route;
 }
 
 // The most that every `sleep` accepts.
@@ -53,8 +53,8 @@ function spawnWrapper(request: ProcessRequest, locks: Lock[]): void {
   const folder = resolve(request.folder);
   const marker = processMarker(folder);
   const seconds = Math.min(Math.max(request.timeoutMs, 0) / 1000, LONGEST_SECONDS).toFixed(3);
-  const errors: Stream = request.mergeOutput ? "stdout" : "stderr";
-  const settings = [marker, seconds, resolve(request.cwd), errors];
+  const errors: Stream = request.route === "merged" ? "stdout" : "stderr";
+  const settings = [marker, seconds, resolve(request.cwd), request.route ?? "direct"];
 
   const explain = (error: unknown): void => {
     const cause = error instanceof Error ? error.message : String(error);

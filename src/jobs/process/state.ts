@@ -11,6 +11,11 @@ export type Ending = { how: "exited"; status: number } | { how: Reason };
 
 export const MARKER_PREFIX = "DESKMOOT_PROCESS_";
 
+/** Whether a shell's status says that KILL or TERM ended the program, as a shutdown or a lack of memory does. */
+export function wasKilled(status: number | undefined): boolean {
+  return status === 128 + 9 || status === 128 + 15;
+}
+
 export function processState(folder: string): ProcessState {
   if (!existsSync(join(folder, "id"))) return "unstarted";
 

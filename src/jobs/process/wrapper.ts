@@ -7,17 +7,25 @@ export const MOST_LOCKS = 7;
 const CLOSE_LOCKS = "exec 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-";
 
 /**
+ * How output reaches its files. On Linux, `echo >/dev/stderr` opens a file anew and empties it, so scripts
+ * write to pipes. `merged` is one pipe for both streams.
+ */
+export type Route = "direct" | "piped" | "merged";
+
+/**
  * The `sh` script that supervises one program. It runs in the process's folder as the leader of a new
- * session, with these arguments: marker, seconds allowed, the program's folder, its stderr file, its argv.
+ * session, with these arguments: marker, seconds allowed, the program's folder, its route, its argv.
  *
  * - The program shares the script's group, since dash cannot make a group without a terminal. So the script
  *   outlasts a `kill 0`, and its own last act is to kill the group.
  * - The program runs in the foreground, since sh makes a background job ignore SIGINT and SIGQUIT for good.
+ * - Nothing waits for a pipe's `cat`, as a background child may hold the pipe open. It ignores TERM, so it
+ *   copies the last bytes and ends when the clearing up has ended the writers.
  * - A living follower clears up in the script's place: it is quicker, and it can search by tree.
  * - Variables have long names because one that came from the environment would reach the program changed.
  */
 export const WRAPPER = `
-deskmoot_marker=$1 deskmoot_seconds=$2 deskmoot_cwd=$3 deskmoot_stderr=$4
+deskmoot_marker=$1 deskmoot_seconds=$2 deskmoot_cwd=$3 deskmoot_route=$4
 shift 4
 echo $$ >pid
 
@@ -48,6 +56,26 @@ clear_up() {
   signal_all KILL
 }
 
+run() {
+  # Unlike an ignored signal, a caught one is back to its default in the program.
+  trap : HUP INT QUIT TERM
+  (
+    exec <input >&3 2>&4
+    ${CLOSE_LOCKS}
+    cd "$deskmoot_cwd" || exit 126
+    export PWD
+    unset OLDPWD
+    exec "$@"
+  )
+  echo $? >>ending
+}
+
+relay() {
+  exec 3<&0
+  PATH=/usr/bin:/bin:$PATH
+  cat <&3 >>"$1" &
+}
+
 trap '' HUP INT QUIT TERM
 (
   ${CLOSE_LOCKS}
@@ -63,16 +91,14 @@ trap '' HUP INT QUIT TERM
   clear_up
 ) &
 
-# Unlike an ignored signal, a caught one is back to its default in the program.
-trap : HUP INT QUIT TERM
 [ -s ending ] || (
-  ${CLOSE_LOCKS} <input >>stdout 2>>"$deskmoot_stderr"
-  cd "$deskmoot_cwd" || exit 126
-  export PWD
-  unset OLDPWD
-  exec "$@"
+  ${CLOSE_LOCKS}
+  case $deskmoot_route in
+    direct) run "$@" 3>>stdout 4>>stderr ;;
+    merged) run "$@" 3>&1 4>&1 | relay stdout ;;
+    piped) { run "$@" 4>&1 | relay stderr; } 3>&1 | relay stdout ;;
+  esac
 )
-echo $? >>ending
 
 kill -s USR1 $!
 wait

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { dataFolder } from "../../desk/locate.ts";
 import { changedFiles } from "../../git/changes.ts";
 import { resolveCommit } from "../../git/repository.ts";
-import { uncommittedPaths, untrackedPaths } from "../../git/status.ts";
+import { untrackedPaths } from "../../git/status.ts";
 import { ensureDetachedWorktree } from "../../git/worktrees.ts";
 import { type Lock, tryLock } from "../../store/lock.ts";
 import { digest } from "../../store/names.ts";
@@ -13,6 +13,7 @@ import { requireSite, type Site } from "../root.ts";
 import { runSteps, type ShellResult } from "../shell.ts";
 import type { Work } from "../work.ts";
 import { copyNamedFiles } from "./copy.ts";
+import { hasTrackedEdits } from "./edits.ts";
 import { DEPENDENCY_FOLDERS, isManifest } from "./manifests.ts";
 import { setupMemo } from "./memo.ts";
 
@@ -80,12 +81,11 @@ export async function prepareChecker(
   if (failed) return failed;
 
   const untracked = await untrackedPaths(worktree);
-  const isUntracked = (path: string): boolean => untracked.some((each) => path.startsWith(each));
   memo.write({
     setup: site.setup,
     commit,
     made: untracked.filter((path) => !copied.includes(path)),
-    editsTracked: !(await uncommittedPaths(worktree)).every(isUntracked),
+    editsTracked: await hasTrackedEdits(worktree),
   });
   return undefined;
 }

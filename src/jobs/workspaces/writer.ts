@@ -12,6 +12,7 @@ import { requireSite } from "../root.ts";
 import { describeExit, lastLines, runSteps } from "../shell.ts";
 import type { Work } from "../work.ts";
 import { copyNamedFiles } from "./copy.ts";
+import { hasTrackedEdits } from "./edits.ts";
 import { setupMemo } from "./memo.ts";
 
 interface Prepared {
@@ -19,8 +20,8 @@ interface Prepared {
   made: string[];
   /** The `copy` and `setup` that last succeeded here. */
   succeeded?: string;
-  /** How the worktree stood before a `setup` that has not yet ended. */
-  before?: { untracked: string[]; clean: boolean };
+  /** What was untracked before a `setup` that has not yet ended. */
+  before?: string[];
 }
 
 export function requireBranch(job: Job): BranchPlace {
@@ -44,21 +45,30 @@ export async function prepareWorktree(work: Work, place: BranchPlace, lease: Loc
   const recipe = JSON.stringify([site.copy, site.setup]);
   if (earlier.succeeded === recipe) return;
 
-  const before = earlier.before ?? {
-    untracked: await untrackedPaths(worktree),
-    clean: (await uncommittedPaths(worktree)).length === 0,
-  };
+  const before = earlier.before ?? (await untrackedPaths(worktree));
+  // Asked every time, since a person may have made edits after a `setup` was killed.
+  const wasEdited = await hasTrackedEdits(worktree);
   memo.write({ made: earlier.made, before });
 
-  const copied = await copyNamedFiles(work, site, worktree);
-  const failed = await runSteps(work, "setup", site.setup, { cwd: worktree, holds: [lease] });
-  // An install may rewrite its lockfile, which is no part of the task.
-  if (before.clean) await restoreTracked(worktree);
+  const copied = [...earlier.made, ...(await copyNamedFiles(work, site, worktree))];
+  memo.write({ made: copied, before });
 
-  const known = new Set(before.untracked);
-  const built = (await untrackedPaths(worktree)).filter((path) => !known.has(path));
-  const made = [...new Set([...earlier.made, ...copied, ...built])];
-  memo.write({ made, succeeded: failed ? undefined : recipe });
+  const takeStock = async (succeeded: boolean): Promise<void> => {
+    // An install may rewrite its lockfile, which is no part of the task.
+    if (!wasEdited) await restoreTracked(worktree);
+
+    const known = new Set(before);
+    const built = (await untrackedPaths(worktree)).filter((path) => !known.has(path));
+    memo.write({ made: [...new Set([...copied, ...built])], succeeded: succeeded ? recipe : undefined });
+  };
+  const failed = await runSteps(work, "setup", site.setup, { cwd: worktree, holds: [lease] }).catch(
+    async (interruption: unknown) => {
+      // A person may work here next, and their files must not be taken for the rest of this output.
+      await takeStock(false);
+      throw interruption;
+    },
+  );
+  await takeStock(!failed);
   if (!failed) return;
 
   const message = `The setup command \`${failed.command}\` ${describeExit(failed)}. Its output is in ${failed.log}`;
