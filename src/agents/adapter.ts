@@ -89,6 +89,8 @@ export interface Adapter {
   sessionVariables: string[];
   /** Whether it prints events as it works, so that a long silence means a stall. */
   streams: boolean;
+  /** The most characters that it takes on stdin. A longer prompt reaches it as a file to read. */
+  longestPrompt?: number;
   /** The usage figures that a resumed session reports as totals so far, not for that turn alone. */
   runningTotals: (keyof Usage)[];
   /** For each mode that the runtime cannot enforce, a sentence that says so. */

@@ -1,13 +1,11 @@
 import { existsSync, realpathSync } from "node:fs";
 import { commitFolder } from "../git/history.ts";
 import type { Store } from "../store/store.ts";
+import { RECORD_FOLDERS } from "./locate.ts";
 import { listProjects } from "./project.ts";
 
 /** All that Deskmoot keeps at the top of a Desk. Anything else there is its owner's. */
-export const DESK_ENTRIES = [
-  ...["desk.yaml", "models.yaml", "coordination.yaml", ".gitignore", ".atdd-flow"],
-  ...["work", "threads", "jobs", "workflows", "agents", "templates", "memory"],
-];
+const DESK_ENTRIES = [...RECORD_FOLDERS, ".atdd-flow", ".gitignore", "desk.yaml", "models.yaml"];
 
 /** Never fails. A Desk at the top of a project's checkout is left alone, as only landing may touch that. */
 export async function commitDesk(desk: Store, message: string): Promise<void> {

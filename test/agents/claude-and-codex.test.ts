@@ -149,3 +149,15 @@ test("an agent gets the user's settings, but not the session of the agent that s
 
   expect(world.read("seen").match(/^(?:CLAUDE|CODEX)\w*/gm)).toEqual(["CLAUDE_CODE_USE_BEDROCK"]);
 });
+
+withSandbox("a goal past Codex's limit for a message reaches it whole, as a file", async () => {
+  const { world } = shop();
+  const goal = `Add the price and the tax\n${"so that it adds up\n".repeat(60_000)}`;
+  const codex = await realAgent(world, "codex", ({ prompts, toolResults }) => {
+    const file = prompts.at(-1).trim().split("\n").at(-1);
+    return toolResults.length === 0 ? { run: `grep -c "adds up" '${file}'` } : DONE;
+  });
+
+  await world.cli(["run", "-", "--check", "sh check.sh", "--rounds", "1"], { input: goal });
+  expect(codex.exchanges.at(-1).conversation.toolResults[0]).toContain("60000");
+});

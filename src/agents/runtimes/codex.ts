@@ -64,6 +64,7 @@ export const codex: Adapter = {
     "CODEX_TOOL_CALL_ID",
   ],
   streams: true,
+  longestPrompt: 1_048_576,
   runningTotals: ["input_tokens", "output_tokens"],
   unenforced: { edit: "Codex has no list of allowed commands: it can run any command inside its sandbox." },
   launch: launchCodex,

@@ -1,7 +1,6 @@
 import { spawn } from "node:child_process";
-import { closeSync, existsSync, openSync, realpathSync } from "node:fs";
+import { closeSync, openSync } from "node:fs";
 import { commitDesk } from "../../desk/history.ts";
-import { listProjects } from "../../desk/project.ts";
 import { flowOf } from "../../flows/flows.ts";
 import { type RunReport, reportRun } from "../../flows/report.ts";
 import { createRoot, type Root, type RootSpec, rootLockFile } from "../../jobs/root.ts";
@@ -43,16 +42,8 @@ export async function conduct(
     lock.release();
   }
 
-  if (last.end && !isProjectCheckout(desk, last))
-    await commitDesk(desk, `Record ${last.id}: ${last.end.outcome}`);
+  if (last.end) await commitDesk(desk, `Record ${last.id}: ${last.end.outcome}`);
   return reportRun(desk, last);
-}
-
-/** A Desk at the top of a code repository shares its history, and committing there is for the user to do. */
-function isProjectCheckout(desk: Store, { site }: Root): boolean {
-  const folders = [site?.checkout, ...listProjects(desk).rows.map(({ repository }) => repository)];
-  const top = realpathSync(desk.root);
-  return folders.some((folder) => folder && existsSync(folder) && realpathSync(folder) === top);
 }
 
 function runnerOf(context: Context, desk: Store, root: Root): Runner {

@@ -12,7 +12,7 @@ import type { Work } from "../work.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
 import { rememberCheckout } from "./checkout-watch.ts";
 import type { Try } from "./next-try.ts";
-import { composePrompt } from "./prompt.ts";
+import { composePrompt, handOver } from "./prompt.ts";
 
 /** Records a new attempt and starts its agent. */
 export async function launchAgent(work: Work, next: Try, workspace: Workspace): Promise<void> {
@@ -26,7 +26,7 @@ export async function launchAgent(work: Work, next: Try, workspace: Workspace): 
   }
 
   await workspace.prepare();
-  const [input] = await Promise.all([composePrompt(work, next, adapter), rememberCheckout(work)]);
+  const [prompt] = await Promise.all([composePrompt(work, next, adapter), rememberCheckout(work)]);
 
   work.beginAttempt(name);
   const { folder, job } = work;
@@ -34,6 +34,7 @@ export async function launchAgent(work: Work, next: Try, workspace: Workspace): 
   const env = environmentOf(work, cwd);
   mkdirSync(folder, { recursive: true });
 
+  const input = handOver(prompt, adapter, folder);
   const request = {
     executable: program,
     args,

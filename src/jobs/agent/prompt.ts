@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Adapter } from "../../agents/adapter.ts";
 import { findCheckpoint } from "../../desk/checkpoint.ts";
 import { diffText } from "../../git/changes.ts";
@@ -7,6 +9,8 @@ import { requireSite } from "../root.ts";
 import type { Work } from "../work.ts";
 import type { Try } from "./next-try.ts";
 import { quoted } from "./quoted.ts";
+
+export const LONG_PROMPT_FILE = "prompt.md";
 
 const DIFF_BYTES = 300_000;
 const LISTED_OMISSIONS = 200;
@@ -27,6 +31,15 @@ export async function composePrompt(work: Work, next: Try, adapter: Adapter): Pr
     repair ?? unfinishedWork(work, next),
   ];
   return `${parts.filter(Boolean).join("\n\n")}\n`;
+}
+
+/** What goes to the agent's stdin: the prompt, or where to find one that the runtime would refuse. */
+export function handOver(prompt: string, { longestPrompt = Infinity }: Adapter, folder: string): string {
+  if (prompt.length <= longestPrompt) return prompt;
+
+  const file = join(folder, LONG_PROMPT_FILE);
+  writeFileSync(file, prompt, { mode: 0o600 });
+  return `Your instructions are too long for one message. Read all of this file and do as it says:\n${file}\n`;
 }
 
 function written(work: Work, prompt: Prompt): Promise<string[]> {

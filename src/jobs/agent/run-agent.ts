@@ -12,6 +12,7 @@ import { readAnswer } from "./answer.ts";
 import { reportCheckoutChanges } from "./checkout-watch.ts";
 import { launchAgent } from "./launch.ts";
 import { nextTry } from "./next-try.ts";
+import { LONG_PROMPT_FILE } from "./prompt.ts";
 import { followTurn, type Turn } from "./turn.ts";
 
 /** Runs an agent until it has answered, or no further attempt is worth making. */
@@ -51,7 +52,9 @@ function settle(work: Work, turn: Turn): JobResult | undefined {
 
 /** A repair request is short, but its session still holds the first prompt, which the agent may echo. */
 function promptsGiven({ desk, job }: Work): string {
-  const files = job.attempts.map((_, index) => join(attemptFolder(desk, job.id, index + 1), "input"));
+  const files = job.attempts.flatMap((_, index) =>
+    ["input", LONG_PROMPT_FILE].map((name) => join(attemptFolder(desk, job.id, index + 1), name)),
+  );
   return [...new Set(files.filter(existsSync).map((file) => readFileSync(file, "utf8")))].join("\n");
 }
 
