@@ -51,8 +51,8 @@ test("a run whose runner is killed at every step in turn lands, and pays for not
 
   expect((await runner.finished).json).toMatchObject([{ outcome: "merged", rounds: 1, worktree: null }]);
   expectLandedOnce(world);
-  // The second check is of the merge.
-  expect([world.count("check"), world.count("land")]).toEqual([2, 1]);
+  // The second commit is the one that moved the base, and the second check is of the merge.
+  expect(["commit", "check", "land"].map(world.count)).toEqual([2, 2, 1]);
   await world.waitFor(() => world.processes().length === 0);
 });
 

@@ -31,10 +31,8 @@ export async function followTurn(work: Work): Promise<Turn> {
     isFinished: () => transcript.finished,
     isBusy: () => transcript.usingTool,
     onSilence: (ms) => work.activity(`silent for ${prettyMs(ms, { compact: true })}`),
-    onLine(line) {
-      transcript.read(line);
-      work.activity(transcript.activity ?? "");
-    },
+    onLine: (line) => transcript.read(line),
+    onProgress: () => work.activity(transcript.activity ?? ""),
   });
 
   const record = recordOf(work.job, name, adapter, transcript);

@@ -12,6 +12,8 @@ export interface FollowOptions extends VigilOptions {
   signal: AbortSignal;
   /** Gets every line of stdout from the start, whenever the following begins. */
   onLine?(line: string): void;
+  /** Called after each batch of lines while the program lives. */
+  onProgress?(): void;
 }
 
 const POLL_MS = 40;
@@ -60,6 +62,8 @@ async function awaitEnding(
     if (outputBytes > FLOOD_BYTES) return endAs("flooded");
 
     const readSome = lines?.readMore();
+    if (readSome) options.onProgress?.();
+
     const reason = judge(outputBytes);
     // Output not yet read may show that the program is busy after all.
     if (reason === "lingered" || (reason && !readSome)) return endAs(reason);
