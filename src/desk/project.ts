@@ -84,13 +84,6 @@ export function createProject(desk: Store, project: Project): boolean {
   });
 }
 
-export function updateProject(desk: Store, name: string, change: (project: Project) => Project): Project {
-  return desk.update(PROJECT, projectFile(name), (project) => {
-    if (!project) throw noSuchProject(desk, name);
-    return change(project);
-  });
-}
-
 export function listProjects(desk: Store): Listing<Project> {
   const files = projectFolders(desk).map((folder) => `${folder}/project.yaml`);
   return desk.list(PROJECT, "projects", files, (project) => project);

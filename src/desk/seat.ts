@@ -58,13 +58,6 @@ export function createSeat(desk: Store, seat: Seat): boolean {
   return desk.create(SEAT, seatFile(seat.address), { ...seat, schema: "atdd-workflow/seat/v2" });
 }
 
-export function updateSeat(desk: Store, address: string, change: (seat: Seat) => Seat): Seat {
-  return desk.update(SEAT, seatFile(address), (seat) => {
-    if (!seat) throw noSuchSeat(desk, address);
-    return change(seat);
-  });
-}
-
 export function listSeats(desk: Store, project?: string): Listing<Seat> {
   const files = projectFolders(desk, project).flatMap((folder) =>
     desk.names(`${folder}/seats`).map((local) => `${folder}/seats/${local}/seat.yaml`),

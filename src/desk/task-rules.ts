@@ -61,20 +61,6 @@ export function completeTask(task: Task, actor: string): Task {
   return { ...task, status: "done", blocker: undefined };
 }
 
-export function blockTask(task: Task, actor: string, reason: string): Task {
-  if (actor !== task.assignee && actor !== task.coordinator) {
-    const message = `${actor} is neither the assignee nor the coordinator of ${taskName(task)}.`;
-    throw new Refusal("not-allowed", message, { hint: `Ask ${task.coordinator} to block it.` });
-  }
-  if (isFinished(task)) {
-    throw new Refusal("wrong-status", `Task ${taskName(task)} is ${task.status}, so nothing can block it.`, {
-      hint: openCommand(task),
-    });
-  }
-  requireText(reason, "The reason for a block", "Say what the task is waiting for.");
-  return { ...task, blocker: reason };
-}
-
 function requireAssignee(task: Task, actor: string): void {
   if (actor === task.assignee) return;
   if (task.assignee === undefined) {

@@ -13,7 +13,7 @@ export interface Registration {
 /** The reason that a worktree is locked with while it is being made or removed. */
 export const UNFINISHED = "deskmoot: unfinished";
 
-export async function registrations(repo: string): Promise<Registration[]> {
+async function registrations(repo: string): Promise<Registration[]> {
   const folder = join(await commonDir(repo), "worktrees");
   if (!existsSync(folder)) return [];
 

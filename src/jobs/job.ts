@@ -47,7 +47,7 @@ export function addJob(desk: Store, root: Root, { key, ...spec }: JobSpec): Job 
   return desk.create(JOB, jobFile(job.id), job) ? job : readJob(desk, job.id);
 }
 
-export function findJob(desk: Store, id: string): Job | undefined {
+function findJob(desk: Store, id: string): Job | undefined {
   return id === rootOf(id) ? undefined : desk.find(JOB, jobFile(id));
 }
 

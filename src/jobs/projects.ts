@@ -59,7 +59,7 @@ export async function openKnownProject(
   });
 }
 
-export async function requireRepository(folder: string): Promise<Repository> {
+async function requireRepository(folder: string): Promise<Repository> {
   const repository = existsSync(folder) ? await findRepository(folder) : undefined;
   if (repository) return repository;
   throw new Refusal("no-repository", `${folder} is not inside a Git repository.`, {

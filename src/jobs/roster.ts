@@ -22,7 +22,7 @@ export interface Agent {
 export type AvailableAgent = Agent & { program: string };
 
 /** Strongest first. */
-export function listAgents(desk: Store, env: NodeJS.ProcessEnv): Agent[] {
+function listAgents(desk: Store, env: NodeJS.ProcessEnv): Agent[] {
   return (findPortfolio(desk)?.models ?? []).map((entry) => toAgent(desk, entry, env));
 }
 
