@@ -36,5 +36,7 @@ export const COMMANDS: Entry[] = [
   ),
   lead("job logs", "Print or follow the output of a job or run", () => import("./job/logs.ts")),
   more("job cancel", "Stop a job or run, keeping its work", () => import("./job/cancel.ts")),
+  more("handover", "Check or record what a seat's next agent must know", () => import("./handover.ts")),
+  more("handover show", "Print a seat's handover", () => import("./handover/show.ts")),
   lead("doctor", "Examine Git, the agents and the Desk, and name remedies", () => import("./doctor.ts")),
 ];

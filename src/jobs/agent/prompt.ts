@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Adapter } from "../../agents/adapter.ts";
 import { findCheckpoint } from "../../desk/checkpoint.ts";
+import { findHandover } from "../../desk/handover.ts";
 import { diffText } from "../../git/changes.ts";
 import { filesAtTop, readFileAt } from "../../git/repository.ts";
 import type { Prompt } from "../job-schema.ts";
@@ -26,7 +27,9 @@ export async function composePrompt(work: Work, next: Try, adapter: Adapter): Pr
   const knowsTheWork = followup !== undefined && next.session?.id === followup.session.id;
   const parts = [
     ...(await written(work, knowsTheWork ? followup.prompt : prompt)),
-    ...(next.session ? [] : [...(await repositoryInstructions(work, adapter)), seatCheckpoint(work)]),
+    ...(next.session
+      ? []
+      : [...(await repositoryInstructions(work, adapter)), seatHandover(work), seatCheckpoint(work)]),
     reopened?.instructions && `## Further instructions from the person in charge\n\n${reopened.instructions}`,
     repair ?? unfinishedWork(work, next),
   ];
@@ -72,6 +75,11 @@ async function repositoryInstructions({ job, root }: Work, adapter: Adapter): Pr
     seen.add(text);
     return [`## The repository's instructions for agents (${present[index]})\n\n${quoted(text)}`];
   });
+}
+
+function seatHandover({ desk, job }: Work): string | undefined {
+  const handover = job.seat && job.action === "implement" ? findHandover(desk, job.seat) : undefined;
+  return handover && `## The handover that was left in this seat\n\n${quoted(handover.text)}`;
 }
 
 function seatCheckpoint({ desk, job }: Work): string | undefined {

@@ -1,0 +1,65 @@
+import { resolve } from "node:path";
+import { resolveAddress } from "../desk/aliases.ts";
+import { checkHandover, findHandover, recordHandover } from "../desk/handover.ts";
+import { handoverTemplate } from "../desk/handover-template.ts";
+import { MOST_LINES } from "../desk/handover-text.ts";
+import { readSeat } from "../desk/seat.ts";
+import { readRecordText } from "../store/read.ts";
+import { Refusal, UsageError } from "../store/refusal.ts";
+import { actingAs } from "./actor.ts";
+import { defineCommand } from "./command.ts";
+import type { Context } from "./context.ts";
+import { field } from "./fields.ts";
+
+export default defineCommand({
+  input: {
+    address: field.positional("The seat that is handed over"),
+    file: field.text("The handover's text, or - for stdin", { placeholder: "PATH" }),
+    check: field.flag("Only say whether the file would be recorded"),
+    template: field.flag("Print a handover to fill in, with the right header"),
+  },
+  details:
+    "A seat keeps one handover, beside its checkpoint. It needs the header, the Runtime line and the four " +
+    `sections of the template, at most ${MOST_LINES} lines, and exact ids in place of words such as "latest" ` +
+    'or "that PR". All faults are named together, each with its line.',
+  examples: [
+    "deskmoot handover driver.cart@shop --template > handover.txt",
+    "deskmoot handover driver.cart@shop --check --file handover.txt",
+    "deskmoot handover driver.cart@shop --file handover.txt",
+  ],
+
+  async run({ address, file, check, template }, context) {
+    if (template ? file !== undefined || check : file === undefined) {
+      throw new UsageError("Give either --template, or --file with or without --check.", {
+        hint: "deskmoot handover --help",
+      });
+    }
+
+    const desk = await context.desk();
+    const seat = resolveAddress(desk, address);
+    const record = readSeat(desk, seat);
+    if (file === undefined) {
+      return { seat, template: handoverTemplate(record, findHandover(desk, seat)?.handover_id) };
+    }
+
+    const text = await readText(file, context);
+    if (!check) return recordHandover(desk, actingAs(desk, seat, context), text);
+
+    const { id, supersedes } = checkHandover(desk, seat, text);
+    return { seat, handover_id: id, supersedes, valid: true };
+  },
+
+  text(output, _view, { check }) {
+    if (!output.handover_id) return String(output.template).trimEnd();
+    return `${output.seat}  handover ${output.handover_id}  ${check ? "valid" : "recorded"}`;
+  },
+});
+
+async function readText(file: string, context: Context): Promise<string> {
+  const text = file === "-" ? await context.stdin() : readRecordText(resolve(context.cwd, file));
+  if (text !== undefined) return text.replace(/^\uFEFF/, "");
+
+  throw new Refusal("unreadable-text", `The file ${file} does not exist.`, {
+    hint: "A relative path starts from the current folder.",
+  });
+}

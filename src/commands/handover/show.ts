@@ -1,0 +1,23 @@
+import { resolveAddress } from "../../desk/aliases.ts";
+import { findHandover } from "../../desk/handover.ts";
+import { readSeat } from "../../desk/seat.ts";
+import { Refusal } from "../../store/refusal.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+
+export default defineCommand({
+  input: { address: field.positional("The seat") },
+  examples: ["deskmoot handover show driver.cart@shop"],
+
+  async run({ address }, context) {
+    const desk = await context.desk();
+    const seat = resolveAddress(desk, address);
+    const handover = findHandover(desk, seat);
+    if (handover) return { ...handover, id: handover.handover_id };
+
+    readSeat(desk, seat);
+    throw new Refusal("not-found", `${seat} has no handover.`, { hint: `deskmoot open ${seat}` });
+  },
+
+  text: ({ text }) => text.replace(/\n$/, ""),
+});
