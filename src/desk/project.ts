@@ -54,6 +54,12 @@ export function defaultRoles(trunk: string): Record<"main" | "coordinator" | "dr
   };
 }
 
+/** The branch of the project's primary checkout, as its roles have it. */
+export function trunkOf({ roles }: Project): string {
+  const generic = roles?.coordinator?.address === "coordinator@{project}" ? roles.coordinator : undefined;
+  return (roles?.main ?? generic)?.branch ?? "main";
+}
+
 export function projectFolder(name: string): string {
   return `work/${requireName("project", name)}`;
 }
@@ -84,6 +90,13 @@ export function createProject(desk: Store, project: Project): boolean {
   });
 }
 
+export function updateProject(desk: Store, name: string, change: (project: Project) => Project): Project {
+  return desk.update(PROJECT, projectFile(name), (project) => {
+    if (!project) throw noSuchProject(desk, name);
+    return change(project);
+  });
+}
+
 export function listProjects(desk: Store): Listing<Project> {
   const files = projectFolders(desk).map((folder) => `${folder}/project.yaml`);
   return desk.list(PROJECT, "projects", files, (project) => project);
@@ -91,5 +104,5 @@ export function listProjects(desk: Store): Listing<Project> {
 
 function noSuchProject(desk: Store, name: string): Refusal {
   const known = listProjects(desk).rows.map(({ project }) => project);
-  return noSuch("project", name, known, "deskmoot status");
+  return noSuch("project", name, known, "deskmoot project list");
 }

@@ -1,7 +1,24 @@
 import { resolve } from "node:path";
 import { Refusal } from "../store/refusal.ts";
-import type { Project, Role } from "./project.ts";
+import { defaultRoles, type Project, type Role, trunkOf } from "./project.ts";
 import type { Seat } from "./seat.ts";
+
+/** The project's roles, and the default ones where it does not define those. */
+export function rolesOf(project: Project): Map<string, Role> {
+  return new Map(Object.entries({ ...defaultRoles(trunkOf(project)), ...project.roles }));
+}
+
+/** Whether a role has the default address and branch, and as its worktree the default or none. */
+export function hasDefaultRole(project: Project, name: string): boolean {
+  const role = rolesOf(project).get(name);
+  const usual = new Map(Object.entries(defaultRoles(trunkOf(project)))).get(name);
+  if (!role || !usual) return false;
+  return (
+    role.address === usual.address &&
+    role.branch === usual.branch &&
+    (role.worktree ?? usual.worktree) === usual.worktree
+  );
+}
 
 /** The seat that a role's templates describe for `name`. */
 export function placeSeat(project: Project, roleName: string, role: Role, name: string): Seat {
@@ -16,7 +33,7 @@ export function placeSeat(project: Project, roleName: string, role: Role, name: 
   };
 }
 
-function fillTemplate(template: string, project: Project, name: string): string {
+export function fillTemplate(template: string, project: Project, name: string): string {
   const { repository, worktree_root } = project;
   const values = new Map(Object.entries({ project: project.project, name, repository, worktree_root }));
 
@@ -25,7 +42,7 @@ function fillTemplate(template: string, project: Project, name: string): string 
     if (value !== undefined) return value;
     throw new Refusal("bad-role", `A role of ${project.project} uses ${placeholder}, which has no value.`, {
       hint: values.has(key)
-        ? `Set ${key} in work/${project.project}/project.yaml.`
+        ? `deskmoot project configure ${project.project} --${key.replace("_", "-")} <folder>`
         : "Use {project}, {name}, {repository} or {worktree_root}.",
     });
   });

@@ -58,6 +58,13 @@ export function createSeat(desk: Store, seat: Seat): boolean {
   return desk.create(SEAT, seatFile(seat.address), { ...seat, schema: "atdd-workflow/seat/v2" });
 }
 
+export function updateSeat(desk: Store, address: string, change: (seat: Seat) => Seat): Seat {
+  return desk.update(SEAT, seatFile(address), (seat) => {
+    if (!seat) throw noSuchSeat(desk, address);
+    return change(seat);
+  });
+}
+
 export function listSeats(desk: Store, project?: string): Listing<Seat> {
   const files = projectFolders(desk, project).flatMap((folder) =>
     desk.names(`${folder}/seats`).map((local) => `${folder}/seats/${local}/seat.yaml`),
@@ -67,5 +74,5 @@ export function listSeats(desk: Store, project?: string): Listing<Seat> {
 
 function noSuchSeat(desk: Store, address: string): Refusal {
   const known = listSeats(desk).rows.map((seat) => seat.address);
-  return noSuch("seat", address, known, "deskmoot status");
+  return noSuch("seat", address, known, "deskmoot seat list");
 }

@@ -53,6 +53,6 @@ export async function demolish({ gitDir, path }: Registration): Promise<void> {
 }
 
 /** Resolves symbolic links as Git does, in a path whose end need not exist. */
-function realPath(path: string): string {
+export function realPath(path: string): string {
   return existsSync(path) ? realpathSync.native(path) : join(realPath(dirname(path)), basename(path));
 }
