@@ -1,0 +1,51 @@
+import * as v from "valibot";
+import type { Store } from "../../store/store.ts";
+import { OPERATOR, parseAddress } from "../address.ts";
+import { followAliases } from "../aliases.ts";
+import { projectFolder } from "../project.ts";
+import { listSeats, readSeat } from "../seat.ts";
+import { readSettings } from "../settings.ts";
+
+const GroupSchema = v.looseObject({ members: v.optional(v.array(v.string())), role: v.optional(v.string()) });
+const GROUPS = {
+  noun: "project",
+  schema: v.looseObject({ groups: v.optional(v.record(v.string(), GroupSchema)) }),
+};
+
+export type Resolve = (address: string) => string;
+
+/** Follows today's aliases, which stored addresses may be older than. */
+export function aliasResolver(desk: Store): Resolve {
+  const aliases = readSettings(desk).aliases ?? {};
+  return (address) => followAliases(aliases, address);
+}
+
+/** Refuses an address that has no seat. The operator needs none. */
+export function roleOf(desk: Store, address: string): string {
+  return address === OPERATOR ? "operator" : readSeat(desk, address).role;
+}
+
+/** The seats that addresses, aliases and groups stand for, each once. A group leaves out `sender`. */
+export function expandAddresses(desk: Store, addresses: string[], sender?: string): string[] {
+  const resolve = aliasResolver(desk);
+  const expanded = addresses.map(resolve).flatMap((address) => {
+    const members = groupMembers(desk, address)?.map(resolve);
+    return members?.filter((member) => member !== sender) ?? [address];
+  });
+
+  const seats = [...new Set(expanded)];
+  for (const address of seats) roleOf(desk, address);
+  return seats;
+}
+
+function groupMembers(desk: Store, address: string): string[] | undefined {
+  if (address === OPERATOR) return undefined;
+
+  const { project } = parseAddress(address);
+  const group = desk.find(GROUPS, `${projectFolder(project)}/project.yaml`)?.groups?.[address];
+  if (!group) return undefined;
+  if (group.members) return group.members;
+
+  const holders = listSeats(desk, project).rows.filter((seat) => seat.role === group.role && !seat.retired);
+  return holders.map((seat) => seat.address);
+}

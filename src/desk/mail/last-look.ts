@@ -1,0 +1,47 @@
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import type { Store } from "../../store/store.ts";
+import { readLocal, unlessUnwritable } from "./local-file.ts";
+
+const OWN_COMMIT = /\tcommit(?: \((?:initial|amend)\))?:/;
+
+export interface Look {
+  /** `moved`: Git has pulled, merged or checked out since, and so may have brought mail. */
+  since: "never" | "moved" | "nothing";
+  /** Call when the Desk has been gone through. It records the moment before, so nothing falls between. */
+  finish(): void;
+}
+
+/** What happened since the last look under this name. Git logs a move of HEAD after it wrote the files. */
+export function startLook(desk: Store, name: string): Look {
+  const markFile = desk.local("mail", `${name}.mark`);
+  const log = headLog(resolve(desk.root));
+  const stats = log === undefined ? undefined : statSync(log, { throwIfNoEntry: false });
+  const present = `${stats?.ino ?? 0} ${stats?.size ?? 0}`;
+  const mark = readLocal(markFile);
+
+  const finish = (): void =>
+    unlessUnwritable(() => {
+      mkdirSync(dirname(markFile), { recursive: true });
+      writeFileSync(markFile, present);
+    });
+
+  if (mark === undefined) return { since: "never", finish };
+  if (mark === present || !log || !stats) return { since: "nothing", finish };
+
+  const [inode, size = 0] = mark.split(" ").map(Number);
+  const wasRewritten = size > 0 && (inode !== stats.ino || size > stats.size);
+  const entries = readFileSync(log).subarray(size).toString().split("\n").filter(Boolean);
+  if (wasRewritten || !entries.every((entry) => OWN_COMMIT.test(entry))) return { since: "moved", finish };
+
+  finish();
+  return { since: "nothing", finish };
+}
+
+function headLog(folder: string): string | undefined {
+  const git = join(folder, ".git");
+  if (!existsSync(git)) return folder === dirname(folder) ? undefined : headLog(dirname(folder));
+
+  const pointer = statSync(git).isFile() && readFileSync(git, "utf8").replace("gitdir:", "").trim();
+  return join(pointer ? resolve(folder, pointer) : git, "logs", "HEAD");
+}

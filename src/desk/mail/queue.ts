@@ -1,0 +1,121 @@
+import { existsSync } from "node:fs";
+import type { Store } from "../../store/store.ts";
+import { followAliases } from "../aliases.ts";
+import type { Seat } from "../seat.ts";
+import { readSettings } from "../settings.ts";
+import { Ledger } from "./ledger.ts";
+import { compareAge, compareText } from "./message.ts";
+import { messageFile, type Place } from "./paths.ts";
+import { type Entry, Segments } from "./segments.ts";
+
+const SEGMENT_SIZE = 32;
+
+export type Pending = Place & { created_at: string };
+
+/** Whether the seat's agent watches its queue itself. Every seat has a queue for `inbox`. */
+export function hasNativeQueue(seat: Pick<Seat, "runtime" | "agent">): boolean {
+  return seat.runtime?.wake === "native" || seat.agent === "pi";
+}
+
+/** The messages that were ever queued on this machine, each with its thread. */
+export function queuedHere(desk: Store): Ledger {
+  return new Ledger(desk.local("mail", "queued"));
+}
+
+/** Unread mail, oldest first. It takes no lock, and passes over an entry whose message is not there. */
+export function pendingMail(desk: Store, address: string): Pending[] {
+  return queueEntries(desk, address)
+    .filter((entry) => isStored(desk, entry))
+    .map(({ thread, message, created_at }) => ({ thread, message, created_at }));
+}
+
+export function isStored(desk: Store, place: Place): boolean {
+  return existsSync(desk.path(messageFile(place)));
+}
+
+/** The seat's address, and those that became its aliases and may still have mail. */
+export function addressesOf(desk: Store, address: string): string[] {
+  const aliases = readSettings(desk).aliases ?? {};
+  const resolved = followAliases(aliases, address);
+  const former = Object.keys(aliases).filter(
+    (alias) =>
+      existsSync(desk.path(new Segments(desk, alias).folder)) && followAliases(aliases, alias) === resolved,
+  );
+  return [resolved, ...former];
+}
+
+export function queueEntries(desk: Store, address: string): Entry[] {
+  const segments = addressesOf(desk, address).flatMap((each) => new Segments(desk, each).all());
+  const entries = segments.flatMap((segment) => segment.entries);
+  return [...new Map(entries.map((entry) => [keyOf(entry), entry])).values()].sort(inOrder);
+}
+
+/** Locks are taken in one order by everybody, so no two posts wait for each other. */
+export function withQueues<R>(desk: Store, addresses: string[], work: () => R): R {
+  const [first, ...rest] = addresses.toSorted();
+  if (first === undefined) return work();
+  return desk.locked(new Segments(desk, first).endsFile, () => withQueues(desk, rest, work));
+}
+
+export function lastQueuedAt(desk: Store, address: string): string | undefined {
+  return new Segments(desk, address).tail()?.entries.at(-1)?.created_at;
+}
+
+export function enqueue(desk: Store, address: string, entries: Entry[]): void {
+  const segments = new Segments(desk, address);
+  const waiting = entries.toSorted(inOrder);
+
+  withQueues(desk, [address], () => {
+    for (let first = waiting[0]; first; first = waiting[0]) {
+      const tail = segments.tail();
+      if (tail && tail.entries.length < SEGMENT_SIZE) {
+        const added = waiting.splice(0, SEGMENT_SIZE - tail.entries.length);
+        segments.write({ ...tail, entries: [...tail.entries, ...added].sort(inOrder) });
+      } else {
+        let name = `S-${first.message}`;
+        // A segment outlives the entry that it is named for, which may then be queued again.
+        while (segments.find(name)) name += "_";
+        segments.append({ name, entries: waiting.splice(0, SEGMENT_SIZE) }, tail);
+      }
+    }
+  });
+}
+
+/** For the entry that was just queued, under the same hold of the lock. */
+export function publish(desk: Store, address: string, place: Place): void {
+  const segments = new Segments(desk, address);
+  const tail = segments.tail();
+  if (!tail) return;
+
+  const mark = (entry: Entry): Entry =>
+    keyOf(entry) === keyOf(place) ? { ...entry, published: true } : entry;
+  segments.write({ ...tail, entries: tail.entries.map(mark) });
+}
+
+export function dequeue(desk: Store, address: string, places: Place[]): void {
+  if (places.length === 0) return;
+  const leaving = new Set(places.map(keyOf));
+
+  for (const each of addressesOf(desk, address)) {
+    const segments = new Segments(desk, each);
+    withQueues(desk, [each], () => {
+      for (const { name } of segments.all().sort((a, b) => inOrder(a.entries[0], b.entries[0]))) {
+        // Read again, as removing a neighbour changes its link.
+        const segment = segments.find(name);
+        if (!segment) continue;
+
+        const entries = segment.entries.filter((entry) => !leaving.has(keyOf(entry)));
+        if (entries.length === 0) segments.remove(segment);
+        else if (entries.length < segment.entries.length) segments.write({ ...segment, entries });
+      }
+    });
+  }
+}
+
+function keyOf({ thread, message }: Place): string {
+  return `${thread}/${message}`;
+}
+
+function inOrder(a: Entry | undefined, b: Entry | undefined): number {
+  return a && b ? compareAge(a, b) || compareText(a.message, b.message) : 0;
+}

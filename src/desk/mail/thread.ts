@@ -1,0 +1,100 @@
+import { existsSync } from "node:fs";
+import * as v from "valibot";
+import { Refusal } from "../../store/refusal.ts";
+import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import { noSuch } from "../missing.ts";
+import { aliasResolver, expandAddresses } from "./addressees.ts";
+import { mailId } from "./ids.ts";
+import { startLook } from "./last-look.ts";
+import { threadFile, threadIds } from "./paths.ts";
+
+const LONGEST_SUBJECT = 1000;
+
+const ThreadSchema = v.looseObject({
+  schema: v.optional(v.literal("atdd-workflow/thread/v1")),
+  id: v.string(),
+  participants: v.array(v.string()),
+  subject: v.string(),
+  state: v.optional(v.picklist(["open", "closed"]), "open"),
+  task: v.optional(v.string()),
+  summary: v.optional(v.string()),
+});
+
+export type Thread = v.InferOutput<typeof ThreadSchema>;
+
+const THREAD: RecordKind<Thread> = { noun: "thread", schema: ThreadSchema };
+
+interface Opening {
+  /** If a thread of this id exists, it is returned as it is. */
+  id?: string;
+  participants: string[];
+  subject: string;
+  /** `<project>/<id>` */
+  task?: string;
+}
+
+export function startThread(desk: Store, { id, participants, subject, task }: Opening): Thread {
+  requireSubject(subject);
+  const thread: Thread = {
+    schema: "atdd-workflow/thread/v1",
+    id: id ?? mailId("T", subject),
+    participants: expandAddresses(desk, participants),
+    subject,
+    state: "open",
+    task,
+  };
+  if (thread.participants.length < 2) {
+    throw new Refusal("too-few-participants", "A thread needs two or more different participants.", {
+      hint: "Name them all, yourself too: --with main@shop,driver.cart@shop",
+    });
+  }
+
+  // A Desk's first thread: there is no older mail, so whatever Git brings later is news.
+  if (!existsSync(desk.path("threads"))) startLook(desk, "queued").finish();
+  return desk.create(THREAD, threadFile(thread.id), thread) ? thread : readThread(desk, thread.id);
+}
+
+function requireSubject(subject: string): void {
+  if (subject.trim() !== "" && subject.length <= LONGEST_SUBJECT) return;
+  throw new Refusal("bad-subject", `A subject needs from 1 to ${LONGEST_SUBJECT} characters.`, {
+    hint: "Name the topic in a line, and post the rest as a message.",
+  });
+}
+
+export function addParticipants(desk: Store, id: string, addresses: string[]): Thread {
+  const newcomers = expandAddresses(desk, addresses);
+  const resolve = aliasResolver(desk);
+
+  return desk.update(THREAD, threadFile(id), (thread) => {
+    if (!thread) throw noSuchThread(desk, id);
+
+    const present = thread.participants.map(resolve);
+    const added = newcomers.filter((address) => !present.includes(address));
+    return added.length === 0 ? thread : { ...thread, participants: [...thread.participants, ...added] };
+  });
+}
+
+/** The folder's name is the id, even where a copied file says otherwise. */
+export function findThread(desk: Store, id: string): Thread | undefined {
+  const thread = desk.find(THREAD, threadFile(id));
+  return thread && { ...thread, id };
+}
+
+export function readThread(desk: Store, id: string): Thread {
+  const thread = findThread(desk, id);
+  if (!thread) throw noSuchThread(desk, id);
+  return thread;
+}
+
+export function listThreads(desk: Store): Listing<Thread> {
+  const files = threadIds(desk).map(threadFile);
+  return desk.list(THREAD, "threads", files, (thread, file) => ({
+    ...thread,
+    id: file.split("/")[1] ?? thread.id,
+  }));
+}
+
+function noSuchThread(desk: Store, id: string): Refusal {
+  const others = threadIds(desk).filter((other) => other !== id);
+  return noSuch("thread", id, others, "deskmoot thread list");
+}
