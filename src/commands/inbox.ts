@@ -1,0 +1,126 @@
+import { OPERATOR } from "../desk/address.ts";
+import { resolveAddress } from "../desk/aliases.ts";
+import { roleOf } from "../desk/mail/addressees.ts";
+import { queueArrivals } from "../desk/mail/arrivals.ts";
+import { dequeue, queueEntries } from "../desk/mail/queue.ts";
+import { dropDangling, type Letter, readUnread } from "../desk/mail/unread.ts";
+import { watchQueue } from "../desk/mail/watch.ts";
+import { acquireLock } from "../store/lock.ts";
+import { Refusal, UsageError } from "../store/refusal.ts";
+import type { Listing, Store } from "../store/store.ts";
+import { actingAs } from "./actor.ts";
+import { defineCommand } from "./command.ts";
+import type { Context } from "./context.ts";
+import { field } from "./fields.ts";
+import { letterText } from "./message/letters.ts";
+import { warnOfFaults } from "./view/faults.ts";
+
+type Faults = Listing<unknown>["faults"];
+type Row = Letter & { inbox: string };
+
+interface Reading {
+  desk: Store;
+  address: string;
+  context: Context;
+  warn(faults: Faults): void;
+}
+
+export default defineCommand({
+  input: {
+    address: field.optionalPositional(`Whose mail; by default ATDD_WORKFLOW_SEAT, else ${OPERATOR}`),
+    wait: field.flag("If there is none, wait until mail comes"),
+    timeout: field.duration("With --wait, give up after this long and exit 1"),
+    peek: field.flag("Leave the mail pending"),
+    rescan: field.flag("First search the threads for mail that came by other means than Git"),
+  },
+  examples: ["deskmoot inbox driver.cart@shop", "deskmoot inbox --wait --timeout 10m"],
+  details:
+    "Prints pending mail, oldest first, and takes it off the queue only once it is written out. " +
+    "A seat that looks into another's inbox leaves the mail pending. With --json, it prints one array.",
+
+  // A stream, because only a stream goes on after its output has been written.
+  async *stream({ wait, timeout, peek, rescan, ...input }, context): AsyncIterable<Row[]> {
+    if (timeout !== undefined && !wait) throw new UsageError("--timeout needs --wait.");
+
+    const desk = await context.desk();
+    const own = context.env.ATDD_WORKFLOW_SEAT || undefined;
+    const address = actingAs(desk, input.address ?? own ?? OPERATOR, context);
+    roleOf(desk, address);
+
+    const isGuest = own !== undefined && resolveAddress(desk, own) !== address;
+    if (isGuest && !peek) context.note(`You are ${own}, so the mail of ${address} stays pending.`);
+
+    const reading = { desk, address, context, warn: warnOnce(context) };
+    const giveUpAt = process.uptime() * 1000 + (timeout ?? Number.POSITIVE_INFINITY);
+    const watch = wait ? watchQueue(desk, address) : undefined;
+    try {
+      for (let force = rescan; ; force = false) {
+        catchUp(reading, force);
+        if (yield* peek || isGuest ? show(reading) : take(reading)) return;
+        if (!watch) return yield [];
+
+        const left = giveUpAt - process.uptime() * 1000;
+        if (left <= 0) throw noMail(address);
+        await watch.changed(left);
+      }
+    } finally {
+      watch?.close();
+    }
+  },
+
+  text: (rows, view) => rows.map((row) => letterText(row, row.inbox, view)).join("\n") || "No mail.\n",
+});
+
+function catchUp({ desk, warn }: Reading, force: boolean): void {
+  try {
+    warn(queueArrivals(desk, { force }));
+  } catch (error) {
+    // A read-only Desk still shows what is queued.
+    if (!(error instanceof Refusal && error.code === "read-only")) throw error;
+  }
+}
+
+/** Gives what it showed, or nothing if there was no mail. */
+function* show({ desk, address, context, warn }: Reading): Generator<Row[], Letter[] | undefined> {
+  const { rows, faults, left } = readUnread(desk, address);
+  warn(faults);
+  if (rows.length === 0) return undefined;
+
+  yield rows.map((letter) => ({ ...letter, inbox: address }));
+  if (left > 0) context.note(`${left} more are pending: deskmoot inbox ${address}`);
+  return rows;
+}
+
+async function* take(reading: Reading): AsyncGenerator<Row[], Letter[] | undefined> {
+  const { desk, address, warn } = reading;
+  if (queueEntries(desk, address).length === 0) return undefined;
+
+  // Not the queue's lock: two readers must not get the same mail, but a slow one must not hold up a post.
+  const lock = await acquireLock(desk.local("locks", "inbox", `${encodeURIComponent(address)}.lock`));
+  try {
+    warn(dropDangling(desk, address));
+    const shown = yield* show(reading);
+    const places = shown?.map(({ thread, message }) => ({ thread: thread.id, message: message.id }));
+    dequeue(desk, address, places ?? []);
+    return shown;
+  } finally {
+    lock.release();
+  }
+}
+
+function warnOnce(context: Context): (faults: Faults) => void {
+  const named = new Set<string>();
+  return (faults) => {
+    warnOfFaults(
+      context,
+      faults.filter(({ file }) => !named.has(file)),
+    );
+    for (const { file } of faults) named.add(file);
+  };
+}
+
+function noMail(address: string): Refusal {
+  return new Refusal("timeout", `No mail came for ${address} in time.`, {
+    hint: `deskmoot inbox ${address} --wait`,
+  });
+}

@@ -1,0 +1,58 @@
+import { BODY_LIMIT_BYTES } from "../desk/mail/message.ts";
+import { postMessage } from "../desk/mail/post.ts";
+import { parseAuthorization } from "../desk/transfer-authorization.ts";
+import { UsageError } from "../store/refusal.ts";
+import { actingAs } from "./actor.ts";
+import { defineCommand } from "./command.ts";
+import { field } from "./fields.ts";
+import { labelField, senderField, threadField } from "./message/fields.ts";
+import { afterStoring } from "./message/stored.ts";
+
+export default defineCommand({
+  input: {
+    thread: threadField,
+    from: senderField,
+    to: field.list("Participants or groups; by default all, which is everyone else in the thread", {
+      commas: true,
+      placeholder: "ADDRESS",
+    }),
+    body: field.longText("The message, of at most 1 MB", { maxBytes: BODY_LIMIT_BYTES }),
+    label: labelField,
+    expectsResult: field.flag("Keep it outstanding until every recipient has posted a result"),
+    taskTransferAuthorization: field.text("The operator's consent to one exact task transfer", {
+      placeholder: "JSON",
+    }),
+  },
+  examples: [
+    "deskmoot post T-20261010T122049Z-cart_7e5e12ab --from main@shop --to driver.cart@shop --expects-result --body 'Fix the totals.'",
+  ],
+
+  async run({ thread, from, to, label, expectsResult, ...input }, context) {
+    const json = input.taskTransferAuthorization;
+    const authorization = json === undefined ? undefined : parseAuthorization(json);
+    const body =
+      input.body ??
+      (authorization && `${authorization.project}/${authorization.task} may go to ${authorization.to}.`);
+    if (body === undefined) throw new UsageError("Missing --body.");
+
+    const desk = await context.desk();
+    const message = postMessage(desk, {
+      thread,
+      from: actingAs(desk, from, context),
+      to: addressees(to),
+      label,
+      body,
+      expectsResult,
+      authorization,
+    });
+    return afterStoring(desk, context, thread, message);
+  },
+
+  text: ({ id }) => id,
+});
+
+function addressees(to: string[]): string[] | "all" {
+  if (to.every((address) => address === "all")) return "all";
+  if (to.includes("all")) throw new UsageError("--to takes either all or addresses, not both.");
+  return to;
+}

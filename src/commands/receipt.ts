@@ -1,0 +1,35 @@
+import { BODY_LIMIT_BYTES } from "../desk/mail/message.ts";
+import { postReply } from "../desk/mail/post.ts";
+import { actingAs } from "./actor.ts";
+import { defineCommand } from "./command.ts";
+import { field } from "./fields.ts";
+import { labelField, senderField, threadField } from "./message/fields.ts";
+import { afterStoring } from "./message/stored.ts";
+
+export default defineCommand({
+  input: {
+    thread: threadField,
+    message: field.positional("The message that you received"),
+    from: senderField,
+    body: field.longText("Words to go with it", { maxBytes: BODY_LIMIT_BYTES }),
+    label: labelField,
+  },
+  examples: [
+    "deskmoot receipt T-20261010T122049Z-cart_7e5e12ab M-20261010T122105Z-message_0c41d9e2 --from driver.cart@shop",
+  ],
+  details: "A receipt goes to the sender alone. It settles no request, and takes no reply.",
+
+  async run(input, context) {
+    const desk = await context.desk();
+    const from = actingAs(desk, input.from, context);
+    const body = input.body ?? `Received ${input.message}.`;
+    return afterStoring(
+      desk,
+      context,
+      input.thread,
+      postReply(desk, { ...input, kind: "receipt", from, body }),
+    );
+  },
+
+  text: ({ id }) => id,
+});

@@ -1,0 +1,29 @@
+import { BODY_LIMIT_BYTES } from "../desk/mail/message.ts";
+import { postReply } from "../desk/mail/post.ts";
+import { actingAs } from "./actor.ts";
+import { defineCommand } from "./command.ts";
+import { field } from "./fields.ts";
+import { labelField, senderField, threadField } from "./message/fields.ts";
+import { afterStoring } from "./message/stored.ts";
+
+export default defineCommand({
+  input: {
+    thread: threadField,
+    message: field.positional("The message that expects a result"),
+    from: senderField,
+    body: field.longText("The result, of at most 1 MB", { required: true, maxBytes: BODY_LIMIT_BYTES }),
+    label: labelField,
+  },
+  examples: [
+    "deskmoot result T-20261010T122049Z-cart_7e5e12ab M-20261010T122105Z-message_0c41d9e2 --from driver.cart@shop --body 'CI run 42'",
+  ],
+  details: "A result goes to the sender alone, and settles what this seat owed for the request.",
+
+  async run(input, context) {
+    const desk = await context.desk();
+    const from = actingAs(desk, input.from, context);
+    return afterStoring(desk, context, input.thread, postReply(desk, { ...input, kind: "result", from }));
+  },
+
+  text: ({ id }) => id,
+});

@@ -1,0 +1,20 @@
+import { threadMessages } from "../../desk/mail/message.ts";
+import { readThread } from "../../desk/mail/thread.ts";
+import { defineCommand } from "../command.ts";
+import { threadField } from "../message/fields.ts";
+import { warnOfFaults } from "../view/faults.ts";
+
+export default defineCommand({
+  input: { thread: threadField },
+  examples: ["deskmoot thread open T-20261010T122049Z-cart_7e5e12ab"],
+
+  async run(input, context) {
+    const desk = await context.desk();
+    const thread = readThread(desk, input.thread);
+    const { rows, faults } = threadMessages(desk, thread.id);
+    warnOfFaults(context, faults);
+    return { ...thread, messages: rows };
+  },
+
+  text: (thread, view) => view.yaml(thread),
+});

@@ -1,0 +1,27 @@
+import { startThread } from "../../desk/mail/thread.ts";
+import { readTask, taskName } from "../../desk/task.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+
+export default defineCommand({
+  input: {
+    with: field.list("Two or more seats or groups, yourself among them", {
+      required: true,
+      commas: true,
+      placeholder: "ADDRESS",
+    }),
+    subject: field.text("What it is about; its words go into the thread's id", { required: true }),
+    task: field.taskOption("The task that it belongs to"),
+  },
+  examples: [
+    "deskmoot thread start --with main@shop,driver.cart@shop --subject 'Cart totals' --task shop/cart",
+  ],
+
+  async run(input, context) {
+    const desk = await context.desk();
+    const task = input.task && taskName(readTask(desk, input.task.project, input.task.id));
+    return startThread(desk, { participants: input.with, subject: input.subject, task });
+  },
+
+  text: ({ id }) => id,
+});

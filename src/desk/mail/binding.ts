@@ -1,0 +1,46 @@
+import { now } from "../../store/names.ts";
+import { Refusal, UsageError } from "../../store/refusal.ts";
+import type { Seat } from "../seat.ts";
+
+interface Binding {
+  application?: string;
+  pane?: string;
+  session?: string;
+  agent?: string;
+  worktree?: string;
+  wake?: "host" | "native";
+}
+
+/** Records where the seat's agent is and how it learns of mail. What the binding leaves out stays. */
+export function bindSeat(seat: Seat, binding: Binding, deskApplication: string): Seat {
+  const { pane, session, wake } = binding;
+  if (Object.values(binding).some((value) => value?.trim() === "")) {
+    throw new UsageError("No value of a binding can be empty.");
+  }
+  if (pane === undefined && (wake === undefined || session !== undefined)) {
+    throw new UsageError("Missing --address.", { hint: "Only --wake can be set without a pane." });
+  }
+  if (seat.retired) {
+    throw new Refusal("retired", `${seat.address} is retired.`, { hint: "deskmoot seat list" });
+  }
+
+  const kept = pane === undefined ? seat.runtime?.application : undefined;
+  const application = binding.application ?? kept ?? deskApplication;
+  if (session !== undefined && application !== "herdr") {
+    throw new UsageError(`--session is for herdr, not ${application}.`);
+  }
+
+  const added = pane === undefined ? {} : { [application]: session === undefined ? pane : { session, pane } };
+  return {
+    ...seat,
+    agent: binding.agent ?? seat.agent,
+    worktree: binding.worktree ?? seat.worktree,
+    runtime: {
+      ...seat.runtime,
+      application,
+      addresses: { ...seat.runtime?.addresses, ...added },
+      attached_at: now(),
+      wake: wake ?? seat.runtime?.wake,
+    },
+  };
+}
