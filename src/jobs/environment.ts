@@ -6,6 +6,8 @@ import type { Site } from "./root.ts";
 
 export type Environment = Record<string, string>;
 
+type Checkouts = Pick<Site, "repository" | "checkout">;
+
 const OURS =
   /^(ATDD_WORKFLOW_.*|DESKMOOT_(JOB|ACTION|ATTEMPT|QUEUE|DETACHED)|TYPESAFE_API_KEY|LINEAR_API_KEY)$/;
 
@@ -22,11 +24,11 @@ const LISTS = /(PATH|DIRS|LIB)$/;
 const HOME_PATHS = /^(HOME|TMPDIR|XDG_.*)$/;
 
 /** For checks, `setup`, `teardown` and commit hooks: no Desk, no seat, and no path into the user's checkout. */
-export function commandEnvironment(env: NodeJS.ProcessEnv, site: Site | undefined): Environment {
+export function commandEnvironment(env: NodeJS.ProcessEnv, site: Checkouts | undefined): Environment {
   return awayFromCheckout(inherited(env), site, (name) => !HOME_PATHS.test(name));
 }
 
-export function agentEnvironment(env: NodeJS.ProcessEnv, site: Site | undefined): Environment {
+export function agentEnvironment(env: NodeJS.ProcessEnv, site: Checkouts | undefined): Environment {
   return awayFromCheckout(inherited(env), site, (name) => CODE_PATHS.test(name));
 }
 
@@ -41,7 +43,7 @@ function inherited(env: NodeJS.ProcessEnv): Environment {
 
 function awayFromCheckout(
   env: Environment,
-  site: Site | undefined,
+  site: Checkouts | undefined,
   applies: (name: string) => boolean,
 ): Environment {
   // A repository that is the home folder holds every tool that the user has.

@@ -1,0 +1,67 @@
+import { readProject } from "../../desk/project.ts";
+import { checkpointFailure, checkpointRetirement, tasksOfSeat } from "../../desk/retirement.ts";
+import { readSeat, type Seat, updateSeat } from "../../desk/seat.ts";
+import type { TaskRow } from "../../desk/task.ts";
+import { vacateWorktree } from "../../jobs/retirement/vacate.ts";
+import { leaseWorktree } from "../../jobs/workspaces/writer.ts";
+import { type Lock, withLock } from "../../store/lock.ts";
+import { digest, now } from "../../store/names.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context } from "../context.ts";
+import { requireIdle } from "../runs/takeover.ts";
+
+interface Retirement {
+  address: string;
+  /** Refuses, or names the task to cite. Asked again before each step that cannot be undone. */
+  admit(seat: Seat, tasks: TaskRow[]): string;
+  /** Runs once the worktree is gone, before the seat is marked. */
+  conclude?(): void;
+}
+
+/** Worktree, checkpoint, task, seat: in this order a kill leaves a sound Desk and a command to repeat. */
+export function retireSeat(context: Context, desk: Store, retirement: Retirement): Promise<Seat> {
+  const { address, admit, conclude } = retirement;
+  const { env, signal } = context;
+
+  async function retire(turn: Lock): Promise<Seat> {
+    const seat = readSeat(desk, address);
+    const project = readProject(desk, seat.project);
+    const tasks = tasksOfSeat(desk, seat);
+    const task = admit(seat, tasks);
+    for (const each of tasks) requireIdle(desk, each);
+
+    const guard = (): string => admit(readSeat(desk, address), tasksOfSeat(desk, seat));
+    const warn = (text: string): void => context.warn(text);
+    const lease = await leaseAtOnce(desk, seat);
+    try {
+      const departure = { desk, project, seat, tasks, env, signal, warn, guard, holds: [turn, lease] };
+      const summary = await vacateWorktree(departure).catch((error: unknown) => {
+        if (error instanceof Refusal) checkpointFailure(desk, address, task, error);
+        throw error;
+      });
+
+      checkpointRetirement(desk, address, guard(), summary);
+      conclude?.();
+      return updateSeat(desk, address, (current) => ({
+        ...current,
+        retired: { task: guard(), completed_at: now(), summary },
+      }));
+    } finally {
+      lease.release();
+    }
+  }
+
+  return withLock(desk.local("locks", "retiring", `${digest(address, 16)}.lock`), retire, signal);
+}
+
+async function leaseAtOnce(desk: Store, { worktree }: Seat): Promise<Lock> {
+  try {
+    return await leaseWorktree(desk, worktree, AbortSignal.abort());
+  } catch (error) {
+    if (!(error instanceof Error) || error.name !== "AbortError") throw error;
+    throw new Refusal("running", `A job is at work in ${worktree}.`, {
+      hint: "Wait for it to end, or find it with `deskmoot job list` and cancel it.",
+    });
+  }
+}

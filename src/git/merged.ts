@@ -1,0 +1,49 @@
+import { git, gitFailure, gitList, tryGit } from "./git.ts";
+import { isAncestor, mergeBase } from "./repository.ts";
+
+/** `commits`: the target's history holds them. `changes`: it holds what they did, as after a squash or rebase. */
+export type Merged = "commits" | "changes";
+
+// Each costs a process. The oldest come first, as a merge mostly follows soon after the fork.
+const MOST_COMMITS_TRIED = 500;
+const MOST_PATHS_NAMED = 200;
+
+/** How the first of `targets` that has all of `head` has it. All are commit ids. */
+export async function mergedInto(repo: string, head: string, targets: string[]): Promise<Merged | undefined> {
+  for (const target of targets) {
+    if (await isAncestor(repo, head, target)) return "commits";
+  }
+  for (const target of targets) {
+    if (await tookChanges(repo, head, target)) return "changes";
+  }
+  return undefined;
+}
+
+/** Later work may have rewritten the same lines, so the target's past counts as well as its tip. */
+async function tookChanges(repo: string, head: string, target: string): Promise<boolean> {
+  const base = await mergeBase(repo, head, target);
+  if (base === undefined) return false;
+
+  const paths = await gitList(repo, ["diff-tree", "-r", "--no-renames", "--name-only", "-z", base, head]);
+  const pathspecs = paths.length > MOST_PATHS_NAMED ? [] : paths.map((path) => `:(top,literal)${path}`);
+  const list = ["rev-list", "--no-commit-header", "--format=%H %T"];
+  const [tip, past] = await Promise.all([
+    git(repo, [...list, "--max-count=1", target, "--"]),
+    git(repo, [...list, "--reverse", "--full-history", target, `^${head}`, "--", ...pathspecs]),
+  ]);
+
+  for (const line of (tip + past).trimEnd().split("\n", MOST_COMMITS_TRIED + 1)) {
+    const [commit = "", tree] = line.split(" ");
+    if ((await mergedTree(repo, commit, head)) === tree) return true;
+  }
+  return false;
+}
+
+/** Undefined where the two conflict, or share no history. */
+async function mergedTree(repo: string, onto: string, head: string): Promise<string | undefined> {
+  const args = ["merge-tree", "--write-tree", "--no-messages", onto, head];
+  const result = await tryGit(repo, args);
+  if (result.status === 0) return result.stdout.trim();
+  if (result.status === 1 || result.stderr.includes("unrelated histories")) return undefined;
+  throw await gitFailure(repo, args, result);
+}

@@ -1,0 +1,47 @@
+import { rmSync } from "node:fs";
+import type { Project } from "../../desk/project.ts";
+import type { Seat } from "../../desk/seat.ts";
+import type { TaskRow } from "../../desk/task.ts";
+import { parseDuration } from "../../store/duration.ts";
+import type { Lock } from "../../store/lock.ts";
+import { randomHex } from "../../store/names.ts";
+import type { Store } from "../../store/store.ts";
+import { DEFAULT_TIMEOUT } from "../limits.ts";
+import { followProcess } from "../process/follow.ts";
+import { type ProcessRequest, startProcess } from "../process/start.ts";
+import { outputTail } from "../process/state.ts";
+
+const KEPT_OUTPUT_BYTES = 4000;
+
+/** A seat that is giving up its worktree. */
+export interface Departure {
+  desk: Store;
+  project: Project;
+  seat: Seat;
+  tasks: TaskRow[];
+  env: NodeJS.ProcessEnv;
+  signal: AbortSignal;
+  /** Programs inherit these, so a repeat of a killed command waits for what that one started. */
+  holds: Lock[];
+  warn(text: string): void;
+  /** Called at the last moment. If it throws, nothing is removed. */
+  guard(): void;
+}
+
+/** Runs a program in the seat's worktree. `failure` completes a sentence that begins with its name. */
+export async function runInWorktree(
+  { desk, seat, signal, holds }: Departure,
+  request: Pick<ProcessRequest, "argv" | "env" | "route">,
+): Promise<{ stdout: string; stderr: string; failure?: string }> {
+  const folder = desk.local("retiring", randomHex(12));
+  startProcess({ ...request, folder, cwd: seat.worktree, holds, timeoutMs: parseDuration(DEFAULT_TIMEOUT) });
+
+  const ending = await followProcess(folder, { signal });
+  const stdout = outputTail(folder, "stdout", KEPT_OUTPUT_BYTES).trim();
+  const stderr = outputTail(folder, "stderr", KEPT_OUTPUT_BYTES).trim();
+  rmSync(folder, { recursive: true, force: true });
+  signal.throwIfAborted();
+
+  if (ending.how !== "exited") return { stdout, stderr, failure: `did not finish (${ending.how})` };
+  return { stdout, stderr, failure: ending.status === 0 ? undefined : `exited ${ending.status}` };
+}

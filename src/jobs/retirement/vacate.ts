@@ -1,0 +1,128 @@
+import { existsSync, realpathSync } from "node:fs";
+import { sep } from "node:path";
+import { listSeats } from "../../desk/seat.ts";
+import { readNote } from "../../git/layout.ts";
+import { withRepositoryLock } from "../../git/locks.ts";
+import { isIntact, isUnfinished, type Registration, registrationAt } from "../../git/registrations.ts";
+import { findRepository, type Repository } from "../../git/repository.ts";
+import { deleteBranch, listWorktrees, removeWorktree } from "../../git/worktrees.ts";
+import { Refusal } from "../../store/refusal.ts";
+import { commandEnvironment } from "../environment.ts";
+import { lastLines } from "../shell.ts";
+import { findAtddBun, finishWorktree } from "./atdd-bun.ts";
+import { requireDelivered } from "./delivered.ts";
+import { type Departure, runInWorktree } from "./departure.ts";
+
+/** Clears away a seat's worktree if nothing is lost by it, and says what was done. The caller holds its lease. */
+export async function vacateWorktree(departure: Departure): Promise<string> {
+  const { worktree, role } = departure.seat;
+  const repository = await repositoryOf(departure);
+  const registration = await registrationAt(repository.primary, worktree);
+
+  if (role === "coordinator" && isSameFolder(worktree, repository.checkout)) {
+    return "Retired as a record only: the seat shared the primary checkout.";
+  }
+  if (registration && isUnfinished(registration)) {
+    await removeWorktree(repository.primary, worktree);
+    return `Removed what a killed command had left of the worktree ${worktree}.`;
+  }
+  if (!existsSync(worktree)) {
+    if (!registration) return `The worktree ${worktree} was gone already. No branch was deleted.`;
+    throw new Refusal("worktree-missing", `${worktree} is missing, but Git still lists it as a worktree.`, {
+      hint: `Put it back or, if it is gone for good, run \`git worktree prune\` in ${repository.primary}.`,
+    });
+  }
+
+  await requireOwnWorktree(departure, repository, registration);
+  return removeDelivered(departure, repository);
+}
+
+async function removeDelivered(departure: Departure, repository: Repository): Promise<string> {
+  const { worktree, branch } = departure.seat;
+  const atddBun = findAtddBun(departure, repository.primary);
+
+  let delivered = await requireDelivered(departure, repository);
+  // A teardown takes time, in which somebody may have gone on working.
+  if (await tearDown(departure, repository)) delivered = await requireDelivered(departure, repository);
+  departure.signal.throwIfAborted();
+  departure.guard();
+
+  if (atddBun) return withRepositoryLock(repository.primary, () => finishWorktree(departure, atddBun));
+
+  await removeWorktree(repository.primary, worktree);
+  const deleted = delivered.branchIsSpare && (await tryDeleteBranch(repository.primary, branch));
+  return `Removed the clean and merged worktree ${worktree}. Its branch ${branch} ${deleted ? "was deleted" : "stays"}.`;
+}
+
+async function repositoryOf({ project, seat }: Departure): Promise<Repository> {
+  const folder = project.repository ?? seat.worktree;
+  const found = existsSync(folder) ? await findRepository(folder) : undefined;
+  const repository = found && !project.repository ? await findRepository(found.primary) : found;
+  if (repository) return repository;
+
+  throw new Refusal("no-repository", `There is no Git repository at ${folder} to ask about the worktree.`, {
+    hint: `deskmoot project configure ${project.project} --repository <folder>`,
+  });
+}
+
+async function requireOwnWorktree(
+  { desk, seat }: Departure,
+  { primary, checkout }: Repository,
+  registration: Registration | undefined,
+): Promise<void> {
+  const keep = (cause: string, hint: string): Refusal =>
+    new Refusal("worktree-kept", `${seat.worktree} cannot be removed: ${cause}.`, { hint });
+
+  if (!registration || !isIntact(registration) || isSameFolder(seat.worktree, checkout)) {
+    throw keep(
+      `it is no linked worktree of ${checkout}`,
+      `Correct the worktree in the record of ${seat.address}.`,
+    );
+  }
+  if (readNote(registration.gitDir, "locked") !== undefined) {
+    throw keep("it is locked", "Run `git worktree unlock .` there, then repeat the command.");
+  }
+
+  // A reviewer's seat only looks into the worktree of the task's driver.
+  const sharer = listSeats(desk).rows.find(
+    ({ address, role, retired, worktree }) =>
+      address !== seat.address && role !== "reviewer" && !retired && isSameFolder(worktree, seat.worktree),
+  );
+  if (sharer) throw keep(`${sharer.address} works there too`, "Give that seat a worktree of its own.");
+
+  // Git's status is silent about a checkout in an ignored folder.
+  const others = [realpathSync(desk.root), ...(await listWorktrees(primary)).map(({ path }) => path)];
+  const inner = others.find((path) => path.startsWith(registration.path + sep) && existsSync(path));
+  if (inner) throw keep(`${inner} lies inside it`, "Move that out, then repeat the command.");
+}
+
+/** Whether there was any to run. As after a landing, one that fails is reported and keeps nothing. */
+async function tearDown(departure: Departure, { primary, checkout }: Repository): Promise<boolean> {
+  const ofRun = departure.tasks.findLast(({ run }) => run?.teardown)?.run?.teardown;
+  const commands = ofRun ?? departure.project.teardown ?? [];
+  const env = commandEnvironment(departure.env, { repository: primary, checkout });
+
+  for (const command of commands) {
+    const argv = ["sh", "-c", command];
+    const { failure, stdout } = await runInWorktree(departure, { argv, env, route: "merged" });
+    if (!failure) continue;
+    departure.warn(`The teardown \`${command}\` ${failure}.\n${lastLines(stdout)}`.trimEnd());
+    break;
+  }
+  return commands.length > 0;
+}
+
+/** Git keeps a branch that is checked out somewhere else. */
+async function tryDeleteBranch(repo: string, branch: string): Promise<boolean> {
+  try {
+    await deleteBranch(repo, branch);
+    return true;
+  } catch (error) {
+    if (error instanceof Refusal) return false;
+    throw error;
+  }
+}
+
+function isSameFolder(a: string, b: string): boolean {
+  return existsSync(a) && existsSync(b) && realpathSync(a) === realpathSync(b);
+}
