@@ -17,6 +17,7 @@ import { conduct } from "./runs/conduct.ts";
 import { policyFields, policyFlags } from "./runs/policy-fields.ts";
 import { runExitStatus, runSummary } from "./runs/summary.ts";
 import { requireIdle, takeOver } from "./runs/takeover.ts";
+import { inVacantWorktree } from "./runs/vacancy.ts";
 
 const GOAL_BYTES = 2 * 1024 * 1024;
 
@@ -58,8 +59,11 @@ export default defineCommand({
     const request = { ...subject, flags: policyFlags(given), merge: given.merge, workflow: given.workflow };
 
     const plan = await planDelivery(desk, request, context.env);
-    await announce(desk, plan, request, context);
-    return conduct(context, desk, await takeOver(context, desk, request.task, plan.spec), given);
+    const held = await inVacantWorktree(desk, request, plan.spec.options, async () => {
+      await announce(desk, plan, request, context);
+      return takeOver(context, desk, request.task, plan.spec);
+    });
+    return conduct(context, desk, held, given);
   },
   text: runSummary,
   exitStatus: runExitStatus,

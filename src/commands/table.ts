@@ -32,7 +32,11 @@ export const COMMANDS: Entry[] = [
   more("task import", "Record a task as done elsewhere, with its proof", () => import("./task/import.ts")),
   more("task assign", "Give a task to a seat, or dispatch it at once", () => import("./task/assign.ts")),
   more("task acknowledge", "Confirm that a dispatch has arrived", () => import("./task/acknowledge.ts")),
-  more("task observe-assignment", "Alert an assignee who has not acknowledged or started", () => import("./task/observe-assignment.ts")),
+  more(
+    "task observe-assignment",
+    "Alert an assignee who has not acknowledged or started",
+    () => import("./task/observe-assignment.ts"),
+  ),
   more("task start", "Begin work on a task", () => import("./task/start.ts")),
   more("task prove", "Record the proof of a criterion, or run it", () => import("./task/prove.ts")),
   more("task review", "Submit a proven task to its coordinator", () => import("./task/review.ts")),

@@ -2,6 +2,7 @@ import { Refusal } from "../store/refusal.ts";
 import type { ReviewAttempt } from "./reviews.ts";
 import type { Seat } from "./seat.ts";
 import { isFinished, type Task, taskName } from "./task.ts";
+import { unblockCommand } from "./task-rules.ts";
 
 /** What a task's branch holds, and what its policy asks of it. */
 export interface Candidate {
@@ -63,7 +64,9 @@ function standing({ task, seat }: Evidence): Obstacle[] {
   if (seat?.retired)
     return [{ code: "retired", message: `${seat.address}, the seat of ${name}, is retired.`, hint: open }];
   if (task.blocker)
-    return [{ code: "blocked", message: `Task ${name} is blocked: ${task.blocker}`, hint: open }];
+    return [
+      { code: "blocked", message: `Task ${name} is blocked: ${task.blocker}`, hint: unblockCommand(task) },
+    ];
   return [];
 }
 

@@ -25,6 +25,6 @@ export function proveByChecks(task: Task, actor: string): Task {
 
   return task.done_when.reduce((proven, criterion, index) => {
     const typed = criterion.proof?.split(OURS)[0]?.trimEnd();
-    return proveCriterion(proven, actor, index + 1, typed ? `${typed}\n${proof}` : proof);
+    return proveCriterion(proven, actor, index + 1, typed ? `${typed}\n${proof}` : proof, criterion.run);
   }, task);
 }

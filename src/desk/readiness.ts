@@ -1,20 +1,26 @@
-import { isFinished, type Task, taskName } from "./task.ts";
+import { isFinished, type Task } from "./task.ts";
 
-type Standing = Pick<Task, "project" | "id" | "status" | "depends_on" | "blocker" | "discarded">;
+type Standing = Pick<Task, "status" | "depends_on" | "blocker" | "discarded">;
 
-/** Tasks under their full ids, `<project>/<id>`. */
-export type TasksById = ReadonlyMap<string, Pick<Task, "status">>;
+/** The tasks of one project, under their bare ids. */
+type TasksById = ReadonlyMap<string, Pick<Task, "status">>;
 
-export function indexTasks(tasks: Pick<Task, "project" | "id" | "status">[]): TasksById {
-  return new Map(tasks.map((task) => [taskName(task), task]));
+export function indexByProject<T extends Pick<Task, "project" | "id">>(
+  tasks: T[],
+): Map<string, Map<string, T>> {
+  const byProject = new Map<string, Map<string, T>>();
+  for (const task of tasks) {
+    byProject.set(task.project, (byProject.get(task.project) ?? new Map()).set(task.id, task));
+  }
+  return byProject;
 }
 
-/** The bare ids of the dependencies that are not finished. One that is missing counts as unfinished. */
+/** The ids of the dependencies that are not finished. One that is missing counts as unfinished. */
 export function waitingFor(task: Standing, byId: TasksById): string[] {
   if (isFinished(task)) return [];
 
   return (task.depends_on ?? []).filter((id) => {
-    const dependency = byId.get(taskName({ project: task.project, id }));
+    const dependency = byId.get(id);
     return !dependency || !isFinished(dependency);
   });
 }

@@ -6,7 +6,7 @@ import { type Checkpoint, writeCheckpoint } from "./checkpoint.ts";
 import { proveByChecks, withChecks } from "./proof.ts";
 import { addReview, type ReviewAttempt } from "./reviews.ts";
 import { createSeat, SeatSchema } from "./seat.ts";
-import { createTask, findTask, isFinished, type Task, taskName, updateTask } from "./task.ts";
+import { createTask, isFinished, readDependencies, type Task, taskName, updateTask } from "./task.ts";
 import { assignTask, completeTask, returnTask, startTask, submitForReview } from "./task-rules.ts";
 import { type CheckRecord, RunSchema, StoredTaskSchema } from "./task-schema.ts";
 
@@ -110,8 +110,7 @@ function claim(desk: Store, { project, id, root }: RunOnTask, change: Claim): vo
   updateTask(desk, project, id, (current) => {
     if (current.run?.root !== change.replaces) requireHolder(current, root);
 
-    const dependencies = (current.depends_on ?? []).flatMap((other) => findTask(desk, project, other) ?? []);
-    const started = takeUp(current, change.assignee, dependencies);
+    const started = takeUp(current, change.assignee, readDependencies(desk, current));
     return { ...started, run: { ...change.run, root }, discarded: undefined };
   });
 }
@@ -130,7 +129,7 @@ export function requireHolder(task: Task, root: string | undefined): void {
   });
 }
 
-function requireUnfinished(task: Task): void {
+export function requireUnfinished(task: Task): void {
   if (!isFinished(task)) return;
   throw new Refusal("finished", `Task ${taskName(task)} is ${task.status} already.`, {
     hint: 'Start further work as a new task: deskmoot run "<goal>"',

@@ -5,7 +5,12 @@ import { PolicySchema } from "./project.ts";
 const text = v.string();
 const optionalText = v.optional(text);
 
-export const CriterionSchema = v.looseObject({ text, proof: optionalText });
+/** What `task prove --run` saw. It ran in the assignee's worktree, so the gate does not count it. */
+const ProofRunSchema = v.looseObject({ command: text, commit: text, exit_status: v.number(), log: text });
+
+export const CriterionSchema = v.looseObject({ text, proof: optionalText, run: v.optional(ProofRunSchema) });
+
+export const STATUSES = ["todo", "in_progress", "review", "done", "superseded", "rejected"] as const;
 
 const TransferSchema = v.looseObject({
   from: text,
@@ -24,6 +29,8 @@ const DispatchSchema = v.looseObject({
   mutation_boundary: text,
   assignee: text,
   status: v.literal("dispatched"),
+  /** Set from the assignment until its message is stored. */
+  unsent: v.optional(v.literal(true)),
   acknowledgement: v.optional(v.looseObject({ dispatch: text, by: text, acknowledged_at: text })),
   start: v.optional(v.looseObject({ by: text, transitioned_at: text })),
   alerts: v.optional(v.record(text, v.looseObject({ key: text, message: text, observed_at: text }))),
@@ -33,6 +40,8 @@ const DispatchSchema = v.looseObject({
 export const RunSchema = v.looseObject({
   root: text,
   target: text,
+  /** The branch of `governed_base` when `target` was chosen. */
+  governed_branch: optionalText,
   agent: optionalText,
   timeout: v.optional(DurationSchema),
   autonomy: v.optional(v.literal("full")),
@@ -51,7 +60,7 @@ const CheckSchema = v.looseObject({
 export const StoredTaskSchema = v.looseObject({
   schema: v.optional(v.literal("atdd-workflow/task/v1")),
   title: text,
-  status: v.picklist(["todo", "in_progress", "review", "done", "superseded", "rejected"]),
+  status: v.picklist(STATUSES),
   coordinator: text,
   assignee: optionalText,
   body: optionalText,
@@ -70,5 +79,8 @@ export const StoredTaskSchema = v.looseObject({
 });
 
 export type StoredTask = v.InferOutput<typeof StoredTaskSchema>;
+export type Criterion = v.InferOutput<typeof CriterionSchema>;
+export type ProofRun = v.InferOutput<typeof ProofRunSchema>;
+export type Dispatch = v.InferOutput<typeof DispatchSchema>;
 export type TaskRun = v.InferOutput<typeof RunSchema>;
 export type CheckRecord = v.InferOutput<typeof CheckSchema>;

@@ -72,6 +72,16 @@ export function updateTask(desk: Store, project: string, id: string, change: (ta
   return { ...saved, project, id };
 }
 
+/** Holds the task's lock across several synchronous steps, which may update it. */
+export function withTaskLock<R>(desk: Store, project: string, id: string, work: () => R): R {
+  return desk.locked(taskFile(project, id), work);
+}
+
+/** Those that are on file. */
+export function readDependencies(desk: Store, task: Task): Task[] {
+  return (task.depends_on ?? []).flatMap((id) => findTask(desk, task.project, id) ?? []);
+}
+
 export function listTasks(desk: Store, project?: string): Listing<TaskRow> {
   const files = projectFolders(desk, project).flatMap((folder) =>
     taskIds(desk, folder).map((id) => `${folder}/tasks/${id}.yaml`),

@@ -40,7 +40,10 @@ export function startShell(work: Work, folder: string, { command, cwd, holds }: 
 }
 
 /** Gives nothing if the command was interrupted or lost, and so said nothing about the code. */
-export async function awaitShell(work: Work, folder: string): Promise<ShellResult | undefined> {
+export async function awaitShell(
+  work: Pick<Work, "signal">,
+  folder: string,
+): Promise<ShellResult | undefined> {
   const ending = await followProcess(folder, { signal: work.signal });
   trimOutput(folder);
   work.signal.throwIfAborted();

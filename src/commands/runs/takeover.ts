@@ -1,4 +1,4 @@
-import { type Task, taskName } from "../../desk/task.ts";
+import { type Task, type TaskRow, taskName } from "../../desk/task.ts";
 import { cancelRoot, hasLiveProcess, rootState } from "../../jobs/control.ts";
 import { readJobs } from "../../jobs/job.ts";
 import { findRoot, type RootSpec, rootLockFile } from "../../jobs/root.ts";
@@ -9,7 +9,7 @@ import type { Context } from "../context.ts";
 import { beginRoot, type HeldRoot } from "./conduct.ts";
 
 /** Refuses while the task's last run still has a runner or an agent at work. */
-export function requireIdle(desk: Store, task: Task): void {
+export function requireIdle(desk: Store, task: TaskRow): void {
   const last = task.run && findRoot(desk, task.run.root);
   if (!last) return;
 
@@ -37,7 +37,7 @@ export async function takeOver(context: Context, desk: Store, task: Task, spec: 
   }
 }
 
-function stillRunning(task: Task, root: string): Refusal {
+function stillRunning(task: TaskRow, root: string): Refusal {
   return new Refusal("running", `Task ${taskName(task)} is being run already.`, {
     hint: `Watch it with \`deskmoot job logs ${root} --follow\`, or stop it with \`deskmoot job cancel ${root}\`.`,
   });

@@ -1,5 +1,9 @@
+import { resolveAddress } from "../../desk/aliases.ts";
 import { readProject } from "../../desk/project.ts";
-import { isFinished, listTasks, type TaskRow, taskName } from "../../desk/task.ts";
+import { indexByProject, isReady, waitingFor } from "../../desk/readiness.ts";
+import { listTasks, type TaskRow, taskName } from "../../desk/task.ts";
+import { STATUSES } from "../../desk/task-schema.ts";
+import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../command.ts";
 import { field } from "../fields.ts";
 import { warnOfFaults } from "../view/faults.ts";
@@ -13,20 +17,31 @@ export default defineCommand({
     project: field.optionalPositional("Only this project's tasks"),
     coordinator: field.text("Only tasks that this seat coordinates", { placeholder: "ADDRESS" }),
     assignee: field.text("Only tasks that are assigned to this seat", { placeholder: "ADDRESS" }),
+    status: field.choice("Only tasks with this status", STATUSES),
+    ready: field.flag("Only todo tasks that are not blocked and wait for no other"),
   },
-  examples: ["deskmoot task list", "deskmoot task list shop --assignee driver.cart@shop"],
+  examples: [
+    "deskmoot task list shop --ready",
+    "deskmoot task list",
+    "deskmoot task list shop --assignee driver.cart@shop",
+  ],
   details: "With --json, each task comes without its body, and with the dependencies that it is waiting for.",
 
-  async run({ project, coordinator, assignee }, context) {
+  async run({ project, coordinator, assignee, status, ready }, context) {
     const desk = await context.desk({ orEmpty: true });
     const { rows, faults } = listTasks(desk, project);
     // An empty list must not hide a misspelt project.
     if (project !== undefined && rows.length + faults.length === 0) readProject(desk, project);
     warnOfFaults(context, faults);
 
-    return withWaiting(rows)
-      .filter((task) => coordinator === undefined || task.coordinator === coordinator)
-      .filter((task) => assignee === undefined || task.assignee === assignee);
+    const byProject = indexByProject(rows);
+    const siblingsOf = (task: TaskRow): Map<string, TaskRow> => byProject.get(task.project) ?? new Map();
+    const [isCoordinator, isAssignee] = [matcher(desk, coordinator), matcher(desk, assignee)];
+    return rows
+      .filter((task) => isCoordinator(task.coordinator) && isAssignee(task.assignee))
+      .filter((task) => status === undefined || task.status === status)
+      .filter((task) => !ready || isReady(task, siblingsOf(task)))
+      .map((task): Row => ({ ...task, waiting: waitingFor(task, siblingsOf(task)) }));
   },
 
   text(tasks, view, { project }) {
@@ -35,13 +50,10 @@ export default defineCommand({
   },
 });
 
-function withWaiting(tasks: TaskRow[]): Row[] {
-  const finished = new Set(tasks.filter(isFinished).map(taskName));
-  return tasks.map((task) => {
-    const dependencies = isFinished(task) ? [] : (task.depends_on ?? []);
-    const waiting = dependencies.filter((id) => !finished.has(taskName({ project: task.project, id })));
-    return { ...task, waiting };
-  });
+function matcher(desk: Store, given: string | undefined): (address: string | undefined) => boolean {
+  if (given === undefined) return () => true;
+  const wanted = resolveAddress(desk, given);
+  return (address) => address === wanted;
 }
 
 // Scripts split these lines at two spaces, so the cells are not aligned.

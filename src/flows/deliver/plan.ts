@@ -1,6 +1,6 @@
 import { readEvidence } from "../../desk/evidence.ts";
 import { obstacles } from "../../desk/gate.ts";
-import { findTask, type Task } from "../../desk/task.ts";
+import { readDependencies, type Task } from "../../desk/task.ts";
 import { takeUp } from "../../desk/task-changes.ts";
 import type { TaskRun } from "../../desk/task-schema.ts";
 import { branchTip } from "../../git/repository.ts";
@@ -46,11 +46,10 @@ export async function planDelivery(
 
   const target = targetOf(open, task, request.flags.target);
   const { root: replaces, ...earlier }: Partial<TaskRun> = task.run ?? {};
-  const run = { ...earlier, ...request.flags, target };
+  const run = { ...earlier, ...request.flags, target, governed_branch: task.governed_base?.branch };
 
   const { driver: seat, seats } = seatsFor(desk, open, task, target);
-  const dependencies = (task.depends_on ?? []).flatMap((id) => findTask(desk, task.project, id) ?? []);
-  takeUp(task, seat.address, dependencies);
+  takeUp(task, seat.address, readDependencies(desk, task));
 
   const [start, tip] = await Promise.all([
     requireTip(repository, target),

@@ -45,7 +45,7 @@ function titleOf(goal: string): string {
 
 /** Where a task's work goes: `--base`, else what the task has recorded, else the branch that is checked out. */
 export function targetOf({ repository }: OpenProject, task: Task, base: string | undefined): string {
-  const target = base ?? task.run?.target ?? task.governed_base?.branch ?? repository.branch;
+  const target = base ?? recordedTarget(task) ?? repository.branch;
   if (repository.head === undefined && target === repository.branch) {
     throw new Refusal(
       "no-commits",
@@ -63,6 +63,12 @@ export function targetOf({ repository }: OpenProject, task: Task, base: string |
       hint: "Switch to a branch, or name one with --base.",
     },
   );
+}
+
+/** An earlier run's target holds until a transfer gives the task another governed branch. */
+function recordedTarget({ run, governed_base }: Task): string | undefined {
+  const governed = governed_base?.branch;
+  return governed !== undefined && governed !== run?.governed_branch ? governed : run?.target;
 }
 
 /** The task's driver, and the seats to make where they are missing. */

@@ -1,0 +1,33 @@
+import { existsSync } from "node:fs";
+import { listTasks, taskName } from "../../desk/task.ts";
+import type { DeliverOptions } from "../../flows/deliver/options.ts";
+import type { DeliverRequest } from "../../flows/deliver/plan.ts";
+import { findLiveAgent } from "../../jobs/live-agent.ts";
+import { withLock } from "../../store/lock.ts";
+import { digest } from "../../store/names.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { requireIdle } from "./takeover.ts";
+
+/** Calls `begin` if nobody is at work in the seat. Of two runs that ask at once, the second sees the first. */
+export function inVacantWorktree<R>(
+  desk: Store,
+  { task, isDraft }: Pick<DeliverRequest, "task" | "isDraft">,
+  { claim, place }: DeliverOptions,
+  begin: () => Promise<R>,
+): Promise<R> {
+  if (isDraft && !existsSync(place.worktree)) return begin();
+
+  return withLock(desk.local("locks", "seats", `${digest(claim.assignee, 16)}.lock`), () => {
+    for (const other of listTasks(desk, task.project).rows) {
+      if (other.assignee === claim.assignee) requireIdle(desk, other);
+    }
+
+    const agent = findLiveAgent(desk, claim.assignee, place.worktree);
+    if (!agent) return begin();
+    const message = `${agent} is at work for ${claim.assignee}, so no run may write in ${place.worktree}.`;
+    throw new Refusal("live-agent", message, {
+      hint: `Let that agent do the task, or end it and repeat: deskmoot run --task ${taskName(task)}`,
+    });
+  });
+}

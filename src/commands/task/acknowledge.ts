@@ -1,0 +1,20 @@
+import { acknowledgeDispatch } from "../../desk/dispatch-rules.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { takeStep } from "./step.ts";
+
+export default defineCommand({
+  input: {
+    task: field.task(),
+    dispatch: field.text("The id of the dispatch message", { required: true, placeholder: "MESSAGE" }),
+    by: field.actor("The assignee", { required: true }),
+  },
+  details:
+    "No message or receipt counts as an acknowledgement. This does not start the task, and a repeat writes nothing.",
+  examples: [
+    "deskmoot task acknowledge shop cart --dispatch M-20270104T091500Z-dispatch_7e5e12ab --by driver.cart@shop",
+  ],
+  run: (input, context) =>
+    takeStep(input, context, (task, actor) => acknowledgeDispatch(task, actor, input.dispatch)),
+  text: ({ id, assignee }) => `${id}  acknowledged  ${assignee}`,
+});

@@ -1,0 +1,28 @@
+import { withDependencies } from "../../desk/dependencies.ts";
+import { updateTask } from "../../desk/task.ts";
+import { amendTask } from "../../desk/task-brief.ts";
+import { UsageError } from "../../store/refusal.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { briefFields, briefOf } from "./brief-fields.ts";
+
+export default defineCommand({
+  input: { task: field.task(), ...briefFields },
+  details:
+    "Replaces the fields that are given. --done-when replaces all criteria, and only those with unchanged words keep their proof.",
+  examples: ["deskmoot task amend shop checkout --depends-on cart,prices"],
+  async run({ task, ...given }, context) {
+    const brief = briefOf(task.project, given);
+    if (Object.values(brief).every((value) => value === undefined)) {
+      throw new UsageError("Nothing to amend was given.", {
+        hint: "Pass --title, --body, --source, --done-when or --depends-on.",
+      });
+    }
+
+    const desk = await context.desk();
+    return withDependencies(desk, task, brief.dependsOn, () =>
+      updateTask(desk, task.project, task.id, (current) => amendTask(current, brief)),
+    );
+  },
+  text: ({ id }) => `${id}  amended`,
+});

@@ -1,0 +1,59 @@
+import { resolveAddress } from "../../desk/aliases.ts";
+import { dispatchTask, type Terms } from "../../desk/dispatch.ts";
+import { governedBaseFor } from "../../desk/lineage.ts";
+import { requireAssignable } from "../../desk/staffing.ts";
+import { readTask, type Task, updateTask } from "../../desk/task.ts";
+import { assignTask, requireCoordinator } from "../../desk/task-rules.ts";
+import { UsageError } from "../../store/refusal.ts";
+import { actingAs } from "../actor.ts";
+import { defineCommand } from "../command.ts";
+import type { InputOf } from "../fields.ts";
+import { field } from "../fields.ts";
+
+const input = {
+  task: field.task(),
+  assignee: field.text("The seat that does the work", { required: true, placeholder: "ADDRESS" }),
+  immediate: field.flag("Also send a dispatch to the assignee's native queue"),
+  priority: field.text("With --immediate: how urgent it is"),
+  mutationBoundary: field.text("With --immediate: what the assignee may change", { placeholder: "TEXT" }),
+  by: field.actor("The coordinator", { required: true }),
+};
+
+export default defineCommand({
+  input,
+  details:
+    "A task is assigned once, while it is todo. If a dispatch was interrupted, the same command finishes it.",
+  examples: [
+    "deskmoot task assign shop cart --assignee driver.cart@shop --by main@shop",
+    "deskmoot task assign shop cart --assignee driver.cart@shop --by main@shop --immediate --priority high --mutation-boundary src/cart",
+  ],
+  async run(given, context) {
+    const terms = termsOf(given);
+    const { project, id } = given.task;
+    const desk = await context.desk();
+    const actor = actingAs(desk, given.by, context);
+    const assignee = resolveAddress(desk, given.assignee);
+    requireCoordinator(readTask(desk, project, id), actor);
+
+    // Git is asked before the task is locked, as that lock is only for quick steps.
+    requireAssignable(desk, project, assignee);
+    const base = await governedBaseFor(desk, project, actor, assignee);
+    const assign = (task: Task): Task => {
+      requireAssignable(desk, project, assignee);
+      return { ...assignTask(task, actor, assignee), governed_base: task.governed_base ?? base };
+    };
+
+    if (!terms) return updateTask(desk, project, id, assign);
+    return dispatchTask(desk, { project, id, assignee, terms }, assign);
+  },
+  text: ({ id, assignee }, _view, { immediate }) =>
+    `${id}  assigned  ${assignee}${immediate ? "  dispatched" : ""}`,
+});
+
+function termsOf({ immediate, priority, mutationBoundary }: InputOf<typeof input>): Terms | undefined {
+  if (!immediate && priority === undefined && mutationBoundary === undefined) return undefined;
+  if (immediate && priority?.trim() && mutationBoundary?.trim()) {
+    return { priority, mutation_boundary: mutationBoundary };
+  }
+  throw new UsageError("--immediate, --priority and --mutation-boundary go together, and none may be empty.");
+}

@@ -1,0 +1,16 @@
+import { blockTask } from "../../desk/task-rules.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { takeStep } from "./step.ts";
+
+export default defineCommand({
+  input: {
+    task: field.task(),
+    reason: field.text("What the task is waiting for", { required: true }),
+    by: field.actor("The assignee or the coordinator", { required: true }),
+  },
+  details: "For a cause outside the task. The status stays, and nothing lands while the task is blocked.",
+  examples: ["deskmoot task block shop cart --by driver.cart@shop --reason 'No sandbox key yet'"],
+  run: (input, context) => takeStep(input, context, (task, actor) => blockTask(task, actor, input.reason)),
+  text: ({ id }) => `${id}  blocked`,
+});

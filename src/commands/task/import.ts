@@ -1,0 +1,34 @@
+import { updateTask } from "../../desk/task.ts";
+import { importTask } from "../../desk/task-brief.ts";
+import { Refusal } from "../../store/refusal.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { briefFields } from "./brief-fields.ts";
+
+export default defineCommand({
+  input: {
+    task: field.task(),
+    proof: field.list("One for each criterion, in their order", { required: true, placeholder: "TEXT" }),
+    doneWhen: briefFields.doneWhen,
+    source: briefFields.source,
+  },
+  details:
+    "Sets an existing task to done without a review, and lands nothing. --done-when replaces its criteria.",
+  examples: ["deskmoot task import shop cart --proof 'PR #81'"],
+  async run({ task, proof, doneWhen, source }, context) {
+    if (context.env.DESKMOOT_JOB) {
+      throw new Refusal(
+        "not-allowed",
+        "An import skips the review, so it cannot be made from inside a job.",
+        {
+          hint: "Say in your answer where the work was done.",
+        },
+      );
+    }
+    const brief = { criteria: doneWhen.length > 0 ? doneWhen : undefined, source };
+    return updateTask(await context.desk(), task.project, task.id, (current) =>
+      importTask(current, proof, brief),
+    );
+  },
+  text: ({ id }) => `${id}  imported done`,
+});

@@ -1,0 +1,12 @@
+import { submitForReview } from "../../desk/task-rules.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { takeStep } from "./step.ts";
+
+export default defineCommand({
+  input: { task: field.task(), by: field.actor("The assignee", { required: true }) },
+  details: "Every criterion needs a proof. A blocker is cleared.",
+  examples: ["deskmoot task review shop cart --by driver.cart@shop"],
+  run: (input, context) => takeStep(input, context, submitForReview),
+  text: ({ id, status }) => `${id}  ${status}`,
+});

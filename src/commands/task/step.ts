@@ -1,0 +1,16 @@
+import { type Task, updateTask } from "../../desk/task.ts";
+import type { Store } from "../../store/store.ts";
+import { actingAs } from "../actor.ts";
+import type { Context } from "../context.ts";
+import type { TaskName } from "../fields.ts";
+
+/** Applies a rule to a task, as the seat that `--by` names and under the task's lock. */
+export async function takeStep(
+  { task, by }: { task: TaskName; by: string },
+  context: Context,
+  rule: (task: Task, actor: string, desk: Store) => Task,
+): Promise<Task> {
+  const desk = await context.desk();
+  const actor = actingAs(desk, by, context);
+  return updateTask(desk, task.project, task.id, (current) => rule(current, actor, desk));
+}
