@@ -33,9 +33,8 @@ function topHelp(table: Entry[]): Section[] {
   const others = table.filter((entry) => !entry.leads);
   return [
     ["", "Deskmoot puts coding agents to work, and lands only what passed."],
-    ["Usage", "deskmoot <command> [options]"],
-    ["Commands", commandList(leading)],
-    ["More under", wrap(nextWords(others, "").sort().join(", "), INDENT.length)],
+    ["Usage: deskmoot <command> [options]", commandList(leading)],
+    ["More, each with its own --help", wrap(nextWords(others, "").sort().join(", "), INDENT.length)],
     ["", `${GLOBAL_OPTIONS} See also --version.`],
   ];
 }

@@ -1,11 +1,15 @@
 import { defineCommand, EXIT } from "./command.ts";
 import { examineAgents } from "./doctor/agents.ts";
+import { examineCycles } from "./doctor/cycles.ts";
 import type { Finding } from "./doctor/finding.ts";
 import { examineGit } from "./doctor/git.ts";
+import { examineLetterCase } from "./doctor/letter-case.ts";
+import { examineMail } from "./doctor/mail.ts";
 import { examineRecords } from "./doctor/records.ts";
 import { examineReferences } from "./doctor/references.ts";
 import { examineRepositories } from "./doctor/repositories.ts";
 import { examineRuns } from "./doctor/runs.ts";
+import { examineAliases, examinePlacement } from "./doctor/seats.ts";
 import { type Survey, takeSurvey } from "./doctor/survey.ts";
 import { examineTemporaryFiles } from "./doctor/temporary-files.ts";
 import { examineWorktrees } from "./doctor/worktrees.ts";
@@ -17,7 +21,16 @@ type Examination = (survey: Survey) => Finding[] | Promise<Finding[]>;
 const AREAS: Record<string, Examination[]> = {
   Git: [examineGit],
   Agents: [examineAgents],
-  Desk: [examineRecords, examineReferences, examineRepositories],
+  Desk: [
+    examineRecords,
+    examineReferences,
+    examineCycles,
+    examineLetterCase,
+    examineAliases,
+    examinePlacement,
+    examineMail,
+    examineRepositories,
+  ],
   Leftovers: [examineRuns, examineWorktrees, examineTemporaryFiles],
 };
 

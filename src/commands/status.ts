@@ -1,13 +1,38 @@
 import { defineCommand } from "./command.ts";
-import { readOverview } from "./status/overview.ts";
-import { overviewText } from "./status/overview-text.ts";
+import { field } from "./fields.ts";
+import { readDeskStatus } from "./status/desk-status.ts";
+import { countsText, overviewText } from "./status/overview-text.ts";
+import { seatsSection, tasksSection, threadsSection } from "./status/records-text.ts";
+import { section, sections } from "./view/sections.ts";
+
+const FIRST_STEPS = `Nothing here yet. In a Git repository, start with:
+  deskmoot run "Fix the retry bug" --check "npm test"
+To see which agents can work here:
+  deskmoot doctor`;
 
 export default defineCommand({
-  input: {},
-  examples: ["deskmoot status", "deskmoot status --json"],
+  input: { all: field.flag("Cut no list short, and add every project, seat, task and thread") },
+  examples: ["deskmoot status", "deskmoot status --all", "deskmoot status --json"],
   details:
-    "First what waits for you, each with the command that takes it further: paused, failed and interrupted " +
-    "runs, branches ready to land, blocked tasks and unreadable files. Then what is running.",
-  run: async (_input, context) => readOverview(await context.desk({ orEmpty: true })),
-  text: overviewText,
+    "First what needs attention, each with the command that takes it further: stopped runs, branches ready " +
+    "to land, tasks that are blocked, in review, waiting or unassigned, owed results and unreadable files. " +
+    "Then what is running, in flight and ready to start.",
+
+  run: async (input, context) => readDeskStatus(await context.desk({ orEmpty: true }), input),
+
+  text(status, view, { all }) {
+    const { attention, counts, records } = status;
+    const hasRecords = counts.runs + counts.projects + Object.keys(counts.tasks).length > 0;
+    if (attention.length === 0 && !hasRecords) return FIRST_STEPS;
+
+    const projects = records?.projects.map(({ project, repository }) => [project, repository ?? ""]) ?? [];
+    return sections([
+      overviewText(status, view, all),
+      section("Projects", view.columns(projects), view),
+      seatsSection(records?.seats ?? [], view),
+      tasksSection("Tasks", records?.tasks ?? [], view),
+      threadsSection(records?.threads ?? [], view),
+      `${countsText(counts)} Projects: ${counts.projects}.`,
+    ]);
+  },
 });

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { now } from "../store/names.ts";
-import type { RecordKind, Store } from "../store/store.ts";
+import type { Listing, RecordKind, Store } from "../store/store.ts";
 import { seatFolder } from "./seat.ts";
 
 const CheckpointSchema = v.looseObject({
@@ -24,6 +24,10 @@ function checkpointFile(address: string): string {
 
 export function findCheckpoint(desk: Store, address: string): Checkpoint | undefined {
   return desk.find(CHECKPOINT, checkpointFile(address));
+}
+
+export function listCheckpoints(desk: Store, addresses: string[]): Listing<Checkpoint> {
+  return desk.list(CHECKPOINT, "checkpoints", addresses.map(checkpointFile), (checkpoint) => checkpoint);
 }
 
 /** Replaces the last checkpoint. */

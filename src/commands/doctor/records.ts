@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { findCheckpoint } from "../../desk/checkpoint.ts";
+import { findHandover } from "../../desk/handover.ts";
 import { isDesk } from "../../desk/locate.ts";
 import { projectFolders } from "../../desk/project.ts";
 import { readReviews } from "../../desk/reviews.ts";
@@ -10,15 +11,26 @@ import type { Survey } from "./survey.ts";
 
 const REVIEWS_ENDING = ".reviews.yaml";
 
-export function examineRecords({ desk, projects, seats, tasks, roots, jobs }: Survey): Finding[] {
+export function examineRecords({
+  desk,
+  projects,
+  seats,
+  tasks,
+  roots,
+  jobs,
+  threads,
+  messages,
+}: Survey): Finding[] {
   if (!isDesk(desk.root)) return [ok(`None yet. The first run makes one at ${desk.root}`)];
 
   const faults = [
     ...configurationFaults(desk),
-    ...[projects, seats, tasks, roots, jobs].flatMap((listing) => listing.faults),
+    ...[projects, seats, tasks, roots, jobs, threads, ...messages.values()].flatMap(
+      (listing) => listing.faults,
+    ),
     ...projectFolders(desk).flatMap((folder) => [
       ...reviewFaults(desk, folder),
-      ...checkpointFaults(desk, folder),
+      ...seatNoteFaults(desk, folder),
     ]),
   ];
   if (faults.length === 0) return [ok(`${desk.root}: every record is readable`)];
@@ -36,12 +48,13 @@ function reviewFaults(desk: Store, projectFolder: string): Fault[] {
   );
 }
 
-function checkpointFaults(desk: Store, projectFolder: string): Fault[] {
-  return desk
-    .names(`${projectFolder}/seats`)
-    .flatMap((local) =>
-      faultsOf(`${projectFolder}/seats/${local}/checkpoint.yaml`, () =>
-        findCheckpoint(desk, `${local}@${basename(projectFolder)}`),
-      ),
-    );
+function seatNoteFaults(desk: Store, projectFolder: string): Fault[] {
+  return desk.names(`${projectFolder}/seats`).flatMap((local) => {
+    const folder = `${projectFolder}/seats/${local}`;
+    const address = `${local}@${basename(projectFolder)}`;
+    return [
+      ...faultsOf(`${folder}/checkpoint.yaml`, () => findCheckpoint(desk, address)),
+      ...faultsOf(`${folder}/handover.yaml`, () => findHandover(desk, address)),
+    ];
+  });
 }

@@ -1,3 +1,6 @@
+import { type Message, threadMessages } from "../../desk/mail/message.ts";
+import { threadIds } from "../../desk/mail/paths.ts";
+import { listThreads, type Thread } from "../../desk/mail/thread.ts";
 import { listProjects, type Project } from "../../desk/project.ts";
 import { listSeats, type Seat } from "../../desk/seat.ts";
 import { listTasks, type TaskRow } from "../../desk/task.ts";
@@ -14,6 +17,9 @@ export interface Survey {
   tasks: Listing<TaskRow>;
   roots: Listing<RootRow>;
   jobs: Listing<JobRow>;
+  threads: Listing<Thread>;
+  /** By the id of their thread. */
+  messages: Map<string, Listing<Message>>;
 }
 
 export function takeSurvey(desk: Store, env: NodeJS.ProcessEnv): Survey {
@@ -25,5 +31,7 @@ export function takeSurvey(desk: Store, env: NodeJS.ProcessEnv): Survey {
     tasks: listTasks(desk),
     roots: listRoots(desk),
     jobs: listJobs(desk),
+    threads: listThreads(desk),
+    messages: new Map(threadIds(desk).map((id) => [id, threadMessages(desk, id)])),
   };
 }

@@ -1,15 +1,28 @@
-import { isFinished, type TaskRow, taskName } from "../../desk/task.ts";
+import { isFinished, type TaskRow } from "../../desk/task.ts";
 import type { RootState } from "../../jobs/control.ts";
 import type { RootRow } from "../../jobs/root.ts";
 import { nextCommand } from "./next-command.ts";
 
 /** Most pressing first. */
-export const CONCERN_KINDS = ["paused", "failed", "interrupted", "ready", "blocked", "unreadable"] as const;
+export const CONCERN_KINDS = [
+  "paused",
+  "failed",
+  "interrupted",
+  "ready",
+  "blocked",
+  "review",
+  "seat-blocked",
+  "waiting",
+  "seat-unverified",
+  "unassigned",
+  "owed",
+  "unreadable",
+] as const;
 
 /** Something that waits for a person. */
 export interface Concern {
   kind: (typeof CONCERN_KINDS)[number];
-  /** A task's name, a run's id or a file's path. */
+  /** A task's name, a run's or message's id, or a file's path. */
   subject: string;
   title: string | null;
   run: string | null;
@@ -30,14 +43,12 @@ export function isLive(task: TaskRow): boolean {
   return !isFinished(task) && !task.discarded;
 }
 
-/** At most one for each task: a run that stopped says more than the blocker that it left. */
-export function concernsOf(runs: Run[], tasks: TaskRow[]): Concern[] {
-  const tasksByName = new Map(tasks.map((task) => [taskName(task), task]));
-  const ofRuns = runs.flatMap((run) => runConcern(run, tasksByName.get(subjectOf(run.root))) ?? []);
+export function runConcerns(runs: Run[], taskOf: (name: string) => TaskRow | undefined): Concern[] {
+  return runs.flatMap((run) => runConcern(run, taskOf(subjectOf(run.root))) ?? []);
+}
 
-  const covered = new Set(ofRuns.map(({ subject }) => subject));
-  const blocked = tasks.filter((task) => task.blocker && isLive(task) && !covered.has(taskName(task)));
-  return [...ofRuns, ...blocked.map(blockedConcern)];
+export function mostPressingFirst(concerns: Concern[]): Concern[] {
+  return CONCERN_KINDS.flatMap((kind) => concerns.filter((concern) => concern.kind === kind));
 }
 
 function runConcern({ root, state }: Run, task: TaskRow | undefined): Concern | undefined {
@@ -53,18 +64,9 @@ function runConcern({ root, state }: Run, task: TaskRow | undefined): Concern | 
 
 function stillMatters(root: RootRow, task: TaskRow | undefined): boolean {
   if (!root.task) return true;
+  // A discard marks its task first, and clears the worktree after.
+  if (root.flow === "discard" && !root.end) return true;
   if (task && !isLive(task)) return false;
   // A run can be killed before its task names it.
   return task?.run ? task.run.root === root.id : !root.end;
-}
-
-function blockedConcern(task: TaskRow): Concern {
-  return {
-    kind: "blocked",
-    subject: taskName(task),
-    title: task.title,
-    run: null,
-    reason: task.blocker ?? null,
-    next: `deskmoot task open ${task.project} ${task.id}`,
-  };
 }

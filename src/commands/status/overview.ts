@@ -1,11 +1,12 @@
-import { listProjects } from "../../desk/project.ts";
-import { listTasks, type TaskRow } from "../../desk/task.ts";
-import { rootState } from "../../jobs/control.ts";
+import { type TaskRow, taskName } from "../../desk/task.ts";
 import { type JobRow, listJobs } from "../../jobs/job.ts";
-import { listRoots } from "../../jobs/root.ts";
 import type { Store } from "../../store/store.ts";
-import { CONCERN_KINDS, type Concern, concernsOf, type Run, subjectOf } from "./attention.ts";
-import { configurationFaults, type Fault, faultPlace } from "./unreadable.ts";
+import { type Concern, isLive, mostPressingFirst, type Run, runConcerns, subjectOf } from "./attention.ts";
+import { type Debt, debtConcern } from "./debts.ts";
+import { taskConcern } from "./task-concern.ts";
+import { standingOf, type TaskSummary, taskSummarizer } from "./task-summary.ts";
+import { type Fault, unreadableConcern } from "./unreadable.ts";
+import type { Work } from "./work.ts";
 
 export interface RunUnderWay {
   run: string;
@@ -17,45 +18,53 @@ export interface RunUnderWay {
   jobs: { id: string; name: string; agent: string | null }[];
 }
 
-/** The state of a Desk as plain data. */
+/** How some part of a Desk stands, as plain data. A live task is in one of the four lists. */
 export interface Overview {
-  desk: string;
   attention: Concern[];
   running: RunUnderWay[];
-  counts: { projects: number; runs: number; tasks: Partial<Record<TaskRow["status"] | "discarded", number>> };
+  in_flight: TaskSummary[];
+  ready: TaskSummary[];
+  counts: { runs: number; tasks: Partial<Record<TaskSummary["status"], number>> };
 }
 
-export function readOverview(desk: Store): Overview {
-  const projects = listProjects(desk);
-  const tasks = listTasks(desk);
-  const roots = listRoots(desk);
-  const runs = roots.rows.map((root): Run => ({ root, state: rootState(desk, root) }));
-  const underWay = runs
+export function overviewOf(desk: Store, work: Work, debts: Debt[], faults: Fault[]): Overview {
+  const underWay = work.runs
     .filter(({ state }) => state === "running" || state === "elsewhere")
     .map((run) => ({ run, jobs: listJobs(desk, run.root.id) }));
+  const running = underWay.map(({ run, jobs }) => toRunUnderWay(run, jobs.rows));
+  const ofRuns = runConcerns(work.runs, work.taskOf);
 
-  const listings = [projects, tasks, roots, ...underWay.map(({ jobs }) => jobs)];
-  const faults = [...configurationFaults(desk), ...listings.flatMap((listing) => listing.faults)];
-  const attention = [...concernsOf(runs, tasks.rows), ...faults.map((fault) => unreadable(desk, fault))];
+  // A run says more about its task than the blocker or the status that it left.
+  const covered = new Set([...ofRuns, ...running].map(({ subject }) => subject));
+  const ofTasks: Concern[] = [];
+  const calm: TaskRow[] = [];
+  for (const task of work.tasks.filter((each) => isLive(each) && !covered.has(taskName(each)))) {
+    const concern = taskConcern(task, work);
+    if (concern) ofTasks.push(concern);
+    else calm.push(task);
+  }
 
+  const allFaults = [...faults, ...work.faults, ...underWay.flatMap(({ jobs }) => jobs.faults)];
+  const unreadable = [...new Map(allFaults.map((fault) => [fault.file, fault])).values()];
+  const summaries = calm.map(taskSummarizer(work));
   return {
-    desk: desk.root,
-    attention: attention.sort((a, b) => CONCERN_KINDS.indexOf(a.kind) - CONCERN_KINDS.indexOf(b.kind)),
-    running: underWay.map(({ run, jobs }) => toRunUnderWay(run, jobs.rows)),
-    counts: { projects: projects.rows.length, runs: runs.length, tasks: countTasks(tasks.rows) },
+    attention: mostPressingFirst([
+      ...ofRuns,
+      ...ofTasks,
+      ...debts.map(debtConcern),
+      ...unreadable.map((fault) => unreadableConcern(desk, fault)),
+    ]),
+    running,
+    in_flight: summaries.filter(({ status }) => status === "in_progress"),
+    ready: summaries.filter(({ status }) => status === "todo"),
+    counts: { runs: work.runs.length, tasks: countTasks(work.tasks) },
   };
 }
 
-function unreadable(desk: Store, fault: Fault): Concern {
-  const subject = faultPlace(desk, fault);
-  return {
-    kind: "unreadable",
-    subject,
-    title: null,
-    run: null,
-    reason: fault.message,
-    next: "deskmoot doctor",
-  };
+/** The same work, seen only as far as it touches these tasks. */
+export function narrowed(work: Work, tasks: TaskRow[]): Work {
+  const names = new Set(tasks.map(taskName));
+  return { ...work, tasks, runs: work.runs.filter(({ root }) => names.has(subjectOf(root))) };
 }
 
 function toRunUnderWay({ root, state }: Run, jobs: JobRow[]): RunUnderWay {
@@ -73,9 +82,6 @@ function toRunUnderWay({ root, state }: Run, jobs: JobRow[]): RunUnderWay {
 
 function countTasks(tasks: TaskRow[]): Overview["counts"]["tasks"] {
   const counts: Overview["counts"]["tasks"] = {};
-  for (const task of tasks) {
-    const group = task.discarded ? "discarded" : task.status;
-    counts[group] = (counts[group] ?? 0) + 1;
-  }
+  for (const standing of tasks.map(standingOf)) counts[standing] = (counts[standing] ?? 0) + 1;
   return counts;
 }

@@ -4,6 +4,7 @@ import { readSettings, SETTINGS_FILE } from "../../desk/settings.ts";
 import { BrokenRecord } from "../../store/read.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Listing, Store } from "../../store/store.ts";
+import type { Concern } from "./attention.ts";
 
 export type Fault = Listing<unknown>["faults"][number];
 
@@ -19,6 +20,17 @@ export function faultsOf(file: string, read: () => unknown): Fault[] {
   }
 }
 
+/** The record, or nothing and one more of `faults`, so that a view can go on without it. */
+export function spared<T>(faults: Fault[], file: string, read: () => T): T | undefined {
+  let record: T | undefined;
+  faults.push(
+    ...faultsOf(file, () => {
+      record = read();
+    }),
+  );
+  return record;
+}
+
 export function configurationFaults(desk: Store): Fault[] {
   if (!isDesk(desk.root)) return [];
   return [
@@ -30,4 +42,16 @@ export function configurationFaults(desk: Store): Fault[] {
 /** `path:line`, as editors take it. */
 export function faultPlace(desk: Store, { file, line }: Fault): string {
   return line ? `${desk.path(file)}:${line}` : desk.path(file);
+}
+
+export function unreadableConcern(desk: Store, fault: Fault): Concern {
+  const subject = faultPlace(desk, fault);
+  return {
+    kind: "unreadable",
+    subject,
+    title: null,
+    run: null,
+    reason: fault.message,
+    next: "deskmoot doctor",
+  };
 }

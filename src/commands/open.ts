@@ -1,0 +1,60 @@
+import { resolveAddress } from "../desk/aliases.ts";
+import { defineCommand } from "./command.ts";
+import { field } from "./fields.ts";
+import { readSeatPage, type UnansweredMail } from "./open/seat-page.ts";
+import { briefText, checkpointSection, tasksSection, threadsSection } from "./status/records-text.ts";
+import { awaitedSection, seatSection } from "./status/seat-text.ts";
+import { isOpen } from "./status/task-summary.ts";
+import { indented, section, sections } from "./view/sections.ts";
+import type { View } from "./view/view.ts";
+
+const LONGEST_BODY = 2000;
+
+export default defineCommand({
+  input: { address: field.positional("The seat") },
+  details:
+    "The seat, its open tasks with their briefs, its checkpoint and handover, the mail that it has not " +
+    "answered, and the command to run next. It changes nothing, and marks no mail as read.",
+  examples: ["deskmoot open driver.cart@shop"],
+
+  async run({ address }, context) {
+    const desk = await context.desk();
+    return readSeatPage(desk, resolveAddress(desk, address));
+  },
+
+  text(page, view) {
+    const { address, handover, next } = page;
+    const coordinated = page.tasks.filter((task) => isOpen(task) && task.assignee !== address);
+    const finished = page.tasks.filter((task) => !isOpen(task) && task.assignee === address);
+    const unreadable = page.attention.filter(({ kind }) => kind === "unreadable");
+
+    return sections([
+      seatSection(page, view),
+      section(
+        "Unreadable",
+        unreadable.map(({ subject, reason }) => `${subject}: ${reason}`).join("\n"),
+        view,
+      ),
+      ...page.assigned.map((task) => briefText(task, view)),
+      tasksSection("Tasks that this seat coordinates", coordinated, view),
+      tasksSection("Past tasks", finished, view),
+      checkpointSection(page.checkpoint, view),
+      section(`Handover, recorded ${handover?.recorded_at}`, handover?.text.replaceAll("\r\n", "\n"), view),
+      section("Unanswered mail", page.mail.map((mail) => mailText(mail, view)).join("\n"), view),
+      awaitedSection(page, view),
+      threadsSection(page.threads, view),
+      section("Next", `${next.reason}\n${view.cyan(next.command)}`, view),
+    ]);
+  },
+});
+
+function mailText({ message, reply }: UnansweredMail, view: View): string {
+  const isCut = message.body.length > LONGEST_BODY;
+  const lines = [
+    message.body.slice(0, LONGEST_BODY).trim(),
+    isCut && `… the rest: ${view.cyan(`deskmoot message read ${message.id}`)}`,
+    reply && view.cyan(reply),
+  ];
+  const heading = `${message.id}  from ${message.from}  ${reply ? "expects a result" : "unread"}`;
+  return `${heading}\n${indented(lines.filter(Boolean).join("\n"))}`;
+}

@@ -1,0 +1,74 @@
+import { listThreads, type Thread } from "../../desk/mail/thread.ts";
+import { misplacement } from "../../desk/placement.ts";
+import { listProjects, type Project, readProject } from "../../desk/project.ts";
+import { listSeats, type Seat } from "../../desk/seat.ts";
+import type { Store } from "../../store/store.ts";
+import { readDebts } from "./debts.ts";
+import { type Overview, overviewOf } from "./overview.ts";
+import { type TaskSummary, taskSummarizer } from "./task-summary.ts";
+import { configurationFaults } from "./unreadable.ts";
+import { readWork } from "./work.ts";
+
+export interface DeskStatus extends Overview {
+  desk: string;
+  counts: Overview["counts"] & { projects: number };
+  records?: { projects: Project[]; seats: Seat[]; tasks: TaskSummary[]; threads: Thread[] };
+}
+
+export interface ProjectStatus extends Overview {
+  project: Project;
+  seats: Seat[];
+  unprojected: { seat: string; reason: string }[];
+  records?: { tasks: TaskSummary[]; threads: Thread[] };
+}
+
+export function readDeskStatus(desk: Store, { all }: { all: boolean }): DeskStatus {
+  const projects = listProjects(desk);
+  const work = readWork(desk);
+  const debts = readDebts(desk);
+  const seats = all ? listSeats(desk) : undefined;
+
+  const faults = [
+    ...configurationFaults(desk),
+    ...projects.faults,
+    ...(seats?.faults ?? []),
+    ...debts.faults,
+  ];
+  const overview = overviewOf(desk, work, debts.rows, faults);
+  return {
+    desk: desk.root,
+    ...overview,
+    counts: { projects: projects.rows.length, ...overview.counts },
+    records: seats && {
+      projects: projects.rows,
+      seats: seats.rows,
+      tasks: work.tasks.map(taskSummarizer(work)),
+      threads: listThreads(desk).rows,
+    },
+  };
+}
+
+export function readProjectStatus(desk: Store, name: string, { all }: { all: boolean }): ProjectStatus {
+  const project = readProject(desk, name);
+  const seats = listSeats(desk, name);
+  const work = readWork(desk, name);
+  const debts = readDebts(desk);
+
+  const isMember = (address: string): boolean => address.endsWith(`@${name}`);
+  const owed = debts.rows.filter(({ from, owed_by }) => isMember(from) || isMember(owed_by));
+  return {
+    ...overviewOf(desk, work, owed, [...seats.faults, ...debts.faults]),
+    project,
+    seats: seats.rows.filter((seat) => all || !seat.retired),
+    unprojected: seats.rows.flatMap((seat) => {
+      const reason = misplacement(project, seat);
+      return reason ? [{ seat: seat.address, reason }] : [];
+    }),
+    records: all
+      ? {
+          tasks: work.tasks.map(taskSummarizer(work)),
+          threads: listThreads(desk).rows.filter(({ participants }) => participants.some(isMember)),
+        }
+      : undefined,
+  };
+}

@@ -1,0 +1,33 @@
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { section, sections } from "../view/sections.ts";
+import { readProjectStatus } from "./desk-status.ts";
+import { countsText, overviewText } from "./overview-text.ts";
+import { facts, seatsSection, tasksSection, threadsSection } from "./records-text.ts";
+
+export default defineCommand({
+  input: {
+    project: field.positional("The project's name"),
+    all: field.flag("Cut no list short, and add retired seats and every task and thread"),
+  },
+  examples: ["deskmoot status project shop"],
+
+  run: async ({ project, all }, context) => readProjectStatus(await context.desk(), project, { all }),
+
+  text(status, view, { all }) {
+    const { project, seats, unprojected, records, counts } = status;
+    const places = facts(
+      { repository: project.repository ?? "none", worktrees: project.worktree_root },
+      view,
+    );
+    return sections([
+      overviewText(status, view, all),
+      section("Unprojected", view.columns(unprojected.map(({ seat, reason }) => [seat, reason])), view),
+      section(`Project ${project.project}`, places, view),
+      seatsSection(seats, view),
+      tasksSection("Tasks", records?.tasks ?? [], view),
+      threadsSection(records?.threads ?? [], view),
+      countsText(counts),
+    ]);
+  },
+});

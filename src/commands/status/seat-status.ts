@@ -1,0 +1,61 @@
+import { mainSeat, OPERATOR, parseAddress } from "../../desk/address.ts";
+import { type Checkpoint, findCheckpoint } from "../../desk/checkpoint.ts";
+import { findHandover, type Handover } from "../../desk/handover.ts";
+import { listThreads, type Thread } from "../../desk/mail/thread.ts";
+import { misplacement } from "../../desk/placement.ts";
+import { findProject } from "../../desk/project.ts";
+import { findSeat, readSeat, type Seat, seatFolder } from "../../desk/seat.ts";
+import type { Store } from "../../store/store.ts";
+import { type Debt, readDebts } from "./debts.ts";
+import { narrowed, type Overview, overviewOf } from "./overview.ts";
+import { type TaskSummary, taskSummarizer } from "./task-summary.ts";
+import { type Fault, spared } from "./unreadable.ts";
+import { readWork } from "./work.ts";
+
+export interface SeatStatus extends Pick<Overview, "attention" | "running"> {
+  address: string;
+  /** The operator and a project's main seat can act without a record. */
+  seat: Seat | null;
+  unprojected: string | null;
+  /** All that it is assigned or coordinates. */
+  tasks: TaskSummary[];
+  checkpoint: Checkpoint | null;
+  handover: Handover | null;
+  threads: Thread[];
+  owes: Debt[];
+  awaits: Debt[];
+}
+
+export function readSeatStatus(desk: Store, address: string): SeatStatus {
+  const { project: name } = parseAddress(address);
+  const faults: Fault[] = [];
+  const project = spared(faults, `work/${name}/project.yaml`, () => findProject(desk, name));
+  const needsNoRecord = address === OPERATOR || (project && address === mainSeat(name));
+  const seat = needsNoRecord ? findSeat(desk, address) : readSeat(desk, address);
+
+  const folder = seatFolder(address);
+  const checkpoint = spared(faults, `${folder}/checkpoint.yaml`, () => findCheckpoint(desk, address));
+  const handover = spared(faults, `${folder}/handover.yaml`, () => findHandover(desk, address));
+
+  // A seat can coordinate tasks of other projects.
+  const work = readWork(desk, seat?.role === "driver" ? name : undefined);
+  const tasks = work.tasks.filter((task) => task.assignee === address || task.coordinator === address);
+  const debts = readDebts(desk);
+  const owes = debts.rows.filter((debt) => debt.owed_by === address);
+  const awaits = debts.rows.filter((debt) => debt.from === address);
+
+  const { attention, running } = overviewOf(desk, narrowed(work, tasks), owes, [...faults, ...debts.faults]);
+  return {
+    attention,
+    running,
+    address,
+    seat: seat ?? null,
+    unprojected: (project && seat && misplacement(project, seat)) ?? null,
+    tasks: tasks.map(taskSummarizer(work)),
+    checkpoint: checkpoint ?? null,
+    handover: handover ?? null,
+    threads: listThreads(desk).rows.filter(({ participants }) => participants.includes(address)),
+    owes,
+    awaits,
+  };
+}

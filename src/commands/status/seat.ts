@@ -1,0 +1,35 @@
+import { resolveAddress } from "../../desk/aliases.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { sections } from "../view/sections.ts";
+import { leadText } from "./overview-text.ts";
+import { checkpointSection, tasksSection, threadsSection } from "./records-text.ts";
+import { readSeatStatus } from "./seat-status.ts";
+import { awaitedSection, seatSection } from "./seat-text.ts";
+import { isOpen } from "./task-summary.ts";
+
+export default defineCommand({
+  input: {
+    address: field.positional("The seat"),
+    all: field.flag("Cut no list short, and add finished tasks"),
+  },
+  examples: ["deskmoot status seat driver.cart@shop"],
+
+  async run({ address }, context) {
+    const desk = await context.desk();
+    return readSeatStatus(desk, resolveAddress(desk, address));
+  },
+
+  text(status, view, { all }) {
+    const { handover } = status;
+    return sections([
+      leadText(status, view, all),
+      seatSection(status, view),
+      tasksSection("Tasks", all ? status.tasks : status.tasks.filter(isOpen), view),
+      checkpointSection(status.checkpoint, view),
+      handover ? `${view.bold("Handover:")} ${handover.handover_id}, ${handover.recorded_at}` : "",
+      awaitedSection(status, view),
+      threadsSection(status.threads, view),
+    ]);
+  },
+});

@@ -1,0 +1,52 @@
+import type { Checkpoint } from "../../desk/checkpoint.ts";
+import { listThreads, type Thread } from "../../desk/mail/thread.ts";
+import { type ReviewAttempt, readReviews } from "../../desk/reviews.ts";
+import { readTask, type Task, taskName, taskStem } from "../../desk/task.ts";
+import type { Store } from "../../store/store.ts";
+import { isLive } from "./attention.ts";
+import { readDebts } from "./debts.ts";
+import type { NextStep } from "./next-step.ts";
+import { narrowed, type Overview, overviewOf } from "./overview.ts";
+import { type TaskSummary, taskSummarizer } from "./task-summary.ts";
+import { type Fault, spared } from "./unreadable.ts";
+import { readWork } from "./work.ts";
+
+export interface TaskStatus extends Pick<Overview, "attention" | "running"> {
+  task: Task;
+  dependencies: TaskSummary[];
+  dependents: TaskSummary[];
+  reviews: ReviewAttempt[];
+  checkpoint: Checkpoint | null;
+  threads: Thread[];
+  next: NextStep | null;
+}
+
+export function readTaskStatus(desk: Store, project: string, id: string): TaskStatus {
+  const task = readTask(desk, project, id);
+  const work = readWork(desk, project);
+  const summarize = taskSummarizer(work);
+
+  const faults: Fault[] = [];
+  const reviews = spared(faults, `${taskStem(project, id)}.reviews.yaml`, () =>
+    readReviews(desk, project, id),
+  );
+  const threads = listThreads(desk).rows.filter((thread) => thread.task === taskName(task));
+  const debts = readDebts(desk).rows.filter((debt) => threads.some((thread) => thread.id === debt.thread));
+
+  const { attention, running } = overviewOf(desk, narrowed(work, [task]), debts, faults);
+  const { next } = summarize(task);
+  return {
+    // The overview sends its reader here to judge a review; here, the step is the verdict.
+    attention: attention.map((each) =>
+      each.kind === "review" && next ? { ...each, next: next.command } : each,
+    ),
+    running,
+    task,
+    dependencies: work.tasks.filter((other) => task.depends_on?.includes(other.id)).map(summarize),
+    dependents: work.tasks.filter((other) => other.depends_on?.includes(id)).map(summarize),
+    reviews: reviews ?? [],
+    checkpoint: (isLive(task) ? work.checkpointOf(task) : undefined) ?? null,
+    threads,
+    next,
+  };
+}
