@@ -16,7 +16,7 @@ const UTC_TIME = /^(\d{4}-\d\d-\d\dT\d\d:\d\d)(?::\d\d(?:\.\d+)?)?Z$/;
 const POINTER = "that|this|those|these|same|previous|earlier|above|last|aforementioned";
 const THING =
   "(?:PR|pull\\s+request|task|thread|message|commit|handover|session|issue|release)s?|branch(?:es)?";
-const EXACT_NAME = "[\\s:,]+\\S*[\\d@/]";
+const EXACT_NAME = "[\\s:,]+(?![:,])\\S*[\\d@/]";
 const VAGUE = new RegExp(
   `\\b(?:latest|newest|most\\s+recent)\\b|\\b(?:${POINTER})\\s+(?:${THING})\\b(?!${EXACT_NAME})`,
   "gi",

@@ -73,6 +73,9 @@ test("status leads with what waits for a person, and counts only a live task's l
         The field status must be ("todo" | "in_progress" | "review" | "done" | "superseded" | "rejected"), not "finished".
         deskmoot doctor
 
+    In flight
+      shop/returned  in_progress  proof:0/1  unassigned  returned
+
     Tasks: 1 todo, 4 in progress, 1 review, 1 done, 1 discarded. Runs: 8. Projects: 1.
     "
   `);

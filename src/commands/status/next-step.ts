@@ -26,7 +26,9 @@ export function nextStep(task: TaskRow, waiting: string[]): NextStep | undefined
   if (task.status === "review") return step(coordinator, "done");
   if (waiting.length > 0 && (task.status === "todo" || task.blocker)) return undefined;
   if (task.blocker) return step(coordinator, "unblock");
-  if (assignee === undefined) return step(coordinator, "assign", " --assignee '<address>'");
+  if (assignee === undefined) {
+    return task.status === "todo" ? step(coordinator, "assign", " --assignee '<address>'") : undefined;
+  }
 
   if (task.status === "todo") {
     if (!dispatch || dispatch.acknowledgement) return step(assignee, "start");

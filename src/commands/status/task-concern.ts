@@ -29,6 +29,7 @@ export function taskConcern(task: TaskRow, work: Work): Concern | undefined {
     return concern("waiting", `Waits for ${waiting.join(", ")}.`, command);
   }
   if (checkpoint?.status === "unverified") return ofSeat("seat-unverified");
-  if (task.assignee === undefined) return concern("unassigned", null, nextStep(task, waiting)?.command);
+  if (task.status === "todo" && task.assignee === undefined)
+    return concern("unassigned", null, nextStep(task, waiting)?.command);
   return undefined;
 }

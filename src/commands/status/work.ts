@@ -1,7 +1,7 @@
 import { parseAddress } from "../../desk/address.ts";
 import { type Checkpoint, listCheckpoints } from "../../desk/checkpoint.ts";
-import { waitingFor } from "../../desk/readiness.ts";
-import { listTasks, type TaskRow, taskName } from "../../desk/task.ts";
+import { indexByProject, waitingFor } from "../../desk/readiness.ts";
+import { listTasks, type TaskRow } from "../../desk/task.ts";
 import { rootState } from "../../jobs/control.ts";
 import { listRoots } from "../../jobs/root.ts";
 import type { Store } from "../../store/store.ts";
@@ -25,7 +25,7 @@ export function readWork(desk: Store, project?: string): Work {
   const roots = listRoots(desk);
   const checkpoints = listCheckpoints(desk, busySeats(tasks.rows));
   const bySeat = new Map(checkpoints.rows.map((checkpoint) => [checkpoint.seat, checkpoint]));
-  const byName = new Map(tasks.rows.map((task) => [taskName(task), task]));
+  const byProject = indexByProject(tasks.rows);
 
   return {
     tasks: tasks.rows,
@@ -33,8 +33,11 @@ export function readWork(desk: Store, project?: string): Work {
       .filter((root) => project === undefined || root.project === project)
       .map((root) => ({ root, state: rootState(desk, root) })),
     faults: [tasks, roots, checkpoints].flatMap(({ faults }) => faults),
-    taskOf: (name) => byName.get(name),
-    waitingOf: (task) => waitingFor(task, byName),
+    taskOf(name) {
+      const [inProject = "", id = ""] = name.split("/");
+      return byProject.get(inProject)?.get(id);
+    },
+    waitingOf: (task) => waitingFor(task, byProject.get(task.project) ?? new Map()),
     checkpointOf: ({ assignee }) => (assignee === undefined ? undefined : bySeat.get(assignee)),
   };
 }
