@@ -2,10 +2,13 @@ import { now } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { type Alert, missingSignal, requireDispatch } from "./dispatch-rules.ts";
+import { aliasResolver } from "./mail/addressees.ts";
 import { mailId } from "./mail/ids.ts";
+import { findMessage } from "./mail/message.ts";
 import { postMessage } from "./mail/post.ts";
 import { hasNativeQueue } from "./mail/queue.ts";
-import { startThread } from "./mail/thread.ts";
+import { requireRoute } from "./mail/routing.ts";
+import { addParticipants, startThread, type Thread } from "./mail/thread.ts";
 import { readSeat } from "./seat.ts";
 import { readTask, type Task, taskName, updateTask, withTaskLock } from "./task.ts";
 import { requireCoordinator } from "./task-rules.ts";
@@ -30,8 +33,9 @@ export function dispatchTask(
       if (isInterrupted(current, assignee, terms)) return current;
 
       const assigned = assign(current);
-      requireDeliverable(desk, assigned, assignee, terms);
-      return { ...assigned, immediate_dispatch: draftDispatch(assigned, assignee, terms) };
+      const dispatch = draftDispatch(assigned, assignee, terms);
+      requireDeliverable(desk, assigned, dispatch);
+      return { ...assigned, immediate_dispatch: dispatch };
     });
     return send(desk, task);
   });
@@ -56,7 +60,9 @@ export function observeAssignment(
 
     // The id derives from the dispatch alone, so a repeat after a kill finds the alert posted.
     const key = `${dispatch.message}/${alert}`;
-    const message = mailId("M", alert, { at: dispatchTime(dispatch), cause: key });
+    const message = mailId("M", alert, { at: findMessage(desk, dispatch)?.created_at, cause: key });
+    // A transfer may have brought a coordinator who is new to the thread.
+    addParticipants(desk, dispatch.thread, [actor]);
     post(desk, task, { id: message, label: alert, body: alertText(task, dispatch, alert) });
 
     const alerts = { ...dispatch.alerts, [alert]: { key, message, observed_at: now() } };
@@ -75,7 +81,8 @@ function isInterrupted({ immediate_dispatch: dispatch }: Task, assignee: string,
 }
 
 /** Refuses now, while nothing is written, all that the mail would refuse later. */
-function requireDeliverable(desk: Store, task: Task, assignee: string, terms: Terms): void {
+function requireDeliverable(desk: Store, task: Task, dispatch: Dispatch): void {
+  const { assignee, priority, mutation_boundary } = dispatch;
   const hint = "Assign it without --immediate.";
   if (!hasNativeQueue(readSeat(desk, assignee))) {
     throw new Refusal("no-native-queue", `${assignee} has no native queue to take a dispatch.`, {
@@ -85,11 +92,13 @@ function requireDeliverable(desk: Store, task: Task, assignee: string, terms: Te
   if (assignee === task.coordinator) {
     throw new Refusal("not-allowed", `${assignee} cannot send a dispatch to itself.`, { hint });
   }
-  if (terms.priority.length + terms.mutation_boundary.length > TERMS_LENGTH) {
+  if (priority.length + mutation_boundary.length > TERMS_LENGTH) {
     throw new Refusal("too-large", `The priority and the boundary are over ${TERMS_LENGTH} characters.`, {
       hint: "Put the details in the task's body.",
     });
   }
+  const thread = threadOf(task, dispatch);
+  requireRoute(desk, { thread, from: task.coordinator, to: assignee, resolve: aliasResolver(desk) });
 }
 
 function draftDispatch(task: Task, assignee: string, terms: Terms): Dispatch {
@@ -109,12 +118,7 @@ function send(desk: Store, task: Task): Task {
   const { unsent, ...dispatch } = requireDispatch(task);
   if (!unsent) return task;
 
-  startThread(desk, {
-    id: dispatch.thread,
-    participants: [task.coordinator, dispatch.assignee],
-    subject: subjectOf(task),
-    task: taskName(task),
-  });
+  startThread(desk, threadOf(task, dispatch));
   post(desk, task, { id: dispatch.message, label: "dispatch", body: dispatchText(task, dispatch) });
   return updateTask(desk, task.project, task.id, (current) => ({ ...current, immediate_dispatch: dispatch }));
 }
@@ -122,6 +126,11 @@ function send(desk: Store, task: Task): Task {
 function post(desk: Store, task: Task, content: { id: string; label: string; body: string }): void {
   const { thread, assignee } = requireDispatch(task);
   postMessage(desk, { ...content, thread, from: task.coordinator, to: [assignee], expectsResult: true });
+}
+
+function threadOf(task: Task, { thread, assignee }: Dispatch): Thread {
+  const participants = [task.coordinator, assignee];
+  return { id: thread, participants, subject: subjectOf(task), state: "open", task: taskName(task) };
 }
 
 function subjectOf(task: Task): string {

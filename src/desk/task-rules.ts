@@ -9,7 +9,9 @@ export function assignTask(task: Task, actor: string, assignee: string): Task {
   requireStatus(task, "todo");
   if (task.assignee !== undefined) {
     throw new Refusal("already-assigned", `Task ${taskName(task)} is already assigned to ${task.assignee}.`, {
-      hint: openCommand(task),
+      hint: task.immediate_dispatch?.unsent
+        ? `Its dispatch was interrupted. Send it: deskmoot task observe-assignment ${task.project} ${task.id} --by ${actor}`
+        : openCommand(task),
     });
   }
   return { ...task, assignee };

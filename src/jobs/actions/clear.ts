@@ -4,6 +4,7 @@ import { removeWorktree } from "../../git/worktrees.ts";
 import type { Lock } from "../../store/lock.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { BranchPlace } from "../job-schema.ts";
+import { findLiveAgent } from "../live-agent.ts";
 import { requireSite } from "../root.ts";
 import { describeExit, runSteps } from "../shell.ts";
 import type { Outcome, Work } from "../work.ts";
@@ -39,7 +40,7 @@ async function removeUnless(
   const lease = await leaseWorktree(work.desk, place.worktree, work.signal);
   try {
     if (await hasWorktree(repository, place.worktree)) {
-      const reason = (await reasonToKeep(place)) ?? otherUse(work);
+      const reason = (await reasonToKeep(place)) ?? otherUse(work) ?? liveAgentIn(work, place);
       if (reason) {
         work.notice(`The worktree ${place.worktree} stays: ${reason}.`);
         return { result: { summary: "kept" } };
@@ -61,6 +62,11 @@ function otherUse({ desk, job }: Work): string | undefined {
     (task) => task.assignee === job.seat && task.id !== job.task && !isFinished(task) && !task.discarded,
   );
   return other && `its seat still has the task ${other.id}`;
+}
+
+function liveAgentIn({ desk, job }: Work, { worktree }: BranchPlace): string | undefined {
+  const agent = job.seat && findLiveAgent(desk, job.seat, worktree);
+  return agent ? `${agent} is at work there` : undefined;
 }
 
 async function tearDown(work: Work, { worktree }: BranchPlace, lease: Lock): Promise<void> {
