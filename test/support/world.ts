@@ -25,7 +25,7 @@ function emptiedEnvironment(root) {
 }
 
 /** A list is passed as it is. A string is split at spaces outside quotes, and nothing in it is expanded. */
-function wordsOf(args) {
+export function wordsOf(args) {
   if (Array.isArray(args)) return args;
   return parse(args, (name) => `$${name}`).map((word) => word.pattern ?? word.op ?? word);
 }

@@ -1,0 +1,168 @@
+import { cpSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { CART, deskWorld, filesIn, handoverText, MAIN, shop } from "./shop.ts";
+
+const PRELOAD = join(import.meta.dirname, "kill-at-step.cjs");
+const KEPT_FOLDERS = ["home", "shop", "worktrees"];
+
+/** What the Desk and the worktrees hold, less the times and random ids in which two equal runs differ. */
+function outcomeOf(world) {
+  const records = Object.entries(filesIn(world.desk))
+    .filter(([name]) => !name.endsWith(".tmp") && !name.startsWith(".atdd-flow/"))
+    .map(([name, text]) => `${name}\n${text}`.replace(/\d{4}-?\d\d-?\d\dT[\d:.]+Z|_[0-9a-f]{8}\b/g, ""));
+  return [...records, ...Object.keys(filesIn(join(world.root, "worktrees")))].sort();
+}
+
+function copyFolders(from, to) {
+  for (const folder of KEPT_FOLDERS) {
+    rmSync(join(to, folder), { recursive: true, force: true });
+    cpSync(join(from, folder), join(to, folder), { recursive: true });
+  }
+}
+
+/**
+ * Kills the command at each of its steps in turn. The Desk must be sound then, and a repeat must bring it to
+ * where an undisturbed run does. With `mayDouble`, a repeat is a second message or thread.
+ */
+async function survives(world, line, { mayDouble = false, check = async () => {} } = {}) {
+  const saved = join(world.root, "saved");
+  const outcome = () => (mayDouble ? [...new Set(outcomeOf(world))] : outcomeOf(world));
+  const repeats = [];
+  copyFolders(world.root, saved);
+
+  for (let step = 1; ; step++) {
+    const env = { NODE_OPTIONS: `--require "${PRELOAD}"`, KILL_AT_STEP: String(step) };
+    const run = await world.cli(line, { env });
+    if (run.signal !== "SIGKILL") {
+      expect(run.status, `${line}\n${run.stderr}`).toBe(0);
+      expect(step, `${line} was never killed`).toBeGreaterThan(1);
+      for (const { label, reached } of repeats) expect.soft(reached, label).toEqual(outcome());
+      return run.stdout.trim();
+    }
+
+    const killed = `${line}, killed at step ${step}`;
+    expect.soft(await world.faults(), killed).toEqual([]);
+
+    // A command that had finished its work may be refused; the outcome shows whether it had.
+    const { error } = await world.call(line);
+    const label = `${killed}, then ${error?.message ?? "repeated"}`;
+    expect.soft(error?.code ?? "", label).not.toMatch(/^(internal|system)$/);
+    repeats.push({ label, reached: outcome() });
+    await check(label);
+    copyFolders(saved, world.root);
+  }
+}
+
+/** Every message on file for the driver is in its inbox, once. */
+function mailArrives(world) {
+  return async (label) => {
+    const sent = Object.entries(filesIn(join(world.desk, "threads")))
+      .filter(([name, text]) => /\/M-[^/]+\.yaml$/.test(name) && text.includes(`from: ${MAIN}`))
+      .map(([name]) => /(M-[^/]+)\.yaml$/.exec(name)[1]);
+    const inbox = JSON.stringify(await world.must(`inbox ${CART}`));
+    expect
+      .soft(
+        sent.filter((id) => !inbox.includes(id)),
+        label,
+      )
+      .toEqual([]);
+  };
+}
+
+test("a kill during init leaves a Desk that init completes", async () => {
+  const world = deskWorld();
+  world.write({ "shop/.keep": "", "worktrees/.keep": "" });
+  await survives({ ...world, faults: async () => [] }, "init --git", {
+    check: async (label) => expect(world.exists(join(world.desk, ".git")), label).toBe(true),
+  });
+});
+
+test("a kill in any change to projects and seats is mended by repeating the command", async () => {
+  const world = await shop();
+  world.write({ "handover.txt": handoverText(CART, "H-1") });
+  await world.addTask("refunds");
+
+  for (const line of [
+    "project init blog",
+    `project configure blog --worktree-root ${world.root}/blog-worktrees --repository ${world.primary.path}`,
+    "spawn shop coordinator pay",
+    "spawn shop driver refunds --task refunds",
+    `describe ${CART} --purpose 'Builds the cart'`,
+    `checkpoint ${CART} --summary Begun --next Finish`,
+    `bind ${CART} --wake native`,
+    `handover ${CART} --file ${world.root}/handover.txt`,
+  ]) {
+    await survives(world, line);
+  }
+});
+
+test("a kill in any change to a task is mended by repeating the command", async () => {
+  const world = await shop();
+  const pay = "coordinator.pay@shop";
+  await world.must("spawn shop coordinator pay");
+
+  for (const line of [
+    `task add shop totals --title Totals --coordinator ${pay} --done-when 'It adds up'`,
+    "task amend shop totals --body 'In whole cents.'",
+    `task assign shop totals --assignee ${CART} --by ${pay}`,
+    `task start shop totals --by ${CART}`,
+    `task transfer shop totals --to ${MAIN} --reason 'One stream' --by ${pay}`,
+    `task block shop totals --by ${CART} --reason 'No prices'`,
+    `task unblock shop totals --by ${MAIN}`,
+    `task prove shop totals --by ${CART} --item 1 --proof 'CI run 7'`,
+    `task review shop totals --by ${CART}`,
+    `task return shop totals --by ${MAIN}`,
+  ]) {
+    await survives(world, line);
+  }
+});
+
+test("a kill in either way of retiring is mended by repeating the command", async () => {
+  const world = await shop();
+  await world.must("spawn shop driver pay");
+  for (const name of ["cart", "pay"]) {
+    const by = `--by driver.${name}@shop`;
+    await world.addTask(name, `--assignee driver.${name}@shop`);
+    await world.must(`task start shop ${name} ${by}`);
+    await world.must(`task prove shop ${name} ${by} --item 1 --proof 'CI run 7'`);
+    await world.must(`task review shop ${name} ${by}`);
+  }
+
+  await survives(world, `task done shop cart --by ${MAIN} --retire-assignee`);
+  await survives(world, `task done shop pay --by ${MAIN}`);
+  await survives(world, `seat retire driver.pay@shop --by ${MAIN}`);
+});
+
+test("a kill in a dispatch or its alert sends each once", async () => {
+  const world = await shop();
+  const check = mailArrives(world);
+  await world.must(`bind ${CART} --wake native`);
+  await world.addTask("totals");
+
+  const immediate = "--immediate --priority high --mutation-boundary src";
+  await survives(world, `task assign shop totals --assignee ${CART} --by ${MAIN} ${immediate}`, { check });
+  await survives(world, `task observe-assignment shop totals --by ${MAIN}`, { check });
+
+  const dispatch = world.task("totals").immediate_dispatch.message;
+  await survives(world, `task acknowledge shop totals --dispatch ${dispatch} --by ${CART}`);
+});
+
+test("a kill while mail is sent loses none of it", async () => {
+  const world = await shop();
+  const mayDouble = true;
+  await world.must(`bind ${CART} --wake native`);
+
+  const thread = await survives(world, `thread start --with ${MAIN},${CART} --subject Totals`, { mayDouble });
+  const request = await survives(
+    world,
+    `post ${thread} --from ${MAIN} --expects-result --body 'Add it up.'`,
+    {
+      mayDouble,
+      check: mailArrives(world),
+    },
+  );
+  await survives(world, `receipt ${thread} ${request} --from ${CART}`, { mayDouble });
+  await survives(world, `result ${thread} ${request} --from ${CART} --body 'It adds up.'`, { mayDouble });
+  await survives(world, `thread add ${thread} operator@desk`);
+});

@@ -1,0 +1,59 @@
+import { onTestFinished, vi } from "vitest";
+import { assignTokens } from "../../src/cli/arguments.ts";
+import { describeFailure } from "../../src/cli/failure.ts";
+import { readInput } from "../../src/cli/input.ts";
+import { findRoute } from "../../src/cli/route.ts";
+import { tokenize } from "../../src/cli/tokens.ts";
+import { openDesk } from "../../src/commands/open-desk.ts";
+import { COMMANDS } from "../../src/commands/table.ts";
+import { wordsOf } from "./world.ts";
+
+/**
+ * Runs command lines on the world's Desk without starting Node.js, for tests that need hundreds of them.
+ * Each gives `{ status, output }`, or `{ status, error }` as `--json` would print it.
+ */
+export function inProcess(world) {
+  // Git is started with this process's environment.
+  for (const name of Object.keys(process.env).filter((each) => each.startsWith("GIT_")))
+    vi.stubEnv(name, undefined);
+  for (const [name, value] of Object.entries(world.env)) vi.stubEnv(name, value);
+  onTestFinished(() => void vi.unstubAllEnvs());
+
+  const ignore = () => {};
+  const place = { cwd: world.home, env: world.env, root: undefined };
+  const context = {
+    ...place,
+    desk: (need) => openDesk(place, need),
+    signal: new AbortController().signal,
+    note: ignore,
+    warn: ignore,
+    progress: { update: ignore, finish: ignore },
+    stdin: async () => "",
+    selfCommand: [process.execPath, world.program()],
+  };
+
+  return async function call(line) {
+    const { entry, argv } = findRoute(COMMANDS, wordsOf(line));
+    if (!entry) throw new Error(`No command answers to: ${line}`);
+
+    const { default: command } = await entry.load();
+    try {
+      const { typed, surplus } = assignTokens(tokenize(argv, command.input), command.input);
+      if (surplus.length > 0) throw new Error(`The command has no use for: ${surplus}`);
+
+      const input = await readInput(command.input, typed, world.env);
+      const output = command.run
+        ? await command.run(input, context)
+        : await allOf(command.stream(input, context));
+      return { status: command.exitStatus?.(output) ?? 0, output };
+    } catch (thrown) {
+      return describeFailure(thrown, "", { DESKMOOT_DEBUG: "1" });
+    }
+  };
+}
+
+async function allOf(stream) {
+  const items = [];
+  for await (const item of stream) items.push(item);
+  return items;
+}
