@@ -23,10 +23,15 @@ export function findProgram(executable: string, env: NodeJS.ProcessEnv): string 
   return folders.map((folder) => join(folder, executable)).find(isProgram);
 }
 
-/** Portfolio entries for the agents on `PATH`, strongest first. */
-export function installedAgents(env: NodeJS.ProcessEnv): { id: string; executable: string }[] {
+/** Portfolio entries for the agents on `PATH` or where `executables` puts them, strongest first. */
+export function installedAgents(
+  env: NodeJS.ProcessEnv,
+  executables: Record<string, string> = {},
+): { id: string; executable: string }[] {
   return Object.values(ADAPTERS).flatMap(({ runtime, program }) =>
-    program && findProgram(program.name, env) ? [{ id: runtime, executable: program.name }] : [],
+    program && findProgram(executables[program.name] ?? program.name, env)
+      ? [{ id: runtime, executable: program.name }]
+      : [],
   );
 }
 

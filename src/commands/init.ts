@@ -1,12 +1,11 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { basename, resolve } from "node:path";
-import { installedAgents } from "../agents/installed.ts";
+import { resolve } from "node:path";
 import { createDesk } from "../desk/create.ts";
 import { commitDesk } from "../desk/history.ts";
 import { isDesk, locateDesk } from "../desk/locate.ts";
-import { addToPortfolio, findPortfolio } from "../desk/portfolio.ts";
 import { initRepository } from "../git/history.ts";
 import { gitDirAt } from "../git/layout.ts";
+import { enlistInstalledAgents, listEntries } from "../jobs/roster.ts";
 import { Refusal, UsageError } from "../store/refusal.ts";
 import { Store } from "../store/store.ts";
 import { defineCommand } from "./command.ts";
@@ -25,7 +24,9 @@ export default defineCommand({
     const root = chooseRoot(folder, context);
     const holdsOtherFiles = !isDesk(root) && existsSync(root) && readdirSync(root).length > 0;
     const created = createDesk(root);
-    const agents = listInstalledAgents(new Store(root), context.env);
+    const desk = new Store(root);
+    enlistInstalledAgents(desk, context.env);
+    const agents = listEntries(desk, context.env).map(({ id }) => id);
     if (git) await startHistory(root, { commit: !holdsOtherFiles });
 
     if (agents.length === 0) {
@@ -54,16 +55,6 @@ function chooseRoot(folder: string | undefined, context: Context): string {
     });
   }
   return root;
-}
-
-/** Gives the ids of the whole portfolio. A program that a person listed under another id is not added again. */
-function listInstalledAgents(desk: Store, env: NodeJS.ProcessEnv): string[] {
-  const listed = findPortfolio(desk)?.models.map(({ executable }) => basename(executable)) ?? [];
-  addToPortfolio(
-    desk,
-    installedAgents(env).filter(({ executable }) => !listed.includes(executable)),
-  );
-  return findPortfolio(desk)?.models.map(({ id }) => id) ?? [];
 }
 
 /** A repository that exists is left alone, since a commit would sweep up its owner's loose work. */

@@ -73,5 +73,17 @@ export const COMMANDS: Entry[] = [
   more("job cancel", "Stop a job or run, keeping its work", () => import("./job/cancel.ts")),
   more("handover", "Check or record what a seat's next agent must know", () => import("./handover.ts")),
   more("handover show", "Print a seat's handover", () => import("./handover/show.ts")),
+  more("project init", "Create a project with the default roles", () => import("./project/init.ts")),
+  more(
+    "project configure",
+    "Set a project's repository and worktree root",
+    () => import("./project/configure.ts"),
+  ),
+  more("project list", "List the projects", () => import("./project/list.ts")),
+  more("spawn", "Create a seat and its worktree", () => import("./spawn.ts")),
+  more("seat list", "List seats with their branches and worktrees", () => import("./seat/list.ts")),
+  more("describe", "Say what a seat is for", () => import("./describe.ts")),
+  more("checkpoint", "Record where a seat's work stands", () => import("./checkpoint.ts")),
+  more("address-book", "List who can be written to, and what for", () => import("./address-book.ts")),
   lead("doctor", "Examine Git, the agents and the Desk, and name remedies", () => import("./doctor.ts")),
 ];

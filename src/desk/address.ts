@@ -8,6 +8,14 @@ export function mainSeat(project: string): string {
   return `main@${project}`;
 }
 
+/** For a new name that goes into addresses, which are split at `@` and listed with commas. */
+export function requireAddressPart(noun: "project" | "seat", name: string): void {
+  if (!/[@,\s]/.test(requireName(noun, name))) return;
+  throw new Refusal("bad-name", `The ${noun} name ${JSON.stringify(name)} holds an @, a comma or a space.`, {
+    hint: "Use a short name of letters, digits, hyphens and underscores.",
+  });
+}
+
 /** Splits at the last `@`. Both parts are safe as folder names. */
 export function parseAddress(address: string): { local: string; project: string } {
   const at = address.lastIndexOf("@");

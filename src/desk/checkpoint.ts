@@ -3,10 +3,12 @@ import { now } from "../store/names.ts";
 import type { Listing, RecordKind, Store } from "../store/store.ts";
 import { seatFolder } from "./seat.ts";
 
+export const CHECKPOINT_STATUSES = ["active", "standby", "blocked", "complete", "unverified"] as const;
+
 const CheckpointSchema = v.looseObject({
   schema: v.optional(v.literal("atdd-workflow/checkpoint/v1")),
   seat: v.string(),
-  status: v.optional(v.picklist(["active", "standby", "blocked", "complete", "unverified"]), "active"),
+  status: v.optional(v.picklist(CHECKPOINT_STATUSES), "active"),
   updated_at: v.string(),
   summary: v.string(),
   next_action: v.string(),

@@ -1,5 +1,8 @@
 import { existsSync } from "node:fs";
+import { commonDir, gitDirAt } from "../git/layout.ts";
+import { realPath } from "../git/registrations.ts";
 import { branchTip, isAncestor } from "../git/repository.ts";
+import { readStatus } from "../git/status.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { coordinatorKind, topologyFault } from "./placement.ts";
@@ -20,6 +23,46 @@ export async function coordinatorHead(desk: Store, project: string, address: str
   const commit = await branchTip(requireRepository(record), seat.branch);
   if (commit) return { coordinator: address, branch: seat.branch, commit };
   throw lineageRefusal("invalid", seat, `its branch ${seat.branch} does not exist`);
+}
+
+/** As `coordinatorHead`, but its worktree must also be clean and stand at that tip. */
+export async function cleanCoordinatorHead(
+  desk: Store,
+  project: string,
+  address: string,
+): Promise<GovernedBase> {
+  const base = await coordinatorHead(desk, project, address);
+  const seat = readSeat(desk, address);
+  const { worktree } = seat;
+  if (!(await isWorktreeOf(requireRepository(readProject(desk, project)), worktree))) {
+    const hint = `Check out ${base.branch} there with git worktree add.`;
+    throw lineageRefusal("invalid", seat, `${worktree} is no worktree of the project's repository`, hint);
+  }
+
+  const { branch, head, loose } = await readStatus(worktree);
+  if (branch !== base.branch || head !== base.commit) {
+    const hint = `Switch that worktree to ${base.branch}, then try again.`;
+    throw lineageRefusal("stale", seat, `${worktree} is not on the tip of ${base.branch}`, hint);
+  }
+  if (loose[0]) {
+    const hint = "Commit or remove that work, then try again.";
+    throw lineageRefusal("dirty", seat, `${worktree} has uncommitted work, such as ${loose[0].path}`, hint);
+  }
+  return base;
+}
+
+async function isWorktreeOf(repository: string, folder: string): Promise<boolean> {
+  const gitDir = gitDirAt(folder);
+  if (!gitDir || !existsSync(gitDir)) return false;
+  return realPath(await commonDir(folder)) === realPath(await commonDir(repository));
+}
+
+export async function requireUnmoved(
+  repository: string,
+  { coordinator, branch, commit }: GovernedBase,
+): Promise<void> {
+  if ((await branchTip(repository, branch)) === commit) return;
+  throw lineageRefusal("stale", { address: coordinator }, `${branch} moved meanwhile`, "Repeat the command.");
 }
 
 /** The coordinator's tip, if the assignee is a driver whose branch contains it. Never refuses. */
@@ -66,9 +109,9 @@ function requireGoverning(project: Project, seat: Seat): void {
   if (fault) throw lineageRefusal(kind === "nested" ? "nested" : "invalid", seat, fault);
 }
 
-export function lineageRefusal(
+function lineageRefusal(
   flaw: "invalid" | "generic" | "nested" | "cross-project" | "dirty" | "stale",
-  { address }: Seat,
+  { address }: Pick<Seat, "address">,
   cause: string,
   hint = "Use main@<project>, or a coordinator.<stream>@<project> on integration/<stream> in a linked worktree.",
 ): Refusal {

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { realPath } from "../git/registrations.ts";
-import { type Project, trunkOf } from "./project.ts";
+import { GENERIC_COORDINATOR, type Project, trunkOf } from "./project.ts";
 import { hasDefaultRole } from "./roles.ts";
 import type { Seat } from "./seat.ts";
 
@@ -33,8 +33,9 @@ export function isInPrimaryCheckout({ repository }: Project, { worktree }: Seat)
 export function misplacement(project: Project, seat: Seat): string | undefined {
   if (seat.retired) return undefined;
 
-  const kind = coordinatorKind(seat);
-  const isBound = kind === "nested" || hasDefaultRole(project, seat.role);
+  const role = project.roles?.[seat.role];
+  const hasGenericRole = role?.address === GENERIC_COORDINATOR && role.worktree === "{repository}";
+  const isBound = coordinatorKind(seat) === "nested" || hasGenericRole || hasDefaultRole(project, seat.role);
   return isBound ? topologyFault(project, seat) : undefined;
 }
 

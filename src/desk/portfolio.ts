@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import * as v from "valibot";
 import type { RecordKind, Store } from "../store/store.ts";
 
@@ -14,7 +15,7 @@ const EntrySchema = v.looseObject({
 
 export type PortfolioEntry = v.InferOutput<typeof EntrySchema>;
 
-const PortfolioSchema = v.looseObject({
+const FieldsSchema = v.looseObject({
   schema: v.optional(v.literal("atdd-workflow/models/v1")),
   models: v.pipe(
     v.array(EntrySchema),
@@ -24,8 +25,53 @@ const PortfolioSchema = v.looseObject({
       ({ input }) => `must have an id of its own, but ${input.id} is taken`,
     ),
   ),
-  model_migrations: v.optional(v.record(v.string(), v.record(v.string(), v.string()))),
+  model_migrations: v.optional(
+    v.record(
+      v.string(),
+      v.pipe(v.record(v.string(), v.string()), v.minEntries(1, "must map at least one model")),
+    ),
+  ),
 });
+
+const PortfolioSchema = v.pipe(
+  FieldsSchema,
+  v.rawCheck(({ dataset, addIssue }) => {
+    if (!dataset.typed) return;
+
+    const { models, model_migrations = {} } = dataset.value;
+    for (const [profile, mapping] of Object.entries(model_migrations)) {
+      for (const [source, id] of Object.entries(mapping)) {
+        const message = migrationFault(models, source, id);
+        if (message)
+          addIssue({ message, input: id, path: [step("model_migrations"), step(profile), step(source)] });
+      }
+    }
+  }),
+);
+
+function step(key: string): v.UnknownPathItem {
+  return { type: "unknown", origin: "value", input: undefined, key, value: undefined };
+}
+
+function migrationFault(models: PortfolioEntry[], source: string, id: string): string | undefined {
+  if (!/^[^\s/]+\/\S+$/.test(source)) return "must be named as <provider>/<model>";
+
+  const target = models.find((entry) => entry.id === id);
+  if (!target) return `must name an entry of models, but there is no ${id}`;
+  if (target.enabled === false) return `must name an enabled entry, but ${id} is switched off`;
+
+  const { runtime, executable, args = [] } = target;
+  if ((runtime ?? basename(executable).toLowerCase()) !== "pi")
+    return `must name an entry that runs Pi, but ${id} does not`;
+  if (namesOne(args, "--provider") && namesOne(args, "--model")) return undefined;
+  return `must name an entry with exactly one --provider and one --model in its args, unlike ${id}`;
+}
+
+/** Whether the option comes once, with a value that is no pattern. */
+function namesOne(args: string[], option: string): boolean {
+  const values = args.flatMap((arg, index) => (arg === option ? [args[index + 1] ?? ""] : []));
+  return values.length === 1 && values.every((value) => /^(?!-)[^\s*?]+$/.test(value));
+}
 
 /** The agents that a Desk may use, strongest first. */
 export type Portfolio = v.InferOutput<typeof PortfolioSchema>;

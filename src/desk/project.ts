@@ -45,6 +45,8 @@ export type Role = v.InferOutput<typeof RoleSchema>;
 
 const PROJECT: RecordKind<Project> = { noun: "project", schema: ProjectSchema };
 
+export const GENERIC_COORDINATOR = "coordinator@{project}";
+
 export function defaultRoles(trunk: string): Record<"main" | "coordinator" | "driver", Role> {
   const placement = { base: trunk, worktree: "{worktree_root}/{name}" };
   return {
@@ -56,7 +58,7 @@ export function defaultRoles(trunk: string): Record<"main" | "coordinator" | "dr
 
 /** The branch of the project's primary checkout, as its roles have it. */
 export function trunkOf({ roles }: Project): string {
-  const generic = roles?.coordinator?.address === "coordinator@{project}" ? roles.coordinator : undefined;
+  const generic = roles?.coordinator?.address === GENERIC_COORDINATOR ? roles.coordinator : undefined;
   return (roles?.main ?? generic)?.branch ?? "main";
 }
 

@@ -1,10 +1,13 @@
 import { resolve } from "node:path";
 import { Refusal } from "../store/refusal.ts";
-import { defaultRoles, type Project, type Role, trunkOf } from "./project.ts";
+import type { Store } from "../store/store.ts";
+import { noSuch } from "./missing.ts";
+import { findPortfolio } from "./portfolio.ts";
+import { defaultRoles, GENERIC_COORDINATOR, type Project, type Role, trunkOf } from "./project.ts";
 import type { Seat } from "./seat.ts";
 
 /** The project's roles, and the default ones where it does not define those. */
-export function rolesOf(project: Project): Map<string, Role> {
+function rolesOf(project: Project): Map<string, Role> {
   return new Map(Object.entries({ ...defaultRoles(trunkOf(project)), ...project.roles }));
 }
 
@@ -20,16 +23,37 @@ export function hasDefaultRole(project: Project, name: string): boolean {
   );
 }
 
-/** The seat that a role's templates describe for `name`. */
-export function placeSeat(project: Project, roleName: string, role: Role, name: string): Seat {
+/** The default roles have one exception: the coordinator named `main` is the generic one. */
+export function roleFor(project: Project, roleName: string, name: string): Role {
+  const roles = rolesOf(project);
+  const role = roles.get(roleName);
+  if (!role)
+    throw noSuch("role", roleName, [...roles.keys()], `The roles are: ${[...roles.keys()].join(", ")}.`);
+
+  if (roleName !== "coordinator" || name !== "main" || !hasDefaultRole(project, roleName)) return role;
+  return { ...role, address: GENERIC_COORDINATOR, branch: trunkOf(project), worktree: "{repository}" };
+}
+
+/** The seat that a role's templates describe for `name`. What is `given` is taken as it is. */
+export function placeSeat(
+  desk: Store,
+  project: Project,
+  roleName: string,
+  role: Role,
+  name: string,
+  given: Partial<Pick<Seat, "worktree" | "branch" | "purpose" | "agent">> = {},
+): Seat {
   const fill = (template: string): string => fillTemplate(template, project, name);
   return {
     address: fill(role.address),
     role: roleName,
     project: project.project,
-    worktree: resolve(project.repository ?? "", fill(role.worktree ?? "{worktree_root}/{name}")),
-    branch: fill(role.branch),
-    purpose: role.purpose,
+    worktree:
+      given.worktree ?? resolve(project.repository ?? "", fill(role.worktree ?? "{worktree_root}/{name}")),
+    branch: given.branch ?? fill(role.branch),
+    agent: findPortfolio(desk) ? undefined : (given.agent ?? role.agent),
+    // A purpose is prose, where other words may stand in braces.
+    purpose: given.purpose ?? role.purpose?.replace(/\{(?:project|name|repository|worktree_root)\}/g, fill),
   };
 }
 

@@ -36,6 +36,11 @@ export type DeskSettings = v.InferOutput<typeof SettingsSchema>;
 
 export const SETTINGS: RecordKind<DeskSettings> = { noun: "Desk", schema: SettingsSchema };
 
+/** The command that a name stands for. A name that is not listed stands for itself. */
+export function commandFor({ executables = {} }: Pick<DeskSettings, "executables">, name: string): string {
+  return (Object.hasOwn(executables, name) && executables[name]) || name;
+}
+
 export function readSettings(desk: Store): DeskSettings {
   const settings = desk.find(SETTINGS, SETTINGS_FILE);
   if (settings) return settings;

@@ -1,9 +1,12 @@
+import { basename } from "node:path";
 import type { Adapter } from "../agents/adapter.ts";
-import { adapterFor } from "../agents/adapters.ts";
+import { ADAPTERS, adapterFor } from "../agents/adapters.ts";
 import { findProgram, installedAgents } from "../agents/installed.ts";
 import { isDesk } from "../desk/locate.ts";
 import { addToPortfolio, findPortfolio, type PortfolioEntry } from "../desk/portfolio.ts";
-import { readSettings } from "../desk/settings.ts";
+import { listProjects } from "../desk/project.ts";
+import { listSeats } from "../desk/seat.ts";
+import { commandFor, type DeskSettings, readSettings } from "../desk/settings.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 
@@ -21,23 +24,64 @@ export interface Agent {
 
 export type AvailableAgent = Agent & { program: string };
 
-/** Strongest first. */
-function listAgents(desk: Store, env: NodeJS.ProcessEnv): Agent[] {
-  return (findPortfolio(desk)?.models ?? []).map((entry) => toAgent(desk, entry, env));
+/** Gives the portfolio the installed agents that it lacks. It makes none where that would unseat an agent. */
+export function enlistInstalledAgents(desk: Store, env: NodeJS.ProcessEnv): void {
+  const portfolio = findPortfolio(desk);
+  if (!portfolio && ownAgents(desk).length > 0) return;
+
+  const listed = portfolio?.models.map(({ executable }) => basename(executable)) ?? [];
+  const installed = installedAgents(env, settingsOf(desk).executables);
+  addToPortfolio(
+    desk,
+    installed.filter(({ executable }) => !listed.includes(executable)),
+  );
+}
+
+/** The portfolio, strongest first. Without one: the agents that seats and roles name, then the installed. */
+export function listEntries(desk: Store, env: NodeJS.ProcessEnv): PortfolioEntry[] {
+  const portfolio = findPortfolio(desk);
+  if (portfolio) return portfolio.models;
+
+  const settings = settingsOf(desk);
+  const installed = installedAgents(env, settings.executables).map(({ id }) => id);
+  return [...new Set([...ownAgents(desk), ...installed])].map((id) => ({
+    id,
+    executable: id,
+    runtime: runtimeNamed(id) ?? runtimeNamed(commandFor(settings, id)) ?? "command",
+  }));
+}
+
+function ownAgents(desk: Store): string[] {
+  const roles = listProjects(desk).rows.flatMap((project) => Object.values(project.roles ?? {}));
+  const seats = listSeats(desk).rows.filter(({ retired }) => !retired);
+  return [...seats, ...roles].flatMap(({ agent }) => agent ?? []);
+}
+
+function settingsOf(desk: Store): Pick<DeskSettings, "executables"> {
+  return isDesk(desk.root) ? readSettings(desk) : {};
+}
+
+function runtimeNamed(executable: string): string | undefined {
+  const name = basename(executable).toLowerCase();
+  return Object.values(ADAPTERS).find(({ program }) => program?.name === name)?.runtime;
 }
 
 /** The agents that can work now, strongest first. A Desk with no portfolio gets one of what is installed. */
 export function availableAgents(desk: Store, env: NodeJS.ProcessEnv): [AvailableAgent, ...AvailableAgent[]] {
-  if (!findPortfolio(desk)) {
-    const installed = installedAgents(env);
-    if (installed.length > 0) addToPortfolio(desk, installed);
-  }
+  if (!findPortfolio(desk)) enlistInstalledAgents(desk, env);
 
-  const listed = listAgents(desk, env);
-  const [first, ...rest] = listed.filter(isAvailable);
+  const listed = listEntries(desk, env);
+  const settings = settingsOf(desk);
+  // An entry that is excluded need not have a runtime that we know.
+  const [first, ...rest] = listed
+    .filter(
+      ({ enabled, executable }) => enabled !== false && findProgram(commandFor(settings, executable), env),
+    )
+    .map((entry) => toAgent(desk, entry, env))
+    .filter(isAvailable);
   if (first) return [first, ...rest];
 
-  const names = listed.map((agent) => agent.name).join(", ");
+  const names = listed.map(({ id }) => id).join(", ");
   const cause =
     listed.length > 0
       ? `No agent in models.yaml (${names}) is enabled and installed.`
@@ -49,7 +93,7 @@ export function availableAgents(desk: Store, env: NodeJS.ProcessEnv): [Available
 
 export function requireListedAgent(desk: Store, name: string, env: NodeJS.ProcessEnv): Agent {
   const portfolio = desk.path("models.yaml");
-  const entries = findPortfolio(desk)?.models ?? [];
+  const entries = listEntries(desk, env);
   const entry = entries.find(({ id }) => id === name);
   if (!entry) {
     const known = entries.map(({ id }) => id).join(", ") || "none";
@@ -91,14 +135,14 @@ function isAvailable(agent: Agent): agent is AvailableAgent {
 }
 
 export function toAgent(desk: Store, entry: PortfolioEntry, env: NodeJS.ProcessEnv): Agent {
-  const executables = isDesk(desk.root) ? readSettings(desk).executables : undefined;
-  const executable = executables?.[entry.executable] ?? entry.executable;
+  const executable = commandFor(settingsOf(desk), entry.executable);
+  const runtime = entry.runtime ?? runtimeNamed(entry.executable) ?? runtimeNamed(executable);
   return {
     name: entry.id,
     executable,
     program: findProgram(executable, env),
     args: entry.args ?? [],
     enabled: entry.enabled !== false,
-    adapter: adapterFor(entry),
+    adapter: adapterFor({ ...entry, runtime }),
   };
 }

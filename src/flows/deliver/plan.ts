@@ -59,7 +59,8 @@ export async function planDelivery(
   requireChecks(policy);
 
   const history = historyOf(desk, task);
-  const agents = request.landOnly ? { portfolio: [] } : chooseAgents(desk, policy, run.agent, history, env);
+  const named = run.agent ?? (findPortfolio(desk) ? undefined : seat.agent);
+  const agents = request.landOnly ? { portfolio: [] } : chooseAgents(desk, policy, named, history, env);
   const { project, id, ...draft } = task;
 
   const options: DeliverOptions = {

@@ -81,7 +81,7 @@ export function seatsFor(
   const { project } = open;
   const defaults = defaultRoles(target);
   const place = (role: "main" | "driver", name: string): Seat =>
-    placeSeat(project, role, project.roles?.[role] ?? defaults[role], name);
+    placeSeat(desk, project, role, project.roles?.[role] ?? defaults[role], name);
 
   const placed = task.assignee === undefined ? place("driver", task.id) : undefined;
   const driver = placed ? (findSeat(desk, placed.address) ?? placed) : readSeat(desk, task.assignee ?? "");

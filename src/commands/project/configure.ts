@@ -1,0 +1,78 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { misplacement } from "../../desk/placement.ts";
+import { requirePolicyMaker } from "../../desk/policy-makers.ts";
+import { projectFolder, trunkOf, updateProject } from "../../desk/project.ts";
+import { listSeats } from "../../desk/seat.ts";
+import { realPath } from "../../git/registrations.ts";
+import { branchTip, findRepository } from "../../git/repository.ts";
+import { Refusal, UsageError } from "../../store/refusal.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { requireFilled } from "../filled.ts";
+import { warnOfFaults } from "../view/faults.ts";
+
+export default defineCommand({
+  input: {
+    project: field.positional("The project"),
+    repository: field.text("The top level of its primary checkout", { placeholder: "FOLDER" }),
+    worktreeRoot: field.text("Where its linked worktrees go", { placeholder: "FOLDER" }),
+  },
+  examples: [
+    "deskmoot project configure shop --repository ~/code/shop --worktree-root ~/code/worktrees/shop",
+  ],
+  details: "It sets these two fields and nothing else, then lists the seats that are misplaced under them.",
+
+  async run({ project: name, ...given }, context) {
+    requireFilled({ repository: given.repository, "worktree-root": given.worktreeRoot });
+    const repository = given.repository && resolve(context.cwd, given.repository);
+    const worktreeRoot = given.worktreeRoot && resolve(context.cwd, given.worktreeRoot);
+    if (!repository && !worktreeRoot) throw new UsageError("Give --repository, --worktree-root or both.");
+
+    const desk = await context.desk();
+    requirePolicyMaker(desk, context.env);
+    if (repository) await requireTopLevel(repository);
+    if (worktreeRoot) requireNoFile(worktreeRoot);
+
+    const project = updateProject(desk, name, (current) => ({
+      ...current,
+      repository: repository ?? current.repository,
+      worktree_root: worktreeRoot ?? current.worktree_root,
+    }));
+    if (repository && !(await branchTip(repository, trunkOf(project)))) {
+      const file = desk.path(projectFolder(name), "project.yaml");
+      context.warn(`The roles in ${file} name the branch ${trunkOf(project)}, which ${repository} lacks.`);
+    }
+
+    const seats = listSeats(desk, name);
+    warnOfFaults(context, seats.faults);
+    const unprojected = seats.rows.flatMap((seat) => {
+      const reason = misplacement(project, seat);
+      return reason ? [{ address: seat.address, reason }] : [];
+    });
+    return { ...project, id: name, unprojected };
+  },
+
+  text: ({ id, unprojected }, view) =>
+    [
+      ...unprojected.map(({ address, reason }) => `unprojected  ${view.oneLine(`${address}: ${reason}`)}`),
+      `${id}  configured`,
+    ].join("\n"),
+});
+
+async function requireTopLevel(folder: string): Promise<void> {
+  const isFolder = statSync(folder, { throwIfNoEntry: false })?.isDirectory();
+  const found = isFolder ? await findRepository(folder) : undefined;
+  if (found?.checkout === realPath(folder)) return;
+
+  throw new Refusal("no-repository", `${folder} is not the top level of a Git repository.`, {
+    hint: found ? `Its top level is ${found.checkout}.` : "Name the folder that holds .git.",
+  });
+}
+
+function requireNoFile(folder: string): void {
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() !== false) return;
+  throw new Refusal("not-a-folder", `${folder} is a file.`, {
+    hint: "Name a folder, or a path that is free.",
+  });
+}

@@ -1,0 +1,58 @@
+import { resolve } from "node:path";
+import type { GovernedBase } from "../desk/lineage.ts";
+import { misplacement } from "../desk/placement.ts";
+import { requirePolicyMaker } from "../desk/policy-makers.ts";
+import { readProject } from "../desk/project.ts";
+import type { Seat } from "../desk/seat.ts";
+import { spawnSeat } from "../desk/spawn.ts";
+import { spawnForTask } from "../desk/spawn-for-task.ts";
+import { openKnownProject } from "../jobs/projects.ts";
+import { defineCommand } from "./command.ts";
+import { field } from "./fields.ts";
+import { requireFilled } from "./filled.ts";
+
+type Spawned = Seat & { id: string; task?: string; governed_base?: GovernedBase };
+
+export default defineCommand({
+  input: {
+    project: field.positional("The project"),
+    role: field.positional("main, coordinator, driver, or another role of the project"),
+    name: field.positional("What stands for {name} in the role"),
+    task: field.text("Start a driver at the head of this task's coordinator, and assign the task", {
+      placeholder: "ID",
+    }),
+    worktree: field.text("The worktree, in place of the role's", { placeholder: "FOLDER" }),
+    branch: field.text("The branch, in place of the role's", { placeholder: "BRANCH" }),
+    purpose: field.text("What the seat is for"),
+    agent: field.text("The seat's own agent, in a Desk without models.yaml", { placeholder: "NAME" }),
+  },
+  examples: [
+    "deskmoot spawn shop coordinator checkout",
+    "deskmoot spawn shop driver cart --task cart-totals",
+  ],
+  details: "It makes the worktree if that is missing, and never replaces a seat.",
+
+  async run({ project: name, task, ...given }, context): Promise<Spawned> {
+    requireFilled({ task, worktree: given.worktree, branch: given.branch, agent: given.agent });
+    const desk = await context.desk();
+    requirePolicyMaker(desk, context.env);
+
+    const stored = readProject(desk, name);
+    const takesDefaultRoot = stored.repository !== undefined && stored.worktree_root === undefined;
+    const project = takesDefaultRoot ? (await openKnownProject(desk, stored, context.env)).project : stored;
+    const request = { ...given, worktree: given.worktree && resolve(context.cwd, given.worktree) };
+
+    if (task !== undefined) {
+      const { seat, base } = await spawnForTask(desk, project, request, task);
+      return { ...seat, id: seat.address, task, governed_base: base };
+    }
+
+    const seat = await spawnSeat(desk, project, request);
+    const fault = misplacement(project, seat);
+    if (fault) context.warn(`${seat.address} is unprojected: ${fault}.`);
+    return { ...seat, id: seat.address };
+  },
+
+  text: ({ address, task, governed_base }) =>
+    governed_base ? `${address}  assigned ${task}  return ${governed_base.branch}` : address,
+});
