@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { load } from "js-yaml";
+import { CORE_SCHEMA, load } from "js-yaml";
 import { expect, test } from "vitest";
 import { dequeue, enqueue, queueEntries } from "../../src/desk/mail/queue.ts";
 import { CART, LEAD, MAIN, office } from "./office.ts";
@@ -53,7 +53,7 @@ test("the operator's authorization is stored with the message", async () => {
 
 test("the queue is a chain of segments of 32 that holds exactly what is pending", () => {
   const { store, read, exists } = office();
-  const record = (file) => load(read(store.path(QUEUE, file)));
+  const record = (file) => load(read(store.path(QUEUE, file)), { schema: CORE_SCHEMA });
   const step = fc.record({ added: fc.nat(70), from: fc.nat(60), taken: fc.nat(80) });
   let model = [];
   let clock = 0;
