@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { requireName } from "../store/names.ts";
 import type { Refusal } from "../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../store/store.ts";
+import { quoteBareTemplates } from "./bare-templates.ts";
 import { noSuch } from "./missing.ts";
 
 const OneOrMoreSchema = v.pipe(
@@ -43,7 +44,7 @@ export type Policy = v.InferOutput<typeof PolicySchema>;
 export type Project = v.InferOutput<typeof ProjectSchema>;
 export type Role = v.InferOutput<typeof RoleSchema>;
 
-const PROJECT: RecordKind<Project> = { noun: "project", schema: ProjectSchema };
+const PROJECT: RecordKind<Project> = { noun: "project", schema: ProjectSchema, mend: quoteBareTemplates };
 
 export const GENERIC_COORDINATOR = "coordinator@{project}";
 

@@ -19,6 +19,8 @@ export interface RecordKind<T> {
   noun: string;
   /** Must accept its own output, which is checked again before it is written. */
   schema: v.GenericSchema<unknown, T>;
+  /** Makes valid YAML of a spelling that people use for this record. It keeps every line in its place. */
+  mend?(text: string): string;
 }
 
 // Shared by all stores: the kernel would make a second lock on one file wait for this very process.
@@ -39,7 +41,7 @@ export class Store {
 
   find<T>(kind: RecordKind<T>, file: string): T | undefined {
     const path = this.path(inside(file));
-    const text = readRecordText(path);
+    const text = readMended(kind, path);
     return text === undefined ? undefined : decode(kind.schema, path, text);
   }
 
@@ -60,7 +62,7 @@ export class Store {
     const path = this.path(inside(file));
 
     return this.locked(file, () => {
-      const text = readRecordText(path);
+      const text = readMended(kind, path);
       const before = text === undefined ? undefined : decode(kind.schema, path, text);
       const current = plainCopy(before);
       const changed = change(current);
@@ -122,6 +124,11 @@ export class Store {
       throw error;
     }
   }
+}
+
+function readMended(kind: RecordKind<unknown>, path: string): string | undefined {
+  const text = readRecordText(path);
+  return text !== undefined && kind.mend ? kind.mend(text) : text;
 }
 
 function inside(file: string): string {

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { installedAgents, keysInUse, programVersion } from "../../agents/installed.ts";
-import { findPortfolio, PORTFOLIO_FILE, type PortfolioEntry } from "../../desk/portfolio.ts";
-import { type Agent, installRemedy, toAgent } from "../../jobs/roster.ts";
+import { PORTFOLIO_FILE, type PortfolioEntry } from "../../desk/portfolio.ts";
+import { type Agent, installRemedy, listEntries, toAgent } from "../../jobs/roster.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { configurationFaults } from "../status/unreadable.ts";
 import { type Finding, fault, ok, warning } from "./finding.ts";
@@ -13,9 +13,8 @@ export async function examineAgents(survey: Survey): Promise<Finding[]> {
     return [warning("The agents were not examined.", "Correct the Desk's unreadable settings first.")];
   }
 
-  const portfolio = findPortfolio(desk);
   // The first run lists what is installed, so a Desk without a portfolio lacks nothing.
-  const entries = portfolio?.models ?? installedAgents(env);
+  const entries = listEntries(desk, env);
   if (entries.length === 0) {
     const remedy = `Install Claude Code, Codex, Pi, Gemini CLI or OpenCode, or list your own program in ${desk.path(PORTFOLIO_FILE)}.`;
     return [warning("No coding agent is installed.", remedy)];

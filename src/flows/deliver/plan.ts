@@ -1,5 +1,6 @@
 import { readEvidence } from "../../desk/evidence.ts";
 import { obstacles } from "../../desk/gate.ts";
+import { findPortfolio } from "../../desk/portfolio.ts";
 import { readDependencies, type Task } from "../../desk/task.ts";
 import { takeUp } from "../../desk/task-changes.ts";
 import type { TaskRun } from "../../desk/task-schema.ts";
