@@ -141,7 +141,7 @@ test("text past a limit is refused with that limit, and a file past it spoils on
     `task amend shop totals --body-file ${world.root}/huge.txt`,
     `handover ${CART} --file ${world.root}/huge.txt`,
   ]) {
-    expect((await world.refused(line)).message, line).toMatch(/\d ?[KM]i?B/);
+    expect((await world.refused(line)).message, line).toMatch(/limit of [\d,]+ (bytes|[KM]B)/);
   }
 
   world.write({ [`${world.desk}/work/shop/tasks/huge.yaml`]: `title: ${huge}` });

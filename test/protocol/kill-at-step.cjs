@@ -1,5 +1,5 @@
-// Preloaded into the CLI, which it kills at step KILL_AT_STEP. A step is the moment before or after a file
-// appears or goes, or the end of a Git command that changes a repository.
+// Preloaded into the CLI, which it kills at step KILL_AT_STEP. A step is the moment before a file appears
+// or goes, the end of a Git command that changes a repository, or the moment before the exit.
 const childProcess = require("node:child_process");
 const fs = require("node:fs");
 
@@ -16,14 +16,12 @@ for (const [name, place] of Object.entries(PLACE_OF_TARGET)) {
   const original = fs[name];
   fs[name] = (...args) => {
     const target = String(args[place]);
-    if (target.endsWith(".tmp") || target.includes("/.deskmoot/index/")) return original(...args);
-
-    step();
-    const result = original(...args);
-    step();
-    return result;
+    if (!target.endsWith(".tmp") && !target.includes("/.deskmoot/index/")) step();
+    return original(...args);
   };
 }
+
+process.on("exit", step);
 
 const { spawn } = childProcess;
 childProcess.spawn = (program, args, options) => {

@@ -10,7 +10,9 @@ const KEPT_FOLDERS = ["home", "shop", "worktrees"];
 function outcomeOf(world) {
   const records = Object.entries(filesIn(world.desk))
     .filter(([name]) => !name.endsWith(".tmp") && !name.startsWith(".atdd-flow/"))
-    .map(([name, text]) => `${name}\n${text}`.replace(/\d{4}-?\d\d-?\d\dT[\d:.]+Z|_[0-9a-f]{8}\b/g, ""));
+    .map(([name, text]) => `${name}\n${text}`.replace(/\d{4}-?\d\d-?\d\dT[\d:.]+Z|_[0-9a-f]{8}\b/g, ""))
+    // A retirement's summary rightly tells what the repeat found left to do.
+    .map((record) => record.replace(/summary: (Removed|The worktree) .*/, "summary:"));
   return [...records, ...Object.keys(filesIn(join(world.root, "worktrees")))].sort();
 }
 
@@ -36,7 +38,7 @@ async function survives(world, line, { mayDouble = false, check = async () => {}
     const run = await world.cli(line, { env });
     if (run.signal !== "SIGKILL") {
       expect(run.status, `${line}\n${run.stderr}`).toBe(0);
-      expect(step, `${line} was never killed`).toBeGreaterThan(1);
+      expect(step, `${line} was killed only at its exit`).toBeGreaterThan(2);
       for (const { label, reached } of repeats) expect.soft(reached, label).toEqual(outcome());
       return run.stdout.trim();
     }
@@ -73,7 +75,7 @@ function mailArrives(world) {
 test("a kill during init leaves a Desk that init completes", async () => {
   const world = deskWorld();
   world.write({ "shop/.keep": "", "worktrees/.keep": "" });
-  await survives({ ...world, faults: async () => [] }, "init --git", {
+  await survives(world, "init --git", {
     check: async (label) => expect(world.exists(join(world.desk, ".git")), label).toBe(true),
   });
 });

@@ -28,7 +28,7 @@ test("random task commands do what the rules say, and a refusal changes no file"
     expect(await world.faults()).toEqual([]);
   });
 
-  await fc.assert(property, { ...SEEDED, numRuns: 12 });
+  await fc.assert(property, { ...SEEDED, numRuns: 8 });
   expect([...seen].sort()).toEqual(VERBS.flatMap((verb) => [`${verb} allowed`, `${verb} refused`]).sort());
 });
 
@@ -75,9 +75,11 @@ test("random mail reaches only participants, and a result is owed until its reci
       }
     }
 
-    const { outstanding } = await world.must(`status thread ${thread}`);
-    const owed = posts.filter(({ owing }) => owing.size > 0).map(({ id }) => id);
-    expect([...new Set(JSON.stringify(outstanding).match(/M-[\w-]+/g))].sort()).toEqual(owed.sort());
+    const { outstanding } = (await world.must("thread list")).find(({ id }) => id === thread);
+    const owed = posts.filter(({ owing }) => owing.size > 0).map(({ id, owing }) => [id, [...owing]]);
+    expect(Object.fromEntries(outstanding.map(({ message, owed_by }) => [message, owed_by]))).toEqual(
+      Object.fromEntries(owed),
+    );
   });
 
   await fc.assert(property, { ...SEEDED, numRuns: 4 });

@@ -43,9 +43,12 @@ export function deskWorld() {
     return error;
   }
 
+  /** What `doctor` finds unsound. That no agent is installed says nothing of the Desk. */
   async function faults() {
-    const { output } = await call("doctor");
-    return output.findings.filter(({ level }) => level === "fault").map(({ message }) => message);
+    const { findings } = await call("doctor").then(({ output }) => output);
+    return findings
+      .filter(({ level, area }) => level === "fault" && area !== "Agents")
+      .map(({ message }) => message);
   }
 
   return {

@@ -145,7 +145,7 @@ test("run --task picks up a task made by hand, and lands it", async () => {
   await world.addTask("totals", `--assignee ${CART}`);
 
   const run = await world.cli("run --task shop/totals --check 'test -f cart.txt' --merge --json");
-  expect(run.json).toMatchObject({ outcome: "merged", branch: "delivery/cart" });
+  expect(run.json, run.stdout).toMatchObject({ outcome: "merged", branch: "delivery/cart" });
   expect(world.task("totals")).toMatchObject({ status: "done", assignee: CART, coordinator: MAIN });
   expect(world.primary.read("cart.txt")).toBe("total\n");
 });

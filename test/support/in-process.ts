@@ -6,6 +6,7 @@ import { findRoute } from "../../src/cli/route.ts";
 import { tokenize } from "../../src/cli/tokens.ts";
 import { openDesk } from "../../src/commands/open-desk.ts";
 import { COMMANDS } from "../../src/commands/table.ts";
+import { UsageError } from "../../src/store/refusal.ts";
 import { wordsOf } from "./world.ts";
 
 /**
@@ -39,7 +40,7 @@ export function inProcess(world) {
     const { default: command } = await entry.load();
     try {
       const { typed, surplus } = assignTokens(tokenize(argv, command.input), command.input);
-      if (surplus.length > 0) throw new Error(`The command has no use for: ${surplus}`);
+      if (surplus.length > 0) throw new UsageError(`The command has no use for: ${surplus}`);
 
       const input = await readInput(command.input, typed, world.env);
       const output = command.run
