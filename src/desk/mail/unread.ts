@@ -47,12 +47,9 @@ function subjectOf(desk: Store, thread: string): string {
 
 /** Drops the entries that have no message. Names those that once had one; the others are of killed posts. */
 export function dropDangling(desk: Store, address: string): Listing<unknown>["faults"] {
-  const dangling = () => queueEntries(desk, address).filter((entry) => !isStored(desk, entry));
-  if (dangling().length === 0) return [];
-
   // A post holds the lock until its message is stored, so whatever dangles under it will not be.
   return withQueues(desk, addressesOf(desk, address), () => {
-    const entries = dangling();
+    const entries = queueEntries(desk, address).filter((entry) => !isStored(desk, entry));
     dequeue(desk, address, entries);
     const deleted = entries.filter(({ published }) => published);
     return deleted.map((entry) => ({ file: messageFile(entry), message: "The file is gone." }));
