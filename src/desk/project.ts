@@ -1,3 +1,4 @@
+import { basename, dirname } from "node:path";
 import * as v from "valibot";
 import { requireName } from "../store/names.ts";
 import type { Refusal } from "../store/refusal.ts";
@@ -44,7 +45,12 @@ export type Policy = v.InferOutput<typeof PolicySchema>;
 export type Project = v.InferOutput<typeof ProjectSchema>;
 export type Role = v.InferOutput<typeof RoleSchema>;
 
-const PROJECT: RecordKind<Project> = { noun: "project", schema: ProjectSchema, mend: quoteBareTemplates };
+const PROJECT: RecordKind<Project> = {
+  noun: "project",
+  schema: ProjectSchema,
+  mend: quoteBareTemplates,
+  ownName: { field: "project", of: (file) => basename(dirname(file)) },
+};
 
 export const GENERIC_COORDINATOR = "coordinator@{project}";
 

@@ -33,7 +33,11 @@ export const SeatSchema = v.looseObject({
 
 export type Seat = v.InferOutput<typeof SeatSchema>;
 
-const SEAT: RecordKind<Seat> = { noun: "seat", schema: SeatSchema };
+const SEAT: RecordKind<Seat> = {
+  noun: "seat",
+  schema: SeatSchema,
+  ownName: { field: "address", of: (file) => file.replace(/^work\/(.+)\/seats\/(.+)\/seat\.yaml$/, "$2@$1") },
+};
 
 export function seatFolder(address: string): string {
   const { local, project } = parseAddress(address);

@@ -90,7 +90,7 @@ function loadSpellings(text: string): unknown {
 }
 
 /** The line of a field or, if it is missing, of the nearest thing that should hold it. */
-function lineOf(text: string, path: Path): number {
+export function lineOf(text: string, path: Path): number {
   const { isNode, LineCounter, parseDocument } = yamlPackage();
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, schema: "failsafe" });

@@ -1,14 +1,14 @@
 import { existsSync, readdirSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import * as v from "valibot";
-import { decode, type Fields } from "./decode.ts";
+import { decode, type Fields, lineOf } from "./decode.ts";
 import { plainCopy } from "./edits.ts";
 import { encode } from "./encode.ts";
 import { describeObjection, mainObjection } from "./issues.ts";
 import { claimSpelling, foldCase } from "./letter-case.ts";
 import { type Listing, listThroughIndex } from "./listing.ts";
 import { withLockSync } from "./lock.ts";
-import { isMissing, RECORD_LIMIT, RECORD_LIMIT_BYTES, readRecordText } from "./read.ts";
+import { BrokenRecord, isMissing, RECORD_LIMIT, RECORD_LIMIT_BYTES, readRecordText } from "./read.ts";
 import { Refusal } from "./refusal.ts";
 import { rewrite } from "./rewrite.ts";
 import { createWhole, explainingWriteErrors, writeWhole } from "./write.ts";
@@ -21,6 +21,8 @@ export interface RecordKind<T> {
   schema: v.GenericSchema<unknown, T>;
   /** Makes valid YAML of a spelling that people use for this record. It keeps every line in its place. */
   mend?(text: string): string;
+  /** A field that repeats what the path says. In a copied folder it would send changes to the original. */
+  ownName?: { field: string; of(file: string): string };
 }
 
 // Shared by all stores: the kernel would make a second lock on one file wait for this very process.
@@ -42,7 +44,7 @@ export class Store {
   find<T>(kind: RecordKind<T>, file: string): T | undefined {
     const path = this.path(inside(file));
     const text = readMended(kind, path);
-    return text === undefined ? undefined : decode(kind.schema, path, text);
+    return text === undefined ? undefined : decodeInPlace(kind, file, path, text);
   }
 
   /** False if the record exists. */
@@ -63,7 +65,7 @@ export class Store {
 
     return this.locked(file, () => {
       const text = readMended(kind, path);
-      const before = text === undefined ? undefined : decode(kind.schema, path, text);
+      const before = text === undefined ? undefined : decodeInPlace(kind, file, path, text);
       const current = plainCopy(before);
       const changed = change(current);
       if (changed === current) return changed;
@@ -129,6 +131,25 @@ export class Store {
 function readMended(kind: RecordKind<unknown>, path: string): string | undefined {
   const text = readRecordText(path);
   return text !== undefined && kind.mend ? kind.mend(text) : text;
+}
+
+function decodeInPlace<T>(kind: RecordKind<T>, file: string, path: string, text: string): T {
+  const { noun, schema, ownName } = kind;
+  const record = decode(schema, path, text);
+  if (!ownName) return record;
+
+  const stated = String((record as Fields)[ownName.field]);
+  const expected = ownName.of(file);
+  if (foldCase(stated) === foldCase(expected)) return record;
+
+  throw new BrokenRecord(
+    path,
+    `The file names the ${noun} ${stated}, but lies in the folder of ${expected}.`,
+    {
+      line: lineOf(text, [ownName.field]),
+      hint: `Set ${ownName.field} to ${expected}, or rename the folder.`,
+    },
+  );
 }
 
 function inside(file: string): string {

@@ -129,3 +129,17 @@ test("a broken file is named with its line, and the rest keeps working", async (
     expect.arrayContaining([task, seat, message].map((place) => expect.stringMatching(place))),
   );
 });
+
+test("a copied folder that still names its original is refused, so that no change goes astray", async () => {
+  const world = olderDesk({
+    "work/blog/project.yaml": OLDER_DESK["work/shop/project.yaml"],
+    "work/shop/seats/driver.pay/seat.yaml": OLDER_DESK["work/shop/seats/driver.cart/seat.yaml"],
+  });
+
+  const spawning = await world.refused(`spawn blog driver posts --worktree ${world.home}`);
+  const assigning = await world.refused(`task assign shop wrapping --assignee driver.pay@shop --by ${MAIN}`);
+
+  expect(spawning.message).toMatch(/project\.yaml:2: .* shop, but lies in the folder of blog/);
+  expect(assigning.message).toMatch(/seat\.yaml:3: .* driver\.cart@shop, but .* driver\.pay@shop/);
+  expect((await world.must("seat list")).map(({ address }) => address)).toEqual([CART, MAIN]);
+});
