@@ -1,3 +1,5 @@
+import { DeliverSchema } from "../flows/deliver/options.ts";
+import { readOptions } from "../flows/options.ts";
 import { type RunReport, reportRun } from "../flows/report.ts";
 import { cancelRoot, type RootState, reopenRoot, rootState } from "../jobs/control.ts";
 import { readJobs } from "../jobs/job.ts";
@@ -11,6 +13,7 @@ import { field } from "./fields.ts";
 import { conduct, inheritedLock } from "./runs/conduct.ts";
 import { findRun, onlyRun, supersession } from "./runs/find.ts";
 import { runSummary, runsExitStatus } from "./runs/summary.ts";
+import { requireNoLiveAgent } from "./runs/vacancy.ts";
 
 /** The runs that each verb can mean when none is named. */
 const APPLIES_TO = {
@@ -149,6 +152,8 @@ function reopened(desk: Store, root: Root, { verb, text }: Wish): Root {
       hint: `deskmoot resume ${id} answer "<your answer>"`,
     });
   }
+  if (root.flow === "deliver")
+    requireNoLiveAgent(desk, readOptions(root, DeliverSchema), `deskmoot resume ${id}`);
   return reopenRoot(desk, root, text);
 }
 

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { now } from "../store/names.ts";
+import { oneOf } from "../store/one-of.ts";
 import type { Listing, RecordKind, Store } from "../store/store.ts";
 import { seatFolder } from "./seat.ts";
 
@@ -8,7 +9,7 @@ export const CHECKPOINT_STATUSES = ["active", "standby", "blocked", "complete", 
 const CheckpointSchema = v.looseObject({
   schema: v.optional(v.literal("atdd-workflow/checkpoint/v1")),
   seat: v.string(),
-  status: v.optional(v.picklist(CHECKPOINT_STATUSES), "active"),
+  status: v.optional(oneOf(CHECKPOINT_STATUSES), "active"),
   updated_at: v.string(),
   summary: v.string(),
   next_action: v.string(),

@@ -9,8 +9,6 @@ import { coordinatorKind, topologyFault } from "./placement.ts";
 import { type Project, readProject } from "./project.ts";
 import { readSeat, type Seat } from "./seat.ts";
 
-export { coordinatorKind };
-
 /** The commit of a coordinator's branch that a driver's work starts from. */
 export type GovernedBase = { coordinator: string; branch: string; commit: string };
 

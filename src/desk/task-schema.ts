@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { DurationSchema } from "../store/duration.ts";
+import { oneOf } from "../store/one-of.ts";
 import { PolicySchema } from "./project.ts";
 
 const text = v.string();
@@ -60,7 +61,7 @@ const CheckSchema = v.looseObject({
 export const StoredTaskSchema = v.looseObject({
   schema: v.optional(v.literal("atdd-workflow/task/v1")),
   title: text,
-  status: v.picklist(STATUSES),
+  status: oneOf(STATUSES),
   coordinator: text,
   assignee: optionalText,
   body: optionalText,

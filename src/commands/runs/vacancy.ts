@@ -23,11 +23,21 @@ export function inVacantWorktree<R>(
       if (other.assignee === claim.assignee) requireIdle(desk, other);
     }
 
-    const agent = findLiveAgent(desk, claim.assignee, place.worktree);
-    if (!agent) return begin();
-    const message = `${agent} is at work for ${claim.assignee}, so no run may write in ${place.worktree}.`;
-    throw new Refusal("live-agent", message, {
-      hint: `Let that agent do the task, or end it and repeat: deskmoot run --task ${taskName(task)}`,
-    });
+    requireNoLiveAgent(desk, { claim, place }, `deskmoot run --task ${taskName(task)}`);
+    return begin();
+  });
+}
+
+export function requireNoLiveAgent(
+  desk: Store,
+  { claim, place }: Pick<DeliverOptions, "claim" | "place">,
+  command: string,
+): void {
+  const agent = findLiveAgent(desk, claim.assignee, place.worktree);
+  if (!agent) return;
+
+  const message = `${agent} is at work for ${claim.assignee}, so no run may write in ${place.worktree}.`;
+  throw new Refusal("live-agent", message, {
+    hint: `Let that agent do the task, or end it and repeat: ${command}`,
   });
 }
