@@ -12,7 +12,6 @@ const SHARED_OPTIONS = {
   target: "node20.19",
   // Otherwise these literals become calls, which stay in the bundle and run even where nothing uses them.
   supported: { "regexp-unicode-property-escapes": true },
-  external: ["fs-native-extensions"],
   legalComments: "none",
   metafile: true,
   write: false,
@@ -29,6 +28,18 @@ const yamlApart = {
   },
 };
 
+// The lock package searches for its prebuilt addon, which takes 10 ms of a 45 ms command. Naming it takes 1.
+const prebuiltLocks = {
+  name: "prebuilt-locks",
+  setup(bundler) {
+    bundler.onLoad({ filter: /fs-native-extensions\/binding\.js$/ }, () => ({
+      contents: `
+        const folder = ["fs-native-extensions/prebuilds/", process.platform, "-", process.arch].join("");
+        module.exports = require(folder + "/fs-native-extensions.node");`,
+    }));
+  },
+};
+
 /** Builds the program into `folder`, and gives its path and the source files that went into it. */
 export async function bundle(folder, { entry = "src/cli/main.ts", plugins = [] } = {}) {
   const builds = await Promise.all([
@@ -38,7 +49,7 @@ export async function bundle(folder, { entry = "src/cli/main.ts", plugins = [] }
       outdir: folder,
       format: "esm",
       splitting: true,
-      plugins: [yamlApart, ...plugins],
+      plugins: [yamlApart, prebuiltLocks, ...plugins],
     }),
     build({ ...SHARED_OPTIONS, entryPoints: { yaml: "yaml" }, outdir: folder, format: "cjs" }),
   ]);

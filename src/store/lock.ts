@@ -23,7 +23,11 @@ let loadedKernel: Kernel | undefined;
 
 // Loaded on first use: commands that only read take no lock and should not pay for the addon.
 function kernel(): Kernel {
-  loadedKernel ??= createRequire(import.meta.url)("fs-native-extensions") as Kernel;
+  loadedKernel ??= (
+    typeof require === "function"
+      ? require("fs-native-extensions")
+      : createRequire(import.meta.url)("fs-native-extensions")
+  ) as Kernel;
   return loadedKernel;
 }
 
