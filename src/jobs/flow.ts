@@ -9,4 +9,8 @@ export type Step = { add: JobSpec } | { task: TaskChange } | { end: End };
  * A policy that says what comes next. It is pure: the same records give the same steps, so any runner
  * can take a root over at any point. No steps means "wait for the jobs under way".
  */
-export type Flow = (root: Root, jobs: ReadonlyMap<string, Job>) => Step[];
+export interface Flow {
+  (root: Root, jobs: ReadonlyMap<string, Job>): Step[];
+  /** Its graph is fixed, so it is asked only at the start and when no job can run. */
+  settles?: boolean;
+}

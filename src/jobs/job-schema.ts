@@ -19,6 +19,8 @@ const ACTIONS = [
   "ask",
   "implement",
   "review",
+  "run",
+  "combine",
   "commit",
   "check",
   "merge",
@@ -29,7 +31,11 @@ const ACTIONS = [
 
 /** Parts that are too large or too late for a flow to write out are filled in when the attempt starts. */
 const PromptSchema = v.array(
-  v.union([v.string(), v.object({ diff: v.object({ base: v.string(), head: v.string() }) })]),
+  v.union([
+    v.string(),
+    v.object({ diff: v.object({ base: v.string(), head: v.string() }) }),
+    v.object({ result: v.string() }),
+  ]),
 );
 
 export const BranchPlaceSchema = v.looseObject({
@@ -51,7 +57,17 @@ export const BranchPlaceSchema = v.looseObject({
 const PlaceSchema = v.variant("kind", [
   BranchPlaceSchema,
   v.looseObject({ kind: v.literal("commit"), commit: v.string(), base: text }),
+  v.looseObject({ kind: v.literal("folder"), path: v.string() }),
 ]);
+
+/** For a job that works on the commits of the jobs it needs. It becomes a place when the job starts. */
+const CodeSchema = v.looseObject({
+  /** The commit to work on if none of those has one. */
+  start: text,
+  write: v.optional(v.omit(BranchPlaceSchema, ["kind", "start"])),
+  /** Branches to delete once the written one holds all that they do. */
+  prune: texts,
+});
 
 const UsageSchema = v.looseObject({ input_tokens: count, output_tokens: count, cost_usd: count });
 
@@ -132,6 +148,16 @@ const ResultSchema = v.looseObject({
 const specEntries = {
   name: v.string(),
   action: v.picklist(ACTIONS),
+  title: text,
+  type: text,
+  /** 1 is the most urgent. */
+  priority: count,
+  /** Left to the board's workers, not to the root's runner. */
+  board: v.optional(v.boolean()),
+  /** A record of work that is done outside Deskmoot. Nothing runs it, and no gate counts it. */
+  outside: v.optional(v.boolean()),
+  /** Waits for a person's word before it starts. */
+  approve: v.optional(v.boolean()),
   parent: text,
   seat: text,
   agent: text,
@@ -140,7 +166,9 @@ const specEntries = {
   autonomy: v.optional(v.literal("full")),
   allow: texts,
   command: text,
+  variables: v.optional(v.record(v.string(), v.string())),
   place: v.optional(PlaceSchema),
+  code: v.optional(CodeSchema),
   landing: v.optional(LandingSchema),
   timeout: text,
   /** Further attempts after a failure that waiting would not mend. */
@@ -165,6 +193,10 @@ export const JobSchema = v.looseObject({
   attempts: v.array(AttemptSchema),
   /** How many attempts lay behind the job when a person last asked for another go, and what they added. */
   reopened: v.optional(v.looseObject({ after: v.number(), instructions: text })),
+  approved: v.optional(v.looseObject({ at: v.string(), text })),
+  claimed: v.optional(v.looseObject({ by: v.string(), at: v.string() })),
+  /** A changed plan has no use for it any more. */
+  superseded: v.optional(v.boolean()),
   failure: v.optional(FailureSchema),
   result: v.optional(ResultSchema),
   ...specEntries,
@@ -173,7 +205,10 @@ export const JobSchema = v.looseObject({
 export type Job = v.InferOutput<typeof JobSchema>;
 export type JobState = Job["state"];
 /** What a flow asks for. The job's id is its root's id and `key`, so asking twice makes one job. */
-export type JobSpec = v.InferOutput<v.ObjectSchema<typeof specEntries, undefined>> & { key: string };
+export type JobSpec = v.InferOutput<v.ObjectSchema<typeof specEntries, undefined>> & {
+  key: string;
+  needs?: string[];
+};
 export type Attempt = v.InferOutput<typeof AttemptSchema>;
 export type BranchPlace = Extract<Place, { kind: "branch" }>;
 export type Delivery = v.InferOutput<typeof DeliverySchema>;

@@ -38,6 +38,12 @@ const RootSchema = v.looseObject({
   workflow: v.optional(v.string()),
   project: v.optional(v.string()),
   task: v.optional(v.string()),
+  /** The most jobs that run at once. */
+  parallel: v.optional(v.number()),
+  /** Its jobs are left to the board's workers. */
+  board: v.optional(v.boolean()),
+  /** It records work that is done outside Deskmoot. */
+  outside: v.optional(v.boolean()),
   created_at: v.string(),
   ended_at: v.optional(v.string()),
   /** Absent while the root is open. */
@@ -53,7 +59,17 @@ export type Site = v.InferOutput<typeof SiteSchema>;
 export type End = v.InferOutput<typeof EndSchema>;
 export type RootSpec = Pick<
   Root,
-  "id" | "flow" | "title" | "workflow" | "project" | "task" | "site" | "options"
+  | "id"
+  | "flow"
+  | "title"
+  | "workflow"
+  | "project"
+  | "task"
+  | "parallel"
+  | "board"
+  | "outside"
+  | "site"
+  | "options"
 >;
 export type RootRow = Pick<
   Root,

@@ -1,0 +1,15 @@
+import { UsageError } from "../../store/refusal.ts";
+
+const LONGEST_LABEL = 64;
+const LABEL = /^[a-z0-9]+(-[a-z0-9]+)*(\/[a-z0-9]+(-[a-z0-9]+)*)?$/;
+
+export function isLabel(text: string): boolean {
+  return text.length <= LONGEST_LABEL && LABEL.test(text);
+}
+
+export function requireLabel(label: string): string {
+  if (isLabel(label)) return label;
+  throw new UsageError(`${JSON.stringify(label.slice(0, LONGEST_LABEL + 1))} cannot be a workflow's label.`, {
+    hint: `Use up to ${LONGEST_LABEL} lower-case letters, digits and single hyphens, with at most one slash: team/release-42.`,
+  });
+}
