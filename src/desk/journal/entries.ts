@@ -1,0 +1,55 @@
+import * as v from "valibot";
+import { Refusal } from "../../store/refusal.ts";
+import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import { requireLabel } from "./label.ts";
+
+/** A folder, so that it cannot be taken for one of the definitions in workflows/<name>.yaml. */
+export const JOURNAL = "workflows/journal";
+
+export const TimeSchema = v.pipe(
+  v.string(),
+  v.check((text) => !Number.isNaN(Date.parse(text)), "Expected a time such as 2026-10-10T12:20:49Z"),
+);
+
+interface Entry {
+  id: string;
+  created_at: string;
+}
+
+export function entryFile(label: string, id: string): string {
+  return `${JOURNAL}/${folderOf(label)}/${id}.yaml`;
+}
+
+/** The entries whose ids start with `prefix`, oldest first; of every label unless one is given. */
+export function listEntries<T extends Entry>(
+  desk: Store,
+  kind: RecordKind<T>,
+  prefix: string,
+  label?: string,
+): Listing<T> {
+  const folders = label === undefined ? desk.names(JOURNAL) : [folderOf(label)];
+  const files = folders.flatMap((folder) =>
+    desk
+      .names(`${JOURNAL}/${folder}`)
+      .filter((name) => name.startsWith(`${prefix}-`) && name.endsWith(".yaml"))
+      .map((name) => `${JOURNAL}/${folder}/${name}`),
+  );
+
+  const index = label === undefined ? `${kind.noun}s` : `${kind.noun}s/${folderOf(label)}`;
+  const listing = desk.list(kind, index, files, (entry) => entry);
+  listing.rows.sort((a, b) => Date.parse(a.created_at) - Date.parse(b.created_at));
+  return listing;
+}
+
+export function requireWithin(noun: string, text: string | undefined, limit: number): void {
+  const bytes = Buffer.byteLength(text ?? "");
+  if (bytes <= limit) return;
+
+  throw new Refusal("too-large", `The ${noun} has ${bytes} bytes, and the limit is ${limit}.`, {
+    hint: "Shorten it. Nothing was saved.",
+  });
+}
+
+function folderOf(label: string): string {
+  return requireLabel(label).replace("/", "+");
+}

@@ -1,0 +1,66 @@
+import * as v from "valibot";
+import { digest, now, randomHex } from "../../store/names.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import { ObservationSchema } from "../memory/observation.ts";
+import { entryFile, listEntries, requireWithin, TimeSchema } from "./entries.ts";
+
+const LONGEST_BODY_BYTES = 10 * 1024;
+const LONGEST_AUTHOR_BYTES = 128;
+const LONGEST_HANDOFF_BYTES = 4096;
+
+export const STATUSES = ["active", "blocked", "ready_to_merge", "done", "settled", "parked"] as const;
+
+const text = v.optional(v.string());
+
+/** Where the coordinator sat when it wrote the note. */
+const HandoffSchema = v.looseObject({ pane: text, session: text, workdir: text, runtime: text });
+
+const NoteSchema = v.looseObject({
+  schema: v.literal("deskmoot/note/v1"),
+  id: v.string(),
+  workflow: v.string(),
+  author: text,
+  body: v.string(),
+  created_at: TimeSchema,
+  /** The workflow's status from this note on. Empty unsets it. */
+  status: v.optional(v.picklist([...STATUSES, ""])),
+  handoff: v.optional(HandoffSchema),
+  /** Makes the note a memory too. Being one file, the two are saved together or not at all. */
+  remember: v.optional(ObservationSchema),
+});
+
+export type Note = v.InferOutput<typeof NoteSchema>;
+export type Handoff = v.InferOutput<typeof HandoffSchema>;
+export type Status = (typeof STATUSES)[number];
+export type NoteSpec = Pick<Note, "workflow" | "author" | "body" | "status" | "handoff" | "remember">;
+
+const NOTE: RecordKind<Note> = { noun: "note", schema: NoteSchema };
+
+/** With a `cause` the id derives from it, so a repeat writes nothing and returns the first note. */
+export function addNote(desk: Store, spec: NoteSpec, { cause }: { cause?: string } = {}): Note {
+  requireFitNote(spec);
+
+  const id = `N-${cause === undefined ? randomHex(12) : digest(`${spec.workflow} ${cause}`, 12)}`;
+  const file = entryFile(spec.workflow, id);
+  const note: Note = { schema: "deskmoot/note/v1", id, created_at: now(), ...spec };
+  if (desk.create(NOTE, file, note)) return note;
+
+  return (cause !== undefined && desk.find(NOTE, file)) || addNote(desk, spec, { cause });
+}
+
+/** Oldest first; of every label unless one is given. */
+export function listNotes(desk: Store, label?: string): Listing<Note> {
+  return listEntries(desk, NOTE, "N", label);
+}
+
+function requireFitNote({ body, author, handoff }: NoteSpec): void {
+  if (body.trim() === "") {
+    throw new Refusal("empty-note", "The note is empty.", { hint: "Say what happened." });
+  }
+  requireWithin("note", body, LONGEST_BODY_BYTES);
+  requireWithin("author", author, LONGEST_AUTHOR_BYTES);
+  for (const field of ["pane", "session", "workdir"] as const) {
+    requireWithin(field, handoff?.[field], LONGEST_HANDOFF_BYTES);
+  }
+}
