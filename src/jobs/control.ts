@@ -4,16 +4,19 @@ import { machineId } from "../store/machine.ts";
 import { now } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
-import { isOver, jobFolder, readJobs, updateJob } from "./job.ts";
+import { isOver, jobFolder, pendingState, readJobs, updateJob } from "./job.ts";
 import type { Job } from "./job-schema.ts";
 import { endProcess } from "./process/end.ts";
 import { processState } from "./process/state.ts";
 import { endRoot, type Root, type RootRow, rootLockFile, updateRoot } from "./root.ts";
 
-export type RootState = NonNullable<Root["end"]>["outcome"] | "running" | "interrupted" | "elsewhere";
+export type RootState =
+  NonNullable<Root["end"]>["outcome"] | "running" | "interrupted" | "elsewhere" | "queued" | "outside";
 
 export function rootState(desk: Store, root: RootRow): RootState {
   if (root.end) return root.end.outcome;
+  if (root.outside) return "outside";
+  if (root.board) return "queued";
   if (isLocked(rootLockFile(desk, root.id))) return "running";
   return root.machine === machineId(desk) ? "interrupted" : "elsewhere";
 }
@@ -58,17 +61,37 @@ export async function cancelRoot(desk: Store, id: string, reason: string): Promi
   return root;
 }
 
-/** Opens a paused or failed root again. `text` answers its question, or goes to the jobs that are retried. */
-export function reopenRoot(desk: Store, root: Root, text: string | undefined): Root {
-  for (const { id, state } of readJobs(desk, root.id)) {
-    if (state !== "failed" && state !== "cancelled") continue;
-    updateJob(desk, id, (job) => ({
-      ...job,
-      state: "ready",
-      ended_at: undefined,
-      failure: undefined,
-      reopened: { after: job.attempts.length, instructions: text ?? job.reopened?.instructions },
-    }));
+/** A failed or cancelled job, given another go. Any other comes back as it is. */
+export function retried(job: Job, instructions?: string): Job {
+  if (job.state !== "failed" && job.state !== "cancelled") return job;
+  return {
+    ...job,
+    state: pendingState(job),
+    ended_at: undefined,
+    failure: undefined,
+    claimed: undefined,
+    reopened: { after: job.attempts.length, instructions: instructions ?? job.reopened?.instructions },
+  };
+}
+
+/**
+ * Opens a paused or failed root again. `text` answers its question, or goes to the jobs that are retried or
+ * approved. Only a root that ended in a pause has asked for approval, so only there is it given.
+ */
+export function reopenRoot(
+  desk: Store,
+  root: Root,
+  text: string | undefined,
+  { approve = true }: { approve?: boolean } = {},
+): Root {
+  const approves = approve && root.end?.outcome === "paused";
+
+  for (const { id, state, superseded } of readJobs(desk, root.id)) {
+    if (superseded) continue;
+    if (state === "failed" || state === "cancelled") updateJob(desk, id, (job) => retried(job, text));
+    if (state === "paused" && approves) {
+      updateJob(desk, id, (job) => ({ ...job, approved: { at: now(), text } }));
+    }
   }
 
   return updateRoot(desk, root.id, (current) => {

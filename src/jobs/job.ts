@@ -1,7 +1,8 @@
 import { now, requireName } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../store/store.ts";
-import { type Job, JobSchema, type JobSpec } from "./job-schema.ts";
+import { type Job, JobSchema, type JobSpec, type JobState } from "./job-schema.ts";
+import { byAge, isPending, type Plannable, withDerivedStates } from "./planner.ts";
 import type { Root } from "./root.ts";
 
 const JOB: RecordKind<Job> = { noun: "job", schema: JobSchema };
@@ -34,7 +35,7 @@ export function addJob(desk: Store, root: Root, { key, ...spec }: JobSpec): Job 
     id: jobId(root.id, key),
     name,
     action,
-    state: "ready",
+    state: pendingState(spec),
     root: root.id,
     workflow: root.workflow,
     project: root.project,
@@ -47,10 +48,16 @@ export function addJob(desk: Store, root: Root, { key, ...spec }: JobSpec): Job 
   return desk.create(JOB, jobFile(job.id), job) ? job : readJob(desk, job.id);
 }
 
+/** The state that a job is stored in until it starts. The planner derives the true one. */
+export function pendingState({ needs, approve }: Pick<JobSpec, "needs" | "approve">): JobState {
+  return needs?.length || approve ? "waiting" : "ready";
+}
+
 function findJob(desk: Store, id: string): Job | undefined {
   return id === rootOf(id) ? undefined : desk.find(JOB, jobFile(id));
 }
 
+/** The record as it is stored. */
 export function readJob(desk: Store, id: string): Job {
   return findJob(desk, id) ?? refuseUnknownJob(id);
 }
@@ -61,31 +68,39 @@ export function updateJob(desk: Store, id: string, change: (job: Job) => Job): J
 
 /** Every job of a root, oldest first. A broken file refuses, since a flow must not plan round a gap. */
 export function readJobs(desk: Store, root: string): Job[] {
-  return jobFiles(desk, root)
-    .flatMap((file) => desk.find(JOB, file) ?? [])
-    .sort(byAge);
+  const jobs = jobFiles(desk, root).flatMap((file) => desk.find(JOB, file) ?? []);
+  return withCurrentStates(desk, jobs.sort(byAge));
 }
 
-export type JobRow = Pick<
-  Job,
-  | "id"
-  | "name"
-  | "action"
-  | "agent"
-  | "state"
-  | "workflow"
-  | "parent"
-  | "root"
-  | "needs"
-  | "project"
-  | "task"
-  | "command"
-  | "created_at"
-  | "ended_at"
-  | "attempts"
-  | "failure"
-  | "result"
->;
+/** Derives the states of any jobs, reading those of their needs that are not among them. */
+export function withCurrentStates<J extends Plannable>(desk: Store, jobs: J[]): J[] {
+  return withDerivedStates<Plannable>([...jobs, ...foreignNeeds(desk, jobs)]).slice(0, jobs.length) as J[];
+}
+
+/** The further jobs on which the states of `jobs` depend. A job waits for one that cannot be read. */
+export function foreignNeeds(desk: Store, jobs: Plannable[]): Job[] {
+  const given = new Set(jobs.map(({ id }) => id));
+  const wanted = new Set(jobs.filter(isPending).flatMap(({ needs }) => needs));
+  const found: Job[] = [];
+
+  for (const id of wanted) {
+    const job = given.has(id) ? undefined : findReadableJob(desk, id);
+    if (job) found.push(job);
+    if (job && isPending(job)) for (const need of job.needs) wanted.add(need);
+  }
+  return found;
+}
+
+function findReadableJob(desk: Store, id: string): Job | undefined {
+  try {
+    return findJob(desk, id);
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}
+
+export type JobRow = { [Field in keyof Job as Exclude<Field, "prompt" | "followup">]: Job[Field] };
 
 /** Oldest first: the jobs of one root, or of all. */
 export function listJobs(desk: Store, only?: string): Listing<JobRow> {
@@ -95,8 +110,7 @@ export function listJobs(desk: Store, only?: string): Listing<JobRow> {
     const { prompt: _prompt, followup: _followup, ...row } = job;
     return row;
   });
-  listing.rows.sort(byAge);
-  return listing;
+  return { ...listing, rows: withCurrentStates(desk, listing.rows.sort(byAge)) };
 }
 
 export function isOver(job: Pick<Job, "state">): boolean {
@@ -113,10 +127,6 @@ export function jobFolder(desk: Store, id: string, ...parts: string[]): string {
 /** `number` counts from 1. */
 export function attemptFolder(desk: Store, id: string, number: number): string {
   return jobFolder(desk, id, String(number));
-}
-
-function byAge(a: Pick<Job, "created_at" | "id">, b: Pick<Job, "created_at" | "id">): number {
-  return a.created_at + a.id < b.created_at + b.id ? -1 : 1;
 }
 
 function refuseUnknownJob(id: string): never {

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import * as v from "valibot";
 import type { RunOnTask } from "../desk/task-changes.ts";
 import { machineId } from "../store/machine.ts";
@@ -73,7 +74,18 @@ export type RootSpec = Pick<
 >;
 export type RootRow = Pick<
   Root,
-  "id" | "flow" | "title" | "machine" | "workflow" | "project" | "task" | "created_at" | "ended_at" | "end"
+  | "id"
+  | "flow"
+  | "title"
+  | "machine"
+  | "workflow"
+  | "project"
+  | "task"
+  | "board"
+  | "outside"
+  | "created_at"
+  | "ended_at"
+  | "end"
 >;
 
 const ROOT: RecordKind<Root> = { noun: "run", schema: RootSchema };
@@ -107,6 +119,12 @@ export function readRoot(desk: Store, id: string): Root {
   return findRoot(desk, id) ?? refuseUnknownRoot(id);
 }
 
+/** Changes whenever the root's file does. */
+export function rootStamp(desk: Store, id: string): string {
+  const stats = statSync(desk.path(rootFile(id)), { throwIfNoEntry: false });
+  return `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
+}
+
 export function updateRoot(desk: Store, id: string, change: (root: Root) => Root): Root {
   return desk.update(ROOT, rootFile(id), (root) => change(root ?? refuseUnknownRoot(id)));
 }
@@ -120,8 +138,9 @@ export function endRoot(desk: Store, id: string, end: End): Root {
 export function listRoots(desk: Store): Listing<RootRow> {
   const files = desk.names("jobs").flatMap((name) => (name.endsWith(".yaml") ? [`jobs/${name}`] : []));
   const listing = desk.list(ROOT, "roots", files, (root): RootRow => {
-    const { id, flow, title, machine, workflow, project, task, created_at, ended_at, end } = root;
-    return { id, flow, title, machine, workflow, project, task, created_at, ended_at, end };
+    const { id, flow, title, machine, workflow, project, task, board, outside, created_at, ended_at, end } =
+      root;
+    return { id, flow, title, machine, workflow, project, task, board, outside, created_at, ended_at, end };
   });
   listing.rows.sort((a, b) => (a.created_at < b.created_at ? -1 : 1));
   return listing;

@@ -1,49 +1,39 @@
-import { applyTaskChange } from "../desk/task-changes.ts";
-import { Refusal } from "../store/refusal.ts";
 import { execute } from "./execute.ts";
-import type { Flow, Step } from "./flow.ts";
-import { addJob, readJob, readJobs } from "./job.ts";
+import type { Flow } from "./flow.ts";
+import { readJob } from "./job.ts";
 import type { Job } from "./job-schema.ts";
-import { startable } from "./planner.ts";
-import { endRoot, type Root, readRoot, requireTask } from "./root.ts";
+import type { Root } from "./root.ts";
+import { RootPlan } from "./root-plan.ts";
 import type { Surroundings } from "./work.ts";
 
 const CANCEL_POLL_MS = 250;
 
 /** Plans and runs one root. Whoever makes a runner holds that root's lock. */
 export class Runner {
-  private readonly surroundings: Surroundings;
-  private readonly flow: Flow;
-  private readonly jobs: Map<string, Job>;
+  private readonly rootPlan: RootPlan;
   private readonly running = new Map<string, { stop: AbortController; over: Promise<void> }>();
-  private root: Root;
+  private wake = (): void => {};
+  private readonly faults: unknown[] = [];
 
-  constructor(surroundings: Surroundings, root: Root, flow: Flow) {
-    this.surroundings = surroundings;
-    this.flow = flow;
-    this.root = root;
-    this.jobs = new Map(readJobs(surroundings.desk, root.id).map((job) => [job.id, job]));
+  constructor(
+    private readonly surroundings: Surroundings,
+    root: Root,
+    private readonly flow: Flow,
+  ) {
+    this.rootPlan = new RootPlan(surroundings.desk, root.id, flow);
   }
 
   /** Asks the flow what comes next and records it, starting nothing. */
   plan(): Root {
-    const { desk } = this.surroundings;
-    this.root = readRoot(desk, this.root.id);
-    if (this.root.end) return this.root;
-
-    try {
-      for (const step of this.flow(this.root, this.jobs)) this.apply(step);
-      // A cancel that came meanwhile may have missed the jobs that were just added.
-      this.root = readRoot(desk, this.root.id);
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      this.root = endRoot(desk, this.root.id, { outcome: "failed", reason: error.message, hint: error.hint });
-    }
-    return this.root;
+    return this.rootPlan.advance();
   }
 
-  /** Runs until the root ends. After an interruption it is still open. */
+  /** Runs until the root ends. After an interruption it is still open, and so is one left to the board. */
   async run(): Promise<Root> {
+    const { root } = this.rootPlan;
+    if (root.outside) return root;
+    if (root.board) return this.plan();
+
     const { signal } = this.surroundings;
     const stopAll = (): void => {
       for (const { stop } of this.running.values()) stop.abort();
@@ -52,38 +42,55 @@ export class Runner {
     signal.addEventListener("abort", stopAll);
 
     try {
-      while (!signal.aborted && !this.plan().end) {
-        for (const job of startable(this.jobs.values(), new Set(this.running.keys()))) this.start(job);
-        if (this.running.size === 0) throw new Error(`Run ${this.root.id} is open but has nothing to do.`);
-        await Promise.race([...this.running.values()].map(({ over }) => over));
-      }
+      await this.drive();
     } finally {
       stopAll();
-      await Promise.allSettled([...this.running.values()].map(({ over }) => over));
+      await Promise.all([...this.running.values()].map(({ over }) => over));
       signal.removeEventListener("abort", stopAll);
       clearInterval(poll);
     }
-    return this.root;
+    return this.rootPlan.root;
   }
 
-  private apply(step: Step): void {
-    const { desk } = this.surroundings;
-    if ("add" in step) {
-      const job = addJob(desk, this.root, step.add);
-      this.jobs.set(job.id, job);
-    } else if ("task" in step) {
-      applyTaskChange(desk, requireTask(this.root), step.task);
-    } else {
-      this.root = endRoot(desk, this.root.id, step.end);
+  private async drive(): Promise<void> {
+    const { signal } = this.surroundings;
+
+    for (let asks = true; !signal.aborted; ) {
+      const root = asks ? this.plan() : this.rootPlan.root;
+      if (root.end) return;
+      this.startReady(root);
+
+      if (this.running.size > 0) {
+        await new Promise<void>((resolve) => {
+          this.wake = resolve;
+        });
+        if (this.faults.length > 0) throw this.faults[0];
+        asks = !this.flow.settles;
+      } else {
+        if (asks) throw new Error(`Run ${root.id} is open but has nothing to do.`);
+        this.rootPlan.rereadPending();
+        asks = true;
+      }
     }
   }
 
-  private start(job: Job): void {
+  private startReady(root: Root): void {
+    const { planner } = this.rootPlan;
+    for (let job = planner.take(); job; job = planner.take()) this.start(root, job);
+  }
+
+  private start(root: Root, job: Job): void {
     const stop = new AbortController();
-    const over = execute({ ...this.surroundings, signal: stop.signal }, this.root, job).then((ended) => {
-      this.jobs.set(job.id, ended);
-      this.running.delete(job.id);
-    });
+    const over = execute({ ...this.surroundings, signal: stop.signal }, root, job)
+      .then((ended) => {
+        this.rootPlan.planner.record(ended);
+        this.running.delete(job.id);
+        this.wake();
+      })
+      .catch((error: unknown) => {
+        this.faults.push(error);
+        this.wake();
+      });
     this.running.set(job.id, { stop, over });
   }
 

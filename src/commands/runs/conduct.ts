@@ -3,9 +3,11 @@ import { closeSync, openSync } from "node:fs";
 import { commitDesk } from "../../desk/history.ts";
 import { flowOf } from "../../flows/flows.ts";
 import { type RunReport, reportRun } from "../../flows/report.ts";
-import { createRoot, type Root, type RootSpec, rootLockFile } from "../../jobs/root.ts";
+import { listJobs } from "../../jobs/job.ts";
+import { createRoot, type Root, type RootSpec, readRoot, rootLockFile } from "../../jobs/root.ts";
+import { isActive, RootPlan } from "../../jobs/root-plan.ts";
 import { Runner } from "../../jobs/runner.ts";
-import { acquireLock, type Lock } from "../../store/lock.ts";
+import { acquireLock, type Lock, withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
 import { progressReporter } from "./progress.ts";
@@ -36,14 +38,32 @@ export async function conduct(
 ): Promise<RunReport> {
   let last = root;
   try {
-    if (options.detach && !root.end) detach(context, desk, { root, lock });
+    if (options.detach && !root.end && !root.board) detach(context, desk, { root, lock });
     else last = await runnerOf(context, desk, root).run();
   } finally {
     lock.release();
   }
 
-  if (last.end) await commitDesk(desk, `Record ${last.id}: ${last.end.outcome}`);
+  await commitIfEnded(desk, last);
   return reportRun(desk, last);
+}
+
+/** Lets a root that is left to the board go on or end. Whoever ends one of its jobs calls this. */
+export async function settleRoot(desk: Store, id: string): Promise<Root> {
+  const root = readRoot(desk, id);
+  if (root.end || !root.board) return root;
+
+  const flow = flowOf(root);
+  // Whoever ends the last active job sees none here, so somebody always asks.
+  if (flow.settles && listJobs(desk, id).rows.some(isActive)) return root;
+
+  const settled = await withLock(rootLockFile(desk, id), async () => new RootPlan(desk, id, flow).advance());
+  await commitIfEnded(desk, settled);
+  return settled;
+}
+
+async function commitIfEnded(desk: Store, { id, end }: Root): Promise<void> {
+  if (end) await commitDesk(desk, `Record ${id}: ${end.outcome}`);
 }
 
 function runnerOf(context: Context, desk: Store, root: Root): Runner {

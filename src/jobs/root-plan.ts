@@ -1,0 +1,82 @@
+import { applyTaskChange } from "../desk/task-changes.ts";
+import { Refusal } from "../store/refusal.ts";
+import type { Store } from "../store/store.ts";
+import type { Flow, Step } from "./flow.ts";
+import { addJob, foreignNeeds, jobId, readJob, readJobs } from "./job.ts";
+import type { Job } from "./job-schema.ts";
+import { isPending, Planner } from "./planner.ts";
+import { endRoot, type Root, readRoot, requireTask, rootStamp } from "./root.ts";
+
+/** One root's records, and what its flow makes of them. Whoever makes one holds that root's lock. */
+export class RootPlan {
+  readonly planner: Planner<Job>;
+  private seen: { stamp: string; root: Root };
+  private readonly foreign = new Set<string>();
+
+  constructor(
+    private readonly desk: Store,
+    private readonly id: string,
+    private readonly flow: Flow,
+  ) {
+    this.seen = { stamp: rootStamp(desk, id), root: readRoot(desk, id) };
+    this.planner = new Planner(readJobs(desk, id), this.seen.root.parallel);
+  }
+
+  /** The root as it is on file. It may hold a large graph, so it is read again only once it has changed. */
+  get root(): Root {
+    const stamp = rootStamp(this.desk, this.id);
+    if (stamp !== this.seen.stamp) this.seen = { stamp, root: readRoot(this.desk, this.id) };
+    return this.seen.root;
+  }
+
+  /** Asks the flow what comes next and records it, starting nothing. */
+  advance(): Root {
+    try {
+      while (!this.root.end) {
+        const { size } = this.planner.jobs;
+        for (const step of this.flow(this.root, this.ownJobs())) this.apply(step);
+
+        // New jobs of which none can run, such as one that waits for approval, lead to no further event.
+        const grew = this.planner.jobs.size > size;
+        if (!grew || [...this.ownJobs().values()].some(isActive)) break;
+      }
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      endRoot(this.desk, this.id, { outcome: "failed", reason: error.message, hint: error.hint });
+    }
+    return this.root;
+  }
+
+  /** Takes in what other processes did to the jobs that have not started, such as a cancel. */
+  rereadPending(): void {
+    for (const { id } of [...this.ownJobs().values()].filter(isPending)) {
+      this.planner.record(readJob(this.desk, id));
+    }
+  }
+
+  /** Needs in other roots decide states here, but are neither shown to the flow nor started. */
+  private ownJobs(): ReadonlyMap<string, Job> {
+    const { jobs } = this.planner;
+    for (const need of foreignNeeds(this.desk, [...jobs.values()])) {
+      this.foreign.add(need.id);
+      this.planner.record({ ...need, outside: true });
+    }
+    return this.foreign.size === 0 ? jobs : new Map([...jobs].filter(([id]) => !this.foreign.has(id)));
+  }
+
+  private apply(step: Step): void {
+    const { root } = this.seen;
+    if ("add" in step) {
+      const isKnown = this.planner.jobs.has(jobId(this.id, step.add.key));
+      if (!isKnown) this.planner.record(addJob(this.desk, root, step.add));
+    } else if ("task" in step) {
+      applyTaskChange(this.desk, requireTask(root), step.task);
+    } else {
+      endRoot(this.desk, this.id, step.end);
+    }
+  }
+}
+
+export function isActive({ state, superseded }: Pick<Job, "state" | "superseded">): boolean {
+  return (state === "ready" || state === "running") && !superseded;
+}
