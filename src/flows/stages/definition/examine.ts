@@ -1,0 +1,68 @@
+import { basename, extname } from "node:path";
+import { isMapping } from "../../../store/decode.ts";
+import type { Definition, Stage } from "./definition.ts";
+import type { Fault } from "./fault.ts";
+import { SourceFiles } from "./files.ts";
+import { filledLength, fillTitle, resolveInputs } from "./inputs.ts";
+import { LIMITS, size } from "./limits.ts";
+import { draftOf } from "./shape.ts";
+import { resolveStages } from "./stages.ts";
+
+interface Setting {
+  file?: string;
+  /** Where the paths in `from` start. */
+  folder: string;
+  agents: string[];
+  inputs?: Record<string, string>;
+}
+
+/** Finds every fault of a workflow's fields. There is a definition only if there is no fault. */
+export function examine(workflow: unknown, setting: Setting): { definition?: Definition; faults: Fault[] } {
+  const excess = excessOf(workflow);
+  if (excess) return { faults: [{ path: ["stages"], message: excess }] };
+
+  const { file, folder, agents } = setting;
+  const faults: Fault[] = [];
+  const draft = draftOf(workflow, faults);
+  const values = resolveInputs(draft, setting.inputs, faults);
+  const stages = resolveStages(draft.stages, { agents, files: new SourceFiles(folder), faults });
+
+  const name = draft.name ?? (file && basename(file, extname(file)));
+  if (!name) faults.push({ path: ["name"], message: "A workflow needs a `name`." });
+  if (textLength(stages, values) > LIMITS.textBytes) {
+    const message = `The stages' titles, commands and files come to more than ${size(LIMITS.textBytes)}, the limit.`;
+    faults.push({ path: ["stages"], message });
+  }
+  if (!name || faults.length > 0) return { faults };
+
+  for (const stage of stages) stage.title &&= fillTitle(stage.title, values);
+  const inputs = Object.fromEntries(values);
+  return { definition: { name, description: draft.description, file, inputs, stages }, faults };
+}
+
+/** Asked first, so that an oversized workflow is refused before the work of checking it. */
+function excessOf(workflow: unknown): string | undefined {
+  const stages: unknown[] = isMapping(workflow) && Array.isArray(workflow.stages) ? workflow.stages : [];
+  if (stages.length > LIMITS.stages)
+    return `There are ${stages.length} stages, and the limit is ${LIMITS.stages}.`;
+
+  let sources = 0;
+  let written = 0;
+  for (const { from, title, run } of stages.filter(isMapping)) {
+    sources += Array.isArray(from) ? from.length : 1;
+    for (const text of [title, run]) written += typeof text === "string" ? text.length : 0;
+  }
+  if (sources > LIMITS.sources)
+    return `The stages take ${sources} sources, and the limit is ${LIMITS.sources}.`;
+  if (written > LIMITS.textBytes) return `The stages' text is over the limit of ${size(LIMITS.textBytes)}.`;
+  return undefined;
+}
+
+function textLength(stages: Stage[], values: Map<string, string>): number {
+  let length = 0;
+  for (const { title = "", run = "", from } of stages) {
+    length += filledLength(title, values) + run.length;
+    for (const source of from) length += "text" in source ? source.text.length : 0;
+  }
+  return length;
+}

@@ -1,0 +1,47 @@
+import { closest, distance } from "fastest-levenshtein";
+import type { Path } from "../../../store/issues.ts";
+import { Refusal } from "../../../store/refusal.ts";
+
+// Each search for a near name reads all names, so a file full of faults must not get one for every fault.
+const MOST_SUGGESTIONS = 100;
+const LONGEST_QUOTE = 80;
+
+export interface Fault {
+  /** Where in the workflow it is. Absent for a fault of the command line. */
+  path?: Path;
+  line?: number;
+  message: string;
+  /** A name that matched nothing, and those that it could have been. */
+  unmatched?: { name: string; known: readonly string[] };
+  /** Said unless a near name was found. */
+  advice?: string;
+}
+
+/** A user's text, short and on one line. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
+}
+
+/** One refusal for all faults, a line each. `place` says where a fault is. */
+export function refusalFor(subject: string, faults: Fault[], place: (fault: Fault) => string): Refusal {
+  const lines = faults.map((fault, index) => {
+    const meant = fault.unmatched && index < MOST_SUGGESTIONS ? nearest(fault.unmatched) : undefined;
+    const remedy = meant === undefined ? fault.advice : `Did you mean ${quote(meant)}?`;
+    return `  ${place(fault)}: ${fault.message}${remedy ? ` ${remedy}` : ""}`;
+  });
+  const count = faults.length === 1 ? "a fault" : `${faults.length} faults`;
+
+  return new Refusal("invalid-workflow", [`${subject} has ${count}:`, ...lines].join("\n"), {
+    hint: `Nothing was started. Correct ${faults.length === 1 ? "it" : "them"} and try again.`,
+  });
+}
+
+function nearest({ name, known }: NonNullable<Fault["unmatched"]>): string | undefined {
+  if (known.length === 0 || name.length > LONGEST_QUOTE) return undefined;
+
+  const wanted = name.toLowerCase();
+  const candidates = known.map((candidate) => candidate.toLowerCase());
+  const best = closest(wanted, candidates);
+  const isNear = distance(wanted, best) <= Math.min(3, wanted.length / 2);
+  return isNear ? known[candidates.indexOf(best)] : undefined;
+}

@@ -1,0 +1,60 @@
+import { readdirSync, statSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import { BrokenRecord, readRecordText } from "../../../store/read.ts";
+import { size } from "./limits.ts";
+
+export type Reading = { text: string } | { flaw: string } | undefined;
+
+/** A file's text, or why it cannot be used. Undefined if there is no such file. */
+export function readText(path: string, mostBytes: number): Reading {
+  if (path.includes("\0")) return undefined;
+  if (sizeOf(path) > mostBytes) return { flaw: `The file is over the limit of ${size(mostBytes)}.` };
+
+  try {
+    const text = readRecordText(path);
+    return text === undefined ? undefined : { text: text.replace(/^\uFEFF/, "") };
+  } catch (error) {
+    if (error instanceof BrokenRecord) return { flaw: error.reason };
+    throw error;
+  }
+}
+
+/** Why a file cannot be looked at is told by the attempt to read it. */
+function sizeOf(path: string): number {
+  try {
+    return statSync(path).size;
+  } catch {
+    return 0;
+  }
+}
+
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
+/** The files that `from` can name. Each is read once, however many stages take it. */
+export class SourceFiles {
+  private readonly readings = new Map<string, Reading>();
+  private readonly listings = new Map<string, string[]>();
+
+  constructor(readonly folder: string) {}
+
+  read(file: string, mostBytes: number): Reading {
+    const path = resolve(this.folder, file);
+    if (!this.readings.has(path)) this.readings.set(path, readText(path, mostBytes));
+    return this.readings.get(path);
+  }
+
+  /** What lies beside a missing file, written as that one was. */
+  neighbours(file: string): string[] {
+    const prefix = file.slice(0, file.lastIndexOf(basename(file)));
+    const listing =
+      this.listings.get(prefix) ?? namesIn(resolve(this.folder, dirname(file))).map((name) => prefix + name);
+    this.listings.set(prefix, listing);
+    return listing;
+  }
+}

@@ -1,0 +1,85 @@
+import { statSync } from "node:fs";
+import { dirname, extname, relative, resolve } from "node:path";
+import { noSuch } from "../../../desk/missing.ts";
+import type { Path } from "../../../store/issues.ts";
+import type { Store } from "../../../store/store.ts";
+import type { Definition } from "./definition.ts";
+import { examine } from "./examine.ts";
+import { type Fault, refusalFor } from "./fault.ts";
+import { namesIn, readText } from "./files.ts";
+import { LIMITS } from "./limits.ts";
+import { Lines } from "./lines.ts";
+import { parseWorkflow } from "./parse.ts";
+
+const ENDINGS = [".yaml", ".yml"];
+
+export interface ReadOptions {
+  cwd: string;
+  desk: Store | undefined;
+  /** The names that a stage's `agent` may have. */
+  agents: string[];
+  /** Undefined where nothing is to run, so that no input needs a value yet. */
+  inputs: Record<string, string> | undefined;
+}
+
+/** Throws one refusal with every fault and its line. */
+export function readDefinition(fileOrName: string, options: ReadOptions): Definition {
+  const file = locate(fileOrName, options);
+  const nearby = relative(options.cwd, file);
+  const shown = nearby.startsWith("..") ? file : nearby;
+  const refusal = (faults: Fault[]): Error =>
+    refusalFor(shown, faults, ({ line }) => (line === undefined ? "--input" : `${shown}:${line}`));
+
+  const reading = readText(file, LIMITS.workflowBytes) ?? { flaw: "The file is gone." };
+  if ("flaw" in reading) throw refusal([{ line: 1, message: reading.flaw }]);
+
+  const text = reading.text.replace(/\r\n?/g, "\n");
+  const parsed = parseWorkflow(text);
+  if (!parsed.isYaml) throw refusal(parsed.faults);
+
+  const { definition, faults } = examine(parsed.workflow, { ...options, file, folder: dirname(file) });
+  if (definition && parsed.faults.length === 0 && !parsed.repeatsKeys) return definition;
+
+  const lines = new Lines(text);
+  const located = [...parsed.faults, ...(parsed.repeatsKeys ? lines.repeatedKeys() : []), ...faults].map(
+    (fault) => ({ ...fault, line: fault.path ? lines.of(fault.path) : fault.line }),
+  );
+  throw refusal(located.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)));
+}
+
+/** The same for a workflow that a program made. Its files are relative to `cwd`. */
+export function checkDefinition(workflow: unknown, options: ReadOptions): Definition {
+  const { definition, faults } = examine(workflow, { ...options, folder: options.cwd });
+  if (definition) return definition;
+  throw refusalFor("The workflow", faults, ({ path }) => (path ? spell(path) : "inputs"));
+}
+
+function spell(path: Path): string {
+  const steps = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${step}`));
+  return steps.join("").slice(1) || "workflow";
+}
+
+function locate(fileOrName: string, { cwd, desk }: ReadOptions): string {
+  const folders = [...(desk ? [desk.path("workflows")] : []), resolve(cwd, "workflows"), cwd];
+  const asFile = resolve(cwd, fileOrName);
+  const asName = folders.flatMap((folder) => ENDINGS.map((ending) => resolve(folder, fileOrName + ending)));
+
+  const found = (extname(fileOrName) ? [asFile, ...asName] : [...asName, asFile]).find(isFile);
+  if (found) return found;
+
+  const known = folders.flatMap(namesIn).filter((name) => ENDINGS.includes(extname(name)));
+  throw noSuch(
+    "workflow file",
+    fileOrName,
+    extname(fileOrName) ? namesIn(cwd) : known.map((name) => name.slice(0, name.lastIndexOf("."))),
+    "Give the path of a YAML file, or the name of one in workflows/, in the Desk or here.",
+  );
+}
+
+function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
