@@ -1,4 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { commandReference, REFERENCE_FILE } from "./command-reference.ts";
+import { WORKFLOW_SCHEMA_FILE, workflowJsonSchema } from "./workflow-schema.ts";
 
 writeFileSync(REFERENCE_FILE, await commandReference());
+writeFileSync(WORKFLOW_SCHEMA_FILE, workflowJsonSchema());

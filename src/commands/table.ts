@@ -63,6 +63,9 @@ export const COMMANDS: Entry[] = [
   more("result", "Answer a message that expects a result", () => import("./result.ts")),
   more("message read", "Print one message", () => import("./message/read.ts")),
   more("bind", "Record a seat's pane and how it learns of mail", () => import("./bind.ts")),
+  lead("workflow run", "Run a workflow's stages, or continue them", () => import("./workflow/run.ts")),
+  more("workflow status", "Show how each stage of a workflow stands", () => import("./workflow/status.ts")),
+  more("workflow reset", "Start a workflow over, keeping its last run", () => import("./workflow/reset.ts")),
   lead("job list", "List the jobs of all runs", () => import("./job/list.ts")),
   more(
     "job show",
@@ -71,6 +74,7 @@ export const COMMANDS: Entry[] = [
   ),
   lead("job logs", "Print or follow the output of a job or run", () => import("./job/logs.ts")),
   more("job cancel", "Stop a job or run, keeping its work", () => import("./job/cancel.ts")),
+  more("workflow check", "Find a workflow's faults and draw its plan", () => import("./workflow/check.ts")),
   more("handover", "Check or record what a seat's next agent must know", () => import("./handover.ts")),
   more("handover show", "Print a seat's handover", () => import("./handover/show.ts")),
   more("project init", "Create a project with the default roles", () => import("./project/init.ts")),

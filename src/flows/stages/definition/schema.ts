@@ -28,7 +28,7 @@ const WordSchema = v.pipe(
 export const StageSchema = v.strictObject({
   name: v.pipe(WordSchema, v.description("What other stages call this one in their `from`.")),
   agent: described("The agent that does the stage. Give this or `run`.", TextSchema),
-  title: described("What the agent is to do. It may hold inputs, as ${{ inputs.name }}.", TextSchema),
+  title: described(`What the agent is to do. It may hold inputs, as \${{ inputs.name }}.`, TextSchema),
   run: described("A shell command. It gets `from` on stdin, and inputs as $INPUT_NAME.", TextSchema),
   from: described(
     "What the stage is given: a stage, a file relative to this one, or a list of both.",

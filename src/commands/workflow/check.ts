@@ -1,0 +1,30 @@
+import { parseInputs } from "../../flows/stages/definition/inputs.ts";
+import { outlineOf } from "../../flows/stages/definition/outline.ts";
+import { readDefinition } from "../../flows/stages/definition/read.ts";
+import { listEntries } from "../../jobs/roster.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { drawAsMermaid, drawAsText } from "./drawing.ts";
+
+export default defineCommand({
+  input: {
+    workflow: field.positional("A workflow's file, or its name"),
+    input: field.list("A value for one of the workflow's inputs", { placeholder: "NAME=VALUE" }),
+    mermaid: field.flag("Draw the plan as a Mermaid flowchart"),
+  },
+  details:
+    "Reports every fault with its line, and runs and writes nothing. Without --input, no input needs a value; with it, all are checked as a run would check them.",
+  examples: [
+    "deskmoot workflow check feature.yaml",
+    "deskmoot workflow check feature --input topic=carts --mermaid",
+  ],
+  async run({ workflow, input, mermaid }, context) {
+    const desk = await context.desk({ orEmpty: true });
+    const agents = listEntries(desk, context.env).map(({ id }) => id);
+    const inputs = input.length > 0 ? parseInputs(input) : undefined;
+
+    const outline = outlineOf(readDefinition(workflow, { cwd: context.cwd, desk, agents, inputs }));
+    return { ...outline, mermaid: mermaid ? drawAsMermaid(outline) : undefined };
+  },
+  text: (outline, view) => outline.mermaid ?? drawAsText(outline, view),
+});
