@@ -1,6 +1,6 @@
 import type { Field, Fields } from "../commands/fields.ts";
+import { likeliest } from "../commands/suggest.ts";
 import { UsageError } from "../store/refusal.ts";
-import { likeliest } from "./suggest.ts";
 import { type Flag, flagName, flagsOf, GLOBAL_FIELDS, type Token } from "./tokens.ts";
 
 /** The text typed for each flag and positional, by its kebab-case name. A bare flag holds one empty text. */

@@ -1,5 +1,6 @@
 import { version } from "../../package.json";
 import { EXIT } from "../commands/command.ts";
+import { likeliest } from "../commands/suggest.ts";
 import type { Entry } from "../commands/table.ts";
 import { safeText } from "../commands/view/safe-text.ts";
 import { createView } from "../commands/view/view.ts";
@@ -9,7 +10,6 @@ import { describeFailure, failureText } from "./failure.ts";
 import { readInput } from "./input.ts";
 import { perform } from "./perform.ts";
 import { commandLine, findRoute, nextWords, type Route, unknownCommand } from "./route.ts";
-import { likeliest } from "./suggest.ts";
 import { Terminal } from "./terminal.ts";
 import { hasFlag, isGlobal, tokenize } from "./tokens.ts";
 

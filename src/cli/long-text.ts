@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import { tooLong } from "../commands/field-values.ts";
 import { Refusal, systemCode } from "../store/refusal.ts";
 
 export const STDIN = "-";
@@ -19,12 +20,6 @@ export async function readLongText(source: string, maxBytes: number): Promise<st
   } catch (error) {
     throw explain(error, name);
   }
-}
-
-export function tooLong(name: string, maxBytes: number): Refusal {
-  return new Refusal("too-long", `${name} is over the limit of ${maxBytes.toLocaleString("en")} bytes.`, {
-    hint: "Shorten it, or keep it in a file and give only that file's path in the text.",
-  });
 }
 
 function explain(error: unknown, name: string): unknown {

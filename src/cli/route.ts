@@ -1,6 +1,6 @@
+import { likeliest } from "../commands/suggest.ts";
 import type { Entry } from "../commands/table.ts";
 import { UsageError } from "../store/refusal.ts";
-import { likeliest } from "./suggest.ts";
 import { isGlobal, tokenize, type Word } from "./tokens.ts";
 
 export interface Route {
