@@ -1,12 +1,18 @@
 import type { Flow } from "../jobs/flow.ts";
 import type { Root } from "../jobs/root.ts";
 import { Refusal } from "../store/refusal.ts";
+import { ask } from "./ask/flow.ts";
+import { boardItem } from "./board/flow.ts";
 import { deliver } from "./deliver/flow.ts";
 import { discard } from "./discard.ts";
+import { stages } from "./stages/flow.ts";
 
 const FLOWS = new Map<string, Flow>([
+  ["ask", ask],
   ["deliver", deliver],
+  ["board", boardItem],
   ["discard", discard],
+  ["stages", stages],
 ]);
 
 export function flowOf(root: Root): Flow {

@@ -2,14 +2,19 @@ import { type RootState, rootState } from "../jobs/control.ts";
 import { readJobs } from "../jobs/job.ts";
 import type { Job } from "../jobs/job-schema.ts";
 import type { Root } from "../jobs/root.ts";
+import { workSpan } from "../jobs/span.ts";
 import { totalUsage, type UsageTotal } from "../jobs/usage.ts";
 import type { Store } from "../store/store.ts";
+import { finalAnswer } from "./ask/flow.ts";
 import { type DeliveryReport, reportDelivery } from "./deliver/report.ts";
 
 export type RunReport = Partial<DeliveryReport> & {
   outcome: RootState;
   root: string;
   title: string;
+  /** What a question was answered with, and by which job. */
+  answer?: string;
+  job?: string;
   reason?: string;
   /** What to do next. */
   hint?: string;
@@ -19,34 +24,46 @@ export type RunReport = Partial<DeliveryReport> & {
   notices: string[];
 };
 
+type FlowReport = (desk: Store, root: Root, jobs: Job[]) => Partial<RunReport>;
+
+/** What each flow adds to the report of its runs. */
+const FLOW_REPORTS = new Map<string, FlowReport>([["deliver", reportDelivery]]);
+
 export function reportRun(desk: Store, root: Root): RunReport {
   const jobs = readJobs(desk, root.id);
   const outcome = rootState(desk, root);
-  const unended =
-    outcome === "running" ? `deskmoot job logs ${root.id} --follow` : `deskmoot resume ${root.id}`;
 
   return {
     outcome,
-    ...(root.flow === "deliver"
-      ? reportDelivery(desk, root, jobs)
-      : { project: root.project, task: root.task }),
+    project: root.project,
+    task: root.task,
+    ...FLOW_REPORTS.get(root.flow)?.(desk, root, jobs),
+    ...(root.flow === "ask" ? finalAnswer(root, jobs) : {}),
     root: root.id,
     title: root.title,
     reason: root.end?.reason,
-    hint: root.end ? root.end.hint : unended,
+    hint: root.end ? root.end.hint : hintWhileOpen(root, outcome),
     duration_ms: timeAtWork(jobs),
     usage: totalUsage(jobs),
     notices: [...new Set(jobs.flatMap(({ notices }) => notices ?? []))],
   };
 }
 
-/** The time in which at least one job was under way. `jobs` are oldest first. */
+function hintWhileOpen({ id }: Root, state: RootState): string {
+  if (state === "queued") return "deskmoot worker --until-idle";
+  if (state === "outside") return `deskmoot job show ${id}`;
+  return state === "running" ? `deskmoot job logs ${id} --follow` : `deskmoot resume ${id}`;
+}
+
+/** The time in which at least one job was under way. */
 function timeAtWork(jobs: Job[]): number {
+  const spans = jobs.flatMap((job) => workSpan(job) ?? []).sort((a, b) => a.start - b.start);
+
   let total = 0;
   let counted = 0;
-  for (const job of jobs) {
-    const start = Math.max(Date.parse(job.created_at), counted);
-    counted = Math.max(start, job.ended_at ? Date.parse(job.ended_at) : Date.now());
+  for (const span of spans) {
+    const start = Math.max(span.start, counted);
+    counted = Math.max(start, span.end);
     total += counted - start;
   }
   return total;

@@ -154,6 +154,8 @@ const specEntries = {
   priority: count,
   /** Left to the board's workers, not to the root's runner. */
   board: v.optional(v.boolean()),
+  /** It was given no agent, so `agent` is that of the worker which has it. */
+  any_agent: v.optional(v.boolean()),
   /** A record of work that is done outside Deskmoot. Nothing runs it, and no gate counts it. */
   outside: v.optional(v.boolean()),
   /** Waits for a person's word before it starts. */
@@ -163,6 +165,8 @@ const specEntries = {
   agent: text,
   /** Who takes over, in order, when `agent` is at its usage limit. */
   fallbacks: texts,
+  /** Its agent is a plain program in a pipe, which has no use for a repository's instructions. */
+  filter: v.optional(v.boolean()),
   autonomy: v.optional(v.literal("full")),
   allow: texts,
   command: text,
@@ -173,6 +177,8 @@ const specEntries = {
   timeout: text,
   /** Further attempts after a failure that waiting would not mend. */
   retry: count,
+  /** The decisions by which an agent fails its job, though it has answered. */
+  fail_on: texts,
   notices: texts,
   prompt: v.optional(PromptSchema),
   /** A session that knows the work already, and the shorter prompt that is enough there. */
@@ -189,12 +195,14 @@ export const JobSchema = v.looseObject({
   task: text,
   needs: v.array(v.string()),
   created_at: v.string(),
+  started_at: text,
   ended_at: text,
   attempts: v.array(AttemptSchema),
   /** How many attempts lay behind the job when a person last asked for another go, and what they added. */
   reopened: v.optional(v.looseObject({ after: v.number(), instructions: text })),
   approved: v.optional(v.looseObject({ at: v.string(), text })),
-  claimed: v.optional(v.looseObject({ by: v.string(), at: v.string() })),
+  /** `machine` is where the worker runs. A person's or live agent's claim has none. */
+  claimed: v.optional(v.looseObject({ by: v.string(), at: v.string(), machine: text })),
   /** A changed plan has no use for it any more. */
   superseded: v.optional(v.boolean()),
   failure: v.optional(FailureSchema),

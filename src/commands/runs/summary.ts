@@ -6,6 +6,9 @@ import type { View } from "../view/view.ts";
 
 const LISTED_FILES = 12;
 
+/** The rows that each flow adds to a summary. Each gives none for the report of another flow. */
+const FLOW_ROWS: ((report: RunReport, view: View) => string[][])[] = [deliveryRows];
+
 export function runExitStatus({ outcome }: Pick<RunReport, "outcome">): number {
   if (outcome === "failed") return EXIT.failed;
   if (outcome === "paused") return EXIT.paused;
@@ -29,7 +32,8 @@ export function runSummary(report: RunReport, view: View): string {
   const sections = [
     `${view.bold(paint(outcome))}  ${subject}  ${view.dim(view.oneLine(report.title))}`,
     reason,
-    view.columns([...deliveryRows(report, view), ...effortRows(report, view)], { indent: "  " }),
+    view.columns([...FLOW_ROWS, effortRows].flatMap((rows) => rows(report, view)), { indent: "  " }),
+    report.answer && `\n${report.answer}`,
     hint && `${view.bold("next:")} ${hint.replaceAll("\n", "\n      ")}`,
   ];
   return sections.filter(Boolean).join("\n");
@@ -77,7 +81,7 @@ function diffstat(files: NonNullable<RunReport["files"]>, view: View): string[] 
 }
 
 function effortRows({ outcome, root, rounds, duration_ms, usage }: RunReport, view: View): string[][] {
-  if (outcome === "running") return [["run", root]];
+  if (outcome === "running" || outcome === "queued") return [["run", root]];
 
   const turns = rounds ? `, ${rounds} ${rounds === 1 ? "round" : "rounds"}` : "";
   const paid = rounds || Object.keys(usage).length > 0;

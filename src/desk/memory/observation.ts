@@ -82,6 +82,11 @@ export function isFitForPrompts(text: string): boolean {
   return brokenRule(readings(text)) === undefined;
 }
 
+/** A model can read invisible characters that the filter passed over, so none of them reaches it. */
+export function visibleLine(text: string): string {
+  return text.replace(INVISIBLE, "").replace(BLANKS, " ").trim();
+}
+
 function brokenRule(seen: string[]): Rule | undefined {
   return [SECRETS, DIRECTIVES, COMMANDS].find(({ patterns }) =>
     patterns.some((pattern) => seen.some((reading) => pattern.test(reading))),

@@ -28,7 +28,7 @@ export function draftTask(project: string, root: string, goal: string, criteria:
   };
 }
 
-function titleOf(goal: string): string {
+export function titleOf(goal: string): string {
   const firstLine = /\S.{0,400}/.exec(goal)?.[0] ?? "";
   const letters = [
     ...firstLine

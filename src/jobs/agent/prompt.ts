@@ -8,6 +8,7 @@ import { filesAtTop, readFileAt } from "../../git/repository.ts";
 import type { Prompt } from "../job-schema.ts";
 import { requireSite } from "../root.ts";
 import type { Work } from "../work.ts";
+import { relevantMemories } from "./memories.ts";
 import type { Try } from "./next-try.ts";
 import { quoted } from "./quoted.ts";
 
@@ -25,11 +26,13 @@ export async function composePrompt(work: Work, next: Try, adapter: Adapter): Pr
   if (repair && next.session && !hasNews) return repair;
 
   const knowsTheWork = followup !== undefined && next.session?.id === followup.session.id;
+  const request = await written(work, knowsTheWork ? followup.prompt : prompt);
   const parts = [
-    ...(await written(work, knowsTheWork ? followup.prompt : prompt)),
+    ...request,
     ...(next.session
       ? []
       : [...(await repositoryInstructions(work, adapter)), seatHandover(work), seatCheckpoint(work)]),
+    !next.session && (await relevantMemories(work, next.agent, request)),
     reopened?.instructions && `## Further instructions from the person in charge\n\n${reopened.instructions}`,
     repair ?? unfinishedWork(work, next),
   ];
@@ -61,7 +64,7 @@ async function shownDiff(work: Work, { base, head }: { base: string; head: strin
 /** Read from the base, so that the author of a change cannot write its reviewer's instructions. */
 async function repositoryInstructions({ job, root }: Work, adapter: Adapter): Promise<string[]> {
   const { place } = job;
-  if (!place) return [];
+  if (!place || job.filter) return [];
 
   const { repository } = requireSite(root);
   const commit = place.kind === "branch" ? place.start : (place.base ?? place.commit);

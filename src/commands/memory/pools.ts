@@ -1,0 +1,38 @@
+import { holdsIn, isOpenTo, listMemories, type Memory } from "../../desk/memory/memory.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context } from "../context.ts";
+import { field, type InputOf } from "../fields.ts";
+import { warnOfFaults } from "../view/faults.ts";
+import type { View } from "../view/view.ts";
+
+const LONGEST_FIELD = 512;
+
+export const poolFields = {
+  agent: field.text("Only what this agent can be told: shared memories and its own", { placeholder: "NAME" }),
+  repo: field.text("Only what holds in this repository: its own and general memories", { placeholder: "R" }),
+};
+
+/** Oldest first. */
+export async function chosenMemories(given: InputOf<typeof poolFields>, context: Context): Promise<Memory[]> {
+  const { agent, repo } = given;
+  const desk = await context.desk({ orEmpty: true });
+  const project = repo === undefined ? undefined : await projectName(desk, repo, context.cwd);
+
+  const { rows, faults } = listMemories(desk);
+  warnOfFaults(context, faults);
+  return rows
+    .filter((memory) => repo === undefined || holdsIn(memory, project))
+    .filter((memory) => agent === undefined || isOpenTo(memory, agent));
+}
+
+export function memoryTable(memories: Memory[], view: View): string {
+  const rows = memories.map(({ id, project, agent, body }) =>
+    [id, project ?? "(any)", agent ?? "(shared)", body].map((text) => view.oneLine(text, LONGEST_FIELD)),
+  );
+  return view.columns([["ID", "PROJECT", "AGENT", "MEMORY"].map(view.dim), ...rows]);
+}
+
+async function projectName(desk: Store, repo: string, cwd: string): Promise<string | undefined> {
+  const { findProjectFor } = await import("../../jobs/projects.ts");
+  return (await findProjectFor(desk, repo, cwd))?.project;
+}

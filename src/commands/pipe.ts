@@ -1,0 +1,18 @@
+import { answerOrRun, askInTurn, askingFields, PROMPT_BYTES } from "./agent/asking.ts";
+import { defineCommand } from "./command.ts";
+import { field } from "./fields.ts";
+
+export default defineCommand({
+  input: {
+    agents: field.rest("Who answers, in this order", { required: true }),
+    prompt: field.longText("The question for the first; what is piped in follows it", {
+      maxBytes: PROMPT_BYTES,
+    }),
+    ...askingFields,
+  },
+  details:
+    "Each agent gets the answer of the one before it, and only the last answer goes to stdout. A failure or an empty answer stops the chain, and resume goes on from there.",
+  examples: ['deskmoot pipe claude codex --prompt "Plan the move to ES modules"'],
+  run: askInTurn,
+  text: answerOrRun,
+});

@@ -1,0 +1,69 @@
+import * as v from "valibot";
+import { now, requireName } from "../../store/names.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import { listNotes, type Note } from "../journal/note.ts";
+import type { Observation } from "./observation.ts";
+
+/** A remembered note. It has the note's id. */
+export type Memory = Pick<Note, "id" | "workflow" | "author" | "body" | "created_at"> &
+  Pick<Observation, "agent" | "project">;
+
+const FORGOTTEN = "memory/forgotten";
+
+const TombstoneSchema = v.looseObject({
+  schema: v.literal("deskmoot/forgotten/v1"),
+  note: v.string(),
+  forgotten_at: v.string(),
+});
+
+const TOMBSTONE: RecordKind<v.InferOutput<typeof TombstoneSchema>> = {
+  noun: "forgotten memory",
+  schema: TombstoneSchema,
+};
+
+/** Oldest first, without those that were forgotten. */
+export function listMemories(desk: Store): Listing<Memory> {
+  const { rows, faults } = everRemembered(desk);
+  if (rows.length === 0) return { rows, faults };
+
+  // The name alone counts, so that a damaged tombstone brings nothing back.
+  const tombstones = new Set(desk.names(FORGOTTEN));
+  return { rows: rows.filter(({ id }) => !tombstones.has(`${id}.yaml`)), faults };
+}
+
+/** The notes stay in their journals. Forgetting twice is harmless, and one unknown id refuses them all. */
+export function forgetMemories(desk: Store, ids: string[]): Memory[] {
+  const known = new Map(everRemembered(desk).rows.map((memory) => [memory.id, memory]));
+  const memories = [...new Set(ids)].map((id) => known.get(id) ?? refuseUnknownMemory(id));
+
+  for (const { id } of memories) {
+    const file = `${FORGOTTEN}/${requireName("memory id", id)}.yaml`;
+    desk.create(TOMBSTONE, file, { schema: "deskmoot/forgotten/v1", note: id, forgotten_at: now() });
+  }
+  return memories;
+}
+
+/** A memory that names no project is for every repository. */
+export function holdsIn(memory: Memory, project: string | undefined): boolean {
+  return memory.project === undefined || memory.project === project;
+}
+
+/** A memory that names no agent is shared. */
+export function isOpenTo(memory: Memory, agent: string): boolean {
+  return memory.agent === undefined || memory.agent === agent;
+}
+
+function everRemembered(desk: Store): Listing<Memory> {
+  const { rows, faults } = listNotes(desk);
+  const memories = rows.flatMap(({ id, workflow, author, body, created_at, remember }) =>
+    remember
+      ? [{ id, workflow, author, body, created_at, agent: remember.agent, project: remember.project }]
+      : [],
+  );
+  return { rows: memories, faults };
+}
+
+function refuseUnknownMemory(id: string): never {
+  throw new Refusal("not-found", `There is no memory ${id}.`, { hint: "deskmoot memory list" });
+}

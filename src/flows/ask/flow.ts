@@ -1,0 +1,69 @@
+import type { Flow, Step } from "../../jobs/flow.ts";
+import { isOver, jobId } from "../../jobs/job.ts";
+import type { Job, JobSpec } from "../../jobs/job-schema.ts";
+import type { End, Root } from "../../jobs/root.ts";
+import { readOptions } from "../options.ts";
+import { type Asked, type AskOptions, AskSchema } from "./options.ts";
+import { firstPrompt, laterPrompt } from "./prompts.ts";
+
+/** Asks each agent in turn. The first one that fails, or has nothing to pass on, stops the rest. */
+export const ask: Flow = (root, jobs): Step[] => {
+  const options = readOptions(root, AskSchema);
+  let before: Job | undefined;
+
+  for (const [index, asked] of options.agents.entries()) {
+    const turn = `ask-${index + 1}`;
+    // A job that is done never runs again, so resuming after a useless answer asks with a new one.
+    const retries = (root.answers ?? []).filter(({ question }) => question === turn);
+    const key = retries.length === 0 ? turn : `${turn}-again-${retries.length}`;
+
+    const job = jobs.get(jobId(root.id, key));
+    if (!job) return [{ add: jobFor(key, asked, options, before, retries.at(-1)?.text) }];
+    if (!isOver(job)) return [];
+    if (job.state !== "done") return [{ end: failedAt(root, job) }];
+
+    const reason = whyUseless(job, { isLast: index === options.agents.length - 1 });
+    if (reason) return [{ end: { outcome: "failed", reason, hint: resumption(root), question: turn } }];
+    before = job;
+  }
+  return [{ end: { outcome: "done" } }];
+};
+
+/** The last agent's answer, once the root is done. `jobs` are oldest first. */
+export function finalAnswer(root: Root, jobs: Job[]): { job?: string; answer?: string } {
+  const last = root.end?.outcome === "done" ? jobs.at(-1) : undefined;
+  return { job: last?.id, answer: last?.result?.answer };
+}
+
+function jobFor(key: string, asked: Asked, options: AskOptions, before?: Job, advice?: string): JobSpec {
+  const { commit, timeout } = options;
+  const prompt = before ? laterPrompt(asked, options, before) : firstPrompt(asked, options);
+  return {
+    key,
+    name: "ask",
+    action: "ask",
+    agent: asked.name,
+    filter: asked.filter || undefined,
+    needs: before ? [before.id] : [],
+    place: commit === undefined ? undefined : { kind: "commit", commit },
+    timeout,
+    prompt: advice ? [...prompt, advice] : prompt,
+  };
+}
+
+function whyUseless({ agent, result = {} }: Job, { isLast }: { isLast: boolean }): string | undefined {
+  const { decision, summary = "", questions = [], answer } = result;
+  if (decision === "failed" || decision === "blocked") {
+    return [`${agent} answered ${decision}:`, summary, ...questions].join(" ");
+  }
+  return isLast || answer?.trim() ? undefined : `${agent} gave no answer to pass on.`;
+}
+
+function failedAt(root: Root, { id, failure }: Job): End {
+  const hint = [failure?.hint, resumption(root)].filter(Boolean).join("\n");
+  return { outcome: "failed", reason: failure?.message ?? `Job ${id} was cancelled.`, hint };
+}
+
+function resumption({ id }: Root): string {
+  return `deskmoot resume ${id}`;
+}

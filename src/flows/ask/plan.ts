@@ -1,0 +1,72 @@
+import { realpathSync } from "node:fs";
+import { findRepository } from "../../git/repository.ts";
+import { findProjectFor, type OpenProject, openProject } from "../../jobs/projects.ts";
+import { newRootId, type RootSpec, type Site } from "../../jobs/root.ts";
+import { requireAgent } from "../../jobs/roster.ts";
+import { UsageError } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { titleOf } from "../deliver/subject.ts";
+import type { Asked, AskOptions } from "./options.ts";
+
+interface Caller {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+type AskRequest = Omit<AskOptions, "commit"> & { repo?: string; workflow?: string };
+
+/** Refuses unless every one of them can work, so that none is paid for in vain. */
+export function agentsToAsk(desk: Store, names: string[], env: NodeJS.ProcessEnv): Asked[] {
+  if (names.length === 0) throw new UsageError("Name at least one agent.");
+  return names.map((name) => ({ name, filter: requireAgent(desk, name, env).adapter.runtime === "command" }));
+}
+
+export async function planAsking(desk: Store, request: AskRequest, caller: Caller): Promise<RootSpec> {
+  const { agents, timeout, repo, workflow } = request;
+  const [prompt, input] = [request.prompt, request.input].map((text) => (text?.trim() ? text : undefined));
+  const subject = prompt ?? input;
+  if (subject === undefined) {
+    throw new UsageError("There is nothing to ask: both the prompt and stdin are empty.");
+  }
+
+  const open = await projectAround(desk, repo, caller);
+  const options: AskOptions = { agents, prompt, input, commit: open?.repository.head, timeout };
+  return {
+    id: newRootId(),
+    flow: "ask",
+    title: titleOf(subject),
+    workflow,
+    project: open?.project.project,
+    site: open && readingSite(open),
+    options,
+  };
+}
+
+async function projectAround(
+  desk: Store,
+  repo: string | undefined,
+  caller: Caller,
+): Promise<OpenProject | undefined> {
+  if (repo !== undefined) return openProject(desk, repo, caller);
+
+  const repository = await findRepository(caller.cwd);
+  if (!repository) return undefined;
+
+  // A Desk that became a project this way would no longer be committed.
+  const isDesk = repository.checkout === realpathSync(desk.root);
+  if (isDesk && !(await findProjectFor(desk, undefined, caller.cwd))) return undefined;
+  return openProject(desk, undefined, caller);
+}
+
+/** A reader needs nothing copied or installed. */
+function readingSite({ project, repository }: OpenProject): Site {
+  return {
+    repository: project.repository,
+    checkout: repository.checkout,
+    worktrees: project.worktree_root,
+    copy: [],
+    setup: [],
+    setup_inferred: false,
+    teardown: [],
+  };
+}

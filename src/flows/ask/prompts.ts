@@ -1,0 +1,21 @@
+import { quoted } from "../../jobs/agent/quoted.ts";
+import type { Job, Prompt } from "../../jobs/job-schema.ts";
+import type { Asked, AskOptions } from "./options.ts";
+
+// Claude Code takes a prompt that starts with a slash for a command of its own, so a heading comes first.
+const REQUEST = "## Request";
+
+export function firstPrompt({ filter }: Asked, { prompt, input }: AskOptions): Prompt {
+  if (filter) return [prompt, input?.replace(/\n$/, "")].filter((part) => part !== undefined);
+  if (prompt === undefined || input === undefined) return [REQUEST, prompt ?? input ?? ""];
+  return [REQUEST, prompt, "## Input", quoted(input)];
+}
+
+export function laterPrompt({ filter }: Asked, { prompt }: AskOptions, before: Job): Prompt {
+  const answer = { result: before.id };
+  if (filter) return [answer];
+
+  const request = prompt === undefined ? [] : [REQUEST, prompt];
+  const turn = `## Answer from ${before.agent}\n\nThat agent had its turn before you. Go on from its answer, which follows, and reply with your own.`;
+  return [...request, turn, answer];
+}
