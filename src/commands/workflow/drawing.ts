@@ -13,7 +13,7 @@ export function drawAsText({ name, description, inputs, stages }: Outline, view:
     const sources = [...stage.needs, ...stage.files].map((source) => oneLine(source));
     return [
       stages[index - 1]?.step === stage.step ? "" : view.dim(String(stage.step)),
-      view.bold(stage.name),
+      view.bold(oneLine(stage.name)),
       workOf(stage),
       [sources.length > 0 && `← ${sources.join(", ")}`, view.dim(settingsOf(stage))]
         .filter(Boolean)

@@ -1,5 +1,7 @@
 import { basename, extname } from "node:path";
+import { isLabel } from "../../../desk/journal/label.ts";
 import { isMapping } from "../../../store/decode.ts";
+import { slug } from "../../../store/names.ts";
 import type { Definition, Stage } from "./definition.ts";
 import type { Fault } from "./fault.ts";
 import { SourceFiles } from "./files.ts";
@@ -27,8 +29,7 @@ export function examine(workflow: unknown, setting: Setting): { definition?: Def
   const values = resolveInputs(draft, setting.inputs, faults);
   const stages = resolveStages(draft.stages, { agents, files: new SourceFiles(folder), faults });
 
-  const name = draft.name ?? (file && basename(file, extname(file)));
-  if (!name) faults.push({ path: ["name"], message: "A workflow needs a `name`." });
+  const name = labelFor(draft.name ?? (file && basename(file, extname(file))), faults);
   if (textLength(stages, values) > LIMITS.textBytes) {
     const message = `The stages' titles, commands and files come to more than ${size(LIMITS.textBytes)}, the limit.`;
     faults.push({ path: ["stages"], message });
@@ -38,6 +39,19 @@ export function examine(workflow: unknown, setting: Setting): { definition?: Def
   for (const stage of stages) stage.title &&= fillTitle(stage.title, values);
   const inputs = Object.fromEntries(values);
   return { definition: { name, description: draft.description, file, inputs, stages }, faults };
+}
+
+/** `Nightly build` is the label `nightly-build`. Letters that a label would lose could make two names one. */
+function labelFor(name: string | undefined, faults: Fault[]): string | undefined {
+  if (name !== undefined && isLabel(name.toLowerCase())) return name.toLowerCase();
+
+  const label = slug(name ?? "", "");
+  if (isLabel(label) && !/[^\P{L}\p{Script=Latin}]/u.test(name ?? "")) return label;
+
+  const message =
+    "A workflow needs a `name` of up to 64 Latin letters, digits and hyphens, which is its label.";
+  faults.push({ path: ["name"], message });
+  return undefined;
 }
 
 /** Asked first, so that an oversized workflow is refused before the work of checking it. */

@@ -49,24 +49,12 @@ function nameOf({ written }: StageDraft): string {
 
 function stagesByName(drafts: StageDraft[], faults: Fault[]): Map<string, StageDraft> {
   const byName = new Map<string, StageDraft>();
-  const spellings = new Map<string, string>();
-
   for (const draft of drafts) {
     const name = nameOf(draft);
-    if (name === "") continue;
-
-    // Names become those of files and branches, where macOS takes no notice of letter case.
-    const earlier = spellings.get(name.toLowerCase());
-    if (earlier !== undefined) {
-      const advice = earlier === name ? undefined : "Names must differ in more than letter case.";
-      faults.push({
-        path: [...draft.path, "name"],
-        message: `Duplicate name: there is already a stage ${quote(earlier)}.`,
-        advice,
-      });
-    }
-    spellings.set(name.toLowerCase(), earlier ?? name);
-    if (!byName.has(name)) byName.set(name, draft);
+    if (byName.has(name)) {
+      const message = `Duplicate name: there is already a stage ${quote(name)}.`;
+      faults.push({ path: [...draft.path, "name"], message });
+    } else if (name !== "") byName.set(name, draft);
   }
   return byName;
 }
