@@ -3,6 +3,7 @@ import { readOptions } from "../flows/options.ts";
 import { type RunReport, reportRun } from "../flows/report.ts";
 import { cancelRoot, type RootState, reopenRoot, rootState } from "../jobs/control.ts";
 import { readJobs } from "../jobs/job.ts";
+import type { Job } from "../jobs/job-schema.ts";
 import { listRoots, type Root, readRoot, rootLockFile } from "../jobs/root.ts";
 import { type Lock, tryLock } from "../store/lock.ts";
 import { Refusal, UsageError } from "../store/refusal.ts";
@@ -39,7 +40,7 @@ export default defineCommand({
     detach: field.flag("Return at once, and run in the background"),
   },
   details:
-    "Alone, it finishes all work on this machine whose runner was interrupted or killed. A verb with no run before it goes to the only run that it fits.",
+    "Alone, it finishes all work on this machine whose runner was interrupted or killed. A verb with no run before it goes to the only run that it fits. Continuing a paused workflow approves the stages that wait for it; retry does not.",
   examples: [
     "deskmoot resume",
     'deskmoot resume run-4f1c2ab9 answer "Keep the old name"',
@@ -98,13 +99,27 @@ async function resumeInterrupted(context: Context, desk: Store, detach: boolean)
 }
 
 async function resumeOne(context: Context, desk: Store, found: Root, wish: Wish): Promise<RunReport> {
+  if (found.outside) {
+    throw new Refusal(
+      "outside",
+      `${found.id} records work that is done outside Deskmoot, so it cannot be run.`,
+      {
+        hint: `deskmoot job show ${found.id}`,
+      },
+    );
+  }
   if (wish.verb === "abort") return abort(desk, found);
 
   const lock = inheritedLock(context, found.id) ?? lockIdle(desk, found);
   try {
     const root = readRoot(desk, found.id);
     const isDetached = context.env.DESKMOOT_DETACHED === root.id;
-    return await conduct(context, desk, { root: isDetached ? root : reopened(desk, root, wish), lock }, wish);
+    return await conduct(
+      context,
+      desk,
+      { root: isDetached ? root : reopened(context, desk, root, wish), lock },
+      wish,
+    );
   } finally {
     lock.release();
   }
@@ -132,11 +147,16 @@ function lockIdle(desk: Store, root: Root): Lock {
   );
 }
 
-function reopened(desk: Store, root: Root, { verb, text }: Wish): Root {
+function reopened({ env }: Context, desk: Store, root: Root, { verb, text }: Wish): Root {
   const { end, id } = root;
   const canReopen = end?.outcome === "paused" || end?.outcome === "failed";
 
-  if (text !== undefined && !(end?.question || (canReopen && hasFailedAgent(desk, id)))) {
+  const jobs = canReopen ? readJobs(desk, id).filter(({ superseded }) => !superseded) : [];
+  // Whoever asks to retry what failed has not thereby approved what waits.
+  const approve =
+    verb !== "retry" && end?.outcome === "paused" && jobs.some(({ state }) => state === "paused");
+
+  if (text !== undefined && !(end?.question || approve || jobs.some(isFailedAgent))) {
     throw new Refusal("no-question", `Run ${id} has no question or failed agent for that text to go to.`, {
       hint: root.task
         ? `deskmoot run --task ${root.project}/${root.task} "<feedback>"`
@@ -147,6 +167,9 @@ function reopened(desk: Store, root: Root, { verb, text }: Wish): Root {
 
   const refusal = supersession(desk, root);
   if (refusal) throw refusal;
+  if (approve && env.DESKMOOT_JOB) {
+    throw new Refusal("needs-person", `Run ${id} waits for a person's approval, which a job cannot give.`);
+  }
   if (end.needs_answer && text === undefined && verb !== "continue") {
     throw new Refusal("needs-answer", `Run ${id} waits for an answer. ${end.reason}`, {
       hint: `deskmoot resume ${id} answer "<your answer>"`,
@@ -154,11 +177,9 @@ function reopened(desk: Store, root: Root, { verb, text }: Wish): Root {
   }
   if (root.flow === "deliver")
     requireNoLiveAgent(desk, readOptions(root, DeliverSchema), `deskmoot resume ${id}`);
-  return reopenRoot(desk, root, text);
+  return reopenRoot(desk, root, text, { approve });
 }
 
-function hasFailedAgent(desk: Store, root: string): boolean {
-  return readJobs(desk, root).some(
-    ({ agent, state }) => agent && (state === "failed" || state === "cancelled"),
-  );
+function isFailedAgent({ agent, state }: Job): boolean {
+  return agent !== undefined && (state === "failed" || state === "cancelled");
 }

@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { join, sep } from "node:path";
+import { requireLabel } from "../desk/journal/label.ts";
 import { RECORD_FOLDERS } from "../desk/locate.ts";
 import { readProject } from "../desk/project.ts";
 import { readTask } from "../desk/task.ts";
@@ -54,9 +55,10 @@ export default defineCommand({
         hint: 'deskmoot run "Fix the retry bug"',
       });
     }
+    const workflow = given.workflow === undefined ? undefined : requireLabel(given.workflow);
     const desk = await context.desk({ create: !given.task });
     const subject = await subjectOf(desk, given, context);
-    const request = { ...subject, flags: policyFlags(given), merge: given.merge, workflow: given.workflow };
+    const request = { ...subject, flags: policyFlags(given), merge: given.merge, workflow };
 
     const plan = await planDelivery(desk, request, context.env);
     const held = await inVacantWorktree(desk, request, plan.spec.options, async () => {

@@ -27,7 +27,10 @@ export type RunReport = Partial<DeliveryReport> & {
 type FlowReport = (desk: Store, root: Root, jobs: Job[]) => Partial<RunReport>;
 
 /** What each flow adds to the report of its runs. */
-const FLOW_REPORTS = new Map<string, FlowReport>([["deliver", reportDelivery]]);
+const FLOW_REPORTS = new Map<string, FlowReport>([
+  ["deliver", reportDelivery],
+  ["ask", (_desk, root, jobs) => finalAnswer(root, jobs)],
+]);
 
 export function reportRun(desk: Store, root: Root): RunReport {
   const jobs = readJobs(desk, root.id);
@@ -38,7 +41,6 @@ export function reportRun(desk: Store, root: Root): RunReport {
     project: root.project,
     task: root.task,
     ...FLOW_REPORTS.get(root.flow)?.(desk, root, jobs),
-    ...(root.flow === "ask" ? finalAnswer(root, jobs) : {}),
     root: root.id,
     title: root.title,
     reason: root.end?.reason,

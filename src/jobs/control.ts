@@ -67,6 +67,7 @@ export function retried(job: Job, instructions?: string): Job {
   return {
     ...job,
     state: pendingState(job),
+    started_at: undefined,
     ended_at: undefined,
     failure: undefined,
     claimed: undefined,

@@ -35,7 +35,7 @@ export async function execute(surroundings: Surroundings, root: Root, ready: Job
   const advance = (change: (job: Job) => Job): void =>
     work.update((job) => (isOver(job) ? job : change(job)));
 
-  advance((job) => ({ ...job, state: "running" }));
+  advance((job) => ({ ...job, state: "running", started_at: job.started_at ?? now() }));
   if (isOver(work.job)) return work.job;
   surroundings.reporter.started(work.job);
   for (const notice of work.job.notices ?? []) surroundings.reporter.notice(notice);

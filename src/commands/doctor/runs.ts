@@ -7,8 +7,13 @@ import type { Survey } from "./survey.ts";
 export function examineRuns({ desk, roots, jobs }: Survey): Finding[] {
   const interrupted = roots.rows.filter((root) => rootState(desk, root) === "interrupted");
   const resumable = new Set(interrupted.map(({ id }) => id));
+  // A board job has a worker in place of a runner, and returns to the board if that dies.
   const unattended = jobs.rows.filter(
-    (job) => job.state !== "done" && hasLiveProcess(desk, job.id) && !isLocked(rootLockFile(desk, job.root)),
+    (job) =>
+      job.state !== "done" &&
+      !job.board &&
+      hasLiveProcess(desk, job.id) &&
+      !isLocked(rootLockFile(desk, job.root)),
   );
 
   return [

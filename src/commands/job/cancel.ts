@@ -3,6 +3,7 @@ import { endRoot, type Root } from "../../jobs/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../command.ts";
+import { settleRoot } from "../runs/conduct.ts";
 import { readSubject, subjectField } from "./subject.ts";
 
 const CANCELLED = "The run was cancelled.";
@@ -10,7 +11,8 @@ const CANCELLED = "The run was cancelled.";
 export default defineCommand({
   input: { id: subjectField },
   examples: ["deskmoot job cancel run-3f9a01bc"],
-  details: "Ends the processes of a job, or of a whole run. The worktree and the work in it are kept.",
+  details:
+    "Ends the processes of a job, or of a whole run. The worktree and the work in it are kept. Jobs that need a cancelled one are blocked, and the rest go on.",
 
   async run({ id }, context) {
     const desk = await context.desk({ orEmpty: true });
@@ -18,16 +20,24 @@ export default defineCommand({
 
     if (job) await cancelOneJob(desk, root, id);
     else await cancelRun(desk, root);
-    return { id, root: root.id, state: "cancelled", next: `deskmoot resume ${root.id}` };
+    return {
+      id,
+      root: root.id,
+      state: "cancelled",
+      next: root.outside ? null : `deskmoot resume ${root.id}`,
+    };
   },
 
-  text: ({ id, next }, view) => `Cancelled ${id}. The work so far is kept.\nTo go on: ${view.cyan(next)}`,
+  text: ({ id, next }, view) =>
+    next ? `Cancelled ${id}. The work so far is kept.\nTo go on: ${view.cyan(next)}` : `Cancelled ${id}.`,
 });
 
 async function cancelOneJob(desk: Store, root: Root, id: string): Promise<void> {
   await cancelJob(desk, id);
+  if (root.board) await settleRoot(desk, root.id);
+
   // With no runner to notice the cancel, `resume` would first have to fail the run before it could retry.
-  if (rootState(desk, root) === "interrupted") {
+  if (root.outside || rootState(desk, root) === "interrupted") {
     endRoot(desk, root.id, { outcome: "failed", reason: `Job ${id} was cancelled.` });
   }
 }

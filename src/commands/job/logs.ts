@@ -45,7 +45,8 @@ export default defineCommand({
 });
 
 function isAttended(desk: Store, { root, job }: Subject): boolean {
-  return rootState(desk, root) === "running" && !(job && isOver(job));
+  const state = rootState(desk, root);
+  return (state === "running" || state === "queued") && !(job && isOver(job));
 }
 
 function closingRemark(desk: Store, { root, job }: Subject, logs: number): string | undefined {
@@ -54,5 +55,6 @@ function closingRemark(desk: Store, { root, job }: Subject, logs: number): strin
     return `Run ${root.id} was interrupted. To go on: deskmoot resume ${root.id}`;
   }
   if (logs > 0) return undefined;
+  if (root.outside) return `${job?.id ?? root.id} records work done outside Deskmoot, so there is no log.`;
   return `${job?.id ?? root.id} has started no program on this machine, so there is no log.`;
 }

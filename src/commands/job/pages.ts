@@ -38,7 +38,12 @@ export function runPage(run: RunPage, view: View): string {
 export function jobPage(job: JobPage, view: View): string {
   const facts = factList(view, {
     state: paintState(job.standing, view),
-    action: job.action,
+    title: job.title && view.oneLine(job.title),
+    action: job.outside ? `${job.action}, done outside Deskmoot` : job.action,
+    type: job.type,
+    priority: job.priority?.toString(),
+    claimed: job.claimed && `by ${view.oneLine(job.claimed.by)} at ${job.claimed.at}`,
+    approved: job.approved?.at,
     agent: job.agent,
     command: job.command,
     task: job.task && `${job.project}/${job.task}`,
@@ -57,6 +62,7 @@ export function jobPage(job: JobPage, view: View): string {
     section("Attempts", view.columns(attempts), view),
     section("Prompt", job.prompt && promptText(job.prompt), view),
     section("Prompt for a resumed session", job.followup && promptText(job.followup.prompt), view),
+    section("Added on approval", job.approved?.text, view),
     section("Added on retry", job.reopened?.instructions, view),
     ...(job.result ? resultSections(job.result, view) : []),
     section("Notices", job.notices?.join("\n"), view),
@@ -83,11 +89,16 @@ function attemptRow(attempt: Attempt, number: number, view: View): string[] {
 }
 
 function promptText(prompt: Prompt): string {
-  const text = prompt
-    .map((part) => (typeof part === "string" ? part : `[the diff ${part.diff.base}..${part.diff.head}]`))
-    .join("\n\n");
+  const text = prompt.map(partText).join("\n\n");
   if (text.length <= LONGEST_PROMPT) return text;
   return `${text.slice(0, LONGEST_PROMPT)}\n[${text.length - LONGEST_PROMPT} more characters: --json has them all]`;
+}
+
+function partText(part: Prompt[number]): string {
+  if (typeof part === "string") return part;
+  return "diff" in part
+    ? `[the diff ${part.diff.base}..${part.diff.head}]`
+    : `[the result of ${part.result}]`;
 }
 
 function resultSections({ answer, output, ...facts }: JobResult, view: View): string[] {

@@ -2,6 +2,7 @@ import { hasLiveProcess, rootState } from "../../jobs/control.ts";
 import type { JobRow } from "../../jobs/job.ts";
 import type { JobState } from "../../jobs/job-schema.ts";
 import type { RootRow } from "../../jobs/root.ts";
+import { workSpan } from "../../jobs/span.ts";
 import type { Store } from "../../store/store.ts";
 import { gistOf } from "../runs/progress.ts";
 import type { View } from "../view/view.ts";
@@ -16,20 +17,24 @@ type Nullable<Key extends keyof JobRow> = { [Field in Key]: NonNullable<JobRow[F
 
 export type ListedJob = Pick<JobRow, "id" | "name" | "action" | "state" | "root" | "needs" | "created_at"> &
   Nullable<"agent" | "workflow" | "parent" | "result" | "project" | "task" | "failure"> &
-  Nullable<"ended_at"> & { standing: Standing };
+  Nullable<"title" | "type" | "priority" | "ended_at"> & { standing: Standing; duration_ms: number | null };
 
 export function standingOf(desk: Store, job: JobRow, root: RootRow | undefined): Standing {
-  if (job.state !== "running" || !root) return job.state;
+  if (job.state !== "running" || job.outside || !root) return job.state;
 
   const state = rootState(desk, root);
-  if (state === "running" || state === "elsewhere") return "running";
+  if (state === "running" || state === "elsewhere" || state === "queued") return "running";
   return hasLiveProcess(desk, job.id) ? "unattended" : "interrupted";
 }
 
 export function toListedJob(desk: Store, job: JobRow, root: RootRow | undefined): ListedJob {
+  const span = workSpan(job);
   return {
     id: job.id,
     name: job.name,
+    title: job.title ?? null,
+    type: job.type ?? null,
+    priority: job.priority ?? null,
     action: job.action,
     agent: job.agent ?? null,
     state: job.state,
@@ -42,6 +47,7 @@ export function toListedJob(desk: Store, job: JobRow, root: RootRow | undefined)
     task: job.task ?? null,
     created_at: job.created_at,
     ended_at: job.ended_at ?? null,
+    duration_ms: span ? span.end - span.start : null,
     result: job.result ?? null,
     failure: job.failure ?? null,
   };
@@ -58,19 +64,20 @@ export function jobTable(jobs: ListedJob[], view: View): string {
   const rows = jobs.map((job) => [
     job.id,
     paintState(job.standing, view),
-    job.agent ?? "",
-    timeTaken(job, view),
-    view.oneLine([job.name, outcomeOf(job)].filter(Boolean).join(": "), Math.max(view.width / 2, 30)),
+    view.oneLine([job.agent, job.type && `(${job.type})`].filter(Boolean).join(" ")),
+    job.duration_ms === null ? "" : view.duration(job.duration_ms),
+    view.oneLine(
+      [job.title ?? job.name, outcomeOf(job)].filter(Boolean).join(": "),
+      Math.max(view.width / 2, 30),
+    ),
   ]);
   return view.columns(rows);
 }
 
-function timeTaken(job: ListedJob, view: View): string {
-  if (job.ended_at) return view.duration(Date.parse(job.ended_at) - Date.parse(job.created_at));
-  return job.standing === "running" ? view.duration(Date.now() - Date.parse(job.created_at)) : "";
-}
-
 // A red check and a returned review are both `done`, so the state alone would mislead.
-function outcomeOf({ state, action, failure, result }: ListedJob): string | undefined {
+function outcomeOf({ state, action, failure, result, needs, root }: ListedJob): string | undefined {
+  if (state === "waiting" || state === "blocked") {
+    return `needs ${needs.map((id) => id.replace(`${root}.`, "")).join(", ")}`;
+  }
   return result ? gistOf({ state, action, result }) : failure?.message;
 }

@@ -1,4 +1,4 @@
-import { readJob, rootOf } from "../../jobs/job.ts";
+import { readJob, rootOf, withCurrentStates } from "../../jobs/job.ts";
 import type { Job } from "../../jobs/job-schema.ts";
 import { type Root, readRoot } from "../../jobs/root.ts";
 import type { Store } from "../../store/store.ts";
@@ -13,6 +13,6 @@ export interface Subject {
 export const subjectField = field.positional("A job's id, or a run's");
 
 export function readSubject(desk: Store, id: string): Subject {
-  const job = id === rootOf(id) ? undefined : readJob(desk, id);
+  const [job] = id === rootOf(id) ? [] : withCurrentStates(desk, [readJob(desk, id)]);
   return { root: readRoot(desk, rootOf(id)), job };
 }

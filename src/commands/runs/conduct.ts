@@ -49,7 +49,7 @@ export async function conduct(
 }
 
 /** Lets a root that is left to the board go on or end. Whoever ends one of its jobs calls this. */
-export async function settleRoot(desk: Store, id: string): Promise<Root> {
+export async function settleRoot(desk: Store, id: string, { commit = true } = {}): Promise<Root> {
   const root = readRoot(desk, id);
   if (root.end || !root.board) return root;
 
@@ -58,7 +58,7 @@ export async function settleRoot(desk: Store, id: string): Promise<Root> {
   if (flow.settles && listJobs(desk, id).rows.some(isActive)) return root;
 
   const settled = await withLock(rootLockFile(desk, id), async () => new RootPlan(desk, id, flow).advance());
-  await commitIfEnded(desk, settled);
+  if (commit) await commitIfEnded(desk, settled);
   return settled;
 }
 

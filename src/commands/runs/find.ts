@@ -12,7 +12,7 @@ export function findRun(desk: Store, name: string): Root {
   const byId = name.includes("/") ? undefined : findRoot(desk, rootOf(name));
   if (byId) return byId;
 
-  const labelled = listRoots(desk).rows.filter(({ workflow }) => workflow === name);
+  const labelled = listRoots(desk).rows.filter(({ workflow, outside }) => workflow === name && !outside);
   const unfinished = labelled.findLast(
     ({ end }) => !end || end.outcome === "paused" || end.outcome === "failed",
   );
@@ -31,7 +31,7 @@ export function findRun(desk: Store, name: string): Root {
 /** The run that a person means who names none: the only one that is in one of `states`. */
 export function onlyRun(desk: Store, states: RootState[]): Root {
   const candidates = listRoots(desk).rows.filter(
-    (root) => states.includes(rootState(desk, root)) && !supersession(desk, root),
+    (root) => !root.outside && states.includes(rootState(desk, root)) && !supersession(desk, root),
   );
   const [only, ...others] = candidates;
   if (!only) throw new Refusal("not-found", `No run is ${states.join(" or ")}.`, { hint: "deskmoot status" });

@@ -7,26 +7,50 @@ import { oneLine } from "../view/layout.ts";
 const GIST_WIDTH = 100;
 const SETBACKS = ["changes_requested", "blocked", "failed"];
 
+// Past this many jobs, those that end well and quickly are only counted.
+const LISTED_JOBS = 100;
+const QUICK_MS = 2000;
+const TALLY_EVERY_MS = 2000;
+
 /** Shows a runner's jobs as live steps. */
 export function progressReporter(context: Context): Reporter {
-  const starts = new Map<string, number>();
+  const steps = new Map<string, { startedAt: number; heldBack?: NodeJS.Timeout }>();
   const noticed = new Set<string>();
+  const tally = { started: 0, ended: 0, toldAt: Date.now() };
+
   const show = (job: Job, detail?: string): void => {
-    const startedAt = starts.get(job.id) ?? Date.now();
-    starts.set(job.id, startedAt);
-    context.progress.update(job.id, { label: labelOf(job), detail, startedAt });
+    const step = steps.get(job.id);
+    if (!step || step.heldBack) return;
+    context.progress.update(job.id, { label: labelOf(job), detail, startedAt: step.startedAt });
+  };
+
+  const tellTally = (): void => {
+    if (Date.now() - tally.toldAt < TALLY_EVERY_MS) return;
+    tally.toldAt = Date.now();
+    context.note(`… ${tally.ended} jobs have ended`);
   };
 
   return {
-    started: show,
+    started(job) {
+      const startedAt = Date.now();
+      const reveal = (): void => {
+        steps.set(job.id, { startedAt });
+        show(job);
+      };
+      if (++tally.started <= LISTED_JOBS) reveal();
+      else steps.set(job.id, { startedAt, heldBack: setTimeout(reveal, QUICK_MS).unref() });
+    },
     activity: show,
     ended(job) {
-      starts.delete(job.id);
+      const heldBack = steps.get(job.id)?.heldBack;
+      clearTimeout(heldBack);
+      steps.delete(job.id);
+      tally.ended++;
+
+      const ok = wentWell(job);
+      if (heldBack && ok) return tellTally();
       const gist = oneLine(gistOf(job), GIST_WIDTH);
-      context.progress.finish(job.id, {
-        ok: wentWell(job),
-        text: gist ? `${labelOf(job)}: ${gist}` : labelOf(job),
-      });
+      context.progress.finish(job.id, { ok, text: gist ? `${labelOf(job)}: ${gist}` : labelOf(job) });
     },
     notice(text) {
       if (!noticed.has(text)) context.note(text);

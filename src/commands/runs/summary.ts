@@ -32,7 +32,10 @@ export function runSummary(report: RunReport, view: View): string {
   const sections = [
     `${view.bold(paint(outcome))}  ${subject}  ${view.dim(view.oneLine(report.title))}`,
     reason,
-    view.columns([...FLOW_ROWS, effortRows].flatMap((rows) => rows(report, view)), { indent: "  " }),
+    view.columns(
+      [...FLOW_ROWS, effortRows].flatMap((rows) => rows(report, view)),
+      { indent: "  " },
+    ),
     report.answer && `\n${report.answer}`,
     hint && `${view.bold("next:")} ${hint.replaceAll("\n", "\n      ")}`,
   ];

@@ -85,9 +85,10 @@ function runText(run: RunUnderWay, view: View): string {
   return `${run.subject}  ${view.oneLine(run.title, 72)}  ${view.dim(`started ${age} ago`)}\n${indented(details.join("\n"))}`;
 }
 
-export function countsText({ tasks, runs }: Overview["counts"]): string {
+export function countsText({ tasks, runs, queued }: Overview["counts"]): string {
   const groups = TASK_GROUPS.flatMap((group) =>
     tasks[group] ? `${tasks[group]} ${group.replace("_", " ")}` : [],
   );
-  return `Tasks: ${groups.join(", ") || "none"}. Runs: ${runs}.`;
+  const onBoard = queued ? ` (${queued} on the board: deskmoot board)` : "";
+  return `Tasks: ${groups.join(", ") || "none"}. Runs: ${runs}${onBoard}.`;
 }

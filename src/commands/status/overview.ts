@@ -24,14 +24,19 @@ export interface Overview {
   running: RunUnderWay[];
   in_flight: TaskSummary[];
   ready: TaskSummary[];
-  counts: { runs: number; tasks: Partial<Record<TaskSummary["status"], number>> };
+  /** `queued` are the open runs that are left to the board's workers. */
+  counts: { runs: number; queued?: number; tasks: Partial<Record<TaskSummary["status"], number>> };
 }
 
 export function overviewOf(desk: Store, work: Work, debts: Debt[], faults: Fault[]): Overview {
   const underWay = work.runs
     .filter(({ state }) => state === "running" || state === "elsewhere")
     .map((run) => ({ run, jobs: listJobs(desk, run.root.id) }));
-  const running = underWay.map(({ run, jobs }) => toRunUnderWay(run, jobs.rows));
+  const queued = work.runs.filter(({ state }) => state === "queued");
+  const running = [
+    ...underWay.map(({ run, jobs }) => toRunUnderWay(run, jobs.rows)),
+    ...inWorkersHands(desk, queued),
+  ];
   const ofRuns = runConcerns(work.runs, work.taskOf);
 
   // A run says more about its task than the blocker or the status that it left.
@@ -57,7 +62,7 @@ export function overviewOf(desk: Store, work: Work, debts: Debt[], faults: Fault
     running,
     in_flight: summaries.filter(({ status }) => status === "in_progress"),
     ready: summaries.filter(({ status }) => status === "todo"),
-    counts: { runs: work.runs.length, tasks: countTasks(work.tasks) },
+    counts: { runs: work.runs.length, queued: queued.length || undefined, tasks: countTasks(work.tasks) },
   };
 }
 
@@ -65,6 +70,22 @@ export function overviewOf(desk: Store, work: Work, debts: Debt[], faults: Fault
 export function narrowed(work: Work, tasks: TaskRow[]): Work {
   const names = new Set(tasks.map(taskName));
   return { ...work, tasks, runs: work.runs.filter(({ root }) => names.has(subjectOf(root))) };
+}
+
+/** A board may hold hundreds of runs, so their jobs are listed together. */
+function inWorkersHands(desk: Store, queued: Run[]): RunUnderWay[] {
+  if (queued.length === 0) return [];
+
+  const claimed = listJobs(desk).rows.filter(({ board, state }) => board && state === "running");
+  const busyRoots = new Set(claimed.map(({ root }) => root));
+  return queued
+    .filter(({ root }) => busyRoots.has(root.id))
+    .map((run) =>
+      toRunUnderWay(
+        run,
+        claimed.filter(({ root }) => root === run.root.id),
+      ),
+    );
 }
 
 function toRunUnderWay({ root, state }: Run, jobs: JobRow[]): RunUnderWay {
