@@ -56,7 +56,13 @@ export const BranchPlaceSchema = v.looseObject({
 
 const PlaceSchema = v.variant("kind", [
   BranchPlaceSchema,
-  v.looseObject({ kind: v.literal("commit"), commit: v.string(), base: text }),
+  v.looseObject({
+    kind: v.literal("commit"),
+    commit: v.string(),
+    base: text,
+    /** It is the code of the jobs that this one needs, and so flows on. */
+    inherited: v.optional(v.boolean()),
+  }),
   v.looseObject({ kind: v.literal("folder"), path: v.string() }),
 ]);
 
@@ -126,6 +132,8 @@ const LandingSchema = v.looseObject({
 
 const ResultSchema = v.looseObject({
   answer: text,
+  /** Set if `answer` is only the end of the output. `wholeAnswer` gives all of it. */
+  whole_bytes: count,
   decision: text,
   summary: text,
   findings: v.optional(v.array(v.unknown())),
@@ -160,6 +168,8 @@ const specEntries = {
   outside: v.optional(v.boolean()),
   /** Waits for a person's word before it starts. */
   approve: v.optional(v.boolean()),
+  /** No flow weighs the agent's decision, so `blocked` or `failed` fails the job. The default with `code` or `board`. */
+  unjudged: v.optional(v.boolean()),
   parent: text,
   seat: text,
   agent: text,

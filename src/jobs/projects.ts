@@ -44,6 +44,20 @@ export async function openProject(
   return { project: withPaths(desk, project, repository, caller.env), repository };
 }
 
+/** As `openProject`, for work that only reads: a repository that is no project stays so. */
+export async function viewProject(
+  desk: Store,
+  repo: string | undefined,
+  caller: Caller,
+): Promise<{ open: OpenProject; isRegistered: boolean }> {
+  if (await findProjectFor(desk, repo, caller.cwd)) {
+    return { open: await openProject(desk, repo, caller), isRegistered: true };
+  }
+  const repository = await requireRepository(resolve(caller.cwd, repo ?? ""));
+  const project = withPaths(desk, { project: "unregistered" }, repository, caller.env);
+  return { open: { project, repository }, isRegistered: false };
+}
+
 export async function openKnownProject(
   desk: Store,
   project: Project,

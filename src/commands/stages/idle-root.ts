@@ -1,0 +1,44 @@
+import { findWorkflowRoot } from "../../flows/stages/status.ts";
+import { rootState } from "../../jobs/control.ts";
+import { readJobs } from "../../jobs/job.ts";
+import { type Root, readRoot, rootLockFile } from "../../jobs/root.ts";
+import { tryLock, withLock } from "../../store/lock.ts";
+import { digest } from "../../store/names.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import type { HeldRoot } from "../runs/conduct.ts";
+
+/**
+ * Calls `change` with the label's root, if it has one, locked and with nobody at work on it.
+ * Of two callers at once, the second sees what the first did. Unless it throws, `change` owns the lock.
+ */
+export function withIdleRoot<R>(
+  desk: Store,
+  label: string,
+  change: (held: HeldRoot | undefined) => Promise<R>,
+): Promise<R> {
+  return withLock(desk.local("locks", "labels", `${digest(label, 16)}.lock`), async () => {
+    const found = findWorkflowRoot(desk, label);
+    if (!found) return change(undefined);
+
+    const lock = isWorkedOn(desk, found) ? undefined : tryLock(rootLockFile(desk, found.id));
+    if (!lock) {
+      throw new Refusal("running", `Workflow ${label} is running already.`, {
+        hint: `See \`deskmoot workflow status ${label}\`, or stop it with \`deskmoot job cancel ${found.id}\`.`,
+      });
+    }
+    try {
+      return await change({ root: readRoot(desk, found.id), lock });
+    } catch (error) {
+      lock.release();
+      throw error;
+    }
+  });
+}
+
+/** By another machine or the board's workers, neither of whom holds its lock. */
+function isWorkedOn(desk: Store, root: Root): boolean {
+  const state = rootState(desk, root);
+  if (state !== "queued") return state === "elsewhere";
+  return readJobs(desk, root.id).some((job) => job.state === "running");
+}

@@ -1,0 +1,54 @@
+import { requireLabel } from "../../desk/journal/label.ts";
+import type { Definition } from "../../flows/stages/definition/definition.ts";
+import { stages } from "../../flows/stages/flow.ts";
+import { plannedRoot, reviseRoot } from "../../flows/stages/revise.ts";
+import { settingFor } from "../../flows/stages/setting.ts";
+import { statusOfRoot, type WorkflowStatus } from "../../flows/stages/status.ts";
+import { newRootId, readRoot } from "../../jobs/root.ts";
+import { RootPlan } from "../../jobs/root-plan.ts";
+import { requireAgent } from "../../jobs/roster.ts";
+import { UsageError } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context } from "../context.ts";
+import { beginRoot, conduct } from "../runs/conduct.ts";
+import { withIdleRoot } from "./idle-root.ts";
+
+export interface WorkflowOptions {
+  /** By default the workflow's name. */
+  label?: string;
+  /** The most stages that run at once. */
+  jobs?: number;
+  repo?: string;
+  detach?: boolean;
+  /** Leaves the stages to the board's workers. */
+  board?: boolean;
+}
+
+/** Starts a workflow, or continues the run that has its label. */
+export async function runWorkflow(
+  context: Context,
+  desk: Store,
+  definition: Definition,
+  { label: given, jobs, repo, detach, board }: WorkflowOptions = {},
+): Promise<WorkflowStatus> {
+  const label = requireLabel(given ?? definition.name);
+  if (board && jobs !== undefined) {
+    throw new UsageError("With --board, the workers decide how many stages run at once.", {
+      hint: `deskmoot worker --jobs ${jobs}`,
+    });
+  }
+  const agents = new Set(definition.stages.flatMap(({ agent }) => agent ?? []));
+  if (!board) for (const agent of agents) requireAgent(desk, agent, context.env);
+
+  const setting = await settingFor(desk, definition, repo, context);
+  const request = { definition, setting, label, jobs, board };
+  const held = await withIdleRoot(desk, label, async (earlier) => {
+    if (!earlier) return beginRoot(context, desk, plannedRoot(newRootId(), request));
+    const root = await reviseRoot(desk, earlier.root, request);
+    // A detached run has its jobs on record by the time this returns.
+    return { root: detach ? new RootPlan(desk, root.id, stages).advance() : root, lock: earlier.lock };
+  });
+
+  await conduct(context, desk, held, { detach });
+  return statusOfRoot(desk, readRoot(desk, held.root.id));
+}

@@ -1,0 +1,38 @@
+import { parseInputs } from "../../flows/stages/definition/inputs.ts";
+import { readDefinition } from "../../flows/stages/definition/read.ts";
+import { listEntries } from "../../jobs/roster.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { runExitStatus } from "../runs/summary.ts";
+import { runWorkflow } from "../stages/run-workflow.ts";
+import { workflowSummary } from "../stages/summary.ts";
+
+export default defineCommand({
+  input: {
+    workflow: field.positional("A YAML file, or the name of one in workflows/"),
+    input: field.list("The value of one of its inputs", { placeholder: "NAME=VALUE" }),
+    jobs: field.integer("The most stages that run at once; 4 by default", { min: 1 }),
+    label: field.text("Names this run; by default the workflow's name", { placeholder: "L" }),
+    detach: field.flag("Return at once, and run in the background"),
+    board: field.flag("Leave the stages to the board's workers"),
+    repo: field.text("A project, a path or owner/repo; by default the repository around you", {
+      placeholder: "R",
+    }),
+  },
+  details:
+    "Running a workflow again continues it. Failed stages are tried again. A done stage is redone only if its definition or inputs changed, and then so is all that follows it.",
+  examples: [
+    "deskmoot workflow run feature.yaml",
+    'deskmoot workflow run feature --input goal="Add a --quiet flag" --label quiet-flag --jobs 2',
+  ],
+  async run({ workflow, input, ...options }, context) {
+    const inputs = parseInputs(input);
+    const known = await context.desk({ orEmpty: true });
+    const agents = listEntries(known, context.env).map(({ id }) => id);
+    const definition = readDefinition(workflow, { cwd: context.cwd, desk: known, agents, inputs });
+
+    return runWorkflow(context, await context.desk({ create: true }), definition, options);
+  },
+  text: workflowSummary,
+  exitStatus: ({ state }) => runExitStatus({ outcome: state === "defined" ? "paused" : state }),
+});

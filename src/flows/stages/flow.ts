@@ -1,0 +1,50 @@
+import type { Flow, Step } from "../../jobs/flow.ts";
+import { jobId } from "../../jobs/job.ts";
+import type { Job } from "../../jobs/job-schema.ts";
+import type { End, Root } from "../../jobs/root.ts";
+import { isActive } from "../../jobs/root-plan.ts";
+import { stagesOptions } from "./options.ts";
+import { jobSpecs } from "./specs.ts";
+
+const LISTED = 5;
+
+/** Puts every stage on the graph at once, and says how it ended when nothing more can run. */
+export const stages: Flow = Object.assign(advance, { settles: true });
+
+function advance(root: Root, jobs: ReadonlyMap<string, Job>): Step[] {
+  const specs = jobSpecs(root, stagesOptions(root));
+  const missing = specs.filter(({ key }) => !jobs.has(jobId(root.id, key)));
+  if (missing.length > 0) return missing.map((add) => ({ add }));
+
+  const planned = specs.flatMap(({ key }) => jobs.get(jobId(root.id, key)) ?? []);
+  if (planned.some(isActive)) return [];
+  return [{ end: endOf(root, planned) }];
+}
+
+/** A pause comes before a failure, which must not keep a person from approving what does not depend on it. */
+function endOf(root: Root, jobs: Job[]): End {
+  const resume = `deskmoot resume ${root.workflow}`;
+  const paused = jobs.filter(({ state }) => state === "paused");
+  const failed = jobs.filter(({ state }) => state === "failed" || state === "cancelled");
+  const failures = listed(failed, describeFailure);
+
+  if (paused.length > 0) {
+    const waits = listed(paused, ({ name }) => `Stage ${name} waits for your approval.`);
+    return { outcome: "paused", reason: [...waits, ...failures].join("\n"), hint: resume };
+  }
+  if (failed.length === 0) return { outcome: "done" };
+
+  const remedies = new Set(failed.slice(0, LISTED).flatMap(({ failure }) => failure?.hint ?? []));
+  const again = `Run the workflow again to take up your edits, or retry it as it is: ${resume}`;
+  return { outcome: "failed", reason: failures.join("\n"), hint: [...remedies, again].join("\n") };
+}
+
+function describeFailure({ name, action, failure }: Job): string {
+  const subject = action === "combine" ? "Combining the stages' code" : `Stage ${name}`;
+  return failure ? `${subject} failed: ${failure.message}` : `${subject} was cancelled.`;
+}
+
+function listed(jobs: Job[], describe: (job: Job) => string): string[] {
+  const rest = jobs.length > LISTED ? [`So it is with ${jobs.length - LISTED} more.`] : [];
+  return [...jobs.slice(0, LISTED).map(describe), ...rest];
+}

@@ -1,0 +1,56 @@
+import * as v from "valibot";
+import type { Root } from "../../jobs/root.ts";
+import { readOptions } from "../options.ts";
+
+const text = v.optional(v.string());
+const texts = v.array(v.string());
+
+const PlannedStageSchema = v.object({
+  name: v.string(),
+  /** Its job's key. It lasts for as long as `fingerprint` stays the same. */
+  key: v.string(),
+  fingerprint: v.string(),
+  agent: text,
+  title: text,
+  run: text,
+  variables: v.optional(v.record(v.string(), v.string())),
+  from: v.array(v.union([v.object({ stage: v.string() }), v.object({ file: v.string(), text: v.string() })])),
+  type: v.string(),
+  priority: v.number(),
+  timeout: text,
+  retry: v.number(),
+  approve: v.boolean(),
+});
+
+const CodePolicySchema = v.object({ target: v.string(), checks: texts, allow: texts, protect: texts });
+
+const StagesSchema = v.object({
+  /** As `workflow run` takes it. Absent for a definition that a program made. */
+  file: text,
+  /** Counts the plans that this root has had. */
+  revision: v.number(),
+  /** Where the workflow was started. */
+  folder: v.string(),
+  /** The repository's commit, if there is one. */
+  start: text,
+  /** Present if a stage writes code. */
+  code: v.optional(CodePolicySchema),
+  /** Each comes after all that it needs. */
+  stages: v.array(PlannedStageSchema),
+});
+
+export type PlannedStage = v.InferOutput<typeof PlannedStageSchema>;
+export type CodePolicy = v.InferOutput<typeof CodePolicySchema>;
+export type StagesOptions = v.InferOutput<typeof StagesSchema>;
+
+export const STAGES_FLOW = "stages";
+/** The `question` of a root that `reset` made and nobody has started. */
+export const UNSTARTED = "start";
+
+export function stagesOptions(root: Root): StagesOptions {
+  return readOptions(root, StagesSchema);
+}
+
+export function writesCode(stage: Pick<PlannedStage, "type">): boolean {
+  return stage.type === "code";
+}

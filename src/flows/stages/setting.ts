@@ -1,0 +1,46 @@
+import { realpathSync } from "node:fs";
+import { findRepository } from "../../git/repository.ts";
+import { openProject, viewProject } from "../../jobs/projects.ts";
+import type { Site } from "../../jobs/root.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { resolvePolicy } from "../deliver/policy.ts";
+import type { Definition } from "./definition/definition.ts";
+import { type StagesOptions, writesCode } from "./options.ts";
+
+/** Where a workflow runs, and under which policy. */
+export type Setting = Pick<StagesOptions, "folder" | "start" | "code"> & { project?: string; site?: Site };
+
+/** Only a workflow that writes code needs a repository, and registers it as a project. */
+export async function settingFor(
+  desk: Store,
+  { stages }: Definition,
+  repo: string | undefined,
+  caller: { cwd: string; env: NodeJS.ProcessEnv },
+): Promise<Setting> {
+  const folder = realpathSync(caller.cwd);
+  const writes = stages.some(writesCode);
+  if (!writes && repo === undefined && !(await findRepository(folder))) return { folder };
+
+  const { open, isRegistered } = writes
+    ? { open: await openProject(desk, repo, caller), isRegistered: true }
+    : await viewProject(desk, repo, caller);
+  const { head: start, branch, checkout } = open.repository;
+  const project = isRegistered ? open.project.project : undefined;
+
+  if (start === undefined) {
+    if (!writes) return { folder, project };
+    throw new Refusal("no-commits", `${checkout} has no commits yet, so no branch can start from it.`, {
+      hint: 'git add --all && git commit --allow-empty --message "Start"',
+    });
+  }
+
+  const { site, checks, allow, protect } = await resolvePolicy(open, {}, start);
+  if (!writes) return { folder, project, site, start };
+  if (branch !== undefined) {
+    return { folder, project, site, start, code: { target: branch, checks, allow, protect } };
+  }
+  throw new Refusal("detached-head", `HEAD is detached in ${checkout}, so the code has no target branch.`, {
+    hint: "Switch to a branch.",
+  });
+}

@@ -1,0 +1,127 @@
+import { join } from "node:path";
+import { jobId } from "../../jobs/job.ts";
+import type { JobSpec } from "../../jobs/job-schema.ts";
+import { type Root, requireSite } from "../../jobs/root.ts";
+import { digest, slug } from "../../store/names.ts";
+import { neededStages } from "./definition/definition.ts";
+import { withFollowers } from "./keys.ts";
+import { type CodePolicy, type PlannedStage, type StagesOptions, writesCode } from "./options.ts";
+import { agentPrompt, commandInput, readersWorkplace, writersWorkplace } from "./prompts.ts";
+
+const SETBACKS = ["blocked", "failed"];
+
+type Write = NonNullable<NonNullable<JobSpec["code"]>["write"]>;
+
+/** A job for each stage, in their order, and last the one that names the branch if a stage writes code. */
+export function jobSpecs(root: Root, options: StagesOptions): JobSpec[] {
+  return new Specs(root, options).all();
+}
+
+class Specs {
+  private readonly ids: Map<string, string>;
+  private readonly onCode: Set<string>;
+
+  constructor(
+    private readonly root: Root,
+    private readonly options: StagesOptions,
+  ) {
+    this.ids = new Map(options.stages.map(({ name, key }) => [name, jobId(root.id, key)]));
+    this.onCode = withFollowers(options.stages, writesCode);
+  }
+
+  all(): JobSpec[] {
+    const { stages, code } = this.options;
+    return [...stages.map((stage) => this.stageJob(stage)), ...(code ? [this.branchJob(code)] : [])];
+  }
+
+  private readonly jobOf = (name: string): string => this.ids.get(name) ?? name;
+
+  private stageJob(stage: PlannedStage): JobSpec {
+    const { key, name, type, priority, timeout, retry } = stage;
+    const { workplace, ...location } = this.locate(stage);
+    const common = {
+      key,
+      name,
+      title: stage.title ?? name,
+      type,
+      priority,
+      timeout,
+      retry,
+      approve: stage.approve || undefined,
+      board: this.root.board,
+      needs: neededStages(stage).map(this.jobOf),
+      ...location,
+    };
+
+    if (stage.run !== undefined) {
+      const prompt = commandInput(stage, this.jobOf);
+      return { ...common, action: "run", command: stage.run, variables: stage.variables, prompt };
+    }
+    return {
+      ...common,
+      action: writesCode(stage) ? "implement" : type === "review" ? "review" : "ask",
+      agent: stage.agent,
+      allow: writesCode(stage) ? this.options.code?.allow : undefined,
+      fail_on: type === "review" ? [...SETBACKS, "changes_requested"] : SETBACKS,
+      prompt: agentPrompt(stage, this.jobOf, workplace),
+    };
+  }
+
+  private locate(stage: PlannedStage): Pick<JobSpec, "code" | "place"> & { workplace?: string } {
+    const { code, start, folder } = this.options;
+    if (code && writesCode(stage)) {
+      const message = stage.title?.trim().split("\n", 1)[0] || stage.name;
+      const write = this.write(this.stageBranch(stage), message, code);
+      const hasCodeInput = neededStages(stage).some((name) => this.onCode.has(name));
+      return {
+        code: { start: hasCodeInput ? undefined : start, write },
+        workplace: writersWorkplace(write.branch, code),
+      };
+    }
+
+    if (this.onCode.has(stage.name)) return { code: {}, workplace: readersWorkplace(start) };
+    if (stage.run !== undefined || start === undefined) return { place: { kind: "folder", path: folder } };
+    return { place: { kind: "commit", commit: start }, workplace: readersWorkplace() };
+  }
+
+  /** It follows every stage, so only a workflow that went well to its end has a branch. */
+  private branchJob(code: CodePolicy): JobSpec {
+    const { stages } = this.options;
+    const needed = new Set(stages.flatMap(neededStages));
+    const last = stages.filter(({ name }) => !needed.has(name));
+    const key = `branch-${digest(
+      last
+        .map((stage) => stage.key)
+        .sort()
+        .join(),
+      10,
+    )}`;
+    const prune = stages.filter(writesCode).map((stage) => this.stageBranch(stage));
+
+    return {
+      key,
+      name: "branch",
+      title: `Name the branch of ${this.root.title}`,
+      action: "combine",
+      type: "code",
+      board: this.root.board,
+      needs: last.map(({ name }) => this.jobOf(name)),
+      code: { write: this.write(this.branch(key), `Combine the stages of ${this.root.title}`, code), prune },
+    };
+  }
+
+  private stageBranch({ name, key }: PlannedStage): string {
+    return this.branch(key, slug(name, "stage", 40));
+  }
+
+  /** Each job has a branch of its own, so that nothing a person did with an earlier one is overwritten. */
+  private branch(key: string, ...words: string[]): string {
+    const label = slug(this.root.workflow ?? "", "workflow");
+    return `deskmoot/${[label, ...words, digest(jobId(this.root.id, key), 8)].join("-")}`;
+  }
+
+  private write(branch: string, message: string, { target, checks }: CodePolicy): Write {
+    const worktree = join(requireSite(this.root).worktrees, branch.replace("deskmoot/", ""));
+    return { branch, worktree, target, message, checks };
+  }
+}

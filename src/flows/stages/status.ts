@@ -1,0 +1,94 @@
+import { type RootState, rootState } from "../../jobs/control.ts";
+import { jobId, readJobs } from "../../jobs/job.ts";
+import type { Job, JobState } from "../../jobs/job-schema.ts";
+import { listRoots, type Root, readRoot } from "../../jobs/root.ts";
+import { totalUsage, type UsageTotal } from "../../jobs/usage.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { STAGES_FLOW, stagesOptions, UNSTARTED } from "./options.ts";
+import { jobSpecs } from "./specs.ts";
+
+export interface StageStatus {
+  name: string;
+  state: JobState;
+  /** Null after a reset, until the workflow is run. */
+  job: string | null;
+  /** The agent's own, if its answer had one. */
+  decision?: string;
+}
+
+export interface WorkflowStatus {
+  label: string;
+  /** `defined` is the state after a reset. */
+  state: RootState | "defined";
+  stages: StageStatus[];
+  root: string;
+  /** The code of all stages, once every one is done. */
+  branch?: string;
+  commit?: string;
+  reason?: string;
+  /** What to do next. */
+  hint?: string;
+  usage: UsageTotal;
+}
+
+/** The label's root. Those that a reset left behind are older. */
+export function findWorkflowRoot(desk: Store, label: string): Root | undefined {
+  const { rows, faults } = listRoots(desk);
+  const row = rows.findLast(({ flow, workflow }) => flow === STAGES_FLOW && workflow === label);
+  if (row) return readRoot(desk, row.id);
+
+  // The unreadable run may be this label's, and a second one would repeat its stages.
+  for (const { file } of faults) readRoot(desk, file.replace(/^.*\/|\.yaml$/g, ""));
+  return undefined;
+}
+
+export function requireWorkflowRoot(desk: Store, label: string): Root {
+  const root = findWorkflowRoot(desk, label);
+  if (root) return root;
+  throw unknownWorkflow(label);
+}
+
+export function unknownWorkflow(label: string): Refusal {
+  return new Refusal("not-found", `No workflow with stages has been run as ${label}.`, {
+    hint: "deskmoot workflow list",
+  });
+}
+
+export function workflowStatus(desk: Store, label: string): WorkflowStatus | undefined {
+  const root = findWorkflowRoot(desk, label);
+  return root && statusOfRoot(desk, root);
+}
+
+export function statusOfRoot(desk: Store, root: Root): WorkflowStatus {
+  const options = stagesOptions(root);
+  const jobs = new Map(readJobs(desk, root.id).map((job) => [job.id, job]));
+  const jobWith = (key: string): Job | undefined => jobs.get(jobId(root.id, key));
+
+  const label = root.workflow ?? root.id;
+  const state = root.end?.question === UNSTARTED ? "defined" : rootState(desk, root);
+  const combine = options.code && jobSpecs(root, options).at(-1);
+  const commit = combine && jobWith(combine.key)?.result?.delivery?.commit;
+
+  return {
+    label,
+    state,
+    stages: options.stages.map(({ name, key }) => {
+      const job = jobWith(key);
+      return { name, state: job?.state ?? "waiting", job: job?.id ?? null, decision: job?.result?.decision };
+    }),
+    root: root.id,
+    branch: commit && combine?.code?.write?.branch,
+    commit,
+    reason: root.end?.reason,
+    hint: root.end ? root.end.hint : hintWhileOpen(label, state),
+    usage: totalUsage(jobs.values()),
+  };
+}
+
+function hintWhileOpen(label: string, state: WorkflowStatus["state"]): string {
+  if (state === "queued") return "deskmoot worker --until-idle";
+  return state === "interrupted"
+    ? `deskmoot resume ${label}`
+    : `deskmoot events --follow --workflow ${label}`;
+}
