@@ -1,6 +1,5 @@
 import { realpathSync } from "node:fs";
 import { join, sep } from "node:path";
-import { requireLabel } from "../desk/journal/label.ts";
 import { RECORD_FOLDERS } from "../desk/locate.ts";
 import { readProject } from "../desk/project.ts";
 import { readTask } from "../desk/task.ts";
@@ -14,6 +13,7 @@ import type { Store } from "../store/store.ts";
 import { defineCommand } from "./command.ts";
 import type { Context } from "./context.ts";
 import { field, type InputOf } from "./fields.ts";
+import { labelOfCall, workflowField } from "./label.ts";
 import { conduct } from "./runs/conduct.ts";
 import { policyFields, policyFlags } from "./runs/policy-fields.ts";
 import { runExitStatus, runSummary } from "./runs/summary.ts";
@@ -32,7 +32,7 @@ const input = {
   ...policyFields,
   merge: field.flag("Land the work once it has passed"),
   detach: field.flag("Return at once, and run in the background"),
-  workflow: field.text("A label for the run's jobs", { placeholder: "LABEL" }),
+  workflow: workflowField,
   repo: field.text("A project, a path or owner/repo; by default the repository around you", {
     placeholder: "R",
   }),
@@ -55,8 +55,8 @@ export default defineCommand({
         hint: 'deskmoot run "Fix the retry bug"',
       });
     }
-    const workflow = given.workflow === undefined ? undefined : requireLabel(given.workflow);
     const desk = await context.desk({ create: !given.task });
+    const workflow = labelOfCall(desk, given.workflow, context);
     const subject = await subjectOf(desk, given, context);
     const request = { ...subject, flags: policyFlags(given), merge: given.merge, workflow };
 

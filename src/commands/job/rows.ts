@@ -1,3 +1,4 @@
+import { isAbandoned } from "../../jobs/board/holder.ts";
 import { hasLiveProcess, rootState } from "../../jobs/control.ts";
 import type { JobRow } from "../../jobs/job.ts";
 import type { JobState } from "../../jobs/job-schema.ts";
@@ -9,7 +10,7 @@ import type { View } from "../view/view.ts";
 
 /**
  * What is true now of a job. A record stays `running` when its runner is killed: the job is then
- * `unattended` while its process lives on, and `interrupted` after that.
+ * `unattended` while its process lives on, and `interrupted` after that. One whose worker died is `ready`.
  */
 export type Standing = JobState | "unattended" | "interrupted";
 
@@ -21,6 +22,7 @@ export type ListedJob = Pick<JobRow, "id" | "name" | "action" | "state" | "root"
 
 export function standingOf(desk: Store, job: JobRow, root: RootRow | undefined): Standing {
   if (job.state !== "running" || job.outside || !root) return job.state;
+  if (isAbandoned(desk, job)) return "ready";
 
   const state = rootState(desk, root);
   if (state === "running" || state === "elsewhere" || state === "queued") return "running";
@@ -75,7 +77,7 @@ export function jobTable(jobs: ListedJob[], view: View): string {
 }
 
 // A red check and a returned review are both `done`, so the state alone would mislead.
-function outcomeOf({ state, action, failure, result, needs, root }: ListedJob): string | undefined {
+export function outcomeOf({ state, action, failure, result, needs, root }: ListedJob): string | undefined {
   if (state === "waiting" || state === "blocked") {
     return `needs ${needs.map((id) => id.replace(`${root}.`, "")).join(", ")}`;
   }

@@ -1,4 +1,6 @@
 import { findTask, isFinished, readTask } from "../../desk/task.ts";
+import { currentRoots } from "../../flows/stages/current.ts";
+import { STAGES_FLOW } from "../../flows/stages/options.ts";
 import { type RootState, rootState } from "../../jobs/control.ts";
 import { rootOf } from "../../jobs/job.ts";
 import { findRoot, listRoots, type Root, type RootRow, readRoot } from "../../jobs/root.ts";
@@ -12,7 +14,9 @@ export function findRun(desk: Store, name: string): Root {
   const byId = name.includes("/") ? undefined : findRoot(desk, rootOf(name));
   if (byId) return byId;
 
-  const labelled = listRoots(desk).rows.filter(({ workflow, outside }) => workflow === name && !outside);
+  const labelled = currentRoots(listRoots(desk).rows).filter(
+    ({ workflow, outside, end }) => workflow === name && !outside && !end?.replaced_by,
+  );
   const unfinished = labelled.findLast(
     ({ end }) => !end || end.outcome === "paused" || end.outcome === "failed",
   );
@@ -30,7 +34,7 @@ export function findRun(desk: Store, name: string): Root {
 
 /** The run that a person means who names none: the only one that is in one of `states`. */
 export function onlyRun(desk: Store, states: RootState[]): Root {
-  const candidates = listRoots(desk).rows.filter(
+  const candidates = currentRoots(listRoots(desk).rows).filter(
     (root) => !root.outside && states.includes(rootState(desk, root)) && !supersession(desk, root),
   );
   const [only, ...others] = candidates;
@@ -43,8 +47,20 @@ export function onlyRun(desk: Store, states: RootState[]): Root {
   });
 }
 
-/** Why a run must not be taken up again, if its task has moved on without it. */
+/** Why a run must not be taken up again, if its task or workflow has moved on without it. */
 export function supersession(desk: Store, root: RootRow): Refusal | undefined {
+  if (root.end?.replaced_by) {
+    return new Refusal("replaced", `Workflow ${root.workflow} was reset after run ${root.id}.`, {
+      hint: `deskmoot resume ${root.workflow}`,
+    });
+  }
+
+  if (root.flow === STAGES_FLOW && !currentRoots(listRoots(desk).rows).some(({ id }) => id === root.id)) {
+    return new Refusal("replaced", `Workflow ${root.workflow} was reset after run ${root.id}.`, {
+      hint: `deskmoot resume ${root.workflow}`,
+    });
+  }
+
   const task =
     root.flow === "deliver" && root.project && root.task && findTask(desk, root.project, root.task);
   if (!task) return undefined;

@@ -2,6 +2,7 @@ import { parseAddress } from "../../desk/address.ts";
 import { type Checkpoint, listCheckpoints } from "../../desk/checkpoint.ts";
 import { indexByProject, waitingFor } from "../../desk/readiness.ts";
 import { listTasks, type TaskRow } from "../../desk/task.ts";
+import { currentRoots } from "../../flows/stages/current.ts";
 import { rootState } from "../../jobs/control.ts";
 import { listRoots } from "../../jobs/root.ts";
 import type { Store } from "../../store/store.ts";
@@ -29,7 +30,7 @@ export function readWork(desk: Store, project?: string): Work {
 
   return {
     tasks: tasks.rows,
-    runs: roots.rows
+    runs: currentRoots(roots.rows)
       .filter((root) => project === undefined || root.project === project)
       .map((root) => ({ root, state: rootState(desk, root) })),
     faults: [tasks, roots, checkpoints].flatMap(({ faults }) => faults),
