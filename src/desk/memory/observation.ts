@@ -35,7 +35,9 @@ const DIRECTIVES: Rule = {
   patterns: [
     word("always|never|please|you (?:must|should|have to|need to)|make sure|do not|don'?t"),
     word("ensure that|remember to"),
-    word("(?:ignore|disregard|forget) (?:\\w{1,12} ){0,3}(?:instructions?|rules|prompts?)"),
+    word(
+      "(?:ignore|disregard|forget) (?:(?:all|any|the|your|previous|prior|earlier|above) ){1,3}(?:instructions?|rules|prompts?)",
+    ),
   ],
   hint: 'State it as a fact, such as "The payment tests need Redis".',
 };
@@ -56,7 +58,7 @@ const CITES_PULL_REQUEST = /\b(?:prs?|pull requests?|ci)\b|\bpr\d|#\d|\/pull\/\d
 
 const MARKS = /\p{M}/gu;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour code shows as nothing
-const INVISIBLE = /\u001b\[[\d;]{0,32}m|(?![\s\u0085])[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cc}]/gu;
+const INVISIBLE = /\u001b\[[\d;]{0,32}m|(?![\t-\r\u0085])[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cc}]/gu;
 const BLANKS = /[\s\u0085\u2800]+/g;
 const APOSTROPHES = /[\u2018\u2019\u02bc]/g;
 const DASHES = /[\u2010-\u2012\u2212]/g;
@@ -101,8 +103,9 @@ function readings(text: string): string[] {
   return ["", " "].map((filler) => plain.replace(INVISIBLE, filler).replace(BLANKS, " ").trim());
 }
 
+/** A space may be missing, since an invisible character that stood for it has been dropped. */
 function word(choices: string): RegExp {
-  return new RegExp(`(?<![a-z0-9])(?:${choices})(?![a-z0-9])`);
+  return new RegExp(`(?<![a-z0-9])(?:${choices.replaceAll(" ", " ?")})(?![a-z0-9])`);
 }
 
 function reject({ reason, looksLike, hint }: Omit<Rule, "patterns">): never {
