@@ -37,7 +37,7 @@ export default defineCommand({
   text: (jobs, view) => (jobs.length === 0 ? "No jobs." : jobTable(jobs, view)),
 });
 
-async function projectName(desk: Store, repo: string, cwd: string): Promise<string | undefined> {
+export async function projectName(desk: Store, repo: string, cwd: string): Promise<string | undefined> {
   const { findProjectFor } = await import("../../jobs/projects.ts");
   return (await findProjectFor(desk, repo, cwd))?.project;
 }
