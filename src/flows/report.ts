@@ -7,6 +7,7 @@ import { totalUsage, type UsageTotal } from "../jobs/usage.ts";
 import type { Store } from "../store/store.ts";
 import { finalAnswer } from "./ask/flow.ts";
 import { type DeliveryReport, reportDelivery } from "./deliver/report.ts";
+import { deliveredBranch } from "./stages/status.ts";
 
 export type RunReport = Partial<DeliveryReport> & {
   outcome: RootState;
@@ -29,6 +30,7 @@ type FlowReport = (desk: Store, root: Root, jobs: Job[]) => Partial<RunReport>;
 /** What each flow adds to the report of its runs. */
 const FLOW_REPORTS = new Map<string, FlowReport>([
   ["deliver", reportDelivery],
+  ["stages", (_desk, root, jobs) => deliveredBranch(root, jobs)],
   ["ask", (_desk, root, jobs) => finalAnswer(root, jobs)],
 ]);
 

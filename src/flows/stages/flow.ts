@@ -1,3 +1,4 @@
+import { protectedAmong } from "../../desk/changed-paths.ts";
 import type { Flow, Step } from "../../jobs/flow.ts";
 import { jobId } from "../../jobs/job.ts";
 import type { Job } from "../../jobs/job-schema.ts";
@@ -12,17 +13,23 @@ const LISTED = 5;
 export const stages: Flow = Object.assign(advance, { settles: true });
 
 function advance(root: Root, jobs: ReadonlyMap<string, Job>): Step[] {
-  const specs = jobSpecs(root, stagesOptions(root));
+  const options = stagesOptions(root);
+  const specs = jobSpecs(root, options);
   const missing = specs.filter(({ key }) => !jobs.has(jobId(root.id, key)));
   if (missing.length > 0) return missing.map((add) => ({ add }));
 
   const planned = specs.flatMap(({ key }) => jobs.get(jobId(root.id, key)) ?? []);
   if (planned.some(isActive)) return [];
-  return [{ end: endOf(root, planned) }];
+  return [
+    {
+      end: setbackIn(root, planned) ??
+        trespassIn(root, planned, options.code?.protect) ?? { outcome: "done" },
+    },
+  ];
 }
 
 /** A pause comes before a failure, which must not keep a person from approving what does not depend on it. */
-function endOf(root: Root, jobs: Job[]): End {
+function setbackIn(root: Root, jobs: Job[]): End | undefined {
   const resume = `deskmoot resume ${root.workflow}`;
   const paused = jobs.filter(({ state }) => state === "paused");
   const failed = jobs.filter(({ state }) => state === "failed" || state === "cancelled");
@@ -32,11 +39,25 @@ function endOf(root: Root, jobs: Job[]): End {
     const waits = listed(paused, ({ name }) => `Stage ${name} waits for your approval.`);
     return { outcome: "paused", reason: [...waits, ...failures].join("\n"), hint: resume };
   }
-  if (failed.length === 0) return { outcome: "done" };
+  if (failed.length === 0) return undefined;
 
   const remedies = new Set(failed.slice(0, LISTED).flatMap(({ failure }) => failure?.hint ?? []));
   const again = `Run the workflow again to take up your edits, or retry it as it is: ${resume}`;
   return { outcome: "failed", reason: failures.join("\n"), hint: [...remedies, again].join("\n") };
+}
+
+/** The project's protected paths hold for the branch that a workflow delivers. */
+function trespassIn({ workflow }: Root, jobs: Job[], protect: string[] = []): End | undefined {
+  const files = jobs.find(({ action }) => action === "combine")?.result?.delivery?.files ?? [];
+  const paths = files.map(({ path }) => path);
+  const touched = protectedAmong(paths, protect);
+  if (touched.length === 0) return undefined;
+
+  return {
+    outcome: "failed",
+    reason: `The stages changed protected paths: ${touched.join(", ")}.`,
+    hint: `Edit the stage that did, or redo it: deskmoot workflow reset ${workflow} --from <stage>`,
+  };
 }
 
 function describeFailure({ name, action, failure }: Job): string {

@@ -34,6 +34,7 @@ export function plannedRoot(id: string, request: WorkflowRequest, earlier?: Root
     flow: STAGES_FLOW,
     title: definition.name,
     workflow: label,
+    description: definition.description,
     project,
     site,
     parallel: request.jobs ?? earlier?.parallel ?? DEFAULT_PARALLEL,

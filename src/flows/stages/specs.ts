@@ -8,8 +8,6 @@ import { withFollowers } from "./keys.ts";
 import { type CodePolicy, type PlannedStage, type StagesOptions, writesCode } from "./options.ts";
 import { agentPrompt, commandInput, readersWorkplace, writersWorkplace } from "./prompts.ts";
 
-const SETBACKS = ["blocked", "failed"];
-
 type Write = NonNullable<NonNullable<JobSpec["code"]>["write"]>;
 
 /** A job for each stage, in their order, and last the one that names the branch if a stage writes code. */
@@ -62,7 +60,7 @@ class Specs {
       action: writesCode(stage) ? "implement" : type === "review" ? "review" : "ask",
       agent: stage.agent,
       allow: writesCode(stage) ? this.options.code?.allow : undefined,
-      fail_on: type === "review" ? [...SETBACKS, "changes_requested"] : SETBACKS,
+      unjudged: true,
       prompt: agentPrompt(stage, this.jobOf, workplace),
     };
   }
@@ -72,21 +70,17 @@ class Specs {
     if (code && writesCode(stage)) {
       const message = stage.title?.trim().split("\n", 1)[0] || stage.name;
       const write = this.write(this.stageBranch(stage), message, code);
-      const hasCodeInput = neededStages(stage).some((name) => this.onCode.has(name));
-      return {
-        code: { start: hasCodeInput ? undefined : start, write },
-        workplace: writersWorkplace(write.branch, code),
-      };
+      return { code: { start, write }, workplace: writersWorkplace(write.branch, code) };
     }
 
-    if (this.onCode.has(stage.name)) return { code: {}, workplace: readersWorkplace(start) };
+    if (this.onCode.has(stage.name)) return { code: { start }, workplace: readersWorkplace(start) };
     if (stage.run !== undefined || start === undefined) return { place: { kind: "folder", path: folder } };
     return { place: { kind: "commit", commit: start }, workplace: readersWorkplace() };
   }
 
   /** It follows every stage, so only a workflow that went well to its end has a branch. */
   private branchJob(code: CodePolicy): JobSpec {
-    const { stages } = this.options;
+    const { stages, start } = this.options;
     const needed = new Set(stages.flatMap(neededStages));
     const last = stages.filter(({ name }) => !needed.has(name));
     const key = `branch-${digest(
@@ -106,7 +100,11 @@ class Specs {
       type: "code",
       board: this.root.board,
       needs: last.map(({ name }) => this.jobOf(name)),
-      code: { write: this.write(this.branch(key), `Combine the stages of ${this.root.title}`, code), prune },
+      code: {
+        start,
+        write: this.write(this.branch(key), `Combine the stages of ${this.root.title}`, code),
+        prune,
+      },
     };
   }
 

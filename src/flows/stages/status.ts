@@ -61,29 +61,34 @@ export function workflowStatus(desk: Store, label: string): WorkflowStatus | und
 }
 
 export function statusOfRoot(desk: Store, root: Root): WorkflowStatus {
-  const options = stagesOptions(root);
+  const { stages } = stagesOptions(root);
   const jobs = new Map(readJobs(desk, root.id).map((job) => [job.id, job]));
   const jobWith = (key: string): Job | undefined => jobs.get(jobId(root.id, key));
 
   const label = root.workflow ?? root.id;
   const state = root.end?.question === UNSTARTED ? "defined" : rootState(desk, root);
-  const combine = options.code && jobSpecs(root, options).at(-1);
-  const commit = combine && jobWith(combine.key)?.result?.delivery?.commit;
 
   return {
     label,
     state,
-    stages: options.stages.map(({ name, key }) => {
+    stages: stages.map(({ name, key }) => {
       const job = jobWith(key);
       return { name, state: job?.state ?? "waiting", job: job?.id ?? null, decision: job?.result?.decision };
     }),
     root: root.id,
-    branch: commit && combine?.code?.write?.branch,
-    commit,
+    ...deliveredBranch(root, [...jobs.values()]),
     reason: root.end?.reason,
     hint: root.end ? root.end.hint : hintWhileOpen(label, state),
     usage: totalUsage(jobs.values()),
   };
+}
+
+export function deliveredBranch(root: Root, jobs: Job[]): Pick<WorkflowStatus, "branch" | "commit"> {
+  if (root.end?.outcome !== "done" || !jobs.some(({ action }) => action === "combine")) return {};
+
+  const last = jobSpecs(root, stagesOptions(root)).at(-1);
+  const job = last?.action === "combine" ? jobs.find(({ id }) => id === jobId(root.id, last.key)) : undefined;
+  return { branch: job?.code?.write?.branch, commit: job?.result?.delivery?.commit };
 }
 
 function hintWhileOpen(label: string, state: WorkflowStatus["state"]): string {
