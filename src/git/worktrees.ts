@@ -139,7 +139,7 @@ async function fillSubmodules(repo: string, worktree: string, lock: Lock): Promi
 }
 
 /** A Git that was killed while it made the branch leaves this file behind. */
-async function healBranchLock(repo: string, branch: string): Promise<void> {
+export async function healBranchLock(repo: string, branch: string): Promise<void> {
   if (branch.includes("..")) return;
   const file = join(await commonDir(repo), "refs/heads", `${branch}.lock`);
   if (existsSync(file)) rmSync(file);

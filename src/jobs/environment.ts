@@ -32,6 +32,11 @@ export function agentEnvironment(env: NodeJS.ProcessEnv, site: Checkouts | undef
   return awayFromCheckout(inherited(env), site, (name) => CODE_PATHS.test(name));
 }
 
+/** For the user's own command in the user's own folder: all but the Desk, the seat and our service keys. */
+export function usersEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !OURS.test(name)));
+}
+
 function inherited(env: NodeJS.ProcessEnv): Environment {
   const kept: Environment = {};
   for (const [name, value] of Object.entries(withoutGitLocation(env))) {

@@ -2,9 +2,11 @@ import { now } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import { checkCommit } from "./actions/check.ts";
 import { clearWorktree, shelveWorktree } from "./actions/clear.ts";
+import { combineCode } from "./actions/combine.ts";
 import { commitLooseWork } from "./actions/commit.ts";
 import { landCommit } from "./actions/land.ts";
 import { mergeOntoTarget } from "./actions/merge.ts";
+import { runCommand } from "./actions/run.ts";
 import { runAgent } from "./agent/run-agent.ts";
 import { processFolders } from "./control.ts";
 import { isOver } from "./job.ts";
@@ -12,6 +14,7 @@ import type { Job } from "./job-schema.ts";
 import { endProcess } from "./process/end.ts";
 import type { Root } from "./root.ts";
 import { type Outcome, type Surroundings, Work, withAttemptEnded } from "./work.ts";
+import { resolveCode, withCodePassedOn } from "./workspaces/code.ts";
 
 /** Every action can be repeated after a kill at any point. One that throws a Refusal has failed. */
 type Action = (work: Work) => Promise<Outcome>;
@@ -20,6 +23,8 @@ const ACTIONS: Record<Job["action"], Action> = {
   ask: runAgent,
   implement: runAgent,
   review: runAgent,
+  run: runCommand,
+  combine: combineCode,
   commit: commitLooseWork,
   check: checkCommit,
   merge: mergeOntoTarget,
@@ -42,7 +47,9 @@ export async function execute(surroundings: Surroundings, root: Root, ready: Job
 
   try {
     await endLeftovers(work);
-    const { result, attempt } = await ACTIONS[work.job.action](work);
+    await resolveCode(work);
+    const { result: own, attempt } = await ACTIONS[work.job.action](work);
+    const result = withCodePassedOn(work.job, own);
     advance((job) => ({ ...withAttemptEnded(job, attempt), state: "done", ended_at: now(), result }));
   } catch (error) {
     if (work.signal.aborted) {

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { EarlierEndsSchema } from "./earlier-ends.ts";
 
 const text = v.optional(v.string());
 const texts = v.optional(v.array(v.string()));
@@ -166,10 +167,10 @@ const specEntries = {
   any_agent: v.optional(v.boolean()),
   /** A record of work that is done outside Deskmoot. Nothing runs it, and no gate counts it. */
   outside: v.optional(v.boolean()),
+  /** What the outside coordinator says of it. Nothing checks this. */
+  reported: v.optional(v.looseObject({ pr: count, head_sha: text, branch: text, model: text })),
   /** Waits for a person's word before it starts. */
   approve: v.optional(v.boolean()),
-  /** No flow weighs the agent's decision, so `blocked` or `failed` fails the job. The default with `code` or `board`. */
-  unjudged: v.optional(v.boolean()),
   parent: text,
   seat: text,
   agent: text,
@@ -187,8 +188,6 @@ const specEntries = {
   timeout: text,
   /** Further attempts after a failure that waiting would not mend. */
   retry: count,
-  /** The decisions by which an agent fails its job, though it has answered. */
-  fail_on: texts,
   notices: texts,
   prompt: v.optional(PromptSchema),
   /** A session that knows the work already, and the shorter prompt that is enough there. */
@@ -207,6 +206,7 @@ export const JobSchema = v.looseObject({
   created_at: v.string(),
   started_at: text,
   ended_at: text,
+  earlier_ends: EarlierEndsSchema,
   attempts: v.array(AttemptSchema),
   /** How many attempts lay behind the job when a person last asked for another go, and what they added. */
   reopened: v.optional(v.looseObject({ after: v.number(), instructions: text })),
@@ -215,6 +215,8 @@ export const JobSchema = v.looseObject({
   claimed: v.optional(v.looseObject({ by: v.string(), at: v.string(), machine: text })),
   /** A changed plan has no use for it any more. */
   superseded: v.optional(v.boolean()),
+  /** The job of an earlier run whose result this is, and which has its attempts. */
+  carried_from: text,
   failure: v.optional(FailureSchema),
   result: v.optional(ResultSchema),
   ...specEntries,

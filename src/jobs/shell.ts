@@ -20,6 +20,8 @@ const KILLED = 137;
 
 export type ShellResult = Pick<JobResult, "problem"> & { exit_status: number; output: string; log: string };
 
+export type FailedStep = ShellResult & { command: string };
+
 export interface ShellCommand {
   command: string;
   cwd: string;
@@ -61,7 +63,7 @@ export async function runSteps(
   purpose: "setup" | "teardown",
   commands: string[],
   place: Omit<ShellCommand, "command">,
-): Promise<(ShellResult & { command: string }) | undefined> {
+): Promise<FailedStep | undefined> {
   for (const command of commands) {
     work.activity(`${purpose}: ${command}`);
     const folder = jobFolder(work.desk, work.job.id, `${purpose}-${randomHex(6)}`);
@@ -80,6 +82,10 @@ export function describeExit({ exit_status, problem }: Pick<JobResult, "exit_sta
   if (problem === "flooded") return "was stopped for printing more than 1 GB";
   if (problem === "setup") return `could not run, because setup exited ${exit_status}`;
   return `exited ${exit_status}`;
+}
+
+export function describeFailedSetup(failed: FailedStep): string {
+  return `The setup command \`${failed.command}\` ${describeExit(failed)}. Its output is in ${failed.log}`;
 }
 
 export function lastLines(output: string, count = 12): string {

@@ -5,8 +5,8 @@ import { noAnswer } from "../failures.ts";
 const TITLE = "The agent's program";
 /** EX_TEMPFAIL of sysexits.h. */
 const TRY_LATER = 75;
-const ANSWER_LENGTH = 4 * 1024 * 1024;
-const START_LEFT_OUT = "[The start of this answer is left out.]\n";
+export const ANSWER_LENGTH = 4 * 1024 * 1024;
+export const START_LEFT_OUT = "[The start of this answer is left out.]\n";
 
 export const command: Adapter = {
   runtime: "command",

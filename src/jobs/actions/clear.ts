@@ -1,13 +1,11 @@
 import { existsSync } from "node:fs";
 import { isFinished, listTasks } from "../../desk/task.ts";
-import { removeWorktree } from "../../git/worktrees.ts";
-import type { Lock } from "../../store/lock.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { BranchPlace } from "../job-schema.ts";
 import { findLiveAgent } from "../live-agent.ts";
 import { requireSite } from "../root.ts";
-import { describeExit, runSteps } from "../shell.ts";
 import type { Outcome, Work } from "../work.ts";
+import { takeDown } from "../workspaces/removal.ts";
 import { commitLoose, hasWorktree, leaseWorktree, loosePaths, requireBranch } from "../workspaces/writer.ts";
 
 /** Removes the worktree of a task that has landed, unless it still holds something. The branch stays. */
@@ -45,12 +43,11 @@ async function removeUnless(
         work.notice(`The worktree ${place.worktree} stays: ${reason}.`);
         return { result: { summary: "kept" } };
       }
-      await tearDown(work, place, lease);
     } else if (existsSync(place.worktree)) {
       work.notice(`${place.worktree} stays: it is no linked worktree of ${repository}.`);
       return { result: { summary: "kept" } };
     }
-    await removeWorktree(repository, place.worktree);
+    await takeDown(work, place.worktree, lease);
     return { result: { summary: "removed" } };
   } finally {
     lease.release();
@@ -67,10 +64,4 @@ function otherUse({ desk, job }: Work): string | undefined {
 function liveAgentIn({ desk, job }: Work, { worktree }: BranchPlace): string | undefined {
   const agent = job.seat && findLiveAgent(desk, job.seat, worktree);
   return agent ? `${agent} is at work there` : undefined;
-}
-
-async function tearDown(work: Work, { worktree }: BranchPlace, lease: Lock): Promise<void> {
-  const { teardown } = requireSite(work.root);
-  const failed = await runSteps(work, "teardown", teardown, { cwd: worktree, holds: [lease] });
-  if (failed) work.notice(`The teardown \`${failed.command}\` ${describeExit(failed)}. See ${failed.log}`);
 }

@@ -1,7 +1,25 @@
-import { readResult } from "../../agents/result.ts";
-import type { Job, JobResult } from "../job-schema.ts";
+import { describeFindings, readResult } from "../../agents/result.ts";
+import type { Failure, Job, JobResult } from "../job-schema.ts";
 
 const VERDICTS = ["approved", "changes_requested", "blocked"];
+const SETBACKS = ["blocked", "failed"];
+const QUOTED_LENGTH = 2000;
+
+export function failingDecisions({ fail_on, code, board }: Job): string[] {
+  return fail_on ?? (code || board ? SETBACKS : []);
+}
+
+/** A decision that fails the job, because no flow would act on it. The message follows the agent's name. */
+export function admittedFailure(job: Job, result: JobResult): Failure | undefined {
+  const { decision, summary, findings = [], questions = [], answer = "" } = result;
+  if (decision === undefined || !failingDecisions(job).includes(decision)) return undefined;
+
+  const reasons = [summary, ...describeFindings(findings), ...questions].filter(Boolean).join("\n");
+  return {
+    kind: decision,
+    message: `answered "${decision}": ${reasons || answer.slice(-QUOTED_LENGTH).trim()}`,
+  };
+}
 
 /** What an answer says, or why it must be asked for again. */
 export function readAnswer(

@@ -62,11 +62,16 @@ export function nextTry(job: History, limits: Limits): Try | { giveUp: Failure }
     case "lost_session":
     case "malformed":
       return count(after.kind) > 1 ? giveUp : again();
+    case "blocked":
+    case "changes_requested":
+    case "changes_requested":
     case "login":
     case "sandbox":
       return giveUp;
     default:
-      return count("error", "timeout", "flooded") > (job.retry ?? 0) ? giveUp : again();
+      return count("error", "timeout", "flooded", "failed", "uncommitted", after.kind) > (job.retry ?? 0)
+        ? giveUp
+        : again();
   }
 }
 

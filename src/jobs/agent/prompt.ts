@@ -3,9 +3,8 @@ import { join } from "node:path";
 import type { Adapter } from "../../agents/adapter.ts";
 import { findCheckpoint } from "../../desk/checkpoint.ts";
 import { findHandover } from "../../desk/handover.ts";
-import { diffText } from "../../git/changes.ts";
 import { filesAtTop, readFileAt } from "../../git/repository.ts";
-import type { Prompt } from "../job-schema.ts";
+import { writeOut } from "../prompt-parts.ts";
 import { requireSite } from "../root.ts";
 import type { Work } from "../work.ts";
 import { relevantMemories } from "./memories.ts";
@@ -14,25 +13,24 @@ import { quoted } from "./quoted.ts";
 
 export const LONG_PROMPT_FILE = "prompt.md";
 
-const DIFF_BYTES = 300_000;
-const LISTED_OMISSIONS = 200;
 const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
 
 /** All that one attempt reads on stdin. */
 export async function composePrompt(work: Work, next: Try, adapter: Adapter): Promise<string> {
-  const { followup, prompt = [], reopened, attempts } = work.job;
+  const { followup, prompt = [], approved, reopened, attempts } = work.job;
   const repair = next.after?.kind === "malformed" ? repairRequest(next.after.message) : undefined;
   const hasNews = reopened?.instructions && reopened.after === attempts.length;
   if (repair && next.session && !hasNews) return repair;
 
   const knowsTheWork = followup !== undefined && next.session?.id === followup.session.id;
-  const request = await written(work, knowsTheWork ? followup.prompt : prompt);
+  const request = await writeOut(work, knowsTheWork ? followup.prompt : prompt);
   const parts = [
     ...request,
     ...(next.session
       ? []
       : [...(await repositoryInstructions(work, adapter)), seatHandover(work), seatCheckpoint(work)]),
     !next.session && (await relevantMemories(work, next.agent, request)),
+    approved?.text && `## From the person who approved this\n\n${approved.text}`,
     reopened?.instructions && `## Further instructions from the person in charge\n\n${reopened.instructions}`,
     repair ?? unfinishedWork(work, next),
   ];
@@ -48,23 +46,10 @@ export function handOver(prompt: string, { longestPrompt = Infinity }: Adapter, 
   return `Your instructions are too long for one message. Read all of this file and do as it says:\n${file}\n`;
 }
 
-function written(work: Work, prompt: Prompt): Promise<string[]> {
-  return Promise.all(prompt.map((part) => (typeof part === "string" ? part : shownDiff(work, part.diff))));
-}
-
-async function shownDiff(work: Work, { base, head }: { base: string; head: string }): Promise<string> {
-  const { text, omitted } = await diffText(requireSite(work.root).repository, base, head, DIFF_BYTES);
-  if (omitted.length === 0) return quoted(text, "diff");
-
-  const listed = quoted(omitted.slice(0, LISTED_OMISSIONS).join("\n"));
-  const heading = `${omitted.length} more changed files did not fit here. Read them in your folder. Among them:`;
-  return `${quoted(text, "diff")}\n\n${heading}\n\n${listed}`;
-}
-
 /** Read from the base, so that the author of a change cannot write its reviewer's instructions. */
 async function repositoryInstructions({ job, root }: Work, adapter: Adapter): Promise<string[]> {
   const { place } = job;
-  if (!place || job.filter) return [];
+  if (!place || place.kind === "folder" || place.kind === "folder" || job.filter) return [];
 
   const { repository } = requireSite(root);
   const commit = place.kind === "branch" ? place.start : (place.base ?? place.commit);
@@ -93,6 +78,9 @@ function seatCheckpoint({ desk, job }: Work): string | undefined {
 
 function unfinishedWork({ job }: Work, next: Try): string | undefined {
   if (!next.after || job.action !== "implement") return undefined;
+  if (next.after.kind === "uncommitted") {
+    return `## Work so far\n\nThe work of an earlier attempt is still in your folder. Mend what kept it from being committed.\n\n${quoted(next.after.message)}`;
+  }
 
   const who = next.relieves
     ? `Another agent (${next.relieves}) began this and`

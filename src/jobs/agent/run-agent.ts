@@ -7,8 +7,8 @@ import { attemptFolder } from "../job.ts";
 import type { JobResult } from "../job-schema.ts";
 import { readLimits } from "../limits.ts";
 import type { Outcome, Work } from "../work.ts";
-import { openWorkspace, type Workspace } from "../workspaces/workspace.ts";
-import { readAnswer } from "./answer.ts";
+import { openWorkspace, refusedCommit, type Workspace } from "../workspaces/workspace.ts";
+import { admittedFailure, failingDecisions, readAnswer } from "./answer.ts";
 import { reportCheckoutChanges } from "./checkout-watch.ts";
 import { launchAgent } from "./launch.ts";
 import { nextTry } from "./next-try.ts";
@@ -23,13 +23,20 @@ export async function runAgent(work: Work): Promise<Outcome> {
 
   const workspace = await openWorkspace(work);
   try {
-    while (!result) {
-      await startNextTry(work, workspace);
-      turn = await followTurn(work);
-      result = settle(work, turn);
+    for (;;) {
+      while (!result) {
+        await startNextTry(work, workspace);
+        turn = await followTurn(work);
+        result = settle(work, turn);
+      }
+
+      // The attempt stays open until its work is secured, so a failure here does not pay for it twice.
+      const secured = { ...result, ...(await workspace.collect()) };
+      const failure = refusedCommit(work.job, secured);
+      if (!failure) return { result: secured, attempt: turn?.record };
+      work.endAttempt({ ...turn?.record, failure });
+      result = undefined;
     }
-    // The attempt stays open until its work is secured, so a failure here does not pay for it twice.
-    return { result: { ...result, ...(await workspace.collect()) }, attempt: turn?.record };
   } finally {
     await Promise.all([workspace.close(), reportCheckoutChanges(work)]);
   }
@@ -43,10 +50,16 @@ function settle(work: Work, turn: Turn): JobResult | undefined {
   }
 
   const read = readAnswer(work.job, turn.answer, promptsGiven(work));
-  if ("result" in read)
-    return { ...read.result, denials: turn.denials.length > 0 ? turn.denials : undefined };
+  const failure =
+    "result" in read
+      ? admittedFailure(work.job, read.result)
+      : { kind: "malformed", message: read.malformed };
+  if ("result" in read && !failure) {
+    const denials = turn.denials.length > 0 ? turn.denials : undefined;
+    return { ...read.result, whole_bytes: turn.whole_bytes, denials };
+  }
 
-  work.endAttempt({ ...turn.record, failure: { kind: "malformed", message: read.malformed } });
+  work.endAttempt({ ...turn.record, failure });
   return undefined;
 }
 
@@ -63,7 +76,9 @@ async function startNextTry(work: Work, workspace: Workspace): Promise<void> {
   const next = nextTry(work.job, readLimits(work.desk));
   if ("giveUp" in next) {
     const { kind, message, hint } = next.giveUp;
-    throw new Refusal(kind, `${work.job.agent} could not ${work.job.action}: ${message}`, { hint });
+    const action = kind === "changes_requested" ? "approve" : work.job.action;
+    const verb = action === "ask" ? "answer" : action;
+    throw new Refusal(kind, `${work.job.agent} could not ${verb}: ${message}`, { hint });
   }
 
   if (next.relieves) {

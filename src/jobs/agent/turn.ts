@@ -1,5 +1,6 @@
 import prettyMs from "pretty-ms";
 import type { Adapter, Transcript } from "../../agents/adapter.ts";
+import { printedAnswer } from "../answers.ts";
 import type { Attempt, Failure, Job } from "../job-schema.ts";
 import { DEFAULT_TIMEOUT, readLimits } from "../limits.ts";
 import { type Ending, followProcess } from "../process/follow.ts";
@@ -14,7 +15,7 @@ const INTERRUPTED: Failure = { kind: "interrupted", message: "The attempt was in
 
 /** How one attempt of an agent ended. */
 export type Turn = { record: Pick<Attempt, "session" | "usage"> } & (
-  | { answer: string; denials: string[] }
+  | { answer: string; whole_bytes?: number; denials: string[] }
   | { failure: Failure }
 );
 
@@ -44,7 +45,11 @@ export async function followTurn(work: Work): Promise<Turn> {
   // A runtime may be silent because it waits out an error, and then that error is the cause.
   const explained = "failure" in conclusion && conclusion.failure.kind !== "error";
   if (cutShort && !explained) return { record, failure: cutShort };
-  if ("answer" in conclusion) return { record, answer: conclusion.answer, denials: transcript.denials };
+  if ("answer" in conclusion) {
+    // A transcript misses a line that is too long to read, so only the file tells whether the answer is whole.
+    const printed = adapter.runtime === "command" ? printedAnswer(folder) : undefined;
+    return { record, ...(printed?.whole_bytes ? printed : conclusion), denials: transcript.denials };
+  }
 
   const { retryAfterMs, ...failure } = conclusion.failure;
   return { record, failure: { ...failure, retry_after_ms: retryAfterMs } };

@@ -10,7 +10,7 @@ import { type Lock, tryLock } from "../../store/lock.ts";
 import { digest } from "../../store/names.ts";
 import { readLimits } from "../limits.ts";
 import { requireSite, type Site } from "../root.ts";
-import { runSteps, type ShellResult } from "../shell.ts";
+import { type FailedStep, runSteps } from "../shell.ts";
 import type { Work } from "../work.ts";
 import { copyNamedFiles } from "./copy.ts";
 import { hasTrackedEdits } from "./edits.ts";
@@ -55,7 +55,7 @@ export async function prepareChecker(
   work: Work,
   { worktree, lease }: Checker,
   commit: string,
-): Promise<ShellResult | undefined> {
+): Promise<FailedStep | undefined> {
   const site = requireSite(work.root);
   await ensureDetachedWorktree(site.repository, { path: worktree, commit });
 

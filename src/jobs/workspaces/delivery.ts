@@ -4,12 +4,17 @@ import { branchTip, mergeBase, readFileAt, treeOf } from "../../git/repository.t
 import { Refusal } from "../../store/refusal.ts";
 import type { BranchPlace, Delivery } from "../job-schema.ts";
 
-/** What a branch holds beyond its target. */
+/** What a branch holds beyond its target, or beyond the commit `otherwise` if the target is no branch. */
 export async function measureBranch(
   repository: string,
   { branch, target, checks }: Pick<BranchPlace, "branch" | "target" | "checks">,
+  otherwise?: string,
 ): Promise<Delivery> {
-  const [commit, tip] = await Promise.all([requireTip(repository, branch), requireTip(repository, target)]);
+  const [commit, targetTip] = await Promise.all([
+    requireTip(repository, branch),
+    branchTip(repository, target),
+  ]);
+  const tip = targetTip ?? otherwise ?? refuseMissingBranch(repository, target);
   const [base, tree] = await Promise.all([mergeBase(repository, tip, commit), treeOf(repository, commit)]);
   if (base === undefined) {
     throw new Refusal("unrelated", `Branch ${branch} shares no history with ${target}.`, {
@@ -28,8 +33,10 @@ export async function measureBranch(
 }
 
 export async function requireTip(repository: string, branch: string): Promise<string> {
-  const tip = await branchTip(repository, branch);
-  if (tip !== undefined) return tip;
+  return (await branchTip(repository, branch)) ?? refuseMissingBranch(repository, branch);
+}
+
+function refuseMissingBranch(repository: string, branch: string): never {
   throw new Refusal("no-branch", `${repository} has no local branch ${branch}.`, {
     hint: `Make it with \`git branch ${branch} <start>\`, or name another target with --base.`,
   });

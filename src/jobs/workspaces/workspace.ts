@@ -1,40 +1,85 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beginMerge } from "../../git/merge.ts";
 import { ensureDetachedWorktree, removeWorktree } from "../../git/worktrees.ts";
 import type { Lock } from "../../store/lock.ts";
+import { Refusal } from "../../store/refusal.ts";
+import { writeWhole } from "../../store/write.ts";
 import { jobFolder } from "../job.ts";
-import type { BranchPlace, JobResult } from "../job-schema.ts";
+import type { BranchPlace, Delivery, Failure, Job, JobResult } from "../job-schema.ts";
 import { requireSite } from "../root.ts";
+import { describeFailedSetup, lastLines } from "../shell.ts";
 import type { Work } from "../work.ts";
+import { prepareChecker } from "./checker.ts";
 import { measureBranch } from "./delivery.ts";
+import { takeDown } from "./removal.ts";
 import { commitLoose, leaseWorktree, prepareWorktree } from "./writer.ts";
 
-/** Where an agent works. */
+/** Where an agent or a command works. */
 export interface Workspace {
   cwd: string;
-  /** Locks that the agent must hold for as long as it lives. */
+  /** Locks that the program must hold for as long as it lives. */
   holds: Lock[];
   /** Called before every attempt, since a folder can be deleted between two. */
   prepare(): Promise<void>;
-  /** Secures what the agent left there. */
+  /** Secures what the program left there. */
   collect(): Promise<Pick<JobResult, "delivery">>;
   close(): Promise<void>;
 }
 
+const NOTHING_TO_KEEP = { holds: [], collect: async () => ({}), close: async () => {} };
+
 export async function openWorkspace(work: Work): Promise<Workspace> {
-  const { place } = work.job;
+  const { place, action } = work.job;
   if (place?.kind === "branch") return writersWorkspace(work, place);
-  if (place?.kind === "commit") return readersWorkspace(work, place.commit);
+  if (place?.kind === "folder") return usersFolder(place.path);
+  if (place) return (action === "run" ? commandsWorkspace : readersWorkspace)(work, place.commit);
 
   const cwd = jobFolder(work.desk, `${work.job.id}.folder`);
-  const prepare = async (): Promise<void> => void mkdirSync(cwd, { recursive: true });
-  return { cwd, holds: [], prepare, collect: async () => ({}), close: async () => {} };
+  return { ...NOTHING_TO_KEEP, cwd, prepare: async () => void mkdirSync(cwd, { recursive: true }) };
+}
+
+/** Code that flows on must be whole. For other jobs, their flow decides what a refused commit means. */
+export function refusedCommit({ code }: Job, { delivery }: JobResult): Failure | undefined {
+  if (!code || delivery?.refusal === undefined) return undefined;
+  return { kind: "uncommitted", message: `Its work could not be committed: ${delivery.refusal}` };
+}
+
+function usersFolder(cwd: string): Workspace {
+  const prepare = async (): Promise<void> => {
+    if (existsSync(cwd)) return;
+    throw new Refusal("no-folder", `The folder ${cwd}, where this job runs, does not exist.`, {
+      hint: "Put it back, or start over from another folder.",
+    });
+  };
+  return { ...NOTHING_TO_KEEP, cwd, prepare };
 }
 
 async function writersWorkspace(work: Work, place: BranchPlace): Promise<Workspace> {
   const { repository } = requireSite(work.root);
+  const { code } = work.job;
   const lease = await leaseWorktree(work.desk, place.worktree, work.signal);
+
+  async function commit(): Promise<Delivery> {
+    work.activity("committing");
+    if (!existsSync(place.worktree)) {
+      work.notice(`The worktree ${place.worktree} was deleted, and any uncommitted work with it.`);
+      await prepareWorktree(work, place, lease);
+    }
+    const refusal = await commitLoose(work, place);
+    return { ...(await measureBranch(repository, place, code && (code.start ?? place.start))), refusal };
+  }
+
+  async function commitAndLeave(): Promise<Delivery> {
+    // Noted first, so that after a kill nothing that `teardown` did is taken for the job's work.
+    const note = join(work.folder, "delivery.json");
+    const delivery = existsSync(note) ? (JSON.parse(readFileSync(note, "utf8")) as Delivery) : await commit();
+    if (delivery.refusal !== undefined) return delivery;
+
+    writeWhole(note, JSON.stringify(delivery));
+    await takeDown(work, place.worktree, lease);
+    return delivery;
+  }
 
   return {
     cwd: place.worktree,
@@ -43,15 +88,7 @@ async function writersWorkspace(work: Work, place: BranchPlace): Promise<Workspa
       await prepareWorktree(work, place, lease);
       if (place.merge) await beginMerge(place.worktree, place.merge);
     },
-    async collect() {
-      work.activity("committing");
-      if (!existsSync(place.worktree)) {
-        work.notice(`The worktree ${place.worktree} was deleted, and any uncommitted work with it.`);
-        await prepareWorktree(work, place, lease);
-      }
-      const refusal = await commitLoose(work, place);
-      return { delivery: { ...(await measureBranch(repository, place)), refusal } };
-    },
+    collect: async () => ({ delivery: await (code ? commitAndLeave() : commit()) }),
     close: async () => lease.release(),
   };
 }
@@ -60,10 +97,35 @@ function readersWorkspace(work: Work, commit: string): Workspace {
   const site = requireSite(work.root);
   const path = join(site.worktrees, `.review-${work.job.id}`);
   return {
+    ...NOTHING_TO_KEEP,
     cwd: path,
-    holds: [],
     prepare: async () => void (await ensureDetachedWorktree(site.repository, { path, commit })),
-    collect: async () => ({}),
     close: () => removeWorktree(site.repository, path),
+  };
+}
+
+/** Made ready like a check's, but the job's own, so that it waits for no check and leaves nothing. */
+async function commandsWorkspace(work: Work, commit: string): Promise<Workspace> {
+  const site = requireSite(work.root);
+  const worktree = join(site.worktrees, `.run-${work.job.id}`);
+  const lease = await leaseWorktree(work.desk, worktree, work.signal);
+
+  return {
+    ...NOTHING_TO_KEEP,
+    cwd: worktree,
+    holds: [lease],
+    async prepare() {
+      const failed = await prepareChecker(work, { worktree, lease }, commit);
+      if (failed) throw new Refusal("setup", `${describeFailedSetup(failed)}:\n${lastLines(failed.output)}`);
+    },
+    async close() {
+      try {
+        await (work.signal.aborted
+          ? removeWorktree(site.repository, worktree)
+          : takeDown(work, worktree, lease));
+      } finally {
+        lease.release();
+      }
+    },
   };
 }

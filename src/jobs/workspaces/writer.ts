@@ -9,7 +9,7 @@ import type { Store } from "../../store/store.ts";
 import { commandEnvironment } from "../environment.ts";
 import type { BranchPlace, Job } from "../job-schema.ts";
 import { requireSite } from "../root.ts";
-import { describeExit, lastLines, runSteps } from "../shell.ts";
+import { describeFailedSetup, lastLines, runSteps } from "../shell.ts";
 import type { Work } from "../work.ts";
 import { copyNamedFiles } from "./copy.ts";
 import { hasTrackedEdits } from "./edits.ts";
@@ -71,7 +71,7 @@ export async function prepareWorktree(work: Work, place: BranchPlace, lease: Loc
   await takeStock(!failed);
   if (!failed) return;
 
-  const message = `The setup command \`${failed.command}\` ${describeExit(failed)}. Its output is in ${failed.log}`;
+  const message = describeFailedSetup(failed);
   // Work on the branch may be what broke it, and then the agent is the one to mend it.
   if (place.has_work) work.notice(message);
   else throw new Refusal("setup", `${message}:\n${lastLines(failed.output)}`);

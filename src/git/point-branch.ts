@@ -1,0 +1,45 @@
+import { Refusal } from "../store/refusal.ts";
+import { git, gitLine } from "./git.ts";
+import { withRepositoryLock } from "./locks.ts";
+import { branchTip, isAncestor } from "./repository.ts";
+import { listWorktrees } from "./worktree-list.ts";
+import { healBranchLock } from "./worktrees.ts";
+
+const REFLOG_NOTE = "deskmoot: combine";
+
+/** Makes or moves a branch that nobody has checked out. It drops no commit but those that it put there itself. */
+export async function pointBranch(repo: string, branch: string, commit: string): Promise<void> {
+  const tip = await branchTip(repo, branch);
+  if (tip === commit) return;
+  if (tip) await requireMovable(repo, branch, tip, commit);
+
+  await withRepositoryLock(repo, async (lock) => {
+    if (!tip) await healBranchLock(repo, branch);
+    const args = [
+      "update-ref",
+      "--create-reflog",
+      "-m",
+      REFLOG_NOTE,
+      `refs/heads/${branch}`,
+      commit,
+      tip ?? "",
+    ];
+    await git(repo, args, { lock });
+  });
+}
+
+async function requireMovable(repo: string, branch: string, tip: string, commit: string): Promise<void> {
+  const checkout = (await listWorktrees(repo)).find((each) => each.branch === branch && !each.missing);
+  if (checkout) {
+    throw new Refusal("branch-in-use", `The branch ${branch} is checked out at ${checkout.path}.`, {
+      hint: "Switch that checkout to another branch, then try again.",
+    });
+  }
+  if (await isAncestor(repo, tip, commit)) return;
+
+  const lastMove = await gitLine(repo, ["log", "-g", "-1", "--format=%H %gs", `refs/heads/${branch}`, "--"]);
+  if (lastMove === `${tip} ${REFLOG_NOTE}`) return;
+  throw new Refusal("branch-changed", `The branch ${branch} has commits that moving it would lose.`, {
+    hint: `Keep them with \`git branch -m ${branch} <name>\`, then try again.`,
+  });
+}

@@ -1,0 +1,117 @@
+import { parseDuration } from "../../store/duration.ts";
+import { Refusal } from "../../store/refusal.ts";
+import { printedAnswer } from "../answers.ts";
+import { commandEnvironment, usersEnvironment } from "../environment.ts";
+import type { Failure, Job } from "../job-schema.ts";
+import { DEFAULT_TIMEOUT } from "../limits.ts";
+import { type Ending, followProcess } from "../process/follow.ts";
+import { startProcess } from "../process/start.ts";
+import { outputTail, processState, wasKilled } from "../process/state.ts";
+import { trimOutput } from "../process/trim.ts";
+import { writeOut } from "../prompt-parts.ts";
+import { lastLines } from "../shell.ts";
+import type { Outcome, Work } from "../work.ts";
+import { openWorkspace, refusedCommit, type Workspace } from "../workspaces/workspace.ts";
+
+const QUOTED_BYTES = 2000;
+const INTERRUPTED: Failure = { kind: "interrupted", message: "The command was interrupted." };
+
+/** Runs the user's command until it exits 0, or its retries are spent. */
+export async function runCommand(work: Work): Promise<Outcome> {
+  // A command that outlived its runner holds the workspace, so it is heard out first.
+  let succeeded = work.openAttempt !== undefined && (await adopt(work));
+
+  const workspace = await openWorkspace(work);
+  try {
+    for (;;) {
+      while (!succeeded) {
+        await startAttempt(work, workspace);
+        succeeded = settle(work, await follow(work));
+      }
+
+      const result = { ...printedAnswer(work.folder), exit_status: 0, ...(await workspace.collect()) };
+      const failure = refusedCommit(work.job, result);
+      if (!failure) return { result };
+      work.endAttempt({ failure });
+      succeeded = false;
+    }
+  } finally {
+    await workspace.close();
+  }
+}
+
+async function adopt(work: Work): Promise<boolean> {
+  const ending = processState(work.folder) === "unstarted" ? undefined : await follow(work);
+  // Whatever killed the runner may have killed the command too, which costs it no retry.
+  if (ending && !wasCutShort(ending)) return settle(work, ending);
+
+  work.endAttempt({ failure: INTERRUPTED });
+  return false;
+}
+
+function wasCutShort(ending: Ending): boolean {
+  return ending.how === "exited" ? wasKilled(ending.status) : ["died", "interrupted"].includes(ending.how);
+}
+
+async function startAttempt(work: Work, workspace: Workspace): Promise<void> {
+  const { id, command, prompt = [], place, variables, timeout = DEFAULT_TIMEOUT } = work.job;
+  if (command === undefined) throw new Refusal("invalid-record", `Job ${id} names no command.`);
+  requireAttemptLeft(work.job);
+
+  const input = (await writeOut(work, prompt)).map(asLines).join("");
+  await workspace.prepare();
+  const isOnCode = place !== undefined && place.kind !== "folder";
+  const env = isOnCode ? commandEnvironment(work.env, work.root.site) : usersEnvironment(work.env);
+
+  work.beginAttempt();
+  startProcess({
+    folder: work.folder,
+    argv: ["sh", "-c", command],
+    cwd: workspace.cwd,
+    env: { ...env, PWD: workspace.cwd, ...variables },
+    input,
+    timeoutMs: parseDuration(timeout),
+    holds: workspace.holds,
+    route: "piped",
+  });
+}
+
+function requireAttemptLeft({ id, attempts, reopened, retry = 0 }: Job): void {
+  const failures = attempts
+    .slice(reopened?.after ?? 0)
+    .flatMap(({ failure }) => (failure && failure.kind !== INTERRUPTED.kind ? [failure] : []));
+  const last = failures.at(-1);
+  if (last && failures.length > retry) {
+    throw new Refusal(last.kind, last.message, { hint: `deskmoot job logs ${id}` });
+  }
+}
+
+function asLines(text: string): string {
+  return text === "" || text.endsWith("\n") ? text : `${text}\n`;
+}
+
+async function follow(work: Work): Promise<Ending> {
+  const ending = await followProcess(work.folder, { signal: work.signal });
+  work.signal.throwIfAborted();
+  return ending;
+}
+
+/** Whether the attempt succeeded. If not, it records why. */
+function settle(work: Work, ending: Ending): boolean {
+  if (ending.how === "exited" && ending.status === 0) return true;
+
+  trimOutput(work.folder);
+  const said = (["stdout", "stderr"] as const)
+    .map((stream) => lastLines(outputTail(work.folder, stream, QUOTED_BYTES), 6))
+    .filter(Boolean);
+  const message = `The command ${describeEnding(ending, work.job)}${said.length > 0 ? ":" : "."}`;
+  const kind = ending.how === "exited" ? "error" : ending.how;
+  work.endAttempt({ failure: { kind, message: [message, ...said].join("\n") } });
+  return false;
+}
+
+function describeEnding(ending: Ending, { timeout = DEFAULT_TIMEOUT }: Job): string {
+  if (ending.how === "exited") return `exited ${ending.status}`;
+  if (ending.how === "timeout") return `did not finish within ${timeout}`;
+  return ending.how === "flooded" ? "was stopped for printing more than 1 GB" : "was killed";
+}
