@@ -2,7 +2,14 @@ import * as v from "valibot";
 import { echoesOf } from "./echo.ts";
 import { type JsonSpan, jsonSpans } from "./json-spans.ts";
 
-const DECISIONS = ["approved", "changes_requested", "blocked", "implemented", "failed", "skipped"] as const;
+export const DECISIONS = [
+  "approved",
+  "changes_requested",
+  "blocked",
+  "implemented",
+  "failed",
+  "skipped",
+] as const;
 const NAMES_DECISION = /[{,]\s*["'“]?decision["'”]?\s*:|"decision"\s*:/;
 
 const Text = v.string("must be a string");

@@ -1,6 +1,9 @@
+import { basename } from "node:path";
 import { now, requireName } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../store/store.ts";
+import { isAbandoned } from "./board/holder.ts";
+import { endingOfJob, keepingEnd } from "./earlier-ends.ts";
 import { type Job, JobSchema, type JobSpec, type JobState } from "./job-schema.ts";
 import { byAge, isPending, type Plannable, withDerivedStates } from "./planner.ts";
 import type { Root } from "./root.ts";
@@ -16,7 +19,7 @@ export function rootOf(id: string): string {
   return id.split(".", 1)[0] ?? id;
 }
 
-function jobFile(id: string): string {
+export function jobFile(id: string): string {
   const root = rootOf(requireName("job id", id));
   return `jobs/${root}/${id.slice(root.length + 1)}.yaml`;
 }
@@ -25,6 +28,10 @@ function jobFiles(desk: Store, root: string): string[] {
   return desk
     .names(`jobs/${root}`)
     .flatMap((name) => (name.endsWith(".yaml") ? [`jobs/${root}/${name}`] : []));
+}
+
+export function jobIds(desk: Store, root: string): string[] {
+  return jobFiles(desk, root).map((file) => jobId(root, basename(file, ".yaml")));
 }
 
 /** Gives the job that is on file already, if there is one. */
@@ -53,7 +60,7 @@ export function pendingState({ needs, approve }: Pick<JobSpec, "needs" | "approv
   return needs?.length || approve ? "waiting" : "ready";
 }
 
-function findJob(desk: Store, id: string): Job | undefined {
+export function findJob(desk: Store, id: string): Job | undefined {
   return id === rootOf(id) ? undefined : desk.find(JOB, jobFile(id));
 }
 
@@ -63,7 +70,7 @@ export function readJob(desk: Store, id: string): Job {
 }
 
 export function updateJob(desk: Store, id: string, change: (job: Job) => Job): Job {
-  return desk.update(JOB, jobFile(id), (job) => change(job ?? refuseUnknownJob(id)));
+  return desk.update(JOB, jobFile(id), (job) => keepingEnd(job ?? refuseUnknownJob(id), change, endingOfJob));
 }
 
 /** Every job of a root, oldest first. A broken file refuses, since a flow must not plan round a gap. */
@@ -74,7 +81,13 @@ export function readJobs(desk: Store, root: string): Job[] {
 
 /** Derives the states of any jobs, reading those of their needs that are not among them. */
 export function withCurrentStates<J extends Plannable>(desk: Store, jobs: J[]): J[] {
-  return withDerivedStates<Plannable>([...jobs, ...foreignNeeds(desk, jobs)]).slice(0, jobs.length) as J[];
+  const current = jobs.map(
+    (job): J => (isAbandoned(desk, job) ? { ...job, state: "ready", claimed: undefined } : job),
+  );
+  return withDerivedStates<Plannable>([...current, ...foreignNeeds(desk, current)]).slice(
+    0,
+    jobs.length,
+  ) as J[];
 }
 
 /** The further jobs on which the states of `jobs` depend. A job waits for one that cannot be read. */

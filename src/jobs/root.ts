@@ -5,6 +5,8 @@ import { machineId } from "../store/machine.ts";
 import { now, randomHex, requireName } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../store/store.ts";
+import { postRoot, unpostRoot } from "./board/postings.ts";
+import { EarlierEndsSchema, endingOfRoot, keepingEnd } from "./earlier-ends.ts";
 
 const texts = v.array(v.string());
 
@@ -28,6 +30,17 @@ const EndSchema = v.looseObject({
   /** Names the point of the flow that a person's answer continues from. */
   question: v.optional(v.string()),
   needs_answer: v.optional(v.boolean()),
+  /** The root that a reset put in its place. */
+  replaced_by: v.optional(v.string()),
+});
+
+/** Something that happened and that no other field records. `id` is unique in its root. */
+const EventSchema = v.looseObject({
+  id: v.string(),
+  kind: v.string(),
+  at: v.string(),
+  message: v.string(),
+  job: v.optional(v.string()),
 });
 
 const RootSchema = v.looseObject({
@@ -37,6 +50,8 @@ const RootSchema = v.looseObject({
   title: v.string(),
   machine: v.string(),
   workflow: v.optional(v.string()),
+  /** Describes its label, until a person does. */
+  description: v.optional(v.string()),
   project: v.optional(v.string()),
   task: v.optional(v.string()),
   /** The most jobs that run at once. */
@@ -49,6 +64,8 @@ const RootSchema = v.looseObject({
   ended_at: v.optional(v.string()),
   /** Absent while the root is open. */
   end: v.optional(EndSchema),
+  earlier_ends: EarlierEndsSchema,
+  events: v.optional(v.array(EventSchema)),
   answers: v.optional(v.array(v.looseObject({ question: v.string(), text: v.string(), at: v.string() }))),
   site: v.optional(SiteSchema),
   /** Only the flow knows their shape. */
@@ -64,6 +81,7 @@ export type RootSpec = Pick<
   | "flow"
   | "title"
   | "workflow"
+  | "description"
   | "project"
   | "task"
   | "parallel"
@@ -72,21 +90,7 @@ export type RootSpec = Pick<
   | "site"
   | "options"
 >;
-export type RootRow = Pick<
-  Root,
-  | "id"
-  | "flow"
-  | "title"
-  | "machine"
-  | "workflow"
-  | "project"
-  | "task"
-  | "board"
-  | "outside"
-  | "created_at"
-  | "ended_at"
-  | "end"
->;
+export type RootRow = { [Field in keyof Root as Exclude<Field, "site" | "options">]: Root[Field] };
 
 const ROOT: RecordKind<Root> = { noun: "run", schema: RootSchema };
 
@@ -105,7 +109,8 @@ export function rootLockFile(desk: Store, id: string): string {
 
 export function createRoot(desk: Store, spec: RootSpec): Root {
   const root: Root = { schema: "deskmoot/root/v1", machine: machineId(desk), created_at: now(), ...spec };
-  if (!desk.create(ROOT, rootFile(root.id), root)) {
+  const file = rootFile(root.id);
+  if (!desk.locked(file, () => desk.create(ROOT, file, posted(desk, root)))) {
     throw new Refusal("exists", `A run ${root.id} exists already.`, { hint: "Repeat the command." });
   }
   return root;
@@ -126,7 +131,25 @@ export function rootStamp(desk: Store, id: string): string {
 }
 
 export function updateRoot(desk: Store, id: string, change: (root: Root) => Root): Root {
-  return desk.update(ROOT, rootFile(id), (root) => change(root ?? refuseUnknownRoot(id)));
+  return desk.update(ROOT, rootFile(id), (root) =>
+    posted(desk, keepingEnd(root ?? refuseUnknownRoot(id), change, endingOfRoot)),
+  );
+}
+
+function posted(desk: Store, root: Root): Root {
+  if (isOnBoard(root)) postRoot(desk, root.id);
+  return root;
+}
+
+export function isOnBoard(root: Root | undefined): root is Root {
+  return root?.board === true && !root.end;
+}
+
+/** Takes a root's posting down, unless it is open. */
+export function unpostIfOver(desk: Store, id: string): void {
+  desk.locked(rootFile(id), () => {
+    if (!isOnBoard(findRoot(desk, id))) unpostRoot(desk, id);
+  });
 }
 
 /** The first ending wins, so a runner cannot undo a cancel. */
@@ -138,9 +161,8 @@ export function endRoot(desk: Store, id: string, end: End): Root {
 export function listRoots(desk: Store): Listing<RootRow> {
   const files = desk.names("jobs").flatMap((name) => (name.endsWith(".yaml") ? [`jobs/${name}`] : []));
   const listing = desk.list(ROOT, "roots", files, (root): RootRow => {
-    const { id, flow, title, machine, workflow, project, task, board, outside, created_at, ended_at, end } =
-      root;
-    return { id, flow, title, machine, workflow, project, task, board, outside, created_at, ended_at, end };
+    const { site: _site, options: _options, ...row } = root;
+    return row;
   });
   listing.rows.sort((a, b) => (a.created_at < b.created_at ? -1 : 1));
   return listing;

@@ -58,7 +58,7 @@ export function listThroughIndex<R>(files: string[], source: Source<R>): Listing
 }
 
 /** A second edit within one tick of the filesystem's clock would leave the stamp as it is. */
-function hasSettled(stats: Stats, at: number): boolean {
+export function hasSettled(stats: Stats, at: number): boolean {
   const longestTickMs = stats.ctimeMs % 1000 === 0 ? 2000 : 50;
   return stats.ctimeMs < at - longestTickMs;
 }

@@ -1,3 +1,4 @@
+import { slug } from "../../store/names.ts";
 import { UsageError } from "../../store/refusal.ts";
 
 const LONGEST_LABEL = 64;
@@ -5,6 +6,14 @@ const LABEL = /^[a-z0-9]+(-[a-z0-9]+)*(\/[a-z0-9]+(-[a-z0-9]+)*)?$/;
 
 export function isLabel(text: string): boolean {
   return text.length <= LONGEST_LABEL && LABEL.test(text);
+}
+
+/** `Nightly build` is the label `nightly-build`. Letters that a label would lose could make two names one. */
+export function labelFromName(name: string): string | undefined {
+  if (isLabel(name.toLowerCase())) return name.toLowerCase();
+
+  const label = slug(name, "");
+  return isLabel(label) && !/[^\P{L}\p{Script=Latin}]/u.test(name) ? label : undefined;
 }
 
 export function requireLabel(label: string): string {

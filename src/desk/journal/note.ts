@@ -14,7 +14,14 @@ export const STATUSES = ["active", "blocked", "ready_to_merge", "done", "settled
 const text = v.optional(v.string());
 
 /** Where the coordinator sat when it wrote the note. */
-const HandoffSchema = v.looseObject({ pane: text, session: text, workdir: text, runtime: text });
+const HandoffSchema = v.looseObject({
+  pane: text,
+  session: text,
+  workdir: text,
+  runtime: text,
+  /** The terminal host told some of it. */
+  detected: v.optional(v.boolean()),
+});
 
 const NoteSchema = v.looseObject({
   schema: v.literal("deskmoot/note/v1"),
@@ -54,7 +61,7 @@ export function listNotes(desk: Store, label?: string): Listing<Note> {
   return listEntries(desk, NOTE, "N", label);
 }
 
-function requireFitNote({ body, author, handoff }: NoteSpec): void {
+export function requireFitNote({ body, author, handoff }: NoteSpec): void {
   if (body.trim() === "") {
     throw new Refusal("empty-note", "The note is empty.", { hint: "Say what happened." });
   }

@@ -1,7 +1,6 @@
 import { basename, extname } from "node:path";
-import { isLabel } from "../../../desk/journal/label.ts";
+import { labelFromName } from "../../../desk/journal/label.ts";
 import { isMapping } from "../../../store/decode.ts";
-import { slug } from "../../../store/names.ts";
 import type { Definition, Stage } from "./definition.ts";
 import type { Fault } from "./fault.ts";
 import { SourceFiles } from "./files.ts";
@@ -41,12 +40,9 @@ export function examine(workflow: unknown, setting: Setting): { definition?: Def
   return { definition: { name, description: draft.description, file, inputs, stages }, faults };
 }
 
-/** `Nightly build` is the label `nightly-build`. Letters that a label would lose could make two names one. */
 function labelFor(name: string | undefined, faults: Fault[]): string | undefined {
-  if (name !== undefined && isLabel(name.toLowerCase())) return name.toLowerCase();
-
-  const label = slug(name ?? "", "");
-  if (isLabel(label) && !/[^\P{L}\p{Script=Latin}]/u.test(name ?? "")) return label;
+  const label = labelFromName(name ?? "");
+  if (label) return label;
 
   const message =
     "A workflow needs a `name` of up to 64 Latin letters, digits and hyphens, which is its label.";

@@ -1,0 +1,49 @@
+import { requireLabel } from "../desk/journal/label.ts";
+import { type DeskEvent, listEvents } from "../jobs/events.ts";
+import { followEvents } from "../jobs/events-follow.ts";
+import { Refusal } from "../store/refusal.ts";
+import type { Store } from "../store/store.ts";
+import { defineCommand } from "./command.ts";
+import { field } from "./fields.ts";
+import { safeField, toTheSecond } from "./journal/line.ts";
+import { warnOfFaults } from "./view/faults.ts";
+
+const KIND_WIDTH = "attempt_failed".length;
+
+export default defineCommand({
+  input: {
+    follow: field.flag("Keep printing new events until interrupted", { short: "f" }),
+    repo: field.text("Only those of this project, path or owner/repo", { placeholder: "R" }),
+    workflow: field.text("Only those with this label", { placeholder: "LABEL" }),
+  },
+  examples: ["deskmoot events --repo shop", "deskmoot events --follow --workflow team/release-42"],
+  details:
+    "What happened to runs and jobs, and the journal's notes, oldest first. With --json, one event a line.",
+
+  async *stream({ follow, repo, workflow }, context): AsyncIterable<DeskEvent> {
+    if (workflow !== undefined) requireLabel(workflow);
+    const desk = await context.desk({ orEmpty: true });
+    const project = repo === undefined ? undefined : await requireProjectName(desk, repo, context.cwd);
+
+    const filter = { project, workflow };
+    const batches = follow ? followEvents(desk, filter, context.signal) : [listEvents(desk, filter)];
+    for await (const { rows, faults } of batches) {
+      warnOfFaults(context, faults);
+      yield* rows;
+    }
+  },
+
+  text({ at, kind, job, root, workflow, message }, view) {
+    const subject = safeField(job ?? root ?? workflow);
+    return `${view.dim(toTheSecond(at))}  ${safeField(kind).padEnd(KIND_WIDTH)}  ${subject}  ${safeField(message)}\n`;
+  },
+});
+
+async function requireProjectName(desk: Store, repo: string, cwd: string): Promise<string> {
+  const { findProjectFor } = await import("../jobs/projects.ts");
+  const project = await findProjectFor(desk, repo, cwd);
+  if (project) return project.project;
+  throw new Refusal("not-found", `The repository at ${repo} is no project yet, so it has no events.`, {
+    hint: "deskmoot project list",
+  });
+}

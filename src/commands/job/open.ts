@@ -1,0 +1,68 @@
+import { readTask } from "../../desk/task.ts";
+import { findRepository } from "../../git/repository.ts";
+import { readJob } from "../../jobs/job.ts";
+import { openOutsideJob } from "../../jobs/outside.ts";
+import { openProject } from "../../jobs/projects.ts";
+import { requireListedAgent } from "../../jobs/roster.ts";
+import type { Store } from "../../store/store.ts";
+import { defineCommand } from "../command.ts";
+import type { Context } from "../context.ts";
+import { field } from "../fields.ts";
+import { requireFilled } from "../filled.ts";
+import { labelOfCall, workflowField } from "../label.ts";
+import { reportedFields, reportedOf } from "./reported.ts";
+
+export default defineCommand({
+  input: {
+    agent: field.text("Who does the work", { required: true, placeholder: "NAME" }),
+    type: field.choice("What kind of work it is", ["ask", "review", "implement"], { default: "ask" }),
+    title: field.text("What the work is", { placeholder: "TEXT" }),
+    repo: field.text("A project, a path or owner/repo; by default the repository around you, if any", {
+      placeholder: "R",
+    }),
+    task: field.text("The project's task that it is for", { placeholder: "ID" }),
+    parentJobId: field.text("The job that it is part of, whose label it inherits", { placeholder: "ID" }),
+    ...reportedFields,
+    workflow: workflowField,
+  },
+  examples: [
+    'deskmoot job open --agent claude --type review --title "Read the diff" --workflow team/release-42',
+  ],
+  details:
+    "Prints the id of a running job that Deskmoot never runs, retries or counts for a gate. End it with job close.",
+
+  async run({ agent, type, title, repo, task, parentJobId, ...given }, context) {
+    requireFilled({ title, repo, task, "parent-job-id": parentJobId });
+    const reported = reportedOf(given);
+
+    const desk = await context.desk({ create: true });
+    const parent = parentJobId === undefined ? undefined : readJob(desk, parentJobId);
+    const workflow = labelOfCall(desk, given.workflow ?? parent?.workflow, context);
+    requireListedAgent(desk, agent, context.env);
+
+    const place = await placeOf(desk, repo, task, context);
+    return openOutsideJob(desk, {
+      action: type,
+      agent,
+      title,
+      parent: parent?.id,
+      workflow,
+      reported,
+      ...place,
+    });
+  },
+
+  text: ({ id }) => id,
+});
+
+async function placeOf(
+  desk: Store,
+  repo: string | undefined,
+  task: string | undefined,
+  context: Context,
+): Promise<{ project?: string; task?: string }> {
+  if (repo === undefined && task === undefined && !(await findRepository(context.cwd))) return {};
+
+  const { project } = (await openProject(desk, repo, context)).project;
+  return { project, task: task && readTask(desk, project, task).id };
+}

@@ -1,0 +1,38 @@
+import { type Observation, screenObservation } from "../../desk/memory/observation.ts";
+import { projectsOf } from "../../flows/labels/overview.ts";
+import { openProject } from "../../jobs/projects.ts";
+import type { RootRow } from "../../jobs/root.ts";
+import { requireListedAgent } from "../../jobs/roster.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context } from "../context.ts";
+import { requireFilled } from "../filled.ts";
+
+interface Request {
+  label: string;
+  body: string;
+  agent: string | undefined;
+  repo: string | undefined;
+  rememberStatus: boolean;
+}
+
+/** Who is to remember a note of the label that has these `roots`. */
+export async function observationOf(
+  desk: Store,
+  { label, body, agent, repo, rememberStatus }: Request,
+  roots: RootRow[],
+  context: Context,
+): Promise<Observation> {
+  requireFilled({ agent, repo });
+  screenObservation(body, { allowStatus: rememberStatus });
+  if (agent !== undefined) requireListedAgent(desk, agent, context.env);
+
+  // Last, since it may register a project, and a refusal must leave nothing behind.
+  if (repo !== undefined) return { agent, project: (await openProject(desk, repo, context)).project.project };
+
+  const projects = projectsOf(roots);
+  if (projects.length <= 1) return { agent, project: projects[0] };
+  throw new Refusal("ambiguous", `Nothing was saved: ${label} works on ${projects.join(" and ")}.`, {
+    hint: "Say with --repo which of them the memory is for.",
+  });
+}

@@ -1,0 +1,21 @@
+import { addDescription } from "../../desk/journal/description.ts";
+import { requireLabelled } from "../../flows/labels/records.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { safeField } from "../journal/line.ts";
+
+export default defineCommand({
+  input: {
+    label: field.positional("The workflow's label"),
+    text: field.positional("What the work is for, in at most 300 bytes"),
+  },
+  examples: ['deskmoot workflow describe team/release-42 "Validate and ship release 42."'],
+
+  async run({ label, text }, context) {
+    const desk = await context.desk({ orEmpty: true });
+    requireLabelled(desk, label);
+    return { label, description: addDescription(desk, label, text).text };
+  },
+
+  text: ({ label, description }) => `${label}: ${safeField(description)}`,
+});

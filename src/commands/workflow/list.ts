@@ -1,0 +1,19 @@
+import { listWorkflows } from "../../flows/labels/overview.ts";
+import { defineCommand } from "../command.ts";
+import { workflowTable } from "../journal/text.ts";
+import { warnOfFaults } from "../view/faults.ts";
+
+export default defineCommand({
+  input: {},
+  examples: ["deskmoot workflow list"],
+  details:
+    "Every label, the most recently active first, and then the workflows that are only defined in the Desk's workflows/ folder.",
+
+  async run(_input, context) {
+    const { rows, faults } = listWorkflows(await context.desk({ orEmpty: true }));
+    warnOfFaults(context, faults);
+    return rows;
+  },
+
+  text: (rows, view) => (rows.length === 0 ? "No workflows." : workflowTable(rows, view)),
+});

@@ -1,0 +1,27 @@
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { workflowPage } from "../journal/page.ts";
+import { workflowText } from "../journal/text.ts";
+import { warnOfFaults } from "../view/faults.ts";
+
+export default defineCommand({
+  input: {
+    label: field.positional("The workflow's label"),
+    limit: field.integer("How many of the newest jobs and notes to show; 0 for all", {
+      min: 0,
+      default: 100,
+    }),
+  },
+  examples: ["deskmoot workflow show team/release-42"],
+  details:
+    "Shows the description, state, token totals, the coordinator's handoff, and the jobs and notes in order. " +
+    "Each text is one line of at most 512 characters; --json has it verbatim.",
+
+  async run({ label, limit }, context) {
+    const { page, faults } = workflowPage(await context.desk({ orEmpty: true }), label, limit);
+    warnOfFaults(context, faults);
+    return page;
+  },
+
+  text: workflowText,
+});
