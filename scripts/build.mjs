@@ -1,13 +1,14 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { bundle, PROJECT_ROOT } from "./bundle.mjs";
+import { bundle, bundleLibrary, PROJECT_ROOT } from "./bundle.mjs";
 import { licenceNotices } from "./licences.mjs";
 
 const folder = join(PROJECT_ROOT, "dist");
 
 rmSync(folder, { recursive: true, force: true });
 try {
-  const { inputs } = await bundle(folder);
+  const built = [await bundle(folder), await bundleLibrary(folder)];
+  const inputs = built.flatMap((part) => part.inputs);
   writeFileSync(join(folder, "THIRD-PARTY-NOTICES.txt"), licenceNotices(inputs));
 } catch (error) {
   console.error(error.message);

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build, transform } from "esbuild";
 import { writeBytecode } from "./bytecode.mjs";
@@ -64,6 +64,23 @@ export async function bundle(folder, { entry = "src/cli/main.ts", plugins = [] }
   writeFileSync(program, readFileSync(join(import.meta.dirname, "launcher.cjs")), { mode: 0o755 });
 
   return { program, inputs: builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)) };
+}
+
+/** Builds the library into `folder`, which must hold the program too: a detached run starts that. */
+export async function bundleLibrary(folder) {
+  const { metafile } = await build({
+    ...SHARED_OPTIONS,
+    entryPoints: ["src/library/index.ts"],
+    outfile: join(folder, "library.mjs"),
+    format: "esm",
+    write: true,
+    plugins: [prebuiltLocks],
+    // The bundled CommonJS packages and the lock's addon need a `require`.
+    banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+  });
+
+  copyFileSync(join(PROJECT_ROOT, "src/library/api.ts"), join(folder, "library.d.mts"));
+  return { inputs: Object.keys(metafile.inputs) };
 }
 
 /** esbuild splits only ES modules into chunks, but a CommonJS function starts much sooner. */

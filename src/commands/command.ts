@@ -14,7 +14,7 @@ interface Description<Declared extends Fields, Output> {
   /** The output for a person; `--json` prints the output itself. A result gains a final newline. */
   text(output: Output, view: View, input: InputOf<Declared>): string;
   /** For a stream, this is asked of the last item. */
-  exitStatus?(output: Output): number;
+  exitStatus?(output: NoInfer<Output>): number;
 }
 
 interface Answering<Input, Output> {

@@ -4,9 +4,17 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { PROJECT_ROOT } from "../../scripts/bundle.mjs";
+import { compile } from "../library/compile.ts";
 import { scratch } from "../support/scratch.ts";
 
 const INSTALLING = { timeout: 600_000 };
+
+const USE_OF_LIBRARY = `import { createRequire } from "node:module";
+import { defineWorkflow, openDesk } from "deskmoot";
+
+const { state } = await openDesk().workflows.run(defineWorkflow({ name: "a", stages: [{ name: "b", run: "true" }] }));
+console.log(state, createRequire(import.meta.url)("deskmoot/schemas/workflow.json").title);
+`;
 
 const outputOf = (program, ...args) => execFileSync(program, args, { cwd: PROJECT_ROOT, encoding: "utf8" });
 
@@ -62,6 +70,15 @@ test("npm pack gives a package that works, with the licences of what it bundles"
   expect(world.read("global/lib/node_modules/deskmoot/dist/THIRD-PARTY-NOTICES.txt")).toMatch(
     /^js-yaml \S+ \(MIT\)\n\n[^-]*Copyright/m,
   );
+
+  // From here `deskmoot` resolves as it does for a project that depends on it.
+  world.write({ "global/lib/use.mts": USE_OF_LIBRARY });
+  const cwd = join(prefix, "lib");
+  expect(await compile(world, cwd, ["use.mts"])).toBe("");
+  expect(await world.spawn([process.execPath, "use.mjs"], { cwd }).finished).toMatchObject({
+    stdout: "done Deskmoot workflow\n",
+    stderr: "",
+  });
 });
 
 test("an install from a Git URL works", INSTALLING, async () => {

@@ -1,0 +1,334 @@
+// The library's public types. The package ships this file as its declarations, so it imports nothing.
+// Records have the fields that `--json` prints; those listed here are the ones to rely on.
+
+/** An expected "no". `code` is for programs, `message` names the cause and `hint` the way forward. */
+export declare class Refusal extends Error {
+  readonly code: string;
+  readonly hint: string | undefined;
+  constructor(code: string, message: string, options?: { hint?: string; cause?: unknown });
+}
+
+/** Gives back `workflow`, with each `from` checked by the compiler against the names of its stages. */
+export declare function defineWorkflow<const Name extends string>(workflow: Workflow<Name>): Workflow<Name>;
+
+/** A handle on a Desk. It holds nothing open, and each call finds the Desk as a command would. */
+export declare function openDesk(options?: DeskOptions): Desk;
+
+/** Gives `prompt` to the first agent and each answer to the next, and returns the last answer. */
+export declare function pipe(
+  agents: string[],
+  prompt: string,
+  options?: PipeOptions & DeskOptions,
+): Promise<string>;
+
+export interface DeskOptions {
+  /** The Desk's folder, as `--root` names it. */
+  root?: string;
+  /** Where the repository and relative paths are looked for. By default the process's folder. */
+  cwd?: string;
+  /** By default the process's environment. */
+  env?: Record<string, string | undefined>;
+  /** Aborting it does what Ctrl-C does to a command. */
+  signal?: AbortSignal;
+  /** Gets what a command would write to stderr. */
+  onProgress?: (event: ProgressEvent) => void;
+}
+
+export interface ProgressEvent {
+  kind: "note" | "warning" | "started" | "done" | "failed";
+  text: string;
+  job?: string;
+}
+
+export interface Desk {
+  /** Turns a goal into a checked and reviewed branch. A run that fails or pauses is reported, not thrown. */
+  run(goal: string, options?: RunOptions): Promise<RunReport>;
+  /** `run` is a run, a job, a workflow's label or `<project>/<task>`. This also approves paused stages. */
+  resume(run: string, verb?: "retry" | "continue" | "abort" | "answer", text?: string): Promise<RunReport>;
+  pipe(agents: string[], prompt: string, options?: PipeOptions): Promise<string>;
+  /** One job, with its result. */
+  job(id: string): Promise<Job>;
+  workflows: Workflows;
+  board: Board;
+  tasks: Tasks;
+  mail: Mail;
+}
+
+/** A number with its unit: `90s`, `30m`, `1h30m`. */
+export type Duration = string;
+export type Priority = 1 | 2 | 3 | 4 | 5;
+
+/** Whoever acts. By default `ATDD_WORKFLOW_SEAT`. */
+export interface Acting {
+  by?: string;
+}
+
+// Runs and jobs
+
+export interface RunOptions {
+  check?: string[];
+  doneWhen?: string[];
+  agent?: string;
+  reviewer?: string[];
+  setup?: string[];
+  copy?: string[];
+  protect?: string[];
+  allow?: string[];
+  autonomy?: "edit" | "full";
+  rounds?: number;
+  timeout?: Duration;
+  base?: string;
+  merge?: boolean;
+  detach?: boolean;
+  workflow?: string;
+  repo?: string;
+}
+
+export interface PipeOptions {
+  /** Follows the prompt, as a command's stdin would. */
+  input?: string;
+  timeout?: Duration;
+  workflow?: string;
+  repo?: string;
+}
+
+export type Outcome =
+  | "ready"
+  | "merged"
+  | "done"
+  | "failed"
+  | "paused"
+  | "running"
+  | "queued"
+  | "interrupted"
+  | "elsewhere"
+  | "outside";
+
+export interface Usage {
+  input_tokens?: number;
+  output_tokens?: number;
+  cost_usd?: number;
+}
+
+export interface RunReport {
+  outcome: Outcome;
+  root: string;
+  project?: string;
+  task?: string;
+  branch?: string;
+  commit?: string | null;
+  worktree?: string | null;
+  rounds?: number;
+  reason?: string;
+  hint?: string;
+  usage: Usage;
+}
+
+export type JobState =
+  "waiting" | "ready" | "running" | "done" | "failed" | "blocked" | "paused" | "cancelled";
+
+export interface Job {
+  id: string;
+  name: string;
+  state: JobState;
+  root: string;
+  needs: string[];
+  title?: string | null;
+  type?: string | null;
+  priority?: number | null;
+  agent?: string | null;
+  workflow?: string | null;
+  result?: { answer?: string; decision?: string; summary?: string; commit?: string } | null;
+  failure?: { kind: string; message: string; hint?: string } | null;
+}
+
+// Workflows
+
+/** A path has a dot or a slash in it, as `spec.md` and `./README` do. */
+export type FilePath = `${string}.${string}` | `${string}/${string}`;
+
+export type Stage<Name extends string = string> = {
+  name: Name;
+  from?: NoInfer<Name> | FilePath | readonly (NoInfer<Name> | FilePath)[];
+  /** `code` writes in a worktree. */
+  type?: string;
+  priority?: Priority;
+  timeout?: Duration;
+  retry?: number;
+  /** Pauses for a person before the stage starts. */
+  approve?: boolean;
+} & ({ agent: string; title: string; run?: never } | { run: string; title?: string; agent?: never });
+
+export interface Workflow<Name extends string = string> {
+  name: string;
+  description?: string;
+  /** Each input's default, or null for one that must be given. */
+  inputs?: Record<string, string | null | { default?: string; description?: string }>;
+  stages: readonly Stage<Name>[];
+}
+
+export interface WorkflowOptions {
+  inputs?: Record<string, string>;
+  label?: string;
+  jobs?: number;
+  board?: boolean;
+  detach?: boolean;
+  repo?: string;
+}
+
+export interface WorkflowStatus {
+  label: string;
+  state: Outcome | "defined";
+  stages: { name: string; state: JobState; job: string | null }[];
+  root: string;
+  branch?: string;
+  commit?: string;
+  reason?: string;
+  hint?: string;
+  usage: Usage;
+}
+
+export interface WorkflowPlan {
+  name: string;
+  /** Stages of one `step` can run side by side. */
+  stages: { name: string; step: number; needs: string[]; files: string[] }[];
+}
+
+/** A workflow is a value, the path of a file, or a name. */
+export interface Workflows {
+  /** Starts it, or continues the run that has its label. */
+  run(workflow: Workflow | string, options?: WorkflowOptions): Promise<WorkflowStatus>;
+  /** Refuses with every fault, and runs nothing. */
+  check(workflow: Workflow | string, options?: Pick<WorkflowOptions, "inputs">): Promise<WorkflowPlan>;
+  status(label: string): Promise<WorkflowStatus>;
+  reset(label: string, options?: { from?: string }): Promise<WorkflowStatus>;
+}
+
+// The board
+
+export interface BoardItem extends Acting {
+  body?: string;
+  type?: string;
+  priority?: Priority;
+  dependsOn?: string[];
+  agent?: string;
+  timeout?: Duration;
+  retry?: number;
+  workflow?: string;
+  repo?: string;
+}
+
+export interface ClaimedJob extends Job {
+  brief: string;
+  /** A code job is done in `worktree`. */
+  place?: { kind: string; worktree?: string; branch?: string; commit?: string };
+}
+
+export interface Board {
+  add(title: string, item?: BoardItem): Promise<Job>;
+  list(filter?: { state?: JobState; type?: string; workflow?: string; repo?: string }): Promise<Job[]>;
+  /** The most urgent job that is ready, or undefined if there is none. `brief` says what to do. */
+  claim(options?: Acting & { type?: string[] }): Promise<ClaimedJob | undefined>;
+  complete(id: string, options?: Acting & { result?: string; unchanged?: boolean }): Promise<Job>;
+  fail(id: string, options?: Acting & { reason?: string }): Promise<Job>;
+  cancel(id: string): Promise<Job>;
+  retry(id: string, instructions?: string): Promise<Job>;
+  /** Works as `deskmoot worker` does, in this process, until no work is left. */
+  drain(options?: {
+    agent?: string;
+    type?: string[];
+    jobs?: number;
+  }): Promise<{ done: number; failed: number }>;
+}
+
+// Tasks
+
+export type TaskStatus = "todo" | "in_progress" | "review" | "done" | "superseded" | "rejected";
+
+export interface Task {
+  project: string;
+  id: string;
+  title: string;
+  status: TaskStatus;
+  coordinator: string;
+  assignee?: string;
+  body?: string;
+  depends_on?: string[];
+  done_when: { text: string; proof?: string }[];
+  blocker?: string;
+}
+
+export interface TaskBrief {
+  title: string;
+  doneWhen: string[];
+  coordinator: string;
+  assignee?: string;
+  body?: string;
+  source?: string;
+  dependsOn?: string[];
+}
+
+export interface TaskFilter {
+  project?: string;
+  status?: TaskStatus;
+  coordinator?: string;
+  assignee?: string;
+  ready?: boolean;
+}
+
+/** A task is named `<project>/<task>`. */
+export interface Tasks {
+  add(task: string, brief: TaskBrief): Promise<Task>;
+  /** Without their bodies. */
+  list(filter?: TaskFilter): Promise<Task[]>;
+  open(task: string): Promise<Task>;
+  assign(task: string, options: Acting & { assignee: string }): Promise<Task>;
+  start(task: string, options?: Acting): Promise<Task>;
+  /** Criteria are counted from 1. */
+  prove(
+    task: string,
+    proof: Acting & { item: number } & ({ proof: string } | { run: string }),
+  ): Promise<Task>;
+  review(task: string, options?: Acting): Promise<Task>;
+  return(task: string, options?: Acting): Promise<Task>;
+  done(task: string, options?: Acting): Promise<Task>;
+  land(task: string, options?: Acting & { accept?: string }): Promise<RunReport>;
+}
+
+// Mail
+
+export interface Thread {
+  id: string;
+  subject: string;
+  participants: string[];
+}
+
+export interface Message {
+  id: string;
+  kind: "message" | "receipt" | "result";
+  from: string;
+  to: string[] | "all";
+  body: string;
+  created_at: string;
+  in_reply_to?: string;
+  expects_result?: boolean;
+}
+
+export interface Letter {
+  thread: { id: string; subject: string };
+  message: Message;
+}
+
+/** `from` is by default `ATDD_WORKFLOW_SEAT`. */
+export interface Mail {
+  start(thread: { with: string[]; subject: string; task?: string }): Promise<Thread>;
+  open(thread: string): Promise<Thread & { messages: Message[] }>;
+  post(
+    thread: string,
+    message: { from?: string; to?: string[]; body: string; expectsResult?: boolean },
+  ): Promise<Message>;
+  receipt(thread: string, message: string, reply?: { from?: string; body?: string }): Promise<Message>;
+  result(thread: string, message: string, reply: { from?: string; body: string }): Promise<Message>;
+  /** Takes the pending mail, or with `peek` only reads it. */
+  inbox(address: string, options?: { peek?: boolean }): Promise<Letter[]>;
+}

@@ -1,0 +1,49 @@
+import type { Context } from "../commands/context.ts";
+import { runWorkflow } from "../commands/stages/run-workflow.ts";
+import runCommand from "../commands/workflow/run.ts";
+import type { Definition } from "../flows/stages/definition/definition.ts";
+import { outlineOf } from "../flows/stages/definition/outline.ts";
+import { checkDefinition, readDefinition } from "../flows/stages/definition/read.ts";
+import { listEntries } from "../jobs/roster.ts";
+import { UsageError } from "../store/refusal.ts";
+import type { Workflow, Workflows } from "./api.ts";
+import type { Caller } from "./caller.ts";
+import { inputFrom, requireKnown } from "./input.ts";
+
+export function workflowsHandle(caller: Caller): Workflows {
+  // The command's other fields hold for a workflow that is a value too.
+  const { workflow: _file, input: _assignments, ...optionFields } = runCommand.input;
+
+  return {
+    run: (workflow, { inputs = {}, ...given } = {}) =>
+      caller.within(async (context) => {
+        const options = inputFrom(optionFields, given, context.env);
+        const definition = await definitionOf(workflow, inputs, context);
+        return runWorkflow(context, await context.desk({ create: true }), definition, options);
+      }),
+    check: (workflow, options = {}) =>
+      caller.within(async (context) => {
+        requireKnown(options, ["inputs"]);
+        return outlineOf(await definitionOf(workflow, options.inputs, context));
+      }),
+    status: (label) => caller.call(import("../commands/workflow/status.ts"), { label }),
+    reset: (label, options) => caller.call(import("../commands/workflow/reset.ts"), { ...options, label }),
+  };
+}
+
+async function definitionOf(
+  workflow: Workflow | string,
+  inputs: Record<string, string> | undefined,
+  context: Context,
+): Promise<Definition> {
+  for (const [name, value] of Object.entries(inputs ?? {})) {
+    if (typeof value !== "string") throw new UsageError(`The input ${name} must be a string.`);
+  }
+
+  const desk = await context.desk({ orEmpty: true });
+  const agents = listEntries(desk, context.env).map(({ id }) => id);
+  const options = { cwd: context.cwd, desk, agents, inputs };
+  return typeof workflow === "string"
+    ? readDefinition(workflow, options)
+    : checkDefinition(workflow, options);
+}
