@@ -26,8 +26,7 @@ export function wholeAnswer(desk: Store, job: Job): string {
   if (job.carried_from) return wholeAnswer(desk, readJob(desk, job.carried_from));
   requirePassable(`The result of ${job.name} is`, whole_bytes);
 
-  const author = job.carried_from === undefined ? job : readJob(desk, job.carried_from);
-  const folder = attemptFolder(desk, author.id, author.attempts.length);
+  const folder = attemptFolder(desk, job.id, job.attempts.length);
   if (outputSize(folder, "stdout") === whole_bytes) return readFileSync(outputFile(folder, "stdout"), "utf8");
   throw new Refusal(
     "result-cut",

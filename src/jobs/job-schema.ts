@@ -171,6 +171,8 @@ const specEntries = {
   reported: v.optional(v.looseObject({ pr: count, head_sha: text, branch: text, model: text })),
   /** Waits for a person's word before it starts. */
   approve: v.optional(v.boolean()),
+  /** The decisions by which an agent fails its job. With `code` or `board`, `blocked` and `failed` by default. */
+  fail_on: texts,
   parent: text,
   seat: text,
   agent: text,

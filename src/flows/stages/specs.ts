@@ -60,7 +60,7 @@ class Specs {
       action: writesCode(stage) ? "implement" : type === "review" ? "review" : "ask",
       agent: stage.agent,
       allow: writesCode(stage) ? this.options.code?.allow : undefined,
-      unjudged: true,
+      fail_on: ["blocked", "failed", ...(type === "review" ? ["changes_requested"] : [])],
       prompt: agentPrompt(stage, this.jobOf, workplace),
     };
   }

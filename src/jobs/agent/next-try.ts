@@ -64,7 +64,6 @@ export function nextTry(job: History, limits: Limits): Try | { giveUp: Failure }
       return count(after.kind) > 1 ? giveUp : again();
     case "blocked":
     case "changes_requested":
-    case "changes_requested":
     case "login":
     case "sandbox":
       return giveUp;

@@ -76,9 +76,10 @@ async function startNextTry(work: Work, workspace: Workspace): Promise<void> {
   const next = nextTry(work.job, readLimits(work.desk));
   if ("giveUp" in next) {
     const { kind, message, hint } = next.giveUp;
-    const action = kind === "changes_requested" ? "approve" : work.job.action;
+    const { agent, action } = work.job;
     const verb = action === "ask" ? "answer" : action;
-    throw new Refusal(kind, `${work.job.agent} could not ${verb}: ${message}`, { hint });
+    const subject = failingDecisions(work.job).includes(kind) ? agent : `${agent} could not ${verb}:`;
+    throw new Refusal(kind, `${subject} ${message}`, { hint });
   }
 
   if (next.relieves) {
