@@ -8,7 +8,7 @@ import { type Job, JobSchema, type JobSpec, type JobState } from "./job-schema.t
 import { byAge, isPending, type Plannable, withDerivedStates } from "./planner.ts";
 import type { Root } from "./root.ts";
 
-const JOB: RecordKind<Job> = { noun: "job", schema: JobSchema };
+const JOB: RecordKind<Job> = { noun: "job", schema: JobSchema, madeInOnePlace: true };
 
 export function jobId(root: string, key: string): string {
   return `${root}.${key}`;

@@ -7,6 +7,7 @@ import { listJobs } from "../../jobs/job.ts";
 import { createRoot, type Root, type RootSpec, readRoot, rootLockFile } from "../../jobs/root.ts";
 import { isActive, RootPlan } from "../../jobs/root-plan.ts";
 import { Runner } from "../../jobs/runner.ts";
+import type { Surroundings } from "../../jobs/work.ts";
 import { acquireLock, type Lock, withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
@@ -66,14 +67,12 @@ async function commitIfEnded(desk: Store, { id, end }: Root): Promise<void> {
   if (end) await commitDesk(desk, `Record ${id}: ${end.outcome}`);
 }
 
+export function surroundingsOf(context: Context, desk: Store): Surroundings {
+  return { desk, env: context.env, signal: context.signal, reporter: progressReporter(context) };
+}
+
 function runnerOf(context: Context, desk: Store, root: Root): Runner {
-  const surroundings = {
-    desk,
-    env: context.env,
-    signal: context.signal,
-    reporter: progressReporter(context),
-  };
-  return new Runner(surroundings, root, flowOf(root));
+  return new Runner(surroundingsOf(context, desk), root, flowOf(root));
 }
 
 const INHERITED_LOCK_FD = 3;

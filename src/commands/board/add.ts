@@ -1,0 +1,75 @@
+import { requireLabel } from "../../desk/journal/label.ts";
+import { planItem } from "../../flows/board/item.ts";
+import { DEFAULT_TYPE } from "../../jobs/board/claim.ts";
+import { wakeWorkers } from "../../jobs/board/postings.ts";
+import { addJob, findJob } from "../../jobs/job.ts";
+import { DEFAULT_PRIORITY } from "../../jobs/planner.ts";
+import { createRoot, rootLockFile } from "../../jobs/root.ts";
+import { requireListedAgent } from "../../jobs/roster.ts";
+import { withLock } from "../../store/lock.ts";
+import { UsageError } from "../../store/refusal.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { currentJob, namedJob } from "./subject.ts";
+
+const LONGEST_TITLE = 1000;
+
+export default defineCommand({
+  input: {
+    title: field.positional("What is to be done"),
+    body: field.longText("The details, or a whole specification"),
+    type: field.text("Which workers take it. A code item writes on a branch", {
+      placeholder: "T",
+      default: DEFAULT_TYPE,
+    }),
+    priority: field.integer("1 is the most urgent", { min: 1, max: 5, default: DEFAULT_PRIORITY }),
+    dependsOn: field.list("Jobs whose results and code it takes", { placeholder: "ID,...", commas: true }),
+    agent: field.text("Who does it, instead of the worker's agent", { placeholder: "NAME" }),
+    timeout: field.duration("The limit for one attempt"),
+    retry: field.integer("Further attempts after a failure", { min: 0, max: 100 }),
+    workflow: field.text("The label to file it under", { placeholder: "LABEL" }),
+    repo: field.text("The repository to work on: its name, path or owner/repo", { placeholder: "R" }),
+    by: field.actor("Who adds it"),
+  },
+  examples: [
+    'deskmoot board add "Add a retry limit" --type code --body-file specs/retry.md',
+    'deskmoot board add "Review the limit" --type review --depends-on run-3f9a01bc.item',
+  ],
+
+  async run({ dependsOn, ...given }, context) {
+    const title = requireTitle(given.title);
+    const label = given.workflow === undefined ? undefined : requireLabel(given.workflow);
+    const desk = await context.desk({ create: true });
+    if (given.agent !== undefined) requireListedAgent(desk, given.agent, context.env);
+
+    const needs = new Map(dependsOn.map((id) => namedJob(desk, id)).map((job) => [job.id, job]));
+    const parent = context.env.DESKMOOT_JOB ? findJob(desk, context.env.DESKMOOT_JOB) : undefined;
+    const item = {
+      ...given,
+      title,
+      type: given.type.trim().toLowerCase() || DEFAULT_TYPE,
+      needs: [...needs.values()],
+      timeout: given.timeout === undefined ? undefined : `${given.timeout / 1000}s`,
+      workflow: label ?? parent?.workflow,
+      parent: parent?.id,
+    };
+    const { root, job } = await planItem(desk, item, context);
+
+    // Under the root's lock, so that no worker takes the root for an empty one and ends it.
+    const { id } = await withLock(rootLockFile(desk, root.id), async () =>
+      addJob(desk, createRoot(desk, root), job),
+    );
+    wakeWorkers(desk, root.id);
+    return currentJob(desk, id);
+  },
+
+  text: ({ id }) => id,
+});
+
+function requireTitle(given: string): string {
+  const title = given.trim();
+  if (title !== "" && title.length <= LONGEST_TITLE) return title;
+  throw new UsageError(`A title must have from 1 to ${LONGEST_TITLE} characters.`, {
+    hint: "Give a short title, and the details with --body or --body-file.",
+  });
+}

@@ -1,0 +1,74 @@
+import type { Board } from "../../jobs/board/board.ts";
+import { handOut } from "../../jobs/board/by-hand.ts";
+import { type Claim, type Claimant, claimJob, claimNext } from "../../jobs/board/claim.ts";
+import type { Job } from "../../jobs/job-schema.ts";
+import { Work } from "../../jobs/work.ts";
+import { Refusal } from "../../store/refusal.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { surroundingsOf } from "../runs/conduct.ts";
+import { openBoard, settle, settleAfter } from "./settle.ts";
+import { boardJob, claimerField, requireClaimer } from "./subject.ts";
+
+export default defineCommand({
+  input: {
+    id: field.optionalPositional("A job to take, instead of the most urgent"),
+    by: claimerField,
+    type: field.list("Take only a job of this type", { placeholder: "T", commas: true }),
+  },
+  examples: ["deskmoot board claim --by main@shop --type review"],
+  details: "The job is yours until you complete or fail it, or it is cancelled. Exits 1 when none is ready.",
+
+  async run({ id, by, type }, context) {
+    const desk = await context.desk({ orEmpty: true });
+    const claimant = { name: requireClaimer(by), types: type };
+    const board = openBoard(context, desk);
+    const { root, job, lock } = await (id === undefined ? next(board, claimant) : named(board, id, claimant));
+
+    const work = new Work(surroundingsOf(context, desk), root, job);
+    try {
+      const brief = await handOut(work);
+      return { ...work.job, brief };
+    } finally {
+      lock.release();
+      await settleAfter(board, root.id);
+    }
+  },
+
+  text: (job, view) =>
+    [
+      job.id,
+      job.command === undefined ? job.brief : `Run: ${job.command}\n\n${job.brief}`.trim(),
+      whereToWork(job),
+      `When it is done: ${view.cyan(`deskmoot board complete ${job.id} --by <you> --result "…"`)}`,
+    ]
+      .filter(Boolean)
+      .join("\n\n"),
+});
+
+async function next(board: Board, claimant: Claimant): Promise<Claim> {
+  board.survey();
+  const claim = claimNext(board, claimant);
+  if (claim) return claim;
+
+  for (const root of board.postedRoots) await settle(board, root);
+  const ofType = claimant.types.length > 0 ? ` of type ${claimant.types.join(" or ")}` : "";
+  throw new Refusal("none-ready", `No job${ofType} is ready to be claimed.`, { hint: "deskmoot board list" });
+}
+
+function named(board: Board, id: string, claimant: Claimant): Claim {
+  const job = boardJob(board.desk, id);
+  const state = board.stateOf(job);
+  const claim = state === "ready" ? claimJob(board.desk, job, claimant) : undefined;
+  if (claim) return claim;
+
+  const cause = state === "ready" ? "is a worker's to finish" : `is ${state}`;
+  throw new Refusal("not-ready", `Job ${job.id} ${cause}, so it cannot be claimed.`, {
+    hint: "deskmoot board list",
+  });
+}
+
+function whereToWork({ place }: Job): string | undefined {
+  if (place?.kind === "branch") return `Work in ${place.worktree}, on the branch ${place.branch}.`;
+  return place?.kind === "commit" ? `The code is at commit ${place.commit}.` : undefined;
+}

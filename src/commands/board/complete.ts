@@ -1,0 +1,61 @@
+import type { Board } from "../../jobs/board/board.ts";
+import { handIn, requireClaimOf } from "../../jobs/board/by-hand.ts";
+import { claimJob } from "../../jobs/board/claim.ts";
+import { claimLockFile } from "../../jobs/board/holder.ts";
+import { runClaimed } from "../../jobs/board/worker.ts";
+import { jobIds, readJob } from "../../jobs/job.ts";
+import { readRoot } from "../../jobs/root.ts";
+import { type Surroundings, Work } from "../../jobs/work.ts";
+import { withLock } from "../../store/lock.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { surroundingsOf } from "../runs/conduct.ts";
+import { openBoard, settleAfter } from "./settle.ts";
+import { boardJob, claimerField, idField, requireClaimer } from "./subject.ts";
+
+export default defineCommand({
+  input: {
+    id: idField,
+    by: claimerField,
+    result: field.longText("What the jobs that depend on it are told"),
+    unchanged: field.flag("Say that a code job needed no change"),
+  },
+  examples: ['deskmoot board complete run-3f9a01bc.item --by main@shop --result "The limit is 3."'],
+  details: "What you left in a code job's worktree is committed, and goes to the jobs that depend on it.",
+
+  async run({ id: given, result = "", unchanged, ...input }, context) {
+    const desk = await context.desk({ orEmpty: true });
+    const by = requireClaimer(input.by);
+    const { id, root } = requireClaimOf(boardJob(desk, given), by);
+    const surroundings = surroundingsOf(context, desk);
+
+    const complete = (): Promise<void> =>
+      handIn(new Work(surroundings, readRoot(desk, root), readJob(desk, id)), {
+        by,
+        answer: result,
+        unchanged,
+      });
+    await withLock(claimLockFile(desk, id), complete, context.signal);
+
+    const board = openBoard(context, desk);
+    await makeBranch(surroundings, board, root, by);
+    await settleAfter(board, root);
+    return readJob(desk, id);
+  },
+
+  text({ id, place, result }) {
+    if (place?.kind !== "branch") return `Completed ${id}.`;
+    const code = result?.commit === place.start ? "It changed no code." : `Its code is on ${place.branch}.`;
+    return `Completed ${id}. ${code}`;
+  },
+});
+
+/** A workflow that people do by hand has no worker for its last step. */
+async function makeBranch(surroundings: Surroundings, board: Board, root: string, by: string): Promise<void> {
+  const claimant = { name: by, types: [], worker: { agent: undefined } };
+  for (const job of jobIds(board.desk, root).flatMap((id) => board.job(id) ?? [])) {
+    const isDue = job.action === "combine" && board.stateOf(job) === "ready";
+    const claim = isDue ? claimJob(board.desk, job, claimant) : undefined;
+    if (claim) await runClaimed(surroundings, claim);
+  }
+}

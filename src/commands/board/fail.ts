@@ -1,0 +1,24 @@
+import { failed, requireClaimOf } from "../../jobs/board/by-hand.ts";
+import { updateJob } from "../../jobs/job.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { openBoard, settleAfter } from "./settle.ts";
+import { boardJob, claimerField, idField, requireClaimer } from "./subject.ts";
+
+export default defineCommand({
+  input: { id: idField, by: claimerField, reason: field.longText("Why it could not be done") },
+  examples: ['deskmoot board fail run-3f9a01bc.item --by main@shop --reason "The API is gone."'],
+  details: "What depends on it is blocked until it is retried. A code job's worktree is kept.",
+
+  async run({ id, by, reason }, context) {
+    const desk = await context.desk({ orEmpty: true });
+    const name = requireClaimer(by);
+    const failure = { kind: "given-up", message: reason ?? `${name} gave it up.` };
+
+    const job = updateJob(desk, boardJob(desk, id).id, (job) => failed(requireClaimOf(job, name), failure));
+    await settleAfter(openBoard(context, desk), job.root);
+    return job;
+  },
+
+  text: ({ id }, view) => `${id} has failed.\nTo put it back: ${view.cyan(`deskmoot board retry ${id}`)}`,
+});

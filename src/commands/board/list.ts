@@ -1,0 +1,65 @@
+import { STAGES_FLOW } from "../../flows/stages/options.ts";
+import { DEFAULT_TYPE, sameType } from "../../jobs/board/claim.ts";
+import { listJobs } from "../../jobs/job.ts";
+import { JOB_STATES } from "../../jobs/job-schema.ts";
+import { byUrgency, DEFAULT_PRIORITY } from "../../jobs/planner.ts";
+import { listRoots } from "../../jobs/root.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { projectName } from "../job/list.ts";
+import { paintState, toListedJob } from "../job/rows.ts";
+import { warnOfFaults } from "../view/faults.ts";
+
+export default defineCommand({
+  input: {
+    state: field.choice("Only the jobs in this state", JOB_STATES),
+    type: field.text("Only the jobs of this type", { placeholder: "T" }),
+    workflow: field.text("Only the jobs with this label", { placeholder: "LABEL" }),
+    repo: field.text("Only this project's jobs: its name, path or owner/repo", { placeholder: "R" }),
+  },
+  examples: ["deskmoot board list", "deskmoot board list --state ready --type code"],
+  details: "In the order of claiming: by priority, then age. A dead worker's job shows as ready.",
+
+  async run({ state, type, workflow, repo }, context) {
+    const desk = await context.desk({ orEmpty: true });
+    const project = repo === undefined ? undefined : await projectName(desk, repo, context.cwd);
+
+    const jobs = listJobs(desk);
+    const listed = listRoots(desk);
+    warnOfFaults(context, [...listed.faults, ...jobs.faults]);
+    const roots = new Map(listed.rows.map((root) => [root.id, root]));
+
+    return jobs.rows
+      .filter((job) => !job.superseded && (job.board || roots.get(job.root)?.flow === STAGES_FLOW))
+      .filter((job) => state === undefined || job.state === state)
+      .filter((job) => type === undefined || sameType(type, job.type))
+      .filter((job) => workflow === undefined || job.workflow === workflow)
+      .filter((job) => repo === undefined || (project !== undefined && job.project === project))
+      .sort(byUrgency)
+      .map((job) => ({
+        ...toListedJob(desk, job, roots.get(job.root)),
+        title: job.title ?? job.name,
+        type: job.type ?? DEFAULT_TYPE,
+        priority: job.priority ?? DEFAULT_PRIORITY,
+        board: job.board === true,
+        claimed: job.claimed ?? null,
+      }));
+  },
+
+  text(jobs, view) {
+    if (jobs.length === 0) return "The board is empty.";
+    return view.columns(
+      jobs.map((job) => [
+        job.id,
+        paintState(job.standing, view),
+        `P${job.priority}`,
+        view.oneLine(job.type),
+        job.board ? view.oneLine(job.claimed?.by ?? "") : view.dim("(its own run)"),
+        view.oneLine(
+          [job.title, job.failure?.message].filter(Boolean).join(": "),
+          Math.max(view.width / 2, 30),
+        ),
+      ]),
+    );
+  },
+});

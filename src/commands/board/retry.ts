@@ -1,0 +1,48 @@
+import { claimLockFile } from "../../jobs/board/holder.ts";
+import { wakeWorkers } from "../../jobs/board/postings.ts";
+import { retried } from "../../jobs/control.ts";
+import { updateJob } from "../../jobs/job.ts";
+import type { Job } from "../../jobs/job-schema.ts";
+import { readRoot, rootLockFile, updateRoot } from "../../jobs/root.ts";
+import { withLock } from "../../store/lock.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { boardJob, currentJob, idField } from "./subject.ts";
+
+export default defineCommand({
+  input: { id: idField, instructions: field.optionalPositional("More to tell whoever does it") },
+  examples: ['deskmoot board retry run-3f9a01bc.item "The database is up again"'],
+  details: "What the job blocked waits for it again.",
+
+  async run({ id: given, instructions }, context) {
+    const desk = await context.desk({ orEmpty: true });
+    const { id, root } = boardJob(desk, given);
+    requireRetriable(desk, currentJob(desk, id));
+
+    // The claim's lock first: a worker may still be winding a cancelled job down.
+    await withLock(claimLockFile(desk, id), () =>
+      withLock(rootLockFile(desk, root), async () => {
+        updateJob(desk, id, (job) => retried(job, instructions));
+        updateRoot(desk, root, (current) => ({ ...current, ended_at: undefined, end: undefined }));
+      }),
+    );
+    wakeWorkers(desk, root);
+    return currentJob(desk, id);
+  },
+
+  text: ({ id, state }) => `${id} is on the board again, and is ${state}.`,
+});
+
+function requireRetriable(desk: Store, job: Job): void {
+  const hasFailed = job.state === "failed" || job.state === "cancelled";
+  // An earlier retry may have been killed before it opened the root.
+  const isStranded = job.state === "ready" && readRoot(desk, job.root).end !== undefined;
+  if (!job.superseded && (hasFailed || isStranded)) return;
+
+  const state = job.superseded ? "no longer part of its workflow" : job.state;
+  throw new Refusal("not-failed", `Job ${job.id} is ${state}, so it cannot be retried.`, {
+    hint: job.state === "blocked" ? `Retry what it needs: ${job.needs.join(", ")}.` : "deskmoot board list",
+  });
+}

@@ -1,0 +1,39 @@
+import { Board } from "../../jobs/board/board.ts";
+import { wakeWorkers } from "../../jobs/board/postings.ts";
+import { findRoot, isOnBoard, unpostIfOver } from "../../jobs/root.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context } from "../context.ts";
+import { settleRoot } from "../runs/conduct.ts";
+
+export function openBoard(context: Context, desk: Store): Board {
+  return new Board(desk, warnOnce(context));
+}
+
+function warnOnce(context: Context): (fault: Refusal) => void {
+  const named = new Set<string>();
+  return ({ message }) => {
+    if (!named.has(message)) context.warn(`Left out ${message}`);
+    named.add(message);
+  };
+}
+
+/** Ends a root in which nothing is left to do, and takes it off the board. Safe to repeat at any time. */
+export async function settle(board: Board, id: string, options?: { commit: boolean }): Promise<void> {
+  const { desk } = board;
+  if (!board.hasComeToRest(id)) return;
+
+  try {
+    if (isOnBoard(findRoot(desk, id))) await settleRoot(desk, id, options);
+    unpostIfOver(desk, id);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    board.onFault(error);
+  }
+}
+
+/** For a command that has ended one job. */
+export async function settleAfter(board: Board, root: string): Promise<void> {
+  wakeWorkers(board.desk, root);
+  await settle(board, root);
+}

@@ -1,0 +1,33 @@
+import { jobIds, readJob, rootOf, withCurrentStates } from "../../jobs/job.ts";
+import type { Job } from "../../jobs/job-schema.ts";
+import { requireName } from "../../store/names.ts";
+import { Refusal, UsageError } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { field } from "../fields.ts";
+
+export const idField = field.positional("The job's id, as the board shows it");
+export const claimerField = field.actor("Your name on the board", { required: true });
+
+/** A run that has one job, as an item's does, stands for that job. */
+export function namedJob(desk: Store, id: string): Job {
+  const [only, another] = id === rootOf(id) ? jobIds(desk, requireName("job id", id)) : [];
+  return readJob(desk, only && !another ? only : id);
+}
+
+export function boardJob(desk: Store, id: string): Job {
+  const job = namedJob(desk, id);
+  if (job.board) return job;
+  throw new Refusal("not-on-board", `Job ${job.id} belongs to its run, not to the board's workers.`, {
+    hint: `Use deskmoot job cancel ${job.id} or deskmoot resume ${job.root}, or run its workflow with --board.`,
+  });
+}
+
+export function currentJob(desk: Store, id: string): Job {
+  const job = readJob(desk, id);
+  return withCurrentStates(desk, [job])[0] ?? job;
+}
+
+export function requireClaimer(by: string): string {
+  if (by.trim() !== "") return by.trim();
+  throw new UsageError("The name in --by is empty.");
+}

@@ -1,0 +1,106 @@
+import { join } from "node:path";
+import { sameType } from "../../jobs/board/claim.ts";
+import type { Job, JobSpec, Prompt } from "../../jobs/job-schema.ts";
+import { type OpenProject, openProject } from "../../jobs/projects.ts";
+import { newRootId, type RootSpec, readRoot } from "../../jobs/root.ts";
+import { slug } from "../../store/names.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { resolvePolicy } from "../deliver/policy.ts";
+
+export interface Item {
+  title: string;
+  body: string | undefined;
+  type: string;
+  priority: number;
+  needs: Job[];
+  agent: string | undefined;
+  timeout: string | undefined;
+  retry: number | undefined;
+  workflow: string | undefined;
+  repo: string | undefined;
+  by: string | undefined;
+  parent: string | undefined;
+}
+
+interface Caller {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+interface Records {
+  root: RootSpec;
+  job: JobSpec;
+}
+
+const SLUG_LENGTH = 32;
+
+/** The root and the job that an item becomes. */
+export async function planItem(desk: Store, item: Item, caller: Caller): Promise<Records> {
+  const { title, type, priority, agent, timeout, retry, workflow, by, parent } = item;
+  const writes = sameType("code", type);
+  const root: RootSpec = { id: newRootId(), flow: "board", title, workflow, board: true, options: { by } };
+  const job: JobSpec = {
+    key: "item",
+    name: title,
+    action: writes ? "implement" : "ask",
+    board: true,
+    ...{ title, type, priority, agent, timeout, retry, parent },
+    any_agent: agent === undefined || undefined,
+    needs: item.needs.map(({ id }) => id),
+    prompt: promptOf(item, writes),
+  };
+
+  const withCode = item.needs.filter((need) => hasCode(desk, need));
+  const repo = item.repo ?? withCode[0]?.project;
+  if (!writes && repo === undefined) {
+    return { root, job: { ...job, place: { kind: "folder", path: caller.cwd } } };
+  }
+
+  const open = await openProject(desk, repo, caller);
+  requireOneRepository(open, withCode);
+  return onRepository({ root, job }, open);
+}
+
+function hasCode(desk: Store, { code, result, root }: Job): boolean {
+  const mayGiveCommit = result ? result.commit !== undefined : code !== undefined;
+  return mayGiveCommit && readRoot(desk, root).site !== undefined;
+}
+
+function requireOneRepository({ project }: OpenProject, needs: Job[]): void {
+  const foreign = needs.find((need) => need.project !== project.project);
+  if (!foreign) return;
+  throw new Refusal(
+    "other-repository",
+    `Job ${foreign.id} works on the code of ${foreign.project}, which an item of ${project.project} cannot take.`,
+    { hint: "Depend only on jobs of one repository, or on jobs that have no code." },
+  );
+}
+
+async function onRepository({ root, job }: Records, open: OpenProject): Promise<Records> {
+  const { head, branch: target, checkout } = open.repository;
+  const writes = job.action === "implement";
+  if (head === undefined || (writes && target === undefined)) {
+    throw new Refusal("no-branch", `${checkout} is not on a branch that has a commit to start from.`, {
+      hint: "Switch to a branch, and commit if it is empty.",
+    });
+  }
+
+  const { site, checks, allow } = await resolvePolicy(open, {}, head);
+  const placed = { ...root, project: open.project.project, site };
+  if (!writes || target === undefined) return { root: placed, job: { ...job, code: { start: head } } };
+
+  const name = `${slug(root.title, "item", SLUG_LENGTH)}-${root.id.slice(-6)}`;
+  const worktree = join(site.worktrees, `board-${name}`);
+  const write = { branch: `deskmoot/board/${name}`, worktree, target, message: root.title, checks };
+  return { root: placed, job: { ...job, allow, code: { start: head, write } } };
+}
+
+function promptOf({ title, body, needs }: Item, writes: boolean): Prompt {
+  return [
+    title,
+    ...(body ? [body] : []),
+    ...(writes ? ["Make the change in your folder. What you leave there is committed for you."] : []),
+    ...needs.flatMap(({ id, name }) => [`## Result from ${name}`, { result: id }]),
+  ];
+}

@@ -1,0 +1,115 @@
+import { statSync } from "node:fs";
+import { hasSettled } from "../../store/listing.ts";
+import { BrokenRecord } from "../../store/read.ts";
+import type { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { findJob, isOver, jobFile, jobIds, rootOf } from "../job.ts";
+import type { Job, JobState } from "../job-schema.ts";
+import { byUrgency, withDerivedStates } from "../planner.ts";
+import { isAbandoned } from "./holder.ts";
+import { postedRoots } from "./postings.ts";
+
+/**
+ * One process's picture of the open work. It only suggests: a claim is decided on the record, under locks.
+ * A record is read again when its file has changed, and never once it is done.
+ */
+export class Board {
+  private readonly known = new Map<string, { stamp: string | undefined; job: Job }>();
+  private readonly roots = new Map<string, string[]>();
+  private queue: Job[] | undefined;
+
+  constructor(
+    readonly desk: Store,
+    readonly onFault: (fault: Refusal) => void,
+  ) {}
+
+  /** Learns which roots are posted, and which jobs the `changed` ones have. By default, all have changed. */
+  survey(changed?: ReadonlySet<string>): void {
+    const posted = new Set(postedRoots(this.desk));
+    for (const root of this.roots.keys()) {
+      if (!posted.has(root)) this.roots.delete(root);
+    }
+
+    for (const root of posted) {
+      const before = this.roots.get(root);
+      if (before && changed && !changed.has(root)) continue;
+
+      const ids = jobIds(this.desk, root);
+      this.roots.set(root, ids);
+      if (ids.length !== before?.length) this.queue = undefined;
+    }
+
+    if (changed) return;
+    // A person may have edited a priority, and what has left the board need not be remembered.
+    this.queue = undefined;
+    for (const id of this.known.keys()) {
+      if (!posted.has(rootOf(id))) this.known.delete(id);
+    }
+  }
+
+  get postedRoots(): string[] {
+    return [...this.roots.keys()];
+  }
+
+  /** The jobs that are not over, most urgent first, each read only when its turn comes. */
+  *open(): Generator<Job> {
+    this.queue ??= [...this.roots.values()]
+      .flat()
+      .flatMap((id) => this.job(id) ?? [])
+      .filter((job) => job.board && job.state !== "done")
+      .sort(byUrgency);
+
+    for (const { id, root } of this.queue) {
+      const job = this.roots.has(root) ? this.job(id) : undefined;
+      if (job && !isOver(job)) yield job;
+    }
+  }
+
+  job(id: string): Job | undefined {
+    const known = this.known.get(id);
+    if (known?.job.state === "done") return known.job;
+
+    const stats = statSync(this.desk.path(jobFile(id)), { throwIfNoEntry: false });
+    if (!stats) return undefined;
+    const stamp = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+    if (known?.stamp === stamp) return known.job;
+
+    const trusted = hasSettled(stats, Date.now());
+    const job = this.unlessBroken(() => findJob(this.desk, id));
+    if (job) this.known.set(id, { stamp: trusted ? stamp : undefined, job });
+    return job;
+  }
+
+  /** As far as the job's direct needs tell: one that is blocked from further away shows as waiting. */
+  stateOf(job: Job): JobState {
+    if (isAbandoned(this.desk, job)) return "ready";
+    if (job.state === "running" || isOver(job)) return job.state;
+
+    const needs = job.needs.flatMap((id) => this.job(id) ?? []);
+    if (needs.length < job.needs.length) return "waiting";
+    return withDerivedStates([...needs, job]).find(({ id }) => id === job.id)?.state ?? job.state;
+  }
+
+  /** Whether only the root's flow can say how it goes on. */
+  hasComeToRest(root: string): boolean {
+    return jobIds(this.desk, root).every((id) => {
+      const job = this.job(id);
+      if (!job) return false;
+      if (isOver(job)) return true;
+
+      const waitsOnOtherRoot = job.needs.some((need) => rootOf(need) !== root);
+      return !waitsOnOtherRoot && !["ready", "running"].includes(this.stateOf(job));
+    });
+  }
+
+  /** One bad file spoils only itself. */
+  unlessBroken<Result>(read: () => Result): Result | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (!(error instanceof BrokenRecord)) throw error;
+      this.onFault(error);
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,106 @@
+import { type Lock, tryLock } from "../../store/lock.ts";
+import { machineId } from "../../store/machine.ts";
+import { now } from "../../store/names.ts";
+import type { Store } from "../../store/store.ts";
+import { attemptFolder, isOver, updateJob } from "../job.ts";
+import type { Job } from "../job-schema.ts";
+import { processState } from "../process/state.ts";
+import { findRoot, isOnBoard, type Root } from "../root.ts";
+import { withAttemptEnded } from "../work.ts";
+import type { Board } from "./board.ts";
+import { claimLockFile, isWithLocalWorker } from "./holder.ts";
+
+export const DEFAULT_TYPE = "custom";
+
+export interface Claimant {
+  name: string;
+  /** Empty for any type. */
+  types: string[];
+  /** Absent for a person or live agent. `agent` runs the items that name none. */
+  worker?: { agent: string | undefined };
+}
+
+export interface Claim {
+  root: Root;
+  job: Job;
+  lock: Lock;
+}
+
+/** Takes the most urgent job that is ready and suits the claimant, other than those still `inHand`. */
+export function claimNext(
+  board: Board,
+  claimant: Claimant,
+  inHand?: ReadonlyMap<string, unknown>,
+): Claim | undefined {
+  for (const job of board.open()) {
+    if (inHand?.has(job.id) || !suits(job, claimant) || board.stateOf(job) !== "ready") continue;
+
+    const claim = board.unlessBroken(() => claimJob(board.desk, job, claimant));
+    if (claim) return claim;
+  }
+  return undefined;
+}
+
+export function suits(job: Job, { types, worker }: Claimant): boolean {
+  // Making a workflow's branch is bookkeeping, which no choice of types should leave undone.
+  if (job.action === "combine") return true;
+  if (worker && worker.agent === undefined && job.any_agent && !hasOpenAttempt(job)) return false;
+  return types.length === 0 || types.some((type) => sameType(type, job.type));
+}
+
+export function sameType(wanted: string, type: string = DEFAULT_TYPE): boolean {
+  return wanted.toLowerCase() === type.toLowerCase();
+}
+
+/** For a job whose needs are done. Undefined if somebody else was first. */
+export function claimJob(desk: Store, { id, root: rootId }: Job, claimant: Claimant): Claim | undefined {
+  const lock = tryLock(claimLockFile(desk, id));
+  if (!lock) return undefined;
+
+  let claim: Claim | undefined;
+  try {
+    const root = findRoot(desk, rootId);
+    if (!isOnBoard(root)) return undefined;
+
+    updateJob(desk, id, (job) => {
+      if (!isFree(desk, job) || (!claimant.worker && needsWorker(desk, job))) return job;
+      claim = { root, job: claimedBy(desk, job, claimant), lock };
+      return claim.job;
+    });
+    return claim;
+  } finally {
+    if (!claim) lock.release();
+  }
+}
+
+/** Asked with the job's lock in hand, so a local worker that the record names is dead. */
+function isFree(desk: Store, job: Job): boolean {
+  if (!job.board || job.superseded) return false;
+  return job.state === "running" ? isWithLocalWorker(desk, job) : !isOver(job);
+}
+
+function hasOpenAttempt({ attempts }: Job): boolean {
+  return attempts.length > 0 && attempts.at(-1)?.ended_at === undefined;
+}
+
+/** Only a worker can adopt an attempt that is under way or paid for. */
+function needsWorker(desk: Store, job: Job): boolean {
+  if (job.action === "combine") return true;
+  if (!hasOpenAttempt(job)) return false;
+  return ["alive", "finished"].includes(processState(attemptFolder(desk, job.id, job.attempts.length)));
+}
+
+function claimedBy(desk: Store, job: Job, { name, worker }: Claimant): Job {
+  const { any_agent } = job;
+  const claimed = { by: name, at: now() };
+  if (!worker) {
+    const agent = any_agent ? undefined : job.agent;
+    const failure = { kind: "died", message: "Its process was killed." };
+    const started_at = job.started_at ?? claimed.at;
+    return { ...withAttemptEnded(job, { failure }), state: "running", agent, claimed, started_at };
+  }
+
+  // An open attempt's output can be read only as that of the agent that made it.
+  const agent = any_agent && !hasOpenAttempt(job) ? worker.agent : job.agent;
+  return { ...job, state: "running", agent, claimed: { ...claimed, machine: machineId(desk) } };
+}
