@@ -4,7 +4,7 @@ import { UsageError } from "../../store/refusal.ts";
 const LONGEST_LABEL = 64;
 const LABEL = /^[a-z0-9]+(-[a-z0-9]+)*(\/[a-z0-9]+(-[a-z0-9]+)*)?$/;
 
-export function isLabel(text: string): boolean {
+function isLabel(text: string): boolean {
   return text.length <= LONGEST_LABEL && LABEL.test(text);
 }
 
