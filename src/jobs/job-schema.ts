@@ -36,6 +36,8 @@ const PromptSchema = v.array(
     v.string(),
     v.object({ diff: v.object({ base: v.string(), head: v.string() }) }),
     v.object({ result: v.string() }),
+    /** Our own standing words, which say nothing of what the job is about. */
+    v.object({ guidance: v.string() }),
   ]),
 );
 

@@ -25,6 +25,7 @@ export async function writeOut(work: Work, prompt: Prompt): Promise<string[]> {
 
 function textOf(work: Work, part: Prompt[number]): string | Promise<string> {
   if (typeof part === "string") return part;
+  if ("guidance" in part) return part.guidance;
   return "diff" in part
     ? shownDiff(work, part.diff)
     : wholeAnswer(work.desk, readJob(work.desk, part.result));

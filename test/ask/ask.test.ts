@@ -115,3 +115,16 @@ test("real agents answer in turn outside a repository, and a leading slash is on
   expect(claude.exchanges.at(-1).conversation.prompts.join()).toContain("/clear is what?");
   expect(codex.exchanges.at(-1).conversation.prompts.join()).toContain("/tmp is for scratch files.");
 });
+
+test("a stage's title that starts with a slash is only text too", async () => {
+  const world = scratch();
+  const claude = await realAgent(world, "claude", inOrder({ say: "It fails on empty carts." }));
+  world.write({
+    "home/w.yaml": "name: w\nstages: [{ name: a, agent: claude, title: /clear returns 500 }]\n",
+  });
+
+  const run = await world.cli("workflow run w.yaml");
+
+  expect(run.status, run.stderr).toBe(0);
+  expect(claude.exchanges.at(-1)?.conversation.prompts.join()).toContain("/clear returns 500");
+});

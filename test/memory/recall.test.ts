@@ -76,6 +76,19 @@ test("the best five reach a prompt, each on one bounded line, and never one that
   expect((await world.cli("memory list")).stdout).not.toContain("\x1b");
 });
 
+test("a stage is told what bears on its own words, not on those that every stage's prompt has", async () => {
+  const world = scratch();
+  world.repository();
+  world.agents({ keeper: 'cat > "$HOME/prompt"' });
+  world.write({ "shop/w.yaml": "name: w\nstages: [{ name: a, agent: keeper, title: Plan the refunds }]\n" });
+  remember(world, "A refund takes two days.");
+  remember(world, "A JSON summary goes to the billing folder.");
+
+  await world.cli("workflow run w.yaml");
+
+  expect(world.read("home/prompt").match(/two days|billing/g)).toEqual(["two days"]);
+});
+
 test("an agent that takes a task over gets its own pool, and not that of the agent before it", async () => {
   const world = scratch();
   world.repository();

@@ -96,6 +96,7 @@ function promptText(prompt: Prompt): string {
 
 function partText(part: Prompt[number]): string {
   if (typeof part === "string") return part;
+  if ("guidance" in part) return part.guidance;
   return "diff" in part
     ? `[the diff ${part.diff.base}..${part.diff.head}]`
     : `[the result of ${part.result}]`;

@@ -1,7 +1,7 @@
 import { holdsIn, isOpenTo, listMemories, type Memory } from "../../desk/memory/memory.ts";
-import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
 import { field, type InputOf } from "../fields.ts";
+import { projectName } from "../job/list.ts";
 import { warnOfFaults } from "../view/faults.ts";
 import type { View } from "../view/view.ts";
 
@@ -30,9 +30,4 @@ export function memoryTable(memories: Memory[], view: View): string {
     [id, project ?? "(any)", agent ?? "(shared)", body].map((text) => view.oneLine(text, LONGEST_FIELD)),
   );
   return view.columns([["ID", "PROJECT", "AGENT", "MEMORY"].map(view.dim), ...rows]);
-}
-
-async function projectName(desk: Store, repo: string, cwd: string): Promise<string | undefined> {
-  const { findProjectFor } = await import("../../jobs/projects.ts");
-  return (await findProjectFor(desk, repo, cwd))?.project;
 }

@@ -13,7 +13,7 @@ export const ask: Flow = (root, jobs): Step[] => {
 
   for (const [index, asked] of options.agents.entries()) {
     const turn = `ask-${index + 1}`;
-    // A job that is done never runs again, so resuming after a useless answer asks with a new one.
+    // A job that is done never runs again, so resuming after an empty answer asks with a new one.
     const retries = (root.answers ?? []).filter(({ question }) => question === turn);
     const key = retries.length === 0 ? turn : `${turn}-again-${retries.length}`;
 
@@ -22,8 +22,11 @@ export const ask: Flow = (root, jobs): Step[] => {
     if (!isOver(job)) return [];
     if (job.state !== "done") return [{ end: failedAt(root, job) }];
 
-    const reason = whyUseless(job, { isLast: index === options.agents.length - 1 });
-    if (reason) return [{ end: { outcome: "failed", reason, hint: resumption(root), question: turn } }];
+    const isLast = index === options.agents.length - 1;
+    if (!isLast && !job.result?.answer?.trim()) {
+      const reason = `${job.agent} gave no answer to pass on.`;
+      return [{ end: { outcome: "failed", reason, hint: resumption(root), question: turn } }];
+    }
     before = job;
   }
   return [{ end: { outcome: "done" } }];
@@ -47,16 +50,9 @@ function jobFor(key: string, asked: Asked, options: AskOptions, before?: Job, ad
     needs: before ? [before.id] : [],
     place: commit === undefined ? undefined : { kind: "commit", commit },
     timeout,
+    fail_on: ["blocked", "failed"],
     prompt: advice ? [...prompt, advice] : prompt,
   };
-}
-
-function whyUseless({ agent, result = {} }: Job, { isLast }: { isLast: boolean }): string | undefined {
-  const { decision, summary = "", questions = [], answer } = result;
-  if (decision === "failed" || decision === "blocked") {
-    return [`${agent} answered ${decision}:`, summary, ...questions].join(" ");
-  }
-  return isLast || answer?.trim() ? undefined : `${agent} gave no answer to pass on.`;
 }
 
 function failedAt(root: Root, { id, failure }: Job): End {

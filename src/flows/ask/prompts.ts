@@ -2,7 +2,6 @@ import { quoted } from "../../jobs/agent/quoted.ts";
 import type { Job, Prompt } from "../../jobs/job-schema.ts";
 import type { Asked, AskOptions } from "./options.ts";
 
-// Claude Code takes a prompt that starts with a slash for a command of its own, so a heading comes first.
 const REQUEST = "## Request";
 
 export function firstPrompt({ filter }: Asked, { prompt, input }: AskOptions): Prompt {
@@ -17,5 +16,5 @@ export function laterPrompt({ filter }: Asked, { prompt }: AskOptions, before: J
 
   const request = prompt === undefined ? [] : [REQUEST, prompt];
   const turn = `## Answer from ${before.agent}\n\nThat agent had its turn before you. Go on from its answer, which follows, and reply with your own.`;
-  return [...request, turn, answer];
+  return [...request, { guidance: turn }, answer];
 }

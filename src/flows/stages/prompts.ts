@@ -24,8 +24,8 @@ export function agentPrompt(stage: PlannedStage, jobOf: JobOfStage, workplace: s
     stage.title ?? stage.name,
     ...specs,
     ...(results.length > 0 ? ["## Previous stage results", ...results] : []),
-    ...(workplace ? [`## Where you work\n\n${workplace}`] : []),
-    stage.type === "review" ? REVIEW_ENDING : ENDING,
+    ...(workplace ? [{ guidance: `## Where you work\n\n${workplace}` }] : []),
+    { guidance: stage.type === "review" ? REVIEW_ENDING : ENDING },
   ];
 }
 

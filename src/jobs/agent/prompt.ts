@@ -25,6 +25,7 @@ export async function composePrompt(work: Work, next: Try, adapter: Adapter): Pr
   const knowsTheWork = followup !== undefined && next.session?.id === followup.session.id;
   const request = await writeOut(work, knowsTheWork ? followup.prompt : prompt);
   const parts = [
+    looksLikeCommand(request, adapter) && "## Request",
     ...request,
     ...(next.session
       ? []
@@ -35,6 +36,11 @@ export async function composePrompt(work: Work, next: Try, adapter: Adapter): Pr
     repair ?? unfinishedWork(work, next),
   ];
   return `${parts.filter(Boolean).join("\n\n")}\n`;
+}
+
+/** Claude Code takes a prompt that starts with a slash for a command of its own, and never asks the model. */
+function looksLikeCommand([first = ""]: string[], { runtime }: Adapter): boolean {
+  return runtime !== "command" && first.trimStart().startsWith("/");
 }
 
 /** What goes to the agent's stdin: the prompt, or where to find one that the runtime would refuse. */
