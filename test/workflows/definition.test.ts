@@ -124,6 +124,7 @@ test.each([
   ["stages:\n  - name: b\n    title: Fix: this\n", "in quotes"],
   ["name: a\n<<<<<<< HEAD\nstages: []\n=======\n", "flow.yaml:2: The file holds Git conflict markers"],
   ["stages: [{ name: a, run: b }]\n---\nname: b\n", "several documents"],
+  ["name:\u00a0a\nstages: []", "flow.yaml:1: A no-break space"],
   ["stages: &all [*all]", "A stage is a set of fields"],
   ["stages: [{ name: a, run: b, from: a }]", "a cycle: a → a."],
   ["stages: [{ name: a, run: b, __proto__: c }]", 'Unknown key "__proto__"'],

@@ -62,6 +62,10 @@ function syntaxFault(text: string, { reason, mark }: jsYaml.YAMLException): Faul
   const marker = lines.findIndex((line) => line.startsWith("<<<<<<< "));
   if (marker >= 0) return { line: marker + 1, message: "The file holds Git conflict markers." };
 
+  const odd = lines.findIndex((line) => /^[ -]*(\w+:)?\u00a0/.test(line));
+  if (odd >= 0)
+    return { line: odd + 1, message: "A no-break space stands where YAML needs an ordinary one." };
+
   const line = Math.min((mark?.line ?? 0) + 1, lines.length);
   const wantsQuotes = /\$\{|: .*: |: [!*]/.test(lines[line - 1] ?? "");
   return {
