@@ -5,7 +5,6 @@ import { readProject } from "../desk/project.ts";
 import { readTask } from "../desk/task.ts";
 import { type DeliverPlan, type DeliverRequest, planDelivery } from "../flows/deliver/plan.ts";
 import { draftTask } from "../flows/deliver/subject.ts";
-import type { RunReport } from "../flows/report.ts";
 import { uncommittedPaths } from "../git/status.ts";
 import { findProjectFor, openKnownProject, openProject } from "../jobs/projects.ts";
 import { newRootId } from "../jobs/root.ts";
@@ -50,7 +49,7 @@ export default defineCommand({
     "deskmoot run --goal-file issue.md --agent codex --reviewer claude --merge",
     'deskmoot run --task shop/fix-the-retry-bug-4f1c2a "Also log each retry"',
   ],
-  async run(given, context): Promise<RunReport> {
+  async run(given, context) {
     if (given.goal === undefined && !given.task) {
       throw new UsageError("Give a goal, or a task with --task.", {
         hint: 'deskmoot run "Fix the retry bug"',
