@@ -30,8 +30,6 @@ const EndSchema = v.looseObject({
   /** Names the point of the flow that a person's answer continues from. */
   question: v.optional(v.string()),
   needs_answer: v.optional(v.boolean()),
-  /** The root that a reset put in its place. */
-  replaced_by: v.optional(v.string()),
 });
 
 /** Something that happened and that no other field records. `id` is unique in its root. */

@@ -114,6 +114,7 @@ test("a reset runs nothing, keeps the earlier run, and carries over what does no
   expect(await w.json(`job show ${reset.stages[0].job}`)).toMatchObject({ attempts: [] });
   expect(await w.json(`job show ${first.stages[2].job}`)).toMatchObject({ state: "failed" });
   expect(await w.json(`resume ${first.root}`)).toMatchObject({ error: { code: "replaced" } });
+  expect((await w.cli("status")).stdout).not.toContain("Stage c failed");
   await w.cli("resume");
   expect(w.ran()).toEqual([]);
 

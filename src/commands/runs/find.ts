@@ -15,7 +15,7 @@ export function findRun(desk: Store, name: string): Root {
   if (byId) return byId;
 
   const labelled = currentRoots(listRoots(desk).rows).filter(
-    ({ workflow, outside, end }) => workflow === name && !outside && !end?.replaced_by,
+    ({ workflow, outside }) => workflow === name && !outside,
   );
   const unfinished = labelled.findLast(
     ({ end }) => !end || end.outcome === "paused" || end.outcome === "failed",
@@ -49,12 +49,6 @@ export function onlyRun(desk: Store, states: RootState[]): Root {
 
 /** Why a run must not be taken up again, if its task or workflow has moved on without it. */
 export function supersession(desk: Store, root: RootRow): Refusal | undefined {
-  if (root.end?.replaced_by) {
-    return new Refusal("replaced", `Workflow ${root.workflow} was reset after run ${root.id}.`, {
-      hint: `deskmoot resume ${root.workflow}`,
-    });
-  }
-
   if (root.flow === STAGES_FLOW && !currentRoots(listRoots(desk).rows).some(({ id }) => id === root.id)) {
     return new Refusal("replaced", `Workflow ${root.workflow} was reset after run ${root.id}.`, {
       hint: `deskmoot resume ${root.workflow}`,

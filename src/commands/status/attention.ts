@@ -63,7 +63,7 @@ function runConcern({ root, state }: Run, task: TaskRow | undefined): Concern | 
 }
 
 function stillMatters(root: RootRow, task: TaskRow | undefined): boolean {
-  if (!root.task) return !root.end?.replaced_by;
+  if (!root.task) return true;
   // A discard marks its task first, and clears the worktree after.
   if (root.flow === "discard" && !root.end) return true;
   if (task && !isLive(task)) return false;

@@ -1,6 +1,6 @@
 import { cancelRoot } from "../../jobs/control.ts";
 import { addJob, jobId, readJobs } from "../../jobs/job.ts";
-import { createRoot, type End, newRootId, type Root, updateRoot } from "../../jobs/root.ts";
+import { createRoot, type End, newRootId, type Root } from "../../jobs/root.ts";
 import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
@@ -35,7 +35,6 @@ export async function resetRoot(desk: Store, earlier: Root, from: string | undef
   };
   const spec = { id, flow, title, workflow, project, parallel, site, options, end, ended_at: now() };
   const root = createRoot(desk, spec);
-  updateRoot(desk, earlier.id, (old) => ({ ...old, end: old.end && { ...old.end, replaced_by: id } }));
 
   const redone = withFollowers(options.stages, ({ name }) => from === undefined || name === from);
   const jobs = new Map(readJobs(desk, earlier.id).map((job) => [job.id, job]));
