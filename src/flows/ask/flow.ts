@@ -18,7 +18,8 @@ export const ask: Flow = (root, jobs): Step[] => {
     const key = retries.length === 0 ? turn : `${turn}-again-${retries.length}`;
 
     const job = jobs.get(jobId(root.id, key));
-    if (!job) return [{ add: jobFor(key, asked, options, before, retries.at(-1)?.text) }];
+    if (!job)
+      return [{ add: { ...jobFor(key, asked, options, before, retries.at(-1)?.text), title: root.title } }];
     if (!isOver(job)) return [];
     if (job.state !== "done") return [{ end: failedAt(root, job) }];
 

@@ -100,7 +100,9 @@ function promptOf({ title, body, needs }: Item, writes: boolean): Prompt {
   return [
     title,
     ...(body ? [body] : []),
-    ...(writes ? ["Make the change in your folder. What you leave there is committed for you."] : []),
+    ...(writes
+      ? [{ guidance: "Make the change in your folder. What you leave there is committed for you." }]
+      : []),
     ...needs.flatMap(({ id, name }) => [`## Result from ${name}`, { result: id }]),
   ];
 }

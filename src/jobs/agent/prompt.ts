@@ -55,7 +55,7 @@ export function handOver(prompt: string, { longestPrompt = Infinity }: Adapter, 
 /** Read from the base, so that the author of a change cannot write its reviewer's instructions. */
 async function repositoryInstructions({ job, root }: Work, adapter: Adapter): Promise<string[]> {
   const { place } = job;
-  if (!place || place.kind === "folder" || place.kind === "folder" || job.filter) return [];
+  if (!place || place.kind === "folder" || job.filter) return [];
 
   const { repository } = requireSite(root);
   const commit = place.kind === "branch" ? place.start : (place.base ?? place.commit);
