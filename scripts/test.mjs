@@ -54,9 +54,10 @@ async function runTests(filters) {
 
 console.log("Installing what is missing, and checking the source…");
 const agentsInstalled = step("agent CLIs installed", [process.execPath, "scripts/install-agents.mjs"]);
+const programsInstalled = step("programs installed", [process.execPath, "scripts/install-programs.mjs"]);
 const canTest = await step("dependencies installed", [process.execPath, "scripts/install.mjs"]);
 if (canTest) await Promise.all(Object.entries(SOURCE_CHECKS).map(checkSource));
-await agentsInstalled;
+await Promise.all([agentsInstalled, programsInstalled]);
 if (canTest) await runTests(process.argv.slice(2));
 
 console.log(`${total.passed} passed, ${total.failed} failed`);

@@ -1,7 +1,7 @@
-import { closeSync, mkdirSync, openSync } from "node:fs";
-import { createRequire } from "node:module";
+import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import * as kernel from "fs-native-extensions";
 import { Refusal, systemCode } from "./refusal.ts";
 
 /**
@@ -18,21 +18,8 @@ const LONGEST_POLL_MS = 25;
 const PROBE_PATIENCE_MS = 1000;
 const BLOCKING_PATIENCE_MS = 60_000;
 
-type Kernel = typeof import("fs-native-extensions");
-let loadedKernel: Kernel | undefined;
-
-// Loaded on first use: commands that only read take no lock and should not pay for the addon.
-function kernel(): Kernel {
-  loadedKernel ??= (
-    typeof require === "function"
-      ? require("fs-native-extensions")
-      : createRequire(import.meta.url)("fs-native-extensions")
-  ) as Kernel;
-  return loadedKernel;
-}
-
 function openLockFile(file: string): Lock {
-  mkdirSync(dirname(file), { recursive: true });
+  if (!existsSync(dirname(file))) mkdirSync(dirname(file), { recursive: true });
   const fd = openSync(file, "a+");
   let open = true;
   return {
@@ -47,11 +34,11 @@ function openLockFile(file: string): Lock {
 export function tryLock(file: string): Lock | undefined {
   const lock = openLockFile(file);
   for (let tries = 0; tries < PROBE_PATIENCE_MS; tries++) {
-    if (kernel().tryLock(lock.fd)) return lock;
+    if (kernel.tryLock(lock.fd)) return lock;
 
     // Only `isLocked` takes a shared lock, for an instant. If one can be had, nobody is the holder.
-    if (!kernel().tryLock(lock.fd, { shared: true })) break;
-    kernel().unlock(lock.fd);
+    if (!kernel.tryLock(lock.fd, { shared: true })) break;
+    kernel.unlock(lock.fd);
     block(1);
   }
   lock.release();
@@ -90,7 +77,7 @@ export function withLockSync<T>(file: string, subject: string, work: () => T): T
   const lock = openLockFile(file);
   try {
     const giveUpAt = process.uptime() * 1000 + BLOCKING_PATIENCE_MS;
-    for (let pause = 1; !kernel().tryLock(lock.fd); pause = Math.min(pause * 2, LONGEST_POLL_MS)) {
+    for (let pause = 1; !kernel.tryLock(lock.fd); pause = Math.min(pause * 2, LONGEST_POLL_MS)) {
       if (process.uptime() * 1000 > giveUpAt) {
         throw new Refusal("busy", `Another process has been changing ${subject} for a minute.`, {
           hint: "Look for a suspended deskmoot process, continue or end it, and repeat this command.",
@@ -114,7 +101,7 @@ export function isLocked(file: string): boolean {
     throw error;
   }
   try {
-    return !kernel().tryLock(fd, { shared: true });
+    return !kernel.tryLock(fd, { shared: true });
   } finally {
     closeSync(fd);
   }

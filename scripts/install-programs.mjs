@@ -1,0 +1,33 @@
+// Installs the system programs that the tests drive, where they are missing.
+import { spawnSync } from "node:child_process";
+
+/** For each Debian package, a shell test of whether what it gives is there. */
+const PACKAGES = {
+  make: "command -v make",
+  tmux: "command -v tmux",
+};
+
+const holds = (test) => spawnSync("sh", ["-c", test], { stdio: "ignore" }).status === 0;
+const missing = Object.keys(PACKAGES).filter((name) => !holds(PACKAGES[name]));
+
+function apt(...args) {
+  const asRoot = process.getuid() === 0 ? [] : ["sudo"];
+  const [program, ...rest] = [
+    ...asRoot,
+    "env",
+    "DEBIAN_FRONTEND=noninteractive",
+    "apt-get",
+    "--yes",
+    ...args,
+  ];
+  return spawnSync(program, rest, { stdio: "inherit" }).status === 0;
+}
+
+if (missing.length > 0) {
+  const installed =
+    holds("command -v apt-get") && apt("update") && apt("install", "--no-install-recommends", ...missing);
+  if (!installed) {
+    console.error(`The tests need ${missing.join(", ")}. Install them with your package manager.`);
+    process.exitCode = 1;
+  }
+}
