@@ -13,7 +13,7 @@ import { isOver } from "./job.ts";
 import type { Job } from "./job-schema.ts";
 import { endProcess } from "./process/end.ts";
 import type { Root } from "./root.ts";
-import { type Outcome, type Surroundings, Work, withAttemptEnded } from "./work.ts";
+import { asRunning, type Outcome, type Surroundings, Work, withAttemptEnded } from "./work.ts";
 import { resolveCode, withCodePassedOn } from "./workspaces/code.ts";
 
 /** Every action can be repeated after a kill at any point. One that throws a Refusal has failed. */
@@ -40,7 +40,7 @@ export async function execute(surroundings: Surroundings, root: Root, ready: Job
   const advance = (change: (job: Job) => Job): void =>
     work.update((job) => (isOver(job) ? job : change(job)));
 
-  advance((job) => ({ ...job, state: "running", started_at: job.started_at ?? now() }));
+  if (!beginsAtOnce(ready)) advance(asRunning);
   if (isOver(work.job)) return work.job;
   surroundings.reporter.started(work.job);
   for (const notice of work.job.notices ?? []) surroundings.reporter.notice(notice);
@@ -64,6 +64,11 @@ export async function execute(surroundings: Surroundings, root: Root, ready: Job
 
   surroundings.reporter.ended(work.job);
   return work.job;
+}
+
+/** A plain command has nothing to prepare, so one write says both that it runs and that its attempt began. */
+function beginsAtOnce({ action, code, place, attempts }: Job): boolean {
+  return action === "run" && !code && place?.kind === "folder" && attempts.length === 0;
 }
 
 /** Only an open attempt is worth adopting. A `setup` that outlived its runner counts for nothing. */

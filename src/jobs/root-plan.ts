@@ -1,6 +1,7 @@
 import { applyTaskChange } from "../desk/task-changes.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
+import { writingTogether } from "../store/write.ts";
 import type { Flow, Step } from "./flow.ts";
 import { addJob, foreignNeeds, jobId, readJob, readJobs } from "./job.ts";
 import type { Job } from "./job-schema.ts";
@@ -34,7 +35,7 @@ export class RootPlan {
     try {
       while (!this.root.end) {
         const { size } = this.planner.jobs;
-        for (const step of this.flow(this.root, this.ownJobs())) this.apply(step);
+        this.applyAll(this.flow(this.root, this.ownJobs()));
 
         // New jobs of which none can run, such as one that waits for approval, lead to no further event.
         const grew = this.planner.jobs.size > size;
@@ -62,6 +63,15 @@ export class RootPlan {
       this.planner.record({ ...need, outside: true });
     }
     return this.foreign.size === 0 ? jobs : new Map([...jobs].filter(([id]) => !this.foreign.has(id)));
+  }
+
+  private applyAll(steps: Step[]): void {
+    const apply = (): void => {
+      for (const step of steps) this.apply(step);
+    };
+    // A flow asks again for any job that a power loss took.
+    if (steps.every((step) => "add" in step)) writingTogether(apply);
+    else apply();
   }
 
   private apply(step: Step): void {

@@ -63,7 +63,7 @@ export class Work {
     this.signal.throwIfAborted();
     this.update((job) => {
       if (isOver(job)) throw new Refusal("cancelled", `Job ${job.id} was cancelled.`);
-      return { ...job, agent, attempts: [...job.attempts, { agent, started_at: now() }] };
+      return { ...asRunning(job), agent, attempts: [...job.attempts, { agent, started_at: now() }] };
     });
   }
 
@@ -81,6 +81,10 @@ export class Work {
     this.update((job) => ({ ...job, notices: [...(job.notices ?? []), text] }));
     this.reporter.notice(text);
   }
+}
+
+export function asRunning(job: Job): Job {
+  return { ...job, state: "running", started_at: job.started_at ?? now() };
 }
 
 export function withAttemptEnded(job: Job, outcome: Partial<Attempt> = {}): Job {

@@ -12,10 +12,10 @@ export function foldCase(name: string): string {
 }
 
 /**
- * Refuses a new file that macOS could not tell from one in the Desk. In a folder too large to search, the
+ * Refuses a new file that macOS could not tell from one in the Desk. In a folder that is not searched, the
  * rival is either in lower case or was noted under `notes` when it was made.
  */
-export function claimSpelling(root: string, notes: string, file: string): void {
+export function claimSpelling(root: string, notes: string, file: string, { search = true } = {}): void {
   let fresh = file;
   while (dirname(fresh) !== "." && !existsSync(join(root, dirname(fresh)))) fresh = dirname(fresh);
 
@@ -24,7 +24,7 @@ export function claimSpelling(root: string, notes: string, file: string): void {
   const note = join(notes, `${foldCase(fresh)}.name`);
   const suspects = [foldCase(name), ...(existsSync(note) ? [readFileSync(note, "utf8")] : [])];
 
-  const rival = [...suspects, ...firstNames(folder)].find(
+  const rival = [...suspects, ...(search ? firstNames(folder) : [])].find(
     (other) => other !== name && foldCase(other) === foldCase(name) && isOtherFile(folder, other, name),
   );
   if (rival !== undefined) {

@@ -21,6 +21,8 @@ export interface RecordKind<T> {
   schema: v.GenericSchema<unknown, T>;
   /** Makes valid YAML of a spelling that people use for this record. It keeps every line in its place. */
   mend?(text: string): string;
+  /** One machine makes all the records of a folder, so it knows their spellings without a search. */
+  madeInOnePlace?: boolean;
   /** A field that repeats what the path says. In a copied folder it would send changes to the original. */
   ownName?: { field: string; of(file: string): string };
 }
@@ -54,7 +56,7 @@ export class Store {
 
     return this.locked(file, () => {
       if (existsSync(path)) return false;
-      claimSpelling(this.root, this.local("names"), file);
+      claimSpelling(this.root, this.local("names"), file, { search: !kind.madeInOnePlace });
       return createWhole(path, text);
     });
   }

@@ -3,6 +3,7 @@ import {
   fchmodSync,
   fsyncSync,
   linkSync,
+  lstatSync,
   mkdirSync,
   openSync,
   realpathSync,
@@ -17,8 +18,10 @@ import { Refusal, systemCode } from "./refusal.ts";
 /** Replaces the file in one step, durably. It keeps its permissions, and a symbolic link stays one. */
 export function writeWhole(path: string, text: string): void {
   explainingWriteErrors(path, () => {
-    const existing = statSync(path, { throwIfNoEntry: false });
-    const target = existing ? realpathSync.native(path) : path;
+    const entry = lstatSync(path, { throwIfNoEntry: false });
+    const isLink = entry?.isSymbolicLink();
+    const existing = isLink ? statSync(path, { throwIfNoEntry: false }) : entry;
+    const target = isLink && existing ? realpathSync.native(path) : path;
     publish(target, text, existing?.mode, renameSync);
   });
 }
@@ -55,7 +58,25 @@ function publish(path: string, text: string, mode: number | undefined, place: Pl
     closeSync(fd);
     rmSync(temporary, { force: true });
   }
-  syncFolder(folder);
+  if (unsyncedFolders) unsyncedFolders.add(folder);
+  else syncFolder(folder);
+}
+
+let unsyncedFolders: Set<string> | undefined;
+
+/**
+ * Makes the synchronous `writes` durable together, when all are made. Each file is still whole or absent, but
+ * a power loss before then may keep any of them, so their order must not matter.
+ */
+export function writingTogether(writes: () => void): void {
+  const folders = new Set<string>();
+  unsyncedFolders = folders;
+  try {
+    writes();
+  } finally {
+    unsyncedFolders = undefined;
+    for (const folder of folders) explainingWriteErrors(folder, () => syncFolder(folder));
+  }
 }
 
 function makeFolder(folder: string): void {

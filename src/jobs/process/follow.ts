@@ -24,7 +24,8 @@ export async function followProcess(folder: string, options: FollowOptions): Pro
   if (processState(folder) === "unstarted") throw new Error(`No process was started in ${folder}.`);
 
   const lines = options.onLine && lineReader(folder, options.onLine);
-  const sightings: Sightings = { startedAt: ownWrapper(folder)?.startedAt };
+  const { startedAt, forksBefore } = ownWrapper(folder) ?? {};
+  const sightings: Sightings = { startedAt, forksBefore };
   const ending = await asFollower(folder, async () => {
     const ending = await awaitEnding(folder, options, lines, sightings);
     await sweep(folder, sightings);

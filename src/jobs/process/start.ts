@@ -3,6 +3,7 @@ import { appendFileSync, existsSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type Lock, tryLock } from "../../store/lock.ts";
 import { MARKER_PREFIX, outputFile, processMarker, recordEnding, type Stream } from "./state.ts";
+import { forkCount } from "./table.ts";
 import { MOST_LOCKS, type Route, WRAPPER } from "./wrapper.ts";
 
 export interface ProcessRequest {
@@ -21,10 +22,16 @@ export interface ProcessRequest {
 // The most that every `sleep` accepts.
 const LONGEST_SECONDS = 2 ** 31 - 1;
 
-const ownWrappers = new Map<string, { child: ChildProcess; startedAt: number }>();
+interface OwnWrapper {
+  child: ChildProcess;
+  startedAt: number;
+  forksBefore: number;
+}
+
+const ownWrappers = new Map<string, OwnWrapper>();
 
 /** The folder's wrapper, if this process started it and has not yet seen it exit. */
-export function ownWrapper(folder: string): { child: ChildProcess; startedAt: number } | undefined {
+export function ownWrapper(folder: string): OwnWrapper | undefined {
   return ownWrappers.get(resolve(folder));
 }
 
@@ -62,6 +69,7 @@ function spawnWrapper(request: ProcessRequest, locks: Lock[]): void {
   };
 
   try {
+    const forksBefore = forkCount();
     const child = spawn("/bin/sh", ["-c", WRAPPER, "sh", ...settings, ...request.argv], {
       cwd: folder,
       env: { ...request.env, ...inheritedMarkers(), [marker]: "1" },
@@ -72,7 +80,7 @@ function spawnWrapper(request: ProcessRequest, locks: Lock[]): void {
     child.unref();
 
     if (child.pid !== undefined) {
-      ownWrappers.set(folder, { child, startedAt: performance.now() });
+      ownWrappers.set(folder, { child, startedAt: performance.now(), forksBefore });
       child.once("exit", () => ownWrappers.delete(folder));
       return;
     }

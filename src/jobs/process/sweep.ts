@@ -3,17 +3,20 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isLocked } from "../../store/lock.ts";
 import { processMarker, readNote } from "./state.ts";
-import { listProcesses, type ProcessRow } from "./table.ts";
+import { forkCount, listProcesses, type ProcessRow } from "./table.ts";
 import { GRACE_MS } from "./wrapper.ts";
 
 /** Moments by `performance.now()` at which the caller knew of the wrapper. */
 export interface Sightings {
   startedAt?: number;
   aliveAt?: number;
+  /** The machine's count of forks just before the wrapper's. */
+  forksBefore?: number;
 }
 
-// Too short for the kernel to hand out every process id and come back to the same one.
+// Too short, and too few, for the kernel to hand out every process id and come back to the same one.
 const RECENT_MS = 1000;
+const RECENT_FORKS = 4000;
 // A process stuck in the kernel outlasts KILL, and must not hold up its follower for ever.
 const PATIENCE_MS = 10_000;
 const UNREADABLE_PATIENCE_MS = 250;
@@ -37,13 +40,17 @@ export async function sweep(folder: string, sightings: Sightings): Promise<void>
   const wrapperPid = Number(readNote(folder, "pid")) || undefined;
   const pidIfRecent = (moment?: number): number | undefined =>
     moment !== undefined && performance.now() - moment < RECENT_MS ? wrapperPid : undefined;
+  const pidIfFewForks = (): number | undefined => {
+    const forks = forkCount() - (sightings.forksBefore ?? Number.NaN);
+    return forks > 0 && forks < RECENT_FORKS ? wrapperPid : undefined;
+  };
 
   const signalled = new Set<string>();
   const beganAt = performance.now();
 
   for (let pause = 1; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
     const wrapperLives = isLocked(join(folder, "lock"));
-    const rows = listProcesses(marker, pidIfRecent(sightings.startedAt));
+    const rows = listProcesses(marker, pidIfRecent(sightings.startedAt) ?? pidIfFewForks());
     const group = pidIfRecent(sightings.aliveAt);
     const known = rows.filter((row) => row.marked || row.group === group || signalled.has(identity(row)));
     const left = withKin(known, rows);

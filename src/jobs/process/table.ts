@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 
 /** A living process. A zombie is not one. */
 export interface ProcessRow {
@@ -13,6 +13,8 @@ export interface ProcessRow {
 }
 
 const MOST_LISTINGS = 4;
+// Up to here, asking for each id is quicker than listing the machine's processes.
+const MOST_PROBES = 200;
 
 /**
  * The machine's processes, and whether each carries `marker`. Those older than `recentPid` may be left out;
@@ -28,19 +30,34 @@ function listFromProc(marker: string, recentPid = 0): ProcessRow[] {
 
   // Listed again until nothing is new, as a daemon may fork and exit between the listing and the reading.
   for (let listing = 0; listing < MOST_LISTINGS; listing++) {
-    const listed = readdirSync("/proc").map(Number);
-    const newestPid = Number(readProc("loadavg")?.split(" ")[4]);
-    const lowestPid = newestPid >= recentPid ? recentPid : 0;
-    const unseen = listed.filter((pid) => pid >= lowestPid && !seen.has(pid));
+    const unseen = pidsSince(recentPid).filter((pid) => !seen.has(pid));
     if (unseen.length === 0) break;
 
     for (const pid of unseen) {
       seen.add(pid);
-      const row = readRow(pid, marker);
+      const row = existsSync(`/proc/${pid}`) && readRow(pid, marker);
       if (row) rows.push(row);
     }
   }
   return rows;
+}
+
+/** Ids that may be in use. They include those of all processes that started since `recentPid` did. */
+function pidsSince(recentPid: number): number[] {
+  const count = Number(readProc("sys/kernel/ns_last_pid")) - recentPid + 1;
+  if (recentPid > 0 && count > 0 && count <= MOST_PROBES) {
+    return Array.from({ length: count }, (_, index) => recentPid + index);
+  }
+
+  const listed = readdirSync("/proc").map(Number);
+  const newestPid = Number(readProc("loadavg")?.split(" ")[4]);
+  const lowestPid = newestPid >= recentPid ? recentPid : 0;
+  return listed.filter((pid) => pid >= lowestPid);
+}
+
+/** How many processes and threads the machine has started since it booted. NaN where it does not say. */
+export function forkCount(): number {
+  return Number(/^processes (\d+)$/m.exec(readProc("stat") ?? "")?.[1]);
 }
 
 function readRow(pid: number, marker: string): ProcessRow | undefined {
@@ -52,6 +69,8 @@ function readRow(pid: number, marker: string): ProcessRow | undefined {
   const afterName = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   const field = (number: number): string => afterName[number - 3] ?? "";
   if (field(3) === "Z" || field(3) === "X") return undefined;
+  // A thread has an id too, but no signal for its parent.
+  if (field(38) === "-1") return undefined;
 
   const hasMemory = field(23) !== "0";
   const hasCode = field(27) !== "0";
