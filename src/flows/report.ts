@@ -31,7 +31,7 @@ type FlowReport = (desk: Store, root: Root, jobs: Job[]) => Partial<RunReport>;
 const FLOW_REPORTS = new Map<string, FlowReport>([
   ["deliver", reportDelivery],
   ["stages", (_desk, root, jobs) => deliveredBranch(root, jobs)],
-  ["ask", (_desk, root, jobs) => finalAnswer(root, jobs)],
+  ["ask", finalAnswer],
 ]);
 
 export function reportRun(desk: Store, root: Root): RunReport {

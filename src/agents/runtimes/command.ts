@@ -17,7 +17,7 @@ export const command: Adapter = {
   streams: false,
   runningTotals: [],
   unenforced: {
-    read: "A command has no read-only mode: it can write any file you can, but its worktree is thrown away.",
+    read: "A command has no read-only mode: it can write any file you can, though none reaches a branch.",
     edit: "A command has no sandbox: it can run anything and write any file you can.",
   },
   launch: ({ executable, args }) => ({ argv: [executable, ...args], env: {} }),

@@ -1,7 +1,9 @@
+import { wholeAnswer } from "../../jobs/answers.ts";
 import type { Flow, Step } from "../../jobs/flow.ts";
 import { isOver, jobId } from "../../jobs/job.ts";
 import type { Job, JobSpec } from "../../jobs/job-schema.ts";
 import type { End, Root } from "../../jobs/root.ts";
+import type { Store } from "../../store/store.ts";
 import { readOptions } from "../options.ts";
 import { type Asked, type AskOptions, AskSchema } from "./options.ts";
 import { firstPrompt, laterPrompt } from "./prompts.ts";
@@ -34,9 +36,9 @@ export const ask: Flow = (root, jobs): Step[] => {
 };
 
 /** The last agent's answer, once the root is done. `jobs` are oldest first. */
-export function finalAnswer(root: Root, jobs: Job[]): { job?: string; answer?: string } {
+export function finalAnswer(desk: Store, root: Root, jobs: Job[]): { job?: string; answer?: string } {
   const last = root.end?.outcome === "done" ? jobs.at(-1) : undefined;
-  return { job: last?.id, answer: last?.result?.answer };
+  return { job: last?.id, answer: last && wholeAnswer(desk, last) };
 }
 
 function jobFor(key: string, asked: Asked, options: AskOptions, before?: Job, advice?: string): JobSpec {
