@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { DelegationSchema } from "../agents/delegation.ts";
 import { EarlierEndsSchema } from "./earlier-ends.ts";
 
 const text = v.optional(v.string());
@@ -140,7 +141,19 @@ const ResultSchema = v.looseObject({
   decision: text,
   summary: text,
   findings: v.optional(v.array(v.unknown())),
+  /** The prompts of `human_questions`, then `needs`. */
   questions: texts,
+  human_questions: v.optional(v.array(v.looseObject({ id: v.string(), prompt: v.string(), choices: texts }))),
+  needs: texts,
+  changes_made: texts,
+  tests_run: texts,
+  /** Text for the delegations that name `artifacts`. */
+  artifact_body: text,
+  learnings: v.optional(v.array(v.looseObject({ key: v.string(), content: v.string(), scope: text }))),
+  /** A valid set, never empty. Only a job that `delegates` has one. */
+  delegations: v.optional(v.array(DelegationSchema)),
+  /** How many delegations were dropped because the job may not delegate. */
+  ignored_delegations: count,
   denials: texts,
   delivery: v.optional(DeliverySchema),
   // Commands
@@ -175,6 +188,8 @@ const specEntries = {
   approve: v.optional(v.boolean()),
   /** The decisions by which an agent fails its job. With `code` or `board`, `blocked` and `failed` by default. */
   fail_on: texts,
+  /** Its result may hold delegations. */
+  delegates: v.optional(v.boolean()),
   parent: text,
   seat: text,
   agent: text,
