@@ -28,6 +28,8 @@ export function convert(texts: string[], declared: Field, label: string): unknow
       return text;
     case "integer":
       return toInteger(text, declared, label);
+    case "dollars":
+      return toDollars(text, label);
     case "choice":
       return toChoice(text, declared, label);
     case "duration":
@@ -47,6 +49,13 @@ function toInteger(text: string, { min, max }: Of<"integer">, label: string): nu
 
   const range = max === undefined ? `of ${min} or more` : `from ${min} to ${max}`;
   throw new UsageError(`${label} must be a whole number ${range}, not "${text}".`);
+}
+
+function toDollars(text: string, label: string): number {
+  const value = Number(/^\$?(\d{1,9}(?:\.\d+)?|\.\d+)$/.exec(text)?.[1]);
+  if (value > 0) return value;
+
+  throw new UsageError(`${label} must be a number of dollars above zero, such as 5 or 0.50, not "${text}".`);
 }
 
 function toChoice(text: string, { choices }: Of<"choice">, label: string): string {

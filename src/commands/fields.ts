@@ -4,6 +4,7 @@ export type Shape =
   | { kind: "text" }
   | { kind: "list"; commas?: boolean }
   | { kind: "integer"; min: number; max?: number }
+  | { kind: "dollars" }
   | { kind: "choice"; choices: readonly string[] }
   | { kind: "duration" }
   | { kind: "longText"; maxBytes: number }
@@ -73,6 +74,10 @@ export const field = {
     options: Given,
   ): Maybe<number, Given> {
     return { kind: "integer", help, ...options };
+  },
+
+  dollars(help: string): Field<number | undefined> {
+    return { kind: "dollars", help, placeholder: "USD" };
   },
 
   choice<const Choice extends string, const Given extends Options<Choice>>(

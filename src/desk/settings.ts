@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { DurationSchema } from "../store/duration.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { RecordKind, Store } from "../store/store.ts";
+import { BoundSettingsSchema } from "./bounds.ts";
 
 export const SETTINGS_FILE = "desk.yaml";
 /** What the oldest Desks have in place of `desk.yaml`. */
@@ -25,6 +26,7 @@ const SettingsSchema = v.looseObject({
   herdr_session: v.optional(v.string()),
   multiplexer: v.optional(v.looseObject({ close_inactive: v.optional(v.boolean()) })),
   limits: v.optional(LimitsSchema),
+  bounds: v.optional(BoundSettingsSchema),
 });
 
 const OldSettingsSchema = v.looseObject({

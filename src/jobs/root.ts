@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import * as v from "valibot";
+import { DollarsSchema } from "../desk/bounds.ts";
 import type { RunOnTask } from "../desk/task-changes.ts";
 import { machineId } from "../store/machine.ts";
 import { now, randomHex, requireName } from "../store/names.ts";
@@ -41,6 +42,16 @@ const EventSchema = v.looseObject({
   job: v.optional(v.string()),
 });
 
+export const VERBS = ["retry", "continue", "abort", "answer"] as const;
+
+/** What a person said to a pause. */
+const AnswerSchema = v.looseObject({
+  question: v.string(),
+  verb: v.optional(v.picklist(VERBS)),
+  text: v.string(),
+  at: v.string(),
+});
+
 const RootSchema = v.looseObject({
   schema: v.literal("deskmoot/root/v1"),
   id: v.string(),
@@ -58,13 +69,17 @@ const RootSchema = v.looseObject({
   board: v.optional(v.boolean()),
   /** It records work that is done outside Deskmoot. */
   outside: v.optional(v.boolean()),
+  /** In dollars. No agent starts an attempt once the reported cost has reached it. A tree has its own bounds. */
+  max_cost: v.optional(DollarsSchema),
+  /** When a person told its tree to delegate no more. */
+  killed: v.optional(v.string()),
   created_at: v.string(),
   ended_at: v.optional(v.string()),
   /** Absent while the root is open. */
   end: v.optional(EndSchema),
   earlier_ends: EarlierEndsSchema,
   events: v.optional(v.array(EventSchema)),
-  answers: v.optional(v.array(v.looseObject({ question: v.string(), text: v.string(), at: v.string() }))),
+  answers: v.optional(v.array(AnswerSchema)),
   site: v.optional(SiteSchema),
   /** Only the flow knows their shape. */
   options: v.record(v.string(), v.unknown()),
@@ -73,6 +88,7 @@ const RootSchema = v.looseObject({
 export type Root = v.InferOutput<typeof RootSchema>;
 export type Site = v.InferOutput<typeof SiteSchema>;
 export type End = v.InferOutput<typeof EndSchema>;
+export type Verb = (typeof VERBS)[number];
 export type RootSpec = Pick<
   Root,
   | "id"
@@ -83,6 +99,7 @@ export type RootSpec = Pick<
   | "project"
   | "task"
   | "parallel"
+  | "max_cost"
   | "board"
   | "outside"
   | "site"
