@@ -16,7 +16,9 @@ export interface LaunchRequest {
   allow: string[];
   /** The session to go on with. */
   session?: string;
+  /** These two replace what `args` say. */
   model?: string;
+  effort?: string;
   /** A private folder outside `cwd`, for files that the launch needs. */
   scratch: string;
 }

@@ -197,7 +197,14 @@ const specEntries = {
   fallbacks: texts,
   /** Its agent is a plain program in a pipe, which has no use for a repository's instructions. */
   filter: v.optional(v.boolean()),
-  autonomy: v.optional(v.literal("full")),
+  /** Without it, `implement` edits and the other actions read. On a commit, `edit` gets a throwaway worktree. */
+  autonomy: v.optional(v.picklist(["read", "edit", "full"])),
+  /** These three override the agent's own. */
+  model: text,
+  effort: text,
+  template: text,
+  /** A worker made for this job alone, from the portfolio entry that `agent` names. */
+  ephemeral: v.optional(v.boolean()),
   allow: texts,
   command: text,
   variables: v.optional(v.record(v.string(), v.string())),

@@ -1,18 +1,54 @@
 import { basename } from "node:path";
+import * as v from "valibot";
 import type { Adapter } from "../agents/adapter.ts";
 import { ADAPTERS, adapterFor } from "../agents/adapters.ts";
 import { findProgram, installedAgents } from "../agents/installed.ts";
+import { modelIn } from "../agents/model-choice.ts";
 import { isDesk } from "../desk/locate.ts";
 import { addToPortfolio, findPortfolio, type PortfolioEntry } from "../desk/portfolio.ts";
 import { listProjects } from "../desk/project.ts";
+import {
+  type AgentUse,
+  AUTONOMIES,
+  CAPABILITIES,
+  findRegistration,
+  listRegistrations,
+  type Registration,
+  registeredNames,
+  registrationFile,
+  requireFitFor,
+} from "../desk/registry.ts";
 import { listSeats } from "../desk/seat.ts";
 import { commandFor, type DeskSettings, readSettings } from "../desk/settings.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 
-/** A portfolio entry as this machine has it. */
+const RECIPE_NAMES = ["review-panel", "decompose-and-verify", "verifier"];
+
+export const RosterEntrySchema = v.object({
+  name: v.string(),
+  registered: v.boolean(),
+  /** The id of its portfolio entry. */
+  portfolio: v.string(),
+  runtime: v.string(),
+  model: v.optional(v.string()),
+  role: v.optional(v.string()),
+  template: v.optional(v.string()),
+  capabilities: v.array(v.picklist(CAPABILITIES)),
+  /** The most that it may be given. A portfolio id has no limit of its own, so there it is `full`. */
+  autonomy: v.picklist(AUTONOMIES),
+  /** Project names. Absent if it may work anywhere. */
+  repositories: v.optional(v.array(v.string())),
+});
+
+export type RosterEntry = v.InferOutput<typeof RosterEntrySchema>;
+
+/** A portfolio entry as this machine has it, under its id or under a registered name. */
 export interface Agent {
   name: string;
+  /** The id of that entry. */
+  portfolio: string;
+  registration?: Registration;
   /** As the portfolio names it. */
   executable: string;
   /** Its full path; absent when it is not installed here. */
@@ -91,26 +127,88 @@ export function availableAgents(desk: Store, env: NodeJS.ProcessEnv): [Available
   });
 }
 
-export function requireListedAgent(desk: Store, name: string, env: NodeJS.ProcessEnv): Agent {
-  const portfolio = desk.path("models.yaml");
+/** Who can work now: the registered agents, which hide a portfolio id of the same name, then the portfolio. */
+export function rosterOf(desk: Store, env: NodeJS.ProcessEnv): RosterEntry[] {
+  const available = availableAgents(desk, env);
+  const { rows } = listRegistrations(desk);
+  const registered = rows.flatMap((registration) => {
+    const agent = available.find(({ portfolio }) => portfolio === registration.portfolio);
+    return agent ? { ...agent, name: registration.name, registration } : [];
+  });
+  return [...registered, ...available].map(toRosterEntry);
+}
+
+export function toRosterEntry({ name, portfolio, registration, adapter, args }: Agent): RosterEntry {
+  return {
+    name,
+    registered: registration !== undefined,
+    portfolio,
+    runtime: adapter.runtime,
+    model: registration?.model ?? (adapter.runtime === "command" ? undefined : modelIn(args)),
+    role: registration?.role,
+    template: registration?.template,
+    capabilities: registration?.capabilities ?? [...CAPABILITIES],
+    autonomy: registration?.autonomy ?? "full",
+    repositories: registration?.repositories,
+  };
+}
+
+/** Every name by which an agent can be called, whether or not it can work here. */
+export function agentNames(desk: Store, env: NodeJS.ProcessEnv): string[] {
+  return [...new Set([...registeredNames(desk), ...listEntries(desk, env).map(({ id }) => id)])];
+}
+
+/** What the agent is wanted for. An ephemeral worker is the bare portfolio entry, whatever has its name. */
+type Wanted = AgentUse & { ephemeral?: boolean };
+
+/** The registered agent of that name, or else the portfolio entry. */
+export function requireListedAgent(
+  desk: Store,
+  name: string,
+  env: NodeJS.ProcessEnv,
+  wanted: Wanted = {},
+): Agent {
+  const registration = wanted.ephemeral ? undefined : findRegistration(desk, name);
   const entries = listEntries(desk, env);
-  const entry = entries.find(({ id }) => id === name);
-  if (!entry) {
-    const known = entries.map(({ id }) => id).join(", ") || "none";
-    throw new Refusal("unknown-agent", `There is no agent named ${name}. The portfolio has: ${known}.`, {
-      hint: `Name one of those, run \`deskmoot init\` to list newly installed agents, or add it to ${portfolio}.`,
+  const entry = entries.find(({ id }) => id === (registration?.portfolio ?? name));
+  if (!entry) throw registration ? lostEntry(desk, registration) : unknownAgent(desk, name, entries);
+
+  if (registration) requireFitFor(registration, wanted);
+  return { ...toAgent(desk, entry, env), name, registration };
+}
+
+function lostEntry(desk: Store, { name, portfolio }: Registration): Refusal {
+  return new Refusal("unknown-agent", `Agent ${name} runs on ${portfolio}, which the portfolio lacks.`, {
+    hint: `Add ${portfolio} to ${desk.path("models.yaml")}, or correct ${desk.path(registrationFile(name))}.`,
+  });
+}
+
+function unknownAgent(desk: Store, name: string, entries: PortfolioEntry[]): Refusal {
+  if (RECIPE_NAMES.includes(name)) {
+    return new Refusal("unknown-agent", `There is no agent named ${name}. That is a recipe.`, {
+      hint: `deskmoot orchestrate ${entries[0]?.id ?? "<agent>"} "<goal>" --recipe ${name}`,
     });
   }
 
-  return toAgent(desk, entry, env);
+  const ids = entries.map(({ id }) => id).join(", ") || "none";
+  const registered = registeredNames(desk).join(", ");
+  const known = `The portfolio has: ${ids}.${registered && ` Registered: ${registered}.`}`;
+  return new Refusal("unknown-agent", `There is no agent named ${name}. ${known}`, {
+    hint: `Name one of those, run \`deskmoot init\` to list newly installed agents, or add it to ${desk.path("models.yaml")}.`,
+  });
 }
 
-export function requireAgent(desk: Store, name: string, env: NodeJS.ProcessEnv): AvailableAgent {
+export function requireAgent(
+  desk: Store,
+  name: string,
+  env: NodeJS.ProcessEnv,
+  wanted: Wanted = {},
+): AvailableAgent {
   const portfolio = desk.path("models.yaml");
-  const agent = requireListedAgent(desk, name, env);
+  const agent = requireListedAgent(desk, name, env, wanted);
   if (isAvailable(agent)) return agent;
   if (!agent.enabled) {
-    throw new Refusal("disabled-agent", `Agent ${name} is switched off.`, {
+    throw new Refusal("disabled-agent", `Agent ${agent.portfolio} is switched off.`, {
       hint: `Remove its \`enabled: false\` in ${portfolio}.`,
     });
   }
@@ -139,6 +237,7 @@ export function toAgent(desk: Store, entry: PortfolioEntry, env: NodeJS.ProcessE
   const runtime = entry.runtime ?? runtimeNamed(entry.executable) ?? runtimeNamed(executable);
   return {
     name: entry.id,
+    portfolio: entry.id,
     executable,
     program: findProgram(executable, env),
     args: entry.args ?? [],
