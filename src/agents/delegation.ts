@@ -1,10 +1,10 @@
 import * as v from "valibot";
-import { parseDuration } from "../store/duration.ts";
+import { DurationSchema } from "../store/duration.ts";
 
 const ACTIONS = ["ask", "review", "implement"] as const;
 const FAILURE_POLICIES = ["block_parent", "continue", "escalate", "escalate_human"] as const;
 const SYNTHESIS_RULES = ["summary", "vote", "quorum", "verify"] as const;
-const AUTONOMY_POLICIES = ["read-only", "workspace-write", "danger-full-access"] as const;
+const AUTONOMY_POLICIES = ["auto", "read-only", "workspace-write", "danger-full-access"] as const;
 
 const LONGEST_PROMPT = 100_000;
 const LONGEST_LABEL = 200;
@@ -34,14 +34,6 @@ const wholeNumber = (least: number, most: number, message: string) =>
     v.check((number) => Number.isInteger(number) && number >= least && number <= most, message),
   );
 
-function isDuration(text: string): boolean {
-  try {
-    return parseDuration(text) > 0;
-  } catch {
-    return false;
-  }
-}
-
 const EphemeralSchema = v.object(
   {
     runtime: Name,
@@ -67,7 +59,7 @@ export const DelegationSchema = v.object(
     agent: v.optional(Name),
     ephemeral: v.optional(EphemeralSchema),
     deps: v.optional(Labels),
-    timeout: v.optional(v.pipe(Text, v.check(isDuration, 'must be a duration such as "10m"'))),
+    timeout: v.optional(v.pipe(v.string('must be a string such as "10m"'), DurationSchema)),
     retry: v.optional(wholeNumber(0, MOST_RETRIES, `must be a whole number from 0 to ${MOST_RETRIES}`)),
     fingerprint: v.optional(Label),
     model: v.optional(Name),

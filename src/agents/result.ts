@@ -1,5 +1,8 @@
 import * as v from "valibot";
+import type { Delegation } from "./delegation.ts";
+import { readDelegations } from "./delegation-set.ts";
 import { echoesOf } from "./echo.ts";
+import { describeIssue, type Fields, isFields } from "./fields.ts";
 import { type JsonSpan, jsonSpans } from "./json-spans.ts";
 
 export const DECISIONS = [
@@ -11,50 +14,100 @@ export const DECISIONS = [
   "skipped",
 ] as const;
 const NAMES_DECISION = /[{,]\s*["'“]?decision["'”]?\s*:|"decision"\s*:/;
+const NAMES_REQUEST = /["'“]?(?:delegations|human_questions)["'”]?\s*:\s*(?!\s|\[\s*\]|null)/;
+
+const MOST_FAULTS = 100;
+const MOST_QUESTIONS = 20;
+const MOST_LEARNINGS = 20;
+const LONGEST_ARTIFACT = 200_000;
 
 const Text = v.string("must be a string");
 const Texts = v.array(Text, "must be a list of strings");
+
+/** No rule rests on these lists, so their form is not worth a repair request. */
+const Lines = v.pipe(
+  v.unknown(),
+  v.transform((given) => describeFindings([given].flat())),
+);
+
+const Learning = v.object({ key: Text, content: Text, scope: v.fallback(v.optional(Text), undefined) });
+const Learnings = v.pipe(
+  v.unknown(),
+  v.transform((given) => [given].flat().filter((one) => v.is(Learning, one))),
+  v.transform((valid) => valid.slice(0, MOST_LEARNINGS).map((one) => v.parse(Learning, one))),
+);
 
 const Question = v.looseObject(
   { id: Text, prompt: Text, choices: v.optional(Texts) },
   'is missing or wrong: a question is an object with an "id" and a "prompt"',
 );
 
-const AgentResultSchema = v.looseObject({
-  decision: v.picklist(DECISIONS, `must be one of ${DECISIONS.join(", ")}`),
-  summary: v.optional(Text),
-  findings: v.optional(v.array(v.unknown(), "must be a list")),
-  needs: v.optional(Texts),
-  human_questions: v.optional(v.array(Question, "must be a list of questions")),
-});
+const Questions = v.pipe(
+  v.array(Question, "must be a list of questions"),
+  v.maxLength(MOST_QUESTIONS, `must have at most ${MOST_QUESTIONS} questions`),
+  v.check((all) => new Set(all.map(({ id }) => id)).size === all.length, "must each have an id of their own"),
+);
+
+const AgentResultSchema = v.looseObject(
+  {
+    decision: v.picklist(DECISIONS, `must be one of ${DECISIONS.join(", ")}`),
+    summary: v.optional(Text),
+    findings: v.optional(v.array(v.unknown(), "must be a list")),
+    changes_made: v.optional(Lines),
+    tests_run: v.optional(Lines),
+    needs: v.optional(Texts),
+    artifact_body: v.optional(
+      v.pipe(Text, v.maxLength(LONGEST_ARTIFACT, `must have at most ${LONGEST_ARTIFACT} characters`)),
+    ),
+    human_questions: v.optional(Questions),
+    learnings: v.optional(Learnings),
+  },
+  "is missing",
+);
 
 export type AgentResult = v.InferOutput<typeof AgentResultSchema>;
 
-type Reading = { result: AgentResult } | { malformed: string };
-type Fields = Record<string, unknown>;
+type Reading =
+  | { result: AgentResult; delegations?: Delegation[] }
+  /** `asks`: it tried to delegate or to put a question, so taking it for plain text would lose that. */
+  | { malformed: string; asks?: boolean };
 
-/** The last object in an answer that has a `decision`. An approval copied from `prompt` does not count. */
-export function readResult(answer: string, prompt?: string): Reading | undefined {
+/**
+ * The last object in an answer that has a `decision`. One that is copied from `prompt` does not count if it
+ * approves or delegates. Its delegations are looked at only with `delegates`.
+ */
+export function readResult(answer: string, prompt?: string, delegates = false): Reading | undefined {
   const isEcho = prompt === undefined ? () => false : echoesOf(prompt);
-  const spans = jsonSpans(answer).filter((span) => NAMES_DECISION.test(span.text));
+  const asks = ({ text }: JsonSpan): boolean => delegates && NAMES_REQUEST.test(text);
+  const spans = jsonSpans(answer).filter((span) => NAMES_DECISION.test(span.text) || asks(span));
   const firstUnclosed = spans.find((span) => !span.closed);
 
   for (const span of spans.toReversed()) {
+    const refuse = (malformed: string): Reading => (asks(span) ? { malformed, asks: true } : { malformed });
     const parsed = parse(span);
-    if (typeof parsed === "string") return { malformed: parsed };
+    if (typeof parsed === "string") {
+      if (!NAMES_DECISION.test(span.text)) continue;
+      return refuse(parsed);
+    }
 
     const fields =
       isFields(parsed.gitmoot_result) && !("decision" in parsed) ? parsed.gitmoot_result : parsed;
-    if (!("decision" in fields)) continue;
+    const delegating = delegates && countDelegations(fields) > 0;
+    if (!("decision" in fields) && !delegating) continue;
 
-    if (fields.decision === "approved") {
-      if (isEcho(fields)) continue;
-      // After a result that broke off, an approval in mid-text may be a quotation inside it.
-      if (firstUnclosed && firstUnclosed.end < span.end && /[^\s`]/.test(answer.slice(span.end))) continue;
-    }
-    return validate(fields);
+    if ((delegating || fields.decision === "approved") && isEcho(fields)) continue;
+    // After a result that broke off, an approval in mid-text may be a quotation inside it.
+    const mayBeQuoted = firstUnclosed && firstUnclosed.end < span.end;
+    if (fields.decision === "approved" && mayBeQuoted && /[^\s`]/.test(answer.slice(span.end))) continue;
+
+    const read = validate(fields, delegates);
+    return typeof read === "string" ? refuse(read) : read;
   }
   return undefined;
+}
+
+export function countDelegations({ delegations }: Fields): number {
+  return Array.isArray(delegations) ? delegations.length : 0;
 }
 
 /** The object's fields, or what is wrong with it. */
@@ -68,19 +121,26 @@ function parse(span: JsonSpan): Fields | string {
   }
 }
 
-function validate(fields: Fields): Reading {
+/** The result, or all that is wrong with it. */
+function validate(fields: Fields, delegates: boolean): Reading | string {
   // Models write null for a field that they have nothing to put in.
   const given = Object.entries(fields).filter(
     ([name, value]) =>
       value !== null || name === "decision" || !Object.hasOwn(AgentResultSchema.entries, name),
   );
   const checked = v.safeParse(AgentResultSchema, Object.fromEntries(given));
-  if (checked.success) return { result: checked.output };
+  const read = delegates ? readDelegations(fields) : { set: [] };
+  if (checked.success && "set" in read) {
+    return read.set.length > 0
+      ? { result: checked.output, delegations: read.set }
+      : { result: checked.output };
+  }
 
-  const faults = checked.issues
-    .slice(0, 5)
-    .map((issue) => `"${v.getDotPath(issue)}" ${issue.message} (found ${issue.received.slice(0, 60)})`);
-  return { malformed: `In the result, ${faults.join("; ")}.` };
+  const faults = [...(checked.issues ?? []).map(describeIssue), ...("faults" in read ? read.faults : [])];
+  if (faults.length === 1) return `In the result, ${faults[0]}.`;
+
+  const more = faults.length > MOST_FAULTS ? [`and ${faults.length - MOST_FAULTS} more`] : [];
+  return [`The result has ${faults.length} faults:`, ...faults.slice(0, MOST_FAULTS), ...more].join("\n- ");
 }
 
 /** One line for each finding, such as `[high] src/limit.js:12: Off by one`. */
@@ -106,8 +166,4 @@ function joined(parts: unknown[], separator: string): string {
 function asText(value: unknown): string {
   if (value === undefined || value === null) return "";
   return typeof value === "string" ? value : JSON.stringify(value);
-}
-
-function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

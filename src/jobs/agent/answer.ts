@@ -1,4 +1,4 @@
-import { describeFindings, readResult } from "../../agents/result.ts";
+import { type AgentResult, countDelegations, describeFindings, readResult } from "../../agents/result.ts";
 import type { Failure, Job, JobResult } from "../job-schema.ts";
 
 const VERDICTS = ["approved", "changes_requested", "blocked"];
@@ -27,22 +27,41 @@ export function readAnswer(
   answer: string,
   prompt: string,
 ): { result: JobResult } | { malformed: string } {
-  const read = readResult(answer, prompt);
-  const result = read && "result" in read ? read.result : undefined;
-  const fault = read && "malformed" in read ? read.malformed : undefined;
+  const read = readResult(answer, prompt, job.delegates);
+  const { result, delegations } =
+    read && "result" in read ? read : { result: undefined, delegations: undefined };
+  const fault = read && "malformed" in read ? read : undefined;
 
-  if (job.action === "review" && !VERDICTS.includes(result?.decision ?? "")) {
+  if (fault?.asks) return { malformed: fault.malformed };
+  if (job.action === "review" && !delegations && !VERDICTS.includes(result?.decision ?? "")) {
     const missing = `The review has no verdict of its own: a decision of ${VERDICTS.join(", ")}.`;
-    return { malformed: fault ?? missing };
+    return { malformed: fault?.malformed ?? missing };
   }
   // Other actions may answer in plain text, so a second botched result is taken as that.
   const repaired = job.attempts.some(({ failure }) => failure?.kind === "malformed");
-  if (fault && job.action === "implement" && !repaired) return { malformed: fault };
+  if (fault && job.action === "implement" && !repaired) return { malformed: fault.malformed };
   if (!result) return { result: { answer } };
 
-  const questions = [...(result.human_questions ?? []).map(({ prompt }) => prompt), ...(result.needs ?? [])];
-  const { decision, summary, findings } = result;
+  const ignored_delegations = (!job.delegates && countDelegations(result)) || undefined;
+  return { result: { answer, ...storedFields(result), delegations, ignored_delegations } };
+}
+
+function storedFields(result: AgentResult): JobResult {
+  const { decision, summary, findings, artifact_body, human_questions = [], needs = [] } = result;
   return {
-    result: { answer, decision, summary, findings, questions: questions.length > 0 ? questions : undefined },
+    decision,
+    summary,
+    findings,
+    artifact_body,
+    questions: unlessEmpty([...human_questions.map(({ prompt }) => prompt), ...needs]),
+    human_questions: unlessEmpty(human_questions),
+    needs: unlessEmpty(needs),
+    changes_made: unlessEmpty(result.changes_made),
+    tests_run: unlessEmpty(result.tests_run),
+    learnings: unlessEmpty(result.learnings),
   };
+}
+
+function unlessEmpty<Item>(list: Item[] | undefined): Item[] | undefined {
+  return list?.length ? list : undefined;
 }

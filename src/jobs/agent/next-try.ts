@@ -4,6 +4,7 @@ import type { Limits } from "../limits.ts";
 const LONGEST_BACKOFF_MS = 60_000;
 const LONGEST_REQUESTED_WAIT_MS = 15 * 60_000;
 const MOST_STALLS = 3;
+const REPAIRS_OF_A_SET = 2;
 const RATE_LIMITS_BEFORE_HANDOVER = 3;
 
 /** Refusals by the model's service. With no output, such an attempt's session holds nothing worth resuming. */
@@ -19,7 +20,10 @@ export interface Try {
   relieves?: string;
 }
 
-type History = Pick<Job, "agent" | "fallbacks" | "attempts" | "reopened" | "retry" | "followup">;
+type History = Pick<
+  Job,
+  "agent" | "fallbacks" | "attempts" | "reopened" | "retry" | "followup" | "delegates"
+>;
 
 /** What to do about a job that has no answer yet. It reads only the record, so any runner decides alike. */
 export function nextTry(job: History, limits: Limits): Try | { giveUp: Failure } {
@@ -60,8 +64,9 @@ export function nextTry(job: History, limits: Limits): Try | { giveUp: Failure }
       return spent ? giveUp : again(backoff(failures, after, limits));
     }
     case "lost_session":
-    case "malformed":
       return count(after.kind) > 1 ? giveUp : again();
+    case "malformed":
+      return count(after.kind) > (job.delegates ? REPAIRS_OF_A_SET : 1) ? giveUp : again();
     case "blocked":
     case "changes_requested":
     case "login":

@@ -11,6 +11,7 @@ import { openWorkspace, refusedCommit, type Workspace } from "../workspaces/work
 import { admittedFailure, failingDecisions, readAnswer } from "./answer.ts";
 import { reportCheckoutChanges } from "./checkout-watch.ts";
 import { launchAgent } from "./launch.ts";
+import { rememberLearnings } from "./learnings.ts";
 import { nextTry } from "./next-try.ts";
 import { LONG_PROMPT_FILE } from "./prompt.ts";
 import { followTurn, type Turn } from "./turn.ts";
@@ -33,7 +34,11 @@ export async function runAgent(work: Work): Promise<Outcome> {
       // The attempt stays open until its work is secured, so a failure here does not pay for it twice.
       const secured = { ...result, ...(await workspace.collect()) };
       const failure = refusedCommit(work.job, secured);
-      if (!failure) return { result: secured, attempt: turn?.record };
+      if (!failure) {
+        rememberLearnings(work, secured);
+        reportIgnoredDelegations(work, secured);
+        return { result: secured, attempt: turn?.record };
+      }
       work.endAttempt({ ...turn?.record, failure });
       result = undefined;
     }
@@ -61,6 +66,14 @@ function settle(work: Work, turn: Turn): JobResult | undefined {
 
   work.endAttempt({ ...turn.record, failure });
   return undefined;
+}
+
+function reportIgnoredDelegations(work: Work, { ignored_delegations }: JobResult): void {
+  if (!ignored_delegations) return;
+
+  const { name, ephemeral } = work.job;
+  const reason = ephemeral ? "an ephemeral worker cannot delegate" : "this job may not delegate";
+  work.notice(`The delegations of ${name} were ignored: ${reason}.`);
 }
 
 /** A repair request is short, but its session still holds the first prompt, which the agent may echo. */
