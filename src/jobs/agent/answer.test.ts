@@ -1,0 +1,55 @@
+import { expect, test } from "vitest";
+import { readAnswer } from "./answer.ts";
+import { nextTry } from "./next-try.ts";
+
+const LEG = { id: "a", action: "ask", prompt: "Count the files", agent: "pi" };
+const COORDINATOR = { agent: "a", action: "ask", delegates: true, attempts: [] };
+const say = (fields) => JSON.stringify({ decision: "implemented", summary: "Planned", ...fields });
+
+test("every field of a result is kept", () => {
+  const fields = {
+    delegations: [LEG],
+    changes_made: ["a.js"],
+    needs: ["A key"],
+    artifact_body: "The plan",
+    human_questions: [{ id: "db", prompt: "Which one?", choices: ["x", "y"] }],
+    learnings: [{ key: "tests", content: "They need Redis", scope: "repo" }],
+  };
+  expect(readAnswer(COORDINATOR, say({ ...fields, tests_run: "npm test" }), "").result).toMatchObject({
+    ...fields,
+    tests_run: ["npm test"],
+    questions: ["Which one?", "A key"],
+  });
+});
+
+test("a job that may not delegate has its delegations counted and dropped, sound or not", () => {
+  const { result } = readAnswer({ ...COORDINATOR, delegates: false }, say({ delegations: [LEG, 7] }), "");
+  expect(result).toMatchObject({ decision: "implemented", delegations: undefined, ignored_delegations: 2 });
+});
+
+test("an example that is copied from the prompt delegates nothing", () => {
+  const answer = say({ delegations: [LEG] });
+  const prompt = `For example:\n${JSON.stringify(JSON.parse(answer), null, 2)}`;
+  expect(readAnswer(COORDINATOR, answer, prompt)).toEqual({ result: { answer } });
+  expect(readAnswer(COORDINATOR, `${say({})} as in ${answer}`, prompt).result.delegations).toBeUndefined();
+});
+
+test.each([
+  [say({ decision: "ok", delegations: [{ ...LEG, deps: ["b"] }] }), /2 faults:\n.*"decision".*\n.*"deps"/],
+  [JSON.stringify({ delegations: [LEG] }), /"decision" is missing/],
+  [say({ delegations: LEG }), /must be a list/],
+  [say({ delegations: [LEG] }).slice(0, -3), /never closed/],
+  [say({ human_questions: ["Which?"] }), /a question is an object/],
+])("%s is asked for again, twice, and never taken as plain text", (answer, words) => {
+  const failed = { agent: "a", failure: { kind: "malformed" } };
+  const after = (repairs) => ({ ...COORDINATOR, attempts: Array(repairs).fill(failed) });
+
+  expect(readAnswer(after(2), answer, "")).toEqual({ malformed: expect.stringMatching(words) });
+  expect(nextTry(after(2), {})).not.toHaveProperty("giveUp");
+  expect(nextTry(after(3), {})).toHaveProperty("giveUp");
+});
+
+test("a coordinator may still answer in plain text that happens to hold a decision", () => {
+  const answer = 'Store {"decision": "use postgres", "delegations": []} in the log.';
+  expect(readAnswer(COORDINATOR, answer, "")).toEqual({ result: { answer } });
+});
