@@ -25,7 +25,7 @@ export function assignTokens(tokens: Token[], fields: Fields): { typed: Typed; s
 
 function addFlag(typed: Typed, flag: Flag, flags: Map<string, Field>): void {
   const declared = flags.get(flag.name);
-  if (!declared) throw unknownFlag(flag, [...flags.keys()]);
+  if (!declared) throw unknownFlag(flag, flags);
 
   const takesValue = declared.kind !== "flag";
   if (takesValue && flag.value === undefined) {
@@ -43,8 +43,11 @@ function addFlag(typed: Typed, flag: Flag, flags: Map<string, Field>): void {
   typed.set(flag.name, values);
 }
 
-function unknownFlag(flag: Flag, names: string[]): UsageError {
-  const meant = likeliest(flag.name.replace(/^-/, ""), names);
+function unknownFlag(flag: Flag, flags: Map<string, Field>): UsageError {
+  const names = [...flags.keys()];
+  const meant =
+    names.find((name) => flags.get(name)?.suggestFor === flag.name) ??
+    likeliest(flag.name.replace(/^-/, ""), names);
   return new UsageError(`There is no option ${flag.typed} here.`, {
     hint: meant && `Did you mean --${meant}?`,
   });

@@ -9,6 +9,7 @@ const PLACEHOLDERS: Record<Field["kind"], string> = {
   text: "TEXT",
   list: "TEXT",
   integer: "N",
+  dollars: "USD",
   choice: "CHOICE",
   duration: "TIME",
   longText: "TEXT",

@@ -25,7 +25,7 @@ export function openLiveArea(terminal: Channel, steps: ReadonlyMap<string, Step>
     }
 
     const view = createView(terminal.width);
-    const lines = [...steps.values()].slice(0, MOST_STEPS).map((step) => stepLine(step, view));
+    const lines = treeLines([...steps.values()].slice(0, MOST_STEPS), view);
     if (steps.size > MOST_STEPS) lines.push(view.dim(`  and ${steps.size - MOST_STEPS} more`));
     redraw(terminal.safe(lines.join("\n")));
   }
@@ -41,12 +41,29 @@ export function openLiveArea(terminal: Channel, steps: ReadonlyMap<string, Step>
   };
 }
 
-function stepLine(step: Step, view: View): string {
-  const now = Date.now();
-  const spinner = SPINNER.charAt(Math.floor(now / FRAME_MS) % SPINNER.length);
-  const elapsed = view.duration(now - step.startedAt);
+/** The steps that lie directly at this depth, and then each group with its own beneath it. */
+export function treeLines(steps: Step[], view: View, depth = 0): string[] {
+  const spinner = view.cyan(SPINNER.charAt(Math.floor(Date.now() / FRAME_MS) % SPINNER.length));
+  const here = steps.filter(({ under }) => !under?.[depth]);
+  const groups = new Map(
+    steps.flatMap(({ under }) => under?.[depth] ?? []).map((group) => [group.key, group]),
+  );
 
-  const line = view.oneLine([step.label, elapsed, step.detail].filter(Boolean).join(" · "), view.width - 3);
+  return [
+    ...here.map((step) => stepLine(step, spinner, depth, view)),
+    ...[...groups].flatMap(([key, group]) => {
+      const members = steps.filter(({ under }) => under?.[depth]?.key === key);
+      return [stepLine(group, view.dim("▾"), depth, view), ...treeLines(members, view, depth + 1)];
+    }),
+  ];
+}
+
+function stepLine(step: Step, mark: string, depth: number, view: View): string {
+  const indent = "  ".repeat(depth);
+  const elapsed = view.duration(Date.now() - step.startedAt);
+  const room = view.width - 3 - indent.length;
+
+  const line = view.oneLine([step.label, elapsed, step.detail].filter(Boolean).join(" · "), room);
   const labelEnd = view.oneLine(step.label).length;
-  return `${view.cyan(spinner)} ${line.slice(0, labelEnd)}${view.dim(line.slice(labelEnd))}`;
+  return `${indent}${mark} ${line.slice(0, labelEnd)}${view.dim(line.slice(labelEnd))}`;
 }

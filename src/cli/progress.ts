@@ -29,7 +29,7 @@ export class Reporter implements Progress {
     this.#steps.set(key, step);
 
     if (this.#stderr.isTerminal) this.#loading ??= this.#showLiveArea();
-    else if (isNew) this.note(`… ${this.#view.oneLine(step.label)}`);
+    else if (isNew) this.note(`… ${"  ".repeat(step.under?.length ?? 0)}${this.#view.oneLine(step.label)}`);
   }
 
   finish(key: string, outcome: { ok: boolean; text: string }): void {

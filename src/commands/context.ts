@@ -7,6 +7,8 @@ export interface Step {
   detail?: string;
   /** Milliseconds since the epoch. */
   startedAt: number;
+  /** What it is part of, the topmost first. Steps that share these are drawn as one tree. */
+  under?: { key: string; label: string; detail?: string; startedAt: number }[];
 }
 
 export interface Progress {

@@ -20,6 +20,8 @@ interface Options<Default = never> {
   placeholder?: string;
   /** A letter that also names the flag. */
   short?: string;
+  /** A flag that this command lacks, and for which people mean this one. */
+  suggestFor?: string;
 }
 
 declare const valueType: unique symbol;
@@ -77,7 +79,7 @@ export const field = {
   },
 
   dollars(help: string): Field<number | undefined> {
-    return { kind: "dollars", help, placeholder: "USD" };
+    return { kind: "dollars", help };
   },
 
   choice<const Choice extends string, const Given extends Options<Choice>>(

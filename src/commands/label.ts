@@ -9,12 +9,14 @@ export const workflowField = field.text("A label for the jobs; inside a job, by 
   placeholder: "LABEL",
 });
 
-/** The label for the jobs that this call makes: `--workflow`, else that of the job whose agent is calling. */
+/** The label for the jobs that this call makes: `--workflow`, else that of the job that is calling. */
 export function labelOfCall(
   desk: Store,
   given: string | undefined,
   { env }: Pick<Context, "env">,
 ): string | undefined {
   if (given !== undefined) return requireLabel(given);
-  return env.DESKMOOT_JOB ? findRoot(desk, rootOf(env.DESKMOOT_JOB))?.workflow : undefined;
+  if (env.DESKMOOT_JOB) return findRoot(desk, rootOf(env.DESKMOOT_JOB))?.workflow;
+  // A `run:` stage is the user's own command, so it is given the label without a job's limits.
+  return env.DESKMOOT_WORKFLOW ? requireLabel(env.DESKMOOT_WORKFLOW) : undefined;
 }

@@ -1,11 +1,12 @@
 import { DeliverSchema } from "../flows/deliver/options.ts";
 import { readOptions } from "../flows/options.ts";
 import { type RunReport, reportRun } from "../flows/report.ts";
-import { cancelRoot, type RootState, reopenRoot, rootState } from "../jobs/control.ts";
-import { readJobs } from "../jobs/job.ts";
+import { answerRoot, cancelRoot, type RootState, reopenRoot, rootState } from "../jobs/control.ts";
+import { readJobs, rootOf } from "../jobs/job.ts";
 import type { Job } from "../jobs/job-schema.ts";
-import { listRoots, type Root, readRoot, rootLockFile } from "../jobs/root.ts";
+import { listRoots, type Root, readRoot, rootLockFile, type Verb } from "../jobs/root.ts";
 import { type Lock, tryLock } from "../store/lock.ts";
+import { machineId } from "../store/machine.ts";
 import { Refusal, UsageError } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { defineCommand } from "./command.ts";
@@ -13,7 +14,9 @@ import type { Context } from "./context.ts";
 import { field } from "./fields.ts";
 import { conduct, inheritedLock } from "./runs/conduct.ts";
 import { findRun, onlyRun, supersession } from "./runs/find.ts";
+import { withMaxCost } from "./runs/raise-cost.ts";
 import { runSummary, runsExitStatus } from "./runs/summary.ts";
+import { isGivenUp, isPausedTree, verbForTree } from "./runs/tree-pause.ts";
 import { requireNoLiveAgent } from "./runs/vacancy.ts";
 
 /** The runs that each verb can mean when none is named. */
@@ -22,13 +25,12 @@ const APPLIES_TO = {
   continue: ["paused", "interrupted"],
   abort: ["paused", "interrupted"],
   answer: ["paused"],
-} satisfies Record<string, RootState[]>;
-
-type Verb = keyof typeof APPLIES_TO;
+} satisfies Record<Verb, RootState[]>;
 
 interface Wish {
   verb: Verb | undefined;
   text: string | undefined;
+  maxCost: number | undefined;
   detach: boolean;
 }
 
@@ -37,24 +39,25 @@ export default defineCommand({
     run: field.optionalPositional("A run, a job, a workflow's label or <project>/<task>"),
     verb: field.optionalPositional("retry, continue, abort or answer; it may be left out"),
     instructions: field.longText("The answer, or instructions for the next try", { positional: true }),
+    maxCost: field.dollars("A new bound on the run's whole cost"),
     detach: field.flag("Return at once, and run in the background"),
   },
   details:
-    "Alone, it finishes all work on this machine whose runner was interrupted or killed. A verb with no run before it goes to the only run that it fits. Continuing a paused workflow approves the stages that wait for it; retry does not.",
+    "Alone, it finishes all work on this machine whose runner was interrupted or killed. A verb with no run before it goes to the only run that it fits. Continuing a paused workflow approves the stages that wait for it; retry does not. Aborting a paused delegation tree gives its coordinator one last turn.",
   examples: [
     "deskmoot resume",
     'deskmoot resume run-4f1c2ab9 answer "Keep the old name"',
     "deskmoot resume run-4f1c2ab9 abort",
   ],
-  async run({ run, verb: word, instructions, detach }, context): Promise<RunReport | RunReport[]> {
+  async run({ run, verb: word, instructions, maxCost, detach }, context): Promise<RunReport | RunReport[]> {
     const desk = await context.desk({ orEmpty: true });
-    if (run === undefined) return resumeInterrupted(context, desk, detach);
+    if (run === undefined && maxCost === undefined) return resumeInterrupted(context, desk, detach);
 
     const words = [run, word, instructions].filter((each) => each !== undefined);
     const name = isVerb(run) && !isVerb(word) ? undefined : words.shift();
-    const wish = { ...wishIn(words), detach };
-    const root =
-      name === undefined ? onlyRun(desk, APPLIES_TO[wish.verb ?? "continue"]) : findRun(desk, name);
+    const wish = { ...wishIn(words), maxCost, detach };
+    const likelyVerb = wish.verb ?? (maxCost === undefined ? "continue" : "retry");
+    const root = name === undefined ? onlyRun(desk, APPLIES_TO[likelyVerb]) : findRun(desk, name);
     return resumeOne(context, desk, root, wish);
   },
   text(output, view) {
@@ -88,14 +91,27 @@ async function resumeInterrupted(context: Context, desk: Store, detach: boolean)
   const { rows, faults } = listRoots(desk);
   for (const { file, message } of faults) context.warn(`${file}: ${message}`);
 
-  const interrupted = rows.filter((root) => rootState(desk, root) === "interrupted");
+  const isDue = (root: Root): boolean => isPausedTree(root) && isGivenUp(root);
+  const unattended = rows.filter((root) =>
+    isPausedTree(root)
+      ? root.machine === machineId(desk) && isDue(readRoot(desk, root.id))
+      : rootState(desk, root) === "interrupted",
+  );
   const reports = await Promise.all(
-    interrupted.map(({ id }) => {
+    unattended.map(({ id }) => {
       const lock = tryLock(rootLockFile(desk, id));
-      return lock ? conduct(context, desk, { root: readRoot(desk, id), lock }, { detach }) : [];
+      if (!lock) return [];
+
+      const found = readRoot(desk, id);
+      const root = isDue(found) ? answerRoot(desk, id, { verb: "abort", text: unanswered(found) }) : found;
+      return conduct(context, desk, { root, lock }, { detach });
     }),
   );
   return reports.flat();
+}
+
+function unanswered({ killed }: Root): string | undefined {
+  return killed === undefined ? "Nobody answered within escalation_ttl." : undefined;
 }
 
 async function resumeOne(context: Context, desk: Store, found: Root, wish: Wish): Promise<RunReport> {
@@ -108,18 +124,15 @@ async function resumeOne(context: Context, desk: Store, found: Root, wish: Wish)
       },
     );
   }
-  if (wish.verb === "abort") return abort(desk, found);
+  if (wish.verb === "abort" && !isPausedTree(found)) return abort(desk, found);
 
   const lock = inheritedLock(context, found.id) ?? lockIdle(desk, found);
   try {
     const root = readRoot(desk, found.id);
     const isDetached = context.env.DESKMOOT_DETACHED === root.id;
-    return await conduct(
-      context,
-      desk,
-      { root: isDetached ? root : reopened(context, desk, root, wish), lock },
-      wish,
-    );
+    const open = isDetached ? root : reopened(context, desk, root, wish);
+    const bounded = wish.maxCost === undefined || open.end ? open : withMaxCost(desk, open.id, wish.maxCost);
+    return await conduct(context, desk, { root: bounded, lock }, wish);
   } finally {
     lock.release();
   }
@@ -149,6 +162,13 @@ function lockIdle(desk: Store, root: Root): Lock {
 
 function reopened({ env }: Context, desk: Store, root: Root, { verb, text }: Wish): Root {
   const { end, id } = root;
+  if (isPausedTree(root)) {
+    if (env.DESKMOOT_JOB && rootOf(env.DESKMOOT_JOB) === id) {
+      throw new Refusal("needs-person", `Run ${id} waits for a person, for whom its own job cannot speak.`);
+    }
+    return answerRoot(desk, id, { verb: verbForTree(root, verb, text), text });
+  }
+
   const canReopen = end?.outcome === "paused" || end?.outcome === "failed";
 
   const jobs = canReopen ? readJobs(desk, id).filter(({ superseded }) => !superseded) : [];
@@ -177,7 +197,7 @@ function reopened({ env }: Context, desk: Store, root: Root, { verb, text }: Wis
   }
   if (root.flow === "deliver")
     requireNoLiveAgent(desk, readOptions(root, DeliverSchema), `deskmoot resume ${id}`);
-  return reopenRoot(desk, root, text, { approve });
+  return reopenRoot(desk, root, text, { approve, verb });
 }
 
 function isFailedAgent({ agent, state }: Job): boolean {

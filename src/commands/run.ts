@@ -14,6 +14,7 @@ import { defineCommand } from "./command.ts";
 import type { Context } from "./context.ts";
 import { field, type InputOf } from "./fields.ts";
 import { labelOfCall, workflowField } from "./label.ts";
+import { maxCostField } from "./runs/bound-fields.ts";
 import { conduct } from "./runs/conduct.ts";
 import { policyFields, policyFlags } from "./runs/policy-fields.ts";
 import { runExitStatus, runSummary } from "./runs/summary.ts";
@@ -30,6 +31,7 @@ const input = {
   task: field.taskOption("Go on with this task"),
   doneWhen: field.list("A criterion that the reviewer holds a new goal to", { placeholder: "TEXT" }),
   ...policyFields,
+  maxCost: maxCostField,
   merge: field.flag("Land the work once it has passed"),
   detach: field.flag("Return at once, and run in the background"),
   workflow: workflowField,
@@ -63,7 +65,7 @@ export default defineCommand({
     const plan = await planDelivery(desk, request, context.env);
     const held = await inVacantWorktree(desk, request, plan.spec.options, async () => {
       await announce(desk, plan, request, context);
-      return takeOver(context, desk, request.task, plan.spec);
+      return takeOver(context, desk, request.task, { ...plan.spec, max_cost: given.maxCost });
     });
     return conduct(context, desk, held, given);
   },

@@ -2,7 +2,7 @@ import { type RootState, rootState } from "../jobs/control.ts";
 import { readJobs } from "../jobs/job.ts";
 import type { Job } from "../jobs/job-schema.ts";
 import type { Root } from "../jobs/root.ts";
-import { workSpan } from "../jobs/span.ts";
+import { timeAtWork } from "../jobs/span.ts";
 import { totalUsage, type UsageTotal } from "../jobs/usage.ts";
 import type { Store } from "../store/store.ts";
 import { finalAnswer } from "./ask/flow.ts";
@@ -57,18 +57,4 @@ function hintWhileOpen({ id }: Root, state: RootState): string {
   if (state === "queued") return "deskmoot worker --until-idle";
   if (state === "outside") return `deskmoot job show ${id}`;
   return state === "running" ? `deskmoot job logs ${id} --follow` : `deskmoot resume ${id}`;
-}
-
-/** The time in which at least one job was under way. */
-function timeAtWork(jobs: Job[]): number {
-  const spans = jobs.flatMap((job) => workSpan(job) ?? []).sort((a, b) => a.start - b.start);
-
-  let total = 0;
-  let counted = 0;
-  for (const span of spans) {
-    const start = Math.max(span.start, counted);
-    counted = Math.max(start, span.end);
-    total += counted - start;
-  }
-  return total;
 }

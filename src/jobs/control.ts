@@ -8,7 +8,7 @@ import { isOver, jobFolder, pendingState, readJobs, updateJob } from "./job.ts";
 import type { Job } from "./job-schema.ts";
 import { endProcess } from "./process/end.ts";
 import { processState } from "./process/state.ts";
-import { endRoot, type Root, type RootRow, rootLockFile, updateRoot } from "./root.ts";
+import { endRoot, type Root, type RootRow, rootLockFile, updateRoot, type Verb } from "./root.ts";
 
 export type RootState =
   NonNullable<Root["end"]>["outcome"] | "running" | "interrupted" | "elsewhere" | "queued" | "outside";
@@ -83,7 +83,7 @@ export function reopenRoot(
   desk: Store,
   root: Root,
   text: string | undefined,
-  { approve = true }: { approve?: boolean } = {},
+  { approve = true, verb }: { approve?: boolean; verb?: Verb } = {},
 ): Root {
   const approves = approve && root.end?.outcome === "paused";
 
@@ -95,10 +95,15 @@ export function reopenRoot(
     }
   }
 
-  return updateRoot(desk, root.id, (current) => {
+  return answerRoot(desk, root.id, { verb, text });
+}
+
+/** Opens a root again with what a person said to its question, and leaves its jobs as they are. */
+export function answerRoot(desk: Store, id: string, { verb, text }: { verb?: Verb; text?: string }): Root {
+  return updateRoot(desk, id, (current) => {
     const question = current.end?.question;
     const answers = question
-      ? [...(current.answers ?? []), { question, text: text ?? "", at: now() }]
+      ? [...(current.answers ?? []), { question, verb, text: text ?? "", at: now() }]
       : current.answers;
     return { ...current, machine: machineId(desk), ended_at: undefined, end: undefined, answers };
   });

@@ -67,11 +67,11 @@ function eventsOf(record: RootRow | JobRow, happenings: Happening[]): DeskEvent[
 function openingsOf({ created_at, title, answers = [] }: RootRow): Happening[] {
   return [
     { key: "started", at: created_at, kind: "run_started", message: title },
-    ...answers.map(({ at, text }, index) => ({
+    ...answers.map(({ at, verb, text }, index) => ({
       key: `answer-${index + 1}`,
       at,
       kind: "run_answered",
-      message: text,
+      message: text || (verb ?? ""),
     })),
   ];
 }

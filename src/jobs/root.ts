@@ -42,7 +42,7 @@ const EventSchema = v.looseObject({
   job: v.optional(v.string()),
 });
 
-export const VERBS = ["retry", "continue", "abort", "answer"] as const;
+const VERBS = ["retry", "continue", "abort", "answer"] as const;
 
 /** What a person said to a pause. */
 const AnswerSchema = v.looseObject({

@@ -8,3 +8,17 @@ export function workSpan(job: JobRow): { start: number; end: number } | undefine
   const ended = job.ended_at ?? (job.state === "running" ? undefined : began);
   return { start: Date.parse(began), end: ended === undefined ? Date.now() : Date.parse(ended) };
 }
+
+/** The time in which at least one job was under way. */
+export function timeAtWork(jobs: JobRow[]): number {
+  const spans = jobs.flatMap((job) => workSpan(job) ?? []).sort((a, b) => a.start - b.start);
+
+  let total = 0;
+  let counted = 0;
+  for (const span of spans) {
+    const start = Math.max(span.start, counted);
+    counted = Math.max(start, span.end);
+    total += counted - start;
+  }
+  return total;
+}

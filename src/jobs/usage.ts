@@ -3,24 +3,43 @@ import type { Job, Usage } from "./job-schema.ts";
 const FIGURES = ["input_tokens", "output_tokens", "cost_usd"] as const;
 type Figure = (typeof FIGURES)[number];
 
-/** A figure that nobody reported is absent. `partial` names those that only some agents reported. */
-export type UsageTotal = Partial<Record<Figure, number>> & { partial?: Figure[] };
+/** Failures that come before the model has done any work. */
+const FREE = ["rate_limit", "outage", "usage_limit", "login", "lost_session", "sandbox"];
+
+/**
+ * A figure that nobody reported is absent, and `unknown` names it if an agent was at work.
+ * `partial` names those that only some attempts reported.
+ */
+export type UsageTotal = Partial<Record<Figure, number>> & { partial?: Figure[]; unknown?: Figure[] };
 
 export function totalUsage(jobs: Iterable<Pick<Job, "attempts">>): UsageTotal {
   const attempts = [...jobs].flatMap((job) => job.attempts).filter((attempt) => attempt.agent !== undefined);
   const total: UsageTotal = {};
+  if (attempts.length === 0) return total;
 
   for (const figure of FIGURES) {
     const reported = attempts.flatMap((attempt) => attempt.usage?.[figure] ?? []);
-    if (reported.length === 0) continue;
+    if (reported.length === 0) {
+      total.unknown = [...(total.unknown ?? []), figure];
+      continue;
+    }
 
     total[figure] = reported.reduce((sum, amount) => sum + amount, 0);
-    const answeredWithout = attempts.some(
-      (attempt) => !attempt.failure && attempt.usage?.[figure] === undefined,
+    const workedWithout = attempts.some(
+      ({ usage, failure }) => usage?.[figure] === undefined && !FREE.includes(failure?.kind ?? ""),
     );
-    if (answeredWithout) total.partial = [...(total.partial ?? []), figure];
+    if (workedWithout) total.partial = [...(total.partial ?? []), figure];
   }
   return total;
+}
+
+export function dollars(amount: number): string {
+  return `$${amount.toFixed(amount < 0.01 ? 4 : 2)}`;
+}
+
+/** Sums of cents are not exact: 0.7 + 0.1 is less than 0.8. */
+export function hasReached(cost: number, bound: number): boolean {
+  return cost >= bound * (1 - 1e-9);
 }
 
 /** What one turn used, where the runtime reports the figures in `running` as totals for the whole session. */
@@ -31,5 +50,8 @@ export function usageOfTurn(reported: Usage, running: Figure[], before: Usage | 
     const earlier = before?.[figure] ?? 0;
     if (now !== undefined && now >= earlier) usage[figure] = now - earlier;
   }
+
+  // Runtimes put 0 for a model whose price they do not know.
+  if (reported.cost_usd === 0 && (usage.input_tokens || usage.output_tokens)) delete usage.cost_usd;
   return usage;
 }

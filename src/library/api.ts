@@ -76,6 +76,8 @@ export interface RunOptions {
   allow?: string[];
   autonomy?: "edit" | "full";
   rounds?: number;
+  /** In dollars. No more agent work starts once the reported cost has reached it. */
+  maxCost?: number;
   timeout?: Duration;
   base?: string;
   merge?: boolean;
@@ -171,6 +173,8 @@ export interface WorkflowOptions {
   inputs?: Record<string, string>;
   label?: string;
   jobs?: number;
+  /** In dollars. No more agent work starts once the reported cost has reached it. */
+  maxCost?: number;
   board?: boolean;
   detach?: boolean;
   repo?: string;

@@ -38,6 +38,7 @@ function textsOf(key: string, { kind }: Field, value: unknown): string[] {
       if (typeof value !== "boolean") throw wrong("true or false");
       return value ? [""] : [];
     case "integer":
+    case "dollars":
       if (typeof value !== "number") throw wrong("a number");
       return [String(value)];
     case "list": {

@@ -4,7 +4,7 @@ import runCommand from "../commands/workflow/run.ts";
 import type { Definition } from "../flows/stages/definition/definition.ts";
 import { outlineOf } from "../flows/stages/definition/outline.ts";
 import { checkDefinition, readDefinition } from "../flows/stages/definition/read.ts";
-import { listEntries } from "../jobs/roster.ts";
+import { agentNames } from "../jobs/roster.ts";
 import { UsageError } from "../store/refusal.ts";
 import type { Workflow, Workflows } from "./api.ts";
 import type { Caller } from "./caller.ts";
@@ -19,7 +19,7 @@ export function workflowsHandle(caller: Caller): Workflows {
       caller.within(async (context) => {
         const options = inputFrom(optionFields, given, context.env);
         const definition = await definitionOf(workflow, inputs, context);
-        return runWorkflow(context, await context.desk({ create: true }), definition, options);
+        return runWorkflow(context, await context.desk({ create: true }), definition, { ...options, inputs });
       }),
     check: (workflow, options = {}) =>
       caller.within(async (context) => {
@@ -41,7 +41,7 @@ async function definitionOf(
   }
 
   const desk = await context.desk({ orEmpty: true });
-  const agents = listEntries(desk, context.env).map(({ id }) => id);
+  const agents = agentNames(desk, context.env);
   const options = { cwd: context.cwd, desk, agents, inputs };
   return typeof workflow === "string"
     ? readDefinition(workflow, options)

@@ -9,7 +9,7 @@ import { LABEL, labelled } from "./world.ts";
 test("a coordinator records its work, keeps a journal and closes the workflow", async () => {
   const { ok, call, cli, show, job } = await labelled();
   expect(await show()).toMatchObject({ description: "release-42", state: "active", status: null, usage: {} });
-  expect((await cli(`workflow show ${LABEL}`)).stdout).toMatch(/usage +not reported/);
+  expect((await cli(`workflow show ${LABEL}`)).stdout).toMatch(/usage +.*unknown/);
 
   await ok(`workflow note ${LABEL} "Canary passed. Two regions left." --author operator --status parked`);
   await ok(`job close ${job.id} --decision implemented --input-tokens 1200 --output-tokens 0 --pr 7`);

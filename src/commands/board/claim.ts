@@ -7,6 +7,7 @@ import { Refusal } from "../../store/refusal.ts";
 import { defineCommand } from "../command.ts";
 import { field } from "../fields.ts";
 import { surroundingsOf } from "../runs/conduct.ts";
+import { word } from "../status/next-step.ts";
 import { openBoard, settle, settleAfter } from "./settle.ts";
 import { boardJob, claimerField, requireClaimer } from "./subject.ts";
 
@@ -40,7 +41,7 @@ export default defineCommand({
       job.id,
       job.command === undefined ? job.brief : `Run: ${job.command}\n\n${job.brief}`.trim(),
       whereToWork(job),
-      `When it is done: ${view.cyan(`deskmoot board complete ${job.id} --by <you> --result "…"`)}`,
+      `When it is done: ${view.cyan(`deskmoot board complete ${job.id} --by ${word(job.claimed?.by ?? "")} --result "…"`)}`,
     ]
       .filter(Boolean)
       .join("\n\n"),

@@ -1,3 +1,4 @@
+import { currentRoots } from "../../flows/stages/current.ts";
 import { STAGES_FLOW } from "../../flows/stages/options.ts";
 import { DEFAULT_TYPE, sameType } from "../../jobs/board/claim.ts";
 import { listJobs } from "../../jobs/job.ts";
@@ -6,9 +7,11 @@ import { byUrgency, DEFAULT_PRIORITY } from "../../jobs/planner.ts";
 import { listRoots } from "../../jobs/root.ts";
 import { defineCommand } from "../command.ts";
 import { field } from "../fields.ts";
-import { projectName } from "../job/list.ts";
-import { paintState, toListedJob } from "../job/rows.ts";
+import { type ListedJob, paintState, toListedJob } from "../job/rows.ts";
+import { projectName } from "../project-name.ts";
 import { warnOfFaults } from "../view/faults.ts";
+
+const FINISHED_SHOWN_MS = 24 * 60 * 60_000;
 
 export default defineCommand({
   input: {
@@ -16,6 +19,7 @@ export default defineCommand({
     type: field.text("Only the jobs of this type", { placeholder: "T" }),
     workflow: field.text("Only the jobs with this label", { placeholder: "LABEL" }),
     repo: field.text("Only this project's jobs: its name, path or owner/repo", { placeholder: "R" }),
+    all: field.flag("Also show the jobs that were done or cancelled over a day ago"),
   },
   examples: ["deskmoot board list", "deskmoot board list --state ready --type code"],
   details: "In the order of claiming: by priority, then age. A dead worker's job shows as ready.",
@@ -28,9 +32,11 @@ export default defineCommand({
     const listed = listRoots(desk);
     warnOfFaults(context, [...listed.faults, ...jobs.faults]);
     const roots = new Map(listed.rows.map((root) => [root.id, root]));
+    const current = new Set(currentRoots(listed.rows).map(({ id }) => id));
 
     return jobs.rows
       .filter((job) => !job.superseded && (job.board || roots.get(job.root)?.flow === STAGES_FLOW))
+      .filter((job) => current.has(job.root) || !roots.has(job.root))
       .filter((job) => state === undefined || job.state === state)
       .filter((job) => type === undefined || sameType(type, job.type))
       .filter((job) => workflow === undefined || job.workflow === workflow)
@@ -46,10 +52,12 @@ export default defineCommand({
       }));
   },
 
-  text(jobs, view) {
+  text(jobs, view, { all, state }) {
     if (jobs.length === 0) return "The board is empty.";
-    return view.columns(
-      jobs.map((job) => [
+
+    const shown = all || state ? jobs : jobs.filter((job) => !isLongFinished(job));
+    const table = view.columns(
+      shown.map((job) => [
         job.id,
         paintState(job.standing, view),
         `P${job.priority}`,
@@ -61,5 +69,14 @@ export default defineCommand({
         ),
       ]),
     );
+    const hidden = jobs.length - shown.length;
+    const rest = hidden > 0 && view.dim(`${hidden} finished over a day ago: deskmoot board list --all`);
+    return [table, rest].filter(Boolean).join("\n");
   },
 });
+
+/** A failed job still waits for somebody, however old it is. */
+function isLongFinished({ state, ended_at }: ListedJob): boolean {
+  const isFinished = state === "done" || state === "cancelled";
+  return isFinished && ended_at !== null && Date.now() - Date.parse(ended_at) > FINISHED_SHOWN_MS;
+}

@@ -1,9 +1,13 @@
 import { basename } from "node:path";
 import { findCheckpoint } from "../../desk/checkpoint.ts";
 import { findHandover } from "../../desk/handover.ts";
+import { listDescriptions } from "../../desk/journal/description.ts";
+import { listNotes } from "../../desk/journal/note.ts";
 import { isDesk } from "../../desk/locate.ts";
+import { listForgotten } from "../../desk/memory/memory.ts";
 import { projectFolders } from "../../desk/project.ts";
 import { readReviews } from "../../desk/reviews.ts";
+import { listHeadings } from "../../flows/labels/records.ts";
 import type { Store } from "../../store/store.ts";
 import { configurationFaults, type Fault, faultPlace, faultsOf } from "../status/unreadable.ts";
 import { type Finding, fault, ok } from "./finding.ts";
@@ -28,6 +32,7 @@ export function examineRecords({
     ...[projects, seats, tasks, roots, jobs, threads, ...messages.values()].flatMap(
       (listing) => listing.faults,
     ),
+    ...[listNotes, listDescriptions, listForgotten, listHeadings].flatMap((list) => list(desk).faults),
     ...projectFolders(desk).flatMap((folder) => [
       ...reviewFaults(desk, folder),
       ...seatNoteFaults(desk, folder),

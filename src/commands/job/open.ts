@@ -1,3 +1,4 @@
+import { requireFitFor } from "../../desk/registry.ts";
 import { readTask } from "../../desk/task.ts";
 import { findRepository } from "../../git/repository.ts";
 import { readJob } from "../../jobs/job.ts";
@@ -38,9 +39,10 @@ export default defineCommand({
     const desk = await context.desk({ create: true });
     const parent = parentJobId === undefined ? undefined : readJob(desk, parentJobId);
     const workflow = labelOfCall(desk, given.workflow ?? parent?.workflow, context);
-    requireListedAgent(desk, agent, context.env);
+    const { registration } = requireListedAgent(desk, agent, context.env, { action: type });
 
     const place = await placeOf(desk, repo, task, context);
+    if (registration) requireFitFor(registration, { project: place.project });
     return openOutsideJob(desk, {
       action: type,
       agent,

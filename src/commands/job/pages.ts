@@ -1,7 +1,7 @@
 import type { RootState } from "../../jobs/control.ts";
 import type { Attempt, Job, JobResult, Prompt } from "../../jobs/job-schema.ts";
 import type { Root } from "../../jobs/root.ts";
-import type { UsageTotal } from "../../jobs/usage.ts";
+import { totalUsage, type UsageTotal } from "../../jobs/usage.ts";
 import { indented, section, sections } from "../view/sections.ts";
 import { describeUsage } from "../view/usage.ts";
 import type { View } from "../view/view.ts";
@@ -83,7 +83,7 @@ function attemptRow(attempt: Attempt, number: number, view: View): string[] {
     attempt.agent ?? "",
     started_at,
     ended_at ? view.duration(Date.parse(ended_at) - Date.parse(started_at)) : "not ended",
-    describeUsage(attempt.usage ?? {}) ?? "",
+    describeUsage(totalUsage([{ attempts: [attempt] }])) ?? "",
     failure ? view.red(`${failure.kind}: ${view.oneLine(failure.message, 200)}`) : "",
   ];
 }

@@ -68,12 +68,14 @@ export function jobTable(jobs: ListedJob[], view: View): string {
     paintState(job.standing, view),
     view.oneLine([job.agent, job.type && `(${job.type})`].filter(Boolean).join(" ")),
     job.duration_ms === null ? "" : view.duration(job.duration_ms),
-    view.oneLine(
-      [job.title ?? job.name, outcomeOf(job)].filter(Boolean).join(": "),
-      Math.max(view.width / 2, 30),
-    ),
+    summaryOf(job, view),
   ]);
   return view.columns(rows);
+}
+
+export function summaryOf(job: ListedJob, view: View): string {
+  const summary = [job.title ?? job.name, outcomeOf(job)].filter(Boolean).join(": ");
+  return view.oneLine(summary, Math.max(view.width / 2, 30));
 }
 
 // A red check and a returned review are both `done`, so the state alone would mislead.

@@ -27,7 +27,7 @@ export function workflowText(page: WorkflowPage, view: View): string {
     ["file", definition],
     ["repos", projects.join(", ")],
     ["jobs", jobCounts(page)],
-    ["usage", page.state === "defined" ? null : (describeUsage(page.usage) ?? "not reported")],
+    ["usage", page.state === "defined" ? null : (describeUsage(page.usage) ?? "unknown")],
   ]);
 
   const entries = oldestFirst([...page.jobs, ...page.notes]).map((entry) =>

@@ -68,7 +68,7 @@ async function commitIfEnded(desk: Store, { id, end }: Root): Promise<void> {
 }
 
 export function surroundingsOf(context: Context, desk: Store): Surroundings {
-  return { desk, env: context.env, signal: context.signal, reporter: progressReporter(context) };
+  return { desk, env: context.env, signal: context.signal, reporter: progressReporter(context, desk) };
 }
 
 function runnerOf(context: Context, desk: Store, root: Root): Runner {

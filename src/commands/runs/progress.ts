@@ -1,8 +1,15 @@
+import type { JobRow } from "../../jobs/job.ts";
 import type { Job } from "../../jobs/job-schema.ts";
 import { describeExit } from "../../jobs/shell.ts";
+import { workSpan } from "../../jobs/span.ts";
+import { totalUsage } from "../../jobs/usage.ts";
 import type { Reporter } from "../../jobs/work.ts";
-import type { Context } from "../context.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context, Step } from "../context.ts";
 import { oneLine } from "../view/layout.ts";
+import { describeCost } from "../view/usage.ts";
+import { createView } from "../view/view.ts";
+import { Ancestry } from "./ancestry.ts";
 
 const GIST_WIDTH = 100;
 const SETBACKS = ["changes_requested", "blocked", "failed"];
@@ -13,15 +20,25 @@ const QUICK_MS = 2000;
 const TALLY_EVERY_MS = 2000;
 
 /** Shows a runner's jobs as live steps. */
-export function progressReporter(context: Context): Reporter {
-  const steps = new Map<string, { startedAt: number; heldBack?: NodeJS.Timeout }>();
+export function progressReporter(context: Context, desk: Store): Reporter {
+  const steps = new Map<string, { startedAt: number; heldBack?: NodeJS.Timeout; redraw?: () => void }>();
+  const ancestry = new Ancestry(desk);
   const noticed = new Set<string>();
   const tally = { started: 0, ended: 0, toldAt: Date.now() };
 
   const show = (job: Job, detail?: string): void => {
     const step = steps.get(job.id);
     if (!step || step.heldBack) return;
-    context.progress.update(job.id, { label: labelOf(job), detail, startedAt: step.startedAt });
+
+    const under = groupsAbove(job, ancestry);
+    context.progress.update(job.id, { label: labelOf(job), detail, startedAt: step.startedAt, under });
+    step.redraw = () => show(job, detail);
+  };
+
+  const rereadTree = ({ parent, root }: Job): void => {
+    if (parent === undefined) return;
+    ancestry.reread(root);
+    for (const { redraw } of steps.values()) redraw?.();
   };
 
   const tellTally = (): void => {
@@ -32,6 +49,7 @@ export function progressReporter(context: Context): Reporter {
 
   return {
     started(job) {
+      rereadTree(job);
       const startedAt = Date.now();
       const reveal = (): void => {
         steps.set(job.id, { startedAt });
@@ -46,11 +64,14 @@ export function progressReporter(context: Context): Reporter {
       clearTimeout(heldBack);
       steps.delete(job.id);
       tally.ended++;
+      rereadTree(job);
 
       const ok = wentWell(job);
       if (heldBack && ok) return tellTally();
       const gist = oneLine(gistOf(job), GIST_WIDTH);
-      context.progress.finish(job.id, { ok, text: gist ? `${labelOf(job)}: ${gist}` : labelOf(job) });
+      const indent = "  ".repeat(ancestry.above(job).length);
+      const text = `${indent}${labelOf(job)}${gist && `: ${gist}`}${effortInTree(job)}`;
+      context.progress.finish(job.id, { ok, text });
     },
     notice(text) {
       if (!noticed.has(text)) context.note(text);
@@ -59,7 +80,25 @@ export function progressReporter(context: Context): Reporter {
   };
 }
 
-function labelOf({ name, agent, command }: Job): string {
+function groupsAbove(child: Job, ancestry: Ancestry): Step["under"] {
+  return ancestry.above(child).map(({ job, subtree, readAt }) => ({
+    key: job.id,
+    label: labelOf(job),
+    detail: subtree && [`${subtree.jobs} jobs`, describeCost(subtree.usage)].filter(Boolean).join(" · "),
+    // So that the time shown goes on from the subtree's time at work, which leaves pauses out.
+    startedAt: readAt - (subtree?.duration_ms ?? 0),
+  }));
+}
+
+function effortInTree(job: Job): string {
+  const span = (job.parent !== undefined || job.result?.delegations?.length) && workSpan(job);
+  if (!span) return "";
+
+  const figures = [createView().duration(span.end - span.start), describeCost(totalUsage([job]))];
+  return ` · ${figures.filter(Boolean).join(" · ")}`;
+}
+
+function labelOf({ name, agent, command }: JobRow): string {
   const actor = agent ?? command;
   return actor === undefined ? name : `${name} (${oneLine(actor, 50)})`;
 }

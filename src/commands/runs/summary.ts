@@ -87,11 +87,8 @@ function effortRows({ outcome, root, rounds, duration_ms, usage }: RunReport, vi
   if (outcome === "running" || outcome === "queued") return [["run", root]];
 
   const turns = rounds ? `, ${rounds} ${rounds === 1 ? "round" : "rounds"}` : "";
-  const paid = rounds || Object.keys(usage).length > 0;
-  return [
-    ["time", view.duration(duration_ms) + turns],
-    ...labelled("usage", paid ? [describeUsage(usage) ?? "tokens and cost were not reported"] : []),
-  ];
+  const used = describeUsage(usage);
+  return [["time", view.duration(duration_ms) + turns], ...labelled("usage", used ? [used] : [])];
 }
 
 function labelled(label: string, lines: string[]): string[][] {

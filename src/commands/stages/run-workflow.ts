@@ -1,4 +1,6 @@
 import { requireLabel } from "../../desk/journal/label.ts";
+import { findRegistration, requireFitFor } from "../../desk/registry.ts";
+import { agentAction } from "../../flows/stages/options.ts";
 import type { Definition } from "../../flows/stages/definition/definition.ts";
 import { stages } from "../../flows/stages/flow.ts";
 import { plannedRoot, reviseRoot } from "../../flows/stages/revise.ts";
@@ -22,6 +24,10 @@ export interface WorkflowOptions {
   detach?: boolean;
   /** Leaves the stages to the board's workers. */
   board?: boolean;
+  /** In dollars. It stays with the run. */
+  maxCost?: number;
+  /** The values that `definition` was read with. */
+  inputs?: Record<string, string>;
 }
 
 /** Starts a workflow, or continues the run that has its label. */
@@ -29,7 +35,7 @@ export async function runWorkflow(
   context: Context,
   desk: Store,
   definition: Definition,
-  { label: given, jobs, repo, detach, board }: WorkflowOptions = {},
+  { label: given, jobs, repo, detach, board, maxCost, inputs }: WorkflowOptions = {},
 ): Promise<WorkflowStatus> {
   const label = requireLabel(given ?? definition.name);
   if (board && jobs !== undefined) {
@@ -41,7 +47,13 @@ export async function runWorkflow(
   if (!board) for (const agent of agents) requireAgent(desk, agent, context.env);
 
   const setting = await settingFor(desk, definition, repo, context);
-  const request = { definition, setting, label, jobs, board };
+  const project = setting.project ?? (setting.site && null);
+  for (const stage of definition.stages) {
+    const registration = stage.agent === undefined ? undefined : findRegistration(desk, stage.agent);
+    if (registration) requireFitFor(registration, { action: agentAction(stage), project });
+  }
+
+  const request = { definition, setting, label, jobs, board, maxCost, inputs };
   const held = await withIdleRoot(desk, label, async (earlier) => {
     if (!earlier) return beginRoot(context, desk, plannedRoot(newRootId(), request));
     const root = await reviseRoot(desk, earlier.root, request);

@@ -1,18 +1,25 @@
 import { parseInputs } from "../../flows/stages/definition/inputs.ts";
-import { readDefinition } from "../../flows/stages/definition/read.ts";
-import { listEntries } from "../../jobs/roster.ts";
+import { findWorkflowFile, readDefinition } from "../../flows/stages/definition/read.ts";
+import { stagesOptions } from "../../flows/stages/options.ts";
+import { findWorkflowRoot } from "../../flows/stages/status.ts";
+import { agentNames } from "../../jobs/roster.ts";
 import { defineCommand } from "../command.ts";
 import { field } from "../fields.ts";
+import { maxCostField } from "../runs/bound-fields.ts";
 import { runExitStatus } from "../runs/summary.ts";
 import { runWorkflow } from "../stages/run-workflow.ts";
 import { workflowSummary } from "../stages/summary.ts";
 
 export default defineCommand({
   input: {
-    workflow: field.positional("A YAML file, or the name of one in workflows/"),
+    workflow: field.positional("A YAML file, the name of one in workflows/, or an earlier run's label"),
     input: field.list("The value of one of its inputs", { placeholder: "NAME=VALUE" }),
     jobs: field.integer("The most stages that run at once; 4 by default", { min: 1 }),
-    label: field.text("Names this run; by default the workflow's name", { placeholder: "L" }),
+    label: field.text("Names this run; by default the workflow's name", {
+      placeholder: "L",
+      suggestFor: "workflow",
+    }),
+    maxCost: maxCostField,
     detach: field.flag("Return at once, and run in the background"),
     board: field.flag("Leave the stages to the board's workers"),
     repo: field.text("A project, a path or owner/repo; by default the repository around you", {
@@ -26,12 +33,22 @@ export default defineCommand({
     'deskmoot workflow run feature --input goal="Add a --quiet flag" --label quiet-flag --jobs 2',
   ],
   async run({ workflow, input, ...options }, context) {
-    const inputs = parseInputs(input);
+    const given = parseInputs(input);
     const known = await context.desk({ orEmpty: true });
-    const agents = listEntries(known, context.env).map(({ id }) => id);
-    const definition = readDefinition(workflow, { cwd: context.cwd, desk: known, agents, inputs });
+    const place = { cwd: context.cwd, desk: known };
+    const root = findWorkflowFile(workflow, place) ? undefined : findWorkflowRoot(known, workflow);
+    const earlier = root && stagesOptions(root);
 
-    return runWorkflow(context, await context.desk({ create: true }), definition, options);
+    const inputs = { ...earlier?.inputs, ...given };
+    const agents = agentNames(known, context.env);
+    const definition = readDefinition(earlier?.file ?? workflow, { ...place, agents, inputs });
+
+    const label = options.label ?? root?.workflow;
+    return runWorkflow(context, await context.desk({ create: true }), definition, {
+      ...options,
+      label,
+      inputs,
+    });
   },
   text: workflowSummary,
   exitStatus: ({ state }) => runExitStatus({ outcome: state === "defined" ? "paused" : state }),

@@ -32,6 +32,14 @@ export function listMemories(desk: Store): Listing<Memory> {
   return { rows: rows.filter(({ id }) => !tombstones.has(`${id}.yaml`)), faults };
 }
 
+/** The ids of the notes that were forgotten. */
+export function listForgotten(desk: Store): Listing<string> {
+  const files = desk
+    .names(FORGOTTEN)
+    .flatMap((name) => (name.endsWith(".yaml") ? `${FORGOTTEN}/${name}` : []));
+  return desk.list(TOMBSTONE, "forgotten", files, ({ note }) => note);
+}
+
 /** The notes stay in their journals. Forgetting twice is harmless, and one unknown id refuses them all. */
 export function forgetMemories(desk: Store, ids: string[]): Memory[] {
   const known = new Map(everRemembered(desk).rows.map((memory) => [memory.id, memory]));

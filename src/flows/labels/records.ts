@@ -72,7 +72,7 @@ export function unknownLabel(label: string): Refusal {
   });
 }
 
-function listHeadings(desk: Store): Listing<Heading> {
+export function listHeadings(desk: Store): Listing<Heading> {
   const names = desk.names("workflows").filter((name) => /\.ya?ml$/.test(name));
   const files = names.map((name) => `workflows/${name}`);
   return desk.list(HEADING, "workflows", files, ({ name, description }, file) => ({

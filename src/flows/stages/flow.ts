@@ -1,4 +1,5 @@
 import { protectedAmong } from "../../desk/changed-paths.ts";
+import { COST_REACHED } from "../../jobs/agent/cost-bound.ts";
 import type { Flow, Step } from "../../jobs/flow.ts";
 import { jobId } from "../../jobs/job.ts";
 import type { Job } from "../../jobs/job-schema.ts";
@@ -33,13 +34,15 @@ function setbackIn(root: Root, jobs: Job[]): End | undefined {
   const resume = `deskmoot resume ${root.workflow}`;
   const paused = jobs.filter(({ state }) => state === "paused");
   const failed = jobs.filter(({ state }) => state === "failed" || state === "cancelled");
-  const failures = listed(failed, describeFailure);
+  const broken = failed.filter(({ failure }) => failure?.kind !== COST_REACHED);
+  const bound = failed.findLast(({ failure }) => failure?.kind === COST_REACHED)?.failure;
+  const failures = [...listed(broken, describeFailure), ...(bound ? [bound.message] : [])];
 
   if (paused.length > 0) {
     const waits = listed(paused, ({ name }) => `Stage ${name} waits for your approval.`);
     return { outcome: "paused", reason: [...waits, ...failures].join("\n"), hint: resume };
   }
-  if (failed.length === 0) return undefined;
+  if (broken.length === 0) return bound && { outcome: "failed", reason: bound.message, hint: bound.hint };
 
   const remedies = new Set(failed.slice(0, LISTED).flatMap(({ failure }) => failure?.hint ?? []));
   const again = `Run the workflow again to take up your edits, or retry it as it is: ${resume}`;

@@ -27,6 +27,8 @@ const CodePolicySchema = v.object({ target: v.string(), checks: texts, allow: te
 const StagesSchema = v.object({
   /** As `workflow run` takes it. Absent for a definition that a program made. */
   file: text,
+  /** Those that were given, for when the workflow is run again by its label. */
+  inputs: v.optional(v.record(v.string(), v.string())),
   /** Counts the plans that this root has had. */
   revision: v.number(),
   /** Where the workflow was started. */
@@ -53,4 +55,9 @@ export function stagesOptions(root: Root): StagesOptions {
 
 export function writesCode(stage: Pick<PlannedStage, "type">): boolean {
   return stage.type === "code";
+}
+
+export function agentAction(stage: Pick<PlannedStage, "type" | "agent" | "run">): "implement" | "review" | "ask" {
+  if (writesCode(stage)) return "implement";
+  return stage.type === "review" ? "review" : "ask";
 }

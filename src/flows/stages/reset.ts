@@ -26,14 +26,26 @@ export async function resetRoot(desk: Store, earlier: Root, from: string | undef
 
   const id = newRootId();
   await cancelRoot(desk, earlier.id, `The workflow was reset, and goes on as ${id}.`);
-  const { flow, title, workflow, project, parallel, site } = earlier;
+  const { flow, title, workflow, project, parallel, max_cost, site } = earlier;
   const end: End = {
     outcome: "paused",
     question: UNSTARTED,
     reason: `It was reset. The earlier run is ${earlier.id}.`,
     hint: `deskmoot resume ${workflow}`,
   };
-  const spec = { id, flow, title, workflow, project, parallel, site, options, end, ended_at: now() };
+  const spec = {
+    id,
+    flow,
+    title,
+    workflow,
+    project,
+    parallel,
+    max_cost,
+    site,
+    options,
+    end,
+    ended_at: now(),
+  };
   const root = createRoot(desk, spec);
 
   const redone = withFollowers(options.stages, ({ name }) => from === undefined || name === from);

@@ -18,16 +18,18 @@ export interface WorkflowRequest {
   label: string;
   jobs?: number;
   board?: boolean;
+  maxCost?: number;
+  inputs?: Record<string, string>;
 }
 
 /** The root that a request makes, or makes of the label's `earlier` one. */
 export function plannedRoot(id: string, request: WorkflowRequest, earlier?: Root): RootSpec {
-  const { definition, label } = request;
+  const { definition, label, inputs } = request;
   const { project, site, ...location } = request.setting;
   const before = earlier && stagesOptions(earlier);
   const revision = (before?.revision ?? 0) + 1;
   const stages = keyStages(definition, before?.stages ?? [], revision);
-  const options: StagesOptions = { file: definition.file, revision, ...location, stages };
+  const options: StagesOptions = { file: definition.file, inputs, revision, ...location, stages };
 
   return {
     id,
@@ -38,6 +40,7 @@ export function plannedRoot(id: string, request: WorkflowRequest, earlier?: Root
     project,
     site,
     parallel: request.jobs ?? earlier?.parallel ?? DEFAULT_PARALLEL,
+    max_cost: request.maxCost ?? earlier?.max_cost,
     board: request.board || undefined,
     options,
   };

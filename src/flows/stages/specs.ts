@@ -5,7 +5,7 @@ import { type Root, requireSite } from "../../jobs/root.ts";
 import { digest, slug } from "../../store/names.ts";
 import { neededStages } from "./definition/definition.ts";
 import { withFollowers } from "./keys.ts";
-import { type CodePolicy, type PlannedStage, type StagesOptions, writesCode } from "./options.ts";
+import { agentAction, type CodePolicy, type PlannedStage, type StagesOptions, writesCode } from "./options.ts";
 import { agentPrompt, commandInput, readersWorkplace, writersWorkplace } from "./prompts.ts";
 
 type Write = NonNullable<NonNullable<JobSpec["code"]>["write"]>;
@@ -57,7 +57,7 @@ class Specs {
     }
     return {
       ...common,
-      action: writesCode(stage) ? "implement" : type === "review" ? "review" : "ask",
+      action: agentAction(stage),
       agent: stage.agent,
       allow: writesCode(stage) ? this.options.code?.allow : undefined,
       fail_on: ["blocked", "failed", ...(type === "review" ? ["changes_requested"] : [])],

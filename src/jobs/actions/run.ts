@@ -68,7 +68,7 @@ async function startAttempt(work: Work, workspace: Workspace): Promise<void> {
     folder: work.folder,
     argv: ["sh", "-c", command],
     cwd: workspace.cwd,
-    env: { ...env, PWD: workspace.cwd, ...variables },
+    env: { ...env, PWD: workspace.cwd, DESKMOOT_WORKFLOW: work.root.workflow, ...variables },
     input,
     timeoutMs: parseDuration(timeout),
     holds: workspace.holds,

@@ -59,15 +59,26 @@ function spell(path: Path): string {
   return steps.join("").slice(1) || "workflow";
 }
 
-function locate(fileOrName: string, { cwd, desk }: ReadOptions): string {
-  const folders = [...(desk ? [desk.path("workflows")] : []), resolve(cwd, "workflows"), cwd];
+type Whereabouts = Pick<ReadOptions, "cwd" | "desk">;
+
+function foldersOf({ cwd, desk }: Whereabouts): string[] {
+  return [...(desk ? [desk.path("workflows")] : []), resolve(cwd, "workflows"), cwd];
+}
+
+export function findWorkflowFile(fileOrName: string, { cwd, desk }: Whereabouts): string | undefined {
+  const folders = foldersOf({ cwd, desk });
   const asFile = resolve(cwd, fileOrName);
   const asName = folders.flatMap((folder) => ENDINGS.map((ending) => resolve(folder, fileOrName + ending)));
+  return (extname(fileOrName) ? [asFile, ...asName] : [...asName, asFile]).find(isFile);
+}
 
-  const found = (extname(fileOrName) ? [asFile, ...asName] : [...asName, asFile]).find(isFile);
+function locate(fileOrName: string, { cwd, desk }: Whereabouts): string {
+  const found = findWorkflowFile(fileOrName, { cwd, desk });
   if (found) return found;
 
-  const known = folders.flatMap(namesIn).filter((name) => ENDINGS.includes(extname(name)));
+  const known = foldersOf({ cwd, desk })
+    .flatMap(namesIn)
+    .filter((name) => ENDINGS.includes(extname(name)));
   throw noSuch(
     "workflow file",
     fileOrName,

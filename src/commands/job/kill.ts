@@ -1,0 +1,74 @@
+import type { RunReport } from "../../flows/report.ts";
+import { answerRoot, rootState } from "../../jobs/control.ts";
+import { rootOf } from "../../jobs/job.ts";
+import { type Root, readRoot, rootLockFile, updateRoot } from "../../jobs/root.ts";
+import { tryLock } from "../../store/lock.ts";
+import { now } from "../../store/names.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { defineCommand } from "../command.ts";
+import type { Context } from "../context.ts";
+import { field } from "../fields.ts";
+import { conduct } from "../runs/conduct.ts";
+import { runSummary } from "../runs/summary.ts";
+import { isPausedTree, isTree } from "../runs/tree-pause.ts";
+import { readSubject } from "./subject.ts";
+
+export default defineCommand({
+  input: {
+    id: field.positional("A delegation tree's run, or any job of it"),
+    detach: field.flag("Where it has no runner, finalize it in the background"),
+  },
+  examples: ["deskmoot job kill run-3f9a01bc"],
+  details:
+    "Jobs that are running finish, nothing more is delegated, and the coordinator gets one last turn to sum up. A tree that is paused or has lost its runner is finalized here. To stop everything at once, use job cancel.",
+
+  async run({ id: given, detach }, context) {
+    const desk = await context.desk({ orEmpty: true });
+    readSubject(desk, given);
+
+    const { id, killed } = updateRoot(desk, rootOf(given), killedNow);
+    return { id, killed, finalized: (await finalizeIfIdle(context, desk, id, detach)) ?? null };
+  },
+
+  text: ({ id, finalized }, view) =>
+    finalized
+      ? runSummary(finalized, view)
+      : `Killed ${id}. Its running jobs finish, and then the coordinator sums up.\nTo watch: ${view.cyan(`deskmoot job logs ${id} --follow`)}`,
+});
+
+function killedNow(root: Root): Root {
+  const { id, end } = root;
+  if (!isTree(root)) {
+    throw new Refusal("no-tree", `Run ${id} is no delegation tree, so there is no delegating to stop.`, {
+      hint: `deskmoot job cancel ${id}`,
+    });
+  }
+  if (root.killed !== undefined) return root;
+
+  if (end && !isPausedTree(root)) {
+    throw new Refusal("finished", `The tree of run ${id} has ended, so there is nothing to kill.`, {
+      hint: `deskmoot job show ${id}`,
+    });
+  }
+  return { ...root, killed: now() };
+}
+
+async function finalizeIfIdle(
+  context: Context,
+  desk: Store,
+  id: string,
+  detach: boolean,
+): Promise<RunReport | undefined> {
+  const isElsewhere = rootState(desk, readRoot(desk, id)) === "elsewhere";
+  const lock = isElsewhere ? undefined : tryLock(rootLockFile(desk, id));
+  if (!lock) return undefined;
+
+  try {
+    const found = readRoot(desk, id);
+    const root = isPausedTree(found) ? answerRoot(desk, id, { verb: "abort" }) : found;
+    return await conduct(context, desk, { root, lock }, { detach });
+  } finally {
+    lock.release();
+  }
+}

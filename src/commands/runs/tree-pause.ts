@@ -1,0 +1,41 @@
+import * as v from "valibot";
+import { BoundsSchema } from "../../desk/bounds.ts";
+import type { Root, RootRow, Verb } from "../../jobs/root.ts";
+import { parseDuration } from "../../store/duration.ts";
+import { Refusal } from "../../store/refusal.ts";
+
+/** How a script numbers the questions that it asks itself, once the tree has ended. */
+const SCRIPT_QUESTION = /^q\d+$/;
+
+export function isTree({ flow }: RootRow): boolean {
+  return flow === "orchestra";
+}
+
+export function isPausedTree(root: RootRow): boolean {
+  const question = root.end?.outcome === "paused" ? root.end.question : undefined;
+  return isTree(root) && question !== undefined && !SCRIPT_QUESTION.test(question);
+}
+
+/** Nobody will answer it: it was killed, or has waited for longer than `escalation_ttl`. */
+export function isGivenUp({ killed, ended_at, options: { bounds } }: Root): boolean {
+  if (killed !== undefined) return true;
+  if (ended_at === undefined || !v.is(BoundsSchema, bounds)) return false;
+  return Date.now() - Date.parse(ended_at) > parseDuration(bounds.escalation_ttl);
+}
+
+/** The verb that a paused tree goes on with. One that does not fit the pause is refused. */
+export function verbForTree({ id, end }: RootRow, verb: Verb | undefined, text: string | undefined): Verb {
+  if (verb === "abort") return verb;
+
+  if (end?.needs_answer) {
+    if ((verb ?? "answer") === "answer" && text !== undefined) return "answer";
+    throw new Refusal("needs-answer", `Run ${id} waits for an answer. ${end.reason}`, {
+      hint: end.hint ?? `deskmoot resume ${id} answer "<your answer>"`,
+    });
+  }
+
+  if (verb !== "answer") return verb ?? "retry";
+  throw new Refusal("no-question", `Run ${id} asked no question: it is paused because a job failed.`, {
+    hint: `deskmoot resume ${id} retry|continue|abort ["<instructions>"]`,
+  });
+}
