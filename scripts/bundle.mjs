@@ -53,6 +53,7 @@ export async function bundle(folder, { entry = "src/cli/main.ts", plugins = [] }
     }),
     build({ ...SHARED_OPTIONS, entryPoints: { yaml: "yaml" }, outdir: folder, format: "cjs" }),
   ]);
+  const bridge = await bundleBridge(folder, plugins);
 
   const chunks = await Promise.all(builds.flatMap(({ outputFiles }) => outputFiles).map(forLauncher));
   const program = join(folder, "deskmoot.js");
@@ -63,7 +64,20 @@ export async function bundle(folder, { entry = "src/cli/main.ts", plugins = [] }
   writeFileSync(join(folder, "package.json"), '{ "type": "commonjs" }\n');
   writeFileSync(program, readFileSync(join(import.meta.dirname, "launcher.cjs")), { mode: 0o755 });
 
-  return { program, inputs: builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)) };
+  return { program, inputs: [...builds, bridge].flatMap(({ metafile }) => Object.keys(metafile.inputs)) };
+}
+
+/** The `acp` runtime starts this as a program of its own, so no command loads the protocol's SDK. */
+function bundleBridge(folder, plugins) {
+  return build({
+    ...SHARED_OPTIONS,
+    entryPoints: { "acp-bridge": "src/agents/runtimes/acp/bridge.ts" },
+    outdir: folder,
+    format: "cjs",
+    minify: true,
+    write: true,
+    plugins,
+  });
 }
 
 /** Builds the library into `folder`, which must hold the program too: a detached run starts that. */

@@ -1,4 +1,4 @@
-export const RUNTIMES = ["claude", "codex", "pi", "gemini", "opencode", "command"] as const;
+export const RUNTIMES = ["claude", "codex", "pi", "gemini", "opencode", "acp", "command"] as const;
 export type Runtime = (typeof RUNTIMES)[number];
 
 /** What an agent may do: look only, edit its folder and run the allowed commands, or anything. */
@@ -81,7 +81,7 @@ export interface Adapter {
   runtime: Runtime;
   /** The name that people know it by: `Claude Code`. */
   title: string;
-  /** The program's usual name on PATH, and how to get it. Absent for `command`. */
+  /** The program's usual name on PATH, and how to get it. Absent for `acp` and `command`. */
   program?: { name: string; install: string };
   /** Which of `AGENTS.md` and `CLAUDE.md` the runtime, as launched here, loads by itself. */
   instructionFiles: string[];
@@ -95,6 +95,8 @@ export interface Adapter {
   longestPrompt?: number;
   /** The usage figures that a resumed session reports as totals so far, not for that turn alone. */
   runningTotals: (keyof Usage)[];
+  /** Its reasoning effort cannot be set for one run. */
+  ignoresEffort?: boolean;
   /** For each mode that the runtime cannot enforce, a sentence that says so. */
   unenforced: Partial<Record<Mode, string>>;
   launch(request: LaunchRequest): Launch;

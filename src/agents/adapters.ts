@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { Refusal } from "../store/refusal.ts";
 import { type Adapter, RUNTIMES, type Runtime } from "./adapter.ts";
+import { acp } from "./runtimes/acp.ts";
 import { claude } from "./runtimes/claude.ts";
 import { codex } from "./runtimes/codex.ts";
 import { command } from "./runtimes/command.ts";
@@ -9,7 +10,7 @@ import { opencode } from "./runtimes/opencode.ts";
 import { pi } from "./runtimes/pi.ts";
 
 /** In the order of a new portfolio, strongest first. */
-export const ADAPTERS: Record<Runtime, Adapter> = { claude, codex, pi, gemini, opencode, command };
+export const ADAPTERS: Record<Runtime, Adapter> = { claude, codex, pi, gemini, opencode, acp, command };
 
 /** An entry's `runtime` decides; without one, the name of its executable does. */
 export function adapterFor(entry: { runtime?: string; executable: string }): Adapter {

@@ -3,13 +3,14 @@ import { dump, load } from "js-yaml";
 import { onTestFinished } from "vitest";
 import { writeFiles } from "../support/repository.ts";
 import { type Script, startModelServer } from "./model-server.ts";
+import { setup as acp } from "./setups/acp.ts";
 import { setup as claude } from "./setups/claude.ts";
 import { setup as codex } from "./setups/codex.ts";
 import { setup as gemini } from "./setups/gemini.ts";
 import { setup as opencode } from "./setups/opencode.ts";
 import { setup as pi } from "./setups/pi.ts";
 
-const SETUPS = { claude, codex, pi, gemini, opencode };
+const SETUPS = { claude, codex, pi, gemini, opencode, acp };
 
 export const REAL_RUNTIMES = Object.keys(SETUPS);
 

@@ -1,0 +1,130 @@
+import { join } from "node:path";
+import type {
+  Adapter,
+  AgentFailure,
+  Conclusion,
+  Launch,
+  LaunchRequest,
+  Transcript,
+  Usage,
+} from "../adapter.ts";
+import { noteDenial, parseEvent } from "../events.ts";
+import { noAnswer, providerFailure } from "../failures.ts";
+import type { BridgeSettings } from "./acp/conversation.ts";
+import { BridgeEvent } from "./acp/events.ts";
+
+const TITLE = "The ACP agent";
+const LOGIN_HINT = "Start the agent's program yourself and sign in, or set its API key.";
+const AUTHENTICATION_REQUIRED = -32000;
+const LONGEST_ANSWER = 4 * 1024 * 1024;
+
+const STOPS = new Map([
+  ["max_tokens", `${TITLE}'s answer was cut off at the model's token limit.`],
+  ["max_turn_requests", `${TITLE} stopped at its limit of requests for one turn.`],
+  ["refusal", `${TITLE} refused to go on.`],
+  ["cancelled", `${TITLE} cancelled its turn.`],
+]);
+
+export const acp: Adapter = {
+  runtime: "acp",
+  title: "An ACP agent",
+  instructionFiles: [],
+  keyVariables: [],
+  sessionVariables: [],
+  streams: true,
+  runningTotals: ["cost_usd"],
+  unenforced: {
+    read: "An ACP agent is read-only only where it asks first: unasked, it can run anything and write any file you can, though none reaches a branch.",
+    edit: "An ACP agent is limited only where it asks first: unasked, it can run anything and write any file you can.",
+  },
+  launch: launchBridge,
+  transcript: () => new AcpTranscript(),
+};
+
+function launchBridge({ executable, args, cwd, mode, allow, session, model, effort }: LaunchRequest): Launch {
+  // The build puts the bridge beside the program's chunks and the library.
+  const bridge = join(import.meta.dirname, "acp-bridge.js");
+  const settings: BridgeSettings = { cwd, mode, allow, session, model, effort };
+  return { argv: [process.execPath, bridge, JSON.stringify(settings), executable, ...args], env: {} };
+}
+
+class AcpTranscript implements Transcript {
+  session: string | undefined;
+  activity: string | undefined;
+  readonly usage: Usage = {};
+  readonly denials: string[] = [];
+  private readonly runningTools = new Set<string>();
+  /** What the agent has said since it last called a tool. */
+  private text = "";
+  private last: Extract<BridgeEvent, { type: "stop" | "failed" }> | undefined;
+
+  get usingTool(): boolean {
+    return this.runningTools.size > 0;
+  }
+
+  get finished(): boolean {
+    return this.last !== undefined;
+  }
+
+  read(line: string): void {
+    const event = parseEvent(BridgeEvent, line);
+    switch (event?.type) {
+      case "session":
+        this.session = event.id;
+        this.activity = "thinking";
+        break;
+      case "text":
+        if (this.text.length <= LONGEST_ANSWER) this.text += event.text;
+        break;
+      case "tool":
+        if (!this.runningTools.has(event.id)) this.text = "";
+        this.runningTools.add(event.id);
+        this.activity = event.activity;
+        break;
+      case "tool_end":
+        this.runningTools.delete(event.id);
+        if (!this.usingTool) this.activity = "thinking";
+        break;
+      case "denied":
+        noteDenial(this.denials, event.what);
+        break;
+      case "usage":
+        // Agents give zero where their provider reported nothing.
+        Object.assign(
+          this.usage,
+          Object.fromEntries(Object.entries(event.usage).filter(([, amount]) => amount)),
+        );
+        break;
+      case "stop":
+      case "failed":
+        this.last = event;
+    }
+  }
+
+  conclude(exit: { status: number | undefined; stderr: string }): Conclusion {
+    if (!this.last) return { failure: noAnswer(TITLE, exit) };
+    if (this.last.type === "failed") return { failure: failureOf(this.last) };
+
+    const { reason } = this.last;
+    if (reason !== "end_turn") return error(STOPS.get(reason) ?? `${TITLE} stopped: ${reason}.`);
+    if (this.text.length > LONGEST_ANSWER) return error(`${TITLE}'s answer is longer than 4 MiB.`);
+
+    const answer = this.text.trim();
+    if (answer) return { answer };
+    // Some agents end their turn at a refusal, without a word.
+    const refused = this.denials.length > 0 ? ` It was not allowed to use: ${this.denials.join(", ")}.` : "";
+    return error(`${TITLE} ended its turn without an answer.${refused}`);
+  }
+}
+
+function error(message: string): Conclusion {
+  return { failure: { kind: "error", message } };
+}
+
+function failureOf({ during, code = 0, message }: Extract<BridgeEvent, { type: "failed" }>): AgentFailure {
+  // The protocol has a code for a missing login alone. Gemini CLI gives the provider's HTTP status as its code.
+  const httpStatus = code >= 400 && code < 600 ? code : undefined;
+  const status = code === AUTHENTICATION_REQUIRED ? 401 : httpStatus;
+  const failure = providerFailure({ message, status }, LOGIN_HINT);
+  return during === "load" && failure.kind === "error" ? { ...failure, kind: "lost_session" } : failure;
+}

@@ -1,0 +1,129 @@
+import { setImmediate } from "node:timers/promises";
+import {
+  type ClientContext,
+  type LoadSessionResponse,
+  type NewSessionRequest,
+  PROTOCOL_VERSION,
+  RequestError,
+} from "@agentclientprotocol/sdk";
+import type { LaunchRequest } from "../../adapter.ts";
+import type { BridgeEvent, Emit } from "./events.ts";
+import type { Turn } from "./turn.ts";
+import { tokensOf } from "./usage.ts";
+
+export type BridgeSettings = Pick<LaunchRequest, "cwd" | "mode" | "allow" | "session" | "model" | "effort">;
+
+type Session = LoadSessionResponse & { sessionId: string };
+
+/** Modes have no standard names, but agents that have one by this name ask before they act in it. */
+const ASKING_MODE = "default";
+const METHOD_NOT_FOUND = -32601;
+
+/** Opens or loads a session and sends it one prompt. */
+export class Conversation {
+  private during: "start" | "load" | "prompt" = "start";
+  private sessionId: string | undefined;
+  private readonly agent: ClientContext;
+  private readonly settings: BridgeSettings;
+  private readonly turn: Turn;
+
+  constructor(agent: ClientContext, settings: BridgeSettings, turn: Turn) {
+    this.agent = agent;
+    this.settings = settings;
+    this.turn = turn;
+  }
+
+  /** Gives the final event. */
+  async hold(prompt: string, emit: Emit): Promise<BridgeEvent> {
+    try {
+      const session = await this.open(emit);
+      await this.chooseMode(session);
+      await this.chooseModel(session);
+      await this.chooseEffort(session);
+      return await this.ask(session, prompt, emit);
+    } catch (error) {
+      const code = error instanceof RequestError ? error.code : undefined;
+      return { type: "failed", during: this.during, code, message: describe(error) };
+    }
+  }
+
+  async cancel(): Promise<void> {
+    this.turn.cancelled = true;
+    if (this.sessionId) await this.agent.notify("session/cancel", { sessionId: this.sessionId });
+  }
+
+  private async open(emit: Emit): Promise<Session> {
+    // We offer neither files nor terminals, so the agent uses its own tools.
+    const { protocolVersion, agentCapabilities } = await this.agent.request("initialize", {
+      protocolVersion: PROTOCOL_VERSION,
+      clientCapabilities: {},
+    });
+    if (protocolVersion !== PROTOCOL_VERSION) {
+      throw new Error(`The agent speaks version ${protocolVersion} of ACP, not ${PROTOCOL_VERSION}.`);
+    }
+
+    const { cwd, session: sessionId } = this.settings;
+    const place: NewSessionRequest = { cwd, mcpServers: [] };
+    this.during = sessionId ? "load" : "start";
+    const session: Session = sessionId
+      ? { ...(await this.agent.request("session/load", { ...place, sessionId })), sessionId }
+      : await this.agent.request("session/new", place);
+
+    this.during = "start";
+    emit({ type: "session", id: agentCapabilities?.loadSession ? session.sessionId : undefined });
+    return session;
+  }
+
+  /** The user's arguments or settings may have chosen a mode in which the agent never asks. */
+  private async chooseMode({ sessionId, modes }: Session): Promise<void> {
+    if (this.settings.mode === "full" || modes?.currentModeId === ASKING_MODE) return;
+    if (!modes?.availableModes.some(({ id }) => id === ASKING_MODE)) return;
+    await this.agent.request("session/set_mode", { sessionId, modeId: ASKING_MODE });
+  }
+
+  private async chooseModel({ sessionId, configOptions }: Session): Promise<void> {
+    const { model } = this.settings;
+    if (!model) return;
+
+    const option = configOptions?.find(({ category }) => category === "model");
+    if (option) {
+      await this.agent.request("session/set_config_option", { sessionId, configId: option.id, value: model });
+      return;
+    }
+    // Gemini CLI has this draft method in place of the option.
+    await this.agent.request("session/set_model", { sessionId, modelId: model }).catch((error: unknown) => {
+      const lacksIt = error instanceof RequestError && error.code === METHOD_NOT_FOUND;
+      throw lacksIt ? new Error(`The agent offers no choice of model, so it cannot use ${model}.`) : error;
+    });
+  }
+
+  private async chooseEffort({ sessionId, configOptions }: Session): Promise<void> {
+    const { effort } = this.settings;
+    const option = configOptions?.find(({ category }) => category === "thought_level");
+    if (!effort || !option) return;
+    await this.agent.request("session/set_config_option", { sessionId, configId: option.id, value: effort });
+  }
+
+  private async ask({ sessionId }: Session, text: string, emit: Emit): Promise<BridgeEvent> {
+    // The SDK may hand over a response before the updates that came just ahead of it.
+    await setImmediate();
+    if (this.turn.cancelled) return { type: "stop", reason: "cancelled" };
+    this.during = "prompt";
+    this.sessionId = sessionId;
+    this.turn.begun = true;
+
+    const response = await this.agent.request("session/prompt", {
+      sessionId,
+      prompt: [{ type: "text", text }],
+    });
+    await setImmediate();
+    emit({ type: "usage", usage: tokensOf(response) });
+    return { type: "stop", reason: response.stopReason };
+  }
+}
+
+/** The message is often just "Internal error", with the cause in the data. */
+function describe(error: unknown): string {
+  if (error instanceof RequestError && error.data) return `${error.message} ${JSON.stringify(error.data)}`;
+  return error instanceof Error ? error.message : String(error);
+}
