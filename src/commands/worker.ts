@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
 import { commitDesk } from "../desk/history.ts";
+import { findRegistration } from "../desk/registry.ts";
 import { Worker } from "../jobs/board/worker.ts";
 import type { Job } from "../jobs/job-schema.ts";
 import { availableAgents, requireAgent } from "../jobs/roster.ts";
@@ -26,10 +27,11 @@ export default defineCommand({
     const desk = await context.desk({ create: true });
     const { env, signal } = context;
     const name = by ?? `worker-${process.pid}@${hostname()}`;
-    const worker = { agent: ownAgent(desk, agent, context) };
+    const own = ownAgent(desk, agent, context);
+    const worker = { agent: own, registration: own === undefined ? undefined : findRegistration(desk, own) };
 
     const tally = { worker: name, done: 0, failed: 0 };
-    const progress = progressReporter(context);
+    const progress = progressReporter(context, desk);
     const ended = (job: Job): void => {
       if (job.state === "done" || job.state === "failed") tally[job.state] += 1;
       progress.ended(job);

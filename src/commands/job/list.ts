@@ -20,7 +20,7 @@ export default defineCommand({
     "Oldest first. A job whose runner was killed keeps the state running, but shows as unattended while " +
     "its process lives on, and as interrupted after that. In JSON, that is its standing.",
 
-  async run({ repo, workflow, state, tree }, context): Promise<ListedJob[] | TreeRow[]> {
+  async run({ repo, workflow, state, tree }, context): Promise<ListedJob[]> {
     const desk = await context.desk({ orEmpty: true });
     const project = repo === undefined ? undefined : await projectName(desk, repo, context.cwd);
 

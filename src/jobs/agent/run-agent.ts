@@ -10,6 +10,7 @@ import type { Outcome, Work } from "../work.ts";
 import { openWorkspace, refusedCommit, type Workspace } from "../workspaces/workspace.ts";
 import { admittedFailure, failingDecisions, readAnswer } from "./answer.ts";
 import { reportCheckoutChanges } from "./checkout-watch.ts";
+import { noticeUncounted, requireCostLeft } from "./cost-bound.ts";
 import { launchAgent } from "./launch.ts";
 import { rememberLearnings } from "./learnings.ts";
 import { nextTry } from "./next-try.ts";
@@ -54,6 +55,7 @@ function settle(work: Work, turn: Turn): JobResult | undefined {
     return undefined;
   }
 
+  noticeUncounted(work, turn.record.usage);
   const read = readAnswer(work.job, turn.answer, promptsGiven(work));
   const failure =
     "result" in read
@@ -101,5 +103,6 @@ async function startNextTry(work: Work, workspace: Workspace): Promise<void> {
     work.activity(`${next.after?.kind.replace("_", " ")}: trying again in ${prettyMs(next.waitMs)}`);
     await sleep(next.waitMs, undefined, { signal: work.signal });
   }
+  requireCostLeft(work);
   await launchAgent(work, next, workspace);
 }
