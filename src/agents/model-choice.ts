@@ -1,8 +1,6 @@
 import { Refusal } from "../store/refusal.ts";
-import type { LaunchRequest } from "./adapter.ts";
+import type { LaunchRequest, Runtime } from "./adapter.ts";
 import { withoutOptions } from "./own-options.ts";
-
-const MODEL_OPTIONS = ["--model", "-m"];
 
 /** One word that no program can take for an option, a file to include or more settings. */
 const SHAPES = { model: /^\w[\w.:/@+[\]-]{0,199}$/, effort: /^\w[\w-]{0,39}$/ };
@@ -19,26 +17,32 @@ export function requirePlainChoice(choice: ModelChoice): void {
   }
 }
 
-/** The model that a portfolio entry's arguments name. */
-export function modelIn(args: string[]): string | undefined {
-  const named = args.flatMap((arg, index) => {
-    if (MODEL_OPTIONS.includes(arg)) return args[index + 1] ?? [];
-    return /^(?:--model|-m)=(.+)/.exec(arg)?.[1] ?? [];
-  });
-  return named.at(-1);
+/** The model that a portfolio entry's arguments name. A command's are its own business. */
+export function modelIn(args: string[], runtime: Runtime): string | undefined {
+  const options = runtime === "command" ? [] : modelOptions(runtime);
+  const words = args.flatMap((arg) => /^(-[\w-]+)=(.*)$/.exec(arg)?.slice(1) ?? arg);
+  return words.findLast((_, index) => options.includes(words[index - 1] ?? ""));
 }
 
-/** The portfolio's arguments with the job's model and effort in place of their own, since twice is an error. */
-export function argsWithChoice({ args, model, effort }: LaunchRequest, effortOption?: string): string[] {
+/** The portfolio's arguments less those that the job's choice replaces, and the arguments for that choice. */
+export function applyChoice(
+  { args, model, effort }: LaunchRequest,
+  runtime: Runtime,
+  effortOption?: string,
+): { kept: string[]; chosen: string[] } {
   const replaced: string[] = [];
   const chosen: string[] = [];
   if (model) {
-    replaced.push(...MODEL_OPTIONS);
+    replaced.push(...modelOptions(runtime));
     chosen.push("--model", model);
   }
   if (effort && effortOption) {
     replaced.push(effortOption);
     chosen.push(effortOption, effort);
   }
-  return [...withoutOptions(args, { switches: [], valued: replaced }), ...chosen];
+  return { kept: withoutOptions(args, { switches: [], valued: replaced }), chosen };
+}
+
+function modelOptions(runtime: Runtime): string[] {
+  return ["codex", "gemini", "opencode"].includes(runtime) ? ["--model", "-m"] : ["--model"];
 }

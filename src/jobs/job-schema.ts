@@ -97,6 +97,8 @@ const FailureSchema = v.looseObject({
 
 const AttemptSchema = v.looseObject({
   agent: text,
+  /** The portfolio entry behind a registered agent, which outlasts the registration. */
+  portfolio: text,
   started_at: v.string(),
   ended_at: text,
   session: v.optional(SessionSchema),

@@ -144,7 +144,7 @@ export function toRosterEntry({ name, portfolio, registration, adapter, args }: 
     registered: registration !== undefined,
     portfolio,
     runtime: adapter.runtime,
-    model: registration?.model ?? (adapter.runtime === "command" ? undefined : modelIn(args)),
+    model: registration?.model ?? modelIn(args, adapter.runtime),
     role: registration?.role,
     template: registration?.template,
     capabilities: registration?.capabilities ?? [...CAPABILITIES],

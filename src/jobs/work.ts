@@ -59,11 +59,15 @@ export class Work {
     this.job = updateJob(this.desk, this.job.id, change);
   }
 
-  beginAttempt(agent?: string): void {
+  beginAttempt(agent?: string, portfolio?: string): void {
     this.signal.throwIfAborted();
     this.update((job) => {
       if (isOver(job)) throw new Refusal("cancelled", `Job ${job.id} was cancelled.`);
-      return { ...asRunning(job), agent, attempts: [...job.attempts, { agent, started_at: now() }] };
+      return {
+        ...asRunning(job),
+        agent,
+        attempts: [...job.attempts, { agent, portfolio, started_at: now() }],
+      };
     });
   }
 

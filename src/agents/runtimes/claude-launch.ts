@@ -1,4 +1,5 @@
 import type { Launch, LaunchRequest } from "../adapter.ts";
+import { applyChoice } from "../model-choice.ts";
 import { withoutOptions } from "../own-options.ts";
 import { simpleCommands } from "../simple-commands.ts";
 
@@ -13,12 +14,13 @@ const WRITING_TOOLS = "Edit,Write,NotebookEdit,Bash";
 const DRIVER_TOOLS = `${READING_TOOLS},${WRITING_TOOLS},Task,Skill,WebFetch,WebSearch`;
 
 export function launchClaude(request: LaunchRequest): Launch {
-  const { executable, args, model, session } = request;
-  const argv = [executable, ...withoutOptions(args, MODE_OPTIONS)];
+  const { executable, effort, session } = request;
+  const { kept, chosen } = applyChoice(request, "claude", "--effort");
+  const argv = [executable, ...withoutOptions(kept, MODE_OPTIONS)];
   argv.push("--print", "--output-format", "stream-json", "--verbose");
   // Headless, the folder's own hooks and MCP servers would run without anyone being asked.
   argv.push("--setting-sources", "user", "--strict-mcp-config", ...permissions(request));
-  if (model) argv.push("--model", model);
+  argv.push(...chosen);
   if (session) argv.push("--resume", session);
 
   const env = {
@@ -26,6 +28,8 @@ export function launchClaude(request: LaunchRequest): Launch {
     CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
     // Work in the background would go on after the answer, when its folder is being committed.
     CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+    // An inherited value would outrank --effort.
+    ...(effort && { CLAUDE_CODE_EFFORT_LEVEL: effort }),
   };
   return { argv, env };
 }

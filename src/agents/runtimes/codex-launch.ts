@@ -2,6 +2,7 @@ import { mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Launch, LaunchRequest, Mode } from "../adapter.ts";
+import { applyChoice } from "../model-choice.ts";
 import { withoutOptions } from "../own-options.ts";
 
 const SANDBOXES: Record<Mode, string> = {
@@ -23,14 +24,14 @@ const MODE_OPTIONS = ["--sandbox", "-s", "--ask-for-approval", "-a"];
 const CACHE_VARIABLES = { npm_config_cache: "npm", GOCACHE: "go", UV_CACHE_DIR: "uv" };
 
 export function launchCodex(request: LaunchRequest): Launch {
-  const { executable, args, cwd, mode, model, session } = request;
+  const { executable, cwd, mode, effort, session } = request;
   const argv = [executable, "exec"];
   // Package managers need the network, and so does a test that listens on loopback. The user's arguments
   // come later, so they can take it away.
   if (mode === "edit") argv.push("--config", "sandbox_workspace_write.network_access=true");
 
-  const valued = model ? [...MODE_OPTIONS, "--model", "-m"] : MODE_OPTIONS;
-  argv.push(...withoutOptions(args, { switches: MODE_SWITCHES, valued }));
+  const { kept, chosen } = applyChoice(request, "codex");
+  argv.push(...withoutOptions(kept, { switches: MODE_SWITCHES, valued: MODE_OPTIONS }));
   argv.push("--json", "--skip-git-repo-check", "--sandbox", SANDBOXES[mode]);
   argv.push("--config", 'approval_policy="never"');
   // A worktree inherits its repository's trust, and would then start the MCP servers that it names itself.
@@ -39,7 +40,8 @@ export function launchCodex(request: LaunchRequest): Launch {
   argv.push("--config", "features.unbounded_connection_retries=false");
   // A command that one of the user's rules allows runs outside the sandbox.
   if (mode === "read") argv.push("--ignore-rules");
-  if (model) argv.push("--model", model);
+  argv.push(...chosen);
+  if (effort) argv.push("--config", `model_reasoning_effort=${JSON.stringify(effort)}`);
 
   const caches = mode === "edit" ? sandboxCaches(request.env) : undefined;
   if (caches) argv.push("--add-dir", caches.folder);

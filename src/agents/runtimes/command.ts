@@ -20,7 +20,10 @@ export const command: Adapter = {
     read: "A command has no read-only mode: it can write any file you can, though none reaches a branch.",
     edit: "A command has no sandbox: it can run anything and write any file you can.",
   },
-  launch: ({ executable, args }) => ({ argv: [executable, ...args], env: {} }),
+  launch: ({ executable, args, model, effort }) => ({
+    argv: [executable, ...args],
+    env: { ...(model && { DESKMOOT_MODEL: model }), ...(effort && { DESKMOOT_EFFORT: effort }) },
+  }),
   transcript: () => new CommandTranscript(),
 };
 

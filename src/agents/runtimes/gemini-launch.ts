@@ -2,6 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import type { Launch, LaunchRequest } from "../adapter.ts";
+import { applyChoice } from "../model-choice.ts";
 import { withoutOptions } from "../own-options.ts";
 import { writePolicy } from "./gemini-policy.ts";
 
@@ -18,8 +19,9 @@ const STEERING_VARIABLES =
   /\b(?:GEMINI_(?!API_KEY\b)\w+|GOOGLE_\w+_BASE_URL|CODE_ASSIST_\w+|\w*SANDBOX\w*|\w+_(?:PROXY|proxy)|BASH_ENV|NODE_(?:OPTIONS|TLS_\w+)|LD_\w+)\b/g;
 
 export function launchGemini(request: LaunchRequest): Launch {
-  const { executable, mode, model, session } = request;
-  const args = withoutOptions(request.args, OWN_OPTIONS);
+  const { executable, mode, session } = request;
+  const { kept, chosen } = applyChoice(request, "gemini");
+  const args = withoutOptions(kept, OWN_OPTIONS);
   const argv = [executable, ...args, "--output-format", "stream-json", "--skip-trust"];
   argv.push("--approval-mode", APPROVAL_MODES[mode]);
 
@@ -27,7 +29,7 @@ export function launchGemini(request: LaunchRequest): Launch {
   const policy = writePolicy(request);
   argv.push("--admin-policy", policy);
   if (mode !== "full") argv.push("--policy", policy);
-  if (model) argv.push("--model", model);
+  argv.push(...chosen);
   if (session) argv.push("--resume", session);
 
   const env = {

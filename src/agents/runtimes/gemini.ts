@@ -52,6 +52,8 @@ export const gemini: Adapter = {
   sessionVariables: ["GEMINI_CLI", "GEMINI_CLI_IN_SHELL"],
   streams: true,
   runningTotals: [],
+  // It has no option for that, and takes further settings only from files that root owns.
+  ignoresEffort: true,
   unenforced: {},
   launch: launchGemini,
   transcript: () => new GeminiTranscript(),

@@ -2,6 +2,7 @@ import stripJsonComments from "strip-json-comments";
 import * as v from "valibot";
 import { Refusal } from "../../store/refusal.ts";
 import type { Launch, LaunchRequest } from "../adapter.ts";
+import { applyChoice } from "../model-choice.ts";
 import { withoutOptions } from "../own-options.ts";
 import { simpleCommands } from "../simple-commands.ts";
 import { refuseFolderPlugins } from "./opencode-plugins.ts";
@@ -28,14 +29,15 @@ const READING = {
 const Config = v.looseObject({ agent: v.optional(v.looseObject({})) });
 
 export function launchOpenCode(request: LaunchRequest): Launch {
-  const { executable, cwd, env, mode, model, session } = request;
+  const { executable, cwd, env, mode, session } = request;
   if (mode !== "full") refuseFolderPlugins(cwd);
 
-  const args = withoutOptions(request.args, OWN_OPTIONS);
+  const { kept, chosen } = applyChoice(request, "opencode", "--variant");
+  const args = withoutOptions(kept, OWN_OPTIONS);
   const argv = [executable, ...args, "run", "--format", "json", "--agent", AGENT];
   argv.push("--print-logs", "--log-level", "ERROR");
   if (mode === "full") argv.push("--auto");
-  if (model) argv.push("--model", model);
+  argv.push(...chosen);
   // Without a title, a request to the model is spent on making one up.
   argv.push(...(session ? ["--session", session] : ["--title", "Deskmoot"]));
 

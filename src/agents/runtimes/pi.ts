@@ -3,6 +3,7 @@ import * as v from "valibot";
 import type { Adapter, Conclusion, Launch, LaunchRequest, Transcript, Usage } from "../adapter.ts";
 import { noteDenial, parseEvent } from "../events.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
+import { applyChoice } from "../model-choice.ts";
 import { withoutOptions } from "../own-options.ts";
 import { addUsage, ToolInput, toolActivity } from "../progress.ts";
 
@@ -70,13 +71,15 @@ export const pi: Adapter = {
   transcript: () => new PiTranscript(),
 };
 
-function launch({ executable, args, cwd, env, mode, session, model }: LaunchRequest): Launch {
-  const usersArgs = withoutOptions(args, OWN_OPTIONS);
+function launch(request: LaunchRequest): Launch {
+  const { executable, cwd, env, mode, session } = request;
+  const { kept, chosen } = applyChoice(request, "pi", "--thinking");
+  const usersArgs = withoutOptions(kept, OWN_OPTIONS);
   const argv = [executable, ...(mode === "read" ? withoutOptions(usersArgs, TOOL_OPTIONS) : usersArgs)];
   argv.push("--print", "--mode", "json", "--no-approve", "--no-prompt-templates");
   // --tools alone leaves the tools of MCP servers within reach.
   if (mode === "read") argv.push("--tools", "read,grep,find,ls", "--no-mcp");
-  if (model) argv.push("--model", model);
+  argv.push(...chosen);
   if (session) argv.push("--session", session);
 
   // Even with --no-approve, the folder's own settings could have Pi write its sessions into the folder.

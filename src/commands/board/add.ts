@@ -1,5 +1,6 @@
 import { requireLabel } from "../../desk/journal/label.ts";
 import { planItem } from "../../flows/board/item.ts";
+import { requireFitForJob } from "../../jobs/agent/assignment.ts";
 import { DEFAULT_TYPE } from "../../jobs/board/claim.ts";
 import { wakeWorkers } from "../../jobs/board/postings.ts";
 import { addJob, findJob } from "../../jobs/job.ts";
@@ -40,7 +41,7 @@ export default defineCommand({
     const title = requireTitle(given.title);
     const label = given.workflow === undefined ? undefined : requireLabel(given.workflow);
     const desk = await context.desk({ create: true });
-    if (given.agent !== undefined) requireListedAgent(desk, given.agent, context.env);
+    const agent = given.agent === undefined ? undefined : requireListedAgent(desk, given.agent, context.env);
 
     const needs = new Map(dependsOn.map((id) => namedJob(desk, id)).map((job) => [job.id, job]));
     const parent = context.env.DESKMOOT_JOB ? findJob(desk, context.env.DESKMOOT_JOB) : undefined;
@@ -54,6 +55,7 @@ export default defineCommand({
       parent: parent?.id,
     };
     const { root, job } = await planItem(desk, item, context);
+    await requireFitForJob(desk, agent?.registration, { ...job, project: root.project });
 
     // Under the root's lock, so that no worker takes the root for an empty one and ends it.
     const { id } = await withLock(rootLockFile(desk, root.id), async () =>

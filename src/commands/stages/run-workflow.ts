@@ -1,8 +1,8 @@
 import { requireLabel } from "../../desk/journal/label.ts";
 import { findRegistration, requireFitFor } from "../../desk/registry.ts";
-import { agentAction } from "../../flows/stages/options.ts";
 import type { Definition } from "../../flows/stages/definition/definition.ts";
 import { stages } from "../../flows/stages/flow.ts";
+import { agentAction } from "../../flows/stages/options.ts";
 import { plannedRoot, reviseRoot } from "../../flows/stages/revise.ts";
 import { settingFor } from "../../flows/stages/setting.ts";
 import { statusOfRoot, type WorkflowStatus } from "../../flows/stages/status.ts";

@@ -1,7 +1,7 @@
 import { parseInputs } from "../../flows/stages/definition/inputs.ts";
 import { outlineOf } from "../../flows/stages/definition/outline.ts";
 import { readDefinition } from "../../flows/stages/definition/read.ts";
-import { listEntries } from "../../jobs/roster.ts";
+import { agentNames } from "../../jobs/roster.ts";
 import { defineCommand } from "../command.ts";
 import { field } from "../fields.ts";
 import { drawAsMermaid, drawAsText } from "./drawing.ts";
@@ -20,7 +20,7 @@ export default defineCommand({
   ],
   async run({ workflow, input, mermaid }, context) {
     const desk = await context.desk({ orEmpty: true });
-    const agents = listEntries(desk, context.env).map(({ id }) => id);
+    const agents = agentNames(desk, context.env);
     const inputs = input.length > 0 ? parseInputs(input) : undefined;
 
     const outline = outlineOf(readDefinition(workflow, { cwd: context.cwd, desk, agents, inputs }));

@@ -18,7 +18,10 @@ type AskRequest = Omit<AskOptions, "commit"> & { repo?: string; workflow?: strin
 /** Refuses unless every one of them can work, so that none is paid for in vain. */
 export function agentsToAsk(desk: Store, names: string[], env: NodeJS.ProcessEnv): Asked[] {
   if (names.length === 0) throw new UsageError("Name at least one agent.");
-  return names.map((name) => ({ name, filter: requireAgent(desk, name, env).adapter.runtime === "command" }));
+  return names.map((name) => ({
+    name,
+    filter: requireAgent(desk, name, env, { action: "ask" }).adapter.runtime === "command",
+  }));
 }
 
 export async function planAsking(desk: Store, request: AskRequest, caller: Caller): Promise<RootSpec> {
@@ -30,6 +33,8 @@ export async function planAsking(desk: Store, request: AskRequest, caller: Calle
   }
 
   const open = await projectAround(desk, repo, caller);
+  for (const { name } of agents) requireAgent(desk, name, caller.env, { project: open?.project.project });
+
   const options: AskOptions = { agents, prompt, input, commit: open?.repository.head, timeout };
   return {
     id: newRootId(),

@@ -1,6 +1,7 @@
 import type { Delivery, JobResult } from "../../jobs/job-schema.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { DoneJob } from "../script.ts";
+import { entryOf, writersIn } from "./options.ts";
 import { driverPrompt, followupPrompt, objectionSection, personSection } from "./prompts.ts";
 import type { Objection, Story } from "./story.ts";
 
@@ -60,7 +61,7 @@ function takeTurn(story: Story, news: string[], objection?: Objection, from?: De
     action: "implement",
     seat: claim.assignee,
     agent: driver,
-    fallbacks: successorsOf(driver, portfolio),
+    fallbacks: successorsOf(entryOf(story.options, driver ?? ""), portfolio),
     autonomy,
     allow,
     timeout,
@@ -70,7 +71,7 @@ function takeTurn(story: Story, news: string[], objection?: Objection, from?: De
     followup: session && news.length > 0 ? { session, prompt: followupPrompt(news) } : undefined,
   });
 
-  for (const { agent } of job.attempts) if (agent) story.writers.add(agent);
+  for (const writer of writersIn(job.attempts)) story.writers.add(writer);
   if (job.reopened?.instructions) story.guidance.push(job.reopened.instructions);
   if (story.dispute) story.dispute.reply = gist(job.result);
   story.driver = job.agent;
@@ -84,8 +85,8 @@ function takeTurn(story: Story, news: string[], objection?: Objection, from?: De
 }
 
 /** Those after it in the portfolio, then those before. */
-function successorsOf(agent: string | undefined, portfolio: string[]): string[] {
-  const position = portfolio.indexOf(agent ?? "");
+function successorsOf(agent: string, portfolio: string[]): string[] {
+  const position = portfolio.indexOf(agent);
   return [...portfolio.slice(position + 1), ...portfolio.slice(0, Math.max(position, 0))];
 }
 

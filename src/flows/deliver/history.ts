@@ -3,7 +3,7 @@ import { readJobs } from "../../jobs/job.ts";
 import { findRoot } from "../../jobs/root.ts";
 import type { Store } from "../../store/store.ts";
 import { readOptions } from "../options.ts";
-import { type DeliverOptions, DeliverSchema } from "./options.ts";
+import { type DeliverOptions, DeliverSchema, writersIn } from "./options.ts";
 
 /** Who wrote the task's branch, in which session, and what people said, up to the end of its last run. */
 export function historyOf(desk: Store, task: Task): DeliverOptions["history"] {
@@ -20,7 +20,7 @@ export function historyOf(desk: Store, task: Task): DeliverOptions["history"] {
   ];
 
   return {
-    writers: [...new Set([...history.writers, ...attempts.flatMap(({ agent }) => agent ?? [])])],
+    writers: [...new Set([...history.writers, ...writersIn(attempts)])],
     guidance: [...history.guidance, ...said.flatMap((text) => text || [])],
     session: attempts.findLast(({ session }) => session)?.session ?? history.session,
   };

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { ClaimSchema } from "../../desk/task-changes.ts";
-import { BranchPlaceSchema, DeliverySchema, SessionSchema } from "../../jobs/job-schema.ts";
+import { type Attempt, BranchPlaceSchema, DeliverySchema, SessionSchema } from "../../jobs/job-schema.ts";
 
 const texts = v.array(v.string());
 
@@ -14,6 +14,10 @@ export const DeliverSchema = v.object({
   place: BranchPlaceSchema,
   /** The agents that can work, strongest first. */
   portfolio: texts,
+  /** Those that may review, where a registration makes that another list. */
+  judges: v.optional(texts),
+  /** The portfolio id behind each registered name. */
+  entries: v.optional(v.record(v.string(), v.string())),
   driver: v.optional(v.string()),
   reviewers: texts,
   protect: texts,
@@ -32,3 +36,13 @@ export const DeliverSchema = v.object({
 });
 
 export type DeliverOptions = v.InferOutput<typeof DeliverSchema>;
+
+/** Two names for one portfolio entry are one writer, so neither is independent of the other. */
+export function entryOf({ entries = {} }: Pick<DeliverOptions, "entries">, agent: string): string {
+  return (Object.hasOwn(entries, agent) && entries[agent]) || agent;
+}
+
+/** By portfolio id, which stays true when a registration is removed or changed. */
+export function writersIn(attempts: Attempt[]): string[] {
+  return attempts.flatMap(({ portfolio, agent }) => portfolio ?? agent ?? []);
+}

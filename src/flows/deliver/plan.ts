@@ -8,9 +8,9 @@ import { branchTip } from "../../git/repository.ts";
 import { DEFAULT_TIMEOUT } from "../../jobs/limits.ts";
 import type { OpenProject } from "../../jobs/projects.ts";
 import { findRoot, type RootSpec } from "../../jobs/root.ts";
-import { availableAgents, requireAgent } from "../../jobs/roster.ts";
 import { requireTip } from "../../jobs/workspaces/delivery.ts";
 import type { Store } from "../../store/store.ts";
+import { chooseAgents } from "./choose-agents.ts";
 import { historyOf } from "./history.ts";
 import type { DeliverOptions } from "./options.ts";
 import { type ResolvedPolicy, requireChecks, resolvePolicy } from "./policy.ts";
@@ -61,7 +61,13 @@ export async function planDelivery(
 
   const history = historyOf(desk, task);
   const named = run.agent ?? (findPortfolio(desk) ? undefined : seat.agent);
-  const agents = request.landOnly ? { portfolio: [] } : chooseAgents(desk, policy, named, history, env);
+  const agents = request.landOnly
+    ? { portfolio: [] }
+    : chooseAgents(
+        desk,
+        { project: task.project, named, reviewers: policy.reviewers, writers: history.writers },
+        env,
+      );
   const { project, id, ...draft } = task;
 
   const options: DeliverOptions = {
@@ -103,22 +109,6 @@ export async function planDelivery(
     options,
   };
   return { spec, policy };
-}
-
-function chooseAgents(
-  desk: Store,
-  policy: ResolvedPolicy,
-  named: string | undefined,
-  history: DeliverOptions["history"],
-  env: NodeJS.ProcessEnv,
-): Pick<DeliverOptions, "portfolio" | "driver"> {
-  const portfolio = availableAgents(desk, env).map(({ name }) => name);
-  for (const name of [...(named === undefined ? [] : [named]), ...policy.reviewers])
-    requireAgent(desk, name, env);
-
-  const lastWriter = history.writers.findLast((name) => portfolio.includes(name));
-  const noReviewer = portfolio.find((name) => !policy.reviewers.includes(name));
-  return { portfolio, driver: named ?? lastWriter ?? noReviewer ?? portfolio[0] };
 }
 
 /** Whether the checks and reviews on record still count for `head`, so that they need not be paid for again. */

@@ -5,7 +5,7 @@ import type { Delivery, Job } from "../../jobs/job-schema.ts";
 import { type Root, requireTask } from "../../jobs/root.ts";
 import type { Store } from "../../store/store.ts";
 import { readOptions } from "../options.ts";
-import { DeliverSchema } from "./options.ts";
+import { DeliverSchema, entryOf, writersIn } from "./options.ts";
 
 /** What a run of a task has to show. */
 export interface DeliveryReport {
@@ -28,16 +28,13 @@ export interface DeliveryReport {
 
 export function reportDelivery(desk: Store, root: Root, jobs: Job[]): DeliveryReport {
   const { project, id } = requireTask(root);
-  const { place, history, delivery: given } = readOptions(root, DeliverSchema);
+  const { place, history, delivery: given, entries } = readOptions(root, DeliverSchema);
   const task = findTask(desk, project, id);
 
   const delivery = jobs.findLast(({ result }) => result?.delivery)?.result?.delivery ?? given;
   const commit = delivery?.commit ?? null;
   const turns = jobs.filter(({ action }) => action === "implement");
-  const writers = new Set([
-    ...history.writers,
-    ...turns.flatMap((job) => job.attempts.map(({ agent }) => agent)),
-  ]);
+  const writers = new Set([...history.writers, ...turns.flatMap((job) => writersIn(job.attempts))]);
   const cleared = jobs.some(({ action, result }) => action === "clear" && result?.summary === "removed");
   const reviews = readReviews(desk, project, id).filter(({ delivery_head }) => delivery_head === commit);
   const lastWords = new Map(reviews.map(({ reviewer, result }) => [reviewer.model, result]));
@@ -59,7 +56,7 @@ export function reportDelivery(desk: Store, root: Root, jobs: Job[]): DeliveryRe
               reviewer,
               decision: result.decision,
               rationale: result.rationale,
-              own_work: writers.has(reviewer),
+              own_work: writers.has(entryOf({ entries }, reviewer)),
             },
           ]
         : [],

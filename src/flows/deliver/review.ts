@@ -3,6 +3,7 @@ import type { ReviewAttempt } from "../../desk/reviews.ts";
 import type { Delivery, JobSpec } from "../../jobs/job-schema.ts";
 import { digest } from "../../store/names.ts";
 import type { DoneJob } from "../script.ts";
+import { entryOf } from "./options.ts";
 import { personSection, reviewPrompt } from "./prompts.ts";
 import type { Objection, Story } from "./story.ts";
 
@@ -34,16 +35,16 @@ type Chosen = Pick<JobSpec, "agent" | "fallbacks" | "notices">;
 
 /** Chosen only now, since a usage limit may have brought in further writers. */
 function panel({ options, writers }: Story): Chosen[] {
-  const { reviewers, portfolio } = options;
+  const { reviewers, judges: portfolio = options.portfolio } = options;
+  const wrote = (agent: string): boolean =>
+    [...writers].some((writer) => entryOf(options, writer) === entryOf(options, agent));
   const noticeFor = (agent: string, why: string): string[] | undefined =>
-    writers.has(agent)
-      ? [`${why}, so a fresh session of ${agent} reviews that agent's own work.`]
-      : undefined;
+    wrote(agent) ? [`${why}, so a fresh session of ${agent} reviews that agent's own work.`] : undefined;
 
   if (reviewers.length > 0) {
     return reviewers.map((agent) => ({ agent, notices: noticeFor(agent, `${agent} is a named reviewer`) }));
   }
-  const outsiders = portfolio.filter((agent) => !writers.has(agent));
+  const outsiders = portfolio.filter((agent) => !wrote(agent));
   const [agent = "", ...fallbacks] = outsiders.length > 0 ? outsiders : portfolio.toReversed();
   const why = portfolio.length === 1 ? "Only one agent is available" : "Every agent worked on this change";
   return [{ agent, fallbacks, notices: noticeFor(agent, why) }];

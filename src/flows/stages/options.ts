@@ -57,7 +57,7 @@ export function writesCode(stage: Pick<PlannedStage, "type">): boolean {
   return stage.type === "code";
 }
 
-export function agentAction(stage: Pick<PlannedStage, "type" | "agent" | "run">): "implement" | "review" | "ask" {
+export function agentAction(stage: Pick<PlannedStage, "type">): "implement" | "review" | "ask" {
   if (writesCode(stage)) return "implement";
   return stage.type === "review" ? "review" : "ask";
 }

@@ -5,7 +5,13 @@ import { type Root, requireSite } from "../../jobs/root.ts";
 import { digest, slug } from "../../store/names.ts";
 import { neededStages } from "./definition/definition.ts";
 import { withFollowers } from "./keys.ts";
-import { agentAction, type CodePolicy, type PlannedStage, type StagesOptions, writesCode } from "./options.ts";
+import {
+  agentAction,
+  type CodePolicy,
+  type PlannedStage,
+  type StagesOptions,
+  writesCode,
+} from "./options.ts";
 import { agentPrompt, commandInput, readersWorkplace, writersWorkplace } from "./prompts.ts";
 
 type Write = NonNullable<NonNullable<JobSpec["code"]>["write"]>;

@@ -1,23 +1,29 @@
 import { mkdirSync } from "node:fs";
-import type { Mode } from "../../agents/adapter.ts";
 import { keysInUse } from "../../agents/installed.ts";
 import { findProject } from "../../desk/project.ts";
 import { parseDuration } from "../../store/duration.ts";
 import { agentEnvironment, type Environment } from "../environment.ts";
-import type { Job } from "../job-schema.ts";
 import { DEFAULT_TIMEOUT } from "../limits.ts";
 import { startProcess } from "../process/start.ts";
 import { requireAgent } from "../roster.ts";
 import type { Work } from "../work.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
+import { assignmentOf, requireFitForJob } from "./assignment.ts";
 import { rememberCheckout } from "./checkout-watch.ts";
 import type { Try } from "./next-try.ts";
 import { composePrompt, handOver } from "./prompt.ts";
 
 /** Records a new attempt and starts its agent. */
 export async function launchAgent(work: Work, next: Try, workspace: Workspace): Promise<void> {
-  const { name, program, args, adapter } = requireAgent(work.desk, next.agent, work.env);
-  const mode = modeOf(work.job);
+  const agent = requireAgent(work.desk, next.agent, work.env, { ephemeral: work.job.ephemeral });
+  const { name, portfolio, registration, program, args, adapter } = agent;
+  await requireFitForJob(work.desk, registration, work.job);
+
+  const assignment = assignmentOf(work.job, name, registration);
+  const { mode, model, effort } = assignment;
+  if (effort && adapter.ignoresEffort) {
+    work.notice(`${name}: ${adapter.title} takes no effort for one run, so its own settings hold.`);
+  }
 
   const unenforced = adapter.unenforced[mode];
   if (unenforced) work.notice(`${name}: ${unenforced}`);
@@ -26,9 +32,12 @@ export async function launchAgent(work: Work, next: Try, workspace: Workspace): 
   }
 
   await workspace.prepare();
-  const [prompt] = await Promise.all([composePrompt(work, next, adapter), rememberCheckout(work)]);
+  const [prompt] = await Promise.all([
+    composePrompt(work, next, adapter, assignment),
+    rememberCheckout(work),
+  ]);
 
-  work.beginAttempt(name);
+  work.beginAttempt(name, registration && portfolio);
   const { folder, job } = work;
   const { cwd, holds } = workspace;
   const env = environmentOf(work, cwd);
@@ -41,6 +50,8 @@ export async function launchAgent(work: Work, next: Try, workspace: Workspace): 
     cwd,
     env,
     mode,
+    model,
+    effort,
     allow: allowedCommands(work),
     scratch: folder,
   };
@@ -59,15 +70,11 @@ export async function launchAgent(work: Work, next: Try, workspace: Workspace): 
   });
 }
 
-function modeOf(job: Job): Mode {
-  if (job.action !== "implement") return "read";
-  return job.autonomy === "full" ? "full" : "edit";
-}
-
 /** The project's list is read afresh, so that allowing a command and resuming is enough. */
 function allowedCommands({ desk, job }: Work): string[] {
   const project = job.project === undefined ? undefined : findProject(desk, job.project);
-  return [...new Set([...(job.allow ?? []), ...(project?.allow ?? [])])];
+  const checks = job.place?.kind === "commit" ? (project?.check ?? []) : [];
+  return [...new Set([...(job.allow ?? []), ...checks, ...(project?.allow ?? [])])];
 }
 
 function environmentOf({ env, root, job, desk }: Work, cwd: string): Environment {

@@ -3,10 +3,12 @@ import { join } from "node:path";
 import type { Adapter } from "../../agents/adapter.ts";
 import { findCheckpoint } from "../../desk/checkpoint.ts";
 import { findHandover } from "../../desk/handover.ts";
+import { readTemplate } from "../../desk/templates/templates.ts";
 import { filesAtTop, readFileAt } from "../../git/repository.ts";
 import { writeOut } from "../prompt-parts.ts";
 import { requireSite } from "../root.ts";
 import type { Work } from "../work.ts";
+import type { Assignment } from "./assignment.ts";
 import { relevantMemories } from "./memories.ts";
 import type { Try } from "./next-try.ts";
 import { quoted } from "./quoted.ts";
@@ -16,7 +18,12 @@ export const LONG_PROMPT_FILE = "prompt.md";
 const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
 
 /** All that one attempt reads on stdin. */
-export async function composePrompt(work: Work, next: Try, adapter: Adapter): Promise<string> {
+export async function composePrompt(
+  work: Work,
+  next: Try,
+  adapter: Adapter,
+  assignment: Assignment,
+): Promise<string> {
   const { followup, prompt = [], approved, reopened, attempts } = work.job;
   const repair = next.after?.kind === "malformed" ? repairRequest(next.after.message) : undefined;
   const hasNews = reopened?.instructions && reopened.after === attempts.length;
@@ -24,8 +31,10 @@ export async function composePrompt(work: Work, next: Try, adapter: Adapter): Pr
 
   const knowsTheWork = followup !== undefined && next.session?.id === followup.session.id;
   const request = await writeOut(work, knowsTheWork ? followup.prompt : prompt);
+  const standing = next.session ? [] : standingInstructions(work, assignment);
   const parts = [
-    looksLikeCommand(request, adapter) && "## Request",
+    ...standing,
+    (standing.length > 0 || looksLikeCommand(request, adapter)) && "## Request",
     ...request,
     ...(next.session
       ? []
@@ -36,6 +45,12 @@ export async function composePrompt(work: Work, next: Try, adapter: Adapter): Pr
     repair ?? unfinishedWork(work, next),
   ];
   return `${parts.filter(Boolean).join("\n\n")}\n`;
+}
+
+function standingInstructions({ desk }: Work, { role, template }: Assignment): string[] {
+  const parts = [role && `Your role: ${role}`, template && readTemplate(desk, template).text.trim()];
+  const given = parts.flatMap((part) => part || []);
+  return given.length > 0 ? ["## Your standing instructions", ...given] : [];
 }
 
 /** Claude Code takes a prompt that starts with a slash for a command of its own, and never asks the model. */

@@ -24,7 +24,10 @@ export async function followTurn(work: Work): Promise<Turn> {
   const { folder } = work;
   if (processState(folder) === "unstarted") return { record: {}, failure: INTERRUPTED };
 
-  const { name, adapter } = requireListedAgent(work.desk, work.job.agent ?? "", work.env);
+  const name = work.job.agent ?? "";
+  // The registration may be gone by now, and the output is that of the entry which ran.
+  const entry = work.job.attempts.at(-1)?.portfolio ?? name;
+  const { adapter } = requireListedAgent(work.desk, entry, work.env, { ephemeral: true });
   const transcript = adapter.transcript();
   const ending = await followProcess(folder, {
     signal: work.signal,

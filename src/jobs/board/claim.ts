@@ -1,7 +1,9 @@
+import { objectionTo, type Registration } from "../../desk/registry.ts";
 import { type Lock, tryLock } from "../../store/lock.ts";
 import { machineId } from "../../store/machine.ts";
 import { now } from "../../store/names.ts";
 import type { Store } from "../../store/store.ts";
+import { useOf } from "../agent/assignment.ts";
 import { attemptFolder, isOver, updateJob } from "../job.ts";
 import type { Job } from "../job-schema.ts";
 import { processState } from "../process/state.ts";
@@ -17,7 +19,7 @@ export interface Claimant {
   /** Empty for any type. */
   types: string[];
   /** Absent for a person or live agent. `agent` runs the items that name none. */
-  worker?: { agent: string | undefined };
+  worker?: { agent: string | undefined; registration?: Registration };
 }
 
 export interface Claim {
@@ -44,8 +46,12 @@ export function claimNext(
 export function suits(job: Job, { types, worker }: Claimant): boolean {
   // Making a workflow's branch is bookkeeping, which no choice of types should leave undone.
   if (job.action === "combine") return true;
-  if (worker && worker.agent === undefined && job.any_agent && !hasOpenAttempt(job)) return false;
+  if (worker && job.any_agent && !hasOpenAttempt(job) && !hasAgentFor(job, worker)) return false;
   return types.length === 0 || types.some((type) => sameType(type, job.type));
+}
+
+function hasAgentFor(job: Job, { agent, registration }: NonNullable<Claimant["worker"]>): boolean {
+  return agent !== undefined && !(registration && objectionTo(registration, useOf(job)));
 }
 
 export function sameType(wanted: string, type: string = DEFAULT_TYPE): boolean {

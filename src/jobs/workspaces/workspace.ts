@@ -30,10 +30,11 @@ export interface Workspace {
 const NOTHING_TO_KEEP = { holds: [], collect: async () => ({}), close: async () => {} };
 
 export async function openWorkspace(work: Work): Promise<Workspace> {
-  const { place, action } = work.job;
+  const { place, action, autonomy = "read" } = work.job;
   if (place?.kind === "branch") return writersWorkspace(work, place);
   if (place?.kind === "folder") return usersFolder(place.path);
-  if (place) return (action === "run" ? commandsWorkspace : readersWorkspace)(work, place.commit);
+  const builds = action === "run" || autonomy !== "read";
+  if (place) return (builds ? buildersWorkspace : readersWorkspace)(work, place.commit);
 
   const cwd = jobFolder(work.desk, `${work.job.id}.folder`);
   return { ...NOTHING_TO_KEEP, cwd, prepare: async () => void mkdirSync(cwd, { recursive: true }) };
@@ -105,7 +106,7 @@ function readersWorkspace(work: Work, commit: string): Workspace {
 }
 
 /** Made ready like a check's, but the job's own, so that it waits for no check and leaves nothing. */
-async function commandsWorkspace(work: Work, commit: string): Promise<Workspace> {
+async function buildersWorkspace(work: Work, commit: string): Promise<Workspace> {
   const site = requireSite(work.root);
   const worktree = join(site.worktrees, `.run-${work.job.id}`);
   const lease = await leaseWorktree(work.desk, worktree, work.signal);

@@ -1,0 +1,37 @@
+import { agentNames } from "../../jobs/roster.ts";
+import { Refusal } from "../../store/refusal.ts";
+import { defineCommand } from "../command.ts";
+import { profileOf } from "./profile.ts";
+
+export default defineCommand({
+  input: {},
+  details: "The registered agents, then the portfolio's ids, which need no registration.",
+  examples: ["deskmoot agent list"],
+
+  async run(_input, { desk: openDesk, env, warn }) {
+    const desk = await openDesk({ orEmpty: true });
+    return agentNames(desk, env).flatMap((name) => {
+      try {
+        return profileOf(desk, name, env);
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        warn(`${name} is left out. ${error.message}`);
+        return [];
+      }
+    });
+  },
+
+  text(agents, view) {
+    const rows = agents.map((agent) => [
+      view.bold(view.oneLine(agent.name)),
+      ...[
+        agent.registered ? `on ${agent.portfolio}` : "portfolio",
+        [agent.runtime, agent.model].filter(Boolean).join(" "),
+        agent.capabilities.join(", "),
+        agent.repositories?.join(", ") ?? "any repository",
+        agent.available ? "" : "not available",
+      ].map((cell) => view.oneLine(cell)),
+    ]);
+    return view.columns(rows) || "No agents.";
+  },
+});

@@ -1,0 +1,16 @@
+import { unregister } from "../../desk/registry.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+
+export default defineCommand({
+  input: { name: field.positional("The registered agent") },
+  details: "Its jobs stay on record, and its portfolio entry and template stay too.",
+  examples: ["deskmoot agent remove lead"],
+
+  async run({ name }, context) {
+    unregister(await context.desk({ orEmpty: true }), name);
+    return { id: name, removed: true };
+  },
+
+  text: ({ id }, view) => `Removed ${view.oneLine(id)}.`,
+});

@@ -1,0 +1,30 @@
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { profileOf } from "./profile.ts";
+
+export default defineCommand({
+  input: { name: field.positional("A registered agent, or a portfolio id") },
+  examples: ["deskmoot agent show lead"],
+
+  async run({ name }, context) {
+    return profileOf(await context.desk({ orEmpty: true }), name, context.env);
+  },
+
+  text(agent, view) {
+    const facts = {
+      agent: agent.registered ? agent.name : `${agent.name} (not registered)`,
+      portfolio: agent.available ? agent.portfolio : `${agent.portfolio} (not available)`,
+      runtime: agent.runtime,
+      model: agent.model,
+      effort: agent.effort,
+      role: agent.role,
+      template: agent.template,
+      capabilities: agent.capabilities.join(", "),
+      autonomy: agent.registered ? agent.autonomy : "as each run gives",
+      repositories: agent.repositories?.join(", ") ?? "any",
+    };
+    return view.columns(
+      Object.entries(facts).flatMap(([label, fact]) => (fact ? [[view.dim(label), view.oneLine(fact)]] : [])),
+    );
+  },
+});

@@ -1,0 +1,23 @@
+import { listTemplates } from "../../../desk/templates/templates.ts";
+import { defineCommand } from "../../command.ts";
+import { warnOfFaults } from "../../view/faults.ts";
+
+export default defineCommand({
+  input: {},
+  examples: ["deskmoot agent template list"],
+
+  async run(_input, context) {
+    const { rows, faults } = listTemplates(await context.desk({ orEmpty: true }));
+    warnOfFaults(context, faults);
+    return rows.map(({ text, ...template }) => template);
+  },
+
+  text: (templates, view) =>
+    view.columns(
+      templates.map(({ id, source, edited, description = "" }) => [
+        view.bold(view.oneLine(id)),
+        view.oneLine(edited ? `${source}, edited` : source),
+        view.oneLine(description),
+      ]),
+    ),
+});

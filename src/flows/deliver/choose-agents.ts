@@ -1,0 +1,40 @@
+import { type Capability, findRegistration, listRegistrations, objectionTo } from "../../desk/registry.ts";
+import { availableAgents, requireAgent } from "../../jobs/roster.ts";
+import type { Store } from "../../store/store.ts";
+import { type DeliverOptions, entryOf } from "./options.ts";
+
+interface Staffing {
+  project: string;
+  /** The driver, if the user chose one. */
+  named?: string;
+  reviewers: string[];
+  writers: string[];
+}
+
+/** Who drives, who can take over and who can review. It refuses a named agent that may not do its part. */
+export function chooseAgents(
+  desk: Store,
+  { project, named, reviewers, writers }: Staffing,
+  env: NodeJS.ProcessEnv,
+): Pick<DeliverOptions, "portfolio" | "judges" | "entries" | "driver"> {
+  const available = availableAgents(desk, env).map(({ name }) => name);
+
+  // An agent that is registered under its portfolio id has its limits here too.
+  const fitFor = (action: Capability, chosen: string[]): string[] => {
+    const fit = available.filter((name) => {
+      const registration = findRegistration(desk, name);
+      return !registration || !objectionTo(registration, { action, project });
+    });
+    const needed = chosen.length === 0 && fit.length === 0 ? available : chosen;
+    for (const name of needed) requireAgent(desk, name, env, { action, project });
+    return fit;
+  };
+  const portfolio = fitFor("implement", named === undefined ? [] : [named]);
+  const judges = fitFor("review", reviewers);
+
+  const entries = Object.fromEntries(listRegistrations(desk).rows.map((row) => [row.name, row.portfolio]));
+  const reviewing = reviewers.map((name) => entryOf({ entries }, name));
+  const lastWriter = writers.findLast((name) => portfolio.includes(name));
+  const noReviewer = portfolio.find((name) => !reviewing.includes(name));
+  return { portfolio, judges, entries, driver: named ?? lastWriter ?? noReviewer ?? portfolio[0] };
+}

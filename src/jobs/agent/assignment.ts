@@ -1,0 +1,62 @@
+import type { Mode } from "../../agents/adapter.ts";
+import { type ModelChoice, requirePlainChoice } from "../../agents/model-choice.ts";
+import { type AgentUse, type Registration, requireFitFor, weakerOf } from "../../desk/registry.ts";
+import { findRepository } from "../../git/repository.ts";
+import type { Store } from "../../store/store.ts";
+import type { Job, JobSpec } from "../job-schema.ts";
+import { findProjectFor } from "../projects.ts";
+
+/** How an agent does one job: as the job says, else as the agent's registration does. */
+export interface Assignment extends ModelChoice {
+  mode: Mode;
+  template?: string;
+  role?: string;
+}
+
+type Placed = Pick<JobSpec, "action" | "type" | "place" | "parent" | "board"> & { project?: string };
+
+export function assignmentOf(job: Job, agent: string, registration: Registration | undefined): Assignment {
+  // An agent that takes over would not know the first one's model.
+  const own = agent === (job.attempts[0]?.agent ?? job.agent) ? job : undefined;
+  const choice = { model: own?.model ?? registration?.model, effort: own?.effort ?? registration?.effort };
+  requirePlainChoice(choice);
+
+  return {
+    ...choice,
+    mode: weakerOf(job.autonomy ?? usualMode(job, registration), registration?.autonomy ?? "full"),
+    template: job.template ?? registration?.template,
+    role: registration?.role,
+  };
+}
+
+function usualMode({ action, parent }: Job, registration: Registration | undefined): Mode {
+  if (action !== "implement") return "read";
+  // A job that another job made must not gain rights by its choice of agent.
+  return parent === undefined && registration?.autonomy === "full" ? "full" : "edit";
+}
+
+/** What a job asks of an agent, as far as its record tells. On the board, a review is a type of question. */
+export function useOf({ action, type, project }: Placed): AgentUse {
+  return { action: action === "ask" && type === "review" ? "review" : action, project };
+}
+
+/** Refuses a job that the agent's registration does not allow. */
+export async function requireFitForJob(
+  desk: Store,
+  registration: Registration | undefined,
+  job: Placed,
+): Promise<void> {
+  if (!registration) return;
+  const project = job.project ?? (registration.repositories && (await unnamedProject(desk, job)));
+  // Hearing back from its own delegations takes no further capability.
+  const continues = job.parent !== undefined && !job.board && job.action === "ask";
+  requireFitFor(registration, { action: continues ? undefined : useOf(job).action, project });
+}
+
+/** A job that names no project may still be placed in a repository. */
+async function unnamedProject(desk: Store, { place }: Placed): Promise<AgentUse["project"]> {
+  if (!place) return undefined;
+  if (place.kind !== "folder") return null;
+  if (!(await findRepository(place.path))) return undefined;
+  return (await findProjectFor(desk, undefined, place.path))?.project ?? null;
+}
