@@ -57,7 +57,7 @@ export interface Dialect {
 export interface ModelServer {
   /** `http://127.0.0.1:<port>` */
   url: string;
-  exchanges: { conversation: Conversation; move: Move }[];
+  exchanges: { path: string; conversation: Conversation; move: Move }[];
   close(): Promise<void>;
 }
 
@@ -71,7 +71,7 @@ export async function startModelServer(dialect: Dialect, script: Script): Promis
     const body = await json(request);
     const conversation = { raw: JSON.stringify(body), ...dialect.read(body) };
     const move = await script(conversation);
-    exchanges.push({ conversation, move });
+    exchanges.push({ path, conversation, move });
 
     if ("hang" in move) return;
     if ("fail" in move) {
