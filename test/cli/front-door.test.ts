@@ -1,15 +1,16 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import which from "which";
-import { bundle } from "../../scripts/bundle.mjs";
+import { bundle, PROJECT_ROOT } from "../../scripts/bundle.mjs";
 import { scratch } from "../support/scratch.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "deskmoot-probe-"));
 let program: string;
 
 beforeAll(async () => {
+  symlinkSync(join(PROJECT_ROOT, "node_modules"), join(folder, "node_modules"));
   ({ program } = await bundle(folder, { entry: "test/cli/probe.ts" }));
 });
 afterAll(() => rmSync(folder, { recursive: true }));
