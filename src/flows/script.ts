@@ -68,6 +68,18 @@ export class Script {
     return jobs.map((job) => ({ ...job, result: job.result ?? {} }));
   }
 
+  /** Hands over to a policy that plans jobs of its own, such as a tree, until it has an outcome. */
+  follow<Outcome>(
+    policy: (root: Root, jobs: ReadonlyMap<string, Job>) => { steps: Step[] } | { outcome: Outcome },
+  ): Outcome {
+    // Any job that the story has not come to is the policy's, or later still.
+    if (this.jobs.size > this.visited.size) this.pending = [];
+
+    const growth = policy(this.root, this.jobs);
+    if ("steps" in growth) throw new Suspension([...this.pending, ...growth.steps]);
+    return growth.outcome;
+  }
+
   /** Ends the root until a person resumes it, and then gives what they said, which may be nothing. */
   ask(end: End): string {
     const question = `q${++this.asked}`;
@@ -85,10 +97,12 @@ export class Script {
   private failure({ id, failure }: Job): End {
     const resume = `deskmoot resume ${this.root.id}`;
     if (!failure) return { outcome: "failed", reason: `Job ${id} was cancelled.`, hint: resume };
+
+    const { hint = resume } = failure;
     return {
       outcome: "failed",
       reason: failure.message,
-      hint: failure.hint ? `${failure.hint}\nThen: ${resume}` : resume,
+      hint: hint.includes(resume) ? hint : `${hint}\nThen: ${resume}`,
     };
   }
 }

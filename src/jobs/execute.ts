@@ -6,6 +6,7 @@ import { combineCode } from "./actions/combine.ts";
 import { commitLooseWork } from "./actions/commit.ts";
 import { landCommit } from "./actions/land.ts";
 import { mergeOntoTarget } from "./actions/merge.ts";
+import { releaseWorktree } from "./actions/release.ts";
 import { runCommand } from "./actions/run.ts";
 import { runAgent } from "./agent/run-agent.ts";
 import { processFolders } from "./control.ts";
@@ -31,6 +32,7 @@ const ACTIONS: Record<Job["action"], Action> = {
   land: landCommit,
   clear: clearWorktree,
   shelve: shelveWorktree,
+  release: releaseWorktree,
 };
 
 /** Runs a job here and records how it ended. An interrupted job is ready again. */

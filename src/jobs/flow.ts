@@ -2,8 +2,16 @@ import type { TaskChange } from "../desk/task-changes.ts";
 import type { Job, JobSpec } from "./job-schema.ts";
 import type { End, Root } from "./root.ts";
 
+/** It is recorded once for its `id`, however often it is given. */
+export interface FlowEvent {
+  id: string;
+  kind: string;
+  message: string;
+  job?: string;
+}
+
 /** Each step can be applied twice without harm, and they are applied in order. */
-export type Step = { add: JobSpec } | { task: TaskChange } | { end: End };
+export type Step = { add: JobSpec } | { task: TaskChange } | { event: FlowEvent } | { end: End };
 
 /**
  * A policy that says what comes next. It is pure: the same records give the same steps, so any runner

@@ -29,6 +29,7 @@ const ACTIONS = [
   "land",
   "clear",
   "shelve",
+  "release",
 ] as const;
 
 /** Parts that are too large or too late for a flow to write out are filled in when the attempt starts. */
@@ -77,6 +78,8 @@ const CodeSchema = v.looseObject({
   write: v.optional(v.omit(BranchPlaceSchema, ["kind", "start"])),
   /** Branches to delete once the written one holds all that they do. */
   prune: texts,
+  /** Report the files that several of those jobs changed. */
+  overlaps: v.optional(v.boolean()),
 });
 
 const UsageSchema = v.looseObject({ input_tokens: count, output_tokens: count, cost_usd: count });
@@ -168,6 +171,7 @@ const ResultSchema = v.looseObject({
   tree: text,
   onto: text,
   conflicts: texts,
+  overlaps: v.optional(v.array(v.looseObject({ path: v.string(), jobs: v.array(v.string()) }))),
   landing: v.optional(v.picklist(["moved", "stale", "blocked"])),
 });
 
@@ -193,6 +197,12 @@ const specEntries = {
   /** Its result may hold delegations. */
   delegates: v.optional(v.boolean()),
   parent: text,
+  /** In a delegation tree: a child or a continuation is one deeper than its parent. */
+  depth: count,
+  /** The id of the delegation that it works on. */
+  delegation: text,
+  /** Why its parent's agent is called again. */
+  continuation: v.optional(v.picklist(["continue", "correct", "replan", "answer", "finalize"])),
   seat: text,
   agent: text,
   /** Who takes over, in order, when `agent` is at its usage limit. */

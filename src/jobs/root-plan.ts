@@ -1,12 +1,13 @@
 import { applyTaskChange } from "../desk/task-changes.ts";
+import { now } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { writingTogether } from "../store/write.ts";
-import type { Flow, Step } from "./flow.ts";
+import type { Flow, FlowEvent, Step } from "./flow.ts";
 import { addJob, foreignNeeds, jobId, readJob, readJobs } from "./job.ts";
 import type { Job } from "./job-schema.ts";
 import { isPending, Planner } from "./planner.ts";
-import { endRoot, type Root, readRoot, requireTask, rootStamp } from "./root.ts";
+import { endRoot, type Root, readRoot, requireTask, rootStamp, updateRoot } from "./root.ts";
 
 /** One root's records, and what its flow makes of them. Whoever makes one holds that root's lock. */
 export class RootPlan {
@@ -34,11 +35,11 @@ export class RootPlan {
   advance(): Root {
     try {
       while (!this.root.end) {
-        const { size } = this.planner.jobs;
+        const size = this.size;
         this.applyAll(this.flow(this.root, this.ownJobs()));
 
-        // New jobs of which none can run, such as one that waits for approval, lead to no further event.
-        const grew = this.planner.jobs.size > size;
+        // Nothing wakes a runner after an event, or after new jobs of which none can run.
+        const grew = this.size > size;
         if (!grew || [...this.ownJobs().values()].some(isActive)) break;
       }
     } catch (error) {
@@ -46,6 +47,10 @@ export class RootPlan {
       endRoot(this.desk, this.id, { outcome: "failed", reason: error.message, hint: error.hint });
     }
     return this.root;
+  }
+
+  private get size(): number {
+    return this.planner.jobs.size + (this.root.events?.length ?? 0);
   }
 
   /** Takes in what other processes did to the jobs that have not started, such as a cancel. */
@@ -81,10 +86,20 @@ export class RootPlan {
       if (!isKnown) this.planner.record(addJob(this.desk, root, step.add));
     } else if ("task" in step) {
       applyTaskChange(this.desk, requireTask(root), step.task);
+    } else if ("event" in step) {
+      recordEvent(this.desk, this.id, step.event);
     } else {
       endRoot(this.desk, this.id, step.end);
     }
   }
+}
+
+function recordEvent(desk: Store, id: string, event: FlowEvent): void {
+  updateRoot(desk, id, (root) => {
+    const { events = [] } = root;
+    const isKnown = events.some((each) => each.id === event.id);
+    return isKnown ? root : { ...root, events: [...events, { ...event, at: now() }] };
+  });
 }
 
 export function isActive({ state, superseded }: Pick<Job, "state" | "superseded">): boolean {

@@ -1,10 +1,14 @@
 import { pointBranch } from "../../git/point-branch.ts";
 import { branchTip, isAncestor } from "../../git/repository.ts";
 import { deleteBranch, listWorktrees } from "../../git/worktrees.ts";
+import { readJob } from "../job.ts";
 import { requireSite } from "../root.ts";
 import type { Outcome, Work } from "../work.ts";
 import { measureBranch } from "../workspaces/delivery.ts";
+import { overlapsAmong } from "../workspaces/overlaps.ts";
 import { requireBranch } from "../workspaces/writer.ts";
+
+const NAMED_FILES = 20;
 
 /** Gives the merged code of the jobs it needs one branch, in place of those that they wrote on. */
 export async function combineCode(work: Work): Promise<Outcome> {
@@ -20,5 +24,13 @@ export async function combineCode(work: Work): Promise<Outcome> {
     const tip = kept.has(branch) ? undefined : await branchTip(repository, branch);
     if (tip && (await isAncestor(repository, tip, delivery.commit))) await deleteBranch(repository, branch);
   }
-  return { result: { delivery } };
+
+  const sources = code?.overlaps ? work.job.needs.map((id) => readJob(work.desk, id)) : [];
+  const overlaps = await overlapsAmong(repository, sources);
+  if (overlaps) {
+    const listed = overlaps.slice(0, NAMED_FILES).map(({ path, jobs }) => `${path} (${jobs.join(", ")})`);
+    const more = overlaps.length > NAMED_FILES ? ` and ${overlaps.length - NAMED_FILES} more` : "";
+    work.notice(`The legs overlap, but merged cleanly, in ${listed.join(", ")}${more}.`);
+  }
+  return { result: { delivery, overlaps } };
 }

@@ -1,0 +1,42 @@
+import { quoted } from "../../../jobs/agent/quoted.ts";
+import type { Job, Prompt } from "../../../jobs/job-schema.ts";
+import { personSection } from "../../deliver/prompts.ts";
+import { admitOne } from "../tree/admission.ts";
+import type { Survey } from "../tree/survey.ts";
+import type { LegRun } from "../tree/types.ts";
+import { hear } from "./pause.ts";
+
+function questionOn({ last }: LegRun): string {
+  return `escalation:${last?.id}`;
+}
+
+export function requestEscalation(survey: Survey, coordinator: Job, run: LegRun): void {
+  const question = questionOn(run);
+  const reason = `${run.leg.id} failed: ${run.reason}`;
+  const resume = `deskmoot resume ${survey.root.id}`;
+  const hint = `${resume} retry ["instructions"]\n${resume} continue\n${resume} abort`;
+
+  survey.wishes.push({
+    pause: { outcome: "paused", reason, hint, question },
+    request: { id: question, kind: "delegation_escalation_requested", message: reason, job: coordinator.id },
+  });
+}
+
+/** What a person has said about a failed leg. A retry comes with what to add to the leg's prompt. */
+export function hearEscalation(
+  survey: Survey,
+  coordinator: Job,
+  run: LegRun,
+): { waiver: string } | { retry: Prompt } | undefined {
+  const question = questionOn(run);
+  const answer = hear(survey, question, coordinator.id);
+  if (!answer) return undefined;
+  if (answer.verb === "continue") return { waiver: answer.text };
+
+  const message = `A person has ${run.leg.id} tried again.`;
+  const event = { id: `retry:${question}`, kind: "delegation_retried", message, job: coordinator.id };
+  if (!admitOne(survey, coordinator, event)) return undefined;
+
+  const setback = `## An earlier try failed\n\n${quoted(run.reason ?? "")}`;
+  return { retry: [setback, personSection(answer.text)].filter(Boolean) };
+}

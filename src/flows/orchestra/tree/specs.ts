@@ -1,0 +1,104 @@
+import { join } from "node:path";
+import { jobId } from "../../../jobs/job.ts";
+import type { Job, JobSpec } from "../../../jobs/job-schema.ts";
+import { requireSite } from "../../../jobs/root.ts";
+import { digest, slug } from "../../../store/names.ts";
+import { Refusal } from "../../../store/refusal.ts";
+import { isVerifyLeg } from "../policies/verify.ts";
+import type { Leg } from "../preflight.ts";
+import { delegationGuide } from "../prompts/guide.ts";
+import { legPrompt, workplace } from "../prompts/leg.ts";
+import type { Survey } from "./survey.ts";
+import type { Chain, LegRun, Sequel } from "./types.ts";
+
+type Write = NonNullable<NonNullable<JobSpec["code"]>["write"]>;
+
+const TITLE_LENGTH = 72;
+
+export function continuationKey({ first }: Chain, turn: number): string {
+  return `${first.key}-c${turn}`;
+}
+
+export function legSpec(survey: Survey, coordinator: Job, leg: Leg, deps: LegRun[]): JobSpec {
+  const { plan } = survey;
+  const needed = deps.flatMap(({ last, code }) => [...(last ? [last] : []), ...code]);
+  return {
+    key: `${slug(leg.id, "leg", 24)}-${digest(`${coordinator.id}/${leg.id}`, 8)}`,
+    name: leg.id,
+    title: leg.prompt.trim().split("\n", 1)[0]?.slice(0, TITLE_LENGTH),
+    action: leg.action,
+    ...leg.assignment,
+    parent: coordinator.id,
+    depth: (coordinator.depth ?? 0) + 1,
+    delegation: leg.id,
+    delegates: !leg.assignment.ephemeral || undefined,
+    needs: [...new Set(needed.map(({ id }) => id))],
+    timeout: leg.timeout ?? plan.timeout,
+    retry: leg.retry,
+    prompt: legPrompt(plan, coordinator, leg, deps, isVerifyLeg(leg)),
+  };
+}
+
+export function continuationSpec(chain: Chain, parent: Job, key: string, { kind, news }: Sequel): JobSpec {
+  const { first, carrier } = chain;
+  const isFinal = kind === "finalize";
+  return {
+    ...first,
+    ...(isFinal && { delegates: undefined, autonomy: "read" }),
+    key,
+    name: chain.isTop ? kind : first.name,
+    action: isFinal && first.action === "implement" ? "ask" : first.action,
+    continuation: kind,
+    parent: parent.id,
+    depth: (parent.depth ?? 0) + 1,
+    needs: carrier ? [carrier.id] : [],
+    place: first.place?.kind === "folder" ? first.place : undefined,
+    code: undefined,
+    followup: undefined,
+    notices: undefined,
+    prompt: [...(first.prompt ?? []), ...news],
+  };
+}
+
+/** Gives an agent's job its place and our standing words. One that `inherits` works on its needs' code. */
+export function readyToRun(survey: Survey, spec: JobSpec, commit?: string, inherits = false): JobSpec {
+  const { plan } = survey;
+  const placed = spec.place || spec.code ? spec : { ...spec, ...locate(survey, spec, commit, inherits) };
+  const guidance = [workplace(plan, placed), spec.delegates && delegationGuide(plan)];
+  return {
+    // `blocked` stays a result, since it may come with questions for a person.
+    fail_on: ["failed"],
+    depth: 0,
+    ...placed,
+    prompt: [...(spec.prompt ?? []), ...guidance.flatMap((text) => (text ? [{ guidance: text }] : []))],
+  };
+}
+
+function locate(
+  survey: Survey,
+  spec: JobSpec,
+  commit: string | undefined,
+  inherits: boolean,
+): Partial<JobSpec> {
+  const { base, start, code } = survey.plan;
+  if (spec.action === "implement") {
+    const write = ownBranch(survey, spec.key, spec.title || spec.name);
+    return { code: { start: commit, write }, allow: spec.allow ?? code?.allow };
+  }
+  if (commit === undefined) return {};
+  return inherits ? { code: { start: commit } } : { place: { kind: "commit", commit, base: base ?? start } };
+}
+
+export function ownBranch({ root, plan }: Survey, key: string, message: string): Write {
+  if (!plan.code) throw new Refusal("invalid-record", `Run ${root.id} has no branch to write code for.`);
+
+  const { target, checks } = plan.code;
+  const name = slug(jobId(root.id, key), "job");
+  return {
+    branch: `deskmoot/${name}`,
+    worktree: join(requireSite(root).worktrees, name),
+    target,
+    message,
+    checks,
+  };
+}
