@@ -11,7 +11,10 @@ test("running totals give back what each turn used, and sum to the last", () => 
       return { agent: "a", usage: usageOfTurn({ input_tokens: total }, ["input_tokens"], before) };
     });
     expect(attempts.map(({ usage }) => usage.input_tokens)).toEqual(amounts);
-    expect(totalUsage([{ attempts }])).toEqual({ input_tokens: total });
+    expect(totalUsage([{ attempts }])).toEqual({
+      input_tokens: total,
+      unknown: ["output_tokens", "cost_usd"],
+    });
   });
   fc.assert(property, { seed: 1 });
 });
@@ -22,10 +25,15 @@ test("a total that fell has started again, and other figures are left alone", ()
   expect(usageOfTurn(reported, ["input_tokens"], before)).toEqual(reported);
 });
 
-test("a figure is partial only when an agent answered without it", () => {
+test("a figure is partial only when an agent worked without reporting it", () => {
   const paid = { agent: "a", usage: { cost_usd: 2 } };
   const refused = { agent: "a", failure: { kind: "rate_limit" } };
   const check = {};
-  expect(totalUsage([{ attempts: [refused, paid, check] }])).toEqual({ cost_usd: 2 });
-  expect(totalUsage([{ attempts: [paid, { agent: "b" }] }])).toEqual({ cost_usd: 2, partial: ["cost_usd"] });
+  const unknown = ["input_tokens", "output_tokens"];
+  expect(totalUsage([{ attempts: [refused, paid, check] }])).toEqual({ cost_usd: 2, unknown });
+  expect(totalUsage([{ attempts: [paid, { agent: "b" }] }])).toEqual({
+    cost_usd: 2,
+    partial: ["cost_usd"],
+    unknown,
+  });
 });

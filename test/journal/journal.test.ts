@@ -22,6 +22,7 @@ test("a coordinator records its work, keeps a journal and closes the workflow", 
   expect(page.usage).toEqual({
     input_tokens: 1200,
     output_tokens: 0,
+    unknown: ["cost_usd"],
     partial: ["input_tokens", "output_tokens"],
   });
   expect(page.jobs).toMatchObject([{ state: "done" }, { id: child, state: "failed", parent: job.id }]);
