@@ -39,7 +39,10 @@ export function preflight(set: Delegation[], setting: Setting): { legs: Leg[] } 
 }
 
 /** A worker comes from the portfolio alone, so a delegation can never name a program. */
-function findEntry({ agent, ephemeral, model }: Delegation, roster: RosterEntry[]): RosterEntry | undefined {
+export function findEntry(
+  { agent, ephemeral, model }: Delegation,
+  roster: RosterEntry[],
+): RosterEntry | undefined {
   if (!ephemeral) return roster.find(({ name }) => name === agent);
 
   const portfolio = roster.filter(({ registered }) => !registered);

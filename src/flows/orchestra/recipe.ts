@@ -8,6 +8,8 @@ export interface RecipeContext {
   coordinator: Job;
   /** How many sets have run before this one. */
   generation: number;
+  /** The legs of those sets. */
+  earlier: Delegation[];
 }
 
 /** What the engine enforces of a way to delegate. Each function is pure. A leg's job is named by its id. */

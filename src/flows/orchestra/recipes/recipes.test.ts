@@ -24,11 +24,12 @@ const staff = (set) =>
   set.map(({ ephemeral }) => [ephemeral.runtime, ephemeral.model].filter(Boolean).join(":"));
 const ids = (set) => set.map(({ id }) => id);
 
-function shape(recipe, set, { generation = 0, ...options } = {}) {
+function shape(recipe, set, { generation = 0, earlier = [], ...options } = {}) {
   return RECIPES[recipe].shape(set, {
     options: { roster: ROSTER, autonomy: "edit", code: {}, ...options },
     coordinator: { agent: "claude", result: { answer: "Start with the parser." } },
     generation,
+    earlier,
   });
 }
 
@@ -107,6 +108,13 @@ test("a continuation gets a new verify with a fix, and none without", () => {
   expect(later(leg("fix", "implement", "pi"))).toEqual(["fix", "verify"]);
   expect(later(leg("verify", "review", "pi"))).toEqual([]);
   expect(later()).toEqual([]);
+});
+
+test("the author of the first round does not verify the second", () => {
+  const roster = [CLAUDE, entry("codex")];
+  const earlier = shape("verifier", [], { roster });
+  const swapped = [leg("fix", "implement", "codex"), leg("verify", "review", "claude")];
+  expect(staff(shape("verifier", swapped, { roster, earlier, generation: 1 }))).toEqual(["claude", "codex"]);
 });
 
 test("whatever is asked, every producer is verified by an outsider if there is one", () => {

@@ -2,7 +2,8 @@ import type { Delegation } from "../../../agents/delegation.ts";
 import { quoted } from "../../../jobs/agent/quoted.ts";
 import type { Job, JobResult } from "../../../jobs/job-schema.ts";
 import type { Recipe, RecipeContext } from "../recipe.ts";
-import { chosenFor, freshest, isSame, staffed, type Worker, workersOf } from "./workers.ts";
+import { cast } from "./cast.ts";
+import { staffed, type Worker } from "./workers.ts";
 
 const VERIFY_RULES = `You verify work that others did. Their reports are claims: judge by what you see for yourself, against the whole goal.
 
@@ -78,34 +79,6 @@ function wholeGoal(id: string, before: Delegation[], { options, coordinator }: R
     prompt: prompt.filter(Boolean).join("\n\n"),
     deps: before.map((leg) => leg.id),
   };
-}
-
-/** Who produces and who verifies. The coordinator's choices stand as long as nobody judges their own work. */
-function cast(
-  producers: Delegation[],
-  verifies: Delegation[],
-  context: RecipeContext,
-): { authors: Worker[]; judges: Worker[] } {
-  const workers = workersOf(context);
-  const strongest = workers.find(({ id }) => id === context.options.roster[0]?.portfolio) as Worker;
-  let authors = producers.map((leg) => chosenFor(leg, context) ?? strongest);
-  const isOutsider = (worker: Worker): boolean => !authors.some((author) => isSame(author, worker));
-
-  const judges: Worker[] = [];
-  for (const leg of verifies) {
-    const chosen = chosenFor(leg, context);
-    const outsiders = workers.filter(isOutsider);
-    if (chosen && isOutsider(chosen)) judges.push(chosen);
-    else if (outsiders.length > 0) judges.push(freshest(outsiders, authors));
-    else {
-      // Everyone was given a part, so the one who is to verify hands theirs on, if there is anyone to take it.
-      const judge = chosen ?? freshest(workers, authors);
-      const relief = authors.find((author) => !isSame(author, judge)) ?? judge;
-      authors = authors.map((author) => (isSame(author, judge) ? relief : author));
-      judges.push(judge);
-    }
-  }
-  return { authors, judges };
 }
 
 /** The coordinator's own word, with a warning if the work was judged by whoever did it. */

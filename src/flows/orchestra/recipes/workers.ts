@@ -1,4 +1,7 @@
 import type { Delegation } from "../../../agents/delegation.ts";
+import type { RosterEntry } from "../../../jobs/roster.ts";
+import type { TreeOptions } from "../options.ts";
+import { findEntry } from "../preflight.ts";
 import type { RecipeContext } from "../recipe.ts";
 
 /** A portfolio entry, and the model that replaces its own. */
@@ -8,26 +11,25 @@ export interface Worker {
   model?: string | undefined;
 }
 
+export function portfolioOf({ roster }: TreeOptions): RosterEntry[] {
+  return roster.filter(({ registered }) => !registered);
+}
+
 /** Who can take a leg, strongest first. The coordinator comes last, as it shares its plan's assumptions. */
 export function workersOf({ options, coordinator }: RecipeContext): Worker[] {
   const planner = options.roster.find(({ name }) => name === coordinator.agent)?.portfolio;
-  const entries = new Map(options.roster.map(({ portfolio, runtime }) => [portfolio, runtime]));
-  return [...entries]
-    .map(([id, runtime]) => ({ id, runtime }))
+  return portfolioOf(options)
+    .map(({ name, runtime }) => ({ id: name, runtime }))
     .sort((one, other) => Number(one.id === planner) - Number(other.id === planner));
 }
 
 /** Whom the coordinator asked for, if the Desk has them. */
-export function chosenFor(leg: Delegation, { options: { roster } }: RecipeContext): Worker | undefined {
-  const wanted = leg.agent ?? leg.ephemeral?.runtime;
-  const entry = leg.agent
-    ? roster.find(({ name }) => name === wanted)
-    : (roster.find(({ portfolio }) => portfolio === wanted) ??
-      roster.find(({ runtime }) => runtime === wanted));
+export function chosenFor(leg: Delegation, { options }: RecipeContext): Worker | undefined {
+  const entry = findEntry(leg, options.roster);
   if (!entry) return undefined;
 
   // To spell out the model that an entry has anyway does not make it another worker.
-  const usual = roster.find(({ name, registered }) => !registered && name === entry.portfolio)?.model;
+  const usual = portfolioOf(options).find(({ name }) => name === entry.portfolio)?.model;
   const model = leg.model ?? leg.ephemeral?.model ?? (leg.agent ? entry.model : undefined);
   return { id: entry.portfolio, runtime: entry.runtime, model: model === usual ? undefined : model };
 }

@@ -102,9 +102,10 @@ type DelegationSet = Chain["asked"][number];
 function setOf({ plan }: Survey, chain: Chain, job: Job): DelegationSet {
   const given = (job.delegates && job.result?.delegations) || [];
   const generation = chain.generations.length;
+  const earlier = chain.generations.flat().map(({ leg }) => leg);
   const isShaped = chain.isTop && (given.length > 0 || generation === 0);
   return plan.shaping && isShaped
-    ? plan.shaping.shape(given, { options: plan, coordinator: job, generation })
+    ? plan.shaping.shape(given, { options: plan, coordinator: job, generation, earlier })
     : given;
 }
 
