@@ -74,9 +74,15 @@ type Reading =
 
 /**
  * The last object in an answer that has a `decision`. One that is copied from `prompt` does not count if it
- * approves or delegates. Its delegations are looked at only with `delegates`.
+ * approves or delegates. Its delegations are looked at only if it is a `coordinator`'s.
  */
-export function readResult(answer: string, prompt?: string, delegates = false): Reading | undefined {
+export function readResult(
+  answer: string,
+  prompt?: string,
+  coordinator?: { lastAnswer: string },
+): Reading | undefined {
+  const delegates = coordinator !== undefined;
+  const isRepeat = echoesOf(coordinator?.lastAnswer ?? "");
   const isEcho = prompt === undefined ? () => false : echoesOf(prompt);
   const asks = ({ text }: JsonSpan): boolean => delegates && NAMES_REQUEST.test(text);
   const spans = jsonSpans(answer).filter((span) => NAMES_DECISION.test(span.text) || asks(span));
@@ -95,7 +101,9 @@ export function readResult(answer: string, prompt?: string, delegates = false): 
     const delegating = delegates && countDelegations(fields) > 0;
     if (!("decision" in fields) && !delegating) continue;
 
-    if ((delegating || fields.decision === "approved") && isEcho(fields)) continue;
+    // A coordinator that repeats itself is looping, which is for the tree to notice.
+    const mustBeOwn = delegating ? !isRepeat(fields) : fields.decision === "approved";
+    if (mustBeOwn && isEcho(fields)) continue;
     // After a result that broke off, an approval in mid-text may be a quotation inside it.
     const mayBeQuoted = firstUnclosed && firstUnclosed.end < span.end;
     if (fields.decision === "approved" && mayBeQuoted && /[^\s`]/.test(answer.slice(span.end))) continue;

@@ -26,8 +26,9 @@ export function readAnswer(
   job: Job,
   answer: string,
   prompt: string,
+  lastAnswer = "",
 ): { result: JobResult } | { malformed: string } {
-  const read = readResult(answer, prompt, job.delegates);
+  const read = readResult(answer, prompt, job.delegates ? { lastAnswer } : undefined);
   const { result, delegations } =
     read && "result" in read ? read : { result: undefined, delegations: undefined };
   const fault = read && "malformed" in read ? read : undefined;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import prettyMs from "pretty-ms";
 import { Refusal } from "../../store/refusal.ts";
-import { attemptFolder } from "../job.ts";
+import { attemptFolder, findJob } from "../job.ts";
 import type { JobResult } from "../job-schema.ts";
 import { readLimits } from "../limits.ts";
 import type { Outcome, Work } from "../work.ts";
@@ -56,7 +56,7 @@ function settle(work: Work, turn: Turn): JobResult | undefined {
   }
 
   noticeUncounted(work, turn.record.usage);
-  const read = readAnswer(work.job, turn.answer, promptsGiven(work));
+  const read = readAnswer(work.job, turn.answer, promptsGiven(work), lastAnswer(work));
   const failure =
     "result" in read
       ? admittedFailure(work.job, read.result)
@@ -84,6 +84,12 @@ function promptsGiven({ desk, job }: Work): string {
     ["input", LONG_PROMPT_FILE].map((name) => join(attemptFolder(desk, job.id, index + 1), name)),
   );
   return [...new Set(files.filter(existsSync).map((file) => readFileSync(file, "utf8")))].join("\n");
+}
+
+/** What a coordinator delegated in the turn before this one, in its own words. */
+function lastAnswer({ desk, job }: Work): string | undefined {
+  const before = job.continuation && job.parent ? findJob(desk, job.parent)?.result : undefined;
+  return before?.delegations && before.answer;
 }
 
 async function startNextTry(work: Work, workspace: Workspace): Promise<void> {
