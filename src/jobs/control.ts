@@ -9,6 +9,7 @@ import type { Job } from "./job-schema.ts";
 import { endProcess } from "./process/end.ts";
 import { processState } from "./process/state.ts";
 import { endRoot, type Root, type RootRow, rootLockFile, updateRoot, type Verb } from "./root.ts";
+import { settledJobs } from "./settled.ts";
 
 export type RootState =
   NonNullable<Root["end"]>["outcome"] | "running" | "interrupted" | "elsewhere" | "queued" | "outside";
@@ -86,9 +87,11 @@ export function reopenRoot(
   { approve = true, verb }: { approve?: boolean; verb?: Verb } = {},
 ): Root {
   const approves = approve && root.end?.outcome === "paused";
+  const jobs = readJobs(desk, root.id);
+  const settled = settledJobs(root, jobs);
 
-  for (const { id, state, superseded } of readJobs(desk, root.id)) {
-    if (superseded) continue;
+  for (const { id, state, superseded } of jobs) {
+    if (superseded || settled.has(id)) continue;
     if (state === "failed" || state === "cancelled") updateJob(desk, id, (job) => retried(job, text));
     if (state === "paused" && approves) {
       updateJob(desk, id, (job) => ({ ...job, approved: { at: now(), text } }));

@@ -85,7 +85,9 @@ export class RootPlan {
       const isKnown = this.planner.jobs.has(jobId(this.id, step.add.key));
       if (!isKnown) this.planner.record(addJob(this.desk, root, step.add));
     } else if ("task" in step) {
-      applyTaskChange(this.desk, requireTask(root), step.task);
+      const made = step.task.kind === "claim" && root.task === undefined ? step.task.id : undefined;
+      if (made) updateRoot(this.desk, this.id, (current) => ({ ...current, task: made }));
+      applyTaskChange(this.desk, requireTask(this.root), step.task);
     } else if ("event" in step) {
       recordEvent(this.desk, this.id, step.event);
     } else {

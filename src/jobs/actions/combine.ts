@@ -1,12 +1,15 @@
+import { moveBranch } from "../../git/land.ts";
 import { pointBranch } from "../../git/point-branch.ts";
 import { branchTip, isAncestor } from "../../git/repository.ts";
 import { deleteBranch, listWorktrees } from "../../git/worktrees.ts";
+import { Refusal } from "../../store/refusal.ts";
 import { readJob } from "../job.ts";
+import type { BranchPlace } from "../job-schema.ts";
 import { requireSite } from "../root.ts";
 import type { Outcome, Work } from "../work.ts";
-import { measureBranch } from "../workspaces/delivery.ts";
+import { measureBranch, requireTip } from "../workspaces/delivery.ts";
 import { overlapsAmong } from "../workspaces/overlaps.ts";
-import { requireBranch } from "../workspaces/writer.ts";
+import { hasWorktree, requireBranch } from "../workspaces/writer.ts";
 
 const NAMED_FILES = 20;
 
@@ -16,7 +19,8 @@ export async function combineCode(work: Work): Promise<Outcome> {
   const { code } = work.job;
   const place = requireBranch(work.job);
 
-  await pointBranch(repository, place.branch, place.start);
+  if (await hasWorktree(repository, place.worktree)) await advanceWorktree(repository, place);
+  else await pointBranch(repository, place.branch, place.start);
   const delivery = await measureBranch(repository, place, code?.start ?? place.start);
 
   const kept = new Set([place.branch, ...(await listWorktrees(repository)).map(({ branch }) => branch)]);
@@ -33,4 +37,17 @@ export async function combineCode(work: Work): Promise<Outcome> {
     work.notice(`The legs overlap, but merged cleanly, in ${listed.join(", ")}${more}.`);
   }
   return { result: { delivery, overlaps } };
+}
+
+/** A task's own worktree moves forward with its branch. */
+async function advanceWorktree(repository: string, { branch, start: to }: BranchPlace): Promise<void> {
+  const from = await requireTip(repository, branch);
+  if (!(await isAncestor(repository, from, to))) return pointBranch(repository, branch, to);
+
+  const landing = await moveBranch(repository, { branch, from, to, guard: () => {} });
+  if (landing.outcome === "moved") return;
+  throw new Refusal(
+    "branch-in-use",
+    landing.outcome === "blocked" ? landing.reason : `${branch} moved meanwhile.`,
+  );
 }

@@ -1,17 +1,14 @@
 import { quoted } from "../../../jobs/agent/quoted.ts";
 import type { Job, Prompt } from "../../../jobs/job-schema.ts";
+import { escalationQuestion } from "../../../jobs/settled.ts";
 import { personSection } from "../../deliver/prompts.ts";
 import { admitOne } from "../tree/admission.ts";
 import type { Survey } from "../tree/survey.ts";
 import type { LegRun } from "../tree/types.ts";
 import { hear } from "./pause.ts";
 
-function questionOn({ last }: LegRun): string {
-  return `escalation:${last?.id}`;
-}
-
 export function requestEscalation(survey: Survey, coordinator: Job, run: LegRun): void {
-  const question = questionOn(run);
+  const question = escalationQuestion(run.last?.id);
   const reason = `${run.leg.id} failed: ${run.reason}`;
   const resume = `deskmoot resume ${survey.root.id}`;
   const hint = `${resume} retry ["instructions"]\n${resume} continue\n${resume} abort`;
@@ -28,7 +25,7 @@ export function hearEscalation(
   coordinator: Job,
   run: LegRun,
 ): { waiver: string } | { retry: Prompt } | undefined {
-  const question = questionOn(run);
+  const question = escalationQuestion(run.last?.id);
   const answer = hear(survey, question, coordinator.id);
   if (!answer) return undefined;
   if (answer.verb === "continue") return { waiver: answer.text };

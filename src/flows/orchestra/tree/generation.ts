@@ -8,7 +8,7 @@ import type { Leg } from "../preflight.ts";
 import { setReport } from "../prompts/continuation.ts";
 import { checksOn, mergeCode } from "./code.ts";
 import { type Follow, followLegs } from "./legs.ts";
-import type { Survey } from "./survey.ts";
+import type { Survey, Wish } from "./survey.ts";
 import type { Chain, LegRun, Sequel, Standing } from "./types.ts";
 
 const OPEN = { state: "open" } as const;
@@ -31,8 +31,7 @@ export function runGeneration(
     ? { go: "on" }
     : (ruleOnFailures(runs) ?? ruleOnSynthesis(runs));
   // Once there is a ruling, nothing new starts below this coordinator. What runs may finish.
-  const kept = walked.wishes.filter((wish) => !ruling || "reserve" in wish || isAfterWord(ruling, wish));
-  survey.wishes.push(...kept);
+  survey.wishes.push(...(ruling ? vetoed(walked.wishes, ruling) : walked.wishes));
   const hold = (): Standing => {
     survey.wishes.push({ reserve: 1 });
     return OPEN;
@@ -52,8 +51,7 @@ export function runGeneration(
   if (!awaited.every(isOver)) return hold();
 
   const merge = mergeCode(survey, chain, coordinator);
-  if (merge && !isOver(merge)) return hold();
-  if (chain.unmerged.length > 0 && !merge) return hold();
+  if (merge ? !isOver(merge) : chain.unmerged.length > 0) return hold();
 
   const conflict =
     merge?.state === "done" ? undefined : merge && (merge.failure?.message ?? "The merge was cancelled.");
@@ -68,9 +66,13 @@ export function runGeneration(
   return replan(survey, chain, coordinator, runs, news) ?? { kind: "continue", news };
 }
 
-/** A person's word on a pause still has to be acted on: it may admit a retry, or end the tree. */
-function isAfterWord(ruling: Ruling, wish: object): boolean {
-  return ruling.go === "pause" && "decide" in wish;
+/** A paused set may go on, so its jobs keep their places, and a person's word is still acted on. */
+function vetoed(wishes: Wish[], { go }: Ruling): Wish[] {
+  if (go !== "pause") return [];
+  return wishes.flatMap((wish): Wish[] => {
+    if ("add" in wish) return wish.add.agent === undefined ? [] : [{ reserve: 1 }];
+    return "pause" in wish ? [] : [wish];
+  });
 }
 
 function remember(chain: Chain, runs: LegRun[]): void {

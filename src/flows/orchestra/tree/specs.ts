@@ -8,6 +8,7 @@ import { isVerifyLeg } from "../policies/verify.ts";
 import type { Leg } from "../preflight.ts";
 import { delegationGuide } from "../prompts/guide.ts";
 import { legPrompt, workplace } from "../prompts/leg.ts";
+import type { TreePlan } from "../tree-outcome.ts";
 import type { Survey } from "./survey.ts";
 import type { Chain, LegRun, Sequel } from "./types.ts";
 
@@ -28,6 +29,7 @@ export function legSpec(survey: Survey, coordinator: Job, leg: Leg, deps: LegRun
     title: leg.prompt.trim().split("\n", 1)[0]?.slice(0, TITLE_LENGTH),
     action: leg.action,
     ...leg.assignment,
+    ...(mayBuild(plan, leg) && { autonomy: "edit" }),
     parent: coordinator.id,
     depth: (coordinator.depth ?? 0) + 1,
     delegation: leg.id,
@@ -37,6 +39,13 @@ export function legSpec(survey: Survey, coordinator: Job, leg: Leg, deps: LegRun
     retry: leg.retry,
     prompt: legPrompt(plan, coordinator, leg, deps, isVerifyLeg(leg)),
   };
+}
+
+/** A verify leg builds and tests in a worktree that is thrown away, if its run and its agent may edit. */
+function mayBuild({ autonomy, roster, start }: TreePlan, leg: Leg): boolean {
+  const { agent, autonomy: given } = leg.assignment;
+  const limits = [autonomy, roster.find(({ name }) => name === agent)?.autonomy];
+  return isVerifyLeg(leg) && given === "read" && start !== undefined && !limits.includes("read");
 }
 
 export function continuationSpec(chain: Chain, parent: Job, key: string, { kind, news }: Sequel): JobSpec {
