@@ -9,6 +9,8 @@ export interface TreePlan extends TreeOptions {
    * instructions for that. Its continuations get the same agent and prompt.
    */
   first: JobSpec;
+  /** If false, the first job is not told how to delegate, though it may. */
+  coordinates?: boolean;
   shaping?: Recipe;
 }
 

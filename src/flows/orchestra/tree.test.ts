@@ -48,7 +48,7 @@ function tree(script, { bounds = {}, usage = undefined, ...options } = {}) {
     const count = counts.get(name) ?? 0;
     counts.set(name, count + 1);
     const given = typeof script[name] === "function" ? script[name](job, count) : script[name]?.[count];
-    if (job.code?.write) job.place = { kind: "branch", ...job.code.write };
+    if (job.action === "implement") job.place = { kind: "branch", ...job.code.write };
     job.state = "running";
     if (given === "hang") return;
 

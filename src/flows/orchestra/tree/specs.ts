@@ -73,12 +73,14 @@ export function continuationSpec(chain: Chain, parent: Job, key: string, { kind,
 export function readyToRun(survey: Survey, spec: JobSpec, commit?: string, inherits = false): JobSpec {
   const { plan } = survey;
   const placed = spec.place || spec.code ? spec : { ...spec, ...locate(survey, spec, commit, inherits) };
-  const guidance = [workplace(plan, placed), spec.delegates && delegationGuide(plan)];
+  const isTaught =
+    spec.delegates && !spec.filter && (spec.parent !== undefined || plan.coordinates !== false);
+  const guidance = [workplace(plan, placed), isTaught && delegationGuide(plan)];
   return {
-    // `blocked` stays a result, since it may come with questions for a person.
-    fail_on: ["failed"],
     depth: 0,
     ...placed,
+    // `blocked` stays a result, since it may come with questions for a person.
+    fail_on: spec.fail_on ?? ["failed"],
     prompt: [...(spec.prompt ?? []), ...guidance.flatMap((text) => (text ? [{ guidance: text }] : []))],
   };
 }
