@@ -1,6 +1,7 @@
-import { answerOrRun, askInTurn, askingFields, PROMPT_BYTES } from "./agent/asking.ts";
+import { answerOrRun, askInTurn } from "./agent/asking.ts";
 import { defineCommand } from "./command.ts";
 import { field } from "./fields.ts";
+import { PROMPT_BYTES, startFields } from "./orchestra/fields.ts";
 
 export default defineCommand({
   input: {
@@ -8,7 +9,7 @@ export default defineCommand({
     prompt: field.longText("The question for the first; what is piped in follows it", {
       maxBytes: PROMPT_BYTES,
     }),
-    ...askingFields,
+    ...startFields,
   },
   details:
     "Each agent gets the answer of the one before it, and only the last answer goes to stdout. A failure or an empty answer stops the chain, and resume goes on from there.",

@@ -1,5 +1,4 @@
-import { DeliverSchema } from "../flows/deliver/options.ts";
-import { readOptions } from "../flows/options.ts";
+import { deliveryOptionsOf } from "../flows/orchestra/delivery-options.ts";
 import { type RunReport, reportRun } from "../flows/report.ts";
 import { answerRoot, cancelRoot, type RootState, reopenRoot, rootState } from "../jobs/control.ts";
 import { readJobs, rootOf } from "../jobs/job.ts";
@@ -195,8 +194,8 @@ function reopened({ env }: Context, desk: Store, root: Root, { verb, text }: Wis
       hint: `deskmoot resume ${id} answer "<your answer>"`,
     });
   }
-  if (root.flow === "deliver")
-    requireNoLiveAgent(desk, readOptions(root, DeliverSchema), `deskmoot resume ${id}`);
+  const delivering = deliveryOptionsOf(root);
+  if (delivering) requireNoLiveAgent(desk, delivering, `deskmoot resume ${id}`);
   return reopenRoot(desk, root, text, { approve, verb });
 }
 

@@ -1,12 +1,6 @@
-import { realpathSync } from "node:fs";
-import { join, sep } from "node:path";
-import { RECORD_FOLDERS } from "../desk/locate.ts";
-import { readProject } from "../desk/project.ts";
-import { readTask } from "../desk/task.ts";
-import { type DeliverPlan, type DeliverRequest, planDelivery } from "../flows/deliver/plan.ts";
+import { type DeliverRequest, planDelivery } from "../flows/deliver/plan.ts";
 import { draftTask } from "../flows/deliver/subject.ts";
-import { uncommittedPaths } from "../git/status.ts";
-import { findProjectFor, openKnownProject, openProject } from "../jobs/projects.ts";
+import { openProject } from "../jobs/projects.ts";
 import { newRootId } from "../jobs/root.ts";
 import { UsageError } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
@@ -14,8 +8,10 @@ import { defineCommand } from "./command.ts";
 import type { Context } from "./context.ts";
 import { field, type InputOf } from "./fields.ts";
 import { labelOfCall, workflowField } from "./label.ts";
+import { announceDelivery } from "./runs/announce.ts";
 import { maxCostField } from "./runs/bound-fields.ts";
 import { conduct } from "./runs/conduct.ts";
+import { openTask } from "./runs/open-task.ts";
 import { policyFields, policyFlags } from "./runs/policy-fields.ts";
 import { runExitStatus, runSummary } from "./runs/summary.ts";
 import { requireIdle, takeOver } from "./runs/takeover.ts";
@@ -64,7 +60,7 @@ export default defineCommand({
 
     const plan = await planDelivery(desk, request, context.env);
     const held = await inVacantWorktree(desk, request, plan.spec.options, async () => {
-      await announce(desk, plan, request, context);
+      await announceDelivery(desk, plan, request, context);
       return takeOver(context, desk, request.task, { ...plan.spec, max_cost: given.maxCost });
     });
     return conduct(context, desk, held, given);
@@ -89,48 +85,7 @@ async function subjectOf(
     };
   }
 
-  if (given.doneWhen.length > 0)
-    throw new UsageError("--done-when is for a new goal; a task has its criteria.");
-  const task = readTask(desk, given.task.project, given.task.id);
-  if (
-    given.repo !== undefined &&
-    (await findProjectFor(desk, given.repo, context.cwd))?.project !== task.project
-  ) {
-    throw new UsageError(
-      `The task belongs to the project ${task.project}, which --repo ${given.repo} is not.`,
-    );
-  }
+  const { task, open } = await openTask(desk, { ...given, task: given.task }, context);
   requireIdle(desk, task);
-  const open = await openKnownProject(desk, readProject(desk, task.project), context.env);
   return { root, open, task, feedback: given.goal?.trim() ? given.goal : undefined };
-}
-
-async function announce(
-  desk: Store,
-  { spec, policy }: DeliverPlan,
-  request: DeliverRequest,
-  context: Context,
-): Promise<void> {
-  const { site, checks, inferred } = policy;
-  const { branch, target } = spec.options.place;
-  const found = (isInferred: boolean): string => (isInferred ? " (found in the repository)" : "");
-
-  context.note(`Task ${spec.project}/${spec.task}, on ${branch} from ${target}.`);
-  if (site.setup.length > 0) context.note(`Setup: ${site.setup.join("; ")}${found(inferred.setup)}`);
-  context.note(`Check: ${checks.join("; ")}${found(inferred.check)}`);
-
-  const uncommitted = request.isDraft ? await usersChanges(desk, site.checkout) : [];
-  if (uncommitted.length === 0) return;
-  const named = uncommitted.slice(0, 3).join(", ") + (uncommitted.length > 3 ? ", …" : "");
-  context.warn(
-    `Your uncommitted changes are not included (${named}): the work starts from the tip of ${target}.`,
-  );
-}
-
-/** The records of a Desk that lies inside the checkout are not the user's work. */
-async function usersChanges(desk: Store, checkout: string): Promise<string[]> {
-  const records = RECORD_FOLDERS.map((folder) => join(realpathSync(desk.root), folder) + sep);
-  const isRecord = (path: string): boolean =>
-    records.some((folder) => join(checkout, path).startsWith(folder));
-  return (await uncommittedPaths(checkout)).filter((path) => !isRecord(path));
 }

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { Refusal } from "../store/refusal.ts";
+import type { Store } from "../store/store.ts";
 import { OLD_SETTINGS_FILE, SETTINGS_FILE } from "./settings.ts";
 
 type Environment = Record<string, string | undefined>;
@@ -105,4 +106,9 @@ function mayBeTracked(gitDir: string, file: string): boolean {
   // Version 4 of the index abbreviates paths, so a search of it proves nothing.
   const index = readFileSync(indexFile);
   return index[7] === 4 || index.includes(`${file}\0`);
+}
+
+/** The real paths of the Desk's record folders, which may lie inside a user's checkout. */
+export function recordFoldersIn(desk: Store): string[] {
+  return RECORD_FOLDERS.map((folder) => join(realpathSync(desk.root), folder));
 }

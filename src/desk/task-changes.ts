@@ -15,7 +15,8 @@ export type TaskChange =
   | Claim
   | { kind: "checked"; checks: CheckRecord[] }
   | { kind: "submit" }
-  | { kind: "reviewed"; review: ReviewAttempt }
+  /** A `visiting` run only reviews, and does not hold the task. */
+  | { kind: "reviewed"; review: ReviewAttempt; visiting?: boolean }
   | { kind: "return" }
   | { kind: "accept"; by: string; reason: string; commit: string }
   | { kind: "discard"; replaces?: string }
@@ -33,7 +34,8 @@ export const ClaimSchema = v.object({
   replaces: v.optional(v.string()),
 });
 
-type Claim = { kind: "claim" } & v.InferOutput<typeof ClaimSchema>;
+/** `id` names the task of a run that had none so far. */
+type Claim = { kind: "claim"; id?: string } & v.InferOutput<typeof ClaimSchema>;
 
 export interface RunOnTask {
   project: string;
@@ -49,7 +51,7 @@ export function applyTaskChange(desk: Store, run: RunOnTask, change: TaskChange)
 
   const task = updateTask(desk, run.project, run.id, (current) => {
     // The branch has moved by then, and the task must say so whoever has it now.
-    if (change.kind !== "landed")
+    if (change.kind !== "landed" && !("visiting" in change && change.visiting))
       requireHolder(current, change.kind === "discard" ? change.replaces : run.root);
     return changed(current, change);
   });

@@ -5,6 +5,7 @@ import { ask } from "./ask/flow.ts";
 import { boardItem } from "./board/flow.ts";
 import { deliver } from "./deliver/flow.ts";
 import { discard } from "./discard.ts";
+import { orchestra } from "./orchestra/flow.ts";
 import { stages } from "./stages/flow.ts";
 
 const FLOWS = new Map<string, Flow>([
@@ -12,6 +13,7 @@ const FLOWS = new Map<string, Flow>([
   ["deliver", deliver],
   ["board", boardItem],
   ["discard", discard],
+  ["orchestra", orchestra],
   ["stages", stages],
 ]);
 

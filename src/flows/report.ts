@@ -7,9 +7,10 @@ import { totalUsage, type UsageTotal } from "../jobs/usage.ts";
 import type { Store } from "../store/store.ts";
 import { finalAnswer } from "./ask/flow.ts";
 import { type DeliveryReport, reportDelivery } from "./deliver/report.ts";
+import { reportOrchestra, type TreeReport } from "./orchestra/report.ts";
 import { deliveredBranch } from "./stages/status.ts";
 
-export type RunReport = Partial<DeliveryReport> & {
+export type RunReport = Partial<DeliveryReport & TreeReport> & {
   outcome: RootState;
   root: string;
   title: string;
@@ -31,6 +32,7 @@ type FlowReport = (desk: Store, root: Root, jobs: Job[]) => Partial<RunReport>;
 const FLOW_REPORTS = new Map<string, FlowReport>([
   ["deliver", reportDelivery],
   ["stages", (_desk, root, jobs) => deliveredBranch(root, jobs)],
+  ["orchestra", reportOrchestra],
   ["ask", finalAnswer],
 ]);
 

@@ -43,6 +43,10 @@ export interface ProgressEvent {
 export interface Desk {
   /** Turns a goal into a checked and reviewed branch. A run that fails or pauses is reported, not thrown. */
   run(goal: string, options?: RunOptions): Promise<RunReport>;
+  /** Has a coordinator delegate a goal. Any code becomes a task, as in `run`. */
+  orchestrate(agent: string, goal: string, options?: OrchestrateOptions): Promise<TreeReport>;
+  /** Reviews the checkout as it is, unless the options name another change. */
+  review(agent: string, options?: ReviewOptions): Promise<TreeReport>;
   /** `run` is a run, a job, a workflow's label or `<project>/<task>`. This also approves paused stages. */
   resume(run: string, verb?: "retry" | "continue" | "abort" | "answer", text?: string): Promise<RunReport>;
   pipe(agents: string[], prompt: string, options?: PipeOptions): Promise<string>;
@@ -84,6 +88,41 @@ export interface RunOptions {
   detach?: boolean;
   workflow?: string;
   repo?: string;
+}
+
+export interface TreeOptions {
+  /** `<project>/<task>` */
+  task?: string;
+  branch?: string;
+  range?: string;
+  jobs?: number;
+  maxDepth?: number;
+  maxJobs?: number;
+  maxTime?: Duration;
+  maxWidth?: number;
+  maxTokens?: number;
+  maxCost?: number;
+}
+
+export interface OrchestrateOptions extends Omit<RunOptions, "agent">, TreeOptions {
+  recipe?: "review-panel" | "decompose-and-verify" | "verifier";
+  action?: "ask" | "review" | "implement";
+  skipNativeReviewFanout?: boolean;
+}
+
+export interface ReviewOptions
+  extends Pick<RunOptions, "base" | "timeout" | "detach" | "workflow" | "repo">,
+    TreeOptions {
+  /** What to look for. */
+  goal?: string;
+}
+
+export interface TreeReport extends RunReport {
+  decision?: string;
+  summary?: string;
+  findings?: unknown[];
+  /** The coordinator's last answer, where the run neither made nor reviewed code. */
+  answer?: string;
 }
 
 export interface PipeOptions {

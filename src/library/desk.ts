@@ -7,6 +7,10 @@ export function deskHandle(caller: Caller): Desk {
   return {
     run: (goal, options) => caller.call(import("../commands/run.ts"), { ...options, goal }),
 
+    orchestrate: (agent, goal, options) =>
+      caller.call(import("../commands/orchestrate.ts"), { ...options, agent, goal }),
+    review: (agent, options) => caller.call(import("../commands/agent/review.ts"), { ...options, agent }),
+
     async resume(run, verb, instructions) {
       const missing = new UsageError("Name the run to resume.");
       if (run === undefined) throw missing;

@@ -85,7 +85,7 @@ test("an answer outlives a killed or detached caller, and a slow agent meets its
 
   expect((await world.cli("resume")).stdout).toMatch(/\nsecond\n$/);
   await world.cli(["job", "logs", detached, "--follow"]);
-  expect((await world.cli(`job show ${detached}.ask-1 --json`)).json.result.answer).toBe("third");
+  expect((await world.cli(`job show ${detached}.lead --json`)).json.result.answer).toBe("third");
   expect(world.read("home/calls")).toBe("x\nx\nx\n");
 });
 

@@ -1,15 +1,17 @@
+import { agentsToAsk, askedTexts } from "../../flows/ask/plan.ts";
 import { defineCommand } from "../command.ts";
 import { field } from "../fields.ts";
-import { answerOrRun, askInTurn, askingFields, PROMPT_BYTES } from "./asking.ts";
+import { requestField, startFields, treeFields } from "../orchestra/fields.ts";
+import { startOrchestra } from "../orchestra/start.ts";
+import { answerOrRun, pipedInput, requireAnswer } from "./asking.ts";
 
 export default defineCommand({
   input: {
     agent: field.positional("Who answers"),
-    prompt: field.longText("The question; what is piped in follows it", {
-      positional: true,
-      maxBytes: PROMPT_BYTES,
-    }),
-    ...askingFields,
+    prompt: requestField("The question; what is piped in follows it"),
+    task: field.taskOption("Ask about this task, on its branch"),
+    ...startFields,
+    ...treeFields,
   },
   details:
     "Only the answer goes to stdout, and a failure prints nothing there. Inside a repository the agent reads a throwaway worktree of HEAD, without your uncommitted changes.",
@@ -17,6 +19,15 @@ export default defineCommand({
     'deskmoot agent ask claude "Where are retries handled?"',
     'deskmoot agent ask codex "Find the cause of this failure" --timeout 5m --workflow release-42',
   ],
-  run: ({ agent, ...given }, context) => askInTurn({ ...given, agents: [agent] }, context),
+  async run({ prompt: asked, ...given }, context) {
+    const [agent] = agentsToAsk(await context.desk({ create: !given.task }), [given.agent], context.env);
+    const { prompt, input, title } = askedTexts(asked, await pipedInput(context));
+
+    const question = { filter: agent?.filter ?? false, prompt, input };
+    return requireAnswer(
+      await startOrchestra({ ...given, goal: prompt ?? title }, context, { question }),
+      given,
+    );
+  },
   text: answerOrRun,
 });

@@ -1,4 +1,5 @@
 import { findTask, isFinished, readTask } from "../../desk/task.ts";
+import { deliveryOptionsOf } from "../../flows/orchestra/delivery-options.ts";
 import { currentRoots } from "../../flows/stages/current.ts";
 import { STAGES_FLOW } from "../../flows/stages/options.ts";
 import { type RootState, rootState } from "../../jobs/control.ts";
@@ -55,8 +56,8 @@ export function supersession(desk: Store, root: RootRow): Refusal | undefined {
     });
   }
 
-  const task =
-    root.flow === "deliver" && root.project && root.task && findTask(desk, root.project, root.task);
+  const holdsTask = root.task !== undefined && deliveryOptionsOf(readRoot(desk, root.id)) !== undefined;
+  const task = holdsTask && root.project && root.task && findTask(desk, root.project, root.task);
   if (!task) return undefined;
 
   const name = `${root.project}/${root.task}`;

@@ -24,7 +24,7 @@ export const policyFields = {
 };
 
 /** Holds only what was given, so that it can be laid over a task's earlier flags. */
-export function policyFlags(given: InputOf<typeof policyFields>): Partial<TaskRun> {
+export function policyFlags(given: Partial<InputOf<typeof policyFields>>): Partial<TaskRun> {
   const { check, agent, reviewer: reviewers, setup, copy, protect, allow, rounds, base: target } = given;
   const timeout =
     given.timeout === undefined ? undefined : prettyMs(given.timeout, { separateMilliseconds: true });

@@ -1,3 +1,4 @@
+import { describeFindings } from "../../agents/result.ts";
 import { short } from "../../desk/gate.ts";
 import type { RunReport } from "../../flows/report.ts";
 import { EXIT } from "../command.ts";
@@ -5,12 +6,17 @@ import { describeUsage } from "../view/usage.ts";
 import type { View } from "../view/view.ts";
 
 const LISTED_FILES = 12;
+const SUMMARY_WIDTH = 1000;
 
 /** The rows that each flow adds to a summary. Each gives none for the report of another flow. */
-const FLOW_ROWS: ((report: RunReport, view: View) => string[][])[] = [deliveryRows];
+const FLOW_ROWS: ((report: RunReport, view: View) => string[][])[] = [treeRows, deliveryRows];
 
-export function runExitStatus({ outcome }: Pick<RunReport, "outcome">): number {
-  if (outcome === "failed") return EXIT.failed;
+export function runExitStatus({
+  outcome,
+  decision,
+  reviewed,
+}: Pick<RunReport, "outcome" | "decision" | "reviewed">): number {
+  if (outcome === "failed" || (reviewed && decision === "changes_requested")) return EXIT.failed;
   if (outcome === "paused") return EXIT.paused;
   return outcome === "interrupted" ? EXIT.interrupted : EXIT.done;
 }
@@ -40,6 +46,21 @@ export function runSummary(report: RunReport, view: View): string {
     hint && `${view.bold("next:")} ${hint.replaceAll("\n", "\n      ")}`,
   ];
   return sections.filter(Boolean).join("\n");
+}
+
+function treeRows(
+  { reviewed, decision, summary, findings = [], answer, branch }: RunReport,
+  view: View,
+): string[][] {
+  const change = reviewed && `${reviewed.description} (${short(reviewed.base)}..${short(reviewed.commit)})`;
+  const said = [decision?.replace("_", " "), summary && view.oneLine(summary, SUMMARY_WIDTH)].filter(Boolean);
+  if (answer) return [];
+
+  return [
+    ...labelled("reviewed", change ? [change] : []),
+    ...labelled(branch ? "result" : "verdict", said.length > 0 ? [said.join(": ")] : []),
+    ...labelled("findings", describeFindings(findings)),
+  ];
 }
 
 function deliveryRows(report: RunReport, view: View): string[][] {

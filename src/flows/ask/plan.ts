@@ -24,13 +24,20 @@ export function agentsToAsk(desk: Store, names: string[], env: NodeJS.ProcessEnv
   }));
 }
 
+export function askedTexts(...given: [prompt?: string, input?: string]): {
+  prompt?: string;
+  input?: string;
+  title: string;
+} {
+  const [prompt, input] = given.map((text) => (text?.trim() ? text : undefined));
+  const subject = prompt ?? input;
+  if (subject !== undefined) return { prompt, input, title: titleOf(subject) };
+  throw new UsageError("There is nothing to ask: both the prompt and stdin are empty.");
+}
+
 export async function planAsking(desk: Store, request: AskRequest, caller: Caller): Promise<RootSpec> {
   const { agents, timeout, repo, workflow } = request;
-  const [prompt, input] = [request.prompt, request.input].map((text) => (text?.trim() ? text : undefined));
-  const subject = prompt ?? input;
-  if (subject === undefined) {
-    throw new UsageError("There is nothing to ask: both the prompt and stdin are empty.");
-  }
+  const { prompt, input, title } = askedTexts(request.prompt, request.input);
 
   const open = await projectAround(desk, repo, caller);
   for (const { name } of agents) requireAgent(desk, name, caller.env, { project: open?.project.project });
@@ -39,7 +46,7 @@ export async function planAsking(desk: Store, request: AskRequest, caller: Calle
   return {
     id: newRootId(),
     flow: "ask",
-    title: titleOf(subject),
+    title,
     workflow,
     project: open?.project.project,
     site: open && readingSite(open),
@@ -47,7 +54,7 @@ export async function planAsking(desk: Store, request: AskRequest, caller: Calle
   };
 }
 
-async function projectAround(
+export async function projectAround(
   desk: Store,
   repo: string | undefined,
   caller: Caller,
@@ -64,7 +71,7 @@ async function projectAround(
 }
 
 /** A reader needs nothing copied or installed. */
-function readingSite({ project, repository }: OpenProject): Site {
+export function readingSite({ project, repository }: OpenProject): Site {
   return {
     repository: project.repository,
     checkout: repository.checkout,

@@ -4,7 +4,10 @@ import type { Asked, AskOptions } from "./options.ts";
 
 const REQUEST = "## Request";
 
-export function firstPrompt({ filter }: Asked, { prompt, input }: AskOptions): Prompt {
+export function firstPrompt(
+  { filter }: Pick<Asked, "filter">,
+  { prompt, input }: Pick<AskOptions, "prompt" | "input">,
+): Prompt {
   if (filter) return [prompt, input?.replace(/\n$/, "")].filter((part) => part !== undefined);
   if (prompt === undefined || input === undefined) return [REQUEST, prompt ?? input ?? ""];
   return [REQUEST, prompt, "## Input", quoted(input)];

@@ -40,7 +40,7 @@ export function checkProtection({ options }: Story, { files, base }: Delivery): 
 function checkCommit(story: Story, delivery: Delivery): Objection | undefined {
   const { commit, base } = delivery;
   const runs = runChecks(story, commit);
-  story.script.record({ kind: "checked", checks: runs.map((job) => recordOf(job, commit)) });
+  story.script.record({ kind: "checked", checks: runs.map((job) => checkRecordOf(job, commit)) });
 
   const red = runs.find(isRed);
   if (!red) return undefined;
@@ -75,7 +75,13 @@ export function runChecks(story: Story, commit: string, name = "check"): DoneJob
   return runs;
 }
 
-function runCheck({ script, options }: Story, commit: string, index: number, name: string): DoneJob {
+function runCheck({ script, options, checked }: Story, commit: string, index: number, name: string): DoneJob {
+  const known = checked.find(
+    ({ command, place }) =>
+      command === options.place.checks[index] && place?.kind === "commit" && place.commit === commit,
+  );
+  if (known && !isRed(known)) return known;
+
   const again = script.epoch > 0 ? `-${script.epoch}` : "";
   return script.run({
     key: `check${index + 1}-${commit.slice(0, 10)}${again}`,
@@ -102,6 +108,6 @@ function cannotRun({ problem, exit_status }: JobResult): boolean {
   return problem !== undefined || exit_status === NOT_FOUND || exit_status === NOT_EXECUTABLE;
 }
 
-function recordOf({ id, command = "", result }: DoneJob, commit: string): CheckRecord {
+export function checkRecordOf({ id, command = "", result }: DoneJob, commit: string): CheckRecord {
   return { command, commit, exit_status: result.exit_status ?? 1, log: result.log ?? "", job: id };
 }

@@ -1,24 +1,35 @@
 import { acceptCommand, describeCheckChanges, short } from "../../desk/gate.ts";
 import type { Delivery } from "../../jobs/job-schema.ts";
 import type { End } from "../../jobs/root.ts";
-import { scripted } from "../script.ts";
+import { readOptions } from "../options.ts";
+import { type Script, scripted } from "../script.ts";
 import { checkBranch, checkProtection } from "./checks.ts";
 import { drive } from "./drive.ts";
 import { land } from "./land.ts";
+import { type DeliverOptions, DeliverSchema } from "./options.ts";
 import { review } from "./review.ts";
 import { type Objection, Story } from "./story.ts";
 
 /** Takes a task from its goal to a checked and approved branch, and on request into its target. */
 export const deliver = scripted((script): End => {
-  const story = new Story(script);
-  const { claim, merge, accept, begin } = story.options;
+  const story = new Story(script, readOptions(script.root, DeliverSchema));
+  const { claim, begin } = story.options;
 
   script.record({ kind: "claim", ...claim });
-  let delivery = firstDelivery(story);
+  const giveUp = begin === "land" ? (objection: Objection) => unlanded(story, objection) : undefined;
+  return bringHome(story, firstDelivery(story), giveUp);
+});
 
-  for (;;) {
+/** Checks, reviews and perhaps lands a branch. An objection goes back to the driver, or else to `giveUp`. */
+export function bringHome(story: Story, first: Delivery, giveUp?: (objection: Objection) => End): End {
+  const { merge, accept } = story.options;
+
+  for (let delivery = first; ; ) {
     let objection = examine(story, delivery);
     if (!objection) {
+      const shut = story.ownReview?.();
+      if (shut) return shut;
+
       const needsWord = delivery.check_changes.length > 0 && !accept;
       if (!merge) return ready(story, delivery);
       if (needsWord) return { ...ready(story, delivery), outcome: "paused" };
@@ -27,24 +38,23 @@ export const deliver = scripted((script): End => {
       if (!objection) return { outcome: "merged" };
     }
 
-    if (begin === "land") return unlanded(story, objection);
+    if (giveUp) return giveUp(objection);
     delivery = drive(story, { objection, from: delivery });
   }
-});
+}
+
+/** Takes up what is on the branch or loose in its worktree. */
+export function commitBranch(script: Script, { place, claim }: DeliverOptions): Delivery | undefined {
+  return script.run({ key: "commit", name: "commit", action: "commit", seat: claim.assignee, place }).result
+    .delivery;
+}
 
 function firstDelivery(story: Story): Delivery {
-  const { begin, delivery, place, claim } = story.options;
+  const { begin, delivery } = story.options;
   if (delivery) return delivery;
   if (begin === "implement") return drive(story, {});
 
-  const { result } = story.script.run({
-    key: "commit",
-    name: "commit",
-    action: "commit",
-    seat: claim.assignee,
-    place,
-  });
-  const found = result.delivery;
+  const found = commitBranch(story.script, story.options);
   const holdsWork =
     found && (found.files.length > 0 || found.refusal || found.commit === story.options.passed);
   return holdsWork ? found : drive(story, {});
@@ -60,7 +70,7 @@ function examine(story: Story, delivery: Delivery): Objection | undefined {
 
   story.script.record({ kind: "submit" });
   if (accept) story.script.record({ kind: "accept", ...accept, commit: delivery.commit });
-  return stands || accept ? undefined : review(story, delivery);
+  return stands || accept || story.ownReview ? undefined : review(story, delivery);
 }
 
 function ready(story: Story, { commit, check_changes }: Delivery): End {

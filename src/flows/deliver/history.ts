@@ -2,15 +2,16 @@ import type { Task } from "../../desk/task.ts";
 import { readJobs } from "../../jobs/job.ts";
 import { findRoot } from "../../jobs/root.ts";
 import type { Store } from "../../store/store.ts";
-import { readOptions } from "../options.ts";
-import { type DeliverOptions, DeliverSchema, writersIn } from "./options.ts";
+import { deliveryOptionsOf } from "../orchestra/delivery-options.ts";
+import { type DeliverOptions, writersIn } from "./options.ts";
 
 /** Who wrote the task's branch, in which session, and what people said, up to the end of its last run. */
 export function historyOf(desk: Store, task: Task): DeliverOptions["history"] {
   const root = task.run && findRoot(desk, task.run.root);
-  if (!root) return { writers: [], guidance: [] };
+  const options = root && deliveryOptionsOf(root);
+  if (!root || !options) return { writers: [], guidance: [] };
 
-  const { history, feedback } = readOptions(root, DeliverSchema);
+  const { history, feedback } = options;
   const turns = readJobs(desk, root.id).filter(({ action }) => action === "implement");
   const attempts = turns.flatMap((job) => job.attempts);
   const said = [
@@ -22,6 +23,9 @@ export function historyOf(desk: Store, task: Task): DeliverOptions["history"] {
   return {
     writers: [...new Set([...history.writers, ...writersIn(attempts)])],
     guidance: [...history.guidance, ...said.flatMap((text) => text || [])],
-    session: attempts.findLast(({ session }) => session)?.session ?? history.session,
+    // A session goes on only in the folder where it began, and only a seat keeps its folder.
+    session:
+      turns.flatMap((job) => (job.seat ? job.attempts : [])).findLast(({ session }) => session)?.session ??
+      history.session,
   };
 }

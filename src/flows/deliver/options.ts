@@ -46,3 +46,4 @@ export function entryOf({ entries = {} }: Pick<DeliverOptions, "entries">, agent
 export function writersIn(attempts: Attempt[]): string[] {
   return attempts.flatMap(({ portfolio, agent }) => portfolio ?? agent ?? []);
 }
+export type Brief = DeliverOptions["brief"];

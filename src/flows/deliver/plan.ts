@@ -12,7 +12,7 @@ import { requireTip } from "../../jobs/workspaces/delivery.ts";
 import type { Store } from "../../store/store.ts";
 import { chooseAgents } from "./choose-agents.ts";
 import { historyOf } from "./history.ts";
-import type { DeliverOptions } from "./options.ts";
+import type { Brief, DeliverOptions } from "./options.ts";
 import { type ResolvedPolicy, requireChecks, resolvePolicy } from "./policy.ts";
 import { seatsFor, targetOf } from "./subject.ts";
 
@@ -73,7 +73,7 @@ export async function planDelivery(
   const options: DeliverOptions = {
     begin: request.landOnly ? "land" : feedback || tip === undefined ? "implement" : "verify",
     claim: { draft: isDraft ? draft : undefined, seats, assignee: seat.address, run, replaces },
-    brief: { title: task.title, body: task.body, criteria: task.done_when.map(({ text }) => text) },
+    brief: briefOf(task),
     feedback,
     place: {
       kind: "branch",
@@ -109,6 +109,10 @@ export async function planDelivery(
     options,
   };
   return { spec, policy };
+}
+
+export function briefOf({ title, body, done_when }: Task): Brief {
+  return { title, body, criteria: done_when.map(({ text }) => text) };
 }
 
 /** Whether the checks and reviews on record still count for `head`, so that they need not be paid for again. */

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readReviews } from "../../desk/reviews.ts";
 import { findTask } from "../../desk/task.ts";
 import type { CheckRecord } from "../../desk/task-schema.ts";
@@ -26,12 +27,19 @@ export interface DeliveryReport {
   landed?: string;
 }
 
-export function reportDelivery(desk: Store, root: Root, jobs: Job[]): DeliveryReport {
+/** The branch is the task's own from the job at `from` on. */
+export function reportDelivery(
+  desk: Store,
+  root: Root,
+  jobs: Job[],
+  options = readOptions(root, DeliverSchema),
+  from = 0,
+): DeliveryReport {
   const { project, id } = requireTask(root);
-  const { place, history, delivery: given, entries } = readOptions(root, DeliverSchema);
+  const { place, history, delivery: given, entries } = options;
   const task = findTask(desk, project, id);
 
-  const delivery = jobs.findLast(({ result }) => result?.delivery)?.result?.delivery ?? given;
+  const delivery = jobs.slice(from).findLast(({ result }) => result?.delivery)?.result?.delivery ?? given;
   const commit = delivery?.commit ?? null;
   const turns = jobs.filter(({ action }) => action === "implement");
   const writers = new Set([...history.writers, ...turns.flatMap((job) => writersIn(job.attempts))]);
@@ -45,7 +53,7 @@ export function reportDelivery(desk: Store, root: Root, jobs: Job[]): DeliveryRe
     branch: place.branch,
     target: place.target,
     commit,
-    worktree: cleared ? null : place.worktree,
+    worktree: cleared || (from > 0 && !existsSync(place.worktree)) ? null : place.worktree,
     rounds: turns.filter(({ state }) => state === "done").length,
     files: delivery?.files ?? [],
     checks: task?.checks?.filter((check) => check.commit === commit) ?? [],

@@ -3,6 +3,7 @@ import type { ReviewAttempt } from "../../desk/reviews.ts";
 import type { Delivery, JobSpec } from "../../jobs/job-schema.ts";
 import { digest } from "../../store/names.ts";
 import type { DoneJob } from "../script.ts";
+import type { Brief } from "./options.ts";
 import { entryOf } from "./options.ts";
 import { personSection, reviewPrompt } from "./prompts.ts";
 import type { Objection, Story } from "./story.ts";
@@ -12,7 +13,7 @@ export function review(story: Story, delivery: Delivery): Objection | undefined 
   const jobs = story.script.all(
     panel(story).map((chosen, index) => reviewJob(story, delivery, chosen, index)),
   );
-  for (const job of jobs) story.script.record({ kind: "reviewed", review: attemptOf(story, delivery, job) });
+  for (const job of jobs) recordReview(story, delivery, job);
 
   const answers = decided(jobs, "blocked").map((job) => story.consult(job.agent ?? "", rationaleOf(job)));
   const returned = decided(jobs, "changes_requested");
@@ -55,7 +56,7 @@ function reviewJob(story: Story, delivery: Delivery, chosen: Chosen, index: numb
     key: index === 0 ? `review-${story.turns}` : `review-${story.turns}-${index + 1}`,
     name: "review",
     action: "review",
-    seat: `reviewer.${story.task}@${story.project}`,
+    seat: reviewerSeat(story),
     ...chosen,
     retry: 1,
     timeout: story.options.timeout,
@@ -74,8 +75,22 @@ function rationaleOf({ result }: DoneJob): string {
   return said || (result.answer ?? "").trim();
 }
 
-function attemptOf({ options }: Story, delivery: Delivery, job: DoneJob): ReviewAttempt {
-  const { title, body, criteria } = options.brief;
+export function recordReview(story: Story, delivery: Delivery, job: DoneJob): void {
+  const { brief, place } = story.options;
+  const subject = { brief, checks: place.checks, address: reviewerSeat(story) };
+  story.script.record({ kind: "reviewed", review: attemptOf(subject, delivery, job) });
+}
+
+export function reviewerSeat({ task, project }: { task?: string; project?: string }): string {
+  return `reviewer.${task}@${project}`;
+}
+
+export function attemptOf(
+  { brief, checks, address }: { brief: Brief; checks: string[]; address: string },
+  delivery: Pick<Delivery, "base" | "commit"> & { files: { path: string }[] },
+  job: DoneJob,
+): ReviewAttempt {
+  const { title, body, criteria } = brief;
   const { decision } = job.result;
   return {
     id: `R-${Date.parse(job.created_at).toString(36)}-${digest(job.id, 8)}`,
@@ -83,10 +98,10 @@ function attemptOf({ options }: Story, delivery: Delivery, job: DoneJob): Review
     created_at: job.created_at,
     completed_at: job.ended_at,
     delivery_head: delivery.commit,
-    reviewer: { address: job.seat ?? "", model: job.agent ?? "" },
+    reviewer: { address, model: job.agent ?? "" },
     input: {
       task: { title, body, done_when: criteria.map((text) => ({ text })) },
-      deterministic_gates: options.place.checks,
+      deterministic_gates: checks,
       implementation: {
         changed_files: delivery.files.map(({ path }) => path),
         diff_command: `git diff ${delivery.base}..${delivery.commit}`,

@@ -1,8 +1,7 @@
 import type { Session } from "../../jobs/job-schema.ts";
-import { requireTask } from "../../jobs/root.ts";
-import { readOptions } from "../options.ts";
-import type { Script } from "../script.ts";
-import { type DeliverOptions, DeliverSchema } from "./options.ts";
+import { type End, requireTask } from "../../jobs/root.ts";
+import type { DoneJob, Script } from "../script.ts";
+import type { DeliverOptions } from "./options.ts";
 
 /** Why a branch goes back to its driver. */
 export interface Objection {
@@ -17,7 +16,6 @@ export interface Objection {
 
 /** What the telling of one run has gathered so far. */
 export class Story {
-  readonly options: DeliverOptions;
   readonly project: string;
   readonly task: string;
   readonly writers: Set<string>;
@@ -31,9 +29,18 @@ export class Story {
   /** The last returned review, and what the driver said to it. */
   dispute: { findings: string; reply?: string } | undefined;
 
-  constructor(readonly script: Script) {
-    this.options = readOptions(script.root, DeliverSchema);
-    ({ project: this.project, id: this.task } = requireTask(script.root));
+  /** Checks that ran before the story began, and need not run again. */
+  checked: DoneJob[] = [];
+  /** Takes the place of the project's review. It gives an end if the gate stays shut. */
+  ownReview: (() => End | undefined) | undefined;
+
+  /** `task` is for a run that makes its task on the way. */
+  constructor(
+    readonly script: Script,
+    readonly options: DeliverOptions,
+    task = script.root.task,
+  ) {
+    ({ project: this.project, id: this.task } = requireTask({ ...script.root, task }));
 
     const { history, feedback, driver, rounds } = this.options;
     this.writers = new Set(history.writers);

@@ -1,0 +1,17 @@
+import { defineCommand } from "../command.ts";
+import { openFields } from "../orchestra/fields.ts";
+import { startOrchestra } from "../orchestra/start.ts";
+import { runExitStatus, runSummary } from "../runs/summary.ts";
+
+export default defineCommand({
+  input: openFields,
+  details:
+    "Without --action or --recipe, --branch and --range mean review, --task and --merge mean implement, and then the goal's first word decides.",
+  examples: [
+    'deskmoot agent run codex "Fix the retry bug"',
+    'deskmoot agent run claude "Add a rate limiter" --recipe verifier',
+  ],
+  run: (given, context) => startOrchestra(given, context),
+  text: runSummary,
+  exitStatus: runExitStatus,
+});

@@ -1,0 +1,52 @@
+import { CAPABILITIES } from "../../desk/registry.ts";
+import { field } from "../fields.ts";
+import { workflowField } from "../label.ts";
+import { boundFields } from "../runs/bound-fields.ts";
+import { policyFields } from "../runs/policy-fields.ts";
+
+export const PROMPT_BYTES = 2 * 1024 * 1024;
+
+const { agent: _named, ...policy } = policyFields;
+
+export function requestField(help: string) {
+  return field.longText(help, { positional: true, maxBytes: PROMPT_BYTES });
+}
+
+export const startFields = {
+  repo: field.text("A project, a path or owner/repo; by default the repository around you, if any", {
+    placeholder: "R",
+  }),
+  workflow: workflowField,
+  timeout: field.duration("The limit for one attempt of an agent; 30m by default"),
+  detach: field.flag("Return at once, and run in the background"),
+};
+
+export const treeFields = {
+  jobs: field.integer("The most jobs that run at once; 4 by default", { min: 1 }),
+  ...boundFields,
+};
+
+export const changeFields = {
+  branch: field.text("Review this branch", { placeholder: "BRANCH" }),
+  range: field.text("Review these commits", { placeholder: "A..B" }),
+};
+
+export const codeFields = {
+  doneWhen: field.list("A criterion that a new goal is held to", { placeholder: "TEXT" }),
+  ...policy,
+  merge: field.flag("Land the work once it has passed"),
+  skipNativeReviewFanout: field.flag("Leave the review to the coordinator's own review legs"),
+};
+
+/** Of the commands that can do any kind of work. */
+export const openFields = {
+  agent: field.positional("Who leads: a registered agent or a portfolio id"),
+  goal: requestField("What to do; with --task, what to add to its brief"),
+  recipe: field.choice("A built-in way to delegate", ["review-panel", "decompose-and-verify", "verifier"]),
+  action: field.choice("The kind of work", CAPABILITIES),
+  task: field.taskOption("Work on this task"),
+  ...changeFields,
+  ...startFields,
+  ...codeFields,
+  ...treeFields,
+};

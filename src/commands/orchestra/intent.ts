@@ -1,0 +1,53 @@
+import type { Capability } from "../../desk/registry.ts";
+import type { OrchestraRequest } from "../../flows/orchestra/plan.ts";
+import { UsageError } from "../../store/refusal.ts";
+
+const COURTESY = /^(?:[\s#*>-]|please\b,?|(?:can|could|would) you\b)*/i;
+const REVIEWING = /^(?:code[- ])?review\b/i;
+const IMPLEMENTING =
+  /^(?:implement|fix|add|build|create|write|make|change|update|edit|remove|delete|rename|refactor|replace|move|migrate|upgrade|port|extract|convert)\b/i;
+
+export interface Cues {
+  /** The command is `orchestrate`. */
+  coordinates: boolean;
+  action?: Capability;
+  recipe?: string;
+  goal?: string;
+  hasTask: boolean;
+  /** A branch or a range is named. */
+  hasChange: boolean;
+  /** A flag asks for something that only code has, such as a merge. */
+  wantsCode: boolean;
+  inRepository: boolean;
+}
+
+/** What kind of work is meant, and what the first job does about it. */
+export function intentOf(cues: Cues): { work: OrchestraRequest["work"]; action: Capability } {
+  const work = workOf(cues);
+  const leadsOnly = cues.recipe !== undefined || (cues.coordinates && cues.action === undefined);
+  return { work, action: leadsOnly || work === "open" ? "ask" : work };
+}
+
+function workOf(cues: Cues): OrchestraRequest["work"] {
+  const { recipe, action, inRepository } = cues;
+  const ofRecipe =
+    recipe === "review-panel" ? "review" : recipe === "decompose-and-verify" ? "implement" : undefined;
+  if (ofRecipe && action && action !== ofRecipe) {
+    throw new UsageError(
+      `The recipe ${recipe} is there to ${ofRecipe}, so --action ${action} does not fit it.`,
+    );
+  }
+  if (ofRecipe) return ofRecipe;
+
+  if (action === "ask") return recipe ? "ask" : "open";
+  if (action) return action;
+  if (cues.hasChange) return "review";
+  if (cues.hasTask || cues.wantsCode) return "implement";
+  if (!inRepository) return "open";
+  return recipe ? "implement" : cues.coordinates ? "open" : byWording(cues.goal ?? "");
+}
+
+function byWording(goal: string): OrchestraRequest["work"] {
+  const opening = goal.slice(0, 200).replace(COURTESY, "");
+  return REVIEWING.test(opening) ? "review" : IMPLEMENTING.test(opening) ? "implement" : "open";
+}

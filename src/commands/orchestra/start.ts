@@ -1,0 +1,128 @@
+import { findRegistration } from "../../desk/registry.ts";
+import { projectAround } from "../../flows/ask/plan.ts";
+import { type Pointer, pointerIn } from "../../flows/orchestra/change.ts";
+import { type OrchestraPlan, type OrchestraRequest, planOrchestra } from "../../flows/orchestra/plan.ts";
+import { RECIPES } from "../../flows/orchestra/recipes/recipes.ts";
+import type { Lead } from "../../flows/orchestra/run-options.ts";
+import type { RunReport } from "../../flows/report.ts";
+import { UsageError } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context } from "../context.ts";
+import type { InputOf } from "../fields.ts";
+import { labelOfCall } from "../label.ts";
+import { announceDelivery, announcePolicy } from "../runs/announce.ts";
+import { resolveBounds } from "../runs/bound-fields.ts";
+import { beginRoot, conduct, type HeldRoot } from "../runs/conduct.ts";
+import { openTask } from "../runs/open-task.ts";
+import { policyFlags } from "../runs/policy-fields.ts";
+import { requireIdle, takeOver } from "../runs/takeover.ts";
+import { inVacantWorktree } from "../runs/vacancy.ts";
+import type { openFields } from "./fields.ts";
+import { intentOf } from "./intent.ts";
+
+type Given = Partial<InputOf<typeof openFields>> & { agent: string };
+
+interface Manner {
+  coordinates?: boolean;
+  /** For a plain question, which only reads. */
+  question?: Lead["question"];
+}
+
+/** What `orchestrate` and `agent ask|run|review|implement` all do. */
+export async function startOrchestra(
+  given: Given,
+  context: Context,
+  manner: Manner = {},
+): Promise<RunReport> {
+  const desk = await context.desk({ create: !given.task });
+  const request = await requestOf(desk, given, manner, context);
+  const plan = await planOrchestra(desk, request, context.env);
+  return conduct(context, desk, await begin(desk, plan, context), given);
+}
+
+async function requestOf(
+  desk: Store,
+  given: Given,
+  manner: Manner,
+  context: Context,
+): Promise<OrchestraRequest> {
+  const { agent, repo, merge, skipNativeReviewFanout: skipsFanOut, branch, range, base } = given;
+  const { question, coordinates = false } = manner;
+  const workflow = labelOfCall(desk, given.workflow, context);
+  const flags = policyFlags({ ...given, agent: undefined });
+  const recipe = question ? undefined : (given.recipe ?? impliedRecipe(desk, agent));
+  let goal = given.goal?.trim() ? given.goal : undefined;
+
+  const { task, open } = given.task
+    ? await openTask(desk, { ...given, task: given.task }, context)
+    : { task: undefined, open: await projectAround(desk, repo, context) };
+  const { work, action } = question
+    ? ({ work: "ask", action: "ask" } as const)
+    : intentOf({
+        coordinates,
+        action: given.action,
+        recipe,
+        goal,
+        hasTask: task !== undefined,
+        hasChange: (branch ?? range) !== undefined,
+        wantsCode: merge === true,
+        inRepository: open !== undefined,
+      });
+
+  let pointer: Pointer = { branch, range, base };
+  if (work === "review" && open && goal && !task && (branch ?? range) === undefined) {
+    const named = await pointerIn(open, goal);
+    if (named) [pointer, goal] = [{ ...named, base }, undefined];
+  }
+  requireCoherent({ ...given, ...pointer, goal }, work);
+  if (task && (work === "implement" || work === "open")) requireIdle(desk, task);
+
+  return {
+    lead: { agent, action, question, coordinates: coordinates || recipe !== undefined },
+    ...{ recipe, work, goal, open, task, pointer, flags, merge, skipsFanOut, workflow },
+    doneWhen: given.doneWhen,
+    bounds: resolveBounds(desk, given),
+    jobs: given.jobs,
+  };
+}
+
+function impliedRecipe(desk: Store, agent: string): string | undefined {
+  const template = findRegistration(desk, agent)?.template;
+  return template !== undefined && Object.hasOwn(RECIPES, template) ? template : undefined;
+}
+
+function requireCoherent(given: Given, work: OrchestraRequest["work"]): void {
+  const { goal, task, branch, range, base, merge, reviewer = [], skipNativeReviewFanout } = given;
+  const faults: [unknown, string][] = [
+    [work !== "review" && !task && goal === undefined, "Give a goal, or a task with --task."],
+    [[task, branch, range].filter(Boolean).length > 1, "Give only one of --task, --branch and --range."],
+    [
+      work !== "review" && (branch ?? range),
+      "--branch and --range name a change to review, and this is no review.",
+    ],
+    [range && base, "A range has its own base, so --base does not go with it."],
+    [
+      merge && (work === "review" || work === "ask"),
+      "This work makes no code, so there is nothing to --merge.",
+    ],
+    [
+      skipNativeReviewFanout && reviewer.length > 0,
+      "--reviewer asks for the review that --skip-native-review-fanout leaves out.",
+    ],
+  ];
+  const fault = faults.find(([holds]) => holds);
+  if (fault) throw new UsageError(fault[1]);
+}
+
+async function begin(desk: Store, { spec, coding, bar }: OrchestraPlan, context: Context): Promise<HeldRoot> {
+  if (bar) context.note(`No job of this run can change code. ${bar.message}`);
+  if (spec.options.change) context.note(`Reviewing ${spec.options.change}.`);
+  if (!coding) return beginRoot(context, desk, spec);
+
+  const { request, plan } = coding;
+  return inVacantWorktree(desk, request, plan.spec.options, async () => {
+    const announce = spec.options.ending?.required ? announceDelivery : announcePolicy;
+    await announce(desk, plan, request, context);
+    return takeOver(context, desk, request.task, spec);
+  });
+}

@@ -1,0 +1,18 @@
+import { defineCommand } from "./command.ts";
+import { openFields } from "./orchestra/fields.ts";
+import { startOrchestra } from "./orchestra/start.ts";
+import { runExitStatus, runSummary } from "./runs/summary.ts";
+
+export default defineCommand({
+  input: openFields,
+  details:
+    "The agent splits the goal into jobs for other agents, and gets their results back. Any code becomes a task whose branch is checked and reviewed as in run. The --max flags always end the run.",
+  examples: [
+    "deskmoot orchestrate claude --recipe review-panel --base main",
+    'deskmoot orchestrate claude "Add CSV and JSON export" --recipe decompose-and-verify --merge',
+    'deskmoot orchestrate planner "Find out why the build is slow" --max-cost 5 --detach',
+  ],
+  run: (given, context) => startOrchestra(given, context, { coordinates: true }),
+  text: runSummary,
+  exitStatus: runExitStatus,
+});

@@ -1,0 +1,46 @@
+import { join, sep } from "node:path";
+import { recordFoldersIn } from "../../desk/locate.ts";
+import type { DeliverPlan, DeliverRequest } from "../../flows/deliver/plan.ts";
+import { uncommittedPaths } from "../../git/status.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context } from "../context.ts";
+
+export function announceDelivery(
+  desk: Store,
+  plan: DeliverPlan,
+  request: DeliverRequest,
+  context: Context,
+): Promise<void> {
+  const { project, task, options } = plan.spec;
+  context.note(`Task ${project}/${task}, on ${options.place.branch} from ${options.place.target}.`);
+  return announcePolicy(desk, plan, request, context);
+}
+
+export async function announcePolicy(
+  desk: Store,
+  { spec, policy }: DeliverPlan,
+  request: DeliverRequest,
+  context: Context,
+): Promise<void> {
+  const { site, checks, inferred } = policy;
+  const { target } = spec.options.place;
+  const found = (isInferred: boolean): string => (isInferred ? " (found in the repository)" : "");
+
+  if (site.setup.length > 0) context.note(`Setup: ${site.setup.join("; ")}${found(inferred.setup)}`);
+  context.note(`Check: ${checks.join("; ")}${found(inferred.check)}`);
+
+  const uncommitted = request.isDraft ? await usersChanges(desk, site.checkout) : [];
+  if (uncommitted.length === 0) return;
+  const named = uncommitted.slice(0, 3).join(", ") + (uncommitted.length > 3 ? ", …" : "");
+  context.warn(
+    `Your uncommitted changes are not included (${named}): the work starts from the tip of ${target}.`,
+  );
+}
+
+/** The records of a Desk that lies inside the checkout are not the user's work. */
+async function usersChanges(desk: Store, checkout: string): Promise<string[]> {
+  const records = recordFoldersIn(desk).map((folder) => folder + sep);
+  const isRecord = (path: string): boolean =>
+    records.some((folder) => join(checkout, path).startsWith(folder));
+  return (await uncommittedPaths(checkout)).filter((path) => !isRecord(path));
+}

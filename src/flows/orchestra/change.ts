@@ -1,0 +1,102 @@
+import { relative } from "node:path";
+import { short } from "../../desk/gate.ts";
+import { recordFoldersIn } from "../../desk/locate.ts";
+import { findSeat } from "../../desk/seat.ts";
+import { type Task, taskName } from "../../desk/task.ts";
+import { changedFiles } from "../../git/changes.ts";
+import { branchTip, mergeBase, resolveCommit } from "../../git/repository.ts";
+import { snapshotCheckout } from "../../git/snapshot.ts";
+import type { OpenProject } from "../../jobs/projects.ts";
+import { Refusal, UsageError } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { targetOf } from "../deliver/subject.ts";
+
+const RANGE = /^(\S*?)\.{2,3}(\S*)$/;
+const USUAL_TRUNKS = ["main", "master", "origin/HEAD"];
+
+/** What a review is pointed at. With none of the first three, it is the checkout as it is. */
+export interface Pointer {
+  task?: Task;
+  branch?: string;
+  range?: string;
+  base?: string;
+}
+
+export interface Change {
+  base: string;
+  head: string;
+  files: string[];
+  description: string;
+}
+
+/** A request that is only the name of a branch or a range means that, and is no text for the reviewer. */
+export async function pointerIn({ repository }: OpenProject, text: string): Promise<Pointer | undefined> {
+  const word = text.trim();
+  if (/^\S+$/.test(word) && RANGE.test(word) && !word.endsWith("...")) return { range: word };
+  return /^\S+$/.test(word) && (await resolveCommit(repository.checkout, word))
+    ? { branch: word }
+    : undefined;
+}
+
+export async function resolveChange(desk: Store, open: OpenProject, pointer: Pointer): Promise<Change> {
+  const { checkout } = open.repository;
+  const { from, head, description } = await endsOf(desk, open, pointer);
+
+  const base = await mergeBase(checkout, await requireCommit(checkout, from), head);
+  if (base === undefined) throw new Refusal("unrelated", `${short(head)} shares no history with ${from}.`);
+
+  const files = (await changedFiles(checkout, base, head)).map(({ path }) => path);
+  if (files.length > 0) return { base, head, files, description };
+  throw new Refusal("no-change", `There is nothing to review in ${description}.`, {
+    hint: "Name what to compare with by --base, or the change by --branch, --range or --task.",
+  });
+}
+
+async function endsOf(
+  desk: Store,
+  open: OpenProject,
+  { task, branch, range, base }: Pointer,
+): Promise<{ from: string; head: string; description: string }> {
+  const { checkout } = open.repository;
+  if (task) {
+    const seat = task.assignee === undefined ? undefined : findSeat(desk, task.assignee);
+    const head = seat && (await branchTip(checkout, seat.branch));
+    if (head) return { from: targetOf(open, task, base), head, description: `task ${taskName(task)}` };
+    throw new Refusal("no-branch", `Task ${taskName(task)} has no branch to review.`, {
+      hint: `deskmoot run --task ${taskName(task)}`,
+    });
+  }
+
+  if (range !== undefined) {
+    const [, from, to] = RANGE.exec(range) ?? [];
+    if (from === undefined) throw new UsageError(`${range} is no range. Write it as main..topic.`);
+    return { from: from || "HEAD", head: await requireCommit(checkout, to || "HEAD"), description: range };
+  }
+
+  if (branch !== undefined) {
+    const head = await requireCommit(checkout, branch);
+    const from = base ?? (await baseFor(open, head));
+    return { from, head, description: `${branch} against ${from}` };
+  }
+
+  const records = recordFoldersIn(desk).map((folder) => relative(checkout, folder));
+  const inside = records.filter((path) => !path.startsWith("../"));
+  const head = await snapshotCheckout(checkout, await requireCommit(checkout, "HEAD"), inside);
+  const description = base === undefined ? "the uncommitted changes" : `the checkout against ${base}`;
+  return { from: base ?? "HEAD", head, description };
+}
+
+/** The branch that is checked out, unless that is the one under review. */
+async function baseFor({ repository }: OpenProject, head: string): Promise<string> {
+  if (repository.head !== head) return repository.branch ?? "HEAD";
+  for (const trunk of USUAL_TRUNKS) if (await resolveCommit(repository.checkout, trunk)) return trunk;
+  return "HEAD";
+}
+
+async function requireCommit(checkout: string, revision: string): Promise<string> {
+  const commit = await resolveCommit(checkout, revision);
+  if (commit) return commit;
+  throw new Refusal("no-commit", `${checkout} has no branch or commit ${revision}.`, {
+    hint: "git branch --all",
+  });
+}

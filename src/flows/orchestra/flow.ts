@@ -1,0 +1,60 @@
+import type { Job } from "../../jobs/job-schema.ts";
+import type { End } from "../../jobs/root.ts";
+import { attemptOf, reviewerSeat } from "../deliver/review.ts";
+import { readOptions } from "../options.ts";
+import { type Script, scripted } from "../script.ts";
+import { deliverCode, takeUpBranch } from "./ending.ts";
+import { treePlanOf } from "./lead.ts";
+import { type OrchestraOptions, OrchestraSchema } from "./run-options.ts";
+import { setbackOf } from "./setback.ts";
+import { growTree } from "./tree.ts";
+import type { TreeOutcome, TreePlan } from "./tree-outcome.ts";
+import { standingVerdicts } from "./verdicts.ts";
+
+/** Runs one agent and the tree that grows from its result. Any code that they make becomes a task. */
+export const orchestra = scripted((script): End => {
+  const options = readOptions(script.root, OrchestraSchema);
+  const { ending, tree } = options;
+
+  const start = ending && takeUpBranch(script, ending);
+  const { outcome, jobs } = runTree(script, treePlanOf(options, script.root.title, start));
+  if (ending && outcome.code)
+    return deliverCode(script, ending, { ...outcome, code: outcome.code }, jobs, tree);
+
+  recordTaskReview(script, options, outcome);
+  const setback = setbackOf(script.root, outcome);
+  if (setback) return setback;
+
+  if (!ending?.required) return { outcome: "done" };
+  const { project, task } = script.root;
+  const hint = task ? `deskmoot run --task ${project}/${task}` : `deskmoot job show ${outcome.last.id}`;
+  return { outcome: "failed", reason: `${outcome.last.agent} ended without any code.`, hint };
+});
+
+function runTree(script: Script, plan: TreePlan): { outcome: TreeOutcome; jobs: Job[] } {
+  return script.follow((root, jobs) => {
+    const growth = growTree(root, jobs, plan);
+    return "steps" in growth ? growth : { outcome: { outcome: growth.outcome, jobs: [...jobs.values()] } };
+  });
+}
+
+function recordTaskReview(script: Script, options: OrchestraOptions, outcome: TreeOutcome): void {
+  const { reviewed_task: task, tree, lead } = options;
+  const { start: commit, base } = tree;
+  if (!task || commit === undefined || base === undefined) return;
+
+  const given = lead.action === "review" ? [...outcome.reviews, outcome.last] : outcome.reviews;
+  const isWriter = ({ agent }: Job): boolean =>
+    task.writers.includes(tree.roster.find(({ name }) => name === agent)?.portfolio ?? agent ?? "");
+  const isWhole = !setbackOf(script.root, outcome) && outcome.result?.decision === "approved";
+
+  const files = task.files.map((path) => ({ path }));
+  const subject = { ...task, address: reviewerSeat(script.root) };
+  for (const job of standingVerdicts(given, commit, (job) => isWhole && !isWriter(job))) {
+    script.record({
+      kind: "reviewed",
+      review: attemptOf(subject, { commit, base, files }, job),
+      visiting: true,
+    });
+  }
+}

@@ -1,0 +1,53 @@
+import type { JobSpec, Prompt } from "../../jobs/job-schema.ts";
+import { firstPrompt } from "../ask/prompts.ts";
+import { briefSections, DRIVER_ENDING, driverRules, REVIEW_ENDING } from "../deliver/prompts.ts";
+import { RECIPES } from "./recipes/recipes.ts";
+import type { OrchestraOptions } from "./run-options.ts";
+import type { TreePlan } from "./tree-outcome.ts";
+
+/** `start` is where the task's branch stands, if it holds work already. */
+export function treePlanOf(options: OrchestraOptions, title: string, start?: string): TreePlan {
+  const { tree, lead, ending } = options;
+  const first: JobSpec = {
+    key: "lead",
+    name: lead.coordinates ? "coordinate" : lead.action,
+    title,
+    action: lead.action,
+    agent: lead.agent,
+    template: tree.recipe,
+    delegates: true,
+    filter: lead.question?.filter || undefined,
+    fail_on: lead.question && ["blocked", "failed"],
+    timeout: tree.timeout,
+    prompt: leadPrompt(options),
+    ...(lead.action === "implement" && { autonomy: tree.autonomy, allow: ending?.delivery.allow }),
+  };
+  const shaping = tree.recipe === undefined ? undefined : RECIPES[tree.recipe];
+  const untold = lead.question !== undefined || (lead.action === "review" && !lead.coordinates);
+  return { ...tree, start: start ?? tree.start, first, shaping, untold };
+}
+
+function leadPrompt({ tree, lead, ending, change }: OrchestraOptions): Prompt {
+  if (lead.question) {
+    const { input, prompt } = lead.question;
+    return firstPrompt(lead.question, { input, prompt: prompt === undefined ? undefined : tree.goal });
+  }
+
+  const { base, start: head } = tree;
+  const diff =
+    base !== undefined && head !== undefined
+      ? [`## The change: ${change}\n\nYour folder holds it at commit ${head}.`, { diff: { base, head } }]
+      : [];
+
+  if (lead.action === "implement" && ending) {
+    const { delivery } = ending;
+    return [
+      { guidance: "You are implementing a task in a repository, with nobody watching." },
+      ...briefSections(delivery.brief, [...delivery.history.guidance, delivery.feedback ?? ""]),
+      { guidance: driverRules({ checks: delivery.place.checks }, delivery.protect) },
+      { guidance: DRIVER_ENDING },
+    ].filter(Boolean);
+  }
+  const verdict = lead.action === "review" ? [{ guidance: REVIEW_ENDING }] : [];
+  return ["## Request", tree.goal, ...diff, ...verdict];
+}

@@ -1,0 +1,182 @@
+import type { Bounds } from "../../desk/bounds.ts";
+import { type Capability, weakerOf } from "../../desk/registry.ts";
+import { findSeat } from "../../desk/seat.ts";
+import type { Task } from "../../desk/task.ts";
+import type { TaskRun } from "../../desk/task-schema.ts";
+import { templateIds } from "../../desk/templates/templates.ts";
+import { branchTip } from "../../git/repository.ts";
+import type { OpenProject } from "../../jobs/projects.ts";
+import { newRootId, type RootSpec } from "../../jobs/root.ts";
+import { requireAgent, rosterOf } from "../../jobs/roster.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { readingSite } from "../ask/plan.ts";
+import { historyOf } from "../deliver/history.ts";
+import { briefOf, type DeliverPlan, type DeliverRequest, planDelivery } from "../deliver/plan.ts";
+import { resolvePolicy } from "../deliver/policy.ts";
+import { briefSections } from "../deliver/prompts.ts";
+import { draftTask, titleOf } from "../deliver/subject.ts";
+import { type Change, type Pointer, resolveChange } from "./change.ts";
+import { type Ending, type Lead, ORCHESTRA_FLOW, type OrchestraOptions } from "./run-options.ts";
+import { withPortfolioIds } from "./verdicts.ts";
+
+const DEFAULT_PARALLEL = 4;
+
+/** These only mean that no code can be made here, which matters to work that needs some. */
+const BARS_TO_CODE = ["no-check", "no-commits", "detached-head"];
+
+export interface OrchestraRequest {
+  lead: Lead;
+  recipe?: string;
+  /** `open` work may turn out to need code, and `implement` is known to. */
+  work: Capability | "open";
+  /** With a task, what to add to its brief. */
+  goal?: string;
+  open?: OpenProject;
+  task?: Task;
+  pointer?: Pointer;
+  doneWhen?: string[];
+  flags: Partial<TaskRun>;
+  bounds: Bounds;
+  jobs?: number;
+  merge?: boolean;
+  skipsFanOut?: boolean;
+  workflow?: string;
+}
+
+export interface OrchestraPlan {
+  spec: RootSpec & { options: OrchestraOptions };
+  /** How code would be delivered. */
+  coding?: { request: DeliverRequest; plan: DeliverPlan };
+  /** Why open work cannot make code here. */
+  bar?: Refusal;
+}
+
+/** Resolves a request into a root. It refuses what cannot work, and writes no task, seat or branch. */
+export async function planOrchestra(
+  desk: Store,
+  request: OrchestraRequest,
+  env: NodeJS.ProcessEnv,
+): Promise<OrchestraPlan> {
+  const { lead, open, task, work, flags } = request;
+  const project = open?.project.project;
+  requireAgent(desk, lead.agent, env, { action: lead.action, project });
+
+  const id = newRootId();
+  const roster = rosterOf(desk, env);
+  const { coding, bar } = await planCode(desk, id, request, env);
+  const change = work === "review" ? await changeOf(desk, request) : undefined;
+  const delivery = coding?.plan.spec.options;
+
+  const most = roster.find(({ name }) => name === lead.agent)?.autonomy ?? "full";
+  const given = delivery ? (delivery.autonomy ?? "edit") : "read";
+  const options: OrchestraOptions = {
+    tree: {
+      goal: goalOf(request, change),
+      roster,
+      templates: templateIds(desk),
+      bounds: request.bounds,
+      autonomy: lead.action === "implement" ? weakerOf(given, most) : given,
+      project,
+      timeout: delivery?.timeout ?? flags.timeout,
+      start: change?.head ?? delivery?.place.start ?? (await readersStart(desk, request)),
+      base: change?.base,
+      code: delivery && {
+        target: delivery.place.target,
+        checks: delivery.place.checks,
+        protect: delivery.protect,
+        allow: delivery.allow,
+      },
+      recipe: request.recipe,
+    },
+    lead,
+    ending: coding && (await endingOf(request, coding)),
+    change: change?.description,
+  };
+  if (open && task && change) {
+    const agent = task.assignee && !task.run ? findSeat(desk, task.assignee)?.agent : undefined;
+    const writers = withPortfolioIds([...historyOf(desk, task).writers, ...(agent ? [agent] : [])], roster);
+    const { checks } = await resolvePolicy(open, task.run ?? {}, change.base);
+    options.reviewed_task = { brief: briefOf(task), checks, files: change.files, writers };
+  }
+
+  const spec = {
+    id,
+    flow: ORCHESTRA_FLOW,
+    title: task?.title ?? titleOf(options.tree.goal),
+    workflow: coding?.plan.spec.workflow ?? request.workflow,
+    project,
+    task: task?.id,
+    parallel: request.jobs ?? DEFAULT_PARALLEL,
+    site: coding?.plan.spec.site ?? (open && readingSite(open)),
+    options,
+  };
+  return { spec, coding, bar };
+}
+
+async function planCode(
+  desk: Store,
+  root: string,
+  { work, open, task, goal, doneWhen = [], lead, flags, merge = false, workflow }: OrchestraRequest,
+  env: NodeJS.ProcessEnv,
+): Promise<Omit<OrchestraPlan, "spec">> {
+  if (work === "implement" && !open) throw noRepository("Code");
+  if (!open || work === "ask" || work === "review") return {};
+
+  const request: DeliverRequest = {
+    root,
+    open,
+    task: task ?? draftTask(open.project.project, root, goal ?? "", doneWhen),
+    isDraft: !task,
+    feedback: task && goal,
+    flags: lead.action === "implement" ? { ...flags, agent: lead.agent } : flags,
+    merge,
+    workflow,
+  };
+  try {
+    return { coding: { request, plan: await planDelivery(desk, request, env) } };
+  } catch (error) {
+    if (work === "open" && error instanceof Refusal && BARS_TO_CODE.includes(error.code))
+      return { bar: error };
+    throw error;
+  }
+}
+
+async function endingOf(
+  { work, skipsFanOut }: OrchestraRequest,
+  { request, plan }: NonNullable<OrchestraPlan["coding"]>,
+): Promise<Ending> {
+  const { options } = plan.spec;
+  const hasBranch = await branchTip(request.open.project.repository, options.place.branch);
+  return {
+    task: request.task.id,
+    delivery: { ...options, begin: hasBranch ? "verify" : "implement", passed: undefined },
+    fans_out: !skipsFanOut,
+    required: work === "implement",
+  };
+}
+
+function changeOf(desk: Store, { open, task, pointer }: OrchestraRequest): Promise<Change> {
+  if (!open) throw noRepository("A review");
+  return resolveChange(desk, open, { ...pointer, task });
+}
+
+/** A question about a task is asked on its branch. */
+async function readersStart(desk: Store, { open, task }: OrchestraRequest): Promise<string | undefined> {
+  const seat = task?.assignee === undefined ? undefined : findSeat(desk, task.assignee);
+  const tip = open && seat && (await branchTip(open.project.repository, seat.branch));
+  return tip ?? open?.repository.head;
+}
+
+function goalOf({ task, goal, doneWhen = [] }: OrchestraRequest, change: Change | undefined): string {
+  if (task) return briefSections(briefOf(task), goal ? [goal] : []).join("\n\n");
+
+  const criteria = doneWhen.map((criterion) => `Done when: ${criterion}`);
+  return [goal ?? `Review ${change?.description}`, ...criteria].join("\n\n");
+}
+
+function noRepository(subject: string): Refusal {
+  return new Refusal("no-repository", `${subject} needs a repository, and this folder is in none.`, {
+    hint: "Start it inside a Git repository, or pass --repo.",
+  });
+}
