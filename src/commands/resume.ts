@@ -102,15 +102,11 @@ async function resumeInterrupted(context: Context, desk: Store, detach: boolean)
       if (!lock) return [];
 
       const found = readRoot(desk, id);
-      const root = isDue(found) ? answerRoot(desk, id, { verb: "abort", text: unanswered(found) }) : found;
+      const root = isDue(found) ? answerRoot(desk, id, { verb: "abort" }) : found;
       return conduct(context, desk, { root, lock }, { detach });
     }),
   );
   return reports.flat();
-}
-
-function unanswered({ killed }: Root): string | undefined {
-  return killed === undefined ? "Nobody answered within escalation_ttl." : undefined;
 }
 
 async function resumeOne(context: Context, desk: Store, found: Root, wish: Wish): Promise<RunReport> {

@@ -1,19 +1,13 @@
-import * as v from "valibot";
-import { BoundsSchema } from "../../desk/bounds.ts";
 import { COST_REACHED } from "../../jobs/agent/cost-bound.ts";
 import { retried } from "../../jobs/control.ts";
 import { readJobs, updateJob } from "../../jobs/job.ts";
 import { type Root, updateRoot } from "../../jobs/root.ts";
+import { withCostBound } from "../../jobs/tree-bounds.ts";
 import type { Store } from "../../store/store.ts";
 
 /** Gives an open root a new bound on cost, and the jobs that the old one stopped another go. */
 export function withMaxCost(desk: Store, id: string, cost: number): Root {
-  const root = updateRoot(desk, id, (current) => {
-    const { options } = current;
-    return v.is(BoundsSchema, options.bounds)
-      ? { ...current, options: { ...options, bounds: { ...options.bounds, cost } } }
-      : { ...current, max_cost: cost };
-  });
+  const root = updateRoot(desk, id, (current) => withCostBound(current, cost));
 
   for (const job of readJobs(desk, id)) {
     if (job.failure?.kind === COST_REACHED && !job.superseded) updateJob(desk, job.id, retried);

@@ -1,6 +1,6 @@
-import * as v from "valibot";
-import { BoundsSchema } from "../../desk/bounds.ts";
+import { ORCHESTRA_FLOW } from "../../flows/orchestra/run-options.ts";
 import type { Root, RootRow, Verb } from "../../jobs/root.ts";
+import { treeBounds } from "../../jobs/tree-bounds.ts";
 import { parseDuration } from "../../store/duration.ts";
 import { Refusal } from "../../store/refusal.ts";
 
@@ -8,7 +8,7 @@ import { Refusal } from "../../store/refusal.ts";
 const SCRIPT_QUESTION = /^q\d+$/;
 
 export function isTree({ flow }: RootRow): boolean {
-  return flow === "orchestra";
+  return flow === ORCHESTRA_FLOW;
 }
 
 export function isPausedTree(root: RootRow): boolean {
@@ -17,9 +17,12 @@ export function isPausedTree(root: RootRow): boolean {
 }
 
 /** Nobody will answer it: it was killed, or has waited for longer than `escalation_ttl`. */
-export function isGivenUp({ killed, ended_at, options: { bounds } }: Root): boolean {
+export function isGivenUp(root: Root): boolean {
+  const { killed, ended_at } = root;
   if (killed !== undefined) return true;
-  if (ended_at === undefined || !v.is(BoundsSchema, bounds)) return false;
+
+  const bounds = treeBounds(root);
+  if (ended_at === undefined || !bounds) return false;
   return Date.now() - Date.parse(ended_at) > parseDuration(bounds.escalation_ttl);
 }
 

@@ -1,10 +1,9 @@
-import * as v from "valibot";
-import { BoundsSchema } from "../../desk/bounds.ts";
 import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { listJobs, readJobs } from "../job.ts";
 import type { Usage } from "../job-schema.ts";
 import { updateRoot } from "../root.ts";
+import { treeBounds } from "../tree-bounds.ts";
 import { dollars, hasReached, totalUsage } from "../usage.ts";
 import type { Work } from "../work.ts";
 
@@ -34,7 +33,7 @@ export function requireCostLeft({ desk, root }: Work): void {
 /** A bound counts only what is reported, and whoever set one must not think it holds for the rest. */
 export function noticeUncounted(work: Work, usage: Usage | undefined): void {
   const { root, job } = work;
-  const tree = v.is(BoundsSchema, root.options.bounds) ? root.options.bounds : undefined;
+  const tree = treeBounds(root);
 
   if ((root.max_cost ?? tree?.cost) !== undefined && usage?.cost_usd === undefined) {
     work.notice(`${job.agent} reports no cost, so the bound on cost cannot hold for its work.`);
