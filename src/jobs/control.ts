@@ -10,7 +10,6 @@ import { endProcess } from "./process/end.ts";
 import { processState } from "./process/state.ts";
 import { endRoot, type Root, type RootRow, rootLockFile, updateRoot, type Verb } from "./root.ts";
 import { settledJobs } from "./settled.ts";
-import { inTreeOrder } from "./subtrees.ts";
 
 export type RootState =
   NonNullable<Root["end"]>["outcome"] | "running" | "interrupted" | "elsewhere" | "queued" | "outside";
@@ -100,18 +99,6 @@ export function reopenRoot(
   }
 
   return answerRoot(desk, root.id, { verb, text });
-}
-
-/** The legs, and all beneath them, whose outcome a continuation has been told. Another go would help nobody. */
-function answeredFor(jobs: Job[]): Set<string> {
-  const continued = new Set(jobs.flatMap(({ continuation, parent }) => (continuation ? (parent ?? []) : [])));
-  const settled = new Set<string>();
-
-  for (const { job } of inTreeOrder(jobs)) {
-    const { id, parent = "", continuation } = job;
-    if (settled.has(parent) || (continued.has(parent) && !continuation)) settled.add(id);
-  }
-  return settled;
 }
 
 /** Opens a root again with what a person said to its question, and leaves its jobs as they are. */
