@@ -9,9 +9,9 @@ export interface TreePlan extends TreeOptions {
    * instructions for that. Its continuations get the same agent and prompt.
    */
   first: JobSpec;
-  /** If false, the first job is not told how to delegate, though it may. */
-  coordinates?: boolean;
   shaping?: Recipe;
+  /** The first job is there for an answer. It may delegate, but is not told how. */
+  untold?: boolean;
 }
 
 export interface TreeCode {

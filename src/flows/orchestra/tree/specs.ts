@@ -73,8 +73,7 @@ export function continuationSpec(chain: Chain, parent: Job, key: string, { kind,
 export function readyToRun(survey: Survey, spec: JobSpec, commit?: string, inherits = false): JobSpec {
   const { plan } = survey;
   const placed = spec.place || spec.code ? spec : { ...spec, ...locate(survey, spec, commit, inherits) };
-  const isTaught =
-    spec.delegates && !spec.filter && (spec.parent !== undefined || plan.coordinates !== false);
+  const isTaught = spec.delegates && !spec.filter && (spec.parent !== undefined || !plan.untold);
   const guidance = [workplace(plan, placed), isTaught && delegationGuide(plan)];
   return {
     depth: 0,
