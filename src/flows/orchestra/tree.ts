@@ -50,7 +50,9 @@ function committedJobs({ jobs, wishes }: Survey): number {
 function growthOf(survey: Survey, decided: Step[], outcome: TreeOutcome | undefined): Growth {
   const steps = [...decided, ...survey.wishes.filter((wish) => "add" in wish || "event" in wish)];
   // A root that ends stops its jobs, so it neither pauses nor ends while one is at work.
-  if (steps.length > 0 || !survey.seen.every(isOver)) return { steps };
+  // That goes for one that the walk no longer comes to, such as a merge that a later ruling has overtaken.
+  const grown = [...survey.jobs.values()].filter(({ parent }) => parent !== undefined);
+  if (steps.length > 0 || ![...survey.seen, ...grown].every(isOver)) return { steps };
   if (outcome) return { outcome };
 
   const paused = survey.wishes.find((wish) => "pause" in wish);
