@@ -110,6 +110,38 @@ test("without the native review, only an independent verdict opens the gate", as
   expect(await shop.land(second)).toMatchObject({ outcome: "merged" });
 });
 
+test("a recipe on agent run ends in a task, which a panel can review", async () => {
+  const shop = orchestraShop();
+  shop.next("lead", DONE);
+  const run = await shop.json([
+    "agent",
+    "run",
+    "lead",
+    "Fix it",
+    ...CHECK,
+    "--recipe",
+    "verifier",
+    "--skip-native-review-fanout",
+  ]);
+  expect(run).toMatchObject({
+    exit: 0,
+    outcome: "ready",
+    reviews: [{ decision: "APPROVE", own_work: false }],
+  });
+
+  shop.next("critic", decide("changes_requested"));
+  const panel = await shop.json([
+    "orchestrate",
+    "lead",
+    "--recipe",
+    "review-panel",
+    "--task",
+    `shop/${run.task}`,
+  ]);
+  expect(panel).toMatchObject({ exit: 1, outcome: "done", decision: "changes_requested" });
+  expect(await shop.land(run)).toMatchObject(refused("not-approved"));
+});
+
 test("an agent that implements alone hears of a red check, as in run", async () => {
   const shop = orchestraShop();
   shop.next("coder", BREAK);

@@ -1,5 +1,5 @@
 import type { Job } from "../../jobs/job-schema.ts";
-import type { End } from "../../jobs/root.ts";
+import type { End, Root } from "../../jobs/root.ts";
 import { attemptOf, reviewerSeat } from "../deliver/review.ts";
 import { readOptions } from "../options.ts";
 import { type Script, scripted } from "../script.ts";
@@ -25,11 +25,25 @@ export const orchestra = scripted((script): End => {
   const setback = setbackOf(script.root, outcome);
   if (setback) return setback;
 
-  if (!ending?.required) return { outcome: "done" };
+  if (!ending?.required) return { outcome: "done", hint: afterReview(script.root, options, outcome) };
   const { project, task } = script.root;
   const hint = task ? `deskmoot run --task ${project}/${task}` : `deskmoot job show ${outcome.last.id}`;
   return { outcome: "failed", reason: `${outcome.last.agent} ended without any code.`, hint };
 });
+
+function afterReview(
+  { project, task }: Root,
+  options: OrchestraOptions,
+  outcome: TreeOutcome,
+): string | undefined {
+  if (options.change === undefined) return undefined;
+
+  const isApproved = outcome.result?.decision === "approved";
+  if (!task) return isApproved ? undefined : `deskmoot job show ${outcome.last.id}`;
+  return isApproved
+    ? `deskmoot task land ${project} ${task}`
+    : `deskmoot run --task ${project}/${task} "<feedback>"`;
+}
 
 function runTree(script: Script, plan: TreePlan): { outcome: TreeOutcome; jobs: Job[] } {
   return script.follow((root, jobs) => {

@@ -17,7 +17,6 @@ export function treePlanOf(options: OrchestraOptions, title: string, start?: str
     template: tree.recipe,
     delegates: true,
     filter: lead.question?.filter || undefined,
-    fail_on: lead.question && ["blocked", "failed"],
     timeout: tree.timeout,
     prompt: leadPrompt(options),
     ...(lead.action === "implement" && { autonomy: tree.autonomy, allow: ending?.delivery.allow }),
