@@ -82,12 +82,16 @@ async function endsOf(
   const records = recordFoldersIn(desk).map((folder) => relative(checkout, folder));
   const inside = records.filter((path) => !path.startsWith("../"));
   const head = await snapshotCheckout(checkout, await requireCommit(checkout, "HEAD"), inside);
-  const description = base === undefined ? "the uncommitted changes" : `the checkout against ${base}`;
-  return { from: base ?? "HEAD", head, description };
+
+  // With nothing uncommitted, the change at hand is what the current branch adds.
+  const isClean = base === undefined && (await changedFiles(checkout, "HEAD", head)).length === 0;
+  const from = base ?? (isClean ? await baseFor(open, open.repository.head) : "HEAD");
+  const description = from === "HEAD" ? "the uncommitted changes" : `the checkout against ${from}`;
+  return { from, head, description };
 }
 
 /** The branch that is checked out, unless that is the one under review. */
-async function baseFor({ repository }: OpenProject, head: string): Promise<string> {
+async function baseFor({ repository }: OpenProject, head: string | undefined): Promise<string> {
   if (repository.head !== head) return repository.branch ?? "HEAD";
   for (const trunk of USUAL_TRUNKS) if (await resolveCommit(repository.checkout, trunk)) return trunk;
   return "HEAD";

@@ -75,7 +75,8 @@ export function replan(
 /** Later verify legs replace earlier ones. But a verdict against holds until the work has been done again. */
 export function standingVerifies(chain: Chain, runs: LegRun[]): Pick<Chain, "verifies" | "reworked"> {
   const produced = runs.filter(({ leg, state }) => state === "succeeded" && !isVerifyLeg(leg));
-  const reworked = chain.reworked || produced.some(({ code }) => code.length > 0 || !chain.carrier);
+  const reworked =
+    chain.reworked || produced.some(({ code }) => !chain.carrier || code.some((job) => alters(job, chain)));
 
   const below = runs.flatMap(({ verifies }) => verifies);
   const own = runs.flatMap(({ leg, state, last }) => (isVerifyLeg(leg) && state !== "open" && last) || []);
@@ -83,4 +84,9 @@ export function standingVerifies(chain: Chain, runs: LegRun[]): Pick<Chain, "ver
 
   const upheld = reworked ? [] : chain.verifies.filter((job) => job.state === "done" && !approves(job));
   return { verifies: [...new Set([...upheld, ...below, ...own])], reworked: false };
+}
+
+/** A writer that leaves every file as it was has mended nothing. */
+export function alters({ result }: Job, { carrier }: Chain): boolean {
+  return result?.delivery?.tree !== carrier?.result?.delivery?.tree;
 }

@@ -4,7 +4,7 @@ import type { TreeOptions } from "../options.ts";
 // The format is told in words. An example would be a valid result, which an agent could echo.
 const FORMAT = `## Delegating
 
-Answer by yourself if you can. If the work splits into parts, or needs a second opinion, hand it out: end your answer with one JSON object that has "decision" ("approved"), "summary" and a list "delegations". Deskmoot runs them side by side and then calls you once more with all their results. When nothing is left to hand out, give your final answer with no delegations.
+Unless you were told above to delegate, answer by yourself if you can. If the work splits into parts, or needs a second opinion, hand it out: end your answer with one JSON object that has "decision" ("approved"), "summary" and a list "delegations". Deskmoot runs them side by side and then calls you once more with all their results. When nothing is left to hand out, give your final answer with no delegations.
 
 Each delegation is an object with:
 - "id": a short name, unique in the list.

@@ -89,7 +89,7 @@ function verdict(legs: Job[], continuation: Job): JobResult {
   const partial = judges.find((judge) =>
     authors.some(({ agent, model }) => agent === judge.agent && model === judge.model),
   );
-  if (!partial) return result;
+  if (!partial || result.decision === "blocked") return result;
 
   const warning = `Not independent: ${partial.agent} verified its own work, in a fresh session. Add another agent to models.yaml for a second opinion.`;
   return {

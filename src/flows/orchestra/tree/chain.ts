@@ -2,6 +2,7 @@ import { isOver } from "../../../jobs/job.ts";
 import type { Job, JobSpec } from "../../../jobs/job-schema.ts";
 import { killTrip, spendingTrip } from "../bounds/bounds.ts";
 import { askQuestions } from "../policies/questions.ts";
+import { alters } from "../policies/verify.ts";
 import { correction, finalization } from "../prompts/continuation.ts";
 import { admit } from "./admission.ts";
 import { runGeneration } from "./generation.ts";
@@ -53,8 +54,8 @@ function takeCode(chain: Chain, job: Job): void {
   const seen = place?.kind === "commit" ? place.commit : undefined;
   chain.commit = result?.delivery?.commit ?? result?.commit ?? seen ?? chain.commit;
   if (!result?.delivery) return;
+  chain.reworked ||= alters(job, chain);
   chain.carrier = job;
-  chain.reworked = true;
 }
 
 function endingOf(survey: Survey, job: Job): Standing | undefined {

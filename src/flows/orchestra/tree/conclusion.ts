@@ -1,4 +1,4 @@
-import type { Job } from "../../../jobs/job-schema.ts";
+import type { Job, JobResult } from "../../../jobs/job-schema.ts";
 import { describeFailedVerify, hasPassed } from "../policies/verify.ts";
 import { describeCheck } from "../prompts/continuation.ts";
 import type { TreeCode, TreeOutcome } from "../tree-outcome.ts";
@@ -10,8 +10,6 @@ export function outcomeOf(survey: Survey, top: FollowedChain, checks: Job[]): Tr
   const { last, state } = top;
   if (!last || state === "open") return undefined;
 
-  const legs = [...new Set(top.generations.at(-1)?.flatMap((run) => run.last ?? []))];
-  const isConvened = legs.length > 0 && last.state === "done" && last.continuation !== undefined;
   const objections = [
     ...checks.filter((check) => !isGreen(check)).map(describeCheck),
     ...top.verifies.filter((job) => !hasPassed(job)).map(describeFailedVerify),
@@ -20,12 +18,22 @@ export function outcomeOf(survey: Survey, top: FollowedChain, checks: Job[]): Tr
   return {
     state,
     last,
-    result: (isConvened ? survey.plan.shaping?.verdict?.(legs, last) : undefined) ?? last.result,
+    result: lastWord(survey, top, last),
     code: codeOf(survey, top, checks),
     reviews: survey.seen.filter((job) => job.delegation && job.action === "review" && job.state === "done"),
     objection: objections.join("\n") || undefined,
     reason: "reason" in top ? top.reason : undefined,
   };
+}
+
+function lastWord({ plan }: Survey, top: FollowedChain, last: Job): JobResult | undefined {
+  const legs = [...new Set(top.generations.at(-1)?.flatMap((run) => run.last ?? []))];
+  // What a coordinator said as it delegated is a plan, and no verdict on a set that then stopped the run.
+  const isStopped = top.state === "blocked" && legs.some(({ parent }) => parent === last.id);
+  const result = isStopped ? { decision: "blocked" } : last.result;
+
+  const isConvened = legs.length > 0 && last.state === "done" && last.continuation !== undefined;
+  return ((isConvened || isStopped) && plan.shaping?.verdict?.(legs, { ...last, result })) || result;
 }
 
 function codeOf(survey: Survey, top: FollowedChain, checks: Job[]): TreeCode | undefined {
