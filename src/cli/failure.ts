@@ -17,7 +17,10 @@ const SYSTEM_HINTS: Record<string, string> = {
 export function describeFailure(thrown: unknown, help: string, env: NodeJS.ProcessEnv): Failure {
   if (thrown instanceof UsageError)
     return failure(EXIT.usage, thrown.code, thrown.message, thrown.hint ?? help);
-  if (thrown instanceof Refusal) return failure(EXIT.failed, thrown.code, thrown.message, thrown.hint);
+  if (thrown instanceof Refusal) {
+    const status = thrown.code === "paused" ? EXIT.paused : EXIT.failed;
+    return failure(status, thrown.code, thrown.message, thrown.hint);
+  }
 
   const error = thrown instanceof Error ? thrown : new Error(String(thrown));
   if (error.name === "AbortError") return failure(EXIT.interrupted, "interrupted", "Interrupted.");

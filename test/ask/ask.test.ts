@@ -34,6 +34,18 @@ test("bad input is refused before any agent is asked", async () => {
   expect((await world.cli("job list --json")).json).toEqual([]);
 });
 
+test("a question for a person pauses `agent ask` with nothing on stdout", async () => {
+  const world = scratch();
+  const result = {
+    decision: "blocked",
+    summary: "Unsure.",
+    human_questions: [{ id: "a", prompt: "Which?" }],
+  };
+  world.agents({ unsure: `echo '${JSON.stringify(result)}'` });
+
+  expect(await world.cli("agent ask unsure hello")).toMatchObject({ status: 3, stdout: "" });
+});
+
 test("inside a repository the agent reads a throwaway worktree of HEAD", async () => {
   const world = scratch();
   const repository = world.repository({ "price.txt": "100\n", "AGENTS.md": "Be brief.\n" });
