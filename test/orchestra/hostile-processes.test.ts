@@ -42,7 +42,7 @@ const chosen = [
     boss: [HOSTILE.writing],
     worker: [APPROVAL],
     kills: [40, 200, 90, 260, 10],
-    ends: "delegation_depth_exceeded",
+    ends: "delegation_budget_exceeded",
   },
   { boss: [HOSTILE.nesting], worker: [APPROVAL], kills: [0, 120], ends: "delegation_budget_exceeded" },
 ];

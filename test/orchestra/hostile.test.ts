@@ -6,6 +6,7 @@ import {
   expectEndedWithinBounds,
   FRESH,
   HOSTILE,
+  leg,
   say,
   workerAnswers,
 } from "./hostile-answers.ts";
@@ -97,4 +98,19 @@ test("a coordinator that repeats its answer to the letter is looping, not quotin
 test.each(["cyclic", "malformed"])("a %s set gets two repair requests, and none of it runs", (name) => {
   const { agents } = play({ boss: [HOSTILE[name]], action: "ask", bounds: DEFAULTS, minutes: 0 }, 1e6);
   expect(agents).toMatchObject([{ state: "failed", attempts: { length: 3 } }]);
+});
+
+test("a run does not end while a merge that a bound has overtaken is at work", () => {
+  const sets = [
+    [leg("a")],
+    [leg("a", { failure_policy: "escalate" }), leg("b", { action: "implement", agent: "boss" })],
+  ];
+  const story = {
+    boss: sets.map((delegations) => say({ delegations })),
+    worker: [say({ decision: "failed" })],
+    action: "ask",
+    bounds: { depth: 2, jobs: 6, width: 2 },
+    minutes: 0,
+  };
+  expect(play(story, 911768407).kinds).toContain("delegation_finalized");
 });
