@@ -69,7 +69,7 @@ describe.skipIf(!codexSandboxStarts())("with Claude Code and Codex", () => {
     expect(shop.codexSaw()).toContain("csv.txt\ntsv.txt");
     expect(await shop.cli(["task", "land", json.project, json.task])).toMatchObject({ status: 0 });
     expect(shop.repo.git("ls-files").split("\n")).toEqual(["check.sh", "csv.txt", "list.txt", "tsv.txt"]);
-    expectNothingLeft(shop.repo);
+    expectNothingLeft(shop.repo, json.branch);
   });
 
   test("verifier has Claude Code check what Codex wrote, though Codex was asked to", async () => {
@@ -87,6 +87,6 @@ describe.skipIf(!codexSandboxStarts())("with Claude Code and Codex", () => {
     expect(run.json, run.stderr).toMatchObject({ outcome: "merged" });
     expect(await legsOf(shop)).toEqual(["produce codex", "verify claude"]);
     expect(shop.read("shop/limit.txt")).toBe("limit.txt\n");
-    expectNothingLeft(shop.repo);
+    expectNothingLeft(shop.repo, run.json.branch);
   });
 });

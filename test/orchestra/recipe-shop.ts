@@ -53,8 +53,8 @@ export async function legsOf(world) {
 }
 
 /** The project's checks keep one worktree warm, which is no leftover. */
-export function expectNothingLeft(repo) {
+export function expectNothingLeft(repo, ...delivered) {
   const [, ...worktrees] = repo.git("worktree", "list").split("\n");
   expect(worktrees.filter((line) => !line.includes("/.check-"))).toEqual([]);
-  expect(repo.git("branch", "--format=%(refname:short)")).toBe("main");
+  expect(repo.git("branch", "--format=%(refname:short)").split("\n")).toEqual([...delivered, "main"]);
 }

@@ -77,7 +77,7 @@ test("legs that share a file are reported, verified as one, and landed", async (
 
   expect(await shop.cli(["task", "land", run.json.project, run.json.task])).toMatchObject({ status: 0 });
   expect(shop.read("shop/list.txt")).toMatch(/^first\n[\s\S]*last\n$/);
-  expectNothingLeft(shop.repo);
+  expectNothingLeft(shop.repo, run.json.branch);
 });
 
 test("a conflict names the leg and the file", async () => {
@@ -132,7 +132,7 @@ test("a fix leg and a new verify do turn it into success", async () => {
   expect(run.json, run.stderr).toMatchObject({ outcome: "merged" });
   expect(await shop.legs()).toEqual(["fix lead", "produce lead", "verify coder", "verify coder"]);
   expect(shop.read("shop/new.txt")).toBe("right\n");
-  expectNothingLeft(shop.repo);
+  expectNothingLeft(shop.repo, run.json.branch);
 });
 
 test("one agent that only talks still delivers, and the lack of a second is said", async () => {

@@ -15,7 +15,7 @@ export default defineCommand({
     ...treeFields,
   },
   details:
-    "By default it reviews a snapshot of your checkout, untracked files included, and touches neither your files nor the index. It exits 1 if changes are requested.",
+    "By default it reviews a snapshot of your checkout, untracked files included, and touches neither your files nor the index. With nothing uncommitted, it reviews what your branch adds to the trunk. It exits 1 if changes are requested.",
   examples: [
     "deskmoot agent review codex",
     'deskmoot agent review claude "Look at the locking" --base main',
