@@ -50,7 +50,7 @@ function play(story, seed) {
   expectEndedWithinBounds(root, all, story.bounds);
   expect([...worktrees]).toEqual([]);
   if (story.red && outcome.code) expect(root.end.outcome).toBe("failed");
-  return { kinds: root.events.map(({ kind }) => kind), agents: all.filter(({ agent }) => agent) };
+  return { kinds: root.events.map(({ kind }) => kind), all, agents: all.filter(({ agent }) => agent) };
 }
 
 // For a longer sweep: HOSTILE_TREES=20000 npx vitest run test/orchestra/hostile.test.ts
@@ -100,7 +100,7 @@ test.each(["cyclic", "malformed"])("a %s set gets two repair requests, and none 
   expect(agents).toMatchObject([{ state: "failed", attempts: { length: 3 } }]);
 });
 
-test("a run does not end while a merge that a bound has overtaken is at work", () => {
+test("a run does not end while a merge that the tree no longer needs is at work", () => {
   const sets = [
     [leg("a")],
     [leg("a", { failure_policy: "escalate" }), leg("b", { action: "implement", agent: "boss" })],
@@ -112,5 +112,5 @@ test("a run does not end while a merge that a bound has overtaken is at work", (
     bounds: { depth: 2, jobs: 6, width: 2 },
     minutes: 0,
   };
-  expect(play(story, 911768407).kinds).toContain("delegation_finalized");
+  expect(play(story, 911768407).all).toContainEqual(expect.objectContaining({ action: "combine" }));
 });
