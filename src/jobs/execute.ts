@@ -14,13 +14,10 @@ import { isOver } from "./job.ts";
 import type { Job } from "./job-schema.ts";
 import { endProcess } from "./process/end.ts";
 import type { Root } from "./root.ts";
-import { asRunning, type Outcome, type Surroundings, Work, withAttemptEnded } from "./work.ts";
+import { type Action, type Actions, asRunning, type Surroundings, Work, withAttemptEnded } from "./work.ts";
 import { resolveCode, withCodePassedOn } from "./workspaces/code.ts";
 
-/** Every action can be repeated after a kill at any point. One that throws a Refusal has failed. */
-type Action = (work: Work) => Promise<Outcome>;
-
-const ACTIONS: Record<Job["action"], Action> = {
+const ACTIONS: Actions = {
   ask: runAgent,
   implement: runAgent,
   review: runAgent,
@@ -50,7 +47,7 @@ export async function execute(surroundings: Surroundings, root: Root, ready: Job
   try {
     await endLeftovers(work);
     await resolveCode(work);
-    const { result: own, attempt } = await ACTIONS[work.job.action](work);
+    const { result: own, attempt } = await actionOf(surroundings, work.job)(work);
     const result = withCodePassedOn(work.job, own);
     advance((job) => ({ ...withAttemptEnded(job, attempt), state: "done", ended_at: now(), result }));
   } catch (error) {
@@ -66,6 +63,12 @@ export async function execute(surroundings: Surroundings, root: Root, ready: Job
 
   surroundings.reporter.ended(work.job);
   return work.job;
+}
+
+function actionOf({ actions }: Surroundings, job: Job): Action {
+  const action = actions?.[job.action] ?? ACTIONS[job.action];
+  if (action) return action;
+  throw new Refusal("unknown-action", `This runner cannot do the action ${job.action} of job ${job.id}.`);
 }
 
 /** A plain command has nothing to prepare, so one write says both that it runs and that its attempt began. */

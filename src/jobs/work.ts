@@ -18,7 +18,14 @@ export interface Surroundings {
   env: NodeJS.ProcessEnv;
   signal: AbortSignal;
   reporter: Reporter;
+  /** The actions that need a layer which jobs cannot import. */
+  actions?: Actions;
 }
+
+/** Every action can be repeated after a kill at any point. One that throws a Refusal has failed. */
+export type Action = (work: Work) => Promise<Outcome>;
+
+export type Actions = Partial<Record<Job["action"], Action>>;
 
 /** What an action gives. `attempt` completes the record of the attempt that is open. */
 export interface Outcome {

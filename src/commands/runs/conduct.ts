@@ -11,6 +11,7 @@ import type { Surroundings } from "../../jobs/work.ts";
 import { acquireLock, type Lock, withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
+import { actionsOf } from "./actions.ts";
 import { progressReporter } from "./progress.ts";
 
 /** A root whose lock this process holds. */
@@ -68,7 +69,8 @@ async function commitIfEnded(desk: Store, { id, end }: Root): Promise<void> {
 }
 
 export function surroundingsOf(context: Context, desk: Store): Surroundings {
-  return { desk, env: context.env, signal: context.signal, reporter: progressReporter(context, desk) };
+  const { env, signal } = context;
+  return { desk, env, signal, reporter: progressReporter(context, desk), actions: actionsOf(context) };
 }
 
 function runnerOf(context: Context, desk: Store, root: Root): Runner {
