@@ -1,6 +1,7 @@
 import { basename, dirname } from "node:path";
 import * as v from "valibot";
 import { requireName } from "../store/names.ts";
+import { oneOf } from "../store/one-of.ts";
 import type { Refusal } from "../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../store/store.ts";
 import { quoteBareTemplates } from "./bare-templates.ts";
@@ -21,6 +22,16 @@ export const PolicySchema = v.looseObject({
   allow: v.optional(OneOrMoreSchema),
   reviewers: v.optional(OneOrMoreSchema),
   rounds: v.optional(v.pipe(v.number(), v.integer("must be whole"), v.minValue(1, "must be 1 or more"))),
+  /** Work lands on the local target branch, or through a pull request. */
+  land: v.optional(oneOf(["local", "pr"])),
+});
+
+/** How work reaches its target. Only the project says this, never one task. */
+export const LandingPolicySchema = v.object({
+  merge: v.optional(oneOf(["merge", "squash"])),
+  commit_message: v.optional(v.string()),
+  remote: v.optional(v.string()),
+  github: v.optional(v.looseObject({ api_url: v.optional(v.string()), repository: v.optional(v.string()) })),
 });
 
 const RoleSchema = v.looseObject({
@@ -38,10 +49,13 @@ const ProjectSchema = v.looseObject({
   repository: v.optional(v.string()),
   worktree_root: v.optional(v.string()),
   roles: v.optional(v.record(v.string(), RoleSchema)),
+  branch_prefix: v.optional(v.string()),
   ...PolicySchema.entries,
+  ...LandingPolicySchema.entries,
 });
 
 export type Policy = v.InferOutput<typeof PolicySchema>;
+export type LandingPolicy = v.InferOutput<typeof LandingPolicySchema>;
 export type Project = v.InferOutput<typeof ProjectSchema>;
 export type Role = v.InferOutput<typeof RoleSchema>;
 

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { LandingPolicySchema } from "../../desk/project.ts";
 import { ClaimSchema } from "../../desk/task-changes.ts";
 import { type Attempt, BranchPlaceSchema, DeliverySchema, SessionSchema } from "../../jobs/job-schema.ts";
 
@@ -26,6 +27,9 @@ export const DeliverSchema = v.object({
   timeout: v.string(),
   autonomy: v.optional(v.literal("full")),
   merge: v.boolean(),
+  land: v.optional(v.picklist(["local", "pr"])),
+  /** Merge or squash, the commit message, and where pull requests go. */
+  landing: v.optional(LandingPolicySchema),
   accept: v.optional(v.object({ by: v.string(), reason: v.string() })),
   /** The branch as it stood, for a run that begins with landing. */
   delivery: v.optional(DeliverySchema),

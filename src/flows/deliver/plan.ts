@@ -93,6 +93,8 @@ export async function planDelivery(
     timeout: run.timeout ?? DEFAULT_TIMEOUT,
     autonomy: run.autonomy,
     merge: request.merge,
+    land: policy.land,
+    landing: policy.landing,
     passed: tip && !isDraft && stillPasses(desk, request, policy, tip) ? tip : undefined,
     history,
   };

@@ -1,8 +1,9 @@
-import type { Policy } from "../../desk/project.ts";
+import type { LandingPolicy, Policy } from "../../desk/project.ts";
 import { filesAtTop, readFileAt } from "../../git/repository.ts";
 import type { OpenProject } from "../../jobs/projects.ts";
 import type { Site } from "../../jobs/root.ts";
 import { Refusal } from "../../store/refusal.ts";
+import { requireKnownPlaceholders } from "./commit-message.ts";
 import { evidentCommands } from "./evident.ts";
 
 const DEFAULT_ROUNDS = 3;
@@ -15,6 +16,8 @@ export interface ResolvedPolicy {
   reviewers: string[];
   rounds: number;
   allow: string[];
+  land: "local" | "pr";
+  landing: LandingPolicy & { remote: string };
   /** What was taken from the repository because nobody had said. */
   inferred: { check: boolean; setup: boolean };
 }
@@ -30,6 +33,9 @@ export async function resolvePolicy(
 
   const [check, setup] = [own.check ?? project.check, own.setup ?? project.setup];
   const checks = commands(check ?? evident.check);
+  const { merge, commit_message, remote = "origin", github } = project;
+  requireKnownPlaceholders(project.project, commit_message);
+
   return {
     site: {
       repository: project.repository,
@@ -45,6 +51,8 @@ export async function resolvePolicy(
     reviewers: [...new Set(own.reviewers ?? project.reviewers)],
     rounds: own.rounds ?? project.rounds ?? DEFAULT_ROUNDS,
     allow: [...new Set([...checks, ...evident.tools, ...READING_GIT, ...(own.allow ?? [])])],
+    land: own.land ?? project.land ?? "local",
+    landing: { merge, commit_message, remote, github },
     inferred: { check: check === undefined, setup: setup === undefined },
   };
 }
