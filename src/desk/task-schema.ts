@@ -58,6 +58,22 @@ const CheckSchema = v.looseObject({
   job: text,
 });
 
+/** The task's one pull request. */
+const PullRequestSchema = v.looseObject({
+  /** As owner/name. */
+  repository: text,
+  number: v.number(),
+  url: text,
+  remote: text,
+  branch: text,
+  base: text,
+  /** The commit that Deskmoot last pushed, which had passed its checks and reviews. */
+  head: text,
+  state: v.picklist(["open", "closed", "merged"]),
+  /** The label whose journal follows it. */
+  workflow: optionalText,
+});
+
 export const StoredTaskSchema = v.looseObject({
   schema: v.optional(v.literal("atdd-workflow/task/v1")),
   title: text,
@@ -75,6 +91,7 @@ export const StoredTaskSchema = v.looseObject({
   run: v.optional(RunSchema),
   checks: v.optional(v.array(CheckSchema)),
   accepted: v.optional(v.looseObject({ by: text, reason: text, commit: text, at: text })),
+  pull_request: v.optional(PullRequestSchema),
   landed: v.optional(v.looseObject({ target: text, commit: text, at: text })),
   discarded: v.optional(v.looseObject({ at: text })),
 });
@@ -85,3 +102,4 @@ export type ProofRun = v.InferOutput<typeof ProofRunSchema>;
 export type Dispatch = v.InferOutput<typeof DispatchSchema>;
 export type TaskRun = v.InferOutput<typeof RunSchema>;
 export type CheckRecord = v.InferOutput<typeof CheckSchema>;
+export type TaskPullRequest = v.InferOutput<typeof PullRequestSchema>;

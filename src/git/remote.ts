@@ -1,0 +1,83 @@
+import { Refusal } from "../store/refusal.ts";
+import { askGit, tryGit } from "./git.ts";
+import { withBranchLock } from "./locks.ts";
+import type { GitResult } from "./process.ts";
+import { resolveCommit } from "./repository.ts";
+
+export interface RemoteBranch {
+  remote: string;
+  branch: string;
+}
+
+interface Connection {
+  env?: NodeJS.ProcessEnv;
+  signal?: AbortSignal;
+}
+
+/** As it was last fetched or pushed. */
+export function trackedTip(repo: string, at: RemoteBranch): Promise<string | undefined> {
+  return resolveCommit(repo, trackingRef(at));
+}
+
+/** Gives the branch's tip, or undefined if the remote has no such branch. No local branch moves. */
+export async function fetchBranch(
+  repo: string,
+  at: RemoteBranch,
+  connection: Connection = {},
+): Promise<string | undefined> {
+  await requireRemoteBranch(repo, at);
+
+  // An empty refmap keeps the remote's configured refspecs, which may name local branches, out of it.
+  const options = ["--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--refmap="];
+  const args = ["fetch", ...options, "--", at.remote, `+refs/heads/${at.branch}:${trackingRef(at)}`];
+
+  return withBranchLock(repo, trackingRef(at), async () => {
+    const result = await tryGit(repo, args, connection);
+    if (result.status === 0) return trackedTip(repo, at);
+    if (result.stderr.includes("couldn't find remote ref")) return undefined;
+    throw failure("fetch", at, result);
+  });
+}
+
+/** Never forces, so a remote branch that holds commits which `commit` lacks stays as it is: `overtaken`. */
+export async function pushBranch(
+  repo: string,
+  { commit, ...at }: RemoteBranch & { commit: string },
+  connection: Connection = {},
+): Promise<"pushed" | "overtaken"> {
+  await requireRemoteBranch(repo, at);
+
+  const options = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no"];
+  const args = ["push", ...options, "--", at.remote, `${commit}:refs/heads/${at.branch}`];
+
+  // The pre-push hook is how Git LFS uploads its files, and how people keep secrets from leaving.
+  const result = await tryGit(repo, args, { ...connection, hooks: true });
+  if (result.status === 0) return "pushed";
+  if (/^!\t.*\[rejected\] \((fetch first|non-fast-forward)\)/m.test(result.stdout)) return "overtaken";
+  throw failure("push", at, result);
+}
+
+function trackingRef({ remote, branch }: RemoteBranch): string {
+  return `refs/remotes/${remote}/${branch}`;
+}
+
+async function requireRemoteBranch(repo: string, at: RemoteBranch): Promise<void> {
+  const [url, name] = await Promise.all([
+    askGit(repo, ["config", "--get", `remote.${at.remote}.url`]),
+    askGit(repo, ["check-ref-format", trackingRef(at)]),
+  ]);
+  if (url === undefined) {
+    throw new Refusal("no-remote", `${repo} has no remote ${at.remote}.`, {
+      hint: "Add it with `git remote add`, or name another as remote in project.yaml.",
+    });
+  }
+  if (name === undefined) throw new Refusal("bad-name", `${JSON.stringify(at.branch)} cannot be a branch.`);
+}
+
+function failure(verb: string, { remote, branch }: RemoteBranch, { stdout, stderr }: GitResult): Refusal {
+  const rejection = /^!\t\S+\t(.*)/m.exec(stdout)?.[1] ?? "";
+  const cause = `${stderr.trim()}\n${rejection}`.trim().replace(/:\/\/[^/@\s]+@/g, "://");
+  return new Refusal(`${verb}-failed`, `Could not ${verb} ${branch} of ${remote}: ${cause}`, {
+    hint: `See that \`git ${verb} ${remote}\` works here without a prompt.`,
+  });
+}
