@@ -1,0 +1,50 @@
+import { Refusal } from "../../store/refusal.ts";
+import type { GitHubPlace } from "./locate.ts";
+
+interface FailedRequest extends Error {
+  status: number;
+  request: { method: string; url: string };
+  response?: { headers: Record<string, string | undefined> };
+}
+
+function isFailedRequest(error: unknown): error is FailedRequest {
+  return error instanceof Error && error.name === "HttpError";
+}
+
+export function statusOf(error: unknown): number | undefined {
+  return isFailedRequest(error) ? error.status : undefined;
+}
+
+export function asRefusal(error: unknown, { api, host, owner, repo }: GitHubPlace, token: string): unknown {
+  if (!isFailedRequest(error)) return error;
+
+  const { status, request, response } = error;
+  const said = error.message.replaceAll(token, "[token]").slice(0, 500);
+  const what = `${request.method} ${new URL(request.url).pathname}`;
+
+  if (!response || status >= 500) {
+    const cause = response ? `answered ${what} with ${status}` : `cannot be reached: ${said}`;
+    return new Refusal("github-unavailable", `GitHub at ${api} ${cause}.`, { hint: "Try again later." });
+  }
+  if (status === 429 || (status === 403 && /rate limit/i.test(said))) {
+    return new Refusal("github-rate-limit", `GitHub still limits ${what} after several waits: ${said}`, {
+      hint: "Try again later.",
+    });
+  }
+  if (status === 401) {
+    return new Refusal("github-token", `${host} does not accept the token: ${said}`, {
+      hint: `Renew it, or run: gh auth login --hostname ${host}`,
+    });
+  }
+  if (status === 403) {
+    return new Refusal("github-forbidden", `The token may not ${what}: ${said}`, {
+      hint: `Give it write access to the contents and pull requests of ${owner}/${repo}.`,
+    });
+  }
+  if (status === 404 || status === 410) {
+    return new Refusal("github-not-found", `GitHub has nothing at ${what}.`, {
+      hint: `Check the number, and that the token can see ${owner}/${repo}.`,
+    });
+  }
+  return new Refusal("github-refused", `GitHub refused ${what} with ${status}: ${said}`);
+}

@@ -1,0 +1,75 @@
+import { tryGit } from "../../git/git.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { GitHubSettings } from "./types.ts";
+
+export interface GitHubPlace {
+  /** Without a closing slash. */
+  api: string;
+  /** The name that `gh` knows the server by. */
+  host: string;
+  owner: string;
+  repo: string;
+}
+
+const OWNER_AND_REPO = /^([\w-][\w.-]*)\/(?!\.+$)([\w.-]+)$/;
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+
+export async function locateGitHub(
+  folder: string,
+  remote: string,
+  settings: GitHubSettings,
+  env: NodeJS.ProcessEnv,
+): Promise<GitHubPlace> {
+  const found = await tryGit(folder, ["remote", "get-url", "--", remote], { env });
+  return placeOf(remote, found.status === 0 ? found.stdout.trim() : undefined, settings, env);
+}
+
+/** The remote's URL may hold a password, so no message repeats it. */
+export function placeOf(
+  remote: string,
+  url: string | undefined,
+  settings: GitHubSettings,
+  env: NodeJS.ProcessEnv,
+): GitHubPlace {
+  const address = url === undefined ? undefined : addressOf(url);
+  const [, owner, repo] = OWNER_AND_REPO.exec(settings.repository ?? address?.path ?? "") ?? [];
+  if (!owner || !repo) {
+    const cause = settings.repository
+      ? `github.repository is "${settings.repository}", which is not owner/repo.`
+      : `The remote ${remote} ${url ? "names no repository on GitHub" : "does not exist"}.`;
+    throw new Refusal("github-repository", cause, {
+      hint: "Set `github: {repository: OWNER/REPO}` or `remote` in project.yaml.",
+    });
+  }
+
+  const api = checkedApi(settings.api_url ?? usualApi(address?.host ?? "github.com", env));
+  const host = api.host.replace(/^api\.(github\.com|.+\.ghe\.com)$/, "$1");
+  return { api: api.href.replace(/\/+$/, ""), host, owner, repo };
+}
+
+function addressOf(url: string): { host: string; path: string } | undefined {
+  const spelledOut = url.includes("://") ? url : url.replace(/^([^/:]+):\/?/, "ssh://$1/");
+  if (!URL.canParse(spelledOut)) return undefined;
+
+  const { hostname, pathname } = new URL(spelledOut);
+  const host = hostname.toLowerCase().replace(/^(ssh|www)\.(?=github\.com$)/, "");
+  return host ? { host, path: pathname.replace(/^\/|(\.git)?\/*$/g, "") } : undefined;
+}
+
+/** A remote alone does not show that its host is a GitHub, or that the user's token is meant for it. */
+function usualApi(host: string, env: NodeJS.ProcessEnv): string {
+  if (host === "github.com" || host.endsWith(".ghe.com")) return `https://api.${host}`;
+  if (host === env.GH_HOST?.toLowerCase()) return `https://${host}/api/v3`;
+  throw new Refusal("github-host", `The remote is on ${host}, which is not known to be a GitHub.`, {
+    hint: `Set github.api_url in project.yaml: https://${host}/api/v3 for GitHub Enterprise Server, or https://api.github.com if ${host} is an SSH alias.`,
+  });
+}
+
+function checkedApi(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  const isPrivate = url?.protocol === "https:" || (url?.protocol === "http:" && LOOPBACK.test(url.hostname));
+  if (url && isPrivate && !url.username && !url.password && !url.search && !url.hash) return url;
+  throw new Refusal("github-api-url", "github.api_url must be a plain https URL, or http on this machine.", {
+    hint: "For GitHub Enterprise Server it is https://HOST/api/v3.",
+  });
+}

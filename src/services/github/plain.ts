@@ -1,0 +1,101 @@
+import type { components } from "@octokit/openapi-types";
+import type {
+  Comment,
+  CommitCheck,
+  Issue,
+  Permission,
+  Pull,
+  PullSummary,
+  Review,
+  ReviewComment,
+} from "./types.ts";
+
+type Sent = components["schemas"];
+
+/** What GitHub shows for a deleted account. */
+const NOBODY = "ghost";
+const PASSING = ["success", "neutral", "skipped"];
+
+export function pullSummary(sent: Sent["pull-request-simple"] | Sent["pull-request"]): PullSummary {
+  const merged = sent.merged_at !== null;
+  return {
+    number: sent.number,
+    url: sent.html_url,
+    title: sent.title,
+    body: sent.body ?? "",
+    author: sent.user?.login ?? NOBODY,
+    state: merged ? "merged" : sent.state === "open" ? "open" : "closed",
+    draft: sent.draft ?? false,
+    head: { branch: sent.head.ref, commit: sent.head.sha },
+    base: { branch: sent.base.ref, commit: sent.base.sha },
+    fork: sent.head.repo?.id !== sent.base.repo.id,
+    // Before the merge, this field names a trial merge.
+    mergeCommit: (merged && sent.merge_commit_sha) || undefined,
+    updatedAt: sent.updated_at,
+  };
+}
+
+export function pull(sent: Sent["pull-request"]): Pull {
+  return { ...pullSummary(sent), mergeable: sent.mergeable, mergeState: sent.mergeable_state };
+}
+
+export function status(sent: Sent["simple-commit-status"]): CommitCheck {
+  const state = sent.state === "success" || sent.state === "pending" ? sent.state : "failure";
+  return { name: sent.context, state, summary: sent.description ?? "", url: sent.target_url ?? undefined };
+}
+
+export function checkRun(sent: Sent["check-run"]): CommitCheck {
+  const ended = PASSING.includes(sent.conclusion ?? "") ? "success" : "failure";
+  return {
+    name: sent.name,
+    state: sent.status === "completed" ? ended : "pending",
+    summary: sent.output.summary ?? sent.output.title ?? "",
+    url: sent.html_url ?? undefined,
+  };
+}
+
+export function comment(
+  sent: Pick<Sent["issue-comment"], "id" | "user" | "body" | "html_url" | "created_at">,
+): Comment {
+  return {
+    id: Number(sent.id),
+    author: sent.user?.login ?? NOBODY,
+    body: sent.body ?? "",
+    url: sent.html_url,
+    createdAt: sent.created_at,
+  };
+}
+
+export function review(sent: Sent["pull-request-review"]): Review {
+  return {
+    ...comment({ ...sent, created_at: sent.submitted_at ?? "" }),
+    state: sent.state.toLowerCase() as Review["state"],
+    commit: sent.commit_id ?? undefined,
+  };
+}
+
+export function reviewComment(sent: Sent["pull-request-review-comment"]): ReviewComment {
+  return {
+    ...comment(sent),
+    review: sent.pull_request_review_id ? Number(sent.pull_request_review_id) : undefined,
+    file: sent.path,
+    line: sent.line ?? sent.original_line ?? undefined,
+    commit: sent.original_commit_id,
+  };
+}
+
+export function issue(sent: Sent["issue"]): Issue {
+  return {
+    number: sent.number,
+    url: sent.html_url,
+    title: sent.title,
+    body: sent.body ?? "",
+    author: sent.user?.login ?? NOBODY,
+    state: sent.state === "open" ? "open" : "closed",
+    isPull: sent.pull_request !== undefined,
+  };
+}
+
+export function permission(sent: string): Permission {
+  return sent === "admin" || sent === "write" || sent === "read" ? sent : "none";
+}
