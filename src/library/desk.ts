@@ -1,5 +1,5 @@
 import { Refusal, UsageError } from "../store/refusal.ts";
-import type { Board, Desk, Mail, Tasks } from "./api.ts";
+import type { Board, Desk, Mail, Task, Tasks } from "./api.ts";
 import type { Caller } from "./caller.ts";
 import { workflowsHandle } from "./workflows.ts";
 
@@ -63,7 +63,7 @@ function boardHandle(caller: Caller): Board {
 
 function tasksHandle(caller: Caller): Tasks {
   return {
-    add: (task, brief) => caller.call(import("../commands/task/add.ts"), { ...brief, task }),
+    add: (task, brief) => caller.call(import("../commands/task/add.ts"), { ...brief, task }) as Promise<Task>,
     list: (filter) => caller.call(import("../commands/task/list.ts"), { ...filter }),
     open: (task) => caller.call(import("../commands/task/open.ts"), { task }),
     assign: (task, options) => caller.call(import("../commands/task/assign.ts"), { ...options, task }),

@@ -1,9 +1,9 @@
+import { dependencyOrder } from "../../../desk/dependency-order.ts";
 import type { Path } from "../../../store/issues.ts";
 import { neededStages, type Source, type Stage } from "./definition.ts";
 import { type Fault, quote } from "./fault.ts";
 import type { SourceFiles } from "./files.ts";
 import { LIMITS, size } from "./limits.ts";
-import { dependencyOrder } from "./order.ts";
 import { STAGE_DEFAULTS } from "./schema.ts";
 import type { StageDraft } from "./shape.ts";
 
@@ -33,7 +33,7 @@ export function resolveStages(drafts: StageDraft[], around: Surroundings): Stage
   const { order, cycles } = dependencyOrder(
     new Map([...stages].map(([name, stage]) => [name, neededStages(stage)])),
   );
-  for (const { stage, shown } of cycles) {
+  for (const { name: stage, shown } of cycles) {
     around.faults.push({
       path: [...(byName.get(stage)?.path ?? []), "from"],
       message: `These stages wait for each other in a cycle: ${shown}.`,

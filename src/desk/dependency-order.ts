@@ -1,15 +1,15 @@
 const LONGEST_CYCLE_SHOWN = 20;
 
 export interface Cycle {
-  /** The stage whose `from` closes the cycle, and the stage that it names there. */
-  stage: string;
+  /** The one whose need closes the cycle, and that need. */
+  name: string;
   need: string;
-  /** `a → b → a`, where each takes from the next. */
+  /** `a → b → a`, where each needs the next. */
   shown: string;
 }
 
 /**
- * Puts each stage after all that it needs, and otherwise keeps the written order. The walk has its own stack,
+ * Puts each name after all that it needs, and otherwise keeps the written order. The walk has its own stack,
  * since a chain may be longer than the call stack is deep.
  */
 export function dependencyOrder(needs: Map<string, string[]>): { order: string[]; cycles: Cycle[] } {
@@ -34,7 +34,7 @@ export function dependencyOrder(needs: Map<string, string[]>): { order: string[]
       } else if (!placed.has(need)) {
         const depth = depths.get(need);
         if (depth === undefined) enter(need);
-        else cycles.push({ stage: step.name, need, shown: showCycle(step.name, trail, depth) });
+        else cycles.push({ name: step.name, need, shown: showCycle(step.name, trail, depth) });
       }
     }
   }

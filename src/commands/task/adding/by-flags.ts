@@ -1,0 +1,45 @@
+import { resolveAddress } from "../../../desk/aliases.ts";
+import { withDependencies } from "../../../desk/dependencies.ts";
+import { governedBaseFor } from "../../../desk/lineage.ts";
+import { readProject } from "../../../desk/project.ts";
+import { requireActiveSeat, requireAssignable } from "../../../desk/staffing.ts";
+import { createTask, readTask, type Task, taskName } from "../../../desk/task.ts";
+import { amendTask } from "../../../desk/task-brief.ts";
+import { Refusal, UsageError } from "../../../store/refusal.ts";
+import type { Context } from "../../context.ts";
+import { convert } from "../../field-values.ts";
+import { field, type TaskName } from "../../fields.ts";
+import { briefOf } from "../brief-fields.ts";
+import type { AddInput } from "./fields.ts";
+
+export async function addByFlags(input: AddInput, context: Context): Promise<Task> {
+  if (input.task.length === 0) throw missing("<project> <task>");
+  const name = convert([input.task.join("/")], field.task(), "task") as TaskName;
+  if (input.title === undefined) throw missing("--title");
+  if (input.doneWhen.length === 0) throw missing("--done-when");
+  if (input.coordinator === undefined) throw missing("--coordinator");
+
+  const desk = await context.desk();
+  readProject(desk, name.project);
+  const coordinator = resolveAddress(desk, input.coordinator);
+  const assignee = input.assignee === undefined ? undefined : resolveAddress(desk, input.assignee);
+  requireActiveSeat(desk, coordinator);
+  if (assignee) requireAssignable(desk, name.project, assignee);
+
+  const blank: Task = { ...name, title: "", status: "todo", coordinator, assignee, done_when: [] };
+  const task = amendTask(blank, briefOf(blank.project, input));
+  const governed_base = assignee
+    ? await governedBaseFor(desk, task.project, coordinator, assignee)
+    : undefined;
+
+  if (!withDependencies(desk, task, task.depends_on, () => createTask(desk, { ...task, governed_base }))) {
+    throw new Refusal("exists", `Task ${taskName(task)} exists already.`, {
+      hint: `Choose another id, or change it: deskmoot task amend ${task.project} ${task.id}`,
+    });
+  }
+  return readTask(desk, task.project, task.id);
+}
+
+function missing(what: string): UsageError {
+  return new UsageError(`Missing ${what}.`);
+}

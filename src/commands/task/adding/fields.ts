@@ -1,0 +1,14 @@
+import { field, type InputOf } from "../../fields.ts";
+import { briefFields } from "../brief-fields.ts";
+
+export const addFields = {
+  task: field.rest("<project> <task>, or <project>/<task>. With --from-file, at most the project"),
+  ...briefFields,
+  coordinator: field.text("The seat that assigns and accepts it", { placeholder: "ADDRESS" }),
+  assignee: field.text("The seat that does the work", { placeholder: "ADDRESS" }),
+  fromFile: field.text("Add the tasks of a Markdown checklist or YAML list; - is stdin", {
+    placeholder: "FILE",
+  }),
+};
+
+export type AddInput = InputOf<typeof addFields>;

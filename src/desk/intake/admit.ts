@@ -1,0 +1,70 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Store } from "../../store/store.ts";
+import { projectFolder } from "../project.ts";
+import { createTask, findTask, listTasks, type Task } from "../task.ts";
+import { requireNoFaults, type TaskList } from "./entry.ts";
+import { type Match, matchEntries, titleKey } from "./match.ts";
+
+/** What became of one entry. `differs` is a task that exists, and whose brief is not the list's. */
+export type Admission = Pick<Task, "project" | "title"> &
+  Partial<Pick<Task, "id" | "status" | "depends_on">> & {
+    line: number;
+    outcome: "added" | "exists" | "differs" | "ticked";
+  };
+
+export interface Intake {
+  project: string;
+  coordinator: string;
+  /** The list's lasting name, which its tasks keep. */
+  source: string;
+  /** The list's name in messages. */
+  shown: string;
+}
+
+/** Adds the tasks that are missing, each after its dependencies, so that a kill leaves a valid Desk. */
+export function admitList(desk: Store, intake: Intake, list: TaskList, prepare: () => void): Admission[] {
+  const { project, source, shown } = intake;
+
+  return desk.locked(`${projectFolder(project)}/dependencies`, () => {
+    const { matches, faults } = matchEntries(list.entries, source, listTasks(desk, project).rows);
+    requireNoFaults(shown, [...list.faults, ...faults]);
+
+    // An unreadable task is in no listing, and refuses here, before anything is written.
+    const stored = matches.map(({ id }) => findTask(desk, project, id));
+    prepare();
+    return matches
+      .map((match, index) => admit(desk, intake, match, stored[index]))
+      .sort((a, b) => a.line - b.line);
+  });
+}
+
+function admit(desk: Store, intake: Intake, match: Match, stored: Task | undefined): Admission {
+  const { project } = intake;
+  const { line, title, isTicked } = match.entry;
+  if (isTicked) return { project, id: stored?.id, title, status: stored?.status, line, outcome: "ticked" };
+
+  const wanted = taskFor(intake, match);
+  const isNew = !stored && createTask(desk, wanted);
+  const { id, status, depends_on } = stored ?? wanted;
+  const isSame = isDeepStrictEqual(briefOf(stored ?? wanted), briefOf(wanted));
+  const outcome = isNew ? "added" : isSame ? "exists" : "differs";
+  return { project, id, title, status, depends_on, line, outcome };
+}
+
+function taskFor({ project, coordinator, source }: Intake, { id, entry, dependsOn }: Match): Task {
+  return {
+    project,
+    id,
+    title: entry.title,
+    status: "todo",
+    coordinator,
+    body: entry.body,
+    source,
+    depends_on: dependsOn.length > 0 ? dependsOn : undefined,
+    done_when: (entry.criteria.length > 0 ? entry.criteria : [entry.title]).map((text) => ({ text })),
+  };
+}
+
+function briefOf({ title, body, depends_on, done_when }: Task): unknown {
+  return [titleKey(title), body, depends_on?.toSorted() ?? [], done_when.map(({ text }) => titleKey(text))];
+}

@@ -1,0 +1,113 @@
+import type { ListItem, Nodes } from "mdast";
+import { type Entry, type Fault, fieldNamed, oneLine } from "./entry.ts";
+import { firstLine, type Line, type Source } from "./markdown-source.ts";
+
+// A bracket or parenthesis right after it makes it a link.
+const BOX = /^\[(\s*|\s?\S\s?)\](?![([])\s*/u;
+const FIELD = /^[*_]{0,2}([a-z][a-z _-]{0,20}?)[*_]{0,2} ?:[*_]{0,2}(?:\s+|$)(.*)$/i;
+const TRAILER = /\(([^()]*)\)$/;
+
+type Field = { name: "id" | "needs" | "criteria"; value: string };
+
+export function boxOf(item: ListItem, source: Source): string | undefined {
+  return BOX.exec(source.opening(item))?.[1]?.trim().toLowerCase();
+}
+
+/** An item's first line is the title. Under it stand fields and criteria, and all else is the body. */
+export function readItem(item: ListItem, source: Source, faults: Fault[]): Entry {
+  const line = firstLine(item);
+  const box = boxOf(item, source) ?? "";
+  const entry: Entry = { line, title: "", criteria: [], needs: [], isTicked: box === "x" };
+  const taken = new Set([line]);
+  if (box !== "" && box !== "x") {
+    faults.push({ line, message: `[${box}] is neither open nor done. Write [ ] or [x].` });
+  }
+
+  function set({ name, value }: Field, at: number): void {
+    taken.add(at);
+    if (name === "id" && entry.id !== undefined) faults.push({ line: at, message: "This is a second id." });
+    else if (name === "id") entry.id = value.replaceAll("`", "");
+    else if (value !== "" && name === "needs") entry.needs.push({ text: value, line: at });
+    else if (value !== "") entry.criteria.push(value);
+  }
+
+  /** The item's whole text on one line, which then is no part of the body. */
+  function take(nested: ListItem): string {
+    const lines = source.linesOf(nested);
+    for (const each of lines) taken.add(each.line);
+    const rest = lines.slice(1).map(({ text }) => text);
+    return oneLine([source.opening(nested).replace(BOX, ""), ...rest].join(" "));
+  }
+
+  function readNested(nested: ListItem): void {
+    const at = firstLine(nested);
+    const nestedBox = boxOf(nested, source);
+    const field = fieldIn(source.opening(nested));
+
+    if (nestedBox === "" && entry.isTicked) {
+      faults.push({ line: at, message: `This is open, but its task on line ${line} is ticked.` });
+    } else if (nestedBox !== undefined) set({ name: "criteria", value: take(nested) }, at);
+    else if (field?.value === "") readValues(field, at, nested.children[1]);
+    else if (field) set(fieldIn(take(nested)) ?? field, at);
+  }
+
+  /** `Done when:` alone on its line, and a list after it. */
+  function readValues(field: Field, at: number, list: Nodes | undefined): void {
+    set(field, at);
+    if (list?.type !== "list") return;
+    for (const value of list.children) set({ ...field, value: take(value) }, firstLine(value));
+  }
+
+  const titleParts = [source.opening(item).replace(BOX, "")];
+  for (const [index, child] of item.children.entries()) {
+    if (child.type === "list")
+      child.children.filter((each) => !taken.has(firstLine(each))).forEach(readNested);
+    if (child.type !== "paragraph") continue;
+
+    for (const { line: at, text } of source.linesOf(child).filter((each) => !taken.has(each.line))) {
+      const field = fieldIn(text.trim());
+      // A sentence that an editor has wrapped goes on in lower case.
+      const continuesTitle = index === 0 && at === line + titleParts.length && /^\s*\p{Ll}/u.test(text);
+
+      if (field?.value === "") readValues(field, at, item.children[index + 1]);
+      else if (field) set(field, at);
+      else if (continuesTitle) {
+        titleParts.push(text);
+        taken.add(at);
+      }
+    }
+  }
+
+  const { title, fields } = splitTrailers(oneLine(titleParts.join(" ")));
+  for (const field of fields) set(field, line);
+
+  const body = dedented(source.linesOf(item).filter((each) => !taken.has(each.line)));
+  return { ...entry, title, body, isTicked: entry.isTicked || /^~~[^~]+~~$/.test(title) };
+}
+
+function fieldIn(text: string): Field | undefined {
+  const [, key = "", value = ""] = FIELD.exec(text) ?? [];
+  const name = fieldNamed(key);
+  return name === "id" || name === "needs" || name === "criteria" ? { name, value: value.trim() } : undefined;
+}
+
+/** `Pay by card (id: pay, needs: cart, tax)` */
+function splitTrailers(text: string): { title: string; fields: Field[] } {
+  const fields: Field[] = [];
+  let title = text;
+
+  for (let trailer = TRAILER.exec(title); trailer; trailer = TRAILER.exec(title)) {
+    const found = (trailer[1] ?? "").split(/[,;] ?(?=[a-z _-]{2,20}:)/i).map((part) => fieldIn(part.trim()));
+    if (!found.every((field) => field !== undefined)) break;
+    fields.unshift(...found);
+    title = title.slice(0, trailer.index).trimEnd();
+  }
+  return { title, fields };
+}
+
+function dedented(lines: Line[]): string | undefined {
+  const texts = lines.map(({ text }) => text.trimEnd());
+  const indent = texts.reduce((least, text) => (text ? Math.min(least, text.search(/\S/)) : least), Infinity);
+  const body = texts.map((text) => text.slice(indent)).join("\n");
+  return body.replace(/^\n+/, "").trimEnd() || undefined;
+}

@@ -1,0 +1,129 @@
+import { foldCase } from "../../store/letter-case.ts";
+import { digest, slug } from "../../store/names.ts";
+import { dependencyOrder } from "../dependency-order.ts";
+import { isFinished, type TaskRow } from "../task.ts";
+import { type Entry, type Fault, oneLine, quote } from "./entry.ts";
+
+const ID = /^[A-Za-z0-9](?!.*\.\.)[A-Za-z0-9._-]{0,99}(?<!\.|\.lock|\.reviews)$/i;
+const SLUG_LENGTH = 32;
+
+export type KnownTask = Pick<TaskRow, "id" | "title" | "status" | "source">;
+
+/** An entry with the id of the task that it stands for. */
+export interface Match {
+  entry: Entry;
+  id: string;
+  existing?: KnownTask;
+  dependsOn: string[];
+}
+
+/**
+ * Decides which entries are tasks already. Nothing depends on an entry's place, so a list may be reordered.
+ * Each match comes after those that it depends on.
+ */
+export function matchEntries(
+  entries: Entry[],
+  source: string,
+  tasks: KnownTask[],
+): { matches: Match[]; faults: Fault[] } {
+  const faults: Fault[] = [];
+  const known = new Map(tasks.map((task) => [foldCase(task.id), task]));
+  const named = new Set(entries.flatMap(({ id }) => (id === undefined ? [] : foldCase(id))));
+  // An item stays the same task when it gains or loses its id.
+  const earlier = new Map(
+    tasks
+      .filter((task) => task.source === source && !named.has(foldCase(task.id)))
+      .map((task) => [titleKey(task.title), task]),
+  );
+
+  const matches = new Map<string, Match>();
+  const withoutIdFirst = entries.toSorted((a, b) => Number(a.id !== undefined) - Number(b.id !== undefined));
+  for (const entry of withoutIdFirst) {
+    const ownId = entry.id ?? idFor(entry.title);
+    const namesake = earlier.get(titleKey(entry.title));
+    const isFree = namesake && (entry.id === undefined || !matches.has(foldCase(namesake.id)));
+    const existing = known.get(foldCase(ownId)) ?? (isFree ? namesake : undefined);
+    const match = { entry, id: existing?.id ?? ownId, existing, dependsOn: [] };
+
+    const twin = matches.get(foldCase(match.id));
+    const message = flawOf(match, twin, source);
+    if (message) faults.push({ line: entry.line, message });
+    if (!twin || (twin.entry.isTicked && !entry.isTicked)) matches.set(foldCase(match.id), match);
+  }
+
+  const listed = [...matches.values()].sort((a, b) => a.entry.line - b.entry.line);
+  linkDependencies(listed, known, faults);
+  return { matches: inDependencyOrder(listed, faults), faults };
+}
+
+export function titleKey(title: string): string {
+  return foldCase(oneLine(title).normalize("NFC")).replace(/\.$/, "");
+}
+
+/** The digest tells apart titles that start alike, or have no Latin letters. */
+function idFor(title: string): string {
+  return `${slug(title, "task", SLUG_LENGTH)}-${digest(titleKey(title), 6)}`;
+}
+
+function flawOf({ entry, existing }: Match, twin: Match | undefined, source: string): string | undefined {
+  if (entry.title === "") return "This task has no title.";
+  if (entry.id !== undefined && !ID.test(entry.id)) {
+    return `${quote(entry.id)} cannot be an id. Use up to 100 letters, digits, hyphens and underscores.`;
+  }
+  if (twin && entry.id !== undefined) return `The id ${entry.id} is also that of line ${twin.entry.line}.`;
+  if (entry.isTicked) return undefined;
+  if (twin && !twin.entry.isTicked)
+    return `Line ${twin.entry.line} has the same title. Reword one, or give it an id.`;
+
+  // Only the list that made an unfinished task may reword it. Otherwise this is new work under an old id.
+  if (!existing || entry.id === undefined || titleKey(existing.title) === titleKey(entry.title))
+    return undefined;
+  if (existing.source === source && !isFinished(existing)) return undefined;
+  return `The id ${existing.id} belongs to another task, ${quote(existing.title)}. Choose another.`;
+}
+
+function linkDependencies(matches: Match[], known: Map<string, KnownTask>, faults: Fault[]): void {
+  const byId = new Map(matches.map((match) => [foldCase(match.entry.id ?? match.id), match]));
+  const byTitle = new Map<string, Match | "several">();
+  for (const match of matches) {
+    const key = titleKey(match.entry.title);
+    byTitle.set(key, byTitle.has(key) ? "several" : match);
+  }
+
+  /** The ids to wait for: none for what was ticked off before it became a task. */
+  function find(text: string): string[] | undefined {
+    const name = text.trim().replace(/^["'`#[]+|["'`\]]+$/g, "");
+    const match = byId.get(foldCase(name)) ?? byTitle.get(titleKey(text)) ?? byTitle.get(titleKey(name));
+    if (match === "several") return undefined;
+    if (match) return match.entry.isTicked && !match.existing ? [] : [match.id];
+
+    const task = known.get(foldCase(name));
+    if (task) return [task.id];
+    return /^(|-|none|nothing)$/i.test(name) ? [] : undefined;
+  }
+
+  for (const match of matches.filter(({ entry }) => !entry.isTicked)) {
+    const ids = match.entry.needs.flatMap(({ text, line }) =>
+      (find(text) ? [text] : text.split(/[,;]/)).flatMap((name) => {
+        const found = find(name);
+        const message = `The dependency ${quote(name.trim())} is not the id or title of exactly one task.`;
+        if (!found) faults.push({ line, message });
+        return found ?? [];
+      }),
+    );
+    match.dependsOn = [...new Set(ids)];
+  }
+}
+
+function inDependencyOrder(matches: Match[], faults: Fault[]): Match[] {
+  const byId = new Map(matches.map((match) => [match.id, match]));
+  const { order, cycles } = dependencyOrder(new Map(matches.map(({ id, dependsOn }) => [id, dependsOn])));
+
+  for (const { name, shown } of cycles) {
+    faults.push({
+      line: byId.get(name)?.entry.line ?? 1,
+      message: `This task would wait for itself: ${shown}.`,
+    });
+  }
+  return order.flatMap((id) => byId.get(id) ?? []);
+}
