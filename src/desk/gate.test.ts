@@ -3,7 +3,9 @@ import { obstacles } from "./gate.ts";
 
 const brief = { title: "Fix it", done_when: [{ text: "It works" }] };
 const check = (exit_status, commit = "new") => ({ command: "test", commit, exit_status });
-const review = (model, decision, { commit = "new", task = brief } = {}) => ({
+const review = (model, decision, { commit = "new", task = brief, settles } = {}) => ({
+  id: `${model}-${decision}`,
+  settles,
   delivery_head: commit,
   reviewer: { model },
   input: { task },
@@ -11,12 +13,16 @@ const review = (model, decision, { commit = "new", task = brief } = {}) => ({
 });
 const [yes, no] = [(model) => review(model, "APPROVE"), (model) => review(model, "RETURN")];
 const outdated = review("a", "APPROVE", { task: { ...brief, done_when: [] } });
+const escalated = review("a", "ESCALATE", { commit: "old" });
+const settling = (id) => review("b", "APPROVE", { settles: [id] });
+const question = { run: "run-1", text: "Which?" };
+const loose = { worktree: "/w", paths: ["x"] };
 const accepted = { commit: "new" };
 
-function codes({ task, seat, reviews = [yes("a")], ...policy }) {
+function codes({ task, seat, activity, reviews = [yes("a")], ...policy }) {
   const candidate = { head: "new", checks: ["test"], reviewers: [], check_changes: [], ...policy };
   const record = { project: "shop", id: "fix", ...brief, status: "review", checks: [check(0)], ...task };
-  return obstacles(candidate, { task: record, seat, reviews }).map(({ code }) => code);
+  return obstacles(candidate, { task: record, seat, reviews, activity }).map(({ code }) => code);
 }
 
 test.each([
@@ -35,7 +41,30 @@ test.each([
   ["other criteria approved", { reviews: [outdated] }, ["stale-approval"]],
   ["new criteria approved by another", { reviews: [outdated, yes("b")] }, []],
   ["returned after an approval", { reviews: [yes("a"), no("b")], reviewers: ["a"] }, ["not-approved"]],
-  ["approved after a return", { reviews: [no("a"), yes("b")] }, []],
+  ["approved by another after a return", { reviews: [no("a"), yes("b")] }, ["not-approved"]],
+  ["a return taken back", { reviews: [no("a"), yes("a")] }, []],
+  ["a return that was answered", { reviews: [no("a"), settling("a-RETURN")] }, []],
+  [
+    "a named reviewer's answered return",
+    { reviews: [no("a"), settling("a-RETURN")], reviewers: ["a"] },
+    ["not-approved"],
+  ],
+  ["a return of an earlier commit", { reviews: [review("a", "RETURN", { commit: "old" }), yes("b")] }, []],
+  ["an escalation outlasts its commit", { reviews: [escalated, yes("b")] }, ["escalated"]],
+  ["an escalation taken back", { reviews: [escalated, yes("a")] }, []],
+  ["an escalation that was answered", { reviews: [escalated, settling("a-ESCALATE")] }, []],
+  ["an open question", { activity: { question } }, ["unanswered"]],
+  ["a word on both", { task: { accepted }, reviews: [escalated], activity: { question } }, []],
+  [
+    "a word against unfinished work",
+    { task: { accepted }, activity: { loose, working: ["run-2"] } },
+    ["running", "uncommitted"],
+  ],
+  [
+    "all that is missing",
+    { task: { discarded: {}, blocker: "Wait", checks: [] }, reviews: [] },
+    ["discarded", "blocked", "unchecked", "unreviewed"],
+  ],
   ["a named reviewer's return", { reviews: [no("a"), yes("b")], reviewers: ["a", "b"] }, ["not-approved"]],
   ["a named reviewer missing", { reviewers: ["a", "b"] }, ["unreviewed"]],
   ["a changed check", { check_changes: ["test.sh"] }, ["check-changed"]],

@@ -1,4 +1,5 @@
 import { Refusal } from "../store/refusal.ts";
+import { lastWords, openObjections } from "./objections.ts";
 import type { ReviewAttempt } from "./reviews.ts";
 import type { Seat } from "./seat.ts";
 import { isFinished, type Task, taskName } from "./task.ts";
@@ -18,7 +19,17 @@ export interface Evidence {
   task: Task;
   reviews: ReviewAttempt[];
   /** The assignee's. */
-  seat: Seat | undefined;
+  seat?: Seat;
+  activity?: Activity;
+}
+
+/** What goes on around the branch. */
+export interface Activity {
+  loose?: { worktree: string; paths: string[] };
+  /** The other runs that are at work on the task. */
+  working: string[];
+  /** What the task's last run is waiting to hear from a person. */
+  question?: { run: string; text: string };
 }
 
 export interface Obstacle {
@@ -33,8 +44,11 @@ export function obstacles(candidate: Candidate, evidence: Evidence): Obstacle[] 
   const accepted = task.accepted?.commit === candidate.head;
   const found = [
     ...standing(evidence),
+    ...unsettled(evidence),
     ...unproven(candidate, task),
-    ...(accepted ? [] : [...unapproved(candidate, evidence), ...changedChecks(candidate, task)]),
+    ...(accepted
+      ? []
+      : [...unapproved(candidate, evidence), ...unanswered(evidence), ...changedChecks(candidate, task)]),
   ];
   if (found.length > 0 || accepted || task.status === "review") return found;
 
@@ -54,20 +68,45 @@ export function short(commit: string): string {
   return commit.slice(0, 7);
 }
 
-function standing({ task, seat }: Evidence): Obstacle[] {
+/** What bars a task whatever its branch holds. */
+export function standing({ task, seat }: Pick<Evidence, "task" | "seat">): Obstacle[] {
   const name = taskName(task);
   const open = `deskmoot task open ${task.project} ${task.id}`;
 
   if (isFinished(task)) return [{ code: "finished", message: `Task ${name} is ${task.status}.`, hint: open }];
+
+  const found: Obstacle[] = [];
   if (task.discarded)
-    return [{ code: "discarded", message: `Task ${name} was discarded.`, hint: runAgain(task) }];
+    found.push({ code: "discarded", message: `Task ${name} was discarded.`, hint: runAgain(task) });
   if (seat?.retired)
-    return [{ code: "retired", message: `${seat.address}, the seat of ${name}, is retired.`, hint: open }];
+    found.push({ code: "retired", message: `${seat.address}, the seat of ${name}, is retired.`, hint: open });
   if (task.blocker)
-    return [
-      { code: "blocked", message: `Task ${name} is blocked: ${task.blocker}`, hint: unblockCommand(task) },
-    ];
-  return [];
+    found.push({
+      code: "blocked",
+      message: `Task ${name} is blocked: ${task.blocker}`,
+      hint: unblockCommand(task),
+    });
+  return found;
+}
+
+function unsettled({ task, activity }: Evidence): Obstacle[] {
+  const { working = [], loose } = activity ?? {};
+  const found = working.map((run) => ({
+    code: "running",
+    message: `Run ${run} is still at work on ${taskName(task)}.`,
+    hint: `deskmoot job logs ${run} --follow, or stop it: deskmoot job cancel ${run}`,
+  }));
+  if (!loose) return found;
+
+  const message = `${loose.worktree} holds uncommitted work that nobody has checked: ${loose.paths.slice(0, 5).join(", ")}.`;
+  return [...found, { code: "uncommitted", message, hint: runAgain(task) }];
+}
+
+function unanswered({ activity }: Evidence): Obstacle[] {
+  if (!activity?.question) return [];
+  const { run, text } = activity.question;
+  const hint = `deskmoot resume ${run} answer "<your answer>"`;
+  return [{ code: "unanswered", message: `Run ${run} waits for an answer. ${text}`, hint }];
 }
 
 function unproven({ head, checks }: Candidate, task: Task): Obstacle[] {
@@ -88,14 +127,15 @@ function unproven({ head, checks }: Candidate, task: Task): Obstacle[] {
   });
 }
 
-/** The last word of each named reviewer counts, and so does the last review by anybody. */
+/** The last word of each named reviewer counts, the last review by anybody, and every open objection. */
 function unapproved({ head, reviewers }: Candidate, { task, reviews }: Evidence): Obstacle[] {
   const ofHead = reviews.filter((review) => review.delivery_head === head && review.result);
-  const lastWords = new Map(ofHead.map((review) => [review.reviewer.model, review]));
-  const counted = new Set([...reviewers.map((reviewer) => lastWords.get(reviewer)), ofHead.at(-1)]);
+  const verdicts = lastWords(ofHead);
+  const named = reviewers.map((reviewer) => verdicts.get(reviewer));
+  const counted = new Set([...openObjections(reviews, head), ...named, ofHead.at(-1)]);
   const objections = [...counted].flatMap((review) => (review ? objectionIn(review, task) : []));
 
-  const absent = reviewers.filter((reviewer) => !lastWords.has(reviewer));
+  const absent = reviewers.filter((reviewer) => !verdicts.has(reviewer));
   if (absent.length === 0 && ofHead.length > 0) return objections;
 
   const who =
@@ -108,8 +148,12 @@ function objectionIn({ reviewer, result, input, delivery_head }: ReviewAttempt, 
   const name = taskName(task);
   if (result?.decision !== "APPROVE") {
     const message = `${reviewer.model} reviewed ${short(delivery_head)} of ${name} and decided ${result?.decision}.`;
-    const hint = `${runAgain(task)}, or overrule it: ${acceptCommand(task)}`;
-    return [{ code: "not-approved", message, hint }];
+    const overrule = `or overrule it: ${acceptCommand(task)}`;
+    if (result?.decision !== "ESCALATE")
+      return [{ code: "not-approved", message, hint: `${runAgain(task)}, ${overrule}` }];
+
+    const hint = `${runAgain(task)} "<your answer>", ${overrule}`;
+    return [{ code: "escalated", message: `${message} ${result.rationale}`, hint }];
   }
   if (briefOf(input.task) === briefOf(task)) return [];
 

@@ -34,6 +34,14 @@ export const LandingPolicySchema = v.object({
   github: v.optional(v.looseObject({ api_url: v.optional(v.string()), repository: v.optional(v.string()) })),
 });
 
+const BranchPrefixSchema = v.pipe(
+  v.string(),
+  v.regex(
+    /^(?!.*(?:\.\.|\.lock(?:\/|$)))(?:\w[\w.-]*\/)*(?:\w[\w.-]*)?$/,
+    "must be the start of a branch name, such as agents/",
+  ),
+);
+
 const RoleSchema = v.looseObject({
   address: v.string(),
   branch: v.string(),
@@ -49,7 +57,7 @@ const ProjectSchema = v.looseObject({
   repository: v.optional(v.string()),
   worktree_root: v.optional(v.string()),
   roles: v.optional(v.record(v.string(), RoleSchema)),
-  branch_prefix: v.optional(v.string()),
+  branch_prefix: v.optional(BranchPrefixSchema),
   ...PolicySchema.entries,
   ...LandingPolicySchema.entries,
 });

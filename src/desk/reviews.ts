@@ -46,6 +46,8 @@ const AttemptSchema = v.looseObject({
   convention: v.optional(v.looseObject({ rule_id: text, path: text, package_version: text })),
   input: InputSchema,
   result: v.optional(ResultSchema),
+  /** The earlier objections that the driver or a person had answered when this review was made. */
+  settles: v.optional(texts),
 });
 
 const ReviewsSchema = v.looseObject({

@@ -50,11 +50,18 @@ export function placeSeat(
     project: project.project,
     worktree:
       given.worktree ?? resolve(project.repository ?? "", fill(role.worktree ?? "{worktree_root}/{name}")),
-    branch: given.branch ?? fill(role.branch),
+    branch: given.branch ?? fill(branchOf(project, role)),
     agent: findPortfolio(desk) ? undefined : (given.agent ?? role.agent),
     // A purpose is prose, where other words may stand in braces.
     purpose: given.purpose ?? role.purpose?.replace(/\{(?:project|name|repository|worktree_root)\}/g, fill),
   };
+}
+
+/** `branch_prefix` takes the place of the default `delivery/`. `agents` means `agents/`, and `bot-` stays. */
+function branchOf(project: Project, { branch }: Role): string {
+  const { branch_prefix: prefix } = project;
+  if (prefix === undefined || branch !== defaultRoles(trunkOf(project)).driver.branch) return branch;
+  return /[a-z\d]$/i.test(prefix) ? `${prefix}/{name}` : `${prefix}{name}`;
 }
 
 export function fillTemplate(template: string, project: Project, name: string): string {

@@ -46,6 +46,8 @@ export const RunSchema = v.looseObject({
   agent: optionalText,
   timeout: v.optional(DurationSchema),
   autonomy: v.optional(v.literal("full")),
+  /** Its coordinator sees to the review, so a pull request of this task starts none. */
+  skip_native_review_fanout: v.optional(v.boolean()),
   ...PolicySchema.entries,
 });
 

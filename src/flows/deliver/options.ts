@@ -35,6 +35,10 @@ export const DeliverSchema = v.object({
   delivery: v.optional(DeliverySchema),
   /** A commit whose checks and reviews still count. */
   passed: v.optional(v.string()),
+  /** The reviews that stood against the branch when the run began. An escalation names no `commit`. */
+  objections: v.optional(
+    v.array(v.object({ id: v.string(), reviewer: v.string(), commit: v.optional(v.string()) })),
+  ),
   /** What earlier runs of this task left. */
   history: v.object({ writers: texts, guidance: texts, session: v.optional(SessionSchema) }),
 });

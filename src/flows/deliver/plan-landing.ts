@@ -2,8 +2,8 @@ import { readEvidence } from "../../desk/evidence.ts";
 import { obstacles, refuseAtFirst } from "../../desk/gate.ts";
 import { taskName } from "../../desk/task.ts";
 import { branchTip } from "../../git/repository.ts";
+import { readActivity } from "../../jobs/activity.ts";
 import { measureBranch } from "../../jobs/workspaces/delivery.ts";
-import { hasWorktree, loosePaths } from "../../jobs/workspaces/writer.ts";
 import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
@@ -28,16 +28,11 @@ export async function planLanding(
     throw new Refusal("no-branch", `Task ${taskName(task)} has no branch to land.`, { hint });
   }
 
-  const loose = (await hasWorktree(repository, place.worktree)) ? await loosePaths(place.worktree) : [];
-  if (loose.length > 0) {
-    const message = `${place.worktree} holds uncommitted work that nobody has checked: ${loose.slice(0, 5).join(", ")}.`;
-    throw new Refusal("uncommitted", message, { hint });
-  }
-
   const delivery = await measureBranch(repository, place);
   const { commit: head, check_changes } = delivery;
   const accepted = accept ? { ...accept, commit: head, at: now() } : task.accepted;
-  const evidence = { ...readEvidence(desk, task.project, task.id), task: { ...task, accepted } };
+  const activity = await readActivity(desk, repository, task);
+  const evidence = { ...readEvidence(desk, task.project, task.id), task: { ...task, accepted }, activity };
   const found = obstacles({ head, checks: place.checks, reviewers, check_changes }, evidence);
 
   // With a person's word in place of a review, checks that are missing can still be run.

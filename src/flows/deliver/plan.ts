@@ -1,6 +1,8 @@
 import { readEvidence } from "../../desk/evidence.ts";
 import { obstacles } from "../../desk/gate.ts";
+import { openObjections } from "../../desk/objections.ts";
 import { findPortfolio } from "../../desk/portfolio.ts";
+import { readReviews } from "../../desk/reviews.ts";
 import { readDependencies, type Task } from "../../desk/task.ts";
 import { takeUp } from "../../desk/task-changes.ts";
 import type { TaskRun } from "../../desk/task-schema.ts";
@@ -96,6 +98,7 @@ export async function planDelivery(
     land: policy.land,
     landing: policy.landing,
     passed: tip && !isDraft && stillPasses(desk, request, policy, tip) ? tip : undefined,
+    objections: objectionsTo(desk, task, tip),
     history,
   };
 
@@ -115,6 +118,14 @@ export async function planDelivery(
 
 export function briefOf({ title, body, done_when }: Task): Brief {
   return { title, body, criteria: done_when.map(({ text }) => text) };
+}
+
+function objectionsTo(desk: Store, task: Task, tip: string | undefined): DeliverOptions["objections"] {
+  return openObjections(readReviews(desk, task.project, task.id), tip).map(({ id, reviewer, result }) => ({
+    id,
+    reviewer: reviewer.model,
+    commit: result?.decision === "ESCALATE" ? undefined : tip,
+  }));
 }
 
 /** Whether the checks and reviews on record still count for `head`, so that they need not be paid for again. */

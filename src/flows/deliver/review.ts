@@ -11,13 +11,17 @@ import type { Objection, Story } from "./story.ts";
 /** Has every required reviewer judge a commit that passed its checks. */
 export function review(story: Story, delivery: Delivery): Objection | undefined {
   const jobs = story.script.all(
-    panel(story).map((chosen, index) => reviewJob(story, delivery, chosen, index)),
+    withObjectors(story, delivery, panel(story)).map((chosen, index) =>
+      reviewJob(story, delivery, chosen, index),
+    ),
   );
   for (const job of jobs) recordReview(story, delivery, job);
 
   const answers = decided(jobs, "blocked").map((job) => story.consult(job.agent ?? "", rationaleOf(job)));
   const returned = decided(jobs, "changes_requested");
   if (answers.length === 0 && returned.length === 0) return undefined;
+
+  story.answered.push(...[...returned, ...decided(jobs, "blocked")].map(reviewId));
 
   // The answer may call for a change, so the driver hears it too, in a round that is not counted.
   if (returned.length === 0) story.roundsLeft++;
@@ -51,6 +55,16 @@ function panel({ options, writers }: Story): Chosen[] {
   return [{ agent, fallbacks, notices: noticeFor(agent, why) }];
 }
 
+/** Whoever objected before this run, and has had no answer, is asked again. */
+function withObjectors({ options, answered }: Story, { commit: head }: Delivery, chosen: Chosen[]): Chosen[] {
+  const { objections = [], judges = options.portfolio } = options;
+  const objectors = objections
+    .filter(({ id, commit = head }) => commit === head && !answered.includes(id))
+    .map(({ reviewer }) => reviewer)
+    .filter((reviewer) => judges.includes(reviewer) && !chosen.some(({ agent }) => agent === reviewer));
+  return [...chosen, ...[...new Set(objectors)].map((agent) => ({ agent }))];
+}
+
 function reviewJob(story: Story, delivery: Delivery, chosen: Chosen, index: number): JobSpec {
   return {
     key: index === 0 ? `review-${story.turns}` : `review-${story.turns}-${index + 1}`,
@@ -78,7 +92,12 @@ function rationaleOf({ result }: DoneJob): string {
 export function recordReview(story: Story, delivery: Delivery, job: DoneJob): void {
   const { brief, place } = story.options;
   const subject = { brief, checks: place.checks, address: reviewerSeat(story) };
-  story.script.record({ kind: "reviewed", review: attemptOf(subject, delivery, job) });
+  const settles = story.answered.length > 0 ? [...story.answered] : undefined;
+  story.script.record({ kind: "reviewed", review: { ...attemptOf(subject, delivery, job), settles } });
+}
+
+function reviewId({ id, created_at }: DoneJob): string {
+  return `R-${Date.parse(created_at).toString(36)}-${digest(id, 8)}`;
 }
 
 export function reviewerSeat({ task, project }: { task?: string; project?: string }): string {
@@ -93,7 +112,7 @@ export function attemptOf(
   const { title, body, criteria } = brief;
   const { decision } = job.result;
   return {
-    id: `R-${Date.parse(job.created_at).toString(36)}-${digest(job.id, 8)}`,
+    id: reviewId(job),
     status: "complete",
     created_at: job.created_at,
     completed_at: job.ended_at,

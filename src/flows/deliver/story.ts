@@ -28,6 +28,8 @@ export class Story {
   landings = 0;
   /** The last returned review, and what the driver said to it. */
   dispute: { findings: string; reply?: string } | undefined;
+  /** The ids of the objections that the driver or a person has answered. */
+  readonly answered: string[];
 
   /** Checks that ran before the story began, and need not run again. */
   checked: DoneJob[] = [];
@@ -42,7 +44,8 @@ export class Story {
   ) {
     ({ project: this.project, id: this.task } = requireTask({ ...script.root, task }));
 
-    const { history, feedback, driver, rounds } = this.options;
+    const { history, feedback, driver, rounds, objections = [] } = this.options;
+    this.answered = feedback ? objections.map(({ id }) => id) : [];
     this.writers = new Set(history.writers);
     this.guidance = feedback ? [...history.guidance, feedback] : [...history.guidance];
     this.driver = driver;

@@ -117,7 +117,18 @@ export async function planOrchestra(
 async function planCode(
   desk: Store,
   root: string,
-  { work, open, task, goal, doneWhen = [], lead, flags, merge = false, workflow }: OrchestraRequest,
+  {
+    work,
+    open,
+    task,
+    goal,
+    doneWhen = [],
+    lead,
+    flags,
+    merge = false,
+    skipsFanOut,
+    workflow,
+  }: OrchestraRequest,
   env: NodeJS.ProcessEnv,
 ): Promise<Omit<OrchestraPlan, "spec">> {
   if (work === "implement" && !open) throw noRepository("Code");
@@ -129,7 +140,11 @@ async function planCode(
     task: task ?? draftTask(open.project.project, root, goal ?? "", doneWhen),
     isDraft: !task,
     feedback: task && goal,
-    flags: lead.action === "implement" ? { ...flags, agent: lead.agent } : flags,
+    flags: {
+      ...flags,
+      ...(lead.action === "implement" && { agent: lead.agent }),
+      skip_native_review_fanout: skipsFanOut || undefined,
+    },
     merge,
     workflow,
   };

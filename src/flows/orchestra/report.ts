@@ -35,7 +35,8 @@ export function reportOrchestra(desk: Store, root: Root, jobs: Job[]): Report {
   if (!outcome) return { ...delivered, reviewed };
 
   const { last, result } = outcome;
-  const isProse = lead.question || !(delivered || reviewed);
+  // A coordinator whose last word was to delegate has given no answer yet.
+  const isProse = (lead.question || !(delivered || reviewed)) && !last.result?.delegations;
   return {
     ...delivered,
     reviewed,

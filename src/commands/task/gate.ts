@@ -1,0 +1,43 @@
+import { short } from "../../desk/gate.ts";
+import { readProject } from "../../desk/project.ts";
+import { readTask } from "../../desk/task.ts";
+import { inspectGate } from "../../flows/deliver/inspect-gate.ts";
+import { openKnownProject } from "../../jobs/projects.ts";
+import { defineCommand, EXIT } from "../command.ts";
+import { field } from "../fields.ts";
+
+const MESSAGE_WIDTH = 1000;
+
+export default defineCommand({
+  input: { task: field.task() },
+  details:
+    "Lists all that keeps the task from landing, each with its command. Exits 1 while the gate is shut.",
+  examples: ["deskmoot task gate shop retry-bug"],
+  async run({ task: name }, context) {
+    const desk = await context.desk();
+    const task = readTask(desk, name.project, name.id);
+    const open = await openKnownProject(desk, readProject(desk, task.project), context.env);
+
+    const { target, branch, delivery, missing } = await inspectGate(desk, open, task);
+    return {
+      project: task.project,
+      task: task.id,
+      open: missing.length === 0,
+      branch: branch ?? null,
+      commit: delivery?.commit ?? null,
+      target,
+      missing,
+    };
+  },
+  text({ project, task, open, branch, commit, target, missing }, view) {
+    const state = view.bold(open ? view.green("open") : view.red("shut"));
+    const route = commit ? `  ${view.dim(`${branch} at ${short(commit)}, for ${target}`)}` : "";
+    const steps = open
+      ? [`${view.bold("next:")} deskmoot task land ${project} ${task}`]
+      : missing.map(
+          ({ message, hint }) => `- ${view.oneLine(message, MESSAGE_WIDTH)}\n  ${view.bold("next:")} ${hint}`,
+        );
+    return [`${state}  ${project}/${task}${route}`, ...steps].join("\n");
+  },
+  exitStatus: ({ open }) => (open ? EXIT.done : EXIT.failed),
+});

@@ -1,0 +1,46 @@
+import { readEvidence } from "../../desk/evidence.ts";
+import { type Obstacle, obstacles, standing } from "../../desk/gate.ts";
+import { findSeat } from "../../desk/seat.ts";
+import { isFinished, type Task, taskName } from "../../desk/task.ts";
+import { branchTip } from "../../git/repository.ts";
+import { readActivity } from "../../jobs/activity.ts";
+import type { Delivery } from "../../jobs/job-schema.ts";
+import type { OpenProject } from "../../jobs/projects.ts";
+import { measureBranch, requireTip } from "../../jobs/workspaces/delivery.ts";
+import type { Store } from "../../store/store.ts";
+import { requireChecks, resolvePolicy } from "./policy.ts";
+import { targetOf } from "./subject.ts";
+
+export interface Inspection {
+  target: string;
+  branch?: string;
+  /** Absent while the task has no branch. */
+  delivery?: Delivery;
+  missing: Obstacle[];
+}
+
+/** Puts a task's branch, as it stands now, to the gate. It changes nothing. */
+export async function inspectGate(desk: Store, open: OpenProject, task: Task): Promise<Inspection> {
+  const { repository } = open.project;
+  const target = task.landed?.target ?? targetOf(open, task, undefined);
+  const branch = task.assignee === undefined ? undefined : findSeat(desk, task.assignee)?.branch;
+  if (isFinished(task)) return { target, branch, missing: standing({ task }) };
+
+  if (branch === undefined || !(await branchTip(repository, branch))) {
+    const message = `Task ${taskName(task)} has no branch to land.`;
+    const absent = { code: "no-branch", message, hint: `deskmoot run --task ${taskName(task)}` };
+    return { target, branch, missing: [...standing({ task }), absent] };
+  }
+
+  const policy = await resolvePolicy(open, task.run ?? {}, await requireTip(repository, target));
+  requireChecks(policy);
+
+  const { checks, reviewers } = policy;
+  const [delivery, activity] = await Promise.all([
+    measureBranch(repository, { branch, target, checks }),
+    readActivity(desk, repository, task),
+  ]);
+  const candidate = { head: delivery.commit, checks, reviewers, check_changes: delivery.check_changes };
+  const evidence = { ...readEvidence(desk, task.project, task.id), task, activity };
+  return { target, branch, delivery, missing: obstacles(candidate, evidence) };
+}

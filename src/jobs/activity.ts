@@ -1,0 +1,37 @@
+import type { Activity } from "../desk/gate.ts";
+import { findSeat } from "../desk/seat.ts";
+import type { Task } from "../desk/task.ts";
+import type { Store } from "../store/store.ts";
+import { hasLiveProcess, rootState } from "./control.ts";
+import { jobIds } from "./job.ts";
+import { listRoots, type RootRow } from "./root.ts";
+import { hasWorktree, loosePaths } from "./workspaces/writer.ts";
+
+/** What goes on around a task's branch. The run that `asks` is not in its own way. */
+export async function readActivity(
+  desk: Store,
+  repository: string,
+  task: Task,
+  asks?: string,
+): Promise<Activity> {
+  const worktree = task.assignee === undefined ? undefined : findSeat(desk, task.assignee)?.worktree;
+  const paths = worktree && (await hasWorktree(repository, worktree)) ? await loosePaths(worktree) : [];
+
+  const others = listRoots(desk).rows.filter(
+    (root) => root.project === task.project && root.task === task.id && root.id !== asks,
+  );
+  const asking = others.find(({ id, end }) => id === task.run?.root && end?.needs_answer);
+  return {
+    loose: worktree && paths.length > 0 ? { worktree, paths } : undefined,
+    working: others.filter((root) => isAtWork(desk, root)).map(({ id }) => id),
+    question:
+      asking?.end?.outcome === "paused" ? { run: asking.id, text: asking.end.reason ?? "" } : undefined,
+  };
+}
+
+/** A record of outside work is never at work. An agent may outlive its runner. */
+function isAtWork(desk: Store, root: RootRow): boolean {
+  const state = rootState(desk, root);
+  if (state === "interrupted") return jobIds(desk, root.id).some((job) => hasLiveProcess(desk, job));
+  return state === "running" || state === "queued" || state === "elsewhere";
+}
