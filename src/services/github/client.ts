@@ -114,7 +114,13 @@ function calls(octokit: Connection, place: GitHubPlace, signal: AbortSignal | un
 
     async checks(ref) {
       const query = { ...pages, ref };
-      const statuses = await octokit.paginate("GET /repos/{owner}/{repo}/commits/{ref}/status", query);
+      // The plugin leaves each page whole here, whatever its types say, because the answer has a `url`.
+      const combined = await octokit.paginate<plain.Sent["combined-commit-status"]>({
+        method: "GET",
+        url: "/repos/{owner}/{repo}/commits/{ref}/status",
+        ...query,
+      });
+      const statuses = combined.flatMap((page) => page.statuses);
       const runs = await octokit.paginate("GET /repos/{owner}/{repo}/commits/{ref}/check-runs", query);
       return [...statuses.map(plain.status), ...runs.map(plain.checkRun)];
     },
@@ -160,7 +166,12 @@ function calls(octokit: Connection, place: GitHubPlace, signal: AbortSignal | un
 }
 
 /** Octokit's errors hold the whole request, so none leaves the client. */
-function refusing(github: GitHub, place: GitHubPlace, token: string, signal: AbortSignal | undefined): GitHub {
+function refusing(
+  github: GitHub,
+  place: GitHubPlace,
+  token: string,
+  signal: AbortSignal | undefined,
+): GitHub {
   const { repository, ...methods } = github;
   const wrapped = Object.entries(methods).map(([name, method]) => [
     name,

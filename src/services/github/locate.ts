@@ -1,4 +1,4 @@
-import { tryGit } from "../../git/git.ts";
+import { askGit, gitLine } from "../../git/git.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { GitHubSettings } from "./types.ts";
 
@@ -20,8 +20,11 @@ export async function locateGitHub(
   settings: GitHubSettings,
   env: NodeJS.ProcessEnv,
 ): Promise<GitHubPlace> {
-  const found = await tryGit(folder, ["remote", "get-url", "--", remote], { env });
-  return placeOf(remote, found.status === 0 ? found.stdout.trim() : undefined, settings, env);
+  // `insteadOf` may spell out a short name, or lead to a mirror, so the URL as written comes first.
+  const written = await askGit(folder, ["config", "--get", `remote.${remote}.url`], { env });
+  const namesServer = written === undefined || addressOf(written)?.host.includes(".");
+  const url = namesServer ? written : await gitLine(folder, ["remote", "get-url", "--", remote], { env });
+  return placeOf(remote, url, settings, env);
 }
 
 /** The remote's URL may hold a password, so no message repeats it. */
@@ -60,6 +63,9 @@ function addressOf(url: string): { host: string; path: string } | undefined {
 function usualApi(host: string, env: NodeJS.ProcessEnv): string {
   if (host === "github.com" || host.endsWith(".ghe.com")) return `https://api.${host}`;
   if (host === env.GH_HOST?.toLowerCase()) return `https://${host}/api/v3`;
+
+  const { GITHUB_API_URL: named = "" } = env;
+  if (URL.canParse(named) && new URL(named).hostname === host) return named;
   throw new Refusal("github-host", `The remote is on ${host}, which is not known to be a GitHub.`, {
     hint: `Set github.api_url in project.yaml: https://${host}/api/v3 for GitHub Enterprise Server, or https://api.github.com if ${host} is an SSH alias.`,
   });

@@ -10,7 +10,7 @@ import type {
   ReviewComment,
 } from "./types.ts";
 
-type Sent = components["schemas"];
+export type Sent = components["schemas"];
 
 /** What GitHub shows for a deleted account. */
 const NOBODY = "ghost";

@@ -95,7 +95,13 @@ export interface GitHub {
   /** The open pull request from this branch of the repository itself; with `all`, else the latest one. */
   findPull(branch: string, state?: "open" | "all"): Promise<PullSummary | undefined>;
   /** Gives the branch's open pull request if there is one already. */
-  createPull(pull: { head: string; base: string; title: string; body: string; draft?: boolean }): Promise<Pull>;
+  createPull(pull: {
+    head: string;
+    base: string;
+    title: string;
+    body: string;
+    draft?: boolean;
+  }): Promise<Pull>;
   updatePull(number: number, change: { title?: string; body?: string; base?: string }): Promise<Pull>;
   /** Asks again, a few times, while `mergeable` is null, unless `settle` is false. */
   getPull(number: number, options?: { settle?: boolean }): Promise<Pull>;

@@ -1,0 +1,108 @@
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type IncomingMessage } from "node:http";
+import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
+import type { Route } from "./routes.ts";
+import { found, Rejection, type Schemas, type State } from "./state.ts";
+
+interface Reply {
+  status: number;
+  headers?: Record<string, string>;
+  body?: unknown;
+}
+
+/** `lost-answer` does the work and then answers 502. */
+export type Fault = "primary-limit" | "secondary-limit" | "outage" | "lost-answer";
+
+function failure(status: number, message: string, headers?: Reply["headers"]): Reply {
+  const body: Schemas["basic-error"] = { message, documentation_url: "https://docs.github.com/rest" };
+  return { status, headers, body };
+}
+
+function replyTo(fault: Fault): Reply {
+  if (fault === "secondary-limit")
+    return failure(429, "You have exceeded a secondary rate limit.", { "retry-after": "1" });
+  if (fault !== "primary-limit") return failure(502, "Server Error");
+
+  const reset = String(Math.floor(Date.now() / 1000));
+  return failure(403, "API rate limit exceeded.", {
+    "x-ratelimit-remaining": "0",
+    "x-ratelimit-reset": reset,
+  });
+}
+
+export async function serve(state: State, routes: Route[]) {
+  const requests: { method: string; path: string; status: number; authorization?: string }[] = [];
+  const faults: { fault: Fault; matching: RegExp }[] = [];
+
+  function answer(request: IncomingMessage, url: URL, sent: string): Reply {
+    if (request.headers.authorization?.split(" ")[1] !== state.token)
+      throw new Rejection(401, "Bad credentials");
+
+    const path = found(url.pathname.split(`/repos/${state.owner}/${state.repo}/`)[1]);
+    const route = found(
+      routes.find(({ method, pattern }) => method === request.method && pattern.test(path)),
+    );
+    const subject = decodeURIComponent(route.pattern.exec(path)?.[1] ?? "");
+    const headers: Record<string, string> = {};
+
+    function page<Item>(items: Item[]): Item[] {
+      const size = Math.min(Number(url.searchParams.get("per_page") ?? 30), state.largestPage);
+      const number = Number(url.searchParams.get("page") ?? 1);
+      const next = new URL(url);
+      next.searchParams.set("page", String(number + 1));
+      if (number * size < items.length) headers.link = `<${next}>; rel="next"`;
+      return items.slice((number - 1) * size, number * size);
+    }
+
+    const body = route.answer({
+      subject,
+      query: url.searchParams,
+      body: JSON.parse(sent || "{}") as never,
+      page,
+    });
+    if (request.method !== "GET") return { status: request.method === "POST" ? 201 : 200, body };
+
+    const etag = `W/"${createHash("sha1")
+      .update(JSON.stringify(body))
+      .update(headers.link ?? "")
+      .digest("hex")}"`;
+    if (request.headers["if-none-match"] === etag) return { status: 304, headers: { etag } };
+    return { status: 200, headers: { ...headers, etag }, body };
+  }
+
+  function reply(request: IncomingMessage, url: URL, sent: string): Reply {
+    const due = faults.findIndex(({ matching }) => matching.test(`${request.method} ${url.pathname}`));
+    const fault = due < 0 ? undefined : faults.splice(due, 1)[0]?.fault;
+    try {
+      if (!fault) return answer(request, url, sent);
+      if (fault === "lost-answer") answer(request, url, sent);
+      return replyTo(fault);
+    } catch (error) {
+      if (error instanceof Rejection) return failure(error.status, error.message);
+      throw error;
+    }
+  }
+
+  const server = createServer(async (request, response) => {
+    const sent = await text(request).catch(() => undefined);
+    if (sent === undefined) return;
+
+    const url = new URL(request.url ?? "/", state.url);
+    const { status, headers, body } = reply(request, url, sent);
+    const { authorization } = request.headers;
+    requests.push({ method: request.method ?? "", path: url.pathname, status, authorization });
+    response.writeHead(status, { "content-type": "application/json; charset=utf-8", ...headers });
+    response.end(JSON.stringify(body));
+  });
+
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  state.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+
+  function close(): void {
+    server.close();
+    server.closeAllConnections();
+  }
+  return { requests, faults, close };
+}
