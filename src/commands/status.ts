@@ -2,6 +2,7 @@ import { defineCommand } from "./command.ts";
 import { field } from "./fields.ts";
 import { readDeskStatus } from "./status/desk-status.ts";
 import { countsText, overviewText } from "./status/overview-text.ts";
+import { queueSection, readQueues } from "./status/queues.ts";
 import { seatsSection, tasksSection, threadsSection } from "./status/records-text.ts";
 import { section, sections } from "./view/sections.ts";
 
@@ -16,9 +17,13 @@ export default defineCommand({
   details:
     "First what needs attention, each with the command that takes it further: stopped runs, branches ready " +
     "to land, tasks that are blocked, in review, waiting or unassigned, owed results and unreadable files. " +
-    "Then what is running, in flight and ready to start.",
+    "Then what is running, in flight and ready to start, and the order of each merge queue.",
 
-  run: async (input, context) => readDeskStatus(await context.desk({ orEmpty: true }), input),
+  async run(input, context) {
+    const desk = await context.desk({ orEmpty: true });
+    const status = readDeskStatus(desk, input);
+    return { ...status, queues: await readQueues(desk, status.running) };
+  },
 
   text(status, view, { all }) {
     const { attention, counts, records } = status;
@@ -28,6 +33,7 @@ export default defineCommand({
     const projects = records?.projects.map(({ project, repository }) => [project, repository ?? ""]) ?? [];
     return sections([
       overviewText(status, view, all),
+      ...(status.queues ?? []).map((queue) => queueSection(queue, view)),
       section("Projects", view.columns(projects), view),
       seatsSection(records?.seats ?? [], view),
       tasksSection("Tasks", records?.tasks ?? [], view),

@@ -136,7 +136,10 @@ const LandingSchema = v.looseObject({
   checks: v.array(v.string()),
   reviewers: v.array(v.string()),
   check_changes: v.array(v.string()),
+  squash: v.optional(v.boolean()),
   merged: v.optional(v.looseObject({ onto: v.string(), commit: v.string() })),
+  /** The merge failed a check, so it only waits to learn whether the fault is its own. */
+  red: v.optional(v.boolean()),
 });
 
 const ResultSchema = v.looseObject({
@@ -172,7 +175,7 @@ const ResultSchema = v.looseObject({
   onto: text,
   conflicts: texts,
   overlaps: v.optional(v.array(v.looseObject({ path: v.string(), jobs: v.array(v.string()) }))),
-  landing: v.optional(v.picklist(["moved", "stale", "blocked"])),
+  landing: v.optional(v.picklist(["moved", "stale", "blocked", "returned"])),
 });
 
 const specEntries = {
@@ -207,6 +210,10 @@ const specEntries = {
   agent: text,
   /** Who takes over, in order, when `agent` is at its usage limit. */
   fallbacks: texts,
+  /** The agent that it was meant for, if another took over before the first attempt. */
+  meant_for: text,
+  /** Time spent waiting for a slot or for a usage limit to reset. */
+  waited_ms: count,
   /** Its agent is a plain program in a pipe, which has no use for a repository's instructions. */
   filter: v.optional(v.boolean()),
   /** Without it, `implement` edits and the other actions read. On a commit, `edit` gets a throwaway worktree. */

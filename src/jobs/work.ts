@@ -62,6 +62,12 @@ export class Work {
     return attemptFolder(this.desk, this.job.id, this.job.attempts.length);
   }
 
+  /** The same job, for a part of it that may be stopped sooner. */
+  withSignal(signal: AbortSignal): Work {
+    const { desk, env, reporter } = this;
+    return new Work({ desk, env, signal, reporter }, this.root, this.job);
+  }
+
   update(change: (job: Job) => Job): void {
     this.job = updateJob(this.desk, this.job.id, change);
   }

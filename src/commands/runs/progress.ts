@@ -105,8 +105,8 @@ function labelOf({ name, agent, command }: JobRow): string {
 
 function wentWell({ state, result }: Job): boolean {
   if (state !== "done" || !result) return false;
-  const setback =
-    result.exit_status || result.conflicts || result.delivery?.refusal || result.landing === "blocked";
+  const turnedBack = result.landing === "blocked" || result.landing === "returned";
+  const setback = result.exit_status || result.conflicts || result.delivery?.refusal || turnedBack;
   return !setback && !SETBACKS.includes(result.decision ?? "");
 }
 
@@ -115,7 +115,8 @@ export function gistOf({ state, action, result }: Pick<Job, "state" | "action" |
   if (result.exit_status !== undefined) return result.exit_status === 0 ? "passed" : describeExit(result);
   if (result.delivery?.refusal) return "the commit was refused";
   if (result.conflicts) return `conflicts in ${result.conflicts.join(", ")}`;
-  if (result.landing === "stale") return "the target moved, so the merge is built again";
+  if (result.landing === "stale") return "the target or the queue changed, so the merge is built again";
+  if (result.landing === "returned") return "the merge is red on what has landed";
   if (action === "review" || result.decision === "blocked") {
     return [result.decision?.replace("_", " "), result.summary].filter(Boolean).join(". ");
   }

@@ -66,7 +66,8 @@ function turnOf({ driver }, last, commit) {
   return { decision, delivery: driver === "idles" && last ? last : changed };
 }
 
-function resultOf({ action }, luck, last, commit) {
+function resultOf({ action, landing }, luck, last, commit) {
+  if (landing?.red) return { landing: luck.landing === "stale" ? "stale" : "returned" };
   if (action === "implement") return turnOf(luck, last, commit);
   if (action === "check") return { exit_status: luck.exit };
   if (action === "review") return { decision: luck.verdict };

@@ -1,9 +1,11 @@
 import { short } from "../../desk/gate.ts";
 import type { Delivery, JobResult, Landing } from "../../jobs/job-schema.ts";
-import { isRed, redCheck, runChecks } from "./checks.ts";
+import type { DoneJob } from "../script.ts";
+import { isRed, redCheck } from "./checks.ts";
+import { commitMessage } from "./commit-message.ts";
 import type { Objection, Story } from "./story.ts";
 
-/** Merges an approved branch into its target, which moves only to a tree that has passed the checks. */
+/** Takes an approved branch through the queue into its target, which moves only to a checked tree. */
 export function land(story: Story, delivery: Delivery): Objection | undefined {
   const { script, options } = story;
   const { place, claim } = options;
@@ -15,24 +17,20 @@ export function land(story: Story, delivery: Delivery): Objection | undefined {
     const { onto = "", commit } = built;
     if (commit === undefined) return conflict(place.target, built);
 
-    const isProven = commit === onto || built.tree === delivery.tree;
-    const red = isProven ? undefined : runChecks(story, commit, "check merge").find(isRed);
-    if (red) {
-      const { reason, details } = redCheck(red, `the merge with ${place.target}, which has moved`);
-      return {
-        reason,
-        details: `${details}\n\n${place.target} is now merged into your folder.`,
-        merge: onto,
-      };
-    }
-
     const merged = { ...landing, merged: { onto, commit } };
+    const isProven = commit === onto || built.tree === delivery.tree;
+    const red = isProven ? undefined : firstFailedCheck(story, merged, commit);
+    if (red?.result.landing === "stale") continue;
+
     const moved = script.run({
       key: `land-${attempt}`,
-      name: "land",
+      name: red ? "leave queue" : "land",
       action: "land",
-      landing: merged,
+      landing: red ? { ...merged, red: true } : merged,
     }).result;
+    if (moved.landing === "stale") continue;
+    if (red) return redMerge(place.target, onto, red);
+
     if (moved.landing === "blocked") {
       story.halt(
         "paused",
@@ -48,17 +46,41 @@ export function land(story: Story, delivery: Delivery): Objection | undefined {
   }
 }
 
-function landingOf({ options, project, task }: Story, delivery: Delivery): Landing {
-  const { target, branch, checks, message } = options.place;
+/** Gives a check that was red, or was stopped because the merge can no longer land. */
+function firstFailedCheck(story: Story, landing: Landing, commit: string): DoneJob | undefined {
+  for (const [index, command] of landing.checks.entries()) {
+    const check = story.script.run({
+      key: `check${index + 1}-merge-${story.landings}`,
+      name: "check merge",
+      action: "check",
+      command,
+      place: { kind: "commit", commit },
+      landing,
+      timeout: story.options.timeout,
+    });
+    if (isRed(check)) return check;
+  }
+  return undefined;
+}
+
+function landingOf(story: Story, delivery: Delivery): Landing {
+  const { options } = story;
+  const { target, branch, checks } = options.place;
   return {
     target,
     branch,
     head: delivery.commit,
-    message: `Merge ${branch}: ${message}\n\nDeskmoot-Task: ${project}/${task}`,
+    message: commitMessage(story),
+    squash: options.landing?.merge === "squash" || undefined,
     checks,
     reviewers: options.reviewers,
     check_changes: delivery.check_changes,
   };
+}
+
+function redMerge(target: string, onto: string, check: DoneJob): Objection {
+  const { reason, details } = redCheck(check, `the merge with ${target}, which has moved`);
+  return { reason, details: `${details}\n\n${target} is now merged into your folder.`, merge: onto };
 }
 
 function conflict(target: string, { onto, conflicts = [] }: JobResult): Objection {

@@ -1,11 +1,17 @@
 import { Refusal } from "../../store/refusal.ts";
 import { processState, wasKilled } from "../process/state.ts";
+import { checkAhead } from "../queue/check-ahead.ts";
 import { awaitShell, type ShellResult, startShell } from "../shell.ts";
 import type { Outcome, Work } from "../work.ts";
 import { leaseChecker, prepareChecker } from "../workspaces/checker.ts";
 
 /** A red check is a result like any other. The job fails only if the command gave no verdict. */
-export async function checkCommit(work: Work): Promise<Outcome> {
+export function checkCommit(work: Work): Promise<Outcome> {
+  const { landing } = work.job;
+  return landing ? checkAhead(work, landing, awaitVerdict) : awaitVerdict(work);
+}
+
+async function awaitVerdict(work: Work): Promise<Outcome> {
   const { command, place } = work.job;
   if (command === undefined || place?.kind !== "commit") {
     throw new Refusal("invalid-record", `Job ${work.job.id} names no command or no commit.`);

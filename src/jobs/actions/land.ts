@@ -2,19 +2,56 @@ import { readEvidence } from "../../desk/evidence.ts";
 import { obstacles, refuseAtFirst, short } from "../../desk/gate.ts";
 import { applyTaskChange, requireHolder } from "../../desk/task-changes.ts";
 import { moveBranch } from "../../git/land.ts";
-import { branchTip } from "../../git/repository.ts";
+import { branchTip, isAncestor } from "../../git/repository.ts";
 import { Refusal } from "../../store/refusal.ts";
+import { requireLanding, requireMerge } from "../queue/landing.ts";
+import { turnToLeave } from "../queue/order.ts";
+import { Ticket } from "../queue/ticket.ts";
 import { requireSite, requireTask } from "../root.ts";
 import type { Outcome, Work } from "../work.ts";
-import { requireLanding } from "./merge.ts";
+import { requireTip } from "../workspaces/delivery.ts";
 
-/** Moves the target to a merge that was built and checked, if the gate is still open. */
+/** Waits for a checked merge to reach the front of the queue. There a green one lands and a red one leaves. */
 export async function landCommit(work: Work): Promise<Outcome> {
+  const ticket = await Ticket.of(work, requireLanding(work.job).target);
+
+  let keepsPlace = false;
+  try {
+    const outcome = await takeTurn(work, ticket);
+    keepsPlace = outcome.result.landing === "stale";
+    return outcome;
+  } finally {
+    if (!keepsPlace) ticket.leave();
+  }
+}
+
+async function takeTurn(work: Work, ticket: Ticket): Promise<Outcome> {
+  const { red } = requireLanding(work.job);
+  const merge = requireMerge(work.job);
+  if (!ticket.hasPlace && (await hasLanded(work))) return recordLanding(work);
+
+  ticket.post({ merge, verdict: red ? "red" : "green" });
+  const turn = await ticket.awaitTurn((front, tip) => turnToLeave(front, tip, merge.onto));
+  if (turn.kind === "stale") {
+    return (await hasLanded(work)) ? recordLanding(work) : { result: { landing: "stale" } };
+  }
+  return red ? { result: { landing: "returned" } } : moveTarget(work);
+}
+
+/** A runner may be killed between the move and its record. The merge was recorded first, squashed or not. */
+async function hasLanded({ root, job }: Work): Promise<boolean> {
+  const { repository } = requireSite(root);
+  const { target, red } = requireLanding(job);
+  return !red && isAncestor(repository, requireMerge(job).commit, await requireTip(repository, target));
+}
+
+/** Only if the gate is still open. */
+async function moveTarget(work: Work): Promise<Outcome> {
   const { repository } = requireSite(work.root);
   const run = requireTask(work.root);
   const landing = requireLanding(work.job);
-  const { target, head, merged } = landing;
-  if (!merged) throw new Refusal("invalid-record", `Job ${work.job.id} names no merge to land.`);
+  const { target, head } = landing;
+  const { onto, commit } = requireMerge(work.job);
 
   const tip = await branchTip(repository, landing.branch);
   const guard = (): void => {
@@ -27,11 +64,14 @@ export async function landCommit(work: Work): Promise<Outcome> {
     });
   };
 
-  const moved = await moveBranch(repository, { branch: target, from: merged.onto, to: merged.commit, guard });
+  const moved = await moveBranch(repository, { branch: target, from: onto, to: commit, guard });
   if (moved.outcome === "blocked") return { result: { landing: "blocked", summary: moved.reason } };
-  if (moved.outcome === "stale") return { result: { landing: "stale" } };
+  return moved.outcome === "stale" ? { result: { landing: "stale" } } : recordLanding(work);
+}
 
-  // Here and not in the flow, so that a cancel cannot leave a landed task unfinished.
-  applyTaskChange(work.desk, run, { kind: "landed", target, commit: merged.commit });
-  return { result: { landing: "moved", commit: merged.commit } };
+/** Here and not in the flow, so that a cancel cannot leave a landed task unfinished. */
+function recordLanding({ desk, root, job }: Work): Outcome {
+  const { commit } = requireMerge(job);
+  applyTaskChange(desk, requireTask(root), { kind: "landed", target: requireLanding(job).target, commit });
+  return { result: { landing: "moved", commit } };
 }

@@ -1,22 +1,31 @@
-import { buildMerge } from "../../git/merge.ts";
-import { isAncestor } from "../../git/repository.ts";
-import { Refusal } from "../../store/refusal.ts";
-import type { Job, Landing } from "../job-schema.ts";
+import { buildLanding } from "../queue/build.ts";
+import { requireLanding } from "../queue/landing.ts";
+import { baseBehind, turnToLeave } from "../queue/order.ts";
+import { Ticket } from "../queue/ticket.ts";
 import { requireSite } from "../root.ts";
 import type { Outcome, Work } from "../work.ts";
-import { requireTip } from "../workspaces/delivery.ts";
 
-/** Builds the commit that would land. No branch and no checkout changes. */
+/** Joins the queue and builds the commit that would land after those in front. No branch or checkout changes. */
 export async function mergeOntoTarget(work: Work): Promise<Outcome> {
   const { repository } = requireSite(work.root);
-  const { target, head, message } = requireLanding(work.job);
+  const landing = requireLanding(work.job);
+  const ticket = await Ticket.of(work, landing.target);
 
-  const onto = await requireTip(repository, target);
-  if (await isAncestor(repository, head, onto)) return { result: { onto, commit: onto } };
-  return { result: { onto, ...(await buildMerge(repository, { onto, head, message })) } };
-}
+  for (;;) {
+    ticket.post({});
+    const { commit: onto } = await ticket.awaitTurn(baseBehind);
+    const built = await buildLanding(repository, landing, onto);
+    if (built.commit !== undefined) {
+      ticket.post({ merge: { onto, commit: built.commit } });
+      return { result: { onto, ...built } };
+    }
 
-export function requireLanding(job: Job): Landing {
-  if (job.landing) return job.landing;
-  throw new Refusal("invalid-record", `Job ${job.id} does not say what to land.`);
+    // The conflict may be with work that never lands.
+    ticket.post({ merge: { onto }, verdict: "red" });
+    const turn = await ticket.awaitTurn((front, tip) => turnToLeave(front, tip, onto));
+    if (turn.kind === "go") {
+      ticket.leave();
+      return { result: { onto, ...built } };
+    }
+  }
 }
