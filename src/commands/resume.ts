@@ -13,6 +13,7 @@ import type { Context } from "./context.ts";
 import { field } from "./fields.ts";
 import { conduct, inheritedLock } from "./runs/conduct.ts";
 import { findRun, onlyRun, supersession } from "./runs/find.ts";
+import { sendOwedEvents } from "./runs/notify.ts";
 import { withMaxCost } from "./runs/raise-cost.ts";
 import { runSummary, runsExitStatus } from "./runs/summary.ts";
 import { isGivenUp, isPausedTree, verbForTree } from "./runs/tree-pause.ts";
@@ -50,6 +51,7 @@ export default defineCommand({
   ],
   async run({ run, verb: word, instructions, maxCost, detach }, context): Promise<RunReport | RunReport[]> {
     const desk = await context.desk({ orEmpty: true });
+    sendOwedEvents(context, desk);
     if (run === undefined && maxCost === undefined) return resumeInterrupted(context, desk, detach);
 
     const words = [run, word, instructions].filter((each) => each !== undefined);
@@ -119,7 +121,7 @@ async function resumeOne(context: Context, desk: Store, found: Root, wish: Wish)
       },
     );
   }
-  if (wish.verb === "abort" && !isPausedTree(found)) return abort(desk, found);
+  if (wish.verb === "abort" && !isPausedTree(found)) return abort(context, desk, found);
 
   const lock = inheritedLock(context, found.id) ?? lockIdle(desk, found);
   try {
@@ -133,9 +135,11 @@ async function resumeOne(context: Context, desk: Store, found: Root, wish: Wish)
   }
 }
 
-async function abort(desk: Store, { id, end, project, task }: Root): Promise<RunReport> {
+async function abort(context: Context, desk: Store, { id, end, project, task }: Root): Promise<RunReport> {
   if (!end || end.outcome === "paused" || end.outcome === "failed") {
-    return reportRun(desk, await cancelRoot(desk, id, "A person aborted it."));
+    const aborted = await cancelRoot(desk, id, "A person aborted it.");
+    sendOwedEvents(context, desk);
+    return reportRun(desk, aborted);
   }
   throw new Refusal("finished", `Run ${id} has ended as ${end.outcome}, so there is nothing to abort.`, {
     hint: end.outcome === "ready" ? `deskmoot task discard ${project} ${task}` : undefined,

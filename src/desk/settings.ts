@@ -10,8 +10,12 @@ export const OLD_SETTINGS_FILE = "coordination.yaml";
 
 const NamesSchema = v.record(v.string(), v.string());
 
+const AtOnceSchema = v.pipe(v.number(), v.integer("must be whole"), v.minValue(1, "must be 1 or more"));
+
 const LimitsSchema = v.looseObject({
-  checks: v.optional(v.pipe(v.number(), v.integer("must be whole"), v.minValue(1, "must be 1 or more"))),
+  checks: v.optional(AtOnceSchema),
+  agents: v.optional(v.record(v.string(), AtOnceSchema)),
+  notify: v.optional(DurationSchema),
   idle: v.optional(DurationSchema),
   retries: v.optional(v.pipe(v.number(), v.integer("must be whole"), v.minValue(0, "must be 0 or more"))),
   backoff: v.optional(DurationSchema),
@@ -25,6 +29,7 @@ const SettingsSchema = v.looseObject({
   aliases: v.optional(NamesSchema),
   herdr_session: v.optional(v.string()),
   multiplexer: v.optional(v.looseObject({ close_inactive: v.optional(v.boolean()) })),
+  notify: v.optional(v.string("must be one shell command")),
   limits: v.optional(LimitsSchema),
   bounds: v.optional(BoundSettingsSchema),
 });

@@ -69,6 +69,7 @@ export function retried(job: Job, instructions?: string): Job {
     ...job,
     state: pendingState(job),
     started_at: undefined,
+    waited_ms: undefined,
     ended_at: undefined,
     failure: undefined,
     claimed: undefined,

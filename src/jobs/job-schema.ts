@@ -27,9 +27,12 @@ const ACTIONS = [
   "check",
   "merge",
   "land",
+  "publish",
+  "merge-pull",
   "clear",
   "shelve",
   "release",
+  "comment",
 ] as const;
 
 /** Parts that are too large or too late for a flow to write out are filled in when the attempt starts. */
@@ -51,6 +54,8 @@ export const BranchPlaceSchema = v.looseObject({
   start: v.string(),
   /** The branch that the work is measured against. */
   target: v.string(),
+  /** For a pull request, the target is that branch of this remote. */
+  remote: text,
   /** A commit to merge in first, leaving any conflicts to the agent. */
   merge: text,
   message: v.string(),
@@ -174,6 +179,8 @@ const ResultSchema = v.looseObject({
   tree: text,
   onto: text,
   conflicts: texts,
+  /** What keeps a pull request from being merged. */
+  obstacle: v.optional(v.looseObject({ code: v.string(), message: v.string(), hint: v.string() })),
   overlaps: v.optional(v.array(v.looseObject({ path: v.string(), jobs: v.array(v.string()) }))),
   landing: v.optional(v.picklist(["moved", "stale", "blocked", "returned"])),
 });

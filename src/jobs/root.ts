@@ -8,6 +8,7 @@ import { Refusal } from "../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../store/store.ts";
 import { postRoot, unpostRoot } from "./board/postings.ts";
 import { EarlierEndsSchema, endingOfRoot, keepingEnd } from "./earlier-ends.ts";
+import { oweEvent } from "./outbox.ts";
 
 const texts = v.array(v.string());
 
@@ -22,6 +23,8 @@ const SiteSchema = v.looseObject({
   /** An inferred setup only installs, so it need not run again until a manifest changes. */
   setup_inferred: v.boolean(),
   teardown: texts,
+  /** A change from a fork. Every job gets `base` checked out, and the change only as text. */
+  quarantine: v.optional(v.object({ base: v.string(), head: v.string() })),
 });
 
 const EndSchema = v.looseObject({
@@ -169,7 +172,13 @@ export function unpostIfOver(desk: Store, id: string): void {
 
 /** The first ending wins, so a runner cannot undo a cancel. */
 export function endRoot(desk: Store, id: string, end: End): Root {
-  return updateRoot(desk, id, (root) => (root.end ? root : { ...root, ended_at: now(), end }));
+  return updateRoot(desk, id, (root) => {
+    if (root.end) return root;
+
+    const ended = { ...root, ended_at: now(), end };
+    if (!root.outside) oweEvent(desk, ended);
+    return ended;
+  });
 }
 
 /** Oldest first. */

@@ -6,7 +6,8 @@ export function workSpan(job: JobRow): { start: number; end: number } | undefine
   if (began === undefined) return undefined;
 
   const ended = job.ended_at ?? (job.state === "running" ? undefined : began);
-  return { start: Date.parse(began), end: ended === undefined ? Date.now() : Date.parse(ended) };
+  const end = ended === undefined ? Date.now() : Date.parse(ended);
+  return { start: Math.min(Date.parse(began) + (job.waited_ms ?? 0), end), end };
 }
 
 /** The time in which at least one job was under way. */

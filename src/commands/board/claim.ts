@@ -1,4 +1,3 @@
-import type { Board } from "../../jobs/board/board.ts";
 import { handOut } from "../../jobs/board/by-hand.ts";
 import { type Claim, type Claimant, claimJob, claimNext } from "../../jobs/board/claim.ts";
 import type { Job } from "../../jobs/job-schema.ts";
@@ -8,7 +7,7 @@ import { defineCommand } from "../command.ts";
 import { field } from "../fields.ts";
 import { surroundingsOf } from "../runs/conduct.ts";
 import { word } from "../status/next-step.ts";
-import { openBoard, settle, settleAfter } from "./settle.ts";
+import { type OpenBoard, openBoard, settle, settleAfter } from "./settle.ts";
 import { boardJob, claimerField, requireClaimer } from "./subject.ts";
 
 export default defineCommand({
@@ -47,7 +46,7 @@ export default defineCommand({
       .join("\n\n"),
 });
 
-async function next(board: Board, claimant: Claimant): Promise<Claim> {
+async function next(board: OpenBoard, claimant: Claimant): Promise<Claim> {
   board.survey();
   const claim = claimNext(board, claimant);
   if (claim) return claim;
@@ -57,7 +56,7 @@ async function next(board: Board, claimant: Claimant): Promise<Claim> {
   throw new Refusal("none-ready", `No job${ofType} is ready to be claimed.`, { hint: "deskmoot board list" });
 }
 
-function named(board: Board, id: string, claimant: Claimant): Claim {
+function named(board: OpenBoard, id: string, claimant: Claimant): Claim {
   const job = boardJob(board.desk, id);
   const state = board.stateOf(job);
   const claim = state === "ready" ? claimJob(board.desk, job, claimant) : undefined;

@@ -5,9 +5,12 @@ import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
 import { settleRoot } from "../runs/conduct.ts";
+import { sendOwedEvents } from "../runs/notify.ts";
 
-export function openBoard(context: Context, desk: Store): Board {
-  return new Board(desk, warnOnce(context));
+export type OpenBoard = Board & { notify(): void };
+
+export function openBoard(context: Context, desk: Store): OpenBoard {
+  return Object.assign(new Board(desk, warnOnce(context)), { notify: () => sendOwedEvents(context, desk) });
 }
 
 function warnOnce(context: Context): (fault: Refusal) => void {
@@ -19,12 +22,13 @@ function warnOnce(context: Context): (fault: Refusal) => void {
 }
 
 /** Ends a root in which nothing is left to do, and takes it off the board. Safe to repeat at any time. */
-export async function settle(board: Board, id: string, options?: { commit: boolean }): Promise<void> {
+export async function settle(board: OpenBoard, id: string, options?: { commit: boolean }): Promise<void> {
   const { desk } = board;
   if (!board.hasComeToRest(id)) return;
 
   try {
     if (isOnBoard(findRoot(desk, id))) await settleRoot(desk, id, options);
+    board.notify();
     unpostIfOver(desk, id);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
@@ -33,7 +37,7 @@ export async function settle(board: Board, id: string, options?: { commit: boole
 }
 
 /** For a command that has ended one job. */
-export async function settleAfter(board: Board, root: string): Promise<void> {
+export async function settleAfter(board: OpenBoard, root: string): Promise<void> {
   wakeWorkers(board.desk, root);
   await settle(board, root);
 }

@@ -4,6 +4,7 @@ import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../command.ts";
 import { settleRoot } from "../runs/conduct.ts";
+import { sendOwedEvents } from "../runs/notify.ts";
 import { readSubject, subjectField } from "./subject.ts";
 
 const CANCELLED = "The run was cancelled.";
@@ -20,6 +21,7 @@ export default defineCommand({
 
     if (job) await cancelOneJob(desk, root, id);
     else await cancelRun(desk, root);
+    sendOwedEvents(context, desk);
     return {
       id,
       root: root.id,

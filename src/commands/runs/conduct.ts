@@ -12,6 +12,7 @@ import { acquireLock, type Lock, withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
 import { actionsOf } from "./actions.ts";
+import { sendOwedEvents } from "./notify.ts";
 import { progressReporter } from "./progress.ts";
 
 /** A root whose lock this process holds. */
@@ -46,6 +47,7 @@ export async function conduct(
     lock.release();
   }
 
+  sendOwedEvents(context, desk);
   await commitIfEnded(desk, last);
   return reportRun(desk, last);
 }

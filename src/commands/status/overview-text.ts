@@ -78,7 +78,10 @@ function concernText({ kind, subject, title, reason, next }: Concern, view: View
 
 function runText(run: RunUnderWay, view: View): string {
   const age = view.duration(Date.now() - Date.parse(run.started_at));
-  const steps = run.jobs.map(({ name, agent }) => view.oneLine(agent ? `${name} (${agent})` : name, 72));
+  const steps = run.jobs.flatMap(({ name, agent, waiting }) => [
+    view.oneLine(agent ? `${name} (${agent})` : name, 72),
+    ...(waiting ? [view.dim(view.oneLine(waiting, 140))] : []),
+  ]);
   const details = run.elsewhere
     ? ["on another machine", view.cyan(`deskmoot job show ${run.run}`)]
     : [...steps, view.cyan(`deskmoot job logs ${run.run} --follow`)];

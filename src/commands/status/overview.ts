@@ -1,5 +1,6 @@
 import { type TaskRow, taskName } from "../../desk/task.ts";
 import { type JobRow, listJobs } from "../../jobs/job.ts";
+import { reasonForWaiting } from "../../jobs/waiting.ts";
 import type { Store } from "../../store/store.ts";
 import { type Concern, isLive, mostPressingFirst, type Run, runConcerns, subjectOf } from "./attention.ts";
 import { type Debt, debtConcern } from "./debts.ts";
@@ -15,7 +16,7 @@ export interface RunUnderWay {
   /** Another machine owns it, so this one cannot tell whether it lives. */
   elsewhere: boolean;
   started_at: string;
-  jobs: { id: string; name: string; agent: string | null }[];
+  jobs: { id: string; name: string; agent: string | null; waiting?: string }[];
 }
 
 /** How some part of a Desk stands, as plain data. A live task is in one of the four lists. */
@@ -34,7 +35,7 @@ export function overviewOf(desk: Store, work: Work, debts: Debt[], faults: Fault
     .map((run) => ({ run, jobs: listJobs(desk, run.root.id) }));
   const queued = work.runs.filter(({ state }) => state === "queued");
   const running = [
-    ...underWay.map(({ run, jobs }) => toRunUnderWay(run, jobs.rows)),
+    ...underWay.map(({ run, jobs }) => toRunUnderWay(desk, run, jobs.rows)),
     ...inWorkersHands(desk, queued),
   ];
   const ofRuns = runConcerns(work.runs, work.taskOf);
@@ -82,13 +83,14 @@ function inWorkersHands(desk: Store, queued: Run[]): RunUnderWay[] {
     .filter(({ root }) => busyRoots.has(root.id))
     .map((run) =>
       toRunUnderWay(
+        desk,
         run,
         claimed.filter(({ root }) => root === run.root.id),
       ),
     );
 }
 
-function toRunUnderWay({ root, state }: Run, jobs: JobRow[]): RunUnderWay {
+function toRunUnderWay(desk: Store, { root, state }: Run, jobs: JobRow[]): RunUnderWay {
   return {
     run: root.id,
     subject: subjectOf(root),
@@ -97,7 +99,12 @@ function toRunUnderWay({ root, state }: Run, jobs: JobRow[]): RunUnderWay {
     started_at: root.created_at,
     jobs: jobs
       .filter((job) => job.state === "running")
-      .map(({ id, name, agent }) => ({ id, name, agent: agent ?? null })),
+      .map(({ id, name, agent }) => ({
+        id,
+        name,
+        agent: agent ?? null,
+        waiting: reasonForWaiting(desk, id),
+      })),
   };
 }
 

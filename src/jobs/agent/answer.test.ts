@@ -45,8 +45,8 @@ test.each([
   const after = (repairs) => ({ ...COORDINATOR, attempts: Array(repairs).fill(failed) });
 
   expect(readAnswer(after(2), answer, "")).toEqual({ malformed: expect.stringMatching(words) });
-  expect(nextTry(after(2), {})).not.toHaveProperty("giveUp");
-  expect(nextTry(after(3), {})).toHaveProperty("giveUp");
+  expect(nextTry(after(2), { retries: 0 })).not.toHaveProperty("giveUp");
+  expect(nextTry(after(3), { retries: 0 })).toHaveProperty("giveUp");
 });
 
 test("a coordinator may still answer in plain text that happens to hold a decision", () => {

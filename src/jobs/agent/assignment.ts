@@ -17,7 +17,7 @@ type Placed = Pick<JobSpec, "action" | "type" | "place" | "parent" | "board"> & 
 
 export function assignmentOf(job: Job, agent: string, registration: Registration | undefined): Assignment {
   // An agent that takes over would not know the first one's model.
-  const own = agent === (job.attempts[0]?.agent ?? job.agent) ? job : undefined;
+  const own = agent === (job.meant_for ?? job.attempts[0]?.agent ?? job.agent) ? job : undefined;
   const choice = { model: own?.model ?? registration?.model, effort: own?.effort ?? registration?.effort };
   requirePlainChoice(choice);
 

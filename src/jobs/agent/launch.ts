@@ -2,6 +2,7 @@ import { mkdirSync } from "node:fs";
 import { keysInUse } from "../../agents/installed.ts";
 import { findProject } from "../../desk/project.ts";
 import { parseDuration } from "../../store/duration.ts";
+import type { Lock } from "../../store/lock.ts";
 import { agentEnvironment, type Environment } from "../environment.ts";
 import { DEFAULT_TIMEOUT } from "../limits.ts";
 import { startProcess } from "../process/start.ts";
@@ -14,7 +15,7 @@ import type { Try } from "./next-try.ts";
 import { composePrompt, handOver } from "./prompt.ts";
 
 /** Records a new attempt and starts its agent. */
-export async function launchAgent(work: Work, next: Try, workspace: Workspace): Promise<void> {
+export async function launchAgent(work: Work, next: Try, workspace: Workspace, slot?: Lock): Promise<void> {
   const agent = requireAgent(work.desk, next.agent, work.env, { ephemeral: work.job.ephemeral });
   const { name, portfolio, registration, program, args, adapter } = agent;
   await requireFitForJob(work.desk, registration, work.job);
@@ -65,7 +66,7 @@ export async function launchAgent(work: Work, next: Try, workspace: Workspace): 
     env: { ...env, ...launch.env },
     input,
     timeoutMs,
-    holds,
+    holds: slot ? [...holds, slot] : holds,
     route,
   });
 }

@@ -31,7 +31,7 @@ test.each([
   ["lost_session", "aa"],
   ["stalled", "aaaa"],
   ["outage", "aaaaa"],
-  ["usage_limit", "ab"],
+  ["usage_limit", "abbbbbaaaa"],
   ["rate_limit", "aaabbbbb"],
 ])("%s every time is tried by %s", (kind, agents) => {
   expect(play(always(kind), { fallbacks: ["b"] }).agents).toBe(agents);
@@ -46,19 +46,34 @@ test("waits double, and a longer one that the provider asks for is kept", () => 
 
 test("a person's retry gives every agent another chance, the first too", () => {
   const { job } = play(always("usage_limit"), { fallbacks: ["b"] });
-  expect(play(always("usage_limit"), { ...job, reopened: { after: 2 } }).agents).toBe("ba");
+  const reopened = { after: job.attempts.length };
+  expect(play(always("usage_limit"), { ...job, reopened }).agents).toBe("abbbbbaaaa");
 });
 
-test("any series of failures ends, never returns to an agent, and resumes only its own living sessions", () => {
+test("any series of failures ends, returns to an agent only over usage limits, and resumes only its own living sessions", () => {
   const series = fc.array(fc.constantFrom(...KINDS), { minLength: 60, maxLength: 60 });
   const property = fc.property(series, (kinds) => {
     const { tries, agents } = play(kinds, { fallbacks: ["b", "c"], retry: 1 });
     expect(tries.length).toBeLessThan(kinds.length);
-    expect(agents).toMatch(/^a+b*c*$/);
+    if (!kinds.slice(0, tries.length).includes("usage_limit")) expect(agents).toMatch(/^a+b*c*$/);
 
     for (const { agent, session, after } of tries) {
       if (session) expect([session.agent, after?.kind === "lost_session"]).toEqual([agent, false]);
     }
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test("a job goes to a free agent of its own list, and else waits for the earliest reset among them", () => {
+  const known = fc.dictionary(fc.constantFrom("a", "b", "c", "author"), fc.integer({ min: 1, max: 99 }));
+  const history = fc.array(fc.constantFrom("usage_limit", "outage", "interrupted"), { maxLength: 3 });
+  const property = fc.property(known, history, (resets, kinds) => {
+    const { job } = play(kinds, { fallbacks: ["b", "c"] });
+    const next = nextTry(job, LIMITS, new Map(Object.entries(resets)));
+    const free = ["a", "b", "c"].filter((agent) => !resets[agent]);
+
+    if (free.length > 0) expect(free).toContain(next.agent);
+    else expect(next.until).toBe(Math.min(resets.a, resets.b, resets.c));
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });

@@ -22,11 +22,53 @@ export interface Try {
 
 type History = Pick<
   Job,
-  "agent" | "fallbacks" | "attempts" | "reopened" | "retry" | "followup" | "delegates"
+  "agent" | "meant_for" | "fallbacks" | "attempts" | "reopened" | "retry" | "followup" | "delegates"
 >;
 
-/** What to do about a job that has no answer yet. It reads only the record, so any runner decides alike. */
-export function nextTry(job: History, limits: Limits): Try | { giveUp: Failure } {
+/** Every agent that could do the job is at its usage limit, and this one's ends first. */
+interface Wait {
+  limited: string;
+  until: number;
+}
+
+/** The agents that may do a job, the one that has it first. No limit ever brings in another. */
+export function candidatesFor(job: History): string[] {
+  const first = job.meant_for ?? job.attempts[0]?.agent;
+  return [...new Set([job.agent ?? "", ...(job.fallbacks ?? []), ...(first === undefined ? [] : [first])])];
+}
+
+/**
+ * What to do about a job that has no answer yet. It reads only the record and `resets`, which says until when
+ * agents are at their usage limits, so any runner decides alike.
+ */
+export function nextTry(
+  job: History,
+  limits: Limits,
+  resets: ReadonlyMap<string, number> = new Map(),
+): Try | Wait | { giveUp: Failure } {
+  const wanted = tryByHistory(job, limits);
+  if ("giveUp" in wanted) return wanted;
+
+  const recent = job.attempts.slice(job.reopened?.after ?? 0);
+  const refusals = (agent: string): number =>
+    recent.filter((attempt) => attempt.agent === agent && attempt.failure?.kind === "usage_limit").length;
+  // An empty account never resets.
+  const hopeful = [wanted.agent, ...candidatesFor(job)].filter((agent) => refusals(agent) <= limits.retries);
+  const { after } = wanted;
+  if (after && hopeful.length === 0) return { giveUp: after };
+
+  const agent = hopeful.find((name) => !resets.has(name));
+  if (agent === wanted.agent) return wanted;
+  if (agent !== undefined) {
+    const relieves = agent === job.agent ? undefined : job.agent;
+    return { agent, session: sessionOf(job, agent), waitMs: 0, after, relieves };
+  }
+
+  const waits = hopeful.map((limited) => ({ limited, until: resets.get(limited) ?? 0 }));
+  return waits.reduce((earliest, wait) => (wait.until < earliest.until ? wait : earliest));
+}
+
+function tryByHistory(job: History, limits: Limits): Try | { giveUp: Failure } {
   const agent = job.agent ?? "";
   const recent = job.attempts.slice(job.reopened?.after ?? 0);
   const after = job.attempts.at(-1)?.failure;
@@ -36,8 +78,7 @@ export function nextTry(job: History, limits: Limits): Try | { giveUp: Failure }
   const count = (...kinds: string[]): number =>
     recent.filter((attempt) => attempt.agent === agent && kinds.includes(attempt.failure?.kind ?? "")).length;
   // By the time a person retries, the agent that had the job first may be under its limit again.
-  const candidates = [...(job.fallbacks ?? []), job.attempts[0]?.agent];
-  const successor = candidates.find((name) => !recent.some((attempt) => attempt.agent === name));
+  const successor = candidatesFor(job).find((name) => !recent.some((attempt) => attempt.agent === name));
   const handOver = (to: string): Try => ({
     agent: to,
     session: sessionOf(job, to),
@@ -51,7 +92,7 @@ export function nextTry(job: History, limits: Limits): Try | { giveUp: Failure }
     case "interrupted":
       return again();
     case "usage_limit":
-      return successor ? handOver(successor) : giveUp;
+      return successor ? handOver(successor) : again();
     case "rate_limit":
     case "outage":
     case "stalled":

@@ -8,6 +8,7 @@ import { filesAtTop, readFileAt } from "../../git/repository.ts";
 import { writeOut } from "../prompt-parts.ts";
 import { requireSite } from "../root.ts";
 import type { Work } from "../work.ts";
+import { quarantineNotice } from "../workspaces/quarantine.ts";
 import type { Assignment } from "./assignment.ts";
 import { relevantMemories } from "./memories.ts";
 import type { Try } from "./next-try.ts";
@@ -36,6 +37,7 @@ export async function composePrompt(
     ...standing,
     (standing.length > 0 || looksLikeCommand(request, adapter)) && "## Request",
     ...request,
+    quarantineNotice(work.root.site),
     ...(next.session
       ? []
       : [...(await repositoryInstructions(work, adapter)), seatHandover(work), seatCheckpoint(work)]),
@@ -72,8 +74,8 @@ async function repositoryInstructions({ job, root }: Work, adapter: Adapter): Pr
   const { place } = job;
   if (!place || place.kind === "folder" || job.filter) return [];
 
-  const { repository } = requireSite(root);
-  const commit = place.kind === "branch" ? place.start : (place.base ?? place.commit);
+  const { repository, quarantine } = requireSite(root);
+  const commit = quarantine?.base ?? (place.kind === "branch" ? place.start : (place.base ?? place.commit));
   const present = (await filesAtTop(repository, commit)).filter((name) => INSTRUCTION_FILES.includes(name));
   const texts = await Promise.all(present.map((name) => readFileAt(repository, commit, name)));
 

@@ -1,19 +1,17 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import prettyMs from "pretty-ms";
 import { Refusal } from "../../store/refusal.ts";
 import { attemptFolder, findJob } from "../job.ts";
-import type { JobResult } from "../job-schema.ts";
-import { readLimits } from "../limits.ts";
+import type { Failure, JobResult } from "../job-schema.ts";
 import type { Outcome, Work } from "../work.ts";
-import { openWorkspace, refusedCommit, type Workspace } from "../workspaces/workspace.ts";
+import { openWorkspace, refusedCommit } from "../workspaces/workspace.ts";
+import { admitNextTry, shareUsageLimit } from "./admission.ts";
 import { admittedFailure, failingDecisions, readAnswer } from "./answer.ts";
 import { reportCheckoutChanges } from "./checkout-watch.ts";
 import { noticeUncounted, requireCostLeft } from "./cost-bound.ts";
 import { launchAgent } from "./launch.ts";
 import { rememberLearnings } from "./learnings.ts";
-import { nextTry } from "./next-try.ts";
+import type { Try } from "./next-try.ts";
 import { LONG_PROMPT_FILE } from "./prompt.ts";
 import { followTurn, type Turn } from "./turn.ts";
 
@@ -27,9 +25,18 @@ export async function runAgent(work: Work): Promise<Outcome> {
   try {
     for (;;) {
       while (!result) {
-        await startNextTry(work, workspace);
-        turn = await followTurn(work);
-        result = settle(work, turn);
+        const admitted = await admitNextTry(work);
+        if ("giveUp" in admitted) throw refusalOver(work, admitted.giveUp);
+        try {
+          requireCostLeft(work);
+          noteHandover(work, admitted.next);
+          await launchAgent(work, admitted.next, workspace, admitted.slot);
+          turn = await followTurn(work);
+          result = settle(work, turn);
+        } finally {
+          // Only now, so that the next in line knows of a usage limit that this attempt met.
+          admitted.slot?.release();
+        }
       }
 
       // The attempt stays open until its work is secured, so a failure here does not pay for it twice.
@@ -50,6 +57,7 @@ export async function runAgent(work: Work): Promise<Outcome> {
 
 /** Gives the turn's result, or records why it has none. */
 function settle(work: Work, turn: Turn): JobResult | undefined {
+  shareUsageLimit(work, turn);
   if ("failure" in turn) {
     work.endAttempt({ ...turn.record, failure: turn.failure });
     return undefined;
@@ -92,23 +100,14 @@ function lastAnswer({ desk, job }: Work): string | undefined {
   return before?.delegations && before.answer;
 }
 
-async function startNextTry(work: Work, workspace: Workspace): Promise<void> {
-  work.signal.throwIfAborted();
-  const next = nextTry(work.job, readLimits(work.desk));
-  if ("giveUp" in next) {
-    const { kind, message, hint } = next.giveUp;
-    const { agent, action } = work.job;
-    const verb = action === "ask" ? "answer" : action;
-    const subject = failingDecisions(work.job).includes(kind) ? agent : `${agent} could not ${verb}:`;
-    throw new Refusal(kind, `${subject} ${message}`, { hint });
-  }
+function refusalOver({ job }: Work, { kind, message, hint }: Failure): Refusal {
+  const verb = job.action === "ask" ? "answer" : job.action;
+  const subject = failingDecisions(job).includes(kind) ? job.agent : `${job.agent} could not ${verb}:`;
+  return new Refusal(kind, `${subject} ${message}`, { hint });
+}
 
-  if (next.relieves) {
-    work.notice(`${next.relieves} is at its limit, so ${next.agent} takes over with the work so far.`);
-  } else if (next.waitMs > 0) {
-    work.activity(`${next.after?.kind.replace("_", " ")}: trying again in ${prettyMs(next.waitMs)}`);
-    await sleep(next.waitMs, undefined, { signal: work.signal });
-  }
-  requireCostLeft(work);
-  await launchAgent(work, next, workspace);
+function noteHandover(work: Work, { agent, relieves }: Try): void {
+  if (!relieves) return;
+  if (work.job.attempts.length === 0) work.update((job) => ({ ...job, meant_for: relieves }));
+  work.notice(`${relieves} is at its limit, so ${agent} takes over with the work so far.`);
 }

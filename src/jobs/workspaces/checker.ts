@@ -1,23 +1,20 @@
 import { rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { dataFolder } from "../../desk/locate.ts";
 import { changedFiles } from "../../git/changes.ts";
 import { resolveCommit } from "../../git/repository.ts";
 import { untrackedPaths } from "../../git/status.ts";
 import { ensureDetachedWorktree } from "../../git/worktrees.ts";
-import { type Lock, tryLock } from "../../store/lock.ts";
+import type { Lock } from "../../store/lock.ts";
 import { digest } from "../../store/names.ts";
 import { readLimits } from "../limits.ts";
 import { requireSite, type Site } from "../root.ts";
 import { type FailedStep, runSteps } from "../shell.ts";
+import { machineLocks, takeSlot } from "../slots.ts";
 import type { Work } from "../work.ts";
 import { copyNamedFiles } from "./copy.ts";
 import { hasTrackedEdits } from "./edits.ts";
 import { DEPENDENCY_FOLDERS, isManifest } from "./manifests.ts";
 import { setupMemo } from "./memo.ts";
-
-const LEASE_POLL_MS = 25;
 
 export interface Checker {
   worktree: string;
@@ -36,18 +33,11 @@ interface Prepared {
 /** Waits for one of this machine's check worktrees. There are as many as checks may run at once. */
 export async function leaseChecker(work: Work): Promise<Checker> {
   const site = requireSite(work.root);
-  const locks = join(dataFolder(work.env), "locks");
-  const count = readLimits(work.desk).checks;
+  const size = readLimits(work.desk).checks;
+  const slot = await takeSlot(work, { name: "check", size, reason: "waiting for another check to end" });
 
-  for (;;) {
-    for (let number = 1; number <= count; number++) {
-      const lease = tryLock(join(locks, `check-${number}.lock`));
-      const name = `.check-${digest(locks + site.repository, 6)}-${number}`;
-      if (lease) return { lease, worktree: join(site.worktrees, name) };
-    }
-    work.activity("waiting for another check to end");
-    await sleep(LEASE_POLL_MS, undefined, { signal: work.signal });
-  }
+  const name = `.check-${digest(machineLocks(work.env) + site.repository, 6)}-${slot.number}`;
+  return { lease: slot.lock, worktree: join(site.worktrees, name) };
 }
 
 /** Leaves only the commit's files and what `copy` and `setup` make. Gives a `setup` that failed. */

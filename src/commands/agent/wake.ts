@@ -1,0 +1,30 @@
+import { findRegistration } from "../../desk/registry.ts";
+import { agentsAtLimit, forgetUsageLimit } from "../../jobs/agent/usage-limits.ts";
+import { Refusal } from "../../store/refusal.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+
+export default defineCommand({
+  input: { agent: field.optionalPositional("The agent; by default all that are at a usage limit") },
+  details:
+    "Forgets the usage limits that this machine knows of, so that the jobs which wait for a reset try now.",
+  examples: ["deskmoot agent wake", "deskmoot agent wake codex"],
+
+  async run({ agent }, context): Promise<{ woken: string[] }> {
+    const limited = agentsAtLimit(context.env);
+    const entry =
+      agent && (findRegistration(await context.desk({ orEmpty: true }), agent)?.portfolio ?? agent);
+    if (entry && !limited.includes(entry)) {
+      throw new Refusal("not-limited", `${agent} is not known to be at a usage limit.`, {
+        hint: limited.length > 0 ? `These are: ${limited.join(", ")}.` : undefined,
+      });
+    }
+
+    const woken = entry ? [entry] : limited;
+    for (const id of woken) forgetUsageLimit(context.env, id);
+    return { woken };
+  },
+
+  text: ({ woken }) =>
+    woken.length > 0 ? `Jobs try ${woken.join(", ")} again now.` : "No agent is at a usage limit.",
+});

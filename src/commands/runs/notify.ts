@@ -1,0 +1,90 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { readSettings } from "../../desk/settings.ts";
+import { reportRun } from "../../flows/report.ts";
+import { usersEnvironment } from "../../jobs/environment.ts";
+import { eventFolder, eventId, owedEvents } from "../../jobs/outbox.ts";
+import { startProcess } from "../../jobs/process/start.ts";
+import { outputTail, processState, recordedEnding } from "../../jobs/process/state.ts";
+import { findRoot, type Root, updateRoot } from "../../jobs/root.ts";
+import { parseDuration } from "../../store/duration.ts";
+import { withLockSync } from "../../store/lock.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context } from "../context.ts";
+import { oneLine } from "../view/layout.ts";
+
+const TRIES = ["1", "2", "3"];
+const QUOTED_LENGTH = 300;
+const GITHUB_TOKENS = /^(GH|GITHUB)_(ENTERPRISE_)?TOKEN$/;
+
+type Caller = Pick<Context, "env" | "warn">;
+
+/** Starts the `notify` command for every ending that it has not taken yet. It neither waits nor throws. */
+export function sendOwedEvents(context: Caller, desk: Store): void {
+  for (const event of owedEvents(desk)) {
+    try {
+      withLockSync(desk.local("locks", "outbox.lock"), "the outbox", () => {
+        const folder = eventFolder(desk, event);
+        const isSettled = existsSync(folder) && send(context, desk, event) === "settled";
+        if (isSettled) rmSync(folder, { recursive: true, force: true });
+      });
+    } catch (error) {
+      context.warn(`notify could not be started: ${error instanceof Error ? error.message : error}`);
+    }
+  }
+}
+
+function send(context: Caller, desk: Store, event: string): "settled" | "under way" {
+  const tries = TRIES.map((name) => join(eventFolder(desk, event), name));
+  const last = tries.findLast((folder) => existsSync(folder));
+  if (last && processState(last) === "alive") return "under way";
+
+  const ending = last ? recordedEnding(last) : undefined;
+  if (ending?.how === "exited" && ending.status === 0) return "settled";
+
+  const { notify, limits } = readSettings(desk);
+  const root = endedRoot(desk, event);
+  if (notify === undefined || !root) return "settled";
+
+  const folder = tries.find((each) => !existsSync(each));
+  if (last && ending) {
+    const what = ending.how === "timeout" ? "ran out of time" : "failed";
+    const said = oneLine(outputTail(last, "stdout", QUOTED_LENGTH), QUOTED_LENGTH);
+    context.warn(
+      `notify ${what} for ${root.id}${folder ? "" : ", and is given up"}${said ? `: ${said}` : "."}`,
+    );
+  }
+  if (!folder) return "settled";
+
+  const variables = Object.entries(usersEnvironment(context.env));
+  startProcess({
+    folder,
+    argv: ["/bin/sh", "-c", notify],
+    cwd: desk.root,
+    env: Object.fromEntries(variables.filter(([name]) => !GITHUB_TOKENS.test(name))),
+    input: `${JSON.stringify(describeEnding(desk, root))}\n`,
+    timeoutMs: parseDuration(limits?.notify ?? "30s"),
+    route: "merged",
+  });
+  return "under way";
+}
+
+/** Nothing if the ending was never saved, or a person has taken the run further since. */
+function endedRoot(desk: Store, event: string): Root | undefined {
+  const id = event.slice(0, event.lastIndexOf("."));
+  // Read under the record's lock, as its ending may be being saved this moment.
+  const root = findRoot(desk, id) && updateRoot(desk, id, (current) => current);
+  return root?.end && eventId(root) === event ? root : undefined;
+}
+
+function describeEnding(desk: Store, root: Root): object {
+  return {
+    ...reportRun(desk, root),
+    schema: "deskmoot/notification/v1",
+    id: eventId(root),
+    event: root.end?.outcome === "paused" ? "needs_person" : "ended",
+    at: root.ended_at,
+    flow: root.flow,
+    workflow: root.workflow,
+  };
+}
