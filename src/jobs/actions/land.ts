@@ -1,9 +1,11 @@
 import { readEvidence } from "../../desk/evidence.ts";
 import { obstacles, refuseAtFirst, short } from "../../desk/gate.ts";
+import { readTask } from "../../desk/task.ts";
 import { applyTaskChange, requireHolder } from "../../desk/task-changes.ts";
 import { moveBranch } from "../../git/land.ts";
 import { branchTip, isAncestor } from "../../git/repository.ts";
 import { Refusal } from "../../store/refusal.ts";
+import { readActivity } from "../activity.ts";
 import { requireLanding, requireMerge } from "../queue/landing.ts";
 import { turnToLeave } from "../queue/order.ts";
 import { Ticket } from "../queue/ticket.ts";
@@ -53,10 +55,13 @@ async function moveTarget(work: Work): Promise<Outcome> {
   const { target, head } = landing;
   const { onto, commit } = requireMerge(work.job);
 
-  const tip = await branchTip(repository, landing.branch);
+  const [tip, activity] = await Promise.all([
+    branchTip(repository, landing.branch),
+    readActivity(work.desk, repository, readTask(work.desk, run.project, run.id), run.root),
+  ]);
   const guard = (): void => {
     const evidence = readEvidence(work.desk, run.project, run.id);
-    refuseAtFirst(obstacles(landing, evidence));
+    refuseAtFirst(obstacles(landing, { ...evidence, activity }));
     requireHolder(evidence.task, run.root);
     if (tip === head) return;
     throw new Refusal("unchecked", `Branch ${landing.branch} changed after ${short(head)} was approved.`, {
