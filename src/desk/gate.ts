@@ -1,5 +1,6 @@
 import { Refusal } from "../store/refusal.ts";
 import { lastWords, openObjections } from "./objections.ts";
+import { type PullEvidence, pullObstacles } from "./pull-gate.ts";
 import type { ReviewAttempt } from "./reviews.ts";
 import type { Seat } from "./seat.ts";
 import { isFinished, type Task, taskName } from "./task.ts";
@@ -21,6 +22,7 @@ export interface Evidence {
   /** The assignee's. */
   seat?: Seat;
   activity?: Activity;
+  pull?: PullEvidence;
 }
 
 /** What goes on around the branch. */
@@ -49,6 +51,7 @@ export function obstacles(candidate: Candidate, evidence: Evidence): Obstacle[] 
     ...(accepted
       ? []
       : [...unapproved(candidate, evidence), ...unanswered(evidence), ...changedChecks(candidate, task)]),
+    ...(evidence.pull ? pullObstacles(candidate.head, evidence.pull) : []),
   ];
   if (found.length > 0 || accepted || task.status === "review") return found;
 

@@ -71,6 +71,7 @@ const PullRequestSchema = v.looseObject({
   base: text,
   /** The commit that Deskmoot last pushed, which had passed its checks and reviews. */
   head: text,
+  pushed_at: optionalText,
   state: v.picklist(["open", "closed", "merged"]),
   /** The label whose journal follows it. */
   workflow: optionalText,
@@ -84,6 +85,8 @@ export const StoredTaskSchema = v.looseObject({
   assignee: optionalText,
   body: optionalText,
   source: optionalText,
+  /** The GitHub issue that it was made from. */
+  issue: v.optional(v.looseObject({ number: v.number(), url: text, title: text })),
   depends_on: v.optional(v.array(text)),
   done_when: v.array(CriterionSchema),
   blocker: optionalText,

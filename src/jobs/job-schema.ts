@@ -32,6 +32,8 @@ const ACTIONS = [
   "clear",
   "shelve",
   "release",
+  "deliver",
+  "survey",
   "comment",
 ] as const;
 
@@ -180,7 +182,7 @@ const ResultSchema = v.looseObject({
   onto: text,
   conflicts: texts,
   /** What keeps a pull request from being merged. */
-  obstacle: v.optional(v.looseObject({ code: v.string(), message: v.string(), hint: v.string() })),
+  obstacle: v.optional(v.object({ code: v.string(), message: v.string(), hint: v.string() })),
   overlaps: v.optional(v.array(v.looseObject({ path: v.string(), jobs: v.array(v.string()) }))),
   landing: v.optional(v.picklist(["moved", "stale", "blocked", "returned"])),
 });

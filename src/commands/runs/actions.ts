@@ -1,7 +1,13 @@
 import type { Actions } from "../../jobs/work.ts";
 import type { Context } from "../context.ts";
+import type { Conductor } from "./conductor.ts";
 
 /** The actions that need flows or services. Each imports its code only when a job asks for it. */
-export function actionsOf(_context: Context): Actions {
-  return {};
+export function actionsOf(context: Context, conductor: Conductor): Actions {
+  return {
+    deliver: async (work) => (await import("../backlog/deliver.ts")).deliverTask(work, context, conductor),
+    survey: async (work) => (await import("../../flows/backlog/survey.ts")).awaitTasks(work),
+    publish: async (work) => (await import("../pulls/publish.ts")).publish(work),
+    "merge-pull": async (work) => (await import("../pulls/merge.ts")).mergePull(work),
+  };
 }

@@ -20,6 +20,7 @@ export const policyFields = {
   rounds: field.integer("The most turns that the driver gets; 3 by default", { min: 1 }),
   timeout: field.duration("The limit for one attempt of an agent or a check; 30m by default"),
   base: field.text("The target branch; by default the one that is checked out", { placeholder: "BRANCH" }),
+  pr: field.flag("Push the work and open a pull request; --merge then merges it on GitHub"),
   autonomy: field.choice("With full, the driver may run anything, unsandboxed", ["edit", "full"]),
 };
 
@@ -36,5 +37,6 @@ export function policyFlags(given: Partial<InputOf<typeof policyFields>>): Parti
     Object.entries(values).filter(([, value]) => isGiven(value)),
   );
   if (given.autonomy) flags.autonomy = given.autonomy === "full" ? "full" : undefined;
+  if (given.pr) flags.land = "pr";
   return flags;
 }

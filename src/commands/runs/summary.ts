@@ -1,6 +1,8 @@
 import { describeFindings } from "../../agents/result.ts";
 import { short } from "../../desk/gate.ts";
+import type { BacklogRow } from "../../flows/backlog/report.ts";
 import type { RunReport } from "../../flows/report.ts";
+import { backlogTable } from "../backlog/table.ts";
 import { EXIT } from "../command.ts";
 import { describeUsage } from "../view/usage.ts";
 import type { View } from "../view/view.ts";
@@ -11,18 +13,18 @@ const SUMMARY_WIDTH = 1000;
 /** The rows that each flow adds to a summary. Each gives none for the report of another flow. */
 const FLOW_ROWS: ((report: RunReport, view: View) => string[][])[] = [treeRows, deliveryRows];
 
-export function runExitStatus({
-  outcome,
-  decision,
-  reviewed,
-}: Pick<RunReport, "outcome" | "decision" | "reviewed">): number {
+type Ending = Pick<BacklogRow, "outcome" | "backlog"> & Pick<RunReport, "decision" | "reviewed" | "tasks">;
+
+export function runExitStatus({ outcome, decision, reviewed, tasks, backlog }: Ending): number {
+  if (tasks) return runsExitStatus([{ outcome }, ...tasks]);
+  if (backlog) return runsExitStatus([{ outcome }, backlog]);
   if (outcome === "failed" || (reviewed && decision === "changes_requested")) return EXIT.failed;
   if (outcome === "paused") return EXIT.paused;
   return outcome === "interrupted" ? EXIT.interrupted : EXIT.done;
 }
 
 /** The gravest of several. */
-export function runsExitStatus(reports: Pick<RunReport, "outcome">[]): number {
+export function runsExitStatus(reports: Ending[]): number {
   const statuses = reports.map(runExitStatus);
   return (
     [EXIT.interrupted, EXIT.failed, EXIT.paused].find((status) => statuses.includes(status)) ?? EXIT.done
@@ -30,6 +32,8 @@ export function runsExitStatus(reports: Pick<RunReport, "outcome">[]): number {
 }
 
 export function runSummary(report: RunReport, view: View): string {
+  if (report.tasks) return backlogTable(report.tasks, view);
+
   const { outcome, reason, hint, project, task } = report;
   const paint =
     outcome === "failed" ? view.red : runExitStatus(report) === EXIT.done ? view.green : view.yellow;
@@ -85,6 +89,7 @@ function deliveryRows(report: RunReport, view: View): string[][] {
       "verdict",
       accepted ? [...verdicts, `accepted by ${accepted.by}: ${accepted.reason}`] : verdicts,
     ),
+    ...labelled("pull", report.pull_request ? [report.pull_request.url] : []),
     ...labelled("landed", landed ? [`on ${report.target} as ${short(landed)}`] : []),
   ];
 }

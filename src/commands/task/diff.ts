@@ -65,6 +65,7 @@ async function rangeOf(
   return measureBranch(repository, {
     branch: seat.branch,
     target: targetOf(open, task, undefined),
+    remote: task.pull_request?.remote,
     checks: [],
   });
 }

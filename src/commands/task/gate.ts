@@ -18,7 +18,7 @@ export default defineCommand({
     const task = readTask(desk, name.project, name.id);
     const open = await openKnownProject(desk, readProject(desk, task.project), context.env);
 
-    const { target, branch, delivery, missing } = await inspectGate(desk, open, task);
+    const { target, branch, delivery, missing } = await inspectGate(desk, open, task, context.env);
     return {
       project: task.project,
       task: task.id,

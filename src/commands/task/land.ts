@@ -8,8 +8,10 @@ import { Refusal, UsageError } from "../../store/refusal.ts";
 import { defineCommand } from "../command.ts";
 import { field } from "../fields.ts";
 import { conduct } from "../runs/conduct.ts";
+import { requireIdle } from "../runs/idle.ts";
+import { policyFields, policyFlags } from "../runs/policy-fields.ts";
 import { runExitStatus, runSummary } from "../runs/summary.ts";
-import { requireIdle, takeOver } from "../runs/takeover.ts";
+import { takeOver } from "../runs/takeover.ts";
 
 export default defineCommand({
   input: {
@@ -17,6 +19,7 @@ export default defineCommand({
     accept: field.text("Overrule a review, or accept a change to the check; never a red check", {
       placeholder: "REASON",
     }),
+    pr: policyFields.pr,
     by: field.actor("Who accepts; by default the operator"),
   },
   details:
@@ -25,7 +28,7 @@ export default defineCommand({
     "deskmoot task land shop retry-bug",
     'deskmoot task land shop retry-bug --accept "The new test script is right"',
   ],
-  async run({ task: name, accept: reason, by }, context) {
+  async run({ task: name, accept: reason, pr, by }, context) {
     if (reason !== undefined) requirePerson(reason, context.env);
 
     const desk = await context.desk();
@@ -34,7 +37,11 @@ export default defineCommand({
 
     const open = await openKnownProject(desk, readProject(desk, task.project), context.env);
     const accept = reason === undefined ? undefined : { by: by ?? OPERATOR, reason };
-    const { spec } = await planLanding(desk, { root: newRootId(), open, task, accept }, context.env);
+    const { spec } = await planLanding(
+      desk,
+      { root: newRootId(), open, task, accept, flags: policyFlags({ pr }) },
+      context.env,
+    );
     return conduct(context, desk, await takeOver(context, desk, task, spec));
   },
   text: runSummary,

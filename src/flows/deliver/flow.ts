@@ -7,8 +7,9 @@ import { checkBranch, checkProtection } from "./checks.ts";
 import { drive } from "./drive.ts";
 import { land } from "./land.ts";
 import { type DeliverOptions, DeliverSchema } from "./options.ts";
+import { addedCommits, throughPullRequest } from "./pull-request.ts";
 import { review } from "./review.ts";
-import { type Objection, Story } from "./story.ts";
+import { type Objection, Story, type Turn } from "./story.ts";
 
 /** Takes a task from its goal to a checked and approved branch, and on request into its target. */
 export const deliver = scripted((script): End => {
@@ -22,25 +23,30 @@ export const deliver = scripted((script): End => {
 
 /** Checks, reviews and perhaps lands a branch. An objection goes back to the driver, or else to `giveUp`. */
 export function bringHome(story: Story, first: Delivery, giveUp?: (objection: Objection) => End): End {
-  const { merge, accept } = story.options;
-
   for (let delivery = first; ; ) {
     let objection = examine(story, delivery);
     if (!objection) {
       const shut = story.ownReview?.();
       if (shut) return shut;
 
-      const needsWord = delivery.check_changes.length > 0 && !accept;
-      if (!merge) return ready(story, delivery);
-      if (needsWord) return { ...ready(story, delivery), outcome: "paused" };
-
-      objection = land(story, delivery);
-      if (!objection) return { outcome: "merged" };
+      const turn = (story.options.land === "pr" ? throughPullRequest : locally)(story, delivery);
+      if ("end" in turn) return turn.end;
+      objection = turn.objection;
     }
 
     if (giveUp) return giveUp(objection);
     delivery = drive(story, { objection, from: delivery });
   }
+}
+
+function locally(story: Story, delivery: Delivery): Turn {
+  const { merge, accept } = story.options;
+  const needsWord = delivery.check_changes.length > 0 && !accept;
+  if (!merge) return { end: ready(story, delivery) };
+  if (needsWord) return { end: { ...ready(story, delivery), outcome: "paused" } };
+
+  const objection = land(story, delivery);
+  return objection ? { objection } : { end: { outcome: "merged" } };
 }
 
 /** Takes up what is on the branch or loose in its worktree. */
@@ -50,8 +56,9 @@ export function commitBranch(script: Script, { place, claim }: DeliverOptions): 
 }
 
 function firstDelivery(story: Story): Delivery {
-  const { begin, delivery } = story.options;
+  const { begin, delivery, incoming } = story.options;
   if (delivery) return delivery;
+  if (incoming) return drive(story, { objection: addedCommits(incoming, story.options.feedback) });
   if (begin === "implement") return drive(story, {});
 
   const found = commitBranch(story.script, story.options);

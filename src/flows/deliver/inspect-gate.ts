@@ -2,6 +2,7 @@ import { readEvidence } from "../../desk/evidence.ts";
 import { type Obstacle, obstacles, standing } from "../../desk/gate.ts";
 import { findSeat } from "../../desk/seat.ts";
 import { isFinished, type Task, taskName } from "../../desk/task.ts";
+import { trackedTip } from "../../git/remote.ts";
 import { branchTip } from "../../git/repository.ts";
 import { readActivity } from "../../jobs/activity.ts";
 import type { Delivery } from "../../jobs/job-schema.ts";
@@ -9,6 +10,7 @@ import type { OpenProject } from "../../jobs/projects.ts";
 import { measureBranch, requireTip } from "../../jobs/workspaces/delivery.ts";
 import type { Store } from "../../store/store.ts";
 import { requireChecks, resolvePolicy } from "./policy.ts";
+import { askAboutPull } from "./pull-request-evidence.ts";
 import { targetOf } from "./subject.ts";
 
 export interface Inspection {
@@ -20,7 +22,12 @@ export interface Inspection {
 }
 
 /** Puts a task's branch, as it stands now, to the gate. It changes nothing. */
-export async function inspectGate(desk: Store, open: OpenProject, task: Task): Promise<Inspection> {
+export async function inspectGate(
+  desk: Store,
+  open: OpenProject,
+  task: Task,
+  env: NodeJS.ProcessEnv,
+): Promise<Inspection> {
   const { repository } = open.project;
   const target = task.landed?.target ?? targetOf(open, task, undefined);
   const branch = task.assignee === undefined ? undefined : findSeat(desk, task.assignee)?.branch;
@@ -32,15 +39,19 @@ export async function inspectGate(desk: Store, open: OpenProject, task: Task): P
     return { target, branch, missing: [...standing({ task }), absent] };
   }
 
-  const policy = await resolvePolicy(open, task.run ?? {}, await requireTip(repository, target));
+  const remote =
+    (task.run?.land ?? open.project.land) === "pr" ? (open.project.remote ?? "origin") : undefined;
+  const fetched = remote && (await trackedTip(repository, { remote, branch: target }));
+  const policy = await resolvePolicy(open, task.run ?? {}, fetched || (await requireTip(repository, target)));
   requireChecks(policy);
 
   const { checks, reviewers } = policy;
-  const [delivery, activity] = await Promise.all([
-    measureBranch(repository, { branch, target, checks }),
+  const [delivery, activity, pull] = await Promise.all([
+    measureBranch(repository, { branch, target, remote: fetched && remote, checks }),
     readActivity(desk, repository, task),
+    askAboutPull(open, task, env),
   ]);
   const candidate = { head: delivery.commit, checks, reviewers, check_changes: delivery.check_changes };
-  const evidence = { ...readEvidence(desk, task.project, task.id), task, activity };
+  const evidence = { ...readEvidence(desk, task.project, task.id), task, activity, pull };
   return { target, branch, delivery, missing: obstacles(candidate, evidence) };
 }

@@ -33,6 +33,8 @@ export const DeliverSchema = v.object({
   accept: v.optional(v.object({ by: v.string(), reason: v.string() })),
   /** The branch as it stood, for a run that begins with landing. */
   delivery: v.optional(DeliverySchema),
+  /** The tip of its pull request, if someone else has added commits there. */
+  incoming: v.optional(v.string()),
   /** A commit whose checks and reviews still count. */
   passed: v.optional(v.string()),
   /** The reviews that stood against the branch when the run began. An escalation names no `commit`. */

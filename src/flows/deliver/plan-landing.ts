@@ -10,7 +10,9 @@ import type { Store } from "../../store/store.ts";
 import type { DeliverOptions } from "./options.ts";
 import { type DeliverPlan, type DeliverRequest, planDelivery } from "./plan.ts";
 
-type LandingRequest = Pick<DeliverRequest, "root" | "open" | "task"> & Pick<DeliverOptions, "accept">;
+type LandingRequest = Pick<DeliverRequest, "root" | "open" | "task"> &
+  Partial<Pick<DeliverRequest, "flags">> &
+  Pick<DeliverOptions, "accept">;
 
 /** A run that only lands. It refuses at once what the gate would. */
 export async function planLanding(
@@ -22,7 +24,7 @@ export async function planLanding(
   const { repository } = open.project;
   const hint = `deskmoot run --task ${taskName(task)}`;
 
-  const plan = await planDelivery(desk, { ...request, flags: {}, merge: true, landOnly: true }, env);
+  const plan = await planDelivery(desk, { flags: {}, ...request, merge: true, landOnly: true }, env);
   const { place, reviewers } = plan.spec.options;
   if (!(await branchTip(repository, place.branch))) {
     throw new Refusal("no-branch", `Task ${taskName(task)} has no branch to land.`, { hint });

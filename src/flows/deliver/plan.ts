@@ -16,6 +16,7 @@ import { chooseAgents } from "./choose-agents.ts";
 import { historyOf } from "./history.ts";
 import type { Brief, DeliverOptions } from "./options.ts";
 import { type ResolvedPolicy, requireChecks, resolvePolicy } from "./policy.ts";
+import { planPullRequest } from "./pull-request-plan.ts";
 import { seatsFor, targetOf } from "./subject.ts";
 
 export interface DeliverRequest {
@@ -54,8 +55,10 @@ export async function planDelivery(
   const { driver: seat, seats } = seatsFor(desk, open, task, target);
   takeUp(task, seat.address, readDependencies(desk, task));
 
+  const asPull = (run.land ?? open.project.land) === "pr";
+  const pull = asPull ? await planPullRequest(open, { task, target, branch: seat.branch }, env) : undefined;
   const [start, tip] = await Promise.all([
-    requireTip(repository, target),
+    pull?.start ?? requireTip(repository, target),
     branchTip(repository, seat.branch),
   ]);
   const policy = await resolvePolicy(open, run, start);
@@ -83,6 +86,7 @@ export async function planDelivery(
       worktree: seat.worktree,
       start,
       target,
+      remote: pull?.remote,
       message: task.title,
       checks: policy.checks,
       has_work: history.writers.length > 0,
@@ -97,6 +101,7 @@ export async function planDelivery(
     merge: request.merge,
     land: policy.land,
     landing: policy.landing,
+    incoming: pull?.incoming,
     passed: tip && !isDraft && stillPasses(desk, request, policy, tip) ? tip : undefined,
     objections: objectionsTo(desk, task, tip),
     history,
@@ -107,6 +112,7 @@ export async function planDelivery(
     id: request.root,
     flow: "deliver",
     title: task.title,
+    description: task.issue?.title,
     workflow,
     project,
     task: id,

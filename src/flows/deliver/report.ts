@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readReviews } from "../../desk/reviews.ts";
 import { findTask } from "../../desk/task.ts";
-import type { CheckRecord } from "../../desk/task-schema.ts";
+import type { CheckRecord, TaskPullRequest } from "../../desk/task-schema.ts";
 import type { Delivery, Job } from "../../jobs/job-schema.ts";
 import { type Root, requireTask } from "../../jobs/root.ts";
 import type { Store } from "../../store/store.ts";
@@ -25,6 +25,7 @@ export interface DeliveryReport {
   accepted?: { by: string; reason: string };
   /** The target's commit that holds the work. */
   landed?: string;
+  pull_request?: Pick<TaskPullRequest, "number" | "url" | "state">;
 }
 
 /** The branch is the task's own from the job at `from` on. */
@@ -38,6 +39,7 @@ export function reportDelivery(
   const { project, id } = requireTask(root);
   const { place, history, delivery: given, entries } = options;
   const task = findTask(desk, project, id);
+  const pull = task?.pull_request;
 
   const delivery = jobs.slice(from).findLast(({ result }) => result?.delivery)?.result?.delivery ?? given;
   const commit = delivery?.commit ?? null;
@@ -71,5 +73,6 @@ export function reportDelivery(
     ),
     accepted: task?.accepted?.commit === commit ? task.accepted : undefined,
     landed: task?.landed?.commit,
+    pull_request: pull && { number: pull.number, url: pull.url, state: pull.state },
   };
 }

@@ -14,6 +14,9 @@ export interface Objection {
   notice?: string;
 }
 
+/** What comes of a branch that has passed: the run ends, or the driver has more to do. */
+export type Turn = { end: End } | { objection: Objection };
+
 /** What the telling of one run has gathered so far. */
 export class Story {
   readonly project: string;

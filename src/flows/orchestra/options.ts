@@ -22,7 +22,15 @@ export const TreeSchema = v.object({
   /** Where the change under review begins, if `start` is the end of one. */
   base: v.optional(v.string()),
   /** How code is written and checked. Without it, no job can implement. */
-  code: v.optional(v.object({ target: v.string(), checks: texts, protect: texts, allow: texts })),
+  code: v.optional(
+    v.object({
+      target: v.string(),
+      remote: v.optional(v.string()),
+      checks: texts,
+      protect: texts,
+      allow: texts,
+    }),
+  ),
   recipe: v.optional(v.string()),
 });
 

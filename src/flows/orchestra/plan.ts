@@ -5,6 +5,7 @@ import type { Task } from "../../desk/task.ts";
 import type { TaskRun } from "../../desk/task-schema.ts";
 import { templateIds } from "../../desk/templates/templates.ts";
 import { branchTip } from "../../git/repository.ts";
+import { quoted } from "../../jobs/agent/quoted.ts";
 import type { OpenProject } from "../../jobs/projects.ts";
 import { newRootId, type RootSpec } from "../../jobs/root.ts";
 import { requireAgent, rosterOf } from "../../jobs/roster.ts";
@@ -66,6 +67,8 @@ export async function planOrchestra(
   const roster = rosterOf(desk, env);
   const { coding, bar } = await planCode(desk, id, request, env);
   const change = work === "review" ? await changeOf(desk, request) : undefined;
+  const pull = request.pointer?.pull;
+  const quarantine = pull?.quarantined && change ? { base: change.base, head: change.head } : undefined;
   const delivery = coding?.plan.spec.options;
 
   const most = roster.find(({ name }) => name === lead.agent)?.autonomy ?? "full";
@@ -83,6 +86,7 @@ export async function planOrchestra(
       base: change?.base,
       code: delivery && {
         target: delivery.place.target,
+        remote: delivery.place.remote,
         checks: delivery.place.checks,
         protect: delivery.protect,
         allow: delivery.allow,
@@ -92,6 +96,7 @@ export async function planOrchestra(
     lead,
     ending: coding && (await endingOf(request, coding)),
     change: change?.description,
+    pull: pull && { number: pull.number, url: pull.url, post: pull.post },
   };
   if (open && task && change) {
     const agent = task.assignee && !task.run ? findSeat(desk, task.assignee)?.agent : undefined;
@@ -104,11 +109,12 @@ export async function planOrchestra(
     id,
     flow: ORCHESTRA_FLOW,
     title: task?.title ?? titleOf(options.tree.goal),
+    description: task?.issue?.title,
     workflow: coding?.plan.spec.workflow ?? request.workflow,
     project,
     task: task?.id,
     parallel: request.jobs ?? DEFAULT_PARALLEL,
-    site: coding?.plan.spec.site ?? (open && readingSite(open)),
+    site: coding?.plan.spec.site ?? (open && { ...readingSite(open), quarantine }),
     options,
   };
   return { spec, coding, bar };
@@ -183,11 +189,16 @@ async function readersStart(desk: Store, { open, task }: OrchestraRequest): Prom
   return tip ?? open?.repository.head;
 }
 
-function goalOf({ task, goal, doneWhen = [] }: OrchestraRequest, change: Change | undefined): string {
+function goalOf(
+  { task, goal, pointer, doneWhen = [] }: OrchestraRequest,
+  change: Change | undefined,
+): string {
   if (task) return briefSections(briefOf(task), goal ? [goal] : []).join("\n\n");
 
   const criteria = doneWhen.map((criterion) => `Done when: ${criterion}`);
-  return [goal ?? `Review ${change?.description}`, ...criteria].join("\n\n");
+  const { pull } = pointer ?? {};
+  const claims = pull ? ["Its author describes it so:", quoted(`${pull.title}\n\n${pull.body}`.trim())] : [];
+  return [goal ?? `Review ${change?.description}`, ...claims, ...criteria].join("\n\n");
 }
 
 function noRepository(subject: string): Refusal {

@@ -1,5 +1,6 @@
 import { changesToChecks } from "../../desk/check-definition.ts";
 import { changedFiles } from "../../git/changes.ts";
+import { trackedTip } from "../../git/remote.ts";
 import { branchTip, mergeBase, readFileAt, treeOf } from "../../git/repository.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { BranchPlace, Delivery } from "../job-schema.ts";
@@ -7,12 +8,12 @@ import type { BranchPlace, Delivery } from "../job-schema.ts";
 /** What a branch holds beyond its target, or beyond the commit `otherwise` if the target is no branch. */
 export async function measureBranch(
   repository: string,
-  { branch, target, checks }: Pick<BranchPlace, "branch" | "target" | "checks">,
+  { branch, target, remote, checks }: Pick<BranchPlace, "branch" | "target" | "remote" | "checks">,
   otherwise?: string,
 ): Promise<Delivery> {
   const [commit, targetTip] = await Promise.all([
     requireTip(repository, branch),
-    branchTip(repository, target),
+    remote === undefined ? branchTip(repository, target) : trackedTip(repository, { remote, branch: target }),
   ]);
   const tip = targetTip ?? otherwise ?? refuseMissingBranch(repository, target);
   const [base, tree] = await Promise.all([mergeBase(repository, tip, commit), treeOf(repository, commit)]);

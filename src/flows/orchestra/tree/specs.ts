@@ -102,12 +102,13 @@ function locate(
 export function ownBranch({ root, plan }: Survey, key: string, message: string): Write {
   if (!plan.code) throw new Refusal("invalid-record", `Run ${root.id} has no branch to write code for.`);
 
-  const { target, checks } = plan.code;
+  const { target, remote, checks } = plan.code;
   const name = slug(jobId(root.id, key), "job");
   return {
     branch: `deskmoot/${name}`,
     worktree: join(requireSite(root).worktrees, name),
     target,
+    remote,
     message,
     checks,
   };

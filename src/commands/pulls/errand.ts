@@ -1,0 +1,83 @@
+import { readEvidence } from "../../desk/evidence.ts";
+import { type Obstacle, obstacles, short } from "../../desk/gate.ts";
+import type { PullEvidence } from "../../desk/pull-gate.ts";
+import { applyTaskChange, type RunOnTask, requireHolder } from "../../desk/task-changes.ts";
+import type { TaskPullRequest } from "../../desk/task-schema.ts";
+import type { DeliverOptions } from "../../flows/deliver/options.ts";
+import { fetchTarget } from "../../flows/deliver/pull-request-plan.ts";
+import { deliveryOptionsOf } from "../../flows/orchestra/delivery-options.ts";
+import { fetchBranch } from "../../git/remote.ts";
+import { branchTip } from "../../git/repository.ts";
+import { readActivity } from "../../jobs/activity.ts";
+import type { Landing } from "../../jobs/job-schema.ts";
+import { requireSite, requireTask } from "../../jobs/root.ts";
+import type { Outcome, Work } from "../../jobs/work.ts";
+import { type GitHub, openGitHub } from "../../services/github/client.ts";
+import { Refusal } from "../../store/refusal.ts";
+import { recordPullRequest } from "./record.ts";
+
+/** All that a job needs to act on a task's pull request. */
+export interface Errand {
+  work: Work;
+  run: RunOnTask;
+  options: DeliverOptions;
+  landing: Landing;
+  repository: string;
+  remote: string;
+  github: GitHub;
+}
+
+export async function openErrand(work: Work): Promise<Errand> {
+  const { root, job, env, signal } = work;
+  const options = deliveryOptionsOf(root);
+  const remote = options?.place.remote;
+  if (!options || remote === undefined || !job.landing) {
+    throw new Refusal("invalid-record", `Job ${job.id} belongs to no run that asked for a pull request.`);
+  }
+
+  const { repository } = requireSite(root);
+  const note = (text: string): void => work.activity(text);
+  const github = await openGitHub({
+    repository,
+    remote,
+    settings: options.landing?.github,
+    env,
+    signal,
+    note,
+  });
+  return { work, run: requireTask(root), options, landing: job.landing, repository, remote, github };
+}
+
+/** The gate as it stands now. It refuses if the task or its branch is no longer this run's. */
+export async function consultGate(errand: Errand, pull?: PullEvidence): Promise<Obstacle[]> {
+  const { work, run, landing, repository } = errand;
+  if ((await branchTip(repository, landing.branch)) !== landing.head) {
+    throw new Refusal(
+      "unchecked",
+      `Branch ${landing.branch} changed after ${short(landing.head)} was approved.`,
+      {
+        hint: `deskmoot run --task ${run.project}/${run.id}`,
+      },
+    );
+  }
+
+  const evidence = readEvidence(work.desk, run.project, run.id);
+  requireHolder(evidence.task, run.root);
+  const activity = await readActivity(work.desk, repository, evidence.task, run.root);
+  return obstacles(landing, { ...evidence, activity, pull });
+}
+
+export function fetchBase({ repository, remote, landing, work }: Errand): Promise<string> {
+  return fetchTarget(repository, remote, landing.target, { env: work.env, signal: work.signal });
+}
+
+export function fetchHead({ repository, remote, landing, work }: Errand): Promise<string | undefined> {
+  return fetchBranch(repository, { remote, branch: landing.branch }, { env: work.env, signal: work.signal });
+}
+
+/** In the action and not in the flow, so that a cancel cannot leave a merged task unfinished. */
+export function finishMerged({ work, run }: Errand, pull: TaskPullRequest, commit: string): Outcome {
+  applyTaskChange(work.desk, run, { kind: "landed", target: pull.base, commit });
+  recordPullRequest(work.desk, run, { ...pull, state: "merged" });
+  return { result: { landing: "moved", commit } };
+}

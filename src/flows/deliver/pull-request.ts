@@ -1,0 +1,115 @@
+import { acceptCommand, describeCheckChanges, short } from "../../desk/gate.ts";
+import { quoted } from "../../jobs/agent/quoted.ts";
+import type { Delivery, JobResult, Landing } from "../../jobs/job-schema.ts";
+import type { End } from "../../jobs/root.ts";
+import { isRed, redCheck, runChecks } from "./checks.ts";
+import { commitMessage } from "./commit-message.ts";
+import { personSection } from "./prompts.ts";
+import { withoutClosingKeywords } from "./pull-request-text.ts";
+import type { Objection, Story, Turn } from "./story.ts";
+
+/** Publishes a branch that has passed, and on request has GitHub merge it. */
+export function throughPullRequest(story: Story, delivery: Delivery): Turn {
+  const { merge, accept } = story.options;
+  const landing = landingOf(story, delivery);
+
+  const published = ask(story, "publish", landing);
+  if (published.landing === "moved") return finish(story, published);
+  if (published.obstacle) return stopped(story, published);
+
+  if (delivery.check_changes.length > 0 && !accept) {
+    const reason = describeCheckChanges(delivery.check_changes);
+    const hint = acceptCommand({ project: story.project, id: story.task });
+    return standBy(story, { outcome: merge ? "paused" : "ready", reason, hint });
+  }
+  return merge ? mergeOnGitHub(story, landing) : standBy(story, { outcome: "ready" });
+}
+
+export function addedCommits(commit: string, feedback?: string): Objection {
+  const advice = feedback ? personSection(feedback) : "If all is well, change nothing.";
+  return {
+    reason: `Someone added commits to the pull request, up to ${short(commit)}.`,
+    details: `They are now merged into your folder. Keep what they do, and leave no conflict marker.\n\n${advice}`,
+    merge: commit,
+  };
+}
+
+function mergeOnGitHub(story: Story, landing: Landing): Turn {
+  const { target } = landing;
+
+  for (let merged: Landing["merged"]; ; ) {
+    const result = ask(story, "merge-pull", { ...landing, merged });
+    const { onto = "", commit = "", obstacle } = result;
+    if (result.landing === "moved") return finish(story, result);
+
+    if (obstacle?.code === "pull-draft" || obstacle?.code === "pull-retargeted") {
+      story.halt("paused", obstacle.message, `See ${obstacle.hint}\nThen: ${story.resumeCommand}`);
+      continue;
+    }
+    if (obstacle) return stopped(story, result);
+
+    const red = runChecks(story, commit, "check merge").find(isRed);
+    if (red) {
+      const { reason, details } = redCheck(red, `the merge with ${target}, which has moved`);
+      return { objection: { reason, details: `${details}\n\n${mergedIn(target)}`, merge: onto } };
+    }
+    merged = { onto, commit };
+  }
+}
+
+function ask(story: Story, action: "publish" | "merge-pull", landing: Landing): JobResult {
+  const key = `${action}-${++story.landings}`;
+  return story.script.run({ key, name: action, action, landing, timeout: story.options.timeout }).result;
+}
+
+/** Whose turn it is when the gate stays shut: the driver's, GitHub's or a person's. */
+function stopped(story: Story, { obstacle, onto = "", output = "" }: JobResult): Turn {
+  const { code, message: reason = "" } = obstacle ?? {};
+  switch (code) {
+    case "pull-moved":
+      return { objection: addedCommits(onto) };
+    case "pull-conflict":
+    case "pull-behind":
+      return { objection: { reason, details: mergedIn(story.options.place.target), merge: onto } };
+    case "pull-red":
+      return { objection: { reason, details: `What they report:\n\n${quoted(output)}` } };
+    case "pull-closed": {
+      const hint = `To open a new one: deskmoot run --task ${story.project}/${story.task}`;
+      story.checkpoint("blocked", reason, hint);
+      return { end: { outcome: "failed", reason, hint } };
+    }
+    default:
+      return standBy(story, { outcome: "ready", reason });
+  }
+}
+
+function standBy(story: Story, end: End): Turn {
+  const { hint = `deskmoot task land ${story.project} ${story.task}` } = end;
+  story.checkpoint("standby", end.reason ?? "The work has passed, and its pull request is open.", hint);
+  return { end: { ...end, hint } };
+}
+
+function finish(story: Story, { commit = "" }: JobResult): Turn {
+  const { place, claim } = story.options;
+  story.checkpoint("complete", `Merged into ${place.target} as ${short(commit)}.`, "Nothing is left to do.");
+  story.script.run({ key: "clear", name: "clear", action: "clear", seat: claim.assignee, place });
+  return { end: { outcome: "merged" } };
+}
+
+function mergedIn(target: string): string {
+  return `${target} is now merged into your folder. Keep the aims of both sides, and leave no conflict marker.`;
+}
+
+function landingOf({ options, project, task }: Story, { commit, check_changes }: Delivery): Landing {
+  const { place, brief, reviewers } = options;
+  const { target, branch, checks } = place;
+
+  // The project's template may close an issue. A brief, which an agent or a stranger may have written, may not.
+  const defused = {
+    ...options,
+    place: { ...place, message: withoutClosingKeywords(place.message) },
+    brief: { ...brief, body: withoutClosingKeywords(brief.body ?? "") },
+  };
+  const message = commitMessage({ options: defused, project, task });
+  return { target, branch, head: commit, message, checks, reviewers, check_changes };
+}
