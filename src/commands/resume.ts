@@ -1,5 +1,8 @@
+import { withoutWatch } from "../flows/backlog/options.ts";
+import type { BacklogRow } from "../flows/backlog/report.ts";
 import { deliveryOptionsOf } from "../flows/orchestra/delivery-options.ts";
 import { type RunReport, reportRun } from "../flows/report.ts";
+import { isConducted } from "../jobs/child-root.ts";
 import { answerRoot, cancelRoot, type RootState, reopenRoot, rootState } from "../jobs/control.ts";
 import { readJobs, rootOf } from "../jobs/job.ts";
 import type { Job } from "../jobs/job-schema.ts";
@@ -8,6 +11,7 @@ import { type Lock, tryLock } from "../store/lock.ts";
 import { machineId } from "../store/machine.ts";
 import { Refusal, UsageError } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
+import { backlogTable } from "./backlog/table.ts";
 import { defineCommand } from "./command.ts";
 import type { Context } from "./context.ts";
 import { field } from "./fields.ts";
@@ -26,6 +30,9 @@ const APPLIES_TO = {
   abort: ["paused", "interrupted"],
   answer: ["paused"],
 } satisfies Record<Verb, RootState[]>;
+
+/** A backlog shows as its tasks, as it does for `run`. */
+type Finished = RunReport | BacklogRow;
 
 interface Wish {
   verb: Verb | undefined;
@@ -49,7 +56,7 @@ export default defineCommand({
     'deskmoot resume run-4f1c2ab9 answer "Keep the old name"',
     "deskmoot resume run-4f1c2ab9 abort",
   ],
-  async run({ run, verb: word, instructions, maxCost, detach }, context): Promise<RunReport | RunReport[]> {
+  async run({ run, verb: word, instructions, maxCost, detach }, context): Promise<RunReport | Finished[]> {
     const desk = await context.desk({ orEmpty: true });
     sendOwedEvents(context, desk);
     if (run === undefined && maxCost === undefined) return resumeInterrupted(context, desk, detach);
@@ -62,13 +69,28 @@ export default defineCommand({
     return resumeOne(context, desk, root, wish);
   },
   text(output, view) {
-    const summaries = [output].flat().map((report) => runSummary(report, view));
+    const reports = [output].flat();
+    const summaries = reports.filter(isOwnRun).map((report) => runSummary(report, view));
+
+    const rows: BacklogRow[] = reports.filter((report) => !isOwnRun(report));
+    for (const id of new Set(rows.map(({ backlog }) => backlog?.root))) {
+      summaries.push(
+        backlogTable(
+          rows.filter(({ backlog }) => backlog?.root === id),
+          view,
+        ),
+      );
+    }
     return (
       summaries.join("\n\n") || "Nothing was interrupted. For paused and failed runs, see deskmoot status."
     );
   },
   exitStatus: (output) => runsExitStatus([output].flat()),
 });
+
+function isOwnRun(report: Finished): report is RunReport {
+  return !("backlog" in report);
+}
 
 function isVerb(word: string | undefined): word is Verb {
   return word !== undefined && Object.hasOwn(APPLIES_TO, word);
@@ -88,7 +110,7 @@ function wishIn(words: string[]): Pick<Wish, "verb" | "text"> {
   );
 }
 
-async function resumeInterrupted(context: Context, desk: Store, detach: boolean): Promise<RunReport[]> {
+async function resumeInterrupted(context: Context, desk: Store, detach: boolean): Promise<Finished[]> {
   const { rows, faults } = listRoots(desk);
   for (const { file, message } of faults) context.warn(`${file}: ${message}`);
 
@@ -96,7 +118,7 @@ async function resumeInterrupted(context: Context, desk: Store, detach: boolean)
   const unattended = rows.filter((root) =>
     isPausedTree(root)
       ? root.machine === machineId(desk) && isDue(readRoot(desk, root.id))
-      : rootState(desk, root) === "interrupted",
+      : rootState(desk, root) === "interrupted" && !isConducted(desk, root),
   );
   const reports = await Promise.all(
     unattended.map(({ id }) => {
@@ -104,11 +126,11 @@ async function resumeInterrupted(context: Context, desk: Store, detach: boolean)
       if (!lock) return [];
 
       const found = readRoot(desk, id);
-      const root = isDue(found) ? answerRoot(desk, id, { verb: "abort" }) : found;
+      const root = isDue(found) ? answerRoot(desk, id, { verb: "abort" }) : withoutWatch(desk, found);
       return conduct(context, desk, { root, lock }, { detach });
     }),
   );
-  return reports.flat();
+  return reports.flat().flatMap((report): Finished[] => report.tasks ?? [report]);
 }
 
 async function resumeOne(context: Context, desk: Store, found: Root, wish: Wish): Promise<RunReport> {

@@ -1,9 +1,12 @@
+import type { BacklogRow } from "../flows/backlog/report.ts";
 import { type DeliverRequest, planDelivery } from "../flows/deliver/plan.ts";
 import { draftTask } from "../flows/deliver/subject.ts";
+import type { RunReport } from "../flows/report.ts";
 import { openProject } from "../jobs/projects.ts";
 import { newRootId } from "../jobs/root.ts";
 import { UsageError } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
+import { backlogTable } from "./backlog/table.ts";
 import { defineCommand } from "./command.ts";
 import type { Context } from "./context.ts";
 import { field, type InputOf } from "./fields.ts";
@@ -11,10 +14,11 @@ import { labelOfCall, workflowField } from "./label.ts";
 import { announceDelivery } from "./runs/announce.ts";
 import { maxCostField } from "./runs/bound-fields.ts";
 import { conduct } from "./runs/conduct.ts";
+import { requireIdle } from "./runs/idle.ts";
 import { openTask } from "./runs/open-task.ts";
 import { policyFields, policyFlags } from "./runs/policy-fields.ts";
-import { runExitStatus, runSummary } from "./runs/summary.ts";
-import { requireIdle, takeOver } from "./runs/takeover.ts";
+import { runSummary, runsExitStatus } from "./runs/summary.ts";
+import { takeOver } from "./runs/takeover.ts";
 import { inVacantWorktree } from "./runs/vacancy.ts";
 
 const GOAL_BYTES = 2 * 1024 * 1024;
@@ -25,6 +29,9 @@ const input = {
     maxBytes: GOAL_BYTES,
   }),
   task: field.taskOption("Go on with this task"),
+  ready: field.flag("Run every ready task of the project, in dependency order"),
+  jobs: field.integer("With --ready, the most tasks that run at once; 4 by default", { min: 1 }),
+  watch: field.flag("With --ready, go on taking up tasks as they become ready"),
   doneWhen: field.list("A criterion that the reviewer holds a new goal to", { placeholder: "TEXT" }),
   ...policyFields,
   maxCost: maxCostField,
@@ -41,15 +48,20 @@ type Input = InputOf<typeof input>;
 export default defineCommand({
   input,
   details:
-    "An agent works in a worktree of its own. Deskmoot commits, runs the checks on that commit and has another agent review it, for up to --rounds rounds. Flags replace the project's values and stay with the task.",
+    "An agent works in a worktree of its own. Deskmoot commits, runs the checks on that commit and has another agent review it, for up to --rounds rounds. Flags replace the project's values and stay with the task. With --ready and no --merge, the tasks land on a new integration branch.",
   examples: [
     'deskmoot run "Fix the retry bug" --check "npm test"',
     "deskmoot run --goal-file issue.md --agent codex --reviewer claude --merge",
     'deskmoot run --task shop/fix-the-retry-bug-4f1c2a "Also log each retry"',
+    "deskmoot run --ready --jobs 4 --merge",
   ],
-  async run(given, context) {
+  async run(given, context): Promise<RunReport | BacklogRow[]> {
+    if (given.ready) return runReady(given, context);
+    if (given.watch || given.jobs !== undefined) {
+      throw new UsageError("--jobs and --watch are for a backlog.", { hint: "Add --ready." });
+    }
     if (given.goal === undefined && !given.task) {
-      throw new UsageError("Give a goal, or a task with --task.", {
+      throw new UsageError("Give a goal, a task with --task, or --ready.", {
         hint: 'deskmoot run "Fix the retry bug"',
       });
     }
@@ -65,9 +77,23 @@ export default defineCommand({
     });
     return conduct(context, desk, held, given);
   },
-  text: runSummary,
-  exitStatus: runExitStatus,
+  text: (output, view) => (Array.isArray(output) ? backlogTable(output, view) : runSummary(output, view)),
+  exitStatus: (output) => runsExitStatus([output].flat()),
 });
+
+async function runReady(given: Input, context: Context): Promise<BacklogRow[]> {
+  if (given.goal !== undefined || given.task || given.doneWhen.length > 0) {
+    throw new UsageError("--ready runs the tasks on file, so it takes no goal, --task or --done-when.", {
+      hint: "Add the task first: deskmoot task add",
+    });
+  }
+  const desk = await context.desk({ create: true });
+  const workflow = labelOfCall(desk, given.workflow, context);
+  const open = await openProject(desk, given.repo, context);
+
+  const { runBacklog } = await import("./backlog/start.ts");
+  return runBacklog(context, desk, { ...given, open, workflow, flags: policyFlags(given) });
+}
 
 async function subjectOf(
   desk: Store,

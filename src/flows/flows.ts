@@ -2,6 +2,7 @@ import type { Flow } from "../jobs/flow.ts";
 import type { Root } from "../jobs/root.ts";
 import { Refusal } from "../store/refusal.ts";
 import { ask } from "./ask/flow.ts";
+import { backlog } from "./backlog/flow.ts";
 import { boardItem } from "./board/flow.ts";
 import { deliver } from "./deliver/flow.ts";
 import { discard } from "./discard.ts";
@@ -10,6 +11,7 @@ import { stages } from "./stages/flow.ts";
 
 const FLOWS = new Map<string, Flow>([
   ["ask", ask],
+  ["backlog", backlog],
   ["deliver", deliver],
   ["board", boardItem],
   ["discard", discard],

@@ -6,6 +6,7 @@ import { timeAtWork } from "../jobs/span.ts";
 import { totalUsage, type UsageTotal } from "../jobs/usage.ts";
 import type { Store } from "../store/store.ts";
 import { finalAnswer } from "./ask/flow.ts";
+import { type BacklogRow, reportBacklog } from "./backlog/report.ts";
 import { type DeliveryReport, reportDelivery } from "./deliver/report.ts";
 import { reportOrchestra, type TreeReport } from "./orchestra/report.ts";
 import { deliveredBranch } from "./stages/status.ts";
@@ -24,6 +25,8 @@ export type RunReport = Partial<DeliveryReport & TreeReport> & {
   duration_ms: number;
   usage: UsageTotal;
   notices: string[];
+  /** Of a backlog. */
+  tasks?: BacklogRow[];
 };
 
 type FlowReport = (desk: Store, root: Root, jobs: Job[]) => Partial<RunReport>;
@@ -34,23 +37,25 @@ const FLOW_REPORTS = new Map<string, FlowReport>([
   ["stages", (_desk, root, jobs) => deliveredBranch(root, jobs)],
   ["orchestra", reportOrchestra],
   ["ask", finalAnswer],
+  ["backlog", (desk, root, jobs) => reportBacklog(desk, root, jobs, reportRun)],
 ]);
 
 export function reportRun(desk: Store, root: Root): RunReport {
   const jobs = readJobs(desk, root.id);
   const outcome = rootState(desk, root);
+  const ofFlow = FLOW_REPORTS.get(root.flow)?.(desk, root, jobs);
 
   return {
     outcome,
     project: root.project,
     task: root.task,
-    ...FLOW_REPORTS.get(root.flow)?.(desk, root, jobs),
+    ...ofFlow,
     root: root.id,
     title: root.title,
     reason: root.end?.reason,
     hint: root.end ? root.end.hint : hintWhileOpen(root, outcome),
     duration_ms: timeAtWork(jobs),
-    usage: totalUsage(jobs),
+    usage: ofFlow?.usage ?? totalUsage(jobs),
     notices: [...new Set(jobs.flatMap(({ notices }) => notices ?? []))],
   };
 }

@@ -4,6 +4,7 @@ import { machineId } from "../store/machine.ts";
 import { now } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
+import { findChildRoot } from "./child-root.ts";
 import { isOver, jobFolder, pendingState, readJobs, updateJob } from "./job.ts";
 import type { Job } from "./job-schema.ts";
 import { endProcess } from "./process/end.ts";
@@ -42,7 +43,16 @@ export async function cancelJob(desk: Store, id: string): Promise<Job> {
     return { ...current, state: "cancelled", ended_at: now() };
   });
   await Promise.all(processFolders(desk, id).map(endProcess));
+  if (job.action === "deliver") await cancelChildRoot(desk, id);
   return job;
+}
+
+export const CANCELLED_WITH_BACKLOG = "It was cancelled through its backlog.";
+
+/** Ends the run that a `deliver` job conducts, if that is under way. */
+export async function cancelChildRoot(desk: Store, job: string): Promise<void> {
+  const child = findChildRoot(desk, job);
+  if (child && !child.end) await cancelRoot(desk, child.id, CANCELLED_WITH_BACKLOG);
 }
 
 /** Ends a root that is open or paused, and all its work. The worktree stays. */

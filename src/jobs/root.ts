@@ -66,6 +66,8 @@ const RootSchema = v.looseObject({
   description: v.optional(v.string()),
   project: v.optional(v.string()),
   task: v.optional(v.string()),
+  /** The job of a backlog that conducts it. */
+  parent: v.optional(v.string()),
   /** The most jobs that run at once. */
   parallel: v.optional(v.number()),
   /** Its jobs are left to the board's workers. */
@@ -101,6 +103,7 @@ export type RootSpec = Pick<
   | "description"
   | "project"
   | "task"
+  | "parent"
   | "parallel"
   | "max_cost"
   | "board"

@@ -5,7 +5,9 @@ import { workflowsHandle } from "./workflows.ts";
 
 export function deskHandle(caller: Caller): Desk {
   return {
-    run: (goal, options) => caller.call(import("../commands/run.ts"), { ...options, goal }),
+    // Only a backlog gives a list, and that takes no goal.
+    run: (goal, options) =>
+      caller.call(import("../commands/run.ts"), { ...options, goal }) as ReturnType<Desk["run"]>,
 
     orchestrate: (agent, goal, options) =>
       caller.call(import("../commands/orchestrate.ts"), { ...options, agent, goal }),
@@ -15,10 +17,8 @@ export function deskHandle(caller: Caller): Desk {
       const missing = new UsageError("Name the run to resume.");
       if (run === undefined) throw missing;
 
-      const [report] = [
-        await caller.call(import("../commands/resume.ts"), { run, verb, instructions }),
-      ].flat();
-      if (!report) throw missing;
+      const report = await caller.call(import("../commands/resume.ts"), { run, verb, instructions });
+      if (Array.isArray(report)) throw missing;
       return report;
     },
 

@@ -12,10 +12,12 @@ import type { InputOf } from "../fields.ts";
 import { labelOfCall } from "../label.ts";
 import { announceDelivery, announcePolicy } from "../runs/announce.ts";
 import { resolveBounds } from "../runs/bound-fields.ts";
-import { beginRoot, conduct, type HeldRoot } from "../runs/conduct.ts";
+import { beginRoot, conduct } from "../runs/conduct.ts";
+import type { HeldRoot } from "../runs/conductor.ts";
+import { requireIdle } from "../runs/idle.ts";
 import { openTask } from "../runs/open-task.ts";
 import { policyFlags } from "../runs/policy-fields.ts";
-import { requireIdle, takeOver } from "../runs/takeover.ts";
+import { takeOver } from "../runs/takeover.ts";
 import { inVacantWorktree } from "../runs/vacancy.ts";
 import type { openFields } from "./fields.ts";
 import { intentOf } from "./intent.ts";
@@ -46,7 +48,7 @@ async function requestOf(
   manner: Manner,
   context: Context,
 ): Promise<OrchestraRequest> {
-  const { agent, repo, merge, skipNativeReviewFanout: skipsFanOut, branch, range, base } = given;
+  const { agent, repo, merge, skipNativeReviewFanout: skipsFanOut, branch, range, pr, base } = given;
   const { question, coordinates = false } = manner;
   const workflow = labelOfCall(desk, given.workflow, context);
   const flags = policyFlags({ ...given, agent: undefined });
@@ -64,17 +66,21 @@ async function requestOf(
         recipe,
         goal,
         hasTask: task !== undefined,
-        hasChange: (branch ?? range) !== undefined,
+        hasChange: (branch ?? range ?? pr) !== undefined,
         wantsCode: merge === true,
         inRepository: open !== undefined,
       });
 
   let pointer: Pointer = { branch, range, base };
-  if (work === "review" && open && goal && !task && (branch ?? range) === undefined) {
+  if (work === "review" && open && goal && !task && (branch ?? range ?? pr) === undefined) {
     const named = await pointerIn(open, goal);
     if (named) [pointer, goal] = [{ ...named, base }, undefined];
   }
   requireCoherent({ ...given, ...pointer, goal }, work);
+  if (open && pr !== undefined) {
+    const { pointAtPull } = await import("./pull-request.ts");
+    pointer = await pointAtPull(open, { number: pr, post: given.post, trustFork: given.trustFork }, context);
+  }
   if (task && (work === "implement" || work === "open")) requireIdle(desk, task);
 
   return {
@@ -92,14 +98,20 @@ function impliedRecipe(desk: Store, agent: string): string | undefined {
 }
 
 function requireCoherent(given: Given, work: OrchestraRequest["work"]): void {
-  const { goal, task, branch, range, base, merge, reviewer = [], skipNativeReviewFanout } = given;
+  const { goal, task, branch, range, pr, base, merge, reviewer = [], skipNativeReviewFanout } = given;
   const faults: [unknown, string][] = [
     [work !== "review" && !task && goal === undefined, "Give a goal, or a task with --task."],
-    [[task, branch, range].filter(Boolean).length > 1, "Give only one of --task, --branch and --range."],
+    [
+      [task, branch, range, pr].filter(Boolean).length > 1,
+      "Give only one of --task, --branch, --range and --pr.",
+    ],
     [
       work !== "review" && (branch ?? range),
       "--branch and --range name a change to review, and this is no review.",
     ],
+    [work !== "review" && pr, "--pr names a pull request to review, and this is no review."],
+    [pr && base, "A pull request has its own base, so --base does not go with it."],
+    [!pr && (given.post || given.trustFork), "--post and --trust-fork go only with --pr."],
     [range && base, "A range has its own base, so --base does not go with it."],
     [
       merge && (work === "review" || work === "ask"),

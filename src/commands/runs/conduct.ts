@@ -12,14 +12,9 @@ import { acquireLock, type Lock, withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
 import { actionsOf } from "./actions.ts";
+import type { HeldRoot } from "./conductor.ts";
 import { sendOwedEvents } from "./notify.ts";
 import { progressReporter } from "./progress.ts";
-
-/** A root whose lock this process holds. */
-export interface HeldRoot {
-  root: Root;
-  lock: Lock;
-}
 
 /** Records a root and its first steps. It is locked first, so that no `resume` takes it for abandoned. */
 export async function beginRoot(context: Context, desk: Store, spec: RootSpec): Promise<HeldRoot> {
@@ -72,7 +67,13 @@ async function commitIfEnded(desk: Store, { id, end }: Root): Promise<void> {
 
 export function surroundingsOf(context: Context, desk: Store): Surroundings {
   const { env, signal } = context;
-  return { desk, env, signal, reporter: progressReporter(context, desk), actions: actionsOf(context) };
+  return {
+    desk,
+    env,
+    signal,
+    reporter: progressReporter(context, desk),
+    actions: actionsOf(context, { beginRoot, conduct }),
+  };
 }
 
 function runnerOf(context: Context, desk: Store, root: Root): Runner {

@@ -2,6 +2,7 @@ import { findTask, isFinished, readTask } from "../../desk/task.ts";
 import { deliveryOptionsOf } from "../../flows/orchestra/delivery-options.ts";
 import { currentRoots } from "../../flows/stages/current.ts";
 import { STAGES_FLOW } from "../../flows/stages/options.ts";
+import { isConducted } from "../../jobs/child-root.ts";
 import { type RootState, rootState } from "../../jobs/control.ts";
 import { rootOf } from "../../jobs/job.ts";
 import { findRoot, listRoots, type Root, type RootRow, readRoot } from "../../jobs/root.ts";
@@ -36,7 +37,11 @@ export function findRun(desk: Store, name: string): Root {
 /** The run that a person means who names none: the only one that is in one of `states`. */
 export function onlyRun(desk: Store, states: RootState[]): Root {
   const candidates = currentRoots(listRoots(desk).rows).filter(
-    (root) => !root.outside && states.includes(rootState(desk, root)) && !supersession(desk, root),
+    (root) =>
+      !root.outside &&
+      states.includes(rootState(desk, root)) &&
+      !supersession(desk, root) &&
+      !isConducted(desk, root),
   );
   const [only, ...others] = candidates;
   if (!only) throw new Refusal("not-found", `No run is ${states.join(" or ")}.`, { hint: "deskmoot status" });

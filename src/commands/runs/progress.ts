@@ -49,6 +49,8 @@ export function progressReporter(context: Context, desk: Store): Reporter {
 
   return {
     started(job) {
+      // A backlog's own jobs only wait, and the runs of its tasks show their steps themselves.
+      if (job.action === "deliver" || job.action === "survey") return;
       rereadTree(job);
       const startedAt = Date.now();
       const reveal = (): void => {
@@ -60,6 +62,7 @@ export function progressReporter(context: Context, desk: Store): Reporter {
     },
     activity: show,
     ended(job) {
+      if (job.action === "survey" && !job.failure) return;
       const heldBack = steps.get(job.id)?.heldBack;
       clearTimeout(heldBack);
       steps.delete(job.id);
@@ -110,7 +113,9 @@ function wentWell({ state, result }: Job): boolean {
   return !setback && !SETBACKS.includes(result.decision ?? "");
 }
 
-export function gistOf({ state, action, result }: Pick<Job, "state" | "action" | "result">): string {
+export function gistOf(job: Pick<Job, "state" | "action" | "result" | "failure">): string {
+  const { state, action, result, failure } = job;
+  if (action === "deliver" && failure) return failure.message;
   if (!result) return state === "ready" ? "interrupted" : state;
   if (result.exit_status !== undefined) return result.exit_status === 0 ? "passed" : describeExit(result);
   if (result.delivery?.refusal) return "the commit was refused";

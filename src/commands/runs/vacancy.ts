@@ -7,7 +7,7 @@ import { withLock } from "../../store/lock.ts";
 import { digest } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { requireIdle } from "./takeover.ts";
+import { requireIdle } from "./idle.ts";
 
 /** Calls `begin` if nobody is at work in the seat. Of two runs that ask at once, the second sees the first. */
 export function inVacantWorktree<R>(

@@ -9,7 +9,7 @@ import { digest, now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
-import { requireIdle } from "../runs/takeover.ts";
+import { requireIdle } from "../runs/idle.ts";
 
 interface Retirement {
   address: string;

@@ -6,7 +6,7 @@ import { tryLock, withLock } from "../../store/lock.ts";
 import { digest } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import type { HeldRoot } from "../runs/conduct.ts";
+import type { HeldRoot } from "../runs/conductor.ts";
 
 /**
  * Calls `change` with the label's root, if it has one, locked and with nobody at work on it.

@@ -4,7 +4,7 @@ import { transfer } from "../../desk/transfer.ts";
 import { actingAs } from "../actor.ts";
 import { defineCommand } from "../command.ts";
 import { field } from "../fields.ts";
-import { requireIdle } from "../runs/takeover.ts";
+import { requireIdle } from "../runs/idle.ts";
 
 export default defineCommand({
   input: {

@@ -1,8 +1,10 @@
 import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { listJobs, readJobs } from "../job.ts";
+import type { Store } from "../../store/store.ts";
+import { childRootId } from "../child-root.ts";
+import { type JobRow, listJobs, readJobs, rootOf } from "../job.ts";
 import type { Usage } from "../job-schema.ts";
-import { updateRoot } from "../root.ts";
+import { findRoot, type Root, updateRoot } from "../root.ts";
 import { treeBounds } from "../tree-bounds.ts";
 import { dollars, hasReached, totalUsage } from "../usage.ts";
 import type { Work } from "../work.ts";
@@ -12,12 +14,10 @@ export const COST_REACHED = "max-cost";
 
 /** Runners and the board's workers alike pass here before each attempt. Those under way are left to finish. */
 export function requireCostLeft({ desk, root }: Work): void {
-  const { id, max_cost: bound } = root;
+  const { id, max_cost: bound } = boundHolder(desk, root);
   if (bound === undefined) return;
 
-  // What an unreadable job cost is not known, and `readJobs` refuses over it.
-  const { rows, faults } = listJobs(desk, id);
-  const spent = totalUsage(faults.length > 0 ? readJobs(desk, id) : rows).cost_usd ?? 0;
+  const spent = totalUsage(jobsUnder(desk, id)).cost_usd ?? 0;
   if (!hasReached(spent, bound)) return;
 
   const message = `The run has cost ${dollars(spent)}, and --max-cost is ${dollars(bound)}, so no more agent work starts.`;
@@ -30,12 +30,28 @@ export function requireCostLeft({ desk, root }: Work): void {
   throw new Refusal(COST_REACHED, message, { hint: `deskmoot resume ${id} --max-cost <dollars>` });
 }
 
+/** A task of a backlog is under the backlog's bound, until a person gives it one of its own. */
+function boundHolder(desk: Store, root: Root): Root {
+  if (root.max_cost !== undefined || root.parent === undefined) return root;
+  return findRoot(desk, rootOf(root.parent)) ?? root;
+}
+
+/** A root's jobs, and those of the runs that it conducts. */
+function jobsUnder(desk: Store, id: string): JobRow[] {
+  // What an unreadable job cost is not known, and `readJobs` refuses over it.
+  const { rows, faults } = listJobs(desk, id);
+  const jobs = faults.length > 0 ? readJobs(desk, id) : rows;
+
+  const conducting = jobs.filter(({ action }) => action === "deliver");
+  return [...jobs, ...conducting.flatMap((job) => jobsUnder(desk, childRootId(job.id)))];
+}
+
 /** A bound counts only what is reported, and whoever set one must not think it holds for the rest. */
 export function noticeUncounted(work: Work, usage: Usage | undefined): void {
   const { root, job } = work;
   const tree = treeBounds(root);
 
-  if ((root.max_cost ?? tree?.cost) !== undefined && usage?.cost_usd === undefined) {
+  if ((boundHolder(work.desk, root).max_cost ?? tree?.cost) !== undefined && usage?.cost_usd === undefined) {
     work.notice(`${job.agent} reports no cost, so the bound on cost cannot hold for its work.`);
   }
   if (tree?.tokens !== undefined && (usage?.input_tokens ?? usage?.output_tokens) === undefined) {

@@ -1,0 +1,134 @@
+import { readTask, type Task } from "../../desk/task.ts";
+import { Admission } from "../../flows/backlog/admission.ts";
+import { backlogOptions, HELD } from "../../flows/backlog/options.ts";
+import { openBacklogProject } from "../../flows/backlog/survey.ts";
+import { planDelivery } from "../../flows/deliver/plan.ts";
+import { deliveryOptionsOf } from "../../flows/orchestra/delivery-options.ts";
+import type { RunReport } from "../../flows/report.ts";
+import { moveBranch } from "../../git/land.ts";
+import { pointBranch } from "../../git/point-branch.ts";
+import { fetchBranch } from "../../git/remote.ts";
+import { branchTip, isAncestor } from "../../git/repository.ts";
+import { COST_REACHED, requireCostLeft } from "../../jobs/agent/cost-bound.ts";
+import { childRootId, findChildRoot } from "../../jobs/child-root.ts";
+import { CANCELLED_WITH_BACKLOG, cancelChildRoot, reopenRoot } from "../../jobs/control.ts";
+import { readJob, readJobs } from "../../jobs/job.ts";
+import type { BranchPlace, Failure } from "../../jobs/job-schema.ts";
+import { type Root, readRoot, rootLockFile } from "../../jobs/root.ts";
+import type { Outcome, Work } from "../../jobs/work.ts";
+import { requireTip } from "../../jobs/workspaces/delivery.ts";
+import { acquireLock, withLock } from "../../store/lock.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Context } from "../context.ts";
+import type { Conductor, HeldRoot } from "../runs/conductor.ts";
+import { supersession } from "../runs/find.ts";
+import { inVacantWorktree, requireNoLiveAgent } from "../runs/vacancy.ts";
+import { taskContext } from "./task-context.ts";
+
+/** The action of a backlog's job: it sees one task's own run through. */
+export async function deliverTask(work: Work, outer: Context, conductor: Conductor): Promise<Outcome> {
+  const { desk, job, signal } = work;
+  const context = taskContext(outer, job.name, signal);
+
+  const held = findChildRoot(desk, job.id)
+    ? await takeUpChild(work)
+    : await beginChild(work, context, conductor);
+  const report = await conductor.conduct(context, desk, held);
+
+  // A cancel that came while the child was being made has not reached it.
+  if (readJob(desk, job.id).state === "cancelled") await cancelChildRoot(desk, job.id);
+  if (!readRoot(desk, held.root.id).end) signal.throwIfAborted();
+  return outcomeOf(work, report);
+}
+
+async function beginChild(work: Work, context: Context, { beginRoot }: Conductor): Promise<HeldRoot> {
+  const { desk, root, job, env, signal } = work;
+  requireCostLeft(work);
+
+  const options = backlogOptions(root);
+  const { remote, integration, base, flags } = options;
+  const open = await openBacklogProject(desk, root, env);
+  const { project, repository } = open.project;
+  const admission = new Admission(desk, open, options);
+
+  const admit = async (task: Task): Promise<HeldRoot> => {
+    const target = admission.targetOf(task);
+    if (remote) await fetchBranch(repository, { remote, branch: target }, { env, signal });
+    const hold = await admission.holdOn(task);
+    if (hold) throw new Refusal(HELD, hold.reason, { hint: hold.hint });
+
+    if (integration && !(await branchTip(repository, integration))) {
+      await pointBranch(repository, integration, await requireTip(repository, base));
+    }
+    const request = {
+      root: childRootId(job.id),
+      open,
+      task,
+      flags: { ...flags, target },
+      merge: options.merge || integration !== undefined,
+      workflow: root.workflow,
+    };
+    const { spec } = await planDelivery(desk, request, env);
+
+    return inVacantWorktree(desk, request, spec.options, async () => {
+      await catchUp(repository, spec.options.place);
+      signal.throwIfAborted();
+      const fromScratch = { ...spec.options, begin: "implement" };
+      return beginRoot(context, desk, { ...spec, parent: job.id, options: fromScratch });
+    });
+  };
+
+  // The task is read and claimed in one step, so that whoever asks next finds it taken.
+  const lock = desk.local("locks", "backlogs", `${project}.admission.lock`);
+  return withLock(lock, () => admit(readTask(desk, project, job.name)), signal);
+}
+
+/** A seat that was made before the task's dependencies landed has a branch without their code. */
+async function catchUp(repository: string, { branch, start }: BranchPlace): Promise<void> {
+  const tip = await branchTip(repository, branch);
+  if (!tip || !(await isAncestor(repository, tip, start))) return;
+
+  const moved = await moveBranch(repository, { branch, from: tip, to: start, guard: () => {} });
+  if (moved.outcome === "moved") return;
+  throw new Refusal(
+    "branch-in-use",
+    moved.outcome === "blocked" ? moved.reason : `${branch} has just changed.`,
+  );
+}
+
+/** Waits if a person has resumed the child by itself. */
+async function takeUpChild(work: Work): Promise<HeldRoot> {
+  const { desk, job, signal } = work;
+  const id = childRootId(job.id);
+  const lock = await acquireLock(rootLockFile(desk, id), signal);
+
+  try {
+    const root = readRoot(desk, id);
+    if (!wasStoppedByBacklog(work, root) || supersession(desk, root)) return { root, lock };
+
+    const delivering = deliveryOptionsOf(root);
+    if (delivering) requireNoLiveAgent(desk, delivering, `deskmoot resume ${id}`);
+    return { root: reopenRoot(desk, root, undefined, { approve: false }), lock };
+  } catch (error) {
+    lock.release();
+    throw error;
+  }
+}
+
+/** Resuming a backlog undoes its own cancel or bound. It does not ask for a failed task to be retried. */
+function wasStoppedByBacklog(work: Work, { id, end }: Root): boolean {
+  if (!work.job.reopened || end?.outcome !== "failed" || end.question) return false;
+  return end.reason === CANCELLED_WITH_BACKLOG || costFailure(work, id) !== undefined;
+}
+
+function costFailure({ desk }: Work, child: string): Failure | undefined {
+  return readJobs(desk, child).find(({ failure }) => failure?.kind === COST_REACHED)?.failure;
+}
+
+function outcomeOf(work: Work, { root, outcome, target, landed, reason, hint }: RunReport): Outcome {
+  if (outcome === "merged") return { result: { summary: `landed on ${target}`, commit: landed } };
+  if (outcome === "ready") return { result: { summary: reason ?? "ready to land" } };
+
+  const overBound = outcome === "failed" ? costFailure(work, root) : undefined;
+  throw new Refusal(overBound?.kind ?? `task-${outcome}`, overBound?.message ?? reason ?? outcome, { hint });
+}

@@ -1,0 +1,78 @@
+import { listTasks, type TaskRow } from "../../desk/task.ts";
+import type { TaskRun } from "../../desk/task-schema.ts";
+import { BACKLOG_FLOW, type BacklogOptions, rootFields } from "../../flows/backlog/options.ts";
+import { furtherEntries } from "../../flows/backlog/selection.ts";
+import { planDelivery } from "../../flows/deliver/plan.ts";
+import { draftTask } from "../../flows/deliver/subject.ts";
+import type { OpenProject } from "../../jobs/projects.ts";
+import { newRootId, type RootSpec } from "../../jobs/root.ts";
+import { slug } from "../../store/names.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context } from "../context.ts";
+import { announcePolicy } from "../runs/announce.ts";
+import { warnOfFaults } from "../view/faults.ts";
+
+const DEFAULT_JOBS = 4;
+const STREAM_LENGTH = 40;
+
+export interface BacklogRequest {
+  open: OpenProject;
+  flags: Partial<TaskRun>;
+  merge: boolean;
+  watch: boolean;
+  detach: boolean;
+  jobs?: number;
+  maxCost?: number;
+  workflow?: string;
+}
+
+/** A new backlog, or only the project's tasks if there is nothing to do. */
+export async function planBacklog(
+  context: Context,
+  desk: Store,
+  request: BacklogRequest,
+): Promise<{ spec: RootSpec } | { idle: TaskRow[] }> {
+  const { open, flags, merge, watch, workflow, jobs = DEFAULT_JOBS } = request;
+  const { project } = open.project;
+  const { rows, faults } = listTasks(desk, project);
+  warnOfFaults(context, faults);
+
+  const entries = furtherEntries(rows, [], () => "over");
+  if (entries.length === 0 && !watch) return { idle: rows };
+
+  const id = newRootId();
+  const { base, remote } = await rehearse(context, desk, id, request);
+  const stream = `${slug(workflow ?? "", "backlog", STREAM_LENGTH)}-${id.slice(-6)}`;
+  const integration = merge || remote ? undefined : `integration/${stream}`;
+  const { checkout } = open.repository;
+  const options: BacklogOptions = { checkout, base, integration, remote, merge, watch, jobs, flags, entries };
+
+  const title = `The backlog of ${project}`;
+  return {
+    spec: {
+      id,
+      flow: BACKLOG_FLOW,
+      title,
+      project,
+      workflow,
+      max_cost: request.maxCost,
+      ...rootFields(options),
+    },
+  };
+}
+
+/** Plans a task that is never made, so that what would fail every task is refused once, before any begins. */
+export async function rehearse(
+  context: Context,
+  desk: Store,
+  root: string,
+  { open, flags, merge }: BacklogRequest,
+): Promise<Pick<BacklogOptions, "base" | "remote">> {
+  const task = draftTask(open.project.project, root, "Backlog", []);
+  const request = { root, open, task, isDraft: true, flags, merge };
+  const plan = await planDelivery(desk, request, context.env);
+  await announcePolicy(desk, plan, request, context);
+
+  const { land, landing } = plan.policy;
+  return { base: plan.spec.options.place.target, remote: land === "pr" ? landing.remote : undefined };
+}

@@ -1,0 +1,26 @@
+import { type TaskRow, taskName } from "../../desk/task.ts";
+import { hasLiveProcess, rootState } from "../../jobs/control.ts";
+import { readJobs } from "../../jobs/job.ts";
+import { findRoot } from "../../jobs/root.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+
+/** Refuses while the task's last run still has a runner or an agent at work. */
+export function requireIdle(desk: Store, task: TaskRow): void {
+  const last = task.run && findRoot(desk, task.run.root);
+  if (!last) return;
+
+  const state = rootState(desk, last);
+  if (state === "running" || state === "elsewhere") throw stillRunning(task, last.id);
+  if (state === "interrupted" && readJobs(desk, last.id).some(({ id }) => hasLiveProcess(desk, id))) {
+    throw new Refusal("running", `The runner of ${taskName(task)} is gone, but its job is still at work.`, {
+      hint: `deskmoot resume ${last.id}`,
+    });
+  }
+}
+
+export function stillRunning(task: TaskRow, root: string): Refusal {
+  return new Refusal("running", `Task ${taskName(task)} is being run already.`, {
+    hint: `Watch it with \`deskmoot job logs ${root} --follow\`, or stop it with \`deskmoot job cancel ${root}\`.`,
+  });
+}

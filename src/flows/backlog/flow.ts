@@ -1,0 +1,47 @@
+import { COST_REACHED } from "../../jobs/agent/cost-bound.ts";
+import type { Step } from "../../jobs/flow.ts";
+import { jobId } from "../../jobs/job.ts";
+import type { Job, JobSpec } from "../../jobs/job-schema.ts";
+import type { End, Root } from "../../jobs/root.ts";
+import { isActive } from "../../jobs/root-plan.ts";
+import { backlogOptions, type Entry, HELD } from "./options.ts";
+
+type Standing = Pick<Job, "action" | "name" | "state" | "failure">;
+
+/** Gives each entry a job. While it watches, one further job waits for more tasks and enters them. */
+export function backlog(root: Root, jobs: ReadonlyMap<string, Job>): Step[] {
+  const { entries, watch } = backlogOptions(root);
+  const all = [...jobs.values()];
+
+  const missing = entries.filter(({ key }) => !jobs.has(jobId(root.id, key)));
+  const specs = missing.map((entry) => deliveryOf(root, entry));
+  const surveys = all.filter(({ action }) => action === "survey");
+  if (watch && surveys.every(({ state }) => state === "done") && !all.some(isOverBound)) {
+    specs.push({ key: `survey-${surveys.length + 1}`, name: "watch", action: "survey", priority: 1 });
+  }
+
+  if (specs.length > 0) return specs.map((add) => ({ add }));
+  return all.some(isActive) ? [] : [{ end: endOf(all) }];
+}
+
+function deliveryOf(root: Root, { key, task, needs }: Entry): JobSpec {
+  return { key, name: task, action: "deliver", needs: needs.map((need) => jobId(root.id, need)) };
+}
+
+export function isOverBound({ failure }: Standing): boolean {
+  return failure?.kind === COST_REACHED;
+}
+
+/** A task that stopped has a run of its own to answer for it, so only what cut the backlog short fails it. */
+export function endOf(jobs: Standing[]): End {
+  const cause =
+    jobs.findLast(isOverBound) ?? jobs.find(({ action, state }) => action === "survey" && state === "failed");
+  if (cause?.failure) return { outcome: "failed", reason: cause.failure.message, hint: cause.failure.hint };
+
+  const latest = new Map(jobs.filter(({ action }) => action === "deliver").map((job) => [job.name, job]));
+  const tasks = [...latest.values()];
+  const passed = tasks.filter(({ state }) => state === "done").length;
+  const stopped = tasks.filter(({ failure }) => failure && failure.kind !== HELD).length;
+  const waiting = tasks.length - passed - stopped;
+  return { outcome: "done", reason: `${passed} passed, ${stopped} stopped, ${waiting} waiting.` };
+}

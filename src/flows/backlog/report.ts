@@ -1,0 +1,129 @@
+import { waitingFor } from "../../desk/readiness.ts";
+import { isFinished, listTasks, type TaskRow } from "../../desk/task.ts";
+import { findChildRoot } from "../../jobs/child-root.ts";
+import { type RootState, rootState } from "../../jobs/control.ts";
+import { isOver, readJobs } from "../../jobs/job.ts";
+import type { Job } from "../../jobs/job-schema.ts";
+import { findRoot, type Root } from "../../jobs/root.ts";
+import { totalUsage, type UsageTotal } from "../../jobs/usage.ts";
+import type { Store } from "../../store/store.ts";
+import type { DeliveryReport } from "../deliver/report.ts";
+import { isOverBound } from "./flow.ts";
+import { backlogOptions, HELD } from "./options.ts";
+import { type Hold, leftAlone } from "./selection.ts";
+
+/** What the tasks of one backlog share. */
+export interface BacklogSummary {
+  root: string;
+  outcome: RootState;
+  base: string;
+  integration?: string;
+  reason?: string;
+  hint?: string;
+  usage: UsageTotal;
+}
+
+type TaskReport = Partial<Omit<DeliveryReport, "branch">> & {
+  /** `waiting`: this backlog has not begun it. */
+  outcome: RootState | "waiting";
+  branch?: string | null;
+  root: string | null;
+  title: string;
+  reason?: string;
+  hint?: string;
+  usage: UsageTotal;
+};
+
+export type BacklogRow = TaskReport & { backlog?: BacklogSummary };
+
+type ReportRun = (desk: Store, root: Root) => TaskReport;
+
+/** The tasks that the backlog took on, in its order, and then the project's other open tasks. */
+export function reportBacklog(
+  desk: Store,
+  root: Root,
+  jobs: Job[],
+  reportRun: ReportRun,
+): { tasks: BacklogRow[]; usage: UsageTotal } {
+  const { base, integration } = backlogOptions(root);
+  const deliveries = jobs.filter(({ action }) => action === "deliver");
+  const children = deliveries.flatMap(({ id }) => findChildRoot(desk, id) ?? []);
+  const childOf = new Map(children.map((child) => [child.task, child]));
+  const jobOf = new Map(deliveries.map((job) => [job.name, job]));
+  const byId = new Map(listTasks(desk, root.project).rows.map((task) => [task.id, task]));
+
+  const rows = [...new Set([...jobOf.keys(), ...byId.keys()])].flatMap((id): TaskReport | [] => {
+    const [task, child] = [byId.get(id), childOf.get(id)];
+    if (!task) return [];
+    if (!child) return isOpen(task) ? unbegunRow(desk, task, byId, jobOf.get(id)) : [];
+
+    // A person may have taken a stopped task further since, and a cancel may have come just after a landing.
+    const report = reportRun(desk, (task.run && findRoot(desk, task.run.root)) ?? child);
+    return task.landed ? { ...report, outcome: "merged", reason: undefined, hint: undefined } : report;
+  });
+
+  const usage = totalUsage(children.flatMap(({ id }) => readJobs(desk, id)));
+  const outcome = rootState(desk, root);
+  const { reason, hint = `deskmoot resume ${root.id}` } = root.end ?? {};
+  const wasCutShort = outcome === "failed" || outcome === "interrupted";
+  const backlog = { root: root.id, outcome, base, integration, usage, ...(wasCutShort && { reason, hint }) };
+  return { tasks: rows.map((row) => ({ ...row, backlog })), usage };
+}
+
+/** The project's open tasks, where none of them can begin. */
+export function reportIdle(desk: Store, tasks: TaskRow[]): BacklogRow[] {
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  return tasks.filter(isOpen).map((task) => unbegunRow(desk, task, byId));
+}
+
+function isOpen(task: TaskRow): boolean {
+  return !isFinished(task) && !task.discarded;
+}
+
+function unbegunRow(desk: Store, task: TaskRow, byId: Map<string, TaskRow>, job?: Job): TaskReport {
+  const failure = job && !isOverBound(job) ? job.failure : undefined;
+  const hold = lastRun(desk, task) ?? leftAlone(task) ?? dependencies(task, byId);
+  const refusal = failure && { reason: failure.message, hint: failure.hint };
+
+  return {
+    outcome: failure && failure.kind !== HELD && !hold ? "failed" : "waiting",
+    project: task.project,
+    task: task.id,
+    branch: null,
+    commit: null,
+    worktree: null,
+    rounds: 0,
+    root: null,
+    title: task.title,
+    ...(hold ?? refusal ?? { reason: whyNotBegun(job) }),
+    usage: {},
+  };
+}
+
+function lastRun(desk: Store, task: TaskRow): Hold | undefined {
+  const root = task.run && !task.blocker ? findRoot(desk, task.run.root) : undefined;
+  if (!root) return undefined;
+
+  const state = rootState(desk, root);
+  if (state === "running" || state === "elsewhere") return { reason: `Run ${root.id} has it in hand.` };
+  return {
+    reason: `Its earlier run ended as ${state}. ${root.end?.reason ?? ""}`.trim(),
+    hint: root.end?.hint ?? `deskmoot resume ${root.id}`,
+  };
+}
+
+function dependencies(task: TaskRow, byId: Map<string, TaskRow>): Hold | undefined {
+  const named = waitingFor(task, byId).map((id) => {
+    const dependency = byId.get(id);
+    if (!dependency) return `${id} (missing)`;
+    return dependency.discarded ? `${id} (discarded)` : id;
+  });
+  return named.length > 0 ? { reason: `Waits for ${named.join(", ")}.` } : undefined;
+}
+
+function whyNotBegun(job: Job | undefined): string {
+  if (!job) return "It became ready after the backlog began.";
+  if (!isOver(job)) return "Its turn has not come.";
+  if (isOverBound(job)) return "--max-cost was reached before its turn.";
+  return job.state === "cancelled" ? "Cancelled before its turn." : "A task before it did not land.";
+}
