@@ -119,6 +119,7 @@ export const COMMANDS: Entry[] = [
   more("board fail", "Give up a job that you claimed", () => import("./board/fail.ts")),
   more("board cancel", "Stop a job of the board, keeping its work", () => import("./board/cancel.ts")),
   more("board retry", "Put a failed or cancelled job back on the board", () => import("./board/retry.ts")),
+  more("watch", "Follow the tasks' pull requests on GitHub", () => import("./watch.ts")),
   more("worker", "Claim and run the board's jobs", () => import("./worker.ts")),
   more("handover", "Check or record what a seat's next agent must know", () => import("./handover.ts")),
   more("handover show", "Print a seat's handover", () => import("./handover/show.ts")),
@@ -134,5 +135,7 @@ export const COMMANDS: Entry[] = [
   more("describe", "Say what a seat is for", () => import("./describe.ts")),
   more("checkpoint", "Record where a seat's work stands", () => import("./checkpoint.ts")),
   more("address-book", "List who can be written to, and what for", () => import("./address-book.ts")),
+  more("plan", "Have an agent propose a list of tasks for a goal", () => import("./plan.ts")),
+  more("gc", "Clear landed worktrees, branches and old logs", () => import("./gc.ts")),
   lead("doctor", "Examine Git, the agents and the Desk, and name remedies", () => import("./doctor.ts")),
 ];

@@ -69,7 +69,7 @@ const PullRequestSchema = v.looseObject({
   remote: text,
   branch: text,
   base: text,
-  /** The commit that Deskmoot last pushed, which had passed its checks and reviews. */
+  /** The commit that Deskmoot last pushed, which had passed its checks and reviews. Empty if it pushed none. */
   head: text,
   pushed_at: optionalText,
   state: v.picklist(["open", "closed", "merged"]),

@@ -17,6 +17,7 @@ export const deliver = scripted((script): End => {
   const { claim, begin } = story.options;
 
   script.record({ kind: "claim", ...claim });
+  if (story.options.skips_review) story.ownReview = () => unreviewed(story);
   const giveUp = begin === "land" ? (objection: Objection) => unlanded(story, objection) : undefined;
   return bringHome(story, firstDelivery(story), giveUp);
 });
@@ -87,6 +88,15 @@ function ready(story: Story, { commit, check_changes }: Delivery): End {
 
   story.checkpoint("standby", `${short(commit)} passed its checks and was approved.`, hint);
   return { outcome: "ready", reason: changed ? describeCheckChanges(check_changes) : undefined, hint };
+}
+
+function unreviewed({ options, turns, project, task }: Story): End | undefined {
+  if (options.passed !== undefined && turns === 0) return undefined;
+  return {
+    outcome: "done",
+    reason: "The work passed its checks. It skips the native review, so it waits for an approval.",
+    hint: `deskmoot agent review ${options.reviewers[0] ?? "<agent>"} --task ${project}/${task}`,
+  };
 }
 
 function unlanded(story: Story, { reason }: Objection): End {

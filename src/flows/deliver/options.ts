@@ -41,6 +41,8 @@ export const DeliverSchema = v.object({
   objections: v.optional(
     v.array(v.object({ id: v.string(), reviewer: v.string(), commit: v.optional(v.string()) })),
   ),
+  /** No native review is asked for, so new work stops once it is checked. */
+  skips_review: v.optional(v.boolean()),
   /** What earlier runs of this task left. */
   history: v.object({ writers: texts, guidance: texts, session: v.optional(SessionSchema) }),
 });

@@ -6,7 +6,7 @@ import { Refusal } from "../../store/refusal.ts";
 import { requireKnownPlaceholders } from "./commit-message.ts";
 import { evidentCommands } from "./evident.ts";
 
-const DEFAULT_ROUNDS = 3;
+export const DEFAULT_ROUNDS = 3;
 const READING_GIT = ["git status", "git diff", "git log", "git show"];
 
 export interface ResolvedPolicy {

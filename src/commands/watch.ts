@@ -1,0 +1,96 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { rootState } from "../jobs/control.ts";
+import { openProject } from "../jobs/projects.ts";
+import { readRoot } from "../jobs/root.ts";
+import { openGitHub } from "../services/github/client.ts";
+import { Refusal, UsageError } from "../store/refusal.ts";
+import { defineCommand, EXIT } from "./command.ts";
+import { field } from "./fields.ts";
+import { safeField, toTheSecond } from "./journal/line.ts";
+import type { WatchEvent, Watcher } from "./watch/followed.ts";
+import { poll } from "./watch/poll.ts";
+
+const [SHORTEST_INTERVAL_MS, LONGEST_INTERVAL_MS] = [100, 24 * 60 * 60 * 1000];
+const RUN_POLL_MS = 200;
+
+export default defineCommand({
+  input: {
+    repo: field.text("A project, a path or owner/repo; by default the repository around you", {
+      placeholder: "R",
+    }),
+    once: field.flag("Look once, see through what that sets going, and end"),
+    interval: field.duration("The time between two looks", { placeholder: "T", default: "30s" }),
+  },
+  examples: [
+    "deskmoot watch",
+    "deskmoot watch --repo acme/shop --interval 2m",
+    "deskmoot watch --once --json",
+  ],
+  details:
+    "Red checks and the review comments of people with write access go to the driver, new commits are checked and reviewed again, and a run that asked for --merge is merged once GitHub allows it. A comment that starts with /deskmoot resume goes on with the task's run. With --json, one event a line.",
+
+  async *stream({ repo, once, interval }, context): AsyncIterable<WatchEvent> {
+    if (interval < SHORTEST_INTERVAL_MS || interval > LONGEST_INTERVAL_MS) {
+      throw new UsageError("--interval must be between 100ms and 24h.");
+    }
+    const { env, signal, note } = context;
+    if (env.DESKMOOT_JOB)
+      throw new Refusal("not-allowed", "watch speaks for people, so no job can start it.");
+
+    const desk = await context.desk();
+    const open = await openProject(desk, repo, context);
+    const { repository, remote, github: settings } = open.project;
+    const github = await openGitHub({ repository, remote, settings, env, signal, note });
+    const watcher = { context, desk, open, github };
+
+    if (once) return yield* untilQuiet(watcher);
+    note(`Following the pull requests of ${github.repository}. The runs that this begins go on without it.`);
+    yield* forever(watcher, interval);
+  },
+
+  text({ at, kind, project, task, pull_request, message }, view) {
+    const subject = task === undefined ? project : `#${pull_request} ${task}`;
+    return `${view.dim(toTheSecond(at))}  ${kind.padEnd("feedback".length)}  ${safeField(subject)}  ${safeField(message)}\n`;
+  },
+  exitStatus: ({ kind }) => (kind === "fault" ? EXIT.failed : EXIT.done),
+});
+
+/** Faults come last, since the last event decides the exit status. */
+async function* untilQuiet(watcher: Watcher): AsyncIterable<WatchEvent> {
+  const { desk, context } = watcher;
+  for (;;) {
+    const events = await poll(watcher);
+    const begun = events.flatMap(({ kind, root }) =>
+      root && kind !== "ended" && kind !== "merged" ? root : [],
+    );
+    yield* events.filter((event) => !isLasting(event));
+    if (begun.length === 0) {
+      yield* events.filter(({ kind }) => kind === "waiting");
+      return yield* events.filter(({ kind }) => kind === "fault");
+    }
+
+    while (begun.some((id) => rootState(desk, readRoot(desk, id)) === "running")) {
+      await sleep(RUN_POLL_MS, undefined, { signal: context.signal });
+    }
+    const dead = begun.find((id) => rootState(desk, readRoot(desk, id)) === "interrupted");
+    if (dead)
+      throw new Refusal("interrupted", `Run ${dead} was interrupted.`, { hint: "deskmoot watch --once" });
+  }
+}
+
+/** A fault is told when it begins, and not again while it lasts. */
+async function* forever(watcher: Watcher, interval: number): AsyncIterable<WatchEvent> {
+  const { context } = watcher;
+  const keyOf = ({ task, message }: WatchEvent): string => `${task} ${message}`;
+
+  for (let told = new Set<string>(); ; ) {
+    const events = await poll(watcher);
+    yield* events.filter((event) => !told.has(keyOf(event)));
+    told = new Set(events.filter(isLasting).map(keyOf));
+    await sleep(interval, undefined, { signal: context.signal });
+  }
+}
+
+function isLasting({ kind }: WatchEvent): boolean {
+  return kind === "fault" || kind === "waiting";
+}

@@ -1,0 +1,79 @@
+import { taskName } from "../../desk/task.ts";
+import { markHandled, settleIntent, updateHandled } from "../../flows/watch/handled.ts";
+import type { Order } from "../../flows/watch/remarks.ts";
+import { isAtWork } from "../../flows/watch/rule.ts";
+import { lastRunOf } from "../../flows/watch/standing.ts";
+import { rootState } from "../../jobs/control.ts";
+import { rootOf } from "../../jobs/job.ts";
+import type { Root, Verb } from "../../jobs/root.ts";
+import { Refusal } from "../../store/refusal.ts";
+import resume from "../resume.ts";
+import type { Followed, News, Watcher } from "./followed.ts";
+import { reply } from "./reply.ts";
+
+/** GitHub's clock and ours may differ by this much. */
+const CLOCK_SLACK_MS = 60_000;
+
+/** Carries out `/deskmoot resume`, or says why not. Either way the comment is spent. */
+export async function obey(followed: Followed, order: Order): Promise<News> {
+  const { desk, task } = followed;
+  try {
+    const news = await carryOut(followed, order);
+    await reply(followed, news.message);
+    return news;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+
+    updateHandled(desk, task, () => ({ intent: undefined }));
+    markHandled(desk, task, [order.cause]);
+    await reply(followed, "Deskmoot did not resume.", error.message);
+    return { kind: "refused", message: `${order.author} asked to resume. ${error.message}` };
+  }
+}
+
+export async function resumeRun(
+  { context }: Watcher,
+  run: string,
+  verb?: Verb,
+  text?: string,
+): Promise<void> {
+  await resume.run?.({ run, verb, instructions: text, maxCost: undefined, detach: true }, context);
+}
+
+async function carryOut(followed: Followed, order: Order): Promise<News> {
+  const { desk, task } = followed;
+  const { cause, author, wish } = order;
+  const root = runMeant(followed, order);
+
+  const hasPassed = root.end !== undefined && root.end.outcome !== "paused" && root.end.outcome !== "failed";
+  if (hasPassed && wish.verb !== "abort" && wish.text === undefined) {
+    updateHandled(desk, task, ({ causes }) => ({ causes: [...causes, cause], runs: [] }));
+    return { kind: "resumed", message: `${author} granted the task's rounds anew.`, root: root.id };
+  }
+
+  updateHandled(desk, task, () => ({
+    intent: { root: root.id, ended_at: root.ended_at ?? "", causes: [cause] },
+  }));
+  await resumeRun(followed, root.id, wish.verb, wish.text);
+  if (!settleIntent(desk, task).causes.includes(cause)) markHandled(desk, task, [cause]);
+
+  const message = `${author} ${wish.verb === "abort" ? "aborted" : "resumed"} ${root.id}.`;
+  return { kind: "resumed", message, root: root.id };
+}
+
+/** Write access to one repository gives no say over the Desk's other runs. */
+function runMeant({ desk, task }: Followed, { wish, createdAt }: Order): Root {
+  const root = lastRunOf(desk, task);
+  if (!root) throw new Refusal("not-found", `Task ${taskName(task)} has never been run.`);
+
+  if (wish.run !== undefined && rootOf(wish.run) !== root.id) {
+    throw new Refusal("not-found", `This pull request's run is ${root.id}, not ${wish.run}.`);
+  }
+  if (wish.verb !== "abort" && isAtWork(rootState(desk, root))) {
+    throw new Refusal("running", `Run ${root.id} is under way.`);
+  }
+  if (Date.parse(createdAt) + CLOCK_SLACK_MS < Date.parse(root.ended_at ?? root.created_at)) {
+    throw new Refusal("outdated", `Run ${root.id} has moved on since that comment was written.`);
+  }
+  return root;
+}

@@ -1,0 +1,88 @@
+import { commitDesk } from "../../desk/history.ts";
+import { readProject } from "../../desk/project.ts";
+import { listTasks, readTask, type TaskRow } from "../../desk/task.ts";
+import { discover } from "../../flows/watch/discover.ts";
+import { readHandled } from "../../flows/watch/handled.ts";
+import { lastRunOf } from "../../flows/watch/standing.ts";
+import { openKnownProject } from "../../jobs/projects.ts";
+import type { PullSummary } from "../../services/github/types.ts";
+import { acquireLock } from "../../store/lock.ts";
+import { now } from "../../store/names.ts";
+import { Refusal } from "../../store/refusal.ts";
+import { recordPullRequest } from "../pulls/record.ts";
+import type { News, WatchEvent, Watcher } from "./followed.ts";
+import { tend } from "./tend.ts";
+
+/** Further requests would only meet the same fault. */
+const HALTS_ALL = ["github-unavailable", "github-rate-limit", "github-token"];
+
+/** One look at every pull request. The watchers of a project take turns. */
+export async function poll(last: Watcher): Promise<WatchEvent[]> {
+  const { context, desk, github } = last;
+  const { project } = last.open.project;
+  const events: WatchEvent[] = [];
+  const tell = (news: News, task?: TaskRow, number = task?.pull_request?.number): void => {
+    events.push({ at: now(), project, task: task?.id, pull_request: number, ...news });
+  };
+
+  const lock = await acquireLock(desk.local("locks", "watch", `${project}.lock`), context.signal);
+  try {
+    // The policy may have changed since the last look.
+    const open = await openKnownProject(desk, readProject(desk, project), context.env);
+    const watcher = { ...last, open };
+
+    const { rows, faults } = listTasks(desk, project);
+    for (const { file, message } of faults) tell({ kind: "fault", message: `${file}: ${message}` });
+
+    for await (const { task, pull } of discover(desk, open.project, github, rows)) {
+      adopt(watcher, task, pull);
+      tell({ kind: "opened", message: pull.url }, task, pull.number);
+    }
+
+    for (const task of listTasks(desk, project).rows) {
+      try {
+        if (isFollowed(watcher, task)) for await (const news of tend(watcher, task)) tell(news, task);
+      } catch (error) {
+        if (error instanceof Refusal && HALTS_ALL.includes(error.code)) throw error;
+        tell(faultOf(error), task);
+      }
+    }
+  } catch (error) {
+    tell(faultOf(error));
+  } finally {
+    lock.release();
+  }
+
+  if (events.some(({ kind }) => kind !== "fault" && kind !== "waiting"))
+    await commitDesk(desk, "Follow pull requests");
+  return events;
+}
+
+function isFollowed({ desk, github }: Watcher, task: TaskRow): boolean {
+  if (task.pull_request?.repository !== github.repository) return false;
+  return task.pull_request.state === "open" || readHandled(desk, task).following !== undefined;
+}
+
+function adopt({ desk, open, github }: Watcher, row: TaskRow, pull: PullSummary): void {
+  const task = readTask(desk, row.project, row.id);
+  const known = task.pull_request?.url === pull.url ? task.pull_request : undefined;
+  recordPullRequest(desk, task, {
+    repository: github.repository,
+    number: pull.number,
+    url: pull.url,
+    remote: open.project.remote ?? "origin",
+    branch: pull.head.branch,
+    base: pull.base.branch,
+    head: "",
+    workflow: lastRunOf(desk, task)?.workflow,
+    ...known,
+    state: "open",
+  });
+}
+
+function faultOf(error: unknown): News {
+  if (!(error instanceof Refusal)) throw error;
+
+  const kind = error.code === "live-agent" || error.code === "uncommitted" ? "waiting" : "fault";
+  return { kind, message: [error.message, error.hint].filter(Boolean).join(" ") };
+}

@@ -1,0 +1,75 @@
+import { readEvidence } from "../../desk/evidence.ts";
+import { obstacles } from "../../desk/gate.ts";
+import { isFinished, type Task } from "../../desk/task.ts";
+import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
+import { rootState } from "../../jobs/control.ts";
+import { listJobs } from "../../jobs/job.ts";
+import type { OpenProject } from "../../jobs/projects.ts";
+import { findRoot, type Root } from "../../jobs/root.ts";
+import type { Pull } from "../../services/github/types.ts";
+import type { Store } from "../../store/store.ts";
+import { DEFAULT_ROUNDS } from "../deliver/policy.ts";
+import { deliveryOptionsOf } from "../orchestra/delivery-options.ts";
+import type { Handled } from "./handled.ts";
+import type { Standing } from "./rule.ts";
+
+type Project = OpenProject["project"];
+
+export function lastRunOf(desk: Store, task: Task): Root | undefined {
+  return task.run && findRoot(desk, task.run.root);
+}
+
+export function publishes(project: Project, task: Task): boolean {
+  return (task.run?.land ?? project.land) === "pr";
+}
+
+export async function readStanding(
+  desk: Store,
+  project: Project,
+  task: Task,
+  handled: Handled,
+  { head }: Pull,
+): Promise<Standing> {
+  const root = lastRunOf(desk, task);
+  const options = root && deliveryOptionsOf(root);
+  const tip = await branchTip(project.repository, head.branch);
+  const published = [task.pull_request?.head, handled.head];
+
+  const candidate = options && tip && { head: tip, checks: options.place.checks, check_changes: [] };
+  const reviewers = task.run?.reviewers ?? project.reviewers ?? [];
+  const evidence = readEvidence(desk, task.project, task.id);
+  const missing = candidate ? obstacles({ ...candidate, reviewers }, evidence) : undefined;
+
+  return {
+    state: root && rootState(desk, root),
+    isHeld: task.blocker !== undefined || task.discarded !== undefined || isFinished(task),
+    publishes: publishes(project, task),
+    merge: options?.merge ?? false,
+    roundsLeft: Math.max(
+      (task.run?.rounds ?? project.rounds ?? DEFAULT_ROUNDS) - spent(desk, task, handled),
+      0,
+    ),
+    tip,
+    branch: await compare(project.repository, tip, head.commit, published),
+    passes: missing?.length === 0,
+    isOwnHead: head.commit === task.pull_request?.head,
+  };
+}
+
+function spent(desk: Store, task: Task, { runs }: Handled): number {
+  if (!runs.includes(task.run?.root ?? "")) return 0;
+  return runs.flatMap((id) => listJobs(desk, id).rows).filter(({ action }) => action === "implement").length;
+}
+
+/** A branch that holds nothing unpublished follows a forced push too. */
+async function compare(
+  repository: string,
+  tip: string | undefined,
+  head: string,
+  published: (string | undefined)[],
+): Promise<Standing["branch"]> {
+  if (tip === head) return "same";
+  if (!tip || published.includes(tip) || !(await resolveCommit(repository, head))) return "behind";
+  if (await isAncestor(repository, tip, head)) return "behind";
+  return (await isAncestor(repository, head, tip)) ? "ahead" : "diverged";
+}
