@@ -13,7 +13,7 @@ import { wordsOf } from "./world.ts";
  * Runs command lines on the world's Desk without starting Node.js, for tests that need hundreds of them.
  * Each gives `{ status, output }`, or `{ status, error }` as `--json` would print it.
  */
-export function inProcess(world) {
+export function inProcess(world, { onProgress = (_key, _step) => {} } = {}) {
   // Git is started with this process's environment.
   for (const name of Object.keys(process.env).filter((each) => each.startsWith("GIT_")))
     vi.stubEnv(name, undefined);
@@ -28,7 +28,7 @@ export function inProcess(world) {
     signal: new AbortController().signal,
     note: ignore,
     warn: ignore,
-    progress: { update: ignore, finish: ignore },
+    progress: { update: onProgress, finish: ignore },
     stdin: async () => "",
     selfCommand: [process.execPath, world.program()],
   };
