@@ -9,7 +9,7 @@ export type Environment = Record<string, string>;
 type Checkouts = Pick<Site, "repository" | "checkout">;
 
 const OURS =
-  /^(ATDD_WORKFLOW_.*|DESKMOOT_(JOB|WORKFLOW|ACTION|ATTEMPT|MODEL|EFFORT|QUEUE|DETACHED)|TYPESAFE_API_KEY|LINEAR_API_KEY)$/;
+  /^(ATDD_WORKFLOW_.*|DESKMOOT_(JOB|WORKFLOW|ACTION|ATTEMPT|MODEL|EFFORT|QUEUE|PORT|PORT_LAST|DETACHED)|TYPESAFE_API_KEY|LINEAR_API_KEY|(GH|GITHUB)_(ENTERPRISE_)?TOKEN)$/;
 
 /** Left by `npm run` or `npx` when they start us, and about the user's package, not the job's. */
 const LAUNCHER =

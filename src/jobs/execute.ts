@@ -14,6 +14,7 @@ import { isOver } from "./job.ts";
 import type { Job } from "./job-schema.ts";
 import { endProcess } from "./process/end.ts";
 import type { Root } from "./root.ts";
+import { trimAttempts } from "./tidying/trim-attempts.ts";
 import { type Action, type Actions, asRunning, type Surroundings, Work, withAttemptEnded } from "./work.ts";
 import { resolveCode, withCodePassedOn } from "./workspaces/code.ts";
 
@@ -61,6 +62,7 @@ export async function execute(surroundings: Surroundings, root: Root, ready: Job
     }
   }
 
+  trimAttempts(work.desk, work.job);
   surroundings.reporter.ended(work.job);
   return work.job;
 }

@@ -9,6 +9,7 @@ import { randomHex } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { commandEnvironment } from "./environment.ts";
+import { portVariables } from "./ports.ts";
 import { startProcess } from "./process/start.ts";
 import { awaitShell, describeExit, lastLines, type ShellResult } from "./shell.ts";
 import type { Work } from "./work.ts";
@@ -85,7 +86,7 @@ async function runGreen(
     folder,
     argv: ["sh", "-c", command],
     cwd: worktree,
-    env: commandEnvironment(env, elsewhere),
+    env: { ...commandEnvironment(env, elsewhere), ...(await portVariables(env, worktree)) },
     timeoutMs,
     route: "merged",
   });

@@ -6,6 +6,7 @@ import { commandEnvironment } from "./environment.ts";
 import { jobFolder } from "./job.ts";
 import type { JobResult } from "./job-schema.ts";
 import { DEFAULT_TIMEOUT } from "./limits.ts";
+import { portVariables } from "./ports.ts";
 import { followProcess } from "./process/follow.ts";
 import { startProcess } from "./process/start.ts";
 import { outputFile, outputTail } from "./process/state.ts";
@@ -29,12 +30,17 @@ export interface ShellCommand {
   holds: Lock[];
 }
 
-export function startShell(work: Work, folder: string, { command, cwd, holds }: ShellCommand): void {
+export async function startShell(
+  work: Work,
+  folder: string,
+  { command, cwd, holds }: ShellCommand,
+): Promise<void> {
+  const ports = await portVariables(work.env, cwd);
   startProcess({
     folder,
     argv: ["sh", "-c", command],
     cwd,
-    env: commandEnvironment(work.env, work.root.site),
+    env: { ...commandEnvironment(work.env, work.root.site), ...ports },
     timeoutMs: parseDuration(work.job.timeout ?? DEFAULT_TIMEOUT),
     holds,
     route: "merged",
@@ -67,7 +73,7 @@ export async function runSteps(
   for (const command of commands) {
     work.activity(`${purpose}: ${command}`);
     const folder = jobFolder(work.desk, work.job.id, `${purpose}-${randomHex(6)}`);
-    startShell(work, folder, { command, ...place });
+    await startShell(work, folder, { command, ...place });
 
     const result = await awaitShell(work, folder);
     if (!result) throw new Refusal("died", `The ${purpose} command \`${command}\` was killed.`);

@@ -36,7 +36,8 @@ export async function takeSlot(work: Work, pool: Pool): Promise<Slot> {
   mkdirSync(line, { recursive: true });
 
   const ticket = `${process.hrtime.bigint().toString().padStart(20, "0")}-${randomHex(8)}`;
-  const tryTurn = (): Slot | undefined => (isAnyoneAhead(line, ticket) ? undefined : freeSlot(locks, pool));
+  const tryTurn = (): Slot | undefined =>
+    isAnyoneAhead(line, ticket) ? undefined : freeSlot(work.env, pool);
   const atOnce = tryTurn();
   if (atOnce) return atOnce;
 
@@ -56,9 +57,13 @@ export async function takeSlot(work: Work, pool: Pool): Promise<Slot> {
   }
 }
 
-function freeSlot(locks: string, { name, size }: Pool): Slot | undefined {
+export function slotLockFile(env: NodeJS.ProcessEnv, pool: string, number: number): string {
+  return join(machineLocks(env), `${pool}-${number}.lock`);
+}
+
+function freeSlot(env: NodeJS.ProcessEnv, { name, size }: Pool): Slot | undefined {
   for (let number = 1; number <= size; number++) {
-    const lock = tryLock(join(locks, `${name}-${number}.lock`));
+    const lock = tryLock(slotLockFile(env, name, number));
     if (lock) return { number, lock };
   }
   return undefined;

@@ -1,4 +1,4 @@
-import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, fstatSync, mkdirSync, openSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as kernel from "fs-native-extensions";
@@ -18,9 +18,35 @@ const LONGEST_POLL_MS = 25;
 const PROBE_PATIENCE_MS = 1000;
 const BLOCKING_PATIENCE_MS = 60_000;
 
+function openMakingFolder(file: string): number {
+  // More than once, because an empty folder may be tidied away just after it was made.
+  for (let tries = 1; ; tries++) {
+    try {
+      return openSync(file, "a+");
+    } catch (error) {
+      if (systemCode(error) !== "ENOENT" || tries > 3) throw error;
+      mkdirSync(dirname(file), { recursive: true });
+    }
+  }
+}
+
+/** A file that was removed between our opening and locking it excludes nobody. */
+function wasRemoved({ fd }: Lock): boolean {
+  return fstatSync(fd).nlink === 0;
+}
+
+/** Removes a lock's file unless it is held. Whoever has opened it meanwhile starts again with a new one. */
+export function removeLock(file: string): void {
+  const lock = tryLock(file);
+  try {
+    if (lock) rmSync(file, { force: true });
+  } finally {
+    lock?.release();
+  }
+}
+
 function openLockFile(file: string): Lock {
-  if (!existsSync(dirname(file))) mkdirSync(dirname(file), { recursive: true });
-  const fd = openSync(file, "a+");
+  const fd = openMakingFolder(file);
   let open = true;
   return {
     fd,
@@ -34,7 +60,11 @@ function openLockFile(file: string): Lock {
 export function tryLock(file: string): Lock | undefined {
   const lock = openLockFile(file);
   for (let tries = 0; tries < PROBE_PATIENCE_MS; tries++) {
-    if (kernel.tryLock(lock.fd)) return lock;
+    if (kernel.tryLock(lock.fd)) {
+      if (!wasRemoved(lock)) return lock;
+      lock.release();
+      return tryLock(file);
+    }
 
     // Only `isLocked` takes a shared lock, for an instant. If one can be had, nobody is the holder.
     if (!kernel.tryLock(lock.fd, { shared: true })) break;
@@ -85,7 +115,7 @@ export function withLockSync<T>(file: string, subject: string, work: () => T): T
       }
       block(pause);
     }
-    return work();
+    return wasRemoved(lock) ? withLockSync(file, subject, work) : work();
   } finally {
     lock.release();
   }

@@ -7,6 +7,7 @@ import { listJobs } from "../../jobs/job.ts";
 import { createRoot, type Root, type RootSpec, readRoot, rootLockFile } from "../../jobs/root.ts";
 import { isActive, RootPlan } from "../../jobs/root-plan.ts";
 import { Runner } from "../../jobs/runner.ts";
+import { keepWithinCaps } from "../../jobs/tidying/upkeep.ts";
 import type { Surroundings } from "../../jobs/work.ts";
 import { acquireLock, type Lock, withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
@@ -62,7 +63,9 @@ export async function settleRoot(desk: Store, id: string, { commit = true } = {}
 }
 
 async function commitIfEnded(desk: Store, { id, end }: Root): Promise<void> {
-  if (end) await commitDesk(desk, `Record ${id}: ${end.outcome}`);
+  if (!end) return;
+  await commitDesk(desk, `Record ${id}: ${end.outcome}`);
+  await keepWithinCaps(desk);
 }
 
 export function surroundingsOf(context: Context, desk: Store): Surroundings {

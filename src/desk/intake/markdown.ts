@@ -1,4 +1,4 @@
-import type { List, ListItem, Nodes } from "mdast";
+import type { List, Nodes, Parent } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import type { Entry, Fault, TaskList } from "./entry.ts";
 import { boxOf, readItem } from "./markdown-item.ts";
@@ -34,7 +34,7 @@ export function readMarkdown(whole: string): TaskList {
   return { entries, faults };
 }
 
-function listsIn({ children }: ListItem | Extract<Nodes, { type: "root" }>): List[] {
+function listsIn({ children }: Parent): List[] {
   return children.filter((child) => child.type === "list");
 }
 

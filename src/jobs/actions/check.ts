@@ -47,7 +47,7 @@ async function runCheck(work: Work, command: string, commit: string): Promise<Sh
 
     work.activity("");
     work.beginAttempt();
-    startShell(work, work.folder, { command, cwd: checker.worktree, holds: [checker.lease] });
+    await startShell(work, work.folder, { command, cwd: checker.worktree, holds: [checker.lease] });
     return await awaitShell(work, work.folder);
   } finally {
     checker.lease.release();

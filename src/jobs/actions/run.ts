@@ -4,6 +4,7 @@ import { printedAnswer } from "../answers.ts";
 import { commandEnvironment, usersEnvironment } from "../environment.ts";
 import type { Failure, Job } from "../job-schema.ts";
 import { DEFAULT_TIMEOUT } from "../limits.ts";
+import { portVariables } from "../ports.ts";
 import { type Ending, followProcess } from "../process/follow.ts";
 import { startProcess } from "../process/start.ts";
 import { outputTail, processState, wasKilled } from "../process/state.ts";
@@ -62,13 +63,14 @@ async function startAttempt(work: Work, workspace: Workspace): Promise<void> {
   await workspace.prepare();
   const isOnCode = place !== undefined && place.kind !== "folder";
   const env = isOnCode ? commandEnvironment(work.env, work.root.site) : usersEnvironment(work.env);
+  const ports = isOnCode ? await portVariables(work.env, workspace.cwd) : {};
 
   work.beginAttempt();
   startProcess({
     folder: work.folder,
     argv: ["sh", "-c", command],
     cwd: workspace.cwd,
-    env: { ...env, PWD: workspace.cwd, DESKMOOT_WORKFLOW: work.root.workflow, ...variables },
+    env: { ...env, ...ports, PWD: workspace.cwd, DESKMOOT_WORKFLOW: work.root.workflow, ...variables },
     input,
     timeoutMs: parseDuration(timeout),
     holds: workspace.holds,

@@ -5,6 +5,7 @@ import { parseDuration } from "../../store/duration.ts";
 import type { Lock } from "../../store/lock.ts";
 import { agentEnvironment, type Environment } from "../environment.ts";
 import { DEFAULT_TIMEOUT } from "../limits.ts";
+import { portVariables } from "../ports.ts";
 import { startProcess } from "../process/start.ts";
 import { requireAgent } from "../roster.ts";
 import type { Work } from "../work.ts";
@@ -38,10 +39,13 @@ export async function launchAgent(work: Work, next: Try, workspace: Workspace, s
     rememberCheckout(work),
   ]);
 
+  const isInWorktree = work.job.place !== undefined && work.job.place.kind !== "folder";
+  const ports = isInWorktree ? await portVariables(work.env, workspace.cwd) : {};
+
   work.beginAttempt(name, registration && portfolio);
   const { folder, job } = work;
   const { cwd, holds } = workspace;
-  const env = environmentOf(work, cwd);
+  const env = { ...environmentOf(work, cwd), ...ports };
   mkdirSync(folder, { recursive: true });
 
   const input = handOver(prompt, adapter, folder);

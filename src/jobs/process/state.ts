@@ -74,8 +74,8 @@ export function outputTail(folder: string, stream: Stream, bytes: number): strin
   return length === 0 ? "" : readOutput(folder, stream, size - length, length).toString();
 }
 
-export function readOutput(folder: string, stream: Stream, position: number, length: number): Buffer {
-  const fd = openSync(outputFile(folder, stream), "r");
+export function readOutput(folder: string, name: string, position: number, length: number): Buffer {
+  const fd = openSync(join(folder, name), "r");
   try {
     const buffer = Buffer.allocUnsafe(length);
     return buffer.subarray(0, readSync(fd, buffer, 0, length, position));

@@ -1,24 +1,26 @@
-import { renameSync, writeFileSync } from "node:fs";
-import { outputFile, outputSize, processState, readOutput, type Stream } from "./state.ts";
+import { renameSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { processState, readOutput } from "./state.ts";
 
-const MEGABYTE = 1024 * 1024;
-const LARGEST_BYTES = 8 * MEGABYTE;
-const HEAD_BYTES = MEGABYTE;
-const TAIL_BYTES = 4 * MEGABYTE;
+const LARGEST_BYTES = 8 * 1024 * 1024;
 
-/** Cuts the middle out of each oversized output file. Does nothing while the process lives. */
-export function trimOutput(folder: string): void {
-  const oversized = (["stdout", "stderr"] as const).filter(
-    (name) => outputSize(folder, name) > LARGEST_BYTES,
-  );
-  if (oversized.length === 0 || processState(folder) === "alive") return;
-  for (const stream of oversized) trimStream(folder, stream);
+/** Cuts the middle out of each file over `largest` bytes. Does nothing while the process lives. */
+export function trimOutput(folder: string, names = ["stdout", "stderr"], largest = LARGEST_BYTES): void {
+  for (const name of names) {
+    const stats = statSync(join(folder, name), { throwIfNoEntry: false });
+    if (stats && stats.size > largest && processState(folder) !== "alive")
+      trimFile(folder, name, stats, largest);
+  }
 }
 
-function trimStream(folder: string, stream: Stream): void {
-  const size = outputSize(folder, stream);
-  const start = readOutput(folder, stream, 0, HEAD_BYTES);
-  const end = readOutput(folder, stream, size - TAIL_BYTES, TAIL_BYTES);
+function trimFile(
+  folder: string,
+  name: string,
+  { size, mode }: { size: number; mode: number },
+  largest: number,
+): void {
+  const start = readOutput(folder, name, 0, largest / 8);
+  const end = readOutput(folder, name, size - largest / 2, largest / 2);
 
   // Whole lines where there are any, so that a stream of events can still be read.
   const head = start.subarray(0, start.lastIndexOf("\n") + 1 || start.length);
@@ -26,8 +28,8 @@ function trimStream(folder: string, stream: Stream): void {
   const cut = (size - head.length - tail.length).toLocaleString("en-US");
   const notice = `${start.includes("\n") ? "" : "\n"}[deskmoot cut ${cut} bytes of output here]\n`;
 
-  const file = outputFile(folder, stream);
+  const file = join(folder, name);
   const draft = `${file}.${process.pid}.tmp`;
-  writeFileSync(draft, Buffer.concat([head, Buffer.from(notice), tail]), { flush: true });
+  writeFileSync(draft, Buffer.concat([head, Buffer.from(notice), tail]), { flush: true, mode });
   renameSync(draft, file);
 }

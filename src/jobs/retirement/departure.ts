@@ -2,14 +2,18 @@ import { rmSync } from "node:fs";
 import type { Project } from "../../desk/project.ts";
 import type { Seat } from "../../desk/seat.ts";
 import type { TaskRow } from "../../desk/task.ts";
+import type { Repository } from "../../git/repository.ts";
 import { parseDuration } from "../../store/duration.ts";
 import type { Lock } from "../../store/lock.ts";
 import { randomHex } from "../../store/names.ts";
 import type { Store } from "../../store/store.ts";
+import { commandEnvironment } from "../environment.ts";
 import { DEFAULT_TIMEOUT } from "../limits.ts";
+import { portVariables } from "../ports.ts";
 import { followProcess } from "../process/follow.ts";
 import { type ProcessRequest, startProcess } from "../process/start.ts";
 import { outputTail } from "../process/state.ts";
+import { lastLines } from "../shell.ts";
 
 const KEPT_OUTPUT_BYTES = 4000;
 
@@ -28,9 +32,35 @@ export interface Departure {
   guard(): void;
 }
 
+type Leaving = Pick<Departure, "desk" | "env" | "signal" | "holds" | "warn"> & {
+  seat: Pick<Seat, "worktree">;
+};
+
+/** As after a landing, a command that fails is reported and keeps nothing. */
+export async function runTeardown(
+  leaving: Leaving,
+  { primary, checkout }: Repository,
+  commands: string[],
+): Promise<void> {
+  for (const command of commands) {
+    const env = {
+      ...commandEnvironment(leaving.env, { repository: primary, checkout }),
+      ...(await portVariables(leaving.env, leaving.seat.worktree)),
+    };
+    const { failure, stdout } = await runInWorktree(leaving, {
+      argv: ["sh", "-c", command],
+      env,
+      route: "merged",
+    });
+    if (!failure) continue;
+    leaving.warn(`The teardown \`${command}\` ${failure}.\n${lastLines(stdout)}`.trimEnd());
+    return;
+  }
+}
+
 /** Runs a program in the seat's worktree. `failure` completes a sentence that begins with its name. */
 export async function runInWorktree(
-  { desk, seat, signal, holds }: Departure,
+  { desk, seat, signal, holds }: Leaving,
   request: Pick<ProcessRequest, "argv" | "env" | "route">,
 ): Promise<{ stdout: string; stderr: string; failure?: string }> {
   const folder = desk.local("retiring", randomHex(12));

@@ -7,11 +7,9 @@ import { isIntact, isUnfinished, type Registration, registrationAt } from "../..
 import { findRepository, type Repository } from "../../git/repository.ts";
 import { deleteBranch, listWorktrees, removeWorktree } from "../../git/worktrees.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { commandEnvironment } from "../environment.ts";
-import { lastLines } from "../shell.ts";
 import { findAtddBun, finishWorktree } from "./atdd-bun.ts";
 import { requireDelivered } from "./delivered.ts";
-import { type Departure, runInWorktree } from "./departure.ts";
+import { type Departure, runTeardown } from "./departure.ts";
 
 /** Clears away a seat's worktree if nothing is lost by it, and says what was done. The caller holds its lease. */
 export async function vacateWorktree(departure: Departure): Promise<string> {
@@ -96,19 +94,11 @@ async function requireOwnWorktree(
   if (inner) throw keep(`${inner} lies inside it`, "Move that out, then repeat the command.");
 }
 
-/** Whether there was any to run. As after a landing, one that fails is reported and keeps nothing. */
-async function tearDown(departure: Departure, { primary, checkout }: Repository): Promise<boolean> {
+/** Whether there was any to run. */
+async function tearDown(departure: Departure, repository: Repository): Promise<boolean> {
   const ofRun = departure.tasks.findLast(({ run }) => run?.teardown)?.run?.teardown;
   const commands = ofRun ?? departure.project.teardown ?? [];
-  const env = commandEnvironment(departure.env, { repository: primary, checkout });
-
-  for (const command of commands) {
-    const argv = ["sh", "-c", command];
-    const { failure, stdout } = await runInWorktree(departure, { argv, env, route: "merged" });
-    if (!failure) continue;
-    departure.warn(`The teardown \`${command}\` ${failure}.\n${lastLines(stdout)}`.trimEnd());
-    break;
-  }
+  await runTeardown(departure, repository, commands);
   return commands.length > 0;
 }
 

@@ -36,8 +36,13 @@ export async function leaseChecker(work: Work): Promise<Checker> {
   const size = readLimits(work.desk).checks;
   const slot = await takeSlot(work, { name: "check", size, reason: "waiting for another check to end" });
 
-  const name = `.check-${digest(machineLocks(work.env) + site.repository, 6)}-${slot.number}`;
+  const name = checkerPrefix(work.env, site.repository) + slot.number;
   return { lease: slot.lock, worktree: join(site.worktrees, name) };
+}
+
+/** A check worktree's name, up to the number of its slot. */
+export function checkerPrefix(env: NodeJS.ProcessEnv, repository: string): string {
+  return `.check-${digest(machineLocks(env) + repository, 6)}-`;
 }
 
 /** Leaves only the commit's files and what `copy` and `setup` make. Gives a `setup` that failed. */

@@ -31,7 +31,11 @@ export function requireBranch(job: Job): BranchPlace {
 
 /** One writer at a time. An agent inherits the lease, so it lasts as long as that agent does. */
 export function leaseWorktree(desk: Store, worktree: string, signal: AbortSignal): Promise<Lock> {
-  return acquireLock(desk.local("locks", "worktrees", `${digest(worktree, 16)}.lock`), signal);
+  return acquireLock(worktreeLockFile(desk, worktree), signal);
+}
+
+export function worktreeLockFile(desk: Store, worktree: string): string {
+  return desk.local("locks", "worktrees", `${digest(worktree, 16)}.lock`);
 }
 
 export async function prepareWorktree(work: Work, place: BranchPlace, lease: Lock): Promise<void> {

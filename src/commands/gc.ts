@@ -1,0 +1,41 @@
+import { applySweep, foretell, planSweep, type Swept } from "../jobs/tidying/sweep.ts";
+import { Refusal } from "../store/refusal.ts";
+import { defineCommand, EXIT } from "./command.ts";
+import { field } from "./fields.ts";
+
+export default defineCommand({
+  input: {
+    dryRun: field.flag("Say what would go, and remove nothing"),
+    olderThan: field.duration("The age from which the logs of ended runs go", { default: "7d" }),
+  },
+  details:
+    "Clears the worktrees and branches of landed work, idle check worktrees, old logs and unused lock files, in every project. What is unmerged, uncommitted or in use stays, and so do all records.",
+  examples: ["deskmoot gc --dry-run", "deskmoot gc --older-than 1d"],
+  async run({ dryRun, olderThan }, context): Promise<Swept[]> {
+    const { env, signal, warn } = context;
+    if (env.DESKMOOT_JOB && !dryRun) {
+      throw new Refusal("not-allowed", "A job cannot clear away the work of others.", {
+        hint: "deskmoot gc --dry-run",
+      });
+    }
+
+    const desk = await context.desk({ orEmpty: true });
+    const plan = await planSweep({ desk, env, signal, warn }, olderThan);
+    return dryRun ? plan.map(foretell) : applySweep(plan, signal);
+  },
+  text(swept, view) {
+    if (swept.length === 0) return "Nothing to clear.";
+
+    const isSummed = ({ kind, reason }: Swept): boolean => kind === "logs" && !reason;
+    const rows = swept
+      .filter((each) => !isSummed(each))
+      .map(({ outcome, kind, name, reason }) => [outcome, kind, reason ? `${name}: ${reason}` : name]);
+
+    const logs = swept.filter(isSummed);
+    const megabytes = logs.reduce((sum, { bytes = 0 }) => sum + bytes, 0) / 1024 ** 2;
+    const runs = logs.length === 1 ? "1 run" : `${logs.length} runs`;
+    if (logs[0]) rows.push([logs[0].outcome, "logs", `of ${runs}, ${megabytes.toFixed(1)} MB`]);
+    return view.columns(rows);
+  },
+  exitStatus: (swept) => (swept.some(({ outcome }) => outcome === "failed") ? EXIT.failed : EXIT.done),
+});

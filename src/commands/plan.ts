@@ -1,0 +1,86 @@
+import { accessSync, constants, lstatSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { quote } from "shell-quote";
+import { describeFaults } from "../desk/intake/entry.ts";
+import { formatOfName } from "../desk/intake/list.ts";
+import { planningPrompt, readProposal } from "../desk/intake/proposal.ts";
+import { isFinished, listTasks } from "../desk/task.ts";
+import { titleOf } from "../flows/deliver/subject.ts";
+import { openProject } from "../jobs/projects.ts";
+import { availableAgents } from "../jobs/roster.ts";
+import { slug } from "../store/names.ts";
+import { Refusal, UsageError } from "../store/refusal.ts";
+import { createWhole } from "../store/write.ts";
+import { askInTurn } from "./agent/asking.ts";
+import { defineCommand } from "./command.ts";
+import { field } from "./fields.ts";
+import { requestField, startFields } from "./orchestra/fields.ts";
+
+const { detach: _detach, ...askingFields } = startFields;
+
+export default defineCommand({
+  input: {
+    goal: requestField("What the tasks should achieve together"),
+    out: field.text("The Markdown file to make; plan-<goal>.md by default", { placeholder: "FILE" }),
+    agent: field.text("Who plans; the strongest by default", { placeholder: "NAME" }),
+    ...askingFields,
+  },
+  details:
+    "The agent reads a throwaway worktree of HEAD. Its checklist is validated and saved for you to edit. No file is overwritten, and no task is added.",
+  examples: ['deskmoot plan "Let customers pay by card" --out payments.md'],
+  async run({ goal = "", out, agent, ...given }, context) {
+    const title = titleOf(goal);
+    if (title === "") throw new UsageError("The goal is empty.", { hint: 'deskmoot plan "Add payments"' });
+    const file = out ?? `plan-${slug(title, "tasks", 40)}.md`;
+    const path = resolve(context.cwd, file);
+    requireRoomFor(file, path);
+
+    const desk = await context.desk({ create: true });
+    const { project } = (await openProject(desk, given.repo, context)).project;
+    const tasks = listTasks(desk, project).rows;
+    const agents = [agent ?? availableAgents(desk, context.env)[0].name];
+
+    async function propose(prompt: string) {
+      const asking = { ...given, agents, prompt: `Plan: ${title}\n\n${prompt}`, detach: false };
+      const { answer = "", root } = await askInTurn(asking, { ...context, stdin: async () => "" });
+      return { ...readProposal(answer, tasks), root };
+    }
+
+    const unfinished = tasks.filter((task) => !isFinished(task));
+    const prompt = planningPrompt(goal, unfinished);
+    let proposal = await propose(prompt);
+    if (proposal.faults.length > 0) {
+      context.note("The proposal has faults, so the agent is asked to mend it.");
+      const faults = describeFaults("draft", proposal.faults);
+      proposal = await propose(
+        `${prompt}\n\nYour draft:\n${proposal.text}\n${faults}\n\nGive it again, whole and mended.`,
+      );
+    }
+
+    const { text, entries, faults, root } = proposal;
+    const hint = `No file was written. The answer is in: deskmoot job logs ${root}`;
+    if (faults.length > 0)
+      throw new Refusal("invalid-task-list", describeFaults("proposal", faults), { hint });
+    if (!createWhole(path, text)) throw new Refusal("exists", `${file} appeared meanwhile.`, { hint });
+
+    const next = `deskmoot task add ${quote([project, "--from-file", file])}`;
+    return { file: path, project, root, tasks: entries.map(({ id, title }) => ({ id, title })), hint: next };
+  },
+  text({ file, tasks, hint }, view) {
+    const rows = view.columns(tasks.map(({ id, title }) => [id ?? "", title]));
+    return `${rows}\n\nEdit ${file}, then: ${hint}`;
+  },
+});
+
+/** Asked before an agent is paid. */
+function requireRoomFor(file: string, path: string): void {
+  if (formatOfName(file) !== "markdown")
+    throw new UsageError(`A plan is Markdown, so ${file} must end in .md.`);
+  if (!statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory()) {
+    throw new Refusal("no-folder", `There is no folder ${dirname(path)}.`, { hint: "Make it first." });
+  }
+  if (lstatSync(path, { throwIfNoEntry: false })) {
+    throw new Refusal("exists", `${file} exists already.`, { hint: "Name another file with --out." });
+  }
+  accessSync(dirname(path), constants.W_OK);
+}

@@ -1,0 +1,79 @@
+import { basename, dirname } from "node:path";
+import { realPath } from "../../git/registrations.ts";
+import { isLocked, tryLock } from "../../store/lock.ts";
+import { hasLiveProcess } from "../control.ts";
+import { rootOf } from "../job.ts";
+import { slotLockFile } from "../slots.ts";
+import { checkerPrefix } from "../workspaces/checker.ts";
+import { loosePaths, worktreeLockFile } from "../workspaces/writer.ts";
+import { dismantle, type Grounds, obstacleIn, revisited } from "./grounds.ts";
+import type { Litter } from "./litter.ts";
+import { isAtRest, whileAtRest } from "./records.ts";
+
+interface Throwaway {
+  path: string;
+  missing: boolean;
+  lockFile: string;
+  /** The job that it was made for. A check worktree serves many. */
+  job?: string;
+  /** Nothing was set up in it, and nothing should have been written. */
+  isReaders?: boolean;
+}
+
+/** The warm check worktrees, and the worktrees of single jobs that a kill left behind. */
+export async function idleThrowaways(grounds: Grounds): Promise<Litter[]> {
+  const litter: Litter[] = [];
+  for (const throwaway of findThrowaways(grounds)) {
+    const kept = isLocked(throwaway.lockFile) ? "it is in use" : await reasonToKeep(grounds, throwaway);
+    litter.push({ kind: "worktree", name: throwaway.path, kept, remove: () => remove(grounds, throwaway) });
+  }
+  return litter;
+}
+
+function findThrowaways({ desk, env, project, records, worktrees }: Grounds): Throwaway[] {
+  const folder = realPath(project.worktree_root);
+  const prefix = checkerPrefix(env, project.repository);
+
+  return worktrees.flatMap(({ path, missing }): Throwaway | [] => {
+    const name = basename(path);
+    if (dirname(path) !== folder) return [];
+    if (name.startsWith(prefix)) {
+      return { path, missing, lockFile: slotLockFile(env, "check", Number(name.slice(prefix.length))) };
+    }
+
+    // One whose run is not ours belongs to another Desk.
+    const [, purpose, job] = /^\.(review|run)-(.+)$/.exec(name) ?? [];
+    if (job === undefined || !records.roots.has(rootOf(job))) return [];
+    return { path, missing, job, isReaders: purpose === "review", lockFile: worktreeLockFile(desk, path) };
+  });
+}
+
+async function reasonToKeep(grounds: Grounds, throwaway: Throwaway): Promise<string | undefined> {
+  const root = throwaway.job && grounds.records.roots.get(rootOf(throwaway.job));
+  if (root && !isAtRest(grounds.desk, root)) return `run ${root.id} is open`;
+  return obstacleTo(grounds, throwaway);
+}
+
+async function obstacleTo(grounds: Grounds, throwaway: Throwaway): Promise<string | undefined> {
+  const { path, missing, job, isReaders } = throwaway;
+  if (job && hasLiveProcess(grounds.desk, job)) return "it is in use";
+
+  const obstacle = await obstacleIn(grounds, path);
+  if (obstacle || missing || !isReaders) return obstacle;
+  return (await loosePaths(path)).length > 0 ? "it holds uncommitted work" : undefined;
+}
+
+async function remove(grounds: Grounds, throwaway: Throwaway): Promise<string | undefined> {
+  const { path, lockFile, job, isReaders } = throwaway;
+  const lease = tryLock(lockFile);
+  if (!lease) return "it is in use";
+
+  const work = async (): Promise<string | undefined> =>
+    (await obstacleTo(revisited(grounds), throwaway)) ??
+    dismantle(grounds, path, lease, isReaders ? [] : undefined);
+  try {
+    return await (job ? whileAtRest(grounds.desk, rootOf(job), work) : work());
+  } finally {
+    lease.release();
+  }
+}
