@@ -6,6 +6,7 @@ export type Row = [term: string, meaning: string];
 
 const PLACEHOLDERS: Record<Field["kind"], string> = {
   flag: "",
+  flagOrNumber: "[N]",
   text: "TEXT",
   list: "TEXT",
   integer: "N",

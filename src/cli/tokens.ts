@@ -44,14 +44,19 @@ export function flagsOf(fields: Fields): Map<string, Field> {
 
 /** Splits argv into words and flags. Unknown flags are kept, for the caller to name. */
 export function tokenize(argv: string[], fields: Fields): Token[] {
+  const flags = flagsOf({ ...fields, ...GLOBAL_FIELDS });
   const options = Object.fromEntries(
-    [...flagsOf({ ...fields, ...GLOBAL_FIELDS })].map(([name, { kind, short }]) => [
+    [...flags].map(([name, { kind, short }]) => [
       name,
       { type: kind === "flag" ? ("boolean" as const) : ("string" as const), ...(short && { short }) },
     ]),
   );
+  const lacksNumber = (word: string, index: number): boolean =>
+    flags.get(word.slice(2))?.kind === "flagOrNumber" && !/^#?\d+$/.test(argv[index + 1] ?? "");
   // parseArgs would take "- fix this" for a run of short flags, so it sees only what could be a flag.
-  const args = argv.map((word) => (COULD_BE_FLAG.test(word) ? word : "word"));
+  const args = argv
+    .map((word) => (COULD_BE_FLAG.test(word) ? word : "word"))
+    .map((word, index) => (lacksNumber(word, index) ? `${word}=` : word));
   const isKnownFlag = (word = ""): boolean => word.startsWith("--") && Object.hasOwn(options, word.slice(2));
 
   const tokens: Token[] = [];

@@ -14,6 +14,7 @@ export function fallback(declared: Field, env: NodeJS.ProcessEnv): string[] {
 /** The value that a field promises, from its text. `label` is the front door's name for the field. */
 export function convert(texts: string[], declared: Field, label: string): unknown {
   if (declared.kind === "flag") return texts.length > 0;
+  if (declared.kind === "flagOrNumber" && texts.length === 0) return false;
   if (declared.kind === "list") return declared.commas ? texts.flatMap(splitAtCommas) : texts;
 
   const [text] = texts;
@@ -26,6 +27,8 @@ export function convert(texts: string[], declared: Field, label: string): unknow
     case "longText":
       if (Buffer.byteLength(text) > declared.maxBytes) throw tooLong(label, declared.maxBytes);
       return text;
+    case "flagOrNumber":
+      return text === "" || toInteger(text, { min: 1 }, label);
     case "integer":
       return toInteger(text, declared, label);
     case "dollars":
@@ -43,7 +46,7 @@ function splitAtCommas(text: string): string[] {
   return text.split(",").flatMap((item) => item.trim() || []);
 }
 
-function toInteger(text: string, { min, max }: Of<"integer">, label: string): number {
+function toInteger(text: string, { min, max }: { min: number; max?: number }, label: string): number {
   const value = Number(text);
   if (/^-?\d+$/.test(text) && value >= min && value <= (max ?? Number.MAX_SAFE_INTEGER)) return value;
 

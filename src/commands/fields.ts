@@ -1,6 +1,7 @@
 /** The kinds of value that a command can take. They are plain data, so every front door can describe them. */
 export type Shape =
   | { kind: "flag" }
+  | { kind: "flagOrNumber" }
   | { kind: "text" }
   | { kind: "list"; commas?: boolean }
   | { kind: "integer"; min: number; max?: number }
@@ -60,6 +61,11 @@ export const field = {
 
   flag(help: string, options?: Pick<Options, "short">): Field<boolean> {
     return { kind: "flag", help, ...options };
+  },
+
+  /** True when bare. It takes the next word only if that is a number. */
+  flagOrNumber(help: string): Field<boolean | number> {
+    return { kind: "flagOrNumber", help };
   },
 
   text<const Given extends Options<string>>(help: string, options?: Given): Maybe<string, Given> {

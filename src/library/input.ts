@@ -34,6 +34,10 @@ function textsOf(key: string, { kind }: Field, value: unknown): string[] {
   const wrong = (expected: string): UsageError => new UsageError(`${key} must be ${expected}.`);
 
   switch (kind) {
+    case "flagOrNumber":
+      if (typeof value === "number") return [String(value)];
+      if (typeof value !== "boolean") throw wrong("true, false or a number");
+      return value ? [""] : [];
     case "flag":
       if (typeof value !== "boolean") throw wrong("true or false");
       return value ? [""] : [];

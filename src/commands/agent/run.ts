@@ -6,7 +6,7 @@ import { runExitStatus, runSummary } from "../runs/summary.ts";
 export default defineCommand({
   input: openFields,
   details:
-    "Without --action or --recipe, --branch and --range mean review, --task and --merge mean implement, and then the goal's first word decides.",
+    "Without --action or --recipe, --branch, --range and --pr N mean review, --task, --merge and a bare --pr mean implement, and then the goal's first word decides.",
   examples: [
     'deskmoot agent run codex "Fix the retry bug"',
     'deskmoot agent run claude "Add a rate limiter" --recipe verifier',

@@ -29,6 +29,9 @@ export const treeFields = {
 export const changeFields = {
   branch: field.text("Review this branch", { placeholder: "BRANCH" }),
   range: field.text("Review these commits", { placeholder: "A..B" }),
+  pr: field.integer("Review this pull request on GitHub", { min: 1 }),
+  post: field.flag("With --pr, post the verdict there as a comment"),
+  trustFork: field.flag("With --pr, check out a fork's files, which agents may then load or run"),
 };
 
 export const codeFields = {
@@ -48,5 +51,6 @@ export const openFields = {
   ...changeFields,
   ...startFields,
   ...codeFields,
+  pr: field.flagOrNumber("Open a pull request for the work; with a number, review that one"),
   ...treeFields,
 };

@@ -48,10 +48,11 @@ async function requestOf(
   manner: Manner,
   context: Context,
 ): Promise<OrchestraRequest> {
-  const { agent, repo, merge, skipNativeReviewFanout: skipsFanOut, branch, range, pr, base } = given;
+  const { agent, repo, merge, skipNativeReviewFanout: skipsFanOut, branch, range, base } = given;
+  const pr = pullToReview(given);
   const { question, coordinates = false } = manner;
   const workflow = labelOfCall(desk, given.workflow, context);
-  const flags = policyFlags({ ...given, agent: undefined });
+  const flags = policyFlags({ ...given, agent: undefined, pr: given.pr === true });
   const recipe = question ? undefined : (given.recipe ?? impliedRecipe(desk, agent));
   let goal = given.goal?.trim() ? given.goal : undefined;
 
@@ -67,7 +68,7 @@ async function requestOf(
         goal,
         hasTask: task !== undefined,
         hasChange: (branch ?? range ?? pr) !== undefined,
-        wantsCode: merge === true,
+        wantsCode: merge === true || given.pr === true,
         inRepository: open !== undefined,
       });
 
@@ -92,13 +93,18 @@ async function requestOf(
   };
 }
 
+function pullToReview({ pr }: Given): number | undefined {
+  return typeof pr === "number" ? pr : undefined;
+}
+
 function impliedRecipe(desk: Store, agent: string): string | undefined {
   const template = findRegistration(desk, agent)?.template;
   return template !== undefined && Object.hasOwn(RECIPES, template) ? template : undefined;
 }
 
 function requireCoherent(given: Given, work: OrchestraRequest["work"]): void {
-  const { goal, task, branch, range, pr, base, merge, reviewer = [], skipNativeReviewFanout } = given;
+  const { goal, task, branch, range, base, merge, reviewer = [], skipNativeReviewFanout } = given;
+  const pr = pullToReview(given);
   const faults: [unknown, string][] = [
     [work !== "review" && !task && goal === undefined, "Give a goal, or a task with --task."],
     [
@@ -109,9 +115,13 @@ function requireCoherent(given: Given, work: OrchestraRequest["work"]): void {
       work !== "review" && (branch ?? range),
       "--branch and --range name a change to review, and this is no review.",
     ],
-    [work !== "review" && pr, "--pr names a pull request to review, and this is no review."],
+    [work !== "review" && pr, "--pr N names a pull request to review, and this is no review."],
+    [
+      given.pr === true && (work === "review" || work === "ask"),
+      "This work makes no code for a pull request. To review one, give its number: --pr N.",
+    ],
     [pr && base, "A pull request has its own base, so --base does not go with it."],
-    [!pr && (given.post || given.trustFork), "--post and --trust-fork go only with --pr."],
+    [!pr && (given.post || given.trustFork), "--post and --trust-fork go only with --pr N."],
     [range && base, "A range has its own base, so --base does not go with it."],
     [
       merge && (work === "review" || work === "ask"),

@@ -7,12 +7,12 @@ import type { DeliverOptions } from "../../flows/deliver/options.ts";
 import { fetchTarget } from "../../flows/deliver/pull-request-plan.ts";
 import { deliveryOptionsOf } from "../../flows/orchestra/delivery-options.ts";
 import { fetchBranch } from "../../git/remote.ts";
-import { branchTip } from "../../git/repository.ts";
+import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
 import { readActivity } from "../../jobs/activity.ts";
 import type { Landing } from "../../jobs/job-schema.ts";
 import { requireSite, requireTask } from "../../jobs/root.ts";
 import type { Outcome, Work } from "../../jobs/work.ts";
-import { type GitHub, openGitHub } from "../../services/github/client.ts";
+import { type GitHub, openGitHub, type PullSummary } from "../../services/github/client.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { recordPullRequest } from "./record.ts";
 
@@ -73,6 +73,12 @@ export function fetchBase({ repository, remote, landing, work }: Errand): Promis
 
 export function fetchHead({ repository, remote, landing, work }: Errand): Promise<string | undefined> {
   return fetchBranch(repository, { remote, branch: landing.branch }, { env: work.env, signal: work.signal });
+}
+
+/** Whether the pull request ended at an ancestor of our head, as when a merge just beat a push. */
+export async function endedEarlier({ repository, landing }: Errand, { head }: PullSummary): Promise<boolean> {
+  if (head.commit === landing.head || !(await resolveCommit(repository, head.commit))) return false;
+  return isAncestor(repository, head.commit, landing.head);
 }
 
 /** In the action and not in the flow, so that a cancel cannot leave a merged task unfinished. */

@@ -11,7 +11,15 @@ import { isAncestor, resolveCommit, treeOf } from "../../git/repository.ts";
 import type { Outcome, Work } from "../../jobs/work.ts";
 import { parseDuration } from "../../store/duration.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { consultGate, type Errand, fetchBase, fetchHead, finishMerged, openErrand } from "./errand.ts";
+import {
+  consultGate,
+  type Errand,
+  endedEarlier,
+  fetchBase,
+  fetchHead,
+  finishMerged,
+  openErrand,
+} from "./errand.ts";
 import { recordPullRequest } from "./record.ts";
 
 const FIRST_POLL_MS = 500;
@@ -44,11 +52,11 @@ async function look(errand: Errand, recorded: TaskPullRequest): Promise<Outcome 
   const { number, url, workflow: label } = recorded;
 
   const pull = await github.getPull(number, { settle: false });
-  if (pull.mergeCommit) {
+  if (pull.mergeCommit && !(await endedEarlier(errand, pull))) {
     await fetchBase(errand);
     return finishMerged(errand, { ...recorded, base: pull.base.branch }, pull.mergeCommit);
   }
-  if (pull.state === "closed") recordPullRequest(work.desk, run, { ...recorded, state: "closed" });
+  if (pull.state !== "open") recordPullRequest(work.desk, run, { ...recorded, state: pull.state });
 
   const evidence = await readPullEvidence(github, repository, recorded, pull);
   const found = await consultGate(errand, evidence);

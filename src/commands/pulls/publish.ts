@@ -11,7 +11,15 @@ import type { Outcome, Work } from "../../jobs/work.ts";
 import type { PullSummary } from "../../services/github/client.ts";
 import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { consultGate, type Errand, fetchBase, fetchHead, finishMerged, openErrand } from "./errand.ts";
+import {
+  consultGate,
+  type Errand,
+  endedEarlier,
+  fetchBase,
+  fetchHead,
+  finishMerged,
+  openErrand,
+} from "./errand.ts";
 import { recordPullRequest } from "./record.ts";
 
 /** Pushes a commit that has passed, and opens or updates the one pull request of its branch. */
@@ -26,8 +34,10 @@ export async function publish(work: Work): Promise<Outcome> {
   const ended = found && found.state !== "open" && (await takeEnding(errand, found, earlier));
   if (ended) return ended;
 
-  // People can look at a change to the checks in a pull request. Only merging it needs their word.
-  refuseAtFirst((await consultGate(errand)).filter(({ code }) => code !== "check-changed"));
+  // A pull request is where a changed check, or work whose review was left to others, gets looked at.
+  const leavesReview = errand.options.claim.run.skip_native_review_fanout;
+  const onlyBarMerge = leavesReview ? ["check-changed", "unreviewed"] : ["check-changed"];
+  refuseAtFirst((await consultGate(errand)).filter(({ code }) => !onlyBarMerge.includes(code)));
 
   const connection = { env: work.env, signal: work.signal };
   if ((await pushBranch(repository, { remote, branch, commit: head }, connection)) === "overtaken") {
@@ -47,9 +57,9 @@ async function takeEnding(
 ): Promise<Outcome | undefined> {
   const { work, run, landing } = errand;
   const isKnown = earlier?.number === pull.number;
-  const holdsHead = pull.head.commit === landing.head || (isKnown && earlier.head === landing.head);
+  const isOfHead = pull.head.commit === landing.head || (isKnown && earlier.head === landing.head);
 
-  if (pull.mergeCommit && holdsHead) {
+  if (pull.mergeCommit && isOfHead && !(await endedEarlier(errand, pull))) {
     await fetchBase(errand);
     const merged = { ...recordOf(errand, pull, earlier), base: pull.base.branch };
     return finishMerged(errand, merged, pull.mergeCommit);

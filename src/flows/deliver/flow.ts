@@ -27,7 +27,7 @@ export function bringHome(story: Story, first: Delivery, giveUp?: (objection: Ob
   for (let delivery = first; ; ) {
     let objection = examine(story, delivery);
     if (!objection) {
-      const shut = story.ownReview?.();
+      const shut = story.ownReview?.(delivery);
       if (shut) return shut;
 
       const turn = (story.options.land === "pr" ? throughPullRequest : locally)(story, delivery);

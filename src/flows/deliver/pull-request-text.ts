@@ -56,6 +56,7 @@ export function describeProof(proof: Proof, folders: string[]): string {
     ),
     ...section("This changes the checks themselves", proof.check_changes),
     ...section("Accepted by a person", accepted ? [`${accepted.by}: ${accepted.reason}`] : []),
+    ...(reviews.length === 0 && !accepted ? ["No model has reviewed this commit."] : []),
     ...reviews.flatMap(({ reviewer, decision, rationale }) =>
       section("Verdict of a model", [`${decision} by ${reviewer}`, "", rationale]),
     ),

@@ -25,6 +25,15 @@ export function throughPullRequest(story: Story, delivery: Delivery): Turn {
   return merge ? mergeOnGitHub(story, landing) : standBy(story, { outcome: "ready" });
 }
 
+/** For work whose review is left to its coordinator. The gate stays shut until there is one. */
+export function publishForReview(story: Story, delivery: Delivery): void {
+  const { obstacle } = ask(story, "publish", landingOf(story, delivery));
+  if (!obstacle) return;
+
+  story.halt("failed", obstacle.message, `deskmoot run --task ${story.project}/${story.task}`);
+  publishForReview(story, delivery);
+}
+
 export function addedCommits(commit: string, feedback?: string): Objection {
   const advice = feedback ? personSection(feedback) : "If all is well, change nothing.";
   return {

@@ -1,4 +1,4 @@
-import type { Session } from "../../jobs/job-schema.ts";
+import type { Delivery, Session } from "../../jobs/job-schema.ts";
 import { type End, requireTask } from "../../jobs/root.ts";
 import type { DoneJob, Script } from "../script.ts";
 import type { DeliverOptions } from "./options.ts";
@@ -37,7 +37,7 @@ export class Story {
   /** Checks that ran before the story began, and need not run again. */
   checked: DoneJob[] = [];
   /** Takes the place of the project's review. It gives an end if the gate stays shut. */
-  ownReview: (() => End | undefined) | undefined;
+  ownReview: ((delivery: Delivery) => End | undefined) | undefined;
 
   /** `task` is for a run that makes its task on the way. */
   constructor(

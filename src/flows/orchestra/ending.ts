@@ -4,6 +4,7 @@ import type { End } from "../../jobs/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { checkRecordOf } from "../deliver/checks.ts";
 import { bringHome, commitBranch } from "../deliver/flow.ts";
+import { publishForReview } from "../deliver/pull-request.ts";
 import { recordReview } from "../deliver/review.ts";
 import { Story } from "../deliver/story.ts";
 import type { DoneJob, Script } from "../script.ts";
@@ -72,7 +73,7 @@ export function deliverCode(
   if (!ending.fans_out || setback) for (const job of verdicts) recordReview(story, delivery, job);
   if (setback) return leave(story, setback);
 
-  if (!ending.fans_out) story.ownReview = () => ownReview(story, delivery, verdicts, objector);
+  if (!ending.fans_out) story.ownReview = (latest) => ownReview(story, latest, verdicts, objector);
   story.turns = 1;
   story.roundsLeft--;
   return bringHome(
@@ -115,15 +116,21 @@ function independence({ options }: Story, jobs: Job[], { roster }: TreeOptions):
 }
 
 /** How the run ends if the coordinator's own review legs leave the gate shut. */
-function ownReview(story: Story, first: Delivery, verdicts: DoneJob[], objector?: DoneJob): End | undefined {
+function ownReview(
+  story: Story,
+  delivery: Delivery,
+  verdicts: DoneJob[],
+  objector?: DoneJob,
+): End | undefined {
   if (objector) {
     const reason = `The review by ${objector.agent} did not approve: ${objector.result.summary ?? "see its findings."}`;
     return leave(story, { outcome: "failed", reason });
   }
   if (verdicts.length > 0 && story.turns === 1) return undefined;
 
-  const subject = story.turns === 1 ? short(first.commit) : "The work";
-  const reason = `${subject} passed its checks, but no independent review leg approved it, so it cannot land yet.`;
+  if (story.options.land === "pr") publishForReview(story, delivery);
+
+  const reason = `${short(delivery.commit)} passed its checks, but no independent review leg approved it, so it cannot land yet.`;
   const reviewer = story.options.portfolio.find((agent) => !story.writers.has(agent)) ?? "<agent>";
   const hint = `deskmoot agent review ${story.options.reviewers[0] ?? reviewer} --task ${story.project}/${story.task}`;
   story.checkpoint("standby", reason, hint);
