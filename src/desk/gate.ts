@@ -14,6 +14,8 @@ export interface Candidate {
   reviewers: string[];
   /** How the branch changes the checks themselves. */
   check_changes: string[];
+  /** The protected paths that it changes. */
+  protected_changes?: string[];
 }
 
 export interface Evidence {
@@ -47,6 +49,7 @@ export function obstacles(candidate: Candidate, evidence: Evidence): Obstacle[] 
   const found = [
     ...standing(evidence),
     ...unsettled(evidence),
+    ...trespasses(candidate, task),
     ...unproven(candidate, task),
     ...(accepted
       ? []
@@ -110,6 +113,15 @@ function unanswered({ activity }: Evidence): Obstacle[] {
   const { run, text } = activity.question;
   const hint = `deskmoot resume ${run} answer "<your answer>"`;
   return [{ code: "unanswered", message: `Run ${run} waits for an answer. ${text}`, hint }];
+}
+
+function trespasses({ protected_changes: paths = [] }: Candidate, task: Task): Obstacle[] {
+  if (paths.length === 0) return [];
+  return [{ code: "protected", message: describeProtectedChanges(paths), hint: runAgain(task) }];
+}
+
+export function describeProtectedChanges(paths: string[]): string {
+  return `The branch changes protected paths: ${paths.join(", ")}.`;
 }
 
 function unproven({ head, checks }: Candidate, task: Task): Obstacle[] {

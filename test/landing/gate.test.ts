@@ -14,14 +14,21 @@ test("task gate lists all that is missing, each with its command, and outside re
   shop.checkout(run.worktree).commit({ "late.txt": "late\n" });
   shop.write({ [`${run.worktree}/loose.txt`]: "loose\n" });
   shop.amendTask(run, { blocker: "Wait for the release" });
+  shop.amend("shop/project.yaml", { protect: "late.txt" });
   const job = (await shop.cli(outside)).stdout.trim();
   expect(await shop.cli(`job close ${job} --decision approved`)).toMatchObject({ status: 0 });
-  expect(await codesOf(shop, run)).toEqual(["blocked", "uncommitted", "unchecked", "unreviewed"]);
+  expect(await codesOf(shop, run)).toEqual([
+    "blocked",
+    "uncommitted",
+    "protected",
+    "unchecked",
+    "unreviewed",
+  ]);
 
   const shown = await shop.cli(`task gate shop ${run.task}`);
   expect(shown.status).toBe(1);
   expect(shown.stdout).toMatch(/^shut {2}shop\/fix/);
-  expect(shown.stdout.match(/next: deskmoot /g)).toHaveLength(4);
+  expect(shown.stdout.match(/next: deskmoot /g)).toHaveLength(5);
 });
 
 test("a review under way shuts the gate, and its escalation outlasts another's approval until it is answered", async () => {

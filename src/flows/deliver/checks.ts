@@ -1,5 +1,5 @@
 import { protectedAmong } from "../../desk/changed-paths.ts";
-import { short } from "../../desk/gate.ts";
+import { describeProtectedChanges, short } from "../../desk/gate.ts";
 import type { CheckRecord } from "../../desk/task-schema.ts";
 import { quoted } from "../../jobs/agent/quoted.ts";
 import type { Delivery, JobResult } from "../../jobs/job-schema.ts";
@@ -34,7 +34,7 @@ export function checkProtection({ options }: Story, { files, base }: Delivery): 
   if (touched.length === 0) return undefined;
 
   const details = `Put each back exactly as it is in commit ${base}, and delete those that are new.`;
-  return { reason: `The branch changes protected paths: ${touched.join(", ")}.`, details };
+  return { reason: describeProtectedChanges(touched), details };
 }
 
 function checkCommit(story: Story, delivery: Delivery): Objection | undefined {

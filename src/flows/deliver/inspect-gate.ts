@@ -1,3 +1,4 @@
+import { protectedAmong } from "../../desk/changed-paths.ts";
 import { readEvidence } from "../../desk/evidence.ts";
 import { type Obstacle, obstacles, standing } from "../../desk/gate.ts";
 import { findSeat } from "../../desk/seat.ts";
@@ -51,7 +52,15 @@ export async function inspectGate(
     readActivity(desk, repository, task),
     askAboutPull(open, task, env),
   ]);
-  const candidate = { head: delivery.commit, checks, reviewers, check_changes: delivery.check_changes };
+  const { commit: head, files, check_changes } = delivery;
+  const paths = files.map(({ path }) => path);
+  const candidate = {
+    head,
+    checks,
+    reviewers,
+    check_changes,
+    protected_changes: protectedAmong(paths, policy.protect),
+  };
   const evidence = { ...readEvidence(desk, task.project, task.id), task, activity, pull };
   return { target, branch, delivery, missing: obstacles(candidate, evidence) };
 }
