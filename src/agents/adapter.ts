@@ -56,6 +56,8 @@ export interface AgentFailure {
   hint?: string;
   /** How long the runtime said to wait. */
   retryAfterMs?: number;
+  /** When the usage limit ends, in milliseconds since 1970, if the runtime has a field for that. */
+  resetsAt?: number;
 }
 
 export type Conclusion = { answer: string } | { failure: AgentFailure };

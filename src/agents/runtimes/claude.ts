@@ -57,6 +57,10 @@ const Event = v.variant("type", [
   ]),
   v.object({ type: v.picklist(["assistant", "user"]), message: v.object({ content: v.array(Block) }) }),
   Result,
+  v.object({
+    type: v.literal("rate_limit_event"),
+    rate_limit_info: v.object({ status: v.string(), resetsAt: v.nullish(v.number()) }),
+  }),
 ]);
 
 export const claude: Adapter = {
@@ -96,6 +100,7 @@ class ClaudeTranscript implements Transcript {
   readonly denials: string[] = [];
   private readonly runningTools = new Set<string>();
   private retry: v.InferOutput<typeof Retry> | undefined;
+  private resetsAt: number | undefined;
   private result: v.InferOutput<typeof Result> | undefined;
 
   get usingTool(): boolean {
@@ -110,6 +115,11 @@ class ClaudeTranscript implements Transcript {
   read(line: string): void {
     const event = parseEvent(Event, line);
     if (!event) return;
+    if (event.type === "rate_limit_event") {
+      const { status, resetsAt } = event.rate_limit_info;
+      this.resetsAt = status === "rejected" && resetsAt ? resetsAt * 1000 : undefined;
+      return;
+    }
     this.retry = undefined;
 
     if (event.type === "result") {
@@ -128,7 +138,11 @@ class ClaudeTranscript implements Transcript {
 
   conclude(exit: { status: number | undefined; stderr: string }): Conclusion {
     const answer = this.result?.is_error === false && this.result.result.trim();
-    return answer ? { answer } : { failure: this.failure(exit) };
+    if (answer) return { answer };
+
+    const { resetsAt } = this;
+    const failure = this.failure(exit);
+    return { failure: resetsAt && failure.kind === "usage_limit" ? { ...failure, resetsAt } : failure };
   }
 
   private failure(exit: { status: number | undefined; stderr: string }): AgentFailure {

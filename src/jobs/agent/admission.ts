@@ -87,7 +87,7 @@ export function shareUsageLimit(work: Work, turn: Turn): void {
     // The message may be hours old, if the attempt outlived its runner.
     const printed = (["stdout", "stderr"] as const).map((name) => statSync(outputFile(work.folder, name)));
     const endedAt = Math.ceil(Math.max(startedAt, ...printed.map(({ mtimeMs }) => mtimeMs)));
-    const reset = statedReset(turn.failure.message, endedAt);
+    const reset = turn.resetsAt ?? statedReset(turn.failure.message, endedAt);
     recordUsageLimit(work.env, entry, { startedAt, endedAt, reset }, readLimits(work.desk).backoffMs);
   }
 }

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { claude } from "../../agents/runtimes/claude.ts";
 import { statedReset } from "./reset-time.ts";
 
 const NOON = Date.parse("2026-03-07T12:00:00Z");
@@ -31,4 +32,16 @@ test("a clock time is its next occurrence", () => {
     expect(wait).toBeLessThan(86_400_000);
   });
   fc.assert(property, { seed: 1 });
+});
+
+test("Claude Code gives the reset in an event of its own", () => {
+  const transcript = claude.transcript();
+  const events = [
+    { type: "rate_limit_event", rate_limit_info: { status: "rejected", resetsAt: NOON / 1000 } },
+    { type: "result", subtype: "success", is_error: true, result: "You've hit your session limit" },
+  ];
+  for (const event of events) transcript.read(JSON.stringify(event));
+
+  const { failure } = transcript.conclude({ status: 1, stderr: "" });
+  expect(failure).toMatchObject({ kind: "usage_limit", resetsAt: NOON });
 });

@@ -16,7 +16,7 @@ const INTERRUPTED: Failure = { kind: "interrupted", message: "The attempt was in
 /** How one attempt of an agent ended. */
 export type Turn = { record: Pick<Attempt, "session" | "usage"> } & (
   | { answer: string; whole_bytes?: number; denials: string[] }
-  | { failure: Failure }
+  | { failure: Failure; resetsAt?: number }
 );
 
 /** Sees the open attempt to its end. Its whole output is on file, so it does not matter who started it. */
@@ -54,8 +54,8 @@ export async function followTurn(work: Work): Promise<Turn> {
     return { record, ...(printed?.whole_bytes ? printed : conclusion), denials: transcript.denials };
   }
 
-  const { retryAfterMs, ...failure } = conclusion.failure;
-  return { record, failure: { ...failure, retry_after_ms: retryAfterMs } };
+  const { retryAfterMs, resetsAt, ...failure } = conclusion.failure;
+  return { record, failure: { ...failure, retry_after_ms: retryAfterMs }, resetsAt };
 }
 
 function failureOf(ending: Ending, job: Job): Failure | undefined {
