@@ -39,6 +39,19 @@ export async function fetchBranch(
   });
 }
 
+/** Brings in the commits of a GitHub pull request, from a fork too. No ref holds them. */
+export async function fetchPullHead(
+  repo: string,
+  remote: string,
+  number: number,
+  connection: Connection,
+): Promise<void> {
+  const ref = `refs/pull/${number}/head`;
+  const options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap="];
+  const result = await tryGit(repo, ["fetch", ...options, "--", remote, ref], connection);
+  if (result.status !== 0) throw failure("fetch", { remote, branch: ref }, result);
+}
+
 /** Never forces, so a remote branch that holds commits which `commit` lacks stays as it is: `overtaken`. */
 export async function pushBranch(
   repo: string,

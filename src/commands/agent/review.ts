@@ -20,6 +20,7 @@ export default defineCommand({
     "deskmoot agent review codex",
     'deskmoot agent review claude "Look at the locking" --base main',
     "deskmoot agent review codex --task shop/retry-bug",
+    "deskmoot agent review codex --pr 42 --post",
   ],
   run: (given, context) => startOrchestra({ ...given, action: "review" }, context),
   text: runSummary,

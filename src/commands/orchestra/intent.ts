@@ -14,7 +14,7 @@ export interface Cues {
   recipe?: string;
   goal?: string;
   hasTask: boolean;
-  /** A branch or a range is named. */
+  /** A branch, a range or a pull request is named. */
   hasChange: boolean;
   /** A flag asks for something that only code has, such as a merge. */
   wantsCode: boolean;

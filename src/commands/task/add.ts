@@ -10,8 +10,13 @@ export default defineCommand({
   examples: [
     "deskmoot task add shop cart --title 'Add a cart' --coordinator main@shop --done-when 'The tests pass'",
     "deskmoot task add --from-file TODO.md",
+    "deskmoot task add --from-issue 17",
   ],
   async run(input, context): Promise<Task | Admission[]> {
+    if (input.fromIssue !== undefined) {
+      const { addFromIssue } = await import("./adding/from-issue.ts");
+      return addFromIssue(input.fromIssue, input, context);
+    }
     if (input.fromFile !== undefined) {
       const { addFromFile } = await import("./adding/from-file.ts");
       return addFromFile(input.fromFile, input, context);

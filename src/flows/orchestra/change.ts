@@ -14,12 +14,25 @@ import { targetOf } from "../deliver/subject.ts";
 const RANGE = /^(\S*?)\.{2,3}(\S*)$/;
 const USUAL_TRUNKS = ["main", "master", "origin/HEAD"];
 
-/** What a review is pointed at. With none of the first three, it is the checkout as it is. */
+/** What a review is pointed at. With none of the first four, it is the checkout as it is. */
 export interface Pointer {
   task?: Task;
   branch?: string;
   range?: string;
+  pull?: FetchedPull;
   base?: string;
+}
+
+interface FetchedPull {
+  number: number;
+  url: string;
+  title: string;
+  body: string;
+  from: string;
+  head: string;
+  /** It comes from a fork that nobody vouched for. */
+  quarantined: boolean;
+  post: boolean;
 }
 
 export interface Change {
@@ -55,9 +68,10 @@ export async function resolveChange(desk: Store, open: OpenProject, pointer: Poi
 async function endsOf(
   desk: Store,
   open: OpenProject,
-  { task, branch, range, base }: Pointer,
+  { task, branch, range, pull, base }: Pointer,
 ): Promise<{ from: string; head: string; description: string }> {
   const { checkout } = open.repository;
+  if (pull) return { from: pull.from, head: pull.head, description: `pull request #${pull.number}` };
   if (task) {
     const seat = task.assignee === undefined ? undefined : findSeat(desk, task.assignee);
     const head = seat && (await branchTip(checkout, seat.branch));

@@ -5,6 +5,7 @@ import { readOptions } from "../options.ts";
 import { type Script, scripted } from "../script.ts";
 import { deliverCode, takeUpBranch } from "./ending.ts";
 import { treePlanOf } from "./lead.ts";
+import { postPullVerdict } from "./pull-verdict.ts";
 import { type OrchestraOptions, OrchestraSchema } from "./run-options.ts";
 import { setbackOf } from "./setback.ts";
 import { growTree } from "./tree.ts";
@@ -22,6 +23,7 @@ export const orchestra = scripted((script): End => {
     return deliverCode(script, ending, { ...outcome, code: outcome.code }, jobs, tree);
 
   recordTaskReview(script, options, outcome);
+  postPullVerdict(script, options, outcome);
   const setback = setbackOf(script.root, outcome);
   if (setback) return setback;
 

@@ -44,6 +44,8 @@ export const OrchestraSchema = v.object({
   ),
   /** In words, what lies between the tree's `base` and `start`. */
   change: v.optional(v.string()),
+  /** The pull request under review, and whether the verdict is posted there. */
+  pull: v.optional(v.object({ number: v.number(), url: v.string(), post: v.boolean() })),
   reviewed_task: v.optional(ReviewedTaskSchema),
 });
 

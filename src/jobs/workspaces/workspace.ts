@@ -12,6 +12,7 @@ import { describeFailedSetup, lastLines } from "../shell.ts";
 import type { Work } from "../work.ts";
 import { prepareChecker } from "./checker.ts";
 import { measureBranch } from "./delivery.ts";
+import { writeQuarantinedDiff } from "./quarantine.ts";
 import { takeDown } from "./removal.ts";
 import { commitLoose, leaseWorktree, prepareWorktree } from "./writer.ts";
 
@@ -31,6 +32,8 @@ const NOTHING_TO_KEEP = { holds: [], collect: async () => ({}), close: async () 
 
 export async function openWorkspace(work: Work): Promise<Workspace> {
   const { place, action, autonomy = "read" } = work.job;
+  const quarantine = work.root.site?.quarantine;
+  if (quarantine) return readersWorkspace(work, quarantine.base);
   if (place?.kind === "branch") return writersWorkspace(work, place);
   if (place?.kind === "folder") return usersFolder(place.path);
   const builds = action === "run" || autonomy !== "read";
@@ -100,7 +103,10 @@ function readersWorkspace(work: Work, commit: string): Workspace {
   return {
     ...NOTHING_TO_KEEP,
     cwd: path,
-    prepare: async () => void (await ensureDetachedWorktree(site.repository, { path, commit })),
+    async prepare() {
+      await ensureDetachedWorktree(site.repository, { path, commit });
+      await writeQuarantinedDiff(site, path);
+    },
     close: () => removeWorktree(site.repository, path),
   };
 }

@@ -14,6 +14,9 @@ const API_VERSION = "2022-11-28";
 const REQUEST_DEADLINE_MS = 60_000;
 const MOST_WAITS = 3;
 
+/** GitHub asks for one second between writes. The plugin would keep three between most of ours. */
+const PACE = { triggersNotification: () => false };
+
 /** Only an outage is worth another try. Rate limits have their own waits. */
 const CLIENT_ERRORS = Array.from({ length: 100 }, (_, index) => 400 + index);
 
@@ -34,9 +37,10 @@ export function connect(
     auth: token,
     baseUrl: api,
     userAgent: "deskmoot",
-    request: { fetch: conditionally(fetchUntil(signal)) },
+    request: { fetch: conditionally(inTurn(fetchUntil(signal))) },
     retry: { doNotRetry: CLIENT_ERRORS },
     throttle: {
+      ...PACE,
       retryAfterBaseValue: 0,
       onRateLimit: (seconds, _options, _octokit, waits) => wait(Math.max(seconds, 1), waits),
       onSecondaryRateLimit: (seconds, _options, _octokit, waits) => wait(seconds * 2 ** waits, waits),
@@ -57,6 +61,16 @@ function requireOrigin(api: string, url: string): void {
   throw new Refusal("github-host", `${api} points to ${origin}, which the token is not for.`, {
     hint: "Set github.api_url in project.yaml to the server's own address.",
   });
+}
+
+/** Requests side by side are what GitHub's secondary limits punish. */
+function inTurn(send: typeof fetch): typeof fetch {
+  let last: Promise<unknown> = Promise.resolve();
+  return (url, init) => {
+    const response = last.then(() => send(url, init));
+    last = response.catch(() => {});
+    return response;
+  };
 }
 
 function fetchUntil(signal: AbortSignal | undefined): typeof fetch {

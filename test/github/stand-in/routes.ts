@@ -28,7 +28,7 @@ type Below<Path> = Path extends `/repos/{owner}/{repo}/${infer Rest}` ? Rest : n
 type Operations<Path extends Below<keyof paths>> = paths[`/repos/{owner}/{repo}/${Path}`];
 
 /** The path, the request's body and the answer must all be what GitHub's description says. */
-function route<Path extends Below<keyof paths>, Method extends "get" | "post" | "patch" | "put">(
+function route<Path extends Below<keyof paths>, Method extends keyof Operations<Path> & string>(
   method: Method,
   path: Path,
   answer: (call: Call<Sent<Operations<Path>[Method]>>) => Answer<Operations<Path>[Method]>,

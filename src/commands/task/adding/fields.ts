@@ -2,13 +2,16 @@ import { field, type InputOf } from "../../fields.ts";
 import { briefFields } from "../brief-fields.ts";
 
 export const addFields = {
-  task: field.rest("<project> <task>, or <project>/<task>. With --from-file, at most the project"),
+  task: field.rest(
+    "<project> <task>, or <project>/<task>. With --from-file or --from-issue, at most the project",
+  ),
   ...briefFields,
   coordinator: field.text("The seat that assigns and accepts it", { placeholder: "ADDRESS" }),
   assignee: field.text("The seat that does the work", { placeholder: "ADDRESS" }),
   fromFile: field.text("Add the tasks of a Markdown checklist or YAML list; - is stdin", {
     placeholder: "FILE",
   }),
+  fromIssue: field.integer("Add this GitHub issue as the task issue-N", { min: 1 }),
 };
 
 export type AddInput = InputOf<typeof addFields>;

@@ -1,0 +1,43 @@
+import type { Pointer } from "../../flows/orchestra/change.ts";
+import { fetchBranch, fetchPullHead } from "../../git/remote.ts";
+import { resolveCommit } from "../../git/repository.ts";
+import type { OpenProject } from "../../jobs/projects.ts";
+import { openGitHub } from "../../services/github/client.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Context } from "../context.ts";
+
+interface Asked {
+  number: number;
+  post?: boolean;
+  trustFork?: boolean;
+}
+
+/** Fetches a pull request for review. No local branch is made or moved. */
+export async function pointAtPull(
+  { project }: OpenProject,
+  asked: Asked,
+  context: Context,
+): Promise<Pointer> {
+  const { repository, remote = "origin", github: settings } = project;
+  const { number, post = false, trustFork } = asked;
+  const { env, signal, note } = context;
+
+  const github = await openGitHub({ repository, remote, settings, env, signal, note });
+  const { url, title, body, fork, state, head, base } = await github.getPull(number, { settle: false });
+  const tip = await fetchBranch(repository, { remote, branch: base.branch }, { env, signal });
+  await fetchPullHead(repository, remote, number, { env, signal });
+  if (!(await resolveCommit(repository, head.commit))) {
+    throw new Refusal("head-moved", `Pull request #${number} changed while it was being fetched.`, {
+      hint: "Repeat the command.",
+    });
+  }
+
+  const quarantined = fork && !trustFork;
+  if (quarantined) {
+    note(`#${number} comes from a fork, so agents get only its diff. --trust-fork checks out its files.`);
+  }
+
+  // The branch that a pull request was merged into holds all of it by now.
+  const from = (state === "open" && tip) || base.commit;
+  return { pull: { number, url, title, body, from, head: head.commit, quarantined, post } };
+}
