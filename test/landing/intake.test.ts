@@ -118,6 +118,7 @@ describe("reading a list", () => {
     ["a.yaml", "- A\n- Fix issue #12\n", 2, "drop a part"],
     ["a.yaml", "- title: A\n  dependz: B\n", 2, "not a field"],
     ["a.yaml", "- A\n---\n- B\n", 2, "second document"],
+    ["a.yaml", "- A\n- title:\u00a0B\n", 2, "no-break space"],
     ["a.yaml", "- &a [*a]\n", 1, "must be text"],
   ])("%s %j is a fault on line %i", (file, text, line, words) => {
     expect(read(file, text).faults).toContainEqual({ line, message: expect.stringContaining(words) });

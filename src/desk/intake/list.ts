@@ -5,6 +5,7 @@ import { readYaml } from "./yaml.ts";
 
 export const LIST_BYTES = 512 * 1024;
 const MOST_TASKS = 2000;
+const MOST_LINES = 10_000;
 
 export type Format = "markdown" | "yaml";
 
@@ -19,6 +20,9 @@ export function readTaskList(file: string, saved: string): TaskList {
   const refused = (line: number, message: string): TaskList => ({ entries: [], faults: [{ line, message }] });
 
   const lines = text.split("\n");
+  if (lines.length > MOST_LINES + 1)
+    return refused(MOST_LINES + 1, `A file holds at most ${MOST_LINES} lines. Split it.`);
+
   const marker = lines.findIndex((line) => line.startsWith("<<<<<<< "));
   if (marker >= 0) return refused(marker + 1, "The file holds Git conflict markers.");
 
