@@ -1,11 +1,16 @@
 import { digest } from "../store/names.ts";
 import type { Store } from "../store/store.ts";
-import { findJob, isOver } from "./job.ts";
+import { findJob, isOver, type JobRow } from "./job.ts";
 import { findRoot, type Root, type RootRow } from "./root.ts";
 
 /** The root that a `deliver` job conducts. A repeat of the job finds the same one. */
 export function childRootId(job: string): string {
   return `run-${digest(job, 12)}`;
+}
+
+/** The roots that these jobs conduct, or will once they begin. */
+export function childRootIds(jobs: JobRow[]): string[] {
+  return jobs.filter(({ action }) => action === "deliver").map(({ id }) => childRootId(id));
 }
 
 export function findChildRoot(desk: Store, job: string): Root | undefined {

@@ -1,6 +1,4 @@
-import { chmodSync } from "node:fs";
 import fc from "fast-check";
-import { dump } from "js-yaml";
 import { describe, expect, test } from "vitest";
 import { treeLines } from "../../src/cli/live-area.ts";
 import { resolveBounds } from "../../src/commands/runs/bound-fields.ts";
@@ -12,30 +10,8 @@ import { totalUsage, usageOfTurn } from "../../src/jobs/usage.ts";
 import { Store } from "../../src/store/store.ts";
 import { scriptedShop } from "../run/scripted-shop.ts";
 import { states, workshop } from "../stages/workshop.ts";
+import { withPrices } from "../support/prices.ts";
 import { scratch } from "../support/scratch.ts";
-
-/** `paid` stands in for Claude Code, and each of its turns costs 40 cents. `silent` reports nothing. */
-function withPrices(world, before = "true") {
-  const spent = { inputTokens: 9, outputTokens: 1, cacheReadInputTokens: 0, cacheCreationInputTokens: 0 };
-  const result = { type: "result", subtype: "success", is_error: false, result: "Done." };
-  const line = JSON.stringify({ ...result, modelUsage: { model: { ...spent, costUSD: 0.4 } } });
-  const paid = `${world.root}/paid`;
-  const models = [
-    { id: "paid", runtime: "claude", executable: paid },
-    {
-      id: "silent",
-      runtime: "command",
-      executable: "echo",
-      args: ['{"decision":"approved","summary":"Fine."}'],
-    },
-  ];
-  world.write({
-    [paid]: `#!/bin/sh\ncat > /dev/null\n${before}\necho '${line}'\n`,
-    [`${world.desk}/models.yaml`]: dump({ schema: "atdd-workflow/models/v1", models }),
-  });
-  chmodSync(paid, 0o755);
-  return world;
-}
 
 async function eventsOf(world, kind) {
   const lines = (await world.cli("events --json")).stdout.trim().split("\n");

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { childRootIds } from "../../jobs/child-root.ts";
 import { rootState } from "../../jobs/control.ts";
 import { isOver, listJobs } from "../../jobs/job.ts";
 import type { Store } from "../../store/store.ts";
@@ -26,7 +27,8 @@ export default defineCommand({
       const subject = readSubject(desk, id);
       const moreMayCome = follow && isAttended(desk, subject);
 
-      const jobs = subject.job ? [subject.job] : listJobs(desk, id).rows;
+      const own = subject.job ? [subject.job] : listJobs(desk, id).rows;
+      const jobs = [...own, ...childRootIds(own).flatMap((child) => listJobs(desk, child).rows)];
       const unseen = logsOf(desk, jobs).filter(({ folder }) => !seen.has(folder));
       for (const log of unseen) {
         seen.add(log.folder);

@@ -1,4 +1,5 @@
 import { isFinished, type TaskRow } from "../../desk/task.ts";
+import { BACKLOG_FLOW } from "../../flows/backlog/options.ts";
 import type { RootState } from "../../jobs/control.ts";
 import type { RootRow } from "../../jobs/root.ts";
 import { nextCommand } from "./next-command.ts";
@@ -44,7 +45,14 @@ export function isLive(task: TaskRow): boolean {
 }
 
 export function runConcerns(runs: Run[], taskOf: (name: string) => TaskRow | undefined): Concern[] {
-  return runs.flatMap((run) => runConcern(run, taskOf(subjectOf(run.root))) ?? []);
+  // A project's next backlog accounts for all that the one before it left.
+  const backlogs = runs.filter(({ root }) => root.flow === BACKLOG_FLOW);
+  const latest = new Map(backlogs.map(({ root }) => [root.project, root.id]));
+  const isPast = ({ root }: Run): boolean =>
+    root.flow === BACKLOG_FLOW && root.end !== undefined && latest.get(root.project) !== root.id;
+
+  const current = runs.filter((run) => !isPast(run));
+  return current.flatMap((run) => runConcern(run, taskOf(subjectOf(run.root))) ?? []);
 }
 
 export function mostPressingFirst(concerns: Concern[]): Concern[] {

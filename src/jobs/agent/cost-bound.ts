@@ -1,7 +1,7 @@
 import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { childRootId } from "../child-root.ts";
+import { childRootIds } from "../child-root.ts";
 import { type JobRow, listJobs, readJobs, rootOf } from "../job.ts";
 import type { Usage } from "../job-schema.ts";
 import { findRoot, type Root, updateRoot } from "../root.ts";
@@ -41,9 +41,7 @@ function jobsUnder(desk: Store, id: string): JobRow[] {
   // What an unreadable job cost is not known, and `readJobs` refuses over it.
   const { rows, faults } = listJobs(desk, id);
   const jobs = faults.length > 0 ? readJobs(desk, id) : rows;
-
-  const conducting = jobs.filter(({ action }) => action === "deliver");
-  return [...jobs, ...conducting.flatMap((job) => jobsUnder(desk, childRootId(job.id)))];
+  return [...jobs, ...childRootIds(jobs).flatMap((child) => jobsUnder(desk, child))];
 }
 
 /** A bound counts only what is reported, and whoever set one must not think it holds for the rest. */
