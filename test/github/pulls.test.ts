@@ -31,7 +31,7 @@ async function shopOnGitHub({ ci = true, policy = {} } = {}) {
   return { shop, github, notes, tags, writes, remoteMain: () => github.origin.git("rev-parse", "main") };
 }
 
-test("nothing leaves without --pr, and unpushed commits of the target never do", async () => {
+test("nothing leaves without --pr, nor do unpushed commits, and no branch is overwritten", async () => {
   const { shop, github } = await shopOnGitHub();
   shop.repo.commit({ "private.txt": "not for the world\n" });
   const run = await shop.run();
@@ -41,6 +41,14 @@ test("nothing leaves without --pr, and unpushed commits of the target never do",
   expect(github.origin.git("branch", "--format=%(refname:short)")).toBe("main");
 
   shop.repo.git("push", "--quiet");
+  const theirs = github.push(run.branch, { "theirs.txt": "another branch of this name\n" });
+  expect(await shop.land(run, "--pr")).toMatchObject({
+    exit: 1,
+    reason: expect.stringContaining("Nothing was pushed"),
+  });
+  expect(github.origin.git("rev-parse", run.branch)).toBe(theirs);
+
+  github.origin.git("branch", "--delete", "--force", run.branch);
   expect(await shop.land(run, "--pr")).toMatchObject({ outcome: "merged", pull_request: { number: 1 } });
 });
 
