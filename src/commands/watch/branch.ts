@@ -1,6 +1,5 @@
 import { short } from "../../desk/gate.ts";
 import { readSeat } from "../../desk/seat.ts";
-import { taskName } from "../../desk/task.ts";
 import { planDelivery } from "../../flows/deliver/plan.ts";
 import { settleIntent, updateHandled } from "../../flows/watch/handled.ts";
 import type { Deed, Purpose, Standing } from "../../flows/watch/rule.ts";
@@ -8,7 +7,6 @@ import { followBranch } from "../../git/follow-branch.ts";
 import { findLiveAgent } from "../../jobs/live-agent.ts";
 import { newRootId } from "../../jobs/root.ts";
 import { hasWorktree, loosePaths } from "../../jobs/workspaces/writer.ts";
-import { Refusal } from "../../store/refusal.ts";
 import { conduct } from "../runs/conduct.ts";
 import { takeOver } from "../runs/takeover.ts";
 import { inVacantWorktree } from "../runs/vacancy.ts";
@@ -24,7 +22,6 @@ const WORDS: Record<Purpose, string> = {
 /** Puts the local branch at the pull request's head, which has been fetched. */
 export async function takeCommits(followed: Followed, { tip }: Standing): Promise<News> {
   const { head } = followed.pull;
-  await requireUntouched(followed);
   await followBranch(followed.open.project.repository, { branch: head.branch, from: tip, to: head.commit });
 
   const before = tip ? ` What was proved of ${short(tip)} no longer counts.` : "";
@@ -34,16 +31,15 @@ export async function takeCommits(followed: Followed, { tip }: Standing): Promis
 /** Begins a run in a process of its own, which outlives `watch`. */
 export async function beginRun(
   followed: Followed,
-  { publishes, merge, roundsLeft }: Standing,
+  { merge, roundsLeft }: Standing,
   { purpose, causes, feedback }: Extract<Deed, { kind: "run" }>,
 ): Promise<News> {
   const { context, desk, open, task, pull } = followed;
-  await requireUntouched(followed);
 
   const root = newRootId();
   const flags = task.run ? {} : { target: pull.base.branch };
-  // A pull request is merged on GitHub or not at all.
-  const request = { root, open, task, flags, feedback, merge: merge && publishes };
+  // The merge is a run of its own, so that what people say meanwhile is heard first.
+  const request = { root, open, task, flags, feedback, merge: purpose === "merge" };
   const { spec } = await planDelivery(desk, request, context.env);
 
   const options = {
@@ -52,7 +48,8 @@ export async function beginRun(
     skips_review: task.run?.skip_native_review_fanout,
   };
   const held = await inVacantWorktree(desk, request, options, () => {
-    updateHandled(desk, task, ({ runs }) => ({
+    updateHandled(desk, task, ({ runs, merging = [] }) => ({
+      merging: merge ? [...merging.filter((id) => id === task.run?.root), root] : undefined,
       runs: runs.includes(task.run?.root ?? "") ? runs : [],
       intent: { root, causes },
     }));
@@ -63,17 +60,14 @@ export async function beginRun(
   return { kind: purpose, message: `${WORDS[purpose]} in ${root}.`, root };
 }
 
-/** A run would commit and push what it finds in the worktree, and nobody has asked for that. */
-async function requireUntouched({ desk, open, task }: Followed): Promise<void> {
+/** Why the worktree must be left alone. A run would commit and push what it finds there, unasked. */
+export async function findOccupation({ desk, open, task }: Followed): Promise<string | undefined> {
   const { address, worktree } = readSeat(desk, task.assignee ?? "");
-  const hint = `deskmoot run --task ${taskName(task)}`;
-
   const agent = findLiveAgent(desk, address, worktree);
-  if (agent) throw new Refusal("live-agent", `${agent} is at work in ${worktree}.`, { hint });
+  if (agent) return `${agent} is at work in ${worktree}.`;
 
   const loose = (await hasWorktree(open.project.repository, worktree)) ? await loosePaths(worktree) : [];
-  if (loose.length === 0) return;
-  throw new Refusal("uncommitted", `${worktree} holds uncommitted work: ${loose.slice(0, 5).join(", ")}.`, {
-    hint,
-  });
+  return loose.length > 0
+    ? `${worktree} holds uncommitted work: ${loose.slice(0, 5).join(", ")}.`
+    : undefined;
 }

@@ -3,7 +3,7 @@ import { readProject } from "../../desk/project.ts";
 import { listTasks, readTask, type TaskRow } from "../../desk/task.ts";
 import { discover } from "../../flows/watch/discover.ts";
 import { readHandled } from "../../flows/watch/handled.ts";
-import { lastRunOf } from "../../flows/watch/standing.ts";
+import { isBeingRun, lastRunOf } from "../../flows/watch/standing.ts";
 import { openKnownProject } from "../../jobs/projects.ts";
 import type { PullSummary } from "../../services/github/types.ts";
 import { acquireLock } from "../../store/lock.ts";
@@ -35,6 +35,8 @@ export async function poll(last: Watcher): Promise<WatchEvent[]> {
     for (const { file, message } of faults) tell({ kind: "fault", message: `${file}: ${message}` });
 
     for await (const { task, pull } of discover(desk, open.project, github, rows)) {
+      // A run that is publishing records its pull request itself.
+      if (isBeingRun(desk, task)) continue;
       adopt(watcher, task, pull);
       tell({ kind: "opened", message: pull.url }, task, pull.number);
     }
@@ -83,6 +85,5 @@ function adopt({ desk, open, github }: Watcher, row: TaskRow, pull: PullSummary)
 function faultOf(error: unknown): News {
   if (!(error instanceof Refusal)) throw error;
 
-  const kind = error.code === "live-agent" || error.code === "uncommitted" ? "waiting" : "fault";
-  return { kind, message: [error.message, error.hint].filter(Boolean).join(" ") };
+  return { kind: "fault", message: [error.message, error.hint].filter(Boolean).join(" ") };
 }

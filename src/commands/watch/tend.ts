@@ -1,19 +1,21 @@
 import { notePullRequest } from "../../desk/journal/pull-request.ts";
-import { readTask, type Task, type TaskRow } from "../../desk/task.ts";
+import { readTask, type TaskRow, updateTask } from "../../desk/task.ts";
 import { applyTaskChange } from "../../desk/task-changes.ts";
 import type { TaskPullRequest } from "../../desk/task-schema.ts";
-import { markHandled, readHandled, settleIntent, updateHandled } from "../../flows/watch/handled.ts";
+import { markHandled, readHandled, updateHandled } from "../../flows/watch/handled.ts";
+import { mergedPastGate } from "../../flows/watch/merged-by-hand.ts";
 import { type Deed, isAtWork, nextDeed, type Standing } from "../../flows/watch/rule.ts";
 import { sight } from "../../flows/watch/sight.ts";
-import { lastRunOf, readStanding } from "../../flows/watch/standing.ts";
+import { isBeingRun, lastRunOf, readStanding } from "../../flows/watch/standing.ts";
 import { fetchBranch } from "../../git/remote.ts";
-import { cancelRoot, rootState } from "../../jobs/control.ts";
-import { findRoot } from "../../jobs/root.ts";
+import { cancelRoot } from "../../jobs/control.ts";
 import { recordPullRequest } from "../pulls/record.ts";
-import { beginRun, takeCommits } from "./branch.ts";
+import { beginRun, findOccupation, takeCommits } from "./branch.ts";
+import { followRun } from "./follow-run.ts";
 import type { Followed, News, Watcher } from "./followed.ts";
-import { obey, resumeRun } from "./obey.ts";
+import { obey } from "./obey.ts";
 import { reply } from "./reply.ts";
+import { sendReviewers } from "./visit.ts";
 
 /** Looks at one task's pull request, and does what the rule says until it says no more. */
 export async function* tend(watcher: Watcher, { project, id }: TaskRow): AsyncIterable<News> {
@@ -21,7 +23,7 @@ export async function* tend(watcher: Watcher, { project, id }: TaskRow): AsyncIt
   const before = readTask(desk, project, id);
   if (!before.pull_request) return;
 
-  const wasAtWork = isRunning(watcher, before);
+  const wasAtWork = isBeingRun(desk, before);
   const pull = await github.getPull(before.pull_request.number, { settle: false });
   yield* followRun({ ...watcher, task: before, pull });
   if (readTask(desk, project, id).pull_request?.state !== "open") return;
@@ -51,6 +53,13 @@ export async function* tend(watcher: Watcher, { project, id }: TaskRow): AsyncIt
       continue;
     }
 
+    const occupation =
+      deed.kind === "run" || deed.kind === "fetch" ? await findOccupation(followed) : undefined;
+    if (occupation) {
+      if (deed.kind === "run" && deed.purpose === "verify") yield* sendReviewers(followed);
+      return yield { kind: "waiting", message: occupation };
+    }
+
     yield await perform(followed, task.pull_request, standing, deed);
     if (deed.kind === "ended" || deed.kind === "run") return;
   }
@@ -65,7 +74,7 @@ async function perform(
   const { desk, task } = followed;
   switch (deed.kind) {
     case "ended":
-      return conclude(followed, record, deed.state);
+      return conclude(followed, record, deed);
     case "resume":
       return obey(followed, deed.order);
     case "fetch":
@@ -95,7 +104,7 @@ async function perform(
 async function conclude(
   followed: Followed,
   record: TaskPullRequest,
-  state: "merged" | "closed",
+  { state, hadPassed }: Extract<Deed, { kind: "ended" }>,
 ): Promise<News> {
   const { desk, task, pull } = followed;
   if (state === "merged") {
@@ -103,41 +112,12 @@ async function conclude(
     if (root && (!root.end || root.end.outcome === "paused")) {
       await cancelRoot(desk, root.id, `Pull request #${pull.number} was merged on GitHub.`);
     }
+    if (!hadPassed) updateTask(desk, task.project, task.id, (current) => mergedPastGate(current, pull.url));
+
     const landed = { target: pull.base.branch, commit: pull.mergeCommit ?? pull.head.commit };
     applyTaskChange(desk, { ...task, root: root?.id ?? "" }, { kind: "landed", ...landed });
   }
 
   recordPullRequest(desk, task, { ...record, state });
   return { kind: state, message: state === "merged" ? "It was merged." : "It was closed without a merge." };
-}
-
-/** Tells how the last run that `watch` set going has ended, and takes it up again if it was killed. */
-async function* followRun(followed: Followed): AsyncIterable<News> {
-  const { desk, task } = followed;
-  const { following } = settleIntent(desk, task);
-  const root = following === undefined ? undefined : findRoot(desk, following);
-  if (!root) return;
-
-  if (rootState(desk, root) === "interrupted") {
-    await resumeRun(followed, root.id);
-    yield { kind: "resumed", message: `${root.id} was interrupted, and goes on.`, root: root.id };
-  }
-  if (!root.end) return;
-
-  const { outcome, reason = "", needs_answer } = root.end;
-  updateHandled(desk, task, () => ({ following: undefined }));
-  if ((outcome === "paused" || outcome === "failed") && root.id === task.run?.root) {
-    const command = `/deskmoot resume ${needs_answer ? "answer <your answer>" : "retry [instructions]"}`;
-    await reply(followed, `Run ${root.id} has ${outcome}. To go on, comment \`${command}\`.`, reason);
-  }
-  yield {
-    kind: outcome === "merged" ? "merged" : "ended",
-    message: `${root.id}: ${outcome}. ${reason}`.trim(),
-    root: root.id,
-  };
-}
-
-function isRunning({ desk }: Watcher, task: Task): boolean {
-  const root = lastRunOf(desk, task);
-  return isAtWork(root && rootState(desk, root));
 }

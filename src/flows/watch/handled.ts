@@ -20,6 +20,8 @@ const HandledSchema = v.looseObject({
   causes: texts,
   /** The runs that `watch` has begun since a person last began or resumed one. They share the task's rounds. */
   runs: texts,
+  /** The runs that took the place of one that asked for `--merge`, and carry that wish on. */
+  merging: v.optional(texts),
   /** The last head that the local branch agreed with. */
   head: v.optional(v.string()),
   /** The run whose end is still to be told. */

@@ -35,7 +35,7 @@ export interface Sighting {
 export type Purpose = "feedback" | "verify" | "publish" | "merge";
 
 export type Deed =
-  | { kind: "ended"; state: "merged" | "closed" }
+  | { kind: "ended"; state: "merged" | "closed"; hadPassed: boolean }
   | { kind: "ready"; causes: string[] }
   | { kind: "ignore" | "stuck"; causes: string[]; reason: string }
   | { kind: "resume"; order: Order }
@@ -53,7 +53,10 @@ export function isAtWork(state: RootState | undefined): boolean {
 export function nextDeed(task: Standing, handled: ReadonlySet<string>, seen: Sighting): Deed | undefined {
   const { pull } = seen;
   if (pull.fork) return undefined;
-  if (pull.state !== "open") return isAtWork(task.state) ? undefined : { kind: "ended", state: pull.state };
+  if (pull.state !== "open") {
+    const hadPassed = task.passes && task.branch === "same";
+    return isAtWork(task.state) ? undefined : { kind: "ended", state: pull.state, hadPassed };
+  }
 
   const { orders, requests } = unhandledRemarks(seen, handled);
   const strangers = [...orders, ...requests].filter(({ author }) => !seen.writers.includes(author));

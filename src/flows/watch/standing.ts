@@ -1,6 +1,6 @@
 import { readEvidence } from "../../desk/evidence.ts";
 import { obstacles } from "../../desk/gate.ts";
-import { isFinished, type Task } from "../../desk/task.ts";
+import { isFinished, type Task, type TaskRow } from "../../desk/task.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
 import { rootState } from "../../jobs/control.ts";
 import { listJobs } from "../../jobs/job.ts";
@@ -11,12 +11,17 @@ import type { Store } from "../../store/store.ts";
 import { DEFAULT_ROUNDS } from "../deliver/policy.ts";
 import { deliveryOptionsOf } from "../orchestra/delivery-options.ts";
 import type { Handled } from "./handled.ts";
-import type { Standing } from "./rule.ts";
+import { isAtWork, type Standing } from "./rule.ts";
 
 type Project = OpenProject["project"];
 
-export function lastRunOf(desk: Store, task: Task): Root | undefined {
+export function lastRunOf(desk: Store, task: TaskRow): Root | undefined {
   return task.run && findRoot(desk, task.run.root);
+}
+
+export function isBeingRun(desk: Store, task: TaskRow): boolean {
+  const root = lastRunOf(desk, task);
+  return isAtWork(root && rootState(desk, root));
 }
 
 export function publishes(project: Project, task: Task): boolean {
@@ -44,7 +49,7 @@ export async function readStanding(
     state: root && rootState(desk, root),
     isHeld: task.blocker !== undefined || task.discarded !== undefined || isFinished(task),
     publishes: publishes(project, task),
-    merge: options?.merge ?? false,
+    merge: Boolean(options?.merge || (root && handled.merging?.includes(root.id))),
     roundsLeft: Math.max(
       (task.run?.rounds ?? project.rounds ?? DEFAULT_ROUNDS) - spent(desk, task, handled),
       0,

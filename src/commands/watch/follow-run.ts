@@ -1,0 +1,55 @@
+import { markHandled, settleIntent, updateHandled } from "../../flows/watch/handled.ts";
+import { rootState } from "../../jobs/control.ts";
+import { readJobs } from "../../jobs/job.ts";
+import type { Job } from "../../jobs/job-schema.ts";
+import { findRoot } from "../../jobs/root.ts";
+import type { Followed, News } from "./followed.ts";
+import { resumeRun } from "./obey.ts";
+import { reply } from "./reply.ts";
+
+const NETWORK_FAULTS = ["github-unavailable", "github-rate-limit", "fetch-failed", "push-failed"];
+const MOST_RETRIES = 3;
+
+/** Tells how the last run that `watch` set going has ended, or takes it up again after a kill or an outage. */
+export async function* followRun(followed: Followed): AsyncIterable<News> {
+  const { desk, task } = followed;
+  const { following, causes } = settleIntent(desk, task);
+  const root = following === undefined ? undefined : findRoot(desk, following);
+  if (!root) return;
+
+  const { id, end } = root;
+  if (rootState(desk, root) === "interrupted") {
+    await resumeRun(followed, id);
+    yield { kind: "resumed", message: `${id} was interrupted, and goes on.`, root: id };
+  }
+  if (!end) return;
+
+  const holdsTask = id === task.run?.root && !task.discarded;
+  const retries = causes.filter((cause) => cause === `outage ${id}`).length;
+  if (
+    holdsTask &&
+    end.outcome === "failed" &&
+    retries < MOST_RETRIES &&
+    readJobs(desk, id).some(metNetworkFault)
+  ) {
+    markHandled(desk, task, [`outage ${id}`]);
+    await resumeRun(followed, id, "retry");
+    return yield { kind: "resumed", message: `${id} could not reach GitHub, and tries again.`, root: id };
+  }
+
+  const { outcome, reason = "", needs_answer } = end;
+  updateHandled(desk, task, () => ({ following: undefined }));
+  if (holdsTask && (outcome === "paused" || outcome === "failed")) {
+    const command = `/deskmoot resume ${needs_answer ? "answer <your answer>" : "retry [instructions]"}`;
+    await reply(followed, `Run ${id} has ${outcome}. To go on, comment \`${command}\`.`, reason);
+  }
+  yield {
+    kind: outcome === "merged" ? "merged" : "ended",
+    message: `${id}: ${outcome}. ${reason}`.trim(),
+    root: id,
+  };
+}
+
+function metNetworkFault({ state, failure, superseded }: Job): boolean {
+  return state === "failed" && !superseded && NETWORK_FAULTS.includes(failure?.kind ?? "");
+}
