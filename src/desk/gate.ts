@@ -49,11 +49,10 @@ export function obstacles(candidate: Candidate, evidence: Evidence): Obstacle[] 
   const found = [
     ...standing(evidence),
     ...unsettled(evidence),
+    ...(accepted ? [] : unanswered(evidence)),
     ...trespasses(candidate, task),
     ...unproven(candidate, task),
-    ...(accepted
-      ? []
-      : [...unapproved(candidate, evidence), ...unanswered(evidence), ...changedChecks(candidate, task)]),
+    ...(accepted ? [] : [...unapproved(candidate, evidence), ...changedChecks(candidate, task)]),
     ...(evidence.pull ? pullObstacles(candidate.head, evidence.pull) : []),
   ];
   if (found.length > 0 || accepted || task.status === "review") return found;

@@ -76,7 +76,7 @@ test("a blocked driver and an escalating reviewer pause for an answer, which cos
   const escalated = await shop.json(["resume", "limits", "answer", "The upper one"]);
   expect(escalated).toMatchObject({ exit: 3, reviews: [{ decision: "ESCALATE" }] });
   expect(shop.heard("coder")).toContain("The upper one");
-  expect(await shop.land(run)).toMatchObject(refused("not-approved"));
+  expect(await shop.land(run)).toMatchObject(refused("unanswered"));
 
   expect(await shop.json(["resume", "answer", "Ten is allowed"])).toMatchObject({
     exit: 0,
