@@ -89,6 +89,11 @@ function linkDependencies(matches: Match[], known: Map<string, KnownTask>, fault
     const key = titleKey(match.entry.title);
     byTitle.set(key, byTitle.has(key) ? "several" : match);
   }
+  const onFile = new Map<string, KnownTask | undefined>();
+  for (const task of known.values()) {
+    const key = titleKey(task.title);
+    onFile.set(key, onFile.has(key) ? undefined : task);
+  }
 
   /** The ids to wait for: none for what was ticked off before it became a task. */
   function find(text: string): string[] | undefined {
@@ -97,7 +102,7 @@ function linkDependencies(matches: Match[], known: Map<string, KnownTask>, fault
     if (match === "several") return undefined;
     if (match) return match.entry.isTicked && !match.existing ? [] : [match.id];
 
-    const task = known.get(foldCase(name));
+    const task = known.get(foldCase(name)) ?? onFile.get(titleKey(name));
     if (task) return [task.id];
     return /^(|-|none|nothing)$/i.test(name) ? [] : undefined;
   }
