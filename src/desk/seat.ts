@@ -7,9 +7,15 @@ import { projectFolder, projectFolders } from "./project.ts";
 
 const PaneSchema = v.union([v.string(), v.looseObject({ session: v.string(), pane: v.string() })]);
 
+/** A restarted server uses the same pane ids again, so `started` (its pid and start time) tells them apart. */
+const TmuxServerSchema = v.looseObject({ socket: v.string(), started: v.optional(v.string()) });
+
+export type TmuxServer = v.InferOutput<typeof TmuxServerSchema>;
+
 const RuntimeSchema = v.looseObject({
   application: v.string(),
   addresses: v.record(v.string(), PaneSchema),
+  tmux_server: v.optional(TmuxServerSchema),
   attached_at: v.optional(v.string()),
   model: v.optional(v.string()),
   wake: v.optional(v.picklist(["host", "native"])),

@@ -1,11 +1,13 @@
 import { now } from "../../store/names.ts";
 import { Refusal, UsageError } from "../../store/refusal.ts";
-import type { Seat } from "../seat.ts";
+import type { Seat, TmuxServer } from "../seat.ts";
 
-interface Binding {
+export interface Binding {
   application?: string;
   pane?: string;
   session?: string;
+  /** The server of a tmux pane. */
+  server?: TmuxServer;
   agent?: string;
   worktree?: string;
   wake?: "host" | "native";
@@ -14,7 +16,7 @@ interface Binding {
 /** Records where the seat's agent is and how it learns of mail. What the binding leaves out stays. */
 export function bindSeat(seat: Seat, binding: Binding, deskApplication: string): Seat {
   const { pane, session, wake } = binding;
-  if (Object.values(binding).some((value) => value?.trim() === "")) {
+  if (Object.values(binding).some((value) => typeof value === "string" && value.trim() === "")) {
     throw new UsageError("No value of a binding can be empty.");
   }
   if (pane === undefined && (wake === undefined || session !== undefined)) {
@@ -39,6 +41,7 @@ export function bindSeat(seat: Seat, binding: Binding, deskApplication: string):
       ...seat.runtime,
       application,
       addresses: { ...seat.runtime?.addresses, ...added },
+      tmux_server: "tmux" in added ? binding.server : seat.runtime?.tmux_server,
       attached_at: now(),
       wake: wake ?? seat.runtime?.wake,
     },
