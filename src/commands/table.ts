@@ -64,6 +64,7 @@ export const COMMANDS: Entry[] = [
   more("result", "Answer a message that expects a result", () => import("./result.ts")),
   more("message read", "Print one message", () => import("./message/read.ts")),
   more("bind", "Record a seat's pane and how it learns of mail", () => import("./bind.ts")),
+  more("pi extension-path", "Print the path of the extension for Pi", () => import("./pi/extension-path.ts")),
   lead("workflow run", "Run a workflow's stages, or continue them", () => import("./workflow/run.ts")),
   more("workflow status", "Show how each stage of a workflow stands", () => import("./workflow/status.ts")),
   more("workflow list", "List every label and how it stands", () => import("./workflow/list.ts")),
