@@ -20,7 +20,9 @@ export type Reply =
   | { say: string }
   /** Creates a file. `write` is relative to the agent's folder, or absolute. */
   | { write: string; content: string }
-  | { run: string };
+  | { run: string }
+  /** Calls any tool by the name that the agent gives it, such as `mcp__deskmoot__inbox`. */
+  | { call: string; input?: object };
 
 export interface Failure {
   fail: number;

@@ -19,9 +19,11 @@ function contentFor(reply: Reply, id: string) {
     return { block: { type: "text", text: "" }, delta: { type: "text_delta", text: reply.say } };
   }
   const [name, input] =
-    "run" in reply
-      ? ["Bash", { command: reply.run }]
-      : ["Write", { file_path: reply.write, content: reply.content }];
+    "call" in reply
+      ? [reply.call, reply.input ?? {}]
+      : "run" in reply
+        ? ["Bash", { command: reply.run }]
+        : ["Write", { file_path: reply.write, content: reply.content }];
   return {
     block: { type: "tool_use", id: `toolu_${id}`, name, input: {} },
     delta: { type: "input_json_delta", partial_json: JSON.stringify(input) },

@@ -17,9 +17,11 @@ export function chatCompletions(pathParameter: string): Dialect {
   function deltaFor(reply: Reply, id: string) {
     if ("say" in reply) return { content: reply.say };
     const [name, input] =
-      "run" in reply
-        ? ["bash", { command: reply.run }]
-        : ["write", { [pathParameter]: reply.write, content: reply.content }];
+      "call" in reply
+        ? [reply.call, reply.input ?? {}]
+        : "run" in reply
+          ? ["bash", { command: reply.run }]
+          : ["write", { [pathParameter]: reply.write, content: reply.content }];
     const call = { name, arguments: JSON.stringify(input) };
     return { tool_calls: [{ index: 0, id: `call_${id}`, type: "function", function: call }] };
   }

@@ -17,9 +17,11 @@ const USAGE = {
 function partFor(reply: Reply) {
   if ("say" in reply) return { text: reply.say };
   const [name, args] =
-    "run" in reply
-      ? ["run_shell_command", { command: reply.run }]
-      : ["write_file", { file_path: reply.write, content: reply.content }];
+    "call" in reply
+      ? [reply.call, reply.input ?? {}]
+      : "run" in reply
+        ? ["run_shell_command", { command: reply.run }]
+        : ["write_file", { file_path: reply.write, content: reply.content }];
   return { functionCall: { name, args } };
 }
 

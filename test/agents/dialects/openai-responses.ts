@@ -11,6 +11,11 @@ function itemFor(reply: Reply, id: string) {
     return { type: "message", id: `msg_${id}`, role: "assistant", content };
   }
   const call_id = `call_${id}`;
+  if ("call" in reply) {
+    // Codex keeps each MCP server's tools in a namespace.
+    const [, namespace, name] = /^(?:(mcp__.+?)__)?(.+)$/.exec(reply.call) ?? [];
+    return { type: "function_call", call_id, namespace, name, arguments: JSON.stringify(reply.input ?? {}) };
+  }
   if ("run" in reply) {
     const command = JSON.stringify({ cmd: reply.run, login: false });
     return { type: "function_call", call_id, name: "exec_command", arguments: command };
