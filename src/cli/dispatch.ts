@@ -1,12 +1,12 @@
 import { version } from "../../package.json";
 import { EXIT } from "../commands/command.ts";
+import { describeFailure, failureText } from "../commands/failure.ts";
 import { likeliest } from "../commands/suggest.ts";
 import type { Entry } from "../commands/table.ts";
 import { safeText } from "../commands/view/safe-text.ts";
 import { createView } from "../commands/view/view.ts";
 import { UsageError } from "../store/refusal.ts";
 import { assignTokens } from "./arguments.ts";
-import { describeFailure, failureText } from "./failure.ts";
 import { readInput } from "./input.ts";
 import { perform } from "./perform.ts";
 import { commandLine, findRoute, nextWords, type Route, unknownCommand } from "./route.ts";

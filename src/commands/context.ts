@@ -43,4 +43,8 @@ export interface Context {
   stdin(): Promise<string>;
   /** The argv that starts this program again. */
   selfCommand: string[];
+  /** Where the output is one answer of bounded size: its `room` in characters, and when nobody awaits it. */
+  reply?: { room: number; abandoned: AbortSignal };
+  /** The MCP front door lies above the commands, so the program that can open it hands it down. */
+  serveMcp?(context: Context, seat: string | undefined): Promise<void>;
 }

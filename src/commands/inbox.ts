@@ -14,6 +14,7 @@ import type { Context } from "./context.ts";
 import { field } from "./fields.ts";
 import { letterText } from "./message/letters.ts";
 import { warnOfFaults } from "./view/faults.ts";
+import { createView } from "./view/view.ts";
 
 type Faults = Listing<unknown>["faults"];
 type Row = Letter & { inbox: string };
@@ -62,6 +63,7 @@ export default defineCommand({
         const left = giveUpAt - process.uptime() * 1000;
         if (left <= 0) throw noMail(address);
         await watch.changed(left);
+        context.reply?.abandoned.throwIfAborted();
       }
     } finally {
       watch?.close();
@@ -82,13 +84,25 @@ function catchUp({ desk, warn }: Reading, force: boolean): void {
 
 /** Gives what it showed, or nothing if there was no mail. */
 function* show({ desk, address, context, warn }: Reading): Generator<Row[], Letter[] | undefined> {
-  const { rows, faults, left } = readUnread(desk, address);
-  warn(faults);
-  if (rows.length === 0) return undefined;
+  const unread = readUnread(desk, address);
+  warn(unread.faults);
+  if (unread.rows.length === 0) return undefined;
 
-  yield rows.map((letter) => ({ ...letter, inbox: address }));
+  const rows = context.reply ? fitting(unread.rows, address, context.reply.room) : unread.rows;
+  const left = unread.left + unread.rows.length - rows.length;
   if (left > 0) context.note(`${left} more are pending: deskmoot inbox ${address}`);
+  yield rows.map((letter) => ({ ...letter, inbox: address }));
   return rows;
+}
+
+/** The oldest letters that fit, and always one. */
+function fitting(letters: Letter[], address: string, room: number): Letter[] {
+  let used = 0;
+  const firstOver = letters.findIndex((letter) => {
+    used += letterText(letter, address, createView()).length + 1;
+    return used > room;
+  });
+  return firstOver < 0 ? letters : letters.slice(0, Math.max(firstOver, 1));
 }
 
 async function* take(reading: Reading): AsyncGenerator<Row[], Letter[] | undefined> {

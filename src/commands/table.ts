@@ -64,6 +64,9 @@ export const COMMANDS: Entry[] = [
   more("result", "Answer a message that expects a result", () => import("./result.ts")),
   more("message read", "Print one message", () => import("./message/read.ts")),
   more("bind", "Record a seat's pane and how it learns of mail", () => import("./bind.ts")),
+  more("hook brief", "Brief an agent that starts in a seat", () => import("./hook/brief.ts")),
+  more("hook mail", "Hand a working agent its pending mail", () => import("./hook/mail.ts")),
+  more("hook wait", "Wake an idle agent when mail comes", () => import("./hook/wait.ts")),
   more("pi extension-path", "Print the path of the extension for Pi", () => import("./pi/extension-path.ts")),
   lead("workflow run", "Run a workflow's stages, or continue them", () => import("./workflow/run.ts")),
   more("workflow status", "Show how each stage of a workflow stands", () => import("./workflow/status.ts")),
@@ -137,6 +140,7 @@ export const COMMANDS: Entry[] = [
   more("checkpoint", "Record where a seat's work stands", () => import("./checkpoint.ts")),
   more("address-book", "List who can be written to, and what for", () => import("./address-book.ts")),
   more("plan", "Have an agent propose a list of tasks for a goal", () => import("./plan.ts")),
+  more("mcp", "Serve a seat's tools to an agent over MCP", () => import("./mcp.ts")),
   more("gc", "Clear landed worktrees, branches and old logs", () => import("./gc.ts")),
   lead("doctor", "Examine Git, the agents and the Desk, and name remedies", () => import("./doctor.ts")),
 ];

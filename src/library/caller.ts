@@ -2,10 +2,10 @@ import { join, resolve } from "node:path";
 import type { Command } from "../commands/command.ts";
 import type { Context, Progress } from "../commands/context.ts";
 import type { Fields } from "../commands/fields.ts";
+import { inputFrom, requireKnown, type Values } from "../commands/input-from.ts";
 import { openDesk } from "../commands/open-desk.ts";
 import { Refusal, systemCode, UsageError } from "../store/refusal.ts";
 import type { DeskOptions, ProgressEvent } from "./api.ts";
-import { inputFrom, requireKnown, type Values } from "./input.ts";
 
 type Loading<Declared extends Fields, Output> = Promise<{ default: Command<Declared, Output> }>;
 type Tell = (event: ProgressEvent) => void;

@@ -1,4 +1,5 @@
 import type { Context } from "../commands/context.ts";
+import { inputFrom, requireKnown } from "../commands/input-from.ts";
 import { runWorkflow } from "../commands/stages/run-workflow.ts";
 import runCommand from "../commands/workflow/run.ts";
 import type { Definition } from "../flows/stages/definition/definition.ts";
@@ -8,7 +9,6 @@ import { agentNames } from "../jobs/roster.ts";
 import { UsageError } from "../store/refusal.ts";
 import type { Workflow, Workflows } from "./api.ts";
 import type { Caller } from "./caller.ts";
-import { inputFrom, requireKnown } from "./input.ts";
 
 export function workflowsHandle(caller: Caller): Workflows {
   // The command's other fields hold for a workflow that is a value too.

@@ -1,9 +1,9 @@
 import { onTestFinished, vi } from "vitest";
 import { assignTokens } from "../../src/cli/arguments.ts";
-import { describeFailure } from "../../src/cli/failure.ts";
 import { readInput } from "../../src/cli/input.ts";
 import { findRoute } from "../../src/cli/route.ts";
 import { tokenize } from "../../src/cli/tokens.ts";
+import { describeFailure } from "../../src/commands/failure.ts";
 import { openDesk } from "../../src/commands/open-desk.ts";
 import { COMMANDS } from "../../src/commands/table.ts";
 import { UsageError } from "../../src/store/refusal.ts";

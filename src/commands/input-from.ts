@@ -1,7 +1,7 @@
-import { convert, fallback } from "../commands/field-values.ts";
-import type { Field, Fields, InputOf } from "../commands/fields.ts";
-import { likeliest } from "../commands/suggest.ts";
 import { UsageError } from "../store/refusal.ts";
+import { convert, fallback } from "./field-values.ts";
+import type { Field, Fields, InputOf } from "./fields.ts";
+import { likeliest } from "./suggest.ts";
 
 export type Values<Declared extends Fields> = { [Key in keyof Declared]?: unknown };
 

@@ -1,6 +1,6 @@
-import { EXIT } from "../commands/command.ts";
-import type { View } from "../commands/view/view.ts";
 import { Refusal, systemCode, UsageError } from "../store/refusal.ts";
+import { EXIT } from "./command.ts";
+import type { View } from "./view/view.ts";
 
 export interface Failure {
   status: number;

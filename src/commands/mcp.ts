@@ -1,0 +1,31 @@
+import { roleOf } from "../desk/mail/addressees.ts";
+import { UsageError } from "../store/refusal.ts";
+import { actingAs } from "./actor.ts";
+import { defineCommand } from "./command.ts";
+import type { Context } from "./context.ts";
+import { field } from "./fields.ts";
+
+export default defineCommand({
+  input: { seat: field.actor("The seat that every call acts as") },
+  details:
+    "Speaks the Model Context Protocol on stdin and stdout until stdin ends. The tools are those of the seat's " +
+    "role; without a seat they only read. No tool takes an actor, a shell command or a path.",
+  examples: ["deskmoot mcp --seat driver.cart@shop", "deskmoot mcp"],
+
+  // A stream without items, because stdout belongs to the protocol.
+  async *stream({ seat }, context): AsyncIterable<never> {
+    if (!context.serveMcp) throw new UsageError("Only the deskmoot program can serve MCP.");
+
+    await context.serveMcp(context, seat === undefined ? undefined : await knownSeat(seat, context));
+    yield* [];
+  },
+
+  text: () => "",
+});
+
+async function knownSeat(given: string, context: Context): Promise<string> {
+  const desk = await context.desk();
+  const address = actingAs(desk, given, context);
+  roleOf(desk, address);
+  return address;
+}

@@ -1,0 +1,70 @@
+import { type CallToolResult, Server } from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { version } from "../../package.json";
+import type { Context } from "../commands/context.ts";
+import { describeFailure, failureText } from "../commands/failure.ts";
+import { safeText } from "../commands/view/safe-text.ts";
+import { createView } from "../commands/view/view.ts";
+import { type Call, callTool } from "./call.ts";
+import { Pages, READ_MORE } from "./pages.ts";
+import { standingOf } from "./standing.ts";
+import { listTools } from "./tools.ts";
+import { Wire } from "./wire.ts";
+
+/** Serves until the client leaves or a signal comes, and then lets the calls under way finish their step. */
+export async function serve(context: Context, address: string | undefined): Promise<void> {
+  const wire = new Wire();
+  const pages = new Pages();
+  const underWay = new Set<Promise<unknown>>();
+
+  function keep(work: Promise<unknown>): void {
+    const kept = work.catch((error) => context.warn(String(error))).finally(() => underWay.delete(kept));
+    underWay.add(kept);
+  }
+
+  async function answer(call: Call): Promise<CallToolResult> {
+    const paged = (text: string): string => pages.first(safeText(text, { colour: false }));
+    try {
+      const text =
+        call.name === READ_MORE.name
+          ? pages.at(call.given.cursor)
+          : paged(await callTool(context, await standingOf(context, address), call));
+      return { content: [{ type: "text", text }] };
+    } catch (thrown) {
+      const failure = describeFailure(thrown, `See the input schema of ${call.name}.`, context.env);
+      return { content: [{ type: "text", text: paged(failureText(failure, createView())) }], isError: true };
+    }
+  }
+
+  function createServer(): Server {
+    const options = { capabilities: { tools: {} }, instructions: instructionsFor(address) };
+    const server = new Server({ name: "deskmoot", version }, options);
+
+    server.setRequestHandler("tools/list", async () => ({
+      tools: await listTools((await standingOf(context, address)).rank),
+    }));
+    server.setRequestHandler("tools/call", ({ params }, { mcpReq: { id, signal } }) => {
+      const given = params.arguments ?? {};
+      const result = answer({ name: params.name, given, signal, keep, sent: wire.sent(id, signal) });
+      keep(result);
+      return result;
+    });
+    return server;
+  }
+
+  const handle = serveStdio(createServer, {
+    transport: wire,
+    onerror: ({ message }) => context.warn(message),
+  });
+  context.signal.addEventListener("abort", () => void handle.close());
+
+  await wire.ended;
+  while (underWay.size > 0) await Promise.all(underWay);
+}
+
+function instructionsFor(address: string | undefined): string {
+  const who = address
+    ? `You are the seat ${address} of a Deskmoot Desk. Call open to see your work, and inbox for new mail.`
+    : "You have no seat at this Deskmoot Desk, so these tools only read.";
+  return `${who} Where a result names a command such as "deskmoot task list", use the tool task_list.`;
+}

@@ -1,0 +1,31 @@
+import type { Context } from "../commands/context.ts";
+import { OPERATOR } from "../desk/address.ts";
+import { readSeat, type Seat } from "../desk/seat.ts";
+
+/** Each may do all that those before it may. */
+const RANKS = ["reader", "correspondent", "worker", "lead"] as const;
+
+export type Rank = (typeof RANKS)[number];
+
+export interface Standing {
+  rank: Rank;
+  address?: string;
+  /** The operator has an address, but no seat. */
+  seat?: Seat;
+}
+
+export function reaches(rank: Rank, needed: Rank): boolean {
+  return RANKS.indexOf(rank) >= RANKS.indexOf(needed);
+}
+
+/** Read for each request, as a seat can retire while its agent lives on. */
+export async function standingOf(context: Context, address: string | undefined): Promise<Standing> {
+  if (address === undefined) return { rank: "reader" };
+  if (address === OPERATOR) return { rank: "correspondent", address };
+
+  const seat = readSeat(await context.desk(), address);
+  if (seat.retired) return { rank: "reader", address, seat };
+
+  const leads = ["main", "coordinator"].includes(seat.role) && !context.env.DESKMOOT_JOB;
+  return { rank: leads ? "lead" : "worker", address, seat };
+}
