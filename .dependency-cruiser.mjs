@@ -1,7 +1,7 @@
 /** The folders of src/, from the top down. A folder may import only itself and the rows below it. */
 const LAYERS = [
   ["cli"],
-  ["mcp", "dashboard", "library"],
+  ["mcp", "dashboard", "library", "pi"],
   ["commands"],
   ["flows"],
   ["jobs", "hosts", "services"],

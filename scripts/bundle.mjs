@@ -53,7 +53,7 @@ export async function bundle(folder, { entry = "src/cli/main.ts", plugins = [] }
     }),
     build({ ...SHARED_OPTIONS, entryPoints: { yaml: "yaml" }, outdir: folder, format: "cjs" }),
   ]);
-  const bridge = await bundleBridge(folder, plugins);
+  const apart = await Promise.all([bundleBridge(folder, plugins), bundlePiExtension(folder, plugins)]);
 
   const chunks = await Promise.all(builds.flatMap(({ outputFiles }) => outputFiles).map(forLauncher));
   const program = join(folder, "deskmoot.js");
@@ -64,7 +64,7 @@ export async function bundle(folder, { entry = "src/cli/main.ts", plugins = [] }
   writeFileSync(join(folder, "package.json"), '{ "type": "commonjs" }\n');
   writeFileSync(program, readFileSync(join(import.meta.dirname, "launcher.cjs")), { mode: 0o755 });
 
-  return { program, inputs: [...builds, bridge].flatMap(({ metafile }) => Object.keys(metafile.inputs)) };
+  return { program, inputs: [...builds, ...apart].flatMap(({ metafile }) => Object.keys(metafile.inputs)) };
 }
 
 /** The `acp` runtime starts this as a program of its own, so no command loads the protocol's SDK. */
@@ -78,6 +78,21 @@ function bundleBridge(folder, plugins) {
     write: true,
     plugins,
   });
+}
+
+/** Pi loads this into its own process, which may run another Node.js, so it has no bytecode. */
+async function bundlePiExtension(folder, plugins) {
+  const built = await build({
+    ...SHARED_OPTIONS,
+    entryPoints: { "pi-seat": "src/pi/extension.ts" },
+    outdir: folder,
+    format: "cjs",
+    write: true,
+    plugins: [prebuiltLocks, ...plugins],
+  });
+
+  copyFileSync(join(import.meta.dirname, "pi-loader.mjs"), join(folder, "pi-extension.mjs"));
+  return built;
 }
 
 /** Builds the library into `folder`, which must hold the program too: a detached run starts that. */

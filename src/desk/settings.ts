@@ -12,6 +12,12 @@ const NamesSchema = v.record(v.string(), v.string());
 
 const AtOnceSchema = v.pipe(v.number(), v.integer("must be whole"), v.minValue(1, "must be 1 or more"));
 
+const PercentSchema = v.pipe(
+  v.number(),
+  v.minValue(1, "must be 1 to 100"),
+  v.maxValue(100, "must be 1 to 100"),
+);
+
 const LimitsSchema = v.looseObject({
   checks: v.optional(AtOnceSchema),
   agents: v.optional(v.record(v.string(), AtOnceSchema)),
@@ -29,6 +35,7 @@ const SettingsSchema = v.looseObject({
   aliases: v.optional(NamesSchema),
   herdr_session: v.optional(v.string()),
   multiplexer: v.optional(v.looseObject({ close_inactive: v.optional(v.boolean()) })),
+  context_handover: v.optional(v.looseObject({ threshold_percent: v.optional(PercentSchema) })),
   notify: v.optional(v.string("must be one shell command")),
   limits: v.optional(LimitsSchema),
   bounds: v.optional(BoundSettingsSchema),

@@ -6,7 +6,7 @@ import { readSettings } from "../settings.ts";
 import { Ledger } from "./ledger.ts";
 import { compareAge, compareText } from "./message.ts";
 import { messageFile, type Place } from "./paths.ts";
-import { type Entry, Segments } from "./segments.ts";
+import { type Entry, type Segment, Segments } from "./segments.ts";
 
 const SEGMENT_SIZE = 32;
 
@@ -46,6 +46,26 @@ export function addressesOf(desk: Store, address: string): string[] {
 
 export function queueEntries(desk: Store, address: string): Entry[] {
   const segments = addressesOf(desk, address).flatMap((each) => new Segments(desk, each).all());
+  return entriesOf(segments);
+}
+
+/** The first `count` entries. Its cost does not grow with the queue. */
+export function queueHead(desk: Store, address: string, count: number): Entry[] {
+  const segments = addressesOf(desk, address).flatMap((each) => leading(new Segments(desk, each), count));
+  return entriesOf(segments).slice(0, count);
+}
+
+function leading(segments: Segments, count: number): Segment[] {
+  const found: Segment[] = [];
+  for (const segment of segments.fromHead()) {
+    found.push(segment);
+    if (found.flatMap(({ entries }) => entries).length >= count) return found;
+  }
+  // The queue is short, or a link is lost.
+  return segments.all();
+}
+
+function entriesOf(segments: Segment[]): Entry[] {
   const entries = segments.flatMap((segment) => segment.entries);
   return [...new Map(entries.map((entry) => [keyOf(entry), entry])).values()].sort(inOrder);
 }
@@ -92,14 +112,16 @@ export function publish(desk: Store, address: string, place: Place): void {
   segments.write({ ...tail, entries: tail.entries.map(mark) });
 }
 
-export function dequeue(desk: Store, address: string, places: Place[]): void {
+/** With `within`, it looks only where `queueHead` of that count does. */
+export function dequeue(desk: Store, address: string, places: Place[], within?: number): void {
   if (places.length === 0) return;
   const leaving = new Set(places.map(keyOf));
 
   for (const each of addressesOf(desk, address)) {
     const segments = new Segments(desk, each);
     withQueues(desk, [each], () => {
-      for (const { name } of segments.all().sort((a, b) => inOrder(a.entries[0], b.entries[0]))) {
+      const searched = within === undefined ? segments.all() : leading(segments, within);
+      for (const { name } of searched.sort((a, b) => inOrder(a.entries[0], b.entries[0]))) {
         // Read again, as removing a neighbour changes its link.
         const segment = segments.find(name);
         if (!segment) continue;

@@ -40,6 +40,11 @@ export class Segments {
     return files.flatMap((file) => this.find(file.slice(0, -".yaml".length)) ?? []);
   }
 
+  /** Along the chain, each read only when it is asked for. */
+  fromHead(): Iterable<Segment> {
+    return this.#chain(this.#ends().head);
+  }
+
   find(name: string | undefined): Segment | undefined {
     if (name === undefined) return undefined;
     const segment = this.desk.find({ noun: "queue segment", schema: SegmentSchema }, this.#file(name));

@@ -1,7 +1,7 @@
 import { BrokenRecord } from "../../store/read.ts";
 import type { Listing, Store } from "../../store/store.ts";
 import { type Message, readMessages } from "./message.ts";
-import { messageFile } from "./paths.ts";
+import { messageFile, type Place } from "./paths.ts";
 import { addressesOf, dequeue, isStored, pendingMail, queueEntries, withQueues } from "./queue.ts";
 import { findThread } from "./thread.ts";
 
@@ -15,7 +15,10 @@ export interface Letter {
 
 /** The oldest pending mail, which stays in the queue. A broken message is named, and holds up no other. */
 export function readUnread(desk: Store, address: string): Listing<Letter> & { left: number } {
-  const pending = pendingMail(desk, address);
+  return readLetters(desk, pendingMail(desk, address));
+}
+
+export function readLetters(desk: Store, pending: Place[]): Listing<Letter> & { left: number } {
   const unread = { rows: [] as Letter[], faults: [] as Listing<Letter>["faults"], left: pending.length };
   const subjects = new Map<string, string>();
   let characters = 0;

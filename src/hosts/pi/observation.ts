@@ -1,14 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
+import { basename } from "node:path";
 import * as v from "valibot";
 import { encode } from "../../store/encode.ts";
 import { now, requireName } from "../../store/names.ts";
 import { BrokenRecord } from "../../store/read.ts";
+import { systemCode } from "../../store/refusal.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
 import { writeWhole } from "../../store/write.ts";
 
 export const HEARTBEAT_MS = 15_000;
 const STALE_MS = 60_000;
+const FOLDER = ".atdd-flow/pi-runtime";
 const SCHEMA = "atdd-flow/pi-runtime-state/v1";
 
 const ObservationSchema = v.looseObject({
@@ -32,7 +35,7 @@ export type Claim = Pick<Observation, "seat" | "owner_token">;
 const OBSERVATION: RecordKind<Observation> = { noun: "runtime observation", schema: ObservationSchema };
 
 function observationFile(address: string): string {
-  return `.atdd-flow/pi-runtime/${requireName("seat", encodeURIComponent(address))}.yaml`;
+  return `${FOLDER}/${requireName("seat", encodeURIComponent(address))}.yaml`;
 }
 
 /** One that cannot be read says nothing, and the next Pi replaces it. */
@@ -80,6 +83,22 @@ export function heartbeat(desk: Store, claim: Claim, model: string): boolean {
 
 export function releaseSeat(desk: Store, claim: Claim): void {
   whileOwner(desk, claim, () => rmSync(desk.path(observationFile(claim.seat)), { force: true }));
+}
+
+/** Removes what killed Pis left. One that is only suspended keeps its claim. */
+export function clearAbandoned(desk: Store): void {
+  for (const name of desk.names(FOLDER).filter((each) => each.endsWith(".yaml"))) {
+    const observation = findObservation(desk, decodeURIComponent(basename(name, ".yaml")));
+    if (observation && isStale(observation) && !isRunning(observation.pid)) releaseSeat(desk, observation);
+  }
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return systemCode(error) === "EPERM";
+  }
 }
 
 function write(desk: Store, observation: Observation): void {
