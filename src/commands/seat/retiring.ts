@@ -1,6 +1,7 @@
 import { readProject } from "../../desk/project.ts";
 import { checkpointFailure, checkpointRetirement, tasksOfSeat } from "../../desk/retirement.ts";
 import { readSeat, type Seat, updateSeat } from "../../desk/seat.ts";
+import { readSettings } from "../../desk/settings.ts";
 import type { TaskRow } from "../../desk/task.ts";
 import { vacateWorktree } from "../../jobs/retirement/vacate.ts";
 import { leaseWorktree } from "../../jobs/workspaces/writer.ts";
@@ -20,7 +21,7 @@ interface Retirement {
 }
 
 /** Worktree, checkpoint, task, seat: in this order a kill leaves a sound Desk and a command to repeat. */
-export function retireSeat(context: Context, desk: Store, retirement: Retirement): Promise<Seat> {
+export async function retireSeat(context: Context, desk: Store, retirement: Retirement): Promise<Seat> {
   const { address, admit, conclude } = retirement;
   const { env, signal } = context;
 
@@ -52,7 +53,16 @@ export function retireSeat(context: Context, desk: Store, retirement: Retirement
     }
   }
 
-  return withLock(desk.local("locks", "retiring", `${digest(address, 16)}.lock`), retire, signal);
+  const seat = await withLock(desk.local("locks", "retiring", `${digest(address, 16)}.lock`), retire, signal);
+  await closeWorkspace(context, desk, seat);
+  return seat;
+}
+
+async function closeWorkspace(context: Context, desk: Store, seat: Seat): Promise<void> {
+  if (seat.role !== "driver" || !readSettings(desk).multiplexer?.close_inactive) return;
+
+  const { closeRetired } = await import("../../hosts/projection/retired.ts");
+  for (const warning of await closeRetired(desk, seat, context.env)) context.warn(warning);
 }
 
 async function leaseAtOnce(desk: Store, { worktree }: Seat): Promise<Lock> {

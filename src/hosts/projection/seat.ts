@@ -1,16 +1,13 @@
-import { Refusal } from "../../store/refusal.ts";
+import { readSeat } from "../../desk/seat.ts";
+import { Refusal, UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
+import { openPlanned } from "./apply.ts";
+import { readFacts } from "./facts.ts";
+import { matchTargets } from "./plan.ts";
+import { type HostChoice, inTurn, openSession } from "./session.ts";
+import { seatTargets } from "./targets.ts";
 
-export interface HostChoice {
-  application: "herdr" | "tmux";
-  /** Herdr falls back on `HERDR_SESSION` in `env`. A session is never guessed. */
-  session?: string | undefined;
-  /** The socket of the tmux server. */
-  socket?: string | undefined;
-  env: NodeJS.ProcessEnv;
-}
-
-export interface SeatPane {
+interface ProjectedPane {
   session: string;
   workspace: string;
   tab: string;
@@ -21,6 +18,33 @@ export interface SeatPane {
 }
 
 /** Gives one seat its pane, active or not, and binds nothing. A misplaced or retired seat is refused. */
-export async function projectSeat(_desk: Store, address: string, _choice: HostChoice): Promise<SeatPane> {
-  throw new Refusal("unprojected", `${address} has no pane.`);
+export async function projectSeat(desk: Store, address: string, choice: HostChoice): Promise<ProjectedPane> {
+  const host = openSession(desk, choice);
+  if (!host) throw new UsageError(`No ${choice.application} session is named for ${address}.`);
+
+  return inTurn(desk, async () => {
+    const record = readSeat(desk, address);
+    if (record.retired)
+      throw new Refusal("retired", `${address} is retired.`, { hint: "deskmoot seat list" });
+
+    const facts = await readFacts(desk, async () => new Map());
+    const seat = facts.seats.find((each) => each.address === record.address);
+    if (!seat) throw unprojected(address, "its record was removed");
+
+    const { targets, unprojected: left } = seatTargets(facts, seat, host.nests);
+    const workspaces = await host.read(({ label, checkout }) =>
+      targets.some(({ path, labels }) => path === checkout?.path || labels.includes(label)),
+    );
+    const { places } = await openPlanned(host, matchTargets(targets, workspaces));
+
+    const place = places.get(seat.address);
+    if (!place) throw unprojected(address, left[0]?.reason);
+    return { session: host.session, ...place, cwd: seat.path };
+  });
+}
+
+function unprojected(address: string, reason: string | undefined): Refusal {
+  return new Refusal("unprojected", `${address} can have no pane: ${reason}.`, {
+    hint: `Correct its placement. See: deskmoot status seat ${address}`,
+  });
 }

@@ -1,0 +1,31 @@
+import { surveyDesk } from "../../hosts/projection/desk.ts";
+import { openSession } from "../../hosts/projection/session.ts";
+import { STATUS_SCHEMA, statusOf } from "../../hosts/projection/status.ts";
+import { defineCommand } from "../command.ts";
+import { warnOfFaults } from "../view/faults.ts";
+import { chooseHost, HOST_FIELDS, noSession } from "./choice.ts";
+
+export default defineCommand({
+  input: HOST_FIELDS,
+  details:
+    "Prints JSON and changes nothing. `unprojected` lists the seats that can have no pane, and `stale_workspaces` what apply would close or keep.",
+  examples: [
+    "deskmoot multiplexer status herdr --session forge",
+    "deskmoot multiplexer status tmux --session forge",
+  ],
+
+  async run(input, context) {
+    const choice = chooseHost(input, context);
+    const desk = await context.desk();
+    const host = openSession(desk, choice);
+    const head = { schema: STATUS_SCHEMA, application: choice.application, session: host?.session ?? null };
+    if (!host) return head;
+
+    const survey = await surveyDesk(desk, host);
+    warnOfFaults(context, survey.facts.faults);
+    return { ...head, ...statusOf(survey) };
+  },
+
+  text: (status) =>
+    status.session === null ? noSession(status.application) : JSON.stringify(status, null, 2),
+});

@@ -1,0 +1,73 @@
+import type { Opened, ProjectionHost } from "./host.ts";
+import type { SeatPlan, WorkspacePlan } from "./plan.ts";
+import type { Stale } from "./stale.ts";
+
+export interface Change {
+  action: "opened" | "labelled" | "closed";
+  kind: "workspace" | "tab" | "pane";
+  id: string;
+  label: string;
+}
+
+interface Place {
+  workspace: string;
+  tab: string;
+  pane: string;
+}
+
+interface Applied {
+  changes: Change[];
+  /** By address. */
+  places: Map<string, Place>;
+}
+
+/** Opens and labels what the plans lack. Every step is found done by the next plan, so a kill does no harm. */
+export async function openPlanned(host: ProjectionHost, plans: WorkspacePlan[]): Promise<Applied> {
+  const changes: Change[] = [];
+  const places = new Map<string, Place>();
+  const workspaceAt = new Map<string | undefined, string>();
+
+  async function settleWorkspace({ target, found }: WorkspacePlan): Promise<Opened> {
+    const { label } = target;
+    if (!found) {
+      const opened = await host.openWorkspace(target, workspaceAt.get(target.parent));
+      changes.push({ action: "opened", kind: "workspace", id: opened.workspace, label });
+      return opened;
+    }
+    if (!found.isLabelled) {
+      await host.labelWorkspace(found.workspace, label);
+      changes.push({ action: "labelled", kind: "workspace", id: found.workspace, label });
+    }
+    return { workspace: found.workspace };
+  }
+
+  async function settleSeat(plan: WorkspacePlan, seat: SeatPlan, opened: Opened): Promise<Place> {
+    const { address: label, found } = seat;
+    const { workspace } = opened;
+    const spare = seat === plan.seats[0] ? opened.first : undefined;
+    const { tab, pane } = found ?? spare ?? (await host.openTab(workspace, plan.target, label));
+
+    if (spare) await host.labelTab(tab, label);
+    if (!found?.isLabelled) await host.labelPane(pane, label);
+
+    if (!found) changes.push({ action: "opened", kind: "tab", id: tab, label });
+    else if (!found.isLabelled) changes.push({ action: "labelled", kind: "pane", id: pane, label });
+    return { workspace, tab, pane };
+  }
+
+  for (const plan of plans) {
+    const opened = await settleWorkspace(plan);
+    workspaceAt.set(plan.target.path, opened.workspace);
+    for (const seat of plan.seats) places.set(seat.address, await settleSeat(plan, seat, opened));
+  }
+  return { changes, places };
+}
+
+export async function closeStale(host: ProjectionHost, stale: Stale[]): Promise<Change[]> {
+  const changes: Change[] = [];
+  for (const { workspace } of stale.filter(({ because }) => because === undefined)) {
+    await host.close(workspace);
+    changes.push({ action: "closed", kind: "workspace", id: workspace.id, label: workspace.label });
+  }
+  return changes;
+}

@@ -1,0 +1,97 @@
+import type { Facts, SeatFacts } from "./facts.ts";
+import type { Site } from "./host.ts";
+
+/** A workspace that should exist. A checkout has one, however many seats or projects share it. */
+export interface Target extends Site {
+  /** Labels that are as good as `label`. */
+  labels: string[];
+  /** For a linked checkout, the path of its primary one. */
+  parent?: string | undefined;
+  /** Each gets a tab and a pane that are named after it. */
+  seats: string[];
+}
+
+export interface Unprojected {
+  address: string;
+  reason: string;
+}
+
+export interface Targets {
+  /** A primary checkout comes before its linked ones. */
+  targets: Target[];
+  unprojected: Unprojected[];
+}
+
+export function isActive({ isRetired, hasActiveTask, agentPane }: SeatFacts): boolean {
+  return !isRetired && (hasActiveTask || agentPane !== undefined);
+}
+
+/** What `apply` projects. */
+export function deskTargets(facts: Facts): Targets {
+  const targets = primaryTargets(facts);
+  const primaries = new Set(targets.keys());
+  const seats = facts.seats.filter(({ isRetired }) => !isRetired);
+  const mains = seats.filter((seat) => seat.role === "main" && !seat.misplacement);
+  const mainPaths = new Map(mains.map(({ project, path }) => [project, path]));
+
+  function isWanted(seat: SeatFacts): boolean {
+    if (!primaries.has(seat.path)) {
+      const lacksCheckout = seat.role === "main" && !facts.projects.get(seat.project)?.primary;
+      return lacksCheckout || seat.role === "coordinator" || (seat.role === "driver" && isActive(seat));
+    }
+    if (seat.isGeneric) return mainPaths.get(seat.project) !== seat.path;
+    return ["main", "operator", "coordinator"].includes(seat.role);
+  }
+
+  const unprojected: Unprojected[] = [];
+  for (const seat of seats) {
+    const reason = seat.misplacement ?? (isWanted(seat) ? place(facts, targets, seat) : undefined);
+    if (reason) unprojected.push({ address: seat.address, reason });
+  }
+  return { targets: [...targets.values()], unprojected };
+}
+
+/** One seat, wanted by `apply` or not. With `nests`, the primary workspace that it is opened from too. */
+export function seatTargets(facts: Facts, seat: SeatFacts, nests: boolean): Targets {
+  const targets = primaryTargets(facts);
+  const reason = seat.misplacement ?? place(facts, targets, seat);
+  const own = targets.get(seat.path);
+  if (reason || !own) return { targets: [], unprojected: [{ address: seat.address, reason: reason ?? "" }] };
+
+  // A reviewer who joins a driver's worktree leaves that workspace its name.
+  const sharers = facts.seats.filter(({ path, isRetired }) => own.linked && path === own.path && !isRetired);
+  const shared = { ...own, labels: [...own.labels, ...sharers.map(({ address }) => address)] };
+  const parent = nests && own.parent ? targets.get(own.parent) : undefined;
+  return { targets: parent ? [parent, shared] : [shared], unprojected: [] };
+}
+
+function primaryTargets({ projects }: Facts): Map<string, Target> {
+  const targets = new Map<string, Target>();
+  for (const { name, primary: path } of projects.values()) {
+    if (path === undefined) continue;
+
+    const target = targets.get(path) ?? { label: name, labels: [], path, linked: false, seats: [] };
+    target.labels.push(name);
+    targets.set(path, target);
+  }
+  return targets;
+}
+
+/** Adds the seat to the target of its checkout, or says why there can be none. */
+function place(facts: Facts, targets: Map<string, Target>, seat: SeatFacts): string | undefined {
+  const { address, path } = seat;
+  const known = targets.get(path);
+  if (known && !known.linked) return void known.seats.push(address);
+
+  const project = facts.projects.get(seat.project);
+  if (!project?.primary) return `the primary checkout of ${seat.project} is missing or not declared`;
+  if (!project.linked.has(path))
+    return `its worktree ${path} is missing, or not linked to ${project.primary}`;
+
+  const parent = project.primary;
+  const target = known ?? { label: address, labels: [], path, linked: true, parent, seats: [] };
+  target.labels.push(address);
+  target.seats.push(address);
+  targets.set(path, target);
+  return undefined;
+}
