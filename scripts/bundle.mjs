@@ -12,6 +12,8 @@ const SHARED_OPTIONS = {
   target: "node20.19",
   // Otherwise these literals become calls, which stay in the bundle and run even where nothing uses them.
   supported: { "regexp-unicode-property-escapes": true },
+  // Its default build hides its `require` calls from a bundler.
+  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
   legalComments: "none",
   metafile: true,
   write: false,

@@ -66,6 +66,7 @@ export const COMMANDS: Entry[] = [
   more("result", "Answer a message that expects a result", () => import("./result.ts")),
   more("message read", "Print one message", () => import("./message/read.ts")),
   more("bind", "Record a seat's pane and how it learns of mail", () => import("./bind.ts")),
+  more("setup", "Give an agent the MCP server, a skill and hooks", () => import("./setup.ts")),
   more("hook brief", "Brief an agent that starts in a seat", () => import("./hook/brief.ts")),
   more("hook mail", "Hand a working agent its pending mail", () => import("./hook/mail.ts")),
   more("hook wait", "Wake an idle agent when mail comes", () => import("./hook/wait.ts")),

@@ -1,0 +1,61 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { queueArrivals } from "../../desk/mail/arrivals.ts";
+import { readUnread } from "../../desk/mail/unread.ts";
+import { watchQueue } from "../../desk/mail/watch.ts";
+import { WAKE_STATUS } from "../../hosts/wiring/hooks.ts";
+import { systemCode } from "../../store/refusal.ts";
+import { writeWhole } from "../../store/write.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { whenSeated } from "./seated.ts";
+
+export default defineCommand({
+  input: { agentPid: field.integer("End when this process does", { min: 1, required: true }) },
+  examples: ["deskmoot hook wait --agent-pid 4242"],
+  details:
+    `For a hook that can wake an idle agent. Waits for mail to ATDD_WORKFLOW_SEAT, says so and exits ${WAKE_STATUS}. ` +
+    "The mail stays pending. It wakes an agent once for a message and never for a receipt, and a newer " +
+    "wait for the same seat ends this one.",
+
+  stream: ({ agentPid }, context) =>
+    whenSeated<{ notice: string }>(context, async function* ({ desk, address }) {
+      const waiterFile = desk.local("hooks", encodeURIComponent(address), "waiter");
+      const announcedFile = desk.local("hooks", encodeURIComponent(address), "announced");
+      const token = randomUUID();
+      writeWhole(waiterFile, token);
+
+      const watch = watchQueue(desk, address);
+      try {
+        while (isAlive(agentPid) && textOf(waiterFile) === token) {
+          queueArrivals(desk, { force: false });
+          const newest = readUnread(desk, address).rows.findLast(({ message }) => message.kind !== "receipt");
+          const announcement = `${agentPid} ${newest?.message.id}`;
+          if (newest && textOf(announcedFile) !== announcement) {
+            writeWhole(announcedFile, announcement);
+            return yield {
+              notice: `Deskmoot has mail for ${address}. If it is not shown here: deskmoot inbox`,
+            };
+          }
+          await watch.changed(Number.POSITIVE_INFINITY);
+        }
+      } finally {
+        watch.close();
+      }
+    }),
+
+  text: ({ notice }) => `${notice}\n`,
+  exitStatus: () => WAKE_STATUS,
+});
+
+function textOf(file: string): string | undefined {
+  return existsSync(file) ? readFileSync(file, "utf8") : undefined;
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return systemCode(error) === "EPERM";
+  }
+}

@@ -1,0 +1,62 @@
+import { homedir } from "node:os";
+import { AGENT_NAMES, AGENTS } from "../hosts/wiring/agents.ts";
+import { applySetup, type Change, planSetup } from "../hosts/wiring/install.ts";
+import { Refusal } from "../store/refusal.ts";
+import { defineCommand } from "./command.ts";
+import { field } from "./fields.ts";
+import type { View } from "./view/view.ts";
+
+const DONE = { add: "added", update: "updated", remove: "removed", keep: "kept your own in place of" };
+const PLANNED = {
+  add: "would add",
+  update: "would update",
+  remove: "would remove",
+  keep: "would keep your own in place of",
+};
+
+export default defineCommand({
+  input: {
+    agent: field.choice("The agent", AGENT_NAMES, { positional: true, required: true }),
+    dryRun: field.flag("Show each change with its setting, and make none"),
+    remove: field.flag("Take out what setup added"),
+  },
+  examples: ["deskmoot setup claude --dry-run", "deskmoot setup codex", "deskmoot setup pi --remove"],
+  details:
+    "Adds to the agent's user settings the MCP server, a short skill, and hooks that brief a seat and " +
+    "deliver its mail. Your own settings and comments stay. The hooks do nothing without ATDD_WORKFLOW_SEAT.",
+
+  run({ agent, dryRun, remove }, { selfCommand, env }) {
+    if (env.DESKMOOT_JOB && !dryRun) {
+      throw new Refusal("not-allowed", `Job ${env.DESKMOOT_JOB} cannot change an agent's settings.`, {
+        hint: "Say in your answer what you need done.",
+      });
+    }
+
+    const { additions, afterwards } = AGENTS[agent];
+    const plan = planSetup(additions({ selfCommand, env, home: env.HOME || homedir() }), remove);
+    if (!dryRun) applySetup(plan);
+
+    const isChanged = !dryRun && plan.texts.size > 0;
+    const next =
+      isChanged && !remove ? (afterwards ?? `This takes effect when ${agent} next starts.`) : undefined;
+    return { agent, applied: isChanged, changes: plan.changes, next };
+  },
+
+  text({ agent, changes, next }, view, { dryRun, remove }) {
+    if (changes.length === 0)
+      return remove ? `There is nothing to remove from ${agent}.` : `${agent} is already set up.`;
+
+    const files = [...new Set(changes.map(({ file }) => file))];
+    const lines = files.flatMap((file) => [
+      view.bold(file),
+      ...changes.filter((change) => change.file === file).map((change) => changeText(change, dryRun, view)),
+    ]);
+    return [...lines, ...(next ? ["", next] : [])].join("\n");
+  },
+});
+
+function changeText({ action, what, value }: Change, isPlanned: boolean, view: View): string {
+  const line = `  ${(isPlanned ? PLANNED : DONE)[action]} ${what}`;
+  const showsValue = isPlanned && value !== undefined && (action === "add" || action === "update");
+  return showsValue ? `${line}\n    ${view.dim(JSON.stringify(value))}` : line;
+}

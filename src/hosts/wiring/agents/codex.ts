@@ -1,0 +1,43 @@
+import { join } from "node:path";
+import { hookAdditions, hookGroup } from "../hooks.ts";
+import { skillIn } from "../skill.ts";
+import { type AgentWiring, SERVER, serverCommand } from "../wiring.ts";
+
+/** Codex gives a server only a few variables, and those that it names. */
+function server(selfCommand: string[]): object {
+  const env_vars = ["ATDD_WORKFLOW_ROOT", "ATDD_WORKFLOW_SEAT", "DESKMOOT_JOB", "XDG_DATA_HOME"];
+  return { ...serverCommand(selfCommand), env_vars };
+}
+
+export const codex: AgentWiring = {
+  afterwards: "Codex runs a new hook only once you trust it: start codex, and review them with /hooks.",
+
+  additions({ selfCommand, env, home }) {
+    const folder = env.CODEX_HOME || join(home, ".codex");
+    const file = join(folder, "config.toml");
+    const mail = [hookGroup("mail", selfCommand, "installed")];
+    const SessionStart = [hookGroup("brief", selfCommand, "installed")];
+    const hooks = { SessionStart, UserPromptSubmit: mail, PostToolUse: mail, Stop: mail };
+    return [
+      {
+        kind: "toml",
+        file,
+        what: "the MCP server",
+        path: ["mcp_servers", SERVER],
+        value: server(selfCommand),
+      },
+      ...hookAdditions(join(folder, "hooks.json"), hooks),
+      skillIn(folder),
+    ];
+  },
+
+  // No hooks: only the user can trust one, so the installed ones serve. JSON strings and lists are TOML too.
+  session({ selfCommand }) {
+    const settings = Object.entries(server(selfCommand));
+    const args = settings.flatMap(([key, value]) => [
+      "-c",
+      `mcp_servers.${SERVER}.${key}=${JSON.stringify(value)}`,
+    ]);
+    return { args, env: {}, wake: "host" };
+  },
+};

@@ -1,0 +1,131 @@
+import {
+  createScanner,
+  getNodeValue,
+  type JSONPath,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
+import { unreadable } from "./unreadable.ts";
+
+export function parseSettings(text: string, file: string): Record<string, unknown> {
+  return text.trim() === "" ? {} : (new JsonText(text, file).get([]) as Record<string, unknown>);
+}
+
+const endOf = ({ offset, length }: Node): number => offset + length;
+
+/**
+ * JSON with comments, where `remove` gives back the very text that `add` found. The library's own `modify`
+ * would lay out the neighbouring lines anew, and drop the comments beside what it removes.
+ */
+export class JsonText {
+  text: string;
+  readonly #file: string;
+
+  constructor(text: string, file: string) {
+    this.text = text;
+    this.#file = file;
+  }
+
+  get(path: JSONPath): unknown {
+    const node = this.#find(path);
+    return node && structuredClone(getNodeValue(node));
+  }
+
+  /** Adds a key, or for a number an item, at the end of an object or list that exists. */
+  add(path: JSONPath, value: unknown): void {
+    const parent = this.#find(path.slice(0, -1)) as Node;
+    const key = path.at(-1);
+    const last = parent.children?.at(-1);
+    const hasTrailingComma = last !== undefined && this.#commaAfter(last) !== undefined;
+    const inside = this.text.slice(parent.offset, endOf(parent) - 1);
+
+    const name = typeof key === "string" ? `${JSON.stringify(key)}: ` : "";
+    const member = inside.includes("\n")
+      ? this.#newLine(path) + name + this.#laidOut(path, value)
+      : `${last ? " " : ""}${name}${JSON.stringify(value)}`;
+
+    this.#splice(parent.offset + inside.trimEnd().length, 0, member + (hasTrailingComma ? "," : ""));
+    if (last && !hasTrailingComma) this.#splice(endOf(last), 0, ",");
+  }
+
+  remove(path: JSONPath): void {
+    const node = this.#find(path) as Node;
+    const member = node.parent?.type === "property" ? node.parent : node;
+    const siblings = member.parent?.children ?? [];
+    const previous = siblings[siblings.indexOf(member) - 1];
+    const commaAfter = this.#commaAfter(member);
+    const commaBefore = previous && this.#commaAfter(previous);
+
+    // A line comment before it needs its line break, unless another follows.
+    const gap = this.text.slice(previous ? endOf(previous) : member.parent?.offset, member.offset);
+    const keepsBreak = gap.includes("//") && !/^,?[ \t]*\r?\n/.test(this.text.slice(endOf(member)));
+    const start = keepsBreak ? member.offset : this.text.slice(0, member.offset).trimEnd().length;
+
+    if (commaAfter !== undefined) this.#splice(commaAfter, 1, "");
+    this.#splice(start, endOf(member) - start, "");
+    if (commaAfter === undefined && commaBefore !== undefined) this.#splice(commaBefore, 1, "");
+  }
+
+  /** In place, because Codex knows a trusted hook by its position. */
+  replace(path: JSONPath, value: unknown): void {
+    const node = this.#find(path) as Node;
+    this.#splice(node.offset, node.length, this.#laidOut(path, value));
+  }
+
+  get #indent(): string {
+    return this.text.match(/^[ \t]+(?=")/m)?.[0] ?? "  ";
+  }
+
+  #newLine(path: JSONPath): string {
+    return (this.text.includes("\r\n") ? "\r\n" : "\n") + this.#indent.repeat(path.length);
+  }
+
+  /** An empty object or list gets two lines, so that what is put in it gets lines of its own. */
+  #laidOut(path: JSONPath, value: unknown): string {
+    const text = JSON.stringify(value, null, this.#indent).replace(/^([[{])([\]}])$/, "$1\n$2");
+    return text.replaceAll("\n", this.#newLine(path));
+  }
+
+  #find(path: JSONPath): Node | undefined {
+    let node: Node | undefined = this.#tree();
+    for (const [depth, step] of path.entries()) {
+      if (!node) return undefined;
+      const name = path.slice(0, depth).join(".");
+      const isItem = typeof step === "number";
+      if (node.type !== (isItem ? "array" : "object")) {
+        throw unreadable(this.#file, `${name} is not ${isItem ? "a list" : "an object"}`);
+      }
+
+      const children: Node[] = node.children ?? [];
+      const named = children.filter((child) => child.children?.[0]?.value === step);
+      if (!isItem && named.length > 1) throw unreadable(this.#file, `it has the key "${step}" twice`);
+      node = isItem ? children[step] : named[0]?.children?.[1];
+    }
+    return node;
+  }
+
+  #tree(): Node {
+    const errors: ParseError[] = [];
+    const tree = parseTree(this.text, errors, { allowTrailingComma: true });
+    const [fault] = errors;
+    if (fault) {
+      const line = this.text.slice(0, fault.offset).split("\n").length;
+      throw unreadable(this.#file, `line ${line} is not JSON (${printParseErrorCode(fault.error)})`);
+    }
+    if (tree?.type !== "object") throw unreadable(this.#file, "it does not hold an object");
+    return tree;
+  }
+
+  #commaAfter(node: Node): number | undefined {
+    const scanner = createScanner(this.text, true);
+    scanner.setPosition(endOf(node));
+    scanner.scan();
+    return this.text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : undefined;
+  }
+
+  #splice(at: number, length: number, text: string): void {
+    this.text = this.text.slice(0, at) + text + this.text.slice(at + length);
+  }
+}
