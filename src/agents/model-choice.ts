@@ -26,7 +26,7 @@ export function modelIn(args: string[], runtime: Runtime): string | undefined {
 
 /** The portfolio's arguments less those that the job's choice replaces, and the arguments for that choice. */
 export function applyChoice(
-  { args, model, effort }: LaunchRequest,
+  { args, model, effort }: Pick<LaunchRequest, "args" | "model" | "effort">,
   runtime: Runtime,
   effortOption?: string,
 ): { kept: string[]; chosen: string[] } {

@@ -71,6 +71,7 @@ export const COMMANDS: Entry[] = [
   more("hook mail", "Hand a working agent its pending mail", () => import("./hook/mail.ts")),
   more("hook wait", "Wake an idle agent when mail comes", () => import("./hook/wait.ts")),
   more("pi extension-path", "Print the path of the extension for Pi", () => import("./pi/extension-path.ts")),
+  more("pi wake", "Wake live Pi seats, or swap their models", () => import("./pi/wake.ts")),
   more(
     "multiplexer status",
     "Compare a Herdr or tmux session with the Desk",
@@ -136,6 +137,13 @@ export const COMMANDS: Entry[] = [
   more("worker", "Claim and run the board's jobs", () => import("./worker.ts")),
   more("handover", "Check or record what a seat's next agent must know", () => import("./handover.ts")),
   more("handover show", "Print a seat's handover", () => import("./handover/show.ts")),
+  more("handover replace", "Ask for a main seat's Pi to be replaced", () => import("./handover/replace.ts")),
+  more("pi runtime launch", "Start a seat's Pi in Herdr, and bind it", () => import("./pi/runtime/launch.ts")),
+  more(
+    "pi runtime authorize-adoption",
+    "Allow one Pi session to be adopted, once",
+    () => import("./pi/runtime/authorize-adoption.ts"),
+  ),
   more("project init", "Create a project with the default roles", () => import("./project/init.ts")),
   more(
     "project configure",

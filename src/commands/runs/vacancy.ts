@@ -18,7 +18,7 @@ export function inVacantWorktree<R>(
 ): Promise<R> {
   if (isDraft && !existsSync(place.worktree)) return begin();
 
-  return withLock(desk.local("locks", "seats", `${digest(claim.assignee, 16)}.lock`), () => {
+  return withLock(seatLockFile(desk, claim.assignee), () => {
     for (const other of listTasks(desk, task.project).rows) {
       if (other.assignee === claim.assignee) requireIdle(desk, other);
     }
@@ -26,6 +26,11 @@ export function inVacantWorktree<R>(
     requireNoLiveAgent(desk, { claim, place }, `deskmoot run --task ${taskName(task)}`);
     return begin();
   });
+}
+
+/** Held by whoever is about to put an agent to work in the seat. */
+export function seatLockFile(desk: Store, address: string): string {
+  return desk.local("locks", "seats", `${digest(address, 16)}.lock`);
 }
 
 export function requireNoLiveAgent(

@@ -1,0 +1,108 @@
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { quote } from "shell-quote";
+import { SESSION_VARIABLES } from "../../agents/installed.ts";
+import type { Binding } from "../../desk/mail/binding.ts";
+import type { Seat } from "../../desk/seat.ts";
+import { readSettings } from "../../desk/settings.ts";
+import { herdrClient } from "../../hosts/herdr/client.ts";
+import { openHerdrPane } from "../../hosts/herdr/seat-pane.ts";
+import { projectSeat } from "../../hosts/projection/seat.ts";
+import { inheritedSocket, tmuxAt } from "../../hosts/tmux/client.ts";
+import { agentIn } from "../../hosts/tmux/foreground.ts";
+import { claimPane, readPane } from "../../hosts/tmux/pane.ts";
+import { findLiveAgent } from "../../jobs/live-agent.ts";
+import { Refusal, UsageError } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context } from "../context.ts";
+import type { PaneChoice } from "./fields.ts";
+import { type LaunchPlan, launchFolder, shellLine } from "./plan.ts";
+import { occupied } from "./vacancy.ts";
+
+const START_DEADLINE_MS = 20_000;
+const POLL_MS = 100;
+
+/** A seat's pane that is at its shell. */
+interface ShellPane {
+  binding: Binding;
+  type(line: string): Promise<unknown>;
+}
+
+export async function projectShell(
+  { cwd, env }: Context,
+  desk: Store,
+  seat: Seat,
+  choice: PaneChoice,
+): Promise<ShellPane> {
+  const { address, runtime } = seat;
+  const implied = choice.socket === undefined ? runtime?.application : "tmux";
+  const application = choice.application ?? implied ?? readSettings(desk).application;
+
+  if (application === "tmux") {
+    const known = inheritedSocket(env) ?? runtime?.tmux_server?.socket;
+    const socket = choice.socket === undefined ? known : resolve(cwd, choice.socket);
+    const { pane } = await projectSeat(desk, address, { application, session: choice.session, socket, env });
+    return tmuxShell(address, pane, socket, env);
+  }
+
+  if (application !== "herdr") {
+    throw new UsageError(`Deskmoot opens panes in tmux and herdr, not in ${application}.`, {
+      hint: `deskmoot seat launch ${address} --here`,
+    });
+  }
+  if (choice.socket !== undefined) throw new UsageError("--socket is for tmux, not herdr.");
+
+  const { session, pane } = await projectSeat(desk, address, { application, session: choice.session, env });
+  const program = await openHerdrPane(desk, { session, pane }, env).agent();
+  if (program) throw occupied(address, `${program} (pane ${pane})`);
+  return {
+    binding: { application, session, pane },
+    type: (line) => herdrClient(session, env).runInPane(pane, line),
+  };
+}
+
+async function tmuxShell(
+  address: string,
+  pane: string,
+  socket: string | undefined,
+  env: NodeJS.ProcessEnv,
+): Promise<ShellPane> {
+  const tmux = tmuxAt(socket, env);
+  const found = await readPane(tmux, pane);
+  const program = await agentIn(found, env);
+  if (program) throw occupied(address, `${program} (pane ${pane})`);
+  if (found.isDead || !found.takesKeys) {
+    throw new Refusal("pane-busy", `Pane ${pane} is dead, in copy mode, locked or synchronized.`, {
+      hint: "Bring it back to its shell, or close it, and repeat the command.",
+    });
+  }
+
+  const keys = (...words: string[]) => ["send-keys", "-t", pane, ...words];
+  return {
+    binding: { application: "tmux", pane, server: await claimPane(tmux, pane, address) },
+    // What a person left half typed must not run with our line.
+    type: (line) => tmux.run(keys("C-e", "C-u"), keys("-l", "--", line), keys("Enter")),
+  };
+}
+
+/** The shell stays when the agent ends. A script spares us that shell's syntax and its limit on a line. */
+export async function startInPane(desk: Store, shell: ShellPane, plan: LaunchPlan): Promise<undefined> {
+  const folder = launchFolder(desk, plan.seat);
+  const script = join(folder, "start.sh");
+  mkdirSync(folder, { recursive: true });
+  rmSync(script, { force: true });
+  writeFileSync(script, `unset ${SESSION_VARIABLES.join(" ")}\n${shellLine(plan, ["exec"])}\n`, {
+    mode: 0o600,
+  });
+  await shell.type(quote(["sh", script]));
+
+  const giveUpAt = Date.now() + START_DEADLINE_MS;
+  while (Date.now() < giveUpAt) {
+    await sleep(POLL_MS);
+    if (findLiveAgent(desk, plan.seat, plan.cwd)) return;
+  }
+  throw new Refusal("not-started", `${plan.agent} did not start in pane ${shell.binding.pane}.`, {
+    hint: "Look at that pane for the cause.",
+  });
+}

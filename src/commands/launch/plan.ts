@@ -1,0 +1,78 @@
+import { existsSync } from "node:fs";
+import { quote } from "shell-quote";
+import { interactiveArgv, isInteractive } from "../../agents/interactive.ts";
+import { type ModelChoice, requirePlainChoice } from "../../agents/model-choice.ts";
+import type { Seat } from "../../desk/seat.ts";
+import { wiringFor } from "../../hosts/wiring/session.ts";
+import type { AvailableAgent } from "../../jobs/roster.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context } from "../context.ts";
+
+export interface LaunchPlan {
+  seat: string;
+  agent: string;
+  cwd: string;
+  argv: string[];
+  /** Added to the terminal's own. */
+  env: Record<string, string>;
+  wake: "host" | "native";
+}
+
+/** With a `session` the agent goes on with it, and waits for a person. */
+export function planLaunch(
+  context: Context,
+  desk: Store,
+  seat: Seat,
+  agent: AvailableAgent,
+  resumed: ModelChoice & { session?: string } = {},
+): LaunchPlan {
+  const { address, worktree } = seat;
+  const { name, program, args, adapter, registration } = agent;
+  requireInteractive(agent);
+  if (!existsSync(worktree)) {
+    throw new Refusal("no-worktree", `The worktree of ${address} is missing: ${worktree}`, {
+      hint: "deskmoot doctor",
+    });
+  }
+
+  const { session, model = registration?.model, effort = registration?.effort } = resumed;
+  requirePlainChoice({ model, effort });
+
+  const { selfCommand, env } = context;
+  const scratch = launchFolder(desk, address);
+  const wiring = wiringFor(adapter.runtime, { selfCommand, root: desk.root, seat: address, scratch, env });
+  // Pi's extension opens the conversation by itself.
+  const prompt = session || adapter.runtime === "pi" ? undefined : openingPrompt(address);
+  const request = { executable: program, args, model, effort, session, wiring: wiring.args, prompt };
+
+  return {
+    seat: address,
+    agent: name,
+    cwd: worktree,
+    argv: interactiveArgv(adapter.runtime, request),
+    env: wiring.env,
+    wake: wiring.wake,
+  };
+}
+
+export function launchFolder(desk: Store, address: string): string {
+  return desk.local("launches", encodeURIComponent(address));
+}
+
+/** The plan as one line for a POSIX shell. */
+export function shellLine({ cwd, env, argv }: LaunchPlan, before: string[] = []): string {
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${quote([value])}`);
+  return [`cd ${quote([cwd])} &&`, ...variables, ...before, quote(argv)].join(" ");
+}
+
+function requireInteractive({ name, adapter }: AvailableAgent): void {
+  if (isInteractive(adapter.runtime)) return;
+  throw new Refusal("not-interactive", `Agent ${name} (${adapter.runtime}) only runs headless.`, {
+    hint: "Launch Claude Code, Codex, Pi, Gemini CLI or OpenCode: deskmoot seat launch <address> --agent <name>",
+  });
+}
+
+function openingPrompt(address: string): string {
+  return `You hold the Deskmoot seat ${address}. Go on with its work, from its tasks, handover and mail. If you were not shown those, run: deskmoot open ${address}`;
+}

@@ -1,0 +1,59 @@
+import { type Binding, bindSeat } from "../../desk/mail/binding.ts";
+import { readSeat, updateSeat } from "../../desk/seat.ts";
+import { readSettings } from "../../desk/settings.ts";
+import { withLock } from "../../store/lock.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context } from "../context.ts";
+import { seatLockFile } from "../runs/vacancy.ts";
+import type { PaneChoice } from "./fields.ts";
+import { projectShell, startInPane } from "./pane.ts";
+import { type LaunchPlan, shellLine } from "./plan.ts";
+import { startInTerminal, terminalBinding } from "./terminal.ts";
+import { requireVacant } from "./vacancy.ts";
+
+export interface Launched extends Pick<LaunchPlan, "seat" | "agent" | "cwd" | "wake"> {
+  command: string;
+  application?: string;
+  pane?: string;
+  /** Of an agent that ran in this terminal. Null if a signal ended it. */
+  exit_status?: number | null;
+}
+
+export function describeLaunch(plan: LaunchPlan): Launched {
+  const { seat, agent, cwd, wake } = plan;
+  return { seat, agent, cwd, wake, command: shellLine(plan) };
+}
+
+/** Starts the agent in the seat's pane or, given no choice of one, in this terminal until it ends. */
+export async function startAgent(
+  context: Context,
+  desk: Store,
+  plan: LaunchPlan,
+  choice: PaneChoice | undefined,
+): Promise<Launched> {
+  // Held until the agent can be seen, so that a second launch or a run finds it.
+  const { binding, ended } = await withLock(seatLockFile(desk, plan.seat), async () => {
+    const seat = readSeat(desk, plan.seat);
+    await requireVacant(desk, seat, context.env);
+
+    const shell = choice && (await projectShell(context, desk, seat, choice));
+    const binding = shell?.binding ?? (await terminalBinding(plan.seat, context.env));
+    recordLaunch(desk, plan, binding);
+
+    const running = shell ? await startInPane(desk, shell, plan) : await startInTerminal(context, plan);
+    return { binding, ended: running?.ended };
+  });
+
+  const { application, pane } = binding;
+  return { ...describeLaunch(plan), application, pane, exit_status: await ended };
+}
+
+function recordLaunch(desk: Store, { seat: address, agent, wake }: LaunchPlan, binding: Binding): void {
+  const { application } = readSettings(desk);
+  updateSeat(desk, address, (stored) => {
+    const { runtime, ...seat } = bindSeat(stored, { ...binding, wake }, application);
+    // These describe a Pi that is gone.
+    const former = { pi_session: undefined, pi_session_path: undefined, launch_receipt: undefined };
+    return { ...seat, runtime: runtime && { ...runtime, ...former, model: agent } };
+  });
+}

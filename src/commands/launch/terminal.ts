@@ -1,0 +1,43 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { isatty } from "node:tty";
+import { SESSION_VARIABLES } from "../../agents/installed.ts";
+import type { Binding } from "../../desk/mail/binding.ts";
+import { inheritedSocket, tmuxAt } from "../../hosts/tmux/client.ts";
+import { claimPane } from "../../hosts/tmux/pane.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Context } from "../context.ts";
+import type { LaunchPlan } from "./plan.ts";
+
+/** Without a terminal an agent turns headless, and skips its question about trusting the folder. */
+export function requireTerminal(): void {
+  if (isatty(0) && isatty(1)) return;
+  throw new Refusal("no-terminal", "An interactive agent needs a terminal, and this command has none.", {
+    hint: "Open it in a pane with --session NAME, or print its command with --dry-run.",
+  });
+}
+
+/** The pane that this terminal is, if it is one. */
+export async function terminalBinding(address: string, env: NodeJS.ProcessEnv): Promise<Binding> {
+  const socket = inheritedSocket(env);
+  if (socket && env.TMUX_PANE) {
+    const server = await claimPane(tmuxAt(socket, env), env.TMUX_PANE, address);
+    return { application: "tmux", pane: env.TMUX_PANE, server };
+  }
+  if (!env.HERDR_SESSION || !env.HERDR_PANE_ID) return {};
+  return { application: "herdr", session: env.HERDR_SESSION, pane: env.HERDR_PANE_ID };
+}
+
+/** Resolves once the agent runs. `ended` gives its exit status, or null if a signal ended it. */
+export async function startInTerminal(
+  context: Context,
+  { argv: [program = "", ...args], cwd, env }: LaunchPlan,
+): Promise<{ ended: Promise<number | null> }> {
+  const own = Object.entries(context.env).filter(([name]) => !SESSION_VARIABLES.includes(name));
+  const options = { cwd, env: { ...Object.fromEntries(own), PWD: cwd, ...env }, stdio: "inherit" } as const;
+  const child = spawn(program, args, options);
+  context.signal.addEventListener("abort", () => child.kill());
+
+  await once(child, "spawn");
+  return { ended: once(child, "exit").then(([status]) => status) };
+}

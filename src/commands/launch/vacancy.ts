@@ -1,0 +1,35 @@
+import type { Seat } from "../../desk/seat.ts";
+import { listTasks } from "../../desk/task.ts";
+import { observePane } from "../../hosts/host.ts";
+import { findLiveAgent } from "../../jobs/live-agent.ts";
+import { worktreeLockFile } from "../../jobs/workspaces/writer.ts";
+import { isLocked } from "../../store/lock.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { requireIdle } from "../runs/idle.ts";
+
+/** Refuses while a run, a job or an agent is at work in the seat. */
+export async function requireVacant(desk: Store, seat: Seat, env: NodeJS.ProcessEnv): Promise<void> {
+  const { address, project, worktree } = seat;
+  for (const task of listTasks(desk, project).rows) {
+    if (task.assignee === address) requireIdle(desk, task);
+  }
+  if (isLocked(worktreeLockFile(desk, worktree))) {
+    throw new Refusal("running", `A job is at work in ${worktree}.`, { hint: "deskmoot job list" });
+  }
+
+  const agent = findLiveAgent(desk, address, worktree);
+  if (agent) throw occupied(address, agent);
+
+  // In our own pane, the foreground program is this command.
+  const bound = await observePane(desk, seat, env);
+  if (bound.state === "agent" && ![env.TMUX_PANE, env.HERDR_PANE_ID].includes(bound.pane)) {
+    throw occupied(address, `${bound.agent} (pane ${bound.pane})`);
+  }
+}
+
+export function occupied(address: string, occupant: string): Refusal {
+  return new Refusal("live-agent", `${occupant} is at work where ${address} works.`, {
+    hint: `End it first. To keep what it knows, have it run: deskmoot handover ${address} --template`,
+  });
+}

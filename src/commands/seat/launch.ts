@@ -1,0 +1,66 @@
+import { resolveAddress } from "../../desk/aliases.ts";
+import { requirePolicyMaker } from "../../desk/policy-makers.ts";
+import { findRegistration } from "../../desk/registry.ts";
+import type { Seat } from "../../desk/seat.ts";
+import { requireActiveSeat } from "../../desk/staffing.ts";
+import { type AvailableAgent, availableAgents, requireAgent } from "../../jobs/roster.ts";
+import { UsageError } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { defineCommand, EXIT } from "../command.ts";
+import { field } from "../fields.ts";
+import { requireFilled } from "../filled.ts";
+import { chooseAgent } from "../launch/choose-agent.ts";
+import { namesPane, placeFields } from "../launch/fields.ts";
+import { planLaunch } from "../launch/plan.ts";
+import { describeLaunch, startAgent } from "../launch/start.ts";
+import { requireTerminal } from "../launch/terminal.ts";
+
+export default defineCommand({
+  input: {
+    address: field.positional("The seat"),
+    agent: field.text("The agent (default: the seat's own, else the strongest)", { placeholder: "NAME" }),
+    here: field.flag("Start it in this terminal, in place of the seat's pane"),
+    ...placeFields,
+  },
+  details:
+    "Starts the agent's own interface in the seat's worktree, connected to the seat's tasks and mail, and " +
+    "attaches the seat to its pane. It changes none of the agent's settings, and refuses while another " +
+    "agent or a job is at work there.",
+  examples: [
+    "deskmoot seat launch driver.cart@shop --application tmux --session work",
+    "deskmoot seat launch driver.cart@shop --agent claude --here",
+  ],
+
+  async run({ address, agent: name, here, dryRun, ...choice }, context) {
+    requireFilled({ agent: name, ...choice });
+    if (here && namesPane(choice)) {
+      throw new UsageError("--here is this terminal, so it takes no --application, --session or --socket.");
+    }
+
+    const desk = await context.desk();
+    requirePolicyMaker(desk, context.env);
+    const seat = requireActiveSeat(desk, resolveAddress(desk, address));
+    const plan = planLaunch(context, desk, seat, agentFor(desk, seat, name, context.env));
+    if (dryRun) return describeLaunch(plan);
+
+    if (here) requireTerminal();
+    return startAgent(context, desk, plan, here ? undefined : choice);
+  },
+
+  text({ seat, agent, command, application, pane }, _view, { dryRun, here }) {
+    if (dryRun) return command;
+    return here ? `${seat}  ${agent} has ended` : `${seat}  ${agent}  ${application} ${pane}`;
+  },
+  exitStatus: ({ exit_status = 0 }) => (exit_status === 0 ? EXIT.done : EXIT.failed),
+});
+
+function agentFor(desk: Store, seat: Seat, name: string | undefined, env: NodeJS.ProcessEnv): AvailableAgent {
+  const wanted = { action: "implement", project: seat.project };
+  if (name !== undefined) return requireAgent(desk, name, env, wanted);
+
+  const last = seat.runtime?.model;
+  if (last && findRegistration(desk, last)) return requireAgent(desk, last, env, wanted);
+
+  const available = availableAgents(desk, env);
+  return chooseAgent(seat, available) ?? available[0];
+}

@@ -1,0 +1,92 @@
+import { requirePolicyMaker } from "../../desk/policy-makers.ts";
+import { requireActiveSeat } from "../../desk/staffing.ts";
+import { isFinished, readTask, type Task, taskName } from "../../desk/task.ts";
+import { lastSession } from "../../jobs/agent/last-session.ts";
+import { cancelRoot, rootState } from "../../jobs/control.ts";
+import { type Root, readRoot, rootLockFile } from "../../jobs/root.ts";
+import { requireAgent } from "../../jobs/roster.ts";
+import { acquireLock } from "../../store/lock.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { defineCommand, EXIT } from "../command.ts";
+import type { Context } from "../context.ts";
+import { field } from "../fields.ts";
+import { requireFilled } from "../filled.ts";
+import { namesPane, placeFields } from "../launch/fields.ts";
+import { planLaunch } from "../launch/plan.ts";
+import { describeLaunch, startAgent } from "../launch/start.ts";
+import { requireTerminal } from "../launch/terminal.ts";
+import { sendOwedEvents } from "../runs/notify.ts";
+
+export default defineCommand({
+  input: {
+    task: field.task(),
+    stop: field.flag("Stop the run first, if it is under way; its work is kept"),
+    ...placeFields,
+  },
+  details:
+    "Opens the conversation of the agent that last worked on the task, in the task's worktree: in this " +
+    "terminal or, with --session, in the seat's pane. `run --task` hands the task back.",
+  examples: ["deskmoot task takeover shop retry-bug", "deskmoot task takeover shop retry-bug --stop"],
+
+  async run({ task: name, stop, dryRun, ...choice }, context) {
+    requireFilled(choice);
+    const desk = await context.desk();
+    requirePolicyMaker(desk, context.env);
+
+    const task = readTask(desk, name.project, name.id);
+    const { root, seat } = runOf(desk, task);
+    const resumed = lastSession(desk, root.id, seat.worktree, context.env);
+    if (!resumed) {
+      throw new Refusal("no-session", `No agent of run ${root.id} has a session to go on with.`, {
+        hint: `Start a new one in its seat: deskmoot seat launch ${seat.address} --here`,
+      });
+    }
+
+    const plan = planLaunch(context, desk, seat, requireAgent(desk, resumed.agent, context.env), resumed);
+    const about = { root: root.id, session: resumed.session, next: `deskmoot run --task ${taskName(task)}` };
+    if (dryRun) return { ...describeLaunch(plan), ...about };
+
+    const isOpen = root.end === undefined;
+    if (isOpen && !stop) {
+      throw new Refusal("running", `Run ${root.id} of ${taskName(task)} has not ended.`, {
+        hint: `deskmoot task takeover ${task.project} ${task.id} --stop`,
+      });
+    }
+
+    const pane = namesPane(choice) ? choice : undefined;
+    if (!pane) requireTerminal();
+    if (isOpen) await stopRun(context, desk, root);
+    return { ...(await startAgent(context, desk, plan, pane)), ...about };
+  },
+
+  text({ seat, agent, command, application, pane, exit_status, next }, view, { dryRun }) {
+    if (dryRun) return command;
+    if (exit_status !== undefined) return `To have the work checked and reviewed: ${view.cyan(next)}`;
+    return `${seat}  ${agent}  ${application} ${pane}\nTo hand back, end the agent and run: ${view.cyan(next)}`;
+  },
+  exitStatus: ({ exit_status = 0 }) => (exit_status === 0 ? EXIT.done : EXIT.failed),
+});
+
+function runOf(desk: Store, task: Task) {
+  const name = taskName(task);
+  if (isFinished(task)) throw new Refusal("finished", `Task ${name} is ${task.status} already.`);
+  if (!task.run || !task.assignee) {
+    throw new Refusal("no-run", `Task ${name} has never been run.`, { hint: `deskmoot run --task ${name}` });
+  }
+
+  const root = readRoot(desk, task.run.root);
+  if (rootState(desk, root) === "elsewhere") {
+    throw new Refusal("elsewhere", `Run ${root.id} is on another machine, and so is its agent's session.`, {
+      hint: "Take it over there.",
+    });
+  }
+  return { root, seat: requireActiveSeat(desk, task.assignee) };
+}
+
+async function stopRun(context: Context, desk: Store, { id }: Root): Promise<void> {
+  await cancelRoot(desk, id, "A person took its task over.");
+  // Its runner may be in the middle of a commit or a landing.
+  (await acquireLock(rootLockFile(desk, id), context.signal)).release();
+  sendOwedEvents(context, desk);
+}
