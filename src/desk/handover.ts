@@ -3,7 +3,7 @@ import { now } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { RecordKind, Store } from "../store/store.ts";
 import { followAliases } from "./aliases.ts";
-import { type Header, parseHandover } from "./handover-text.ts";
+import { type Header, NO_HANDOVER, parseHandover } from "./handover-text.ts";
 import { seatFolder } from "./seat.ts";
 import { readSettings } from "./settings.ts";
 
@@ -14,6 +14,8 @@ const HandoverSchema = v.looseObject({
   seat: v.string(),
   handover_id: v.string(),
   supersedes: v.string(),
+  /** The ids before the one that it supersedes, oldest first. */
+  earlier: v.optional(v.array(v.string())),
   recorded_at: v.string(),
   text: v.string(),
 });
@@ -60,6 +62,8 @@ export function recordHandover(desk: Store, seat: string, text: string): Handove
 
     const { id, supersedes } = checkHandover(desk, seat, text);
     const schema = "atdd-workflow/handover/v1";
-    return { ...last, schema, seat, handover_id: id, supersedes, recorded_at: now(), text };
+    const earlier =
+      last && last.supersedes !== NO_HANDOVER ? [...(last.earlier ?? []), last.supersedes] : undefined;
+    return { ...last, schema, seat, handover_id: id, supersedes, earlier, recorded_at: now(), text };
   });
 }

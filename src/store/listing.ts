@@ -90,3 +90,9 @@ function writeIndex<R>({ indexPath, version }: Source<R>, entries: Entry<R>[]): 
     if (!(error instanceof Refusal)) throw error;
   }
 }
+
+/** For a gate, which cannot know that a file it could not read would not have closed it. */
+export function everyRow<R>({ rows, faults: [fault] }: Listing<R>): R[] {
+  if (fault) throw new BrokenRecord(fault.file, fault.message, { line: fault.line });
+  return rows;
+}

@@ -27,11 +27,11 @@ export function writeWhole(path: string, text: string): void {
 }
 
 /** Makes the file in one step, durably. False if it exists: of many callers, exactly one gets true. */
-export function createWhole(path: string, text: string): boolean {
+export function createWhole(path: string, text: string | Uint8Array, mode?: number): boolean {
   return explainingWriteErrors(path, () => {
     try {
       // Unlike rename, link never replaces.
-      publish(path, text, undefined, linkSync);
+      publish(path, text, mode, linkSync);
       return true;
     } catch (error) {
       if (systemCode(error) === "EEXIST" && (error as NodeJS.ErrnoException).syscall === "link") return false;
@@ -42,7 +42,7 @@ export function createWhole(path: string, text: string): boolean {
 
 type Placement = (temporary: string, path: string) => void;
 
-function publish(path: string, text: string, mode: number | undefined, place: Placement): void {
+function publish(path: string, text: string | Uint8Array, mode: number | undefined, place: Placement): void {
   const folder = resolve(dirname(path));
   makeFolder(folder);
 
@@ -87,7 +87,7 @@ function makeFolder(folder: string): void {
   for (let made = folder; made.length >= topmostNew.length; made = dirname(made)) syncFolder(dirname(made));
 }
 
-function syncFolder(folder: string): void {
+export function syncFolder(folder: string): void {
   const fd = openSync(folder, "r");
   try {
     fsyncSync(fd);

@@ -2,12 +2,13 @@ import * as v from "valibot";
 import { OPERATOR } from "../../desk/address.ts";
 import { decode } from "../../store/decode.ts";
 import { encode } from "../../store/encode.ts";
+import { everyRow } from "../../store/listing.ts";
 import { digest, now, requireName } from "../../store/names.ts";
 import { readRecordText } from "../../store/read.ts";
 import { Refusal, UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { createWhole, writeWhole } from "../../store/write.ts";
-import { receiptsOfSession } from "./receipt.ts";
+import { listLaunches } from "./receipt.ts";
 import { differences, type Grant, PaneSchema, TargetSchema, text } from "./tuple.ts";
 
 const SCHEMA = "atdd-flow/exact-session-adoption-authorization/v1";
@@ -98,8 +99,8 @@ export function requireAuthorization(desk: Store, id: string, tuple: AdoptionTup
     });
   }
 
-  const launches = receiptsOfSession(desk, tuple.pi_session);
-  if (launches.some(({ relocation }) => relocation?.authorization.id === id)) {
+  const launches = everyRow(listLaunches(desk, tuple.seat));
+  if (launches.some(({ receipt }) => receipt.relocation?.authorization.id === id)) {
     throw new Refusal("authorization-spent", `A launch has already used the authorization ${id}.`, {
       hint: ISSUE_ANOTHER,
     });

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import * as v from "valibot";
 import type { Seat } from "../../desk/seat.ts";
 import { randomHex, requireName } from "../../store/names.ts";
-import type { RecordKind, Store } from "../../store/store.ts";
+import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { type ReplacementRequest, RequestSchema } from "./replacement-request.ts";
 import { GrantSchema, SourceSchema, text } from "./tuple.ts";
 
@@ -55,12 +55,12 @@ export function findBoundReceipt(desk: Store, { runtime }: Seat): Receipt | unde
   return runtime?.launch_receipt ? desk.find(RECEIPT, receiptFile(runtime.launch_receipt)) : undefined;
 }
 
-/** Every launch that ran this Pi session. A file that cannot be read refuses, since it may be one of them. */
-export function receiptsOfSession(desk: Store, piSession: string): Receipt[] {
-  return desk
-    .names(RECEIPTS)
-    .filter((name) => name.startsWith(`${piSession}-`) && name.endsWith(".yaml"))
-    .flatMap((name) => desk.find(RECEIPT, `${RECEIPTS}/${name}`) ?? []);
+/** All launches of a seat, oldest first. */
+export function listLaunches(desk: Store, seat: string): Listing<{ file: string; receipt: Receipt }> {
+  const files = desk.names(RECEIPTS).flatMap((name) => (name.endsWith(".yaml") ? `${RECEIPTS}/${name}` : []));
+  const listing = desk.list(RECEIPT, "launches", files, (receipt, file) => ({ file, receipt }));
+  const rows = listing.rows.filter(({ receipt }) => receipt.seat === seat);
+  return { ...listing, rows: rows.sort((a, b) => a.receipt.created_at.localeCompare(b.receipt.created_at)) };
 }
 
 /** Whether the receipt's Pi is the successor that the request asked for, and so must not leave for it. */

@@ -24,3 +24,7 @@ export function differences(wanted: object, found: unknown, prefix = ""): string
   });
   return faults.filter(Boolean).join("; ");
 }
+
+export function sourceOf({ pi_session, pi_session_path, herdr_session, pane }: Source): Source {
+  return { pi_session, pi_session_path, herdr_session, pane };
+}

@@ -1,0 +1,55 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Refusal } from "../../../store/refusal.ts";
+import { HerdrRefusal } from "../../herdr/call.ts";
+import type { Herdr } from "../../herdr/client.ts";
+import { piProcesses, runsSession } from "../occupant.ts";
+
+const SHELL_START_MS = 2000;
+
+/** A pane that is gone holds nothing, and neither does any pane of a session that has stopped. */
+export async function requireVacant(herdr: Herdr, pane: string): Promise<void> {
+  const occupant = await unlessStopped(occupantOf(herdr, pane));
+  if (occupant) throw occupied(herdr, pane, occupant);
+}
+
+async function occupantOf(herdr: Herdr, pane: string): Promise<string | undefined> {
+  const found = await herdr.findPane(pane);
+  if (!found) return undefined;
+  if (found.agent) return `the agent ${found.agent}`;
+  return piProcesses(await herdr.processInfo(pane)).length > 0 ? "a Pi process" : undefined;
+}
+
+/** Two Pis that append to one transcript would tear it. */
+export async function requireNoWriter(herdr: Herdr, piSession: string): Promise<void> {
+  const writer = (await unlessStopped(herdr.listAgents()))?.find((agent) => runsSession(agent, piSession));
+  if (writer) throw occupied(herdr, writer.pane_id, `the Pi session ${piSession}`);
+}
+
+/** Whatever else runs in the pane would take our line as its input. A new shell may still be starting. */
+export async function requireShell(herdr: Herdr, pane: string): Promise<void> {
+  for (const deadline = Date.now() + SHELL_START_MS; ; await sleep(100)) {
+    const { shell_pid, foreground_processes } = await herdr.processInfo(pane);
+    const other = foreground_processes.find(({ pid }) => pid !== shell_pid);
+    if (!other) return;
+    if (Date.now() > deadline) throw occupied(herdr, pane, `the program ${other.name}`);
+  }
+}
+
+function occupied({ session }: Herdr, pane: string, occupant: string): Refusal {
+  return new Refusal(
+    "pane-occupied",
+    `Pane ${pane} of the Herdr session ${session} still holds ${occupant}.`,
+    {
+      hint: "Let it finish and leave, then repeat the command. A launch never stops anything.",
+    },
+  );
+}
+
+async function unlessStopped<Answer>(question: Promise<Answer>): Promise<Answer | undefined> {
+  try {
+    return await question;
+  } catch (error) {
+    if (error instanceof HerdrRefusal && error.herdrCode === "server_not_running") return undefined;
+    throw error;
+  }
+}
