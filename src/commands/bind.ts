@@ -1,12 +1,11 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { resolveAddress } from "../desk/aliases.ts";
-import { bindSeat } from "../desk/mail/binding.ts";
-import { updateSeat } from "../desk/seat.ts";
-import { readSettings } from "../desk/settings.ts";
-import { Refusal } from "../store/refusal.ts";
+import { inheritedSocket } from "../hosts/tmux/client.ts";
+import { Refusal, UsageError } from "../store/refusal.ts";
 import { defineCommand } from "./command.ts";
 import { field } from "./fields.ts";
+import { bindingText, bindPane, deskApplication, wakeField } from "./seat/binding.ts";
 
 export default defineCommand({
   input: {
@@ -16,16 +15,17 @@ export default defineCommand({
       placeholder: "PANE",
     }),
     session: field.text("The Herdr session that holds the pane", { placeholder: "NAME" }),
+    socket: field.text("The socket of the tmux server; by default the one that tmux would use", {
+      placeholder: "PATH",
+    }),
     agent: field.text("The program that sits in the seat", { placeholder: "EXE" }),
     worktree: field.text("The folder that it works in", { placeholder: "PATH" }),
-    wake: field.choice("Whether the host tells it of mail, or it watches its queue itself", [
-      "host",
-      "native",
-    ]),
+    wake: wakeField,
   },
   examples: [
     "deskmoot bind driver.cart@shop --wake native",
     "deskmoot bind driver.cart@shop --application herdr --session forge --address w1:p2",
+    "deskmoot bind driver.cart@shop --application tmux --address %3",
   ],
   details: "The seat keeps its panes in other hosts, and whatever else is not given.",
 
@@ -33,15 +33,14 @@ export default defineCommand({
     const desk = await context.desk();
     const worktree =
       input.worktree === undefined ? undefined : requireFolder(resolve(context.cwd, input.worktree));
-    const fallback = readSettings(desk).application ?? "herdr";
+    const isTmuxPane = pane !== undefined && (input.application ?? deskApplication(desk)) === "tmux";
+    if (input.socket !== undefined && !isTmuxPane) throw new UsageError("--socket is for a pane of tmux.");
 
-    return updateSeat(desk, resolveAddress(desk, seat), (current) =>
-      bindSeat(current, { ...input, pane, worktree }, fallback),
-    );
+    const socket = input.socket ? resolve(context.cwd, input.socket) : inheritedSocket(context.env);
+    return bindPane(desk, context, resolveAddress(desk, seat), { ...input, pane, worktree, socket });
   },
 
-  text: ({ address, runtime }) =>
-    `${address}  bound  ${runtime?.application}  wake:${runtime?.wake ?? "host"}`,
+  text: (seat) => bindingText(seat, "bound"),
 });
 
 function requireFolder(path: string): string {

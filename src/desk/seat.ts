@@ -42,8 +42,13 @@ export type Seat = v.InferOutput<typeof SeatSchema>;
 const SEAT: RecordKind<Seat> = {
   noun: "seat",
   schema: SeatSchema,
-  ownName: { field: "address", of: (file) => file.replace(/^work\/(.+)\/seats\/(.+)\/seat\.yaml$/, "$2@$1") },
+  ownName: { field: "address", of: seatAt },
 };
+
+/** The address of the seat whose record is in this file. */
+export function seatAt(file: string): string {
+  return file.replace(/^work\/(.+)\/seats\/(.+)\/seat\.yaml$/, "$2@$1");
+}
 
 export function seatFolder(address: string): string {
   const { local, project } = parseAddress(address);

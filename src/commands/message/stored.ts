@@ -1,4 +1,9 @@
-import type { Message } from "../../desk/mail/message.ts";
+import { aliasResolver } from "../../desk/mail/addressees.ts";
+import { findMessage, type Message, recipientsOf } from "../../desk/mail/message.ts";
+import type { Place } from "../../desk/mail/paths.ts";
+import { readThread } from "../../desk/mail/thread.ts";
+import { findSeat, type Seat } from "../../desk/seat.ts";
+import { wakesByHost } from "../../hosts/notify/due.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
 
@@ -7,10 +12,30 @@ export type Posted = Message & { thread: string };
 
 /** Every message that a command stores passes here, once it is on disk and in its recipients' queues. */
 export async function afterStoring(
-  _desk: Store,
-  _context: Context,
+  desk: Store,
+  context: Context,
   thread: string,
   message: Message,
 ): Promise<Posted> {
+  // The message is safe, so nothing that goes wrong from here on may fail the command.
+  const warn = (error: Error): void =>
+    context.warn(`The message is stored, but not announced. ${error.message}`);
+
+  for (const seat of (await seatsToTell(desk, thread, message).catch(warn)) ?? []) {
+    const { announce } = await import("./announce.ts");
+    await announce(desk, context, seat, thread).catch(warn);
+  }
   return { ...message, thread };
+}
+
+/** For a step that gives only the ids of what it stored. */
+export async function afterStoringAt(desk: Store, context: Context, place: Place): Promise<void> {
+  const message = findMessage(desk, place);
+  if (message) await afterStoring(desk, context, place.thread, message);
+}
+
+async function seatsToTell(desk: Store, thread: string, message: Message): Promise<Seat[]> {
+  const recipients =
+    message.to === "all" ? recipientsOf(readThread(desk, thread), message, aliasResolver(desk)) : message.to;
+  return recipients.flatMap((address) => findSeat(desk, address) ?? []).filter(wakesByHost);
 }

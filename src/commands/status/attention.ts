@@ -16,6 +16,7 @@ export const CONCERN_KINDS = [
   "waiting",
   "seat-unverified",
   "unassigned",
+  "mail-waiting",
   "owed",
   "unreadable",
 ] as const;

@@ -4,6 +4,7 @@ import { listProjects, type Project, readProject } from "../../desk/project.ts";
 import { listSeats, type Seat } from "../../desk/seat.ts";
 import type { Store } from "../../store/store.ts";
 import { readDebts } from "./debts.ts";
+import { mailWaitConcerns } from "./mail-waits.ts";
 import { type Overview, overviewOf } from "./overview.ts";
 import { type TaskSummary, taskSummarizer } from "./task-summary.ts";
 import { configurationFaults } from "./unreadable.ts";
@@ -34,7 +35,7 @@ export function readDeskStatus(desk: Store, { all }: { all: boolean }): DeskStat
     ...(seats?.faults ?? []),
     ...debts.faults,
   ];
-  const overview = overviewOf(desk, work, debts.rows, faults);
+  const overview = overviewOf(desk, work, debts.rows, faults, mailWaitConcerns(desk));
   return {
     desk: desk.root,
     ...overview,
@@ -57,7 +58,7 @@ export function readProjectStatus(desk: Store, name: string, { all }: { all: boo
   const isMember = (address: string): boolean => address.endsWith(`@${name}`);
   const owed = debts.rows.filter(({ from, owed_by }) => isMember(from) || isMember(owed_by));
   return {
-    ...overviewOf(desk, work, owed, [...seats.faults, ...debts.faults]),
+    ...overviewOf(desk, work, owed, [...seats.faults, ...debts.faults], mailWaitConcerns(desk, isMember)),
     project,
     seats: seats.rows.filter((seat) => all || !seat.retired),
     unprojected: seats.rows.flatMap((seat) => {

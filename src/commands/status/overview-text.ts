@@ -14,6 +14,7 @@ const LABELS: Partial<Record<Concern["kind"], string>> = {
   review: "in review",
   "seat-blocked": "seat blocked",
   "seat-unverified": "seat unverified",
+  "mail-waiting": "mail waiting",
   owed: "result owed",
 };
 

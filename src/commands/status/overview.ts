@@ -29,7 +29,13 @@ export interface Overview {
   counts: { runs: number; queued?: number; tasks: Partial<Record<TaskSummary["status"], number>> };
 }
 
-export function overviewOf(desk: Store, work: Work, debts: Debt[], faults: Fault[]): Overview {
+export function overviewOf(
+  desk: Store,
+  work: Work,
+  debts: Debt[],
+  faults: Fault[],
+  others: Concern[] = [],
+): Overview {
   const underWay = work.runs
     .filter(({ state }) => state === "running" || state === "elsewhere")
     .map((run) => ({ run, jobs: listJobs(desk, run.root.id) }));
@@ -57,6 +63,7 @@ export function overviewOf(desk: Store, work: Work, debts: Debt[], faults: Fault
     attention: mostPressingFirst([
       ...ofRuns,
       ...ofTasks,
+      ...others,
       ...debts.map(debtConcern),
       ...unreadable.map((fault) => unreadableConcern(desk, fault)),
     ]),

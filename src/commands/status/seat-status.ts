@@ -5,8 +5,11 @@ import { listThreads, type Thread } from "../../desk/mail/thread.ts";
 import { misplacement } from "../../desk/placement.ts";
 import { findProject } from "../../desk/project.ts";
 import { findSeat, readSeat, type Seat, seatFolder } from "../../desk/seat.ts";
+import type { Wait } from "../../hosts/notify/waits.ts";
+import { findObservation, isStale } from "../../hosts/pi/observation.ts";
 import type { Store } from "../../store/store.ts";
 import { type Debt, readDebts } from "./debts.ts";
+import { mailWaitConcerns, readableWait } from "./mail-waits.ts";
 import { narrowed, type Overview, overviewOf } from "./overview.ts";
 import { type TaskSummary, taskSummarizer } from "./task-summary.ts";
 import { type Fault, spared } from "./unreadable.ts";
@@ -24,6 +27,10 @@ export interface SeatStatus extends Pick<Overview, "attention" | "running"> {
   threads: Thread[];
   owes: Debt[];
   awaits: Debt[];
+  /** Pending mail that its pane has not been told of. */
+  mail_wait: Wait | null;
+  /** What the Pi in the seat last said of itself. */
+  activity: { state: "active" | "stale"; pid: number; model: string; heartbeat_at: string } | null;
 }
 
 export function readSeatStatus(desk: Store, address: string): SeatStatus {
@@ -44,7 +51,9 @@ export function readSeatStatus(desk: Store, address: string): SeatStatus {
   const owes = debts.rows.filter((debt) => debt.owed_by === address);
   const awaits = debts.rows.filter((debt) => debt.from === address);
 
-  const { attention, running } = overviewOf(desk, narrowed(work, tasks), owes, [...faults, ...debts.faults]);
+  const waits = mailWaitConcerns(desk, (each) => each === address);
+  const allFaults = [...faults, ...debts.faults];
+  const { attention, running } = overviewOf(desk, narrowed(work, tasks), owes, allFaults, waits);
   return {
     attention,
     running,
@@ -57,5 +66,16 @@ export function readSeatStatus(desk: Store, address: string): SeatStatus {
     threads: listThreads(desk).rows.filter(({ participants }) => participants.includes(address)),
     owes,
     awaits,
+    mail_wait: readableWait(desk, address) ?? null,
+    activity: activityOf(desk, address),
   };
+}
+
+/** Without the owner's token, which is the Pi's alone. */
+function activityOf(desk: Store, address: string): SeatStatus["activity"] {
+  const observation = findObservation(desk, address);
+  if (!observation) return null;
+
+  const { pid, model, heartbeat_at } = observation;
+  return { state: isStale(observation) ? "stale" : "active", pid, model, heartbeat_at };
 }

@@ -1,9 +1,13 @@
 import { section } from "../view/sections.ts";
 import type { View } from "../view/view.ts";
+import { waitText } from "./mail-waits.ts";
 import { facts } from "./records-text.ts";
 import type { SeatStatus } from "./seat-status.ts";
 
-export function seatSection({ address, seat, unprojected }: SeatStatus, view: View): string {
+export function seatSection(
+  { address, seat, unprojected, activity, mail_wait }: SeatStatus,
+  view: View,
+): string {
   const { runtime, retired } = seat ?? {};
   const values = {
     role: seat?.role ?? "none on record",
@@ -12,6 +16,10 @@ export function seatSection({ address, seat, unprojected }: SeatStatus, view: Vi
     worktree: seat?.worktree,
     agent: runtime?.model ?? seat?.agent,
     host: runtime && `${runtime.application}, wake: ${runtime.wake ?? "host"}`,
+    activity:
+      activity &&
+      `${activity.state}: Pi with ${activity.model}, process ${activity.pid}, heartbeat ${activity.heartbeat_at}`,
+    mail: mail_wait && waitText(mail_wait),
     unprojected,
     retired: retired && `${retired.completed_at}: ${retired.summary}`,
   };

@@ -1,5 +1,6 @@
 import { resolveAddress } from "../../desk/aliases.ts";
 import { dispatchTask, type Terms } from "../../desk/dispatch.ts";
+import { requireDispatch } from "../../desk/dispatch-rules.ts";
 import { governedBaseFor } from "../../desk/lineage.ts";
 import { requireAssignable } from "../../desk/staffing.ts";
 import { readTask, type Task, updateTask } from "../../desk/task.ts";
@@ -9,6 +10,7 @@ import { actingAs } from "../actor.ts";
 import { defineCommand } from "../command.ts";
 import type { InputOf } from "../fields.ts";
 import { field } from "../fields.ts";
+import { afterStoringAt } from "../message/stored.ts";
 
 const input = {
   task: field.task(),
@@ -44,7 +46,9 @@ export default defineCommand({
     };
 
     if (!terms) return updateTask(desk, project, id, assign);
-    return dispatchTask(desk, { project, id, assignee, terms }, assign);
+    const task = dispatchTask(desk, { project, id, assignee, terms }, assign);
+    await afterStoringAt(desk, context, requireDispatch(task));
+    return task;
   },
   text: ({ id, assignee }, _view, { immediate }) =>
     `${id}  assigned  ${assignee}${immediate ? "  dispatched" : ""}`,

@@ -1,7 +1,10 @@
 import { observeAssignment } from "../../desk/dispatch.ts";
+import { requireDispatch } from "../../desk/dispatch-rules.ts";
+import { readTask } from "../../desk/task.ts";
 import { actingAs } from "../actor.ts";
 import { defineCommand } from "../command.ts";
 import { field } from "../fields.ts";
+import { afterStoringAt } from "../message/stored.ts";
 
 export default defineCommand({
   input: { task: field.task(), by: field.actor("The coordinator", { required: true }) },
@@ -9,7 +12,12 @@ export default defineCommand({
   examples: ["deskmoot task observe-assignment shop cart --by main@shop"],
   async run({ task, by }, context) {
     const desk = await context.desk();
-    return { ...task, ...observeAssignment(desk, task, actingAs(desk, by, context)) };
+    const { alert, message } = observeAssignment(desk, task, actingAs(desk, by, context));
+    if (message) {
+      const { thread } = requireDispatch(readTask(desk, task.project, task.id));
+      await afterStoringAt(desk, context, { thread, message });
+    }
+    return { ...task, alert, message };
   },
   text: ({ id, alert, message }) => (alert ? `${id}  ${alert}  ${message}` : `${id}  no missing signal`),
 });

@@ -22,9 +22,7 @@ export function bindSeat(seat: Seat, binding: Binding, deskApplication: string):
   if (pane === undefined && (wake === undefined || session !== undefined)) {
     throw new UsageError("Missing --address.", { hint: "Only --wake can be set without a pane." });
   }
-  if (seat.retired) {
-    throw new Refusal("retired", `${seat.address} is retired.`, { hint: "deskmoot seat list" });
-  }
+  requireUnretired(seat);
 
   const kept = pane === undefined ? seat.runtime?.application : undefined;
   const application = binding.application ?? kept ?? deskApplication;
@@ -46,4 +44,21 @@ export function bindSeat(seat: Seat, binding: Binding, deskApplication: string):
       wake: wake ?? seat.runtime?.wake,
     },
   };
+}
+
+/** Makes another of the seat's stored panes the one that counts. */
+export function useApplication(seat: Seat, application: string): Seat {
+  const { address, runtime } = seat;
+  requireUnretired(seat);
+  if (!runtime || !Object.hasOwn(runtime.addresses, application)) {
+    throw new Refusal("no-pane", `${address} has no pane in ${application}.`, {
+      hint: `deskmoot bind ${address} --application ${application} --address <pane>`,
+    });
+  }
+  if (runtime.application === application) return seat;
+  return { ...seat, runtime: { ...runtime, application, attached_at: now() } };
+}
+
+function requireUnretired({ address, retired }: Seat): void {
+  if (retired) throw new Refusal("retired", `${address} is retired.`, { hint: "deskmoot seat list" });
 }

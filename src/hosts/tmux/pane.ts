@@ -17,6 +17,7 @@ const FORMATS = [
   "pane_input_off",
   "pane_synchronized",
   "pane_current_command",
+  "alternate_on",
   "cursor_x",
   "cursor_y",
   "cursor_flag",
@@ -39,6 +40,7 @@ export async function readPane(tmux: Tmux, id: string) {
     /** In copy mode keys are commands, and synchronized panes all get them. */
     takesKeys: ![row.pane_in_mode, row.pane_input_off, row.pane_synchronized].includes("1"),
     command: row.pane_current_command,
+    isFull: row.alternate_on === "1",
     cursor: { x: Number(row.cursor_x), y: Number(row.cursor_y), isShown: row.cursor_flag === "1" },
   };
 }

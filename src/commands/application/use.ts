@@ -1,0 +1,24 @@
+import { resolveAddress } from "../../desk/aliases.ts";
+import { useApplication } from "../../desk/mail/binding.ts";
+import { updateSeat } from "../../desk/seat.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { announcePending } from "../message/announce.ts";
+import { bindingText } from "../seat/binding.ts";
+
+export default defineCommand({
+  input: {
+    seat: field.positional("The seat's address"),
+    application: field.positional("A host in which it has a pane"),
+  },
+  examples: ["deskmoot application use driver.cart@shop tmux"],
+
+  async run({ seat: given, application }, context) {
+    const desk = await context.desk();
+    const seat = updateSeat(desk, resolveAddress(desk, given), (each) => useApplication(each, application));
+    await announcePending(desk, context, seat);
+    return seat;
+  },
+
+  text: (seat) => bindingText(seat, "uses"),
+});

@@ -1,0 +1,52 @@
+import { resolveAddress } from "../desk/aliases.ts";
+import { readSettings } from "../desk/settings.ts";
+import { inheritedSocket } from "../hosts/tmux/client.ts";
+import { Refusal } from "../store/refusal.ts";
+import { defineCommand } from "./command.ts";
+import { field } from "./fields.ts";
+import { bindingText, bindPane, wakeField } from "./seat/binding.ts";
+
+const HOSTS = ["herdr", "tmux"] as const;
+const NEEDS = { herdr: "HERDR_SESSION and HERDR_PANE_ID", tmux: "TMUX_PANE" };
+
+export default defineCommand({
+  input: {
+    seat: field.positional("The seat's address"),
+    application: field.choice("The host of this pane; by default the Desk's, else the one it is in", HOSTS),
+    wake: wakeField,
+  },
+  examples: [
+    "deskmoot attach driver.cart@shop --application tmux",
+    "deskmoot attach driver.cart@shop --application herdr --wake native",
+  ],
+  details: "Run it inside the pane, before or after the agent starts. Pending mail is announced anew.",
+
+  async run({ seat, wake, ...input }, context) {
+    const desk = await context.desk();
+    const address = resolveAddress(desk, seat);
+    const panes = panesAround(context.env);
+
+    // The Desk's choice settles only which of two nested hosts is meant.
+    const preferred = HOSTS.find((host) => host === readSettings(desk).application);
+    const candidates = input.application
+      ? [input.application]
+      : [...(preferred ? [preferred] : []), ...HOSTS];
+    const application = candidates.find((host) => panes[host]);
+    if (application) return bindPane(desk, context, address, { application, wake, ...panes[application] });
+
+    const needs = [...new Set(candidates)].map((host) => `${host} needs ${NEEDS[host]}`);
+    throw new Refusal("no-pane", `This is not a pane that can be attached: ${needs.join(", and ")}.`, {
+      hint: `Run it inside the pane, or name the pane: deskmoot bind ${address} --application <host> --address <pane>`,
+    });
+  },
+
+  text: (seat) => bindingText(seat, "attached"),
+});
+
+function panesAround(env: NodeJS.ProcessEnv) {
+  const { HERDR_SESSION: session, HERDR_PANE_ID, TMUX_PANE } = env;
+  return {
+    herdr: session && HERDR_PANE_ID ? { session, pane: HERDR_PANE_ID } : undefined,
+    tmux: TMUX_PANE ? { socket: inheritedSocket(env), pane: TMUX_PANE } : undefined,
+  };
+}

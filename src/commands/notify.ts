@@ -1,0 +1,37 @@
+import { resolveAddress } from "../desk/aliases.ts";
+import { readSeat } from "../desk/seat.ts";
+import { carryNotices } from "../hosts/notify/courier.ts";
+import { wakesByHost } from "../hosts/notify/due.ts";
+import { forgetNotices } from "../hosts/notify/record.ts";
+import { findWait } from "../hosts/notify/waits.ts";
+import { Refusal } from "../store/refusal.ts";
+import { defineCommand, EXIT } from "./command.ts";
+import { field } from "./fields.ts";
+import { waitText } from "./status/mail-waits.ts";
+
+export default defineCommand({
+  input: {
+    seat: field.positional("The seat's address"),
+    wait: field.flag("If the pane cannot take the notice now, keep trying"),
+    again: field.flag("Forget earlier notices, and with them the bound on a thread's wakes"),
+  },
+  examples: ["deskmoot notify driver.cart@shop", "deskmoot notify driver.cart@shop --again"],
+  details: "Every post does this by itself, in the background. Exits 1 if a notice still waits.",
+
+  async run({ seat, wait, again }, context) {
+    const desk = await context.desk();
+    const address = resolveAddress(desk, seat);
+    if (!wakesByHost(readSeat(desk, address))) {
+      throw new Refusal("no-host-wake", `${address} has no pane, wakes natively or is retired.`, {
+        hint: `In its pane: deskmoot attach ${address} --wake host`,
+      });
+    }
+
+    if (again) forgetNotices(desk, address);
+    await carryNotices({ desk, address, env: context.env, waits: wait });
+    return { address, wait: findWait(desk, address) ?? null };
+  },
+
+  text: ({ address, wait }) => `${address}  ${wait ? waitText(wait) : "no notice waits"}`,
+  exitStatus: ({ wait }) => (wait ? EXIT.failed : EXIT.done),
+});

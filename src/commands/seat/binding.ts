@@ -1,0 +1,60 @@
+import { type Binding, bindSeat } from "../../desk/mail/binding.ts";
+import { readSeat, type Seat, type TmuxServer, updateSeat } from "../../desk/seat.ts";
+import { readSettings } from "../../desk/settings.ts";
+import { tmuxAt } from "../../hosts/tmux/client.ts";
+import { claimPane } from "../../hosts/tmux/pane.ts";
+import { Refusal, UsageError } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context } from "../context.ts";
+import { field } from "../fields.ts";
+import { announcePending } from "../message/announce.ts";
+
+export const wakeField = field.choice("Whether the host tells it of mail, or it watches its queue itself", [
+  "host",
+  "native",
+]);
+
+export function deskApplication(desk: Store): string {
+  return readSettings(desk).application ?? "herdr";
+}
+
+/** Stores the binding, marks a tmux pane as the seat's, and has the pane told of mail that is pending. */
+export async function bindPane(
+  desk: Store,
+  context: Context,
+  address: string,
+  { socket, ...binding }: Binding & { socket?: string },
+): Promise<Seat> {
+  const fallback = deskApplication(desk);
+  // Tried first, so that a binding which is refused marks no pane.
+  const { runtime } = bindSeat(readSeat(desk, address), binding, fallback);
+
+  const pane = runtime?.application === "tmux" ? binding.pane : undefined;
+  const server = pane === undefined ? undefined : await claim(context, { socket, pane, address });
+  const seat = updateSeat(desk, address, (current) => bindSeat(current, { ...binding, server }, fallback));
+  await announcePending(desk, context, seat);
+  return seat;
+}
+
+export function bindingText({ address, runtime }: Seat, verb: string): string {
+  return `${address}  ${verb}  ${runtime?.application}  wake:${runtime?.wake ?? "host"}`;
+}
+
+async function claim(
+  context: Context,
+  { socket, pane, address }: { socket?: string; pane: string; address: string },
+): Promise<TmuxServer | undefined> {
+  if (!/^%\d+$/.test(pane)) {
+    throw new UsageError(`${pane} is not the id of a tmux pane, such as %3.`, {
+      hint: "List them with: tmux list-panes -a",
+    });
+  }
+
+  try {
+    return await claimPane(tmuxAt(socket, context.env), pane, address);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    context.warn(`The pane could not be marked as ${address}'s, so it may get no notices. ${error.message}`);
+    return socket === undefined ? undefined : { socket };
+  }
+}

@@ -1,0 +1,12 @@
+/** A seat's pane in any host. Each call asks the host anew, and refuses with `no-pane` if it is not the seat's. */
+export interface SeatPane {
+  id: string;
+  /** The program in its foreground; nothing if that is a shell. */
+  agent(): Promise<string | undefined>;
+  /** Submits one line to the agent, or gives the reason why that is not safe now. */
+  submit(line: string): Promise<string | undefined>;
+}
+
+export const NO_AGENT = "No agent runs in its pane.";
+export const ASKING = "Its agent is asking a person.";
+export const WORKING = "Its agent is at work.";

@@ -1,0 +1,51 @@
+import { execFile } from "node:child_process";
+import { basename } from "node:path";
+import { promisify } from "node:util";
+import { findProgram } from "../../agents/installed.ts";
+import { readLocal } from "../../desk/mail/local-file.ts";
+import type { TmuxPane } from "./pane.ts";
+
+const SHELL = /^-?(sh|(a|ba|rba|da|z|k|mk|ok|lok|c|tc|fi|ya|xon|pw|o|y)sh|nu|elvish|busybox|login)[\d.-]*$/;
+
+export function isShell(program: string): boolean {
+  return SHELL.test(basename(program));
+}
+
+/** The program in the pane's foreground, unless that is a shell. */
+export async function agentIn(pane: TmuxPane, env: NodeJS.ProcessEnv): Promise<string | undefined> {
+  if (pane.isDead || pane.command === "") return undefined;
+  if (!isShell(pane.command)) return pane.command;
+
+  // tmux names only the leader of the foreground group, which may be a script that started the agent.
+  const group = await foregroundGroup(pane.pid, env);
+  const [program = "", ...args] = group.find(({ leads }) => leads)?.argv ?? [];
+  if (!isShell(program) || args.every((word) => word.startsWith("-"))) return undefined;
+
+  const started = group.map(({ argv }) => basename(argv[0] ?? ""));
+  return started.find((name) => !isShell(name));
+}
+
+/** The seat that the foreground program was started as. Only Linux tells. */
+export function seatOfForeground({ pid }: TmuxPane): string | undefined {
+  const prefix = "ATDD_WORKFLOW_SEAT=";
+  // The terminal's foreground group is the sixth field after the name.
+  const leader = readLocal(`/proc/${pid}/stat`)?.split(") ").at(-1)?.split(" ")[5];
+  const variables = readLocal(`/proc/${leader}/environ`)?.split("\0");
+  return variables?.find((each) => each.startsWith(prefix))?.slice(prefix.length) || undefined;
+}
+
+async function foregroundGroup(panePid: number, env: NodeJS.ProcessEnv) {
+  const ps = findProgram("ps", env);
+  if (!ps) return [];
+
+  const columns = ["pid=", "pgid=", "tpgid=", "args="].flatMap((column) => ["-o", column]);
+  const options = { env, maxBuffer: Number.POSITIVE_INFINITY };
+  const { stdout } = await promisify(execFile)(ps, ["-A", ...columns], options);
+  const processes = stdout.split("\n").map((line) => {
+    const [pid, group, foreground, ...argv] = line.trim().split(/\s+/);
+    return { pid, group, foreground, argv, leads: pid === group };
+  });
+
+  const foreground = processes.find(({ pid }) => pid === String(panePid))?.foreground;
+  return processes.filter(({ group }) => group !== undefined && group === foreground);
+}
