@@ -1,0 +1,57 @@
+import { OPERATOR } from "../../desk/address.ts";
+import { resolveAddress } from "../../desk/aliases.ts";
+import { findPortfolio } from "../../desk/portfolio.ts";
+import { readSeat } from "../../desk/seat.ts";
+import { wakeSeats } from "../../hosts/pi/wake/fleet.ts";
+import { patienceFrom } from "../../hosts/pi/wake/patience.ts";
+import { profileNamed } from "../../hosts/pi/wake/profile.ts";
+import { reachOf } from "../../hosts/pi/wake/reach.ts";
+import { actingAs } from "../actor.ts";
+import { defineCommand, EXIT } from "../command.ts";
+import { field } from "../fields.ts";
+import { warnOfFaults } from "../view/faults.ts";
+
+export default defineCommand({
+  input: {
+    address: field.optionalPositional("The one seat to wake"),
+    scope: field.choice("Every seat of main's project, or of the Desk", ["project", "desk"], {}),
+    modelProfile: field.text("First swap models as this profile of models.yaml says", {
+      placeholder: "NAME",
+    }),
+    by: field.actor(`${OPERATOR}, or the project's main seat`, { required: true }),
+  },
+  examples: [
+    "deskmoot pi wake driver.cart@shop --by operator@desk",
+    "deskmoot pi wake --scope project --model-profile restore --by main@shop",
+  ],
+  details:
+    "Each seat gets one row: woke, swapped+woke, deferred, refused, skipped or failed. A named seat that " +
+    "did not wake exits 1; a scope does only on refused or failed. ATDD_FLOW_WAKE_TIMEOUT_MS bounds each wait.",
+
+  async run({ address, scope, modelProfile, by }, context) {
+    const { env, progress } = context;
+    const desk = await context.desk();
+    const actor = actingAs(desk, by, context);
+    const reach = reachOf(actor, { address: address && resolveAddress(desk, address), scope });
+    if (actor !== OPERATOR) readSeat(desk, actor);
+
+    const ownSeat = env.ATDD_WORKFLOW_SEAT;
+    return wakeSeats(desk, reach, {
+      env,
+      patience: patienceFrom(env),
+      profile: modelProfile === undefined ? undefined : profileNamed(findPortfolio(desk), modelProfile),
+      invokers: ownSeat ? [actor, resolveAddress(desk, ownSeat)] : [actor],
+      onFaults: (faults) => warnOfFaults(context, faults),
+      onSeat: (seat) => progress.update("wake", { label: `Waking ${seat}`, startedAt: Date.now() }),
+    });
+  },
+
+  text(rows, view) {
+    const lines = rows.map(({ seat, outcome, detail }) =>
+      [seat, outcome, detail].map((cell) => view.oneLine(cell)).join("  "),
+    );
+    return lines.join("\n") || "No seats.";
+  },
+
+  exitStatus: (rows) => (rows.every(({ ok }) => ok) ? EXIT.done : EXIT.failed),
+});
