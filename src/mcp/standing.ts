@@ -20,12 +20,13 @@ export function reaches(rank: Rank, needed: Rank): boolean {
 
 /** Read for each request, as a seat can retire while its agent lives on. */
 export async function standingOf(context: Context, address: string | undefined): Promise<Standing> {
-  if (address === undefined) return { rank: "reader" };
+  // A headless job hands its results in with its answer, and this server runs outside its sandbox.
+  if (address === undefined || context.env.DESKMOOT_JOB) return { rank: "reader", address };
   if (address === OPERATOR) return { rank: "correspondent", address };
 
   const seat = readSeat(await context.desk(), address);
   if (seat.retired) return { rank: "reader", address, seat };
 
-  const leads = ["main", "coordinator"].includes(seat.role) && !context.env.DESKMOOT_JOB;
+  const leads = ["main", "coordinator"].includes(seat.role);
   return { rank: leads ? "lead" : "worker", address, seat };
 }
