@@ -2,54 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { writeWhole } from "../../../store/write.ts";
-import { WAKE_STATUS } from "../hooks.ts";
 import { parseSettings } from "../json-edits.ts";
-import { scriptOpening } from "../script.ts";
+import { plugin } from "./opencode-plugin.ts";
 import { skillIn } from "../skill.ts";
-import { type AgentWiring, type Scope, SERVER, WIRED } from "../wiring.ts";
-
-const plugin = (selfCommand: string[], scope: Scope): string => `${scriptOpening(selfCommand, scope)}
-export const Deskmoot = async ({ client }) => {
-  if (!isSeated) return {};
-  const briefings = new Map();
-
-  // A subagent has a session of its own, and must not take the seat's mail.
-  async function isMain(id) {
-    const { data } = await client.session.get({ path: { id } });
-    return data !== undefined && !data.parentID;
-  }
-
-  async function wakeOnMail(id) {
-    const { status, text } = await hook("wait", "--agent-pid", String(process.pid));
-    if (status !== ${WAKE_STATUS}) return;
-    await client.session.promptAsync({ path: { id }, body: { parts: [{ type: "text", text }] } });
-  }
-
-  return {
-    "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
-      if (!sessionID || !(await isMain(sessionID))) return;
-      if (!briefings.has(sessionID)) briefings.set(sessionID, hook("brief"));
-      const { text } = await briefings.get(sessionID);
-      if (text) system.push(text);
-    },
-    "chat.message": async ({ sessionID }, { parts }) => {
-      const part = parts.find(({ type }) => type === "text");
-      if (!part || !(await isMain(sessionID))) return;
-      const { text } = await hook("mail");
-      if (text) part.text += "\\n\\n" + text;
-    },
-    "tool.execute.after": async ({ sessionID }, result) => {
-      if (typeof result?.output !== "string" || !(await isMain(sessionID))) return;
-      const { text } = await hook("mail");
-      if (text) result.output += "\\n\\n" + text;
-    },
-    event: async ({ event: { type, properties } }) => {
-      if (type !== "session.idle" || !(await isMain(properties.sessionID))) return;
-      wakeOnMail(properties.sessionID).catch(() => {});
-    },
-  };
-};
-`;
+import { type AgentWiring, SERVER, WIRED } from "../wiring.ts";
 
 function server(selfCommand: string[]): object {
   return { type: "local", command: [...selfCommand, "mcp"] };
