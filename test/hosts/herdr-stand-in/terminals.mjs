@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { HerdrError } from "./state.mjs";
 
 const PI_INTEGRATION = fileURLToPath(new URL("pi-integration.ts", import.meta.url));
+const KINDS = ["pi", "claude", "codex", "gemini", "opencode"];
 const START_PATIENCE_MS = 30_000;
 
 const pause = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
@@ -63,6 +64,7 @@ export function tmuxTerminals({ socket, env }, folder, sessionName) {
   /** Brings the record up to date with what runs in the pane. */
   function observe(pane) {
     pane.processes = foregroundOf(pane);
+    pane.agent ??= KINDS.find((kind) => pane.processes.some(({ name }) => name === kind));
 
     if (pane.processes.every(({ pid }) => pid === pane.shell_pid)) {
       Object.assign(pane, { agent: undefined, name: undefined, agent_session: undefined });

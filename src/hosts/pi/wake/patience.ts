@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { UsageError } from "../../../store/refusal.ts";
 
 export interface Patience {
-  /** For each answer of Herdr or Pi. */
+  /** For each answer of Pi. */
   stepMs: number;
   /** For the turn that a reload may start. */
   idleMs: number;

@@ -55,11 +55,11 @@ test.each([
   );
 });
 
-const ago = (seconds) => new Date(Date.now() - seconds * 1000).toISOString();
+const ago = (seconds = 0) => new Date(Date.now() - seconds * 1000).toISOString();
 
 test.each([
   [{}, undefined],
-  [{ pane: { agent_status: "done" }, observation: { heartbeat_at: ago(70) } }, undefined],
+  [{ pane: { agent_status: "done" }, observation: { age: 70 } }, undefined],
   [{ pane: { agent_status: "working" } }, "deferred: Its agent is working"],
   [{ pane: { agent_status: "blocked" } }, "refused: Its agent is asking"],
   [{ pane: { agent_status: "unknown" } }, "refused: Herdr cannot tell"],
@@ -70,7 +70,7 @@ test.each([
   [{ pane: { agent_session: undefined } }, "refused: Herdr does not know"],
   [{ pane: { agent_session: { value: "/t_s2.jsonl" } } }, "refused: Its pane holds another"],
   [{ sighting: { observation: undefined } }, "refused: No Pi"],
-  [{ observation: { heartbeat_at: ago(121) } }, "refused: Its last heartbeat"],
+  [{ observation: { age: 121 } }, "refused: Its last heartbeat"],
   [{ observation: { heartbeat_at: "never" } }, "refused: Its last heartbeat"],
   [{ observation: { pi_session: "s2" } }, "refused: Another Pi session"],
   [{ observation: { pid: 8 } }, "refused: Its Pi, process 8"],
@@ -79,7 +79,12 @@ test.each([
     { ...bound, ...change.seat },
     {
       pane: { agent: "pi", agent_status: "idle", agent_session: { value: bound.transcript }, ...change.pane },
-      observation: { pid: 7, pi_session: "s1", heartbeat_at: ago(0), ...change.observation },
+      observation: {
+        pid: 7,
+        pi_session: "s1",
+        heartbeat_at: ago(change.observation?.age),
+        ...change.observation,
+      },
       foregroundPids: [7],
       ...change.sighting,
     },

@@ -34,7 +34,7 @@ interface Waking extends WakeOptions {
 
 /** Sends one seat's Pi the wake command, at most once, and reads in its transcript what came of it. */
 export async function wakeSeat(desk: Store, seat: BoundSeat, options: WakeOptions): Promise<Verdict> {
-  const herdr = herdrClient(seat.session, options.env, { timeoutMs: options.patience.stepMs });
+  const herdr = herdrClient(seat.session, options.env);
   const waking = { ...options, desk, seat, herdr, branch: followTranscript(seat.transcript ?? "") };
   return (await findObstacle(waking)) ?? (await bootstrap(waking)) ?? (await sendWake(waking));
 }
