@@ -1,12 +1,15 @@
 import type { Place } from "../desk/mail/paths.ts";
 import { dequeue, isStored, queueHead } from "../desk/mail/queue.ts";
 import { dropDangling, type Letter, readLetters } from "../desk/mail/unread.ts";
+import { isRecent, wakesLeft } from "../hosts/notify/due.ts";
 import { detailOf, MAIL_MESSAGE } from "../hosts/pi/entries.ts";
+import { now } from "../store/names.ts";
 import { mailNotice } from "./notices.ts";
 import type { Notice } from "./session.ts";
 import type { Sitting } from "./sitting.ts";
 
 const BATCH = 32;
+const REREAD_MS = 10_000;
 const FIRST_RETRY_MS = 30_000;
 const LONGEST_RETRY_MS = 15 * 60_000;
 
@@ -17,6 +20,8 @@ const LONGEST_RETRY_MS = 15 * 60_000;
 export class Delivery {
   readonly #offered = new Map<string, Place>();
   readonly #broken = new Set<string>();
+  #wakes: { thread: string; at: string }[] = [];
+  #lastRead = { version: "", at: 0 };
   #retryAt = 0;
   #retryMs = FIRST_RETRY_MS;
 
@@ -25,20 +30,21 @@ export class Delivery {
   /** What an idle Pi should be told now, oldest first. */
   due(): Notice[] {
     const letters = this.#head();
-    const isOffered = ({ message }: Letter): boolean => this.#offered.has(message.id);
-    const isRetry = letters.every(isOffered);
-    if (letters.length === 0 || (isRetry && Date.now() < this.#retryAt)) return [];
+    const fresh = letters.filter(({ message }) => !this.#offered.has(message.id));
+    // Seats that only answer each other never fill a batch, and a full one would hold up other threads.
+    const waking = fresh.filter(({ thread }) => letters.length === BATCH || this.#mayWake(thread.id));
+    const isRetry = waking.length === 0;
+    if (isRetry && (fresh.length === letters.length || Date.now() < this.#retryAt)) return [];
 
     const noticed = this.#offered.size > 0 ? this.#noticed() : new Set();
-    const unheard = letters.filter((letter) => !isOffered(letter) || !noticed.has(letter.message.id));
+    const unheard = letters.filter((letter) => fresh.includes(letter) || !noticed.has(letter.message.id));
     // If Pi has them all and only its model failed, one is enough to make it try again.
     const due = unheard.length > 0 ? unheard : letters.slice(-1);
 
     if (isRetry) this.#retryMs = Math.min(this.#retryMs * 2, LONGEST_RETRY_MS);
     this.#retryAt = Date.now() + this.#retryMs;
-    for (const { thread, message } of due)
-      this.#offered.set(message.id, { thread: thread.id, message: message.id });
-    return due.map((letter) => mailNotice(this.sitting, letter));
+    this.#countWakes(waking);
+    return due.map((letter) => this.#offer(letter));
   }
 
   /** The model has ended its turn by itself, so it has dealt with each notice that reached it. */
@@ -57,9 +63,29 @@ export class Delivery {
     this.#retryAt = Number.POSITIVE_INFINITY;
   }
 
+  #offer(letter: Letter): Notice {
+    const { thread, message } = letter;
+    this.#offered.set(message.id, { thread: thread.id, message: message.id });
+    return mailNotice(this.sitting, letter, !this.#mayWake(thread.id));
+  }
+
+  #mayWake(thread: string): boolean {
+    return wakesLeft({ told: [], wakes: this.#wakes }, thread) > 0;
+  }
+
+  #countWakes(letters: Letter[]): void {
+    const threads = new Set(letters.map(({ thread }) => thread.id));
+    this.#wakes = [...this.#wakes.filter(isRecent), ...[...threads].map((thread) => ({ thread, at: now() }))];
+  }
+
+  /** Nothing if it is the head that was read a moment ago. */
   #head(): Letter[] {
     const { desk, address, session } = this.sitting;
     const entries = queueHead(desk, address, this.#reach());
+    const version = entries.map((entry) => `${entry.message} ${entry.published}`).join();
+    if (version === this.#lastRead.version && Date.now() < this.#lastRead.at + REREAD_MS) return [];
+    this.#lastRead = { version, at: Date.now() };
+
     if (!entries.every((entry) => isStored(desk, entry))) dropDangling(desk, address);
 
     const { rows, faults } = readLetters(desk, entries);

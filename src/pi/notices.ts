@@ -4,6 +4,7 @@ import { safeText } from "../commands/view/safe-text.ts";
 import { createView } from "../commands/view/view.ts";
 import { messageFile } from "../desk/mail/paths.ts";
 import type { Letter } from "../desk/mail/unread.ts";
+import { noticeOf } from "../hosts/notify/notice.ts";
 import { HANDOVER_MESSAGE, MAIL_MESSAGE, START_MESSAGE } from "../hosts/pi/entries.ts";
 import type { Notice } from "./session.ts";
 import type { Sitting } from "./sitting.ts";
@@ -30,13 +31,11 @@ export function startNotice({ desk, address }: Sitting, requestId: string | unde
   return { customType: START_MESSAGE, content, details: { seat: address, request_id: requestId } };
 }
 
-export function mailNotice({ desk }: Sitting, { thread, message }: Letter): Notice {
-  const place = { thread: thread.id, message: message.id };
-  const to = message.to === "all" ? "all" : message.to.join(", ");
-  const line = `Desk mail ${message.id} in ${thread.id} ${JSON.stringify(thread.subject)}, from ${message.from} to ${to}. Read it: deskmoot message read ${message.id}`;
+export function mailNotice({ desk }: Sitting, letter: Letter, isLastWake: boolean): Notice {
+  const place = { thread: letter.thread.id, message: letter.message.id };
   return {
     customType: MAIL_MESSAGE,
-    content: safeText(line, { colour: false }),
+    content: noticeOf(letter, { more: 0, isLastWake }),
     details: { ...place, path: desk.path(messageFile(place)) },
   };
 }

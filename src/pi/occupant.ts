@@ -1,4 +1,5 @@
 import { queueArrivals } from "../desk/mail/arrivals.ts";
+import { queueHead } from "../desk/mail/queue.ts";
 import { type QueueWatch, watchQueue } from "../desk/mail/watch.ts";
 import { CAPABILITY, RESULT, START_MESSAGE } from "../hosts/pi/entries.ts";
 import {
@@ -132,6 +133,8 @@ export class Occupant {
         this.#failWake(request.request_id, error);
       }
     }
+    // A person who has taken a run over says what comes next.
+    if (this.sitting.env.DESKMOOT_TAKEOVER) return undefined;
     return reason === "reload" && branch.some(({ customType }) => customType === START_MESSAGE)
       ? undefined
       : {};
@@ -146,9 +149,19 @@ export class Occupant {
 
   /** Mail for a busy Pi waits in the Desk, since Pi's own queue would not outlive it or its Escape key. */
   #look(): void {
-    const { session, address } = this.sitting;
-    if (this.#state !== "seated" || !session.isIdle()) return;
+    this.#guarded(() => {
+      if (this.#state === "seated" && this.sitting.session.isIdle() && this.#hasNews()) this.#tell();
+    });
+  }
 
+  /** Asked each second, so it takes no lock and reads little. */
+  #hasNews(): boolean {
+    const { desk, address } = this.sitting;
+    return this.#start !== undefined || queueHead(desk, address, 1).length > 0 || isReplaced(this.sitting);
+  }
+
+  #tell(): void {
+    const { session, address } = this.sitting;
     this.#asOwner(() => {
       if (awaitsLaunch(this.sitting)) {
         if (isLaunchOverdue()) this.#warnOnce(`The launch has not bound ${address}, so its mail waits.`);

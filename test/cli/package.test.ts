@@ -4,7 +4,9 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { PROJECT_ROOT } from "../../scripts/bundle.mjs";
+import { realAgent } from "../agents/real-agent.ts";
 import { compile } from "../library/compile.ts";
+import { startPi } from "../pi/real-pi.ts";
 import { scratch } from "../support/scratch.ts";
 
 const INSTALLING = { timeout: 600_000 };
@@ -58,6 +60,22 @@ async function expectWorking(program, { spawn, write, read, home }) {
   expect(read("desk/models.yaml")).toContain("# Ours.");
 }
 
+/** Taking a seat needs the native lock, under the Node.js that Pi runs on. */
+async function expectPiToSit(program, world) {
+  const { entry, exchanges } = await realAgent(world, "pi", () => ({ say: "Seated." }));
+  const { stdout } = await world.spawn([program, "pi", "extension-path"]).finished;
+  const seat = { address: "main@shop", role: "main", project: "shop", worktree: "/w", branch: "main" };
+  world.write({
+    "desk/work/shop/project.yaml": "project: shop\n",
+    "desk/work/shop/seats/main/seat.yaml": JSON.stringify(seat),
+  });
+
+  const env = { ATDD_WORKFLOW_ROOT: join(world.root, "desk"), ATDD_WORKFLOW_SEAT: seat.address };
+  const pi = startPi(world, { entry, extension: stdout.trim(), env });
+  await world.waitFor(() => pi.runs() === 1);
+  expect(exchanges[0].conversation.raw).toContain("You sit in the seat main@shop");
+}
+
 test("npm pack gives a package that works, with the licences of what it bundles", INSTALLING, async () => {
   const world = freshClone();
   await world.npm(["pack"], world.source);
@@ -70,6 +88,8 @@ test("npm pack gives a package that works, with the licences of what it bundles"
   expect(world.read("global/lib/node_modules/deskmoot/dist/THIRD-PARTY-NOTICES.txt")).toMatch(
     /^js-yaml \S+ \(MIT\)\n\n[^-]*Copyright/m,
   );
+
+  await expectPiToSit(join(prefix, "bin/deskmoot"), world);
 
   // From here `deskmoot` resolves as it does for a project that depends on it.
   world.write({ "global/lib/use.mts": USE_OF_LIBRARY });

@@ -36,6 +36,6 @@ export function readUntold(desk: Store, seat: Seat): { notices: Notices; due: Pe
   return { notices, due: untold.filter(mayWake), held: untold.filter((mail) => !mayWake(mail)) };
 }
 
-function isRecent({ at }: { at: string }): boolean {
+export function isRecent({ at }: { at: string }): boolean {
   return Date.now() - Date.parse(at) < WINDOW_MS;
 }

@@ -1,4 +1,4 @@
-import type { Mail } from "../../desk/mail/message.ts";
+import type { Letter } from "../../desk/mail/unread.ts";
 
 const SUBJECT_LENGTH = 80;
 const RECIPIENTS_LENGTH = 160;
@@ -14,7 +14,7 @@ interface Circumstances {
 }
 
 /** One line that tells of a message. It never holds the body. */
-export function noticeOf({ thread, message }: Mail, { more, isLastWake }: Circumstances): string {
+export function noticeOf({ thread, message }: Letter, { more, isLastWake }: Circumstances): string {
   const subject = cut(thread.subject.replace(UNSAFE_IN_SUBJECT, " ").trim(), SUBJECT_LENGTH);
   const [from, to] = [message.from, String(message.to)].map((addresses) =>
     cut(addresses.replace(UNSAFE_IN_ADDRESSES, ""), RECIPIENTS_LENGTH),
