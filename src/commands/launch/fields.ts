@@ -2,7 +2,7 @@ import { field } from "../fields.ts";
 
 /** Where an interactive agent is opened. */
 export const placeFields = {
-  application: field.text("The host of the pane: tmux or herdr (default: the seat's, else the Desk's)", {
+  application: field.text("The host of the pane: tmux or herdr", {
     placeholder: "HOST",
   }),
   session: field.text("The tmux or Herdr session", { placeholder: "NAME" }),

@@ -1,22 +1,19 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { quote } from "shell-quote";
 import { SESSION_VARIABLES } from "../../agents/installed.ts";
 import type { Binding } from "../../desk/mail/binding.ts";
-import type { Seat } from "../../desk/seat.ts";
-import { readSettings } from "../../desk/settings.ts";
 import { herdrClient } from "../../hosts/herdr/client.ts";
 import { openHerdrPane } from "../../hosts/herdr/seat-pane.ts";
 import { projectSeat } from "../../hosts/projection/seat.ts";
-import { inheritedSocket, tmuxAt } from "../../hosts/tmux/client.ts";
+import { tmuxAt } from "../../hosts/tmux/client.ts";
 import { agentIn } from "../../hosts/tmux/foreground.ts";
 import { claimPane, readPane } from "../../hosts/tmux/pane.ts";
 import { findLiveAgent } from "../../jobs/live-agent.ts";
-import { Refusal, UsageError } from "../../store/refusal.ts";
+import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../context.ts";
-import type { PaneChoice } from "./fields.ts";
+import type { Place } from "./place.ts";
 import { type LaunchPlan, launchFolder, shellLine } from "./plan.ts";
 import { occupied } from "./vacancy.ts";
 
@@ -30,30 +27,15 @@ interface ShellPane {
 }
 
 export async function projectShell(
-  { cwd, env }: Context,
   desk: Store,
-  seat: Seat,
-  choice: PaneChoice,
+  address: string,
+  place: Place,
+  env: NodeJS.ProcessEnv,
 ): Promise<ShellPane> {
-  const { address, runtime } = seat;
-  const implied = choice.socket === undefined ? runtime?.application : "tmux";
-  const application = choice.application ?? implied ?? readSettings(desk).application;
+  const { application, session, socket } = place;
+  const { pane } = await projectSeat(desk, address, { ...place, env });
+  if (application === "tmux") return tmuxShell(address, pane, socket, env);
 
-  if (application === "tmux") {
-    const known = inheritedSocket(env) ?? runtime?.tmux_server?.socket;
-    const socket = choice.socket === undefined ? known : resolve(cwd, choice.socket);
-    const { pane } = await projectSeat(desk, address, { application, session: choice.session, socket, env });
-    return tmuxShell(address, pane, socket, env);
-  }
-
-  if (application !== "herdr") {
-    throw new UsageError(`Deskmoot opens panes in tmux and herdr, not in ${application}.`, {
-      hint: `deskmoot seat launch ${address} --here`,
-    });
-  }
-  if (choice.socket !== undefined) throw new UsageError("--socket is for tmux, not herdr.");
-
-  const { session, pane } = await projectSeat(desk, address, { application, session: choice.session, env });
   const program = await openHerdrPane(desk, { session, pane }, env).agent();
   if (program) throw occupied(address, `${program} (pane ${pane})`);
   return {

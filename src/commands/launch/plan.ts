@@ -1,4 +1,5 @@
-import { existsSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { quote } from "shell-quote";
 import { interactiveArgv, isInteractive } from "../../agents/interactive.ts";
 import { type ModelChoice, requirePlainChoice } from "../../agents/model-choice.ts";
@@ -7,6 +8,7 @@ import { wiringFor } from "../../hosts/wiring/session.ts";
 import type { AvailableAgent } from "../../jobs/roster.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
+import { writeWhole } from "../../store/write.ts";
 import type { Context } from "../context.ts";
 
 export interface LaunchPlan {
@@ -16,6 +18,8 @@ export interface LaunchPlan {
   argv: string[];
   /** Added to the terminal's own. */
   env: Record<string, string>;
+  /** A folder that goes first on PATH. */
+  bin: string;
   wake: "host" | "native";
 }
 
@@ -51,9 +55,18 @@ export function planLaunch(
     agent: name,
     cwd: worktree,
     argv: interactiveArgv(adapter.runtime, request),
-    env: wiring.env,
+    env: { ...wiring.env, ...(session && { DESKMOOT_TAKEOVER: "1" }) },
+    bin: offerCommand(scratch, selfCommand),
     wake: wiring.wake,
   };
+}
+
+/** The agent is told to run `deskmoot`, which need not be on the PATH of its pane. Gives the folder. */
+function offerCommand(scratch: string, selfCommand: string[]): string {
+  const file = join(scratch, "bin", "deskmoot");
+  writeWhole(file, `#!/bin/sh\nexec ${quote(selfCommand)} "$@"\n`);
+  chmodSync(file, 0o755);
+  return dirname(file);
 }
 
 export function launchFolder(desk: Store, address: string): string {
@@ -61,9 +74,11 @@ export function launchFolder(desk: Store, address: string): string {
 }
 
 /** The plan as one line for a POSIX shell. */
-export function shellLine({ cwd, env, argv }: LaunchPlan, before: string[] = []): string {
+export function shellLine({ cwd, bin, env, argv }: LaunchPlan, before: string[] = []): string {
   const variables = Object.entries(env).map(([name, value]) => `${name}=${quote([value])}`);
-  return [`cd ${quote([cwd])} &&`, ...variables, ...before, quote(argv)].join(" ");
+  return [`cd ${quote([cwd])} &&`, `PATH=${quote([bin])}:"$PATH"`, ...variables, ...before, quote(argv)].join(
+    " ",
+  );
 }
 
 function requireInteractive({ name, adapter }: AvailableAgent): void {

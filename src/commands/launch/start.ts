@@ -5,8 +5,8 @@ import { withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
 import { seatLockFile } from "../runs/vacancy.ts";
-import type { PaneChoice } from "./fields.ts";
 import { projectShell, startInPane } from "./pane.ts";
+import type { Place } from "./place.ts";
 import { type LaunchPlan, shellLine } from "./plan.ts";
 import { startInTerminal, terminalBinding } from "./terminal.ts";
 import { requireVacant } from "./vacancy.ts";
@@ -24,19 +24,19 @@ export function describeLaunch(plan: LaunchPlan): Launched {
   return { seat, agent, cwd, wake, command: shellLine(plan) };
 }
 
-/** Starts the agent in the seat's pane or, given no choice of one, in this terminal until it ends. */
+/** Starts the agent in the seat's pane or, given no place, in this terminal until it ends. */
 export async function startAgent(
   context: Context,
   desk: Store,
   plan: LaunchPlan,
-  choice: PaneChoice | undefined,
+  place: Place | undefined,
 ): Promise<Launched> {
   // Held until the agent can be seen, so that a second launch or a run finds it.
   const { binding, ended } = await withLock(seatLockFile(desk, plan.seat), async () => {
     const seat = readSeat(desk, plan.seat);
     await requireVacant(desk, seat, context.env);
 
-    const shell = choice && (await projectShell(context, desk, seat, choice));
+    const shell = place && (await projectShell(desk, plan.seat, place, context.env));
     const binding = shell?.binding ?? (await terminalBinding(plan.seat, context.env));
     recordLaunch(desk, plan, binding);
 
@@ -49,7 +49,7 @@ export async function startAgent(
 }
 
 function recordLaunch(desk: Store, { seat: address, agent, wake }: LaunchPlan, binding: Binding): void {
-  const { application } = readSettings(desk);
+  const { application = "herdr" } = readSettings(desk);
   updateSeat(desk, address, (stored) => {
     const { runtime, ...seat } = bindSeat(stored, { ...binding, wake }, application);
     // These describe a Pi that is gone.

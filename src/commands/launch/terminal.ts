@@ -31,11 +31,12 @@ export async function terminalBinding(address: string, env: NodeJS.ProcessEnv): 
 /** Resolves once the agent runs. `ended` gives its exit status, or null if a signal ended it. */
 export async function startInTerminal(
   context: Context,
-  { argv: [program = "", ...args], cwd, env }: LaunchPlan,
+  { argv: [program = "", ...args], cwd, bin, env }: LaunchPlan,
 ): Promise<{ ended: Promise<number | null> }> {
   const own = Object.entries(context.env).filter(([name]) => !SESSION_VARIABLES.includes(name));
-  const options = { cwd, env: { ...Object.fromEntries(own), PWD: cwd, ...env }, stdio: "inherit" } as const;
-  const child = spawn(program, args, options);
+  const PATH = [bin, context.env.PATH].filter(Boolean).join(":");
+  const whole = { ...Object.fromEntries(own), PATH, PWD: cwd, ...env };
+  const child = spawn(program, args, { cwd, env: whole, stdio: "inherit" });
   context.signal.addEventListener("abort", () => child.kill());
 
   await once(child, "spawn");

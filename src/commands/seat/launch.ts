@@ -11,6 +11,7 @@ import { field } from "../fields.ts";
 import { requireFilled } from "../filled.ts";
 import { chooseAgent } from "../launch/choose-agent.ts";
 import { namesPane, placeFields } from "../launch/fields.ts";
+import { choosePlace } from "../launch/place.ts";
 import { planLaunch } from "../launch/plan.ts";
 import { describeLaunch, startAgent } from "../launch/start.ts";
 import { requireTerminal } from "../launch/terminal.ts";
@@ -43,13 +44,16 @@ export default defineCommand({
     const plan = planLaunch(context, desk, seat, agentFor(desk, seat, name, context.env));
     if (dryRun) return describeLaunch(plan);
 
-    if (here) requireTerminal();
-    return startAgent(context, desk, plan, here ? undefined : choice);
+    const place = here ? undefined : await choosePlace(context, desk, seat, choice);
+    if (!place) requireTerminal();
+    return startAgent(context, desk, plan, place);
   },
 
-  text({ seat, agent, command, application, pane }, _view, { dryRun, here }) {
+  text({ seat, agent, command, application, pane, exit_status }, _view, { dryRun }) {
     if (dryRun) return command;
-    return here ? `${seat}  ${agent} has ended` : `${seat}  ${agent}  ${application} ${pane}`;
+    return exit_status !== undefined
+      ? `${seat}  ${agent} has ended`
+      : `${seat}  ${agent}  ${application} ${pane}`;
   },
   exitStatus: ({ exit_status = 0 }) => (exit_status === 0 ? EXIT.done : EXIT.failed),
 });

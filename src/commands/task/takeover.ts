@@ -13,6 +13,7 @@ import type { Context } from "../context.ts";
 import { field } from "../fields.ts";
 import { requireFilled } from "../filled.ts";
 import { namesPane, placeFields } from "../launch/fields.ts";
+import { choosePlace } from "../launch/place.ts";
 import { planLaunch } from "../launch/plan.ts";
 import { describeLaunch, startAgent } from "../launch/start.ts";
 import { requireTerminal } from "../launch/terminal.ts";
@@ -54,10 +55,10 @@ export default defineCommand({
       });
     }
 
-    const pane = namesPane(choice) ? choice : undefined;
-    if (!pane) requireTerminal();
+    const place = namesPane(choice) ? await choosePlace(context, desk, seat, choice) : undefined;
+    if (!place) requireTerminal();
     if (isOpen) await stopRun(context, desk, root);
-    return { ...(await startAgent(context, desk, plan, pane)), ...about };
+    return { ...(await startAgent(context, desk, plan, place)), ...about };
   },
 
   text({ seat, agent, command, application, pane, exit_status, next }, view, { dryRun }) {
