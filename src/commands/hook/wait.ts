@@ -4,6 +4,7 @@ import { queueArrivals } from "../../desk/mail/arrivals.ts";
 import { readUnread } from "../../desk/mail/unread.ts";
 import { watchQueue } from "../../desk/mail/watch.ts";
 import { WAKE_STATUS } from "../../hosts/wiring/hooks.ts";
+import { claimWake } from "../../hosts/wiring/wakes.ts";
 import { systemCode } from "../../store/refusal.ts";
 import { writeWhole } from "../../store/write.ts";
 import { defineCommand } from "../command.ts";
@@ -21,7 +22,6 @@ export default defineCommand({
   stream: ({ agentPid }, context) =>
     whenSeated<{ notice: string }>(context, async function* ({ desk, address }) {
       const waiterFile = desk.local("hooks", encodeURIComponent(address), "waiter");
-      const announcedFile = desk.local("hooks", encodeURIComponent(address), "announced");
       const token = randomUUID();
       writeWhole(waiterFile, token);
 
@@ -29,10 +29,7 @@ export default defineCommand({
       try {
         while (isAlive(agentPid) && textOf(waiterFile) === token) {
           queueArrivals(desk, { force: false });
-          const newest = readUnread(desk, address).rows.findLast(({ message }) => message.kind !== "receipt");
-          const announcement = `${agentPid} ${newest?.message.id}`;
-          if (newest && textOf(announcedFile) !== announcement) {
-            writeWhole(announcedFile, announcement);
+          if (claimWake(desk, address, agentPid, readUnread(desk, address).rows)) {
             return yield {
               notice: `Deskmoot has mail for ${address}. If it is not shown here: deskmoot inbox`,
             };

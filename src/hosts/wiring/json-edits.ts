@@ -6,6 +6,7 @@ import {
   type ParseError,
   parseTree,
   printParseErrorCode,
+  stripComments,
 } from "jsonc-parser";
 import { unreadable } from "./unreadable.ts";
 
@@ -59,9 +60,10 @@ export class JsonText {
     const commaBefore = previous && this.#commaAfter(previous);
 
     // A line comment before it needs its line break, unless another follows.
-    const gap = this.text.slice(previous ? endOf(previous) : member.parent?.offset, member.offset);
-    const keepsBreak = gap.includes("//") && !/^,?[ \t]*\r?\n/.test(this.text.slice(endOf(member)));
-    const start = keepsBreak ? member.offset : this.text.slice(0, member.offset).trimEnd().length;
+    const before = this.text.slice(0, member.offset).trimEnd();
+    const isAfterLineComment = !stripComments(`${before}x`).endsWith("x");
+    const keepsBreak = isAfterLineComment && !/^,?[ \t]*\r?\n/.test(this.text.slice(endOf(member)));
+    const start = keepsBreak ? member.offset : before.length;
 
     if (commaAfter !== undefined) this.#splice(commaAfter, 1, "");
     this.#splice(start, endOf(member) - start, "");

@@ -18,7 +18,7 @@ export interface Session {
 export interface Wiring {
   args: string[];
   env: Record<string, string>;
-  /** `native` if the agent notices mail while idle, `host` if its pane must be told. */
+  /** `native` if the agent always notices mail while idle, `host` if its pane may have to be told. */
   wake: "native" | "host";
 }
 

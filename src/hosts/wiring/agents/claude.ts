@@ -36,6 +36,7 @@ export const claude: AgentWiring = {
     writeWhole(settings, JSON.stringify({ hooks: hooks(selfCommand, "session") }));
 
     // --mcp-config takes every word up to the next flag, so it must not come last.
-    return { args: ["--mcp-config", servers, "--settings", settings], env: { [WIRED]: "1" }, wake: "native" };
+    // Claude Code limits how often hooks may wake it, so a notice in its pane stays as the fallback.
+    return { args: ["--mcp-config", servers, "--settings", settings], env: { [WIRED]: "1" }, wake: "host" };
   },
 };

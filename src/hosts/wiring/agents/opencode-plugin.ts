@@ -60,4 +60,3 @@ export const Deskmoot = async ({ client }) => {
   };
 };
 `;
-

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { writeWhole } from "../../../store/write.ts";
 import { parseSettings } from "../json-edits.ts";
-import { plugin } from "./opencode-plugin.ts";
 import { skillIn } from "../skill.ts";
 import { type AgentWiring, SERVER, WIRED } from "../wiring.ts";
+import { plugin } from "./opencode-plugin.ts";
 
 function server(selfCommand: string[]): object {
   return { type: "local", command: [...selfCommand, "mcp"] };
@@ -39,6 +39,6 @@ export const opencode: AgentWiring = {
       mcp: { ...(given.mcp as object), [SERVER]: server(selfCommand) },
       plugin: [given.plugin ?? [], pathToFileURL(file).href].flat(),
     };
-    return { args: [], env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config), [WIRED]: "1" }, wake: "native" };
+    return { args: [], env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config), [WIRED]: "1" }, wake: "host" };
   },
 };
