@@ -10,8 +10,11 @@ export function archiveFolder(seat: string, requestSha256: string): string {
 
 /** The folder appears whole or not at all, and is never changed. The caller holds the seat's lock. */
 export function publishArchive(folder: string, files: Record<string, string>): void {
-  if (existsSync(folder)) return requireIdentical(folder, files);
+  if (existsSync(folder)) requireIdentical(folder, files);
+  else stageAndRename(folder, files);
+}
 
+function stageAndRename(folder: string, files: Record<string, string>): void {
   const staging = join(dirname(folder), `.${basename(folder)}.tmp`);
   explainingWriteErrors(folder, () => {
     // An attempt that was killed may have left one.
