@@ -29,7 +29,7 @@ const AuthorizationSchema = v.looseObject({
 /** The operator's word that one Pi session may move from one pane to another, once. */
 type Authorization = v.InferOutput<typeof AuthorizationSchema>;
 
-export type AdoptionTuple = Pick<
+type AdoptionTuple = Pick<
   Authorization,
   "seat" | "pi_session" | "pi_session_path" | "source" | "target"
 >;

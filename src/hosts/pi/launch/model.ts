@@ -5,7 +5,7 @@ import { Refusal } from "../../../store/refusal.ts";
 import type { Store } from "../../../store/store.ts";
 import type { Receipt } from "../receipt.ts";
 
-export interface ModelSelection {
+interface ModelSelection {
   candidate: PortfolioEntry;
   selection: Receipt["selection"];
 }

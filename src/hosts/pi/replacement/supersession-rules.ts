@@ -72,7 +72,7 @@ export function requireConsumed(
   return receipt;
 }
 
-export interface Seen {
+interface Seen {
   agents: HerdrAgent[];
   processes: HerdrProcessInfo;
 }
