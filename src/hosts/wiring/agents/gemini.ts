@@ -1,12 +1,11 @@
 import { join } from "node:path";
-import { writeWhole } from "../../../store/write.ts";
 import { type Hooks, hookAdditions, hookGroup } from "../hooks.ts";
 import { skillIn } from "../skill.ts";
-import { type AgentWiring, type Scope, SERVER, serverCommand, WIRED } from "../wiring.ts";
+import { type AgentWiring, SERVER, serverCommand } from "../wiring.ts";
 
-function hooks(selfCommand: string[], scope: Scope): Hooks {
-  const mail = [hookGroup("mail", selfCommand, scope)];
-  const SessionStart = [hookGroup("brief", selfCommand, scope)];
+function hooks(selfCommand: string[]): Hooks {
+  const mail = [hookGroup("mail", selfCommand, "installed")];
+  const SessionStart = [hookGroup("brief", selfCommand, "installed")];
   return { SessionStart, BeforeAgent: mail, AfterTool: mail, AfterAgent: mail };
 }
 
@@ -22,15 +21,11 @@ export const gemini: AgentWiring = {
         path: ["mcpServers", SERVER],
         value: serverCommand(selfCommand),
       },
-      ...hookAdditions(file, hooks(selfCommand, "installed")),
+      ...hookAdditions(file, hooks(selfCommand)),
       skillIn(folder),
     ];
   },
 
-  session({ selfCommand, scratch }) {
-    const file = join(scratch, "gemini-defaults.json");
-    const mcpServers = { [SERVER]: serverCommand(selfCommand) };
-    writeWhole(file, JSON.stringify({ mcpServers, hooks: hooks(selfCommand, "session") }));
-    return { args: [], env: { GEMINI_CLI_SYSTEM_DEFAULTS_PATH: file, [WIRED]: "1" }, wake: "host" };
-  },
+  // Gemini CLI takes extra settings only from a file that root owns, so what `setup` installed must serve.
+  session: () => ({ args: [], env: {}, wake: "host" }),
 };
