@@ -10,6 +10,7 @@ import { projectSeat } from "../../hosts/projection/seat.ts";
 import { tmuxAt } from "../../hosts/tmux/client.ts";
 import { agentIn } from "../../hosts/tmux/foreground.ts";
 import { claimPane, readPane } from "../../hosts/tmux/pane.ts";
+import { reviveShell } from "../../hosts/tmux/revive.ts";
 import { findLiveAgent } from "../../jobs/live-agent.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
@@ -60,6 +61,7 @@ async function tmuxShell(
     });
   }
 
+  await reviveShell(tmux, pane, env);
   const keys = (...words: string[]) => ["send-keys", "-t", pane, ...words];
   return {
     binding: { application: "tmux", pane, server: await claimPane(tmux, pane, address) },
