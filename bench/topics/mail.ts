@@ -4,10 +4,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { postMessage } from "../../src/desk/mail/post.ts";
 import { Store } from "../../src/store/store.ts";
 import type { Bench } from "../bench.ts";
-import { medians, overheadRow, type Row, ratioRow } from "../measure.ts";
+import { medians, type Row, ratioRow } from "../measure.ts";
 
 const [FROM, TO] = ["main@shop", "driver.cart@shop"];
 const ROUNDS = 20;
+const DELIVERIES = 40;
 const IDLE_MS = 10_000;
 const MOST = { "message read": 2.5, inbox: 2.5, post: 3.5 };
 
@@ -46,9 +47,15 @@ export default async function mail(bench: Bench): Promise<Row[]> {
     );
   }
 
-  const { delay } = await medians(10, { delay: () => timeDelivery(bench, wide) });
-  rows.push(overheadRow("from the start of a post to inbox --wait printing it", delay, 0, 100));
-  if (process.platform === "linux") rows.push(await idleRow(bench, wide));
+  const desks = {
+    "100 messages": fillDesk(bench, "fresh", { threads: 10, messages: 10 }),
+    "100,000 records in many threads": wide,
+    "100,000 messages in one thread": long,
+  };
+  for (const [size, root] of Object.entries(desks)) {
+    rows.push(await deliveryRow(bench, root, size));
+    if (process.platform === "linux") rows.push(await idleRow(bench, root, size));
+  }
   return rows;
 }
 
@@ -85,8 +92,27 @@ function post(root: string): void {
 
 async function startWaiting(bench: Bench, root: string) {
   const waiting = bench.start(["inbox", TO, "--wait", "--root", root]);
-  await sleep(1000);
+  // Of uneven length, so that the post falls anywhere between two of the reader's polls.
+  await sleep(600 + Math.random() * 400);
   return waiting;
+}
+
+async function deliveryRow(bench: Bench, root: string, size: string): Promise<Row> {
+  // A Desk's first inbox goes through all its threads.
+  bench.timeCli(["inbox", TO, "--root", root]);
+
+  const delays: number[] = [];
+  while (delays.length < DELIVERIES) delays.push(await timeDelivery(bench, root));
+  delays.sort((a, b) => a - b);
+
+  const [median, high] = [0.5, 0.95].map((share) => delays[Math.ceil(share * DELIVERIES) - 1]);
+  return {
+    name: `from the start of a post to a waiting seat, 95th percentile, ${size}`,
+    measured: `${DELIVERIES} posts, median ${median.toFixed(0)} ms`,
+    result: `${high.toFixed(0)} ms`,
+    target: "≤ 100 ms",
+    met: high <= 100,
+  };
 }
 
 async function timeDelivery(bench: Bench, root: string): Promise<number> {
@@ -100,7 +126,7 @@ async function timeDelivery(bench: Bench, root: string): Promise<number> {
   return (await printed) - postedAt;
 }
 
-async function idleRow(bench: Bench, root: string): Promise<Row> {
+async function idleRow(bench: Bench, root: string, size: string): Promise<Row> {
   const waiting = await startWaiting(bench, root);
   // User and system time are the 14th and 15th fields, in hundredths of a second.
   const cpuMs = (): number => {
@@ -115,7 +141,7 @@ async function idleRow(bench: Bench, root: string): Promise<Row> {
 
   const percent = (100 * used) / IDLE_MS;
   return {
-    name: "an idle inbox --wait, of one core",
+    name: `an idle seat in inbox --wait, of one core, ${size}`,
     measured: `${used} / ${IDLE_MS} ms`,
     result: `${percent.toFixed(2)} %`,
     target: "< 0.5 %",

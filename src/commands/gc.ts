@@ -1,3 +1,4 @@
+import { agentInPane } from "../hosts/host.ts";
 import { applySweep, foretell, planSweep, type Swept } from "../jobs/tidying/sweep.ts";
 import { Refusal } from "../store/refusal.ts";
 import { defineCommand, EXIT } from "./command.ts";
@@ -20,7 +21,7 @@ export default defineCommand({
     }
 
     const desk = await context.desk({ orEmpty: true });
-    const plan = await planSweep({ desk, env, signal, warn }, olderThan);
+    const plan = await planSweep({ desk, env, signal, warn, askPane: agentInPane }, olderThan);
     return dryRun ? plan.map(foretell) : applySweep(plan, signal);
   },
   text(swept, view) {

@@ -149,7 +149,7 @@ async function resumeOne(context: Context, desk: Store, found: Root, wish: Wish)
   try {
     const root = readRoot(desk, found.id);
     const isDetached = context.env.DESKMOOT_DETACHED === root.id;
-    const open = isDetached ? root : reopened(context, desk, root, wish);
+    const open = isDetached ? root : await reopened(context, desk, root, wish);
     const bounded = wish.maxCost === undefined || open.end ? open : withMaxCost(desk, open.id, wish.maxCost);
     return await conduct(context, desk, { root: bounded, lock }, wish);
   } finally {
@@ -181,7 +181,7 @@ function lockIdle(desk: Store, root: Root): Lock {
   );
 }
 
-function reopened({ env }: Context, desk: Store, root: Root, { verb, text }: Wish): Root {
+async function reopened({ env }: Context, desk: Store, root: Root, { verb, text }: Wish): Promise<Root> {
   const { end, id } = root;
   if (isPausedTree(root)) {
     if (env.DESKMOOT_JOB && rootOf(env.DESKMOOT_JOB) === id) {
@@ -217,7 +217,7 @@ function reopened({ env }: Context, desk: Store, root: Root, { verb, text }: Wis
     });
   }
   const delivering = deliveryOptionsOf(root);
-  if (delivering) requireNoLiveAgent(desk, delivering, `deskmoot resume ${id}`);
+  if (delivering) await requireNoLiveAgent(desk, delivering, `deskmoot resume ${id}`);
   return reopenRoot(desk, root, text, { approve, verb });
 }
 

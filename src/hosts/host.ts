@@ -1,11 +1,11 @@
-import type { Seat } from "../desk/seat.ts";
+import { findSeat, type Seat } from "../desk/seat.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { openHerdrPane } from "./herdr/seat-pane.ts";
-import type { SeatPane } from "./seat-pane.ts";
+import type { PaneAgent, SeatPane } from "./seat-pane.ts";
 import { openTmuxPane } from "./tmux/seat-pane.ts";
 
-export type PaneState =
+type PaneState =
   /** It has no pane in its application. */
   | { state: "unbound" }
   /** The host is dead or hung, or cannot be asked. */
@@ -13,7 +13,7 @@ export type PaneState =
   /** The pane is closed, or no longer this seat's. */
   | { state: "gone"; reason: string }
   | { state: "shell"; pane: string }
-  | { state: "agent"; pane: string; agent: string };
+  | ({ state: "agent"; pane: string } & PaneAgent);
 
 /** Refuses with `no-pane` where the binding can name none. */
 export function openPane(desk: Store, seat: Seat, env: NodeJS.ProcessEnv): SeatPane | undefined {
@@ -33,9 +33,20 @@ export async function observePane(desk: Store, seat: Seat, env = process.env): P
     if (!pane) return { state: "unbound" };
 
     const agent = await pane.agent();
-    return agent ? { state: "agent", pane: pane.id, agent } : { state: "shell", pane: pane.id };
+    return agent ? { state: "agent", pane: pane.id, ...agent } : { state: "shell", pane: pane.id };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return { state: error.code === "no-pane" ? "gone" : "unreachable", reason: error.message };
   }
+}
+
+/** Describes the agent in the seat's pane. A host that cannot be asked names none. */
+export async function agentInPane(
+  desk: Store,
+  address: string,
+  env: NodeJS.ProcessEnv,
+): Promise<string | undefined> {
+  const seat = findSeat(desk, address);
+  const seen = seat && (await observePane(desk, seat, env));
+  return seen?.state === "agent" ? `${seen.agent} (pane ${seen.pane})` : undefined;
 }

@@ -1,8 +1,14 @@
+export interface PaneAgent {
+  agent: string;
+  /** Only a host that follows its agents can tell. */
+  isIdle?: boolean;
+}
+
 /** A seat's pane in any host. Each call asks the host anew, and refuses with `no-pane` if it is not the seat's. */
 export interface SeatPane {
   id: string;
   /** The program in its foreground; nothing if that is a shell. */
-  agent(): Promise<string | undefined>;
+  agent(): Promise<PaneAgent | undefined>;
   /** Submits one line to the agent, or gives the reason why that is not safe now. */
   submit(line: string): Promise<string | undefined>;
 }

@@ -20,7 +20,11 @@ export interface Surroundings {
   reporter: Reporter;
   /** The actions that need a layer which jobs cannot import. */
   actions?: Actions;
+  askPane?: AskPane;
 }
+
+/** Describes the agent in a seat's bound pane. It is handed in, since jobs cannot import hosts. */
+export type AskPane = (desk: Store, address: string, env: NodeJS.ProcessEnv) => Promise<string | undefined>;
 
 /** Every action can be repeated after a kill at any point. One that throws a Refusal has failed. */
 export type Action = (work: Work) => Promise<Outcome>;
@@ -39,6 +43,7 @@ export class Work {
   readonly env: NodeJS.ProcessEnv;
   readonly signal: AbortSignal;
   readonly root: Root;
+  readonly askPane: AskPane | undefined;
   job: Job;
   private readonly reporter: Reporter;
 
@@ -47,6 +52,7 @@ export class Work {
     this.env = surroundings.env;
     this.signal = surroundings.signal;
     this.reporter = surroundings.reporter;
+    this.askPane = surroundings.askPane;
     this.root = root;
     this.job = job;
   }
@@ -64,8 +70,8 @@ export class Work {
 
   /** The same job, for a part of it that may be stopped sooner. */
   withSignal(signal: AbortSignal): Work {
-    const { desk, env, reporter } = this;
-    return new Work({ desk, env, signal, reporter }, this.root, this.job);
+    const { desk, env, reporter, askPane } = this;
+    return new Work({ desk, env, signal, reporter, askPane }, this.root, this.job);
   }
 
   update(change: (job: Job) => Job): void {

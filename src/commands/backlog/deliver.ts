@@ -107,7 +107,7 @@ async function takeUpChild(work: Work): Promise<HeldRoot> {
     if (!wasStoppedByBacklog(work, root) || supersession(desk, root)) return { root, lock };
 
     const delivering = deliveryOptionsOf(root);
-    if (delivering) requireNoLiveAgent(desk, delivering, `deskmoot resume ${id}`);
+    if (delivering) await requireNoLiveAgent(desk, delivering, `deskmoot resume ${id}`);
     return { root: reopenRoot(desk, root, undefined, { approve: false }), lock };
   } catch (error) {
     lock.release();

@@ -3,6 +3,7 @@ import { closeSync, openSync } from "node:fs";
 import { commitDesk } from "../../desk/history.ts";
 import { flowOf } from "../../flows/flows.ts";
 import { type RunReport, reportRun } from "../../flows/report.ts";
+import { agentInPane } from "../../hosts/host.ts";
 import { listJobs } from "../../jobs/job.ts";
 import { createRoot, type Root, type RootSpec, readRoot, rootLockFile } from "../../jobs/root.ts";
 import { isActive, RootPlan } from "../../jobs/root-plan.ts";
@@ -76,6 +77,7 @@ export function surroundingsOf(context: Context, desk: Store): Surroundings {
     signal,
     reporter: progressReporter(context, desk),
     actions: actionsOf(context, { beginRoot, conduct }),
+    askPane: agentInPane,
   };
 }
 

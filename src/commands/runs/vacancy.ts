@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { listTasks, taskName } from "../../desk/task.ts";
 import type { DeliverOptions } from "../../flows/deliver/options.ts";
 import type { DeliverRequest } from "../../flows/deliver/plan.ts";
-import { findLiveAgent } from "../../jobs/live-agent.ts";
+import { findOccupant } from "../../flows/occupant.ts";
 import { withLock } from "../../store/lock.ts";
 import { digest } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
@@ -18,12 +18,12 @@ export function inVacantWorktree<R>(
 ): Promise<R> {
   if (isDraft && !existsSync(place.worktree)) return begin();
 
-  return withLock(seatLockFile(desk, claim.assignee), () => {
+  return withLock(seatLockFile(desk, claim.assignee), async () => {
     for (const other of listTasks(desk, task.project).rows) {
       if (other.assignee === claim.assignee) requireIdle(desk, other);
     }
 
-    requireNoLiveAgent(desk, { claim, place }, `deskmoot run --task ${taskName(task)}`);
+    await requireNoLiveAgent(desk, { claim, place }, `deskmoot run --task ${taskName(task)}`);
     return begin();
   });
 }
@@ -33,12 +33,12 @@ export function seatLockFile(desk: Store, address: string): string {
   return desk.local("locks", "seats", `${digest(address, 16)}.lock`);
 }
 
-export function requireNoLiveAgent(
+export async function requireNoLiveAgent(
   desk: Store,
   { claim, place }: Pick<DeliverOptions, "claim" | "place">,
   command: string,
-): void {
-  const agent = findLiveAgent(desk, claim.assignee, place.worktree);
+): Promise<void> {
+  const agent = await findOccupant(desk, { address: claim.assignee, worktree: place.worktree });
   if (!agent) return;
 
   const message = `${agent} is at work for ${claim.assignee}, so no run may write in ${place.worktree}.`;

@@ -11,6 +11,7 @@ import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
 import { requireIdle } from "../runs/idle.ts";
+import { requireUnoccupied } from "./unoccupied.ts";
 
 interface Retirement {
   address: string;
@@ -31,6 +32,7 @@ export async function retireSeat(context: Context, desk: Store, retirement: Reti
     const tasks = tasksOfSeat(desk, seat);
     const task = admit(seat, tasks);
     for (const each of tasks) requireIdle(desk, each);
+    await requireUnoccupied(desk, { project, seat }, env);
 
     const guard = (): string => admit(readSeat(desk, address), tasksOfSeat(desk, seat));
     const warn = (text: string): void => context.warn(text);

@@ -1,10 +1,10 @@
 import { short } from "../../desk/gate.ts";
 import { readSeat } from "../../desk/seat.ts";
 import { planDelivery } from "../../flows/deliver/plan.ts";
+import { findOccupant } from "../../flows/occupant.ts";
 import { settleIntent, updateHandled } from "../../flows/watch/handled.ts";
 import type { Deed, Purpose, Standing } from "../../flows/watch/rule.ts";
 import { followBranch } from "../../git/follow-branch.ts";
-import { findLiveAgent } from "../../jobs/live-agent.ts";
 import { newRootId } from "../../jobs/root.ts";
 import { hasWorktree, loosePaths } from "../../jobs/workspaces/writer.ts";
 import { conduct } from "../runs/conduct.ts";
@@ -63,7 +63,7 @@ export async function beginRun(
 /** Why the worktree must be left alone. A run would commit and push what it finds there, unasked. */
 export async function findOccupation({ desk, open, task }: Followed): Promise<string | undefined> {
   const { address, worktree } = readSeat(desk, task.assignee ?? "");
-  const agent = findLiveAgent(desk, address, worktree);
+  const agent = await findOccupant(desk, { address, worktree });
   if (agent) return `${agent} is at work in ${worktree}.`;
 
   const loose = (await hasWorktree(open.project.repository, worktree)) ? await loosePaths(worktree) : [];

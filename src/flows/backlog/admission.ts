@@ -3,12 +3,12 @@ import { findTask, listTasks, type TaskRow, taskName } from "../../desk/task.ts"
 import { mergedInto } from "../../git/merged.ts";
 import { trackedTip } from "../../git/remote.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
-import { findLiveAgent } from "../../jobs/live-agent.ts";
 import type { OpenProject } from "../../jobs/projects.ts";
 import { hasWorktree, loosePaths } from "../../jobs/workspaces/writer.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { targetOf } from "../deliver/subject.ts";
+import { findOccupant } from "../occupant.ts";
 import type { BacklogOptions } from "./options.ts";
 import { type Hold, leftAlone } from "./selection.ts";
 
@@ -129,7 +129,7 @@ export class Admission {
     );
     if (other) return { reason: `Its seat ${address} has ${other.id} in hand.` };
 
-    const agent = findLiveAgent(this.desk, address, worktree);
+    const agent = await findOccupant(this.desk, seat);
     if (agent) return { reason: `${agent} is at work for ${address}.` };
     if ((await hasWorktree(this.repository, worktree)) && (await loosePaths(worktree)).length > 0) {
       return inHand(`Somebody has uncommitted work in ${worktree}.`);

@@ -24,7 +24,11 @@ export function openHerdrPane(
 
   return {
     id,
-    agent: async () => (await read()).agent,
+
+    async agent() {
+      const { agent, agent_status } = await read();
+      return agent ? { agent, isIdle: agent_status === "idle" || agent_status === "done" } : undefined;
+    },
 
     async submit(line) {
       const { agent, agent_status } = await read();

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { findMessage } from "../../desk/mail/message.ts";
 import type { Pending } from "../../desk/mail/queue.ts";
@@ -9,6 +10,7 @@ import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { openPane } from "../host.ts";
 import { findObservation, isStale } from "../pi/observation.ts";
+import { wasJustWokenByHook } from "../wiring/wakes.ts";
 import { readUntold, wakesLeft } from "./due.ts";
 import { noticeOf } from "./notice.ts";
 import { courierLock, type Notices, writeNotices } from "./record.ts";
@@ -16,6 +18,9 @@ import { courierLock, type Notices, writeNotices } from "./record.ts";
 /** Also the head start of a hook or an `inbox --wait`, which makes a notice needless. */
 const SHORTEST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 5000;
+
+/** How long an agent's own waking hook has before keys are used. */
+const HOOK_HEAD_START_MS = 5000;
 
 const PATIENCE_MS = { pane: 8 * 60 * 60 * 1000, host: 60_000, gone: 0 };
 
@@ -88,9 +93,12 @@ async function tell(
   env: NodeJS.ProcessEnv,
 ): Promise<Obstacle | undefined> {
   if (hasLivePi(desk, seat.address)) return { kind: "pane", reason: "Its Pi takes mail by itself." };
+  if (wasJustWokenByHook(desk, seat.address)) return { kind: "pane", reason: "Its hook has just woken it." };
 
   const covered = due.length > MOST_SINGLE_NOTICES ? due : due.slice(0, 1);
   const [first] = covered as [Pending];
+  if (isLeftToHook(desk, seat.address, first)) return { kind: "pane", reason: "Its hook is waking it." };
+
   const mail = readMail(desk, first);
   const wakes = [...notices.wakes];
 
@@ -118,6 +126,11 @@ function readMail(desk: Store, place: Pending) {
     if (error instanceof Refusal) return undefined;
     throw error;
   }
+}
+
+function isLeftToHook(desk: Store, address: string, { created_at }: Pending): boolean {
+  const isFresh = Math.abs(Date.now() - Date.parse(created_at)) < HOOK_HEAD_START_MS;
+  return isFresh && existsSync(desk.local("hooks", encodeURIComponent(address), "waiter"));
 }
 
 function hasLivePi(desk: Store, address: string): boolean {

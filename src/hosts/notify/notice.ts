@@ -21,7 +21,7 @@ export function noticeOf({ thread, message }: Letter, { more, isLastWake }: Circ
   );
 
   return [
-    `Deskmoot ${message.kind} from ${from} to ${to} in thread ${thread.id}, subject: ${subject}.`,
+    `New Deskmoot ${message.kind} from ${from} to ${to} in thread ${thread.id}, subject: ${subject}.`,
     message.kind === "receipt" && "It takes no reply.",
     more > 0 && `${more} more are pending.`,
     isLastWake && "This thread has reached its limit of wakes, so its next mail will wait unannounced.",

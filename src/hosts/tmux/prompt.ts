@@ -30,7 +30,7 @@ export function obstacleOn(screen: Screen): string | undefined {
   const hasMark = MARK.test(unboxed(row));
   const isFramed = RULE.test(above.at(-1) ?? "") && RULE.test(below[0] ?? "");
   if (!isEmptyAtCursor(screen)) return hasMark || isFramed ? HALF_TYPED : UNSURE;
-  if (isFramed) return undefined;
+  if (isFramed || PLACEHOLDER.test(inputOf(row))) return undefined;
 
   // Without a frame, what stands above is not known to be the past, and what stands below may be more input.
   const said = above.findLast((each) => each.trim() !== "") ?? "";
@@ -39,8 +39,7 @@ export function obstacleOn(screen: Screen): string | undefined {
   if (hasMark || isInSidedField(screen)) return undefined;
 
   if (QUESTION.test(said)) return ASKING;
-  const readsLines = !screen.isFull && cursor.x === 0 && below.every((each) => each.trim() === "");
-  return readsLines ? undefined : UNSURE;
+  return readsLines(screen) ? undefined : UNSURE;
 }
 
 /** Whether the input that ends at the cursor is this line and nothing else, however it was wrapped. */
@@ -59,6 +58,13 @@ export function holdsOnly({ rows, cursor }: Screen, line: string): boolean {
     if (shown.length >= wanted.length) break;
   }
   return shown === wanted;
+}
+
+/** A plain program that has printed all it had to, and draws no box or menu. */
+function readsLines({ rows, cursor, isFull, drawsPrompt }: Screen): boolean {
+  const isLast = cursor.x === 0 && rows.slice(cursor.y).every((row) => row.trim() === "");
+  const recent = rows.slice(0, cursor.y).slice(-STATUS_ROWS);
+  return isLast && !isFull && !drawsPrompt && !recent.some((row) => /^\s*[│┃╰❯›●]/.test(row));
 }
 
 function isEmptyAtCursor({ rows, solidRows, cursor }: Screen): boolean {

@@ -8,6 +8,8 @@ export interface Screen {
   cursor: TmuxPane["cursor"];
   /** Whether the program has taken the whole screen, as editors and pagers do. */
   isFull: boolean;
+  /** Whether the program is known to draw a prompt once it is ready. */
+  drawsPrompt: boolean;
 }
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the escapes that tmux prints
@@ -17,7 +19,7 @@ const ESCAPE = /(\x1b\[[\d;:]*m|\x1b\].*?(?:\x1b\\|\x07)|[\x0e\x0f])/;
 const COLOUR = /\b[345]8;(5;\d+|2;\d+;\d+;\d+)/g;
 
 /** Reads the output of `capture-pane -e`, in which a style lasts across rows. */
-export function parseScreen(captured: string, pane: Pick<Screen, "cursor" | "isFull">): Screen {
+export function parseScreen(captured: string, facts: Omit<Screen, "rows" | "solidRows">): Screen {
   let [plain, solid, isDim] = ["", "", false];
 
   for (const [at, part] of captured.split(ESCAPE).entries()) {
@@ -30,5 +32,5 @@ export function parseScreen(captured: string, pane: Pick<Screen, "cursor" | "isF
       }
     }
   }
-  return { rows: plain.split("\n"), solidRows: solid.split("\n"), cursor: pane.cursor, isFull: pane.isFull };
+  return { rows: plain.split("\n"), solidRows: solid.split("\n"), ...facts };
 }

@@ -3,9 +3,9 @@ import { aliasResolver } from "../../desk/mail/addressees.ts";
 import type { Seat } from "../../desk/seat.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { NO_AGENT, type SeatPane } from "../seat-pane.ts";
+import { NO_AGENT, type PaneAgent, type SeatPane } from "../seat-pane.ts";
 import { tmuxAt } from "./client.ts";
-import { agentIn, seatOfForeground } from "./foreground.ts";
+import { foregroundOf, seatOfForeground } from "./foreground.ts";
 import { readPane, type TmuxPane } from "./pane.ts";
 import { holdsOnly, obstacleOn } from "./prompt.ts";
 import { parseScreen, type Screen } from "./screen.ts";
@@ -41,9 +41,14 @@ export function openTmuxPane(desk: Store, seat: Seat, id: string, env: NodeJS.Pr
       throw error;
     });
     const pane = await read();
-    if (!(await agentIn(pane, env))) return NO_AGENT;
+    const foreground = await foregroundOf(pane, env);
+    if (!foreground) return NO_AGENT;
     if (!pane.takesKeys) return "Its pane is in copy mode, synchronized or closed to input.";
-    return parseScreen(captured, pane);
+    return parseScreen(captured, {
+      cursor: pane.cursor,
+      isFull: pane.isFull,
+      drawsPrompt: foreground.drawsPrompt,
+    });
   }
 
   /** A program that shows nothing of its input still has its empty prompt after the last pause. */
@@ -77,5 +82,10 @@ export function openTmuxPane(desk: Store, seat: Seat, id: string, env: NodeJS.Pr
     return undefined;
   }
 
-  return { id, agent: async () => agentIn(await read(), env), submit };
+  async function agent(): Promise<PaneAgent | undefined> {
+    const foreground = await foregroundOf(await read(), env);
+    return foreground && { agent: foreground.agent };
+  }
+
+  return { id, agent, submit };
 }

@@ -38,7 +38,7 @@ async function removeUnless(
   const lease = await leaseWorktree(work.desk, place.worktree, work.signal);
   try {
     if (await hasWorktree(repository, place.worktree)) {
-      const reason = (await reasonToKeep(place)) ?? otherUse(work) ?? liveAgentIn(work, place);
+      const reason = (await reasonToKeep(place)) ?? otherUse(work) ?? (await liveAgentIn(work, place));
       if (reason) {
         work.notice(`The worktree ${place.worktree} stays: ${reason}.`);
         return { result: { summary: "kept" } };
@@ -61,7 +61,11 @@ function otherUse({ desk, job }: Work): string | undefined {
   return other && `its seat still has the task ${other.id}`;
 }
 
-function liveAgentIn({ desk, job }: Work, { worktree }: BranchPlace): string | undefined {
-  const agent = job.seat && findLiveAgent(desk, job.seat, worktree);
+async function liveAgentIn(
+  { desk, job, env, askPane }: Work,
+  { worktree }: BranchPlace,
+): Promise<string | undefined> {
+  const agent =
+    job.seat && (findLiveAgent(desk, job.seat, worktree) ?? (await askPane?.(desk, job.seat, env)));
   return agent ? `${agent} is at work there` : undefined;
 }

@@ -9,6 +9,7 @@ import type { Store } from "../../store/store.ts";
 import { listOccupants, type Occupant } from "../process/occupants.ts";
 import type { OpenProject } from "../projects.ts";
 import { runTeardown } from "../retirement/departure.ts";
+import type { AskPane } from "../work.ts";
 import type { Records } from "./records.ts";
 
 /** One project, as `gc` found it. */
@@ -17,6 +18,7 @@ export interface Grounds extends OpenProject {
   env: NodeJS.ProcessEnv;
   signal: AbortSignal;
   warn(text: string): void;
+  askPane?: AskPane;
   records: Records;
   /** With the main one. */
   worktrees: Worktree[];

@@ -60,7 +60,9 @@ async function reasonToKeepWorktree(
   if (obstacle) return obstacle;
   if (missing) return unmerged(grounds, work, { commit: head });
 
-  const agent = work.seat && findLiveAgent(grounds.desk, work.seat, path);
+  const { desk, env, askPane } = grounds;
+  const agent =
+    work.seat && (findLiveAgent(desk, work.seat, path) ?? (await askPane?.(desk, work.seat, env)));
   if (agent) return `${agent} is at work there`;
 
   const loose = await loosePaths(path);

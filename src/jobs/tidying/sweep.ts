@@ -12,7 +12,7 @@ import { oldLogs } from "./logs.ts";
 import { type Records, readRecords } from "./records.ts";
 import { idleThrowaways } from "./throwaways.ts";
 
-type Around = Pick<Grounds, "desk" | "env" | "signal" | "warn">;
+type Around = Pick<Grounds, "desk" | "env" | "signal" | "warn" | "askPane">;
 
 export type Swept = Omit<Litter, "remove" | "kept"> & {
   outcome: "removed" | "removable" | "kept" | "failed";
