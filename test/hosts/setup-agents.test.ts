@@ -1,5 +1,7 @@
+import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { pendingMail } from "../../src/desk/mail/queue.ts";
+import { extensionPath } from "../../src/hosts/pi/extension-path.ts";
 import { wiringFor } from "../../src/hosts/wiring/session.ts";
 import { realAgent } from "../agents/real-agent.ts";
 import { CART, office } from "../mail/office.ts";
@@ -52,16 +54,21 @@ test.for(Object.keys(ONE_TURN))("the real %s takes up what setup installs", asyn
   expect(pendingMail(world.store, CART)).toEqual([]);
 });
 
-test.for(["opencode", "codex"])("one session of the real %s is wired without setup", async (runtime) => {
-  const { world, argv, wire, heard } = await seated(runtime);
-  const { args, env } = wire();
-  const turn = await world.spawn([...argv, ...args, ...ONE_TURN[runtime]], { env }).finished;
-  expect(turn).toMatchObject({ status: 0 });
+test.for(["opencode", "codex", "pi"])(
+  "one session of the real %s is wired without setup",
+  async (runtime) => {
+    const { world, argv, wire, heard } = await seated(runtime);
+    const { args, env } = wire();
+    // From source, the path of Pi's extension is not the built one.
+    const built = args.map((word) => word.replace(dirname(extensionPath()), dirname(world.program())));
+    const turn = await world.spawn([...argv, ...built, ...ONE_TURN[runtime]], { env }).finished;
+    expect(turn).toMatchObject({ status: 0 });
 
-  const { raw } = heard("Begin.");
-  expect(raw).toMatch(/mcp_+deskmoot|deskmoot_inbox/);
-  expect(count(raw, BRIEFING)).toBe(runtime === "codex" ? 0 : 1);
-});
+    const { raw } = heard("Begin.");
+    expect(raw).toMatch(/mcp_+deskmoot|deskmoot_inbox/);
+    expect(count(raw, BRIEFING)).toBe(runtime === "opencode" ? 1 : 0);
+  },
+);
 
 test.for([
   ["claude", "--"],
