@@ -42,6 +42,11 @@ test.each([
   ["a field in a dialog", [RULE, "> ▮", RULE, "enter submit  escape/ctrl+c cancel"], "asking"],
   ["a plain question", ["Delete it? [y/N]", "▮"], "asking"],
   ["a boxed dialog", ["│ ● 1. Trust folder │", "╰──────╯", "", "Restarting...", "▮"], "no empty prompt"],
+  [
+    "Codex before its first dialog",
+    ["  >_ OpenAI Codex (v1)", RULE, "› ▮", RULE, "  ? for shortcuts"],
+    "starting",
+  ],
   ["half a line", [RULE, "❯ half▯", RULE], "not sent"],
   ["text after the cursor", [RULE, "❯ ▯h", RULE], "not sent"],
   ["coloured text", [RULE, "❯ ▯\x1b[38;5;2mhalf", RULE], "not sent"],

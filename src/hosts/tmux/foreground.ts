@@ -17,7 +17,7 @@ interface Foreground {
   drawsPrompt: boolean;
 }
 
-export function isShell(program: string): boolean {
+function isShell(program: string): boolean {
   return SHELL.test(basename(program));
 }
 

@@ -2,6 +2,7 @@ import { ASKING, WORKING } from "../seat-pane.ts";
 import type { Screen } from "./screen.ts";
 
 const HALF_TYPED = "Its prompt holds text that somebody has not sent yet.";
+const STARTING = "Its agent is still starting.";
 const UNSURE = "Its screen shows no empty prompt.";
 
 /** The line above or below an input field. */
@@ -26,6 +27,8 @@ export function obstacleOn(screen: Screen): string | undefined {
   const [above, row, below] = [rows.slice(0, cursor.y), rows[cursor.y] ?? "", rows.slice(cursor.y + 1)];
   if ([...above.slice(-STATUS_ROWS), ...below].some((each) => BUSY.test(each))) return WORKING;
   if ([row, ...below].some((each) => KEY_HINT.test(each)) || CHOICE.test(unboxed(row))) return ASKING;
+
+  if (isCodexStarting(above, below)) return STARTING;
 
   const hasMark = MARK.test(unboxed(row));
   const isFramed = RULE.test(above.at(-1) ?? "") && RULE.test(below[0] ?? "");
@@ -58,6 +61,12 @@ export function holdsOnly({ rows, cursor }: Screen, line: string): boolean {
     if (shown.length >= wanted.length) break;
   }
   return shown === wanted;
+}
+
+/** Codex shows a prompt for seconds before it asks about the folder. Only its status line tells the real one. */
+function isCodexStarting(above: string[], below: string[]): boolean {
+  const footer = below.filter((row) => !RULE.test(row)).join("");
+  return above.some((row) => row.includes(">_ OpenAI Codex")) && /^(\? for shortcuts)?$/.test(footer.trim());
 }
 
 /** A plain program that has printed all it had to, and draws no box or menu. */
