@@ -34,6 +34,12 @@ export function isUnfinished({ gitDir }: Registration): boolean {
   return reason === UNFINISHED || reason === "initializing";
 }
 
+/** Whether a kill left the worktree at `path` half made or half removed. */
+export async function isHalfDone(repo: string, path: string): Promise<boolean> {
+  const registration = await registrationAt(repo, path);
+  return registration !== undefined && isUnfinished(registration);
+}
+
 /** Whether the folder still is the worktree that was registered there. */
 export function isIntact({ gitDir, path }: Registration): boolean {
   const actual = gitDirAt(path);

@@ -18,10 +18,12 @@ const AGENT_PACKAGE =
 export function findLiveAgent(desk: Store, address: string, worktree: string): string | undefined {
   const seat = findSeat(desk, address);
   const folder = existsSync(worktree) ? realpathSync(worktree) + sep : undefined;
+  // Another Desk may have a seat of the same address.
+  const identity = [`ATDD_WORKFLOW_SEAT=${address}`, `ATDD_WORKFLOW_ROOT=${desk.root}`];
   const present = listOccupants().filter(
     ({ cwd, hasVariable }) =>
       (folder !== undefined && (cwd + sep).startsWith(folder)) ||
-      (seat?.runtime !== undefined && hasVariable(`ATDD_WORKFLOW_SEAT=${address}`)),
+      (seat?.runtime !== undefined && identity.every(hasVariable)),
   );
 
   const launches: Launch[] = [

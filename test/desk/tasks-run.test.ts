@@ -40,7 +40,10 @@ test("a run keeps out of a seat with a live agent, but not one with a person's s
   }
   await expectRefusedWith({ cwd: shop.cart.path });
   shop.amendCart(NATIVE);
-  await expectRefusedWith({ cwd: shop.home, env: { ATDD_WORKFLOW_SEAT: CART } });
+  await expectRefusedWith({
+    cwd: shop.home,
+    env: { ATDD_WORKFLOW_SEAT: CART, ATDD_WORKFLOW_ROOT: shop.desk },
+  });
   expect(shop.stored("a")).toBe(before);
 
   shop.spawn(["sh", "-c", "sleep 600; :"], { cwd: shop.cart.path, env: { ATDD_WORKFLOW_SEAT: CART } });

@@ -148,7 +148,7 @@ export class Simulation {
     const attempts = [];
 
     for (;;) {
-      const next = nextTry({ ...job, attempts }, {});
+      const next = nextTry({ ...job, attempts }, { retries: 0 });
       if ("giveUp" in next) return { attempts, failure: next.giveUp };
 
       const { result, malformed } = readAnswer({ ...job, attempts }, answer, this.promptOf(job), lastAnswer);

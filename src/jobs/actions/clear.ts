@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { isFinished, listTasks } from "../../desk/task.ts";
+import { isHalfDone } from "../../git/registrations.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { BranchPlace } from "../job-schema.ts";
 import { findLiveAgent } from "../live-agent.ts";
@@ -43,7 +44,7 @@ async function removeUnless(
         work.notice(`The worktree ${place.worktree} stays: ${reason}.`);
         return { result: { summary: "kept" } };
       }
-    } else if (existsSync(place.worktree)) {
+    } else if (existsSync(place.worktree) && !(await isHalfDone(repository, place.worktree))) {
       work.notice(`${place.worktree} stays: it is no linked worktree of ${repository}.`);
       return { result: { summary: "kept" } };
     }

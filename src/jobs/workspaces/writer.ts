@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { commitWork } from "../../git/commit.ts";
+import { isHalfDone } from "../../git/registrations.ts";
 import { restoreTracked, uncommittedPaths, untrackedPaths } from "../../git/status.ts";
 import { ensureBranchWorktree, listWorktrees } from "../../git/worktrees.ts";
 import { acquireLock, type Lock } from "../../store/lock.ts";
@@ -83,7 +84,7 @@ export async function prepareWorktree(work: Work, place: BranchPlace, lease: Loc
 
 /** Whether the place's folder is, at this moment, a linked worktree of the repository. */
 export async function hasWorktree(repository: string, worktree: string): Promise<boolean> {
-  if (!existsSync(worktree)) return false;
+  if (!existsSync(worktree) || (await isHalfDone(repository, worktree))) return false;
   const real = realpathSync(worktree);
   return (await listWorktrees(repository)).slice(1).some(({ path, missing }) => !missing && path === real);
 }
