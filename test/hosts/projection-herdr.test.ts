@@ -124,7 +124,7 @@ test("retiring closes that driver's workspace alone, and never fails on the host
 
   await call("seat retire driver.cart@shop --by main@shop");
   await call("task done shop pay --by main@shop --retire-assignee");
-  expect(await retire("busy")).toMatchObject({ status: 0, stderr: expect.stringContaining("is working") });
+  expect(await retire("busy")).toMatchObject({ status: 1, stderr: expect.stringContaining("is at work") });
   herdr.fail("*", "server_not_running");
   expect(await retire("dead")).toMatchObject({ status: 0, stderr: expect.stringContaining("still be open") });
   expect(labels()).toEqual(["shop", "driver.off@shop", "driver.busy@shop", "driver.dead@shop"]);
