@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 
 /** For each Debian package, a shell test of whether what it gives is there. */
 const PACKAGES = {
+  chromium: "command -v chromium",
   make: "command -v make",
   tmux: "command -v tmux",
 };

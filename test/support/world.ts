@@ -31,8 +31,8 @@ export function wordsOf(args) {
 }
 
 /** A home, an emptied environment and a PATH of basic tools. `builtProgram` gives the path of the CLI. */
-export function createWorld(builtProgram) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "deskmoot-test-")));
+export function createWorld(builtProgram, parent = tmpdir()) {
+  const root = realpathSync(mkdtempSync(join(parent, "deskmoot-test-")));
   const env = emptiedEnvironment(root);
   const desk = join(env.XDG_DATA_HOME, "deskmoot/desk");
   const started = [];
