@@ -7,8 +7,6 @@ export function liveWorld(project) {
   const world = scratch();
   const repo = world.repository({ "price.txt": "1\n" }, { name: project });
   const tmux = privateTmux(world);
-  // A pane starts a login shell, which would otherwise take the system's PATH.
-  world.write({ "home/.profile": `PATH=${world.bin}\n` });
 
   async function ok(command) {
     const { status, stdout, stderr } = await world.cli(command);

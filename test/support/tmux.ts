@@ -12,6 +12,9 @@ export function privateTmux(world, name = "tmux") {
   if (!existsSync(program)) symlinkSync(which.sync("tmux"), program);
   Object.assign(world.env, { TMUX_TMPDIR: world.env.TMPDIR, SHELL: join(world.bin, "sh") });
 
+  // A pane starts a login shell, which would otherwise take the system's PATH.
+  world.write({ "home/.profile": `PATH=${world.bin}\n` });
+
   const socket = join(world.root, `${name}.sock`);
   const run = (...args) =>
     execFileSync(program, ["-u", "-f", "/dev/null", "-S", socket, ...args], {
