@@ -94,7 +94,7 @@ function promptText(prompt: Prompt): string {
   return `${text.slice(0, LONGEST_PROMPT)}\n[${text.length - LONGEST_PROMPT} more characters: --json has them all]`;
 }
 
-function partText(part: Prompt[number]): string {
+export function partText(part: Prompt[number]): string {
   if (typeof part === "string") return part;
   if ("guidance" in part) return part.guidance;
   return "diff" in part

@@ -1,0 +1,36 @@
+import { brief } from "../../../agents/events.ts";
+import { outcomeOf, type Standing, toListedJob } from "../../../commands/job/rows.ts";
+import type { JobRow } from "../../../jobs/job.ts";
+import type { RootRow } from "../../../jobs/root.ts";
+import { totalUsage, type UsageTotal } from "../../../jobs/usage.ts";
+import type { Store } from "../../../store/store.ts";
+
+export interface JobSummary extends Pick<JobRow, "id" | "root" | "action" | "agent" | "created_at"> {
+  title: string;
+  standing: Standing;
+  outcome: string;
+  /** It ran to its end, and its answer was no: a red check, or a review that asks for changes. */
+  adverse: boolean;
+  duration_ms: number | null;
+  usage: UsageTotal;
+}
+
+const ADVERSE_DECISIONS = ["changes_requested", "blocked", "failed"];
+
+export function summarize(desk: Store, job: JobRow, root: RootRow | undefined): JobSummary {
+  const listed = toListedJob(desk, job, root);
+  const { id, action, agent, created_at, result } = job;
+  return {
+    id,
+    root: job.root,
+    action,
+    agent,
+    created_at,
+    title: brief(job.title ?? job.name),
+    standing: listed.standing,
+    outcome: job.state === "waiting" && job.needs.length === 0 ? "" : brief(outcomeOf(listed) ?? ""),
+    adverse: Boolean(result?.exit_status) || ADVERSE_DECISIONS.includes(result?.decision ?? ""),
+    duration_ms: listed.standing === "interrupted" ? null : listed.duration_ms,
+    usage: totalUsage([job]),
+  };
+}
