@@ -1,6 +1,7 @@
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build, transform } from "esbuild";
+import { bundleWeb } from "./bundle-web.mjs";
 import { writeBytecode } from "./bytecode.mjs";
 
 export const PROJECT_ROOT = join(import.meta.dirname, "..");
@@ -56,6 +57,7 @@ export async function bundle(folder, { entry = "src/cli/main.ts", plugins = [] }
     build({ ...SHARED_OPTIONS, entryPoints: { yaml: "yaml" }, outdir: folder, format: "cjs" }),
   ]);
   const apart = await Promise.all([bundleBridge(folder, plugins), bundlePiExtension(folder, plugins)]);
+  const web = await bundleWeb(PROJECT_ROOT, join(folder, "dashboard"), plugins);
 
   const chunks = await Promise.all(builds.flatMap(({ outputFiles }) => outputFiles).map(forLauncher));
   const program = join(folder, "deskmoot.js");
@@ -66,7 +68,8 @@ export async function bundle(folder, { entry = "src/cli/main.ts", plugins = [] }
   writeFileSync(join(folder, "package.json"), '{ "type": "commonjs" }\n');
   writeFileSync(program, readFileSync(join(import.meta.dirname, "launcher.cjs")), { mode: 0o755 });
 
-  return { program, inputs: [...builds, ...apart].flatMap(({ metafile }) => Object.keys(metafile.inputs)) };
+  const inputs = [...builds, ...apart].flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  return { program, inputs: [...inputs, ...web.inputs] };
 }
 
 /** The `acp` runtime starts this as a program of its own, so no command loads the protocol's SDK. */

@@ -28,6 +28,9 @@ export class Terminal {
       warn: (text) => reporter.warn(text),
       progress: reporter,
       stdin: async () => (process.stdin.isTTY ? "" : readLongText(STDIN, STDIN_BYTES)),
+      async *serveDashboard(context, options) {
+        yield* (await import("../dashboard/server/serve.ts")).serveDashboard(context, options);
+      },
       serveMcp: async (context, seat) => (await import("../mcp/serve.ts")).serve(context, seat),
       selfCommand: [process.execPath, ...process.execArgv, ...process.argv.slice(1, 2)],
     };

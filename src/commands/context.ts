@@ -24,6 +24,11 @@ export interface DeskNeed {
   orEmpty?: boolean;
 }
 
+export interface DashboardOptions {
+  port: number | undefined;
+  newToken: boolean;
+}
+
 /** All that a command knows of the world. Each front door makes its own. */
 export interface Context {
   cwd: string;
@@ -47,4 +52,6 @@ export interface Context {
   reply?: { room: number; abandoned: AbortSignal };
   /** The MCP front door lies above the commands, so the program that can open it hands it down. */
   serveMcp?(context: Context, seat: string | undefined): Promise<void>;
+  /** Likewise the dashboard. */
+  serveDashboard?(context: Context, options: DashboardOptions): AsyncIterable<{ url: string }>;
 }

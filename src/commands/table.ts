@@ -141,7 +141,11 @@ export const COMMANDS: Entry[] = [
   more("handover", "Check or record what a seat's next agent must know", () => import("./handover.ts")),
   more("handover show", "Print a seat's handover", () => import("./handover/show.ts")),
   more("handover replace", "Ask for a main seat's Pi to be replaced", () => import("./handover/replace.ts")),
-  more("pi runtime launch", "Start a seat's Pi in Herdr, and bind it", () => import("./pi/runtime/launch.ts")),
+  more(
+    "pi runtime launch",
+    "Start a seat's Pi in Herdr, and bind it",
+    () => import("./pi/runtime/launch.ts"),
+  ),
   more(
     "pi runtime authorize-adoption",
     "Allow one Pi session to be adopted, once",
@@ -161,6 +165,7 @@ export const COMMANDS: Entry[] = [
   more("address-book", "List who can be written to, and what for", () => import("./address-book.ts")),
   more("plan", "Have an agent propose a list of tasks for a goal", () => import("./plan.ts")),
   more("mcp", "Serve a seat's tools to an agent over MCP", () => import("./mcp.ts")),
+  more("dashboard", "Serve a live, read-only view of the Desk", () => import("./dashboard.ts")),
   more("gc", "Clear landed worktrees, branches and old logs", () => import("./gc.ts")),
   lead("doctor", "Examine Git, the agents and the Desk, and name remedies", () => import("./doctor.ts")),
 ];

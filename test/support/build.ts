@@ -33,7 +33,7 @@ function throwOnLoad(faults) {
   return {
     name: "throw-on-load",
     setup(bundler) {
-      bundler.onResolve({ filter: /^\..*\.ts$/ }, ({ path, resolveDir }) => {
+      bundler.onResolve({ filter: /^\..*\.(tsx?|css)$/ }, ({ path, resolveDir }) => {
         const file = resolve(resolveDir, path);
         if (existsSync(file)) return undefined;
         faults.set(file, `${file} does not exist.`);
@@ -41,7 +41,7 @@ function throwOnLoad(faults) {
       });
 
       // As CommonJS, it satisfies an import of any name.
-      bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => {
+      bundler.onLoad({ filter: /\.(tsx?|css)$/ }, ({ path }) => {
         if (!faults.has(path)) return undefined;
         return { contents: `module.exports = {}; throw new Error(${JSON.stringify(faults.get(path))});` };
       });
