@@ -8,9 +8,9 @@ const CHECK = "--check 'node test.js'";
 /** Fills the world's Desk by real runs in three repositories, and gives what each of them printed. */
 export async function makeBusyDesk(world) {
   const act = stage(world);
-  const [shop, api, site] = ["shop", "api", "site"].map((name) =>
-    world.repository(code[name.toUpperCase()], { name }),
-  );
+  const shop = world.repository(code.SHOP, { name: "shop" });
+  const api = world.repository(code.API, { name: "api" });
+  const site = world.repository(code.SITE, { name: "site" });
 
   const merged = await mergedRun(act, shop);
   const parts = await Promise.all([
