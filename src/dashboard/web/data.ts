@@ -1,0 +1,95 @@
+import { useEffect, useState } from "preact/hooks";
+import type { OutputOf } from "../api/query.ts";
+import { onChange } from "./live.ts";
+import { fetchText, type Params, type QueryError, queryUrl } from "./request.ts";
+
+export interface Answer<Data> {
+  /** Absent until the first answer. While other parameters load, it is the answer before. */
+  data?: Data;
+  error?: QueryError;
+}
+
+interface Watch {
+  answer?: Answer<unknown>;
+  readers: Set<(answer: Answer<unknown>) => void>;
+  stop(): void;
+}
+
+/** By URL, so that components that ask the same thing share one request. */
+const watches = new Map<string, Watch>();
+
+/**
+ * A query's answer, asked again whenever the Desk changes: `useQuery<typeof list>("jobs/list", { q })`.
+ * Empty parameters are left out, and with no name nothing is asked.
+ */
+export function useQuery<Query>(name: string | undefined, params: Params = {}): Answer<OutputOf<Query>> {
+  const url = name && queryUrl(name, params);
+  const [answer, setAnswer] = useState<Answer<unknown>>(() => watches.get(url ?? "")?.answer ?? {});
+
+  useEffect(() => {
+    if (!url) return;
+
+    const watch = watches.get(url) ?? startWatch(url);
+    watches.set(url, watch);
+    watch.readers.add(setAnswer);
+    if (watch.answer) setAnswer(watch.answer);
+
+    return () => {
+      watch.readers.delete(setAnswer);
+      if (watch.readers.size > 0) return;
+      watch.stop();
+      watches.delete(url);
+    };
+  }, [url]);
+
+  return (url ? answer : {}) as Answer<OutputOf<Query>>;
+}
+
+/** One request at a time: changes that come meanwhile cause a single one more. */
+function startWatch(url: string): Watch {
+  const abort = new AbortController();
+  let lastText: string | undefined;
+  let isAsking = false;
+  let isOutdated = false;
+
+  function tell(answer: Answer<unknown>): void {
+    watch.answer = answer;
+    for (const reader of watch.readers) reader(answer);
+  }
+
+  async function ask(): Promise<void> {
+    try {
+      const text = await fetchText(url, abort.signal);
+      if (text !== lastText) tell({ data: JSON.parse(text) });
+      lastText = text;
+    } catch (caught) {
+      const error = caught as QueryError;
+      lastText = undefined;
+      // While the server is away, what was last known stays on show.
+      tell({ error, data: error.code === "unreachable" ? watch.answer?.data : undefined });
+    }
+  }
+
+  async function refresh(): Promise<void> {
+    isOutdated = true;
+    if (isAsking) return;
+
+    isAsking = true;
+    while (isOutdated && !abort.signal.aborted) {
+      isOutdated = false;
+      await ask();
+    }
+    isAsking = false;
+  }
+
+  const stopListening = onChange(refresh);
+  const watch: Watch = {
+    readers: new Set(),
+    stop() {
+      stopListening();
+      abort.abort();
+    },
+  };
+  void refresh();
+  return watch;
+}

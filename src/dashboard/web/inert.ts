@@ -1,0 +1,14 @@
+const COLOUR = "(\\x1b\\[[0-9;:]*m)";
+const CONTROL = "\\r(?!\\n)|[\\x00-\\x08\\x0b\\x0c\\x0e-\\x1f\\x7f-\\x9f]";
+const BIDI = "[\\u061c\\u200e\\u200f\\u202a-\\u202e\\u2066-\\u2069]";
+const SPECIAL = new RegExp([COLOUR, CONTROL, BIDI].join("|"), "g");
+
+/** As the terminal shows it: colour is dropped, and any other control or bidi character is spelt out. */
+export function inert(text: string): string {
+  return text.replace(SPECIAL, (found: string, colour?: string) => (colour ? "" : escapeOf(found)));
+}
+
+function escapeOf(character: string): string {
+  const code = character.charCodeAt(0).toString(16);
+  return character <= "\xff" ? `\\x${code.padStart(2, "0")}` : `\\u${code.padStart(4, "0")}`;
+}

@@ -1,0 +1,83 @@
+export type Connection = "connecting" | "live" | "disconnected";
+type News = "live" | "disconnected" | "change";
+
+const STREAM = "/api/events";
+const SHARED = "deskmoot-events";
+const RETRY_MS = 1000;
+
+const changeListeners = new Set<() => void>();
+
+/** Calls back whenever the Desk may have changed. Returns the way to stop. */
+export function onChange(listener: () => void): () => void {
+  changeListeners.add(listener);
+  return () => changeListeners.delete(listener);
+}
+
+/**
+ * Browsers allow six connections to a host, so one visible tab holds the stream and passes its news on.
+ * When that tab is closed or hidden, the lock goes to the next. Hidden tabs ask nothing, and catch up later.
+ */
+export function goLive(show: (connection: Connection) => void): void {
+  const channel = new BroadcastChannel(SHARED);
+  let connection: Connection = "connecting";
+  let isHolder = false;
+  let turn = new AbortController();
+
+  function hear(news: News): void {
+    if (news !== "change") connection = news;
+    show(connection);
+    // A stream that has just opened cannot say what happened before.
+    if (news !== "disconnected" && !document.hidden) announceChange();
+  }
+
+  async function hold(signal: AbortSignal): Promise<void> {
+    isHolder = true;
+    await listen(signal, (news) => {
+      channel.postMessage(news);
+      hear(news);
+    });
+    isHolder = false;
+  }
+
+  function queueForStream(): void {
+    turn.abort();
+    if (document.hidden) return;
+
+    turn = new AbortController();
+    const { signal } = turn;
+    // It rejects when the tab is hidden before its turn.
+    navigator.locks.request(SHARED, { signal }, () => hold(signal)).catch(() => {});
+    channel.postMessage("ask");
+  }
+
+  channel.onmessage = ({ data }: MessageEvent<News | "ask">) => {
+    if (data !== "ask") hear(data);
+    else if (isHolder && connection !== "connecting") channel.postMessage(connection);
+  };
+  document.addEventListener("visibilitychange", queueForStream);
+  queueForStream();
+}
+
+function announceChange(): void {
+  for (const listener of changeListeners) listener();
+}
+
+/** `EventSource` gives up for good after some failures, so the retries are our own. */
+async function listen(signal: AbortSignal, tell: (news: News) => void): Promise<void> {
+  while (!signal.aborted) {
+    const source = new EventSource(STREAM);
+    source.onopen = () => tell("live");
+    source.onmessage = () => tell("change");
+    source.addEventListener("change", () => tell("change"));
+
+    await new Promise((resolve) => {
+      source.onerror = resolve;
+      signal.onabort = resolve;
+    });
+    source.close();
+    if (signal.aborted) return;
+
+    tell("disconnected");
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  }
+}

@@ -1,0 +1,19 @@
+import "./tokens.css";
+import "./base.css";
+import "./shell.css";
+import "./parts/parts.css";
+import { render } from "preact";
+import { LocationProvider } from "preact-iso/router";
+import { App } from "./app.tsx";
+import { keepTextInert } from "./inert-elements.ts";
+import { applyTheme } from "./theme.ts";
+
+applyTheme();
+keepTextInert();
+
+render(
+  <LocationProvider>
+    <App />
+  </LocationProvider>,
+  document.body,
+);

@@ -1,0 +1,24 @@
+import { Inbox, type LucideIcon } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { Command } from "./command.tsx";
+import type { Tone } from "./states.ts";
+
+interface Props {
+  title: string;
+  /** What would put something here. */
+  command?: string;
+  icon?: LucideIcon;
+  tone?: Tone;
+  children?: ComponentChildren;
+}
+
+export function EmptyState({ title, command, icon: Icon = Inbox, tone = "idle", children }: Props) {
+  return (
+    <div class={`empty tone-${tone}`}>
+      <Icon size={22} />
+      <h2>{title}</h2>
+      {children && <div class="empty-text">{children}</div>}
+      {command && <Command command={command} />}
+    </div>
+  );
+}

@@ -1,0 +1,41 @@
+import { TriangleAlert } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import type { Answer } from "../data.ts";
+import type { QueryError } from "../request.ts";
+import { EmptyState } from "./empty-state.tsx";
+
+interface Props<Data> {
+  answer: Answer<Data>;
+  children(data: Data): ComponentChildren;
+}
+
+/** `<Loaded answer={answer}>{(data) => …}</Loaded>`, with the wait and the refusal shown alike everywhere. */
+export function Loaded<Data>({ answer: { data, error }, children }: Props<Data>) {
+  if (data !== undefined) return <>{children(data)}</>;
+  return error ? <Refused error={error} /> : <Loading />;
+}
+
+export function Loading() {
+  return (
+    <p class="loading" role="status" aria-busy="true">
+      Loading…
+    </p>
+  );
+}
+
+export function Refused({ error: { status, message, hint } }: { error: QueryError }) {
+  const command = hint?.startsWith("deskmoot ") ? hint : undefined;
+
+  return (
+    <EmptyState
+      title={status === 404 ? "Not found" : "This cannot be shown"}
+      icon={TriangleAlert}
+      tone="warn"
+      command={command}
+    >
+      <p role="alert">
+        {message} {!command && hint}
+      </p>
+    </EmptyState>
+  );
+}

@@ -1,0 +1,59 @@
+import {
+  Ban,
+  Circle,
+  CircleCheck,
+  CircleDashed,
+  CircleDot,
+  CirclePause,
+  CirclePlay,
+  CircleSlash,
+  CircleX,
+  Clock,
+  Eye,
+  GitMerge,
+  GitPullRequestArrow,
+  type LucideIcon,
+  Mail,
+  TriangleAlert,
+} from "lucide-preact";
+
+/** Each has a class `tone-<name>` and the tokens `--<name>` and `--<name>-soft`. */
+export type Tone = "good" | "warn" | "bad" | "busy" | "idle" | "accent";
+
+const LOOKS: [Tone, LucideIcon, string[]][] = [
+  [
+    "good",
+    CircleCheck,
+    ["done", "succeeded", "completed", "passed", "approved", "approve", "proven", "settled", "resolved"],
+  ],
+  ["good", GitPullRequestArrow, ["ready"]],
+  ["accent", GitMerge, ["landed"]],
+  ["accent", Eye, ["review"]],
+  ["accent", Mail, ["owed", "mail-waiting"]],
+  ["busy", CirclePlay, ["running", "active", "in_progress", "working", "elsewhere"]],
+  ["busy", CircleDot, ["open", "claimed", "outside"]],
+  ["warn", CirclePause, ["paused"]],
+  [
+    "warn",
+    TriangleAlert,
+    ["interrupted", "stalled", "stale", "seat-unverified", "unverified", "changes_requested"],
+  ],
+  ["warn", Ban, ["blocked", "seat-blocked"]],
+  ["bad", CircleX, ["failed", "rejected", "error", "unreadable", "gate-failed"]],
+  ["idle", Clock, ["waiting", "queued", "pending"]],
+  ["idle", CircleDashed, ["todo", "unassigned", "unproven"]],
+  ["idle", CircleSlash, ["cancelled", "discarded", "superseded", "skipped", "retired", "closed"]],
+];
+
+const WORDS = new Map([
+  ["ready", "ready to land"],
+  ["review", "in review"],
+  ["todo", "to do"],
+  ["owed", "result owed"],
+]);
+
+/** How a state of any record shows. One that is not listed is grey. */
+export function lookOf(state: string): { tone: Tone; Icon: LucideIcon; word: string } {
+  const [tone, Icon] = LOOKS.find(([, , states]) => states.includes(state)) ?? (["idle", Circle] as const);
+  return { tone, Icon, word: WORDS.get(state) ?? state.replaceAll(/[-_]/g, " ") };
+}
