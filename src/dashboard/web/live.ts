@@ -1,5 +1,8 @@
+import { token } from "./token.ts";
+
 export type Connection = "connecting" | "live" | "disconnected";
-type News = "live" | "disconnected" | "change";
+/** `live` also says that the Desk may have changed. */
+type News = Exclude<Connection, "connecting">;
 
 const STREAM = "/api/events";
 const SHARED = "deskmoot-events";
@@ -24,10 +27,9 @@ export function goLive(show: (connection: Connection) => void): void {
   let turn = new AbortController();
 
   function hear(news: News): void {
-    if (news !== "change") connection = news;
+    connection = news;
     show(connection);
-    // A stream that has just opened cannot say what happened before.
-    if (news !== "disconnected" && !document.hidden) announceChange();
+    if (news === "live" && !document.hidden) announceChange();
   }
 
   async function hold(signal: AbortSignal): Promise<void> {
@@ -65,10 +67,9 @@ function announceChange(): void {
 /** `EventSource` gives up for good after some failures, so the retries are our own. */
 async function listen(signal: AbortSignal, tell: (news: News) => void): Promise<void> {
   while (!signal.aborted) {
-    const source = new EventSource(STREAM);
-    source.onopen = () => tell("live");
-    source.onmessage = () => tell("change");
-    source.addEventListener("change", () => tell("change"));
+    const source = new EventSource(`${STREAM}?token=${token()}`);
+    // The server sends one as soon as the stream opens.
+    source.addEventListener("change", () => tell("live"));
 
     await new Promise((resolve) => {
       source.onerror = resolve;

@@ -7,7 +7,11 @@ import { LocationProvider } from "preact-iso/router";
 import { App } from "./app.tsx";
 import { keepTextInert } from "./inert-elements.ts";
 import { applyTheme } from "./theme.ts";
+import { takeToken } from "./token.ts";
 
+takeToken();
+// Pasting the printed URL into an open tab changes only the fragment, which loads nothing.
+addEventListener("hashchange", () => takeToken() && location.reload());
 applyTheme();
 keepTextInert();
 

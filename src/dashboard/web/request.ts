@@ -1,4 +1,5 @@
 import type { OutputOf } from "../api/query.ts";
+import { token } from "./token.ts";
 
 export type Params = Record<string, string | number | boolean | null | undefined>;
 
@@ -33,7 +34,8 @@ export async function fetchText(url: string, signal?: AbortSignal): Promise<stri
   const unreachable = (): never => {
     throw new QueryError(0, "unreachable", "The dashboard's server does not answer.", "deskmoot dashboard");
   };
-  const response = await fetch(url, { signal }).catch(unreachable);
+  const headers = { Authorization: `Bearer ${token()}` };
+  const response = await fetch(url, { signal, headers }).catch(unreachable);
   const text = await response.text().catch(unreachable);
   if (response.ok) return text;
 

@@ -17,7 +17,7 @@ export function Command({ command }: { command: string }) {
     if (!code.current) return;
     try {
       // What is shown, so that no control character is pasted into a terminal.
-      await navigator.clipboard.writeText(code.current.innerText);
+      await navigator.clipboard.writeText(code.current.textContent);
       setOutcome("Copied");
     } catch {
       getSelection()?.selectAllChildren(code.current);

@@ -24,6 +24,5 @@ export function Markdown({ text }: { text: string }) {
         {text}
       </div>
     );
-  // biome-ignore lint/security/noDangerouslySetInnerHtml: the parser escapes all of the text
   return <div key="html" class="markdown" dangerouslySetInnerHTML={{ __html: html }} />;
 }
