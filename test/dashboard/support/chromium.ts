@@ -37,6 +37,8 @@ export function watchForFaults(context, origin, faults) {
 
 /** Waits until the page has its heading and nothing in it is still loading. */
 export async function settled(page) {
-  await page.locator("main h1").first().waitFor();
-  await page.locator('[aria-busy="true"]').first().waitFor({ state: "detached" });
+  await page.waitForFunction(
+    () =>
+      document.querySelector("main h1") && !document.querySelector('[aria-busy="true"], .markdown-source'),
+  );
 }

@@ -72,11 +72,14 @@ export async function openDashboard(path = "/", options = {}) {
   };
 }
 
-/** Fails on a serious or critical finding of axe-core. */
-export async function expectAccessible(page, where = page.url()) {
+/** Fails on a serious or critical finding of axe-core, under all its rules or only those named. */
+export async function expectAccessible(page, where = page.url(), rules?) {
   // Evaluated, since the content security policy refuses a script tag.
   if (!(await page.evaluate(() => "axe" in globalThis))) await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ["violations"] }));
+  const { violations } = await page.evaluate((options) => globalThis.axe.run(options), {
+    resultTypes: ["violations"],
+    ...(rules && { runOnly: rules }),
+  });
 
   const findings = violations
     .filter(({ impact }) => impact === "serious" || impact === "critical")

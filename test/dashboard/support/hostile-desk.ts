@@ -4,7 +4,8 @@ import { implemented, judged, stage } from "./stage.ts";
 
 const MARKUP = `"'><img src=x data-attack onerror=alert(1)></script><script data-attack>alert(2)</script>`;
 const ESCAPES = "\x1b]0;owned\x07\x1b[2J\u202e";
-const MARKDOWN = "[link](javascript:alert(3)) ![image](/attack.png) &#x202e; <style data-attack>*{color:red}</style>";
+const MARKDOWN =
+  "[link](javascript:alert(3)) ![image](/attack.png) &#x202e; <style data-attack>*{color:red}</style>";
 
 /** Each payload starts with its field's name, so that a test can tell which fields it has seen. */
 const short = (field) => `${field}:<b data-attack>${ESCAPES}`;
@@ -15,11 +16,22 @@ export async function makeHostileDesk(world) {
   const act = stage(world);
   const repo = world.repository();
   const run = await returnedRun(act, repo);
-  const parts = await Promise.all([pausedRun(act, repo), stages(act, repo, world), mail(act), journal(act, repo)]);
+  const parts = await Promise.all([
+    pausedRun(act, repo),
+    stages(act, repo, world),
+    mail(act),
+    journal(act, repo),
+  ]);
 
   const jobs = await act(["job", "list"]);
   const telling = jobs.filter(({ root, id }) => root === run.root || /\.(ask|item)$/.test(id));
-  return [...LISTS, taskPath(run), `/jobs/${run.root}`, ...telling.map(({ id }) => `/jobs/${id}`), ...parts.flat()];
+  return [
+    ...LISTS,
+    taskPath(run),
+    `/jobs/${run.root}`,
+    ...telling.map(({ id }) => `/jobs/${id}`),
+    ...parts.flat(),
+  ];
 }
 
 function returnedRun(act, repo) {
@@ -27,14 +39,17 @@ function returnedRun(act, repo) {
   const finding = { title: long("finding"), severity: "high", file, line: 1 };
   const flags = ["--done-when", long("criterion"), "--rounds", "1", "--workflow", "team/hostile"];
 
-  return act(["run", `${short("goal")}\n\n${long("brief")}`, "--check", `cat *.js # ${short("check")}`, ...flags], {
-    repo,
-    exit: 1,
-    turns: [
-      { ...implemented(long("answer"), { [file]: `${long("code")}\n` }), runs: long("tool") },
-      judged("changes_requested", long("verdict"), [finding]),
-    ],
-  });
+  return act(
+    ["run", `${short("goal")}\n\n${long("brief")}`, "--check", `cat *.js # ${short("check")}`, ...flags],
+    {
+      repo,
+      exit: 1,
+      turns: [
+        { ...implemented(long("answer"), { [file]: `${long("code")}\n` }), runs: long("tool") },
+        judged("changes_requested", long("verdict"), [finding]),
+      ],
+    },
+  );
 }
 
 async function pausedRun(act, repo) {
@@ -46,7 +61,9 @@ async function pausedRun(act, repo) {
 async function stages(act, repo, world) {
   const first = { name: "stage:<b data-attack>", agent: "claude", title: long("stagetitle") };
   const second = { name: "second", run: `echo 'command:<b data-attack>'`, from: first.name };
-  world.write({ "staged.yaml": dump({ name: "staged", description: long("purpose"), stages: [first, second] }) });
+  world.write({
+    "staged.yaml": dump({ name: "staged", description: long("purpose"), stages: [first, second] }),
+  });
 
   await act(["workflow", "run", "../staged.yaml"], { repo, turns: [{ says: long("output") }] });
   await act(["board", "add", short("item"), "--body", long("itembody")], { repo });
@@ -59,11 +76,31 @@ async function mail(act) {
   const by = ["--by", driver];
 
   await act(["spawn", "shop", "driver", "cart", "--purpose", long("seat")]);
-  await act(["task", "add", "shop/cart", ...task, "--done-when", "Done", "--coordinator", main, "--assignee", driver]);
+  await act([
+    "task",
+    "add",
+    "shop/cart",
+    ...task,
+    "--done-when",
+    "Done",
+    "--coordinator",
+    main,
+    "--assignee",
+    driver,
+  ]);
   await act(["task", "start", "shop/cart", ...by]);
   await act(["task", "prove", "shop/cart", "--item", "1", "--proof", long("proof"), ...by]);
   await act(["task", "block", "shop/cart", "--reason", long("blocker"), ...by]);
-  await act(["checkpoint", driver, "--summary", long("checkpoint"), "--next", long("next"), "--references", short("reference")]);
+  await act([
+    "checkpoint",
+    driver,
+    "--summary",
+    long("checkpoint"),
+    "--next",
+    long("next"),
+    "--references",
+    short("reference"),
+  ]);
 
   const { id } = await act(["thread", "start", "--with", `${main},${driver}`, "--subject", short("subject")]);
   await act(["post", id, "--from", main, "--expects-result", "--body", long("message")]);
