@@ -59,7 +59,7 @@ test("a URL that names nothing says what is missing", async () => {
 test("the keyboard alone reaches each page, searches, opens a result and goes back", async () => {
   const { page, ids } = await openDashboard();
   const { keyboard } = page;
-  const focused = () => page.evaluate(() => document.activeElement.innerText);
+  const focused = () => page.evaluate(() => document.activeElement.textContent);
 
   await keyboard.press("Tab");
   expect(await focused()).toBe("Skip to content");

@@ -15,7 +15,7 @@ export default async function buildForTests(project) {
 }
 
 /** A source file that is missing or broken fails only the commands that load it. The real build refuses it. */
-async function bundleWhatBuilds(folder, faults = new Map()) {
+export async function bundleWhatBuilds(folder, faults = new Map()) {
   try {
     const { program } = await bundle(folder, { plugins: [throwOnLoad(faults)] });
     return { program };

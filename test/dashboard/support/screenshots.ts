@@ -9,7 +9,8 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { bundle, PROJECT_ROOT } from "../../../scripts/bundle.mjs";
+import { PROJECT_ROOT } from "../../../scripts/bundle.mjs";
+import { bundleWhatBuilds } from "../../support/build.ts";
 import { createWorld } from "../../support/world.ts";
 import { makeBusyDesk } from "./busy-desk.ts";
 import { DESKTOP, launchChromium, PHONE, settled, watchForFaults } from "./chromium.ts";
@@ -60,7 +61,9 @@ const world = createWorld(() => join(world.root, "dist/deskmoot.js"));
 let browser: Awaited<ReturnType<typeof launchChromium>> | undefined;
 try {
   symlinkSync(join(PROJECT_ROOT, "node_modules"), join(world.root, "node_modules"));
-  await bundle(join(world.root, "dist"));
+  const { failure } = await bundleWhatBuilds(join(world.root, "dist"));
+  if (failure) throw new Error(failure);
+
   const ids = await keptDesk(world.program());
   const { url } = await serve(world, ids.desk);
 
