@@ -42,6 +42,25 @@ export function streamDiff(
   return streamGit(repo, diffArguments(base, head, stat ? "--stat" : "--patch"));
 }
 
+/** The patch of one file, or undefined if it is longer than `maxBytes`. Git is stopped at that point. */
+export async function filePatch(
+  repo: string,
+  { base, head, path }: { base: string; head: string; path: string },
+  maxBytes: number,
+): Promise<string | undefined> {
+  // A file may have replaced a folder of its name, whose files the path alone would match too.
+  const only = [`:(top,literal)${path}`, `:(top,exclude,glob)${path.replace(/[*?[\\]/g, "\\$&")}/**`];
+  let patch = "";
+  let bytes = 0;
+
+  for await (const chunk of streamGit(repo, [...diffArguments(base, head, "--patch"), ...only])) {
+    bytes += Buffer.byteLength(chunk);
+    if (bytes > maxBytes) return undefined;
+    patch += chunk;
+  }
+  return patch;
+}
+
 /** The diff of as many whole files as fit in `maxBytes`, and the names of the others. */
 export async function diffText(
   repo: string,

@@ -1,17 +1,11 @@
 import { readProject } from "../../desk/project.ts";
-import { findSeat } from "../../desk/seat.ts";
-import { readTask, type Task, taskName } from "../../desk/task.ts";
-import { targetOf } from "../../flows/deliver/subject.ts";
+import { readTask } from "../../desk/task.ts";
 import { changedFiles, diffText } from "../../git/changes.ts";
-import { branchTip, resolveCommit } from "../../git/repository.ts";
-import { type OpenProject, openKnownProject } from "../../jobs/projects.ts";
-import { measureBranch } from "../../jobs/workspaces/delivery.ts";
+import { openKnownProject } from "../../jobs/projects.ts";
 import { hasWorktree, loosePaths } from "../../jobs/workspaces/writer.ts";
-import { Refusal } from "../../store/refusal.ts";
-import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../command.ts";
-import type { Context } from "../context.ts";
 import { field } from "../fields.ts";
+import { rangeOf } from "./diff-range.ts";
 
 const DIFF_BYTES = 32 * 1024 * 1024;
 
@@ -24,7 +18,11 @@ export default defineCommand({
     const open = await openKnownProject(desk, readProject(desk, task.project), context.env);
     const { repository } = open.project;
 
-    const { base, commit } = await rangeOf(desk, open, task, context);
+    const { base, commit, worktree } = await rangeOf(desk, open, task);
+    if (worktree && (await hasWorktree(repository, worktree)) && (await loosePaths(worktree)).length > 0) {
+      context.warn(`${worktree} also holds uncommitted work, which is not shown.`);
+    }
+
     const files = await changedFiles(repository, base, commit);
     if (stat) return { base, commit, files };
 
@@ -42,30 +40,3 @@ export default defineCommand({
     return painted.replace(/\n$/, "");
   },
 });
-
-async function rangeOf(
-  desk: Store,
-  open: OpenProject,
-  task: Task,
-  context: Context,
-): Promise<{ base: string; commit: string }> {
-  const { repository } = open.project;
-  const beforeLanding = task.landed && (await resolveCommit(repository, `${task.landed.commit}^`));
-  if (task.landed && beforeLanding) return { base: beforeLanding, commit: task.landed.commit };
-
-  const seat = task.assignee === undefined ? undefined : findSeat(desk, task.assignee);
-  if (!seat || !(await branchTip(repository, seat.branch))) {
-    throw new Refusal("no-branch", `Task ${taskName(task)} has no branch yet.`, {
-      hint: `deskmoot run --task ${taskName(task)}`,
-    });
-  }
-  if ((await hasWorktree(repository, seat.worktree)) && (await loosePaths(seat.worktree)).length > 0) {
-    context.warn(`${seat.worktree} also holds uncommitted work, which is not shown.`);
-  }
-  return measureBranch(repository, {
-    branch: seat.branch,
-    target: targetOf(open, task, undefined),
-    remote: task.pull_request?.remote,
-    checks: [],
-  });
-}

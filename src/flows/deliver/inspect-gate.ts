@@ -22,12 +22,15 @@ export interface Inspection {
   missing: Obstacle[];
 }
 
-/** Puts a task's branch, as it stands now, to the gate. It changes nothing. */
+/**
+ * Puts a task's branch, as it stands now, to the gate. It changes nothing.
+ * Without `env`, GitHub is not asked, so what a pull request lacks is not among the obstacles.
+ */
 export async function inspectGate(
   desk: Store,
   open: OpenProject,
   task: Task,
-  env: NodeJS.ProcessEnv,
+  env?: NodeJS.ProcessEnv,
 ): Promise<Inspection> {
   const { repository } = open.project;
   const target = task.landed?.target ?? targetOf(open, task, undefined);
@@ -50,7 +53,7 @@ export async function inspectGate(
   const [delivery, activity, pull] = await Promise.all([
     measureBranch(repository, { branch, target, remote: fetched && remote, checks }),
     readActivity(desk, repository, task),
-    askAboutPull(open, task, env),
+    env && askAboutPull(open, task, env),
   ]);
   const { commit: head, files, check_changes } = delivery;
   const paths = files.map(({ path }) => path);

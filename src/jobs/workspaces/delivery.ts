@@ -5,12 +5,14 @@ import { branchTip, mergeBase, readFileAt, treeOf } from "../../git/repository.t
 import { Refusal } from "../../store/refusal.ts";
 import type { BranchPlace, Delivery } from "../job-schema.ts";
 
-/** What a branch holds beyond its target, or beyond the commit `otherwise` if the target is no branch. */
-export async function measureBranch(
+type Measured = Pick<BranchPlace, "branch" | "target" | "remote">;
+
+/** A branch's tip, and where it left its target, or the commit `otherwise` if the target is no branch. */
+export async function branchRange(
   repository: string,
-  { branch, target, remote, checks }: Pick<BranchPlace, "branch" | "target" | "remote" | "checks">,
+  { branch, target, remote }: Measured,
   otherwise?: string,
-): Promise<Delivery> {
+): Promise<Pick<Delivery, "base" | "commit" | "tree">> {
   const [commit, targetTip] = await Promise.all([
     requireTip(repository, branch),
     remote === undefined ? branchTip(repository, target) : trackedTip(repository, { remote, branch: target }),
@@ -22,7 +24,16 @@ export async function measureBranch(
       hint: "Name the branch that it came from with --base.",
     });
   }
+  return { base, commit, tree };
+}
 
+/** What a branch holds in its range. */
+export async function measureBranch(
+  repository: string,
+  { checks, ...place }: Measured & Pick<BranchPlace, "checks">,
+  otherwise?: string,
+): Promise<Delivery> {
+  const { base, commit, tree } = await branchRange(repository, place, otherwise);
   const files = await changedFiles(repository, base, commit);
   const check_changes = await changesToChecks(
     checks,

@@ -1,0 +1,118 @@
+import { isLive } from "../../../commands/status/attention.ts";
+import { standingOf, type TaskSummary } from "../../../commands/status/task-summary.ts";
+import { type Fault, spared } from "../../../commands/status/unreadable.ts";
+import { indexByProject, isReady, waitingFor } from "../../../desk/readiness.ts";
+import { listTasks, type TaskRow, taskName } from "../../../desk/task.ts";
+import { type RootState, rootState } from "../../../jobs/control.ts";
+import { findRoot } from "../../../jobs/root.ts";
+import type { Store } from "../../../store/store.ts";
+
+export const COLUMNS = ["todo", "in_progress", "review", "done", "closed"] as const;
+export const CONDITIONS = ["ready", "blocked", "waiting", "unassigned"] as const;
+
+const CARDS_IN_A_COLUMN = 20;
+const CARDS_IN_A_PAGE = 60;
+const LONGEST_TEXT = 300;
+
+export type ColumnName = (typeof COLUMNS)[number];
+
+export interface BoardFilter {
+  q?: string;
+  project?: string;
+  only?: (typeof CONDITIONS)[number];
+  /** Shows this column alone, page by page. */
+  state?: ColumnName;
+  page?: number;
+}
+
+export type Card = Omit<TaskSummary, "next" | "coordinator"> & {
+  run: RootState | null;
+  landed_at: string | null;
+};
+
+export interface Board {
+  columns: { name: ColumnName; total: number; cards: Card[] }[];
+  page: number;
+  pageSize: number;
+  /** Whatever the filter. */
+  total: number;
+  projects: string[];
+  unreadable: number;
+}
+
+export function readBoard(desk: Store, filter: BoardFilter): Board {
+  const { rows, faults } = listTasks(desk);
+  const byProject = indexByProject(rows);
+  const siblingsOf = (task: TaskRow): Map<string, TaskRow> => byProject.get(task.project) ?? new Map();
+
+  const words = (filter.q ?? "").toLowerCase().split(/\s+/).filter(Boolean);
+  const matching = rows
+    .filter((task) => filter.project === undefined || task.project === filter.project)
+    .filter((task) => meets(task, filter.only, siblingsOf(task)) && mentions(task, words));
+
+  const names = filter.state ? [filter.state] : COLUMNS;
+  const grouped = names.map((name) => ({ name, tasks: matching.filter((task) => columnOf(task) === name) }));
+  const pageSize = filter.state ? CARDS_IN_A_PAGE : CARDS_IN_A_COLUMN;
+  const lastPage = filter.state ? Math.ceil((grouped[0]?.tasks.length ?? 0) / pageSize) : 1;
+  const page = Math.max(1, Math.min(filter.page ?? 1, lastPage));
+
+  const columns = grouped.map(({ name, tasks }) => ({
+    name,
+    total: tasks.length,
+    cards: tasks
+      .sort(byUrgency)
+      .slice((page - 1) * pageSize, page * pageSize)
+      .map((task) => cardOf(task, waitingFor(task, siblingsOf(task)), runStateOf(desk, task, faults))),
+  }));
+  const projects = [...byProject.keys()].sort();
+  return { columns, page, pageSize, total: rows.length, projects, unreadable: faults.length };
+}
+
+function columnOf(task: TaskRow): ColumnName {
+  const standing = standingOf(task);
+  return COLUMNS.find((name) => name === standing) ?? "closed";
+}
+
+function meets(task: TaskRow, only: BoardFilter["only"], siblings: Map<string, TaskRow>): boolean {
+  if (only === undefined) return true;
+  if (!isLive(task)) return false;
+
+  if (only === "ready") return isReady(task, siblings);
+  if (only === "waiting") return waitingFor(task, siblings).length > 0;
+  return only === "blocked" ? Boolean(task.blocker) : task.assignee === undefined;
+}
+
+function mentions(task: TaskRow, words: string[]): boolean {
+  if (words.length === 0) return true;
+  const text = [taskName(task), task.title, task.assignee, task.blocker].join(" ").toLowerCase();
+  return words.every((word) => text.includes(word));
+}
+
+/** Blocked tasks come first, and of those that landed the latest. */
+function byUrgency(one: TaskRow, other: TaskRow): number {
+  const [landed, otherLanded] = [one.landed?.at ?? "", other.landed?.at ?? ""];
+  if (landed !== otherLanded) return landed < otherLanded ? 1 : -1;
+  return Number(Boolean(other.blocker)) - Number(Boolean(one.blocker));
+}
+
+function runStateOf(desk: Store, task: TaskRow, faults: Fault[]): RootState | null {
+  const id = isLive(task) ? task.run?.root : undefined;
+  const root = id && spared(faults, `jobs/${id}.yaml`, () => findRoot(desk, id));
+  return root ? rootState(desk, root) : null;
+}
+
+function cardOf(task: TaskRow, waiting: string[], run: RootState | null): Card {
+  return {
+    project: task.project,
+    id: task.id,
+    title: task.title.slice(0, LONGEST_TEXT),
+    status: standingOf(task),
+    assignee: task.assignee ?? null,
+    proven: task.done_when.filter(({ proof }) => proof?.trim()).length,
+    criteria: task.done_when.length,
+    waiting,
+    blocker: (isLive(task) && task.blocker?.slice(0, LONGEST_TEXT)) || null,
+    run,
+    landed_at: task.landed?.at ?? null,
+  };
+}

@@ -1,0 +1,68 @@
+import { taskWords } from "../../../commands/status/next-step.ts";
+import { readTaskStatus, type TaskStatus } from "../../../commands/status/task-status.ts";
+import { standingOf, type TaskSummary } from "../../../commands/status/task-summary.ts";
+import type { Obstacle } from "../../../desk/gate.ts";
+import { readProject } from "../../../desk/project.ts";
+import type { ReviewAttempt } from "../../../desk/reviews.ts";
+import { readTask } from "../../../desk/task.ts";
+import { inspectGate } from "../../../flows/deliver/inspect-gate.ts";
+import { openKnownProject } from "../../../jobs/projects.ts";
+import { Refusal } from "../../../store/refusal.ts";
+import type { Store } from "../../../store/store.ts";
+import { type History, readHistory } from "./rounds.ts";
+
+export interface TaskName {
+  project: string;
+  id: string;
+}
+
+export interface TaskDetail extends Omit<TaskStatus, "reviews" | "running"> {
+  standing: TaskSummary["status"];
+  history: History;
+  /** Those on the task's record that no job of its runs gave. */
+  otherReviews: Pick<ReviewAttempt, "id" | "created_at" | "delivery_head" | "reviewer" | "result">[];
+}
+
+export interface Gate {
+  branch: string | null;
+  commit: string | null;
+  target: string | null;
+  missing: (Omit<Obstacle, "hint"> & { hint?: string })[];
+  /** The command that also asks GitHub, if the task has an open pull request. */
+  askGitHub: string | null;
+}
+
+export function readTaskDetail(desk: Store, { project, id }: TaskName): TaskDetail {
+  const { reviews, running: _running, ...status } = readTaskStatus(desk, project, id);
+  const history = readHistory(desk, status.task);
+  const steps = history.runs.flatMap(({ rounds }) => rounds).flatMap((round) => round.steps);
+
+  const otherReviews = reviews
+    .filter(
+      (review) => !steps.some((step) => step.action === "review" && step.created_at === review.created_at),
+    )
+    .map(({ id, created_at, delivery_head, reviewer, result }) => ({
+      id,
+      created_at,
+      delivery_head,
+      reviewer,
+      result,
+    }));
+  return { ...status, standing: standingOf(status.task), history, otherReviews };
+}
+
+/** Judges by what is on this machine. What keeps the gate from being read keeps it shut, too. */
+export async function readLocalGate(desk: Store, name: TaskName, env: NodeJS.ProcessEnv): Promise<Gate> {
+  const task = readTask(desk, name.project, name.id);
+  const askGitHub = task.pull_request?.state === "open" ? `deskmoot task gate ${taskWords(task)}` : null;
+
+  try {
+    const open = await openKnownProject(desk, readProject(desk, task.project), env);
+    const { branch, delivery, target, missing } = await inspectGate(desk, open, task);
+    return { branch: branch ?? null, commit: delivery?.commit ?? null, target, missing, askGitHub };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const { code, message, hint } = error;
+    return { branch: null, commit: null, target: null, missing: [{ code, message, hint }], askGitHub };
+  }
+}

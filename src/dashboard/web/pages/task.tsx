@@ -1,0 +1,173 @@
+import type { TaskSummary } from "../../../commands/status/task-summary.ts";
+import type { TaskDetail, TaskName } from "../../api/task/detail.ts";
+import type { detail, gate } from "../../api/tasks.ts";
+import { useQuery } from "../data.ts";
+import { linkTo } from "../links.ts";
+import { Command } from "../parts/command.tsx";
+import { Facts } from "../parts/facts.tsx";
+import { Loaded } from "../parts/loaded.tsx";
+import { Markdown } from "../parts/markdown.tsx";
+import { PageHeader } from "../parts/page-header.tsx";
+import { Section } from "../parts/section.tsx";
+import { StateBadge } from "../parts/state-badge.tsx";
+import { Time } from "../parts/time.tsx";
+import { Usage } from "../parts/usage.tsx";
+import { Changes } from "./task/changes.tsx";
+import { Commit } from "./task/commit.tsx";
+import { Criteria } from "./task/criteria.tsx";
+import { GateView } from "./task/gate-view.tsx";
+import { Rounds } from "./task/rounds.tsx";
+import "./task/task.css";
+
+const BACK = { href: "/tasks", label: "Tasks" };
+
+export default function TaskPage({ project, id }: TaskName) {
+  const answer = useQuery<typeof detail>("tasks/detail", { project, id });
+  const { task, standing } = answer.data ?? {};
+
+  return (
+    <>
+      <PageHeader
+        title={task?.title ?? id}
+        back={BACK}
+        badge={standing && <StateBadge state={standing} />}
+        summary={
+          <code>
+            {project}/{id}
+          </code>
+        }
+      />
+      <Loaded answer={answer}>
+        {(data) => <TaskBody key={`${data.task.project}/${data.task.id}`} detail={data} />}
+      </Loaded>
+    </>
+  );
+}
+
+function TaskBody({ detail }: { detail: TaskDetail }) {
+  const { task, history, standing, next } = detail;
+  const { project, id, body, title } = task;
+  const diffOf = (round: number): string => `${linkTo.task(project, id)}?round=${round}`;
+  const rounds = history.runs.flatMap((run) => run.rounds).filter(({ base, commit }) => base && commit);
+
+  return (
+    <>
+      <TaskFacts {...detail} />
+      <div class="task-layout">
+        <aside class="task-column" aria-label="Where the task stands">
+          <Next {...detail} />
+          {(standing === "in_progress" || standing === "review") && (
+            <LiveGate project={project} id={id} next={next?.command} />
+          )}
+          <Related title="Depends on" tasks={detail.dependencies} />
+          <Related title="Needed by" tasks={detail.dependents} />
+          <Threads {...detail} />
+        </aside>
+        <div class="task-column">
+          {body?.trim() && body.trim() !== title && (
+            <Section title="Brief">
+              <div class="card padded">
+                <Markdown text={body} />
+              </div>
+            </Section>
+          )}
+          <Criteria criteria={task.done_when} />
+          <Rounds detail={detail} links={{ job: linkTo.job, diff: diffOf }} />
+        </div>
+      </div>
+      <Changes project={project} id={id} rounds={rounds.map(({ number }) => number)} diffOf={diffOf} />
+    </>
+  );
+}
+
+function TaskFacts({ task, history }: TaskDetail) {
+  const { assignee, coordinator, landed, run, pull_request: pull, issue } = task;
+
+  return (
+    <Facts
+      facts={{
+        Assignee: assignee ? <a href={linkTo.seat(assignee)}>{assignee}</a> : "Nobody yet",
+        Coordinator: coordinator,
+        Target: !landed && run?.target,
+        Landed: landed && (
+          <>
+            <Commit id={landed.commit} /> on {landed.target}, <Time at={landed.at} />
+          </>
+        ),
+        "Pull request": pull && <WebLink url={pull.url} label={`#${pull.number}, ${pull.state}`} />,
+        Issue: issue && <WebLink url={issue.url} label={`#${issue.number}`} />,
+        Usage: history.runs.length > 0 && <Usage usage={history.usage} />,
+      }}
+    />
+  );
+}
+
+function WebLink({ url, label }: { url: string; label: string }) {
+  return url.startsWith("https://") ? (
+    <a href={url} target="_blank" rel="noopener noreferrer">
+      {label}
+    </a>
+  ) : (
+    label
+  );
+}
+
+function Next({ task, next, attention, checkpoint }: TaskDetail) {
+  const concerns = attention.filter(({ reason }) => reason);
+  if (!next && concerns.length === 0) return null;
+
+  return (
+    <Section title="Next">
+      <div class="card padded stack">
+        {concerns.map(({ kind, subject, reason }) => (
+          <div key={`${kind} ${subject}`} class="round-step">
+            <div>
+              <StateBadge state={kind} />
+            </div>
+            <Markdown text={reason ?? ""} />
+          </div>
+        ))}
+        {checkpoint && !task.run && <p class="muted small">Checkpoint: {checkpoint.summary}</p>}
+        <Command command={next?.command ?? concerns[0]?.next ?? ""} />
+      </div>
+    </Section>
+  );
+}
+
+function LiveGate({ project, id, next }: TaskName & { next?: string }) {
+  const answer = useQuery<typeof gate>("tasks/gate", { project, id });
+  return <Loaded answer={answer}>{(data) => <GateView gate={data} next={next} />}</Loaded>;
+}
+
+function Related({ title, tasks }: { title: string; tasks: TaskSummary[] }) {
+  if (tasks.length === 0) return null;
+
+  return (
+    <Section title={title} count={tasks.length}>
+      <ul class="card plain-list task-rows">
+        {tasks.map(({ project, id, title, status }) => (
+          <li key={id} class="criterion">
+            <a href={linkTo.task(project, id)}>{title}</a>
+            <StateBadge state={status} />
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+function Threads({ threads }: TaskDetail) {
+  if (threads.length === 0) return null;
+
+  return (
+    <Section title="Threads" count={threads.length}>
+      <ul class="card plain-list task-rows">
+        {threads.map(({ id, subject }) => (
+          <li key={id}>
+            <a href={linkTo.thread(id)}>{subject}</a>
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}

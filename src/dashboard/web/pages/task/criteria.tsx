@@ -1,0 +1,41 @@
+import type { Criterion } from "../../../../desk/task-schema.ts";
+import { Markdown } from "../../parts/markdown.tsx";
+import { Section } from "../../parts/section.tsx";
+import { StateBadge } from "../../parts/state-badge.tsx";
+import { Commit } from "./commit.tsx";
+
+const isProven = ({ proof }: Criterion): boolean => Boolean(proof?.trim());
+
+export function Criteria({ criteria }: { criteria: Criterion[] }) {
+  return (
+    <Section title="Criteria" aside={`${criteria.filter(isProven).length} of ${criteria.length} with proof`}>
+      <ol class="card plain-list task-rows">
+        {criteria.map((criterion, index) => (
+          <li key={index} class="criterion">
+            <Markdown text={criterion.text} />
+            {isProven(criterion) ? (
+              <StateBadge state="proven" label="has proof" />
+            ) : (
+              <StateBadge state="unproven" label="no proof" />
+            )}
+            {isProven(criterion) && <Proof {...criterion} />}
+          </li>
+        ))}
+      </ol>
+    </Section>
+  );
+}
+
+function Proof({ proof = "", run }: Criterion) {
+  return (
+    <div class="criterion-proof muted small">
+      <Markdown text={proof} />
+      {run && (
+        <p>
+          <code>{run.command}</code> exited {run.exit_status} on <Commit id={run.commit} />, in the assignee's
+          worktree.
+        </p>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,61 @@
+import type { Gate } from "../../../api/task/detail.ts";
+import { Command } from "../../parts/command.tsx";
+import { Section } from "../../parts/section.tsx";
+import { StateBadge } from "../../parts/state-badge.tsx";
+import { Commit } from "./commit.tsx";
+
+/** `next` is on the page already, so it is not repeated. */
+export function GateView({ gate, next }: { gate: Gate; next?: string }) {
+  const { missing, askGitHub, commit, target } = gate;
+  const isNew = (hint: string | undefined, index: number): hint is string =>
+    hint !== undefined && hint !== next && missing.findLastIndex((each) => each.hint === hint) === index;
+
+  return (
+    <Section title="Gate" aside={<Verdict {...gate} />}>
+      <ul class="card plain-list task-rows">
+        {missing.map(({ message, hint }, index) => (
+          <li key={message} class="stack">
+            <p>{message}</p>
+            {isNew(hint, index) && <Hint text={hint} />}
+          </li>
+        ))}
+        {missing.length === 0 && commit && (
+          <li>
+            Nothing here keeps <Commit id={commit} /> from landing on <code>{target}</code>.
+          </li>
+        )}
+        {askGitHub && (
+          <li class="stack">
+            <p class="muted">
+              The pull request's checks and reviews count too. This page does not ask GitHub.
+            </p>
+            <Command command={askGitHub} />
+          </li>
+        )}
+      </ul>
+    </Section>
+  );
+}
+
+function Verdict({ missing, askGitHub }: Gate) {
+  if (missing.length > 0) return <StateBadge state="blocked" label="shut" />;
+  return askGitHub ? (
+    <StateBadge state="pending" label="up to GitHub" />
+  ) : (
+    <StateBadge state="passed" label="open" />
+  );
+}
+
+/** A hint may be advice in words, or offer a second command, and neither can be pasted as it is. */
+function Hint({ text }: { text: string }) {
+  const [first = "", otherwise, second] = text.split(/, (or [a-z ]+:) (?=deskmoot )/);
+  if (!first.startsWith("deskmoot ")) return <p class="muted">{text}</p>;
+
+  return (
+    <>
+      <Command command={first} />
+      {second && <p class="muted small">{otherwise}</p>}
+      {second && <Command command={second} />}
+    </>
+  );
+}

@@ -1,0 +1,145 @@
+import type { ComponentChildren } from "preact";
+import type { TaskDetail } from "../../../api/task/detail.ts";
+import type { Round, RunOfTask, Step } from "../../../api/task/rounds.ts";
+import { plural } from "../../parts/format.ts";
+import { Markdown } from "../../parts/markdown.tsx";
+import { Section } from "../../parts/section.tsx";
+import { StateBadge } from "../../parts/state-badge.tsx";
+import { Duration, Time } from "../../parts/time.tsx";
+import { Usage } from "../../parts/usage.tsx";
+import { Commit } from "./commit.tsx";
+import { FindingNote } from "./finding-note.tsx";
+
+/** A report has no pages to link to, and gives none. */
+interface Links {
+  job(id: string): string;
+  diff(round: number): string;
+}
+
+const VERDICTS = { APPROVE: "approved", RETURN: "changes_requested", ESCALATE: "escalated" };
+
+export function Rounds({ detail: { history, otherReviews }, links }: { detail: TaskDetail; links?: Links }) {
+  const count = history.runs.reduce((sum, run) => sum + run.rounds.length, 0);
+
+  return (
+    <Section title="Rounds" count={count}>
+      {history.runs.length === 0 && <p class="muted">No run has worked on this task.</p>}
+      {history.runs.map((run) => (
+        <Run key={run.id} run={run} links={links} />
+      ))}
+      {history.faults.map(({ file, message }) => (
+        <p key={file} class="notice tone-bad">
+          {file} is left out: {message}
+        </p>
+      ))}
+      {otherReviews.length > 0 && <OtherReviews reviews={otherReviews} />}
+    </Section>
+  );
+}
+
+function Run({ run, links }: { run: RunOfTask; links?: Links }) {
+  return (
+    <div class="card task-rows">
+      <div class="row task-run">
+        <MaybeLink href={links?.job(run.id)}>
+          <code>{run.id}</code>
+        </MaybeLink>
+        <StateBadge state={run.state} label={run.state === "ready" ? "passed" : undefined} />
+        <span class="muted small">
+          <Time at={run.created_at} />
+        </span>
+        <span class="section-aside">
+          <Usage usage={run.usage} />
+        </span>
+      </div>
+      {run.rounds.map((round) => (
+        <RoundView key={round.number} round={round} links={links} />
+      ))}
+      {run.reason && (
+        <div class="muted">
+          <Markdown text={run.reason} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+function RoundView({ round: { number, commit, base, steps }, links }: { round: Round; links?: Links }) {
+  return (
+    <div class="round">
+      <div class="round-name">
+        <h3>Round {number}</h3>
+        {commit && (
+          <span class="muted">
+            <Commit id={commit} />
+          </span>
+        )}
+        {links && commit && base && (
+          <a class="small" href={links.diff(number)} aria-label={`Diff of round ${number}`}>
+            Diff
+          </a>
+        )}
+      </div>
+      <ol class="plain-list stack">
+        {steps.map((step) => (
+          <StepView key={step.job} step={step} href={links?.job(step.job)} />
+        ))}
+      </ol>
+    </div>
+  );
+}
+
+function StepView({ step, href }: { step: Step; href?: string }) {
+  return (
+    <li class="round-step">
+      <div class="row">
+        <strong>
+          <MaybeLink href={href}>{step.action === "implement" ? step.action : step.name}</MaybeLink>
+        </strong>
+        <StateBadge state={step.outcome === "ready" ? "queued" : step.outcome} />
+        {step.agent && <span class="muted">{step.agent}</span>}
+        {step.command && <code class="muted">{step.command}</code>}
+        {step.started_at && (step.ended_at || step.outcome === "running") && (
+          <span class="section-aside">
+            <Duration from={step.started_at} to={step.ended_at} />
+          </span>
+        )}
+      </div>
+      {step.summary && <Markdown text={step.summary} />}
+      {step.output && <pre class="preformatted">{step.output}</pre>}
+      {step.findings.map((finding, index) => (
+        <FindingNote key={index} finding={finding} />
+      ))}
+      {step.findingsLeftOut > 0 && (
+        <p class="muted">
+          Left out: {plural(step.findingsLeftOut, "more finding")} of job {step.job}.
+        </p>
+      )}
+    </li>
+  );
+}
+
+function OtherReviews({ reviews }: { reviews: TaskDetail["otherReviews"] }) {
+  return (
+    <div class="card task-rows">
+      <h3 class="task-run">Other reviews</h3>
+      {reviews.map(({ id, reviewer, result, delivery_head, created_at }) => (
+        <div key={id} class="round-step">
+          <div class="row">
+            <strong>{reviewer.model}</strong>
+            <StateBadge state={result ? VERDICTS[result.decision] : "pending"} />
+            <Commit id={delivery_head} />
+            <span class="section-aside">
+              <Time at={created_at} />
+            </span>
+          </div>
+          {result && <Markdown text={result.rationale} />}
+        </div>
+      ))}
+    </div>
+  );
+}
+
+function MaybeLink({ href, children }: { href?: string; children: ComponentChildren }) {
+  return href ? <a href={href}>{children}</a> : <span>{children}</span>;
+}
