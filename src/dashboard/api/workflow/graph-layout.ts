@@ -1,0 +1,80 @@
+import { Graph, layout } from "@dagrejs/dagre";
+
+const BOX = { width: 184, height: 60 };
+const MOST_BOXES = 80;
+/** An arrow is laid out once for each column that it reaches, and the time grows faster than their number. */
+const MOST_ARROW_PIECES = 240;
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface GraphLayout {
+  width: number;
+  height: number;
+  box: typeof BOX;
+  /** The top left corner of each stage's box, in the order of the stages. */
+  corners: Point[];
+  arrows: Point[][];
+}
+
+interface Needing {
+  name: string;
+  needs: string[];
+}
+
+/** Left to right, or null for a graph too large to read. Each stage must come after all that it needs. */
+export function layOutStages(stages: Needing[]): GraphLayout | null {
+  if (stages.length === 0 || stages.length > MOST_BOXES) return null;
+
+  // The library keeps its nodes in plain objects, where a name such as `constructor` is taken.
+  const places = new Map(stages.map(({ name }, index) => [name, index]));
+  const needs = stages.map((stage) => stage.needs.flatMap((name) => places.get(name) ?? []));
+  if (arrowPieces(needs) > MOST_ARROW_PIECES) return null;
+
+  const graph = new Graph();
+  graph.setGraph({ rankdir: "LR", nodesep: 18, ranksep: 48, edgesep: 14, marginx: 6, marginy: 6 });
+  for (const [index, needed] of needs.entries()) {
+    graph.setNode(`s${index}`, { ...BOX });
+    for (const need of needed) graph.setEdge(`s${need}`, `s${index}`, {});
+  }
+  layout(graph);
+
+  const corners = stages.map((_stage, index) => {
+    const { x, y } = graph.node(`s${index}`);
+    return { x: x - BOX.width / 2, y: y - BOX.height / 2 };
+  });
+  const arrows = graph.edges().map((edge) => {
+    const [from, to] = [graph.node(edge.v), graph.node(edge.w)];
+    // Every second point lies in a column that the arrow passes; the others are in the gaps between.
+    const passed = (graph.edge(edge).points as Point[])
+      .slice(1, -1)
+      .filter((_point, index) => index % 2 === 1);
+    return [rightOf(from), ...passed.flatMap((point) => [leftOf(point), rightOf(point)]), leftOf(to)];
+  });
+
+  const { width, height } = graph.graph();
+  const lowest = Math.max(height, ...arrows.flat().map(({ y }) => y + 6));
+  return { width, height: lowest, box: BOX, corners, arrows };
+}
+
+function leftOf({ x, y }: Point): Point {
+  return { x: x - BOX.width / 2, y };
+}
+
+function rightOf({ x, y }: Point): Point {
+  return { x: x + BOX.width / 2, y };
+}
+
+function arrowPieces(needs: number[][]): number {
+  const columns: number[] = [];
+  let pieces = 0;
+  for (const needed of needs) {
+    const before = needed.map((need) => columns[need] ?? 0);
+    const column = Math.max(0, ...before) + 1;
+    columns.push(column);
+    for (const start of before) pieces += column - start;
+  }
+  return pieces;
+}

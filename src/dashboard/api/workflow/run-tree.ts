@@ -1,0 +1,70 @@
+import { outcomeOf, type Standing, toListedJob } from "../../../commands/job/rows.ts";
+import { type RootState, rootState } from "../../../jobs/control.ts";
+import type { JobRow } from "../../../jobs/job.ts";
+import type { RootRow } from "../../../jobs/root.ts";
+import { timeAtWork } from "../../../jobs/span.ts";
+import { inTreeOrder } from "../../../jobs/subtrees.ts";
+import { totalUsage, type UsageTotal } from "../../../jobs/usage.ts";
+import type { Store } from "../../../store/store.ts";
+
+export interface TreeJob {
+  id: string;
+  name: string;
+  depth: number;
+  agent: string | null;
+  standing: Standing;
+  outcome: string | undefined;
+  /** A later job has taken its place. */
+  superseded: boolean;
+  duration_ms: number | null;
+  usage: UsageTotal;
+}
+
+export interface RunTree extends Pick<RootRow, "id" | "title" | "flow" | "project" | "task" | "created_at"> {
+  state: RootState;
+  reason: string | undefined;
+  hint: string | undefined;
+  duration_ms: number;
+  usage: UsageTotal;
+  jobs: TreeJob[];
+  /** How many jobs are left out. The totals count them. */
+  omitted: number;
+}
+
+export function runTree(desk: Store, root: RootRow, jobs: JobRow[], mostJobs: number): RunTree {
+  const { id, title, flow, project, task, created_at, end } = root;
+  const state = rootState(desk, root);
+  const shown = inTreeOrder(jobs).slice(0, mostJobs);
+
+  return {
+    id,
+    title,
+    flow,
+    project,
+    task,
+    created_at,
+    state,
+    reason: end?.reason,
+    hint: state === "interrupted" ? `deskmoot resume ${id}` : end?.hint,
+    duration_ms: timeAtWork(jobs),
+    usage: totalUsage(jobs),
+    jobs: shown.map(({ job, depth }) => treeJob(desk, root, job, depth)),
+    omitted: jobs.length - shown.length,
+  };
+}
+
+function treeJob(desk: Store, root: RootRow, job: JobRow, depth: number): TreeJob {
+  const listed = toListedJob(desk, job, root);
+  const { id, name, agent, standing, duration_ms } = listed;
+  return {
+    id,
+    name,
+    depth,
+    agent,
+    standing,
+    outcome: outcomeOf(listed),
+    superseded: Boolean(job.superseded),
+    duration_ms,
+    usage: totalUsage([job]),
+  };
+}

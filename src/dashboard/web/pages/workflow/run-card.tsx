@@ -1,0 +1,85 @@
+import type { RunTree, TreeJob } from "../../../api/workflow/run-tree.ts";
+import { linkTo } from "../../links.ts";
+import { Command } from "../../parts/command.tsx";
+import { formatDuration, plural } from "../../parts/format.ts";
+import { StateBadge } from "../../parts/state-badge.tsx";
+import { Time } from "../../parts/time.tsx";
+import { Usage } from "../../parts/usage.tsx";
+
+/** Deeper jobs stand at this depth, so that a name always has room. */
+const DEEPEST = 8;
+
+export function RunCard({ run }: { run: RunTree }) {
+  const { id, title, flow, project, task, created_at, state, reason, hint, jobs, omitted } = run;
+
+  return (
+    <article class="card mission-run">
+      <header>
+        <div class="mission-run-title">
+          <h3>
+            <a href={linkTo.job(id)}>{title}</a>
+          </h3>
+          <StateBadge state={state} />
+        </div>
+        <div class="mission-meta">
+          <code>{id}</code>
+          <span>{flow}</span>
+          {project && task ? (
+            <a href={linkTo.task(project, task)}>{`${project}/${task}`}</a>
+          ) : (
+            project && <span>{project}</span>
+          )}
+          <Time at={created_at} />
+          {run.duration_ms > 0 && <span>{formatDuration(run.duration_ms)}</span>}
+          {Object.keys(run.usage).length > 0 && <Usage usage={run.usage} />}
+        </div>
+        {reason && <p class="mission-text">{reason}</p>}
+        {hint && <Hint hint={hint} />}
+      </header>
+
+      {jobs.length > 0 && (
+        <ol class="plain-list mission-tree">
+          {jobs.map((job) => (
+            <JobLine key={job.id} job={job} />
+          ))}
+        </ol>
+      )}
+      {omitted > 0 && (
+        <p class="mission-omitted">
+          <a href={linkTo.job(id)}>{plural(omitted, "more job")}</a>, which the totals count
+        </p>
+      )}
+    </article>
+  );
+}
+
+function Hint({ hint }: { hint: string }) {
+  return hint.startsWith("deskmoot ") ? <Command command={hint} /> : <p class="mission-text muted">{hint}</p>;
+}
+
+function JobLine({ job }: { job: TreeJob }) {
+  const { id, name, depth, agent, standing, outcome, superseded, duration_ms, usage } = job;
+
+  return (
+    <li aria-level={depth + 1}>
+      {Array.from({ length: Math.min(depth, DEEPEST) }, (_, level) => (
+        <span key={level} class="mission-stem" />
+      ))}
+      <div class="mission-job">
+        <div>
+          <a href={linkTo.job(id)}>{name}</a>
+          {agent && <span class="muted small">{agent}</span>}
+          {superseded && <span class="count">superseded</span>}
+        </div>
+        {outcome && <p class="muted small">{outcome}</p>}
+      </div>
+      <span class="mission-figure">{duration_ms === null ? "" : formatDuration(duration_ms)}</span>
+      <span class="mission-figure mission-cost">
+        <Usage usage={usage} only="cost" />
+      </span>
+      <span class="mission-standing">
+        <StateBadge state={standing === "ready" ? "queued" : standing} />
+      </span>
+    </li>
+  );
+}
