@@ -1,6 +1,128 @@
+import type { Concern } from "../../commands/status/attention.ts";
 import { readDeskStatus } from "../../commands/status/desk-status.ts";
-import { defineQuery } from "./query.ts";
+import type { RunUnderWay } from "../../commands/status/overview.ts";
+import { readQueues } from "../../commands/status/queues.ts";
+import { allPlaces } from "../../desk/mail/paths.ts";
+import { listJobs } from "../../jobs/job.ts";
+import { listRoots, type RootRow } from "../../jobs/root.ts";
+import { totalUsage } from "../../jobs/usage.ts";
+import type { Store } from "../../store/store.ts";
+import { type StaleSeat, staleSeats } from "./attention/stale-seats.ts";
+import { defineQuery, param } from "./query.ts";
+
+const PAGE_SIZE = 20;
+const MOST_RUNNING = 12;
+const MOST_FINISHED = 5;
+const LONGEST_REASON = 2000;
+
+type Need = Concern | StaleSeat;
+
+/** Most pressing first. */
+const GROUPS = ["paused", "failed", "ready", "blocked", "mail", "other"] as const;
+export type Group = (typeof GROUPS)[number];
+
+const GROUP_OF: Record<Need["kind"], Group> = {
+  paused: "paused",
+  failed: "failed",
+  interrupted: "failed",
+  ready: "ready",
+  review: "ready",
+  blocked: "blocked",
+  "seat-blocked": "blocked",
+  "seat-unverified": "blocked",
+  stale: "blocked",
+  "mail-waiting": "mail",
+  owed: "mail",
+  waiting: "other",
+  unassigned: "other",
+  unreadable: "other",
+};
 
 export const count = defineQuery({
-  run: (_input, { desk }) => ({ concerns: readDeskStatus(desk, { all: false }).attention.length }),
+  run: (_input, { desk }) => ({ concerns: readNeeds(desk).needs.length }),
 });
+
+export const overview = defineQuery({
+  input: { group: param.choice(GROUPS), q: param.text(), page: param.integer(1) },
+
+  async run({ group, q = "", page }, { desk }) {
+    const { status, needs } = readNeeds(desk);
+    const roots = listRoots(desk).rows;
+
+    const groups = GROUPS.map((name) => ({
+      name,
+      needs: needs.filter(({ kind }) => GROUP_OF[kind] === name),
+    }));
+    const wanted = groups.flatMap((each) => (group && each.name !== group ? [] : each.needs));
+    const found = q.trim() ? wanted.filter(mentions(q)) : wanted;
+    const start = (Math.max(1, page) - 1) * PAGE_SIZE;
+    const running = [
+      ...status.running,
+      ...roots.filter(({ outside, end }) => outside && !end).map(outsideRun),
+    ];
+
+    return {
+      concerns: needs.length,
+      groups: groups.map(({ name, needs }) => ({ name, count: needs.length })),
+      total: found.length,
+      page_size: PAGE_SIZE,
+      needs: found.slice(start, start + PAGE_SIZE).map(detailer(desk, roots)),
+      running: { total: running.length, runs: running.slice(0, MOST_RUNNING) },
+      queues: (await readQueues(desk, status.running)) ?? [],
+      finished: lastFinished(roots),
+      counts: status.counts,
+    };
+  },
+});
+
+function readNeeds(desk: Store) {
+  const status = readDeskStatus(desk, { all: false });
+  const needs: Need[] = [...status.attention, ...staleSeats(desk)];
+  return { status, needs };
+}
+
+function mentions(search: string): (need: Need) => boolean {
+  const words = search.toLowerCase().split(/\s+/);
+
+  return ({ subject, title, reason, run }) => {
+    const text = [subject, title, reason, run].join(" ").toLowerCase();
+    return words.every((word) => text.includes(word));
+  };
+}
+
+/** What only the needs on show are worth reading. */
+function detailer(desk: Store, roots: RootRow[]) {
+  let places: ReturnType<typeof allPlaces> | undefined;
+  const threadOf = (id: string): string | undefined => {
+    places ??= allPlaces(desk);
+    return places.find(({ message }) => message === id)?.thread;
+  };
+
+  return (need: Need) => {
+    const root = need.run ? roots.findLast(({ id }) => id === need.run) : undefined;
+    const isLong = need.reason && need.reason.length > LONGEST_REASON;
+    return {
+      ...need,
+      reason: isLong ? `${need.reason?.slice(0, LONGEST_REASON)}…` : need.reason,
+      since: need.kind === "stale" ? need.since : root?.ended_at,
+      workflow: root?.workflow,
+      usage: root && totalUsage(listJobs(desk, root.id).rows),
+      thread: need.kind === "owed" ? threadOf(need.subject) : undefined,
+    };
+  };
+}
+
+function outsideRun({ id, title, created_at }: RootRow): RunUnderWay {
+  return { run: id, subject: id, title, elsewhere: false, started_at: created_at, jobs: [] };
+}
+
+function lastFinished(roots: RootRow[]) {
+  return roots
+    .flatMap(({ id, title, end, ended_at }) =>
+      ended_at && (end?.outcome === "merged" || end?.outcome === "done")
+        ? { run: id, title, outcome: end.outcome, ended_at }
+        : [],
+    )
+    .sort((a, b) => (a.ended_at < b.ended_at ? 1 : -1))
+    .slice(0, MOST_FINISHED);
+}

@@ -19,5 +19,5 @@ render(
   <LocationProvider>
     <App />
   </LocationProvider>,
-  document.body,
+  document.getElementById("app") as HTMLElement,
 );

@@ -14,7 +14,8 @@ const CONNECTIONS = {
 };
 
 export function Navigation({ path, connection }: { path: string; connection: Connection }) {
-  const { data } = useQuery<typeof count>("attention/count");
+  // The first page asks for the overview anyway, and that holds the count.
+  const { data } = useQuery<typeof count>(path === "/" ? "attention/overview" : "attention/count");
   const { Icon: ConnectionIcon, word, tone } = CONNECTIONS[connection];
   const section = `/${path.split("/")[1]}`;
 

@@ -1,0 +1,49 @@
+import { linkTo } from "../../links.ts";
+import { Command } from "../../parts/command.tsx";
+import { StateBadge } from "../../parts/state-badge.tsx";
+import { lookOf } from "../../parts/states.ts";
+import { Time } from "../../parts/time.tsx";
+import { Usage } from "../../parts/usage.tsx";
+import type { Need } from "./overview.ts";
+import { waysOn } from "./ways-on.ts";
+
+export function NeedRow({ need }: { need: Need }) {
+  const { kind, subject, title, reason, next, since, usage, workflow, run } = need;
+  const href = linkOf(need);
+  const name = title ?? subject;
+
+  return (
+    <li class={`attention-need tone-${lookOf(kind).tone}`}>
+      <div class="attention-need-head">
+        <h2>{href ? <a href={href}>{name}</a> : name}</h2>
+        <StateBadge state={kind} />
+      </div>
+
+      <div class="attention-details">
+        {title && kind !== "owed" && subject !== run && <span>{subject}</span>}
+        {workflow && <a href={linkTo.workflow(workflow)}>{workflow}</a>}
+        {run && <a href={linkTo.job(run)}>{run}</a>}
+        {usage?.cost_usd !== undefined && <Usage usage={usage} only="cost" />}
+        <Time at={since} />
+      </div>
+
+      {reason && (
+        <p class={kind === "paused" ? "attention-reason attention-question" : "attention-reason"}>{reason}</p>
+      )}
+
+      {waysOn(next).map(({ words, command }) => (
+        <div key={`${words} ${command}`} class="attention-way">
+          {words && <p class="muted small">{words}</p>}
+          {command && <Command command={command} />}
+        </div>
+      ))}
+    </li>
+  );
+}
+
+function linkOf({ kind, subject, run, thread }: Need): string | undefined {
+  if (kind === "unreadable") return undefined;
+  if (kind === "owed") return thread && linkTo.thread(thread);
+  if (kind === "stale" || kind === "mail-waiting") return linkTo.seat(subject);
+  return subject === run ? linkTo.job(subject) : linkTo.taskNamed(subject);
+}
