@@ -40,7 +40,7 @@ export function FileFrame({ file, findings, open, onToggle, children }: FramePro
     >
       <summary>
         <ChevronRight size={14} />
-        <code>{file.path}</code>
+        <code class="diff-path">{file.path}</code>
         {file.status !== "modified" && <span class="count">{file.status}</span>}
         {findings > 0 && (
           <span class="badge tone-warn">
