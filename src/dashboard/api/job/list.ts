@@ -38,7 +38,7 @@ export const list = defineQuery({
     for (const { standing } of found) states[standing] = (states[standing] ?? 0) + 1;
 
     const matching = found.filter(({ standing }) => !input.state || standing === input.state);
-    const page = Math.max(1, Math.min(input.page, Math.ceil(matching.length / PAGE_SIZE)));
+    const page = Math.max(1, input.page);
     const rows = matching.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map(({ job }) => {
       const run = runs.get(job.root);
       return { ...summarize(desk, job, run), run: brief(run?.title ?? job.root) };
@@ -48,7 +48,6 @@ export const list = defineQuery({
       [...new Set(newest.flatMap((job) => job[facet] ?? []))].slice(0, MOST_CHOICES).sort();
     return {
       rows,
-      page,
       size: PAGE_SIZE,
       total: matching.length,
       all: newest.length,

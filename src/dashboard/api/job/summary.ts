@@ -2,6 +2,7 @@ import { brief } from "../../../agents/events.ts";
 import { outcomeOf, type Standing, toListedJob } from "../../../commands/job/rows.ts";
 import type { JobRow } from "../../../jobs/job.ts";
 import type { RootRow } from "../../../jobs/root.ts";
+import { workSpan } from "../../../jobs/span.ts";
 import { totalUsage, type UsageTotal } from "../../../jobs/usage.ts";
 import type { Store } from "../../../store/store.ts";
 
@@ -12,6 +13,8 @@ export interface JobSummary extends Pick<JobRow, "id" | "root" | "action" | "age
   /** It ran to its end, and its answer was no: a red check, or a review that asks for changes. */
   adverse: boolean;
   duration_ms: number | null;
+  /** Only while it is at work, so that a page can count on. */
+  working_since?: string;
   usage: UsageTotal;
 }
 
@@ -20,6 +23,7 @@ const ADVERSE_DECISIONS = ["changes_requested", "blocked", "failed"];
 export function summarize(desk: Store, job: JobRow, root: RootRow | undefined): JobSummary {
   const listed = toListedJob(desk, job, root);
   const { id, action, agent, created_at, result } = job;
+  const start = ["running", "unattended"].includes(listed.standing) ? workSpan(job)?.start : undefined;
   return {
     id,
     root: job.root,
@@ -31,6 +35,7 @@ export function summarize(desk: Store, job: JobRow, root: RootRow | undefined): 
     outcome: job.state === "waiting" && job.needs.length === 0 ? "" : brief(outcomeOf(listed) ?? ""),
     adverse: Boolean(result?.exit_status) || ADVERSE_DECISIONS.includes(result?.decision ?? ""),
     duration_ms: listed.standing === "interrupted" ? null : listed.duration_ms,
+    working_since: start ? new Date(start).toISOString() : undefined,
     usage: totalUsage([job]),
   };
 }

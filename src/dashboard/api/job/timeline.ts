@@ -33,13 +33,12 @@ export const timeline = defineQuery({
     const end = moments.reduce((a, b) => Math.max(a, b), start);
 
     const holding = Math.floor(lanes.findIndex((lane) => lane.id === id) / PAGE_SIZE) + 1;
-    const page = Math.max(1, Math.min(asked || holding, Math.ceil(lanes.length / PAGE_SIZE)));
+    const page = Math.max(1, asked || holding);
     return {
       start,
       end,
       now,
       lanes: lanes.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE),
-      page,
       size: PAGE_SIZE,
       total: lanes.length,
       usage: totalUsage(jobs),

@@ -1,0 +1,100 @@
+import type { Answer } from "../../data.ts";
+import { linkTo } from "../../links.ts";
+import { Facts } from "../../parts/facts.tsx";
+import { Loaded } from "../../parts/loaded.tsx";
+import { PageHeader } from "../../parts/page-header.tsx";
+import { Section } from "../../parts/section.tsx";
+import { lookOf } from "../../parts/states.ts";
+import { Time } from "../../parts/time.tsx";
+import { Usage } from "../../parts/usage.tsx";
+import { Attempts } from "./attempts.tsx";
+import { Log } from "./log.tsx";
+import { Result, type Shown, type ShownJob } from "./result.tsx";
+import { placeFacts } from "./run-view.tsx";
+import { Standing, WorkTime } from "./standing.tsx";
+import { Timeline, type TimelineData } from "./timeline.tsx";
+import { WayForward } from "./way-forward.tsx";
+
+const HEADINGS: Partial<Record<ShownJob["standing"], string>> = {
+  failed: "Why it failed",
+  cancelled: "It was cancelled",
+  blocked: "A job that it needs did not succeed",
+  paused: "It waits for you",
+  interrupted: "Its runner has stopped",
+  unattended: "It works on, but its runner has stopped",
+};
+
+interface Props {
+  job: ShownJob;
+  run: Shown["run"];
+  timeline: Answer<TimelineData>;
+}
+
+export function JobView({ job, run, timeline }: Props) {
+  const live = job.standing === "running" || job.standing === "unattended";
+  const stopped = HEADINGS[job.standing];
+  const jobLink = (id: string) => (
+    <a key={id} href={linkTo.job(id)}>
+      {id.replace(`${run.id}.`, "")}
+    </a>
+  );
+
+  return (
+    <>
+      <PageHeader
+        title={job.title}
+        badge={<Standing job={job} />}
+        summary={<code>{job.id}</code>}
+        back={{ href: linkTo.job(run.id), label: run.title }}
+      />
+      <div class="card padded">
+        <Facts
+          facts={{
+            Action: job.action,
+            Agent: job.agent,
+            Model: job.model,
+            ...placeFacts(run),
+            Seat: job.seat && <a href={linkTo.seat(job.seat)}>{job.seat}</a>,
+            Parent: job.parent && jobLink(job.parent),
+            Needs: job.needs.length > 0 && <span class="row">{job.needs.map(jobLink)}</span>,
+            Conducts: job.conducts && jobLink(job.conducts),
+            "Carried from": job.carried_from && jobLink(job.carried_from),
+            Branch: job.branch && <code>{job.branch}</code>,
+            Commit: job.commit && <code>{job.commit.slice(0, 7)}</code>,
+            Created: <Time at={job.created_at} />,
+            Time: <WorkTime job={job} />,
+            Usage: Object.keys(job.usage).length > 0 && <Usage usage={job.usage} />,
+          }}
+        />
+      </div>
+      {job.waits_for && <p class="notice tone-warn">{job.waits_for}</p>}
+      {job.notices.map((notice) => (
+        <p key={notice} class="notice tone-idle">
+          {notice}
+        </p>
+      ))}
+      {stopped && (
+        <WayForward title={stopped} tone={lookOf(job.standing).tone} hints={[job.failure?.hint, run.next]}>
+          {job.failure && <p class="job-failure">{job.failure.message}</p>}
+        </WayForward>
+      )}
+      {job.result && <Result result={job.result} />}
+      {job.command && (
+        <Section title="Command">
+          <pre class="preformatted">{job.command}</pre>
+        </Section>
+      )}
+      <Log id={job.id} live={live} stamp={`${job.standing} ${job.attempts.length}`} />
+      {job.prompts.map(({ title, text }) => (
+        <Section key={title} title={title}>
+          {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
+          <pre class="card padded job-prompt" tabIndex={0}>
+            {text}
+          </pre>
+        </Section>
+      ))}
+      {job.attempts.length > 0 && <Attempts job={job} live={live} />}
+      <Loaded answer={timeline}>{(data) => <Timeline data={data} job={job} />}</Loaded>
+    </>
+  );
+}

@@ -1,0 +1,159 @@
+import { ArrowDownToLine } from "lucide-preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { Section } from "../../parts/section.tsx";
+import { StateBadge } from "../../parts/state-badge.tsx";
+import { useParam } from "../../parts/url-state.ts";
+import { LogLine } from "./log-line.tsx";
+import { entriesOf, type LogAnswer } from "./log-window.ts";
+import { type LogChoice, useLog } from "./use-log.ts";
+import "./log.css";
+
+const NEAR_THE_END_PX = 8;
+const KILOBYTES = new Intl.NumberFormat("en-US", {
+  style: "unit",
+  unit: "kilobyte",
+  maximumFractionDigits: 1,
+});
+
+interface Props {
+  id: string;
+  title?: string;
+  live: boolean;
+  /** Changes when the job does. */
+  stamp: string;
+}
+
+export function Log({ id, title = "Log", live, stamp }: Props) {
+  const [output, setOutput] = useParam("log");
+  const [raw, setRaw] = useParam("raw");
+  const [step = "", stream = ""] = output.split(".");
+  // Kept here, so that the controls keep the keyboard's focus while another log loads.
+  const [answer, setAnswer] = useState<LogAnswer>();
+  const shown = answer?.shown;
+
+  const controls = shown && (
+    <div class="row">
+      {shown.growing && <StateBadge state="running" label="live" />}
+      {shown.events && (
+        <label class="log-raw">
+          <input type="checkbox" checked={raw !== ""} onChange={() => setRaw(raw ? "" : "1")} /> Raw
+        </label>
+      )}
+      <select
+        class="select"
+        aria-label="Which output"
+        value={`${shown.step}.${shown.stream}`}
+        onChange={(event) => setOutput(event.currentTarget.value)}
+      >
+        {answer.steps.flatMap(({ key, name, stderr }) => [
+          <option key={key} value={`${key}.stdout`}>
+            {name}
+          </option>,
+          stderr > 0 && (
+            <option key={`${key}.stderr`} value={`${key}.stderr`}>
+              {name}, stderr
+            </option>
+          ),
+        ])}
+      </select>
+    </div>
+  );
+
+  return (
+    <Section title={title} aside={controls}>
+      <Pane
+        key={`${output} ${raw}`}
+        choice={{ id, step, stream, raw }}
+        live={live}
+        stamp={stamp}
+        onAnswer={setAnswer}
+      />
+    </Section>
+  );
+}
+
+type PaneProps = Pick<Props, "live" | "stamp"> & { choice: LogChoice; onAnswer(answer: LogAnswer): void };
+
+function Pane({ choice, live, stamp, onAnswer }: PaneProps) {
+  const [following, setFollowing] = useState(true);
+  const { answer, pieces, failure, more, end } = useLog(choice, { following, live, stamp });
+  const pane = useRef<HTMLDivElement>(null);
+  const lines = useMemo(
+    () => entriesOf(pieces).map((entry) => <LogLine key={entry.key} entry={entry} />),
+    [pieces],
+  );
+
+  useLayoutEffect(() => answer && onAnswer(answer), [answer]);
+  useLayoutEffect(() => {
+    if (following) pane.current?.scrollTo({ top: pane.current.scrollHeight });
+  }, [pieces, following]);
+
+  if (!answer)
+    return (
+      <p class="muted" aria-busy={!failure}>
+        {failure ?? "Loading…"}
+      </p>
+    );
+  if (!answer.piece) return <p class="card padded muted">{answer.absence}</p>;
+
+  const earlier = pieces[0]?.start ?? 0;
+  const growing = answer.shown.growing;
+  const later = following ? 0 : answer.piece.size - (pieces.at(-1)?.end ?? 0);
+
+  function scrolled({
+    currentTarget: { scrollHeight, scrollTop, clientHeight },
+  }: {
+    currentTarget: HTMLElement;
+  }): void {
+    setFollowing(scrollHeight - scrollTop - clientHeight < NEAR_THE_END_PX && later === 0);
+  }
+
+  async function showEarlier(): Promise<void> {
+    const top = pane.current?.querySelector<HTMLElement>(".log-line, .log-text");
+    const offset = (top?.offsetTop ?? 0) - (pane.current?.scrollTop ?? 0);
+    setFollowing(false);
+    await more("before");
+    // A browser keeps no anchor for a pane that is scrolled to its very top.
+    requestAnimationFrame(() => top?.isConnected && pane.current?.scrollTo({ top: top.offsetTop - offset }));
+  }
+
+  return (
+    <div class="card log">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
+      <div
+        ref={pane}
+        class="log-pane"
+        role="log"
+        aria-live="off"
+        aria-label="Log"
+        tabIndex={0}
+        onScroll={scrolled}
+      >
+        {earlier > 0 && (
+          <button type="button" class="button" onClick={showEarlier}>
+            Show earlier ({KILOBYTES.format(earlier / 1000)})
+          </button>
+        )}
+        {lines}
+        {lines.length === 0 && <p class="muted">{silence(answer.piece.size, growing)}</p>}
+        {later > 0 && (
+          <button type="button" class="button" onClick={() => more("after")}>
+            Show later ({KILOBYTES.format(later / 1000)})
+          </button>
+        )}
+      </div>
+      {!following && (
+        <button type="button" class="button log-follow" onClick={() => end().then(() => setFollowing(true))}>
+          <ArrowDownToLine size={14} />
+          {growing ? "Follow" : "Go to the end"}
+        </button>
+      )}
+      {failure && <p class="notice tone-warn">The log could not be brought up to date. {failure}</p>}
+    </div>
+  );
+}
+
+function silence(size: number, growing: boolean): string {
+  if (growing) return "Nothing to show yet.";
+  return size === 0 ? "It printed nothing." : "This part holds only bookkeeping, which Raw shows.";
+}

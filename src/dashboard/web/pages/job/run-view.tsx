@@ -1,0 +1,101 @@
+import type { Answer } from "../../data.ts";
+import { linkTo } from "../../links.ts";
+import { EmptyState } from "../../parts/empty-state.tsx";
+import { Facts } from "../../parts/facts.tsx";
+import { formatCost } from "../../parts/format.ts";
+import { Loaded } from "../../parts/loaded.tsx";
+import { Markdown } from "../../parts/markdown.tsx";
+import { PageHeader } from "../../parts/page-header.tsx";
+import { Section } from "../../parts/section.tsx";
+import { StateBadge } from "../../parts/state-badge.tsx";
+import { lookOf } from "../../parts/states.ts";
+import { Duration, Time } from "../../parts/time.tsx";
+import { Usage } from "../../parts/usage.tsx";
+import { Log } from "./log.tsx";
+import type { Shown } from "./result.tsx";
+import { Timeline, type TimelineData } from "./timeline.tsx";
+import { WayForward } from "./way-forward.tsx";
+
+const HEADINGS: Partial<Record<Shown["run"]["state"], string>> = {
+  paused: "It waits for you",
+  failed: "Why it failed",
+  interrupted: "Its runner has stopped",
+  ready: "Ready to land",
+  queued: "It waits for a worker",
+};
+
+export function RunView({ run, timeline: answer }: { run: Shown["run"]; timeline: Answer<TimelineData> }) {
+  const timeline = answer.data;
+  const atWork = timeline?.lanes.find(({ standing }) => standing === "running" || standing === "unattended");
+  const isTimed = run.ended_at !== undefined || run.state !== "interrupted";
+
+  return (
+    <>
+      <PageHeader
+        title={run.title}
+        badge={<StateBadge state={run.state === "merged" ? "landed" : run.state} />}
+        summary={<code>{run.id}</code>}
+        back={{ href: "/jobs", label: "Jobs" }}
+      />
+      <div class="card padded">
+        <Facts
+          facts={{
+            Flow: run.flow,
+            ...placeFacts(run),
+            "Conducted by": run.parent && <a href={linkTo.job(run.parent)}>{run.parent}</a>,
+            Started: <Time at={run.created_at} />,
+            Elapsed: isTimed && <Duration from={run.created_at} to={run.ended_at} />,
+            Tokens: timeline && <Usage usage={timeline.usage} only="tokens" />,
+            Cost: timeline && <Usage usage={timeline.usage} only="cost" />,
+            "Cost bound": run.max_cost !== undefined && formatCost(run.max_cost),
+          }}
+        />
+      </div>
+      {(run.reason || run.next) && (
+        <WayForward
+          title={HEADINGS[run.state] ?? "How it ended"}
+          tone={lookOf(run.state).tone}
+          hints={[run.next]}
+        >
+          {run.reason && <Markdown text={run.reason} />}
+        </WayForward>
+      )}
+      {timeline?.faults.map(({ file, message }) => (
+        <p key={file} class="notice tone-warn">
+          {file} cannot be read: {message}
+        </p>
+      ))}
+      <Loaded answer={answer}>{(data) => data.total > 0 && <Timeline data={data} />}</Loaded>
+      {timeline?.total === 0 && (
+        <EmptyState title="No jobs in this run">Each job shows here as soon as it is planned.</EmptyState>
+      )}
+      {atWork && (
+        <Log key={atWork.id} id={atWork.id} title={`Log of ${atWork.title}`} live stamp={atWork.standing} />
+      )}
+      {run.answers.length > 0 && (
+        <Section title="Your answers" count={run.answers.length}>
+          {run.answers.map(({ at, verb, text }) => (
+            <div key={at} class="card padded">
+              <div class="muted small">
+                {verb ?? "answer"} · <Time at={at} />
+              </div>
+              <Markdown text={text} />
+            </div>
+          ))}
+        </Section>
+      )}
+    </>
+  );
+}
+
+export function placeFacts({ project, task, workflow }: Shown["run"]) {
+  return {
+    Task: project && task && (
+      <a href={linkTo.task(project, task)}>
+        {project}/{task}
+      </a>
+    ),
+    Project: !task && project,
+    Workflow: workflow && <a href={linkTo.workflow(workflow)}>{workflow}</a>,
+  };
+}

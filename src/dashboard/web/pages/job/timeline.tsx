@@ -1,0 +1,140 @@
+import { useMemo } from "preact/hooks";
+import type { timeline } from "../../../api/jobs.ts";
+import type { OutputOf } from "../../../api/query.ts";
+import { linkTo } from "../../links.ts";
+import { formatDuration } from "../../parts/format.ts";
+import { Pager } from "../../parts/pager.tsx";
+import { Section } from "../../parts/section.tsx";
+import { useNow } from "../../parts/time.tsx";
+import { Usage } from "../../parts/usage.tsx";
+import { Standing } from "./standing.tsx";
+import { ticksFor } from "./ticks.ts";
+import "./timeline.css";
+
+export type TimelineData = OutputOf<typeof timeline>;
+type Lane = TimelineData["lanes"][number];
+
+const DEEPEST_INDENT = 6;
+const WORDS = { working: "working", waiting: "waiting", failed: "failed attempt" };
+
+/** On the page of a `job`, it is the part of the run that holds that job. */
+export function Timeline({ data, job }: { data: TimelineData; job?: { id: string; root: string } }) {
+  // What is still open grows by the browser's clock, at no request.
+  const receivedAt = useMemo(() => Date.now(), [data]);
+  const goesOn = data.end >= data.now;
+  const clock = useNow(goesOn ? 1000 : undefined);
+  const since = goesOn ? Math.max(0, clock - receivedAt) : 0;
+
+  const length = Math.max(1, data.end + since - data.start);
+  const share = (ms: number): string => `${(100 * ms) / length}%`;
+  const ticks = ticksFor(length);
+
+  const legend = (
+    <div class="row timeline-legend">
+      {Object.entries(WORDS).map(([kind, word]) => (
+        <span key={kind}>
+          <i class={`stretch stretch-${kind}`} /> {word}
+        </span>
+      ))}
+    </div>
+  );
+
+  return (
+    <Section title="Timeline" count={data.total} aside={legend}>
+      <div class="card timeline">
+        <div class="lane lane-axis" aria-hidden="true">
+          <span class="lane-job">Job</span>
+          <span class="lane-state">State</span>
+          <div class="lane-track">
+            {ticks.map((tick) => (
+              <span key={tick} class="lane-tick" style={{ left: share(tick) }}>
+                {tick ? formatDuration(tick) : 0}
+              </span>
+            ))}
+          </div>
+          <span class="lane-time">Time</span>
+          <span class="lane-cost">Cost and tokens</span>
+        </div>
+        <ol class="plain-list" aria-label="Jobs of the run">
+          {data.lanes
+            .map((lane) => grown(lane, since))
+            .map((lane) => (
+              <li key={lane.id} class="lane" aria-current={lane.id === job?.id}>
+                <LaneTitle lane={lane} />
+                <span class="lane-state">
+                  <Standing job={lane} />
+                </span>
+                <div class="lane-track" aria-hidden="true">
+                  {ticks.map((tick) => (
+                    <span key={tick} class="lane-tick" style={{ left: share(tick) }} />
+                  ))}
+                  {lane.stretches.map(({ kind, start, end }) => (
+                    <i
+                      key={start}
+                      class={`stretch stretch-${kind}`}
+                      title={`${WORDS[kind]}: ${formatDuration(end - start)}`}
+                      style={{ left: share(start - data.start), width: share(end - start) }}
+                    />
+                  ))}
+                </div>
+                <LaneTime lane={lane} />
+                <div class="lane-cost">
+                  <Usage usage={lane.usage} only="cost" />
+                  {Boolean(lane.usage.cost_usd) && (
+                    <i
+                      class="lane-share"
+                      style={{ width: `${(100 * (lane.usage.cost_usd ?? 0)) / data.dearest_usd}%` }}
+                    />
+                  )}
+                  {Object.keys(lane.usage).length > 0 && (
+                    <small>
+                      <Usage usage={lane.usage} only="tokens" />
+                    </small>
+                  )}
+                </div>
+              </li>
+            ))}
+        </ol>
+      </div>
+      {!job && <Pager total={data.total} pageSize={data.size} />}
+      {job && data.total > data.size && <a href={linkTo.job(job.root)}>All jobs of the run</a>}
+    </Section>
+  );
+}
+
+function grown(lane: Lane, ms: number): Lane {
+  const last = lane.stretches.at(-1);
+  if (!lane.open || !last) return lane;
+
+  const stretches = lane.stretches.with(-1, { ...last, end: last.end + ms });
+  if (last.kind === "waiting") return { ...lane, stretches, waiting_ms: lane.waiting_ms + ms };
+  return { ...lane, stretches, working_ms: (lane.working_ms ?? 0) + ms };
+}
+
+function LaneTitle({ lane }: { lane: Lane }) {
+  const about = [lane.agent, lane.outcome === lane.standing ? "" : lane.outcome].filter(Boolean).join(" · ");
+  return (
+    <div
+      class={lane.depth > 0 ? "lane-job lane-child" : "lane-job"}
+      style={{ marginLeft: `${Math.min(DEEPEST_INDENT, Math.max(0, lane.depth - 1)) * 14}px` }}
+    >
+      <a href={linkTo.job(lane.id)} title={lane.title}>
+        {lane.title}
+      </a>
+      {lane.depth > 0 && <span class="visually-hidden">, at depth {lane.depth}</span>}
+      <small title={about}>{about || lane.action}</small>
+    </div>
+  );
+}
+
+/** The moment between a job's making and its start is not worth a line. */
+const SHORTEST_WAIT_MS = 100;
+
+function LaneTime({ lane: { working_ms, waiting_ms } }: { lane: Lane }) {
+  return (
+    <div class="lane-time">
+      {working_ms === null ? "unknown" : working_ms > 0 ? formatDuration(working_ms) : "–"}
+      {waiting_ms >= SHORTEST_WAIT_MS && <small>waited {formatDuration(waiting_ms)}</small>}
+    </div>
+  );
+}

@@ -1,0 +1,73 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { fetchText, queryUrl } from "../../request.ts";
+import { type LogAnswer, type Piece, withPiece } from "./log-window.ts";
+
+const POLL_MS = 500;
+
+export type LogChoice = { id: string; step: string; stream: string; raw: string };
+
+interface Log {
+  answer?: LogAnswer;
+  pieces: Piece[];
+  failure?: string;
+  /** Adds the piece before, or after, those held. */
+  more(way: "before" | "after"): Promise<void>;
+  /** Drops all that is held for the log's end. */
+  end(): Promise<void>;
+}
+
+/**
+ * One request at a time. It asks again by itself only while `following` a log that is `live` or that it has
+ * not caught up with, in a tab that can be seen. A new `stamp` says that the job has changed.
+ */
+export function useLog(choice: LogChoice, watch: { following: boolean; live: boolean; stamp: string }): Log {
+  const { following, live, stamp } = watch;
+  const [shown, setShown] = useState<Pick<Log, "answer" | "pieces" | "failure">>({ pieces: [] });
+  const held = useRef<Piece[]>([]);
+  const queue = useRef(Promise.resolve(false));
+
+  /** Tells whether there is more to read at once. */
+  async function read(way: "before" | "after" | "end"): Promise<boolean> {
+    const [first, last] = [held.current[0], held.current.at(-1)];
+    const cursor = { before: { before: first?.start }, after: { after: last?.end }, end: {} }[way];
+    try {
+      const url = queryUrl("jobs/log", { ...choice, source: last?.source, ...cursor });
+      const answer: LogAnswer = JSON.parse(await fetchText(url));
+      const { piece } = answer;
+      held.current = piece ? withPiece(held.current, piece) : [];
+      setShown({ answer, pieces: held.current });
+      return piece !== undefined && piece.start < piece.end && piece.end < piece.size;
+    } catch (error) {
+      setShown((before) => ({ ...before, failure: (error as Error).message }));
+      return false;
+    }
+  }
+
+  function inTurn(way: "before" | "after" | "end"): Promise<boolean> {
+    queue.current = queue.current.then(() => read(way));
+    return queue.current;
+  }
+
+  const asksAgain = live || shown.answer?.shown?.growing === true || shown.failure !== undefined;
+  useEffect(() => {
+    if (!following) return;
+    let stopped = false;
+    let timer: number | undefined;
+
+    async function poll(): Promise<void> {
+      const behind = document.hidden && asksAgain && held.current.length > 0 ? false : await inTurn("after");
+      if (!stopped && (behind || asksAgain)) timer = window.setTimeout(poll, behind ? POLL_MS / 5 : POLL_MS);
+    }
+    void poll();
+    return () => {
+      stopped = true;
+      clearTimeout(timer);
+    };
+  }, [following, asksAgain, stamp]);
+
+  return {
+    ...shown,
+    more: async (way) => void (await inTurn(way)),
+    end: async () => void (await inTurn("end")),
+  };
+}
