@@ -1,0 +1,103 @@
+import { Orbit } from "lucide-preact";
+import { useMemo, useRef } from "preact/hooks";
+import type { Hub, hubs } from "../../api/galaxy.ts";
+import { useQuery } from "../data.ts";
+import { EmptyState } from "../parts/empty-state.tsx";
+import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
+import { formatCount, plural } from "../parts/format.ts";
+import { Loaded } from "../parts/loaded.tsx";
+import { PageHeader } from "../parts/page-header.tsx";
+import { useParam } from "../parts/url-state.ts";
+import { HubList } from "./galaxy/hub-list.tsx";
+import { Legend } from "./galaxy/legend.tsx";
+import { GalaxyMap } from "./galaxy/map.tsx";
+import { arrange, type Filter, type PlacedHub } from "./galaxy/sky.ts";
+import "./galaxy.css";
+
+export default function Galaxy() {
+  const answer = useQuery<typeof hubs>("galaxy/hubs");
+  const { data } = answer;
+
+  return (
+    <>
+      <PageHeader
+        title="Galaxy"
+        summary={data && data.hubs.length > 0 && summaryOf(data.hubs, data.left_out)}
+      />
+      <Loaded answer={answer}>
+        {({ hubs }) =>
+          hubs.length > 0 ? (
+            <Sky hubs={hubs} />
+          ) : (
+            <EmptyState
+              title="No jobs yet"
+              icon={Orbit}
+              command={'deskmoot run "your goal" --workflow first-steps'}
+            >
+              Each job appears here as it is made, beside the others of its workflow or run.
+            </EmptyState>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}
+
+function summaryOf(hubs: Hub[], leftOut: number): string {
+  const jobs = hubs.reduce((sum, hub) => sum + hub.jobs.length, 0);
+  const count = (kind: Hub["kind"]): number => hubs.filter((hub) => hub.kind === kind).length;
+  const parts = [
+    plural(jobs, "job"),
+    count("workflow") > 0 && plural(count("workflow"), "workflow"),
+    count("run") > 0 && `${plural(count("run"), "run")} without a label`,
+    leftOut > 0 && `${formatCount(leftOut)} older left out, and listed under Jobs`,
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
+
+function Sky({ hubs }: { hubs: Hub[] }) {
+  const [focus] = useParam("hub");
+  const passes = useFilter();
+  const placed = useRef<PlacedHub[]>([]);
+  const sky = useMemo(() => arrange(hubs, placed.current), [hubs]);
+  placed.current = sky;
+
+  const jobs = hubs.flatMap((hub) => hub.jobs);
+  const distinct = (field: "project" | "agent") =>
+    [...new Set(jobs.flatMap((job) => job[field] ?? []))].sort();
+  const matches = sky
+    .map(({ key, hub }) => ({ key, hub, jobs: hub.jobs.filter((job) => passes(job, hub)) }))
+    .filter((match) => match.jobs.length > 0);
+
+  return (
+    <div class="stack">
+      <Filters>
+        <SearchBox label="Search jobs and hubs" />
+        <SelectFilter name="project" label="Project" all="All projects" options={distinct("project")} />
+        <SelectFilter name="agent" label="Agent" all="All agents" options={distinct("agent")} />
+      </Filters>
+      <Legend jobs={jobs} />
+      <div class="galaxy">
+        <GalaxyMap sky={sky} passes={passes} focus={focus} />
+        <HubList matches={matches} />
+      </div>
+    </div>
+  );
+}
+
+/** A filter dims jobs and never moves them. */
+function useFilter(): Filter {
+  const [search] = useParam("q");
+  const [state] = useParam("state");
+  const [project] = useParam("project");
+  const [agent] = useParam("agent");
+
+  return useMemo(() => {
+    const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+    return (job, hub) =>
+      (!state || job.state === state) &&
+      (!project || job.project === project) &&
+      (!agent || job.agent === agent) &&
+      words.every((word) => `${hub.name} ${job.name} ${job.id}`.toLowerCase().includes(word));
+  }, [search, state, project, agent]);
+}

@@ -1,0 +1,85 @@
+import { forceCollide, forceSimulation } from "d3-force";
+import { packSiblings } from "d3-hierarchy";
+
+const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
+const SPACING = 11;
+/** The innermost turns of the spiral are left to the hub itself. */
+const CORE = 6;
+/** Holds a hub's name, and lets it grow a little before any neighbour must move. */
+const MARGIN = 26;
+const MOST_NUDGES = 120;
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Disc extends Point {
+  r: number;
+}
+
+interface Cluster {
+  key: string;
+  size: number;
+}
+
+/** Where a job lies, seen from its hub. It depends on its rank by age alone, so a new job moves no other. */
+export function orbit(rank: number): Point {
+  const distance = SPACING * Math.sqrt(rank + CORE);
+  return { x: distance * Math.cos(rank * GOLDEN_ANGLE), y: distance * Math.sin(rank * GOLDEN_ANGLE) };
+}
+
+function radiusOf(size: number): number {
+  return SPACING * (Math.sqrt(size + CORE) + 1);
+}
+
+/** A disc for each cluster. One that was placed `earlier` stays there, unless a growing neighbour pushes it. */
+export function placeHubs<Each extends Cluster>(
+  clusters: Each[],
+  earlier: (Disc & { key: string })[],
+): (Each & Disc)[] {
+  const before = new Map(earlier.map((disc) => [disc.key, disc]));
+  const discs = clusters.map((cluster) => {
+    const { x = 0, y = 0 } = before.get(cluster.key) ?? {};
+    return { ...cluster, x, y, r: radiusOf(cluster.size) };
+  });
+  const known = discs.filter(({ key }) => before.has(key));
+  const newcomers = discs.filter(({ key }) => !before.has(key));
+
+  if (known.length === 0) pack(discs);
+  else {
+    if (known.some(({ key, r }) => r > (before.get(key)?.r ?? r))) nudgeApart(known);
+    for (const disc of newcomers) known.push(Object.assign(disc, freeSpot(disc.r, known)));
+  }
+  return discs;
+}
+
+/** The largest go in the middle. */
+function pack(discs: Disc[]): void {
+  const rooms = discs.map((disc) => ({ disc, r: disc.r + MARGIN })).sort((a, b) => b.r - a.r);
+  for (const { disc, x, y } of packSiblings(rooms)) Object.assign(disc, { x, y });
+}
+
+function nudgeApart(discs: (Disc & { vx?: number; vy?: number })[]): void {
+  const collision = forceCollide<Disc>(({ r }) => r + MARGIN / 2).iterations(2);
+  const simulation = forceSimulation(discs).force("collide", collision).stop();
+  const isMoving = () => discs.some(({ vx = 0, vy = 0 }) => Math.hypot(vx, vy) > 0.05);
+
+  for (let nudges = 0; nudges < MOST_NUDGES; nudges += 1) {
+    simulation.tick();
+    if (!isMoving()) return;
+  }
+}
+
+/** The first place on a spiral outward with room for a disc of radius `r`. */
+function freeSpot(r: number, taken: Disc[]): Point {
+  // The middle is full, so the search starts where the area of the others could end.
+  const area = taken.reduce((sum, disc) => sum + (disc.r + MARGIN) ** 2, 0);
+
+  for (let step = 0; ; step += 1) {
+    const distance = Math.sqrt(area + step * (r + MARGIN) ** 2 * 0.1);
+    const [x, y] = [distance * Math.cos(step * GOLDEN_ANGLE), distance * Math.sin(step * GOLDEN_ANGLE)];
+    const isClear = (disc: Disc) => (disc.x - x) ** 2 + (disc.y - y) ** 2 >= (disc.r + r + 2 * MARGIN) ** 2;
+    if (taken.every(isClear)) return { x, y };
+  }
+}

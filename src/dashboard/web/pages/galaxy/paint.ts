@@ -1,0 +1,156 @@
+import type { ZoomTransform } from "d3-zoom";
+import { inert } from "../../inert.ts";
+import type { Disc } from "./layout.ts";
+import { MARKS, STATES } from "./marks.ts";
+import { glow, type Palette, SPRITE_SPAN } from "./palette.ts";
+import type { Filter, PlacedHub, Target } from "./sky.ts";
+
+const DIMMED = 0.12;
+const MOST_SPOKES = 60;
+const MOST_LABELS = 60;
+const LONGEST_LABEL = 28;
+/** Below this scale no shape can be made out, and a dot is cheaper. */
+const SHAPES_FROM = 0.4;
+const NAMES_FROM = 4;
+
+export interface Scene {
+  sky: PlacedHub[];
+  passes: Filter;
+  target?: Target;
+  view: ZoomTransform;
+  palette: Palette;
+  width: number;
+  height: number;
+}
+
+type Pen = CanvasRenderingContext2D;
+
+export function paint(pen: Pen, scene: Scene): void {
+  const { sky, view, width, height, passes } = scene;
+  const visible = sky
+    .map((place) => ({
+      place,
+      disc: { x: view.applyX(place.x), y: view.applyY(place.y), r: place.r * view.k },
+    }))
+    .filter(({ disc: { x, y, r } }) => x + r > 0 && y + r > -30 && x - r < width && y - r < height)
+    .map((each) => ({ ...each, lit: each.place.hub.jobs.some((job) => passes(job, each.place.hub)) }));
+
+  pen.clearRect(0, 0, width, height);
+  Object.assign(pen, { textAlign: "center", textBaseline: "top", lineJoin: "round" });
+  for (const { place, disc, lit } of visible) if (disc.r > 10) paintHub(pen, place, disc, lit, scene);
+  for (const { place } of visible) paintStars(pen, place, scene);
+  paintLabels(
+    pen,
+    visible.filter(({ lit }) => lit),
+    scene,
+  );
+  paintTarget(pen, scene);
+}
+
+function paintHub(pen: Pen, { hub, stars }: PlacedHub, disc: Disc, lit: boolean, scene: Scene): void {
+  const {
+    view,
+    palette: { colours },
+  } = scene;
+  const { x, y, r } = disc;
+  const strength = lit ? 1 : DIMMED * 2;
+  const urgent = STATES.find((state) => MARKS[state].glows && hub.jobs.some((job) => job.state === state));
+  const colour = colours[urgent ? MARKS[urgent].tone : "accent"];
+
+  pen.globalAlpha = (urgent ? 0.3 : 0.18) * strength;
+  glow(pen, x, y, r * 1.45, colour);
+
+  Object.assign(pen, { strokeStyle: colour, fillStyle: colour, lineWidth: 1, globalAlpha: 0.28 * strength });
+  ring(pen, disc);
+  for (const star of stars.length <= MOST_SPOKES ? stars : []) {
+    pen.moveTo(x, y);
+    pen.lineTo(view.applyX(star.x), view.applyY(star.y));
+  }
+  pen.stroke();
+
+  const core = Math.min(9 * view.k, 16);
+  Object.assign(pen, { globalAlpha: strength, fillStyle: colours.surface, lineWidth: Math.min(2, core / 4) });
+  ring(pen, { x, y, r: core });
+  pen.fill();
+  pen.stroke();
+  if (hub.kind !== "workflow") return;
+
+  pen.fillStyle = colour;
+  ring(pen, { x, y, r: core * 0.55 });
+  pen.fill();
+}
+
+function paintStars(pen: Pen, { hub, stars }: PlacedHub, scene: Scene): void {
+  const { view, palette, passes, width, height } = scene;
+  pen.font = `11px ${palette.font}`;
+
+  for (const { job, x: worldX, y: worldY } of stars) {
+    const [x, y] = [view.applyX(worldX), view.applyY(worldY)];
+    const { tone, glows } = MARKS[job.state];
+    const size = SPRITE_SPAN * markScale(view.k, glows);
+    if (x < -size || y < -size || x > width + size || y > height + size) continue;
+
+    pen.globalAlpha = passes(job, hub) ? 1 : DIMMED;
+    if (view.k < SHAPES_FROM && !glows) {
+      const dot = Math.max(1.2, size / 3.2);
+      pen.fillStyle = palette.colours[tone];
+      pen.fillRect(x - dot / 2, y - dot / 2, dot, dot);
+    } else pen.drawImage(palette.sprites[job.state], x - size / 2, y - size / 2, size, size);
+
+    if (view.k < NAMES_FROM) continue;
+    pen.fillStyle = palette.colours.muted;
+    pen.fillText(labelOf(job.name, Math.floor(view.k * 3)), x, y + size / 4 + 2);
+  }
+}
+
+/** The largest hubs are named first, and a name that would cover another is left to a closer look. */
+function paintLabels(pen: Pen, hubs: { place: PlacedHub; disc: Disc }[], { palette }: Scene): void {
+  const { colours, font } = palette;
+  const taken: { x: number; y: number; half: number }[] = [];
+  const largest = hubs.filter(({ disc }) => disc.r > 14).sort((a, b) => b.disc.r - a.disc.r);
+  Object.assign(pen, { globalAlpha: 1, strokeStyle: colours.surface, lineWidth: 3 });
+
+  for (const { place, disc } of largest.slice(0, MOST_LABELS)) {
+    const isWorkflow = place.hub.kind === "workflow";
+    const text = labelOf(place.hub.name, Math.min(LONGEST_LABEL, Math.max(14, Math.floor(disc.r / 2.4))));
+    pen.font = `${isWorkflow ? "600 13px" : "12px"} ${font}`;
+    const box = { x: disc.x, y: disc.y + disc.r + 6, half: pen.measureText(text).width / 2 + 4 };
+    if (taken.some(({ x, y, half }) => Math.abs(x - box.x) < half + box.half && Math.abs(y - box.y) < 16))
+      continue;
+
+    taken.push(box);
+    pen.fillStyle = isWorkflow ? colours.text : colours.muted;
+    pen.strokeText(text, box.x, box.y);
+    pen.fillText(text, box.x, box.y);
+  }
+}
+
+function paintTarget(pen: Pen, { target, view, palette }: Scene): void {
+  if (!target) return;
+
+  const { x, y } = target.star ?? target.place;
+  const r = target.star ? 8 * markScale(view.k, true) + 2 : target.place.r * view.k;
+  Object.assign(pen, { globalAlpha: 1, strokeStyle: palette.colours.text, lineWidth: 1.5 });
+  ring(pen, { x: view.applyX(x), y: view.applyY(y), r });
+  pen.stroke();
+}
+
+/** Marks stop growing before the gaps do, and those that glow stay visible from afar. */
+function markScale(zoom: number, glows = false): number {
+  return Math.min(2.2, Math.max(zoom * 1.15, glows ? 0.55 : 0));
+}
+
+function ring(pen: Pen, { x, y, r }: Disc): void {
+  pen.beginPath();
+  pen.arc(x, y, r, 0, 2 * Math.PI);
+}
+
+function labelOf(name: string, longest: number): string {
+  const letters = [...inert(name)];
+  return letters.length > longest
+    ? `${letters
+        .slice(0, longest - 1)
+        .join("")
+        .trimEnd()}…`
+    : letters.join("");
+}

@@ -1,0 +1,21 @@
+import type { Concern } from "../../../../commands/status/attention.ts";
+import { Command } from "../../parts/command.tsx";
+import { StateBadge } from "../../parts/state-badge.tsx";
+import "./mail.css";
+
+export function Concerns({ concerns }: { concerns: Concern[] }) {
+  return (
+    <ul class="card plain-list divided">
+      {concerns.map(({ kind, subject, title, reason, next }) => (
+        <li key={`${kind} ${subject}`} class="stack">
+          <div class="row">
+            <StateBadge state={kind} />
+            <strong>{title ?? subject}</strong>
+          </div>
+          {reason && <p class="muted">{reason}</p>}
+          <Command command={next} />
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,60 @@
+import type { ComponentChildren } from "preact";
+import type { Letter as Mail } from "../../../api/mail/letter.ts";
+import { Command } from "../../parts/command.tsx";
+import { Markdown } from "../../parts/markdown.tsx";
+import { Time } from "../../parts/time.tsx";
+import { SeatLinks } from "./seat-links.tsx";
+import "./mail.css";
+
+interface Props {
+  letter: Mail;
+  /** Tells one sender's picture from another's. */
+  voice?: number;
+  badge?: ComponentChildren;
+  /** The opening of the message that it answers. */
+  answers?: string;
+  children?: ComponentChildren;
+}
+
+const VOICES = ["accent", "busy", "good", "warn"];
+
+export function Letter({ letter, voice = 0, badge, answers, children }: Props) {
+  const { from, to, kind, created_at, body, rest } = letter;
+
+  return (
+    <li class={`letter letter-${kind}`}>
+      <span class={`letter-avatar tone-${VOICES[voice % VOICES.length] ?? "idle"}`} aria-hidden="true">
+        {initialsOf(from)}
+      </span>
+      <article class="card stack">
+        <header class="row">
+          <strong>
+            <SeatLinks addresses={[from]} />
+          </strong>
+          <span class="muted">to {to === "all" ? "all" : to.join(", ")}</span>
+          {badge}
+          <span class="letter-time muted small">
+            <Time at={created_at} />
+          </span>
+        </header>
+        {answers && <p class="letter-quote muted small">In reply to: {answers}</p>}
+        {body.trim() && <Markdown text={body} />}
+        {rest && (
+          <>
+            <p class="muted small">This message is cut short. To read all of it:</p>
+            <Command command={rest} />
+          </>
+        )}
+        {children}
+      </article>
+    </li>
+  );
+}
+
+/** `driver.cart@shop` gives `dc`. */
+function initialsOf(address: string): string {
+  return address
+    .split(/[.@]/, 2)
+    .map(([letter]) => letter)
+    .join("");
+}

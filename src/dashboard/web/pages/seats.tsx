@@ -1,0 +1,88 @@
+import { Armchair } from "lucide-preact";
+import type { OutputOf } from "../../api/query.ts";
+import type { list } from "../../api/seats.ts";
+import { useQuery } from "../data.ts";
+import { linkTo } from "../links.ts";
+import { EmptyState } from "../parts/empty-state.tsx";
+import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
+import { formatCount, plural } from "../parts/format.ts";
+import { Loaded } from "../parts/loaded.tsx";
+import { PageHeader } from "../parts/page-header.tsx";
+import { Pager } from "../parts/pager.tsx";
+import { StateBadge } from "../parts/state-badge.tsx";
+import { type Column, Table } from "../parts/table.tsx";
+import { usePage, useParam } from "../parts/url-state.ts";
+
+const NONE = "–";
+
+const COLUMNS: Column<OutputOf<typeof list>["rows"][number]>[] = [
+  {
+    heading: "Seat",
+    cell: ({ address, purpose, role }) => (
+      <>
+        <a href={linkTo.seat(address)}>{address}</a>
+        <div class="muted small">{purpose ?? role}</div>
+      </>
+    ),
+  },
+  { heading: "State", cell: ({ state }) => (state ? <StateBadge state={state} /> : NONE) },
+  {
+    heading: "Agent",
+    wideOnly: true,
+    cell: ({ agent, host }) => [agent, host].filter(Boolean).join(" in ") || NONE,
+  },
+  { heading: "Branch", wideOnly: true, cell: ({ branch }) => <code>{branch}</code> },
+  {
+    heading: "Open tasks",
+    wideOnly: true,
+    numeric: true,
+    cell: ({ tasks }) => (tasks ? formatCount(tasks) : NONE),
+  },
+  {
+    heading: "Owes",
+    numeric: true,
+    cell: ({ owes }) => (owes ? <StateBadge state="owed" label={plural(owes, "result")} /> : NONE),
+  },
+];
+
+export default function Seats() {
+  const [q] = useParam("q");
+  const [project] = useParam("project");
+  const [role] = useParam("role");
+  const answer = useQuery<typeof list>("seats/list", { q, project, role, page: usePage() });
+  const all = answer.data?.all ?? 0;
+
+  return (
+    <>
+      <PageHeader
+        title="Seats"
+        summary={
+          all > 0 && `${plural(all, "seat")}. Each keeps its branch, tasks and mail, whoever sits in it.`
+        }
+      />
+      <Loaded answer={answer}>
+        {({ rows, total, pageSize, projects, roles }) =>
+          all === 0 ? (
+            <EmptyState title="No seats yet" icon={Armchair} command={'deskmoot run "your goal"'}>
+              A seat is an address with a branch and a worktree. A run makes one for its task.
+            </EmptyState>
+          ) : (
+            <div class="stack">
+              <Filters>
+                <SearchBox label="Search seats" />
+                <SelectFilter name="project" label="Project" all="All projects" options={projects} />
+                <SelectFilter name="role" label="Role" all="All roles" options={roles} />
+              </Filters>
+              {total === 0 ? (
+                <EmptyState title="No seat matches these filters" />
+              ) : (
+                <Table label="Seats" columns={COLUMNS} rows={rows} rowKey={({ address }) => address} />
+              )}
+              <Pager total={total} pageSize={pageSize} />
+            </div>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}

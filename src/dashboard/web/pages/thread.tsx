@@ -1,0 +1,128 @@
+import type { OutputOf } from "../../api/query.ts";
+import type { show } from "../../api/threads.ts";
+import { useQuery } from "../data.ts";
+import { linkTo } from "../links.ts";
+import { Command } from "../parts/command.tsx";
+import { EmptyState } from "../parts/empty-state.tsx";
+import { Filters, SearchBox } from "../parts/filters.tsx";
+import { plural } from "../parts/format.ts";
+import { Loaded } from "../parts/loaded.tsx";
+import { Markdown } from "../parts/markdown.tsx";
+import { PageHeader } from "../parts/page-header.tsx";
+import { Pager } from "../parts/pager.tsx";
+import { Section } from "../parts/section.tsx";
+import { StateBadge } from "../parts/state-badge.tsx";
+import { Time } from "../parts/time.tsx";
+import { usePage, useParam } from "../parts/url-state.ts";
+import { Concerns } from "./mail/concerns.tsx";
+import { Letter } from "./mail/letter.tsx";
+import { SeatLinks } from "./mail/seat-links.tsx";
+
+type Shown = OutputOf<typeof show>;
+
+export default function Thread({ id }: { id: string }) {
+  const [q] = useParam("q");
+  const answer = useQuery<typeof show>("threads/show", { id, q, page: usePage() });
+
+  return (
+    <Loaded answer={answer}>
+      {(shown) => (
+        <>
+          <PageHeader
+            title={shown.thread.subject}
+            back={{ href: "/threads", label: "Threads" }}
+            badge={<StateBadge state={shown.thread.state} />}
+            summary={
+              <>
+                {plural(shown.count, "message")} · <code>{shown.thread.id}</code>
+              </>
+            }
+          />
+          <div class="with-aside">
+            <Conversation {...shown} />
+            <About {...shown} />
+          </div>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Conversation({ thread, count, messages, unreadable }: Shown) {
+  const { rows, total, pageSize } = messages;
+
+  return (
+    <div class="stack">
+      {unreadable.length > 0 && <Concerns concerns={unreadable} />}
+      {count === 0 ? (
+        <EmptyState
+          title="No messages yet"
+          command={`deskmoot post ${thread.id} --from <seat> --body '<text>'`}
+        />
+      ) : (
+        <div class="stack">
+          <Filters>
+            <SearchBox label="Search messages" />
+          </Filters>
+          {total === 0 && <EmptyState title="No message matches" />}
+          {total > pageSize && <p class="muted small">The first page has the latest messages.</p>}
+          <ol class="plain-list stack" aria-label="Messages">
+            {rows.map((message) => (
+              <Letter
+                key={message.id}
+                letter={message}
+                voice={thread.participants.indexOf(message.from)}
+                answers={message.answers}
+                badge={<Standing {...message} />}
+              />
+            ))}
+          </ol>
+          <Pager total={total} pageSize={pageSize} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Standing({ kind, expects_result, owed_by }: Shown["messages"]["rows"][number]) {
+  if (owed_by.length > 0) return <StateBadge state="owed" />;
+  if (kind !== "message") return <StateBadge state={kind === "result" ? "done" : kind} label={kind} />;
+  return expects_result ? <StateBadge state="done" label="answered" /> : null;
+}
+
+function About({ thread: { participants, task, summary }, debts }: Shown) {
+  return (
+    <div class="stack">
+      <Section title="Results owed" count={debts.length}>
+        {debts.length === 0 ? (
+          <p class="muted">Nobody owes a result here.</p>
+        ) : (
+          <ul class="card plain-list divided" aria-label="Results owed">
+            {debts.map(({ message, owed_by, from, asks, created_at, reply }) => (
+              <li key={reply} class="stack">
+                <p>
+                  <SeatLinks addresses={[owed_by]} /> owes {from}, who asked <Time at={created_at} />
+                </p>
+                <p class="letter-quote muted small">{asks ?? message}</p>
+                <Command command={reply} />
+              </li>
+            ))}
+          </ul>
+        )}
+      </Section>
+      {summary && (
+        <Section title="Summary">
+          <Markdown text={summary} />
+        </Section>
+      )}
+      <Section title="Participants" count={participants.length}>
+        <SeatLinks addresses={participants} />
+      </Section>
+      {task && (
+        <Section title="Task">
+          <a href={linkTo.taskNamed(task)}>{task}</a>
+        </Section>
+      )}
+    </div>
+  );
+}

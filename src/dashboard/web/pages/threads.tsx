@@ -1,0 +1,83 @@
+import { MessagesSquare } from "lucide-preact";
+import type { OutputOf } from "../../api/query.ts";
+import type { list } from "../../api/threads.ts";
+import { useQuery } from "../data.ts";
+import { linkTo } from "../links.ts";
+import { EmptyState } from "../parts/empty-state.tsx";
+import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
+import { formatCount, plural } from "../parts/format.ts";
+import { Loaded } from "../parts/loaded.tsx";
+import { PageHeader } from "../parts/page-header.tsx";
+import { Pager } from "../parts/pager.tsx";
+import { StateBadge } from "../parts/state-badge.tsx";
+import { type Column, Table } from "../parts/table.tsx";
+import { usePage, useParam } from "../parts/url-state.ts";
+import { SeatLinks } from "./mail/seat-links.tsx";
+import "./mail/mail.css";
+
+const STATES = [{ value: "owed", label: "result owed" }, "open", "closed"];
+
+const COLUMNS: Column<OutputOf<typeof list>["rows"][number]>[] = [
+  {
+    heading: "Thread",
+    cell: ({ id, subject, participants }) => (
+      <>
+        <a href={linkTo.thread(id)}>{subject}</a>
+        <div class="muted small">{participants.join(", ")}</div>
+      </>
+    ),
+  },
+  {
+    heading: "State",
+    cell: ({ state, owed_by }) => <StateBadge state={owed_by.length > 0 ? "owed" : state} />,
+  },
+  { heading: "Owed by", wideOnly: true, cell: ({ owed_by }) => <SeatLinks addresses={owed_by} /> },
+  {
+    heading: "Task",
+    wideOnly: true,
+    cell: ({ task }) => task && <a href={linkTo.taskNamed(task)}>{task}</a>,
+  },
+  { heading: "Messages", wideOnly: true, numeric: true, cell: ({ messages }) => formatCount(messages) },
+];
+
+export default function Threads() {
+  const [q] = useParam("q");
+  const [state] = useParam("state");
+  const answer = useQuery<typeof list>("threads/list", { q, state, page: usePage() });
+  const { all = 0, owing = 0 } = answer.data ?? {};
+
+  return (
+    <>
+      <PageHeader
+        title="Threads"
+        summary={all > 0 && `${plural(all, "thread")} · ${formatCount(owing)} with a result owed`}
+      />
+      <Loaded answer={answer}>
+        {({ rows, total, pageSize }) =>
+          all === 0 ? (
+            <EmptyState
+              title="No threads yet"
+              icon={MessagesSquare}
+              command="deskmoot thread start --with <seat>,<seat> --subject '<subject>'"
+            >
+              Seats write to each other in threads, and a request stays open until its result is posted.
+            </EmptyState>
+          ) : (
+            <div class="stack">
+              <Filters>
+                <SearchBox label="Search threads" />
+                <SelectFilter name="state" label="State" all="All states" options={STATES} />
+              </Filters>
+              {total === 0 ? (
+                <EmptyState title="No thread matches these filters" />
+              ) : (
+                <Table label="Threads" columns={COLUMNS} rows={rows} rowKey={({ id }) => id} />
+              )}
+              <Pager total={total} pageSize={pageSize} />
+            </div>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}
