@@ -31,6 +31,8 @@ export class Terminal {
       async *serveDashboard(context, options) {
         yield* (await import("../dashboard/server/serve.ts")).serveDashboard(context, options);
       },
+      renderReport: async (context, subject) =>
+        (await import("../dashboard/report/render.tsx")).renderReport(context, subject),
       serveMcp: async (context, seat) => (await import("../mcp/serve.ts")).serve(context, seat),
       selfCommand: [process.execPath, ...process.execArgv, ...process.argv.slice(1, 2)],
     };

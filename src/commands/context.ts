@@ -29,6 +29,8 @@ export interface DashboardOptions {
   newToken: boolean;
 }
 
+export type ReportSubject = { label: string } | { project: string; id: string };
+
 /** All that a command knows of the world. Each front door makes its own. */
 export interface Context {
   cwd: string;
@@ -54,4 +56,6 @@ export interface Context {
   serveMcp?(context: Context, seat: string | undefined): Promise<void>;
   /** Likewise the dashboard. */
   serveDashboard?(context: Context, options: DashboardOptions): AsyncIterable<{ url: string }>;
+  /** One of its pages as a whole HTML file. */
+  renderReport?(context: Context, subject: ReportSubject): Promise<string>;
 }

@@ -2,6 +2,7 @@ import "./tokens.css";
 import "./base.css";
 import "./shell.css";
 import "./parts/parts.css";
+import "./report.css";
 import { render } from "preact";
 import { LocationProvider } from "preact-iso/router";
 import { App } from "./app.tsx";

@@ -61,7 +61,8 @@ function JobLine({ job }: { job: TreeJob }) {
   const { id, name, depth, agent, standing, outcome, superseded, duration_ms, usage } = job;
 
   return (
-    <li aria-level={depth + 1}>
+    <li>
+      {depth > 0 && <span class="visually-hidden">Level {depth + 1}:</span>}
       {Array.from({ length: Math.min(depth, DEEPEST) }, (_, level) => (
         <span key={level} class="mission-stem" />
       ))}

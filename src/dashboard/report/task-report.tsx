@@ -1,0 +1,117 @@
+import { taskWords } from "../../commands/status/next-step.ts";
+import type { TaskSummary } from "../../commands/status/task-summary.ts";
+import type { TaskDetail } from "../api/task/detail.ts";
+import { Commit } from "../web/pages/task/commit.tsx";
+import { Criteria } from "../web/pages/task/criteria.tsx";
+import { FileFrame, FileLines, FindingsApart, findingsIn, LineCounts } from "../web/pages/task/diff-view.tsx";
+import { FindingNote } from "../web/pages/task/finding-note.tsx";
+import { GateView } from "../web/pages/task/gate-view.tsx";
+import { Rounds } from "../web/pages/task/rounds.tsx";
+import { Command } from "../web/parts/command.tsx";
+import { Facts } from "../web/parts/facts.tsx";
+import { plural } from "../web/parts/format.ts";
+import { Markdown } from "../web/parts/markdown.tsx";
+import { PageHeader } from "../web/parts/page-header.tsx";
+import { Section } from "../web/parts/section.tsx";
+import { StateBadge } from "../web/parts/state-badge.tsx";
+import { Usage } from "../web/parts/usage.tsx";
+import type { TaskContent } from "./task-content.ts";
+
+/** The parts of the task's page in one column, with the diff already read. */
+export function TaskReport({ detail, gate, change }: TaskContent) {
+  const { project, id, title, body, done_when } = detail.task;
+
+  return (
+    <>
+      <PageHeader
+        title={title}
+        badge={<StateBadge state={detail.standing} />}
+        summary={<code>{`${project}/${id}`}</code>}
+      />
+      <Standing {...detail} />
+      {body?.trim() && body.trim() !== title && (
+        <Section title="Brief">
+          <div class="card padded">
+            <Markdown text={body} />
+          </div>
+        </Section>
+      )}
+      <Criteria criteria={done_when} />
+      {gate && <GateView gate={gate} />}
+      <Rounds detail={detail} />
+      <Changes detail={detail} change={change} />
+    </>
+  );
+}
+
+function Standing({ task, history, attention, dependencies, dependents }: TaskDetail) {
+  const { assignee, coordinator, landed, run, pull_request, issue } = task;
+  const named = (tasks: TaskSummary[]): string => tasks.map(({ id }) => id).join(", ");
+  const concerns = attention.filter(({ reason }) => reason);
+
+  return (
+    <div class="card padded stack">
+      <Facts
+        facts={{
+          Assignee: assignee,
+          Coordinator: coordinator,
+          Target: landed?.target ?? run?.target,
+          "Landed as": landed && <Commit id={landed.commit} />,
+          "Pull request": pull_request && <a href={pull_request.url}>{`#${pull_request.number}`}</a>,
+          Issue: issue && <a href={issue.url}>{`#${issue.number}`}</a>,
+          "Depends on": named(dependencies),
+          "Needed by": named(dependents),
+          Usage: history.runs.length > 0 && <Usage usage={history.usage} />,
+        }}
+      />
+      {concerns.map(({ kind, subject, reason }) => (
+        <div key={`${kind} ${subject}`} class="row">
+          <StateBadge state={kind} />
+          <Markdown text={reason ?? ""} />
+        </div>
+      ))}
+    </div>
+  );
+}
+
+function Changes({ detail, change }: Pick<TaskContent, "detail" | "change">) {
+  if ("absent" in change) {
+    return (
+      <Section title="Changes">
+        <p class="muted">{change.absent}</p>
+      </Section>
+    );
+  }
+
+  const { base, commit, total, added, removed, findings } = change.list;
+  const paths = new Set<string | null>(change.shown.map(({ file }) => file.path));
+  const unseen = findings.filter(({ place, file }) => place === "in-file" && !paths.has(file));
+  const range = (
+    <>
+      <Commit id={base} /> → <Commit id={commit} /> <LineCounts added={added} removed={removed} />
+    </>
+  );
+
+  return (
+    <Section title="Changes" count={total} aside={range}>
+      <FindingsApart findings={findings} />
+      {change.shown.map(({ file, diff }) => {
+        const own = findingsIn(file.path, findings);
+        return (
+          <FileFrame key={file.path} file={file} findings={own.length} open>
+            <FileLines diff={diff} findings={own} />
+          </FileFrame>
+        );
+      })}
+      {paths.size < total && (
+        <>
+          <p class="muted">The report leaves out {plural(total - paths.size, "more file")}.</p>
+          <Command command={`deskmoot task diff ${taskWords(detail.task)}`} />
+          {unseen.map((finding, index) => (
+            <FindingNote key={index} finding={finding} />
+          ))}
+        </>
+      )}
+    </Section>
+  );
+}
