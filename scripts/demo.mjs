@@ -79,5 +79,8 @@ Where to look:
   ${deskmoot} status
 
 Every record is a YAML file in ${desk}.
-All of the demo is in ${scratch}, which you can delete.`);
+All of the demo is in ${scratch}, which you can delete.
+
+To see the run in your browser, start the dashboard and open the URL that it prints:
+  ${deskmoot} dashboard`);
 process.exitCode = status ?? 1;

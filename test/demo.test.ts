@@ -12,6 +12,7 @@ test("the demo shows a red check, a returned review and the merge, away from the
   }).finished;
   expect(demo, demo.stderr).toMatchObject({ status: 0 });
   expect(demo.stdout).toMatch(/are scripts.*merged.*Where to look/is);
+  expect(demo.stdout).toMatch(/--root \S+desk dashboard\n$/);
   expect(demo.stderr).toMatch(/exited 1.*hides the error/s);
   expect([ownDesk, desk].filter(exists)).toEqual([]);
 

@@ -9,7 +9,7 @@ export interface Listing<R> {
   faults: { file: string; line?: number; message: string }[];
 }
 
-interface Source<R> {
+export interface RowSource<R> {
   root: string;
   indexPath: string;
   /** Changes whenever the same file would give another row. */
@@ -21,7 +21,11 @@ interface Source<R> {
 type Entry<R> = [file: string, stamp: number[], row: R];
 
 /** Lists `files`, reading only those that changed since the index was written. */
-export function listThroughIndex<R>(files: string[], source: Source<R>): Listing<R> {
+export function listThroughIndex<R>(
+  files: string[],
+  source: RowSource<R>,
+  onRow?: (file: string, row: R) => void,
+): Listing<R> {
   const known = readIndex(source);
   const startedAt = Date.now();
   const listing: Listing<R> = { rows: [], faults: [] };
@@ -35,6 +39,7 @@ export function listThroughIndex<R>(files: string[], source: Source<R>): Listing
     const entry = known.get(file);
     if (stats && entry && stamp.every((part, index) => part === entry[1]?.[index])) {
       listing.rows.push(entry[2]);
+      onRow?.(file, entry[2]);
       entries.push(entry);
       continue;
     }
@@ -43,6 +48,7 @@ export function listThroughIndex<R>(files: string[], source: Source<R>): Listing
       const row = source.readRow(file);
       if (row === undefined) continue;
       listing.rows.push(row);
+      onRow?.(file, row);
       if (stats && hasSettled(stats, startedAt)) {
         entries.push([file, stamp, row]);
         learned = true;
@@ -63,16 +69,16 @@ export function hasSettled(stats: Stats, at: number): boolean {
   return stats.ctimeMs < at - longestTickMs;
 }
 
-function tryStat(path: string): Stats | undefined {
+export function tryStat(path: string, stat = statSync): Stats | undefined {
   try {
-    return statSync(path, { throwIfNoEntry: false });
+    return stat(path, { throwIfNoEntry: false });
   } catch {
     // The read that follows names the cause.
     return undefined;
   }
 }
 
-function readIndex<R>({ indexPath, version }: Source<R>): Map<string, Entry<R>> {
+function readIndex<R>({ indexPath, version }: RowSource<R>): Map<string, Entry<R>> {
   try {
     const index: { version: string; entries: Entry<R>[] } = JSON.parse(readFileSync(indexPath, "utf8"));
     return new Map(index.version === version ? index.entries.map((entry) => [entry[0], entry]) : []);
@@ -82,7 +88,7 @@ function readIndex<R>({ indexPath, version }: Source<R>): Map<string, Entry<R>> 
   }
 }
 
-function writeIndex<R>({ indexPath, version }: Source<R>, entries: Entry<R>[]): void {
+function writeIndex<R>({ indexPath, version }: RowSource<R>, entries: Entry<R>[]): void {
   try {
     writeWhole(indexPath, JSON.stringify({ version, entries }));
   } catch (error) {

@@ -6,7 +6,7 @@ import { plainCopy } from "./edits.ts";
 import { encode } from "./encode.ts";
 import { describeObjection, mainObjection } from "./issues.ts";
 import { claimSpelling, foldCase } from "./letter-case.ts";
-import { type Listing, listThroughIndex } from "./listing.ts";
+import { type Listing, listThroughIndex, type RowSource } from "./listing.ts";
 import { withLockSync } from "./lock.ts";
 import { BrokenRecord, isMissing, RECORD_LIMIT, RECORD_LIMIT_BYTES, readRecordText } from "./read.ts";
 import { Refusal } from "./refusal.ts";
@@ -107,7 +107,15 @@ export class Store {
     files: string[],
     summarize: (record: T, file: string) => R,
   ): Listing<R> {
-    return listThroughIndex(files, {
+    return listThroughIndex(files, this.rowSource(kind, index, summarize));
+  }
+
+  protected rowSource<T, R>(
+    kind: RecordKind<T>,
+    index: string,
+    summarize: (record: T, file: string) => R,
+  ): RowSource<R> {
+    return {
       root: this.root,
       indexPath: this.local("index", `${inside(index)}.json`),
       version: `${kind.noun} ${summarize}`,
@@ -115,7 +123,7 @@ export class Store {
         const record = this.find(kind, file);
         return record === undefined ? undefined : summarize(record, file);
       },
-    });
+    };
   }
 
   /** What a folder holds, sorted, without dot files. */

@@ -60,6 +60,16 @@ async function expectWorking(program, { spawn, write, read, home }) {
   expect(read("desk/models.yaml")).toContain("# Ours.");
 }
 
+async function expectDashboard(program, { spawn, waitFor }) {
+  const server = spawn([program, "dashboard"]);
+  const url = await waitFor(() => /^http\S+(?=\n)/.exec(server.stdout)?.[0]);
+  const [, script] = /<script[^>]* src="([^"]+)"/.exec(await (await fetch(url)).text());
+
+  const { status, headers } = await fetch(new URL(script, url));
+  expect([status, headers.get("content-encoding")]).toEqual([200, "gzip"]);
+  server.kill("SIGTERM");
+}
+
 /** Taking a seat needs the native lock, under the Node.js that Pi runs on. */
 async function expectPiToSit(program, world) {
   const { entry, exchanges } = await realAgent(world, "pi", () => ({ say: "Seated." }));
@@ -89,6 +99,8 @@ test("npm pack gives a package that works, with the licences of what it bundles"
     /^js-yaml \S+ \(MIT\)\n\n[^-]*Copyright/m,
   );
 
+  await expectDashboard(join(prefix, "bin/deskmoot"), world);
+  expect(world.read("global/lib/node_modules/deskmoot/dist/THIRD-PARTY-NOTICES.txt")).toMatch(/^preact /m);
   await expectPiToSit(join(prefix, "bin/deskmoot"), world);
 
   // From here `deskmoot` resolves as it does for a project that depends on it.

@@ -15,9 +15,10 @@ interface Parts {
   changes: Changes;
   assets: Assets;
   token: string;
+  warn(text: string): void;
 }
 
-export function createApp({ scope, changes, assets, token }: Parts): Hono {
+export function createApp({ scope, changes, assets, token, warn }: Parts): Hono {
   const app = new Hono();
   app.use(strictHeaders, ownReadsOnly);
   app.use("/api/*", requireToken(token));
@@ -41,7 +42,7 @@ export function createApp({ scope, changes, assets, token }: Parts): Hono {
     const { error } = describeFailure(thrown, "Check the address.", scope.context.env);
     if (thrown instanceof Refusal) return c.json({ error }, error.code === "not-found" ? 404 : 400);
 
-    scope.context.warn(`${c.req.path}: ${error.message}`);
+    warn(`${c.req.path}: ${error.message}`);
     return c.json({ error }, 500);
   });
   return app;

@@ -1,0 +1,115 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { dump } from "js-yaml";
+import type { Page } from "playwright-core";
+import { updateTask } from "../../src/desk/task.ts";
+import { Store } from "../../src/store/store.ts";
+import { writeWhole } from "../../src/store/write.ts";
+import { DESKTOP, launchChromium } from "../../test/dashboard/support/chromium.ts";
+import { serve } from "../../test/dashboard/support/serve.ts";
+import type { Bench } from "../bench.ts";
+import { addFinishedJobs, finishedJob } from "../jobs.ts";
+import { medians, type Row } from "../measure.ts";
+import { deskWithTasks } from "../tasks.ts";
+
+const COUNT = 10_000;
+const PAGES = ["/", "/galaxy", "/workflows", "/workflows/team/release-1", "/tasks", "/jobs", "/seats"];
+
+export default async function dashboard(bench: Bench): Promise<Row[]> {
+  await deskWithTasks(bench, bench.desk, COUNT);
+  addFinishedJobs(bench.desk, COUNT);
+  const server = await serve(bench, bench.desk);
+  const browser = await launchChromium();
+
+  try {
+    /** With an empty cache, as on a first visit. */
+    async function visit<Result>(path: string, use: (page: Page) => Promise<Result>): Promise<Result> {
+      const page = await browser.newPage({ viewport: DESKTOP });
+      await page.goto(new URL(path + server.url.hash, server.url).href, { waitUntil: "commit" });
+      return use(page).finally(() => page.close());
+    }
+
+    const loads = await medians(
+      3,
+      Object.fromEntries(PAGES.map((path) => [path, () => visit(path, usableAt)])),
+    );
+    const task = await visit("/tasks?q=bug-0", (page) => timeChange(page, (text) => renameTask(bench, text)));
+    const job = await visit("/jobs", (page) => timeChange(page, (text) => renameJob(bench, text)));
+    const scriptBytes = await visit("/", scriptSize);
+
+    return [
+      ...PAGES.map((path) => limitRow(`${path} is usable`, loads[path], 1000, "ms")),
+      limitRow("a changed task shows", task, 250, "ms"),
+      limitRow("a changed job shows", job, 250, "ms"),
+      limitRow("the server's memory", memoryBytes(server.child.pid) / 1e6, 200, "MB"),
+      limitRow("the first page's script, gzipped", scriptBytes / 1000, 150, "kB"),
+    ];
+  } finally {
+    await browser.close();
+  }
+}
+
+function limitRow(name: string, cost: number, most: number, unit: string): Row {
+  const result = `${cost.toFixed(0)} ${unit}`;
+  return { name, measured: "10,000 jobs and tasks", result, target: `≤ ${most} ${unit}`, met: cost <= most };
+}
+
+/** The page's own clock, from the start of the navigation to the first frame with nothing left loading. */
+async function usableAt(page: Page): Promise<number> {
+  const at = await page.waitForFunction(
+    () =>
+      document.querySelector("main h1") && !document.querySelector('[aria-busy="true"]') && performance.now(),
+  );
+  if ((await page.locator('main [role="alert"]').count()) > 0)
+    throw new Error(`${page.url()} shows a failure.`);
+  return Number(await at.jsonValue());
+}
+
+/** From the end of a write to the first frame that holds its text. */
+async function timeChange(page: Page, write: (text: string) => void): Promise<number> {
+  await usableAt(page);
+  const { change } = await medians(9, {
+    async change(round) {
+      const text = `changed-${round}`;
+      const shown = page.waitForFunction(
+        (sought) => document.body.textContent?.includes(sought) && Date.now(),
+        text,
+      );
+      await sleep(500);
+
+      write(text);
+      const writtenAt = Date.now();
+      return Number(await (await shown).jsonValue()) - writtenAt;
+    },
+  });
+  return change;
+}
+
+function renameTask({ desk }: Bench, title: string): void {
+  updateTask(new Store(desk), "shop", "bug-0", (task) => ({ ...task, title }));
+}
+
+function renameJob({ desk }: Bench, name: string): void {
+  const { file, record } = finishedJob(COUNT - 1);
+  writeWhole(join(desk, file), dump({ ...record, name, title: name }));
+}
+
+async function scriptSize(page: Page): Promise<number> {
+  await usableAt(page);
+  return page.evaluate(() =>
+    (performance.getEntriesByType("resource") as PerformanceResourceTiming[])
+      .filter(({ name }) => name.endsWith(".js"))
+      .reduce((sum, { encodedBodySize }) => sum + encodedBodySize, 0),
+  );
+}
+
+/** The peak on Linux. macOS tells only the present size. */
+function memoryBytes(pid: number): number {
+  const kibibytes =
+    process.platform === "linux"
+      ? /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]
+      : execFileSync("ps", ["-o", "rss=", "-p", String(pid)], { encoding: "utf8" });
+  return Number(kibibytes) * 1024;
+}
