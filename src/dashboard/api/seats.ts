@@ -1,10 +1,10 @@
 import { readSeatPage } from "../../commands/open/seat-page.ts";
-import seatList from "../../commands/seat/list.ts";
 import { readDebts } from "../../commands/status/debts.ts";
 import { waitText } from "../../commands/status/mail-waits.ts";
 import { isOpen, standingOf } from "../../commands/status/task-summary.ts";
 import { resolveAddress } from "../../desk/aliases.ts";
 import { listCheckpoints } from "../../desk/checkpoint.ts";
+import { listSeats } from "../../desk/seat.ts";
 import { listTasks } from "../../desk/task.ts";
 import { toLetter } from "./mail/letter.ts";
 import { matcher, pageOf } from "./paging.ts";
@@ -18,8 +18,8 @@ export type ShownSeat = OutputOf<typeof show>;
 export const list = defineQuery({
   input: { q: param.text(), project: param.text(), role: param.text(), page: param.integer(1) },
 
-  async run({ q, project, role, page }, { desk, context }) {
-    const all = await seatList.run({ project: undefined }, context);
+  run({ q, project, role, page }, { desk }) {
+    const all = listSeats(desk).rows;
     const matches = matcher(q);
     const found = all
       .filter((seat) => (!project || seat.project === project) && (!role || seat.role === role))

@@ -1,9 +1,8 @@
 import { readDebts, resultCommand } from "../../commands/status/debts.ts";
 import { unreadableConcern } from "../../commands/status/unreadable.ts";
-import threadList from "../../commands/thread/list.ts";
 import { compareText, threadMessages } from "../../desk/mail/message.ts";
 import { placesIn } from "../../desk/mail/paths.ts";
-import { readThread } from "../../desk/mail/thread.ts";
+import { listThreads, readThread } from "../../desk/mail/thread.ts";
 import { toLetter } from "./mail/letter.ts";
 import { matcher, pageOf } from "./paging.ts";
 import { defineQuery, param } from "./query.ts";
@@ -14,12 +13,17 @@ const OPENING = 160;
 export const list = defineQuery({
   input: { q: param.text(), state: param.choice(["owed", "open", "closed"]), page: param.integer(1) },
 
-  async run({ q, state, page }, { desk, context }) {
-    const all = await threadList.run({ with: undefined, task: undefined }, context);
+  run({ q, state, page }, { desk }) {
+    const all = listThreads(desk).rows;
+    const debtors = new Map<string, Set<string>>();
+    for (const { thread, owed_by } of readDebts(desk).rows) {
+      debtors.set(thread, (debtors.get(thread) ?? new Set<string>()).add(owed_by));
+    }
+
     const matches = matcher(q);
     const found = all
-      .map(({ id, subject, state, task, participants, outstanding }) => {
-        const owed_by = [...new Set(outstanding.flatMap((request) => request.owed_by))];
+      .map(({ id, subject, state, task, participants }) => {
+        const owed_by = [...(debtors.get(id) ?? [])];
         return { id, subject, state, task, participants, owed_by };
       })
       .filter((thread) => !state || (state === "owed" ? thread.owed_by.length > 0 : thread.state === state))
@@ -28,12 +32,7 @@ export const list = defineQuery({
 
     const shown = pageOf(found, page);
     const rows = shown.rows.map((thread) => ({ ...thread, messages: placesIn(desk, thread.id).length }));
-    return {
-      ...shown,
-      rows,
-      all: all.length,
-      owing: all.filter((each) => each.outstanding.length > 0).length,
-    };
+    return { ...shown, rows, all: all.length, owing: debtors.size };
   },
 });
 
