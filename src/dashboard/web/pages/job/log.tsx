@@ -119,13 +119,13 @@ function Pane({ choice, live, stamp, onAnswer }: PaneProps) {
 
   return (
     <div class="card log">
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
       <div
         ref={pane}
         class="log-pane"
         role="log"
         aria-live="off"
         aria-label="Log"
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
         tabIndex={0}
         onScroll={scrolled}
       >

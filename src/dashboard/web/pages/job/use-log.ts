@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { fetchText, queryUrl } from "../../request.ts";
+import type { log } from "../../../api/jobs.ts";
+import { fetchQuery } from "../../request.ts";
 import { type LogAnswer, type Piece, withPiece } from "./log-window.ts";
 
 const POLL_MS = 500;
@@ -31,8 +32,7 @@ export function useLog(choice: LogChoice, watch: { following: boolean; live: boo
     const [first, last] = [held.current[0], held.current.at(-1)];
     const cursor = { before: { before: first?.start }, after: { after: last?.end }, end: {} }[way];
     try {
-      const url = queryUrl("jobs/log", { ...choice, source: last?.source, ...cursor });
-      const answer: LogAnswer = JSON.parse(await fetchText(url));
+      const answer = await fetchQuery<typeof log>("jobs/log", { ...choice, source: last?.source, ...cursor });
       const { piece } = answer;
       held.current = piece ? withPiece(held.current, piece) : [];
       setShown({ answer, pieces: held.current });

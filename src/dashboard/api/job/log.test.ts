@@ -1,0 +1,68 @@
+import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import fc from "fast-check";
+import { afterAll, expect, test } from "vitest";
+import { agentEntries } from "./log-entries.ts";
+import { readPiece } from "./log-piece.ts";
+
+const folder = mkdtempSync(join(tmpdir(), "deskmoot-log-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+test("pieces make up the whole log in either direction, however long its lines", () => {
+  const run = fc.tuple(fc.constantFrom("a", "é", "🙂", "\n", "line\n"), fc.integer({ min: 1, max: 45_000 }));
+  const whole = fc.property(fc.array(run, { maxLength: 4 }), (runs) => {
+    const text = runs.map(([unit, count]) => unit.repeat(count)).join("");
+    writeFileSync(join(folder, "stdout"), text);
+    const read = (cursor) => readPiece(folder, "stdout", cursor, false);
+
+    const back = [read({})];
+    const { file, size } = back[0];
+    while (back[0].start > 0) back.unshift(read({ file, before: back[0].start }));
+    const forth = [read({ file, after: 0 })];
+    while (forth.at(-1).end < size) forth.push(read({ file, after: forth.at(-1).end }));
+
+    return [back, forth].every((pieces) => pieces.map((piece) => piece.text).join("") === text);
+  });
+  fc.assert(whole, { seed: 8, numRuns: 40 });
+});
+
+test("half a line waits, a replaced log starts afresh, and a link is not followed", () => {
+  writeFileSync(join(folder, "stdout"), "one\ntw");
+  symlinkSync(join(folder, "stdout"), join(folder, "stderr"));
+
+  expect(readPiece(folder, "stdout", {}, true).text).toBe("one\n");
+  expect(readPiece(folder, "stdout", { file: "other", after: 4 }, false)).toMatchObject({
+    fresh: true,
+    start: 0,
+  });
+  expect(readPiece(folder, "stderr", {}, false).text).toBe("");
+});
+
+test("each runtime's events read as words and calls, and what is unknown stays", () => {
+  const events = [
+    { type: "system", subtype: "init" },
+    { type: "user", message: { content: [{ type: "tool_result", content: "denied", is_error: true }] } },
+    { type: "item.started", item: { type: "command_execution", command: "ls" } },
+    { type: "item.completed", item: { type: "agent_message", text: "Codex" } },
+    { type: "message_end", message: { role: "assistant", content: [{ type: "text", text: "Pi" }] } },
+    { type: "message", role: "assistant", content: "Gem" },
+    { type: "message", role: "assistant", content: "ini" },
+    { type: "tool_use", part: { tool: "read", state: { input: { filePath: "a.js" }, output: "x" } } },
+    { type: "text", text: "ACP" },
+    { decision: "approved" },
+  ];
+  const entries = agentEntries(events.map((event) => JSON.stringify(event)).join("\n"));
+
+  expect(entries.map(({ kind, text }) => `${kind}: ${text}`)).toEqual([
+    "error: denied",
+    "tool: $ ls",
+    "says: Codex",
+    "says: Pi",
+    "words: Gemini",
+    "tool: reading a.js",
+    "output: x",
+    "words: ACP",
+    'text: {"decision":"approved"}',
+  ]);
+});
