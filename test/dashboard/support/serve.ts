@@ -1,11 +1,11 @@
 /** Starts `deskmoot dashboard` in the world, and gives the process with the URL that it printed. */
 export async function serve(world, desk, port = 0) {
-  const server = world.start(["dashboard", "--root", desk, "--port", String(port)]);
-  const printed = world.waitFor(
+  const root = desk === world.desk ? [] : ["--root", desk];
+  const server = world.start(["dashboard", ...root, "--port", String(port)]);
+  await world.waitFor(
     () => server.child.exitCode !== null || /http:\S+\s/.test(server.stdout),
     "the dashboard's URL",
   );
-  await printed;
 
   const [url] = server.stdout.match(/http:\S+/) ?? [];
   if (!url) throw new Error(`The dashboard did not start.\n${(await server.finished).stderr}`);
