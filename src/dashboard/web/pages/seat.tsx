@@ -13,7 +13,13 @@ import { SeatTasks } from "./seat/tasks.tsx";
 
 export default function Seat({ address }: { address: string }) {
   const answer = useQuery<typeof show>("seats/show", { address, page: usePage() });
-  return <Loaded answer={answer}>{(shown) => <SeatView {...shown} />}</Loaded>;
+
+  return (
+    <>
+      {!answer.data && <PageHeader title={address} back={{ href: "/seats", label: "Seats" }} />}
+      <Loaded answer={answer}>{(shown) => <SeatView {...shown} />}</Loaded>
+    </>
+  );
 }
 
 function SeatView(shown: ShownSeat) {

@@ -20,31 +20,36 @@ import { SeatLinks } from "./mail/seat-links.tsx";
 
 type Shown = OutputOf<typeof show>;
 
+const BACK = { href: "/threads", label: "Threads" };
+
 export default function Thread({ id }: { id: string }) {
   const [q] = useParam("q");
   const answer = useQuery<typeof show>("threads/show", { id, q, page: usePage() });
 
   return (
-    <Loaded answer={answer}>
-      {(shown) => (
-        <>
-          <PageHeader
-            title={shown.thread.subject}
-            back={{ href: "/threads", label: "Threads" }}
-            badge={<StateBadge state={shown.thread.state} />}
-            summary={
-              <>
-                {plural(shown.count, "message")} · <code>{shown.thread.id}</code>
-              </>
-            }
-          />
-          <div class="with-aside">
-            <Conversation {...shown} />
-            <About {...shown} />
-          </div>
-        </>
-      )}
-    </Loaded>
+    <>
+      {!answer.data && <PageHeader title={id} back={BACK} />}
+      <Loaded answer={answer}>
+        {(shown) => (
+          <>
+            <PageHeader
+              title={shown.thread.subject}
+              back={BACK}
+              badge={<StateBadge state={shown.thread.state} />}
+              summary={
+                <>
+                  {plural(shown.count, "message")} · <code>{shown.thread.id}</code>
+                </>
+              }
+            />
+            <div class="with-aside">
+              <Conversation {...shown} />
+              <About {...shown} />
+            </div>
+          </>
+        )}
+      </Loaded>
+    </>
   );
 }
 
