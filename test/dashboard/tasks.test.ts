@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { openDashboard } from "./support/dashboard.ts";
+import { expectAccessible, openDashboard } from "./support/dashboard.ts";
 
 test("from the board to a task's rounds, and to each finding beside the line that it was made on", async () => {
   const { page, ids, visit } = await openDashboard("/tasks");
@@ -27,6 +27,7 @@ test("from the board to a task's rounds, and to each finding beside the line tha
   await page.getByRole("link", { name: "See it in round 2" }).first().click();
   await texts(".diff-line:has(.finding) > :nth-child(2)").toEqual(["8", "9"]);
   await texts(".diff-line .finding-severity").toEqual(["medium", "high"]);
+  await expectAccessible(page);
 
   await visit(`/tasks/api/${ids.failed.task}`);
   await texts("aside li p").toContainEqual(expect.stringContaining("nothing overrides a red check"));

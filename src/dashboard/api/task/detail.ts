@@ -1,7 +1,7 @@
 import { taskWords } from "../../../commands/status/next-step.ts";
 import { readTaskStatus, type TaskStatus } from "../../../commands/status/task-status.ts";
 import { standingOf, type TaskSummary } from "../../../commands/status/task-summary.ts";
-import type { Obstacle } from "../../../desk/gate.ts";
+import { type Obstacle, standing } from "../../../desk/gate.ts";
 import { readProject } from "../../../desk/project.ts";
 import type { ReviewAttempt } from "../../../desk/reviews.ts";
 import { readTask } from "../../../desk/task.ts";
@@ -63,6 +63,12 @@ export async function readLocalGate(desk: Store, name: TaskName, env: NodeJS.Pro
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const { code, message, hint } = error;
-    return { branch: null, commit: null, target: null, missing: [{ code, message, hint }], askGitHub };
+    return {
+      branch: null,
+      commit: null,
+      target: null,
+      missing: [...standing({ task }), { code, message, hint }],
+      askGitHub,
+    };
   }
 }

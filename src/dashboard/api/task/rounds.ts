@@ -99,7 +99,7 @@ function roundOf(jobs: JobRow[], number: number): Round {
     commit: range?.commit ?? null,
     base: range?.base ?? null,
     tree: delivery?.tree ?? null,
-    steps: jobs.map(stepOf),
+    steps: jobs.filter(({ action, state }) => action !== "clear" || state !== "done").map(stepOf),
   };
 }
 

@@ -3,8 +3,9 @@ import type { TaskDetail, TaskName } from "../../api/task/detail.ts";
 import type { detail, gate } from "../../api/tasks.ts";
 import { useQuery } from "../data.ts";
 import { linkTo } from "../links.ts";
-import { Command } from "../parts/command.tsx";
 import { Facts } from "../parts/facts.tsx";
+import { plural } from "../parts/format.ts";
+import { Hint } from "../parts/hint.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { PageHeader } from "../parts/page-header.tsx";
@@ -19,6 +20,7 @@ import { GateView } from "./task/gate-view.tsx";
 import { Rounds } from "./task/rounds.tsx";
 import "./task/task.css";
 
+const MOST_RELATED = 50;
 const BACK = { href: "/tasks", label: "Tasks" };
 
 export default function TaskPage({ project, id }: TaskName) {
@@ -128,7 +130,7 @@ function Next({ task, next, attention, checkpoint }: TaskDetail) {
           </div>
         ))}
         {checkpoint && !task.run && <p class="muted small">Checkpoint: {checkpoint.summary}</p>}
-        <Command command={next?.command ?? concerns[0]?.next ?? ""} />
+        <Hint text={next?.command ?? concerns[0]?.next ?? ""} />
       </div>
     </Section>
   );
@@ -145,12 +147,15 @@ function Related({ title, tasks }: { title: string; tasks: TaskSummary[] }) {
   return (
     <Section title={title} count={tasks.length}>
       <ul class="card plain-list task-rows">
-        {tasks.map(({ project, id, title, status }) => (
+        {tasks.slice(0, MOST_RELATED).map(({ project, id, title, status }) => (
           <li key={id} class="criterion">
             <a href={linkTo.task(project, id)}>{title}</a>
             <StateBadge state={status} />
           </li>
         ))}
+        {tasks.length > MOST_RELATED && (
+          <li class="muted">And {plural(tasks.length - MOST_RELATED, "more task")}.</li>
+        )}
       </ul>
     </Section>
   );

@@ -131,6 +131,7 @@ function TaskCard({
   landed_at,
 }: Card) {
   const isClosed = !STATES.some(({ value }) => value === status);
+  const isOwnSeat = assignee?.endsWith(`.${id}@${project}`);
   // A run that once was ready says nothing of a task that has moved on since.
   const showsRun =
     run && run !== "done" && run !== "merged" && (run !== "ready" || (status === "review" && !blocker));
@@ -143,7 +144,7 @@ function TaskCard({
       <h3>{title}</h3>
       {blocker && <p class="muted small">{blocker}</p>}
       {waiting.length > 0 && <p class="muted small">Waits for {waiting.join(", ")}</p>}
-      {assignee && !landed_at && <span class="task-card-name muted small">{assignee}</span>}
+      {assignee && !isOwnSeat && <span class="task-card-name muted small">{assignee}</span>}
       <div class="row muted small">
         {isClosed && <StateBadge state={status} />}
         {showsRun && <StateBadge state={run} />}

@@ -38,8 +38,8 @@ export function Changes({ project, id, rounds, diffOf }: Props) {
   const choices = rounds.map((number) => ({ value: String(number), label: `After round ${number}` }));
   return (
     <div ref={top}>
-      <Section title="Changes" count={list?.total} aside={list && <Range {...list} />}>
-        {(list || rounds.length > 0) && (
+      <Section title="Changes" count={list?.total} aside={list && list.total > 0 && <Range {...list} />}>
+        {((list && list.total > 0) || rounds.length > 0) && (
           <Filters>
             <SearchBox label="Filter files" name="file" />
             <SelectFilter name="round" label="Version" all="Latest" options={choices} />

@@ -29,7 +29,9 @@ export function Criteria({ criteria }: { criteria: Criterion[] }) {
 function Proof({ proof = "", run }: Criterion) {
   return (
     <div class="criterion-proof muted small">
-      <Markdown text={proof} />
+      <div title={proof}>
+        <Markdown text={abridged(proof)} />
+      </div>
       {run && (
         <p>
           <code>{run.command}</code> exited {run.exit_status} on <Commit id={run.commit} />, in the assignee's
@@ -37,5 +39,13 @@ function Proof({ proof = "", run }: Criterion) {
         </p>
       )}
     </div>
+  );
+}
+
+/** The proof that a run writes spells out its commit and the path of each log, which the rounds show better. */
+function abridged(proof: string): string {
+  return proof.replace(
+    /(Checked by Deskmoot on \w{7})\w*(:.*)/s,
+    (_, start: string, checks: string) => start + checks.replace(/ \(log [^)\n]*\)/g, ""),
   );
 }

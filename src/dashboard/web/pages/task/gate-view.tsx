@@ -1,5 +1,6 @@
 import type { Gate } from "../../../api/task/detail.ts";
 import { Command } from "../../parts/command.tsx";
+import { Hint } from "../../parts/hint.tsx";
 import { Section } from "../../parts/section.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { Commit } from "./commit.tsx";
@@ -43,19 +44,5 @@ function Verdict({ missing, askGitHub }: Gate) {
     <StateBadge state="pending" label="up to GitHub" />
   ) : (
     <StateBadge state="passed" label="open" />
-  );
-}
-
-/** A hint may be advice in words, or offer a second command, and neither can be pasted as it is. */
-function Hint({ text }: { text: string }) {
-  const [first = "", otherwise, second] = text.split(/, (or [a-z ]+:) (?=deskmoot )/);
-  if (!first.startsWith("deskmoot ")) return <p class="muted">{text}</p>;
-
-  return (
-    <>
-      <Command command={first} />
-      {second && <p class="muted small">{otherwise}</p>}
-      {second && <Command command={second} />}
-    </>
   );
 }

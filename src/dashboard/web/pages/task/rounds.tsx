@@ -105,8 +105,13 @@ function StepView({ step, href }: { step: Step; href?: string }) {
           </span>
         )}
       </div>
-      {step.summary && <Markdown text={step.summary} />}
-      {step.output && <pre class="preformatted">{step.output}</pre>}
+      {step.summary && !step.output && <Markdown text={step.summary} />}
+      {step.output && (
+        <details class="round-output">
+          <summary>{step.summary} The end of its output</summary>
+          <pre class="preformatted">{step.output}</pre>
+        </details>
+      )}
       {step.findings.map((finding, index) => (
         <FindingNote key={index} finding={finding} />
       ))}
