@@ -7,10 +7,9 @@ import { childRootId } from "../../../jobs/child-root.ts";
 import { rootState } from "../../../jobs/control.ts";
 import type { Job, JobResult, Prompt } from "../../../jobs/job-schema.ts";
 import { totalUsage } from "../../../jobs/usage.ts";
-import { reasonForWaiting } from "../../../jobs/waiting.ts";
 import type { Store } from "../../../store/store.ts";
 import { defineQuery, param } from "../query.ts";
-import { summarize } from "./summary.ts";
+import { summarize, waitOf } from "./summary.ts";
 
 const LONGEST_TEXT = 100_000;
 const LONGEST_LIST = 200;
@@ -50,7 +49,7 @@ function detailsOf(desk: Store, job: Job) {
     branch: place?.kind === "branch" ? place.branch : undefined,
     commit: result?.delivery?.commit ?? (place?.kind === "commit" ? place.commit : result?.commit),
     conducts: job.action === "deliver" && job.started_at ? childRootId(job.id) : undefined,
-    waits_for: job.state === "running" ? reasonForWaiting(desk, job.id) : undefined,
+    waits_for: waitOf(desk, job),
     notices: job.notices ?? [],
     attempts: job.attempts.map((attempt) => {
       const { agent, started_at, ended_at, failure } = attempt;

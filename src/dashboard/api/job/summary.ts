@@ -4,6 +4,7 @@ import type { JobRow } from "../../../jobs/job.ts";
 import type { RootRow } from "../../../jobs/root.ts";
 import { workSpan } from "../../../jobs/span.ts";
 import { totalUsage, type UsageTotal } from "../../../jobs/usage.ts";
+import { reasonForWaiting } from "../../../jobs/waiting.ts";
 import type { Store } from "../../../store/store.ts";
 
 export interface JobSummary extends Pick<JobRow, "id" | "root" | "action" | "agent" | "created_at"> {
@@ -11,14 +12,18 @@ export interface JobSummary extends Pick<JobRow, "id" | "root" | "action" | "age
   standing: Standing;
   outcome: string;
   /** It ran to its end, and its answer was no: a red check, or a review that asks for changes. */
-  adverse: boolean;
+  setback?: string;
   duration_ms: number | null;
   /** Only while it is at work, so that a page can count on. */
   working_since?: string;
   usage: UsageTotal;
 }
 
-const ADVERSE_DECISIONS = ["changes_requested", "blocked", "failed"];
+const SETBACKS = new Map([
+  ["changes_requested", "returned"],
+  ["blocked", "blocked"],
+  ["failed", "gave up"],
+]);
 
 export function summarize(desk: Store, job: JobRow, root: RootRow | undefined): JobSummary {
   const listed = toListedJob(desk, job, root);
@@ -33,9 +38,14 @@ export function summarize(desk: Store, job: JobRow, root: RootRow | undefined): 
     title: brief(job.title ?? job.name),
     standing: listed.standing,
     outcome: job.state === "waiting" && job.needs.length === 0 ? "" : brief(outcomeOf(listed) ?? ""),
-    adverse: Boolean(result?.exit_status) || ADVERSE_DECISIONS.includes(result?.decision ?? ""),
+    setback: result?.exit_status ? "red" : SETBACKS.get(result?.decision ?? ""),
     duration_ms: listed.standing === "interrupted" ? null : listed.duration_ms,
     working_since: start ? new Date(start).toISOString() : undefined,
     usage: totalUsage([job]),
   };
+}
+
+/** What a job at work waits for. An edited record's id may be a path, and then names no note. */
+export function waitOf(desk: Store, { id, state }: JobRow): string | undefined {
+  return state === "running" && /^[^./\\][^/\\]*$/.test(id) ? reasonForWaiting(desk, id) : undefined;
 }

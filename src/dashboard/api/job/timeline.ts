@@ -4,11 +4,10 @@ import { isOver, type JobRow, listJobs, rootOf } from "../../../jobs/job.ts";
 import { findRoot, type Root, readRoot } from "../../../jobs/root.ts";
 import { inTreeOrder } from "../../../jobs/subtrees.ts";
 import { totalUsage } from "../../../jobs/usage.ts";
-import { reasonForWaiting } from "../../../jobs/waiting.ts";
 import type { Store } from "../../../store/store.ts";
 import { defineQuery, param } from "../query.ts";
 import { stretchesOf, timeIn } from "./stretches.ts";
-import { summarize } from "./summary.ts";
+import { summarize, waitOf } from "./summary.ts";
 
 const PAGE_SIZE = 100;
 
@@ -54,7 +53,7 @@ function conductedJobs(desk: Store, root: Root): JobRow[] {
 
 function laneOf(desk: Store, job: JobRow, root: Root, now: number) {
   const summary = summarize(desk, job, root);
-  const waitsFor = summary.standing === "running" ? reasonForWaiting(desk, job.id) : undefined;
+  const waitsFor = waitOf(desk, job);
   const runGoesOn = !root.end && rootState(desk, root) !== "interrupted";
   const open = !isOver(job) && (runGoesOn || summary.standing === "unattended");
 

@@ -32,7 +32,9 @@ interface Props {
 
 export function JobView({ job, run, timeline }: Props) {
   const live = job.standing === "running" || job.standing === "unattended";
-  const stopped = HEADINGS[job.standing];
+  const holdsUpRun = job.setback === "blocked" && run.state === "paused";
+  const standing = holdsUpRun ? "paused" : job.standing;
+  const stopped = HEADINGS[standing];
   const jobLink = (id: string) => (
     <a key={id} href={linkTo.job(id)}>
       {id.replace(`${run.id}.`, "")}
@@ -74,7 +76,7 @@ export function JobView({ job, run, timeline }: Props) {
         </p>
       ))}
       {stopped && (
-        <WayForward title={stopped} tone={lookOf(job.standing).tone} hints={[job.failure?.hint, run.next]}>
+        <WayForward title={stopped} tone={lookOf(standing).tone} hints={[job.failure?.hint, run.next]}>
           {job.failure && <p class="job-failure">{job.failure.message}</p>}
         </WayForward>
       )}

@@ -4,12 +4,12 @@ import { StateBadge } from "../../parts/state-badge.tsx";
 import { Duration } from "../../parts/time.tsx";
 
 /** A ready job waits to start, where a ready run waits to land. A red check is `done`, and must not look good. */
-export function Standing({ job }: { job: Pick<JobSummary, "standing" | "adverse" | "action"> }) {
-  const { standing, adverse, action } = job;
+export function Standing({ job }: { job: Pick<JobSummary, "standing" | "setback"> }) {
+  const { standing, setback } = job;
   if (standing === "ready") return <StateBadge state="queued" label="ready" />;
   if (standing === "unattended") return <StateBadge state="interrupted" label="unattended" />;
-  if (standing !== "done" || !adverse) return <StateBadge state={standing} />;
-  return <StateBadge state="changes_requested" label={action === "check" ? "done, red" : "done, objects"} />;
+  if (standing !== "done" || !setback) return <StateBadge state={standing} />;
+  return <StateBadge state="changes_requested" label={`done, ${setback}`} />;
 }
 
 export function WorkTime({ job: { working_since, duration_ms, standing } }: { job: JobSummary }) {

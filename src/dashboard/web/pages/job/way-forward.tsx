@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
-import { Command } from "../../parts/command.tsx";
+import { linkTo } from "../../links.ts";
+import { Hint } from "../../parts/hint.tsx";
 import type { Tone } from "../../parts/states.ts";
 
 interface Props {
@@ -18,13 +19,15 @@ export function WayForward({ title, tone, hints, children }: Props) {
     <section class={`card padded stack job-way tone-${tone}`}>
       <h2>{title}</h2>
       {children}
-      {ways.map((hint) =>
-        /^(?:deskmoot|git|npm) /.test(hint) ? (
-          <Command key={hint} command={hint} />
-        ) : (
-          <p key={hint}>{hint}</p>
-        ),
-      )}
+      {ways.map((hint) => (
+        <Way key={hint} hint={hint} />
+      ))}
     </section>
   );
+}
+
+/** What the terminal is told to show is a page here. */
+function Way({ hint }: { hint: string }) {
+  const job = /^deskmoot job (?:show|logs) (\S+)$/.exec(hint)?.[1];
+  return job ? <a href={linkTo.job(job)}>See the job {job}</a> : <Hint text={hint} />;
 }
