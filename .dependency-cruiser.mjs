@@ -23,6 +23,11 @@ const layerRules = LAYERS.flatMap((row, depth) =>
 const rules = [
   ...layerRules,
   { name: "every-file-is-in-a-layer", from: { path: "^src/", pathNot: anyOf(LAYERS.flat()) }, to: {} },
+  {
+    name: "the-browser-imports-only-types-from-outside",
+    from: { path: "^src/dashboard/web/" },
+    to: { path: "^src/", pathNot: "^src/dashboard/web/", dependencyTypesNot: ["type-only"] },
+  },
   { name: "no-cycles", from: {}, to: { circular: true } },
   {
     name: "no-test-or-script-in-the-product",

@@ -168,7 +168,7 @@ test("a page follows a Desk from before it is made until after it is replaced", 
   await shows("No password");
 
   fill(world, world.desk, { "work/shop/tasks/cart.yaml": "title: [\n" });
-  await shows("work/shop/tasks/cart.yaml");
+  await shows('"unreadable":1');
 
   fill(world, join(world.root, "other"), { ...SHOP, "work/shop/tasks/cart.yaml": task("From a backup") });
   rmSync(world.desk, { recursive: true });
