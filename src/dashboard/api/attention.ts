@@ -17,8 +17,8 @@ const LONGEST_REASON = 2000;
 
 type Need = Concern | StaleSeat;
 
-/** Most pressing first. */
-const GROUPS = ["paused", "failed", "ready", "blocked", "mail", "other"] as const;
+/** First what one word from a person moves on. */
+const GROUPS = ["paused", "ready", "failed", "blocked", "mail", "other"] as const;
 export type Group = (typeof GROUPS)[number];
 
 const GROUP_OF: Record<Need["kind"], Group> = {

@@ -1,6 +1,8 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
+import type { count } from "../api/attention.ts";
 import { CurrentPage } from "./current-page.tsx";
+import { useQuery } from "./data.ts";
 import { type Connection, goLive } from "./live.ts";
 import { Navigation } from "./navigation.tsx";
 
@@ -9,6 +11,8 @@ export function App() {
   const [connection, setConnection] = useState<Connection>("connecting");
   const main = useRef<HTMLElement>(null);
   const shownPath = useRef(path);
+  // The first page asks for the overview anyway, and that holds the count.
+  const { data, error } = useQuery<typeof count>(path === "/" ? "attention/overview" : "attention/count");
 
   useEffect(() => goLive(setConnection), []);
 
@@ -25,12 +29,12 @@ export function App() {
       <a class="button skip-link" href="#main">
         Skip to content
       </a>
-      <Navigation path={path} connection={connection} />
+      <Navigation path={path} connection={connection} concerns={data?.concerns ?? 0} />
       <main id="main" ref={main} tabIndex={-1}>
-        {connection === "disconnected" && (
+        {connection === "disconnected" && error?.code !== "no-token" && (
           <p class="notice tone-warn">
             The server does not answer, so this may be out of date. It catches up when{" "}
-            <code>deskmoot dashboard</code> runs again.
+            <code>deskmoot dashboard</code> runs again. If that prints another URL, open that one.
           </p>
         )}
         <CurrentPage path={path} />

@@ -1,6 +1,4 @@
 import { LoaderCircle, Radio, Unplug } from "lucide-preact";
-import type { count } from "../api/attention.ts";
-import { useQuery } from "./data.ts";
 import type { Connection } from "./live.ts";
 import { formatCount } from "./parts/format.ts";
 import { PLACES } from "./routes.ts";
@@ -13,9 +11,13 @@ const CONNECTIONS = {
   disconnected: { Icon: Unplug, word: "Disconnected", tone: "bad" },
 };
 
-export function Navigation({ path, connection }: { path: string; connection: Connection }) {
-  // The first page asks for the overview anyway, and that holds the count.
-  const { data } = useQuery<typeof count>(path === "/" ? "attention/overview" : "attention/count");
+interface Props {
+  path: string;
+  connection: Connection;
+  concerns: number;
+}
+
+export function Navigation({ path, connection, concerns }: Props) {
   const { Icon: ConnectionIcon, word, tone } = CONNECTIONS[connection];
   const section = `/${path.split("/")[1]}`;
 
@@ -36,9 +38,7 @@ export function Navigation({ path, connection }: { path: string; connection: Con
           >
             <Icon size={16} />
             <span class="place-name">{label}</span>
-            {href === "/" && data && data.concerns > 0 && (
-              <span class="attention-count">{formatCount(data.concerns)}</span>
-            )}
+            {href === "/" && concerns > 0 && <span class="attention-count">{formatCount(concerns)}</span>}
           </a>
         ))}
       </nav>

@@ -1,5 +1,5 @@
 import { linkTo } from "../../links.ts";
-import { formatCount } from "../../parts/format.ts";
+import { formatCount, plural } from "../../parts/format.ts";
 import { Section } from "../../parts/section.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { lookOf } from "../../parts/states.ts";
@@ -32,7 +32,7 @@ function Running({ total, runs, queued }: Overview["running"] & { queued?: numbe
         ))}
         {total === 0 && <li class="muted">No agent is at work.</li>}
         {total > runs.length && <li class="muted">And {formatCount(total - runs.length)} more.</li>}
-        {queued && <li class="muted">{formatCount(queued)} on the board, for workers.</li>}
+        {queued && <li class="muted">{plural(queued, "run")} left to the board's workers.</li>}
       </ul>
     </Section>
   );

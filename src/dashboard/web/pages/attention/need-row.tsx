@@ -15,20 +15,21 @@ export function NeedRow({ need }: { need: Need }) {
   return (
     <li class={`attention-need tone-${lookOf(kind).tone}`}>
       <div class="attention-need-head">
-        <h2>{href ? <a href={href}>{name}</a> : name}</h2>
         <StateBadge state={kind} />
-      </div>
-
-      <div class="attention-details">
-        {title && kind !== "owed" && subject !== run && <span>{subject}</span>}
-        {workflow && <a href={linkTo.workflow(workflow)}>{workflow}</a>}
-        {run && <a href={linkTo.job(run)}>{run}</a>}
-        {usage?.cost_usd !== undefined && <Usage usage={usage} only="cost" />}
-        <Time at={since} />
+        <h2>{href ? <a href={href}>{name}</a> : name}</h2>
+        <div class="attention-details">
+          {title && subject.includes("/") && <span title={subject}>{subject.split("/")[0]}</span>}
+          {workflow && workflow !== title && <a href={linkTo.workflow(workflow)}>{workflow}</a>}
+          {run && <a href={linkTo.job(run)}>{run}</a>}
+          {usage?.cost_usd !== undefined && <Usage usage={usage} only="cost" />}
+          <Time at={since} />
+        </div>
       </div>
 
       {reason && (
-        <p class={kind === "paused" ? "attention-reason attention-question" : "attention-reason"}>{reason}</p>
+        <p class={kind === "paused" ? "attention-reason attention-question" : "attention-reason"}>
+          {withCode(reason)}
+        </p>
       )}
 
       {waysOn(next).map(({ words, command }) => (
@@ -39,6 +40,11 @@ export function NeedRow({ need }: { need: Need }) {
       ))}
     </li>
   );
+}
+
+/** Reasons put commands in backticks. They are no Markdown, so nothing else is read into them. */
+function withCode(text: string) {
+  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
 }
 
 function linkOf({ kind, subject, run, thread }: Need): string | undefined {
