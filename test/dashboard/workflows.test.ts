@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import { dump } from "js-yaml";
 import { expect, test } from "vitest";
 import { expectAccessible, openDashboard } from "./support/dashboard.ts";
@@ -35,7 +36,9 @@ test("the index leads to a mission log with its runs, journal and resume card, w
   await expectAccessible(page);
 
   const stages = Array.from({ length: 90 }, (_, index) => ({ name: `part-${index}`, run: "true" }));
-  world.write({ [`${world.desk}/workflows/wide.yaml`]: dump({ name: "wide", stages }) });
+  world.write({
+    [relative(world.root, `${world.desk}/workflows/wide.yaml`)]: dump({ name: "wide", stages }),
+  });
   await visit("/workflows/wide");
   await page.getByText("deskmoot workflow run wide").waitFor();
   expect(await page.locator(".stage-grid > li").count()).toBe(90);

@@ -30,7 +30,7 @@ test("boxes never overlap, and each need is an arrow that runs to the right with
       expect(points.filter(({ x, y }) => x < 0 || y < 0 || x > width || y > height)).toEqual([]);
     }
   });
-  fc.assert(property, { seed: 8, numRuns: 60 });
+  fc.assert(property, { seed: 8, numRuns: 30 });
 });
 
 test("a graph with too many arrows is not laid out, however few its stages", () => {

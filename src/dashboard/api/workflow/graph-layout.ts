@@ -4,6 +4,7 @@ const BOX = { width: 184, height: 60 };
 const MOST_BOXES = 80;
 /** An arrow is laid out once for each column that it reaches, and the time grows faster than their number. */
 const MOST_ARROW_PIECES = 240;
+const REMEMBERED_LAYOUTS = 8;
 
 export interface Point {
   x: number;
@@ -24,6 +25,9 @@ interface Needing {
   needs: string[];
 }
 
+/** An open page asks again at every change, and the shape is nearly always the same. */
+const remembered = new Map<string, GraphLayout>();
+
 /** Left to right, or null for a graph too large to read. Each stage must come after all that it needs. */
 export function layOutStages(stages: Needing[]): GraphLayout | null {
   if (stages.length === 0 || stages.length > MOST_BOXES) return null;
@@ -33,6 +37,14 @@ export function layOutStages(stages: Needing[]): GraphLayout | null {
   const needs = stages.map((stage) => stage.needs.flatMap((name) => places.get(name) ?? []));
   if (arrowPieces(needs) > MOST_ARROW_PIECES) return null;
 
+  const shape = JSON.stringify(needs);
+  const laidOut = remembered.get(shape) ?? layOut(needs);
+  remembered.set(shape, laidOut);
+  for (const old of [...remembered.keys()].slice(0, -REMEMBERED_LAYOUTS)) remembered.delete(old);
+  return laidOut;
+}
+
+function layOut(needs: number[][]): GraphLayout {
   const graph = new Graph();
   graph.setGraph({ rankdir: "LR", nodesep: 18, ranksep: 48, edgesep: 14, marginx: 6, marginy: 6 });
   for (const [index, needed] of needs.entries()) {
@@ -41,7 +53,7 @@ export function layOutStages(stages: Needing[]): GraphLayout | null {
   }
   layout(graph);
 
-  const corners = stages.map((_stage, index) => {
+  const corners = needs.map((_needed, index) => {
     const { x, y } = graph.node(`s${index}`);
     return { x: x - BOX.width / 2, y: y - BOX.height / 2 };
   });

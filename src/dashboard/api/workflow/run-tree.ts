@@ -1,4 +1,3 @@
-import { outcomeOf, type Standing, toListedJob } from "../../../commands/job/rows.ts";
 import { type RootState, rootState } from "../../../jobs/control.ts";
 import type { JobRow } from "../../../jobs/job.ts";
 import type { RootRow } from "../../../jobs/root.ts";
@@ -6,18 +5,13 @@ import { timeAtWork } from "../../../jobs/span.ts";
 import { inTreeOrder } from "../../../jobs/subtrees.ts";
 import { totalUsage, type UsageTotal } from "../../../jobs/usage.ts";
 import type { Store } from "../../../store/store.ts";
+import { type JobSummary, summarize } from "../job/summary.ts";
 
-export interface TreeJob {
-  id: string;
+export interface TreeJob extends JobSummary {
   name: string;
   depth: number;
-  agent: string | null;
-  standing: Standing;
-  outcome: string | undefined;
   /** A later job has taken its place. */
   superseded: boolean;
-  duration_ms: number | null;
-  usage: UsageTotal;
 }
 
 export interface RunTree extends Pick<RootRow, "id" | "title" | "flow" | "project" | "task" | "created_at"> {
@@ -54,17 +48,5 @@ export function runTree(desk: Store, root: RootRow, jobs: JobRow[], mostJobs: nu
 }
 
 function treeJob(desk: Store, root: RootRow, job: JobRow, depth: number): TreeJob {
-  const listed = toListedJob(desk, job, root);
-  const { id, name, agent, standing, duration_ms } = listed;
-  return {
-    id,
-    name,
-    depth,
-    agent,
-    standing,
-    outcome: outcomeOf(listed),
-    superseded: Boolean(job.superseded),
-    duration_ms,
-    usage: totalUsage([job]),
-  };
+  return { ...summarize(desk, job, root), name: job.name, depth, superseded: Boolean(job.superseded) };
 }

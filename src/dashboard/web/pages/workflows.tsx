@@ -31,7 +31,7 @@ const COLUMNS: Column<LabelOverview>[] = [
           <a href={linkTo.workflow(label)}>{label}</a>
           <span class="muted small">{projects.join(", ")}</span>
         </div>
-        <p class="muted">{description}</p>
+        {description !== label && <p class="muted">{description}</p>}
       </div>
     ),
   },

@@ -22,7 +22,7 @@ export function JobCounts({ counts }: { counts: LabelOverview["job_counts"] }) {
         ))}
       </svg>
       <span class="muted small">
-        {shares.map(({ state, count }) => `${formatCount(count)} ${state}`).join(" · ")}
+        {shares.map(({ state, count }) => `${formatCount(count)}\u00a0${state}`).join(" · ")}
       </span>
     </div>
   );

@@ -26,7 +26,12 @@ export function MissionLogView({ log, back, olderRuns, olderNotes }: Props) {
 
   return (
     <div class="mission">
-      <PageHeader title={label} badge={<StateBadge state={state} />} summary={description} back={back}>
+      <PageHeader
+        title={label}
+        badge={<StateBadge state={state} />}
+        summary={description !== label && description}
+        back={back}
+      >
         <div class="mission-meta">
           {status && <span class="count">status: {status.replaceAll("_", " ")}</span>}
           {projects.length > 0 && <span>{projects.join(", ")}</span>}

@@ -1,10 +1,11 @@
 import type { RunTree, TreeJob } from "../../../api/workflow/run-tree.ts";
 import { linkTo } from "../../links.ts";
-import { Command } from "../../parts/command.tsx";
 import { formatDuration, plural } from "../../parts/format.ts";
+import { Hint } from "../../parts/hint.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { Time } from "../../parts/time.tsx";
 import { Usage } from "../../parts/usage.tsx";
+import { Standing, WorkTime } from "../job/standing.tsx";
 
 /** Deeper jobs stand at this depth, so that a name always has room. */
 const DEEPEST = 8;
@@ -34,7 +35,7 @@ export function RunCard({ run }: { run: RunTree }) {
           {Object.keys(run.usage).length > 0 && <Usage usage={run.usage} />}
         </div>
         {reason && <p class="mission-text">{reason}</p>}
-        {hint && <Hint hint={hint} />}
+        {hint && <Hint text={hint} />}
       </header>
 
       {jobs.length > 0 && (
@@ -53,12 +54,8 @@ export function RunCard({ run }: { run: RunTree }) {
   );
 }
 
-function Hint({ hint }: { hint: string }) {
-  return hint.startsWith("deskmoot ") ? <Command command={hint} /> : <p class="mission-text muted">{hint}</p>;
-}
-
 function JobLine({ job }: { job: TreeJob }) {
-  const { id, name, depth, agent, standing, outcome, superseded, duration_ms, usage } = job;
+  const { id, name, depth, agent, outcome, superseded, usage } = job;
 
   return (
     <li>
@@ -67,19 +64,20 @@ function JobLine({ job }: { job: TreeJob }) {
         <span key={level} class="mission-stem" />
       ))}
       <div class="mission-job">
-        <div>
-          <a href={linkTo.job(id)}>{name}</a>
-          {agent && <span class="muted small">{agent}</span>}
-          {superseded && <span class="count">superseded</span>}
-        </div>
-        {outcome && <p class="muted small">{outcome}</p>}
+        <a href={linkTo.job(id)}>{name}</a>
+        {agent && <span class="small">{agent}</span>}
+        {superseded && <span class="count">superseded</span>}
+
+        {outcome && <span class="muted small">{outcome}</span>}
       </div>
-      <span class="mission-figure">{duration_ms === null ? "" : formatDuration(duration_ms)}</span>
+      <span class="mission-figure">
+        <WorkTime job={job} />
+      </span>
       <span class="mission-figure mission-cost">
         <Usage usage={usage} only="cost" />
       </span>
       <span class="mission-standing">
-        <StateBadge state={standing === "ready" ? "queued" : standing} />
+        <Standing job={job} />
       </span>
     </li>
   );
