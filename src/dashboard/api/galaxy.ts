@@ -1,6 +1,7 @@
 import { outcomeOf, type Standing, toListedJob } from "../../commands/job/rows.ts";
 import { listJobs } from "../../jobs/job.ts";
 import { listRoots, type RootRow } from "../../jobs/root.ts";
+import { setbackOf } from "./job/summary.ts";
 import { defineQuery } from "./query.ts";
 
 const MOST_JOBS = 20_000;
@@ -9,7 +10,8 @@ const LONGEST_TEXT = 100;
 export interface Star {
   id: string;
   name: string;
-  state: Standing;
+  /** A `setback` is done, but its answer was no: a red check, or a review that asks for changes. */
+  state: Standing | "setback";
   agent?: string;
   project?: string;
   outcome?: string;
@@ -43,7 +45,7 @@ export const hubs = defineQuery({
       hub.jobs.push({
         id: job.id,
         name: shortened(job.title ?? job.name),
-        state: job.standing,
+        state: job.standing === "done" && setbackOf(row) ? "setback" : job.standing,
         agent: row.agent,
         project: row.project,
         outcome: shortened(outcomeOf(job) ?? "") || undefined,

@@ -25,9 +25,13 @@ const SETBACKS = new Map([
   ["failed", "gave up"],
 ]);
 
+export function setbackOf({ result }: JobRow): string | undefined {
+  return result?.exit_status ? "red" : SETBACKS.get(result?.decision ?? "");
+}
+
 export function summarize(desk: Store, job: JobRow, root: RootRow | undefined): JobSummary {
   const listed = toListedJob(desk, job, root);
-  const { id, action, agent, created_at, result } = job;
+  const { id, action, agent, created_at } = job;
   const start = ["running", "unattended"].includes(listed.standing) ? workSpan(job)?.start : undefined;
   return {
     id,
@@ -38,7 +42,7 @@ export function summarize(desk: Store, job: JobRow, root: RootRow | undefined): 
     title: brief(job.title ?? job.name),
     standing: listed.standing,
     outcome: job.state === "waiting" && job.needs.length === 0 ? "" : brief(outcomeOf(listed) ?? ""),
-    setback: result?.exit_status ? "red" : SETBACKS.get(result?.decision ?? ""),
+    setback: setbackOf(job),
     duration_ms: listed.standing === "interrupted" ? null : listed.duration_ms,
     working_since: start ? new Date(start).toISOString() : undefined,
     usage: totalUsage([job]),

@@ -50,6 +50,9 @@ export function Legend({ jobs }: { jobs: Star[] }) {
           key={state}
           type="button"
           class="button"
+          title={
+            state === "setback" ? "Done, but with a red check, changes requested or a question" : undefined
+          }
           aria-pressed={state === chosen}
           onClick={() => choose(state === chosen ? "" : state)}
         >

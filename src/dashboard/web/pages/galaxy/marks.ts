@@ -21,9 +21,10 @@ export const MARKS: Record<Star["state"], Mark> = {
   interrupted: { tone: "warn", path: TRIANGLE, glows: true },
   unattended: { tone: "warn", path: TRIANGLE, hollow: true, glows: true },
   blocked: { tone: "warn", path: "M-3.8-3.8h7.6v7.6h-7.6Z" },
+  setback: { tone: "bad", path: "M0 4.8 4.8-3.6H-4.8Z" },
   ready: { tone: "accent", path: "M0-4.6 4.6 0 0 4.6-4.6 0Z", hollow: true },
   waiting: { tone: "idle", path: circle(3.6), hollow: true },
-  done: { tone: "good", path: circle(3.8) },
+  done: { tone: "good", path: circle(3.2) },
   cancelled: { tone: "idle", path: "M-4.5-1.2h9v2.4h-9Z" },
 };
 
