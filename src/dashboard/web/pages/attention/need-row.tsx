@@ -4,6 +4,7 @@ import { StateBadge } from "../../parts/state-badge.tsx";
 import { lookOf } from "../../parts/states.ts";
 import { Time } from "../../parts/time.tsx";
 import { Usage } from "../../parts/usage.tsx";
+import { withCode } from "../../parts/with-code.tsx";
 import type { Need } from "./overview.ts";
 import { waysOn } from "./ways-on.ts";
 
@@ -40,11 +41,6 @@ export function NeedRow({ need }: { need: Need }) {
       ))}
     </li>
   );
-}
-
-/** Reasons put commands in backticks. They are no Markdown, so nothing else is read into them. */
-function withCode(text: string) {
-  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
 }
 
 function linkOf({ kind, subject, run, thread }: Need): string | undefined {

@@ -3,6 +3,7 @@ import { Command } from "../../parts/command.tsx";
 import { Hint } from "../../parts/hint.tsx";
 import { Section } from "../../parts/section.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
+import { withCode } from "../../parts/with-code.tsx";
 import { Commit } from "./commit.tsx";
 
 /** `next` is on the page already, so it is not repeated. */
@@ -16,7 +17,7 @@ export function GateView({ gate, next }: { gate: Gate; next?: string }) {
       <ul class="card plain-list task-rows">
         {missing.map(({ message, hint }, index) => (
           <li key={message} class="stack">
-            <p>{message}</p>
+            <p>{withCode(message)}</p>
             {isNew(hint, index) && <Hint text={hint} />}
           </li>
         ))}
