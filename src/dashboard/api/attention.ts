@@ -7,6 +7,7 @@ import { listJobs } from "../../jobs/job.ts";
 import { listRoots, type RootRow } from "../../jobs/root.ts";
 import { totalUsage } from "../../jobs/usage.ts";
 import type { Store } from "../../store/store.ts";
+import { programFor } from "./attention/program.ts";
 import { type StaleSeat, staleSeats } from "./attention/stale-seats.ts";
 import { defineQuery, param } from "./query.ts";
 
@@ -126,3 +127,5 @@ function lastFinished(roots: RootRow[]) {
     .sort((a, b) => (a.ended_at < b.ended_at ? 1 : -1))
     .slice(0, MOST_FINISHED);
 }
+
+export const program = defineQuery({ run: (_input, scope) => programFor(scope) });

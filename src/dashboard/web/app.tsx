@@ -1,10 +1,11 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
-import type { count } from "../api/attention.ts";
+import type { count, program } from "../api/attention.ts";
 import { CurrentPage } from "./current-page.tsx";
 import { useQuery } from "./data.ts";
 import { type Connection, goLive } from "./live.ts";
 import { Navigation } from "./navigation.tsx";
+import { Program } from "./parts/command.tsx";
 
 export function App() {
   const { path } = useLocation();
@@ -13,6 +14,7 @@ export function App() {
   const shownPath = useRef(path);
   // The first page asks for the overview anyway, and that holds the count.
   const { data, error } = useQuery<typeof count>(path === "/" ? "attention/overview" : "attention/count");
+  const { data: programWords = "deskmoot" } = useQuery<typeof program>("attention/program");
 
   useEffect(() => goLive(setConnection), []);
 
@@ -37,7 +39,9 @@ export function App() {
             <code>deskmoot dashboard</code> runs again. If that prints another URL, open that one.
           </p>
         )}
-        <CurrentPage path={path} />
+        <Program.Provider value={programWords}>
+          <CurrentPage path={path} />
+        </Program.Provider>
       </main>
     </div>
   );

@@ -1,9 +1,15 @@
 import { Check, Copy } from "lucide-preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { createContext } from "preact";
+import { useContext, useEffect, useRef, useState } from "preact/hooks";
 
 const CONFIRMATION_MS = 2000;
 
-export function Command({ command }: { command: string }) {
+/** What stands for `deskmoot` in a command, so that it reaches the Desk that is shown. */
+export const Program = createContext("deskmoot");
+
+export function Command({ command: plain }: { command: string }) {
+  const program = useContext(Program);
+  const command = plain.replace(/(?<=^|&& )deskmoot(?= )/g, () => program);
   const code = useRef<HTMLElement>(null);
   const [outcome, setOutcome] = useState<"Copied" | "Selected">();
 
