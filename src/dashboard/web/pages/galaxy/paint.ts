@@ -104,7 +104,7 @@ function paintStars(pen: Pen, { hub, stars }: PlacedHub, scene: Scene): void {
 }
 
 /** The largest hubs are named first, and a name that would cover another is left to a closer look. */
-function paintLabels(pen: Pen, hubs: { place: PlacedHub; disc: Disc }[], { palette }: Scene): void {
+function paintLabels(pen: Pen, hubs: { place: PlacedHub; disc: Disc }[], { palette, view }: Scene): void {
   const { colours, font } = palette;
   const taken: { x: number; y: number; half: number }[] = [];
   const largest = hubs.filter(({ disc }) => disc.r > 14).sort((a, b) => b.disc.r - a.disc.r);
@@ -114,7 +114,9 @@ function paintLabels(pen: Pen, hubs: { place: PlacedHub; disc: Disc }[], { palet
     const isWorkflow = place.hub.kind === "workflow";
     const text = labelOf(place.hub.name, Math.min(LONGEST_LABEL, Math.max(14, Math.floor(disc.r / 2.4))));
     pen.font = `${isWorkflow ? "600 13px" : "12px"} ${font}`;
-    const box = { x: disc.x, y: disc.y + disc.r + 6, half: pen.measureText(text).width / 2 + 4 };
+    // From afar, a name under its hub would lie on the next one.
+    const below = view.k < SHAPES_FROM ? -7 : disc.r + 6;
+    const box = { x: disc.x, y: disc.y + below, half: pen.measureText(text).width / 2 + 4 };
     if (taken.some(({ x, y, half }) => Math.abs(x - box.x) < half + box.half && Math.abs(y - box.y) < 16))
       continue;
 
