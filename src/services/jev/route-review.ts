@@ -1,0 +1,94 @@
+import { askJev } from "./client.ts";
+import { type Answer, CONFIDENT, type Inquiry } from "./question.ts";
+
+/** The last label of each is the cautious one, which stands where Jev gives none. */
+const QUESTIONS = {
+  classification: {
+    instructions:
+      "How much of the product must a reviewer exercise? Do not judge whether the change is right.",
+    criteria: {
+      LOCAL: "One narrow path",
+      ASSEMBLED: "Parts working together behind an API or in a running program",
+      JOURNEY: "What a user does, from start to end",
+      SYSTEM: "Several journeys, or the product as a whole",
+    },
+  },
+  behavior_effect: {
+    instructions: "Can a user or caller notice this change?",
+    criteria: {
+      BEHAVIOR_PRESERVING: "No: only the inner structure or the documents change",
+      BEHAVIOR_AFFECTING: "Yes: something behaves differently",
+    },
+  },
+  proof_boundary: {
+    instructions: "Which is the narrowest place at which the criteria can be shown to hold?",
+    criteria: {
+      LOCAL_ACCEPTANCE: "An acceptance test of one part",
+      ASSEMBLED_API_RUNTIME: "The assembled API or running program",
+      INTERLOCKING_ROUTE: "A route on which parts hand work to each other",
+      TRAIN: "A whole sequence of such routes",
+      USER_JOURNEY: "A user's journey through the product",
+    },
+  },
+  cross_paths: {
+    instructions: "How many paths through the product does the change touch?",
+    criteria: { SINGLE: "One", MULTIPLE: "More than one" },
+  },
+  consequence: {
+    instructions: "What would a mistake in this change put at risk?",
+    criteria: {
+      ORDINARY: "Nothing that is hard to put right",
+      HIGH_CONSEQUENCE: "Authorization, deletion, stored data, money or security",
+    },
+  },
+  reconciliation: {
+    instructions: "Over how much must intent, tests and observed behaviour be compared?",
+    criteria: { SINGLE_PATH: "One path", MULTI_PATH_SYSTEM: "Several paths that affect each other" },
+  },
+  runtime: {
+    instructions: "Can a reviewer run the product and watch the changed behaviour?",
+    criteria: { AVAILABLE: "Yes", NOT_AVAILABLE: "No, or nothing here shows how" },
+  },
+};
+
+type Name = keyof typeof QUESTIONS;
+type Label<Asked extends Name> = keyof (typeof QUESTIONS)[Asked]["criteria"];
+
+export type Routing = {
+  classification: Label<"classification">;
+  /** The lowest of the seven answers'; 0 without Jev. */
+  confidence: number;
+  signals: {
+    behaviorEffect: Label<"behavior_effect">;
+    proofBoundary: Label<"proof_boundary">;
+    crossesMultiplePaths: boolean;
+    consequence: Label<"consequence">;
+    reconciliation: Label<"reconciliation">;
+    runtimeObservation: Label<"runtime">;
+  };
+};
+
+/** How wide a review must be. Never throws: an absent or unsure Jev means `SYSTEM`. */
+export async function routeReview(state: Inquiry["state"], env: NodeJS.ProcessEnv): Promise<Routing> {
+  const judgment = await askJev({ state, questions: QUESTIONS }, env);
+  return routingFrom(judgment.available ? judgment.answers : undefined);
+}
+
+function routingFrom(answers: Record<Name, Answer> | undefined): Routing {
+  const label = <Asked extends Name>(name: Asked) =>
+    (answers?.[name].choice ?? Object.keys(QUESTIONS[name].criteria).at(-1)) as Label<Asked>;
+  const confidence = answers ? Math.min(...Object.values(answers).map((answer) => answer.confidence)) : 0;
+
+  return {
+    classification: confidence < CONFIDENT ? "SYSTEM" : label("classification"),
+    confidence,
+    signals: {
+      behaviorEffect: label("behavior_effect"),
+      proofBoundary: label("proof_boundary"),
+      crossesMultiplePaths: label("cross_paths") === "MULTIPLE",
+      consequence: label("consequence"),
+      reconciliation: label("reconciliation"),
+      runtimeObservation: label("runtime"),
+    },
+  };
+}
