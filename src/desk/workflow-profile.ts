@@ -5,7 +5,7 @@ import { readStatus } from "../git/status.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { resolveAddress } from "./aliases.ts";
-import { findAtddBunSettings } from "./atdd-bun-settings.ts";
+import { hasWorkflowProfile } from "./atdd-bun-settings.ts";
 import { short } from "./gate.ts";
 import { findProject } from "./project.ts";
 import { readReviews } from "./reviews.ts";
@@ -32,10 +32,6 @@ export async function requireProfileApproval(desk: Store, task: Task): Promise<v
   if (head === undefined || head === last.delivery_head) return;
   const message = `Task ${name} changed after its review: approved ${short(last.delivery_head)}, now ${short(head)}.`;
   throw new Refusal("stale-approval", message, { hint });
-}
-
-function hasWorkflowProfile(checkout: string | undefined): boolean {
-  return checkout !== undefined && (findAtddBunSettings(checkout)?.profiles?.includes("workflow") ?? false);
 }
 
 /** Undefined once both worktree and branch have been cleared away. */

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { DelegationSchema } from "../agents/delegation.ts";
+import { ReconciledSchema } from "../desk/reconciliation.ts";
 import { EarlierEndsSchema } from "./earlier-ends.ts";
 
 const text = v.optional(v.string());
@@ -156,6 +157,7 @@ const ResultSchema = v.looseObject({
   decision: text,
   summary: text,
   findings: v.optional(v.array(v.unknown())),
+  reconciled: v.optional(ReconciledSchema),
   /** The prompts of `human_questions`, then `needs`. */
   questions: texts,
   human_questions: v.optional(v.array(v.looseObject({ id: v.string(), prompt: v.string(), choices: texts }))),
@@ -206,6 +208,8 @@ const specEntries = {
   approve: v.optional(v.boolean()),
   /** The decisions by which an agent fails its job. With `code` or `board`, `blocked` and `failed` by default. */
   fail_on: texts,
+  /** A review whose verdict counts only with the reconciliation fields. */
+  reconciles: v.optional(v.boolean()),
   /** Its result may hold delegations. */
   delegates: v.optional(v.boolean()),
   parent: text,

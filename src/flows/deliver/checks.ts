@@ -4,8 +4,8 @@ import type { CheckRecord } from "../../desk/task-schema.ts";
 import { quoted } from "../../jobs/agent/quoted.ts";
 import type { Delivery, JobResult } from "../../jobs/job-schema.ts";
 import { describeExit, lastLines } from "../../jobs/shell.ts";
+import { personSection } from "../brief.ts";
 import type { DoneJob } from "../script.ts";
-import { personSection } from "./prompts.ts";
 import type { Objection, Story } from "./story.ts";
 
 const NOT_EXECUTABLE = 126;

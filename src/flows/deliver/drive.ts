@@ -1,8 +1,9 @@
 import type { Delivery, JobResult } from "../../jobs/job-schema.ts";
 import { Refusal } from "../../store/refusal.ts";
+import { personSection } from "../brief.ts";
 import type { DoneJob } from "../script.ts";
 import { entryOf, writersIn } from "./options.ts";
-import { driverPrompt, followupPrompt, objectionSection, personSection } from "./prompts.ts";
+import { driverPrompt, followupPrompt, objectionSection } from "./prompts.ts";
 import type { Objection, Story } from "./story.ts";
 
 const SUMMARY_LENGTH = 2000;

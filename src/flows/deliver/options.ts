@@ -2,6 +2,8 @@ import * as v from "valibot";
 import { LandingPolicySchema } from "../../desk/project.ts";
 import { ClaimSchema } from "../../desk/task-changes.ts";
 import { type Attempt, BranchPlaceSchema, DeliverySchema, SessionSchema } from "../../jobs/job-schema.ts";
+import { BriefSchema } from "../brief.ts";
+import { ReviewSettingSchema } from "../review/setting.ts";
 
 const texts = v.array(v.string());
 
@@ -10,7 +12,7 @@ export const DeliverSchema = v.object({
   /** Begin with a turn of the driver, with what is on the branch, or with landing that. */
   begin: v.picklist(["implement", "verify", "land"]),
   claim: ClaimSchema,
-  brief: v.object({ title: v.string(), body: v.optional(v.string()), criteria: texts }),
+  brief: BriefSchema,
   feedback: v.optional(v.string()),
   place: BranchPlaceSchema,
   /** The agents that can work, strongest first. */
@@ -21,6 +23,7 @@ export const DeliverSchema = v.object({
   entries: v.optional(v.record(v.string(), v.string())),
   driver: v.optional(v.string()),
   reviewers: texts,
+  review: v.optional(ReviewSettingSchema),
   protect: texts,
   allow: texts,
   rounds: v.number(),
@@ -58,4 +61,3 @@ export function entryOf({ entries = {} }: Pick<DeliverOptions, "entries">, agent
 export function writersIn(attempts: Attempt[]): string[] {
   return attempts.flatMap(({ portfolio, agent }) => portfolio ?? agent ?? []);
 }
-export type Brief = DeliverOptions["brief"];

@@ -12,10 +12,11 @@ import type { OpenProject } from "../../jobs/projects.ts";
 import { findRoot, type RootSpec } from "../../jobs/root.ts";
 import { requireTip } from "../../jobs/workspaces/delivery.ts";
 import type { Store } from "../../store/store.ts";
+import type { Brief } from "../brief.ts";
 import { chooseAgents } from "./choose-agents.ts";
 import { historyOf } from "./history.ts";
-import type { Brief, DeliverOptions } from "./options.ts";
-import { type ResolvedPolicy, requireChecks, resolvePolicy } from "./policy.ts";
+import type { DeliverOptions } from "./options.ts";
+import { type ResolvedPolicy, requireChecks, resolveGate } from "./policy.ts";
 import { planPullRequest } from "./pull-request-plan.ts";
 import { seatsFor, targetOf } from "./subject.ts";
 
@@ -61,7 +62,7 @@ export async function planDelivery(
     pull?.start ?? requireTip(repository, target),
     branchTip(repository, seat.branch),
   ]);
-  const policy = await resolvePolicy(open, run, start);
+  const policy = await resolveGate(open, run, { commit: start, worktree: seat.worktree }, env);
   requireChecks(policy);
 
   const history = historyOf(desk, task);
@@ -93,6 +94,7 @@ export async function planDelivery(
     },
     ...agents,
     reviewers: policy.reviewers,
+    review: policy.review,
     protect: policy.protect,
     allow: policy.allow,
     rounds: policy.rounds,

@@ -3,6 +3,7 @@ import { filesAtTop, readFileAt } from "../../git/repository.ts";
 import type { OpenProject } from "../../jobs/projects.ts";
 import type { Site } from "../../jobs/root.ts";
 import { Refusal } from "../../store/refusal.ts";
+import { type ReviewSetting, reviewSetting, withGates } from "../review/setting.ts";
 import { requireKnownPlaceholders } from "./commit-message.ts";
 import { evidentCommands } from "./evident.ts";
 
@@ -54,6 +55,25 @@ export async function resolvePolicy(
     land: own.land ?? project.land ?? "local",
     landing: { merge, commit_message, remote, github },
     inferred: { check: check === undefined, setup: setup === undefined },
+  };
+}
+
+/** The policy for a task that is to land. Under ATDD Bun's workflow profile, its gates are one more check. */
+export async function resolveGate(
+  open: OpenProject,
+  own: Policy,
+  from: { commit: string; worktree?: string },
+  env: NodeJS.ProcessEnv,
+): Promise<ResolvedPolicy & { review: ReviewSetting }> {
+  const [policy, review] = await Promise.all([
+    resolvePolicy(open, own, from.commit),
+    reviewSetting(open, from, env),
+  ]);
+  return {
+    ...policy,
+    checks: withGates(policy.checks, review),
+    allow: withGates(policy.allow, review),
+    review,
   };
 }
 

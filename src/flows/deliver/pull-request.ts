@@ -2,9 +2,9 @@ import { acceptCommand, describeCheckChanges, short } from "../../desk/gate.ts";
 import { quoted } from "../../jobs/agent/quoted.ts";
 import type { Delivery, JobResult, Landing } from "../../jobs/job-schema.ts";
 import type { End } from "../../jobs/root.ts";
+import { personSection } from "../brief.ts";
 import { isRed, redCheck, runChecks } from "./checks.ts";
 import { commitMessage } from "./commit-message.ts";
-import { personSection } from "./prompts.ts";
 import { withoutClosingKeywords } from "./pull-request-text.ts";
 import type { Objection, Story, Turn } from "./story.ts";
 

@@ -1,11 +1,11 @@
-import { describeFindings } from "../../agents/result.ts";
-import type { ReviewAttempt } from "../../desk/reviews.ts";
 import type { Delivery, JobSpec } from "../../jobs/job-schema.ts";
-import { digest } from "../../store/names.ts";
+import { personSection } from "../brief.ts";
+import { attemptOf, rationaleOf, reviewId } from "../review/attempt.ts";
+import { reviewRequest } from "../review/prompt.ts";
+import { PLAIN_SETTING } from "../review/setting.ts";
+import { type ReviewSubject, reviewerSeat } from "../review/subject.ts";
 import type { DoneJob } from "../script.ts";
-import type { Brief } from "./options.ts";
 import { entryOf } from "./options.ts";
-import { personSection, reviewPrompt } from "./prompts.ts";
 import type { Objection, Story } from "./story.ts";
 
 /** Has every required reviewer judge a commit that passed its checks. */
@@ -75,7 +75,7 @@ function reviewJob(story: Story, delivery: Delivery, chosen: Chosen, index: numb
     retry: 1,
     timeout: story.options.timeout,
     place: { kind: "commit", commit: delivery.commit, base: delivery.base },
-    prompt: reviewPrompt(story, delivery),
+    ...reviewRequest(subjectOf(story, delivery)),
   };
 }
 
@@ -83,52 +83,22 @@ function decided(jobs: DoneJob[], decision: string): DoneJob[] {
   return jobs.filter(({ result }) => result.decision === decision);
 }
 
-function rationaleOf({ result }: DoneJob): string {
-  const points = [...describeFindings(result.findings ?? []), ...(result.questions ?? [])];
-  const said = [result.summary, ...points.map((point) => `- ${point}`)].filter(Boolean).join("\n");
-  return said || (result.answer ?? "").trim();
-}
-
 export function recordReview(story: Story, delivery: Delivery, job: DoneJob): void {
-  const { brief, place } = story.options;
-  const subject = { brief, checks: place.checks, address: reviewerSeat(story) };
   const settles = story.answered.length > 0 ? [...story.answered] : undefined;
-  story.script.record({ kind: "reviewed", review: { ...attemptOf(subject, delivery, job), settles } });
+  const review = { ...attemptOf(subjectOf(story, delivery), job), settles };
+  story.script.record({ kind: "reviewed", review });
 }
 
-function reviewId({ id, created_at }: DoneJob): string {
-  return `R-${Date.parse(created_at).toString(36)}-${digest(id, 8)}`;
-}
-
-export function reviewerSeat({ task, project }: { task?: string; project?: string }): string {
-  return `reviewer.${task}@${project}`;
-}
-
-export function attemptOf(
-  { brief, checks, address }: { brief: Brief; checks: string[]; address: string },
-  delivery: Pick<Delivery, "base" | "commit"> & { files: { path: string }[] },
-  job: DoneJob,
-): ReviewAttempt {
-  const { title, body, criteria } = brief;
-  const { decision } = job.result;
+function subjectOf(story: Story, delivery: Delivery): ReviewSubject {
+  const { brief, place, review: setting = PLAIN_SETTING } = story.options;
   return {
-    id: reviewId(job),
-    status: "complete",
-    created_at: job.created_at,
-    completed_at: job.ended_at,
-    delivery_head: delivery.commit,
-    reviewer: { address, model: job.agent ?? "" },
-    input: {
-      task: { title, body, done_when: criteria.map((text) => ({ text })) },
-      deterministic_gates: checks,
-      implementation: {
-        changed_files: delivery.files.map(({ path }) => path),
-        diff_command: `git diff ${delivery.base}..${delivery.commit}`,
-      },
-    },
-    result: {
-      decision: decision === "approved" ? "APPROVE" : decision === "blocked" ? "ESCALATE" : "RETURN",
-      rationale: rationaleOf(job),
-    },
+    brief,
+    guidance: story.guidance,
+    setting,
+    address: reviewerSeat(story),
+    delivery,
+    checks: place.checks,
+    runtime: { worktree: place.worktree, branch: place.branch },
+    dispute: story.dispute,
   };
 }

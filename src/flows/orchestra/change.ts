@@ -6,6 +6,7 @@ import { type Task, taskName } from "../../desk/task.ts";
 import { changedFiles } from "../../git/changes.ts";
 import { branchTip, mergeBase, resolveCommit } from "../../git/repository.ts";
 import { snapshotCheckout } from "../../git/snapshot.ts";
+import type { Delivery } from "../../jobs/job-schema.ts";
 import type { OpenProject } from "../../jobs/projects.ts";
 import { Refusal, UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
@@ -38,7 +39,7 @@ interface FetchedPull {
 export interface Change {
   base: string;
   head: string;
-  files: string[];
+  files: Delivery["files"];
   description: string;
 }
 
@@ -58,7 +59,7 @@ export async function resolveChange(desk: Store, open: OpenProject, pointer: Poi
   const base = await mergeBase(checkout, await requireCommit(checkout, from), head);
   if (base === undefined) throw new Refusal("unrelated", `${short(head)} shares no history with ${from}.`);
 
-  const files = (await changedFiles(checkout, base, head)).map(({ path }) => path);
+  const files = await changedFiles(checkout, base, head);
   if (files.length > 0) return { base, head, files, description };
   throw new Refusal("no-change", `There is nothing to review in ${description}.`, {
     hint: "Name what to compare with by --base, or the change by --branch, --range or --task.",

@@ -1,10 +1,10 @@
 import type { Job } from "../../jobs/job-schema.ts";
 import type { End, Root } from "../../jobs/root.ts";
-import { attemptOf, reviewerSeat } from "../deliver/review.ts";
 import { readOptions } from "../options.ts";
+import { attemptOf } from "../review/attempt.ts";
 import { type Script, scripted } from "../script.ts";
 import { deliverCode, takeUpBranch } from "./ending.ts";
-import { treePlanOf } from "./lead.ts";
+import { reviewedSubject, treePlanOf } from "./lead.ts";
 import { postPullVerdict } from "./pull-verdict.ts";
 import { type OrchestraOptions, OrchestraSchema } from "./run-options.ts";
 import { setbackOf } from "./setback.ts";
@@ -18,7 +18,7 @@ export const orchestra = scripted((script): End => {
   const { ending, tree } = options;
 
   const start = ending && takeUpBranch(script, ending);
-  const { outcome, jobs } = runTree(script, treePlanOf(options, script.root.title, start));
+  const { outcome, jobs } = runTree(script, treePlanOf(options, script.root, start));
   if (ending && outcome.code)
     return deliverCode(script, ending, { ...outcome, code: outcome.code }, jobs, tree);
 
@@ -56,21 +56,15 @@ function runTree(script: Script, plan: TreePlan): { outcome: TreeOutcome; jobs: 
 
 function recordTaskReview(script: Script, options: OrchestraOptions, outcome: TreeOutcome): void {
   const { reviewed_task: task, tree, lead } = options;
-  const { start: commit, base } = tree;
-  if (!task || commit === undefined || base === undefined) return;
+  const subject = reviewedSubject(options, script.root);
+  if (!task || !subject) return;
 
   const given = lead.action === "review" ? [...outcome.reviews, outcome.last] : outcome.reviews;
   const isWriter = ({ agent }: Job): boolean =>
     task.writers.includes(tree.roster.find(({ name }) => name === agent)?.portfolio ?? agent ?? "");
   const isWhole = !setbackOf(script.root, outcome) && outcome.result?.decision === "approved";
 
-  const files = task.files.map((path) => ({ path }));
-  const subject = { ...task, address: reviewerSeat(script.root) };
-  for (const job of standingVerdicts(given, commit, (job) => isWhole && !isWriter(job))) {
-    script.record({
-      kind: "reviewed",
-      review: attemptOf(subject, { commit, base, files }, job),
-      visiting: true,
-    });
+  for (const job of standingVerdicts(given, subject.delivery.commit, (job) => isWhole && !isWriter(job))) {
+    script.record({ kind: "reviewed", review: attemptOf(subject, job), visiting: true });
   }
 }

@@ -1,29 +1,43 @@
 import type { JobSpec, Prompt } from "../../jobs/job-schema.ts";
+import type { Root } from "../../jobs/root.ts";
 import { firstPrompt } from "../ask/prompts.ts";
-import { briefSections, DRIVER_ENDING, driverRules, REVIEW_ENDING } from "../deliver/prompts.ts";
+import { briefSections } from "../brief.ts";
+import { DRIVER_ENDING, driverRules } from "../deliver/prompts.ts";
+import { REVIEW_ENDING, reviewRequest } from "../review/prompt.ts";
+import { type ReviewSubject, reviewerSeat } from "../review/subject.ts";
 import { RECIPES } from "./recipes/recipes.ts";
 import type { OrchestraOptions } from "./run-options.ts";
 import type { TreePlan } from "./tree-outcome.ts";
 
 /** `start` is where the task's branch stands, if it holds work already. */
-export function treePlanOf(options: OrchestraOptions, title: string, start?: string): TreePlan {
+export function treePlanOf(options: OrchestraOptions, root: Root, start?: string): TreePlan {
   const { tree, lead, ending } = options;
+  const subject = lead.action === "review" ? reviewedSubject(options, root) : undefined;
   const first: JobSpec = {
     key: "lead",
     name: lead.coordinates ? "coordinate" : lead.action,
-    title,
+    title: root.title,
     action: lead.action,
     agent: lead.agent,
     template: tree.recipe,
     delegates: true,
     filter: lead.question?.filter || undefined,
     timeout: tree.timeout,
-    prompt: leadPrompt(options),
+    ...(subject ? reviewRequest(subject) : { prompt: leadPrompt(options) }),
     ...(lead.action === "implement" && { autonomy: tree.autonomy, allow: ending?.delivery.allow }),
   };
   const shaping = tree.recipe === undefined ? undefined : RECIPES[tree.recipe];
   const untold = lead.question !== undefined || (lead.action === "review" && !lead.coordinates);
   return { ...tree, start: start ?? tree.start, first, shaping, untold };
+}
+
+/** The task under review, if there is one. This review runs no checks. */
+export function reviewedSubject(options: OrchestraOptions, root: Root): ReviewSubject | undefined {
+  const { reviewed_task: task, tree } = options;
+  if (!task || tree.start === undefined || tree.base === undefined) return undefined;
+
+  const delivery = { base: tree.base, commit: tree.start, files: task.files };
+  return { ...task, address: reviewerSeat(root), delivery, unchecked: true };
 }
 
 function leadPrompt({ tree, lead, ending, change }: OrchestraOptions): Prompt {

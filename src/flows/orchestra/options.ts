@@ -32,6 +32,8 @@ export const TreeSchema = v.object({
     }),
   ),
   recipe: v.optional(v.string()),
+  /** Its reviews may go on a task's record under ATDD Bun's workflow profile. */
+  reconciles: v.optional(v.boolean()),
 });
 
 export type TreeOptions = v.InferOutput<typeof TreeSchema>;

@@ -8,14 +8,14 @@ import { branchTip } from "../../git/repository.ts";
 import { quoted } from "../../jobs/agent/quoted.ts";
 import type { OpenProject } from "../../jobs/projects.ts";
 import { newRootId, type RootSpec } from "../../jobs/root.ts";
-import { requireAgent, rosterOf } from "../../jobs/roster.ts";
+import { type RosterEntry, requireAgent, rosterOf } from "../../jobs/roster.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { readingSite } from "../ask/plan.ts";
+import { briefSections } from "../brief.ts";
 import { historyOf } from "../deliver/history.ts";
 import { briefOf, type DeliverPlan, type DeliverRequest, planDelivery } from "../deliver/plan.ts";
-import { resolvePolicy } from "../deliver/policy.ts";
-import { briefSections } from "../deliver/prompts.ts";
+import { resolveGate } from "../deliver/policy.ts";
 import { draftTask, titleOf } from "../deliver/subject.ts";
 import { type Change, type Pointer, resolveChange } from "./change.ts";
 import { type Ending, type Lead, ORCHESTRA_FLOW, type OrchestraOptions } from "./run-options.ts";
@@ -92,6 +92,7 @@ export async function planOrchestra(
         allow: delivery.allow,
       },
       recipe: request.recipe,
+      reconciles: delivery?.review?.profile,
     },
     lead,
     ending: coding && (await endingOf(request, coding)),
@@ -99,10 +100,8 @@ export async function planOrchestra(
     pull: pull && { number: pull.number, url: pull.url, post: pull.post },
   };
   if (open && task && change) {
-    const agent = task.assignee && !task.run ? findSeat(desk, task.assignee)?.agent : undefined;
-    const writers = withPortfolioIds([...historyOf(desk, task).writers, ...(agent ? [agent] : [])], roster);
-    const { checks } = await resolvePolicy(open, task.run ?? {}, change.base);
-    options.reviewed_task = { brief: briefOf(task), checks, files: change.files, writers };
+    options.reviewed_task = await reviewedTask(desk, { ...request, open, task }, change, roster, env);
+    options.tree.reconciles = options.reviewed_task.setting.profile;
   }
 
   const spec = {
@@ -118,6 +117,31 @@ export async function planOrchestra(
     options,
   };
   return { spec, coding, bar };
+}
+
+async function reviewedTask(
+  desk: Store,
+  { open, task, goal }: { open: OpenProject; task: Task; goal?: string },
+  { base, files }: Change,
+  roster: RosterEntry[],
+  env: NodeJS.ProcessEnv,
+): Promise<NonNullable<OrchestraOptions["reviewed_task"]>> {
+  const seat = task.assignee === undefined ? undefined : findSeat(desk, task.assignee);
+  const { writers, guidance } = historyOf(desk, task);
+  const sitting = !task.run && seat?.agent ? [seat.agent] : [];
+  const from = { commit: base, worktree: seat?.worktree };
+  const { checks, review: setting } = await resolveGate(open, task.run ?? {}, from, env);
+
+  return {
+    brief: briefOf(task),
+    guidance: goal ? [...guidance, goal] : guidance,
+    setting,
+    checks,
+    proofs: task.done_when.flatMap(({ proof }) => proof ?? []),
+    runtime: seat && { worktree: seat.worktree, branch: seat.branch },
+    files,
+    writers: withPortfolioIds([...writers, ...sitting], roster),
+  };
 }
 
 async function planCode(

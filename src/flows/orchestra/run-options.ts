@@ -1,6 +1,8 @@
 import * as v from "valibot";
 import { CAPABILITIES } from "../../desk/registry.ts";
+import { DeliverySchema } from "../../jobs/job-schema.ts";
 import { DeliverSchema } from "../deliver/options.ts";
+import { ReviewSettingSchema } from "../review/setting.ts";
 import { TreeSchema } from "./options.ts";
 
 export const ORCHESTRA_FLOW = "orchestra";
@@ -22,8 +24,12 @@ const LeadSchema = v.object({
 /** A task whose head is under review. */
 const ReviewedTaskSchema = v.object({
   brief: DeliverSchema.entries.brief,
+  guidance: texts,
+  setting: ReviewSettingSchema,
   checks: texts,
-  files: texts,
+  proofs: texts,
+  runtime: v.optional(v.object({ worktree: v.string(), branch: v.string() })),
+  files: DeliverySchema.entries.files,
   /** The portfolio ids and names of those who wrote it. */
   writers: texts,
 });

@@ -1,4 +1,7 @@
+import * as v from "valibot";
+import { describeIssue } from "../../agents/fields.ts";
 import { type AgentResult, countDelegations, describeFindings, readResult } from "../../agents/result.ts";
+import { ReconciledSchema } from "../../desk/reconciliation.ts";
 import type { Failure, Job, JobResult } from "../job-schema.ts";
 
 const VERDICTS = ["approved", "changes_requested", "blocked"];
@@ -43,8 +46,16 @@ export function readAnswer(
   if (fault && job.action === "implement" && !repaired) return { malformed: fault.malformed };
   if (!result) return { result: { answer } };
 
+  const isVerdict = job.action === "review" && !delegations;
+  const reconciling = isVerdict ? v.safeParse(ReconciledSchema, result) : undefined;
+  if (job.reconciles && reconciling?.issues) {
+    const faults = reconciling.issues.map(describeIssue);
+    return { malformed: ["The workflow profile needs the whole reconciliation:", ...faults].join("\n- ") };
+  }
+
+  const reconciled = reconciling?.success ? reconciling.output : undefined;
   const ignored_delegations = (!job.delegates && countDelegations(result)) || undefined;
-  return { result: { answer, ...storedFields(result), delegations, ignored_delegations } };
+  return { result: { answer, ...storedFields(result), reconciled, delegations, ignored_delegations } };
 }
 
 function storedFields(result: AgentResult): JobResult {

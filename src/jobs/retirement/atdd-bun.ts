@@ -1,35 +1,19 @@
 import { realpathSync } from "node:fs";
-import { delimiter, join, sep } from "node:path";
-import { findProgram } from "../../agents/installed.ts";
 import { findAtddBunSettings } from "../../desk/atdd-bun-settings.ts";
-import { readNote } from "../../git/layout.ts";
 import { Refusal } from "../../store/refusal.ts";
+import { findAtddBun } from "../atdd-bun.ts";
 import { commandEnvironment, type Environment } from "../environment.ts";
 import { type Departure, runInWorktree } from "./departure.ts";
 
 /** The command that starts ATDD Bun, if the repository uses it. The seat's own copy may be older, and never counts. */
-export function findAtddBun(departure: Departure, primary: string): string[] | undefined {
-  const env = awayFromSeat(departure);
-  const inSeat = realpathSync(departure.seat.worktree) + sep;
-  const firstOf = (paths: string[]): string | undefined =>
-    paths.find((path) => findProgram(path, env) && !realpathSync(path).startsWith(inSeat));
-  const onPath = (name: string): string | undefined =>
-    firstOf((env.PATH ?? "").split(delimiter).flatMap((folder) => findProgram(name, { PATH: folder }) ?? []));
-
-  const installed = firstOf([join(primary, "node_modules/.bin/atdd-bun")]);
-  if (installed) return [installed];
-
-  if (isAtddBunItself(primary)) {
-    const bun = onPath("bun");
-    if (bun) return [bun, join(primary, "src/cli.ts")];
-    throw new Refusal("no-bun", `${primary} is ATDD Bun's own source, and there is no bun to run it.`, {
-      hint: "Put bun on PATH, then repeat the command.",
-    });
-  }
-
-  // It refuses every repository that has no settings for it.
-  const global = findAtddBunSettings(primary) && onPath("atdd-bun");
-  return global ? [global] : undefined;
+export function findFinisher(departure: Departure, primary: string): string[] | undefined {
+  const hasSettings = findAtddBunSettings(primary) !== undefined;
+  return findAtddBun({
+    primary,
+    seats: [departure.seat.worktree],
+    env: awayFromSeat(departure),
+    hasSettings,
+  });
 }
 
 /** Gives ATDD Bun's account of what it did. */
@@ -45,12 +29,4 @@ export async function finishWorktree(departure: Departure, program: string[]): P
 
 function awayFromSeat({ env, seat }: Departure): Environment {
   return commandEnvironment(env, { repository: seat.worktree, checkout: realpathSync(seat.worktree) });
-}
-
-function isAtddBunItself(checkout: string): boolean {
-  try {
-    return JSON.parse(readNote(checkout, "package.json")?.trim() ?? "{}").name === "@afokapu/atdd-bun";
-  } catch {
-    return false;
-  }
 }

@@ -7,7 +7,7 @@ import { isIntact, isUnfinished, type Registration, registrationAt } from "../..
 import { findRepository, type Repository } from "../../git/repository.ts";
 import { deleteBranch, listWorktrees, removeWorktree } from "../../git/worktrees.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { findAtddBun, finishWorktree } from "./atdd-bun.ts";
+import { findFinisher, finishWorktree } from "./atdd-bun.ts";
 import { requireDelivered } from "./delivered.ts";
 import { type Departure, runTeardown } from "./departure.ts";
 
@@ -37,7 +37,7 @@ export async function vacateWorktree(departure: Departure): Promise<string> {
 
 async function removeDelivered(departure: Departure, repository: Repository): Promise<string> {
   const { worktree, branch } = departure.seat;
-  const atddBun = findAtddBun(departure, repository.primary);
+  const atddBun = findFinisher(departure, repository.primary);
 
   let delivered = await requireDelivered(departure, repository);
   // A teardown takes time, in which somebody may have gone on working.

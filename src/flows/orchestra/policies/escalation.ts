@@ -1,7 +1,7 @@
 import { quoted } from "../../../jobs/agent/quoted.ts";
 import type { Job, Prompt } from "../../../jobs/job-schema.ts";
 import { escalationQuestion } from "../../../jobs/settled.ts";
-import { personSection } from "../../deliver/prompts.ts";
+import { personSection } from "../../brief.ts";
 import { admitOne } from "../tree/admission.ts";
 import type { Survey } from "../tree/survey.ts";
 import type { LegRun } from "../tree/types.ts";

@@ -1,0 +1,43 @@
+import type { ReviewAttempt } from "../../desk/reviews.ts";
+import type { Delivery } from "../../jobs/job-schema.ts";
+import type { Brief } from "../brief.ts";
+import { isPlanFile, MOST_PLANS, type ReviewSetting } from "./setting.ts";
+
+type ChangedFile = Pick<Delivery["files"][number], "path"> & Partial<Delivery["files"][number]>;
+
+/** All that one review is about, whichever command asked for it. */
+export interface ReviewSubject {
+  brief: Brief;
+  /** What people have said about the task beyond its brief. */
+  guidance?: string[];
+  setting: ReviewSetting;
+  /** The reviewer's seat. */
+  address: string;
+  delivery: { base: string; commit: string; files: ChangedFile[]; check_changes?: string[] };
+  /** The task's checks, ATDD Bun's gates among them. */
+  checks: string[];
+  /** The checks are not known to have passed on this commit. */
+  unchecked?: boolean;
+  /** Further gates that a person named, which nothing ran. */
+  gateReferences?: string[];
+  /** The proofs that the task's criteria hold. */
+  proofs?: string[];
+  runtime?: { worktree: string; branch: string };
+  routing?: ReviewAttempt["routing"];
+  /** The last returned review, and what the driver said to it. */
+  dispute?: { findings: string; reply?: string };
+}
+
+export function reviewerSeat({ task, project }: { task?: string; project?: string }): string {
+  return `reviewer.${task}@${project}`;
+}
+
+/** The plan files as the change leaves them. */
+export function plansOf({ setting, delivery: { files } }: ReviewSubject): string[] {
+  const plans = new Set(setting.plans);
+  for (const { path, status } of files.filter(({ path }) => isPlanFile(path))) {
+    if (status === "added") plans.add(path);
+    if (status === "deleted") plans.delete(path);
+  }
+  return [...plans].slice(0, MOST_PLANS);
+}
