@@ -20,7 +20,7 @@ test("a red check and a returned review go back to the driver, and only landing 
   expect(shop.heard("coder", 1)).toMatch(/`sh check.sh` exited 1[\s\S]*limit.txt:broken/);
   expect(shop.heard("coder")).toContain("Off by one.");
   expect(shop.heard("critic")).toMatch(
-    /Fix the limit[\s\S]*The limit holds[\s\S]*\+fixed[\s\S]*exited 0[\s\S]*a.test.js was deleted[\s\S]*b.test.js was edited/,
+    /Fix the limit[\s\S]*The limit holds[\s\S]*exited 0[\s\S]*\+fixed[\s\S]*a.test.js was deleted[\s\S]*b.test.js was edited/,
   );
   expect(shop.repo.git("log", "-1", "--format=%s", commit)).toBe("Fix the limit");
   expect(shop.task(run)).toMatchObject({ status: "review", checks: [{ commit, exit_status: 0 }] });

@@ -10,7 +10,7 @@ import type { Delivery } from "../../jobs/job-schema.ts";
 import type { OpenProject } from "../../jobs/projects.ts";
 import { measureBranch, requireTip } from "../../jobs/workspaces/delivery.ts";
 import type { Store } from "../../store/store.ts";
-import { requireChecks, resolvePolicy } from "./policy.ts";
+import { requireChecks, resolveGate } from "./policy.ts";
 import { askAboutPull } from "./pull-request-evidence.ts";
 import { targetOf } from "./subject.ts";
 
@@ -24,17 +24,19 @@ export interface Inspection {
 
 /**
  * Puts a task's branch, as it stands now, to the gate. It changes nothing.
- * Without `env`, GitHub is not asked, so what a pull request lacks is not among the obstacles.
+ * If `local`, GitHub is not asked, so what a pull request lacks is not among the obstacles.
  */
 export async function inspectGate(
   desk: Store,
   open: OpenProject,
   task: Task,
-  env?: NodeJS.ProcessEnv,
+  env: NodeJS.ProcessEnv,
+  { local = false } = {},
 ): Promise<Inspection> {
   const { repository } = open.project;
   const target = task.landed?.target ?? targetOf(open, task, undefined);
-  const branch = task.assignee === undefined ? undefined : findSeat(desk, task.assignee)?.branch;
+  const seat = task.assignee === undefined ? undefined : findSeat(desk, task.assignee);
+  const branch = seat?.branch;
   if (isFinished(task)) return { target, branch, missing: standing({ task }) };
 
   if (branch === undefined || !(await branchTip(repository, branch))) {
@@ -46,14 +48,15 @@ export async function inspectGate(
   const remote =
     (task.run?.land ?? open.project.land) === "pr" ? (open.project.remote ?? "origin") : undefined;
   const fetched = remote && (await trackedTip(repository, { remote, branch: target }));
-  const policy = await resolvePolicy(open, task.run ?? {}, fetched || (await requireTip(repository, target)));
+  const commit = fetched || (await requireTip(repository, target));
+  const policy = await resolveGate(open, task.run ?? {}, { commit, worktree: seat?.worktree }, env);
   requireChecks(policy);
 
   const { checks, reviewers } = policy;
   const [delivery, activity, pull] = await Promise.all([
     measureBranch(repository, { branch, target, remote: fetched && remote, checks }),
     readActivity(desk, repository, task),
-    env && askAboutPull(open, task, env),
+    local ? undefined : askAboutPull(open, task, env),
   ]);
   const { commit: head, files, check_changes } = delivery;
   const paths = files.map(({ path }) => path);

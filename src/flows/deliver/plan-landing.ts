@@ -1,6 +1,7 @@
 import { readEvidence } from "../../desk/evidence.ts";
 import { obstacles, refuseAtFirst } from "../../desk/gate.ts";
 import { taskName } from "../../desk/task.ts";
+import { requireProfileApproval } from "../../desk/workflow-profile.ts";
 import { branchTip } from "../../git/repository.ts";
 import { readActivity } from "../../jobs/activity.ts";
 import { measureBranch } from "../../jobs/workspaces/delivery.ts";
@@ -40,6 +41,8 @@ export async function planLanding(
   // With a person's word in place of a review, checks that are missing can still be run.
   const hasWord = accepted?.commit === head;
   refuseAtFirst(found.filter(({ code }) => !(hasWord && code === "unchecked")));
+  // Landing makes the task done, which the profile allows on no word but a reviewer's.
+  if (plan.spec.options.review?.profile) await requireProfileApproval(desk, task);
 
   const options = {
     ...plan.spec.options,

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { BoundsSchema } from "../../desk/bounds.ts";
 import { RosterEntrySchema } from "../../jobs/roster.ts";
+import { ReviewSettingSchema } from "../review/setting.ts";
 
 const texts = v.array(v.string());
 
@@ -32,8 +33,8 @@ export const TreeSchema = v.object({
     }),
   ),
   recipe: v.optional(v.string()),
-  /** Its reviews may go on a task's record under ATDD Bun's workflow profile. */
-  reconciles: v.optional(v.boolean()),
+  /** Set where its reviews may go on a task's record. */
+  review: v.optional(ReviewSettingSchema),
 });
 
 export type TreeOptions = v.InferOutput<typeof TreeSchema>;

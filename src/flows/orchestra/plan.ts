@@ -92,7 +92,7 @@ export async function planOrchestra(
         allow: delivery.allow,
       },
       recipe: request.recipe,
-      reconciles: delivery?.review?.profile,
+      review: delivery?.review,
     },
     lead,
     ending: coding && (await endingOf(request, coding)),
@@ -101,7 +101,7 @@ export async function planOrchestra(
   };
   if (open && task && change) {
     options.reviewed_task = await reviewedTask(desk, { ...request, open, task }, change, roster, env);
-    options.tree.reconciles = options.reviewed_task.setting.profile;
+    options.tree.review = options.reviewed_task.setting;
   }
 
   const spec = {

@@ -52,7 +52,7 @@ function outcomeOf(root: Root, jobs: Job[], options: OrchestraOptions): TreeOutc
   const byId = new Map(jobs.map((job) => [job.id, job]));
   const start = byId.get(jobId(root.id, "commit"))?.result?.delivery?.commit;
   try {
-    const growth = growTree(root, byId, treePlanOf(options, root.title, start));
+    const growth = growTree(root, byId, treePlanOf(options, root, start));
     return "outcome" in growth ? growth.outcome : undefined;
   } catch (error) {
     // The same refusal ended the run, and is its reason.

@@ -3,6 +3,7 @@ import { quoted } from "../../jobs/agent/quoted.ts";
 import type { JobSpec, Prompt } from "../../jobs/job-schema.ts";
 import { briefSections, bullets } from "../brief.ts";
 import { OWN_CONVENTION } from "./convention.ts";
+import type { ReviewSetting } from "./setting.ts";
 import { plansOf, type ReviewSubject } from "./subject.ts";
 
 // The form shown here is no valid verdict, so an agent that echoes its prompt approves nothing.
@@ -35,13 +36,13 @@ export function reviewRequest(subject: ReviewSubject): Pick<JobSpec, "prompt" | 
 }
 
 /** The method, then the inputs with the intent first and the code last. `ending` says how to answer. */
-export function reviewPrompt(subject: ReviewSubject, ending = verdictRequest(subject)): Prompt {
+export function reviewPrompt(subject: ReviewSubject, ending = verdictRequest(subject.setting)): Prompt {
   const { base, commit } = subject.delivery;
   const { runtime, proofs = [] } = subject;
 
   return [
     `You are reviewing a change that another agent made. Your folder holds it at commit ${commit}. Read what you need there and change nothing.`,
-    { guidance: method(subject) },
+    { guidance: methodSection(subject.setting) },
     ...briefSections(subject.brief, subject.guidance ?? []),
     ...section("Plan files, which also state the intent", plansOf(subject)),
     ...scope(subject),
@@ -56,11 +57,11 @@ export function reviewPrompt(subject: ReviewSubject, ending = verdictRequest(sub
   ];
 }
 
-function verdictRequest({ setting }: ReviewSubject): string {
-  return setting.profile ? `${REVIEW_ENDING}\n${RECONCILIATION_FIELDS}` : REVIEW_ENDING;
+export function verdictRequest(setting: ReviewSetting | undefined, request = REVIEW_ENDING): string {
+  return setting?.profile ? `${request}\n${RECONCILIATION_FIELDS}` : request;
 }
 
-function method({ setting: { convention } }: ReviewSubject): string {
+export function methodSection({ convention }: ReviewSetting): string {
   const { rule_id, text } = convention;
   if (rule_id === OWN_CONVENTION.rule_id) return `## How to review\n\n${text}`;
   return `## How to review\n\nFollow the convention ${rule_id}, but give your verdict in the form that the end of this message asks for.\n\n${quoted(text, "yaml")}`;

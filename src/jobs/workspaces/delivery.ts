@@ -1,3 +1,4 @@
+import { ATDD_BUN_SETTINGS, hasWorkflowProfileAt } from "../../desk/atdd-bun-settings.ts";
 import { changesToChecks } from "../../desk/check-definition.ts";
 import { changedFiles } from "../../git/changes.ts";
 import { trackedTip } from "../../git/remote.ts";
@@ -41,6 +42,10 @@ export async function measureBranch(
     (path) => readFileAt(repository, base, path),
     (path) => readFileAt(repository, commit, path),
   );
+  const changesGates = files.some(({ path }) => path === ATDD_BUN_SETTINGS);
+  if (changesGates && (await hasWorkflowProfileAt(repository, base))) {
+    check_changes.push(`${ATDD_BUN_SETTINGS}, which sets ATDD Bun's gates`);
+  }
   return { commit, tree, base, files, check_changes };
 }
 

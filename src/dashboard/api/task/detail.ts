@@ -58,7 +58,7 @@ export async function readLocalGate(desk: Store, name: TaskName, env: NodeJS.Pro
 
   try {
     const open = await openKnownProject(desk, readProject(desk, task.project), env);
-    const { branch, delivery, target, missing } = await inspectGate(desk, open, task);
+    const { branch, delivery, target, missing } = await inspectGate(desk, open, task, env, { local: true });
     return { branch: branch ?? null, commit: delivery?.commit ?? null, target, missing, askGitHub };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

@@ -1,5 +1,6 @@
 import { quoted } from "../../../jobs/agent/quoted.ts";
 import type { Job, JobSpec, Prompt } from "../../../jobs/job-schema.ts";
+import { methodSection, verdictRequest } from "../../review/prompt.ts";
 import type { TreeOptions } from "../options.ts";
 import type { Leg } from "../preflight.ts";
 import type { LegRun } from "../tree/types.ts";
@@ -28,6 +29,7 @@ export function legPrompt(
   const { goal, base, start } = options;
   const role = leg.ephemeral?.role;
   const artifact = leg.artifacts?.length ? coordinator.result?.artifact_body : undefined;
+  const review = leg.action === "review" ? options.review : undefined;
   const showsChange = leg.action === "review" && base !== undefined && start !== undefined && base !== start;
 
   return [
@@ -38,7 +40,8 @@ export function legPrompt(
     ...(showsChange ? [`## The change from ${base} to ${start}`, { diff: { base, head: start } }] : []),
     ...deps.flatMap(({ leg, last }) => (last ? [`## Result from ${leg.id}`, { result: last.id }] : [])),
     ...changedBy(deps),
-    { guidance: leg.action === "review" || isVerify ? VERDICT : ENDING },
+    ...(review ? [{ guidance: methodSection(review) }] : []),
+    { guidance: leg.action === "review" || isVerify ? verdictRequest(review, VERDICT) : ENDING },
   ];
 }
 

@@ -37,6 +37,7 @@ export function legSpec(survey: Survey, coordinator: Job, leg: Leg, deps: LegRun
     needs: [...new Set(needed.map(({ id }) => id))],
     timeout: leg.timeout ?? plan.timeout,
     retry: leg.retry,
+    reconciles: (leg.action === "review" && plan.review?.profile) || undefined,
     prompt: legPrompt(plan, coordinator, leg, deps, isVerifyLeg(leg)),
   };
 }
