@@ -14,7 +14,8 @@ export function workflowJsonSchema(): string {
       if (!jsonSchema.properties?.run) return undefined;
       return {
         ...jsonSchema,
-        oneOf: [{ required: ["agent"] }, { required: ["run"] }],
+        anyOf: [{ required: ["title"] }, { required: ["run"] }],
+        not: { required: ["agent", "run"] },
         dependencies: { agent: ["title"] },
       };
     },

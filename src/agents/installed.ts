@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, isAbsolute, join, resolve } from "node:path";
+import { withoutServiceKeys } from "../store/service-keys.ts";
 import type { Adapter } from "./adapter.ts";
 import { ADAPTERS } from "./adapters.ts";
 
@@ -39,7 +40,11 @@ export function installedAgents(
 export function programVersion(program: string, env: NodeJS.ProcessEnv): Promise<string | undefined> {
   return new Promise((settle) => {
     // Its own group, since several agents are launchers that start the real program as a child.
-    const child = spawn(program, ["--version"], { env, stdio: ["ignore", "pipe", "ignore"], detached: true });
+    const child = spawn(program, ["--version"], {
+      env: withoutServiceKeys(env),
+      stdio: ["ignore", "pipe", "ignore"],
+      detached: true,
+    });
     let output = "";
     child.stdout.setEncoding("utf8").on("data", (text: string) => {
       output = (output + text).slice(0, VERSION_OUTPUT_LENGTH);

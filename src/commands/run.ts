@@ -68,7 +68,7 @@ export default defineCommand({
     const desk = await context.desk({ create: !given.task });
     const workflow = labelOfCall(desk, given.workflow, context);
     const subject = await subjectOf(desk, given, context);
-    const request = { ...subject, flags: policyFlags(given), merge: given.merge, workflow };
+    const request = { ...subject, flags: policyFlags(given), merge: given.merge, workflow, advised: true };
 
     const plan = await planDelivery(desk, request, context.env);
     const held = await inVacantWorktree(desk, request, plan.spec.options, async () => {

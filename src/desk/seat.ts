@@ -19,6 +19,8 @@ const RuntimeSchema = v.looseObject({
   attached_at: v.optional(v.string()),
   model: v.optional(v.string()),
   wake: v.optional(v.picklist(["host", "native"])),
+  /** Present if `model` was not a person's choice. */
+  chosen_by: v.optional(v.literal("jev")),
   pi_session: v.optional(v.string()),
   pi_session_path: v.optional(v.string()),
   launch_receipt: v.optional(v.string()),
@@ -33,6 +35,8 @@ export const SeatSchema = v.looseObject({
   branch: v.string(),
   agent: v.optional(v.string()),
   purpose: v.optional(v.string()),
+  /** The task that it was made to review. Its worktree is that of the task's driver. */
+  reviews: v.optional(v.string()),
   runtime: v.optional(RuntimeSchema),
   retired: v.optional(v.looseObject({ task: v.string(), completed_at: v.string(), summary: v.string() })),
 });

@@ -1,5 +1,6 @@
 import type { Lock } from "../store/lock.ts";
 import { Refusal } from "../store/refusal.ts";
+import { withoutServiceKeys } from "../store/service-keys.ts";
 import { type GitResult, type Launch, runStreaming, runToEnd } from "./process.ts";
 
 export interface GitOptions {
@@ -141,6 +142,10 @@ function launchOf(cwd: string, args: string[], options: GitOptions): Launch {
     timeoutMs,
     name: args[0] ?? "",
     argv: [...settings.flatMap((setting) => ["-c", setting]), ...args],
-    env: { ...withoutGitLocation(env), ...FIXED_VARIABLES, GIT_INDEX_FILE: indexFile },
+    env: {
+      ...withoutGitLocation(withoutServiceKeys(env, { keepGitHub: true })),
+      ...FIXED_VARIABLES,
+      GIT_INDEX_FILE: indexFile,
+    },
   };
 }

@@ -1,4 +1,5 @@
 import { Refusal } from "../store/refusal.ts";
+import { withoutServiceKeys } from "../store/service-keys.ts";
 import { askGit, tryGit } from "./git.ts";
 import { withBranchLock } from "./locks.ts";
 import type { GitResult } from "./process.ts";
@@ -64,7 +65,10 @@ export async function pushBranch(
   const args = ["push", ...options, "--", at.remote, `${commit}:refs/heads/${at.branch}`];
 
   // The pre-push hook is how Git LFS uploads its files, and how people keep secrets from leaving.
-  const result = await tryGit(repo, args, { ...connection, hooks: true });
+  // It shares Git's environment, so GitHub's tokens stay only if a helper could want them.
+  const helpers = await askGit(repo, ["config", "--get-regexp", "^credential\\.(.*\\.)?helper$"], connection);
+  const env = withoutServiceKeys(connection.env ?? process.env, { keepGitHub: helpers !== undefined });
+  const result = await tryGit(repo, args, { ...connection, env, hooks: true });
   if (result.status === 0) return "pushed";
   if (/^!\t.*\[rejected\] \((fetch first|non-fast-forward)\)/m.test(result.stdout)) return "overtaken";
   throw failure("push", at, result);

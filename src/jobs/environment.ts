@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { delimiter, isAbsolute, sep } from "node:path";
 import { SESSION_VARIABLES } from "../agents/installed.ts";
 import { withoutGitLocation } from "../git/git.ts";
+import { withoutServiceKeys } from "../store/service-keys.ts";
 import type { Site } from "./root.ts";
 
 export type Environment = Record<string, string>;
@@ -9,7 +10,7 @@ export type Environment = Record<string, string>;
 type Checkouts = Pick<Site, "repository" | "checkout">;
 
 const OURS =
-  /^(ATDD_WORKFLOW_.*|DESKMOOT_(JOB|WORKFLOW|ACTION|ATTEMPT|MODEL|EFFORT|QUEUE|PORT|PORT_LAST|DETACHED)|TYPESAFE_API_KEY|LINEAR_API_KEY|(GH|GITHUB)_(ENTERPRISE_)?TOKEN)$/;
+  /^(ATDD_WORKFLOW_.*|DESKMOOT_(JOB|WORKFLOW|ACTION|ATTEMPT|MODEL|EFFORT|QUEUE|PORT|PORT_LAST|DETACHED))$/;
 
 /** Left by `npm run` or `npx` when they start us, and about the user's package, not the job's. */
 const LAUNCHER =
@@ -34,12 +35,12 @@ export function agentEnvironment(env: NodeJS.ProcessEnv, site: Checkouts | undef
 
 /** For the user's own command in the user's own folder: all but the Desk, the seat and our service keys. */
 export function usersEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !OURS.test(name)));
+  return Object.fromEntries(Object.entries(withoutServiceKeys(env)).filter(([name]) => !OURS.test(name)));
 }
 
 function inherited(env: NodeJS.ProcessEnv): Environment {
   const kept: Environment = {};
-  for (const [name, value] of Object.entries(withoutGitLocation(env))) {
+  for (const [name, value] of Object.entries(withoutGitLocation(withoutServiceKeys(env)))) {
     const dropped = OURS.test(name) || LAUNCHER.test(name) || SESSION_VARIABLES.includes(name);
     if (value !== undefined && !dropped) kept[name] = value;
   }

@@ -77,7 +77,7 @@ stages:
       flow.yaml:13: "approve" must be true or false, not "maybe".
       flow.yaml:14: Duplicate name: there is already a stage "test".
       flow.yaml:14: A stage has \`agent\` or \`run\`, not both.
-      flow.yaml:15: A stage needs an \`agent\`, or a command under \`run\`.
+      flow.yaml:15: A stage needs a \`title\` for an agent, or a command under \`run\`.
       flow.yaml:17: Duplicate key "retry".
       flow.yaml:18: A stage is a set of fields, such as { name: test, run: npm test }.
       flow.yaml:20: A value that starts with \`!\` must be in quotes.

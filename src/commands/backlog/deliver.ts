@@ -20,6 +20,7 @@ import { requireTip } from "../../jobs/workspaces/delivery.ts";
 import { acquireLock, withLock } from "../../store/lock.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Context } from "../context.ts";
+import { announceChoice } from "../runs/announce.ts";
 import type { Conductor, HeldRoot } from "../runs/conductor.ts";
 import { supersession } from "../runs/find.ts";
 import { inVacantWorktree, requireNoLiveAgent } from "../runs/vacancy.ts";
@@ -67,8 +68,10 @@ async function beginChild(work: Work, context: Context, { beginRoot }: Conductor
       flags: { ...flags, target },
       merge: options.merge || integration !== undefined,
       workflow: root.workflow,
+      advised: true,
     };
     const { spec } = await planDelivery(desk, request, env);
+    announceChoice(context, `Driver of ${task.id}`, spec.options.choice);
 
     return inVacantWorktree(desk, request, spec.options, async () => {
       await catchUp(repository, spec.options.place);

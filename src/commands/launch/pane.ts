@@ -13,6 +13,7 @@ import { claimPane, readPane } from "../../hosts/tmux/pane.ts";
 import { reviveShell } from "../../hosts/tmux/revive.ts";
 import { findLiveAgent } from "../../jobs/live-agent.ts";
 import { Refusal } from "../../store/refusal.ts";
+import { SERVICE_KEYS } from "../../store/service-keys.ts";
 import type { Store } from "../../store/store.ts";
 import type { Place } from "./place.ts";
 import { type LaunchPlan, launchFolder, shellLine } from "./plan.ts";
@@ -76,9 +77,13 @@ export async function startInPane(desk: Store, shell: ShellPane, plan: LaunchPla
   const script = join(folder, "start.sh");
   mkdirSync(folder, { recursive: true });
   rmSync(script, { force: true });
-  writeFileSync(script, `unset ${SESSION_VARIABLES.join(" ")}\n${shellLine(plan, ["exec"])}\n`, {
-    mode: 0o600,
-  });
+  writeFileSync(
+    script,
+    `unset ${[...SESSION_VARIABLES, ...SERVICE_KEYS].join(" ")}\n${shellLine(plan, ["exec"])}\n`,
+    {
+      mode: 0o600,
+    },
+  );
   await shell.type(quote(["sh", script]));
 
   const giveUpAt = Date.now() + START_DEADLINE_MS;

@@ -4,6 +4,7 @@ import { quote } from "shell-quote";
 import { interactiveArgv, isInteractive } from "../../agents/interactive.ts";
 import { type ModelChoice, requirePlainChoice } from "../../agents/model-choice.ts";
 import type { Seat } from "../../desk/seat.ts";
+import type { AgentChoice } from "../../flows/agent-choice.ts";
 import { wiringFor } from "../../hosts/wiring/session.ts";
 import type { AvailableAgent } from "../../jobs/roster.ts";
 import { Refusal } from "../../store/refusal.ts";
@@ -14,6 +15,7 @@ import type { Context } from "../context.ts";
 export interface LaunchPlan {
   seat: string;
   agent: string;
+  choice?: AgentChoice;
   cwd: string;
   argv: string[];
   /** Added to the terminal's own. */
@@ -29,7 +31,7 @@ export function planLaunch(
   desk: Store,
   seat: Seat,
   agent: AvailableAgent,
-  resumed: ModelChoice & { session?: string } = {},
+  resumed: ModelChoice & { session?: string; prompt?: string } = {},
 ): LaunchPlan {
   const { address, worktree } = seat;
   const { name, program, args, adapter, registration } = agent;
@@ -47,7 +49,7 @@ export function planLaunch(
   const scratch = launchFolder(desk, address);
   const wiring = wiringFor(adapter.runtime, { selfCommand, root: desk.root, seat: address, scratch, env });
   // Pi's extension opens the conversation by itself.
-  const prompt = session || adapter.runtime === "pi" ? undefined : openingPrompt(address);
+  const prompt = resumed.prompt ?? (session || adapter.runtime === "pi" ? undefined : openingPrompt(address));
   const request = { executable: program, args, model, effort, session, wiring: wiring.args, prompt };
 
   return {

@@ -11,7 +11,7 @@ import { type LaunchPlan, shellLine } from "./plan.ts";
 import { startInTerminal, terminalBinding } from "./terminal.ts";
 import { requireVacant } from "./vacancy.ts";
 
-export interface Launched extends Pick<LaunchPlan, "seat" | "agent" | "cwd" | "wake"> {
+export interface Launched extends Pick<LaunchPlan, "seat" | "agent" | "choice" | "cwd" | "wake"> {
   command: string;
   application?: string;
   pane?: string;
@@ -20,8 +20,8 @@ export interface Launched extends Pick<LaunchPlan, "seat" | "agent" | "cwd" | "w
 }
 
 export function describeLaunch(plan: LaunchPlan): Launched {
-  const { seat, agent, cwd, wake } = plan;
-  return { seat, agent, cwd, wake, command: shellLine(plan) };
+  const { seat, agent, choice, cwd, wake } = plan;
+  return { seat, agent, choice, cwd, wake, command: shellLine(plan) };
 }
 
 /** Starts the agent in the seat's pane or, given no place, in this terminal until it ends. */
@@ -48,12 +48,17 @@ export async function startAgent(
   return { ...describeLaunch(plan), application, pane, exit_status: await ended };
 }
 
-function recordLaunch(desk: Store, { seat: address, agent, wake }: LaunchPlan, binding: Binding): void {
+function recordLaunch(
+  desk: Store,
+  { seat: address, agent, choice, wake }: LaunchPlan,
+  binding: Binding,
+): void {
   const { application = "herdr" } = readSettings(desk);
   updateSeat(desk, address, (stored) => {
     const { runtime, ...seat } = bindSeat(stored, { ...binding, wake }, application);
     // These describe a Pi that is gone.
     const former = { pi_session: undefined, pi_session_path: undefined, launch_receipt: undefined };
-    return { ...seat, runtime: runtime && { ...runtime, ...former, model: agent } };
+    const chosen_by = choice?.by === "jev" ? ("jev" as const) : undefined;
+    return { ...seat, runtime: runtime && { ...runtime, ...former, model: agent, chosen_by } };
   });
 }

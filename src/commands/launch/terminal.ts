@@ -6,6 +6,7 @@ import type { Binding } from "../../desk/mail/binding.ts";
 import { inheritedSocket, tmuxAt } from "../../hosts/tmux/client.ts";
 import { claimPane } from "../../hosts/tmux/pane.ts";
 import { Refusal } from "../../store/refusal.ts";
+import { withoutServiceKeys } from "../../store/service-keys.ts";
 import type { Context } from "../context.ts";
 import type { LaunchPlan } from "./plan.ts";
 
@@ -33,7 +34,9 @@ export async function startInTerminal(
   context: Context,
   { argv: [program = "", ...args], cwd, bin, env }: LaunchPlan,
 ): Promise<{ ended: Promise<number | null> }> {
-  const own = Object.entries(context.env).filter(([name]) => !SESSION_VARIABLES.includes(name));
+  const own = Object.entries(withoutServiceKeys(context.env)).filter(
+    ([name]) => !SESSION_VARIABLES.includes(name),
+  );
   const PATH = [bin, context.env.PATH].filter(Boolean).join(":");
   const whole = { ...Object.fromEntries(own), PATH, PWD: cwd, ...env };
   const child = spawn(program, args, { cwd, env: whole, stdio: "inherit" });

@@ -1,5 +1,6 @@
 import { join, sep } from "node:path";
 import { recordFoldersIn } from "../../desk/locate.ts";
+import { type AgentChoice, describeChoice } from "../../flows/agent-choice.ts";
 import type { DeliverPlan, DeliverRequest } from "../../flows/deliver/plan.ts";
 import { uncommittedPaths } from "../../git/status.ts";
 import type { Store } from "../../store/store.ts";
@@ -13,7 +14,13 @@ export function announceDelivery(
 ): Promise<void> {
   const { project, task, options } = plan.spec;
   context.note(`Task ${project}/${task}, on ${options.place.branch} from ${options.place.target}.`);
+  announceChoice(context, "Driver", options.choice);
   return announcePolicy(desk, plan, request, context);
+}
+
+export function announceChoice(context: Context, subject: string, choice: AgentChoice | undefined): void {
+  const said = describeChoice(choice);
+  if (said) context.note(`${subject}: ${said}`);
 }
 
 export async function announcePolicy(

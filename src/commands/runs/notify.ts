@@ -15,7 +15,6 @@ import { oneLine } from "../view/layout.ts";
 
 const TRIES = ["1", "2", "3"];
 const QUOTED_LENGTH = 300;
-const GITHUB_TOKENS = /^(GH|GITHUB)_(ENTERPRISE_)?TOKEN$/;
 
 type Caller = Pick<Context, "env" | "warn">;
 
@@ -56,12 +55,11 @@ function send(context: Caller, desk: Store, event: string): "settled" | "under w
   }
   if (!folder) return "settled";
 
-  const variables = Object.entries(usersEnvironment(context.env));
   startProcess({
     folder,
     argv: ["/bin/sh", "-c", notify],
     cwd: desk.root,
-    env: Object.fromEntries(variables.filter(([name]) => !GITHUB_TOKENS.test(name))),
+    env: usersEnvironment(context.env),
     input: `${JSON.stringify(describeEnding(desk, root))}\n`,
     timeoutMs: parseDuration(limits?.notify ?? "30s"),
     route: "merged",

@@ -1,11 +1,7 @@
 import { resolveAddress } from "../../desk/aliases.ts";
 import { requirePolicyMaker } from "../../desk/policy-makers.ts";
-import { findRegistration } from "../../desk/registry.ts";
-import type { Seat } from "../../desk/seat.ts";
 import { requireActiveSeat } from "../../desk/staffing.ts";
-import { type AvailableAgent, availableAgents, requireAgent } from "../../jobs/roster.ts";
 import { UsageError } from "../../store/refusal.ts";
-import type { Store } from "../../store/store.ts";
 import { defineCommand, EXIT } from "../command.ts";
 import { field } from "../fields.ts";
 import { requireFilled } from "../filled.ts";
@@ -15,11 +11,14 @@ import { choosePlace } from "../launch/place.ts";
 import { planLaunch } from "../launch/plan.ts";
 import { describeLaunch, startAgent } from "../launch/start.ts";
 import { requireTerminal } from "../launch/terminal.ts";
+import { announceChoice } from "../runs/announce.ts";
 
 export default defineCommand({
   input: {
     address: field.positional("The seat"),
-    agent: field.text("The agent (default: the seat's own, else the strongest)", { placeholder: "NAME" }),
+    agent: field.text("The agent (default: the seat's own, else Jev's choice or the strongest)", {
+      placeholder: "NAME",
+    }),
     here: field.flag("Start it in this terminal, in place of the seat's pane"),
     ...placeFields,
   },
@@ -41,7 +40,9 @@ export default defineCommand({
     const desk = await context.desk();
     requirePolicyMaker(desk, context.env);
     const seat = requireActiveSeat(desk, resolveAddress(desk, address));
-    const plan = planLaunch(context, desk, seat, agentFor(desk, seat, name, context.env));
+    const { agent, choice: chosen } = await chooseAgent(desk, seat, name, context.env);
+    const plan = { ...planLaunch(context, desk, seat, agent), choice: chosen };
+    announceChoice(context, "Agent", chosen);
     if (dryRun) return describeLaunch(plan);
 
     const place = here ? undefined : await choosePlace(context, desk, seat, choice);
@@ -57,14 +58,3 @@ export default defineCommand({
   },
   exitStatus: ({ exit_status = 0 }) => (exit_status === 0 ? EXIT.done : EXIT.failed),
 });
-
-function agentFor(desk: Store, seat: Seat, name: string | undefined, env: NodeJS.ProcessEnv): AvailableAgent {
-  const wanted = { action: "implement", project: seat.project };
-  if (name !== undefined) return requireAgent(desk, name, env, wanted);
-
-  const last = seat.runtime?.model;
-  if (last && findRegistration(desk, last)) return requireAgent(desk, last, env, wanted);
-
-  const available = availableAgents(desk, env);
-  return chooseAgent(seat, available) ?? available[0];
-}

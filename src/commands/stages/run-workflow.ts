@@ -5,6 +5,7 @@ import { stages } from "../../flows/stages/flow.ts";
 import { agentAction } from "../../flows/stages/options.ts";
 import { plannedRoot, reviseRoot } from "../../flows/stages/revise.ts";
 import { settingFor } from "../../flows/stages/setting.ts";
+import { staffStages } from "../../flows/stages/staffing.ts";
 import { statusOfRoot, type WorkflowStatus } from "../../flows/stages/status.ts";
 import { newRootId, readRoot } from "../../jobs/root.ts";
 import { RootPlan } from "../../jobs/root-plan.ts";
@@ -12,6 +13,7 @@ import { requireAgent } from "../../jobs/roster.ts";
 import { UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
+import { announceChoice } from "../runs/announce.ts";
 import { beginRoot, conduct } from "../runs/conduct.ts";
 import { withIdleRoot } from "./idle-root.ts";
 
@@ -53,8 +55,14 @@ export async function runWorkflow(
     if (registration) requireFitFor(registration, { action: agentAction(stage), project });
   }
 
-  const request = { definition, setting, label, jobs, board, maxCost, inputs };
   const held = await withIdleRoot(desk, label, async (earlier) => {
+    // On the board, a stage that names no agent goes to whichever worker claims it.
+    const choices = board
+      ? undefined
+      : await staffStages(desk, { definition, earlier: earlier?.root, project }, context.env);
+    for (const [name, choice] of choices ?? []) announceChoice(context, `Stage ${name}`, choice);
+
+    const request = { definition, setting, label, jobs, board, maxCost, inputs, choices };
     if (!earlier) return beginRoot(context, desk, plannedRoot(newRootId(), request));
     const root = await reviseRoot(desk, earlier.root, request);
     // A detached run has its jobs on record by the time this returns.

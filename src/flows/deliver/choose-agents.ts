@@ -16,7 +16,10 @@ export function chooseAgents(
   desk: Store,
   { project, named, reviewers, writers }: Staffing,
   env: NodeJS.ProcessEnv,
-): Pick<DeliverOptions, "portfolio" | "judges" | "entries" | "driver"> {
+): Pick<DeliverOptions, "portfolio" | "judges" | "entries" | "driver"> & {
+  /** Those who could drive as well, strongest first. Absent if the driver is settled. */
+  candidates?: string[];
+} {
   const available = availableAgents(desk, env).map(({ name }) => name);
 
   // An agent that is registered under its portfolio id has its limits here too.
@@ -35,6 +38,10 @@ export function chooseAgents(
   const entries = Object.fromEntries(listRegistrations(desk).rows.map((row) => [row.name, row.portfolio]));
   const reviewing = reviewers.map((name) => entryOf({ entries }, name));
   const lastWriter = writers.findLast((name) => portfolio.includes(name));
-  const noReviewer = portfolio.find((name) => !reviewing.includes(name));
-  return { portfolio, judges, entries, driver: named ?? lastWriter ?? noReviewer ?? portfolio[0] };
+  const settled = named ?? lastWriter;
+  if (settled !== undefined) return { portfolio, judges, entries, driver: settled };
+
+  const noReviewers = portfolio.filter((name) => !reviewing.includes(name));
+  const candidates = noReviewers.length > 0 ? noReviewers : portfolio;
+  return { portfolio, judges, entries, driver: candidates[0], candidates };
 }

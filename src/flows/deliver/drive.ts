@@ -52,7 +52,7 @@ function askForMoreRounds(story: Story, objection: Objection | undefined): strin
 }
 
 function takeTurn(story: Story, news: string[], objection?: Objection, from?: Delivery): DoneJob {
-  const { place, claim, portfolio, allow, autonomy, timeout } = story.options;
+  const { place, claim, allow, autonomy, timeout } = story.options;
   const { session, driver } = story;
   const turn = ++story.turns;
 
@@ -62,7 +62,7 @@ function takeTurn(story: Story, news: string[], objection?: Objection, from?: De
     action: "implement",
     seat: claim.assignee,
     agent: driver,
-    fallbacks: successorsOf(entryOf(story.options, driver ?? ""), portfolio),
+    fallbacks: successorsOf(entryOf(story.options, driver ?? ""), story.options),
     autonomy,
     allow,
     timeout,
@@ -85,10 +85,12 @@ function takeTurn(story: Story, news: string[], objection?: Objection, from?: De
   return job;
 }
 
-/** Those after it in the portfolio, then those before. */
-function successorsOf(agent: string, portfolio: string[]): string[] {
+/** Those after it in the portfolio, then those before. Below Jev's choice none will do, so they come last. */
+function successorsOf(agent: string, { portfolio, choice }: Story["options"]): string[] {
   const position = portfolio.indexOf(agent);
-  return [...portfolio.slice(position + 1), ...portfolio.slice(0, Math.max(position, 0))];
+  const stronger = portfolio.slice(0, Math.max(position, 0));
+  const weaker = portfolio.slice(position + 1);
+  return choice?.by === "jev" ? [...stronger.toReversed(), ...weaker] : [...weaker, ...stronger];
 }
 
 /** Gives what the person said, if the turn could not go on without one. */

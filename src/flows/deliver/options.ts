@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { LandingPolicySchema } from "../../desk/project.ts";
 import { ClaimSchema } from "../../desk/task-changes.ts";
 import { type Attempt, BranchPlaceSchema, DeliverySchema, SessionSchema } from "../../jobs/job-schema.ts";
+import { AgentChoiceSchema } from "../agent-choice.ts";
 import { BriefSchema } from "../brief.ts";
 import { ReviewSettingSchema } from "../review/setting.ts";
 
@@ -22,6 +23,8 @@ export const DeliverSchema = v.object({
   /** The portfolio id behind each registered name. */
   entries: v.optional(v.record(v.string(), v.string())),
   driver: v.optional(v.string()),
+  /** Who picked the driver, if nobody named one and none has worked on the task. */
+  choice: v.optional(AgentChoiceSchema),
   reviewers: texts,
   review: v.optional(ReviewSettingSchema),
   protect: texts,

@@ -12,6 +12,7 @@ import type { OpenProject } from "../../jobs/projects.ts";
 import { findRoot, type RootSpec } from "../../jobs/root.ts";
 import { requireTip } from "../../jobs/workspaces/delivery.ts";
 import type { Store } from "../../store/store.ts";
+import { excerpt, outlineOf, weakestSufficient } from "../agent-choice.ts";
 import type { Brief } from "../brief.ts";
 import { chooseAgents } from "./choose-agents.ts";
 import { historyOf } from "./history.ts";
@@ -33,6 +34,8 @@ export interface DeliverRequest {
   /** Lands what is there, and so needs no agent. */
   landOnly?: boolean;
   workflow?: string;
+  /** Lets Jev pick the driver, which tells it the task. A plan that may never run leaves this off. */
+  advised?: boolean;
 }
 
 export interface DeliverPlan {
@@ -67,13 +70,16 @@ export async function planDelivery(
 
   const history = historyOf(desk, task);
   const named = run.agent ?? (findPortfolio(desk) ? undefined : seat.agent);
-  const agents = request.landOnly
-    ? { portfolio: [] }
+  const { candidates, ...agents } = request.landOnly
+    ? { portfolio: [], candidates: undefined }
     : chooseAgents(
         desk,
         { project: task.project, named, reviewers: policy.reviewers, writers: history.writers },
         env,
       );
+  const work = { task: outlineOf(task), feedback: excerpt(feedback) };
+  const choice =
+    request.advised && candidates ? await weakestSufficient(desk, candidates, work, env) : undefined;
   const { project, id, ...draft } = task;
 
   const options: DeliverOptions = {
@@ -93,6 +99,7 @@ export async function planDelivery(
       has_work: history.writers.length > 0,
     },
     ...agents,
+    ...(choice && { driver: choice.agent, choice }),
     reviewers: policy.reviewers,
     review: policy.review,
     protect: policy.protect,

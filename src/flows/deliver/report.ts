@@ -5,6 +5,7 @@ import type { CheckRecord, TaskPullRequest } from "../../desk/task-schema.ts";
 import type { Delivery, Job } from "../../jobs/job-schema.ts";
 import { type Root, requireTask } from "../../jobs/root.ts";
 import type { Store } from "../../store/store.ts";
+import type { AgentChoice } from "../agent-choice.ts";
 import { readOptions } from "../options.ts";
 import { DeliverSchema, entryOf, writersIn } from "./options.ts";
 
@@ -19,6 +20,7 @@ export interface DeliveryReport {
   worktree: string | null;
   /** The driver's turns. */
   rounds: number;
+  choice?: AgentChoice;
   files: Delivery["files"];
   checks: CheckRecord[];
   reviews: { reviewer: string; decision: string; rationale: string; own_work: boolean }[];
@@ -57,6 +59,7 @@ export function reportDelivery(
     commit,
     worktree: cleared || (from > 0 && !existsSync(place.worktree)) ? null : place.worktree,
     rounds: turns.filter(({ state }) => state === "done").length,
+    choice: options.choice,
     files: delivery?.files ?? [],
     checks: task?.checks?.filter((check) => check.commit === commit) ?? [],
     reviews: [...lastWords].flatMap(([reviewer, result]) =>

@@ -33,7 +33,7 @@ export function keyStages(
         ? last.key
         : `${slug(name, "stage", NAME_LENGTH)}-${digest(`${fingerprint} ${revision}`, 10)}`;
     keys.set(name, key);
-    return { ...stage, variables, key, fingerprint };
+    return { ...stage, variables, key, fingerprint, ...(last?.key === key && { choice: last.choice }) };
   });
 }
 

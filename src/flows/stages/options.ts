@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import type { Root } from "../../jobs/root.ts";
+import { AgentChoiceSchema } from "../agent-choice.ts";
 import { readOptions } from "../options.ts";
 
 const text = v.optional(v.string());
@@ -11,6 +12,8 @@ const PlannedStageSchema = v.object({
   key: v.string(),
   fingerprint: v.string(),
   agent: text,
+  /** Stands in for `agent`, and is no part of the fingerprint. */
+  choice: v.optional(AgentChoiceSchema),
   title: text,
   run: text,
   variables: v.optional(v.record(v.string(), v.string())),

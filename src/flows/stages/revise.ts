@@ -4,6 +4,7 @@ import type { Job, JobSpec } from "../../jobs/job-schema.ts";
 import { type Root, type RootSpec, updateRoot } from "../../jobs/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
+import type { AgentChoice } from "../agent-choice.ts";
 import type { Definition } from "./definition/definition.ts";
 import { keyStages } from "./keys.ts";
 import { STAGES_FLOW, type StagesOptions, stagesOptions } from "./options.ts";
@@ -20,6 +21,8 @@ export interface WorkflowRequest {
   board?: boolean;
   maxCost?: number;
   inputs?: Record<string, string>;
+  /** By stage name. */
+  choices?: Map<string, AgentChoice>;
 }
 
 /** The root that a request makes, or makes of the label's `earlier` one. */
@@ -28,7 +31,10 @@ export function plannedRoot(id: string, request: WorkflowRequest, earlier?: Root
   const { project, site, ...location } = request.setting;
   const before = earlier && stagesOptions(earlier);
   const revision = (before?.revision ?? 0) + 1;
-  const stages = keyStages(definition, before?.stages ?? [], revision);
+  const stages = keyStages(definition, before?.stages ?? [], revision).map((stage) => ({
+    ...stage,
+    choice: request.choices?.get(stage.name) ?? stage.choice,
+  }));
   const options: StagesOptions = { file: definition.file, inputs, revision, ...location, stages };
 
   return {
@@ -63,7 +69,11 @@ export async function reviseRoot(desk: Store, earlier: Root, request: WorkflowRe
   const root = updateRoot(desk, earlier.id, (current) => ({ ...current, ...plan }));
   for (const job of jobs) {
     const spec = specs.get(job.id);
-    if (spec && job.state !== "done") refresh(desk, job, spec);
+    if (!spec || job.state === "done") continue;
+
+    refresh(desk, job, spec);
+    if (request.choices?.has(job.name))
+      updateJob(desk, job.id, (stored) => ({ ...stored, agent: spec.agent }));
   }
   return reopenRoot(desk, root, undefined, { approve: false });
 }

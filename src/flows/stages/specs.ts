@@ -64,7 +64,7 @@ class Specs {
     return {
       ...common,
       action: agentAction(stage),
-      agent: stage.agent,
+      agent: stage.agent ?? stage.choice?.agent,
       allow: writesCode(stage) ? this.options.code?.allow : undefined,
       fail_on: ["blocked", "failed", ...(type === "review" ? ["changes_requested"] : [])],
       prompt: agentPrompt(stage, this.jobOf, workplace),

@@ -1,6 +1,7 @@
 import { type ExecFileException, execFile } from "node:child_process";
 import * as v from "valibot";
 import { Refusal } from "../../store/refusal.ts";
+import { withoutServiceKeys } from "../../store/service-keys.ts";
 import { FailureSchema } from "./replies.ts";
 
 const LARGEST_REPLY_BYTES = 16 * 1024 * 1024;
@@ -24,7 +25,12 @@ export class HerdrRefusal extends Refusal {
 /** Runs one Herdr command and gives what it printed. The flag beats any session in the environment. */
 export function callHerdr(connection: Connection, args: string[]): Promise<string> {
   const { session, env, timeoutMs } = connection;
-  const options = { env, timeout: timeoutMs, killSignal: "SIGKILL", maxBuffer: LARGEST_REPLY_BYTES } as const;
+  const options = {
+    env: withoutServiceKeys(env),
+    timeout: timeoutMs,
+    killSignal: "SIGKILL",
+    maxBuffer: LARGEST_REPLY_BYTES,
+  } as const;
 
   return new Promise((resolve, reject) => {
     execFile("herdr", ["--session", session, ...args], options, (error, stdout, stderr) => {

@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { findProgram } from "../../agents/installed.ts";
 import { Refusal } from "../../store/refusal.ts";
+import { withoutServiceKeys } from "../../store/service-keys.ts";
 
 const DEADLINE_MS = 3000;
 
@@ -62,7 +63,8 @@ async function call(args: string[], env: NodeJS.ProcessEnv): Promise<string> {
   }
 
   return new Promise((resolve, reject) => {
-    const options = { env, timeout: DEADLINE_MS, killSignal: "SIGKILL" } as const;
+    // A server that this call starts hands its environment to every pane.
+    const options = { env: withoutServiceKeys(env), timeout: DEADLINE_MS, killSignal: "SIGKILL" } as const;
     execFile(program, args, options, (error, stdout, stderr) => {
       if (!error) resolve(stdout);
       else reject(failure(error.killed === true, stderr.trim() || error.message));

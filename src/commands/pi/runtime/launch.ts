@@ -1,9 +1,11 @@
 import { resolve } from "node:path";
+import { choiceForSeat } from "../../../flows/agent-choice.ts";
 import { launchPi } from "../../../hosts/pi/launch/launch.ts";
 import { UsageError } from "../../../store/refusal.ts";
 import { actingAs } from "../../actor.ts";
 import { defineCommand } from "../../command.ts";
 import { field } from "../../fields.ts";
+import { announceChoice } from "../../runs/announce.ts";
 
 export default defineCommand({
   input: {
@@ -18,7 +20,7 @@ export default defineCommand({
     authorization: field.text("The operator's authorization of the adoption", { placeholder: "ID" }),
   },
   details:
-    "Gives the seat its pane, starts the strongest available Pi entry of models.yaml there with the extension, " +
+    "Gives the seat its pane, starts a Pi entry of models.yaml there (Jev's choice, else the strongest) with the extension, " +
     "and binds the seat only when Herdr shows that Pi. An adoption takes its four flags and --pane.",
   examples: [
     "deskmoot pi runtime launch driver.cart@shop --herdr-session forge",
@@ -52,6 +54,16 @@ export default defineCommand({
       adopt,
       dryRun,
       env,
+      async chooseModel(ids, seat, tasks) {
+        const choice = await choiceForSeat(desk, ids, seat, () => tasks, env);
+        announceChoice(context, "Model", choice);
+
+        const selection =
+          choice.by === "jev"
+            ? { result: "selected" as const, confidence: choice.confidence, model: choice.model }
+            : { result: "fallback" as const, reason: choice.reason };
+        return { id: choice.agent, selection };
+      },
     });
   },
 

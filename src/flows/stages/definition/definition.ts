@@ -1,7 +1,7 @@
 /** What a stage is given: another stage's result, or a file (as its path was written) with its text. */
 export type Source = { stage: string } | { file: string; text: string };
 
-/** Has either `agent` and `title`, or `run`. */
+/** Has either `run`, or a `title` and perhaps an `agent`. */
 export interface Stage {
   name: string;
   agent?: string;

@@ -31,7 +31,7 @@ export const StageSchema = v.strictObject({
     v.regex(/^[^\s/][^\t\n\r/]{0,99}$/, "must be one line of up to 100 characters, without a slash"),
     v.description("What other stages call this one in their `from`."),
   ),
-  agent: described("The agent that does the stage. Give this or `run`.", TextSchema),
+  agent: described("The agent that does the stage. With neither this nor `run`, one is chosen.", TextSchema),
   title: described(`What the agent is to do. It may hold inputs, as \${{ inputs.name }}.`, TextSchema),
   run: described("A shell command. It gets `from` on stdin, and inputs as $INPUT_NAME.", TextSchema),
   from: described(

@@ -64,8 +64,8 @@ function checkWork({ agent, run, path, written }: StageDraft, { agents, faults }
   const object = (key: string, message: string): void => void faults.push({ path: [...path, key], message });
 
   if (has("agent") && has("run")) object("run", "A stage has `agent` or `run`, not both.");
-  else if (!has("agent") && !has("run"))
-    object("agent", "A stage needs an `agent`, or a command under `run`.");
+  else if (!has("agent") && !has("run") && !has("title"))
+    object("title", "A stage needs a `title` for an agent, or a command under `run`.");
   else if (has("agent") && !has("title"))
     object("title", "An agent's stage needs a `title` that says what to do.");
 

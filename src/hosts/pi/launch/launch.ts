@@ -15,7 +15,7 @@ import { extensionPath } from "../extension-path.ts";
 import { transcriptOf } from "../occupant.ts";
 import { createReceipt, listLaunches, newReceiptFile, RECEIPT_SCHEMA, type Receipt } from "../receipt.ts";
 import { backUp } from "./backup.ts";
-import { chooseModel } from "./model.ts";
+import { type ModelChooser, piEntries } from "./model.ts";
 import { type LaunchWish, type Origin, originOf } from "./origin.ts";
 import { piArguments } from "./rules.ts";
 import { startPi } from "./start.ts";
@@ -24,6 +24,7 @@ import { requireNoWriter, requireShell, requireVacant } from "./vacancy.ts";
 interface Launch extends LaunchWish {
   dryRun: boolean;
   env: NodeJS.ProcessEnv;
+  chooseModel: ModelChooser;
 }
 
 export interface Launched {
@@ -55,7 +56,13 @@ async function launchAnew(desk: Store, herdr: Herdr, address: string, launch: La
   const origin = originOf(desk, seat, cwd, launch);
   const { session } = origin;
 
-  const { candidate, selection } = chooseModel(desk, env);
+  const entries = piEntries(desk, env);
+  const { id, selection } = await launch.chooseModel(
+    entries.map((entry) => entry.id),
+    seat,
+    origin.tasks,
+  );
+  const candidate = entries.find((entry) => entry.id === id) ?? entries[0];
   const args = piArguments(session, candidate.args ?? [], extensionPath());
   await requireNoOtherPi(desk, herdr, seat, origin, env);
 
@@ -175,7 +182,8 @@ function bindTo(desk: Store, file: string, receipt: Receipt): void {
 
   updateSeat(desk, receipt.seat, (seat) => {
     const bound = bindSeat(seat, { application: "herdr", session, pane, wake: "native" }, "herdr");
-    const launch = { model, pi_session, pi_session_path, launch_receipt: desk.path(file) };
+    const chosen_by = receipt.selection.result === "selected" ? ("jev" as const) : undefined;
+    const launch = { model, chosen_by, pi_session, pi_session_path, launch_receipt: desk.path(file) };
     return { ...bound, runtime: bound.runtime && { ...bound.runtime, ...launch } };
   });
 }
