@@ -33,6 +33,7 @@ export async function send<Name extends string>(
       logLevel: "off",
       timeout: TIMEOUT_MS,
       retry: { maxRetries: 0 },
+      fetch: fetchWhole,
     });
     const asked = Object.entries<Question>(questions).map(([name, { instructions, criteria }]) => [
       name,
@@ -46,6 +47,12 @@ export async function send<Name extends string>(
   } catch (error) {
     return unavailable(causeOf(error));
   }
+}
+
+/** The SDK reads a clone of the response. On Node.js 20, a timeout during that read would crash the process. */
+async function fetchWhole(url: string, init?: RequestInit): Promise<Response> {
+  const response = await fetch(url, init);
+  return new Response((await response.text()) || null, response);
 }
 
 function keepsKeyPrivate(address: string): boolean {

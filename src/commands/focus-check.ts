@@ -1,0 +1,42 @@
+import { readTask } from "../desk/task.ts";
+import { UsageError } from "../store/refusal.ts";
+import { judge, whoJudged, withoutJudgment } from "./advice/judge.ts";
+import { defineCommand } from "./command.ts";
+import { field } from "./fields.ts";
+
+const scope = {
+  instructions: "Does the task need the proposed action?",
+  criteria: {
+    REQUIRED: "A criterion cannot be met without it",
+    USEFUL_BUT_NOT_REQUIRED: "It helps this task, but the criteria can be met without it",
+    SPECULATIVE: "It serves a need that the task does not state",
+  },
+};
+
+export default defineCommand({
+  input: {
+    task: field.task(),
+    action: field.longText("What you are about to do", { required: true, maxBytes: 64 * 1024 }),
+  },
+  details:
+    "Jev answers REQUIRED, USEFUL_BUT_NOT_REQUIRED or SPECULATIVE from the task's title, body and criteria. With no TypeSafe key the weakest agent judges. The answer is advice, and changes no task.",
+  examples: ['deskmoot focus-check shop retry-bug --action "Add a plugin system for backoff rules"'],
+
+  async run({ task: { project, id }, action }, context) {
+    if (!action.trim()) throw new UsageError("The action is empty.");
+
+    const { title, body, done_when } = readTask(await context.desk(), project, id);
+    const state = { task: { title, body, criteria: done_when.map(({ text }) => text) }, action };
+    const advice = await judge(`Focus check: ${action}`, { state, questions: { scope } }, context);
+    if (!advice.available) return advice;
+
+    const { answers, ...judged } = advice;
+    const { choice = "USEFUL_BUT_NOT_REQUIRED", confidence } = answers.scope;
+    return { ...judged, judgment: choice, confidence };
+  },
+
+  text(output, view) {
+    if (!output.available) return withoutJudgment(output);
+    return `${output.judgment} (confidence ${output.confidence.toFixed(2)})\n${view.dim(whoJudged(output))}`;
+  },
+});
