@@ -1,5 +1,6 @@
 import { askGit, gitLine } from "../../git/git.ts";
 import { Refusal } from "../../store/refusal.ts";
+import { plainSecureUrl } from "../secure-url.ts";
 import type { GitHubSettings } from "./types.ts";
 
 export interface GitHubPlace {
@@ -12,7 +13,6 @@ export interface GitHubPlace {
 }
 
 const OWNER_AND_REPO = /^([\w-][\w.-]*)\/(?!\.+$)([\w.-]+)$/;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 export async function locateGitHub(
   folder: string,
@@ -72,9 +72,8 @@ function usualApi(host: string, env: NodeJS.ProcessEnv): string {
 }
 
 function checkedApi(text: string): URL {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  const isPrivate = url?.protocol === "https:" || (url?.protocol === "http:" && LOOPBACK.test(url.hostname));
-  if (url && isPrivate && !url.username && !url.password && !url.search && !url.hash) return url;
+  const url = plainSecureUrl(text);
+  if (url) return url;
   throw new Refusal("github-api-url", "github.api_url must be a plain https URL, or http on this machine.", {
     hint: "For GitHub Enterprise Server it is https://HOST/api/v3.",
   });

@@ -1,0 +1,24 @@
+import { requireMailId } from "../../../desk/mail/ids.ts";
+import { defineCommand } from "../../command.ts";
+import { field } from "../../fields.ts";
+import { MIRROR_FIELDS, runMirror, showMirrored } from "../mirroring.ts";
+
+export default defineCommand({
+  input: {
+    task: field.task(),
+    thread: field.positional("The thread's id"),
+    message: field.positional("The message's id"),
+    ...MIRROR_FIELDS,
+  },
+  examples: [
+    "deskmoot linear mirror message shop retry-bug T-20261010T120000Z-retry_1a2b3c4d M-20261010T122049Z-review_7e5e12ab --config linear.yaml",
+  ],
+  details: "The task must have been mirrored. A message has one comment, however often this is repeated.",
+
+  run(input, context) {
+    const place = { thread: requireMailId("T", input.thread), message: requireMailId("M", input.message) };
+    return runMirror({ task: input.task, place }, input, context);
+  },
+
+  text: showMirrored,
+});

@@ -1,0 +1,16 @@
+import { defineCommand } from "../../command.ts";
+import { field } from "../../fields.ts";
+import { MIRROR_FIELDS, runMirror, showMirrored } from "../mirroring.ts";
+
+export default defineCommand({
+  input: { task: field.task(), ...MIRROR_FIELDS },
+  examples: [
+    "deskmoot linear mirror task shop retry-bug --config linear.yaml",
+    "deskmoot linear mirror task shop retry-bug --config linear.yaml --apply --authorization first-pilot",
+  ],
+  details: "A task has one issue, which a repeat updates. Nothing in Linear ever changes the task.",
+
+  run: (input, context) => runMirror({ task: input.task }, input, context),
+
+  text: showMirrored,
+});
