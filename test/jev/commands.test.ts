@@ -12,8 +12,15 @@ async function shopWithTask() {
   world.repository({ ".gitignore": ".env\n", "retry.js": "retry();\n" });
   world.write({ "shop/.env": "PRIVATE" });
   world.agents({ strong: "exit 1" });
-  const added = await world.cli("task add shop retry --title 'Retry once' --done-when 'One retry'");
-  expect(added.status, added.stderr).toBe(0);
+  for (const line of [
+    "project init shop",
+    `project configure shop --repository ${world.root}/shop`,
+    "spawn shop main main",
+    "task add shop retry --title 'Retry once' --coordinator main@shop --done-when 'One retry'",
+  ]) {
+    const { status, stderr } = await world.cli(line);
+    expect(status, stderr).toBe(0);
+  }
   return world;
 }
 
