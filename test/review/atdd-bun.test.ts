@@ -87,7 +87,7 @@ test("under the profile the gates are a check, the review must reconcile, and a 
     exit: 0,
   });
   expect(shop.heard("critic")).toMatch(/from: primary[\s\S]*## Goal[\s\S]*"reconciliation"/);
-  expect(shop.heard("critic")).not.toContain("exited 0");
+  expect(shop.heard("critic")).not.toContain("Deskmoot ran these");
   expect(attempts(shop, run)[1]).toMatchObject({ convention: { rule_id: RULE }, result: RECONCILED });
 
   shop.next("critic", RECONCILE);
