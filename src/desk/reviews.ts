@@ -1,4 +1,6 @@
 import * as v from "valibot";
+import { now } from "../store/names.ts";
+import { Refusal } from "../store/refusal.ts";
 import type { RecordKind, Store } from "../store/store.ts";
 import { taskName, taskStem } from "./task.ts";
 import { CriterionSchema } from "./task-schema.ts";
@@ -35,19 +37,25 @@ const ResultSchema = v.looseObject({
   confidence: v.optional(confidence),
 });
 
+export const RoutingSchema = v.looseObject({ classification: text, confidence, signals: v.looseObject({}) });
+
 const AttemptSchema = v.looseObject({
   id: text,
   status: v.picklist(["pending", "complete"]),
   created_at: text,
   completed_at: v.optional(text),
   delivery_head: text,
-  routing: v.optional(v.looseObject({ classification: text, confidence, signals: v.looseObject({}) })),
+  routing: v.optional(RoutingSchema),
   reviewer: v.looseObject({ address: text, model: text }),
   convention: v.optional(v.looseObject({ rule_id: text, path: text, package_version: text })),
   input: InputSchema,
   result: v.optional(ResultSchema),
   /** The earlier objections that the driver or a person had answered when this review was made. */
   settles: v.optional(texts),
+  /** The run whose job gives the result, where `behavioral-review launch` started one. */
+  run: v.optional(text),
+  /** It was launched under ATDD Bun's workflow profile, so its result needs the reconciliation fields. */
+  reconciles: v.optional(v.boolean()),
 });
 
 const ReviewsSchema = v.looseObject({
@@ -57,6 +65,7 @@ const ReviewsSchema = v.looseObject({
 });
 
 export type ReviewAttempt = v.InferOutput<typeof AttemptSchema>;
+export type ReviewResult = v.InferOutput<typeof ResultSchema>;
 type Reviews = v.InferOutput<typeof ReviewsSchema>;
 
 const REVIEWS: RecordKind<Reviews> = { noun: "review", schema: ReviewsSchema };
@@ -70,14 +79,71 @@ export function readReviews(desk: Store, project: string, id: string): ReviewAtt
   return desk.find(REVIEWS, reviewsFile(project, id))?.attempts ?? [];
 }
 
-/** An attempt whose id is already there writes nothing. */
+/** A result takes the place of its pending attempt. Otherwise an id that is already there writes nothing. */
 export function addReview(desk: Store, project: string, id: string, attempt: ReviewAttempt): void {
   desk.update(REVIEWS, reviewsFile(project, id), (reviews): Reviews => {
     if (!reviews) {
       const task = taskName({ project, id });
       return { schema: "atdd-workflow/behavioral-reviews/v1", task, attempts: [attempt] };
     }
-    if (reviews.attempts.some((earlier) => earlier.id === attempt.id)) return reviews;
-    return { ...reviews, attempts: [...reviews.attempts, attempt] };
+
+    const known = reviews.attempts.find((earlier) => earlier.id === attempt.id);
+    if (known && (!isPending(known) || isPending(attempt))) return reviews;
+    if (isPending(attempt)) requireNonePending(reviews.attempts, { project, id });
+    return { ...reviews, attempts: [...reviews.attempts.filter((each) => each !== known), attempt] };
   });
+}
+
+export function isPending({ status }: ReviewAttempt): boolean {
+  return status === "pending";
+}
+
+export function requireNonePending(attempts: ReviewAttempt[], task: { project: string; id: string }): void {
+  const pending = attempts.find(isPending);
+  if (!pending) return;
+
+  const finish = pending.run ? `Finish it: deskmoot resume ${pending.run}` : "Wait for its result.";
+  throw new Refusal("review-pending", `Review ${pending.id} of ${taskName(task)} is still pending.`, {
+    hint: `${finish}\nOr give it up: deskmoot behavioral-review abandon ${task.project} ${task.id}`,
+  });
+}
+
+export function requirePending(desk: Store, project: string, id: string, attempt?: string): ReviewAttempt {
+  const pending = readReviews(desk, project, id).findLast(isPending);
+  if (pending && pending.id === (attempt ?? pending.id)) return pending;
+
+  const which = attempt === undefined ? "No review" : `No review ${attempt}`;
+  throw new Refusal("no-pending-review", `${which} of ${taskName({ project, id })} is pending.`, {
+    hint: `deskmoot behavioral-review open ${project} ${id}`,
+  });
+}
+
+/** Of two results for one attempt, the second is refused. */
+export function completeReview(
+  desk: Store,
+  { project, id }: { project: string; id: string },
+  attempt: string,
+  result: ReviewResult,
+): ReviewAttempt {
+  return desk.locked(reviewsFile(project, id), () => {
+    const pending = requirePending(desk, project, id, attempt);
+    const complete: ReviewAttempt = { ...pending, status: "complete", completed_at: now(), result };
+    addReview(desk, project, id, complete);
+    return complete;
+  });
+}
+
+/** Removes an attempt that is pending. One that has its result stays for good. */
+export function withdrawReview(desk: Store, project: string, id: string, attempt: string): void {
+  const isMeant = (each: ReviewAttempt): boolean => each.id === attempt && isPending(each);
+  if (!readReviews(desk, project, id).some(isMeant)) return;
+
+  desk.update(
+    REVIEWS,
+    reviewsFile(project, id),
+    (reviews = { task: taskName({ project, id }), attempts: [] }) => ({
+      ...reviews,
+      attempts: reviews.attempts.filter((each) => !isMeant(each)),
+    }),
+  );
 }

@@ -4,7 +4,7 @@ import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { type Checkpoint, writeCheckpoint } from "./checkpoint.ts";
 import { proveByChecks, withChecks } from "./proof.ts";
-import { addReview, type ReviewAttempt } from "./reviews.ts";
+import { addReview, type ReviewAttempt, withdrawReview } from "./reviews.ts";
 import { createSeat, SeatSchema } from "./seat.ts";
 import { createTask, isFinished, readDependencies, type Task, taskName, updateTask } from "./task.ts";
 import { assignTask, completeTask, returnTask, startTask, submitForReview } from "./task-rules.ts";
@@ -13,10 +13,11 @@ import { type CheckRecord, RunSchema, StoredTaskSchema } from "./task-schema.ts"
 /** What a run does to its task, through the same rules as a person. Each can be applied twice. */
 export type TaskChange =
   | Claim
-  | { kind: "checked"; checks: CheckRecord[] }
+  | { kind: "checked"; checks: CheckRecord[]; visiting?: boolean }
   | { kind: "submit" }
   /** A `visiting` run only reviews, and does not hold the task. */
   | { kind: "reviewed"; review: ReviewAttempt; visiting?: boolean }
+  | { kind: "withdrawn"; review: string; visiting: true }
   | { kind: "return" }
   | { kind: "accept"; by: string; reason: string; commit: string }
   | { kind: "discard"; replaces?: string }
@@ -57,6 +58,7 @@ export function applyTaskChange(desk: Store, run: RunOnTask, change: TaskChange)
   });
 
   if (change.kind === "reviewed") addReview(desk, run.project, run.id, change.review);
+  if (change.kind === "withdrawn") withdrawReview(desk, run.project, run.id, change.review);
   if (change.kind === "checkpoint" && task.assignee) {
     writeCheckpoint(desk, task.assignee, { ...change, references: [`task:${taskName(task)}`] });
   }
@@ -80,6 +82,7 @@ function changed(task: Task, change: Exclude<TaskChange, Claim>): Task {
     case "landed":
       return task.landed ? task : landed(task, change);
     case "reviewed":
+    case "withdrawn":
     case "checkpoint":
       return task;
   }

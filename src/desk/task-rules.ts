@@ -124,14 +124,14 @@ export function requireCoordinator(task: Task, actor: string): void {
   });
 }
 
-function requireStatus(task: Task, status: Task["status"], hint = openCommand(task)): void {
+export function requireStatus(task: Task, status: Task["status"], hint = openCommand(task)): void {
   if (task.status === status) return;
   throw new Refusal("wrong-status", `The status of ${taskName(task)} is ${task.status}, not ${status}.`, {
     hint,
   });
 }
 
-function requireProofs(task: Task): void {
+export function requireProofs(task: Task): void {
   const item = task.done_when.findIndex(({ proof }) => !proof?.trim()) + 1;
   if (item === 0) return;
 

@@ -7,6 +7,7 @@ import { boardItem } from "./board/flow.ts";
 import { deliver } from "./deliver/flow.ts";
 import { discard } from "./discard.ts";
 import { orchestra } from "./orchestra/flow.ts";
+import { behavioralReview } from "./review/flow.ts";
 import { stages } from "./stages/flow.ts";
 
 const FLOWS = new Map<string, Flow>([
@@ -16,6 +17,7 @@ const FLOWS = new Map<string, Flow>([
   ["board", boardItem],
   ["discard", discard],
   ["orchestra", orchestra],
+  ["review", behavioralReview],
   ["stages", stages],
 ]);
 

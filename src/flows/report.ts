@@ -9,6 +9,7 @@ import { finalAnswer } from "./ask/flow.ts";
 import { type BacklogRow, reportBacklog } from "./backlog/report.ts";
 import { type DeliveryReport, reportDelivery } from "./deliver/report.ts";
 import { reportOrchestra, type TreeReport } from "./orchestra/report.ts";
+import { reportReview } from "./review/report.ts";
 import { deliveredBranch } from "./stages/status.ts";
 
 export type RunReport = Partial<DeliveryReport & TreeReport> & {
@@ -37,6 +38,7 @@ const FLOW_REPORTS = new Map<string, FlowReport>([
   ["stages", (_desk, root, jobs) => deliveredBranch(root, jobs)],
   ["orchestra", reportOrchestra],
   ["ask", finalAnswer],
+  ["review", reportReview],
   ["backlog", (desk, root, jobs) => reportBacklog(desk, root, jobs, reportRun)],
 ]);
 

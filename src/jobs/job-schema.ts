@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { DelegationSchema } from "../agents/delegation.ts";
 import { ReconciledSchema } from "../desk/reconciliation.ts";
+import { RoutingSchema } from "../desk/reviews.ts";
 import { EarlierEndsSchema } from "./earlier-ends.ts";
 
 const text = v.optional(v.string());
@@ -36,6 +37,7 @@ const ACTIONS = [
   "deliver",
   "survey",
   "comment",
+  "route",
 ] as const;
 
 /** Parts that are too large or too late for a flow to write out are filled in when the attempt starts. */
@@ -173,6 +175,8 @@ const ResultSchema = v.looseObject({
   ignored_delegations: count,
   denials: texts,
   delivery: v.optional(DeliverySchema),
+  /** How far a review must look, and who is to do it. */
+  routed: v.optional(v.object({ routing: RoutingSchema, agent: v.string() })),
   // Commands
   exit_status: count,
   problem: v.optional(v.picklist(["setup", "timeout", "flooded"])),

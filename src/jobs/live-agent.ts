@@ -17,7 +17,8 @@ const AGENT_PACKAGE =
 /** Describes an agent that works in the worktree or, wherever it is, as the seat that is bound to it. */
 export function findLiveAgent(desk: Store, address: string, worktree: string): string | undefined {
   const seat = findSeat(desk, address);
-  const folder = existsSync(worktree) ? realpathSync(worktree) + sep : undefined;
+  // A task's reviewer works beside its driver, who does not occupy the reviewer's seat.
+  const folder = !seat?.reviews && existsSync(worktree) ? realpathSync(worktree) + sep : undefined;
   // Another Desk may have a seat of the same address.
   const identity = [`ATDD_WORKFLOW_SEAT=${address}`, `ATDD_WORKFLOW_ROOT=${desk.root}`];
   const present = listOccupants().filter(

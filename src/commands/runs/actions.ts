@@ -7,6 +7,7 @@ export function actionsOf(context: Context, conductor: Conductor): Actions {
   return {
     deliver: async (work) => (await import("../backlog/deliver.ts")).deliverTask(work, context, conductor),
     survey: async (work) => (await import("../../flows/backlog/survey.ts")).awaitTasks(work),
+    route: async (work) => (await import("../../flows/review/route.ts")).route(work),
     comment: async (work) => (await import("../orchestra/post-verdict.ts")).postVerdict(work),
     publish: async (work) => (await import("../pulls/publish.ts")).publish(work),
     "merge-pull": async (work) => (await import("../pulls/merge.ts")).mergePull(work),

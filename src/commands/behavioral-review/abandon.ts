@@ -1,0 +1,31 @@
+import { OPERATOR } from "../../desk/address.ts";
+import { requirePending, withdrawReview } from "../../desk/reviews.ts";
+import { readTask } from "../../desk/task.ts";
+import { requireCoordinator } from "../../desk/task-rules.ts";
+import { cancelRoot } from "../../jobs/control.ts";
+import { findRoot } from "../../jobs/root.ts";
+import { actingAs } from "../actor.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+
+export default defineCommand({
+  input: { task: field.task(), by: field.actor("The task's coordinator; by default the operator") },
+  details:
+    "Removes the pending attempt, so that another can be launched. A headless reviewer is stopped. One in " +
+    "a pane is left to you, and its result is no longer taken.",
+  examples: ["deskmoot behavioral-review abandon shop retry-bug"],
+
+  async run({ task: name, by }, context) {
+    const desk = await context.desk();
+    const task = readTask(desk, name.project, name.id);
+    const actor = actingAs(desk, by ?? OPERATOR, context);
+    if (actor !== OPERATOR) requireCoordinator(task, actor);
+
+    const { id, run } = requirePending(desk, task.project, task.id);
+    if (run && findRoot(desk, run)) await cancelRoot(desk, run, `${actor} abandoned the review.`);
+    withdrawReview(desk, task.project, task.id, id);
+    return { id, project: task.project, task: task.id };
+  },
+
+  text: ({ id, project, task }) => `Abandoned review ${id} of ${project}/${task}.`,
+});

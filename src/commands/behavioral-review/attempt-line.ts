@@ -1,0 +1,11 @@
+import { short } from "../../desk/gate.ts";
+import type { ReviewAttempt } from "../../desk/reviews.ts";
+import type { View } from "../view/view.ts";
+
+export function attemptLine(
+  { id, result, reviewer, routing, delivery_head }: ReviewAttempt,
+  view: View,
+): string {
+  const facts = [id, reviewer.model, routing?.classification, short(delivery_head)].filter(Boolean);
+  return [view.bold(result?.decision ?? "pending"), ...facts].join("  ");
+}

@@ -1,0 +1,34 @@
+import * as v from "valibot";
+import { ReconciledSchema } from "../../desk/reconciliation.ts";
+import type { ReviewResult } from "../../desk/reviews.ts";
+import { loadFields } from "../../store/decode.ts";
+import { describeObjection, objections } from "../../store/issues.ts";
+import { BrokenRecord } from "../../store/read.ts";
+import { Refusal } from "../../store/refusal.ts";
+
+const HINT = "Correct the file and repeat the command. The review is still pending.";
+
+const verdict = {
+  decision: v.pipe(v.string(), v.toUpperCase(), v.picklist(["APPROVE", "RETURN", "ESCALATE"])),
+  rationale: v.pipe(v.string(), v.regex(/\S/, "must not be blank")),
+};
+
+const UnderProfile = v.object({ ...verdict, ...ReconciledSchema.entries });
+const Plain = v.object({ ...verdict, ...v.partial(ReconciledSchema).entries });
+
+/** A reviewer's result, in YAML or JSON. A refusal names every fault, so that one correction is enough. */
+export function parseResult(name: string, text: string, { profile }: { profile: boolean }): ReviewResult {
+  const parsed = v.safeParse(profile ? UnderProfile : Plain, fieldsOf(name, text));
+  if (parsed.success) return parsed.output;
+
+  const faults = objections(parsed.issues).map((objection) => `- ${describeObjection(objection)}`);
+  throw new Refusal("bad-result", [`${name} is no valid result:`, ...faults].join("\n"), { hint: HINT });
+}
+
+function fieldsOf(name: string, text: string): unknown {
+  try {
+    return loadFields(name, text);
+  } catch (error) {
+    throw error instanceof BrokenRecord ? new Refusal("bad-result", error.message, { hint: HINT }) : error;
+  }
+}
