@@ -17,7 +17,7 @@ interface Page<Node> {
   pageInfo: Pick<Linear.PageInfo, "hasNextPage" | "endCursor">;
 }
 
-// The SDK's ready-made calls fetch every field of an object, and would put all of its 3 MB in our bundle.
+// The SDK's ready-made calls fetch every field of an object, and would add megabytes to our bundle.
 const listing = (field: string, filter: string, fields: string): string =>
   `query ${field}($filter: ${filter}, $after: String) {
     ${field}(filter: $filter, after: $after, first: 50, includeArchived: true) {
