@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { realPath } from "../../../git/registrations.ts";
 import { Refusal } from "../../../store/refusal.ts";
+import { SERVICE_KEYS } from "../../../store/service-keys.ts";
 import type { Herdr } from "../../herdr/client.ts";
 import { transcriptOf } from "../occupant.ts";
 import { agentName, type Expected, launchFault, shellLine } from "./rules.ts";
@@ -29,6 +30,8 @@ export async function startPi(herdr: Herdr, start: Start): Promise<string> {
     ATDD_FLOW_PI_SESSION: session.id,
     ATDD_FLOW_HERDR_SESSION: herdr.session,
     ATDD_FLOW_HERDR_PANE: pane,
+    // Emptied, since fish has no `unset`.
+    ...Object.fromEntries(SERVICE_KEYS.map((variable) => [variable, ""])),
   };
   const isInPlace = paneCwd !== undefined && realPath(paneCwd) === realPath(cwd);
   await herdr.runInPane(pane, shellLine(variables, isInPlace ? undefined : cwd));
