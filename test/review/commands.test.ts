@@ -87,7 +87,6 @@ test("under the workflow profile, ATDD Bun's gates come first and a commit voids
   expect(await done()).toMatchObject(refused("stale-approval"));
   worktree.git("reset", "--hard", "HEAD~");
   expect(await done()).toMatchObject({ status: "done" });
-  console.log((await shop.cli("status")).stdout);
 });
 
 test("a sure Jev narrows the review and its model, and an unsure one does neither", async () => {
