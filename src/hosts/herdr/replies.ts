@@ -48,7 +48,6 @@ export const FailureSchema = v.pipe(
 );
 
 export type HerdrWorkspace = v.InferOutput<typeof WorkspaceSchema>;
-export type HerdrTab = v.InferOutput<typeof TabSchema>;
 export type HerdrPane = v.InferOutput<typeof PaneSchema>;
 export type HerdrAgent = v.InferOutput<typeof AgentSchema>;
 export type HerdrProcessInfo = v.InferOutput<typeof ProcessInfoSchema>;

@@ -29,10 +29,7 @@ const AuthorizationSchema = v.looseObject({
 /** The operator's word that one Pi session may move from one pane to another, once. */
 type Authorization = v.InferOutput<typeof AuthorizationSchema>;
 
-type AdoptionTuple = Pick<
-  Authorization,
-  "seat" | "pi_session" | "pi_session_path" | "source" | "target"
->;
+type AdoptionTuple = Pick<Authorization, "seat" | "pi_session" | "pi_session_path" | "source" | "target">;
 
 function stemOf(id: string): string {
   if (!/^A-[A-Za-z0-9_-]+$/.test(id)) {

@@ -39,7 +39,6 @@ export type EntryType = keyof typeof SCHEMAS;
 export type DataOf<T extends EntryType> = v.InferOutput<(typeof SCHEMAS)[T]>;
 export type PiModel = v.InferOutput<typeof ModelSchema>;
 export type WakeRequest = DataOf<typeof REQUEST>;
-export type WakeResult = DataOf<typeof RESULT>;
 
 /** The fields of a line of Pi's transcript that matter here. */
 export interface TranscriptEntry {

@@ -23,7 +23,7 @@ export function Loading() {
   );
 }
 
-export function Refused({ error: { status, message, hint } }: { error: QueryError }) {
+function Refused({ error: { status, message, hint } }: { error: QueryError }) {
   const command = hint?.startsWith("deskmoot ") ? hint : undefined;
 
   return (
