@@ -1,0 +1,99 @@
+// What the runner and the workers ask of the queue. The library behind it loads only in `openQueue`.
+
+/** Who may take a job: the workers that were started for this project and agent. */
+export type Route = { project: string; agent: string };
+
+export type SendOptions = {
+  /** How long a claim lasts without `renew`. */
+  leaseMs?: number;
+  /** How often the job is delivered again after a lost claim, `fail` or `release`. */
+  retries?: number;
+  /** Higher goes first. */
+  priority?: number;
+};
+
+export type Outcome =
+  | { state: "queued" | "active"; deliveries: number }
+  | { state: "completed"; deliveries: number; output: unknown }
+  | { state: "failed"; deliveries: number; reason: string }
+  | { state: "cancelled"; deliveries: number };
+
+/** One delivery of a job. Each method answers false once the claim is lost or the job is cancelled. */
+export type Claim = {
+  id: string;
+  route: Route;
+  payload: unknown;
+  /** 1 for the first delivery. */
+  delivery: number;
+  /** Call `renew` about three times in this span. */
+  leaseMs: number;
+  renew(): Promise<boolean>;
+  complete(output: unknown): Promise<boolean>;
+  /** Gives up this delivery. The job goes out again while it has retries left. */
+  fail(reason: string): Promise<boolean>;
+  /** Hands the job back at once, for another worker. */
+  release(): Promise<boolean>;
+};
+
+/** What a worker says of itself. */
+export type Presence = {
+  id: string;
+  host: string;
+  projects: string[];
+  agents: string[];
+  /** How many jobs it runs at once. */
+  capacity: number;
+  /** The jobs that it is running. */
+  jobs: string[];
+  state: "working" | "draining";
+};
+
+export type FleetWorker = Omit<Presence, "state"> & {
+  state: Presence["state"] | "lost";
+  started_at: string;
+  seen_at: string;
+};
+
+export type Backlog = Route & { queued: number; active: number };
+
+/**
+ * Every call waits out a short outage, such as a restart of PostgreSQL, and then throws the refusal
+ * `queue-unreachable`. Any call may be repeated.
+ */
+export type Queue = {
+  /** The URL without its password. */
+  address: string;
+
+  /** `id` is any text, unique in the whole queue. Sending a known id again changes nothing. */
+  send(route: Route, id: string, payload: unknown, options?: SendOptions): Promise<void>;
+  /** An id that was never sent, or is forgotten, has no entry. */
+  outcomes(ids: string[]): Promise<Map<string, Outcome>>;
+  cancel(id: string): Promise<void>;
+  /** Deletes a job with its payload and output. Call it once the outcome is safe in the Desk. */
+  forget(id: string): Promise<void>;
+
+  /** Takes one job. With `waitMs` it keeps asking for that long, or until `signal` aborts. */
+  claim(routes: Route[], options?: { waitMs?: number; signal?: AbortSignal }): Promise<Claim | undefined>;
+
+  /** Call it on each change, and at least every `PRESENCE_MS`. */
+  announce(presence: Presence): Promise<void>;
+  leave(workerId: string): Promise<void>;
+  workers(): Promise<FleetWorker[]>;
+  backlog(): Promise<Backlog[]>;
+
+  close(): Promise<void>;
+};
+
+export type QueueOptions = {
+  /** How long a call waits for a server that has stopped answering. */
+  patienceMs?: number;
+  /** Hears of an outage, once each. */
+  warn?: (message: string) => void;
+};
+
+export const PRESENCE_MS = 10_000;
+
+export async function openQueue(url: string, options: QueueOptions = {}): Promise<Queue> {
+  const { openBossQueue } = await import("./boss-queue.ts");
+  return openBossQueue(url, options);
+}
