@@ -101,14 +101,14 @@ export const SessionSchema = v.looseObject({
   totals: v.optional(UsageSchema),
 });
 
-const FailureSchema = v.looseObject({
+export const FailureSchema = v.looseObject({
   kind: v.string(),
   message: v.string(),
   hint: text,
   retry_after_ms: count,
 });
 
-const AttemptSchema = v.looseObject({
+export const AttemptSchema = v.looseObject({
   agent: text,
   /** The portfolio entry behind a registered agent, which outlasts the registration. */
   portfolio: text,
@@ -152,7 +152,7 @@ const LandingSchema = v.looseObject({
   red: v.optional(v.boolean()),
 });
 
-const ResultSchema = v.looseObject({
+export const ResultSchema = v.looseObject({
   answer: text,
   /** Set if `answer` is only the end of the output. `wholeAnswer` gives all of it. */
   whole_bytes: count,
