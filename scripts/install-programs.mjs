@@ -5,6 +5,7 @@ import { spawnSync } from "node:child_process";
 const PACKAGES = {
   chromium: "command -v chromium",
   make: "command -v make",
+  postgresql: "ls /usr/lib/postgresql/*/bin/initdb || command -v initdb",
   tmux: "command -v tmux",
 };
 

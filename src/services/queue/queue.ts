@@ -1,4 +1,5 @@
 // What the runner and the workers ask of the queue. The library behind it loads only in `openQueue`.
+import { hideFromTitle } from "./url.ts";
 
 /** Who may take a job: the workers that were started for this project and agent. */
 export type Route = { project: string; agent: string };
@@ -6,7 +7,7 @@ export type Route = { project: string; agent: string };
 export type SendOptions = {
   /** How long a claim lasts without `renew`. */
   leaseMs?: number;
-  /** How often the job is delivered again after a lost claim, `fail` or `release`. */
+  /** How often the job is delivered again after a lost claim or `fail`. */
   retries?: number;
   /** Higher goes first. */
   priority?: number;
@@ -31,7 +32,7 @@ export type Claim = {
   complete(output: unknown): Promise<boolean>;
   /** Gives up this delivery. The job goes out again while it has retries left. */
   fail(reason: string): Promise<boolean>;
-  /** Hands the job back at once, for another worker. */
+  /** Hands the job back at once, for another worker. It costs no retry. */
   release(): Promise<boolean>;
 };
 
@@ -94,6 +95,7 @@ export type QueueOptions = {
 export const PRESENCE_MS = 10_000;
 
 export async function openQueue(url: string, options: QueueOptions = {}): Promise<Queue> {
+  hideFromTitle(url);
   const { openBossQueue } = await import("./boss-queue.ts");
   return openBossQueue(url, options);
 }

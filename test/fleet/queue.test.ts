@@ -1,0 +1,138 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { inspect } from "node:util";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { openQueue } from "../../src/services/queue/queue.ts";
+import { privatePostgres } from "../support/postgres.ts";
+import { createWorld } from "../support/world.ts";
+
+const world = createWorld(() => "");
+let postgres: Awaited<ReturnType<typeof privatePostgres>>;
+
+beforeAll(async () => {
+  postgres = await privatePostgres(world);
+}, 120_000);
+
+afterAll(async () => {
+  await postgres?.stop();
+  await world.dispose();
+});
+
+async function connect(options = {}) {
+  const queue = await openQueue(postgres.url, options);
+  onTestFinished(() => queue.close());
+  return queue;
+}
+
+const routeFor = (agent) => ({ project: "shop", agent });
+const outcomeOf = async (queue, id) => (await queue.outcomes([id])).get(id);
+
+test("workers that start together take each job once, and only from their routes", async () => {
+  const [runner, ...workers] = await Promise.all([connect(), connect(), connect(), connect()]);
+  const route = { project: "a/b 'c' \\ %", agent: "é" };
+  const ids = Array.from({ length: 20 }, (_, index) => `job-${index}`);
+  const awkward = { text: "nul \0, half a pair \ud800", list: [1, null] };
+
+  await Promise.all([...ids, ...ids].map((id) => runner.send(route, id, awkward)));
+  expect(await runner.claim([routeFor("other")])).toBeUndefined();
+  expect(await runner.backlog()).toEqual([{ ...route, queued: 20, active: 0 }]);
+
+  const taken = [];
+  async function drain(worker) {
+    for (let claim = await worker.claim([route]); claim; claim = await worker.claim([route])) {
+      expect(claim).toMatchObject({ route, payload: awkward, delivery: 1 });
+      taken.push(claim.id);
+      expect(await claim.complete(claim.payload)).toBe(true);
+    }
+  }
+  await Promise.all(workers.map(drain));
+  expect(taken.sort()).toEqual(ids.sort());
+
+  await runner.send(route, "job-0", "again");
+  expect(await outcomeOf(runner, "job-0")).toEqual({ state: "completed", deliveries: 1, output: awkward });
+
+  await Promise.all(ids.map(runner.forget));
+  expect((await runner.outcomes(ids)).size).toBe(0);
+});
+
+test("a renewed claim outlasts its lease; a silent one goes elsewhere and its result is refused", async () => {
+  const queue = await connect();
+  const route = routeFor("lease");
+  await queue.send(route, "kept", {}, { leaseMs: 1000 });
+  await queue.send(route, "silent", {}, { leaseMs: 1000 });
+  const kept = await queue.claim([route]);
+  const silent = await queue.claim([route]);
+
+  await world.waitFor(async () => {
+    await kept.renew();
+    return (await outcomeOf(queue, "silent")).state === "queued";
+  });
+  expect(await kept.complete("kept")).toBe(true);
+  expect(await silent.complete("late")).toBe(false);
+
+  const second = await queue.claim([route]);
+  expect(second).toMatchObject({ id: "silent", delivery: 2, leaseMs: 1000 });
+  for (const act of ["renew", "complete", "fail", "release"]) expect(await silent[act]("late")).toBe(false);
+
+  expect(await second.complete("in time")).toBe(true);
+  expect(await second.complete("repeated")).toBe(true);
+  expect(await silent.complete("late")).toBe(false);
+  expect(await outcomeOf(queue, "silent")).toEqual({ state: "completed", deliveries: 2, output: "in time" });
+});
+
+test("a failure costs a retry, a release none, and a cancel ends the claim", async () => {
+  const queue = await connect();
+  const route = routeFor("retry");
+  const next = () => queue.claim([route], { waitMs: 60_000 });
+
+  await queue.send(route, "flaky", {}, { retries: 1 });
+  await (await next()).release();
+  await (await next()).fail("No disk.");
+  await (await next()).fail("No clone.");
+  expect(await outcomeOf(queue, "flaky")).toEqual({ state: "failed", deliveries: 3, reason: "No clone." });
+
+  const waiting = next();
+  await queue.send(route, "unwanted", {});
+  const claim = await waiting;
+  await queue.cancel("unwanted");
+  expect([await claim.renew(), await claim.complete({})]).toEqual([false, false]);
+  expect(await outcomeOf(queue, "unwanted")).toEqual({ state: "cancelled", deliveries: 1 });
+});
+
+test("a crash of PostgreSQL that outlasts a lease costs no claim and no call", async () => {
+  const warnings = [];
+  const queue = await connect({ warn: (message) => warnings.push(message) });
+  const route = routeFor("restart");
+  await queue.send(route, "held", {}, { leaseMs: 3000 });
+  const held = await queue.claim([route]);
+
+  await postgres.stop({ crash: true });
+  const sent = queue.send(route, "sent meanwhile", {});
+  const waiting = queue.claim([route], { waitMs: 60_000 });
+  expect(await queue.claim([route], { waitMs: 60_000, signal: AbortSignal.timeout(100) })).toBeUndefined();
+  await sleep(3000);
+  await postgres.start();
+
+  expect(await outcomeOf(queue, "held")).toEqual({ state: "active", deliveries: 1 });
+  expect(await held.complete("done")).toBe(true);
+  await sent;
+  expect(await waiting).toMatchObject({ id: "sent meanwhile" });
+  expect(warnings).toEqual([expect.stringContaining(`${queue.address} does not answer`)]);
+});
+
+test("no refusal holds the password", async () => {
+  const server = `127.0.0.1:${postgres.port}`;
+  const refusals = [
+    ["queue-refused", `postgres://deskmoot:hunter2@${server}/postgres`],
+    ["queue-refused", `postgres://deskmoot@${server}/postgres?password=hunter2`],
+    ["queue-unreachable", `postgres://deskmoot:hunter2@localhost/postgres?host=${world.root}`],
+    ["usage", `postgres://deskmoot:12/hunter2@${server}/postgres`],
+    ["usage", `mysql://deskmoot:hunter2@${server}/postgres`],
+    ["usage", "host=db password=hunter2"],
+  ];
+
+  for (const [code, url] of refusals) {
+    const refusal = await openQueue(url, { patienceMs: 0 }).catch((error) => error);
+    expect(refusal.code).toBe(code);
+    expect(inspect(refusal, { depth: null })).not.toContain("hunter2");
+  }
+});
