@@ -1,5 +1,6 @@
 import { defineCommand, EXIT } from "./command.ts";
 import { examineAgents } from "./doctor/agents.ts";
+import { examineConflicts } from "./doctor/conflicts.ts";
 import { examineCycles } from "./doctor/cycles.ts";
 import type { Finding } from "./doctor/finding.ts";
 import { examineGit } from "./doctor/git.ts";
@@ -29,6 +30,7 @@ const AREAS: Record<string, Examination[]> = {
     examineAliases,
     examinePlacement,
     examineMail,
+    examineConflicts,
     examineRepositories,
   ],
   Leftovers: [examineRuns, examineWorktrees, examineTemporaryFiles],

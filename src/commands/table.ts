@@ -192,6 +192,11 @@ export const COMMANDS: Entry[] = [
   more("focus-check", "Ask whether a task needs an action", () => import("./focus-check.ts")),
   more("mcp", "Serve a seat's tools to an agent over MCP", () => import("./mcp.ts")),
   more("dashboard", "Serve a live, read-only view of the Desk", () => import("./dashboard.ts")),
+  more("sync", "Exchange the Desk's changes with its Git remote", () => import("./sync.ts")),
+  more("log", "Show how a record changed, commit by commit", () => import("./log.ts")),
+  more("conflict list", "List the conflicts that sync settled", () => import("./conflict/list.ts")),
+  more("conflict show", "Print a conflict and the version that lost", () => import("./conflict/show.ts")),
+  more("conflict dismiss", "Take a conflict out of status", () => import("./conflict/dismiss.ts")),
   more("gc", "Clear landed worktrees, branches and old logs", () => import("./gc.ts")),
   lead("doctor", "Examine Git, the agents and the Desk, and name remedies", () => import("./doctor.ts")),
 ];

@@ -8,7 +8,16 @@ import { OLD_SETTINGS_FILE, SETTINGS_FILE } from "./settings.ts";
 type Environment = Record<string, string | undefined>;
 
 /** Where commands write records, as against the files that people write. */
-export const RECORD_FOLDERS = ["work", "threads", "jobs", "workflows", "agents", "templates", "memory"];
+export const RECORD_FOLDERS = [
+  "work",
+  "threads",
+  "jobs",
+  "workflows",
+  "agents",
+  "templates",
+  "memory",
+  "conflicts",
+];
 
 export interface DeskLocation {
   root: string;

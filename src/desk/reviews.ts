@@ -58,7 +58,7 @@ const AttemptSchema = v.looseObject({
   reconciles: v.optional(v.boolean()),
 });
 
-const ReviewsSchema = v.looseObject({
+export const ReviewsSchema = v.looseObject({
   schema: v.optional(v.literal("atdd-workflow/behavioral-reviews/v1")),
   task: text,
   attempts: v.array(AttemptSchema),

@@ -7,6 +7,7 @@ import { isDesk } from "../../desk/locate.ts";
 import { listForgotten } from "../../desk/memory/memory.ts";
 import { projectFolders } from "../../desk/project.ts";
 import { readReviews } from "../../desk/reviews.ts";
+import { listConflicts } from "../../desk/sync/conflict.ts";
 import { listHeadings } from "../../flows/labels/records.ts";
 import type { Store } from "../../store/store.ts";
 import { configurationFaults, type Fault, faultPlace, faultsOf } from "../status/unreadable.ts";
@@ -32,7 +33,9 @@ export function examineRecords({
     ...[projects, seats, tasks, roots, jobs, threads, ...messages.values()].flatMap(
       (listing) => listing.faults,
     ),
-    ...[listNotes, listDescriptions, listForgotten, listHeadings].flatMap((list) => list(desk).faults),
+    ...[listNotes, listDescriptions, listForgotten, listHeadings, listConflicts].flatMap(
+      (list) => list(desk).faults,
+    ),
     ...projectFolders(desk).flatMap((folder) => [
       ...reviewFaults(desk, folder),
       ...seatNoteFaults(desk, folder),

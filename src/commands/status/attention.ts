@@ -6,6 +6,7 @@ import { nextCommand } from "./next-command.ts";
 
 /** Most pressing first. */
 export const CONCERN_KINDS = [
+  "conflict",
   "paused",
   "failed",
   "interrupted",

@@ -3,6 +3,7 @@ import { misplacement } from "../../desk/placement.ts";
 import { listProjects, type Project, readProject } from "../../desk/project.ts";
 import { listSeats, type Seat } from "../../desk/seat.ts";
 import type { Store } from "../../store/store.ts";
+import { readConflictConcerns } from "./conflicts.ts";
 import { readDebts } from "./debts.ts";
 import { mailWaitConcerns } from "./mail-waits.ts";
 import { type Overview, overviewOf } from "./overview.ts";
@@ -27,6 +28,7 @@ export function readDeskStatus(desk: Store, { all }: { all: boolean }): DeskStat
   const projects = listProjects(desk);
   const work = readWork(desk);
   const debts = readDebts(desk);
+  const conflicts = readConflictConcerns(desk);
   const seats = all ? listSeats(desk) : undefined;
 
   const faults = [
@@ -34,8 +36,9 @@ export function readDeskStatus(desk: Store, { all }: { all: boolean }): DeskStat
     ...projects.faults,
     ...(seats?.faults ?? []),
     ...debts.faults,
+    ...conflicts.faults,
   ];
-  const overview = overviewOf(desk, work, debts.rows, faults, mailWaitConcerns(desk));
+  const overview = overviewOf(desk, work, debts.rows, faults, [...conflicts.rows, ...mailWaitConcerns(desk)]);
   return {
     desk: desk.root,
     ...overview,
@@ -57,8 +60,9 @@ export function readProjectStatus(desk: Store, name: string, { all }: { all: boo
 
   const isMember = (address: string): boolean => address.endsWith(`@${name}`);
   const owed = debts.rows.filter(({ from, owed_by }) => isMember(from) || isMember(owed_by));
+  const others = [...readConflictConcerns(desk, name).rows, ...mailWaitConcerns(desk, isMember)];
   return {
-    ...overviewOf(desk, work, owed, [...seats.faults, ...debts.faults], mailWaitConcerns(desk, isMember)),
+    ...overviewOf(desk, work, owed, [...seats.faults, ...debts.faults], others),
     project,
     seats: seats.rows.filter((seat) => all || !seat.retired),
     unprojected: seats.rows.flatMap((seat) => {

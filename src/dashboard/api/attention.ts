@@ -23,6 +23,7 @@ const GROUPS = ["paused", "ready", "failed", "blocked", "mail", "other"] as cons
 export type Group = (typeof GROUPS)[number];
 
 const GROUP_OF: Record<Need["kind"], Group> = {
+  conflict: "blocked",
   paused: "paused",
   failed: "failed",
   interrupted: "failed",

@@ -49,6 +49,11 @@ export function startThread(desk: Store, { id, participants, subject, task }: Op
     });
   }
 
+  return storeThread(desk, thread);
+}
+
+/** Takes the participants as they are, whether or not their seats have reached this machine. */
+export function storeThread(desk: Store, thread: Thread): Thread {
   // A Desk's first thread: there is no older mail, so whatever Git brings later is news.
   if (!existsSync(desk.path("threads"))) startLook(desk, "queued").finish();
   return desk.create(THREAD, threadFile(thread.id), thread) ? thread : readThread(desk, thread.id);

@@ -1,0 +1,11 @@
+import { dismissConflict } from "../../desk/sync/conflict.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+
+export default defineCommand({
+  input: { id: field.positional("The conflict's id") },
+  examples: ["deskmoot conflict dismiss C-3fa81c09d2be"],
+  details: "The version that lost stays on file. Other machines see the dismissal after the next sync.",
+  run: async ({ id }, context) => dismissConflict(await context.desk(), id),
+  text: ({ id }) => `${id}  dismissed`,
+});

@@ -1,0 +1,24 @@
+import { listConflicts } from "../../desk/sync/conflict.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { warnOfFaults } from "../view/faults.ts";
+
+export default defineCommand({
+  input: { all: field.flag("Add those that were dismissed") },
+  examples: ["deskmoot conflict list"],
+
+  async run({ all }, context) {
+    const { rows, faults } = listConflicts(await context.desk({ orEmpty: true }));
+    warnOfFaults(context, faults);
+    return rows.filter(({ dismissed_at }) => all || !dismissed_at);
+  },
+
+  text(conflicts, view) {
+    const rows = conflicts.map(({ id, file, reason, dismissed_at }) => [
+      view.bold(view.oneLine(id)),
+      view.oneLine(file),
+      view.oneLine(dismissed_at ? `Dismissed. ${reason}` : reason),
+    ]);
+    return view.columns(rows) || "No conflicts.";
+  },
+});

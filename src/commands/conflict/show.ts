@@ -1,0 +1,20 @@
+import { readConflict } from "../../desk/sync/conflict.ts";
+import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
+import { section, sections } from "../view/sections.ts";
+
+export default defineCommand({
+  input: { id: field.positional("The conflict's id") },
+  examples: ["deskmoot conflict show C-3fa81c09d2be"],
+  run: async ({ id }, context) => readConflict(await context.desk(), id),
+
+  text: ({ id, file, reason, seats, lost, dismissed_at }, view) =>
+    sections([
+      `${view.bold(id)}  ${file}\n${reason}`,
+      seats.length > 0 ? `Seats: ${seats.join(", ")}` : "",
+      ...lost.map((text) => section("Version that lost", text.trimEnd(), view)),
+      dismissed_at
+        ? `Dismissed at ${dismissed_at}.`
+        : `When the file is as it should be: ${view.cyan(`deskmoot conflict dismiss ${id}`)}`,
+    ]),
+});
