@@ -5,15 +5,17 @@ import { RECORD_FOLDERS } from "./locate.ts";
 import { listProjects } from "./project.ts";
 
 /** All that Deskmoot keeps at the top of a Desk. Anything else there is its owner's. */
-const DESK_ENTRIES = [...RECORD_FOLDERS, ".atdd-flow", ".gitignore", "desk.yaml", "models.yaml"];
+export const DESK_ENTRIES = [...RECORD_FOLDERS, ".atdd-flow", ".gitignore", "desk.yaml", "models.yaml"];
 
 /** Never fails. A Desk at the top of a project's checkout is left alone, as only landing may touch that. */
 export async function commitDesk(desk: Store, message: string): Promise<void> {
-  if (!existsSync(desk.path(".git"))) return;
+  if (!existsSync(desk.path(".git")) || isProjectCheckout(desk)) return;
+  await commitFolder(desk.root, message, DESK_ENTRIES);
+}
 
+export function isProjectCheckout(desk: Store): boolean {
   const here = realpathSync(desk.root);
-  const isCheckout = listProjects(desk).rows.some(
+  return listProjects(desk).rows.some(
     ({ repository }) => repository && existsSync(repository) && realpathSync(repository) === here,
   );
-  if (!isCheckout) await commitFolder(desk.root, message, DESK_ENTRIES);
 }

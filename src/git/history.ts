@@ -7,6 +7,11 @@ import { withRepositoryLock } from "./locks.ts";
 
 const UNDER_WAY = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply"];
 
+/** A person's unfinished merge or rebase is theirs to conclude. */
+export function isUnderWay(gitDir: string): boolean {
+  return UNDER_WAY.some((name) => existsSync(join(gitDir, name)));
+}
+
 /** Does nothing where the folder is already the top of a repository. */
 export async function initRepository(folder: string): Promise<void> {
   if (gitDirAt(folder)) return;
@@ -24,8 +29,7 @@ export async function initRepository(folder: string): Promise<void> {
 export async function commitFolder(folder: string, message: string, entries: string[]): Promise<boolean> {
   try {
     const gitDir = gitDirAt(folder);
-    // A person's unfinished merge or rebase is theirs to conclude.
-    if (!gitDir || UNDER_WAY.some((name) => existsSync(join(gitDir, name)))) return false;
+    if (!gitDir || isUnderWay(gitDir)) return false;
 
     return await withRepositoryLock(folder, async (lock) => {
       const { config } = await readAuthorship(folder);

@@ -36,7 +36,7 @@ export async function fetchBranch(
     const result = await tryGit(repo, args, connection);
     if (result.status === 0) return trackedTip(repo, at);
     if (result.stderr.includes("couldn't find remote ref")) return undefined;
-    throw failure("fetch", at, result);
+    throw remoteFailure("fetch", at, result);
   });
 }
 
@@ -50,7 +50,7 @@ export async function fetchPullHead(
   const ref = `refs/pull/${number}/head`;
   const options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap="];
   const result = await tryGit(repo, ["fetch", ...options, "--", remote, ref], connection);
-  if (result.status !== 0) throw failure("fetch", { remote, branch: ref }, result);
+  if (result.status !== 0) throw remoteFailure("fetch", { remote, branch: ref }, result);
 }
 
 /** Never forces, so a remote branch that holds commits which `commit` lacks stays as it is: `overtaken`. */
@@ -71,7 +71,7 @@ export async function pushBranch(
   const result = await tryGit(repo, args, { ...connection, env, hooks: true });
   if (result.status === 0) return "pushed";
   if (/^!\t.*\[rejected\] \((fetch first|non-fast-forward)\)/m.test(result.stdout)) return "overtaken";
-  throw failure("push", at, result);
+  throw remoteFailure("push", at, result);
 }
 
 function trackingRef({ remote, branch }: RemoteBranch): string {
@@ -91,7 +91,11 @@ async function requireRemoteBranch(repo: string, at: RemoteBranch): Promise<void
   if (name === undefined) throw new Refusal("bad-name", `${JSON.stringify(at.branch)} cannot be a branch.`);
 }
 
-function failure(verb: string, { remote, branch }: RemoteBranch, { stdout, stderr }: GitResult): Refusal {
+export function remoteFailure(
+  verb: string,
+  { remote, branch }: RemoteBranch,
+  { stdout, stderr }: GitResult,
+): Refusal {
   const rejection = /^!\t\S+\t(.*)/m.exec(stdout)?.[1] ?? "";
   const cause = `${stderr.trim()}\n${rejection}`.trim().replace(/:\/\/[^/@\s]+@/g, "://");
   return new Refusal(`${verb}-failed`, `Could not ${verb} ${branch} of ${remote}: ${cause}`, {

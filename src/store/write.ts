@@ -16,7 +16,7 @@ import { dirname, join, resolve } from "node:path";
 import { Refusal, systemCode } from "./refusal.ts";
 
 /** Replaces the file in one step, durably. It keeps its permissions, and a symbolic link stays one. */
-export function writeWhole(path: string, text: string): void {
+export function writeWhole(path: string, text: string | Uint8Array): void {
   explainingWriteErrors(path, () => {
     const entry = lstatSync(path, { throwIfNoEntry: false });
     const isLink = entry?.isSymbolicLink();

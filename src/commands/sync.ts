@@ -1,0 +1,85 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Place } from "../desk/mail/paths.ts";
+import { type Synced, syncDesk } from "../desk/sync/sync.ts";
+import { now } from "../store/names.ts";
+import { Refusal, UsageError } from "../store/refusal.ts";
+import type { Store } from "../store/store.ts";
+import { defineCommand } from "./command.ts";
+import type { Context } from "./context.ts";
+import { field } from "./fields.ts";
+import { safeField, toTheSecond } from "./journal/line.ts";
+import { wakeSeats } from "./sync/wake.ts";
+
+const [SHORTEST_INTERVAL_MS, LONGEST_INTERVAL_MS] = [100, 24 * 60 * 60 * 1000];
+const LONGEST_BACKOFF_MS = 60_000;
+
+/** No wait cures these, so a watch that meets one at its start ends. */
+const SETUP_FAULTS = ["no-repository", "no-remote", "desk-in-repository", "not-a-desk", "git-missing"];
+
+type Report = Synced & { at: string };
+
+export default defineCommand({
+  input: {
+    watch: field.flag("Go on syncing until interrupted"),
+    interval: field.duration("With --watch, the time between two syncs", {
+      placeholder: "T",
+      default: "10s",
+    }),
+  },
+  examples: ["deskmoot sync", "deskmoot sync --watch --interval 30s"],
+  details:
+    "Commits the Desk, fetches, merges record by record and pushes, never with force. Mail that arrives wakes its seats on this machine. It is safe to repeat, and to run beside other commands.",
+
+  async *stream({ watch, interval }, context): AsyncIterable<Report> {
+    if (interval < SHORTEST_INTERVAL_MS || interval > LONGEST_INTERVAL_MS) {
+      throw new UsageError("--interval must be between 100ms and 24h.");
+    }
+    const desk = await context.desk();
+    if (watch) yield* forever(desk, context, interval);
+    else yield await syncOnce(desk, context);
+  },
+
+  text(report, view, { watch }) {
+    const { at, remote, branch, received, sent, conflicts, skipped } = report;
+    const files = (count: number): string => `${count} ${count === 1 ? "file" : "files"}`;
+    const outcome = hasNews(report) ? `received ${files(received)}, sent ${files(sent)}` : "up to date";
+    const lines = [
+      `${watch ? `${view.dim(toTheSecond(at))}  ` : ""}${safeField(`${remote}/${branch}`)}: ${outcome}`,
+      ...conflicts.map((file) => `${view.yellow("conflict")}  ${safeField(file)}: see \`deskmoot status\``),
+      ...skipped.map(
+        (file) => `${view.yellow("skipped")}  ${safeField(file)}: a link, or a machine's own file`,
+      ),
+    ];
+    return `${lines.join("\n")}\n`;
+  },
+});
+
+async function syncOnce(desk: Store, context: Context): Promise<Report> {
+  const onMail = (places: Place[]): Promise<void> => wakeSeats(desk, context, places);
+  return { ...(await syncDesk(desk, { signal: context.signal, onMail })), at: now() };
+}
+
+/** A fault is told when it begins, and not again while it lasts. */
+async function* forever(desk: Store, context: Context, interval: number): AsyncIterable<Report> {
+  let fault: string | undefined;
+  let pause = interval;
+
+  for (let isFirst = true; ; isFirst = false) {
+    try {
+      const report = await syncOnce(desk, context);
+      if (isFirst || fault !== undefined || hasNews(report)) yield report;
+      fault = undefined;
+      pause = interval;
+    } catch (error) {
+      if (!(error instanceof Refusal) || (isFirst && SETUP_FAULTS.includes(error.code))) throw error;
+      if (error.code !== fault) context.warn(`${error.message}\nThe watch goes on trying.`);
+      fault = error.code;
+      pause = Math.max(interval, Math.min(pause * 2, LONGEST_BACKOFF_MS));
+    }
+    await sleep(pause, undefined, { signal: context.signal });
+  }
+}
+
+function hasNews({ received, sent, conflicts, skipped }: Synced): boolean {
+  return received + sent + conflicts.length + skipped.length > 0;
+}

@@ -1,0 +1,15 @@
+import { readMessages } from "../../desk/mail/message.ts";
+import type { Place } from "../../desk/mail/paths.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context } from "../context.ts";
+import { afterStoring } from "../message/stored.ts";
+import { warnOfFaults } from "../view/faults.ts";
+
+/** A wake tells a seat of all its mail, so one message stands for those of its thread that go the same way. */
+export async function wakeSeats(desk: Store, context: Context, places: Place[]): Promise<void> {
+  const { rows, faults } = readMessages(desk, places);
+  warnOfFaults(context, faults);
+
+  const ways = new Map(rows.map((row) => [`${row.thread} ${row.message.from} ${row.message.to}`, row]));
+  for (const { thread, message } of ways.values()) await afterStoring(desk, context, thread, message);
+}

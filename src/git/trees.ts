@@ -1,0 +1,97 @@
+import { mkdirSync, mkdtempSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { type GitOptions, git, gitLine, gitList } from "./git.ts";
+
+// Reading and building trees with no working tree involved.
+
+export interface Entry {
+  mode: string;
+  id: string;
+}
+
+/** A side is undefined where the path does not exist. */
+export interface Change {
+  path: string;
+  before?: Entry;
+  after?: Entry;
+}
+
+export const PLAIN_MODE = "100644";
+export const EXECUTABLE_MODE = "100755";
+
+const RAW = ["-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none"];
+
+/** As against a symbolic link or a submodule. */
+export function isFile({ mode }: Entry): boolean {
+  return mode.startsWith("100");
+}
+
+/** With no `from`, everything in `to` is new. */
+export async function changesBetween(repo: string, from: string | undefined, to: string): Promise<Change[]> {
+  const start = from ?? (await gitLine(repo, ["hash-object", "-t", "tree", "--stdin"], { input: "" }));
+  return parseChanges(await gitList(repo, ["diff-tree", ...RAW, start, to]));
+}
+
+/** What each commit of `tip` that `known` lacks changed, against each of its parents. */
+export async function changesOfCommits(repo: string, tip: string, known?: string): Promise<Change[]> {
+  const input = await git(repo, ["rev-list", tip, ...(known ? [`^${known}`] : []), "--"]);
+  const args = ["diff-tree", ...RAW, "--stdin", "--root", "-m", "--no-commit-id"];
+  return parseChanges(await gitList(repo, args, { input }));
+}
+
+function parseChanges(fields: string[]): Change[] {
+  const entry = (mode = "", id = ""): Entry | undefined => (Number(mode) === 0 ? undefined : { mode, id });
+  const changes: Change[] = [];
+  for (let at = 0; at < fields.length; at += 2) {
+    const [oldMode, newMode, oldId, newId] = (fields[at] ?? "").slice(1).split(" ");
+    changes.push({ path: fields[at + 1] ?? "", before: entry(oldMode, oldId), after: entry(newMode, newId) });
+  }
+  return changes;
+}
+
+export async function stageChanges(repo: string, changes: Change[], options: GitOptions): Promise<void> {
+  const lines = changes.map(({ path, before, after }) =>
+    after ? `${after.mode} ${after.id}\t${path}\0` : `0 ${before?.id}\t${path}\0`,
+  );
+  await git(repo, ["update-index", "-z", "--index-info"], { ...options, input: lines.join("") });
+}
+
+/** The tree of `commit`, or the empty one, after `edit` has worked on an index of it under `scratch`. */
+export async function editTree(
+  repo: string,
+  { commit, scratch }: { commit: string | undefined; scratch: string },
+  edit: (index: GitOptions) => Promise<unknown>,
+): Promise<string> {
+  const index = { indexFile: join(freshFolder(scratch), "index") };
+  if (commit) await git(repo, ["read-tree", commit], index);
+  await edit(index);
+  return gitLine(repo, ["write-tree"], index);
+}
+
+/** Unpacks the blobs under `scratch` in one go, and gives a way to read each one's bytes. */
+export async function unpackBlobs(
+  repo: string,
+  entries: (Entry | undefined)[],
+  scratch: string,
+): Promise<(entry: Entry) => Buffer> {
+  const folder = freshFolder(scratch);
+  const changes = entries.flatMap((entry) =>
+    entry && isFile(entry) ? { path: entry.id, after: { mode: PLAIN_MODE, id: entry.id } } : [],
+  );
+  if (changes.length > 0) {
+    // Each is named by its id, so no name or mode of the tree decides where or what is written.
+    const index = { indexFile: join(folder, "index"), config: ["core.autocrlf=false"] };
+    await stageChanges(repo, changes, index);
+    await git(repo, [`--work-tree=${folder}`, "checkout-index", "--all"], index);
+  }
+  return ({ id }) => readFileSync(join(folder, id));
+}
+
+export function writeBlob(repo: string, text: string): Promise<string> {
+  return gitLine(repo, ["hash-object", "-w", "--stdin"], { input: text });
+}
+
+function freshFolder(parent: string): string {
+  mkdirSync(parent, { recursive: true });
+  return mkdtempSync(join(parent, "step-"));
+}
