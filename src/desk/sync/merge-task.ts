@@ -42,9 +42,15 @@ function criteriaOf(task: Fields | undefined): Criterion[] {
 
 function rivalryOf({ base, first, second }: Sides<Fields>): Objection | undefined {
   const hasWorked = (side: Fields): boolean =>
-    Boolean(side.assignee) && !isDeepStrictEqual(workOf(side), workOf(base));
+    Boolean(side.assignee ?? base?.assignee) && !isDeepStrictEqual(workOf(side), workOf(base));
   if (!hasWorked(first) || !hasWorked(second)) return undefined;
 
+  if (Boolean(first.assignee) !== Boolean(second.assignee)) {
+    return {
+      loser: "second",
+      reason: "One machine took the task from its seat while another went on with it.",
+    };
+  }
   if (first.assignee !== second.assignee) {
     const reason = `The task was given to both ${first.assignee} and ${second.assignee}. ${first.assignee} keeps it.`;
     return { loser: "second", reason };

@@ -44,7 +44,7 @@ export function NeedRow({ need }: { need: Need }) {
 }
 
 function linkOf({ kind, subject, run, thread }: Need): string | undefined {
-  if (kind === "unreadable") return undefined;
+  if (kind === "unreadable" || kind === "conflict") return undefined;
   if (kind === "owed") return thread && linkTo.thread(thread);
   if (kind === "stale" || kind === "mail-waiting") return linkTo.seat(subject);
   return subject === run ? linkTo.job(subject) : linkTo.taskNamed(subject);
