@@ -6,15 +6,17 @@ import { isConducted } from "../jobs/child-root.ts";
 import { answerRoot, cancelRoot, type RootState, reopenRoot, rootState } from "../jobs/control.ts";
 import { readJobs, rootOf } from "../jobs/job.ts";
 import type { Job } from "../jobs/job-schema.ts";
+import { belongsElsewhere, isForeign } from "../jobs/ownership.ts";
 import { listRoots, type Root, readRoot, rootLockFile, type Verb } from "../jobs/root.ts";
+import { takeOverRoot } from "../jobs/take-over.ts";
 import { type Lock, tryLock } from "../store/lock.ts";
-import { machineId } from "../store/machine.ts";
 import { Refusal, UsageError } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { backlogTable } from "./backlog/table.ts";
 import { defineCommand } from "./command.ts";
 import type { Context } from "./context.ts";
 import { field } from "./fields.ts";
+import { onFleet, queueField, requireItsQueue } from "./fleet/dispatch/on-fleet.ts";
 import { conduct, inheritedLock } from "./runs/conduct.ts";
 import { findRun, onlyRun, supersession } from "./runs/find.ts";
 import { sendOwedEvents } from "./runs/notify.ts";
@@ -48,6 +50,8 @@ export default defineCommand({
     instructions: field.longText("The answer, or instructions for the next try", { positional: true }),
     maxCost: field.dollars("A new bound on the run's whole cost"),
     detach: field.flag("Return at once, and run in the background"),
+    queue: queueField,
+    takeOver: field.flag("Go on here with the run of a machine that is gone"),
   },
   details:
     "Alone, it finishes all work on this machine whose runner was interrupted or killed. A verb with no run before it goes to the only run that it fits. Continuing a paused workflow approves the stages that wait for it; retry does not. Aborting a paused delegation tree gives its coordinator one last turn.",
@@ -56,9 +60,10 @@ export default defineCommand({
     'deskmoot resume run-4f1c2ab9 answer "Keep the old name"',
     "deskmoot resume run-4f1c2ab9 abort",
   ],
-  async run({ run, verb: word, instructions, maxCost, detach }, context): Promise<RunReport | Finished[]> {
+  run: ({ run, verb: word, instructions, maxCost, detach, takeOver, queue }, outer) => onFleet(outer, queue, async (context): Promise<RunReport | Finished[]> => {
     const desk = await context.desk({ orEmpty: true });
     sendOwedEvents(context, desk);
+    if (takeOver && (run === undefined || isVerb(run))) throw new UsageError("Name the run to take over.");
     if (run === undefined && maxCost === undefined) return resumeInterrupted(context, desk, detach);
 
     const words = [run, word, instructions].filter((each) => each !== undefined);
@@ -66,8 +71,8 @@ export default defineCommand({
     const wish = { ...wishIn(words), maxCost, detach };
     const likelyVerb = wish.verb ?? (maxCost === undefined ? "continue" : "retry");
     const root = name === undefined ? onlyRun(desk, APPLIES_TO[likelyVerb]) : findRun(desk, name);
-    return resumeOne(context, desk, root, wish);
-  },
+    return resumeOne(context, desk, takeOver ? await takeOverRoot(desk, root, context.env) : root, wish);
+  }),
   text(output, view) {
     const reports = [output].flat();
     const summaries = reports.filter(isOwnRun).map((report) => runSummary(report, view));
@@ -117,9 +122,11 @@ async function resumeInterrupted(context: Context, desk: Store, detach: boolean)
   const isDue = (root: Root): boolean => isPausedTree(root) && isGivenUp(root);
   const unattended = rows.filter((root) =>
     isPausedTree(root)
-      ? root.machine === machineId(desk) && isDue(readRoot(desk, root.id))
+      ? !isForeign(desk, root) && isDue(readRoot(desk, root.id))
       : rootState(desk, root) === "interrupted" && !isConducted(desk, root),
   );
+  for (const { id } of unattended) requireItsQueue(context, readRoot(desk, id));
+
   const reports = await Promise.all(
     unattended.map(({ id }) => {
       const lock = tryLock(rootLockFile(desk, id));
@@ -145,6 +152,10 @@ async function resumeOne(context: Context, desk: Store, found: Root, wish: Wish)
   }
   if (wish.verb === "abort" && !isPausedTree(found)) return abort(context, desk, found);
 
+  if (!found.end || found.end.outcome === "paused" || found.end.outcome === "failed") {
+    requireItsQueue(context, found);
+  }
+
   const lock = inheritedLock(context, found.id) ?? lockIdle(desk, found);
   try {
     const root = readRoot(desk, found.id);
@@ -160,6 +171,7 @@ async function resumeOne(context: Context, desk: Store, found: Root, wish: Wish)
 async function abort(context: Context, desk: Store, { id, end, project, task }: Root): Promise<RunReport> {
   if (!end || end.outcome === "paused" || end.outcome === "failed") {
     const aborted = await cancelRoot(desk, id, "A person aborted it.");
+    context.fleet?.sweep(desk);
     sendOwedEvents(context, desk);
     return reportRun(desk, aborted);
   }
@@ -169,16 +181,11 @@ async function abort(context: Context, desk: Store, { id, end, project, task }: 
 }
 
 function lockIdle(desk: Store, root: Root): Lock {
-  const isElsewhere = rootState(desk, root) === "elsewhere";
-  const lock = isElsewhere ? undefined : tryLock(rootLockFile(desk, root.id));
+  if (rootState(desk, root) === "elsewhere") throw belongsElsewhere(root);
+
+  const lock = tryLock(rootLockFile(desk, root.id));
   if (lock) return lock;
-  throw new Refusal(
-    "running",
-    `Run ${root.id} ${isElsewhere ? "belongs to another machine" : "is under way"}.`,
-    {
-      hint: `deskmoot job show ${root.id}`,
-    },
-  );
+  throw new Refusal("running", `Run ${root.id} is under way.`, { hint: `deskmoot job show ${root.id}` });
 }
 
 async function reopened({ env }: Context, desk: Store, root: Root, { verb, text }: Wish): Promise<Root> {

@@ -2,10 +2,13 @@ import { basename, dirname } from "node:path";
 import * as v from "valibot";
 import { requireName } from "../store/names.ts";
 import { oneOf } from "../store/one-of.ts";
+import { BrokenRecord } from "../store/read.ts";
 import type { Refusal } from "../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../store/store.ts";
 import { quoteBareTemplates } from "./bare-templates.ts";
+import { type LocalPaths, localPaths } from "./local-paths.ts";
 import { noSuch } from "./missing.ts";
+import { PathMap } from "./path-map.ts";
 
 const OneOrMoreSchema = v.pipe(
   v.union([v.string(), v.array(v.string())]),
@@ -56,6 +59,10 @@ const ProjectSchema = v.looseObject({
   project: v.string(),
   repository: v.optional(v.string()),
   worktree_root: v.optional(v.string()),
+  /** Tells a clone of the repository on a machine that has it at another path. */
+  known_by: v.optional(
+    v.looseObject({ remote: v.optional(v.string()), root_commit: v.optional(v.string()) }),
+  ),
   roles: v.optional(v.record(v.string(), RoleSchema)),
   branch_prefix: v.optional(BranchPrefixSchema),
   ...PolicySchema.entries,
@@ -105,7 +112,32 @@ function projectFile(name: string): string {
 }
 
 export function findProject(desk: Store, name: string): Project | undefined {
-  return desk.find(PROJECT, projectFile(name));
+  const recorded = desk.find(PROJECT, projectFile(name));
+  return recorded && withLocalPaths(recorded, localPaths(desk));
+}
+
+function withLocalPaths(project: Project, overrides: Map<string, LocalPaths>): Project {
+  const local = overrides.get(project.project);
+  if (!local) return project;
+  return {
+    ...project,
+    repository: local.repository ?? project.repository,
+    worktree_root: local.worktree_root,
+  };
+}
+
+/** For each project that has paths of its own on this machine. */
+export function pathMaps(desk: Store): Map<string, PathMap> {
+  const maps = new Map<string, PathMap>();
+  for (const [name, local] of localPaths(desk)) {
+    try {
+      maps.set(name, new PathMap(desk.find(PROJECT, projectFile(name)) ?? {}, local));
+    } catch (error) {
+      // Its seats can still be read, and whatever would work in them needs the project too.
+      if (!(error instanceof BrokenRecord)) throw error;
+    }
+  }
+  return maps;
 }
 
 export function readProject(desk: Store, name: string): Project {
@@ -121,16 +153,20 @@ export function createProject(desk: Store, project: Project): boolean {
   });
 }
 
+/** `change` gets the shared record, without this machine's paths. */
 export function updateProject(desk: Store, name: string, change: (project: Project) => Project): Project {
-  return desk.update(PROJECT, projectFile(name), (project) => {
+  const recorded = desk.update(PROJECT, projectFile(name), (project) => {
     if (!project) throw noSuchProject(desk, name);
     return change(project);
   });
+  return withLocalPaths(recorded, localPaths(desk));
 }
 
 export function listProjects(desk: Store): Listing<Project> {
   const files = projectFolders(desk).map((folder) => `${folder}/project.yaml`);
-  return desk.list(PROJECT, "projects", files, (project) => project);
+  const { rows, faults } = desk.list(PROJECT, "projects", files, (project) => project);
+  const overrides = localPaths(desk);
+  return { rows: rows.map((project) => withLocalPaths(project, overrides)), faults };
 }
 
 function noSuchProject(desk: Store, name: string): Refusal {

@@ -4,6 +4,7 @@ import type { Listing, RecordKind, Store } from "../store/store.ts";
 import { parseAddress } from "./address.ts";
 import { noSuch } from "./missing.ts";
 import { projectFolder, projectFolders } from "./project.ts";
+import { seatsHere, seatToRecord } from "./seat-here.ts";
 
 const PaneSchema = v.union([v.string(), v.looseObject({ session: v.string(), pane: v.string() })]);
 
@@ -15,6 +16,8 @@ export type TmuxServer = v.InferOutput<typeof TmuxServerSchema>;
 const RuntimeSchema = v.looseObject({
   application: v.string(),
   addresses: v.record(v.string(), PaneSchema),
+  /** Where the panes are. Only the file says it: readers get the runtime of this machine, or none. */
+  machine: v.optional(v.string()),
   tmux_server: v.optional(TmuxServerSchema),
   attached_at: v.optional(v.string()),
   model: v.optional(v.string()),
@@ -64,7 +67,8 @@ function seatFile(address: string): string {
 }
 
 export function findSeat(desk: Store, address: string): Seat | undefined {
-  return desk.find(SEAT, seatFile(address));
+  const recorded = desk.find(SEAT, seatFile(address));
+  return recorded && seatsHere(desk)(recorded);
 }
 
 export function readSeat(desk: Store, address: string): Seat {
@@ -74,21 +78,30 @@ export function readSeat(desk: Store, address: string): Seat {
 }
 
 export function createSeat(desk: Store, seat: Seat): boolean {
-  return desk.create(SEAT, seatFile(seat.address), { ...seat, schema: "atdd-workflow/seat/v2" });
+  return desk.create(SEAT, seatFile(seat.address), {
+    ...seatToRecord(desk, seat),
+    schema: "atdd-workflow/seat/v2",
+  });
 }
 
 export function updateSeat(desk: Store, address: string, change: (seat: Seat) => Seat): Seat {
-  return desk.update(SEAT, seatFile(address), (seat) => {
-    if (!seat) throw noSuchSeat(desk, address);
-    return change(seat);
+  const updated = desk.update(SEAT, seatFile(address), (recorded) => {
+    if (!recorded) throw noSuchSeat(desk, address);
+
+    const seat = seatsHere(desk)(recorded);
+    const changed = change(seat);
+    return changed === seat ? recorded : seatToRecord(desk, changed, recorded);
   });
+  return seatsHere(desk)(updated);
 }
 
 export function listSeats(desk: Store, project?: string): Listing<Seat> {
   const files = projectFolders(desk, project).flatMap((folder) =>
     desk.names(`${folder}/seats`).map((local) => `${folder}/seats/${local}/seat.yaml`),
   );
-  return desk.list(SEAT, project === undefined ? "seats" : `seats/${project}`, files, (seat) => seat);
+  const index = project === undefined ? "seats" : `seats/${project}`;
+  const { rows, faults } = desk.list(SEAT, index, files, (seat) => seat);
+  return { rows: rows.map(seatsHere(desk)), faults };
 }
 
 function noSuchSeat(desk: Store, address: string): Refusal {

@@ -1,15 +1,15 @@
 import { existsSync, readdirSync } from "node:fs";
 import { isLocked } from "../store/lock.ts";
-import { machineId } from "../store/machine.ts";
 import { now } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { findChildRoot } from "./child-root.ts";
-import { isOver, jobFolder, pendingState, readJobs, updateJob } from "./job.ts";
+import { isOver, jobFolder, pendingState, readJobs, rootOf, updateJob } from "./job.ts";
 import type { Job } from "./job-schema.ts";
+import { belongsElsewhere, isForeign, requireOwn } from "./ownership.ts";
 import { endProcess } from "./process/end.ts";
 import { processState } from "./process/state.ts";
-import { endRoot, type Root, type RootRow, rootLockFile, updateRoot, type Verb } from "./root.ts";
+import { endRoot, findRoot, type Root, type RootRow, rootLockFile, updateRoot, type Verb } from "./root.ts";
 import { settledJobs } from "./settled.ts";
 
 export type RootState =
@@ -20,7 +20,7 @@ export function rootState(desk: Store, root: RootRow): RootState {
   if (root.outside) return "outside";
   if (root.board) return "queued";
   if (isLocked(rootLockFile(desk, root.id))) return "running";
-  return root.machine === machineId(desk) ? "interrupted" : "elsewhere";
+  return isForeign(desk, root) ? "elsewhere" : "interrupted";
 }
 
 /** The folders of all the processes that a job has started on this machine. */
@@ -34,8 +34,16 @@ export function hasLiveProcess(desk: Store, id: string): boolean {
   return processFolders(desk, id).some((folder) => processState(folder) === "alive");
 }
 
+/** A cancel reaches no process on another machine, and would free the work to be done a second time. */
+function requireStoppable(desk: Store, id: string): void {
+  const root = findRoot(desk, rootOf(id));
+  if (!root || root.end || root.outside || !isForeign(desk, root)) return;
+  throw belongsElsewhere(root, `job cancel ${id}`);
+}
+
 /** The record changes first, so that a runner which sees the process end knows why. */
 export async function cancelJob(desk: Store, id: string): Promise<Job> {
+  requireStoppable(desk, id);
   const job = updateJob(desk, id, (current) => {
     if (current.state === "cancelled") return current;
     if (current.state === "done")
@@ -57,6 +65,7 @@ export async function cancelChildRoot(desk: Store, job: string): Promise<void> {
 
 /** Ends a root that is open or paused, and all its work. The worktree stays. */
 export async function cancelRoot(desk: Store, id: string, reason: string): Promise<Root> {
+  requireStoppable(desk, id);
   const end = { outcome: "failed", reason } as const;
   updateRoot(desk, id, (root) =>
     root.end?.outcome === "paused" ? { ...root, end: { ...root.end, ...end, hint: undefined } } : root,
@@ -97,6 +106,7 @@ export function reopenRoot(
   text: string | undefined,
   { approve = true, verb }: { approve?: boolean; verb?: Verb } = {},
 ): Root {
+  requireOwn(desk, root);
   const approves = approve && root.end?.outcome === "paused";
   const jobs = readJobs(desk, root.id);
   const settled = settledJobs(root, jobs);
@@ -115,10 +125,11 @@ export function reopenRoot(
 /** Opens a root again with what a person said to its question, and leaves its jobs as they are. */
 export function answerRoot(desk: Store, id: string, { verb, text }: { verb?: Verb; text?: string }): Root {
   return updateRoot(desk, id, (current) => {
+    requireOwn(desk, current);
     const question = current.end?.question;
     const answers = question
       ? [...(current.answers ?? []), { question, verb, text: text ?? "", at: now() }]
       : current.answers;
-    return { ...current, machine: machineId(desk), ended_at: undefined, end: undefined, answers };
+    return { ...current, ended_at: undefined, end: undefined, answers };
   });
 }

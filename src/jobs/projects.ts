@@ -1,11 +1,11 @@
 import { existsSync, realpathSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
-import { dataFolder } from "../desk/locate.ts";
+import { basename, resolve } from "node:path";
 import { createProject, defaultRoles, findProject, listProjects, type Project } from "../desk/project.ts";
 import { findRepository, remoteUrls } from "../git/repository.ts";
 import { digest, slug } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
+import { defaultWorktreeRoot, isAway, knownBy, recogniseClone } from "./clones.ts";
 
 export type Repository = NonNullable<Awaited<ReturnType<typeof findRepository>>>;
 
@@ -25,9 +25,10 @@ export async function findProjectFor(
   desk: Store,
   repo: string | undefined,
   cwd: string,
+  env = process.env,
 ): Promise<Project | undefined> {
-  const named = await namedProject(desk, repo, cwd);
-  return named ?? projectOf(desk, await requireRepository(resolve(cwd, repo ?? "")));
+  const named = await namedProject(desk, repo, { cwd, env });
+  return named ?? projectOf(desk, await requireRepository(resolve(cwd, repo ?? "")), env);
 }
 
 /** As `findProjectFor`, but a repository is registered on first use. */
@@ -36,11 +37,12 @@ export async function openProject(
   repo: string | undefined,
   caller: Caller,
 ): Promise<OpenProject> {
-  const named = await namedProject(desk, repo, caller.cwd);
+  const named = await namedProject(desk, repo, caller);
   if (named) return openKnownProject(desk, named, caller.env);
 
   const repository = await requireRepository(resolve(caller.cwd, repo ?? ""));
-  const project = projectOf(desk, repository) ?? register(desk, repository, caller.env);
+  const project =
+    (await projectOf(desk, repository, caller.env)) ?? (await register(desk, repository, caller.env));
   return { project: withPaths(desk, project, repository, caller.env), repository };
 }
 
@@ -50,7 +52,7 @@ export async function viewProject(
   repo: string | undefined,
   caller: Caller,
 ): Promise<{ open: OpenProject; isRegistered: boolean }> {
-  if (await findProjectFor(desk, repo, caller.cwd)) {
+  if (await findProjectFor(desk, repo, caller.cwd, caller.env)) {
     return { open: await openProject(desk, repo, caller), isRegistered: true };
   }
   const repository = await requireRepository(resolve(caller.cwd, repo ?? ""));
@@ -69,7 +71,7 @@ export async function openKnownProject(
 
   const cause = folder ? `is at ${folder}, where there is no Git repository` : "names no repository";
   throw new Refusal("no-repository", `Project ${project.project} ${cause}.`, {
-    hint: `Set repository in ${desk.path("work", project.project, "project.yaml")}.`,
+    hint: `Set repository in ${desk.path("work", project.project, "project.yaml")}. For this machine alone: deskmoot project configure ${project.project} --local --repository <folder>`,
   });
 }
 
@@ -84,13 +86,14 @@ async function requireRepository(folder: string): Promise<Repository> {
 async function namedProject(
   desk: Store,
   repo: string | undefined,
-  cwd: string,
+  { cwd, env }: Caller,
 ): Promise<Project | undefined> {
   if (repo === undefined) return undefined;
 
   const projects = listProjects(desk).rows;
   const byName = projects.find(({ project }) => project === repo);
-  if (byName || existsSync(resolve(cwd, repo))) return byName;
+  if (byName) return foundAround(desk, byName, { cwd, env });
+  if (existsSync(resolve(cwd, repo))) return undefined;
 
   for (const project of projects) {
     if (await hasRemote(project, repo)) return project;
@@ -99,6 +102,12 @@ async function namedProject(
   throw new Refusal("not-found", `${repo} is neither a project, a folder nor the remote of a project.`, {
     hint: `Give the path of its clone once, which registers it. Projects: ${known}.`,
   });
+}
+
+/** The project, with the caller's clone of it for its repository if the recorded one is not here. */
+export async function foundAround(desk: Store, project: Project, { cwd, env }: Caller): Promise<Project> {
+  const around = isAway(project) ? await findRepository(cwd) : undefined;
+  return (around && (await recogniseClone(desk, around, env, [project]))) ?? project;
 }
 
 async function hasRemote({ repository }: Project, ownerAndName: string): Promise<boolean> {
@@ -113,9 +122,15 @@ async function hasRemote({ repository }: Project, ownerAndName: string): Promise
   return (await remoteUrls(repository)).some((url) => lastTwo(url) === lastTwo(ownerAndName));
 }
 
-function projectOf(desk: Store, repository: Repository): Project | undefined {
+async function projectOf(
+  desk: Store,
+  repository: Repository,
+  env: NodeJS.ProcessEnv,
+): Promise<Project | undefined> {
   const { rows, faults } = listProjects(desk);
-  const project = rows.find((candidate) => belongsTo(candidate, repository));
+  const project =
+    rows.find((candidate) => belongsTo(candidate, repository)) ??
+    (await recogniseClone(desk, repository, env, rows));
   if (project || faults.length === 0) return project;
 
   // The unreadable file may be this repository's, and a second project would run without its policy.
@@ -127,7 +142,8 @@ function belongsTo({ repository: folder }: Project, { primary, checkout }: Repos
   return folder !== undefined && existsSync(folder) && [primary, checkout].includes(realpathSync(folder));
 }
 
-function register(desk: Store, repository: Repository, env: NodeJS.ProcessEnv): Project {
+async function register(desk: Store, repository: Repository, env: NodeJS.ProcessEnv): Promise<Project> {
+  const known_by = await knownBy(repository);
   const plain = slug(basename(repository.primary), "project", 40);
   const distinct = `${plain}-${digest(repository.primary, 6)}`;
   // `desk` is the project of operator@desk.
@@ -137,7 +153,7 @@ function register(desk: Store, repository: Repository, env: NodeJS.ProcessEnv): 
     if (desk.names("work").some((taken) => taken !== name && taken.toLowerCase() === name)) continue;
 
     const project = withPaths(desk, { project: name }, repository, env);
-    createProject(desk, { ...project, roles: defaultRoles(repository.branch ?? "main") });
+    createProject(desk, { ...project, known_by, roles: defaultRoles(repository.branch ?? "main") });
     // Another run may have registered this repository, or another of the same name, just now.
     const stored = findProject(desk, name);
     if (stored && belongsTo(stored, repository)) return stored;
@@ -153,10 +169,10 @@ function withPaths(
   repository: Repository,
   env: NodeJS.ProcessEnv,
 ): OpenProject["project"] {
-  const folder = `${project.project}-${digest(desk.root + repository.primary, 6)}`;
   return {
     ...project,
     repository: project.repository ?? repository.primary,
-    worktree_root: project.worktree_root ?? join(dataFolder(env), "worktrees", folder),
+    worktree_root:
+      project.worktree_root ?? defaultWorktreeRoot(desk, project.project, repository.primary, env),
   };
 }

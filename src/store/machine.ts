@@ -1,26 +1,46 @@
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import { digest } from "./names.ts";
 import { Refusal } from "./refusal.ts";
 import type { Store } from "./store.ts";
 import { writeWhole } from "./write.ts";
 
+const SYSTEM_ID_FILE = "/etc/machine-id";
+
 /**
  * Names this copy of the Desk. It is kept on file because laptops change host name with the network, and
- * first derived so that deleting `.deskmoot/` does not orphan this machine's runs.
+ * first derived so that deleting `.deskmoot/` does not orphan this machine's runs. Under it stand the marks
+ * of the place where it was last seen, by which a copy of the file knows that it is one.
  */
 export function machineId(store: Store): string {
   const file = store.local("machine");
-  const kept = existsSync(file) ? readFileSync(file, "utf8").trim() : "";
-  if (kept !== "") return kept;
+  const [kept, ...seenAt] = (textOf(file) ?? "").split(/\s+/);
+  const marks = marksOf(store.root);
+  const id = kept && isSamePlace(seenAt, marks) ? kept : digest(marks.slice(0, 3).join(" "), 8);
+  if (id === kept && seenAt.join(" ") === marks.join(" ")) return id;
 
-  const deskExists = existsSync(store.root);
-  const derived = digest(`${hostname()}\n${deskExists ? realpathSync(store.root) : store.root}`, 8);
   try {
-    if (deskExists) writeWhole(file, `${derived}\n`);
+    if (existsSync(store.root)) writeWhole(file, `${id}\n${marks.join(" ")}\n`);
   } catch (error) {
-    // A read-only Desk derives the same id each time.
+    // A read-only Desk comes to the same id each time.
     if (!(error instanceof Refusal)) throw error;
   }
-  return derived;
+  return id;
+}
+
+/** The system's id where it has one, the host name, and the folder's path and inode. */
+function marksOf(root: string): string[] {
+  const inode = statSync(root, { throwIfNoEntry: false })?.ino;
+  const path = inode === undefined ? root : realpathSync(root);
+  return [textOf(SYSTEM_ID_FILE), hostname(), path, inode].map((mark) => digest(String(mark), 8));
+}
+
+/** A new host name, a move or a restored backup changes one mark. A copy changes two, or the system. */
+function isSamePlace(seenAt: string[], marks: string[]): boolean {
+  if (seenAt.length === 0) return true;
+  return seenAt[0] === marks[0] && marks.filter((mark, index) => mark !== seenAt[index]).length <= 1;
+}
+
+function textOf(file: string): string | undefined {
+  return existsSync(file) ? readFileSync(file, "utf8").trim() : undefined;
 }

@@ -1,6 +1,8 @@
 import { handOut } from "../../jobs/board/by-hand.ts";
 import { type Claim, type Claimant, claimJob, claimNext } from "../../jobs/board/claim.ts";
 import type { Job } from "../../jobs/job-schema.ts";
+import { requireOwn } from "../../jobs/ownership.ts";
+import { readRoot } from "../../jobs/root.ts";
 import { Work } from "../../jobs/work.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { defineCommand } from "../command.ts";
@@ -58,6 +60,8 @@ async function next(board: OpenBoard, claimant: Claimant): Promise<Claim> {
 
 function named(board: OpenBoard, id: string, claimant: Claimant): Claim {
   const job = boardJob(board.desk, id);
+  requireOwn(board.desk, readRoot(board.desk, job.root));
+
   const state = board.stateOf(job);
   const claim = state === "ready" ? claimJob(board.desk, job, claimant) : undefined;
   if (claim) return claim;

@@ -3,6 +3,7 @@ import { wakeWorkers } from "../../jobs/board/postings.ts";
 import { retried } from "../../jobs/control.ts";
 import { updateJob } from "../../jobs/job.ts";
 import type { Job } from "../../jobs/job-schema.ts";
+import { requireOwn } from "../../jobs/ownership.ts";
 import { readRoot, rootLockFile, updateRoot } from "../../jobs/root.ts";
 import { withLock } from "../../store/lock.ts";
 import { Refusal } from "../../store/refusal.ts";
@@ -19,6 +20,7 @@ export default defineCommand({
   async run({ id: given, instructions }, context) {
     const desk = await context.desk({ orEmpty: true });
     const { id, root } = boardJob(desk, given);
+    requireOwn(desk, readRoot(desk, root));
     requireRetriable(desk, currentJob(desk, id));
 
     // The claim's lock first: a worker may still be winding a cancelled job down.

@@ -1,8 +1,11 @@
 import { cancelJob, cancelRoot, rootState } from "../../jobs/control.ts";
+import { isForeign } from "../../jobs/ownership.ts";
 import { endRoot, type Root } from "../../jobs/root.ts";
+import { takeOverRoot } from "../../jobs/take-over.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../command.ts";
+import { field } from "../fields.ts";
 import { settleRoot } from "../runs/conduct.ts";
 import { sendOwedEvents } from "../runs/notify.ts";
 import { readSubject, subjectField } from "./subject.ts";
@@ -10,17 +13,19 @@ import { readSubject, subjectField } from "./subject.ts";
 const CANCELLED = "The run was cancelled.";
 
 export default defineCommand({
-  input: { id: subjectField },
+  input: { id: subjectField, takeOver: field.flag("It belongs to a machine that is gone") },
   examples: ["deskmoot job cancel run-3f9a01bc"],
   details:
     "Ends the processes of a job, or of a whole run. The worktree and the work in it are kept. Jobs that need a cancelled one are blocked, and the rest go on.",
 
-  async run({ id }, context) {
+  async run({ id, takeOver }, context) {
     const desk = await context.desk({ orEmpty: true });
-    const { root, job } = readSubject(desk, id);
+    const { root: found, job } = readSubject(desk, id);
+    const isTaken = takeOver && isForeign(desk, found);
+    const root = isTaken ? await takeOverRoot(desk, found, context.env, { needsWork: false }) : found;
 
     if (job) await cancelOneJob(desk, root, id);
-    else await cancelRun(desk, root);
+    else if (!isTaken || !root.end || root.end.outcome === "paused") await cancelRun(desk, root);
     sendOwedEvents(context, desk);
     return {
       id,

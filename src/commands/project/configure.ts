@@ -1,11 +1,13 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { localPaths } from "../../desk/local-paths.ts";
 import { misplacement } from "../../desk/placement.ts";
 import { requirePolicyMaker } from "../../desk/policy-makers.ts";
-import { projectFolder, trunkOf, updateProject } from "../../desk/project.ts";
+import { projectFolder, readProject, trunkOf, updateProject } from "../../desk/project.ts";
 import { listSeats } from "../../desk/seat.ts";
 import { realPath } from "../../git/registrations.ts";
-import { branchTip, findRepository } from "../../git/repository.ts";
+import { branchTip, findRepository, type Repository } from "../../git/repository.ts";
+import { knownBy, useLocally } from "../../jobs/clones.ts";
 import { Refusal, UsageError } from "../../store/refusal.ts";
 import { defineCommand } from "../command.ts";
 import { field } from "../fields.ts";
@@ -17,13 +19,15 @@ export default defineCommand({
     project: field.positional("The project"),
     repository: field.text("The top level of its primary checkout", { placeholder: "FOLDER" }),
     worktreeRoot: field.text("Where its linked worktrees go", { placeholder: "FOLDER" }),
+    local: field.flag("Set them for this machine alone"),
   },
   examples: [
     "deskmoot project configure shop --repository ~/code/shop --worktree-root ~/code/worktrees/shop",
   ],
-  details: "It sets these two fields and nothing else, then lists the seats that are misplaced under them.",
+  details:
+    "It sets these two fields, notes how to tell a clone of the repository, then lists the seats that are misplaced under them.",
 
-  async run({ project: name, ...given }, context) {
+  async run({ project: name, local, ...given }, context) {
     requireFilled({ repository: given.repository, "worktree-root": given.worktreeRoot });
     const repository = given.repository && resolve(context.cwd, given.repository);
     const worktreeRoot = given.worktreeRoot && resolve(context.cwd, given.worktreeRoot);
@@ -31,14 +35,21 @@ export default defineCommand({
 
     const desk = await context.desk();
     requirePolicyMaker(desk, context.env);
-    if (repository) await requireTopLevel(repository);
+    const found = repository ? await requireTopLevel(repository) : undefined;
     if (worktreeRoot) requireNoFile(worktreeRoot);
 
-    const project = updateProject(desk, name, (current) => ({
-      ...current,
-      repository: repository ?? current.repository,
-      worktree_root: worktreeRoot ?? current.worktree_root,
-    }));
+    const known_by = found && !local ? await knownBy(found) : undefined;
+    const project = local
+      ? useLocally(desk, readProject(desk, name), { repository, worktree_root: worktreeRoot }, context.env)
+      : updateProject(desk, name, (current) => ({
+          ...current,
+          repository: repository ?? current.repository,
+          worktree_root: worktreeRoot ?? current.worktree_root,
+          known_by: found ? known_by : current.known_by,
+        }));
+    if (!local && localPaths(desk).has(name)) {
+      context.warn(`This machine keeps its own paths for ${name}. To change those, add --local.`);
+    }
     if (repository && !(await branchTip(repository, trunkOf(project)))) {
       const file = desk.path(projectFolder(name), "project.yaml");
       context.warn(`The roles in ${file} name the branch ${trunkOf(project)}, which ${repository} lacks.`);
@@ -60,10 +71,10 @@ export default defineCommand({
     ].join("\n"),
 });
 
-async function requireTopLevel(folder: string): Promise<void> {
+async function requireTopLevel(folder: string): Promise<Repository> {
   const isFolder = statSync(folder, { throwIfNoEntry: false })?.isDirectory();
   const found = isFolder ? await findRepository(folder) : undefined;
-  if (found?.checkout === realPath(folder)) return;
+  if (found?.checkout === realPath(folder)) return found;
 
   throw new Refusal("no-repository", `${folder} is not the top level of a Git repository.`, {
     hint: found ? `Its top level is ${found.checkout}.` : "Name the folder that holds .git.",

@@ -1,6 +1,7 @@
 import { type TaskRow, taskName } from "../../desk/task.ts";
 import { hasLiveProcess, rootState } from "../../jobs/control.ts";
 import { readJobs } from "../../jobs/job.ts";
+import { belongsElsewhere } from "../../jobs/ownership.ts";
 import { findRoot } from "../../jobs/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
@@ -11,7 +12,8 @@ export function requireIdle(desk: Store, task: TaskRow): void {
   if (!last) return;
 
   const state = rootState(desk, last);
-  if (state === "running" || state === "elsewhere") throw stillRunning(task, last.id);
+  if (state === "elsewhere") throw belongsElsewhere(last);
+  if (state === "running") throw stillRunning(task, last.id);
   if (state === "interrupted" && readJobs(desk, last.id).some(({ id }) => hasLiveProcess(desk, id))) {
     throw new Refusal("running", `The runner of ${taskName(task)} is gone, but its job is still at work.`, {
       hint: `deskmoot resume ${last.id}`,

@@ -2,7 +2,8 @@ import { requirePolicyMaker } from "../../desk/policy-makers.ts";
 import { requireActiveSeat } from "../../desk/staffing.ts";
 import { isFinished, readTask, type Task, taskName } from "../../desk/task.ts";
 import { lastSession } from "../../jobs/agent/last-session.ts";
-import { cancelRoot, rootState } from "../../jobs/control.ts";
+import { cancelRoot } from "../../jobs/control.ts";
+import { isForeign } from "../../jobs/ownership.ts";
 import { type Root, readRoot, rootLockFile } from "../../jobs/root.ts";
 import { requireAgent } from "../../jobs/roster.ts";
 import { acquireLock } from "../../store/lock.ts";
@@ -77,7 +78,7 @@ function runOf(desk: Store, task: Task) {
   }
 
   const root = readRoot(desk, task.run.root);
-  if (rootState(desk, root) === "elsewhere") {
+  if (isForeign(desk, root)) {
     throw new Refusal("elsewhere", `Run ${root.id} is on another machine, and so is its agent's session.`, {
       hint: "Take it over there.",
     });

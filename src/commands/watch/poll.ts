@@ -4,6 +4,7 @@ import { listTasks, readTask, type TaskRow } from "../../desk/task.ts";
 import { discover } from "../../flows/watch/discover.ts";
 import { readHandled } from "../../flows/watch/handled.ts";
 import { isBeingRun, lastRunOf } from "../../flows/watch/standing.ts";
+import { isForeign } from "../../jobs/ownership.ts";
 import { openKnownProject } from "../../jobs/projects.ts";
 import type { PullSummary } from "../../services/github/types.ts";
 import { acquireLock } from "../../store/lock.ts";
@@ -62,7 +63,11 @@ export async function poll(last: Watcher): Promise<WatchEvent[]> {
 
 function isFollowed({ desk, github }: Watcher, task: TaskRow): boolean {
   if (task.pull_request?.repository !== github.repository) return false;
-  return task.pull_request.state === "open" || readHandled(desk, task).following !== undefined;
+  if (task.pull_request.state !== "open" && readHandled(desk, task).following === undefined) return false;
+
+  // Two watchers would each pay for the same feedback, so it is left to the machine that ran the task last.
+  const root = lastRunOf(desk, task);
+  return !root || !isForeign(desk, root);
 }
 
 function adopt({ desk, open, github }: Watcher, row: TaskRow, pull: PullSummary): void {

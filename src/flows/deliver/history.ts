@@ -1,5 +1,6 @@
 import type { Task } from "../../desk/task.ts";
 import { readJobs } from "../../jobs/job.ts";
+import { isForeign } from "../../jobs/ownership.ts";
 import { findRoot } from "../../jobs/root.ts";
 import type { Store } from "../../store/store.ts";
 import { deliveryOptionsOf } from "../orchestra/delivery-options.ts";
@@ -24,8 +25,9 @@ export function historyOf(desk: Store, task: Task): DeliverOptions["history"] {
     writers: [...new Set([...history.writers, ...writersIn(attempts)])],
     guidance: [...history.guidance, ...said.flatMap((text) => text || [])],
     // A session goes on only in the folder where it began, and only a seat keeps its folder.
-    session:
-      turns.flatMap((job) => (job.seat ? job.attempts : [])).findLast(({ session }) => session)?.session ??
-      history.session,
+    session: isForeign(desk, root)
+      ? undefined
+      : (turns.flatMap((job) => (job.seat ? job.attempts : [])).findLast(({ session }) => session)?.session ??
+        history.session),
   };
 }

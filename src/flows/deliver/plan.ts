@@ -7,7 +7,9 @@ import { readDependencies, type Task } from "../../desk/task.ts";
 import { takeUp } from "../../desk/task-changes.ts";
 import type { TaskRun } from "../../desk/task-schema.ts";
 import { branchTip } from "../../git/repository.ts";
+import { requireWorkOf } from "../../jobs/carried-work.ts";
 import { DEFAULT_TIMEOUT } from "../../jobs/limits.ts";
+import { isForeign } from "../../jobs/ownership.ts";
 import type { OpenProject } from "../../jobs/projects.ts";
 import { findRoot, type RootSpec } from "../../jobs/root.ts";
 import { requireTip } from "../../jobs/workspaces/delivery.ts";
@@ -58,6 +60,9 @@ export async function planDelivery(
 
   const { driver: seat, seats } = seatsFor(desk, open, task, target);
   takeUp(task, seat.address, readDependencies(desk, task));
+
+  const last = replaces ? findRoot(desk, replaces) : undefined;
+  if (last && isForeign(desk, last)) await requireWorkOf(desk, last, open.project);
 
   const asPull = (run.land ?? open.project.land) === "pr";
   const pull = asPull ? await planPullRequest(open, { task, target, branch: seat.branch }, env) : undefined;
@@ -116,7 +121,7 @@ export async function planDelivery(
     history,
   };
 
-  const workflow = request.workflow ?? (replaces && findRoot(desk, replaces)?.workflow);
+  const workflow = request.workflow ?? last?.workflow;
   const spec = {
     id: request.root,
     flow: "deliver",

@@ -1,6 +1,7 @@
 import { cancelJob, reopenRoot } from "../../jobs/control.ts";
 import { jobId, readJobs, updateJob } from "../../jobs/job.ts";
 import type { Job, JobSpec } from "../../jobs/job-schema.ts";
+import { requireOwn } from "../../jobs/ownership.ts";
 import { type Root, type RootSpec, updateRoot } from "../../jobs/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
@@ -54,6 +55,7 @@ export function plannedRoot(id: string, request: WorkflowRequest, earlier?: Root
 
 /** Gives an idle root its new plan, and opens it. The caller holds its lock. */
 export async function reviseRoot(desk: Store, earlier: Root, request: WorkflowRequest): Promise<Root> {
+  requireOwn(desk, earlier);
   const jobs = readJobs(desk, earlier.id);
   const setting = jobs.length > 0 ? continuedSetting(earlier, request) : request.setting;
   const plan = plannedRoot(earlier.id, { ...request, setting }, earlier);

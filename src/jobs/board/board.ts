@@ -5,7 +5,9 @@ import type { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { findJob, isOver, jobFile, jobIds, rootOf } from "../job.ts";
 import type { Job, JobState } from "../job-schema.ts";
+import { isForeign } from "../ownership.ts";
 import { byUrgency, withDerivedStates } from "../planner.ts";
+import { findRoot } from "../root.ts";
 import { isAbandoned } from "./holder.ts";
 import { postedRoots } from "./postings.ts";
 
@@ -25,7 +27,9 @@ export class Board {
 
   /** Learns which roots are posted, and which jobs the `changed` ones have. By default, all have changed. */
   survey(changed?: ReadonlySet<string>): void {
-    const posted = new Set(postedRoots(this.desk));
+    const posted = new Set(
+      postedRoots(this.desk).filter((root) => (changed && this.roots.has(root)) || this.isOurs(root)),
+    );
     for (const root of this.roots.keys()) {
       if (!posted.has(root)) this.roots.delete(root);
     }
@@ -45,6 +49,12 @@ export class Board {
     for (const id of this.known.keys()) {
       if (!posted.has(rootOf(id))) this.known.delete(id);
     }
+  }
+
+  /** No lock reaches across machines, so each works only on what was posted on it. */
+  private isOurs(id: string): boolean {
+    const root = this.unlessBroken(() => findRoot(this.desk, id));
+    return !root || !isForeign(this.desk, root);
   }
 
   get postedRoots(): string[] {

@@ -6,6 +6,7 @@ import type { Store } from "../../store/store.ts";
 import { useOf } from "../agent/assignment.ts";
 import { attemptFolder, isOver, updateJob } from "../job.ts";
 import type { Job } from "../job-schema.ts";
+import { isForeign } from "../ownership.ts";
 import { processState } from "../process/state.ts";
 import { findRoot, isOnBoard, type Root } from "../root.ts";
 import { withAttemptEnded } from "../work.ts";
@@ -66,7 +67,7 @@ export function claimJob(desk: Store, { id, root: rootId }: Job, claimant: Claim
   let claim: Claim | undefined;
   try {
     const root = findRoot(desk, rootId);
-    if (!isOnBoard(root)) return undefined;
+    if (!isOnBoard(root) || isForeign(desk, root)) return undefined;
 
     updateJob(desk, id, (job) => {
       if (!isFree(desk, job) || (!claimant.worker && needsWorker(desk, job))) return job;

@@ -1,5 +1,6 @@
 import { rootState } from "../control.ts";
 import type { Job } from "../job-schema.ts";
+import { isForeign } from "../ownership.ts";
 import { findRoot } from "../root.ts";
 import type { Board } from "./board.ts";
 import { type Claimant, suits } from "./claim.ts";
@@ -50,7 +51,7 @@ function ownOutlook(board: Board, job: Job, claimant: Claimant): Outlook {
   if (!["waiting", "ready", "running"].includes(state) || isClaimedByHand(job)) return "none";
 
   const root = board.unlessBroken(() => findRoot(board.desk, job.root));
-  const standing = root && rootState(board.desk, root);
+  const standing = root && !isForeign(board.desk, root) && rootState(board.desk, root);
   if (standing === "running") return "coming";
   if (standing === "queued") return state === "running" || suits(job, claimant) ? "coming" : "unclaimed";
 

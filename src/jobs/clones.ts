@@ -1,0 +1,67 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { localPaths, setLocalPaths } from "../desk/local-paths.ts";
+import { dataFolder } from "../desk/locate.ts";
+import { type Project, readProject } from "../desk/project.ts";
+import { identityOf } from "../git/identity.ts";
+import type { Repository } from "../git/repository.ts";
+import { digest } from "../store/names.ts";
+import { Refusal } from "../store/refusal.ts";
+import type { Store } from "../store/store.ts";
+
+export function defaultWorktreeRoot(
+  desk: Store,
+  project: string,
+  repository: string,
+  env: NodeJS.ProcessEnv,
+): string {
+  return join(dataFolder(env), "worktrees", `${project}-${digest(desk.root + repository, 6)}`);
+}
+
+/** What a project records so that another machine can tell a clone of it. */
+export async function knownBy(repository: Repository): Promise<Project["known_by"]> {
+  const { remotes, root_commit } = await identityOf(repository);
+  return remotes[0] || root_commit ? { remote: remotes[0], root_commit } : undefined;
+}
+
+export function isAway({ repository }: Project): boolean {
+  return repository !== undefined && !existsSync(repository);
+}
+
+/** If this is a clone of a project whose repository is not here, it becomes that project's on this machine. */
+export async function recogniseClone(
+  desk: Store,
+  repository: Repository,
+  env: NodeJS.ProcessEnv,
+  candidates: Project[],
+): Promise<Project | undefined> {
+  const away = candidates.filter((project) => project.known_by && isAway(project));
+  if (away.length === 0) return undefined;
+
+  const { remotes, root_commit } = await identityOf(repository);
+  const byRemote = away.filter(({ known_by }) => known_by?.remote && remotes.includes(known_by.remote));
+  const byCommit = away.filter(({ known_by }) => root_commit && known_by?.root_commit === root_commit);
+  const [match, rival] = byRemote.length > 0 ? byRemote : byCommit;
+  if (!match) return undefined;
+  if (rival) {
+    const message = `${repository.primary} may be a clone of ${match.project} or of ${rival.project}.`;
+    throw new Refusal("ambiguous", message, {
+      hint: "deskmoot project configure <project> --local --repository .",
+    });
+  }
+  return useLocally(desk, match, { repository: repository.primary }, env);
+}
+
+/** Gives a project paths of this machine's own. The recorded worktree root stays only where it exists. */
+export function useLocally(
+  desk: Store,
+  { project: name, worktree_root: current }: Project,
+  given: { repository?: string; worktree_root?: string },
+  env: NodeJS.ProcessEnv,
+): Project {
+  const kept = localPaths(desk).has(name) || (current && existsSync(current)) ? current : undefined;
+  const worktree_root =
+    given.worktree_root ?? kept ?? defaultWorktreeRoot(desk, name, given.repository ?? "", env);
+  setLocalPaths(desk, name, { repository: given.repository, worktree_root });
+  return readProject(desk, name);
+}
