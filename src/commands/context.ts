@@ -1,3 +1,4 @@
+import type { Fleet } from "../jobs/work.ts";
 import type { Store } from "../store/store.ts";
 
 export interface Step {
@@ -50,6 +51,8 @@ export interface Context {
   stdin(): Promise<string>;
   /** The argv that starts this program again. */
   selfCommand: string[];
+  /** Present while the command hands its jobs to a queue. */
+  fleet?: Fleet;
   /** Where the output is one answer of bounded size: its `room` in characters, and when nobody awaits it. */
   reply?: { room: number; abandoned: AbortSignal };
   /** The MCP front door lies above the commands, so the program that can open it hands it down. */

@@ -1,10 +1,11 @@
 import { defineCommand } from "./command.ts";
+import { onFleet, queueField } from "./fleet/dispatch/on-fleet.ts";
 import { openFields } from "./orchestra/fields.ts";
 import { startOrchestra } from "./orchestra/start.ts";
 import { runExitStatus, runSummary } from "./runs/summary.ts";
 
 export default defineCommand({
-  input: openFields,
+  input: { ...openFields, queue: queueField },
   details:
     "The agent splits the goal into jobs for other agents, and gets their results back. Any code becomes a task whose branch is checked and reviewed as in run. The --max flags always end the run.",
   examples: [
@@ -12,7 +13,8 @@ export default defineCommand({
     'deskmoot orchestrate claude "Add CSV and JSON export" --recipe decompose-and-verify --merge',
     'deskmoot orchestrate planner "Find out why the build is slow" --max-cost 5 --detach',
   ],
-  run: (given, context) => startOrchestra(given, context, { coordinates: true }),
+  run: (given, context) =>
+    onFleet(context, given.queue, (within) => startOrchestra(given, within, { coordinates: true })),
   text: runSummary,
   exitStatus: runExitStatus,
 });

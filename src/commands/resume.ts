@@ -60,19 +60,20 @@ export default defineCommand({
     'deskmoot resume run-4f1c2ab9 answer "Keep the old name"',
     "deskmoot resume run-4f1c2ab9 abort",
   ],
-  run: ({ run, verb: word, instructions, maxCost, detach, takeOver, queue }, outer) => onFleet(outer, queue, async (context): Promise<RunReport | Finished[]> => {
-    const desk = await context.desk({ orEmpty: true });
-    sendOwedEvents(context, desk);
-    if (takeOver && (run === undefined || isVerb(run))) throw new UsageError("Name the run to take over.");
-    if (run === undefined && maxCost === undefined) return resumeInterrupted(context, desk, detach);
+  run: ({ run, verb: word, instructions, maxCost, detach, takeOver, queue }, outer) =>
+    onFleet(outer, queue, async (context): Promise<RunReport | Finished[]> => {
+      const desk = await context.desk({ orEmpty: true });
+      sendOwedEvents(context, desk);
+      if (takeOver && (run === undefined || isVerb(run))) throw new UsageError("Name the run to take over.");
+      if (run === undefined && maxCost === undefined) return resumeInterrupted(context, desk, detach);
 
-    const words = [run, word, instructions].filter((each) => each !== undefined);
-    const name = isVerb(run) && !isVerb(word) ? undefined : words.shift();
-    const wish = { ...wishIn(words), maxCost, detach };
-    const likelyVerb = wish.verb ?? (maxCost === undefined ? "continue" : "retry");
-    const root = name === undefined ? onlyRun(desk, APPLIES_TO[likelyVerb]) : findRun(desk, name);
-    return resumeOne(context, desk, takeOver ? await takeOverRoot(desk, root, context.env) : root, wish);
-  }),
+      const words = [run, word, instructions].filter((each) => each !== undefined);
+      const name = isVerb(run) && !isVerb(word) ? undefined : words.shift();
+      const wish = { ...wishIn(words), maxCost, detach };
+      const likelyVerb = wish.verb ?? (maxCost === undefined ? "continue" : "retry");
+      const root = name === undefined ? onlyRun(desk, APPLIES_TO[likelyVerb]) : findRun(desk, name);
+      return resumeOne(context, desk, takeOver ? await takeOverRoot(desk, root, context.env) : root, wish);
+    }),
   text(output, view) {
     const reports = [output].flat();
     const summaries = reports.filter(isOwnRun).map((report) => runSummary(report, view));

@@ -10,6 +10,7 @@ import { backlogTable } from "./backlog/table.ts";
 import { defineCommand } from "./command.ts";
 import type { Context } from "./context.ts";
 import { field, type InputOf } from "./fields.ts";
+import { onFleet, queueField } from "./fleet/dispatch/on-fleet.ts";
 import { labelOfCall, workflowField } from "./label.ts";
 import { announceDelivery } from "./runs/announce.ts";
 import { maxCostField } from "./runs/bound-fields.ts";
@@ -37,6 +38,7 @@ const input = {
   maxCost: maxCostField,
   merge: field.flag("Land the work once it has passed"),
   detach: field.flag("Return at once, and run in the background"),
+  queue: queueField,
   workflow: workflowField,
   repo: field.text("A project, a path or owner/repo; by default the repository around you", {
     placeholder: "R",
@@ -55,31 +57,33 @@ export default defineCommand({
     'deskmoot run --task shop/fix-the-retry-bug-4f1c2a "Also log each retry"',
     "deskmoot run --ready --jobs 4 --merge",
   ],
-  async run(given, context): Promise<RunReport | BacklogRow[]> {
-    if (given.ready) return runReady(given, context);
-    if (given.watch || given.jobs !== undefined) {
-      throw new UsageError("--jobs and --watch are for a backlog.", { hint: "Add --ready." });
-    }
-    if (given.goal === undefined && !given.task) {
-      throw new UsageError("Give a goal, a task with --task, or --ready.", {
-        hint: 'deskmoot run "Fix the retry bug"',
-      });
-    }
-    const desk = await context.desk({ create: !given.task });
-    const workflow = labelOfCall(desk, given.workflow, context);
-    const subject = await subjectOf(desk, given, context);
-    const request = { ...subject, flags: policyFlags(given), merge: given.merge, workflow, advised: true };
-
-    const plan = await planDelivery(desk, request, context.env);
-    const held = await inVacantWorktree(desk, request, plan.spec.options, async () => {
-      await announceDelivery(desk, plan, request, context);
-      return takeOver(context, desk, request.task, { ...plan.spec, max_cost: given.maxCost });
-    });
-    return conduct(context, desk, held, given);
-  },
+  run: (given, context) => onFleet(context, given.queue, (within) => runGiven(given, within)),
   text: (output, view) => (Array.isArray(output) ? backlogTable(output, view) : runSummary(output, view)),
   exitStatus: (output) => runsExitStatus([output].flat()),
 });
+
+async function runGiven(given: Input, context: Context): Promise<RunReport | BacklogRow[]> {
+  if (given.ready) return runReady(given, context);
+  if (given.watch || given.jobs !== undefined) {
+    throw new UsageError("--jobs and --watch are for a backlog.", { hint: "Add --ready." });
+  }
+  if (given.goal === undefined && !given.task) {
+    throw new UsageError("Give a goal, a task with --task, or --ready.", {
+      hint: 'deskmoot run "Fix the retry bug"',
+    });
+  }
+  const desk = await context.desk({ create: !given.task });
+  const workflow = labelOfCall(desk, given.workflow, context);
+  const subject = await subjectOf(desk, given, context);
+  const request = { ...subject, flags: policyFlags(given), merge: given.merge, workflow, advised: true };
+
+  const plan = await planDelivery(desk, request, context.env);
+  const held = await inVacantWorktree(desk, request, plan.spec.options, async () => {
+    await announceDelivery(desk, plan, request, context);
+    return takeOver(context, desk, request.task, { ...plan.spec, max_cost: given.maxCost });
+  });
+  return conduct(context, desk, held, given);
+}
 
 async function runReady(given: Input, context: Context): Promise<BacklogRow[]> {
   if (given.goal !== undefined || given.task || given.doneWhen.length > 0) {

@@ -10,7 +10,7 @@ export interface RemoteBranch {
   branch: string;
 }
 
-interface Connection {
+export interface Connection {
   env?: NodeJS.ProcessEnv;
   signal?: AbortSignal;
 }
@@ -65,13 +65,24 @@ export async function pushBranch(
   const args = ["push", ...options, "--", at.remote, `${commit}:refs/heads/${at.branch}`];
 
   // The pre-push hook is how Git LFS uploads its files, and how people keep secrets from leaving.
-  // It shares Git's environment, so GitHub's tokens stay only if a helper could want them.
-  const helpers = await askGit(repo, ["config", "--get-regexp", "^credential\\.(.*\\.)?helper$"], connection);
-  const env = withoutServiceKeys(connection.env ?? process.env, { keepGitHub: helpers !== undefined });
+  const env = await pushEnvironment(repo, connection);
   const result = await tryGit(repo, args, { ...connection, env, hooks: true });
   if (result.status === 0) return "pushed";
   if (/^!\t.*\[rejected\] \((fetch first|non-fast-forward)\)/m.test(result.stdout)) return "overtaken";
   throw remoteFailure("push", at, result);
+}
+
+/** A hook shares Git's environment, so GitHub's tokens stay only if a helper could want them. */
+export async function pushEnvironment(repo: string, connection: Connection): Promise<NodeJS.ProcessEnv> {
+  const helpers = await askGit(repo, ["config", "--get-regexp", "^credential\\.(.*\\.)?helper$"], connection);
+  return withoutServiceKeys(connection.env ?? process.env, { keepGitHub: helpers !== undefined });
+}
+
+export async function requireRemote(repo: string, remote: string): Promise<void> {
+  if ((await askGit(repo, ["config", "--get", `remote.${remote}.url`])) !== undefined) return;
+  throw new Refusal("no-remote", `${repo} has no remote ${remote}.`, {
+    hint: "Add it with `git remote add`, or name another as remote in project.yaml.",
+  });
 }
 
 function trackingRef({ remote, branch }: RemoteBranch): string {
@@ -79,15 +90,10 @@ function trackingRef({ remote, branch }: RemoteBranch): string {
 }
 
 async function requireRemoteBranch(repo: string, at: RemoteBranch): Promise<void> {
-  const [url, name] = await Promise.all([
-    askGit(repo, ["config", "--get", `remote.${at.remote}.url`]),
+  const [, name] = await Promise.all([
+    requireRemote(repo, at.remote),
     askGit(repo, ["check-ref-format", trackingRef(at)]),
   ]);
-  if (url === undefined) {
-    throw new Refusal("no-remote", `${repo} has no remote ${at.remote}.`, {
-      hint: "Add it with `git remote add`, or name another as remote in project.yaml.",
-    });
-  }
   if (name === undefined) throw new Refusal("bad-name", `${JSON.stringify(at.branch)} cannot be a branch.`);
 }
 

@@ -10,7 +10,7 @@ export type Environment = Record<string, string>;
 type Checkouts = Pick<Site, "repository" | "checkout">;
 
 const OURS =
-  /^(ATDD_WORKFLOW_.*|DESKMOOT_(JOB|WORKFLOW|ACTION|ATTEMPT|MODEL|EFFORT|QUEUE|PORT|PORT_LAST|DETACHED))$/;
+  /^(ATDD_WORKFLOW_.*|DESKMOOT_(JOB|WORKFLOW|ACTION|ATTEMPT|MODEL|EFFORT|QUEUE|FLEET_AGENTS|PORT|PORT_LAST|DETACHED))$/;
 
 /** Left by `npm run` or `npx` when they start us, and about the user's package, not the job's. */
 const LAUNCHER =

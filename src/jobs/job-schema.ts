@@ -112,6 +112,8 @@ export const AttemptSchema = v.looseObject({
   agent: text,
   /** The portfolio entry behind a registered agent, which outlasts the registration. */
   portfolio: text,
+  /** The worker of a fleet that made it. */
+  worker: text,
   started_at: v.string(),
   ended_at: text,
   session: v.optional(SessionSchema),

@@ -70,6 +70,8 @@ const RootSchema = v.looseObject({
   parent: v.optional(v.string()),
   /** The most jobs that run at once. */
   parallel: v.optional(v.number()),
+  /** The fleet that its jobs go to: the queue's URL without its password. */
+  queue: v.optional(v.string()),
   /** Its jobs are left to the board's workers. */
   board: v.optional(v.boolean()),
   /** It records work that is done outside Deskmoot. */

@@ -22,6 +22,7 @@ import { listSeats } from "../desk/seat.ts";
 import { commandFor, type DeskSettings, readSettings } from "../desk/settings.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
+import { fleetAgents } from "./fleet/agents.ts";
 
 const RECIPE_NAMES = ["review-panel", "decompose-and-verify", "verifier"];
 
@@ -73,8 +74,15 @@ export function enlistInstalledAgents(desk: Store, env: NodeJS.ProcessEnv): void
   );
 }
 
-/** The portfolio, strongest first. Without one: the agents that seats and roles name, then the installed. */
+/** The Desk's agents, strongest first, then any others that a fleet's workers offer. */
 export function listEntries(desk: Store, env: NodeJS.ProcessEnv): PortfolioEntry[] {
+  const own = ownEntries(desk, env);
+  const others = fleetAgents(env)?.filter((name) => !own.some(({ id }) => id === name)) ?? [];
+  return [...own, ...others.map((id) => ({ id, executable: id, runtime: runtimeNamed(id) ?? "command" }))];
+}
+
+/** The portfolio. Without one: the agents that seats and roles name, then the installed. */
+function ownEntries(desk: Store, env: NodeJS.ProcessEnv): PortfolioEntry[] {
   const portfolio = findPortfolio(desk);
   if (portfolio) return portfolio.models;
 
@@ -108,15 +116,24 @@ export function availableAgents(desk: Store, env: NodeJS.ProcessEnv): [Available
 
   const listed = listEntries(desk, env);
   const settings = settingsOf(desk);
+  const offered = fleetAgents(env);
+  // While a fleet has no workers, any agent may yet come.
+  const isAtHand = ({ id, executable }: PortfolioEntry): unknown =>
+    offered
+      ? offered.length === 0 || offered.includes(id)
+      : findProgram(commandFor(settings, executable), env);
   // An entry that is excluded need not have a runtime that we know.
   const [first, ...rest] = listed
-    .filter(
-      ({ enabled, executable }) => enabled !== false && findProgram(commandFor(settings, executable), env),
-    )
+    .filter((entry) => entry.enabled !== false && isAtHand(entry))
     .map((entry) => toAgent(desk, entry, env))
     .filter(isAvailable);
   if (first) return [first, ...rest];
 
+  if (offered) {
+    throw new Refusal("no-agent", "No worker of the queue offers an agent that is enabled here.", {
+      hint: `Start a worker, or list its agents in ${desk.path("models.yaml")}.`,
+    });
+  }
   const names = listed.map(({ id }) => id).join(", ");
   const cause =
     listed.length > 0
@@ -239,7 +256,7 @@ export function toAgent(desk: Store, entry: PortfolioEntry, env: NodeJS.ProcessE
     name: entry.id,
     portfolio: entry.id,
     executable,
-    program: findProgram(executable, env),
+    program: fleetAgents(env) ? executable : findProgram(executable, env),
     args: entry.args ?? [],
     enabled: entry.enabled !== false,
     adapter: adapterFor({ ...entry, runtime }),

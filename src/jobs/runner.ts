@@ -81,7 +81,9 @@ export class Runner {
 
   private start(root: Root, job: Job): void {
     const stop = new AbortController();
-    const over = execute({ ...this.surroundings, signal: stop.signal }, root, job)
+    const executor = this.surroundings.fleet ?? { execute };
+    const over = executor
+      .execute({ ...this.surroundings, signal: stop.signal }, root, job)
       .then((ended) => {
         this.rootPlan.planner.record(ended);
         this.running.delete(job.id);

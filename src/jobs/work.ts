@@ -21,6 +21,16 @@ export interface Surroundings {
   /** The actions that need a layer which jobs cannot import. */
   actions?: Actions;
   askPane?: AskPane;
+  fleet?: Fleet;
+}
+
+/** Other machines that do a runner's jobs. It is handed in, since jobs cannot import services. */
+export interface Fleet {
+  /** The queue's URL without its password. */
+  address: string;
+  /** Takes the place of running a job here, and records how it ended just the same. */
+  execute(surroundings: Surroundings, root: Root, ready: Job): Promise<Job>;
+  sweep(desk: Store): void;
 }
 
 /** Describes the agent in a seat's bound pane. It is handed in, since jobs cannot import hosts. */

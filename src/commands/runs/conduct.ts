@@ -13,6 +13,7 @@ import type { Surroundings } from "../../jobs/work.ts";
 import { acquireLock, type Lock, withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
+import { withQueueOnRecord } from "../fleet/dispatch/on-fleet.ts";
 import { actionsOf } from "./actions.ts";
 import type { HeldRoot } from "./conductor.ts";
 import { sendOwedEvents } from "./notify.ts";
@@ -38,8 +39,10 @@ export async function conduct(
 ): Promise<RunReport> {
   let last = root;
   try {
+    last = withQueueOnRecord(context, desk, root);
+    context.fleet?.sweep(desk);
     if (options.detach && !root.end && !root.board) detach(context, desk, { root, lock });
-    else last = await runnerOf(context, desk, root).run();
+    else last = await runnerOf(context, desk, last).run();
   } finally {
     lock.release();
   }
@@ -78,6 +81,7 @@ export function surroundingsOf(context: Context, desk: Store): Surroundings {
     reporter: progressReporter(context, desk),
     actions: actionsOf(context, { beginRoot, conduct }),
     askPane: agentInPane,
+    fleet: context.fleet,
   };
 }
 
@@ -94,7 +98,12 @@ function detach(context: Context, desk: Store, { root, lock }: HeldRoot): void {
   try {
     spawn(program, [...args, "resume", root.id, "--root", desk.root], {
       cwd: desk.root,
-      env: { ...context.env, DESKMOOT_DETACHED: root.id },
+      // Only a command that takes a queue hands one on.
+      env: {
+        ...context.env,
+        DESKMOOT_DETACHED: root.id,
+        ...(!context.fleet && { DESKMOOT_QUEUE: undefined }),
+      },
       detached: true,
       stdio: ["ignore", log, log, lock.fd],
     }).unref();

@@ -3,8 +3,11 @@ import { findWorkflowFile, readDefinition } from "../../flows/stages/definition/
 import { stagesOptions } from "../../flows/stages/options.ts";
 import { findWorkflowRoot } from "../../flows/stages/status.ts";
 import { agentNames } from "../../jobs/roster.ts";
+import { UsageError } from "../../store/refusal.ts";
 import { defineCommand } from "../command.ts";
+import type { Context } from "../context.ts";
 import { field } from "../fields.ts";
+import { onFleet, queueField } from "../fleet/dispatch/on-fleet.ts";
 import { maxCostField } from "../runs/bound-fields.ts";
 import { runExitStatus } from "../runs/summary.ts";
 import { runWorkflow } from "../stages/run-workflow.ts";
@@ -22,6 +25,7 @@ export default defineCommand({
     maxCost: maxCostField,
     detach: field.flag("Return at once, and run in the background"),
     board: field.flag("Leave the stages to the board's workers"),
+    queue: queueField,
     repo: field.text("A project, a path or owner/repo; by default the repository around you", {
       placeholder: "R",
     }),
@@ -32,23 +36,27 @@ export default defineCommand({
     "deskmoot workflow run feature.yaml",
     'deskmoot workflow run feature --input goal="Add a --quiet flag" --label quiet-flag --jobs 2',
   ],
-  async run({ workflow, input, ...options }, context) {
-    const given = parseInputs(input);
-    const known = await context.desk({ orEmpty: true });
-    const place = { cwd: context.cwd, desk: known };
-    const root = findWorkflowFile(workflow, place) ? undefined : findWorkflowRoot(known, workflow);
-    const earlier = root && stagesOptions(root);
+  async run({ workflow, input, queue, ...options }, outer) {
+    if (options.board && queue !== undefined) throw new UsageError("Give only one of --board and --queue.");
+    const start = async (context: Context) => {
+      const given = parseInputs(input);
+      const known = await context.desk({ orEmpty: true });
+      const place = { cwd: context.cwd, desk: known };
+      const root = findWorkflowFile(workflow, place) ? undefined : findWorkflowRoot(known, workflow);
+      const earlier = root && stagesOptions(root);
 
-    const inputs = { ...earlier?.inputs, ...given };
-    const agents = agentNames(known, context.env);
-    const definition = readDefinition(earlier?.file ?? workflow, { ...place, agents, inputs });
+      const inputs = { ...earlier?.inputs, ...given };
+      const agents = agentNames(known, context.env);
+      const definition = readDefinition(earlier?.file ?? workflow, { ...place, agents, inputs });
 
-    const label = options.label ?? root?.workflow;
-    return runWorkflow(context, await context.desk({ create: true }), definition, {
-      ...options,
-      label,
-      inputs,
-    });
+      const label = options.label ?? root?.workflow;
+      return runWorkflow(context, await context.desk({ create: true }), definition, {
+        ...options,
+        label,
+        inputs,
+      });
+    };
+    return options.board ? start(outer) : onFleet(outer, queue, start);
   },
   text: workflowSummary,
   exitStatus: ({ state }) => runExitStatus({ outcome: state === "defined" ? "paused" : state }),

@@ -12,13 +12,16 @@ import type { Work } from "../work.ts";
 /** The kind of failure of a job that the bound kept from starting an attempt. */
 export const COST_REACHED = "max-cost";
 
-/** Runners and the board's workers alike pass here before each attempt. Those under way are left to finish. */
-export function requireCostLeft({ desk, root }: Work): void {
+/**
+ * Runners and the board's workers alike pass here before each attempt. Those under way are left to finish.
+ * Gives the dollars that are left, if there is a bound.
+ */
+export function requireCostLeft({ desk, root }: Work): number | undefined {
   const { id, max_cost: bound } = boundHolder(desk, root);
-  if (bound === undefined) return;
+  if (bound === undefined) return undefined;
 
   const spent = totalUsage(jobsUnder(desk, id)).cost_usd ?? 0;
-  if (!hasReached(spent, bound)) return;
+  if (!hasReached(spent, bound)) return bound - spent;
 
   const message = `The run has cost ${dollars(spent)}, and --max-cost is ${dollars(bound)}, so no more agent work starts.`;
   const event = { id: `max-cost-${bound}`, kind: "max_cost_reached", at: now(), message };

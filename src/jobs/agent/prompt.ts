@@ -49,6 +49,25 @@ export async function composePrompt(
   return `${parts.filter(Boolean).join("\n\n")}\n`;
 }
 
+/** The request with all that the Desk adds to it, for a worker that has no Desk. */
+export async function promptWithoutDesk(
+  work: Work,
+  agent: string,
+  assignment: Assignment,
+): Promise<string[]> {
+  const request = await writeOut(work, work.job.prompt ?? []);
+  const standing = standingInstructions(work, assignment);
+  const parts = [
+    ...standing,
+    standing.length > 0 && "## Request",
+    ...request,
+    seatHandover(work),
+    seatCheckpoint(work),
+    await relevantMemories(work, agent, request),
+  ];
+  return parts.flatMap((part) => part || []);
+}
+
 function standingInstructions({ desk }: Work, { role, template }: Assignment): string[] {
   const parts = [role && `Your role: ${role}`, template && readTemplate(desk, template).text.trim()];
   const given = parts.flatMap((part) => part || []);

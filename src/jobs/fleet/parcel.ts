@@ -77,3 +77,6 @@ export function sentRef(parcel: string, commit: string): string {
 export function returnedRef(parcel: string, delivery: string): string {
   return `${parcelRefs(parcel)}/returned/${delivery}`;
 }
+
+/** The agent in the route of a check or a command. An agent's job is routed by its portfolio id. */
+export const NO_AGENT = "";

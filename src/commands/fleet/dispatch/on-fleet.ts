@@ -1,0 +1,49 @@
+import { FLEET_AGENTS } from "../../../jobs/fleet/agents.ts";
+import { type Root, updateRoot } from "../../../jobs/root.ts";
+import { Refusal } from "../../../store/refusal.ts";
+import type { Store } from "../../../store/store.ts";
+import type { Context } from "../../context.ts";
+import { field } from "../../fields.ts";
+
+export const queueField = field.text("Hand jobs to this PostgreSQL queue's workers; or set DESKMOOT_QUEUE", {
+  placeholder: "URL",
+});
+
+/** Gives `run` a context whose runners send their jobs to the queue, if there is one. */
+export async function onFleet<T>(
+  context: Context,
+  given: string | undefined,
+  run: (context: Context) => Promise<T>,
+): Promise<T> {
+  const url = given ?? (context.env.DESKMOOT_QUEUE || undefined);
+  if (url === undefined) return run(context);
+
+  const { Dispatcher } = await import("./dispatcher.ts");
+  const fleet = await Dispatcher.open(url, context);
+  try {
+    const agents = JSON.stringify(await fleet.agents());
+    const env = { ...context.env, DESKMOOT_QUEUE: url, [FLEET_AGENTS]: agents };
+    // A spread would read `signal`, and so take over Ctrl-C before anything heeds it.
+    const inherited = Object.getOwnPropertyDescriptors(context);
+    const added = Object.getOwnPropertyDescriptors({ env, fleet });
+    return await run(Object.defineProperties({}, { ...inherited, ...added }) as Context);
+  } finally {
+    await fleet.close();
+  }
+}
+
+/** A run that went to a fleet stays there: its jobs may be under way, and must not also run here. */
+export function requireItsQueue({ fleet }: Context, { id, queue }: Root): void {
+  if (fleet || queue === undefined) return;
+  throw new Refusal("needs-queue", `Run ${id} sends its jobs to ${queue}, whose password is on no record.`, {
+    hint: `Give the URL again: deskmoot resume ${id} --queue <url>`,
+  });
+}
+
+export function withQueueOnRecord(context: Context, desk: Store, root: Root): Root {
+  if (root.end || root.board) return root;
+  requireItsQueue(context, root);
+
+  const queue = context.fleet?.address;
+  return queue === root.queue ? root : updateRoot(desk, root.id, (current) => ({ ...current, queue }));
+}

@@ -1,0 +1,105 @@
+import { findProject } from "../../../desk/project.ts";
+import { findRegistration } from "../../../desk/registry.ts";
+import { trackedTip } from "../../../git/remote.ts";
+import { branchTip, resolveCommit } from "../../../git/repository.ts";
+import { failingDecisions } from "../../../jobs/agent/answer.ts";
+import { assignmentOf, requireFitForJob } from "../../../jobs/agent/assignment.ts";
+import { requireCostLeft } from "../../../jobs/agent/cost-bound.ts";
+import { promptWithoutDesk } from "../../../jobs/agent/prompt.ts";
+import type { Parcel } from "../../../jobs/fleet/parcel.ts";
+import type { Job, Place } from "../../../jobs/job-schema.ts";
+import { writeOut } from "../../../jobs/prompt-parts.ts";
+import { requireSite } from "../../../jobs/root.ts";
+import { requireAgent } from "../../../jobs/roster.ts";
+import type { Work } from "../../../jobs/work.ts";
+import { Refusal } from "../../../store/refusal.ts";
+
+export function isForAgent({ action }: Job): boolean {
+  return action !== "run" && action !== "check";
+}
+
+export async function pack(work: Work, id: string): Promise<Parcel> {
+  const { desk, root, job } = work;
+  const { repository, copy, setup, setup_inferred, teardown } = requireSite(root);
+  const { check = [], allow = [] } = findProject(desk, job.project ?? "") ?? {};
+
+  const max_cost = isForAgent(job) ? requireCostLeft(work) : undefined;
+  const task = isForAgent(job) ? await agentsPart(work) : { prompt: await writeOut(work, job.prompt ?? []) };
+  const { place, code } = await portable(repository, job.place);
+  const { followup: _session, code: _code, landing: _landing, waited_ms: _waited, ...kept } = job;
+
+  return {
+    schema: "deskmoot/parcel/v1",
+    id,
+    project: job.project,
+    job: {
+      ...kept,
+      ...task,
+      state: "ready",
+      needs: [],
+      attempts: [],
+      notices: undefined,
+      reopened: job.reopened && { ...job.reopened, after: 0 },
+      place,
+    },
+    policy: { copy, setup, setup_inferred, teardown, check, allow },
+    code,
+    max_cost,
+  };
+}
+
+/** A worker knows agents by portfolio id alone, so what a registration says goes into the job. */
+async function agentsPart(work: Work): Promise<Partial<Job>> {
+  const { desk, env, job } = work;
+  const agentNamed = (name = "") => requireAgent(desk, name, env, { ephemeral: job.ephemeral });
+  const { name, portfolio, registration } = agentNamed(job.agent);
+  await requireFitForJob(desk, registration, job);
+
+  const assignment = assignmentOf(job, name, registration);
+  return {
+    agent: portfolio,
+    // A registered agent's limits would not reach the worker.
+    fallbacks: job.fallbacks?.filter((other) => job.ephemeral || !findRegistration(desk, other)),
+    meant_for: undefined,
+    template: undefined,
+    autonomy: assignment.mode,
+    model: assignment.model,
+    effort: assignment.effort,
+    fail_on: failingDecisions(job),
+    prompt: await promptWithoutDesk(work, name, assignment),
+  };
+}
+
+/** The place with commits for its names, and no path of this machine. */
+async function portable(
+  repository: string,
+  place: Place | undefined,
+): Promise<{ place?: Place; code?: Parcel["code"] }> {
+  if (!place || place.kind === "folder") return {};
+
+  const commits = new Set<string>();
+  const send = async (name: string): Promise<string> => {
+    const commit = await resolveCommit(repository, name);
+    if (!commit) throw new Refusal("not-found", `${repository} has no commit ${name}.`);
+    commits.add(commit);
+    return commit;
+  };
+
+  if (place.kind === "commit") {
+    const sent = { ...place, commit: await send(place.commit), base: place.base && (await send(place.base)) };
+    return { place: sent, code: { commits: [...commits] } };
+  }
+
+  const { branch, remote } = place;
+  const [tip, targetTip] = await Promise.all([
+    branchTip(repository, branch),
+    remote ? trackedTip(repository, { remote, branch: place.target }) : branchTip(repository, place.target),
+  ]);
+  const start = await send(place.start);
+  const merge = place.merge && (await send(place.merge));
+  const [head, target] = [tip ?? start, targetTip ?? start];
+  return {
+    place: { ...place, start, merge, worktree: "", remote: undefined },
+    code: { commits: [...commits.add(head).add(target)], head, target },
+  };
+}
