@@ -1,8 +1,12 @@
+import { existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
+import pg from "pg";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { openQueue } from "../../src/services/queue/queue.ts";
+import { expectAccessible, openDashboard } from "../dashboard/support/dashboard.ts";
 import { privatePostgres } from "../support/postgres.ts";
+import { scratch } from "../support/scratch.ts";
 import { createWorld } from "../support/world.ts";
 
 const world = createWorld(() => "");
@@ -135,4 +139,63 @@ test("no refusal holds the password", async () => {
     expect(refusal.code).toBe(code);
     expect(inspect(refusal, { depth: null })).not.toContain("hunter2");
   }
+});
+
+test("worker list and the dashboard show who is there, who is lost and what nobody takes", async () => {
+  const user = scratch();
+  const queue = await connect();
+  const worker = { host: "<b>box</b>", projects: ["shop"], agents: ["coder"], capacity: 2, state: "working" };
+  for (const id of ["busy", "gone", "silent"]) await queue.announce({ ...worker, id, jobs: [`${id}.plan`] });
+  await queue.leave("gone");
+  await queue.send(routeFor("coder"), "served", {});
+  await queue.send(routeFor("poet"), "unserved", {});
+
+  const admin = new pg.Client(postgres.url);
+  await admin.connect();
+  await admin.query("UPDATE deskmoot.worker SET seen_at = now() + interval '1 hour' WHERE id = 'busy'");
+  await admin.query("UPDATE deskmoot.worker SET seen_at = now() - interval '1 minute' WHERE id = 'silent'");
+  await admin.end();
+
+  expect(await user.cli("worker list")).toMatchObject({ status: 2 });
+  const listed = await user.cli(["worker", "list", "--queue", postgres.url]);
+  expect(listed.stdout).toMatch(/busy +working +<b>box<\/b> +1\/2 +shop +coder.*\nsilent +lost/);
+  expect(listed.stderr).toContain("No worker takes the jobs for poet in shop. Waiting: 1.");
+  expect(listed.stderr).not.toContain("coder");
+
+  user.env.DESKMOOT_QUEUE = postgres.url;
+  expect((await user.cli("worker list --json")).json.map(({ id }) => id)).toEqual(["busy", "silent"]);
+
+  const { page } = await openDashboard("/", { world: user });
+  await page.getByRole("link", { name: "Fleet" }).click();
+  await page.getByRole("row", { name: /poet in shop.*no worker/ }).waitFor();
+  await page.getByRole("row", { name: /silent <b>box<\/b> lost/ }).waitFor();
+  await queue.announce({ ...worker, id: "newcomer", jobs: [] });
+  await page.getByText("newcomer").waitFor();
+  expect(await page.content()).not.toContain(postgres.password);
+  await expectAccessible(page);
+});
+
+test("a password on the command line leaves the process's title, and no usage error repeats it", async () => {
+  const user = scratch();
+  for (const args of [
+    [postgres.url],
+    [`--queu=${postgres.url}`],
+    ["--queue", postgres.url, "--queue", postgres.url],
+  ]) {
+    const { status, stderr } = await user.cli(["worker", "list", ...args]);
+    expect(status).toBe(2);
+    expect.soft(stderr).not.toContain(postgres.password);
+  }
+  if (!existsSync("/proc/self/cmdline")) return;
+
+  // The lock keeps the command alive while its title is read.
+  const admin = new pg.Client(postgres.url);
+  await admin.connect();
+  onTestFinished(() => admin.end());
+  await admin.query("SELECT pg_advisory_lock(hashtext('deskmoot.worker'))");
+
+  const { pid } = user.start(["worker", "list", `--queue=${postgres.url}`]);
+  const title = () => readFileSync(`/proc/${pid}/cmdline`, "utf8");
+  await user.waitFor(() => title().startsWith("deskmoot worker list --queue=postgres://deskmoot@"));
+  expect(title()).not.toContain(postgres.password);
 });

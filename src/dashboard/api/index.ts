@@ -9,6 +9,7 @@ const FILES = {
   jobs: () => import("./jobs.ts"),
   seats: () => import("./seats.ts"),
   threads: () => import("./threads.ts"),
+  fleet: () => import("./fleet.ts"),
 };
 
 export async function findQuery(file: string, name: string): Promise<Query | undefined> {

@@ -1,9 +1,9 @@
 import { LoaderCircle, Radio, Unplug } from "lucide-preact";
 import type { Connection } from "./live.ts";
 import { formatCount } from "./parts/format.ts";
-import { PLACES } from "./routes.ts";
 import { Shortcuts } from "./shortcuts.tsx";
 import { ThemeSwitch } from "./theme-switch.tsx";
+import { usePlaces } from "./use-places.ts";
 
 const CONNECTIONS = {
   connecting: { Icon: LoaderCircle, word: "Connecting", tone: "idle" },
@@ -19,6 +19,7 @@ interface Props {
 
 export function Navigation({ path, connection, concerns }: Props) {
   const { Icon: ConnectionIcon, word, tone } = CONNECTIONS[connection];
+  const places = usePlaces();
   const section = `/${path.split("/")[1]}`;
 
   return (
@@ -29,7 +30,7 @@ export function Navigation({ path, connection, concerns }: Props) {
       </a>
 
       <nav aria-label="Main">
-        {PLACES.map(({ href, label, Icon, key }) => (
+        {places.map(({ href, label, Icon, key }) => (
           <a
             key={href}
             href={href}

@@ -5,6 +5,7 @@ import {
   type LucideIcon,
   MessagesSquare,
   Orbit,
+  Server,
   SquareTerminal,
   Workflow,
 } from "lucide-preact";
@@ -27,6 +28,7 @@ export const PLACES: Place[] = [
   { href: "/jobs", label: "Jobs", Icon: SquareTerminal, key: "j" },
   { href: "/seats", label: "Seats", Icon: Armchair, key: "s" },
   { href: "/threads", label: "Threads", Icon: MessagesSquare, key: "m" },
+  { href: "/fleet", label: "Fleet", Icon: Server, key: "f" },
 ];
 
 // biome-ignore lint/suspicious/noExplicitAny: each page takes the parameters of its own pattern
@@ -51,6 +53,7 @@ const ROUTES: Record<string, Match["load"]> = {
   "/seats/:address+": () => import("./pages/seat.tsx"),
   "/threads": () => import("./pages/threads.tsx"),
   "/threads/:id": () => import("./pages/thread.tsx"),
+  "/fleet": () => import("./pages/fleet.tsx"),
 };
 
 export function matchRoute(path: string): Match | undefined {

@@ -1,12 +1,11 @@
 import { Keyboard } from "lucide-preact";
 import { useEffect, useRef } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
-import { PLACES } from "./routes.ts";
+import { usePlaces } from "./use-places.ts";
 
 const SECOND_KEY_MS = 2000;
 
-const LISTED = [
-  ...PLACES.map(({ label, key }) => ({ does: `Go to ${label}`, keys: ["g", key] })),
+const OTHER_KEYS = [
   { does: "Search this page", keys: ["/"] },
   { does: "Show these shortcuts", keys: ["?"] },
 ];
@@ -15,6 +14,8 @@ const LISTED = [
 export function Shortcuts() {
   const { route } = useLocation();
   const dialog = useRef<HTMLDialogElement>(null);
+  const places = usePlaces();
+  const placeKeys = places.map(({ label, key }) => ({ does: `Go to ${label}`, keys: ["g", key] }));
 
   useEffect(() => {
     let goUntil = 0;
@@ -23,7 +24,7 @@ export function Shortcuts() {
       const { key, timeStamp } = event;
       if (!isShortcut(event)) return;
 
-      const place = timeStamp < goUntil && PLACES.find((each) => each.key === key);
+      const place = timeStamp < goUntil && places.find((each) => each.key === key);
       goUntil = key === "g" && !place ? timeStamp + SECOND_KEY_MS : 0;
 
       if (place) {
@@ -35,7 +36,7 @@ export function Shortcuts() {
 
     addEventListener("keydown", press);
     return () => removeEventListener("keydown", press);
-  }, [route]);
+  }, [route, places]);
 
   return (
     <>
@@ -52,7 +53,7 @@ export function Shortcuts() {
         <div class="stack">
           <h2 id="shortcuts-title">Keyboard shortcuts</h2>
           <dl>
-            {LISTED.map(({ does, keys }) => (
+            {[...placeKeys, ...OTHER_KEYS].map(({ does, keys }) => (
               <div key={does}>
                 <dt>{does}</dt>
                 <dd class="row">

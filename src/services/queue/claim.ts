@@ -50,7 +50,8 @@ export function claimOf(job: PgBoss.JobWithMetadata<Envelope>, boss: PgBoss, dat
     payload: unpack(job.data),
     delivery: job.retryCount + 1,
     leaseMs: Number(job.expireInSeconds) * 1000,
-    renew: () => updateHeld("started_on = now()"),
+    renew: (leaseMs = Number(job.expireInSeconds) * 1000) =>
+      updateHeld(`started_on = now(), expire_in = ${Math.round(leaseMs)} * interval '1 millisecond'`),
     complete: async (output) => (await settle("complete", pack(output))) || completedBefore(),
     fail,
     release: async () => (await updateHeld("retry_limit = retry_limit + 1")) && fail("It was handed back."),

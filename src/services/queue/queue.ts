@@ -28,7 +28,8 @@ export type Claim = {
   delivery: number;
   /** Call `renew` about three times in this span. */
   leaseMs: number;
-  renew(): Promise<boolean>;
+  /** A worker may set the span of its own lease. */
+  renew(leaseMs?: number): Promise<boolean>;
   complete(output: unknown): Promise<boolean>;
   /** Gives up this delivery. The job goes out again while it has retries left. */
   fail(reason: string): Promise<boolean>;

@@ -23,6 +23,7 @@ export function createUpkeep(boss: PgBoss, database: Database) {
     if (Date.now() - prunedAt < PRUNE_EVERY_MS) return;
     prunedAt = Date.now();
     await boss.archive();
-    await boss.drop();
+    // Its typings call this `purge`, which does not exist.
+    await (boss as PgBoss & { drop(): Promise<void> }).drop();
   };
 }

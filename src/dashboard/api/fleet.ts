@@ -1,0 +1,24 @@
+import { configuredQueue, readFleet } from "../../services/queue/fleet.ts";
+import { Refusal } from "../../store/refusal.ts";
+import { pageOf } from "./paging.ts";
+import { defineQuery, param } from "./query.ts";
+
+export const configured = defineQuery({
+  run: (_input, { context }) => configuredQueue(context.env) !== undefined,
+});
+
+export const show = defineQuery({
+  input: { page: param.integer(1) },
+
+  async run({ page }, { context }) {
+    const url = configuredQueue(context.env);
+    if (url === undefined) {
+      throw new Refusal("not-found", "This dashboard knows of no queue.", {
+        hint: "Start it with DESKMOOT_QUEUE set.",
+      });
+    }
+
+    const { workers, ...rest } = await readFleet(url);
+    return { ...rest, workers: pageOf(workers, page) };
+  },
+});

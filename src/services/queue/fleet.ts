@@ -1,0 +1,34 @@
+import { type Backlog, type FleetWorker, openQueue } from "./queue.ts";
+
+/** A person is waiting for this answer. */
+const PATIENCE_MS = 1000;
+
+type Fleet = {
+  address: string;
+  workers: FleetWorker[];
+  backlog: (Backlog & { label: string; unserved: boolean })[];
+};
+
+export function configuredQueue(env: NodeJS.ProcessEnv): string | undefined {
+  return env.DESKMOOT_QUEUE?.trim() || undefined;
+}
+
+export async function readFleet(url: string): Promise<Fleet> {
+  const queue = await openQueue(url, { patienceMs: PATIENCE_MS });
+  try {
+    const [workers, backlog] = await Promise.all([queue.workers(), queue.backlog()]);
+    return { address: queue.address, workers, backlog: backlog.map((each) => describe(each, workers)) };
+  } finally {
+    await queue.close();
+  }
+}
+
+/** An empty agent stands for commands, and an empty project for jobs that need no repository. */
+function describe(backlog: Backlog, workers: FleetWorker[]): Fleet["backlog"][number] {
+  const { project, agent, queued } = backlog;
+  const serves = ({ state, projects, agents }: FleetWorker): boolean =>
+    state === "working" && (!project || projects.includes(project)) && (!agent || agents.includes(agent));
+
+  const label = [agent || "commands", project].filter(Boolean).join(" in ");
+  return { ...backlog, label, unserved: queued > 0 && !workers.some(serves) };
+}
