@@ -64,6 +64,14 @@ test("a task that one side starts and the other takes from its seat is never in 
   expect(conflict.lost).toEqual([encode(todo)]);
 });
 
+test("two tasks that took one id are not blended", () => {
+  const other = { ...todo, title: "Tax", done_when: [{ text: "rounds" }] };
+  expect(merge(TASK, undefined, started, other)).toMatchObject({
+    text: encode(started),
+    conflict: { lost: [encode(other)] },
+  });
+});
+
 test("a proof does not pass to a criterion that was reworded meanwhile", () => {
   const reworded = { ...started, done_when: [{ text: "adds twice" }, { text: "removes" }] };
   const { fields, conflict } = merge(TASK, started, reworded, proven);

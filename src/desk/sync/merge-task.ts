@@ -25,6 +25,11 @@ export function progressOf(task: Fields): number {
 }
 
 export function mergeTask(sides: Sides<Fields>): MergedFields {
+  if (!sides.base && sides.first.title !== sides.second.title) {
+    const reason = "Two machines gave this id to different tasks. Add the one that lost under another id.";
+    return { value: sides.first, objections: [{ loser: "second", reason }] };
+  }
+
   const rivalry = rivalryOf(sides);
   const merged = mergeFields(rivalry ? { ...sides, second: withoutItsWork(sides) } : sides);
   if (rivalry) merged.objections.unshift(rivalry);
