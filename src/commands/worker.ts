@@ -4,7 +4,7 @@ import { findRegistration } from "../desk/registry.ts";
 import { Worker } from "../jobs/board/worker.ts";
 import type { Job } from "../jobs/job-schema.ts";
 import { availableAgents, requireAgent } from "../jobs/roster.ts";
-import { Refusal } from "../store/refusal.ts";
+import { Refusal, UsageError } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { openBoard, settle } from "./board/settle.ts";
 import { defineCommand } from "./command.ts";
@@ -14,16 +14,41 @@ import { progressReporter } from "./runs/progress.ts";
 
 export default defineCommand({
   input: {
-    agent: field.text("Runs the items that name no agent; by default the strongest", { placeholder: "NAME" }),
+    agent: field.list("Runs the items that name no agent; with --queue, an agent to offer", {
+      placeholder: "NAME",
+    }),
     type: field.list("Claim only jobs of this type", { placeholder: "T", commas: true }),
     jobs: field.integer("How many jobs to run at once", { min: 1, max: 1000, default: 1 }),
     untilIdle: field.flag("End when no work is left or on its way"),
-    by: field.text("Its name on the board", { placeholder: "NAME" }),
+    by: field.text("Its name on the board or in the fleet", { placeholder: "NAME" }),
+    queue: field.text("Take jobs from this PostgreSQL queue; or set DESKMOOT_QUEUE", { placeholder: "URL" }),
+    repo: field.list("With --queue, a clone to work in; by default the one around you", {
+      placeholder: "[PROJECT=]PATH",
+    }),
+    lease: field.duration("With --queue, the silence after which its jobs go to others; by default 30s"),
+    allowFull: field.flag("With --queue, let jobs give an agent full autonomy"),
+    agentsOnly: field.flag("With --queue, run no check, command or setup that a job brings"),
   },
-  examples: ["deskmoot worker --agent codex --type code --jobs 2", "deskmoot worker --until-idle"],
+  examples: [
+    "deskmoot worker --agent codex --type code --jobs 2",
+    "deskmoot worker --until-idle",
+    "deskmoot worker --queue postgres://deskmoot@db/fleet --repo shop --agent claude",
+  ],
   details: "Start as many as you like. A job that fails is the board's news, and does not fail the worker.",
 
-  async run({ agent, type, jobs, untilIdle, by }, context) {
+  async run(input, context) {
+    const { type, jobs, untilIdle, by } = input;
+    const url = input.queue ?? (context.env.DESKMOOT_QUEUE || undefined);
+    if (url !== undefined) {
+      if (type.length > 0) throw new UsageError("--type is for the board, and this worker has a queue.");
+      return (await import("./fleet/work.ts")).workForFleet(url, input, context);
+    }
+
+    const [agent, ...more] = input.agent;
+    if (more.length > 0 || input.repo.length > 0 || input.lease || input.allowFull || input.agentsOnly) {
+      throw new UsageError("--repo, --lease, --allow-full, --agents-only and a second --agent need --queue.");
+    }
+
     const desk = await context.desk({ create: true });
     const { env, signal } = context;
     const name = by ?? `worker-${process.pid}@${hostname()}`;

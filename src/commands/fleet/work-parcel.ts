@@ -1,0 +1,129 @@
+import { basename, join } from "node:path";
+import { createProject } from "../../desk/project.ts";
+import { git } from "../../git/git.ts";
+import { branchTip } from "../../git/repository.ts";
+import { wholeAnswer } from "../../jobs/answers.ts";
+import { processFolders } from "../../jobs/control.ts";
+import { execute } from "../../jobs/execute.ts";
+import { LOG_BYTES, type Parcel, type Receipt } from "../../jobs/fleet/parcel.ts";
+import { addJob, rootOf } from "../../jobs/job.ts";
+import type { Job, Place } from "../../jobs/job-schema.ts";
+import { outputTail } from "../../jobs/process/state.ts";
+import type { OpenProject } from "../../jobs/projects.ts";
+import { createRoot, type Root, requireSite, type Site } from "../../jobs/root.ts";
+import { type Surroundings, Work } from "../../jobs/work.ts";
+import { takeDown } from "../../jobs/workspaces/removal.ts";
+import { commitLoose, hasWorktree, leaseWorktree } from "../../jobs/workspaces/writer.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Scratch } from "./work-scratch.ts";
+
+export type Report = Omit<Receipt, "schema" | "worker" | "returned">;
+
+/** How the job ended, and for a writer the commit where it left its branch. */
+export interface Ran {
+  report: Report;
+  tip?: string;
+}
+
+/** Runs an admitted parcel, whose commits are in the clone, with the one `execute`. */
+export async function runParcel(
+  surroundings: Omit<Surroundings, "desk">,
+  scratch: Scratch,
+  parcel: Parcel,
+  clone: OpenProject | undefined,
+): Promise<Ran> {
+  const { desk } = scratch;
+  const { project, policy, max_cost } = parcel;
+  const { id, root: _root, ...spec } = parcel.job;
+
+  if (project !== undefined) createProject(desk, { project, check: policy.check, allow: policy.allow });
+  const site = clone && siteOf(parcel, clone, scratch);
+  const { workflow, task, name: title } = spec;
+  const root = createRoot(desk, {
+    ...{ id: rootOf(id), flow: "fleet", title, options: {} },
+    ...{ workflow, project, task, max_cost, site },
+  });
+  const place = await placeHere(parcel, root, scratch);
+  const ready = addJob(desk, root, { ...spec, key: id.slice(root.id.length + 1), place });
+
+  const here = { ...surroundings, desk };
+  const work = new Work(here, root, await execute(here, root, ready));
+  surroundings.signal.throwIfAborted();
+
+  const tip = await secureBranch(work);
+  return { report: reportOf(work), tip };
+}
+
+/** Only check worktrees outlast a job, so that they stay warm. */
+function siteOf({ job, policy }: Parcel, { project, repository }: OpenProject, scratch: Scratch): Site {
+  const { copy, setup, setup_inferred, teardown } = policy;
+  const worktrees = job.action === "check" ? project.worktree_root : scratch.worktrees;
+  const folders = { repository: project.repository, checkout: repository.checkout, worktrees };
+  return { ...folders, copy, setup, setup_inferred, teardown };
+}
+
+/** A writer gets branches of the delivery's own, so the clone's are never moved. */
+async function placeHere({ job, code }: Parcel, root: Root, scratch: Scratch): Promise<Place | undefined> {
+  const { place } = job;
+  if (place?.kind !== "branch") return place;
+
+  const { branch, target } = scratch;
+  const input = [
+    `create refs/heads/${branch} ${code?.head ?? place.start}\n`,
+    `create refs/heads/${target} ${code?.target ?? place.start}\n`,
+  ].join("");
+  await git(requireSite(root).repository, ["update-ref", "--stdin"], { input });
+  return { ...place, branch, target, remote: undefined, worktree: join(scratch.worktrees, "work") };
+}
+
+/** The worktree is about to go, so even what a failed writer left loose is committed. */
+async function secureBranch(work: Work): Promise<string | undefined> {
+  const { place, state, result } = work.job;
+  if (place?.kind !== "branch") return undefined;
+
+  const { repository } = requireSite(work.root);
+  const lease = await leaseWorktree(work.desk, place.worktree, work.signal);
+  try {
+    const isLoose = state !== "done" || result?.delivery?.refusal !== undefined;
+    if (isLoose && (await hasWorktree(repository, place.worktree))) {
+      const refusal = await commitLoose(work, place, { hooks: false });
+      if (refusal !== undefined) work.notice(`Its loose work could not be committed: ${refusal}`);
+    }
+    const tip = await branchTip(repository, place.branch);
+    await takeDown(work, place.worktree, lease);
+    return tip;
+  } finally {
+    lease.release();
+  }
+}
+
+function reportOf(work: Work): Report {
+  const { desk, job } = work;
+  const logs = processFolders(desk, job.id).map((folder) => {
+    const tail = (stream: "stdout" | "stderr"): string => outputTail(folder, stream, LOG_BYTES);
+    return [basename(folder), { stdout: tail("stdout"), stderr: tail("stderr") }] as const;
+  });
+  return {
+    ...endOf(work),
+    attempts: job.attempts,
+    logs: Object.fromEntries(logs),
+    notices: job.notices ?? [],
+  };
+}
+
+function endOf({ desk, job }: Work): Pick<Job, "result" | "failure"> {
+  const { result, failure } = job;
+  if (!result) return { failure: failure ?? { kind: job.state, message: `The job was ${job.state}.` } };
+  if (result.whole_bytes === undefined) return { result };
+
+  try {
+    return { result: { ...result, answer: wholeAnswer(desk, job) } };
+  } catch (error) {
+    if (error instanceof Refusal) return { failure: failureOf(error) };
+    throw error;
+  }
+}
+
+export function failureOf({ code, message, hint }: Refusal): Job["failure"] {
+  return { kind: code, message, hint };
+}
