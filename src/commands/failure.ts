@@ -16,7 +16,7 @@ const SYSTEM_HINTS: Record<string, string> = {
 /** `help` is the command line that explains the command that failed. */
 export function describeFailure(thrown: unknown, help: string, env: NodeJS.ProcessEnv): Failure {
   if (thrown instanceof UsageError)
-    return failure(EXIT.usage, thrown.code, thrown.message, thrown.hint ?? help);
+    return failure(EXIT.usage, thrown.code, withoutQueueUrls(thrown.message), thrown.hint ?? help);
   if (thrown instanceof Refusal) {
     const status = thrown.code === "paused" ? EXIT.paused : EXIT.failed;
     return failure(status, thrown.code, thrown.message, thrown.hint);
@@ -31,6 +31,11 @@ export function describeFailure(thrown: unknown, help: string, env: NodeJS.Proce
 
   const hint = "This is a fault in Deskmoot. DESKMOOT_DEBUG=1 shows where it arose; please report that.";
   return failure(EXIT.failed, "internal", message, hint);
+}
+
+/** A usage error quotes the words that were typed, and a queue's URL holds a password. */
+function withoutQueueUrls(message: string): string {
+  return message.replaceAll(/(postgres(?:ql)?:\/\/)[^\s"]+/gi, "$1…");
 }
 
 function failure(status: number, code: string, message: string, hint?: string): Failure {

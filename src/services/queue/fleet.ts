@@ -1,4 +1,4 @@
-import { type Backlog, type FleetWorker, openQueue } from "./queue.ts";
+import { type Backlog, type FleetWorker, openQueue, serves } from "./queue.ts";
 
 /** A person is waiting for this answer. */
 const PATIENCE_MS = 1000;
@@ -23,12 +23,8 @@ export async function readFleet(url: string): Promise<Fleet> {
   }
 }
 
-/** An empty agent stands for commands, and an empty project for jobs that need no repository. */
 function describe(backlog: Backlog, workers: FleetWorker[]): Fleet["backlog"][number] {
   const { project, agent, queued } = backlog;
-  const serves = ({ state, projects, agents }: FleetWorker): boolean =>
-    state === "working" && (!project || projects.includes(project)) && (!agent || agents.includes(agent));
-
-  const label = [agent || "commands", project].filter(Boolean).join(" in ");
-  return { ...backlog, label, unserved: queued > 0 && !workers.some(serves) };
+  const unserved = queued > 0 && !workers.some((worker) => serves(worker, backlog));
+  return { ...backlog, label: `${agent || "commands"} in ${project}`, unserved };
 }

@@ -43,6 +43,8 @@ export type Presence = {
   host: string;
   projects: string[];
   agents: string[];
+  /** It takes no checks or `run:` stages. */
+  agents_only?: boolean;
   /** How many jobs it runs at once. */
   capacity: number;
   /** The jobs that it is running. */
@@ -92,6 +94,12 @@ export type QueueOptions = {
   /** Hears of an outage, once each. */
   warn?: (message: string) => void;
 };
+
+/** Whether this worker will take that route's jobs. An empty agent stands for commands. */
+export function serves(worker: FleetWorker, { project, agent }: Route): boolean {
+  const takesAgent = agent === "" ? !worker.agents_only : worker.agents.includes(agent);
+  return worker.state === "working" && worker.projects.includes(project) && takesAgent;
+}
 
 export const PRESENCE_MS = 10_000;
 
