@@ -98,6 +98,7 @@ test.for([
     world.post({ body: `Letter ${round}.` });
     await world.waitFor(() => heard(`Letter ${round}.`), `letter ${round} to reach the model`);
   }
-  const { raw } = heard(`Letter ${ROUNDS}.`);
+  // A letter that comes just as a turn ends goes through the Stop hook, whose words Claude Code sends twice.
+  const raw = heard(`Letter ${ROUNDS}.`).raw.replace(/"Stop hook blocking error(\\.|[^"\\])*"/g, '""');
   expect([BRIEFING, "Letter 1."].map((text) => count(raw, text))).toEqual([1, 1]);
 });
