@@ -4,10 +4,12 @@ import { localPaths, setLocalPaths } from "../desk/local-paths.ts";
 import { dataFolder } from "../desk/locate.ts";
 import { type Project, readProject } from "../desk/project.ts";
 import { identityOf } from "../git/identity.ts";
-import type { Repository } from "../git/repository.ts";
+import { type Repository, resolveCommit } from "../git/repository.ts";
 import { digest } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
+import { readJobs } from "./job.ts";
+import { listRoots } from "./root.ts";
 
 export function defaultWorktreeRoot(
   desk: Store,
@@ -35,12 +37,16 @@ export async function recogniseClone(
   env: NodeJS.ProcessEnv,
   candidates: Project[],
 ): Promise<Project | undefined> {
-  const away = candidates.filter((project) => project.known_by && isAway(project));
+  const away = candidates.filter(isAway);
   if (away.length === 0) return undefined;
 
   const { remotes, root_commit } = await identityOf(repository);
   const byRemote = away.filter(({ known_by }) => known_by?.remote && remotes.includes(known_by.remote));
   const byCommit = away.filter(({ known_by }) => root_commit && known_by?.root_commit === root_commit);
+  for (const project of away.filter(({ known_by }) => !known_by)) {
+    if (await hasWorkedOn(desk, project, repository)) byCommit.push(project);
+  }
+
   const [match, rival] = byRemote.length > 0 ? byRemote : byCommit;
   if (!match) return undefined;
   if (rival) {
@@ -50,6 +56,14 @@ export async function recogniseClone(
     });
   }
   return useLocally(desk, match, { repository: repository.primary }, env);
+}
+
+/** For a project that was written by hand: whether the clone has the commit that its last run began from. */
+async function hasWorkedOn(desk: Store, { project }: Project, { checkout }: Repository): Promise<boolean> {
+  const last = listRoots(desk).rows.findLast((root) => root.project === project && root.task);
+  const places = last ? readJobs(desk, last.id).map(({ place }) => place) : [];
+  const start = places.find((place) => place?.kind === "branch")?.start;
+  return start !== undefined && (await resolveCommit(checkout, start)) !== undefined;
 }
 
 /** Gives a project paths of this machine's own. The recorded worktree root stays only where it exists. */

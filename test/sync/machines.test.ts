@@ -6,6 +6,7 @@ import { PathMap } from "../../src/desk/path-map.ts";
 import { createSeat, readSeat, updateSeat } from "../../src/desk/seat.ts";
 import { openPane } from "../../src/hosts/host.ts";
 import { wakesByHost } from "../../src/hosts/notify/due.ts";
+import { openProject } from "../../src/jobs/projects.ts";
 import { machineId } from "../../src/store/machine.ts";
 import { Store } from "../../src/store/store.ts";
 import { CHECK, FIX, refused, scriptedShop } from "../run/scripted-shop.ts";
@@ -66,6 +67,27 @@ test("a task goes on in a clone at another path once its branch is there, and no
   await call(["project", "configure", "shop", "--local", "--worktree-root", join(other.root, "trees")]);
   expect(readSeat(desk, `driver.${first.task}@shop`).worktree).toBe(join(other.root, "trees", first.task));
   expect(other.record("project.yaml")).toBe(before[0]);
+});
+
+test("a clone is told by its remote however that is spelled, or else by the work of the last run", async () => {
+  const shop = scriptedShop();
+  shop.repo.git("remote", "add", "origin", "https://me:secret@example.invalid/Team/shop.git");
+  await shop.run();
+  const byRemote = secondMachine(shop);
+  shop.amend("shop/project.yaml", { known_by: undefined });
+  const byWork = secondMachine(shop);
+  hide(shop);
+
+  expect(byRemote.record("project.yaml")).not.toContain("secret");
+  const unrelated = byRemote.repository({ "other.md": "" });
+  unrelated.git("remote", "add", "origin", "git@example.invalid:team/shop");
+  for (const [{ desk, env }, { path }] of [
+    [byRemote, unrelated],
+    [byWork, byWork.repo],
+  ]) {
+    const { project } = await openProject(new Store(desk), undefined, { cwd: path, env });
+    expect(project).toMatchObject({ project: "shop", repository: path });
+  }
 });
 
 test("what is under way on one machine is left alone by another, until a person takes it over", async () => {

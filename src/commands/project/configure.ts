@@ -25,7 +25,7 @@ export default defineCommand({
     "deskmoot project configure shop --repository ~/code/shop --worktree-root ~/code/worktrees/shop",
   ],
   details:
-    "It sets these two fields, notes how to tell a clone of the repository, then lists the seats that are misplaced under them.",
+    "It sets these two fields, notes how to tell a clone of a new repository, then lists the seats that are misplaced under them.",
 
   async run({ project: name, local, ...given }, context) {
     requireFilled({ repository: given.repository, "worktree-root": given.worktreeRoot });
@@ -45,7 +45,7 @@ export default defineCommand({
           ...current,
           repository: repository ?? current.repository,
           worktree_root: worktreeRoot ?? current.worktree_root,
-          known_by: found ? known_by : current.known_by,
+          known_by: found && repository !== current.repository ? known_by : current.known_by,
         }));
     if (!local && localPaths(desk).has(name)) {
       context.warn(`This machine keeps its own paths for ${name}. To change those, add --local.`);

@@ -37,7 +37,10 @@ export async function resumeRun(
   verb?: Verb,
   text?: string,
 ): Promise<void> {
-  await resume.run?.({ run, verb, instructions: text, maxCost: undefined, detach: true }, context);
+  await resume.run?.(
+    { run, verb, instructions: text, maxCost: undefined, detach: true, takeOver: false },
+    context,
+  );
 }
 
 async function carryOut(followed: Followed, order: Order): Promise<News> {
