@@ -38,7 +38,7 @@ export async function resumeRun(
   text?: string,
 ): Promise<void> {
   await resume.run?.(
-    { run, verb, instructions: text, maxCost: undefined, detach: true, takeOver: false },
+    { run, verb, instructions: text, maxCost: undefined, detach: true, takeOver: false, queue: undefined },
     context,
   );
 }

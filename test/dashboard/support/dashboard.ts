@@ -1,6 +1,8 @@
 import { cpSync } from "node:fs";
 import axe from "axe-core";
 import { afterAll, expect, onTestFinished } from "vitest";
+import { machineId } from "../../../src/store/machine.ts";
+import { Store } from "../../../src/store/store.ts";
 import { scratch } from "../../support/scratch.ts";
 import { DESKTOP, launchChromium, PHONE, settled, watchForFaults } from "./chromium.ts";
 import { serve } from "./serve.ts";
@@ -22,7 +24,11 @@ export async function openDashboard(path = "/", options = {}) {
   browser ??= launchChromium();
 
   const shared = options.world ? undefined : await sharedDesk(world.program());
-  if (shared && copy) cpSync(shared.desk, world.desk, { recursive: true, preserveTimestamps: true });
+  if (shared && copy) {
+    cpSync(shared.desk, world.desk, { recursive: true, preserveTimestamps: true });
+    // The copy stands in for the original, so it takes that one's id.
+    world.write({ [`${world.desk}/.deskmoot/machine`]: machineId(new Store(shared.desk)) });
+  }
   const desk = shared && !copy ? shared.desk : world.desk;
 
   let server = await serve(world, desk);
