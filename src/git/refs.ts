@@ -30,21 +30,17 @@ export async function pushRefs(
     env,
     hooks: true,
   });
-  if (result.status !== 0)
-    throw remoteFailure("push", { remote, branch: Object.keys(commits).join(", ") }, result);
+  if (result.status !== 0) throw remoteFailure("push", { remote, branch: "a job's commits" }, result);
 }
 
-/** Deletes the remote's refs under `prefix`, where this repository must have none. */
+/** Deletes the remote's refs under these prefixes, where this repository must have none. */
 export async function deleteRefsUnder(
   repo: string,
   remote: string,
-  prefix: string,
+  prefixes: string[],
   connection: Connection,
 ): Promise<void> {
-  const result = await tryGit(
-    repo,
-    [...PUSH, "--prune", "--", remote, `${prefix}/*:${prefix}/*`],
-    connection,
-  );
-  if (result.status !== 0) throw remoteFailure("push", { remote, branch: prefix }, result);
+  const refspecs = prefixes.map((prefix) => `${prefix}/*:${prefix}/*`);
+  const result = await tryGit(repo, [...PUSH, "--prune", "--", remote, ...refspecs], connection);
+  if (result.status !== 0) throw remoteFailure("push", { remote, branch: "temporary refs" }, result);
 }

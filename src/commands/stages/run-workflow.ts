@@ -13,7 +13,7 @@ import { requireAgent } from "../../jobs/roster.ts";
 import { UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
-import { requireItsQueue } from "../fleet/dispatch/on-fleet.ts";
+import { requireQueueIfOpen } from "../fleet/dispatch/on-fleet.ts";
 import { announceChoice } from "../runs/announce.ts";
 import { beginRoot, conduct } from "../runs/conduct.ts";
 import { withIdleRoot } from "./idle-root.ts";
@@ -57,7 +57,7 @@ export async function runWorkflow(
   }
 
   const held = await withIdleRoot(desk, label, async (earlier) => {
-    if (earlier && !earlier.root.end) requireItsQueue(context, earlier.root);
+    if (earlier) requireQueueIfOpen(context, desk, earlier.root);
 
     // On the board, a stage that names no agent goes to whichever worker claims it.
     const choices = board

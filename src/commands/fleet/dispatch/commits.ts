@@ -1,26 +1,12 @@
 import { followBranch } from "../../../git/follow-branch.ts";
 import { moveBranch } from "../../../git/land.ts";
-import { deleteRefsUnder, fetchRefs, pushRefs } from "../../../git/refs.ts";
+import { fetchRefs } from "../../../git/refs.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../../git/repository.ts";
-import { type Parcel, parcelRefs, type Receipt, returnedRef, sentRef } from "../../../jobs/fleet/parcel.ts";
+import { type Receipt, returnedRef } from "../../../jobs/fleet/parcel.ts";
 import type { Work } from "../../../jobs/work.ts";
 import { leaseWorktree } from "../../../jobs/workspaces/writer.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import type { Waybill } from "./waybill.ts";
-
-export async function sendCommits(
-  { env, signal }: Work,
-  { refs }: Waybill,
-  { id, code }: Parcel,
-): Promise<void> {
-  if (!refs || !code) return;
-  const commits = Object.fromEntries(code.commits.map((commit) => [sentRef(id, commit), commit]));
-  await pushRefs(refs.repository, refs.remote, commits, { env, signal });
-}
-
-export async function clearRefs({ parcel, refs }: Waybill, env: NodeJS.ProcessEnv): Promise<void> {
-  if (refs) await deleteRefsUnder(refs.repository, refs.remote, parcelRefs(parcel), { env });
-}
 
 /** Brings a writer's branch, and its worktree if there is one, forward to the commit that came back. */
 export async function takeCommit(work: Work, waybill: Waybill, receipt: Receipt): Promise<void> {

@@ -9,7 +9,7 @@ import { openQueue, type Queue } from "../../../services/queue/queue.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import type { Store } from "../../../store/store.ts";
 import type { Context } from "../../context.ts";
-import { clearRefs } from "./commits.ts";
+import { Courier } from "./courier.ts";
 import { ship } from "./shipment.ts";
 import { Tracker, unlessAborted } from "./tracker.ts";
 import { findWaybill, listWaybills, removeWaybill, type Waybill } from "./waybill.ts";
@@ -23,6 +23,8 @@ const LEAVING_MS = 10_000;
 export class Dispatcher implements Fleet {
   readonly address: string;
   private readonly tracker: Tracker;
+  private readonly courier: Courier;
+  private readonly closed = new AbortController();
   private readonly tidying = new Map<string, Promise<void>>();
   private readonly noted = new Set<string>();
   private isInterrupted = false;
@@ -37,6 +39,7 @@ export class Dispatcher implements Fleet {
   ) {
     this.address = queue.address;
     this.tracker = new Tracker(queue);
+    this.courier = new Courier(context.env, this.closed.signal);
   }
 
   /** What the workers offer at this moment. */
@@ -55,6 +58,7 @@ export class Dispatcher implements Fleet {
       ship(work, {
         queue: this.queue,
         tracker: this.tracker,
+        courier: this.courier,
         note: (text) => this.noteOnce(text),
         discard: (waybill) => this.discard(desk, waybill),
       });
@@ -80,11 +84,13 @@ export class Dispatcher implements Fleet {
   }
 
   async close(): Promise<void> {
+    this.courier.hurry();
     const signal = this.isInterrupted ? AbortSignal.timeout(LEAVING_MS) : new AbortController().signal;
     await unlessAborted(signal, () => Promise.all(this.tidying.values())).catch((error: unknown) => {
       if (!signal.aborted) throw error;
-      this.context.warn(`${this.address} did not answer, so jobs may still be running on its workers.`);
+      this.context.warn("The queue or the remote did not answer, so jobs may still be running on workers.");
     });
+    this.closed.abort();
     await this.queue.close();
   }
 
@@ -109,7 +115,7 @@ export class Dispatcher implements Fleet {
 
   private async discard(desk: Store, waybill: Waybill): Promise<void> {
     await this.queue.forget(waybill.parcel);
-    await clearRefs(waybill, this.context.env);
+    await this.courier.clear(waybill);
     removeWaybill(desk, waybill);
   }
 

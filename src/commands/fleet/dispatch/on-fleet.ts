@@ -40,6 +40,13 @@ export function requireItsQueue({ fleet }: Context, { id, queue }: Root): void {
   });
 }
 
+/** For a run that is started again. One that had ended has nothing on the fleet, so it may go on here. */
+export function requireQueueIfOpen(context: Context, desk: Store, root: Root): void {
+  if (!root.end) requireItsQueue(context, root);
+  else if (root.queue && !context.fleet)
+    updateRoot(desk, root.id, (ended) => ({ ...ended, queue: undefined }));
+}
+
 export function withQueueOnRecord(context: Context, desk: Store, root: Root): Root {
   if (root.end || root.board) return root;
   requireItsQueue(context, root);

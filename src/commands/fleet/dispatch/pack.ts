@@ -14,6 +14,8 @@ import { requireAgent } from "../../../jobs/roster.ts";
 import type { Work } from "../../../jobs/work.ts";
 import { Refusal } from "../../../store/refusal.ts";
 
+const COMMIT_ID = /^[0-9a-f]{40,64}$/;
+
 export function isForAgent({ action }: Job): boolean {
   return action !== "run" && action !== "check";
 }
@@ -79,7 +81,7 @@ async function portable(
 
   const commits = new Set<string>();
   const send = async (name: string): Promise<string> => {
-    const commit = await resolveCommit(repository, name);
+    const commit = COMMIT_ID.test(name) ? name : await resolveCommit(repository, name);
     if (!commit) throw new Refusal("not-found", `${repository} has no commit ${name}.`);
     commits.add(commit);
     return commit;

@@ -7,9 +7,10 @@ import type { Outcome, Work } from "../../../jobs/work.ts";
 import type { Queue, Route } from "../../../services/queue/queue.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import { awaitReceipt } from "./await-receipt.ts";
-import { sendCommits, takeCommit } from "./commits.ts";
+import { takeCommit } from "./commits.ts";
+import type { Courier } from "./courier.ts";
 import { isForAgent, pack } from "./pack.ts";
-import { outwaitingOutage, type Tracker } from "./tracker.ts";
+import { outwaitingOutage, type Tracker, unlessAborted } from "./tracker.ts";
 import { recordAttempts, resultOf } from "./unpack.ts";
 import { findWaybill, removeWaybill, type Waybill, writeWaybill } from "./waybill.ts";
 
@@ -17,6 +18,7 @@ import { findWaybill, removeWaybill, type Waybill, writeWaybill } from "./waybil
 export interface Carrier {
   queue: Queue;
   tracker: Tracker;
+  courier: Courier;
   note(text: string): void;
   discard(waybill: Waybill): Promise<void>;
 }
@@ -60,7 +62,7 @@ async function adopt({ desk, job, signal }: Work, { queue, discard }: Carrier): 
   return undefined;
 }
 
-async function send(work: Work, route: Route, { queue }: Carrier): Promise<Waybill> {
+async function send(work: Work, route: Route, { queue, courier }: Carrier): Promise<Waybill> {
   const { desk, root, job, signal } = work;
   const parcel = await pack(work, randomUUID());
   const remote = findProject(desk, route.project)?.remote ?? "origin";
@@ -75,7 +77,7 @@ async function send(work: Work, route: Route, { queue }: Carrier): Promise<Waybi
   });
 
   try {
-    await sendCommits(work, waybill, parcel);
+    await unlessAborted(signal, () => courier.send(waybill, parcel));
   } catch (error) {
     if (error instanceof Refusal && error.code === "no-remote") removeWaybill(desk, waybill);
     throw error;
