@@ -62,9 +62,10 @@ test("a renewed claim outlasts its lease; a silent one goes elsewhere and its re
   const queue = await connect();
   const route = routeFor("lease");
   await queue.send(route, "kept", {}, { leaseMs: 1000 });
-  await queue.send(route, "silent", {}, { leaseMs: 1000 });
+  await queue.send(route, "silent", {}, { leaseMs: 600_000 });
   const kept = await queue.claim([route]);
   const silent = await queue.claim([route]);
+  await silent.renew(1000);
 
   await world.waitFor(async () => {
     await kept.renew();
@@ -75,7 +76,7 @@ test("a renewed claim outlasts its lease; a silent one goes elsewhere and its re
 
   const second = await queue.claim([route]);
   expect(second).toMatchObject({ id: "silent", delivery: 2, leaseMs: 1000 });
-  for (const act of ["renew", "complete", "fail", "release"]) expect(await silent[act]("late")).toBe(false);
+  for (const act of ["renew", "complete", "fail", "release"]) expect(await silent[act]()).toBe(false);
 
   expect(await second.complete("in time")).toBe(true);
   expect(await second.complete("repeated")).toBe(true);

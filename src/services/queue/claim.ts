@@ -13,9 +13,9 @@ const THIS_DELIVERY = "name = $1 AND id = $2 AND retry_count = $3";
 export function claimOf(job: PgBoss.JobWithMetadata<Envelope>, boss: PgBoss, database: Database): Claim {
   const delivery = [job.name, job.id, job.retryCount];
 
-  async function updateHeld(change: string): Promise<boolean> {
+  async function updateHeld(change: string, ...values: unknown[]): Promise<boolean> {
     const sql = `UPDATE ${SCHEMA}.job SET ${change} WHERE ${THIS_DELIVERY} AND state = 'active'`;
-    return (await database.query(sql, delivery)).rowCount === 1;
+    return (await database.query(sql, [...delivery, ...values])).rowCount === 1;
   }
 
   /** Narrows pg-boss's statement to this delivery. A row lock would do too, but a frozen worker keeps it. */
@@ -50,8 +50,8 @@ export function claimOf(job: PgBoss.JobWithMetadata<Envelope>, boss: PgBoss, dat
     payload: unpack(job.data),
     delivery: job.retryCount + 1,
     leaseMs: Number(job.expireInSeconds) * 1000,
-    renew: (leaseMs = Number(job.expireInSeconds) * 1000) =>
-      updateHeld(`started_on = now(), expire_in = ${Math.round(leaseMs)} * interval '1 millisecond'`),
+    renew: (leaseMs) =>
+      updateHeld("started_on = now(), expire_in = coalesce($4::float * interval '1 ms', expire_in)", leaseMs),
     complete: async (output) => (await settle("complete", pack(output))) || completedBefore(),
     fail,
     release: async () => (await updateHeld("retry_limit = retry_limit + 1")) && fail("It was handed back."),
