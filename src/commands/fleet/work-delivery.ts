@@ -124,12 +124,7 @@ export class Delivery {
       await this.requireClaim();
       try {
         const connection = { env: this.post.env, signal };
-        return await pushRefs(
-          project.repository,
-          project.remote ?? "origin",
-          [`${commit}:${ref}`],
-          connection,
-        );
+        return await pushRefs(project.repository, project.remote ?? "origin", { [ref]: commit }, connection);
       } catch (error) {
         if (tries === PUSH_TRIES) throw error;
         await sleep(RETRY_MS * 2 ** tries, undefined, { signal });

@@ -122,6 +122,7 @@ export class Shift {
         host: hostname(),
         projects: [...offer.projects.keys()],
         agents: offer.agents,
+        agents_only: offer.agentsOnly,
         capacity: this.terms.jobs,
         jobs: [...this.running.keys()].map(({ label }) => label),
         state: this.terms.drain.aborted ? "draining" : "working",

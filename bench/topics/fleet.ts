@@ -1,0 +1,47 @@
+import { join } from "node:path";
+import { dump } from "js-yaml";
+import { machine, shopWithRemote } from "../../test/fleet/crew.ts";
+import { privatePostgres } from "../../test/support/postgres.ts";
+import type { Bench } from "../bench.ts";
+import type { Row } from "../measure.ts";
+
+const WORKERS = 8;
+const JOBS_EACH = 10;
+const LEAST_GAIN = 7;
+
+export default async function fleet(bench: Bench): Promise<Row[]> {
+  shopWithRemote(bench);
+  const { url } = await privatePostgres(bench, { fsync: "on" });
+  const agents = { second: "sleep 1; echo done" };
+  const hire = (number: number) => machine(bench, `worker-${number}`, agents).work(url);
+
+  await hire(0);
+  const one = await jobsASecond(bench, url, 1);
+  await Promise.all(Array.from({ length: WORKERS - 1 }, (_, index) => hire(index + 1)));
+  const many = await jobsASecond(bench, url, WORKERS);
+
+  return [
+    {
+      name: `one-second jobs on ${WORKERS} workers, to one worker`,
+      measured: `${many.toFixed(2)} / ${one.toFixed(2)} jobs/s`,
+      result: `${(many / one).toFixed(2)} ×`,
+      target: `≥ ${LEAST_GAIN} ×`,
+      met: many / one >= LEAST_GAIN,
+    },
+  ];
+}
+
+/** Over a whole `workflow run`, from its start to its exit, with as many jobs for each worker. */
+async function jobsASecond(bench: Bench, url: string, workers: number): Promise<number> {
+  const name = `on-${workers}`;
+  const stages = Array.from({ length: JOBS_EACH * workers }, (_, index) => {
+    return { name: `s${index}`, agent: "second", title: "Wait" };
+  });
+  const file = join(bench.root, `${name}.yaml`);
+  bench.write({ [file]: dump({ name, stages }) });
+
+  const startedAt = performance.now();
+  const run = await bench.cli(["workflow", "run", file, "--queue", url, "--jobs", String(2 * workers)], {});
+  if (run.status !== 0) throw new Error(`The workflow exited with ${run.status}.\n${run.stderr}`);
+  return stages.length / ((performance.now() - startedAt) / 1000);
+}
