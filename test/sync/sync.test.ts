@@ -5,6 +5,7 @@ import { pathTravels } from "../../src/desk/sync/travel.ts";
 import { tryLock } from "../../src/store/lock.ts";
 import { inProcess } from "../support/in-process.ts";
 import { scratch } from "../support/scratch.ts";
+import { privateTmux } from "../support/tmux.ts";
 
 const TASK = "work/shop/tasks/cart.yaml";
 
@@ -23,8 +24,7 @@ async function machine(world, name) {
 }
 
 /** Two machines that share a project, two seats, a task and a thread through a bare remote. */
-async function team() {
-  const world = scratch();
+async function team(world = scratch()) {
   const remote = join(world.root, "remote.git");
   const top = world.checkout(".");
   top.git("init", "--quiet", "--bare", "--initial-branch=main", remote);
@@ -38,14 +38,14 @@ async function team() {
     const seat = `schema: atdd-workflow/seat/v2\naddress: driver.${name}@shop\nrole: driver\nproject: shop\nworktree: /nowhere\nbranch: ${name}\n`;
     a.write({ [`work/shop/seats/driver.${name}/seat.yaml`]: seat });
   }
-  await a.run("task add shop cart --title Cart --coordinator operator@desk --done-when Adds");
-  const thread = await a.run("thread start --with driver.one@shop,driver.two@shop --subject Cart");
+  await a.run("task add shop cart --title Cart --coordinator driver.one@shop --done-when Adds");
+  const thread = await a.run("thread start --with operator@desk,driver.two@shop --subject Cart");
   expect(await a.sync()).toMatchObject({ remote: "origin", branch: "main", received: 0 });
 
   top.git("clone", "--quiet", remote, "b/desk");
   const b = await machine(world, "b");
   const post = (from, body) =>
-    from.run(`post ${thread.id} --from driver.one@shop --to driver.two@shop --body ${body}`);
+    from.run(`post ${thread.id} --from operator@desk --to driver.two@shop --body ${body}`);
   return { world, a, b, post, remote: world.checkout(remote) };
 }
 
@@ -108,7 +108,7 @@ test("fields and mail of both sides are kept, a conflict keeps its loser, and lo
   expectLevel(remote, a, b);
   expect(a.read(TASK)).toMatch(/Basket.*Sums/s);
   for (const desk of [a, b])
-    for (const body of ["from-a", "from-b"]) expect(await inbox(desk)).toContain(body);
+    expect((await inbox(desk)).match(/from-[ab]/g)?.sort()).toEqual(["from-a", "from-b"]);
   expect(await b.sync()).toMatchObject({ received: 0, sent: 0 });
 
   const { commits } = await a.run("log shop/cart");
@@ -120,8 +120,8 @@ test("fields and mail of both sides are kept, a conflict keeps its loser, and lo
   expect((await a.run("log driver.one@shop")).commits).toHaveLength(1);
   expect((await a.call("log ../b")).error.code).toBe("not-found");
 
-  await a.run("task assign shop cart --assignee driver.one@shop --by operator@desk");
-  await b.run("task assign shop cart --assignee driver.two@shop --by operator@desk");
+  await a.run("task assign shop cart --assignee driver.one@shop --by driver.one@shop");
+  await b.run("task assign shop cart --assignee driver.two@shop --by driver.one@shop");
   await a.sync();
   expect((await b.sync()).conflicts).toEqual([TASK]);
   await a.sync();
@@ -225,23 +225,31 @@ test.for(["goes on", "is killed"])("a write amid a sync that %s is kept", async 
   expect(await inbox(b)).toContain("during");
 });
 
-test("a watch outlasts an outage, and tells of it once", async () => {
-  const { world, a, b, post, remote } = await team();
+test("a watch outlasts an outage, tells of it once, and wakes the seat whose mail arrives", async () => {
+  const world = scratch();
+  const tmux = privateTmux(world);
+  const { a, b, post, remote } = await team(world);
+  const pane = tmux.pane(["tee", "heard"]);
+  const env = { ...tmux.inside(pane), ATDD_WORKFLOW_ROOT: b.path };
+  expect((await world.cli("attach driver.two@shop", { env })).stdout).toContain("wake:host");
+
   b.git("remote", "set-url", "origin", join(world.root, "gone.git"));
   const watch = b.start("sync --watch --interval 200ms");
-  let warnings = "";
-  watch.child.stderr.on("data", (chunk) => (warnings += chunk));
-  await world.waitFor(() => warnings.includes("goes on trying"));
+  let printed = "";
+  for (const stream of [watch.child.stdout, watch.child.stderr])
+    stream.on("data", (text) => (printed += text));
+  await world.waitFor(() => printed.includes("goes on trying"));
 
   await post(a, "later");
   await a.sync();
   b.git("remote", "set-url", "origin", remote.path);
-  await world.waitFor(
-    async () => (await inbox(b)).includes("later") && !b.exists(".deskmoot/sync/plan.json"),
-  );
+  await tmux.shows(pane, "New Deskmoot message from operator@desk to driver.two@shop");
+  expect(await inbox(b)).toContain("later");
 
+  await world.waitFor(() => printed.includes("received"));
   watch.child.kill("SIGINT");
   await watch.finished;
-  expect(warnings.match(/goes on trying/g)).toHaveLength(1);
+  expect(printed.match(/goes on trying/g)).toHaveLength(1);
+  await a.sync();
   expectLevel(remote, a, b);
 });
