@@ -10,6 +10,8 @@ import { Shift } from "./work-shift.ts";
 const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 const LEASE_MS = 30_000;
 const SHORTEST_LEASE_MS = 1000;
+/** Short, so that a worker can leave during an outage. The calls that matter are repeated. */
+const PATIENCE_MS = 5000;
 
 interface Request extends OfferRequest {
   jobs: number;
@@ -27,7 +29,7 @@ export async function workForFleet(url: string, request: Request, context: Conte
 
   if (leaseMs < SHORTEST_LEASE_MS) throw new UsageError("--lease must be 1s or more.");
   const offer = await makeOffer(request, context);
-  const queue = await openQueue(url, { warn });
+  const queue = await openQueue(url, { warn, patienceMs: PATIENCE_MS });
   const { drain, recall, stopListening } = listenForSignals(note);
 
   try {
