@@ -57,7 +57,7 @@ export function reportDelivery(
     branch: place.branch,
     target: place.target,
     commit,
-    worktree: cleared || (from > 0 && !existsSync(place.worktree)) ? null : place.worktree,
+    worktree: cleared || ((from > 0 || root.queue) && !existsSync(place.worktree)) ? null : place.worktree,
     rounds: turns.filter(({ state }) => state === "done").length,
     choice: options.choice,
     files: delivery?.files ?? [],

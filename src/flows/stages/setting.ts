@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { findRepository } from "../../git/repository.ts";
+import { fleetAgents } from "../../jobs/fleet/agents.ts";
 import { openProject, viewProject } from "../../jobs/projects.ts";
 import type { Site } from "../../jobs/root.ts";
 import { Refusal } from "../../store/refusal.ts";
@@ -22,9 +23,11 @@ export async function settingFor(
   const writes = stages.some(writesCode);
   if (!writes && repo === undefined && !(await findRepository(folder))) return { folder };
 
-  const { open, isRegistered } = writes
-    ? { open: await openProject(desk, repo, caller), isRegistered: true }
-    : await viewProject(desk, repo, caller);
+  // Workers are found by the project's name.
+  const { open, isRegistered } =
+    writes || fleetAgents(caller.env)
+      ? { open: await openProject(desk, repo, caller), isRegistered: true }
+      : await viewProject(desk, repo, caller);
   const { head: start, branch, checkout } = open.repository;
   const project = isRegistered ? open.project.project : undefined;
 
