@@ -42,6 +42,7 @@ async function jobsASecond(bench: Bench, url: string, workers: number): Promise<
 
   const startedAt = performance.now();
   const run = await bench.cli(["workflow", "run", file, "--queue", url, "--jobs", String(2 * workers)], {});
-  if (run.status !== 0) throw new Error(`The workflow exited with ${run.status}.\n${run.stderr}`);
+  if (run.status !== 0)
+    throw new Error(`The workflow exited with ${run.status}.\n${run.stdout}${run.stderr}`);
   return stages.length / ((performance.now() - startedAt) / 1000);
 }
