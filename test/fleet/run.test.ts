@@ -187,7 +187,22 @@ test("a returned commit never overwrites a person's edit, and is not paid for tw
 
 test("a timeout, a cancel and a bound on cost hold on a fleet", async () => {
   const { world, far, queue, jobs, leavesNothing } = fleet(() => ({}));
-  const answer = { type: "result", subtype: "success", result: "Done.", session_id: "s", total_cost_usd: 2 };
+  const answer = {
+    type: "result",
+    is_error: false,
+    subtype: "success",
+    result: "Done.",
+    session_id: "s",
+    modelUsage: {
+      model: {
+        inputTokens: 1,
+        outputTokens: 1,
+        cacheReadInputTokens: 0,
+        cacheCreationInputTokens: 0,
+        costUSD: 2,
+      },
+    },
+  };
   const models = [
     {
       id: "slow",
@@ -216,7 +231,7 @@ test("a timeout, a cancel and a bound on cost hold on a fleet", async () => {
   const named = (name) => allJobs().find((job) => job.name === name);
 
   const bounded = await start("bounded.yaml", "--max-cost", "1").finished;
-  expect(named("late")?.failure?.kind, bounded.stderr).toBe("timeout");
+  expect(named("late")?.failure, bounded.stdout + worker.stderr).toMatchObject({ kind: "timeout" });
   expect(named("first").attempts).toMatchObject([{ usage: { cost_usd: 2 } }]);
   expect(named("second")).toMatchObject({ attempts: [], failure: { kind: "max-cost" } });
 
