@@ -57,7 +57,9 @@ test("with --json even a mistyped command fails as one document on stdout", asyn
 /** The arguments of an example, from `deskmoot` up to the next pipe, redirection or comment. */
 function argumentsOf(example) {
   const command = /\$\((deskmoot [^)]*)\)/.exec(example)?.[1];
-  const words = parse(example.startsWith("deskmoot") ? example : command, (name) => `$${name}`).map((word) => word.pattern ?? word);
+  const words = parse(example.startsWith("deskmoot") ? example : command, (name) => `$${name}`).map(
+    (word) => word.pattern ?? word,
+  );
   const end = words.findIndex((word) => typeof word !== "string");
   return words.slice(1, end === -1 ? undefined : end);
 }

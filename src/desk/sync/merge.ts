@@ -50,7 +50,9 @@ function editedAndDeleted(file: string, base: string | undefined, text: string |
   if (holdsMarkers(file, text)) return changedOnce(file, undefined, text);
 
   const reason = "One machine deleted the file while another changed it. The changed file stays.";
-  const records = [base, text].flatMap((each) => readVersion(file, each)?.fields ?? []);
+  const records = [base, text]
+    .map((each) => readVersion(file, each)?.fields)
+    .filter((fields) => fields !== undefined);
   return { text, conflict: conflictOver(file, reason, { lost: [], cause: base, records }) };
 }
 
