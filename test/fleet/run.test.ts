@@ -75,6 +75,41 @@ test("a run is written, checked, returned and approved on a worker, and lands he
   await leavesNothing(worker, run.stdout, run.stderr);
 });
 
+test.each([
+  ["a hook refused", "true"],
+  ["a failed writer left", "exit 1"],
+])("the hooks judge again the work that %s on a worker", async (_, ending) => {
+  const { world, shop, far, queue, leavesNothing } = fleet((root) => ({
+    coder: `[ $DESKMOOT_ACTION = review ] && ${decide("approved")} && exit
+      if [ -f ${root}/mend ]; then rm secret.txt
+      elif [ -f ${root}/began ]; then echo more >> note.txt; [ -f ${root}/again ] || ${ending}
+      else touch ${root}/began; echo key > secret.txt; echo first > note.txt; ${ending}; fi`,
+  }));
+  for (const { path } of [shop, far.clone]) {
+    const hook = join(path, ".git/hooks/pre-commit");
+    world.write({ [hook]: "#!/bin/sh\n! git diff --cached --name-only --diff-filter=A | grep secret\n" });
+    chmodSync(hook, 0o755);
+  }
+  const worker = await far.work(postgres.url);
+  const flags = ["--check", "true", "--merge", "--json", ...queue];
+
+  const first = await world.cli(["run", "Write a note", ...flags]);
+  expect(first.json.outcome, first.stderr).not.toBe("merged");
+  const goOn = () => world.cli(["run", "--task", `shop/${first.json.task}`, ...flags]);
+
+  world.write({ again: "" });
+  const second = await goOn();
+  expect(second.json.reason, second.stderr).toContain("secret.txt");
+  expect(shop.git("ls-files")).toBe("README.md");
+
+  world.write({ mend: "" });
+  const third = await goOn();
+  expect(third.json, third.stderr).toMatchObject({ outcome: "merged" });
+  expect(world.read("shop/note.txt")).toMatch(/^first\n/);
+  expect(shop.git("log", "--full-history", "--oneline", "--", "secret.txt")).toBe("");
+  await leavesNothing(worker);
+});
+
 test("a coordinator's delegations go to the fleet, and their code is joined here", async () => {
   const leg = (id) => ({
     id,

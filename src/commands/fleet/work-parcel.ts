@@ -1,6 +1,7 @@
 import { basename, join } from "node:path";
 import { createProject } from "../../desk/project.ts";
 import { git } from "../../git/git.ts";
+import { markedAsKept } from "../../git/kept-work.ts";
 import { branchTip } from "../../git/repository.ts";
 import { wholeAnswer } from "../../jobs/answers.ts";
 import { processFolders } from "../../jobs/control.ts";
@@ -76,7 +77,7 @@ async function placeHere({ job, code }: Parcel, root: Root, scratch: Scratch): P
   return { ...place, branch, target, remote: undefined, worktree: join(scratch.worktrees, "work") };
 }
 
-/** The worktree is about to go, so even what a failed writer left loose is committed. */
+/** The worktree is about to go, so even what a failed writer left loose is kept, for the hooks to judge later. */
 async function secureBranch(work: Work): Promise<string | undefined> {
   const { place, state, result } = work.job;
   if (place?.kind !== "branch") return undefined;
@@ -86,7 +87,7 @@ async function secureBranch(work: Work): Promise<string | undefined> {
   try {
     const isLoose = state !== "done" || result?.delivery?.refusal !== undefined;
     if (isLoose && (await hasWorktree(repository, place.worktree))) {
-      const refusal = await commitLoose(work, place, { hooks: false });
+      const refusal = await commitLoose(work, markedAsKept(place), { hooks: false });
       if (refusal !== undefined) work.notice(`Its loose work could not be committed: ${refusal}`);
     }
     const tip = await branchTip(repository, place.branch);

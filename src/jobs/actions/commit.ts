@@ -1,7 +1,15 @@
+import { findKept, markedAsKept, reopenKept } from "../../git/kept-work.ts";
+import { branchTip } from "../../git/repository.ts";
 import { requireSite } from "../root.ts";
 import type { Outcome, Work } from "../work.ts";
 import { measureBranch } from "../workspaces/delivery.ts";
-import { commitLoose, hasWorktree, leaseWorktree, requireBranch } from "../workspaces/writer.ts";
+import {
+  commitLoose,
+  hasWorktree,
+  leaseWorktree,
+  prepareWorktree,
+  requireBranch,
+} from "../workspaces/writer.ts";
 
 /** Takes up what a person left on a branch or in its worktree. */
 export async function commitLooseWork(work: Work): Promise<Outcome> {
@@ -9,9 +17,16 @@ export async function commitLooseWork(work: Work): Promise<Outcome> {
   const place = requireBranch(work.job);
   const lease = await leaseWorktree(work.desk, place.worktree, work.signal);
   try {
+    const kept = (await branchTip(repository, place.branch)) && (await findKept(repository, place));
+    if (kept) {
+      await prepareWorktree(work, place, lease);
+      await reopenKept(place.worktree, place, work.env);
+    }
     const refusal = (await hasWorktree(repository, place.worktree))
       ? await commitLoose(work, place)
       : undefined;
+    // Only commits reach the next worker.
+    if (kept && refusal !== undefined) await commitLoose(work, markedAsKept(place), { hooks: false });
     return { result: { delivery: { ...(await measureBranch(repository, place)), refusal } } };
   } finally {
     lease.release();

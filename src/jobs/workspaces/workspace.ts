@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { reopenKept } from "../../git/kept-work.ts";
 import { beginMerge } from "../../git/merge.ts";
 import { ensureDetachedWorktree, removeWorktree } from "../../git/worktrees.ts";
 import type { Lock } from "../../store/lock.ts";
@@ -90,6 +91,7 @@ async function writersWorkspace(work: Work, place: BranchPlace): Promise<Workspa
     holds: [lease],
     async prepare() {
       await prepareWorktree(work, place, lease);
+      await reopenKept(place.worktree, place, work.env);
       if (place.merge) await beginMerge(place.worktree, place.merge);
     },
     collect: async () => ({ delivery: await (code ? commitAndLeave() : commit()) }),
