@@ -12,7 +12,7 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import { Refusal, systemCode } from "./refusal.ts";
 
 /** Replaces the file in one step, durably. It keeps its permissions, and a symbolic link stays one. */
@@ -44,7 +44,9 @@ type Placement = (temporary: string, path: string) => void;
 
 function publish(path: string, text: string | Uint8Array, mode: number | undefined, place: Placement): void {
   const folder = resolve(dirname(path));
-  makeFolder(folder);
+  const isDurable = ![...throwaways].some((each) => (folder + sep).startsWith(each));
+  if (isDurable) makeFolder(folder);
+  else mkdirSync(folder, { recursive: true });
 
   // Beside its target, because rename and link work only within one filesystem.
   const temporary = join(folder, `.${process.pid}.${Math.random().toString(36).slice(2)}.tmp`);
@@ -52,14 +54,24 @@ function publish(path: string, text: string | Uint8Array, mode: number | undefin
   try {
     if (mode !== undefined) fchmodSync(fd, mode);
     writeFileSync(fd, text);
-    fsyncSync(fd);
+    if (isDurable) fsyncSync(fd);
     place(temporary, path);
   } finally {
     closeSync(fd);
     rmSync(temporary, { force: true });
   }
+  if (!isDurable) return;
   if (unsyncedFolders) unsyncedFolders.add(folder);
   else syncFolder(folder);
+}
+
+const throwaways = new Set<string>();
+
+/** Writes under a folder that nobody reads after a power loss need not wait for the disk. Gives the undoing. */
+export function markThrowaway(folder: string): () => void {
+  const prefix = resolve(folder) + sep;
+  throwaways.add(prefix);
+  return () => throwaways.delete(prefix);
 }
 
 let unsyncedFolders: Set<string> | undefined;

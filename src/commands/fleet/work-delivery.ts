@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { tryGit } from "../../git/git.ts";
 import { fetchRefs, pushRefs } from "../../git/refs.ts";
 import { type Parcel, type Receipt, returnedRef, sentRef } from "../../jobs/fleet/parcel.ts";
 import type { OpenProject } from "../../jobs/projects.ts";
@@ -7,6 +6,7 @@ import type { Reporter } from "../../jobs/work.ts";
 import type { Claim } from "../../services/queue/queue.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { admitParcel } from "./work-admit.ts";
+import { hasWhole } from "./work-holdings.ts";
 import type { Offer } from "./work-offer.ts";
 import { failureOf, runParcel } from "./work-parcel.ts";
 import { Scratch } from "./work-scratch.ts";
@@ -107,9 +107,7 @@ export class Delivery {
 
   private async fetch({ project }: OpenProject, { id, code }: Parcel): Promise<void> {
     const commits = code?.commits ?? [];
-    // A fetch that was killed may have left a commit without its files, so Git walks all that no ref holds.
-    const walk = ["rev-list", "--quiet", "--objects", ...commits, "--not", "--all", "--"];
-    if ((await tryGit(project.repository, walk)).status === 0) return;
+    if (await hasWhole(project.repository, commits)) return;
 
     const refs = commits.map((commit) => sentRef(id, commit));
     const connection = { env: this.post.env, signal: this.signal };

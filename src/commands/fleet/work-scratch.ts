@@ -1,4 +1,5 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { dataFolder } from "../../desk/locate.ts";
 import { PORTFOLIO_FILE } from "../../desk/portfolio.ts";
@@ -9,7 +10,7 @@ import { endProcess } from "../../jobs/process/end.ts";
 import { type Lock, tryLock } from "../../store/lock.ts";
 import { randomHex } from "../../store/names.ts";
 import { Store } from "../../store/store.ts";
-import { writeWhole } from "../../store/write.ts";
+import { markThrowaway, writeWhole } from "../../store/write.ts";
 
 const FROM_THE_OWNER = [SETTINGS_FILE, OLD_SETTINGS_FILE, PORTFOLIO_FILE];
 
@@ -30,6 +31,7 @@ export class Scratch {
   readonly target: string;
   private readonly folder: string;
   private readonly note: string;
+  private readonly unmark: () => void;
 
   private constructor(
     parent: string,
@@ -38,6 +40,7 @@ export class Scratch {
   ) {
     this.folder = join(parent, id);
     this.desk = new Store(join(this.folder, "desk"));
+    this.unmark = markThrowaway(this.desk.root);
     this.worktrees = join(this.folder, "worktrees");
     this.note = join(this.folder, "traces.json");
     this.branch = `deskmoot-fleet/${id}/work`;
@@ -78,9 +81,10 @@ export class Scratch {
       );
       await Promise.all(folders.map(endProcess));
       await this.leaveRepository();
-      rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
+      await rm(this.folder, { recursive: true, force: true, maxRetries: 3 });
       rmSync(`${this.folder}.lock`, { force: true });
     } finally {
+      this.unmark();
       this.lock.release();
     }
   }

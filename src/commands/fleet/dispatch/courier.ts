@@ -9,16 +9,21 @@ type Remote = NonNullable<Waybill["refs"]>;
 const LARGEST_BATCH = 100;
 /** Nobody waits for refs to be deleted, so more of them may gather. */
 const GATHER_MS = 2000;
+/** A busy run makes two pushes in this time, and its other parcels gather for the next. */
+const TWO_PUSHES_MS = 500;
 
 /** Pushes and deletes the refs of many parcels at once, so that a wide run does not start a Git for each. */
 export class Courier {
   private readonly leaving = new AbortController();
+  private readonly pushedAt = [-Infinity, -Infinity];
   private readonly pushes: Batches<[string, string][]>;
   private readonly deletions: Batches<string>;
 
   constructor(env: NodeJS.ProcessEnv, signal: AbortSignal) {
-    this.pushes = new Batches(({ repository, remote }, refs) =>
-      pushRefs(repository, remote, Object.fromEntries(refs.flat()), { env, signal }),
+    this.pushes = new Batches(
+      ({ repository, remote }, refs) =>
+        pushRefs(repository, remote, Object.fromEntries(refs.flat()), { env, signal }),
+      () => this.pace(),
     );
     this.deletions = new Batches(
       ({ repository, remote }, prefixes) => deleteRefsUnder(repository, remote, prefixes, { env, signal }),
@@ -45,6 +50,12 @@ export class Courier {
   /** From now on, deletions do not wait for others. */
   hurry(): void {
     this.leaving.abort();
+  }
+
+  private async pace(): Promise<void> {
+    const earlyMs = (this.pushedAt.shift() ?? 0) + TWO_PUSHES_MS - performance.now();
+    if (earlyMs > 0) await sleep(earlyMs);
+    this.pushedAt.push(performance.now());
   }
 }
 
