@@ -72,9 +72,17 @@ export async function readFileAt(repo: string, commit: string, path: string): Pr
   return header && answer.slice(header.length, -1);
 }
 
+/** A commit's id fixes its files, and one job after another starts from the same commit. */
+let lastListed: { commit: string; names: string[] } | undefined;
+
 /** The names at the top of the commit's tree, folders too. */
-export function filesAtTop(repo: string, commit: string): Promise<string[]> {
-  return gitList(repo, ["ls-tree", "--full-tree", "--name-only", "-z", "--end-of-options", commit]);
+export async function filesAtTop(repo: string, commit: string): Promise<string[]> {
+  if (lastListed?.commit === commit) return [...lastListed.names];
+
+  const args = ["ls-tree", "--full-tree", "--name-only", "-z", "--end-of-options", commit];
+  const names = await gitList(repo, args);
+  if (/^[0-9a-f]{40,64}$/.test(commit)) lastListed = { commit, names: [...names] };
+  return names;
 }
 
 /** That of `origin` comes first. */
