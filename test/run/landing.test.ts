@@ -114,3 +114,19 @@ test("a discarded task keeps its work on the branch, cannot land, and can be tak
   expect(await shop.again(run, "--merge")).toMatchObject({ outcome: "merged", rounds: 0 });
   expect(shop.repo.read("loose.md")).toBe("Keep me");
 });
+
+test("what a discard kept goes before the commit hooks when the task is taken up again", async () => {
+  const shop = scriptedShop();
+  const run = await shop.run();
+  shop.repo.write({
+    ".git/hooks/pre-commit": "#!/bin/sh\nif [ -e debug.log ]; then echo 'No logs, please.'; exit 1; fi\n",
+  });
+  shop.checkout(run.worktree).write({ "debug.log": "noise" });
+  expect(await shop.json(["task", "discard", "shop", run.task])).toMatchObject({ exit: 0 });
+  expect(shop.repo.git("show", `${run.branch}:debug.log`)).toBe("noise");
+
+  shop.next("coder", "rm debug.log");
+  expect(await shop.again(run, "--merge")).toMatchObject({ outcome: "merged" });
+  expect(shop.heard("coder")).toContain("No logs, please");
+  expect(shop.repo.git("log", "--format=%H", "main", "--", "debug.log")).toBe("");
+});

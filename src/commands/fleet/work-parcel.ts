@@ -1,7 +1,6 @@
 import { basename, join } from "node:path";
 import { createProject } from "../../desk/project.ts";
 import { git } from "../../git/git.ts";
-import { markedAsKept } from "../../git/kept-work.ts";
 import { branchTip } from "../../git/repository.ts";
 import { wholeAnswer } from "../../jobs/answers.ts";
 import { processFolders } from "../../jobs/control.ts";
@@ -14,7 +13,7 @@ import type { OpenProject } from "../../jobs/projects.ts";
 import { createRoot, type Root, requireSite, type Site } from "../../jobs/root.ts";
 import { type Surroundings, Work } from "../../jobs/work.ts";
 import { takeDown } from "../../jobs/workspaces/removal.ts";
-import { commitLoose, hasWorktree, leaseWorktree } from "../../jobs/workspaces/writer.ts";
+import { hasWorktree, keepLoose, leaseWorktree } from "../../jobs/workspaces/writer.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Scratch } from "./work-scratch.ts";
 
@@ -87,7 +86,7 @@ async function secureBranch(work: Work): Promise<string | undefined> {
   try {
     const isLoose = state !== "done" || result?.delivery?.refusal !== undefined;
     if (isLoose && (await hasWorktree(repository, place.worktree))) {
-      const refusal = await commitLoose(work, markedAsKept(place), { hooks: false });
+      const refusal = await keepLoose(work, place);
       if (refusal !== undefined) work.notice(`Its loose work could not be committed: ${refusal}`);
     }
     const tip = await branchTip(repository, place.branch);

@@ -7,7 +7,7 @@ import { findLiveAgent } from "../live-agent.ts";
 import { requireSite } from "../root.ts";
 import type { Outcome, Work } from "../work.ts";
 import { takeDown } from "../workspaces/removal.ts";
-import { commitLoose, hasWorktree, leaseWorktree, loosePaths, requireBranch } from "../workspaces/writer.ts";
+import { hasWorktree, keepLoose, leaseWorktree, loosePaths, requireBranch } from "../workspaces/writer.ts";
 
 /** Removes the worktree of a task that has landed, unless it still holds something. The branch stays. */
 export function clearWorktree(work: Work): Promise<Outcome> {
@@ -20,8 +20,7 @@ export function clearWorktree(work: Work): Promise<Outcome> {
 /** Commits all that is loose, so that the branch has it, and removes the worktree. */
 export function shelveWorktree(work: Work): Promise<Outcome> {
   return removeUnless(work, async (place) => {
-    // Hooks judge finished work. This commit only keeps what would be lost.
-    const refusal = await commitLoose(work, place, { hooks: false });
+    const refusal = await keepLoose(work, place);
     if (refusal === undefined) return undefined;
     throw new Refusal(
       "uncommitted",

@@ -1,4 +1,4 @@
-import { findKept, markedAsKept, reopenKept } from "../../git/kept-work.ts";
+import { findKept, reopenKept } from "../../git/kept-work.ts";
 import { branchTip } from "../../git/repository.ts";
 import { requireSite } from "../root.ts";
 import type { Outcome, Work } from "../work.ts";
@@ -6,6 +6,7 @@ import { measureBranch } from "../workspaces/delivery.ts";
 import {
   commitLoose,
   hasWorktree,
+  keepLoose,
   leaseWorktree,
   prepareWorktree,
   requireBranch,
@@ -26,7 +27,7 @@ export async function commitLooseWork(work: Work): Promise<Outcome> {
       ? await commitLoose(work, place)
       : undefined;
     // Only commits reach the next worker.
-    if (kept && refusal !== undefined) await commitLoose(work, markedAsKept(place), { hooks: false });
+    if (kept && refusal !== undefined) await keepLoose(work, place);
     return { result: { delivery: { ...(await measureBranch(repository, place)), refusal } } };
   } finally {
     lease.release();

@@ -5,7 +5,7 @@ import { Refusal } from "../../store/refusal.ts";
 import { requireSite } from "../root.ts";
 import type { Outcome, Work } from "../work.ts";
 import { takeDown } from "../workspaces/removal.ts";
-import { commitLoose, hasWorktree, leaseWorktree, requireBranch } from "../workspaces/writer.ts";
+import { hasWorktree, keepLoose, leaseWorktree, requireBranch } from "../workspaces/writer.ts";
 
 /** Clears up after a writer whose work goes no further. Its branch stays if it holds work and is not pruned. */
 export async function releaseWorktree(work: Work): Promise<Outcome> {
@@ -16,7 +16,7 @@ export async function releaseWorktree(work: Work): Promise<Outcome> {
   const lease = await leaseWorktree(work.desk, worktree, work.signal);
   try {
     const isThere = await hasWorktree(repository, worktree);
-    const refusal = isThere ? await commitLoose(work, place, { hooks: false }) : undefined;
+    const refusal = isThere ? await keepLoose(work, place) : undefined;
     if (refusal !== undefined) {
       throw new Refusal("uncommitted", `The loose work in ${worktree} could not be committed: ${refusal}`);
     }

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { commitWork } from "../../git/commit.ts";
+import { markedAsKept } from "../../git/kept-work.ts";
 import { isHalfDone } from "../../git/registrations.ts";
 import { restoreTracked, uncommittedPaths, untrackedPaths } from "../../git/status.ts";
 import { ensureBranchWorktree, listWorktrees } from "../../git/worktrees.ts";
@@ -97,9 +98,11 @@ export async function loosePaths(worktree: string): Promise<string[]> {
   return (await uncommittedPaths(worktree)).filter((path) => !isMade(path));
 }
 
+type Committing = Pick<Work, "env" | "signal" | "root">;
+
 /** Gives the words of a hook that refused the commit. */
 export async function commitLoose(
-  { env, signal, root }: Pick<Work, "env" | "signal" | "root">,
+  { env, signal, root }: Committing,
   place: BranchPlace,
   options: { hooks: boolean } = { hooks: true },
 ): Promise<string | undefined> {
@@ -113,6 +116,11 @@ export async function commitLoose(
     signal,
   });
   return refusal;
+}
+
+/** Commits what would else be lost, past the hooks. It is marked, so they judge it when the work goes on. */
+export function keepLoose(work: Committing, place: BranchPlace): Promise<string | undefined> {
+  return commitLoose(work, markedAsKept(place), { hooks: false });
 }
 
 async function madeIn(worktree: string): Promise<string[]> {
