@@ -60,7 +60,7 @@ class Invocation {
     if (root === "") throw new UsageError("--root is empty.", { hint: "Name the Desk's folder." });
 
     const input = await readInput(fields, typed, process.env);
-    const context = this.#terminal.context(root);
+    const context = this.#terminal.context(root, this.#table);
     return perform({ command, input, context, json: this.#json }, this.#terminal);
   }
 

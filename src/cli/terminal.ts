@@ -1,5 +1,6 @@
 import type { Context } from "../commands/context.ts";
 import { openDesk } from "../commands/open-desk.ts";
+import type { Entry } from "../commands/table.ts";
 import { Interruption } from "./interruption.ts";
 import { readLongText, STDIN } from "./long-text.ts";
 import { Channel } from "./output.ts";
@@ -14,7 +15,7 @@ export class Terminal {
   readonly reporter = new Reporter(this.stderr);
   readonly interruption = new Interruption((text) => this.reporter.note(text));
 
-  context(root: string | undefined): Context {
+  context(root: string | undefined, table: Entry[]): Context {
     const { reporter, interruption } = this;
     const place = { cwd: process.cwd(), env: process.env, root };
 
@@ -34,6 +35,7 @@ export class Terminal {
       renderReport: async (context, subject) =>
         (await import("../dashboard/report/render.tsx")).renderReport(context, subject),
       serveMcp: async (context, seat) => (await import("../mcp/serve.ts")).serve(context, seat),
+      complete: async (words) => (await import("./complete.ts")).complete(table, words),
       selfCommand: [process.execPath, ...process.execArgv, ...process.argv.slice(1, 2)],
     };
   }

@@ -32,6 +32,12 @@ export interface DashboardOptions {
 
 export type ReportSubject = { label: string } | { project: string; id: string };
 
+/** A word that Tab can give. */
+export interface Candidate {
+  word: string;
+  meaning: string;
+}
+
 /** All that a command knows of the world. Each front door makes its own. */
 export interface Context {
   cwd: string;
@@ -61,4 +67,6 @@ export interface Context {
   serveDashboard?(context: Context, options: DashboardOptions): AsyncIterable<{ url: string }>;
   /** One of its pages as a whole HTML file. */
   renderReport?(context: Context, subject: ReportSubject): Promise<string>;
+  /** What the last word of a command line can become. */
+  complete?(words: string[]): Promise<Candidate[]>;
 }

@@ -199,5 +199,6 @@ export const COMMANDS: Entry[] = [
   more("conflict show", "Print a conflict and the version that lost", () => import("./conflict/show.ts")),
   more("conflict dismiss", "Take a conflict out of status", () => import("./conflict/dismiss.ts")),
   more("gc", "Clear landed worktrees, branches and old logs", () => import("./gc.ts")),
+  more("completion", "Print the Tab completion for bash, zsh or fish", () => import("./completion.ts")),
   lead("doctor", "Examine Git, the agents and the Desk, and name remedies", () => import("./doctor.ts")),
 ];

@@ -1,0 +1,27 @@
+import { UsageError } from "../store/refusal.ts";
+import { defineCommand } from "./command.ts";
+import { SCRIPTS } from "./completion/scripts.ts";
+import type { Candidate } from "./context.ts";
+import { field } from "./fields.ts";
+
+export default defineCommand({
+  input: {
+    shell: field.choice("Your shell", ["bash", "zsh", "fish"], { positional: true, required: true }),
+    words: field.rest("After --, a line's words: print what the last can become. The script uses this"),
+  },
+  details: "Tab then completes commands, options and their choices, and file names elsewhere.",
+  examples: [
+    "deskmoot completion bash >> ~/.bashrc",
+    "deskmoot completion zsh >> ~/.zshrc",
+    "deskmoot completion fish > ~/.config/fish/completions/deskmoot.fish",
+  ],
+
+  async run({ shell, words }, context): Promise<{ script: string } | Candidate[]> {
+    if (words.length === 0) return { script: SCRIPTS[shell] };
+    if (!context.complete) throw new UsageError("Only the deskmoot program can complete a command line.");
+    return context.complete(words);
+  },
+
+  text: (output) =>
+    "script" in output ? output.script : output.map(({ word, meaning }) => `${word}\t${meaning}`).join("\n"),
+});

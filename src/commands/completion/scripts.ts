@@ -1,0 +1,44 @@
+// Each script asks the program at every Tab, so a saved copy outlasts an upgrade. With no answer it offers files.
+
+const bash = `_deskmoot() {
+  local word meaning words=()
+  # Bash splits --flag=value into three words.
+  for word in "\${COMP_WORDS[@]:1:COMP_CWORD}"; do
+    [[ $word == = ]] || words+=("$word")
+  done
+  [[ \${COMP_WORDS[COMP_CWORD]} == = ]] && words+=("")
+
+  COMPREPLY=()
+  while read -r word meaning; do
+    COMPREPLY+=("$word")
+  done < <(deskmoot completion bash -- "\${words[@]}" 2>/dev/null)
+}
+complete -o default -F _deskmoot deskmoot`;
+
+const zsh = `#compdef deskmoot
+_deskmoot() {
+  local word meaning
+  local -a candidates
+  deskmoot completion zsh -- "\${(@)words[2,CURRENT-1]}" "$PREFIX" 2>/dev/null | while read -r word meaning; do
+    candidates+=("\${word//:/\\\\:}\${meaning:+:$meaning}")
+  done
+
+  if (( $#candidates )); then
+    _describe deskmoot candidates
+  else
+    compset -P 1 '--*='
+    _files
+  fi
+}
+if [[ $funcstack[1] == _deskmoot ]]; then _deskmoot; else compdef _deskmoot deskmoot; fi`;
+
+const fish = `function __deskmoot_ask
+    set -l before (commandline -opc)
+    set -e before[1]
+    set -l begun (commandline -ct)
+    set -g __deskmoot_candidates (deskmoot completion fish -- $before "$begun" 2>/dev/null)
+    set -q __deskmoot_candidates[1]
+end
+complete -c deskmoot -f -n __deskmoot_ask -a '$__deskmoot_candidates'`;
+
+export const SCRIPTS = { bash, zsh, fish };
