@@ -1,0 +1,39 @@
+name: Test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest]
+        node: [20, 22, 24]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: ${{ matrix.node }}
+
+      # On Linux the test command installs what is missing by itself.
+      - name: Install the programs that the tests drive
+        if: runner.os == 'macOS'
+        run: |
+          brew install tmux postgresql@17
+          programs="$RUNNER_TEMP/programs"
+          mkdir "$programs"
+          printf '#!/bin/sh\nexec "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" "$@"\n' > "$programs/chromium"
+          chmod +x "$programs/chromium"
+          printf '%s\n' "$programs" "$(brew --prefix postgresql@17)/bin" >> "$GITHUB_PATH"
+
+      - run: npm test
