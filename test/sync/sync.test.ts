@@ -253,3 +253,22 @@ test("a watch outlasts an outage, tells of it once, and wakes the seat whose mai
   await a.sync();
   expectLevel(remote, a, b);
 });
+
+test("conflict markers that one machine left in a record neither leave it nor arrive", async () => {
+  const { a, b, remote } = await team();
+  const sound = a.read(TASK);
+  const marked = (name) => `<<<<<<< HEAD\n${sound}=======\n>>>>>>> ${name}\n`;
+
+  a.write({ [TASK]: marked("saved") });
+  expect(await a.sync()).toMatchObject({ conflicts: [TASK] });
+  expect([a.read(TASK), remote.git("show", `main:${TASK}`)]).toEqual([sound, sound.trim()]);
+  expect(remote.git("grep", "-l", ">>> saved", "main")).toContain("conflicts/");
+
+  a.write({ [TASK]: marked("pushed") });
+  a.git("commit", "--quiet", "--all", "--message", "By hand");
+  a.git("push", "--quiet", "origin", "main");
+  expect(await b.sync()).toMatchObject({ conflicts: [TASK] });
+  await a.sync();
+  expect([a.read(TASK), b.read(TASK)]).toEqual([sound, sound]);
+  expectLevel(remote, a, b);
+});

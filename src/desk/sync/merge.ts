@@ -32,7 +32,7 @@ export function mergeRecord(file: string, base?: string, ours?: string, theirs?:
   return isYaml(file) ? mergeYaml(file, { base, first, second }) : mergeProse(file, { base, first, second });
 }
 
-function isYaml(file: string): boolean {
+export function isYaml(file: string): boolean {
   return /\.ya?ml$/i.test(file);
 }
 

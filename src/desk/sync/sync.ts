@@ -8,9 +8,10 @@ import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import type { Place } from "../mail/paths.ts";
 import { type Arrived, beginArrival, finishArrival } from "./arrival.ts";
-import { combine } from "./combine.ts";
+import { combine, type Plan } from "./combine.ts";
 import { commitRecords, type Held, withoutLocalFiles } from "./commit.ts";
 import { findLink, type Link, ownBranch, rememberLink, requireDeskAt } from "./link.ts";
+import { withoutMarkers } from "./markers.ts";
 
 export interface SyncOptions {
   signal?: AbortSignal;
@@ -74,12 +75,16 @@ async function exchange(
         hint: "deskmoot sync",
       });
     }
-    const ours = await withoutLocalFiles(held, await save(held), theirs);
-    const plan = theirs && (await combine(held, ours, theirs));
-    if (!plan) return ours;
+    const tip = async (): Promise<string> => withoutLocalFiles(held, await save(held), theirs);
+    const follow = async (plan: Plan | undefined): Promise<string | undefined> => {
+      if (!plan) return undefined;
+      beginArrival(desk, plan);
+      return tip();
+    };
 
-    beginArrival(desk, plan);
-    return withoutLocalFiles(held, await save(held), theirs);
+    const ours = await tip();
+    const merged = (theirs && (await follow(await combine(held, ours, theirs)))) || ours;
+    return (await follow(await withoutMarkers(held, merged, theirs))) ?? merged;
   };
 
   for (let round = 1; round <= MOST_ROUNDS; round++) {
