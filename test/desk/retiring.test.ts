@@ -131,6 +131,7 @@ test("a retirement that was killed at any step is finished by repeating it", asy
   half.write({ "price.txt": null });
   await shop.ok(retire("driver.half"));
   expect(shop.exists(half.path)).toBe(false);
+  expect(shop.repo.git("branch", "--list", "delivery/half")).toBe("");
 });
 
 test("the seat of a task that a run landed can be retired", async () => {

@@ -26,7 +26,7 @@ export async function requireDelivered(
 
   const destinations = destinationsOf(departure, repository);
   const names = destinations.filter((name) => name !== branch);
-  const targets = [...new Set((await Promise.all(names.map((name) => tipsOf(primary, name)))).flat())];
+  const targets = await tipsOfAll(primary, names);
 
   // The worktree may have left its branch, and then each can hold commits that the other lacks.
   const heads = new Set([await branchTip(primary, branch), (await findRepository(worktree))?.head]);
@@ -40,6 +40,18 @@ export async function requireDelivered(
   return { branchIsSpare };
 }
 
+/** Whether the branch could go with no commit lost, when its worktree is no longer there to ask. */
+export async function isBranchSpare(departure: Departure, repository: Repository): Promise<boolean> {
+  const { branch } = departure.seat;
+  const { primary } = repository;
+  const destinations = destinationsOf(departure, repository);
+  const tip = await branchTip(primary, branch);
+  if (tip === undefined || destinations.includes(branch)) return false;
+
+  const merged = await mergedInto(primary, tip, await tipsOfAll(primary, destinations));
+  return Boolean(merged) && merged !== "changes";
+}
+
 /** Where the seat's work was to go: its tasks' targets, their coordinators' branches, and the trunk. */
 function destinationsOf({ desk, project, seat, tasks }: Departure, repository: Repository): string[] {
   const ofTasks = tasks
@@ -51,6 +63,10 @@ function destinationsOf({ desk, project, seat, tasks }: Departure, repository: R
   const trunk = project.roles?.[seat.role]?.base ?? repository.branch;
   const atddTrunk = findAtddBunSettings(repository.primary)?.worktrees?.primary_branch;
   return [...new Set([...ofTasks, trunk, atddTrunk].flatMap((name) => name ?? []))];
+}
+
+async function tipsOfAll(repo: string, branches: string[]): Promise<string[]> {
+  return [...new Set((await Promise.all(branches.map((branch) => tipsOf(repo, branch)))).flat())];
 }
 
 /** A pull request that was merged and fetched shows only in the branch's upstream. */

@@ -8,12 +8,12 @@ import { findRepository, type Repository } from "../../git/repository.ts";
 import { deleteBranch, listWorktrees, removeWorktree } from "../../git/worktrees.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { findFinisher, finishWorktree } from "./atdd-bun.ts";
-import { requireDelivered } from "./delivered.ts";
+import { isBranchSpare, requireDelivered } from "./delivered.ts";
 import { type Departure, runTeardown } from "./departure.ts";
 
 /** Clears away a seat's worktree if nothing is lost by it, and says what was done. The caller holds its lease. */
 export async function vacateWorktree(departure: Departure): Promise<string> {
-  const { worktree, role } = departure.seat;
+  const { worktree, branch, role } = departure.seat;
   const repository = await repositoryOf(departure);
   const registration = await registrationAt(repository.primary, worktree);
 
@@ -22,7 +22,9 @@ export async function vacateWorktree(departure: Departure): Promise<string> {
   }
   if (registration && isUnfinished(registration)) {
     await removeWorktree(repository.primary, worktree);
-    return `Removed what a killed command had left of the worktree ${worktree}.`;
+    const deleted =
+      (await isBranchSpare(departure, repository)) && (await tryDeleteBranch(repository.primary, branch));
+    return `Removed what a killed command had left of the worktree ${worktree}. Its branch ${branch} ${deleted ? "was deleted" : "stays"}.`;
   }
   if (!existsSync(worktree)) {
     if (!registration) return `The worktree ${worktree} was gone already. No branch was deleted.`;
