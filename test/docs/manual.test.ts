@@ -1,0 +1,94 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { fromMarkdown } from "mdast-util-from-markdown";
+import { parse } from "shell-quote";
+import { expect, test } from "vitest";
+import { assignTokens } from "../../src/cli/arguments.ts";
+import { findRoute } from "../../src/cli/route.ts";
+import { tokenize } from "../../src/cli/tokens.ts";
+import { COMMANDS } from "../../src/commands/table.ts";
+
+const ROOT = join(import.meta.dirname, "../..");
+const MANUAL = readdirSync(join(ROOT, "docs"))
+  .filter((name) => name.endsWith(".md"))
+  .map((name) => `docs/${name}`);
+
+const descendants = (node) => [node, ...(node.children ?? []).flatMap(descendants)];
+const PAGES = new Map(
+  ["README.md", "CONTRIBUTING.md", ...MANUAL].map((page) => [
+    join(ROOT, page),
+    descendants(fromMarkdown(readFileSync(join(ROOT, page), "utf8"))),
+  ]),
+);
+
+/** The anchors that GitHub gives a page's headings. */
+function anchorsOf(nodes) {
+  return nodes
+    .filter(({ type }) => type === "heading")
+    .map((heading) => descendants(heading).map(({ value }) => value ?? ""))
+    .map((texts) => texts.join("").toLowerCase())
+    .map((title) => title.replace(/[^\w -]/g, "").replaceAll(" ", "-"));
+}
+
+function resolves(page, url) {
+  const [path, anchor] = url.split("#");
+  const target = path ? resolve(dirname(page), path) : page;
+  return existsSync(target) && (!anchor || anchorsOf(PAGES.get(target) ?? []).includes(anchor));
+}
+
+const localLinks = (nodes) => nodes.map(({ url }) => url).filter((url) => url && !/^\w+:/.test(url));
+
+test("every link leads to a file and a heading that exist", () => {
+  const broken = [...PAGES].flatMap(([page, nodes]) =>
+    localLinks(nodes)
+      .filter((url) => !resolves(page, url))
+      .map((url) => `${page}: ${url}`),
+  );
+  expect(broken).toEqual([]);
+});
+
+test("the README lists every page", () => {
+  expect(localLinks(PAGES.get(join(ROOT, "README.md")))).toEqual(expect.arrayContaining(MANUAL));
+});
+
+/** Each use of the program in a piece of code: at the start of a line, or after a prompt, pipe or `$(`. */
+function commandLines({ type, value }) {
+  if (type !== "code" && type !== "inlineCode") return [];
+  const joined = type === "code" ? value.replaceAll("\\\n", " ") : value.replaceAll("\n", " ");
+  const uses = joined.matchAll(/(?:^ *|\$ |\$\(|[|&;] |next: |hint: )deskmoot (?=(.+))/gm);
+  return [...uses].map(([, line]) => line);
+}
+
+/** The words up to the next shell operator. A synopsis loses its brackets and keeps its first alternative. */
+function argumentsOf(line) {
+  const plain = line.replace(/<\w[^<>]*>/g, "X").replace(/(?<=\w)(\\?\|[\w-]+)+|[[\]…]/g, "");
+  const words = parse(plain, (name) => `$${name}`).map((word) => word.pattern ?? word);
+  const end = words.findIndex((word) => typeof word !== "string");
+  return end === -1 ? words : words.slice(0, end);
+}
+
+async function faultOf(line) {
+  try {
+    const { entry, argv } = findRoute(COMMANDS, argumentsOf(line));
+    const input = entry ? (await entry.load()).default.input : {};
+    const { surplus } = assignTokens(tokenize(argv, input), input);
+    return surplus.length > 0 ? `no use for ${surplus}` : undefined;
+  } catch (error) {
+    return error.message;
+  }
+}
+
+test("every command line uses only commands and flags that exist", async () => {
+  expect(await faultOf("task lnad shop cart")).toBeDefined();
+  expect(await faultOf("run goal --chekc true")).toBeDefined();
+
+  // The reference is written from the command table itself.
+  const written = [...PAGES].filter(([page]) => !page.endsWith("commands.md"));
+  const uses = written.flatMap(([page, nodes]) =>
+    nodes.flatMap(commandLines).map((line) => ({ page, line })),
+  );
+  expect(uses.length).toBeGreaterThan(100);
+
+  const judged = await Promise.all(uses.map(async (use) => ({ ...use, fault: await faultOf(use.line) })));
+  expect(judged.filter(({ fault }) => fault)).toEqual([]);
+});
