@@ -1,8 +1,7 @@
+import { RUN_PROOF } from "./proof-standing.ts";
 import type { Task } from "./task.ts";
 import { proveCriterion } from "./task-rules.ts";
 import type { CheckRecord } from "./task-schema.ts";
-
-const OURS = "Judged by the reviewer. Checked by Deskmoot on ";
 
 /** A later commit voids what was run on earlier ones. Reruns on the same commit all stay. */
 export function withChecks(task: Task, checks: CheckRecord[]): Task {
@@ -21,10 +20,10 @@ export function proveByChecks(task: Task, actor: string): Task {
     const again = checks.findIndex((check) => check.command === command) < index ? " on a rerun" : "";
     return `\`${command}\` exited ${exit_status}${again} (log ${log})`;
   });
-  const proof = `${OURS}${checks[0]?.commit}: ${runs.join("; ")}`;
+  const proof = `${RUN_PROOF}${checks[0]?.commit}: ${runs.join("; ")}`;
 
   return task.done_when.reduce((proven, criterion, index) => {
-    const typed = criterion.proof?.split(OURS)[0]?.trimEnd();
+    const typed = criterion.proof?.split(RUN_PROOF)[0]?.trimEnd();
     return proveCriterion(proven, actor, index + 1, typed ? `${typed}\n${proof}` : proof, criterion.run);
   }, task);
 }

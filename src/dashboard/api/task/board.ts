@@ -1,6 +1,7 @@
 import { isLive } from "../../../commands/status/attention.ts";
 import { standingOf, type TaskSummary } from "../../../commands/status/task-summary.ts";
 import { type Fault, spared } from "../../../commands/status/unreadable.ts";
+import { proofStanding } from "../../../desk/proof-standing.ts";
 import { indexByProject, isReady, waitingFor } from "../../../desk/readiness.ts";
 import { listTasks, type TaskRow, taskName } from "../../../desk/task.ts";
 import { type RootState, rootState } from "../../../jobs/control.ts";
@@ -108,7 +109,7 @@ function cardOf(task: TaskRow, waiting: string[], run: RootState | null): Card {
     title: task.title.slice(0, LONGEST_TEXT),
     status: standingOf(task),
     assignee: task.assignee ?? null,
-    proven: task.done_when.filter(({ proof }) => proof?.trim()).length,
+    proven: task.done_when.filter((criterion) => proofStanding(task.status, criterion) === "proven").length,
     criteria: task.done_when.length,
     waiting,
     blocker: (isLive(task) && task.blocker?.slice(0, LONGEST_TEXT)) || null,

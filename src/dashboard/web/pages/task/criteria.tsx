@@ -1,24 +1,28 @@
+import { proofStanding } from "../../../../desk/proof-standing.ts";
+import type { Task } from "../../../../desk/task.ts";
 import type { Criterion } from "../../../../desk/task-schema.ts";
 import { Markdown } from "../../parts/markdown.tsx";
 import { Section } from "../../parts/section.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { Commit } from "./commit.tsx";
 
-const isProven = ({ proof }: Criterion): boolean => Boolean(proof?.trim());
+const BADGES = {
+  proven: { state: "proven", label: "has proof" },
+  returned: { state: "unproven", label: "checked, then returned" },
+  unproven: { state: "unproven", label: "no proof" },
+};
 
-export function Criteria({ criteria }: { criteria: Criterion[] }) {
+export function Criteria({ criteria, status }: { criteria: Criterion[]; status: Task["status"] }) {
+  const proven = criteria.filter((criterion) => proofStanding(status, criterion) === "proven");
+
   return (
-    <Section title="Criteria" aside={`${criteria.filter(isProven).length} of ${criteria.length} with proof`}>
+    <Section title="Criteria" aside={`${proven.length} of ${criteria.length} with proof`}>
       <ol class="card plain-list task-rows">
         {criteria.map((criterion, index) => (
           <li key={index} class="criterion">
             <Markdown text={criterion.text} />
-            {isProven(criterion) ? (
-              <StateBadge state="proven" label="has proof" />
-            ) : (
-              <StateBadge state="unproven" label="no proof" />
-            )}
-            {isProven(criterion) && <Proof {...criterion} />}
+            <StateBadge {...BADGES[proofStanding(status, criterion)]} />
+            {criterion.proof?.trim() && <Proof {...criterion} />}
           </li>
         ))}
       </ol>
