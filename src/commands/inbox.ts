@@ -2,7 +2,7 @@ import { OPERATOR } from "../desk/address.ts";
 import { resolveAddress } from "../desk/aliases.ts";
 import { roleOf } from "../desk/mail/addressees.ts";
 import { queueArrivals } from "../desk/mail/arrivals.ts";
-import { dequeue, isStored, queueEntries } from "../desk/mail/queue.ts";
+import { dequeue, isStored, queueEntries, readersLockFile } from "../desk/mail/queue.ts";
 import { dropDangling, type Letter, readUnread } from "../desk/mail/unread.ts";
 import { watchQueue } from "../desk/mail/watch.ts";
 import { acquireLock } from "../store/lock.ts";
@@ -110,8 +110,7 @@ async function* take(reading: Reading): AsyncGenerator<Row[], Letter[] | undefin
   const entries = queueEntries(desk, address);
   if (entries.length === 0) return undefined;
 
-  // Not the queue's lock: two readers must not get the same mail, but a slow one must not hold up a post.
-  const lock = await acquireLock(desk.local("locks", "inbox", `${encodeURIComponent(address)}.lock`));
+  const lock = await acquireLock(readersLockFile(desk, address));
   try {
     if (!entries.every((entry) => isStored(desk, entry))) warn(dropDangling(desk, address));
     const shown = yield* show(reading);

@@ -67,6 +67,12 @@ function migrationFault(models: PortfolioEntry[], source: string, id: string): s
   return `must name an entry with exactly one --provider and one --model in its args, unlike ${id}`;
 }
 
+/** What the args of an entry that runs Pi choose. */
+export function piModelIn(args: string[] = []): { provider?: string; model?: string } {
+  const given = (option: string) => args.find((_, index) => args[index - 1] === option);
+  return { provider: given("--provider"), model: given("--model") };
+}
+
 /** Whether the option comes once, with a value that is no pattern. */
 function namesOne(args: string[], option: string): boolean {
   const values = args.flatMap((arg, index) => (arg === option ? [args[index + 1] ?? ""] : []));

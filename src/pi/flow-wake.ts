@@ -1,4 +1,4 @@
-import { findPortfolio } from "../desk/portfolio.ts";
+import { findPortfolio, piModelIn } from "../desk/portfolio.ts";
 import {
   dataOf,
   type PiModel,
@@ -77,10 +77,7 @@ function targetOf(desk: Store, { candidate, source }: Pick<WakeRequest, "candida
   const entry = findPortfolio(desk)?.models.find(({ id }) => id === candidate);
   if (!entry || entry.enabled === false) throw failure(`models.yaml has no enabled entry ${candidate}.`);
 
-  const args = entry.args ?? [];
-  const [provider, model] = ["--provider", "--model"].map((option) =>
-    args.find((_, index) => args[index - 1] === option),
-  );
+  const { provider, model } = piModelIn(entry.args);
   if (!provider || !model) throw failure(`${candidate} does not name both a --provider and a --model.`);
   return { provider, model };
 }

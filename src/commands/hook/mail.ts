@@ -1,5 +1,5 @@
 import { queueArrivals } from "../../desk/mail/arrivals.ts";
-import { dequeue, pendingMail } from "../../desk/mail/queue.ts";
+import { dequeue, pendingMail, readersLockFile } from "../../desk/mail/queue.ts";
 import { type Letter, readUnread } from "../../desk/mail/unread.ts";
 import { tryLock } from "../../store/lock.ts";
 import { defineCommand } from "../command.ts";
@@ -32,7 +32,7 @@ export default defineCommand({
       queueArrivals(desk, { force: false });
       if (pendingMail(desk, address).length === 0) return;
 
-      const lock = tryLock(desk.local("locks", "inbox", `${encodeURIComponent(address)}.lock`));
+      const lock = tryLock(readersLockFile(desk, address));
       if (!lock) return;
       try {
         const { rows, left } = readUnread(desk, address);

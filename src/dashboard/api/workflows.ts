@@ -1,8 +1,8 @@
-import { type LabelOverview, listWorkflows } from "../../flows/labels/overview.ts";
+import { listWorkflows } from "../../flows/labels/overview.ts";
+import { matcher, pageOf } from "./paging.ts";
 import { defineQuery, param } from "./query.ts";
 import { missionLog } from "./workflow/mission-log.ts";
 
-const PAGE_SIZE = 50;
 const JOBS_PER_RUN = 200;
 const MOST_RUNS = 200;
 const MOST_NOTES = 1000;
@@ -13,19 +13,19 @@ const STATES = ["active", "stalled", "recent", "settled", "defined"] as const;
 export const list = defineQuery({
   input: { q: param.text(), state: param.choice(STATES), page: param.integer(1) },
 
-  run({ q = "", state, page }, { desk }) {
+  run({ q, state, page }, { desk }) {
     const { rows, faults } = listWorkflows(desk);
     const groups = STATES.map((each) => ({ state: each, rows: rows.filter((row) => row.state === each) }));
+    const matches = matcher(q);
     const found = groups
       .filter((group) => state === undefined || group.state === state)
       .flatMap((group) => group.rows)
-      .filter((row) => mentions(row, q));
+      .filter(({ label, description, status, projects }) =>
+        matches([label, description, status, ...projects]),
+      );
 
-    const start = Math.max(0, page - 1) * PAGE_SIZE;
     return {
-      rows: found.slice(start, start + PAGE_SIZE),
-      total: found.length,
-      pageSize: PAGE_SIZE,
+      ...pageOf(found, page),
       states: groups.map((group) => ({ state: group.state, count: group.rows.length })),
       faults,
     };
@@ -48,9 +48,3 @@ export const log = defineQuery({
     };
   },
 });
-
-function mentions({ label, description, projects, status }: LabelOverview, search: string): boolean {
-  const text = [label, description, status, ...projects].join(" ").toLowerCase();
-  const words = search.toLowerCase().split(/\s+/);
-  return words.every((word) => text.includes(word));
-}

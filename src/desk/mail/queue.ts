@@ -29,6 +29,11 @@ export function pendingMail(desk: Store, address: string): Pending[] {
     .map(({ thread, message, created_at }) => ({ thread, message, created_at }));
 }
 
+/** Not the queue's lock: two readers must not get the same mail, but a slow one must not hold up a post. */
+export function readersLockFile(desk: Store, address: string): string {
+  return desk.local("locks", "inbox", `${encodeURIComponent(address)}.lock`);
+}
+
 export function isStored(desk: Store, place: Place): boolean {
   return existsSync(desk.path(messageFile(place)));
 }

@@ -1,17 +1,15 @@
 import type { Delegation } from "../../agents/delegation.ts";
+import { weakerOf } from "../../desk/registry.ts";
 import type { JobSpec } from "../../jobs/job-schema.ts";
 import type { RosterEntry } from "../../jobs/roster.ts";
 import type { TreeOptions } from "./options.ts";
 
-type Autonomy = TreeOptions["autonomy"];
 type Worker = NonNullable<Delegation["ephemeral"]>;
 type Setting = Pick<TreeOptions, "roster" | "autonomy" | "project" | "code" | "templates">;
 
 export interface Leg extends Delegation {
   assignment: Pick<JobSpec, "agent" | "model" | "effort" | "template" | "autonomy" | "ephemeral">;
 }
-
-const WEAKEST_FIRST: Autonomy[] = ["read", "edit", "full"];
 
 const ASKED_BY_POLICY = {
   auto: undefined,
@@ -84,7 +82,7 @@ function workerFaults({ action }: Delegation, worker: Worker, { autonomy, templa
   if (capabilities.length > 0 && !capabilities.includes(action)) {
     faults.push(`the worker's "capabilities" lack its action, ${action}`);
   }
-  if (asked && weaker(asked, autonomy) !== asked) {
+  if (asked && weakerOf(asked, autonomy) !== asked) {
     const most = autonomy === "read" ? "read-only" : "workspace-write";
     faults.push(`${autonomy_policy} is more than this run was given, which is ${most}`);
   }
@@ -103,7 +101,7 @@ function barsToWriting({ autonomy, code }: Setting): string[] {
 
 function assign(delegation: Delegation, entry: RosterEntry, setting: Setting): Leg["assignment"] {
   const { action, ephemeral, model, effort } = delegation;
-  const most = weaker(entry.autonomy, setting.autonomy);
+  const most = weakerOf(entry.autonomy, setting.autonomy);
   const asked = ASKED_BY_POLICY[ephemeral?.autonomy_policy ?? "auto"];
 
   return {
@@ -114,10 +112,6 @@ function assign(delegation: Delegation, entry: RosterEntry, setting: Setting): L
     autonomy: asked ?? (action === "implement" ? most : "read"),
     ephemeral: ephemeral && true,
   };
-}
-
-function weaker(one: Autonomy, other: Autonomy): Autonomy {
-  return WEAKEST_FIRST.indexOf(one) <= WEAKEST_FIRST.indexOf(other) ? one : other;
 }
 
 function listed(names: string[]): string {

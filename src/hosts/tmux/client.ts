@@ -23,9 +23,14 @@ export function inheritedSocket(env: NodeJS.ProcessEnv): string | undefined {
   return env.TMUX?.replace(/,[^,]*,[^,]*$/, "") || undefined;
 }
 
-/** For arguments that tmux expands as formats, such as a folder after `-c` or a window's name. */
+/** For a format that tmux expands and then draws, such as a window's name. A folder needs `verbatim`. */
 export function literal(text: string): string {
   return text.replaceAll("#", "##");
+}
+
+/** For a format whose result is not drawn: tmux halves each run of `#`, except one before `[`. */
+export function verbatim(text: string): string {
+  return text.replace(/#+(?![#[])/g, "$&$&");
 }
 
 /**

@@ -5,7 +5,7 @@ import { Refusal, UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { checkoutAt } from "../projection/checkout.ts";
 import type { ProjectionHost, Site, Workspace } from "../projection/host.ts";
-import { literal, tmuxAt } from "./client.ts";
+import { literal, tmuxAt, verbatim } from "./client.ts";
 import { agentIn } from "./foreground.ts";
 import { readPane } from "./pane.ts";
 import { openTmuxPane } from "./seat-pane.ts";
@@ -123,11 +123,6 @@ function asWorkspaces(rows: PaneRow[]): Workspace[] {
 
 function nameWindow(window: string, label: string): string[][] {
   return [mark(window, "tab", label), ["rename-window", "-t", window, "--", literal(label)]];
-}
-
-/** For a format whose result is not drawn: tmux halves each run of `#`, except one before `[`. */
-function verbatim(text: string): string {
-  return text.replace(/#+(?![#[])/g, "$&$&");
 }
 
 function requireKeptName(session: string): void {

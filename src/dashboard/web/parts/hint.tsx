@@ -1,6 +1,6 @@
 import { Fragment } from "preact";
-import { waysOn } from "../pages/attention/ways-on.ts";
 import { Command } from "./command.tsx";
+import { waysOn } from "./ways-on.ts";
 
 /** The ways forward that a hint offers, each command by itself so that it can be pasted. */
 export function Hint({ text }: { text: string }) {

@@ -1,4 +1,4 @@
-import { PORTFOLIO_FILE, type Portfolio } from "../../../desk/portfolio.ts";
+import { PORTFOLIO_FILE, type Portfolio, piModelIn } from "../../../desk/portfolio.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import type { PiModel } from "../entries.ts";
 import { refused, type Verdict } from "./outcome.ts";
@@ -32,9 +32,8 @@ export function profileNamed(portfolio: Portfolio | undefined, name: string): Pr
 
   const swaps = new Map<string, Swap>();
   for (const [source, candidate] of Object.entries(mapping)) {
-    const args = portfolio?.models.find(({ id }) => id === candidate)?.args ?? [];
-    const given = (option: string) => args[args.indexOf(option) + 1];
-    swaps.set(source, { candidate, model: `${given("--provider")}/${given("--model")}` });
+    const { provider, model } = piModelIn(portfolio?.models.find(({ id }) => id === candidate)?.args);
+    swaps.set(source, { candidate, model: `${provider}/${model}` });
   }
   return { name, swaps };
 }

@@ -4,9 +4,9 @@ import { StateBadge } from "../../parts/state-badge.tsx";
 import { lookOf } from "../../parts/states.ts";
 import { Time } from "../../parts/time.tsx";
 import { Usage } from "../../parts/usage.tsx";
+import { waysOn } from "../../parts/ways-on.ts";
 import { withCode } from "../../parts/with-code.tsx";
 import type { Need } from "./overview.ts";
-import { waysOn } from "./ways-on.ts";
 
 export function NeedRow({ need }: { need: Need }) {
   const { kind, subject, title, reason, next, since, usage, workflow, run } = need;
