@@ -4,7 +4,7 @@ import { machineId } from "../store/machine.ts";
 import type { Store } from "../store/store.ts";
 import { setLocalPaths } from "./local-paths.ts";
 import { pathMaps } from "./project.ts";
-import type { Seat } from "./seat.ts";
+import type { Seat } from "./seat-schema.ts";
 
 /**
  * Shows seats as this machine has them: with its paths, and without a pane that was bound on another, where

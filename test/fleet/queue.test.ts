@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import pg from "pg";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { openQueue } from "../../src/services/queue/queue.ts";
+import { openQueue } from "../../src/services/queue/open.ts";
 import { expectAccessible, openDashboard } from "../dashboard/support/dashboard.ts";
 import { privatePostgres } from "../support/postgres.ts";
 import { scratch } from "../support/scratch.ts";

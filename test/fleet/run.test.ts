@@ -2,7 +2,7 @@ import { chmodSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { dump, load } from "js-yaml";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { openQueue } from "../../src/services/queue/queue.ts";
+import { openQueue } from "../../src/services/queue/open.ts";
 import { privatePostgres } from "../support/postgres.ts";
 import { scratch } from "../support/scratch.ts";
 import { createWorld } from "../support/world.ts";

@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { admitParcel } from "../../src/commands/fleet/work-admit.ts";
 import { NO_AGENT } from "../../src/jobs/fleet/parcel.ts";
-import { openQueue } from "../../src/services/queue/queue.ts";
+import { openQueue } from "../../src/services/queue/open.ts";
 import { privatePostgres } from "../support/postgres.ts";
 import { scratch } from "../support/scratch.ts";
 import { machine, shopWithRemote } from "./crew.ts";

@@ -66,7 +66,12 @@ test("changes keep its unknown fields, its old ids and its two final statuses", 
   expect(files.map(world.record)).toEqual([
     { ...seat, purpose: "Gifts" },
     { ...thread, participants: [MAIN, CART, "operator@desk"] },
-    { ...project, repository: join(world.root, "shop"), worktree_root: join(world.root, "trees") },
+    {
+      ...project,
+      repository: join(world.root, "shop"),
+      worktree_root: join(world.root, "trees"),
+      known_by: expect.anything(),
+    },
   ]);
 
   await world.refused(`task block shop first-try --by ${MAIN} --reason Late`);

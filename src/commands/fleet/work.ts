@@ -1,5 +1,5 @@
 import { hostname } from "node:os";
-import { openQueue } from "../../services/queue/queue.ts";
+import { openQueue } from "../../services/queue/open.ts";
 import { randomHex } from "../../store/names.ts";
 import { UsageError } from "../../store/refusal.ts";
 import type { Context } from "../context.ts";

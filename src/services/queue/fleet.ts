@@ -1,4 +1,5 @@
-import { type Backlog, type FleetWorker, openQueue, serves } from "./queue.ts";
+import { openQueue } from "./open.ts";
+import { type Backlog, type FleetWorker, serves } from "./queue.ts";
 
 /** A person is waiting for this answer. */
 const PATIENCE_MS = 1000;

@@ -1,5 +1,4 @@
-// What the runner and the workers ask of the queue. The library behind it loads only in `openQueue`.
-import { hideFromTitle } from "./url.ts";
+// What the runner and the workers ask of the queue.
 
 /** Who may take a job: the workers that were started for this project and agent. */
 export type Route = { project: string; agent: string };
@@ -102,9 +101,3 @@ export function serves(worker: FleetWorker, { project, agent }: Route): boolean 
 }
 
 export const PRESENCE_MS = 10_000;
-
-export async function openQueue(url: string, options: QueueOptions = {}): Promise<Queue> {
-  hideFromTitle(url);
-  const { openBossQueue } = await import("./boss-queue.ts");
-  return openBossQueue(url, options);
-}
