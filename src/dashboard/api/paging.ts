@@ -7,7 +7,7 @@ export function pageOf<Row>(rows: Row[], page: number): { rows: Row[]; total: nu
 }
 
 /** Whether each word of a search is in one of a row's fields, in any letter case. */
-export function matcher(search = ""): (fields: (string | undefined)[]) => boolean {
+export function matcher(search = ""): (fields: (string | null | undefined)[]) => boolean {
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
 
   return (fields) => {
