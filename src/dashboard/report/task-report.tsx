@@ -19,7 +19,7 @@ import type { TaskContent } from "./task-content.ts";
 
 /** The parts of the task's page in one column, with the diff already read. */
 export function TaskReport({ detail, gate, change }: TaskContent) {
-  const { project, id, title, body, done_when, status } = detail.task;
+  const { project, id, title, body } = detail.task;
 
   return (
     <>
@@ -36,7 +36,7 @@ export function TaskReport({ detail, gate, change }: TaskContent) {
           </div>
         </Section>
       )}
-      <Criteria criteria={done_when} status={status} />
+      <Criteria criteria={detail.criteria} />
       {gate && <GateView gate={gate} />}
       <Rounds detail={detail} />
       <Changes detail={detail} change={change} />

@@ -3,8 +3,10 @@ import { readTaskStatus, type TaskStatus } from "../../../commands/status/task-s
 import { standingOf, type TaskSummary } from "../../../commands/status/task-summary.ts";
 import { type Obstacle, standing } from "../../../desk/gate.ts";
 import { readProject } from "../../../desk/project.ts";
+import { proofStanding } from "../../../desk/proof-standing.ts";
 import type { ReviewAttempt } from "../../../desk/reviews.ts";
 import { readTask } from "../../../desk/task.ts";
+import type { Criterion } from "../../../desk/task-schema.ts";
 import { inspectGate } from "../../../flows/deliver/inspect-gate.ts";
 import { openKnownProject } from "../../../jobs/projects.ts";
 import { Refusal } from "../../../store/refusal.ts";
@@ -19,6 +21,7 @@ export interface TaskName {
 export interface TaskDetail extends Omit<TaskStatus, "reviews" | "running"> {
   standing: TaskSummary["status"];
   history: History;
+  criteria: (Criterion & { standing: ReturnType<typeof proofStanding> })[];
   /** Those on the task's record that no job of its runs gave. */
   otherReviews: Pick<ReviewAttempt, "id" | "created_at" | "delivery_head" | "reviewer" | "result">[];
 }
@@ -48,7 +51,9 @@ export function readTaskDetail(desk: Store, { project, id }: TaskName): TaskDeta
       reviewer,
       result,
     }));
-  return { ...status, standing: standingOf(status.task), history, otherReviews };
+  const { task } = status;
+  const criteria = task.done_when.map((each) => ({ ...each, standing: proofStanding(task.status, each) }));
+  return { ...status, standing: standingOf(task), criteria, history, otherReviews };
 }
 
 /** Judges by what is on this machine. What keeps the gate from being read keeps it shut, too. */

@@ -73,7 +73,7 @@ function TaskBody({ detail }: { detail: TaskDetail }) {
               </div>
             </Section>
           )}
-          <Criteria criteria={task.done_when} status={task.status} />
+          <Criteria criteria={detail.criteria} />
           <Rounds detail={detail} links={{ job: linkTo.job, diff: diffOf }} />
         </div>
       </div>

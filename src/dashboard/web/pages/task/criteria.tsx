@@ -1,6 +1,5 @@
-import { proofStanding } from "../../../../desk/proof-standing.ts";
-import type { Task } from "../../../../desk/task.ts";
 import type { Criterion } from "../../../../desk/task-schema.ts";
+import type { TaskDetail } from "../../../api/task/detail.ts";
 import { Markdown } from "../../parts/markdown.tsx";
 import { Section } from "../../parts/section.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
@@ -12,8 +11,8 @@ const BADGES = {
   unproven: { state: "unproven", label: "no proof" },
 };
 
-export function Criteria({ criteria, status }: { criteria: Criterion[]; status: Task["status"] }) {
-  const proven = criteria.filter((criterion) => proofStanding(status, criterion) === "proven");
+export function Criteria({ criteria }: Pick<TaskDetail, "criteria">) {
+  const proven = criteria.filter((criterion) => criterion.standing === "proven");
 
   return (
     <Section title="Criteria" aside={`${proven.length} of ${criteria.length} with proof`}>
@@ -21,7 +20,7 @@ export function Criteria({ criteria, status }: { criteria: Criterion[]; status: 
         {criteria.map((criterion, index) => (
           <li key={index} class="criterion">
             <Markdown text={criterion.text} />
-            <StateBadge {...BADGES[proofStanding(status, criterion)]} />
+            <StateBadge {...BADGES[criterion.standing]} />
             {criterion.proof?.trim() && <Proof {...criterion} />}
           </li>
         ))}
