@@ -1,7 +1,9 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { cancelJob, cancelRoot, rootState } from "../../jobs/control.ts";
 import { isForeign } from "../../jobs/ownership.ts";
-import { endRoot, type Root } from "../../jobs/root.ts";
+import { endRoot, type Root, rootLockFile } from "../../jobs/root.ts";
 import { takeOverRoot } from "../../jobs/take-over.ts";
+import { isLocked } from "../../store/lock.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../command.ts";
@@ -11,6 +13,8 @@ import { sendOwedEvents } from "../runs/notify.ts";
 import { readSubject, subjectField } from "./subject.ts";
 
 const CANCELLED = "The run was cancelled.";
+const RUNNER_PATIENCE_MS = 10_000;
+const RUNNER_POLL_MS = 20;
 
 export default defineCommand({
   input: { id: subjectField, takeOver: field.flag("It belongs to a machine that is gone") },
@@ -57,4 +61,8 @@ async function cancelRun(desk: Store, { id, end }: Root): Promise<void> {
     });
   }
   await cancelRoot(desk, id, CANCELLED);
+
+  // A `resume` that follows at once would find the runner still there. A suspended one is not waited out.
+  const patience = AbortSignal.timeout(RUNNER_PATIENCE_MS);
+  while (isLocked(rootLockFile(desk, id)) && !patience.aborted) await sleep(RUNNER_POLL_MS);
 }
