@@ -1,6 +1,7 @@
 import { taskWords } from "../../commands/status/next-step.ts";
 import type { TaskSummary } from "../../commands/status/task-summary.ts";
 import type { TaskDetail } from "../api/task/detail.ts";
+import { Brief } from "../web/pages/task/brief.tsx";
 import { Commit } from "../web/pages/task/commit.tsx";
 import { Criteria } from "../web/pages/task/criteria.tsx";
 import { FileFrame, FileLines, FindingsApart, findingsIn, LineCounts } from "../web/pages/task/diff-view.tsx";
@@ -29,13 +30,7 @@ export function TaskReport({ detail, gate, change }: TaskContent) {
         summary={<code>{`${project}/${id}`}</code>}
       />
       <Standing {...detail} />
-      {body?.trim() && body.trim() !== title && (
-        <Section title="Brief">
-          <div class="card padded">
-            <Markdown text={body} />
-          </div>
-        </Section>
-      )}
+      <Brief title={title} body={body} />
       <Criteria criteria={detail.criteria} />
       {gate && <GateView gate={gate} />}
       <Rounds detail={detail} />

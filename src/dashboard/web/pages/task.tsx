@@ -13,6 +13,7 @@ import { Section } from "../parts/section.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
 import { Time } from "../parts/time.tsx";
 import { Usage } from "../parts/usage.tsx";
+import { Brief } from "./task/brief.tsx";
 import { Changes } from "./task/changes.tsx";
 import { Commit } from "./task/commit.tsx";
 import { Criteria } from "./task/criteria.tsx";
@@ -66,13 +67,7 @@ function TaskBody({ detail }: { detail: TaskDetail }) {
           <Threads {...detail} />
         </aside>
         <div class="task-column">
-          {body?.trim() && body.trim() !== title && (
-            <Section title="Brief">
-              <div class="card padded">
-                <Markdown text={body} />
-              </div>
-            </Section>
-          )}
+          <Brief title={title} body={body} />
           <Criteria criteria={detail.criteria} />
           <Rounds detail={detail} links={{ job: linkTo.job, diff: diffOf }} />
         </div>
