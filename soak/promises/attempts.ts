@@ -1,0 +1,49 @@
+import { ANY, type Entry } from "../ledger.ts";
+import type { Evidence } from "./evidence.ts";
+
+const ofAgents = (ledger: Entry[]): Entry[] => ledger.filter(({ attempt }) => attempt !== ANY);
+
+export function repeatedJobs({ ledger, seenDone, records }: Evidence): string[] {
+  const rewritten = Object.keys(seenDone).filter((file) => records[file] !== seenDone[file]);
+  return [
+    ...ledger.filter(({ event }) => event === "repeated").map(({ job }) => `${job} was started when done`),
+    ...rewritten.map((file) => `${file} changed after it was done`),
+  ];
+}
+
+export function overlappingAttempts({ ledger }: Evidence): string[] {
+  const latest = new Map<string, number>();
+  return ofAgents(ledger).flatMap(({ event, job, attempt }) => {
+    const before = latest.get(job) ?? 0;
+    const isInTurn = event === "began" ? Number(attempt) > before : Number(attempt) === before;
+    latest.set(job, Math.max(before, Number(attempt)));
+    return isInTurn ? [] : `attempt ${attempt} of ${job} ${event} after attempt ${before} began`;
+  });
+}
+
+/** An answer may be asked for again only if a fault hit that very attempt, its worktree or the disk. */
+export function wastedAnswers({ ledger }: Evidence): string[] {
+  return ledger.flatMap(({ event, job, attempt, folder }, index) => {
+    const isBeginning = (entry: Entry): boolean => entry.event === "began" && entry.job === job;
+    const next =
+      event === "answered" ? ledger.findIndex((entry, at) => at > index && isBeginning(entry)) : -1;
+    if (next < 0) return [];
+
+    const meanwhile = ledger.slice(ledger.slice(0, index).findLastIndex(isBeginning), next);
+    const isExcused = meanwhile.some((entry) =>
+      entry.event === "harmed"
+        ? [job, ANY].includes(entry.job)
+        : entry.event === "deleted" && entry.folder === folder,
+    );
+    return isExcused ? [] : `${job} answered in attempt ${attempt}, and was asked again`;
+  });
+}
+
+export function lostEdits({ ledger, delivered }: Evidence): string[] {
+  const deleted = new Set(ledger.filter(({ event }) => event === "deleted").map(({ folder }) => folder));
+  return ledger
+    .filter(({ event, folder }) => event === "wrote" && !deleted.has(folder))
+    .map(({ job, attempt }) => `${job} attempt ${attempt}`)
+    .filter((edit) => !delivered.includes(edit))
+    .map((edit) => `what ${edit} wrote was never delivered`);
+}
