@@ -7,7 +7,7 @@ import { safeText } from "../commands/view/safe-text.ts";
 import { createView } from "../commands/view/view.ts";
 import { UsageError } from "../store/refusal.ts";
 import { assignTokens } from "./arguments.ts";
-import { readInput } from "./input.ts";
+import { readInput, textFilesOf } from "./input.ts";
 import { perform } from "./perform.ts";
 import { commandLine, findRoute, nextWords, type Route, unknownCommand } from "./route.ts";
 import { Terminal } from "./terminal.ts";
@@ -60,7 +60,8 @@ class Invocation {
     if (root === "") throw new UsageError("--root is empty.", { hint: "Name the Desk's folder." });
 
     const input = await readInput(fields, typed, process.env);
-    const context = this.#terminal.context(root, this.#table);
+    const textFiles = textFilesOf(fields, typed);
+    const context = Object.assign(this.#terminal.context(root, this.#table), { textFiles });
     return perform({ command, input, context, json: this.#json }, this.#terminal);
   }
 

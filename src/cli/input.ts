@@ -35,6 +35,14 @@ export async function readInput(
   return input;
 }
 
+/** The files that the long texts come from. */
+export function textFilesOf(fields: Fields, typed: Typed): string[] {
+  const longTexts = Object.keys(fields).filter((key) => fields[key]?.kind === "longText");
+  return longTexts
+    .flatMap((key) => typed.get(`${flagName(key)}-file`) ?? [])
+    .filter((file) => file !== STDIN);
+}
+
 /** The file, or stdin, that holds a long text which is not on the line itself. */
 function sourceOf(name: string, declared: Field, typed: Typed): string | undefined {
   const [inline] = typed.get(name) ?? [];

@@ -55,6 +55,8 @@ export interface Context {
   progress: Progress;
   /** All the text piped in, or nothing on a terminal. */
   stdin(): Promise<string>;
+  /** The files that the command's long texts were read from. */
+  textFiles?: string[];
   /** The argv that starts this program again. */
   selfCommand: string[];
   /** Present while the command hands its jobs to a queue. */

@@ -25,9 +25,9 @@ export default defineCommand({
   async run({ task: { project, id }, action }, context) {
     if (!action.trim()) throw new UsageError("The action is empty.");
 
-    const { title, body, done_when } = readTask(await context.desk(), project, id);
+    const { title, body, done_when, withheld } = readTask(await context.desk(), project, id);
     const state = { task: { title, body, criteria: done_when.map(({ text }) => text) }, action };
-    const advice = await judge(`Focus check: ${action}`, { state, questions: { scope } }, context);
+    const advice = await judge(`Focus check: ${action}`, { state, questions: { scope } }, context, withheld);
     if (!advice.available) return advice;
 
     const { answers, ...judged } = advice;

@@ -6,6 +6,7 @@ import { openProject } from "../jobs/projects.ts";
 import { newRootId } from "../jobs/root.ts";
 import { UsageError } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
+import { readsIgnoredFile } from "./advice/withheld.ts";
 import { backlogTable } from "./backlog/table.ts";
 import { defineCommand } from "./command.ts";
 import type { Context } from "./context.ts";
@@ -74,7 +75,7 @@ async function runGiven(given: Input, context: Context): Promise<RunReport | Bac
   }
   const desk = await context.desk({ create: !given.task });
   const workflow = labelOfCall(desk, given.workflow, context);
-  const subject = await subjectOf(desk, given, context);
+  const subject = { ...(await subjectOf(desk, given, context)), withheld: await readsIgnoredFile(context) };
   const request = { ...subject, flags: policyFlags(given), merge: given.merge, workflow, advised: true };
 
   const plan = await planDelivery(desk, request, context.env);

@@ -46,6 +46,8 @@ export const RunSchema = v.looseObject({
   agent: optionalText,
   timeout: v.optional(DurationSchema),
   autonomy: v.optional(v.literal("full")),
+  /** `--merge`: the work lands once it has passed. */
+  merge: v.optional(v.boolean()),
   /** Its coordinator sees to the review, so a pull request of this task starts none. */
   skip_native_review_fanout: v.optional(v.boolean()),
   ...PolicySchema.entries,
@@ -85,6 +87,8 @@ export const StoredTaskSchema = v.looseObject({
   assignee: optionalText,
   body: optionalText,
   source: optionalText,
+  /** Some of its text came from a file that Git ignores, so Jev is told nothing of it. */
+  withheld: v.optional(v.boolean()),
   /** The GitHub issue that it was made from. */
   issue: v.optional(v.looseObject({ number: v.number(), url: text, title: text })),
   depends_on: v.optional(v.array(text)),

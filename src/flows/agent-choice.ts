@@ -3,9 +3,10 @@ import { findPortfolio } from "../desk/portfolio.ts";
 import type { Seat } from "../desk/seat.ts";
 import { findTask, type Task } from "../desk/task.ts";
 import { chooseModel } from "../services/jev/choose-model.ts";
-import { NO_KEY } from "../services/jev/client.ts";
+import { NO_KEY, WITHHELD } from "../services/jev/client.ts";
 import { findKey } from "../services/jev/key.ts";
 import { CONFIDENT } from "../services/jev/question.ts";
+import type { Routing } from "../services/jev/route-review.ts";
 import type { Store } from "../store/store.ts";
 
 const SENT_CHARACTERS = 6000;
@@ -38,6 +39,7 @@ export async function weakestSufficient(
   ids: string[],
   work: object,
   env: NodeJS.ProcessEnv,
+  routing?: Routing,
 ): Promise<AgentChoice> {
   if (ids.length < 2) return strongestOf(ids, NO_CHOICE);
 
@@ -46,7 +48,7 @@ export async function weakestSufficient(
     id,
     description: entries.find((each) => each.id === id)?.description,
   }));
-  const { id, selection } = await chooseModel({ candidates, work }, env);
+  const { id, selection } = await chooseModel({ candidates, work, routing }, env);
   if (!selection.available)
     return { agent: id, by: "portfolio", reason: selection.reason, unavailable: true };
 
@@ -71,8 +73,15 @@ export async function choiceForSeat(
   if (open.length === 0) return strongestOf(ids, NO_WORK);
   if (open.length > SENT_TASKS) return strongestOf(ids, `The seat has more than ${SENT_TASKS} tasks.`);
 
-  const tasks = open.flatMap((id) => findTask(desk, project, id) ?? []).map(outlineOf);
-  return weakestSufficient(desk, ids, { seat: { address, role }, tasks }, env);
+  const tasks = open.flatMap((id) => findTask(desk, project, id) ?? []);
+  if (tasks.some(({ withheld }) => withheld)) return strongestOf(ids, WITHHELD);
+  return weakestSufficient(desk, ids, { seat: { address, role }, tasks: tasks.map(outlineOf) }, env);
+}
+
+/** For work whose text came from a file that Git ignores. */
+export async function withheldChoice(ids: string[], env: NodeJS.ProcessEnv): Promise<AgentChoice> {
+  if (ids.length < 2) return strongestOf(ids, NO_CHOICE);
+  return strongestOf(ids, (await findKey(env)) ? WITHHELD : NO_KEY);
 }
 
 export function strongestOf([agent = ""]: string[], reason: string): AgentChoice {

@@ -216,6 +216,10 @@ const specEntries = {
   fail_on: texts,
   /** A review whose verdict counts only with the reconciliation fields. */
   reconciles: v.optional(v.boolean()),
+  /** The review to route: its task, who may do it, and the names of the files that it is about. */
+  routes: v.optional(
+    v.object({ task: v.string(), candidates: texts, plan_artifacts: texts, changed_files: texts }),
+  ),
   /** Its result may hold delegations. */
   delegates: v.optional(v.boolean()),
   parent: text,

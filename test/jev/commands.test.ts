@@ -138,7 +138,7 @@ test("with no key the weakest agent judges, and is named", async () => {
   expect(world.read("prompt")).toContain("retry();");
   expect(world.read("prompt")).not.toContain("PRIVATE");
   expect((await world.cli(FOCUS)).stdout).toBe(
-    "REQUIRED (confidence 1.00)\nJudged by the agent weak, as there is no TypeSafe key.\n",
+    "REQUIRED (confidence 1.00)\nJudged by the agent weak. There is no TypeSafe key.\n",
   );
 
   for (const script of ["cat", "exit 1"]) {

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { readReviews } from "../../src/desk/reviews.ts";
+import { Store } from "../../src/store/store.ts";
 import { piShop } from "../hosts/pi-shop.ts";
 import { standInJev } from "../jev/stand-in.ts";
 import { CHECK, scriptedShop } from "../run/scripted-shop.ts";
@@ -10,6 +12,10 @@ async function shopWithJev() {
   return { shop, jev };
 }
 
+function reviewOf(shop, { task }) {
+  return readReviews(new Store(shop.desk), "shop", task).at(-1);
+}
+
 test("a run takes the driver that Jev is sure of, and else the strongest", async () => {
   const { shop, jev } = await shopWithJev();
 
@@ -18,18 +24,48 @@ test("a run takes the driver that Jev is sure of, and else the strongest", async
   expect(chosen.stderr).toContain("Driver: small, chosen by Jev");
   expect([shop.turns("big"), shop.turns("small")]).toEqual([0, 1]);
   expect(Object.keys(jev.requests[0].questions.model.criteria)).toEqual(["big", "small"]);
+  expect(reviewOf(shop, chosen)).toMatchObject({ routing: { classification: "LOCAL", confidence: 0.9 } });
 
   jev.answer({ model: ["small", 0.74] });
   expect((await shop.run()).stderr).toContain("Driver: big, the strongest. Jev is unsure of small");
   jev.fail({ status: 503 });
   expect((await shop.run()).stderr).toContain("Driver: big, the strongest. Jev failed (HTTP 503)");
-  expect((await shop.run("--agent", "middle")).choice).toBeUndefined();
+  jev.answer({ model: "small" });
+  const named = await shop.run("--agent", "middle");
+  expect(named.choice).toBeUndefined();
+  expect(reviewOf(shop, named).reviewer.model).toBe("small");
 
   jev.requests.length = 0;
   delete shop.env.TYPESAFE_API_KEY;
   const keyless = await shop.run();
   expect(keyless.choice).toMatchObject({ agent: "big", by: "portfolio" });
   expect(keyless.stderr).not.toContain("Jev");
+  expect(reviewOf(shop, keyless)).toMatchObject({ routing: { classification: "SYSTEM", confidence: 0 } });
+  expect(jev.requests).toEqual([]);
+});
+
+test("no text from a file that Git ignores reaches Jev, then or later", async () => {
+  const { shop, jev } = await shopWithJev();
+  shop.write({ "shop/notes.md": "Fix the limit, for my eyes" });
+
+  const run = await shop.json(["run", "--goal-file", "notes.md", ...CHECK]);
+  expect(run).toMatchObject({ outcome: "ready", choice: { agent: "big", by: "portfolio" } });
+  expect(run.stderr).toContain("Jev is not told what came from a file that Git ignores.");
+
+  for (const line of [
+    `focus-check shop ${run.task} --action Tidy`,
+    "scout --goal-file notes.md --path .gitignore",
+  ]) {
+    expect((await shop.json(line.split(" "))).reason).toContain("Git ignores");
+  }
+
+  const brief = "--title Limit --coordinator main@shop --done-when Fixed";
+  await shop.cli(`task add shop added ${brief} --body-file notes.md`);
+  await shop.cli(`task add shop amended ${brief}`);
+  await shop.cli("task amend shop amended --body-file notes.md");
+  for (const id of ["added", "amended"]) {
+    expect(shop.read(`${shop.desk}/work/shop/tasks/${id}.yaml`)).toContain("withheld: true");
+  }
   expect(jev.requests).toEqual([]);
 });
 

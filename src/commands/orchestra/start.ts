@@ -7,6 +7,7 @@ import type { Lead } from "../../flows/orchestra/run-options.ts";
 import type { RunReport } from "../../flows/report.ts";
 import { UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
+import { readsIgnoredFile } from "../advice/withheld.ts";
 import type { Context } from "../context.ts";
 import type { InputOf } from "../fields.ts";
 import { labelOfCall } from "../label.ts";
@@ -87,6 +88,7 @@ async function requestOf(
   return {
     lead: { agent, action, question, coordinates: coordinates || recipe !== undefined },
     ...{ recipe, work, goal, open, task, pointer, flags, merge, skipsFanOut, workflow },
+    withheld: await readsIgnoredFile(context),
     doneWhen: given.doneWhen,
     bounds: resolveBounds(desk, given),
     jobs: given.jobs,

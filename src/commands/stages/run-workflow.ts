@@ -12,6 +12,7 @@ import { RootPlan } from "../../jobs/root-plan.ts";
 import { requireAgent } from "../../jobs/roster.ts";
 import { UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
+import { readsIgnoredFile } from "../advice/withheld.ts";
 import type { Context } from "../context.ts";
 import { requireQueueIfOpen } from "../fleet/dispatch/on-fleet.ts";
 import { announceChoice } from "../runs/announce.ts";
@@ -56,13 +57,14 @@ export async function runWorkflow(
     if (registration) requireFitFor(registration, { action: agentAction(stage), project });
   }
 
+  const isWithheld = () => readsIgnoredFile(context, definition.file);
   const held = await withIdleRoot(desk, label, async (earlier) => {
     if (earlier) requireQueueIfOpen(context, desk, earlier.root);
 
     // On the board, a stage that names no agent goes to whichever worker claims it.
     const choices = board
       ? undefined
-      : await staffStages(desk, { definition, earlier: earlier?.root, project }, context.env);
+      : await staffStages(desk, { definition, earlier: earlier?.root, project, isWithheld }, context.env);
     for (const [name, choice] of choices ?? []) announceChoice(context, `Stage ${name}`, choice);
 
     const request = { definition, setting, label, jobs, board, maxCost, inputs, choices };

@@ -2,6 +2,7 @@ import { withDependencies } from "../../desk/dependencies.ts";
 import { updateTask } from "../../desk/task.ts";
 import { amendTask } from "../../desk/task-brief.ts";
 import { UsageError } from "../../store/refusal.ts";
+import { readsIgnoredFile } from "../advice/withheld.ts";
 import { defineCommand } from "../command.ts";
 import { field } from "../fields.ts";
 import { briefFields, briefOf } from "./brief-fields.ts";
@@ -20,8 +21,11 @@ export default defineCommand({
     }
 
     const desk = await context.desk();
+    const withheld = await readsIgnoredFile(context);
     return withDependencies(desk, task, brief.dependsOn, () =>
-      updateTask(desk, task.project, task.id, (current) => amendTask(current, brief)),
+      updateTask(desk, task.project, task.id, (current) =>
+        amendTask({ ...current, withheld: withheld ?? current.withheld }, brief),
+      ),
     );
   },
   text: ({ id }) => `${id}  amended`,

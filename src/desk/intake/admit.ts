@@ -19,6 +19,8 @@ export interface Intake {
   source: string;
   /** The list's name in messages. */
   shown: string;
+  /** Git ignores the list. */
+  withheld?: boolean;
 }
 
 /** Adds the tasks that are missing, each after its dependencies, so that a kill leaves a valid Desk. */
@@ -51,7 +53,7 @@ function admit(desk: Store, intake: Intake, match: Match, stored: Task | undefin
   return { project, id, title, status, depends_on, line, outcome };
 }
 
-function taskFor({ project, coordinator, source }: Intake, { id, entry, dependsOn }: Match): Task {
+function taskFor({ project, coordinator, source, withheld }: Intake, { id, entry, dependsOn }: Match): Task {
   return {
     project,
     id,
@@ -60,6 +62,7 @@ function taskFor({ project, coordinator, source }: Intake, { id, entry, dependsO
     coordinator,
     body: entry.body,
     source,
+    withheld,
     depends_on: dependsOn.length > 0 ? dependsOn : undefined,
     done_when: (entry.criteria.length > 0 ? entry.criteria : [entry.title]).map((text) => ({ text })),
   };

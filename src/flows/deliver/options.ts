@@ -27,6 +27,8 @@ export const DeliverSchema = v.object({
   choice: v.optional(AgentChoiceSchema),
   reviewers: texts,
   review: v.optional(ReviewSettingSchema),
+  /** There is a key for Jev, so each review is routed by a job. */
+  routes: v.optional(v.boolean()),
   protect: texts,
   allow: texts,
   rounds: v.number(),

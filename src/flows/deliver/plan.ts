@@ -13,8 +13,9 @@ import { isForeign } from "../../jobs/ownership.ts";
 import type { OpenProject } from "../../jobs/projects.ts";
 import { findRoot, type RootSpec } from "../../jobs/root.ts";
 import { requireTip } from "../../jobs/workspaces/delivery.ts";
+import { findKey } from "../../services/jev/key.ts";
 import type { Store } from "../../store/store.ts";
-import { excerpt, outlineOf, weakestSufficient } from "../agent-choice.ts";
+import { type AgentChoice, excerpt, outlineOf, weakestSufficient, withheldChoice } from "../agent-choice.ts";
 import type { Brief } from "../brief.ts";
 import { chooseAgents } from "./choose-agents.ts";
 import { historyOf } from "./history.ts";
@@ -38,6 +39,8 @@ export interface DeliverRequest {
   workflow?: string;
   /** Lets Jev pick the driver, which tells it the task. A plan that may never run leaves this off. */
   advised?: boolean;
+  /** The goal or the feedback came from a file that Git ignores. */
+  withheld?: boolean;
 }
 
 export interface DeliverPlan {
@@ -82,10 +85,9 @@ export async function planDelivery(
         { project: task.project, named, reviewers: policy.reviewers, writers: history.writers },
         env,
       );
-  const work = { task: outlineOf(task), feedback: excerpt(feedback) };
   const choice =
-    request.advised && candidates ? await weakestSufficient(desk, candidates, work, env) : undefined;
-  const { project, id, ...draft } = task;
+    request.advised && candidates ? await chooseDriver(desk, candidates, request, env) : undefined;
+  const { project, id, ...draft } = { ...task, withheld: request.withheld };
 
   const options: DeliverOptions = {
     begin: request.landOnly ? "land" : feedback || tip === undefined ? "implement" : "verify",
@@ -107,6 +109,7 @@ export async function planDelivery(
     ...(choice && { driver: choice.agent, choice }),
     reviewers: policy.reviewers,
     review: policy.review,
+    routes: !request.landOnly && (await findKey(env)) !== undefined,
     protect: policy.protect,
     allow: policy.allow,
     rounds: policy.rounds,
@@ -134,6 +137,16 @@ export async function planDelivery(
     options,
   };
   return { spec, policy };
+}
+
+async function chooseDriver(
+  desk: Store,
+  candidates: string[],
+  { task, feedback, withheld = task.withheld }: DeliverRequest,
+  env: NodeJS.ProcessEnv,
+): Promise<AgentChoice> {
+  if (withheld) return withheldChoice(candidates, env);
+  return weakestSufficient(desk, candidates, { task: outlineOf(task), feedback: excerpt(feedback) }, env);
 }
 
 export function briefOf({ title, body, done_when }: Task): Brief {

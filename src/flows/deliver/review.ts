@@ -1,7 +1,9 @@
 import type { Delivery, JobSpec } from "../../jobs/job-schema.ts";
+import { UNROUTED } from "../../services/jev/route-review.ts";
 import { personSection } from "../brief.ts";
 import { attemptOf, rationaleOf, reviewId } from "../review/attempt.ts";
 import { reviewRequest } from "../review/prompt.ts";
+import { routedBy, routeJob } from "../review/routing.ts";
 import { PLAIN_SETTING } from "../review/setting.ts";
 import { type ReviewSubject, reviewerSeat } from "../review/subject.ts";
 import type { DoneJob } from "../script.ts";
@@ -10,12 +12,13 @@ import type { Objection, Story } from "./story.ts";
 
 /** Has every required reviewer judge a commit that passed its checks. */
 export function review(story: Story, delivery: Delivery): Objection | undefined {
+  const { routing, chosen } = route(story, delivery);
   const jobs = story.script.all(
-    withObjectors(story, delivery, panel(story)).map((chosen, index) =>
-      reviewJob(story, delivery, chosen, index),
+    withObjectors(story, delivery, chosen).map((reviewer, index) =>
+      reviewJob(story, subjectOf(story, delivery, routing), reviewer, index),
     ),
   );
-  for (const job of jobs) recordReview(story, delivery, job);
+  for (const job of jobs) recordReview(story, delivery, job, routing);
 
   const answers = decided(jobs, "blocked").map((job) => story.consult(job.agent ?? "", rationaleOf(job)));
   const returned = decided(jobs, "changes_requested");
@@ -37,6 +40,21 @@ export function review(story: Story, delivery: Delivery): Objection | undefined 
 }
 
 type Chosen = Pick<JobSpec, "agent" | "fallbacks" | "notices">;
+
+type Routing = ReviewSubject["routing"];
+
+/** How far the review must look. Where the panel leaves a choice of outsiders, Jev makes that too. */
+function route(story: Story, delivery: Delivery): { routing: Routing; chosen: Chosen[] } {
+  const chosen = panel(story);
+  if (!story.options.routes) return { routing: UNROUTED, chosen };
+
+  const [{ agent: first = "", fallbacks = [], notices } = {}] = chosen;
+  const candidates = notices ? [first] : [first, ...fallbacks];
+  const job = routeJob(`route-${story.turns}`, story.task, subjectOf(story, delivery), candidates);
+  const { routing, agent } = routedBy(story.script.run(job).result);
+  if (agent === first) return { routing, chosen };
+  return { routing, chosen: [{ agent, fallbacks: candidates.filter((each) => each !== agent) }] };
+}
 
 /** Chosen only now, since a usage limit may have brought in further writers. */
 function panel({ options, writers }: Story): Chosen[] {
@@ -65,7 +83,8 @@ function withObjectors({ options, answered }: Story, { commit: head }: Delivery,
   return [...chosen, ...[...new Set(objectors)].map((agent) => ({ agent }))];
 }
 
-function reviewJob(story: Story, delivery: Delivery, chosen: Chosen, index: number): JobSpec {
+function reviewJob(story: Story, subject: ReviewSubject, chosen: Chosen, index: number): JobSpec {
+  const { commit, base } = subject.delivery;
   return {
     key: index === 0 ? `review-${story.turns}` : `review-${story.turns}-${index + 1}`,
     name: "review",
@@ -74,8 +93,8 @@ function reviewJob(story: Story, delivery: Delivery, chosen: Chosen, index: numb
     ...chosen,
     retry: 1,
     timeout: story.options.timeout,
-    place: { kind: "commit", commit: delivery.commit, base: delivery.base },
-    ...reviewRequest(subjectOf(story, delivery)),
+    place: { kind: "commit", commit, base },
+    ...reviewRequest(subject),
   };
 }
 
@@ -83,13 +102,13 @@ function decided(jobs: DoneJob[], decision: string): DoneJob[] {
   return jobs.filter(({ result }) => result.decision === decision);
 }
 
-export function recordReview(story: Story, delivery: Delivery, job: DoneJob): void {
+export function recordReview(story: Story, delivery: Delivery, job: DoneJob, routing?: Routing): void {
   const settles = story.answered.length > 0 ? [...story.answered] : undefined;
-  const review = { ...attemptOf(subjectOf(story, delivery), job), settles };
+  const review = { ...attemptOf(subjectOf(story, delivery, routing), job), settles };
   story.script.record({ kind: "reviewed", review });
 }
 
-function subjectOf(story: Story, delivery: Delivery): ReviewSubject {
+function subjectOf(story: Story, delivery: Delivery, routing?: Routing): ReviewSubject {
   const { brief, place, review: setting = PLAIN_SETTING } = story.options;
   return {
     brief,
@@ -99,6 +118,7 @@ function subjectOf(story: Story, delivery: Delivery): ReviewSubject {
     delivery,
     checks: place.checks,
     runtime: { worktree: place.worktree, branch: place.branch },
+    routing,
     dispute: story.dispute,
   };
 }

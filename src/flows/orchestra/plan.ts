@@ -33,6 +33,8 @@ export interface OrchestraRequest {
   work: Capability | "open";
   /** With a task, what to add to its brief. */
   goal?: string;
+  /** The goal came from a file that Git ignores. */
+  withheld?: boolean;
   open?: OpenProject;
   task?: Task;
   pointer?: Pointer;
@@ -158,6 +160,7 @@ async function planCode(
     merge = false,
     skipsFanOut,
     workflow,
+    withheld,
   }: OrchestraRequest,
   env: NodeJS.ProcessEnv,
 ): Promise<Omit<OrchestraPlan, "spec">> {
@@ -170,6 +173,7 @@ async function planCode(
     task: task ?? draftTask(open.project.project, root, goal ?? "", doneWhen),
     isDraft: !task,
     feedback: task && goal,
+    withheld,
     flags: {
       ...flags,
       ...(lead.action === "implement" && { agent: lead.agent }),

@@ -2,9 +2,7 @@ import { describeFindings } from "../../agents/result.ts";
 import type { ReviewAttempt } from "../../desk/reviews.ts";
 import { digest } from "../../store/names.ts";
 import type { DoneJob } from "../script.ts";
-import { plansOf, type ReviewSubject } from "./subject.ts";
-
-const MOST_CHANGED_FILES = 200;
+import { changedFilesOf, plansOf, type ReviewSubject } from "./subject.ts";
 
 /** The record of a review that a job has finished. */
 export function attemptOf(subject: ReviewSubject, job: DoneJob): ReviewAttempt {
@@ -29,7 +27,7 @@ export function attemptBasis(
   subject: ReviewSubject,
 ): Pick<ReviewAttempt, "delivery_head" | "routing" | "convention" | "input"> {
   const { brief, setting, routing, checks, gateReferences = [], proofs = [], runtime } = subject;
-  const { base, commit, files } = subject.delivery;
+  const { base, commit } = subject.delivery;
   const { text: _, ...convention } = setting.convention;
 
   return {
@@ -43,7 +41,7 @@ export function attemptBasis(
       executable_proof: proofs,
       runtime: { ...runtime, head: commit },
       implementation: {
-        changed_files: files.slice(0, MOST_CHANGED_FILES).map(({ path }) => path),
+        changed_files: changedFilesOf(subject),
         diff_command: `git diff ${base}..${commit}`,
       },
     },

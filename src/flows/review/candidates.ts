@@ -2,7 +2,7 @@ import { isInteractive } from "../../agents/interactive.ts";
 import { lastWords, openObjections } from "../../desk/objections.ts";
 import { readReviews } from "../../desk/reviews.ts";
 import type { Task } from "../../desk/task.ts";
-import { listEntries, requireAgent } from "../../jobs/roster.ts";
+import { requireAgent } from "../../jobs/roster.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { chooseAgents } from "../deliver/choose-agents.ts";
@@ -45,12 +45,8 @@ export function reviewCandidates(
   }
 
   const outsiders = able.filter((name) => !wrote(name));
-  const entries = listEntries(desk, env);
   return {
-    candidates: (outsiders.length > 0 ? outsiders : able).map((id) => ({
-      id,
-      description: entries.find((entry) => entry.id === entryOf(staff, id))?.description,
-    })),
+    candidates: outsiders.length > 0 ? outsiders : able,
     notices:
       outsiders.length > 0 ? [] : ["The reviewer is a fresh session of an agent that wrote this work."],
   };

@@ -1,16 +1,15 @@
 import { short } from "../../desk/gate.ts";
 import type { ReviewAttempt } from "../../desk/reviews.ts";
 import type { Flow, Step } from "../../jobs/flow.ts";
-import type { JobResult } from "../../jobs/job-schema.ts";
-import type { End, Root } from "../../jobs/root.ts";
+import { type End, type Root, requireTask } from "../../jobs/root.ts";
 import { describeExit, lastLines } from "../../jobs/shell.ts";
-import { Refusal } from "../../store/refusal.ts";
 import { checkRecordOf, isRed } from "../deliver/checks.ts";
 import { readOptions } from "../options.ts";
 import { type DoneJob, type Script, scripted } from "../script.ts";
 import { attemptBasis, attemptOf, reviewId } from "./attempt.ts";
 import { type ReviewOptions, ReviewSchema } from "./options.ts";
 import { reviewRequest } from "./prompt.ts";
+import { routedBy, routeJob } from "./routing.ts";
 import type { ReviewSubject } from "./subject.ts";
 
 const SHOWN_LINES = 20;
@@ -31,7 +30,8 @@ const story = scripted((script): End => {
   const red = runGates(script, options);
   if (red) return stoppedBy(red, root, delivery.commit);
 
-  const { routing, agent } = routedBy(script.run({ key: "route", name: "route", action: "route" }).result);
+  const route = routeJob("route", requireTask(root).id, options.subject, options.candidates);
+  const { routing, agent } = routedBy(script.run(route).result);
   if (options.in_pane) {
     const hint = `deskmoot behavioral-review open ${root.project} ${root.task}`;
     return { outcome: "done", reason: "The gates are green. The review itself is for a pane.", hint };
@@ -47,7 +47,7 @@ const story = scripted((script): End => {
     action: "review",
     seat: address,
     agent,
-    fallbacks: options.candidates.map(({ id }) => id).filter((id) => id !== agent),
+    fallbacks: options.candidates.filter((id) => id !== agent),
     notices: options.notices,
     allow: checks,
     retry: 1,
@@ -82,11 +82,6 @@ function stoppedBy({ command, result }: DoneJob, { project, task }: Root, commit
     reason: `${cause}\n${lastLines(result.output ?? "", SHOWN_LINES)}`.trimEnd(),
     hint: `Have it mended: deskmoot task return ${project} ${task}`,
   };
-}
-
-export function routedBy(result: JobResult | undefined): NonNullable<JobResult["routed"]> {
-  if (result?.routed) return result.routed;
-  throw new Refusal("invalid-record", "The job that routed this review holds no routing.");
 }
 
 export function pendingAttempt(root: Root, subject: ReviewSubject, model: string): ReviewAttempt {

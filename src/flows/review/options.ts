@@ -19,10 +19,7 @@ export const ReviewSchema = v.object({
     runtime: v.object({ worktree: v.string(), branch: v.string() }),
   }),
   /** Who may review, strongest first. */
-  candidates: v.pipe(
-    v.array(v.object({ id: v.string(), description: v.optional(v.string()) })),
-    v.minLength(1),
-  ),
+  candidates: v.pipe(texts, v.minLength(1)),
   notices: texts,
   timeout: v.string(),
   /** The run ends once the review is routed, and whoever launched it opens the pane. */

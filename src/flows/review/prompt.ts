@@ -69,11 +69,11 @@ export function methodSection({ convention }: ReviewSetting): string {
 
 function scope({ routing }: ReviewSubject): string[] {
   if (!routing) return [];
-  const { classification, signals } = routing;
-  const found = Object.entries(signals).map(([name, value]) => `${name}: ${value}`);
-  return [
-    `## How far to look\n\n${classification}: at least ${SCOPES[classification] ?? SCOPES.SYSTEM}. This says nothing of whether the change is right.\n\n${bullets(found)}`,
-  ];
+  const { classification, confidence, signals } = routing;
+  const reach = `## How far to look\n\n${classification}: at least ${SCOPES[classification] ?? SCOPES.SYSTEM}. This says nothing of whether the change is right.`;
+  // Signals that nobody judged are only the cautious defaults, and would mislead.
+  if (confidence === 0) return [reach];
+  return [reach, bullets(Object.entries(signals).map(([name, value]) => `${name}: ${value}`))];
 }
 
 function gates({ checks, unchecked, gateReferences = [] }: ReviewSubject): string[] {

@@ -1,27 +1,30 @@
 import { createSeat, updateSeat } from "../../desk/seat.ts";
+import { readTask } from "../../desk/task.ts";
 import { requireTask } from "../../jobs/root.ts";
 import type { Outcome, Work } from "../../jobs/work.ts";
-import { chooseModel } from "../../services/jev/choose-model.ts";
-import { routeReview } from "../../services/jev/route-review.ts";
+import { routeReview, UNROUTED } from "../../services/jev/route-review.ts";
+import { outlineOf, weakestSufficient } from "../agent-choice.ts";
 import { readOptions } from "../options.ts";
-import { attemptBasis } from "./attempt.ts";
-import { type ReviewOptions, ReviewSchema } from "./options.ts";
+import { ReviewSchema } from "./options.ts";
 
-/** Decides how far a review must look and who does it, and gives that reviewer a seat. */
+/** Decides how far a review must look and who does it. */
 export async function route(work: Work): Promise<Outcome> {
-  const { subject, candidates } = readOptions(work.root, ReviewSchema);
+  const { desk, root, job, env } = work;
+  const { task: id = "", candidates = [], ...files } = job.routes ?? {};
+  const task = readTask(desk, root.project ?? "", id);
 
   // Jev gets the brief and the names of files, but no file's content.
-  const { task, plan_artifacts, executable_proof, implementation } = attemptBasis(subject).input;
-  const state = { task, plan_artifacts, executable_proof, changed_files: implementation?.changed_files };
-  const routing = await routeReview(state, work.env);
-  const { id: agent } = await chooseModel({ candidates, work: { review: task }, routing }, work.env);
+  const outline = outlineOf(task);
+  const routing = task.withheld ? UNROUTED : await routeReview({ task: outline, ...files }, env);
+  const { agent } = await weakestSufficient(desk, candidates, { review: outline }, env, routing);
 
-  seatReviewer(work, subject);
+  if (root.flow === "review") seatReviewer(work);
   return { result: { summary: `${routing.classification}, for ${agent}`, routed: { routing, agent } } };
 }
 
-function seatReviewer({ desk, root }: Work, { address, runtime }: ReviewOptions["subject"]): void {
+/** A launched review may go on in a pane, so its reviewer has a seat on file. */
+function seatReviewer({ desk, root }: Work): void {
+  const { address, runtime } = readOptions(root, ReviewSchema).subject;
   const { project, id } = requireTask(root);
   const purpose = `Reviews ${project}/${id}.`;
   if (createSeat(desk, { address, role: "reviewer", project, ...runtime, purpose, reviews: id })) return;

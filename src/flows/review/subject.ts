@@ -3,6 +3,8 @@ import type { Delivery } from "../../jobs/job-schema.ts";
 import type { Brief } from "../brief.ts";
 import { isPlanFile, MOST_PLANS, type ReviewSetting } from "./setting.ts";
 
+const MOST_CHANGED_FILES = 200;
+
 type ChangedFile = Pick<Delivery["files"][number], "path"> & Partial<Delivery["files"][number]>;
 
 /** All that one review is about, whichever command asked for it. */
@@ -30,6 +32,10 @@ export interface ReviewSubject {
 
 export function reviewerSeat({ task, project }: { task?: string; project?: string }): string {
   return `reviewer.${task}@${project}`;
+}
+
+export function changedFilesOf({ delivery }: ReviewSubject): string[] {
+  return delivery.files.slice(0, MOST_CHANGED_FILES).map(({ path }) => path);
 }
 
 /** The plan files as the change leaves them. */

@@ -3,7 +3,13 @@ import { findJob, jobId } from "../../jobs/job.ts";
 import type { Root } from "../../jobs/root.ts";
 import { availableAgents, requireAgent } from "../../jobs/roster.ts";
 import type { Store } from "../../store/store.ts";
-import { type AgentChoice, excerpt, strongestOf, weakestSufficient } from "../agent-choice.ts";
+import {
+  type AgentChoice,
+  excerpt,
+  strongestOf,
+  weakestSufficient,
+  withheldChoice,
+} from "../agent-choice.ts";
 import type { Definition, Stage } from "./definition/definition.ts";
 import { keyStages } from "./keys.ts";
 import { agentAction, type PlannedStage, stagesOptions } from "./options.ts";
@@ -16,12 +22,14 @@ interface Staffing {
   earlier: Root | undefined;
   /** Null in a repository that is no project. */
   project: string | null | undefined;
+  /** Whether Git ignores the file that defines it. */
+  isWithheld(): Promise<boolean | undefined>;
 }
 
 /** By stage name, an agent for each that has none. An earlier choice stands while that agent can work. */
 export async function staffStages(
   desk: Store,
-  { definition, earlier, project }: Staffing,
+  { definition, earlier, project, isWithheld }: Staffing,
   env: NodeJS.ProcessEnv,
 ): Promise<Map<string, AgentChoice>> {
   const choices = new Map<string, AgentChoice>();
@@ -45,13 +53,15 @@ export async function staffStages(
   };
   const open = unnamed.filter((stage) => !fitFor(stage).includes(stage.choice?.agent ?? ""));
 
+  const withheld = await isWithheld();
+  const choose = (ids: string[], stage: PlannedStage): Promise<AgentChoice> =>
+    withheld ? withheldChoice(ids, env) : weakestSufficient(desk, ids, workOf(stage), env);
+
   let unadvised: string | undefined;
   for (let first = 0; first < open.length; first += ASKED_AT_ONCE) {
     const batch = open.slice(first, first + ASKED_AT_ONCE).map(async (stage) => {
       const ids = fitFor(stage);
-      const choice = unadvised
-        ? strongestOf(ids, unadvised)
-        : await weakestSufficient(desk, ids, workOf(stage), env);
+      const choice = unadvised ? strongestOf(ids, unadvised) : await choose(ids, stage);
       choices.set(stage.name, choice);
       return choice.by === "portfolio" && choice.unavailable ? choice.reason : undefined;
     });

@@ -2,6 +2,7 @@ import { findKey } from "./key.ts";
 import type { Inquiry, Judgment } from "./question.ts";
 
 export const NO_KEY = "There is no TypeSafe key.";
+export const WITHHELD = "Jev is not told what came from a file that Git ignores.";
 
 /** Never throws. Without a key nothing is sent, and the SDK is not even loaded. */
 export async function askJev<Name extends string>(

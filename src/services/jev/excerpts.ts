@@ -1,7 +1,7 @@
 import { createReadStream, realpathSync, statSync } from "node:fs";
-import { dirname, resolve, sep } from "node:path";
+import { resolve, sep } from "node:path";
 import { text } from "node:stream/consumers";
-import { askGit } from "../../git/git.ts";
+import { isIgnored } from "../../git/ignored.ts";
 import { findRepository } from "../../git/repository.ts";
 import { Refusal } from "../../store/refusal.ts";
 
@@ -36,19 +36,6 @@ function requireFile(path: string, cwd: string): string {
   throw new Refusal("no-file", found ? `${path} is not a regular file.` : `There is no file ${path}.`, {
     hint: "Give each file its own --path, relative to the current folder.",
   });
-}
-
-/** A repository may itself lie in an ignored folder, so those around it are asked too, as far as `home`. */
-async function isIgnored(path: string, home: string | undefined): Promise<boolean> {
-  if (path.split(sep).includes(".git")) return true;
-  if (path === home || path === dirname(path)) return false;
-
-  const checkout = (await findRepository(dirname(path)))?.checkout;
-  if (!checkout || !isWithin(checkout, path)) return false;
-
-  // Without the index, a secret that was once added by force counts as ignored too.
-  const matched = await askGit(checkout, ["check-ignore", "--no-index", "--quiet", "--", path]);
-  return matched !== undefined || isIgnored(checkout, home);
 }
 
 function isWithin(folder: string, path: string): boolean {

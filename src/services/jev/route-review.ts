@@ -68,6 +68,9 @@ export type Routing = {
   };
 };
 
+/** What stands where Jev is not asked. */
+export const UNROUTED = routingFrom(undefined);
+
 /** How wide a review must be. Never throws: an absent or unsure Jev means `SYSTEM`. */
 export async function routeReview(state: Inquiry["state"], env: NodeJS.ProcessEnv): Promise<Routing> {
   const judgment = await askJev({ state, questions: QUESTIONS }, env);

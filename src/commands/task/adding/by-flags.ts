@@ -6,6 +6,7 @@ import { requireActiveSeat, requireAssignable } from "../../../desk/staffing.ts"
 import { createTask, readTask, type Task, taskName } from "../../../desk/task.ts";
 import { amendTask } from "../../../desk/task-brief.ts";
 import { Refusal, UsageError } from "../../../store/refusal.ts";
+import { readsIgnoredFile } from "../../advice/withheld.ts";
 import type { Context } from "../../context.ts";
 import { convert } from "../../field-values.ts";
 import { field, type TaskName } from "../../fields.ts";
@@ -26,8 +27,9 @@ export async function addByFlags(input: AddInput, context: Context): Promise<Tas
   requireActiveSeat(desk, coordinator);
   if (assignee) requireAssignable(desk, name.project, assignee);
 
+  const withheld = await readsIgnoredFile(context);
   const blank: Task = { ...name, title: "", status: "todo", coordinator, assignee, done_when: [] };
-  const task = amendTask(blank, briefOf(blank.project, input));
+  const task = amendTask({ ...blank, withheld }, briefOf(blank.project, input));
   const governed_base = assignee
     ? await governedBaseFor(desk, task.project, coordinator, assignee)
     : undefined;
