@@ -22,6 +22,7 @@ function offerTo(rank: Rank, usual: More = {}) {
 
 const reading = offerTo("reader", { readOnly: true });
 const mailing = offerTo("correspondent");
+const reviewing = offerTo("reviewer");
 const working = offerTo("worker");
 const leading = offerTo("lead");
 
@@ -91,6 +92,15 @@ export const OFFERS: Offer[] = [
   leading("task return", { task }),
   leading("task unblock", { task }),
   leading("task done", { task }, { summary: "Accept a task in review" }),
+  reviewing(
+    "behavioral-review record",
+    { task, result: "YAML or JSON, with the fields that your instructions name" },
+    {
+      summary: "Record the result of your review",
+      redeclared: { result: field.longText("", { required: true }) },
+      fixed: (_standing, { result }) => ({ file: "-", result: undefined, stdin: result }),
+    },
+  ),
 
   mailing(
     "inbox",

@@ -2,10 +2,15 @@ import type { Context } from "../commands/context.ts";
 import { OPERATOR } from "../desk/address.ts";
 import { readSeat, type Seat } from "../desk/seat.ts";
 
-/** Each may do all that those before it may. */
-const RANKS = ["reader", "correspondent", "worker", "lead"] as const;
+export type Rank = "reader" | "correspondent" | "reviewer" | "worker" | "lead";
 
-export type Rank = (typeof RANKS)[number];
+/** Each may also do all that the rank below it may. */
+const BELOW: Partial<Record<Rank, Rank>> = {
+  correspondent: "reader",
+  reviewer: "correspondent",
+  worker: "correspondent",
+  lead: "worker",
+};
 
 export interface Standing {
   rank: Rank;
@@ -15,7 +20,8 @@ export interface Standing {
 }
 
 export function reaches(rank: Rank, needed: Rank): boolean {
-  return RANKS.indexOf(rank) >= RANKS.indexOf(needed);
+  const below = BELOW[rank];
+  return rank === needed || (below !== undefined && reaches(below, needed));
 }
 
 /** Read for each request, as a seat can retire while its agent lives on. */
@@ -26,6 +32,7 @@ export async function standingOf(context: Context, address: string | undefined):
 
   const seat = readSeat(await context.desk(), address);
   if (seat.retired) return { rank: "reader", address, seat };
+  if (seat.reviews) return { rank: "reviewer", address, seat };
 
   const leads = ["main", "coordinator"].includes(seat.role);
   return { rank: leads ? "lead" : "worker", address, seat };

@@ -6,7 +6,7 @@ import { OFFERS } from "./offers.ts";
 import { PAGE_CHARACTERS, Pages } from "./pages.ts";
 import { listTools, loadTool } from "./tools.ts";
 
-test.each(["reader", "correspondent", "worker", "lead"])(
+test.each(["reader", "correspondent", "reviewer", "worker", "lead"])(
   "a %s's tools take under 3,000 tokens",
   async (rank) => {
     const json = JSON.stringify(await listTools(rank));

@@ -2,6 +2,7 @@ import { chmodSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parseResult } from "../../src/flows/review/result-file.ts";
 import { standInJev } from "../jev/stand-in.ts";
+import { connect } from "../mcp/seats.ts";
 import { CHECK, decide, refused, scriptedShop } from "../run/scripted-shop.ts";
 import { privateTmux } from "../support/tmux.ts";
 
@@ -177,7 +178,10 @@ test("a reviewer in a pane sits beside a live driver, and records a result for i
   expect(await record(seat)).toMatchObject(refused("bad-result"));
   shop.repo.git("clean", "--force");
 
-  expect(await record(seat)).toMatchObject({ id: opened.review.id, result: { decision: "APPROVE" } });
+  const tools = await connect(shop, seat);
+  expect(await tools.names()).not.toContain("task_start");
+  const given = { task: `shop/${run.task}`, result: shop.read("good.yaml") };
+  expect(await tools.call("behavioral_review_record", given)).toContain(`APPROVE  ${opened.review.id}`);
   expect(await record(seat)).toMatchObject(refused("no-pending-review"));
   expect(shop.task(run).status).toBe("review");
 });
