@@ -34,6 +34,13 @@ export default defineCommand({
     const application = candidates.find((host) => panes[host]);
     if (application) return bindPane(desk, context, address, { application, wake, ...panes[application] });
 
+    const { HERDR_PANE_ID: unnamed } = context.env;
+    if (unnamed && candidates.includes("herdr")) {
+      throw new Refusal("no-pane", "This pane has no HERDR_SESSION, as in Herdr's default session.", {
+        hint: `deskmoot bind ${address} --application herdr --session default --address ${unnamed}${wake ? ` --wake ${wake}` : ""}`,
+      });
+    }
+
     const needs = [...new Set(candidates)].map((host) => `${host} needs ${NEEDS[host]}`);
     throw new Refusal("no-pane", `This is not a pane that can be attached: ${needs.join(", and ")}.`, {
       hint: `Run it inside the pane, or name the pane: deskmoot bind ${address} --application <host> --address <pane>`,

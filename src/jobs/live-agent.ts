@@ -2,7 +2,9 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, sep } from "node:path";
 import { ADAPTERS } from "../agents/adapters.ts";
 import { findPortfolio, type PortfolioEntry } from "../desk/portfolio.ts";
-import { findSeat } from "../desk/seat.ts";
+import { findProject } from "../desk/project.ts";
+import { findSeat, type Seat } from "../desk/seat.ts";
+import { realPath } from "../git/registrations.ts";
 import type { Store } from "../store/store.ts";
 import { listOccupants } from "./process/occupants.ts";
 
@@ -17,8 +19,8 @@ const AGENT_PACKAGE =
 /** Describes an agent that works in the worktree or, wherever it is, as the seat that is bound to it. */
 export function findLiveAgent(desk: Store, address: string, worktree: string): string | undefined {
   const seat = findSeat(desk, address);
-  // A task's reviewer works beside its driver, who does not occupy the reviewer's seat.
-  const folder = !seat?.reviews && existsSync(worktree) ? realpathSync(worktree) + sep : undefined;
+  const folder =
+    existsSync(worktree) && !isShared(desk, seat, worktree) ? realpathSync(worktree) + sep : undefined;
   // Another Desk may have a seat of the same address.
   const identity = [`ATDD_WORKFLOW_SEAT=${address}`, `ATDD_WORKFLOW_ROOT=${desk.root}`];
   const present = listOccupants().filter(
@@ -37,6 +39,13 @@ export function findLiveAgent(desk: Store, address: string, worktree: string): s
     if (name) return `${name} (process ${pid})`;
   }
   return undefined;
+}
+
+/** A task's reviewer works beside its driver, and all who lead a project may sit in its primary checkout. */
+function isShared(desk: Store, seat: Seat | undefined, worktree: string): boolean {
+  if (!seat || seat.role === "driver") return false;
+  const primary = findProject(desk, seat.project)?.repository;
+  return seat.reviews !== undefined || (primary !== undefined && realPath(primary) === realPath(worktree));
 }
 
 /** The agent that a command line runs. A shell or an editor is none, even with a file of that name open. */

@@ -1,6 +1,10 @@
 import { expect, test } from "vitest";
 import { interactiveArgv } from "../../src/agents/interactive.ts";
+import { AGENTS } from "../../src/hosts/wiring/agents.ts";
+import { applySetup, planSetup } from "../../src/hosts/wiring/install.ts";
+import { wiringFor } from "../../src/hosts/wiring/session.ts";
 import { realAgent } from "../agents/real-agent.ts";
+import { scratch } from "../support/scratch.ts";
 import { killAgent, liveWorld, settleClaudeIn } from "./live-world.ts";
 
 test.each([
@@ -14,6 +18,27 @@ test.each([
     interactiveArgv(runtime, { executable: "x", args: [], wiring: ["--wired"], ...request }).join(" ");
   expect(argv({ args: ["--model", "small"], session: "S", model: "big", effort: "high" })).toBe(resumed);
   expect(argv({ prompt: "Go" })).toBe(opened);
+});
+
+test("a session copies none of OpenCode's own settings, and names what only setup can give", () => {
+  const { root, home } = scratch();
+  const wire = (runtime, env = {}) =>
+    wiringFor(runtime, {
+      selfCommand: ["dm"],
+      root,
+      seat: "main@shop",
+      scratch: root,
+      env: { HOME: home, ...env },
+    });
+  const variablesWith = (env) =>
+    Object.keys(wire("opencode", env).env).filter((name) => name.startsWith("OPENCODE"));
+
+  expect(variablesWith({ OPENCODE_CONFIG_CONTENT: '{"apiKey": "made-up"}' })).toEqual(["OPENCODE_CONFIG"]);
+  expect(variablesWith({ OPENCODE_CONFIG: "/mine.json" })).toEqual(["OPENCODE_CONFIG_CONTENT"]);
+
+  expect(wire("gemini").lacks).toContain("MCP tools");
+  applySetup(planSetup(AGENTS.gemini.additions({ selfCommand: ["dm"], env: {}, home }), false));
+  expect(wire("gemini").lacks).toBeUndefined();
 });
 
 test("a seat gets one agent, in this terminal or in its own session, and keeps it next time", async () => {
@@ -57,6 +82,13 @@ test("a seat gets one agent, in this terminal or in its own session, and keeps i
     async () =>
       !(await world.spawn(["ps", "-A", "-o", "args="]).finished).stdout.includes(`${world.root}/weak.js`),
   );
+
+  // Those who lead share the primary checkout.
+  await ok("spawn once main main");
+  await ok(`spawn once coordinator main --worktree ${world.repo.path}`);
+  for (const lead of ["main@once", "coordinator@once"])
+    await ok(`seat launch ${lead} --agent strong ${world.inTmux}`);
+  expect(await refusal("seat launch main@once")).toBe("live-agent");
 
   const own = tmux.pane();
   await tmux.enter(own, `node ${world.program()} seat launch ${seat} --here`);

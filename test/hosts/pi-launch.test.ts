@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -76,6 +76,18 @@ test("nothing is typed at another program, and a failed start binds nothing", as
   const { pane } = await ok(`${LAUNCH} --dry-run`);
   herdr.setPane(pane, { processes: [{ pid: 7, name: "vim" }] });
   expect((await refused(LAUNCH, "pane-occupied")).message).toContain("vim");
+});
+
+test("a Desk without a portfolio launches its seat's Pi, but never beside another agent", async () => {
+  const { driver, ok, call, herdr, leave, desk } = piShop();
+  driver("cart", { status: "in_progress" });
+  rmSync(join(desk, "models.yaml"));
+  const pane = herdr.addPane({ session: "old", agent: "claude" });
+  await ok(`bind ${CART} --application herdr --session old --address ${pane} --agent pi --wake native`);
+
+  expect((await call(LAUNCH)).error.code).toBe("live-agent");
+  leave(pane, "old");
+  expect(await ok(LAUNCH)).toMatchObject({ candidate: "pi" });
 });
 
 test("a session is adopted once, as authorized, from a vacant pane and after a backup", async () => {

@@ -23,6 +23,7 @@ export interface LaunchPlan {
   /** A folder that goes first on PATH. */
   bin: string;
   wake: "host" | "native";
+  warnings: string[];
 }
 
 /** With a `session` the agent goes on with it, and waits for a person. */
@@ -60,6 +61,9 @@ export function planLaunch(
     env: { ...wiring.env, ...(session && { DESKMOOT_TAKEOVER: "1" }) },
     bin: offerCommand(scratch, selfCommand),
     wake: wiring.wake,
+    warnings: wiring.lacks
+      ? [`${name} will have no ${wiring.lacks} until you run: deskmoot setup ${adapter.runtime}`]
+      : [],
   };
 }
 

@@ -1,15 +1,13 @@
 import { type Binding, bindSeat } from "../../desk/mail/binding.ts";
-import { readSeat, updateSeat } from "../../desk/seat.ts";
+import { updateSeat } from "../../desk/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
-import { withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
-import { seatLockFile } from "../runs/vacancy.ts";
 import { projectShell, startInPane } from "./pane.ts";
 import type { Place } from "./place.ts";
 import { type LaunchPlan, shellLine } from "./plan.ts";
 import { startInTerminal, terminalBinding } from "./terminal.ts";
-import { requireVacant } from "./vacancy.ts";
+import { inVacantSeat } from "./vacancy.ts";
 
 export interface Launched extends Pick<LaunchPlan, "seat" | "agent" | "choice" | "cwd" | "wake"> {
   command: string;
@@ -31,11 +29,9 @@ export async function startAgent(
   plan: LaunchPlan,
   place: Place | undefined,
 ): Promise<Launched> {
-  // Held until the agent can be seen, so that a second launch or a run finds it.
-  const { binding, ended } = await withLock(seatLockFile(desk, plan.seat), async () => {
-    const seat = readSeat(desk, plan.seat);
-    await requireVacant(desk, seat, context.env);
+  for (const warning of plan.warnings) context.warn(warning);
 
+  const { binding, ended } = await inVacantSeat(desk, plan.seat, context.env, async () => {
     const shell = place && (await projectShell(desk, plan.seat, place, context.env));
     const binding = shell?.binding ?? (await terminalBinding(plan.seat, context.env));
     recordLaunch(desk, plan, binding);

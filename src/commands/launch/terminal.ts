@@ -25,8 +25,9 @@ export async function terminalBinding(address: string, env: NodeJS.ProcessEnv): 
     const server = await claimPane(tmuxAt(socket, env), env.TMUX_PANE, address);
     return { application: "tmux", pane: env.TMUX_PANE, server };
   }
-  if (!env.HERDR_SESSION || !env.HERDR_PANE_ID) return {};
-  return { application: "herdr", session: env.HERDR_SESSION, pane: env.HERDR_PANE_ID };
+  // Herdr names every session but its default one.
+  const pane = env.HERDR_PANE_ID;
+  return pane ? { application: "herdr", session: env.HERDR_SESSION || "default", pane } : {};
 }
 
 /** Resolves once the agent runs. `ended` gives its exit status, or null if a signal ended it. */

@@ -1,12 +1,26 @@
-import type { Seat } from "../../desk/seat.ts";
+import { readSeat, type Seat } from "../../desk/seat.ts";
 import { listTasks } from "../../desk/task.ts";
 import { observePane } from "../../hosts/host.ts";
 import { findLiveAgent } from "../../jobs/live-agent.ts";
 import { worktreeLockFile } from "../../jobs/workspaces/writer.ts";
-import { isLocked } from "../../store/lock.ts";
+import { isLocked, withLock } from "../../store/lock.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { requireIdle } from "../runs/idle.ts";
+import { seatLockFile } from "../runs/vacancy.ts";
+
+/** Holds the seat until `start` has an agent there that can be seen, so that a second launch or a run finds it. */
+export function inVacantSeat<Started>(
+  desk: Store,
+  address: string,
+  env: NodeJS.ProcessEnv,
+  start: () => Promise<Started>,
+): Promise<Started> {
+  return withLock(seatLockFile(desk, address), async () => {
+    await requireVacant(desk, readSeat(desk, address), env);
+    return start();
+  });
+}
 
 /** Refuses while a run, a job or an agent is at work in the seat. */
 export async function requireVacant(desk: Store, seat: Seat, env: NodeJS.ProcessEnv): Promise<void> {

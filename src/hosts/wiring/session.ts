@@ -1,9 +1,18 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { AGENT_NAMES, AGENTS } from "./agents.ts";
-import { type Session, seatVariables, type Wiring } from "./wiring.ts";
+import { type AgentWiring, type Session, seatVariables, type Wiring } from "./wiring.ts";
 
 /** The MCP server and hooks for one interactive session. It writes only in `session.scratch`. */
 export function wiringFor(runtime: string, session: Session): Wiring {
   const name = AGENT_NAMES.find((each) => each === runtime);
-  const wiring: Wiring = name ? AGENTS[name].session(session) : { args: [], env: {}, wake: "host" };
-  return { ...wiring, env: { ...seatVariables(session), ...wiring.env } };
+  if (!name) return { args: [], env: seatVariables(session), wake: "host" };
+
+  const { lacks, env, ...wiring } = AGENTS[name].session(session);
+  const stillLacks = lacks && !isSetUp(AGENTS[name], session) ? lacks : undefined;
+  return { ...wiring, env: { ...seatVariables(session), ...env }, lacks: stillLacks };
+}
+
+function isSetUp({ additions }: AgentWiring, { selfCommand, env }: Session): boolean {
+  return additions({ selfCommand, env, home: env.HOME || homedir() }).every(({ file }) => existsSync(file));
 }

@@ -20,6 +20,8 @@ export interface Wiring {
   env: Record<string, string>;
   /** `native` if the agent always notices mail while idle, `host` if its pane may have to be told. */
   wake: "native" | "host";
+  /** What only `setup` can give this session. */
+  lacks?: string;
 }
 
 export type Scope = "installed" | "session";

@@ -1,10 +1,12 @@
 import { resolve } from "node:path";
 import { choiceForSeat } from "../../../flows/agent-choice.ts";
 import { launchPi } from "../../../hosts/pi/launch/launch.ts";
+import { listEntries } from "../../../jobs/roster.ts";
 import { UsageError } from "../../../store/refusal.ts";
 import { actingAs } from "../../actor.ts";
 import { defineCommand } from "../../command.ts";
 import { field } from "../../fields.ts";
+import { inVacantSeat } from "../../launch/vacancy.ts";
 import { announceChoice } from "../../runs/announce.ts";
 
 export default defineCommand({
@@ -47,13 +49,16 @@ export default defineCommand({
 
     const desk = await context.desk();
     const { env } = context;
-    return launchPi(desk, actingAs(desk, address, context), {
+    const own = actingAs(desk, address, context);
+    return launchPi(desk, own, {
       herdrSession,
       pane,
       resume,
       adopt,
       dryRun,
       env,
+      agents: listEntries(desk, env),
+      inVacantSeat: (start) => inVacantSeat(desk, own, env, start),
       async chooseModel(ids, seat, tasks) {
         const choice = await choiceForSeat(desk, ids, seat, () => tasks, env);
         announceChoice(context, "Model", choice);

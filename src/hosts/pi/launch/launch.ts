@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { bindSeat } from "../../../desk/mail/binding.ts";
+import type { PortfolioEntry } from "../../../desk/portfolio.ts";
 import { readProject } from "../../../desk/project.ts";
 import { type Seat, updateSeat } from "../../../desk/seat.ts";
 import { requireActiveSeat } from "../../../desk/staffing.ts";
@@ -24,7 +25,11 @@ import { requireNoWriter, requireShell, requireVacant } from "./vacancy.ts";
 interface Launch extends LaunchWish {
   dryRun: boolean;
   env: NodeJS.ProcessEnv;
+  /** The Desk's, strongest first. */
+  agents: PortfolioEntry[];
   chooseModel: ModelChooser;
+  /** Refuses while a run, a job or an agent of any kind is at work in the seat, and else keeps them out. */
+  inVacantSeat(start: () => Promise<void>): Promise<void>;
 }
 
 export interface Launched {
@@ -56,7 +61,7 @@ async function launchAnew(desk: Store, herdr: Herdr, address: string, launch: La
   const origin = originOf(desk, seat, cwd, launch);
   const { session } = origin;
 
-  const entries = piEntries(desk, env);
+  const entries = piEntries(desk, launch.agents, env);
   const { id, selection } = await launch.chooseModel(
     entries.map((entry) => entry.id),
     seat,
@@ -79,26 +84,28 @@ async function launchAnew(desk: Store, herdr: Herdr, address: string, launch: La
     command: ["pi", ...args],
     dryRun,
   };
-  if (dryRun || pane === undefined) return launched;
+  await launch.inVacantSeat(async () => {
+    if (dryRun || pane === undefined) return;
 
-  const relocation = origin.adoption && backUp(desk, origin.adoption);
-  const transcript = await startPi(herdr, { root: desk.root, address, cwd, args, pane, session });
-  const receipt: Receipt = {
-    schema: RECEIPT_SCHEMA,
-    seat: address,
-    tasks: origin.tasks,
-    candidate: candidate.id,
-    selection,
-    pi_session: session.id,
-    pi_session_path: transcript,
-    herdr_session: herdrSession,
-    pane,
-    created_at: now(),
-    handover_replacement: origin.replacement,
-    relocation,
-  };
-  createReceipt(desk, file, receipt);
-  bindTo(desk, file, receipt);
+    const relocation = origin.adoption && backUp(desk, origin.adoption);
+    const transcript = await startPi(herdr, { root: desk.root, address, cwd, args, pane, session });
+    const receipt: Receipt = {
+      schema: RECEIPT_SCHEMA,
+      seat: address,
+      tasks: origin.tasks,
+      candidate: candidate.id,
+      selection,
+      pi_session: session.id,
+      pi_session_path: transcript,
+      herdr_session: herdrSession,
+      pane,
+      created_at: now(),
+      handover_replacement: origin.replacement,
+      relocation,
+    };
+    createReceipt(desk, file, receipt);
+    bindTo(desk, file, receipt);
+  });
   return launched;
 }
 

@@ -1,7 +1,8 @@
 import { basename } from "node:path";
 import { findProgram } from "../../../agents/installed.ts";
-import { findPortfolio, PORTFOLIO_FILE, type PortfolioEntry } from "../../../desk/portfolio.ts";
+import { PORTFOLIO_FILE, type PortfolioEntry } from "../../../desk/portfolio.ts";
 import type { Seat } from "../../../desk/seat.ts";
+import { commandFor, readSettings } from "../../../desk/settings.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import type { Store } from "../../../store/store.ts";
 import type { Receipt } from "../receipt.ts";
@@ -13,14 +14,19 @@ export type ModelChooser = (
   tasks: string[],
 ) => Promise<{ id: string; selection: Receipt["selection"] }>;
 
-/** The entries that can run Pi, strongest first. */
-export function piEntries(desk: Store, env: NodeJS.ProcessEnv): [PortfolioEntry, ...PortfolioEntry[]] {
-  const entries = (findPortfolio(desk)?.models ?? []).filter(
+/** Those of the Desk's agents that can run Pi, strongest first. */
+export function piEntries(
+  desk: Store,
+  agents: PortfolioEntry[],
+  env: NodeJS.ProcessEnv,
+): [PortfolioEntry, ...PortfolioEntry[]] {
+  const settings = readSettings(desk);
+  const entries = agents.filter(
     ({ enabled, runtime, executable }) =>
       enabled !== false && (runtime ?? basename(executable).toLowerCase()) === "pi",
   );
   // Herdr starts the `pi` of the pane's PATH, which may have one although ours has none.
-  const installed = entries.filter(({ executable }) => findProgram(executable, env));
+  const installed = entries.filter(({ executable }) => findProgram(commandFor(settings, executable), env));
   const [strongest, ...others] = installed.length > 0 ? installed : entries;
   if (strongest) return [strongest, ...others];
 

@@ -5,7 +5,8 @@ import { type AgentWiring, SERVER, serverCommand } from "../wiring.ts";
 
 /** Codex gives a server only a few variables, and those that it names. */
 function server(selfCommand: string[]): object {
-  const env_vars = ["ATDD_WORKFLOW_ROOT", "ATDD_WORKFLOW_SEAT", "DESKMOOT_JOB", "XDG_DATA_HOME"];
+  const seat = ["ATDD_WORKFLOW_ROOT", "ATDD_WORKFLOW_SEAT", "ATDD_WORKFLOW_REVIEW_ID"];
+  const env_vars = [...seat, "DESKMOOT_JOB", "XDG_DATA_HOME"];
   return { ...serverCommand(selfCommand), env_vars };
 }
 
@@ -38,6 +39,6 @@ export const codex: AgentWiring = {
       "-c",
       `mcp_servers.${SERVER}.${key}=${JSON.stringify(value)}`,
     ]);
-    return { args, env: {}, wake: "host" };
+    return { args, env: {}, wake: "host", lacks: "briefing or mail hooks" };
   },
 };

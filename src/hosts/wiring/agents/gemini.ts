@@ -27,5 +27,5 @@ export const gemini: AgentWiring = {
   },
 
   // Gemini CLI takes extra settings only from a file that root owns, so what `setup` installed must serve.
-  session: () => ({ args: [], env: {}, wake: "host" }),
+  session: () => ({ args: [], env: {}, wake: "host", lacks: "MCP tools, briefing or mail hooks" }),
 };

@@ -2,9 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { writeWhole } from "../../../store/write.ts";
-import { parseSettings } from "../json-edits.ts";
 import { skillIn } from "../skill.ts";
-import { type AgentWiring, SERVER, WIRED } from "../wiring.ts";
+import { type AgentWiring, SERVER, WIRED, type Wiring } from "../wiring.ts";
 import { plugin } from "./opencode-plugin.ts";
 
 function server(selfCommand: string[]): object {
@@ -29,16 +28,26 @@ export const opencode: AgentWiring = {
     ];
   },
 
-  session({ selfCommand, scratch, env }) {
-    const file = join(scratch, "deskmoot-session.js");
-    writeWhole(file, plugin(selfCommand, "session"));
+  // OpenCode merges both variables into its settings. The user's own may hold a key, so it is never copied.
+  session({ selfCommand, scratch, env }): Wiring {
+    if (env.OPENCODE_CONFIG && env.OPENCODE_CONFIG_CONTENT) {
+      return { args: [], env: {}, wake: "host", lacks: "MCP tools, briefing or mail hooks" };
+    }
 
-    const given = parseSettings(env.OPENCODE_CONFIG_CONTENT ?? "", "OPENCODE_CONFIG_CONTENT");
-    const config = {
-      ...given,
-      mcp: { ...(given.mcp as object), [SERVER]: server(selfCommand) },
-      plugin: [given.plugin ?? [], pathToFileURL(file).href].flat(),
-    };
-    return { args: [], env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config), [WIRED]: "1" }, wake: "host" };
+    const module = join(scratch, "deskmoot-session.js");
+    writeWhole(module, plugin(selfCommand, "session"));
+    const config = JSON.stringify({
+      mcp: { [SERVER]: server(selfCommand) },
+      plugin: [pathToFileURL(module).href],
+    });
+    if (env.OPENCODE_CONFIG) return wiredBy({ OPENCODE_CONFIG_CONTENT: config });
+
+    const file = join(scratch, "opencode-session.json");
+    writeWhole(file, config);
+    return wiredBy({ OPENCODE_CONFIG: file });
   },
 };
+
+function wiredBy(env: Wiring["env"]): Wiring {
+  return { args: [], env: { ...env, [WIRED]: "1" }, wake: "host" };
+}
