@@ -1,15 +1,13 @@
-import { resolve } from "node:path";
 import { resolveAddress } from "../desk/aliases.ts";
-import { checkHandover, findHandover, recordHandover } from "../desk/handover.ts";
+import { checkHandover, findHandover, HANDOVER_BYTES, recordHandover } from "../desk/handover.ts";
 import { handoverTemplate } from "../desk/handover-template.ts";
 import { MOST_LINES } from "../desk/handover-text.ts";
 import { readSeat } from "../desk/seat.ts";
-import { readRecordText } from "../store/read.ts";
-import { Refusal, UsageError } from "../store/refusal.ts";
+import { UsageError } from "../store/refusal.ts";
 import { actingAs } from "./actor.ts";
 import { defineCommand } from "./command.ts";
-import type { Context } from "./context.ts";
 import { field } from "./fields.ts";
+import { givenText } from "./given-text.ts";
 
 export default defineCommand({
   input: {
@@ -42,7 +40,7 @@ export default defineCommand({
       return { seat, template: handoverTemplate(record, findHandover(desk, seat)?.handover_id) };
     }
 
-    const text = await readText(file, context);
+    const text = (await givenText(file, HANDOVER_BYTES, context)).replace(/\r\n?/g, "\n");
     if (!check) return recordHandover(desk, actingAs(desk, seat, context), text);
 
     const { id, supersedes } = checkHandover(desk, seat, text);
@@ -54,12 +52,3 @@ export default defineCommand({
     return `${output.seat}  handover ${output.handover_id}  ${check ? "valid" : "recorded"}`;
   },
 });
-
-async function readText(file: string, context: Context): Promise<string> {
-  const text = file === "-" ? await context.stdin() : readRecordText(resolve(context.cwd, file));
-  if (text !== undefined) return text.replace(/^\uFEFF/, "");
-
-  throw new Refusal("unreadable-text", `The file ${file} does not exist.`, {
-    hint: "A relative path starts from the current folder.",
-  });
-}

@@ -7,7 +7,7 @@ import { type Header, NO_HANDOVER, parseHandover } from "./handover-text.ts";
 import { seatFolder } from "./seat.ts";
 import { readSettings } from "./settings.ts";
 
-const MOST_BYTES = 128 * 1024;
+export const HANDOVER_BYTES = 128 * 1024;
 
 const HandoverSchema = v.looseObject({
   schema: v.optional(v.literal("atdd-workflow/handover/v1")),
@@ -35,12 +35,6 @@ export function findHandover(desk: Store, address: string): Handover | undefined
 
 /** The header of a text that could be recorded now. Any other text is refused with all of its faults. */
 export function checkHandover(desk: Store, seat: string, text: string): Header {
-  if (Buffer.byteLength(text) > MOST_BYTES) {
-    throw new Refusal("too-long", `The handover is over the limit of ${MOST_BYTES / 1024} KB.`, {
-      hint: "Keep logs and diffs in files, and give their paths.",
-    });
-  }
-
   const { header, rejections } = parseHandover(text, {
     seat,
     recorded: findHandover(desk, seat)?.handover_id,

@@ -82,7 +82,7 @@ function namesOne(args: string[], option: string): boolean {
 /** The agents that a Desk may use, strongest first. */
 export type Portfolio = v.InferOutput<typeof PortfolioSchema>;
 
-const PORTFOLIO: RecordKind<Portfolio> = { noun: "portfolio", schema: PortfolioSchema };
+const PORTFOLIO: RecordKind<Portfolio> = { noun: "portfolio", schema: PortfolioSchema, holdsSettings: true };
 
 export function findPortfolio(desk: Store): Portfolio | undefined {
   return desk.find(PORTFOLIO, PORTFOLIO_FILE);

@@ -77,6 +77,7 @@ export type Role = v.InferOutput<typeof RoleSchema>;
 const PROJECT: RecordKind<Project> = {
   noun: "project",
   schema: ProjectSchema,
+  holdsSettings: true,
   mend: quoteBareTemplates,
   ownName: { field: "project", of: (file) => basename(dirname(file)) },
 };

@@ -48,7 +48,11 @@ const OldSettingsSchema = v.looseObject({
 
 export type DeskSettings = v.InferOutput<typeof SettingsSchema>;
 
-export const SETTINGS: RecordKind<DeskSettings> = { noun: "Desk", schema: SettingsSchema };
+export const SETTINGS: RecordKind<DeskSettings> = {
+  noun: "Desk",
+  schema: SettingsSchema,
+  holdsSettings: true,
+};
 
 /** The command that a name stands for. A name that is not listed stands for itself. */
 export function commandFor({ executables = {} }: Pick<DeskSettings, "executables">, name: string): string {

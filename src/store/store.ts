@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import * as v from "valibot";
-import { decode, type Fields, lineOf } from "./decode.ts";
+import { decodeSpelled, type Fields, lineOf, type Reading } from "./decode.ts";
 import { plainCopy } from "./edits.ts";
 import { encode } from "./encode.ts";
 import { describeObjection, mainObjection } from "./issues.ts";
@@ -15,7 +15,7 @@ import { createWhole, explainingWriteErrors, writeWhole } from "./write.ts";
 
 export type { Listing };
 
-export interface RecordKind<T> {
+export interface RecordKind<T> extends Reading {
   noun: string;
   /** Must accept its own output, which is checked again before it is written. */
   schema: v.GenericSchema<unknown, T>;
@@ -44,9 +44,7 @@ export class Store {
   }
 
   find<T>(kind: RecordKind<T>, file: string): T | undefined {
-    const path = this.path(inside(file));
-    const text = readMended(kind, path);
-    return text === undefined ? undefined : decodeInPlace(kind, file, path, text);
+    return readRecord(kind, file, this.path(inside(file)))?.record;
   }
 
   /** False if the record exists. */
@@ -66,8 +64,7 @@ export class Store {
     const path = this.path(inside(file));
 
     return this.locked(file, () => {
-      const text = readMended(kind, path);
-      const before = text === undefined ? undefined : decodeInPlace(kind, file, path, text);
+      const { record: before, text } = readRecord(kind, file, path) ?? {};
       const current = plainCopy(before);
       const changed = change(current);
       if (changed === current) return changed;
@@ -138,19 +135,21 @@ export class Store {
   }
 }
 
-function readMended(kind: RecordKind<unknown>, path: string): string | undefined {
-  const text = readRecordText(path);
-  return text !== undefined && kind.mend ? kind.mend(text) : text;
-}
+function readRecord<T>(
+  kind: RecordKind<T>,
+  file: string,
+  path: string,
+): { record: T; text: string } | undefined {
+  const { noun, schema, ownName, mend } = kind;
+  const saved = readRecordText(path);
+  if (saved === undefined) return undefined;
 
-function decodeInPlace<T>(kind: RecordKind<T>, file: string, path: string, text: string): T {
-  const { noun, schema, ownName } = kind;
-  const record = decode(schema, path, text);
-  if (!ownName) return record;
+  const { record, text } = decodeSpelled(schema, path, mend?.(saved) ?? saved, kind);
+  if (!ownName) return { record, text };
 
   const stated = String((record as Fields)[ownName.field]);
   const expected = ownName.of(file);
-  if (foldCase(stated) === foldCase(expected)) return record;
+  if (foldCase(stated) === foldCase(expected)) return { record, text };
 
   throw new BrokenRecord(
     path,

@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import { hasWorkflowProfile } from "../../desk/atdd-bun-settings.ts";
 import { readProject } from "../../desk/project.ts";
 import { completeReview, type ReviewAttempt, requirePending } from "../../desk/reviews.ts";
@@ -7,7 +6,6 @@ import { requireStatus } from "../../desk/task-rules.ts";
 import { requireDeliveryAt } from "../../flows/review/clean-delivery.ts";
 import { stepAfter } from "../../flows/review/flow.ts";
 import { parseResult } from "../../flows/review/result-file.ts";
-import { readRecordText } from "../../store/read.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { actingAs } from "../actor.ts";
@@ -15,7 +13,10 @@ import { defineCommand } from "../command.ts";
 import type { Context } from "../context.ts";
 import { field } from "../fields.ts";
 import { requireFilled } from "../filled.ts";
+import { givenText } from "../given-text.ts";
 import { attemptLine } from "./attempt-line.ts";
+
+const RESULT_BYTES = 1024 * 1024;
 
 export default defineCommand({
   input: {
@@ -35,7 +36,7 @@ export default defineCommand({
     const desk = await context.desk();
     const task = readTask(desk, name.project, name.id);
     const pending = pendingFor(desk, task, by, context);
-    const text = await readResult(file, context);
+    const text = await givenText(file, RESULT_BYTES, context);
 
     const again = `deskmoot behavioral-review abandon ${task.project} ${task.id}, then launch it again.`;
     const { worktree } = await requireDeliveryAt(desk, task, pending.delivery_head, again);
@@ -67,13 +68,5 @@ function pendingFor(desk: Store, task: Task, by: string, context: Context): Revi
   if (pending.run === undefined) return pending;
   throw new Refusal("not-allowed", `Review ${pending.id} is headless, so its job's answer is its result.`, {
     hint: `deskmoot job show ${pending.run}`,
-  });
-}
-
-async function readResult(file: string, context: Context): Promise<string> {
-  const text = file === "-" ? await context.stdin() : readRecordText(resolve(context.cwd, file));
-  if (text !== undefined) return text;
-  throw new Refusal("not-found", `There is no file ${file}.`, {
-    hint: "Name the file that holds the result.",
   });
 }

@@ -1,3 +1,4 @@
+import { squeezed } from "../../store/keys.ts";
 import { Refusal } from "../../store/refusal.ts";
 
 const LONGEST_QUOTE = 80;
@@ -35,11 +36,12 @@ const FIELDS = {
 
 export type FieldName = keyof typeof FIELDS;
 
-/** `Done when`, `done_when`, `done-when` and `doneWhen` are one field. */
+const FIELD_OF = new Map(
+  Object.entries(FIELDS).flatMap(([name, keys]) => keys.map((key) => [squeezed(key), name as FieldName])),
+);
+
 export function fieldNamed(key: string): FieldName | undefined {
-  const squeezed = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
-  const names = Object.keys(FIELDS) as FieldName[];
-  return names.find((name) => FIELDS[name].some((spelling) => squeezed(spelling) === squeezed(key)));
+  return FIELD_OF.get(squeezed(key));
 }
 
 export function oneLine(text: string): string {

@@ -37,6 +37,6 @@ export function readTaskList(file: string, saved: string): TaskList {
 
 function formatOfLines(lines: string[]): Format {
   const first = lines.find((line) => !/^\s*(#|---|$)/.test(line)) ?? "";
-  const key = /^\s*-\s+\{?\s*(\w+):/.exec(first)?.[1] ?? "";
-  return /^tasks:/.test(first) || fieldNamed(key) ? "yaml" : "markdown";
+  const key = /^\s*-\s+(?:\{\s*)?(\w+):/.exec(first)?.[1] ?? "";
+  return /^tasks:/i.test(first) || fieldNamed(key) ? "yaml" : "markdown";
 }

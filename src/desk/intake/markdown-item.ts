@@ -4,7 +4,7 @@ import { firstLine, type Line, type Source } from "./markdown-source.ts";
 
 // A bracket or parenthesis right after it makes it a link.
 const BOX = /^\[(\s*|\s?\S\s?)\](?![([])\s*/u;
-const FIELD = /^[*_]{0,2}([a-z][a-z _-]{0,20}?)[*_]{0,2} ?:[*_]{0,2}(?:\s+|$)(.*)$/i;
+const FIELD = /^[*_]{0,2}([a-z][a-z _-]{0,20}?)[*_]{0,2} ?:[*_]{0,2}(?:\s|$)(.*)$/is;
 const TRAILER = /\(([^()]*)\)$/;
 
 type Field = { name: "id" | "needs" | "criteria"; value: string };

@@ -5,7 +5,7 @@ import { boxOf, readItem } from "./markdown-item.ts";
 import { descendants, firstLine, Source } from "./markdown-source.ts";
 
 const FRONT_MATTER = /^---[ \t]*\n[\w-]+:[\s\S]*?\n(?:---|\.\.\.)[ \t]*(?=\n|$)/;
-const STRAY_BOX = /^\s*(?:[-*+•–—]|\d+[.)])?\s*\[[ xX]?\]\s*[^\s(:[]/;
+const STRAY_BOX = /^\s*(?:(?:[-*+•–—]|\d+[.)])\s*)?\[[ xX]?\]\s*[^\s(:[]/;
 
 /** The items of a checklist. In a file without any box, every topmost list item is one. */
 export function readMarkdown(whole: string): TaskList {

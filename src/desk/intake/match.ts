@@ -97,7 +97,7 @@ function linkDependencies(matches: Match[], known: Map<string, KnownTask>, fault
 
   /** The ids to wait for: none for what was ticked off before it became a task. */
   function find(text: string): string[] | undefined {
-    const name = text.trim().replace(/^["'`#[]+|["'`\]]+$/g, "");
+    const name = text.trim().replace(/^["'`#[“‘]{1,3}|["'`\]”’]{1,3}$/g, "");
     const match = byId.get(foldCase(name)) ?? byTitle.get(titleKey(text)) ?? byTitle.get(titleKey(name));
     if (match === "several") return undefined;
     if (match) return match.entry.isTicked && !match.existing ? [] : [match.id];

@@ -3,7 +3,7 @@ import type { Entry, Fault } from "./entry.ts";
 import { LIST_BYTES, readTaskList } from "./list.ts";
 import { type KnownTask, matchEntries } from "./match.ts";
 
-const BOX_LINE = /^\s*(?:[-*+]|\d+[.)])\s+\[ ?\]/m;
+const BOX_LINE = /^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[ ?\]/m;
 const MOST_TASKS_NAMED = 100;
 
 export interface Proposal {

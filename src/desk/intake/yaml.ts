@@ -1,5 +1,6 @@
 import type { Document, Node } from "yaml";
 import { isMapping } from "../../store/decode.ts";
+import { foreignLine } from "../../store/yaml-faults.ts";
 import { yamlPackage } from "../../store/yaml-package.ts";
 import {
   type Entry,
@@ -16,11 +17,8 @@ const KNOWN = "A task has title, id, body, done_when, depends_on and done.";
 
 /** A list of titles or of mappings, by itself or under `tasks`. Every value stays as it was typed. */
 export function readYaml(text: string): TaskList {
-  const odd = text.split("\n").findIndex((line) => /^[ -]*(\w+:)?\u00a0/.test(line));
-  if (odd >= 0) {
-    const message = "A no-break space stands where YAML needs an ordinary one.";
-    return { entries: [], faults: [{ line: odd + 1, message }] };
-  }
+  const foreign = foreignLine(text);
+  if (foreign) return { entries: [], faults: [foreign] };
 
   const { LineCounter, parseDocument, isSeq, isMap, isNode } = yamlPackage();
   const lineCounter = new LineCounter();

@@ -90,11 +90,14 @@ function textOfFile(path: string): string {
   if (Buffer.byteLength(text) > LONGEST_BYTES) {
     throw new Refusal("too-large", `${path} is over the limit of 256 KiB for a template.`);
   }
-  if (text.trim() === "" || text.includes("\0")) throw new Refusal("bad-template", `${path} holds no text.`);
+  if (text.trim() === "") throw new Refusal("bad-template", `${path} holds no text.`);
+  if (text.includes("\0")) {
+    throw new Refusal("bad-template", `${path} holds a NUL character.`, { hint: "Save it as UTF-8 text." });
+  }
   return asLines(text);
 }
 
 /** Trimming also drops a byte order mark. */
 function asLines(text: string): string {
-  return `${text.replaceAll("\r\n", "\n").trim()}\n`;
+  return `${text.replace(/\r\n?/g, "\n").trim()}\n`;
 }

@@ -3,19 +3,17 @@ import { relative, resolve } from "node:path";
 import { type Admission, admitList } from "../../../desk/intake/admit.ts";
 import { LIST_BYTES, readTaskList } from "../../../desk/intake/list.ts";
 import type { Project } from "../../../desk/project.ts";
-import { readRecordText } from "../../../store/read.ts";
-import { Refusal, UsageError } from "../../../store/refusal.ts";
+import { UsageError } from "../../../store/refusal.ts";
 import type { Context } from "../../context.ts";
+import { givenText, STDIN } from "../../given-text.ts";
 import { coordinatorFor, projectToAddTo } from "./destination.ts";
 import type { AddInput } from "./fields.ts";
-
-const STDIN = "-";
 
 export async function addFromFile(file: string, input: AddInput, context: Context): Promise<Admission[]> {
   requireNoBrief(input);
   const path = file === STDIN ? undefined : resolve(context.cwd, file);
   const shown = path ? file : "stdin";
-  const list = readTaskList(shown, await textOf(path, shown, context));
+  const list = readTaskList(shown, await givenText(file, LIST_BYTES, context));
 
   const desk = await context.desk({ create: true });
   const project = await projectToAddTo(desk, input.task, context);
@@ -45,24 +43,11 @@ function requireNoBrief({ title, body, assignee, doneWhen, dependsOn }: AddInput
   if (given) throw new UsageError(`--${given} is for a single task, and does not go with --from-file.`);
 }
 
-async function textOf(path: string | undefined, shown: string, context: Context): Promise<string> {
-  const piped = path === undefined ? await context.stdin() : undefined;
-  const bytes = path ? statSync(path, { throwIfNoEntry: false })?.size : Buffer.byteLength(piped ?? "");
-  if ((bytes ?? 0) > LIST_BYTES) {
-    throw new Refusal("too-long", `${shown} is over the limit of ${LIST_BYTES / 1024} kB.`, {
-      hint: "Split it.",
-    });
-  }
-
-  const text = path ? readRecordText(path) : piped;
-  if (text !== undefined) return text;
-  throw new Refusal("not-found", `There is no file ${shown}.`, {
-    hint: 'Write a checklist, or have one proposed: deskmoot plan "<goal>"',
-  });
-}
-
 /** The same from whichever folder or clone the file is named. */
 function sourceOf({ repository }: Project, path: string): string {
+  // A pipe, as from `<(…)`, has no name that lasts.
+  if (!statSync(path).isFile()) return "stdin";
+
   const real = realpathSync(path);
   const inside = repository && existsSync(repository) ? relative(realpathSync(repository), real) : "..";
   return inside.startsWith("..") ? real : inside;

@@ -1,20 +1,17 @@
 import * as jsYaml from "js-yaml";
+import { numberOf, truthOf } from "../../../store/as-meant.ts";
 import { isMapping } from "../../../store/decode.ts";
+import { misreadings, syntaxFault, type YamlFault } from "../../../store/yaml-faults.ts";
 import type { Fault } from "./fault.ts";
+import { LIMITS } from "./limits.ts";
 
 const { types } = jsYaml as unknown as { types: Record<"null" | "merge", jsYaml.Type> };
 
 // Every scalar stays as it was typed, so `name: 007` and `run: true` are text. `<<: *defaults` works.
 const AS_TYPED = jsYaml.FAILSAFE_SCHEMA.extend({ implicit: [types.null, types.merge] });
 
-const TRUTHS = new Map([
-  ["true", true],
-  ["yes", true],
-  ["on", true],
-  ["false", false],
-  ["no", false],
-  ["off", false],
-]);
+/** Enough for every stage to take all its fields from defaults. */
+const MOST_MERGED_KEYS = LIMITS.stages * 12;
 
 export interface Parsed {
   /** False if the text is not YAML, so that nothing more can be said of it. */
@@ -25,18 +22,13 @@ export interface Parsed {
 }
 
 export function parseWorkflow(text: string, repeatsKeys = false): Parsed {
-  const faults: Fault[] = [];
-
-  // YAML takes a leading `!` for a tag and drops it, which would turn `! grep …` into its opposite.
-  function listener(event: string, state: jsYaml.State): void {
-    if (event !== "close" || (state as { tag?: string }).tag !== "!") return;
-    const line = lineAt(state);
-    if (faults.at(-1)?.line !== line)
-      faults.push({ line, message: "A value that starts with `!` must be in quotes." });
-  }
+  const misread: YamlFault[] = [];
+  const listener = misreadings(text, misread);
+  const options = { schema: AS_TYPED, json: repeatsKeys, listener, maxTotalMergeKeys: MOST_MERGED_KEYS };
 
   try {
-    const documents = jsYaml.loadAll(text, null, { schema: AS_TYPED, json: repeatsKeys, listener });
+    const documents = jsYaml.loadAll(text, null, options);
+    const faults: Fault[] = misread;
     const [workflow, ...more] = documents.filter((document) => document !== null);
     if (more.length > 0)
       faults.push({ path: [], message: "The file holds several documents, parted by `---`. Keep one." });
@@ -50,31 +42,6 @@ export function parseWorkflow(text: string, repeatsKeys = false): Parsed {
   }
 }
 
-/** The line of the value that was just read. The parser may have gone on over the blank space after it. */
-function lineAt({ input, position, line }: jsYaml.State): number {
-  let passed = 0;
-  for (let at = position - 1; /\s/.test(input[at] ?? ""); at--) if (input[at] === "\n") passed++;
-  return line + 1 - passed;
-}
-
-function syntaxFault(text: string, { reason, mark }: jsYaml.YAMLException): Fault {
-  const lines = text.split("\n");
-  const marker = lines.findIndex((line) => line.startsWith("<<<<<<< "));
-  if (marker >= 0) return { line: marker + 1, message: "The file holds Git conflict markers." };
-
-  const odd = lines.findIndex((line) => /^[ -]*(\w+:)?\u00a0/.test(line));
-  if (odd >= 0)
-    return { line: odd + 1, message: "A no-break space stands where YAML needs an ordinary one." };
-
-  const line = Math.min((mark?.line ?? 0) + 1, lines.length);
-  const wantsQuotes = /\$\{|: .*: |: [!*]/.test(lines[line - 1] ?? "");
-  return {
-    line,
-    message: `This is not valid YAML: ${reason}.`,
-    advice: wantsQuotes ? "Put text that holds `: ` or braces, or starts with a sign, in quotes." : undefined,
-  };
-}
-
 /** The few fields that are not text. What does not fit stays text, for the schema to object to. */
 function restoreTypes(workflow: unknown): void {
   if (!isMapping(workflow) || !Array.isArray(workflow.stages)) return;
@@ -82,9 +49,8 @@ function restoreTypes(workflow: unknown): void {
   for (const stage of workflow.stages.filter(isMapping)) {
     for (const key of ["priority", "retry"]) {
       const value = stage[key];
-      if (typeof value === "string" && /^\+?\d+(\.0+)?$/.test(value)) stage[key] = Number(value);
+      if (typeof value === "string") stage[key] = numberOf(value) ?? value;
     }
-    if (typeof stage.approve === "string")
-      stage.approve = TRUTHS.get(stage.approve.toLowerCase()) ?? stage.approve;
+    if (typeof stage.approve === "string") stage.approve = truthOf(stage.approve) ?? stage.approve;
   }
 }

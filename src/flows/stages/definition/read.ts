@@ -2,14 +2,16 @@ import { statSync } from "node:fs";
 import { dirname, extname, relative, resolve } from "node:path";
 import { noSuch } from "../../../desk/missing.ts";
 import type { Path } from "../../../store/issues.ts";
+import { strayKeys, withKeysRespelled } from "../../../store/keys.ts";
+import { Lines } from "../../../store/lines.ts";
 import type { Store } from "../../../store/store.ts";
 import type { Definition } from "./definition.ts";
 import { examine } from "./examine.ts";
-import { type Fault, refusalFor } from "./fault.ts";
+import { type Fault, quote, refusalFor } from "./fault.ts";
 import { namesIn, readText } from "./files.ts";
 import { LIMITS } from "./limits.ts";
-import { Lines } from "./lines.ts";
 import { parseWorkflow } from "./parse.ts";
+import { WorkflowSchema } from "./schema.ts";
 
 const ENDINGS = [".yaml", ".yml"];
 
@@ -33,17 +35,24 @@ export function readDefinition(fileOrName: string, options: ReadOptions): Defini
   const reading = readText(file, LIMITS.workflowBytes) ?? { flaw: "The file is gone." };
   if ("flaw" in reading) throw refusal([{ line: 1, message: reading.flaw }]);
 
-  const text = reading.text.replace(/\r\n?/g, "\n");
-  const parsed = parseWorkflow(text);
+  const saved = reading.text.replace(/\r\n?/g, "\n");
+  const asSaved = parseWorkflow(saved);
+  const text = withKeysRespelled(saved, strayKeys(WorkflowSchema, asSaved.workflow));
+  const parsed = text === saved ? asSaved : parseWorkflow(text);
   if (!parsed.isYaml) throw refusal(parsed.faults);
 
   const { definition, faults } = examine(parsed.workflow, { ...options, file, folder: dirname(file) });
   if (definition && parsed.faults.length === 0 && !parsed.repeatsKeys) return definition;
 
   const lines = new Lines(text);
-  const located = [...parsed.faults, ...(parsed.repeatsKeys ? lines.repeatedKeys() : []), ...faults].map(
-    (fault) => ({ ...fault, line: fault.path ? lines.of(fault.path) : fault.line }),
-  );
+  const repeats: Fault[] = (parsed.repeatsKeys ? lines.repeatedKeys() : []).map(({ line, key }) => ({
+    line,
+    message: `Duplicate key ${quote(key)}.`,
+  }));
+  const located = [...parsed.faults, ...repeats, ...faults].map((fault) => ({
+    ...fault,
+    line: fault.path ? lines.of(fault.path) : fault.line,
+  }));
   throw refusal(located.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)));
 }
 

@@ -1,7 +1,6 @@
 import type { Node, Pair, YAMLMap } from "yaml";
-import type { Path } from "../../../store/issues.ts";
-import { yamlPackage } from "../../../store/yaml-package.ts";
-import { type Fault, quote } from "./fault.ts";
+import type { Path } from "./issues.ts";
+import { yamlPackage } from "./yaml-package.ts";
 
 /** Where things stand in a file. It takes the slower parser, so it is made only once there is a fault. */
 export class Lines {
@@ -17,30 +16,37 @@ export class Lines {
 
   /** The line of a field or, if it is missing, of the nearest thing that should hold it. */
   of(path: Path): number {
-    let node = this.top;
-    let line = this.lineOf(node) ?? 1;
-
-    for (const step of path) {
-      const pair = this.yaml.isMap(node) ? this.pairsOf(node).get(String(step)) : undefined;
-      node = this.yaml.isSeq(node) ? node.items[Number(step)] : pair?.value;
-      line = this.lineOf(pair?.key ?? node) ?? line;
-    }
-    return line;
+    const nodes = [this.top, ...this.stepsAlong(path).map(({ key, value }) => key ?? value)];
+    return nodes.map((node) => this.lineOf(node)).findLast((line) => line !== undefined) ?? 1;
   }
 
-  repeatedKeys(): Fault[] {
-    const faults: Fault[] = [];
+  /** Where the key at the end of the path starts and ends, unless an alias or a merge brings it there. */
+  keyRange(path: Path): [number, number] | undefined {
+    const key = this.stepsAlong(path).at(-1)?.key;
+    return this.yaml.isScalar(key) && key.range ? [key.range[0], key.range[1]] : undefined;
+  }
+
+  repeatedKeys(): { line?: number; key: string }[] {
+    const repeats: { line?: number; key: string }[] = [];
     this.yaml.visit(this.top as Node, {
       Map: (_, map) => {
         const seen = new Set<string>();
         for (const { key } of map.items) {
-          if (seen.has(String(key)))
-            faults.push({ line: this.lineOf(key), message: `Duplicate key ${quote(String(key))}.` });
+          if (seen.has(String(key))) repeats.push({ line: this.lineOf(key), key: String(key) });
           seen.add(String(key));
         }
       },
     });
-    return faults;
+    return repeats;
+  }
+
+  private stepsAlong(path: Path): { key: unknown; value: unknown }[] {
+    let value = this.top;
+    return path.map((step) => {
+      const pair = this.yaml.isMap(value) ? this.pairsOf(value).get(String(step)) : undefined;
+      value = this.yaml.isSeq(value) ? value.items[Number(step)] : pair?.value;
+      return { key: pair?.key, value };
+    });
   }
 
   private pairsOf(map: YAMLMap): Map<string, Pair> {
