@@ -34,10 +34,10 @@ export const pi: AgentWiring = {
   },
 
   session({ selfCommand, scratch }) {
-    // A server of the same name in mcp.json wins over this one.
+    // A server of the same name in mcp.json wins over this one. Pi has had MCP only since 0.99.
     const file = join(scratch, "deskmoot-mcp.js");
     const config = JSON.stringify(server(selfCommand));
-    writeWhole(file, `export default (pi) => void pi.registerMcpServer("${SERVER}", ${config});\n`);
+    writeWhole(file, `export default (pi) => void pi.registerMcpServer?.("${SERVER}", ${config});\n`);
     return { args: ["--extension", extensionPath(), "--extension", file], env: {}, wake: "native" };
   },
 };
