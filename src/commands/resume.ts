@@ -134,6 +134,10 @@ async function resumeInterrupted(context: Context, desk: Store, detach: boolean)
       if (!lock) return [];
 
       const found = readRoot(desk, id);
+      if (found.end && !isDue(found)) {
+        lock.release();
+        return [];
+      }
       const root = isDue(found) ? answerRoot(desk, id, { verb: "abort" }) : withoutWatch(desk, found);
       return conduct(context, desk, { root, lock }, { detach });
     }),

@@ -20,7 +20,10 @@ export function rootState(desk: Store, root: RootRow): RootState {
   if (root.outside) return "outside";
   if (root.board) return "queued";
   if (isLocked(rootLockFile(desk, root.id))) return "running";
-  return isForeign(desk, root) ? "elsewhere" : "interrupted";
+  if (isForeign(desk, root)) return "elsewhere";
+
+  // A runner records the end before it frees the lock, and may have done both since `root` was read.
+  return findRoot(desk, root.id)?.end?.outcome ?? "interrupted";
 }
 
 /** The folders of all the processes that a job has started on this machine. */
