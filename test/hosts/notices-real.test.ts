@@ -27,14 +27,19 @@ test.each(["claude", "codex"])(
     ).stdout.trim();
     await tmux.enter(pane, [entry.executable, ...entry.args].join(" "));
 
+    const visible = () => tmux.run("capture-pane", "-p", "-t", pane);
     for (const { shows, keys = [], chosen = shows } of FIRST_DIALOGS[runtime]) {
       await tmux.shows(pane, shows);
       await world.waitFor(() => findWait(world.store, CART).reason.includes("asking a person"));
       expect(tmux.screen(pane)).not.toContain("Deskmoot");
 
-      for (const key of keys) tmux.run("send-keys", "-t", pane, key);
-      await tmux.shows(pane, chosen);
-      tmux.run("send-keys", "-t", pane, "Enter");
+      // Claude Code takes an Enter that comes very early for an accident, and shows the dialog afresh.
+      do {
+        for (const key of keys) tmux.run("send-keys", "-t", pane, key);
+        await tmux.shows(pane, chosen);
+        tmux.run("send-keys", "-t", pane, "Enter");
+        await world.waitFor(() => !chosen.test(visible()));
+      } while (shows.test(visible()));
     }
 
     const isNotice = (prompt) => prompt.includes(`subject: Totals.`) && prompt.includes(`message read ${id}`);
