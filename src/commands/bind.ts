@@ -1,8 +1,11 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { resolveAddress } from "../desk/aliases.ts";
+import type { Seat } from "../desk/seat.ts";
+import { herdrBinding } from "../hosts/herdr/projection.ts";
 import { inheritedSocket } from "../hosts/tmux/client.ts";
 import { Refusal, UsageError } from "../store/refusal.ts";
+import type { Store } from "../store/store.ts";
 import { defineCommand } from "./command.ts";
 import { field } from "./fields.ts";
 import { bindingText, bindPane, deskApplication, wakeField } from "./seat/binding.ts";
@@ -33,15 +36,28 @@ export default defineCommand({
     const desk = await context.desk();
     const worktree =
       input.worktree === undefined ? undefined : requireFolder(resolve(context.cwd, input.worktree));
-    const isTmuxPane = pane !== undefined && (input.application ?? deskApplication(desk)) === "tmux";
+    const application = input.application?.toLowerCase();
+    const isTmuxPane = pane !== undefined && (application ?? deskApplication(desk)) === "tmux";
     if (input.socket !== undefined && !isTmuxPane) throw new UsageError("--socket is for a pane of tmux.");
 
     const socket = input.socket ? resolve(context.cwd, input.socket) : inheritedSocket(context.env);
-    return bindPane(desk, context, resolveAddress(desk, seat), { ...input, pane, worktree, socket });
+    const binding = { ...input, application, pane, worktree, socket };
+    const bound = await bindPane(desk, context, resolveAddress(desk, seat), binding);
+
+    const deafness = pane === undefined ? undefined : whyNoNotices(desk, bound);
+    if (deafness) context.warn(`${bound.address} will get no notices. ${deafness}`);
+    return bound;
   },
 
   text: (seat) => bindingText(seat, "bound"),
 });
+
+function whyNoNotices(desk: Store, seat: Seat): string | undefined {
+  const { application, wake } = seat.runtime ?? {};
+  if (wake === "native" || application === "tmux") return undefined;
+  if (application !== "herdr") return `Only panes of tmux and herdr can be reached, not of ${application}.`;
+  return herdrBinding(desk, seat) ? undefined : "Name the pane's Herdr session with --session.";
+}
 
 function requireFolder(path: string): string {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return path;

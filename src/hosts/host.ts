@@ -1,7 +1,7 @@
 import { findSeat, type Seat } from "../desk/seat.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
-import { openHerdrPane } from "./herdr/seat-pane.ts";
+import { openBoundHerdrPane } from "./herdr/seat-pane.ts";
 import type { PaneAgent, SeatPane } from "./seat-pane.ts";
 import { openTmuxPane } from "./tmux/seat-pane.ts";
 
@@ -21,7 +21,7 @@ export function openPane(desk: Store, seat: Seat, env: NodeJS.ProcessEnv): SeatP
   const address = seat.runtime?.addresses[application];
   if (address === undefined) return undefined;
 
-  if (application === "herdr") return openHerdrPane(desk, address, env);
+  if (application === "herdr") return openBoundHerdrPane(desk, seat, env);
   if (application === "tmux" && typeof address === "string") return openTmuxPane(desk, seat, address, env);
   throw new Refusal("no-pane", `Deskmoot cannot reach a pane of ${application}.`);
 }

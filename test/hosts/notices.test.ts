@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readSeat } from "../../src/desk/seat.ts";
+import { observePane } from "../../src/hosts/host.ts";
 import { courierLock, writeNotices } from "../../src/hosts/notify/record.ts";
 import { claimSeat } from "../../src/hosts/pi/observation.ts";
 import { isLocked } from "../../src/store/lock.ts";
@@ -206,4 +207,10 @@ test("Herdr prompts the bound session's agent once it is idle, and use switches 
   });
   await world.waitFor(() => prompts().length > 0);
   expect(prompts()).toEqual([["--session", "forge", "agent", "prompt", pane, expect.stringContaining(id)]]);
+
+  await call(`bind ${TAX} --application Herdr --session forge --address ${pane}`);
+  expect(await observePane(world.store, readSeat(world.store, CART), world.env)).toEqual({
+    state: "gone",
+    reason: `The pane ${pane} now belongs to ${TAX}.`,
+  });
 });

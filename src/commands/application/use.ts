@@ -15,7 +15,9 @@ export default defineCommand({
 
   async run({ seat: given, application }, context) {
     const desk = await context.desk();
-    const seat = updateSeat(desk, resolveAddress(desk, given), (each) => useApplication(each, application));
+    const seat = updateSeat(desk, resolveAddress(desk, given), (each) =>
+      useApplication(each, application.toLowerCase()),
+    );
     await announcePending(desk, context, seat);
     return seat;
   },

@@ -38,7 +38,7 @@ export async function projectShell(
   const { pane } = await projectSeat(desk, address, { ...place, env });
   if (application === "tmux") return tmuxShell(address, pane, socket, env);
 
-  const program = await openHerdrPane(desk, { session, pane }, env).agent();
+  const program = await openHerdrPane({ session, pane }, env).agent();
   if (program) throw occupied(address, `${program} (pane ${pane})`);
   return {
     binding: { application, session, pane },

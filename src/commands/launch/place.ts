@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { Seat } from "../../desk/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
+import { herdrBinding } from "../../hosts/herdr/projection.ts";
 import { observePane } from "../../hosts/host.ts";
 import { inheritedSocket, tmuxAt } from "../../hosts/tmux/client.ts";
 import { UsageError } from "../../store/refusal.ts";
@@ -25,7 +26,7 @@ export async function choosePlace(
   choice: PaneChoice,
 ): Promise<Place | undefined> {
   const socket = choice.socket && resolve(cwd, choice.socket);
-  const asked = choice.application ?? (socket && "tmux");
+  const asked = choice.application?.toLowerCase() ?? (socket && "tmux");
   const known = [await boundPlace(desk, seat, env), await ownPlace(env)].find(
     (place) => place && (!asked || place.application === asked) && (!socket || place.socket === socket),
   );
@@ -46,11 +47,9 @@ async function boundPlace(desk: Store, seat: Seat, env: NodeJS.ProcessEnv): Prom
   const seen = await observePane(desk, seat, env);
   if (!seat.runtime || !("pane" in seen)) return undefined;
 
-  const { application, addresses, tmux_server } = seat.runtime;
+  const { application, tmux_server } = seat.runtime;
   if (application === "tmux") return tmuxPlace(tmux_server?.socket, seen.pane, env);
-  return herdrPlace(
-    typeof addresses.herdr === "object" ? addresses.herdr.session : readSettings(desk).herdr_session,
-  );
+  return herdrPlace(herdrBinding(desk, seat)?.session);
 }
 
 async function ownPlace(env: NodeJS.ProcessEnv): Promise<Place | undefined> {

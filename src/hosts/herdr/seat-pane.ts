@@ -1,19 +1,31 @@
-import { readSettings } from "../../desk/settings.ts";
+import { isDeepStrictEqual } from "node:util";
+import { listSeats, type Seat } from "../../desk/seat.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { ASKING, NO_AGENT, type SeatPane, WORKING } from "../seat-pane.ts";
 import { herdrClient } from "./client.ts";
+import { herdrBinding } from "./projection.ts";
 
 const DEADLINE_MS = 3000;
 
+/** A Herdr pane bears no mark of its seat, so it belongs to the one that was bound to it last. */
+export function openBoundHerdrPane(desk: Store, seat: Seat, env: NodeJS.ProcessEnv): SeatPane {
+  const binding = herdrBinding(desk, seat);
+  if (!binding) throw new Refusal("no-pane", "Its binding does not say which Herdr session holds its pane.");
+
+  const boundAt = ({ runtime }: Seat): string => runtime?.attached_at ?? "";
+  const successor = listSeats(desk)
+    .rows.filter((other) => other.runtime?.application === "herdr" && boundAt(other) > boundAt(seat))
+    .find((other) => other.address !== seat.address && isDeepStrictEqual(herdrBinding(desk, other), binding));
+  if (successor)
+    throw new Refusal("no-pane", `The pane ${binding.pane} now belongs to ${successor.address}.`);
+  return openHerdrPane(binding, env);
+}
+
 export function openHerdrPane(
-  desk: Store,
-  address: string | { session: string; pane: string },
+  { session, pane: id }: { session: string; pane: string },
   env: NodeJS.ProcessEnv,
 ): SeatPane {
-  const { session, pane: id } =
-    typeof address === "string" ? { session: readSettings(desk).herdr_session, pane: address } : address;
-  if (!session) throw new Refusal("no-pane", `Its binding does not say which Herdr session holds ${id}.`);
   const herdr = herdrClient(session, env, { timeoutMs: DEADLINE_MS });
 
   async function read() {
