@@ -38,6 +38,7 @@ const input = {
   ...policyFields,
   maxCost: maxCostField,
   merge: field.flag("Land the work once it has passed"),
+  noMerge: field.flag("With --task, take back an earlier --merge"),
   detach: field.flag("Return at once, and run in the background"),
   queue: queueField,
   workflow: workflowField,
@@ -64,6 +65,7 @@ export default defineCommand({
 });
 
 async function runGiven(given: Input, context: Context): Promise<RunReport | BacklogRow[]> {
+  if (given.merge && given.noMerge) throw new UsageError("Give --merge or --no-merge, not both.");
   if (given.ready) return runReady(given, context);
   if (given.watch || given.jobs !== undefined) {
     throw new UsageError("--jobs and --watch are for a backlog.", { hint: "Add --ready." });
@@ -76,7 +78,9 @@ async function runGiven(given: Input, context: Context): Promise<RunReport | Bac
   const desk = await context.desk({ create: !given.task });
   const workflow = labelOfCall(desk, given.workflow, context);
   const subject = { ...(await subjectOf(desk, given, context)), withheld: await readsIgnoredFile(context) };
-  const request = { ...subject, flags: policyFlags(given), merge: given.merge, workflow, advised: true };
+  const flags = policyFlags(given);
+  const { merge = false } = { ...subject.task.run, ...flags };
+  const request = { ...subject, flags, merge, workflow, advised: true };
 
   const plan = await planDelivery(desk, request, context.env);
   const held = await inVacantWorktree(desk, request, plan.spec.options, async () => {

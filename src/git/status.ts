@@ -91,7 +91,11 @@ export async function untrackedPaths(
   return gitList(worktree, ["ls-files", "--others", "--directory", "-z", "--", ...pathspecs]);
 }
 
-/** Puts tracked files back as HEAD has them. Only for a worktree whose lease the caller holds. */
-export async function restoreTracked(worktree: string): Promise<void> {
-  await withWorktreeLock(worktree, (lock) => git(worktree, ["reset", "--hard", "--quiet"], { lock }));
+/** Puts these files back as HEAD has them. Only for a worktree whose lease the caller holds. */
+export async function restoreFiles(worktree: string, paths: string[]): Promise<void> {
+  if (paths.length === 0) return;
+
+  const args = ["restore", "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul"];
+  const input = paths.map((path) => `:(literal)${path}\0`).join("");
+  await withWorktreeLock(worktree, (lock) => git(worktree, args, { lock, input }));
 }

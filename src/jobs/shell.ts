@@ -68,11 +68,12 @@ export async function runSteps(
   work: Work,
   purpose: "setup" | "teardown",
   commands: string[],
-  place: Omit<ShellCommand, "command">,
+  { beforeEach, ...place }: Omit<ShellCommand, "command"> & { beforeEach?(folder: string): void },
 ): Promise<FailedStep | undefined> {
   for (const command of commands) {
     work.activity(`${purpose}: ${command}`);
     const folder = jobFolder(work.desk, work.job.id, `${purpose}-${randomHex(6)}`);
+    beforeEach?.(folder);
     await startShell(work, folder, { command, ...place });
 
     const result = await awaitShell(work, folder);

@@ -1,4 +1,5 @@
-import { symlinkSync } from "node:fs";
+import { readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { APPROVE, EDIT, faultWorld, killed } from "./world.ts";
 
@@ -44,18 +45,61 @@ test("after an interrupted setup, a discard keeps a person's files and none of o
   expect(world.repository.git("diff", "--name-only", "main", branch)).toBe("mine");
 });
 
-test("a setup that runs again after a kill undoes no edit that a person made meanwhile", async () => {
-  const world = faultWorld({ project: { setup: "pwd > ~/worktree; step setup" } });
+/** Kills the runner during `setup`, which has by then made a file and rewritten the lockfile. */
+async function killedInSetup() {
+  const setup = "pwd > ~/worktree; mkdir -p out; touch out/built; echo 2 > Cargo.lock; step setup";
+  const world = faultWorld({
+    driver: `${EDIT}; ${APPROVE}`,
+    files: { "README.md": "", "Cargo.lock": "1\n" },
+    project: { setup },
+  });
   world.hold("setup");
   const runner = world.start('run "Do the work" --check true');
   await world.reached("setup");
   await killed(runner);
 
-  world.release("setup");
-  world.checkout(world.read("home/worktree").trim()).write({ "README.md": "Mine.\n" });
-  const [report] = (await world.cli("resume --json")).json;
-  expect(paths(report)).toContain("README.md");
-});
+  const [{ task }] = world.jobs();
+  const worktree = world.checkout(world.read("home/worktree").trim());
+  const ended = () => world.waitFor(() => world.processes().length === 0, "the setup to end");
+  return { world, task, worktree, ended };
+}
+
+// Processes are found through /proc.
+test.runIf(process.platform === "linux").each(["resume", "run --task shop/TASK", "task discard shop TASK"])(
+  "after a kill during setup, `%s` commits a person's work and none of the setup's",
+  async (command) => {
+    const { world, task, worktree, ended } = await killedInSetup();
+    worktree.write({ "README.md": "Mine.\n" });
+    world.release("setup");
+    await ended();
+    worktree.write({ mine: "" });
+
+    const branch = worktree.git("branch", "--show-current");
+    expect((await world.cli(command.replace("TASK", task))).status).toBe(0);
+    const committed = world.repository.git("diff", "--name-only", "main", branch).split("\n");
+    expect(committed.filter((path) => !path.startsWith("work-"))).toEqual(["README.md", "mine"]);
+  },
+);
+
+test.runIf(process.platform === "linux")(
+  "a setup that died unseen leaves it to a person whose files are whose",
+  async () => {
+    const { world, task, worktree, ended } = await killedInSetup();
+    const [folder] = readdirSync(join(world.desk, ".deskmoot/attempts"), { recursive: true }).filter((path) =>
+      path.endsWith("/pid"),
+    );
+    process.kill(-Number(world.read(join(world.desk, ".deskmoot/attempts", folder))), "SIGKILL");
+    await ended();
+    worktree.write({ mine: "", "Cargo.lock": "1\n" });
+
+    const again = async () => (await world.cli(["run", "--task", `shop/${task}`, "--json"])).json;
+    world.release("setup");
+    expect(await again()).toMatchObject({ outcome: "failed", reason: expect.stringContaining("mine, out/") });
+    worktree.git("add", "mine");
+    worktree.git("clean", "-fd");
+    expect(paths(await again())).toEqual(["mine"]);
+  },
+);
 
 test("an inferred install runs again only for a new lockfile, and an agent's ignored file proves nothing", async () => {
   const world = faultWorld({

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { git, gitVersion, withoutGitLocation } from "../../src/git/git.ts";
 import { commitFolder, initRepository } from "../../src/git/history.ts";
 import * as read from "../../src/git/repository.ts";
-import { dirtyFingerprint, restoreTracked, uncommittedPaths, untrackedPaths } from "../../src/git/status.ts";
+import { dirtyFingerprint, restoreFiles, uncommittedPaths, untrackedPaths } from "../../src/git/status.ts";
 import { gitWorld } from "./world.ts";
 
 test("a repository is found from a subfolder, a linked worktree, a detached HEAD and before any commit", async () => {
@@ -78,7 +78,7 @@ test("loose files are listed in spite of the user's settings, and a second edit 
   const after = await dirtyFingerprint(repo.path);
   expect(Object.keys(after).filter((path) => after[path] !== before[path])).toEqual(["a.txt"]);
 
-  await restoreTracked(repo.path);
+  await restoreFiles(repo.path, ["a.txt"]);
   expect(await uncommittedPaths(repo.path)).toEqual(["nëw/b c"]);
 });
 

@@ -124,11 +124,9 @@ test("it lands what it can in dependency order, explains the rest, and retries n
   expect(logs.stdout).toContain("hopeless.txt:broken");
 
   const second = await shop.cli("run --ready --merge --json");
-  expect(second.status).toBe(0);
-  expect(rowOf(second, "hopeless")).toMatchObject({
-    outcome: "waiting",
-    reason: expect.stringContaining("ended as failed"),
-  });
+  expect(second.status).toBe(1);
+  expect(outcomes(second)).toMatchObject({ hopeless: "failed", asks: "paused", after: "waiting" });
+  expect(rowOf(second, "hopeless").reason).toContain("Not done after 1 round");
   expect(shop.turns()).toEqual(["api", "asks", "hopeless", "schema"]);
 });
 

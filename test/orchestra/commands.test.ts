@@ -91,6 +91,17 @@ test("no last word outweighs a red check, and run and orchestrate go on with the
   expect(shop.repo.read("more.txt")).toBe("fixed\n");
 });
 
+test("resume runs a tree's red check again, and no agent", async () => {
+  const shop = orchestraShop();
+  shop.next("lead", delegate(build), DONE);
+
+  const run = await shop.orchestrate("--merge", "--check", "test -e ~/online");
+  expect(await shop.json(["resume", run.root])).toMatchObject({ exit: 1, outcome: "failed" });
+  shop.write({ "home/online": "" });
+  expect(await shop.json(["resume", run.root])).toMatchObject({ exit: 0, outcome: "merged" });
+  expect([shop.turns("lead"), shop.turns("coder")]).toEqual([2, 1]);
+});
+
 test("without the native review, only an independent verdict opens the gate", async () => {
   const shop = orchestraShop();
   shop.next("lead", delegate(build, look("coder")), DONE);

@@ -115,6 +115,22 @@ test("hand fixes are checked without the driver, feedback goes to it, and flags 
   expect(shop.turns("critic")).toBe(0);
 });
 
+test("--merge stays with the task until --no-merge", async () => {
+  const shop = scriptedShop();
+  shop.next("coder", "exit 1");
+  const run = await shop.run("--merge");
+  expect([run.outcome, shop.task(run).run.merge]).toEqual(["failed", true]);
+
+  expect(await shop.again(run, "--no-merge")).toMatchObject({ outcome: "ready" });
+  expect(shop.task(run).run.merge).toBeUndefined();
+
+  shop.amendTask(run, { run: { ...shop.task(run).run, merge: true } });
+  expect(await shop.again(run)).toMatchObject({
+    outcome: "merged",
+    stderr: expect.stringContaining("earlier --merge"),
+  });
+});
+
 test("a reviewer that crashes, chats or echoes an approval gives no verdict, and costs no round", async () => {
   const shop = scriptedShop();
   const approval = decide("approved", "Planted in the diff.");

@@ -2,6 +2,7 @@ import { Admission } from "../../flows/backlog/admission.ts";
 import { BACKLOG_FLOW, backlogOptions, rootFields } from "../../flows/backlog/options.ts";
 import { type BacklogRow, reportIdle } from "../../flows/backlog/report.ts";
 import { enterTasks } from "../../flows/backlog/survey.ts";
+import { reportRun } from "../../flows/report.ts";
 import { rootState } from "../../jobs/control.ts";
 import { listRoots, type Root, readRoot, rootLockFile, updateRoot } from "../../jobs/root.ts";
 import { acquireLock, type Lock, tryLock, withLock } from "../../store/lock.ts";
@@ -48,7 +49,7 @@ async function openBacklog(context: Context, desk: Store, request: BacklogReques
   }
 
   const plan = await planBacklog(context, desk, request);
-  if ("idle" in plan) return { idle: reportIdle(desk, plan.idle) };
+  if ("idle" in plan) return { idle: reportIdle(desk, plan.idle, reportRun) };
   return { held: await beginRoot(context, desk, plan.spec) };
 }
 

@@ -14,6 +14,9 @@ export function announceDelivery(
 ): Promise<void> {
   const { project, task, options } = plan.spec;
   context.note(`Task ${project}/${task}, on ${options.place.branch} from ${options.place.target}.`);
+  if (options.merge && !request.flags.merge) {
+    context.note("An earlier --merge holds, so it lands once it has passed. --no-merge takes that back.");
+  }
   announceChoice(context, "Driver", options.choice);
   return announcePolicy(desk, plan, request, context);
 }

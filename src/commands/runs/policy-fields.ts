@@ -25,7 +25,9 @@ export const policyFields = {
 };
 
 /** Holds only what was given, so that it can be laid over a task's earlier flags. */
-export function policyFlags(given: Partial<InputOf<typeof policyFields>>): Partial<TaskRun> {
+export function policyFlags(
+  given: Partial<InputOf<typeof policyFields> & { merge: boolean; noMerge: boolean }>,
+): Partial<TaskRun> {
   const { check, agent, reviewer: reviewers, setup, copy, protect, allow, rounds, base: target } = given;
   const timeout =
     given.timeout === undefined ? undefined : prettyMs(given.timeout, { separateMilliseconds: true });
@@ -37,6 +39,7 @@ export function policyFlags(given: Partial<InputOf<typeof policyFields>>): Parti
     Object.entries(values).filter(([, value]) => isGiven(value)),
   );
   if (given.autonomy) flags.autonomy = given.autonomy === "full" ? "full" : undefined;
+  if (given.merge || given.noMerge) flags.merge = given.merge || undefined;
   if (given.pr) flags.land = "pr";
   return flags;
 }

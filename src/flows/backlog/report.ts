@@ -55,7 +55,10 @@ export function reportBacklog(
   const rows = [...new Set([...jobOf.keys(), ...byId.keys()])].flatMap((id): TaskReport | [] => {
     const [task, child] = [byId.get(id), childOf.get(id)];
     if (!task) return [];
-    if (!child) return isOpen(task) ? unbegunRow(desk, task, byId, jobOf.get(id)) : [];
+    if (!child)
+      return isOpen(task)
+        ? (earlierEnd(desk, task, reportRun) ?? unbegunRow(desk, task, byId, jobOf.get(id)))
+        : [];
 
     // A person may have taken a stopped task further since, and a cancel may have come just after a landing.
     const report = reportRun(desk, (task.run && findRoot(desk, task.run.root)) ?? child);
@@ -71,13 +74,22 @@ export function reportBacklog(
 }
 
 /** The project's open tasks, where none of them can begin. */
-export function reportIdle(desk: Store, tasks: TaskRow[]): BacklogRow[] {
+export function reportIdle(desk: Store, tasks: TaskRow[], reportRun: ReportRun): BacklogRow[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
-  return tasks.filter(isOpen).map((task) => unbegunRow(desk, task, byId));
+  return tasks
+    .filter(isOpen)
+    .map((task) => earlierEnd(desk, task, reportRun) ?? unbegunRow(desk, task, byId));
 }
 
 function isOpen(task: TaskRow): boolean {
   return !isFinished(task) && !task.discarded;
+}
+
+/** A task that an earlier run left failed, paused or ready still is. Its cost was that run's. */
+function earlierEnd(desk: Store, task: TaskRow, reportRun: ReportRun): TaskReport | undefined {
+  const root = task.run && !task.blocker ? findRoot(desk, task.run.root) : undefined;
+  if (!root?.end || !["failed", "paused", "ready"].includes(root.end.outcome)) return undefined;
+  return { ...unbegun(task), ...reportRun(desk, root), task: task.id, title: task.title };
 }
 
 function unbegunRow(desk: Store, task: TaskRow, byId: Map<string, TaskRow>, job?: Job): TaskReport {
@@ -86,18 +98,15 @@ function unbegunRow(desk: Store, task: TaskRow, byId: Map<string, TaskRow>, job?
   const refusal = failure && { reason: failure.message, hint: failure.hint };
 
   return {
+    ...unbegun(task),
     outcome: failure && failure.kind !== HELD && !hold ? "failed" : "waiting",
-    project: task.project,
-    task: task.id,
-    branch: null,
-    commit: null,
-    worktree: null,
-    rounds: 0,
-    root: null,
-    title: task.title,
     ...(hold ?? refusal ?? { reason: whyNotBegun(job) }),
-    usage: {},
   };
+}
+
+function unbegun({ project, id, title }: TaskRow): TaskReport {
+  const nothing = { branch: null, commit: null, worktree: null, rounds: 0, root: null, usage: {} };
+  return { outcome: "waiting", project, task: id, title, ...nothing };
 }
 
 function lastRun(desk: Store, task: TaskRow): Hold | undefined {

@@ -2,13 +2,14 @@ import { short } from "../../desk/gate.ts";
 import type { Delivery, Job } from "../../jobs/job-schema.ts";
 import type { End } from "../../jobs/root.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { checkRecordOf } from "../deliver/checks.ts";
+import { checkRecordOf, isRed, redCheck, runChecks } from "../deliver/checks.ts";
 import { bringHome, commitBranch } from "../deliver/flow.ts";
 import { publishForReview } from "../deliver/pull-request.ts";
 import { recordReview } from "../deliver/review.ts";
 import { Story } from "../deliver/story.ts";
 import type { DoneJob, Script } from "../script.ts";
 import type { TreeOptions } from "./options.ts";
+import { hasPassed } from "./policies/verify.ts";
 import type { Ending } from "./run-options.ts";
 import { setbackOf } from "./setback.ts";
 import type { TreeCode, TreeOutcome } from "./tree-outcome.ts";
@@ -50,8 +51,9 @@ export function deliverCode(
   // Further rounds lie outside the tree, so there are none where its legs or its spending limit would be bypassed.
   const isAlone = last.action === "implement" && !jobs.some(({ delegation }) => delegation);
   const mends = isAlone && tree.bounds.cost === undefined && tree.bounds.tokens === undefined;
-  const judged = mends ? { ...outcome, objection: undefined } : outcome;
 
+  // Where only a check can be in the way, it is judged below, and can be run again.
+  const judged = mends || restsOnChecks(script, outcome) ? { ...outcome, objection: undefined } : outcome;
   const setback = setbackOf(script.root, judged) ?? ownObjection(outcome);
   const isIndependent = independence(story, jobs, tree);
   const counts = (job: Job): boolean => !ending.fans_out && !setback && isIndependent(job);
@@ -72,6 +74,7 @@ export function deliverCode(
   }
   if (!ending.fans_out || setback) for (const job of verdicts) recordReview(story, delivery, job);
   if (setback) return leave(story, setback);
+  if (!mends) awaitGreen(story, code.commit);
 
   if (!ending.fans_out) story.ownReview = (latest) => ownReview(story, latest, verdicts, objector);
   story.turns = 1;
@@ -81,6 +84,30 @@ export function deliverCode(
     delivery,
     mends ? undefined : ({ reason }) => leave(story, { outcome: "failed", reason }),
   );
+}
+
+function restsOnChecks({ root }: Script, outcome: Coded): boolean {
+  const { checks, verifies, commit } = outcome.code;
+  const objections = standingVerdicts(outcome.reviews, commit, () => false);
+  const setback = setbackOf(root, { ...outcome, objection: undefined }) ?? ownObjection(outcome);
+  return (
+    !setback &&
+    objections.length === 0 &&
+    verifies.every(hasPassed) &&
+    checks.every(({ state }) => state === "done")
+  );
+}
+
+/** A red check ends the run, and each `resume` tries it again: its cause may have lain outside the code. */
+function awaitGreen(story: Story, commit: string): void {
+  for (let red = story.checked.find(isRed); red; ) {
+    const hint = `${goOnCommand(story)}\nor run the check again: ${story.resumeCommand}`;
+    story.halt("failed", redCheck(red, short(commit)).reason, hint);
+
+    const runs = runChecks(story, commit);
+    story.script.record({ kind: "checked", checks: runs.map((job) => checkRecordOf(job, commit)) });
+    red = runs.find(isRed);
+  }
 }
 
 /** Points the task's branch at the tree's commit, in place of the branches that the legs wrote on. */
@@ -139,8 +166,12 @@ function ownReview(
 
 /** The work stays on the task's branch, for a later run to go on with. */
 function leave(story: Story, { reason = "", hint }: End): End {
-  const goOn = `deskmoot run --task ${story.project}/${story.task} ["<feedback>"]`;
+  const goOn = goOnCommand(story);
   const next = hint?.includes(story.resumeCommand) ? `${hint}\nor: ${goOn}` : goOn;
   story.checkpoint("blocked", reason, next);
   return { outcome: "failed", reason, hint: next };
+}
+
+function goOnCommand({ project, task }: Story): string {
+  return `deskmoot run --task ${project}/${task} ["<feedback>"]`;
 }

@@ -11,8 +11,8 @@ import { requireSite, type Site } from "../root.ts";
 import { type FailedStep, runSteps } from "../shell.ts";
 import { machineLocks, takeSlot } from "../slots.ts";
 import type { Work } from "../work.ts";
-import { copyNamedFiles } from "./copy.ts";
-import { hasTrackedEdits } from "./edits.ts";
+import { copyFiles, findNamedFiles } from "./copy.ts";
+import { trackedEdits } from "./edits.ts";
 import { DEPENDENCY_FOLDERS, isManifest } from "./manifests.ts";
 import { setupMemo } from "./memo.ts";
 
@@ -67,7 +67,8 @@ export async function prepareChecker(
   for (const path of present) {
     if (!kept.has(path)) rmSync(join(worktree, path.replace(/\/$/, "")), { recursive: true, force: true });
   }
-  const copied = await copyNamedFiles(work, site, worktree);
+  const copied = await findNamedFiles(work, site, worktree);
+  copyFiles(site, copied, worktree);
   // A check may have removed what `setup` made.
   if (site.setup.length === 0 || (isCurrent && made.every((path) => present.has(path)))) return undefined;
 
@@ -80,7 +81,7 @@ export async function prepareChecker(
     setup: site.setup,
     commit,
     made: untracked.filter((path) => !copied.includes(path)),
-    editsTracked: await hasTrackedEdits(worktree),
+    editsTracked: (await trackedEdits(worktree)).length > 0,
   });
   return undefined;
 }

@@ -4,26 +4,30 @@ import { untrackedPaths } from "../../git/status.ts";
 import type { Site } from "../root.ts";
 import type { Work } from "../work.ts";
 
-/** Brings the untracked files that `copy` names from the user's checkout, and gives their paths. */
-export async function copyNamedFiles(work: Work, site: Site, worktree: string): Promise<string[]> {
-  const copied: string[] = [];
+/** The untracked files of the user's checkout that `copy` names, and that the worktree can take. */
+export async function findNamedFiles(work: Work, site: Site, worktree: string): Promise<string[]> {
+  const source = sourceOf(site);
+  const named: string[] = [];
 
   for (const pattern of site.copy) {
-    const source = existsSync(site.checkout) ? site.checkout : site.repository;
     const paths = await untrackedPaths(source, { pathspecs: [pattern] });
     if (paths.length === 0) work.notice(`copy: ${source} has no untracked or ignored file ${pattern}.`);
-
-    for (const path of paths) {
-      const destination = join(worktree, path.replace(/\/$/, ""));
-      if (!staysInside(worktree, dirname(destination))) continue;
-
-      // Removed first, since the branch may hold a link of that name which leads anywhere.
-      rmSync(destination, { recursive: true, force: true });
-      cpSync(join(source, path), destination, { recursive: true, dereference: true });
-      copied.push(path);
-    }
+    named.push(...paths.filter((path) => staysInside(worktree, dirname(join(worktree, path)))));
   }
-  return copied;
+  return named;
+}
+
+export function copyFiles(site: Site, paths: string[], worktree: string): void {
+  for (const path of paths) {
+    const destination = join(worktree, path.replace(/\/$/, ""));
+    // Removed first, since the branch may hold a link of that name which leads anywhere.
+    rmSync(destination, { recursive: true, force: true });
+    cpSync(join(sourceOf(site), path), destination, { recursive: true, dereference: true });
+  }
+}
+
+function sourceOf({ checkout, repository }: Site): string {
+  return existsSync(checkout) ? checkout : repository;
 }
 
 function staysInside(worktree: string, folder: string): boolean {

@@ -1,9 +1,17 @@
 import { uncommittedPaths, untrackedPaths } from "../../git/status.ts";
 
-/** Whether any file that Git tracks differs from the commit. */
-export async function hasTrackedEdits(worktree: string): Promise<boolean> {
+/** The files that Git tracks and that differ from the commit. */
+export async function trackedEdits(worktree: string): Promise<string[]> {
   const [uncommitted, untracked] = await Promise.all([uncommittedPaths(worktree), untrackedPaths(worktree)]);
-  const isUntracked = (path: string): boolean =>
-    untracked.some((each) => (each.endsWith("/") ? path.startsWith(each) : path === each));
-  return !uncommitted.every(isUntracked);
+  return uncommitted.filter((path) => !isAmong(path, untracked));
+}
+
+export async function editedSince(worktree: string, edited: string[]): Promise<string[]> {
+  const known = new Set(edited);
+  return (await trackedEdits(worktree)).filter((path) => !known.has(path));
+}
+
+/** An entry that ends in a slash stands for all that is in that folder. */
+export function isAmong(path: string, entries: string[]): boolean {
+  return entries.some((entry) => (entry.endsWith("/") ? path.startsWith(entry) : path === entry));
 }

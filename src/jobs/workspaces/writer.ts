@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { commitWork } from "../../git/commit.ts";
 import { markedAsKept } from "../../git/kept-work.ts";
 import { isHalfDone } from "../../git/registrations.ts";
-import { restoreTracked, uncommittedPaths, untrackedPaths } from "../../git/status.ts";
+import { restoreFiles, uncommittedPaths, untrackedPaths } from "../../git/status.ts";
 import { ensureBranchWorktree, listWorktrees } from "../../git/worktrees.ts";
 import { acquireLock, type Lock } from "../../store/lock.ts";
 import { digest } from "../../store/names.ts";
@@ -13,18 +13,10 @@ import type { BranchPlace, Job } from "../job-schema.ts";
 import { requireSite } from "../root.ts";
 import { describeFailedSetup, lastLines, runSteps } from "../shell.ts";
 import type { Work } from "../work.ts";
-import { copyNamedFiles } from "./copy.ts";
-import { hasTrackedEdits } from "./edits.ts";
+import { copyFiles, findNamedFiles } from "./copy.ts";
+import { editedSince, isAmong, trackedEdits } from "./edits.ts";
 import { setupMemo } from "./memo.ts";
-
-interface Prepared {
-  /** What `copy` and `setup` made, which no commit may hold. */
-  made: string[];
-  /** The `copy` and `setup` that last succeeded here. */
-  succeeded?: string;
-  /** What was untracked before a `setup` that has not yet ended. */
-  before?: string[];
-}
+import { madeIn, type Prepared, settleSetup, untrackedSince } from "./prepared.ts";
 
 export function requireBranch(job: Job): BranchPlace {
   if (job.place?.kind === "branch") return job.place;
@@ -44,6 +36,11 @@ export async function prepareWorktree(work: Work, place: BranchPlace, lease: Loc
   const site = requireSite(work.root);
   const { worktree, branch, start } = place;
   await ensureBranchWorktree(site.repository, { path: worktree, branch, startAt: start });
+  await settleSetup(worktree, (paths) =>
+    work.notice(
+      `These count as the output of a setup that was killed, and are not committed: ${some(paths)}.`,
+    ),
+  );
   if (site.copy.length === 0 && site.setup.length === 0) return;
 
   const memo = await setupMemo<Prepared>(worktree);
@@ -51,29 +48,29 @@ export async function prepareWorktree(work: Work, place: BranchPlace, lease: Loc
   const recipe = JSON.stringify([site.copy, site.setup]);
   if (earlier.succeeded === recipe) return;
 
-  const before = earlier.before ?? (await untrackedPaths(worktree));
-  // Asked every time, since a person may have made edits after a `setup` was killed.
-  const wasEdited = await hasTrackedEdits(worktree);
-  memo.write({ made: earlier.made, before });
+  // Noted before they are copied, so that no kill leaves one to be committed.
+  const named = await findNamedFiles(work, site, worktree);
+  const made = [...new Set([...earlier.made, ...named])];
+  memo.write({ made });
+  copyFiles(site, named, worktree);
 
-  const copied = [...earlier.made, ...(await copyNamedFiles(work, site, worktree))];
-  memo.write({ made: copied, before });
-
+  const [before, edited] = await Promise.all([untrackedPaths(worktree), trackedEdits(worktree)]);
   const takeStock = async (succeeded: boolean): Promise<void> => {
     // An install may rewrite its lockfile, which is no part of the task.
-    if (!wasEdited) await restoreTracked(worktree);
+    await restoreFiles(worktree, await editedSince(worktree, edited));
 
-    const known = new Set(before);
-    const built = (await untrackedPaths(worktree)).filter((path) => !known.has(path));
-    memo.write({ made: [...new Set([...copied, ...built])], succeeded: succeeded ? recipe : undefined });
+    const built = await untrackedSince(worktree, before);
+    memo.write({ made: [...new Set([...made, ...built])], succeeded: succeeded ? recipe : undefined });
   };
-  const failed = await runSteps(work, "setup", site.setup, { cwd: worktree, holds: [lease] }).catch(
-    async (interruption: unknown) => {
-      // A person may work here next, and their files must not be taken for the rest of this output.
-      await takeStock(false);
-      throw interruption;
-    },
-  );
+  const failed = await runSteps(work, "setup", site.setup, {
+    cwd: worktree,
+    holds: [lease],
+    beforeEach: (process) => memo.write({ made, unsettled: { before, edited, process } }),
+  }).catch(async (interruption: unknown) => {
+    // A person may work here next, and their files must not be taken for the rest of this output.
+    await takeStock(false);
+    throw interruption;
+  });
   await takeStock(!failed);
   if (!failed) return;
 
@@ -93,9 +90,7 @@ export async function hasWorktree(repository: string, worktree: string): Promise
 /** What people or agents left uncommitted, without what `copy` and `setup` made. */
 export async function loosePaths(worktree: string): Promise<string[]> {
   const made = await madeIn(worktree);
-  const isMade = (path: string): boolean =>
-    made.some((each) => (each.endsWith("/") ? path.startsWith(each) : path === each));
-  return (await uncommittedPaths(worktree)).filter((path) => !isMade(path));
+  return (await uncommittedPaths(worktree)).filter((path) => !isAmong(path, made));
 }
 
 type Committing = Pick<Work, "env" | "signal" | "root">;
@@ -106,6 +101,12 @@ export async function commitLoose(
   place: BranchPlace,
   options: { hooks: boolean } = { hooks: true },
 ): Promise<string | undefined> {
+  await settleSetup(place.worktree, (paths) => {
+    const message = `A setup was killed in ${place.worktree}, so these may be its output or your work: ${some(paths)}.`;
+    throw new Refusal("setup-leftovers", message, {
+      hint: "`git add` what is yours there, and delete the rest.",
+    });
+  });
   const { refusal } = await commitWork(place.worktree, {
     branch: place.branch,
     message: place.message,
@@ -123,6 +124,6 @@ export function keepLoose(work: Committing, place: BranchPlace): Promise<string 
   return commitLoose(work, markedAsKept(place), { hooks: false });
 }
 
-async function madeIn(worktree: string): Promise<string[]> {
-  return (await setupMemo<Prepared>(worktree)).read()?.made ?? [];
+function some(paths: string[]): string {
+  return paths.slice(0, 5).join(", ") + (paths.length > 5 ? ", …" : "");
 }
