@@ -38,7 +38,7 @@ export function convert(texts: string[], declared: Field, label: string): unknow
     case "duration":
       return toMilliseconds(text, label);
     case "task":
-      return toTaskName(text);
+      return declared.bareId && /^[^/]+$/.test(text) ? text : toTaskName(text);
   }
 }
 

@@ -10,7 +10,7 @@ export type Shape =
   | { kind: "duration" }
   | { kind: "longText"; maxBytes: number }
   | { kind: "actor" }
-  | { kind: "task" };
+  | { kind: "task"; bareId?: boolean };
 
 interface Options<Default = never> {
   required?: boolean;
@@ -123,5 +123,10 @@ export const field = {
   /** A flag whose value is `<project>/<task>`. */
   taskOption(help: string): Field<TaskName | undefined> {
     return { kind: "task", help };
+  },
+
+  /** The same for a command with `--repo`, where the id alone names a task of that repository. */
+  taskInRepo(help: string): Field<TaskName | string | undefined> {
+    return { kind: "task", help, bareId: true };
   },
 };

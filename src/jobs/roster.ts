@@ -7,6 +7,7 @@ import { modelIn } from "../agents/model-choice.ts";
 import { isDesk } from "../desk/locate.ts";
 import { addToPortfolio, findPortfolio, type PortfolioEntry } from "../desk/portfolio.ts";
 import { listProjects } from "../desk/project.ts";
+import { findRecipe } from "../desk/recipes/recipes.ts";
 import {
   type AgentUse,
   AUTONOMIES,
@@ -23,8 +24,6 @@ import { commandFor, type DeskSettings, readSettings } from "../desk/settings.ts
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { fleetAgents } from "./fleet/agents.ts";
-
-const RECIPE_NAMES = ["review-panel", "decompose-and-verify", "verifier"];
 
 export const RosterEntrySchema = v.object({
   name: v.string(),
@@ -201,7 +200,7 @@ function lostEntry(desk: Store, { name, portfolio }: Registration): Refusal {
 }
 
 function unknownAgent(desk: Store, name: string, entries: PortfolioEntry[]): Refusal {
-  if (RECIPE_NAMES.includes(name)) {
+  if (findRecipe(name)) {
     return new Refusal("unknown-agent", `There is no agent named ${name}. That is a recipe.`, {
       hint: `deskmoot orchestrate ${entries[0]?.id ?? "<agent>"} "<goal>" --recipe ${name}`,
     });

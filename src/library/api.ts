@@ -105,7 +105,8 @@ export interface TreeOptions {
 }
 
 export interface OrchestrateOptions extends Omit<RunOptions, "agent">, TreeOptions {
-  recipe?: "review-panel" | "decompose-and-verify" | "verifier";
+  /** A name that `orchestrate --recipe` takes, such as `review-panel`. */
+  recipe?: string;
   action?: "ask" | "review" | "implement";
   skipNativeReviewFanout?: boolean;
 }
@@ -223,7 +224,8 @@ export interface WorkflowStatus {
   label: string;
   state: Outcome | "defined";
   stages: { name: string; state: JobState; job: string | null }[];
-  root: string;
+  /** Absent until it is first run. */
+  root?: string;
   branch?: string;
   commit?: string;
   reason?: string;

@@ -9,7 +9,7 @@ export default defineCommand({
   input: {
     agent: field.positional("Who answers"),
     prompt: requestField("The question; what is piped in follows it"),
-    task: field.taskOption("Ask about this task, on its branch"),
+    task: field.taskInRepo("Ask about this task, on its branch"),
     ...startFields,
     ...treeFields,
   },

@@ -10,7 +10,7 @@ export default defineCommand({
     goal: requestField("What to look for; or only a branch or a range to review"),
     base: field.text("What to compare with; for the checkout, HEAD by default", { placeholder: "B" }),
     ...changeFields,
-    task: field.taskOption("Review this task's branch, and record an independent verdict with it"),
+    task: field.taskInRepo("Review this task's branch, and record an independent verdict with it"),
     ...startFields,
     ...treeFields,
   },

@@ -1,3 +1,4 @@
+import { RECIPE_DEFINITIONS } from "../../desk/recipes/recipes.ts";
 import { CAPABILITIES } from "../../desk/registry.ts";
 import { field } from "../fields.ts";
 import { workflowField } from "../label.ts";
@@ -45,9 +46,12 @@ export const codeFields = {
 export const openFields = {
   agent: field.positional("Who leads: a registered agent or a portfolio id"),
   goal: requestField("What to do; with --task, what to add to its brief"),
-  recipe: field.choice("A built-in way to delegate", ["review-panel", "decompose-and-verify", "verifier"]),
+  recipe: field.choice(
+    "A built-in way to delegate",
+    RECIPE_DEFINITIONS.map(({ name }) => name),
+  ),
   action: field.choice("The kind of work", CAPABILITIES),
-  task: field.taskOption("Work on this task"),
+  task: field.taskInRepo("Work on this task"),
   ...changeFields,
   ...startFields,
   ...codeFields,

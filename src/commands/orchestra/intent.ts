@@ -1,3 +1,4 @@
+import { findRecipe } from "../../desk/recipes/recipes.ts";
 import type { Capability } from "../../desk/registry.ts";
 import type { OrchestraRequest } from "../../flows/orchestra/plan.ts";
 import { UsageError } from "../../store/refusal.ts";
@@ -30,8 +31,7 @@ export function intentOf(cues: Cues): { work: OrchestraRequest["work"]; action: 
 
 function workOf(cues: Cues): OrchestraRequest["work"] {
   const { recipe, action, inRepository } = cues;
-  const ofRecipe =
-    recipe === "review-panel" ? "review" : recipe === "decompose-and-verify" ? "implement" : undefined;
+  const ofRecipe = findRecipe(recipe)?.work;
   if (ofRecipe && action && action !== ofRecipe) {
     throw new UsageError(
       `The recipe ${recipe} is there to ${ofRecipe}, so --action ${action} does not fit it.`,

@@ -14,7 +14,6 @@ export interface RecipeContext {
 
 /** What the engine enforces of a way to delegate. Each function is pure. A leg's job is named by its id. */
 export interface Recipe {
-  name: string;
   /** The set to run. Until a set has run it is asked even if the coordinator delegated nothing. */
   shape(set: Delegation[], context: RecipeContext): Delegation[];
   /** Told to the continuation, before the legs' own answers. */

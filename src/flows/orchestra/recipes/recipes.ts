@@ -1,7 +1,18 @@
+import type { RecipeDefinition } from "../../../desk/recipes/definition.ts";
+import { RECIPE_DEFINITIONS } from "../../../desk/recipes/recipes.ts";
 import type { Recipe } from "../recipe.ts";
-import { reviewPanel } from "./review-panel.ts";
-import { decomposeAndVerify, verifier } from "./verified.ts";
+import { panel } from "./panel.ts";
+import { verified } from "./verified.ts";
 
 export const RECIPES: Record<string, Recipe> = Object.fromEntries(
-  [reviewPanel, decomposeAndVerify, verifier].map((recipe) => [recipe.name, recipe]),
+  RECIPE_DEFINITIONS.map((definition) => [definition.name, enforcing(definition)]),
 );
+
+function enforcing({ pattern, work }: RecipeDefinition): Recipe {
+  switch (pattern.kind) {
+    case "panel":
+      return panel(pattern.lenses);
+    case "verified":
+      return verified(work);
+  }
+}

@@ -1,4 +1,5 @@
 import type { Delegation } from "../../../agents/delegation.ts";
+import type { RecipeDefinition } from "../../../desk/recipes/definition.ts";
 import { quoted } from "../../../jobs/agent/quoted.ts";
 import type { Job, JobResult } from "../../../jobs/job-schema.ts";
 import type { Recipe, RecipeContext } from "../recipe.ts";
@@ -11,17 +12,11 @@ List what the goal requires, and find evidence for each point. If there is code,
 
 Ask for changes on any failure that you can show, with the command or input, what you expected and what happened. Taste is no failure. Approve only what you have confirmed, and say what you ran.`;
 
-export const decomposeAndVerify: Recipe = {
-  name: "decompose-and-verify",
-  shape: (set, context) => withVerify(set, context, ({ action }) => action === "implement"),
-  verdict,
-};
-
-export const verifier: Recipe = {
-  name: "verifier",
-  shape: (set, context) => withVerify(set, context, () => true),
-  verdict,
-};
+/** Where the `work` is to implement, only a leg that writes code counts as having produced something. */
+export function verified(work: RecipeDefinition["work"]): Recipe {
+  const delivers = ({ action }: Delegation): boolean => work !== "implement" || action === "implement";
+  return { shape: (set, context) => withVerify(set, context, delivers), verdict };
+}
 
 /** Producers, of which at least one `delivers`, and then verify legs that need them all. */
 function withVerify(

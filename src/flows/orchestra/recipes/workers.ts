@@ -51,7 +51,7 @@ export function freshest(workers: Worker[], busy: Worker[]): Worker {
 
 /** The leg as an ephemeral worker's, with the rights that its action needs and no say in the set's rules. */
 export function staffed(leg: Delegation, worker: Worker, context: RecipeContext): Delegation {
-  const { id, action, prompt, timeout, retry, phase, artifacts, ephemeral } = leg;
+  const { id, action, prompt, timeout, retry, phase, worktree, artifacts, ephemeral } = leg;
   const chosen = chosenFor(leg, context);
   // An effort is a word of one runtime, which another may refuse.
   const effort = chosen?.id === worker.id ? (leg.effort ?? ephemeral?.effort) : undefined;
@@ -64,6 +64,7 @@ export function staffed(leg: Delegation, worker: Worker, context: RecipeContext)
     timeout,
     retry,
     phase,
+    worktree,
     artifacts,
     ephemeral: {
       runtime: worker.id,

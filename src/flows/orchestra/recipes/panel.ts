@@ -1,63 +1,69 @@
 import type { Delegation } from "../../../agents/delegation.ts";
 import { describeFindings } from "../../../agents/result.ts";
+import type { Lens } from "../../../desk/recipes/definition.ts";
 import { quoted } from "../../../jobs/agent/quoted.ts";
 import type { Job, JobResult } from "../../../jobs/job-schema.ts";
 import type { Recipe, RecipeContext } from "../recipe.ts";
 import { mergeFindings } from "./findings.ts";
-import { LENSES, PANEL_RULES } from "./lenses.ts";
 import { chosenFor, freshest, staffed, type Worker, workersOf } from "./workers.ts";
 
 const CHAIR = "coordinator";
 
-export const reviewPanel: Recipe = {
-  name: "review-panel",
+const PANEL_RULES = `You are one reviewer on a panel. The others have other lenses, so go deep on yours. Read the code around the change, and edit nothing.
 
-  // A panel sits once, so that a coordinator cannot ask again until it likes the answer.
-  shape: (set, context) => (context.generation === 0 ? mixed(throughLenses(set), context) : []),
+Report only what this change causes or makes worse, and only what you have confirmed in the code. Give each fault one finding, with its file and line, the input or sequence that shows it, and a remedy. Ask for changes only if a fault must be fixed before the change goes in; lesser ones can go with an approval. To find nothing is a good result.`;
 
-  digest(legs) {
-    const findings = describeFindings(mergeFindings(legs.map(opinionOf)));
-    const list =
-      findings.length > 0 ? `Its findings, each given once:\n\n${quoted(findings.join("\n"))}` : "";
-    return ["## The panel has sat", tally(legs), list].filter(Boolean).join("\n\n");
-  },
+export function panel(lenses: Lens[]): Recipe {
+  return {
+    // A panel sits once, so that a coordinator cannot ask again until it likes the answer.
+    shape: (set, context) =>
+      context.generation === 0 ? mixed(throughLenses(set, lenses), lenses.length, context) : [],
+    digest,
+    verdict,
+  };
+}
 
-  verdict(legs, continuation): JobResult {
-    const chair = continuation.result ?? {};
-    const decision = decide(legs, chair.decision);
-    const overruled = chair.decision !== undefined && chair.decision !== decision;
-    const objects = decision === "changes_requested" && deciding(legs, decision).length === 0;
+function digest(legs: Job[]): string {
+  const findings = describeFindings(mergeFindings(legs.map(opinionOf)));
+  const list = findings.length > 0 ? `Its findings, each given once:\n\n${quoted(findings.join("\n"))}` : "";
+  return ["## The panel has sat", tally(legs), list].filter(Boolean).join("\n\n");
+}
 
-    const summary = [
-      tally(legs),
-      objects && `Changes requested by the ${CHAIR}.`,
-      oneMind(legs),
-      !overruled && (chair.summary ?? (chair.decision ? undefined : chair.answer?.trim())),
-    ]
-      .filter(Boolean)
-      .join("\n");
-    const findings = mergeFindings([...legs.map(opinionOf), { lens: CHAIR, findings: chair.findings ?? [] }]);
-    return { decision, summary, findings };
-  },
-};
+function verdict(legs: Job[], continuation: Job): JobResult {
+  const chair = continuation.result ?? {};
+  const decision = decide(legs, chair.decision);
+  const overruled = chair.decision !== undefined && chair.decision !== decision;
+  const objects = decision === "changes_requested" && deciding(legs, decision).length === 0;
+
+  const summary = [
+    tally(legs),
+    objects && `Changes requested by the ${CHAIR}.`,
+    oneMind(legs),
+    !overruled && (chair.summary ?? (chair.decision ? undefined : chair.answer?.trim())),
+  ]
+    .filter(Boolean)
+    .join("\n");
+  const findings = mergeFindings([...legs.map(opinionOf), { lens: CHAIR, findings: chair.findings ?? [] }]);
+  return { decision, summary, findings };
+}
 
 /** Every lens, with what the coordinator wrote for it, and then any further legs of its own. */
-function throughLenses(set: Delegation[]): Delegation[] {
+function throughLenses(set: Delegation[], lenses: Lens[]): Delegation[] {
   const spare = [...set];
   const take = (fits: (leg: Delegation) => boolean): Delegation | undefined => {
     const index = spare.findIndex(fits);
     return index < 0 ? undefined : spare.splice(index, 1)[0];
   };
 
-  const exact = LENSES.map((lens) => take(({ id }) => id.toLowerCase() === lens.id));
-  const named = LENSES.map((lens, index) => exact[index] ?? take(({ id }) => lens.named.test(id)));
-  const lenses = LENSES.map((lens, index) => {
+  const exact = lenses.map((lens) => take(({ id }) => id.toLowerCase() === lens.id));
+  const named = lenses.map((lens, index) => exact[index] ?? take(({ id }) => lens.named.test(id)));
+  const briefed = lenses.map((lens, index) => {
     const leg = named[index] ?? spare.shift();
     const prompt = [lens.questions, leg && `For this change in particular:\n\n${leg.prompt}`];
     return { ...leg, id: named[index]?.id ?? lens.id, prompt: prompt.filter(Boolean).join("\n\n") };
   });
 
-  return [...lenses, ...spare].map((leg) => ({
+  return [...briefed, ...spare].map((leg) => ({
     ...leg,
     action: "review",
     prompt: `${leg.prompt}\n\n${PANEL_RULES}`,
@@ -65,9 +71,9 @@ function throughLenses(set: Delegation[]): Delegation[] {
 }
 
 /** The coordinator's choice of reviewers stands unless it gave every lens to one. */
-function mixed(legs: Delegation[], context: RecipeContext): Delegation[] {
+function mixed(legs: Delegation[], lensCount: number, context: RecipeContext): Delegation[] {
   const chosen = legs.map((leg) => chosenFor(leg, context));
-  const isMixed = new Set(chosen.slice(0, LENSES.length).flatMap((worker) => worker?.id ?? [])).size > 1;
+  const isMixed = new Set(chosen.slice(0, lensCount).flatMap((worker) => worker?.id ?? [])).size > 1;
   const workers = workersOf(context);
   const busy: Worker[] = [];
 

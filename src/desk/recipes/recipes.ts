@@ -1,0 +1,8 @@
+import type { RecipeDefinition } from "./definition.ts";
+import * as table from "./table.ts";
+
+export const RECIPE_DEFINITIONS: RecipeDefinition[] = Object.values(table);
+
+export function findRecipe(name: string | undefined): RecipeDefinition | undefined {
+  return RECIPE_DEFINITIONS.find((recipe) => recipe.name === name);
+}
