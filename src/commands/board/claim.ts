@@ -63,7 +63,7 @@ function named(board: OpenBoard, id: string, claimant: Claimant): Claim {
   requireOwn(board.desk, readRoot(board.desk, job.root));
 
   const state = board.stateOf(job);
-  const claim = state === "ready" ? claimJob(board.desk, job, claimant) : undefined;
+  const claim = state === "ready" ? claimJob(board, job, claimant) : undefined;
   if (claim) return claim;
 
   const cause = state === "ready" ? "is a worker's to finish" : `is ${state}`;

@@ -55,7 +55,7 @@ async function makeBranch(surroundings: Surroundings, board: Board, root: string
   const claimant = { name: by, types: [], worker: { agent: undefined } };
   for (const job of jobIds(board.desk, root).flatMap((id) => board.job(id) ?? [])) {
     const isDue = job.action === "combine" && board.stateOf(job) === "ready";
-    const claim = isDue ? claimJob(board.desk, job, claimant) : undefined;
+    const claim = isDue ? claimJob(board, job, claimant) : undefined;
     if (claim) await runClaimed(surroundings, claim);
   }
 }

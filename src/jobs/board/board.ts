@@ -7,7 +7,7 @@ import { findJob, isOver, jobFile, jobIds, rootOf } from "../job.ts";
 import type { Job, JobState } from "../job-schema.ts";
 import { isForeign } from "../ownership.ts";
 import { byUrgency, withDerivedStates } from "../planner.ts";
-import { findRoot } from "../root.ts";
+import { findRoot, type Root, rootStamp } from "../root.ts";
 import { isAbandoned } from "./holder.ts";
 import { postedRoots } from "./postings.ts";
 
@@ -18,6 +18,7 @@ import { postedRoots } from "./postings.ts";
 export class Board {
   private readonly known = new Map<string, { stamp: string | undefined; job: Job }>();
   private readonly roots = new Map<string, string[]>();
+  private readonly rootRecords = new Map<string, { stamp: string; root: Root | undefined }>();
   private queue: Job[] | undefined;
 
   constructor(
@@ -46,15 +47,23 @@ export class Board {
     if (changed) return;
     // A person may have edited a priority, and what has left the board need not be remembered.
     this.queue = undefined;
-    for (const id of this.known.keys()) {
-      if (!posted.has(rootOf(id))) this.known.delete(id);
+    for (const records of [this.known, this.rootRecords]) {
+      for (const id of records.keys()) if (!posted.has(rootOf(id))) records.delete(id);
     }
   }
 
   /** No lock reaches across machines, so each works only on what was posted on it. */
   private isOurs(id: string): boolean {
-    const root = this.unlessBroken(() => findRoot(this.desk, id));
+    const root = this.unlessBroken(() => this.root(id));
     return !root || !isForeign(this.desk, root);
+  }
+
+  /** A workflow's root holds all its stages, which is too much to read for each of them. */
+  root(id: string): Root | undefined {
+    const stamp = rootStamp(this.desk, id);
+    if (this.rootRecords.get(id)?.stamp !== stamp)
+      this.rootRecords.set(id, { stamp, root: findRoot(this.desk, id) });
+    return this.rootRecords.get(id)?.root;
   }
 
   get postedRoots(): string[] {
@@ -62,17 +71,43 @@ export class Board {
   }
 
   /** The jobs that are not over, most urgent first, each read only when its turn comes. */
-  *open(): Generator<Job> {
+  *open(mayMatter: (lastSeen: Job) => boolean = () => true): Generator<Job> {
     this.queue ??= [...this.roots.values()]
       .flat()
       .flatMap((id) => this.job(id) ?? [])
       .filter((job) => job.board && job.state !== "done")
       .sort(byUrgency);
 
-    for (const { id, root } of this.queue) {
-      const job = this.roots.has(root) ? this.job(id) : undefined;
+    for (const lastSeen of this.queue) {
+      const { id, root } = lastSeen;
+      const job = this.roots.has(root) && this.isUndone(id) && mayMatter(lastSeen) ? this.job(id) : undefined;
       if (job && !isOver(job)) yield job;
     }
+  }
+
+  private readonly isUndone = (id: string): boolean => this.known.get(id)?.job.state !== "done";
+
+  /** For one pass over many jobs: whether a job's needs are done. It reads only where a chain of needs begins. */
+  needsMet(): (job: Job) => boolean {
+    const visited = new Set<string>();
+
+    return (job) => {
+      const path = [job];
+      for (let last = path.at(-1); last; last = path.at(-1)) {
+        const id = last.needs.find(this.isUndone);
+        if (id === undefined) {
+          if (last !== job && this.job(last.id)?.state !== "done") return false;
+          path.pop();
+          continue;
+        }
+
+        const need = visited.has(id) ? undefined : (this.known.get(id)?.job ?? this.job(id));
+        if (!need) return false;
+        visited.add(id);
+        if (need.state !== "done") path.push(need);
+      }
+      return true;
+    };
   }
 
   job(id: string): Job | undefined {
@@ -102,6 +137,8 @@ export class Board {
 
   /** Whether only the root's flow can say how it goes on. */
   hasComeToRest(root: string): boolean {
+    if (this.isSeenAtWork(root)) return false;
+
     return jobIds(this.desk, root).every((id) => {
       const job = this.job(id);
       if (!job) return false;
@@ -109,6 +146,16 @@ export class Board {
 
       const waitsOnOtherRoot = job.needs.some((need) => rootOf(need) !== root);
       return !waitsOnOtherRoot && !["ready", "running"].includes(this.stateOf(job));
+    });
+  }
+
+  /** The usual case, which can be told without reading all that waits. */
+  private isSeenAtWork(root: string): boolean {
+    const hasNeedsMet = this.needsMet();
+    return (this.roots.get(root) ?? []).some((id) => {
+      const lastSeen = this.known.get(id)?.job;
+      const job = lastSeen && !isOver(lastSeen) && hasNeedsMet(lastSeen) ? this.job(id) : undefined;
+      return job !== undefined && ["ready", "running"].includes(this.stateOf(job));
     });
   }
 

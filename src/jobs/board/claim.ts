@@ -8,7 +8,7 @@ import { attemptFolder, isOver, updateJob } from "../job.ts";
 import type { Job } from "../job-schema.ts";
 import { isForeign } from "../ownership.ts";
 import { processState } from "../process/state.ts";
-import { findRoot, isOnBoard, type Root } from "../root.ts";
+import { isOnBoard, type Root } from "../root.ts";
 import { withAttemptEnded } from "../work.ts";
 import type { Board } from "./board.ts";
 import { claimLockFile, isWithLocalWorker } from "./holder.ts";
@@ -35,20 +35,24 @@ export function claimNext(
   claimant: Claimant,
   inHand?: ReadonlyMap<string, unknown>,
 ): Claim | undefined {
-  for (const job of board.open()) {
+  const hasNeedsMet = board.needsMet();
+  for (const job of board.open((each) => isOfType(each, claimant.types) && hasNeedsMet(each))) {
     if (inHand?.has(job.id) || !suits(job, claimant) || board.stateOf(job) !== "ready") continue;
 
-    const claim = board.unlessBroken(() => claimJob(board.desk, job, claimant));
+    const claim = board.unlessBroken(() => claimJob(board, job, claimant));
     if (claim) return claim;
   }
   return undefined;
 }
 
 export function suits(job: Job, { types, worker }: Claimant): boolean {
-  // Making a workflow's branch is bookkeeping, which no choice of types should leave undone.
-  if (job.action === "combine") return true;
   if (worker && job.any_agent && !hasOpenAttempt(job) && !hasAgentFor(job, worker)) return false;
-  return types.length === 0 || types.some((type) => sameType(type, job.type));
+  return isOfType(job, types);
+}
+
+function isOfType({ action, type }: Job, types: string[]): boolean {
+  // Making a workflow's branch is bookkeeping, which no choice of types should leave undone.
+  return action === "combine" || types.length === 0 || types.some((wanted) => sameType(wanted, type));
 }
 
 function hasAgentFor(job: Job, { agent, registration }: NonNullable<Claimant["worker"]>): boolean {
@@ -60,13 +64,14 @@ export function sameType(wanted: string, type: string = DEFAULT_TYPE): boolean {
 }
 
 /** For a job whose needs are done. Undefined if somebody else was first. */
-export function claimJob(desk: Store, { id, root: rootId }: Job, claimant: Claimant): Claim | undefined {
+export function claimJob(board: Board, { id, root: rootId }: Job, claimant: Claimant): Claim | undefined {
+  const { desk } = board;
   const lock = tryLock(claimLockFile(desk, id));
   if (!lock) return undefined;
 
   let claim: Claim | undefined;
   try {
-    const root = findRoot(desk, rootId);
+    const root = board.root(rootId);
     if (!isOnBoard(root) || isForeign(desk, root)) return undefined;
 
     updateJob(desk, id, (job) => {

@@ -1,7 +1,6 @@
 import { rootState } from "../control.ts";
 import type { Job } from "../job-schema.ts";
 import { isForeign } from "../ownership.ts";
-import { findRoot } from "../root.ts";
 import type { Board } from "./board.ts";
 import { type Claimant, suits } from "./claim.ts";
 import { isClaimedByHand } from "./holder.ts";
@@ -50,7 +49,7 @@ function ownOutlook(board: Board, job: Job, claimant: Claimant): Outlook {
   if (state === "done") return "coming";
   if (!["waiting", "ready", "running"].includes(state) || isClaimedByHand(job)) return "none";
 
-  const root = board.unlessBroken(() => findRoot(board.desk, job.root));
+  const root = board.unlessBroken(() => board.root(job.root));
   const standing = root && !isForeign(board.desk, root) && rootState(board.desk, root);
   if (standing === "running") return "coming";
   if (standing === "queued") return state === "running" || suits(job, claimant) ? "coming" : "unclaimed";

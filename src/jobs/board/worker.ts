@@ -29,6 +29,7 @@ export class Worker {
   private surveyedAt = Number.NEGATIVE_INFINITY;
   private hopefulAt = performance.now();
   private hasWorked = false;
+  private hasFreedRoom = false;
   private crash: { error: unknown } | undefined;
   private wake = (): void => {};
 
@@ -73,6 +74,7 @@ export class Worker {
     this.board.survey(isDue ? undefined : this.changed);
     if (isDue) this.surveyedAt = performance.now();
     this.changed.clear();
+    this.hasFreedRoom = false;
   }
 
   private fill(): void {
@@ -92,7 +94,8 @@ export class Worker {
       })
       .finally(() => {
         this.running.delete(claim.job.id);
-        this.notice(claim.root.id);
+        this.hasFreedRoom = true;
+        this.wake();
       });
     this.running.set(claim.job.id, { stop, over });
     this.hasWorked = true;
@@ -120,7 +123,7 @@ export class Worker {
   }
 
   private async pause(): Promise<void> {
-    const hasNews = this.changed.size > 0 && this.running.size < this.shift.parallel;
+    const hasNews = (this.hasFreedRoom || this.changed.size > 0) && this.running.size < this.shift.parallel;
     if (hasNews || this.surroundings.signal.aborted) return;
 
     await new Promise<void>((resolve) => {
