@@ -2,12 +2,14 @@ import { statSync } from "node:fs";
 import * as v from "valibot";
 import { DollarsSchema } from "../desk/bounds.ts";
 import type { RunOnTask } from "../desk/task-changes.ts";
+import { DurationSchema } from "../store/duration.ts";
 import { machineId } from "../store/machine.ts";
 import { now, randomHex, requireName } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../store/store.ts";
 import { postRoot, unpostRoot } from "./board/postings.ts";
 import { EarlierEndsSchema, endingOfRoot, keepingEnd } from "./earlier-ends.ts";
+import { withExpiry } from "./expiry.ts";
 import { oweEvent } from "./outbox.ts";
 
 const texts = v.array(v.string());
@@ -34,6 +36,10 @@ const EndSchema = v.looseObject({
   /** Names the point of the flow that a person's answer continues from. */
   question: v.optional(v.string()),
   needs_answer: v.optional(v.boolean()),
+  /** How long the pause waits for a person. */
+  ttl: v.optional(DurationSchema),
+  /** Never stored: a reader works it out from `ttl`. */
+  expired: v.optional(v.boolean()),
 });
 
 /** Something that happened and that no other field records. `id` is unique in its root. */
@@ -140,7 +146,8 @@ export function createRoot(desk: Store, spec: RootSpec): Root {
 }
 
 export function findRoot(desk: Store, id: string): Root | undefined {
-  return desk.find(ROOT, rootFile(id));
+  const root = desk.find(ROOT, rootFile(id));
+  return root && withExpiry(root);
 }
 
 export function readRoot(desk: Store, id: string): Root {
@@ -194,7 +201,7 @@ export function listRoots(desk: Store): Listing<RootRow> {
     return row;
   });
   listing.rows.sort((a, b) => (a.created_at < b.created_at ? -1 : 1));
-  return listing;
+  return { ...listing, rows: listing.rows.map(withExpiry) };
 }
 
 export function requireSite(root: Root): Site {

@@ -199,13 +199,17 @@ describe("a tree", () => {
     expect(await eventsOf(shop, "delegation_finalize_enqueued")).toHaveLength(1);
   });
 
-  test("that nobody answers in time is finalized by a bare resume", async () => {
+  test("that nobody answers in time shows as expired, and is finalized by a bare resume", async () => {
     const { shop, root } = await pausedOverLeg();
     expect((await shop.cli("resume --json")).json).toEqual([]);
 
     const file = `${shop.desk}/jobs/${root}.yaml`;
-    shop.write({ [file]: shop.read(file).replace("escalation_ttl: 24h", "escalation_ttl: 1ms") });
+    shop.write({ [file]: shop.read(file).replaceAll("ttl: 24h", "ttl: 1ms") });
+    expect((await shop.cli("status --json")).json.attention).toMatchObject([
+      { reason: expect.stringMatching(/^Expired: .* 1ms/), next: `deskmoot resume ${root}` },
+    ]);
     expect((await shop.cli("resume --json")).json).toMatchObject([{ root }]);
+    expect(await eventsOf(shop, "delegation_escalation_expired")).toHaveLength(1);
     expect(await eventsOf(shop, "delegation_finalize_enqueued")).toHaveLength(1);
   });
 

@@ -1,7 +1,5 @@
 import { ORCHESTRA_FLOW } from "../../flows/orchestra/run-options.ts";
-import type { Root, RootRow, Verb } from "../../jobs/root.ts";
-import { treeBounds } from "../../jobs/tree-bounds.ts";
-import { parseDuration } from "../../store/duration.ts";
+import type { RootRow, Verb } from "../../jobs/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 
 /** How a script numbers the questions that it asks itself, once the tree has ended. */
@@ -17,18 +15,13 @@ export function isPausedTree(root: RootRow): boolean {
 }
 
 /** Nobody will answer it: it was killed, or has waited for longer than `escalation_ttl`. */
-export function isGivenUp(root: Root): boolean {
-  const { killed, ended_at } = root;
-  if (killed !== undefined) return true;
-
-  const bounds = treeBounds(root);
-  if (ended_at === undefined || !bounds) return false;
-  return Date.now() - Date.parse(ended_at) > parseDuration(bounds.escalation_ttl);
+export function isGivenUp({ killed, end }: RootRow): boolean {
+  return killed !== undefined || end?.expired === true;
 }
 
 /** The verb that a paused tree goes on with. One that does not fit the pause is refused. */
 export function verbForTree({ id, end }: RootRow, verb: Verb | undefined, text: string | undefined): Verb {
-  if (verb === "abort") return verb;
+  if (verb === "abort" || end?.expired) return "abort";
 
   if (end?.needs_answer) {
     if ((verb ?? "answer") === "answer" && text !== undefined) return "answer";

@@ -14,6 +14,16 @@ const MOST_RETRIES = 3;
 export async function* followRun(followed: Followed): AsyncIterable<News> {
   const { desk, task } = followed;
   const { following, causes } = settleIntent(desk, task);
+  const paused = task.run && findRoot(desk, task.run.root);
+  if (paused?.end?.expired) {
+    await resumeRun(followed, paused.id);
+    return yield {
+      kind: "resumed",
+      message: `Nobody answered ${paused.id}, so it sums up.`,
+      root: paused.id,
+    };
+  }
+
   const root = following === undefined ? undefined : findRoot(desk, following);
   if (!root) return;
 

@@ -14,7 +14,7 @@ export function requestEscalation(survey: Survey, coordinator: Job, run: LegRun)
   const hint = `${resume} retry ["instructions"]\n${resume} continue\n${resume} abort`;
 
   survey.wishes.push({
-    pause: { outcome: "paused", reason, hint, question },
+    pause: { outcome: "paused", reason, hint, question, ttl: survey.plan.bounds.escalation_ttl },
     request: { id: question, kind: "delegation_escalation_requested", message: reason, job: coordinator.id },
   });
 }

@@ -23,7 +23,14 @@ export function askQuestions(survey: Survey, job: Job): Sequel | undefined {
   const reason = `${job.agent} asks:\n${asked}`;
   const hint = `deskmoot resume ${survey.root.id} answer "<id>: <your answer>"`;
   survey.wishes.push({
-    pause: { outcome: "paused", reason, hint, question, needs_answer: true },
+    pause: {
+      outcome: "paused",
+      reason,
+      hint,
+      question,
+      needs_answer: true,
+      ttl: survey.plan.bounds.escalation_ttl,
+    },
     request: { id: question, kind: "delegation_escalation_requested", message: reason, job: job.id },
   });
   return undefined;
