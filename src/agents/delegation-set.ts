@@ -86,9 +86,9 @@ function ownFaults(fields: Fields, { artifact_body }: Fields): string[] {
   return faults;
 }
 
-/** A misspelt `deps` or `failure_policy` that was passed over would change what runs, and when. */
-function unknownFields(fields: Fields, known: string[], owner: string): string[] {
-  const unknown = Object.keys(fields).filter((name) => !known.includes(name));
+/** A misspelt `delegations`, `deps` or `failure_policy` that was passed over would change what runs. */
+export function unknownFields(fields: Fields, known: string[], owner: string): string[] {
+  const unknown = Object.keys(fields).filter((name) => !known.includes(name) && fields[name] !== null);
   if (unknown.length === 0) return [];
   return [`${owner} has no field ${unknown.map(quote).join(" or ")}, only ${known.join(", ")}`];
 }

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { Delegation } from "./delegation.ts";
-import { readDelegations } from "./delegation-set.ts";
+import { readDelegations, unknownFields } from "./delegation-set.ts";
 import { echoesOf } from "./echo.ts";
 import { describeIssue, type Fields, isFields } from "./fields.ts";
 import { type JsonSpan, jsonSpans } from "./json-spans.ts";
@@ -21,6 +21,7 @@ const MOST_QUESTIONS = 20;
 const MOST_LEARNINGS = 20;
 const LONGEST_ARTIFACT = 200_000;
 
+const Decision = v.picklist(DECISIONS, `must be one of ${DECISIONS.join(", ")}`);
 const Text = v.string("must be a string");
 const Texts = v.array(Text, "must be a list of strings");
 
@@ -50,7 +51,7 @@ const Questions = v.pipe(
 
 const AgentResultSchema = v.looseObject(
   {
-    decision: v.picklist(DECISIONS, `must be one of ${DECISIONS.join(", ")}`),
+    decision: Decision,
     summary: v.optional(Text),
     findings: v.optional(v.array(v.unknown(), "must be a list")),
     changes_made: v.optional(Lines),
@@ -69,18 +70,20 @@ export type AgentResult = v.InferOutput<typeof AgentResultSchema>;
 
 type Reading =
   | { result: AgentResult; delegations?: Delegation[] }
-  /** `asks`: it tried to delegate or to put a question, so taking it for plain text would lose that. */
+  /** `asks`: it may have tried to delegate or to put a question, which taking it for plain text would lose. */
   | { malformed: string; asks?: boolean };
+
+interface Coordinator {
+  lastAnswer: string;
+  /** If given, a result may have these fields besides its own, and no others. */
+  furtherFields?: string[];
+}
 
 /**
  * The last object in an answer that has a `decision`. One that is copied from `prompt` does not count if it
  * approves or delegates. Its delegations are looked at only if it is a `coordinator`'s.
  */
-export function readResult(
-  answer: string,
-  prompt?: string,
-  coordinator?: { lastAnswer: string },
-): Reading | undefined {
+export function readResult(answer: string, prompt?: string, coordinator?: Coordinator): Reading | undefined {
   const delegates = coordinator !== undefined;
   const isRepeat = echoesOf(coordinator?.lastAnswer ?? "");
   const isEcho = prompt === undefined ? () => false : echoesOf(prompt);
@@ -108,8 +111,12 @@ export function readResult(
     const mayBeQuoted = firstUnclosed && firstUnclosed.end < span.end;
     if (fields.decision === "approved" && mayBeQuoted && /[^\s`]/.test(answer.slice(span.end))) continue;
 
-    const read = validate(fields, delegates);
-    return typeof read === "string" ? refuse(read) : read;
+    const strays = strayFields(fields, coordinator?.furtherFields);
+    const read = validate(fields, delegates, strays);
+    if (typeof read !== "string") return read;
+    return strays.length > 0 && v.is(Decision, fields.decision)
+      ? { malformed: read, asks: true }
+      : refuse(read);
   }
   return undefined;
 }
@@ -129,8 +136,13 @@ function parse(span: JsonSpan): Fields | string {
   }
 }
 
+function strayFields(fields: Fields, further: string[] | undefined): string[] {
+  const own = [...Object.keys(AgentResultSchema.entries), "delegations"];
+  return further ? unknownFields(fields, [...own, ...further], "the top level") : [];
+}
+
 /** The result, or all that is wrong with it. */
-function validate(fields: Fields, delegates: boolean): Reading | string {
+function validate(fields: Fields, delegates: boolean, strays: string[]): Reading | string {
   // Models write null for a field that they have nothing to put in.
   const given = Object.entries(fields).filter(
     ([name, value]) =>
@@ -138,13 +150,17 @@ function validate(fields: Fields, delegates: boolean): Reading | string {
   );
   const checked = v.safeParse(AgentResultSchema, Object.fromEntries(given));
   const read = delegates ? readDelegations(fields) : { set: [] };
-  if (checked.success && "set" in read) {
+  if (checked.success && "set" in read && strays.length === 0) {
     return read.set.length > 0
       ? { result: checked.output, delegations: read.set }
       : { result: checked.output };
   }
 
-  const faults = [...(checked.issues ?? []).map(describeIssue), ...("faults" in read ? read.faults : [])];
+  const faults = [
+    ...strays,
+    ...(checked.issues ?? []).map(describeIssue),
+    ...("faults" in read ? read.faults : []),
+  ];
   if (faults.length === 1) return `In the result, ${faults[0]}.`;
 
   const more = faults.length > MOST_FAULTS ? [`and ${faults.length - MOST_FAULTS} more`] : [];

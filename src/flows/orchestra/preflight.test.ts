@@ -65,3 +65,21 @@ test("one leg that cannot run stops the set, and every cause is named", () => {
 test.each([{ autonomy: "read" }, { code: undefined }])("no leg implements in a run with %o", (less) => {
   expect(preflight([worker("implement")], { ...SETTING, ...less }).faults).toHaveLength(1);
 });
+
+test("legs that name one worktree each need the writer before them, and never in a cycle", () => {
+  const at = (id, action, worktree, deps) => leg(action, { id, agent: "big", worktree, deps });
+  const set = [
+    at("late", "implement", "api", ["early"]),
+    at("early", "implement", "./api/"),
+    at("read", "review", "api"),
+    at("read-too", "review", "api"),
+    at("apart", "implement", "web"),
+  ];
+  expect(preflight(set, SETTING).legs.map(({ id, deps = [] }) => [id, ...deps].join(" < "))).toEqual([
+    "late < early",
+    "early",
+    "read < late",
+    "read-too < late",
+    "apart",
+  ]);
+});

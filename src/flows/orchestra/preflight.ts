@@ -3,6 +3,7 @@ import { weakerOf } from "../../desk/registry.ts";
 import type { JobSpec } from "../../jobs/job-schema.ts";
 import type { RosterEntry } from "../../jobs/roster.ts";
 import type { TreeOptions } from "./options.ts";
+import { takingTurns } from "./shared-worktrees.ts";
 
 type Worker = NonNullable<Delegation["ephemeral"]>;
 type Setting = Pick<TreeOptions, "roster" | "autonomy" | "project" | "code" | "templates">;
@@ -23,7 +24,7 @@ export function preflight(set: Delegation[], setting: Setting): { legs: Leg[] } 
   const legs: Leg[] = [];
   const faults: string[] = [];
 
-  for (const delegation of set) {
+  for (const delegation of takingTurns(set)) {
     const entry = findEntry(delegation, setting.roster);
     const found = [
       ...(entry ? unfitness(delegation, entry, setting) : [nobodyFor(delegation, setting.roster)]),

@@ -39,6 +39,8 @@ test.each([
   [JSON.stringify({ delegations: [LEG] }), /"decision" is missing/],
   [say({ delegations: LEG }), /must be a list/],
   [say({ delegations: [LEG] }).slice(0, -3), /never closed/],
+  [say({ delegation: [LEG] }), /the top level has no field "delegation", only decision, /],
+  [say({ note: "Hi", delegations: [{ ...LEG, deps: ["b"] }] }), /2 faults:\n.*"note".*\n.*"deps"/],
   [say({ human_questions: ["Which?"] }), /a question is an object/],
 ])("%s is asked for again, twice, and never taken as plain text", (answer, words) => {
   const failed = { agent: "a", failure: { kind: "malformed" } };
@@ -50,6 +52,15 @@ test.each([
 });
 
 test("a coordinator may still answer in plain text that happens to hold a decision", () => {
-  const answer = 'Store {"decision": "use postgres", "delegations": []} in the log.';
+  const answer = 'Store {"decision": "use postgres", "why": "joins", "delegations": []} in the log.';
   expect(readAnswer(COORDINATOR, answer, "")).toEqual({ result: { answer } });
+});
+
+test.each([
+  [{ name: "ask" }, { reason: "As you asked" }],
+  [{ delegates: false }, { reason: "A leaf" }],
+  [{ action: "review" }, { decision: "approved", confidence: 0.9 }],
+  [{}, { notes: null }],
+])("the job %j may add %j to its result", (job, fields) => {
+  expect(readAnswer({ ...COORDINATOR, ...job }, say(fields), "").result.summary).toBe("Planned");
 });

@@ -31,7 +31,11 @@ export function readAnswer(
   prompt: string,
   lastAnswer = "",
 ): { result: JobResult } | { malformed: string } {
-  const read = readResult(answer, prompt, job.delegates ? { lastAnswer } : undefined);
+  const read = readResult(
+    answer,
+    prompt,
+    job.delegates ? { lastAnswer, furtherFields: furtherFields(job) } : undefined,
+  );
   const { result, delegations } =
     read && "result" in read ? read : { result: undefined, delegations: undefined };
   const fault = read && "malformed" in read ? read : undefined;
@@ -56,6 +60,12 @@ export function readAnswer(
   const reconciled = reconciling?.success ? reconciling.output : undefined;
   const ignored_delegations = (!job.delegates && countDelegations(result)) || undefined;
   return { result: { answer, ...storedFields(result), reconciled, delegations, ignored_delegations } };
+}
+
+/** The answer to a person's own question is free in form, and may be JSON of their design. */
+function furtherFields({ name, parent, action }: Job): string[] | undefined {
+  if (parent === undefined && name === "ask") return undefined;
+  return action === "review" ? Object.keys(ReconciledSchema.entries) : [];
 }
 
 function storedFields(result: AgentResult): JobResult {

@@ -17,6 +17,7 @@ And only where you need them:
 - "failure_policy": "block_parent" (the default: a failure ends the work), "continue" (the others go on), "escalate" (you are called at once) or "escalate_human" (a person decides).
 - "synthesis_rule": "vote" (all must approve), "quorum" (as many as "quorum" says must) or "verify" (this one judges its deps, and you plan again if it objects).
 - "timeout" such as "10m", "retry" (further attempts), "model", and "fingerprint" (those that share one run once).
+- "worktree": any name. Those that share one take turns, each on the code of the writers before it.
 - "artifacts": any names. It is then given the text that you put in "artifact_body", beside "delegations".
 
 If only a person can settle something, give "human_questions" in place of delegations: a list of objects with "id", "prompt" and optionally "choices".`;
