@@ -182,7 +182,8 @@ test("a command without code has the user's folder and environment, and gets val
   expect(shop.read("sub/said.txt")).toBe(`${awkward}\n`);
   expect(readdirSync(`${shop.path}/sub`).sort()).toEqual(["env.txt", "mine.txt", "said.txt"]);
   expect(shop.read("sub/env.txt")).toContain(`VIRTUAL_ENV=${env.VIRTUAL_ENV}\n`);
-  expect(shop.read("sub/env.txt")).not.toMatch(/ATDD_WORKFLOW|LINEAR_API_KEY/);
+  expect(shop.read("sub/env.txt")).toContain(`ATDD_WORKFLOW_ROOT=${world.desk}\n`);
+  expect(shop.read("sub/env.txt")).not.toMatch(/ATDD_WORKFLOW_SEAT|LINEAR_API_KEY/);
 });
 
 test("a command is retried as often as it may be, and a timeout ends all that it started", async () => {

@@ -13,6 +13,9 @@ test("results and inputs reach later stages whole and as text, outside any repos
     { name: "save", run: "cat > prompt", from: "ask" },
   ]);
 
+  const defined = await w.json("workflow status demo");
+  expect([defined.state, states(defined).save]).toEqual(["defined", "waiting"]);
+
   const ended = await w.cli(["workflow", "run", "demo", "--input", `who=${hostile}`]);
   expect(ended).toMatchObject({ status: 0, stdout: expect.stringMatching(/^done {2}demo/) });
 
@@ -111,6 +114,7 @@ test("a reset runs nothing, keeps the earlier run, and carries over what does no
   const reset = await w.json("workflow reset demo --from b");
   expect(reset).toMatchObject({ exit: 0, state: "defined" });
   expect(states(reset)).toEqual({ a: "done", b: "waiting", c: "waiting" });
+  expect((await w.json("status")).attention).toEqual([]);
   expect(await w.json(`job show ${reset.stages[0].job}`)).toMatchObject({ attempts: [] });
   expect(await w.json(`job show ${first.stages[2].job}`)).toMatchObject({ state: "failed" });
   expect(await w.json(`resume ${first.root}`)).toMatchObject({ error: { code: "replaced" } });

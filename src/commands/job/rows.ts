@@ -74,7 +74,9 @@ export function jobTable(jobs: ListedJob[], view: View): string {
 }
 
 export function summaryOf(job: ListedJob, view: View): string {
-  const summary = [job.title ?? job.name, outcomeOf(job)].filter(Boolean).join(": ");
+  const title = job.title ?? job.name;
+  const outcome = outcomeOf(job);
+  const summary = outcome ? `${title.replace(/[.:]$/, "")}: ${outcome}` : title;
   return view.oneLine(summary, Math.max(view.width / 2, 30));
 }
 

@@ -12,7 +12,7 @@ export function workflowSummary(status: WorkflowStatus, view: View): string {
   ];
 
   const sections = [
-    `${view.bold(painted(state, view))}  ${label}  ${view.dim(root)}`,
+    [view.bold(painted(state, view)), label, root && view.dim(root)].filter(Boolean).join("  "),
     view.columns(
       stages.map((stage) => stageRow(stage, view)),
       { indent: "  " },

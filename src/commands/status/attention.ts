@@ -1,5 +1,6 @@
 import { isFinished, type TaskRow } from "../../desk/task.ts";
 import { BACKLOG_FLOW } from "../../flows/backlog/options.ts";
+import { UNSTARTED } from "../../flows/stages/options.ts";
 import type { RootState } from "../../jobs/control.ts";
 import type { RootRow } from "../../jobs/root.ts";
 import { nextCommand } from "./next-command.ts";
@@ -73,7 +74,8 @@ function runConcern({ root, state }: Run, task: TaskRow | undefined): Concern | 
 }
 
 function stillMatters(root: RootRow, task: TaskRow | undefined): boolean {
-  if (!root.task) return true;
+  // A workflow that was reset waits for nobody.
+  if (!root.task) return root.end?.question !== UNSTARTED;
   // A discard marks its task first, and clears the worktree after.
   if (root.flow === "discard" && !root.end) return true;
   if (task && !isLive(task)) return false;

@@ -1,9 +1,10 @@
 import { commitDesk } from "../../desk/history.ts";
 import { requireLabel } from "../../desk/journal/label.ts";
 import { resetRoot } from "../../flows/stages/reset.ts";
-import { requireWorkflowRoot, statusOfRoot, unknownWorkflow } from "../../flows/stages/status.ts";
+import { findWorkflowRoot, statusOfRoot, unknownWorkflow } from "../../flows/stages/status.ts";
 import { defineCommand } from "../command.ts";
 import { field } from "../fields.ts";
+import { definedStatus } from "../stages/defined.ts";
 import { withIdleRoot } from "../stages/idle-root.ts";
 import { workflowSummary } from "../stages/summary.ts";
 
@@ -16,7 +17,7 @@ export default defineCommand({
   examples: ["deskmoot workflow reset feature", "deskmoot workflow reset feature --from implement"],
   async run({ label, from }, context) {
     const desk = await context.desk({ orEmpty: true });
-    requireWorkflowRoot(desk, requireLabel(label));
+    if (!findWorkflowRoot(desk, requireLabel(label))) return definedStatus(desk, label, context);
 
     const root = await withIdleRoot(desk, label, async (held) => {
       if (!held) throw unknownWorkflow(label);

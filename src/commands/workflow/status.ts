@@ -1,7 +1,8 @@
 import { requireLabel } from "../../desk/journal/label.ts";
-import { requireWorkflowRoot, statusOfRoot } from "../../flows/stages/status.ts";
+import { workflowStatus } from "../../flows/stages/status.ts";
 import { defineCommand } from "../command.ts";
 import { field } from "../fields.ts";
+import { definedStatus } from "../stages/defined.ts";
 import { workflowSummary } from "../stages/summary.ts";
 
 export default defineCommand({
@@ -9,7 +10,7 @@ export default defineCommand({
   examples: ["deskmoot workflow status feature"],
   async run({ label }, context) {
     const desk = await context.desk({ orEmpty: true });
-    return statusOfRoot(desk, requireWorkflowRoot(desk, requireLabel(label)));
+    return workflowStatus(desk, requireLabel(label)) ?? definedStatus(desk, label, context);
   },
   text: workflowSummary,
 });

@@ -11,7 +11,7 @@ import { jobSpecs } from "./specs.ts";
 export interface StageStatus {
   name: string;
   state: JobState;
-  /** Null after a reset, until the workflow is run. */
+  /** Null while the workflow is only defined. */
   job: string | null;
   /** The agent's own, if its answer had one. */
   decision?: string;
@@ -19,10 +19,11 @@ export interface StageStatus {
 
 export interface WorkflowStatus {
   label: string;
-  /** `defined` is the state after a reset. */
+  /** `defined` is the state before the first run, and after a reset. */
   state: RootState | "defined";
   stages: StageStatus[];
-  root: string;
+  /** Absent until it is first run. */
+  root?: string;
   /** The code of all stages, once every one is done. */
   branch?: string;
   commit?: string;
@@ -43,16 +44,8 @@ export function findWorkflowRoot(desk: Store, label: string): Root | undefined {
   return undefined;
 }
 
-export function requireWorkflowRoot(desk: Store, label: string): Root {
-  const root = findWorkflowRoot(desk, label);
-  if (root) return root;
-  throw unknownWorkflow(label);
-}
-
-export function unknownWorkflow(label: string): Refusal {
-  return new Refusal("not-found", `No workflow with stages has been run as ${label}.`, {
-    hint: "deskmoot workflow list",
-  });
+export function unknownWorkflow(label: string, hint = "deskmoot workflow list"): Refusal {
+  return new Refusal("not-found", `No workflow with stages has been run as ${label}.`, { hint });
 }
 
 export function workflowStatus(desk: Store, label: string): WorkflowStatus | undefined {

@@ -64,13 +64,14 @@ async function startAttempt(work: Work, workspace: Workspace): Promise<void> {
   const isOnCode = place !== undefined && place.kind !== "folder";
   const env = isOnCode ? commandEnvironment(work.env, work.root.site) : usersEnvironment(work.env);
   const ports = isOnCode ? await portVariables(work.env, workspace.cwd) : {};
+  const ours = { ATDD_WORKFLOW_ROOT: work.desk.root, DESKMOOT_WORKFLOW: work.root.workflow };
 
   work.beginAttempt();
   startProcess({
     folder: work.folder,
     argv: ["sh", "-c", command],
     cwd: workspace.cwd,
-    env: { ...env, ...ports, PWD: workspace.cwd, DESKMOOT_WORKFLOW: work.root.workflow, ...variables },
+    env: { ...env, ...ports, PWD: workspace.cwd, ...ours, ...variables },
     input,
     timeoutMs: parseDuration(timeout),
     holds: workspace.holds,
