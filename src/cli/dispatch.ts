@@ -7,6 +7,7 @@ import { safeText } from "../commands/view/safe-text.ts";
 import { createView } from "../commands/view/view.ts";
 import { UsageError } from "../store/refusal.ts";
 import { assignTokens } from "./arguments.ts";
+import { FRUGAL_COMMANDS, keepHeapSmall } from "./heap.ts";
 import { readInput, textFilesOf } from "./input.ts";
 import { perform } from "./perform.ts";
 import { commandLine, findRoute, nextWords, type Route, unknownCommand } from "./route.ts";
@@ -62,6 +63,7 @@ class Invocation {
     const input = await readInput(fields, typed, process.env);
     const textFiles = textFilesOf(fields, typed);
     const context = Object.assign(this.#terminal.context(root, this.#table), { textFiles });
+    if (FRUGAL_COMMANDS.includes(name)) keepHeapSmall();
     return perform({ command, input, context, json: this.#json }, this.#terminal);
   }
 

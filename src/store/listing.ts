@@ -1,7 +1,6 @@
-import { readFileSync, type Stats, statSync } from "node:fs";
+import { type Stats, statSync } from "node:fs";
+import { type Entry, type IndexFile, readIndex, writeIndex } from "./index-file.ts";
 import { BrokenRecord } from "./read.ts";
-import { Refusal } from "./refusal.ts";
-import { writeWhole } from "./write.ts";
 
 export interface Listing<R> {
   rows: R[];
@@ -9,16 +8,11 @@ export interface Listing<R> {
   faults: { file: string; line?: number; message: string }[];
 }
 
-export interface RowSource<R> {
+export interface RowSource<R> extends IndexFile {
   root: string;
-  indexPath: string;
-  /** Changes whenever the same file would give another row. */
-  version: string;
   /** Undefined if the file is not there. */
   readRow(file: string): R | undefined;
 }
-
-type Entry<R> = [file: string, stamp: number[], row: R];
 
 /** Lists `files`, reading only those that changed since the index was written. */
 export function listThroughIndex<R>(
@@ -26,7 +20,7 @@ export function listThroughIndex<R>(
   source: RowSource<R>,
   onRow?: (file: string, row: R) => void,
 ): Listing<R> {
-  const known = readIndex(source);
+  const known = readIndex<R>(source);
   const startedAt = Date.now();
   const listing: Listing<R> = { rows: [], faults: [] };
   const entries: Entry<R>[] = [];
@@ -35,22 +29,28 @@ export function listThroughIndex<R>(
   for (const file of files) {
     // Taken before the read, so that an edit in between leaves a stale stamp and never a stale row.
     const stats = tryStat(`${source.root}/${file}`);
-    const stamp = stats ? [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs] : [];
     const entry = known.get(file);
-    if (stats && entry && stamp.every((part, index) => part === entry[1]?.[index])) {
-      listing.rows.push(entry[2]);
-      onRow?.(file, entry[2]);
+    if (stats && entry && isCurrent(entry, stats)) {
+      listing.rows.push(entry[5]);
+      onRow?.(file, entry[5]);
       entries.push(entry);
       continue;
     }
 
     try {
-      const row = source.readRow(file);
+      const row = readDetached(source, file);
       if (row === undefined) continue;
       listing.rows.push(row);
       onRow?.(file, row);
       if (stats && hasSettled(stats, startedAt)) {
-        entries.push([file, stamp, row]);
+        entries.push([
+          file,
+          stats.ino,
+          stats.size,
+          Math.floor(stats.mtimeMs),
+          Math.floor(stats.ctimeMs),
+          row,
+        ]);
         learned = true;
       }
     } catch (error) {
@@ -61,6 +61,17 @@ export function listThroughIndex<R>(
 
   if (learned) writeIndex(source, entries);
   return listing;
+}
+
+function isCurrent(entry: Entry<unknown>, { ino, size, mtimeMs, ctimeMs }: Stats): boolean {
+  const isSameFile = entry[1] === ino && entry[2] === size;
+  return isSameFile && entry[3] === Math.floor(mtimeMs) && entry[4] === Math.floor(ctimeMs);
+}
+
+/** A parsed string is a slice of its file's text, and a row that held one would keep all that text in memory. */
+export function readDetached<R>(source: RowSource<R>, file: string): R | undefined {
+  const row = source.readRow(file);
+  return row === undefined ? undefined : JSON.parse(JSON.stringify(row));
 }
 
 /** A second edit within one tick of the filesystem's clock would leave the stamp as it is. */
@@ -75,25 +86,6 @@ export function tryStat(path: string, stat = statSync): Stats | undefined {
   } catch {
     // The read that follows names the cause.
     return undefined;
-  }
-}
-
-function readIndex<R>({ indexPath, version }: RowSource<R>): Map<string, Entry<R>> {
-  try {
-    const index: { version: string; entries: Entry<R>[] } = JSON.parse(readFileSync(indexPath, "utf8"));
-    return new Map(index.version === version ? index.entries.map((entry) => [entry[0], entry]) : []);
-  } catch {
-    // Missing or damaged: the files say it all again.
-    return new Map();
-  }
-}
-
-function writeIndex<R>({ indexPath, version }: RowSource<R>, entries: Entry<R>[]): void {
-  try {
-    writeWhole(indexPath, JSON.stringify({ version, entries }));
-  } catch (error) {
-    // A full or read-only Desk is listed without an index.
-    if (!(error instanceof Refusal)) throw error;
   }
 }
 

@@ -15,8 +15,11 @@ import {
 import { dirname, join, resolve, sep } from "node:path";
 import { Refusal, systemCode } from "./refusal.ts";
 
+/** A large text can come in pieces, so that it is never in memory whole. */
+type Content = string | Uint8Array | Generator<string>;
+
 /** Replaces the file in one step, durably. It keeps its permissions, and a symbolic link stays one. */
-export function writeWhole(path: string, text: string | Uint8Array): void {
+export function writeWhole(path: string, text: Content): void {
   explainingWriteErrors(path, () => {
     const entry = lstatSync(path, { throwIfNoEntry: false });
     const isLink = entry?.isSymbolicLink();
@@ -42,7 +45,7 @@ export function createWhole(path: string, text: string | Uint8Array, mode?: numb
 
 type Placement = (temporary: string, path: string) => void;
 
-function publish(path: string, text: string | Uint8Array, mode: number | undefined, place: Placement): void {
+function publish(path: string, text: Content, mode: number | undefined, place: Placement): void {
   const folder = resolve(dirname(path));
   const isDurable = ![...throwaways].some((each) => (folder + sep).startsWith(each));
   if (isDurable) makeFolder(folder);
@@ -53,7 +56,8 @@ function publish(path: string, text: string | Uint8Array, mode: number | undefin
   const fd = openSync(temporary, "wx");
   try {
     if (mode !== undefined) fchmodSync(fd, mode);
-    writeFileSync(fd, text);
+    const pieces = typeof text === "string" || text instanceof Uint8Array ? [text] : text;
+    for (const piece of pieces) writeFileSync(fd, piece);
     if (isDurable) fsyncSync(fd);
     place(temporary, path);
   } finally {

@@ -30,8 +30,9 @@ test("the index spares reads, and is never trusted over a file", async () => {
   utimesSync(store.path("cards/a.yaml"), 1000, 1000);
   expect(titles()).toEqual(["uno"]);
 
-  const { version } = JSON.parse(world.read(".deskmoot/index/cards.json"));
-  for (const damaged of ["{ cut", "null", JSON.stringify({ version, entries: [["cards/a.yaml"]] })]) {
+  const [version] = world.read(".deskmoot/index/cards.json").split("\n");
+  const lines = ["[[ cut", "null", "[null]", '[["cards/a.yaml"]]'];
+  for (const damaged of ["{ cut", ...lines.map((line) => `${version}\n${line}\n`)]) {
     world.write({ ".deskmoot/index/cards.json": damaged });
     expect(titles()).toEqual(["uno"]);
   }

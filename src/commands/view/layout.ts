@@ -2,6 +2,7 @@ import measure from "fast-string-truncated-width";
 import { safeText } from "./safe-text.ts";
 
 const PRINTABLE_ASCII = /^[ -~]*$/;
+const NOT_PLAIN_WORDS = /[^ -~]|^ | $| {2}/;
 const GAP = "  ";
 
 function widthOf(text: string): number {
@@ -14,6 +15,8 @@ function joinLines(text: string): string {
 
 /** The text on one line, without colour, and cut with `…` if it is wider than `width` terminal cells. */
 export function oneLine(text: string, width: number = Number.POSITIVE_INFINITY): string {
+  if (text.length <= width && !NOT_PLAIN_WORDS.test(text)) return text;
+
   const line = safeText(text.replace(/\s+/g, " ").trim(), { colour: false });
   if (line.length <= width && PRINTABLE_ASCII.test(line)) return line;
 

@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { setFlagsFromString } from "node:v8";
 import { getRequestListener } from "@hono/node-server";
 import type { Context, DashboardOptions } from "../../commands/context.ts";
 import { listTasks } from "../../desk/task.ts";
@@ -19,9 +18,6 @@ export async function* serveDashboard(
   context: Context,
   options: DashboardOptions,
 ): AsyncIterable<{ url: string }> {
-  // With memory to spare, V8 lets garbage grow to four times what is in use, and this process stays for hours.
-  setFlagsFromString("--heap-growing-percent=30");
-
   const { signal } = context;
   const { root } = await context.desk({ orEmpty: true });
   const assets = readAssets();

@@ -1,4 +1,4 @@
-import { type Listing, listThroughIndex, type RowSource } from "../../store/listing.ts";
+import { type Listing, listThroughIndex, type RowSource, readDetached } from "../../store/listing.ts";
 import { BrokenRecord } from "../../store/read.ts";
 import { type RecordKind, Store } from "../../store/store.ts";
 import type { DeskTree } from "./desk-tree.ts";
@@ -42,7 +42,7 @@ export class WarmStore extends Store {
     files: string[],
     summarize: (record: T, file: string) => R,
   ): Listing<R> {
-    const source = detached(this.rowSource(kind, index, summarize));
+    const source = this.rowSource(kind, index, summarize);
     const known = (this.#known.get(source.version) ?? new Map()) as Known<R>;
     this.#known.set(source.version, known);
 
@@ -67,20 +67,9 @@ export class WarmStore extends Store {
 
 function read<R>(source: RowSource<R>, file: string): R | BrokenRecord | null {
   try {
-    return source.readRow(file) ?? null;
+    return readDetached(source, file) ?? null;
   } catch (error) {
     if (error instanceof BrokenRecord) return error;
     throw error;
   }
-}
-
-/** A parsed string is a slice of its file's text, and a row that held one would keep all that text in memory. */
-function detached<R>(source: RowSource<R>): RowSource<R> {
-  return {
-    ...source,
-    readRow(file) {
-      const row = source.readRow(file);
-      return row === undefined ? undefined : JSON.parse(JSON.stringify(row));
-    },
-  };
 }
