@@ -30,16 +30,18 @@ console.log(`Node.js ${process.versions.node} on ${process.platform}, ${machine}
 for (const name of chosen) {
   console.log(`\n${name}`);
   try {
+    const startedAt = performance.now();
     const rows = await measureTopic(name);
     const cells = rows.map((row) => [
       row.name,
       row.measured,
       row.result,
-      row.target,
-      row.met ? "pass" : "MISS",
+      row.target ?? "",
+      row.met === undefined ? "" : row.met ? "pass" : "MISS",
     ]);
     console.log(columns([["", "medians", "result", "target"], ...cells], { indent: "  " }));
-    if (!rows.every((row) => row.met)) process.exitCode = 1;
+    console.log(`  The topic took ${((performance.now() - startedAt) / 1000).toFixed(0)} s.`);
+    if (rows.some((row) => row.met === false)) process.exitCode = 1;
   } catch (error) {
     console.error(error);
     process.exitCode = 1;

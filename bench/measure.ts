@@ -1,32 +1,43 @@
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+
+const MOST_MEGABYTES = 150;
 
 export interface Row {
   name: string;
   /** The two medians that `result` compares. */
   measured: string;
   result: string;
-  target: string;
-  met: boolean;
+  /** Both are absent from a figure that is only shown. */
+  target?: string;
+  met?: boolean;
+}
+
+export interface Cost {
+  ms: number;
+  /** The peak resident memory of the largest of its processes, in units of 1,000,000 bytes. */
+  megabytes: number;
 }
 
 /** Does the work once, and gives what it cost. `round` counts from 0, for work that cannot be repeated. */
 type Trial = (round: number) => number | Promise<number>;
 
-/** The wall time of a program that must succeed, in milliseconds. */
+/** The wall time of a program that must succeed, in milliseconds. `stdout` is a descriptor for its output. */
 export function timeProgram(
   [program = "", ...args]: string[],
-  options: { cwd: string; env: object },
+  options: { cwd: string; env: object; stdout?: number },
 ): number {
   const startedAt = performance.now();
   const { status, stdout, stderr, error } = spawnSync(program, args, {
     cwd: options.cwd,
     env: { ...options.env },
+    stdio: ["pipe", options.stdout ?? "pipe", "pipe"],
     maxBuffer: Number.POSITIVE_INFINITY,
   });
   const elapsed = performance.now() - startedAt;
 
-  if (status !== 0) throw error ?? new Error(`${args.join(" ")} exited with ${status}.\n${stdout}${stderr}`);
-  return elapsed;
+  if (status === 0) return elapsed;
+  throw error ?? new Error(`${args.join(" ")} exited with ${status}.\n${stdout ?? ""}${stderr}`);
 }
 
 /** The trials take turns, so that a change in the machine's load falls on all. One warm-up round is dropped. */
@@ -48,7 +59,7 @@ export async function medians<Name extends string>(
   return Object.fromEntries(entries);
 }
 
-function median(values: number[]): number {
+export function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
   return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
@@ -72,4 +83,22 @@ export function overheadRow(name: string, cost: number, baseline: number, mostMs
     target: `≤ ${mostMs} ms`,
     met: cost - baseline <= mostMs,
   };
+}
+
+export function memoryRow(name: string, measured: string, megabytes: number): Row {
+  const result = `${megabytes.toFixed(0)} MB`;
+  return { name, measured, result, target: `≤ ${MOST_MEGABYTES} MB`, met: megabytes <= MOST_MEGABYTES };
+}
+
+/** Of a process that still runs: the peak on Linux. macOS tells only the present size. */
+export function megabytesOf(pid: number): number {
+  const kibibytes =
+    process.platform === "linux"
+      ? /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]
+      : execFileSync("ps", ["-o", "rss=", "-p", String(pid)], { encoding: "utf8" });
+  return toMegabytes(Number(kibibytes));
+}
+
+export function toMegabytes(kibibytes: number): number {
+  return (kibibytes * 1024) / 1e6;
 }

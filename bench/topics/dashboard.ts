@@ -1,5 +1,3 @@
-import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { dump } from "js-yaml";
@@ -11,10 +9,11 @@ import { DESKTOP, launchChromium } from "../../test/dashboard/support/chromium.t
 import { serve } from "../../test/dashboard/support/serve.ts";
 import type { Bench } from "../bench.ts";
 import { addFinishedJobs, finishedJob } from "../jobs.ts";
-import { medians, type Row } from "../measure.ts";
+import { medians, megabytesOf, memoryRow, type Row } from "../measure.ts";
 import { deskWithTasks } from "../tasks.ts";
 
 const COUNT = 10_000;
+const SIZE = "10,000 jobs and tasks";
 const PAGES = ["/", "/galaxy", "/workflows", "/workflows/team/release-1", "/tasks", "/jobs", "/seats"];
 
 export default async function dashboard(bench: Bench): Promise<Row[]> {
@@ -43,7 +42,7 @@ export default async function dashboard(bench: Bench): Promise<Row[]> {
       ...PAGES.map((path) => limitRow(`${path} is usable`, loads[path], 1000, "ms")),
       limitRow("a changed task shows", task, 250, "ms"),
       limitRow("a changed job shows", job, 250, "ms"),
-      limitRow("the server's memory", memoryBytes(server.child.pid) / 1e6, 200, "MB"),
+      memoryRow("the server's memory", SIZE, megabytesOf(server.child.pid)),
       limitRow("the first page's script, gzipped", scriptBytes / 1000, 150, "kB"),
     ];
   } finally {
@@ -53,7 +52,7 @@ export default async function dashboard(bench: Bench): Promise<Row[]> {
 
 function limitRow(name: string, cost: number, most: number, unit: string): Row {
   const result = `${cost.toFixed(0)} ${unit}`;
-  return { name, measured: "10,000 jobs and tasks", result, target: `≤ ${most} ${unit}`, met: cost <= most };
+  return { name, measured: SIZE, result, target: `≤ ${most} ${unit}`, met: cost <= most };
 }
 
 /** The page's own clock, from the start of the navigation to the first frame with nothing left loading. */
@@ -103,13 +102,4 @@ async function scriptSize(page: Page): Promise<number> {
       .filter(({ name }) => name.endsWith(".js"))
       .reduce((sum, { encodedBodySize }) => sum + encodedBodySize, 0),
   );
-}
-
-/** The peak on Linux. macOS tells only the present size. */
-function memoryBytes(pid: number): number {
-  const kibibytes =
-    process.platform === "linux"
-      ? /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]
-      : execFileSync("ps", ["-o", "rss=", "-p", String(pid)], { encoding: "utf8" });
-  return Number(kibibytes) * 1024;
 }

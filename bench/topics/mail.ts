@@ -1,12 +1,8 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { postMessage } from "../../src/desk/mail/post.ts";
-import { Store } from "../../src/store/store.ts";
 import type { Bench } from "../bench.ts";
 import { medians, type Row, ratioRow } from "../measure.ts";
+import { delayRow, FROM, fillDesk, idleRow, post, TO } from "../waiting-seat.ts";
 
-const [FROM, TO] = ["main@shop", "driver.cart@shop"];
 const ROUNDS = 20;
 const DELIVERIES = 40;
 const IDLE_MS = 10_000;
@@ -52,48 +48,20 @@ export default async function mail(bench: Bench): Promise<Row[]> {
     "100,000 records in many threads": wide,
     "100,000 messages in one thread": long,
   };
-  for (const [size, root] of Object.entries(desks)) {
-    rows.push(await deliveryRow(bench, root, size));
-    if (process.platform === "linux") rows.push(await idleRow(bench, root, size));
-  }
-  return rows;
-}
+  for (const [size, root] of Object.entries(desks)) rows.push(await deliveryRow(bench, root, size));
+  if (process.platform !== "linux") return rows;
 
-function fillDesk(bench: Bench, name: string, size: { threads: number; messages: number }): string {
-  const root = join(bench.root, name);
-  const seat = (address: string, role: string): string =>
-    `{address: ${address}, role: ${role}, project: shop, worktree: /w, branch: main}`;
-  bench.write({
-    [`${name}/desk.yaml`]: "desk: desk\n",
-    [`${name}/work/shop/project.yaml`]: "project: shop\n",
-    [`${name}/work/shop/seats/main/seat.yaml`]: seat(FROM, "main"),
-    [`${name}/work/shop/seats/driver.cart/seat.yaml`]: seat(TO, "driver"),
+  // CPU time is counted for each process, so the three can idle side by side.
+  const idle = Object.entries(desks).map(async ([size, root]) => {
+    const { pid } = await startWaiting(bench, root, 1000);
+    return idleRow(bench, `an idle seat in inbox --wait, of one core, ${size}`, pid, IDLE_MS);
   });
-
-  for (let thread = 0; thread < size.threads; thread++) {
-    const folder = join(root, "threads", `T-${thread}`);
-    mkdirSync(folder, { recursive: true });
-    writeFileSync(
-      `${folder}/thread.yaml`,
-      `{id: T-${thread}, participants: [${FROM}, ${TO}], subject: Cart}`,
-    );
-    for (let number = 0; number < size.messages; number++) {
-      const id = `M-${thread}-${number}`;
-      const text = `{id: ${id}, from: ${FROM}, to: all, created_at: 2026-01-01T00:00:00Z, body: Hello}`;
-      writeFileSync(`${folder}/${id}.yaml`, text);
-    }
-  }
-  return root;
+  return [...rows, ...(await Promise.all(idle))];
 }
 
-function post(root: string): void {
-  postMessage(new Store(root), { thread: "T-0", from: FROM, to: "all", body: "Hello" });
-}
-
-async function startWaiting(bench: Bench, root: string) {
+async function startWaiting(bench: Bench, root: string, settlingMs: number) {
   const waiting = bench.start(["inbox", TO, "--wait", "--root", root]);
-  // Of uneven length, so that the post falls anywhere between two of the reader's polls.
-  await sleep(600 + Math.random() * 400);
+  await sleep(settlingMs);
   return waiting;
 }
 
@@ -103,20 +71,12 @@ async function deliveryRow(bench: Bench, root: string, size: string): Promise<Ro
 
   const delays: number[] = [];
   while (delays.length < DELIVERIES) delays.push(await timeDelivery(bench, root));
-  delays.sort((a, b) => a - b);
-
-  const [median, high] = [0.5, 0.95].map((share) => delays[Math.ceil(share * DELIVERIES) - 1]);
-  return {
-    name: `from the start of a post to a waiting seat, 95th percentile, ${size}`,
-    measured: `${DELIVERIES} posts, median ${median.toFixed(0)} ms`,
-    result: `${high.toFixed(0)} ms`,
-    target: "≤ 100 ms",
-    met: high <= 100,
-  };
+  return delayRow(`from the start of a post to a waiting seat, 95th percentile, ${size}`, delays);
 }
 
 async function timeDelivery(bench: Bench, root: string): Promise<number> {
-  const waiting = await startWaiting(bench, root);
+  // Early in the second between two of the reader's polls, so that only its watcher can meet the target.
+  const waiting = await startWaiting(bench, root, 250);
   const printed = new Promise<number>((resolve) => {
     waiting.child.stdout.once("data", () => resolve(performance.now()));
   });
@@ -124,27 +84,4 @@ async function timeDelivery(bench: Bench, root: string): Promise<number> {
   post(root);
   await waiting.finished;
   return (await printed) - postedAt;
-}
-
-async function idleRow(bench: Bench, root: string, size: string): Promise<Row> {
-  const waiting = await startWaiting(bench, root);
-  // User and system time are the 14th and 15th fields, in hundredths of a second.
-  const cpuMs = (): number => {
-    const fields = bench.read(`/proc/${waiting.pid}/stat`).split(") ")[1].split(" ");
-    return (Number(fields[11]) + Number(fields[12])) * 10;
-  };
-
-  const before = cpuMs();
-  await sleep(IDLE_MS);
-  const used = cpuMs() - before;
-  waiting.kill();
-
-  const percent = (100 * used) / IDLE_MS;
-  return {
-    name: `an idle seat in inbox --wait, of one core, ${size}`,
-    measured: `${used} / ${IDLE_MS} ms`,
-    result: `${percent.toFixed(2)} %`,
-    target: "< 0.5 %",
-    met: percent < 0.5,
-  };
 }

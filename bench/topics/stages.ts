@@ -1,30 +1,24 @@
 import { join } from "node:path";
 import { dump } from "js-yaml";
-import which from "which";
 import type { Bench } from "../bench.ts";
-import { medians, type Row, ratioRow } from "../measure.ts";
+import { medians, memoryRow, type Row, ratioRow } from "../measure.ts";
+import { requireProgram } from "../programs.ts";
 
 const CHAIN = 200;
 const MOST_MS_A_STAGE = 15;
 
-// Loaded before the CLI, to note its peak resident memory in kilobytes.
-const PEAK_PROBE = `process.on("exit", () =>
-  require("node:fs").writeFileSync(__dirname + "/peak", String(process.resourceUsage().maxRSS)));`;
-
 export default async function stages(bench: Bench): Promise<Row[]> {
-  bench.write({ "peak.cjs": PEAK_PROBE });
-  return [await againstMake(bench), await chain(bench), ...(await growth(bench))];
+  return [againstMake(bench), await chain(bench), ...(await growth(bench))];
 }
 
-async function againstMake(bench: Bench): Promise<Row> {
+function againstMake(bench: Bench): Row {
   const names = Array.from({ length: 64 }, (_, index) => `s${index}`);
   bench.write({ "home/Makefile": `all: ${names.join(" ")}\n${names.join(" ")}:\n\t@sleep 1\n` });
   const run = workflow(bench, 64, () => ({ run: "sleep 1" }));
 
-  const { ours, make } = await medians(1, {
-    ours: () => run().ms,
-    make: () => bench.time([which.sync("make"), "-j8"]),
-  });
+  // Eight seconds of sleep each, which neither a warm-up nor a repeat would change.
+  const make = bench.time([requireProgram("make", { debian: "make", homebrew: "make" }), "-j8"]);
+  const ours = run().ms;
   return ratioRow("64 one-second stages with --jobs 8, to make -j8", ours, make, 1.15);
 }
 
@@ -53,6 +47,7 @@ function growth(bench: Bench): Row[] {
   return [
     ratioRow("10,000 stages to 1,000, in time", large.ms, small.ms, 12),
     ratioRow("10,000 stages to 1,000, in peak memory", large.megabytes, small.megabytes, 12, "MB"),
+    memoryRow("10,000 stages, peak memory", "one run", large.megabytes),
   ];
 }
 
@@ -65,8 +60,7 @@ function workflow(bench: Bench, count: number, stageAt: (index: number) => objec
 
   return () => {
     const data = `XDG_DATA_HOME=${join(bench.root, `${name}-${runs++}`)}`;
-    const node = [process.execPath, "--require", join(bench.root, "peak.cjs"), bench.program()];
-    const ms = bench.time(["env", data, ...node, "workflow", "run", `${name}.yaml`, "--jobs", "8"]);
-    return { ms, megabytes: Number(bench.read("peak")) / 1024 };
+    const cli = ["env", data, process.execPath, bench.program()];
+    return bench.measure([...cli, "workflow", "run", `${name}.yaml`, "--jobs", "8"]);
   };
 }

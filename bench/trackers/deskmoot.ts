@@ -1,0 +1,24 @@
+import { join } from "node:path";
+import type { Bench } from "../bench.ts";
+import { deskWithTasks, plainTask } from "../tasks.ts";
+import type { Tracker } from "./tracker.ts";
+
+export async function deskmoot(bench: Bench, count: number): Promise<Tracker> {
+  const cwd = join(bench.root, `deskmoot-${count}`);
+  await deskWithTasks(bench, cwd, count, (index) => plainTask(index + 1));
+  const main = { address: "main@shop", role: "main", project: "shop", worktree: cwd, branch: "main" };
+  bench.write({ [join(cwd, "work/shop/seats/main/seat.yaml")]: JSON.stringify(main) });
+
+  // Started as a shell would, through its first line.
+  const task = [bench.program(), "task"];
+  const id = (number: number) => ["shop", `bug-${number - 1}`];
+  const brief = ["--coordinator", "main@shop", "--done-when", "npm test passes"];
+  return {
+    name: "Deskmoot",
+    cwd,
+    list: () => [...task, "list"],
+    view: (number) => [...task, "open", ...id(number)],
+    retitle: (number, title) => [...task, "amend", ...id(number), "--title", title],
+    add: (number, title) => [...task, "add", ...id(number), "--title", title, ...brief],
+  };
+}
