@@ -86,6 +86,17 @@ test("lists are read to their last page, and unchanged pages are answered with 3
   expect(checks.map(({ state }) => state)).toEqual(["success", "failure", "success", "pending", "failure"]);
   expect(await github.checks(commit)).toEqual(checks);
 
+  const ran = (id, workflow, conclusion, event = "pull_request") => {
+    const suite = { id, workflow, event };
+    hub.runs.push({ id, commit: "again", name: "test", conclusion, summary: `${id}`, suite });
+  };
+  ran(1, 1, "cancelled");
+  ran(2, 1, "failure", "push");
+  ran(3, 2, "failure");
+  ran(4, 1, "success");
+  ran(5, 2, "skipped");
+  expect((await github.checks("again")).map(({ summary }) => summary)).toEqual(["2", "3", "4", "5"]);
+
   hub.review(1, "token-owner", "PENDING");
   const { id } = hub.review(1, "reader", "CHANGES_REQUESTED", "No.", [
     { file: "a.txt", line: 1, body: "Why?" },
@@ -123,6 +134,12 @@ test("failures are refusals without the token, and a comment is never sent twice
   hub.failNext("lost-answer");
   await expect(github.postComment(1, "Hello")).rejects.toMatchObject({ code: "github-unavailable" });
   expect(comments).toHaveLength(1);
+
+  hub.failNext("broken-answer");
+  await expect(github.postComment(1, "🙂".repeat(40_000))).rejects.toMatchObject({
+    code: "github-unavailable",
+  });
+  expect(comments[1].body).toMatch(/^(?:🙂)+\n\n\(Cut short/u);
 
   hub.token = "renewed";
   const refusal = await github.getIssue(1).catch((error) => error);

@@ -1,3 +1,5 @@
+import { cut } from "../../store/cut.ts";
+
 const BEGIN = "<!-- deskmoot:begin -->";
 const END = "<!-- deskmoot:end -->";
 const LONGEST_TITLE = 200;
@@ -77,8 +79,4 @@ export function withProof(body: string, proof: string): string {
 function fenced(text: string): string {
   const quote = cut(text, LONGEST_QUOTE).replace(/`(?=``)/g, "`\u2060");
   return ["```text", quote, "```"].join("\n");
-}
-
-function cut(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/\p{Surrogate}$/u, "")}…`;
 }

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { cut } from "../../store/cut.ts";
 import { Refusal } from "../../store/refusal.ts";
+import { latestCheckRuns } from "./check-runs.ts";
 import { asRefusal, statusOf } from "./failures.ts";
 import { type GitHubPlace, locateGitHub } from "./locate.ts";
 import * as plain from "./plain.ts";
@@ -121,8 +123,7 @@ function calls(octokit: Connection, place: GitHubPlace, signal: AbortSignal | un
         ...query,
       });
       const statuses = combined.flatMap((page) => page.statuses);
-      const runs = await octokit.paginate("GET /repos/{owner}/{repo}/commits/{ref}/check-runs", query);
-      return [...statuses.map(plain.status), ...runs.map(plain.checkRun)];
+      return [...statuses.map(plain.status), ...(await latestCheckRuns(octokit, query))];
     },
 
     async reviews(number) {
@@ -186,6 +187,5 @@ function refusing(
 
 /** GitHub refuses a longer text outright. */
 function fitted(body: string): string {
-  const ending = "\n\n(Cut short to fit GitHub's limit.)";
-  return body.length <= LONGEST_BODY ? body : body.slice(0, LONGEST_BODY - ending.length) + ending;
+  return cut(body, LONGEST_BODY, "\n\n(Cut short to fit GitHub's limit.)");
 }

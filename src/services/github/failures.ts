@@ -27,7 +27,7 @@ export function asRefusal(error: unknown, { api, host, owner, repo }: GitHubPlac
     return new Refusal("github-unavailable", `GitHub at ${api} ${cause}.`, { hint: "Try again later." });
   }
   if (status === 429 || (status === 403 && /rate limit/i.test(said))) {
-    return new Refusal("github-rate-limit", `GitHub still limits ${what} after several waits: ${said}`, {
+    return new Refusal("github-rate-limit", `GitHub limits ${what}: ${said}`, {
       hint: "Try again later.",
     });
   }
@@ -37,9 +37,12 @@ export function asRefusal(error: unknown, { api, host, owner, repo }: GitHubPlac
     });
   }
   if (status === 403) {
-    return new Refusal("github-forbidden", `The token may not ${what}: ${said}`, {
-      hint: `Give it write access to the contents and pull requests of ${owner}/${repo}.`,
-    });
+    const needed =
+      response.headers["x-accepted-github-permissions"] ?? "write access to contents and pull requests";
+    const hint = what.endsWith("/check-runs")
+      ? `A fine-grained token cannot be given access to checks. Use a classic one, or run: gh auth login --hostname ${host}`
+      : `Give it ${needed} on ${owner}/${repo}.`;
+    return new Refusal("github-forbidden", `The token may not ${what}: ${said}`, { hint });
   }
   if (status === 404 || status === 410) {
     return new Refusal("github-not-found", `GitHub has nothing at ${what}.`, {

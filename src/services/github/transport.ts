@@ -4,6 +4,7 @@ import { paginateRest } from "@octokit/plugin-paginate-rest";
 import { retry } from "@octokit/plugin-retry";
 import { throttling } from "@octokit/plugin-throttling";
 import { Refusal } from "../../store/refusal.ts";
+import { fetchWhole } from "../fetch-whole.ts";
 import { conditionally } from "./conditional.ts";
 
 const Client = Octokit.plugin(paginateRest, throttling, retry);
@@ -74,8 +75,17 @@ function inTurn(send: typeof fetch): typeof fetch {
 }
 
 function fetchUntil(signal: AbortSignal | undefined): typeof fetch {
-  return (url, init) => {
-    const deadline = AbortSignal.timeout(REQUEST_DEADLINE_MS);
-    return fetch(url, { ...init, signal: signal ? AbortSignal.any([signal, deadline]) : deadline });
+  return async (url, init) => {
+    // Node.js 20 collects an `AbortSignal.timeout` that only an `AbortSignal.any` holds, and it never fires.
+    const late = new AbortController();
+    const deadline = setTimeout(() => late.abort(new Error("no answer in time")), REQUEST_DEADLINE_MS);
+    try {
+      return await fetchWhole(url, {
+        ...init,
+        signal: signal ? AbortSignal.any([signal, late.signal]) : late.signal,
+      });
+    } finally {
+      clearTimeout(deadline);
+    }
   };
 }

@@ -7,11 +7,12 @@ import {
   RateLimitError,
   TypeSafeClient,
 } from "@typesafe-ai/sdk";
+import { fetchWhole } from "../fetch-whole.ts";
+import { plainSecureUrl } from "../secure-url.ts";
 import { answersIn } from "./answers.ts";
 import type { Inquiry, Judgment, Question, Unavailable } from "./question.ts";
 
 const TIMEOUT_MS = 5000;
-const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 
 /** One request and no retry: every caller has a safe answer of its own, and should not wait for advice. */
 export async function send<Name extends string>(
@@ -20,7 +21,7 @@ export async function send<Name extends string>(
   env: NodeJS.ProcessEnv,
 ): Promise<Judgment<Name>> {
   const baseURL = env.TYPESAFE_BASE_URL?.trim() || "https://api.typesafe.ai";
-  if (!keepsKeyPrivate(baseURL))
+  if (!plainSecureUrl(baseURL))
     return unavailable("TYPESAFE_BASE_URL must be an https address, or an http one on this machine.");
   if (!/^[!-~]+$/.test(key)) return unavailable("The TypeSafe key holds a space or another stray character.");
 
@@ -47,18 +48,6 @@ export async function send<Name extends string>(
   } catch (error) {
     return unavailable(causeOf(error));
   }
-}
-
-/** The SDK reads a clone of the response. On Node.js 20, a timeout during that read would crash the process. */
-async function fetchWhole(url: string, init?: RequestInit): Promise<Response> {
-  const response = await fetch(url, init);
-  return new Response((await response.text()) || null, response);
-}
-
-function keepsKeyPrivate(address: string): boolean {
-  if (!URL.canParse(address)) return false;
-  const { protocol, hostname } = new URL(address);
-  return protocol === "https:" || (protocol === "http:" && LOOPBACK.includes(hostname));
 }
 
 /** The only text of the server's that is passed on. */

@@ -1,12 +1,16 @@
 import { findMessage } from "../../desk/mail/message.ts";
 import type { Place } from "../../desk/mail/paths.ts";
 import { readTask, taskName } from "../../desk/task.ts";
+import { cut } from "../../store/cut.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { type MirrorConfig, requireAllowed } from "./config.ts";
 import { messageCanonicalId, taskCanonicalId, withMarker } from "./identity.ts";
 import { mappedId } from "./records.ts";
 import { requireFitToLeave } from "./redaction.ts";
+
+/** Linear refuses a longer one. */
+const LONGEST_TITLE = 255;
 
 /** A task or, with `place`, a message that becomes a comment on that task's issue. */
 export interface Subject {
@@ -48,7 +52,11 @@ export function planProjection(desk: Store, config: MirrorConfig, subject: Subje
 
   const body = config.allow.fields.includes("body") ? task.body : undefined;
   return {
-    sends: { title: task.title, description: withMarker(body, taskCanonicalId(task)), state_id: state },
+    sends: {
+      title: cut(task.title, LONGEST_TITLE),
+      description: withMarker(body, taskCanonicalId(task)),
+      state_id: state,
+    },
   };
 }
 

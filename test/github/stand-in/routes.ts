@@ -1,4 +1,4 @@
-import type { paths } from "@octokit/openapi-types";
+import type { components, paths } from "@octokit/openapi-types";
 import type { Pulls } from "./pulls.ts";
 import * as shapes from "./shapes.ts";
 import { now, numbered, remark, type State, type StoredPull } from "./state.ts";
@@ -114,6 +114,21 @@ export function routesOf(state: State, pulls: Pulls): Route[] {
     route("get", "commits/{ref}/check-runs", ({ subject, page }) => {
       const runs = state.runs.filter(({ commit }) => commit === subject);
       return { total_count: runs.length, check_runs: page(runs).map((run) => shapes.checkRun(state, run)) };
+    }),
+    route("get", "actions/runs", ({ query, page }) => {
+      const suites = state.runs.flatMap(
+        ({ commit, suite }) => (commit === query.get("head_sha") && suite) || [],
+      );
+      const runs = suites.map(({ id, workflow, event }) => ({
+        check_suite_id: id,
+        workflow_id: workflow,
+        event,
+      }));
+      // Of a run's forty fields, only these.
+      return {
+        total_count: runs.length,
+        workflow_runs: page(runs) as components["schemas"]["workflow-run"][],
+      };
     }),
 
     route("get", "collaborators/{username}/permission", ({ subject }) => {

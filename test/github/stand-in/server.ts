@@ -10,10 +10,11 @@ interface Reply {
   status: number;
   headers?: Record<string, string>;
   body?: unknown;
+  broken?: boolean;
 }
 
-/** `lost-answer` does the work and then answers 502. */
-export type Fault = "primary-limit" | "secondary-limit" | "outage" | "lost-answer";
+/** `lost-answer` does the work and then answers 502, and `broken-answer` hangs up within its answer. */
+export type Fault = "primary-limit" | "secondary-limit" | "outage" | "lost-answer" | "broken-answer";
 
 function failure(status: number, message: string, headers?: Reply["headers"]): Reply {
   const body: Schemas["basic-error"] = { message, documentation_url: "https://docs.github.com/rest" };
@@ -77,6 +78,7 @@ export async function serve(state: State, routes: Route[]) {
     const fault = due < 0 ? undefined : faults.splice(due, 1)[0]?.fault;
     try {
       if (!fault) return answer(request, url, sent);
+      if (fault === "broken-answer") return { ...answer(request, url, sent), broken: true };
       if (fault === "lost-answer") answer(request, url, sent);
       return replyTo(fault);
     } catch (error) {
@@ -90,11 +92,12 @@ export async function serve(state: State, routes: Route[]) {
     if (sent === undefined) return;
 
     const url = new URL(request.url ?? "/", state.url);
-    const { status, headers, body } = reply(request, url, sent);
+    const { status, headers, body, broken } = reply(request, url, sent);
     const { authorization } = request.headers;
     requests.push({ method: request.method ?? "", path: url.pathname, status, authorization });
     response.writeHead(status, { "content-type": "application/json; charset=utf-8", ...headers });
-    response.end(JSON.stringify(body));
+    if (broken) response.write("{", () => response.socket?.end());
+    else response.end(JSON.stringify(body));
   });
 
   await once(server.listen(0, "127.0.0.1"), "listening");

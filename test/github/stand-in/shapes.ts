@@ -169,7 +169,8 @@ export function checkRun(state: State, stored: StoredRun): Schemas["check-run"] 
   const url = `${home(state)}/runs/${stored.id}`;
   return {
     ...resource(stored.id, url, "html details"),
-    ...all("external_id check_suite app", null),
+    ...all("external_id app", null),
+    check_suite: stored.suite ? { id: stored.suite.id } : null,
     name: stored.name,
     head_sha: stored.commit,
     status: stored.conclusion ? "completed" : "in_progress",

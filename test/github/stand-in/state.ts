@@ -52,6 +52,8 @@ export interface StoredStatus {
 export interface StoredRun extends Omit<StoredStatus, "state"> {
   /** Null while it runs. */
   conclusion: Schemas["check-run"]["conclusion"];
+  /** One start of a workflow of Actions. */
+  suite?: { id: number; workflow: number; event: string };
 }
 
 /** Tests may change any of this at any time. */
