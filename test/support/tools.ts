@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import which from "which";
 
@@ -6,6 +6,9 @@ const TOOLS = `
   npm git sh bash env awk basename cat chmod cmp cp cut date dd diff dirname echo expr false find grep gzip
   head id kill ln ls mkdir mkfifo mktemp mv nohup od printf ps pwd readlink rm rmdir sed seq setsid sleep
   sort stty tail tar tee test touch tr true uname uniq wc xargs yes`;
+
+/** macOS has no setsid. */
+const SETSID = "#!/usr/bin/perl\nuse POSIX; setsid(); exec { $ARGV[0] } @ARGV;\n";
 
 /** Fills `folder` with links to the basic tools, so that a PATH of it alone reaches no installed agent. */
 export function linkTools(folder) {
@@ -15,5 +18,6 @@ export function linkTools(folder) {
   for (const tool of TOOLS.trim().split(/\s+/)) {
     const path = which.sync(tool, { nothrow: true });
     if (path) symlinkSync(path, join(folder, tool));
+    else if (tool === "setsid") writeFileSync(join(folder, tool), SETSID, { mode: 0o755 });
   }
 }

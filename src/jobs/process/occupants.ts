@@ -50,6 +50,8 @@ function commandLines(selection: string): Map<string, string> {
 function output(program: string, args: string[]): string {
   const { stdout, error } = spawnSync(program, args, {
     encoding: "utf8",
+    // In any other locale, both print the letters of a path that lie beyond ASCII as escapes.
+    env: { LC_ALL: "en_US.UTF-8" },
     maxBuffer: Number.POSITIVE_INFINITY,
   });
   if (error) throw error;
