@@ -1,5 +1,4 @@
-export const RUNTIMES = ["claude", "codex", "pi", "gemini", "opencode", "acp", "command"] as const;
-export type Runtime = (typeof RUNTIMES)[number];
+import type { Narrator } from "./narration.ts";
 
 /** What an agent may do: look only, edit its folder and run the allowed commands, or anything. */
 export type Mode = "read" | "edit" | "full";
@@ -80,7 +79,8 @@ export interface Transcript {
 }
 
 export interface Adapter {
-  runtime: Runtime;
+  /** Its name in `models.yaml`. */
+  runtime: string;
   /** The name that people know it by: `Claude Code`. */
   title: string;
   /** The program's usual name on PATH, and how to get it. Absent for `acp` and `command`. */
@@ -103,4 +103,6 @@ export interface Adapter {
   unenforced: Partial<Record<Mode, string>>;
   launch(request: LaunchRequest): Launch;
   transcript(): Transcript;
+  /** Absent where the output is plain text. */
+  narrator?: Narrator;
 }

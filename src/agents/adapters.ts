@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { Refusal } from "../store/refusal.ts";
-import { type Adapter, RUNTIMES, type Runtime } from "./adapter.ts";
+import type { Adapter } from "./adapter.ts";
 import { acp } from "./runtimes/acp.ts";
 import { claude } from "./runtimes/claude.ts";
 import { codex } from "./runtimes/codex.ts";
@@ -10,7 +10,7 @@ import { opencode } from "./runtimes/opencode.ts";
 import { pi } from "./runtimes/pi.ts";
 
 /** In the order of a new portfolio, strongest first. */
-export const ADAPTERS: Record<Runtime, Adapter> = { claude, codex, pi, gemini, opencode, acp, command };
+export const ADAPTERS: Record<string, Adapter> = { claude, codex, pi, gemini, opencode, acp, command };
 
 /** An entry's `runtime` decides; without one, the name of its executable does. */
 export function adapterFor(entry: { runtime?: string; executable: string }): Adapter {
@@ -27,6 +27,6 @@ export function adapterFor(entry: { runtime?: string; executable: string }): Ada
       ? `The name of the program ${executable} does not tell which runtime it is.`
       : `There is no runtime named ${runtime}.`;
   throw new Refusal("unknown-runtime", cause, {
-    hint: `Set that entry's \`runtime\` in models.yaml to one of: ${RUNTIMES.join(", ")}.`,
+    hint: `Set that entry's \`runtime\` in models.yaml to one of: ${Object.keys(ADAPTERS).join(", ")}.`,
   });
 }

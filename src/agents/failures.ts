@@ -6,19 +6,22 @@ export interface ProviderError {
   message: string;
   /** The HTTP status, where the event has a field for it. */
   status?: number;
+  /** The runtime itself takes it for a fault that passes. */
+  passes?: boolean;
 }
 
 const MESSAGE_LENGTH = 2000;
 
 const STATUS_IN_TEXT = /(?:^|\b(?:status|code|HTTP|error)\W{0,4})([45]\d\d)\b/i;
 const USED_UP =
-  /usage.limit|insufficient.(?:quota|credit|balance|funds)|hit your (?:\w+ ){0,2}limit|(?:weekly|monthly|daily|session|spend(?:ing)?) (?:limit|quota|cap)|credit balance|out of (?:credits|extra usage)|per.?day/i;
+  /(?<!not your )usage.(?:limit|allocation)|insufficient.(?:quota|credit|balance|funds)|hit your (?:[\w'-]+ ){0,3}limit|reached (?:your monthly|today's)|(?:weekly|monthly|daily|session|spend(?:ing)?) (?:limit|quota|cap)|credit balance|usage credits|out of (?:credits|extra usage|budget)|free usage exceeded|FreeUsageLimit|per.?day/i;
 // Providers word a limit for each minute much as they do an empty account.
 const QUOTA = /quota exceeded|exceeded your current quota|exhausted your/i;
 const SHORT_WINDOW = /per.?min|\b[TR]PM\b/i;
-const RATE_LIMITED = /rate.?limit|too many requests|resource.exhausted/i;
+const RATE_LIMITED =
+  /rate.?limit|rate increased too quickly|too many requests|throttling|resource.?exhausted/i;
 const NOT_LOGGED_IN =
-  /unauthori[sz]ed|unauthenticated|authentication.(?:error|failed)|not logged in|(?:log|sign) ?in again|(?:invalid|incorrect|missing|no).(?:x-)?api.?key|api.?key (?:is )?(?:not valid|invalid|missing)/i;
+  /unauthori[sz]ed|unauthenticated|authentication.(?:error|failed)|not logged in|disabled organization|(?:log|sign) ?in again|(?:invalid|incorrect|missing|no).(?:x-)?api.?key|api.?key (?:is )?(?:not valid|invalid|missing)/i;
 const UNREACHABLE =
   /overloaded|high demand|at capacity|unavailable|internal server error|bad gateway|timed out|connection (?:error|refused|reset|failed)|(?:unable to|cannot) connect|stream disconnected|fetch failed|error sending request|socket hang up|ECONN(?:REFUSED|RESET)|ENOTFOUND|EAI_AGAIN|ETIMEDOUT/i;
 const WAIT = /(?:try again|retry) (?:in|after) (\d+(?:\.\d+)?) ?(ms|s|m|h)/i;
@@ -30,7 +33,8 @@ export function providerFailure(error: ProviderError, loginHint: string): AgentF
   const message = error.message.trim().slice(0, MESSAGE_LENGTH);
   const status = error.status ?? Number(STATUS_IN_TEXT.exec(message)?.[1] ?? 0);
   const retryAfterMs = statedWait(message);
-  const kind = kindOf(message, status, retryAfterMs);
+  const known = kindOf(message, status, retryAfterMs);
+  const kind = known === "error" && error.passes ? "outage" : known;
 
   if (kind === "login") return { kind, message, hint: loginHint };
   return retryAfterMs === undefined ? { kind, message } : { kind, message, retryAfterMs };

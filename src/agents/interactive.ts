@@ -1,4 +1,4 @@
-import type { LaunchRequest, Runtime } from "./adapter.ts";
+import type { LaunchRequest } from "./adapter.ts";
 import { applyChoice } from "./model-choice.ts";
 
 export interface InteractiveRequest
@@ -17,7 +17,7 @@ interface Grammar {
 }
 
 // Without `--`, an option that takes a list would swallow the prompt.
-const GRAMMARS: Partial<Record<Runtime, Grammar>> = {
+const GRAMMARS: Record<string, Grammar> = {
   claude: { resume: "--resume", prompt: "--", effortOption: "--effort" },
   codex: { resume: "resume", prompt: "--" },
   pi: { resume: "--session", prompt: "--", effortOption: "--thinking" },
@@ -25,12 +25,12 @@ const GRAMMARS: Partial<Record<Runtime, Grammar>> = {
   opencode: { resume: "--session", prompt: "--prompt" },
 };
 
-export function isInteractive(runtime: Runtime): boolean {
+export function isInteractive(runtime: string): boolean {
   return runtime in GRAMMARS;
 }
 
 /** The command that opens the agent's own interface. Its permissions are the user's, as someone can answer. */
-export function interactiveArgv(runtime: Runtime, request: InteractiveRequest): string[] {
+export function interactiveArgv(runtime: string, request: InteractiveRequest): string[] {
   const grammar = GRAMMARS[runtime];
   if (!grammar) throw new Error(`The ${runtime} runtime has no interface of its own.`);
 

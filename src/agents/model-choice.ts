@@ -1,5 +1,5 @@
 import { Refusal } from "../store/refusal.ts";
-import type { LaunchRequest, Runtime } from "./adapter.ts";
+import type { LaunchRequest } from "./adapter.ts";
 import { withoutOptions } from "./own-options.ts";
 
 /** One word that no program can take for an option, a file to include or more settings. */
@@ -18,7 +18,7 @@ export function requirePlainChoice(choice: ModelChoice): void {
 }
 
 /** The model that a portfolio entry's arguments name. A command's are its own business. */
-export function modelIn(args: string[], runtime: Runtime): string | undefined {
+export function modelIn(args: string[], runtime: string): string | undefined {
   const options = runtime === "command" ? [] : modelOptions(runtime);
   const words = args.flatMap((arg) => /^(-[\w-]+)=(.*)$/.exec(arg)?.slice(1) ?? arg);
   return words.findLast((_, index) => options.includes(words[index - 1] ?? ""));
@@ -27,7 +27,7 @@ export function modelIn(args: string[], runtime: Runtime): string | undefined {
 /** The portfolio's arguments less those that the job's choice replaces, and the arguments for that choice. */
 export function applyChoice(
   { args, model, effort }: Pick<LaunchRequest, "args" | "model" | "effort">,
-  runtime: Runtime,
+  runtime: string,
   effortOption?: string,
 ): { kept: string[]; chosen: string[] } {
   const replaced: string[] = [];
@@ -43,6 +43,6 @@ export function applyChoice(
   return { kept: withoutOptions(args, { switches: [], valued: replaced }), chosen };
 }
 
-function modelOptions(runtime: Runtime): string[] {
+function modelOptions(runtime: string): string[] {
   return ["codex", "gemini", "opencode"].includes(runtime) ? ["--model", "-m"] : ["--model"];
 }

@@ -2,6 +2,7 @@ import { appendFileSync } from "node:fs";
 import { dump, load } from "js-yaml";
 import { expect, test } from "vitest";
 import which from "which";
+import { heard } from "./heard.ts";
 import { inOrder, inTurns } from "./model-server.ts";
 import { codexSandboxStarts, realAgent } from "./real-agent.ts";
 import { APPROVAL, filesNamed, jobsOf, shop } from "./shop.ts";
@@ -68,6 +69,43 @@ test("a denial that stops Claude Code's work names the command, and spends no mo
   expect(run.status).not.toBe(0);
   expect(run.json.rounds).toBe(1);
   expect(run.stdout + run.stderr).toMatch(/make prices[\s\S]*allow/);
+});
+
+test("a subscription's five-hour limit is Claude Code's usage limit", async () => {
+  const { world } = shop();
+  const headers = {
+    "anthropic-ratelimit-unified-status": "rejected",
+    "anthropic-ratelimit-unified-representative-claim": "five_hour",
+    "anthropic-ratelimit-unified-reset": String(Math.floor(Date.now() / 1000) + 3600),
+  };
+  const { url } = await realAgent(world, "claude", () => ({ fail: 429, headers }));
+  world.write({ [`${world.desk}/desk.yaml`]: "desk: desk\nlimits: { retries: 0 }\n" });
+  // The scripted server is no proxy, so a look-up of the account goes nowhere.
+  const offline = { HTTPS_PROXY: url, NO_PROXY: "127.0.0.1" };
+
+  await world.cli(RUN, { env: { ANTHROPIC_API_KEY: "", CLAUDE_CODE_OAUTH_TOKEN: "made-up", ...offline } });
+
+  expect(await jobsOf(world, "implement")).toMatchObject([
+    { failure: { kind: "usage_limit", message: expect.stringContaining("5-hour limit · resets") } },
+  ]);
+});
+
+test.each([
+  ["Your seat type doesn't include usage credits", 429, undefined, { kind: "usage_limit" }],
+  ["Words that no version has had yet", 429, 60, { kind: "usage_limit", resetsAt: 60_000 }],
+  [
+    "API Error: Server is temporarily limiting requests (not your usage limit)",
+    429,
+    undefined,
+    { kind: "rate_limit" },
+  ],
+  ["Your ANTHROPIC_API_KEY belongs to a disabled organization", 400, undefined, { kind: "login" }],
+])("Claude Code says: %s", (result, api_error_status, resetsAt, expected) => {
+  const { failure } = heard("claude", [
+    { type: "rate_limit_event", rate_limit_info: { status: "rejected", resetsAt } },
+    { type: "result", subtype: "success", is_error: true, api_error_status, result },
+  ]);
+  expect(failure).toMatchObject(expected);
 });
 
 withSandbox("at Codex's usage limit, Claude Code takes over with the work so far", async () => {

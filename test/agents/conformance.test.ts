@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { agentEntries } from "../../src/dashboard/api/job/log-entries.ts";
+import { heard } from "./heard.ts";
 import { inOrder, inTurns, TOKENS } from "./model-server.ts";
 import { codexSandboxStarts, REAL_RUNTIMES, realAgent } from "./real-agent.ts";
 import { APPROVAL, filesNamed, jobsOf, shop } from "./shop.ts";
@@ -10,6 +12,13 @@ const DONE = "Done. A 429 or 401 Unauthorized is no usage limit.\u2028Quota exce
 
 /** These never report a 429, but wait and ask again by themselves. */
 const RETRIES_ITSELF = ["opencode"];
+
+/** What each attempt of an agent has printed. */
+const outputsIn = (world) =>
+  filesNamed(world, "stdout")
+    .filter((path) => /\/\d+\/stdout$/.test(path))
+    .map((path) => world.read(path))
+    .filter((output) => output.startsWith("{"));
 
 describe.each(REAL_RUNTIMES)("%s", (runtime) => {
   const cannotRun = runtime === "codex" && !codexSandboxStarts();
@@ -64,6 +73,12 @@ describe.each(REAL_RUNTIMES)("%s", (runtime) => {
     expect(resumed).toBe(session);
     expect(reviewers).not.toBe(session);
     expect(model.exchanges).toHaveLength(8);
+
+    const log = outputsIn(world).flatMap(agentEntries);
+    const shown = (...kinds) => log.filter(({ kind }) => kinds.includes(kind)).map(({ text }) => text);
+    expect(shown("says", "words")).toContain(DONE);
+    expect(shown("tool").join()).toContain("sh check.sh");
+    expect(shown("text"), "events that no adapter knows").toEqual([]);
     expect(attempts.map((attempt) => attempt.usage)).toMatchObject(
       [3, 2, 3].map((replies) => ({
         input_tokens: replies * TOKENS.input,
@@ -94,6 +109,11 @@ describe.each(REAL_RUNTIMES)("%s", (runtime) => {
       signedIn = true;
       const resumed = world.start(`resume ${id} retry`);
       await world.waitFor(() => filesNamed(world, "waiting").length > 0, "the agent's command to start");
+      const showsCall = (output) => {
+        const { usingTool, activity } = heard(runtime, output.split("\n")).transcript;
+        return usingTool && activity.includes("wait.sh");
+      };
+      await world.waitFor(() => outputsIn(world).some(showsCall), "its output to show the running command");
 
       expect((await world.cli(`job cancel ${id}`)).status).toBe(0);
       await resumed.finished;

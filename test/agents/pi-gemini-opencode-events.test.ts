@@ -62,10 +62,20 @@ describe("Pi", () => {
     ['401: {"message":"No.","code":"invalid_api_key"}', "login"],
     ['429: {"message":"No.","code":"rate_limit_exceeded"}', "rate_limit"],
     ['429: {"message":"No.","code":"insufficient_quota"}', "usage_limit"],
+    ["429: You've reached today's allowance.", "usage_limit"],
+    ["Throttling error: Too many tokens.", "rate_limit"],
     ['503: {"message":"No.","code":"server_error"}', "outage"],
     ["Connection error.: connect ECONNREFUSED 127.0.0.1:1", "outage"],
   ])("exits 0 after %s, a failure of the kind %s", (message, kind) => {
     expect(heard("pi", [...PI_START, failed(message)]).failure.kind).toBe(kind);
+  });
+
+  test("a fault that it has tried again as often as it may is an outage, whatever its words", () => {
+    const fault = failed("Provider returned an empty response");
+    const retry = (attempt) => ({ type: "auto_retry_start", attempt, maxAttempts: 3 });
+
+    expect(heard("pi", [fault, retry(3), fault]).failure.kind).toBe("outage");
+    expect(heard("pi", [fault, retry(1), failed("No such model")]).failure.kind).toBe("error");
   });
 
   test("may recover by itself, and every request counts", () => {
@@ -161,6 +171,23 @@ describe("OpenCode", () => {
   ])("a %i with the code %s is a failure of the kind %s", (statusCode, code, kind) => {
     const event = failed({ message: "No.", statusCode, responseBody: JSON.stringify({ error: { code } }) });
     expect(heard("opencode", [event]).failure).toMatchObject({ kind, message: "No." });
+  });
+
+  test("only a tool call that our plugin announced excuses its silence", () => {
+    const replying = [{ type: "deskmoot_alive" }, openCode("step_start")];
+    const starts = (sessionID, callID) => ({
+      type: "deskmoot_tool",
+      sessionID,
+      callID,
+      tool: "task",
+      input: {},
+    });
+    const calling = [...replying, starts("s", "1"), starts("subagent", "2")];
+    const ends = openCode("tool_use", { tool: "task", callID: "1", state: { input: {} } });
+    const busy = (events) => heard("opencode", events).transcript.usingTool;
+
+    expect([replying, calling, [...calling, ends]].map(busy)).toEqual([false, true, false]);
+    expect(busy([openCode("step_start")]), "with no plugin").toBe(true);
   });
 
   test("when it is ended while it waits to try again, its log gives the cause", () => {

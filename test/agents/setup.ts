@@ -1,10 +1,9 @@
 import { fileURLToPath } from "node:url";
-import type { Runtime } from "../../src/agents/adapter.ts";
 import type { Dialect } from "./model-server.ts";
 
 /** How to point one real agent CLI at a scripted model server. */
 export interface Setup {
-  runtime: Runtime;
+  runtime: string;
   dialect: Dialect;
   /** `url` is the server's, and `home` is the scratch HOME that the agent will get. */
   configure(place: { url: string; home: string }): {

@@ -10,6 +10,7 @@ import type {
 } from "../adapter.ts";
 import { noteDenial, parseEvent } from "../events.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
+import { entry, narrator } from "../narration.ts";
 import type { BridgeSettings } from "./acp/conversation.ts";
 import { BridgeEvent } from "./acp/events.ts";
 
@@ -25,6 +26,15 @@ const STOPS = new Map([
   ["cancelled", `${TITLE} cancelled its turn.`],
 ]);
 
+const TYPES = /^(?:session|thought|text|tool|tool_end|denied|usage|stop|failed)$/;
+
+const acpNarrator = narrator(TYPES, BridgeEvent, (event) => {
+  if (event.type === "text") return entry("words", event.text);
+  if (event.type === "tool") return entry("tool", event.activity);
+  if (event.type === "denied") return entry("error", `Refused: ${event.what}`);
+  return event.type === "failed" ? entry("error", event.message) : [];
+});
+
 export const acp: Adapter = {
   runtime: "acp",
   title: "An ACP agent",
@@ -39,6 +49,7 @@ export const acp: Adapter = {
   },
   launch: launchBridge,
   transcript: () => new AcpTranscript(),
+  narrator: acpNarrator,
 };
 
 function launchBridge({ executable, args, cwd, mode, allow, session, model, effort }: LaunchRequest): Launch {

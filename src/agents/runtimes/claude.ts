@@ -1,8 +1,9 @@
-import * as v from "valibot";
+import type * as v from "valibot";
 import type { Adapter, AgentFailure, Conclusion, Transcript, Usage } from "../adapter.ts";
 import { noteDenial, parseEvent } from "../events.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
-import { addUsage, ToolInput, toolActivity, toolCall } from "../progress.ts";
+import { addUsage, toolActivity, toolCall } from "../progress.ts";
+import { type Block, claudeNarrator, Event, errorOf, type Result, type Retry } from "./claude-events.ts";
 import { launchClaude } from "./claude-launch.ts";
 
 const TITLE = "Claude Code";
@@ -11,57 +12,6 @@ const LOST_SESSION = /No conversation found with session ID|--allow-account-swit
 const REFUSED_AS_ROOT = /cannot be used with root/;
 /** The first retries may renew a token. After those it would ask with the same bad key for minutes. */
 const HOPELESS_LOGIN_ATTEMPT = 3;
-
-const count = v.optional(v.number(), 0);
-const SpentByModel = v.record(
-  v.string(),
-  v.object({
-    inputTokens: count,
-    outputTokens: count,
-    cacheReadInputTokens: count,
-    cacheCreationInputTokens: count,
-    costUSD: count,
-  }),
-);
-const Block = v.fallback(
-  v.optional(
-    v.variant("type", [
-      v.object({ type: v.literal("tool_use"), id: v.string(), name: v.string(), input: ToolInput }),
-      v.object({ type: v.literal("tool_result"), tool_use_id: v.string() }),
-    ]),
-  ),
-  undefined,
-);
-const Retry = v.object({
-  type: v.literal("system"),
-  subtype: v.literal("api_retry"),
-  attempt: v.number(),
-  error: v.string(),
-  error_status: v.nullish(v.number()),
-});
-const Result = v.object({
-  type: v.literal("result"),
-  subtype: v.string(),
-  is_error: v.boolean(),
-  result: v.nullish(v.string(), ""),
-  errors: v.optional(v.array(v.string()), []),
-  api_error_status: v.nullish(v.number()),
-  modelUsage: v.optional(SpentByModel, {}),
-  model_usage_since_last_result: v.optional(SpentByModel),
-  permission_denials: v.optional(v.array(v.object({ tool_name: v.string(), tool_input: ToolInput })), []),
-});
-const Event = v.variant("type", [
-  v.variant("subtype", [
-    v.object({ type: v.literal("system"), subtype: v.literal("init"), session_id: v.string() }),
-    Retry,
-  ]),
-  v.object({ type: v.picklist(["assistant", "user"]), message: v.object({ content: v.array(Block) }) }),
-  Result,
-  v.object({
-    type: v.literal("rate_limit_event"),
-    rate_limit_info: v.object({ status: v.string(), resetsAt: v.nullish(v.number()) }),
-  }),
-]);
 
 export const claude: Adapter = {
   runtime: "claude",
@@ -91,6 +41,7 @@ export const claude: Adapter = {
   unenforced: {},
   launch: launchClaude,
   transcript: () => new ClaudeTranscript(),
+  narrator: claudeNarrator,
 };
 
 class ClaudeTranscript implements Transcript {
@@ -142,7 +93,9 @@ class ClaudeTranscript implements Transcript {
 
     const { resetsAt } = this;
     const failure = this.failure(exit);
-    return { failure: resetsAt && failure.kind === "usage_limit" ? { ...failure, resetsAt } : failure };
+    // Its words for a plan's limits vary. The event of a passing 429 says `rejected` too, but names no reset.
+    const isPlanLimit = resetsAt && ["usage_limit", "rate_limit"].includes(failure.kind);
+    return { failure: isPlanLimit ? { ...failure, kind: "usage_limit", resetsAt } : failure };
   }
 
   private failure(exit: { status: number | undefined; stderr: string }): AgentFailure {
@@ -158,8 +111,10 @@ class ClaudeTranscript implements Transcript {
     }
 
     if (result?.is_error) {
-      const message = result.result || result.errors.join("\n") || result.subtype;
-      return providerFailure({ message, status: result.api_error_status ?? undefined }, LOGIN_HINT);
+      return providerFailure(
+        { message: errorOf(result), status: result.api_error_status ?? undefined },
+        LOGIN_HINT,
+      );
     }
     if (!retry) return unexplained;
 

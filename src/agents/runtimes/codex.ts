@@ -1,8 +1,8 @@
-import * as v from "valibot";
 import type { Adapter, AgentFailure, Conclusion, Transcript, Usage } from "../adapter.ts";
 import { brief, noteDenial, parseEvent } from "../events.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
 import { addUsage, toolActivity } from "../progress.ts";
+import { codexNarrator, Event, type ToolItem, withoutShell } from "./codex-events.ts";
 import { launchCodex } from "./codex-launch.ts";
 
 const TITLE = "Codex";
@@ -10,43 +10,11 @@ const LOGIN_HINT = "Run `codex login`, or correct its provider's API key.";
 const SANDBOX_HINT =
   "On Linux, allow user namespaces. Where the machine is itself a sandbox, pass --autonomy full.";
 const LOST_SESSION = /no rollout found for thread/;
-const NO_KEY = /^Missing environment variable/;
+const NO_ACCESS = /^(?:Missing environment variable|To use Codex with your ChatGPT plan)/;
 const SANDBOX_ERROR = /^(?:bwrap|sandbox-exec): /;
 /** A refused call makes no event, only a line in the log. */
 const LOGGED_REFUSAL =
   /^\S+ ERROR codex_core::tools::router: error=(?:patch|exec_command .*?`(.*)`) rejected:/gm;
-const SHELL_CALL = /^\S*sh -l?c (['"]?)(.*)\1$/s;
-
-const id = v.string();
-const status = v.string();
-const Item = v.variant("type", [
-  v.object({ type: v.literal("agent_message"), text: v.string() }),
-  v.object({
-    type: v.literal("command_execution"),
-    id,
-    status,
-    command: v.string(),
-    aggregated_output: v.optional(v.string(), ""),
-  }),
-  v.object({ type: v.literal("file_change"), id, status, changes: v.array(v.object({ path: v.string() })) }),
-  v.object({ type: v.literal("mcp_tool_call"), id, status, tool: v.string() }),
-  v.object({ type: v.literal("collab_tool_call"), id, status, tool: v.string() }),
-]);
-type ToolItem = Exclude<v.InferOutput<typeof Item>, { type: "agent_message" }>;
-
-const Event = v.variant("type", [
-  v.object({ type: v.literal("thread.started"), thread_id: v.string() }),
-  v.object({ type: v.picklist(["item.started", "item.completed"]), item: Item }),
-  v.object({ type: v.literal("error"), message: v.string() }),
-  v.object({ type: v.literal("turn.failed"), error: v.object({ message: v.string() }) }),
-  v.object({
-    type: v.literal("turn.completed"),
-    usage: v.fallback(v.object({ input_tokens: v.number(), output_tokens: v.number() }), {
-      input_tokens: 0,
-      output_tokens: 0,
-    }),
-  }),
-]);
 
 export const codex: Adapter = {
   runtime: "codex",
@@ -69,6 +37,7 @@ export const codex: Adapter = {
   unenforced: { edit: "Codex has no list of allowed commands: it can run any command inside its sandbox." },
   launch: launchCodex,
   transcript: () => new CodexTranscript(),
+  narrator: codexNarrator,
 };
 
 class CodexTranscript implements Transcript {
@@ -97,6 +66,7 @@ class CodexTranscript implements Transcript {
         break;
       case "item.started":
       case "item.completed":
+        if (event.item.type === "error" || event.item.type === "reasoning") break;
         this.error = undefined;
         if (event.item.type === "agent_message") this.answer = event.item.text.trim();
         else if (event.type === "item.started") this.startTool(event.item);
@@ -154,7 +124,7 @@ class CodexTranscript implements Transcript {
 }
 
 function failureOf(message: string): AgentFailure {
-  if (NO_KEY.test(message)) return { kind: "login", message, hint: LOGIN_HINT };
+  if (NO_ACCESS.test(message)) return { kind: "login", message, hint: LOGIN_HINT };
   return providerFailure({ message }, LOGIN_HINT);
 }
 
@@ -162,8 +132,4 @@ function activityOf(item: ToolItem): string {
   if (item.type === "command_execution") return toolActivity("bash", { command: withoutShell(item.command) });
   if (item.type === "file_change") return toolActivity("edit", { path: item.changes[0]?.path });
   return toolActivity(item.tool, {});
-}
-
-function withoutShell(command: string): string {
-  return SHELL_CALL.exec(command)?.[2] ?? command;
 }

@@ -1,8 +1,9 @@
-import * as v from "valibot";
+import type * as v from "valibot";
 import type { Adapter, AgentFailure, Conclusion, Transcript, Usage } from "../adapter.ts";
 import { noteDenial, parseEvent } from "../events.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
-import { addUsage, ToolInput, toolActivity, toolCall } from "../progress.ts";
+import { addUsage, toolActivity, toolCall } from "../progress.ts";
+import { Event, geminiNarrator, type Problem, type Result } from "./gemini-events.ts";
 import { launchGemini } from "./gemini-launch.ts";
 import { WITHHELD_TOOL } from "./gemini-policy.ts";
 
@@ -18,28 +19,6 @@ const BUILD_FILE_NOTE = " (headless, Gemini CLI edits no build file: use another
 const RATE_LIMIT_ADVICE = /\n(?:Please wait and try again later|Possible quota limitations in place).*$/;
 const BROKEN_STREAM = "Incomplete JSON segment at the end";
 const LONGEST_ANSWER = 4 * 1024 * 1024;
-
-const Problem = v.object({ type: v.string(), message: v.string() });
-const count = v.optional(v.number(), 0);
-const Result = v.object({
-  type: v.literal("result"),
-  status: v.string(),
-  error: v.optional(Problem),
-  stats: v.optional(v.object({ input_tokens: count, output_tokens: count, total_tokens: count }), {}),
-});
-const Event = v.variant("type", [
-  v.object({ type: v.literal("init"), session_id: v.string() }),
-  v.object({ type: v.literal("message"), role: v.literal("assistant"), content: v.string() }),
-  v.object({
-    type: v.literal("tool_use"),
-    tool_id: v.string(),
-    tool_name: v.string(),
-    parameters: ToolInput,
-  }),
-  v.object({ type: v.literal("tool_result"), tool_id: v.string(), error: v.optional(Problem) }),
-  v.object({ type: v.literal("error"), message: v.string() }),
-  Result,
-]);
 
 export const gemini: Adapter = {
   runtime: "gemini",
@@ -57,6 +36,7 @@ export const gemini: Adapter = {
   unenforced: {},
   launch: launchGemini,
   transcript: () => new GeminiTranscript(),
+  narrator: geminiNarrator,
 };
 
 class GeminiTranscript implements Transcript {

@@ -6,6 +6,7 @@ import { applyChoice } from "../model-choice.ts";
 import { withoutOptions } from "../own-options.ts";
 import { simpleCommands } from "../simple-commands.ts";
 import { refuseFolderPlugins } from "./opencode-plugins.ts";
+import { reporterPlugins } from "./opencode-reporter.ts";
 
 /** An agent's own permissions come after the user's, and the last rule that matches wins. */
 const AGENT = "deskmoot";
@@ -26,7 +27,10 @@ const READING = {
   todowrite: "allow",
 };
 
-const Config = v.looseObject({ agent: v.optional(v.looseObject({})) });
+const Config = v.looseObject({
+  agent: v.optional(v.looseObject({})),
+  plugin: v.optional(v.array(v.unknown()), []),
+});
 
 export function launchOpenCode(request: LaunchRequest): Launch {
   const { executable, cwd, env, mode, session } = request;
@@ -44,6 +48,7 @@ export function launchOpenCode(request: LaunchRequest): Launch {
   const users = usersConfig(env.OPENCODE_CONFIG_CONTENT);
   const config = {
     ...users,
+    plugin: [...users.plugin, ...reporterPlugins(request)],
     // OpenCode falls back to the default agent whenever --agent names none.
     default_agent: AGENT,
     agent: { ...users.agent, [AGENT]: { mode: "primary", permission: permissions(request) } },

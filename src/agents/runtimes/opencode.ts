@@ -1,8 +1,9 @@
-import * as v from "valibot";
+import type * as v from "valibot";
 import type { Adapter, AgentFailure, Conclusion, Transcript, Usage } from "../adapter.ts";
 import { noteDenial, parseEvent } from "../events.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
-import { addUsage, ToolInput, toolActivity, toolCall } from "../progress.ts";
+import { addUsage, toolActivity, toolCall } from "../progress.ts";
+import { Event, openCodeNarrator, type Problem } from "./opencode-events.ts";
 import { launchOpenCode } from "./opencode-launch.ts";
 
 const TITLE = "OpenCode";
@@ -13,44 +14,6 @@ const REFUSED =
 const LOGGED_MODEL_ERROR = /message="stream error".* error\.error="((?:\\.|[^"\\])*)"/g;
 /** After a step that ends for one of these reasons, OpenCode asks the model again. */
 const GOES_ON = ["tool-calls", "unknown"];
-
-const count = v.optional(v.number(), 0);
-const StepEnd = v.object({
-  reason: v.string(),
-  cost: count,
-  tokens: v.optional(
-    v.object({
-      input: count,
-      output: count,
-      reasoning: count,
-      cache: v.optional(v.object({ read: count, write: count }), {}),
-    }),
-    {},
-  ),
-});
-const Problem = v.object({
-  name: v.string(),
-  data: v.optional(
-    v.object({
-      message: v.optional(v.string()),
-      statusCode: v.optional(v.number()),
-      responseBody: v.optional(v.string()),
-    }),
-    {},
-  ),
-});
-const Tool = v.object({
-  tool: v.string(),
-  state: v.object({ input: ToolInput, error: v.optional(v.string(), "") }),
-});
-const sessionID = v.string();
-const Event = v.variant("type", [
-  v.object({ type: v.literal("step_start"), sessionID }),
-  v.object({ type: v.literal("text"), sessionID, part: v.object({ text: v.string() }) }),
-  v.object({ type: v.literal("tool_use"), sessionID, part: Tool }),
-  v.object({ type: v.literal("step_finish"), sessionID, part: StepEnd }),
-  v.object({ type: v.literal("error"), sessionID, error: Problem }),
-]);
 
 export const opencode: Adapter = {
   runtime: "opencode",
@@ -65,6 +28,7 @@ export const opencode: Adapter = {
   unenforced: {},
   launch: launchOpenCode,
   transcript: () => new OpenCodeTranscript(),
+  narrator: openCodeNarrator,
 };
 
 /** One request to the model, and the tool calls that it made. */
@@ -81,9 +45,13 @@ class OpenCodeTranscript implements Transcript {
   readonly denials: string[] = [];
   private step: Step | undefined;
   private error: v.InferOutput<typeof Problem> | undefined;
+  /** The session of each call. The end of a subagent's is never printed, so only our own count. */
+  private readonly runningTools = new Map<string, string | undefined>();
+  private reporterLoaded = false;
 
-  /** A tool call is announced only once it is over, so any open step may hold one. */
   get usingTool(): boolean {
+    if (this.reporterLoaded) return [...this.runningTools.values()].includes(this.session);
+    // Without our plugin, as under --pure, any open step may hold a call.
     return this.step !== undefined && this.step.reason === undefined && this.error === undefined;
   }
 
@@ -96,6 +64,15 @@ class OpenCodeTranscript implements Transcript {
   read(line: string): void {
     const event = parseEvent(Event, line);
     if (!event) return;
+    if (event.type === "deskmoot_alive") {
+      this.reporterLoaded = true;
+      return;
+    }
+    if (event.type === "deskmoot_tool") {
+      this.runningTools.set(event.callID, event.sessionID);
+      this.activity = toolActivity(event.tool, event.input);
+      return;
+    }
     this.session = event.sessionID;
 
     if (event.type === "error") this.error ??= event.error;
@@ -108,7 +85,8 @@ class OpenCodeTranscript implements Transcript {
 
     if (event.type === "text") this.step.text = [this.step.text, event.part.text].join("\n").trim();
     if (event.type === "tool_use") {
-      const { tool, state } = event.part;
+      const { tool, callID, state } = event.part;
+      this.runningTools.delete(callID);
       this.step.calledTool = true;
       this.activity = toolActivity(tool, state.input);
       if (REFUSED.test(state.error)) noteDenial(this.denials, toolCall(tool, state.input));
@@ -151,5 +129,6 @@ function failureOf({ name, data }: v.InferOutput<typeof Problem>): AgentFailure 
   if (name === "ProviderAuthError") return { kind: "login", message, hint: LOGIN_HINT };
   // The body holds the provider's code for the error, which tells an empty account from a busy one.
   const described = data.responseBody ? `${message} ${data.responseBody}` : message;
-  return { ...providerFailure({ message: described, status: data.statusCode }, LOGIN_HINT), message };
+  const error = { message: described, status: data.statusCode, passes: data.isRetryable };
+  return { ...providerFailure(error, LOGIN_HINT), message };
 }

@@ -1,11 +1,12 @@
 import { join } from "node:path";
-import * as v from "valibot";
+import type * as v from "valibot";
 import type { Adapter, Conclusion, Launch, LaunchRequest, Transcript, Usage } from "../adapter.ts";
 import { noteDenial, parseEvent } from "../events.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
 import { applyChoice } from "../model-choice.ts";
 import { withoutOptions } from "../own-options.ts";
-import { addUsage, ToolInput, toolActivity } from "../progress.ts";
+import { addUsage, toolActivity } from "../progress.ts";
+import { Event, piNarrator, type Reply, type Spent, textOf } from "./pi-events.ts";
 
 const TITLE = "Pi";
 const LOGIN_HINT = "Run `pi` and type /login, or set your provider's API key.";
@@ -14,38 +15,6 @@ const NO_LOGIN = /No API key found|No models available/;
 const OWN_OPTIONS = { switches: ["--approve", "-a"], valued: ["--mode"] };
 /** Pi adds these lists together, so the portfolio's would widen a reviewer's. */
 const TOOL_OPTIONS = { switches: [], valued: ["--tools", "-t"] };
-
-const Spent = v.object({
-  input: v.number(),
-  output: v.number(),
-  cacheRead: v.optional(v.number(), 0),
-  cacheWrite: v.optional(v.number(), 0),
-  cost: v.optional(v.object({ total: v.number() })),
-});
-const Content = v.array(v.object({ type: v.string(), text: v.optional(v.string()) }));
-const Reply = v.object({
-  role: v.literal("assistant"),
-  content: Content,
-  stopReason: v.string(),
-  errorMessage: v.optional(v.string()),
-  usage: v.optional(Spent),
-});
-const call = { toolCallId: v.string(), toolName: v.string() };
-const Event = v.variant("type", [
-  v.object({ type: v.literal("session"), id: v.string() }),
-  v.object({ type: v.literal("turn_start") }),
-  v.object({ type: v.literal("message_end"), message: Reply }),
-  v.object({ type: v.literal("tool_execution_start"), ...call, args: ToolInput }),
-  v.object({
-    type: v.literal("tool_execution_end"),
-    ...call,
-    isError: v.boolean(),
-    result: v.fallback(v.object({ content: Content }), { content: [] }),
-  }),
-  v.object({ type: v.literal("auto_retry_start") }),
-  v.object({ type: v.literal("compaction_end"), result: v.object({ usage: Spent }) }),
-  v.object({ type: v.literal("agent_settled") }),
-]);
 
 export const pi: Adapter = {
   runtime: "pi",
@@ -69,6 +38,7 @@ export const pi: Adapter = {
   unenforced: { edit: "Pi has no sandbox or approvals: it can run any command and write any file you can." },
   launch,
   transcript: () => new PiTranscript(),
+  narrator: piNarrator,
 };
 
 function launch(request: LaunchRequest): Launch {
@@ -100,6 +70,8 @@ class PiTranscript implements Transcript {
   readonly denials: string[] = [];
   private readonly runningTools = new Set<string>();
   private reply: v.InferOutput<typeof Reply> | undefined;
+  /** Pi retries only what may pass, and knows more providers' words for that than we do. */
+  private retriesSpent = false;
 
   get usingTool(): boolean {
     return this.runningTools.size > 0;
@@ -118,6 +90,7 @@ class PiTranscript implements Transcript {
         break;
       case "message_end":
         this.reply = event.message;
+        if (event.message.stopReason !== "error") this.retriesSpent = false;
         if (event.message.usage) this.count(event.message.usage);
         break;
       case "tool_execution_start":
@@ -131,6 +104,7 @@ class PiTranscript implements Transcript {
         break;
       }
       case "auto_retry_start":
+        this.retriesSpent = event.attempt >= event.maxAttempts;
         this.activity = "waiting to try the model again";
         break;
       case "compaction_end":
@@ -144,7 +118,8 @@ class PiTranscript implements Transcript {
   conclude(exit: { status: number | undefined; stderr: string }): Conclusion {
     const { reply } = this;
     if (reply?.stopReason === "error") {
-      return { failure: providerFailure({ message: reply.errorMessage ?? "The model failed." }, LOGIN_HINT) };
+      const message = reply.errorMessage ?? "The model failed.";
+      return { failure: providerFailure({ message, passes: this.retriesSpent }, LOGIN_HINT) };
     }
     if (reply?.stopReason === "length") {
       return { failure: { kind: "error", message: "Pi's answer was cut off at the model's output limit." } };
@@ -166,8 +141,4 @@ class PiTranscript implements Transcript {
       cost_usd: cost?.total,
     });
   }
-}
-
-function textOf({ content }: { content: v.InferOutput<typeof Content> }): string {
-  return content.flatMap(({ type, text }) => (type === "text" && text) || []).join("\n");
 }

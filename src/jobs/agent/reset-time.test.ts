@@ -1,15 +1,19 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { claude } from "../../agents/runtimes/claude.ts";
 import { statedReset } from "./reset-time.ts";
 
 const NOON = Date.parse("2026-03-07T12:00:00Z");
 
 test.each([
-  ["You've hit your limit · resets 3pm (Europe/Berlin)", "2026-03-07T14:00Z"],
+  ["You've hit your 5-hour limit · resets 3pm (Europe/Berlin)", "2026-03-07T14:00Z"],
   ["You've hit your limit · resets 12:30am (UTC)", "2026-03-08T00:30Z"],
   ["You've hit your limit · resets 6am (America/New_York)", "2026-03-08T10:00Z"],
   ["You've hit your weekly limit · resets Mar 9, 9am (Asia/Tokyo)", "2026-03-09T00:00Z"],
+  ["You've hit your weekly limit · resets Jan 3, 2027, 3:07pm (Europe/Berlin)", "2027-01-03T14:07Z"],
+  [
+    "You have reached your specified API usage limits. You will regain access on 2026-04-01 at 00:00 UTC.",
+    "2026-04-01T00:00Z",
+  ],
   ["You've hit your usage limit. Try again at Mar 10th, 2026 4:05 PM.", "2026-03-10T16:05"],
   ["You have hit your ChatGPT usage limit (plus plan). Try again in ~90 min.", "2026-03-07T13:30Z"],
   ["Your quota will reset after 2h3m4s.", "2026-03-07T14:03:04Z"],
@@ -32,16 +36,4 @@ test("a clock time is its next occurrence", () => {
     expect(wait).toBeLessThan(86_400_000);
   });
   fc.assert(property, { seed: 1 });
-});
-
-test("Claude Code gives the reset in an event of its own", () => {
-  const transcript = claude.transcript();
-  const events = [
-    { type: "rate_limit_event", rate_limit_info: { status: "rejected", resetsAt: NOON / 1000 } },
-    { type: "result", subtype: "success", is_error: true, result: "You've hit your session limit" },
-  ];
-  for (const event of events) transcript.read(JSON.stringify(event));
-
-  const { failure } = transcript.conclude({ status: 1, stderr: "" });
-  expect(failure).toMatchObject({ kind: "usage_limit", resetsAt: NOON });
 });

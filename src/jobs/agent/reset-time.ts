@@ -6,6 +6,7 @@ const JUST_PASSED_MS = 5 * 60_000;
 
 const SPAN = /(?:try again|retry|resets?) (?:in|after) ~?((?:\d+(?:\.\d+)? ?[a-z]+[, ]*(?:and )?)+)/i;
 const SPAN_PART = /(\d+(?:\.\d+)?) ?(ms|milli|[smhd])/gi;
+const DATED = /regain access on (\d{4}-\d\d-\d\d) at (\d\d:\d\d) UTC/;
 const CLOCK =
   /(?:try again at|resets(?: at)?) (?:(?<month>[a-z]{3}) (?<day>\d{1,2})(?:st|nd|rd|th)?,? (?:(?<year>\d{4}),? )?(?:at )?)?(?<hour>\d{1,2})(?::(?<minute>\d\d))?\s?(?<half>[ap])m(?: \((?<zone>[\w/+-]+)\))?/i;
 
@@ -15,10 +16,16 @@ const CLOCK =
  */
 export function statedReset(message: string, saidAt: number): number | undefined {
   const parts = [...(SPAN.exec(message)?.[1] ?? "").matchAll(SPAN_PART)];
-  if (parts.length === 0) return clockReset(message, saidAt);
+  if (parts.length === 0) return datedReset(message) ?? clockReset(message, saidAt);
 
   const lengths = parts.map(([, amount, unit = ""]) => Number(amount) * (UNIT_MS[unit.toLowerCase()] ?? 1));
   return saidAt + Math.ceil(lengths.reduce((sum, length) => sum + length));
+}
+
+/** As Anthropic's API words a spending limit, whichever runtime passes it on. */
+function datedReset(message: string): number | undefined {
+  const [, day, time] = DATED.exec(message) ?? [];
+  return Date.parse(`${day}T${time}Z`) || undefined;
 }
 
 function clockReset(message: string, saidAt: number): number | undefined {

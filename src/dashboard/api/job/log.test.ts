@@ -42,15 +42,32 @@ test("half a line waits, a replaced log starts afresh, and a link is not followe
 test("each runtime's events read as words and calls, and what is unknown stays", () => {
   const events = [
     { type: "system", subtype: "init" },
-    { type: "user", message: { content: [{ type: "tool_result", content: "denied", is_error: true }] } },
-    { type: "item.started", item: { type: "command_execution", command: "ls" } },
+    { type: "system", subtype: "thinking_tokens" },
+    {
+      type: "user",
+      message: { content: [{ type: "tool_result", tool_use_id: "1", content: "denied", is_error: true }] },
+    },
+    {
+      type: "item.started",
+      item: { type: "command_execution", id: "1", status: "in_progress", command: "/bin/bash -lc ls" },
+    },
     { type: "item.completed", item: { type: "agent_message", text: "Codex" } },
-    { type: "message_end", message: { role: "assistant", content: [{ type: "text", text: "Pi" }] } },
+    {
+      type: "message_end",
+      message: { role: "assistant", content: [{ type: "text", text: "Pi" }], stopReason: "stop" },
+    },
+    { type: "auto_retry_end" },
     { type: "message", role: "assistant", content: "Gem" },
     { type: "message", role: "assistant", content: "ini" },
-    { type: "tool_use", part: { tool: "read", state: { input: { filePath: "a.js" }, output: "x" } } },
+    {
+      type: "tool_use",
+      sessionID: "s",
+      part: { tool: "read", state: { input: { filePath: "a.js" }, output: "x" } },
+    },
     { type: "text", text: "ACP" },
-    { decision: "approved" },
+    { type: "error", message: "No." },
+    { type: "turn.failed", error: { message: "No." } },
+    { type: "mine", decision: "approved" },
   ];
   const entries = agentEntries(events.map((event) => JSON.stringify(event)).join("\n"));
 
@@ -63,6 +80,7 @@ test("each runtime's events read as words and calls, and what is unknown stays",
     "tool: reading a.js",
     "output: x",
     "words: ACP",
-    'text: {"decision":"approved"}',
+    "error: No.",
+    'text: {"type":"mine","decision":"approved"}',
   ]);
 });

@@ -1,0 +1,41 @@
+import * as v from "valibot";
+import { type ToolInput, toolActivity } from "./progress.ts";
+
+export interface LogEntry {
+  /** `text` is output as it was printed. `words` is a part of a sentence, which the next `words` go on with. */
+  kind: "text" | "says" | "words" | "thinks" | "tool" | "output" | "error" | "note";
+  text: string;
+}
+
+/** How a runtime's output reads to a person. */
+export interface Narrator {
+  /** The `type` of each event that the runtime prints, whether or not it tells a reader anything. */
+  eventTypes: RegExp;
+  narrate(event: unknown): LogEntry[];
+}
+
+export function narrator<Schema extends v.GenericSchema>(
+  eventTypes: RegExp,
+  schema: Schema,
+  narrate: (event: v.InferOutput<Schema>) => LogEntry[],
+): Narrator {
+  return {
+    eventTypes,
+    narrate(event) {
+      const parsed = v.safeParse(schema, event);
+      return parsed.success ? narrate(parsed.output) : [];
+    },
+  };
+}
+
+/** A field that only a reader needs. Whatever it holds, its event still counts. */
+export const shownText = v.fallback(v.optional(v.string()), undefined);
+
+export function entry(kind: LogEntry["kind"], text: string | null | undefined): LogEntry[] {
+  return text && (kind === "words" || text.trim()) ? [{ kind, text }] : [];
+}
+
+/** A command is given whole, since it is what a reader looks for. */
+export function callEntry(tool: string, input: ToolInput): LogEntry[] {
+  return entry("tool", input.command ? `$ ${input.command}` : toolActivity(tool.toLowerCase(), input));
+}
