@@ -12,6 +12,16 @@ export interface LoggedCommit {
 const LITERAL = "--literal-pathspecs";
 const PLAIN_DIFF = ["--relative", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color"];
 
+/** The trailer by which a landing's commit names its task. */
+export const TASK_TRAILER = "Deskmoot-Task";
+
+/** What was committed or undone on the way from one commit to the other, other than by a landing. */
+export function changedByHand(cwd: string, from: string, to: string): Promise<string[]> {
+  const walk = ["--first-parent", "--invert-grep", `--grep=^${TASK_TRAILER}: `, `${from}...${to}`];
+  const names = ["--format=", "--name-only", "--no-renames", "--no-show-signature", "-z"];
+  return gitList(cwd, ["log", ...names, ...walk, "--"]);
+}
+
 /** Newest first, with both sides of every merge. A merge itself counts only where it made a new version. */
 export async function logOfPaths(cwd: string, paths: string[], limit: number): Promise<LoggedCommit[]> {
   const walk = ["rev-list", "--full-history", "--simplify-merges", "--date-order"];

@@ -67,10 +67,15 @@ export async function uncommittedPaths(worktree: string): Promise<string[]> {
   return [...new Set(loose.map(({ path }) => path))];
 }
 
-/** A stamp for each uncommitted path, which changes whenever that file is written again. */
-export async function dirtyFingerprint(checkout: string): Promise<Record<string, string>> {
-  const paths = await uncommittedPaths(checkout);
-  return Object.fromEntries(paths.map((path) => [path, stampOf(join(checkout, path))]));
+export interface Fingerprint {
+  head: string;
+  /** One for each uncommitted path. It changes whenever that file is written again. */
+  stamps: Record<string, string>;
+}
+
+export async function checkoutFingerprint(checkout: string): Promise<Fingerprint> {
+  const { head, loose } = await readStatus(checkout);
+  return { head, stamps: Object.fromEntries(loose.map(({ path }) => [path, stampOf(join(checkout, path))])) };
 }
 
 function stampOf(file: string): string {
@@ -85,10 +90,11 @@ function stampOf(file: string): string {
 /** All that Git does not track, ignored or not. A folder with nothing tracked in it is given as `dir/`. */
 export async function untrackedPaths(
   worktree: string,
-  { pathspecs = [] }: { pathspecs?: string[] } = {},
+  { pathspecs = [], emptyFolders = true }: { pathspecs?: string[]; emptyFolders?: boolean } = {},
 ): Promise<string[]> {
   await worktreeGitDir(worktree);
-  return gitList(worktree, ["ls-files", "--others", "--directory", "-z", "--", ...pathspecs]);
+  const folders = emptyFolders ? ["--directory"] : ["--directory", "--no-empty-directory"];
+  return gitList(worktree, ["ls-files", "--others", ...folders, "-z", "--", ...pathspecs]);
 }
 
 /** Puts these files back as HEAD has them. Only for a worktree whose lease the caller holds. */

@@ -80,9 +80,11 @@ test("a denied tool that stopped the work is named, and so is a key in use, but 
 });
 
 test("an edit of the user's checkout is reported and left there", async () => {
-  const world = faultWorld({ driver: `${EDIT}; echo stray >> ~/../shop/README.md` });
+  const world = faultWorld({
+    driver: `${EDIT}; cd ~/../shop; touch new; git add new; git commit -m New; echo stray >> README.md`,
+  });
   const { json } = await world.run("--check true");
 
-  expect(json.notices.join("\n")).toContain("Your checkout changed while driver worked: README.md.");
+  expect(json.notices.join("\n")).toContain("Your checkout changed while driver worked: README.md, new.");
   expect(world.repository.read("README.md")).toContain("stray");
 });

@@ -7,17 +7,17 @@ const paths = ({ files }) => files.map(({ path }) => path);
 
 test("a failed setup runs again; what copy and setup make is there for all, and never committed", async () => {
   const world = faultWorld({
-    driver: "cat .env local.conf built/out > seen",
+    driver: "cat .env conf/local built/out > seen; touch conf/new empty/new",
     files: { ".gitignore": ".env\n", lock: "" },
     project: {
-      copy: [".env", "local.conf"],
-      setup: "mkdir -p built && echo built > built/out && echo rewritten > lock && test -e ~/online",
+      copy: [".env", "conf/local"],
+      setup: "mkdir -p built empty && echo built > built/out && echo rewritten > lock && test -e ~/online",
       teardown: "cp seen ~/torn-down",
     },
   });
-  world.repository.write({ ".env": "secret\n", "local.conf": "local\n" });
+  world.repository.write({ ".env": "secret\n", "conf/local": "local\n" });
 
-  const failed = (await world.run("--check 'cat .env local.conf built/out' --merge")).json;
+  const failed = (await world.run("--check 'cat .env conf/local built/out' --merge")).json;
   expect(failed).toMatchObject({
     outcome: "failed",
     rounds: 0,
@@ -26,7 +26,7 @@ test("a failed setup runs again; what copy and setup make is there for all, and 
 
   world.write({ "home/online": "" });
   const { json } = await world.cli(["resume", failed.root, "--json"]);
-  expect([json.outcome, paths(json)]).toEqual(["merged", ["seen"]]);
+  expect([json.outcome, paths(json)]).toEqual(["merged", ["conf/new", "empty/new", "seen"]]);
   expect(world.read("home/torn-down")).toBe("secret\nlocal\nbuilt\n");
 });
 

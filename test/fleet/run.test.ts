@@ -75,6 +75,20 @@ test("a run is written, checked, returned and approved on a worker, and lands he
   await leavesNothing(worker, run.stdout, run.stderr);
 });
 
+test("a backlog drains on a worker, each task from its dependency's code", async () => {
+  const { world, shop, far, queue, leavesNothing } = fleet(() => ({
+    coder: 'echo $MACHINE $(ls *.txt) > "$(ls | wc -l | tr -d " ").txt"',
+    critic: decide("approved"),
+  }));
+  const worker = await far.work(postgres.url);
+  await world.cli("task add --from-file -", { input: "- [ ] One (id: one)\n- [ ] Two (needs: one)\n" });
+
+  const run = await world.cli(["run", "--ready", "--check", "true", "--merge", "--json", ...queue]);
+  expect(run.json, run.stderr + worker.stderr).toMatchObject([{ outcome: "merged" }, { outcome: "merged" }]);
+  expect(shop.git("grep", "far")).toMatch(/^\d.txt:far.*\n\d.txt:far .*\d.txt/);
+  await leavesNothing(worker, run.stdout, run.stderr);
+});
+
 test.each([
   ["a hook refused", "true"],
   ["a failed writer left", "exit 1"],

@@ -1,10 +1,11 @@
-import { rmSync, symlinkSync } from "node:fs";
+import { readFileSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { git, gitVersion, withoutGitLocation } from "../../src/git/git.ts";
 import { commitFolder, initRepository } from "../../src/git/history.ts";
+import { changedByHand } from "../../src/git/log.ts";
 import * as read from "../../src/git/repository.ts";
-import { dirtyFingerprint, restoreFiles, uncommittedPaths, untrackedPaths } from "../../src/git/status.ts";
+import { checkoutFingerprint, restoreFiles, uncommittedPaths, untrackedPaths } from "../../src/git/status.ts";
 import { gitWorld } from "./world.ts";
 
 test("a repository is found from a subfolder, a linked worktree, a detached HEAD and before any commit", async () => {
@@ -73,13 +74,38 @@ test("loose files are listed in spite of the user's settings, and a second edit 
   expect(await untrackedPaths(repo.path)).toEqual(["dist/", "nëw/"]);
   expect(await untrackedPaths(repo.path, { pathspecs: ["dist"] })).toEqual(["dist/"]);
 
-  const before = await dirtyFingerprint(repo.path);
+  const { stamps: before } = await checkoutFingerprint(repo.path);
   repo.write({ "a.txt": "three\n" });
-  const after = await dirtyFingerprint(repo.path);
+  const { stamps: after } = await checkoutFingerprint(repo.path);
   expect(Object.keys(after).filter((path) => after[path] !== before[path])).toEqual(["a.txt"]);
 
   await restoreFiles(repo.path, ["a.txt"]);
   expect(await uncommittedPaths(repo.path)).toEqual(["nëw/b c"]);
+});
+
+test("reading the status never writes the index, so it cannot be in a commit's way", async () => {
+  const { repo } = gitWorld({ "a.txt": "one\n" });
+  const index = () => readFileSync(join(repo.path, ".git/index"));
+  const before = index();
+  utimesSync(join(repo.path, "a.txt"), 1, 1);
+
+  expect(await uncommittedPaths(repo.path)).toEqual([]);
+  expect(index()).toEqual(before);
+  repo.git("status");
+  expect(index()).not.toEqual(before);
+});
+
+test("what was committed or undone by hand is told from what landed", async () => {
+  const { repo } = gitWorld();
+  const start = repo.git("rev-parse", "HEAD");
+  repo.commit({ "a b": "", c: "" });
+  repo.commit({ d: "" });
+  repo.write({ landed: "" });
+  repo.git("add", "landed");
+  repo.git("commit", "-m", "Land", "-m", "Deskmoot-Task: shop/one");
+
+  expect(await changedByHand(repo.path, start, "HEAD")).toEqual(["d", "a b", "c"]);
+  expect(await changedByHand(repo.path, "HEAD", "HEAD~2")).toEqual(["d"]);
 });
 
 test("a call that hangs is ended with its children, and a missing or old Git is named", async () => {

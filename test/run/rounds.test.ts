@@ -19,6 +19,7 @@ test("a red check and a returned review go back to the driver, and only landing 
   expect(run.stderr).toContain("uncommitted changes are not included (notes.md)");
   expect(shop.heard("coder", 1)).toMatch(/`sh check.sh` exited 1[\s\S]*limit.txt:broken/);
   expect(shop.heard("coder")).toContain("Off by one.");
+  expect(shop.heard("coder")).toMatch(/Deskmoot commits for you.*Do not .*git stash/);
   expect(shop.heard("critic")).toMatch(
     /Fix the limit[\s\S]*The limit holds[\s\S]*exited 0[\s\S]*\+fixed[\s\S]*a.test.js was deleted[\s\S]*b.test.js was edited/,
   );

@@ -1,3 +1,4 @@
+import { TASK_TRAILER } from "../../git/log.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Story } from "./story.ts";
 
@@ -16,7 +17,7 @@ export function commitMessage({
 
   const usual = landing?.merge === "squash" ? "{title}" : "Merge {branch}: {title}";
   const text = (landing?.commit_message ?? usual).replace(PLACEHOLDER, (_, name) => values.get(name) ?? "");
-  return `${text.trim() || title}\n\nDeskmoot-Task: ${project}/${task}`;
+  return `${text.trim() || title}\n\n${TASK_TRAILER}: ${project}/${task}`;
 }
 
 /** Before any work is paid for. */

@@ -34,9 +34,10 @@ export async function madeIn(worktree: string): Promise<string[]> {
   return [...made, ...fresh.filter((path) => birthOf(statOf(worktree, path)) <= end)];
 }
 
-export async function untrackedSince(worktree: string, before: string[]): Promise<string[]> {
+/** An empty folder is nobody's output, or what an agent puts there would be left out. */
+export async function untrackedSince(worktree: string, before: string[] = []): Promise<string[]> {
   const known = new Set(before);
-  return (await untrackedPaths(worktree)).filter((path) => !known.has(path));
+  return (await untrackedPaths(worktree, { emptyFolders: false })).filter((path) => !known.has(path));
 }
 
 /**

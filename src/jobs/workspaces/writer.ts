@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { commitWork } from "../../git/commit.ts";
 import { markedAsKept } from "../../git/kept-work.ts";
 import { isHalfDone } from "../../git/registrations.ts";
-import { restoreFiles, uncommittedPaths, untrackedPaths } from "../../git/status.ts";
+import { restoreFiles, uncommittedPaths } from "../../git/status.ts";
 import { ensureBranchWorktree, listWorktrees } from "../../git/worktrees.ts";
 import { acquireLock, type Lock } from "../../store/lock.ts";
 import { digest } from "../../store/names.ts";
@@ -54,7 +54,7 @@ export async function prepareWorktree(work: Work, place: BranchPlace, lease: Loc
   memo.write({ made });
   copyFiles(site, named, worktree);
 
-  const [before, edited] = await Promise.all([untrackedPaths(worktree), trackedEdits(worktree)]);
+  const [before, edited] = await Promise.all([untrackedSince(worktree), trackedEdits(worktree)]);
   const takeStock = async (succeeded: boolean): Promise<void> => {
     // An install may rewrite its lockfile, which is no part of the task.
     await restoreFiles(worktree, await editedSince(worktree, edited));
