@@ -6,7 +6,7 @@ import { actingAs } from "./actor.ts";
 import { defineCommand } from "./command.ts";
 import { field } from "./fields.ts";
 import { labelField, senderField, threadField } from "./message/fields.ts";
-import { afterStoring } from "./message/stored.ts";
+import { storeOnce } from "./message/stored.ts";
 
 export default defineCommand({
   input: {
@@ -36,7 +36,7 @@ export default defineCommand({
     if (body === undefined) throw new UsageError("Missing --body.");
 
     const desk = await context.desk();
-    const message = postMessage(desk, {
+    const post = {
       thread,
       from: actingAs(desk, from, context),
       to: addressees(to),
@@ -44,8 +44,8 @@ export default defineCommand({
       body,
       expectsResult,
       authorization,
-    });
-    return afterStoring(desk, context, thread, message);
+    };
+    return storeOnce(desk, context, post, postMessage);
   },
 
   text: ({ id }) => id,

@@ -4,7 +4,7 @@ import { actingAs } from "./actor.ts";
 import { defineCommand } from "./command.ts";
 import { field } from "./fields.ts";
 import { labelField, senderField, threadField } from "./message/fields.ts";
-import { afterStoring } from "./message/stored.ts";
+import { storeOnce } from "./message/stored.ts";
 
 export default defineCommand({
   input: {
@@ -23,12 +23,7 @@ export default defineCommand({
     const desk = await context.desk();
     const from = actingAs(desk, input.from, context);
     const body = input.body ?? `Received ${input.message}.`;
-    return afterStoring(
-      desk,
-      context,
-      input.thread,
-      postReply(desk, { ...input, kind: "receipt", from, body }),
-    );
+    return storeOnce(desk, context, { ...input, kind: "receipt" as const, from, body }, postReply);
   },
 
   text: ({ id }) => id,

@@ -4,7 +4,7 @@ import { actingAs } from "./actor.ts";
 import { defineCommand } from "./command.ts";
 import { field } from "./fields.ts";
 import { labelField, senderField, threadField } from "./message/fields.ts";
-import { afterStoring } from "./message/stored.ts";
+import { storeOnce } from "./message/stored.ts";
 
 export default defineCommand({
   input: {
@@ -22,7 +22,7 @@ export default defineCommand({
   async run(input, context) {
     const desk = await context.desk();
     const from = actingAs(desk, input.from, context);
-    return afterStoring(desk, context, input.thread, postReply(desk, { ...input, kind: "result", from }));
+    return storeOnce(desk, context, { ...input, kind: "result" as const, from }, postReply);
   },
 
   text: ({ id }) => id,

@@ -43,8 +43,9 @@ export default defineCommand({
     const request = { ...given, worktree: given.worktree && resolve(context.cwd, given.worktree) };
 
     if (task !== undefined) {
-      const { seat, base } = await spawnForTask(desk, project, request, task);
-      return { ...seat, id: seat.address, task, governed_base: base };
+      const id = task.startsWith(`${name}/`) ? task.slice(name.length + 1) : task;
+      const { seat, base } = await spawnForTask(desk, project, request, id);
+      return { ...seat, id: seat.address, task: id, governed_base: base };
     }
 
     const seat = await spawnSeat(desk, project, request);

@@ -10,6 +10,25 @@ export function resolveAddress(desk: Store, address: string): string {
   return resolved;
 }
 
+/**
+ * For reading records, whose addresses may be older than an alias. Nothing if the Desk has no aliases. It never
+ * refuses, so that a fault in the settings spoils no other record.
+ */
+export function presentAddresses(desk: Store): ((address: string) => string) | undefined {
+  const aliases = unlessRefused(() => readSettings(desk).aliases);
+  if (!aliases || Object.keys(aliases).length === 0) return undefined;
+  return (address) => unlessRefused(() => followAliases(aliases, address)) ?? address;
+}
+
+function unlessRefused<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}
+
 export function followAliases(aliases: Record<string, string>, address: string): string {
   const path = [address];
   for (let current = address; Object.hasOwn(aliases, current); ) {

@@ -2,7 +2,6 @@ import { now } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { type Alert, missingSignal, requireDispatch } from "./dispatch-rules.ts";
-import { aliasResolver } from "./mail/addressees.ts";
 import { mailId } from "./mail/ids.ts";
 import { findMessage } from "./mail/message.ts";
 import { postMessage } from "./mail/post.ts";
@@ -98,7 +97,7 @@ function requireDeliverable(desk: Store, task: Task, dispatch: Dispatch): void {
     });
   }
   const thread = threadOf(task, dispatch);
-  requireRoute(desk, { thread, from: task.coordinator, to: assignee, resolve: aliasResolver(desk) });
+  requireRoute(desk, { thread, from: task.coordinator, to: assignee });
 }
 
 function draftDispatch(task: Task, assignee: string, terms: Terms): Dispatch {

@@ -169,7 +169,7 @@ function objectionIn({ reviewer, result, input, delivery_head }: ReviewAttempt, 
     const hint = `${runAgain(task)} "<your answer>", ${overrule}`;
     return [{ code: "escalated", message: `${message} ${result.rationale}`, hint }];
   }
-  if (briefOf(input.task) === briefOf(task)) return [];
+  if (isSameBrief(input.task, task)) return [];
 
   const message = `The brief or criteria of ${name} changed after ${reviewer.model} approved it.`;
   return [{ code: "stale-approval", message, hint: runAgain(task) }];
@@ -182,6 +182,10 @@ function changedChecks({ check_changes }: Candidate, task: Task): Obstacle[] {
 
 export function describeCheckChanges(changes: string[]): string {
   return `The branch changes the check itself (${changes.join("; ")}), so it lands only on a person's word.`;
+}
+
+export function isSameBrief(reviewed: ReviewAttempt["input"]["task"], task: Task): boolean {
+  return briefOf(reviewed) === briefOf(task);
 }
 
 function briefOf({ title, body, done_when }: ReviewAttempt["input"]["task"]): string {

@@ -8,6 +8,16 @@ export const HEADINGS = [
   "4. RESUME PROCEDURE AND NEXT ACTIONS",
 ] as const;
 
+/** What the template gives to be replaced: the Runtime line's parts, and one for each section. */
+export const RUNTIME_FORM = "Runtime: <runtime> | <session> | model <provider/model> | context <NN>%";
+export const PROMPTS = [
+  "<What the seat may and may not do, the tools it needs, and what can go wrong.>",
+  "<Each open task by id, with its commit, uncommitted changes and processes that still run.>",
+  "<Who waits for whom and for what, with addresses and message ids.>",
+  "<The commands to run first, in order, and what each should show.>",
+];
+const RUNTIME_BLANKS = RUNTIME_FORM.match(/<[^>]+>/g) ?? [];
+
 const HEADER =
   /^HANDOVER\s+([^\s|](?:[^|]*[^\s|])?)\s*\|\s*([^\s|]+)\s*\|\s*handover-id\s+([^\s|]+)\s*\|\s*supersedes\s+([^\s|]+)$/;
 const HEADER_FORM = "HANDOVER <address> | <UTC time> | handover-id <id> | supersedes <id or none>";
@@ -62,6 +72,7 @@ export function parseHandover(
     ...(header ? headerRejections(header, expected) : [noHeader()]),
     ...runtimeRejections(lines),
     ...sectionRejections(lines),
+    ...unfilledRejections(lines),
     ...vagueRejections(lines),
     ...lengthRejections(lines),
   ];
@@ -132,6 +143,14 @@ function sectionRejections(lines: string[]): Rejection[] {
 
     const message = `The section "${heading}" must come after "${overtaken}".`;
     return [{ code: "section-order", line: first, message }, ...rejections];
+  });
+}
+
+function unfilledRejections(lines: string[]): Rejection[] {
+  return lines.flatMap((line, index) => {
+    const blanks = (index === 1 ? RUNTIME_BLANKS : PROMPTS).filter((blank) => line.includes(blank));
+    if (blanks.length === 0) return [];
+    return [{ code: "unfilled", line: index + 1, message: `Replace the template's ${blanks.join(", ")}` }];
   });
 }
 

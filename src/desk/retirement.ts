@@ -1,10 +1,8 @@
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { mainSeat, OPERATOR } from "./address.ts";
-import { followAliases } from "./aliases.ts";
 import { findCheckpoint, writeCheckpoint } from "./checkpoint.ts";
 import type { Seat } from "./seat.ts";
-import { readSettings } from "./settings.ts";
 import { isFinished, listTasks, type TaskRow, taskName } from "./task.ts";
 
 const NOTHING_NEXT = "Nothing: this seat is retired.";
@@ -22,30 +20,24 @@ export function tasksOfSeat(desk: Store, seat: Seat): TaskRow[] {
     );
   }
 
-  const aliases = readSettings(desk).aliases ?? {};
-  const resolved = (task: TaskRow): TaskRow => ({
-    ...task,
-    coordinator: followAliases(aliases, task.coordinator),
-    assignee: task.assignee && followAliases(aliases, task.assignee),
-  });
-  return listTasks(desk)
-    .rows.map(resolved)
-    .filter(({ assignee, coordinator }) => assignee === seat.address || coordinator === seat.address);
+  return listTasks(desk).rows.filter(
+    ({ assignee, coordinator }) => assignee === seat.address || coordinator === seat.address,
+  );
 }
 
 /** The rules of `seat retire`. Gives the name of the task that the record will cite. */
-export function requireRetirable(seat: Seat, tasks: TaskRow[], actor: string): string {
+export function requireRetirable(desk: Store, seat: Seat, tasks: TaskRow[], actor: string): string {
   const main = mainSeat(seat.project);
   requireRole(seat, ["driver", "coordinator"]);
 
-  const last = tasks.at(-1);
+  const last = tasks.at(-1) ?? lastHandedOn(desk, seat);
   if (!last) {
     throw new Refusal("no-tasks", `${seat.address} has never had a task, so it has finished nothing.`, {
       hint: `Give it one: deskmoot task assign ${seat.project} <task> --assignee ${seat.address}`,
     });
   }
 
-  const leadsAll = tasks.every(({ coordinator }) => coordinator === actor);
+  const leadsAll = tasks.length > 0 && tasks.every(({ coordinator }) => coordinator === actor);
   if (actor !== main && !(seat.role === "driver" && leadsAll && actor !== seat.address)) {
     const others = seat.role === "driver" ? ", or the coordinator of all its tasks" : "";
     throw new Refusal("not-allowed", `${actor} cannot retire ${seat.address}.`, {
@@ -54,6 +46,13 @@ export function requireRetirable(seat: Seat, tasks: TaskRow[], actor: string): s
   }
   requireIdleSeat(seat, tasks);
   return taskName(last);
+}
+
+/** A coordinator that has transferred all its tasks has none left, but has done its part. */
+function lastHandedOn(desk: Store, { address, project }: Seat): TaskRow | undefined {
+  return listTasks(desk, project).rows.findLast(({ coordinator_transfers }) =>
+    coordinator_transfers?.some(({ from }) => from === address),
+  );
 }
 
 /** The rules of `task done --retire-assignee`, for which `finishing` counts as done. */

@@ -13,7 +13,7 @@ import { isInPrimaryCheckout } from "./placement.ts";
 import { findPortfolio, PORTFOLIO_FILE } from "./portfolio.ts";
 import { type Project, projectFolder } from "./project.ts";
 import { fillTemplate, placeSeat, roleFor } from "./roles.ts";
-import { createSeat, findSeat, type Seat } from "./seat.ts";
+import { createSeat, findSeat, listSeats, type Seat } from "./seat.ts";
 
 export interface SpawnRequest {
   role: string;
@@ -32,6 +32,7 @@ export async function spawnSeat(desk: Store, project: Project, request: SpawnReq
   return withSpawnLock(desk, project, async () => {
     requireFreeAddress(desk, seat.address);
     if (await needsWorktree(project, seat, request)) {
+      requireFreeWorktree(desk, seat);
       const repository = requireRepository(project);
       const startAt = (await branchTip(repository, seat.branch)) ?? (await baseCommit(project, request));
       await ensureBranchWorktree(repository, { path: seat.worktree, branch: seat.branch, startAt });
@@ -77,6 +78,17 @@ export function requireFreeAddress(desk: Store, address: string): void {
   if (rival === undefined) return;
   throw new Refusal("name-taken", `${address} differs only in letter case from ${rival}@${project}.`, {
     hint: "Choose another name: on macOS the two would be one folder.",
+  });
+}
+
+/** A coordinator and a driver of one name are given the same folder. */
+function requireFreeWorktree(desk: Store, { project, worktree }: Seat): void {
+  if (isVacant(worktree)) return;
+
+  const owner = listSeats(desk, project).rows.find((seat) => seat.worktree === worktree && !seat.retired);
+  if (!owner) return;
+  throw new Refusal("path-taken", `${worktree} is the worktree of ${owner.address}.`, {
+    hint: "Choose another name, or another folder with --worktree.",
   });
 }
 

@@ -1,6 +1,7 @@
 import { requireName } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../store/store.ts";
+import { presentAddresses } from "./aliases.ts";
 import { noSuch } from "./missing.ts";
 import { projectFolder, projectFolders, readProject } from "./project.ts";
 import { type StoredTask, StoredTaskSchema } from "./task-schema.ts";
@@ -41,7 +42,7 @@ function taskFile(project: string, id: string): string {
 
 export function findTask(desk: Store, project: string, id: string): Task | undefined {
   const stored = desk.find(TASK, taskFile(project, id));
-  return stored && { ...stored, project, id };
+  return stored && withPresentSeats({ ...stored, project, id }, presentAddresses(desk));
 }
 
 export function readTask(desk: Store, project: string, id: string): Task {
@@ -61,15 +62,26 @@ export function createTask(desk: Store, { project, id, ...stored }: Task): boole
 }
 
 export function updateTask(desk: Store, project: string, id: string, change: (task: Task) => Task): Task {
+  const resolve = presentAddresses(desk);
   const saved = desk.update(TASK, taskFile(project, id), (stored) => {
     if (!stored) throw noSuchTask(desk, project, id);
 
-    const task = { ...stored, project, id };
+    const task = withPresentSeats({ ...stored, project, id }, resolve);
     const changed = change(task);
-    // Fields of those two names that a person wrote into the file stay as they are.
-    return changed === task ? stored : { ...changed, project: stored.project, id: stored.id };
+    if (changed === task) return stored;
+
+    // What the file calls a seat stays as it is, and so do fields named `project` and `id`.
+    const { coordinator } = changed.coordinator === task.coordinator ? stored : changed;
+    const { assignee } = changed.assignee === task.assignee ? stored : changed;
+    return { ...changed, coordinator, assignee, project: stored.project, id: stored.id };
   });
-  return { ...saved, project, id };
+  return withPresentSeats({ ...saved, project, id }, resolve);
+}
+
+function withPresentSeats<T extends TaskRow>(task: T, resolve: ReturnType<typeof presentAddresses>): T {
+  if (!resolve) return task;
+  const { coordinator, assignee } = task;
+  return { ...task, coordinator: resolve(coordinator), ...(assignee && { assignee: resolve(assignee) }) };
 }
 
 /** Holds the task's lock across several synchronous steps, which may update it. */
@@ -86,7 +98,14 @@ export function listTasks(desk: Store, project?: string): Listing<TaskRow> {
   const files = projectFolders(desk, project).flatMap((folder) =>
     taskIds(desk, folder).map((id) => `${folder}/tasks/${id}.yaml`),
   );
-  return desk.list(TASK, project === undefined ? "tasks" : `tasks/${project}`, files, toRow);
+  const { rows, faults } = desk.list(
+    TASK,
+    project === undefined ? "tasks" : `tasks/${project}`,
+    files,
+    toRow,
+  );
+  const resolve = presentAddresses(desk);
+  return { rows: resolve ? rows.map((task) => withPresentSeats(task, resolve)) : rows, faults };
 }
 
 function toRow({ body: _body, ...stored }: StoredTask, file: string): TaskRow {

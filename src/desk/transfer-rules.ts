@@ -1,5 +1,6 @@
 import { Refusal } from "../store/refusal.ts";
 import { mainSeat } from "./address.ts";
+import type { Resolve } from "./mail/addressees.ts";
 import { isFinished, type Task, taskName } from "./task.ts";
 
 export type Transfer = NonNullable<Task["coordinator_transfers"]>[number];
@@ -9,6 +10,7 @@ export function requireTransferable(
   task: Task,
   actor: string,
   { to, reason, authorization }: Pick<Transfer, "to" | "reason" | "authorization">,
+  resolve: Resolve,
 ): void {
   const name = taskName(task);
   const main = mainSeat(task.project);
@@ -22,7 +24,7 @@ export function requireTransferable(
   if (isFinished(task)) throw new Refusal("finished", `Task ${name} is ${task.status} already.`, { hint });
   if (reason.trim() === "")
     throw new Refusal("empty", "A transfer needs a reason.", { hint: "Give --reason." });
-  requireUnrewritten(task);
+  requireUnrewritten(task, resolve);
 
   if (to === task.coordinator) {
     throw new Refusal("same-coordinator", `${to} is the coordinator of ${name} already.`, { hint });
@@ -37,8 +39,8 @@ export function requireTransferable(
   }
 }
 
-export function transferTask(task: Task, actor: string, transfer: Transfer): Task {
-  requireTransferable(task, actor, transfer);
+export function transferTask(task: Task, actor: string, transfer: Transfer, resolve: Resolve): Task {
+  requireTransferable(task, actor, transfer, resolve);
   const { from, to, exact_head } = transfer;
   const earlier = task.coordinator_transfers ?? [];
 
@@ -67,26 +69,25 @@ function essenceOf({ from, to, reason, exact_head }: Transfer): string {
   return JSON.stringify([from, to, reason, exact_head.commit]);
 }
 
-function requireUnrewritten(task: Task): void {
-  const sign = signOfRewriting(task);
+function requireUnrewritten(task: Task, resolve: Resolve): void {
+  const sign = signOfRewriting(task, resolve);
   if (sign === undefined) return;
   throw new Refusal("rewritten", `Task ${taskName(task)} was rewritten by hand: ${sign}.`, {
     hint: `Undo that edit in work/${task.project}/tasks/${task.id}.yaml, then transfer the task.`,
   });
 }
 
-function signOfRewriting({
-  coordinator,
-  governed_base: base,
-  coordinator_transfers,
-}: Task): string | undefined {
-  if (base && base.coordinator !== coordinator) {
+function signOfRewriting(
+  { coordinator, governed_base: base, coordinator_transfers }: Task,
+  resolve: Resolve,
+): string | undefined {
+  if (base && resolve(base.coordinator) !== coordinator) {
     return `its coordinator is ${coordinator}, but its governed_base is that of ${base.coordinator}`;
   }
 
   const last = coordinator_transfers?.at(-1);
   if (!last) return undefined;
-  if (last.to !== coordinator)
+  if (resolve(last.to) !== coordinator)
     return `its coordinator is ${coordinator}, but it was transferred to ${last.to}`;
 
   const agrees = base?.branch === last.exact_head.branch && base.commit === last.exact_head.commit;

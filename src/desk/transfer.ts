@@ -5,10 +5,10 @@ import { now } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { mainSeat, OPERATOR } from "./address.ts";
-import { resolveAddress } from "./aliases.ts";
 import { short } from "./gate.ts";
 import { coordinatorHead, requireRepository } from "./lineage.ts";
-import { readMessage } from "./mail/message.ts";
+import { aliasResolver } from "./mail/addressees.ts";
+import { readMessage, recipientsOf } from "./mail/message.ts";
 import { readProject } from "./project.ts";
 import { readSeat } from "./seat.ts";
 import { type Task, taskName, updateTask } from "./task.ts";
@@ -20,7 +20,8 @@ type Request = Pick<Transfer, "to" | "reason" | "authorization">;
 /** Gives the task to another coordinator. Only the task's record is written. */
 export async function transfer(desk: Store, task: Task, actor: string, request: Request): Promise<Task> {
   const { to, reason, authorization } = request;
-  requireTransferable(task, actor, request);
+  const resolve = aliasResolver(desk);
+  requireTransferable(task, actor, request, resolve);
 
   const { branch, commit } = await coordinatorHead(desk, task.project, to);
   const terms = { from: task.coordinator, to, reason, exact_head: { branch, commit } };
@@ -32,7 +33,7 @@ export async function transfer(desk: Store, task: Task, actor: string, request: 
   await requireDriverOn(desk, task, requireRepository(readProject(desk, task.project)), terms.exact_head);
 
   return updateTask(desk, task.project, task.id, (current) =>
-    transferTask(current, actor, { ...terms, authorization, effective_at: now() }),
+    transferTask(current, actor, { ...terms, authorization, effective_at: now() }, resolve),
   );
 }
 
@@ -47,7 +48,7 @@ function requireAuthorization(desk: Store, id: string | undefined, needed: Autho
     throw refuse(`${id} is from ${message.from}, and only ${OPERATOR} authorizes.`);
 
   const reachesMain =
-    thread.participants.includes(main) && (message.to === "all" || message.to.includes(main));
+    thread.participants.includes(main) && recipientsOf(thread, message, aliasResolver(desk)).includes(main);
   if (!reachesMain) throw refuse(`${id} is not addressed to ${main}.`);
   if (!message.authorization) throw refuse(`${id} holds no authorization.`);
 
@@ -67,7 +68,7 @@ async function requireDriverOn(
   repository: string,
   { branch, commit }: Transfer["exact_head"],
 ): Promise<void> {
-  const seat = task.assignee === undefined ? undefined : readSeat(desk, resolveAddress(desk, task.assignee));
+  const seat = task.assignee === undefined ? undefined : readSeat(desk, task.assignee);
   if (seat?.role !== "driver") {
     throw new Refusal("no-driver", `Task ${taskName(task)} has no driver as its assignee.`, {
       hint: `deskmoot task open ${task.project} ${task.id}`,

@@ -4,9 +4,8 @@ import { branchTip } from "../git/repository.ts";
 import { readStatus } from "../git/status.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
-import { resolveAddress } from "./aliases.ts";
 import { hasWorkflowProfile } from "./atdd-bun-settings.ts";
-import { short } from "./gate.ts";
+import { isSameBrief, short } from "./gate.ts";
 import { findProject } from "./project.ts";
 import { readReviews } from "./reviews.ts";
 import { findSeat, type Seat } from "./seat.ts";
@@ -14,18 +13,23 @@ import { type Task, taskName } from "./task.ts";
 
 /** Under ATDD Bun's `workflow` profile, a task is done only on an approval of what its worktree holds. */
 export async function requireProfileApproval(desk: Store, task: Task): Promise<void> {
-  const seat = task.assignee === undefined ? undefined : findSeat(desk, resolveAddress(desk, task.assignee));
+  const seat = task.assignee === undefined ? undefined : findSeat(desk, task.assignee);
   const repository = findProject(desk, task.project)?.repository;
   // The primary checkout counts too, since the assignee can edit or delete its own copy.
   if (![seat?.worktree, repository].some(hasWorkflowProfile)) return;
 
   const name = taskName(task);
-  const hint = `Have it reviewed: deskmoot run --task ${name}`;
+  const hint = `Have it reviewed: deskmoot behavioral-review launch ${task.project} ${task.id} --by ${task.coordinator}`;
   const last = readReviews(desk, task.project, task.id).at(-1);
   if (last?.result?.decision !== "APPROVE") {
     const found = last ? `the last one is ${last.result?.decision ?? "pending"}` : "it has none";
     const message = `The workflow profile needs a review of ${name} that says APPROVE, and ${found}.`;
     throw new Refusal(last ? "not-approved" : "unreviewed", message, { hint });
+  }
+  if (!isSameBrief(last.input.task, task)) {
+    throw new Refusal("stale-approval", `The brief or criteria of ${name} changed after its approval.`, {
+      hint,
+    });
   }
 
   const head = seat && (await deliveredCommit(seat, repository));

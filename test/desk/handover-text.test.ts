@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { handoverTemplate } from "../../src/desk/handover-template.ts";
 import { HEADINGS, parseHandover } from "../../src/desk/handover-text.ts";
 
 const SEAT = "driver.cart@shop";
@@ -31,6 +32,12 @@ test.each([
   [HEADINGS[3], `${HEADINGS[3]}${"\nx".repeat(145)}\n`, ["151 too-many-lines"]],
 ])("edit %# of a valid text", (from, to, expected) => {
   expect(faults(VALID.replace(from, to))).toEqual(expected);
+});
+
+test("the template is rejected until each of its blanks is filled in", () => {
+  const template = handoverTemplate({ address: SEAT }, "h1");
+  expect(faults(template)).toEqual([2, 5, 8, 11, 14].map((line) => `${line} unfilled`));
+  expect(faults(`${VALID}\nRun pi --session <session>, which gives a Map<string>.`)).toEqual([]);
 });
 
 test("a reference is vague unless an exact name follows it", () => {

@@ -1,12 +1,13 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { filledIn } from "../support/handover.ts";
 import { DRIVER, staffedDesk } from "../views/staffed-desk.ts";
 import { shopWith } from "../views/world.ts";
 
 test("a template is checked, recorded, shown and superseded once", async () => {
   const { cli, write, read, exists, root, seatFolder } = staffedDesk({});
   const record = (text) => cli(`handover ${DRIVER} --file - --json`, { input: text });
-  const template = async () => (await cli(`handover ${DRIVER} --template`)).stdout;
+  const template = async () => filledIn((await cli(`handover ${DRIVER} --template`)).stdout);
   const file = join(seatFolder, "handover.yaml");
 
   const first = await template();
@@ -47,7 +48,7 @@ test("a headless driver that takes the seat reads its handover", async () => {
   const { assignee } = (await cli(`task open ${project} ${task} --json`)).json;
 
   const { stdout } = await cli(`handover ${assignee} --template`);
-  await cli(`handover ${assignee} --file -`, { input: `${stdout}Mind the flaky cart test.\n` });
+  await cli(`handover ${assignee} --file -`, { input: `${filledIn(stdout)}Mind the flaky cart test.\n` });
   await cli(`run --task ${project}/${task} 'Once more'`);
   expect(read(join(home, "prompt"))).toContain("Mind the flaky cart test.");
 });

@@ -180,7 +180,7 @@ test("under the workflow profile, done needs the last review to approve the clea
         created_at: "2026-01-01T00:00:00Z",
         delivery_head: tree.git("rev-parse", "HEAD"),
         reviewer: { address: "reviewer.cart@shop", model: "pi" },
-        input: { task: { title: "cart", done_when: [] } },
+        input: { task: shop.get("tasks/cart.yaml") },
         result: { decision, rationale: "Seen." },
       })),
     });
@@ -192,6 +192,9 @@ test("under the workflow profile, done needs the last review to approve the clea
   tree.write({ "atdd-bun.yaml": "profiles: []\n" });
   await shop.refused(done, "dirty");
   tree.commit({});
+  await shop.refused(done, "stale-approval");
+  reviews("APPROVE");
+  await shop.ok("task amend shop cart --body 'Round up.'");
   await shop.refused(done, "stale-approval");
   reviews("APPROVE");
   expect(await shop.ok(done)).toBe("cart  done");

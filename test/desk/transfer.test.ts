@@ -46,6 +46,8 @@ test("a coordinator hands a task on, with its provenance, and nothing else moves
   expect([shop.get("seats/driver.fix/seat.yaml"), shop.repo.git("show-ref")]).toEqual([seat, refs]);
 
   await shop.ok(move(CART, PAY));
+  const { json } = await shop.cli(`seat retire ${PAY} --by ${MAIN} --json`);
+  expect(json.error.code, "having handed its task on, it needs only to merge").toBe("unmerged");
   await shop.refused(move(PAY, CART), "duplicate-transfer");
 
   const task = shop.get("tasks/fix.yaml");

@@ -12,6 +12,7 @@ import { tryLock } from "../../src/store/lock.ts";
 import { digest } from "../../src/store/names.ts";
 import { realAgent } from "../agents/real-agent.ts";
 import { MAIN } from "../desk/staffed-shop.ts";
+import { filledIn } from "../support/handover.ts";
 import { piShop } from "./pi-shop.ts";
 
 const REQUEST = ".atdd-flow/handover-replacements/main%40shop.yaml";
@@ -29,7 +30,7 @@ vi.mock("node:fs", async (original) => {
 
 function handOver({ store }) {
   const text = handoverTemplate(readSeat(store, MAIN), findHandover(store, MAIN)?.handover_id);
-  return recordHandover(store, MAIN, text).handover_id;
+  return recordHandover(store, MAIN, filledIn(text)).handover_id;
 }
 
 /** A main seat whose Pi is ready to ask for its first replacement. */

@@ -13,7 +13,8 @@ function outcomeOf(world) {
     .map(([name, text]) => `${name}\n${text}`.replace(/\d{4}-?\d\d-?\d\dT[\d:.]+Z|_[0-9a-f]{8}\b/g, ""))
     // A retirement's summary rightly tells what the repeat found left to do.
     .map((record) => record.replace(/summary: (Removed|The worktree) .*/, "summary:"));
-  return [...records, ...Object.keys(filesIn(join(world.root, "worktrees")))].sort();
+  const branches = Object.keys(filesIn(join(world.root, "shop/.git/refs/heads")));
+  return [...records, ...branches, ...Object.keys(filesIn(join(world.root, "worktrees")))].sort();
 }
 
 function copyFolders(from, to) {
@@ -25,11 +26,10 @@ function copyFolders(from, to) {
 
 /**
  * Kills the command at each of its steps in turn. The Desk must be sound then, and a repeat must bring it to
- * where an undisturbed run does. With `mayDouble`, a repeat is a second message or thread.
+ * where an undisturbed run does. With `saysTwice`, a command that has printed its id is not repeated.
  */
-async function survives(world, line, { mayDouble = false, check = async () => {} } = {}) {
+async function survives(world, line, { saysTwice = false, check = async () => {} } = {}) {
   const saved = join(world.root, "saved");
-  const outcome = () => (mayDouble ? [...new Set(outcomeOf(world))] : outcomeOf(world));
   const repeats = [];
   copyFolders(world.root, saved);
 
@@ -39,7 +39,7 @@ async function survives(world, line, { mayDouble = false, check = async () => {}
     if (run.signal !== "SIGKILL") {
       expect(run.status, `${line}\n${run.stderr}`).toBe(0);
       expect(step, `${line} was killed only at its exit`).toBeGreaterThan(2);
-      for (const { label, reached } of repeats) expect.soft(reached, label).toEqual(outcome());
+      for (const { label, reached } of repeats) expect.soft(reached, label).toEqual(outcomeOf(world));
       return run.stdout.trim();
     }
 
@@ -47,10 +47,10 @@ async function survives(world, line, { mayDouble = false, check = async () => {}
     expect.soft(await world.faults(), killed).toEqual([]);
 
     // A command that had finished its work may be refused; the outcome shows whether it had.
-    const { error } = await world.call(line);
+    const { error } = saysTwice && run.stdout ? {} : await world.call(line);
     const label = `${killed}, then ${error?.message ?? "repeated"}`;
     expect.soft(error?.code ?? "", label).not.toMatch(/^(internal|system)$/);
-    repeats.push({ label, reached: outcome() });
+    repeats.push({ label, reached: outcomeOf(world) });
     await check(label);
     copyFolders(saved, world.root);
   }
@@ -120,20 +120,23 @@ test("a kill in any change to a task is mended by repeating the command", async 
   }
 });
 
-test("a kill in either way of retiring is mended by repeating the command", async () => {
+async function shopInReview() {
   const world = await shop();
-  await world.must("spawn shop driver pay");
-  for (const name of ["cart", "pay"]) {
-    const by = `--by driver.${name}@shop`;
-    await world.addTask(name, `--assignee driver.${name}@shop`);
-    await world.must(`task start shop ${name} ${by}`);
-    await world.must(`task prove shop ${name} ${by} --item 1 --proof 'CI run 7'`);
-    await world.must(`task review shop ${name} ${by}`);
-  }
+  await world.addTask("cart", `--assignee ${CART}`);
+  await world.must(`task start shop cart --by ${CART}`);
+  await world.must(`task prove shop cart --by ${CART} --item 1 --proof 'CI run 7'`);
+  await world.must(`task review shop cart --by ${CART}`);
+  return world;
+}
 
-  await survives(world, `task done shop cart --by ${MAIN} --retire-assignee`);
-  await survives(world, `task done shop pay --by ${MAIN}`);
-  await survives(world, `seat retire driver.pay@shop --by ${MAIN}`);
+test("a kill while a task's end retires its driver is mended by repeating the command", async () => {
+  await survives(await shopInReview(), `task done shop cart --by ${MAIN} --retire-assignee`);
+});
+
+test("a kill while an idle driver is retired is mended by repeating the command", async () => {
+  const world = await shopInReview();
+  await survives(world, `task done shop cart --by ${MAIN}`);
+  await survives(world, `seat retire ${CART} --by ${MAIN}`);
 });
 
 test("a kill in a dispatch or its alert sends each once", async () => {
@@ -150,21 +153,24 @@ test("a kill in a dispatch or its alert sends each once", async () => {
   await survives(world, `task acknowledge shop totals --dispatch ${dispatch} --by ${CART}`);
 });
 
-test("a kill while mail is sent loses none of it", async () => {
+test("a kill while mail is sent neither loses nor doubles it", async () => {
   const world = await shop();
-  const mayDouble = true;
+  const saysTwice = true;
   await world.must(`bind ${CART} --wake native`);
 
-  const thread = await survives(world, `thread start --with ${MAIN},${CART} --subject Totals`, { mayDouble });
+  const thread = await survives(world, `thread start --with ${MAIN},${CART} --subject Totals`, { saysTwice });
   const request = await survives(
     world,
     `post ${thread} --from ${MAIN} --expects-result --body 'Add it up.'`,
     {
-      mayDouble,
+      saysTwice,
       check: mailArrives(world),
     },
   );
-  await survives(world, `receipt ${thread} ${request} --from ${CART}`, { mayDouble });
-  await survives(world, `result ${thread} ${request} --from ${CART} --body 'It adds up.'`, { mayDouble });
+  await survives(world, `receipt ${thread} ${request} --from ${CART}`, { saysTwice });
+  await survives(world, `result ${thread} ${request} --from ${CART} --body 'It adds up.'`, { saysTwice });
   await survives(world, `thread add ${thread} operator@desk`);
+
+  const ping = `post ${thread} --from ${MAIN} --body Ping`;
+  expect((await world.must(ping)).id).not.toBe((await world.must(ping)).id);
 });

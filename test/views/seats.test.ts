@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { filledIn } from "../support/handover.ts";
 import { DRIVER, staffedDesk } from "./staffed-desk.ts";
 
 const THREAD = { id: "T-a", participants: ["main@shop", DRIVER], subject: "Limits", task: "shop/limit" };
@@ -62,7 +63,7 @@ test("following the last line of `open` takes a seat through its work", async ()
   put("threads/T-a/thread.yaml", THREAD);
   put("threads/T-a/M-a.yaml", { ...REQUEST, body: "How many?" });
   const template = await cli(`handover ${DRIVER} --template`);
-  await cli(`handover ${DRIVER} --file -`, { input: template.stdout });
+  await cli(`handover ${DRIVER} --file -`, { input: filledIn(template.stdout) });
 
   const { stdout } = await cli(`open ${DRIVER}`);
   for (const part of [

@@ -1,5 +1,6 @@
 import { aliasResolver } from "../../desk/mail/addressees.ts";
 import { findMessage, type Message, recipientsOf } from "../../desk/mail/message.ts";
+import { once, type Try } from "../../desk/mail/once.ts";
 import type { Place } from "../../desk/mail/paths.ts";
 import { readThread } from "../../desk/mail/thread.ts";
 import { findSeat, type Seat } from "../../desk/seat.ts";
@@ -9,6 +10,21 @@ import type { Context } from "../context.ts";
 
 /** A message as the command that stored it reports it. */
 export type Posted = Message & { thread: string };
+
+/** Stores and announces a message, unless a killed try of the same request has stored it. */
+export function storeOnce<Request extends { thread: string }>(
+  desk: Store,
+  context: Context,
+  request: Request,
+  store: (desk: Store, request: Request, attempt: Try) => Message,
+): Promise<Posted> {
+  const { thread } = request;
+  return once(desk, request, (attempt) => {
+    const earlier = attempt.killed && findMessage(desk, { thread, message: attempt.killed });
+    if (earlier) context.note("An interrupted command had stored this message, so it is not sent again.");
+    return afterStoring(desk, context, thread, earlier || store(desk, request, attempt));
+  });
+}
 
 /** Every message that a command stores passes here, once it is on disk and in its recipients' queues. */
 export async function afterStoring(
@@ -21,7 +37,11 @@ export async function afterStoring(
   const warn = (error: Error): void =>
     context.warn(`The message is stored, but not announced. ${error.message}`);
 
-  for (const seat of (await seatsToTell(desk, thread, message).catch(warn)) ?? []) {
+  const seats = (await recipientSeats(desk, thread, message).catch(warn)) ?? [];
+  for (const { address } of seats.filter(({ retired }) => retired && message.expects_result)) {
+    context.warn(`${address} is retired, so its result may never come.`);
+  }
+  for (const seat of seats.filter(wakesByHost)) {
     const { announce } = await import("./announce.ts");
     await announce(desk, context, seat, thread).catch(warn);
   }
@@ -34,8 +54,8 @@ export async function afterStoringAt(desk: Store, context: Context, place: Place
   if (message) await afterStoring(desk, context, place.thread, message);
 }
 
-async function seatsToTell(desk: Store, thread: string, message: Message): Promise<Seat[]> {
+async function recipientSeats(desk: Store, thread: string, message: Message): Promise<Seat[]> {
   const recipients =
     message.to === "all" ? recipientsOf(readThread(desk, thread), message, aliasResolver(desk)) : message.to;
-  return recipients.flatMap((address) => findSeat(desk, address) ?? []).filter(wakesByHost);
+  return recipients.flatMap((address) => findSeat(desk, address) ?? []);
 }

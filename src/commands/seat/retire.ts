@@ -20,7 +20,7 @@ export default defineCommand({
     const actor = actingAs(desk, by, context);
     const seat = await retireSeat(context, desk, {
       address: resolveAddress(desk, address),
-      admit: (current, tasks) => requireRetirable(current, tasks, actor),
+      admit: (current, tasks) => requireRetirable(desk, current, tasks, actor),
     });
     return { ...seat, id: seat.address };
   },

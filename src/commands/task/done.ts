@@ -1,4 +1,3 @@
-import { resolveAddress } from "../../desk/aliases.ts";
 import { requireRetirableWith, wasCutShort } from "../../desk/retirement.ts";
 import { readSeat } from "../../desk/seat.ts";
 import { readTask, type Task, taskName, updateTask } from "../../desk/task.ts";
@@ -42,7 +41,7 @@ async function completeAndRetire(context: Context, desk: Store, task: Task, acto
     });
   }
 
-  const address = resolveAddress(desk, task.assignee);
+  const address = task.assignee;
   const isResumed = (current: Task): boolean =>
     current.status === "done" &&
     current.coordinator === actor &&

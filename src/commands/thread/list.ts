@@ -1,8 +1,8 @@
-import { aliasResolver, roleOf } from "../../desk/mail/addressees.ts";
+import { resolveAddress } from "../../desk/aliases.ts";
+import { roleOf } from "../../desk/mail/addressees.ts";
 import { owedResults } from "../../desk/mail/owed.ts";
 import { listThreads } from "../../desk/mail/thread.ts";
 import { taskName } from "../../desk/task.ts";
-import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../command.ts";
 import { field } from "../fields.ts";
 import { warnOfFaults } from "../view/faults.ts";
@@ -27,9 +27,12 @@ export default defineCommand({
       outstanding.get(thread)?.push({ message, owed_by: owedBy });
     }
 
-    const isSought = input.with === undefined ? undefined : matcherFor(desk, input.with);
+    const seat = input.with === undefined ? undefined : resolveAddress(desk, input.with);
+    // An empty list must not hide a misspelt seat.
+    if (seat !== undefined) roleOf(desk, seat);
+
     return listThreads(desk)
-      .rows.filter(({ participants }) => !isSought || participants.some(isSought))
+      .rows.filter(({ participants }) => seat === undefined || participants.includes(seat))
       .filter(({ task }) => !input.task || task === taskName(input.task))
       .map((thread) => ({ ...thread, outstanding: outstanding.get(thread.id) ?? [] }));
   },
@@ -46,11 +49,3 @@ export default defineCommand({
     return lines.join("\n") || "No threads.";
   },
 });
-
-function matcherFor(desk: Store, address: string): (participant: string) => boolean {
-  const resolve = aliasResolver(desk);
-  const seat = resolve(address);
-  // An empty list must not hide a misspelt seat.
-  roleOf(desk, seat);
-  return (participant) => resolve(participant) === seat;
-}

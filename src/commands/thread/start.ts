@@ -1,3 +1,5 @@
+import { mailId } from "../../desk/mail/ids.ts";
+import { once } from "../../desk/mail/once.ts";
 import { startThread } from "../../desk/mail/thread.ts";
 import { readTask, taskName } from "../../desk/task.ts";
 import { defineCommand } from "../command.ts";
@@ -20,7 +22,12 @@ export default defineCommand({
   async run(input, context) {
     const desk = await context.desk();
     const task = input.task && taskName(readTask(desk, input.task.project, input.task.id));
-    return startThread(desk, { participants: input.with, subject: input.subject, task });
+    const opening = { participants: input.with, subject: input.subject, task };
+
+    return once(desk, opening, async ({ killed, note }) => {
+      const id = killed ?? mailId("T", opening.subject);
+      return startThread(desk, { ...opening, id }, note);
+    });
   },
 
   text: ({ id }) => id,

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import type { Store } from "../../store/store.ts";
 import { OPERATOR, parseAddress } from "../address.ts";
 import { followAliases } from "../aliases.ts";
+import { quoteBareTemplates } from "../bare-templates.ts";
 import { projectFolder } from "../project.ts";
 import { listSeats, readSeat } from "../seat.ts";
 import { readSettings } from "../settings.ts";
@@ -9,6 +10,7 @@ import { readSettings } from "../settings.ts";
 const GroupSchema = v.looseObject({ members: v.optional(v.array(v.string())), role: v.optional(v.string()) });
 const GROUPS = {
   noun: "project",
+  mend: quoteBareTemplates,
   schema: v.looseObject({ groups: v.optional(v.record(v.string(), GroupSchema)) }),
 };
 

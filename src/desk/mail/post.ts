@@ -1,8 +1,9 @@
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { OPERATOR } from "../address.ts";
-import { aliasResolver, expandAddresses, type Resolve } from "./addressees.ts";
+import { aliasResolver, expandAddresses } from "./addressees.ts";
 import { findMessage, type Message, recipientsOf } from "./message.ts";
+import type { Try } from "./once.ts";
 import { requireRoute } from "./routing.ts";
 import { send } from "./send.ts";
 import { readThread, type Thread } from "./thread.ts";
@@ -29,7 +30,7 @@ interface Reply {
   body: string;
 }
 
-export function postMessage(desk: Store, post: Post): Message {
+export function postMessage(desk: Store, post: Post, attempt?: Try): Message {
   const { id, body, authorization } = post;
   const thread = readThread(desk, post.thread);
   const stored = id === undefined ? undefined : findMessage(desk, { thread: thread.id, message: id });
@@ -48,16 +49,16 @@ export function postMessage(desk: Store, post: Post): Message {
   if (recipients.length === 0) {
     throw new Refusal("no-recipient", "The message would reach nobody.", { hint: "Name a seat with --to." });
   }
-  requireParticipants(thread, [from, ...recipients], resolve);
-  for (const recipient of recipients) requireRoute(desk, { thread, from, to: recipient, resolve });
+  requireParticipants(thread, [from, ...recipients]);
+  for (const recipient of recipients) requireRoute(desk, { thread, from, to: recipient });
 
   const expects_result = post.expectsResult || undefined;
   const content = { from, to, kind: "message", expects_result, authorization, body } as const;
-  return send(desk, { id, thread: thread.id, label: post.label ?? "message", recipients, content });
+  return send(desk, { id, attempt, thread: thread.id, label: post.label ?? "message", recipients, content });
 }
 
 /** Goes to the sender alone. Routing does not bind it, or a request could be impossible to answer. */
-export function postReply(desk: Store, reply: Reply): Message {
+export function postReply(desk: Store, reply: Reply, attempt?: Try): Message {
   const { kind, body } = reply;
   const thread = readThread(desk, reply.thread);
   const original = findMessage(desk, reply);
@@ -75,17 +76,17 @@ export function postReply(desk: Store, reply: Reply): Message {
       hint: `deskmoot message read ${original.id}`,
     });
   }
-  requireParticipants(thread, [from, ...to], resolve);
+  requireParticipants(thread, [from, ...to]);
   requireAnswerable(thread, original, kind);
 
   const content = { from, to, kind, in_reply_to: original.id, body };
   const label = reply.label ?? kind;
-  return send(desk, { thread: thread.id, label, recipients: to, after: original.created_at, content });
+  const after = original.created_at;
+  return send(desk, { attempt, thread: thread.id, label, recipients: to, after, content });
 }
 
-function requireParticipants(thread: Thread, addresses: string[], resolve: Resolve): void {
-  const participants = thread.participants.map(resolve);
-  const outsider = addresses.find((address) => !participants.includes(address));
+function requireParticipants(thread: Thread, addresses: string[]): void {
+  const outsider = addresses.find((address) => !thread.participants.includes(address));
   if (outsider === undefined) return;
 
   throw new Refusal("not-participant", `${outsider} is not a participant of thread ${thread.id}.`, {

@@ -4,7 +4,7 @@ import type { Store } from "../../store/store.ts";
 import { OPERATOR, parseAddress } from "../address.ts";
 import { findSeat } from "../seat.ts";
 import { findTask, isFinished, listTasks, type TaskRow, taskName } from "../task.ts";
-import { type Resolve, roleOf } from "./addressees.ts";
+import { roleOf } from "./addressees.ts";
 import { Ledger } from "./ledger.ts";
 import type { Thread } from "./thread.ts";
 
@@ -12,7 +12,6 @@ interface Route {
   thread: Thread;
   from: string;
   to: string;
-  resolve: Resolve;
 }
 
 /** Work between drivers, and questions for the operator, go through a coordinator. */
@@ -37,12 +36,9 @@ export function requireRoute(desk: Store, route: Route): void {
 }
 
 /** Tries the thread's task and those that answered before, so that the project is seldom listed. */
-function worksFor(desk: Store, { thread, from, to, resolve }: Route): boolean {
+function worksFor(desk: Store, { thread, from, to }: Route): boolean {
   const joinsThem = (task: TaskRow | undefined): boolean =>
-    task?.assignee !== undefined &&
-    !isFinished(task) &&
-    resolve(task.assignee) === from &&
-    resolve(task.coordinator) === to;
+    task?.assignee === from && task.coordinator === to && !isFinished(task);
 
   const earlier = new Ledger(desk.local("index", "driver-tasks"));
   const likely = [thread.task ?? "", ...earlier.get(from).toReversed()];

@@ -3,6 +3,7 @@ import type { Store } from "../../store/store.ts";
 import { mailId } from "./ids.ts";
 import { indexMessage } from "./locate.ts";
 import { BODY_LIMIT_BYTES, findMessage, MESSAGE, type Message } from "./message.ts";
+import type { Try } from "./once.ts";
 import { messageFile } from "./paths.ts";
 import { dequeue, enqueue, lastQueuedAt, publish, queuedHere, withQueues } from "./queue.ts";
 
@@ -11,6 +12,7 @@ const LONGEST_LEAD_MS = 60_000;
 
 interface Sending {
   id?: string;
+  attempt?: Try;
   thread: string;
   label: string;
   recipients: string[];
@@ -26,7 +28,8 @@ interface Sending {
  * Queues, stores and publishes, in that order and under the recipients' locks. So a stored message is always
  * in its queues, and each queue's order is the order of the times.
  */
-export function send(desk: Store, { id, thread, label, recipients, after, content }: Sending): Message {
+export function send(desk: Store, sending: Sending): Message {
+  const { id, attempt, thread, label, recipients, after, content } = sending;
   const { body, ...envelope } = content;
   requireBody(body);
 
@@ -36,6 +39,7 @@ export function send(desk: Store, { id, thread, label, recipients, after, conten
     const stored = findMessage(desk, place);
     if (stored) return stored;
 
+    attempt?.note(place.message);
     for (const address of recipients) {
       // An earlier try may have been killed between its entry and its message.
       if (id !== undefined) dequeue(desk, address, [place]);

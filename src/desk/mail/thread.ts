@@ -2,10 +2,12 @@ import { existsSync } from "node:fs";
 import * as v from "valibot";
 import { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import { presentAddresses } from "../aliases.ts";
 import { noSuch } from "../missing.ts";
-import { aliasResolver, expandAddresses } from "./addressees.ts";
+import { aliasResolver, expandAddresses, type Resolve } from "./addressees.ts";
 import { mailId } from "./ids.ts";
 import { startLook } from "./last-look.ts";
+import type { Try } from "./once.ts";
 import { threadFile, threadIds } from "./paths.ts";
 
 const LONGEST_SUBJECT = 1000;
@@ -33,7 +35,11 @@ interface Opening {
   task?: string;
 }
 
-export function startThread(desk: Store, { id, participants, subject, task }: Opening): Thread {
+export function startThread(
+  desk: Store,
+  { id, participants, subject, task }: Opening,
+  note?: Try["note"],
+): Thread {
   requireSubject(subject);
   const thread: Thread = {
     schema: "atdd-workflow/thread/v1",
@@ -49,6 +55,7 @@ export function startThread(desk: Store, { id, participants, subject, task }: Op
     });
   }
 
+  note?.(thread.id);
   return storeThread(desk, thread);
 }
 
@@ -82,7 +89,7 @@ export function addParticipants(desk: Store, id: string, addresses: string[]): T
 /** The folder's name is the id, even where a copied file says otherwise. */
 export function findThread(desk: Store, id: string): Thread | undefined {
   const thread = desk.find(THREAD, threadFile(id));
-  return thread && { ...thread, id };
+  return thread && withPresentSeats({ ...thread, id }, presentAddresses(desk));
 }
 
 export function readThread(desk: Store, id: string): Thread {
@@ -93,10 +100,16 @@ export function readThread(desk: Store, id: string): Thread {
 
 export function listThreads(desk: Store): Listing<Thread> {
   const files = threadIds(desk).map(threadFile);
-  return desk.list(THREAD, "threads", files, (thread, file) => ({
+  const { rows, faults } = desk.list(THREAD, "threads", files, (thread, file) => ({
     ...thread,
     id: file.split("/")[1] ?? thread.id,
   }));
+  const resolve = presentAddresses(desk);
+  return { rows: resolve ? rows.map((thread) => withPresentSeats(thread, resolve)) : rows, faults };
+}
+
+function withPresentSeats(thread: Thread, resolve: Resolve | undefined): Thread {
+  return resolve ? { ...thread, participants: [...new Set(thread.participants.map(resolve))] } : thread;
 }
 
 function noSuchThread(desk: Store, id: string): Refusal {

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { followAliases } from "../../desk/aliases.ts";
 import { coordinatorKind, misplacement } from "../../desk/placement.ts";
 import { listProjects, type Project } from "../../desk/project.ts";
 import { listSeats, type Seat } from "../../desk/seat.ts";
@@ -46,14 +45,14 @@ type FindAgents = (seats: Seat[]) => Promise<Map<string, string>>;
 
 /** What the Desk and Git say, for the planner. */
 export async function readFacts(desk: Store, findAgents: FindAgents): Promise<Facts> {
-  const { aliases = {}, multiplexer } = readSettings(desk);
+  const { multiplexer } = readSettings(desk);
   const [projects, seats, tasks] = [listProjects(desk), listSeats(desk), listTasks(desk)];
   const records = new Map(projects.rows.map((project) => [project.project, project]));
   const agentPanes = await findAgents(seats.rows.filter((seat) => seat.runtime && !seat.retired));
 
   const atWork = new Set(
     tasks.rows.flatMap(({ status, blocker, assignee }) =>
-      status === "in_progress" && !blocker && assignee ? [followAliases(aliases, assignee)] : [],
+      status === "in_progress" && !blocker && assignee ? [assignee] : [],
     ),
   );
 

@@ -1,30 +1,34 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync, rmSync } from "node:fs";
 import { sep } from "node:path";
 import { listSeats } from "../../desk/seat.ts";
 import { readNote } from "../../git/layout.ts";
 import { withRepositoryLock } from "../../git/locks.ts";
 import { isIntact, isUnfinished, type Registration, registrationAt } from "../../git/registrations.ts";
-import { findRepository, type Repository } from "../../git/repository.ts";
+import { branchTip, findRepository, type Repository } from "../../git/repository.ts";
 import { deleteBranch, listWorktrees, removeWorktree } from "../../git/worktrees.ts";
+import { digest } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
+import { writeWhole } from "../../store/write.ts";
 import { findFinisher, finishWorktree } from "./atdd-bun.ts";
 import { isBranchSpare, requireDelivered } from "./delivered.ts";
 import { type Departure, runTeardown } from "./departure.ts";
 
 /** Clears away a seat's worktree if nothing is lost by it, and says what was done. The caller holds its lease. */
 export async function vacateWorktree(departure: Departure): Promise<string> {
-  const { worktree, branch, role } = departure.seat;
+  const { worktree, role } = departure.seat;
   const repository = await repositoryOf(departure);
   const registration = await registrationAt(repository.primary, worktree);
 
   if (role === "coordinator" && isSameFolder(worktree, repository.checkout)) {
     return "Retired as a record only: the seat shared the primary checkout.";
   }
-  if (registration && isUnfinished(registration)) {
-    await removeWorktree(repository.primary, worktree);
-    const deleted =
-      (await isBranchSpare(departure, repository)) && (await tryDeleteBranch(repository.primary, branch));
-    return `Removed what a killed command had left of the worktree ${worktree}. Its branch ${branch} ${deleted ? "was deleted" : "stays"}.`;
+
+  const wasKilled = registration
+    ? isUnfinished(registration)
+    : !existsSync(worktree) && existsSync(removalNote(departure));
+  if (wasKilled) {
+    const fate = await remove(departure, repository, await isBranchSpare(departure, repository));
+    return `Removed what a killed command had left of the worktree ${worktree}. ${fate}`;
   }
   if (!existsSync(worktree)) {
     if (!registration) return `The worktree ${worktree} was gone already. No branch was deleted.`;
@@ -38,7 +42,6 @@ export async function vacateWorktree(departure: Departure): Promise<string> {
 }
 
 async function removeDelivered(departure: Departure, repository: Repository): Promise<string> {
-  const { worktree, branch } = departure.seat;
   const atddBun = findFinisher(departure, repository.primary);
 
   let delivered = await requireDelivered(departure, repository);
@@ -49,9 +52,28 @@ async function removeDelivered(departure: Departure, repository: Repository): Pr
 
   if (atddBun) return withRepositoryLock(repository.primary, () => finishWorktree(departure, atddBun));
 
-  await removeWorktree(repository.primary, worktree);
-  const deleted = delivered.branchIsSpare && (await tryDeleteBranch(repository.primary, branch));
-  return `Removed the clean and merged worktree ${worktree}. Its branch ${branch} ${deleted ? "was deleted" : "stays"}.`;
+  const fate = await remove(departure, repository, delivered.branchIsSpare);
+  return `Removed the clean and merged worktree ${departure.seat.worktree}. ${fate}`;
+}
+
+/** Removes the worktree, then a spare branch, and says what became of the branch. */
+async function remove(
+  departure: Departure,
+  { primary }: Repository,
+  branchIsSpare: boolean,
+): Promise<string> {
+  const { worktree, branch } = departure.seat;
+  writeWhole(removalNote(departure), "");
+  await removeWorktree(primary, worktree);
+  if (branchIsSpare) await tryDeleteBranch(primary, branch);
+  rmSync(removalNote(departure));
+
+  return `Its branch ${branch} ${(await branchTip(primary, branch)) ? "stays" : "was deleted"}.`;
+}
+
+/** Tells a worktree that a killed retirement removed from one that a person removed, to keep its branch. */
+function removalNote({ desk, seat }: Departure): string {
+  return desk.local("removing", digest(`${seat.worktree}\n${seat.branch}`, 24));
 }
 
 async function repositoryOf({ project, seat }: Departure): Promise<Repository> {
@@ -105,13 +127,11 @@ async function tearDown(departure: Departure, repository: Repository): Promise<b
 }
 
 /** Git keeps a branch that is checked out somewhere else. */
-async function tryDeleteBranch(repo: string, branch: string): Promise<boolean> {
+async function tryDeleteBranch(repo: string, branch: string): Promise<void> {
   try {
     await deleteBranch(repo, branch);
-    return true;
   } catch (error) {
-    if (error instanceof Refusal) return false;
-    throw error;
+    if (!(error instanceof Refusal)) throw error;
   }
 }
 

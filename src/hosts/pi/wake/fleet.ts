@@ -1,6 +1,4 @@
-import { followAliases } from "../../../desk/aliases.ts";
 import { listSeats, readSeat, seatAt } from "../../../desk/seat.ts";
-import { readSettings } from "../../../desk/settings.ts";
 import { listTasks } from "../../../desk/task.ts";
 import { Refusal, systemCode } from "../../../store/refusal.ts";
 import type { Listing, Store } from "../../../store/store.ts";
@@ -59,13 +57,7 @@ function seatAddresses(desk: Store, project: string | undefined): string[] {
 }
 
 function readDuties(desk: Store, project: string | undefined, { onFaults }: FleetOptions): Duty[] {
-  const { aliases = {} } = readSettings(desk);
   const { rows, faults } = listTasks(desk, project);
   onFaults(faults);
-
-  return rows.map(({ status, assignee, coordinator }) => ({
-    status,
-    assignee: assignee && followAliases(aliases, assignee),
-    coordinator: followAliases(aliases, coordinator),
-  }));
+  return rows;
 }
