@@ -1,3 +1,4 @@
+import { createDesk, excludeLocalFiles } from "../desk/create.ts";
 import { locateDesk } from "../desk/locate.ts";
 import { Refusal } from "../store/refusal.ts";
 import { Store } from "../store/store.ts";
@@ -9,7 +10,10 @@ export async function openDesk(
   need: DeskNeed = {},
 ): Promise<Store> {
   const { root, exists, isDefault } = locateDesk(place);
-  if (exists) return new Store(root);
+  if (exists) {
+    excludeLocalFiles(root);
+    return new Store(root);
+  }
 
   if (!isDefault) {
     throw new Refusal("no-desk", `There is no Desk at ${root}.`, {
@@ -18,7 +22,6 @@ export async function openDesk(
   }
 
   if (need.create) {
-    const { createDesk } = await import("../desk/create.ts");
     createDesk(root);
   } else if (!need.orEmpty) {
     throw new Refusal("no-desk", "There is no Desk yet.", {

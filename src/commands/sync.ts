@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Place } from "../desk/mail/paths.ts";
 import { type Synced, syncDesk } from "../desk/sync/sync.ts";
+import { identifyProjects } from "../jobs/clones.ts";
 import { now } from "../store/names.ts";
 import { Refusal, UsageError } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
@@ -56,7 +57,8 @@ export default defineCommand({
 
 async function syncOnce(desk: Store, context: Context): Promise<Report> {
   const onMail = (places: Place[]): Promise<void> => wakeSeats(desk, context, places);
-  return { ...(await syncDesk(desk, { signal: context.signal, onMail })), at: now() };
+  const prepare = (): Promise<void> => identifyProjects(desk);
+  return { ...(await syncDesk(desk, { signal: context.signal, prepare, onMail })), at: now() };
 }
 
 /** A fault is told when it begins, and not again while it lasts. */

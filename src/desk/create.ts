@@ -1,8 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
-import { basename, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
+import { Refusal } from "../store/refusal.ts";
 import { Store } from "../store/store.ts";
 import { writeWhole } from "../store/write.ts";
 import { isDesk } from "./locate.ts";
+import { readLocal } from "./mail/local-file.ts";
 import { SETTINGS, SETTINGS_FILE } from "./settings.ts";
 
 const IGNORED = [".deskmoot/", ".atdd-flow/pi-runtime/", ".atdd-flow/pi-inbox/", ".*.tmp"];
@@ -19,6 +21,19 @@ export function createDesk(root: string): boolean {
     desk: basename(resolve(root)),
     application: "herdr",
   });
+}
+
+/** For a Desk that `init` never saw. The rules go where they change no tracked file. */
+export function excludeLocalFiles(root: string): void {
+  const isIgnored = readLocal(join(root, ".gitignore"))?.includes(".deskmoot");
+  if (isIgnored || !existsSync(join(root, ".git", "HEAD"))) return;
+
+  try {
+    ignoreLocalFiles(join(root, ".git", "info", "exclude"));
+  } catch (error) {
+    // A Desk that cannot be written gains no local files either.
+    if (!(error instanceof Refusal)) throw error;
+  }
 }
 
 function ignoreLocalFiles(path: string): void {

@@ -1,8 +1,9 @@
 import { foldCase } from "../store/letter-case.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
+import { dependencyOrder } from "./dependency-order.ts";
 import { projectFolder } from "./project.ts";
-import { findTask, readTask, type Task, taskName } from "./task.ts";
+import { findTask, isFinished, readTask, type Task, type TaskRow, taskName } from "./task.ts";
 
 /**
  * Runs `write` if the task may depend on `dependsOn`. One lock covers the project's whole graph, since two
@@ -23,6 +24,20 @@ export function withDependencies<R>(
     if (!cycle) return write();
     const message = `Task ${taskName({ project, id })} would wait for itself: ${cycle.join(" → ")}.`;
     throw new Refusal("dependency-cycle", message, { hint: "Leave out one of these dependencies." });
+  });
+}
+
+/** One cycle for each task that closes any. A finished task holds nobody up, so it is part of none. */
+export function cyclesAmong(tasks: TaskRow[]): { task: TaskRow; shown: string }[] {
+  const open = tasks.filter((task) => !isFinished(task));
+  const needs = new Map(
+    open.map((task) => [taskName(task), (task.depends_on ?? []).map((id) => taskName({ ...task, id }))]),
+  );
+  const closed = new Map(dependencyOrder(needs).cycles.map(({ name, shown }) => [name, shown]));
+
+  return open.flatMap((task) => {
+    const shown = closed.get(taskName(task));
+    return shown ? [{ task, shown }] : [];
   });
 }
 

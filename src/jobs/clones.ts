@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { localPaths, setLocalPaths } from "../desk/local-paths.ts";
 import { dataFolder } from "../desk/locate.ts";
-import { type Project, readProject } from "../desk/project.ts";
+import { listProjects, type Project, readProject, updateProject } from "../desk/project.ts";
 import { identityOf } from "../git/identity.ts";
-import { type Repository, resolveCommit } from "../git/repository.ts";
+import { findRepository, type Repository, resolveCommit } from "../git/repository.ts";
 import { digest } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
@@ -24,6 +24,18 @@ export function defaultWorktreeRoot(
 export async function knownBy(repository: Repository): Promise<Project["known_by"]> {
   const { remotes, root_commit } = await identityOf(repository);
   return remotes[0] || root_commit ? { remote: remotes[0], root_commit } : undefined;
+}
+
+/** Before a Desk travels, notes `known_by` for each project that lacks it and has its repository here. */
+export async function identifyProjects(desk: Store): Promise<void> {
+  for (const project of listProjects(desk).rows) {
+    if (project.known_by || !project.repository || isAway(project)) continue;
+
+    // A repository that Git cannot read must not keep the Desk from syncing.
+    const repository = await findRepository(project.repository).catch(() => undefined);
+    const known_by = repository && (await knownBy(repository));
+    if (known_by) updateProject(desk, project.project, (current) => ({ ...current, known_by }));
+  }
 }
 
 export function isAway({ repository }: Project): boolean {

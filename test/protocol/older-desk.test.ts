@@ -66,17 +66,24 @@ test("changes keep its unknown fields, its old ids and its two final statuses", 
   expect(files.map(world.record)).toEqual([
     { ...seat, purpose: "Gifts" },
     { ...thread, participants: [MAIN, CART, "operator@desk"] },
-    {
-      ...project,
-      repository: join(world.root, "shop"),
-      worktree_root: join(world.root, "trees"),
-      known_by: expect.anything(),
-    },
+    { ...project, repository: join(world.root, "shop"), worktree_root: join(world.root, "trees") },
   ]);
 
   await world.refused(`task block shop first-try --by ${MAIN} --reason Late`);
   await world.refused(`task assign shop by-fax --assignee ${CART} --by ${MAIN}`);
   await world.refused("task amend shop by-fax --title Again");
+});
+
+test("Git ignores this machine's files in a Desk that has no rules for them", async () => {
+  const world = olderDesk();
+  const desk = world.checkout(world.desk);
+  desk.git("init", "--quiet");
+  desk.git("add", ".");
+  const before = desk.git("status", "--porcelain");
+
+  await world.must(`inbox ${CART} --peek`);
+  expect(world.exists(join(world.desk, ".deskmoot"))).toBe(true);
+  expect(desk.git("status", "--porcelain")).toBe(before);
 });
 
 test("a file edited by hand reads as it was meant, and keeps its comments and line ends", async () => {

@@ -130,6 +130,31 @@ test("fields and mail of both sides are kept, a conflict keeps its loser, and lo
   expect(await inbox(a)).toContain("conflict");
 });
 
+test("changes that clash only together: a cycle is a conflict, and a second spelling is refused", async () => {
+  const { world, a, b, remote } = await team();
+  const add = (id) => `task add shop ${id} --title ${id} --coordinator driver.one@shop --done-when Works`;
+  await a.run(["project", "configure", "shop", "--repository", world.repository().path]);
+  await a.run(add("pay"));
+  for (const desk of [a, b]) await desk.sync();
+  expect(b.read("work/shop/project.yaml")).toContain("root_commit");
+
+  await a.run("task amend shop cart --depends-on pay");
+  await b.run("task amend shop pay --depends-on cart");
+  await a.run(add("tax"));
+  await b.run(add("Tax"));
+  await a.sync();
+  expect((await b.call("sync")).error.code).toBe("name-taken");
+
+  b.git("mv", "work/shop/tasks/Tax.yaml", "work/shop/tasks/duty.yaml");
+  b.commit({}, "Rename");
+  expect((await b.sync()).conflicts).toEqual(["work/shop/tasks/pay.yaml"]);
+  expect((await a.sync()).conflicts).toEqual([]);
+  expect(await a.run("conflict list")).toMatchObject([
+    { reason: expect.stringContaining("shop/pay → shop/cart") },
+  ]);
+  expectLevel(remote, a, b);
+});
+
 test("a Desk that began apart, on a branch of another name, joins with all it has", async () => {
   const { world, a, post, remote } = await team();
   const c = await machine(world, "c");
@@ -214,6 +239,12 @@ test.for(["goes on", "is killed"])("a write amid a sync that %s is kept", async 
     live.child.kill("SIGKILL");
     await live.finished;
     b.commit({}, "As a finished run does");
+    // As a Git leaves them that is killed too.
+    b.write({
+      ".git/index.lock": "",
+      ".git/refs/heads/main.lock": "",
+      ".git/refs/remotes/origin/main.lock": "",
+    });
   }
   lock?.release();
   await live.finished;

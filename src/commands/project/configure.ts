@@ -6,8 +6,8 @@ import { requirePolicyMaker } from "../../desk/policy-makers.ts";
 import { projectFolder, readProject, trunkOf, updateProject } from "../../desk/project.ts";
 import { listSeats } from "../../desk/seat.ts";
 import { realPath } from "../../git/registrations.ts";
-import { branchTip, findRepository, type Repository } from "../../git/repository.ts";
-import { knownBy, useLocally } from "../../jobs/clones.ts";
+import { branchTip, findRepository } from "../../git/repository.ts";
+import { useLocally } from "../../jobs/clones.ts";
 import { Refusal, UsageError } from "../../store/refusal.ts";
 import { defineCommand } from "../command.ts";
 import { field } from "../fields.ts";
@@ -24,8 +24,7 @@ export default defineCommand({
   examples: [
     "deskmoot project configure shop --repository ~/code/shop --worktree-root ~/code/worktrees/shop",
   ],
-  details:
-    "It sets these two fields, notes how to tell a clone of a new repository, then lists the seats that are misplaced under them.",
+  details: "It sets only these two fields, then lists the seats that are misplaced under them.",
 
   async run({ project: name, local, ...given }, context) {
     requireFilled({ repository: given.repository, "worktree-root": given.worktreeRoot });
@@ -35,17 +34,17 @@ export default defineCommand({
 
     const desk = await context.desk();
     requirePolicyMaker(desk, context.env);
-    const found = repository ? await requireTopLevel(repository) : undefined;
+    if (repository) await requireTopLevel(repository);
     if (worktreeRoot) requireNoFile(worktreeRoot);
 
-    const known_by = found && !local ? await knownBy(found) : undefined;
     const project = local
       ? useLocally(desk, readProject(desk, name), { repository, worktree_root: worktreeRoot }, context.env)
       : updateProject(desk, name, (current) => ({
           ...current,
           repository: repository ?? current.repository,
           worktree_root: worktreeRoot ?? current.worktree_root,
-          known_by: found && repository !== current.repository ? known_by : current.known_by,
+          // It told the clones of the former repository.
+          known_by: repository && repository !== current.repository ? undefined : current.known_by,
         }));
     if (!local && localPaths(desk).has(name)) {
       context.warn(`This machine keeps its own paths for ${name}. To change those, add --local.`);
@@ -71,10 +70,10 @@ export default defineCommand({
     ].join("\n"),
 });
 
-async function requireTopLevel(folder: string): Promise<Repository> {
+async function requireTopLevel(folder: string): Promise<void> {
   const isFolder = statSync(folder, { throwIfNoEntry: false })?.isDirectory();
   const found = isFolder ? await findRepository(folder) : undefined;
-  if (found?.checkout === realPath(folder)) return found;
+  if (found?.checkout === realPath(folder)) return;
 
   throw new Refusal("no-repository", `${folder} is not the top level of a Git repository.`, {
     hint: found ? `Its top level is ${found.checkout}.` : "Name the folder that holds .git.",

@@ -10,7 +10,7 @@ import type { Place } from "../mail/paths.ts";
 import { applyChange, inWritingOrder } from "./apply.ts";
 import type { Plan } from "./combine.ts";
 import { commitPaths, type Held, moveBranch } from "./commit.ts";
-import { type Conflict, createConflict } from "./conflict.ts";
+import { type Conflict, createConflict, cycleConflicts } from "./conflict.ts";
 import { recordConflict } from "./conflict-notice.ts";
 import { changeTravels, isLinked } from "./travel.ts";
 
@@ -22,6 +22,8 @@ export interface Arrived {
   conflicts: string[];
   skipped: string[];
 }
+
+const TASK_FILE = /^work\/[^/]+\/tasks\//;
 
 const planFile = (desk: Store): string => desk.local("sync", "plan.json");
 
@@ -111,6 +113,7 @@ async function writeChanges({ desk, scratch }: Held, plan: Plan, changes: Change
     applyChange(desk, change, { read, onConflict });
     appendFileSync(writtenFile(desk), `${change.path}\0`);
   }
+  if (changes.some(({ path }) => TASK_FILE.test(path))) cycleConflicts(desk).forEach(onConflict);
 }
 
 async function advance(held: Held, { from, to }: Plan, changes: Change[]): Promise<void> {

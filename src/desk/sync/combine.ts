@@ -10,6 +10,7 @@ import {
   unpackBlobs,
   writeBlob,
 } from "../../git/trees.ts";
+import { foldCase } from "../../store/letter-case.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { type Held, makeCommit } from "./commit.ts";
 import type { Conflict } from "./conflict.ts";
@@ -41,7 +42,8 @@ export async function combine(held: Held, ours: string, theirs: string): Promise
   const skipped = offered.filter((change) => change.after && !changeTravels(change)).map(({ path }) => path);
   if (base === ours && skipped.length === 0) return { from: ours, to: theirs, conflicts: [], skipped };
 
-  const own = new Map((await changesBetween(desk.root, base, ours)).map(({ path, after }) => [path, after]));
+  const ownChanges = await changesBetween(desk.root, base, ours);
+  const own = new Map(ownChanges.map(({ path, after }) => [path, after]));
   const accepted = offered.filter(changeTravels);
   const contests = accepted
     .filter(({ path, after }) => own.has(path) && own.get(path)?.id !== after?.id)
@@ -50,6 +52,7 @@ export async function combine(held: Held, ours: string, theirs: string): Promise
 
   const changes = [...accepted.filter(({ path }) => !own.has(path)), ...settled];
   requireRoom([...new Map([...own, ...changes.map(({ path, after }) => [path, after] as const)])]);
+  requireOneSpelling(ownChanges, accepted);
   const tree = await editTree(desk.root, { commit: ours, scratch }, (index) =>
     stageChanges(desk.root, changes, index),
   );
@@ -82,13 +85,34 @@ async function settle(
   return { settled, conflicts };
 }
 
+/** On macOS, two names that differ only in letter case would be one file, and one would overwrite the other. */
+function requireOneSpelling(ours: Change[], theirs: Change[]): void {
+  const [here, there] = [newNames(ours), newNames(theirs)];
+  const spellings = new Map([...there].map((name) => [foldCase(name), name]));
+
+  for (const name of here) {
+    const rival = spellings.get(foldCase(name));
+    if (rival === undefined || there.has(name) || here.has(rival)) continue;
+    throw new Refusal("name-taken", `${name} differs only in letter case from another machine's ${rival}.`, {
+      hint: "Rename the one that is here, correct what refers to it, and sync again.",
+    });
+  }
+}
+
+/** The files that were added, each after its folders. */
+function newNames(changes: Change[]): Set<string> {
+  return new Set(changes.flatMap(({ path, before }) => (before ? [] : [...foldersOf(path), path])));
+}
+
+function foldersOf(file: string): string[] {
+  return [...file.matchAll(/\//g)].map(({ index }) => file.slice(0, index));
+}
+
 /** Git would let a file and a folder of one name replace each other without a word. */
 function requireRoom(entries: [path: string, entry: Entry | undefined][]): void {
   const files = new Set(entries.flatMap(([path, entry]) => (entry ? path : [])));
   for (const file of files) {
-    const folder = [...file.matchAll(/\//g)]
-      .map(({ index }) => file.slice(0, index))
-      .find((each) => files.has(each));
+    const folder = foldersOf(file).find((each) => files.has(each));
     if (folder === undefined) continue;
     throw new Refusal("in-the-way", `${folder} is a file on one machine and a folder on another.`, {
       hint: "Rename the one that is here, and sync again.",

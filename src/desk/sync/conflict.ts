@@ -3,7 +3,9 @@ import type { Fields } from "../../store/decode.ts";
 import { digest, now, requireName } from "../../store/names.ts";
 import type { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import { cyclesAmong } from "../dependencies.ts";
 import { noSuch } from "../missing.ts";
+import { listTasks, taskStem } from "../task.ts";
 
 const FOLDER = "conflicts";
 const ENDING = ".yaml";
@@ -38,6 +40,15 @@ export function conflictOver(
   const seats = named.filter((name): name is string => typeof name === "string" && ADDRESS.test(name));
   const id = `C-${digest(JSON.stringify([file, reason, lost, cause]), 12)}`;
   return { schema: "deskmoot/conflict/v1", id, file, reason, seats: [...new Set(seats)].sort(), lost };
+}
+
+/** Dependencies that each machine could add without harm may close a cycle together. Gives those not yet on file. */
+export function cycleConflicts(desk: Store): Conflict[] {
+  const conflicts = cyclesAmong(listTasks(desk).rows).map(({ task, shown }) => {
+    const reason = `After a merge, these tasks wait for each other: ${shown}. Amend one of them.`;
+    return conflictOver(`${taskStem(task.project, task.id)}.yaml`, reason, { lost: [], records: [task] });
+  });
+  return conflicts.filter(({ id }) => !desk.find(CONFLICT, conflictFile(id)));
 }
 
 function conflictFile(id: string): string {

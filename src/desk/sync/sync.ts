@@ -10,11 +10,14 @@ import type { Place } from "../mail/paths.ts";
 import { type Arrived, beginArrival, finishArrival } from "./arrival.ts";
 import { combine, type Plan } from "./combine.ts";
 import { commitRecords, type Held, withoutLocalFiles } from "./commit.ts";
+import { clearingGitLocks } from "./git-locks.ts";
 import { findLink, type Link, ownBranch, rememberLink, requireDeskAt } from "./link.ts";
 import { withoutMarkers } from "./markers.ts";
 
 export interface SyncOptions {
   signal?: AbortSignal;
+  /** Runs first, once the Desk is known to have a remote. */
+  prepare?(): Promise<void>;
   /** Gets the messages that have arrived, once they are in their recipients' queues. */
   onMail?(places: Place[]): Promise<void>;
 }
@@ -40,9 +43,10 @@ const LOST_RACE = /cannot lock ref|failed to update ref|incorrect old value/;
 export function syncDesk(desk: Store, options: SyncOptions = {}): Promise<Synced> {
   const work = async (): Promise<Synced> => {
     const link = await findLink(desk, { signal: options.signal });
+    await options.prepare?.();
     const scratch = desk.local("sync", "scratch");
     try {
-      return await exchange(desk, link, { ...options, scratch });
+      return await clearingGitLocks(desk, link, () => exchange(desk, link, { ...options, scratch }));
     } finally {
       rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
     }
