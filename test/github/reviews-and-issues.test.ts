@@ -19,7 +19,7 @@ test("a review of a pull request fetches its head, moves no branch, and posts on
   hub.push("main", { "later.txt": "" });
   const branches = repo.git("branch", "--verbose", "--no-abbrev").replace(/\[.*\] /, "");
 
-  const quiet = await cli("agent run critic --pr 1 --json");
+  const quiet = await cli('agent run critic "Review PR #1 in this repo." --json');
   expect(quiet.json).toMatchObject({ decision: "changes_requested", reviewed: { commit } });
   expect(heard("first")).toMatch(/Add limits.*\+ten/s);
   expect(heard("first")).not.toContain("later.txt");

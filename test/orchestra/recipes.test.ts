@@ -46,7 +46,7 @@ test("an agent that has the recipe's template convenes the panel, even alone", a
   const shop = recipeShop({}, ["lead"]);
   shop.repo.git("checkout", "-qb", "feature");
   shop.repo.commit({ "new.txt": "a committed line\n" });
-  const review = 'orchestrate review-panel "Review it."';
+  const review = 'orchestrate review-panel "Review PR #7."';
 
   expect((await shop.cli(review)).stderr).toContain("--recipe review-panel");
   await shop.cli("agent template update review-panel");
@@ -54,6 +54,7 @@ test("an agent that has the recipe's template convenes the panel, even alone", a
   const run = await shop.cli(review);
 
   expect(run.status, run.stderr).toBe(0);
+  expect(run.stderr).toContain("#7 was not fetched");
   expect(run.stdout).toContain("Not independent: every lens ran on lead.");
   expect(shop.heard("correctness-security")).toContain("+a committed line");
   expect(shop.heard("first").match(/You chair a panel/g)).toHaveLength(1);
@@ -143,4 +144,8 @@ test("one agent that only talks still delivers, and the lack of a second is said
   expect(run.status, run.stderr).toBe(0);
   expect(run.stdout).toContain("Not independent: lead verified its own work");
   expect(run.stdout).toContain("deskmoot task land");
+
+  const [, task] = run.stdout.match(/task land shop (\S+)/);
+  const asked = await shop.cli(["agent", "ask", "lead", "Is it done?", "--task", task]);
+  expect(asked.stdout, asked.stderr).toBe("All is well.\n");
 });

@@ -7,6 +7,7 @@ const COURTESY = /^(?:[\s#*>-]|please\b,?|(?:can|could|would) you\b)*/i;
 const REVIEWING = /^(?:code[- ])?review\b/i;
 const IMPLEMENTING =
   /^(?:implement|fix|add|build|create|write|make|change|update|edit|remove|delete|rename|refactor|replace|move|migrate|upgrade|port|extract|convert)\b/i;
+const NAMES_PULL = /^(?:(?:code[- ])?review\s+(?:the\s+)?)?(?:PR|pull request)\s*#?([1-9]\d{0,8})\b/i;
 
 export interface Cues {
   /** The command is `orchestrate`. */
@@ -47,7 +48,17 @@ function workOf(cues: Cues): OrchestraRequest["work"] {
   return recipe ? "implement" : cues.coordinates ? "open" : byWording(cues.goal ?? "");
 }
 
+/** The pull request that a goal opens with. One that it mentions later is only context. */
+export function pullNamedIn(goal: string): number | undefined {
+  const number = NAMES_PULL.exec(openingOf(goal))?.[1];
+  return number === undefined ? undefined : Number(number);
+}
+
+function openingOf(goal: string): string {
+  return goal.slice(0, 200).replace(COURTESY, "");
+}
+
 function byWording(goal: string): OrchestraRequest["work"] {
-  const opening = goal.slice(0, 200).replace(COURTESY, "");
+  const opening = openingOf(goal);
   return REVIEWING.test(opening) ? "review" : IMPLEMENTING.test(opening) ? "implement" : "open";
 }

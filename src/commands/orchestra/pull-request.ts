@@ -12,6 +12,23 @@ interface Asked {
   trustFork?: boolean;
 }
 
+const NO_GITHUB = ["github-repository", "github-host", "github-token"];
+
+/** Whoever has not set GitHub up can mean by "PR #12" only the branch that they have checked out. */
+export async function pointAtMentionedPull(
+  open: OpenProject,
+  number: number,
+  context: Context,
+): Promise<Pointer> {
+  try {
+    return await pointAtPull(open, { number }, context);
+  } catch (error) {
+    if (!(error instanceof Refusal && NO_GITHUB.includes(error.code))) throw error;
+    context.warn(`#${number} was not fetched, so your checkout is taken to hold it. ${error.message}`);
+    return {};
+  }
+}
+
 /** Fetches a pull request for review. No local branch is made or moved. */
 export async function pointAtPull(
   { project }: OpenProject,

@@ -21,7 +21,7 @@ import { policyFlags } from "../runs/policy-fields.ts";
 import { takeOver } from "../runs/takeover.ts";
 import { inVacantWorktree } from "../runs/vacancy.ts";
 import type { openFields } from "./fields.ts";
-import { intentOf } from "./intent.ts";
+import { intentOf, pullNamedIn } from "./intent.ts";
 
 type Given = Partial<InputOf<typeof openFields>> & { agent: string };
 
@@ -74,14 +74,19 @@ async function requestOf(
       });
 
   let pointer: Pointer = { branch, range, base };
+  let mentioned: number | undefined;
   if (work === "review" && open && goal && !task && (branch ?? range ?? pr) === undefined) {
     const named = await pointerIn(open, goal);
     if (named) [pointer, goal] = [{ ...named, base }, undefined];
+    else if (base === undefined) mentioned = pullNamedIn(goal);
   }
   requireCoherent({ ...given, ...pointer, goal }, work);
   if (open && pr !== undefined) {
     const { pointAtPull } = await import("./pull-request.ts");
     pointer = await pointAtPull(open, { number: pr, post: given.post, trustFork: given.trustFork }, context);
+  } else if (open && mentioned !== undefined) {
+    const { pointAtMentionedPull } = await import("./pull-request.ts");
+    pointer = await pointAtMentionedPull(open, mentioned, context);
   }
   if (task && (work === "implement" || work === "open")) requireIdle(desk, task);
 
