@@ -1,4 +1,5 @@
 import { roleOf } from "../desk/mail/addressees.ts";
+import { requireOwnSession } from "../hosts/wiring/shared-server.ts";
 import { UsageError } from "../store/refusal.ts";
 import { actingAs } from "./actor.ts";
 import { defineCommand } from "./command.ts";
@@ -27,5 +28,6 @@ async function knownSeat(given: string, context: Context): Promise<string> {
   const desk = await context.desk();
   const address = actingAs(desk, given, context);
   roleOf(desk, address);
+  if (given === context.env.ATDD_WORKFLOW_SEAT) await requireOwnSession(desk, address, context);
   return address;
 }

@@ -11,8 +11,8 @@ const BRIEFING = `You sit in the Deskmoot seat ${CART}`;
 const SKILL = /Work from a Deskmoot seat|deskmoot\/SKILL\.md/;
 const ONE_TURN = {
   claude: ["--print", "Begin."],
-  // A person would trust the hooks once, with /hooks.
-  codex: ["exec", "--dangerously-bypass-hook-trust", "Begin."],
+  // A person would trust the hooks once, with /hooks, and type only after the server has started.
+  codex: ["-c", "mcp_servers.deskmoot.required=true", "exec", "--dangerously-bypass-hook-trust", "Begin."],
   // Headless, it offers no tool that it would have to ask about.
   gemini: ["--allowed-mcp-server-names", "deskmoot", "--prompt", "Begin."],
   opencode: ["run", "--title", "Trial", "Begin."],

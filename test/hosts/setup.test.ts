@@ -149,6 +149,28 @@ test("a hook starts nothing without a seat or in a job, and never fails", async 
   expect(await world.cli("hook brief", { env: seat })).toMatchObject({ status: 0, stdout: "" });
 });
 
+test("under Codex's shared server, only a session in the seat's worktree takes its mail", async () => {
+  const { post, put, spawn, bin, home, root, program } = office();
+  put("work/shop/seats/driver.cart/seat.yaml", {
+    address: CART,
+    role: "driver",
+    project: "shop",
+    worktree: home,
+    branch: "cart",
+  });
+  post({ body: "For the cart." });
+  symlinkSync(join(bin, "sh"), join(bin, "codex"));
+  const server = ["codex", "-c", 'node "$1" hook mail; exit', "app-server", program()];
+  const hookIn = (cwd) => spawn(server, { cwd, env: { ATDD_WORKFLOW_SEAT: CART } }).finished;
+
+  expect(await hookIn(root)).toMatchObject({
+    status: 0,
+    stdout: "",
+    stderr: expect.stringContaining("background server"),
+  });
+  expect((await hookIn(home)).stdout).toContain("For the cart.");
+});
+
 test("hooks hand mail over once and in order, and do not loop", async () => {
   const { cli, start, post, store, thread } = office();
   const env = { ATDD_WORKFLOW_SEAT: CART };

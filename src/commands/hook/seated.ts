@@ -1,4 +1,5 @@
 import { resolveAddress } from "../../desk/aliases.ts";
+import { requireOwnSession } from "../../hosts/wiring/shared-server.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
 
@@ -33,7 +34,9 @@ export async function* whenSeated<Item>(
 
   try {
     const desk = await context.desk();
-    yield* work({ desk, address: resolveAddress(desk, seat) });
+    const address = resolveAddress(desk, seat);
+    await requireOwnSession(desk, address, context);
+    yield* work({ desk, address });
   } catch (error) {
     context.warn((error as Error).message);
   }

@@ -1,8 +1,6 @@
-import { execFile } from "node:child_process";
 import { basename } from "node:path";
-import { promisify } from "node:util";
-import { findProgram } from "../../agents/installed.ts";
 import { readLocal } from "../../desk/mail/local-file.ts";
+import { listProcesses } from "../processes.ts";
 import type { TmuxPane } from "./pane.ts";
 
 const SHELL = /^-?(sh|(a|ba|rba|da|z|k|mk|ok|lok|c|tc|fi|ya|xon|pw|o|y)sh|nu|elvish|busybox|login)[\d.-]*$/;
@@ -31,7 +29,7 @@ export async function foregroundOf(pane: TmuxPane, env: NodeJS.ProcessEnv): Prom
 
   const group = await foregroundGroup(pane.pid, env);
   const names = group.flatMap(({ argv }) => argv).flatMap((word) => DRAWING_AGENT.exec(word)?.[1] ?? []);
-  const isOurs = group.some(({ pid }) => pid === String(process.pid));
+  const isOurs = group.some(({ pid }) => pid === process.pid);
   if (isOurs && names.every((name) => name === "deskmoot")) return undefined;
 
   // Without ps, nothing tells what it is.
@@ -39,7 +37,7 @@ export async function foregroundOf(pane: TmuxPane, env: NodeJS.ProcessEnv): Prom
   if (!isShell(pane.command)) return { agent: pane.command, drawsPrompt };
 
   // tmux names only the leader of the foreground group, which may be a script that started the agent.
-  const [program = "", ...args] = group.find(({ leads }) => leads)?.argv ?? [];
+  const [program = "", ...args] = group.find((each) => each.pid === each.group)?.argv ?? [];
   if (!isShell(program) || args.every((word) => word.startsWith("-"))) return undefined;
 
   const agent = group.map(({ argv }) => basename(argv[0] ?? "")).find((name) => !isShell(name));
@@ -56,17 +54,7 @@ export function seatOfForeground({ pid }: TmuxPane): string | undefined {
 }
 
 async function foregroundGroup(panePid: number, env: NodeJS.ProcessEnv) {
-  const ps = findProgram("ps", env);
-  if (!ps) return [];
-
-  const columns = ["pid=", "pgid=", "tpgid=", "args="].flatMap((column) => ["-o", column]);
-  const options = { env, maxBuffer: Number.POSITIVE_INFINITY };
-  const { stdout } = await promisify(execFile)(ps, ["-A", ...columns], options);
-  const processes = stdout.split("\n").map((line) => {
-    const [pid, group, foreground, ...argv] = line.trim().split(/\s+/);
-    return { pid, group, foreground, argv, leads: pid === group };
-  });
-
-  const foreground = processes.find(({ pid }) => pid === String(panePid))?.foreground;
-  return processes.filter(({ group }) => group !== undefined && group === foreground);
+  const processes = await listProcesses(env);
+  const foreground = processes.find(({ pid }) => pid === panePid)?.foreground;
+  return processes.filter(({ group }) => group === foreground);
 }

@@ -34,7 +34,8 @@ export const codex: AgentWiring = {
 
   // No hooks: only the user can trust one, so the installed ones serve. JSON strings and lists are TOML too.
   session({ selfCommand }) {
-    const settings = Object.entries(server(selfCommand));
+    // Codex begins its first turn without a server that is slow to start, unless that one is required.
+    const settings = Object.entries({ ...server(selfCommand), required: true, startup_timeout_sec: 60 });
     const args = settings.flatMap(([key, value]) => [
       "-c",
       `mcp_servers.${SERVER}.${key}=${JSON.stringify(value)}`,
