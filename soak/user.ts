@@ -10,6 +10,7 @@ export interface Concern {
 }
 
 const PATIENCE_MS = 120_000;
+const SLOWEST_PACE_MS = 300;
 const NEEDS_ACTION = ["interrupted", "failed", "paused", "ready"];
 
 /** A person who types commands, and after a setback does only what Deskmoot says to. */
@@ -40,7 +41,7 @@ export class User {
     const said = ended.status === 0 ? "" : `\n${ended.stderr}${ended.stdout}`;
     this.world.tell(`${live.pid} ended with ${ended.signal ?? ended.status}${said}`);
 
-    const crashed = !ended.signal && (ended.stdout === "" || /"code": ?"internal"/.test(ended.stdout));
+    const crashed = ended.status && (ended.stdout === "" || /"code": ?"internal"/.test(ended.stdout));
     if (crashed) this.mishaps.push(`${line} crashed: ${ended.stderr}${ended.stdout}`);
     return ended;
   }
@@ -61,7 +62,7 @@ export class User {
     const ended = await this.type(["status"]);
     if (ended.status !== 0) return undefined;
 
-    this.paceMs = performance.now() - startedAt;
+    this.paceMs = Math.min(performance.now() - startedAt, SLOWEST_PACE_MS);
     const waiting: Concern[] = ended.json.attention;
     return waiting.filter(({ kind, subject }) => NEEDS_ACTION.includes(kind) && !this.inHand.has(subject));
   }

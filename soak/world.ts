@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { dump } from "js-yaml";
 import { listOccupants } from "../src/jobs/process/occupants.ts";
 import { killIfAlive } from "../test/support/processes.ts";
+import type { checkoutAt } from "../test/support/repository.ts";
 import { createWorld } from "../test/support/world.ts";
 import { isInNamespace, mount, unmount } from "./namespace.ts";
 
@@ -37,6 +38,7 @@ export function openWorld(built: string) {
   const repository = base.repository(COMMITTED);
   repository.write(UNSAVED);
   repository.git("add", "staged.txt");
+  slowDownLandings(repository);
   Object.assign(base.env, {
     SOAK_LEDGER: ledger,
     SOAK_CLOCK: clock,
@@ -76,6 +78,15 @@ export function openWorld(built: string) {
   };
 }
 
+/** A filter, as of Git LFS, in the user's checkout alone. Without it a landing is over too soon to be hit. */
+function slowDownLandings({ git, write }: ReturnType<typeof checkoutAt>): void {
+  write({
+    ".git/info/attributes": "work/* filter=slow\n",
+    ".git/slow": '[filter "slow"]\nsmudge = "sleep 0.03; cat"\n',
+  });
+  git("config", "includeIf.onbranch:main.path", "slow");
+}
+
 /** Makes the Desk, the project and its agents. Gives the id of a thread. */
 export async function furnish(world: World, merge: string): Promise<string> {
   const must = async (...args: string[]): Promise<string> => {
@@ -112,6 +123,17 @@ export async function furnish(world: World, merge: string): Promise<string> {
     rounds: 10,
     merge,
   });
+  const diary = await must(
+    "job",
+    "open",
+    "--agent",
+    "first",
+    "--title",
+    "Keep a diary",
+    "--workflow",
+    "diary",
+  );
+  await must("job", "close", diary, "--decision", "implemented");
   return must("thread", "start", "--with", "main@shop,operator@desk", "--subject", "News");
 }
 

@@ -18,6 +18,7 @@ const isWrapper: Test = (each) => each.argv[2]?.includes("deskmoot_marker") === 
 const isProgram: Test = ({ argv }) => argv[0] === "sh";
 // A Git that writes is started through a shell, which holds a lock for it.
 const isWritingGit: Test = (each) => each.argv[3] === "git" && isLeader(each);
+const isLandingGit: Test = (each) => isWritingGit(each) && each.argv.includes("--ff-only");
 const isAnyGit: Test = (each) => isWritingGit(each) || (each.argv[0] === "git" && isLeader(each));
 
 function send(pid: number, signal: NodeJS.Signals | 0): boolean {
@@ -103,6 +104,7 @@ export const SIGNAL_FAULTS = [
   kill("of an attempt's group", 1, isWrapper, { group: true, lifeMs: 100 }),
   kill("of any Git's group", 2, isAnyGit, { group: true }),
   kill("of a writing Git's group", 3, isWritingGit, { group: true }),
+  kill("of a landing's Git", 1, isLandingGit, { group: true, lifeMs: 50 }),
   killEverything,
   suspend,
 ];

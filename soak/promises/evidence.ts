@@ -88,7 +88,10 @@ async function complaintsOf(user: User): Promise<string[]> {
 
 function passesCheck({ folder, repository, env }: World, commit: string): boolean {
   const cwd = mkdtempSync(join(folder, "tip-"));
-  const input = execFileSync("git", ["archive", commit], { cwd: repository.path, env });
+  const input = execFileSync("git", ["-c", "filter.slow.smudge=", "archive", commit], {
+    cwd: repository.path,
+    env,
+  });
   execFileSync("tar", ["-x"], { cwd, input });
   const { status } = spawnSync("sh", [CHECK], { cwd });
   rmSync(cwd, { recursive: true });
@@ -107,7 +110,7 @@ async function leftoversOf(world: World): Promise<string[]> {
 
   const paths = filesAt(world.root).map(({ path }) => path);
   // Deskmoot's own lock files are the kernel's to free, and may stay.
-  const isGitLock = (path: string): boolean => /\/\.git\/(?!deskmoot\/)/.test(path);
+  const isGitLock = (path: string): boolean => /\/\.git\/(?!deskmoot\/|.*\/deskmoot\.lock)/.test(path);
   const within = (folder: string): string[] => namesAt(folder).map((name) => join(folder, name));
   return [
     ...world.processes().map(({ argv }) => `the process ${argv.join(" ")}`),

@@ -4,6 +4,7 @@ import { examineConflicts } from "./doctor/conflicts.ts";
 import { examineCycles } from "./doctor/cycles.ts";
 import type { Finding } from "./doctor/finding.ts";
 import { examineGit } from "./doctor/git.ts";
+import { examineGitLocks } from "./doctor/git-locks.ts";
 import { examineLetterCase } from "./doctor/letter-case.ts";
 import { examineMail } from "./doctor/mail.ts";
 import { examineRecords } from "./doctor/records.ts";
@@ -33,7 +34,7 @@ const AREAS: Record<string, Examination[]> = {
     examineConflicts,
     examineRepositories,
   ],
-  Leftovers: [examineRuns, examineWorktrees, examineTemporaryFiles],
+  Leftovers: [examineRuns, examineWorktrees, examineGitLocks, examineTemporaryFiles],
 };
 
 export default defineCommand({

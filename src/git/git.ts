@@ -1,3 +1,4 @@
+import { quote } from "shell-quote";
 import type { Lock } from "../store/lock.ts";
 import { Refusal } from "../store/refusal.ts";
 import { withoutServiceKeys } from "../store/service-keys.ts";
@@ -20,6 +21,8 @@ export interface GitOptions {
 }
 
 const DEADLINE_MS = 10 * 60_000;
+const KILLED_STATUSES = [128 + 9, 128 + 15];
+const NO_ROOM = /No space left|quota exceeded|Out of diskspace|(unable to|couldn't) write (new|file|')/i;
 export const OLDEST_VERSION = "2.38";
 
 // What `git rev-parse --local-env-vars` lists, less the variables that only carry the user's settings.
@@ -69,8 +72,11 @@ export function withoutGitLocation<Value>(env: Record<string, Value>): Record<st
   return Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATION_VARIABLES.has(name)));
 }
 
-export function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
-  return runToEnd(launchOf(cwd, args, options));
+/** A Git that was killed gave no answer, so no caller may take its status for a "no". */
+export async function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  const result = await runToEnd(launchOf(cwd, args, options));
+  if (KILLED_STATUSES.includes(result.status)) throw cutShort(cwd, args);
+  return result;
 }
 
 export async function git(cwd: string, args: string[], options: GitOptions = {}): Promise<string> {
@@ -129,8 +135,31 @@ export async function gitFailure(cwd: string, args: string[], result: GitResult)
     return new Refusal("dubious-ownership", message, { hint: result.stderr.match(/git config .*/)?.[0] });
   }
 
-  const cause = result.stderr.trim() || `exit status ${result.status}`;
-  return new Refusal("git", `git ${args[0]} failed in ${cwd}: ${cause}`);
+  const lockFile = /(?:unable to create|could not create) (?:file )?'?(\/.+?)'?: File exists/i.exec(
+    result.stderr,
+  )?.[1];
+  if (lockFile && /(\.lock|packed-refs\.new)$/.test(lockFile)) {
+    const message = `Git's lock ${lockFile} is in the way: another Git is at work, or a killed one left it.`;
+    return new Refusal("git-locked", message, { hint: staleLockHint(lockFile) });
+  }
+
+  // On a full disk there is no room for Git's complaint either.
+  const cause = result.stderr.trim();
+  if (cause === "") return cutShort(cwd, args);
+
+  const message = `git ${args[0]} failed in ${cwd}: ${cause}`;
+  if (NO_ROOM.test(cause)) return new Refusal("disk-full", message, { hint: "Free some space." });
+  return new Refusal("git", message);
+}
+
+export function staleLockHint(file: string): string {
+  return `If no Git is at work there: ${quote(["rm", file])}`;
+}
+
+function cutShort(cwd: string, args: string[]): Refusal {
+  return new Refusal("git-killed", `git ${args[0]} was killed in ${cwd}, or failed without a word.`, {
+    hint: "See that memory and disk are not full, and try again.",
+  });
 }
 
 function launchOf(cwd: string, args: string[], options: GitOptions): Launch {

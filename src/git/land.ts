@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Lock } from "../store/lock.ts";
 import { gitFailure, tryGit } from "./git.ts";
+import { forgetLanding, noteLanding, undoHalfLanding } from "./half-landing.ts";
 import { gitDirAt, readNote } from "./layout.ts";
 import { withBranchLock } from "./locks.ts";
 import { plainMergeSettings } from "./merge.ts";
@@ -33,6 +34,8 @@ export function moveBranch(repo: string, move: Move): Promise<Landing> {
   return withBranchLock(repo, move.branch, async (lock) => {
     const worktrees = (await listWorktrees(repo)).filter(({ missing }) => !missing);
     const [checkout, another] = worktrees.filter(({ branch }) => branch === move.branch);
+
+    if (checkout) await undoHalfLanding(checkout.path, lock);
 
     const overtaken = await outcomeAt(repo, checkout?.head ?? (await branchTip(repo, move.branch)), move);
     if (overtaken) return overtaken;
@@ -70,11 +73,23 @@ function operationOn(worktree: Worktree, branch: string): string | undefined {
 
 async function fastForward(checkout: Worktree, move: Move, lock: Lock): Promise<Landing> {
   const args = ["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", move.to];
+  await noteLanding(checkout.path, move.from, move.to);
   const result = await tryGit(checkout.path, args, { lock, config: plainMergeSettings(move.branch) });
+
+  // Git looks for files in its way before it writes any.
+  const inTheWay = filesInTheWay(result.stderr);
+  await (result.status === 0 || inTheWay
+    ? forgetLanding(checkout.path)
+    : undoHalfLanding(checkout.path, lock));
   if (result.status === 0) return { outcome: "moved" };
 
   const overtaken = await outcomeAt(checkout.path, await branchTip(checkout.path, move.branch), move);
-  return overtaken ?? blocked(checkout, obstacle(result.stderr));
+  if (overtaken) return overtaken;
+  if (inTheWay) return blocked(checkout, inTheWay);
+
+  const failure = await gitFailure(checkout.path, args, result);
+  if (failure.code === "git") return blocked(checkout, result.stderr.trim());
+  throw failure;
 }
 
 async function updateRef(repo: string, move: Move, lock: Lock): Promise<Landing> {
@@ -88,9 +103,9 @@ async function updateRef(repo: string, move: Move, lock: Lock): Promise<Landing>
 }
 
 /** Git lists the files in its way one to a line, after a tab. */
-function obstacle(output: string): string {
+function filesInTheWay(output: string): string | undefined {
   const files = [...output.matchAll(/^\t(.+)$/gm)].map(([, file]) => file);
-  if (files.length === 0) return output.trim();
+  if (files.length === 0) return undefined;
 
   const others = files.length > MOST_FILES_NAMED ? " and more" : "";
   return `Landing would overwrite uncommitted work in ${files.slice(0, MOST_FILES_NAMED).join(", ")}${others}.`;

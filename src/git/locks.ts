@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Lock, withLock } from "../store/lock.ts";
-import { commonDir, worktreeGitDir } from "./layout.ts";
+import { commonDir, readNote, worktreeGitDir } from "./layout.ts";
+import { clearUnfinished } from "./registrations.ts";
 
 // The lock files are inside the repository's Git folder, so that every Desk on the machine shares them.
 
@@ -10,7 +11,10 @@ type Work<T> = (lock: Lock) => Promise<T>;
 
 /** For making and removing worktrees and branches, where Git races with itself. */
 export async function withRepositoryLock<T>(repo: string, work: Work<T>): Promise<T> {
-  return withLock(join(await commonDir(repo), "deskmoot", "repository.lock"), work);
+  return withLock(join(await commonDir(repo), "deskmoot", "repository.lock"), async (lock) => {
+    await clearUnfinished(repo);
+    return work(lock);
+  });
 }
 
 export async function withBranchLock<T>(repo: string, branch: string, work: Work<T>): Promise<T> {
@@ -24,9 +28,18 @@ export async function withBranchLock<T>(repo: string, branch: string, work: Work
  */
 export async function withWorktreeLock<T>(worktree: string, work: Work<T>, signal?: AbortSignal): Promise<T> {
   const gitDir = await worktreeGitDir(worktree);
-  const healed: Work<T> = (lock) => {
+  const healed: Work<T> = async (lock) => {
+    const branch = readNote(gitDir, "HEAD")?.match(/^ref: refs\/heads\/(.+)/)?.[1];
+    if (branch) await healBranchLock(worktree, branch);
     for (const name of ["index.lock", "HEAD.lock"]) rmSync(join(gitDir, name), { force: true });
     return work(lock);
   };
   return withLock(join(gitDir, "deskmoot.lock"), healed, signal);
+}
+
+/** A Git that was killed while it made or moved the branch leaves this file behind. */
+export async function healBranchLock(repo: string, branch: string): Promise<void> {
+  if (branch.includes("..")) return;
+  const file = join(await commonDir(repo), "refs/heads", `${branch}.lock`);
+  if (existsSync(file)) rmSync(file, { force: true });
 }

@@ -1,9 +1,8 @@
 import { Refusal } from "../store/refusal.ts";
 import { git, gitLine } from "./git.ts";
-import { withRepositoryLock } from "./locks.ts";
+import { healBranchLock, withRepositoryLock } from "./locks.ts";
 import { branchTip, isAncestor } from "./repository.ts";
 import { listWorktrees } from "./worktree-list.ts";
-import { healBranchLock } from "./worktrees.ts";
 
 const REFLOG_NOTE = "deskmoot: combine";
 
@@ -14,7 +13,7 @@ export async function pointBranch(repo: string, branch: string, commit: string):
   if (tip) await requireMovable(repo, branch, tip, commit);
 
   await withRepositoryLock(repo, async (lock) => {
-    if (!tip) await healBranchLock(repo, branch);
+    await healBranchLock(repo, branch);
     const args = [
       "update-ref",
       "--create-reflog",

@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, existsSync, fstatSync, openSync, readSync, unlinkSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import type { Lock } from "../store/lock.ts";
@@ -139,8 +139,11 @@ async function endGroup(child: ChildProcess): Promise<void> {
   signalGroup(child, "SIGKILL");
 }
 
+/** For a signal, the status that a shell would give. */
 function exitStatus(child: ChildProcess): Promise<number> {
-  return new Promise((resolve) => child.once("exit", (status) => resolve(status ?? 128)));
+  return new Promise((resolve) => {
+    child.once("exit", (status, signal) => resolve(status ?? 128 + constants.signals[signal ?? "SIGKILL"]));
+  });
 }
 
 /** False when the group is gone. */

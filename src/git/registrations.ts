@@ -10,28 +10,44 @@ export interface Registration {
   path: string;
 }
 
-/** The reason that a worktree is locked with while it is being made or removed. */
+/** The reason that a worktree is locked with while it is being made. */
 export const UNFINISHED = "deskmoot: unfinished";
 
-async function registrations(repo: string): Promise<Registration[]> {
-  const folder = join(await commonDir(repo), "worktrees");
-  if (!existsSync(folder)) return [];
+/** An empty file, so that a worktree can be removed from a full disk. */
+const DOOMED = "deskmoot-removing";
 
-  return readdirSync(folder).flatMap((name) => {
-    const gitDir = join(folder, name);
-    const dotGit = readNote(gitDir, "gitdir");
-    return dotGit ? [{ gitDir, path: dirname(resolve(gitDir, dotGit)) }] : [];
-  });
+async function gitDirsOf(repo: string): Promise<string[]> {
+  const folder = join(await commonDir(repo), "worktrees");
+  return existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
+}
+
+function registrationOf(gitDir: string): Registration | undefined {
+  const dotGit = readNote(gitDir, "gitdir");
+  return dotGit ? { gitDir, path: dirname(resolve(gitDir, dotGit)) } : undefined;
+}
+
+/** Removes the worktrees that a kill left half made or half removed. The caller holds the repository's lock. */
+export async function clearUnfinished(repo: string): Promise<void> {
+  for (const gitDir of await gitDirsOf(repo)) {
+    const registration = registrationOf(gitDir);
+    const reason = readNote(gitDir, "locked");
+    if (!registration) {
+      if (!reason || reason === UNFINISHED) rmSync(gitDir, { recursive: true, force: true });
+    } else if (reason === UNFINISHED || existsSync(join(gitDir, DOOMED))) {
+      // One that cannot be removed is in the way of its own job alone, which will say so.
+      await demolish(registration).catch(() => {});
+    }
+  }
 }
 
 export async function registrationAt(repo: string, path: string): Promise<Registration | undefined> {
   const wanted = realPath(path);
-  return (await registrations(repo)).find((registration) => registration.path === wanted);
+  return (await gitDirsOf(repo)).map(registrationOf).find((registration) => registration?.path === wanted);
 }
 
 export function isUnfinished({ gitDir }: Registration): boolean {
   const reason = readNote(gitDir, "locked");
-  return reason === UNFINISHED || reason === "initializing";
+  return reason === UNFINISHED || reason === "initializing" || existsSync(join(gitDir, DOOMED));
 }
 
 /** Whether a kill left the worktree at `path` half made or half removed. */
@@ -53,8 +69,10 @@ export function isVacant(path: string): boolean {
 
 /** Marks it first, so that what a kill leaves is never taken for a whole worktree. */
 export async function demolish({ gitDir, path }: Registration): Promise<void> {
-  writeFileSync(join(gitDir, "locked"), UNFINISHED);
+  writeFileSync(join(gitDir, DOOMED), "");
   await rm(path, { recursive: true, force: true, maxRetries: 3 });
+  // Without this file Git overlooks the rest.
+  rmSync(join(gitDir, "gitdir"), { force: true });
   rmSync(gitDir, { recursive: true, force: true });
 }
 

@@ -1,10 +1,10 @@
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Lock } from "../store/lock.ts";
 import { Refusal } from "../store/refusal.ts";
 import { git, gitFailure, tryGit } from "./git.ts";
-import { commonDir, gitDirAt, readNote, worktreeGitDir } from "./layout.ts";
-import { withRepositoryLock, withWorktreeLock } from "./locks.ts";
+import { gitDirAt, readNote, worktreeGitDir } from "./layout.ts";
+import { healBranchLock, withRepositoryLock, withWorktreeLock } from "./locks.ts";
 import {
   demolish,
   isIntact,
@@ -31,13 +31,13 @@ export function ensureBranchWorktree(
   return withRepositoryLock(repo, async (lock) => {
     if (await reusable(repo, path, branch)) return { created: false };
 
+    await healBranchLock(repo, branch);
     if (await branchTip(repo, branch)) {
       await addWorktree(repo, { path, purpose: branch, flags: [], start: branch }, lock);
       return { created: true };
     }
 
     try {
-      await healBranchLock(repo, branch);
       const flags = ["--no-track", "-b", branch];
       await addWorktree(repo, { path, purpose: branch, flags, start: startAt }, lock);
     } catch (error) {
@@ -85,6 +85,7 @@ export function removeWorktree(repo: string, path: string): Promise<void> {
 export function deleteBranch(repo: string, branch: string): Promise<void> {
   return withRepositoryLock(repo, async (lock) => {
     const args = ["branch", "-D", "--", branch];
+    await healBranchLock(repo, branch);
     const result = await tryGit(repo, args, { lock });
     if (result.status !== 0 && (await branchTip(repo, branch))) throw await gitFailure(repo, args, result);
   });
@@ -136,13 +137,6 @@ async function addWorktree(
 
 async function fillSubmodules(repo: string, worktree: string, lock: Lock): Promise<void> {
   await updateSubmodules(worktree, (await findRepository(repo))?.primary ?? repo, lock);
-}
-
-/** A Git that was killed while it made the branch leaves this file behind. */
-export async function healBranchLock(repo: string, branch: string): Promise<void> {
-  if (branch.includes("..")) return;
-  const file = join(await commonDir(repo), "refs/heads", `${branch}.lock`);
-  if (existsSync(file)) rmSync(file);
 }
 
 function branchInUse(error: unknown, branch: string): Refusal | undefined {

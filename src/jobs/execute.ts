@@ -12,6 +12,7 @@ import { runAgent } from "./agent/run-agent.ts";
 import { processFolders } from "./control.ts";
 import { isOver } from "./job.ts";
 import type { Job } from "./job-schema.ts";
+import { asObstacle, despiteMishaps } from "./mishaps.ts";
 import { endProcess } from "./process/end.ts";
 import type { Root } from "./root.ts";
 import { trimAttempts } from "./tidying/trim-attempts.ts";
@@ -46,14 +47,19 @@ export async function execute(surroundings: Surroundings, root: Root, ready: Job
   for (const notice of work.job.notices ?? []) surroundings.reporter.notice(notice);
 
   try {
-    await endLeftovers(work);
-    await resolveCode(work);
-    const { result: own, attempt } = await actionOf(surroundings, work.job)(work);
+    const { result: own, attempt } = await despiteMishaps(work, async () => {
+      await endLeftovers(work);
+      await resolveCode(work);
+      return actionOf(surroundings, work.job)(work);
+    });
     const result = withCodePassedOn(work.job, own);
     advance((job) => ({ ...withAttemptEnded(job, attempt), state: "done", ended_at: now(), result }));
   } catch (error) {
+    const obstacle = asObstacle(work, error);
     if (work.signal.aborted) {
       advance((job) => ({ ...job, state: "ready" }));
+    } else if (obstacle) {
+      throw obstacle;
     } else if (error instanceof Refusal) {
       const failure = { kind: error.code, message: error.message, hint: error.hint };
       advance((job) => ({ ...job, state: "failed", ended_at: now(), failure }));

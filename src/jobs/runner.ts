@@ -11,7 +11,7 @@ const CANCEL_POLL_MS = 250;
 /** Plans and runs one root. Whoever makes a runner holds that root's lock. */
 export class Runner {
   private readonly rootPlan: RootPlan;
-  private readonly running = new Map<string, { stop: AbortController; over: Promise<void> }>();
+  private readonly running = new Map<string, { job: Job; stop: AbortController; over: Promise<void> }>();
   private wake = (): void => {};
   private readonly faults: unknown[] = [];
 
@@ -64,7 +64,7 @@ export class Runner {
         await new Promise<void>((resolve) => {
           this.wake = resolve;
         });
-        if (this.faults.length > 0) throw this.faults[0];
+        if (this.faults.length > 0) return this.giveUp();
         asks = !this.flow.settles;
       } else {
         if (asks) throw new Error(`Run ${root.id} is open but has nothing to do.`);
@@ -72,6 +72,13 @@ export class Runner {
         asks = true;
       }
     }
+  }
+
+  /** Agents at work are paid for, so they may finish first. */
+  private async giveUp(): Promise<never> {
+    const paid = [...this.running.values()].filter(({ job }) => job.agent || job.action === "deliver");
+    await Promise.all(paid.map(({ over }) => over));
+    throw this.faults[0];
   }
 
   private startReady(root: Root): void {
@@ -93,7 +100,7 @@ export class Runner {
         this.faults.push(error);
         this.wake();
       });
-    this.running.set(job.id, { stop, over });
+    this.running.set(job.id, { job, stop, over });
   }
 
   /** A cancel comes from another process, and may find the job waiting rather than running a program. */

@@ -1,20 +1,23 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "shell-quote";
+import { RECORD_FOLDERS } from "../../desk/locate.ts";
 import { type Finding, warning } from "./finding.ts";
+import { ABANDONED_AFTER_MS, gitFolders } from "./git-locks.ts";
 import type { Survey } from "./survey.ts";
 
 /** The names that a killed write leaves: of a record, and of a shortened log. */
 const DRAFT = /^(?:\.\d+\.[a-z0-9]+|std(?:out|err)\.\d+)\.tmp$/;
-/** A younger one may belong to a write that is under way. */
-const ABANDONED_AFTER_MS = 60_000;
 // A Desk can share its folder with a repository, so only its own folders are searched.
-const SEARCHED = ["work", "threads", "jobs", ".deskmoot/index", ".deskmoot/attempts"];
+const SEARCHED = [...RECORD_FOLDERS, ".atdd-flow", ".deskmoot"];
 
-export function examineTemporaryFiles({ desk }: Survey): Finding[] {
+export async function examineTemporaryFiles(survey: Survey): Promise<Finding[]> {
+  const { desk } = survey;
+  const ofGit = await gitFolders(survey);
+  const trees = [...SEARCHED.map((name) => desk.path(name)), ...ofGit.map((each) => join(each, "deskmoot"))];
   const drafts = [
-    ...draftsIn(desk.root, { recursive: false }),
-    ...SEARCHED.flatMap((folder) => draftsIn(desk.path(folder), { recursive: true })),
+    ...[desk.root, ...ofGit].flatMap((folder) => draftsIn(folder, { recursive: false })),
+    ...trees.flatMap((folder) => draftsIn(folder, { recursive: true })),
   ];
   return drafts
     .filter(isAbandoned)

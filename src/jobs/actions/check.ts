@@ -5,6 +5,8 @@ import { awaitShell, type ShellResult, startShell } from "../shell.ts";
 import type { Outcome, Work } from "../work.ts";
 import { leaseChecker, prepareChecker } from "../workspaces/checker.ts";
 
+const MOST_DEATHS = 2;
+
 /** A red check is a result like any other. The job fails only if the command gave no verdict. */
 export function checkCommit(work: Work): Promise<Outcome> {
   const { landing } = work.job;
@@ -18,10 +20,22 @@ async function awaitVerdict(work: Work): Promise<Outcome> {
   }
 
   const result = (await adoptCheck(work)) ?? (await runCheck(work, command, place.commit));
-  if (result) return { result };
+  if (result && !deservesAnotherGo(work, result)) return { result };
 
   work.endAttempt({ failure: { kind: "died", message: "The check was killed." } });
   throw new Refusal("died", `\`${command}\` was killed before it ended.`);
+}
+
+/** A check that is killed time and again, as for want of memory, is red after all. */
+function deservesAnotherGo({ job }: Work, { problem, exit_status }: ShellResult): boolean {
+  const deaths = job.attempts.filter(({ failure }) => failure?.kind === "died").length;
+  return !problem && wasKilled(exit_status) && deaths < MOST_DEATHS;
+}
+
+/** Many a check passes when it finds no files, so one whose worktree was deleted counts as killed. */
+function voidWithoutWorktree(command: string): string {
+  const check = `sh -c '${command.replaceAll("'", "'\\''")}'`;
+  return `trap : HUP INT QUIT TERM; ${check}; set -- $?; [ -e "$PWD/.git" ] || exit 137; exit $1`;
 }
 
 /** The verdict of a check that outlived its runner. */
@@ -47,7 +61,8 @@ async function runCheck(work: Work, command: string, commit: string): Promise<Sh
 
     work.activity("");
     work.beginAttempt();
-    await startShell(work, work.folder, { command, cwd: checker.worktree, holds: [checker.lease] });
+    const place = { cwd: checker.worktree, holds: [checker.lease] };
+    await startShell(work, work.folder, { command: voidWithoutWorktree(command), ...place });
     return await awaitShell(work, work.folder);
   } finally {
     checker.lease.release();

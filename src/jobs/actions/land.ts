@@ -6,6 +6,7 @@ import { moveBranch } from "../../git/land.ts";
 import { branchTip, isAncestor } from "../../git/repository.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { readActivity } from "../activity.ts";
+import { mayPass } from "../mishaps.ts";
 import { requireLanding, requireMerge } from "../queue/landing.ts";
 import { turnToLeave } from "../queue/order.ts";
 import { Ticket } from "../queue/ticket.ts";
@@ -22,6 +23,10 @@ export async function landCommit(work: Work): Promise<Outcome> {
     const outcome = await takeTurn(work, ticket);
     keepsPlace = outcome.result.landing === "stale";
     return outcome;
+  } catch (error) {
+    // If all went to the back for their next try, they would overtake each other for ever.
+    keepsPlace = mayPass(error);
+    throw error;
   } finally {
     if (!keepsPlace) ticket.leave();
   }

@@ -40,7 +40,7 @@ export async function runAgent(work: Work): Promise<Outcome> {
       }
 
       // The attempt stays open until its work is secured, so a failure here does not pay for it twice.
-      const secured = { ...result, ...(await workspace.collect()) };
+      const secured = { ...result, ...(await workspace.collect(turn?.record)) };
       const failure = refusedCommit(work.job, secured);
       if (!failure) {
         rememberLearnings(work, secured);

@@ -7,7 +7,7 @@ import type { Lock } from "../../store/lock.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { writeWhole } from "../../store/write.ts";
 import { jobFolder } from "../job.ts";
-import type { BranchPlace, Delivery, Failure, Job, JobResult } from "../job-schema.ts";
+import type { Attempt, BranchPlace, Delivery, Failure, Job, JobResult } from "../job-schema.ts";
 import { requireSite } from "../root.ts";
 import { describeFailedSetup, lastLines } from "../shell.ts";
 import type { Work } from "../work.ts";
@@ -24,8 +24,8 @@ export interface Workspace {
   holds: Lock[];
   /** Called before every attempt, since a folder can be deleted between two. */
   prepare(): Promise<void>;
-  /** Secures what the program left there. */
-  collect(): Promise<Pick<JobResult, "delivery">>;
+  /** Secures what the program left there. If that is gone, its attempt ends with `record`, to be made again. */
+  collect(record?: Partial<Attempt>): Promise<Pick<JobResult, "delivery">>;
   close(): Promise<void>;
 }
 
@@ -65,20 +65,24 @@ async function writersWorkspace(work: Work, place: BranchPlace): Promise<Workspa
   const { code } = work.job;
   const lease = await leaseWorktree(work.desk, place.worktree, work.signal);
 
-  async function commit(): Promise<Delivery> {
+  async function commit(record?: Partial<Attempt>): Promise<Delivery> {
     work.activity("committing");
     if (!existsSync(place.worktree)) {
-      work.notice(`The worktree ${place.worktree} was deleted, and any uncommitted work with it.`);
-      await prepareWorktree(work, place, lease);
+      const message = `The worktree ${place.worktree} was deleted, and any uncommitted work with it.`;
+      work.notice(message);
+      work.endAttempt({ ...record, failure: { kind: "interrupted", message } });
+      throw new Refusal("worktree-missing", message);
     }
     const refusal = await commitLoose(work, place);
     return { ...(await measureBranch(repository, place, code && (code.start ?? place.start))), refusal };
   }
 
-  async function commitAndLeave(): Promise<Delivery> {
+  async function commitAndLeave(record?: Partial<Attempt>): Promise<Delivery> {
     // Noted first, so that after a kill nothing that `teardown` did is taken for the job's work.
     const note = join(work.folder, "delivery.json");
-    const delivery = existsSync(note) ? (JSON.parse(readFileSync(note, "utf8")) as Delivery) : await commit();
+    const delivery = existsSync(note)
+      ? (JSON.parse(readFileSync(note, "utf8")) as Delivery)
+      : await commit(record);
     if (delivery.refusal !== undefined) return delivery;
 
     writeWhole(note, JSON.stringify(delivery));
@@ -94,7 +98,7 @@ async function writersWorkspace(work: Work, place: BranchPlace): Promise<Workspa
       await reopenKept(place.worktree, place, work.env);
       if (place.merge) await beginMerge(place.worktree, place.merge);
     },
-    collect: async () => ({ delivery: await (code ? commitAndLeave() : commit()) }),
+    collect: async (record) => ({ delivery: await (code ? commitAndLeave : commit)(record) }),
     close: async () => lease.release(),
   };
 }
