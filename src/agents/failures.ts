@@ -24,7 +24,7 @@ const NOT_LOGGED_IN =
   /unauthori[sz]ed|unauthenticated|authentication.(?:error|failed)|not logged in|disabled organization|(?:log|sign) ?in again|(?:invalid|incorrect|missing|no).(?:x-)?api.?key|api.?key (?:is )?(?:not valid|invalid|missing)/i;
 const UNREACHABLE =
   /overloaded|high demand|at capacity|unavailable|internal server error|bad gateway|timed out|connection (?:error|refused|reset|failed)|(?:unable to|cannot) connect|stream disconnected|fetch failed|error sending request|socket hang up|ECONN(?:REFUSED|RESET)|ENOTFOUND|EAI_AGAIN|ETIMEDOUT/i;
-const WAIT = /(?:try again|retry) (?:in|after) (\d+(?:\.\d+)?) ?(ms|s|m|h)/i;
+const WAIT = /(?:try again|retry|reset) (?:in|after) (\d+(?:\.\d+)?) ?(ms|s|m|h)/i;
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 const LONGEST_RATE_LIMIT_MS = 15 * 60_000;
 

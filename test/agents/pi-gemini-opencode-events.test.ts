@@ -127,6 +127,11 @@ describe("Gemini CLI", () => {
       173,
       { kind: "rate_limit", retryAfterMs: 20_000 },
     ],
+    [
+      `[API Error: You have exhausted your capacity on this model. Your quota will reset after 2s.]${ADVICE}`,
+      173,
+      { kind: "rate_limit", retryAfterMs: 2000 },
+    ],
   ])("%j with the exit status %s is %j", (message, status, expected) => {
     const { failure } = heard("gemini", [...GEMINI_START, geminiFails(message)], { status, stderr: "" });
     expect(failure).toMatchObject(expected);
@@ -218,6 +223,18 @@ describe("OpenCode", () => {
       transcript: { finished: true, usage: { input_tokens: 200, output_tokens: 14, cost_usd: 0.5 } },
     });
   });
+});
+
+test.each([
+  ["claude", ["--continue"]],
+  ["codex", ["--search", "--dangerously-bypass-hook-trust", "--cd", "elsewhere"]],
+  ["pi", ["-c"]],
+  ["opencode", ["--yolo", "--dangerously-skip-permissions", "--continue", "--dir", "elsewhere"]],
+])("a headless %s is not given %j", (runtime, args) => {
+  const request = { executable: runtime, cwd: "/shop", env: {}, mode: "read", allow: [] };
+  expect(ADAPTERS[runtime].launch({ ...request, args })).toEqual(
+    ADAPTERS[runtime].launch({ ...request, args: [] }),
+  );
 });
 
 test("a reviewer's Pi gets no tool from the portfolio's arguments", () => {

@@ -3,8 +3,8 @@ import { applyChoice } from "../model-choice.ts";
 import { withoutOptions } from "../own-options.ts";
 import { simpleCommands } from "../simple-commands.ts";
 
-const MODE_OPTIONS = {
-  switches: ["--dangerously-skip-permissions", "--allow-dangerously-skip-permissions"],
+const OWN_OPTIONS = {
+  switches: ["--dangerously-skip-permissions", "--allow-dangerously-skip-permissions", "--continue", "-c"],
   valued: ["--permission-mode"],
 };
 
@@ -16,7 +16,7 @@ const DRIVER_TOOLS = `${READING_TOOLS},${WRITING_TOOLS},Task,Skill,WebFetch,WebS
 export function launchClaude(request: LaunchRequest): Launch {
   const { executable, effort, session } = request;
   const { kept, chosen } = applyChoice(request, "claude", "--effort");
-  const argv = [executable, ...withoutOptions(kept, MODE_OPTIONS)];
+  const argv = [executable, ...withoutOptions(kept, OWN_OPTIONS)];
   argv.push("--print", "--output-format", "stream-json", "--verbose");
   // Headless, the folder's own hooks and MCP servers would run without anyone being asked.
   argv.push("--setting-sources", "user", "--strict-mcp-config", ...permissions(request));

@@ -17,8 +17,14 @@ const MODE_SWITCHES = [
   "--full-auto",
   "--approve-for-me",
   "--trust",
+  "--dangerously-bypass-hook-trust",
 ];
-const MODE_OPTIONS = ["--sandbox", "-s", "--ask-for-approval", "-a"];
+/** `codex exec` refuses these, which an entry may well have for its live seats. */
+const INTERFACE_SWITCHES = ["--search", "--no-alt-screen"];
+const OWN_OPTIONS = {
+  switches: [...MODE_SWITCHES, ...INTERFACE_SWITCHES, "--worktree"],
+  valued: ["--sandbox", "-s", "--ask-for-approval", "-a", "--cd", "-C"],
+};
 
 /** These tools fail when they cannot write their cache, and the user's own lies outside the sandbox. */
 const CACHE_VARIABLES = { npm_config_cache: "npm", GOCACHE: "go", UV_CACHE_DIR: "uv" };
@@ -31,7 +37,7 @@ export function launchCodex(request: LaunchRequest): Launch {
   if (mode === "edit") argv.push("--config", "sandbox_workspace_write.network_access=true");
 
   const { kept, chosen } = applyChoice(request, "codex");
-  argv.push(...withoutOptions(kept, { switches: MODE_SWITCHES, valued: MODE_OPTIONS }));
+  argv.push(...withoutOptions(kept, OWN_OPTIONS));
   argv.push("--json", "--skip-git-repo-check", "--sandbox", SANDBOXES[mode]);
   argv.push("--config", 'approval_policy="never"');
   // A worktree inherits its repository's trust, and would then start the MCP servers that it names itself.

@@ -12,8 +12,8 @@ import { reporterPlugins } from "./opencode-reporter.ts";
 const AGENT = "deskmoot";
 
 const OWN_OPTIONS = {
-  switches: ["run", "--auto", "--print-logs"],
-  valued: ["--agent", "--format", "--log-level", "--title"],
+  switches: ["run", "--auto", "--yolo", "--dangerously-skip-permissions", "--print-logs", "--continue", "-c"],
+  valued: ["--agent", "--format", "--log-level", "--title", "--dir"],
 };
 
 const READING = {

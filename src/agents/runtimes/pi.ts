@@ -12,7 +12,7 @@ const TITLE = "Pi";
 const LOGIN_HINT = "Run `pi` and type /login, or set your provider's API key.";
 const LOST_SESSION = /No session found matching|Session found in different project/;
 const NO_LOGIN = /No API key found|No models available/;
-const OWN_OPTIONS = { switches: ["--approve", "-a"], valued: ["--mode"] };
+const OWN_OPTIONS = { switches: ["--approve", "-a", "--continue", "-c"], valued: ["--mode"] };
 /** Pi adds these lists together, so the portfolio's would widen a reviewer's. */
 const TOOL_OPTIONS = { switches: [], valued: ["--tools", "-t"] };
 

@@ -5,7 +5,7 @@ const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
 const JUST_PASSED_MS = 5 * 60_000;
 
 const SPAN = /(?:try again|retry|resets?) (?:in|after) ~?((?:\d+(?:\.\d+)? ?[a-z]+[, ]*(?:and )?)+)/i;
-const SPAN_PART = /(\d+(?:\.\d+)?) ?(ms|milli|[smhd])/gi;
+const SPAN_PART = /(?<!\d)(\d+(?:\.\d+)?) ?(ms|milli|[smhd])/gi;
 const DATED = /regain access on (\d{4}-\d\d-\d\d) at (\d\d:\d\d) UTC/;
 const CLOCK =
   /(?:try again at|resets(?: at)?) (?:(?<month>[a-z]{3}) (?<day>\d{1,2})(?:st|nd|rd|th)?,? (?:(?<year>\d{4}),? )?(?:at )?)?(?<hour>\d{1,2})(?::(?<minute>\d\d))?\s?(?<half>[ap])m(?: \((?<zone>[\w/+-]+)\))?/i;
