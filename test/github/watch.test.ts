@@ -219,6 +219,18 @@ test("--skip-native-review-fanout holds for a pull request that was opened by ha
   expect(shop.task(run).checks).toMatchObject([{ commit: theirs, exit_status: 0 }]);
   expect(shop.turns("critic")).toBe(0);
 
+  // A question that nobody answers in time does not hold the task for ever.
+  shop.next(
+    "coder",
+    `echo '{"decision": "blocked", "human_questions": [{"id": "a", "prompt": "Why?"}]}'`,
+    "echo No.",
+  );
+  const { root } = await shop.json(["agent", "implement", "coder", "--task", run.task]);
+  const file = `${shop.desk}/jobs/${root}.yaml`;
+  shop.write({ [file]: shop.read(file).replaceAll("ttl: 24h", "ttl: 1ms") });
+  expect(await watch()).toContain("resumed");
+  expect((await shop.json(["job", "show", root])).end.reason).toContain("Nobody answered within 1ms");
+
   github.mergePull(1);
   expect(await watch()).toEqual(["merged"]);
   expect(shop.task(run).done_when[0].proof).toContain("without passing Deskmoot's gate");

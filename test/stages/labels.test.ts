@@ -4,7 +4,8 @@ import { workshop } from "./workshop.ts";
 test("a label finds its run's file and inputs, and reaches the calls of a run: stage", async () => {
   const shop = workshop();
   shop.agents({ echo: "cat" });
-  const call = `'${process.execPath}' '${shop.program()}' agent ask echo Hello`;
+  const deskmoot = `'${process.execPath}' '${shop.program()}'`;
+  const call = `${deskmoot} agent ask echo Hello && ${deskmoot} board add Later`;
   shop.define([shop.noting("ask", call), shop.noting("gate", `test -f ${shop.root}/open`)], {
     inputs: { goal: null },
   });
@@ -16,9 +17,9 @@ test("a label finds its run's file and inputs, and reaches the calls of a run: s
   shop.write({ open: "" });
   expect(await shop.json("workflow run mine")).toMatchObject({ label: "mine", state: "done" });
   expect(shop.ran()).toEqual(["gate"]);
-  expect((await shop.cli("job list --workflow mine --json")).json).toContainEqual(
-    expect.objectContaining({ agent: "echo" }),
-  );
+  const labelled = (await shop.cli("job list --workflow mine --json")).json;
+  expect(labelled).toContainEqual(expect.objectContaining({ agent: "echo" }));
+  expect(labelled).toContainEqual(expect.objectContaining({ title: "Later" }));
 });
 
 test("the board leaves out what is long finished or was reset, and its hint names the claimer", async () => {

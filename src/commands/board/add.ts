@@ -1,4 +1,3 @@
-import { requireLabel } from "../../desk/journal/label.ts";
 import { planItem } from "../../flows/board/item.ts";
 import { requireFitForJob } from "../../jobs/agent/assignment.ts";
 import { DEFAULT_TYPE } from "../../jobs/board/claim.ts";
@@ -11,6 +10,7 @@ import { withLock } from "../../store/lock.ts";
 import { UsageError } from "../../store/refusal.ts";
 import { defineCommand } from "../command.ts";
 import { field } from "../fields.ts";
+import { labelOfCall, workflowField } from "../label.ts";
 import { currentJob, namedJob } from "./subject.ts";
 
 const LONGEST_TITLE = 1000;
@@ -28,7 +28,7 @@ export default defineCommand({
     agent: field.text("Who does it, instead of the worker's agent", { placeholder: "NAME" }),
     timeout: field.duration("The limit for one attempt"),
     retry: field.integer("Further attempts after a failure", { min: 0, max: 100 }),
-    workflow: field.text("The label to file it under", { placeholder: "LABEL" }),
+    workflow: workflowField,
     repo: field.text("The repository to work on: its name, path or owner/repo", { placeholder: "R" }),
     by: field.actor("Who adds it"),
   },
@@ -39,7 +39,6 @@ export default defineCommand({
 
   async run({ dependsOn, ...given }, context) {
     const title = requireTitle(given.title);
-    const label = given.workflow === undefined ? undefined : requireLabel(given.workflow);
     const desk = await context.desk({ create: true });
     const agent = given.agent === undefined ? undefined : requireListedAgent(desk, given.agent, context.env);
 
@@ -51,7 +50,7 @@ export default defineCommand({
       type: given.type.trim().toLowerCase() || DEFAULT_TYPE,
       needs: [...needs.values()],
       timeout: given.timeout === undefined ? undefined : `${given.timeout / 1000}s`,
-      workflow: label ?? parent?.workflow,
+      workflow: labelOfCall(desk, given.workflow, context),
       parent: parent?.id,
     };
     const { root, job } = await planItem(desk, item, context);

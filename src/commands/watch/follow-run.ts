@@ -2,6 +2,7 @@ import { markHandled, settleIntent, updateHandled } from "../../flows/watch/hand
 import { rootState } from "../../jobs/control.ts";
 import { readJobs } from "../../jobs/job.ts";
 import type { Job } from "../../jobs/job-schema.ts";
+import { isForeign } from "../../jobs/ownership.ts";
 import { findRoot } from "../../jobs/root.ts";
 import type { Followed, News } from "./followed.ts";
 import { resumeRun } from "./obey.ts";
@@ -15,7 +16,7 @@ export async function* followRun(followed: Followed): AsyncIterable<News> {
   const { desk, task } = followed;
   const { following, causes } = settleIntent(desk, task);
   const paused = task.run && findRoot(desk, task.run.root);
-  if (paused?.end?.expired) {
+  if (paused?.end?.expired && !isForeign(desk, paused)) {
     await resumeRun(followed, paused.id);
     return yield {
       kind: "resumed",
