@@ -115,7 +115,7 @@ test("without ATDD Bun the convention is ours, and the record holds only what th
 
   expect(attempt.convention.rule_id).toBe("deskmoot.review.behavior");
   expect(attempt.result).toEqual({ decision: "APPROVE", rationale: "As I see it." });
-  expect(attempt).not.toHaveProperty("routing");
+  expect(attempt.routing).toMatchObject({ classification: "SYSTEM", confidence: 0 });
   expect(shop.heard("critic")).toMatch(/## How to review[\s\S]*## Goal/);
   expect(shop.heard("critic")).not.toContain("reconciliation");
 });
