@@ -116,6 +116,7 @@ async function leftoversOf(world: World): Promise<string[]> {
     ...world.processes().map(({ argv }) => `the process ${argv.join(" ")}`),
     ...paths.filter((path) => path.endsWith(".lock") && (isGitLock(path) || isLocked(path))),
     ...paths.filter((path) => path.endsWith(".tmp")),
-    ...[world.env.TMPDIR, worktreesOf(world), join(world.repository.path, ".git/worktrees")].flatMap(within),
+    ...[world.env.TMPDIR, join(world.repository.path, ".git/worktrees")].flatMap(within),
+    ...within(worktreesOf(world)).filter((folder) => namesAt(folder).length > 0),
   ];
 }

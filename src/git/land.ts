@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Lock } from "../store/lock.ts";
 import { gitFailure, tryGit } from "./git.ts";
-import { forgetLanding, noteLanding, undoHalfLanding } from "./half-landing.ts";
+import { forgetMerge, noteMerge, undoHalfMerge } from "./half-merge.ts";
 import { gitDirAt, readNote } from "./layout.ts";
 import { withBranchLock } from "./locks.ts";
 import { plainMergeSettings } from "./merge.ts";
@@ -35,7 +35,7 @@ export function moveBranch(repo: string, move: Move): Promise<Landing> {
     const worktrees = (await listWorktrees(repo)).filter(({ missing }) => !missing);
     const [checkout, another] = worktrees.filter(({ branch }) => branch === move.branch);
 
-    if (checkout) await undoHalfLanding(checkout.path, lock);
+    if (checkout) await undoHalfMerge(checkout.path, lock);
 
     const overtaken = await outcomeAt(repo, checkout?.head ?? (await branchTip(repo, move.branch)), move);
     if (overtaken) return overtaken;
@@ -73,14 +73,12 @@ function operationOn(worktree: Worktree, branch: string): string | undefined {
 
 async function fastForward(checkout: Worktree, move: Move, lock: Lock): Promise<Landing> {
   const args = ["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", move.to];
-  await noteLanding(checkout.path, move.from, move.to);
+  await noteMerge(checkout.path, move.from, move.to);
   const result = await tryGit(checkout.path, args, { lock, config: plainMergeSettings(move.branch) });
 
   // Git looks for files in its way before it writes any.
   const inTheWay = filesInTheWay(result.stderr);
-  await (result.status === 0 || inTheWay
-    ? forgetLanding(checkout.path)
-    : undoHalfLanding(checkout.path, lock));
+  await (result.status === 0 || inTheWay ? forgetMerge(checkout.path) : undoHalfMerge(checkout.path, lock));
   if (result.status === 0) return { outcome: "moved" };
 
   const overtaken = await outcomeAt(checkout.path, await branchTip(checkout.path, move.branch), move);

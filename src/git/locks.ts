@@ -31,7 +31,8 @@ export async function withWorktreeLock<T>(worktree: string, work: Work<T>, signa
   const healed: Work<T> = async (lock) => {
     const branch = readNote(gitDir, "HEAD")?.match(/^ref: refs\/heads\/(.+)/)?.[1];
     if (branch) await healBranchLock(worktree, branch);
-    for (const name of ["index.lock", "HEAD.lock"]) rmSync(join(gitDir, name), { force: true });
+    for (const name of ["index.lock", "HEAD.lock", "ORIG_HEAD.lock"])
+      rmSync(join(gitDir, name), { force: true });
     return work(lock);
   };
   return withLock(join(gitDir, "deskmoot.lock"), healed, signal);

@@ -1,7 +1,8 @@
 import type { Lock } from "../store/lock.ts";
 import { commitTree, readAuthorship } from "./authorship.ts";
 import { markedFiles, unmergedFiles } from "./conflicts.ts";
-import { gitFailure, tryGit } from "./git.ts";
+import { git, gitFailure, gitLine, tryGit } from "./git.ts";
+import { forgetMerge, isMergeNoted, noteMerge, undoHalfMerge } from "./half-merge.ts";
 import { readNote, worktreeGitDir } from "./layout.ts";
 import { withWorktreeLock } from "./locks.ts";
 import { branchOfRef, findRepository } from "./repository.ts";
@@ -25,7 +26,27 @@ export async function buildMerge(
 
 /** Merges without committing, and gives the conflicted paths. A merge already under way is left as it is. */
 export function beginMerge(worktree: string, commit: string): Promise<string[]> {
-  return withWorktreeLock(worktree, (lock) => mergeInto(worktree, commit, lock));
+  return withWorktreeLock(worktree, async (lock) => {
+    const gitDir = await worktreeGitDir(worktree);
+    if (!readNote(gitDir, "MERGE_HEAD")) {
+      if (isMergeNoted(gitDir)) await git(worktree, ["reset", "--quiet"], { lock });
+      await undoHalfMerge(worktree, lock);
+      await noteMergeOf(worktree, commit);
+    }
+    const conflicts = await mergeInto(worktree, commit, lock);
+    await forgetMerge(worktree);
+    return conflicts;
+  });
+}
+
+/** Under these two names, the tree has the very conflict markers that `git merge` writes. */
+async function noteMergeOf(worktree: string, commit: string): Promise<void> {
+  const [head, { stdout }] = await Promise.all([
+    gitLine(worktree, ["rev-parse", "HEAD"]),
+    tryGit(worktree, ["merge-tree", "--write-tree", "HEAD", commit]),
+  ]);
+  const [tree] = stdout.split("\n");
+  if (tree) await noteMerge(worktree, head, tree);
 }
 
 export async function mergeInto(worktree: string, commit: string, lock: Lock): Promise<string[]> {

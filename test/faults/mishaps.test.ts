@@ -1,4 +1,7 @@
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { supervised } from "../process/supervised.ts";
 import { EDIT, failureKinds, faultWorld } from "./world.ts";
 
 const once = (name, script) => `if mkdir ~/${name} 2>/dev/null; then ${script}; fi`;
@@ -19,3 +22,13 @@ test("deleted worktrees, a killed check and a stale lock cost no round, and pass
   expect(failureKinds(world.job("implement 1"))).toEqual(["interrupted", undefined]);
   expect(failureKinds(world.job("check"))).toEqual(["died", "died", undefined]);
 });
+
+test.runIf(existsSync("/dev/full"))(
+  "output that the disk had no room for is not taken as whole",
+  async () => {
+    const { folder, run } = supervised("echo lost", { route: "piped" });
+    mkdirSync(folder);
+    symlinkSync("/dev/full", join(folder, "stdout"));
+    expect(await run()).toEqual({ how: "died" });
+  },
+);

@@ -2,8 +2,9 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { tryGit } from "../../src/git/git.ts";
-import { noteLanding } from "../../src/git/half-landing.ts";
+import { noteMerge } from "../../src/git/half-merge.ts";
 import { moveBranch } from "../../src/git/land.ts";
+import { beginMerge } from "../../src/git/merge.ts";
 import { deleteBranch, listWorktrees, worktreeGitDir } from "../../src/git/worktrees.ts";
 import { gitWorld } from "./world.ts";
 
@@ -45,11 +46,27 @@ test.each(["index", "HEAD", "refs/heads/main"])(
 
 test("what a killed landing wrote is taken back, and what the user wrote since is not", async () => {
   const { repo, base, to, land, status } = await readyToLand();
-  await noteLanding(repo.path, base, to);
+  await noteMerge(repo.path, base, to);
   repo.write({ changed: LONG.slice(0, 4096), removed: null, "new/file": "the user's" });
 
   expect(await land()).toMatchObject({ outcome: "blocked", reason: expect.stringContaining("new/file") });
   expect([status(), repo.read("new/file")]).toEqual([" M mine\n?? new/", "the user's"]);
+});
+
+test("a merge into a task's worktree that was cut short is begun again", async () => {
+  const { repo, writer } = gitWorld({ shared: "one\n" });
+  const tree = await writer();
+  const head = tree.commit({ shared: "ours\n" });
+  const theirs = repo.commit({ shared: "theirs\n", added: "" });
+  const [merged] = (await tryGit(tree.path, ["merge-tree", "--write-tree", "HEAD", theirs])).stdout.split(
+    "\n",
+  );
+  await noteMerge(tree.path, head, merged);
+  await tryGit(tree.path, ["merge", "--no-commit", theirs]);
+  tree.write({ [join(await worktreeGitDir(tree.path), "MERGE_HEAD")]: "" });
+
+  expect(await beginMerge(tree.path, theirs)).toEqual(["shared"]);
+  expect(tree.git("rev-parse", "MERGE_HEAD")).toBe(theirs);
 });
 
 test("a Git that was killed is not taken to have said no", async () => {

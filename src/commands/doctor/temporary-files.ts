@@ -2,12 +2,15 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "shell-quote";
 import { RECORD_FOLDERS } from "../../desk/locate.ts";
+import { namesAt } from "../../jobs/tidying/litter.ts";
 import { type Finding, warning } from "./finding.ts";
 import { ABANDONED_AFTER_MS, gitFolders } from "./git-locks.ts";
 import type { Survey } from "./survey.ts";
 
 /** The names that a killed write leaves: of a record, and of a shortened log. */
 const DRAFT = /^(?:\.\d+\.[a-z0-9]+|std(?:out|err)\.\d+)\.tmp$/;
+/** What Git is given to work in, in the system's temporary folder. */
+const SCRATCH = /^deskmoot-(git|merge|snapshot)-/;
 // A Desk can share its folder with a repository, so only its own folders are searched.
 const SEARCHED = [...RECORD_FOLDERS, ".atdd-flow", ".deskmoot"];
 
@@ -19,9 +22,21 @@ export async function examineTemporaryFiles(survey: Survey): Promise<Finding[]> 
     ...[desk.root, ...ofGit].flatMap((folder) => draftsIn(folder, { recursive: false })),
     ...trees.flatMap((folder) => draftsIn(folder, { recursive: true })),
   ];
-  return drafts
-    .filter(isAbandoned)
-    .map((path) => warning(`A killed write left the temporary file ${path}.`, quote(["rm", path])));
+  const left = (path: string, ...remove: string[]): Finding =>
+    warning(`A killed write left the temporary file ${path}.`, quote([...remove, path]));
+  return [
+    ...drafts.filter(isAbandoned).map((path) => left(path, "rm")),
+    ...scratchesIn(survey.env.TMPDIR ?? "/tmp")
+      .filter(isAbandoned)
+      .map((path) => left(path, "rm", "-r")),
+  ];
+}
+
+function scratchesIn(folder: string): string[] {
+  const paths = namesAt(folder)
+    .filter((name) => SCRATCH.test(name))
+    .map((name) => join(folder, name));
+  return paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.uid === process.getuid?.());
 }
 
 function draftsIn(folder: string, { recursive }: { recursive: boolean }): string[] {

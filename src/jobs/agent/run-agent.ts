@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Refusal } from "../../store/refusal.ts";
 import { attemptFolder, findJob } from "../job.ts";
-import type { Failure, JobResult } from "../job-schema.ts";
+import type { Failure, Job, JobResult } from "../job-schema.ts";
 import type { Outcome, Work } from "../work.ts";
 import { openWorkspace, refusedCommit } from "../workspaces/workspace.ts";
 import { admitNextTry, shareUsageLimit } from "./admission.ts";
@@ -59,7 +59,7 @@ export async function runAgent(work: Work): Promise<Outcome> {
 function settle(work: Work, turn: Turn): JobResult | undefined {
   shareUsageLimit(work, turn);
   if ("failure" in turn) {
-    work.endAttempt({ ...turn.record, failure: turn.failure });
+    work.endAttempt({ ...turn.record, failure: lostWorktree(work.job, turn.failure) ?? turn.failure });
     return undefined;
   }
 
@@ -76,6 +76,12 @@ function settle(work: Work, turn: Turn): JobResult | undefined {
 
   work.endAttempt({ ...turn.record, failure });
   return undefined;
+}
+
+/** An agent that fails because its worktree was deleted is not at fault. */
+function lostWorktree({ place }: Job, { kind }: Failure): Failure | undefined {
+  if (kind !== "error" || place?.kind !== "branch" || existsSync(place.worktree)) return undefined;
+  return { kind: "died", message: `Its worktree ${place.worktree} was deleted.` };
 }
 
 function reportIgnoredDelegations(work: Work, { ignored_delegations }: JobResult): void {

@@ -1,4 +1,6 @@
 import type { ChildProcess } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type LineReader, lineReader } from "./lines.ts";
 import { ownWrapper } from "./start.ts";
@@ -31,6 +33,9 @@ export async function followProcess(folder: string, options: FollowOptions): Pro
     await sweep(folder, sightings);
     return ending;
   });
+
+  // A program that writes to a pipe may exit 0 though the disk had no room for its output.
+  if (ending.how === "exited" && existsSync(join(folder, "spilt"))) return { how: "died" };
 
   // The rest of a flood would take minutes to read, and nobody has a use for it.
   if (ending.how === "flooded") return ending;

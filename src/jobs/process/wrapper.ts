@@ -21,6 +21,7 @@ export type Route = "direct" | "piped" | "merged";
  * - The program runs in the foreground, since sh makes a background job ignore SIGINT and SIGQUIT for good.
  * - Nothing waits for a pipe's `cat`, as a background child may hold the pipe open. It ignores TERM, so it
  *   copies the last bytes and ends when the clearing up has ended the writers.
+ *   If it cannot write, it says so with an empty file, for which even a full disk has room.
  * - A living follower clears up in the script's place: it is quicker, and it can search by tree.
  * - Variables have long names because one that came from the environment would reach the program changed.
  */
@@ -73,7 +74,7 @@ run() {
 relay() {
   exec 3<&0
   PATH=/usr/bin:/bin:$PATH
-  cat <&3 >>"$1" &
+  { cat <&3; [ $? != 1 ] || : >spilt; } >>"$1" &
 }
 
 trap '' HUP INT QUIT TERM
