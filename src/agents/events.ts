@@ -8,6 +8,9 @@ export function parseEvent<Schema extends v.GenericSchema>(
   schema: Schema,
   line: string,
 ): v.InferOutput<Schema> | undefined {
+  // A failed parse costs a hundred times this look, and a program may print notices without end.
+  if (!line.trimStart().startsWith("{")) return undefined;
+
   let json: unknown;
   try {
     json = JSON.parse(line);

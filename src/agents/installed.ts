@@ -7,7 +7,7 @@ import { ADAPTERS } from "./adapters.ts";
 
 const VERSION_DEADLINE_MS = 20_000;
 const VERSION_OUTPUT_LENGTH = 4096;
-const VERSION = /\d+\.\d+[\w.+-]*/;
+const VERSION = /(?<!\d)\d+\.\d+[\w.+-]*/;
 
 /** What an agent that started us left in our environment. A child would take it for its own session. */
 export const SESSION_VARIABLES: string[] = Object.values(ADAPTERS).flatMap(

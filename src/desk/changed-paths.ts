@@ -1,4 +1,7 @@
 import picomatch from "picomatch";
+import { Refusal } from "../store/refusal.ts";
+
+const LONGEST_GLOB = 500;
 
 const TEST_FOLDER = /(^|\/)(tests?|specs?|e2e|__tests__|__snapshots__|testdata)\//i;
 const TEST_NAME = /[._-](tests?|spec)\.|^(test|spec)[._-]|^tests\.|^conftest\.py$|\.(feature|bats|snap)$/i;
@@ -15,6 +18,12 @@ export function protectedAmong(paths: string[], globs: string[]): string[] {
 }
 
 function matcherFor(glob: string): (path: string) => boolean {
+  if (glob.length > LONGEST_GLOB) {
+    throw new Refusal("too-long", `A glob holds at most ${LONGEST_GLOB} characters: ${glob.slice(0, 60)}…`, {
+      hint: "Split it into several.",
+    });
+  }
+
   const name = glob.replace(/^\.?\/+|^\.$/, "").replace(/\/+$/, "");
   if (name === "") return () => true;
 

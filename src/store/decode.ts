@@ -1,21 +1,12 @@
-import { FAILSAFE_SCHEMA, loadAll, Type, YAMLException } from "js-yaml";
+import { FAILSAFE_SCHEMA, loadAll, Type } from "js-yaml";
 import * as v from "valibot";
 import { asMeant } from "./as-meant.ts";
 import { MERGE_KEY, RECORD_YAML } from "./encode.ts";
 import { describeObjection, mainObjection, type Objection, objections, type Path } from "./issues.ts";
 import { respellingOf, type StrayKey, slipFor, strayKeys, withKeysRespelled } from "./keys.ts";
 import { Lines } from "./lines.ts";
-import { BrokenRecord, RECORD_LIMIT_BYTES } from "./read.ts";
-import { misreadings, syntaxFault, type YamlFault } from "./yaml-faults.ts";
-
-const MOST_ALIASED_VALUES = 100_000;
-/** The parser that knows lines takes a hundred times a text's size in memory. */
-const LONGEST_LOCATED = 1024 * 1024;
-
-export interface Reading {
-  /** A person's settings, where a slip would silently switch something off. */
-  holdsSettings?: boolean;
-}
+import { BrokenRecord } from "./read.ts";
+import { loadDocument, type Reading } from "./yaml-document.ts";
 
 export type Fields = Record<string | number, unknown>;
 
@@ -28,7 +19,7 @@ export function valueAt(root: unknown, path: Path): unknown {
 }
 
 /** The file's fields with the types that YAML gives them, before any schema has a say. */
-export function loadFields(path: string, text: string, { holdsSettings }: Reading = {}): Fields {
+export function loadFields(path: string, text: string, reading: Reading = {}): Fields {
   // Looked for first, because in flow style a marker can pass for part of a value.
   const marker = /(?<=^\uFEFF?|\n)(?:<{7}|>{7})\s/.exec(text);
   if (marker) {
@@ -38,43 +29,13 @@ export function loadFields(path: string, text: string, { holdsSettings }: Readin
     });
   }
 
-  const refusal = ({ message, line, advice }: YamlFault): BrokenRecord =>
-    new BrokenRecord(path, message, { line, hint: advice });
-  const faults: YamlFault[] = [];
-  let documents: unknown[];
-  try {
-    const listener = misreadings(text, faults, { literal: holdsSettings });
-    documents = loadAll(text, null, { schema: RECORD_YAML, listener }).filter((each) => each !== null);
-  } catch (error) {
-    throw error instanceof YAMLException ? refusal(syntaxFault(text, error)) : error;
+  const loaded = loadDocument(text, RECORD_YAML, reading);
+  if ("faults" in loaded) {
+    const [{ message, line, advice }] = loaded.faults;
+    throw new BrokenRecord(path, message, { line, hint: advice });
   }
-  if (faults[0]) throw refusal(faults[0]);
-
-  const [fields, second] = documents;
-  if (second !== undefined)
-    throw new BrokenRecord(path, "The file holds several documents, parted by `---`.");
-  if (!isMapping(fields))
-    throw new BrokenRecord(path, "The file holds no `name: value` fields.", { line: 1 });
-  if (text.includes("*") && isOverblown(fields, text.length + MOST_ALIASED_VALUES)) {
-    throw new BrokenRecord(path, "The file's aliases hold themselves, or repeat too much to be spelled out.");
-  }
-  return fields;
-}
-
-function isOverblown(fields: unknown, mostValues: number): boolean {
-  const values = [fields];
-  let characters = 0;
-  for (const value of values) {
-    if (typeof value === "string") characters += value.length;
-    if (values.length > mostValues || characters > RECORD_LIMIT_BYTES) return true;
-    if (typeof value !== "object" || value === null) continue;
-
-    for (const [key, part] of Object.entries(value)) {
-      values.push(part);
-      if (!Array.isArray(value)) characters += key.length;
-    }
-  }
-  return false;
+  if (isMapping(loaded.document)) return loaded.document;
+  throw new BrokenRecord(path, "The file holds no `name: value` fields.", { line: 1 });
 }
 
 /** Reads the text as its writer meant it: the schema says where `007` is text and where `key:` is nothing. */
@@ -87,14 +48,15 @@ export function decodeSpelled<T>(
   schema: v.GenericSchema<unknown, T>,
   path: string,
   text: string,
-  reading: Reading = {},
+  reading: Reading & { implied?: Fields } = {},
 ): { record: T; text: string } {
   const fields = loadFields(path, text, reading);
   const strays = strayKeys(schema, fields);
-  const respelled = text.length > LONGEST_LOCATED ? text : withKeysRespelled(text, strays);
+  const respelled = withKeysRespelled(text, strays);
   if (respelled !== text) return decodeSpelled(schema, path, respelled, reading);
 
   for (const stray of strays) requireNoSlip(path, text, stray, reading);
+  for (const [key, value] of Object.entries(reading.implied ?? {})) fields[key] ??= value;
   return { record: conformed(schema, path, text, fields), text };
 }
 
@@ -152,5 +114,5 @@ function loadSpellings(text: string): unknown {
 
 /** The line of a field or, if it is missing, of the nearest thing that should hold it. */
 export function lineOf(text: string, path: Path): number | undefined {
-  return text.length > LONGEST_LOCATED ? undefined : new Lines(text).of(path);
+  return new Lines(text).of(path);
 }

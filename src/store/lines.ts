@@ -1,23 +1,28 @@
 import type { Node, Pair, YAMLMap } from "yaml";
 import type { Path } from "./issues.ts";
-import { yamlPackage } from "./yaml-package.ts";
+import { isTooLargeToLayOut, yamlPackage } from "./yaml-package.ts";
 
-/** Where things stand in a file. It takes the slower parser, so it is made only once there is a fault. */
+/** Where things stand in a file, unless it is huge. It takes the slower parser, so make one only when needed. */
 export class Lines {
   private readonly yaml = yamlPackage();
   private readonly counter = new this.yaml.LineCounter();
   private readonly pairs = new Map<YAMLMap, Map<string, Pair>>();
   private readonly top: unknown;
+  private readonly isHuge: boolean;
 
   constructor(text: string) {
     const options = { lineCounter: this.counter, schema: "failsafe", uniqueKeys: false, prettyErrors: false };
-    this.top = this.yaml.parseDocument(text, options).contents;
+    this.isHuge = isTooLargeToLayOut(text);
+    this.top = this.isHuge ? null : this.yaml.parseDocument(text, options).contents;
   }
 
   /** The line of a field or, if it is missing, of the nearest thing that should hold it. */
-  of(path: Path): number {
+  of(path: Path): number | undefined {
     const nodes = [this.top, ...this.stepsAlong(path).map(({ key, value }) => key ?? value)];
-    return nodes.map((node) => this.lineOf(node)).findLast((line) => line !== undefined) ?? 1;
+    return (
+      nodes.map((node) => this.lineOf(node)).findLast((line) => line !== undefined) ??
+      (this.isHuge ? undefined : 1)
+    );
   }
 
   /** Where the key at the end of the path starts and ends, unless an alias or a merge brings it there. */

@@ -5,9 +5,11 @@ import { type Edit, editsBetween, withEdits } from "./edits.ts";
 import { encode } from "./encode.ts";
 import { indentationOf, withSpacingOf } from "./layout.ts";
 import { BrokenRecord } from "./read.ts";
-import { yamlPackage } from "./yaml-package.ts";
+import { isTooLargeToLayOut, yamlPackage } from "./yaml-package.ts";
 
 const BYTE_ORDER_MARK = "\uFEFF";
+/** As after front matter. To YAML it starts a second document. */
+const CLOSING_MARKER = /(?<=\n)---\s*$/;
 
 /** The file's text with only what differs between `before` and `after` changed. */
 export function rewrite(path: string, text: string, before: Fields, after: Fields): string {
@@ -17,6 +19,12 @@ export function rewrite(path: string, text: string, before: Fields, after: Field
 
   const wanted = withEdits(stored, edits);
   if (encode(stored) === text) return encode(wanted);
+
+  if (isTooLargeToLayOut(text)) {
+    throw new BrokenRecord(path, "The file is too large to be edited with its comments and layout kept.", {
+      hint: "Move its long text to a file, and give that file's path instead.",
+    });
+  }
 
   // One library writes this text and another reads it, so it is read back before it is trusted.
   for (const explicit of [false, true]) {
@@ -44,8 +52,9 @@ function editDocument(path: string, text: string, edits: Edit[], explicit: boole
   const mark = text.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
 
   // In the failsafe schema every scalar is text, so `007` and `1.10` are written back as they were typed.
-  const source = text.slice(mark.length).replace(/\r\n?/g, "\n");
-  const document: Document = parseDocument(source, { schema: "failsafe" });
+  const whole = text.slice(mark.length).replace(/\r\n?/g, "\n");
+  const source = whole.replace(CLOSING_MARKER, "");
+  const document: Document = parseDocument(source, { schema: "failsafe", uniqueKeys: false });
   const [error] = document.errors;
   if (error) {
     const reason = `This is not valid YAML: ${error.message.split(" at line ")[0]}.`;
@@ -61,12 +70,19 @@ function editDocument(path: string, text: string, edits: Edit[], explicit: boole
   for (const edit of edits) applyEdit(document, edit);
   if (explicit) visit(document, { Scalar: (_, scalar) => quoteIfMultiline(scalar) });
 
-  const edited = document.toString({
+  // A bare key, as in `{ a }`, has no value at all, which the failsafe schema cannot print.
+  visit(document, {
+    Pair: (_, pair) =>
+      void Object.assign(pair, { key: pair.key ?? nodeFor(null), value: pair.value ?? nodeFor(null) }),
+  });
+
+  const printed = document.toString({
     ...indentationOf(source),
     lineWidth: 0,
     doubleQuotedAsJSON: true,
     verifyAliasOrder: false,
   });
+  const edited = printed + whole.slice(source.length);
   return mark + (text.includes("\r\n") ? edited.replaceAll("\n", "\r\n") : edited);
 }
 

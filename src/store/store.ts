@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import * as v from "valibot";
-import { decodeSpelled, type Fields, lineOf, type Reading } from "./decode.ts";
+import { decodeSpelled, type Fields, lineOf } from "./decode.ts";
 import { plainCopy } from "./edits.ts";
 import { encode } from "./encode.ts";
 import { describeObjection, mainObjection } from "./issues.ts";
@@ -12,6 +12,7 @@ import { BrokenRecord, isMissing, RECORD_LIMIT, RECORD_LIMIT_BYTES, readRecordTe
 import { Refusal } from "./refusal.ts";
 import { rewrite } from "./rewrite.ts";
 import { createWhole, explainingWriteErrors, writeWhole } from "./write.ts";
+import type { Reading } from "./yaml-document.ts";
 
 export type { Listing };
 
@@ -140,11 +141,12 @@ function readRecord<T>(
   file: string,
   path: string,
 ): { record: T; text: string } | undefined {
-  const { noun, schema, ownName, mend } = kind;
+  const { noun, schema, ownName, mend, holdsSettings } = kind;
   const saved = readRecordText(path);
   if (saved === undefined) return undefined;
 
-  const { record, text } = decodeSpelled(schema, path, mend?.(saved) ?? saved, kind);
+  const implied = ownName && { [ownName.field]: ownName.of(file) };
+  const { record, text } = decodeSpelled(schema, path, mend?.(saved) ?? saved, { holdsSettings, implied });
   if (!ownName) return { record, text };
 
   const stated = String((record as Fields)[ownName.field]);

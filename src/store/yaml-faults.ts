@@ -18,7 +18,7 @@ const FOREIGN_LINES: [RegExp, string][] = [
 ];
 
 /** The likely cause of a syntax error, which the parser tends to report on a later line. */
-export function foreignLine(text: string): YamlFault | undefined {
+function foreignLine(text: string): YamlFault | undefined {
   const lines = text.split("\n");
   for (const [pattern, message] of FOREIGN_LINES) {
     const index = lines.findIndex((line) => pattern.test(line));
@@ -85,4 +85,12 @@ function flawOf(state: State & { tag?: string }, end: number, literal: boolean):
   if (literal && /^[“‘„][^“”]*[”’“]$/.test(result))
     return 'Curly quotes are no quotes in YAML. Type " instead.';
   return undefined;
+}
+
+const MOST_FAULTS_SHOWN = 100;
+
+/** A line for each of the first faults. More would only bury them. */
+export function faultLines<Fault>(faults: Fault[], describe: (fault: Fault) => string): string[] {
+  const lines = faults.slice(0, MOST_FAULTS_SHOWN).map((fault) => `  ${describe(fault)}`);
+  return faults.length > lines.length ? [...lines, `  And ${faults.length - lines.length} more.`] : lines;
 }

@@ -115,11 +115,11 @@ describe("reading a list", () => {
     ["a.md", "- [ ] A (needs: B)\n- [ ] B (needs: A)\n", 2, "wait for itself"],
     ["a.md", "Only prose.\n", 1, "lists no task"],
     ["a.md", "- [ ] A\n<<<<<<< HEAD\n", 2, "conflict markers"],
-    ["a.yaml", "- A\n- Fix issue #12\n", 2, "drop a part"],
+    ["a.yaml", "- A\n- Fix issue #12\n", 2, "start of a comment"],
     ["a.yaml", "- title: A\n  dependz: B\n", 2, "not a field"],
     ["a.yaml", "- A\n---\n- B\n", 2, "second document"],
     ["a.yaml", "- A\n- title:\u00a0B\n", 2, "no-break space"],
-    ["a.yaml", "- &a [*a]\n", 1, "must be text"],
+    ["a.yaml", "- &a [*a]\n", 1, "aliases"],
   ])("%s %j is a fault on line %i", (file, text, line, words) => {
     expect(read(file, text).faults).toContainEqual({ line, message: expect.stringContaining(words) });
   });

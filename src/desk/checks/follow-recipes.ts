@@ -71,12 +71,21 @@ function recipeLines(text: string, goals: string[]): string[] {
     }))
     .filter(({ targets }) => !targets[0]?.startsWith(".") && !targets.some((word) => /^[?+]?=$/.test(word)));
 
+  const rulesFor = new Map<string, typeof rules>();
+  for (const rule of rules) {
+    for (const target of new Set(rule.targets)) {
+      const known = rulesFor.get(target);
+      if (known) known.push(rule);
+      else rulesFor.set(target, [rule]);
+    }
+  }
+
   const reached = new Set(goals.length > 0 ? goals : rules[0]?.targets);
   const lines: string[] = [];
   for (const goal of reached) {
-    for (const rule of rules.filter(({ targets }) => targets.includes(goal))) {
+    for (const rule of rulesFor.get(goal) ?? []) {
       for (const need of rule.needs) reached.add(need);
-      lines.push(...rule.lines.map((line) => line.replace(/^[\s@+-]+/, "").replaceAll("$$", "$")));
+      for (const line of rule.lines) lines.push(line.replace(/^[\s@+-]+/, "").replaceAll("$$", "$"));
     }
   }
   return lines;

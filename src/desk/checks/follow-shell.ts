@@ -73,10 +73,14 @@ function placesOf(path: string, folder: string, home: string): string[] {
 
 async function followFile(trail: Trail, places: string[], folder: string): Promise<void> {
   for (const path of places) {
-    if (!trail.isFirstVisit(path, folder)) continue;
+    if (trail.running.has(path) || !trail.isFirstVisit(path, folder)) continue;
 
     const text = await trail.compareFile(path);
     const isOtherLanguage = text?.startsWith("#!") && !/^#!.*sh\b/.test(text);
-    if (text && !isOtherLanguage) await followScript(trail, text, folder, posix.dirname(path));
+    if (!text || isOtherLanguage) continue;
+
+    trail.running.add(path);
+    await followScript(trail, text, folder, posix.dirname(path));
+    trail.running.delete(path);
   }
 }

@@ -4,6 +4,8 @@ export type Reader = (path: string) => Promise<string | undefined>;
 export class Trail {
   readonly changes = new Set<string>();
   readonly changed: ReadonlySet<string>;
+  /** A script that calls itself from ever deeper folders would make each visit a first one. */
+  readonly running = new Set<string>();
   private readonly visited = new Set<string>();
   private readonly texts = new Map<string, Promise<[string | undefined, string | undefined]>>();
 

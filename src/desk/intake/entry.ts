@@ -1,5 +1,6 @@
 import { squeezed } from "../../store/keys.ts";
 import { Refusal } from "../../store/refusal.ts";
+import { faultLines } from "../../store/yaml-faults.ts";
 
 const LONGEST_QUOTE = 80;
 
@@ -53,9 +54,8 @@ export function quote(text: string): string {
 }
 
 export function describeFaults(file: string, faults: Fault[]): string {
-  const lines = faults
-    .toSorted((a, b) => a.line - b.line)
-    .map(({ line, message }) => `  ${file}:${line}: ${message}`);
+  const inOrder = faults.toSorted((a, b) => a.line - b.line);
+  const lines = faultLines(inOrder, ({ line, message }) => `${file}:${line}: ${message}`);
   return [`${file} has ${faults.length === 1 ? "a fault" : `${faults.length} faults`}:`, ...lines].join("\n");
 }
 

@@ -1,6 +1,7 @@
 import { extname } from "node:path";
-import { fieldNamed, type TaskList } from "./entry.ts";
+import { type Fault, fieldNamed, type TaskList } from "./entry.ts";
 import { readMarkdown } from "./markdown.ts";
+import { nestingFault } from "./markdown-blocks.ts";
 import { readYaml } from "./yaml.ts";
 
 export const LIST_BYTES = 512 * 1024;
@@ -20,8 +21,8 @@ export function readTaskList(file: string, saved: string): TaskList {
   const refused = (line: number, message: string): TaskList => ({ entries: [], faults: [{ line, message }] });
 
   const lines = text.split("\n");
-  if (lines.length > MOST_LINES + 1)
-    return refused(MOST_LINES + 1, `A file holds at most ${MOST_LINES} lines. Split it.`);
+  const excess = excessOf(lines);
+  if (excess) return refused(excess.line, excess.message);
 
   const marker = lines.findIndex((line) => line.startsWith("<<<<<<< "));
   if (marker >= 0) return refused(marker + 1, "The file holds Git conflict markers.");
@@ -33,6 +34,12 @@ export function readTaskList(file: string, saved: string): TaskList {
 
   if (list.entries.length > 0 || list.faults.length > 0) return list;
   return refused(1, "The file lists no task. Write one on each line: `- [ ] title`, or in YAML `- title`.");
+}
+
+/** What would make the text too slow to parse. */
+export function excessOf(lines: string[]): Fault | undefined {
+  if (lines.length <= MOST_LINES + 1) return nestingFault(lines);
+  return { line: MOST_LINES + 1, message: `A file holds at most ${MOST_LINES} lines. Split it.` };
 }
 
 function formatOfLines(lines: string[]): Format {

@@ -5,7 +5,6 @@ import { firstLine, type Line, type Source } from "./markdown-source.ts";
 // A bracket or parenthesis right after it makes it a link.
 const BOX = /^\[(\s*|\s?\S\s?)\](?![([])\s*/u;
 const FIELD = /^[*_]{0,2}([a-z][a-z _-]{0,20}?)[*_]{0,2} ?:[*_]{0,2}(?:\s|$)(.*)$/is;
-const TRAILER = /\(([^()]*)\)$/;
 
 type Field = { name: "id" | "needs" | "criteria"; value: string };
 
@@ -93,16 +92,19 @@ function fieldIn(text: string): Field | undefined {
 
 /** `Pay by card (id: pay, needs: cart, tax)` */
 function splitTrailers(text: string): { title: string; fields: Field[] } {
-  const fields: Field[] = [];
+  const trailers: Field[][] = [];
   let title = text;
 
-  for (let trailer = TRAILER.exec(title); trailer; trailer = TRAILER.exec(title)) {
-    const found = (trailer[1] ?? "").split(/[,;] ?(?=[a-z _-]{2,20}:)/i).map((part) => fieldIn(part.trim()));
-    if (!found.every((field) => field !== undefined)) break;
-    fields.unshift(...found);
-    title = title.slice(0, trailer.index).trimEnd();
+  while (title.endsWith(")")) {
+    const start = title.lastIndexOf("(");
+    const inside = title.slice(start + 1, -1);
+    const found = inside.split(/[,;] ?(?=[a-z _-]{2,20}:)/i).map((part) => fieldIn(part.trim()));
+    if (start < 0 || inside.includes(")") || !found.every((field) => field !== undefined)) break;
+
+    trailers.push(found);
+    title = title.slice(0, start).trimEnd();
   }
-  return { title, fields };
+  return { title, fields: trailers.reverse().flat() };
 }
 
 function dedented(lines: Line[]): string | undefined {

@@ -1,5 +1,9 @@
 import type { Nodes } from "mdast";
 
+/** A comment, or a code span in which there is none. Each may run to the end, so nothing is read twice. */
+const IN_PARAGRAPH = /<!--[\s\S]*?(?:-->|$)|\\.|(`+)(?:[^`]+\1)?/g;
+const IN_HTML = /<!--[\s\S]*?(?:-->|$)/g;
+
 export interface Line {
   line: number;
   text: string;
@@ -26,10 +30,13 @@ export class Source {
   constructor(text: string, tree: Nodes) {
     const letters = text.split("");
     for (const { type, position } of descendants(tree)) {
-      if (type !== "html") continue;
+      if (type !== "html" && type !== "paragraph") continue;
 
       const offset = position?.start.offset ?? 0;
-      for (const comment of text.slice(offset, position?.end.offset).matchAll(/<!--[\s\S]*?(?:-->|$)/g)) {
+      const pattern = type === "html" ? IN_HTML : IN_PARAGRAPH;
+      for (const comment of text.slice(offset, position?.end.offset).matchAll(pattern)) {
+        if (type === "paragraph" && !/^<!--.*-->$/s.test(comment[0])) continue;
+
         const start = offset + comment.index;
         for (let at = start; at < start + comment[0].length; at++) if (letters[at] !== "\n") letters[at] = "";
       }

@@ -1,6 +1,6 @@
 import type { List, Nodes, Parent } from "mdast";
-import { fromMarkdown } from "mdast-util-from-markdown";
 import type { Entry, Fault, TaskList } from "./entry.ts";
+import { blocksOf } from "./markdown-blocks.ts";
 import { boxOf, readItem } from "./markdown-item.ts";
 import { descendants, firstLine, Source } from "./markdown-source.ts";
 
@@ -10,7 +10,7 @@ const STRAY_BOX = /^\s*(?:(?:[-*+•–—]|\d+[.)])\s*)?\[[ xX]?\]\s*[^\s(:[]/;
 /** The items of a checklist. In a file without any box, every topmost list item is one. */
 export function readMarkdown(whole: string): TaskList {
   const text = whole.replace(FRONT_MATTER, (matter) => matter.replace(/[^\n]/g, ""));
-  const tree = fromMarkdown(text);
+  const tree = blocksOf(text);
   const source = new Source(text, tree);
 
   const entries: Entry[] = [];

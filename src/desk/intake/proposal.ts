@@ -1,6 +1,6 @@
-import { fromMarkdown } from "mdast-util-from-markdown";
 import type { Entry, Fault } from "./entry.ts";
-import { LIST_BYTES, readTaskList } from "./list.ts";
+import { excessOf, LIST_BYTES, readTaskList } from "./list.ts";
+import { blocksOf } from "./markdown-blocks.ts";
 import { type KnownTask, matchEntries } from "./match.ts";
 
 const BOX_LINE = /^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[ ?\]/m;
@@ -38,6 +38,9 @@ export function readProposal(answer: string, tasks: KnownTask[]): Proposal {
   const refused = (message: string): Proposal => ({ text: "", entries: [], faults: [{ line: 1, message }] });
   if (Buffer.byteLength(answer) > LIST_BYTES) return refused(`The answer is over ${LIST_BYTES / 1024} kB.`);
 
+  const excess = excessOf(answer.split(/\r\n?|\n/));
+  if (excess) return refused(excess.message);
+
   const text = `${unfenced(answer).trim()}\n`;
   if (!BOX_LINE.test(text)) return { ...refused("There is no open item, `- [ ] title`."), text };
 
@@ -48,7 +51,7 @@ export function readProposal(answer: string, tasks: KnownTask[]): Proposal {
 
 /** Models like to put a file into a code fence, where nothing is a task. */
 function unfenced(answer: string): string {
-  const blocks = fromMarkdown(answer).children;
+  const blocks = blocksOf(answer).children;
   const textOf = ({ position }: (typeof blocks)[number]): string =>
     answer.slice(position?.start.offset, position?.end.offset);
   if (blocks.some((block) => block.type === "list" && BOX_LINE.test(textOf(block)))) return answer;

@@ -23,7 +23,8 @@ export async function evidentCommands(
 ): Promise<Evident> {
   const repository: Repository = {
     has: (...names) => names.some((name) => files.includes(name)),
-    text: async (path) => (files.includes(path) && (await read(path))) || "",
+    // Trimming also drops a byte order mark, which would hide the first line.
+    text: async (path) => (files.includes(path) && (await read(path))?.trimStart()) || "",
   };
   const ecosystems: Ecosystem[] = [javascript, python, ruby, php, ...BUILD_TOOLS];
   const found = await Promise.all(ecosystems.map((ecosystem) => ecosystem(repository)));
@@ -153,7 +154,8 @@ const BUILD_TOOLS = [
 
 async function testTarget({ text }: Repository): Promise<string[]> {
   const makefile = (await text("GNUmakefile")) || (await text("makefile")) || (await text("Makefile"));
-  if (/^([\w./-]+ +)*test( +[\w./-]+)* *::?(?![:=])/m.test(makefile)) return ["make test"];
+  const rules = makefile.match(/^[\w./-][\w./ -]*(?=::?(?![:=]))/gm) ?? [];
+  if (rules.some((targets) => targets.split(" ").includes("test"))) return ["make test"];
 
   const justfile = (await text("justfile")) || (await text("Justfile")) || (await text(".justfile"));
   return /^@?test( [^:\n]*)?:(?!=)/m.test(justfile) ? ["just test"] : [];

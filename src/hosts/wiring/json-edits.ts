@@ -110,7 +110,13 @@ export class JsonText {
 
   #tree(): Node {
     const errors: ParseError[] = [];
-    const tree = parseTree(this.text, errors, { allowTrailingComma: true });
+    let tree: Node | undefined;
+    try {
+      tree = parseTree(this.text, errors, { allowTrailingComma: true });
+    } catch {
+      // The parser reports every fault but the end of its stack.
+      throw unreadable(this.#file, "it is nested too deeply");
+    }
     const [fault] = errors;
     if (fault) {
       const line = this.text.slice(0, fault.offset).split("\n").length;

@@ -4,6 +4,7 @@ import { type Admission, admitList } from "../../../desk/intake/admit.ts";
 import { LIST_BYTES, readTaskList } from "../../../desk/intake/list.ts";
 import type { Project } from "../../../desk/project.ts";
 import { UsageError } from "../../../store/refusal.ts";
+import { readsIgnoredFile } from "../../advice/withheld.ts";
 import type { Context } from "../../context.ts";
 import { givenText, STDIN } from "../../given-text.ts";
 import { coordinatorFor, projectToAddTo } from "./destination.ts";
@@ -19,10 +20,11 @@ export async function addFromFile(file: string, input: AddInput, context: Contex
   const project = await projectToAddTo(desk, input.task, context);
   const { address, prepare } = coordinatorFor(desk, project, input.coordinator);
   const source = input.source ?? (path ? sourceOf(project, path) : shown);
+  const withheld = await readsIgnoredFile(context, path);
 
   const admissions = admitList(
     desk,
-    { project: project.project, coordinator: address, source, shown },
+    { project: project.project, coordinator: address, source, shown, withheld },
     list,
     prepare,
   );

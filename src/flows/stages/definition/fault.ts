@@ -1,9 +1,8 @@
 import { closest, distance } from "fastest-levenshtein";
 import type { Path } from "../../../store/issues.ts";
 import { Refusal } from "../../../store/refusal.ts";
+import { faultLines } from "../../../store/yaml-faults.ts";
 
-// Each search for a near name reads all names, so a file full of faults must not get one for every fault.
-const MOST_SUGGESTIONS = 100;
 const LONGEST_QUOTE = 80;
 
 export interface Fault {
@@ -24,10 +23,10 @@ export function quote(text: string): string {
 
 /** One refusal for all faults, a line each. `place` says where a fault is. */
 export function refusalFor(subject: string, faults: Fault[], place: (fault: Fault) => string): Refusal {
-  const lines = faults.map((fault, index) => {
-    const meant = fault.unmatched && index < MOST_SUGGESTIONS ? nearest(fault.unmatched) : undefined;
+  const lines = faultLines(faults, (fault) => {
+    const meant = fault.unmatched && nearest(fault.unmatched);
     const remedy = meant === undefined ? fault.advice : `Did you mean ${quote(meant)}?`;
-    return `  ${place(fault)}: ${fault.message}${remedy ? ` ${remedy}` : ""}`;
+    return `${place(fault)}: ${fault.message}${remedy ? ` ${remedy}` : ""}`;
   });
   const count = faults.length === 1 ? "a fault" : `${faults.length} faults`;
 

@@ -30,7 +30,10 @@ export function readDefinition(fileOrName: string, options: ReadOptions): Defini
   const nearby = relative(options.cwd, file);
   const shown = nearby.startsWith("..") ? file : nearby;
   const refusal = (faults: Fault[]): Error =>
-    refusalFor(shown, faults, ({ line }) => (line === undefined ? "--input" : `${shown}:${line}`));
+    refusalFor(shown, faults, ({ line, path }) => {
+      if (line !== undefined) return `${shown}:${line}`;
+      return path ? `${shown}, ${spell(path)}` : "--input";
+    });
 
   const reading = readText(file, LIMITS.workflowBytes) ?? { flaw: "The file is gone." };
   if ("flaw" in reading) throw refusal([{ line: 1, message: reading.flaw }]);
@@ -49,6 +52,8 @@ export function readDefinition(fileOrName: string, options: ReadOptions): Defini
     line,
     message: `Duplicate key ${quote(key)}.`,
   }));
+  if (parsed.repeatsKeys && repeats.length === 0) repeats.push({ path: [], message: "A key comes twice." });
+
   const located = [...parsed.faults, ...repeats, ...faults].map((fault) => ({
     ...fault,
     line: fault.path ? lines.of(fault.path) : fault.line,

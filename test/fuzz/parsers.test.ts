@@ -1,0 +1,52 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { changesToChecks } from "../../src/desk/check-definition.ts";
+import { readTaskList } from "../../src/desk/intake/list.ts";
+import { Refusal } from "../../src/store/refusal.ts";
+import { COMMON_PIECES, PARSERS } from "./parsers.ts";
+
+// For a long run: FUZZ_RUNS=20000 npx vitest run test/fuzz --testTimeout 0
+const numRuns = Number(process.env.FUZZ_RUNS ?? 60);
+
+async function answersOrRefuses(parse, text) {
+  try {
+    await parse(text);
+  } catch (error) {
+    expect(error).toBeInstanceOf(Refusal);
+  }
+}
+
+test.each(Object.entries(PARSERS))("any %s is read or refused", async (_, [parse, pieces]) => {
+  const text = fc.string({ unit: fc.constantFrom(...pieces, ...COMMON_PIECES), maxLength: 12, size: "max" });
+  await fc.assert(
+    fc.asyncProperty(text, (each) => answersOrRefuses(parse, each)),
+    { seed: 11, numRuns },
+  );
+});
+
+// In quadratic time, each of these takes minutes.
+test.each([
+  ["checklist", "- [ ] a\n  ", "<!--`[*a ", "b"],
+  ["checklist", "- [ ] a", "(id: b)", ""],
+  ["checklist", "a\n", " ", "b"],
+  ["proposal", "", "- ", "b"],
+  ["task list", "", "[", ""],
+  ["manifests", "", "test ", ""],
+  ["globs", "", "+(", ""],
+  ["JSON settings", "", "[", ""],
+])("a long and repetitive %s comes to an end: %j %j", async (name, start, repeated, end) => {
+  await answersOrRefuses(PARSERS[name][0], start + repeated.repeat(400_000 / repeated.length) + end);
+});
+
+test("merges that double at every step come to an end", () => {
+  const steps = Array.from({ length: 40 }, (_, n) => `- &a${n + 1} { <<: [*a${n}, *a${n}] }\n`);
+  expect(readTaskList("a.yaml", `- &a0 { title: a }\n${steps.join("")}`).entries).toHaveLength(41);
+});
+
+test("a script that calls itself from ever deeper folders is followed once", async () => {
+  const script = 'cd a\nsh "$(dirname "$0")/test.sh"\n';
+  const holding = (text) => async (path) => (path === "test.sh" ? text : undefined);
+  expect(await changesToChecks(["sh test.sh"], ["test.sh"], holding(script), holding(""))).toEqual([
+    "test.sh was changed",
+  ]);
+});

@@ -1,0 +1,166 @@
+import { ADAPTERS } from "../../src/agents/adapters.ts";
+import { providerFailure } from "../../src/agents/failures.ts";
+import { readResult } from "../../src/agents/result.ts";
+import { isAllowedCommand } from "../../src/agents/runtimes/acp/allowed-command.ts";
+import { simpleCommands } from "../../src/agents/simple-commands.ts";
+import { assignTokens } from "../../src/cli/arguments.ts";
+import { findRoute, unknownCommand } from "../../src/cli/route.ts";
+import { tokenize } from "../../src/cli/tokens.ts";
+import { convert } from "../../src/commands/field-values.ts";
+import { field } from "../../src/commands/fields.ts";
+import { COMMANDS } from "../../src/commands/table.ts";
+import { safeText } from "../../src/commands/view/safe-text.ts";
+import { agentEntries, plainEntries } from "../../src/dashboard/api/job/log-entries.ts";
+import { markdownHtml } from "../../src/dashboard/web/parts/markdown-html.ts";
+import { parseAddress } from "../../src/desk/address.ts";
+import { quoteBareTemplates } from "../../src/desk/bare-templates.ts";
+import { protectedAmong } from "../../src/desk/changed-paths.ts";
+import { changesToChecks } from "../../src/desk/check-definition.ts";
+import { parseHandover } from "../../src/desk/handover-text.ts";
+import { readTaskList } from "../../src/desk/intake/list.ts";
+import { readProposal } from "../../src/desk/intake/proposal.ts";
+import { labelFromName } from "../../src/desk/journal/label.ts";
+import { isFitForPrompts } from "../../src/desk/memory/observation.ts";
+import { fillTemplate } from "../../src/desk/roles.ts";
+import { mergeLines } from "../../src/desk/sync/merge-lines.ts";
+import { StoredTaskSchema } from "../../src/desk/task-schema.ts";
+import { requireKnownPlaceholders } from "../../src/flows/deliver/commit-message.ts";
+import { evidentCommands } from "../../src/flows/deliver/evident.ts";
+import { parseResult } from "../../src/flows/review/result-file.ts";
+import { examine } from "../../src/flows/stages/definition/examine.ts";
+import { parseWorkflow } from "../../src/flows/stages/definition/parse.ts";
+import { obstacleOn } from "../../src/hosts/tmux/prompt.ts";
+import { parseScreen } from "../../src/hosts/tmux/screen.ts";
+import { parseSettings } from "../../src/hosts/wiring/json-edits.ts";
+import { withTable } from "../../src/hosts/wiring/toml-edits.ts";
+import { statedReset } from "../../src/jobs/agent/reset-time.ts";
+import { requireFitToLeave, requireNoToken } from "../../src/services/linear/redaction.ts";
+import { decodeSpelled } from "../../src/store/decode.ts";
+import { parseDuration } from "../../src/store/duration.ts";
+import { rewrite } from "../../src/store/rewrite.ts";
+
+const pieces = (text) => text.split("¦");
+
+const YAML = pieces('a: ¦- ¦  ¦[¦]¦{¦}¦, ¦&a ¦*a¦<<: ¦! ¦ #1¦|\n¦---\n¦? ¦"¦\u00a0¦“¦007¦no');
+const TASK = "title: a\nstatus: todo\ncoordinator: b\ndone_when: []\n";
+const MARKDOWN = pieces(
+  "- [ ] a¦- ¦  ¦> ¦[¦](¦*a¦_¦`¦```\n¦<!--¦-->¦<a ¦(id: a)¦(¦needs: ¦1. ¦[a]: b\n¦---\na: ¦~~¦&",
+);
+const SHELL = pieces("npm run a¦make ¦sh ¦-c ¦cd a¦ && ¦;¦|¦'¦\"¦\\¦$(¦${¦)¦a=b ¦>¦2>&1¦#¦env ¦../¦*");
+const ANSWER = pieces(
+  '{"decision":"approved"¦,"summary":"a"¦,"findings":[¦,"delegations":[¦{"a":¦{¦}¦[¦]¦"¦\\¦null¦```json\n',
+);
+const EVENTS = pieces(
+  '{"type":"result"¦{"type":"assistant"¦{"type":"error"¦{"type":"message_end"¦{"type":"item.completed"' +
+    '¦,"message":¦,"item":¦,"error":¦,"usage":¦{"content":[¦null¦{}¦"a"¦1¦]¦}¦}\n',
+);
+const TIMES = pieces("resets ¦try again in ¦at ¦1¦.¦:¦h¦m¦pm¦ (Europe/Paris)¦(¦Jan ¦, ¦2026-01-01T¦limit|");
+const ESCAPES = pieces("\x1b[¦\x1b]¦\x1b¦2m¦0;¦\x07¦❯ ¦─¦│¦> ¦\u202e");
+
+const FIELDS = {
+  goal: field.optionalPositional("A goal"),
+  rounds: field.integer("A number", { min: 1 }),
+  check: field.list("A list"),
+  merge: field.flag("A flag"),
+};
+
+function changedChecks(command, name, text) {
+  const holding = (content) => async (path) => (path === name ? content : undefined);
+  return changesToChecks([command], [name], holding(text), holding(`${text}\n`));
+}
+
+function editTask(saved) {
+  const { record, text } = decodeSpelled(StoredTaskSchema, "task.yaml", TASK + saved, {
+    holdsSettings: true,
+  });
+  rewrite("task.yaml", text, record, { ...record, status: "done" });
+}
+
+function readEvents(text) {
+  for (const adapter of Object.values(ADAPTERS)) {
+    const transcript = adapter.transcript();
+    for (const line of text.split("\n")) transcript.read(line);
+    transcript.conclude({ status: 1, stderr: text.slice(-4000) });
+  }
+  agentEntries(text);
+}
+
+function readArguments(text) {
+  const argv = text.split(" ");
+  findRoute(COMMANDS, argv);
+  unknownCommand(COMMANDS, "", argv[0]);
+  for (const [name, texts] of assignTokens(tokenize(argv, FIELDS), FIELDS).typed)
+    if (FIELDS[name]) convert(texts, FIELDS[name], name);
+}
+
+const readWorkflow = (text) => examine(parseWorkflow(text).workflow, { folder: "/nowhere", agents: ["a"] });
+const MANIFESTS = "package.json Makefile justfile pyproject.toml Gemfile Rakefile composer.json".split(" ");
+const PROJECT = { project: "shop", repository: "/shop", worktree_root: "/trees" };
+
+/** Each parser, with the pieces that its inputs are made of. */
+export const PARSERS = {
+  arguments: [readArguments, pieces("--rounds¦--check ¦--merge¦--¦-¦=¦task ¦help ¦1¦--root ¦--constructor")],
+  address: [parseAddress, pieces("@¦.¦/¦main")],
+  duration: [parseDuration, pieces("1¦.¦h¦ms¦-¦e9¦constructor")],
+  label: [labelFromName, pieces("-¦/¦é¦A")],
+  record: [editTask, [...YAML, "Body: ", "depends-on: ", "run:\n  "]],
+  "review result": [(text) => parseResult("a", text, { profile: true }), [...YAML, "decision: "]],
+  "role templates": [quoteBareTemplates, pieces("address: ¦{¦}¦{name}¦,¦#")],
+  "role placeholders": [(text) => fillTemplate(text, PROJECT, "a"), pieces("{¦}¦{name}¦{constructor}¦$&")],
+  "commit message": [(text) => requireKnownPlaceholders("a", text), pieces("{¦}¦{title}¦{constructor}")],
+  workflow: [readWorkflow, [...YAML, "stages:\n", "- name: a\n", "  from: ", "inputs: "]],
+  "stage title": [
+    (title) => readWorkflow(JSON.stringify({ name: "a", stages: [{ name: "a", title }] })),
+    pieces("}}¦inputs.¦$INPUT_¦{¦${{"),
+  ],
+  checklist: [(text) => readTaskList("a.md", text), MARKDOWN],
+  "task list": [(text) => readTaskList("a.yaml", text), [...YAML, "tasks:\n", "- title: a\n", "  needs: "]],
+  proposal: [(text) => readProposal(`- [ ] a\n${text}`, []), [...MARKDOWN, "  - needs: ", '"', ","]],
+  handover: [
+    (text) => parseHandover(text, { seat: "a@b", recorded: undefined }),
+    pieces("HANDOVER ¦|¦handover-id ¦Runtime:¦that PR¦ that task ¦:¦,¦most "),
+  ],
+  answer: [(text) => readResult(text, "A prompt."), ANSWER],
+  "answer that repeats its prompt": [(text) => readResult(text, text), ANSWER],
+  events: [readEvents, EVENTS],
+  "provider error": [(message) => providerFailure({ message }, "Log in."), [...TIMES, "429", "rate "]],
+  "reset time": [(text) => statedReset(text, 1_800_000_000_000), TIMES],
+  "allowed command": [(text) => [simpleCommands(text), isAllowedCommand(text, ["npm run a"])], SHELL],
+  "check script": [(text) => changedChecks("sh test.sh", "test.sh", text), [...SHELL, "sh test.sh\n"]],
+  "package script": [
+    (test) => changedChecks("npm test", "package.json", JSON.stringify({ scripts: { test, a: test } })),
+    [...SHELL, "run-s ", "pnpm -r "],
+  ],
+  makefile: [
+    (text) => changedChecks("make", "Makefile", text),
+    pieces("a: ¦a:\n¦\n\t¦include ¦$(a)¦a = ¦\\\n¦{{¦#¦;¦make "),
+  ],
+  manifests: [
+    (text) => Promise.all(MANIFESTS.map((name) => evidentCommands([name], async () => text))),
+    pieces('test ¦:¦{"scripts":¦{"test":¦"echo ¦no tests ¦"¦}¦null¦[tool.¦pytest¦task '),
+  ],
+  globs: [(glob) => protectedAmong(["a/a/aaaaaaaa.js"], [glob]), pieces("*¦**/¦/¦!¦{¦,¦}¦[¦]¦(¦+(¦)¦\\")],
+  screen: [
+    (text) => obstacleOn(parseScreen(text, { cursor: { x: 2, y: 0 }, width: 80 })),
+    [...ESCAPES, "1. Yes", "?"],
+  ],
+  "terminal text": [(text) => [safeText(text, { colour: true }), plainEntries(text)], ESCAPES],
+  "page text": [markdownHtml, MARKDOWN],
+  "JSON settings": [(text) => parseSettings(text, "a.json"), [...ANSWER, "//", "/*", ","]],
+  "TOML settings": [
+    (text) => withTable(text, ["a", "b"], { c: 1 }, "a.toml"),
+    pieces('[a.b]\n¦[a]\n¦[¦]¦b = ¦a = ¦1¦"""¦{¦}¦#'),
+  ],
+  memory: [isFitForPrompts, pieces("ignore ¦you ¦-----BEGIN ¦http://¦@¦:¦=¦key¦\u200b¦/¦.¦-¦1")],
+  redaction: [
+    (text) => [requireFitToLeave("a", text, "key"), requireNoToken("a", text, "key")],
+    pieces("token¦bearer ¦eyJ¦http://¦@¦:¦=¦/¦.¦-¦_¦1¦'"),
+  ],
+  "merged lines": [
+    (text) => mergeLines({ base: "a\n", first: text, second: `b\n${text}` }),
+    pieces("a: b\n¦# c\n¦\r\n¦\uFEFF¦<<<<<<< "),
+  ],
+};
+
+/** What every parser meets besides. */
+export const COMMON_PIECES = ["a", " ", "\n", "\t", "\r", "\0", "\ud800", "😀"];
