@@ -28,7 +28,7 @@ test("a job is found, its log is followed as it grows, and its failure and its t
   const path = new URL(page.url()).pathname;
 
   const said = event({ type: "text", text: "I will <b>test</b> it." });
-  const called = event({ type: "tool_use", name: "Bash", input: { command: "npm test" } });
+  const called = event({ type: "tool_use", id: "1", name: "Bash", input: { command: "npm test" } });
   world.write({ "second.txt": `${said}\n${called}\n` });
   await log.getByText("I will <b>test</b> it.", { exact: true }).waitFor();
   await log.getByText("$ npm test", { exact: true }).waitFor();
