@@ -34,6 +34,8 @@ export interface Activity {
   working: string[];
   /** What the task's last run is waiting to hear from a person. */
   question?: { run: string; text: string };
+  /** Commits in the branch that its target once had and has dropped, and the command that takes them out. */
+  dropped?: { target: string; commits: string[]; remedy: string };
 }
 
 export interface Obstacle {
@@ -49,7 +51,7 @@ export function obstacles(candidate: Candidate, evidence: Evidence): Obstacle[] 
   const found = [
     ...standing(evidence),
     ...unsettled(evidence),
-    ...(accepted ? [] : unanswered(evidence)),
+    ...(accepted ? [] : [...unanswered(evidence), ...revived(evidence)]),
     ...trespasses(candidate, task),
     ...unproven(candidate, task),
     ...(accepted ? [] : [...unapproved(candidate, evidence), ...changedChecks(candidate, task)]),
@@ -112,6 +114,14 @@ function unanswered({ activity }: Evidence): Obstacle[] {
   const { run, text } = activity.question;
   const hint = `deskmoot resume ${run} answer "<your answer>"`;
   return [{ code: "unanswered", message: `Run ${run} waits for an answer. ${text}`, hint }];
+}
+
+function revived({ task, activity }: Evidence): Obstacle[] {
+  if (!activity?.dropped) return [];
+  const { target, commits, remedy } = activity.dropped;
+  const message = `${target} was rewritten, and the branch would bring back what it dropped: ${commits.join("; ")}.`;
+  const hint = `${remedy} && ${runAgain(task)}\nor land it as it is: ${acceptCommand(task)}`;
+  return [{ code: "target-rewritten", message, hint }];
 }
 
 function trespasses({ protected_changes: paths = [] }: Candidate, task: Task): Obstacle[] {

@@ -7,6 +7,7 @@ export type Merged = "commits" | "changes";
 // Each costs a process. The oldest come first, as a merge mostly follows soon after the fork.
 const MOST_COMMITS_TRIED = 500;
 const MOST_PATHS_NAMED = 200;
+const MOST_COMMITS_NAMED = 5;
 
 /** How the first of `targets` that has all of `head` has it. All are commit ids. */
 export async function mergedInto(repo: string, head: string, targets: string[]): Promise<Merged | undefined> {
@@ -17,6 +18,27 @@ export async function mergedInto(repo: string, head: string, targets: string[]):
     if (await tookChanges(repo, head, target)) return "changes";
   }
   return undefined;
+}
+
+/**
+ * What `branch` holds of a past that `target` has dropped, by a reset, an amend or a rebase. Only the target's
+ * reflog knows that `fork` was once its tip. A commit whose change the target has under another id is no loss.
+ */
+export async function droppedFrom(
+  repo: string,
+  target: string,
+  branch: string,
+): Promise<{ fork: string; commits: string[] } | undefined> {
+  const ref = `refs/heads/${target}`;
+  const fork = (
+    await tryGit(repo, ["merge-base", "--fork-point", ref, `refs/heads/${branch}`])
+  ).stdout.trim();
+  if (fork === "") return undefined;
+
+  const lost = ["--cherry-pick", "--right-only", "--no-merges", `--max-count=${MOST_COMMITS_NAMED}`];
+  const format = ["--no-commit-header", "--format=%h %s"];
+  const listing = await git(repo, ["rev-list", ...lost, ...format, `${ref}...${fork}`, "--"]);
+  return listing === "" ? undefined : { fork, commits: listing.trimEnd().split("\n") };
 }
 
 /** Later work may have rewritten the same lines, so the target's past counts as well as its tip. */

@@ -157,8 +157,10 @@ test("without --merge it fills a new branch, and no later task builds on a base 
 
   shop.repo.git("merge", "--squash", integration);
   shop.repo.commit({});
-  expect(outcomes(await shop.cli("run --ready --merge --json"))).toEqual({ c: "merged" });
-  expect(shop.repo.read("c.txt")).toContain("b.txt");
+  shop.repo.git("branch", "--move", integration, "integration");
+  const { outcome, target } = rowOf(await shop.cli("run --ready --json"), "c");
+  expect([outcome, target]).toEqual(["merged", expect.stringMatching(/^integration-backlog-/)]);
+  expect(shop.repo.git("show", `${target}:c.txt`)).toContain("b.txt");
 });
 
 test("an assigned task starts from its dependency's code, and work by hand is left alone", async () => {

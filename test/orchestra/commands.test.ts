@@ -100,6 +100,7 @@ test("resume runs a tree's red check again, and no agent", async () => {
   shop.write({ "home/online": "" });
   expect(await shop.json(["resume", run.root])).toMatchObject({ exit: 0, outcome: "merged" });
   expect([shop.turns("lead"), shop.turns("coder")]).toEqual([2, 1]);
+  expect(shop.task(run).done_when[0].proof).toMatch(/online` exited 1 .*online` exited 0 on a rerun/);
 });
 
 test("without the native review, only an independent verdict opens the gate", async () => {

@@ -19,6 +19,22 @@ test("amended criteria void an approval, and a path protected since then stops t
   expect(await shop.land(run)).toMatchObject({ outcome: "merged" });
 });
 
+test("a landing does not bring back what the target has dropped", async () => {
+  const shop = scriptedShop();
+  shop.repo.commit({ key: "secret" });
+  const run = await shop.run();
+  shop.repo.git("commit", "--amend", "--message", "The same change in other words");
+  expect(await shop.json(["task", "gate", "shop", run.task])).toMatchObject({ exit: 0 });
+
+  shop.repo.git("reset", "--hard", "HEAD~1");
+  const refusal = await shop.land(run);
+  expect(refusal).toMatchObject(refused("target-rewritten"));
+
+  await shop.spawn(["sh", "-c", refusal.error.hint.split(" && ")[0]]).finished;
+  expect(await shop.again(run, "--merge")).toMatchObject({ outcome: "merged", rounds: 0 });
+  expect(shop.repo.git("log", "--oneline", "--", "key")).toBe("");
+});
+
 test("a changed check lands only on a person's word, which no job can give", async () => {
   const shop = scriptedShop();
   shop.next("coder", `${FIX}; echo true > check.sh`);

@@ -4,6 +4,7 @@ import { BACKLOG_FLOW, type BacklogOptions, rootFields } from "../../flows/backl
 import { furtherEntries } from "../../flows/backlog/selection.ts";
 import { planDelivery } from "../../flows/deliver/plan.ts";
 import { draftTask } from "../../flows/deliver/subject.ts";
+import { branchTip } from "../../git/repository.ts";
 import type { OpenProject } from "../../jobs/projects.ts";
 import { newRootId, type RootSpec } from "../../jobs/root.ts";
 import { slug } from "../../store/names.ts";
@@ -43,7 +44,9 @@ export async function planBacklog(
   const id = newRootId();
   const { base, remote } = await rehearse(context, desk, id, request);
   const stream = `${slug(workflow ?? "", "backlog", STREAM_LENGTH)}-${id.slice(-6)}`;
-  const integration = merge || remote ? undefined : `integration/${stream}`;
+  // Git cannot have a branch and a folder of branches under one name.
+  const prefix = (await branchTip(open.project.repository, "integration")) ? "integration-" : "integration/";
+  const integration = merge || remote ? undefined : prefix + stream;
   const { checkout } = open.repository;
   const options: BacklogOptions = { checkout, base, integration, remote, merge, watch, jobs, flags, entries };
 

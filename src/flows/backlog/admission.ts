@@ -101,9 +101,11 @@ export class Admission {
 
       const isGone = code.branch === start.branch || !(await branchTip(this.repository, code.branch));
       const remedy = `Merge ${isGone ? code.commit : code.branch} into ${start.branch}`;
+      const isTarget = !isGone && dependency?.landed;
+      const there = isTarget ? `\nor go on there: deskmoot run --ready --merge --base ${code.branch}` : "";
       return {
         reason: `${start.branch} lacks the code of ${id}, which ${dependency?.landed ? "landed" : "is done"} on ${code.branch}.`,
-        hint: `${remedy}, or go without it: deskmoot run --task ${taskName(task)}`,
+        hint: `${remedy}, or go without it: deskmoot run --task ${taskName(task)}${there}`,
       };
     }
     return undefined;
