@@ -39,10 +39,20 @@ export function wastedAnswers({ ledger }: Evidence): string[] {
   });
 }
 
-export function lostEdits({ ledger, delivered }: Evidence): string[] {
+/** A recipe's leg that fails is cleared away, and its edits are then only in a commit that a notice names. */
+function wasGivenUp(job: string, records: Evidence["records"]): boolean {
+  return Object.values(records).some(
+    (text) =>
+      /^action: release$/m.test(text) && text.includes(`\nparent: ${job}\n`) && /in\s+commit/.test(text),
+  );
+}
+
+export function lostEdits({ ledger, delivered, records }: Evidence): string[] {
   const deleted = new Set(ledger.filter(({ event }) => event === "deleted").map(({ folder }) => folder));
   return ledger
-    .filter(({ event, folder }) => event === "wrote" && !deleted.has(folder))
+    .filter(
+      ({ event, job, folder }) => event === "wrote" && !deleted.has(folder) && !wasGivenUp(job, records),
+    )
     .map(({ job, attempt }) => `${job} attempt ${attempt}`)
     .filter((edit) => !delivered.includes(edit))
     .map((edit) => `what ${edit} wrote was never delivered`);

@@ -143,6 +143,18 @@ export async function gitFailure(cwd: string, args: string[], result: GitResult)
     return new Refusal("git-locked", message, { hint: staleLockHint(lockFile) });
   }
 
+  const [, taken, wanted] =
+    /'refs\/heads\/(.+?)' exists; cannot create 'refs\/heads\/(.+?)'/.exec(result.stderr) ?? [];
+  if (taken) {
+    return new Refusal(
+      "branch-clash",
+      `Git cannot make the branch ${wanted} while there is a branch ${taken}.`,
+      {
+        hint: `Rename that one: git branch --move ${taken} <name>`,
+      },
+    );
+  }
+
   // On a full disk there is no room for Git's complaint either.
   const cause = result.stderr.trim();
   if (cause === "") return cutShort(cwd, args);

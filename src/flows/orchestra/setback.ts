@@ -18,7 +18,10 @@ export function setbackOf(
   const gaveUp = result?.decision === "blocked" || result?.decision === "failed";
   if (state === "done" && objection === undefined && !gaveUp) return undefined;
 
+  const isStoppedByLegs =
+    state === "blocked" && last.result?.decision !== "blocked" && last.result?.decision !== "failed";
   const causes = [...new Set([reason, objection])].filter(Boolean).join("\n");
   const ownWords = `${last.agent} answered "${result?.decision}": ${result?.summary ?? ""}`.trim();
-  return { outcome: "failed", reason: causes || ownWords, hint: `deskmoot job show ${root.id}` };
+  const retry = isStoppedByLegs ? `\nor try any failed legs again: deskmoot resume ${root.id}` : "";
+  return { outcome: "failed", reason: causes || ownWords, hint: `deskmoot job show ${root.id}${retry}` };
 }
