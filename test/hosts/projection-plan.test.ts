@@ -50,6 +50,12 @@ test("the generic coordinator has a tab only without a primary main, or when ask
   }
 });
 
+test("a reviewer opens its driver's workspace under the driver's name", () => {
+  const reviewer = seat("reviewer.a", LINKED[0]);
+  const facts = desk([reviewer, seat("driver.a", LINKED[0])]);
+  expect(layout(seatTargets(facts, reviewer, false))).toEqual({ "driver.a@shop": ["reviewer.a@shop"] });
+});
+
 test("the shipped policy states what the planner does", () => {
   const { schema, projection } = load(readFileSync("multiplexer/herdr.yaml", "utf8"));
   const { primary, linked_worktree: linked } = projection;

@@ -58,9 +58,10 @@ export function seatTargets(facts: Facts, seat: SeatFacts, nests: boolean): Targ
   const own = targets.get(seat.path);
   if (reason || !own) return { targets: [], unprojected: [{ address: seat.address, reason: reason ?? "" }] };
 
-  // A reviewer who joins a driver's worktree leaves that workspace its name.
+  // A workspace bears its driver's name, by which it is found stale, even if a reviewer opens it.
   const sharers = facts.seats.filter(({ path, isRetired }) => own.linked && path === own.path && !isRetired);
-  const shared = { ...own, labels: [...own.labels, ...sharers.map(({ address }) => address)] };
+  const label = sharers.find(({ role }) => role === "driver")?.address ?? own.label;
+  const shared = { ...own, label, labels: [...own.labels, ...sharers.map(({ address }) => address)] };
   const parent = nests && own.parent ? targets.get(own.parent) : undefined;
   return { targets: parent ? [parent, shared] : [shared], unprojected: [] };
 }
