@@ -9,6 +9,8 @@ import { privateTmux } from "../support/tmux.ts";
 
 const BRIEFING = `You sit in the Deskmoot seat ${CART}`;
 const SKILL = /Work from a Deskmoot seat|deskmoot\/SKILL\.md/;
+// A server without the seat would offer only tools that read. Codex defers them, and shows the instructions.
+const SEATED_TOOLS = /deskmoot_+task_start|mcp__deskmoot: You are the seat/;
 const ONE_TURN = {
   claude: ["--print", "Begin."],
   // A person would trust the hooks once, with /hooks, and type only after the server has started.
@@ -46,7 +48,7 @@ test.for(Object.keys(ONE_TURN))("the real %s takes up what setup installs", asyn
 
   const { raw } = heard("Begin.");
   expect(raw).toMatch(SKILL);
-  expect(raw).toMatch(/mcp_+deskmoot|deskmoot_inbox/);
+  expect(raw).toMatch(SEATED_TOOLS);
   // Pi's extension leaves the seat alone under --print.
   if (runtime === "pi") return;
   expect(count(raw, BRIEFING)).toBe(1);
@@ -65,7 +67,7 @@ test.for(["opencode", "codex", "pi"])(
     expect(turn).toMatchObject({ status: 0 });
 
     const { raw } = heard("Begin.");
-    expect(raw).toMatch(/mcp_+deskmoot|deskmoot_inbox/);
+    expect(raw).toMatch(SEATED_TOOLS);
     expect(count(raw, BRIEFING)).toBe(runtime === "opencode" ? 1 : 0);
   },
 );
