@@ -1,5 +1,14 @@
 /** These stay for hours, or hold a whole Desk or workflow. The others are over before their garbage matters. */
-export const FRUGAL_COMMANDS = ["dashboard", "doctor", "mcp", "resume", "watch", "worker", "workflow run"];
+export const FRUGAL_COMMANDS = [
+  "dashboard",
+  "doctor",
+  "gc",
+  "mcp",
+  "resume",
+  "watch",
+  "worker",
+  "workflow run",
+];
 
 /**
  * With memory to spare, V8 grows its space for new objects to 32 MB or more, and lets the rest grow to four
@@ -8,5 +17,5 @@ export const FRUGAL_COMMANDS = ["dashboard", "doctor", "mcp", "resume", "watch",
 export function keepHeapSmall(): void {
   const { setFlagsFromString } = process.getBuiltinModule("node:v8");
   setFlagsFromString("--semi-space-growth-factor=1");
-  setFlagsFromString("--heap-growing-percent=30");
+  setFlagsFromString("--heap-growing-percent=20");
 }

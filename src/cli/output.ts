@@ -47,8 +47,12 @@ export class Channel {
     return systemCode(this.#error) === "EPIPE" ? undefined : this.#error;
   }
 
+  get showsColour(): boolean {
+    return this.isTerminal && !this.#env.NO_COLOR;
+  }
+
   safe(text: string): string {
-    return safeText(text, { colour: this.isTerminal && !this.#env.NO_COLOR });
+    return safeText(text, { colour: this.showsColour });
   }
 
   text(text: string): void {

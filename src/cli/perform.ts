@@ -20,7 +20,7 @@ export async function perform(call: Call, terminal: Terminal): Promise<number> {
 
   const { stdout } = terminal;
   if (call.json) stdout.json(output);
-  else stdout.line(command.text(output, createView(stdout.width), input));
+  else stdout.line(command.text(output, createView(stdout.width, { colour: stdout.showsColour }), input));
   return command.exitStatus?.(output) ?? EXIT.done;
 }
 

@@ -110,7 +110,11 @@ export function reopenRoot(
   { approve = true, verb }: { approve?: boolean; verb?: Verb } = {},
 ): Root {
   requireOwn(desk, root);
-  const approves = approve && root.end?.outcome === "paused";
+  releaseJobs(desk, root, text, approve && root.end?.outcome === "paused");
+  return answerRoot(desk, root.id, { verb, text });
+}
+
+function releaseJobs(desk: Store, root: Root, text: string | undefined, approves: boolean): void {
   const jobs = readJobs(desk, root.id);
   const settled = settledJobs(root, jobs);
 
@@ -121,8 +125,6 @@ export function reopenRoot(
       updateJob(desk, id, (job) => ({ ...job, approved: { at: now(), text } }));
     }
   }
-
-  return answerRoot(desk, root.id, { verb, text });
 }
 
 /** Opens a root again with what a person said to its question, and leaves its jobs as they are. */

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { compact } from "../store/compact.ts";
 import { now, requireName } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../store/store.ts";
@@ -52,7 +53,7 @@ export function addJob(desk: Store, root: Root, { key, ...spec }: JobSpec): Job 
     attempts: [],
     ...rest,
   };
-  return desk.create(JOB, jobFile(job.id), job) ? job : readJob(desk, job.id);
+  return desk.create(JOB, jobFile(job.id), job) ? compact(job) : readJob(desk, job.id);
 }
 
 /** The state that a job is stored in until it starts. The planner derives the true one. */
@@ -70,12 +71,14 @@ export function readJob(desk: Store, id: string): Job {
 }
 
 export function updateJob(desk: Store, id: string, change: (job: Job) => Job): Job {
-  return desk.update(JOB, jobFile(id), (job) => keepingEnd(job ?? refuseUnknownJob(id), change, endingOfJob));
+  return compact(
+    desk.update(JOB, jobFile(id), (job) => keepingEnd(job ?? refuseUnknownJob(id), change, endingOfJob)),
+  );
 }
 
 /** Every job of a root, oldest first. A broken file refuses, since a flow must not plan round a gap. */
 export function readJobs(desk: Store, root: string): Job[] {
-  const jobs = jobFiles(desk, root).flatMap((file) => desk.find(JOB, file) ?? []);
+  const jobs = jobFiles(desk, root).flatMap((file) => compact(desk.find(JOB, file)) ?? []);
   return withCurrentStates(desk, jobs.sort(byAge));
 }
 

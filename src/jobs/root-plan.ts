@@ -1,4 +1,5 @@
 import { applyTaskChange } from "../desk/task-changes.ts";
+import { compact } from "../store/compact.ts";
 import { now } from "../store/names.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
@@ -20,14 +21,14 @@ export class RootPlan {
     private readonly id: string,
     private readonly flow: Flow,
   ) {
-    this.seen = { stamp: rootStamp(desk, id), root: readRoot(desk, id) };
+    this.seen = { stamp: rootStamp(desk, id), root: compact(readRoot(desk, id)) };
     this.planner = new Planner(readJobs(desk, id), this.seen.root.parallel);
   }
 
   /** The root as it is on file. It may hold a large graph, so it is read again only once it has changed. */
   get root(): Root {
     const stamp = rootStamp(this.desk, this.id);
-    if (stamp !== this.seen.stamp) this.seen = { stamp, root: readRoot(this.desk, this.id) };
+    if (stamp !== this.seen.stamp) this.seen = { stamp, root: compact(readRoot(this.desk, this.id)) };
     return this.seen.root;
   }
 

@@ -76,8 +76,13 @@ function own(owner: object, key: string | number): unknown {
   return Object.hasOwn(owner, key) ? (owner as Fields)[key] : undefined;
 }
 
+/** Fields that no edit reaches into are not copied, as one of them may hold a large workflow. */
 export function withEdits(stored: Fields, edits: Edit[]): Fields {
-  const edited = plainCopy(stored);
+  const edited = { ...stored };
+  for (const field of new Set(edits.flatMap(({ parent }) => parent.slice(0, 1)))) {
+    edited[field] = plainCopy(stored[field]);
+  }
+
   for (const { action, parent, key, value } of edits) {
     const owner = valueAt(edited, parent) as Fields | unknown[];
     if (action === "set") (owner as Fields)[key] = value;

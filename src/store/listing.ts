@@ -1,4 +1,5 @@
 import { type Stats, statSync } from "node:fs";
+import { compact } from "./compact.ts";
 import { type Entry, type IndexFile, readIndex, writeIndex } from "./index-file.ts";
 import { BrokenRecord } from "./read.ts";
 
@@ -38,7 +39,7 @@ export function listThroughIndex<R>(
     }
 
     try {
-      const row = readDetached(source, file);
+      const row = compact(source.readRow(file));
       if (row === undefined) continue;
       listing.rows.push(row);
       onRow?.(file, row);
@@ -66,12 +67,6 @@ export function listThroughIndex<R>(
 function isCurrent(entry: Entry<unknown>, { ino, size, mtimeMs, ctimeMs }: Stats): boolean {
   const isSameFile = entry[1] === ino && entry[2] === size;
   return isSameFile && entry[3] === Math.floor(mtimeMs) && entry[4] === Math.floor(ctimeMs);
-}
-
-/** A parsed string is a slice of its file's text, and a row that held one would keep all that text in memory. */
-export function readDetached<R>(source: RowSource<R>, file: string): R | undefined {
-  const row = source.readRow(file);
-  return row === undefined ? undefined : JSON.parse(JSON.stringify(row));
 }
 
 /** A second edit within one tick of the filesystem's clock would leave the stamp as it is. */

@@ -2,6 +2,7 @@ import { findWorkflowRoot } from "../../flows/stages/status.ts";
 import { rootState } from "../../jobs/control.ts";
 import { readJobs } from "../../jobs/job.ts";
 import { type Root, readRoot, rootLockFile } from "../../jobs/root.ts";
+import { compact } from "../../store/compact.ts";
 import { tryLock, withLock } from "../../store/lock.ts";
 import { digest } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
@@ -18,7 +19,7 @@ export function withIdleRoot<R>(
   change: (held: HeldRoot | undefined) => Promise<R>,
 ): Promise<R> {
   return withLock(desk.local("locks", "labels", `${digest(label, 16)}.lock`), async () => {
-    const found = findWorkflowRoot(desk, label);
+    const found = compact(findWorkflowRoot(desk, label));
     if (!found) return change(undefined);
 
     const lock = isWorkedOn(desk, found) ? undefined : tryLock(rootLockFile(desk, found.id));
@@ -28,7 +29,7 @@ export function withIdleRoot<R>(
       });
     }
     try {
-      return await change({ root: readRoot(desk, found.id), lock });
+      return await change({ root: compact(readRoot(desk, found.id)), lock });
     } catch (error) {
       lock.release();
       throw error;

@@ -22,11 +22,13 @@ export interface View {
   yaml(record: object): string;
 }
 
-function paint(on: number, off: number): Paint {
+function inColour(on: number, off: number): Paint {
   return (text) => (text === "" ? "" : colourMark(on) + text + colourMark(off));
 }
 
-export function createView(width: number = Number.POSITIVE_INFINITY): View {
+/** Where it is known that no colour will show, leaving it out spares a long list much work. */
+export function createView(width: number = Number.POSITIVE_INFINITY, { colour = true } = {}): View {
+  const paint: typeof inColour = colour ? inColour : () => (text) => text;
   return {
     width,
     bold: paint(1, 22),

@@ -3,6 +3,7 @@ import { findWorkflowFile, readDefinition } from "../../flows/stages/definition/
 import { stagesOptions } from "../../flows/stages/options.ts";
 import { findWorkflowRoot } from "../../flows/stages/status.ts";
 import { agentNames } from "../../jobs/roster.ts";
+import { compact } from "../../store/compact.ts";
 import { UsageError } from "../../store/refusal.ts";
 import { defineCommand } from "../command.ts";
 import type { Context } from "../context.ts";
@@ -47,7 +48,7 @@ export default defineCommand({
 
       const inputs = { ...earlier?.inputs, ...given };
       const agents = agentNames(known, context.env);
-      const definition = readDefinition(earlier?.file ?? workflow, { ...place, agents, inputs });
+      const definition = compact(readDefinition(earlier?.file ?? workflow, { ...place, agents, inputs }));
 
       const label = options.label ?? root?.workflow;
       return runWorkflow(context, await context.desk({ create: true }), definition, {

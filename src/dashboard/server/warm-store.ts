@@ -1,4 +1,5 @@
-import { type Listing, listThroughIndex, type RowSource, readDetached } from "../../store/listing.ts";
+import { compact } from "../../store/compact.ts";
+import { type Listing, listThroughIndex, type RowSource } from "../../store/listing.ts";
 import { BrokenRecord } from "../../store/read.ts";
 import { type RecordKind, Store } from "../../store/store.ts";
 import type { DeskTree } from "./desk-tree.ts";
@@ -67,7 +68,7 @@ export class WarmStore extends Store {
 
 function read<R>(source: RowSource<R>, file: string): R | BrokenRecord | null {
   try {
-    return readDetached(source, file) ?? null;
+    return compact(source.readRow(file)) ?? null;
   } catch (error) {
     if (error instanceof BrokenRecord) return error;
     throw error;

@@ -56,19 +56,23 @@ export function plannedRoot(id: string, request: WorkflowRequest, earlier?: Root
 /** Gives an idle root its new plan, and opens it. The caller holds its lock. */
 export async function reviseRoot(desk: Store, earlier: Root, request: WorkflowRequest): Promise<Root> {
   requireOwn(desk, earlier);
+  return reopenRoot(desk, await replan(desk, earlier, request), undefined, { approve: false });
+}
+
+async function replan(desk: Store, earlier: Root, request: WorkflowRequest): Promise<Root> {
   const jobs = readJobs(desk, earlier.id);
   const setting = jobs.length > 0 ? continuedSetting(earlier, request) : request.setting;
   const plan = plannedRoot(earlier.id, { ...request, setting }, earlier);
-  const revised = { ...earlier, ...plan };
-  const specs = new Map(
-    jobSpecs(revised, stagesOptions(revised)).map((spec) => [jobId(earlier.id, spec.key), spec]),
-  );
+  const planned = new Set(specsById({ ...earlier, ...plan }).keys());
 
   // Dropped jobs go first: after a kill, none of them can run beside the new plan.
   for (const job of jobs) {
-    if (job.state !== "done" && !job.superseded && !specs.has(job.id)) await supersede(desk, job.id);
+    if (job.state !== "done" && !job.superseded && !planned.has(job.id)) await supersede(desk, job.id);
   }
   const root = updateRoot(desk, earlier.id, (current) => ({ ...current, ...plan }));
+
+  // Made anew, since holding them through that write would add to a large workflow's peak of memory.
+  const specs = specsById(root);
   for (const job of jobs) {
     const spec = specs.get(job.id);
     if (!spec || job.state === "done") continue;
@@ -77,7 +81,11 @@ export async function reviseRoot(desk: Store, earlier: Root, request: WorkflowRe
     if (request.choices?.has(job.name))
       updateJob(desk, job.id, (stored) => ({ ...stored, agent: spec.agent }));
   }
-  return reopenRoot(desk, root, undefined, { approve: false });
+  return root;
+}
+
+function specsById(root: Root): Map<string, JobSpec> {
+  return new Map(jobSpecs(root, stagesOptions(root)).map((spec) => [jobId(root.id, spec.key), spec]));
 }
 
 /** Stages that were done in one repository or folder say nothing of another. */
