@@ -10,7 +10,7 @@ import { megabytesOf, memoryRow, type Row } from "../measure.ts";
 import { DRIVER } from "../tasks.ts";
 
 const QUERIES = `attention/overview galaxy/hubs workflows/list workflows/log?label=${labelOf(1)} tasks/board
-  tasks/detail?project=shop&id=bug-3 jobs/list jobs/timeline seats/list seats/show?address=main@shop threads/list`;
+  tasks/detail?project=shop&id=bug-3 jobs/list jobs/list?q=totals seats/list seats/show?address=main@shop threads/list`;
 const TOOLS = ["task_list", "job_list", "thread_list", "workflow_list", "address_book", "open"];
 
 /** Those that read many records. The last ones change the Desk. */

@@ -3,16 +3,22 @@ import { type Cost, median, type Row } from "../measure.ts";
 import { BACKLOG_VERSION, backlogMd } from "../trackers/backlog-md.ts";
 import { deskmoot } from "../trackers/deskmoot.ts";
 import { taskwarrior, taskwarriorProgram } from "../trackers/taskwarrior.ts";
-import type { Tracker } from "../trackers/tracker.ts";
+import type { Filling, Tracker } from "../trackers/tracker.ts";
 
 const SIZES = [100, 1000, 10_000];
 const OUR_LARGEST = 100_000;
-const MOST_ROUNDS = 15;
+const MOST_ROUNDS = 11;
 /** A tool gets no further round of a job once it has spent this long on it. */
 const PATIENCE_MS = 5000;
 
+const JOBS = ["list", "view", "edit", "add"] as const;
+
+type Job = (typeof JOBS)[number];
+type Trial = (round: number) => Cost;
+type Typical = Cost & { rounds: number };
+
 /** How many times as fast as the rival Deskmoot must be. */
-function targetFor(job: string, rival: string, size: number): number | undefined {
+function targetFor(job: Job, rival: string, size: number): number | undefined {
   if (job === "list" && size === 10_000) return rival === "Backlog.md" ? 50 : 5;
   return (job === "view" || job === "edit") && rival === "Backlog.md" ? 8 : undefined;
 }
@@ -25,66 +31,67 @@ export default async function rivals(bench: Bench): Promise<Row[]> {
     { name: "node -e 0", measured: costText(node), result: "" },
   ];
 
-  for (const size of [...SIZES, OUR_LARGEST]) {
-    const others = size === OUR_LARGEST ? [] : [backlogMd(bench, size), taskwarrior(bench, size)];
-    rows.push(...compare(bench, [await deskmoot(bench, size), ...others], size));
+  for (const count of [...SIZES, OUR_LARGEST]) {
+    const others = count === OUR_LARGEST ? [] : [backlogMd(bench, count), taskwarrior(bench, { count })];
+    const trackers = [await deskmoot(bench, { count }), ...others];
+    rows.push(...JOBS.flatMap((job) => compare(bench, trackers, job, { count })));
   }
-  return rows;
+
+  // Dependencies change what a listing costs Taskwarrior, and a real backlog has them.
+  const linked = { count: 10_000, linked: true };
+  return [
+    ...rows,
+    ...compare(bench, [await deskmoot(bench, linked), taskwarrior(bench, linked)], "list", linked),
+  ];
 }
 
 /** The first tracker is ours. */
-function compare(bench: Bench, trackers: Tracker[], size: number): Row[] {
-  const trials = trackers.map((tracker) => trialsOf(bench, tracker, size));
+function compare(bench: Bench, trackers: Tracker[], job: Job, { count, linked }: Filling): Row[] {
+  const trials = trackers.map((tracker) => trialsOf(bench, tracker, count)[job]);
+  const [ours, ...theirs] = inTurns(trials, { isWarm: job !== "list" });
 
-  return (["list", "view", "edit", "add"] as const).flatMap((job) => {
-    const [ours, ...theirs] = inTurns(trials.map((trial) => trial[job]));
-    for (const trial of trials) trial.checkLastWrite();
-
-    const rivalRows = theirs.map((cost, index) => {
-      const { name } = trackers[index + 1];
-      return rivalRow(name, cost, ours, targetFor(job, name, size));
-    });
-    const name = `${job}, ${size.toLocaleString("en")} tasks: Deskmoot`;
-    return [{ name, measured: costText(ours), result: "" }, ...rivalRows];
+  const rivalRows = theirs.map((cost, index) => {
+    const { name } = trackers[index + 1];
+    return rivalRow(name, cost, ours, targetFor(job, name, count));
   });
+  const tasks = `${count.toLocaleString("en")} tasks${linked ? ", a tenth with a dependency" : ""}`;
+  return [{ name: `${job}, ${tasks}: Deskmoot`, measured: costText(ours), result: "" }, ...rivalRows];
 }
 
 /** Each job fails unless the tool did what was asked. Views and edits go to the middle of its tasks. */
-function trialsOf(bench: Bench, tracker: Tracker, size: number) {
+function trialsOf(bench: Bench, tracker: Tracker, count: number): Record<Job, Trial> {
   const run = (argv: string[]) => bench.measure(argv, tracker.cwd);
-  let written: { number: number; title: string } | undefined;
-
-  function view(number: number, title: string): Cost {
-    const ran = run(tracker.view(number));
-    if (new RegExp(`${title}\\b`).test(ran.stdout)) return ran;
-    throw new Error(`${tracker.name} does not show task ${number} as "${title}".\n${ran.stdout}`);
-  }
 
   function write(command: Tracker["add"], number: number, title: string): Cost {
-    written = { number, title };
-    return run(command(number, title));
+    const ran = run(command(number, title));
+    bench.time(["grep", "-rqw", title, tracker.cwd]);
+    return ran;
   }
 
   return {
-    list(): Cost {
+    list() {
       const ran = run(tracker.list());
       const listed = new Set(ran.stdout.match(/Fix bug \d+/g)).size;
-      if (listed === size) return ran;
-      throw new Error(`${tracker.name} listed ${listed} of ${size} tasks.`);
+      if (listed === count) return ran;
+      throw new Error(`${tracker.name} listed ${listed} of ${count} tasks.`);
     },
-    view: (round: number) => view(size / 2 + round, `Fix bug ${size / 2 + round}`),
-    edit: (round: number) => write(tracker.retitle, size / 2 + round, `Mend fault ${round}`),
-    add: (round: number) => write(tracker.add, size + 1 + round, `Add feature ${round}`),
-    checkLastWrite: () => written && view(written.number, written.title),
+    view(round) {
+      const number = count / 2 + round;
+      const ran = run(tracker.view(number));
+      if (new RegExp(`Fix bug ${number}\\b`).test(ran.stdout)) return ran;
+      throw new Error(`${tracker.name} did not show task ${number}.\n${ran.stdout}`);
+    },
+    edit: (round) => write(tracker.retitle, count / 2 + round, `Mend fault ${round}`),
+    add: (round) => write(tracker.add, count + 1 + round, `Add feature ${round}`),
   };
 }
 
-type Typical = Cost & { rounds: number };
-
-/** The medians of trials that take turns, after a warm-up round that is dropped. */
-function inTurns(trials: ((round: number) => Cost)[]): Typical[] {
-  const series = trials.map((trial) => ({ trial, costs: [] as Cost[] }));
-  for (const { trial } of series) trial(0);
+/** The medians of trials that take turns. The first round only warms up, unless it is slow and the cache is warm. */
+function inTurns(trials: Trial[], { isWarm = false } = {}): Typical[] {
+  const series = trials.map((trial) => {
+    const first = trial(0);
+    return { trial, costs: isWarm && first.ms > PATIENCE_MS ? [first] : [] };
+  });
 
   for (let round = 1; round <= MOST_ROUNDS; round++) {
     for (const { trial, costs } of round % 2 === 0 ? series : series.toReversed()) {

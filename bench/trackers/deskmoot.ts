@@ -1,11 +1,14 @@
 import { join } from "node:path";
 import type { Bench } from "../bench.ts";
 import { deskWithTasks, plainTask } from "../tasks.ts";
-import type { Tracker } from "./tracker.ts";
+import { dependsOnPrevious, type Filling, folderName, type Tracker } from "./tracker.ts";
 
-export async function deskmoot(bench: Bench, count: number): Promise<Tracker> {
-  const cwd = join(bench.root, `deskmoot-${count}`);
-  await deskWithTasks(bench, cwd, count, (index) => plainTask(index + 1));
+export async function deskmoot(bench: Bench, filling: Filling): Promise<Tracker> {
+  const cwd = join(bench.root, folderName("deskmoot", filling));
+  await deskWithTasks(bench, cwd, filling.count, (index) => ({
+    ...plainTask(index + 1),
+    ...(dependsOnPrevious(filling, index) && { depends_on: [`bug-${index - 1}`] }),
+  }));
   const main = { address: "main@shop", role: "main", project: "shop", worktree: cwd, branch: "main" };
   bench.write({ [join(cwd, "work/shop/seats/main/seat.yaml")]: JSON.stringify(main) });
 

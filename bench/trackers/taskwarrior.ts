@@ -2,19 +2,21 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Bench } from "../bench.ts";
 import { requireProgram } from "../programs.ts";
-import type { Tracker } from "./tracker.ts";
+import { dependsOnPrevious, type Filling, folderName, type Tracker } from "./tracker.ts";
 
 export const taskwarriorProgram = () => requireProgram("task", { debian: "taskwarrior", homebrew: "task" });
 
 /** It has no field for an assignee or a criterion, so its tasks are a little smaller than the others'. */
-export function taskwarrior(bench: Bench, count: number): Tracker {
-  const cwd = join(bench.root, `taskwarrior-${count}`);
-  const tasks = Array.from({ length: count }, (_, index) => ({
-    uuid: randomUUID(),
+export function taskwarrior(bench: Bench, filling: Filling): Tracker {
+  const cwd = join(bench.root, folderName("taskwarrior", filling));
+  const uuids = Array.from({ length: filling.count }, () => randomUUID());
+  const tasks = uuids.map((uuid, index) => ({
+    uuid,
     description: `Fix bug ${index + 1}`,
     project: "shop",
     status: "pending",
     entry: "20260101T000000Z",
+    ...(dependsOnPrevious(filling, index) && { depends: [uuids[index - 1]] }),
   }));
   bench.write({
     [join(cwd, "taskrc")]: `data.location=${cwd}\n`,
