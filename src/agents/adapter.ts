@@ -1,5 +1,3 @@
-import type { Narrator } from "./narration.ts";
-
 /** What an agent may do: look only, edit its folder and run the allowed commands, or anything. */
 export type Mode = "read" | "edit" | "full";
 
@@ -76,6 +74,19 @@ export interface Transcript {
   readonly denials: string[];
   /** `status` is absent when the program was ended for lingering or stalling. `stderr` is its last part. */
   conclude(exit: { status: number | undefined; stderr: string }): Conclusion;
+}
+
+export interface LogEntry {
+  /** `text` is output as it was printed. `words` is a part of a sentence, which the next `words` go on with. */
+  kind: "text" | "says" | "words" | "thinks" | "tool" | "output" | "error" | "note";
+  text: string;
+}
+
+/** How a runtime's output reads to a person. */
+export interface Narrator {
+  /** The `type` of each event that the runtime prints, whether or not it tells a reader anything. */
+  eventTypes: RegExp;
+  narrate(event: unknown): LogEntry[];
 }
 
 export interface Adapter {

@@ -1,18 +1,6 @@
 import * as v from "valibot";
+import type { LogEntry, Narrator } from "./adapter.ts";
 import { type ToolInput, toolActivity } from "./progress.ts";
-
-export interface LogEntry {
-  /** `text` is output as it was printed. `words` is a part of a sentence, which the next `words` go on with. */
-  kind: "text" | "says" | "words" | "thinks" | "tool" | "output" | "error" | "note";
-  text: string;
-}
-
-/** How a runtime's output reads to a person. */
-export interface Narrator {
-  /** The `type` of each event that the runtime prints, whether or not it tells a reader anything. */
-  eventTypes: RegExp;
-  narrate(event: unknown): LogEntry[];
-}
 
 export function narrator<Schema extends v.GenericSchema>(
   eventTypes: RegExp,

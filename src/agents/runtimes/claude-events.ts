@@ -1,5 +1,6 @@
 import * as v from "valibot";
-import { callEntry, entry, type LogEntry, narrator, shownText } from "../narration.ts";
+import type { LogEntry } from "../adapter.ts";
+import { callEntry, entry, narrator, shownText } from "../narration.ts";
 import { ToolInput } from "../progress.ts";
 
 const count = v.optional(v.number(), 0);
