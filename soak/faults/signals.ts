@@ -36,7 +36,9 @@ function freeze(world: World, victims: Occupant[]): Occupant[] {
 }
 
 function noteHarm(world: World, victims: Occupant[]): void {
-  for (const job of new Set(readLedger(world.ledger).map((entry) => entry.job))) {
+  // A wrapper can be hit before its agent has told the ledger anything. Its folder names the job.
+  const ofWrappers = victims.flatMap(({ cwd }) => /\/attempts\/([^/]+)/.exec(cwd)?.[1] ?? []);
+  for (const job of new Set([...readLedger(world.ledger).map((entry) => entry.job), ...ofWrappers])) {
     const isHit = victims.some(({ hasVariable }) => hasVariable(`DESKMOOT_JOB=${job}`));
     if (isHit) appendEntry(world.ledger, { event: "harmed", job });
   }

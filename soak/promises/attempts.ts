@@ -24,17 +24,22 @@ export function overlappingAttempts({ ledger }: Evidence): string[] {
 /** An answer may be asked for again only if a fault hit that very attempt, its worktree or the disk. */
 export function wastedAnswers({ ledger }: Evidence): string[] {
   return ledger.flatMap(({ event, job, attempt, folder }, index) => {
-    const isBeginning = (entry: Entry): boolean => entry.event === "began" && entry.job === job;
-    const next =
-      event === "answered" ? ledger.findIndex((entry, at) => at > index && isBeginning(entry)) : -1;
-    if (next < 0) return [];
+    if (event !== "answered") return [];
 
-    const meanwhile = ledger.slice(ledger.slice(0, index).findLastIndex(isBeginning), next);
-    const isExcused = meanwhile.some((entry) =>
-      entry.event === "harmed"
-        ? [job, ANY].includes(entry.job)
-        : entry.event === "deleted" && entry.folder === folder,
+    const beginnings = ledger.flatMap((entry, at) =>
+      entry.event === "began" && entry.job === job ? at : [],
     );
+    const next = beginnings.find((at) => at > index);
+    if (next === undefined) return [];
+
+    const [own, previous = 0] = beginnings.filter((at) => at < index).reverse();
+    const isHarmed = (since: number, whom: string): boolean =>
+      ledger.slice(since, next).some((entry) => entry.event === "harmed" && entry.job === whom);
+    const isDeleted = ledger
+      .slice(previous, next)
+      .some((entry) => entry.event === "deleted" && entry.folder === folder);
+    // A wrapper lives, and can be hit, before its agent has begun.
+    const isExcused = isHarmed(previous, job) || isHarmed(own, ANY) || isDeleted;
     return isExcused ? [] : `${job} answered in attempt ${attempt}, and was asked again`;
   });
 }
