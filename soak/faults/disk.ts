@@ -16,6 +16,7 @@ function costingAnswers(world: World, target: string, undo: () => void): Blow {
     undo() {
       appendEntry(world.ledger, { event: "harmed" });
       undo();
+      appendEntry(world.ledger, { event: "harmed" });
     },
   };
 }

@@ -1,10 +1,13 @@
-import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { namesAt } from "../../src/jobs/tidying/litter.ts";
 import { systemCode } from "../../src/store/refusal.ts";
 import { appendEntry } from "../ledger.ts";
 import { worktreesOf } from "../world.ts";
 import type { Blow, Fault } from "./fault.ts";
+
+const MOST_SWEEPS = 100;
 
 /** The target may vanish, or be taken, just as the fault strikes. */
 function unlessOvertaken(target: string, strike: () => void): Blow | undefined {
@@ -27,9 +30,10 @@ const deletedWorktree: Fault = {
     const folder = join(worktreesOf(world), dice.pick(names));
     const trash = join(world.root, "trash");
     return unlessOvertaken(folder, () => {
-      renameSync(folder, trash);
-      rmSync(trash, { recursive: true, maxRetries: 10, retryDelay: 1 });
       appendEntry(world.ledger, { event: "deleted", folder });
+      renameSync(folder, trash);
+      // A program at work there may still add files.
+      for (let tries = 0; existsSync(trash) && tries < MOST_SWEEPS; tries++) spawnSync("rm", ["-rf", trash]);
     });
   },
 };

@@ -32,7 +32,10 @@ function send(pid: number, signal: NodeJS.Signals | 0): boolean {
 /** A signal also "reaches" a process that has ended. One that is stopped and still listed was surely alive. */
 function freeze(world: World, victims: Occupant[]): Occupant[] {
   const stopped = new Set(victims.map(({ pid }) => pid).filter((pid) => send(pid, "SIGSTOP")));
-  return world.processes().filter(({ pid }) => stopped.has(pid));
+  const frozen = world.processes().filter(({ pid }) => stopped.delete(pid));
+  // One that is just changing its program cannot be listed either.
+  for (const pid of stopped) send(pid, "SIGCONT");
+  return frozen;
 }
 
 function noteHarm(world: World, victims: Occupant[]): void {
@@ -66,8 +69,8 @@ function kill(name: string, weight: number, test: Test, { group = false, lifeMs 
         lifeMs > 0 ? world.processes().filter(({ pid }) => pid === chosen.pid) : [chosen],
       );
       if (!victim) return undefined;
-      send(group ? -victim.pid : victim.pid, "SIGKILL");
       noteHarm(world, [victim]);
+      send(group ? -victim.pid : victim.pid, "SIGKILL");
       return { target: describe(victim) };
     },
   };
@@ -79,8 +82,8 @@ const killEverything: Fault = {
   weight: 1,
   strike(world) {
     const victims = freeze(world, world.processes());
-    for (const { pid } of victims) if (!send(-pid, "SIGKILL")) send(pid, "SIGKILL");
     noteHarm(world, victims);
+    for (const { pid } of victims) if (!send(-pid, "SIGKILL")) send(pid, "SIGKILL");
     return victims.length > 0 ? { target: victims.map(describe).join("; ") } : undefined;
   },
 };
