@@ -82,7 +82,10 @@ test("no last word outweighs a red check, and run and orchestrate go on with the
   const run = await shop.orchestrate("--merge");
   expect(run).toMatchObject({ exit: 1, outcome: "failed", checks: [{ exit_status: 1 }] });
   expect(await shop.land(run, "--accept", "Trust me")).toMatchObject(refused("red-check"));
-  expect(await shop.again(run)).toMatchObject({ outcome: "ready", reviews: [{ reviewer: "critic" }] });
+  expect(await shop.again(run, "--no-merge")).toMatchObject({
+    outcome: "ready",
+    reviews: [{ reviewer: "critic" }],
+  });
 
   shop.next("lead", delegate(build), DONE);
   shop.next("coder", "cp limit.txt more.txt");
