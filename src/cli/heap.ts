@@ -5,6 +5,7 @@ export const FRUGAL_COMMANDS = [
   "gc",
   "mcp",
   "resume",
+  "sync",
   "watch",
   "worker",
   "workflow run",

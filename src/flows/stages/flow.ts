@@ -6,7 +6,7 @@ import type { Job } from "../../jobs/job-schema.ts";
 import type { End, Root } from "../../jobs/root.ts";
 import { isActive } from "../../jobs/root-plan.ts";
 import { stagesOptions } from "./options.ts";
-import { jobSpecs } from "./specs.ts";
+import { jobSpecs, plannedJobIds } from "./specs.ts";
 
 const LISTED = 5;
 
@@ -15,11 +15,13 @@ export const stages: Flow = Object.assign(advance, { settles: true });
 
 function advance(root: Root, jobs: ReadonlyMap<string, Job>): Step[] {
   const options = stagesOptions(root);
-  const specs = jobSpecs(root, options);
-  const missing = specs.filter(({ key }) => !jobs.has(jobId(root.id, key)));
-  if (missing.length > 0) return missing.map((add) => ({ add }));
+  const ids = plannedJobIds(root, options);
+  const planned = ids.flatMap((id) => jobs.get(id) ?? []);
+  if (planned.length < ids.length) {
+    const missing = jobSpecs(root, options).filter(({ key }) => !jobs.has(jobId(root.id, key)));
+    return missing.map((add) => ({ add }));
+  }
 
-  const planned = specs.flatMap(({ key }) => jobs.get(jobId(root.id, key)) ?? []);
   if (planned.some(isActive)) return [];
   return [
     {

@@ -10,7 +10,7 @@ import type { Definition } from "./definition/definition.ts";
 import { keyStages } from "./keys.ts";
 import { STAGES_FLOW, type StagesOptions, stagesOptions } from "./options.ts";
 import type { Setting } from "./setting.ts";
-import { jobSpecs } from "./specs.ts";
+import { jobSpecs, plannedJobIds } from "./specs.ts";
 
 const DEFAULT_PARALLEL = 4;
 
@@ -63,7 +63,8 @@ async function replan(desk: Store, earlier: Root, request: WorkflowRequest): Pro
   const jobs = readJobs(desk, earlier.id);
   const setting = jobs.length > 0 ? continuedSetting(earlier, request) : request.setting;
   const plan = plannedRoot(earlier.id, { ...request, setting }, earlier);
-  const planned = new Set(specsById({ ...earlier, ...plan }).keys());
+  const revised = { ...earlier, ...plan };
+  const planned = new Set(plannedJobIds(revised, stagesOptions(revised)));
 
   // Dropped jobs go first: after a kill, none of them can run beside the new plan.
   for (const job of jobs) {
@@ -71,8 +72,7 @@ async function replan(desk: Store, earlier: Root, request: WorkflowRequest): Pro
   }
   const root = updateRoot(desk, earlier.id, (current) => ({ ...current, ...plan }));
 
-  // Made anew, since holding them through that write would add to a large workflow's peak of memory.
-  const specs = specsById(root);
+  const specs = new Map(jobSpecs(root, stagesOptions(root)).map((spec) => [jobId(root.id, spec.key), spec]));
   for (const job of jobs) {
     const spec = specs.get(job.id);
     if (!spec || job.state === "done") continue;
@@ -82,10 +82,6 @@ async function replan(desk: Store, earlier: Root, request: WorkflowRequest): Pro
       updateJob(desk, job.id, (stored) => ({ ...stored, agent: spec.agent }));
   }
   return root;
-}
-
-function specsById(root: Root): Map<string, JobSpec> {
-  return new Map(jobSpecs(root, stagesOptions(root)).map((spec) => [jobId(root.id, spec.key), spec]));
 }
 
 /** Stages that were done in one repository or folder say nothing of another. */

@@ -21,6 +21,23 @@ export function jobSpecs(root: Root, options: StagesOptions): JobSpec[] {
   return new Specs(root, options).all();
 }
 
+/** The ids of those jobs, which take far less memory than the jobs do. */
+export function plannedJobIds(root: Root, options: StagesOptions): string[] {
+  const keys = options.stages.map(({ key }) => key);
+  if (options.code) keys.push(branchKey(options.stages));
+  return keys.map((key) => jobId(root.id, key));
+}
+
+function lastStages(stages: PlannedStage[]): PlannedStage[] {
+  const needed = new Set(stages.flatMap(neededStages));
+  return stages.filter(({ name }) => !needed.has(name));
+}
+
+function branchKey(stages: PlannedStage[]): string {
+  const keys = lastStages(stages).map(({ key }) => key);
+  return `branch-${digest(keys.sort().join(), 10)}`;
+}
+
 class Specs {
   private readonly ids: Map<string, string>;
   private readonly onCode: Set<string>;
@@ -87,15 +104,7 @@ class Specs {
   /** It follows every stage, so only a workflow that went well to its end has a branch. */
   private branchJob(code: CodePolicy): JobSpec {
     const { stages, start } = this.options;
-    const needed = new Set(stages.flatMap(neededStages));
-    const last = stages.filter(({ name }) => !needed.has(name));
-    const key = `branch-${digest(
-      last
-        .map((stage) => stage.key)
-        .sort()
-        .join(),
-      10,
-    )}`;
+    const key = branchKey(stages);
     const prune = stages.filter(writesCode).map((stage) => this.stageBranch(stage));
 
     return {
@@ -105,7 +114,7 @@ class Specs {
       action: "combine",
       type: "code",
       board: this.root.board,
-      needs: last.map(({ name }) => this.jobOf(name)),
+      needs: lastStages(stages).map(({ name }) => this.jobOf(name)),
       code: {
         start,
         write: this.write(this.branch(key), `Combine the stages of ${this.root.title}`, code),
