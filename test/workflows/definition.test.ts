@@ -115,6 +115,7 @@ stages:
   expect(read(typed.replaceAll("\n", "\r\n"))).toEqual(read(clean));
   expect(read("name: Nightly build\nstages: [{ name: a, run: b }]").name).toBe("nightly-build");
   expect(read("stages: [{ name: a, run: b }]").name).toBe("flow");
+  expect(read("Stages: [{ Name: a, RUN: b }]")).toEqual(read("stages: [{ name: a, run: b }]"));
 });
 
 test.each([

@@ -10,7 +10,7 @@ import { examine } from "./examine.ts";
 import { type Fault, quote, refusalFor } from "./fault.ts";
 import { namesIn, readText } from "./files.ts";
 import { LIMITS } from "./limits.ts";
-import { parseWorkflow } from "./parse.ts";
+import { type Parsed, parseWorkflow } from "./parse.ts";
 import { WorkflowSchema } from "./schema.ts";
 
 const ENDINGS = [".yaml", ".yml"];
@@ -38,10 +38,7 @@ export function readDefinition(fileOrName: string, options: ReadOptions): Defini
   const reading = readText(file, LIMITS.workflowBytes) ?? { flaw: "The file is gone." };
   if ("flaw" in reading) throw refusal([{ line: 1, message: reading.flaw }]);
 
-  const saved = reading.text.replace(/\r\n?/g, "\n");
-  const asSaved = parseWorkflow(saved);
-  const text = withKeysRespelled(saved, strayKeys(WorkflowSchema, asSaved.workflow));
-  const parsed = text === saved ? asSaved : parseWorkflow(text);
+  const { text, parsed } = parseSpelled(reading.text.replace(/\r\n?/g, "\n"));
   if (!parsed.isYaml) throw refusal(parsed.faults);
 
   const { definition, faults } = examine(parsed.workflow, { ...options, file, folder: dirname(file) });
@@ -59,6 +56,13 @@ export function readDefinition(fileOrName: string, options: ReadOptions): Defini
     line: fault.path ? lines.of(fault.path) : fault.line,
   }));
   throw refusal(located.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)));
+}
+
+/** The keys under a respelled one are seen only in the next round. */
+function parseSpelled(text: string): { text: string; parsed: Parsed } {
+  const parsed = parseWorkflow(text);
+  const respelled = withKeysRespelled(text, strayKeys(WorkflowSchema, parsed.workflow));
+  return respelled === text ? { text, parsed } : parseSpelled(respelled);
 }
 
 /** The same for a workflow that a program made. Its files are relative to `cwd`. */
