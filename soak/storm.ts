@@ -5,7 +5,7 @@ import type { User } from "./user.ts";
 import type { World } from "./world.ts";
 
 // Both are in units of the user's pace, so that a busy machine gets as far between two faults as an idle one.
-const LONGEST_CALM = 4;
+const LONGEST_CALM = 3;
 const LONGEST_FAULT = 5;
 const SEARCH_MS = 120_000;
 

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Refusal } from "../../store/refusal.ts";
 import { attemptFolder, findJob } from "../job.ts";
-import type { Failure, Job, JobResult } from "../job-schema.ts";
+import type { Failure, JobResult } from "../job-schema.ts";
 import type { Outcome, Work } from "../work.ts";
 import { openWorkspace, refusedCommit } from "../workspaces/workspace.ts";
 import { admitNextTry, shareUsageLimit } from "./admission.ts";
@@ -19,7 +19,8 @@ import { followTurn, type Turn } from "./turn.ts";
 export async function runAgent(work: Work): Promise<Outcome> {
   // An agent that outlived its runner holds the workspace, so it is heard out first.
   let turn = work.openAttempt ? await followTurn(work) : undefined;
-  let result = turn && settle(work, turn);
+  const { place } = work.job;
+  let result = turn && settle(work, turn, place?.kind === "branch" ? place.worktree : undefined);
 
   const workspace = await openWorkspace(work);
   try {
@@ -32,7 +33,7 @@ export async function runAgent(work: Work): Promise<Outcome> {
           noteHandover(work, admitted.next);
           await launchAgent(work, admitted.next, workspace, admitted.slot);
           turn = await followTurn(work);
-          result = settle(work, turn);
+          result = settle(work, turn, workspace.cwd);
         } finally {
           // Only now, so that the next in line knows of a usage limit that this attempt met.
           admitted.slot?.release();
@@ -56,10 +57,10 @@ export async function runAgent(work: Work): Promise<Outcome> {
 }
 
 /** Gives the turn's result, or records why it has none. */
-function settle(work: Work, turn: Turn): JobResult | undefined {
+function settle(work: Work, turn: Turn, cwd: string | undefined): JobResult | undefined {
   shareUsageLimit(work, turn);
   if ("failure" in turn) {
-    work.endAttempt({ ...turn.record, failure: lostWorktree(work.job, turn.failure) ?? turn.failure });
+    work.endAttempt({ ...turn.record, failure: lostFolder(cwd, turn.failure) ?? turn.failure });
     return undefined;
   }
 
@@ -78,10 +79,10 @@ function settle(work: Work, turn: Turn): JobResult | undefined {
   return undefined;
 }
 
-/** An agent that fails because its worktree was deleted is not at fault. */
-function lostWorktree({ place }: Job, { kind }: Failure): Failure | undefined {
-  if (kind !== "error" || place?.kind !== "branch" || existsSync(place.worktree)) return undefined;
-  return { kind: "died", message: `Its worktree ${place.worktree} was deleted.` };
+/** An agent that fails because its folder was deleted is not at fault. */
+function lostFolder(cwd: string | undefined, { kind }: Failure): Failure | undefined {
+  if (kind !== "error" || cwd === undefined || existsSync(cwd)) return undefined;
+  return { kind: "died", message: `Its folder ${cwd} was deleted.` };
 }
 
 function reportIgnoredDelegations(work: Work, { ignored_delegations }: JobResult): void {
