@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { parseDuration } from "../store/duration.ts";
 import type { Lock } from "../store/lock.ts";
 import { randomHex } from "../store/names.ts";
@@ -9,7 +10,7 @@ import { DEFAULT_TIMEOUT } from "./limits.ts";
 import { portVariables } from "./ports.ts";
 import { followProcess } from "./process/follow.ts";
 import { startProcess } from "./process/start.ts";
-import { outputFile, outputTail } from "./process/state.ts";
+import { outputFile, outputTail, wasKilled } from "./process/state.ts";
 import { trimOutput } from "./process/trim.ts";
 import type { Work } from "./work.ts";
 
@@ -77,10 +78,16 @@ export async function runSteps(
     await startShell(work, folder, { command, ...place });
 
     const result = await awaitShell(work, folder);
-    if (!result) throw new Refusal("died", `The ${purpose} command \`${command}\` was killed.`);
+    const isLost = !result || (purpose === "setup" && wasCutShort(result, place.cwd));
+    if (isLost) throw new Refusal("died", `The ${purpose} command \`${command}\` was killed.`);
     if (result.exit_status !== 0) return { ...result, command };
   }
   return undefined;
+}
+
+/** A kill or a deleted worktree says nothing about the command. */
+function wasCutShort({ problem, exit_status }: ShellResult, cwd: string): boolean {
+  return (!problem && wasKilled(exit_status)) || !existsSync(cwd);
 }
 
 /** Completes "`npm test` …". */

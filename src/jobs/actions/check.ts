@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { Refusal } from "../../store/refusal.ts";
 import { processState, wasKilled } from "../process/state.ts";
 import { checkAhead } from "../queue/check-ahead.ts";
@@ -56,10 +55,6 @@ async function runCheck(work: Work, command: string, commit: string): Promise<Sh
   try {
     const failedSetup = await prepareChecker(work, checker, commit);
     if (failedSetup) {
-      const isLost =
-        (!failedSetup.problem && wasKilled(failedSetup.exit_status)) || !existsSync(checker.worktree);
-      if (isLost) return undefined;
-
       const { exit_status, output, log } = failedSetup;
       return { exit_status, output, log, problem: "setup" };
     }
