@@ -55,7 +55,7 @@ export async function execute(surroundings: Surroundings, root: Root, ready: Job
     const result = withCodePassedOn(work.job, own);
     advance((job) => ({ ...withAttemptEnded(job, attempt), state: "done", ended_at: now(), result }));
   } catch (error) {
-    const obstacle = asObstacle(work, error);
+    const obstacle = asObstacle(error, work.job.board ? undefined : work.root.id);
     if (work.signal.aborted) {
       advance((job) => ({ ...job, state: "ready" }));
     } else if (obstacle) {

@@ -34,9 +34,11 @@ export async function despiteMishaps(work: Work, action: Action): Promise<Outcom
 }
 
 /** The refusal with which a runner stops and leaves its run open, if `error` is such an obstacle. */
-export function asObstacle({ root, job }: Work, error: unknown): Refusal | undefined {
+export function asObstacle(error: unknown, runToResume: string | undefined): Refusal | undefined {
   if (!(error instanceof Refusal) || !OBSTACLES.includes(error.code)) return undefined;
 
-  const hint = job.board ? error.hint : `${error.hint}\nThe run goes on with: deskmoot resume ${root.id}`;
+  const hint = runToResume
+    ? `${error.hint}\nThe run goes on with: deskmoot resume ${runToResume}`
+    : error.hint;
   return new Refusal(error.code, error.message, { hint, cause: error });
 }

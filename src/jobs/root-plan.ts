@@ -7,6 +7,7 @@ import { writingTogether } from "../store/write.ts";
 import type { Flow, FlowEvent, Step } from "./flow.ts";
 import { addJob, foreignNeeds, jobId, readJob, readJobs } from "./job.ts";
 import type { Job } from "./job-schema.ts";
+import { asObstacle } from "./mishaps.ts";
 import { isPending, Planner } from "./planner.ts";
 import { endRoot, type Root, readRoot, requireTask, rootStamp, updateRoot } from "./root.ts";
 
@@ -45,6 +46,9 @@ export class RootPlan {
       }
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
+
+      const obstacle = asObstacle(error, this.root.board ? undefined : this.id);
+      if (obstacle) throw obstacle;
       endRoot(this.desk, this.id, { outcome: "failed", reason: error.message, hint: error.hint });
     }
     return this.root;
