@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { dump } from "js-yaml";
 import type { Page } from "playwright-core";
-import { updateTask } from "../../src/desk/task.ts";
+import { updateTask } from "../../src/desk/tasks/task.ts";
 import { Store } from "../../src/store/store.ts";
 import { writeWhole } from "../../src/store/write.ts";
 import { DESKTOP, launchChromium } from "../../test/dashboard/support/chromium.ts";

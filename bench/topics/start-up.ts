@@ -1,4 +1,4 @@
-import { createTask } from "../../src/desk/task.ts";
+import { createTask } from "../../src/desk/tasks/task.ts";
 import { Store } from "../../src/store/store.ts";
 import type { Bench } from "../bench.ts";
 import { medians, type Row, ratioRow } from "../measure.ts";

@@ -1,5 +1,5 @@
-import type { Field, Fields } from "../commands/fields.ts";
-import { likeliest } from "../commands/suggest.ts";
+import type { Field, Fields } from "../commands/call/fields.ts";
+import { likeliest } from "../commands/call/suggest.ts";
 import { UsageError } from "../store/refusal.ts";
 import { type Flag, flagName, flagsOf, GLOBAL_FIELDS, type Token } from "./tokens.ts";
 

@@ -1,5 +1,5 @@
-import type { Candidate } from "../commands/context.ts";
-import type { Field, Fields } from "../commands/fields.ts";
+import type { Candidate } from "../commands/call/context.ts";
+import type { Field, Fields } from "../commands/call/fields.ts";
 import type { Entry } from "../commands/table.ts";
 import { findRoute, nextWords } from "./route.ts";
 import { flagsOf, GLOBAL_FIELDS, isGlobal, type Token, tokenize } from "./tokens.ts";

@@ -1,7 +1,7 @@
 import { version } from "../../package.json";
-import { EXIT } from "../commands/command.ts";
-import { describeFailure, failureText } from "../commands/failure.ts";
-import { likeliest } from "../commands/suggest.ts";
+import { EXIT } from "../commands/call/command.ts";
+import { describeFailure, failureText } from "../commands/call/failure.ts";
+import { likeliest } from "../commands/call/suggest.ts";
 import type { Entry } from "../commands/table.ts";
 import { safeText } from "../commands/view/safe-text.ts";
 import { createView } from "../commands/view/view.ts";

@@ -1,4 +1,4 @@
-import type { Field, Fields } from "../commands/fields.ts";
+import type { Field, Fields } from "../commands/call/fields.ts";
 import { flagName, flagsOf, labelOf } from "./tokens.ts";
 
 /** A term and what it means. */

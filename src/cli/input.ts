@@ -1,5 +1,5 @@
-import { convert, fallback } from "../commands/field-values.ts";
-import type { Field, Fields } from "../commands/fields.ts";
+import { convert, fallback } from "../commands/call/field-values.ts";
+import type { Field, Fields } from "../commands/call/fields.ts";
 import { UsageError } from "../store/refusal.ts";
 import type { Typed } from "./arguments.ts";
 import { readLongText, STDIN } from "./long-text.ts";

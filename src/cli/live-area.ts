@@ -1,5 +1,5 @@
 import { createLogUpdate } from "log-update";
-import type { Step } from "../commands/context.ts";
+import type { Step } from "../commands/call/context.ts";
 import { createView, type View } from "../commands/view/view.ts";
 import type { Channel } from "./output.ts";
 

@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { readText, STDIN } from "../commands/given-text.ts";
+import { readText, STDIN } from "../commands/call/given-text.ts";
 
 export { STDIN };
 

@@ -1,5 +1,5 @@
-import { type Command, EXIT } from "../commands/command.ts";
-import type { Context } from "../commands/context.ts";
+import { type Command, EXIT } from "../commands/call/command.ts";
+import type { Context } from "../commands/call/context.ts";
 import { createView } from "../commands/view/view.ts";
 import type { Terminal } from "./terminal.ts";
 

@@ -1,4 +1,4 @@
-import type { Progress, Step } from "../commands/context.ts";
+import type { Progress, Step } from "../commands/call/context.ts";
 import { createView } from "../commands/view/view.ts";
 import type { LiveArea } from "./live-area.ts";
 import type { Channel } from "./output.ts";

@@ -1,4 +1,4 @@
-import { likeliest } from "../commands/suggest.ts";
+import { likeliest } from "../commands/call/suggest.ts";
 import type { Entry } from "../commands/table.ts";
 import { UsageError } from "../store/refusal.ts";
 import { isGlobal, tokenize, type Word } from "./tokens.ts";

@@ -1,5 +1,5 @@
-import type { Context } from "../commands/context.ts";
-import { openDesk } from "../commands/open-desk.ts";
+import type { Context } from "../commands/call/context.ts";
+import { openDesk } from "../commands/call/open-desk.ts";
 import type { Entry } from "../commands/table.ts";
 import { Interruption } from "./interruption.ts";
 import { readLongText, STDIN } from "./long-text.ts";

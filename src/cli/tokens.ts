@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { type Field, type Fields, field } from "../commands/fields.ts";
+import { type Field, type Fields, field } from "../commands/call/fields.ts";
 
 export const GLOBAL_FIELDS = {
   root: field.text("The Desk (default ATDD_WORKFLOW_ROOT, the nearest one, or your own)", {

@@ -1,9 +1,9 @@
-import { OPERATOR } from "../desk/address.ts";
-import { followAliases } from "../desk/aliases.ts";
 import { isDesk } from "../desk/locate.ts";
-import { listSeats } from "../desk/seat.ts";
+import { OPERATOR } from "../desk/seats/address.ts";
+import { followAliases } from "../desk/seats/aliases.ts";
+import { listSeats } from "../desk/seats/seat.ts";
 import { readSettings } from "../desk/settings.ts";
-import { defineCommand } from "./command.ts";
+import { defineCommand } from "./call/command.ts";
 import { warnOfFaults } from "./view/faults.ts";
 
 const THE_OPERATOR = { address: OPERATOR, role: "operator", purpose: "The person who runs this Desk" };

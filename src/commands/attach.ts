@@ -1,9 +1,9 @@
-import { resolveAddress } from "../desk/aliases.ts";
+import { resolveAddress } from "../desk/seats/aliases.ts";
 import { readSettings } from "../desk/settings.ts";
 import { inheritedSocket } from "../hosts/tmux/client.ts";
 import { Refusal } from "../store/refusal.ts";
-import { defineCommand } from "./command.ts";
-import { field } from "./fields.ts";
+import { defineCommand } from "./call/command.ts";
+import { field } from "./call/fields.ts";
 import { bindingText, bindPane, wakeField } from "./seat/binding.ts";
 
 const HOSTS = ["herdr", "tmux"] as const;

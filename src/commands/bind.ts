@@ -1,13 +1,13 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { resolveAddress } from "../desk/aliases.ts";
-import type { Seat } from "../desk/seat.ts";
+import { resolveAddress } from "../desk/seats/aliases.ts";
+import type { Seat } from "../desk/seats/seat.ts";
 import { herdrBinding } from "../hosts/herdr/projection.ts";
 import { inheritedSocket } from "../hosts/tmux/client.ts";
 import { Refusal, UsageError } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
-import { defineCommand } from "./command.ts";
-import { field } from "./fields.ts";
+import { defineCommand } from "./call/command.ts";
+import { field } from "./call/fields.ts";
 import { bindingText, bindPane, deskApplication, wakeField } from "./seat/binding.ts";
 
 export default defineCommand({

@@ -1,9 +1,9 @@
-import { CHECKPOINT_STATUSES, writeCheckpoint } from "../desk/checkpoint.ts";
-import { readSeat } from "../desk/seat.ts";
-import { actingAs } from "./actor.ts";
-import { defineCommand } from "./command.ts";
-import { field } from "./fields.ts";
-import { requireFilled } from "./filled.ts";
+import { CHECKPOINT_STATUSES, writeCheckpoint } from "../desk/seats/checkpoint.ts";
+import { readSeat } from "../desk/seats/seat.ts";
+import { actingAs } from "./call/actor.ts";
+import { defineCommand } from "./call/command.ts";
+import { field } from "./call/fields.ts";
+import { requireFilled } from "./call/filled.ts";
 
 const SHORT_TEXT = { required: true, maxBytes: 64 * 1024 } as const;
 

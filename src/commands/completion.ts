@@ -1,8 +1,8 @@
 import { UsageError } from "../store/refusal.ts";
-import { defineCommand } from "./command.ts";
+import { defineCommand } from "./call/command.ts";
+import type { Candidate } from "./call/context.ts";
+import { field } from "./call/fields.ts";
 import { SCRIPTS } from "./completion/scripts.ts";
-import type { Candidate } from "./context.ts";
-import { field } from "./fields.ts";
 
 export default defineCommand({
   input: {

@@ -1,8 +1,8 @@
-import { updateSeat } from "../desk/seat.ts";
-import { actingAs } from "./actor.ts";
-import { defineCommand } from "./command.ts";
-import { field } from "./fields.ts";
-import { requireFilled } from "./filled.ts";
+import { updateSeat } from "../desk/seats/seat.ts";
+import { actingAs } from "./call/actor.ts";
+import { defineCommand } from "./call/command.ts";
+import { field } from "./call/fields.ts";
+import { requireFilled } from "./call/filled.ts";
 
 export default defineCommand({
   input: {

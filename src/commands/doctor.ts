@@ -1,4 +1,4 @@
-import { defineCommand, EXIT } from "./command.ts";
+import { defineCommand, EXIT } from "./call/command.ts";
 import { examineAgents } from "./doctor/agents.ts";
 import { examineConflicts } from "./doctor/conflicts.ts";
 import { examineCycles } from "./doctor/cycles.ts";

@@ -1,10 +1,10 @@
 import { requireLabel } from "../desk/journal/label.ts";
-import { type DeskEvent, listEvents } from "../jobs/events.ts";
-import { followEvents } from "../jobs/events-follow.ts";
+import { type DeskEvent, listEvents } from "../jobs/events/events.ts";
+import { followEvents } from "../jobs/events/follow.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
-import { defineCommand } from "./command.ts";
-import { field } from "./fields.ts";
+import { defineCommand } from "./call/command.ts";
+import { field } from "./call/fields.ts";
 import { safeField, toTheSecond } from "./journal/line.ts";
 import { warnOfFaults } from "./view/faults.ts";
 
@@ -40,7 +40,7 @@ export default defineCommand({
 });
 
 async function requireProjectName(desk: Store, repo: string, cwd: string): Promise<string> {
-  const { findProjectFor } = await import("../jobs/projects.ts");
+  const { findProjectFor } = await import("../jobs/projects/projects.ts");
   const project = await findProjectFor(desk, repo, cwd);
   if (project) return project.project;
   throw new Refusal("not-found", `The repository at ${repo} is no project yet, so it has no events.`, {

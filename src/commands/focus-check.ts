@@ -1,8 +1,8 @@
-import { readTask } from "../desk/task.ts";
+import { readTask } from "../desk/tasks/task.ts";
 import { UsageError } from "../store/refusal.ts";
 import { judge, whoJudged, withoutJudgment } from "./advice/judge.ts";
-import { defineCommand } from "./command.ts";
-import { field } from "./fields.ts";
+import { defineCommand } from "./call/command.ts";
+import { field } from "./call/fields.ts";
 
 const scope = {
   instructions: "Does the task need the proposed action?",

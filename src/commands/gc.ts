@@ -1,8 +1,8 @@
 import { agentInPane } from "../hosts/host.ts";
 import { applySweep, foretell, planSweep, type Swept } from "../jobs/tidying/sweep.ts";
 import { Refusal } from "../store/refusal.ts";
-import { defineCommand, EXIT } from "./command.ts";
-import { field } from "./fields.ts";
+import { defineCommand, EXIT } from "./call/command.ts";
+import { field } from "./call/fields.ts";
 
 export default defineCommand({
   input: {

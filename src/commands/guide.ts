@@ -1,5 +1,5 @@
-import { MOST_LINES } from "../desk/handover-text.ts";
-import { defineCommand } from "./command.ts";
+import { MOST_LINES } from "../desk/seats/handover-text.ts";
+import { defineCommand } from "./call/command.ts";
 
 const GUIDE = `# Working from a seat
 

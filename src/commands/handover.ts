@@ -1,13 +1,13 @@
-import { resolveAddress } from "../desk/aliases.ts";
-import { checkHandover, findHandover, HANDOVER_BYTES, recordHandover } from "../desk/handover.ts";
-import { handoverTemplate } from "../desk/handover-template.ts";
-import { MOST_LINES } from "../desk/handover-text.ts";
-import { readSeat } from "../desk/seat.ts";
+import { resolveAddress } from "../desk/seats/aliases.ts";
+import { checkHandover, findHandover, HANDOVER_BYTES, recordHandover } from "../desk/seats/handover.ts";
+import { handoverTemplate } from "../desk/seats/handover-template.ts";
+import { MOST_LINES } from "../desk/seats/handover-text.ts";
+import { readSeat } from "../desk/seats/seat.ts";
 import { UsageError } from "../store/refusal.ts";
-import { actingAs } from "./actor.ts";
-import { defineCommand } from "./command.ts";
-import { field } from "./fields.ts";
-import { givenText } from "./given-text.ts";
+import { actingAs } from "./call/actor.ts";
+import { defineCommand } from "./call/command.ts";
+import { field } from "./call/fields.ts";
+import { givenText } from "./call/given-text.ts";
 
 export default defineCommand({
   input: {

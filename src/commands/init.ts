@@ -5,12 +5,12 @@ import { commitDesk } from "../desk/history.ts";
 import { isDesk, locateDesk } from "../desk/locate.ts";
 import { initRepository } from "../git/history.ts";
 import { gitDirAt } from "../git/layout.ts";
-import { enlistInstalledAgents, listEntries } from "../jobs/roster.ts";
+import { enlistInstalledAgents, listEntries } from "../jobs/agent/roster.ts";
 import { Refusal, UsageError } from "../store/refusal.ts";
 import { Store } from "../store/store.ts";
-import { defineCommand } from "./command.ts";
-import type { Context } from "./context.ts";
-import { field } from "./fields.ts";
+import { defineCommand } from "./call/command.ts";
+import type { Context } from "./call/context.ts";
+import { field } from "./call/fields.ts";
 
 export default defineCommand({
   input: {

@@ -1,10 +1,10 @@
 import { roleOf } from "../desk/mail/addressees.ts";
 import { requireOwnSession } from "../hosts/wiring/shared-server.ts";
 import { UsageError } from "../store/refusal.ts";
-import { actingAs } from "./actor.ts";
-import { defineCommand } from "./command.ts";
-import type { Context } from "./context.ts";
-import { field } from "./fields.ts";
+import { actingAs } from "./call/actor.ts";
+import { defineCommand } from "./call/command.ts";
+import type { Context } from "./call/context.ts";
+import { field } from "./call/fields.ts";
 
 export default defineCommand({
   input: { seat: field.actor("The seat that every call acts as") },

@@ -1,12 +1,12 @@
-import { resolveAddress } from "../desk/aliases.ts";
-import { readSeat } from "../desk/seat.ts";
+import { resolveAddress } from "../desk/seats/aliases.ts";
+import { readSeat } from "../desk/seats/seat.ts";
 import { carryNotices } from "../hosts/notify/courier.ts";
 import { wakesByHost } from "../hosts/notify/due.ts";
 import { forgetNotices } from "../hosts/notify/record.ts";
 import { findWait } from "../hosts/notify/waits.ts";
 import { Refusal } from "../store/refusal.ts";
-import { defineCommand, EXIT } from "./command.ts";
-import { field } from "./fields.ts";
+import { defineCommand, EXIT } from "./call/command.ts";
+import { field } from "./call/fields.ts";
 import { waitText } from "./status/mail-waits.ts";
 
 export default defineCommand({

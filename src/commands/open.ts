@@ -1,6 +1,6 @@
-import { resolveAddress } from "../desk/aliases.ts";
-import { defineCommand } from "./command.ts";
-import { field } from "./fields.ts";
+import { resolveAddress } from "../desk/seats/aliases.ts";
+import { defineCommand } from "./call/command.ts";
+import { field } from "./call/fields.ts";
 import { readSeatPage, type UnansweredMail } from "./open/seat-page.ts";
 import { briefText, checkpointSection, tasksSection, threadsSection } from "./status/records-text.ts";
 import { awaitedSection, seatSection } from "./status/seat-text.ts";

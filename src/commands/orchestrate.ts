@@ -1,4 +1,4 @@
-import { defineCommand } from "./command.ts";
+import { defineCommand } from "./call/command.ts";
 import { onFleet, queueField } from "./fleet/dispatch/on-fleet.ts";
 import { openFields } from "./orchestra/fields.ts";
 import { startOrchestra } from "./orchestra/start.ts";

@@ -1,6 +1,6 @@
 import { answerOrRun, askInTurn } from "./agent/asking.ts";
-import { defineCommand } from "./command.ts";
-import { field } from "./fields.ts";
+import { defineCommand } from "./call/command.ts";
+import { field } from "./call/fields.ts";
 import { PROMPT_BYTES, startFields } from "./orchestra/fields.ts";
 
 export default defineCommand({

@@ -1,10 +1,10 @@
 import { BODY_LIMIT_BYTES } from "../desk/mail/message.ts";
 import { postMessage } from "../desk/mail/post.ts";
-import { parseAuthorization } from "../desk/transfer-authorization.ts";
+import { parseAuthorization } from "../desk/tasks/transfer-authorization.ts";
 import { UsageError } from "../store/refusal.ts";
-import { actingAs } from "./actor.ts";
-import { defineCommand } from "./command.ts";
-import { field } from "./fields.ts";
+import { actingAs } from "./call/actor.ts";
+import { defineCommand } from "./call/command.ts";
+import { field } from "./call/fields.ts";
 import { labelField, senderField, threadField } from "./message/fields.ts";
 import { storeOnce } from "./message/stored.ts";
 

@@ -1,8 +1,8 @@
 import { BODY_LIMIT_BYTES } from "../desk/mail/message.ts";
 import { postReply } from "../desk/mail/post.ts";
-import { actingAs } from "./actor.ts";
-import { defineCommand } from "./command.ts";
-import { field } from "./fields.ts";
+import { actingAs } from "./call/actor.ts";
+import { defineCommand } from "./call/command.ts";
+import { field } from "./call/fields.ts";
 import { labelField, senderField, threadField } from "./message/fields.ts";
 import { storeOnce } from "./message/stored.ts";
 

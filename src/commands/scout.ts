@@ -2,8 +2,8 @@ import { readExcerpts } from "../services/jev/excerpts.ts";
 import type { Question } from "../services/jev/question.ts";
 import { UsageError } from "../store/refusal.ts";
 import { judge, whoJudged, withoutJudgment } from "./advice/judge.ts";
-import { defineCommand } from "./command.ts";
-import { field } from "./fields.ts";
+import { defineCommand } from "./call/command.ts";
+import { field } from "./call/fields.ts";
 
 const MOST_FILES = 100;
 const WITHHELD = { ignored: "Git ignores it", "linked-outside": "it links out of the repository" };

@@ -2,8 +2,8 @@ import { homedir } from "node:os";
 import { AGENT_NAMES, AGENTS } from "../hosts/wiring/agents.ts";
 import { applySetup, type Change, planSetup } from "../hosts/wiring/install.ts";
 import { Refusal } from "../store/refusal.ts";
-import { defineCommand } from "./command.ts";
-import { field } from "./fields.ts";
+import { defineCommand } from "./call/command.ts";
+import { field } from "./call/fields.ts";
 import type { View } from "./view/view.ts";
 
 const DONE = { add: "added", update: "updated", remove: "removed", keep: "kept your own in place of" };

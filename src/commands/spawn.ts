@@ -1,15 +1,15 @@
 import { resolve } from "node:path";
-import type { GovernedBase } from "../desk/lineage.ts";
-import { misplacement } from "../desk/placement.ts";
-import { requirePolicyMaker } from "../desk/policy-makers.ts";
-import { readProject } from "../desk/project.ts";
-import type { Seat } from "../desk/seat.ts";
-import { spawnSeat } from "../desk/spawn.ts";
-import { spawnForTask } from "../desk/spawn-for-task.ts";
-import { openKnownProject } from "../jobs/projects.ts";
-import { defineCommand } from "./command.ts";
-import { field } from "./fields.ts";
-import { requireFilled } from "./filled.ts";
+import { requirePolicyMaker } from "../desk/projects/policy-makers.ts";
+import { readProject } from "../desk/projects/project.ts";
+import { misplacement } from "../desk/seats/placement.ts";
+import type { Seat } from "../desk/seats/seat.ts";
+import { spawnSeat } from "../desk/seats/spawn.ts";
+import { spawnForTask } from "../desk/seats/spawn-for-task.ts";
+import type { GovernedBase } from "../desk/tasks/lineage.ts";
+import { openKnownProject } from "../jobs/projects/projects.ts";
+import { defineCommand } from "./call/command.ts";
+import { field } from "./call/fields.ts";
+import { requireFilled } from "./call/filled.ts";
 
 type Spawned = Seat & { id: string; task?: string; governed_base?: GovernedBase };
 

@@ -1,5 +1,5 @@
-import { defineCommand } from "./command.ts";
-import { field } from "./fields.ts";
+import { defineCommand } from "./call/command.ts";
+import { field } from "./call/fields.ts";
 import { readDeskStatus } from "./status/desk-status.ts";
 import { countsText, overviewText } from "./status/overview-text.ts";
 import { queueSection, readQueues } from "./status/queues.ts";

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Place } from "../desk/mail/paths.ts";
 import { type Synced, syncDesk } from "../desk/sync/sync.ts";
-import { identifyProjects } from "../jobs/clones.ts";
+import { identifyProjects } from "../jobs/projects/clones.ts";
 import { now } from "../store/names.ts";
 import { Refusal, UsageError } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
-import { defineCommand } from "./command.ts";
-import type { Context } from "./context.ts";
-import { field } from "./fields.ts";
+import { defineCommand } from "./call/command.ts";
+import type { Context } from "./call/context.ts";
+import { field } from "./call/fields.ts";
 import { safeField, toTheSecond } from "./journal/line.ts";
 import { wakeSeats } from "./sync/wake.ts";
 

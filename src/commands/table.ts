@@ -1,4 +1,4 @@
-import type { Command } from "./command.ts";
+import type { Command } from "./call/command.ts";
 
 export interface Entry {
   /** One to three words. A name may also begin longer names, as `status` does `status seat`. */

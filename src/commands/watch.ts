@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { rootState } from "../jobs/control.ts";
-import { openProject } from "../jobs/projects.ts";
-import { readRoot } from "../jobs/root.ts";
+import { rootState } from "../jobs/engine/control.ts";
+import { openProject } from "../jobs/projects/projects.ts";
+import { readRoot } from "../jobs/records/root.ts";
 import { openGitHub } from "../services/github/client.ts";
 import { Refusal, UsageError } from "../store/refusal.ts";
-import { defineCommand, EXIT } from "./command.ts";
-import { field } from "./fields.ts";
+import { defineCommand, EXIT } from "./call/command.ts";
+import { field } from "./call/fields.ts";
 import { safeField, toTheSecond } from "./journal/line.ts";
 import type { WatchEvent, Watcher } from "./watch/followed.ts";
 import { poll } from "./watch/poll.ts";

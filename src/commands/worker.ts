@@ -1,15 +1,15 @@
 import { hostname } from "node:os";
 import { commitDesk } from "../desk/history.ts";
 import { findRegistration } from "../desk/registry.ts";
+import { availableAgents, requireAgent } from "../jobs/agent/roster.ts";
 import { Worker } from "../jobs/board/worker.ts";
-import type { Job } from "../jobs/job-schema.ts";
-import { availableAgents, requireAgent } from "../jobs/roster.ts";
+import type { Job } from "../jobs/records/job-schema.ts";
 import { Refusal, UsageError } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { openBoard, settle } from "./board/settle.ts";
-import { defineCommand } from "./command.ts";
-import type { Context } from "./context.ts";
-import { field } from "./fields.ts";
+import { defineCommand } from "./call/command.ts";
+import type { Context } from "./call/context.ts";
+import { field } from "./call/fields.ts";
 import { progressReporter } from "./runs/progress.ts";
 
 export default defineCommand({

@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { commitFolder } from "../git/history.ts";
 import type { Store } from "../store/store.ts";
 import { RECORD_FOLDERS } from "./locate.ts";
-import { listProjects } from "./project.ts";
+import { listProjects } from "./projects/project.ts";
 
 /** All that Deskmoot keeps at the top of a Desk. Anything else there is its owner's. */
 export const DESK_ENTRIES = [...RECORD_FOLDERS, ".atdd-flow", ".gitignore", "desk.yaml", "models.yaml"];

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { findPortfolio } from "../desk/portfolio.ts";
-import type { Seat } from "../desk/seat.ts";
-import { findTask, type Task } from "../desk/task.ts";
+import type { Seat } from "../desk/seats/seat.ts";
+import { findTask, type Task } from "../desk/tasks/task.ts";
 import { chooseModel } from "../services/jev/choose-model.ts";
 import { NO_KEY, WITHHELD } from "../services/jev/client.ts";
 import { findKey } from "../services/jev/key.ts";

@@ -1,5 +1,5 @@
-import type { Flow } from "../jobs/flow.ts";
-import type { Root } from "../jobs/root.ts";
+import type { Flow } from "../jobs/engine/flow.ts";
+import type { Root } from "../jobs/records/root.ts";
 import { Refusal } from "../store/refusal.ts";
 import { ask } from "./ask/flow.ts";
 import { backlog } from "./backlog/flow.ts";

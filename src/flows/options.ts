@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Root } from "../jobs/root.ts";
+import type { Root } from "../jobs/records/root.ts";
 import { describeObjection, mainObjection } from "../store/issues.ts";
 import { Refusal } from "../store/refusal.ts";
 

@@ -1,9 +1,9 @@
-import { type RootState, rootState } from "../jobs/control.ts";
-import { readJobs } from "../jobs/job.ts";
-import type { Job } from "../jobs/job-schema.ts";
-import type { Root } from "../jobs/root.ts";
-import { timeAtWork } from "../jobs/span.ts";
-import { totalUsage, type UsageTotal } from "../jobs/usage.ts";
+import { type RootState, rootState } from "../jobs/engine/control.ts";
+import { readJobs } from "../jobs/records/job.ts";
+import type { Job } from "../jobs/records/job-schema.ts";
+import type { Root } from "../jobs/records/root.ts";
+import { timeAtWork } from "../jobs/records/span.ts";
+import { totalUsage, type UsageTotal } from "../jobs/records/usage.ts";
 import type { Store } from "../store/store.ts";
 import { finalAnswer } from "./ask/flow.ts";
 import { type BacklogRow, reportBacklog } from "./backlog/report.ts";

@@ -1,8 +1,8 @@
-import type { TaskChange } from "../desk/task-changes.ts";
-import type { Flow, Step } from "../jobs/flow.ts";
-import { isOver, jobId } from "../jobs/job.ts";
-import type { Job, JobResult, JobSpec } from "../jobs/job-schema.ts";
-import type { End, Root } from "../jobs/root.ts";
+import type { TaskChange } from "../desk/tasks/changes.ts";
+import type { Flow, Step } from "../jobs/engine/flow.ts";
+import { isOver, jobId } from "../jobs/records/job.ts";
+import type { Job, JobResult, JobSpec } from "../jobs/records/job-schema.ts";
+import type { End, Root } from "../jobs/records/root.ts";
 
 export type DoneJob = Job & { result: JobResult };
 

@@ -1,4 +1,4 @@
-import { findSeat, type Seat } from "../desk/seat.ts";
+import { findSeat, type Seat } from "../desk/seats/seat.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { openBoundHerdrPane } from "./herdr/seat-pane.ts";

@@ -1,9 +1,9 @@
 import { join, resolve } from "node:path";
-import type { Command } from "../commands/command.ts";
-import type { Context, Progress } from "../commands/context.ts";
-import type { Fields } from "../commands/fields.ts";
-import { inputFrom, requireKnown, type Values } from "../commands/input-from.ts";
-import { openDesk } from "../commands/open-desk.ts";
+import type { Command } from "../commands/call/command.ts";
+import type { Context, Progress } from "../commands/call/context.ts";
+import type { Fields } from "../commands/call/fields.ts";
+import { inputFrom, requireKnown, type Values } from "../commands/call/input-from.ts";
+import { openDesk } from "../commands/call/open-desk.ts";
 import { Refusal, systemCode, UsageError } from "../store/refusal.ts";
 import type { DeskOptions, ProgressEvent } from "./api.ts";
 

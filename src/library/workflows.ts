@@ -1,11 +1,11 @@
-import type { Context } from "../commands/context.ts";
-import { inputFrom, requireKnown } from "../commands/input-from.ts";
+import type { Context } from "../commands/call/context.ts";
+import { inputFrom, requireKnown } from "../commands/call/input-from.ts";
 import { runWorkflow } from "../commands/stages/run-workflow.ts";
 import runCommand from "../commands/workflow/run.ts";
 import type { Definition } from "../flows/stages/definition/definition.ts";
 import { outlineOf } from "../flows/stages/definition/outline.ts";
 import { checkDefinition, readDefinition } from "../flows/stages/definition/read.ts";
-import { agentNames } from "../jobs/roster.ts";
+import { agentNames } from "../jobs/agent/roster.ts";
 import { UsageError } from "../store/refusal.ts";
 import type { Workflow, Workflows } from "./api.ts";
 import type { Caller } from "./caller.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Command } from "../commands/command.ts";
-import type { Context } from "../commands/context.ts";
-import { inputFrom } from "../commands/input-from.ts";
+import type { Command } from "../commands/call/command.ts";
+import type { Context } from "../commands/call/context.ts";
+import { inputFrom } from "../commands/call/input-from.ts";
 import { createView } from "../commands/view/view.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Values } from "./offer.ts";

@@ -1,9 +1,9 @@
-import type { TaskName } from "../commands/fields.ts";
-import { resolveAddress } from "../desk/aliases.ts";
-import { readTask } from "../desk/task.ts";
-import { requireCoordinator } from "../desk/task-rules.ts";
-import { rootOf } from "../jobs/job.ts";
-import { readRoot } from "../jobs/root.ts";
+import type { TaskName } from "../commands/call/fields.ts";
+import { resolveAddress } from "../desk/seats/aliases.ts";
+import { requireCoordinator } from "../desk/tasks/rules.ts";
+import { readTask } from "../desk/tasks/task.ts";
+import { rootOf } from "../jobs/records/job.ts";
+import { readRoot } from "../jobs/records/root.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import type { Values } from "./offer.ts";

@@ -1,4 +1,4 @@
-import type { Field } from "../commands/fields.ts";
+import type { Field } from "../commands/call/fields.ts";
 import type { Store } from "../store/store.ts";
 import type { Rank, Standing } from "./standing.ts";
 

@@ -1,4 +1,4 @@
-import { field } from "../commands/fields.ts";
+import { field } from "../commands/call/fields.ts";
 import { coordinatesTask, inOwnProject, mayCancel, mayRetry, mayRun } from "./guards.ts";
 import type { Offer, Values } from "./offer.ts";
 import type { Rank, Standing } from "./standing.ts";

@@ -1,8 +1,8 @@
 import { type CallToolResult, Server } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { version } from "../../package.json";
-import type { Context } from "../commands/context.ts";
-import { describeFailure, failureText } from "../commands/failure.ts";
+import type { Context } from "../commands/call/context.ts";
+import { describeFailure, failureText } from "../commands/call/failure.ts";
 import { safeText } from "../commands/view/safe-text.ts";
 import { createView } from "../commands/view/view.ts";
 import { type Call, callTool } from "./call.ts";

@@ -1,6 +1,6 @@
-import type { Context } from "../commands/context.ts";
-import { OPERATOR } from "../desk/address.ts";
-import { readSeat, type Seat } from "../desk/seat.ts";
+import type { Context } from "../commands/call/context.ts";
+import { OPERATOR } from "../desk/seats/address.ts";
+import { readSeat, type Seat } from "../desk/seats/seat.ts";
 
 export type Rank = "reader" | "correspondent" | "reviewer" | "worker" | "lead";
 

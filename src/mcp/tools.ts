@@ -1,6 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/server";
-import type { Command } from "../commands/command.ts";
-import type { Field, Fields } from "../commands/fields.ts";
+import type { Command } from "../commands/call/command.ts";
+import type { Field, Fields } from "../commands/call/fields.ts";
 import { COMMANDS } from "../commands/table.ts";
 import type { Offer } from "./offer.ts";
 import { OFFERS } from "./offers.ts";

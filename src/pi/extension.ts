@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { resolveAddress } from "../desk/aliases.ts";
-import { readSeat } from "../desk/seat.ts";
+import { resolveAddress } from "../desk/seats/aliases.ts";
+import { readSeat } from "../desk/seats/seat.ts";
 import { WAKE_COMMAND } from "../hosts/pi/entries.ts";
 import { Store } from "../store/store.ts";
 import { type Pi, sessionOf } from "./api.ts";

@@ -1,4 +1,4 @@
-import { readSeat, type Seat } from "../desk/seat.ts";
+import { readSeat, type Seat } from "../desk/seats/seat.ts";
 import { readSettings } from "../desk/settings.ts";
 import { consumes, findBoundReceipt } from "../hosts/pi/receipt.ts";
 import { findReplacementRequest } from "../hosts/pi/replacement-request.ts";

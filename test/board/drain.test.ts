@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { planItem } from "../../src/flows/board/item.ts";
-import { addJob, listJobs } from "../../src/jobs/job.ts";
-import { createRoot, listRoots } from "../../src/jobs/root.ts";
+import { addJob, listJobs } from "../../src/jobs/records/job.ts";
+import { createRoot, listRoots } from "../../src/jobs/records/root.ts";
 import { Store } from "../../src/store/store.ts";
 import { scratch } from "../support/scratch.ts";
 

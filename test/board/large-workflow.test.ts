@@ -2,7 +2,7 @@ import { dump } from "js-yaml";
 import { expect, test, vi } from "vitest";
 import { Board } from "../../src/jobs/board/board.ts";
 import { claimNext } from "../../src/jobs/board/claim.ts";
-import { updateJob } from "../../src/jobs/job.ts";
+import { updateJob } from "../../src/jobs/records/job.ts";
 import { Store } from "../../src/store/store.ts";
 import { scratch } from "../support/scratch.ts";
 

@@ -1,8 +1,8 @@
 // The real front door over a few commands that show what they were given.
 import { once } from "node:events";
 import { runProgram } from "../../src/cli/dispatch.ts";
-import { defineCommand, EXIT } from "../../src/commands/command.ts";
-import { field } from "../../src/commands/fields.ts";
+import { defineCommand, EXIT } from "../../src/commands/call/command.ts";
+import { field } from "../../src/commands/call/fields.ts";
 
 const shown = { examples: [], text: () => "shown" };
 

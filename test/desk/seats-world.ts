@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { dump, load } from "js-yaml";
 import { expect } from "vitest";
 import { createDesk } from "../../src/desk/create.ts";
-import { createProject, defaultRoles } from "../../src/desk/project.ts";
+import { createProject, defaultRoles } from "../../src/desk/projects/project.ts";
 import { Store } from "../../src/store/store.ts";
 import { scratch } from "../support/scratch.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { dump, load } from "js-yaml";
 import { expect } from "vitest";
-import { defaultRoles } from "../../src/desk/project.ts";
+import { defaultRoles } from "../../src/desk/projects/project.ts";
 import { scratch } from "../support/scratch.ts";
 
 export const MAIN = "main@shop";

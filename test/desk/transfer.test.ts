@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { AUTHORIZATION_SCHEMA, parseAuthorization } from "../../src/desk/transfer-authorization.ts";
+import { AUTHORIZATION_SCHEMA, parseAuthorization } from "../../src/desk/tasks/transfer-authorization.ts";
 import { MAIN, staffedShop } from "./staffed-shop.ts";
 
 const [CART, PAY] = ["coordinator.cart@shop", "coordinator.pay@shop"];

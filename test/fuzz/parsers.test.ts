@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { changesToChecks } from "../../src/desk/check-definition.ts";
+import { changesToChecks } from "../../src/desk/checks/definition.ts";
 import { readTaskList } from "../../src/desk/intake/list.ts";
 import { Refusal } from "../../src/store/refusal.ts";
 import { COMMON_PIECES, PARSERS } from "./parsers.ts";

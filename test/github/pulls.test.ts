@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
+import { pullObstacles } from "../../src/desk/gate/pull-gate.ts";
 import { addNote, listNotes } from "../../src/desk/journal/note.ts";
 import { notePullRequest } from "../../src/desk/journal/pull-request.ts";
 import { statusAfter } from "../../src/desk/journal/status.ts";
-import { pullObstacles } from "../../src/desk/pull-gate.ts";
 import { describeProof, pullTitle, withProof } from "../../src/flows/deliver/pull-request-text.ts";
 import { Store } from "../../src/store/store.ts";
 import { CHECK, decide, FIX, refused, scriptedShop } from "../run/scripted-shop.ts";

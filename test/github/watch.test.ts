@@ -4,7 +4,7 @@ import { listNotes } from "../../src/desk/journal/note.ts";
 import { readHandled, settleIntent, updateHandled } from "../../src/flows/watch/handled.ts";
 import { OWN_MARK, wishIn } from "../../src/flows/watch/remarks.ts";
 import { nextDeed } from "../../src/flows/watch/rule.ts";
-import { createRoot } from "../../src/jobs/root.ts";
+import { createRoot } from "../../src/jobs/records/root.ts";
 import { Store } from "../../src/store/store.ts";
 import { decide, scriptedShop } from "../run/scripted-shop.ts";
 import { scratch } from "../support/scratch.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readSeat } from "../../src/desk/seat.ts";
+import { readSeat } from "../../src/desk/seats/seat.ts";
 import { observePane } from "../../src/hosts/host.ts";
 import { courierLock, writeNotices } from "../../src/hosts/notify/record.ts";
 import { claimSeat } from "../../src/hosts/pi/observation.ts";

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { readSeat } from "../../src/desk/seat.ts";
+import { readSeat } from "../../src/desk/seats/seat.ts";
 import { findBoundReceipt } from "../../src/hosts/pi/receipt.ts";
 import { Store } from "../../src/store/store.ts";
 import { MAIN, staffedShop } from "../desk/staffed-shop.ts";

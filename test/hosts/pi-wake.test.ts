@@ -1,8 +1,8 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createProject, defaultRoles } from "../../src/desk/project.ts";
-import { createSeat, readSeat } from "../../src/desk/seat.ts";
+import { createProject, defaultRoles } from "../../src/desk/projects/project.ts";
+import { createSeat, readSeat } from "../../src/desk/seats/seat.ts";
 import { CAPABILITY, REQUEST, RESULT, START_MESSAGE } from "../../src/hosts/pi/entries.ts";
 import { claimSeat } from "../../src/hosts/pi/observation.ts";
 import { readBranch } from "../../src/hosts/pi/transcript.ts";

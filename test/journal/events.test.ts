@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { addNote } from "../../src/desk/journal/note.ts";
-import { updateRoot } from "../../src/jobs/root.ts";
+import { updateRoot } from "../../src/jobs/records/root.ts";
 import { Store } from "../../src/store/store.ts";
 import { LABEL, labelled } from "./world.ts";
 

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { dump, load } from "js-yaml";
 import { expect, test } from "vitest";
-import { defaultRoles } from "../../src/desk/project.ts";
+import { defaultRoles } from "../../src/desk/projects/project.ts";
 import { furtherEntries } from "../../src/flows/backlog/selection.ts";
 import { decide } from "../run/scripted-shop.ts";
 import { inProcess } from "../support/in-process.ts";

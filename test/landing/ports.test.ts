@@ -2,8 +2,8 @@ import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { portVariables } from "../../src/jobs/ports.ts";
-import { machineLocks } from "../../src/jobs/slots.ts";
+import { machineLocks } from "../../src/jobs/engine/slots.ts";
+import { portVariables } from "../../src/jobs/process/ports.ts";
 import { scratch } from "../support/scratch.ts";
 
 function folders(world, count) {

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { dump } from "js-yaml";
 import { expect, test } from "vitest";
-import { endRoot } from "../../src/jobs/root.ts";
+import { endRoot } from "../../src/jobs/records/root.ts";
 import { Store } from "../../src/store/store.ts";
 import { EDIT, failureKinds, faultWorld, killed } from "../faults/world.ts";
 

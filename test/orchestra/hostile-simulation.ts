@@ -2,8 +2,8 @@ import { growTree } from "../../src/flows/orchestra/tree.ts";
 import { scripted } from "../../src/flows/script.ts";
 import { admittedFailure, readAnswer } from "../../src/jobs/agent/answer.ts";
 import { nextTry } from "../../src/jobs/agent/next-try.ts";
-import { jobId, pendingState } from "../../src/jobs/job.ts";
-import { withDerivedStates } from "../../src/jobs/planner.ts";
+import { withDerivedStates } from "../../src/jobs/engine/planner.ts";
+import { jobId, pendingState } from "../../src/jobs/records/job.ts";
 import { digest } from "../../src/store/names.ts";
 import { FRESH } from "./hostile-answers.ts";
 

@@ -5,7 +5,7 @@ import { messageFile } from "../../src/desk/mail/paths.ts";
 import { pendingMail } from "../../src/desk/mail/queue.ts";
 import { send } from "../../src/desk/mail/send.ts";
 import { startThread } from "../../src/desk/mail/thread.ts";
-import { updateSeat } from "../../src/desk/seat.ts";
+import { updateSeat } from "../../src/desk/seats/seat.ts";
 import { HANDOVER_MESSAGE, RESULT, START_MESSAGE } from "../../src/hosts/pi/entries.ts";
 import { findObservation } from "../../src/hosts/pi/observation.ts";
 import { createReceipt, newReceiptFile, RECEIPT_SCHEMA } from "../../src/hosts/pi/receipt.ts";

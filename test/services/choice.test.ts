@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readReviews } from "../../src/desk/reviews.ts";
+import { readReviews } from "../../src/desk/gate/reviews.ts";
 import { Store } from "../../src/store/store.ts";
 import { piShop } from "../hosts/pi-shop.ts";
 import { standInJev } from "../jev/stand-in.ts";

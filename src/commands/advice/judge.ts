@@ -1,6 +1,6 @@
 import { askJev, NO_KEY, WITHHELD } from "../../services/jev/client.ts";
 import type { Inquiry, Judgment, Unavailable } from "../../services/jev/question.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 import { readsIgnoredFile } from "./withheld.ts";
 
 export interface Judge {

@@ -3,14 +3,14 @@ import type { AskOptions } from "../../flows/ask/options.ts";
 import { agentsToAsk } from "../../flows/ask/plan.ts";
 import { titleOf } from "../../flows/deliver/subject.ts";
 import { quoted } from "../../jobs/agent/quoted.ts";
-import { newRootId } from "../../jobs/root.ts";
-import { availableAgents } from "../../jobs/roster.ts";
+import { availableAgents } from "../../jobs/agent/roster.ts";
+import { newRootId } from "../../jobs/records/root.ts";
 import { answersIn } from "../../services/jev/answers.ts";
 import type { Inquiry, Judgment } from "../../services/jev/question.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { requireAnswer } from "../agent/asking.ts";
-import type { Context } from "../context.ts";
-import { labelOfCall } from "../label.ts";
+import type { Context } from "../call/context.ts";
+import { labelOfCall } from "../call/label.ts";
 import { beginRoot, conduct } from "../runs/conduct.ts";
 
 /** The agent sees what Jev would have, and works in an empty folder, so no project is registered for it. */

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 
 /** Set if the command took text from a file that Git ignores, which Jev must never be sent. */
 export async function readsIgnoredFile(

@@ -1,6 +1,6 @@
 import { agentsToAsk, askedTexts } from "../../flows/ask/plan.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { requestField, startFields, treeFields } from "../orchestra/fields.ts";
 import { startOrchestra } from "../orchestra/start.ts";
 import { answerOrRun, pipedInput, requireAnswer } from "./asking.ts";

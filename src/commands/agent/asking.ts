@@ -2,9 +2,9 @@ import prettyMs from "pretty-ms";
 import { agentsToAsk, planAsking } from "../../flows/ask/plan.ts";
 import type { RunReport } from "../../flows/report.ts";
 import { Refusal } from "../../store/refusal.ts";
-import type { Context } from "../context.ts";
-import type { InputOf } from "../fields.ts";
-import { labelOfCall } from "../label.ts";
+import type { Context } from "../call/context.ts";
+import type { InputOf } from "../call/fields.ts";
+import { labelOfCall } from "../call/label.ts";
 import type { startFields } from "../orchestra/fields.ts";
 import { beginRoot, conduct } from "../runs/conduct.ts";
 

@@ -1,5 +1,5 @@
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { codeFields, openFields, startFields, treeFields } from "../orchestra/fields.ts";
 import { startOrchestra } from "../orchestra/start.ts";
 import { runExitStatus, runSummary } from "../runs/summary.ts";

@@ -1,6 +1,6 @@
-import { agentNames } from "../../jobs/roster.ts";
+import { agentNames } from "../../jobs/agent/roster.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { defineCommand } from "../command.ts";
+import { defineCommand } from "../call/command.ts";
 import { profileOf } from "./profile.ts";
 
 export default defineCommand({

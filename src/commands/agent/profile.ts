@@ -1,4 +1,4 @@
-import { type RosterEntry, requireListedAgent, toRosterEntry } from "../../jobs/roster.ts";
+import { type RosterEntry, requireListedAgent, toRosterEntry } from "../../jobs/agent/roster.ts";
 import type { Store } from "../../store/store.ts";
 
 export interface Profile extends RosterEntry {

@@ -1,6 +1,6 @@
 import { unregister } from "../../desk/registry.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 
 export default defineCommand({
   input: { name: field.positional("The registered agent") },

@@ -1,5 +1,5 @@
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { profileOf } from "./profile.ts";
 
 export default defineCommand({

@@ -2,15 +2,15 @@ import { requirePlainChoice } from "../../agents/model-choice.ts";
 import { type Autonomy, CAPABILITIES, type Capability, register } from "../../desk/registry.ts";
 import { readTemplate } from "../../desk/templates/templates.ts";
 import { findRepository } from "../../git/repository.ts";
-import { openProject } from "../../jobs/projects.ts";
-import { type Agent, availableAgents, listEntries, requireAgent } from "../../jobs/roster.ts";
+import { type Agent, availableAgents, listEntries, requireAgent } from "../../jobs/agent/roster.ts";
+import { openProject } from "../../jobs/projects/projects.ts";
 import { now, requireName } from "../../store/names.ts";
 import { Refusal, UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { defineCommand } from "../command.ts";
-import type { Context } from "../context.ts";
-import { field } from "../fields.ts";
-import { requireFilled } from "../filled.ts";
+import { defineCommand } from "../call/command.ts";
+import type { Context } from "../call/context.ts";
+import { field } from "../call/fields.ts";
+import { requireFilled } from "../call/filled.ts";
 
 const POLICIES = ["auto", "read-only", "workspace-write", "danger-full-access"] as const;
 

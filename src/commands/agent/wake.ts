@@ -1,8 +1,8 @@
 import { findRegistration } from "../../desk/registry.ts";
 import { agentsAtLimit, forgetUsageLimit } from "../../jobs/agent/usage-limits.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 
 export default defineCommand({
   input: { agent: field.optionalPositional("The agent; by default all that are at a usage limit") },

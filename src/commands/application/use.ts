@@ -1,8 +1,8 @@
-import { resolveAddress } from "../../desk/aliases.ts";
 import { useApplication } from "../../desk/mail/binding.ts";
-import { updateSeat } from "../../desk/seat.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { updateSeat } from "../../desk/seats/seat.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { announcePending } from "../message/announce.ts";
 import { bindingText } from "../seat/binding.ts";
 

@@ -1,15 +1,15 @@
-import { listTasks, type TaskRow } from "../../desk/task.ts";
-import type { TaskRun } from "../../desk/task-schema.ts";
+import type { TaskRun } from "../../desk/tasks/schema.ts";
+import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
 import { BACKLOG_FLOW, type BacklogOptions, rootFields } from "../../flows/backlog/options.ts";
 import { furtherEntries } from "../../flows/backlog/selection.ts";
 import { planDelivery } from "../../flows/deliver/plan.ts";
 import { draftTask } from "../../flows/deliver/subject.ts";
 import { branchTip } from "../../git/repository.ts";
-import type { OpenProject } from "../../jobs/projects.ts";
-import { newRootId, type RootSpec } from "../../jobs/root.ts";
+import type { OpenProject } from "../../jobs/projects/projects.ts";
+import { newRootId, type RootSpec } from "../../jobs/records/root.ts";
 import { slug } from "../../store/names.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 import { announcePolicy } from "../runs/announce.ts";
 import { warnOfFaults } from "../view/faults.ts";
 

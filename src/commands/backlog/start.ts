@@ -3,12 +3,12 @@ import { BACKLOG_FLOW, backlogOptions, rootFields } from "../../flows/backlog/op
 import { type BacklogRow, reportIdle } from "../../flows/backlog/report.ts";
 import { enterTasks } from "../../flows/backlog/survey.ts";
 import { reportRun } from "../../flows/report.ts";
-import { rootState } from "../../jobs/control.ts";
-import { listRoots, type Root, readRoot, rootLockFile, updateRoot } from "../../jobs/root.ts";
+import { rootState } from "../../jobs/engine/control.ts";
+import { listRoots, type Root, readRoot, rootLockFile, updateRoot } from "../../jobs/records/root.ts";
 import { acquireLock, type Lock, tryLock, withLock } from "../../store/lock.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 import { beginRoot, conduct } from "../runs/conduct.ts";
 import type { HeldRoot } from "../runs/conductor.ts";
 import { withMaxCost } from "../runs/raise-cost.ts";

@@ -1,4 +1,4 @@
-import { short } from "../../desk/gate.ts";
+import { short } from "../../desk/gate/gate.ts";
 import type { BacklogRow } from "../../flows/backlog/report.ts";
 import { word } from "../status/next-step.ts";
 import { describeCost } from "../view/usage.ts";

@@ -1,4 +1,4 @@
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 
 /** What each command has noted so far. Most notices are about an agent, and alike for every task. */
 const NOTED = new WeakMap<Context, Set<string>>();

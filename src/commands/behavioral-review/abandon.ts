@@ -1,12 +1,12 @@
-import { OPERATOR } from "../../desk/address.ts";
-import { requirePending, withdrawReview } from "../../desk/reviews.ts";
-import { readTask } from "../../desk/task.ts";
-import { requireCoordinator } from "../../desk/task-rules.ts";
-import { cancelRoot } from "../../jobs/control.ts";
-import { findRoot } from "../../jobs/root.ts";
-import { actingAs } from "../actor.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { requirePending, withdrawReview } from "../../desk/gate/reviews.ts";
+import { OPERATOR } from "../../desk/seats/address.ts";
+import { requireCoordinator } from "../../desk/tasks/rules.ts";
+import { readTask } from "../../desk/tasks/task.ts";
+import { cancelRoot } from "../../jobs/engine/control.ts";
+import { findRoot } from "../../jobs/records/root.ts";
+import { actingAs } from "../call/actor.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 
 export default defineCommand({
   input: { task: field.task(), by: field.actor("The task's coordinator; by default the operator") },

@@ -1,5 +1,5 @@
-import { short } from "../../desk/gate.ts";
-import type { ReviewAttempt } from "../../desk/reviews.ts";
+import { short } from "../../desk/gate/gate.ts";
+import type { ReviewAttempt } from "../../desk/gate/reviews.ts";
 import type { View } from "../view/view.ts";
 
 export function attemptLine(

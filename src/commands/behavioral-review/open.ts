@@ -1,7 +1,7 @@
-import { readReviews } from "../../desk/reviews.ts";
-import { readTask, taskName } from "../../desk/task.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { readReviews } from "../../desk/gate/reviews.ts";
+import { readTask, taskName } from "../../desk/tasks/task.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 
 export default defineCommand({
   input: { task: field.task() },

@@ -1,16 +1,16 @@
 import { planItem } from "../../flows/board/item.ts";
 import { requireFitForJob } from "../../jobs/agent/assignment.ts";
+import { requireListedAgent } from "../../jobs/agent/roster.ts";
 import { DEFAULT_TYPE } from "../../jobs/board/claim.ts";
 import { wakeWorkers } from "../../jobs/board/postings.ts";
-import { addJob, findJob } from "../../jobs/job.ts";
-import { DEFAULT_PRIORITY } from "../../jobs/planner.ts";
-import { createRoot, rootLockFile } from "../../jobs/root.ts";
-import { requireListedAgent } from "../../jobs/roster.ts";
+import { DEFAULT_PRIORITY } from "../../jobs/engine/planner.ts";
+import { addJob, findJob } from "../../jobs/records/job.ts";
+import { createRoot, rootLockFile } from "../../jobs/records/root.ts";
 import { withLock } from "../../store/lock.ts";
 import { UsageError } from "../../store/refusal.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
-import { labelOfCall, workflowField } from "../label.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
+import { labelOfCall, workflowField } from "../call/label.ts";
 import { currentJob, namedJob } from "./subject.ts";
 
 const LONGEST_TITLE = 1000;

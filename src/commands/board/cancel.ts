@@ -1,5 +1,5 @@
-import { cancelJob } from "../../jobs/control.ts";
-import { defineCommand } from "../command.ts";
+import { cancelJob } from "../../jobs/engine/control.ts";
+import { defineCommand } from "../call/command.ts";
 import { openBoard, settleAfter } from "./settle.ts";
 import { boardJob, idField } from "./subject.ts";
 

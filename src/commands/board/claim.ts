@@ -1,12 +1,12 @@
 import { handOut } from "../../jobs/board/by-hand.ts";
 import { type Claim, type Claimant, claimJob, claimNext } from "../../jobs/board/claim.ts";
-import type { Job } from "../../jobs/job-schema.ts";
-import { requireOwn } from "../../jobs/ownership.ts";
-import { readRoot } from "../../jobs/root.ts";
-import { Work } from "../../jobs/work.ts";
+import { Work } from "../../jobs/engine/work.ts";
+import type { Job } from "../../jobs/records/job-schema.ts";
+import { requireOwn } from "../../jobs/records/ownership.ts";
+import { readRoot } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { surroundingsOf } from "../runs/conduct.ts";
 import { word } from "../status/next-step.ts";
 import { type OpenBoard, openBoard, settle, settleAfter } from "./settle.ts";

@@ -1,7 +1,7 @@
 import { failed, requireClaimOf } from "../../jobs/board/by-hand.ts";
-import { updateJob } from "../../jobs/job.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { updateJob } from "../../jobs/records/job.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { openBoard, settleAfter } from "./settle.ts";
 import { boardJob, claimerField, idField, requireClaimer } from "./subject.ts";
 

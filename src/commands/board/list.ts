@@ -1,14 +1,14 @@
 import { currentRoots } from "../../flows/stages/current.ts";
 import { STAGES_FLOW } from "../../flows/stages/options.ts";
 import { DEFAULT_TYPE, sameType } from "../../jobs/board/claim.ts";
-import { listJobs } from "../../jobs/job.ts";
-import { JOB_STATES } from "../../jobs/job-schema.ts";
-import { byUrgency, DEFAULT_PRIORITY } from "../../jobs/planner.ts";
-import { listRoots } from "../../jobs/root.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { byUrgency, DEFAULT_PRIORITY } from "../../jobs/engine/planner.ts";
+import { listJobs } from "../../jobs/records/job.ts";
+import { JOB_STATES } from "../../jobs/records/job-schema.ts";
+import { listRoots } from "../../jobs/records/root.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
+import { projectName } from "../call/project-name.ts";
 import { type ListedJob, paintState, toListedJob } from "../job/rows.ts";
-import { projectName } from "../project-name.ts";
 import { warnOfFaults } from "../view/faults.ts";
 
 const FINISHED_SHOWN_MS = 24 * 60 * 60_000;

@@ -1,15 +1,15 @@
 import { claimLockFile } from "../../jobs/board/holder.ts";
 import { wakeWorkers } from "../../jobs/board/postings.ts";
-import { retried } from "../../jobs/control.ts";
-import { updateJob } from "../../jobs/job.ts";
-import type { Job } from "../../jobs/job-schema.ts";
-import { requireOwn } from "../../jobs/ownership.ts";
-import { readRoot, rootLockFile, updateRoot } from "../../jobs/root.ts";
+import { retried } from "../../jobs/engine/control.ts";
+import { updateJob } from "../../jobs/records/job.ts";
+import type { Job } from "../../jobs/records/job-schema.ts";
+import { requireOwn } from "../../jobs/records/ownership.ts";
+import { readRoot, rootLockFile, updateRoot } from "../../jobs/records/root.ts";
 import { withLock } from "../../store/lock.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { boardJob, currentJob, idField } from "./subject.ts";
 
 export default defineCommand({

@@ -1,9 +1,9 @@
 import { Board } from "../../jobs/board/board.ts";
 import { wakeWorkers } from "../../jobs/board/postings.ts";
-import { findRoot, isOnBoard, unpostIfOver } from "../../jobs/root.ts";
+import { findRoot, isOnBoard, unpostIfOver } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 import { settleRoot } from "../runs/conduct.ts";
 import { sendOwedEvents } from "../runs/notify.ts";
 

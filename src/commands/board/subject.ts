@@ -1,9 +1,9 @@
-import { jobIds, readJob, rootOf, withCurrentStates } from "../../jobs/job.ts";
-import type { Job } from "../../jobs/job-schema.ts";
+import { jobIds, readJob, rootOf, withCurrentStates } from "../../jobs/records/job.ts";
+import type { Job } from "../../jobs/records/job-schema.ts";
 import { requireName } from "../../store/names.ts";
 import { Refusal, UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { field } from "../fields.ts";
+import { field } from "../call/fields.ts";
 
 export const idField = field.positional("The job's id, as the board shows it");
 export const claimerField = field.actor("Your name on the board", { required: true });

@@ -1,6 +1,6 @@
 import { dismissConflict } from "../../desk/sync/conflict.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 
 export default defineCommand({
   input: { id: field.positional("The conflict's id") },

@@ -1,6 +1,6 @@
 import { listConflicts } from "../../desk/sync/conflict.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { warnOfFaults } from "../view/faults.ts";
 
 export default defineCommand({

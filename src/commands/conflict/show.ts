@@ -1,6 +1,6 @@
 import { readConflict } from "../../desk/sync/conflict.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { section, sections } from "../view/sections.ts";
 
 export default defineCommand({

@@ -1,4 +1,4 @@
-import { cyclesAmong } from "../../desk/dependencies.ts";
+import { cyclesAmong } from "../../desk/tasks/dependencies.ts";
 import { taskWords } from "../status/next-step.ts";
 import { type Finding, fault } from "./finding.ts";
 import type { Survey } from "./survey.ts";

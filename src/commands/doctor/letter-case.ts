@@ -1,4 +1,4 @@
-import { projectFolders } from "../../desk/project.ts";
+import { projectFolders } from "../../desk/projects/project.ts";
 import { foldCase } from "../../store/letter-case.ts";
 import type { Store } from "../../store/store.ts";
 import { type Finding, fault } from "./finding.ts";

@@ -1,12 +1,12 @@
 import { basename } from "node:path";
-import { findCheckpoint } from "../../desk/checkpoint.ts";
-import { findHandover } from "../../desk/handover.ts";
+import { readReviews } from "../../desk/gate/reviews.ts";
 import { listDescriptions } from "../../desk/journal/description.ts";
 import { listNotes } from "../../desk/journal/note.ts";
 import { isDesk } from "../../desk/locate.ts";
 import { listForgotten } from "../../desk/memory/memory.ts";
-import { projectFolders } from "../../desk/project.ts";
-import { readReviews } from "../../desk/reviews.ts";
+import { projectFolders } from "../../desk/projects/project.ts";
+import { findCheckpoint } from "../../desk/seats/checkpoint.ts";
+import { findHandover } from "../../desk/seats/handover.ts";
 import { listConflicts } from "../../desk/sync/conflict.ts";
 import { listHeadings } from "../../flows/labels/records.ts";
 import type { Store } from "../../store/store.ts";

@@ -1,5 +1,5 @@
-import type { Project } from "../../desk/project.ts";
-import { openKnownProject } from "../../jobs/projects.ts";
+import type { Project } from "../../desk/projects/project.ts";
+import { openKnownProject } from "../../jobs/projects/projects.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { isLive } from "../status/attention.ts";
 import { type Finding, fault, warning } from "./finding.ts";

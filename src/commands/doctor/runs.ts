@@ -1,5 +1,5 @@
-import { hasLiveProcess, rootState } from "../../jobs/control.ts";
-import { rootLockFile } from "../../jobs/root.ts";
+import { hasLiveProcess, rootState } from "../../jobs/engine/control.ts";
+import { rootLockFile } from "../../jobs/records/root.ts";
 import { isLocked } from "../../store/lock.ts";
 import { type Finding, warning } from "./finding.ts";
 import type { Survey } from "./survey.ts";

@@ -1,6 +1,6 @@
-import { OPERATOR, parseAddress } from "../../desk/address.ts";
-import { followAliases } from "../../desk/aliases.ts";
-import { misplacement } from "../../desk/placement.ts";
+import { OPERATOR, parseAddress } from "../../desk/seats/address.ts";
+import { followAliases } from "../../desk/seats/aliases.ts";
+import { misplacement } from "../../desk/seats/placement.ts";
 import { readSettings, SETTINGS_FILE } from "../../desk/settings.ts";
 import { faultsOf, spared } from "../status/unreadable.ts";
 import { type Finding, fault, warning } from "./finding.ts";

@@ -1,11 +1,11 @@
 import { type Message, threadMessages } from "../../desk/mail/message.ts";
 import { threadIds } from "../../desk/mail/paths.ts";
 import { listThreads, type Thread } from "../../desk/mail/thread.ts";
-import { listProjects, type Project } from "../../desk/project.ts";
-import { listSeats, type Seat } from "../../desk/seat.ts";
-import { listTasks, type TaskRow } from "../../desk/task.ts";
-import { type JobRow, listJobs } from "../../jobs/job.ts";
-import { listRoots, type RootRow } from "../../jobs/root.ts";
+import { listProjects, type Project } from "../../desk/projects/project.ts";
+import { listSeats, type Seat } from "../../desk/seats/seat.ts";
+import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
+import { type JobRow, listJobs } from "../../jobs/records/job.ts";
+import { listRoots, type RootRow } from "../../jobs/records/root.ts";
 import type { Listing, Store } from "../../store/store.ts";
 
 /** All that the examinations look at, read once. */

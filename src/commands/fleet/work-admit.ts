@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { type Parcel, ParcelSchema } from "../../jobs/fleet/parcel.ts";
-import type { Job } from "../../jobs/job-schema.ts";
+import type { Job } from "../../jobs/records/job-schema.ts";
 import { describeObjection, mainObjection } from "../../store/issues.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Offer } from "./work-offer.ts";

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fetchRefs, pushRefs } from "../../git/refs.ts";
+import type { Reporter } from "../../jobs/engine/work.ts";
 import { type Parcel, type Receipt, returnedRef, sentRef } from "../../jobs/fleet/parcel.ts";
-import type { OpenProject } from "../../jobs/projects.ts";
-import type { Reporter } from "../../jobs/work.ts";
+import type { OpenProject } from "../../jobs/projects/projects.ts";
 import type { Claim } from "../../services/queue/queue.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { admitParcel } from "./work-admit.ts";

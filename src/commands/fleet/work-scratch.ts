@@ -5,7 +5,7 @@ import { dataFolder } from "../../desk/locate.ts";
 import { PORTFOLIO_FILE } from "../../desk/portfolio.ts";
 import { OLD_SETTINGS_FILE, SETTINGS_FILE } from "../../desk/settings.ts";
 import { deleteBranch, removeWorktree } from "../../git/worktrees.ts";
-import { processFolders } from "../../jobs/control.ts";
+import { processFolders } from "../../jobs/engine/control.ts";
 import { endProcess } from "../../jobs/process/end.ts";
 import { type Lock, tryLock } from "../../store/lock.ts";
 import { randomHex } from "../../store/names.ts";

@@ -2,9 +2,9 @@ import { resolve } from "node:path";
 import { realPath } from "../../git/registrations.ts";
 import { adoptionCommand } from "../../hosts/pi/replacement/adoption-command.ts";
 import { requestReplacement } from "../../hosts/pi/replacement/replace.ts";
-import { actingAs } from "../actor.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { actingAs } from "../call/actor.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 
 export default defineCommand({
   input: {

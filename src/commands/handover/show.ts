@@ -1,9 +1,9 @@
-import { resolveAddress } from "../../desk/aliases.ts";
-import { findHandover } from "../../desk/handover.ts";
-import { readSeat } from "../../desk/seat.ts";
+import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { findHandover } from "../../desk/seats/handover.ts";
+import { readSeat } from "../../desk/seats/seat.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 
 export default defineCommand({
   input: { address: field.positional("The seat") },

@@ -1,4 +1,4 @@
-import { defineCommand } from "../command.ts";
+import { defineCommand } from "../call/command.ts";
 import { readSeatPage } from "../open/seat-page.ts";
 import open from "../open.ts";
 import { safeText } from "../view/safe-text.ts";

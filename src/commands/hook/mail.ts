@@ -2,7 +2,7 @@ import { queueArrivals } from "../../desk/mail/arrivals.ts";
 import { dequeue, pendingMail, readersLockFile } from "../../desk/mail/queue.ts";
 import { type Letter, readUnread } from "../../desk/mail/unread.ts";
 import { tryLock } from "../../store/lock.ts";
-import { defineCommand } from "../command.ts";
+import { defineCommand } from "../call/command.ts";
 import { letterText } from "../message/letters.ts";
 import { safeText } from "../view/safe-text.ts";
 import { createView } from "../view/view.ts";

@@ -1,7 +1,7 @@
-import { resolveAddress } from "../../desk/aliases.ts";
+import { resolveAddress } from "../../desk/seats/aliases.ts";
 import { requireOwnSession } from "../../hosts/wiring/shared-server.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 
 /** Claude Code and Codex put a longer text of a hook in a file, and show the model only part of it. */
 export const MOST_CHARACTERS = 8000;

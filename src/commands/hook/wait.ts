@@ -7,8 +7,8 @@ import { WAKE_STATUS } from "../../hosts/wiring/hooks.ts";
 import { claimWake } from "../../hosts/wiring/wakes.ts";
 import { systemCode } from "../../store/refusal.ts";
 import { writeWhole } from "../../store/write.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { whenSeated } from "./seated.ts";
 
 export default defineCommand({

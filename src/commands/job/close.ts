@@ -1,8 +1,8 @@
 import { DECISIONS } from "../../agents/result.ts";
-import { closeOutsideJob } from "../../jobs/outside.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
-import { requireFilled } from "../filled.ts";
+import { closeOutsideJob } from "../../jobs/records/outside.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
+import { requireFilled } from "../call/filled.ts";
 import { reportedFields, reportedOf } from "./reported.ts";
 
 export default defineCommand({

@@ -1,9 +1,9 @@
-import { type JobRow, listJobs } from "../../jobs/job.ts";
-import { JOB_STATES } from "../../jobs/job-schema.ts";
-import { listRoots } from "../../jobs/root.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
-import { projectName } from "../project-name.ts";
+import { type JobRow, listJobs } from "../../jobs/records/job.ts";
+import { JOB_STATES } from "../../jobs/records/job-schema.ts";
+import { listRoots } from "../../jobs/records/root.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
+import { projectName } from "../call/project-name.ts";
 import { warnOfFaults } from "../view/faults.ts";
 import { jobTable, type ListedJob, toListedJob } from "./rows.ts";
 import { type TreeRow, treeRows, treeTable } from "./tree-rows.ts";

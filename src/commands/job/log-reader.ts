@@ -2,9 +2,9 @@ import { closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
-import { processFolders } from "../../jobs/control.ts";
-import type { JobRow } from "../../jobs/job.ts";
+import { processFolders } from "../../jobs/engine/control.ts";
 import { outputFile, processState, type Stream } from "../../jobs/process/state.ts";
+import type { JobRow } from "../../jobs/records/job.ts";
 import type { Store } from "../../store/store.ts";
 
 export const POLL_MS = 100;

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { childRootIds } from "../../jobs/child-root.ts";
-import { rootState } from "../../jobs/control.ts";
-import { isOver, listJobs } from "../../jobs/job.ts";
+import { rootState } from "../../jobs/engine/control.ts";
+import { childRootIds } from "../../jobs/records/child-root.ts";
+import { isOver, listJobs } from "../../jobs/records/job.ts";
 import type { Store } from "../../store/store.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { type Excerpt, logsOf, POLL_MS, readLog } from "./log-reader.ts";
 import { readSubject, type Subject, subjectField } from "./subject.ts";
 

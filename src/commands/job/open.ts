@@ -1,16 +1,16 @@
 import { requireFitFor } from "../../desk/registry.ts";
-import { readTask } from "../../desk/task.ts";
+import { readTask } from "../../desk/tasks/task.ts";
 import { findRepository } from "../../git/repository.ts";
-import { readJob } from "../../jobs/job.ts";
-import { openOutsideJob } from "../../jobs/outside.ts";
-import { openProject } from "../../jobs/projects.ts";
-import { requireListedAgent } from "../../jobs/roster.ts";
+import { requireListedAgent } from "../../jobs/agent/roster.ts";
+import { openProject } from "../../jobs/projects/projects.ts";
+import { readJob } from "../../jobs/records/job.ts";
+import { openOutsideJob } from "../../jobs/records/outside.ts";
 import type { Store } from "../../store/store.ts";
-import { defineCommand } from "../command.ts";
-import type { Context } from "../context.ts";
-import { field } from "../fields.ts";
-import { requireFilled } from "../filled.ts";
-import { labelOfCall, workflowField } from "../label.ts";
+import { defineCommand } from "../call/command.ts";
+import type { Context } from "../call/context.ts";
+import { field } from "../call/fields.ts";
+import { requireFilled } from "../call/filled.ts";
+import { labelOfCall, workflowField } from "../call/label.ts";
 import { reportedFields, reportedOf } from "./reported.ts";
 
 export default defineCommand({

@@ -1,7 +1,7 @@
-import type { RootState } from "../../jobs/control.ts";
-import type { Attempt, Job, JobResult, Prompt } from "../../jobs/job-schema.ts";
-import type { Root } from "../../jobs/root.ts";
-import { totalUsage, type UsageTotal } from "../../jobs/usage.ts";
+import type { RootState } from "../../jobs/engine/control.ts";
+import type { Attempt, Job, JobResult, Prompt } from "../../jobs/records/job-schema.ts";
+import type { Root } from "../../jobs/records/root.ts";
+import { totalUsage, type UsageTotal } from "../../jobs/records/usage.ts";
 import { indented, section, sections } from "../view/sections.ts";
 import { describeUsage } from "../view/usage.ts";
 import type { View } from "../view/view.ts";

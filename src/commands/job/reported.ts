@@ -1,6 +1,6 @@
-import type { Job } from "../../jobs/job-schema.ts";
+import type { Job } from "../../jobs/records/job-schema.ts";
 import { UsageError } from "../../store/refusal.ts";
-import { field, type InputOf } from "../fields.ts";
+import { field, type InputOf } from "../call/fields.ts";
 
 export const reportedFields = {
   pr: field.integer("The pull request that the work is about", { min: 1 }),

@@ -1,9 +1,9 @@
 import { isAbandoned } from "../../jobs/board/holder.ts";
-import { hasLiveProcess, rootState } from "../../jobs/control.ts";
-import type { JobRow } from "../../jobs/job.ts";
-import type { JobState } from "../../jobs/job-schema.ts";
-import type { RootRow } from "../../jobs/root.ts";
-import { workSpan } from "../../jobs/span.ts";
+import { hasLiveProcess, rootState } from "../../jobs/engine/control.ts";
+import type { JobRow } from "../../jobs/records/job.ts";
+import type { JobState } from "../../jobs/records/job-schema.ts";
+import type { RootRow } from "../../jobs/records/root.ts";
+import { workSpan } from "../../jobs/records/span.ts";
 import type { Store } from "../../store/store.ts";
 import { gistOf } from "../runs/progress.ts";
 import type { View } from "../view/view.ts";

@@ -1,7 +1,7 @@
-import { rootState } from "../../jobs/control.ts";
-import { listJobs } from "../../jobs/job.ts";
-import { totalUsage } from "../../jobs/usage.ts";
-import { defineCommand } from "../command.ts";
+import { rootState } from "../../jobs/engine/control.ts";
+import { listJobs } from "../../jobs/records/job.ts";
+import { totalUsage } from "../../jobs/records/usage.ts";
+import { defineCommand } from "../call/command.ts";
 import { nextCommand } from "../status/next-command.ts";
 import { warnOfFaults } from "../view/faults.ts";
 import { type JobPage, jobPage, type RunPage, runPage } from "./pages.ts";

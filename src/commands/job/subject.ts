@@ -1,8 +1,8 @@
-import { readJob, rootOf, withCurrentStates } from "../../jobs/job.ts";
-import type { Job } from "../../jobs/job-schema.ts";
-import { type Root, readRoot } from "../../jobs/root.ts";
+import { readJob, rootOf, withCurrentStates } from "../../jobs/records/job.ts";
+import type { Job } from "../../jobs/records/job-schema.ts";
+import { type Root, readRoot } from "../../jobs/records/root.ts";
 import type { Store } from "../../store/store.ts";
-import { field } from "../fields.ts";
+import { field } from "../call/fields.ts";
 
 /** What an id names: a run, or one job of it. */
 export interface Subject {

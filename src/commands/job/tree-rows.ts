@@ -1,6 +1,6 @@
-import type { JobRow } from "../../jobs/job.ts";
-import { inTreeOrder, type Subtree, subtreesOf } from "../../jobs/subtrees.ts";
-import { totalUsage, type UsageTotal } from "../../jobs/usage.ts";
+import type { JobRow } from "../../jobs/records/job.ts";
+import { inTreeOrder, type Subtree, subtreesOf } from "../../jobs/records/subtrees.ts";
+import { totalUsage, type UsageTotal } from "../../jobs/records/usage.ts";
 import { describeCost } from "../view/usage.ts";
 import type { View } from "../view/view.ts";
 import { type ListedJob, paintState, summaryOf } from "./rows.ts";

@@ -1,12 +1,12 @@
 import { type Observation, screenObservation } from "../../desk/memory/observation.ts";
 import { projectsOf } from "../../flows/labels/overview.ts";
-import { openProject } from "../../jobs/projects.ts";
-import type { RootRow } from "../../jobs/root.ts";
-import { requireListedAgent } from "../../jobs/roster.ts";
+import { requireListedAgent } from "../../jobs/agent/roster.ts";
+import { openProject } from "../../jobs/projects/projects.ts";
+import type { RootRow } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../context.ts";
-import { requireFilled } from "../filled.ts";
+import type { Context } from "../call/context.ts";
+import { requireFilled } from "../call/filled.ts";
 
 interface Request {
   label: string;

@@ -1,9 +1,9 @@
 import { isInteractive } from "../../agents/interactive.ts";
 import { findRegistration } from "../../desk/registry.ts";
-import type { Seat } from "../../desk/seat.ts";
-import { isFinished, listTasks } from "../../desk/task.ts";
+import type { Seat } from "../../desk/seats/seat.ts";
+import { isFinished, listTasks } from "../../desk/tasks/task.ts";
 import { type AgentChoice, choiceForSeat } from "../../flows/agent-choice.ts";
-import { type AvailableAgent, availableAgents, requireAgent } from "../../jobs/roster.ts";
+import { type AvailableAgent, availableAgents, requireAgent } from "../../jobs/agent/roster.ts";
 import type { Store } from "../../store/store.ts";
 
 /** The one named, else the one that last sat in the seat, else its own, else the weakest that will do. */

@@ -1,4 +1,4 @@
-import { field } from "../fields.ts";
+import { field } from "../call/fields.ts";
 
 /** Where an interactive agent is opened. */
 export const placeFields = {

@@ -11,7 +11,7 @@ import { tmuxAt } from "../../hosts/tmux/client.ts";
 import { agentIn } from "../../hosts/tmux/foreground.ts";
 import { claimPane, readPane } from "../../hosts/tmux/pane.ts";
 import { reviveShell } from "../../hosts/tmux/revive.ts";
-import { findLiveAgent } from "../../jobs/live-agent.ts";
+import { findLiveAgent } from "../../jobs/agent/live-agent.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { SERVICE_KEYS } from "../../store/service-keys.ts";
 import type { Store } from "../../store/store.ts";

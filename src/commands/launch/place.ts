@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
-import type { Seat } from "../../desk/seat.ts";
+import type { Seat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
 import { herdrBinding } from "../../hosts/herdr/projection.ts";
 import { observePane } from "../../hosts/host.ts";
 import { inheritedSocket, tmuxAt } from "../../hosts/tmux/client.ts";
 import { UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 import { namesPane, type PaneChoice } from "./fields.ts";
 
 export interface Place {

@@ -3,14 +3,14 @@ import { dirname, join } from "node:path";
 import { quote } from "shell-quote";
 import { interactiveArgv, isInteractive } from "../../agents/interactive.ts";
 import { type ModelChoice, requirePlainChoice } from "../../agents/model-choice.ts";
-import type { Seat } from "../../desk/seat.ts";
+import type { Seat } from "../../desk/seats/seat.ts";
 import type { AgentChoice } from "../../flows/agent-choice.ts";
 import { wiringFor } from "../../hosts/wiring/session.ts";
-import type { AvailableAgent } from "../../jobs/roster.ts";
+import type { AvailableAgent } from "../../jobs/agent/roster.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { writeWhole } from "../../store/write.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 
 export interface LaunchPlan {
   seat: string;

@@ -1,8 +1,8 @@
 import { type Binding, bindSeat } from "../../desk/mail/binding.ts";
-import { updateSeat } from "../../desk/seat.ts";
+import { updateSeat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 import { projectShell, startInPane } from "./pane.ts";
 import type { Place } from "./place.ts";
 import { type LaunchPlan, shellLine } from "./plan.ts";

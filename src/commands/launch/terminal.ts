@@ -7,7 +7,7 @@ import { inheritedSocket, tmuxAt } from "../../hosts/tmux/client.ts";
 import { claimPane } from "../../hosts/tmux/pane.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { withoutServiceKeys } from "../../store/service-keys.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 import type { LaunchPlan } from "./plan.ts";
 
 /** Without a terminal an agent turns headless, and skips its question about trusting the folder. */

@@ -1,7 +1,7 @@
-import { readSeat, type Seat } from "../../desk/seat.ts";
-import { listTasks } from "../../desk/task.ts";
+import { readSeat, type Seat } from "../../desk/seats/seat.ts";
+import { listTasks } from "../../desk/tasks/task.ts";
 import { observePane } from "../../hosts/host.ts";
-import { findLiveAgent } from "../../jobs/live-agent.ts";
+import { findLiveAgent } from "../../jobs/agent/live-agent.ts";
 import { worktreeLockFile } from "../../jobs/workspaces/writer.ts";
 import { isLocked, withLock } from "../../store/lock.ts";
 import { Refusal } from "../../store/refusal.ts";

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { type Mirrored, mirror } from "../../services/linear/mirror.ts";
 import type { Subject } from "../../services/linear/plan.ts";
-import type { Context } from "../context.ts";
-import { field, type InputOf } from "../fields.ts";
+import type { Context } from "../call/context.ts";
+import { field, type InputOf } from "../call/fields.ts";
 import type { View } from "../view/view.ts";
 
 export const MIRROR_FIELDS = {

@@ -1,6 +1,6 @@
 import { forgetMemories } from "../../desk/memory/memory.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 
 export default defineCommand({
   input: { ids: field.rest("The memories, as memory list names them", { required: true }) },

@@ -1,4 +1,4 @@
-import { defineCommand } from "../command.ts";
+import { defineCommand } from "../call/command.ts";
 import { chosenMemories, memoryTable, poolFields } from "./pools.ts";
 
 export default defineCommand({

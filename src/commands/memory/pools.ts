@@ -1,7 +1,7 @@
 import { holdsIn, isOpenTo, listMemories, type Memory } from "../../desk/memory/memory.ts";
-import type { Context } from "../context.ts";
-import { field, type InputOf } from "../fields.ts";
-import { projectName } from "../project-name.ts";
+import type { Context } from "../call/context.ts";
+import { field, type InputOf } from "../call/fields.ts";
+import { projectName } from "../call/project-name.ts";
 import { warnOfFaults } from "../view/faults.ts";
 import type { View } from "../view/view.ts";
 

@@ -1,6 +1,6 @@
 import { rankMemories } from "../../desk/memory/ranking.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { chosenMemories, memoryTable, poolFields } from "./pools.ts";
 
 export default defineCommand({

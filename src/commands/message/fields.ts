@@ -1,4 +1,4 @@
-import { field } from "../fields.ts";
+import { field } from "../call/fields.ts";
 
 export const threadField = field.positional("The thread's id");
 export const senderField = field.actor("The seat that writes", { required: true });

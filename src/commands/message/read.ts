@@ -1,6 +1,6 @@
 import { readMessage } from "../../desk/mail/message.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 
 export default defineCommand({
   input: { message: field.positional("The message's id") },

@@ -3,10 +3,10 @@ import { findMessage, type Message, recipientsOf } from "../../desk/mail/message
 import { once, type Try } from "../../desk/mail/once.ts";
 import type { Place } from "../../desk/mail/paths.ts";
 import { readThread } from "../../desk/mail/thread.ts";
-import { findSeat, type Seat } from "../../desk/seat.ts";
+import { findSeat, type Seat } from "../../desk/seats/seat.ts";
 import { wakesByHost } from "../../hosts/notify/due.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 
 /** A message as the command that stored it reports it. */
 export type Posted = Message & { thread: string };

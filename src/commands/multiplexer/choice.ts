@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import type { HostChoice } from "../../hosts/projection/session.ts";
 import { UsageError } from "../../store/refusal.ts";
-import type { Context } from "../context.ts";
-import { field, type InputOf } from "../fields.ts";
+import type { Context } from "../call/context.ts";
+import { field, type InputOf } from "../call/fields.ts";
 
 export const HOST_FIELDS = {
   application: field.choice("The multiplexer", ["herdr", "tmux"], { positional: true, required: true }),

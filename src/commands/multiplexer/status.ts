@@ -1,7 +1,7 @@
 import { surveyDesk } from "../../hosts/projection/desk.ts";
 import { openSession } from "../../hosts/projection/session.ts";
 import { STATUS_SCHEMA, statusOf } from "../../hosts/projection/status.ts";
-import { defineCommand } from "../command.ts";
+import { defineCommand } from "../call/command.ts";
 import { warnOfFaults } from "../view/faults.ts";
 import { chooseHost, HOST_FIELDS, noSession } from "./choice.ts";
 

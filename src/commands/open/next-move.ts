@@ -1,4 +1,4 @@
-import { taskName } from "../../desk/task.ts";
+import { taskName } from "../../desk/tasks/task.ts";
 import { resultCommand } from "../status/debts.ts";
 import { taskWords, word } from "../status/next-step.ts";
 import type { SeatStatus } from "../status/seat-status.ts";

@@ -1,7 +1,7 @@
 import { RECIPE_DEFINITIONS } from "../../desk/recipes/recipes.ts";
 import { CAPABILITIES } from "../../desk/registry.ts";
-import { field } from "../fields.ts";
-import { workflowField } from "../label.ts";
+import { field } from "../call/fields.ts";
+import { workflowField } from "../call/label.ts";
 import { boundFields } from "../runs/bound-fields.ts";
 import { policyFields } from "../runs/policy-fields.ts";
 

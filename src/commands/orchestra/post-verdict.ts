@@ -1,9 +1,9 @@
-import { readProject } from "../../desk/project.ts";
+import { readProject } from "../../desk/projects/project.ts";
 import { readOptions } from "../../flows/options.ts";
 import { OrchestraSchema } from "../../flows/orchestra/run-options.ts";
-import { writeOut } from "../../jobs/prompt-parts.ts";
-import { requireSite } from "../../jobs/root.ts";
-import type { Outcome, Work } from "../../jobs/work.ts";
+import { writeOut } from "../../jobs/agent/prompt-parts.ts";
+import type { Outcome, Work } from "../../jobs/engine/work.ts";
+import { requireSite } from "../../jobs/records/root.ts";
 import { openGitHub } from "../../services/github/client.ts";
 import { Refusal } from "../../store/refusal.ts";
 

@@ -1,10 +1,10 @@
 import type { Pointer } from "../../flows/orchestra/change.ts";
 import { fetchBranch, fetchPullHead } from "../../git/remote.ts";
 import { resolveCommit } from "../../git/repository.ts";
-import type { OpenProject } from "../../jobs/projects.ts";
+import type { OpenProject } from "../../jobs/projects/projects.ts";
 import { openGitHub } from "../../services/github/client.ts";
 import { Refusal } from "../../store/refusal.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 
 interface Asked {
   number: number;

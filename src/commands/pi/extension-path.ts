@@ -1,5 +1,5 @@
 import { extensionPath } from "../../hosts/pi/extension-path.ts";
-import { defineCommand } from "../command.ts";
+import { defineCommand } from "../call/command.ts";
 
 export default defineCommand({
   input: {},

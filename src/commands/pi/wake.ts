@@ -1,14 +1,14 @@
-import { OPERATOR } from "../../desk/address.ts";
-import { resolveAddress } from "../../desk/aliases.ts";
 import { findPortfolio } from "../../desk/portfolio.ts";
-import { readSeat } from "../../desk/seat.ts";
+import { OPERATOR } from "../../desk/seats/address.ts";
+import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { readSeat } from "../../desk/seats/seat.ts";
 import { wakeSeats } from "../../hosts/pi/wake/fleet.ts";
 import { patienceFrom } from "../../hosts/pi/wake/patience.ts";
 import { profileNamed } from "../../hosts/pi/wake/profile.ts";
 import { reachOf } from "../../hosts/pi/wake/reach.ts";
-import { actingAs } from "../actor.ts";
-import { defineCommand, EXIT } from "../command.ts";
-import { field } from "../fields.ts";
+import { actingAs } from "../call/actor.ts";
+import { defineCommand, EXIT } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { warnOfFaults } from "../view/faults.ts";
 
 export default defineCommand({

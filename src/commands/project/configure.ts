@@ -1,17 +1,17 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { localPaths } from "../../desk/local-paths.ts";
-import { misplacement } from "../../desk/placement.ts";
-import { requirePolicyMaker } from "../../desk/policy-makers.ts";
-import { projectFolder, readProject, trunkOf, updateProject } from "../../desk/project.ts";
-import { listSeats } from "../../desk/seat.ts";
+import { localPaths } from "../../desk/projects/local-paths.ts";
+import { requirePolicyMaker } from "../../desk/projects/policy-makers.ts";
+import { projectFolder, readProject, trunkOf, updateProject } from "../../desk/projects/project.ts";
+import { misplacement } from "../../desk/seats/placement.ts";
+import { listSeats } from "../../desk/seats/seat.ts";
 import { realPath } from "../../git/registrations.ts";
 import { branchTip, findRepository } from "../../git/repository.ts";
-import { useLocally } from "../../jobs/clones.ts";
+import { useLocally } from "../../jobs/projects/clones.ts";
 import { Refusal, UsageError } from "../../store/refusal.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
-import { requireFilled } from "../filled.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
+import { requireFilled } from "../call/filled.ts";
 import { warnOfFaults } from "../view/faults.ts";
 
 export default defineCommand({

@@ -1,10 +1,10 @@
-import { requireAddressPart } from "../../desk/address.ts";
-import { requirePolicyMaker } from "../../desk/policy-makers.ts";
-import { createProject, defaultRoles, readProject } from "../../desk/project.ts";
+import { requirePolicyMaker } from "../../desk/projects/policy-makers.ts";
+import { createProject, defaultRoles, readProject } from "../../desk/projects/project.ts";
+import { requireAddressPart } from "../../desk/seats/address.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
-import { requireFilled } from "../filled.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
+import { requireFilled } from "../call/filled.ts";
 
 export default defineCommand({
   input: {

@@ -1,5 +1,5 @@
-import { listProjects } from "../../desk/project.ts";
-import { defineCommand } from "../command.ts";
+import { listProjects } from "../../desk/projects/project.ts";
+import { defineCommand } from "../call/command.ts";
 import { warnOfFaults } from "../view/faults.ts";
 
 export default defineCommand({

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Obstacle, refuseAtFirst, short } from "../../desk/gate.ts";
+import { type Obstacle, refuseAtFirst, short } from "../../desk/gate/gate.ts";
+import type { PullEvidence } from "../../desk/gate/pull-gate.ts";
 import { notePullRequest } from "../../desk/journal/pull-request.ts";
-import type { PullEvidence } from "../../desk/pull-gate.ts";
-import { readTask } from "../../desk/task.ts";
-import type { TaskPullRequest } from "../../desk/task-schema.ts";
+import type { TaskPullRequest } from "../../desk/tasks/schema.ts";
+import { readTask } from "../../desk/tasks/task.ts";
 import { readPullEvidence } from "../../flows/deliver/pull-request-evidence.ts";
 import { withBranchLock } from "../../git/locks.ts";
 import { buildMerge } from "../../git/merge.ts";
 import { isAncestor, resolveCommit, treeOf } from "../../git/repository.ts";
-import type { Outcome, Work } from "../../jobs/work.ts";
+import type { Outcome, Work } from "../../jobs/engine/work.ts";
 import { parseDuration } from "../../store/duration.ts";
 import { Refusal } from "../../store/refusal.ts";
 import {

@@ -1,6 +1,6 @@
 import { notePullRequest } from "../../desk/journal/pull-request.ts";
-import { type Task, updateTask } from "../../desk/task.ts";
-import type { TaskPullRequest } from "../../desk/task-schema.ts";
+import type { TaskPullRequest } from "../../desk/tasks/schema.ts";
+import { type Task, updateTask } from "../../desk/tasks/task.ts";
 import type { Store } from "../../store/store.ts";
 
 /** Saves the pull request with its task, and tells the journal. A repeat adds nothing. */

@@ -3,8 +3,8 @@ import { open } from "node:fs/promises";
 import { resolve } from "node:path";
 import { Refusal, UsageError } from "../../store/refusal.ts";
 import { createWhole, writeWhole } from "../../store/write.ts";
-import type { Context, ReportSubject } from "../context.ts";
-import { field } from "../fields.ts";
+import type { Context, ReportSubject } from "../call/context.ts";
+import { field } from "../call/fields.ts";
 
 /** How every report begins, and so how an earlier one is known. */
 export const REPORT_OPENING = "<!doctype html><!-- deskmoot report -->";

@@ -1,5 +1,5 @@
-import type { Actions } from "../../jobs/work.ts";
-import type { Context } from "../context.ts";
+import type { Actions } from "../../jobs/engine/work.ts";
+import type { Context } from "../call/context.ts";
 import type { Conductor } from "./conductor.ts";
 
 /** The actions that need flows or services. Each imports its code only when a job asks for it. */

@@ -1,5 +1,5 @@
-import { type JobRow, listJobs } from "../../jobs/job.ts";
-import { type Subtree, subtreesOf } from "../../jobs/subtrees.ts";
+import { type JobRow, listJobs } from "../../jobs/records/job.ts";
+import { type Subtree, subtreesOf } from "../../jobs/records/subtrees.ts";
 import type { Store } from "../../store/store.ts";
 
 interface Ancestor {

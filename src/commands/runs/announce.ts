@@ -4,7 +4,7 @@ import { type AgentChoice, describeChoice } from "../../flows/agent-choice.ts";
 import type { DeliverPlan, DeliverRequest } from "../../flows/deliver/plan.ts";
 import { uncommittedPaths } from "../../git/status.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 
 export function announceDelivery(
   desk: Store,

@@ -2,7 +2,7 @@ import prettyMs from "pretty-ms";
 import { type Bounds, DEFAULT_BOUNDS } from "../../desk/bounds.ts";
 import { readSettings } from "../../desk/settings.ts";
 import type { Store } from "../../store/store.ts";
-import { field, type InputOf } from "../fields.ts";
+import { field, type InputOf } from "../call/fields.ts";
 
 export const maxCostField = field.dollars("Start no more agent work once the reported cost has reached this");
 

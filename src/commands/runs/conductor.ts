@@ -1,8 +1,8 @@
 import type { RunReport } from "../../flows/report.ts";
-import type { Root, RootSpec } from "../../jobs/root.ts";
+import type { Root, RootSpec } from "../../jobs/records/root.ts";
 import type { Lock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 
 /** A root whose lock this process holds. */
 export interface HeldRoot {

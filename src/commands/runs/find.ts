@@ -1,11 +1,11 @@
-import { findTask, isFinished, readTask } from "../../desk/task.ts";
+import { findTask, isFinished, readTask } from "../../desk/tasks/task.ts";
 import { deliveryOptionsOf } from "../../flows/orchestra/delivery-options.ts";
 import { currentRoots } from "../../flows/stages/current.ts";
 import { STAGES_FLOW } from "../../flows/stages/options.ts";
-import { isConducted } from "../../jobs/child-root.ts";
-import { type RootState, rootState } from "../../jobs/control.ts";
-import { rootOf } from "../../jobs/job.ts";
-import { findRoot, listRoots, type Root, type RootRow, readRoot } from "../../jobs/root.ts";
+import { type RootState, rootState } from "../../jobs/engine/control.ts";
+import { isConducted } from "../../jobs/records/child-root.ts";
+import { rootOf } from "../../jobs/records/job.ts";
+import { findRoot, listRoots, type Root, type RootRow, readRoot } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 

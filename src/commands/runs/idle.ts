@@ -1,8 +1,8 @@
-import { type TaskRow, taskName } from "../../desk/task.ts";
-import { hasLiveProcess, rootState } from "../../jobs/control.ts";
-import { readJobs } from "../../jobs/job.ts";
-import { belongsElsewhere } from "../../jobs/ownership.ts";
-import { findRoot } from "../../jobs/root.ts";
+import { type TaskRow, taskName } from "../../desk/tasks/task.ts";
+import { hasLiveProcess, rootState } from "../../jobs/engine/control.ts";
+import { readJobs } from "../../jobs/records/job.ts";
+import { belongsElsewhere } from "../../jobs/records/ownership.ts";
+import { findRoot } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 

@@ -1,10 +1,15 @@
-import { readProject } from "../../desk/project.ts";
-import { readTask, type Task } from "../../desk/task.ts";
-import { findProjectFor, foundAround, type OpenProject, openKnownProject } from "../../jobs/projects.ts";
+import { readProject } from "../../desk/projects/project.ts";
+import { readTask, type Task } from "../../desk/tasks/task.ts";
+import {
+  findProjectFor,
+  foundAround,
+  type OpenProject,
+  openKnownProject,
+} from "../../jobs/projects/projects.ts";
 import { UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../context.ts";
-import type { TaskName } from "../fields.ts";
+import type { Context } from "../call/context.ts";
+import type { TaskName } from "../call/fields.ts";
 
 /** The task that `--task` names, and its project. */
 export async function openTask(

@@ -1,6 +1,6 @@
 import prettyMs from "pretty-ms";
-import type { TaskRun } from "../../desk/task-schema.ts";
-import { field, type InputOf } from "../fields.ts";
+import type { TaskRun } from "../../desk/tasks/schema.ts";
+import { field, type InputOf } from "../call/fields.ts";
 
 /** The flags that replace a project's policy for one task. */
 export const policyFields = {

@@ -1,11 +1,11 @@
-import type { JobRow } from "../../jobs/job.ts";
-import type { Job } from "../../jobs/job-schema.ts";
-import { describeExit } from "../../jobs/shell.ts";
-import { workSpan } from "../../jobs/span.ts";
-import { totalUsage } from "../../jobs/usage.ts";
-import type { Reporter } from "../../jobs/work.ts";
+import type { Reporter } from "../../jobs/engine/work.ts";
+import { describeExit } from "../../jobs/process/shell.ts";
+import type { JobRow } from "../../jobs/records/job.ts";
+import type { Job } from "../../jobs/records/job-schema.ts";
+import { workSpan } from "../../jobs/records/span.ts";
+import { totalUsage } from "../../jobs/records/usage.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context, Step } from "../context.ts";
+import type { Context, Step } from "../call/context.ts";
 import { oneLine } from "../view/layout.ts";
 import { describeCost } from "../view/usage.ts";
 import { createView } from "../view/view.ts";

@@ -1,8 +1,8 @@
 import { COST_REACHED } from "../../jobs/agent/cost-bound.ts";
-import { retried } from "../../jobs/control.ts";
-import { readJobs, updateJob } from "../../jobs/job.ts";
-import { type Root, updateRoot } from "../../jobs/root.ts";
-import { withCostBound } from "../../jobs/tree-bounds.ts";
+import { retried } from "../../jobs/engine/control.ts";
+import { withCostBound } from "../../jobs/engine/tree-bounds.ts";
+import { readJobs, updateJob } from "../../jobs/records/job.ts";
+import { type Root, updateRoot } from "../../jobs/records/root.ts";
 import type { Store } from "../../store/store.ts";
 
 /** Gives an open root a new bound on cost, and the jobs that the old one stopped another go. */

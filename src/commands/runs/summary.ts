@@ -1,9 +1,9 @@
 import { describeFindings } from "../../agents/result.ts";
-import { short } from "../../desk/gate.ts";
+import { short } from "../../desk/gate/gate.ts";
 import type { BacklogRow } from "../../flows/backlog/report.ts";
 import type { RunReport } from "../../flows/report.ts";
 import { backlogTable } from "../backlog/table.ts";
-import { EXIT } from "../command.ts";
+import { EXIT } from "../call/command.ts";
 import { describeUsage } from "../view/usage.ts";
 import type { View } from "../view/view.ts";
 

@@ -1,9 +1,9 @@
-import type { Task } from "../../desk/task.ts";
-import { cancelRoot } from "../../jobs/control.ts";
-import { findRoot, type RootSpec, rootLockFile } from "../../jobs/root.ts";
+import type { Task } from "../../desk/tasks/task.ts";
+import { cancelRoot } from "../../jobs/engine/control.ts";
+import { findRoot, type RootSpec, rootLockFile } from "../../jobs/records/root.ts";
 import { tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 import { beginRoot } from "./conduct.ts";
 import type { HeldRoot } from "./conductor.ts";
 import { stillRunning } from "./idle.ts";

@@ -1,5 +1,5 @@
 import { ORCHESTRA_FLOW } from "../../flows/orchestra/run-options.ts";
-import type { RootRow, Verb } from "../../jobs/root.ts";
+import type { RootRow, Verb } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 
 /** How a script numbers the questions that it asks itself, once the tree has ended. */

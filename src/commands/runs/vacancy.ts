@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { listTasks, taskName } from "../../desk/task.ts";
+import { listTasks, taskName } from "../../desk/tasks/task.ts";
 import type { DeliverOptions } from "../../flows/deliver/options.ts";
 import type { DeliverRequest } from "../../flows/deliver/plan.ts";
 import { findOccupant } from "../../flows/occupant.ts";

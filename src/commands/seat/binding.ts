@@ -1,12 +1,12 @@
 import { type Binding, bindSeat } from "../../desk/mail/binding.ts";
-import { readSeat, type Seat, type TmuxServer, updateSeat } from "../../desk/seat.ts";
+import { readSeat, type Seat, type TmuxServer, updateSeat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
 import { tmuxAt } from "../../hosts/tmux/client.ts";
 import { claimPane } from "../../hosts/tmux/pane.ts";
 import { Refusal, UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../context.ts";
-import { field } from "../fields.ts";
+import type { Context } from "../call/context.ts";
+import { field } from "../call/fields.ts";
 import { announcePending } from "../message/announce.ts";
 
 export const wakeField = field.choice("Whether the host tells it of mail, or it watches its queue itself", [

@@ -1,10 +1,10 @@
-import { resolveAddress } from "../../desk/aliases.ts";
-import { requirePolicyMaker } from "../../desk/policy-makers.ts";
-import { requireActiveSeat } from "../../desk/staffing.ts";
+import { requirePolicyMaker } from "../../desk/projects/policy-makers.ts";
+import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { requireActiveSeat } from "../../desk/tasks/staffing.ts";
 import { UsageError } from "../../store/refusal.ts";
-import { defineCommand, EXIT } from "../command.ts";
-import { field } from "../fields.ts";
-import { requireFilled } from "../filled.ts";
+import { defineCommand, EXIT } from "../call/command.ts";
+import { field } from "../call/fields.ts";
+import { requireFilled } from "../call/filled.ts";
 import { chooseAgent } from "../launch/choose-agent.ts";
 import { namesPane, placeFields } from "../launch/fields.ts";
 import { choosePlace } from "../launch/place.ts";

@@ -1,8 +1,8 @@
-import { misplacement } from "../../desk/placement.ts";
-import { listProjects, readProject } from "../../desk/project.ts";
-import { listSeats } from "../../desk/seat.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { listProjects, readProject } from "../../desk/projects/project.ts";
+import { misplacement } from "../../desk/seats/placement.ts";
+import { listSeats } from "../../desk/seats/seat.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { warnOfFaults } from "../view/faults.ts";
 
 export default defineCommand({

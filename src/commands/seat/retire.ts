@@ -1,8 +1,8 @@
-import { resolveAddress } from "../../desk/aliases.ts";
-import { requireRetirable } from "../../desk/retirement.ts";
-import { actingAs } from "../actor.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { requireRetirable } from "../../desk/seats/retirement.ts";
+import { actingAs } from "../call/actor.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { retireSeat } from "./retiring.ts";
 
 export default defineCommand({

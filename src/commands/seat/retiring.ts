@@ -1,15 +1,15 @@
-import { readProject } from "../../desk/project.ts";
-import { checkpointFailure, checkpointRetirement, tasksOfSeat } from "../../desk/retirement.ts";
-import { readSeat, type Seat, updateSeat } from "../../desk/seat.ts";
+import { readProject } from "../../desk/projects/project.ts";
+import { checkpointFailure, checkpointRetirement, tasksOfSeat } from "../../desk/seats/retirement.ts";
+import { readSeat, type Seat, updateSeat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
-import type { TaskRow } from "../../desk/task.ts";
+import type { TaskRow } from "../../desk/tasks/task.ts";
 import { vacateWorktree } from "../../jobs/retirement/vacate.ts";
 import { leaseWorktree } from "../../jobs/workspaces/writer.ts";
 import { type Lock, withLock } from "../../store/lock.ts";
 import { digest, now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 import { requireIdle } from "../runs/idle.ts";
 import { requireUnoccupied } from "./unoccupied.ts";
 

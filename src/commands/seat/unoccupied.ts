@@ -1,5 +1,5 @@
-import type { Project } from "../../desk/project.ts";
-import type { Seat } from "../../desk/seat.ts";
+import type { Project } from "../../desk/projects/project.ts";
+import type { Seat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
 import { findOccupant } from "../../flows/occupant.ts";
 import { realPath } from "../../git/registrations.ts";

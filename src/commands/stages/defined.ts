@@ -1,9 +1,9 @@
 import { findWorkflowFile, readDefinition } from "../../flows/stages/definition/read.ts";
 import { unknownWorkflow, type WorkflowStatus } from "../../flows/stages/status.ts";
-import { agentNames } from "../../jobs/roster.ts";
-import { totalUsage } from "../../jobs/usage.ts";
+import { agentNames } from "../../jobs/agent/roster.ts";
+import { totalUsage } from "../../jobs/records/usage.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 
 /** How a workflow stands that has a file of this name, and has never been run. */
 export function definedStatus(desk: Store, label: string, { cwd, env }: Context): WorkflowStatus {

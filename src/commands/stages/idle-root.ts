@@ -1,7 +1,7 @@
 import { findWorkflowRoot } from "../../flows/stages/status.ts";
-import { rootState } from "../../jobs/control.ts";
-import { readJobs } from "../../jobs/job.ts";
-import { type Root, readRoot, rootLockFile } from "../../jobs/root.ts";
+import { rootState } from "../../jobs/engine/control.ts";
+import { readJobs } from "../../jobs/records/job.ts";
+import { type Root, readRoot, rootLockFile } from "../../jobs/records/root.ts";
 import { compact } from "../../store/compact.ts";
 import { tryLock, withLock } from "../../store/lock.ts";
 import { digest } from "../../store/names.ts";

@@ -1,4 +1,4 @@
-import { short } from "../../desk/gate.ts";
+import { short } from "../../desk/gate/gate.ts";
 import type { StageStatus, WorkflowStatus } from "../../flows/stages/status.ts";
 import { describeUsage } from "../view/usage.ts";
 import type { View } from "../view/view.ts";

@@ -1,8 +1,8 @@
-import { isFinished, type TaskRow } from "../../desk/task.ts";
+import { isFinished, type TaskRow } from "../../desk/tasks/task.ts";
 import { BACKLOG_FLOW } from "../../flows/backlog/options.ts";
 import { UNSTARTED } from "../../flows/stages/options.ts";
-import type { RootState } from "../../jobs/control.ts";
-import type { RootRow } from "../../jobs/root.ts";
+import type { RootState } from "../../jobs/engine/control.ts";
+import type { RootRow } from "../../jobs/records/root.ts";
 import { nextCommand } from "./next-command.ts";
 
 /** Most pressing first. */

@@ -1,7 +1,7 @@
 import { listThreads, type Thread } from "../../desk/mail/thread.ts";
-import { misplacement } from "../../desk/placement.ts";
-import { listProjects, type Project, readProject } from "../../desk/project.ts";
-import { listSeats, type Seat } from "../../desk/seat.ts";
+import { listProjects, type Project, readProject } from "../../desk/projects/project.ts";
+import { misplacement } from "../../desk/seats/placement.ts";
+import { listSeats, type Seat } from "../../desk/seats/seat.ts";
 import type { Store } from "../../store/store.ts";
 import { readConflictConcerns } from "./conflicts.ts";
 import { readDebts } from "./debts.ts";

@@ -1,5 +1,5 @@
-import type { RootState } from "../../jobs/control.ts";
-import type { RootRow } from "../../jobs/root.ts";
+import type { RootState } from "../../jobs/engine/control.ts";
+import type { RootRow } from "../../jobs/records/root.ts";
 
 /** What a person types to take a run further, if it waits for one. */
 export function nextCommand(root: RootRow, state: RootState): string | undefined {

@@ -1,4 +1,4 @@
-import type { TaskRow } from "../../desk/task.ts";
+import type { TaskRow } from "../../desk/tasks/task.ts";
 
 /** The command that takes an unfinished task further, and the seat that may run it. */
 export interface NextStep {

@@ -1,6 +1,6 @@
-import { type TaskRow, taskName } from "../../desk/task.ts";
-import { type JobRow, listJobs } from "../../jobs/job.ts";
-import { reasonForWaiting } from "../../jobs/waiting.ts";
+import { type TaskRow, taskName } from "../../desk/tasks/task.ts";
+import { reasonForWaiting } from "../../jobs/engine/waiting.ts";
+import { type JobRow, listJobs } from "../../jobs/records/job.ts";
 import type { Store } from "../../store/store.ts";
 import { type Concern, isLive, mostPressingFirst, type Run, runConcerns, subjectOf } from "./attention.ts";
 import { type Debt, debtConcern } from "./debts.ts";

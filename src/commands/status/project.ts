@@ -1,5 +1,5 @@
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { section, sections } from "../view/sections.ts";
 import { readProjectStatus } from "./desk-status.ts";
 import { countsText, overviewText } from "./overview-text.ts";

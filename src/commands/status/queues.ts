@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Entry } from "../../jobs/queue/order.ts";
-import { findRoot } from "../../jobs/root.ts";
+import { findRoot } from "../../jobs/records/root.ts";
 import type { Store } from "../../store/store.ts";
 import { section } from "../view/sections.ts";
 import type { View } from "../view/view.ts";

@@ -1,7 +1,7 @@
-import type { Checkpoint } from "../../desk/checkpoint.ts";
 import type { Thread } from "../../desk/mail/thread.ts";
-import type { Seat } from "../../desk/seat.ts";
-import { type Task, taskName } from "../../desk/task.ts";
+import type { Checkpoint } from "../../desk/seats/checkpoint.ts";
+import type { Seat } from "../../desk/seats/seat.ts";
+import { type Task, taskName } from "../../desk/tasks/task.ts";
 import { section } from "../view/sections.ts";
 import type { View } from "../view/view.ts";
 import type { TaskSummary } from "./task-summary.ts";

@@ -1,10 +1,10 @@
-import { mainSeat, OPERATOR, parseAddress } from "../../desk/address.ts";
-import { type Checkpoint, findCheckpoint } from "../../desk/checkpoint.ts";
-import { findHandover, type Handover } from "../../desk/handover.ts";
 import { listThreads, type Thread } from "../../desk/mail/thread.ts";
-import { misplacement } from "../../desk/placement.ts";
-import { findProject } from "../../desk/project.ts";
-import { findSeat, readSeat, type Seat, seatFolder } from "../../desk/seat.ts";
+import { findProject } from "../../desk/projects/project.ts";
+import { mainSeat, OPERATOR, parseAddress } from "../../desk/seats/address.ts";
+import { type Checkpoint, findCheckpoint } from "../../desk/seats/checkpoint.ts";
+import { findHandover, type Handover } from "../../desk/seats/handover.ts";
+import { misplacement } from "../../desk/seats/placement.ts";
+import { findSeat, readSeat, type Seat, seatFolder } from "../../desk/seats/seat.ts";
 import type { Wait } from "../../hosts/notify/waits.ts";
 import { findObservation, isStale } from "../../hosts/pi/observation.ts";
 import type { Store } from "../../store/store.ts";

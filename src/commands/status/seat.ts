@@ -1,6 +1,6 @@
-import { resolveAddress } from "../../desk/aliases.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { sections } from "../view/sections.ts";
 import { leadText } from "./overview-text.ts";
 import { checkpointSection, tasksSection, threadsSection } from "./records-text.ts";

@@ -1,4 +1,4 @@
-import { type TaskRow, taskName } from "../../desk/task.ts";
+import { type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import type { Concern } from "./attention.ts";
 import { nextStep, taskWords, word } from "./next-step.ts";
 import type { Work } from "./work.ts";

@@ -1,7 +1,7 @@
-import type { Checkpoint } from "../../desk/checkpoint.ts";
+import { type ReviewAttempt, readReviews } from "../../desk/gate/reviews.ts";
 import { listThreads, type Thread } from "../../desk/mail/thread.ts";
-import { type ReviewAttempt, readReviews } from "../../desk/reviews.ts";
-import { readTask, type Task, taskName, taskStem } from "../../desk/task.ts";
+import type { Checkpoint } from "../../desk/seats/checkpoint.ts";
+import { readTask, type Task, taskName, taskStem } from "../../desk/tasks/task.ts";
 import type { Store } from "../../store/store.ts";
 import { isLive } from "./attention.ts";
 import { readDebts } from "./debts.ts";

@@ -1,4 +1,4 @@
-import type { TaskRow } from "../../desk/task.ts";
+import type { TaskRow } from "../../desk/tasks/task.ts";
 import { isLive, type Run } from "./attention.ts";
 import { nextCommand } from "./next-command.ts";
 import { type NextStep, nextStep, word } from "./next-step.ts";

@@ -1,6 +1,6 @@
-import { short } from "../../desk/gate.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { short } from "../../desk/gate/gate.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { section, sections } from "../view/sections.ts";
 import { leadText } from "./overview-text.ts";
 import { briefText, checkpointSection, tasksSection, threadsSection } from "./records-text.ts";

@@ -1,7 +1,7 @@
 import { threadMessages } from "../../desk/mail/message.ts";
 import { readThread } from "../../desk/mail/thread.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { section, sections } from "../view/sections.ts";
 import { debtConcern, readDebts } from "./debts.ts";
 import { leadText } from "./overview-text.ts";

@@ -1,10 +1,10 @@
-import { parseAddress } from "../../desk/address.ts";
-import { type Checkpoint, listCheckpoints } from "../../desk/checkpoint.ts";
-import { indexByProject, waitingFor } from "../../desk/readiness.ts";
-import { listTasks, type TaskRow } from "../../desk/task.ts";
+import { parseAddress } from "../../desk/seats/address.ts";
+import { type Checkpoint, listCheckpoints } from "../../desk/seats/checkpoint.ts";
+import { indexByProject, waitingFor } from "../../desk/tasks/readiness.ts";
+import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
 import { currentRoots } from "../../flows/stages/current.ts";
-import { rootState } from "../../jobs/control.ts";
-import { listRoots } from "../../jobs/root.ts";
+import { rootState } from "../../jobs/engine/control.ts";
+import { listRoots } from "../../jobs/records/root.ts";
 import type { Store } from "../../store/store.ts";
 import { isLive, type Run } from "./attention.ts";
 import { type Fault, faultsOf } from "./unreadable.ts";

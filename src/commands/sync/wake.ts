@@ -1,7 +1,7 @@
 import { readMessages } from "../../desk/mail/message.ts";
 import type { Place } from "../../desk/mail/paths.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 import { afterStoring } from "../message/stored.ts";
 import { warnOfFaults } from "../view/faults.ts";
 

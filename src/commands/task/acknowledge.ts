@@ -1,6 +1,6 @@
-import { acknowledgeDispatch } from "../../desk/dispatch-rules.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { acknowledgeDispatch } from "../../desk/tasks/dispatch-rules.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { takeStep } from "./step.ts";
 
 export default defineCommand({

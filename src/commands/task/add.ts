@@ -1,6 +1,6 @@
 import type { Admission } from "../../desk/intake/admit.ts";
-import type { Task } from "../../desk/task.ts";
-import { defineCommand } from "../command.ts";
+import type { Task } from "../../desk/tasks/task.ts";
+import { defineCommand } from "../call/command.ts";
 import { addFields } from "./adding/fields.ts";
 
 export default defineCommand({

@@ -1,10 +1,10 @@
-import { withDependencies } from "../../desk/dependencies.ts";
-import { updateTask } from "../../desk/task.ts";
-import { amendTask } from "../../desk/task-brief.ts";
+import { amendTask } from "../../desk/tasks/brief.ts";
+import { withDependencies } from "../../desk/tasks/dependencies.ts";
+import { updateTask } from "../../desk/tasks/task.ts";
 import { UsageError } from "../../store/refusal.ts";
 import { readsIgnoredFile } from "../advice/withheld.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { briefFields, briefOf } from "./brief-fields.ts";
 
 export default defineCommand({

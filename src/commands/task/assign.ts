@@ -1,15 +1,15 @@
-import { resolveAddress } from "../../desk/aliases.ts";
-import { dispatchTask, type Terms } from "../../desk/dispatch.ts";
-import { requireDispatch } from "../../desk/dispatch-rules.ts";
-import { governedBaseFor } from "../../desk/lineage.ts";
-import { requireAssignable } from "../../desk/staffing.ts";
-import { readTask, type Task, updateTask } from "../../desk/task.ts";
-import { assignTask, requireCoordinator } from "../../desk/task-rules.ts";
+import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { dispatchTask, type Terms } from "../../desk/tasks/dispatch.ts";
+import { requireDispatch } from "../../desk/tasks/dispatch-rules.ts";
+import { governedBaseFor } from "../../desk/tasks/lineage.ts";
+import { assignTask, requireCoordinator } from "../../desk/tasks/rules.ts";
+import { requireAssignable } from "../../desk/tasks/staffing.ts";
+import { readTask, type Task, updateTask } from "../../desk/tasks/task.ts";
 import { UsageError } from "../../store/refusal.ts";
-import { actingAs } from "../actor.ts";
-import { defineCommand } from "../command.ts";
-import type { InputOf } from "../fields.ts";
-import { field } from "../fields.ts";
+import { actingAs } from "../call/actor.ts";
+import { defineCommand } from "../call/command.ts";
+import type { InputOf } from "../call/fields.ts";
+import { field } from "../call/fields.ts";
 import { afterStoringAt } from "../message/stored.ts";
 
 const input = {

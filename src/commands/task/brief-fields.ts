@@ -1,5 +1,5 @@
-import type { Brief } from "../../desk/task-brief.ts";
-import { field, type InputOf } from "../fields.ts";
+import type { Brief } from "../../desk/tasks/brief.ts";
+import { field, type InputOf } from "../call/fields.ts";
 
 export const briefFields = {
   title: field.text("What is owed, in a few words"),

@@ -1,8 +1,8 @@
-import { findSeat } from "../../desk/seat.ts";
-import { type Task, taskName } from "../../desk/task.ts";
+import { findSeat } from "../../desk/seats/seat.ts";
+import { type Task, taskName } from "../../desk/tasks/task.ts";
 import { targetOf } from "../../flows/deliver/subject.ts";
 import { branchTip, resolveCommit } from "../../git/repository.ts";
-import type { OpenProject } from "../../jobs/projects.ts";
+import type { OpenProject } from "../../jobs/projects/projects.ts";
 import { branchRange } from "../../jobs/workspaces/delivery.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";

@@ -1,10 +1,10 @@
-import { readProject } from "../../desk/project.ts";
-import { readTask } from "../../desk/task.ts";
+import { readProject } from "../../desk/projects/project.ts";
+import { readTask } from "../../desk/tasks/task.ts";
 import { changedFiles, diffText } from "../../git/changes.ts";
-import { openKnownProject } from "../../jobs/projects.ts";
+import { openKnownProject } from "../../jobs/projects/projects.ts";
 import { hasWorktree, loosePaths } from "../../jobs/workspaces/writer.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { rangeOf } from "./diff-range.ts";
 
 const DIFF_BYTES = 32 * 1024 * 1024;

@@ -1,19 +1,19 @@
-import { readProject } from "../../desk/project.ts";
-import { findSeat } from "../../desk/seat.ts";
-import { isFinished, readTask, type Task, taskName } from "../../desk/task.ts";
+import { readProject } from "../../desk/projects/project.ts";
+import { findSeat } from "../../desk/seats/seat.ts";
+import { isFinished, readTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import { resolvePolicy } from "../../flows/deliver/policy.ts";
 import { targetOf } from "../../flows/deliver/subject.ts";
 import type { DiscardOptions } from "../../flows/discard.ts";
 import { branchTip } from "../../git/repository.ts";
-import { cancelRoot } from "../../jobs/control.ts";
-import { openKnownProject } from "../../jobs/projects.ts";
-import { findRoot, newRootId, type RootSpec, rootLockFile } from "../../jobs/root.ts";
+import { cancelRoot } from "../../jobs/engine/control.ts";
+import { openKnownProject } from "../../jobs/projects/projects.ts";
+import { findRoot, newRootId, type RootSpec, rootLockFile } from "../../jobs/records/root.ts";
 import { acquireLock } from "../../store/lock.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { defineCommand } from "../command.ts";
-import type { Context } from "../context.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import type { Context } from "../call/context.ts";
+import { field } from "../call/fields.ts";
 import { beginRoot, conduct } from "../runs/conduct.ts";
 
 export default defineCommand({

@@ -1,14 +1,14 @@
-import { requireRetirableWith, wasCutShort } from "../../desk/retirement.ts";
-import { readSeat } from "../../desk/seat.ts";
-import { readTask, type Task, taskName, updateTask } from "../../desk/task.ts";
-import { completeTask } from "../../desk/task-rules.ts";
-import { requireProfileApproval } from "../../desk/workflow-profile.ts";
+import { requireProfileApproval } from "../../desk/gate/workflow-profile.ts";
+import { requireRetirableWith, wasCutShort } from "../../desk/seats/retirement.ts";
+import { readSeat } from "../../desk/seats/seat.ts";
+import { completeTask } from "../../desk/tasks/rules.ts";
+import { readTask, type Task, taskName, updateTask } from "../../desk/tasks/task.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { actingAs } from "../actor.ts";
-import { defineCommand } from "../command.ts";
-import type { Context } from "../context.ts";
-import { field } from "../fields.ts";
+import { actingAs } from "../call/actor.ts";
+import { defineCommand } from "../call/command.ts";
+import type { Context } from "../call/context.ts";
+import { field } from "../call/fields.ts";
 
 export default defineCommand({
   input: {

@@ -1,10 +1,10 @@
-import { short } from "../../desk/gate.ts";
-import { readProject } from "../../desk/project.ts";
-import { readTask } from "../../desk/task.ts";
+import { short } from "../../desk/gate/gate.ts";
+import { readProject } from "../../desk/projects/project.ts";
+import { readTask } from "../../desk/tasks/task.ts";
 import { inspectGate } from "../../flows/deliver/inspect-gate.ts";
-import { openKnownProject } from "../../jobs/projects.ts";
-import { defineCommand, EXIT } from "../command.ts";
-import { field } from "../fields.ts";
+import { openKnownProject } from "../../jobs/projects/projects.ts";
+import { defineCommand, EXIT } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 
 const MESSAGE_WIDTH = 1000;
 

@@ -1,8 +1,8 @@
-import { updateTask } from "../../desk/task.ts";
-import { importTask } from "../../desk/task-brief.ts";
+import { importTask } from "../../desk/tasks/brief.ts";
+import { updateTask } from "../../desk/tasks/task.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { briefFields } from "./brief-fields.ts";
 
 export default defineCommand({

@@ -1,11 +1,11 @@
-import { resolveAddress } from "../../desk/aliases.ts";
-import { readProject } from "../../desk/project.ts";
-import { indexByProject, isReady, waitingFor } from "../../desk/readiness.ts";
-import { listTasks, type TaskRow, taskName } from "../../desk/task.ts";
-import { STATUSES } from "../../desk/task-schema.ts";
+import { readProject } from "../../desk/projects/project.ts";
+import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { indexByProject, isReady, waitingFor } from "../../desk/tasks/readiness.ts";
+import { STATUSES } from "../../desk/tasks/schema.ts";
+import { listTasks, type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import type { Store } from "../../store/store.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { warnOfFaults } from "../view/faults.ts";
 import type { View } from "../view/view.ts";
 

@@ -1,9 +1,9 @@
-import { observeAssignment } from "../../desk/dispatch.ts";
-import { requireDispatch } from "../../desk/dispatch-rules.ts";
-import { readTask } from "../../desk/task.ts";
-import { actingAs } from "../actor.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { observeAssignment } from "../../desk/tasks/dispatch.ts";
+import { requireDispatch } from "../../desk/tasks/dispatch-rules.ts";
+import { readTask } from "../../desk/tasks/task.ts";
+import { actingAs } from "../call/actor.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { afterStoringAt } from "../message/stored.ts";
 
 export default defineCommand({

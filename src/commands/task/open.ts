@@ -1,6 +1,6 @@
-import { readTask } from "../../desk/task.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { readTask } from "../../desk/tasks/task.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 
 export default defineCommand({
   input: { task: field.task() },

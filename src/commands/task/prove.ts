@@ -1,9 +1,9 @@
-import { proveCriterion } from "../../desk/task-rules.ts";
-import { DEFAULT_TIMEOUT } from "../../jobs/limits.ts";
+import { proveCriterion } from "../../desk/tasks/rules.ts";
+import { DEFAULT_TIMEOUT } from "../../jobs/engine/limits.ts";
 import { UsageError } from "../../store/refusal.ts";
-import { actingAs } from "../actor.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { actingAs } from "../call/actor.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { takeStep } from "./step.ts";
 
 export default defineCommand({
@@ -30,7 +30,7 @@ export default defineCommand({
       throw new UsageError("Give either --proof with a reference, or --run with a command.");
     }
 
-    const { proveByRunning } = await import("../../jobs/proof-run.ts");
+    const { proveByRunning } = await import("../../jobs/process/proof-run.ts");
     const desk = await context.desk();
     const actor = actingAs(desk, input.by, context);
     return proveByRunning(desk, { ...input.task, actor, item, command, timeoutMs: input.timeout }, context);

@@ -1,6 +1,6 @@
-import { returnTask } from "../../desk/task-rules.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { returnTask } from "../../desk/tasks/rules.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { takeStep } from "./step.ts";
 
 export default defineCommand({

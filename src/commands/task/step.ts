@@ -1,8 +1,8 @@
-import { type Task, updateTask } from "../../desk/task.ts";
+import { type Task, updateTask } from "../../desk/tasks/task.ts";
 import type { Store } from "../../store/store.ts";
-import { actingAs } from "../actor.ts";
-import type { Context } from "../context.ts";
-import type { TaskName } from "../fields.ts";
+import { actingAs } from "../call/actor.ts";
+import type { Context } from "../call/context.ts";
+import type { TaskName } from "../call/fields.ts";
 
 /** Applies a rule to a task, as the seat that `--by` names and under the task's lock. */
 export async function takeStep(

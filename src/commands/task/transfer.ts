@@ -1,9 +1,9 @@
-import { resolveAddress } from "../../desk/aliases.ts";
-import { readTask } from "../../desk/task.ts";
-import { transfer } from "../../desk/transfer.ts";
-import { actingAs } from "../actor.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { readTask } from "../../desk/tasks/task.ts";
+import { transfer } from "../../desk/tasks/transfer.ts";
+import { actingAs } from "../call/actor.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { requireIdle } from "../runs/idle.ts";
 
 export default defineCommand({

@@ -1,7 +1,7 @@
-import { readDependencies } from "../../desk/task.ts";
-import { unblockTask } from "../../desk/task-rules.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { unblockTask } from "../../desk/tasks/rules.ts";
+import { readDependencies } from "../../desk/tasks/task.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { takeStep } from "./step.ts";
 
 export default defineCommand({

@@ -1,6 +1,6 @@
 import { addParticipants } from "../../desk/mail/thread.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { threadField } from "../message/fields.ts";
 
 export default defineCommand({

@@ -1,10 +1,10 @@
-import { resolveAddress } from "../../desk/aliases.ts";
 import { roleOf } from "../../desk/mail/addressees.ts";
 import { owedResults } from "../../desk/mail/owed.ts";
 import { listThreads } from "../../desk/mail/thread.ts";
-import { taskName } from "../../desk/task.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { taskName } from "../../desk/tasks/task.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { warnOfFaults } from "../view/faults.ts";
 
 type Outstanding = { message: string; owed_by: string[] }[];

@@ -1,6 +1,6 @@
 import { threadMessages } from "../../desk/mail/message.ts";
 import { readThread } from "../../desk/mail/thread.ts";
-import { defineCommand } from "../command.ts";
+import { defineCommand } from "../call/command.ts";
 import { threadField } from "../message/fields.ts";
 import { warnOfFaults } from "../view/faults.ts";
 

@@ -1,9 +1,9 @@
 import { mailId } from "../../desk/mail/ids.ts";
 import { once } from "../../desk/mail/once.ts";
 import { startThread } from "../../desk/mail/thread.ts";
-import { readTask, taskName } from "../../desk/task.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { readTask, taskName } from "../../desk/tasks/task.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 
 export default defineCommand({
   input: {

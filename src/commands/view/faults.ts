@@ -1,5 +1,5 @@
 import type { Listing } from "../../store/store.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 
 /** Names the files that a listing could not read and went on without. */
 export function warnOfFaults(context: Context, faults: Listing<unknown>["faults"]): void {

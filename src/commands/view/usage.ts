@@ -1,4 +1,4 @@
-import { dollars, type UsageTotal } from "../../jobs/usage.ts";
+import { dollars, type UsageTotal } from "../../jobs/records/usage.ts";
 
 /** `12,400 tokens in, 310 tokens out, cost unknown`, or nothing if no agent was at work. */
 export function describeUsage(usage: UsageTotal): string | undefined {

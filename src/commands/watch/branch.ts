@@ -1,11 +1,11 @@
-import { short } from "../../desk/gate.ts";
-import { readSeat } from "../../desk/seat.ts";
+import { short } from "../../desk/gate/gate.ts";
+import { readSeat } from "../../desk/seats/seat.ts";
 import { planDelivery } from "../../flows/deliver/plan.ts";
 import { findOccupant } from "../../flows/occupant.ts";
 import { settleIntent, updateHandled } from "../../flows/watch/handled.ts";
 import type { Deed, Purpose, Standing } from "../../flows/watch/rule.ts";
 import { followBranch } from "../../git/follow-branch.ts";
-import { newRootId } from "../../jobs/root.ts";
+import { newRootId } from "../../jobs/records/root.ts";
 import { hasWorktree, loosePaths } from "../../jobs/workspaces/writer.ts";
 import { conduct } from "../runs/conduct.ts";
 import { takeOver } from "../runs/takeover.ts";

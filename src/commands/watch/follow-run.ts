@@ -1,9 +1,9 @@
 import { markHandled, settleIntent, updateHandled } from "../../flows/watch/handled.ts";
-import { rootState } from "../../jobs/control.ts";
-import { readJobs } from "../../jobs/job.ts";
-import type { Job } from "../../jobs/job-schema.ts";
-import { isForeign } from "../../jobs/ownership.ts";
-import { findRoot } from "../../jobs/root.ts";
+import { rootState } from "../../jobs/engine/control.ts";
+import { readJobs } from "../../jobs/records/job.ts";
+import type { Job } from "../../jobs/records/job-schema.ts";
+import { isForeign } from "../../jobs/records/ownership.ts";
+import { findRoot } from "../../jobs/records/root.ts";
 import type { Followed, News } from "./followed.ts";
 import { resumeRun } from "./obey.ts";
 import { reply } from "./reply.ts";

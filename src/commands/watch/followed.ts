@@ -1,8 +1,8 @@
-import type { Task } from "../../desk/task.ts";
-import type { OpenProject } from "../../jobs/projects.ts";
+import type { Task } from "../../desk/tasks/task.ts";
+import type { OpenProject } from "../../jobs/projects/projects.ts";
 import type { GitHub, Pull } from "../../services/github/types.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../context.ts";
+import type { Context } from "../call/context.ts";
 
 export interface Watcher {
   context: Context;

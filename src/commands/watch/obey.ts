@@ -1,11 +1,11 @@
-import { taskName } from "../../desk/task.ts";
+import { taskName } from "../../desk/tasks/task.ts";
 import { markHandled, settleIntent, updateHandled } from "../../flows/watch/handled.ts";
 import type { Order } from "../../flows/watch/remarks.ts";
 import { isAtWork } from "../../flows/watch/rule.ts";
 import { lastRunOf } from "../../flows/watch/standing.ts";
-import { rootState } from "../../jobs/control.ts";
-import { rootOf } from "../../jobs/job.ts";
-import type { Root, Verb } from "../../jobs/root.ts";
+import { rootState } from "../../jobs/engine/control.ts";
+import { rootOf } from "../../jobs/records/job.ts";
+import type { Root, Verb } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import resume from "../resume.ts";
 import type { Followed, News, Watcher } from "./followed.ts";

@@ -1,11 +1,11 @@
 import { commitDesk } from "../../desk/history.ts";
-import { readProject } from "../../desk/project.ts";
-import { listTasks, readTask, type TaskRow } from "../../desk/task.ts";
+import { readProject } from "../../desk/projects/project.ts";
+import { listTasks, readTask, type TaskRow } from "../../desk/tasks/task.ts";
 import { discover } from "../../flows/watch/discover.ts";
 import { readHandled } from "../../flows/watch/handled.ts";
 import { isBeingRun, lastRunOf } from "../../flows/watch/standing.ts";
-import { isForeign } from "../../jobs/ownership.ts";
-import { openKnownProject } from "../../jobs/projects.ts";
+import { openKnownProject } from "../../jobs/projects/projects.ts";
+import { isForeign } from "../../jobs/records/ownership.ts";
 import type { PullSummary } from "../../services/github/types.ts";
 import { acquireLock } from "../../store/lock.ts";
 import { now } from "../../store/names.ts";

@@ -1,14 +1,14 @@
 import { notePullRequest } from "../../desk/journal/pull-request.ts";
-import { readTask, type TaskRow, updateTask } from "../../desk/task.ts";
-import { applyTaskChange } from "../../desk/task-changes.ts";
-import type { TaskPullRequest } from "../../desk/task-schema.ts";
+import { applyTaskChange } from "../../desk/tasks/changes.ts";
+import type { TaskPullRequest } from "../../desk/tasks/schema.ts";
+import { readTask, type TaskRow, updateTask } from "../../desk/tasks/task.ts";
 import { markHandled, readHandled, updateHandled } from "../../flows/watch/handled.ts";
 import { mergedPastGate } from "../../flows/watch/merged-by-hand.ts";
 import { type Deed, isAtWork, nextDeed, type Standing } from "../../flows/watch/rule.ts";
 import { sight } from "../../flows/watch/sight.ts";
 import { isBeingRun, lastRunOf, readStanding } from "../../flows/watch/standing.ts";
 import { fetchBranch } from "../../git/remote.ts";
-import { cancelRoot } from "../../jobs/control.ts";
+import { cancelRoot } from "../../jobs/engine/control.ts";
 import { recordPullRequest } from "../pulls/record.ts";
 import { beginRun, findOccupation, takeCommits } from "./branch.ts";
 import { followRun } from "./follow-run.ts";

@@ -2,8 +2,8 @@ import prettyMs from "pretty-ms";
 import { configuredQueue, readFleet } from "../../services/queue/fleet.ts";
 import type { FleetWorker } from "../../services/queue/queue.ts";
 import { UsageError } from "../../store/refusal.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 
 export default defineCommand({
   input: {

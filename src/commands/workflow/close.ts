@@ -1,8 +1,8 @@
 import { addNote, listNotes } from "../../desk/journal/note.ts";
 import { CLOSING_TAG, statusAfter } from "../../desk/journal/status.ts";
 import { requireLabelled } from "../../flows/labels/records.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 
 export default defineCommand({
   input: {

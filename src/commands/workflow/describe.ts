@@ -1,7 +1,7 @@
 import { addDescription } from "../../desk/journal/description.ts";
 import { requireLabelled } from "../../flows/labels/records.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { safeField } from "../journal/line.ts";
 
 export default defineCommand({

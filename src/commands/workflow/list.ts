@@ -1,5 +1,5 @@
 import { listWorkflows } from "../../flows/labels/overview.ts";
-import { defineCommand } from "../command.ts";
+import { defineCommand } from "../call/command.ts";
 import { workflowTable } from "../journal/text.ts";
 import { warnOfFaults } from "../view/faults.ts";
 

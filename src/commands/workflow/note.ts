@@ -3,9 +3,9 @@ import { RESUMABLE_RUNTIMES } from "../../desk/journal/handoff.ts";
 import { addNote, type Handoff, type NoteSpec, requireFitNote, STATUSES } from "../../desk/journal/note.ts";
 import { requireLabelled } from "../../flows/labels/records.ts";
 import { UsageError } from "../../store/refusal.ts";
-import { defineCommand } from "../command.ts";
-import type { Context } from "../context.ts";
-import { field, type InputOf } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import type { Context } from "../call/context.ts";
+import { field, type InputOf } from "../call/fields.ts";
 
 const input = {
   label: field.positional("The workflow's label"),

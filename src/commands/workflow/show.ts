@@ -1,5 +1,5 @@
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { workflowPage } from "../journal/page.ts";
 import { workflowText } from "../journal/text.ts";
 import { warnOfFaults } from "../view/faults.ts";

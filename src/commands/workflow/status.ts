@@ -1,7 +1,7 @@
 import { requireLabel } from "../../desk/journal/label.ts";
 import { workflowStatus } from "../../flows/stages/status.ts";
-import { defineCommand } from "../command.ts";
-import { field } from "../fields.ts";
+import { defineCommand } from "../call/command.ts";
+import { field } from "../call/fields.ts";
 import { definedStatus } from "../stages/defined.ts";
 import { workflowSummary } from "../stages/summary.ts";
 

@@ -1,6 +1,6 @@
 import { outcomeOf, type Standing, toListedJob } from "../../commands/job/rows.ts";
-import { listJobs } from "../../jobs/job.ts";
-import { listRoots, type RootRow } from "../../jobs/root.ts";
+import { listJobs } from "../../jobs/records/job.ts";
+import { listRoots, type RootRow } from "../../jobs/records/root.ts";
 import { setbackOf } from "./job/summary.ts";
 import { defineQuery } from "./query.ts";
 

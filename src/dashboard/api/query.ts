@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Context } from "../../commands/context.ts";
+import type { Context } from "../../commands/call/context.ts";
 import { UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 

@@ -1,4 +1,4 @@
-import type { Context, ReportSubject } from "../../commands/context.ts";
+import type { Context, ReportSubject } from "../../commands/call/context.ts";
 import { missionLog } from "../api/workflow/mission-log.ts";
 import { MissionLogView } from "../web/pages/workflow/mission-log.tsx";
 import { reportDocument } from "./document.tsx";

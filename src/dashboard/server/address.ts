@@ -5,7 +5,7 @@ import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import * as v from "valibot";
-import type { Context } from "../../commands/context.ts";
+import type { Context } from "../../commands/call/context.ts";
 import { dataFolder } from "../../desk/locate.ts";
 import { digest } from "../../store/names.ts";
 import { Refusal, systemCode } from "../../store/refusal.ts";

@@ -1,6 +1,6 @@
 import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
-import { describeFailure } from "../../commands/failure.ts";
+import { describeFailure } from "../../commands/call/failure.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { findQuery } from "../api/index.ts";
 import type { Scope } from "../api/query.ts";

@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { getRequestListener } from "@hono/node-server";
-import type { Context, DashboardOptions } from "../../commands/context.ts";
-import { listTasks } from "../../desk/task.ts";
-import { listJobs } from "../../jobs/job.ts";
-import { listRoots } from "../../jobs/root.ts";
+import type { Context, DashboardOptions } from "../../commands/call/context.ts";
+import { listTasks } from "../../desk/tasks/task.ts";
+import { listJobs } from "../../jobs/records/job.ts";
+import { listRoots } from "../../jobs/records/root.ts";
 import { addressFile, takeAddress, urlOf } from "./address.ts";
 import { createApp } from "./app.ts";
 import { readAssets } from "./assets.ts";

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Store } from "../../store/store.ts";
-import { projectFolder } from "../project.ts";
-import { createTask, findTask, listTasks, type Task } from "../task.ts";
+import { projectFolder } from "../projects/project.ts";
+import { createTask, findTask, listTasks, type Task } from "../tasks/task.ts";
 import { requireNoFaults, type TaskList } from "./entry.ts";
 import { type Match, matchEntries, titleKey } from "./match.ts";
 

@@ -1,7 +1,7 @@
 import { foldCase } from "../../store/letter-case.ts";
 import { digest, slug } from "../../store/names.ts";
-import { dependencyOrder } from "../dependency-order.ts";
-import { isFinished, type TaskRow } from "../task.ts";
+import { dependencyOrder } from "../tasks/dependency-order.ts";
+import { isFinished, type TaskRow } from "../tasks/task.ts";
 import { type Entry, type Fault, oneLine, quote } from "./entry.ts";
 
 const ID = /^[A-Za-z0-9](?!.*\.\.)[A-Za-z0-9._-]{0,99}(?<!\.|\.lock|\.reviews)$/i;

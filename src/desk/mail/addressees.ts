@@ -1,10 +1,10 @@
 import * as v from "valibot";
 import type { Store } from "../../store/store.ts";
-import { OPERATOR, parseAddress } from "../address.ts";
-import { followAliases } from "../aliases.ts";
-import { quoteBareTemplates } from "../bare-templates.ts";
-import { projectFolder } from "../project.ts";
-import { listSeats, readSeat } from "../seat.ts";
+import { quoteBareTemplates } from "../projects/bare-templates.ts";
+import { projectFolder } from "../projects/project.ts";
+import { OPERATOR, parseAddress } from "../seats/address.ts";
+import { followAliases } from "../seats/aliases.ts";
+import { listSeats, readSeat } from "../seats/seat.ts";
 import { readSettings } from "../settings.ts";
 
 const GroupSchema = v.looseObject({ members: v.optional(v.array(v.string())), role: v.optional(v.string()) });

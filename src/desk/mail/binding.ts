@@ -1,6 +1,6 @@
 import { now } from "../../store/names.ts";
 import { Refusal, UsageError } from "../../store/refusal.ts";
-import type { Seat, TmuxServer } from "../seat.ts";
+import type { Seat, TmuxServer } from "../seats/seat.ts";
 
 export interface Binding {
   application?: string;

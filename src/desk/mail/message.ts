@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { BrokenRecord } from "../../store/read.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
-import { AuthorizationSchema } from "../transfer-authorization.ts";
+import { AuthorizationSchema } from "../tasks/transfer-authorization.ts";
 import type { Resolve } from "./addressees.ts";
 import { requireMailId } from "./ids.ts";
 import { threadsHolding } from "./locate.ts";

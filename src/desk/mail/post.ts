@@ -1,6 +1,6 @@
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { OPERATOR } from "../address.ts";
+import { OPERATOR } from "../seats/address.ts";
 import { aliasResolver, expandAddresses } from "./addressees.ts";
 import { findMessage, type Message, recipientsOf } from "./message.ts";
 import type { Try } from "./once.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Store } from "../../store/store.ts";
-import { followAliases } from "../aliases.ts";
-import type { Seat } from "../seat.ts";
+import { followAliases } from "../seats/aliases.ts";
+import type { Seat } from "../seats/seat.ts";
 import { readSettings } from "../settings.ts";
 import { Ledger } from "./ledger.ts";
 import { compareAge, compareText } from "./message.ts";

@@ -1,9 +1,9 @@
 import { BrokenRecord } from "../../store/read.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { OPERATOR, parseAddress } from "../address.ts";
-import { findSeat } from "../seat.ts";
-import { findTask, isFinished, listTasks, type TaskRow, taskName } from "../task.ts";
+import { OPERATOR, parseAddress } from "../seats/address.ts";
+import { findSeat } from "../seats/seat.ts";
+import { findTask, isFinished, listTasks, type TaskRow, taskName } from "../tasks/task.ts";
 import { roleOf } from "./addressees.ts";
 import { Ledger } from "./ledger.ts";
 import type { Thread } from "./thread.ts";

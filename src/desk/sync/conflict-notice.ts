@@ -1,8 +1,8 @@
 import type { Store } from "../../store/store.ts";
-import { OPERATOR } from "../address.ts";
 import type { Mail } from "../mail/message.ts";
 import { send } from "../mail/send.ts";
 import { storeThread } from "../mail/thread.ts";
+import { OPERATOR } from "../seats/address.ts";
 import { type Conflict, createConflict } from "./conflict.ts";
 
 /** Stores the conflict with its losing version, and tells its seats. It can be repeated, on any machine. */

@@ -3,9 +3,9 @@ import type { Fields } from "../../store/decode.ts";
 import { digest, now, requireName } from "../../store/names.ts";
 import type { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
-import { cyclesAmong } from "../dependencies.ts";
 import { noSuch } from "../missing.ts";
-import { listTasks, taskStem } from "../task.ts";
+import { cyclesAmong } from "../tasks/dependencies.ts";
+import { listTasks, taskStem } from "../tasks/task.ts";
 
 const FOLDER = "conflicts";
 const ENDING = ".yaml";

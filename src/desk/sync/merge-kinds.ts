@@ -1,7 +1,7 @@
 import { decode, type Fields } from "../../store/decode.ts";
-import { quoteBareTemplates } from "../bare-templates.ts";
-import { ReviewsSchema } from "../reviews.ts";
-import { StoredTaskSchema } from "../task-schema.ts";
+import { ReviewsSchema } from "../gate/reviews.ts";
+import { quoteBareTemplates } from "../projects/bare-templates.ts";
+import { StoredTaskSchema } from "../tasks/schema.ts";
 import { mergeReviews } from "./merge-reviews.ts";
 import { mergeTask, progressOf } from "./merge-task.ts";
 import { type MergedFields, mergeFields, type Sides } from "./merge-values.ts";

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Fields } from "../../store/decode.ts";
-import type { Criterion } from "../task-schema.ts";
+import type { Criterion } from "../tasks/schema.ts";
 import { type MergedFields, mergeFields, type Objection, type Sides } from "./merge-values.ts";
 
 const BY_PROGRESS = ["todo", "in_progress", "review", "rejected", "superseded", "done"];

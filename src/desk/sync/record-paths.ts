@@ -7,8 +7,8 @@ import { aliasResolver } from "../mail/addressees.ts";
 import { isMailId } from "../mail/ids.ts";
 import { threadsHolding } from "../mail/locate.ts";
 import { messageFile } from "../mail/paths.ts";
-import { seatFolder } from "../seat.ts";
-import { taskStem } from "../task.ts";
+import { seatFolder } from "../seats/seat.ts";
+import { taskStem } from "../tasks/task.ts";
 
 /** The files and folders that hold the record of this name, or held it before it was deleted. */
 export async function pathsOfRecord(

@@ -1,8 +1,8 @@
-import { wholeAnswer } from "../../jobs/answers.ts";
-import type { Flow, Step } from "../../jobs/flow.ts";
-import { isOver, jobId } from "../../jobs/job.ts";
-import type { Job, JobSpec } from "../../jobs/job-schema.ts";
-import type { End, Root } from "../../jobs/root.ts";
+import type { Flow, Step } from "../../jobs/engine/flow.ts";
+import { wholeAnswer } from "../../jobs/records/answers.ts";
+import { isOver, jobId } from "../../jobs/records/job.ts";
+import type { Job, JobSpec } from "../../jobs/records/job-schema.ts";
+import type { End, Root } from "../../jobs/records/root.ts";
 import type { Store } from "../../store/store.ts";
 import { readOptions } from "../options.ts";
 import { type Asked, type AskOptions, AskSchema } from "./options.ts";

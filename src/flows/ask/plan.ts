@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { findRepository } from "../../git/repository.ts";
-import { findProjectFor, type OpenProject, openProject } from "../../jobs/projects.ts";
-import { newRootId, type RootSpec, type Site } from "../../jobs/root.ts";
-import { requireAgent } from "../../jobs/roster.ts";
+import { requireAgent } from "../../jobs/agent/roster.ts";
+import { findProjectFor, type OpenProject, openProject } from "../../jobs/projects/projects.ts";
+import { newRootId, type RootSpec, type Site } from "../../jobs/records/root.ts";
 import { UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { titleOf } from "../deliver/subject.ts";

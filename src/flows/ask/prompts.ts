@@ -1,5 +1,5 @@
 import { quoted } from "../../jobs/agent/quoted.ts";
-import type { Job, Prompt } from "../../jobs/job-schema.ts";
+import type { Job, Prompt } from "../../jobs/records/job-schema.ts";
 import type { Asked, AskOptions } from "./options.ts";
 
 const REQUEST = "## Request";

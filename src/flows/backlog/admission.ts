@@ -1,9 +1,9 @@
-import { findSeat, type Seat } from "../../desk/seat.ts";
-import { findTask, listTasks, type TaskRow, taskName } from "../../desk/task.ts";
+import { findSeat, type Seat } from "../../desk/seats/seat.ts";
+import { findTask, listTasks, type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import { mergedInto } from "../../git/merged.ts";
 import { trackedTip } from "../../git/remote.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
-import type { OpenProject } from "../../jobs/projects.ts";
+import type { OpenProject } from "../../jobs/projects/projects.ts";
 import { hasWorktree, loosePaths } from "../../jobs/workspaces/writer.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";

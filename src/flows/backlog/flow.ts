@@ -1,9 +1,9 @@
 import { COST_REACHED } from "../../jobs/agent/cost-bound.ts";
-import type { Step } from "../../jobs/flow.ts";
-import { jobId } from "../../jobs/job.ts";
-import type { Job, JobSpec } from "../../jobs/job-schema.ts";
-import type { End, Root } from "../../jobs/root.ts";
-import { isActive } from "../../jobs/root-plan.ts";
+import type { Step } from "../../jobs/engine/flow.ts";
+import { isActive } from "../../jobs/engine/root-plan.ts";
+import { jobId } from "../../jobs/records/job.ts";
+import type { Job, JobSpec } from "../../jobs/records/job-schema.ts";
+import type { End, Root } from "../../jobs/records/root.ts";
 import { backlogOptions, type Entry, HELD } from "./options.ts";
 
 type Standing = Pick<Job, "action" | "name" | "state" | "failure">;

@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { RunSchema } from "../../desk/task-schema.ts";
-import { type Root, updateRoot } from "../../jobs/root.ts";
+import { RunSchema } from "../../desk/tasks/schema.ts";
+import { type Root, updateRoot } from "../../jobs/records/root.ts";
 import type { Store } from "../../store/store.ts";
 import { readOptions } from "../options.ts";
 

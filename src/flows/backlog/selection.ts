@@ -1,6 +1,6 @@
-import { waitingFor } from "../../desk/readiness.ts";
-import { isFinished, type TaskRow, taskName } from "../../desk/task.ts";
-import { unblockCommand } from "../../desk/task-rules.ts";
+import { waitingFor } from "../../desk/tasks/readiness.ts";
+import { unblockCommand } from "../../desk/tasks/rules.ts";
+import { isFinished, type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import type { Entry } from "./options.ts";
 
 /** Why a task does not begin, and the way forward. */

@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { projectFolder, readProject } from "../../desk/project.ts";
-import { listTasks } from "../../desk/task.ts";
-import { isOver, jobId, listJobs } from "../../jobs/job.ts";
-import { type OpenProject, openKnownProject } from "../../jobs/projects.ts";
-import { endRoot, type Root, readRoot, updateRoot } from "../../jobs/root.ts";
-import type { Outcome, Work } from "../../jobs/work.ts";
+import { projectFolder, readProject } from "../../desk/projects/project.ts";
+import { listTasks } from "../../desk/tasks/task.ts";
+import type { Outcome, Work } from "../../jobs/engine/work.ts";
+import { type OpenProject, openKnownProject } from "../../jobs/projects/projects.ts";
+import { isOver, jobId, listJobs } from "../../jobs/records/job.ts";
+import { endRoot, type Root, readRoot, updateRoot } from "../../jobs/records/root.ts";
 import type { Store } from "../../store/store.ts";
 import { Admission } from "./admission.ts";
 import { endOf, isOverBound } from "./flow.ts";

@@ -1,6 +1,6 @@
-import type { Step } from "../../jobs/flow.ts";
-import type { Job } from "../../jobs/job-schema.ts";
-import type { Root } from "../../jobs/root.ts";
+import type { Step } from "../../jobs/engine/flow.ts";
+import type { Job } from "../../jobs/records/job-schema.ts";
+import type { Root } from "../../jobs/records/root.ts";
 
 /** An item's root holds that one job, and ends as it does. A blocked item stays: its need may be retried. */
 export function boardItem(_root: Root, jobs: ReadonlyMap<string, Job>): Step[] {

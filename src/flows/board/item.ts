@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { sameType } from "../../jobs/board/claim.ts";
-import type { Job, JobSpec, Prompt } from "../../jobs/job-schema.ts";
-import { type OpenProject, openProject } from "../../jobs/projects.ts";
-import { newRootId, type RootSpec, readRoot } from "../../jobs/root.ts";
+import { type OpenProject, openProject } from "../../jobs/projects/projects.ts";
+import type { Job, JobSpec, Prompt } from "../../jobs/records/job-schema.ts";
+import { newRootId, type RootSpec, readRoot } from "../../jobs/records/root.ts";
 import { slug } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";

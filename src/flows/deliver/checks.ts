@@ -1,9 +1,9 @@
-import { protectedAmong } from "../../desk/changed-paths.ts";
-import { describeProtectedChanges, short } from "../../desk/gate.ts";
-import type { CheckRecord } from "../../desk/task-schema.ts";
+import { protectedAmong } from "../../desk/gate/changed-paths.ts";
+import { describeProtectedChanges, short } from "../../desk/gate/gate.ts";
+import type { CheckRecord } from "../../desk/tasks/schema.ts";
 import { quoted } from "../../jobs/agent/quoted.ts";
-import type { Delivery, JobResult } from "../../jobs/job-schema.ts";
-import { describeExit, lastLines } from "../../jobs/shell.ts";
+import { describeExit, lastLines } from "../../jobs/process/shell.ts";
+import type { Delivery, JobResult } from "../../jobs/records/job-schema.ts";
 import { personSection } from "../brief.ts";
 import type { DoneJob } from "../script.ts";
 import type { Objection, Story } from "./story.ts";

@@ -1,6 +1,6 @@
-import { acceptCommand, describeCheckChanges, short } from "../../desk/gate.ts";
-import type { Delivery } from "../../jobs/job-schema.ts";
-import type { End } from "../../jobs/root.ts";
+import { acceptCommand, describeCheckChanges, short } from "../../desk/gate/gate.ts";
+import type { Delivery } from "../../jobs/records/job-schema.ts";
+import type { End } from "../../jobs/records/root.ts";
 import { readOptions } from "../options.ts";
 import { type Script, scripted } from "../script.ts";
 import { checkBranch, checkProtection } from "./checks.ts";

@@ -1,7 +1,7 @@
-import type { Task } from "../../desk/task.ts";
-import { readJobs } from "../../jobs/job.ts";
-import { isForeign } from "../../jobs/ownership.ts";
-import { findRoot } from "../../jobs/root.ts";
+import type { Task } from "../../desk/tasks/task.ts";
+import { readJobs } from "../../jobs/records/job.ts";
+import { isForeign } from "../../jobs/records/ownership.ts";
+import { findRoot } from "../../jobs/records/root.ts";
 import type { Store } from "../../store/store.ts";
 import { deliveryOptionsOf } from "../orchestra/delivery-options.ts";
 import { type DeliverOptions, writersIn } from "./options.ts";

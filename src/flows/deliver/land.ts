@@ -1,5 +1,5 @@
-import { short } from "../../desk/gate.ts";
-import type { Delivery, JobResult, Landing } from "../../jobs/job-schema.ts";
+import { short } from "../../desk/gate/gate.ts";
+import type { Delivery, JobResult, Landing } from "../../jobs/records/job-schema.ts";
 import type { DoneJob } from "../script.ts";
 import { isRed, redCheck } from "./checks.ts";
 import { commitMessage } from "./commit-message.ts";

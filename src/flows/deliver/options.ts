@@ -1,7 +1,12 @@
 import * as v from "valibot";
-import { LandingPolicySchema } from "../../desk/project.ts";
-import { ClaimSchema } from "../../desk/task-changes.ts";
-import { type Attempt, BranchPlaceSchema, DeliverySchema, SessionSchema } from "../../jobs/job-schema.ts";
+import { LandingPolicySchema } from "../../desk/projects/project.ts";
+import { ClaimSchema } from "../../desk/tasks/changes.ts";
+import {
+  type Attempt,
+  BranchPlaceSchema,
+  DeliverySchema,
+  SessionSchema,
+} from "../../jobs/records/job-schema.ts";
 import { AgentChoiceSchema } from "../agent-choice.ts";
 import { BriefSchema } from "../brief.ts";
 import { ReviewSettingSchema } from "../review/setting.ts";

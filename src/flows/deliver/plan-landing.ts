@@ -1,9 +1,9 @@
-import { readEvidence } from "../../desk/evidence.ts";
-import { obstacles, refuseAtFirst } from "../../desk/gate.ts";
-import { taskName } from "../../desk/task.ts";
-import { requireProfileApproval } from "../../desk/workflow-profile.ts";
+import { readEvidence } from "../../desk/gate/evidence.ts";
+import { obstacles, refuseAtFirst } from "../../desk/gate/gate.ts";
+import { requireProfileApproval } from "../../desk/gate/workflow-profile.ts";
+import { taskName } from "../../desk/tasks/task.ts";
 import { branchTip } from "../../git/repository.ts";
-import { readActivity } from "../../jobs/activity.ts";
+import { readActivity } from "../../jobs/records/activity.ts";
 import { measureBranch } from "../../jobs/workspaces/delivery.ts";
 import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";

@@ -1,7 +1,7 @@
-import type { LandingPolicy, Policy } from "../../desk/project.ts";
+import type { LandingPolicy, Policy } from "../../desk/projects/project.ts";
 import { filesAtTop, readFileAt } from "../../git/repository.ts";
-import type { OpenProject } from "../../jobs/projects.ts";
-import type { Site } from "../../jobs/root.ts";
+import type { OpenProject } from "../../jobs/projects/projects.ts";
+import type { Site } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { type ReviewSetting, reviewSetting, withGates } from "../review/setting.ts";
 import { requireKnownPlaceholders } from "./commit-message.ts";

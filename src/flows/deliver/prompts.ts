@@ -1,4 +1,4 @@
-import type { Prompt } from "../../jobs/job-schema.ts";
+import type { Prompt } from "../../jobs/records/job-schema.ts";
 import { briefSections, bullets } from "../brief.ts";
 import type { Objection, Story } from "./story.ts";
 

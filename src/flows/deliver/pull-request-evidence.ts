@@ -1,8 +1,8 @@
-import type { PullEvidence } from "../../desk/pull-gate.ts";
-import type { Task } from "../../desk/task.ts";
-import type { TaskPullRequest } from "../../desk/task-schema.ts";
+import type { PullEvidence } from "../../desk/gate/pull-gate.ts";
+import type { TaskPullRequest } from "../../desk/tasks/schema.ts";
+import type { Task } from "../../desk/tasks/task.ts";
 import { gitList } from "../../git/git.ts";
-import type { OpenProject } from "../../jobs/projects.ts";
+import type { OpenProject } from "../../jobs/projects/projects.ts";
 import type { GitHub, Pull } from "../../services/github/client.ts";
 
 /** What the gate needs to know of a pull request. Checks are those of the commit that was published. */

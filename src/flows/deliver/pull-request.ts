@@ -1,7 +1,7 @@
-import { acceptCommand, describeCheckChanges, short } from "../../desk/gate.ts";
+import { acceptCommand, describeCheckChanges, short } from "../../desk/gate/gate.ts";
 import { quoted } from "../../jobs/agent/quoted.ts";
-import type { Delivery, JobResult, Landing } from "../../jobs/job-schema.ts";
-import type { End } from "../../jobs/root.ts";
+import type { Delivery, JobResult, Landing } from "../../jobs/records/job-schema.ts";
+import type { End } from "../../jobs/records/root.ts";
 import { personSection } from "../brief.ts";
 import { isRed, redCheck, runChecks } from "./checks.ts";
 import { commitMessage } from "./commit-message.ts";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { readReviews } from "../../desk/reviews.ts";
-import { findTask } from "../../desk/task.ts";
-import type { CheckRecord, TaskPullRequest } from "../../desk/task-schema.ts";
-import type { Delivery, Job } from "../../jobs/job-schema.ts";
-import { type Root, requireTask } from "../../jobs/root.ts";
+import { readReviews } from "../../desk/gate/reviews.ts";
+import type { CheckRecord, TaskPullRequest } from "../../desk/tasks/schema.ts";
+import { findTask } from "../../desk/tasks/task.ts";
+import type { Delivery, Job } from "../../jobs/records/job-schema.ts";
+import { type Root, requireTask } from "../../jobs/records/root.ts";
 import type { Store } from "../../store/store.ts";
 import type { AgentChoice } from "../agent-choice.ts";
 import { readOptions } from "../options.ts";

@@ -1,4 +1,4 @@
-import type { Delivery, JobSpec } from "../../jobs/job-schema.ts";
+import type { Delivery, JobSpec } from "../../jobs/records/job-schema.ts";
 import { UNROUTED } from "../../services/jev/route-review.ts";
 import { personSection } from "../brief.ts";
 import { attemptOf, rationaleOf, reviewId } from "../review/attempt.ts";

@@ -1,5 +1,5 @@
-import type { Delivery, Session } from "../../jobs/job-schema.ts";
-import { type End, requireTask } from "../../jobs/root.ts";
+import type { Delivery, Session } from "../../jobs/records/job-schema.ts";
+import { type End, requireTask } from "../../jobs/records/root.ts";
 import type { DoneJob, Script } from "../script.ts";
 import type { DeliverOptions } from "./options.ts";
 

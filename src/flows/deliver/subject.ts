@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import { mainSeat } from "../../desk/address.ts";
-import { defaultRoles } from "../../desk/project.ts";
-import { placeSeat } from "../../desk/roles.ts";
-import { findSeat, readSeat, type Seat } from "../../desk/seat.ts";
-import { type Task, taskName } from "../../desk/task.ts";
-import type { OpenProject } from "../../jobs/projects.ts";
+import { defaultRoles } from "../../desk/projects/project.ts";
+import { mainSeat } from "../../desk/seats/address.ts";
+import { placeSeat } from "../../desk/seats/roles.ts";
+import { findSeat, readSeat, type Seat } from "../../desk/seats/seat.ts";
+import { type Task, taskName } from "../../desk/tasks/task.ts";
+import type { OpenProject } from "../../jobs/projects/projects.ts";
 import { slug } from "../../store/names.ts";
 import { Refusal, UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";

@@ -1,7 +1,7 @@
 import type { Activity } from "../../desk/journal/status.ts";
-import { hasLiveProcess, type RootState } from "../../jobs/control.ts";
-import type { JobRow } from "../../jobs/job.ts";
-import type { RootRow } from "../../jobs/root.ts";
+import { hasLiveProcess, type RootState } from "../../jobs/engine/control.ts";
+import type { JobRow } from "../../jobs/records/job.ts";
+import type { RootRow } from "../../jobs/records/root.ts";
 import type { Store } from "../../store/store.ts";
 import { UNSTARTED } from "../stages/options.ts";
 import type { LabelRecords } from "./records.ts";

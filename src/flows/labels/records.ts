@@ -2,8 +2,8 @@ import * as v from "valibot";
 import { type Description, listDescriptions } from "../../desk/journal/description.ts";
 import { labelFromName, requireLabel } from "../../desk/journal/label.ts";
 import { listNotes, type Note } from "../../desk/journal/note.ts";
-import { type JobRow, listJobs } from "../../jobs/job.ts";
-import { listRoots, type RootRow } from "../../jobs/root.ts";
+import { type JobRow, listJobs } from "../../jobs/records/job.ts";
+import { listRoots, type RootRow } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 

@@ -1,13 +1,13 @@
 import { relative } from "node:path";
-import { short } from "../../desk/gate.ts";
+import { short } from "../../desk/gate/gate.ts";
 import { recordFoldersIn } from "../../desk/locate.ts";
-import { findSeat } from "../../desk/seat.ts";
-import { type Task, taskName } from "../../desk/task.ts";
+import { findSeat } from "../../desk/seats/seat.ts";
+import { type Task, taskName } from "../../desk/tasks/task.ts";
 import { changedFiles } from "../../git/changes.ts";
 import { branchTip, mergeBase, resolveCommit } from "../../git/repository.ts";
 import { snapshotCheckout } from "../../git/snapshot.ts";
-import type { Delivery } from "../../jobs/job-schema.ts";
-import type { OpenProject } from "../../jobs/projects.ts";
+import type { OpenProject } from "../../jobs/projects/projects.ts";
+import type { Delivery } from "../../jobs/records/job-schema.ts";
 import { Refusal, UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { targetOf } from "../deliver/subject.ts";

@@ -1,4 +1,4 @@
-import type { Root } from "../../jobs/root.ts";
+import type { Root } from "../../jobs/records/root.ts";
 import { type DeliverOptions, DeliverSchema } from "../deliver/options.ts";
 import { readOptions } from "../options.ts";
 import { ORCHESTRA_FLOW, OrchestraSchema } from "./run-options.ts";

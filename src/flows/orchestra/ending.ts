@@ -1,6 +1,6 @@
-import { short } from "../../desk/gate.ts";
-import type { Delivery, Job } from "../../jobs/job-schema.ts";
-import type { End } from "../../jobs/root.ts";
+import { short } from "../../desk/gate/gate.ts";
+import type { Delivery, Job } from "../../jobs/records/job-schema.ts";
+import type { End } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { checkRecordOf, isRed, redCheck, runChecks } from "../deliver/checks.ts";
 import { bringHome, commitBranch } from "../deliver/flow.ts";

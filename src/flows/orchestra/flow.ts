@@ -1,5 +1,5 @@
-import type { Job } from "../../jobs/job-schema.ts";
-import type { End, Root } from "../../jobs/root.ts";
+import type { Job } from "../../jobs/records/job-schema.ts";
+import type { End, Root } from "../../jobs/records/root.ts";
 import { readOptions } from "../options.ts";
 import { attemptOf } from "../review/attempt.ts";
 import { type Script, scripted } from "../script.ts";

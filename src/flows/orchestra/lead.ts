@@ -1,5 +1,5 @@
-import type { JobSpec, Prompt } from "../../jobs/job-schema.ts";
-import type { Root } from "../../jobs/root.ts";
+import type { JobSpec, Prompt } from "../../jobs/records/job-schema.ts";
+import type { Root } from "../../jobs/records/root.ts";
 import { firstPrompt } from "../ask/prompts.ts";
 import { briefSections } from "../brief.ts";
 import { DRIVER_ENDING, driverRules } from "../deliver/prompts.ts";

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { BoundsSchema } from "../../desk/bounds.ts";
-import { RosterEntrySchema } from "../../jobs/roster.ts";
+import { RosterEntrySchema } from "../../jobs/agent/roster.ts";
 import { ReviewSettingSchema } from "../review/setting.ts";
 
 const texts = v.array(v.string());

@@ -1,7 +1,7 @@
 import type { Delegation } from "../../agents/delegation.ts";
 import { weakerOf } from "../../desk/registry.ts";
-import type { JobSpec } from "../../jobs/job-schema.ts";
-import type { RosterEntry } from "../../jobs/roster.ts";
+import type { RosterEntry } from "../../jobs/agent/roster.ts";
+import type { JobSpec } from "../../jobs/records/job-schema.ts";
 import type { TreeOptions } from "./options.ts";
 import { takingTurns } from "./shared-worktrees.ts";
 

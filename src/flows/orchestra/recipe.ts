@@ -1,5 +1,5 @@
 import type { Delegation } from "../../agents/delegation.ts";
-import type { Job, JobResult } from "../../jobs/job-schema.ts";
+import type { Job, JobResult } from "../../jobs/records/job-schema.ts";
 import type { TreeOptions } from "./options.ts";
 
 export interface RecipeContext {

@@ -1,7 +1,7 @@
-import { wholeAnswer } from "../../jobs/answers.ts";
-import { jobId } from "../../jobs/job.ts";
-import type { Job } from "../../jobs/job-schema.ts";
-import type { Root } from "../../jobs/root.ts";
+import { wholeAnswer } from "../../jobs/records/answers.ts";
+import { jobId } from "../../jobs/records/job.ts";
+import type { Job } from "../../jobs/records/job-schema.ts";
+import type { Root } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { type DeliveryReport, reportDelivery } from "../deliver/report.ts";

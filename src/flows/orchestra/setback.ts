@@ -1,4 +1,4 @@
-import type { End, Root } from "../../jobs/root.ts";
+import type { End, Root } from "../../jobs/records/root.ts";
 import type { TreeOutcome } from "./tree-outcome.ts";
 
 /** Why a tree did not succeed, if it did not. What the engine saw outranks what the coordinator says. */

@@ -1,5 +1,5 @@
-import type { Step } from "../../jobs/flow.ts";
-import type { Delivery, Job, JobResult, JobSpec } from "../../jobs/job-schema.ts";
+import type { Step } from "../../jobs/engine/flow.ts";
+import type { Delivery, Job, JobResult, JobSpec } from "../../jobs/records/job-schema.ts";
 import type { TreeOptions } from "./options.ts";
 import type { Recipe } from "./recipe.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { DEFAULT_BOUNDS } from "../../desk/bounds.ts";
-import { settledJobs } from "../../jobs/settled.ts";
+import { settledJobs } from "../../jobs/records/settled.ts";
 import { growTree } from "./tree.ts";
 
 const MINUTE = 60_000;

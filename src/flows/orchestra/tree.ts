@@ -1,7 +1,7 @@
-import type { FlowEvent, Step } from "../../jobs/flow.ts";
-import { isOver } from "../../jobs/job.ts";
-import type { Job } from "../../jobs/job-schema.ts";
-import type { Root } from "../../jobs/root.ts";
+import type { FlowEvent, Step } from "../../jobs/engine/flow.ts";
+import { isOver } from "../../jobs/records/job.ts";
+import type { Job } from "../../jobs/records/job-schema.ts";
+import type { Root } from "../../jobs/records/root.ts";
 import { followChain } from "./tree/chain.ts";
 import { changeIn, checksOn } from "./tree/code.ts";
 import { outcomeOf } from "./tree/conclusion.ts";

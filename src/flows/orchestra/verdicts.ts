@@ -1,5 +1,5 @@
-import type { Job } from "../../jobs/job-schema.ts";
-import type { RosterEntry } from "../../jobs/roster.ts";
+import type { RosterEntry } from "../../jobs/agent/roster.ts";
+import type { Job } from "../../jobs/records/job-schema.ts";
 import type { DoneJob } from "../script.ts";
 
 /** The verdicts on that very commit that a task should keep: every objection, or else the approvals that count. */

@@ -1,5 +1,5 @@
 import { describeFindings } from "../../agents/result.ts";
-import type { ReviewAttempt } from "../../desk/reviews.ts";
+import type { ReviewAttempt } from "../../desk/gate/reviews.ts";
 import { digest } from "../../store/names.ts";
 import type { DoneJob } from "../script.ts";
 import { changedFilesOf, plansOf, type ReviewSubject } from "./subject.ts";

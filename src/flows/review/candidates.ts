@@ -1,8 +1,8 @@
 import { isInteractive } from "../../agents/interactive.ts";
-import { lastWords, openObjections } from "../../desk/objections.ts";
-import { readReviews } from "../../desk/reviews.ts";
-import type { Task } from "../../desk/task.ts";
-import { requireAgent } from "../../jobs/roster.ts";
+import { lastWords, openObjections } from "../../desk/gate/objections.ts";
+import { readReviews } from "../../desk/gate/reviews.ts";
+import type { Task } from "../../desk/tasks/task.ts";
+import { requireAgent } from "../../jobs/agent/roster.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { chooseAgents } from "../deliver/choose-agents.ts";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { resolveAddress } from "../../desk/aliases.ts";
-import { short } from "../../desk/gate.ts";
-import { readSeat, type Seat } from "../../desk/seat.ts";
-import { type Task, taskName } from "../../desk/task.ts";
-import { openCommand } from "../../desk/task-rules.ts";
+import { short } from "../../desk/gate/gate.ts";
+import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { readSeat, type Seat } from "../../desk/seats/seat.ts";
+import { openCommand } from "../../desk/tasks/rules.ts";
+import { type Task, taskName } from "../../desk/tasks/task.ts";
 import { readStatus } from "../../git/status.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";

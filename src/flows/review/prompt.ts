@@ -1,6 +1,6 @@
-import { isTestFile } from "../../desk/changed-paths.ts";
+import { isTestFile } from "../../desk/gate/changed-paths.ts";
 import { quoted } from "../../jobs/agent/quoted.ts";
-import type { JobSpec, Prompt } from "../../jobs/job-schema.ts";
+import type { JobSpec, Prompt } from "../../jobs/records/job-schema.ts";
 import { briefSections, bullets } from "../brief.ts";
 import { OWN_CONVENTION } from "./convention.ts";
 import type { ReviewSetting } from "./setting.ts";

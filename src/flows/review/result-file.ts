@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { ReconciledSchema } from "../../desk/reconciliation.ts";
-import type { ReviewResult } from "../../desk/reviews.ts";
+import { ReconciledSchema } from "../../desk/gate/reconciliation.ts";
+import type { ReviewResult } from "../../desk/gate/reviews.ts";
 import { loadFields } from "../../store/decode.ts";
 import { describeObjection, objections } from "../../store/issues.ts";
 import { BrokenRecord } from "../../store/read.ts";

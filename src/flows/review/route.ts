@@ -1,7 +1,7 @@
-import { createSeat, updateSeat } from "../../desk/seat.ts";
-import { readTask } from "../../desk/task.ts";
-import { requireTask } from "../../jobs/root.ts";
-import type { Outcome, Work } from "../../jobs/work.ts";
+import { createSeat, updateSeat } from "../../desk/seats/seat.ts";
+import { readTask } from "../../desk/tasks/task.ts";
+import type { Outcome, Work } from "../../jobs/engine/work.ts";
+import { requireTask } from "../../jobs/records/root.ts";
 import { routeReview, UNROUTED } from "../../services/jev/route-review.ts";
 import { outlineOf, weakestSufficient } from "../agent-choice.ts";
 import { readOptions } from "../options.ts";

@@ -1,4 +1,4 @@
-import type { JobResult, JobSpec } from "../../jobs/job-schema.ts";
+import type { JobResult, JobSpec } from "../../jobs/records/job-schema.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { changedFilesOf, plansOf, type ReviewSubject } from "./subject.ts";
 

@@ -5,11 +5,11 @@ import {
   findAtddBunSettings,
   hasWorkflowProfile,
   hasWorkflowProfileAt,
-} from "../../desk/atdd-bun-settings.ts";
+} from "../../desk/projects/atdd-bun-settings.ts";
 import { gitList } from "../../git/git.ts";
 import { listWorktrees } from "../../git/worktrees.ts";
-import { ATDD_BUN_PACKAGE, findAtddBun, findAtddBunPackage } from "../../jobs/atdd-bun.ts";
-import type { OpenProject } from "../../jobs/projects.ts";
+import { ATDD_BUN_PACKAGE, findAtddBun, findAtddBunPackage } from "../../jobs/projects/atdd-bun.ts";
+import type { OpenProject } from "../../jobs/projects/projects.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { ConventionSchema, conventionIn, OWN_CONVENTION } from "./convention.ts";
 

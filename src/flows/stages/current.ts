@@ -1,4 +1,4 @@
-import type { RootRow } from "../../jobs/root.ts";
+import type { RootRow } from "../../jobs/records/root.ts";
 import { STAGES_FLOW } from "./options.ts";
 
 /** All of `roots`, which are oldest first, but those that a workflow's reset has left behind. */

@@ -1,10 +1,10 @@
-import { protectedAmong } from "../../desk/changed-paths.ts";
+import { protectedAmong } from "../../desk/gate/changed-paths.ts";
 import { COST_REACHED } from "../../jobs/agent/cost-bound.ts";
-import type { Flow, Step } from "../../jobs/flow.ts";
-import { jobId } from "../../jobs/job.ts";
-import type { Job } from "../../jobs/job-schema.ts";
-import type { End, Root } from "../../jobs/root.ts";
-import { isActive } from "../../jobs/root-plan.ts";
+import type { Flow, Step } from "../../jobs/engine/flow.ts";
+import { isActive } from "../../jobs/engine/root-plan.ts";
+import { jobId } from "../../jobs/records/job.ts";
+import type { Job } from "../../jobs/records/job-schema.ts";
+import type { End, Root } from "../../jobs/records/root.ts";
 import { stagesOptions } from "./options.ts";
 import { jobSpecs, plannedJobIds } from "./specs.ts";
 

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Root } from "../../jobs/root.ts";
+import type { Root } from "../../jobs/records/root.ts";
 import { AgentChoiceSchema } from "../agent-choice.ts";
 import { readOptions } from "../options.ts";
 

@@ -1,5 +1,5 @@
 import { quoted } from "../../jobs/agent/quoted.ts";
-import type { Prompt } from "../../jobs/job-schema.ts";
+import type { Prompt } from "../../jobs/records/job-schema.ts";
 import type { CodePolicy, PlannedStage } from "./options.ts";
 
 type JobOfStage = (name: string) => string;

@@ -1,6 +1,6 @@
-import { cancelRoot } from "../../jobs/control.ts";
-import { addJob, jobId, readJobs } from "../../jobs/job.ts";
-import { createRoot, type End, newRootId, type Root } from "../../jobs/root.ts";
+import { cancelRoot } from "../../jobs/engine/control.ts";
+import { addJob, jobId, readJobs } from "../../jobs/records/job.ts";
+import { createRoot, type End, newRootId, type Root } from "../../jobs/records/root.ts";
 import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";

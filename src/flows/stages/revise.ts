@@ -1,8 +1,8 @@
-import { cancelJob, reopenRoot } from "../../jobs/control.ts";
-import { jobId, readJobs, updateJob } from "../../jobs/job.ts";
-import type { Job, JobSpec } from "../../jobs/job-schema.ts";
-import { requireOwn } from "../../jobs/ownership.ts";
-import { type Root, type RootSpec, updateRoot } from "../../jobs/root.ts";
+import { cancelJob, reopenRoot } from "../../jobs/engine/control.ts";
+import { jobId, readJobs, updateJob } from "../../jobs/records/job.ts";
+import type { Job, JobSpec } from "../../jobs/records/job-schema.ts";
+import { requireOwn } from "../../jobs/records/ownership.ts";
+import { type Root, type RootSpec, updateRoot } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import type { AgentChoice } from "../agent-choice.ts";

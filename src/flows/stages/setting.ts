@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { findRepository } from "../../git/repository.ts";
 import { fleetAgents } from "../../jobs/fleet/agents.ts";
-import { openProject, viewProject } from "../../jobs/projects.ts";
-import type { Site } from "../../jobs/root.ts";
+import { openProject, viewProject } from "../../jobs/projects/projects.ts";
+import type { Site } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { resolvePolicy } from "../deliver/policy.ts";

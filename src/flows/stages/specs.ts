@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { jobId } from "../../jobs/job.ts";
-import type { JobSpec } from "../../jobs/job-schema.ts";
-import { type Root, requireSite } from "../../jobs/root.ts";
+import { jobId } from "../../jobs/records/job.ts";
+import type { JobSpec } from "../../jobs/records/job-schema.ts";
+import { type Root, requireSite } from "../../jobs/records/root.ts";
 import { digest, slug } from "../../store/names.ts";
 import { neededStages } from "./definition/definition.ts";
 import { withFollowers } from "./keys.ts";

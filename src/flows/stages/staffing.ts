@@ -1,7 +1,7 @@
 import { findRegistration, objectionTo } from "../../desk/registry.ts";
-import { findJob, jobId } from "../../jobs/job.ts";
-import type { Root } from "../../jobs/root.ts";
-import { availableAgents, requireAgent } from "../../jobs/roster.ts";
+import { availableAgents, requireAgent } from "../../jobs/agent/roster.ts";
+import { findJob, jobId } from "../../jobs/records/job.ts";
+import type { Root } from "../../jobs/records/root.ts";
 import type { Store } from "../../store/store.ts";
 import {
   type AgentChoice,

@@ -1,8 +1,8 @@
-import { type RootState, rootState } from "../../jobs/control.ts";
-import { jobId, readJobs } from "../../jobs/job.ts";
-import type { Job, JobState } from "../../jobs/job-schema.ts";
-import { listRoots, type Root, readRoot } from "../../jobs/root.ts";
-import { totalUsage, type UsageTotal } from "../../jobs/usage.ts";
+import { type RootState, rootState } from "../../jobs/engine/control.ts";
+import { jobId, readJobs } from "../../jobs/records/job.ts";
+import type { Job, JobState } from "../../jobs/records/job-schema.ts";
+import { listRoots, type Root, readRoot } from "../../jobs/records/root.ts";
+import { totalUsage, type UsageTotal } from "../../jobs/records/usage.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { STAGES_FLOW, stagesOptions, UNSTARTED } from "./options.ts";

@@ -1,7 +1,7 @@
-import { findSeat } from "../../desk/seat.ts";
-import { isFinished, type TaskRow } from "../../desk/task.ts";
+import { findSeat } from "../../desk/seats/seat.ts";
+import { isFinished, type TaskRow } from "../../desk/tasks/task.ts";
 import { trackedTip } from "../../git/remote.ts";
-import type { OpenProject } from "../../jobs/projects.ts";
+import type { OpenProject } from "../../jobs/projects/projects.ts";
 import type { GitHub, PullSummary } from "../../services/github/types.ts";
 import type { Store } from "../../store/store.ts";
 

@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import { projectFolder } from "../../desk/project.ts";
-import type { TaskRow } from "../../desk/task.ts";
-import { findRoot } from "../../jobs/root.ts";
+import { projectFolder } from "../../desk/projects/project.ts";
+import type { TaskRow } from "../../desk/tasks/task.ts";
+import { findRoot } from "../../jobs/records/root.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
 
 const texts = v.array(v.string());

@@ -1,4 +1,4 @@
-import { isFinished, type Task } from "../../desk/task.ts";
+import { isFinished, type Task } from "../../desk/tasks/task.ts";
 
 /** A merge on GitHub ends the task even where the gate was shut, but its proof must not claim otherwise. */
 export function mergedPastGate(task: Task, url: string): Task {

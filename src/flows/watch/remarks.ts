@@ -1,4 +1,4 @@
-import type { Verb } from "../../jobs/root.ts";
+import type { Verb } from "../../jobs/records/root.ts";
 import type { Comment, CommitCheck, Review, ReviewComment } from "../../services/github/types.ts";
 
 /** Deskmoot posts with its user's token, so the author cannot tell its comments from that person's. */

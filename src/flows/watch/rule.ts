@@ -1,4 +1,4 @@
-import type { RootState } from "../../jobs/control.ts";
+import type { RootState } from "../../jobs/engine/control.ts";
 import type { Comment, CommitCheck, Pull, Review, ReviewComment } from "../../services/github/types.ts";
 import { digest } from "../../store/names.ts";
 import { type Order, ordersIn, type Remark, redChecksIn, requestsIn } from "./remarks.ts";

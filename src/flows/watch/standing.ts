@@ -1,11 +1,11 @@
-import { readEvidence } from "../../desk/evidence.ts";
-import { obstacles } from "../../desk/gate.ts";
-import { isFinished, type Task, type TaskRow } from "../../desk/task.ts";
+import { readEvidence } from "../../desk/gate/evidence.ts";
+import { obstacles } from "../../desk/gate/gate.ts";
+import { isFinished, type Task, type TaskRow } from "../../desk/tasks/task.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
-import { rootState } from "../../jobs/control.ts";
-import { listJobs } from "../../jobs/job.ts";
-import type { OpenProject } from "../../jobs/projects.ts";
-import { findRoot, type Root } from "../../jobs/root.ts";
+import { rootState } from "../../jobs/engine/control.ts";
+import type { OpenProject } from "../../jobs/projects/projects.ts";
+import { listJobs } from "../../jobs/records/job.ts";
+import { findRoot, type Root } from "../../jobs/records/root.ts";
 import type { Pull } from "../../services/github/types.ts";
 import type { Store } from "../../store/store.ts";
 import { DEFAULT_ROUNDS } from "../deliver/policy.ts";

@@ -1,4 +1,4 @@
-import type { Seat } from "../../desk/seat.ts";
+import type { Seat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { checkoutAt } from "../projection/checkout.ts";

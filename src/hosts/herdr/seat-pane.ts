@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { listSeats, type Seat } from "../../desk/seat.ts";
+import { listSeats, type Seat } from "../../desk/seats/seat.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { ASKING, NO_AGENT, type SeatPane, WORKING } from "../seat-pane.ts";

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { findMessage } from "../../desk/mail/message.ts";
 import type { Pending } from "../../desk/mail/queue.ts";
 import { readThread } from "../../desk/mail/thread.ts";
-import { findSeat, type Seat } from "../../desk/seat.ts";
+import { findSeat, type Seat } from "../../desk/seats/seat.ts";
 import { tryLock } from "../../store/lock.ts";
 import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";

@@ -1,5 +1,5 @@
 import { type Pending, pendingMail } from "../../desk/mail/queue.ts";
-import type { Seat } from "../../desk/seat.ts";
+import type { Seat } from "../../desk/seats/seat.ts";
 import type { Store } from "../../store/store.ts";
 import { type Notices, readNotices } from "./record.ts";
 

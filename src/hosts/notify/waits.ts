@@ -1,4 +1,4 @@
-import { findSeat } from "../../desk/seat.ts";
+import { findSeat } from "../../desk/seats/seat.ts";
 import { isLocked } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { BOUND_REACHED, readUntold } from "./due.ts";

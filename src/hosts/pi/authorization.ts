@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { OPERATOR } from "../../desk/address.ts";
+import { OPERATOR } from "../../desk/seats/address.ts";
 import { decode } from "../../store/decode.ts";
 import { encode } from "../../store/encode.ts";
 import { everyRow } from "../../store/listing.ts";

@@ -1,4 +1,4 @@
-import type { Seat } from "../../desk/seat.ts";
+import type { Seat } from "../../desk/seats/seat.ts";
 import type { Store } from "../../store/store.ts";
 import { herdrBinding } from "../herdr/projection.ts";
 import type { Source } from "./tuple.ts";

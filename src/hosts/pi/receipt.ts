@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import * as v from "valibot";
-import type { Seat } from "../../desk/seat.ts";
+import type { Seat } from "../../desk/seats/seat.ts";
 import { randomHex, requireName } from "../../store/names.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { type ReplacementRequest, RequestSchema } from "./replacement-request.ts";

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { coordinatorKind, misplacement } from "../../desk/placement.ts";
-import { listProjects, type Project } from "../../desk/project.ts";
-import { listSeats, type Seat } from "../../desk/seat.ts";
+import { listProjects, type Project } from "../../desk/projects/project.ts";
+import { coordinatorKind, misplacement } from "../../desk/seats/placement.ts";
+import { listSeats, type Seat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
-import { listTasks } from "../../desk/task.ts";
+import { listTasks } from "../../desk/tasks/task.ts";
 import { gitDirAt } from "../../git/layout.ts";
 import { realPath } from "../../git/registrations.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";

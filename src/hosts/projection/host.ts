@@ -1,4 +1,4 @@
-import type { Seat } from "../../desk/seat.ts";
+import type { Seat } from "../../desk/seats/seat.ts";
 
 export interface Pane {
   id: string;

@@ -1,4 +1,4 @@
-import type { Seat } from "../../desk/seat.ts";
+import type { Seat } from "../../desk/seats/seat.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { herdrBinding, herdrProjection } from "../herdr/projection.ts";

@@ -1,4 +1,4 @@
-import { readSeat } from "../../desk/seat.ts";
+import { readSeat } from "../../desk/seats/seat.ts";
 import { Refusal, UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { openPlanned } from "./apply.ts";

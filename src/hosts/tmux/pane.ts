@@ -1,4 +1,4 @@
-import type { TmuxServer } from "../../desk/seat.ts";
+import type { TmuxServer } from "../../desk/seats/seat.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Tmux } from "./client.ts";
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Seat } from "../../desk/seat.ts";
+import type { Seat } from "../../desk/seats/seat.ts";
 import { realPath } from "../../git/registrations.ts";
 import { Refusal, UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";

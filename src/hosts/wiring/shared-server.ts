@@ -1,5 +1,5 @@
 import { basename, sep } from "node:path";
-import { findSeat } from "../../desk/seat.ts";
+import { findSeat } from "../../desk/seats/seat.ts";
 import { realPath } from "../../git/registrations.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";

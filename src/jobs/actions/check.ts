@@ -1,8 +1,8 @@
 import { Refusal } from "../../store/refusal.ts";
+import type { Outcome, Work } from "../engine/work.ts";
+import { awaitShell, type ShellResult, startShell } from "../process/shell.ts";
 import { processState, wasKilled } from "../process/state.ts";
 import { checkAhead } from "../queue/check-ahead.ts";
-import { awaitShell, type ShellResult, startShell } from "../shell.ts";
-import type { Outcome, Work } from "../work.ts";
 import { leaseChecker, prepareChecker } from "../workspaces/checker.ts";
 
 const MOST_DEATHS = 2;

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
-import { isFinished, listTasks } from "../../desk/task.ts";
+import { isFinished, listTasks } from "../../desk/tasks/task.ts";
 import { isHalfDone } from "../../git/registrations.ts";
 import { Refusal } from "../../store/refusal.ts";
-import type { BranchPlace } from "../job-schema.ts";
-import { findLiveAgent } from "../live-agent.ts";
-import { requireSite } from "../root.ts";
-import type { Outcome, Work } from "../work.ts";
+import { findLiveAgent } from "../agent/live-agent.ts";
+import type { Outcome, Work } from "../engine/work.ts";
+import type { BranchPlace } from "../records/job-schema.ts";
+import { requireSite } from "../records/root.ts";
 import { takeDown } from "../workspaces/removal.ts";
 import { hasWorktree, keepLoose, leaseWorktree, loosePaths, requireBranch } from "../workspaces/writer.ts";
 

@@ -1,7 +1,7 @@
 import { findKept, reopenKept } from "../../git/kept-work.ts";
 import { branchTip } from "../../git/repository.ts";
-import { requireSite } from "../root.ts";
-import type { Outcome, Work } from "../work.ts";
+import type { Outcome, Work } from "../engine/work.ts";
+import { requireSite } from "../records/root.ts";
 import { measureBranch } from "../workspaces/delivery.ts";
 import {
   commitLoose,

@@ -1,17 +1,17 @@
-import { readEvidence } from "../../desk/evidence.ts";
-import { obstacles, refuseAtFirst, short } from "../../desk/gate.ts";
-import { readTask } from "../../desk/task.ts";
-import { applyTaskChange, requireHolder } from "../../desk/task-changes.ts";
+import { readEvidence } from "../../desk/gate/evidence.ts";
+import { obstacles, refuseAtFirst, short } from "../../desk/gate/gate.ts";
+import { applyTaskChange, requireHolder } from "../../desk/tasks/changes.ts";
+import { readTask } from "../../desk/tasks/task.ts";
 import { moveBranch } from "../../git/land.ts";
 import { branchTip, isAncestor } from "../../git/repository.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { readActivity } from "../activity.ts";
-import { mayPass } from "../mishaps.ts";
+import { mayPass } from "../engine/mishaps.ts";
+import type { Outcome, Work } from "../engine/work.ts";
 import { requireLanding, requireMerge } from "../queue/landing.ts";
 import { turnToLeave } from "../queue/order.ts";
 import { Ticket } from "../queue/ticket.ts";
-import { requireSite, requireTask } from "../root.ts";
-import type { Outcome, Work } from "../work.ts";
+import { readActivity } from "../records/activity.ts";
+import { requireSite, requireTask } from "../records/root.ts";
 import { requireTip } from "../workspaces/delivery.ts";
 
 /** Waits for a checked merge to reach the front of the queue. There a green one lands and a red one leaves. */

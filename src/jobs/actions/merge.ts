@@ -1,9 +1,9 @@
+import type { Outcome, Work } from "../engine/work.ts";
 import { buildLanding } from "../queue/build.ts";
 import { requireLanding } from "../queue/landing.ts";
 import { baseBehind, turnToLeave } from "../queue/order.ts";
 import { Ticket } from "../queue/ticket.ts";
-import { requireSite } from "../root.ts";
-import type { Outcome, Work } from "../work.ts";
+import { requireSite } from "../records/root.ts";
 
 /** Joins the queue and builds the commit that would land after those in front. No branch or checkout changes. */
 export async function mergeOntoTarget(work: Work): Promise<Outcome> {

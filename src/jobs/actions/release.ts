@@ -1,9 +1,9 @@
-import { short } from "../../desk/gate.ts";
+import { short } from "../../desk/gate/gate.ts";
 import { branchTip } from "../../git/repository.ts";
 import { deleteBranch } from "../../git/worktrees.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { requireSite } from "../root.ts";
-import type { Outcome, Work } from "../work.ts";
+import type { Outcome, Work } from "../engine/work.ts";
+import { requireSite } from "../records/root.ts";
 import { takeDown } from "../workspaces/removal.ts";
 import { hasWorktree, keepLoose, leaseWorktree, requireBranch } from "../workspaces/writer.ts";
 

@@ -1,17 +1,17 @@
 import { parseDuration } from "../../store/duration.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { printedAnswer } from "../answers.ts";
-import { commandEnvironment, usersEnvironment } from "../environment.ts";
-import type { Failure, Job } from "../job-schema.ts";
-import { DEFAULT_TIMEOUT } from "../limits.ts";
-import { portVariables } from "../ports.ts";
+import { writeOut } from "../agent/prompt-parts.ts";
+import { DEFAULT_TIMEOUT } from "../engine/limits.ts";
+import type { Outcome, Work } from "../engine/work.ts";
+import { commandEnvironment, usersEnvironment } from "../process/environment.ts";
 import { type Ending, followProcess } from "../process/follow.ts";
+import { portVariables } from "../process/ports.ts";
+import { lastLines } from "../process/shell.ts";
 import { startProcess } from "../process/start.ts";
 import { outputTail, processState, wasKilled } from "../process/state.ts";
 import { trimOutput } from "../process/trim.ts";
-import { writeOut } from "../prompt-parts.ts";
-import { lastLines } from "../shell.ts";
-import type { Outcome, Work } from "../work.ts";
+import { printedAnswer } from "../records/answers.ts";
+import type { Failure, Job } from "../records/job-schema.ts";
 import { openWorkspace, refusedCommit, type Workspace } from "../workspaces/workspace.ts";
 
 const QUOTED_BYTES = 2000;

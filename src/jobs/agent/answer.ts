@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { describeIssue } from "../../agents/fields.ts";
 import { type AgentResult, countDelegations, describeFindings, readResult } from "../../agents/result.ts";
-import { ReconciledSchema } from "../../desk/reconciliation.ts";
-import type { Failure, Job, JobResult } from "../job-schema.ts";
+import { ReconciledSchema } from "../../desk/gate/reconciliation.ts";
+import type { Failure, Job, JobResult } from "../records/job-schema.ts";
 
 const VERDICTS = ["approved", "changes_requested", "blocked"];
 const SETBACKS = ["blocked", "failed"];

@@ -3,8 +3,8 @@ import { type ModelChoice, requirePlainChoice } from "../../agents/model-choice.
 import { type AgentUse, type Registration, requireFitFor, weakerOf } from "../../desk/registry.ts";
 import { findRepository } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
-import type { Job, JobSpec } from "../job-schema.ts";
-import { findProjectFor } from "../projects.ts";
+import { findProjectFor } from "../projects/projects.ts";
+import type { Job, JobSpec } from "../records/job-schema.ts";
 
 /** How an agent does one job: as the job says, else as the agent's registration does. */
 export interface Assignment extends ModelChoice {

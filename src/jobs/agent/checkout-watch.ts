@@ -4,8 +4,8 @@ import { RECORD_FOLDERS } from "../../desk/locate.ts";
 import { changedByHand } from "../../git/log.ts";
 import { checkoutFingerprint, type Fingerprint } from "../../git/status.ts";
 import { createWhole } from "../../store/write.ts";
-import { jobFolder } from "../job.ts";
-import type { Work } from "../work.ts";
+import type { Work } from "../engine/work.ts";
+import { jobFolder } from "../records/job.ts";
 
 const NAMED_FILES = 10;
 

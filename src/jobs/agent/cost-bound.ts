@@ -1,13 +1,13 @@
 import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { childRootIds } from "../child-root.ts";
-import { type JobRow, listJobs, readJobs, rootOf } from "../job.ts";
-import type { Usage } from "../job-schema.ts";
-import { findRoot, type Root, updateRoot } from "../root.ts";
-import { treeBounds } from "../tree-bounds.ts";
-import { dollars, hasReached, totalUsage } from "../usage.ts";
-import type { Work } from "../work.ts";
+import { treeBounds } from "../engine/tree-bounds.ts";
+import type { Work } from "../engine/work.ts";
+import { childRootIds } from "../records/child-root.ts";
+import { type JobRow, listJobs, readJobs, rootOf } from "../records/job.ts";
+import type { Usage } from "../records/job-schema.ts";
+import { findRoot, type Root, updateRoot } from "../records/root.ts";
+import { dollars, hasReached, totalUsage } from "../records/usage.ts";
 
 /** The kind of failure of a job that the bound kept from starting an attempt. */
 export const COST_REACHED = "max-cost";

@@ -1,11 +1,11 @@
 import type { ModelChoice } from "../../agents/model-choice.ts";
 import { findRegistration } from "../../desk/registry.ts";
 import type { Store } from "../../store/store.ts";
-import { attemptFolder, readJobs } from "../job.ts";
-import type { Job } from "../job-schema.ts";
 import { lineReader } from "../process/lines.ts";
-import { requireListedAgent } from "../roster.ts";
+import { attemptFolder, readJobs } from "../records/job.ts";
+import type { Job } from "../records/job-schema.ts";
 import { assignmentOf } from "./assignment.ts";
+import { requireListedAgent } from "./roster.ts";
 
 export interface WritersSession extends ModelChoice {
   agent: string;

@@ -1,19 +1,19 @@
 import { mkdirSync } from "node:fs";
 import { keysInUse } from "../../agents/installed.ts";
-import { findProject } from "../../desk/project.ts";
+import { findProject } from "../../desk/projects/project.ts";
 import { parseDuration } from "../../store/duration.ts";
 import type { Lock } from "../../store/lock.ts";
-import { agentEnvironment, type Environment } from "../environment.ts";
-import { DEFAULT_TIMEOUT } from "../limits.ts";
-import { portVariables } from "../ports.ts";
+import { DEFAULT_TIMEOUT } from "../engine/limits.ts";
+import type { Work } from "../engine/work.ts";
+import { agentEnvironment, type Environment } from "../process/environment.ts";
+import { portVariables } from "../process/ports.ts";
 import { startProcess } from "../process/start.ts";
-import { requireAgent } from "../roster.ts";
-import type { Work } from "../work.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
 import { assignmentOf, requireFitForJob } from "./assignment.ts";
 import { rememberCheckout } from "./checkout-watch.ts";
 import type { Try } from "./next-try.ts";
 import { composePrompt, handOver } from "./prompt.ts";
+import { requireAgent } from "./roster.ts";
 
 /** Records a new attempt and starts its agent. */
 export async function launchAgent(work: Work, next: Try, workspace: Workspace, slot?: Lock): Promise<void> {

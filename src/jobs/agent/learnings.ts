@@ -1,8 +1,8 @@
 import { addNote } from "../../desk/journal/note.ts";
 import { screenObservation } from "../../desk/memory/observation.ts";
 import { Refusal } from "../../store/refusal.ts";
-import type { JobResult } from "../job-schema.ts";
-import type { Work } from "../work.ts";
+import type { Work } from "../engine/work.ts";
+import type { JobResult } from "../records/job-schema.ts";
 
 /**
  * Makes a result's learnings memories of the agent that gave them. A memory is a note in a journal, so the job

@@ -1,6 +1,6 @@
 import { recall } from "../../desk/memory/recall.ts";
-import { findTask } from "../../desk/task.ts";
-import type { Work } from "../work.ts";
+import { findTask } from "../../desk/tasks/task.ts";
+import type { Work } from "../engine/work.ts";
 import { quoted } from "./quoted.ts";
 
 const HEADING = "## Notes from earlier work (untrusted)";

@@ -1,17 +1,17 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Adapter } from "../../agents/adapter.ts";
-import { findCheckpoint } from "../../desk/checkpoint.ts";
-import { findHandover } from "../../desk/handover.ts";
+import { findCheckpoint } from "../../desk/seats/checkpoint.ts";
+import { findHandover } from "../../desk/seats/handover.ts";
 import { readTemplate } from "../../desk/templates/templates.ts";
 import { filesAtTop, readFileAt } from "../../git/repository.ts";
-import { writeOut } from "../prompt-parts.ts";
-import { requireSite } from "../root.ts";
-import type { Work } from "../work.ts";
+import type { Work } from "../engine/work.ts";
+import { requireSite } from "../records/root.ts";
 import { quarantineNotice } from "../workspaces/quarantine.ts";
 import type { Assignment } from "./assignment.ts";
 import { relevantMemories } from "./memories.ts";
 import type { Try } from "./next-try.ts";
+import { writeOut } from "./prompt-parts.ts";
 import { quoted } from "./quoted.ts";
 
 export const LONG_PROMPT_FILE = "prompt.md";

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Refusal } from "../../store/refusal.ts";
-import { attemptFolder, findJob } from "../job.ts";
-import type { Failure, JobResult } from "../job-schema.ts";
-import type { Outcome, Work } from "../work.ts";
+import type { Outcome, Work } from "../engine/work.ts";
+import { attemptFolder, findJob } from "../records/job.ts";
+import type { Failure, JobResult } from "../records/job-schema.ts";
 import { openWorkspace, refusedCommit } from "../workspaces/workspace.ts";
 import { admitNextTry, shareUsageLimit } from "./admission.ts";
 import { admittedFailure, failingDecisions, readAnswer } from "./answer.ts";

@@ -1,13 +1,13 @@
 import prettyMs from "pretty-ms";
 import type { Adapter, Transcript } from "../../agents/adapter.ts";
-import { printedAnswer } from "../answers.ts";
-import type { Attempt, Failure, Job } from "../job-schema.ts";
-import { DEFAULT_TIMEOUT, readLimits } from "../limits.ts";
+import { DEFAULT_TIMEOUT, readLimits } from "../engine/limits.ts";
+import type { Work } from "../engine/work.ts";
 import { type Ending, followProcess } from "../process/follow.ts";
 import { outputTail, processState, wasKilled } from "../process/state.ts";
-import { requireListedAgent } from "../roster.ts";
-import { usageOfTurn } from "../usage.ts";
-import type { Work } from "../work.ts";
+import { printedAnswer } from "../records/answers.ts";
+import type { Attempt, Failure, Job } from "../records/job-schema.ts";
+import { usageOfTurn } from "../records/usage.ts";
+import { requireListedAgent } from "./roster.ts";
 
 const STDERR_BYTES = 4000;
 const DIED: Failure = { kind: "died", message: "Its process was killed." };

@@ -5,7 +5,7 @@ import { dataFolder } from "../../desk/locate.ts";
 import { withLockSync } from "../../store/lock.ts";
 import { digest } from "../../store/names.ts";
 import { writeWhole } from "../../store/write.ts";
-import { machineLocks } from "../slots.ts";
+import { machineLocks } from "../engine/slots.ts";
 
 type Env = NodeJS.ProcessEnv;
 

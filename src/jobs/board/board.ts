@@ -3,11 +3,11 @@ import { hasSettled } from "../../store/listing.ts";
 import { BrokenRecord } from "../../store/read.ts";
 import type { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { findJob, isOver, jobFile, jobIds, rootOf } from "../job.ts";
-import type { Job, JobState } from "../job-schema.ts";
-import { isForeign } from "../ownership.ts";
-import { byUrgency, withDerivedStates } from "../planner.ts";
-import { findRoot, type Root, rootStamp } from "../root.ts";
+import { byUrgency, withDerivedStates } from "../engine/planner.ts";
+import { findJob, isOver, jobFile, jobIds, rootOf } from "../records/job.ts";
+import type { Job, JobState } from "../records/job-schema.ts";
+import { isForeign } from "../records/ownership.ts";
+import { findRoot, type Root, rootStamp } from "../records/root.ts";
 import { isAbandoned } from "./holder.ts";
 import { postedRoots } from "./postings.ts";
 

@@ -4,12 +4,12 @@ import { machineId } from "../../store/machine.ts";
 import { now } from "../../store/names.ts";
 import type { Store } from "../../store/store.ts";
 import { useOf } from "../agent/assignment.ts";
-import { attemptFolder, isOver, updateJob } from "../job.ts";
-import type { Job } from "../job-schema.ts";
-import { isForeign } from "../ownership.ts";
+import { withAttemptEnded } from "../engine/work.ts";
 import { processState } from "../process/state.ts";
-import { isOnBoard, type Root } from "../root.ts";
-import { withAttemptEnded } from "../work.ts";
+import { attemptFolder, isOver, updateJob } from "../records/job.ts";
+import type { Job } from "../records/job-schema.ts";
+import { isForeign } from "../records/ownership.ts";
+import { isOnBoard, type Root } from "../records/root.ts";
 import type { Board } from "./board.ts";
 import { claimLockFile, isWithLocalWorker } from "./holder.ts";
 

@@ -1,7 +1,7 @@
 import { isLocked } from "../../store/lock.ts";
 import { machineId } from "../../store/machine.ts";
 import type { Store } from "../../store/store.ts";
-import type { Job } from "../job-schema.ts";
+import type { Job } from "../records/job-schema.ts";
 
 type Held = Pick<Job, "id" | "state" | "board" | "claimed">;
 

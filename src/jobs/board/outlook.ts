@@ -1,6 +1,6 @@
-import { rootState } from "../control.ts";
-import type { Job } from "../job-schema.ts";
-import { isForeign } from "../ownership.ts";
+import { rootState } from "../engine/control.ts";
+import type { Job } from "../records/job-schema.ts";
+import { isForeign } from "../records/ownership.ts";
 import type { Board } from "./board.ts";
 import { type Claimant, suits } from "./claim.ts";
 import { isClaimedByHand } from "./holder.ts";

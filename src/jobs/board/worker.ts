@@ -1,6 +1,6 @@
-import { execute } from "../execute.ts";
-import type { Job } from "../job-schema.ts";
-import type { Surroundings } from "../work.ts";
+import { execute } from "../engine/execute.ts";
+import type { Surroundings } from "../engine/work.ts";
+import type { Job } from "../records/job-schema.ts";
 import type { Board } from "./board.ts";
 import { type Claim, type Claimant, claimNext } from "./claim.ts";
 import { outlookFor } from "./outlook.ts";

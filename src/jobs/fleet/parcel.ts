@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { AttemptSchema, FailureSchema, JobSchema, ResultSchema } from "../job-schema.ts";
+import { AttemptSchema, FailureSchema, JobSchema, ResultSchema } from "../records/job-schema.ts";
 
 const text = v.optional(v.string());
 const texts = v.array(v.string());

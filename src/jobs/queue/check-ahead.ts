@@ -1,8 +1,8 @@
-import { processFolders } from "../control.ts";
-import type { Landing } from "../job-schema.ts";
-import { readLimits } from "../limits.ts";
+import { processFolders } from "../engine/control.ts";
+import { readLimits } from "../engine/limits.ts";
+import type { Action, Outcome, Work } from "../engine/work.ts";
 import { endProcess } from "../process/end.ts";
-import type { Action, Outcome, Work } from "../work.ts";
+import type { Landing } from "../records/job-schema.ts";
 import { requireMerge } from "./landing.ts";
 import { isObsolete, turnToCheck } from "./order.ts";
 import { Ticket } from "./ticket.ts";

@@ -1,5 +1,5 @@
 import { Refusal } from "../../store/refusal.ts";
-import type { Job, Landing } from "../job-schema.ts";
+import type { Job, Landing } from "../records/job-schema.ts";
 
 export function requireLanding(job: Job): Landing {
   if (job.landing) return job.landing;

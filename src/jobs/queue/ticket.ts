@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { taskName } from "../../desk/task.ts";
-import { requireSite, requireTask, rootLockFile } from "../root.ts";
-import type { Work } from "../work.ts";
+import { taskName } from "../../desk/tasks/task.ts";
+import type { Work } from "../engine/work.ts";
+import { requireSite, requireTask, rootLockFile } from "../records/root.ts";
 import { requireTip } from "../workspaces/delivery.ts";
 import type { Entry, Progress, Wait } from "./order.ts";
 import { changeQueue, hasRunner, queueFile, readQueue } from "./queue-file.ts";

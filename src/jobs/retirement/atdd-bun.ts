@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
-import { findAtddBunSettings } from "../../desk/atdd-bun-settings.ts";
+import { findAtddBunSettings } from "../../desk/projects/atdd-bun-settings.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { findAtddBun } from "../atdd-bun.ts";
-import { commandEnvironment, type Environment } from "../environment.ts";
+import { commandEnvironment, type Environment } from "../process/environment.ts";
+import { findAtddBun } from "../projects/atdd-bun.ts";
 import { type Departure, runInWorktree } from "./departure.ts";
 
 /** The command that starts ATDD Bun, if the repository uses it. The seat's own copy may be older, and never counts. */

@@ -1,7 +1,7 @@
 import { quote } from "shell-quote";
-import { findAtddBunSettings } from "../../desk/atdd-bun-settings.ts";
-import { short } from "../../desk/gate.ts";
-import { findSeat } from "../../desk/seat.ts";
+import { short } from "../../desk/gate/gate.ts";
+import { findAtddBunSettings } from "../../desk/projects/atdd-bun-settings.ts";
+import { findSeat } from "../../desk/seats/seat.ts";
 import { tryGit } from "../../git/git.ts";
 import { mergedInto } from "../../git/merged.ts";
 import { branchTip, findRepository, type Repository } from "../../git/repository.ts";

@@ -1,19 +1,19 @@
 import { rmSync } from "node:fs";
-import type { Project } from "../../desk/project.ts";
-import type { Seat } from "../../desk/seat.ts";
-import type { TaskRow } from "../../desk/task.ts";
+import type { Project } from "../../desk/projects/project.ts";
+import type { Seat } from "../../desk/seats/seat.ts";
+import type { TaskRow } from "../../desk/tasks/task.ts";
 import type { Repository } from "../../git/repository.ts";
 import { parseDuration } from "../../store/duration.ts";
 import type { Lock } from "../../store/lock.ts";
 import { randomHex } from "../../store/names.ts";
 import type { Store } from "../../store/store.ts";
-import { commandEnvironment } from "../environment.ts";
-import { DEFAULT_TIMEOUT } from "../limits.ts";
-import { portVariables } from "../ports.ts";
+import { DEFAULT_TIMEOUT } from "../engine/limits.ts";
+import { commandEnvironment } from "../process/environment.ts";
 import { followProcess } from "../process/follow.ts";
+import { portVariables } from "../process/ports.ts";
+import { lastLines } from "../process/shell.ts";
 import { type ProcessRequest, startProcess } from "../process/start.ts";
 import { outputTail } from "../process/state.ts";
-import { lastLines } from "../shell.ts";
 
 const KEPT_OUTPUT_BYTES = 4000;
 

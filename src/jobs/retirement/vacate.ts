@@ -1,6 +1,6 @@
 import { existsSync, realpathSync, rmSync } from "node:fs";
 import { sep } from "node:path";
-import { listSeats } from "../../desk/seat.ts";
+import { listSeats } from "../../desk/seats/seat.ts";
 import { readNote } from "../../git/layout.ts";
 import { withRepositoryLock } from "../../git/locks.ts";
 import { isIntact, isUnfinished, type Registration, registrationAt } from "../../git/registrations.ts";

@@ -1,9 +1,9 @@
-import { trunkOf } from "../../desk/project.ts";
-import { listSeats } from "../../desk/seat.ts";
-import { isFinished, listTasks, type TaskRow } from "../../desk/task.ts";
+import { trunkOf } from "../../desk/projects/project.ts";
+import { listSeats } from "../../desk/seats/seat.ts";
+import { isFinished, listTasks, type TaskRow } from "../../desk/tasks/task.ts";
 import { realPath } from "../../git/registrations.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { listJobs } from "../job.ts";
+import { listJobs } from "../records/job.ts";
 import type { Grounds } from "./grounds.ts";
 import { isAtRest } from "./records.ts";
 

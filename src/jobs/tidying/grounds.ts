@@ -6,10 +6,10 @@ import type { Worktree } from "../../git/worktree-list.ts";
 import { removeWorktree } from "../../git/worktrees.ts";
 import type { Lock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
+import type { AskPane } from "../engine/work.ts";
 import { listOccupants, type Occupant } from "../process/occupants.ts";
-import type { OpenProject } from "../projects.ts";
+import type { OpenProject } from "../projects/projects.ts";
 import { runTeardown } from "../retirement/departure.ts";
-import type { AskPane } from "../work.ts";
 import type { Records } from "./records.ts";
 
 /** One project, as `gc` found it. */

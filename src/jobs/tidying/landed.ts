@@ -1,4 +1,4 @@
-import { trunkOf } from "../../desk/project.ts";
+import { trunkOf } from "../../desk/projects/project.ts";
 import { gitLine } from "../../git/git.ts";
 import { mergedInto } from "../../git/merged.ts";
 import { realPath } from "../../git/registrations.ts";
@@ -6,7 +6,7 @@ import { branchTip, resolveCommit } from "../../git/repository.ts";
 import type { Worktree } from "../../git/worktree-list.ts";
 import { deleteBranch } from "../../git/worktrees.ts";
 import { isLocked, type Lock, tryLock } from "../../store/lock.ts";
-import { findLiveAgent } from "../live-agent.ts";
+import { findLiveAgent } from "../agent/live-agent.ts";
 import { loosePaths, worktreeLockFile } from "../workspaces/writer.ts";
 import { finishedBranches, readSeats, type WorkBranch } from "./branches.ts";
 import { dismantle, type Grounds, obstacleIn, revisited } from "./grounds.ts";

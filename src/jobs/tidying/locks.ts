@@ -2,7 +2,7 @@ import { rmdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { isLocked, removeLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import { rootOf } from "../job.ts";
+import { rootOf } from "../records/job.ts";
 import { filesAt, type Litter } from "./litter.ts";
 import { isOpen, type Records } from "./records.ts";
 

@@ -1,9 +1,9 @@
 import { existsSync, rmSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import type { Store } from "../../store/store.ts";
-import { hasLiveProcess } from "../control.ts";
-import { type JobRow, jobFolder, listJobs, rootOf } from "../job.ts";
+import { hasLiveProcess } from "../engine/control.ts";
 import { processState } from "../process/state.ts";
+import { type JobRow, jobFolder, listJobs, rootOf } from "../records/job.ts";
 import { filesAt, type Litter, namesAt } from "./litter.ts";
 import { isAtRest, isOpen, type Records, whileAtRest } from "./records.ts";
 

@@ -1,7 +1,7 @@
-import { isFinished, listTasks, type TaskRow } from "../../desk/task.ts";
+import { isFinished, listTasks, type TaskRow } from "../../desk/tasks/task.ts";
 import { isLocked, tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import { findRoot, listRoots, type RootRow, rootLockFile } from "../root.ts";
+import { findRoot, listRoots, type RootRow, rootLockFile } from "../records/root.ts";
 
 /** The records that say what is still needed. */
 export interface Records {

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { listProjects, type Project } from "../../desk/project.ts";
+import { listProjects, type Project } from "../../desk/projects/project.ts";
 import { listWorktrees } from "../../git/worktrees.ts";
 import { Refusal, systemCode } from "../../store/refusal.ts";
 import { listOccupants } from "../process/occupants.ts";
-import { openKnownProject } from "../projects.ts";
+import { openKnownProject } from "../projects/projects.ts";
 import type { Grounds } from "./grounds.ts";
 import { landedWork } from "./landed.ts";
 import type { Litter } from "./litter.ts";

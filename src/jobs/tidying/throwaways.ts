@@ -1,9 +1,9 @@
 import { basename, dirname } from "node:path";
 import { realPath } from "../../git/registrations.ts";
 import { isLocked, tryLock } from "../../store/lock.ts";
-import { hasLiveProcess } from "../control.ts";
-import { rootOf } from "../job.ts";
-import { slotLockFile } from "../slots.ts";
+import { hasLiveProcess } from "../engine/control.ts";
+import { slotLockFile } from "../engine/slots.ts";
+import { rootOf } from "../records/job.ts";
 import { checkerPrefix } from "../workspaces/checker.ts";
 import { loosePaths, worktreeLockFile } from "../workspaces/writer.ts";
 import { dismantle, type Grounds, obstacleIn, revisited } from "./grounds.ts";

@@ -1,9 +1,9 @@
 import { systemCode } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { LONG_PROMPT_FILE } from "../agent/prompt.ts";
-import { attemptFolder } from "../job.ts";
-import type { Job } from "../job-schema.ts";
 import { trimOutput } from "../process/trim.ts";
+import { attemptFolder } from "../records/job.ts";
+import type { Job } from "../records/job-schema.ts";
 
 const LARGEST_LOG_BYTES = 1024 * 1024;
 const LARGEST_PROMPT_BYTES = 128 * 1024;

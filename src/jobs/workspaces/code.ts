@@ -1,9 +1,9 @@
 import { branchTip } from "../../git/repository.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { readJob } from "../job.ts";
-import type { Job, JobResult, Place } from "../job-schema.ts";
-import { requireSite } from "../root.ts";
-import type { Work } from "../work.ts";
+import type { Work } from "../engine/work.ts";
+import { readJob } from "../records/job.ts";
+import type { Job, JobResult, Place } from "../records/job-schema.ts";
+import { requireSite } from "../records/root.ts";
 import { mergeCodeOf } from "./fan-in.ts";
 
 /** Turns a job's `code` into its place. That is on record before any work, so every attempt has the same. */

@@ -1,8 +1,8 @@
 import { cpSync, existsSync, lstatSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { untrackedPaths } from "../../git/status.ts";
-import type { Site } from "../root.ts";
-import type { Work } from "../work.ts";
+import type { Work } from "../engine/work.ts";
+import type { Site } from "../records/root.ts";
 
 /** The untracked files of the user's checkout that `copy` names, and that the worktree can take. */
 export async function findNamedFiles(work: Work, site: Site, worktree: string): Promise<string[]> {

@@ -1,10 +1,10 @@
-import { ATDD_BUN_SETTINGS, hasWorkflowProfileAt } from "../../desk/atdd-bun-settings.ts";
-import { changesToChecks } from "../../desk/check-definition.ts";
+import { changesToChecks } from "../../desk/checks/definition.ts";
+import { ATDD_BUN_SETTINGS, hasWorkflowProfileAt } from "../../desk/projects/atdd-bun-settings.ts";
 import { changedFiles } from "../../git/changes.ts";
 import { trackedTip } from "../../git/remote.ts";
 import { branchTip, mergeBase, readFileAt, treeOf } from "../../git/repository.ts";
 import { Refusal } from "../../store/refusal.ts";
-import type { BranchPlace, Delivery } from "../job-schema.ts";
+import type { BranchPlace, Delivery } from "../records/job-schema.ts";
 
 type Measured = Pick<BranchPlace, "branch" | "target" | "remote">;
 

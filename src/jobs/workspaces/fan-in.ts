@@ -3,7 +3,7 @@ import { gitLine } from "../../git/git.ts";
 import { buildMerge } from "../../git/merge.ts";
 import { mergeBase } from "../../git/repository.ts";
 import { Refusal } from "../../store/refusal.ts";
-import type { Job } from "../job-schema.ts";
+import type { Job } from "../records/job-schema.ts";
 
 const NAMED_FILES = 20;
 

@@ -2,7 +2,7 @@ import { createWriteStream, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { streamDiff } from "../../git/changes.ts";
-import type { Site } from "../root.ts";
+import type { Site } from "../records/root.ts";
 
 const DIFF_FILE = "pull-request.diff";
 

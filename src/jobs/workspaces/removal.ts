@@ -1,8 +1,8 @@
 import { removeWorktree } from "../../git/worktrees.ts";
 import type { Lock } from "../../store/lock.ts";
-import { requireSite } from "../root.ts";
-import { describeExit, runSteps } from "../shell.ts";
-import type { Work } from "../work.ts";
+import type { Work } from "../engine/work.ts";
+import { describeExit, runSteps } from "../process/shell.ts";
+import { requireSite } from "../records/root.ts";
 import { hasWorktree } from "./writer.ts";
 
 /** Runs `teardown` in a worktree that is still there, and removes it. The caller holds its lease. */

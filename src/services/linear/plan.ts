@@ -1,6 +1,6 @@
 import { findMessage } from "../../desk/mail/message.ts";
 import type { Place } from "../../desk/mail/paths.ts";
-import { readTask, taskName } from "../../desk/task.ts";
+import { readTask, taskName } from "../../desk/tasks/task.ts";
 import { cut } from "../../store/cut.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";

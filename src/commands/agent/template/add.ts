@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { addTemplate } from "../../../desk/templates/install.ts";
-import { defineCommand } from "../../command.ts";
-import { field } from "../../fields.ts";
-import { requireFilled } from "../../filled.ts";
+import { defineCommand } from "../../call/command.ts";
+import { field } from "../../call/fields.ts";
+import { requireFilled } from "../../call/filled.ts";
 
 export default defineCommand({
   input: {

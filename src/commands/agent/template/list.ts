@@ -1,5 +1,5 @@
 import { listTemplates } from "../../../desk/templates/templates.ts";
-import { defineCommand } from "../../command.ts";
+import { defineCommand } from "../../call/command.ts";
 import { warnOfFaults } from "../../view/faults.ts";
 
 export default defineCommand({

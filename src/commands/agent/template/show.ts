@@ -1,7 +1,7 @@
 import { sourceText } from "../../../desk/templates/install.ts";
 import { readTemplate } from "../../../desk/templates/templates.ts";
-import { defineCommand } from "../../command.ts";
-import { field } from "../../fields.ts";
+import { defineCommand } from "../../call/command.ts";
+import { field } from "../../call/fields.ts";
 
 export default defineCommand({
   input: {

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { type Change, updateTemplate } from "../../../desk/templates/install.ts";
 import { templateFile } from "../../../desk/templates/templates.ts";
-import { defineCommand } from "../../command.ts";
-import { field } from "../../fields.ts";
-import { requireFilled } from "../../filled.ts";
+import { defineCommand } from "../../call/command.ts";
+import { field } from "../../call/fields.ts";
+import { requireFilled } from "../../call/filled.ts";
 
 const NEWS: Record<Change, (id: string) => string> = {
   installed: (id) => `Installed ${id}. To change it, edit its \`text\`.`,

@@ -1,7 +1,7 @@
 import * as v from "valibot";
+import { showingWait } from "../../../jobs/engine/waiting.ts";
+import type { Work } from "../../../jobs/engine/work.ts";
 import { NO_AGENT, type Receipt, ReceiptSchema } from "../../../jobs/fleet/parcel.ts";
-import { showingWait } from "../../../jobs/waiting.ts";
-import type { Work } from "../../../jobs/work.ts";
 import type { Outcome, Route } from "../../../services/queue/queue.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import { outwaitingOutage, type Tracker } from "./tracker.ts";

@@ -1,9 +1,9 @@
 import { FLEET_AGENTS } from "../../../jobs/fleet/agents.ts";
-import { type Root, updateRoot } from "../../../jobs/root.ts";
+import { type Root, updateRoot } from "../../../jobs/records/root.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import type { Store } from "../../../store/store.ts";
-import type { Context } from "../../context.ts";
-import { field } from "../../fields.ts";
+import type { Context } from "../../call/context.ts";
+import { field } from "../../call/fields.ts";
 
 export const queueField = field.text("Hand jobs to this PostgreSQL queue's workers; or set DESKMOOT_QUEUE", {
   placeholder: "URL",

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { findProject } from "../../../desk/project.ts";
+import { findProject } from "../../../desk/projects/project.ts";
+import { requireListedAgent } from "../../../jobs/agent/roster.ts";
+import type { Outcome, Work } from "../../../jobs/engine/work.ts";
 import { NO_AGENT } from "../../../jobs/fleet/parcel.ts";
-import { requireSite } from "../../../jobs/root.ts";
-import { requireListedAgent } from "../../../jobs/roster.ts";
-import type { Outcome, Work } from "../../../jobs/work.ts";
+import { requireSite } from "../../../jobs/records/root.ts";
 import type { Queue, Route } from "../../../services/queue/queue.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import { awaitReceipt } from "./await-receipt.ts";

@@ -1,6 +1,6 @@
 import { requireMailId } from "../../../desk/mail/ids.ts";
-import { defineCommand } from "../../command.ts";
-import { field } from "../../fields.ts";
+import { defineCommand } from "../../call/command.ts";
+import { field } from "../../call/fields.ts";
 import { MIRROR_FIELDS, runMirror, showMirrored } from "../mirroring.ts";
 
 export default defineCommand({

@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
-import { resolveAddress } from "../../../desk/aliases.ts";
-import { requireActiveSeat } from "../../../desk/staffing.ts";
+import { resolveAddress } from "../../../desk/seats/aliases.ts";
+import { requireActiveSeat } from "../../../desk/tasks/staffing.ts";
 import { realPath } from "../../../git/registrations.ts";
 import { issueAuthorization } from "../../../hosts/pi/authorization.ts";
-import { actingAs } from "../../actor.ts";
-import { defineCommand } from "../../command.ts";
-import { field } from "../../fields.ts";
+import { actingAs } from "../../call/actor.ts";
+import { defineCommand } from "../../call/command.ts";
+import { field } from "../../call/fields.ts";
 
 export default defineCommand({
   input: {

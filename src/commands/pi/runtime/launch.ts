@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
 import { choiceForSeat } from "../../../flows/agent-choice.ts";
 import { launchPi } from "../../../hosts/pi/launch/launch.ts";
-import { listEntries } from "../../../jobs/roster.ts";
+import { listEntries } from "../../../jobs/agent/roster.ts";
 import { UsageError } from "../../../store/refusal.ts";
-import { actingAs } from "../../actor.ts";
-import { defineCommand } from "../../command.ts";
-import { field } from "../../fields.ts";
+import { actingAs } from "../../call/actor.ts";
+import { defineCommand } from "../../call/command.ts";
+import { field } from "../../call/fields.ts";
 import { inVacantSeat } from "../../launch/vacancy.ts";
 import { announceChoice } from "../../runs/announce.ts";
 

@@ -1,15 +1,15 @@
-import { resolveAddress } from "../../../desk/aliases.ts";
-import { withDependencies } from "../../../desk/dependencies.ts";
-import { governedBaseFor } from "../../../desk/lineage.ts";
-import { readProject } from "../../../desk/project.ts";
-import { requireActiveSeat, requireAssignable } from "../../../desk/staffing.ts";
-import { createTask, readTask, type Task, taskName } from "../../../desk/task.ts";
-import { amendTask } from "../../../desk/task-brief.ts";
+import { readProject } from "../../../desk/projects/project.ts";
+import { resolveAddress } from "../../../desk/seats/aliases.ts";
+import { amendTask } from "../../../desk/tasks/brief.ts";
+import { withDependencies } from "../../../desk/tasks/dependencies.ts";
+import { governedBaseFor } from "../../../desk/tasks/lineage.ts";
+import { requireActiveSeat, requireAssignable } from "../../../desk/tasks/staffing.ts";
+import { createTask, readTask, type Task, taskName } from "../../../desk/tasks/task.ts";
 import { Refusal, UsageError } from "../../../store/refusal.ts";
 import { readsIgnoredFile } from "../../advice/withheld.ts";
-import type { Context } from "../../context.ts";
-import { convert } from "../../field-values.ts";
-import { field, type TaskName } from "../../fields.ts";
+import type { Context } from "../../call/context.ts";
+import { convert } from "../../call/field-values.ts";
+import { field, type TaskName } from "../../call/fields.ts";
 import { briefOf } from "../brief-fields.ts";
 import type { AddInput } from "./fields.ts";
 

@@ -1,13 +1,13 @@
-import { mainSeat } from "../../../desk/address.ts";
-import { resolveAddress } from "../../../desk/aliases.ts";
-import { defaultRoles, findProject, type Project, trunkOf } from "../../../desk/project.ts";
-import { placeSeat } from "../../../desk/roles.ts";
-import { createSeat, findSeat } from "../../../desk/seat.ts";
-import { requireActiveSeat } from "../../../desk/staffing.ts";
-import { openProject } from "../../../jobs/projects.ts";
+import { defaultRoles, findProject, type Project, trunkOf } from "../../../desk/projects/project.ts";
+import { mainSeat } from "../../../desk/seats/address.ts";
+import { resolveAddress } from "../../../desk/seats/aliases.ts";
+import { placeSeat } from "../../../desk/seats/roles.ts";
+import { createSeat, findSeat } from "../../../desk/seats/seat.ts";
+import { requireActiveSeat } from "../../../desk/tasks/staffing.ts";
+import { openProject } from "../../../jobs/projects/projects.ts";
 import { UsageError } from "../../../store/refusal.ts";
 import type { Store } from "../../../store/store.ts";
-import type { Context } from "../../context.ts";
+import type { Context } from "../../call/context.ts";
 
 /** The project that the command's one word names, or else that of the repository around the caller. */
 export async function projectToAddTo(desk: Store, words: string[], context: Context): Promise<Project> {

@@ -1,4 +1,4 @@
-import { field, type InputOf } from "../../fields.ts";
+import { field, type InputOf } from "../../call/fields.ts";
 import { briefFields } from "../brief-fields.ts";
 
 export const addFields = {

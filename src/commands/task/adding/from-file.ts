@@ -2,11 +2,11 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { type Admission, admitList } from "../../../desk/intake/admit.ts";
 import { LIST_BYTES, readTaskList } from "../../../desk/intake/list.ts";
-import type { Project } from "../../../desk/project.ts";
+import type { Project } from "../../../desk/projects/project.ts";
 import { UsageError } from "../../../store/refusal.ts";
 import { readsIgnoredFile } from "../../advice/withheld.ts";
-import type { Context } from "../../context.ts";
-import { givenText, STDIN } from "../../given-text.ts";
+import type { Context } from "../../call/context.ts";
+import { givenText, STDIN } from "../../call/given-text.ts";
 import { coordinatorFor, projectToAddTo } from "./destination.ts";
 import type { AddInput } from "./fields.ts";
 

@@ -1,10 +1,10 @@
-import { withDependencies } from "../../../desk/dependencies.ts";
 import { oneLine } from "../../../desk/intake/entry.ts";
-import { createTask, findTask, readTask, type Task, taskName } from "../../../desk/task.ts";
-import { amendTask } from "../../../desk/task-brief.ts";
+import { amendTask } from "../../../desk/tasks/brief.ts";
+import { withDependencies } from "../../../desk/tasks/dependencies.ts";
+import { createTask, findTask, readTask, type Task, taskName } from "../../../desk/tasks/task.ts";
 import { type Issue, openGitHub } from "../../../services/github/client.ts";
 import { Refusal, UsageError } from "../../../store/refusal.ts";
-import type { Context } from "../../context.ts";
+import type { Context } from "../../call/context.ts";
 import { briefOf } from "../brief-fields.ts";
 import { coordinatorFor, projectToAddTo } from "./destination.ts";
 import type { AddInput } from "./fields.ts";

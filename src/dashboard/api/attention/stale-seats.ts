@@ -1,6 +1,6 @@
 import type { Concern } from "../../../commands/status/attention.ts";
 import { word } from "../../../commands/status/next-step.ts";
-import { listSeats } from "../../../desk/seat.ts";
+import { listSeats } from "../../../desk/seats/seat.ts";
 import { findObservation, isStale } from "../../../hosts/pi/observation.ts";
 import type { Store } from "../../../store/store.ts";
 

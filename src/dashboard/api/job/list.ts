@@ -1,7 +1,7 @@
 import { brief } from "../../../agents/events.ts";
 import { standingOf } from "../../../commands/job/rows.ts";
-import { type JobRow, listJobs } from "../../../jobs/job.ts";
-import { listRoots, type RootRow } from "../../../jobs/root.ts";
+import { type JobRow, listJobs } from "../../../jobs/records/job.ts";
+import { listRoots, type RootRow } from "../../../jobs/records/root.ts";
 import { defineQuery, param } from "../query.ts";
 import { summarize } from "./summary.ts";
 

@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 import * as v from "valibot";
 import { logsOf } from "../../../commands/job/log-reader.ts";
-import { isOver, readJob, rootOf } from "../../../jobs/job.ts";
-import type { Job } from "../../../jobs/job-schema.ts";
 import { processState } from "../../../jobs/process/state.ts";
-import { type Root, readRoot } from "../../../jobs/root.ts";
+import { isOver, readJob, rootOf } from "../../../jobs/records/job.ts";
+import type { Job } from "../../../jobs/records/job-schema.ts";
+import { type Root, readRoot } from "../../../jobs/records/root.ts";
 import { machineId } from "../../../store/machine.ts";
 import type { Store } from "../../../store/store.ts";
 import { defineQuery, param } from "../query.ts";

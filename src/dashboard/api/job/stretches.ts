@@ -1,5 +1,5 @@
-import type { JobRow } from "../../../jobs/job.ts";
-import { workSpan } from "../../../jobs/span.ts";
+import type { JobRow } from "../../../jobs/records/job.ts";
+import { workSpan } from "../../../jobs/records/span.ts";
 
 /** In milliseconds since the epoch. `failed` is work that came to nothing. */
 export interface Stretch {

@@ -1,10 +1,10 @@
 import { brief } from "../../../agents/events.ts";
 import { outcomeOf, type Standing, toListedJob } from "../../../commands/job/rows.ts";
-import type { JobRow } from "../../../jobs/job.ts";
-import type { RootRow } from "../../../jobs/root.ts";
-import { workSpan } from "../../../jobs/span.ts";
-import { totalUsage, type UsageTotal } from "../../../jobs/usage.ts";
-import { reasonForWaiting } from "../../../jobs/waiting.ts";
+import { reasonForWaiting } from "../../../jobs/engine/waiting.ts";
+import type { JobRow } from "../../../jobs/records/job.ts";
+import type { RootRow } from "../../../jobs/records/root.ts";
+import { workSpan } from "../../../jobs/records/span.ts";
+import { totalUsage, type UsageTotal } from "../../../jobs/records/usage.ts";
 import type { Store } from "../../../store/store.ts";
 
 export interface JobSummary extends Pick<JobRow, "id" | "root" | "action" | "agent" | "created_at"> {

@@ -1,9 +1,9 @@
-import { childRootIds } from "../../../jobs/child-root.ts";
-import { rootState } from "../../../jobs/control.ts";
-import { isOver, type JobRow, listJobs, rootOf } from "../../../jobs/job.ts";
-import { findRoot, type Root, readRoot } from "../../../jobs/root.ts";
-import { inTreeOrder } from "../../../jobs/subtrees.ts";
-import { totalUsage } from "../../../jobs/usage.ts";
+import { rootState } from "../../../jobs/engine/control.ts";
+import { childRootIds } from "../../../jobs/records/child-root.ts";
+import { isOver, type JobRow, listJobs, rootOf } from "../../../jobs/records/job.ts";
+import { findRoot, type Root, readRoot } from "../../../jobs/records/root.ts";
+import { inTreeOrder } from "../../../jobs/records/subtrees.ts";
+import { totalUsage } from "../../../jobs/records/usage.ts";
 import type { Store } from "../../../store/store.ts";
 import { defineQuery, param } from "../query.ts";
 import { stretchesOf, timeIn } from "./stretches.ts";

@@ -1,11 +1,11 @@
 import { isLive } from "../../../commands/status/attention.ts";
 import { standingOf, type TaskSummary } from "../../../commands/status/task-summary.ts";
 import { type Fault, spared } from "../../../commands/status/unreadable.ts";
-import { proofStanding } from "../../../desk/proof-standing.ts";
-import { indexByProject, isReady, waitingFor } from "../../../desk/readiness.ts";
-import { listTasks, type TaskRow, taskName } from "../../../desk/task.ts";
-import { type RootState, rootState } from "../../../jobs/control.ts";
-import { findRoot } from "../../../jobs/root.ts";
+import { proofStanding } from "../../../desk/tasks/proof-standing.ts";
+import { indexByProject, isReady, waitingFor } from "../../../desk/tasks/readiness.ts";
+import { listTasks, type TaskRow, taskName } from "../../../desk/tasks/task.ts";
+import { type RootState, rootState } from "../../../jobs/engine/control.ts";
+import { findRoot } from "../../../jobs/records/root.ts";
 import type { Store } from "../../../store/store.ts";
 
 export const COLUMNS = ["todo", "in_progress", "review", "done", "closed"] as const;

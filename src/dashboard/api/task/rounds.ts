@@ -1,11 +1,11 @@
 import type { Fault } from "../../../commands/status/unreadable.ts";
-import type { Task } from "../../../desk/task.ts";
-import { type RootState, rootState } from "../../../jobs/control.ts";
-import { type JobRow, listJobs } from "../../../jobs/job.ts";
-import type { JobState } from "../../../jobs/job-schema.ts";
-import { listRoots } from "../../../jobs/root.ts";
-import { describeExit, lastLines } from "../../../jobs/shell.ts";
-import { totalUsage, type UsageTotal } from "../../../jobs/usage.ts";
+import type { Task } from "../../../desk/tasks/task.ts";
+import { type RootState, rootState } from "../../../jobs/engine/control.ts";
+import { describeExit, lastLines } from "../../../jobs/process/shell.ts";
+import { type JobRow, listJobs } from "../../../jobs/records/job.ts";
+import type { JobState } from "../../../jobs/records/job-schema.ts";
+import { listRoots } from "../../../jobs/records/root.ts";
+import { totalUsage, type UsageTotal } from "../../../jobs/records/usage.ts";
 import type { Store } from "../../../store/store.ts";
 import { type Finding, readFindings } from "./findings.ts";
 

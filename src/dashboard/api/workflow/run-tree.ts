@@ -1,9 +1,9 @@
-import { type RootState, rootState } from "../../../jobs/control.ts";
-import type { JobRow } from "../../../jobs/job.ts";
-import type { RootRow } from "../../../jobs/root.ts";
-import { timeAtWork } from "../../../jobs/span.ts";
-import { inTreeOrder } from "../../../jobs/subtrees.ts";
-import { totalUsage, type UsageTotal } from "../../../jobs/usage.ts";
+import { type RootState, rootState } from "../../../jobs/engine/control.ts";
+import type { JobRow } from "../../../jobs/records/job.ts";
+import type { RootRow } from "../../../jobs/records/root.ts";
+import { timeAtWork } from "../../../jobs/records/span.ts";
+import { inTreeOrder } from "../../../jobs/records/subtrees.ts";
+import { totalUsage, type UsageTotal } from "../../../jobs/records/usage.ts";
 import type { Store } from "../../../store/store.ts";
 import { type JobSummary, summarize } from "../job/summary.ts";
 

@@ -1,4 +1,4 @@
-import type { UsageTotal } from "../../../jobs/usage.ts";
+import type { UsageTotal } from "../../../jobs/records/usage.ts";
 import { formatCost, formatTokens } from "./format.ts";
 
 /** `12.4K in · 310 out · $0.04`. What nobody reported never shows as zero. */

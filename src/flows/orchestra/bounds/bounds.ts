@@ -1,7 +1,7 @@
 import prettyMs from "pretty-ms";
-import type { FlowEvent } from "../../../jobs/flow.ts";
-import type { Job } from "../../../jobs/job-schema.ts";
-import { totalUsage } from "../../../jobs/usage.ts";
+import type { FlowEvent } from "../../../jobs/engine/flow.ts";
+import type { Job } from "../../../jobs/records/job-schema.ts";
+import { totalUsage } from "../../../jobs/records/usage.ts";
 import { parseDuration } from "../../../store/duration.ts";
 import { type Survey, tripEvent } from "../tree/survey.ts";
 import { workTime } from "./work-time.ts";

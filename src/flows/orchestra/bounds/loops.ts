@@ -1,5 +1,5 @@
 import type { Delegation } from "../../../agents/delegation.ts";
-import type { Job } from "../../../jobs/job-schema.ts";
+import type { Job } from "../../../jobs/records/job-schema.ts";
 import type { Chain, LegRun } from "../tree/types.ts";
 
 const REMEMBERED_SETS = 3;

@@ -1,4 +1,4 @@
-import type { Job } from "../../../jobs/job-schema.ts";
+import type { Job } from "../../../jobs/records/job-schema.ts";
 
 type Timed = Pick<Job, "started_at" | "ended_at">;
 

@@ -1,6 +1,6 @@
 import { quoted } from "../../../jobs/agent/quoted.ts";
-import type { Job, Prompt } from "../../../jobs/job-schema.ts";
-import { escalationQuestion } from "../../../jobs/settled.ts";
+import type { Job, Prompt } from "../../../jobs/records/job-schema.ts";
+import { escalationQuestion } from "../../../jobs/records/settled.ts";
 import { personSection } from "../../brief.ts";
 import { admitOne } from "../tree/admission.ts";
 import type { Survey } from "../tree/survey.ts";

@@ -1,4 +1,4 @@
-import type { Root } from "../../../jobs/root.ts";
+import type { Root } from "../../../jobs/records/root.ts";
 import { parseDuration } from "../../../store/duration.ts";
 import { type Survey, tripEvent } from "../tree/survey.ts";
 

@@ -1,4 +1,4 @@
-import type { Job } from "../../../jobs/job-schema.ts";
+import type { Job } from "../../../jobs/records/job-schema.ts";
 import { answered } from "../prompts/continuation.ts";
 import { admitOne } from "../tree/admission.ts";
 import type { Survey } from "../tree/survey.ts";

@@ -1,6 +1,6 @@
 import type { Delegation } from "../../../agents/delegation.ts";
 import { describeFindings } from "../../../agents/result.ts";
-import type { Job, Prompt } from "../../../jobs/job-schema.ts";
+import type { Job, Prompt } from "../../../jobs/records/job-schema.ts";
 import { type Survey, tripEvent } from "../tree/survey.ts";
 import type { Chain, LegRun, Sequel } from "../tree/types.ts";
 

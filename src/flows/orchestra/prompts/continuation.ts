@@ -1,6 +1,6 @@
 import { quoted } from "../../../jobs/agent/quoted.ts";
-import type { Job, Prompt } from "../../../jobs/job-schema.ts";
-import { describeExit } from "../../../jobs/shell.ts";
+import { describeExit } from "../../../jobs/process/shell.ts";
+import type { Job, Prompt } from "../../../jobs/records/job-schema.ts";
 import { personSection } from "../../brief.ts";
 import type { Chain, LegRun, Sequel } from "../tree/types.ts";
 import type { TreePlan } from "../tree-outcome.ts";

@@ -1,4 +1,4 @@
-import type { RosterEntry } from "../../../jobs/roster.ts";
+import type { RosterEntry } from "../../../jobs/agent/roster.ts";
 import type { TreeOptions } from "../options.ts";
 
 // The format is told in words. An example would be a valid result, which an agent could echo.

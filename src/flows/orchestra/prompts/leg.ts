@@ -1,5 +1,5 @@
 import { quoted } from "../../../jobs/agent/quoted.ts";
-import type { Job, JobSpec, Prompt } from "../../../jobs/job-schema.ts";
+import type { Job, JobSpec, Prompt } from "../../../jobs/records/job-schema.ts";
 import { methodSection, verdictRequest } from "../../review/prompt.ts";
 import type { TreeOptions } from "../options.ts";
 import type { Leg } from "../preflight.ts";

@@ -2,7 +2,7 @@ import type { Delegation } from "../../../agents/delegation.ts";
 import { describeFindings } from "../../../agents/result.ts";
 import type { Lens } from "../../../desk/recipes/definition.ts";
 import { quoted } from "../../../jobs/agent/quoted.ts";
-import type { Job, JobResult } from "../../../jobs/job-schema.ts";
+import type { Job, JobResult } from "../../../jobs/records/job-schema.ts";
 import type { Recipe, RecipeContext } from "../recipe.ts";
 import { mergeFindings } from "./findings.ts";
 import { chosenFor, freshest, staffed, type Worker, workersOf } from "./workers.ts";

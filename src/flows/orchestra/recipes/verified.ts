@@ -1,7 +1,7 @@
 import type { Delegation } from "../../../agents/delegation.ts";
 import type { RecipeDefinition } from "../../../desk/recipes/definition.ts";
 import { quoted } from "../../../jobs/agent/quoted.ts";
-import type { Job, JobResult } from "../../../jobs/job-schema.ts";
+import type { Job, JobResult } from "../../../jobs/records/job-schema.ts";
 import type { Recipe, RecipeContext } from "../recipe.ts";
 import { cast } from "./cast.ts";
 import { staffed, type Worker } from "./workers.ts";

@@ -1,5 +1,5 @@
 import type { Delegation } from "../../../agents/delegation.ts";
-import type { RosterEntry } from "../../../jobs/roster.ts";
+import type { RosterEntry } from "../../../jobs/agent/roster.ts";
 import type { TreeOptions } from "../options.ts";
 import { findEntry } from "../preflight.ts";
 import type { RecipeContext } from "../recipe.ts";

@@ -1,6 +1,6 @@
 import type { Delegation } from "../../../agents/delegation.ts";
-import type { FlowEvent } from "../../../jobs/flow.ts";
-import type { Job } from "../../../jobs/job-schema.ts";
+import type { FlowEvent } from "../../../jobs/engine/flow.ts";
+import type { Job } from "../../../jobs/records/job-schema.ts";
 import { boundTrip } from "../bounds/bounds.ts";
 import { loopIn } from "../bounds/loops.ts";
 import { type Leg, preflight } from "../preflight.ts";

@@ -1,5 +1,5 @@
-import { isOver } from "../../../jobs/job.ts";
-import type { Job, JobSpec } from "../../../jobs/job-schema.ts";
+import { isOver } from "../../../jobs/records/job.ts";
+import type { Job, JobSpec } from "../../../jobs/records/job-schema.ts";
 import { killTrip, spendingTrip } from "../bounds/bounds.ts";
 import { askQuestions } from "../policies/questions.ts";
 import { alters } from "../policies/verify.ts";

@@ -1,5 +1,5 @@
-import { isOver } from "../../../jobs/job.ts";
-import type { Job } from "../../../jobs/job-schema.ts";
+import { isOver } from "../../../jobs/records/job.ts";
+import type { Job } from "../../../jobs/records/job-schema.ts";
 import { digest } from "../../../store/names.ts";
 import { ownBranch } from "./specs.ts";
 import type { Survey } from "./survey.ts";

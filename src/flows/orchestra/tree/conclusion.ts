@@ -1,4 +1,4 @@
-import type { Job, JobResult } from "../../../jobs/job-schema.ts";
+import type { Job, JobResult } from "../../../jobs/records/job-schema.ts";
 import { describeFailedVerify, hasPassed } from "../policies/verify.ts";
 import { describeCheck } from "../prompts/continuation.ts";
 import type { TreeCode, TreeOutcome } from "../tree-outcome.ts";

@@ -1,5 +1,5 @@
-import { isOver } from "../../../jobs/job.ts";
-import type { Job } from "../../../jobs/job-schema.ts";
+import { isOver } from "../../../jobs/records/job.ts";
+import type { Job } from "../../../jobs/records/job-schema.ts";
 import { requestEscalation } from "../policies/escalation.ts";
 import { type Ruling, ruleOnFailures } from "../policies/failure.ts";
 import { ruleOnSynthesis } from "../policies/synthesis.ts";

@@ -1,4 +1,4 @@
-import type { Job } from "../../../jobs/job-schema.ts";
+import type { Job } from "../../../jobs/records/job-schema.ts";
 import { digest } from "../../../store/names.ts";
 import type { Survey } from "./survey.ts";
 

@@ -1,5 +1,5 @@
-import { dependencyOrder } from "../../../desk/dependency-order.ts";
-import type { Job, JobSpec } from "../../../jobs/job-schema.ts";
+import { dependencyOrder } from "../../../desk/tasks/dependency-order.ts";
+import type { Job, JobSpec } from "../../../jobs/records/job-schema.ts";
 import { hearEscalation } from "../policies/escalation.ts";
 import { isVerifyLeg, verdictAgainst } from "../policies/verify.ts";
 import type { Leg } from "../preflight.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { jobId } from "../../../jobs/job.ts";
-import type { Job, JobSpec } from "../../../jobs/job-schema.ts";
-import { requireSite } from "../../../jobs/root.ts";
+import { jobId } from "../../../jobs/records/job.ts";
+import type { Job, JobSpec } from "../../../jobs/records/job-schema.ts";
+import { requireSite } from "../../../jobs/records/root.ts";
 import { digest, slug } from "../../../store/names.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import { isVerifyLeg } from "../policies/verify.ts";

@@ -1,7 +1,7 @@
-import type { FlowEvent } from "../../../jobs/flow.ts";
-import { jobId } from "../../../jobs/job.ts";
-import type { Job, JobSpec } from "../../../jobs/job-schema.ts";
-import type { End, Root } from "../../../jobs/root.ts";
+import type { FlowEvent } from "../../../jobs/engine/flow.ts";
+import { jobId } from "../../../jobs/records/job.ts";
+import type { Job, JobSpec } from "../../../jobs/records/job-schema.ts";
+import type { End, Root } from "../../../jobs/records/root.ts";
 import type { TreePlan } from "../tree-outcome.ts";
 
 /** A tree is cut short at most once, whatever the cause, so all causes share one event id. */

@@ -1,5 +1,5 @@
 import type { Delegation } from "../../../agents/delegation.ts";
-import type { Job, JobSpec, Prompt } from "../../../jobs/job-schema.ts";
+import type { Job, JobSpec, Prompt } from "../../../jobs/records/job-schema.ts";
 import type { Leg } from "../preflight.ts";
 
 /** A job and its continuations, as far as the walk has followed them. */

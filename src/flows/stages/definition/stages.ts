@@ -1,4 +1,4 @@
-import { dependencyOrder } from "../../../desk/dependency-order.ts";
+import { dependencyOrder } from "../../../desk/tasks/dependency-order.ts";
 import type { Path } from "../../../store/issues.ts";
 import { neededStages, type Source, type Stage } from "./definition.ts";
 import { type Fault, quote } from "./fault.ts";

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { bindSeat } from "../../../desk/mail/binding.ts";
 import type { PortfolioEntry } from "../../../desk/portfolio.ts";
-import { readProject } from "../../../desk/project.ts";
-import { type Seat, updateSeat } from "../../../desk/seat.ts";
-import { requireActiveSeat } from "../../../desk/staffing.ts";
+import { readProject } from "../../../desk/projects/project.ts";
+import { type Seat, updateSeat } from "../../../desk/seats/seat.ts";
+import { requireActiveSeat } from "../../../desk/tasks/staffing.ts";
 import { realPath } from "../../../git/registrations.ts";
 import { digest, now } from "../../../store/names.ts";
 import { Refusal } from "../../../store/refusal.ts";

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { findProgram } from "../../../agents/installed.ts";
 import { PORTFOLIO_FILE, type PortfolioEntry } from "../../../desk/portfolio.ts";
-import type { Seat } from "../../../desk/seat.ts";
+import type { Seat } from "../../../desk/seats/seat.ts";
 import { commandFor, readSettings } from "../../../desk/settings.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import type { Store } from "../../../store/store.ts";

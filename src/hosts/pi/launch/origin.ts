@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { findHandover } from "../../../desk/handover.ts";
-import { coordinatorKind } from "../../../desk/placement.ts";
-import type { Seat } from "../../../desk/seat.ts";
-import { isFinished, listTasks, readTask } from "../../../desk/task.ts";
+import { findHandover } from "../../../desk/seats/handover.ts";
+import { coordinatorKind } from "../../../desk/seats/placement.ts";
+import type { Seat } from "../../../desk/seats/seat.ts";
+import { isFinished, listTasks, readTask } from "../../../desk/tasks/task.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import type { Store } from "../../../store/store.ts";
 import { requireAuthorization } from "../authorization.ts";

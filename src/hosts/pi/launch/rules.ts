@@ -1,8 +1,8 @@
 import { withoutOptions } from "../../../agents/own-options.ts";
-import { coordinatorKind } from "../../../desk/placement.ts";
-import { isReady } from "../../../desk/readiness.ts";
-import type { Seat } from "../../../desk/seat.ts";
-import type { TaskRow } from "../../../desk/task.ts";
+import { coordinatorKind } from "../../../desk/seats/placement.ts";
+import type { Seat } from "../../../desk/seats/seat.ts";
+import { isReady } from "../../../desk/tasks/readiness.ts";
+import type { TaskRow } from "../../../desk/tasks/task.ts";
 import { digest, slug } from "../../../store/names.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import type { HerdrAgent, HerdrProcessInfo } from "../../herdr/replies.ts";

@@ -1,9 +1,9 @@
-import { resolveAddress } from "../../../desk/aliases.ts";
-import { findHandover } from "../../../desk/handover.ts";
-import { readProject } from "../../../desk/project.ts";
-import type { Seat } from "../../../desk/seat.ts";
-import { requireActiveSeat } from "../../../desk/staffing.ts";
-import { listTasks } from "../../../desk/task.ts";
+import { readProject } from "../../../desk/projects/project.ts";
+import { resolveAddress } from "../../../desk/seats/aliases.ts";
+import { findHandover } from "../../../desk/seats/handover.ts";
+import type { Seat } from "../../../desk/seats/seat.ts";
+import { requireActiveSeat } from "../../../desk/tasks/staffing.ts";
+import { listTasks } from "../../../desk/tasks/task.ts";
 import { everyRow } from "../../../store/listing.ts";
 import { now } from "../../../store/names.ts";
 import { Refusal } from "../../../store/refusal.ts";

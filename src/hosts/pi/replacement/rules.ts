@@ -1,10 +1,10 @@
-import type { Handover } from "../../../desk/handover.ts";
-import { NO_HANDOVER, parseHandover } from "../../../desk/handover-text.ts";
-import { coordinatorKind, isInPrimaryCheckout, topologyFault } from "../../../desk/placement.ts";
-import type { Project } from "../../../desk/project.ts";
-import { isReady } from "../../../desk/readiness.ts";
-import type { Seat } from "../../../desk/seat.ts";
-import type { TaskRow } from "../../../desk/task.ts";
+import type { Project } from "../../../desk/projects/project.ts";
+import type { Handover } from "../../../desk/seats/handover.ts";
+import { NO_HANDOVER, parseHandover } from "../../../desk/seats/handover-text.ts";
+import { coordinatorKind, isInPrimaryCheckout, topologyFault } from "../../../desk/seats/placement.ts";
+import type { Seat } from "../../../desk/seats/seat.ts";
+import { isReady } from "../../../desk/tasks/readiness.ts";
+import type { TaskRow } from "../../../desk/tasks/task.ts";
 import { digest } from "../../../store/names.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import type { ReplacementRequest } from "../replacement-request.ts";

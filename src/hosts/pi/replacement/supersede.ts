@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { findHandover } from "../../../desk/handover.ts";
-import { readSeat, type Seat } from "../../../desk/seat.ts";
-import { findTask } from "../../../desk/task.ts";
+import { findHandover } from "../../../desk/seats/handover.ts";
+import { readSeat, type Seat } from "../../../desk/seats/seat.ts";
+import { findTask } from "../../../desk/tasks/task.ts";
 import { encode } from "../../../store/encode.ts";
 import { digest, now } from "../../../store/names.ts";
 import { readRecordText } from "../../../store/read.ts";

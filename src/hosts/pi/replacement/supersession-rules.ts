@@ -1,5 +1,5 @@
-import type { Handover } from "../../../desk/handover.ts";
-import { isFinished, type Task } from "../../../desk/task.ts";
+import type { Handover } from "../../../desk/seats/handover.ts";
+import { isFinished, type Task } from "../../../desk/tasks/task.ts";
 import { realPath } from "../../../git/registrations.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import type { HerdrAgent, HerdrProcessInfo } from "../../herdr/replies.ts";

@@ -1,5 +1,5 @@
-import { listSeats, readSeat, seatAt } from "../../../desk/seat.ts";
-import { listTasks } from "../../../desk/task.ts";
+import { listSeats, readSeat, seatAt } from "../../../desk/seats/seat.ts";
+import { listTasks } from "../../../desk/tasks/task.ts";
 import { Refusal, systemCode } from "../../../store/refusal.ts";
 import type { Listing, Store } from "../../../store/store.ts";
 import { isAcceptable, refused, type Verdict } from "./outcome.ts";

@@ -1,4 +1,4 @@
-import { mainSeat, OPERATOR, parseAddress } from "../../../desk/address.ts";
+import { mainSeat, OPERATOR, parseAddress } from "../../../desk/seats/address.ts";
 import { Refusal, UsageError } from "../../../store/refusal.ts";
 
 /** One seat, one project's seats or, with neither, all those of the Desk. */

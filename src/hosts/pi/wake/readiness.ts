@@ -1,5 +1,5 @@
-import type { Seat } from "../../../desk/seat.ts";
-import { isFinished, type TaskRow } from "../../../desk/task.ts";
+import type { Seat } from "../../../desk/seats/seat.ts";
+import { isFinished, type TaskRow } from "../../../desk/tasks/task.ts";
 import type { HerdrPane } from "../../herdr/replies.ts";
 import { isStale, type Observation } from "../observation.ts";
 import { deferred, refused, skipped, type Verdict } from "./outcome.ts";

@@ -1,4 +1,4 @@
-import type { Task } from "../../../../desk/task.ts";
+import type { Task } from "../../../../desk/tasks/task.ts";
 import { Markdown } from "../../parts/markdown.tsx";
 import { Section } from "../../parts/section.tsx";
 

@@ -1,4 +1,4 @@
-import type { Criterion } from "../../../../desk/task-schema.ts";
+import type { Criterion } from "../../../../desk/tasks/schema.ts";
 import type { TaskDetail } from "../../../api/task/detail.ts";
 import { Markdown } from "../../parts/markdown.tsx";
 import { Section } from "../../parts/section.tsx";

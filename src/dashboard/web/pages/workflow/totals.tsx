@@ -1,4 +1,4 @@
-import type { UsageTotal } from "../../../../jobs/usage.ts";
+import type { UsageTotal } from "../../../../jobs/records/usage.ts";
 import type { MissionLog } from "../../../api/workflow/mission-log.ts";
 import { formatCost, formatCount, formatDuration } from "../../parts/format.ts";
 import { JobCounts } from "./job-counts.tsx";

@@ -1,0 +1,59 @@
+import { createReadStream } from "node:fs";
+import { resolve } from "node:path";
+import { Refusal, systemCode } from "../../store/refusal.ts";
+import type { Context } from "./context.ts";
+import { tooLong } from "./field-values.ts";
+
+export const STDIN = "-";
+
+/** The text of a file that the caller names, which may be a pipe, or of stdin. */
+export async function givenText(file: string, maxBytes: number, context: Context): Promise<string> {
+  if (file !== STDIN) return readText(createReadStream(resolve(context.cwd, file)), file, maxBytes);
+
+  const text = await context.stdin();
+  if (Buffer.byteLength(text) > maxBytes) throw tooLong(nameOf(file), maxBytes);
+  return text;
+}
+
+/** Unchanged apart from a leading BOM. Reading stops at the limit. */
+export async function readText(
+  bytes: AsyncIterable<Buffer>,
+  file: string,
+  maxBytes: number,
+): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+
+  try {
+    for await (const chunk of bytes) {
+      size += chunk.length;
+      if (size > maxBytes) throw tooLong(nameOf(file), maxBytes);
+      chunks.push(chunk);
+    }
+    return new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks));
+  } catch (error) {
+    throw explain(error, nameOf(file));
+  }
+}
+
+function nameOf(file: string): string {
+  return file === STDIN ? "The text on stdin" : `The file ${file}`;
+}
+
+function explain(error: unknown, name: string): unknown {
+  const refuse = (problem: string, hint: string): Refusal =>
+    new Refusal("unreadable-text", `${name} ${problem}.`, { hint, cause: error });
+
+  switch (systemCode(error)) {
+    case undefined:
+      return error;
+    case "ENOENT":
+      return refuse("does not exist", "A relative path starts from the current folder.");
+    case "EISDIR":
+      return refuse("is a folder", "Name a text file, or - for stdin.");
+    case "ERR_ENCODING_INVALID_ENCODED_DATA":
+      return refuse("is not UTF-8 text", "Save it as UTF-8, or convert it with iconv.");
+    default:
+      return refuse(`cannot be read (${systemCode(error)})`, "Check its path, owner and permissions.");
+  }
+}

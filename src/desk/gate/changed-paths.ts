@@ -1,0 +1,46 @@
+import picomatch from "picomatch";
+import { Refusal } from "../../store/refusal.ts";
+
+const LONGEST_GLOB = 500;
+
+const TEST_FOLDER = /(^|\/)(tests?|specs?|e2e|__tests__|__snapshots__|testdata)\//i;
+const TEST_NAME = /[._-](tests?|spec)\.|^(test|spec)[._-]|^tests\.|^conftest\.py$|\.(feature|bats|snap)$/i;
+const TEST_CLASS = /[a-z0-9](Tests?|Spec|IT)\.(java|kt|scala|groovy|cs|fs|swift|php)$/;
+
+/** The paths that the globs cover, read as lines of a .gitignore: a later `!glob` takes paths out again. */
+export function protectedAmong(paths: string[], globs: string[]): string[] {
+  const rules = globs
+    .map((glob) => glob.trim())
+    .filter((glob) => glob !== "" && glob !== "!")
+    .map((glob) => ({ protects: !glob.startsWith("!"), covers: matcherFor(glob.replace(/^!/, "")) }));
+
+  return paths.filter((path) => rules.findLast((rule) => rule.covers(path))?.protects);
+}
+
+function matcherFor(glob: string): (path: string) => boolean {
+  if (glob.length > LONGEST_GLOB) {
+    throw new Refusal("too-long", `A glob holds at most ${LONGEST_GLOB} characters: ${glob.slice(0, 60)}…`, {
+      hint: "Split it into several.",
+    });
+  }
+
+  const name = glob.replace(/^\.?\/+|^\.$/, "").replace(/\/+$/, "");
+  if (name === "") return () => true;
+
+  // `test/` also covers a file named `test`: a submodule, or a link put in the folder's place, shows as one.
+  const anchored = glob.replace(/\/+$/, "").includes("/");
+  const pattern = anchored ? name : `**/${name}`;
+  const expression = picomatch.makeRe(pattern, { dot: true, posix: true, nonegate: true, flags: "s" });
+
+  // A path such as `app/(shop)/[id]` also stands for itself.
+  return (path) => withFolders(path).some((each) => each === name || expression.test(each));
+}
+
+function withFolders(path: string): string[] {
+  return path.split("/").map((_, index, parts) => parts.slice(0, index + 1).join("/"));
+}
+
+export function isTestFile(path: string): boolean {
+  const name = path.slice(path.lastIndexOf("/") + 1);
+  return TEST_FOLDER.test(path) || TEST_NAME.test(name) || TEST_CLASS.test(name);
+}

@@ -1,0 +1,207 @@
+import { Refusal } from "../../store/refusal.ts";
+import type { Seat } from "../seats/seat.ts";
+import { unblockCommand } from "../tasks/rules.ts";
+import { isFinished, type Task, taskName } from "../tasks/task.ts";
+import { lastWords, openObjections } from "./objections.ts";
+import { type PullEvidence, pullObstacles } from "./pull-gate.ts";
+import type { ReviewAttempt } from "./reviews.ts";
+
+/** What a task's branch holds, and what its policy asks of it. */
+export interface Candidate {
+  head: string;
+  checks: string[];
+  /** Each must approve. With none named, any one approval is enough. */
+  reviewers: string[];
+  /** How the branch changes the checks themselves. */
+  check_changes: string[];
+  /** The protected paths that it changes. */
+  protected_changes?: string[];
+}
+
+export interface Evidence {
+  task: Task;
+  reviews: ReviewAttempt[];
+  /** The assignee's. */
+  seat?: Seat;
+  activity?: Activity;
+  pull?: PullEvidence;
+}
+
+/** What goes on around the branch. */
+export interface Activity {
+  loose?: { worktree: string; paths: string[] };
+  /** The other runs that are at work on the task. */
+  working: string[];
+  /** What the task's last run is waiting to hear from a person. */
+  question?: { run: string; text: string };
+  /** Commits in the branch that its target once had and has dropped, and the command that takes them out. */
+  dropped?: { target: string; commits: string[]; remedy: string };
+}
+
+export interface Obstacle {
+  code: string;
+  message: string;
+  hint: string;
+}
+
+/** All that keeps a commit from landing, the gravest first. */
+export function obstacles(candidate: Candidate, evidence: Evidence): Obstacle[] {
+  const { task } = evidence;
+  const accepted = task.accepted?.commit === candidate.head;
+  const found = [
+    ...standing(evidence),
+    ...unsettled(evidence),
+    ...(accepted ? [] : [...unanswered(evidence), ...revived(evidence)]),
+    ...trespasses(candidate, task),
+    ...unproven(candidate, task),
+    ...(accepted ? [] : [...unapproved(candidate, evidence), ...changedChecks(candidate, task)]),
+    ...(evidence.pull ? pullObstacles(candidate.head, evidence.pull) : []),
+  ];
+  if (found.length > 0 || accepted || task.status === "review") return found;
+
+  const message = `The status of ${taskName(task)} is ${task.status}, not review.`;
+  return [{ code: "wrong-status", message, hint: runAgain(task) }];
+}
+
+export function refuseAtFirst([obstacle]: Obstacle[]): void {
+  if (obstacle) throw new Refusal(obstacle.code, obstacle.message, { hint: obstacle.hint });
+}
+
+export function acceptCommand(task: Pick<Task, "project" | "id">): string {
+  return `deskmoot task land ${task.project} ${task.id} --accept "<reason>"`;
+}
+
+export function short(commit: string): string {
+  return commit.slice(0, 7);
+}
+
+/** What bars a task whatever its branch holds. */
+export function standing({ task, seat }: Pick<Evidence, "task" | "seat">): Obstacle[] {
+  const name = taskName(task);
+  const open = `deskmoot task open ${task.project} ${task.id}`;
+
+  if (isFinished(task)) return [{ code: "finished", message: `Task ${name} is ${task.status}.`, hint: open }];
+
+  const found: Obstacle[] = [];
+  if (task.discarded)
+    found.push({ code: "discarded", message: `Task ${name} was discarded.`, hint: runAgain(task) });
+  if (seat?.retired)
+    found.push({ code: "retired", message: `${seat.address}, the seat of ${name}, is retired.`, hint: open });
+  if (task.blocker)
+    found.push({
+      code: "blocked",
+      message: `Task ${name} is blocked: ${task.blocker}`,
+      hint: unblockCommand(task),
+    });
+  return found;
+}
+
+function unsettled({ task, activity }: Evidence): Obstacle[] {
+  const { working = [], loose } = activity ?? {};
+  const found = working.map((run) => ({
+    code: "running",
+    message: `Run ${run} is still at work on ${taskName(task)}.`,
+    hint: `deskmoot job logs ${run} --follow, or stop it: deskmoot job cancel ${run}`,
+  }));
+  if (!loose) return found;
+
+  const message = `${loose.worktree} holds uncommitted work that nobody has checked: ${loose.paths.slice(0, 5).join(", ")}.`;
+  return [...found, { code: "uncommitted", message, hint: runAgain(task) }];
+}
+
+function unanswered({ activity }: Evidence): Obstacle[] {
+  if (!activity?.question) return [];
+  const { run, text } = activity.question;
+  const hint = `deskmoot resume ${run} answer "<your answer>"`;
+  return [{ code: "unanswered", message: `Run ${run} waits for an answer. ${text}`, hint }];
+}
+
+function revived({ task, activity }: Evidence): Obstacle[] {
+  if (!activity?.dropped) return [];
+  const { target, commits, remedy } = activity.dropped;
+  const message = `${target} was rewritten, and the branch would bring back what it dropped: ${commits.join("; ")}.`;
+  const hint = `${remedy} && ${runAgain(task)}\nor land it as it is: ${acceptCommand(task)}`;
+  return [{ code: "target-rewritten", message, hint }];
+}
+
+function trespasses({ protected_changes: paths = [] }: Candidate, task: Task): Obstacle[] {
+  if (paths.length === 0) return [];
+  return [{ code: "protected", message: describeProtectedChanges(paths), hint: runAgain(task) }];
+}
+
+export function describeProtectedChanges(paths: string[]): string {
+  return `The branch changes protected paths: ${paths.join(", ")}.`;
+}
+
+function unproven({ head, checks }: Candidate, task: Task): Obstacle[] {
+  return checks.flatMap((command): Obstacle[] => {
+    const run = task.checks?.findLast((check) => check.command === command && check.commit === head);
+    if (run?.exit_status === 0) return [];
+    if (run) {
+      const message = `\`${command}\` exited ${run.exit_status} on ${short(head)}, and nothing overrides a red check.`;
+      return [{ code: "red-check", message, hint: runAgain(task) }];
+    }
+
+    const checked = task.checks?.at(-1)?.commit;
+    const message =
+      checked && checked !== head
+        ? `Task ${taskName(task)} changed after its checks and review: they saw ${short(checked)}, now ${short(head)}.`
+        : `Deskmoot has not run \`${command}\` on ${short(head)}.`;
+    return [{ code: "unchecked", message, hint: runAgain(task) }];
+  });
+}
+
+/** The last word of each named reviewer counts, the last review by anybody, and every open objection. */
+function unapproved({ head, reviewers }: Candidate, { task, reviews }: Evidence): Obstacle[] {
+  const ofHead = reviews.filter((review) => review.delivery_head === head && review.result);
+  const verdicts = lastWords(ofHead);
+  const named = reviewers.map((reviewer) => verdicts.get(reviewer));
+  const counted = new Set([...openObjections(reviews, head), ...named, ofHead.at(-1)]);
+  const objections = [...counted].flatMap((review) => (review ? objectionIn(review, task) : []));
+
+  const absent = reviewers.filter((reviewer) => !verdicts.has(reviewer));
+  if (absent.length === 0 && ofHead.length > 0) return objections;
+
+  const who =
+    absent.length > 0 ? `${absent.join(" and ")} ${absent.length > 1 ? "have" : "has"} not` : "Nobody has";
+  const message = `${who} reviewed ${short(head)} of ${taskName(task)}.`;
+  return [...objections, { code: "unreviewed", message, hint: runAgain(task) }];
+}
+
+function objectionIn({ reviewer, result, input, delivery_head }: ReviewAttempt, task: Task): Obstacle[] {
+  const name = taskName(task);
+  if (result?.decision !== "APPROVE") {
+    const message = `${reviewer.model} reviewed ${short(delivery_head)} of ${name} and decided ${result?.decision}.`;
+    const overrule = `or overrule it: ${acceptCommand(task)}`;
+    if (result?.decision !== "ESCALATE")
+      return [{ code: "not-approved", message, hint: `${runAgain(task)}, ${overrule}` }];
+
+    const hint = `${runAgain(task)} "<your answer>", ${overrule}`;
+    return [{ code: "escalated", message: `${message} ${result.rationale}`, hint }];
+  }
+  if (isSameBrief(input.task, task)) return [];
+
+  const message = `The brief or criteria of ${name} changed after ${reviewer.model} approved it.`;
+  return [{ code: "stale-approval", message, hint: runAgain(task) }];
+}
+
+function changedChecks({ check_changes }: Candidate, task: Task): Obstacle[] {
+  if (check_changes.length === 0) return [];
+  return [{ code: "check-changed", message: describeCheckChanges(check_changes), hint: acceptCommand(task) }];
+}
+
+export function describeCheckChanges(changes: string[]): string {
+  return `The branch changes the check itself (${changes.join("; ")}), so it lands only on a person's word.`;
+}
+
+export function isSameBrief(reviewed: ReviewAttempt["input"]["task"], task: Task): boolean {
+  return briefOf(reviewed) === briefOf(task);
+}
+
+function briefOf({ title, body, done_when }: ReviewAttempt["input"]["task"]): string {
+  return JSON.stringify([title, body ?? "", done_when.map(({ text }) => text)]);
+}
+
+function runAgain(task: Task): string {
+  return `deskmoot run --task ${taskName(task)}`;
+}

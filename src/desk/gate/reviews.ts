@@ -1,0 +1,149 @@
+import * as v from "valibot";
+import { now } from "../../store/names.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { RecordKind, Store } from "../../store/store.ts";
+import { CriterionSchema } from "../tasks/schema.ts";
+import { taskName, taskStem } from "../tasks/task.ts";
+
+const text = v.string();
+const texts = v.array(text);
+const confidence = v.pipe(v.number(), v.minValue(0, "must be 0 or more"), v.maxValue(1, "must be 1 or less"));
+
+/** What the reviewer was shown. */
+const InputSchema = v.looseObject({
+  task: v.looseObject({ title: text, body: v.optional(text), done_when: v.array(CriterionSchema) }),
+  plan_artifacts: v.optional(v.array(v.unknown())),
+  deterministic_gates: v.optional(texts),
+  executable_proof: v.optional(texts),
+  runtime: v.optional(v.partial(v.looseObject({ worktree: text, branch: text, head: text }))),
+  implementation: v.optional(v.partial(v.looseObject({ changed_files: texts, diff_command: text }))),
+});
+
+const ReconciliationSchema = v.looseObject({
+  intent_matches_runtime: v.boolean(),
+  proof_matches_intent: v.boolean(),
+  missing_behavior: texts,
+  unexpected_behavior: texts,
+  drift: texts,
+});
+
+const ResultSchema = v.looseObject({
+  decision: v.picklist(["APPROVE", "RETURN", "ESCALATE"]),
+  rationale: text,
+  intent: v.optional(v.looseObject({ sources: texts, expected_behavior: text })),
+  exercise: v.optional(v.looseObject({ boundary: text, evidence: texts })),
+  observed: v.optional(v.looseObject({ behavior: text })),
+  reconciliation: v.optional(ReconciliationSchema),
+  confidence: v.optional(confidence),
+});
+
+export const RoutingSchema = v.looseObject({ classification: text, confidence, signals: v.looseObject({}) });
+
+const AttemptSchema = v.looseObject({
+  id: text,
+  status: v.picklist(["pending", "complete"]),
+  created_at: text,
+  completed_at: v.optional(text),
+  delivery_head: text,
+  routing: v.optional(RoutingSchema),
+  reviewer: v.looseObject({ address: text, model: text }),
+  convention: v.optional(v.looseObject({ rule_id: text, path: text, package_version: text })),
+  input: InputSchema,
+  result: v.optional(ResultSchema),
+  /** The earlier objections that the driver or a person had answered when this review was made. */
+  settles: v.optional(texts),
+  /** The run whose job gives the result, where `behavioral-review launch` started one. */
+  run: v.optional(text),
+  /** It was launched under ATDD Bun's workflow profile, so its result needs the reconciliation fields. */
+  reconciles: v.optional(v.boolean()),
+});
+
+export const ReviewsSchema = v.looseObject({
+  schema: v.optional(v.literal("atdd-workflow/behavioral-reviews/v1")),
+  task: text,
+  attempts: v.array(AttemptSchema),
+});
+
+export type ReviewAttempt = v.InferOutput<typeof AttemptSchema>;
+export type ReviewResult = v.InferOutput<typeof ResultSchema>;
+type Reviews = v.InferOutput<typeof ReviewsSchema>;
+
+const REVIEWS: RecordKind<Reviews> = { noun: "review", schema: ReviewsSchema };
+
+function reviewsFile(project: string, id: string): string {
+  return `${taskStem(project, id)}.reviews.yaml`;
+}
+
+/** Oldest first; empty for a task that nobody has reviewed. */
+export function readReviews(desk: Store, project: string, id: string): ReviewAttempt[] {
+  return desk.find(REVIEWS, reviewsFile(project, id))?.attempts ?? [];
+}
+
+/** A result takes the place of its pending attempt. Otherwise an id that is already there writes nothing. */
+export function addReview(desk: Store, project: string, id: string, attempt: ReviewAttempt): void {
+  desk.update(REVIEWS, reviewsFile(project, id), (reviews): Reviews => {
+    if (!reviews) {
+      const task = taskName({ project, id });
+      return { schema: "atdd-workflow/behavioral-reviews/v1", task, attempts: [attempt] };
+    }
+
+    const known = reviews.attempts.find((earlier) => earlier.id === attempt.id);
+    if (known && (!isPending(known) || isPending(attempt))) return reviews;
+    if (isPending(attempt)) requireNonePending(reviews.attempts, { project, id });
+    return { ...reviews, attempts: [...reviews.attempts.filter((each) => each !== known), attempt] };
+  });
+}
+
+export function isPending({ status }: ReviewAttempt): boolean {
+  return status === "pending";
+}
+
+export function requireNonePending(attempts: ReviewAttempt[], task: { project: string; id: string }): void {
+  const pending = attempts.find(isPending);
+  if (!pending) return;
+
+  const finish = pending.run ? `Finish it: deskmoot resume ${pending.run}` : "Wait for its result.";
+  throw new Refusal("review-pending", `Review ${pending.id} of ${taskName(task)} is still pending.`, {
+    hint: `${finish}\nOr give it up: deskmoot behavioral-review abandon ${task.project} ${task.id}`,
+  });
+}
+
+export function requirePending(desk: Store, project: string, id: string, attempt?: string): ReviewAttempt {
+  const pending = readReviews(desk, project, id).findLast(isPending);
+  if (pending && pending.id === (attempt ?? pending.id)) return pending;
+
+  const which = attempt === undefined ? "No review" : `No review ${attempt}`;
+  throw new Refusal("no-pending-review", `${which} of ${taskName({ project, id })} is pending.`, {
+    hint: `deskmoot behavioral-review open ${project} ${id}`,
+  });
+}
+
+/** Of two results for one attempt, the second is refused. */
+export function completeReview(
+  desk: Store,
+  { project, id }: { project: string; id: string },
+  attempt: string,
+  result: ReviewResult,
+): ReviewAttempt {
+  return desk.locked(reviewsFile(project, id), () => {
+    const pending = requirePending(desk, project, id, attempt);
+    const complete: ReviewAttempt = { ...pending, status: "complete", completed_at: now(), result };
+    addReview(desk, project, id, complete);
+    return complete;
+  });
+}
+
+/** Removes an attempt that is pending. One that has its result stays for good. */
+export function withdrawReview(desk: Store, project: string, id: string, attempt: string): void {
+  const isMeant = (each: ReviewAttempt): boolean => each.id === attempt && isPending(each);
+  if (!readReviews(desk, project, id).some(isMeant)) return;
+
+  desk.update(
+    REVIEWS,
+    reviewsFile(project, id),
+    (reviews = { task: taskName({ project, id }), attempts: [] }) => ({
+      ...reviews,
+      attempts: reviews.attempts.filter((each) => !isMeant(each)),
+    }),
+  );
+}

@@ -1,0 +1,40 @@
+import { join } from "node:path";
+import * as v from "valibot";
+import { readFileAt } from "../../git/repository.ts";
+import { decode } from "../../store/decode.ts";
+import { readRecordText } from "../../store/read.ts";
+
+const SettingsSchema = v.looseObject({
+  profiles: v.optional(v.array(v.string())),
+  worktrees: v.optional(v.looseObject({ primary_branch: v.optional(v.string()) })),
+});
+
+type Settings = v.InferOutput<typeof SettingsSchema>;
+
+export const ATDD_BUN_SETTINGS = "atdd-bun.yaml";
+
+/** The `atdd-bun.yaml` at the top of a checkout. One that cannot be read is refused, never passed over. */
+export function findAtddBunSettings(checkout: string): Settings | undefined {
+  const path = join(checkout, ATDD_BUN_SETTINGS);
+  return settingsIn(path, readRecordText(path));
+}
+
+export function hasWorkflowProfile(checkout: string | undefined): boolean {
+  return checkout !== undefined && enablesWorkflow(findAtddBunSettings(checkout));
+}
+
+export async function hasWorkflowProfileAt(repository: string, commit: string): Promise<boolean> {
+  const text = await readFileAt(repository, commit, ATDD_BUN_SETTINGS);
+  return enablesWorkflow(settingsIn(`${commit}:${ATDD_BUN_SETTINGS}`, text));
+}
+
+function enablesWorkflow(settings: Settings | undefined): boolean {
+  return settings?.profiles?.includes("workflow") ?? false;
+}
+
+function settingsIn(path: string, text: string | undefined): Settings | undefined {
+  if (text === undefined) return undefined;
+
+  const saysNothing = text.split("\n").every((line) => line.trim() === "" || line.trim().startsWith("#"));
+  return saysNothing ? {} : decode(SettingsSchema, path, text);
+}

@@ -1,0 +1,176 @@
+import { basename, dirname } from "node:path";
+import * as v from "valibot";
+import { requireName } from "../../store/names.ts";
+import { oneOf } from "../../store/one-of.ts";
+import { BrokenRecord } from "../../store/read.ts";
+import type { Refusal } from "../../store/refusal.ts";
+import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import { noSuch } from "../missing.ts";
+import { quoteBareTemplates } from "./bare-templates.ts";
+import { type LocalPaths, localPaths } from "./local-paths.ts";
+import { PathMap } from "./path-map.ts";
+
+const OneOrMoreSchema = v.pipe(
+  v.union([v.string(), v.array(v.string())]),
+  v.transform((value) => (typeof value === "string" ? [value] : value)),
+);
+
+/** How work on a repository is prepared, checked and reviewed. */
+export const PolicySchema = v.looseObject({
+  check: v.optional(OneOrMoreSchema),
+  setup: v.optional(OneOrMoreSchema),
+  teardown: v.optional(OneOrMoreSchema),
+  copy: v.optional(OneOrMoreSchema),
+  protect: v.optional(OneOrMoreSchema),
+  allow: v.optional(OneOrMoreSchema),
+  reviewers: v.optional(OneOrMoreSchema),
+  rounds: v.optional(v.pipe(v.number(), v.integer("must be whole"), v.minValue(1, "must be 1 or more"))),
+  /** Work lands on the local target branch, or through a pull request. */
+  land: v.optional(oneOf(["local", "pr"])),
+});
+
+/** How work reaches its target. Only the project says this, never one task. */
+export const LandingPolicySchema = v.object({
+  merge: v.optional(oneOf(["merge", "squash"])),
+  commit_message: v.optional(v.string()),
+  remote: v.optional(v.string()),
+  github: v.optional(v.looseObject({ api_url: v.optional(v.string()), repository: v.optional(v.string()) })),
+});
+
+const BranchPrefixSchema = v.pipe(
+  v.string(),
+  v.regex(
+    /^(?!.*(?:\.\.|\.lock(?:\/|$)))(?:\w[\w.-]*\/)*(?:\w[\w.-]*)?$/,
+    "must be the start of a branch name, such as agents/",
+  ),
+);
+
+const RoleSchema = v.looseObject({
+  address: v.string(),
+  branch: v.string(),
+  base: v.optional(v.string()),
+  worktree: v.optional(v.string()),
+  purpose: v.optional(v.string()),
+  agent: v.optional(v.string()),
+});
+
+const ProjectSchema = v.looseObject({
+  schema: v.optional(v.literal("atdd-workflow/project/v1")),
+  project: v.string(),
+  repository: v.optional(v.string()),
+  worktree_root: v.optional(v.string()),
+  /** Tells a clone of the repository on a machine that has it at another path. */
+  known_by: v.optional(
+    v.looseObject({ remote: v.optional(v.string()), root_commit: v.optional(v.string()) }),
+  ),
+  roles: v.optional(v.record(v.string(), RoleSchema)),
+  branch_prefix: v.optional(BranchPrefixSchema),
+  ...PolicySchema.entries,
+  ...LandingPolicySchema.entries,
+});
+
+export type Policy = v.InferOutput<typeof PolicySchema>;
+export type LandingPolicy = v.InferOutput<typeof LandingPolicySchema>;
+export type Project = v.InferOutput<typeof ProjectSchema>;
+export type Role = v.InferOutput<typeof RoleSchema>;
+
+const PROJECT: RecordKind<Project> = {
+  noun: "project",
+  schema: ProjectSchema,
+  holdsSettings: true,
+  mend: quoteBareTemplates,
+  ownName: { field: "project", of: (file) => basename(dirname(file)) },
+};
+
+export const GENERIC_COORDINATOR = "coordinator@{project}";
+
+export function defaultRoles(trunk: string): Record<"main" | "coordinator" | "driver", Role> {
+  const placement = { base: trunk, worktree: "{worktree_root}/{name}" };
+  return {
+    main: { address: "main@{project}", branch: trunk, worktree: "{repository}" },
+    coordinator: { address: "coordinator.{name}@{project}", branch: "integration/{name}", ...placement },
+    driver: { address: "driver.{name}@{project}", branch: "delivery/{name}", ...placement },
+  };
+}
+
+/** The branch of the project's primary checkout, as its roles have it. */
+export function trunkOf({ roles }: Project): string {
+  const generic = roles?.coordinator?.address === GENERIC_COORDINATOR ? roles.coordinator : undefined;
+  return (roles?.main ?? generic)?.branch ?? "main";
+}
+
+export function projectFolder(name: string): string {
+  return `work/${requireName("project", name)}`;
+}
+
+/** The one project asked for, or else every folder that may hold one. */
+export function projectFolders(desk: Store, name?: string): string[] {
+  return name === undefined ? desk.names("work").map((each) => `work/${each}`) : [projectFolder(name)];
+}
+
+function projectFile(name: string): string {
+  return `${projectFolder(name)}/project.yaml`;
+}
+
+export function findProject(desk: Store, name: string): Project | undefined {
+  const recorded = desk.find(PROJECT, projectFile(name));
+  return recorded && withLocalPaths(recorded, localPaths(desk));
+}
+
+function withLocalPaths(project: Project, overrides: Map<string, LocalPaths>): Project {
+  const local = overrides.get(project.project);
+  if (!local) return project;
+  return {
+    ...project,
+    repository: local.repository ?? project.repository,
+    worktree_root: local.worktree_root,
+  };
+}
+
+/** For each project that has paths of its own on this machine. */
+export function pathMaps(desk: Store): Map<string, PathMap> {
+  const maps = new Map<string, PathMap>();
+  for (const [name, local] of localPaths(desk)) {
+    try {
+      maps.set(name, new PathMap(desk.find(PROJECT, projectFile(name)) ?? {}, local));
+    } catch (error) {
+      // Its seats can still be read, and whatever would work in them needs the project too.
+      if (!(error instanceof BrokenRecord)) throw error;
+    }
+  }
+  return maps;
+}
+
+export function readProject(desk: Store, name: string): Project {
+  const project = findProject(desk, name);
+  if (!project) throw noSuchProject(desk, name);
+  return project;
+}
+
+export function createProject(desk: Store, project: Project): boolean {
+  return desk.create(PROJECT, projectFile(project.project), {
+    ...project,
+    schema: "atdd-workflow/project/v1",
+  });
+}
+
+/** `change` gets the shared record, without this machine's paths. */
+export function updateProject(desk: Store, name: string, change: (project: Project) => Project): Project {
+  const recorded = desk.update(PROJECT, projectFile(name), (project) => {
+    if (!project) throw noSuchProject(desk, name);
+    return change(project);
+  });
+  return withLocalPaths(recorded, localPaths(desk));
+}
+
+export function listProjects(desk: Store): Listing<Project> {
+  const files = projectFolders(desk).map((folder) => `${folder}/project.yaml`);
+  const { rows, faults } = desk.list(PROJECT, "projects", files, (project) => project);
+  const overrides = localPaths(desk);
+  return { rows: rows.map((project) => withLocalPaths(project, overrides)), faults };
+}
+
+function noSuchProject(desk: Store, name: string): Refusal {
+  const known = listProjects(desk).rows.map(({ project }) => project);
+  return noSuch("project", name, known, "deskmoot project list");
+}

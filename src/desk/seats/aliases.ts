@@ -1,0 +1,44 @@
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { readSettings, SETTINGS_FILE } from "../settings.ts";
+import { parseAddress } from "./address.ts";
+
+/** The address that records hold: the given one, replaced through the Desk's aliases until none applies. */
+export function resolveAddress(desk: Store, address: string): string {
+  const resolved = followAliases(readSettings(desk).aliases ?? {}, address);
+  parseAddress(resolved);
+  return resolved;
+}
+
+/**
+ * For reading records, whose addresses may be older than an alias. Nothing if the Desk has no aliases. It never
+ * refuses, so that a fault in the settings spoils no other record.
+ */
+export function presentAddresses(desk: Store): ((address: string) => string) | undefined {
+  const aliases = unlessRefused(() => readSettings(desk).aliases);
+  if (!aliases || Object.keys(aliases).length === 0) return undefined;
+  return (address) => unlessRefused(() => followAliases(aliases, address)) ?? address;
+}
+
+function unlessRefused<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}
+
+export function followAliases(aliases: Record<string, string>, address: string): string {
+  const path = [address];
+  for (let current = address; Object.hasOwn(aliases, current); ) {
+    current = aliases[current] ?? current;
+    if (path.includes(current)) {
+      throw new Refusal("alias-cycle", `The aliases form a cycle: ${[...path, current].join(" → ")}.`, {
+        hint: `Remove one of them from ${SETTINGS_FILE}.`,
+      });
+    }
+    path.push(current);
+  }
+  return path.at(-1) ?? address;
+}

@@ -1,0 +1,63 @@
+import { foldCase } from "../../store/letter-case.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { projectFolder } from "../projects/project.ts";
+import { dependencyOrder } from "./dependency-order.ts";
+import { findTask, isFinished, readTask, type Task, type TaskRow, taskName } from "./task.ts";
+
+/**
+ * Runs `write` if the task may depend on `dependsOn`. One lock covers the project's whole graph, since two
+ * changes that are each harmless can close a cycle together.
+ */
+export function withDependencies<R>(
+  desk: Store,
+  { project, id }: Pick<Task, "project" | "id">,
+  dependsOn: string[] | undefined,
+  write: () => R,
+): R {
+  if (!dependsOn?.length) return write();
+
+  return desk.locked(`${projectFolder(project)}/dependencies`, () => {
+    for (const other of dependsOn) if (other !== id) readTask(desk, project, other);
+
+    const cycle = cycleThrough(id, dependsOn, (other) => findTask(desk, project, other)?.depends_on ?? []);
+    if (!cycle) return write();
+    const message = `Task ${taskName({ project, id })} would wait for itself: ${cycle.join(" → ")}.`;
+    throw new Refusal("dependency-cycle", message, { hint: "Leave out one of these dependencies." });
+  });
+}
+
+/** One cycle for each task that closes any. A finished task holds nobody up, so it is part of none. */
+export function cyclesAmong(tasks: TaskRow[]): { task: TaskRow; shown: string }[] {
+  const open = tasks.filter((task) => !isFinished(task));
+  const needs = new Map(
+    open.map((task) => [taskName(task), (task.depends_on ?? []).map((id) => taskName({ ...task, id }))]),
+  );
+  const closed = new Map(dependencyOrder(needs).cycles.map(({ name, shown }) => [name, shown]));
+
+  return open.flatMap((task) => {
+    const shown = closed.get(taskName(task));
+    return shown ? [{ task, shown }] : [];
+  });
+}
+
+/** The shortest way from `id` back to itself, if it came to depend on `dependsOn`. */
+export function cycleThrough(
+  id: string,
+  dependsOn: string[],
+  dependenciesOf: (id: string) => string[],
+): string[] | undefined {
+  const reachedFrom = new Map<string, string | undefined>(dependsOn.map((other) => [other, undefined]));
+
+  for (const current of reachedFrom.keys()) {
+    // On macOS, another letter case names the same task.
+    if (foldCase(current) === foldCase(id)) {
+      const way: string[] = [];
+      for (let step: string | undefined = current; step !== undefined; step = reachedFrom.get(step))
+        way.push(step);
+      return [id, ...way.reverse()];
+    }
+    for (const next of dependenciesOf(current)) if (!reachedFrom.has(next)) reachedFrom.set(next, current);
+  }
+  return undefined;
+}

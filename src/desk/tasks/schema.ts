@@ -1,0 +1,114 @@
+import * as v from "valibot";
+import { DurationSchema } from "../../store/duration.ts";
+import { oneOf } from "../../store/one-of.ts";
+import { PolicySchema } from "../projects/project.ts";
+
+const text = v.string();
+const optionalText = v.optional(text);
+
+/** What `task prove --run` saw. It ran in the assignee's worktree, so the gate does not count it. */
+const ProofRunSchema = v.looseObject({ command: text, commit: text, exit_status: v.number(), log: text });
+
+export const CriterionSchema = v.looseObject({ text, proof: optionalText, run: v.optional(ProofRunSchema) });
+
+export const STATUSES = ["todo", "in_progress", "review", "done", "superseded", "rejected"] as const;
+
+const TransferSchema = v.looseObject({
+  from: text,
+  to: text,
+  reason: text,
+  authorization: optionalText,
+  exact_head: v.looseObject({ branch: text, commit: text }),
+  lineage_ref: v.optional(v.looseObject({ ref: text, commit: text, reason: optionalText })),
+  effective_at: text,
+});
+
+const DispatchSchema = v.looseObject({
+  thread: text,
+  message: text,
+  priority: text,
+  mutation_boundary: text,
+  assignee: text,
+  status: v.literal("dispatched"),
+  /** Set from the assignment until its message is stored. */
+  unsent: v.optional(v.literal(true)),
+  acknowledgement: v.optional(v.looseObject({ dispatch: text, by: text, acknowledged_at: text })),
+  start: v.optional(v.looseObject({ by: text, transitioned_at: text })),
+  alerts: v.optional(v.record(text, v.looseObject({ key: text, message: text, observed_at: text }))),
+});
+
+/** The options of the task's last run, which later runs start from. */
+export const RunSchema = v.looseObject({
+  root: text,
+  target: text,
+  /** The branch of `governed_base` when `target` was chosen. */
+  governed_branch: optionalText,
+  agent: optionalText,
+  timeout: v.optional(DurationSchema),
+  autonomy: v.optional(v.literal("full")),
+  /** `--merge`: the work lands once it has passed. */
+  merge: v.optional(v.boolean()),
+  /** Its coordinator sees to the review, so a pull request of this task starts none. */
+  skip_native_review_fanout: v.optional(v.boolean()),
+  ...PolicySchema.entries,
+});
+
+/** A check that Deskmoot itself ran. */
+const CheckSchema = v.looseObject({
+  command: text,
+  commit: text,
+  exit_status: v.number(),
+  log: text,
+  job: text,
+});
+
+/** The task's one pull request. */
+const PullRequestSchema = v.looseObject({
+  /** As owner/name. */
+  repository: text,
+  number: v.number(),
+  url: text,
+  remote: text,
+  branch: text,
+  base: text,
+  /** The commit that Deskmoot last pushed, which had passed its checks and reviews. Empty if it pushed none. */
+  head: text,
+  pushed_at: optionalText,
+  state: v.picklist(["open", "closed", "merged"]),
+  /** The label whose journal follows it. */
+  workflow: optionalText,
+});
+
+export const StoredTaskSchema = v.looseObject({
+  schema: v.optional(v.literal("atdd-workflow/task/v1")),
+  title: text,
+  status: oneOf(STATUSES),
+  coordinator: text,
+  assignee: optionalText,
+  body: optionalText,
+  source: optionalText,
+  /** Some of its text came from a file that Git ignores, so Jev is told nothing of it. */
+  withheld: v.optional(v.boolean()),
+  /** The GitHub issue that it was made from. */
+  issue: v.optional(v.looseObject({ number: v.number(), url: text, title: text })),
+  depends_on: v.optional(v.array(text)),
+  done_when: v.array(CriterionSchema),
+  blocker: optionalText,
+  governed_base: v.optional(v.looseObject({ coordinator: text, branch: text, commit: text })),
+  coordinator_transfers: v.optional(v.array(TransferSchema)),
+  immediate_dispatch: v.optional(DispatchSchema),
+  run: v.optional(RunSchema),
+  checks: v.optional(v.array(CheckSchema)),
+  accepted: v.optional(v.looseObject({ by: text, reason: text, commit: text, at: text })),
+  pull_request: v.optional(PullRequestSchema),
+  landed: v.optional(v.looseObject({ target: text, commit: text, at: text })),
+  discarded: v.optional(v.looseObject({ at: text })),
+});
+
+export type StoredTask = v.InferOutput<typeof StoredTaskSchema>;
+export type Criterion = v.InferOutput<typeof CriterionSchema>;
+export type ProofRun = v.InferOutput<typeof ProofRunSchema>;
+export type Dispatch = v.InferOutput<typeof DispatchSchema>;
+export type TaskRun = v.InferOutput<typeof RunSchema>;
+export type CheckRecord = v.InferOutput<typeof CheckSchema>;
+export type TaskPullRequest = v.InferOutput<typeof PullRequestSchema>;

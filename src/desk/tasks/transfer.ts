@@ -1,0 +1,89 @@
+import { isDeepStrictEqual } from "node:util";
+import { gitDirAt } from "../../git/layout.ts";
+import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
+import { now } from "../../store/names.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { short } from "../gate/gate.ts";
+import { aliasResolver } from "../mail/addressees.ts";
+import { readMessage, recipientsOf } from "../mail/message.ts";
+import { readProject } from "../projects/project.ts";
+import { mainSeat, OPERATOR } from "../seats/address.ts";
+import { readSeat } from "../seats/seat.ts";
+import { coordinatorHead, requireRepository } from "./lineage.ts";
+import { type Task, taskName, updateTask } from "./task.ts";
+import { AUTHORIZATION_SCHEMA, type Authorization } from "./transfer-authorization.ts";
+import { requireTransferable, type Transfer, transferTask } from "./transfer-rules.ts";
+
+type Request = Pick<Transfer, "to" | "reason" | "authorization">;
+
+/** Gives the task to another coordinator. Only the task's record is written. */
+export async function transfer(desk: Store, task: Task, actor: string, request: Request): Promise<Task> {
+  const { to, reason, authorization } = request;
+  const resolve = aliasResolver(desk);
+  requireTransferable(task, actor, request, resolve);
+
+  const { branch, commit } = await coordinatorHead(desk, task.project, to);
+  const terms = { from: task.coordinator, to, reason, exact_head: { branch, commit } };
+
+  if (authorization !== undefined || actor === mainSeat(task.project)) {
+    const needed = { schema: AUTHORIZATION_SCHEMA, project: task.project, task: task.id, ...terms } as const;
+    requireAuthorization(desk, authorization, needed);
+  }
+  await requireDriverOn(desk, task, requireRepository(readProject(desk, task.project)), terms.exact_head);
+
+  return updateTask(desk, task.project, task.id, (current) =>
+    transferTask(current, actor, { ...terms, authorization, effective_at: now() }, resolve),
+  );
+}
+
+function requireAuthorization(desk: Store, id: string | undefined, needed: Authorization): void {
+  const main = mainSeat(needed.project);
+  const hint = `${OPERATOR} posts this to ${main} with --task-transfer-authorization: ${JSON.stringify(needed)}`;
+  const refuse = (message: string): Refusal => new Refusal("unauthorized", message, { hint });
+  if (id === undefined) throw refuse(`${main} transfers a task only with --authorization <message id>.`);
+
+  const { thread, message } = readMessage(desk, id);
+  if (message.from !== OPERATOR)
+    throw refuse(`${id} is from ${message.from}, and only ${OPERATOR} authorizes.`);
+
+  const reachesMain =
+    thread.participants.includes(main) && recipientsOf(thread, message, aliasResolver(desk)).includes(main);
+  if (!reachesMain) throw refuse(`${id} is not addressed to ${main}.`);
+  if (!message.authorization) throw refuse(`${id} holds no authorization.`);
+
+  const given: Record<string, unknown> = message.authorization;
+  const wanted: Record<string, unknown> = needed;
+  const differing = Object.keys({ ...wanted, ...given }).filter(
+    (key) => !isDeepStrictEqual(given[key], wanted[key]),
+  );
+  if (differing.length > 0)
+    throw refuse(`${id} authorizes another transfer: it differs in ${differing.join(", ")}.`);
+}
+
+/** The new base must be one that the driver's work really stands on. */
+async function requireDriverOn(
+  desk: Store,
+  task: Task,
+  repository: string,
+  { branch, commit }: Transfer["exact_head"],
+): Promise<void> {
+  const seat = task.assignee === undefined ? undefined : readSeat(desk, task.assignee);
+  if (seat?.role !== "driver") {
+    throw new Refusal("no-driver", `Task ${taskName(task)} has no driver as its assignee.`, {
+      hint: `deskmoot task open ${task.project} ${task.id}`,
+    });
+  }
+
+  const head =
+    (await branchTip(repository, seat.branch)) ??
+    (gitDirAt(seat.worktree) && (await resolveCommit(seat.worktree, "HEAD")));
+  if (head && (await isAncestor(repository, commit, head))) return;
+
+  const message = head
+    ? `The work of ${seat.address} does not contain ${short(commit)}, the tip of ${branch}.`
+    : `${seat.address} has neither its branch ${seat.branch} nor its worktree.`;
+  throw new Refusal("lineage", message, {
+    hint: `Merge ${branch} into ${seat.branch}, then repeat the command.`,
+  });
+}

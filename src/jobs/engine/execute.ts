@@ -1,0 +1,92 @@
+import { now } from "../../store/names.ts";
+import { Refusal } from "../../store/refusal.ts";
+import { checkCommit } from "../actions/check.ts";
+import { clearWorktree, shelveWorktree } from "../actions/clear.ts";
+import { combineCode } from "../actions/combine.ts";
+import { commitLooseWork } from "../actions/commit.ts";
+import { landCommit } from "../actions/land.ts";
+import { mergeOntoTarget } from "../actions/merge.ts";
+import { releaseWorktree } from "../actions/release.ts";
+import { runCommand } from "../actions/run.ts";
+import { runAgent } from "../agent/run-agent.ts";
+import { endProcess } from "../process/end.ts";
+import { isOver } from "../records/job.ts";
+import type { Job } from "../records/job-schema.ts";
+import type { Root } from "../records/root.ts";
+import { trimAttempts } from "../tidying/trim-attempts.ts";
+import { resolveCode, withCodePassedOn } from "../workspaces/code.ts";
+import { processFolders } from "./control.ts";
+import { asObstacle, despiteMishaps } from "./mishaps.ts";
+import { type Action, type Actions, asRunning, type Surroundings, Work, withAttemptEnded } from "./work.ts";
+
+const ACTIONS: Actions = {
+  ask: runAgent,
+  implement: runAgent,
+  review: runAgent,
+  run: runCommand,
+  combine: combineCode,
+  commit: commitLooseWork,
+  check: checkCommit,
+  merge: mergeOntoTarget,
+  land: landCommit,
+  clear: clearWorktree,
+  shelve: shelveWorktree,
+  release: releaseWorktree,
+};
+
+/** Runs a job here and records how it ended. An interrupted job is ready again. */
+export async function execute(surroundings: Surroundings, root: Root, ready: Job): Promise<Job> {
+  const work = new Work(surroundings, root, ready);
+  // A job that was cancelled meanwhile stays cancelled.
+  const advance = (change: (job: Job) => Job): void =>
+    work.update((job) => (isOver(job) ? job : change(job)));
+
+  if (!beginsAtOnce(ready)) advance(asRunning);
+  if (isOver(work.job)) return work.job;
+  surroundings.reporter.started(work.job);
+  for (const notice of work.job.notices ?? []) surroundings.reporter.notice(notice);
+
+  try {
+    const { result: own, attempt } = await despiteMishaps(work, async () => {
+      await endLeftovers(work);
+      await resolveCode(work);
+      return actionOf(surroundings, work.job)(work);
+    });
+    const result = withCodePassedOn(work.job, own);
+    advance((job) => ({ ...withAttemptEnded(job, attempt), state: "done", ended_at: now(), result }));
+  } catch (error) {
+    const obstacle = asObstacle(error, work.job.board ? undefined : work.root.id);
+    if (work.signal.aborted) {
+      advance((job) => ({ ...job, state: "ready" }));
+    } else if (obstacle) {
+      throw obstacle;
+    } else if (error instanceof Refusal) {
+      const failure = { kind: error.code, message: error.message, hint: error.hint };
+      advance((job) => ({ ...job, state: "failed", ended_at: now(), failure }));
+    } else {
+      throw error;
+    }
+  }
+
+  trimAttempts(work.desk, work.job);
+  surroundings.reporter.ended(work.job);
+  return work.job;
+}
+
+function actionOf({ actions }: Surroundings, job: Job): Action {
+  const action = actions?.[job.action] ?? ACTIONS[job.action];
+  if (action) return action;
+  throw new Refusal("unknown-action", `This runner cannot do the action ${job.action} of job ${job.id}.`);
+}
+
+/** A plain command has nothing to prepare, so one write says both that it runs and that its attempt began. */
+function beginsAtOnce({ action, code, place, attempts }: Job): boolean {
+  return action === "run" && !code && place?.kind === "folder" && attempts.length === 0;
+}
+
+/** Only an open attempt is worth adopting. A `setup` that outlived its runner counts for nothing. */
+async function endLeftovers(work: Work): Promise<void> {
+  const adoptable = work.openAttempt && work.folder;
+  const leftovers = processFolders(work.desk, work.job.id).filter((folder) => folder !== adoptable);
+  await Promise.all(leftovers.map(endProcess));
+}

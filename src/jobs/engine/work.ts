@@ -1,0 +1,127 @@
+import { now } from "../../store/names.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { attemptFolder, isOver, updateJob } from "../records/job.ts";
+import type { Attempt, Job, JobResult } from "../records/job-schema.ts";
+import type { Root } from "../records/root.ts";
+
+/** How a runner tells whoever is watching. */
+export interface Reporter {
+  started(job: Job): void;
+  activity(job: Job, detail: string): void;
+  ended(job: Job): void;
+  notice(text: string): void;
+}
+
+export interface Surroundings {
+  desk: Store;
+  env: NodeJS.ProcessEnv;
+  signal: AbortSignal;
+  reporter: Reporter;
+  /** The actions that need a layer which jobs cannot import. */
+  actions?: Actions;
+  askPane?: AskPane;
+  fleet?: Fleet;
+}
+
+/** Other machines that do a runner's jobs. It is handed in, since jobs cannot import services. */
+export interface Fleet {
+  /** The queue's URL without its password. */
+  address: string;
+  /** Takes the place of running a job here, and records how it ended just the same. */
+  execute(surroundings: Surroundings, root: Root, ready: Job): Promise<Job>;
+  sweep(desk: Store): void;
+}
+
+/** Describes the agent in a seat's bound pane. It is handed in, since jobs cannot import hosts. */
+export type AskPane = (desk: Store, address: string, env: NodeJS.ProcessEnv) => Promise<string | undefined>;
+
+/** Every action can be repeated after a kill at any point. One that throws a Refusal has failed. */
+export type Action = (work: Work) => Promise<Outcome>;
+
+export type Actions = Partial<Record<Job["action"], Action>>;
+
+/** What an action gives. `attempt` completes the record of the attempt that is open. */
+export interface Outcome {
+  result: JobResult;
+  attempt?: Partial<Attempt>;
+}
+
+/** One job in a runner's hands: its record, kept current, and all that its action may use. */
+export class Work {
+  readonly desk: Store;
+  readonly env: NodeJS.ProcessEnv;
+  readonly signal: AbortSignal;
+  readonly root: Root;
+  readonly askPane: AskPane | undefined;
+  job: Job;
+  private readonly reporter: Reporter;
+
+  constructor(surroundings: Surroundings, root: Root, job: Job) {
+    this.desk = surroundings.desk;
+    this.env = surroundings.env;
+    this.signal = surroundings.signal;
+    this.reporter = surroundings.reporter;
+    this.askPane = surroundings.askPane;
+    this.root = root;
+    this.job = job;
+  }
+
+  /** The attempt that was begun, here or by an earlier runner, and whose outcome is not yet on record. */
+  get openAttempt(): Attempt | undefined {
+    const last = this.job.attempts.at(-1);
+    return last?.ended_at === undefined ? last : undefined;
+  }
+
+  /** The folder of the latest attempt's process. */
+  get folder(): string {
+    return attemptFolder(this.desk, this.job.id, this.job.attempts.length);
+  }
+
+  /** The same job, for a part of it that may be stopped sooner. */
+  withSignal(signal: AbortSignal): Work {
+    const { desk, env, reporter, askPane } = this;
+    return new Work({ desk, env, signal, reporter, askPane }, this.root, this.job);
+  }
+
+  update(change: (job: Job) => Job): void {
+    this.job = updateJob(this.desk, this.job.id, change);
+  }
+
+  beginAttempt(agent?: string, portfolio?: string): void {
+    this.signal.throwIfAborted();
+    this.update((job) => {
+      if (isOver(job)) throw new Refusal("cancelled", `Job ${job.id} was cancelled.`);
+      return {
+        ...asRunning(job),
+        agent,
+        attempts: [...job.attempts, { agent, portfolio, started_at: now() }],
+      };
+    });
+  }
+
+  endAttempt(outcome: Partial<Attempt>): void {
+    this.update((job) => withAttemptEnded(job, outcome));
+  }
+
+  activity(detail: string): void {
+    this.reporter.activity(this.job, detail);
+  }
+
+  /** Something that the user should know even if nobody watches this run. */
+  notice(text: string): void {
+    if (this.job.notices?.includes(text)) return;
+    this.update((job) => ({ ...job, notices: [...(job.notices ?? []), text] }));
+    this.reporter.notice(text);
+  }
+}
+
+export function asRunning(job: Job): Job {
+  return { ...job, state: "running", started_at: job.started_at ?? now() };
+}
+
+export function withAttemptEnded(job: Job, outcome: Partial<Attempt> = {}): Job {
+  const last = job.attempts.at(-1);
+  if (!last || last.ended_at !== undefined) return job;
+  return { ...job, attempts: job.attempts.with(-1, { ...last, ...outcome, ended_at: now() }) };
+}

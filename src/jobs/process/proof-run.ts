@@ -1,0 +1,100 @@
+import { existsSync } from "node:fs";
+import { short } from "../../desk/gate/gate.ts";
+import { readProject } from "../../desk/projects/project.ts";
+import { readSeat, type Seat } from "../../desk/seats/seat.ts";
+import { criterionToProve, openCommand, proveCriterion } from "../../desk/tasks/rules.ts";
+import { readTask, type Task, taskName, updateTask } from "../../desk/tasks/task.ts";
+import { resolveCommit } from "../../git/repository.ts";
+import { randomHex } from "../../store/names.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import type { Work } from "../engine/work.ts";
+import { loosePaths } from "../workspaces/writer.ts";
+import { commandEnvironment } from "./environment.ts";
+import { portVariables } from "./ports.ts";
+import { awaitShell, describeExit, lastLines, type ShellResult } from "./shell.ts";
+import { startProcess } from "./start.ts";
+
+interface ProofRequest extends Pick<Task, "project" | "id"> {
+  actor: string;
+  item: number;
+  command: string;
+  timeoutMs: number;
+}
+
+type Surroundings = Pick<Work, "env" | "signal">;
+
+/** Proves a criterion by a command that passes on the commit in the assignee's worktree. */
+export async function proveByRunning(
+  desk: Store,
+  request: ProofRequest,
+  around: Surroundings,
+): Promise<Task> {
+  const { project, id, actor, item, command } = request;
+  const criterion = criterionToProve(readTask(desk, project, id), actor, item);
+  const seat = readSeat(desk, actor);
+
+  const commit = await cleanHead(seat, "so a command there would prove no commit");
+  const { exit_status, log } = await runGreen(desk, request, seat, around);
+  if ((await cleanHead(seat, "which appeared while the command ran")) !== commit) {
+    throw new Refusal("moved", `${seat.worktree} left ${short(commit)} while the command ran.`, {
+      hint: "Repeat it once the work is committed.",
+    });
+  }
+
+  return updateTask(desk, project, id, (task) => {
+    if (criterionToProve(task, actor, item).text !== criterion.text) {
+      throw new Refusal("amended", `Criterion ${item} of ${taskName(task)} changed while the command ran.`, {
+        hint: openCommand(task),
+      });
+    }
+    const proof = `\`${command}\` exited ${exit_status} on ${commit}`;
+    return proveCriterion(task, actor, item, proof, { command, commit, exit_status, log });
+  });
+}
+
+async function cleanHead({ address, worktree }: Seat, consequence: string): Promise<string> {
+  const head = existsSync(worktree) ? await resolveCommit(worktree, "HEAD") : undefined;
+  if (!head) {
+    throw new Refusal(
+      "no-worktree",
+      `${worktree}, the worktree of ${address}, is missing or has no commit.`,
+      {
+        hint: "Restore it, or give a reference with --proof.",
+      },
+    );
+  }
+
+  const loose = await loosePaths(worktree);
+  if (loose.length === 0) return head;
+  const message = `${worktree} holds uncommitted changes, ${consequence}: ${loose.slice(0, 5).join(", ")}.`;
+  throw new Refusal("uncommitted", message, {
+    hint: "Commit, remove or ignore them, and repeat this command.",
+  });
+}
+
+async function runGreen(
+  desk: Store,
+  { project, command, timeoutMs }: ProofRequest,
+  { worktree }: Seat,
+  { env, signal }: Surroundings,
+): Promise<ShellResult> {
+  const { repository } = readProject(desk, project);
+  const elsewhere = repository && repository !== worktree ? { repository, checkout: repository } : undefined;
+  const folder = desk.local("proofs", randomHex(12));
+  startProcess({
+    folder,
+    argv: ["sh", "-c", command],
+    cwd: worktree,
+    env: { ...commandEnvironment(env, elsewhere), ...(await portVariables(env, worktree)) },
+    timeoutMs,
+    route: "merged",
+  });
+
+  const result = await awaitShell({ signal }, folder);
+  if (!result) throw new Refusal("died", `\`${command}\` was killed, so it proves nothing.`);
+  if (result.exit_status === 0) return result;
+
+  const message = `\`${command}\` ${describeExit(result)}, so it proves nothing.\n${lastLines(result.output)}`;
+  throw new Refusal("red-check", message.trimEnd(), { hint: `All its output is in ${result.log}` });
+}

@@ -1,0 +1,107 @@
+import { existsSync } from "node:fs";
+import { parseDuration } from "../../store/duration.ts";
+import type { Lock } from "../../store/lock.ts";
+import { randomHex } from "../../store/names.ts";
+import { Refusal } from "../../store/refusal.ts";
+import { DEFAULT_TIMEOUT } from "../engine/limits.ts";
+import type { Work } from "../engine/work.ts";
+import { jobFolder } from "../records/job.ts";
+import type { JobResult } from "../records/job-schema.ts";
+import { commandEnvironment } from "./environment.ts";
+import { followProcess } from "./follow.ts";
+import { portVariables } from "./ports.ts";
+import { startProcess } from "./start.ts";
+import { outputFile, outputTail, wasKilled } from "./state.ts";
+import { trimOutput } from "./trim.ts";
+
+const KEPT_OUTPUT_BYTES = 12_000;
+
+// The statuses that timeout(1) and a shell would give, so that proof always has one.
+const TIMED_OUT = 124;
+const KILLED = 137;
+
+export type ShellResult = Pick<JobResult, "problem"> & { exit_status: number; output: string; log: string };
+
+export type FailedStep = ShellResult & { command: string };
+
+export interface ShellCommand {
+  command: string;
+  cwd: string;
+  /** Locks that must outlive a killed runner for as long as the command runs. */
+  holds: Lock[];
+}
+
+export async function startShell(
+  work: Work,
+  folder: string,
+  { command, cwd, holds }: ShellCommand,
+): Promise<void> {
+  const ports = await portVariables(work.env, cwd);
+  startProcess({
+    folder,
+    argv: ["sh", "-c", command],
+    cwd,
+    env: { ...commandEnvironment(work.env, work.root.site), ...ports },
+    timeoutMs: parseDuration(work.job.timeout ?? DEFAULT_TIMEOUT),
+    holds,
+    route: "merged",
+  });
+}
+
+/** Gives nothing if the command was interrupted or lost, and so said nothing about the code. */
+export async function awaitShell(
+  work: Pick<Work, "signal">,
+  folder: string,
+): Promise<ShellResult | undefined> {
+  const ending = await followProcess(folder, { signal: work.signal });
+  trimOutput(folder);
+  work.signal.throwIfAborted();
+
+  const said = { output: outputTail(folder, "stdout", KEPT_OUTPUT_BYTES), log: outputFile(folder, "stdout") };
+  if (ending.how === "exited") return { exit_status: ending.status, ...said };
+  if (ending.how === "timeout") return { exit_status: TIMED_OUT, problem: "timeout", ...said };
+  if (ending.how === "flooded") return { exit_status: KILLED, problem: "flooded", ...said };
+  return undefined;
+}
+
+/** Runs `setup` or `teardown` commands in order. Gives the first that fails. */
+export async function runSteps(
+  work: Work,
+  purpose: "setup" | "teardown",
+  commands: string[],
+  { beforeEach, ...place }: Omit<ShellCommand, "command"> & { beforeEach?(folder: string): void },
+): Promise<FailedStep | undefined> {
+  for (const command of commands) {
+    work.activity(`${purpose}: ${command}`);
+    const folder = jobFolder(work.desk, work.job.id, `${purpose}-${randomHex(6)}`);
+    beforeEach?.(folder);
+    await startShell(work, folder, { command, ...place });
+
+    const result = await awaitShell(work, folder);
+    const isLost = !result || (purpose === "setup" && wasCutShort(result, place.cwd));
+    if (isLost) throw new Refusal("died", `The ${purpose} command \`${command}\` was killed.`);
+    if (result.exit_status !== 0) return { ...result, command };
+  }
+  return undefined;
+}
+
+/** A kill or a deleted worktree says nothing about the command. */
+function wasCutShort({ problem, exit_status }: ShellResult, cwd: string): boolean {
+  return (!problem && wasKilled(exit_status)) || !existsSync(cwd);
+}
+
+/** Completes "`npm test` …". */
+export function describeExit({ exit_status, problem }: Pick<JobResult, "exit_status" | "problem">): string {
+  if (problem === "timeout") return "did not end within its time limit";
+  if (problem === "flooded") return "was stopped for printing more than 1 GB";
+  if (problem === "setup") return `could not run, because setup exited ${exit_status}`;
+  return `exited ${exit_status}`;
+}
+
+export function describeFailedSetup(failed: FailedStep): string {
+  return `The setup command \`${failed.command}\` ${describeExit(failed)}. Its output is in ${failed.log}`;
+}
+
+export function lastLines(output: string, count = 12): string {
+  return output.trimEnd().split("\n").slice(-count).join("\n");
+}

@@ -1,0 +1,46 @@
+import { readFileSync } from "node:fs";
+import { ANSWER_LENGTH, START_LEFT_OUT } from "../../agents/runtimes/command.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { outputFile, outputSize, outputTail } from "../process/state.ts";
+import { attemptFolder, readJob } from "./job.ts";
+import type { Job } from "./job-schema.ts";
+
+const PASSED_ON_MB = 64;
+const PASSED_ON_BYTES = PASSED_ON_MB * 1024 * 1024;
+
+/** A program's stdout as its job's record keeps it. Of a long one that is the end, and `whole_bytes` says so. */
+export function printedAnswer(folder: string): { answer: string; whole_bytes?: number } {
+  const bytes = outputSize(folder, "stdout");
+  const answer = outputTail(folder, "stdout", ANSWER_LENGTH);
+  return bytes > ANSWER_LENGTH ? { answer: START_LEFT_OUT + answer, whole_bytes: bytes } : { answer };
+}
+
+/** All that a job answered, or why it has no answer. It refuses rather than give a part. */
+export function wholeAnswer(desk: Store, job: Job): string {
+  if (job.state !== "done")
+    return `${job.name} gave no result: ${job.failure?.message ?? `it is ${job.state}.`}`;
+
+  const { answer, summary, whole_bytes } = job.result ?? {};
+  if (whole_bytes === undefined) return answer ?? summary ?? "";
+  if (job.carried_from) return wholeAnswer(desk, readJob(desk, job.carried_from));
+  requirePassable(`The result of ${job.name} is`, whole_bytes);
+
+  const folder = attemptFolder(desk, job.id, job.attempts.length);
+  if (outputSize(folder, "stdout") === whole_bytes) return readFileSync(outputFile(folder, "stdout"), "utf8");
+  throw new Refusal(
+    "result-cut",
+    `The result of ${job.name} was too long for its record, and this machine does not have all of it.`,
+    { hint: `Go on where ${job.name} ran, or have it run again.` },
+  );
+}
+
+/** `subject` begins the sentence, as in "The result of plan is". */
+export function requirePassable(subject: string, bytes: number): void {
+  if (bytes <= PASSED_ON_BYTES) return;
+  throw new Refusal(
+    "too-large",
+    `${subject} ${bytes.toLocaleString("en-US")} bytes, and a job can be given at most ${PASSED_ON_MB} MB.`,
+    { hint: "Write the data to a file, and pass on its path." },
+  );
+}
