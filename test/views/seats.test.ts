@@ -139,7 +139,7 @@ test("doctor examines mail, handovers, aliases, placement and dependencies", asy
   for (const finding of [
     /fault .*handover.yaml:\d/,
     /fault .*M-torn.yaml:2/,
-    /fault .*shop\/a → shop\/b → shop\/a/,
+    /fault .*shop\/b → shop\/a → shop\/b/,
     /fault .*alias x@shop .*cycle/,
     /warning .*no@shop, which is no seat/,
     /warning .*coordinator.a.b@shop is unprojected/,
