@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { namesAt } from "../../src/jobs/tidying/litter.ts";
+import { namesIn } from "../../src/store/files.ts";
 import { systemCode } from "../../src/store/refusal.ts";
 import { appendEntry } from "../ledger.ts";
 import { worktreesOf } from "../world.ts";
@@ -24,7 +24,7 @@ const deletedWorktree: Fault = {
   name: "deleted worktree",
   weight: 1,
   strike(world, dice) {
-    const names = namesAt(worktreesOf(world));
+    const names = namesIn(worktreesOf(world));
     if (names.length === 0) return undefined;
 
     const folder = join(worktreesOf(world), dice.pick(names));
@@ -46,7 +46,7 @@ function staleLock(name: string, locked: (within: (folder: string) => string[]) 
     strike(world, dice) {
       const gitDir = join(world.repository.path, ".git");
       const within = (folder: string): string[] =>
-        namesAt(join(gitDir, folder)).flatMap((each) => (each.endsWith(".lock") ? [] : join(folder, each)));
+        namesIn(join(gitDir, folder)).flatMap((each) => (each.endsWith(".lock") ? [] : join(folder, each)));
 
       const file = join(gitDir, `${dice.pick(locked(within))}.lock`);
       return unlessOvertaken(file, () => writeFileSync(file, "", { flag: "wx" }));

@@ -1,7 +1,8 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
-import { filesAt, namesAt } from "../../src/jobs/tidying/litter.ts";
+import { filesAt } from "../../src/jobs/tidying/litter.ts";
+import { namesIn } from "../../src/store/files.ts";
 import { isLocked } from "../../src/store/lock.ts";
 import { type Entry, readLedger } from "../ledger.ts";
 import type { User } from "../user.ts";
@@ -111,12 +112,12 @@ async function leftoversOf(world: World): Promise<string[]> {
   const paths = filesAt(world.root).map(({ path }) => path);
   // Deskmoot's own lock files are the kernel's to free, and may stay.
   const isGitLock = (path: string): boolean => /\/\.git\/(?!deskmoot\/|.*\/deskmoot\.lock)/.test(path);
-  const within = (folder: string): string[] => namesAt(folder).map((name) => join(folder, name));
+  const within = (folder: string): string[] => namesIn(folder).map((name) => join(folder, name));
   return [
     ...world.processes().map(({ argv }) => `the process ${argv.join(" ")}`),
     ...paths.filter((path) => path.endsWith(".lock") && (isGitLock(path) || isLocked(path))),
     ...paths.filter((path) => path.endsWith(".tmp")),
     ...[world.env.TMPDIR, join(world.repository.path, ".git/worktrees")].flatMap(within),
-    ...within(worktreesOf(world)).filter((folder) => namesAt(folder).length > 0),
+    ...within(worktreesOf(world)).filter((folder) => namesIn(folder).length > 0),
   ];
 }

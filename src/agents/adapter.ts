@@ -27,12 +27,10 @@ export interface Launch {
   env: Record<string, string>;
 }
 
+export const USAGE_FIGURES = ["input_tokens", "output_tokens", "cost_usd"] as const;
+
 /** A count that the runtime does not report is absent, never zero. `input_tokens` includes cached ones. */
-export type Usage = {
-  input_tokens?: number;
-  output_tokens?: number;
-  cost_usd?: number;
-};
+export type Usage = Partial<Record<(typeof USAGE_FIGURES)[number], number>>;
 
 export type AgentFailureKind =
   /** Worth waiting for: the same agent will work again soon. */
@@ -57,6 +55,12 @@ export interface AgentFailure {
   resetsAt?: number;
 }
 
+/** `status` is absent when the program was ended for lingering or stalling. `stderr` is its last part. */
+export interface Exit {
+  status: number | undefined;
+  stderr: string;
+}
+
 export type Conclusion = { answer: string } | { failure: AgentFailure };
 
 /** Reads one attempt's stdout, a line at a time, in bounded memory. */
@@ -72,8 +76,7 @@ export interface Transcript {
   readonly finished: boolean;
   /** The commands or tools that the runtime refused to the agent. */
   readonly denials: string[];
-  /** `status` is absent when the program was ended for lingering or stalling. `stderr` is its last part. */
-  conclude(exit: { status: number | undefined; stderr: string }): Conclusion;
+  conclude(exit: Exit): Conclusion;
 }
 
 export interface LogEntry {
@@ -87,6 +90,22 @@ export interface Narrator {
   /** The `type` of each event that the runtime prints, whether or not it tells a reader anything. */
   eventTypes: RegExp;
   narrate(event: unknown): LogEntry[];
+}
+
+/** The options by which a program is told its model, in each spelling, and its effort. */
+export interface ChoiceOptions {
+  model: string[];
+  effort?: string;
+}
+
+/** How a program opens its own interface. */
+export interface Interactive {
+  /** The option or subcommand before the id of a session to go on with. */
+  resume: string;
+  /** What precedes the first prompt. Without `--`, an option that takes a list would swallow it. */
+  prompt: string;
+  /** The arguments for an effort, where the option of a headless run does not serve. */
+  effort?(effort: string): string[];
 }
 
 export interface Adapter {
@@ -112,6 +131,9 @@ export interface Adapter {
   ignoresEffort?: boolean;
   /** For each mode that the runtime cannot enforce, a sentence that says so. */
   unenforced: Partial<Record<Mode, string>>;
+  choiceOptions: ChoiceOptions;
+  /** Absent where it cannot sit in a pane. */
+  interactive?: Interactive;
   launch(request: LaunchRequest): Launch;
   transcript(): Transcript;
   /** Absent where the output is plain text. */

@@ -15,11 +15,8 @@ export const ADAPTERS: Record<string, Adapter> = { claude, codex, pi, gemini, op
 /** An entry's `runtime` decides; without one, the name of its executable does. */
 export function adapterFor(entry: { runtime?: string; executable: string }): Adapter {
   const { runtime, executable } = entry;
-  const adapter = Object.values(ADAPTERS).find((candidate) =>
-    runtime === undefined
-      ? candidate.program?.name === basename(executable).toLowerCase()
-      : candidate.runtime === runtime.toLowerCase(),
-  );
+  const wanted = runtime?.toLowerCase() ?? runtimeNamed(executable);
+  const adapter = Object.values(ADAPTERS).find((each) => each.runtime === wanted);
   if (adapter) return adapter;
 
   const cause =
@@ -29,4 +26,10 @@ export function adapterFor(entry: { runtime?: string; executable: string }): Ada
   throw new Refusal("unknown-runtime", cause, {
     hint: `Set that entry's \`runtime\` in models.yaml to one of: ${Object.keys(ADAPTERS).join(", ")}.`,
   });
+}
+
+/** The runtime that a program's name tells. */
+export function runtimeNamed(executable: string): string | undefined {
+  const name = basename(executable).toLowerCase();
+  return Object.values(ADAPTERS).find(({ program }) => program?.name === name)?.runtime;
 }

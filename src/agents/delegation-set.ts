@@ -1,6 +1,9 @@
 import * as v from "valibot";
+import type { Fields } from "../store/decode.ts";
+import { isMapping } from "../store/decode.ts";
+import { groupBy } from "../store/group-by.ts";
 import { type Delegation, DelegationSchema } from "./delegation.ts";
-import { describeIssue, type Fields, isFields } from "./fields.ts";
+import { describeIssue } from "./describe-issue.ts";
 
 /** Far above any sensible width, which is the tree's own bound. */
 const MOST_DELEGATIONS = 1000;
@@ -50,8 +53,8 @@ export function readDelegations(result: Fields): { set: Delegation[] } | { fault
 }
 
 function toEntry(given: unknown, index: number): Entry {
-  const fields = isFields(given) ? withoutBlanks(given) : {};
-  if (isFields(fields.ephemeral)) fields.ephemeral = withoutBlanks(fields.ephemeral);
+  const fields = isMapping(given) ? withoutBlanks(given) : {};
+  if (isMapping(fields.ephemeral)) fields.ephemeral = withoutBlanks(fields.ephemeral);
 
   const id = typeof fields.id === "string" ? fields.id : undefined;
   const deps = Array.isArray(fields.deps) ? fields.deps.filter((dep) => typeof dep === "string") : [];
@@ -72,7 +75,7 @@ function ownFaults(fields: Fields, { artifact_body }: Fields): string[] {
   const { agent, ephemeral, artifacts } = fields;
   const faults = [
     ...unknownFields(fields, FIELDS, "a delegation"),
-    ...(isFields(ephemeral) ? unknownFields(ephemeral, WORKER_FIELDS, '"ephemeral"') : []),
+    ...(isMapping(ephemeral) ? unknownFields(ephemeral, WORKER_FIELDS, '"ephemeral"') : []),
   ];
 
   if ((agent === undefined) === (ephemeral === undefined)) {
@@ -153,11 +156,8 @@ function twins(entries: Entry[]): Entry[][] {
 }
 
 function groups(entries: Entry[], keyOf: (entry: Entry) => unknown): Entry[][] {
-  const byKey = new Map<unknown, Entry[]>();
-  for (const entry of entries) {
-    const key = keyOf(entry);
-    if (key !== undefined) byKey.set(key, [...(byKey.get(key) ?? []), entry]);
-  }
+  const byKey = groupBy(entries, keyOf);
+  byKey.delete(undefined);
   return [...byKey.values()];
 }
 

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { cut } from "../store/cut.ts";
 
 /**
  * The event on one line of an agent's output. A line that is no JSON, or that the schema does not
@@ -25,14 +26,5 @@ const BRIEF_LENGTH = 200;
 
 /** The start of a command or path, on one line, for an activity or a denial. */
 export function brief(text: string): string {
-  const start = text.trim().slice(0, BRIEF_LENGTH).replace(/\s+/g, " ");
-  return text.trim().length > BRIEF_LENGTH ? `${start}…` : start;
-}
-
-const MOST_DENIALS = 20;
-
-/** Adds a refused command or tool once. The list is bounded, as an agent may try without end. */
-export function noteDenial(denials: string[], what: string): void {
-  const denial = brief(what);
-  if (denials.length < MOST_DENIALS && !denials.includes(denial)) denials.push(denial);
+  return cut(text.trim(), BRIEF_LENGTH + 1).replace(/\s+/g, " ");
 }

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import type { AgentFailure, AgentFailureKind } from "./adapter.ts";
+import type { AgentFailure, AgentFailureKind, Exit } from "./adapter.ts";
 
 /** What a runtime's error event says. Never the agent's prose or a tool's output, which may say anything. */
 export interface ProviderError {
@@ -41,7 +41,7 @@ export function providerFailure(error: ProviderError, loginHint: string): AgentF
 }
 
 /** The failure of a program that ended with neither an answer nor an error event. */
-export function noAnswer(title: string, exit: { status: number | undefined; stderr: string }): AgentFailure {
+export function noAnswer(title: string, exit: Exit): AgentFailure {
   const ending = exit.status ? `exited with status ${exit.status}` : "ended without an answer";
   const lastWords = stripVTControlCharacters(exit.stderr).trim().slice(-MESSAGE_LENGTH);
   return { kind: "error", message: lastWords ? `${title} ${ending}: ${lastWords}` : `${title} ${ending}.` };

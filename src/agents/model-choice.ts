@@ -1,5 +1,5 @@
 import { Refusal } from "../store/refusal.ts";
-import type { LaunchRequest } from "./adapter.ts";
+import type { Adapter, ChoiceOptions, LaunchRequest } from "./adapter.ts";
 import { withoutOptions } from "./own-options.ts";
 
 /** One word that no program can take for an option, a file to include or more settings. */
@@ -17,32 +17,26 @@ export function requirePlainChoice(choice: ModelChoice): void {
   }
 }
 
-/** The model that a portfolio entry's arguments name. A command's are its own business. */
-export function modelIn(args: string[], runtime: string): string | undefined {
-  const options = runtime === "command" ? [] : modelOptions(runtime);
+/** The model that a portfolio entry's arguments name. */
+export function modelIn(args: string[], { choiceOptions }: Adapter): string | undefined {
   const words = args.flatMap((arg) => /^(-[\w-]+)=(.*)$/.exec(arg)?.slice(1) ?? arg);
-  return words.findLast((_, index) => options.includes(words[index - 1] ?? ""));
+  return words.findLast((_, index) => choiceOptions.model.includes(words[index - 1] ?? ""));
 }
 
 /** The portfolio's arguments less those that the job's choice replaces, and the arguments for that choice. */
 export function applyChoice(
   { args, model, effort }: Pick<LaunchRequest, "args" | "model" | "effort">,
-  runtime: string,
-  effortOption?: string,
+  options: ChoiceOptions,
 ): { kept: string[]; chosen: string[] } {
   const replaced: string[] = [];
   const chosen: string[] = [];
   if (model) {
-    replaced.push(...modelOptions(runtime));
+    replaced.push(...options.model);
     chosen.push("--model", model);
   }
-  if (effort && effortOption) {
-    replaced.push(effortOption);
-    chosen.push(effortOption, effort);
+  if (effort && options.effort) {
+    replaced.push(options.effort);
+    chosen.push(options.effort, effort);
   }
   return { kept: withoutOptions(args, { switches: [], valued: replaced }), chosen };
-}
-
-function modelOptions(runtime: string): string[] {
-  return ["codex", "gemini", "opencode"].includes(runtime) ? ["--model", "-m"] : ["--model"];
 }

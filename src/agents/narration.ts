@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { LogEntry, Narrator } from "./adapter.ts";
-import { type ToolInput, toolActivity } from "./progress.ts";
+import { type ToolInput, toolActivity } from "./tool-calls.ts";
 
 export function narrator<Schema extends v.GenericSchema>(
   eventTypes: RegExp,

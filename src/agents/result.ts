@@ -1,8 +1,10 @@
 import * as v from "valibot";
+import type { Fields } from "../store/decode.ts";
+import { isMapping } from "../store/decode.ts";
 import type { Delegation } from "./delegation.ts";
 import { readDelegations, unknownFields } from "./delegation-set.ts";
+import { describeIssue } from "./describe-issue.ts";
 import { echoesOf } from "./echo.ts";
-import { describeIssue, type Fields, isFields } from "./fields.ts";
 import { type JsonSpan, jsonSpans } from "./json-spans.ts";
 
 export const DECISIONS = [
@@ -100,7 +102,7 @@ export function readResult(answer: string, prompt?: string, coordinator?: Coordi
     }
 
     const fields =
-      isFields(parsed.gitmoot_result) && !("decision" in parsed) ? parsed.gitmoot_result : parsed;
+      isMapping(parsed.gitmoot_result) && !("decision" in parsed) ? parsed.gitmoot_result : parsed;
     const delegating = delegates && countDelegations(fields) > 0;
     if (!("decision" in fields) && !delegating) continue;
 
@@ -170,7 +172,7 @@ function validate(fields: Fields, delegates: boolean, strays: string[]): Reading
 /** One line for each finding, such as `[high] src/limit.js:12: Off by one`. */
 export function describeFindings(findings: unknown[]): string[] {
   return findings
-    .map((finding) => (isFields(finding) ? describeFinding(finding) : asText(finding)))
+    .map((finding) => (isMapping(finding) ? describeFinding(finding) : asText(finding)))
     .map((line) => line.replace(/\s+/g, " ").trim())
     .filter((line) => line !== "");
 }

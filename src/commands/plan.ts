@@ -6,7 +6,7 @@ import { formatOfName } from "../desk/intake/list.ts";
 import { planningPrompt, readProposal } from "../desk/intake/proposal.ts";
 import { isFinished, listTasks } from "../desk/tasks/task.ts";
 import { titleOf } from "../flows/deliver/subject.ts";
-import { availableAgents } from "../jobs/agent/roster.ts";
+import { availableAgents } from "../jobs/agent/agents.ts";
 import { openProject } from "../jobs/projects/projects.ts";
 import { slug } from "../store/names.ts";
 import { Refusal, UsageError } from "../store/refusal.ts";

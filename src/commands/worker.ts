@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { commitDesk } from "../desk/history.ts";
 import { findRegistration } from "../desk/registry.ts";
-import { availableAgents, requireAgent } from "../jobs/agent/roster.ts";
+import { availableAgents, requireAgent } from "../jobs/agent/agents.ts";
 import { Worker } from "../jobs/board/worker.ts";
 import type { Job } from "../jobs/records/job-schema.ts";
 import { Refusal, UsageError } from "../store/refusal.ts";

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { DurationSchema } from "../store/duration.ts";
 
-const count = v.pipe(v.number(), v.integer("must be whole"), v.minValue(1, "must be 1 or more"));
+export const CountSchema = v.pipe(v.number(), v.integer("must be whole"), v.minValue(1, "must be 1 or more"));
 
 export const DollarsSchema = v.pipe(
   v.number("must be a number of dollars, such as 5 or 0.50"),
@@ -11,11 +11,11 @@ export const DollarsSchema = v.pipe(
 
 /** What a delegation tree may use. Without `tokens` or `cost`, there is no such bound. */
 export const BoundsSchema = v.object({
-  depth: count,
-  jobs: count,
+  depth: CountSchema,
+  jobs: CountSchema,
   time: DurationSchema,
-  width: count,
-  tokens: v.optional(count),
+  width: CountSchema,
+  tokens: v.optional(CountSchema),
   cost: v.optional(DollarsSchema),
   /** How long a pause waits for a person before the tree is finalized. */
   escalation_ttl: DurationSchema,

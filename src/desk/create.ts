@@ -1,6 +1,7 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { Refusal } from "../store/refusal.ts";
+import { readIfThere } from "../store/files.ts";
+import { unlessRefused } from "../store/refusal.ts";
 import { Store } from "../store/store.ts";
 import { writeWhole } from "../store/write.ts";
 import { isDesk } from "./locate.ts";
@@ -28,16 +29,12 @@ export function excludeLocalFiles(root: string): void {
   const isIgnored = readLocal(join(root, ".gitignore"))?.includes(".deskmoot");
   if (isIgnored || !existsSync(join(root, ".git", "HEAD"))) return;
 
-  try {
-    ignoreLocalFiles(join(root, ".git", "info", "exclude"));
-  } catch (error) {
-    // A Desk that cannot be written gains no local files either.
-    if (!(error instanceof Refusal)) throw error;
-  }
+  // A Desk that cannot be written gains no local files either.
+  unlessRefused(() => ignoreLocalFiles(join(root, ".git", "info", "exclude")));
 }
 
 function ignoreLocalFiles(path: string): void {
-  const text = existsSync(path) ? readFileSync(path, "utf8") : "";
+  const text = readIfThere(path) ?? "";
   const present = text.split("\n").map((line) => line.trim());
   const missing = IGNORED.filter((rule) => !present.includes(rule));
   if (missing.length === 0) return;

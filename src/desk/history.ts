@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
-import { commitFolder } from "../git/history.ts";
+import { commitFolder } from "../git/own-repository.ts";
 import type { Store } from "../store/store.ts";
 import { RECORD_FOLDERS } from "./locate.ts";
 import { listProjects } from "./projects/project.ts";

@@ -1,11 +1,11 @@
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { gitDirAt, readNote } from "../git/layout.ts";
+import { foldersUpFrom } from "../store/paths.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { OLD_SETTINGS_FILE, SETTINGS_FILE } from "./settings.ts";
-
-type Environment = Record<string, string | undefined>;
 
 /** Where commands write records, as against the files that people write. */
 export const RECORD_FOLDERS = [
@@ -33,7 +33,7 @@ export function locateDesk({
 }: {
   root?: string;
   cwd: string;
-  env: Environment;
+  env: NodeJS.ProcessEnv;
 }): DeskLocation {
   const named = root || env.ATDD_WORKFLOW_ROOT;
   const chosen = named ? resolve(cwd, named) : nearestDesk(resolve(cwd));
@@ -41,7 +41,7 @@ export function locateDesk({
   return { root: found, exists: isDesk(found), isDefault: chosen === undefined };
 }
 
-export function dataFolder(env: Environment): string {
+export function dataFolder(env: NodeJS.ProcessEnv): string {
   // The XDG standard says to ignore a relative path.
   const configured = env.XDG_DATA_HOME && isAbsolute(env.XDG_DATA_HOME) ? env.XDG_DATA_HOME : undefined;
   return join(configured ?? join(env.HOME || homedir(), ".local", "share"), "deskmoot");
@@ -52,10 +52,7 @@ export function isDesk(folder: string): boolean {
 }
 
 function nearestHolding(name: string, start: string): string | undefined {
-  for (let folder = start; ; folder = dirname(folder)) {
-    if (existsSync(join(folder, name))) return folder;
-    if (folder === dirname(folder)) return undefined;
-  }
+  return foldersUpFrom(start).find((folder) => existsSync(join(folder, name)));
 }
 
 /** Where a repository tracks its Desk, each linked worktree holds an old copy that must not be written to. */
@@ -87,21 +84,11 @@ interface LinkedWorktree {
 // Read from Git's files, because every command comes this way and starting Git would slow them all.
 function linkedWorktreeAround(folder: string, throughSubmodule = false): LinkedWorktree | undefined {
   const checkout = nearestHolding(".git", folder);
-  if (!checkout || !statSync(join(checkout, ".git")).isFile()) return undefined;
+  const gitDir = checkout && gitDirAt(checkout);
+  if (!checkout || !gitDir || gitDir === join(checkout, ".git")) return undefined;
 
-  const gitDir = resolve(
-    checkout,
-    readFileSync(join(checkout, ".git"), "utf8").replace("gitdir:", "").trim(),
-  );
-  const common = join(gitDir, "commondir");
-  if (existsSync(common)) {
-    return {
-      checkout,
-      gitDir,
-      commonDir: resolve(gitDir, readFileSync(common, "utf8").trim()),
-      throughSubmodule,
-    };
-  }
+  const common = readNote(gitDir, "commondir");
+  if (common !== undefined) return { checkout, gitDir, commonDir: resolve(gitDir, common), throughSubmodule };
 
   // A submodule has such a pointer too, and each worktree has its own copy of it.
   const isWorktreesSubmodule = /\/worktrees\/[^/]+\/modules\//.test(gitDir) && dirname(checkout) !== checkout;

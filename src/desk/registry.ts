@@ -1,13 +1,14 @@
 import { rmSync } from "node:fs";
+import { basename } from "node:path";
 import * as v from "valibot";
 import { requireName } from "../store/names.ts";
+import { oneOf } from "../store/one-of.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../store/store.ts";
 import { explainingWriteErrors } from "../store/write.ts";
 import { noSuch } from "./missing.ts";
 
 const FOLDER = "agents";
-const ENDING = ".yaml";
 
 export const CAPABILITIES = ["ask", "review", "implement"] as const;
 /** Weakest first. */
@@ -26,8 +27,8 @@ const RegistrationSchema = v.looseObject({
   template: text,
   model: text,
   effort: text,
-  capabilities: v.array(v.pipe(v.string(), v.toLowerCase(), v.picklist(CAPABILITIES))),
-  autonomy: v.pipe(v.string(), v.toLowerCase(), v.picklist(AUTONOMIES)),
+  capabilities: v.array(oneOf(CAPABILITIES)),
+  autonomy: oneOf(AUTONOMIES),
   /** Project names. Without the field it may work anywhere. */
   repositories: v.optional(v.array(v.string())),
   created_at: text,
@@ -41,11 +42,11 @@ export type Registration = Stored & { name: string };
 const REGISTRATION: RecordKind<Stored> = { noun: "agent", schema: RegistrationSchema };
 
 export function registrationFile(name: string): string {
-  return `${FOLDER}/${requireName("agent", name)}${ENDING}`;
+  return `${FOLDER}/${requireName("agent", name)}.yaml`;
 }
 
 export function registeredNames(desk: Store): string[] {
-  return desk.names(FOLDER).flatMap((file) => (file.endsWith(ENDING) ? file.slice(0, -ENDING.length) : []));
+  return desk.ids(FOLDER);
 }
 
 /** Takes any text for a name, since a portfolio id need not be fit for a file's. */
@@ -55,10 +56,10 @@ export function findRegistration(desk: Store, name: string): Registration | unde
 }
 
 export function listRegistrations(desk: Store): Listing<Registration> {
-  const files = registeredNames(desk).map((name) => `${FOLDER}/${name}${ENDING}`);
+  const files = registeredNames(desk).map((name) => `${FOLDER}/${name}.yaml`);
   return desk.list(REGISTRATION, "agents", files, (stored, file) => ({
     ...stored,
-    name: file.slice(FOLDER.length + 1, -ENDING.length),
+    name: basename(file, ".yaml"),
   }));
 }
 

@@ -2,15 +2,13 @@ import * as v from "valibot";
 import { DurationSchema } from "../store/duration.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { RecordKind, Store } from "../store/store.ts";
-import { BoundSettingsSchema } from "./bounds.ts";
+import { BoundSettingsSchema, CountSchema } from "./bounds.ts";
 
 export const SETTINGS_FILE = "desk.yaml";
 /** What the oldest Desks have in place of `desk.yaml`. */
 export const OLD_SETTINGS_FILE = "coordination.yaml";
 
 const NamesSchema = v.record(v.string(), v.string());
-
-const AtOnceSchema = v.pipe(v.number(), v.integer("must be whole"), v.minValue(1, "must be 1 or more"));
 
 const PercentSchema = v.pipe(
   v.number(),
@@ -19,8 +17,8 @@ const PercentSchema = v.pipe(
 );
 
 const LimitsSchema = v.looseObject({
-  checks: v.optional(AtOnceSchema),
-  agents: v.optional(v.record(v.string(), AtOnceSchema)),
+  checks: v.optional(CountSchema),
+  agents: v.optional(v.record(v.string(), CountSchema)),
   notify: v.optional(DurationSchema),
   idle: v.optional(DurationSchema),
   retries: v.optional(v.pipe(v.number(), v.integer("must be whole"), v.minValue(0, "must be 0 or more"))),

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { BranchPlaceSchema } from "../jobs/records/job-schema.ts";
+import { BranchPlaceSchema } from "../jobs/records/place.ts";
 import { readOptions } from "./options.ts";
 import { scripted } from "./script.ts";
 

@@ -1,7 +1,8 @@
 import type { TaskChange } from "../desk/tasks/changes.ts";
 import type { Flow, Step } from "../jobs/engine/flow.ts";
 import { isOver, jobId } from "../jobs/records/job.ts";
-import type { Job, JobResult, JobSpec } from "../jobs/records/job-schema.ts";
+import type { Job, JobSpec } from "../jobs/records/job-schema.ts";
+import type { JobResult } from "../jobs/records/result.ts";
 import type { End, Root } from "../jobs/records/root.ts";
 
 export type DoneJob = Job & { result: JobResult };

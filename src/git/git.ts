@@ -2,7 +2,7 @@ import { quote } from "shell-quote";
 import type { Lock } from "../store/lock.ts";
 import { Refusal } from "../store/refusal.ts";
 import { withoutServiceKeys } from "../store/service-keys.ts";
-import { type GitResult, type Launch, runStreaming, runToEnd } from "./process.ts";
+import { type GitResult, type Launch, OLDEST_VERSION, runStreaming, runToEnd } from "./process.ts";
 
 export interface GitOptions {
   /** Replaces this process's environment. */
@@ -23,7 +23,6 @@ export interface GitOptions {
 const DEADLINE_MS = 10 * 60_000;
 const KILLED_STATUSES = [128 + 9, 128 + 15];
 const NO_ROOM = /No space left|quota exceeded|Out of diskspace|(unable to|couldn't) write (new|file|')/i;
-export const OLDEST_VERSION = "2.38";
 
 // What `git rev-parse --local-env-vars` lists, less the variables that only carry the user's settings.
 const LOCATION_VARIABLES = new Set([
@@ -161,7 +160,7 @@ export async function gitFailure(cwd: string, args: string[], result: GitResult)
 
   const message = `git ${args[0]} failed in ${cwd}: ${cause}`;
   if (NO_ROOM.test(cause)) return new Refusal("disk-full", message, { hint: "Free some space." });
-  return new Refusal("git", message);
+  return new Refusal("git", message, { hint: "Remove the cause that Git names, and try again." });
 }
 
 export function staleLockHint(file: string): string {
@@ -189,4 +188,8 @@ function launchOf(cwd: string, args: string[], options: GitOptions): Launch {
       GIT_INDEX_FILE: indexFile,
     },
   };
+}
+
+export function nulEnded(items: Iterable<string>): string {
+  return Array.from(items, (item) => `${item}\0`).join("");
 }

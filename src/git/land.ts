@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { firstFew } from "../store/cut.ts";
 import type { Lock } from "../store/lock.ts";
 import { gitFailure, tryGit } from "./git.ts";
 import { forgetMerge, noteMerge, undoHalfMerge } from "./half-merge.ts";
@@ -9,7 +10,7 @@ import { plainMergeSettings } from "./merge.ts";
 import { branchTip, isAncestor } from "./repository.ts";
 import { listWorktrees, type Worktree } from "./worktree-list.ts";
 
-export type Landing =
+export type MoveResult =
   { outcome: "moved" } | { outcome: "stale" } | { outcome: "blocked"; reason: string; checkout: string };
 
 interface Move {
@@ -30,7 +31,7 @@ const OPERATIONS = {
 };
 
 /** Moves the branch from `from` to `to`, and with it the index and files of the worktree that has it out. */
-export function moveBranch(repo: string, move: Move): Promise<Landing> {
+export function moveBranch(repo: string, move: Move): Promise<MoveResult> {
   return withBranchLock(repo, move.branch, async (lock) => {
     const worktrees = (await listWorktrees(repo)).filter(({ missing }) => !missing);
     const [checkout, another] = worktrees.filter(({ branch }) => branch === move.branch);
@@ -52,7 +53,7 @@ export function moveBranch(repo: string, move: Move): Promise<Landing> {
 }
 
 /** Undefined while the branch is still where the move starts. */
-async function outcomeAt(repo: string, tip: string | undefined, move: Move): Promise<Landing | undefined> {
+async function outcomeAt(repo: string, tip: string | undefined, move: Move): Promise<MoveResult | undefined> {
   if (tip === move.to) return { outcome: "moved" };
   if (tip === move.from) return undefined;
   return tip && (await isAncestor(repo, move.to, tip)) ? { outcome: "moved" } : { outcome: "stale" };
@@ -71,7 +72,7 @@ function operationOn(worktree: Worktree, branch: string): string | undefined {
   return Object.entries(OPERATIONS).find(([file]) => existsSync(join(gitDir, file)))?.[1];
 }
 
-async function fastForward(checkout: Worktree, move: Move, lock: Lock): Promise<Landing> {
+async function fastForward(checkout: Worktree, move: Move, lock: Lock): Promise<MoveResult> {
   const args = ["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", move.to];
   await noteMerge(checkout.path, move.from, move.to);
   const result = await tryGit(checkout.path, args, { lock, config: plainMergeSettings(move.branch) });
@@ -90,7 +91,7 @@ async function fastForward(checkout: Worktree, move: Move, lock: Lock): Promise<
   throw failure;
 }
 
-async function updateRef(repo: string, move: Move, lock: Lock): Promise<Landing> {
+async function updateRef(repo: string, move: Move, lock: Lock): Promise<MoveResult> {
   const args = ["update-ref", "-m", "deskmoot: land", `refs/heads/${move.branch}`, move.to, move.from];
   const result = await tryGit(repo, args, { lock });
   if (result.status === 0) return { outcome: "moved" };
@@ -102,13 +103,12 @@ async function updateRef(repo: string, move: Move, lock: Lock): Promise<Landing>
 
 /** Git lists the files in its way one to a line, after a tab. */
 function filesInTheWay(output: string): string | undefined {
-  const files = [...output.matchAll(/^\t(.+)$/gm)].map(([, file]) => file);
+  const files = [...output.matchAll(/^\t(.+)$/gm)].map(([, file = ""]) => file);
   if (files.length === 0) return undefined;
 
-  const others = files.length > MOST_FILES_NAMED ? " and more" : "";
-  return `Landing would overwrite uncommitted work in ${files.slice(0, MOST_FILES_NAMED).join(", ")}${others}.`;
+  return `Landing would overwrite uncommitted work in ${firstFew(files, MOST_FILES_NAMED)}.`;
 }
 
-function blocked({ path }: Worktree, reason: string): Landing {
+function blocked({ path }: Worktree, reason: string): MoveResult {
   return { outcome: "blocked", reason, checkout: path };
 }

@@ -1,18 +1,13 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { Refusal, systemCode } from "../store/refusal.ts";
-import { gitLine } from "./git.ts";
+import { readIfThere } from "../store/files.ts";
+import { Refusal } from "../store/refusal.ts";
 
 // These read the files that gitrepository-layout(5) describes, which saves a process each time.
 
 /** One of Git's one-line files, or undefined where there is none. */
 export function readNote(folder: string, name: string): string | undefined {
-  try {
-    return readFileSync(join(folder, name), "utf8").replace(/\r?\n$/, "");
-  } catch (error) {
-    if (systemCode(error) === "ENOENT" || systemCode(error) === "ENOTDIR") return undefined;
-    throw error;
-  }
+  return readIfThere(join(folder, name))?.replace(/\r?\n$/, "");
 }
 
 /** The Git folder of the worktree whose top is exactly `folder`, never that of a repository around it. */
@@ -28,11 +23,7 @@ export function gitDirAt(folder: string): string | undefined {
 export async function worktreeGitDir(worktree: string): Promise<string> {
   const gitDir = gitDirAt(worktree);
   if (gitDir && existsSync(gitDir)) return gitDir;
-  throw new Refusal("worktree-missing", `${worktree} is gone, or is no longer a Git worktree.`);
-}
-
-export async function commonDir(repo: string): Promise<string> {
-  const gitDir = gitDirAt(repo);
-  if (gitDir && existsSync(gitDir)) return resolve(gitDir, readNote(gitDir, "commondir") ?? ".");
-  return resolve(repo, await gitLine(repo, ["rev-parse", "--git-common-dir"]));
+  throw new Refusal("worktree-missing", `${worktree} is gone, or is no longer a Git worktree.`, {
+    hint: "Run `git worktree prune` in its repository, then try again.",
+  });
 }

@@ -1,4 +1,5 @@
-import { type GitOptions, git, gitList } from "./git.ts";
+import { prefixesOf } from "../store/paths.ts";
+import { type GitOptions, git, gitList, nulEnded } from "./git.ts";
 
 const TOOL_OUTPUT = new Set([
   ".DS_Store",
@@ -39,13 +40,9 @@ function toolOutputRoot(path: string): string | undefined {
   return depth < 0 ? undefined : names.slice(0, depth + 1).join("/");
 }
 
-function prefixesOf(path: string): string[] {
-  return path.split("/").map((_, depth, names) => names.slice(0, depth + 1).join("/"));
-}
-
 async function absentAt(worktree: string, commit: string, paths: string[]): Promise<string[]> {
   if (paths.length === 0) return [];
-  const input = paths.map((path) => `${commit}:${path}\0`).join("");
+  const input = nulEnded(paths.map((path) => `${commit}:${path}`));
   const answers = await git(worktree, ["cat-file", "--batch-check", "-z"], { input });
   return paths.filter((path) => answers.includes(`${commit}:${path} missing\n`));
 }
@@ -66,8 +63,4 @@ export async function resetPaths(
     git(worktree, ["update-index", "-z", ...flags], { ...options, input: nulEnded(items) });
   await update(["--force-remove", "--stdin"], wanted);
   if (restored.length > 0) await update(["--index-info"], restored);
-}
-
-export function nulEnded(items: Iterable<string>): string {
-  return Array.from(items, (item) => `${item}\0`).join("");
 }

@@ -1,9 +1,10 @@
-import { createHash } from "node:crypto";
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Lock, withLock } from "../store/lock.ts";
-import { commonDir, readNote, worktreeGitDir } from "./layout.ts";
+import { digest } from "../store/names.ts";
+import { readNote, worktreeGitDir } from "./layout.ts";
 import { clearUnfinished } from "./registrations.ts";
+import { commonDir } from "./repository.ts";
 
 // The lock files are inside the repository's Git folder, so that every Desk on the machine shares them.
 
@@ -18,8 +19,7 @@ export async function withRepositoryLock<T>(repo: string, work: Work<T>): Promis
 }
 
 export async function withBranchLock<T>(repo: string, branch: string, work: Work<T>): Promise<T> {
-  const name = createHash("sha256").update(branch).digest("hex").slice(0, 16);
-  return withLock(join(await commonDir(repo), "deskmoot", `branch-${name}.lock`), work);
+  return withLock(join(await commonDir(repo), "deskmoot", `branch-${digest(branch, 16)}.lock`), work);
 }
 
 /**

@@ -2,7 +2,7 @@ import { Refusal } from "../store/refusal.ts";
 import { git, gitLine } from "./git.ts";
 import { healBranchLock, withRepositoryLock } from "./locks.ts";
 import { branchTip, isAncestor } from "./repository.ts";
-import { listWorktrees } from "./worktree-list.ts";
+import { branchInUse, checkoutOf } from "./worktree-list.ts";
 
 const REFLOG_NOTE = "deskmoot: combine";
 
@@ -28,12 +28,8 @@ export async function pointBranch(repo: string, branch: string, commit: string):
 }
 
 async function requireMovable(repo: string, branch: string, tip: string, commit: string): Promise<void> {
-  const checkout = (await listWorktrees(repo)).find((each) => each.branch === branch && !each.missing);
-  if (checkout) {
-    throw new Refusal("branch-in-use", `The branch ${branch} is checked out at ${checkout.path}.`, {
-      hint: "Switch that checkout to another branch, then try again.",
-    });
-  }
+  const checkout = await checkoutOf(repo, branch);
+  if (checkout) throw branchInUse(branch, checkout.path);
   if (await isAncestor(repo, tip, commit)) return;
 
   const lastMove = await gitLine(repo, ["log", "-g", "-1", "--format=%H %gs", `refs/heads/${branch}`, "--"]);

@@ -1,11 +1,12 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, existsSync, fstatSync, openSync, readSync, unlinkSync } from "node:fs";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Lock } from "../store/lock.ts";
+import { randomHex } from "../store/names.ts";
 import { Refusal, systemCode } from "../store/refusal.ts";
 
 export interface GitResult {
@@ -26,6 +27,7 @@ export interface Launch {
   signal?: AbortSignal;
 }
 
+export const OLDEST_VERSION = "2.38";
 const GRACE_MS = 1000;
 const KEPT_OUTPUT_BYTES = 16 * 1024;
 
@@ -48,7 +50,7 @@ export async function runToEnd(launch: Launch): Promise<GitResult> {
 
 /** Output goes to a file, since a pipe would break Git off halfway once this process is killed. */
 async function runHolding(launch: Launch, lock: Lock): Promise<GitResult> {
-  const file = join(tmpdir(), `deskmoot-git-${randomUUID()}`);
+  const file = join(tmpdir(), `deskmoot-git-${randomHex(32)}`);
   const output = openSync(file, "ax+", 0o600);
   unlinkSync(file);
 
@@ -99,9 +101,13 @@ async function started(child: ChildProcess, { cwd }: Launch): Promise<void> {
     await once(child, "spawn");
   } catch (cause) {
     if (systemCode(cause) !== "ENOENT") throw cause;
-    if (!existsSync(cwd)) throw new Refusal("folder-missing", `The folder ${cwd} does not exist.`, { cause });
+    if (!existsSync(cwd))
+      throw new Refusal("folder-missing", `The folder ${cwd} does not exist.`, {
+        hint: "Put it back, then try again.",
+        cause,
+      });
     throw new Refusal("git-missing", "Git is not installed, or is not on PATH.", {
-      hint: "Install Git 2.38 or later.",
+      hint: `Install Git ${OLDEST_VERSION} or later.`,
       cause,
     });
   }
@@ -134,7 +140,7 @@ async function supervise(child: ChildProcess, launch: Launch): Promise<number> {
 async function endGroup(child: ChildProcess): Promise<void> {
   const giveUpAt = performance.now() + GRACE_MS;
   while (signalGroup(child, 0) && performance.now() < giveUpAt) {
-    await new Promise((resolve) => setTimeout(resolve, 10));
+    await sleep(10);
   }
   signalGroup(child, "SIGKILL");
 }

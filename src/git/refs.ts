@@ -1,7 +1,5 @@
 import { tryGit } from "./git.ts";
-import { type Connection, pushEnvironment, remoteFailure, requireRemote } from "./remote.ts";
-
-const PUSH = ["push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no"];
+import { type Connection, PUSH, pushEnvironment, remoteFailure, requireRemote } from "./remote.ts";
 
 /** Brings in the commits of these refs. No local ref holds them. */
 export async function fetchRefs(

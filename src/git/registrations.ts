@@ -1,7 +1,10 @@
-import { existsSync, readdirSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
-import { commonDir, gitDirAt, readNote } from "./layout.ts";
+import { dirname, join, resolve } from "node:path";
+import { namesIn } from "../store/files.ts";
+import { realPath } from "../store/paths.ts";
+import { gitDirAt, readNote } from "./layout.ts";
+import { commonDir } from "./repository.ts";
 
 // Git's records of linked worktrees, read directly: a half-written one makes `git worktree` itself fail.
 
@@ -18,7 +21,7 @@ const DOOMED = "deskmoot-removing";
 
 async function gitDirsOf(repo: string): Promise<string[]> {
   const folder = join(await commonDir(repo), "worktrees");
-  return existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
+  return namesIn(folder).map((name) => join(folder, name));
 }
 
 function registrationOf(gitDir: string): Registration | undefined {
@@ -74,9 +77,4 @@ export async function demolish({ gitDir, path }: Registration): Promise<void> {
   // Without this file Git overlooks the rest.
   rmSync(join(gitDir, "gitdir"), { force: true });
   rmSync(gitDir, { recursive: true, force: true });
-}
-
-/** Resolves symbolic links as Git does, in a path whose end need not exist. */
-export function realPath(path: string): string {
-  return existsSync(path) ? realpathSync.native(path) : join(realPath(dirname(path)), basename(path));
 }

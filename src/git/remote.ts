@@ -3,7 +3,9 @@ import { withoutServiceKeys } from "../store/service-keys.ts";
 import { askGit, tryGit } from "./git.ts";
 import { withBranchLock } from "./locks.ts";
 import type { GitResult } from "./process.ts";
-import { resolveCommit } from "./repository.ts";
+import { badBranchName, resolveCommit } from "./repository.ts";
+
+export const PUSH = ["push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no"];
 
 export interface RemoteBranch {
   remote: string;
@@ -40,19 +42,6 @@ export async function fetchBranch(
   });
 }
 
-/** Brings in the commits of a GitHub pull request, from a fork too. No ref holds them. */
-export async function fetchPullHead(
-  repo: string,
-  remote: string,
-  number: number,
-  connection: Connection,
-): Promise<void> {
-  const ref = `refs/pull/${number}/head`;
-  const options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap="];
-  const result = await tryGit(repo, ["fetch", ...options, "--", remote, ref], connection);
-  if (result.status !== 0) throw remoteFailure("fetch", { remote, branch: ref }, result);
-}
-
 /** Never forces, so a remote branch that holds commits which `commit` lacks stays as it is: `overtaken`. */
 export async function pushBranch(
   repo: string,
@@ -61,8 +50,7 @@ export async function pushBranch(
 ): Promise<"pushed" | "overtaken"> {
   await requireRemoteBranch(repo, at);
 
-  const options = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no"];
-  const args = ["push", ...options, "--", at.remote, `${commit}:refs/heads/${at.branch}`];
+  const args = [...PUSH, "--", at.remote, `${commit}:refs/heads/${at.branch}`];
 
   // The pre-push hook is how Git LFS uploads its files, and how people keep secrets from leaving.
   const env = await pushEnvironment(repo, connection);
@@ -94,7 +82,7 @@ async function requireRemoteBranch(repo: string, at: RemoteBranch): Promise<void
     requireRemote(repo, at.remote),
     askGit(repo, ["check-ref-format", trackingRef(at)]),
   ]);
-  if (name === undefined) throw new Refusal("bad-name", `${JSON.stringify(at.branch)} cannot be a branch.`);
+  if (name === undefined) throw badBranchName(at.branch);
 }
 
 export function remoteFailure(

@@ -1,9 +1,9 @@
-import { basename, dirname } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import { Refusal } from "../store/refusal.ts";
 import { askGit, git, gitFailure, gitLine, gitList, tryGit } from "./git.ts";
-import { commonDir, gitDirAt } from "./layout.ts";
+import { gitDirAt, readNote } from "./layout.ts";
 import { isOn, readSettings } from "./settings.ts";
-
-export { gitVersion } from "./git.ts";
 
 export interface Repository {
   /** The top of the worktree that was asked about. */
@@ -90,4 +90,16 @@ export async function remoteUrls(repo: string): Promise<string[]> {
   const remotes = await readSettings(repo, "^remote\\..*\\.url$");
   const origin = remotes.filter(([name]) => name === "remote.origin.url");
   return [...new Set([...origin, ...remotes].map(([, url]) => url))];
+}
+
+export async function commonDir(repo: string): Promise<string> {
+  const gitDir = gitDirAt(repo);
+  if (gitDir && existsSync(gitDir)) return resolve(gitDir, readNote(gitDir, "commondir") ?? ".");
+  return resolve(repo, await gitLine(repo, ["rev-parse", "--git-common-dir"]));
+}
+
+export function badBranchName(branch: string): Refusal {
+  return new Refusal("bad-name", `Git does not allow ${JSON.stringify(branch)} as the name of a branch.`, {
+    hint: "Use letters, digits, hyphens and underscores.",
+  });
 }

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { git } from "./git.ts";
+import { git, nulEnded } from "./git.ts";
 import { readNote } from "./layout.ts";
-import { leftOutAmong, nulEnded, resetPaths } from "./left-out.ts";
+import { leftOutAmong, resetPaths } from "./left-out.ts";
 import type { LoosePath } from "./status.ts";
 import { declaredSubmodules } from "./submodules.ts";
 import type { Writing } from "./writing.ts";

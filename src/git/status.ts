@@ -1,6 +1,6 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { git, gitList } from "./git.ts";
+import { git, gitList, nulEnded } from "./git.ts";
 import { worktreeGitDir } from "./layout.ts";
 import { withWorktreeLock } from "./locks.ts";
 
@@ -102,6 +102,6 @@ export async function restoreFiles(worktree: string, paths: string[]): Promise<v
   if (paths.length === 0) return;
 
   const args = ["restore", "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul"];
-  const input = paths.map((path) => `:(literal)${path}\0`).join("");
+  const input = nulEnded(paths.map((path) => `:(literal)${path}`));
   await withWorktreeLock(worktree, (lock) => git(worktree, args, { lock, input }));
 }

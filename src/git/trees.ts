@@ -68,12 +68,14 @@ export async function editTree(
   return gitLine(repo, ["write-tree"], index);
 }
 
-/** Unpacks the blobs under `scratch` in one go, and gives a way to read each one's bytes. */
+export type ReadBlob = (entry: Entry | undefined) => Buffer | undefined;
+
+/** Unpacks the blobs under `scratch` in one go, and gives a way to read the bytes of each that is a file. */
 export async function unpackBlobs(
   repo: string,
   entries: (Entry | undefined)[],
   scratch: string,
-): Promise<(entry: Entry) => Buffer> {
+): Promise<ReadBlob> {
   const folder = freshFolder(scratch);
   const changes = entries.flatMap((entry) =>
     entry && isFile(entry) ? { path: entry.id, after: { mode: PLAIN_MODE, id: entry.id } } : [],
@@ -84,7 +86,7 @@ export async function unpackBlobs(
     await stageChanges(repo, changes, index);
     await git(repo, [`--work-tree=${folder}`, "checkout-index", "--all"], index);
   }
-  return ({ id }) => readFileSync(join(folder, id));
+  return (entry) => (entry && isFile(entry) ? readFileSync(join(folder, entry.id)) : undefined);
 }
 
 export function writeBlob(repo: string, text: string): Promise<string> {

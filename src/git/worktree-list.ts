@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
+import { Refusal } from "../store/refusal.ts";
 import { gitLine, gitList } from "./git.ts";
-import { commonDir, gitDirAt } from "./layout.ts";
+import { gitDirAt } from "./layout.ts";
 import { withRepositoryLock } from "./locks.ts";
-import { branchOfRef } from "./repository.ts";
+import { branchOfRef, commonDir } from "./repository.ts";
 
 export interface Worktree {
   path: string;
@@ -45,4 +46,15 @@ async function mainWorktree(repo: string, listed: string): Promise<string> {
   if (gitDirAt(listed)) return listed;
   if (gitDirAt(repo) === (await commonDir(repo))) return repo;
   return gitLine(listed, ["rev-parse", "--show-toplevel"]).catch(() => listed);
+}
+
+/** The worktree that has the branch out. */
+export async function checkoutOf(repo: string, branch: string): Promise<Worktree | undefined> {
+  return (await listWorktrees(repo)).find((each) => each.branch === branch && !each.missing);
+}
+
+export function branchInUse(branch: string, checkout: string): Refusal {
+  return new Refusal("branch-in-use", `The branch ${branch} is checked out at ${checkout}.`, {
+    hint: "Switch that checkout to another branch, then try again.",
+  });
 }

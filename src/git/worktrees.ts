@@ -16,9 +16,7 @@ import {
 } from "./registrations.ts";
 import { branchTip, findRepository } from "./repository.ts";
 import { hasSubmodules, updateSubmodules } from "./submodules.ts";
-
-export { worktreeGitDir } from "./layout.ts";
-export { listWorktrees } from "./worktree-list.ts";
+import { branchInUse } from "./worktree-list.ts";
 
 // Says what a worktree was made for, which HEAD no longer does once an agent has switched branches.
 const PURPOSE_NOTE = "deskmoot-for";
@@ -127,7 +125,8 @@ async function addWorktree(
   } catch (error) {
     const halfMade = await registrationAt(repo, path);
     if (halfMade && isUnfinished(halfMade)) await demolish(halfMade);
-    throw branchInUse(error, purpose) ?? error;
+    const checkout = String(error).match(/is already (?:checked out|used by worktree) at '(.*)'/)?.[1];
+    throw checkout ? branchInUse(purpose, checkout) : error;
   }
 
   const gitDir = await worktreeGitDir(path);
@@ -137,14 +136,6 @@ async function addWorktree(
 
 async function fillSubmodules(repo: string, worktree: string, lock: Lock): Promise<void> {
   await updateSubmodules(worktree, (await findRepository(repo))?.primary ?? repo, lock);
-}
-
-function branchInUse(error: unknown, branch: string): Refusal | undefined {
-  const place = String(error).match(/is already (?:checked out|used by worktree) at '(.*)'/)?.[1];
-  if (!place) return undefined;
-  return new Refusal("branch-in-use", `The branch ${branch} is checked out at ${place}.`, {
-    hint: "Switch that checkout to another branch, then try again.",
-  });
 }
 
 function pathTaken(path: string): Refusal {

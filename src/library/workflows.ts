@@ -5,7 +5,7 @@ import runCommand from "../commands/workflow/run.ts";
 import type { Definition } from "../flows/stages/definition/definition.ts";
 import { outlineOf } from "../flows/stages/definition/outline.ts";
 import { checkDefinition, readDefinition } from "../flows/stages/definition/read.ts";
-import { agentNames } from "../jobs/agent/roster.ts";
+import { agentNames } from "../jobs/agent/agents.ts";
 import { UsageError } from "../store/refusal.ts";
 import type { Workflow, Workflows } from "./api.ts";
 import type { Caller } from "./caller.ts";

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { Refusal } from "./refusal.ts";
+import { unlessRefused } from "./refusal.ts";
 import { writeWhole } from "./write.ts";
 
 // The first line is the version, and each other a JSON list of entries. As one text, a large index would
@@ -42,10 +42,6 @@ export function writeIndex<R>({ indexPath, version }: IndexFile, entries: Entry<
     }
   }
 
-  try {
-    writeWhole(indexPath, lines());
-  } catch (error) {
-    // A full or read-only Desk is listed without an index.
-    if (!(error instanceof Refusal)) throw error;
-  }
+  // A full or read-only Desk is listed without an index.
+  unlessRefused(() => writeWhole(indexPath, lines()));
 }

@@ -1,5 +1,6 @@
-import { type Stats, statSync } from "node:fs";
+import type { Stats } from "node:fs";
 import { compact } from "./compact.ts";
+import { tryStat } from "./files.ts";
 import { type Entry, type IndexFile, readIndex, writeIndex } from "./index-file.ts";
 import { BrokenRecord } from "./read.ts";
 
@@ -73,15 +74,6 @@ function isCurrent(entry: Entry<unknown>, { ino, size, mtimeMs, ctimeMs }: Stats
 export function hasSettled(stats: Stats, at: number): boolean {
   const longestTickMs = stats.ctimeMs % 1000 === 0 ? 2000 : 50;
   return stats.ctimeMs < at - longestTickMs;
-}
-
-export function tryStat(path: string, stat = statSync): Stats | undefined {
-  try {
-    return stat(path, { throwIfNoEntry: false });
-  } catch {
-    // The read that follows names the cause.
-    return undefined;
-  }
 }
 
 /** For a gate, which cannot know that a file it could not read would not have closed it. */

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { hostname } from "node:os";
+import { readIfThere } from "./files.ts";
 import { digest } from "./names.ts";
-import { Refusal } from "./refusal.ts";
+import { unlessRefused } from "./refusal.ts";
 import type { Store } from "./store.ts";
 import { writeWhole } from "./write.ts";
 
@@ -14,17 +15,13 @@ const SYSTEM_ID_FILE = "/etc/machine-id";
  */
 export function machineId(store: Store): string {
   const file = store.local("machine");
-  const [kept, ...seenAt] = (textOf(file) ?? "").split(/\s+/);
+  const [kept, ...seenAt] = (readIfThere(file) ?? "").trim().split(/\s+/);
   const marks = marksOf(store.root);
   const id = kept && isSamePlace(seenAt, marks) ? kept : digest(marks.slice(0, 3).join(" "), 8);
   if (id === kept && seenAt.join(" ") === marks.join(" ")) return id;
 
-  try {
-    if (existsSync(store.root)) writeWhole(file, `${id}\n${marks.join(" ")}\n`);
-  } catch (error) {
-    // A read-only Desk comes to the same id each time.
-    if (!(error instanceof Refusal)) throw error;
-  }
+  // A read-only Desk comes to the same id each time.
+  if (existsSync(store.root)) unlessRefused(() => writeWhole(file, `${id}\n${marks.join(" ")}\n`));
   return id;
 }
 
@@ -32,15 +29,13 @@ export function machineId(store: Store): string {
 function marksOf(root: string): string[] {
   const inode = statSync(root, { throwIfNoEntry: false })?.ino;
   const path = inode === undefined ? root : realpathSync(root);
-  return [textOf(SYSTEM_ID_FILE), hostname(), path, inode].map((mark) => digest(String(mark), 8));
+  return [readIfThere(SYSTEM_ID_FILE)?.trim(), hostname(), path, inode].map((mark) =>
+    digest(String(mark), 8),
+  );
 }
 
 /** A new host name, a move or a restored backup changes one mark. A copy changes two, or the system. */
 function isSamePlace(seenAt: string[], marks: string[]): boolean {
   if (seenAt.length === 0) return true;
   return seenAt[0] === marks[0] && marks.filter((mark, index) => mark !== seenAt[index]).length <= 1;
-}
-
-function textOf(file: string): string | undefined {
-  return existsSync(file) ? readFileSync(file, "utf8").trim() : undefined;
 }

@@ -1,3 +1,4 @@
+import { cut } from "./cut.ts";
 import { Refusal } from "./refusal.ts";
 
 /** File names end at 255 bytes, and the store adds endings such as `.reviews.yaml.lock`. */
@@ -40,7 +41,7 @@ export function requireName(noun: string, name: string): string {
   const flaw = flawOf(name);
   if (flaw === undefined) return name;
 
-  const shown = JSON.stringify(name.length > 60 ? `${name.slice(0, 60)}…` : name);
+  const shown = JSON.stringify(cut(name, 61));
   throw new Refusal("bad-name", `The ${noun} name ${shown} ${flaw}.`, {
     hint: "Use a short name of letters, digits, dots, hyphens and underscores.",
   });

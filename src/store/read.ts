@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { lstatSync, readFileSync, statSync } from "node:fs";
+import { isMissing } from "./files.ts";
 import { Refusal, systemCode } from "./refusal.ts";
 
 export const RECORD_LIMIT_BYTES = 32 * 1024 * 1024;
@@ -17,10 +18,6 @@ export class BrokenRecord extends Refusal {
     this.reason = reason;
     this.line = options.line;
   }
-}
-
-export function isMissing(error: unknown): boolean {
-  return systemCode(error) === "ENOENT" || systemCode(error) === "ENOTDIR";
 }
 
 /** A record's text, or undefined if there is no such file. */
@@ -45,5 +42,14 @@ export function readRecordText(path: string): string | undefined {
     throw new BrokenRecord(path, `The file cannot be read (${systemCode(error)}).`, {
       hint: "Check its owner and permissions.",
     });
+  }
+}
+
+export function unlessBroken<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof BrokenRecord) return undefined;
+    throw error;
   }
 }

@@ -24,3 +24,12 @@ export function systemCode(error: unknown): string | undefined {
     ? (error as NodeJS.ErrnoException).code
     : undefined;
 }
+
+export function unlessRefused<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}

@@ -1,14 +1,15 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import * as v from "valibot";
 import { decodeSpelled, type Fields, lineOf } from "./decode.ts";
 import { plainCopy } from "./edits.ts";
 import { encode } from "./encode.ts";
+import { namesIn } from "./files.ts";
 import { describeObjection, mainObjection } from "./issues.ts";
 import { claimSpelling, foldCase } from "./letter-case.ts";
 import { type Listing, listThroughIndex, type RowSource } from "./listing.ts";
 import { withLockSync } from "./lock.ts";
-import { BrokenRecord, isMissing, RECORD_LIMIT, RECORD_LIMIT_BYTES, readRecordText } from "./read.ts";
+import { BrokenRecord, RECORD_LIMIT, RECORD_LIMIT_BYTES, readRecordText } from "./read.ts";
 import { Refusal } from "./refusal.ts";
 import { rewrite } from "./rewrite.ts";
 import { createWhole, explainingWriteErrors, writeWhole } from "./write.ts";
@@ -126,13 +127,16 @@ export class Store {
 
   /** What a folder holds, sorted, without dot files. */
   names(folder: string): string[] {
-    try {
-      const names = readdirSync(this.path(inside(folder)));
-      return names.filter((name) => !name.startsWith(".")).sort();
-    } catch (error) {
-      if (isMissing(error)) return [];
-      throw error;
-    }
+    return namesIn(this.path(inside(folder)))
+      .filter((name) => !name.startsWith("."))
+      .sort();
+  }
+
+  /** The names of a folder's records, without their ending. */
+  ids(folder: string): string[] {
+    return this.names(folder)
+      .filter((name) => name.endsWith(".yaml"))
+      .map((name) => name.slice(0, -".yaml".length));
   }
 }
 
@@ -165,7 +169,9 @@ function readRecord<T>(
 
 function inside(file: string): string {
   if (!isAbsolute(file) && !file.split("/").includes("..")) return file;
-  throw new Refusal("bad-name", `${JSON.stringify(file)} is not a path inside the Desk.`);
+  throw new Refusal("bad-name", `${JSON.stringify(file)} is not a path inside the Desk.`, {
+    hint: "Give a name with no .. and no leading slash.",
+  });
 }
 
 function validated<T>(kind: RecordKind<T>, value: T): T {
@@ -173,7 +179,9 @@ function validated<T>(kind: RecordKind<T>, value: T): T {
   if (result.success) return result.output;
 
   const reason = describeObjection(mainObjection(result.issues));
-  throw new Refusal("invalid-record", `The ${kind.noun} was not saved. ${reason}`);
+  throw new Refusal("invalid-record", `The ${kind.noun} was not saved. ${reason}`, {
+    hint: "Correct that value, and repeat the command.",
+  });
 }
 
 function withinLimit(kind: RecordKind<unknown>, text: string): string {

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { leaseWorktree } from "../../src/jobs/workspaces/writer.ts";
+import { leaseWorktree } from "../../src/jobs/workspaces/lease.ts";
 import { Store } from "../../src/store/store.ts";
 import { scriptedShop } from "../run/scripted-shop.ts";
 import { MAIN, staffedShop } from "./staffed-shop.ts";

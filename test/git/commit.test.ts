@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { worktreeGitDir } from "../../src/git/layout.ts";
 import { beginMerge } from "../../src/git/merge.ts";
-import { worktreeGitDir } from "../../src/git/worktrees.ts";
 import { gitWorld } from "./world.ts";
 
 const everHeld = (tree) => [...new Set(tree.git("log", "-m", "--format=", "--name-only").split("\n"))].sort();

@@ -4,8 +4,10 @@ import { expect, test } from "vitest";
 import { tryGit } from "../../src/git/git.ts";
 import { noteMerge } from "../../src/git/half-merge.ts";
 import { moveBranch } from "../../src/git/land.ts";
+import { worktreeGitDir } from "../../src/git/layout.ts";
 import { beginMerge } from "../../src/git/merge.ts";
-import { deleteBranch, listWorktrees, worktreeGitDir } from "../../src/git/worktrees.ts";
+import { listWorktrees } from "../../src/git/worktree-list.ts";
+import { deleteBranch } from "../../src/git/worktrees.ts";
 import { gitWorld } from "./world.ts";
 
 const LONG = "A line that is long enough.\n".repeat(400);

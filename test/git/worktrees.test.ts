@@ -1,14 +1,14 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { worktreeGitDir } from "../../src/git/layout.ts";
 import { findRepository } from "../../src/git/repository.ts";
+import { listWorktrees } from "../../src/git/worktree-list.ts";
 import {
   deleteBranch,
   ensureBranchWorktree,
   ensureDetachedWorktree,
-  listWorktrees,
   removeWorktree,
-  worktreeGitDir,
 } from "../../src/git/worktrees.ts";
 import { gitWorld } from "./world.ts";
 

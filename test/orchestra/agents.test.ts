@@ -179,7 +179,7 @@ test("an accepted model is one argument that is no option, and the only model", 
     const { argv } = ADAPTERS.opencode.launch({ ...request, args, model });
     expect(model).not.toMatch(/^[-@]|[\s="]/);
     expect(argv.join(" ")).not.toContain("old");
-    expect(modelIn(argv, "opencode")).toBe(model);
+    expect(modelIn(argv, ADAPTERS.opencode)).toBe(model);
   });
   fc.assert(property, { seed: 5 });
 });

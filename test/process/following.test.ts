@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { endProcess } from "../../src/jobs/process/end.ts";
+import { endProcess } from "../../src/jobs/process/follow.ts";
 import { processMarker, processState } from "../../src/jobs/process/state.ts";
 import { listFromPs } from "../../src/jobs/process/table.ts";
 import { keepVigil } from "../../src/jobs/process/vigil.ts";

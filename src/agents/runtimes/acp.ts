@@ -1,23 +1,15 @@
 import { join } from "node:path";
-import type {
-  Adapter,
-  AgentFailure,
-  Conclusion,
-  Launch,
-  LaunchRequest,
-  Transcript,
-  Usage,
-} from "../adapter.ts";
-import { noteDenial, parseEvent } from "../events.ts";
+import type { Adapter, AgentFailure, Conclusion, Exit, Launch, LaunchRequest } from "../adapter.ts";
+import { parseEvent } from "../events.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
 import { entry, narrator } from "../narration.ts";
+import { EventTranscript, failedWith, LONGEST_ANSWER } from "../transcript.ts";
 import type { BridgeSettings } from "./acp/conversation.ts";
 import { BridgeEvent } from "./acp/events.ts";
 
 const TITLE = "The ACP agent";
 const LOGIN_HINT = "Start the agent's program yourself and sign in, or set its API key.";
 const AUTHENTICATION_REQUIRED = -32000;
-const LONGEST_ANSWER = 4 * 1024 * 1024;
 
 const STOPS = new Map([
   ["max_tokens", `${TITLE}'s answer was cut off at the model's token limit.`],
@@ -47,6 +39,7 @@ export const acp: Adapter = {
     read: "An ACP agent is read-only only where it asks first: unasked, it can run anything and write any file you can, though none reaches a branch.",
     edit: "An ACP agent is limited only where it asks first: unasked, it can run anything and write any file you can.",
   },
+  choiceOptions: { model: ["--model"] },
   launch: launchBridge,
   transcript: () => new AcpTranscript(),
   narrator: acpNarrator,
@@ -59,19 +52,10 @@ function launchBridge({ executable, args, cwd, mode, allow, session, model, effo
   return { argv: [process.execPath, bridge, JSON.stringify(settings), executable, ...args], env: {} };
 }
 
-class AcpTranscript implements Transcript {
-  session: string | undefined;
-  activity: string | undefined;
-  readonly usage: Usage = {};
-  readonly denials: string[] = [];
-  private readonly runningTools = new Set<string>();
+class AcpTranscript extends EventTranscript {
   /** What the agent has said since it last called a tool. */
   private text = "";
   private last: Extract<BridgeEvent, { type: "stop" | "failed" }> | undefined;
-
-  get usingTool(): boolean {
-    return this.runningTools.size > 0;
-  }
 
   get finished(): boolean {
     return this.last !== undefined;
@@ -89,15 +73,14 @@ class AcpTranscript implements Transcript {
         break;
       case "tool":
         if (!this.runningTools.has(event.id)) this.text = "";
-        this.runningTools.add(event.id);
-        this.activity = event.activity;
+        this.beginTool(event.id, event.activity);
         break;
       case "tool_end":
         this.runningTools.delete(event.id);
         if (!this.usingTool) this.activity = "thinking";
         break;
       case "denied":
-        noteDenial(this.denials, event.what);
+        this.noteDenial(event.what);
         break;
       case "usage":
         // Agents give zero where their provider reported nothing.
@@ -112,24 +95,20 @@ class AcpTranscript implements Transcript {
     }
   }
 
-  conclude(exit: { status: number | undefined; stderr: string }): Conclusion {
+  conclude(exit: Exit): Conclusion {
     if (!this.last) return { failure: noAnswer(TITLE, exit) };
     if (this.last.type === "failed") return { failure: failureOf(this.last) };
 
     const { reason } = this.last;
-    if (reason !== "end_turn") return error(STOPS.get(reason) ?? `${TITLE} stopped: ${reason}.`);
-    if (this.text.length > LONGEST_ANSWER) return error(`${TITLE}'s answer is longer than 4 MiB.`);
+    if (reason !== "end_turn") return failedWith(STOPS.get(reason) ?? `${TITLE} stopped: ${reason}.`);
+    if (this.text.length > LONGEST_ANSWER) return failedWith(`${TITLE}'s answer is longer than 4 MiB.`);
 
     const answer = this.text.trim();
     if (answer) return { answer };
     // Some agents end their turn at a refusal, without a word.
     const refused = this.denials.length > 0 ? ` It was not allowed to use: ${this.denials.join(", ")}.` : "";
-    return error(`${TITLE} ended its turn without an answer.${refused}`);
+    return failedWith(`${TITLE} ended its turn without an answer.${refused}`);
   }
-}
-
-function error(message: string): Conclusion {
-  return { failure: { kind: "error", message } };
 }
 
 function failureOf({ during, code = 0, message }: Extract<BridgeEvent, { type: "failed" }>): AgentFailure {

@@ -1,10 +1,11 @@
 import type * as v from "valibot";
-import type { Adapter, AgentFailure, Conclusion, Transcript, Usage } from "../adapter.ts";
-import { noteDenial, parseEvent } from "../events.ts";
+import type { Adapter, AgentFailure, Conclusion, Exit } from "../adapter.ts";
+import { parseEvent } from "../events.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
-import { addUsage, toolActivity, toolCall } from "../progress.ts";
-import { type Block, claudeNarrator, Event, errorOf, type Result, type Retry } from "./claude-events.ts";
-import { launchClaude } from "./claude-launch.ts";
+import { toolActivity, toolCall } from "../tool-calls.ts";
+import { EventTranscript } from "../transcript.ts";
+import { type Block, claudeNarrator, Event, errorOf, type Result, type Retry } from "./claude/events.ts";
+import { CLAUDE_CHOICE, launchClaude } from "./claude/launch.ts";
 
 const TITLE = "Claude Code";
 const LOGIN_HINT = "Run `claude auth login`, or correct ANTHROPIC_API_KEY if it is set.";
@@ -39,24 +40,17 @@ export const claude: Adapter = {
   streams: true,
   runningTotals: [],
   unenforced: {},
+  choiceOptions: CLAUDE_CHOICE,
+  interactive: { resume: "--resume", prompt: "--" },
   launch: launchClaude,
   transcript: () => new ClaudeTranscript(),
   narrator: claudeNarrator,
 };
 
-class ClaudeTranscript implements Transcript {
-  session: string | undefined;
-  activity: string | undefined;
-  readonly usage: Usage = {};
-  readonly denials: string[] = [];
-  private readonly runningTools = new Set<string>();
+class ClaudeTranscript extends EventTranscript {
   private retry: v.InferOutput<typeof Retry> | undefined;
   private resetsAt: number | undefined;
   private result: v.InferOutput<typeof Result> | undefined;
-
-  get usingTool(): boolean {
-    return this.runningTools.size > 0;
-  }
 
   get finished(): boolean {
     if (this.result) return true;
@@ -87,7 +81,7 @@ class ClaudeTranscript implements Transcript {
     }
   }
 
-  conclude(exit: { status: number | undefined; stderr: string }): Conclusion {
+  conclude(exit: Exit): Conclusion {
     const answer = this.result?.is_error === false && this.result.result.trim();
     if (answer) return { answer };
 
@@ -98,7 +92,7 @@ class ClaudeTranscript implements Transcript {
     return { failure: isPlanLimit ? { ...failure, kind: "usage_limit", resetsAt } : failure };
   }
 
-  private failure(exit: { status: number | undefined; stderr: string }): AgentFailure {
+  private failure(exit: Exit): AgentFailure {
     const { result, retry } = this;
     const unexplained = noAnswer(TITLE, exit);
     if (!this.session && LOST_SESSION.test(exit.stderr)) return { ...unexplained, kind: "lost_session" };
@@ -125,21 +119,19 @@ class ClaudeTranscript implements Transcript {
 
   private followTool(block: v.InferOutput<typeof Block>): void {
     if (block?.type === "tool_result") this.runningTools.delete(block.tool_use_id);
-    if (block?.type === "tool_use") {
-      this.runningTools.add(block.id);
-      this.activity = toolActivity(block.name.toLowerCase(), block.input);
-    }
+    if (block?.type === "tool_use")
+      this.beginTool(block.id, toolActivity(block.name.toLowerCase(), block.input));
   }
 
   private takeResult(result: v.InferOutput<typeof Result>): void {
     this.result = result;
     for (const { tool_name, tool_input } of result.permission_denials) {
-      noteDenial(this.denials, toolCall(tool_name, tool_input));
+      this.noteDenial(toolCall(tool_name, tool_input));
     }
 
     // After a resume, `modelUsage` and `total_cost_usd` count the session's earlier turns too.
     for (const spent of Object.values(result.model_usage_since_last_result ?? result.modelUsage)) {
-      addUsage(this.usage, {
+      this.addUsage({
         input_tokens: spent.inputTokens + spent.cacheReadInputTokens + spent.cacheCreationInputTokens,
         output_tokens: spent.outputTokens,
         cost_usd: spent.costUSD,

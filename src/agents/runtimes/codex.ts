@@ -1,9 +1,10 @@
-import type { Adapter, AgentFailure, Conclusion, Transcript, Usage } from "../adapter.ts";
-import { brief, noteDenial, parseEvent } from "../events.ts";
+import type { Adapter, AgentFailure, Conclusion, Exit } from "../adapter.ts";
+import { brief, parseEvent } from "../events.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
-import { addUsage, toolActivity } from "../progress.ts";
-import { codexNarrator, Event, type ToolItem, withoutShell } from "./codex-events.ts";
-import { launchCodex } from "./codex-launch.ts";
+import { toolActivity } from "../tool-calls.ts";
+import { EventTranscript } from "../transcript.ts";
+import { codexNarrator, Event, type ToolItem, withoutShell } from "./codex/events.ts";
+import { CODEX_CHOICE, effortSetting, launchCodex } from "./codex/launch.ts";
 
 const TITLE = "Codex";
 const LOGIN_HINT = "Run `codex login`, or correct its provider's API key.";
@@ -35,27 +36,20 @@ export const codex: Adapter = {
   longestPrompt: 1_048_576,
   runningTotals: ["input_tokens", "output_tokens"],
   unenforced: { edit: "Codex has no list of allowed commands: it can run any command inside its sandbox." },
+  choiceOptions: CODEX_CHOICE,
+  interactive: { resume: "resume", prompt: "--", effort: effortSetting },
   launch: launchCodex,
   transcript: () => new CodexTranscript(),
   narrator: codexNarrator,
 };
 
-class CodexTranscript implements Transcript {
-  session: string | undefined;
-  activity: string | undefined;
+class CodexTranscript extends EventTranscript {
   finished = false;
-  readonly usage: Usage = {};
-  readonly denials: string[] = [];
-  private readonly runningTools = new Set<string>();
   private answer = "";
   /** The last error that no progress has followed. Codex reports those that it retries too. */
   private error: string | undefined;
   private sandboxError: string | undefined;
   private sandboxWorked = false;
-
-  get usingTool(): boolean {
-    return this.runningTools.size > 0;
-  }
 
   read(line: string): void {
     const event = parseEvent(Event, line);
@@ -83,13 +77,13 @@ class CodexTranscript implements Transcript {
       case "turn.completed":
         this.error = undefined;
         this.finished = true;
-        addUsage(this.usage, event.usage);
+        this.addUsage(event.usage);
     }
   }
 
-  conclude(exit: { status: number | undefined; stderr: string }): Conclusion {
+  conclude(exit: Exit): Conclusion {
     for (const [, command] of exit.stderr.matchAll(LOGGED_REFUSAL)) {
-      noteDenial(this.denials, command ? withoutShell(command) : "apply_patch");
+      this.noteDenial(command ? withoutShell(command) : "apply_patch");
     }
     if (this.error !== undefined) return { failure: failureOf(this.error) };
 
@@ -106,8 +100,7 @@ class CodexTranscript implements Transcript {
   }
 
   private startTool(item: ToolItem): void {
-    this.runningTools.add(item.id);
-    this.activity = activityOf(item);
+    this.beginTool(item.id, activityOf(item));
     // What it said before a tool call was commentary.
     this.answer = "";
   }

@@ -1,11 +1,11 @@
-import type { Adapter, Conclusion, Transcript, Usage } from "../adapter.ts";
+import type { Adapter, Conclusion, Exit, Transcript, Usage } from "../adapter.ts";
 import { brief } from "../events.ts";
 import { noAnswer } from "../failures.ts";
+import { LONGEST_ANSWER } from "../transcript.ts";
 
 const TITLE = "The agent's program";
 /** EX_TEMPFAIL of sysexits.h. */
 const TRY_LATER = 75;
-export const ANSWER_LENGTH = 4 * 1024 * 1024;
 export const START_LEFT_OUT = "[The start of this answer is left out.]\n";
 
 export const command: Adapter = {
@@ -20,6 +20,8 @@ export const command: Adapter = {
     read: "A command has no read-only mode: it can write any file you can, though none reaches a branch.",
     edit: "A command has no sandbox: it can run anything and write any file you can.",
   },
+  // Its arguments are its own business.
+  choiceOptions: { model: [] },
   launch: ({ executable, args, model, effort }) => ({
     argv: [executable, ...args],
     env: { ...(model && { DESKMOOT_MODEL: model }), ...(effort && { DESKMOOT_EFFORT: effort }) },
@@ -45,21 +47,21 @@ class CommandTranscript implements Transcript {
     this.output += `${line}\n`;
     if (line.trim()) this.lastWords = line;
     // Cutting only at twice the limit keeps the copying in proportion to the output.
-    if (this.output.length > 2 * ANSWER_LENGTH) this.keepEnd();
+    if (this.output.length > 2 * LONGEST_ANSWER) this.keepEnd();
   }
 
-  conclude(exit: { status: number | undefined; stderr: string }): Conclusion {
+  conclude(exit: Exit): Conclusion {
     if (exit.status !== 0) {
       const failure = noAnswer(TITLE, { ...exit, stderr: exit.stderr.trim() || this.output });
       return { failure: exit.status === TRY_LATER ? { ...failure, kind: "rate_limit" } : failure };
     }
-    if (this.output.length > ANSWER_LENGTH) this.keepEnd();
+    if (this.output.length > LONGEST_ANSWER) this.keepEnd();
     return { answer: (this.shortened ? START_LEFT_OUT : "") + this.output.trimEnd() };
   }
 
   /** A result stands at the end of an answer. */
   private keepEnd(): void {
-    this.output = this.output.slice(-ANSWER_LENGTH);
+    this.output = this.output.slice(-LONGEST_ANSWER);
     this.shortened = true;
   }
 }

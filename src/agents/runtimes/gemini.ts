@@ -1,11 +1,12 @@
 import type * as v from "valibot";
-import type { Adapter, AgentFailure, Conclusion, Transcript, Usage } from "../adapter.ts";
-import { noteDenial, parseEvent } from "../events.ts";
+import type { Adapter, AgentFailure, Conclusion, Exit } from "../adapter.ts";
+import { parseEvent } from "../events.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
-import { addUsage, toolActivity, toolCall } from "../progress.ts";
-import { Event, geminiNarrator, type Problem, type Result } from "./gemini-events.ts";
-import { launchGemini } from "./gemini-launch.ts";
-import { WITHHELD_TOOL } from "./gemini-policy.ts";
+import { toolActivity, toolCall } from "../tool-calls.ts";
+import { EventTranscript, failedWith, LONGEST_ANSWER } from "../transcript.ts";
+import { Event, geminiNarrator, type Problem, type Result } from "./gemini/events.ts";
+import { GEMINI_CHOICE, launchGemini } from "./gemini/launch.ts";
+import { WITHHELD_TOOL } from "./gemini/policy.ts";
 
 const TITLE = "Gemini CLI";
 const LOGIN_HINT = "Run `gemini` and sign in, or set GEMINI_API_KEY.";
@@ -18,7 +19,6 @@ const BUILD_FILE_NOTE = " (headless, Gemini CLI edits no build file: use another
 /** Gemini CLI ends the message of an HTTP 429 with this advice. */
 const RATE_LIMIT_ADVICE = /\n(?:Please wait and try again later|Possible quota limitations in place).*$/;
 const BROKEN_STREAM = "Incomplete JSON segment at the end";
-const LONGEST_ANSWER = 4 * 1024 * 1024;
 
 export const gemini: Adapter = {
   runtime: "gemini",
@@ -34,26 +34,19 @@ export const gemini: Adapter = {
   // It has no option for that, and takes further settings only from files that root owns.
   ignoresEffort: true,
   unenforced: {},
+  choiceOptions: GEMINI_CHOICE,
+  interactive: { resume: "--resume", prompt: "--prompt-interactive" },
   launch: launchGemini,
   transcript: () => new GeminiTranscript(),
   narrator: geminiNarrator,
 };
 
-class GeminiTranscript implements Transcript {
-  session: string | undefined;
-  activity: string | undefined;
-  readonly usage: Usage = {};
-  readonly denials: string[] = [];
-  private readonly runningTools = new Map<string, string>();
+class GeminiTranscript extends EventTranscript {
   /** What the model has said since it last called a tool. */
   private text = "";
   /** What stopped the model after its last words, such as a loop. The result may still claim success. */
   private interruption: string | undefined;
   private result: v.InferOutput<typeof Result> | undefined;
-
-  get usingTool(): boolean {
-    return this.runningTools.size > 0;
-  }
 
   get finished(): boolean {
     return this.result !== undefined;
@@ -74,8 +67,11 @@ class GeminiTranscript implements Transcript {
         this.text = "";
         // No setting brings this tool back, so its refusal is nothing for a person to act on.
         if (event.tool_name === WITHHELD_TOOL) break;
-        this.runningTools.set(event.tool_id, toolCall(event.tool_name, event.parameters));
-        this.activity = toolActivity(event.tool_name, event.parameters);
+        this.beginTool(
+          event.tool_id,
+          toolActivity(event.tool_name, event.parameters),
+          toolCall(event.tool_name, event.parameters),
+        );
         break;
       case "tool_result":
         this.endTool(event.tool_id, event.error);
@@ -87,7 +83,7 @@ class GeminiTranscript implements Transcript {
         this.result = event;
         const { input_tokens, output_tokens, total_tokens } = event.stats;
         // Only the total includes the tokens spent on thinking.
-        addUsage(this.usage, {
+        this.addUsage({
           input_tokens,
           output_tokens: Math.max(output_tokens, total_tokens - input_tokens),
         });
@@ -95,12 +91,10 @@ class GeminiTranscript implements Transcript {
     }
   }
 
-  conclude(exit: { status: number | undefined; stderr: string }): Conclusion {
+  conclude(exit: Exit): Conclusion {
     if (this.result?.error) return { failure: failureOf(this.result.error, exit.status) };
-    if (this.interruption) return { failure: { kind: "error", message: this.interruption } };
-    if (this.text.length > LONGEST_ANSWER) {
-      return { failure: { kind: "error", message: `${TITLE}'s answer is longer than 4 MiB.` } };
-    }
+    if (this.interruption) return failedWith(this.interruption);
+    if (this.text.length > LONGEST_ANSWER) return failedWith(`${TITLE}'s answer is longer than 4 MiB.`);
     const answer = this.text.trim();
     if (this.result?.status === "success" && answer) return { answer };
 
@@ -116,7 +110,7 @@ class GeminiTranscript implements Transcript {
   private endTool(id: string, error: v.InferOutput<typeof Problem> | undefined): void {
     const call = this.runningTools.get(id);
     if (call && error && REFUSED.includes(error.type)) {
-      noteDenial(this.denials, BUILD_FILE.test(error.message) ? call + BUILD_FILE_NOTE : call);
+      this.noteDenial(BUILD_FILE.test(error.message) ? call + BUILD_FILE_NOTE : call);
     }
     this.runningTools.delete(id);
     if (!this.usingTool) this.activity = "thinking";

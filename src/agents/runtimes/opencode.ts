@@ -1,10 +1,11 @@
 import type * as v from "valibot";
-import type { Adapter, AgentFailure, Conclusion, Transcript, Usage } from "../adapter.ts";
-import { noteDenial, parseEvent } from "../events.ts";
+import type { Adapter, AgentFailure, Conclusion, Exit } from "../adapter.ts";
+import { parseEvent } from "../events.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
-import { addUsage, toolActivity, toolCall } from "../progress.ts";
-import { Event, openCodeNarrator, type Problem } from "./opencode-events.ts";
-import { launchOpenCode } from "./opencode-launch.ts";
+import { toolActivity, toolCall } from "../tool-calls.ts";
+import { EventTranscript, failedWith } from "../transcript.ts";
+import { Event, openCodeNarrator, type Problem } from "./opencode/events.ts";
+import { launchOpenCode, OPENCODE_CHOICE } from "./opencode/launch.ts";
 
 const TITLE = "OpenCode";
 const LOGIN_HINT = "Run `opencode auth login`, or set your provider's API key.";
@@ -26,6 +27,8 @@ export const opencode: Adapter = {
   streams: true,
   runningTotals: [],
   unenforced: {},
+  choiceOptions: OPENCODE_CHOICE,
+  interactive: { resume: "--session", prompt: "--prompt", effort: () => [] },
   launch: launchOpenCode,
   transcript: () => new OpenCodeTranscript(),
   narrator: openCodeNarrator,
@@ -38,18 +41,13 @@ interface Step {
   reason?: string;
 }
 
-class OpenCodeTranscript implements Transcript {
-  session: string | undefined;
-  activity: string | undefined;
-  readonly usage: Usage = {};
-  readonly denials: string[] = [];
+class OpenCodeTranscript extends EventTranscript {
   private step: Step | undefined;
   private error: v.InferOutput<typeof Problem> | undefined;
-  /** The session of each call. The end of a subagent's is never printed, so only our own count. */
-  private readonly runningTools = new Map<string, string | undefined>();
   private reporterLoaded = false;
 
-  get usingTool(): boolean {
+  override get usingTool(): boolean {
+    // Each call is noted with its session. The end of a subagent's is never printed, so only our own count.
     if (this.reporterLoaded) return [...this.runningTools.values()].includes(this.session);
     // Without our plugin, as under --pure, any open step may hold a call.
     return this.step !== undefined && this.step.reason === undefined && this.error === undefined;
@@ -69,8 +67,7 @@ class OpenCodeTranscript implements Transcript {
       return;
     }
     if (event.type === "deskmoot_tool") {
-      this.runningTools.set(event.callID, event.sessionID);
-      this.activity = toolActivity(event.tool, event.input);
+      this.beginTool(event.callID, toolActivity(event.tool, event.input), event.sessionID);
       return;
     }
     this.session = event.sessionID;
@@ -89,12 +86,12 @@ class OpenCodeTranscript implements Transcript {
       this.runningTools.delete(callID);
       this.step.calledTool = true;
       this.activity = toolActivity(tool, state.input);
-      if (REFUSED.test(state.error)) noteDenial(this.denials, toolCall(tool, state.input));
+      if (REFUSED.test(state.error)) this.noteDenial(toolCall(tool, state.input));
     }
     if (event.type === "step_finish") {
       const { reason, tokens, cost } = event.part;
       this.step.reason = reason;
-      addUsage(this.usage, {
+      this.addUsage({
         input_tokens: tokens.input + tokens.cache.read + tokens.cache.write,
         output_tokens: tokens.output + tokens.reasoning,
         cost_usd: cost,
@@ -102,13 +99,10 @@ class OpenCodeTranscript implements Transcript {
     }
   }
 
-  conclude(exit: { status: number | undefined; stderr: string }): Conclusion {
+  conclude(exit: Exit): Conclusion {
     if (this.error) return { failure: failureOf(this.error) };
-    if (this.step?.reason === "length") {
-      return {
-        failure: { kind: "error", message: "OpenCode's answer was cut off at the model's output limit." },
-      };
-    }
+    if (this.step?.reason === "length")
+      return failedWith("OpenCode's answer was cut off at the model's output limit.");
     if (this.finished && this.step?.reason === "stop" && this.step.text) return { answer: this.step.text };
 
     // While it waits to try the model again, which can take days, only its log says why.

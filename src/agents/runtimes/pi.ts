@@ -1,17 +1,19 @@
 import { join } from "node:path";
 import type * as v from "valibot";
-import type { Adapter, Conclusion, Launch, LaunchRequest, Transcript, Usage } from "../adapter.ts";
-import { noteDenial, parseEvent } from "../events.ts";
+import type { Adapter, Conclusion, Exit, Launch, LaunchRequest } from "../adapter.ts";
+import { parseEvent } from "../events.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
 import { applyChoice } from "../model-choice.ts";
 import { withoutOptions } from "../own-options.ts";
-import { addUsage, toolActivity } from "../progress.ts";
-import { Event, piNarrator, type Reply, type Spent, textOf } from "./pi-events.ts";
+import { toolActivity } from "../tool-calls.ts";
+import { EventTranscript, failedWith } from "../transcript.ts";
+import { Event, piNarrator, type Reply, type Spent, textOf } from "./pi/events.ts";
 
 const TITLE = "Pi";
 const LOGIN_HINT = "Run `pi` and type /login, or set your provider's API key.";
 const LOST_SESSION = /No session found matching|Session found in different project/;
 const NO_LOGIN = /No API key found|No models available/;
+const PI_CHOICE = { model: ["--model"], effort: "--thinking" };
 const OWN_OPTIONS = { switches: ["--approve", "-a", "--continue", "-c"], valued: ["--mode"] };
 /** Pi adds these lists together, so the portfolio's would widen a reviewer's. */
 const TOOL_OPTIONS = { switches: [], valued: ["--tools", "-t"] };
@@ -36,6 +38,8 @@ export const pi: Adapter = {
   streams: true,
   runningTotals: [],
   unenforced: { edit: "Pi has no sandbox or approvals: it can run any command and write any file you can." },
+  choiceOptions: PI_CHOICE,
+  interactive: { resume: "--session", prompt: "--" },
   launch,
   transcript: () => new PiTranscript(),
   narrator: piNarrator,
@@ -43,7 +47,7 @@ export const pi: Adapter = {
 
 function launch(request: LaunchRequest): Launch {
   const { executable, cwd, env, mode, session } = request;
-  const { kept, chosen } = applyChoice(request, "pi", "--thinking");
+  const { kept, chosen } = applyChoice(request, PI_CHOICE);
   const usersArgs = withoutOptions(kept, OWN_OPTIONS);
   const argv = [executable, ...(mode === "read" ? withoutOptions(usersArgs, TOOL_OPTIONS) : usersArgs)];
   argv.push("--print", "--mode", "json", "--no-approve", "--no-prompt-templates");
@@ -62,20 +66,11 @@ function storeName(cwd: string): string {
   return `--${cwd.slice(1).replace(/[/\\:]/g, "-")}--`;
 }
 
-class PiTranscript implements Transcript {
-  session: string | undefined;
-  activity: string | undefined;
+class PiTranscript extends EventTranscript {
   finished = false;
-  readonly usage: Usage = {};
-  readonly denials: string[] = [];
-  private readonly runningTools = new Set<string>();
   private reply: v.InferOutput<typeof Reply> | undefined;
   /** Pi retries only what may pass, and knows more providers' words for that than we do. */
   private retriesSpent = false;
-
-  get usingTool(): boolean {
-    return this.runningTools.size > 0;
-  }
 
   read(line: string): void {
     const event = parseEvent(Event, line);
@@ -94,13 +89,12 @@ class PiTranscript implements Transcript {
         if (event.message.usage) this.count(event.message.usage);
         break;
       case "tool_execution_start":
-        this.runningTools.add(event.toolCallId);
-        this.activity = toolActivity(event.toolName, event.args);
+        this.beginTool(event.toolCallId, toolActivity(event.toolName, event.args));
         break;
       case "tool_execution_end": {
         this.runningTools.delete(event.toolCallId);
         const withheld = event.isError && textOf(event.result) === `Tool ${event.toolName} not found`;
-        if (withheld) noteDenial(this.denials, event.toolName);
+        if (withheld) this.noteDenial(event.toolName);
         break;
       }
       case "auto_retry_start":
@@ -115,15 +109,14 @@ class PiTranscript implements Transcript {
     }
   }
 
-  conclude(exit: { status: number | undefined; stderr: string }): Conclusion {
+  conclude(exit: Exit): Conclusion {
     const { reply } = this;
     if (reply?.stopReason === "error") {
       const message = reply.errorMessage ?? "The model failed.";
       return { failure: providerFailure({ message, passes: this.retriesSpent }, LOGIN_HINT) };
     }
-    if (reply?.stopReason === "length") {
-      return { failure: { kind: "error", message: "Pi's answer was cut off at the model's output limit." } };
-    }
+    if (reply?.stopReason === "length")
+      return failedWith("Pi's answer was cut off at the model's output limit.");
     const answer = reply?.stopReason === "stop" ? textOf(reply).trim() : "";
     if (answer) return { answer };
 
@@ -135,7 +128,7 @@ class PiTranscript implements Transcript {
   }
 
   private count({ input, output, cacheRead, cacheWrite, cost }: v.InferOutput<typeof Spent>): void {
-    addUsage(this.usage, {
+    this.addUsage({
       input_tokens: input + cacheRead + cacheWrite,
       output_tokens: output,
       cost_usd: cost?.total,

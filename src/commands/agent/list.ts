@@ -1,4 +1,4 @@
-import { agentNames } from "../../jobs/agent/roster.ts";
+import { agentNames } from "../../jobs/agent/agents.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { defineCommand } from "../call/command.ts";
 import { profileOf } from "./profile.ts";

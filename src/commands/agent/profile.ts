@@ -1,4 +1,6 @@
-import { type RosterEntry, requireListedAgent, toRosterEntry } from "../../jobs/agent/roster.ts";
+import { requireListedAgent } from "../../jobs/agent/agents.ts";
+import type { RosterEntry } from "../../jobs/agent/roster.ts";
+import { toRosterEntry } from "../../jobs/agent/roster.ts";
 import type { Store } from "../../store/store.ts";
 
 export interface Profile extends RosterEntry {

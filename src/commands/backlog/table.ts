@@ -1,5 +1,5 @@
-import { short } from "../../desk/gate/gate.ts";
 import type { BacklogRow } from "../../flows/backlog/report.ts";
+import { short } from "../../store/cut.ts";
 import { word } from "../status/next-step.ts";
 import { describeCost } from "../view/usage.ts";
 import type { View } from "../view/view.ts";

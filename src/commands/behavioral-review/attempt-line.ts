@@ -1,5 +1,5 @@
-import { short } from "../../desk/gate/gate.ts";
 import type { ReviewAttempt } from "../../desk/gate/reviews.ts";
+import { short } from "../../store/cut.ts";
 import type { View } from "../view/view.ts";
 
 export function attemptLine(

@@ -10,7 +10,7 @@ import type { ReviewOptions } from "../../flows/review/options.ts";
 import { RECONCILIATION_FIELDS, reviewPrompt } from "../../flows/review/prompt.ts";
 import { routedBy } from "../../flows/review/routing.ts";
 import type { ReviewSubject } from "../../flows/review/subject.ts";
-import { requireAgent } from "../../jobs/agent/roster.ts";
+import { requireAgent } from "../../jobs/agent/agents.ts";
 import { jobId, readJob } from "../../jobs/records/job.ts";
 import type { Root } from "../../jobs/records/root.ts";
 import type { Store } from "../../store/store.ts";

@@ -1,6 +1,6 @@
 import { planItem } from "../../flows/board/item.ts";
+import { requireListedAgent } from "../../jobs/agent/agents.ts";
 import { requireFitForJob } from "../../jobs/agent/assignment.ts";
-import { requireListedAgent } from "../../jobs/agent/roster.ts";
 import { DEFAULT_TYPE } from "../../jobs/board/claim.ts";
 import { wakeWorkers } from "../../jobs/board/postings.ts";
 import { DEFAULT_PRIORITY } from "../../jobs/engine/planner.ts";

@@ -1,4 +1,5 @@
-import { failed, requireClaimOf } from "../../jobs/board/by-hand.ts";
+import { requireClaimOf } from "../../jobs/board/by-hand.ts";
+import { failed } from "../../jobs/engine/work.ts";
 import { updateJob } from "../../jobs/records/job.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

@@ -1,7 +1,9 @@
 import { basename } from "node:path";
 import { installedAgents, keysInUse, programVersion } from "../../agents/installed.ts";
 import { PORTFOLIO_FILE, type PortfolioEntry } from "../../desk/portfolio.ts";
-import { type Agent, installRemedy, listEntries, toAgent } from "../../jobs/agent/roster.ts";
+import type { Agent } from "../../jobs/agent/agents.ts";
+import { installRemedy, toAgent } from "../../jobs/agent/agents.ts";
+import { listEntries } from "../../jobs/agent/entries.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { configurationFaults } from "../status/unreadable.ts";
 import { type Finding, fault, ok, warning } from "./finding.ts";

@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { staleLockHint } from "../../git/git.ts";
-import { commonDir, gitDirAt } from "../../git/layout.ts";
-import { filesAt, namesAt } from "../../jobs/tidying/litter.ts";
+import { gitDirAt } from "../../git/layout.ts";
+import { commonDir } from "../../git/repository.ts";
+import { filesAt } from "../../jobs/tidying/litter.ts";
+import { namesIn } from "../../store/files.ts";
 import { type Finding, warning } from "./finding.ts";
 import type { Survey } from "./survey.ts";
 
@@ -27,7 +29,7 @@ export async function examineGitLocks(survey: Survey): Promise<Finding[]> {
 }
 
 function within(folder: string): string[] {
-  return namesAt(folder).map((name) => join(folder, name));
+  return namesIn(folder).map((name) => join(folder, name));
 }
 
 function isGitLock(path: string): boolean {

@@ -1,5 +1,5 @@
-import { isTooOld, OLDEST_VERSION } from "../../git/git.ts";
-import { gitVersion } from "../../git/repository.ts";
+import { gitVersion, isTooOld } from "../../git/git.ts";
+import { OLDEST_VERSION } from "../../git/process.ts";
 import { type Finding, fault, ok } from "./finding.ts";
 
 export async function examineGit(): Promise<Finding[]> {

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "shell-quote";
 import { RECORD_FOLDERS } from "../../desk/locate.ts";
-import { namesAt } from "../../jobs/tidying/litter.ts";
+import { namesIn } from "../../store/files.ts";
 import { type Finding, warning } from "./finding.ts";
 import { ABANDONED_AFTER_MS, gitFolders } from "./git-locks.ts";
 import type { Survey } from "./survey.ts";
@@ -33,7 +33,7 @@ export async function examineTemporaryFiles(survey: Survey): Promise<Finding[]> 
 }
 
 function scratchesIn(folder: string): string[] {
-  const paths = namesAt(folder)
+  const paths = namesIn(folder)
     .filter((name) => SCRATCH.test(name))
     .map((name) => join(folder, name));
   return paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.uid === process.getuid?.());

@@ -3,7 +3,7 @@ import { basename, dirname } from "node:path";
 import { quote } from "shell-quote";
 import type { Project } from "../../desk/projects/project.ts";
 import { taskName } from "../../desk/tasks/task.ts";
-import { listWorktrees } from "../../git/worktrees.ts";
+import { listWorktrees } from "../../git/worktree-list.ts";
 import { hasLiveProcess } from "../../jobs/engine/control.ts";
 import { openKnownProject } from "../../jobs/projects/projects.ts";
 import { isOver, rootOf } from "../../jobs/records/job.ts";

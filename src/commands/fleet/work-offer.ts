@@ -1,5 +1,5 @@
 import { remoteUrls } from "../../git/repository.ts";
-import { availableAgents, requireAgent } from "../../jobs/agent/roster.ts";
+import { availableAgents, requireAgent } from "../../jobs/agent/agents.ts";
 import { NO_AGENT } from "../../jobs/fleet/parcel.ts";
 import { type OpenProject, openProject } from "../../jobs/projects/projects.ts";
 import type { Route } from "../../services/queue/queue.ts";

@@ -10,10 +10,12 @@ import { outputTail } from "../../jobs/process/state.ts";
 import type { OpenProject } from "../../jobs/projects/projects.ts";
 import { wholeAnswer } from "../../jobs/records/answers.ts";
 import { addJob, rootOf } from "../../jobs/records/job.ts";
-import type { Job, Place } from "../../jobs/records/job-schema.ts";
+import type { Job } from "../../jobs/records/job-schema.ts";
+import type { Place } from "../../jobs/records/place.ts";
 import { createRoot, type Root, requireSite, type Site } from "../../jobs/records/root.ts";
+import { leaseWorktree } from "../../jobs/workspaces/lease.ts";
 import { takeDown } from "../../jobs/workspaces/removal.ts";
-import { hasWorktree, keepLoose, leaseWorktree } from "../../jobs/workspaces/writer.ts";
+import { hasWorktree, keepLoose } from "../../jobs/workspaces/writer.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Scratch } from "./work-scratch.ts";
 

@@ -6,7 +6,7 @@ import { PORTFOLIO_FILE } from "../../desk/portfolio.ts";
 import { OLD_SETTINGS_FILE, SETTINGS_FILE } from "../../desk/settings.ts";
 import { deleteBranch, removeWorktree } from "../../git/worktrees.ts";
 import { processFolders } from "../../jobs/engine/control.ts";
-import { endProcess } from "../../jobs/process/end.ts";
+import { endProcess } from "../../jobs/process/follow.ts";
 import { type Lock, tryLock } from "../../store/lock.ts";
 import { randomHex } from "../../store/names.ts";
 import { Store } from "../../store/store.ts";

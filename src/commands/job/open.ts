@@ -1,7 +1,7 @@
 import { requireFitFor } from "../../desk/registry.ts";
 import { readTask } from "../../desk/tasks/task.ts";
 import { findRepository } from "../../git/repository.ts";
-import { requireListedAgent } from "../../jobs/agent/roster.ts";
+import { requireListedAgent } from "../../jobs/agent/agents.ts";
 import { openProject } from "../../jobs/projects/projects.ts";
 import { readJob } from "../../jobs/records/job.ts";
 import { openOutsideJob } from "../../jobs/records/outside.ts";

@@ -1,5 +1,7 @@
 import type { RootState } from "../../jobs/engine/control.ts";
-import type { Attempt, Job, JobResult, Prompt } from "../../jobs/records/job-schema.ts";
+import type { Attempt } from "../../jobs/records/attempt.ts";
+import type { Job, Prompt } from "../../jobs/records/job-schema.ts";
+import type { JobResult } from "../../jobs/records/result.ts";
 import type { Root } from "../../jobs/records/root.ts";
 import { totalUsage, type UsageTotal } from "../../jobs/records/usage.ts";
 import { indented, section, sections } from "../view/sections.ts";

@@ -1,6 +1,6 @@
 import { type Observation, screenObservation } from "../../desk/memory/observation.ts";
 import { projectsOf } from "../../flows/labels/overview.ts";
-import { requireListedAgent } from "../../jobs/agent/roster.ts";
+import { requireListedAgent } from "../../jobs/agent/agents.ts";
 import { openProject } from "../../jobs/projects/projects.ts";
 import type { RootRow } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";

@@ -3,7 +3,8 @@ import { findRegistration } from "../../desk/registry.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
 import { isFinished, listTasks } from "../../desk/tasks/task.ts";
 import { type AgentChoice, choiceForSeat } from "../../flows/agent-choice.ts";
-import { type AvailableAgent, availableAgents, requireAgent } from "../../jobs/agent/roster.ts";
+import type { AvailableAgent } from "../../jobs/agent/agents.ts";
+import { availableAgents, requireAgent } from "../../jobs/agent/agents.ts";
 import type { Store } from "../../store/store.ts";
 
 /** The one named, else the one that last sat in the seat, else its own, else the weakest that will do. */

@@ -6,7 +6,7 @@ import { type ModelChoice, requirePlainChoice } from "../../agents/model-choice.
 import type { Seat } from "../../desk/seats/seat.ts";
 import type { AgentChoice } from "../../flows/agent-choice.ts";
 import { wiringFor } from "../../hosts/wiring/session.ts";
-import type { AvailableAgent } from "../../jobs/agent/roster.ts";
+import type { AvailableAgent } from "../../jobs/agent/agents.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { writeWhole } from "../../store/write.ts";

@@ -2,7 +2,7 @@ import { readSeat, type Seat } from "../../desk/seats/seat.ts";
 import { listTasks } from "../../desk/tasks/task.ts";
 import { observePane } from "../../hosts/host.ts";
 import { findLiveAgent } from "../../jobs/agent/live-agent.ts";
-import { worktreeLockFile } from "../../jobs/workspaces/writer.ts";
+import { worktreeLockFile } from "../../jobs/workspaces/lease.ts";
 import { isLocked, withLock } from "../../store/lock.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";

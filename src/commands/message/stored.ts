@@ -1,8 +1,8 @@
-import { aliasResolver } from "../../desk/mail/addressees.ts";
 import { findMessage, type Message, recipientsOf } from "../../desk/mail/message.ts";
 import { once, type Try } from "../../desk/mail/once.ts";
 import type { Place } from "../../desk/mail/paths.ts";
 import { readThread } from "../../desk/mail/thread.ts";
+import { aliasResolver } from "../../desk/seats/aliases.ts";
 import { findSeat, type Seat } from "../../desk/seats/seat.ts";
 import { wakesByHost } from "../../hosts/notify/due.ts";
 import type { Store } from "../../store/store.ts";

@@ -1,6 +1,8 @@
-import { compareAge, type Message, readMessages } from "../../desk/mail/message.ts";
+import type { Message } from "../../desk/mail/message.ts";
+import { readMessages } from "../../desk/mail/message.ts";
 import { pendingMail } from "../../desk/mail/queue.ts";
 import { findTask, type Task } from "../../desk/tasks/task.ts";
+import { compareAge } from "../../store/order.ts";
 import type { Store } from "../../store/store.ts";
 import { resultCommand } from "../status/debts.ts";
 import { readSeatStatus, type SeatStatus } from "../status/seat-status.ts";

@@ -1,5 +1,6 @@
 import type { Pointer } from "../../flows/orchestra/change.ts";
-import { fetchBranch, fetchPullHead } from "../../git/remote.ts";
+import { fetchRefs } from "../../git/refs.ts";
+import { fetchBranch } from "../../git/remote.ts";
 import { resolveCommit } from "../../git/repository.ts";
 import type { OpenProject } from "../../jobs/projects/projects.ts";
 import { openGitHub } from "../../services/github/client.ts";
@@ -42,7 +43,7 @@ export async function pointAtPull(
   const github = await openGitHub({ repository, remote, settings, env, signal, note });
   const { url, title, body, fork, state, head, base } = await github.getPull(number, { settle: false });
   const tip = await fetchBranch(repository, { remote, branch: base.branch }, { env, signal });
-  await fetchPullHead(repository, remote, number, { env, signal });
+  await fetchRefs(repository, remote, [`refs/pull/${number}/head`], { env, signal });
   if (!(await resolveCommit(repository, head.commit))) {
     throw new Refusal("head-moved", `Pull request #${number} changed while it was being fetched.`, {
       hint: "Repeat the command.",

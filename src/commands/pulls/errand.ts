@@ -1,5 +1,6 @@
 import { readEvidence } from "../../desk/gate/evidence.ts";
-import { type Obstacle, obstacles, short } from "../../desk/gate/gate.ts";
+import type { Obstacle } from "../../desk/gate/gate.ts";
+import { obstacles } from "../../desk/gate/gate.ts";
 import type { PullEvidence } from "../../desk/gate/pull-gate.ts";
 import { applyTaskChange, type RunOnTask, requireHolder } from "../../desk/tasks/changes.ts";
 import type { TaskPullRequest } from "../../desk/tasks/schema.ts";
@@ -9,10 +10,11 @@ import { deliveryOptionsOf } from "../../flows/orchestra/delivery-options.ts";
 import { fetchBranch } from "../../git/remote.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
 import type { Outcome, Work } from "../../jobs/engine/work.ts";
-import { readActivity } from "../../jobs/records/activity.ts";
+import { readActivity } from "../../jobs/evidence/activity.ts";
 import type { Landing } from "../../jobs/records/job-schema.ts";
 import { requireSite, requireTask } from "../../jobs/records/root.ts";
 import { type GitHub, openGitHub, type PullSummary } from "../../services/github/client.ts";
+import { short } from "../../store/cut.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { recordPullRequest } from "./record.ts";
 

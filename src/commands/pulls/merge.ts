@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Obstacle, refuseAtFirst, short } from "../../desk/gate/gate.ts";
+import type { Obstacle } from "../../desk/gate/gate.ts";
+import { refuseAtFirst } from "../../desk/gate/gate.ts";
 import type { PullEvidence } from "../../desk/gate/pull-gate.ts";
 import { notePullRequest } from "../../desk/journal/pull-request.ts";
 import type { TaskPullRequest } from "../../desk/tasks/schema.ts";
@@ -9,6 +10,7 @@ import { withBranchLock } from "../../git/locks.ts";
 import { buildMerge } from "../../git/merge.ts";
 import { isAncestor, resolveCommit, treeOf } from "../../git/repository.ts";
 import type { Outcome, Work } from "../../jobs/engine/work.ts";
+import { short } from "../../store/cut.ts";
 import { parseDuration } from "../../store/duration.ts";
 import { Refusal } from "../../store/refusal.ts";
 import {

@@ -1,7 +1,7 @@
 import { describeFindings } from "../../agents/result.ts";
-import { short } from "../../desk/gate/gate.ts";
 import type { BacklogRow } from "../../flows/backlog/report.ts";
 import type { RunReport } from "../../flows/report.ts";
+import { short } from "../../store/cut.ts";
 import { backlogTable } from "../backlog/table.ts";
 import { EXIT } from "../call/command.ts";
 import { describeUsage } from "../view/usage.ts";

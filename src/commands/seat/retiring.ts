@@ -4,7 +4,7 @@ import { readSeat, type Seat, updateSeat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
 import type { TaskRow } from "../../desk/tasks/task.ts";
 import { vacateWorktree } from "../../jobs/retirement/vacate.ts";
-import { leaseWorktree } from "../../jobs/workspaces/writer.ts";
+import { leaseWorktree } from "../../jobs/workspaces/lease.ts";
 import { type Lock, withLock } from "../../store/lock.ts";
 import { digest, now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";

@@ -1,6 +1,6 @@
 import { findWorkflowFile, readDefinition } from "../../flows/stages/definition/read.ts";
 import { unknownWorkflow, type WorkflowStatus } from "../../flows/stages/status.ts";
-import { agentNames } from "../../jobs/agent/roster.ts";
+import { agentNames } from "../../jobs/agent/agents.ts";
 import { totalUsage } from "../../jobs/records/usage.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../call/context.ts";

@@ -7,7 +7,7 @@ import { plannedRoot, reviseRoot } from "../../flows/stages/revise.ts";
 import { settingFor } from "../../flows/stages/setting.ts";
 import { staffStages } from "../../flows/stages/staffing.ts";
 import { statusOfRoot, type WorkflowStatus } from "../../flows/stages/status.ts";
-import { requireAgent } from "../../jobs/agent/roster.ts";
+import { requireAgent } from "../../jobs/agent/agents.ts";
 import { RootPlan } from "../../jobs/engine/root-plan.ts";
 import { newRootId, readRoot } from "../../jobs/records/root.ts";
 import { UsageError } from "../../store/refusal.ts";

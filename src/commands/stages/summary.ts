@@ -1,5 +1,5 @@
-import { short } from "../../desk/gate/gate.ts";
 import type { StageStatus, WorkflowStatus } from "../../flows/stages/status.ts";
+import { short } from "../../store/cut.ts";
 import { describeUsage } from "../view/usage.ts";
 import type { View } from "../view/view.ts";
 

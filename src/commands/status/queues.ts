@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { Entry } from "../../jobs/queue/order.ts";
+import type { Entry } from "../../jobs/merge-queue/order.ts";
 import { findRoot } from "../../jobs/records/root.ts";
 import type { Store } from "../../store/store.ts";
 import { section } from "../view/sections.ts";
@@ -19,7 +19,7 @@ export async function readQueues(desk: Store, running: RunUnderWay[]): Promise<Q
   const repositories = new Set(here.flatMap(({ run }) => findRoot(desk, run)?.site?.repository ?? []));
   if (repositories.size === 0) return undefined;
 
-  const { listQueues } = await import("../../jobs/queue/queue-file.ts");
+  const { listQueues } = await import("../../jobs/merge-queue/queue-file.ts");
   const queues: QueueStatus[] = [];
   for (const repository of [...repositories].filter(existsSync)) {
     for (const { target, entries } of await listQueues(repository)) {

@@ -1,4 +1,4 @@
-import { short } from "../../desk/gate/gate.ts";
+import { short } from "../../store/cut.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { section, sections } from "../view/sections.ts";

@@ -1,8 +1,8 @@
-import { short } from "../../desk/gate/gate.ts";
 import { readProject } from "../../desk/projects/project.ts";
 import { readTask } from "../../desk/tasks/task.ts";
 import { inspectGate } from "../../flows/deliver/inspect-gate.ts";
 import { openKnownProject } from "../../jobs/projects/projects.ts";
+import { short } from "../../store/cut.ts";
 import { defineCommand, EXIT } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 

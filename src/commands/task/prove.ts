@@ -30,7 +30,7 @@ export default defineCommand({
       throw new UsageError("Give either --proof with a reference, or --run with a command.");
     }
 
-    const { proveByRunning } = await import("../../jobs/process/proof-run.ts");
+    const { proveByRunning } = await import("../../jobs/evidence/proof-run.ts");
     const desk = await context.desk();
     const actor = actingAs(desk, input.by, context);
     return proveByRunning(desk, { ...input.task, actor, item, command, timeoutMs: input.timeout }, context);

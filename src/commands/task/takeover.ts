@@ -1,8 +1,8 @@
 import { requirePolicyMaker } from "../../desk/projects/policy-makers.ts";
 import { requireActiveSeat } from "../../desk/tasks/staffing.ts";
 import { isFinished, readTask, type Task, taskName } from "../../desk/tasks/task.ts";
+import { requireAgent } from "../../jobs/agent/agents.ts";
 import { lastSession } from "../../jobs/agent/last-session.ts";
-import { requireAgent } from "../../jobs/agent/roster.ts";
 import { cancelRoot } from "../../jobs/engine/control.ts";
 import { isForeign } from "../../jobs/records/ownership.ts";
 import { type Root, readRoot, rootLockFile } from "../../jobs/records/root.ts";

@@ -1,4 +1,3 @@
-import { short } from "../../desk/gate/gate.ts";
 import { readSeat } from "../../desk/seats/seat.ts";
 import { planDelivery } from "../../flows/deliver/plan.ts";
 import { findOccupant } from "../../flows/occupant.ts";
@@ -7,6 +6,7 @@ import type { Deed, Purpose, Standing } from "../../flows/watch/rule.ts";
 import { followBranch } from "../../git/follow-branch.ts";
 import { newRootId } from "../../jobs/records/root.ts";
 import { hasWorktree, loosePaths } from "../../jobs/workspaces/writer.ts";
+import { short } from "../../store/cut.ts";
 import { conduct } from "../runs/conduct.ts";
 import { takeOver } from "../runs/takeover.ts";
 import { inVacantWorktree } from "../runs/vacancy.ts";

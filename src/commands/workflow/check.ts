@@ -1,7 +1,7 @@
 import { parseInputs } from "../../flows/stages/definition/inputs.ts";
 import { outlineOf } from "../../flows/stages/definition/outline.ts";
 import { readDefinition } from "../../flows/stages/definition/read.ts";
-import { agentNames } from "../../jobs/agent/roster.ts";
+import { agentNames } from "../../jobs/agent/agents.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { drawAsMermaid, drawAsText } from "./drawing.ts";

@@ -2,7 +2,7 @@ import { parseInputs } from "../../flows/stages/definition/inputs.ts";
 import { findWorkflowFile, readDefinition } from "../../flows/stages/definition/read.ts";
 import { stagesOptions } from "../../flows/stages/options.ts";
 import { findWorkflowRoot } from "../../flows/stages/status.ts";
-import { agentNames } from "../../jobs/agent/roster.ts";
+import { agentNames } from "../../jobs/agent/agents.ts";
 import { compact } from "../../store/compact.ts";
 import { UsageError } from "../../store/refusal.ts";
 import { defineCommand } from "../call/command.ts";

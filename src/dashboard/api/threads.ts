@@ -1,8 +1,9 @@
 import { readDebts, resultCommand } from "../../commands/status/debts.ts";
 import { unreadableConcern } from "../../commands/status/unreadable.ts";
-import { compareText, threadMessages } from "../../desk/mail/message.ts";
+import { threadMessages } from "../../desk/mail/message.ts";
 import { placesIn } from "../../desk/mail/paths.ts";
 import { listThreads, readThread } from "../../desk/mail/thread.ts";
+import { compareText } from "../../store/order.ts";
 import { toLetter } from "./mail/letter.ts";
 import { matcher, pageOf } from "./paging.ts";
 import { defineQuery, param } from "./query.ts";

@@ -1,7 +1,7 @@
 import { type FSWatcher, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { RECORD_FOLDERS } from "../../desk/locate.ts";
-import { tryStat } from "../../store/listing.ts";
+import { tryStat } from "../../store/files.ts";
 import { stampOf, tryNames, tryWatch } from "./watching.ts";
 
 /** No record lies deeper. The bound ends a loop of links, and keeps out of a checkout made in the Desk. */

@@ -1,6 +1,6 @@
 import type { FSWatcher } from "node:fs";
 import { join } from "node:path";
-import { tryStat } from "../../store/listing.ts";
+import { tryStat } from "../../store/files.ts";
 import { isLocked } from "../../store/lock.ts";
 import { stampOf, tryNames, tryWatch } from "./watching.ts";
 

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { groupBy } from "../../store/group-by.ts";
 import { foldersUpFrom, pathFrom, splitOptions } from "./shell-words.ts";
 import type { FollowShell, Trail } from "./trail.ts";
 
@@ -71,19 +72,15 @@ function recipeLines(text: string, goals: string[]): string[] {
     }))
     .filter(({ targets }) => !targets[0]?.startsWith(".") && !targets.some((word) => /^[?+]?=$/.test(word)));
 
-  const rulesFor = new Map<string, typeof rules>();
-  for (const rule of rules) {
-    for (const target of new Set(rule.targets)) {
-      const known = rulesFor.get(target);
-      if (known) known.push(rule);
-      else rulesFor.set(target, [rule]);
-    }
-  }
+  const byTarget = groupBy(
+    rules.flatMap((rule) => [...new Set(rule.targets)].map((target) => ({ target, rule }))),
+    ({ target }) => target,
+  );
 
   const reached = new Set(goals.length > 0 ? goals : rules[0]?.targets);
   const lines: string[] = [];
   for (const goal of reached) {
-    for (const rule of rulesFor.get(goal) ?? []) {
+    for (const { rule } of byTarget.get(goal) ?? []) {
       for (const need of rule.needs) reached.add(need);
       for (const line of rule.lines) lines.push(line.replace(/^[\s@+-]+/, "").replaceAll("$$", "$"));
     }

@@ -1,4 +1,6 @@
 import picomatch from "picomatch";
+import { cut } from "../../store/cut.ts";
+import { prefixesOf } from "../../store/paths.ts";
 import { Refusal } from "../../store/refusal.ts";
 
 const LONGEST_GLOB = 500;
@@ -19,7 +21,7 @@ export function protectedAmong(paths: string[], globs: string[]): string[] {
 
 function matcherFor(glob: string): (path: string) => boolean {
   if (glob.length > LONGEST_GLOB) {
-    throw new Refusal("too-long", `A glob holds at most ${LONGEST_GLOB} characters: ${glob.slice(0, 60)}…`, {
+    throw new Refusal("too-long", `A glob holds at most ${LONGEST_GLOB} characters: ${cut(glob, 61)}`, {
       hint: "Split it into several.",
     });
   }
@@ -33,11 +35,7 @@ function matcherFor(glob: string): (path: string) => boolean {
   const expression = picomatch.makeRe(pattern, { dot: true, posix: true, nonegate: true, flags: "s" });
 
   // A path such as `app/(shop)/[id]` also stands for itself.
-  return (path) => withFolders(path).some((each) => each === name || expression.test(each));
-}
-
-function withFolders(path: string): string[] {
-  return path.split("/").map((_, index, parts) => parts.slice(0, index + 1).join("/"));
+  return (path) => prefixesOf(path).some((each) => each === name || expression.test(each));
 }
 
 export function isTestFile(path: string): boolean {

@@ -1,6 +1,7 @@
+import { firstFew, short } from "../../store/cut.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Seat } from "../seats/seat.ts";
-import { unblockCommand } from "../tasks/rules.ts";
+import { openCommand, unblockCommand } from "../tasks/rules.ts";
 import { isFinished, type Task, taskName } from "../tasks/task.ts";
 import { lastWords, openObjections } from "./objections.ts";
 import { type PullEvidence, pullObstacles } from "./pull-gate.ts";
@@ -71,14 +72,10 @@ export function acceptCommand(task: Pick<Task, "project" | "id">): string {
   return `deskmoot task land ${task.project} ${task.id} --accept "<reason>"`;
 }
 
-export function short(commit: string): string {
-  return commit.slice(0, 7);
-}
-
 /** What bars a task whatever its branch holds. */
 export function standing({ task, seat }: Pick<Evidence, "task" | "seat">): Obstacle[] {
   const name = taskName(task);
-  const open = `deskmoot task open ${task.project} ${task.id}`;
+  const open = openCommand(task);
 
   if (isFinished(task)) return [{ code: "finished", message: `Task ${name} is ${task.status}.`, hint: open }];
 
@@ -105,7 +102,7 @@ function unsettled({ task, activity }: Evidence): Obstacle[] {
   }));
   if (!loose) return found;
 
-  const message = `${loose.worktree} holds uncommitted work that nobody has checked: ${loose.paths.slice(0, 5).join(", ")}.`;
+  const message = `${loose.worktree} holds uncommitted work that nobody has checked: ${firstFew(loose.paths)}.`;
   return [...found, { code: "uncommitted", message, hint: runAgain(task) }];
 }
 

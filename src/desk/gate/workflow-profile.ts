@@ -1,14 +1,15 @@
 import { existsSync } from "node:fs";
-import { isUnfinished, registrationAt } from "../../git/registrations.ts";
+import { isHalfDone } from "../../git/registrations.ts";
 import { branchTip } from "../../git/repository.ts";
 import { readStatus } from "../../git/status.ts";
+import { short } from "../../store/cut.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { hasWorkflowProfile } from "../projects/atdd-bun-settings.ts";
 import { findProject } from "../projects/project.ts";
 import { findSeat, type Seat } from "../seats/seat.ts";
 import { type Task, taskName } from "../tasks/task.ts";
-import { isSameBrief, short } from "./gate.ts";
+import { isSameBrief } from "./gate.ts";
 import { readReviews } from "./reviews.ts";
 
 /** Under ATDD Bun's `workflow` profile, a task is done only on an approval of what its worktree holds. */
@@ -40,7 +41,7 @@ export async function requireProfileApproval(desk: Store, task: Task): Promise<v
 
 /** Undefined once both worktree and branch have been cleared away. */
 async function deliveredCommit(seat: Seat, repository: string | undefined): Promise<string | undefined> {
-  if (!existsSync(seat.worktree) || (await isBeingRemoved(repository, seat.worktree))) {
+  if (!existsSync(seat.worktree) || (repository && (await isHalfDone(repository, seat.worktree)))) {
     return repository === undefined ? undefined : branchTip(repository, seat.branch);
   }
 
@@ -48,9 +49,4 @@ async function deliveredCommit(seat: Seat, repository: string | undefined): Prom
   if (loose.length === 0) return head;
   const message = `${seat.worktree} holds uncommitted work, such as ${loose[0]?.path}, that no review has seen.`;
   throw new Refusal("dirty", message, { hint: "Remove it, or commit it and have it reviewed." });
-}
-
-async function isBeingRemoved(repository: string | undefined, worktree: string): Promise<boolean> {
-  const registration = repository === undefined ? undefined : await registrationAt(repository, worktree);
-  return registration !== undefined && isUnfinished(registration);
 }

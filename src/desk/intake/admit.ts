@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Store } from "../../store/store.ts";
-import { projectFolder } from "../projects/project.ts";
+import { withGraphLock } from "../tasks/dependencies.ts";
 import { createTask, findTask, listTasks, type Task } from "../tasks/task.ts";
 import { requireNoFaults, type TaskList } from "./entry.ts";
 import { type Match, matchEntries, titleKey } from "./match.ts";
@@ -27,7 +27,7 @@ export interface Intake {
 export function admitList(desk: Store, intake: Intake, list: TaskList, prepare: () => void): Admission[] {
   const { project, source, shown } = intake;
 
-  return desk.locked(`${projectFolder(project)}/dependencies`, () => {
+  return withGraphLock(desk, project, () => {
     const { matches, faults } = matchEntries(list.entries, source, listTasks(desk, project).rows);
     requireNoFaults(shown, [...list.faults, ...faults]);
 

@@ -1,3 +1,4 @@
+import { cut } from "../../store/cut.ts";
 import { squeezed } from "../../store/keys.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { faultLines } from "../../store/yaml-faults.ts";
@@ -50,7 +51,7 @@ export function oneLine(text: string): string {
 }
 
 export function quote(text: string): string {
-  return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
+  return JSON.stringify(cut(text, LONGEST_QUOTE));
 }
 
 export function describeFaults(file: string, faults: Fault[]): string {

@@ -57,7 +57,7 @@ export function matchEntries(
 }
 
 export function titleKey(title: string): string {
-  return foldCase(oneLine(title).normalize("NFC")).replace(/\.$/, "");
+  return foldCase(oneLine(title)).replace(/\.$/, "");
 }
 
 /** The digest tells apart titles that start alike, or have no Latin letters. */

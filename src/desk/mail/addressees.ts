@@ -3,9 +3,8 @@ import type { Store } from "../../store/store.ts";
 import { quoteBareTemplates } from "../projects/bare-templates.ts";
 import { projectFolder } from "../projects/project.ts";
 import { OPERATOR, parseAddress } from "../seats/address.ts";
-import { followAliases } from "../seats/aliases.ts";
+import { aliasResolver } from "../seats/aliases.ts";
 import { listSeats, readSeat } from "../seats/seat.ts";
-import { readSettings } from "../settings.ts";
 
 const GroupSchema = v.looseObject({ members: v.optional(v.array(v.string())), role: v.optional(v.string()) });
 const GROUPS = {
@@ -13,14 +12,6 @@ const GROUPS = {
   mend: quoteBareTemplates,
   schema: v.looseObject({ groups: v.optional(v.record(v.string(), GroupSchema)) }),
 };
-
-export type Resolve = (address: string) => string;
-
-/** Follows today's aliases, which stored addresses may be older than. */
-export function aliasResolver(desk: Store): Resolve {
-  const aliases = readSettings(desk).aliases ?? {};
-  return (address) => followAliases(aliases, address);
-}
 
 /** Refuses an address that has no seat. The operator needs none. */
 export function roleOf(desk: Store, address: string): string {

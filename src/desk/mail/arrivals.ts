@@ -1,11 +1,11 @@
+import { groupBy } from "../../store/group-by.ts";
 import type { Listing, Store } from "../../store/store.ts";
-import { aliasResolver } from "./addressees.ts";
+import { aliasResolver } from "../seats/aliases.ts";
 import { startLook } from "./last-look.ts";
 import { readMessages, recipientsOf } from "./message.ts";
 import { owedResults } from "./owed.ts";
-import { allPlaces, type Place } from "./paths.ts";
+import { allPlaces, messageFile, type Place, threadFile } from "./paths.ts";
 import { enqueue, type Pending, queuedHere } from "./queue.ts";
-import type { Entry } from "./segments.ts";
 import { listThreads } from "./thread.ts";
 
 type Arrival = Pending & { recipients: string[] };
@@ -33,7 +33,7 @@ export function queueArrivals(desk: Store, { force = false } = {}): Faults {
     const broken = new Set(faults.map(({ file }) => file));
     const settled = unknown.filter(
       ({ thread, message }) =>
-        !broken.has(`threads/${thread}/${message}.yaml`) && !broken.has(`threads/${thread}/thread.yaml`),
+        !broken.has(messageFile({ thread, message })) && !broken.has(threadFile(thread)),
     );
     ledger.add(settled.map(({ thread, message }) => [message, thread]));
     look.finish();
@@ -68,13 +68,13 @@ function addressed(desk: Store, places: Place[]): Listing<Arrival> {
 }
 
 function enqueueAll(desk: Store, arrivals: Arrival[]): void {
-  const queues = new Map<string, Entry[]>();
-  for (const { thread, message, created_at, recipients } of arrivals) {
-    for (const address of recipients) {
-      const entries = queues.get(address) ?? [];
-      entries.push({ thread, message, created_at, published: true });
-      queues.set(address, entries);
-    }
-  }
-  for (const [address, entries] of queues) enqueue(desk, address, entries);
+  const letters = arrivals.flatMap(({ thread, message, created_at, recipients }) =>
+    recipients.map((address) => ({ address, entry: { thread, message, created_at, published: true } })),
+  );
+  for (const [address, own] of groupBy(letters, (letter) => letter.address))
+    enqueue(
+      desk,
+      address,
+      own.map(({ entry }) => entry),
+    );
 }

@@ -17,7 +17,9 @@ export interface Binding {
 export function bindSeat(seat: Seat, binding: Binding, deskApplication: string): Seat {
   const { pane, session, wake } = binding;
   if (Object.values(binding).some((value) => typeof value === "string" && value.trim() === "")) {
-    throw new UsageError("No value of a binding can be empty.");
+    throw new UsageError("No value of a binding can be empty.", {
+      hint: "Give it a value, or leave the option out.",
+    });
   }
   if (pane === undefined && (wake === undefined || session !== undefined)) {
     throw new UsageError("Missing --address.", { hint: "Only --wake can be set without a pane." });
@@ -27,7 +29,9 @@ export function bindSeat(seat: Seat, binding: Binding, deskApplication: string):
   const kept = pane === undefined ? seat.runtime?.application : undefined;
   const application = binding.application ?? kept ?? deskApplication;
   if (session !== undefined && application !== "herdr") {
-    throw new UsageError(`--session is for herdr, not ${application}.`);
+    throw new UsageError(`--session is for herdr, not ${application}.`, {
+      hint: "Leave it out, or add --application herdr.",
+    });
   }
 
   const added = pane === undefined ? {} : { [application]: session === undefined ? pane : { session, pane } };

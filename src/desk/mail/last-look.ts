@@ -1,5 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { gitDirAt } from "../../git/layout.ts";
+import { foldersUpFrom } from "../../store/paths.ts";
 import type { Store } from "../../store/store.ts";
 import { readLocal, unlessUnwritable } from "./local-file.ts";
 
@@ -39,9 +41,7 @@ export function startLook(desk: Store, name: string): Look {
 }
 
 function headLog(folder: string): string | undefined {
-  const git = join(folder, ".git");
-  if (!existsSync(git)) return folder === dirname(folder) ? undefined : headLog(dirname(folder));
-
-  const pointer = statSync(git).isFile() && readFileSync(git, "utf8").replace("gitdir:", "").trim();
-  return join(pointer ? resolve(folder, pointer) : git, "logs", "HEAD");
+  const checkout = foldersUpFrom(folder).find((each) => existsSync(join(each, ".git")));
+  const gitDir = checkout && gitDirAt(checkout);
+  return gitDir && join(gitDir, "logs", "HEAD");
 }

@@ -1,9 +1,10 @@
 import * as v from "valibot";
+import { compareAge, compareText } from "../../store/order.ts";
 import { BrokenRecord } from "../../store/read.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import type { Resolve } from "../seats/aliases.ts";
 import { AuthorizationSchema } from "../tasks/transfer-authorization.ts";
-import type { Resolve } from "./addressees.ts";
 import { requireMailId } from "./ids.ts";
 import { threadsHolding } from "./locate.ts";
 import { messageFile, type Place, placesIn } from "./paths.ts";
@@ -88,13 +89,4 @@ export function recipientsOf(
 ): string[] {
   if (to !== "all") return [...new Set(to.map(resolve))];
   return [...new Set(thread.participants.map(resolve))].filter((address) => address !== resolve(from));
-}
-
-/** Times are parsed, because one typed by hand may lack milliseconds or have an offset. */
-export function compareAge(a: { created_at: string }, b: { created_at: string }): number {
-  return (Date.parse(a.created_at) || 0) - (Date.parse(b.created_at) || 0);
-}
-
-export function compareText(a: string, b: string): number {
-  return Number(a > b) - Number(a < b);
 }

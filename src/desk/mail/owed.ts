@@ -1,6 +1,8 @@
+import { compareAge } from "../../store/order.ts";
 import type { Listing, Store } from "../../store/store.ts";
-import { aliasResolver } from "./addressees.ts";
-import { compareAge, MESSAGE, type Message, recipientsOf } from "./message.ts";
+import { aliasResolver } from "../seats/aliases.ts";
+import type { Message } from "./message.ts";
+import { MESSAGE, recipientsOf } from "./message.ts";
 import { allPlaces, messageFile, type Place } from "./paths.ts";
 import { listThreads } from "./thread.ts";
 

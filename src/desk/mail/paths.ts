@@ -1,8 +1,6 @@
 import type { Store } from "../../store/store.ts";
 import { isMailId, requireMailId } from "./ids.ts";
 
-const ENDING = ".yaml";
-
 /** Where a message is stored. */
 export interface Place {
   thread: string;
@@ -10,11 +8,11 @@ export interface Place {
 }
 
 export function threadFile(thread: string): string {
-  return `threads/${requireMailId("T", thread)}/thread${ENDING}`;
+  return `threads/${requireMailId("T", thread)}/thread.yaml`;
 }
 
 export function messageFile({ thread, message }: Place): string {
-  return `threads/${requireMailId("T", thread)}/${requireMailId("M", message)}${ENDING}`;
+  return `threads/${requireMailId("T", thread)}/${requireMailId("M", message)}.yaml`;
 }
 
 export function threadIds(desk: Store): string[] {
@@ -23,10 +21,8 @@ export function threadIds(desk: Store): string[] {
 
 export function placesIn(desk: Store, thread: string): Place[] {
   return desk
-    .names(`threads/${requireMailId("T", thread)}`)
-    .filter((name) => name.endsWith(ENDING))
-    .map((name) => ({ thread, message: name.slice(0, -ENDING.length) }))
-    .filter(({ message }) => isMailId("M", message));
+    .ids(`threads/${requireMailId("T", thread)}`)
+    .flatMap((message) => (isMailId("M", message) ? { thread, message } : []));
 }
 
 export function allPlaces(desk: Store): Place[] {

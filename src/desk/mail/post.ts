@@ -1,7 +1,8 @@
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { OPERATOR } from "../seats/address.ts";
-import { aliasResolver, expandAddresses } from "./addressees.ts";
+import { aliasResolver } from "../seats/aliases.ts";
+import { expandAddresses } from "./addressees.ts";
 import { findMessage, type Message, recipientsOf } from "./message.ts";
 import type { Try } from "./once.ts";
 import { requireRoute } from "./routing.ts";

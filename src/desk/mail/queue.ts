@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
+import { compareAge, compareText } from "../../store/order.ts";
 import type { Store } from "../../store/store.ts";
 import { followAliases } from "../seats/aliases.ts";
 import type { Seat } from "../seats/seat.ts";
 import { readSettings } from "../settings.ts";
 import { Ledger } from "./ledger.ts";
-import { compareAge, compareText } from "./message.ts";
 import { messageFile, type Place } from "./paths.ts";
 import { type Entry, type Segment, Segments } from "./segments.ts";
 

@@ -1,4 +1,4 @@
-import { BrokenRecord } from "../../store/read.ts";
+import { unlessBroken } from "../../store/read.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { OPERATOR, parseAddress } from "../seats/address.ts";
@@ -51,10 +51,5 @@ function worksFor(desk: Store, { thread, from, to }: Route): boolean {
 
 function taskNamed(desk: Store, name: string): TaskRow | undefined {
   const [project, id] = name.split("/");
-  try {
-    return project && id ? findTask(desk, project, id) : undefined;
-  } catch (error) {
-    if (error instanceof BrokenRecord) return undefined;
-    throw error;
-  }
+  return project && id ? unlessBroken(() => findTask(desk, project, id)) : undefined;
 }

@@ -36,8 +36,7 @@ export class Segments {
 
   /** Read from the folder, not along the chain, so that a lost link loses no mail. */
   all(): Segment[] {
-    const files = this.desk.names(this.folder).filter((file) => file.endsWith(".yaml"));
-    return files.flatMap((file) => this.find(file.slice(0, -".yaml".length)) ?? []);
+    return this.desk.ids(this.folder).flatMap((name) => this.find(name) ?? []);
   }
 
   /** Along the chain, each read only when it is asked for. */

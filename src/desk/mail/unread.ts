@@ -1,4 +1,4 @@
-import { BrokenRecord } from "../../store/read.ts";
+import { unlessBroken } from "../../store/read.ts";
 import type { Listing, Store } from "../../store/store.ts";
 import { type Message, readMessages } from "./message.ts";
 import { messageFile, type Place } from "./paths.ts";
@@ -40,12 +40,8 @@ export function readLetters(desk: Store, pending: Place[]): Listing<Letter> & { 
 }
 
 function subjectOf(desk: Store, thread: string): string {
-  try {
-    return findThread(desk, thread)?.subject ?? "(thread.yaml is missing)";
-  } catch (error) {
-    if (error instanceof BrokenRecord) return "(thread.yaml cannot be read)";
-    throw error;
-  }
+  const subject = unlessBroken(() => findThread(desk, thread)?.subject ?? "(thread.yaml is missing)");
+  return subject ?? "(thread.yaml cannot be read)";
 }
 
 /** Drops the entries that have no message. Names those that once had one; the others are of killed posts. */

@@ -28,15 +28,13 @@ export function listMemories(desk: Store): Listing<Memory> {
   if (rows.length === 0) return { rows, faults };
 
   // The name alone counts, so that a damaged tombstone brings nothing back.
-  const tombstones = new Set(desk.names(FORGOTTEN));
-  return { rows: rows.filter(({ id }) => !tombstones.has(`${id}.yaml`)), faults };
+  const tombstones = new Set(desk.ids(FORGOTTEN));
+  return { rows: rows.filter(({ id }) => !tombstones.has(id)), faults };
 }
 
 /** The ids of the notes that were forgotten. */
 export function listForgotten(desk: Store): Listing<string> {
-  const files = desk
-    .names(FORGOTTEN)
-    .flatMap((name) => (name.endsWith(".yaml") ? `${FORGOTTEN}/${name}` : []));
+  const files = desk.ids(FORGOTTEN).map((id) => `${FORGOTTEN}/${id}.yaml`);
   return desk.list(TOMBSTONE, "forgotten", files, ({ note }) => note);
 }
 

@@ -1,5 +1,5 @@
 import { loadFields } from "../../store/decode.ts";
-import { BrokenRecord } from "../../store/read.ts";
+import { unlessBroken } from "../../store/read.ts";
 
 const BARE_VALUE =
   /((?:^|[{,])[ \t]*(?:address|branch|base|worktree):[ \t]+)((?:[\w.@/+-]|\{\w+\})+)(?=[ \t]*(?:[,}#]|$))/gm;
@@ -12,15 +12,5 @@ export function quoteBareTemplates(text: string): string {
   const quoted = text.replace(BARE_VALUE, (whole, key: string, value: string) =>
     value.includes("{") ? `${key}'${value}'` : whole,
   );
-  return quoted === text || isReadable(text) ? text : quoted;
-}
-
-function isReadable(text: string): boolean {
-  try {
-    loadFields("project.yaml", text);
-    return true;
-  } catch (error) {
-    if (error instanceof BrokenRecord) return false;
-    throw error;
-  }
+  return quoted === text || unlessBroken(() => loadFields("project.yaml", text)) ? text : quoted;
 }

@@ -2,9 +2,10 @@ import { basename, dirname } from "node:path";
 import * as v from "valibot";
 import { requireName } from "../../store/names.ts";
 import { oneOf } from "../../store/one-of.ts";
-import { BrokenRecord } from "../../store/read.ts";
+import { unlessBroken } from "../../store/read.ts";
 import type { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import { CountSchema } from "../bounds.ts";
 import { noSuch } from "../missing.ts";
 import { quoteBareTemplates } from "./bare-templates.ts";
 import { type LocalPaths, localPaths } from "./local-paths.ts";
@@ -24,7 +25,7 @@ export const PolicySchema = v.looseObject({
   protect: v.optional(OneOrMoreSchema),
   allow: v.optional(OneOrMoreSchema),
   reviewers: v.optional(OneOrMoreSchema),
-  rounds: v.optional(v.pipe(v.number(), v.integer("must be whole"), v.minValue(1, "must be 1 or more"))),
+  rounds: v.optional(CountSchema),
   /** Work lands on the local target branch, or through a pull request. */
   land: v.optional(oneOf(["local", "pr"])),
 });
@@ -131,12 +132,8 @@ function withLocalPaths(project: Project, overrides: Map<string, LocalPaths>): P
 export function pathMaps(desk: Store): Map<string, PathMap> {
   const maps = new Map<string, PathMap>();
   for (const [name, local] of localPaths(desk)) {
-    try {
-      maps.set(name, new PathMap(desk.find(PROJECT, projectFile(name)) ?? {}, local));
-    } catch (error) {
-      // Its seats can still be read, and whatever would work in them needs the project too.
-      if (!(error instanceof BrokenRecord)) throw error;
-    }
+    // A broken project's seats can still be read, and whatever would work in them needs the project too.
+    unlessBroken(() => maps.set(name, new PathMap(desk.find(PROJECT, projectFile(name)) ?? {}, local)));
   }
   return maps;
 }

@@ -1,11 +1,11 @@
-import { Refusal } from "../../store/refusal.ts";
+import { Refusal, unlessRefused } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { readSettings, SETTINGS_FILE } from "../settings.ts";
 import { parseAddress } from "./address.ts";
 
 /** The address that records hold: the given one, replaced through the Desk's aliases until none applies. */
 export function resolveAddress(desk: Store, address: string): string {
-  const resolved = followAliases(readSettings(desk).aliases ?? {}, address);
+  const resolved = aliasResolver(desk)(address);
   parseAddress(resolved);
   return resolved;
 }
@@ -14,19 +14,10 @@ export function resolveAddress(desk: Store, address: string): string {
  * For reading records, whose addresses may be older than an alias. Nothing if the Desk has no aliases. It never
  * refuses, so that a fault in the settings spoils no other record.
  */
-export function presentAddresses(desk: Store): ((address: string) => string) | undefined {
+export function presentAddresses(desk: Store): Resolve | undefined {
   const aliases = unlessRefused(() => readSettings(desk).aliases);
   if (!aliases || Object.keys(aliases).length === 0) return undefined;
   return (address) => unlessRefused(() => followAliases(aliases, address)) ?? address;
-}
-
-function unlessRefused<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof Refusal) return undefined;
-    throw error;
-  }
 }
 
 export function followAliases(aliases: Record<string, string>, address: string): string {
@@ -41,4 +32,12 @@ export function followAliases(aliases: Record<string, string>, address: string):
     path.push(current);
   }
   return path.at(-1) ?? address;
+}
+
+export type Resolve = (address: string) => string;
+
+/** Follows today's aliases, which stored addresses may be older than. */
+export function aliasResolver(desk: Store): Resolve {
+  const aliases = readSettings(desk).aliases ?? {};
+  return (address) => followAliases(aliases, address);
 }

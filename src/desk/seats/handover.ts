@@ -2,8 +2,7 @@ import * as v from "valibot";
 import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
-import { readSettings } from "../settings.ts";
-import { followAliases } from "./aliases.ts";
+import { aliasResolver } from "./aliases.ts";
 import { type Header, NO_HANDOVER, parseHandover } from "./handover-text.ts";
 import { seatFolder } from "./seat.ts";
 
@@ -38,7 +37,7 @@ export function checkHandover(desk: Store, seat: string, text: string): Header {
   const { header, rejections } = parseHandover(text, {
     seat,
     recorded: findHandover(desk, seat)?.handover_id,
-    isAlias: (address) => followAliases(readSettings(desk).aliases ?? {}, address) === seat,
+    isAlias: (address) => aliasResolver(desk)(address) === seat,
   });
   if (header && rejections.length === 0) return header;
 

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
-import { realPath } from "../../git/registrations.ts";
+import { realPath } from "../../store/paths.ts";
 import { GENERIC_COORDINATOR, type Project, trunkOf } from "../projects/project.ts";
+import { mainSeat } from "./address.ts";
 import { hasDefaultRole } from "./roles.ts";
 import type { Seat } from "./seat.ts";
 
@@ -8,7 +9,7 @@ export type CoordinatorKind = "main" | "named" | "generic" | "nested";
 
 /** What a seat's role and names make it, wherever it is placed. */
 export function coordinatorKind(seat: Seat): CoordinatorKind | undefined {
-  if (seat.role === "main") return seat.address === `main@${seat.project}` ? "main" : undefined;
+  if (seat.role === "main") return seat.address === mainSeat(seat.project) ? "main" : undefined;
   if (seat.role !== "coordinator") return undefined;
   if (seat.address === `coordinator@${seat.project}`) return "generic";
 

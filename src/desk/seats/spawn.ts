@@ -1,6 +1,6 @@
 import { tryGit } from "../../git/git.ts";
-import { isUnfinished, isVacant, registrationAt } from "../../git/registrations.ts";
-import { branchTip, resolveCommit } from "../../git/repository.ts";
+import { isHalfDone, isVacant } from "../../git/registrations.ts";
+import { badBranchName, branchTip, resolveCommit } from "../../git/repository.ts";
 import { ensureBranchWorktree } from "../../git/worktrees.ts";
 import { foldCase } from "../../store/letter-case.ts";
 import { withLock } from "../../store/lock.ts";
@@ -100,10 +100,7 @@ export function seatExists(address: string): Refusal {
 
 async function requireBranchName(desk: Store, branch: string): Promise<void> {
   const { status } = await tryGit(desk.root, ["check-ref-format", `refs/heads/${branch}`]);
-  if (status === 0 && !branch.startsWith("-") && branch !== "HEAD") return;
-  throw new Refusal("bad-name", `Git does not allow ${JSON.stringify(branch)} as the name of a branch.`, {
-    hint: "Use letters, digits, hyphens and underscores.",
-  });
+  if (status !== 0 || branch.startsWith("-") || branch === "HEAD") throw badBranchName(branch);
 }
 
 /** A folder that the user named is taken as it is. One that the role gives must be this seat's worktree. */
@@ -111,8 +108,7 @@ async function needsWorktree(project: Project, seat: Seat, request: SpawnRequest
   if (project.repository === undefined || isInPrimaryCheckout(project, seat)) return false;
   if (request.worktree === undefined || isVacant(seat.worktree)) return true;
 
-  const registration = await registrationAt(requireRepository(project), seat.worktree);
-  return registration !== undefined && isUnfinished(registration);
+  return isHalfDone(requireRepository(project), seat.worktree);
 }
 
 async function baseCommit(project: Project, { role, name }: SpawnRequest): Promise<string> {

@@ -1,7 +1,7 @@
-import { chmodSync, existsSync, readFileSync, rmdirSync, rmSync } from "node:fs";
-import { dirname } from "node:path";
-import { type Change, type Entry, EXECUTABLE_MODE, isFile } from "../../git/trees.ts";
-import { tryStat } from "../../store/listing.ts";
+import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
+import type { Change, ReadBlob } from "../../git/trees.ts";
+import { EXECUTABLE_MODE } from "../../git/trees.ts";
+import { removeEmptyFolders, tryStat } from "../../store/files.ts";
 import type { Store } from "../../store/store.ts";
 import { explainingWriteErrors, syncFolder, writeWhole } from "../../store/write.ts";
 import type { Conflict } from "./conflict.ts";
@@ -21,10 +21,10 @@ export function inWritingOrder(changes: Change[]): Change[] {
 export function applyChange(
   desk: Store,
   { path: file, before, after }: Change,
-  { read, onConflict }: { read(entry: Entry): Buffer; onConflict(conflict: Conflict): void },
+  { read, onConflict }: { read: ReadBlob; onConflict(conflict: Conflict): void },
 ): void {
   const path = desk.path(file);
-  const [base, arriving] = [before, after].map((entry) => (entry && isFile(entry) ? read(entry) : undefined));
+  const [base, arriving] = [before, after].map(read);
 
   desk.locked(file, () => {
     const present = tryStat(path)?.isFile() ? readFileSync(path) : undefined;
@@ -45,11 +45,6 @@ export function applyChange(
 function remove(desk: Store, file: string): void {
   explainingWriteErrors(desk.path(file), () => rmSync(desk.path(file)));
 
-  let folder = dirname(file);
-  try {
-    for (; folder !== "."; folder = dirname(folder)) rmdirSync(desk.path(folder));
-  } catch {
-    // It holds something else.
-  }
-  if (existsSync(desk.path(folder))) syncFolder(desk.path(folder));
+  const folder = removeEmptyFolders(desk.root, file);
+  if (existsSync(folder)) syncFolder(folder);
 }

@@ -2,6 +2,7 @@ import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { tryGit } from "../../git/git.ts";
 import { isAncestor, resolveCommit } from "../../git/repository.ts";
 import { type Change, changesBetween, stageChanges, unpackBlobs } from "../../git/trees.ts";
+import { readIfThere } from "../../store/files.ts";
 import type { Store } from "../../store/store.ts";
 import { writeWhole } from "../../store/write.ts";
 import { queueArrivals } from "../mail/arrivals.ts";
@@ -9,7 +10,7 @@ import { isMailId } from "../mail/ids.ts";
 import type { Place } from "../mail/paths.ts";
 import { applyChange, inWritingOrder } from "./apply.ts";
 import type { Plan } from "./combine.ts";
-import { commitPaths, type Held, moveBranch } from "./commit.ts";
+import { commitPaths, type Held, moveHead } from "./commit.ts";
 import { type Conflict, createConflict, cycleConflicts } from "./conflict.ts";
 import { recordConflict } from "./conflict-notice.ts";
 import { changeTravels, isLinked } from "./travel.ts";
@@ -91,9 +92,7 @@ async function carryOut(
 }
 
 async function writeChanges({ desk, scratch }: Held, plan: Plan, changes: Change[]): Promise<void> {
-  const written = new Set(
-    existsSync(writtenFile(desk)) ? readFileSync(writtenFile(desk), "utf8").split("\0") : [],
-  );
+  const written = new Set(readIfThere(writtenFile(desk))?.split("\0"));
   const left = changes.filter(({ path }) => !written.has(path));
   const read = await unpackBlobs(
     desk.root,
@@ -119,7 +118,7 @@ async function writeChanges({ desk, scratch }: Held, plan: Plan, changes: Change
 async function advance(held: Held, { from, to }: Plan, changes: Change[]): Promise<void> {
   const { desk, lock } = held;
   await stageChanges(desk.root, changes, { lock });
-  await moveBranch(held, { from, to, reason: "sync" });
+  await moveHead(held, { from, to, reason: "sync" });
   // Or every later look for changes would read these files again.
   await tryGit(desk.root, ["update-index", "-q", "--refresh"], { lock });
 }

@@ -1,16 +1,15 @@
 import { mergeBase } from "../../git/repository.ts";
+import type { Change, Entry } from "../../git/trees.ts";
 import {
-  type Change,
   changesBetween,
-  type Entry,
   editTree,
-  isFile,
   PLAIN_MODE,
   stageChanges,
   unpackBlobs,
   writeBlob,
 } from "../../git/trees.ts";
 import { foldCase } from "../../store/letter-case.ts";
+import { prefixesOf } from "../../store/paths.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { type Held, makeCommit } from "./commit.ts";
 import type { Conflict } from "./conflict.ts";
@@ -70,9 +69,7 @@ async function settle(
   const conflicts: Conflict[] = [];
 
   for (const { path, before, ours, after } of contests) {
-    const [base, mine, other] = [before, ours, after].map((entry) =>
-      entry && isFile(entry) ? read(entry) : undefined,
-    );
+    const [base, mine, other] = [before, ours, after].map(read);
     const { bytes, conflict } = mergeVersions(path, base, mine, other);
     if (conflict) conflicts.push(conflict);
     if (isSameVersion(bytes, mine)) continue;
@@ -101,18 +98,14 @@ function requireOneSpelling(ours: Change[], theirs: Change[]): void {
 
 /** The files that were added, each after its folders. */
 function newNames(changes: Change[]): Set<string> {
-  return new Set(changes.flatMap(({ path, before }) => (before ? [] : [...foldersOf(path), path])));
-}
-
-function foldersOf(file: string): string[] {
-  return [...file.matchAll(/\//g)].map(({ index }) => file.slice(0, index));
+  return new Set(changes.flatMap(({ path, before }) => (before ? [] : prefixesOf(path))));
 }
 
 /** Git would let a file and a folder of one name replace each other without a word. */
 function requireRoom(entries: [path: string, entry: Entry | undefined][]): void {
   const files = new Set(entries.flatMap(([path, entry]) => (entry ? path : [])));
   for (const file of files) {
-    const folder = foldersOf(file).find((each) => files.has(each));
+    const folder = prefixesOf(file).find((each) => each !== file && files.has(each));
     if (folder === undefined) continue;
     throw new Refusal("in-the-way", `${folder} is a file on one machine and a folder on another.`, {
       hint: "Rename the one that is here, and sync again.",

@@ -1,5 +1,5 @@
 import { commitTree, readAuthorship } from "../../git/authorship.ts";
-import { type GitOptions, git, gitList } from "../../git/git.ts";
+import { type GitOptions, git, gitList, nulEnded } from "../../git/git.ts";
 import { mergeBase, resolveCommit, treeOf } from "../../git/repository.ts";
 import { changesBetween, changesOfCommits, editTree, stageChanges } from "../../git/trees.ts";
 import type { Lock } from "../../store/lock.ts";
@@ -46,7 +46,7 @@ export async function commitPaths(
   { paths, tip, merging, message }: { paths: string[]; tip?: string; merging?: string; message: string },
 ): Promise<string> {
   const { desk, lock, scratch } = held;
-  const input = paths.map((path) => `${path}\0`).join("");
+  const input = nulEnded(paths);
   const add = (options: GitOptions): Promise<string> =>
     git(desk.root, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
       ...options,
@@ -58,7 +58,7 @@ export async function commitPaths(
   if (tip && !merging && tree === (await treeOf(desk.root, tip))) return tip;
 
   const commit = await makeCommit(desk, tree, [tip, merging], message);
-  await moveBranch(held, { from: tip, to: commit, reason: merging ? "sync" : "commit" });
+  await moveHead(held, { from: tip, to: commit, reason: merging ? "sync" : "commit" });
   return commit;
 }
 
@@ -84,7 +84,7 @@ export async function withoutLocalFiles(
 
   const commit = await makeCommit(desk, tree, [base], "Save the Desk without this machine's own files");
   await stageChanges(desk.root, await changesBetween(desk.root, tip, commit), { lock });
-  await moveBranch(held, { from: tip, to: commit, reason: "sync" });
+  await moveHead(held, { from: tip, to: commit, reason: "sync" });
   return commit;
 }
 
@@ -101,7 +101,7 @@ export async function makeCommit(
 }
 
 /** The reason goes to the reflog, where mail's look for arrivals passes over a `commit`. */
-export async function moveBranch(
+export async function moveHead(
   { desk, lock }: Held,
   { from = "", to, reason }: { from?: string; to: string; reason: "commit" | "sync" },
 ): Promise<void> {

@@ -8,7 +8,6 @@ import { cyclesAmong } from "../tasks/dependencies.ts";
 import { listTasks, taskStem } from "../tasks/task.ts";
 
 const FOLDER = "conflicts";
-const ENDING = ".yaml";
 const SEAT_FIELDS = ["assignee", "coordinator", "address", "seat", "from"];
 const ADDRESS = /^[^\s./\\@][^\s/\\@]*@[^\s./\\@][^\s/\\@]*$/;
 
@@ -52,7 +51,7 @@ export function cycleConflicts(desk: Store): Conflict[] {
 }
 
 function conflictFile(id: string): string {
-  return `${FOLDER}/${requireName("conflict", id)}${ENDING}`;
+  return `${FOLDER}/${requireName("conflict", id)}.yaml`;
 }
 
 export function createConflict(desk: Store, conflict: Conflict): boolean {
@@ -74,7 +73,7 @@ export function dismissConflict(desk: Store, id: string): Conflict {
 }
 
 export function listConflicts(desk: Store): Listing<ConflictRow> {
-  const files = conflictIds(desk).map(conflictFile);
+  const files = desk.ids(FOLDER).map(conflictFile);
   if (files.length === 0) return { rows: [], faults: [] };
 
   return desk.list(CONFLICT, FOLDER, files, ({ id, file, reason, seats, dismissed_at }) => ({
@@ -86,11 +85,6 @@ export function listConflicts(desk: Store): Listing<ConflictRow> {
   }));
 }
 
-function conflictIds(desk: Store): string[] {
-  const names = desk.names(FOLDER).filter((name) => name.endsWith(ENDING));
-  return names.map((name) => name.slice(0, -ENDING.length));
-}
-
 function noSuchConflict(desk: Store, id: string): Refusal {
-  return noSuch("conflict", id, conflictIds(desk), "deskmoot conflict list");
+  return noSuch("conflict", id, desk.ids(FOLDER), "deskmoot conflict list");
 }

@@ -1,8 +1,9 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { commonDir, worktreeGitDir } from "../../git/layout.ts";
+import { worktreeGitDir } from "../../git/layout.ts";
 import { withRepositoryLock } from "../../git/locks.ts";
-import { tryStat } from "../../store/listing.ts";
+import { commonDir } from "../../git/repository.ts";
+import { tryStat } from "../../store/files.ts";
 import type { Store } from "../../store/store.ts";
 import { explainingWriteErrors } from "../../store/write.ts";
 import type { Link } from "./link.ts";

@@ -1,6 +1,6 @@
 import { askGit, git, tryGit } from "../../git/git.ts";
-import { isUnderWay } from "../../git/history.ts";
 import { gitDirAt } from "../../git/layout.ts";
+import { isUnderWay } from "../../git/own-repository.ts";
 import { type RemoteBranch, remoteFailure } from "../../git/remote.ts";
 import { branchOfRef, filesAtTop, findRepository } from "../../git/repository.ts";
 import { readSettings } from "../../git/settings.ts";

@@ -1,4 +1,5 @@
-import { type Change, changesBetween, editTree, isFile, stageChanges, unpackBlobs } from "../../git/trees.ts";
+import type { Change } from "../../git/trees.ts";
+import { changesBetween, editTree, stageChanges, unpackBlobs } from "../../git/trees.ts";
 import type { Plan } from "./combine.ts";
 import { type Held, makeCommit } from "./commit.ts";
 import type { Conflict } from "./conflict.ts";
@@ -22,7 +23,7 @@ export async function withoutMarkers(
   const undone: Change[] = [];
   const conflicts: Conflict[] = [];
   for (const { path, before, after } of outgoing) {
-    const [pushed, mine] = [before, after].map((entry) => (entry && isFile(entry) ? read(entry) : undefined));
+    const [pushed, mine] = [before, after].map(read);
     const { bytes, conflict } = mergeVersions(path, pushed, mine, pushed);
     if (!conflict) continue;
     conflicts.push(conflict);

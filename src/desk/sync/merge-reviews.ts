@@ -1,7 +1,7 @@
 import type { Fields } from "../../store/decode.ts";
 import { digest } from "../../store/names.ts";
+import { compareAge, compareText } from "../../store/order.ts";
 import { isPending, type ReviewAttempt } from "../gate/reviews.ts";
-import { compareAge, compareText } from "../mail/message.ts";
 import { alignItems } from "./merge-lists.ts";
 import { isSameStep, type MergedFields, mergeFields, type Sides } from "./merge-values.ts";
 

@@ -1,6 +1,6 @@
 import { type Fields, loadFields } from "../../store/decode.ts";
 import { encode } from "../../store/encode.ts";
-import { BrokenRecord } from "../../store/read.ts";
+import { unlessBroken } from "../../store/read.ts";
 import { rewrite } from "../../store/rewrite.ts";
 import { type Conflict, conflictOver } from "./conflict.ts";
 import { mergePolicyFor } from "./merge-kinds.ts";
@@ -123,13 +123,4 @@ function textOf(file: string, wanted: Fields, sides: Sides<string>): string {
     if (text !== undefined) return text;
   }
   return encode(wanted);
-}
-
-function unlessBroken<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof BrokenRecord) return undefined;
-    throw error;
-  }
 }

@@ -3,10 +3,10 @@ import { relative, resolve } from "node:path";
 import { wasEverCommitted } from "../../git/log.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { aliasResolver } from "../mail/addressees.ts";
 import { isMailId } from "../mail/ids.ts";
 import { threadsHolding } from "../mail/locate.ts";
 import { messageFile } from "../mail/paths.ts";
+import { aliasResolver } from "../seats/aliases.ts";
 import { seatFolder } from "../seats/seat.ts";
 import { taskStem } from "../tasks/task.ts";
 

@@ -1,7 +1,8 @@
 import { lstatSync } from "node:fs";
 import { type Change, isFile } from "../../git/trees.ts";
+import { tryStat } from "../../store/files.ts";
 import { foldCase } from "../../store/letter-case.ts";
-import { tryStat } from "../../store/listing.ts";
+import { prefixesOf } from "../../store/paths.ts";
 import type { Store } from "../../store/store.ts";
 
 // What may pass between machines, in either direction. No ignore file has a say, as those can be edited.
@@ -23,8 +24,5 @@ export function changeTravels({ path, after }: Change): boolean {
 
 /** Whether the path is, or lies behind, a symbolic link here, and so may lead anywhere. */
 export function isLinked(desk: Store, path: string): boolean {
-  const names = path.split("/");
-  return names.some((_, last) =>
-    tryStat(desk.path(...names.slice(0, last + 1)), lstatSync)?.isSymbolicLink(),
-  );
+  return prefixesOf(path).some((each) => tryStat(desk.path(each), lstatSync)?.isSymbolicLink());
 }

@@ -5,10 +5,12 @@ import { projectFolder } from "../projects/project.ts";
 import { dependencyOrder } from "./dependency-order.ts";
 import { findTask, isFinished, readTask, type Task, type TaskRow, taskName } from "./task.ts";
 
-/**
- * Runs `write` if the task may depend on `dependsOn`. One lock covers the project's whole graph, since two
- * changes that are each harmless can close a cycle together.
- */
+/** One lock covers a project's dependencies, since two changes that are each harmless can close a cycle. */
+export function withGraphLock<R>(desk: Store, project: string, work: () => R): R {
+  return desk.locked(`${projectFolder(project)}/dependencies`, work);
+}
+
+/** Runs `write` if the task may depend on `dependsOn`. */
 export function withDependencies<R>(
   desk: Store,
   { project, id }: Pick<Task, "project" | "id">,
@@ -17,7 +19,7 @@ export function withDependencies<R>(
 ): R {
   if (!dependsOn?.length) return write();
 
-  return desk.locked(`${projectFolder(project)}/dependencies`, () => {
+  return withGraphLock(desk, project, () => {
     for (const other of dependsOn) if (other !== id) readTask(desk, project, other);
 
     const cycle = cycleThrough(id, dependsOn, (other) => findTask(desk, project, other)?.depends_on ?? []);

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { commonDir, gitDirAt } from "../../git/layout.ts";
-import { realPath } from "../../git/registrations.ts";
-import { branchTip, isAncestor } from "../../git/repository.ts";
+import { gitDirAt } from "../../git/layout.ts";
+import { branchTip, commonDir, isAncestor } from "../../git/repository.ts";
 import { readStatus } from "../../git/status.ts";
+import { realPath } from "../../store/paths.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { type Project, readProject } from "../projects/project.ts";

@@ -3,6 +3,7 @@ import { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { noSuch } from "../missing.ts";
 import { projectFolder, projectFolders, readProject } from "../projects/project.ts";
+import type { Resolve } from "../seats/aliases.ts";
 import { presentAddresses } from "../seats/aliases.ts";
 import { type StoredTask, StoredTaskSchema } from "./schema.ts";
 
@@ -78,7 +79,7 @@ export function updateTask(desk: Store, project: string, id: string, change: (ta
   return withPresentSeats({ ...saved, project, id }, resolve);
 }
 
-function withPresentSeats<T extends TaskRow>(task: T, resolve: ReturnType<typeof presentAddresses>): T {
+function withPresentSeats<T extends TaskRow>(task: T, resolve: Resolve | undefined): T {
   if (!resolve) return task;
   const { coordinator, assignee } = task;
   return { ...task, coordinator: resolve(coordinator), ...(assignee && { assignee: resolve(assignee) }) };
@@ -114,10 +115,7 @@ function toRow({ body: _body, ...stored }: StoredTask, file: string): TaskRow {
 }
 
 function taskIds(desk: Store, folder: string): string[] {
-  return desk
-    .names(`${folder}/tasks`)
-    .filter((name) => name.endsWith(".yaml") && !name.endsWith(".reviews.yaml"))
-    .map((name) => name.slice(0, -".yaml".length));
+  return desk.ids(`${folder}/tasks`).filter((id) => !id.endsWith(".reviews"));
 }
 
 function noSuchTask(desk: Store, project: string, id: string): Refusal {

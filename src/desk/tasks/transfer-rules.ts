@@ -1,6 +1,7 @@
 import { Refusal } from "../../store/refusal.ts";
-import type { Resolve } from "../mail/addressees.ts";
 import { mainSeat } from "../seats/address.ts";
+import type { Resolve } from "../seats/aliases.ts";
+import { openCommand } from "./rules.ts";
 import { isFinished, type Task, taskName } from "./task.ts";
 
 export type Transfer = NonNullable<Task["coordinator_transfers"]>[number];
@@ -14,7 +15,7 @@ export function requireTransferable(
 ): void {
   const name = taskName(task);
   const main = mainSeat(task.project);
-  const hint = `deskmoot task open ${task.project} ${task.id}`;
+  const hint = openCommand(task);
 
   if (actor !== task.coordinator && actor !== main) {
     throw new Refusal("not-allowed", `${actor} is not the coordinator of ${name}.`, {
@@ -46,7 +47,7 @@ export function transferTask(task: Task, actor: string, transfer: Transfer, reso
 
   if (from !== task.coordinator) {
     throw new Refusal("changed", `Task ${taskName(task)} went to ${task.coordinator} meanwhile.`, {
-      hint: `deskmoot task open ${task.project} ${task.id}`,
+      hint: openCommand(task),
     });
   }
   if (earlier.some((each) => essenceOf(each) === essenceOf(transfer))) {

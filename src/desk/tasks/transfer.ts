@@ -1,16 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
 import { gitDirAt } from "../../git/layout.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
+import { short } from "../../store/cut.ts";
 import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { short } from "../gate/gate.ts";
-import { aliasResolver } from "../mail/addressees.ts";
 import { readMessage, recipientsOf } from "../mail/message.ts";
 import { readProject } from "../projects/project.ts";
 import { mainSeat, OPERATOR } from "../seats/address.ts";
+import { aliasResolver } from "../seats/aliases.ts";
 import { readSeat } from "../seats/seat.ts";
 import { coordinatorHead, requireRepository } from "./lineage.ts";
+import { openCommand } from "./rules.ts";
 import { type Task, taskName, updateTask } from "./task.ts";
 import { AUTHORIZATION_SCHEMA, type Authorization } from "./transfer-authorization.ts";
 import { requireTransferable, type Transfer, transferTask } from "./transfer-rules.ts";
@@ -71,7 +72,7 @@ async function requireDriverOn(
   const seat = task.assignee === undefined ? undefined : readSeat(desk, task.assignee);
   if (seat?.role !== "driver") {
     throw new Refusal("no-driver", `Task ${taskName(task)} has no driver as its assignee.`, {
-      hint: `deskmoot task open ${task.project} ${task.id}`,
+      hint: openCommand(task),
     });
   }
 

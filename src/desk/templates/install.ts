@@ -88,9 +88,14 @@ function textOfFile(path: string): string {
     });
   }
   if (Buffer.byteLength(text) > LONGEST_BYTES) {
-    throw new Refusal("too-large", `${path} is over the limit of 256 KiB for a template.`);
+    throw new Refusal("too-large", `${path} is over the limit of 256 KiB for a template.`, {
+      hint: "Shorten it.",
+    });
   }
-  if (text.trim() === "") throw new Refusal("bad-template", `${path} holds no text.`);
+  if (text.trim() === "")
+    throw new Refusal("bad-template", `${path} holds no text.`, {
+      hint: "Write the instructions into it first.",
+    });
   if (text.includes("\0")) {
     throw new Refusal("bad-template", `${path} holds a NUL character.`, { hint: "Save it as UTF-8 text." });
   }

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import * as v from "valibot";
 import { requireName } from "../../store/names.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
@@ -5,7 +6,6 @@ import { noSuch } from "../missing.ts";
 import { BUILT_IN_TEMPLATES } from "./built-in.ts";
 
 const FOLDER = "templates";
-const ENDING = ".yaml";
 
 const InstalledSchema = v.looseObject({
   schema: v.literal("deskmoot/template/v1"),
@@ -32,7 +32,7 @@ export interface Template {
 }
 
 export function templateFile(id: string): string {
-  return `${FOLDER}/${requireName("template", id)}${ENDING}`;
+  return `${FOLDER}/${requireName("template", id)}.yaml`;
 }
 
 export function builtInTemplate(id: string): { description: string; text: string } | undefined {
@@ -41,7 +41,7 @@ export function builtInTemplate(id: string): { description: string; text: string
 
 /** The ids of the built-in templates and of the Desk's own. */
 export function templateIds(desk: Store): string[] {
-  return [...new Set([...Object.keys(BUILT_IN_TEMPLATES), ...installedIds(desk)])].sort();
+  return [...new Set([...Object.keys(BUILT_IN_TEMPLATES), ...desk.ids(FOLDER)])].sort();
 }
 
 /** The Desk's copy, else the built-in one. */
@@ -55,13 +55,11 @@ export function readTemplate(desk: Store, id: string): Template {
 }
 
 export function listTemplates(desk: Store): Listing<Template> {
-  const installed = installedIds(desk);
-  const files = installed.map((id) => `${FOLDER}/${id}${ENDING}`);
+  const installed = desk.ids(FOLDER);
+  const files = installed.map((id) => `${FOLDER}/${id}.yaml`);
   const { rows, faults } = desk.list(TEMPLATE, "templates", files, (record, file) => ({ record, file }));
 
-  const own = rows.map(({ record, file }) =>
-    asTemplate(file.slice(FOLDER.length + 1, -ENDING.length), record),
-  );
+  const own = rows.map(({ record, file }) => asTemplate(basename(file, ".yaml"), record));
   const builtIn = Object.keys(BUILT_IN_TEMPLATES)
     .filter((id) => !installed.includes(id))
     .map((id) => readTemplate(desk, id));
@@ -71,8 +69,4 @@ export function listTemplates(desk: Store): Listing<Template> {
 export function asTemplate(id: string, { description, file, text, base }: InstalledTemplate): Template {
   const source = file ?? (builtInTemplate(id) ? "built-in" : "desk");
   return { id, description, source, installed: true, edited: text !== base, text };
-}
-
-function installedIds(desk: Store): string[] {
-  return desk.names(FOLDER).flatMap((file) => (file.endsWith(ENDING) ? file.slice(0, -ENDING.length) : []));
 }

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { findRepository } from "../../git/repository.ts";
-import { requireAgent } from "../../jobs/agent/roster.ts";
+import { requireAgent } from "../../jobs/agent/agents.ts";
 import { findProjectFor, type OpenProject, openProject } from "../../jobs/projects/projects.ts";
 import { newRootId, type RootSpec, type Site } from "../../jobs/records/root.ts";
 import { UsageError } from "../../store/refusal.ts";

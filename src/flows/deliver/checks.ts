@@ -1,9 +1,10 @@
 import { protectedAmong } from "../../desk/gate/changed-paths.ts";
-import { describeProtectedChanges, short } from "../../desk/gate/gate.ts";
+import { describeProtectedChanges } from "../../desk/gate/gate.ts";
 import type { CheckRecord } from "../../desk/tasks/schema.ts";
 import { quoted } from "../../jobs/agent/quoted.ts";
 import { describeExit, lastLines } from "../../jobs/process/shell.ts";
-import type { Delivery, JobResult } from "../../jobs/records/job-schema.ts";
+import type { Delivery, JobResult } from "../../jobs/records/result.ts";
+import { short } from "../../store/cut.ts";
 import { personSection } from "../brief.ts";
 import type { DoneJob } from "../script.ts";
 import type { Objection, Story } from "./story.ts";

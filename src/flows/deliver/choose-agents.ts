@@ -1,5 +1,5 @@
 import { type Capability, findRegistration, listRegistrations, objectionTo } from "../../desk/registry.ts";
-import { availableAgents, requireAgent } from "../../jobs/agent/roster.ts";
+import { availableAgents, requireAgent } from "../../jobs/agent/agents.ts";
 import type { Store } from "../../store/store.ts";
 import { type DeliverOptions, entryOf } from "./options.ts";
 

@@ -1,4 +1,4 @@
-import type { Delivery, JobResult } from "../../jobs/records/job-schema.ts";
+import type { Delivery, JobResult } from "../../jobs/records/result.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { personSection } from "../brief.ts";
 import type { DoneJob } from "../script.ts";

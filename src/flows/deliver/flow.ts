@@ -1,6 +1,7 @@
-import { acceptCommand, describeCheckChanges, short } from "../../desk/gate/gate.ts";
-import type { Delivery } from "../../jobs/records/job-schema.ts";
+import { acceptCommand, describeCheckChanges } from "../../desk/gate/gate.ts";
+import type { Delivery } from "../../jobs/records/result.ts";
 import type { End } from "../../jobs/records/root.ts";
+import { short } from "../../store/cut.ts";
 import { readOptions } from "../options.ts";
 import { type Script, scripted } from "../script.ts";
 import { checkBranch, checkProtection } from "./checks.ts";

@@ -1,5 +1,6 @@
-import { short } from "../../desk/gate/gate.ts";
-import type { Delivery, JobResult, Landing } from "../../jobs/records/job-schema.ts";
+import type { Landing } from "../../jobs/records/job-schema.ts";
+import type { Delivery, JobResult } from "../../jobs/records/result.ts";
+import { short } from "../../store/cut.ts";
 import type { DoneJob } from "../script.ts";
 import { isRed, redCheck } from "./checks.ts";
 import { commitMessage } from "./commit-message.ts";

@@ -3,7 +3,7 @@ import { obstacles, refuseAtFirst } from "../../desk/gate/gate.ts";
 import { requireProfileApproval } from "../../desk/gate/workflow-profile.ts";
 import { taskName } from "../../desk/tasks/task.ts";
 import { branchTip } from "../../git/repository.ts";
-import { readActivity } from "../../jobs/records/activity.ts";
+import { readActivity } from "../../jobs/evidence/activity.ts";
 import { measureBranch } from "../../jobs/workspaces/delivery.ts";
 import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";

@@ -1,8 +1,8 @@
-import { short } from "../../desk/gate/gate.ts";
 import { type Task, taskName } from "../../desk/tasks/task.ts";
 import { fetchBranch } from "../../git/remote.ts";
 import { branchTip, isAncestor, mergeBase } from "../../git/repository.ts";
 import type { OpenProject } from "../../jobs/projects/projects.ts";
+import { short } from "../../store/cut.ts";
 import { Refusal } from "../../store/refusal.ts";
 
 export interface RemoteStart {

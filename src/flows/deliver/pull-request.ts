@@ -1,7 +1,9 @@
-import { acceptCommand, describeCheckChanges, short } from "../../desk/gate/gate.ts";
+import { acceptCommand, describeCheckChanges } from "../../desk/gate/gate.ts";
 import { quoted } from "../../jobs/agent/quoted.ts";
-import type { Delivery, JobResult, Landing } from "../../jobs/records/job-schema.ts";
+import type { Landing } from "../../jobs/records/job-schema.ts";
+import type { Delivery, JobResult } from "../../jobs/records/result.ts";
 import type { End } from "../../jobs/records/root.ts";
+import { short } from "../../store/cut.ts";
 import { personSection } from "../brief.ts";
 import { isRed, redCheck, runChecks } from "./checks.ts";
 import { commitMessage } from "./commit-message.ts";

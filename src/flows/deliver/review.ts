@@ -1,4 +1,5 @@
-import type { Delivery, JobSpec } from "../../jobs/records/job-schema.ts";
+import type { JobSpec } from "../../jobs/records/job-schema.ts";
+import type { Delivery } from "../../jobs/records/result.ts";
 import { UNROUTED } from "../../services/jev/route-review.ts";
 import { personSection } from "../brief.ts";
 import { attemptOf, rationaleOf, reviewId } from "../review/attempt.ts";

@@ -1,4 +1,5 @@
-import type { Delivery, Session } from "../../jobs/records/job-schema.ts";
+import type { Session } from "../../jobs/records/attempt.ts";
+import type { Delivery } from "../../jobs/records/result.ts";
 import { type End, requireTask } from "../../jobs/records/root.ts";
 import type { DoneJob, Script } from "../script.ts";
 import type { DeliverOptions } from "./options.ts";

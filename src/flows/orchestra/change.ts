@@ -1,5 +1,4 @@
 import { relative } from "node:path";
-import { short } from "../../desk/gate/gate.ts";
 import { recordFoldersIn } from "../../desk/locate.ts";
 import { findSeat } from "../../desk/seats/seat.ts";
 import { type Task, taskName } from "../../desk/tasks/task.ts";
@@ -7,7 +6,8 @@ import { changedFiles } from "../../git/changes.ts";
 import { branchTip, mergeBase, resolveCommit } from "../../git/repository.ts";
 import { snapshotCheckout } from "../../git/snapshot.ts";
 import type { OpenProject } from "../../jobs/projects/projects.ts";
-import type { Delivery } from "../../jobs/records/job-schema.ts";
+import type { Delivery } from "../../jobs/records/result.ts";
+import { short } from "../../store/cut.ts";
 import { Refusal, UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { targetOf } from "../deliver/subject.ts";

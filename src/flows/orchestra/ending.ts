@@ -1,6 +1,7 @@
-import { short } from "../../desk/gate/gate.ts";
-import type { Delivery, Job } from "../../jobs/records/job-schema.ts";
+import type { Job } from "../../jobs/records/job-schema.ts";
+import type { Delivery } from "../../jobs/records/result.ts";
 import type { End } from "../../jobs/records/root.ts";
+import { short } from "../../store/cut.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { checkRecordOf, isRed, redCheck, runChecks } from "../deliver/checks.ts";
 import { bringHome, commitBranch } from "../deliver/flow.ts";

@@ -1,5 +1,6 @@
 import type { Delegation } from "../../agents/delegation.ts";
-import type { Job, JobResult } from "../../jobs/records/job-schema.ts";
+import type { Job } from "../../jobs/records/job-schema.ts";
+import type { JobResult } from "../../jobs/records/result.ts";
 import type { TreeOptions } from "./options.ts";
 
 export interface RecipeContext {

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { CAPABILITIES } from "../../desk/registry.ts";
-import { DeliverySchema } from "../../jobs/records/job-schema.ts";
+import { DeliverySchema } from "../../jobs/records/result.ts";
 import { DeliverSchema } from "../deliver/options.ts";
 import { ReviewSettingSchema } from "../review/setting.ts";
 import { TreeSchema } from "./options.ts";

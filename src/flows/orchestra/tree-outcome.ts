@@ -1,5 +1,6 @@
 import type { Step } from "../../jobs/engine/flow.ts";
-import type { Delivery, Job, JobResult, JobSpec } from "../../jobs/records/job-schema.ts";
+import type { Job, JobSpec } from "../../jobs/records/job-schema.ts";
+import type { Delivery, JobResult } from "../../jobs/records/result.ts";
 import type { TreeOptions } from "./options.ts";
 import type { Recipe } from "./recipe.ts";
 

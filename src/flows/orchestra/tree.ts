@@ -1,7 +1,7 @@
-import type { FlowEvent, Step } from "../../jobs/engine/flow.ts";
+import type { Step } from "../../jobs/engine/flow.ts";
 import { isOver } from "../../jobs/records/job.ts";
 import type { Job } from "../../jobs/records/job-schema.ts";
-import type { Root } from "../../jobs/records/root.ts";
+import type { Root, RootEvent } from "../../jobs/records/root.ts";
 import { followChain } from "./tree/chain.ts";
 import { changeIn, checksOn } from "./tree/code.ts";
 import { outcomeOf } from "./tree/conclusion.ts";
@@ -14,7 +14,7 @@ import type { Growth, TreeOutcome, TreePlan } from "./tree-outcome.ts";
  * its cause, so any runner gives the same steps. In a story: `script.follow((root, jobs) => growTree(…))`.
  */
 export function growTree(root: Root, jobs: ReadonlyMap<string, Job>, plan: TreePlan): Growth {
-  const events = new Map<string, FlowEvent>((root.events ?? []).map((event) => [event.id, event]));
+  const events = new Map<string, RootEvent>((root.events ?? []).map((event) => [event.id, event]));
   const decided: Step[] = [];
 
   // One decision bears on the next, so the tree is walked again after each.

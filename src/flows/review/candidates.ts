@@ -2,7 +2,7 @@ import { isInteractive } from "../../agents/interactive.ts";
 import { lastWords, openObjections } from "../../desk/gate/objections.ts";
 import { readReviews } from "../../desk/gate/reviews.ts";
 import type { Task } from "../../desk/tasks/task.ts";
-import { requireAgent } from "../../jobs/agent/roster.ts";
+import { requireAgent } from "../../jobs/agent/agents.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { chooseAgents } from "../deliver/choose-agents.ts";

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { short } from "../../desk/gate/gate.ts";
 import { resolveAddress } from "../../desk/seats/aliases.ts";
 import { readSeat, type Seat } from "../../desk/seats/seat.ts";
 import { openCommand } from "../../desk/tasks/rules.ts";
 import { type Task, taskName } from "../../desk/tasks/task.ts";
 import { readStatus } from "../../git/status.ts";
+import { short } from "../../store/cut.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 

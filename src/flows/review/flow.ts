@@ -1,8 +1,8 @@
-import { short } from "../../desk/gate/gate.ts";
 import type { ReviewAttempt } from "../../desk/gate/reviews.ts";
 import type { Flow, Step } from "../../jobs/engine/flow.ts";
 import { describeExit, lastLines } from "../../jobs/process/shell.ts";
 import { type End, type Root, requireTask } from "../../jobs/records/root.ts";
+import { short } from "../../store/cut.ts";
 import { checkRecordOf, isRed } from "../deliver/checks.ts";
 import { readOptions } from "../options.ts";
 import { type DoneJob, type Script, scripted } from "../script.ts";

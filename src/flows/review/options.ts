@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { DeliverySchema } from "../../jobs/records/job-schema.ts";
+import { DeliverySchema } from "../../jobs/records/result.ts";
 import { BriefSchema } from "../brief.ts";
 import { ReviewSettingSchema } from "./setting.ts";
 

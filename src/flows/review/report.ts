@@ -1,6 +1,6 @@
-import { short } from "../../desk/gate/gate.ts";
 import { readReviews } from "../../desk/gate/reviews.ts";
 import { type Root, requireTask } from "../../jobs/records/root.ts";
+import { short } from "../../store/cut.ts";
 import type { Store } from "../../store/store.ts";
 import type { TreeReport } from "../orchestra/report.ts";
 

@@ -1,4 +1,5 @@
-import type { JobResult, JobSpec } from "../../jobs/records/job-schema.ts";
+import type { JobSpec } from "../../jobs/records/job-schema.ts";
+import type { JobResult } from "../../jobs/records/result.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { changedFilesOf, plansOf, type ReviewSubject } from "./subject.ts";
 

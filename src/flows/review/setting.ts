@@ -7,7 +7,7 @@ import {
   hasWorkflowProfileAt,
 } from "../../desk/projects/atdd-bun-settings.ts";
 import { gitList } from "../../git/git.ts";
-import { listWorktrees } from "../../git/worktrees.ts";
+import { listWorktrees } from "../../git/worktree-list.ts";
 import { ATDD_BUN_PACKAGE, findAtddBun, findAtddBunPackage } from "../../jobs/projects/atdd-bun.ts";
 import type { OpenProject } from "../../jobs/projects/projects.ts";
 import { Refusal } from "../../store/refusal.ts";

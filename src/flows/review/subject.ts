@@ -1,5 +1,5 @@
 import type { ReviewAttempt } from "../../desk/gate/reviews.ts";
-import type { Delivery } from "../../jobs/records/job-schema.ts";
+import type { Delivery } from "../../jobs/records/result.ts";
 import type { Brief } from "../brief.ts";
 import { isPlanFile, MOST_PLANS, type ReviewSetting } from "./setting.ts";
 

@@ -1,5 +1,5 @@
 import { findRegistration, objectionTo } from "../../desk/registry.ts";
-import { availableAgents, requireAgent } from "../../jobs/agent/roster.ts";
+import { availableAgents, requireAgent } from "../../jobs/agent/agents.ts";
 import { findJob, jobId } from "../../jobs/records/job.ts";
 import type { Root } from "../../jobs/records/root.ts";
 import type { Store } from "../../store/store.ts";

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { isMissing } from "../../store/read.ts";
+import { isMissing } from "../../store/files.ts";
 import type { PiModel, TranscriptEntry } from "./entries.ts";
 
 /** The active branch of a transcript, oldest first. Pi writes no file before the first message. */

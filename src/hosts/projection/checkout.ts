@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { realPath } from "../../git/registrations.ts";
+import { realPath } from "../../store/paths.ts";
 import type { WorkspaceHead } from "./host.ts";
 
 /** A host's word for a checkout, in the form in which the planner compares them. */

@@ -6,8 +6,8 @@ import { listSeats, type Seat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
 import { listTasks } from "../../desk/tasks/task.ts";
 import { gitDirAt } from "../../git/layout.ts";
-import { realPath } from "../../git/registrations.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
+import { realPath } from "../../store/paths.ts";
 import type { Listing, Store } from "../../store/store.ts";
 
 /** All paths are real paths. */

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Seat } from "../../desk/seats/seat.ts";
-import { realPath } from "../../git/registrations.ts";
+import { realPath } from "../../store/paths.ts";
 import { Refusal, UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { checkoutAt } from "../projection/checkout.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { aliasResolver } from "../../desk/mail/addressees.ts";
+import { aliasResolver } from "../../desk/seats/aliases.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";

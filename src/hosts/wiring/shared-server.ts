@@ -1,6 +1,6 @@
 import { basename, sep } from "node:path";
 import { findSeat } from "../../desk/seats/seat.ts";
-import { realPath } from "../../git/registrations.ts";
+import { realPath } from "../../store/paths.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { listProcesses } from "../processes.ts";

@@ -1,8 +1,9 @@
 import { Refusal } from "../../store/refusal.ts";
 import type { Outcome, Work } from "../engine/work.ts";
-import { awaitShell, type ShellResult, startShell } from "../process/shell.ts";
+import { checkAhead } from "../merge-queue/check-ahead.ts";
+import { awaitShell, KILLED_HINT, type ShellResult, startShell } from "../process/shell.ts";
 import { processState, wasKilled } from "../process/state.ts";
-import { checkAhead } from "../queue/check-ahead.ts";
+import { incompleteJob } from "../records/job.ts";
 import { leaseChecker, prepareChecker } from "../workspaces/checker.ts";
 
 const MOST_DEATHS = 2;
@@ -16,14 +17,14 @@ export function checkCommit(work: Work): Promise<Outcome> {
 async function awaitVerdict(work: Work): Promise<Outcome> {
   const { command, place } = work.job;
   if (command === undefined || place?.kind !== "commit") {
-    throw new Refusal("invalid-record", `Job ${work.job.id} names no command or no commit.`);
+    throw incompleteJob(work.job, "command or no commit");
   }
 
   const result = (await adoptCheck(work)) ?? (await runCheck(work, command, place.commit));
   if (result && !deservesAnotherGo(work, result)) return { result };
 
   work.endAttempt({ failure: { kind: "died", message: "The check was killed." } });
-  throw new Refusal("died", `\`${command}\` was killed before it ended.`);
+  throw new Refusal("died", `\`${command}\` was killed before it ended.`, { hint: KILLED_HINT });
 }
 
 /** A check that is killed time and again, as for want of memory, is red after all. */

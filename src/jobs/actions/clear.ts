@@ -1,32 +1,27 @@
 import { existsSync } from "node:fs";
 import { isFinished, listTasks } from "../../desk/tasks/task.ts";
 import { isHalfDone } from "../../git/registrations.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { firstFew } from "../../store/cut.ts";
 import { findLiveAgent } from "../agent/live-agent.ts";
 import type { Outcome, Work } from "../engine/work.ts";
-import type { BranchPlace } from "../records/job-schema.ts";
+import { requireBranch } from "../records/job.ts";
+import type { BranchPlace } from "../records/place.ts";
 import { requireSite } from "../records/root.ts";
+import { withLease } from "../workspaces/lease.ts";
 import { takeDown } from "../workspaces/removal.ts";
-import { hasWorktree, keepLoose, leaseWorktree, loosePaths, requireBranch } from "../workspaces/writer.ts";
+import { hasWorktree, loosePaths, requireKept } from "../workspaces/writer.ts";
 
 /** Removes the worktree of a task that has landed, unless it still holds something. The branch stays. */
 export function clearWorktree(work: Work): Promise<Outcome> {
   return removeUnless(work, async ({ worktree }) => {
     const loose = await loosePaths(worktree);
-    return loose.length > 0 ? `it holds uncommitted work (${loose.slice(0, 5).join(", ")})` : undefined;
+    return loose.length > 0 ? `it holds uncommitted work (${firstFew(loose)})` : undefined;
   });
 }
 
 /** Commits all that is loose, so that the branch has it, and removes the worktree. */
 export function shelveWorktree(work: Work): Promise<Outcome> {
-  return removeUnless(work, async (place) => {
-    const refusal = await keepLoose(work, place);
-    if (refusal === undefined) return undefined;
-    throw new Refusal(
-      "uncommitted",
-      `The loose work in ${place.worktree} could not be committed: ${refusal}`,
-    );
-  });
+  return removeUnless(work, (place) => requireKept(work, place));
 }
 
 async function removeUnless(
@@ -35,8 +30,7 @@ async function removeUnless(
 ): Promise<Outcome> {
   const { repository } = requireSite(work.root);
   const place = requireBranch(work.job);
-  const lease = await leaseWorktree(work.desk, place.worktree, work.signal);
-  try {
+  return withLease(work, place.worktree, async (lease) => {
     if (await hasWorktree(repository, place.worktree)) {
       const reason = (await reasonToKeep(place)) ?? otherUse(work) ?? (await liveAgentIn(work, place));
       if (reason) {
@@ -49,9 +43,7 @@ async function removeUnless(
     }
     await takeDown(work, place.worktree, lease);
     return { result: { summary: "removed" } };
-  } finally {
-    lease.release();
-  }
+  });
 }
 
 function otherUse({ desk, job }: Work): string | undefined {

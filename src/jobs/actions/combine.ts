@@ -1,15 +1,17 @@
 import { moveBranch } from "../../git/land.ts";
 import { pointBranch } from "../../git/point-branch.ts";
 import { branchTip, isAncestor } from "../../git/repository.ts";
-import { deleteBranch, listWorktrees } from "../../git/worktrees.ts";
+import { listWorktrees } from "../../git/worktree-list.ts";
+import { deleteBranch } from "../../git/worktrees.ts";
+import { firstFew } from "../../store/cut.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Outcome, Work } from "../engine/work.ts";
-import { readJob } from "../records/job.ts";
-import type { BranchPlace } from "../records/job-schema.ts";
+import { readJob, requireBranch } from "../records/job.ts";
+import type { BranchPlace } from "../records/place.ts";
 import { requireSite } from "../records/root.ts";
 import { measureBranch, requireTip } from "../workspaces/delivery.ts";
 import { overlapsAmong } from "../workspaces/overlaps.ts";
-import { hasWorktree, requireBranch } from "../workspaces/writer.ts";
+import { hasWorktree } from "../workspaces/writer.ts";
 
 const NAMED_FILES = 20;
 
@@ -32,9 +34,8 @@ export async function combineCode(work: Work): Promise<Outcome> {
   const sources = code?.overlaps ? work.job.needs.map((id) => readJob(work.desk, id)) : [];
   const overlaps = await overlapsAmong(repository, sources);
   if (overlaps) {
-    const listed = overlaps.slice(0, NAMED_FILES).map(({ path, jobs }) => `${path} (${jobs.join(", ")})`);
-    const more = overlaps.length > NAMED_FILES ? ` and ${overlaps.length - NAMED_FILES} more` : "";
-    work.notice(`The legs overlap, but merged cleanly, in ${listed.join(", ")}${more}.`);
+    const listed = overlaps.map(({ path, jobs }) => `${path} (${jobs.join(", ")})`);
+    work.notice(`The legs overlap, but merged cleanly, in ${firstFew(listed, NAMED_FILES)}.`);
   }
   return { result: { delivery, overlaps } };
 }
@@ -49,5 +50,6 @@ async function advanceWorktree(repository: string, { branch, start: to }: Branch
   throw new Refusal(
     "branch-in-use",
     landing.outcome === "blocked" ? landing.reason : `${branch} moved meanwhile.`,
+    { hint: `Put that in order, then: deskmoot resume` },
   );
 }

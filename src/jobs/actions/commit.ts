@@ -1,23 +1,17 @@
 import { findKept, reopenKept } from "../../git/kept-work.ts";
 import { branchTip } from "../../git/repository.ts";
 import type { Outcome, Work } from "../engine/work.ts";
+import { requireBranch } from "../records/job.ts";
 import { requireSite } from "../records/root.ts";
 import { measureBranch } from "../workspaces/delivery.ts";
-import {
-  commitLoose,
-  hasWorktree,
-  keepLoose,
-  leaseWorktree,
-  prepareWorktree,
-  requireBranch,
-} from "../workspaces/writer.ts";
+import { withLease } from "../workspaces/lease.ts";
+import { commitLoose, hasWorktree, keepLoose, prepareWorktree } from "../workspaces/writer.ts";
 
 /** Takes up what a person left on a branch or in its worktree. */
 export async function commitLooseWork(work: Work): Promise<Outcome> {
   const { repository } = requireSite(work.root);
   const place = requireBranch(work.job);
-  const lease = await leaseWorktree(work.desk, place.worktree, work.signal);
-  try {
+  return withLease(work, place.worktree, async (lease) => {
     const kept = (await branchTip(repository, place.branch)) && (await findKept(repository, place));
     if (kept) {
       await prepareWorktree(work, place, lease);
@@ -29,7 +23,5 @@ export async function commitLooseWork(work: Work): Promise<Outcome> {
     // Only commits reach the next worker.
     if (kept && refusal !== undefined) await keepLoose(work, place);
     return { result: { delivery: { ...(await measureBranch(repository, place)), refusal } } };
-  } finally {
-    lease.release();
-  }
+  });
 }

@@ -1,16 +1,17 @@
 import { readEvidence } from "../../desk/gate/evidence.ts";
-import { obstacles, refuseAtFirst, short } from "../../desk/gate/gate.ts";
+import { obstacles, refuseAtFirst } from "../../desk/gate/gate.ts";
 import { applyTaskChange, requireHolder } from "../../desk/tasks/changes.ts";
 import { readTask } from "../../desk/tasks/task.ts";
 import { moveBranch } from "../../git/land.ts";
 import { branchTip, isAncestor } from "../../git/repository.ts";
+import { short } from "../../store/cut.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { mayPass } from "../engine/mishaps.ts";
 import type { Outcome, Work } from "../engine/work.ts";
-import { requireLanding, requireMerge } from "../queue/landing.ts";
-import { turnToLeave } from "../queue/order.ts";
-import { Ticket } from "../queue/ticket.ts";
-import { readActivity } from "../records/activity.ts";
+import { readActivity } from "../evidence/activity.ts";
+import { turnToLeave } from "../merge-queue/order.ts";
+import { Ticket } from "../merge-queue/ticket.ts";
+import { requireLanding, requireMerge } from "../records/job.ts";
 import { requireSite, requireTask } from "../records/root.ts";
 import { requireTip } from "../workspaces/delivery.ts";
 

@@ -1,8 +1,8 @@
 import type { Outcome, Work } from "../engine/work.ts";
-import { buildLanding } from "../queue/build.ts";
-import { requireLanding } from "../queue/landing.ts";
-import { baseBehind, turnToLeave } from "../queue/order.ts";
-import { Ticket } from "../queue/ticket.ts";
+import { buildLanding } from "../merge-queue/build.ts";
+import { baseBehind, turnToLeave } from "../merge-queue/order.ts";
+import { Ticket } from "../merge-queue/ticket.ts";
+import { requireLanding } from "../records/job.ts";
 import { requireSite } from "../records/root.ts";
 
 /** Joins the queue and builds the commit that would land after those in front. No branch or checkout changes. */

@@ -1,11 +1,12 @@
-import { short } from "../../desk/gate/gate.ts";
 import { branchTip } from "../../git/repository.ts";
 import { deleteBranch } from "../../git/worktrees.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { short } from "../../store/cut.ts";
 import type { Outcome, Work } from "../engine/work.ts";
+import { requireBranch } from "../records/job.ts";
 import { requireSite } from "../records/root.ts";
+import { withLease } from "../workspaces/lease.ts";
 import { takeDown } from "../workspaces/removal.ts";
-import { hasWorktree, keepLoose, leaseWorktree, requireBranch } from "../workspaces/writer.ts";
+import { hasWorktree, requireKept } from "../workspaces/writer.ts";
 
 /** Clears up after a writer whose work goes no further. Its branch stays if it holds work and is not pruned. */
 export async function releaseWorktree(work: Work): Promise<Outcome> {
@@ -13,17 +14,10 @@ export async function releaseWorktree(work: Work): Promise<Outcome> {
   const place = requireBranch(work.job);
   const { worktree, branch, start } = place;
 
-  const lease = await leaseWorktree(work.desk, worktree, work.signal);
-  try {
-    const isThere = await hasWorktree(repository, worktree);
-    const refusal = isThere ? await keepLoose(work, place) : undefined;
-    if (refusal !== undefined) {
-      throw new Refusal("uncommitted", `The loose work in ${worktree} could not be committed: ${refusal}`);
-    }
+  await withLease(work, worktree, async (lease) => {
+    if (await hasWorktree(repository, worktree)) await requireKept(work, place);
     await takeDown(work, worktree, lease);
-  } finally {
-    lease.release();
-  }
+  });
 
   const tip = await branchTip(repository, branch);
   const hasWork = tip !== undefined && tip !== start;

@@ -11,7 +11,9 @@ import { startProcess } from "../process/start.ts";
 import { outputTail, processState, wasKilled } from "../process/state.ts";
 import { trimOutput } from "../process/trim.ts";
 import { printedAnswer } from "../records/answers.ts";
-import type { Failure, Job } from "../records/job-schema.ts";
+import type { Failure } from "../records/attempt.ts";
+import { incompleteJob } from "../records/job.ts";
+import type { Job } from "../records/job-schema.ts";
 import { openWorkspace, refusedCommit, type Workspace } from "../workspaces/workspace.ts";
 
 const QUOTED_BYTES = 2000;
@@ -55,8 +57,8 @@ function wasCutShort(ending: Ending): boolean {
 }
 
 async function startAttempt(work: Work, workspace: Workspace): Promise<void> {
-  const { id, command, prompt = [], place, variables, timeout = DEFAULT_TIMEOUT } = work.job;
-  if (command === undefined) throw new Refusal("invalid-record", `Job ${id} names no command.`);
+  const { command, prompt = [], place, variables, timeout = DEFAULT_TIMEOUT } = work.job;
+  if (command === undefined) throw incompleteJob(work.job, "command");
   requireAttemptLeft(work.job);
 
   const input = (await writeOut(work, prompt)).map(asLines).join("");

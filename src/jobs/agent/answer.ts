@@ -1,8 +1,10 @@
 import * as v from "valibot";
-import { describeIssue } from "../../agents/fields.ts";
+import { describeIssue } from "../../agents/describe-issue.ts";
 import { type AgentResult, countDelegations, describeFindings, readResult } from "../../agents/result.ts";
 import { ReconciledSchema } from "../../desk/gate/reconciliation.ts";
-import type { Failure, Job, JobResult } from "../records/job-schema.ts";
+import type { Failure } from "../records/attempt.ts";
+import type { Job } from "../records/job-schema.ts";
+import type { JobResult } from "../records/result.ts";
 
 const VERDICTS = ["approved", "changes_requested", "blocked"];
 const SETBACKS = ["blocked", "failed"];

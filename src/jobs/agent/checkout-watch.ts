@@ -1,8 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join, sep } from "node:path";
-import { RECORD_FOLDERS } from "../../desk/locate.ts";
+import { join } from "node:path";
+import { recordFoldersIn } from "../../desk/locate.ts";
 import { changedByHand } from "../../git/log.ts";
 import { checkoutFingerprint, type Fingerprint } from "../../git/status.ts";
+import { firstFew } from "../../store/cut.ts";
+import { isWithin, realPath } from "../../store/paths.ts";
 import { createWhole } from "../../store/write.ts";
 import type { Work } from "../engine/work.ts";
 import { jobFolder } from "../records/job.ts";
@@ -25,16 +27,14 @@ export async function reportCheckoutChanges(work: Work): Promise<void> {
   if (!site || !existsSync(site.checkout) || !existsSync(noteFile(work))) return;
 
   const before = JSON.parse(readFileSync(noteFile(work), "utf8")) as Fingerprint;
-  const ours = [site.worktrees, ...RECORD_FOLDERS.map((folder) => work.desk.path(folder))];
+  const ours = [realPath(site.worktrees), ...recordFoldersIn(work.desk)];
   const changed = (await changesSince(site.checkout, before)).filter(
-    (path) => !ours.some((folder) => (join(site.checkout, path) + sep).startsWith(folder + sep)),
+    (path) => !ours.some((folder) => isWithin(folder, join(site.checkout, path))),
   );
   if (changed.length === 0) return;
 
-  const more = changed.length > NAMED_FILES ? ` and ${changed.length - NAMED_FILES} more` : "";
-  const files = changed.slice(0, NAMED_FILES).join(", ") + more;
   work.notice(
-    `Your checkout changed while ${work.job.agent} worked: ${files}. If that was not you, look at it; nothing was reverted.`,
+    `Your checkout changed while ${work.job.agent} worked: ${firstFew(changed, NAMED_FILES)}. If that was not you, look at it; nothing was reverted.`,
   );
 }
 

@@ -1,12 +1,12 @@
-import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { treeBounds } from "../engine/tree-bounds.ts";
 import type { Work } from "../engine/work.ts";
+import type { Usage } from "../records/attempt.ts";
 import { childRootIds } from "../records/child-root.ts";
 import { type JobRow, listJobs, readJobs, rootOf } from "../records/job.ts";
-import type { Usage } from "../records/job-schema.ts";
-import { findRoot, type Root, updateRoot } from "../records/root.ts";
+import type { Root } from "../records/root.ts";
+import { findRoot, recordEvent } from "../records/root.ts";
 import { dollars, hasReached, totalUsage } from "../records/usage.ts";
 
 /** The kind of failure of a job that the bound kept from starting an attempt. */
@@ -24,12 +24,7 @@ export function requireCostLeft({ desk, root }: Work): number | undefined {
   if (!hasReached(spent, bound)) return bound - spent;
 
   const message = `The run has cost ${dollars(spent)}, and --max-cost is ${dollars(bound)}, so no more agent work starts.`;
-  const event = { id: `max-cost-${bound}`, kind: "max_cost_reached", at: now(), message };
-  updateRoot(desk, id, (current) =>
-    current.events?.some((each) => each.id === event.id)
-      ? current
-      : { ...current, events: [...(current.events ?? []), event] },
-  );
+  recordEvent(desk, id, { id: `max-cost-${bound}`, kind: "max_cost_reached", message });
   throw new Refusal(COST_REACHED, message, { hint: `deskmoot resume ${id} --max-cost <dollars>` });
 }
 

@@ -4,8 +4,8 @@ import type { Store } from "../../store/store.ts";
 import { lineReader } from "../process/lines.ts";
 import { attemptFolder, readJobs } from "../records/job.ts";
 import type { Job } from "../records/job-schema.ts";
+import { requireListedAgent } from "./agents.ts";
 import { assignmentOf } from "./assignment.ts";
-import { requireListedAgent } from "./roster.ts";
 
 export interface WritersSession extends ModelChoice {
   agent: string;

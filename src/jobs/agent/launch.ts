@@ -9,11 +9,11 @@ import { agentEnvironment, type Environment } from "../process/environment.ts";
 import { portVariables } from "../process/ports.ts";
 import { startProcess } from "../process/start.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
+import { requireAgent } from "./agents.ts";
 import { assignmentOf, requireFitForJob } from "./assignment.ts";
 import { rememberCheckout } from "./checkout-watch.ts";
 import type { Try } from "./next-try.ts";
 import { composePrompt, handOver } from "./prompt.ts";
-import { requireAgent } from "./roster.ts";
 
 /** Records a new attempt and starts its agent. */
 export async function launchAgent(work: Work, next: Try, workspace: Workspace, slot?: Lock): Promise<void> {

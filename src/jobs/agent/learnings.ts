@@ -2,7 +2,7 @@ import { addNote } from "../../desk/journal/note.ts";
 import { screenObservation } from "../../desk/memory/observation.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Work } from "../engine/work.ts";
-import type { JobResult } from "../records/job-schema.ts";
+import type { JobResult } from "../records/result.ts";
 
 /**
  * Makes a result's learnings memories of the agent that gave them. A memory is a note in a journal, so the job

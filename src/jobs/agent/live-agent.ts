@@ -1,10 +1,10 @@
 import { existsSync, realpathSync } from "node:fs";
-import { basename, sep } from "node:path";
+import { basename } from "node:path";
 import { ADAPTERS } from "../../agents/adapters.ts";
 import { findPortfolio, type PortfolioEntry } from "../../desk/portfolio.ts";
 import { findProject } from "../../desk/projects/project.ts";
 import { findSeat, type Seat } from "../../desk/seats/seat.ts";
-import { realPath } from "../../git/registrations.ts";
+import { isWithin, realPath } from "../../store/paths.ts";
 import type { Store } from "../../store/store.ts";
 import { listOccupants } from "../process/occupants.ts";
 
@@ -19,13 +19,12 @@ const AGENT_PACKAGE =
 /** Describes an agent that works in the worktree or, wherever it is, as the seat that is bound to it. */
 export function findLiveAgent(desk: Store, address: string, worktree: string): string | undefined {
   const seat = findSeat(desk, address);
-  const folder =
-    existsSync(worktree) && !isShared(desk, seat, worktree) ? realpathSync(worktree) + sep : undefined;
+  const folder = existsSync(worktree) && !isShared(desk, seat, worktree) ? realpathSync(worktree) : undefined;
   // Another Desk may have a seat of the same address.
   const identity = [`ATDD_WORKFLOW_SEAT=${address}`, `ATDD_WORKFLOW_ROOT=${desk.root}`];
   const present = listOccupants().filter(
     ({ cwd, hasVariable }) =>
-      (folder !== undefined && (cwd + sep).startsWith(folder)) ||
+      (folder !== undefined && isWithin(folder, cwd)) ||
       (seat?.runtime !== undefined && identity.every(hasVariable)),
   );
 

@@ -1,5 +1,6 @@
 import type { Limits } from "../engine/limits.ts";
-import type { Attempt, Failure, Job, Session } from "../records/job-schema.ts";
+import type { Attempt, Failure, Session } from "../records/attempt.ts";
+import type { Job } from "../records/job-schema.ts";
 
 const LONGEST_BACKOFF_MS = 60_000;
 const LONGEST_REQUESTED_WAIT_MS = 15 * 60_000;

@@ -5,12 +5,13 @@ import type { Work } from "../engine/work.ts";
 import { type Ending, followProcess } from "../process/follow.ts";
 import { outputTail, processState, wasKilled } from "../process/state.ts";
 import { printedAnswer } from "../records/answers.ts";
-import type { Attempt, Failure, Job } from "../records/job-schema.ts";
+import type { Attempt, Failure } from "../records/attempt.ts";
+import { DIED } from "../records/attempt.ts";
+import type { Job } from "../records/job-schema.ts";
 import { usageOfTurn } from "../records/usage.ts";
-import { requireListedAgent } from "./roster.ts";
+import { requireListedAgent } from "./agents.ts";
 
 const STDERR_BYTES = 4000;
-const DIED: Failure = { kind: "died", message: "Its process was killed." };
 const INTERRUPTED: Failure = { kind: "interrupted", message: "The attempt was interrupted." };
 
 /** How one attempt of an agent ended. */

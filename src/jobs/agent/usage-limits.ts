@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { dataFolder } from "../../desk/locate.ts";
+import { namesIn } from "../../store/files.ts";
 import { withLockSync } from "../../store/lock.ts";
 import { digest } from "../../store/names.ts";
 import { writeWhole } from "../../store/write.ts";
@@ -100,7 +101,7 @@ export function forgetUsageLimit(env: Env, agent: string, since = Infinity): voi
 
 export function agentsAtLimit(env: Env): string[] {
   const folder = limitsFolder(env);
-  const files = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".json")) : [];
+  const files = namesIn(folder).filter((name) => name.endsWith(".json"));
   const limits = files.flatMap((name) => readLimit(join(folder, name)) ?? []);
   return limits.flatMap(({ agent, until }) => (until > Date.now() ? agent : [])).sort();
 }

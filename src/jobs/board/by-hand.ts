@@ -1,17 +1,21 @@
 import { existsSync } from "node:fs";
 import { gitLine } from "../../git/git.ts";
 import { uncommittedPaths } from "../../git/status.ts";
-import type { Lock } from "../../store/lock.ts";
 import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { writeOut } from "../agent/prompt-parts.ts";
 import type { Work } from "../engine/work.ts";
-import type { BranchPlace, Delivery, Failure, Job } from "../records/job-schema.ts";
+import { failed } from "../engine/work.ts";
+import { failureFrom } from "../records/attempt.ts";
+import type { Job } from "../records/job-schema.ts";
+import type { BranchPlace } from "../records/place.ts";
+import type { Delivery } from "../records/result.ts";
 import { requireSite } from "../records/root.ts";
 import { resolveCode, withCodePassedOn } from "../workspaces/code.ts";
 import { measureBranch } from "../workspaces/delivery.ts";
+import { withLease } from "../workspaces/lease.ts";
 import { takeDown } from "../workspaces/removal.ts";
-import { commitLoose, leaseWorktree, prepareWorktree } from "../workspaces/writer.ts";
+import { commitLoose, prepareWorktree } from "../workspaces/writer.ts";
 import { isClaimedByHand } from "./holder.ts";
 
 /** Gives a person or live agent what a worker would give its agent: a worktree, and the whole prompt. */
@@ -19,21 +23,17 @@ export async function handOut(work: Work): Promise<string> {
   try {
     await resolveCode(work);
     const { place, prompt = [], reopened } = work.job;
-    if (place?.kind === "branch") await leased(work, place, (lease) => prepareWorktree(work, place, lease));
+    if (place?.kind === "branch")
+      await withLease(work, place.worktree, (lease) => prepareWorktree(work, place, lease));
     return [...(await writeOut(work, prompt)), reopened?.instructions].filter(Boolean).join("\n\n");
   } catch (error) {
     if (work.signal.aborted) {
       work.update((job) => (isClaimedByHand(job) ? { ...job, state: "ready", claimed: undefined } : job));
     } else if (error instanceof Refusal) {
-      const failure = { kind: error.code, message: error.message, hint: error.hint };
-      work.update((job) => (isClaimedByHand(job) ? failed(job, failure) : job));
+      work.update((job) => (isClaimedByHand(job) ? failed(job, failureFrom(error)) : job));
     }
     throw error;
   }
-}
-
-export function failed(job: Job, failure: Failure): Job {
-  return { ...job, state: "failed", ended_at: now(), failure };
 }
 
 export function requireClaimOf(job: Job, name: string): Job {
@@ -71,7 +71,7 @@ export async function handIn(work: Work, { by, answer, unchanged }: HandIn): Pro
   const { place } = work.job;
   if (place?.kind !== "branch") return finish();
 
-  await leased(work, place, async (lease) => {
+  await withLease(work, place.worktree, async (lease) => {
     if (!existsSync(place.worktree)) await prepareWorktree(work, place, lease);
     const delivery = await commitChanges(work, place);
     if (delivery.commit === place.start && !unchanged) await requireNoStrayWork(work, place);
@@ -104,9 +104,4 @@ async function requireNoStrayWork({ root, job }: Work, place: BranchPlace): Prom
     `Nothing has changed on ${place.branch}, but ${checkout} has ${found}, which later jobs would not get.`,
     { hint: `Bring the work into ${place.worktree}, or pass --unchanged if this job needed no code.` },
   );
-}
-
-async function leased(work: Work, place: BranchPlace, use: (lease: Lock) => Promise<void>): Promise<void> {
-  const lease = await leaseWorktree(work.desk, place.worktree, work.signal);
-  await use(lease).finally(() => lease.release());
 }

@@ -6,6 +6,7 @@ import type { Store } from "../../store/store.ts";
 import { useOf } from "../agent/assignment.ts";
 import { withAttemptEnded } from "../engine/work.ts";
 import { processState } from "../process/state.ts";
+import { DIED, openAttemptOf } from "../records/attempt.ts";
 import { attemptFolder, isOver, updateJob } from "../records/job.ts";
 import type { Job } from "../records/job-schema.ts";
 import { isForeign } from "../records/ownership.ts";
@@ -46,7 +47,7 @@ export function claimNext(
 }
 
 export function suits(job: Job, { types, worker }: Claimant): boolean {
-  if (worker && job.any_agent && !hasOpenAttempt(job) && !hasAgentFor(job, worker)) return false;
+  if (worker && job.any_agent && !openAttemptOf(job) && !hasAgentFor(job, worker)) return false;
   return isOfType(job, types);
 }
 
@@ -91,14 +92,10 @@ function isFree(desk: Store, job: Job): boolean {
   return job.state === "running" ? isWithLocalWorker(desk, job) : !isOver(job);
 }
 
-function hasOpenAttempt({ attempts }: Job): boolean {
-  return attempts.length > 0 && attempts.at(-1)?.ended_at === undefined;
-}
-
 /** Only a worker can adopt an attempt that is under way or paid for. */
 function needsWorker(desk: Store, job: Job): boolean {
   if (job.action === "combine") return true;
-  if (!hasOpenAttempt(job)) return false;
+  if (!openAttemptOf(job)) return false;
   return ["alive", "finished"].includes(processState(attemptFolder(desk, job.id, job.attempts.length)));
 }
 
@@ -107,12 +104,11 @@ function claimedBy(desk: Store, job: Job, { name, worker }: Claimant): Job {
   const claimed = { by: name, at: now() };
   if (!worker) {
     const agent = any_agent ? undefined : job.agent;
-    const failure = { kind: "died", message: "Its process was killed." };
     const started_at = job.started_at ?? claimed.at;
-    return { ...withAttemptEnded(job, { failure }), state: "running", agent, claimed, started_at };
+    return { ...withAttemptEnded(job, { failure: DIED }), state: "running", agent, claimed, started_at };
   }
 
   // An open attempt's output can be read only as that of the agent that made it.
-  const agent = any_agent && !hasOpenAttempt(job) ? worker.agent : job.agent;
+  const agent = any_agent && !openAttemptOf(job) ? worker.agent : job.agent;
   return { ...job, state: "running", agent, claimed: { ...claimed, machine: machineId(desk) } };
 }

@@ -3,7 +3,7 @@ import { isLocked } from "../../store/lock.ts";
 import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { endProcess } from "../process/end.ts";
+import { endProcess } from "../process/follow.ts";
 import { processState } from "../process/state.ts";
 import { findChildRoot } from "../records/child-root.ts";
 import { isOver, jobFolder, pendingState, readJobs, rootOf, updateJob } from "../records/job.ts";
@@ -58,7 +58,9 @@ export async function cancelJob(desk: Store, id: string): Promise<Job> {
   const job = updateJob(desk, id, (current) => {
     if (current.state === "cancelled") return current;
     if (current.state === "done")
-      throw new Refusal("finished", `Job ${id} is done, so there is nothing to cancel.`);
+      throw new Refusal("finished", `Job ${id} is done, so there is nothing to cancel.`, {
+        hint: `deskmoot job show ${id}`,
+      });
     return { ...current, state: "cancelled", ended_at: now() };
   });
   await Promise.all(processFolders(desk, id).map(endProcess));

@@ -9,7 +9,8 @@ import { mergeOntoTarget } from "../actions/merge.ts";
 import { releaseWorktree } from "../actions/release.ts";
 import { runCommand } from "../actions/run.ts";
 import { runAgent } from "../agent/run-agent.ts";
-import { endProcess } from "../process/end.ts";
+import { endProcess } from "../process/follow.ts";
+import { failureFrom } from "../records/attempt.ts";
 import { isOver } from "../records/job.ts";
 import type { Job } from "../records/job-schema.ts";
 import type { Root } from "../records/root.ts";
@@ -17,7 +18,15 @@ import { trimAttempts } from "../tidying/trim-attempts.ts";
 import { resolveCode, withCodePassedOn } from "../workspaces/code.ts";
 import { processFolders } from "./control.ts";
 import { asObstacle, despiteMishaps } from "./mishaps.ts";
-import { type Action, type Actions, asRunning, type Surroundings, Work, withAttemptEnded } from "./work.ts";
+import {
+  type Action,
+  type Actions,
+  asRunning,
+  failed,
+  type Surroundings,
+  Work,
+  withAttemptEnded,
+} from "./work.ts";
 
 const ACTIONS: Actions = {
   ask: runAgent,
@@ -61,8 +70,7 @@ export async function execute(surroundings: Surroundings, root: Root, ready: Job
     } else if (obstacle) {
       throw obstacle;
     } else if (error instanceof Refusal) {
-      const failure = { kind: error.code, message: error.message, hint: error.hint };
-      advance((job) => ({ ...job, state: "failed", ended_at: now(), failure }));
+      advance((job) => failed(job, failureFrom(error)));
     } else {
       throw error;
     }
@@ -76,7 +84,9 @@ export async function execute(surroundings: Surroundings, root: Root, ready: Job
 function actionOf({ actions }: Surroundings, job: Job): Action {
   const action = actions?.[job.action] ?? ACTIONS[job.action];
   if (action) return action;
-  throw new Refusal("unknown-action", `This runner cannot do the action ${job.action} of job ${job.id}.`);
+  throw new Refusal("unknown-action", `This runner cannot do the action ${job.action} of job ${job.id}.`, {
+    hint: `deskmoot resume ${job.root}`,
+  });
 }
 
 /** A plain command has nothing to prepare, so one write says both that it runs and that its attempt began. */

@@ -1,17 +1,9 @@
 import type { TaskChange } from "../../desk/tasks/changes.ts";
 import type { Job, JobSpec } from "../records/job-schema.ts";
-import type { End, Root } from "../records/root.ts";
-
-/** It is recorded once for its `id`, however often it is given. */
-export interface FlowEvent {
-  id: string;
-  kind: string;
-  message: string;
-  job?: string;
-}
+import type { End, Root, RootEvent } from "../records/root.ts";
 
 /** Each step can be applied twice without harm, and they are applied in order. */
-export type Step = { add: JobSpec } | { task: TaskChange } | { event: FlowEvent } | { end: End };
+export type Step = { add: JobSpec } | { task: TaskChange } | { event: RootEvent } | { end: End };
 
 /**
  * A policy that says what comes next. It is pure: the same records give the same steps, so any runner

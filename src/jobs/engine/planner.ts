@@ -1,4 +1,5 @@
 import TinyQueue from "tinyqueue";
+import { compareText } from "../../store/order.ts";
 import type { Job, JobState } from "../records/job-schema.ts";
 
 export const DEFAULT_PRIORITY = 3;
@@ -30,8 +31,7 @@ export function isPending({ state }: Pick<Job, "state">): boolean {
 }
 
 export function byAge(a: Pick<Job, "created_at" | "id">, b: Pick<Job, "created_at" | "id">): number {
-  if (a.created_at !== b.created_at) return a.created_at < b.created_at ? -1 : 1;
-  return a.id < b.id ? -1 : 1;
+  return compareText(a.created_at, b.created_at) || compareText(a.id, b.id);
 }
 
 export function byUrgency(

@@ -1,13 +1,20 @@
 import { applyTaskChange } from "../../desk/tasks/changes.ts";
 import { compact } from "../../store/compact.ts";
-import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { writingTogether } from "../../store/write.ts";
 import { addJob, foreignNeeds, jobId, readJob, readJobs } from "../records/job.ts";
 import type { Job } from "../records/job-schema.ts";
-import { endRoot, type Root, readRoot, requireTask, rootStamp, updateRoot } from "../records/root.ts";
-import type { Flow, FlowEvent, Step } from "./flow.ts";
+import {
+  endRoot,
+  type Root,
+  readRoot,
+  recordEvent,
+  requireTask,
+  rootStamp,
+  updateRoot,
+} from "../records/root.ts";
+import type { Flow, Step } from "./flow.ts";
 import { asObstacle } from "./mishaps.ts";
 import { isPending, Planner } from "./planner.ts";
 
@@ -99,14 +106,6 @@ export class RootPlan {
       endRoot(this.desk, this.id, step.end);
     }
   }
-}
-
-function recordEvent(desk: Store, id: string, event: FlowEvent): void {
-  updateRoot(desk, id, (root) => {
-    const { events = [] } = root;
-    const isKnown = events.some((each) => each.id === event.id);
-    return isKnown ? root : { ...root, events: [...events, { ...event, at: now() }] };
-  });
 }
 
 export function isActive({ state, superseded }: Pick<Job, "state" | "superseded">): boolean {

@@ -4,6 +4,7 @@ import { readProject } from "../../desk/projects/project.ts";
 import { findSeat } from "../../desk/seats/seat.ts";
 import { findTask } from "../../desk/tasks/task.ts";
 import { machineId } from "../../store/machine.ts";
+import { isWithin } from "../../store/paths.ts";
 import type { Store } from "../../store/store.ts";
 import { type OpenProject, openKnownProject } from "../projects/projects.ts";
 import { findChildRoot } from "../records/child-root.ts";
@@ -59,9 +60,7 @@ function moveFor(desk: Store, { site, task }: Root, here: OpenProject["project"]
     if (own.has(path) || path.startsWith(`${here.worktree_root}/`)) return path;
     if (path === site?.checkout) return here.repository;
 
-    const isStray = ![site?.repository, site?.worktrees].some((folder) =>
-      `${path}/`.startsWith(`${folder}/`),
-    );
+    const isStray = ![site?.repository, site?.worktrees].some((folder) => folder && isWithin(folder, path));
     return isStray && seat ? seat.worktree : map.here(path);
   };
 }

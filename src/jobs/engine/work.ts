@@ -1,8 +1,11 @@
 import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
+import type { Attempt, Failure } from "../records/attempt.ts";
+import { openAttemptOf } from "../records/attempt.ts";
 import { attemptFolder, isOver, updateJob } from "../records/job.ts";
-import type { Attempt, Job, JobResult } from "../records/job-schema.ts";
+import type { Job } from "../records/job-schema.ts";
+import type { JobResult } from "../records/result.ts";
 import type { Root } from "../records/root.ts";
 
 /** How a runner tells whoever is watching. */
@@ -67,10 +70,9 @@ export class Work {
     this.job = job;
   }
 
-  /** The attempt that was begun, here or by an earlier runner, and whose outcome is not yet on record. */
+  /** It may be an earlier runner's. */
   get openAttempt(): Attempt | undefined {
-    const last = this.job.attempts.at(-1);
-    return last?.ended_at === undefined ? last : undefined;
+    return openAttemptOf(this.job);
   }
 
   /** The folder of the latest attempt's process. */
@@ -121,7 +123,11 @@ export function asRunning(job: Job): Job {
 }
 
 export function withAttemptEnded(job: Job, outcome: Partial<Attempt> = {}): Job {
-  const last = job.attempts.at(-1);
-  if (!last || last.ended_at !== undefined) return job;
+  const last = openAttemptOf(job);
+  if (!last) return job;
   return { ...job, attempts: job.attempts.with(-1, { ...last, ...outcome, ended_at: now() }) };
+}
+
+export function failed(job: Job, failure: Failure): Job {
+  return { ...job, state: "failed", ended_at: now(), failure };
 }

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync } from "node:fs";
 import { readSettings } from "../../desk/settings.ts";
+import { namesIn } from "../../store/files.ts";
 import { digest } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
@@ -35,6 +35,5 @@ function wantsEvents(desk: Store): boolean {
 }
 
 export function owedEvents(desk: Store): string[] {
-  const outbox = desk.local("outbox");
-  return existsSync(outbox) ? readdirSync(outbox).filter((name) => !name.startsWith(".")) : [];
+  return namesIn(desk.local("outbox")).filter((name) => !name.startsWith("."));
 }

@@ -1,5 +1,7 @@
 import * as v from "valibot";
-import { AttemptSchema, FailureSchema, JobSchema, ResultSchema } from "../records/job-schema.ts";
+import { AttemptSchema, FailureSchema } from "../records/attempt.ts";
+import { JobSchema } from "../records/job-schema.ts";
+import { ResultSchema } from "../records/result.ts";
 
 const text = v.optional(v.string());
 const texts = v.array(v.string());

@@ -1,7 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
-import { delimiter, isAbsolute, sep } from "node:path";
+import { delimiter, isAbsolute } from "node:path";
 import { SESSION_VARIABLES } from "../../agents/installed.ts";
 import { withoutGitLocation } from "../../git/git.ts";
+import { isWithin } from "../../store/paths.ts";
 import { withoutServiceKeys } from "../../store/service-keys.ts";
 import type { Site } from "../records/root.ts";
 
@@ -67,8 +68,7 @@ function awayFromCheckout(
 
 /** A path may lead there through a link, or stand inside an option or a URL: `--require /shop/hook.js`. */
 function leadsInto(folder: string, text: string): boolean {
-  if (isAbsolute(text) && existsSync(text) && (realpathSync(text) + sep).startsWith(folder + sep))
-    return true;
+  if (isAbsolute(text) && existsSync(text) && isWithin(folder, realpathSync(text))) return true;
 
   const literal = folder.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   return new RegExp(`(^|[\\s=:,;"']|://+)${literal}($|[/:,;"'])`).test(text);

@@ -9,9 +9,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { realPath } from "../../git/registrations.ts";
 import { withLock } from "../../store/lock.ts";
 import { digest } from "../../store/names.ts";
+import { realPath } from "../../store/paths.ts";
 import { Refusal, systemCode } from "../../store/refusal.ts";
 import { machineLocks } from "../engine/slots.ts";
 import type { Environment } from "./environment.ts";

@@ -6,7 +6,7 @@ import { Refusal } from "../../store/refusal.ts";
 import { DEFAULT_TIMEOUT } from "../engine/limits.ts";
 import type { Work } from "../engine/work.ts";
 import { jobFolder } from "../records/job.ts";
-import type { JobResult } from "../records/job-schema.ts";
+import type { JobResult } from "../records/result.ts";
 import { commandEnvironment } from "./environment.ts";
 import { followProcess } from "./follow.ts";
 import { portVariables } from "./ports.ts";
@@ -19,6 +19,8 @@ const KEPT_OUTPUT_BYTES = 12_000;
 // The statuses that timeout(1) and a shell would give, so that proof always has one.
 const TIMED_OUT = 124;
 const KILLED = 137;
+
+export const KILLED_HINT = "See that memory is not full, and try again.";
 
 export type ShellResult = Pick<JobResult, "problem"> & { exit_status: number; output: string; log: string };
 
@@ -79,7 +81,8 @@ export async function runSteps(
 
     const result = await awaitShell(work, folder);
     const isLost = !result || (purpose === "setup" && wasCutShort(result, place.cwd));
-    if (isLost) throw new Refusal("died", `The ${purpose} command \`${command}\` was killed.`);
+    if (isLost)
+      throw new Refusal("died", `The ${purpose} command \`${command}\` was killed.`, { hint: KILLED_HINT });
     if (result.exit_status !== 0) return { ...result, command };
   }
   return undefined;
@@ -100,6 +103,12 @@ export function describeExit({ exit_status, problem }: Pick<JobResult, "exit_sta
 
 export function describeFailedSetup(failed: FailedStep): string {
   return `The setup command \`${failed.command}\` ${describeExit(failed)}. Its output is in ${failed.log}`;
+}
+
+export function setupRefusal(failed: FailedStep): Refusal {
+  return new Refusal("setup", `${describeFailedSetup(failed)}:\n${lastLines(failed.output)}`, {
+    hint: "Mend what it reports, or run again with another --setup.",
+  });
 }
 
 export function lastLines(output: string, count = 12): string {

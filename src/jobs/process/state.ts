@@ -1,5 +1,6 @@
-import { appendFileSync, closeSync, existsSync, openSync, readFileSync, readSync, statSync } from "node:fs";
+import { appendFileSync, closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { readIfThere } from "../../store/files.ts";
 import { isLocked } from "../../store/lock.ts";
 
 export type Stream = "stdout" | "stderr";
@@ -49,8 +50,7 @@ function endingsOnFile(folder: string): Ending[] {
 }
 
 export function readNote(folder: string, name: "id" | "pid" | "ending" | "follower"): string {
-  const file = join(folder, name);
-  return existsSync(file) ? readFileSync(file, "utf8") : "";
+  return readIfThere(join(folder, name)) ?? "";
 }
 
 /** The name of the environment variable, set to 1, that every descendant inherits. */

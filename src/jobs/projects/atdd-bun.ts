@@ -1,7 +1,9 @@
 import { realpathSync } from "node:fs";
-import { delimiter, dirname, join, sep } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { findProgram } from "../../agents/installed.ts";
-import { readNote } from "../../git/layout.ts";
+import { fieldsOf } from "../../desk/checks/package-scripts.ts";
+import { readLocal } from "../../desk/mail/local-file.ts";
+import { foldersUpFrom, isWithin } from "../../store/paths.ts";
 import { Refusal } from "../../store/refusal.ts";
 
 export const ATDD_BUN_PACKAGE = "@afokapu/atdd-bun";
@@ -44,7 +46,9 @@ export function findAtddBunPackage(
   program: string[] = [],
 ): { folder: string; version: string } | undefined {
   const { primary } = search;
-  const around = program.slice(-1).flatMap((path) => (program.length === 1 ? above(realpathSync(path)) : []));
+  const around = program
+    .slice(-1)
+    .flatMap((path) => (program.length === 1 ? foldersUpFrom(dirname(realpathSync(path))) : []));
 
   for (const folder of [join(primary, "node_modules", ATDD_BUN_PACKAGE), primary, ...around]) {
     const manifest = atddBunManifest(folder);
@@ -58,19 +62,10 @@ export function findAtddBunPackage(
 /** By where it is and by where its links lead. */
 function isAwayFromSeats({ seats }: AtddBunSearch, path: string): boolean {
   const places = [realpathSync(dirname(path)), realpathSync(path)];
-  return !seats.some((seat) => places.some((place) => (place + sep).startsWith(realpathSync(seat) + sep)));
-}
-
-function above(path: string): string[] {
-  const folder = dirname(path);
-  return folder === path ? [] : [folder, ...above(folder)];
+  return !seats.some((seat) => places.some((place) => isWithin(realpathSync(seat), place)));
 }
 
 function atddBunManifest(folder: string): { version?: unknown } | undefined {
-  try {
-    const manifest = JSON.parse(readNote(folder, "package.json")?.trim() ?? "{}");
-    return manifest.name === ATDD_BUN_PACKAGE ? manifest : undefined;
-  } catch {
-    return undefined;
-  }
+  const manifest = fieldsOf(readLocal(join(folder, "package.json")));
+  return manifest.name === ATDD_BUN_PACKAGE ? manifest : undefined;
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import { ANSWER_LENGTH, START_LEFT_OUT } from "../../agents/runtimes/command.ts";
+import { START_LEFT_OUT } from "../../agents/runtimes/command.ts";
+import { LONGEST_ANSWER } from "../../agents/transcript.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { outputFile, outputSize, outputTail } from "../process/state.ts";
@@ -12,8 +13,8 @@ const PASSED_ON_BYTES = PASSED_ON_MB * 1024 * 1024;
 /** A program's stdout as its job's record keeps it. Of a long one that is the end, and `whole_bytes` says so. */
 export function printedAnswer(folder: string): { answer: string; whole_bytes?: number } {
   const bytes = outputSize(folder, "stdout");
-  const answer = outputTail(folder, "stdout", ANSWER_LENGTH);
-  return bytes > ANSWER_LENGTH ? { answer: START_LEFT_OUT + answer, whole_bytes: bytes } : { answer };
+  const answer = outputTail(folder, "stdout", LONGEST_ANSWER);
+  return bytes > LONGEST_ANSWER ? { answer: START_LEFT_OUT + answer, whole_bytes: bytes } : { answer };
 }
 
 /** All that a job answered, or why it has no answer. It refuses rather than give a part. */

@@ -1,8 +1,8 @@
 import * as v from "valibot";
-import { DelegationSchema } from "../../agents/delegation.ts";
-import { ReconciledSchema } from "../../desk/gate/reconciliation.ts";
-import { RoutingSchema } from "../../desk/gate/reviews.ts";
+import { AttemptSchema, FailureSchema, SessionSchema } from "./attempt.ts";
 import { EarlierEndsSchema } from "./earlier-ends.ts";
+import { CodeSchema, PlaceSchema } from "./place.ts";
+import { ResultSchema } from "./result.ts";
 
 const text = v.optional(v.string());
 const texts = v.optional(v.array(v.string()));
@@ -51,94 +51,6 @@ const PromptSchema = v.array(
   ]),
 );
 
-export const BranchPlaceSchema = v.looseObject({
-  kind: v.literal("branch"),
-  branch: v.string(),
-  worktree: v.string(),
-  /** Where the branch starts if it is new. */
-  start: v.string(),
-  /** The branch that the work is measured against. */
-  target: v.string(),
-  /** For a pull request, the target is that branch of this remote. */
-  remote: text,
-  /** A commit to merge in first, leaving any conflicts to the agent. */
-  merge: text,
-  message: v.string(),
-  /** The project's checks, so that a change to them is noticed. */
-  checks: v.array(v.string()),
-  has_work: v.optional(v.boolean()),
-});
-
-const PlaceSchema = v.variant("kind", [
-  BranchPlaceSchema,
-  v.looseObject({
-    kind: v.literal("commit"),
-    commit: v.string(),
-    base: text,
-    /** It is the code of the jobs that this one needs, and so flows on. */
-    inherited: v.optional(v.boolean()),
-  }),
-  v.looseObject({ kind: v.literal("folder"), path: v.string() }),
-]);
-
-/** For a job that works on the commits of the jobs it needs. It becomes a place when the job starts. */
-const CodeSchema = v.looseObject({
-  /** The commit to work on if none of those has one. */
-  start: text,
-  write: v.optional(v.omit(BranchPlaceSchema, ["kind", "start"])),
-  /** Branches to delete once the written one holds all that they do. */
-  prune: texts,
-  /** Report the files that several of those jobs changed. */
-  overlaps: v.optional(v.boolean()),
-});
-
-const UsageSchema = v.looseObject({ input_tokens: count, output_tokens: count, cost_usd: count });
-
-export const SessionSchema = v.looseObject({
-  agent: v.string(),
-  id: v.string(),
-  /** What the runtime last reported for the whole session, where it counts that way. */
-  totals: v.optional(UsageSchema),
-});
-
-export const FailureSchema = v.looseObject({
-  kind: v.string(),
-  message: v.string(),
-  hint: text,
-  retry_after_ms: count,
-});
-
-export const AttemptSchema = v.looseObject({
-  agent: text,
-  /** The portfolio entry behind a registered agent, which outlasts the registration. */
-  portfolio: text,
-  /** The worker of a fleet that made it. */
-  worker: text,
-  started_at: v.string(),
-  ended_at: text,
-  session: v.optional(SessionSchema),
-  usage: v.optional(UsageSchema),
-  failure: v.optional(FailureSchema),
-});
-
-const ChangedFileSchema = v.looseObject({
-  path: v.string(),
-  status: v.picklist(["added", "modified", "deleted"]),
-  added: v.number(),
-  removed: v.number(),
-});
-
-/** A branch as a writer left it. */
-export const DeliverySchema = v.looseObject({
-  commit: v.string(),
-  tree: v.string(),
-  base: v.string(),
-  files: v.array(ChangedFileSchema),
-  check_changes: v.array(v.string()),
-  /** Why loose work could not be committed, in the words of the hook that refused it. */
-  refusal: text,
-});
-
 /** A branch on its way to its target, with what the gate asks of it. */
 const LandingSchema = v.looseObject({
   target: v.string(),
@@ -152,47 +64,6 @@ const LandingSchema = v.looseObject({
   merged: v.optional(v.looseObject({ onto: v.string(), commit: v.string() })),
   /** The merge failed a check, so it only waits to learn whether the fault is its own. */
   red: v.optional(v.boolean()),
-});
-
-export const ResultSchema = v.looseObject({
-  answer: text,
-  /** Set if `answer` is only the end of the output. `wholeAnswer` gives all of it. */
-  whole_bytes: count,
-  decision: text,
-  summary: text,
-  findings: v.optional(v.array(v.unknown())),
-  reconciled: v.optional(ReconciledSchema),
-  /** The prompts of `human_questions`, then `needs`. */
-  questions: texts,
-  human_questions: v.optional(v.array(v.looseObject({ id: v.string(), prompt: v.string(), choices: texts }))),
-  needs: texts,
-  changes_made: texts,
-  tests_run: texts,
-  /** Text for the delegations that name `artifacts`. */
-  artifact_body: text,
-  learnings: v.optional(v.array(v.looseObject({ key: v.string(), content: v.string(), scope: text }))),
-  /** A valid set, never empty. Only a job that `delegates` has one. */
-  delegations: v.optional(v.array(DelegationSchema)),
-  /** How many delegations were dropped because the job may not delegate. */
-  ignored_delegations: count,
-  denials: texts,
-  delivery: v.optional(DeliverySchema),
-  /** How far a review must look, and who is to do it. */
-  routed: v.optional(v.object({ routing: RoutingSchema, agent: v.string() })),
-  // Commands
-  exit_status: count,
-  problem: v.optional(v.picklist(["setup", "timeout", "flooded"])),
-  output: text,
-  log: text,
-  // Landing
-  commit: text,
-  tree: text,
-  onto: text,
-  conflicts: texts,
-  /** What keeps a pull request from being merged. */
-  obstacle: v.optional(v.object({ code: v.string(), message: v.string(), hint: v.string() })),
-  overlaps: v.optional(v.array(v.looseObject({ path: v.string(), jobs: v.array(v.string()) }))),
-  landing: v.optional(v.picklist(["moved", "stale", "blocked", "returned"])),
 });
 
 const specEntries = {
@@ -297,13 +168,5 @@ export type JobSpec = v.InferOutput<v.ObjectSchema<typeof specEntries, undefined
   key: string;
   needs?: string[];
 };
-export type Attempt = v.InferOutput<typeof AttemptSchema>;
-export type BranchPlace = Extract<Place, { kind: "branch" }>;
-export type Delivery = v.InferOutput<typeof DeliverySchema>;
-export type Failure = v.InferOutput<typeof FailureSchema>;
-export type JobResult = v.InferOutput<typeof ResultSchema>;
 export type Landing = v.InferOutput<typeof LandingSchema>;
-export type Place = v.InferOutput<typeof PlaceSchema>;
 export type Prompt = v.InferOutput<typeof PromptSchema>;
-export type Session = v.InferOutput<typeof SessionSchema>;
-export type Usage = v.InferOutput<typeof UsageSchema>;

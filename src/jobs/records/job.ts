@@ -1,12 +1,13 @@
-import { basename } from "node:path";
 import { compact } from "../../store/compact.ts";
 import { now, requireName } from "../../store/names.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { Refusal, unlessRefused } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { isAbandoned } from "../board/holder.ts";
 import { byAge, isPending, type Plannable, withDerivedStates } from "../engine/planner.ts";
 import { endingOfJob, keepingEnd } from "./earlier-ends.ts";
+import type { Landing } from "./job-schema.ts";
 import { type Job, JobSchema, type JobSpec, type JobState } from "./job-schema.ts";
+import type { BranchPlace } from "./place.ts";
 import type { Root } from "./root.ts";
 
 const JOB: RecordKind<Job> = { noun: "job", schema: JobSchema, madeInOnePlace: true };
@@ -26,13 +27,11 @@ export function jobFile(id: string): string {
 }
 
 function jobFiles(desk: Store, root: string): string[] {
-  return desk
-    .names(`jobs/${root}`)
-    .flatMap((name) => (name.endsWith(".yaml") ? [`jobs/${root}/${name}`] : []));
+  return desk.ids(`jobs/${root}`).map((key) => `jobs/${root}/${key}.yaml`);
 }
 
 export function jobIds(desk: Store, root: string): string[] {
-  return jobFiles(desk, root).map((file) => jobId(root, basename(file, ".yaml")));
+  return desk.ids(`jobs/${root}`).map((key) => jobId(root, key));
 }
 
 /** Gives the job that is on file already, if there is one. */
@@ -100,20 +99,11 @@ export function foreignNeeds(desk: Store, jobs: Plannable[]): Job[] {
   const found: Job[] = [];
 
   for (const id of wanted) {
-    const job = given.has(id) ? undefined : findReadableJob(desk, id);
+    const job = given.has(id) ? undefined : unlessRefused(() => findJob(desk, id));
     if (job) found.push(job);
     if (job && isPending(job)) for (const need of job.needs) wanted.add(need);
   }
   return found;
-}
-
-function findReadableJob(desk: Store, id: string): Job | undefined {
-  try {
-    return findJob(desk, id);
-  } catch (error) {
-    if (error instanceof Refusal) return undefined;
-    throw error;
-  }
 }
 
 export type JobRow = { [Field in keyof Job as Exclude<Field, "prompt" | "followup">]: Job[Field] };
@@ -147,4 +137,27 @@ export function attemptFolder(desk: Store, id: string, number: number): string {
 
 function refuseUnknownJob(id: string): never {
   throw new Refusal("not-found", `There is no job ${id}.`, { hint: "deskmoot job list" });
+}
+
+export function requireBranch(job: Job): BranchPlace {
+  if (job.place?.kind === "branch") return job.place;
+  throw incompleteJob(job, "branch to work on");
+}
+
+export function requireLanding(job: Job): Landing {
+  if (job.landing) return job.landing;
+  throw incompleteJob(job, "branch to land");
+}
+
+export function requireMerge(job: Job): NonNullable<Landing["merged"]> {
+  const { merged } = requireLanding(job);
+  if (merged) return merged;
+  throw incompleteJob(job, "merge to land");
+}
+
+/** For a record that an edit has left without what its action needs. */
+export function incompleteJob({ id }: Pick<Job, "id">, lack: string): Refusal {
+  return new Refusal("invalid-record", `Job ${id} names no ${lack}.`, {
+    hint: `Restore ${jobFile(id)} in the Desk from Git, or start the run anew.`,
+  });
 }

@@ -2,8 +2,9 @@ import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { withAttemptEnded } from "../engine/work.ts";
+import type { Usage } from "./attempt.ts";
 import { addJob, readJob, updateJob } from "./job.ts";
-import type { Job, Usage } from "./job-schema.ts";
+import type { Job } from "./job-schema.ts";
 import { createRoot, endRoot, newRootId } from "./root.ts";
 
 export type Opening = Pick<

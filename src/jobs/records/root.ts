@@ -5,6 +5,7 @@ import type { RunOnTask } from "../../desk/tasks/changes.ts";
 import { DurationSchema } from "../../store/duration.ts";
 import { machineId } from "../../store/machine.ts";
 import { now, randomHex, requireName } from "../../store/names.ts";
+import { compareText } from "../../store/order.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { postRoot, unpostRoot } from "../board/postings.ts";
@@ -101,6 +102,7 @@ const RootSchema = v.looseObject({
 export type Root = v.InferOutput<typeof RootSchema>;
 export type Site = v.InferOutput<typeof SiteSchema>;
 export type End = v.InferOutput<typeof EndSchema>;
+export type RootEvent = Pick<v.InferOutput<typeof EventSchema>, "id" | "kind" | "message" | "job">;
 export type Verb = (typeof VERBS)[number];
 export type RootSpec = Pick<
   Root,
@@ -195,12 +197,12 @@ export function endRoot(desk: Store, id: string, end: End): Root {
 
 /** Oldest first. */
 export function listRoots(desk: Store): Listing<RootRow> {
-  const files = desk.names("jobs").flatMap((name) => (name.endsWith(".yaml") ? [`jobs/${name}`] : []));
+  const files = desk.ids("jobs").map((id) => `jobs/${id}.yaml`);
   const listing = desk.list(ROOT, "roots", files, (root): RootRow => {
     const { site: _site, options: _options, ...row } = root;
     return row;
   });
-  listing.rows.sort((a, b) => (a.created_at < b.created_at ? -1 : 1));
+  listing.rows.sort((a, b) => compareText(a.created_at, b.created_at));
   return { ...listing, rows: listing.rows.map(withExpiry) };
 }
 
@@ -213,9 +215,20 @@ export function requireSite(root: Root): Site {
 
 export function requireTask({ id: root, project, task: id }: Root): RunOnTask {
   if (project !== undefined && id !== undefined) return { project, id, root };
-  throw new Refusal("invalid-record", `Run ${root} names no task.`);
+  throw new Refusal("invalid-record", `Run ${root} names no task.`, {
+    hint: `Restore ${rootFile(root)} in the Desk from Git, or start the run anew.`,
+  });
 }
 
 function refuseUnknownRoot(id: string): never {
   throw new Refusal("not-found", `There is no run ${id}.`, { hint: "deskmoot job list" });
+}
+
+/** Once for its `id`, however often it is given. */
+export function recordEvent(desk: Store, id: string, event: RootEvent): void {
+  updateRoot(desk, id, (root) => {
+    const { events = [] } = root;
+    const isKnown = events.some((each) => each.id === event.id);
+    return isKnown ? root : { ...root, events: [...events, { ...event, at: now() }] };
+  });
 }

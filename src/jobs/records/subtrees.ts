@@ -1,3 +1,4 @@
+import { groupBy } from "../../store/group-by.ts";
 import type { JobRow } from "./job.ts";
 import { timeAtWork } from "./span.ts";
 import { totalUsage, type UsageTotal } from "./usage.ts";
@@ -18,11 +19,9 @@ export interface Placed<J> {
 /** Each job once, straight before its descendants. One whose parent is not among them stands at the top. */
 export function inTreeOrder<J extends Pick<JobRow, "id" | "parent">>(jobs: J[]): Placed<J>[] {
   const ids = new Set(jobs.map(({ id }) => id));
-  const children = new Map<string | undefined, J[]>();
-  for (const job of jobs) {
-    const parent = job.parent !== undefined && ids.has(job.parent) ? job.parent : undefined;
-    if (!children.get(parent)?.push(job)) children.set(parent, [job]);
-  }
+  const children = groupBy(jobs, ({ parent }) =>
+    parent !== undefined && ids.has(parent) ? parent : undefined,
+  );
 
   const placed = new Map<string, Placed<J>>();
   // Edited records may name each other as parents, and then no top leads to them.

@@ -1,7 +1,8 @@
-import type { Job, Usage } from "./job-schema.ts";
+import { USAGE_FIGURES } from "../../agents/adapter.ts";
+import type { Usage } from "./attempt.ts";
+import type { Job } from "./job-schema.ts";
 
-const FIGURES = ["input_tokens", "output_tokens", "cost_usd"] as const;
-type Figure = (typeof FIGURES)[number];
+type Figure = (typeof USAGE_FIGURES)[number];
 
 /** Failures that come before the model has done any work. */
 const FREE = ["rate_limit", "outage", "usage_limit", "login", "lost_session", "sandbox"];
@@ -17,7 +18,7 @@ export function totalUsage(jobs: Iterable<Pick<Job, "attempts">>): UsageTotal {
   const total: UsageTotal = {};
   if (attempts.length === 0) return total;
 
-  for (const figure of FIGURES) {
+  for (const figure of USAGE_FIGURES) {
     const reported = attempts.flatMap((attempt) => attempt.usage?.[figure] ?? []);
     if (reported.length === 0) {
       total.unknown = [...(total.unknown ?? []), figure];

@@ -1,10 +1,10 @@
 import { quote } from "shell-quote";
-import { short } from "../../desk/gate/gate.ts";
 import { findAtddBunSettings } from "../../desk/projects/atdd-bun-settings.ts";
 import { findSeat } from "../../desk/seats/seat.ts";
 import { tryGit } from "../../git/git.ts";
 import { mergedInto } from "../../git/merged.ts";
 import { branchTip, findRepository, type Repository } from "../../git/repository.ts";
+import { firstFew, short } from "../../store/cut.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { loosePaths } from "../workspaces/writer.ts";
 import type { Departure } from "./departure.ts";
@@ -19,7 +19,7 @@ export async function requireDelivered(
 
   const loose = await loosePaths(worktree);
   if (loose.length > 0) {
-    throw new Refusal("dirty", `${worktree} holds uncommitted work: ${loose.slice(0, 5).join(", ")}.`, {
+    throw new Refusal("dirty", `${worktree} holds uncommitted work: ${firstFew(loose)}.`, {
       hint: "Commit and merge it, or remove it, then repeat the command.",
     });
   }

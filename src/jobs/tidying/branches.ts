@@ -1,8 +1,9 @@
 import { trunkOf } from "../../desk/projects/project.ts";
 import { listSeats } from "../../desk/seats/seat.ts";
 import { isFinished, listTasks, type TaskRow } from "../../desk/tasks/task.ts";
-import { realPath } from "../../git/registrations.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { groupBy } from "../../store/group-by.ts";
+import { everyRow } from "../../store/listing.ts";
+import { realPath } from "../../store/paths.ts";
 import { listJobs } from "../records/job.ts";
 import type { Grounds } from "./grounds.ts";
 import { isAtRest } from "./records.ts";
@@ -24,7 +25,7 @@ export function finishedBranches(grounds: Grounds): WorkBranch[] {
   const found = new Map(ofSeats.map((each) => [each.branch, each]));
   const inUse = new Set<string>();
 
-  for (const { root: id, place, project: owner } of requireWhole(listJobs(desk))) {
+  for (const { root: id, place, project: owner } of everyRow(listJobs(desk))) {
     if (owner !== project.project || place?.kind !== "branch") continue;
 
     const root = records.roots.get(id);
@@ -43,18 +44,17 @@ export function readSeats({ desk, project }: Grounds): {
   /** Whether a seat still works there, or a task is still to land there. */
   isClaimed(branch: WorkBranch): boolean;
 } {
-  const tasks = requireWhole(listTasks(desk, project.project));
+  const tasks = everyRow(listTasks(desk, project.project));
   const branches = new Set([
     trunkOf(project),
     ...tasks.filter((task) => !isFinished(task)).flatMap(targetsOf),
   ]);
   const worktrees = new Set<string>();
 
-  const bySeat = new Map<string | undefined, TaskRow[]>();
-  for (const task of tasks) bySeat.set(task.assignee, [...(bySeat.get(task.assignee) ?? []), task]);
+  const bySeat = groupBy(tasks, ({ assignee }) => assignee);
 
   const ofSeats: WorkBranch[] = [];
-  for (const { address, role, retired, branch, worktree } of requireWhole(listSeats(desk, project.project))) {
+  for (const { address, role, retired, branch, worktree } of everyRow(listSeats(desk, project.project))) {
     const own = bySeat.get(address) ?? [];
     if (role === "driver" && own.length > 0 && own.every(isFinished)) {
       const teardown = own.findLast(({ run }) => run?.teardown)?.run?.teardown;
@@ -73,10 +73,4 @@ export function readSeats({ desk, project }: Grounds): {
 
 function targetsOf({ landed, run, governed_base }: TaskRow): string[] {
   return [landed?.target, run?.target, governed_base?.branch].filter((name) => name !== undefined);
-}
-
-/** A record that cannot be read may be the one that says a branch is in use. */
-function requireWhole<Row>({ rows, faults: [fault] }: { rows: Row[]; faults: { file: string }[] }): Row[] {
-  if (!fault) return rows;
-  throw new Refusal("broken-record", `${fault.file} cannot be read.`, { hint: "deskmoot doctor" });
 }

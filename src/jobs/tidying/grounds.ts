@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { sep } from "node:path";
 import { readNote } from "../../git/layout.ts";
-import { isUnfinished, realPath, registrationAt } from "../../git/registrations.ts";
+import { isUnfinished, registrationAt } from "../../git/registrations.ts";
 import type { Worktree } from "../../git/worktree-list.ts";
 import { removeWorktree } from "../../git/worktrees.ts";
 import type { Lock } from "../../store/lock.ts";
+import { isWithin, realPath } from "../../store/paths.ts";
 import type { Store } from "../../store/store.ts";
 import type { AskPane } from "../engine/work.ts";
 import { listOccupants, type Occupant } from "../process/occupants.ts";
@@ -27,20 +27,18 @@ export interface Grounds extends OpenProject {
 
 /** What keeps any worktree, whatever it was made for. `path` is a real path. */
 export async function obstacleIn(grounds: Grounds, path: string): Promise<string | undefined> {
-  const isInside = (other: string): boolean => (other + sep).startsWith(path + sep);
-
   const registration = await registrationAt(grounds.project.repository, path);
   if (!registration) return "it is no linked worktree";
   if (readNote(registration.gitDir, "locked") !== undefined && !isUnfinished(registration)) {
     return "it is locked with git worktree lock";
   }
 
-  const occupant = grounds.occupants.find(({ cwd }) => isInside(cwd));
+  const occupant = grounds.occupants.find(({ cwd }) => isWithin(path, cwd));
   if (occupant) return `process ${occupant.pid} is at work there`;
 
   // Git's status is silent about a checkout in an ignored folder.
   const others = [realPath(grounds.desk.root), ...grounds.worktrees.map((worktree) => worktree.path)];
-  const inner = others.find((other) => other !== path && isInside(other) && existsSync(other));
+  const inner = others.find((other) => other !== path && isWithin(path, other) && existsSync(other));
   return inner && `${inner} lies inside it`;
 }
 

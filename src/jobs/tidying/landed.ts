@@ -1,13 +1,15 @@
 import { trunkOf } from "../../desk/projects/project.ts";
 import { gitLine } from "../../git/git.ts";
 import { mergedInto } from "../../git/merged.ts";
-import { realPath } from "../../git/registrations.ts";
 import { branchTip, resolveCommit } from "../../git/repository.ts";
 import type { Worktree } from "../../git/worktree-list.ts";
 import { deleteBranch } from "../../git/worktrees.ts";
+import { firstFew } from "../../store/cut.ts";
 import { isLocked, type Lock, tryLock } from "../../store/lock.ts";
+import { realPath } from "../../store/paths.ts";
 import { findLiveAgent } from "../agent/live-agent.ts";
-import { loosePaths, worktreeLockFile } from "../workspaces/writer.ts";
+import { worktreeLockFile } from "../workspaces/lease.ts";
+import { loosePaths } from "../workspaces/writer.ts";
 import { finishedBranches, readSeats, type WorkBranch } from "./branches.ts";
 import { dismantle, type Grounds, obstacleIn, revisited } from "./grounds.ts";
 import type { Litter } from "./litter.ts";
@@ -66,7 +68,7 @@ async function reasonToKeepWorktree(
   if (agent) return `${agent} is at work there`;
 
   const loose = await loosePaths(path);
-  if (loose.length > 0) return `it holds uncommitted work (${loose.slice(0, 5).join(", ")})`;
+  if (loose.length > 0) return `it holds uncommitted work (${firstFew(loose)})`;
   return unmerged(grounds, work, { commit: await resolveCommit(path, "HEAD") });
 }
 

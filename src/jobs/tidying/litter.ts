@@ -1,6 +1,6 @@
-import { lstatSync, readdirSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { isMissing } from "../../store/read.ts";
+import { namesIn } from "../../store/files.ts";
 
 /** Something that finished work left behind. */
 export interface Litter {
@@ -24,14 +24,5 @@ export interface FileFacts {
 export function filesAt(path: string): FileFacts[] {
   const stats = lstatSync(path, { throwIfNoEntry: false });
   if (!stats?.isDirectory()) return stats ? [{ path, size: stats.size, mtimeMs: stats.mtimeMs }] : [];
-  return namesAt(path).flatMap((name) => filesAt(join(path, name)));
-}
-
-export function namesAt(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch (error) {
-    if (isMissing(error)) return [];
-    throw error;
-  }
+  return namesIn(path).flatMap((name) => filesAt(join(path, name)));
 }

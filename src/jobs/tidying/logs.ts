@@ -1,10 +1,13 @@
 import { existsSync, rmSync } from "node:fs";
 import { basename, dirname } from "node:path";
+import { namesIn } from "../../store/files.ts";
+import { groupBy } from "../../store/group-by.ts";
 import type { Store } from "../../store/store.ts";
 import { hasLiveProcess } from "../engine/control.ts";
 import { processState } from "../process/state.ts";
 import { type JobRow, jobFolder, listJobs, rootOf } from "../records/job.ts";
-import { filesAt, type Litter, namesAt } from "./litter.ts";
+import type { Litter } from "./litter.ts";
+import { filesAt } from "./litter.ts";
 import { isAtRest, isOpen, type Records, whileAtRest } from "./records.ts";
 
 const MOST_RUNS = 100;
@@ -50,14 +53,9 @@ export function overCap<L extends Pick<Logs, "bytes" | "writtenAt">>(logs: L[], 
 
 function logsOfRuns(desk: Store, records: Records): Logs[] {
   const needed = neededJobs(desk, records);
-  const jobsByRoot = new Map<string, string[]>();
-  for (const id of namesAt(desk.local("attempts")).filter((name) => !name.startsWith("."))) {
-    const jobs = jobsByRoot.get(rootOf(id)) ?? [];
-    jobsByRoot.set(rootOf(id), jobs);
-    jobs.push(id);
-  }
+  const onDisk = namesIn(desk.local("attempts")).filter((name) => !name.startsWith("."));
 
-  return [...jobsByRoot].flatMap(([id, jobs]) => {
+  return [...groupBy(onDisk, rootOf)].flatMap(([id, jobs]) => {
     const root = records.roots.get(id);
     // A run that is on file and in no listing is new or unreadable.
     if (root ? !isAtRest(desk, root) : existsSync(desk.path("jobs", `${id}.yaml`))) return [];
@@ -95,7 +93,7 @@ function logsOfProofs(desk: Store, { unfinished }: Records): Logs[] {
       done_when.flatMap(({ run }) => (run ? basename(dirname(run.log)) : [])),
     ),
   );
-  return namesAt(desk.local("proofs"))
+  return namesIn(desk.local("proofs"))
     .filter(
       (name) => !cited.has(name) && ["finished", "died"].includes(processState(desk.local("proofs", name))),
     )

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { listProjects, type Project } from "../../desk/projects/project.ts";
-import { listWorktrees } from "../../git/worktrees.ts";
+import { listWorktrees } from "../../git/worktree-list.ts";
 import { Refusal, systemCode } from "../../store/refusal.ts";
 import { listOccupants } from "../process/occupants.ts";
 import { openKnownProject } from "../projects/projects.ts";

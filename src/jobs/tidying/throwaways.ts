@@ -1,11 +1,12 @@
 import { basename, dirname } from "node:path";
-import { realPath } from "../../git/registrations.ts";
 import { isLocked, tryLock } from "../../store/lock.ts";
+import { realPath } from "../../store/paths.ts";
 import { hasLiveProcess } from "../engine/control.ts";
 import { slotLockFile } from "../engine/slots.ts";
 import { rootOf } from "../records/job.ts";
 import { checkerPrefix } from "../workspaces/checker.ts";
-import { loosePaths, worktreeLockFile } from "../workspaces/writer.ts";
+import { worktreeLockFile } from "../workspaces/lease.ts";
+import { loosePaths } from "../workspaces/writer.ts";
 import { dismantle, type Grounds, obstacleIn, revisited } from "./grounds.ts";
 import type { Litter } from "./litter.ts";
 import { isAtRest, whileAtRest } from "./records.ts";

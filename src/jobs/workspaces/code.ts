@@ -1,8 +1,10 @@
 import { branchTip } from "../../git/repository.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Work } from "../engine/work.ts";
-import { readJob } from "../records/job.ts";
-import type { Job, JobResult, Place } from "../records/job-schema.ts";
+import { incompleteJob, readJob } from "../records/job.ts";
+import type { Job } from "../records/job-schema.ts";
+import type { Place } from "../records/place.ts";
+import type { JobResult } from "../records/result.ts";
 import { requireSite } from "../records/root.ts";
 import { mergeCodeOf } from "./fan-in.ts";
 
@@ -33,7 +35,7 @@ export function withCodePassedOn({ code, place }: Job, result: JobResult): JobRe
 function placeAt({ id, code }: Job, inherited: string | undefined): Place | undefined {
   const commit = inherited ?? code?.start;
   if (code?.write) {
-    if (commit === undefined) throw new Refusal("invalid-record", `Job ${id} names no commit to start from.`);
+    if (commit === undefined) throw incompleteJob({ id }, "commit to start from");
     return { ...code.write, kind: "branch", start: commit };
   }
   if (commit === undefined) return undefined;

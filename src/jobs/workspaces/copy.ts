@@ -1,6 +1,7 @@
 import { cpSync, existsSync, lstatSync, realpathSync, rmSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { dirname, join } from "node:path";
 import { untrackedPaths } from "../../git/status.ts";
+import { isWithin } from "../../store/paths.ts";
 import type { Work } from "../engine/work.ts";
 import type { Site } from "../records/root.ts";
 
@@ -33,5 +34,5 @@ function sourceOf({ checkout, repository }: Site): string {
 function staysInside(worktree: string, folder: string): boolean {
   const stats = lstatSync(folder, { throwIfNoEntry: false });
   if (!stats) return staysInside(worktree, dirname(folder));
-  return existsSync(folder) && (realpathSync(folder) + sep).startsWith(realpathSync(worktree) + sep);
+  return existsSync(folder) && isWithin(realpathSync(worktree), realpathSync(folder));
 }

@@ -4,7 +4,8 @@ import { changedFiles } from "../../git/changes.ts";
 import { trackedTip } from "../../git/remote.ts";
 import { branchTip, mergeBase, readFileAt, treeOf } from "../../git/repository.ts";
 import { Refusal } from "../../store/refusal.ts";
-import type { BranchPlace, Delivery } from "../records/job-schema.ts";
+import type { BranchPlace } from "../records/place.ts";
+import type { Delivery } from "../records/result.ts";
 
 type Measured = Pick<BranchPlace, "branch" | "target" | "remote">;
 

@@ -2,6 +2,7 @@ import { changedFiles } from "../../git/changes.ts";
 import { gitLine } from "../../git/git.ts";
 import { buildMerge } from "../../git/merge.ts";
 import { mergeBase } from "../../git/repository.ts";
+import { firstFew } from "../../store/cut.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Job } from "../records/job-schema.ts";
 
@@ -63,8 +64,7 @@ async function conflict(
 
   // Git may report a path that neither side has, as when a file and a folder want one name.
   const names = [...(rivals.length > 0 ? rivals : merged), next].map(({ name }) => name);
-  const more = files.length > NAMED_FILES ? ` and ${files.length - NAMED_FILES} more` : "";
-  const where = files.length > 0 ? ` in ${files.slice(0, NAMED_FILES).join(", ")}${more}` : "";
+  const where = files.length > 0 ? ` in ${firstFew(files, NAMED_FILES)}` : "";
   return new Refusal(
     "conflict",
     `The code of ${new Intl.ListFormat("en").format(names)} conflicts${where}.`,

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { worktreeGitDir } from "../../git/worktrees.ts";
+import { worktreeGitDir } from "../../git/layout.ts";
 import { writeWhole } from "../../store/write.ts";
 
 export interface Memo<Note> {

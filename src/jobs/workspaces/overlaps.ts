@@ -1,6 +1,7 @@
 import { changedFiles } from "../../git/changes.ts";
 import { mergeBase } from "../../git/repository.ts";
-import type { Job, JobResult } from "../records/job-schema.ts";
+import type { Job } from "../records/job-schema.ts";
+import type { JobResult } from "../records/result.ts";
 
 /** The files that several of these jobs changed side by side. One that built on another overlaps nothing. */
 export async function overlapsAmong(repository: string, jobs: Job[]): Promise<JobResult["overlaps"]> {

@@ -7,15 +7,19 @@ import type { Lock } from "../../store/lock.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { writeWhole } from "../../store/write.ts";
 import type { Work } from "../engine/work.ts";
-import { describeFailedSetup, lastLines } from "../process/shell.ts";
+import { setupRefusal } from "../process/shell.ts";
+import type { Attempt, Failure } from "../records/attempt.ts";
 import { jobFolder } from "../records/job.ts";
-import type { Attempt, BranchPlace, Delivery, Failure, Job, JobResult } from "../records/job-schema.ts";
+import type { Job } from "../records/job-schema.ts";
+import type { BranchPlace } from "../records/place.ts";
+import type { Delivery, JobResult } from "../records/result.ts";
 import { requireSite } from "../records/root.ts";
 import { prepareChecker } from "./checker.ts";
 import { measureBranch } from "./delivery.ts";
+import { leaseWorktree } from "./lease.ts";
 import { writeQuarantinedDiff } from "./quarantine.ts";
 import { takeDown } from "./removal.ts";
-import { commitLoose, leaseWorktree, prepareWorktree } from "./writer.ts";
+import { commitLoose, prepareWorktree } from "./writer.ts";
 
 /** Where an agent or a command works. */
 export interface Workspace {
@@ -129,7 +133,7 @@ async function buildersWorkspace(work: Work, commit: string): Promise<Workspace>
     holds: [lease],
     async prepare() {
       const failed = await prepareChecker(work, { worktree, lease }, commit);
-      if (failed) throw new Refusal("setup", `${describeFailedSetup(failed)}:\n${lastLines(failed.output)}`);
+      if (failed) throw setupRefusal(failed);
     },
     async close() {
       try {

@@ -3,34 +3,20 @@ import { commitWork } from "../../git/commit.ts";
 import { markedAsKept } from "../../git/kept-work.ts";
 import { isHalfDone } from "../../git/registrations.ts";
 import { restoreFiles, uncommittedPaths } from "../../git/status.ts";
-import { ensureBranchWorktree, listWorktrees } from "../../git/worktrees.ts";
-import { acquireLock, type Lock } from "../../store/lock.ts";
-import { digest } from "../../store/names.ts";
+import { listWorktrees } from "../../git/worktree-list.ts";
+import { ensureBranchWorktree } from "../../git/worktrees.ts";
+import { firstFew } from "../../store/cut.ts";
+import type { Lock } from "../../store/lock.ts";
 import { Refusal } from "../../store/refusal.ts";
-import type { Store } from "../../store/store.ts";
 import type { Work } from "../engine/work.ts";
 import { commandEnvironment } from "../process/environment.ts";
-import { describeFailedSetup, lastLines, runSteps } from "../process/shell.ts";
-import type { BranchPlace, Job } from "../records/job-schema.ts";
+import { describeFailedSetup, runSteps, setupRefusal } from "../process/shell.ts";
+import type { BranchPlace } from "../records/place.ts";
 import { requireSite } from "../records/root.ts";
 import { copyFiles, findNamedFiles } from "./copy.ts";
 import { editedSince, isAmong, trackedEdits } from "./edits.ts";
 import { setupMemo } from "./memo.ts";
 import { madeIn, type Prepared, settleSetup, untrackedSince } from "./prepared.ts";
-
-export function requireBranch(job: Job): BranchPlace {
-  if (job.place?.kind === "branch") return job.place;
-  throw new Refusal("invalid-record", `Job ${job.id} names no branch to work on.`);
-}
-
-/** One writer at a time. An agent inherits the lease, so it lasts as long as that agent does. */
-export function leaseWorktree(desk: Store, worktree: string, signal: AbortSignal): Promise<Lock> {
-  return acquireLock(worktreeLockFile(desk, worktree), signal);
-}
-
-export function worktreeLockFile(desk: Store, worktree: string): string {
-  return desk.local("locks", "worktrees", `${digest(worktree, 16)}.lock`);
-}
 
 export async function prepareWorktree(work: Work, place: BranchPlace, lease: Lock): Promise<void> {
   const site = requireSite(work.root);
@@ -38,7 +24,7 @@ export async function prepareWorktree(work: Work, place: BranchPlace, lease: Loc
   await ensureBranchWorktree(site.repository, { path: worktree, branch, startAt: start });
   await settleSetup(worktree, (paths) =>
     work.notice(
-      `These count as the output of a setup that was killed, and are not committed: ${some(paths)}.`,
+      `These count as the output of a setup that was killed, and are not committed: ${firstFew(paths)}.`,
     ),
   );
   if (site.copy.length === 0 && site.setup.length === 0) return;
@@ -74,10 +60,9 @@ export async function prepareWorktree(work: Work, place: BranchPlace, lease: Loc
   await takeStock(!failed);
   if (!failed) return;
 
-  const message = describeFailedSetup(failed);
   // Work on the branch may be what broke it, and then the agent is the one to mend it.
-  if (place.has_work) work.notice(message);
-  else throw new Refusal("setup", `${message}:\n${lastLines(failed.output)}`);
+  if (place.has_work) work.notice(describeFailedSetup(failed));
+  else throw setupRefusal(failed);
 }
 
 /** Whether the place's folder is, at this moment, a linked worktree of the repository. */
@@ -102,7 +87,7 @@ export async function commitLoose(
   options: { hooks: boolean } = { hooks: true },
 ): Promise<string | undefined> {
   await settleSetup(place.worktree, (paths) => {
-    const message = `A setup was killed in ${place.worktree}, so these may be its output or your work: ${some(paths)}.`;
+    const message = `A setup was killed in ${place.worktree}, so these may be its output or your work: ${firstFew(paths)}.`;
     throw new Refusal("setup-leftovers", message, {
       hint: "`git add` what is yours there, and delete the rest.",
     });
@@ -124,6 +109,11 @@ export function keepLoose(work: Committing, place: BranchPlace): Promise<string 
   return commitLoose(work, markedAsKept(place), { hooks: false });
 }
 
-function some(paths: string[]): string {
-  return paths.slice(0, 5).join(", ") + (paths.length > 5 ? ", …" : "");
+/** For a worktree that is about to be removed. */
+export async function requireKept(work: Committing, place: BranchPlace): Promise<undefined> {
+  const refusal = await keepLoose(work, place);
+  if (refusal === undefined) return;
+  throw new Refusal("uncommitted", `The loose work in ${place.worktree} could not be committed: ${refusal}`, {
+    hint: "Commit or remove it there, then try again.",
+  });
 }

@@ -4,7 +4,7 @@ import { fetchRefs } from "../../../git/refs.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../../git/repository.ts";
 import type { Work } from "../../../jobs/engine/work.ts";
 import { type Receipt, returnedRef } from "../../../jobs/fleet/parcel.ts";
-import { leaseWorktree } from "../../../jobs/workspaces/writer.ts";
+import { leaseWorktree } from "../../../jobs/workspaces/lease.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import type { Waybill } from "./waybill.ts";
 

@@ -1,7 +1,7 @@
 import { execute } from "../../../jobs/engine/execute.ts";
 import type { Action, Fleet, Surroundings } from "../../../jobs/engine/work.ts";
 import { FLEET_AGENTS } from "../../../jobs/fleet/agents.ts";
-import { checkAhead } from "../../../jobs/queue/check-ahead.ts";
+import { checkAhead } from "../../../jobs/merge-queue/check-ahead.ts";
 import { findJob, isOver } from "../../../jobs/records/job.ts";
 import type { Job } from "../../../jobs/records/job-schema.ts";
 import type { Root } from "../../../jobs/records/root.ts";

@@ -2,15 +2,16 @@ import { findProject } from "../../../desk/projects/project.ts";
 import { findRegistration } from "../../../desk/registry.ts";
 import { trackedTip } from "../../../git/remote.ts";
 import { branchTip, resolveCommit } from "../../../git/repository.ts";
+import { requireAgent } from "../../../jobs/agent/agents.ts";
 import { failingDecisions } from "../../../jobs/agent/answer.ts";
 import { assignmentOf, requireFitForJob } from "../../../jobs/agent/assignment.ts";
 import { requireCostLeft } from "../../../jobs/agent/cost-bound.ts";
 import { promptWithoutDesk } from "../../../jobs/agent/prompt.ts";
 import { writeOut } from "../../../jobs/agent/prompt-parts.ts";
-import { requireAgent } from "../../../jobs/agent/roster.ts";
 import type { Work } from "../../../jobs/engine/work.ts";
 import type { Parcel } from "../../../jobs/fleet/parcel.ts";
-import type { Job, Place } from "../../../jobs/records/job-schema.ts";
+import type { Job } from "../../../jobs/records/job-schema.ts";
+import type { Place } from "../../../jobs/records/place.ts";
 import { requireSite } from "../../../jobs/records/root.ts";
 import { Refusal } from "../../../store/refusal.ts";
 

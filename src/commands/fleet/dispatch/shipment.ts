@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { findProject } from "../../../desk/projects/project.ts";
-import { requireListedAgent } from "../../../jobs/agent/roster.ts";
+import { requireListedAgent } from "../../../jobs/agent/agents.ts";
 import type { Outcome, Work } from "../../../jobs/engine/work.ts";
 import { NO_AGENT } from "../../../jobs/fleet/parcel.ts";
 import { requireSite } from "../../../jobs/records/root.ts";

@@ -1,14 +1,15 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { requireListedAgent } from "../../../jobs/agent/agents.ts";
 import { noticeUncounted, requireCostLeft } from "../../../jobs/agent/cost-bound.ts";
 import { rememberLearnings } from "../../../jobs/agent/learnings.ts";
-import { requireListedAgent } from "../../../jobs/agent/roster.ts";
 import type { Work } from "../../../jobs/engine/work.ts";
 import type { Receipt } from "../../../jobs/fleet/parcel.ts";
 import { outputFile } from "../../../jobs/process/state.ts";
 import { printedAnswer } from "../../../jobs/records/answers.ts";
+import type { Attempt } from "../../../jobs/records/attempt.ts";
 import { jobFolder } from "../../../jobs/records/job.ts";
-import type { Attempt, JobResult } from "../../../jobs/records/job-schema.ts";
+import type { JobResult } from "../../../jobs/records/result.ts";
 import { requireSite } from "../../../jobs/records/root.ts";
 import { measureBranch } from "../../../jobs/workspaces/delivery.ts";
 import { refusedCommit } from "../../../jobs/workspaces/workspace.ts";

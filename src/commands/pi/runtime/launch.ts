@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { choiceForSeat } from "../../../flows/agent-choice.ts";
 import { launchPi } from "../../../hosts/pi/launch/launch.ts";
-import { listEntries } from "../../../jobs/agent/roster.ts";
+import { listEntries } from "../../../jobs/agent/entries.ts";
 import { UsageError } from "../../../store/refusal.ts";
 import { actingAs } from "../../call/actor.ts";
 import { defineCommand } from "../../call/command.ts";

@@ -1,11 +1,11 @@
 import { word } from "../../../commands/status/next-step.ts";
 import { rangeOf } from "../../../commands/task/diff-range.ts";
-import { short } from "../../../desk/gate/gate.ts";
 import { readProject } from "../../../desk/projects/project.ts";
 import { readTask, taskName } from "../../../desk/tasks/task.ts";
 import { type ChangedFile, changedFiles, filePatch } from "../../../git/changes.ts";
 import { resolveCommit, treeOf } from "../../../git/repository.ts";
 import { openKnownProject } from "../../../jobs/projects/projects.ts";
+import { short } from "../../../store/cut.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import type { Store } from "../../../store/store.ts";
 import type { TaskName } from "./detail.ts";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { isFields } from "../../../agents/fields.ts";
 import { describeFindings } from "../../../agents/result.ts";
+import { isMapping } from "../../../store/decode.ts";
 
 export interface Finding {
   reviewer: string;
@@ -19,7 +19,7 @@ export function readFindings(given: unknown[], source: Pick<Finding, "reviewer" 
   return given.flatMap((raw): Finding[] => {
     if (describeFindings([raw]).length === 0) return [];
 
-    const fields = isFields(raw) ? raw : { title: raw };
+    const fields = isMapping(raw) ? raw : { title: raw };
     const severity = typeof fields.severity === "string" ? fields.severity : null;
     const place = placeOf(fields.file, fields.line);
     const rest = {

@@ -5,7 +5,7 @@ import { outlineOf } from "../../../flows/stages/definition/outline.ts";
 import { readDefinition } from "../../../flows/stages/definition/read.ts";
 import { STAGES_FLOW, stagesOptions } from "../../../flows/stages/options.ts";
 import { statusOfRoot } from "../../../flows/stages/status.ts";
-import { agentNames } from "../../../jobs/agent/roster.ts";
+import { agentNames } from "../../../jobs/agent/agents.ts";
 import { type RootRow, readRoot } from "../../../jobs/records/root.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import type { Scope } from "../query.ts";

@@ -1,7 +1,8 @@
 import type { Delegation } from "../../../agents/delegation.ts";
 import type { RecipeDefinition } from "../../../desk/recipes/definition.ts";
 import { quoted } from "../../../jobs/agent/quoted.ts";
-import type { Job, JobResult } from "../../../jobs/records/job-schema.ts";
+import type { Job } from "../../../jobs/records/job-schema.ts";
+import type { JobResult } from "../../../jobs/records/result.ts";
 import type { Recipe, RecipeContext } from "../recipe.ts";
 import { cast } from "./cast.ts";
 import { staffed, type Worker } from "./workers.ts";

@@ -1,4 +1,5 @@
-import type { Job, JobResult } from "../../../jobs/records/job-schema.ts";
+import type { Job } from "../../../jobs/records/job-schema.ts";
+import type { JobResult } from "../../../jobs/records/result.ts";
 import { describeFailedVerify, hasPassed } from "../policies/verify.ts";
 import { describeCheck } from "../prompts/continuation.ts";
 import type { TreeCode, TreeOutcome } from "../tree-outcome.ts";

@@ -1,7 +1,6 @@
-import type { FlowEvent } from "../../../jobs/engine/flow.ts";
 import { jobId } from "../../../jobs/records/job.ts";
 import type { Job, JobSpec } from "../../../jobs/records/job-schema.ts";
-import type { End, Root } from "../../../jobs/records/root.ts";
+import type { End, Root, RootEvent } from "../../../jobs/records/root.ts";
 import type { TreePlan } from "../tree-outcome.ts";
 
 /** A tree is cut short at most once, whatever the cause, so all causes share one event id. */
@@ -9,14 +8,14 @@ const TRIP = "trip";
 
 export type Wish =
   | { add: JobSpec }
-  | { event: FlowEvent }
-  | { pause: End; request: FlowEvent }
+  | { event: RootEvent }
+  | { pause: End; request: RootEvent }
   /** Agents' jobs that were admitted and are not yet on record. */
   | { reserve: number }
   /** Made once the whole tree is counted. The event that it gives is the decision's record. */
-  | { decide: (committedJobs: number) => FlowEvent };
+  | { decide: (committedJobs: number) => RootEvent };
 
-export function tripEvent(kind: string, message: string, job?: string): FlowEvent {
+export function tripEvent(kind: string, message: string, job?: string): RootEvent {
   return { id: TRIP, kind, message, job };
 }
 
@@ -31,10 +30,10 @@ export class Survey {
     readonly jobs: ReadonlyMap<string, Job>,
     readonly plan: TreePlan,
     /** Those on record, and those that are about to be. */
-    readonly events: ReadonlyMap<string, FlowEvent>,
+    readonly events: ReadonlyMap<string, RootEvent>,
   ) {}
 
-  get trip(): FlowEvent | undefined {
+  get trip(): RootEvent | undefined {
     return this.events.get(TRIP);
   }
 
@@ -50,16 +49,16 @@ export class Survey {
     return job;
   }
 
-  note(event: FlowEvent): void {
+  note(event: RootEvent): void {
     if (!this.events.has(event.id)) this.wishes.push({ event });
   }
 
-  cutShort(trip: FlowEvent): void {
+  cutShort(trip: RootEvent): void {
     if (!this.trip) this.wishes.push({ decide: () => trip });
   }
 
   /** The decision on record under `id`. Otherwise it is asked for, unless the tree was cut short. */
-  decision(id: string, decide: (committedJobs: number) => FlowEvent): FlowEvent | undefined {
+  decision(id: string, decide: (committedJobs: number) => RootEvent): RootEvent | undefined {
     const decided = this.events.get(id);
     if (!decided && !this.trip) this.wishes.push({ decide });
     return decided;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { realPath } from "../../../git/registrations.ts";
+import { realPath } from "../../../store/paths.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import { SERVICE_KEYS } from "../../../store/service-keys.ts";
 import type { Herdr } from "../../herdr/client.ts";

@@ -1,6 +1,6 @@
 import type { Handover } from "../../../desk/seats/handover.ts";
 import { isFinished, type Task } from "../../../desk/tasks/task.ts";
-import { realPath } from "../../../git/registrations.ts";
+import { realPath } from "../../../store/paths.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import type { HerdrAgent, HerdrProcessInfo } from "../../herdr/replies.ts";
 import { piProcesses, runsSession, transcriptOf } from "../occupant.ts";

@@ -1,9 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { Launch, LaunchRequest, Mode } from "../adapter.ts";
-import { applyChoice } from "../model-choice.ts";
-import { withoutOptions } from "../own-options.ts";
+import type { Launch, LaunchRequest, Mode } from "../../adapter.ts";
+import { applyChoice } from "../../model-choice.ts";
+import { withoutOptions } from "../../own-options.ts";
 
 const SANDBOXES: Record<Mode, string> = {
   read: "read-only",
@@ -21,6 +21,7 @@ const MODE_SWITCHES = [
 ];
 /** `codex exec` refuses these, which an entry may well have for its live seats. */
 const INTERFACE_SWITCHES = ["--search", "--no-alt-screen"];
+export const CODEX_CHOICE = { model: ["--model", "-m"] };
 const OWN_OPTIONS = {
   switches: [...MODE_SWITCHES, ...INTERFACE_SWITCHES, "--worktree"],
   valued: ["--sandbox", "-s", "--ask-for-approval", "-a", "--cd", "-C"],
@@ -36,7 +37,7 @@ export function launchCodex(request: LaunchRequest): Launch {
   // come later, so they can take it away.
   if (mode === "edit") argv.push("--config", "sandbox_workspace_write.network_access=true");
 
-  const { kept, chosen } = applyChoice(request, "codex");
+  const { kept, chosen } = applyChoice(request, CODEX_CHOICE);
   argv.push(...withoutOptions(kept, OWN_OPTIONS));
   argv.push("--json", "--skip-git-repo-check", "--sandbox", SANDBOXES[mode]);
   argv.push("--config", 'approval_policy="never"');
@@ -47,12 +48,16 @@ export function launchCodex(request: LaunchRequest): Launch {
   // A command that one of the user's rules allows runs outside the sandbox.
   if (mode === "read") argv.push("--ignore-rules");
   argv.push(...chosen);
-  if (effort) argv.push("--config", `model_reasoning_effort=${JSON.stringify(effort)}`);
+  if (effort) argv.push(...effortSetting(effort));
 
   const caches = mode === "edit" ? sandboxCaches(request.env) : undefined;
   if (caches) argv.push("--add-dir", caches.folder);
   if (session) argv.push("resume", session);
   return { argv: [...argv, "-"], env: caches?.env ?? {} };
+}
+
+export function effortSetting(effort: string): string[] {
+  return ["--config", `model_reasoning_effort=${JSON.stringify(effort)}`];
 }
 
 /** Caches for sandboxed agents alone, so that nothing they put there reaches a check or the user. */

@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { commonDir } from "../../git/layout.ts";
+import { commonDir } from "../../git/repository.ts";
+import { namesIn } from "../../store/files.ts";
 import { isLocked, withLockSync } from "../../store/lock.ts";
 import { digest } from "../../store/names.ts";
 import { readRecordText } from "../../store/read.ts";
@@ -41,7 +42,7 @@ export function changeQueue(file: string, target: string, change: (entries: Entr
 /** The queues in which somebody waits. */
 export async function listQueues(repository: string): Promise<Queue[]> {
   const folder = await queueFolder(repository);
-  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".json")) : [];
+  const names = namesIn(folder).filter((name) => name.endsWith(".json"));
 
   return names
     .flatMap((name) => readQueue(join(folder, name)) ?? [])

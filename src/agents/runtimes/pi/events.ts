@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { callEntry, entry, narrator, shownText } from "../narration.ts";
-import { ToolInput } from "../progress.ts";
+import { callEntry, entry, narrator, shownText } from "../../narration.ts";
+import { ToolInput } from "../../tool-calls.ts";
 
 export const Spent = v.object({
   input: v.number(),

@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import type { LogEntry } from "../adapter.ts";
-import { callEntry, entry, narrator } from "../narration.ts";
+import type { LogEntry } from "../../adapter.ts";
+import { callEntry, entry, narrator } from "../../narration.ts";
 
 const SHELL_CALL = /^\S*sh -l?c (['"]?)(.*)\1$/s;
 

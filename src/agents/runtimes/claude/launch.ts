@@ -1,8 +1,9 @@
-import type { Launch, LaunchRequest } from "../adapter.ts";
-import { applyChoice } from "../model-choice.ts";
-import { withoutOptions } from "../own-options.ts";
-import { simpleCommands } from "../simple-commands.ts";
+import type { Launch, LaunchRequest } from "../../adapter.ts";
+import { applyChoice } from "../../model-choice.ts";
+import { withoutOptions } from "../../own-options.ts";
+import { simpleCommands } from "../../simple-commands.ts";
 
+export const CLAUDE_CHOICE = { model: ["--model"], effort: "--effort" };
 const OWN_OPTIONS = {
   switches: ["--dangerously-skip-permissions", "--allow-dangerously-skip-permissions", "--continue", "-c"],
   valued: ["--permission-mode"],
@@ -15,7 +16,7 @@ const DRIVER_TOOLS = `${READING_TOOLS},${WRITING_TOOLS},Task,Skill,WebFetch,WebS
 
 export function launchClaude(request: LaunchRequest): Launch {
   const { executable, effort, session } = request;
-  const { kept, chosen } = applyChoice(request, "claude", "--effort");
+  const { kept, chosen } = applyChoice(request, CLAUDE_CHOICE);
   const argv = [executable, ...withoutOptions(kept, OWN_OPTIONS)];
   argv.push("--print", "--output-format", "stream-json", "--verbose");
   // Headless, the folder's own hooks and MCP servers would run without anyone being asked.

@@ -1,16 +1,17 @@
 import stripJsonComments from "strip-json-comments";
 import * as v from "valibot";
-import { Refusal } from "../../store/refusal.ts";
-import type { Launch, LaunchRequest } from "../adapter.ts";
-import { applyChoice } from "../model-choice.ts";
-import { withoutOptions } from "../own-options.ts";
-import { simpleCommands } from "../simple-commands.ts";
-import { refuseFolderPlugins } from "./opencode-plugins.ts";
-import { reporterPlugins } from "./opencode-reporter.ts";
+import { Refusal } from "../../../store/refusal.ts";
+import type { Launch, LaunchRequest } from "../../adapter.ts";
+import { applyChoice } from "../../model-choice.ts";
+import { withoutOptions } from "../../own-options.ts";
+import { simpleCommands } from "../../simple-commands.ts";
+import { refuseFolderPlugins } from "./plugins.ts";
+import { reporterPlugins } from "./reporter.ts";
 
 /** An agent's own permissions come after the user's, and the last rule that matches wins. */
 const AGENT = "deskmoot";
 
+export const OPENCODE_CHOICE = { model: ["--model", "-m"], effort: "--variant" };
 const OWN_OPTIONS = {
   switches: ["run", "--auto", "--yolo", "--dangerously-skip-permissions", "--print-logs", "--continue", "-c"],
   valued: ["--agent", "--format", "--log-level", "--title", "--dir"],
@@ -36,7 +37,7 @@ export function launchOpenCode(request: LaunchRequest): Launch {
   const { executable, cwd, env, mode, session } = request;
   if (mode !== "full") refuseFolderPlugins(cwd);
 
-  const { kept, chosen } = applyChoice(request, "opencode", "--variant");
+  const { kept, chosen } = applyChoice(request, OPENCODE_CHOICE);
   const args = withoutOptions(kept, OWN_OPTIONS);
   const argv = [executable, ...args, "run", "--format", "json", "--agent", AGENT];
   argv.push("--print-logs", "--log-level", "ERROR");

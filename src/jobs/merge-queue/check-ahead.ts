@@ -1,9 +1,9 @@
 import { processFolders } from "../engine/control.ts";
 import { readLimits } from "../engine/limits.ts";
 import type { Action, Outcome, Work } from "../engine/work.ts";
-import { endProcess } from "../process/end.ts";
+import { endProcess } from "../process/follow.ts";
+import { requireMerge } from "../records/job.ts";
 import type { Landing } from "../records/job-schema.ts";
-import { requireMerge } from "./landing.ts";
 import { isObsolete, turnToCheck } from "./order.ts";
 import { Ticket } from "./ticket.ts";
 

@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import type { LogEntry } from "../adapter.ts";
-import { callEntry, entry, narrator, shownText } from "../narration.ts";
-import { ToolInput } from "../progress.ts";
+import type { LogEntry } from "../../adapter.ts";
+import { callEntry, entry, narrator, shownText } from "../../narration.ts";
+import { ToolInput } from "../../tool-calls.ts";
 
 const count = v.optional(v.number(), 0);
 const SpentByModel = v.record(

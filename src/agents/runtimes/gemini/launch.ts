@@ -1,14 +1,15 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
-import type { Launch, LaunchRequest } from "../adapter.ts";
-import { applyChoice } from "../model-choice.ts";
-import { withoutOptions } from "../own-options.ts";
-import { writePolicy } from "./gemini-policy.ts";
+import type { Launch, LaunchRequest } from "../../adapter.ts";
+import { applyChoice } from "../../model-choice.ts";
+import { withoutOptions } from "../../own-options.ts";
+import { writePolicy } from "./policy.ts";
 
 // `plan` is no read-only mode: headless, the model may leave it for `yolo`.
 const APPROVAL_MODES = { read: "default", edit: "auto_edit", full: "yolo" };
 
+export const GEMINI_CHOICE = { model: ["--model", "-m"] };
 const OWN_OPTIONS = {
   switches: ["--yolo", "-y"],
   valued: ["--approval-mode", "--allowed-tools", "--output-format", "-o"],
@@ -20,7 +21,7 @@ const STEERING_VARIABLES =
 
 export function launchGemini(request: LaunchRequest): Launch {
   const { executable, mode, session } = request;
-  const { kept, chosen } = applyChoice(request, "gemini");
+  const { kept, chosen } = applyChoice(request, GEMINI_CHOICE);
   const args = withoutOptions(kept, OWN_OPTIONS);
   const argv = [executable, ...args, "--output-format", "stream-json", "--skip-trust"];
   argv.push("--approval-mode", APPROVAL_MODES[mode]);

@@ -1,5 +1,4 @@
 import * as v from "valibot";
-import type { Usage } from "./adapter.ts";
 import { brief } from "./events.ts";
 
 const text = v.optional(v.string());
@@ -28,14 +27,6 @@ export function toolActivity(tool: string, input: ToolInput): string {
 /** A refused call as a person would name it: the command, or the tool and its file. */
 export function toolCall(tool: string, input: ToolInput): string {
   return brief(input.command ?? `${tool} ${subjectOf(input) ?? ""}`);
-}
-
-/** Adds one request's figures, for runtimes that print zero where a provider reported nothing. */
-export function addUsage(total: Usage, more: Usage): void {
-  for (const figure of ["input_tokens", "output_tokens", "cost_usd"] as const) {
-    const amount = more[figure];
-    if (amount) total[figure] = (total[figure] ?? 0) + amount;
-  }
 }
 
 function subjectOf(input: ToolInput): string | undefined {

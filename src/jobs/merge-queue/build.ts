@@ -1,7 +1,8 @@
 import { git } from "../../git/git.ts";
 import { buildMerge } from "../../git/merge.ts";
 import { isAncestor, treeOf } from "../../git/repository.ts";
-import type { JobResult, Landing } from "../records/job-schema.ts";
+import type { Landing } from "../records/job-schema.ts";
+import type { JobResult } from "../records/result.ts";
 
 /** The commit that would land on `onto`, which is `onto` itself if it has the work already. */
 export async function buildLanding(

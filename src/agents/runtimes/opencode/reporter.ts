@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { LaunchRequest } from "../adapter.ts";
+import type { LaunchRequest } from "../../adapter.ts";
 
 /**
  * OpenCode prints a reply or a tool call only once it is over, so that a stall looks just like a long test

@@ -5,9 +5,9 @@ import type { Task } from "../../desk/tasks/task.ts";
 import { droppedFrom } from "../../git/merged.ts";
 import type { Store } from "../../store/store.ts";
 import { hasLiveProcess, rootState } from "../engine/control.ts";
+import { jobIds } from "../records/job.ts";
+import { listRoots, type RootRow } from "../records/root.ts";
 import { hasWorktree, loosePaths } from "../workspaces/writer.ts";
-import { jobIds } from "./job.ts";
-import { listRoots, type RootRow } from "./root.ts";
 
 /** What goes on around a task's branch. The run that `asks` is not in its own way. */
 export async function readActivity(

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Refusal } from "../../store/refusal.ts";
-import type { LaunchRequest } from "../adapter.ts";
-import { simpleCommands } from "../simple-commands.ts";
+import { Refusal } from "../../../store/refusal.ts";
+import type { LaunchRequest } from "../../adapter.ts";
+import { simpleCommands } from "../../simple-commands.ts";
 
 /**
  * With this tool, Gemini CLI searches the folder for every `@word` of the prompt, such as a diff's

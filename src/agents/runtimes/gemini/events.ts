@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { callEntry, entry, narrator, shownText } from "../narration.ts";
-import { ToolInput } from "../progress.ts";
+import { callEntry, entry, narrator, shownText } from "../../narration.ts";
+import { ToolInput } from "../../tool-calls.ts";
 
 export const Problem = v.object({ type: v.string(), message: v.string() });
 const count = v.optional(v.number(), 0);

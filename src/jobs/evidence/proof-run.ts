@@ -1,19 +1,19 @@
 import { existsSync } from "node:fs";
-import { short } from "../../desk/gate/gate.ts";
 import { readProject } from "../../desk/projects/project.ts";
 import { readSeat, type Seat } from "../../desk/seats/seat.ts";
 import { criterionToProve, openCommand, proveCriterion } from "../../desk/tasks/rules.ts";
 import { readTask, type Task, taskName, updateTask } from "../../desk/tasks/task.ts";
 import { resolveCommit } from "../../git/repository.ts";
+import { firstFew, short } from "../../store/cut.ts";
 import { randomHex } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import type { Work } from "../engine/work.ts";
+import { commandEnvironment } from "../process/environment.ts";
+import { portVariables } from "../process/ports.ts";
+import { awaitShell, describeExit, KILLED_HINT, lastLines, type ShellResult } from "../process/shell.ts";
+import { startProcess } from "../process/start.ts";
 import { loosePaths } from "../workspaces/writer.ts";
-import { commandEnvironment } from "./environment.ts";
-import { portVariables } from "./ports.ts";
-import { awaitShell, describeExit, lastLines, type ShellResult } from "./shell.ts";
-import { startProcess } from "./start.ts";
 
 interface ProofRequest extends Pick<Task, "project" | "id"> {
   actor: string;
@@ -67,7 +67,7 @@ async function cleanHead({ address, worktree }: Seat, consequence: string): Prom
 
   const loose = await loosePaths(worktree);
   if (loose.length === 0) return head;
-  const message = `${worktree} holds uncommitted changes, ${consequence}: ${loose.slice(0, 5).join(", ")}.`;
+  const message = `${worktree} holds uncommitted changes, ${consequence}: ${firstFew(loose)}.`;
   throw new Refusal("uncommitted", message, {
     hint: "Commit, remove or ignore them, and repeat this command.",
   });
@@ -92,7 +92,8 @@ async function runGreen(
   });
 
   const result = await awaitShell({ signal }, folder);
-  if (!result) throw new Refusal("died", `\`${command}\` was killed, so it proves nothing.`);
+  if (!result)
+    throw new Refusal("died", `\`${command}\` was killed, so it proves nothing.`, { hint: KILLED_HINT });
   if (result.exit_status === 0) return result;
 
   const message = `\`${command}\` ${describeExit(result)}, so it proves nothing.\n${lastLines(result.output)}`;
