@@ -75,7 +75,7 @@ export function tryLock(file: string): Lock | undefined {
   return undefined;
 }
 
-function block(milliseconds: number): void {
+export function block(milliseconds: number): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
 }
 

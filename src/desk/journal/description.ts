@@ -1,8 +1,8 @@
 import * as v from "valibot";
-import { now, randomHex } from "../../store/names.ts";
+import { randomHex } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
-import { entryFile, listEntries, requireWithin, TimeSchema } from "./entries.ts";
+import { entryFile, entryTime, listEntries, requireWithin, TimeSchema } from "./entries.ts";
 import type { Note } from "./note.ts";
 import { CLOSING_TAG, DAEMON } from "./status.ts";
 
@@ -35,7 +35,7 @@ export function addDescription(desk: Store, workflow: string, text: string): Des
     id,
     workflow,
     text,
-    created_at: now(),
+    created_at: entryTime(),
   };
   return desk.create(DESCRIPTION, entryFile(workflow, id), description)
     ? description

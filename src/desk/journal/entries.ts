@@ -1,4 +1,6 @@
 import * as v from "valibot";
+import { block } from "../../store/lock.ts";
+import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { requireLabel } from "./label.ts";
@@ -14,6 +16,15 @@ export const TimeSchema = v.pipe(
 interface Entry {
   id: string;
   created_at: string;
+}
+
+let lastTime: string | undefined;
+
+/** Only their times order the entries, so a second one within a millisecond waits for the next. */
+export function entryTime(): string {
+  if (now() === lastTime) block(1);
+  lastTime = now();
+  return lastTime;
 }
 
 export function entryFile(label: string, id: string): string {

@@ -1,9 +1,9 @@
 import * as v from "valibot";
-import { digest, now, randomHex } from "../../store/names.ts";
+import { digest, randomHex } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { ObservationSchema } from "../memory/observation.ts";
-import { entryFile, listEntries, requireWithin, TimeSchema } from "./entries.ts";
+import { entryFile, entryTime, listEntries, requireWithin, TimeSchema } from "./entries.ts";
 
 const LONGEST_BODY_BYTES = 10 * 1024;
 const LONGEST_AUTHOR_BYTES = 128;
@@ -50,7 +50,7 @@ export function addNote(desk: Store, spec: NoteSpec, { cause }: { cause?: string
 
   const id = `N-${cause === undefined ? randomHex(12) : digest(`${spec.workflow} ${cause}`, 12)}`;
   const file = entryFile(spec.workflow, id);
-  const note: Note = { schema: "deskmoot/note/v1", id, created_at: now(), ...spec };
+  const note: Note = { schema: "deskmoot/note/v1", id, created_at: entryTime(), ...spec };
   if (desk.create(NOTE, file, note)) return note;
 
   return (cause !== undefined && desk.find(NOTE, file)) || addNote(desk, spec, { cause });
