@@ -93,7 +93,7 @@ interface FilePatch {
   bytes: number;
 }
 
-async function* filePatches(diff: AsyncIterable<string>, maxBytes: number): AsyncGenerator<FilePatch> {
+export async function* filePatches(diff: AsyncIterable<string>, maxBytes: number): AsyncGenerator<FilePatch> {
   let patch: FilePatch | undefined;
 
   for await (const { header, text } of pieces(diff)) {

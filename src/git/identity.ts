@@ -10,14 +10,16 @@ export async function identityOf({
     remoteUrls(checkout),
     head && askGit(checkout, ["rev-list", "--first-parent", "--max-parents=0", head, "--"]),
   ]);
-  return { remotes: urls.flatMap((url) => hostAndPath(url) ?? []), root_commit };
+  const addresses = urls.flatMap((url) => addressOf(url) ?? []);
+  return { remotes: addresses.map(({ host, path }) => `${host}/${path}`.toLowerCase()), root_commit };
 }
 
 /** The same over SSH and HTTPS, and without a login. A folder is no name that machines share. */
-function hostAndPath(url: string): string | undefined {
+export function addressOf(url: string): { host: string; path: string } | undefined {
   const spelledOut = url.includes("://") ? url : url.replace(/^([^/:]+):\/?/, "ssh://$1/");
   if (!URL.canParse(spelledOut)) return undefined;
 
   const { hostname, pathname } = new URL(spelledOut);
-  return hostname ? `${hostname}${pathname.replace(/(\.git)?\/*$/, "")}`.toLowerCase() : undefined;
+  const path = pathname.split("/").filter(Boolean).join("/");
+  return hostname ? { host: hostname.toLowerCase(), path: path.replace(/\.git$/, "") } : undefined;
 }

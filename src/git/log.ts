@@ -47,7 +47,7 @@ async function changesOf(cwd: string, commit: string, paths: string[]): Promise<
   const asPatch = ["--diff-merges=first-parent", "--unified=2", "--no-prefix"];
   const patch = await git(cwd, [...show, ...asPatch, commit, "--", ...files]);
   return patch
-    .split(/^diff --git /m)
+    .split(/(?<=^|\n)diff --git /)
     .slice(1)
     .map((section) => {
       // The heading names the file twice.

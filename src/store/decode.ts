@@ -3,10 +3,11 @@ import * as v from "valibot";
 import { asMeant } from "./as-meant.ts";
 import { MERGE_KEY, RECORD_YAML } from "./encode.ts";
 import { describeObjection, mainObjection, type Objection, objections, type Path } from "./issues.ts";
-import { respellingOf, type StrayKey, slipFor, strayKeys, withKeysRespelled } from "./keys.ts";
+import { type StrayKey, slipFor, strayKeys, withKeysRespelled } from "./keys.ts";
 import { Lines } from "./lines.ts";
 import { BrokenRecord } from "./read.ts";
 import { loadDocument, type Reading } from "./yaml-document.ts";
+import { isTooLargeToLayOut } from "./yaml-package.ts";
 
 export type Fields = Record<string | number, unknown>;
 
@@ -43,26 +44,48 @@ export function decode<T>(schema: v.GenericSchema<unknown, T>, path: string, tex
   return decodeSpelled(schema, path, text).record;
 }
 
+type RecordReading = Reading & { implied?: Fields };
+
 /** Also gives the text with its keys spelled as the record has them, which is the one to edit. */
 export function decodeSpelled<T>(
   schema: v.GenericSchema<unknown, T>,
   path: string,
-  text: string,
-  reading: Reading & { implied?: Fields } = {},
+  saved: string,
+  reading: RecordReading = {},
 ): { record: T; text: string } {
+  const { result, text } = parseAsMeant(schema, path, saved, reading);
+  if (result.success) return { record: result.output, text };
+
+  const objection = mainObjection(result.issues);
+  throw new BrokenRecord(path, describeObjection(objection), { line: lineOf(text, objection.path) });
+}
+
+/** Leaves it to the caller to tell of what the schema still objects to. */
+export function parseAsMeant<T>(
+  schema: v.GenericSchema<unknown, T>,
+  path: string,
+  text: string,
+  reading: RecordReading = {},
+): { result: v.SafeParseResult<typeof schema>; text: string } {
   const fields = loadFields(path, text, reading);
   const strays = strayKeys(schema, fields);
   const respelled = withKeysRespelled(text, strays);
-  if (respelled !== text) return decodeSpelled(schema, path, respelled, reading);
+  if (respelled !== text) return parseAsMeant(schema, path, respelled, reading);
 
   for (const stray of strays) requireNoSlip(path, text, stray, reading);
   for (const [key, value] of Object.entries(reading.implied ?? {})) fields[key] ??= value;
-  return { record: conformed(schema, path, text, fields), text };
+
+  // Each objection takes a kilobyte, so a huge file gets only its first.
+  const strict = v.safeParse(schema, fields, { abortEarly: true });
+  return {
+    result: strict.success || isTooLargeToLayOut(text) ? strict : conformed(schema, text, fields),
+    text,
+  };
 }
 
 function requireNoSlip(path: string, text: string, stray: StrayKey, { holdsSettings }: Reading): void {
-  const { parent, key, known } = stray;
-  const meant = respellingOf(key, known) ?? (holdsSettings ? slipFor(stray) : undefined);
+  const { parent, key, respelling } = stray;
+  const meant = respelling ?? (holdsSettings ? slipFor(stray) : undefined);
   if (meant === undefined) return;
 
   throw new BrokenRecord(path, `The field ${key} would be passed over. Did you mean ${meant}?`, {
@@ -71,7 +94,11 @@ function requireNoSlip(path: string, text: string, stray: StrayKey, { holdsSetti
   });
 }
 
-function conformed<T>(schema: v.GenericSchema<unknown, T>, path: string, text: string, fields: Fields): T {
+function conformed<T>(
+  schema: v.GenericSchema<unknown, T>,
+  text: string,
+  fields: Fields,
+): v.SafeParseResult<typeof schema> {
   let spellings: unknown;
   // The options of a union may want opposite things of one value.
   const tried = new Set<string>();
@@ -97,11 +124,7 @@ function conformed<T>(schema: v.GenericSchema<unknown, T>, path: string, text: s
 
   for (;;) {
     const result = v.safeParse(schema, fields);
-    if (result.success) return result.output;
-    if (objections(result.issues).filter(reread).length > 0) continue;
-
-    const objection = mainObjection(result.issues);
-    throw new BrokenRecord(path, describeObjection(objection), { line: lineOf(text, objection.path) });
+    if (result.success || objections(result.issues).filter(reread).length === 0) return result;
   }
 }
 

@@ -7,9 +7,10 @@ import { Lines } from "./lines.ts";
 export interface StrayKey {
   parent: Path;
   key: string;
+  /** The known key from which it differs in letter case or word breaks alone. */
+  respelling: string | undefined;
   /** The known keys that the file does not have there. */
   absent: string[];
-  known: string[];
 }
 
 /** The members through which valibot's schemas hold other schemas. */
@@ -28,14 +29,28 @@ export function strayKeys(schema: GenericSchema, fields: unknown): StrayKey[] {
     if (typeof owner !== "object" || owner === null) return;
 
     const { entries, item, value } = parts.wrapped ?? parts;
-    for (const [key, field] of Object.entries(owner)) {
-      const part = entries ? Object.hasOwn(entries, key) && entries[key] : (item ?? value);
-      if (part && typeof field === "object") visit(part, field, [...parent, item ? Number(key) : key]);
-      if (part || !entries || Array.isArray(owner)) continue;
-
-      const known = Object.keys(entries);
-      strays.push({ parent, key, known, absent: known.filter((name) => !Object.hasOwn(owner, name)) });
+    if (Array.isArray(owner)) {
+      if (item) for (const [index, field] of owner.entries()) visitField(item, field, parent, index);
+      return;
     }
+    if (!entries && !value) return;
+
+    const unknown: string[] = [];
+    for (const key of Object.keys(owner)) {
+      const part = entries ? Object.hasOwn(entries, key) && entries[key] : value;
+      if (part) visitField(part, (owner as Record<string, unknown>)[key], parent, key);
+      else unknown.push(key);
+    }
+    if (!entries || unknown.length === 0) return;
+
+    const known = Object.keys(entries);
+    const spellings = new Map(known.map((name) => [squeezed(name), name]));
+    const absent = known.filter((name) => !Object.hasOwn(owner, name));
+    for (const key of unknown) strays.push({ parent, key, respelling: spellings.get(squeezed(key)), absent });
+  }
+
+  function visitField(parts: Parts, field: unknown, parent: Path, key: string | number): void {
+    if (typeof field === "object") visit(parts, field, [...parent, key]);
   }
 
   visit(schema, fields, []);
@@ -61,13 +76,13 @@ export function slipFor({ key, absent }: StrayKey): string | undefined {
 
 /** The text with those keys respelled that differ from a known one in letter case or word breaks alone. */
 export function withKeysRespelled(text: string, strays: StrayKey[]): string {
-  const renamed = strays.filter(({ key, known }) => respellingOf(key, known));
+  const renamed = strays.filter(({ respelling }) => respelling);
   if (renamed.length === 0) return text;
 
   const lines = new Lines(text);
-  const changes = renamed.flatMap(({ parent, key, known }) => {
+  const changes = renamed.flatMap(({ parent, key, respelling }) => {
     const range = lines.keyRange([...parent, key]);
-    return range ? { start: range[0], end: range[1], name: respellingOf(key, known) } : [];
+    return range ? { start: range[0], end: range[1], name: respelling } : [];
   });
 
   changes.sort((a, b) => a.start - b.start);

@@ -5,6 +5,7 @@ import { type Edit, editsBetween, withEdits } from "./edits.ts";
 import { encode } from "./encode.ts";
 import { indentationOf, withSpacingOf } from "./layout.ts";
 import { BrokenRecord } from "./read.ts";
+import { withFieldsSpliced } from "./splice.ts";
 import { isTooLargeToLayOut, yamlPackage } from "./yaml-package.ts";
 
 const BYTE_ORDER_MARK = "\uFEFF";
@@ -18,13 +19,15 @@ export function rewrite(path: string, text: string, before: Fields, after: Field
   if (edits.length === 0) return text;
 
   const wanted = withEdits(stored, edits);
-  if (encode(stored) === text) return encode(wanted);
-
   if (isTooLargeToLayOut(text)) {
+    const spliced = withFieldsSpliced(text, stored, wanted);
+    if (spliced !== undefined && readsAs(path, spliced, wanted)) return spliced;
+
     throw new BrokenRecord(path, "The file is too large to be edited with its comments and layout kept.", {
       hint: "Move its long text to a file, and give that file's path instead.",
     });
   }
+  if (encode(stored) === text) return encode(wanted);
 
   // One library writes this text and another reads it, so it is read back before it is trusted.
   for (const explicit of [false, true]) {

@@ -34,6 +34,12 @@ test.each([
   ["manifests", "", "test ", ""],
   ["globs", "", "+(", ""],
   ["JSON settings", "", "[", ""],
+  ["manifests", '{"scripts":{"test":"echo ', "no test ", '|"}}'],
+  ["remote URL", "https://a", "/", "b"],
+  ["screen", "", "\x1b]", ""],
+  ["hint", "", ", or [", ""],
+  ["check script", "", "cd a\n", ""],
+  ["reset time", "try again in ", "1", ""],
 ])("a long and repetitive %s comes to an end: %j %j", async (name, start, repeated, end) => {
   await answersOrRefuses(PARSERS[name][0], start + repeated.repeat(400_000 / repeated.length) + end);
 });

@@ -4,14 +4,16 @@ import { readResult } from "../../src/agents/result.ts";
 import { isAllowedCommand } from "../../src/agents/runtimes/acp/allowed-command.ts";
 import { simpleCommands } from "../../src/agents/simple-commands.ts";
 import { assignTokens } from "../../src/cli/arguments.ts";
-import { findRoute, unknownCommand } from "../../src/cli/route.ts";
+import { findRoute } from "../../src/cli/route.ts";
 import { tokenize } from "../../src/cli/tokens.ts";
+import { unknownCommand } from "../../src/cli/unknown-command.ts";
 import { convert } from "../../src/commands/call/field-values.ts";
 import { field } from "../../src/commands/call/fields.ts";
 import { COMMANDS } from "../../src/commands/table.ts";
 import { safeText } from "../../src/commands/view/safe-text.ts";
 import { agentEntries, plainEntries } from "../../src/dashboard/api/job/log-entries.ts";
 import { markdownHtml } from "../../src/dashboard/web/parts/markdown-html.ts";
+import { waysOn } from "../../src/dashboard/web/parts/ways-on.ts";
 import { changesToChecks } from "../../src/desk/checks/definition.ts";
 import { protectedAmong } from "../../src/desk/gate/changed-paths.ts";
 import { readTaskList } from "../../src/desk/intake/list.ts";
@@ -29,6 +31,7 @@ import { evidentCommands } from "../../src/flows/deliver/evident.ts";
 import { parseResult } from "../../src/flows/review/result-file.ts";
 import { examine } from "../../src/flows/stages/definition/examine.ts";
 import { parseWorkflow } from "../../src/flows/stages/definition/parse.ts";
+import { addressOf } from "../../src/git/identity.ts";
 import { obstacleOn } from "../../src/hosts/tmux/prompt.ts";
 import { parseScreen } from "../../src/hosts/tmux/screen.ts";
 import { parseSettings } from "../../src/hosts/wiring/json-edits.ts";
@@ -101,6 +104,8 @@ const PROJECT = { project: "shop", repository: "/shop", worktree_root: "/trees" 
 export const PARSERS = {
   arguments: [readArguments, pieces("--rounds¦--check ¦--merge¦--¦-¦=¦task ¦help ¦1¦--root ¦--constructor")],
   address: [parseAddress, pieces("@¦.¦/¦main")],
+  "remote URL": [addressOf, pieces("ssh://¦https://¦git@¦:¦/¦.git¦[¦%")],
+  hint: [waysOn, pieces("deskmoot ¦, or ¦: ¦ [¦]")],
   duration: [parseDuration, pieces("1¦.¦h¦ms¦-¦e9¦constructor")],
   label: [labelFromName, pieces("-¦/¦é¦A")],
   record: [editTask, [...YAML, "Body: ", "depends-on: ", "run:\n  "]],

@@ -6,6 +6,7 @@ import { readProject } from "../../src/desk/projects/project.ts";
 import { SETTINGS } from "../../src/desk/settings.ts";
 import { StoredTaskSchema } from "../../src/desk/tasks/schema.ts";
 import { evidentCommands } from "../../src/flows/deliver/evident.ts";
+import { parseResult } from "../../src/flows/review/result-file.ts";
 import { decodeSpelled } from "../../src/store/decode.ts";
 import { rewrite } from "../../src/store/rewrite.ts";
 import { Store } from "../../src/store/store.ts";
@@ -60,8 +61,26 @@ test("an edit respells keys, and leaves the rest as it was typed", () => {
   expect(finished(`${TASK}tags: { urgent }\n`)).toContain("status: done");
 });
 
-test("a huge file is never rewritten without its comments", () => {
-  expect(() => finished(`# Kept.\n${TASK}${"\n".repeat(250_000)}`)).toThrow("too large to be edited");
+test.each(["\n", "\r\n"])("a huge file is edited a field at a time, and loses no comment: %j", (lineEnd) => {
+  const huge = (text) => `# Kept.\n${text}x: |\n  ${",".repeat(250_000)}\n`.replaceAll("\n", lineEnd);
+  const saved = huge(`${TASK}blocker: Rain\n`);
+  const { record } = decodeSpelled(StoredTaskSchema, "task.yaml", saved);
+
+  expect(
+    rewrite("task.yaml", saved, record, { ...record, status: "done", blocker: undefined, body: "B" }),
+  ).toBe(`${huge(TASK.replace("todo", "done"))}body: B${lineEnd}`);
+  expect(() => finished(huge(TASK.replace("todo", "todo # soon")))).toThrow("too large to be edited");
+  expect(() => finished(huge(`y: "a\nstatus: todo\n b"\n${TASK}`))).toThrow("too large to be edited");
+  expect(() => finished(huge(`${TASK}depends_on: [1]\n`))).toThrow("depends_on[0] must be text, not 1");
+});
+
+test("a review's result is read as it was meant", () => {
+  const saved = 'Decision: approve\nRationale: 1.10\nconfidence: "0.9"\nobserved:\n';
+  expect(parseResult("result.yaml", saved, { profile: false })).toEqual({
+    decision: "APPROVE",
+    rationale: "1.10",
+    confidence: 0.9,
+  });
 });
 
 test("a byte order mark hides no first rule of a makefile", async () => {

@@ -200,6 +200,10 @@ test("what is past a limit is refused, and a long chain or cycle is not too deep
   expect(faults(many(50_001, () => "[]"))).toContain(
     "flow.yaml:1: There are 50001 stages, and the limit is 50000",
   );
+  expect(faults(`stages: [${"a,".repeat(1_500_000)}]`)).toContain("more than 1500000 keys and values");
+  expect(faults(many(1, () => `[${Array.from({ length: 11_000 }, (_, n) => `x${n}`)}]`))).toContain(
+    "has at least 10000 faults",
+  );
   expect(faults(`inputs: { a: }\n${many(1, () => "[]")}`, { a: "x".repeat(200_000) })).toContain(
     "limit of 100 KB",
   );

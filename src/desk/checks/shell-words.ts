@@ -4,6 +4,10 @@ const TOKEN =
   /#[^\n]*|\d*[<>]+&?[ \t]*[^\s;&|()]*|[\n;&|()`]|(?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|[^\s;&|()<>`])+/gs;
 const QUOTING = /"((?:[^"\\]|\\.)*)"|'([^']*)'|\\(.)/gs;
 
+const OUTSIDE = "/";
+/** That of macOS. Without a bound, each `cd` of a long chain would take longer than the last. */
+const LONGEST_PATH = 1024;
+
 /** The words of each simple command in a script. A subshell's brackets come as commands of their own. */
 export function commandsIn(script: string): string[][] {
   const commands: string[][] = [[]];
@@ -37,9 +41,12 @@ export function splitOptions(args: string[], valued: string[]) {
   return { operands, flags, values };
 }
 
-/** Where `path` leads from `folder`, as Git would spell it. */
+/** Where `path` leads from `folder`, as Git would spell it. One too long to be opened leads outside. */
 export function pathFrom(folder: string, path: string): string {
-  return posix.isAbsolute(path) ? path : posix.join(folder, path).replace(/\/$/, "");
+  if (folder === OUTSIDE) return OUTSIDE;
+
+  const joined = posix.join(folder, path).replace(/\/$/, "");
+  return posix.isAbsolute(path) || joined.length > LONGEST_PATH ? OUTSIDE : joined;
 }
 
 export function foldersUpFrom(folder: string): string[] {

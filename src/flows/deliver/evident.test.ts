@@ -20,7 +20,7 @@ test.each([
     "npm test",
   ],
   [manifest('echo "Error: no test specified" && exit 1'), undefined, undefined],
-  [{ "package.json": "{ broken" }, undefined, undefined],
+  [manifest("jest", { config: { packageManager: "yarn@1" } }), undefined, "npm test"],
   [{ "package.json": `\uFEFF${JS["package.json"]}` }, undefined, "npm test"],
   [{ "uv.lock": "", "pyproject.toml": 'dev = ["pytest"]' }, "uv sync --locked", "uv run pytest"],
   [{ "poetry.lock": "", "pytest.ini": "" }, "poetry install --no-interaction", "poetry run pytest"],
@@ -36,6 +36,15 @@ test.each([
   [{ Makefile: ".PHONY: test\ntest := 1\nunit-test:\n" }, undefined, undefined],
 ])("%j", async (files, setup, check) => {
   expect(await evident(files)).toMatchObject({ setup: setup ? [setup] : [], check: check ? [check] : [] });
+});
+
+test("a manifest that cannot be read is named, and no other tests pass for the whole", async () => {
+  expect(await evident({ "package.json": '{ "scripts": { "test": "jest", } }', "go.mod": "" })).toMatchObject(
+    {
+      check: [],
+      flaw: expect.stringContaining("package.json is not JSON"),
+    },
+  );
 });
 
 test("the tools are the package manager and the runners that the test script reaches", async () => {

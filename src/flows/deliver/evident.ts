@@ -1,7 +1,7 @@
-import { scriptsOf } from "../../desk/checks/package-scripts.ts";
+import { fieldsOf, scriptsOf } from "../../desk/checks/package-scripts.ts";
 import { commandsIn } from "../../desk/checks/shell-words.ts";
 
-type Evident = { setup: string[]; check: string[]; tools: string[] };
+type Evident = { setup: string[]; check: string[]; tools: string[]; flaw?: string };
 type Repository = { has(...names: string[]): boolean; text(path: string): Promise<string> };
 type Ecosystem = (repository: Repository) => Promise<Evident | undefined>;
 
@@ -16,6 +16,8 @@ const JS_LOCKFILES = {
 };
 type JsTool = keyof typeof JS_LOCKFILES;
 
+const PLACEHOLDER_TEST = /^echo\b(?=[^&;|]*no tests?\b)[^&;|]*((&&|;)\s*exit \d+)?$/i;
+
 /** The install and the tests that a repository evidently has, and the programs needed to work on it. */
 export async function evidentCommands(
   files: string[],
@@ -28,22 +30,35 @@ export async function evidentCommands(
   };
   const ecosystems: Ecosystem[] = [javascript, python, ruby, php, ...BUILD_TOOLS];
   const found = await Promise.all(ecosystems.map((ecosystem) => ecosystem(repository)));
-  const all = (field: keyof Evident) => [...new Set(found.flatMap((each) => each?.[field] ?? []))];
+  const all = (field: Exclude<keyof Evident, "flaw">) => [
+    ...new Set(found.flatMap((each) => each?.[field] ?? [])),
+  ];
 
   // A `test` target mostly wraps the language's own command, so it is the check only where there is no other.
   const target = await testTarget(repository);
-  return {
-    setup: all("setup"),
-    check: all("check").length > 0 ? all("check") : target,
-    tools: [...all("tools"), ...target],
-  };
+  const check = all("check").length > 0 ? all("check") : target;
+  const flaw = await manifestFlaw(repository);
+  return { setup: all("setup"), check: flaw ? [] : check, tools: [...all("tools"), ...target], flaw };
+}
+
+/** The tests of a manifest that cannot be read would be left out, and the others would pass for the whole. */
+async function manifestFlaw({ text }: Repository): Promise<string | undefined> {
+  for (const name of ["package.json", "composer.json"]) {
+    try {
+      JSON.parse((await text(name)) || "{}");
+    } catch (error) {
+      if (!(error instanceof SyntaxError)) throw error;
+      return `${name} is not JSON in UTF-8 (${error.message.replace(/[^ -~]+/g, " ")})`;
+    }
+  }
+  return undefined;
 }
 
 async function javascript({ has, text }: Repository): Promise<Evident | undefined> {
   if (!has("package.json")) return undefined;
 
   const manifest = await text("package.json");
-  const declared = /"packageManager"\s*:\s*"(npm|pnpm|yarn|bun)@(\d+)/.exec(manifest);
+  const declared = /^(npm|pnpm|yarn|bun)@(\d+)/.exec(String(fieldsOf(manifest).packageManager));
   const locked = (Object.keys(JS_LOCKFILES) as JsTool[]).find((tool) => has(...JS_LOCKFILES[tool]));
   const tool = (declared?.[1] as JsTool | undefined) ?? locked ?? "npm";
 
@@ -54,7 +69,7 @@ async function javascript({ has, text }: Repository): Promise<Evident | undefine
 
   const scripts = scriptsOf(manifest);
   const test = scripts.get("test")?.trim();
-  const tested = Boolean(test) && !/^echo\b[^&;|]*no tests?\b[^&;|]*((&&|;)\s*exit \d+)?$/i.test(test ?? "");
+  const tested = Boolean(test) && !PLACEHOLDER_TEST.test(test ?? "");
   return {
     setup: has(...JS_LOCKFILES[tool]) ? [install] : [],
     // `bun test` is Bun's own runner, not the script.

@@ -21,6 +21,8 @@ export interface ResolvedPolicy {
   landing: LandingPolicy & { remote: string };
   /** What was taken from the repository because nobody had said. */
   inferred: { check: boolean; setup: boolean };
+  /** Why the repository shows no check. */
+  flaw?: string;
 }
 
 /** A task's own values, else the project's, else what is evident at `commit`, which no agent has written. */
@@ -55,6 +57,7 @@ export async function resolvePolicy(
     land: own.land ?? project.land ?? "local",
     landing: { merge, commit_message, remote, github },
     inferred: { check: check === undefined, setup: setup === undefined },
+    flaw: evident.flaw,
   };
 }
 
@@ -77,9 +80,11 @@ export async function resolveGate(
   };
 }
 
-export function requireChecks({ checks }: ResolvedPolicy): void {
+export function requireChecks({ checks, flaw }: ResolvedPolicy): void {
   if (checks.length > 0) return;
-  throw new Refusal("no-check", "No check is given, and the repository has no evident test command.", {
+
+  const cause = flaw ?? "the repository has no evident test command";
+  throw new Refusal("no-check", `No check is given, and ${cause}.`, {
     hint: 'Pass the command that proves the work, such as --check "make test", or set check in project.yaml.',
   });
 }

@@ -12,7 +12,7 @@ import { Refusal, UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { targetOf } from "../deliver/subject.ts";
 
-const RANGE = /^(\S*?)\.{2,3}(\S*)$/;
+const RANGE = /^(?=\S*$)(.*?)\.{2,3}(.*)$/;
 const USUAL_TRUNKS = ["main", "master", "origin/HEAD"];
 
 /** What a review is pointed at. With none of the first four, it is the checkout as it is. */

@@ -1,10 +1,11 @@
 import * as v from "valibot";
 import { ReconciledSchema } from "../../desk/gate/reconciliation.ts";
 import type { ReviewResult } from "../../desk/gate/reviews.ts";
-import { loadFields } from "../../store/decode.ts";
+import { parseAsMeant } from "../../store/decode.ts";
 import { describeObjection, objections } from "../../store/issues.ts";
 import { BrokenRecord } from "../../store/read.ts";
 import { Refusal } from "../../store/refusal.ts";
+import { faultLines } from "../../store/yaml-faults.ts";
 
 const HINT = "Correct the file and repeat the command. The review is still pending.";
 
@@ -18,16 +19,16 @@ const Plain = v.object({ ...verdict, ...v.partial(ReconciledSchema).entries });
 
 /** A reviewer's result, in YAML or JSON. A refusal names every fault, so that one correction is enough. */
 export function parseResult(name: string, text: string, { profile }: { profile: boolean }): ReviewResult {
-  const parsed = v.safeParse(profile ? UnderProfile : Plain, fieldsOf(name, text));
+  const parsed = resultOf(profile ? UnderProfile : Plain, name, text);
   if (parsed.success) return parsed.output;
 
-  const faults = objections(parsed.issues).map((objection) => `- ${describeObjection(objection)}`);
+  const faults = faultLines(objections(parsed.issues), describeObjection);
   throw new Refusal("bad-result", [`${name} is no valid result:`, ...faults].join("\n"), { hint: HINT });
 }
 
-function fieldsOf(name: string, text: string): unknown {
+function resultOf(schema: v.GenericSchema<unknown, ReviewResult>, name: string, text: string) {
   try {
-    return loadFields(name, text);
+    return parseAsMeant(schema, name, text).result;
   } catch (error) {
     throw error instanceof BrokenRecord ? new Refusal("bad-result", error.message, { hint: HINT }) : error;
   }

@@ -13,7 +13,7 @@ export interface Screen {
 }
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the escapes that tmux prints
-const ESCAPE = /(\x1b\[[\d;:]*m|\x1b\].*?(?:\x1b\\|\x07)|[\x0e\x0f])/;
+const ESCAPE = /(\x1b\[[\d;:]*m|\x1b\][^\x1b\x07\n]*(?:\x1b\\|\x07)|[\x0e\x0f])/;
 
 /** A colour's own numbers, among which a 2 does not mean dim. */
 const COLOUR = /\b[345]8;(5;\d+|2;\d+;\d+;\d+)/g;

@@ -66,5 +66,5 @@ function nameOf(group: unknown): string | undefined {
   const hooks = (group as Partial<HookGroup> | null)?.hooks;
   const command: unknown = hooks?.length === 1 && hooks[0]?.command;
   if (typeof command !== "string" || !command.endsWith(MARK)) return undefined;
-  return command.match(/.* hook (brief|mail|wait) /)?.[1];
+  return command.match(/^.* hook (brief|mail|wait) /s)?.[1];
 }

@@ -120,10 +120,11 @@ async function hasRemote({ repository }: Project, ownerAndName: string): Promise
   if (!repository || !existsSync(repository)) return false;
   const lastTwo = (url: string): string =>
     url
-      .replace(/(\.git)?\/*$/, "")
       .split(/[/:]/)
+      .filter(Boolean)
       .slice(-2)
       .join("/")
+      .replace(/\.git$/, "")
       .toLowerCase();
   return (await remoteUrls(repository)).some((url) => lastTwo(url) === lastTwo(ownerAndName));
 }

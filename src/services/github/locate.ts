@@ -1,4 +1,5 @@
 import { askGit, gitLine } from "../../git/git.ts";
+import { addressOf } from "../../git/identity.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { plainSecureUrl } from "../secure-url.ts";
 import type { GitHubSettings } from "./types.ts";
@@ -45,18 +46,10 @@ export function placeOf(
     });
   }
 
-  const api = checkedApi(settings.api_url ?? usualApi(address?.host ?? "github.com", env));
+  const server = address?.host.replace(/^(ssh|www)\.(?=github\.com$)/, "") ?? "github.com";
+  const api = checkedApi(settings.api_url ?? usualApi(server, env));
   const host = api.host.replace(/^api\.(github\.com|.+\.ghe\.com)$/, "$1");
-  return { api: api.href.replace(/\/+$/, ""), host, owner, repo };
-}
-
-function addressOf(url: string): { host: string; path: string } | undefined {
-  const spelledOut = url.includes("://") ? url : url.replace(/^([^/:]+):\/?/, "ssh://$1/");
-  if (!URL.canParse(spelledOut)) return undefined;
-
-  const { hostname, pathname } = new URL(spelledOut);
-  const host = hostname.toLowerCase().replace(/^(ssh|www)\.(?=github\.com$)/, "");
-  return host ? { host, path: pathname.replace(/^\/|(\.git)?\/*$/g, "") } : undefined;
+  return { api: api.href.replace(/(?<!\/)\/+$/, ""), host, owner, repo };
 }
 
 /** A remote alone does not show that its host is a GitHub, or that the user's token is meant for it. */

@@ -21,7 +21,7 @@ export async function findToken(place: GitHubPlace, env: NodeJS.ProcessEnv): Pro
 export function tokenVariables({ api, host }: GitHubPlace, env: NodeJS.ProcessEnv): string[] {
   if (host === "github.com" || host.endsWith(".ghe.com")) return CLOUD_VARIABLES;
 
-  const named = env.GH_HOST?.toLowerCase() === host || env.GITHUB_API_URL?.replace(/\/+$/, "") === api;
+  const named = env.GH_HOST?.toLowerCase() === host || env.GITHUB_API_URL?.replace(/(?<!\/)\/+$/, "") === api;
   return named ? [...SERVER_VARIABLES, ...CLOUD_VARIABLES] : SERVER_VARIABLES;
 }
 

@@ -3,8 +3,8 @@ export interface WayOn {
   command?: string;
 }
 
-const BETWEEN_WAYS = /\n|[,.;] (?=or\b[^:"'\n]*:? deskmoot )/i;
-const OPTIONAL_END = / \[[^\]]*\]$/;
+const BETWEEN_WAYS = /\n|[,.;] (?=or\b[^:"'\n]{0,200}:? deskmoot )/i;
+const OPTIONAL_END = / \[[^[\]]*\]$/;
 const COMMAND = /^(?:(.*?:|or) )??((?:deskmoot|git|gh) .*)$/i;
 
 /** A hint may offer several commands, with words between them. Only a command is fit to be pasted. */

@@ -2,6 +2,7 @@ import { closest, distance } from "fastest-levenshtein";
 import type { Path } from "../../../store/issues.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import { faultLines } from "../../../store/yaml-faults.ts";
+import { LIMITS } from "./limits.ts";
 
 const LONGEST_QUOTE = 80;
 
@@ -16,6 +17,11 @@ export interface Fault {
   advice?: string;
 }
 
+/** Looking on would only cost time and memory. */
+export function areEnough(faults: Fault[]): boolean {
+  return faults.length >= LIMITS.faults;
+}
+
 /** A user's text, short and on one line. */
 export function quote(text: string): string {
   return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
@@ -28,7 +34,8 @@ export function refusalFor(subject: string, faults: Fault[], place: (fault: Faul
     const remedy = meant === undefined ? fault.advice : `Did you mean ${quote(meant)}?`;
     return `${place(fault)}: ${fault.message}${remedy ? ` ${remedy}` : ""}`;
   });
-  const count = faults.length === 1 ? "a fault" : `${faults.length} faults`;
+  const count =
+    faults.length === 1 ? "a fault" : `${areEnough(faults) ? "at least " : ""}${faults.length} faults`;
 
   return new Refusal("invalid-workflow", [`${subject} has ${count}:`, ...lines].join("\n"), {
     hint: `Nothing was started. Correct ${faults.length === 1 ? "it" : "them"} and try again.`,

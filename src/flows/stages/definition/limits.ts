@@ -3,6 +3,10 @@ const MB = 1024 * KB;
 
 export const LIMITS = {
   workflowBytes: 8 * MB,
+  /** Keys and values together, counted while the file is read. */
+  values: 1_500_000,
+  /** Where the search for more faults ends. */
+  faults: 10_000,
   stages: 50_000,
   /** All `from` entries together. Aliases can repeat a long list at no cost in the file. */
   sources: 500_000,

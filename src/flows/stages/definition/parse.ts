@@ -14,7 +14,7 @@ const AS_TYPED = jsYaml.FAILSAFE_SCHEMA.extend({ implicit: [types.null, types.me
 const MOST_MERGED_KEYS = LIMITS.stages * 12;
 
 export interface Parsed {
-  /** False if the text is not YAML, so that nothing more can be said of it. */
+  /** False if the text was not read as YAML, so that nothing more can be said of it. */
   isYaml: boolean;
   workflow?: unknown;
   repeatsKeys?: boolean;
@@ -23,7 +23,7 @@ export interface Parsed {
 
 export function parseWorkflow(text: string, repeatsKeys = false): Parsed {
   const misread: YamlFault[] = [];
-  const listener = misreadings(text, misread);
+  const listener = countingValues(misreadings(text, misread));
   const options = { schema: AS_TYPED, json: repeatsKeys, listener, maxTotalMergeKeys: MOST_MERGED_KEYS };
 
   try {
@@ -36,10 +36,28 @@ export function parseWorkflow(text: string, repeatsKeys = false): Parsed {
     restoreTypes(workflow);
     return { isYaml: true, workflow, repeatsKeys, faults };
   } catch (error) {
+    if (error instanceof TooManyValues)
+      return { isYaml: false, faults: [{ line: 1, message: error.message }] };
     if (!(error instanceof jsYaml.YAMLException)) throw error;
     if (error.reason === "duplicated mapping key") return parseWorkflow(text, true);
     return { isYaml: false, faults: [syntaxFault(text, error)] };
   }
+}
+
+class TooManyValues extends Error {}
+
+/** A listener that ends the reading at the limit, before the values fill the memory. */
+function countingValues(next: ReturnType<typeof misreadings>): typeof next {
+  let count = 0;
+  let previous = "";
+
+  return (event, state) => {
+    // What closes right after it opened holds no other value.
+    if (event === "close" && previous === "open" && ++count > LIMITS.values)
+      throw new TooManyValues(`The file holds more than ${LIMITS.values} keys and values, the limit.`);
+    previous = event;
+    next?.(event, state);
+  };
 }
 
 /** The few fields that are not text. What does not fit stays text, for the schema to object to. */

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { type Fields, isMapping } from "../../../store/decode.ts";
 import type { Path } from "../../../store/issues.ts";
-import { type Fault, quote } from "./fault.ts";
+import { areEnough, type Fault, quote } from "./fault.ts";
 import { InputSchema, StageSchema, WorkflowSchema, type WrittenStage } from "./schema.ts";
 
 /** A stage's sound fields, so that one bad value hides no other fault. */
@@ -69,20 +69,25 @@ export function draftOf(workflow: unknown, faults: Fault[]): Draft {
 
 function declaredInputs(inputs: Fields, faults: Fault[]): Draft["inputs"] {
   const { key, value } = InputsSchema.wrapped;
-  const defaults = Object.entries(inputs).map(([name, written]) => {
-    const path = ["inputs", name];
-    soundValue(key, name, path, faults);
-    if (isMapping(written))
-      return [name, soundFields(InputSchema.entries, written, path, faults).default] as const;
+  const defaults = new Map<string, string | undefined>();
 
-    const given = soundValue(value, written ?? null, path, faults);
-    return [name, typeof given === "string" ? given : undefined] as const;
-  });
-  return new Map(defaults);
+  for (const name of Object.keys(inputs)) {
+    if (areEnough(faults)) break;
+
+    const path = ["inputs", name];
+    const written = inputs[name];
+    soundValue(key, name, path, faults);
+    const given = isMapping(written)
+      ? soundFields(InputSchema.entries, written, path, faults).default
+      : soundValue(value, written ?? null, path, faults);
+    defaults.set(name, typeof given === "string" ? given : undefined);
+  }
+  return defaults;
 }
 
 function soundFields<Of extends Entries>(entries: Of, fields: Fields, at: Path, faults: Fault[]): Sound<Of> {
   for (const key of Object.keys(fields)) {
+    if (areEnough(faults)) break;
     if (!Object.hasOwn(entries, key)) faults.push(unknownKey(key, Object.keys(entries), at));
   }
 

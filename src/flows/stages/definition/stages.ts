@@ -1,7 +1,7 @@
 import { dependencyOrder } from "../../../desk/tasks/dependency-order.ts";
 import type { Path } from "../../../store/issues.ts";
 import { neededStages, type Source, type Stage } from "./definition.ts";
-import { type Fault, quote } from "./fault.ts";
+import { areEnough, type Fault, quote } from "./fault.ts";
 import type { SourceFiles } from "./files.ts";
 import { LIMITS, size } from "./limits.ts";
 import { STAGE_DEFAULTS } from "./schema.ts";
@@ -86,7 +86,7 @@ function checkWork({ agent, run, path, written }: StageDraft, { agents, faults }
 function sourcesOf({ from = [], path }: StageDraft, names: Names, around: Surroundings): Source[] {
   const seen = new Set<string>();
   return [from].flat().flatMap((name, index) => {
-    if (seen.has(name)) return [];
+    if (seen.has(name) || areEnough(around.faults)) return [];
     seen.add(name);
     return sourceNamed(name, [...path, "from", ...(Array.isArray(from) ? [index] : [])], names, around) ?? [];
   });
