@@ -4,9 +4,11 @@ import { spawnSync } from "node:child_process";
 /** For each Debian package, a shell test of whether what it gives is there. */
 const PACKAGES = {
   chromium: "command -v chromium",
+  fish: "command -v fish",
   make: "command -v make",
   postgresql: "ls /usr/lib/postgresql/*/bin/initdb || command -v initdb",
   tmux: "command -v tmux",
+  zsh: "command -v zsh",
 };
 
 const holds = (test) => spawnSync("sh", ["-c", test], { stdio: "ignore" }).status === 0;

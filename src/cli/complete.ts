@@ -1,19 +1,31 @@
-import type { Candidate } from "../commands/call/context.ts";
+import type { Candidate, Context } from "../commands/call/context.ts";
 import type { Field, Fields } from "../commands/call/fields.ts";
 import type { Entry } from "../commands/table.ts";
+import { locateDesk } from "../desk/locate.ts";
+import { Store } from "../store/store.ts";
+import { type Blank, namesFor } from "./complete-names.ts";
 import { findRoute, nextWords } from "./route.ts";
-import { flagsOf, GLOBAL_FIELDS, isGlobal, type Token, tokenize } from "./tokens.ts";
+import { flagName, flagsOf, GLOBAL_FIELDS, isGlobal, type Token, tokenize } from "./tokens.ts";
 
 const FLAG_WITH_VALUE = /^--([\w-]+)=/;
+const PLAIN_WORD = /^[\p{L}\p{N}_@./=-]+$/u;
+
+type Place = Pick<Context, "cwd" | "env">;
 
 /** What the last of `words`, which may be empty, can become. */
-export async function complete(table: Entry[], words: string[]): Promise<Candidate[]> {
+export async function complete(table: Entry[], words: string[], place: Place): Promise<Candidate[]> {
   const begun = words.at(-1) ?? "";
-  const candidates = await candidatesAfter(table, words.slice(0, -1), begun);
-  return candidates.filter(({ word }) => word.startsWith(begun));
+  const candidates = await candidatesAfter(table, words.slice(0, -1), begun, place);
+  // A shell may put a word on the line unquoted, and the Desk's names come from files that anyone can write.
+  return candidates.filter(({ word }) => word.startsWith(begun) && PLAIN_WORD.test(word));
 }
 
-async function candidatesAfter(table: Entry[], before: string[], begun: string): Promise<Candidate[]> {
+async function candidatesAfter(
+  table: Entry[],
+  before: string[],
+  begun: string,
+  place: Place,
+): Promise<Candidate[]> {
   const { name, entry, argv } = findRoute(table, before);
   if (argv.includes("--")) return [];
 
@@ -21,21 +33,33 @@ async function candidatesAfter(table: Entry[], before: string[], begun: string):
   const flags = flagsOf({ ...fields, ...GLOBAL_FIELDS });
   const tokens = tokenize(argv, fields);
 
+  const desk = (): Store => new Store(locateDesk({ ...place, root: rootIn(tokens) }).root);
+  const valuesOfFlag = (flag: string): Candidate[] => {
+    const declared = flags.get(flag);
+    return declared ? valuesFor({ name: flag, declared }, desk) : [];
+  };
+
   const [prefix, joinedFlag] = FLAG_WITH_VALUE.exec(begun) ?? [];
-  if (joinedFlag) return choicesOf(flags.get(joinedFlag), prefix);
+  if (joinedFlag) return valuesOfFlag(joinedFlag).map((value) => ({ ...value, word: prefix + value.word }));
   if (begun.startsWith("-")) return unusedFlags(flags, tokens);
 
   const last = tokens.at(-1);
-  const awaiting = last?.kind === "flag" && last.value === undefined ? flags.get(last.name) : undefined;
-  if (awaiting && awaiting.kind !== "flag") return choicesOf(awaiting);
+  const awaitsValue =
+    last?.kind === "flag" && last.value === undefined && flags.get(last.name)?.kind !== "flag";
+  if (awaitsValue) return valuesOfFlag(last.name);
 
   const nameMayGoOn = tokens.every((token) => token.kind === "flag" && isGlobal(token));
-  return [...(nameMayGoOn ? membersOf(table, name) : []), ...choicesOf(nextPositional(fields, tokens))];
+  const blank = nextPositional(fields, tokens);
+  return [...(nameMayGoOn ? membersOf(table, name) : []), ...(blank ? valuesFor(blank, desk) : [])];
 }
 
-function choicesOf(declared: Field | undefined, prefix = ""): Candidate[] {
-  if (declared?.kind !== "choice") return [];
-  return declared.choices.map((choice) => ({ word: prefix + choice, meaning: "" }));
+function rootIn(tokens: Token[]): string | undefined {
+  return tokens.filter((token) => token.kind === "flag").find(({ name }) => name === "root")?.value;
+}
+
+function valuesFor(blank: Blank, desk: () => Store): Candidate[] {
+  if (blank.declared.kind !== "choice") return namesFor(blank, desk);
+  return blank.declared.choices.map((word) => ({ word, meaning: "" }));
 }
 
 function unusedFlags(flags: Map<string, Field>, tokens: Token[]): Candidate[] {
@@ -53,7 +77,16 @@ function membersOf(table: Entry[], group: string): Candidate[] {
   });
 }
 
-function nextPositional(fields: Fields, tokens: Token[]): Field | undefined {
-  const given = tokens.filter((token) => token.kind === "word").length;
-  return Object.values(fields).filter((declared) => declared.positional)[given];
+function nextPositional(fields: Fields, tokens: Token[]): Blank | undefined {
+  const words = tokens.flatMap((token) => (token.kind === "word" ? token.text : []));
+
+  for (const [key, declared] of Object.entries(fields).filter(([, { positional }]) => positional)) {
+    const blank = { name: flagName(key), declared };
+    const word = words.shift();
+    if (word === undefined) return blank;
+
+    const isProjectAlone = declared.kind === "task" && !word.includes("/");
+    if (isProjectAlone && words.shift() === undefined) return { ...blank, project: word };
+  }
+  return undefined;
 }

@@ -10,9 +10,10 @@ import { assignTokens } from "./arguments.ts";
 import { FRUGAL_COMMANDS, keepHeapSmall } from "./heap.ts";
 import { readInput, textFilesOf } from "./input.ts";
 import { perform } from "./perform.ts";
-import { commandLine, findRoute, nextWords, type Route, unknownCommand } from "./route.ts";
+import { commandLine, findRoute, nextWords, type Route } from "./route.ts";
 import { Terminal } from "./terminal.ts";
 import { hasFlag, isGlobal, tokenize } from "./tokens.ts";
+import { unknownCommand } from "./unknown-command.ts";
 
 /** Does what `argv` asks, then ends the process once its output has been taken. */
 export async function runProgram(table: Entry[], argv: string[]): Promise<never> {

@@ -1,8 +1,9 @@
+import { createReadStream } from "node:fs";
 import { convert, fallback } from "../commands/call/field-values.ts";
 import type { Field, Fields } from "../commands/call/fields.ts";
+import { readText, STDIN } from "../commands/call/given-text.ts";
 import { UsageError } from "../store/refusal.ts";
 import type { Typed } from "./arguments.ts";
-import { readLongText, STDIN } from "./long-text.ts";
 import { flagName, labelOf } from "./tokens.ts";
 
 /** Turns what was typed into the values that the command's fields promise. */
@@ -29,9 +30,15 @@ export async function readInput(
 
   // Read last, so that wrong usage is reported without a wait for stdin.
   if (sources.filter(({ source }) => source === STDIN).length > 1) {
-    throw new UsageError("Only one text can come from stdin.");
+    throw new UsageError("Only one text can come from stdin.", { hint: "Put the other in a file." });
   }
-  for (const { key, source, maxBytes } of sources) input[key] = await readLongText(source, maxBytes);
+  for (const { key, source, maxBytes } of sources) {
+    input[key] = await readText(
+      source === STDIN ? process.stdin : createReadStream(source),
+      source,
+      maxBytes,
+    );
+  }
   return input;
 }
 

@@ -1,6 +1,4 @@
-import { likeliest } from "../commands/call/suggest.ts";
 import type { Entry } from "../commands/table.ts";
-import { UsageError } from "../store/refusal.ts";
 import { isGlobal, tokenize, type Word } from "./tokens.ts";
 
 export interface Route {
@@ -8,17 +6,22 @@ export interface Route {
   name: string;
   /** Absent where the name is only a group's. */
   entry: Entry | undefined;
-  /** The argv without that name. `help task` has become `--help`. */
+  /** The argv without that name. The word in `help task` or `task help` has become `--help`. */
   argv: string[];
 }
 
 export function findRoute(table: Entry[], argv: string[]): Route {
   const words = leadingWords(argv);
-  const helpWord = words[0]?.text === "help" ? words.shift() : undefined;
 
   let name = "";
+  let helpWord: Word | undefined;
   const used = new Set<number>();
   for (const word of words) {
+    // After a command's whole name, the word is that command's own: `run help` has a goal.
+    if (word.text === "help" && !helpWord && !table.some((entry) => entry.name === name)) {
+      helpWord = word;
+      continue;
+    }
     if (!nextWords(table, name).includes(word.text)) break;
     name = `${name} ${word.text}`.trim();
     used.add(word.index);
@@ -55,15 +58,4 @@ export function nextWords(table: Entry[], group: string): string[] {
 
 export function commandLine(...words: string[]): string {
   return ["deskmoot", ...words].filter(Boolean).join(" ");
-}
-
-export function unknownCommand(table: Entry[], group: string, typed: string): UsageError {
-  const sibling = likeliest(typed, nextWords(table, group));
-  const meant = sibling
-    ? [commandLine(group, sibling)]
-    : table.filter(({ name }) => name.endsWith(` ${typed}`)).map(({ name }) => commandLine(name));
-
-  return new UsageError(`There is no command "${commandLine(group, typed)}".`, {
-    hint: meant.length > 0 ? `Did you mean ${meant.join(" or ")}?` : commandLine(group, "--help"),
-  });
 }

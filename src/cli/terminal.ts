@@ -1,8 +1,8 @@
 import type { Context } from "../commands/call/context.ts";
+import { readText, STDIN } from "../commands/call/given-text.ts";
 import { openDesk } from "../commands/call/open-desk.ts";
 import type { Entry } from "../commands/table.ts";
 import { Interruption } from "./interruption.ts";
-import { readLongText, STDIN } from "./long-text.ts";
 import { Channel } from "./output.ts";
 import { Reporter } from "./progress.ts";
 
@@ -28,14 +28,14 @@ export class Terminal {
       note: (text) => reporter.note(text),
       warn: (text) => reporter.warn(text),
       progress: reporter,
-      stdin: async () => (process.stdin.isTTY ? "" : readLongText(STDIN, STDIN_BYTES)),
+      stdin: async () => (process.stdin.isTTY ? "" : readText(process.stdin, STDIN, STDIN_BYTES)),
       async *serveDashboard(context, options) {
         yield* (await import("../dashboard/server/serve.ts")).serveDashboard(context, options);
       },
       renderReport: async (context, subject) =>
         (await import("../dashboard/report/render.tsx")).renderReport(context, subject),
       serveMcp: async (context, seat) => (await import("../mcp/serve.ts")).serve(context, seat),
-      complete: async (words) => (await import("./complete.ts")).complete(table, words),
+      complete: async (words) => (await import("./complete.ts")).complete(table, words, place),
       selfCommand: [process.execPath, ...process.execArgv, ...process.argv.slice(1, 2)],
     };
   }

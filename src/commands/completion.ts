@@ -9,7 +9,8 @@ export default defineCommand({
     shell: field.choice("Your shell", ["bash", "zsh", "fish"], { positional: true, required: true }),
     words: field.rest("After --, a line's words: print what the last can become. The script uses this"),
   },
-  details: "Tab then completes commands, options and their choices, and file names elsewhere.",
+  details:
+    "Tab then completes commands, options, choices, tasks, seats and projects, and file names elsewhere.",
   examples: [
     "deskmoot completion bash >> ~/.bashrc",
     "deskmoot completion zsh >> ~/.zshrc",
@@ -22,6 +23,8 @@ export default defineCommand({
     return context.complete(words);
   },
 
-  text: (output) =>
-    "script" in output ? output.script : output.map(({ word, meaning }) => `${word}\t${meaning}`).join("\n"),
+  text(output, view) {
+    if ("script" in output) return output.script;
+    return output.map(({ word, meaning }) => `${word}\t${view.oneLine(meaning)}`).join("\n");
+  },
 });

@@ -1,13 +1,22 @@
-import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "shell-quote";
 import { expect, test } from "vitest";
 import which from "which";
 import { complete } from "../../src/cli/complete.ts";
 import { COMMANDS } from "../../src/commands/table.ts";
-import { scratch } from "../support/scratch.ts";
+import { privateTmux } from "../support/tmux.ts";
+import { deskWithTasks } from "./tasks.ts";
 
-const wordsFor = async (line) => (await complete(COMMANDS, line.split(" "))).map(({ word }) => word);
+async function wordsFor(line, place = { cwd: "/", env: { HOME: "/nowhere" } }) {
+  return (await complete(COMMANDS, line.split(" "), place)).map(({ word }) => word);
+}
+
+function shop() {
+  const world = deskWithTasks({ "shop/pay": { title: "Pay:\nnow" }, "shop/p$(id)": {}, "blog/post": {} });
+  const seat = { address: "main@shop", role: "main", project: "shop", worktree: "/w", branch: "main" };
+  world.write({ [join(world.desk, "work/shop/seats/main/seat.yaml")]: JSON.stringify(seat) });
+  return world;
+}
 
 test.for([
   ["ta", ["task"]],
@@ -23,35 +32,67 @@ test.for([
   ["completion bash ", []],
   ["--root ", []],
   ["nonsense ", []],
+  ["task land ", []],
   ["run -- --js", []],
 ])("%j completes to %j", async ([line, words]) => {
   expect(await wordsFor(line)).toEqual(words);
 });
 
-/** Runs `code` in a shell that has the built program on its PATH. */
-async function inShell(shell, code) {
-  const world = scratch();
-  world.write({ "bin/deskmoot": `#!/bin/sh\nexec ${quote([process.execPath, world.program()])} "$@"\n` });
-  chmodSync(join(world.root, "bin/deskmoot"), 0o755);
-  return (await world.spawn([which.sync(shell), "-c", code]).finished).stdout;
-}
+test("tasks, seats and projects come from the Desk, unless a name would be code in a shell", async () => {
+  const { home, env, desk } = shop();
+  const offered = (line) => wordsFor(line, { cwd: home, env });
 
-test("bash completes commands and choices, and runs nothing that was typed", async () => {
-  const code = `eval "$(deskmoot completion bash)"
-    tab() { COMP_WORDS=(deskmoot "$@"); COMP_CWORD=$#; _deskmoot; echo "[\${COMPREPLY[*]}]"; }
-    tab task la; tab task list --status = rev; tab '$(echo task)' la`;
-  expect(await inShell("bash", code)).toBe("[land]\n[review]\n[]\n");
+  expect(await offered("task land ")).toEqual(["blog/post", "shop/pay"]);
+  expect(await offered("task land shop ")).toEqual(["pay"]);
+  expect(await offered("task land shop pay ")).toEqual([]);
+  expect(await offered("run --task=s")).toEqual(["--task=shop/pay"]);
+  expect(await offered("task start shop/pay --by ")).toEqual(["main@shop"]);
+  expect(await offered("inbox ")).toEqual(["main@shop"]);
+  expect(await offered("task list ")).toEqual(["blog", "shop"]);
+  expect(await wordsFor(`--root ${desk} task open b`)).toEqual(["blog/post"]);
 });
 
-test.runIf(which.sync("zsh", { nothrow: true }))("zsh is given words with their meanings", async () => {
-  // Without a terminal, two functions stand in for zsh's completion system.
-  const code = `compdef() { :; }; _describe() { print -rl -- \${(P)2}; }
-    eval "$(deskmoot completion zsh)"
-    words=(deskmoot task la) CURRENT=3 PREFIX=la; _deskmoot`;
-  expect(await inShell("zsh", code)).toMatch(/^land:Merge .*\n$/);
+/** Where the manual has each script saved, and how to start the shell without the system's own settings. */
+const SHELLS = {
+  bash: { file: ".bashrc", prompt: "PS1='ready> '", flags: [] },
+  zsh: { file: ".zshrc", prompt: "PS1='ready> '", flags: ["--no-globalrcs"] },
+  fish: {
+    file: ".config/fish/completions/deskmoot.fish",
+    flags: ["-C", "function fish_prompt; echo 'ready> '; end; set fish_autosuggestion_enabled 0"],
+  },
+};
+
+test.for(Object.keys(SHELLS))("Tab completes in a real %s", async (shell) => {
+  const { file, prompt = "", flags } = SHELLS[shell];
+  const world = shop();
+  world.write({
+    "bin/deskmoot": `#!/bin/sh\nexec ${quote([process.execPath, world.program()])} "$@"\n`,
+    [`home/${file}`]: `${prompt}\n${(await world.cli(`completion ${shell}`)).stdout}`,
+    "home/goal.txt": "",
+  });
+
+  const tmux = privateTmux(world);
+  const pane = tmux.pane([which.sync(shell), ...flags, "-i"]);
+  await tmux.shows(pane, "ready>");
+
+  for (const [typed, completed] of [
+    ["task lan\tshop pa\t--js\t", "task land shop pay --json"],
+    ["inbox main@s\t", "inbox main@shop"],
+    ["task list --status=rev\t", "task list --status=review"],
+    ["run --check 'a -- b' --goal-f\tgoa\t", "run --check 'a -- b' --goal-file goal.txt"],
+  ]) {
+    tmux.run("send-keys", "-t", pane, "C-u", `deskmoot ${typed}`);
+    await tmux.shows(pane, `ready> deskmoot ${completed}`);
+  }
 });
 
-test.runIf(which.sync("fish", { nothrow: true }))("fish completes words with their meanings", async () => {
-  const code = "deskmoot completion fish | source; complete -C 'deskmoot task lan'";
-  expect(await inShell("fish", code)).toMatch(/^land\tMerge .*\n$/);
+test("bash runs nothing that was typed", async () => {
+  const { spawn, cli, exists } = shop();
+  const tab = "COMP_WORDS=(deskmoot '$(touch ran)' la); COMP_CWORD=2; _deskmoot deskmoot la";
+  const { stdout: script } = await cli("completion bash");
+
+  expect(await spawn(["bash", "-c", `${script}${tab}; echo asked`]).finished).toMatchObject({
+    stdout: "asked\n",
+  });
+  expect(exists("home/ran")).toBe(false);
 });

@@ -5,9 +5,12 @@ import { version } from "../../package.json";
 import { commandReference, REFERENCE_FILE } from "../../scripts/command-reference.ts";
 import { assignTokens } from "../../src/cli/arguments.ts";
 import { findRoute } from "../../src/cli/route.ts";
-import { tokenize } from "../../src/cli/tokens.ts";
+import { flagName, tokenize } from "../../src/cli/tokens.ts";
+import { unknownCommand } from "../../src/cli/unknown-command.ts";
 import { COMMANDS } from "../../src/commands/table.ts";
+import { inProcess } from "../support/in-process.ts";
 import { scratch } from "../support/scratch.ts";
+import { deskWithTasks } from "./tasks.ts";
 
 test("help fits one screen at the top, and goes down to groups and commands", async () => {
   const { cli } = scratch();
@@ -37,6 +40,26 @@ test.for([
     stdout: "",
     stderr: expect.stringContaining(message),
   });
+});
+
+test.for([
+  ["", "land", "Did you mean deskmoot task land?"],
+  ["", "merge", "Did you mean deskmoot task land?"],
+  ["", "logs", "Did you mean deskmoot job logs?"],
+  ["", "version", "Did you mean deskmoot --version?"],
+  ["", "Fix the retry bug", 'To have an agent do that: deskmoot run "<goal>"'],
+  ["", "xylophone", "deskmoot --help"],
+  ["task", "show", "Did you mean deskmoot task open?"],
+  ["task", "status", "Did you mean deskmoot status task?"],
+  ["task", "rm", "Did you mean deskmoot task discard?"],
+  ["project", "create", "Did you mean deskmoot project init?"],
+])("after %j, the word %j gets the hint %j", ([group, word, hint]) => {
+  expect(unknownCommand(COMMANDS, group, word).hint).toBe(hint);
+});
+
+test("help is a word before or within a command's name, and a goal after it", () => {
+  expect(findRoute(COMMANDS, ["task", "help"])).toMatchObject({ name: "task", argv: ["--help"] });
+  expect(findRoute(COMMANDS, ["run", "help"])).toMatchObject({ name: "run", argv: ["help"] });
 });
 
 test("with --json even a mistyped command fails as one document on stdout", async () => {
@@ -80,4 +103,46 @@ test("every command has examples, and they use only words and flags that exist",
 
 test("docs/commands.md is what `npm run docs` would write", async () => {
   expect(readFileSync(REFERENCE_FILE, "utf8")).toBe(await commandReference());
+});
+
+/** With good input these stay until they are stopped, or need the program itself. */
+const SERVERS = ["dashboard", "mcp", "watch", "worker", "hook wait"];
+
+function madeUpValue(key, { kind, choices, min, placeholder }) {
+  if (kind === "task") return "shop/absent";
+  if (kind === "choice") return choices[0];
+  if (kind === "integer") return String(min);
+  if (kind === "duration") return "1s";
+  if (kind === "actor" || placeholder === "ADDRESS" || ["address", "seat"].includes(key))
+    return "driver.absent@shop";
+  return "absent";
+}
+
+/** The command's name, and a name that nothing has for each positional and each required option. */
+async function lineOfMadeUpNames({ name, load }) {
+  const fields = Object.entries((await load()).default.input);
+  const words = fields.flatMap(([key, declared]) => {
+    if (declared.positional) return madeUpValue(key, declared);
+    return declared.required ? [`--${flagName(key)}`, madeUpValue(key, declared)] : [];
+  });
+  return [...name.split(" "), ...words];
+}
+
+test("each command that refuses missing or unknown names says what to do next", async () => {
+  const call = inProcess(deskWithTasks({ "shop/pay": {} }));
+  const entries = COMMANDS.filter(({ name }) => !SERVERS.includes(name) && !name.endsWith("init"));
+  const failures = [];
+
+  for (const entry of entries) {
+    for (const line of [entry.name.split(" "), await lineOfMadeUpNames(entry)]) {
+      const { error } = await call(line);
+      if (error) failures.push({ line: line.join(" "), ...error });
+    }
+  }
+
+  expect(failures.length).toBeGreaterThan(entries.length);
+  // Wrong usage without a hint of its own is pointed to the command's help.
+  expect(failures.filter(({ code, hint }) => hint === null || ["internal", "system"].includes(code))).toEqual(
+    [],
+  );
 });

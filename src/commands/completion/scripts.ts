@@ -1,16 +1,23 @@
 // Each script asks the program at every Tab, so a saved copy outlasts an upgrade. With no answer it offers files.
 
 const bash = `_deskmoot() {
-  local word meaning words=()
-  # Bash splits --flag=value into three words.
+  local word meaning words=() begun=""
+  # Bash splits --flag=value and main@shop into three words each.
   for word in "\${COMP_WORDS[@]:1:COMP_CWORD}"; do
-    [[ $word == = ]] || words+=("$word")
+    if [[ $begun && ($word == [=@] || ($word && $begun == *[=@])) ]]; then
+      begun+=$word
+      words[\${#words[@]} - 1]=$begun
+    else
+      begun=$word
+      words+=("$word")
+    fi
   done
-  [[ \${COMP_WORDS[COMP_CWORD]} == = ]] && words+=("")
 
+  # It replaces only the end of such a word, which it passes as $2.
+  local kept=\${begun%"$2"}
   COMPREPLY=()
   while read -r word meaning; do
-    COMPREPLY+=("$word")
+    COMPREPLY+=("\${word#"$kept"}")
   done < <(deskmoot completion bash -- "\${words[@]}" 2>/dev/null)
 }
 complete -o default -F _deskmoot deskmoot`;
@@ -30,7 +37,12 @@ _deskmoot() {
     _files
   fi
 }
-if [[ $funcstack[1] == _deskmoot ]]; then _deskmoot; else compdef _deskmoot deskmoot; fi`;
+if [[ $funcstack[1] == _deskmoot ]]; then
+  _deskmoot
+else
+  (( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i; }
+  compdef _deskmoot deskmoot
+fi`;
 
 const fish = `function __deskmoot_ask
     set -l before (commandline -opc)

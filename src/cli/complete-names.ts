@@ -1,0 +1,33 @@
+import type { Candidate } from "../commands/call/context.ts";
+import type { Field } from "../commands/call/fields.ts";
+import { listProjects } from "../desk/projects/project.ts";
+import { listSeats } from "../desk/seats/seat.ts";
+import { listTasks, taskName } from "../desk/tasks/task.ts";
+import type { Store } from "../store/store.ts";
+
+/** The field that the next word will fill. `project` is set where a task's first word has been typed. */
+export interface Blank {
+  name: string;
+  declared: Field;
+  project?: string;
+}
+
+/** The Desk's tasks, seats or projects, where the field takes one. */
+export function namesFor({ name, declared, project }: Blank, desk: () => Store): Candidate[] {
+  if (declared.kind === "task") {
+    const { rows } = listTasks(desk(), project);
+    return rows.map((task) => ({ word: project ? task.id : taskName(task), meaning: task.title }));
+  }
+  if (takesSeat(name, declared)) {
+    return listSeats(desk()).rows.map(({ address }) => ({ word: address, meaning: "" }));
+  }
+  if (name === "project") {
+    return listProjects(desk()).rows.map((each) => ({ word: each.project, meaning: "" }));
+  }
+  return [];
+}
+
+function takesSeat(name: string, { kind, placeholder, positional }: Field): boolean {
+  if (positional) return name === "seat" || name === "address";
+  return kind === "actor" || placeholder === "ADDRESS";
+}
