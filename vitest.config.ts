@@ -7,6 +7,9 @@ export default defineConfig({
     globalSetup: "test/support/build.ts",
     // Most tests spend some of their time waiting for a process, so one worker a core would leave cores idle.
     maxWorkers: availableParallelism() + 1,
+    // The path of a socket holds 104 bytes on macOS, and its own temporary folder takes half of them.
+    env: process.platform === "darwin" ? { TMPDIR: "/tmp" } : {},
+    expect: { poll: { timeout: 60_000 } },
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

@@ -16,7 +16,7 @@ jobs:
         os: [ubuntu-latest, macos-latest]
         node: [20, 22, 24]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
         with:
@@ -25,11 +25,16 @@ jobs:
         with:
           node-version: ${{ matrix.node }}
 
+      # Ubuntu withholds them by default. The tests of Codex's sandbox and of a full disk would be left out.
+      - name: Allow user namespaces
+        if: runner.os == 'Linux'
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+
       # On Linux the test command installs what is missing by itself.
       - name: Install the programs that the tests drive
         if: runner.os == 'macOS'
         run: |
-          brew install tmux postgresql@17
+          brew install fish tmux postgresql@17
           programs="$RUNNER_TEMP/programs"
           mkdir "$programs"
           printf '#!/bin/sh\nexec "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" "$@"\n' > "$programs/chromium"

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
-import { existsSync, readdirSync, readlinkSync } from "node:fs";
+import { readdirSync, readlinkSync } from "node:fs";
+import { listOccupants } from "../../src/jobs/process/occupants.ts";
 
 /** Starts a program in its own process group. `stdout` and `stderr` grow as it prints. */
 export function startProcess([program, ...args], { cwd, env, input }) {
@@ -42,14 +43,16 @@ function outcome(status, signal, { stdout, stderr }) {
   return Object.assign(Object.create(unseen), { status, stdout, stderr });
 }
 
-/** The processes at work inside `folder`, which finds those that left their group. Empty without /proc. */
+/** The processes at work inside `folder`, which finds those that left their group. */
 export function processesIn(folder) {
-  if (!existsSync("/proc/self/cwd")) return [];
+  const isInside = (cwd) => `${cwd}/`.startsWith(`${folder}/`);
+  if (process.platform !== "linux")
+    return listOccupants().flatMap(({ pid, cwd }) => (isInside(cwd) ? pid : []));
 
   const ids = readdirSync("/proc").map(Number).filter(Boolean);
   return ids.filter((id) => {
     try {
-      return id !== process.pid && `${readlinkSync(`/proc/${id}/cwd`)}/`.startsWith(`${folder}/`);
+      return id !== process.pid && isInside(readlinkSync(`/proc/${id}/cwd`));
     } catch {
       return false;
     }
