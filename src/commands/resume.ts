@@ -2,7 +2,12 @@ import { withoutWatch } from "../flows/backlog/options.ts";
 import type { BacklogRow } from "../flows/backlog/report.ts";
 import { deliveryOptionsOf } from "../flows/orchestra/delivery-options.ts";
 import { type RunReport, reportRun } from "../flows/report.ts";
+import { findRun, onlyRun, supersession } from "../flows/runs/find.ts";
+import { withMaxCost } from "../flows/runs/raise-cost.ts";
+import { isGivenUp, isPausedTree, verbForTree } from "../flows/runs/tree-pause.ts";
+import { requireNoLiveAgent } from "../flows/runs/vacancy.ts";
 import { answerRoot, cancelRoot, type RootState, reopenRoot, rootState } from "../jobs/engine/control.ts";
+import { lockIfIdle } from "../jobs/engine/idle-lock.ts";
 import { takeOverRoot } from "../jobs/engine/take-over.ts";
 import { isConducted } from "../jobs/records/child-root.ts";
 import { readJobs, rootOf } from "../jobs/records/job.ts";
@@ -18,12 +23,8 @@ import type { Context } from "./call/context.ts";
 import { field } from "./call/fields.ts";
 import { onFleet, queueField, requireItsQueue } from "./fleet/dispatch/on-fleet.ts";
 import { conduct, inheritedLock } from "./runs/conduct.ts";
-import { findRun, onlyRun, supersession } from "./runs/find.ts";
 import { sendOwedEvents } from "./runs/notify.ts";
-import { withMaxCost } from "./runs/raise-cost.ts";
 import { runSummary, runsExitStatus } from "./runs/summary.ts";
-import { isGivenUp, isPausedTree, verbForTree } from "./runs/tree-pause.ts";
-import { requireNoLiveAgent } from "./runs/vacancy.ts";
 
 /** The runs that each verb can mean when none is named. */
 const APPLIES_TO = {
@@ -161,7 +162,7 @@ async function resumeOne(context: Context, desk: Store, found: Root, wish: Wish)
     requireItsQueue(context, found);
   }
 
-  const lock = inheritedLock(context, found.id) ?? lockIdle(desk, found);
+  const lock = inheritedLock(context, found.id) ?? (await lockIdle(desk, found));
   try {
     const root = readRoot(desk, found.id);
     const isDetached = context.env.DESKMOOT_DETACHED === root.id;
@@ -185,10 +186,10 @@ async function abort(context: Context, desk: Store, { id, end, project, task }: 
   });
 }
 
-function lockIdle(desk: Store, root: Root): Lock {
+async function lockIdle(desk: Store, root: Root): Promise<Lock> {
   if (rootState(desk, root) === "elsewhere") throw belongsElsewhere(root);
 
-  const lock = tryLock(rootLockFile(desk, root.id));
+  const lock = await lockIfIdle(desk, root);
   if (lock) return lock;
   throw new Refusal("running", `Run ${root.id} is under way.`, { hint: `deskmoot job show ${root.id}` });
 }

@@ -1,9 +1,10 @@
 import { findWorkflowRoot } from "../../flows/stages/status.ts";
 import { rootState } from "../../jobs/engine/control.ts";
+import { lockIfIdle } from "../../jobs/engine/idle-lock.ts";
 import { readJobs } from "../../jobs/records/job.ts";
-import { type Root, readRoot, rootLockFile } from "../../jobs/records/root.ts";
+import { type Root, readRoot } from "../../jobs/records/root.ts";
 import { compact } from "../../store/compact.ts";
-import { tryLock, withLock } from "../../store/lock.ts";
+import { withLock } from "../../store/lock.ts";
 import { digest } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
@@ -22,7 +23,7 @@ export function withIdleRoot<R>(
     const found = compact(findWorkflowRoot(desk, label));
     if (!found) return change(undefined);
 
-    const lock = isWorkedOn(desk, found) ? undefined : tryLock(rootLockFile(desk, found.id));
+    const lock = isWorkedOn(desk, found) ? undefined : await lockIfIdle(desk, found);
     if (!lock) {
       throw new Refusal("running", `Workflow ${label} is running already.`, {
         hint: `See \`deskmoot workflow status ${label}\`, or stop it with \`deskmoot job cancel ${found.id}\`.`,
