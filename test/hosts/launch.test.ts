@@ -62,12 +62,17 @@ test("a seat gets one agent, in this terminal or in its own session, and keeps i
   expect(await refusal(`seat launch ${seat} --agent plain --dry-run`)).toBe("not-interactive");
   expect(await refusal(`seat launch ${seat}`)).toBe("no-terminal");
 
+  // What a new pane's profile runs is not taken for an agent.
+  const profile = world.read("home/.profile");
+  world.write({ "home/.profile": `${profile}sleep 0.5\n` });
   const both = await Promise.all(
     [1, 2].map(() => world.cli(`seat launch ${seat} --agent weak ${world.inTmux} --json`)),
   );
   expect(both.map((each) => each.json.error?.code).sort()).toEqual(["live-agent", undefined]);
   const { pane } = both.find(({ status }) => status === 0).json;
   await tmux.shows(pane, `I am ${seat} in ${worktree}`);
+
+  world.write({ "home/.profile": profile });
 
   const quit = async () => {
     await tmux.enter(pane, "quit");

@@ -6,7 +6,7 @@ import { SESSION_VARIABLES } from "../../agents/installed.ts";
 import type { Binding } from "../../desk/mail/binding.ts";
 import { herdrClient } from "../../hosts/herdr/client.ts";
 import { openHerdrPane } from "../../hosts/herdr/seat-pane.ts";
-import { projectSeat } from "../../hosts/projection/seat.ts";
+import { findSeatPane, projectSeat } from "../../hosts/projection/seat.ts";
 import { tmuxAt } from "../../hosts/tmux/client.ts";
 import { agentIn } from "../../hosts/tmux/foreground.ts";
 import { claimPane, readPane } from "../../hosts/tmux/pane.ts";
@@ -20,6 +20,7 @@ import { type LaunchPlan, launchFolder, shellLine } from "./plan.ts";
 import { occupied } from "./vacancy.ts";
 
 const START_DEADLINE_MS = 20_000;
+const SHELL_DEADLINE_MS = 10_000;
 const POLL_MS = 100;
 
 /** A seat's pane that is at its shell. */
@@ -35,11 +36,21 @@ export async function projectShell(
   env: NodeJS.ProcessEnv,
 ): Promise<ShellPane> {
   const { application, session, socket } = place;
+  const isNew = (await findSeatPane(desk, address, { ...place, env })) === undefined;
   const { pane } = await projectSeat(desk, address, { ...place, env });
-  if (application === "tmux") return tmuxShell(address, pane, socket, env);
+  const look = async (): Promise<string | undefined> =>
+    application === "tmux"
+      ? agentIn(await readPane(tmuxAt(socket, env), pane), env)
+      : (await openHerdrPane({ session, pane }, env).agent())?.agent;
 
-  const program = await openHerdrPane({ session, pane }, env).agent();
-  if (program) throw occupied(address, `${program} (pane ${pane})`);
+  // In a new pane, the foreground belongs for a while to whatever the shell's profile runs.
+  const giveUpAt = Date.now() + (isNew ? SHELL_DEADLINE_MS : 0);
+  for (let program = await look(); program; program = await look()) {
+    if (Date.now() >= giveUpAt) throw occupied(address, `${program} (pane ${pane})`);
+    await sleep(POLL_MS);
+  }
+
+  if (application === "tmux") return tmuxShell(address, pane, socket, env);
   return {
     binding: { application, session, pane },
     type: (line) => herdrClient(session, env).runInPane(pane, line),
@@ -54,8 +65,6 @@ async function tmuxShell(
 ): Promise<ShellPane> {
   const tmux = tmuxAt(socket, env);
   const found = await readPane(tmux, pane);
-  const program = await agentIn(found, env);
-  if (program) throw occupied(address, `${program} (pane ${pane})`);
   if (found.isDead || !found.takesKeys) {
     throw new Refusal("pane-busy", `Pane ${pane} is dead, in copy mode, locked or synchronized.`, {
       hint: "Bring it back to its shell, or close it, and repeat the command.",
