@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { findWait } from "../../src/hosts/notify/waits.ts";
 import { inOrder } from "../agents/model-server.ts";
@@ -6,9 +7,12 @@ import { realAgent } from "../agents/real-agent.ts";
 import { CART, LEAD, office } from "../mail/office.ts";
 import { privateTmux } from "../support/tmux.ts";
 
+/** About 150 ms after Claude Code opens a dialog, it goes back to the default choice. Nothing shows when. */
+const SETTLING_MS = 600;
+
 const FIRST_DIALOGS = {
-  claude: [{ shows: /No, exit/, keys: ["Down"], chosen: /❯.Yes/ }],
-  codex: [{ shows: /Trust and continue/ }, { shows: /Use existing model/, keys: ["Down"], chosen: /› 2/ }],
+  claude: [{ shows: /No, exit/, chosen: /❯.Yes/ }],
+  codex: [{ shows: /Trust and continue/ }, { shows: /Use existing model/, chosen: /› 2/ }],
 };
 
 test.each(["claude", "codex"])(
@@ -28,18 +32,17 @@ test.each(["claude", "codex"])(
     await tmux.enter(pane, [entry.executable, ...entry.args].join(" "));
 
     const visible = () => tmux.run("capture-pane", "-p", "-t", pane);
-    for (const { shows, keys = [], chosen = shows } of FIRST_DIALOGS[runtime]) {
+    for (const { shows, chosen = shows } of FIRST_DIALOGS[runtime]) {
       await tmux.shows(pane, shows);
       await world.waitFor(() => findWait(world.store, CART).reason.includes("asking a person"));
-      expect(tmux.screen(pane)).not.toContain("Deskmoot");
 
-      // Claude Code takes an Enter that comes very early for an accident, and shows the dialog afresh.
-      do {
-        for (const key of keys) tmux.run("send-keys", "-t", pane, key);
-        await tmux.shows(pane, chosen);
-        tmux.run("send-keys", "-t", pane, "Enter");
-        await world.waitFor(() => !chosen.test(visible()));
-      } while (shows.test(visible()));
+      // Enter follows only a choice that has been seen to hold, since on the default it would end the agent.
+      for (await sleep(SETTLING_MS); !chosen.test(visible()); await sleep(SETTLING_MS)) {
+        tmux.run("send-keys", "-t", pane, "Down");
+        await world.waitFor(() => chosen.test(visible()));
+      }
+      expect(tmux.screen(pane)).not.toContain("Deskmoot");
+      tmux.run("send-keys", "-t", pane, "Enter");
     }
 
     const isNotice = (prompt) => prompt.includes(`subject: Totals.`) && prompt.includes(`message read ${id}`);
