@@ -1,7 +1,7 @@
-import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { CART, deskWorld, filesIn, handoverText, MAIN, shop } from "./shop.ts";
+import { snapshot } from "./snapshot.ts";
 
 const PRELOAD = join(import.meta.dirname, "kill-at-step.cjs");
 const KEPT_FOLDERS = ["home", "shop", "worktrees"];
@@ -17,21 +17,13 @@ function outcomeOf(world) {
   return [...records, ...branches, ...Object.keys(filesIn(join(world.root, "worktrees")))].sort();
 }
 
-function copyFolders(from, to) {
-  for (const folder of KEPT_FOLDERS) {
-    rmSync(join(to, folder), { recursive: true, force: true });
-    cpSync(join(from, folder), join(to, folder), { recursive: true });
-  }
-}
-
 /**
  * Kills the command at each of its steps in turn. The Desk must be sound then, and a repeat must bring it to
  * where an undisturbed run does. With `saysTwice`, a command that has printed its id is not repeated.
  */
 async function survives(world, line, { saysTwice = false, check = async () => {} } = {}) {
-  const saved = join(world.root, "saved");
+  const restorers = KEPT_FOLDERS.map((folder) => snapshot(join(world.root, folder)));
   const repeats = [];
-  copyFolders(world.root, saved);
 
   for (let step = 1; ; step++) {
     const env = { NODE_OPTIONS: `--require "${PRELOAD}"`, KILL_AT_STEP: String(step) };
@@ -39,7 +31,8 @@ async function survives(world, line, { saysTwice = false, check = async () => {}
     if (run.signal !== "SIGKILL") {
       expect(run.status, `${line}\n${run.stderr}`).toBe(0);
       expect(step, `${line} was killed only at its exit`).toBeGreaterThan(2);
-      for (const { label, reached } of repeats) expect.soft(reached, label).toEqual(outcomeOf(world));
+      const undisturbed = outcomeOf(world);
+      for (const { label, reached } of repeats) expect.soft(reached, label).toEqual(undisturbed);
       return run.stdout.trim();
     }
 
@@ -52,7 +45,7 @@ async function survives(world, line, { saysTwice = false, check = async () => {}
     expect.soft(error?.code ?? "", label).not.toMatch(/^(internal|system)$/);
     repeats.push({ label, reached: outcomeOf(world) });
     await check(label);
-    copyFolders(saved, world.root);
+    for (const restore of restorers) restore();
   }
 }
 

@@ -1,6 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+
+// Maintenance is one more process for each commit, and a newer Git leaves it running in the background.
+const SETTINGS = "[user]\n\tname = Test\n\temail = test@example.invalid\n[maintenance]\n\tauto = false\n";
 
 /** Writes each file under `folder`. `null` removes one, and text that starts with `#!` is executable. */
 export function writeFiles(folder, files) {
@@ -41,8 +44,7 @@ export function createRepository(path, env, files) {
   mkdirSync(path, { recursive: true });
   const repository = checkoutAt(path, env);
   repository.git("init", "--quiet", "--initial-branch=main");
-  repository.git("config", "user.name", "Test");
-  repository.git("config", "user.email", "test@example.invalid");
+  appendFileSync(resolve(path, ".git/config"), SETTINGS);
   if (files !== null) repository.commit(files, "Start");
   return repository;
 }
