@@ -2,7 +2,7 @@ import { findSeat, type Seat } from "../desk/seats/seat.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { openBoundHerdrPane } from "./herdr/seat-pane.ts";
-import type { PaneAgent, SeatPane } from "./seat-pane.ts";
+import { noPane, type PaneAgent, type SeatPane } from "./seat-pane.ts";
 import { openTmuxPane } from "./tmux/seat-pane.ts";
 
 type PaneState =
@@ -23,7 +23,7 @@ export function openPane(desk: Store, seat: Seat, env: NodeJS.ProcessEnv): SeatP
 
   if (application === "herdr") return openBoundHerdrPane(desk, seat, env);
   if (application === "tmux" && typeof address === "string") return openTmuxPane(desk, seat, address, env);
-  throw new Refusal("no-pane", `Deskmoot cannot reach a pane of ${application}.`);
+  throw noPane(`Deskmoot cannot reach a pane of ${application}.`);
 }
 
 /** What is in the seat's bound pane. It changes nothing, and a host's trouble is a state, not an error. */

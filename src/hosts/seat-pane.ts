@@ -1,3 +1,5 @@
+import { Refusal } from "../store/refusal.ts";
+
 export interface PaneAgent {
   agent: string;
   /** Only a host that follows its agents can tell. */
@@ -16,3 +18,10 @@ export interface SeatPane {
 export const NO_AGENT = "No agent runs in its pane.";
 export const ASKING = "Its agent is asking a person.";
 export const WORKING = "Its agent is at work.";
+export const UNKNOWN = "Herdr cannot tell what its agent is doing.";
+
+export function noPane(cause: string): Refusal {
+  return new Refusal("no-pane", cause, {
+    hint: "In the pane that the seat is to have: deskmoot attach <address>",
+  });
+}

@@ -2,9 +2,9 @@ import { execFile } from "node:child_process";
 import { basename } from "node:path";
 import { promisify } from "node:util";
 import * as v from "valibot";
-import { findProgram } from "../agents/installed.ts";
 import { isFullUuid } from "../desk/journal/handoff.ts";
 import type { Handoff } from "../desk/journal/note.ts";
+import { tmuxAt } from "./tmux/client.ts";
 
 const DEADLINE_MS = 3000;
 
@@ -37,8 +37,10 @@ export async function whereabouts(env: NodeJS.ProcessEnv): Promise<Handoff | und
 async function inHerdr(env: NodeJS.ProcessEnv): Promise<Handoff | undefined> {
   if (!(env.HERDR_SOCKET_PATH || env.HERDR_ENV === "1") || !env.HERDR_PANE_ID) return undefined;
 
-  const reply = await ask(env.HERDR_BIN_PATH || "herdr", ["pane", "get", env.HERDR_PANE_ID], env);
-  const { pane } = v.parse(HerdrReplySchema, JSON.parse(reply)).result;
+  const herdr = env.HERDR_BIN_PATH || "herdr";
+  const options = { env, timeout: DEADLINE_MS, killSignal: "SIGKILL" } as const;
+  const { stdout } = await promisify(execFile)(herdr, ["pane", "get", env.HERDR_PANE_ID], options);
+  const { pane } = v.parse(HerdrReplySchema, JSON.parse(stdout)).result;
   const place = { pane: pane.label || pane.pane_id, workdir: pane.foreground_cwd || pane.cwd || undefined };
   if (!pane.agent_session) return place;
 
@@ -52,12 +54,10 @@ async function inTmux(env: NodeJS.ProcessEnv): Promise<Handoff | undefined> {
   const pane = env.TMUX_PANE;
   if (!env.TMUX || !pane) return undefined;
 
-  // Without -u, tmux outside a UTF-8 locale prints `_` for each letter beyond ASCII.
-  const format = "#{pane_id} #{pane_current_path}";
-  const reply = await ask("tmux", ["-u", "display-message", "-p", "-t", pane, format], env);
-  // For a pane that is gone, it still exits 0.
-  if (!reply.startsWith(`${pane} `)) return undefined;
-  return { pane, workdir: reply.slice(pane.length + 1, -1) || undefined };
+  const fields = ["pane_id", "pane_current_path"] as const;
+  const [row] = await tmuxAt(undefined, env).rows(["display-message", "-p", "-t", pane], fields);
+  // For a pane that is gone, tmux still exits 0.
+  return row?.pane_id === pane ? { pane, workdir: row.pane_current_path || undefined } : undefined;
 }
 
 /** Nothing if one agent started another, since the variables do not tell which is the inner one. */
@@ -66,12 +66,4 @@ function callingSession(env: NodeJS.ProcessEnv): Handoff | undefined {
     .map(([runtime, variable]) => ({ runtime, session: env[variable] }))
     .filter(({ session }) => isFullUuid(session));
   return sessions.length === 1 ? sessions[0] : undefined;
-}
-
-async function ask(executable: string, args: string[], env: NodeJS.ProcessEnv): Promise<string> {
-  const program = findProgram(executable, env);
-  if (!program) throw new Error(`${executable} is not installed.`);
-
-  const options = { env, timeout: DEADLINE_MS, killSignal: "SIGKILL" } as const;
-  return (await promisify(execFile)(program, args, options)).stdout;
 }

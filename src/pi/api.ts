@@ -85,9 +85,15 @@ export function sessionOf(pi: Pi, context: PiContext): Session {
 
     async switchTo({ provider, model: id, thinking }) {
       const model = modelRegistry.find(provider, id);
-      if (!model) throw new Refusal("unavailable-model", `Pi does not know the model ${provider}/${id}.`);
+      if (!model) {
+        throw new Refusal("unavailable-model", `Pi does not know the model ${provider}/${id}.`, {
+          hint: "See those that it knows: pi --list-models",
+        });
+      }
       if (!modelRegistry.hasConfiguredAuth(model) || !(await pi.setModel(model))) {
-        throw new Refusal("unavailable-model", `Pi has no login for ${provider}/${id}.`);
+        throw new Refusal("unavailable-model", `Pi has no login for ${provider}/${id}.`, {
+          hint: "Type /login in Pi.",
+        });
       }
       // A change of model brings that model's own default level.
       if (thinking) pi.setThinkingLevel(thinking);

@@ -1,7 +1,7 @@
 import { readSettings } from "../desk/settings.ts";
 import { HANDOVER_MESSAGE } from "../hosts/pi/entries.ts";
 import { handoverNotice } from "./notices.ts";
-import type { Sitting } from "./sitting.ts";
+import type { Sitting } from "./session.ts";
 
 const DEFAULT_PERCENT = 80;
 

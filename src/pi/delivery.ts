@@ -5,8 +5,7 @@ import { isRecent, wakesLeft } from "../hosts/notify/due.ts";
 import { detailOf, MAIL_MESSAGE } from "../hosts/pi/entries.ts";
 import { now } from "../store/names.ts";
 import { mailNotice } from "./notices.ts";
-import type { Notice } from "./session.ts";
-import type { Sitting } from "./sitting.ts";
+import type { Notice, Sitting } from "./session.ts";
 
 const BATCH = 32;
 const REREAD_MS = 10_000;
@@ -70,7 +69,7 @@ export class Delivery {
   }
 
   #mayWake(thread: string): boolean {
-    return wakesLeft({ told: [], wakes: this.#wakes }, thread) > 0;
+    return wakesLeft({ wakes: this.#wakes }, thread) > 0;
   }
 
   #countWakes(letters: Letter[]): void {

@@ -4,7 +4,8 @@ import { readSeat } from "../desk/seats/seat.ts";
 import { WAKE_COMMAND } from "../hosts/pi/entries.ts";
 import { Store } from "../store/store.ts";
 import { type Pi, sessionOf } from "./api.ts";
-import { explain, Occupant } from "./occupant.ts";
+import { Occupant } from "./occupant.ts";
+import { explain } from "./warnings.ts";
 
 export default function deskmoot(pi: Pi): void {
   const { env } = process;

@@ -6,8 +6,7 @@ import { messageFile } from "../desk/mail/paths.ts";
 import type { Letter } from "../desk/mail/unread.ts";
 import { noticeOf } from "../hosts/notify/notice.ts";
 import { HANDOVER_MESSAGE, MAIL_MESSAGE, START_MESSAGE } from "../hosts/pi/entries.ts";
-import type { Notice } from "./session.ts";
-import type { Sitting } from "./sitting.ts";
+import type { Notice, Sitting } from "./session.ts";
 
 /** Who the agent is and what it owes: the seat's page, with its mail named but not quoted. */
 export function startNotice({ desk, address }: Sitting, requestId: string | undefined): Notice {

@@ -2,7 +2,7 @@ import { readSeat, type Seat } from "../desk/seats/seat.ts";
 import { readSettings } from "../desk/settings.ts";
 import { consumes, findBoundReceipt } from "../hosts/pi/receipt.ts";
 import { findReplacementRequest } from "../hosts/pi/replacement-request.ts";
-import type { Sitting } from "./sitting.ts";
+import type { Sitting } from "./session.ts";
 
 const LAUNCH_PATIENCE_SECONDS = 60;
 
@@ -33,7 +33,7 @@ export function isLaunchOverdue(): boolean {
 }
 
 /** Why the seat's mail is not for this Pi, if it is not. */
-export function misplacement({ desk, address, env }: Sitting): string | undefined {
+export function boundElsewhere({ desk, address, env }: Sitting): string | undefined {
   const elsewhere = otherPane(readSeat(desk, address), env, readSettings(desk).herdr_session);
   if (elsewhere === undefined) return undefined;
   return `${address} is bound to ${elsewhere}. To get its mail here: deskmoot attach ${address} --wake native`;

@@ -1,4 +1,5 @@
 import type { DataOf, EntryType, PiModel, TranscriptEntry } from "../hosts/pi/entries.ts";
+import type { Store } from "../store/store.ts";
 
 /** Something for the model to read. */
 export interface Notice {
@@ -27,4 +28,12 @@ export interface Session {
   switchTo(model: PiModel): Promise<void>;
   warn(text: string): void;
   leave(): void;
+}
+
+/** One Pi session in one seat. */
+export interface Sitting {
+  desk: Store;
+  address: string;
+  session: Session;
+  env: NodeJS.ProcessEnv;
 }

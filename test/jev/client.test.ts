@@ -75,6 +75,7 @@ test("a weaker model is chosen only when Jev names it and is sure", async () => 
 });
 
 test.each([
+  [{ status: 307, headers: { location: "/v1/systemone" } }, "Jev refused the request (HTTP 307)."],
   [{ status: 400 }, "Jev refused the request (HTTP 400)."],
   [{ status: 401 }, "Jev refused the key (HTTP 401)."],
   [{ status: 403 }, "Jev refused the key (HTTP 403)."],

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
 import { queueArrivals } from "../../desk/mail/arrivals.ts";
+import { readLocal } from "../../desk/mail/local-file.ts";
 import { readUnread } from "../../desk/mail/unread.ts";
 import { watchQueue } from "../../desk/mail/watch.ts";
+import { isAlive } from "../../hosts/alive.ts";
 import { WAKE_STATUS } from "../../hosts/wiring/hooks.ts";
-import { claimWake } from "../../hosts/wiring/wakes.ts";
-import { systemCode } from "../../store/refusal.ts";
+import { claimWake, waiterFile } from "../../hosts/wiring/wakes.ts";
 import { writeWhole } from "../../store/write.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
@@ -21,13 +21,13 @@ export default defineCommand({
 
   stream: ({ agentPid }, context) =>
     whenSeated<{ notice: string }>(context, async function* ({ desk, address }) {
-      const waiterFile = desk.local("hooks", encodeURIComponent(address), "waiter");
+      const waiter = waiterFile(desk, address);
       const token = randomUUID();
-      writeWhole(waiterFile, token);
+      writeWhole(waiter, token);
 
       const watch = watchQueue(desk, address);
       try {
-        while (isAlive(agentPid) && textOf(waiterFile) === token) {
+        while (isAlive(agentPid) && readLocal(waiter) === token) {
           queueArrivals(desk, { force: false });
           if (claimWake(desk, address, agentPid, readUnread(desk, address).rows)) {
             return yield {
@@ -44,15 +44,3 @@ export default defineCommand({
   text: ({ notice }) => `${notice}\n`,
   exitStatus: () => WAKE_STATUS,
 });
-
-function textOf(file: string): string | undefined {
-  return existsSync(file) ? readFileSync(file, "utf8") : undefined;
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return systemCode(error) === "EPERM";
-  }
-}

@@ -6,9 +6,11 @@ import { allPlaces } from "../../desk/mail/paths.ts";
 import { listJobs } from "../../jobs/records/job.ts";
 import { listRoots, type RootRow } from "../../jobs/records/root.ts";
 import { totalUsage } from "../../jobs/records/usage.ts";
+import { cut } from "../../store/cut.ts";
 import type { Store } from "../../store/store.ts";
-import { programFor } from "./attention/program.ts";
+import { matcher } from "../web/search.ts";
 import { type StaleSeat, staleSeats } from "./attention/stale-seats.ts";
+import { pageOf } from "./paging.ts";
 import { defineQuery, param } from "./query.ts";
 
 const PAGE_SIZE = 20;
@@ -16,13 +18,13 @@ const MOST_RUNNING = 12;
 const MOST_FINISHED = 5;
 const LONGEST_REASON = 2000;
 
-type Need = Concern | StaleSeat;
+type AnyConcern = Concern | StaleSeat;
 
 /** First what one word from a person moves on. */
 const GROUPS = ["paused", "ready", "failed", "blocked", "mail", "other"] as const;
 export type Group = (typeof GROUPS)[number];
 
-const GROUP_OF: Record<Need["kind"], Group> = {
+const GROUP_OF: Record<AnyConcern["kind"], Group> = {
   conflict: "blocked",
   paused: "paused",
   failed: "failed",
@@ -41,34 +43,34 @@ const GROUP_OF: Record<Need["kind"], Group> = {
 };
 
 export const count = defineQuery({
-  run: (_input, { desk }) => ({ concerns: readNeeds(desk).needs.length }),
+  run: (_input, { desk }) => ({ concerns: readConcerns(desk).concerns.length }),
 });
 
 export const overview = defineQuery({
   input: { group: param.choice(GROUPS), q: param.text(), page: param.integer(1) },
 
-  async run({ group, q = "", page }, { desk }) {
-    const { status, needs } = readNeeds(desk);
+  async run({ group, q, page }, { desk }) {
+    const { status, concerns } = readConcerns(desk);
     const roots = listRoots(desk).rows;
 
     const groups = GROUPS.map((name) => ({
       name,
-      needs: needs.filter(({ kind }) => GROUP_OF[kind] === name),
+      concerns: concerns.filter(({ kind }) => GROUP_OF[kind] === name),
     }));
-    const wanted = groups.flatMap((each) => (group && each.name !== group ? [] : each.needs));
-    const found = q.trim() ? wanted.filter(mentions(q)) : wanted;
-    const start = (Math.max(1, page) - 1) * PAGE_SIZE;
+    const wanted = groups.flatMap((each) => (group && each.name !== group ? [] : each.concerns));
+    const matches = matcher(q);
+    const found = wanted.filter(({ subject, title, reason, run }) => matches([subject, title, reason, run]));
+    const shown = pageOf(found, page, PAGE_SIZE);
     const running = [
       ...status.running,
       ...roots.filter(({ outside, end }) => outside && !end).map(outsideRun),
     ];
 
     return {
-      concerns: needs.length,
-      groups: groups.map(({ name, needs }) => ({ name, count: needs.length })),
-      total: found.length,
-      page_size: PAGE_SIZE,
-      needs: found.slice(start, start + PAGE_SIZE).map(detailer(desk, roots)),
+      concerns: concerns.length,
+      groups: groups.map(({ name, concerns }) => ({ name, count: concerns.length })),
+      ...shown,
+      rows: shown.rows.map(detailer(desk, roots)),
       running: { total: running.length, runs: running.slice(0, MOST_RUNNING) },
       queues: (await readQueues(desk, status.running)) ?? [],
       finished: lastFinished(roots),
@@ -77,22 +79,13 @@ export const overview = defineQuery({
   },
 });
 
-function readNeeds(desk: Store) {
+function readConcerns(desk: Store) {
   const status = readDeskStatus(desk, { all: false });
-  const needs: Need[] = [...status.attention, ...staleSeats(desk)];
-  return { status, needs };
+  const concerns: AnyConcern[] = [...status.attention, ...staleSeats(desk)];
+  return { status, concerns };
 }
 
-function mentions(search: string): (need: Need) => boolean {
-  const words = search.toLowerCase().split(/\s+/);
-
-  return ({ subject, title, reason, run }) => {
-    const text = [subject, title, reason, run].join(" ").toLowerCase();
-    return words.every((word) => text.includes(word));
-  };
-}
-
-/** What only the needs on show are worth reading. */
+/** What only the concerns on show are worth reading. */
 function detailer(desk: Store, roots: RootRow[]) {
   let places: ReturnType<typeof allPlaces> | undefined;
   const threadOf = (id: string): string | undefined => {
@@ -100,16 +93,15 @@ function detailer(desk: Store, roots: RootRow[]) {
     return places.find(({ message }) => message === id)?.thread;
   };
 
-  return (need: Need) => {
-    const root = need.run ? roots.findLast(({ id }) => id === need.run) : undefined;
-    const isLong = need.reason && need.reason.length > LONGEST_REASON;
+  return (concern: AnyConcern) => {
+    const root = concern.run ? roots.findLast(({ id }) => id === concern.run) : undefined;
     return {
-      ...need,
-      reason: isLong ? `${need.reason?.slice(0, LONGEST_REASON)}…` : need.reason,
-      since: need.kind === "stale" ? need.since : root?.ended_at,
+      ...concern,
+      reason: concern.reason && cut(concern.reason, LONGEST_REASON),
+      since: concern.kind === "stale" ? concern.since : root?.ended_at,
       workflow: root?.workflow,
       usage: root && totalUsage(listJobs(desk, root.id).rows),
-      thread: need.kind === "owed" ? threadOf(need.subject) : undefined,
+      thread: concern.kind === "owed" ? threadOf(concern.subject) : undefined,
     };
   };
 }
@@ -128,5 +120,3 @@ function lastFinished(roots: RootRow[]) {
     .sort((a, b) => (a.ended_at < b.ended_at ? 1 : -1))
     .slice(0, MOST_FINISHED);
 }
-
-export const program = defineQuery({ run: (_input, scope) => programFor(scope) });

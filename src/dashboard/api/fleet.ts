@@ -3,10 +3,6 @@ import { Refusal } from "../../store/refusal.ts";
 import { pageOf } from "./paging.ts";
 import { defineQuery, param } from "./query.ts";
 
-export const configured = defineQuery({
-  run: (_input, { context }) => configuredQueue(context.env) !== undefined,
-});
-
 export const show = defineQuery({
   input: { page: param.integer(1) },
 

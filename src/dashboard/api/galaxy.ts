@@ -1,6 +1,7 @@
 import { outcomeOf, type Standing, toListedJob } from "../../commands/job/rows.ts";
 import { listJobs } from "../../jobs/records/job.ts";
 import { listRoots, type RootRow } from "../../jobs/records/root.ts";
+import { cut } from "../../store/cut.ts";
 import { setbackOf } from "./job/summary.ts";
 import { defineQuery } from "./query.ts";
 
@@ -44,11 +45,11 @@ export const hubs = defineQuery({
       const job = toListedJob(desk, row, root);
       hub.jobs.push({
         id: job.id,
-        name: shortened(job.title ?? job.name),
+        name: cut(job.title ?? job.name, LONGEST_TEXT),
         state: job.standing === "done" && setbackOf(row) ? "setback" : job.standing,
         agent: row.agent,
         project: row.project,
-        outcome: shortened(outcomeOf(job) ?? "") || undefined,
+        outcome: cut(outcomeOf(job) ?? "", LONGEST_TEXT) || undefined,
         ms: job.duration_ms ?? undefined,
       });
     }
@@ -59,9 +60,5 @@ export const hubs = defineQuery({
 function homeOf(job: { workflow?: string; root: string }, root: RootRow | undefined): Omit<Hub, "jobs"> {
   if (job.workflow) return { kind: "workflow", id: job.workflow, name: job.workflow };
   if (root?.board) return { kind: "board", id: "board", name: "Board" };
-  return { kind: "run", id: job.root, name: shortened(root?.title ?? job.root) };
-}
-
-function shortened(text: string): string {
-  return text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text;
+  return { kind: "run", id: job.root, name: cut(root?.title ?? job.root, LONGEST_TEXT) };
 }

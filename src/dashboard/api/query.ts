@@ -26,6 +26,7 @@ export const param = {
   required: () => v.string(),
   text: () => v.optional(v.string()),
   integer: (fallback: number) => v.optional(wholeNumber, String(fallback)),
+  position: () => v.optional(wholeNumber),
   choice: <const Choice extends string>(choices: readonly Choice[]) => v.optional(v.picklist(choices)),
 };
 

@@ -6,8 +6,9 @@ import { resolveAddress } from "../../desk/seats/aliases.ts";
 import { listCheckpoints } from "../../desk/seats/checkpoint.ts";
 import { listSeats } from "../../desk/seats/seat.ts";
 import { listTasks } from "../../desk/tasks/task.ts";
+import { choicesOf, matcher } from "../web/search.ts";
 import { toLetter } from "./mail/letter.ts";
-import { matcher, pageOf } from "./paging.ts";
+import { pageOf } from "./paging.ts";
 import { defineQuery, type OutputOf, param } from "./query.ts";
 
 const LONGEST_LIST = 20;
@@ -44,8 +45,13 @@ export const list = defineQuery({
       tasks: tasks.filter((task) => task.assignee === address || task.coordinator === address).length,
       owes: debts.filter((debt) => debt.owed_by === address).length,
     }));
-    const distinct = (field: "project" | "role") => [...new Set(all.map((seat) => seat[field]))].sort();
-    return { ...shown, rows, all: all.length, projects: distinct("project"), roles: distinct("role") };
+    return {
+      ...shown,
+      rows,
+      all: all.length,
+      projects: choicesOf(all, "project"),
+      roles: choicesOf(all, "role"),
+    };
   },
 });
 
@@ -56,7 +62,9 @@ export const show = defineQuery({
   run({ address, page }, { desk }) {
     const seat = readSeatPage(desk, resolveAddress(desk, address));
     const tasks = seat.tasks.toSorted((a, b) => Number(isOpen(b)) - Number(isOpen(a)));
-    const mail = firstOf(seat.mail);
+    // What it owes shows with its mail.
+    const concerns = seat.attention.filter(({ kind }) => kind !== "owed");
+    const mail = pageOf(seat.mail, 1, LONGEST_LIST);
 
     return {
       address: seat.address,
@@ -67,16 +75,11 @@ export const show = defineQuery({
       handover: seat.handover,
       next: seat.next,
       mail_wait: seat.mail_wait && waitText(seat.mail_wait),
-      // What it owes shows with its mail.
-      attention: firstOf(seat.attention.filter(({ kind }) => kind !== "owed")),
+      attention: pageOf(concerns, 1, LONGEST_LIST),
       tasks: pageOf(tasks, page),
       mail: { ...mail, rows: mail.rows.map((each) => ({ ...each, message: toLetter(each.message) })) },
-      awaits: firstOf(seat.awaits),
-      threads: firstOf(seat.threads.toReversed()),
+      awaits: pageOf(seat.awaits, 1, LONGEST_LIST),
+      threads: pageOf(seat.threads.toReversed(), 1, LONGEST_LIST),
     };
   },
 });
-
-function firstOf<Row>(rows: Row[]): { rows: Row[]; total: number } {
-  return { rows: rows.slice(0, LONGEST_LIST), total: rows.length };
-}

@@ -3,9 +3,11 @@ import { unreadableConcern } from "../../commands/status/unreadable.ts";
 import { threadMessages } from "../../desk/mail/message.ts";
 import { placesIn } from "../../desk/mail/paths.ts";
 import { listThreads, readThread } from "../../desk/mail/thread.ts";
+import { cut } from "../../store/cut.ts";
 import { compareText } from "../../store/order.ts";
+import { matcher } from "../web/search.ts";
 import { toLetter } from "./mail/letter.ts";
-import { matcher, pageOf } from "./paging.ts";
+import { pageOf } from "./paging.ts";
 import { defineQuery, param } from "./query.ts";
 
 const OPENING = 160;
@@ -44,7 +46,7 @@ export const show = defineQuery({
   run({ id, q, page }, { desk }) {
     const thread = readThread(desk, id);
     const { rows: messages, faults } = threadMessages(desk, id);
-    const openings = new Map(messages.map(({ id, body }) => [id, body.slice(0, OPENING)]));
+    const openings = new Map(messages.map(({ id, body }) => [id, cut(body, OPENING)]));
     const debts = readDebts(desk).rows.filter((debt) => debt.thread === id);
 
     const matches = matcher(q);

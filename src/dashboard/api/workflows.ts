@@ -1,5 +1,6 @@
 import { listWorkflows } from "../../flows/labels/overview.ts";
-import { matcher, pageOf } from "./paging.ts";
+import { matcher } from "../web/search.ts";
+import { pageOf } from "./paging.ts";
 import { defineQuery, param } from "./query.ts";
 import { missionLog } from "./workflow/mission-log.ts";
 

@@ -2,20 +2,20 @@ import { taskWords } from "../../commands/status/next-step.ts";
 import type { TaskSummary } from "../../commands/status/task-summary.ts";
 import type { TaskDetail } from "../api/task/detail.ts";
 import { Brief } from "../web/pages/task/brief.tsx";
-import { Commit } from "../web/pages/task/commit.tsx";
 import { Criteria } from "../web/pages/task/criteria.tsx";
 import { FileFrame, FileLines, FindingsApart, findingsIn, LineCounts } from "../web/pages/task/diff-view.tsx";
 import { FindingNote } from "../web/pages/task/finding-note.tsx";
 import { GateView } from "../web/pages/task/gate-view.tsx";
 import { Rounds } from "../web/pages/task/rounds.tsx";
+import { TaskFacts } from "../web/pages/task/task-facts.tsx";
 import { Command } from "../web/parts/command.tsx";
+import { Commit } from "../web/parts/commit.tsx";
 import { Facts } from "../web/parts/facts.tsx";
 import { plural } from "../web/parts/format.ts";
 import { Markdown } from "../web/parts/markdown.tsx";
 import { PageHeader } from "../web/parts/page-header.tsx";
 import { Section } from "../web/parts/section.tsx";
 import { StateBadge } from "../web/parts/state-badge.tsx";
-import { Usage } from "../web/parts/usage.tsx";
 import type { TaskContent } from "./task-content.ts";
 
 /** The parts of the task's page in one column, with the diff already read. */
@@ -39,26 +39,17 @@ export function TaskReport({ detail, gate, change }: TaskContent) {
   );
 }
 
-function Standing({ task, history, attention, dependencies, dependents }: TaskDetail) {
-  const { assignee, coordinator, landed, run, pull_request, issue } = task;
+function Standing(detail: TaskDetail) {
+  const { attention, dependencies, dependents } = detail;
   const named = (tasks: TaskSummary[]): string => tasks.map(({ id }) => id).join(", ");
   const concerns = attention.filter(({ reason }) => reason);
 
   return (
     <div class="card padded stack">
-      <Facts
-        facts={{
-          Assignee: assignee,
-          Coordinator: coordinator,
-          Target: landed?.target ?? run?.target,
-          "Landed as": landed && <Commit id={landed.commit} />,
-          "Pull request": pull_request && <a href={pull_request.url}>{`#${pull_request.number}`}</a>,
-          Issue: issue && <a href={issue.url}>{`#${issue.number}`}</a>,
-          "Depends on": named(dependencies),
-          "Needed by": named(dependents),
-          Usage: history.runs.length > 0 && <Usage usage={history.usage} />,
-        }}
-      />
+      <TaskFacts {...detail} />
+      {dependencies.length + dependents.length > 0 && (
+        <Facts facts={{ "Depends on": named(dependencies), "Needed by": named(dependents) }} />
+      )}
       {concerns.map(({ kind, subject, reason }) => (
         <div key={`${kind} ${subject}`} class="row">
           <StateBadge state={kind} />

@@ -24,8 +24,8 @@ export function createApp({ scope, changes, assets, token, warn }: Parts): Hono 
   app.use("/api/*", requireToken(token));
 
   app.get("/api/events", (c) => streamChanges(c, changes));
-  app.get("/api/:file/:name?", async (c) => {
-    const query = await findQuery(c.req.param("file"), c.req.param("name") ?? "default");
+  app.get("/api/:file/:name", async (c) => {
+    const query = await findQuery(c.req.param("file"), c.req.param("name"));
     if (!query) return c.notFound();
 
     await changes.catchUp();
@@ -37,7 +37,9 @@ export function createApp({ scope, changes, assets, token, warn }: Parts): Hono 
   app.get("/assets/*", (c) => sendAsset(c, assets, c.req.path.slice("/assets/".length)));
   app.get("*", (c) => sendAsset(c, assets, "index.html"));
 
-  app.notFound((c) => refuse(c, 404, "not-found", "The dashboard has nothing at this address."));
+  app.notFound((c) =>
+    refuse(c, 404, "not-found", "The dashboard has nothing at this address.", "Reload the page."),
+  );
   app.onError((thrown, c) => {
     const { error } = describeFailure(thrown, "Check the address.", scope.context.env);
     if (thrown instanceof Refusal) return c.json({ error }, error.code === "not-found" ? 404 : 400);

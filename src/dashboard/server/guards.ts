@@ -6,14 +6,16 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 // Any port, so that one forwarded by ssh works. What a rebound DNS name cannot be is one of these.
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 
+const OPEN_URL = "Open the whole URL that deskmoot dashboard prints.";
+
 export function refuse(
   c: Context,
   status: ContentfulStatusCode,
   code: string,
   message: string,
-  hint?: string,
+  hint: string,
 ) {
-  return c.json({ error: { code, message, hint: hint ?? null } }, status);
+  return c.json({ error: { code, message, hint } }, status);
 }
 
 export const strictHeaders = secureHeaders({
@@ -36,17 +38,23 @@ export const strictHeaders = secureHeaders({
 export const ownReadsOnly: MiddlewareHandler = async (c, next) => {
   const host = c.req.header("Host") ?? "";
   if (!LOOPBACK_HOST.test(host)) {
-    return refuse(c, 403, "wrong-host", "The dashboard answers only as 127.0.0.1 or localhost.");
+    return refuse(c, 403, "wrong-host", "The dashboard answers only as 127.0.0.1 or localhost.", OPEN_URL);
   }
 
   const origin = c.req.header("Origin");
   if (origin !== undefined && origin !== `http://${host}`) {
-    return refuse(c, 403, "wrong-origin", "The dashboard answers only its own pages.");
+    return refuse(c, 403, "wrong-origin", "The dashboard answers only its own pages.", OPEN_URL);
   }
 
   if (c.req.method !== "GET") {
     c.header("Allow", "GET");
-    return refuse(c, 405, "read-only", "The dashboard only reads.");
+    return refuse(
+      c,
+      405,
+      "read-only",
+      "The dashboard only reads.",
+      "Make changes with the deskmoot commands.",
+    );
   }
   return next();
 };
@@ -62,7 +70,6 @@ export function requireToken(token: string): MiddlewareHandler {
     if (await timingSafeEqual(token, given)) return next();
 
     c.header("WWW-Authenticate", "Bearer");
-    const hint = "Open the whole URL that deskmoot dashboard prints.";
-    return refuse(c, 401, "no-token", "This browser does not have the dashboard's token.", hint);
+    return refuse(c, 401, "no-token", "This browser does not have the dashboard's token.", OPEN_URL);
   };
 }

@@ -1,11 +1,12 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
-import type { count, program } from "../api/attention.ts";
+import type { count } from "../api/attention.ts";
 import { CurrentPage } from "./current-page.tsx";
 import { useQuery } from "./data.ts";
 import { type Connection, goLive } from "./live.ts";
 import { Navigation } from "./navigation.tsx";
 import { Program } from "./parts/command.tsx";
+import { useSurroundings } from "./use-surroundings.ts";
 
 export function App() {
   const { path } = useLocation();
@@ -14,7 +15,7 @@ export function App() {
   const shownPath = useRef(path);
   // The first page asks for the overview anyway, and that holds the count.
   const { data, error } = useQuery<typeof count>(path === "/" ? "attention/overview" : "attention/count");
-  const { data: programWords = "deskmoot" } = useQuery<typeof program>("attention/program");
+  const { program, hasQueue } = useSurroundings(connection === "disconnected");
 
   useEffect(() => goLive(setConnection), []);
 
@@ -31,7 +32,7 @@ export function App() {
       <a class="button skip-link" href="#main">
         Skip to content
       </a>
-      <Navigation path={path} connection={connection} concerns={data?.concerns ?? 0} />
+      <Navigation path={path} hasQueue={hasQueue} connection={connection} concerns={data?.concerns ?? 0} />
       <main id="main" ref={main} tabIndex={-1}>
         {connection === "disconnected" && error?.code !== "no-token" && (
           <p class="notice tone-warn">
@@ -39,7 +40,7 @@ export function App() {
             <code>deskmoot dashboard</code> runs again. If that prints another URL, open that one.
           </p>
         )}
-        <Program.Provider value={programWords}>
+        <Program.Provider value={program}>
           <CurrentPage path={path} />
         </Program.Provider>
       </main>

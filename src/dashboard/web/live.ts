@@ -7,8 +7,6 @@ type News = Exclude<Connection, "connecting">;
 const STREAM = "/api/events";
 const SHARED = "deskmoot-events";
 const RETRY_MS = 1000;
-/** Some things change with time alone, as when a seat goes stale. */
-const REFRESH_MS = 30_000;
 
 const changeListeners = new Set<() => void>();
 
@@ -58,7 +56,6 @@ export function goLive(show: (connection: Connection) => void): void {
     if (data !== "ask") hear(data);
     else if (isHolder && connection !== "connecting") channel.postMessage(connection);
   };
-  setInterval(() => connection === "live" && hear("live"), REFRESH_MS);
   document.addEventListener("visibilitychange", queueForStream);
   queueForStream();
 }

@@ -1,9 +1,9 @@
 import { LoaderCircle, Radio, Unplug } from "lucide-preact";
 import type { Connection } from "./live.ts";
 import { formatCount } from "./parts/format.ts";
+import { PLACES } from "./routes.ts";
 import { Shortcuts } from "./shortcuts.tsx";
 import { ThemeSwitch } from "./theme-switch.tsx";
-import { usePlaces } from "./use-places.ts";
 
 const CONNECTIONS = {
   connecting: { Icon: LoaderCircle, word: "Connecting", tone: "idle" },
@@ -11,15 +11,18 @@ const CONNECTIONS = {
   disconnected: { Icon: Unplug, word: "Disconnected", tone: "bad" },
 };
 
+const WITHOUT_FLEET = PLACES.filter(({ href }) => href !== "/fleet");
+
 interface Props {
   path: string;
+  hasQueue: boolean;
   connection: Connection;
   concerns: number;
 }
 
-export function Navigation({ path, connection, concerns }: Props) {
+export function Navigation({ path, hasQueue, connection, concerns }: Props) {
   const { Icon: ConnectionIcon, word, tone } = CONNECTIONS[connection];
-  const places = usePlaces();
+  const places = hasQueue ? PLACES : WITHOUT_FLEET;
   const section = `/${path.split("/")[1]}`;
 
   return (
@@ -38,7 +41,7 @@ export function Navigation({ path, connection, concerns }: Props) {
             aria-current={href === section ? "page" : undefined}
           >
             <Icon size={16} />
-            <span class="place-name">{label}</span>
+            <span>{label}</span>
             {href === "/" && concerns > 0 && <span class="attention-count">{formatCount(concerns)}</span>}
           </a>
         ))}
@@ -49,7 +52,7 @@ export function Navigation({ path, connection, concerns }: Props) {
           <ConnectionIcon size={14} />
           {word}
         </span>
-        <Shortcuts />
+        <Shortcuts places={places} />
         <ThemeSwitch />
       </div>
     </header>

@@ -22,12 +22,8 @@ export function queryUrl(name: string, params: Params): string {
 }
 
 /** Asks once, for what `useQuery` does not suit. It rejects with a `QueryError`. */
-export async function fetchQuery<Query>(
-  name: string,
-  params: Params = {},
-  signal?: AbortSignal,
-): Promise<OutputOf<Query>> {
-  return JSON.parse(await fetchText(queryUrl(name, params), signal));
+export async function fetchQuery<Query>(name: string, params: Params = {}): Promise<OutputOf<Query>> {
+  return JSON.parse(await fetchText(queryUrl(name, params)));
 }
 
 export async function fetchText(url: string, signal?: AbortSignal): Promise<string> {

@@ -1,7 +1,7 @@
 import { Keyboard } from "lucide-preact";
 import { useEffect, useRef } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
-import { usePlaces } from "./use-places.ts";
+import type { Place } from "./routes.ts";
 
 const SECOND_KEY_MS = 2000;
 
@@ -11,10 +11,9 @@ const OTHER_KEYS = [
 ];
 
 /** Listens for the keys, and is the button that lists them. */
-export function Shortcuts() {
+export function Shortcuts({ places }: { places: Place[] }) {
   const { route } = useLocation();
   const dialog = useRef<HTMLDialogElement>(null);
-  const places = usePlaces();
   const placeKeys = places.map(({ label, key }) => ({ does: `Go to ${label}`, keys: ["g", key] }));
 
   useEffect(() => {

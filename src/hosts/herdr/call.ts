@@ -58,6 +58,7 @@ export async function askHerdr<Result>(
 function explain(connection: Connection, args: string[], error: ExecFileException, stderr: string): Refusal {
   const { session, timeoutMs } = connection;
   const call = `${nameOf(args)} in session ${session}`;
+  const hint = `See whether it answers: herdr --session ${session} workspace list`;
 
   if (error.code === "ENOENT") {
     return new Refusal("herdr-missing", "There is no herdr program on the PATH.", {
@@ -65,18 +66,18 @@ function explain(connection: Connection, args: string[], error: ExecFileExceptio
     });
   }
   if (error.killed) {
-    return new Refusal("herdr-timeout", `Herdr did not answer ${call} within ${timeoutMs} ms.`, {
-      hint: `See whether it is alive: herdr --session ${session} workspace list`,
-    });
+    return new Refusal("herdr-timeout", `Herdr did not answer ${call} within ${timeoutMs} ms.`, { hint });
   }
 
   const failure = v.safeParse(FailureSchema, stderr);
   if (!failure.success) {
-    return new Refusal("herdr-failed", `Herdr failed at ${call}: ${stderr.trim() || `exit ${error.code}`}`);
+    return new Refusal("herdr-failed", `Herdr failed at ${call}: ${stderr.trim() || `exit ${error.code}`}`, {
+      hint,
+    });
   }
 
   const { code, message } = failure.output.error;
-  return new HerdrRefusal(code, `Herdr refused ${call}: ${message}`, hintFor(code, session));
+  return new HerdrRefusal(code, `Herdr refused ${call}: ${message}`, hintFor(code, session) ?? hint);
 }
 
 function hintFor(code: string, session: string): string | undefined {

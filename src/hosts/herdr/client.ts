@@ -22,7 +22,11 @@ export type Herdr = ReturnType<typeof herdrClient>;
 
 /** Herdr's commands, for one named session. No call moves the focus, and each has a deadline. */
 export function herdrClient(session: string, env: NodeJS.ProcessEnv, { timeoutMs = DEADLINE_MS } = {}) {
-  if (session.trim() === "") throw new UsageError("The name of the Herdr session is empty.");
+  if (session.trim() === "") {
+    throw new UsageError("The name of the Herdr session is empty.", {
+      hint: "Give the name that Herdr was started with, after its --session.",
+    });
+  }
   const connection = { session, env, timeoutMs };
 
   async function field<Value>(args: string[], name: string, schema: v.GenericSchema<unknown, Value>) {

@@ -1,19 +1,9 @@
-import type { Seat } from "../../desk/seats/seat.ts";
-import { readSettings } from "../../desk/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { checkoutAt } from "../projection/checkout.ts";
 import type { ProjectionHost, Workspace, WorkspaceHead } from "../projection/host.ts";
+import { herdrBinding } from "./binding.ts";
 import { herdrClient } from "./client.ts";
 import type { HerdrWorkspace } from "./replies.ts";
-
-/** A bare pane id is in the Desk's `herdr_session`, and without one it names no pane. */
-export function herdrBinding(desk: Store, seat: Seat): { session: string; pane: string } | undefined {
-  const address = seat.runtime?.addresses.herdr;
-  if (typeof address !== "string") return address;
-
-  const session = readSettings(desk).herdr_session;
-  return session ? { session, pane: address } : undefined;
-}
 
 export function herdrProjection(desk: Store, session: string, env: NodeJS.ProcessEnv): ProjectionHost {
   const herdr = herdrClient(session, env);

@@ -51,3 +51,7 @@ export type HerdrWorkspace = v.InferOutput<typeof WorkspaceSchema>;
 export type HerdrPane = v.InferOutput<typeof PaneSchema>;
 export type HerdrAgent = v.InferOutput<typeof AgentSchema>;
 export type HerdrProcessInfo = v.InferOutput<typeof ProcessInfoSchema>;
+
+export function isIdle({ agent_status }: Pick<HerdrPane, "agent_status">): boolean {
+  return agent_status === "idle" || agent_status === "done";
+}

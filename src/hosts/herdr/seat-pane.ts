@@ -1,24 +1,23 @@
 import { isDeepStrictEqual } from "node:util";
 import { listSeats, type Seat } from "../../desk/seats/seat.ts";
-import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { ASKING, NO_AGENT, type SeatPane, WORKING } from "../seat-pane.ts";
+import { ASKING, NO_AGENT, noPane, type SeatPane, UNKNOWN, WORKING } from "../seat-pane.ts";
+import { herdrBinding } from "./binding.ts";
 import { herdrClient } from "./client.ts";
-import { herdrBinding } from "./projection.ts";
+import { isIdle } from "./replies.ts";
 
 const DEADLINE_MS = 3000;
 
 /** A Herdr pane bears no mark of its seat, so it belongs to the one that was bound to it last. */
 export function openBoundHerdrPane(desk: Store, seat: Seat, env: NodeJS.ProcessEnv): SeatPane {
   const binding = herdrBinding(desk, seat);
-  if (!binding) throw new Refusal("no-pane", "Its binding does not say which Herdr session holds its pane.");
+  if (!binding) throw noPane("Its binding does not say which Herdr session holds its pane.");
 
   const boundAt = ({ runtime }: Seat): string => runtime?.attached_at ?? "";
   const successor = listSeats(desk)
     .rows.filter((other) => other.runtime?.application === "herdr" && boundAt(other) > boundAt(seat))
     .find((other) => other.address !== seat.address && isDeepStrictEqual(herdrBinding(desk, other), binding));
-  if (successor)
-    throw new Refusal("no-pane", `The pane ${binding.pane} now belongs to ${successor.address}.`);
+  if (successor) throw noPane(`The pane ${binding.pane} now belongs to ${successor.address}.`);
   return openHerdrPane(binding, env);
 }
 
@@ -30,7 +29,7 @@ export function openHerdrPane(
 
   async function read() {
     const pane = await herdr.findPane(id);
-    if (!pane) throw new Refusal("no-pane", `The Herdr session ${session} has no pane ${id}.`);
+    if (!pane) throw noPane(`The Herdr session ${session} has no pane ${id}.`);
     return pane;
   }
 
@@ -38,8 +37,8 @@ export function openHerdrPane(
     id,
 
     async agent() {
-      const { agent, agent_status } = await read();
-      return agent ? { agent, isIdle: agent_status === "idle" || agent_status === "done" } : undefined;
+      const pane = await read();
+      return pane.agent ? { agent: pane.agent, isIdle: isIdle(pane) } : undefined;
     },
 
     async submit(line) {
@@ -47,7 +46,7 @@ export function openHerdrPane(
       if (!agent) return NO_AGENT;
       if (agent_status === "blocked") return ASKING;
       if (agent_status === "working") return WORKING;
-      if (agent_status === "unknown") return "Herdr cannot tell what its agent is doing.";
+      if (agent_status === "unknown") return UNKNOWN;
 
       await herdr.promptAgent(id, line);
       return undefined;

@@ -10,7 +10,7 @@ import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { openPane } from "../host.ts";
 import { findObservation, isStale } from "../pi/observation.ts";
-import { wasJustWokenByHook } from "../wiring/wakes.ts";
+import { waiterFile, wasJustWokenByHook } from "../wiring/wakes.ts";
 import { readUntold, wakesLeft } from "./due.ts";
 import { noticeOf } from "./notice.ts";
 import { courierLock, type Notices, writeNotices } from "./record.ts";
@@ -130,7 +130,7 @@ function readMail(desk: Store, place: Pending) {
 
 function isLeftToHook(desk: Store, address: string, { created_at }: Pending): boolean {
   const isFresh = Math.abs(Date.now() - Date.parse(created_at)) < HOOK_HEAD_START_MS;
-  return isFresh && existsSync(desk.local("hooks", encodeURIComponent(address), "waiter"));
+  return isFresh && existsSync(waiterFile(desk, address));
 }
 
 function hasLivePi(desk: Store, address: string): boolean {

@@ -3,7 +3,7 @@ import type { Seat } from "../../desk/seats/seat.ts";
 import type { Store } from "../../store/store.ts";
 import { type Notices, readNotices } from "./record.ts";
 
-export const MOST_WAKES = 20;
+const MOST_WAKES = 20;
 const WINDOW_MS = 60 * 60 * 1000;
 
 export const BOUND_REACHED = `A thread wakes a seat at most ${MOST_WAKES} times an hour.`;
@@ -13,7 +13,7 @@ export function wakesByHost({ runtime, retired }: Seat): boolean {
   return !retired && runtime?.wake !== "native" && runtime?.addresses[runtime.application] !== undefined;
 }
 
-export function wakesLeft({ wakes }: Notices, thread: string): number {
+export function wakesLeft({ wakes }: Pick<Notices, "wakes">, thread: string): number {
   return MOST_WAKES - wakes.filter((wake) => wake.thread === thread && isRecent(wake)).length;
 }
 

@@ -1,4 +1,5 @@
 import type { Letter } from "../../desk/mail/unread.ts";
+import { cut } from "../../store/cut.ts";
 
 const SUBJECT_LENGTH = 80;
 const RECIPIENTS_LENGTH = 160;
@@ -29,9 +30,4 @@ export function noticeOf({ thread, message }: Letter, { more, isLastWake }: Circ
   ]
     .filter(Boolean)
     .join(" ");
-}
-
-function cut(text: string, length: number): string {
-  const letters = [...text];
-  return letters.length > length ? `${letters.slice(0, length).join("")}…` : text;
 }

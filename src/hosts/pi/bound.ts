@@ -1,6 +1,6 @@
 import type { Seat } from "../../desk/seats/seat.ts";
 import type { Store } from "../../store/store.ts";
-import { herdrBinding } from "../herdr/projection.ts";
+import { herdrBinding } from "../herdr/binding.ts";
 import type { Source } from "./tuple.ts";
 
 /** Where the seat's record says that its Pi is. */

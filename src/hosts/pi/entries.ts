@@ -52,6 +52,10 @@ export interface TranscriptEntry {
   modelId?: string;
 }
 
+export function modelName({ provider, model }: PiModel): string {
+  return `${provider}/${model}`;
+}
+
 /** The entry's data, if it is a well-formed one of that type. */
 export function dataOf<T extends EntryType>(type: T, entry: TranscriptEntry): DataOf<T> | undefined {
   if (entry.type !== "custom" || entry.customType !== type) return undefined;

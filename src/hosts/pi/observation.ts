@@ -5,9 +5,9 @@ import * as v from "valibot";
 import { encode } from "../../store/encode.ts";
 import { now, requireName } from "../../store/names.ts";
 import { BrokenRecord } from "../../store/read.ts";
-import { systemCode } from "../../store/refusal.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
 import { writeWhole } from "../../store/write.ts";
+import { isAlive } from "../alive.ts";
 
 export const HEARTBEAT_MS = 15_000;
 const STALE_MS = 60_000;
@@ -89,15 +89,7 @@ export function releaseSeat(desk: Store, claim: Claim): void {
 export function clearAbandoned(desk: Store): void {
   for (const name of desk.names(FOLDER).filter((each) => each.endsWith(".yaml"))) {
     const observation = findObservation(desk, decodeURIComponent(basename(name, ".yaml")));
-    if (observation && isStale(observation) && !isRunning(observation.pid)) releaseSeat(desk, observation);
-  }
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return systemCode(error) === "EPERM";
+    if (observation && isStale(observation) && !isAlive(observation.pid)) releaseSeat(desk, observation);
   }
 }
 

@@ -1,7 +1,8 @@
 import type { Seat } from "../../desk/seats/seat.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { herdrBinding, herdrProjection } from "../herdr/projection.ts";
+import { herdrBinding } from "../herdr/binding.ts";
+import { herdrProjection } from "../herdr/projection.ts";
 import { inheritedSocket } from "../tmux/client.ts";
 import { EVERY_SESSION, tmuxProjection } from "../tmux/projection.ts";
 import { closeStale } from "./apply.ts";

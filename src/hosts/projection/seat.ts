@@ -44,8 +44,10 @@ export async function findSeatPane(
 
 function requireSession(desk: Store, address: string, choice: HostChoice): ProjectionHost {
   const host = openSession(desk, choice);
-  if (!host) throw new UsageError(`No ${choice.application} session is named for ${address}.`);
-  return host;
+  if (host) return host;
+  throw new UsageError(`No ${choice.application} session is named for ${address}.`, {
+    hint: "Name one with --session.",
+  });
 }
 
 async function planSeat(desk: Store, address: string, host: ProjectionHost) {

@@ -78,6 +78,7 @@ async function call(args: string[], env: NodeJS.ProcessEnv): Promise<string> {
 }
 
 function failure(isLate: boolean, said: string): Refusal {
-  if (isLate) return new Refusal("host-timeout", "tmux did not answer in time.");
-  return new Refusal(NO_SERVER.test(said) ? "host-down" : "host-failed", `tmux: ${said}`);
+  const hint = "See whether its server answers: tmux list-sessions";
+  if (isLate) return new Refusal("host-timeout", "tmux did not answer in time.", { hint });
+  return new Refusal(NO_SERVER.test(said) ? "host-down" : "host-failed", `tmux: ${said}`, { hint });
 }

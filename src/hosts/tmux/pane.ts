@@ -1,5 +1,5 @@
 import type { TmuxServer } from "../../desk/seats/seat.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { noPane } from "../seat-pane.ts";
 import type { Tmux } from "./client.ts";
 
 /** The pane option that names the seat whose pane it is. */
@@ -29,7 +29,7 @@ export type TmuxPane = Awaited<ReturnType<typeof readPane>>;
 export async function readPane(tmux: Tmux, id: string) {
   // For a pane that is gone, tmux still exits 0, and may describe another.
   const [row] = await tmux.rows(["display-message", "-p", "-t", id], FORMATS);
-  if (row?.pane_id !== id) throw new Refusal("no-pane", `tmux has no pane ${id}.`);
+  if (row?.pane_id !== id) throw noPane(`tmux has no pane ${id}.`);
 
   return {
     id,

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { aliasResolver } from "../../desk/seats/aliases.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
-import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { NO_AGENT, type PaneAgent, type SeatPane } from "../seat-pane.ts";
+import { NO_AGENT, noPane, type PaneAgent, type SeatPane } from "../seat-pane.ts";
 import { tmuxAt } from "./client.ts";
 import { foregroundOf, seatOfForeground } from "./foreground.ts";
 import { readPane, type TmuxPane } from "./pane.ts";
@@ -22,14 +21,13 @@ export function openTmuxPane(desk: Store, seat: Seat, id: string, env: NodeJS.Pr
   async function read(): Promise<TmuxPane> {
     const pane = await readPane(tmux, id);
     if (server?.started !== undefined && server.started !== pane.server.started) {
-      throw new Refusal("no-pane", `tmux has restarted, so ${id} is another pane now.`);
+      throw noPane(`tmux has restarted, so ${id} is another pane now.`);
     }
 
     const claims = [pane.owner, seatOfForeground(pane)].flatMap((claim) => (claim ? resolve(claim) : []));
     const other = claims.find((address) => address !== seat.address);
-    if (other) throw new Refusal("no-pane", `The pane ${id} now belongs to ${other}.`);
-    if (claims.length === 0)
-      throw new Refusal("no-pane", `Nothing shows that the pane ${id} is this seat's.`);
+    if (other) throw noPane(`The pane ${id} now belongs to ${other}.`);
+    if (claims.length === 0) throw noPane(`Nothing shows that the pane ${id} is this seat's.`);
     return pane;
   }
 

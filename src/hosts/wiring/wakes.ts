@@ -3,7 +3,7 @@ import type { Letter } from "../../desk/mail/unread.ts";
 import { now } from "../../store/names.ts";
 import type { Store } from "../../store/store.ts";
 import { writeWhole } from "../../store/write.ts";
-import { isRecent, MOST_WAKES } from "../notify/due.ts";
+import { isRecent, wakesLeft } from "../notify/due.ts";
 
 /** How long an agent has to take its mail after a hook woke it, before its pane is told as well. */
 const HEAD_START_MS = 10_000;
@@ -13,6 +13,11 @@ interface Wake {
   thread: string;
   message: string;
   at: string;
+}
+
+/** Holds the token of the one `hook wait` that may wake the seat. */
+export function waiterFile(desk: Store, address: string): string {
+  return desk.local("hooks", encodeURIComponent(address), "waiter");
 }
 
 function wakesFile(desk: Store, address: string): string {
@@ -28,16 +33,14 @@ function readWakes(desk: Store, address: string): Wake[] {
 export function claimWake(desk: Store, address: string, agent: number, mail: Letter[]): boolean {
   const wakes = readWakes(desk, address).filter((wake) => wake.agent === agent);
   const last = wakes.at(-1);
-  const recent = wakes.filter(isRecent);
   const untold = mail.slice(mail.findIndex(({ message }) => message.id === last?.message) + 1);
   const cause = untold.findLast(
-    ({ thread, message }) =>
-      message.kind !== "receipt" && recent.filter((wake) => wake.thread === thread.id).length < MOST_WAKES,
+    ({ thread, message }) => message.kind !== "receipt" && wakesLeft({ wakes }, thread.id) > 0,
   );
   if (!cause) return false;
 
   const wake = { agent, thread: cause.thread.id, message: cause.message.id, at: now() };
-  writeWhole(wakesFile(desk, address), JSON.stringify([...recent, wake]));
+  writeWhole(wakesFile(desk, address), JSON.stringify([...wakes.filter(isRecent), wake]));
   return true;
 }
 

@@ -30,7 +30,7 @@ export type Scope = "installed" | "session";
 export type Addition = { file: string; what: string } & (
   | { kind: "file"; text: string }
   | { kind: "toml"; path: [group: string, name: string]; value: object }
-  | { kind: "key"; path: string[]; value: object }
+  | { kind: "key"; path: [group: string, name: string]; value: object }
   | { kind: "item"; path: string[]; value: unknown; isOurs(item: unknown): boolean }
 );
 
@@ -49,6 +49,12 @@ export interface AgentWiring {
 
 export function serverCommand([command = "", ...args]: string[]): { command: string; args: string[] } {
   return { command, args: [...args, "mcp"] };
+}
+
+/** Our MCP server among the others, which a settings file has under `group`. */
+export function serverIn(file: string, group: string, value: object): Addition {
+  const kind = file.endsWith(".toml") ? "toml" : "key";
+  return { kind, file, what: "the MCP server", path: [group, SERVER], value };
 }
 
 export function seatVariables({ root, seat }: Session): Record<string, string> {

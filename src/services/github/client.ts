@@ -9,8 +9,6 @@ import { findToken } from "./token.ts";
 import type { Connection } from "./transport.ts";
 import type { GitHub, GitHubSettings, MergeRequest, MergeResult, Pull } from "./types.ts";
 
-export type * from "./types.ts";
-
 export interface GitHubOptions {
   /** The repository's folder. */
   repository: string;

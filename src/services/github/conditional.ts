@@ -1,3 +1,5 @@
+import QuickLRU from "quick-lru";
+
 interface Kept {
   etag: string;
   headers: Headers;
@@ -8,13 +10,10 @@ const MOST_KEPT = 2000;
 
 /** Repeats a GET with its last ETag and answers a 304 from memory, page by page. */
 export function conditionally(send: typeof fetch): typeof fetch {
-  const answers = new Map<string, Kept>();
+  const answers = new QuickLRU<string, Kept>({ maxSize: MOST_KEPT });
 
   function keep(url: string, answer: Kept): Response {
-    answers.delete(url);
     answers.set(url, answer);
-    const [leastRecent] = answers.keys();
-    if (leastRecent && answers.size > MOST_KEPT) answers.delete(leastRecent);
 
     const response = new Response(answer.body, { headers: answer.headers });
     return Object.defineProperty(response, "url", { value: url });

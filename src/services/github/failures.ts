@@ -1,5 +1,8 @@
+import { cut } from "../../store/cut.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { GitHubPlace } from "./locate.ts";
+
+const LONGEST_QUOTE = 500;
 
 interface FailedRequest extends Error {
   status: number;
@@ -19,7 +22,7 @@ export function asRefusal(error: unknown, { api, host, owner, repo }: GitHubPlac
   if (!isFailedRequest(error)) return error;
 
   const { status, request, response } = error;
-  const said = error.message.replaceAll(token, "[token]").slice(0, 500);
+  const said = cut(error.message.replaceAll(token, "[token]"), LONGEST_QUOTE);
   const what = `${request.method} ${new URL(request.url).pathname}`;
 
   if (!response || status >= 500) {
@@ -49,5 +52,7 @@ export function asRefusal(error: unknown, { api, host, owner, repo }: GitHubPlac
       hint: `Check the number, and that the token can see ${owner}/${repo}.`,
     });
   }
-  return new Refusal("github-refused", `GitHub refused ${what} with ${status}: ${said}`);
+  return new Refusal("github-refused", `GitHub refused ${what} with ${status}: ${said}`, {
+    hint: `Put that right at https://${host}/${owner}/${repo}, then repeat the command.`,
+  });
 }

@@ -3,6 +3,7 @@ import { Octokit } from "@octokit/core";
 import { paginateRest } from "@octokit/plugin-paginate-rest";
 import { retry } from "@octokit/plugin-retry";
 import { throttling } from "@octokit/plugin-throttling";
+import pLimit from "p-limit";
 import { Refusal } from "../../store/refusal.ts";
 import { fetchWhole } from "../fetch-whole.ts";
 import { conditionally } from "./conditional.ts";
@@ -66,12 +67,8 @@ function requireOrigin(api: string, url: string): void {
 
 /** Requests side by side are what GitHub's secondary limits punish. */
 function inTurn(send: typeof fetch): typeof fetch {
-  let last: Promise<unknown> = Promise.resolve();
-  return (url, init) => {
-    const response = last.then(() => send(url, init));
-    last = response.catch(() => {});
-    return response;
-  };
+  const oneAtATime = pLimit(1);
+  return (url, init) => oneAtATime(send, url, init);
 }
 
 function fetchUntil(signal: AbortSignal | undefined): typeof fetch {

@@ -8,6 +8,7 @@ import {
   TypeSafeClient,
 } from "@typesafe-ai/sdk";
 import { fetchWhole } from "../fetch-whole.ts";
+import { isPlainKey } from "../plain-key.ts";
 import { plainSecureUrl } from "../secure-url.ts";
 import { answersIn } from "./answers.ts";
 import type { Inquiry, Judgment, Question, Unavailable } from "./question.ts";
@@ -23,7 +24,7 @@ export async function send<Name extends string>(
   const baseURL = env.TYPESAFE_BASE_URL?.trim() || "https://api.typesafe.ai";
   if (!plainSecureUrl(baseURL))
     return unavailable("TYPESAFE_BASE_URL must be an https address, or an http one on this machine.");
-  if (!/^[!-~]+$/.test(key)) return unavailable("The TypeSafe key holds a space or another stray character.");
+  if (!isPlainKey(key)) return unavailable("The TypeSafe key holds a space or another stray character.");
 
   try {
     // All is set here, or the SDK would read this process's variables, and its debug log shows the key's end.
@@ -34,7 +35,8 @@ export async function send<Name extends string>(
       logLevel: "off",
       timeout: TIMEOUT_MS,
       retry: { maxRetries: 0 },
-      fetch: fetchWhole,
+      // A redirect would take the work's text to a place that nobody configured.
+      fetch: (url, init) => fetchWhole(url, { ...init, redirect: "manual" }),
     });
     const asked = Object.entries<Question>(questions).map(([name, { instructions, criteria }]) => [
       name,

@@ -1,4 +1,5 @@
 import { Refusal } from "../../store/refusal.ts";
+import { isPlainKey } from "../plain-key.ts";
 import { plainSecureUrl } from "../secure-url.ts";
 
 export interface Access {
@@ -13,7 +14,7 @@ export function keyIn(env: NodeJS.ProcessEnv): string | undefined {
 /** Both come from the environment alone, so no file can say where the key goes. */
 export function accessFrom(env: NodeJS.ProcessEnv): Access {
   const key = keyIn(env);
-  if (key === undefined || !/^[!-~]+$/.test(key)) {
+  if (key === undefined || !isPlainKey(key)) {
     const cause = key ? "holds a space or another character that no key has" : "is not set";
     throw new Refusal("linear-key", `LINEAR_API_KEY ${cause}.`, {
       hint: "Put a Linear API key in that variable, for this command only.",

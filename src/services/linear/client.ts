@@ -1,7 +1,7 @@
 import { type LinearDocument as Linear, LinearGraphQLClient } from "@linear/sdk";
 import { Refusal } from "../../store/refusal.ts";
 import type { Access } from "./access.ts";
-import { explain } from "./failures.ts";
+import { explain, refused } from "./failures.ts";
 
 const MOST_PAGES = 100;
 
@@ -85,7 +85,7 @@ export class LinearApi {
 
   private async change(call: Call, variables: Variables): Promise<void> {
     const { success } = await this.send<{ success: boolean }>(call, variables);
-    if (!success) throw new Refusal("linear-refused", `Linear answered that ${call} did not succeed.`);
+    if (!success) throw refused(`Linear answered that ${call} did not succeed.`);
   }
 
   private async send<Answer>(call: Call, variables: Variables): Promise<Answer> {

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LinearError, LinearErrorType, RatelimitedLinearError } from "@linear/sdk";
 import prettyMilliseconds from "pretty-ms";
+import { cut } from "../../store/cut.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Access } from "./access.ts";
 
+const LONGEST_QUOTE = 300;
 const MOST_TRIES = 3;
 const FIRST_PAUSE_MS = 250;
 const LONGEST_WAIT_MS = 10_000;
@@ -37,7 +39,7 @@ export function explain(error: unknown, { key, url }: Access, timedOut: boolean)
   }
 
   const { type = LinearErrorType.Unknown, status = 0, errors } = error;
-  const said = errors?.[0]?.message.replaceAll(key, "[key]").slice(0, 300) ?? `HTTP ${status}`;
+  const said = cut(errors?.[0]?.message.replaceAll(key, "[key]") ?? `HTTP ${status}`, LONGEST_QUOTE);
   if (status >= 500 || OUTAGES.includes(type)) {
     return new Passing("linear-unavailable", `${host} is failing: ${said}`);
   }
@@ -46,7 +48,11 @@ export function explain(error: unknown, { key, url }: Access, timedOut: boolean)
       hint: "Check that LINEAR_API_KEY is valid, and may read and write the team's issues.",
     });
   }
-  return new Refusal("linear-refused", `${host} refused the request: ${said}`, {
+  return refused(`${host} refused the request: ${said}`);
+}
+
+export function refused(message: string): Refusal {
+  return new Refusal("linear-refused", message, {
     hint: "Check that the config's project and states belong to its team.",
   });
 }

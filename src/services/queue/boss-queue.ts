@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import PgBoss from "pg-boss";
 import { createArrivals } from "./arrivals.ts";
 import { connectDatabase, type Database, SCHEMA } from "./database.ts";
@@ -38,16 +39,12 @@ async function queueOn(database: Database): Promise<Queue> {
   const arrivals = createArrivals(database);
   const upkeep = createUpkeep(boss, database);
   const known = new Set<string>();
-  let creating: Promise<unknown> = Promise.resolve();
+  // Two calls of `createQueue` at once can deadlock.
+  const oneAtATime = pLimit(1);
 
-  /** One at a time, since two calls of `createQueue` can deadlock. */
-  function ensureQueue(name: string): Promise<void> {
-    const ensured = creating.then(async () => {
-      if (!known.has(name)) await boss.createQueue(name);
-      known.add(name);
-    });
-    creating = ensured.catch(() => {});
-    return ensured;
+  async function ensureQueue(name: string): Promise<void> {
+    if (!known.has(name)) await boss.createQueue(name);
+    known.add(name);
   }
 
   /** Repeats, since expiry deletes a row and inserts it anew, and a statement in between misses it. */
@@ -65,13 +62,13 @@ async function queueOn(database: Database): Promise<Queue> {
     ...(await openPresence(database)),
     claim: createTaking({ boss, database, arrivals, upkeep }),
 
-    async send(route, id, payload, { leaseMs = LEASE_MS, retries = RETRIES, priority = 0 } = {}) {
+    async send(route, id, payload, { leaseMs = LEASE_MS, retries = RETRIES } = {}) {
       const name = queueName(route);
       const envelope = { id, ...pack(payload) };
       const expireInSeconds = Math.max(1, leaseMs / 1000);
 
-      await ensureQueue(name);
-      await boss.send(name, envelope, { id: rowId(id), expireInSeconds, retryLimit: retries, priority });
+      await oneAtATime(ensureQueue, name);
+      await boss.send(name, envelope, { id: rowId(id), expireInSeconds, retryLimit: retries });
       await arrivals.tell(name);
     },
 

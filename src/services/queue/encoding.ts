@@ -1,5 +1,5 @@
 // How routes, ids and values are spelled in pg-boss's tables.
-import { createHash } from "node:crypto";
+import { digest } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Route } from "./queue.ts";
 
@@ -16,8 +16,7 @@ export function routeOf(name: string): Route {
 
 /** pg-boss's ids are UUIDs. */
 export function rowId(id: string): string {
-  const hex = createHash("sha256").update(id).digest("hex");
-  return hex.replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");
+  return digest(id, 32).replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
 }
 
 /** JSON as text: `jsonb` refuses a NUL or half a surrogate pair, and an agent's output may hold either. */

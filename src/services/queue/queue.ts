@@ -8,8 +8,6 @@ export type SendOptions = {
   leaseMs?: number;
   /** How often the job is delivered again after a lost claim or `fail`. */
   retries?: number;
-  /** Higher goes first. */
-  priority?: number;
 };
 
 export type Outcome =

@@ -14,7 +14,7 @@ const UPKEEP_EVERY_MS = 5000;
 /** One cheap read however many routes a worker serves, and no route starves another. */
 const WITH_WORK = `
   SELECT name FROM ${SCHEMA}.job WHERE name = ANY($1) AND state < 'active'
-  GROUP BY name ORDER BY max(priority) DESC, min(created_on)`;
+  GROUP BY name ORDER BY  min(created_on)`;
 
 type Parts = {
   boss: PgBoss;

@@ -1,16 +1,19 @@
 import type { Concern } from "../../../commands/status/attention.ts";
-import { word } from "../../../commands/status/next-step.ts";
-import { listSeats } from "../../../desk/seats/seat.ts";
+import { spared } from "../../../commands/status/unreadable.ts";
+import { word } from "../../../commands/view/shell-word.ts";
+import { listSeats, type Seat } from "../../../desk/seats/seat.ts";
+import { findTask, isFinished } from "../../../desk/tasks/task.ts";
 import { findObservation, isStale } from "../../../hosts/pi/observation.ts";
 import type { Store } from "../../../store/store.ts";
 
 export type StaleSeat = Omit<Concern, "kind"> & { kind: "stale"; since: string };
 
-/** The seats that `status seat` calls stale. */
+/** The seats that `status seat` calls stale, and that somebody still needs. */
 export function staleSeats(desk: Store): StaleSeat[] {
-  return listSeats(desk).rows.flatMap(({ address, retired }) => {
+  return listSeats(desk).rows.flatMap((seat) => {
+    const { address, retired } = seat;
     const observation = retired ? undefined : findObservation(desk, address);
-    if (!observation || !isStale(observation)) return [];
+    if (!observation || !isStale(observation) || isDoneReviewing(desk, seat)) return [];
 
     return {
       kind: "stale",
@@ -22,4 +25,10 @@ export function staleSeats(desk: Store): StaleSeat[] {
       since: observation.heartbeat_at,
     };
   });
+}
+
+/** A reviewer's seat is never retired, so its task tells when it is over. */
+function isDoneReviewing(desk: Store, { project, reviews }: Seat): boolean {
+  const task = reviews && spared([], reviews, () => findTask(desk, project, reviews));
+  return task ? isFinished(task) : false;
 }

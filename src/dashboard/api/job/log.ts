@@ -1,5 +1,4 @@
 import { basename } from "node:path";
-import * as v from "valibot";
 import { logsOf } from "../../../commands/job/log-reader.ts";
 import { processState } from "../../../jobs/process/state.ts";
 import { isOver, readJob, rootOf } from "../../../jobs/records/job.ts";
@@ -10,8 +9,6 @@ import type { Store } from "../../../store/store.ts";
 import { defineQuery, param } from "../query.ts";
 import { agentEntries, plainEntries } from "./log-entries.ts";
 import { logStats, readPiece } from "./log-piece.ts";
-
-const position = v.optional(v.pipe(v.string(), v.digits(), v.transform(Number), v.safeInteger()));
 
 /**
  * One piece of one stream of one of a job's processes; by default, the end of the latest. `step` only picks
@@ -25,8 +22,8 @@ export const log = defineQuery({
     raw: param.text(),
     /** The `source` of the piece that `after` or `before` goes on from. */
     source: param.text(),
-    after: position,
-    before: position,
+    after: param.position(),
+    before: param.position(),
   },
 
   run({ id, after, before, ...asked }, { desk }) {

@@ -8,6 +8,7 @@ import { childRootId } from "../../../jobs/records/child-root.ts";
 import type { Job, Prompt } from "../../../jobs/records/job-schema.ts";
 import type { JobResult } from "../../../jobs/records/result.ts";
 import { totalUsage } from "../../../jobs/records/usage.ts";
+import { cut } from "../../../store/cut.ts";
 import type { Store } from "../../../store/store.ts";
 import { defineQuery, param } from "../query.ts";
 import { summarize, waitOf } from "./summary.ts";
@@ -94,5 +95,5 @@ function resultOf(result: JobResult) {
 function bounded(text: string): string {
   if (text.length <= LONGEST_TEXT) return text;
   const rest = (text.length - LONGEST_TEXT).toLocaleString("en-US");
-  return `${text.slice(0, LONGEST_TEXT)}\n\n[${rest} more characters: deskmoot job show --json has them all]`;
+  return `${cut(text, LONGEST_TEXT, "")}\n\n[${rest} more characters: deskmoot job show --json has them all]`;
 }

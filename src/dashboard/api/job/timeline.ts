@@ -5,6 +5,7 @@ import { findRoot, type Root, readRoot } from "../../../jobs/records/root.ts";
 import { inTreeOrder } from "../../../jobs/records/subtrees.ts";
 import { totalUsage } from "../../../jobs/records/usage.ts";
 import type { Store } from "../../../store/store.ts";
+import { pageOf } from "../paging.ts";
 import { defineQuery, param } from "../query.ts";
 import { stretchesOf, timeIn } from "./stretches.ts";
 import { summarize, waitOf } from "./summary.ts";
@@ -32,14 +33,11 @@ export const timeline = defineQuery({
     const end = moments.reduce((a, b) => Math.max(a, b), start);
 
     const holding = Math.floor(lanes.findIndex((lane) => lane.id === id) / PAGE_SIZE) + 1;
-    const page = Math.max(1, asked || holding);
     return {
       start,
       end,
       now,
-      lanes: lanes.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE),
-      size: PAGE_SIZE,
-      total: lanes.length,
+      ...pageOf(lanes, asked || holding, PAGE_SIZE),
       usage: totalUsage(jobs),
       dearest_usd: lanes.reduce((most, { usage }) => Math.max(most, usage.cost_usd ?? 0), 0),
       faults: own.faults,

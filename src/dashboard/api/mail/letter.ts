@@ -1,5 +1,6 @@
-import { word } from "../../../commands/status/next-step.ts";
+import { word } from "../../../commands/view/shell-word.ts";
 import type { Message } from "../../../desk/mail/message.ts";
+import { cut } from "../../../store/cut.ts";
 
 const LONGEST_BODY = 20_000;
 
@@ -15,7 +16,7 @@ export function toLetter({ id, kind, from, to, in_reply_to, expects_result, crea
     in_reply_to,
     expects_result,
     created_at,
-    body: body.slice(0, LONGEST_BODY),
+    body: cut(body, LONGEST_BODY),
     rest: body.length > LONGEST_BODY ? `deskmoot message read ${word(id)}` : null,
   };
 }

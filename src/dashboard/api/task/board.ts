@@ -1,12 +1,15 @@
-import { isLive } from "../../../commands/status/attention.ts";
 import { standingOf, type TaskSummary } from "../../../commands/status/task-summary.ts";
 import { type Fault, spared } from "../../../commands/status/unreadable.ts";
+import { isLive } from "../../../desk/tasks/live.ts";
 import { proofStanding } from "../../../desk/tasks/proof-standing.ts";
 import { indexByProject, isReady, waitingFor } from "../../../desk/tasks/readiness.ts";
 import { listTasks, type TaskRow, taskName } from "../../../desk/tasks/task.ts";
 import { type RootState, rootState } from "../../../jobs/engine/control.ts";
 import { findRoot } from "../../../jobs/records/root.ts";
+import { cut } from "../../../store/cut.ts";
 import type { Store } from "../../../store/store.ts";
+import { matcher } from "../../web/search.ts";
+import { type Page, pageOf } from "../paging.ts";
 
 export const COLUMNS = ["todo", "in_progress", "review", "done", "closed"] as const;
 export const CONDITIONS = ["ready", "blocked", "waiting", "unassigned"] as const;
@@ -23,7 +26,7 @@ export interface BoardFilter {
   only?: (typeof CONDITIONS)[number];
   /** Shows this column alone, page by page. */
   state?: ColumnName;
-  page?: number;
+  page: number;
 }
 
 export type Card = Omit<TaskSummary, "next" | "coordinator"> & {
@@ -32,13 +35,11 @@ export type Card = Omit<TaskSummary, "next" | "coordinator"> & {
 };
 
 export interface Board {
-  columns: { name: ColumnName; total: number; cards: Card[] }[];
-  page: number;
-  pageSize: number;
+  columns: ({ name: ColumnName } & Page<Card>)[];
   /** Whatever the filter. */
   total: number;
   projects: string[];
-  unreadable: number;
+  faults: Fault[];
 }
 
 export function readBoard(desk: Store, filter: BoardFilter): Board {
@@ -46,27 +47,23 @@ export function readBoard(desk: Store, filter: BoardFilter): Board {
   const byProject = indexByProject(rows);
   const siblingsOf = (task: TaskRow): Map<string, TaskRow> => byProject.get(task.project) ?? new Map();
 
-  const words = (filter.q ?? "").toLowerCase().split(/\s+/).filter(Boolean);
+  const matches = matcher(filter.q);
   const matching = rows
     .filter((task) => filter.project === undefined || task.project === filter.project)
-    .filter((task) => meets(task, filter.only, siblingsOf(task)) && mentions(task, words));
+    .filter((task) => meets(task, filter.only, siblingsOf(task)))
+    .filter((task) => !filter.q || matches([taskName(task), task.title, task.assignee, task.blocker]));
 
   const names = filter.state ? [filter.state] : COLUMNS;
-  const grouped = names.map((name) => ({ name, tasks: matching.filter((task) => columnOf(task) === name) }));
-  const pageSize = filter.state ? CARDS_IN_A_PAGE : CARDS_IN_A_COLUMN;
-  const lastPage = filter.state ? Math.ceil((grouped[0]?.tasks.length ?? 0) / pageSize) : 1;
-  const page = Math.max(1, Math.min(filter.page ?? 1, lastPage));
+  const [page, pageSize] = filter.state ? [filter.page, CARDS_IN_A_PAGE] : [1, CARDS_IN_A_COLUMN];
+  const toCard = (task: TaskRow): Card =>
+    cardOf(task, waitingFor(task, siblingsOf(task)), runStateOf(desk, task, faults));
+  const columns = names.map((name) => {
+    const shown = pageOf(matching.filter((task) => columnOf(task) === name).sort(byUrgency), page, pageSize);
+    return { name, ...shown, rows: shown.rows.map(toCard) };
+  });
 
-  const columns = grouped.map(({ name, tasks }) => ({
-    name,
-    total: tasks.length,
-    cards: tasks
-      .sort(byUrgency)
-      .slice((page - 1) * pageSize, page * pageSize)
-      .map((task) => cardOf(task, waitingFor(task, siblingsOf(task)), runStateOf(desk, task, faults))),
-  }));
   const projects = [...byProject.keys()].sort();
-  return { columns, page, pageSize, total: rows.length, projects, unreadable: faults.length };
+  return { columns, total: rows.length, projects, faults };
 }
 
 function columnOf(task: TaskRow): ColumnName {
@@ -81,12 +78,6 @@ function meets(task: TaskRow, only: BoardFilter["only"], siblings: Map<string, T
   if (only === "ready") return isReady(task, siblings);
   if (only === "waiting") return waitingFor(task, siblings).length > 0;
   return only === "blocked" ? Boolean(task.blocker) : task.assignee === undefined;
-}
-
-function mentions(task: TaskRow, words: string[]): boolean {
-  if (words.length === 0) return true;
-  const text = [taskName(task), task.title, task.assignee, task.blocker].join(" ").toLowerCase();
-  return words.every((word) => text.includes(word));
 }
 
 /** Blocked tasks come first, and of those that landed the latest. */
@@ -106,13 +97,13 @@ function cardOf(task: TaskRow, waiting: string[], run: RootState | null): Card {
   return {
     project: task.project,
     id: task.id,
-    title: task.title.slice(0, LONGEST_TEXT),
+    title: cut(task.title, LONGEST_TEXT),
     status: standingOf(task),
     assignee: task.assignee ?? null,
     proven: task.done_when.filter((criterion) => proofStanding(task.status, criterion) === "proven").length,
     criteria: task.done_when.length,
     waiting,
-    blocker: (isLive(task) && task.blocker?.slice(0, LONGEST_TEXT)) || null,
+    blocker: isLive(task) && task.blocker ? cut(task.blocker, LONGEST_TEXT) : null,
     run,
     landed_at: task.landed?.at ?? null,
   };

@@ -1,5 +1,6 @@
-import { word } from "../../../commands/status/next-step.ts";
+import QuickLRU from "quick-lru";
 import { rangeOf } from "../../../commands/task/diff-range.ts";
+import { word } from "../../../commands/view/shell-word.ts";
 import { readProject } from "../../../desk/projects/project.ts";
 import { readTask, taskName } from "../../../desk/tasks/task.ts";
 import { type ChangedFile, changedFiles, filePatch } from "../../../git/changes.ts";
@@ -16,7 +17,7 @@ import { type Round, readHistory } from "./rounds.ts";
 const FILES_IN_A_PAGE = 100;
 const MOST_KILOBYTES = 512;
 const MOST_LINES = 5000;
-const REMEMBERED_CHANGES = 4;
+const SEE_LATEST = "Choose the latest version.";
 
 /** A task's change as it stands, or as one of its rounds left it. */
 export interface Change {
@@ -91,25 +92,26 @@ async function rangeOfRound(
   round: Round | undefined,
   name: string,
 ): Promise<{ base: string; commit: string }> {
-  if (!round?.base || !round.commit)
-    throw new Refusal("not-found", `No such round of ${name} left a commit.`);
+  if (!round?.base || !round.commit) {
+    throw new Refusal("not-found", `No such round of ${name} left a commit.`, { hint: SEE_LATEST });
+  }
 
   const commit = await resolveCommit(repository, round.commit);
   if (commit) return { base: round.base, commit };
   throw new Refusal(
     "not-found",
     `The commit of that round, ${short(round.commit)}, is no longer in ${repository}.`,
+    { hint: SEE_LATEST },
   );
 }
 
-const remembered = new Map<string, ChangedFile[]>();
+const remembered = new QuickLRU<string, ChangedFile[]>({ maxSize: 2 });
 
 /** Counting lines reads every changed file, and what lies between two commits never changes. */
 async function filesBetween(repository: string, base: string, commit: string): Promise<ChangedFile[]> {
   const key = `${base} ${commit}`;
   const files = remembered.get(key) ?? (await changedFiles(repository, base, commit));
   remembered.set(key, files);
-  for (const old of [...remembered.keys()].slice(0, -REMEMBERED_CHANGES)) remembered.delete(old);
   return files;
 }
 
@@ -145,7 +147,11 @@ export async function readFileDiff(
   path: string,
 ): Promise<FileDiff> {
   const file = files.find((each) => each.path === path);
-  if (!file) throw new Refusal("not-found", `${path} is not among the files that ${short(commit)} changes.`);
+  if (!file) {
+    throw new Refusal("not-found", `${path} is not among the files that ${short(commit)} changes.`, {
+      hint: "Reload the page.",
+    });
+  }
 
   const command = `git --literal-pathspecs diff ${base.slice(0, 12)} ${commit.slice(0, 12)} -- ${word(path)}`;
   const leftOut = (reason: string): FileDiff => ({ hunks: [], leftOut: { reason, command } });

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { describeFindings } from "../../../agents/result.ts";
+import { cut } from "../../../store/cut.ts";
 import { isMapping } from "../../../store/decode.ts";
 
 export interface Finding {
@@ -28,7 +29,7 @@ export function readFindings(given: unknown[], source: Pick<Finding, "reviewer" 
       ...(place.file !== null && { file: undefined }),
       ...(place.line !== null && { line: undefined }),
     };
-    const text = (describeFindings([rest])[0] ?? "").slice(0, LONGEST_TEXT);
+    const text = cut(describeFindings([rest])[0] ?? "", LONGEST_TEXT);
     return [{ ...source, severity, ...place, text }];
   });
 }

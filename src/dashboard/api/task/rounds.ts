@@ -6,6 +6,7 @@ import { type JobRow, listJobs } from "../../../jobs/records/job.ts";
 import type { JobState } from "../../../jobs/records/job-schema.ts";
 import { listRoots } from "../../../jobs/records/root.ts";
 import { totalUsage, type UsageTotal } from "../../../jobs/records/usage.ts";
+import { cut } from "../../../store/cut.ts";
 import type { Store } from "../../../store/store.ts";
 import { type Finding, readFindings } from "./findings.ts";
 
@@ -118,7 +119,7 @@ function stepOf(job: JobRow): Step {
     outcome,
     agent: job.agent ?? null,
     command: job.command ?? null,
-    summary: [summary, ...(result?.questions ?? [])].join("\n\n").trim().slice(0, LONGEST_TEXT) || null,
+    summary: cut([summary, ...(result?.questions ?? [])].join("\n\n").trim(), LONGEST_TEXT) || null,
     output: (isRed && lastLines(result?.output ?? "").slice(-LONGEST_TEXT)) || null,
     findings: readFindings(findings.slice(0, MOST_FINDINGS), source),
     findingsLeftOut: Math.max(0, findings.length - MOST_FINDINGS),

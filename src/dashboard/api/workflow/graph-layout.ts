@@ -1,10 +1,10 @@
 import { Graph, layout } from "@dagrejs/dagre";
+import QuickLRU from "quick-lru";
 
 const BOX = { width: 184, height: 60 };
 const MOST_BOXES = 80;
 /** An arrow is laid out once for each column that it reaches, and the time grows faster than their number. */
 const MOST_ARROW_PIECES = 240;
-const REMEMBERED_LAYOUTS = 8;
 
 export interface Point {
   x: number;
@@ -26,7 +26,7 @@ interface Needing {
 }
 
 /** An open page asks again at every change, and the shape is nearly always the same. */
-const remembered = new Map<string, GraphLayout>();
+const remembered = new QuickLRU<string, GraphLayout>({ maxSize: 8 });
 
 /** Left to right, or null for a graph too large to read. Each stage must come after all that it needs. */
 export function layOutStages(stages: Needing[]): GraphLayout | null {
@@ -40,7 +40,6 @@ export function layOutStages(stages: Needing[]): GraphLayout | null {
   const shape = JSON.stringify(needs);
   const laidOut = remembered.get(shape) ?? layOut(needs);
   remembered.set(shape, laidOut);
-  for (const old of [...remembered.keys()].slice(0, -REMEMBERED_LAYOUTS)) remembered.delete(old);
   return laidOut;
 }
 

@@ -1,8 +1,8 @@
 import "./attention.css";
-import { CircleCheck, SearchX } from "lucide-preact";
+import { CircleCheck } from "lucide-preact";
 import type { overview } from "../../api/attention.ts";
 import { useQuery } from "../data.ts";
-import { EmptyState } from "../parts/empty-state.tsx";
+import { EmptyState, NoMatch } from "../parts/empty-state.tsx";
 import { Filters, SearchBox } from "../parts/filters.tsx";
 import { plural } from "../parts/format.ts";
 import { Loaded } from "../parts/loaded.tsx";
@@ -10,8 +10,8 @@ import { PageHeader } from "../parts/page-header.tsx";
 import { Pager } from "../parts/pager.tsx";
 import { usePage, useParam } from "../parts/url-state.ts";
 import { Activity } from "./attention/activity.tsx";
+import { ConcernRow } from "./attention/concern-row.tsx";
 import { GroupTiles } from "./attention/group-tiles.tsx";
-import { NeedRow } from "./attention/need-row.tsx";
 import type { Overview } from "./attention/overview.ts";
 
 export default function Attention() {
@@ -59,10 +59,10 @@ function Board({ overview }: { overview: Overview }) {
   return (
     <>
       {overview.concerns > 0 && <GroupTiles groups={overview.groups} />}
-      <div class="attention-columns">
+      <div class="with-aside">
         <section class="stack" aria-label="Needs you">
-          <Needs overview={overview} />
-          <Pager total={overview.total} pageSize={overview.page_size} />
+          <Concerns overview={overview} />
+          <Pager {...overview} />
         </section>
         <Activity overview={overview} />
       </div>
@@ -70,7 +70,7 @@ function Board({ overview }: { overview: Overview }) {
   );
 }
 
-function Needs({ overview: { concerns, needs } }: { overview: Overview }) {
+function Concerns({ overview: { concerns, rows, total } }: { overview: Overview }) {
   if (concerns === 0) {
     return (
       <EmptyState title="All clear" icon={CircleCheck} tone="good">
@@ -78,18 +78,12 @@ function Needs({ overview: { concerns, needs } }: { overview: Overview }) {
       </EmptyState>
     );
   }
-  if (needs.length === 0) {
-    return (
-      <EmptyState title="Nothing matches" icon={SearchX}>
-        <a href="/">Show all that needs you</a>
-      </EmptyState>
-    );
-  }
+  if (total === 0) return <NoMatch noun="concern" />;
 
   return (
-    <ul class="card plain-list attention-needs">
-      {needs.map((need) => (
-        <NeedRow key={`${need.subject} ${need.next}`} need={need} />
+    <ul class="card plain-list divided">
+      {rows.map((concern) => (
+        <ConcernRow key={`${concern.subject} ${concern.next}`} concern={concern} />
       ))}
     </ul>
   );

@@ -3,7 +3,7 @@ import type { show } from "../../api/fleet.ts";
 import type { OutputOf } from "../../api/query.ts";
 import { useQuery } from "../data.ts";
 import { EmptyState } from "../parts/empty-state.tsx";
-import { formatCount } from "../parts/format.ts";
+import { formatCount, NONE } from "../parts/format.ts";
 import { Loaded } from "../parts/loaded.tsx";
 import { PageHeader } from "../parts/page-header.tsx";
 import { Pager } from "../parts/pager.tsx";
@@ -15,7 +15,6 @@ import { usePage } from "../parts/url-state.ts";
 
 type Fleet = OutputOf<typeof show>;
 
-const NONE = "–";
 /** The queue changes without the Desk, so no event tells of it. */
 const ASK_EVERY_MS = 5000;
 
@@ -80,7 +79,7 @@ export default function FleetPage() {
               ) : (
                 <Table label="Workers" columns={WORKERS} rows={workers.rows} rowKey={({ id }) => id} />
               )}
-              <Pager total={workers.total} pageSize={workers.pageSize} />
+              <Pager {...workers} />
             </Section>
           </div>
         )}

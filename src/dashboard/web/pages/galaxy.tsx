@@ -8,6 +8,7 @@ import { formatCount, plural } from "../parts/format.ts";
 import { Loaded } from "../parts/loaded.tsx";
 import { PageHeader } from "../parts/page-header.tsx";
 import { useParam } from "../parts/url-state.ts";
+import { choicesOf, matcher } from "../search.ts";
 import { HubList } from "./galaxy/hub-list.tsx";
 import { Legend } from "./galaxy/legend.tsx";
 import { GalaxyMap } from "./galaxy/map.tsx";
@@ -63,8 +64,6 @@ function Sky({ hubs }: { hubs: Hub[] }) {
   placed.current = sky;
 
   const jobs = hubs.flatMap((hub) => hub.jobs);
-  const distinct = (field: "project" | "agent") =>
-    [...new Set(jobs.flatMap((job) => job[field] ?? []))].sort();
   const matches = sky
     .map(({ key, hub }) => ({ key, hub, jobs: hub.jobs.filter((job) => passes(job, hub)) }))
     .filter((match) => match.jobs.length > 0);
@@ -73,8 +72,13 @@ function Sky({ hubs }: { hubs: Hub[] }) {
     <div class="stack">
       <Filters>
         <SearchBox label="Search jobs and hubs" />
-        <SelectFilter name="project" label="Project" all="All projects" options={distinct("project")} />
-        <SelectFilter name="agent" label="Agent" all="All agents" options={distinct("agent")} />
+        <SelectFilter
+          name="project"
+          label="Project"
+          all="All projects"
+          options={choicesOf(jobs, "project")}
+        />
+        <SelectFilter name="agent" label="Agent" all="All agents" options={choicesOf(jobs, "agent")} />
       </Filters>
       <Legend jobs={jobs} />
       <div class="galaxy">
@@ -93,11 +97,11 @@ function useFilter(): Filter {
   const [agent] = useParam("agent");
 
   return useMemo(() => {
-    const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+    const matches = matcher(search);
     return (job, hub) =>
       (!state || job.state === state) &&
       (!project || job.project === project) &&
       (!agent || job.agent === agent) &&
-      words.every((word) => `${hub.name} ${job.name} ${job.id}`.toLowerCase().includes(word));
+      (!search || matches([hub.name, job.name, job.id]));
   }, [search, state, project, agent]);
 }

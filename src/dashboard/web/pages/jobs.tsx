@@ -1,4 +1,4 @@
-import { SearchX, SquareTerminal } from "lucide-preact";
+import { SquareTerminal } from "lucide-preact";
 import { useLocation } from "preact-iso/router";
 import type { list } from "../../api/jobs.ts";
 import type { OutputOf } from "../../api/query.ts";
@@ -6,12 +6,12 @@ import { useQuery } from "../data.ts";
 import { linkTo } from "../links.ts";
 import { EmptyState } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
-import { formatCount, plural } from "../parts/format.ts";
+import { formatCount, NONE, plural } from "../parts/format.ts";
 import { Loaded } from "../parts/loaded.tsx";
 import { PageHeader } from "../parts/page-header.tsx";
-import { Pager } from "../parts/pager.tsx";
-import { type Column, Table } from "../parts/table.tsx";
+import { type Column, PagedTable } from "../parts/table.tsx";
 import { Time } from "../parts/time.tsx";
+import { Unreadable } from "../parts/unreadable.tsx";
 import { usePage } from "../parts/url-state.ts";
 import { Usage } from "../parts/usage.tsx";
 import { Standing, WorkTime } from "./job/standing.tsx";
@@ -45,7 +45,7 @@ const COLUMNS: Column<Row>[] = [
       </div>
     ),
   },
-  { heading: "Agent", wideOnly: true, cell: ({ agent }) => agent ?? "–" },
+  { heading: "Agent", wideOnly: true, cell: ({ agent }) => agent ?? NONE },
   { heading: "Time", numeric: true, wideOnly: true, cell: (job) => <WorkTime job={job} /> },
   {
     heading: "Cost",
@@ -90,11 +90,7 @@ function JobList({ jobs }: { jobs: Jobs }) {
 
   return (
     <div class="stack jobs-list">
-      {jobs.faults.map(({ file, message }) => (
-        <p key={file} class="notice tone-warn">
-          {file} cannot be read: {message}
-        </p>
-      ))}
+      <Unreadable faults={jobs.faults} />
       {jobs.all === 0 ? (
         <EmptyState title="No jobs yet" icon={SquareTerminal} command={'deskmoot run "<your goal>"'}>
           Each turn of an agent, each check and each merge is a job. Start a run in a repository, and its jobs
@@ -115,14 +111,7 @@ function JobList({ jobs }: { jobs: Jobs }) {
               />
             ))}
           </Filters>
-          {jobs.rows.length > 0 ? (
-            <Table label="Jobs" columns={COLUMNS} rows={jobs.rows} rowKey={({ id }) => id} />
-          ) : (
-            <EmptyState title="No job matches" icon={SearchX}>
-              <a href="/jobs">Show all jobs</a>
-            </EmptyState>
-          )}
-          <Pager total={jobs.total} pageSize={jobs.size} />
+          <PagedTable label="Jobs" noun="job" columns={COLUMNS} page={jobs} rowKey={({ id }) => id} />
         </>
       )}
     </div>

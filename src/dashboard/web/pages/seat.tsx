@@ -35,7 +35,7 @@ function SeatView(shown: ShownSeat) {
         summary={seat?.purpose}
       />
       <div class="with-aside">
-        <div class="stack">
+        <div class="column">
           <Section title="Its next move">
             <div class="card padded stack">
               <p>{next.reason}</p>
@@ -52,7 +52,7 @@ function SeatView(shown: ShownSeat) {
           <UnansweredMail {...shown} />
           <SeatHandover {...shown} />
         </div>
-        <div class="stack">
+        <div class="column">
           <SeatCheckpoint {...shown} />
           <SeatFacts {...shown} />
           <AwaitedResults {...shown} />

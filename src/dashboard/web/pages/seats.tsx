@@ -5,15 +5,12 @@ import { useQuery } from "../data.ts";
 import { linkTo } from "../links.ts";
 import { EmptyState } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
-import { formatCount, plural } from "../parts/format.ts";
+import { formatCount, NONE, plural } from "../parts/format.ts";
 import { Loaded } from "../parts/loaded.tsx";
 import { PageHeader } from "../parts/page-header.tsx";
-import { Pager } from "../parts/pager.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
-import { type Column, Table } from "../parts/table.tsx";
+import { type Column, PagedTable } from "../parts/table.tsx";
 import { usePage, useParam } from "../parts/url-state.ts";
-
-const NONE = "–";
 
 const COLUMNS: Column<OutputOf<typeof list>["rows"][number]>[] = [
   {
@@ -61,7 +58,7 @@ export default function Seats() {
         }
       />
       <Loaded answer={answer}>
-        {({ rows, total, pageSize, projects, roles }) =>
+        {({ projects, roles, ...page }) =>
           all === 0 ? (
             <EmptyState title="No seats yet" icon={Armchair} command={'deskmoot run "your goal"'}>
               A seat is an address with a branch and a worktree. A run makes one for its task.
@@ -73,12 +70,13 @@ export default function Seats() {
                 <SelectFilter name="project" label="Project" all="All projects" options={projects} />
                 <SelectFilter name="role" label="Role" all="All roles" options={roles} />
               </Filters>
-              {total === 0 ? (
-                <EmptyState title="No seat matches these filters" />
-              ) : (
-                <Table label="Seats" columns={COLUMNS} rows={rows} rowKey={({ address }) => address} />
-              )}
-              <Pager total={total} pageSize={pageSize} />
+              <PagedTable
+                label="Seats"
+                noun="seat"
+                columns={COLUMNS}
+                page={page}
+                rowKey={({ address }) => address}
+              />
             </div>
           )
         }

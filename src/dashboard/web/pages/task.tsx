@@ -3,7 +3,6 @@ import type { TaskDetail, TaskName } from "../../api/task/detail.ts";
 import type { detail, gate } from "../../api/tasks.ts";
 import { useQuery } from "../data.ts";
 import { linkTo } from "../links.ts";
-import { Facts } from "../parts/facts.tsx";
 import { plural } from "../parts/format.ts";
 import { Hint } from "../parts/hint.tsx";
 import { Loaded } from "../parts/loaded.tsx";
@@ -11,14 +10,12 @@ import { Markdown } from "../parts/markdown.tsx";
 import { PageHeader } from "../parts/page-header.tsx";
 import { Section } from "../parts/section.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
-import { Time } from "../parts/time.tsx";
-import { Usage } from "../parts/usage.tsx";
 import { Brief } from "./task/brief.tsx";
 import { Changes } from "./task/changes.tsx";
-import { Commit } from "./task/commit.tsx";
 import { Criteria } from "./task/criteria.tsx";
 import { GateView } from "./task/gate-view.tsx";
 import { Rounds } from "./task/rounds.tsx";
+import { TaskFacts } from "./task/task-facts.tsx";
 import "./task/task.css";
 
 const MOST_RELATED = 50;
@@ -56,8 +53,8 @@ function TaskBody({ detail }: { detail: TaskDetail }) {
   return (
     <>
       <TaskFacts {...detail} />
-      <div class="task-layout">
-        <aside class="task-column" aria-label="Where the task stands">
+      <div class="with-aside task-layout">
+        <aside class="column" aria-label="Where the task stands">
           <Next {...detail} />
           {(standing === "in_progress" || standing === "review") && (
             <LiveGate project={project} id={id} next={next?.command} />
@@ -66,7 +63,7 @@ function TaskBody({ detail }: { detail: TaskDetail }) {
           <Related title="Needed by" tasks={detail.dependents} />
           <Threads {...detail} />
         </aside>
-        <div class="task-column">
+        <div class="column">
           <Brief title={title} body={body} />
           <Criteria criteria={detail.criteria} />
           <Rounds detail={detail} links={{ job: linkTo.job, diff: diffOf }} />
@@ -74,38 +71,6 @@ function TaskBody({ detail }: { detail: TaskDetail }) {
       </div>
       <Changes project={project} id={id} rounds={rounds.map(({ number }) => number)} diffOf={diffOf} />
     </>
-  );
-}
-
-function TaskFacts({ task, history }: TaskDetail) {
-  const { assignee, coordinator, landed, run, pull_request: pull, issue } = task;
-
-  return (
-    <Facts
-      facts={{
-        Assignee: assignee ? <a href={linkTo.seat(assignee)}>{assignee}</a> : "Nobody yet",
-        Coordinator: coordinator,
-        Target: !landed && run?.target,
-        Landed: landed && (
-          <>
-            <Commit id={landed.commit} /> on {landed.target}, <Time at={landed.at} />
-          </>
-        ),
-        "Pull request": pull && <WebLink url={pull.url} label={`#${pull.number}, ${pull.state}`} />,
-        Issue: issue && <WebLink url={issue.url} label={`#${issue.number}`} />,
-        Usage: history.runs.length > 0 && <Usage usage={history.usage} />,
-      }}
-    />
-  );
-}
-
-function WebLink({ url, label }: { url: string; label: string }) {
-  return url.startsWith("https://") ? (
-    <a href={url} target="_blank" rel="noopener noreferrer">
-      {label}
-    </a>
-  ) : (
-    label
   );
 }
 
@@ -141,7 +106,7 @@ function Related({ title, tasks }: { title: string; tasks: TaskSummary[] }) {
 
   return (
     <Section title={title} count={tasks.length}>
-      <ul class="card plain-list task-rows">
+      <ul class="card plain-list divided">
         {tasks.slice(0, MOST_RELATED).map(({ project, id, title, status }) => (
           <li key={id} class="criterion">
             <a href={linkTo.task(project, id)}>{title}</a>
@@ -161,7 +126,7 @@ function Threads({ threads }: TaskDetail) {
 
   return (
     <Section title="Threads" count={threads.length}>
-      <ul class="card plain-list task-rows">
+      <ul class="card plain-list divided">
         {threads.map(({ id, subject }) => (
           <li key={id}>
             <a href={linkTo.thread(id)}>{subject}</a>

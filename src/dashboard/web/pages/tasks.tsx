@@ -1,10 +1,10 @@
-import { ListChecks, SearchX } from "lucide-preact";
+import { ListChecks } from "lucide-preact";
 import { useLocation } from "preact-iso/router";
 import type { Board, Card, ColumnName } from "../../api/task/board.ts";
 import type { board } from "../../api/tasks.ts";
 import { useQuery } from "../data.ts";
 import { linkTo } from "../links.ts";
-import { EmptyState } from "../parts/empty-state.tsx";
+import { EmptyState, NoMatch } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
 import { formatCount, plural } from "../parts/format.ts";
 import { Loaded } from "../parts/loaded.tsx";
@@ -12,6 +12,7 @@ import { PageHeader } from "../parts/page-header.tsx";
 import { Pager } from "../parts/pager.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
 import { Time } from "../parts/time.tsx";
+import { Unreadable } from "../parts/unreadable.tsx";
 import { usePage } from "../parts/url-state.ts";
 import "./tasks.css";
 
@@ -33,7 +34,7 @@ const CONDITIONS = [
 export default function Tasks() {
   const { q, project, state, only } = useLocation().query;
   const answer = useQuery<typeof board>("tasks/board", { q, project, state, only, page: usePage() });
-  const { total = 0, projects = [], unreadable = 0 } = answer.data ?? {};
+  const { total = 0, projects = [], faults = [] } = answer.data ?? {};
 
   return (
     <>
@@ -51,17 +52,13 @@ export default function Tasks() {
         <SelectFilter name="state" label="State" all="All states" options={STATES} />
         <SelectFilter name="only" label="Condition" all="Any condition" options={CONDITIONS} />
       </Filters>
-      {unreadable > 0 && (
-        <p class="notice tone-bad">
-          Left out: {plural(unreadable, "file")} that cannot be read. <code>deskmoot doctor</code> says why.
-        </p>
-      )}
+      <Unreadable faults={faults} />
       <Loaded answer={answer}>{(data) => <Columns {...data} />}</Loaded>
     </>
   );
 }
 
-function Columns({ columns, total, pageSize }: Board) {
+function Columns({ columns, total }: Board) {
   if (total === 0) {
     return (
       <EmptyState title="No tasks yet" icon={ListChecks} command='deskmoot run "<goal>"'>
@@ -69,20 +66,14 @@ function Columns({ columns, total, pageSize }: Board) {
       </EmptyState>
     );
   }
-  if (columns.every((column) => column.total === 0)) {
-    return (
-      <EmptyState title="No task matches" icon={SearchX}>
-        <a href="/tasks">Clear the search and filters</a>
-      </EmptyState>
-    );
-  }
+  if (columns.every((column) => column.total === 0)) return <NoMatch noun="task" />;
 
   const isAlone = columns.length === 1;
   return (
     <div class="task-board">
       {columns
         .filter((column) => column.name !== "closed" || column.total > 0)
-        .map(({ name, total, cards }) => (
+        .map(({ name, total, rows: cards, pageSize }) => (
           <section key={name} class="stack" aria-label={STATES.find(({ value }) => value === name)?.label}>
             <h2>
               <StateBadge state={name} />

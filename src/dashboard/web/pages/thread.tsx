@@ -3,7 +3,7 @@ import type { show } from "../../api/threads.ts";
 import { useQuery } from "../data.ts";
 import { linkTo } from "../links.ts";
 import { Command } from "../parts/command.tsx";
-import { EmptyState } from "../parts/empty-state.tsx";
+import { EmptyState, NoMatch } from "../parts/empty-state.tsx";
 import { Filters, SearchBox } from "../parts/filters.tsx";
 import { plural } from "../parts/format.ts";
 import { Loaded } from "../parts/loaded.tsx";
@@ -57,7 +57,7 @@ function Conversation({ thread, count, messages, unreadable }: Shown) {
   const { rows, total, pageSize } = messages;
 
   return (
-    <div class="stack">
+    <div class="column">
       {unreadable.length > 0 && <Concerns concerns={unreadable} />}
       {count === 0 ? (
         <EmptyState
@@ -69,7 +69,7 @@ function Conversation({ thread, count, messages, unreadable }: Shown) {
           <Filters>
             <SearchBox label="Search messages" />
           </Filters>
-          {total === 0 && <EmptyState title="No message matches" />}
+          {total === 0 && <NoMatch noun="message" />}
           {total > pageSize && <p class="muted small">The first page has the latest messages.</p>}
           <ol class="plain-list stack" aria-label="Messages">
             {rows.map((message) => (
@@ -82,7 +82,7 @@ function Conversation({ thread, count, messages, unreadable }: Shown) {
               />
             ))}
           </ol>
-          <Pager total={total} pageSize={pageSize} />
+          <Pager {...messages} />
         </div>
       )}
     </div>
@@ -97,7 +97,7 @@ function Standing({ kind, expects_result, owed_by }: Shown["messages"]["rows"][n
 
 function About({ thread: { participants, task, summary }, debts }: Shown) {
   return (
-    <div class="stack">
+    <div class="column">
       <Section title="Results owed" count={debts.length}>
         {debts.length === 0 ? (
           <p class="muted">Nobody owes a result here.</p>

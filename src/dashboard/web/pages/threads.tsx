@@ -8,12 +8,10 @@ import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
 import { formatCount, plural } from "../parts/format.ts";
 import { Loaded } from "../parts/loaded.tsx";
 import { PageHeader } from "../parts/page-header.tsx";
-import { Pager } from "../parts/pager.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
-import { type Column, Table } from "../parts/table.tsx";
+import { type Column, PagedTable } from "../parts/table.tsx";
 import { usePage, useParam } from "../parts/url-state.ts";
 import { SeatLinks } from "./mail/seat-links.tsx";
-import "./mail/mail.css";
 
 const STATES = [{ value: "owed", label: "result owed" }, "open", "closed"];
 
@@ -53,7 +51,7 @@ export default function Threads() {
         summary={all > 0 && `${plural(all, "thread")} · ${formatCount(owing)} with a result owed`}
       />
       <Loaded answer={answer}>
-        {({ rows, total, pageSize }) =>
+        {(page) =>
           all === 0 ? (
             <EmptyState
               title="No threads yet"
@@ -68,12 +66,13 @@ export default function Threads() {
                 <SearchBox label="Search threads" />
                 <SelectFilter name="state" label="State" all="All states" options={STATES} />
               </Filters>
-              {total === 0 ? (
-                <EmptyState title="No thread matches these filters" />
-              ) : (
-                <Table label="Threads" columns={COLUMNS} rows={rows} rowKey={({ id }) => id} />
-              )}
-              <Pager total={total} pageSize={pageSize} />
+              <PagedTable
+                label="Threads"
+                noun="thread"
+                columns={COLUMNS}
+                page={page}
+                rowKey={({ id }) => id}
+              />
             </div>
           )
         }

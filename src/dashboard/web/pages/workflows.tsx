@@ -1,6 +1,6 @@
 import "./workflows.css";
 import "./workflow/job-counts.css";
-import { SearchX, Workflow } from "lucide-preact";
+import { Workflow } from "lucide-preact";
 import type { LabelOverview } from "../../../flows/labels/overview.ts";
 import type { OutputOf } from "../../api/query.ts";
 import type { list } from "../../api/workflows.ts";
@@ -11,14 +11,13 @@ import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
 import { formatCount } from "../parts/format.ts";
 import { Loaded } from "../parts/loaded.tsx";
 import { PageHeader } from "../parts/page-header.tsx";
-import { Pager } from "../parts/pager.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
-import { type Column, Table } from "../parts/table.tsx";
+import { type Column, PagedTable } from "../parts/table.tsx";
 import { Time } from "../parts/time.tsx";
+import { Unreadable } from "../parts/unreadable.tsx";
 import { usePage, useParam } from "../parts/url-state.ts";
 import { Usage } from "../parts/usage.tsx";
 import { JobCounts } from "./workflow/job-counts.tsx";
-import { Unreadable } from "./workflow/unreadable.tsx";
 
 type Index = OutputOf<typeof list>;
 
@@ -82,7 +81,7 @@ export default function Workflows() {
   );
 }
 
-function Listing({ index: { rows, total, pageSize, states } }: { index: Index }) {
+function Listing({ index: { states, ...page } }: { index: Index }) {
   return (
     <>
       <Filters>
@@ -94,14 +93,13 @@ function Listing({ index: { rows, total, pageSize, states } }: { index: Index })
           options={states.map(({ state }) => state)}
         />
       </Filters>
-      {total > 0 ? (
-        <Table label="Workflows" columns={COLUMNS} rows={rows} rowKey={({ label }) => label} />
-      ) : (
-        <EmptyState title="No workflow matches" icon={SearchX}>
-          <a href="/workflows">Clear the filters</a>
-        </EmptyState>
-      )}
-      <Pager total={total} pageSize={pageSize} />
+      <PagedTable
+        label="Workflows"
+        noun="workflow"
+        columns={COLUMNS}
+        page={page}
+        rowKey={({ label }) => label}
+      />
     </>
   );
 }

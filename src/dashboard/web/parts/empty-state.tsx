@@ -1,4 +1,4 @@
-import { Inbox, type LucideIcon } from "lucide-preact";
+import { Inbox, type LucideIcon, SearchX } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { Command } from "./command.tsx";
 import type { Tone } from "./states.ts";
@@ -20,5 +20,13 @@ export function EmptyState({ title, command, icon: Icon = Inbox, tone = "idle", 
       {children && <div class="empty-text">{children}</div>}
       {command && <Command command={command} />}
     </div>
+  );
+}
+
+export function NoMatch({ noun }: { noun: string }) {
+  return (
+    <EmptyState title={`No ${noun} matches`} icon={SearchX}>
+      <a href={location.pathname}>Clear the search and filters</a>
+    </EmptyState>
   );
 }

@@ -3,6 +3,9 @@ import prettyMs from "pretty-ms";
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
 const EXACT = new Intl.NumberFormat("en-US");
 
+/** Stands for a value that is not there. */
+export const NONE = "–";
+
 export function formatCount(count: number): string {
   return EXACT.format(count);
 }

@@ -1,8 +1,9 @@
+import type { Page } from "../../api/paging.ts";
 import { formatCount } from "./format.ts";
 import { usePage, useParam } from "./url-state.ts";
 
 /** It keeps the page's number in the URL, where `usePage` reads it. */
-export function Pager({ total, pageSize }: { total: number; pageSize: number }) {
+export function Pager({ total, pageSize }: Omit<Page<unknown>, "rows">) {
   const page = usePage();
   const [, setPage] = useParam("page");
   const last = Math.max(1, Math.ceil(total / pageSize));

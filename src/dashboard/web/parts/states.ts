@@ -21,11 +21,7 @@ import {
 export type Tone = "good" | "warn" | "bad" | "busy" | "idle" | "accent";
 
 const LOOKS: [Tone, LucideIcon, string[]][] = [
-  [
-    "good",
-    CircleCheck,
-    ["done", "succeeded", "completed", "passed", "approved", "approve", "proven", "settled", "resolved"],
-  ],
+  ["good", CircleCheck, ["done", "completed", "passed", "approved", "proven", "settled"]],
   ["good", GitPullRequestArrow, ["ready"]],
   ["accent", GitMerge, ["landed", "merged"]],
   ["accent", Eye, ["review"]],
@@ -36,7 +32,7 @@ const LOOKS: [Tone, LucideIcon, string[]][] = [
   [
     "warn",
     TriangleAlert,
-    ["interrupted", "stalled", "stale", "seat-unverified", "unverified", "changes_requested"],
+    ["interrupted", "stalled", "stale", "seat-unverified", "unverified", "changes_requested", "escalated"],
   ],
   ["warn", Ban, ["blocked", "seat-blocked"]],
   ["bad", CircleX, ["failed", "rejected", "error", "unreadable", "red", "conflict", "lost"]],

@@ -1,4 +1,7 @@
 import type { ComponentChildren } from "preact";
+import type { Page } from "../../api/paging.ts";
+import { NoMatch } from "./empty-state.tsx";
+import { Pager } from "./pager.tsx";
 
 export interface Column<Row> {
   heading: string;
@@ -13,6 +16,20 @@ interface Props<Row> {
   columns: Column<Row>[];
   rows: Row[];
   rowKey(row: Row): string;
+}
+
+/** One page of what a search and its filters have left. */
+export function PagedTable<Row>({
+  noun,
+  page,
+  ...table
+}: { noun: string; page: Page<Row> } & Omit<Props<Row>, "rows">) {
+  return (
+    <>
+      {page.total > 0 ? <Table {...table} rows={page.rows} /> : <NoMatch noun={noun} />}
+      <Pager {...page} />
+    </>
+  );
 }
 
 export function Table<Row>({ label, columns, rows, rowKey }: Props<Row>) {

@@ -3,7 +3,7 @@ import { requireName } from "../../../store/names.ts";
 import type { Store } from "../../../store/store.ts";
 import { createWhole } from "../../../store/write.ts";
 import { RECEIPTS, type Receipt } from "../receipt.ts";
-import { readSessionFile } from "../session-file.ts";
+import { readTranscript } from "../transcript.ts";
 import type { Origin } from "./origin.ts";
 
 /** Copies the transcript that is about to be adopted, and says so in the words of a receipt. */
@@ -11,7 +11,7 @@ export function backUp(
   desk: Store,
   { source, authorization }: NonNullable<Origin["adoption"]>,
 ): Receipt["relocation"] {
-  const { bytes } = readSessionFile(source.pi_session_path);
+  const { bytes } = readTranscript(source.pi_session_path);
   const backup_sha256 = createHash("sha256").update(bytes).digest("hex");
   const name = requireName("backup", `${source.pi_session}-${backup_sha256.slice(0, 16)}.jsonl`);
   const backup = desk.path(RECEIPTS, "backups", name);

@@ -13,7 +13,7 @@ import { findSeatPane, projectSeat } from "../../projection/seat.ts";
 import { alone } from "../alone.ts";
 import { boundSource } from "../bound.ts";
 import { extensionPath } from "../extension-path.ts";
-import { transcriptOf } from "../occupant.ts";
+import { transcriptOf } from "../in-pane.ts";
 import { createReceipt, listLaunches, newReceiptFile, RECEIPT_SCHEMA, type Receipt } from "../receipt.ts";
 import { backUp } from "./backup.ts";
 import { type ModelChooser, piEntries } from "./model.ts";
@@ -172,16 +172,8 @@ async function finishInterrupted(desk: Store, herdr: Herdr, address: string): Pr
   if (!agent || transcriptOf(agent) !== receipt.pi_session_path) return undefined;
 
   bindTo(desk, file, receipt);
-  const { candidate, pi_session: piSession, pane } = receipt;
-  return {
-    candidate,
-    piSession,
-    pane,
-    herdrSession: herdr.session,
-    receipt: desk.path(file),
-    command: [],
-    dryRun: false,
-  };
+  const { candidate, pi_session: piSession, pane, herdr_session: herdrSession } = receipt;
+  return { candidate, piSession, pane, herdrSession, receipt: desk.path(file), command: [], dryRun: false };
 }
 
 function bindTo(desk: Store, file: string, receipt: Receipt): void {

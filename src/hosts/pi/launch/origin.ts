@@ -10,7 +10,7 @@ import { consumes, findBoundReceipt, type Receipt } from "../receipt.ts";
 import { adoptionCommand } from "../replacement/adoption-command.ts";
 import { descendsFrom } from "../replacement/rules.ts";
 import { findReplacementRequest, type ReplacementRequest } from "../replacement-request.ts";
-import { readSessionFile, requireSessionFile } from "../session-file.ts";
+import { readTranscript, requireTranscript } from "../transcript.ts";
 import { differences, type Grant, type Source } from "../tuple.ts";
 import { workFor } from "./rules.ts";
 
@@ -132,7 +132,7 @@ function resumption(desk: Store, seat: Seat, wish: LaunchWish): Omit<Origin, "ta
     });
   }
 
-  requireSessionFile(receipt.pi_session_path, receipt.pi_session);
+  requireTranscript(receipt.pi_session_path, receipt.pi_session);
   const session = { id: receipt.pi_session, path: receipt.pi_session_path };
   return { session, pane: receipt.pane, replacement: receipt.handover_replacement };
 }
@@ -141,7 +141,7 @@ function adoptionOf(desk: Store, seat: Seat, cwd: string, wish: LaunchWish): Ori
   const { adopt, pane } = wish;
   if (!adopt || !pane) return undefined;
 
-  const session = { pi_session: readSessionFile(adopt.transcript).id, pi_session_path: adopt.transcript };
+  const session = { pi_session: readTranscript(adopt.transcript).id, pi_session_path: adopt.transcript };
   const from = { herdr_session: adopt.herdrSession, pane: adopt.pane };
   const target = { herdr_session: wish.herdrSession, pane, cwd };
   const tuple = { seat: seat.address, ...session, source: from, target };

@@ -5,8 +5,8 @@ import { isReady } from "../../../desk/tasks/readiness.ts";
 import type { TaskRow } from "../../../desk/tasks/task.ts";
 import { digest, slug } from "../../../store/names.ts";
 import { Refusal } from "../../../store/refusal.ts";
-import type { HerdrAgent, HerdrProcessInfo } from "../../herdr/replies.ts";
-import { piProcesses, runsSession, transcriptOf } from "../occupant.ts";
+import { type HerdrAgent, type HerdrProcessInfo, isIdle } from "../../herdr/replies.ts";
+import { piProcesses, runsSession, transcriptOf } from "../in-pane.ts";
 
 const LONGEST_AGENT_NAME = 32;
 
@@ -94,8 +94,7 @@ export function launchFault(
   if (!agent) return "Herdr shows no agent there";
   if (agent.name !== name) return `the agent is named ${agent.name ?? "nothing"}, not ${name}`;
   if (agent.pane_id !== pane) return `the agent is in pane ${agent.pane_id}`;
-  if (agent.agent_status !== "idle" && agent.agent_status !== "done")
-    return `the agent is ${agent.agent_status}, not idle`;
+  if (!isIdle(agent)) return `the agent is ${agent.agent_status}, not idle`;
   if (piProcesses(processes).length === 0) return "no Pi process is in the foreground";
 
   const path = transcriptOf(agent);

@@ -1,12 +1,12 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { realPath } from "../../../store/paths.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import { SERVICE_KEYS } from "../../../store/service-keys.ts";
 import type { Herdr } from "../../herdr/client.ts";
-import { transcriptOf } from "../occupant.ts";
+import { poll } from "../../poll.ts";
+import { transcriptOf } from "../in-pane.ts";
 import { agentName, type Expected, launchFault, shellLine } from "./rules.ts";
 
-const VERIFY_MS = 10_000;
+const VERIFY_PACE = { forMs: 10_000, everyMs: 200 };
 
 interface Start extends Omit<Expected, "name"> {
   root: string;
@@ -43,15 +43,16 @@ export async function startPi(herdr: Herdr, start: Start): Promise<string> {
 async function verify(herdr: Herdr, expected: Expected): Promise<string> {
   const { pane } = expected;
 
-  for (const deadline = Date.now() + VERIFY_MS; ; await sleep(200)) {
+  async function look() {
     const [agent, processes] = await Promise.all([herdr.findAgent(pane), herdr.processInfo(pane)]);
-    const fault = launchFault(expected, agent, processes);
-    const transcript = agent && transcriptOf(agent);
-    if (!fault && transcript) return transcript;
-    if (agent && Date.now() < deadline) continue;
-
-    throw new Refusal("launch-unverified", `The Pi in pane ${pane} was not bound: ${fault}.`, {
-      hint: "Look at the pane, end what runs there, and repeat the command. A new session needs Pi 0.76 or later.",
-    });
+    return { agent, fault: launchFault(expected, agent, processes) };
   }
+
+  const { agent, fault } = await poll(look, (seen) => !seen.agent || !seen.fault, VERIFY_PACE);
+  const transcript = agent && transcriptOf(agent);
+  if (!fault && transcript) return transcript;
+
+  throw new Refusal("launch-unverified", `The Pi in pane ${pane} was not bound: ${fault}.`, {
+    hint: "Look at the pane, end what runs there, and repeat the command. A new session needs Pi 0.76 or later.",
+  });
 }

@@ -1,10 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../../../store/refusal.ts";
 import { HerdrRefusal } from "../../herdr/call.ts";
 import type { Herdr } from "../../herdr/client.ts";
-import { piProcesses, runsSession } from "../occupant.ts";
+import { poll } from "../../poll.ts";
+import { piProcesses, runsSession } from "../in-pane.ts";
 
-const SHELL_START_MS = 2000;
+const SHELL_START_PACE = { forMs: 2000, everyMs: 100 };
 
 /** A pane that is gone holds nothing, and neither does any pane of a session that has stopped. */
 export async function requireVacant(herdr: Herdr, pane: string): Promise<void> {
@@ -27,12 +27,13 @@ export async function requireNoWriter(herdr: Herdr, piSession: string): Promise<
 
 /** Whatever else runs in the pane would take our line as its input. A new shell may still be starting. */
 export async function requireShell(herdr: Herdr, pane: string): Promise<void> {
-  for (const deadline = Date.now() + SHELL_START_MS; ; await sleep(100)) {
+  async function otherProgram() {
     const { shell_pid, foreground_processes } = await herdr.processInfo(pane);
-    const other = foreground_processes.find(({ pid }) => pid !== shell_pid);
-    if (!other) return;
-    if (Date.now() > deadline) throw occupied(herdr, pane, `the program ${other.name}`);
+    return foreground_processes.find(({ pid }) => pid !== shell_pid);
   }
+
+  const other = await poll(otherProgram, (seen) => !seen, SHELL_START_PACE);
+  if (other) throw occupied(herdr, pane, `the program ${other.name}`);
 }
 
 function occupied({ session }: Herdr, pane: string, occupant: string): Refusal {

@@ -19,7 +19,7 @@ import {
   type ReplacementRequest,
   requestFile,
 } from "../replacement-request.ts";
-import { requireSessionFile } from "../session-file.ts";
+import { requireTranscript } from "../transcript.ts";
 import type { Source } from "../tuple.ts";
 import { type Move, pinHandover, requireBound, requireMainInPlace, requireSoleTakeover } from "./rules.ts";
 import { supersede } from "./supersede.ts";
@@ -43,7 +43,7 @@ export function requestReplacement(desk: Store, address: string, wish: Wish): Pr
 
     const request = draftRequest(desk, seat, wish);
     requireBound(address, wish.source, knownSource(desk, seat, wish.source));
-    requireSessionFile(wish.source.pi_session_path, wish.source.pi_session);
+    requireTranscript(wish.source.pi_session_path, wish.source.pi_session);
     if (!desk.create(REQUEST, file, request)) throw alreadyRequested(address);
     return request;
   });

@@ -17,7 +17,7 @@ import {
   requestFile,
   type Supersession,
 } from "../replacement-request.ts";
-import { requireSessionFile } from "../session-file.ts";
+import { requireTranscript } from "../transcript.ts";
 import { sourceOf } from "../tuple.ts";
 import { archiveFolder, publishArchive } from "./archive.ts";
 import { requireConsumed, requireLiveSource } from "./supersession-rules.ts";
@@ -34,7 +34,7 @@ export async function supersede(
   const { source, target } = next;
   const past = readPast(desk, seat, next);
   const { prior, receipt, requestPath, requestText, receiptPath, receiptText } = past;
-  requireSessionFile(source.pi_session_path, source.pi_session);
+  requireTranscript(source.pi_session_path, source.pi_session);
 
   const herdr = herdrClient(source.herdr_session, env);
   const [agents, processes] = await Promise.all([herdr.listAgents(), herdr.processInfo(source.pane)]);

@@ -3,7 +3,7 @@ import { isFinished, type Task } from "../../../desk/tasks/task.ts";
 import { realPath } from "../../../store/paths.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import type { HerdrAgent, HerdrProcessInfo } from "../../herdr/replies.ts";
-import { piProcesses, runsSession, transcriptOf } from "../occupant.ts";
+import { piProcesses, runsSession, transcriptOf } from "../in-pane.ts";
 import { consumes, type Receipt } from "../receipt.ts";
 import type { ReplacementRequest } from "../replacement-request.ts";
 import { differences, type Source } from "../tuple.ts";

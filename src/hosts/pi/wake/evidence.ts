@@ -2,6 +2,7 @@ import {
   CAPABILITY,
   dataOf,
   detailOf,
+  modelName,
   REQUEST,
   RESULT,
   START_MESSAGE,
@@ -9,7 +10,7 @@ import {
 } from "../entries.ts";
 import { modelOf } from "../transcript.ts";
 import { failed, type Verdict } from "./outcome.ts";
-import { modelName, type Swap } from "./profile.ts";
+import type { Swap } from "./profile.ts";
 import type { BoundSeat } from "./readiness.ts";
 
 export interface Sent {

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { UsageError } from "../../../store/refusal.ts";
 
 export interface Patience {
@@ -18,19 +17,4 @@ export function patienceFrom({ ATDD_FLOW_WAKE_TIMEOUT_MS: given }: NodeJS.Proces
   throw new UsageError(`ATDD_FLOW_WAKE_TIMEOUT_MS is ${JSON.stringify(given)}.`, {
     hint: `Give a whole number of milliseconds from 1 to ${LONGEST_MS}, or unset it.`,
   });
-}
-
-/** Looks until what it sees is final or the time is up, and gives the last thing seen. */
-export async function poll<Seen>(
-  look: () => Seen | Promise<Seen>,
-  isFinal: (seen: Seen) => boolean,
-  { forMs, everyMs }: { forMs: number; everyMs: number },
-): Promise<Seen> {
-  const giveUpAt = performance.now() + forMs;
-  for (;;) {
-    const seen = await look();
-    const left = giveUpAt - performance.now();
-    if (isFinal(seen) || left <= 0) return seen;
-    await sleep(Math.min(everyMs, left));
-  }
 }

@@ -1,6 +1,6 @@
 import { PORTFOLIO_FILE, type Portfolio, piModelIn } from "../../../desk/portfolio.ts";
 import { Refusal } from "../../../store/refusal.ts";
-import type { PiModel } from "../entries.ts";
+import { modelName, type PiModel } from "../entries.ts";
 import { refused, type Verdict } from "./outcome.ts";
 
 /** A portfolio entry and the `provider/model` that it runs. */
@@ -13,10 +13,6 @@ export interface Profile {
   name: string;
   /** By the `provider/model` that a seat runs now. */
   swaps: Map<string, Swap>;
-}
-
-export function modelName({ provider, model }: PiModel): string {
-  return `${provider}/${model}`;
 }
 
 /** Reading the portfolio has already made sure that each target names one exact Pi model. */

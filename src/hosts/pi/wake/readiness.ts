@@ -1,6 +1,7 @@
 import type { Seat } from "../../../desk/seats/seat.ts";
 import { isFinished, type TaskRow } from "../../../desk/tasks/task.ts";
 import type { HerdrPane } from "../../herdr/replies.ts";
+import { ASKING, NO_AGENT, UNKNOWN } from "../../seat-pane.ts";
 import { isStale, type Observation } from "../observation.ts";
 import { deferred, refused, skipped, type Verdict } from "./outcome.ts";
 
@@ -48,12 +49,12 @@ function hasFinishedItsWork({ address, role }: Seat, tasks: Duty[]): boolean {
 export function obstacleIn(seat: BoundSeat, sighting: Sighting): Verdict | undefined {
   const { pane } = sighting;
   if (!pane) return refused(`The Herdr session ${seat.session} has no pane ${seat.pane}.`);
-  if (!pane.agent) return skipped("No agent runs in its pane.");
+  if (!pane.agent) return skipped(NO_AGENT);
   if (pane.agent !== "pi") return skipped(`Its pane runs ${pane.agent}, not Pi.`);
 
   if (pane.agent_status === "working") return deferred("Its agent is working.");
-  if (pane.agent_status === "blocked") return refused("Its agent is asking a person.");
-  if (pane.agent_status === "unknown") return refused("Herdr cannot tell what its agent is doing.");
+  if (pane.agent_status === "blocked") return refused(ASKING);
+  if (pane.agent_status === "unknown") return refused(UNKNOWN);
 
   const doubt = sessionDoubt(seat, sighting) ?? processDoubt(seat, sighting);
   return doubt ? refused(doubt) : undefined;

@@ -5,12 +5,13 @@ import { Refusal } from "../../../store/refusal.ts";
 import type { Store } from "../../../store/store.ts";
 import { HerdrRefusal } from "../../herdr/call.ts";
 import { type Herdr, herdrClient } from "../../herdr/client.ts";
+import { poll } from "../../poll.ts";
 import { type TranscriptEntry, WAKE_COMMAND } from "../entries.ts";
 import { findObservation } from "../observation.ts";
 import { modelOf, readBranch } from "../transcript.ts";
 import { canWake, judgeEvidence } from "./evidence.ts";
 import { failed, refused, type Verdict } from "./outcome.ts";
-import { type Patience, poll } from "./patience.ts";
+import type { Patience } from "./patience.ts";
 import { type Profile, planSwap } from "./profile.ts";
 import { type BoundSeat, obstacleIn } from "./readiness.ts";
 

@@ -2,7 +2,15 @@ import { join } from "node:path";
 import { writeWhole } from "../../../store/write.ts";
 import { type Hooks, hookAdditions, hookGroup, wakeGroup } from "../hooks.ts";
 import { skillIn } from "../skill.ts";
-import { type AgentWiring, type Scope, SERVER, seatVariables, serverCommand, WIRED } from "../wiring.ts";
+import {
+  type AgentWiring,
+  type Scope,
+  SERVER,
+  seatVariables,
+  serverCommand,
+  serverIn,
+  WIRED,
+} from "../wiring.ts";
 
 function hooks(selfCommand: string[], scope: Scope): Hooks {
   const mail = hookGroup("mail", selfCommand, scope);
@@ -21,7 +29,7 @@ export const claude: AgentWiring = {
     const file = join(env.CLAUDE_CONFIG_DIR || home, ".claude.json");
     const value = { type: "stdio", ...serverCommand(selfCommand) };
     return [
-      { kind: "key", file, what: "the MCP server", path: ["mcpServers", SERVER], value },
+      serverIn(file, "mcpServers", value),
       ...hookAdditions(join(folder, "settings.json"), hooks(selfCommand, "installed")),
       skillIn(folder),
     ];

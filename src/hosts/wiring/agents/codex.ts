@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { hookAdditions, hookGroup } from "../hooks.ts";
 import { skillIn } from "../skill.ts";
-import { type AgentWiring, SERVER, serverCommand } from "../wiring.ts";
+import { type AgentWiring, SERVER, serverCommand, serverIn } from "../wiring.ts";
 
 /** Codex gives a server only a few variables, and those that it names. */
 function server(selfCommand: string[]): object {
@@ -15,18 +15,11 @@ export const codex: AgentWiring = {
 
   additions({ selfCommand, env, home }) {
     const folder = env.CODEX_HOME || join(home, ".codex");
-    const file = join(folder, "config.toml");
     const mail = [hookGroup("mail", selfCommand, "installed")];
     const SessionStart = [hookGroup("brief", selfCommand, "installed")];
     const hooks = { SessionStart, UserPromptSubmit: mail, PostToolUse: mail, Stop: mail };
     return [
-      {
-        kind: "toml",
-        file,
-        what: "the MCP server",
-        path: ["mcp_servers", SERVER],
-        value: server(selfCommand),
-      },
+      serverIn(join(folder, "config.toml"), "mcp_servers", server(selfCommand)),
       ...hookAdditions(join(folder, "hooks.json"), hooks),
       skillIn(folder),
     ];

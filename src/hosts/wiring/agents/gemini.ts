@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { type Hooks, hookAdditions, hookGroup } from "../hooks.ts";
 import { skillIn } from "../skill.ts";
-import { type AgentWiring, SERVER, serverCommand } from "../wiring.ts";
+import { type AgentWiring, serverCommand, serverIn } from "../wiring.ts";
 
 function hooks(selfCommand: string[]): Hooks {
   const mail = [hookGroup("mail", selfCommand, "installed")];
@@ -14,13 +14,7 @@ export const gemini: AgentWiring = {
     const folder = join(env.GEMINI_CLI_HOME || home, ".gemini");
     const file = join(folder, "settings.json");
     return [
-      {
-        kind: "key",
-        file,
-        what: "the MCP server",
-        path: ["mcpServers", SERVER],
-        value: serverCommand(selfCommand),
-      },
+      serverIn(file, "mcpServers", serverCommand(selfCommand)),
       ...hookAdditions(file, hooks(selfCommand)),
       skillIn(folder),
     ];

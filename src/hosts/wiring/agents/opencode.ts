@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { writeWhole } from "../../../store/write.ts";
 import { skillIn } from "../skill.ts";
-import { type AgentWiring, SERVER, WIRED, type Wiring } from "../wiring.ts";
+import { type AgentWiring, SERVER, serverIn, WIRED, type Wiring } from "../wiring.ts";
 import { plugin } from "./opencode-plugin.ts";
 
 function server(selfCommand: string[]): object {
@@ -17,7 +17,7 @@ export const opencode: AgentWiring = {
     const file = existsSync(commented) && !existsSync(plain) ? commented : plain;
     const text = plugin(selfCommand, "installed");
     return [
-      { kind: "key", file, what: "the MCP server", path: ["mcp", SERVER], value: server(selfCommand) },
+      serverIn(file, "mcp", server(selfCommand)),
       {
         kind: "file",
         file: join(folder, "plugins", "deskmoot.js"),

@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import { writeWhole } from "../../../store/write.ts";
 import { extensionPath } from "../../pi/extension-path.ts";
 import { skillIn } from "../skill.ts";
-import { type AgentWiring, SERVER, serverCommand } from "../wiring.ts";
+import { type AgentWiring, SERVER, serverCommand, serverIn } from "../wiring.ts";
 
 function server(selfCommand: string[]): object {
   return { ...serverCommand(selfCommand), exposure: "direct" };
@@ -14,13 +14,7 @@ export const pi: AgentWiring = {
     const folder = env.PI_CODING_AGENT_DIR?.replace(/^~(?=\/|$)/, () => home) || join(home, ".pi", "agent");
     const bundled = extensionPath();
     return [
-      {
-        kind: "key",
-        file: join(folder, "mcp.json"),
-        what: "the MCP server",
-        path: ["mcpServers", SERVER],
-        value: server(selfCommand),
-      },
+      serverIn(join(folder, "mcp.json"), "mcpServers", server(selfCommand)),
       {
         kind: "item",
         file: join(folder, "settings.json"),

@@ -26,7 +26,7 @@ export function Activity({ overview: { running, queues, counts, finished } }: { 
 function Running({ total, runs, queued }: Overview["running"] & { queued?: number }) {
   return (
     <Section title="Running now" count={total} aside={<a href="/jobs">All jobs</a>}>
-      <ul class="card plain-list attention-list">
+      <ul class="card plain-list divided attention-list">
         {runs.map((run) => (
           <Run key={run.run} {...run} />
         ))}
@@ -62,7 +62,7 @@ function Run({ run, title, elsewhere, started_at, jobs }: Overview["running"]["r
 function MergeQueue({ target, landings }: Overview["queues"][number]) {
   return (
     <Section title={`Merge queue for ${target}`} count={landings.length}>
-      <ol class="card plain-list attention-list">
+      <ol class="card plain-list divided attention-list">
         {landings.map(({ task, run, state }) => (
           <li key={run}>
             <div class="attention-line">
@@ -108,7 +108,7 @@ function TaskProgress({ tasks }: Pick<Overview["counts"], "tasks">) {
 function Finished({ finished }: Pick<Overview, "finished">) {
   return (
     <Section title="Finished lately">
-      <ul class="card plain-list attention-list">
+      <ul class="card plain-list divided attention-list">
         {finished.map(({ run, title, outcome, ended_at }) => (
           <li key={run}>
             <a class="attention-title" href={linkTo.job(run)}>

@@ -2,4 +2,4 @@ import type { overview } from "../../../api/attention.ts";
 import type { OutputOf } from "../../../api/query.ts";
 
 export type Overview = OutputOf<typeof overview>;
-export type Need = Overview["needs"][number];
+export type Concern = Overview["rows"][number];

@@ -1,3 +1,4 @@
+import { NONE } from "../../parts/format.ts";
 import { Section } from "../../parts/section.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { type Column, Table } from "../../parts/table.tsx";
@@ -9,7 +10,7 @@ type Row = ShownJob["attempts"][number] & { number: number; live: boolean };
 
 const COLUMNS: Column<Row>[] = [
   { heading: "No.", cell: ({ number }) => number },
-  { heading: "Agent", cell: ({ agent }) => agent ?? "–" },
+  { heading: "Agent", cell: ({ agent }) => agent ?? NONE },
   { heading: "Outcome", cell: (row) => <Outcome {...row} /> },
   { heading: "Started", wideOnly: true, cell: ({ started_at }) => <Time at={started_at} /> },
   {

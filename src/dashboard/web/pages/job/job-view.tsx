@@ -1,5 +1,6 @@
 import type { Answer } from "../../data.ts";
 import { linkTo } from "../../links.ts";
+import { Commit } from "../../parts/commit.tsx";
 import { Facts } from "../../parts/facts.tsx";
 import { Loaded } from "../../parts/loaded.tsx";
 import { PageHeader } from "../../parts/page-header.tsx";
@@ -62,7 +63,7 @@ export function JobView({ job, run, timeline }: Props) {
             Conducts: job.conducts && jobLink(job.conducts),
             "Carried from": job.carried_from && jobLink(job.carried_from),
             Branch: job.branch && <code>{job.branch}</code>,
-            Commit: job.commit && <code>{job.commit.slice(0, 7)}</code>,
+            Commit: job.commit && <Commit id={job.commit} />,
             Created: <Time at={job.created_at} />,
             Time: <WorkTime job={job} />,
             Usage: Object.keys(job.usage).length > 0 && <Usage usage={job.usage} />,

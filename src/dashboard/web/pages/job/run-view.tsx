@@ -10,6 +10,7 @@ import { Section } from "../../parts/section.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { lookOf } from "../../parts/states.ts";
 import { Duration, Time } from "../../parts/time.tsx";
+import { Unreadable } from "../../parts/unreadable.tsx";
 import { Usage } from "../../parts/usage.tsx";
 import { Log } from "./log.tsx";
 import type { Shown } from "./result.tsx";
@@ -26,7 +27,7 @@ const HEADINGS: Partial<Record<Shown["run"]["state"], string>> = {
 
 export function RunView({ run, timeline: answer }: { run: Shown["run"]; timeline: Answer<TimelineData> }) {
   const timeline = answer.data;
-  const atWork = timeline?.lanes.find(({ standing }) => standing === "running" || standing === "unattended");
+  const atWork = timeline?.rows.find(({ standing }) => standing === "running" || standing === "unattended");
   const isTimed = run.ended_at !== undefined || run.state !== "interrupted";
 
   return (
@@ -60,11 +61,7 @@ export function RunView({ run, timeline: answer }: { run: Shown["run"]; timeline
           {run.reason && <Markdown text={run.reason} />}
         </WayForward>
       )}
-      {timeline?.faults.map(({ file, message }) => (
-        <p key={file} class="notice tone-warn">
-          {file} cannot be read: {message}
-        </p>
-      ))}
+      <Unreadable faults={timeline?.faults ?? []} />
       <Loaded answer={answer}>{(data) => data.total > 0 && <Timeline data={data} />}</Loaded>
       {timeline?.total === 0 && (
         <EmptyState title="No jobs in this run">Each job shows here as soon as it is planned.</EmptyState>

@@ -1,5 +1,5 @@
 import type { JobSummary } from "../../../api/job/summary.ts";
-import { formatDuration } from "../../parts/format.ts";
+import { formatDuration, NONE } from "../../parts/format.ts";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { Duration } from "../../parts/time.tsx";
 
@@ -15,5 +15,5 @@ export function Standing({ job }: { job: Pick<JobSummary, "standing" | "setback"
 export function WorkTime({ job: { working_since, duration_ms, standing } }: { job: JobSummary }) {
   if (working_since) return <Duration from={working_since} />;
   if (standing === "interrupted") return <span>unknown</span>;
-  return <span>{duration_ms === null ? "–" : formatDuration(duration_ms)}</span>;
+  return <span>{duration_ms === null ? NONE : formatDuration(duration_ms)}</span>;
 }

@@ -2,7 +2,7 @@ import { useMemo } from "preact/hooks";
 import type { timeline } from "../../../api/jobs.ts";
 import type { OutputOf } from "../../../api/query.ts";
 import { linkTo } from "../../links.ts";
-import { formatDuration } from "../../parts/format.ts";
+import { formatDuration, NONE } from "../../parts/format.ts";
 import { Pager } from "../../parts/pager.tsx";
 import { Section } from "../../parts/section.tsx";
 import { useNow } from "../../parts/time.tsx";
@@ -12,7 +12,7 @@ import { ticksFor } from "./ticks.ts";
 import "./timeline.css";
 
 export type TimelineData = OutputOf<typeof timeline>;
-type Lane = TimelineData["lanes"][number];
+type Lane = TimelineData["rows"][number];
 
 const DEEPEST_INDENT = 6;
 const WORDS = { working: "working", waiting: "waiting", failed: "failed attempt" };
@@ -56,7 +56,7 @@ export function Timeline({ data, job }: { data: TimelineData; job?: { id: string
           <span class="lane-cost">Cost and tokens</span>
         </div>
         <ol class="plain-list" aria-label="Jobs of the run">
-          {data.lanes
+          {data.rows
             .map((lane) => grown(lane, since))
             .map((lane) => (
               <li key={lane.id} class="lane" aria-current={lane.id === job?.id}>
@@ -96,8 +96,8 @@ export function Timeline({ data, job }: { data: TimelineData; job?: { id: string
             ))}
         </ol>
       </div>
-      {!job && <Pager total={data.total} pageSize={data.size} />}
-      {job && data.total > data.size && <a href={linkTo.job(job.root)}>All jobs of the run</a>}
+      {!job && <Pager {...data} />}
+      {job && data.total > data.pageSize && <a href={linkTo.job(job.root)}>All jobs of the run</a>}
     </Section>
   );
 }
@@ -133,7 +133,7 @@ const SHORTEST_WAIT_MS = 100;
 function LaneTime({ lane: { working_ms, waiting_ms } }: { lane: Lane }) {
   return (
     <div class="lane-time">
-      {working_ms === null ? "unknown" : working_ms > 0 ? formatDuration(working_ms) : "–"}
+      {working_ms === null ? "unknown" : working_ms > 0 ? formatDuration(working_ms) : NONE}
       {waiting_ms >= SHORTEST_WAIT_MS && <small>waited {formatDuration(waiting_ms)}</small>}
     </div>
   );

@@ -1,7 +1,6 @@
 import type { Concern } from "../../../../commands/status/attention.ts";
-import { Command } from "../../parts/command.tsx";
+import { Hint } from "../../parts/hint.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
-import "./mail.css";
 
 export function Concerns({ concerns }: { concerns: Concern[] }) {
   return (
@@ -13,7 +12,7 @@ export function Concerns({ concerns }: { concerns: Concern[] }) {
             <strong>{title ?? subject}</strong>
           </div>
           {reason && <p class="muted">{reason}</p>}
-          <Command command={next} />
+          <Hint text={next} />
         </li>
       ))}
     </ul>

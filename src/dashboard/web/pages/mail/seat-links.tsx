@@ -1,5 +1,6 @@
 import { Fragment } from "preact";
 import { linkTo } from "../../links.ts";
+import "./mail.css";
 
 export function SeatLinks({ addresses }: { addresses: string[] }) {
   return (

@@ -1,3 +1,4 @@
+import type { Page } from "../../../api/paging.ts";
 import type { ShownSeat } from "../../../api/seats.ts";
 import { linkTo } from "../../links.ts";
 import { Command } from "../../parts/command.tsx";
@@ -10,13 +11,7 @@ import { Letter } from "../mail/letter.tsx";
 const threadsOf = (address: string): string => `/threads?q=${encodeURIComponent(address)}`;
 
 /** Where the rest of a list that was cut short can be found. */
-export function Rest({
-  of: { rows, total },
-  href,
-}: {
-  of: { rows: unknown[]; total: number };
-  href: string;
-}) {
+export function Rest({ of: { rows, total }, href }: { of: Page<unknown>; href: string }) {
   return total > rows.length ? <a href={href}>{formatCount(total - rows.length)} more</a> : null;
 }
 

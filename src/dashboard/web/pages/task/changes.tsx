@@ -4,6 +4,7 @@ import type { FileDiff, FileList, PlacedFinding } from "../../../api/task/change
 import type { TaskName } from "../../../api/task/detail.ts";
 import type { files } from "../../../api/tasks.ts";
 import { type Answer, useQuery } from "../../data.ts";
+import { Commit } from "../../parts/commit.tsx";
 import { Filters, SearchBox, SelectFilter } from "../../parts/filters.tsx";
 import { plural } from "../../parts/format.ts";
 import { Loaded } from "../../parts/loaded.tsx";
@@ -11,7 +12,6 @@ import { Pager } from "../../parts/pager.tsx";
 import { Section } from "../../parts/section.tsx";
 import { usePage, useParam } from "../../parts/url-state.ts";
 import { fetchText, queryUrl } from "../../request.ts";
-import { Commit } from "./commit.tsx";
 import { FileFrame, FileLines, FindingsApart, findingsIn, LineCounts } from "./diff-view.tsx";
 
 /** So many files are open at first, each of at most so many lines unless it has findings. */

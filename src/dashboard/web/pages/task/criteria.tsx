@@ -1,9 +1,9 @@
 import type { Criterion } from "../../../../desk/tasks/schema.ts";
 import type { TaskDetail } from "../../../api/task/detail.ts";
+import { Commit } from "../../parts/commit.tsx";
 import { Markdown } from "../../parts/markdown.tsx";
 import { Section } from "../../parts/section.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
-import { Commit } from "./commit.tsx";
 
 const BADGES = {
   proven: { state: "proven", label: "has proof" },
@@ -16,7 +16,7 @@ export function Criteria({ criteria }: Pick<TaskDetail, "criteria">) {
 
   return (
     <Section title="Criteria" aside={`${proven.length} of ${criteria.length} with proof`}>
-      <ol class="card plain-list task-rows">
+      <ol class="card plain-list divided">
         {criteria.map((criterion, index) => (
           <li key={index} class="criterion">
             <Markdown text={criterion.text} />

@@ -4,8 +4,8 @@ import type { ChangedFile } from "../../../../git/changes.ts";
 import type { FileDiff, PlacedFinding } from "../../../api/task/changes.ts";
 import type { DiffLine } from "../../../api/task/hunks.ts";
 import { Command } from "../../parts/command.tsx";
+import { Commit } from "../../parts/commit.tsx";
 import { formatCount, plural } from "../../parts/format.ts";
-import { Commit } from "./commit.tsx";
 import { FindingNote } from "./finding-note.tsx";
 
 const SIGNS: Record<DiffLine["kind"], string> = { added: "+", removed: "−", context: "", note: "" };

@@ -1,10 +1,10 @@
 import type { Gate } from "../../../api/task/detail.ts";
 import { Command } from "../../parts/command.tsx";
+import { Commit } from "../../parts/commit.tsx";
 import { Hint } from "../../parts/hint.tsx";
 import { Section } from "../../parts/section.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { withCode } from "../../parts/with-code.tsx";
-import { Commit } from "./commit.tsx";
 
 /** `next` is on the page already, so it is not repeated. */
 export function GateView({ gate, next }: { gate: Gate; next?: string }) {
@@ -14,7 +14,7 @@ export function GateView({ gate, next }: { gate: Gate; next?: string }) {
 
   return (
     <Section title="Gate" aside={<Verdict {...gate} />}>
-      <ul class="card plain-list task-rows">
+      <ul class="card plain-list divided">
         {missing.map(({ message, hint }, index) => (
           <li key={message} class="stack">
             <p>{withCode(message)}</p>

@@ -1,13 +1,14 @@
 import type { ComponentChildren } from "preact";
 import type { TaskDetail } from "../../../api/task/detail.ts";
 import type { Round, RunOfTask, Step } from "../../../api/task/rounds.ts";
+import { Commit } from "../../parts/commit.tsx";
 import { plural } from "../../parts/format.ts";
 import { Markdown } from "../../parts/markdown.tsx";
 import { Section } from "../../parts/section.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { Duration, Time } from "../../parts/time.tsx";
+import { Unreadable } from "../../parts/unreadable.tsx";
 import { Usage } from "../../parts/usage.tsx";
-import { Commit } from "./commit.tsx";
 import { FindingNote } from "./finding-note.tsx";
 
 /** A report has no pages to link to, and gives none. */
@@ -27,11 +28,7 @@ export function Rounds({ detail: { history, otherReviews }, links }: { detail: T
       {history.runs.map((run) => (
         <Run key={run.id} run={run} links={links} />
       ))}
-      {history.faults.map(({ file, message }) => (
-        <p key={file} class="notice tone-bad">
-          {file} is left out: {message}
-        </p>
-      ))}
+      <Unreadable faults={history.faults} />
       {otherReviews.length > 0 && <OtherReviews reviews={otherReviews} />}
     </Section>
   );
@@ -39,7 +36,7 @@ export function Rounds({ detail: { history, otherReviews }, links }: { detail: T
 
 function Run({ run, links }: { run: RunOfTask; links?: Links }) {
   return (
-    <div class="card task-rows">
+    <div class="card divided">
       <div class="row task-run">
         <MaybeLink href={links?.job(run.id)}>
           <code>{run.id}</code>
@@ -126,7 +123,7 @@ function StepView({ step, href }: { step: Step; href?: string }) {
 
 function OtherReviews({ reviews }: { reviews: TaskDetail["otherReviews"] }) {
   return (
-    <div class="card task-rows">
+    <div class="card divided">
       <h3 class="task-run">Other reviews</h3>
       {reviews.map(({ id, reviewer, result, delivery_head, created_at }) => (
         <div key={id} class="round-step">

@@ -5,12 +5,12 @@ import { PageHeader } from "../../parts/page-header.tsx";
 import { Section } from "../../parts/section.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { Time } from "../../parts/time.tsx";
+import { Unreadable } from "../../parts/unreadable.tsx";
 import { Journal } from "./journal.tsx";
 import { ResumeCard } from "./resume-card.tsx";
 import { RunCard } from "./run-card.tsx";
 import { StageSection } from "./stage-graph.tsx";
 import { Totals } from "./totals.tsx";
-import { Unreadable } from "./unreadable.tsx";
 
 interface Props {
   log: MissionLog;
@@ -25,7 +25,7 @@ export function MissionLogView({ log, back, olderRuns, olderNotes }: Props) {
   const { label, description, state, status, projects, last_activity, plan, handoff, faults } = log;
 
   return (
-    <div class="mission">
+    <div class="column">
       <PageHeader
         title={label}
         badge={<StateBadge state={state} />}
@@ -52,14 +52,14 @@ export function MissionLogView({ log, back, olderRuns, olderNotes }: Props) {
           Its stages are in <code>{log.definition}</code>.
         </EmptyState>
       ) : (
-        <div class="mission-columns">
+        <div class="with-aside">
           <Section title="Runs" count={log.run_count}>
             {log.runs.map((run) => (
               <RunCard key={run.id} run={run} />
             ))}
             {olderRuns}
           </Section>
-          <div class="mission">
+          <div class="column">
             {handoff && <ResumeCard handoff={handoff} />}
             <Section title="Journal" count={log.note_count}>
               <Journal label={label} notes={log.notes} />

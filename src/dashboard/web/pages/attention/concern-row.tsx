@@ -6,16 +6,16 @@ import { Time } from "../../parts/time.tsx";
 import { Usage } from "../../parts/usage.tsx";
 import { waysOn } from "../../parts/ways-on.ts";
 import { withCode } from "../../parts/with-code.tsx";
-import type { Need } from "./overview.ts";
+import type { Concern } from "./overview.ts";
 
-export function NeedRow({ need }: { need: Need }) {
-  const { kind, subject, title, reason, next, since, usage, workflow, run } = need;
-  const href = linkOf(need);
+export function ConcernRow({ concern }: { concern: Concern }) {
+  const { kind, subject, title, reason, next, since, usage, workflow, run } = concern;
+  const href = linkOf(concern);
   const name = title ?? subject;
 
   return (
-    <li class={`attention-need tone-${lookOf(kind).tone}`}>
-      <div class="attention-need-head">
+    <li class={`attention-concern tone-${lookOf(kind).tone}`}>
+      <div class="attention-concern-head">
         <StateBadge state={kind} />
         <h2>{href ? <a href={href}>{name}</a> : name}</h2>
         <div class="attention-details">
@@ -43,7 +43,7 @@ export function NeedRow({ need }: { need: Need }) {
   );
 }
 
-function linkOf({ kind, subject, run, thread }: Need): string | undefined {
+function linkOf({ kind, subject, run, thread }: Concern): string | undefined {
   if (kind === "unreadable" || kind === "conflict") return undefined;
   if (kind === "owed") return thread && linkTo.thread(thread);
   if (kind === "stale" || kind === "mail-waiting") return linkTo.seat(subject);
