@@ -1,3 +1,4 @@
+import { plural } from "../store/plural.ts";
 import { defineCommand, EXIT } from "./call/command.ts";
 import { examineAgents } from "./doctor/agents.ts";
 import { examineConflicts } from "./doctor/conflicts.ts";
@@ -73,6 +74,5 @@ function rowsOf({ level, message, remedy }: Finding, view: View): string[][] {
 }
 
 function tally(findings: Finding[], level: Finding["level"]): string {
-  const count = findings.filter((finding) => finding.level === level).length;
-  return `${count} ${level}${count === 1 ? "" : "s"}`;
+  return plural(findings.filter((finding) => finding.level === level).length, level);
 }

@@ -1,10 +1,12 @@
-import { requireLabel } from "../desk/journal/label.ts";
 import { type DeskEvent, listEvents } from "../jobs/events/events.ts";
 import { followEvents } from "../jobs/events/follow.ts";
+import { listRoots } from "../jobs/records/root.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
+import { noteIfUnused } from "./call/label.ts";
+import { projectName } from "./call/project-name.ts";
 import { safeField, toTheSecond } from "./journal/line.ts";
 import { warnOfFaults } from "./view/faults.ts";
 
@@ -21,9 +23,10 @@ export default defineCommand({
     "What happened to runs and jobs, and the journal's notes, oldest first. With --json, one event a line.",
 
   async *stream({ follow, repo, workflow }, context): AsyncIterable<DeskEvent> {
-    if (workflow !== undefined) requireLabel(workflow);
     const desk = await context.desk({ orEmpty: true });
     const project = repo === undefined ? undefined : await requireProjectName(desk, repo, context.cwd);
+
+    if (workflow !== undefined) noteIfUnused(context, workflow, listRoots(desk).rows);
 
     const filter = { project, workflow };
     const batches = follow ? followEvents(desk, filter, context.signal) : [listEvents(desk, filter)];
@@ -40,9 +43,8 @@ export default defineCommand({
 });
 
 async function requireProjectName(desk: Store, repo: string, cwd: string): Promise<string> {
-  const { findProjectFor } = await import("../jobs/projects/projects.ts");
-  const project = await findProjectFor(desk, repo, cwd);
-  if (project) return project.project;
+  const project = await projectName(desk, repo, cwd);
+  if (project) return project;
   throw new Refusal("not-found", `The repository at ${repo} is no project yet, so it has no events.`, {
     hint: "deskmoot project list",
   });

@@ -1,8 +1,9 @@
 import { agentInPane } from "../hosts/host.ts";
 import { applySweep, foretell, planSweep, type Swept } from "../jobs/tidying/sweep.ts";
-import { Refusal } from "../store/refusal.ts";
+import { plural } from "../store/plural.ts";
 import { defineCommand, EXIT } from "./call/command.ts";
 import { field } from "./call/fields.ts";
+import { refuseInJob } from "./call/in-job.ts";
 
 export default defineCommand({
   input: {
@@ -14,11 +15,7 @@ export default defineCommand({
   examples: ["deskmoot gc --dry-run", "deskmoot gc --older-than 1d"],
   async run({ dryRun, olderThan }, context): Promise<Swept[]> {
     const { env, signal, warn } = context;
-    if (env.DESKMOOT_JOB && !dryRun) {
-      throw new Refusal("not-allowed", "A job cannot clear away the work of others.", {
-        hint: "deskmoot gc --dry-run",
-      });
-    }
+    if (!dryRun) refuseInJob(env, "A job cannot clear away the work of others.", "deskmoot gc --dry-run");
 
     const desk = await context.desk({ orEmpty: true });
     const plan = await planSweep({ desk, env, signal, warn, askPane: agentInPane }, olderThan);
@@ -34,8 +31,8 @@ export default defineCommand({
 
     const logs = swept.filter(isSummed);
     const megabytes = logs.reduce((sum, { bytes = 0 }) => sum + bytes, 0) / 1024 ** 2;
-    const runs = logs.length === 1 ? "1 run" : `${logs.length} runs`;
-    if (logs[0]) rows.push([logs[0].outcome, "logs", `of ${runs}, ${megabytes.toFixed(1)} MB`]);
+    if (logs[0])
+      rows.push([logs[0].outcome, "logs", `of ${plural(logs.length, "run")}, ${megabytes.toFixed(1)} MB`]);
     return view.columns(rows);
   },
   exitStatus: (swept) => (swept.some(({ outcome }) => outcome === "failed") ? EXIT.failed : EXIT.done),

@@ -14,6 +14,7 @@ import type { Context } from "./call/context.ts";
 import { field } from "./call/fields.ts";
 import { letterText } from "./message/letters.ts";
 import { warnOfFaults } from "./view/faults.ts";
+import { onceEach } from "./view/once-each.ts";
 import { createView } from "./view/view.ts";
 
 type Faults = Listing<unknown>["faults"];
@@ -51,7 +52,8 @@ export default defineCommand({
     const isGuest = own !== undefined && resolveAddress(desk, own) !== address;
     if (isGuest && !peek) context.note(`You are ${own}, so the mail of ${address} stays pending.`);
 
-    const reading = { desk, address, context, warn: warnOnce(context) };
+    const warn = onceEach(context.warn);
+    const reading = { desk, address, context, warn: (faults: Faults) => warnOfFaults({ warn }, faults) };
     const giveUpAt = process.uptime() * 1000 + (timeout ?? Number.POSITIVE_INFINITY);
     const watch = wait ? watchQueue(desk, address) : undefined;
     try {
@@ -120,17 +122,6 @@ async function* take(reading: Reading): AsyncGenerator<Row[], Letter[] | undefin
   } finally {
     lock.release();
   }
-}
-
-function warnOnce(context: Context): (faults: Faults) => void {
-  const named = new Set<string>();
-  return (faults) => {
-    warnOfFaults(
-      context,
-      faults.filter(({ file }) => !named.has(file)),
-    );
-    for (const { file } of faults) named.add(file);
-  };
 }
 
 function noMail(address: string): Refusal {

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { createDesk } from "../desk/create.ts";
 import { commitDesk } from "../desk/history.ts";
@@ -6,11 +6,12 @@ import { isDesk, locateDesk } from "../desk/locate.ts";
 import { gitDirAt } from "../git/layout.ts";
 import { initRepository } from "../git/own-repository.ts";
 import { enlistInstalledAgents, listEntries } from "../jobs/agent/entries.ts";
-import { Refusal, UsageError } from "../store/refusal.ts";
+import { UsageError } from "../store/refusal.ts";
 import { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
 import type { Context } from "./call/context.ts";
 import { field } from "./call/fields.ts";
+import { requireNoFile } from "./call/no-file.ts";
 
 export default defineCommand({
   input: {
@@ -49,11 +50,7 @@ function chooseRoot(folder: string | undefined, context: Context): string {
   if (context.root !== undefined && resolve(context.cwd, context.root) !== root) {
     throw new UsageError("<folder> and --root name different folders.", { hint: "Give one of them." });
   }
-  if (statSync(root, { throwIfNoEntry: false })?.isDirectory() === false) {
-    throw new Refusal("not-a-folder", `${root} is a file.`, {
-      hint: "Name a folder, or a path that is free.",
-    });
-  }
+  requireNoFile(root);
   return root;
 }
 

@@ -3,6 +3,7 @@ import { pathsOfRecord } from "../desk/sync/record-paths.ts";
 import { gitDirAt } from "../git/layout.ts";
 import { hasLooseChanges, type LoggedCommit, logOfPaths } from "../git/log.ts";
 import { findRepository } from "../git/repository.ts";
+import { short } from "../store/cut.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 import { safeField, toTheSecond } from "./journal/line.ts";
@@ -37,7 +38,7 @@ export default defineCommand({
 });
 
 function show({ commit, at, author, subject, changes }: LoggedCommit, view: View): string {
-  const heading = `${view.yellow(commit.slice(0, 7))}  ${toTheSecond(at)}  ${safeField(author)}  ${safeField(subject)}`;
+  const heading = `${view.yellow(short(commit))}  ${toTheSecond(at)}  ${safeField(author)}  ${safeField(subject)}`;
   const paint = (line: string): string => {
     if (line.startsWith("@@")) return view.dim("…");
     if (line.startsWith("+")) return view.green(line);

@@ -1,4 +1,5 @@
 import { resolveAddress } from "../desk/seats/aliases.ts";
+import { cut } from "../store/cut.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 import { readSeatPage, type UnansweredMail } from "./open/seat-page.ts";
@@ -51,7 +52,7 @@ export default defineCommand({
 function mailText({ message, reply }: UnansweredMail, view: View): string {
   const isCut = message.body.length > LONGEST_BODY;
   const lines = [
-    message.body.slice(0, LONGEST_BODY).trim(),
+    cut(message.body, LONGEST_BODY, "").trim(),
     isCut && `… the rest: ${view.cyan(`deskmoot message read ${message.id}`)}`,
     reply && view.cyan(reply),
   ];

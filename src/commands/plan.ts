@@ -1,6 +1,5 @@
 import { accessSync, constants, lstatSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { quote } from "shell-quote";
 import { describeFaults } from "../desk/intake/entry.ts";
 import { formatOfName } from "../desk/intake/list.ts";
 import { planningPrompt, readProposal } from "../desk/intake/proposal.ts";
@@ -15,6 +14,7 @@ import { askInTurn } from "./agent/asking.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 import { requestField, startFields } from "./orchestra/fields.ts";
+import { commandLine } from "./view/shell-word.ts";
 
 const { detach: _detach, ...askingFields } = startFields;
 
@@ -63,7 +63,7 @@ export default defineCommand({
       throw new Refusal("invalid-task-list", describeFaults("proposal", faults), { hint });
     if (!createWhole(path, text)) throw new Refusal("exists", `${file} appeared meanwhile.`, { hint });
 
-    const next = `deskmoot task add ${quote([project, "--from-file", file])}`;
+    const next = `deskmoot task add ${commandLine(project, "--from-file", file)}`;
     return { file: path, project, root, tasks: entries.map(({ id, title }) => ({ id, title })), hint: next };
   },
   text({ file, tasks, hint }, view) {

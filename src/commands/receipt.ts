@@ -1,10 +1,8 @@
 import { BODY_LIMIT_BYTES } from "../desk/mail/message.ts";
-import { postReply } from "../desk/mail/post.ts";
-import { actingAs } from "./call/actor.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 import { labelField, senderField, threadField } from "./message/fields.ts";
-import { storeOnce } from "./message/stored.ts";
+import { storeReply } from "./message/reply.ts";
 
 export default defineCommand({
   input: {
@@ -19,12 +17,8 @@ export default defineCommand({
   ],
   details: "A receipt goes to the sender alone. It settles no request, and takes no reply.",
 
-  async run(input, context) {
-    const desk = await context.desk();
-    const from = actingAs(desk, input.from, context);
-    const body = input.body ?? `Received ${input.message}.`;
-    return storeOnce(desk, context, { ...input, kind: "receipt" as const, from, body }, postReply);
-  },
+  run: (input, context) =>
+    storeReply({ ...input, kind: "receipt", body: input.body ?? `Received ${input.message}.` }, context),
 
   text: ({ id }) => id,
 });

@@ -1,10 +1,8 @@
 import { BODY_LIMIT_BYTES } from "../desk/mail/message.ts";
-import { postReply } from "../desk/mail/post.ts";
-import { actingAs } from "./call/actor.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 import { labelField, senderField, threadField } from "./message/fields.ts";
-import { storeOnce } from "./message/stored.ts";
+import { storeReply } from "./message/reply.ts";
 
 export default defineCommand({
   input: {
@@ -19,11 +17,7 @@ export default defineCommand({
   ],
   details: "A result goes to the sender alone, and settles what this seat owed for the request.",
 
-  async run(input, context) {
-    const desk = await context.desk();
-    const from = actingAs(desk, input.from, context);
-    return storeOnce(desk, context, { ...input, kind: "result" as const, from }, postReply);
-  },
+  run: (input, context) => storeReply({ ...input, kind: "result" }, context),
 
   text: ({ id }) => id,
 });

@@ -2,6 +2,8 @@ import type { BacklogRow } from "../flows/backlog/report.ts";
 import { type DeliverRequest, planDelivery } from "../flows/deliver/plan.ts";
 import { draftTask } from "../flows/deliver/subject.ts";
 import type { RunReport } from "../flows/report.ts";
+import { requireIdle } from "../flows/runs/idle.ts";
+import { inVacantWorktree } from "../flows/runs/vacancy.ts";
 import { openProject } from "../jobs/projects/projects.ts";
 import { newRootId } from "../jobs/records/root.ts";
 import { UsageError } from "../store/refusal.ts";
@@ -16,12 +18,11 @@ import { onFleet, queueField } from "./fleet/dispatch/on-fleet.ts";
 import { announceDelivery } from "./runs/announce.ts";
 import { maxCostField } from "./runs/bound-fields.ts";
 import { conduct } from "./runs/conduct.ts";
-import { requireIdle } from "./runs/idle.ts";
+import { detachField, repoField } from "./runs/fields.ts";
 import { openTask } from "./runs/open-task.ts";
 import { policyFields, policyFlags } from "./runs/policy-fields.ts";
+import { replaceRun } from "./runs/replace.ts";
 import { runSummary, runsExitStatus } from "./runs/summary.ts";
-import { takeOver } from "./runs/takeover.ts";
-import { inVacantWorktree } from "./runs/vacancy.ts";
 
 const GOAL_BYTES = 2 * 1024 * 1024;
 
@@ -39,12 +40,10 @@ const input = {
   maxCost: maxCostField,
   merge: field.flag("Land the work once it has passed"),
   noMerge: field.flag("With --task, take back an earlier --merge"),
-  detach: field.flag("Return at once, and run in the background"),
+  detach: detachField,
   queue: queueField,
   workflow: workflowField,
-  repo: field.text("A project, a path or owner/repo; by default the repository around you", {
-    placeholder: "R",
-  }),
+  repo: repoField,
 };
 
 type Input = InputOf<typeof input>;
@@ -85,7 +84,7 @@ async function runGiven(given: Input, context: Context): Promise<RunReport | Bac
   const plan = await planDelivery(desk, request, context.env);
   const held = await inVacantWorktree(desk, request, plan.spec.options, async () => {
     await announceDelivery(desk, plan, request, context);
-    return takeOver(context, desk, request.task, { ...plan.spec, max_cost: given.maxCost });
+    return replaceRun(context, desk, request.task, { ...plan.spec, max_cost: given.maxCost });
   });
   return conduct(context, desk, held, given);
 }

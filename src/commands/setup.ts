@@ -1,9 +1,10 @@
 import { homedir } from "node:os";
 import { AGENT_NAMES, AGENTS } from "../hosts/wiring/agents.ts";
 import { applySetup, type Change, planSetup } from "../hosts/wiring/install.ts";
-import { Refusal } from "../store/refusal.ts";
+import { groupBy } from "../store/group-by.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
+import { refuseInJob } from "./call/in-job.ts";
 import type { View } from "./view/view.ts";
 
 const DONE = { add: "added", update: "updated", remove: "removed", keep: "kept your own in place of" };
@@ -26,11 +27,7 @@ export default defineCommand({
     "deliver its mail. Your own settings and comments stay. The hooks do nothing without ATDD_WORKFLOW_SEAT.",
 
   run({ agent, dryRun, remove }, { selfCommand, env }) {
-    if (env.DESKMOOT_JOB && !dryRun) {
-      throw new Refusal("not-allowed", `Job ${env.DESKMOOT_JOB} cannot change an agent's settings.`, {
-        hint: "Say in your answer what you need done.",
-      });
-    }
+    if (!dryRun) refuseInJob(env, `Job ${env.DESKMOOT_JOB} cannot change an agent's settings.`);
 
     const { additions, afterwards } = AGENTS[agent];
     const plan = planSetup(additions({ selfCommand, env, home: env.HOME || homedir() }), remove);
@@ -46,10 +43,9 @@ export default defineCommand({
     if (changes.length === 0)
       return remove ? `There is nothing to remove from ${agent}.` : `${agent} is already set up.`;
 
-    const files = [...new Set(changes.map(({ file }) => file))];
-    const lines = files.flatMap((file) => [
+    const lines = [...groupBy(changes, ({ file }) => file)].flatMap(([file, ofFile]) => [
       view.bold(file),
-      ...changes.filter((change) => change.file === file).map((change) => changeText(change, dryRun, view)),
+      ...ofFile.map((change) => changeText(change, dryRun, view)),
     ]);
     return [...lines, ...(next ? ["", next] : [])].join("\n");
   },

@@ -3,15 +3,16 @@ import type { Place } from "../desk/mail/paths.ts";
 import { type Synced, syncDesk } from "../desk/sync/sync.ts";
 import { identifyProjects } from "../jobs/projects/clones.ts";
 import { now } from "../store/names.ts";
-import { Refusal, UsageError } from "../store/refusal.ts";
+import { plural } from "../store/plural.ts";
+import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
 import type { Context } from "./call/context.ts";
+import { requireInterval } from "./call/durations.ts";
 import { field } from "./call/fields.ts";
 import { safeField, toTheSecond } from "./journal/line.ts";
 import { wakeSeats } from "./sync/wake.ts";
 
-const [SHORTEST_INTERVAL_MS, LONGEST_INTERVAL_MS] = [100, 24 * 60 * 60 * 1000];
 const LONGEST_BACKOFF_MS = 60_000;
 
 /** No wait cures these, so a watch that meets one at its start ends. */
@@ -32,9 +33,7 @@ export default defineCommand({
     "Commits the Desk, fetches, merges record by record and pushes, never with force. Mail that arrives wakes its seats on this machine. It is safe to repeat, and to run beside other commands.",
 
   async *stream({ watch, interval }, context): AsyncIterable<Report> {
-    if (interval < SHORTEST_INTERVAL_MS || interval > LONGEST_INTERVAL_MS) {
-      throw new UsageError("--interval must be between 100ms and 24h.");
-    }
+    requireInterval(interval);
     const desk = await context.desk();
     if (watch) yield* forever(desk, context, interval);
     else yield await syncOnce(desk, context);
@@ -42,8 +41,9 @@ export default defineCommand({
 
   text(report, view, { watch }) {
     const { at, remote, branch, received, sent, conflicts, skipped } = report;
-    const files = (count: number): string => `${count} ${count === 1 ? "file" : "files"}`;
-    const outcome = hasNews(report) ? `received ${files(received)}, sent ${files(sent)}` : "up to date";
+    const outcome = hasNews(report)
+      ? `received ${plural(received, "file")}, sent ${plural(sent, "file")}`
+      : "up to date";
     const lines = [
       `${watch ? `${view.dim(toTheSecond(at))}  ` : ""}${safeField(`${remote}/${branch}`)}: ${outcome}`,
       ...conflicts.map((file) => `${view.yellow("conflict")}  ${safeField(file)}: see \`deskmoot status\``),

@@ -2,22 +2,22 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { rootState } from "../jobs/engine/control.ts";
 import { openProject } from "../jobs/projects/projects.ts";
 import { readRoot } from "../jobs/records/root.ts";
-import { openGitHub } from "../services/github/client.ts";
-import { Refusal, UsageError } from "../store/refusal.ts";
+import { Refusal } from "../store/refusal.ts";
 import { defineCommand, EXIT } from "./call/command.ts";
+import { requireInterval } from "./call/durations.ts";
 import { field } from "./call/fields.ts";
+import { refuseInJob } from "./call/in-job.ts";
 import { safeField, toTheSecond } from "./journal/line.ts";
+import { gitHubOf } from "./pulls/github.ts";
+import { repoField } from "./runs/fields.ts";
 import type { WatchEvent, Watcher } from "./watch/followed.ts";
 import { poll } from "./watch/poll.ts";
 
-const [SHORTEST_INTERVAL_MS, LONGEST_INTERVAL_MS] = [100, 24 * 60 * 60 * 1000];
 const RUN_POLL_MS = 200;
 
 export default defineCommand({
   input: {
-    repo: field.text("A project, a path or owner/repo; by default the repository around you", {
-      placeholder: "R",
-    }),
+    repo: repoField,
     once: field.flag("Look once, see through what that sets going, and end"),
     interval: field.duration("The time between two looks", { placeholder: "T", default: "30s" }),
   },
@@ -30,17 +30,13 @@ export default defineCommand({
     "Red checks and the review comments of people with write access go to the driver, new commits are checked and reviewed again, and a run that asked for --merge is merged once GitHub allows it. A comment that starts with /deskmoot resume goes on with the task's run. With --json, one event a line.",
 
   async *stream({ repo, once, interval }, context): AsyncIterable<WatchEvent> {
-    if (interval < SHORTEST_INTERVAL_MS || interval > LONGEST_INTERVAL_MS) {
-      throw new UsageError("--interval must be between 100ms and 24h.");
-    }
-    const { env, signal, note } = context;
-    if (env.DESKMOOT_JOB)
-      throw new Refusal("not-allowed", "watch speaks for people, so no job can start it.");
+    requireInterval(interval);
+    const { env, note } = context;
+    refuseInJob(env, "watch speaks for people, so no job can start it.");
 
     const desk = await context.desk();
     const open = await openProject(desk, repo, context);
-    const { repository, remote, github: settings } = open.project;
-    const github = await openGitHub({ repository, remote, settings, env, signal, note });
+    const github = await gitHubOf(open.project, context);
     const watcher = { context, desk, open, github };
 
     if (once) return yield* untilQuiet(watcher);

@@ -4,6 +4,7 @@ import { findRegistration } from "../desk/registry.ts";
 import { availableAgents, requireAgent } from "../jobs/agent/agents.ts";
 import { Worker } from "../jobs/board/worker.ts";
 import type { Job } from "../jobs/records/job-schema.ts";
+import { configuredQueue } from "../services/queue/fleet.ts";
 import { Refusal, UsageError } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { openBoard, settle } from "./board/settle.ts";
@@ -38,10 +39,10 @@ export default defineCommand({
 
   async run(input, context) {
     const { type, jobs, untilIdle, by } = input;
-    const url = input.queue ?? (context.env.DESKMOOT_QUEUE || undefined);
+    const url = input.queue ?? configuredQueue(context.env);
     if (url !== undefined) {
       if (type.length > 0) throw new UsageError("--type is for the board, and this worker has a queue.");
-      return (await import("./fleet/work.ts")).workForFleet(url, input, context);
+      return (await import("./fleet/worker/start.ts")).workForFleet(url, input, context);
     }
 
     const [agent, ...more] = input.agent;

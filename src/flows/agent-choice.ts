@@ -7,6 +7,7 @@ import { NO_KEY, WITHHELD } from "../services/jev/client.ts";
 import { findKey } from "../services/jev/key.ts";
 import { CONFIDENT } from "../services/jev/question.ts";
 import type { Routing } from "../services/jev/route-review.ts";
+import { cut } from "../store/cut.ts";
 import type { Store } from "../store/store.ts";
 
 const SENT_CHARACTERS = 6000;
@@ -75,7 +76,7 @@ export async function choiceForSeat(
 
   const tasks = open.flatMap((id) => findTask(desk, project, id) ?? []);
   if (tasks.some(({ withheld }) => withheld)) return strongestOf(ids, WITHHELD);
-  return weakestSufficient(desk, ids, { seat: { address, role }, tasks: tasks.map(outlineOf) }, env);
+  return weakestSufficient(desk, ids, { seat: { address, role }, tasks: tasks.map(taskExcerpt) }, env);
 }
 
 /** For work whose text came from a file that Git ignores. */
@@ -89,13 +90,13 @@ export function strongestOf([agent = ""]: string[], reason: string): AgentChoice
 }
 
 /** All that Jev is told of a task. */
-export function outlineOf({ title, body, done_when }: Task): object {
+export function taskExcerpt({ title, body, done_when }: Task): object {
   return { title, body: excerpt(body), done_when: excerpt(done_when.map(({ text }) => text).join("\n")) };
 }
 
 export function excerpt(text: string | undefined): string | undefined {
   if (text === undefined || text.length <= SENT_CHARACTERS) return text;
-  return `${text.slice(0, SENT_CHARACTERS)}\n[${text.length - SENT_CHARACTERS} more characters]`;
+  return `${cut(text, SENT_CHARACTERS, "")}\n[${text.length - SENT_CHARACTERS} more characters]`;
 }
 
 /** Nothing where Jev had no part, since the strongest is what everybody expects then. */

@@ -3,11 +3,16 @@ import type { Root } from "../jobs/records/root.ts";
 import { describeObjection, mainObjection } from "../store/issues.ts";
 import { Refusal } from "../store/refusal.ts";
 
+/** How many jobs of one run are at work at once, unless `--jobs` says. */
+export const DEFAULT_PARALLEL = 4;
+
 /** A root's options, in the shape that its flow gave them. */
 export function readOptions<Options>(root: Root, schema: v.GenericSchema<unknown, Options>): Options {
   const parsed = v.safeParse(schema, root.options);
   if (parsed.success) return parsed.output;
 
   const reason = describeObjection(mainObjection(parsed.issues));
-  throw new Refusal("invalid-record", `The options of run ${root.id} are damaged. ${reason}`);
+  throw new Refusal("invalid-record", `The options of run ${root.id} are damaged. ${reason}`, {
+    hint: `Restore jobs/${root.id}.yaml of the Desk from Git: deskmoot log ${root.id}`,
+  });
 }

@@ -1,10 +1,11 @@
 import { join, resolve } from "node:path";
 import type { Command } from "../commands/call/command.ts";
 import type { Context, Progress } from "../commands/call/context.ts";
+import { describeFailure } from "../commands/call/failure.ts";
 import type { Fields } from "../commands/call/fields.ts";
 import { inputFrom, requireKnown, type Values } from "../commands/call/input-from.ts";
 import { openDesk } from "../commands/call/open-desk.ts";
-import { Refusal, systemCode, UsageError } from "../store/refusal.ts";
+import { Refusal, UsageError } from "../store/refusal.ts";
 import type { DeskOptions, ProgressEvent } from "./api.ts";
 
 type Loading<Declared extends Fields, Output> = Promise<{ default: Command<Declared, Output> }>;
@@ -42,7 +43,7 @@ export class Caller {
 
   async within<Output>(work: (context: Context) => Promise<Output>): Promise<Output> {
     const { root, env = process.env, signal } = this.options;
-    if (signal?.aborted) throw interrupted(signal.reason);
+    if (signal?.aborted) throw new Refusal("interrupted", "Interrupted.", { cause: signal.reason });
 
     // The call's own signal, so that what listens to it is let go when the call ends.
     const own = new AbortController();
@@ -88,11 +89,8 @@ function progressEvents(tell: Tell): Progress {
 
 /** Anything else is a fault in Deskmoot, and keeps its stack. */
 function asRefusal(error: unknown): unknown {
-  if (error instanceof Error && error.name === "AbortError") return interrupted(error);
-  if (!systemCode(error) || !(error instanceof Error && "syscall" in error)) return error;
-  return new Refusal("system", error.message, { cause: error });
-}
+  if (error instanceof Refusal) return error;
 
-function interrupted(cause: unknown): Refusal {
-  return new Refusal("interrupted", "Interrupted.", { cause });
+  const { code, message, hint } = describeFailure(error, "", {}).error;
+  return code === "internal" ? error : new Refusal(code, message, { hint: hint ?? undefined, cause: error });
 }

@@ -12,7 +12,7 @@ import type { Caller } from "./caller.ts";
 
 export function workflowsHandle(caller: Caller): Workflows {
   // The command's other fields hold for a workflow that is a value too.
-  const { workflow: _file, input: _assignments, ...optionFields } = runCommand.input;
+  const { workflow: _file, input: _assignments, queue: _queue, ...optionFields } = runCommand.input;
 
   return {
     run: (workflow, { inputs = {}, ...given } = {}) =>

@@ -3,7 +3,7 @@ import { resolveAddress } from "../desk/seats/aliases.ts";
 import { requireCoordinator } from "../desk/tasks/rules.ts";
 import { readTask } from "../desk/tasks/task.ts";
 import { rootOf } from "../jobs/records/job.ts";
-import { readRoot } from "../jobs/records/root.ts";
+import { type Root, readRoot } from "../jobs/records/root.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import type { Values } from "./offer.ts";
@@ -46,7 +46,7 @@ export function mayRetry(desk: Store, standing: Standing, { run }: Values): void
   });
 }
 
-function requireOwnRun(desk: Store, standing: Standing, id: string): ReturnType<typeof readRoot> {
+function requireOwnRun(desk: Store, standing: Standing, id: string): Root {
   const root = readRoot(desk, id);
   if (!root.task) {
     throw new Refusal("not-allowed", `Run ${id} is for no task that ${standing.address} coordinates.`, {

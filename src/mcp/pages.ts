@@ -1,4 +1,5 @@
 import type { Tool } from "@modelcontextprotocol/server";
+import { cut } from "../store/cut.ts";
 import { Refusal } from "../store/refusal.ts";
 
 /** Below the sizes at which Claude Code and Codex cut a result themselves. */
@@ -40,7 +41,7 @@ export class Pages {
     }
 
     // Half of a surrogate pair is not text, and some model APIs refuse it.
-    const page = text.slice(start, start + PAGE_CHARACTERS).replace(/[\ud800-\udbff]$/, "");
+    const page = cut(text.slice(start), PAGE_CHARACTERS, "");
     const end = start + page.length;
     if (end >= text.length || page === "") return page;
     return `${page}\n[Cut, ${text.length - end} characters left: read_more with cursor "${id}:${end}"]`;

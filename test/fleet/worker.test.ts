@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { admitParcel } from "../../src/commands/fleet/work-admit.ts";
+import { admitParcel } from "../../src/commands/fleet/worker/admit.ts";
 import { NO_AGENT } from "../../src/jobs/fleet/parcel.ts";
 import { openQueue } from "../../src/services/queue/open.ts";
 import { privatePostgres } from "../support/postgres.ts";

@@ -4,7 +4,7 @@ import { pullObstacles } from "../../src/desk/gate/pull-gate.ts";
 import { addNote, listNotes } from "../../src/desk/journal/note.ts";
 import { notePullRequest } from "../../src/desk/journal/pull-request.ts";
 import { statusAfter } from "../../src/desk/journal/status.ts";
-import { describeProof, pullTitle, withProof } from "../../src/flows/deliver/pull-request-text.ts";
+import { describeProof, pullTitle, withProof } from "../../src/flows/deliver/pull-request/text.ts";
 import { Store } from "../../src/store/store.ts";
 import { CHECK, decide, FIX, refused, scriptedShop } from "../run/scripted-shop.ts";
 import { scratch } from "../support/scratch.ts";

@@ -1,8 +1,8 @@
-import prettyMs from "pretty-ms";
 import { agentsToAsk, planAsking } from "../../flows/ask/plan.ts";
 import type { RunReport } from "../../flows/report.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Context } from "../call/context.ts";
+import { durationText } from "../call/durations.ts";
 import type { InputOf } from "../call/fields.ts";
 import { labelOfCall } from "../call/label.ts";
 import type { startFields } from "../orchestra/fields.ts";
@@ -18,8 +18,7 @@ export async function askInTurn(given: Asking, context: Context): Promise<RunRep
   const agents = agentsToAsk(desk, given.agents, context.env);
 
   const input = await pipedInput(context);
-  const timeout =
-    given.timeout === undefined ? undefined : prettyMs(given.timeout, { separateMilliseconds: true });
+  const timeout = durationText(given.timeout);
   const request = { agents, prompt: given.prompt, input, repo: given.repo, workflow, timeout };
   const spec = await planAsking(desk, request, context);
 

@@ -1,5 +1,6 @@
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
+import { facts } from "../view/sections.ts";
 import { profileOf } from "./profile.ts";
 
 export default defineCommand({
@@ -11,7 +12,7 @@ export default defineCommand({
   },
 
   text(agent, view) {
-    const facts = {
+    const values = {
       agent: agent.registered ? agent.name : `${agent.name} (not registered)`,
       portfolio: agent.available ? agent.portfolio : `${agent.portfolio} (not available)`,
       runtime: agent.runtime,
@@ -23,8 +24,6 @@ export default defineCommand({
       autonomy: agent.registered ? agent.autonomy : "as each run gives",
       repositories: agent.repositories?.join(", ") ?? "any",
     };
-    return view.columns(
-      Object.entries(facts).flatMap(([label, fact]) => (fact ? [[view.dim(label), view.oneLine(fact)]] : [])),
-    );
+    return facts(values, view);
   },
 });

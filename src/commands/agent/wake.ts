@@ -16,7 +16,7 @@ export default defineCommand({
       agent && (findRegistration(await context.desk({ orEmpty: true }), agent)?.portfolio ?? agent);
     if (entry && !limited.includes(entry)) {
       throw new Refusal("not-limited", `${agent} is not known to be at a usage limit.`, {
-        hint: limited.length > 0 ? `These are: ${limited.join(", ")}.` : undefined,
+        hint: limited.length > 0 ? `These are: ${limited.join(", ")}.` : "deskmoot status",
       });
     }
 

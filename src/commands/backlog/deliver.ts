@@ -5,6 +5,8 @@ import { openBacklogProject } from "../../flows/backlog/survey.ts";
 import { planDelivery } from "../../flows/deliver/plan.ts";
 import { deliveryOptionsOf } from "../../flows/orchestra/delivery-options.ts";
 import type { RunReport } from "../../flows/report.ts";
+import { supersession } from "../../flows/runs/find.ts";
+import { inVacantWorktree, requireNoLiveAgent } from "../../flows/runs/vacancy.ts";
 import { moveBranch } from "../../git/land.ts";
 import { pointBranch } from "../../git/point-branch.ts";
 import { fetchBranch } from "../../git/remote.ts";
@@ -23,8 +25,6 @@ import { Refusal } from "../../store/refusal.ts";
 import type { Context } from "../call/context.ts";
 import { announceChoice } from "../runs/announce.ts";
 import type { Conductor, HeldRoot } from "../runs/conductor.ts";
-import { supersession } from "../runs/find.ts";
-import { inVacantWorktree, requireNoLiveAgent } from "../runs/vacancy.ts";
 import { taskContext } from "./task-context.ts";
 
 /** The action of a backlog's job: it sees one task's own run through. */
@@ -94,10 +94,10 @@ async function catchUp(repository: string, { branch, start }: BranchPlace): Prom
 
   const moved = await moveBranch(repository, { branch, from: tip, to: start, guard: () => {} });
   if (moved.outcome === "moved") return;
-  throw new Refusal(
-    "branch-in-use",
-    moved.outcome === "blocked" ? moved.reason : `${branch} has just changed.`,
-  );
+  const message = moved.outcome === "blocked" ? moved.reason : `${branch} has just changed.`;
+  throw new Refusal("branch-in-use", message, {
+    hint: "Put any edits on that branch aside, then: deskmoot run --ready",
+  });
 }
 
 /** Waits if a person has resumed the child by itself. */

@@ -4,6 +4,7 @@ import { BACKLOG_FLOW, type BacklogOptions, rootFields } from "../../flows/backl
 import { furtherEntries } from "../../flows/backlog/selection.ts";
 import { planDelivery } from "../../flows/deliver/plan.ts";
 import { draftTask } from "../../flows/deliver/subject.ts";
+import { DEFAULT_PARALLEL } from "../../flows/options.ts";
 import { branchTip } from "../../git/repository.ts";
 import type { OpenProject } from "../../jobs/projects/projects.ts";
 import { newRootId, type RootSpec } from "../../jobs/records/root.ts";
@@ -13,7 +14,6 @@ import type { Context } from "../call/context.ts";
 import { announcePolicy } from "../runs/announce.ts";
 import { warnOfFaults } from "../view/faults.ts";
 
-const DEFAULT_JOBS = 4;
 const STREAM_LENGTH = 40;
 
 export interface BacklogRequest {
@@ -33,7 +33,7 @@ export async function planBacklog(
   desk: Store,
   request: BacklogRequest,
 ): Promise<{ spec: RootSpec } | { idle: TaskRow[] }> {
-  const { open, flags, merge, watch, workflow, jobs = DEFAULT_JOBS } = request;
+  const { open, flags, merge, watch, workflow, jobs = DEFAULT_PARALLEL } = request;
   const { project } = open.project;
   const { rows, faults } = listTasks(desk, project);
   warnOfFaults(context, faults);

@@ -3,15 +3,16 @@ import { BACKLOG_FLOW, backlogOptions, rootFields } from "../../flows/backlog/op
 import { type BacklogRow, reportIdle } from "../../flows/backlog/report.ts";
 import { enterTasks } from "../../flows/backlog/survey.ts";
 import { reportRun } from "../../flows/report.ts";
+import { withMaxCost } from "../../flows/runs/raise-cost.ts";
 import { rootState } from "../../jobs/engine/control.ts";
 import { listRoots, type Root, readRoot, rootLockFile, updateRoot } from "../../jobs/records/root.ts";
 import { acquireLock, type Lock, tryLock, withLock } from "../../store/lock.ts";
+import { plural } from "../../store/plural.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../call/context.ts";
 import { beginRoot, conduct } from "../runs/conduct.ts";
 import type { HeldRoot } from "../runs/conductor.ts";
-import { withMaxCost } from "../runs/raise-cost.ts";
 import { type BacklogRequest, planBacklog, rehearse } from "./plan.ts";
 
 type Opening = { held: HeldRoot } | { busy: Root } | { idle: BacklogRow[] };
@@ -113,7 +114,7 @@ async function waitFor(context: Context, desk: Store, root: Root, { detach }: Ba
 function announce(context: Context, root: Root): void {
   const { entries, jobs, base, integration, watch } = backlogOptions(root);
   const count = new Set(entries.map(({ task }) => task)).size;
-  const tasks = `${count} ${count === 1 ? "task" : "tasks"}${watch ? " and those to come" : ""}`;
+  const tasks = `${plural(count, "task")}${watch ? " and those to come" : ""}`;
   const target = integration ? `${integration} from ${base}` : base;
   context.note(`Backlog ${root.id}: ${tasks}, ${jobs} at a time, for ${target}.`);
 }

@@ -1,6 +1,7 @@
 import type { BacklogRow } from "../../flows/backlog/report.ts";
 import { short } from "../../store/cut.ts";
-import { word } from "../status/next-step.ts";
+import { groupBy } from "../../store/group-by.ts";
+import { word } from "../view/shell-word.ts";
 import { describeCost } from "../view/usage.ts";
 import type { View } from "../view/view.ts";
 
@@ -44,8 +45,7 @@ function whyOf({ landed, target, reason }: BacklogRow): string {
 }
 
 function totals(rows: BacklogRow[]): string {
-  const words = rows.map(wordOf);
-  const counts = [...new Set(words)].map((kind) => `${words.filter((each) => each === kind).length} ${kind}`);
+  const counts = [...groupBy(rows, wordOf)].map(([kind, ofKind]) => `${ofKind.length} ${kind}`);
   return [counts.join(", "), describeCost(rows[0]?.backlog?.usage ?? {})].filter(Boolean).join(" · ");
 }
 

@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { quote } from "shell-quote";
 import { addReview, type ReviewAttempt, withdrawReview } from "../../desk/gate/reviews.ts";
 import { findSeat, readSeat, type Seat } from "../../desk/seats/seat.ts";
 import { requireStatus } from "../../desk/tasks/rules.ts";
@@ -21,6 +20,7 @@ import { choosePlace, type Place } from "../launch/place.ts";
 import { launchFolder, planLaunch } from "../launch/plan.ts";
 import { startAgent } from "../launch/start.ts";
 import { requireVacant } from "../launch/vacancy.ts";
+import { commandLine } from "../view/shell-word.ts";
 
 /** Where the reviewer will sit. Asked before the gates, so that a mistake here costs no wait. */
 export async function placeReviewer(
@@ -89,5 +89,5 @@ Write your result as YAML, with these fields:
 ${setting.profile ? `${RECONCILIATION_FIELDS}\n` : ""}
 Record it with the MCP tool behavioral_review_record, for the task ${project}/${id}, and leave the task's status to its coordinator. Without that tool, save it outside this worktree, which must stay clean, and run:
 
-deskmoot behavioral-review record ${quote([project, id])} --by ${quote([address])} --file <your file>`;
+deskmoot behavioral-review record ${commandLine(project, id)} --by ${commandLine(address)} --file <your file>`;
 }

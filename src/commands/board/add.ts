@@ -9,6 +9,7 @@ import { createRoot, rootLockFile } from "../../jobs/records/root.ts";
 import { withLock } from "../../store/lock.ts";
 import { UsageError } from "../../store/refusal.ts";
 import { defineCommand } from "../call/command.ts";
+import { durationText } from "../call/durations.ts";
 import { field } from "../call/fields.ts";
 import { labelOfCall, workflowField } from "../call/label.ts";
 import { currentJob, namedJob } from "./subject.ts";
@@ -49,7 +50,7 @@ export default defineCommand({
       title,
       type: given.type.trim().toLowerCase() || DEFAULT_TYPE,
       needs: [...needs.values()],
-      timeout: given.timeout === undefined ? undefined : `${given.timeout / 1000}s`,
+      timeout: durationText(given.timeout),
       workflow: labelOfCall(desk, given.workflow, context),
       parent: parent?.id,
     };

@@ -8,7 +8,7 @@ import { Refusal } from "../../store/refusal.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { surroundingsOf } from "../runs/conduct.ts";
-import { word } from "../status/next-step.ts";
+import { word } from "../view/shell-word.ts";
 import { type OpenBoard, openBoard, settle, settleAfter } from "./settle.ts";
 import { boardJob, claimerField, requireClaimer } from "./subject.ts";
 

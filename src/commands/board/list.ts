@@ -2,45 +2,35 @@ import { currentRoots } from "../../flows/stages/current.ts";
 import { STAGES_FLOW } from "../../flows/stages/options.ts";
 import { DEFAULT_TYPE, sameType } from "../../jobs/board/claim.ts";
 import { byUrgency, DEFAULT_PRIORITY } from "../../jobs/engine/planner.ts";
-import { listJobs } from "../../jobs/records/job.ts";
-import { JOB_STATES } from "../../jobs/records/job-schema.ts";
-import { listRoots } from "../../jobs/records/root.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { projectName } from "../call/project-name.ts";
-import { type ListedJob, paintState, toListedJob } from "../job/rows.ts";
-import { warnOfFaults } from "../view/faults.ts";
+import { filterFields, filterJobs } from "../job/filter.ts";
+import { type ListedJob, toListedJob } from "../job/rows.ts";
+import { paintState } from "../view/paint-state.ts";
 
 const FINISHED_SHOWN_MS = 24 * 60 * 60_000;
 
 export default defineCommand({
   input: {
-    state: field.choice("Only the jobs in this state", JOB_STATES),
+    state: filterFields.state,
     type: field.text("Only the jobs of this type", { placeholder: "T" }),
-    workflow: field.text("Only the jobs with this label", { placeholder: "LABEL" }),
-    repo: field.text("Only this project's jobs: its name, path or owner/repo", { placeholder: "R" }),
+    workflow: filterFields.workflow,
+    repo: filterFields.repo,
     all: field.flag("Also show the jobs that were done or cancelled over a day ago"),
   },
   examples: ["deskmoot board list", "deskmoot board list --state ready --type code"],
   details: "In the order of claiming: by priority, then age. A dead worker's job shows as ready.",
 
-  async run({ state, type, workflow, repo }, context) {
+  async run({ type, ...filter }, context) {
     const desk = await context.desk({ orEmpty: true });
-    const project = repo === undefined ? undefined : await projectName(desk, repo, context.cwd);
+    const listed = await filterJobs(desk, filter, context);
+    const roots = new Map(listed.roots.map((root) => [root.id, root]));
+    const current = new Set(currentRoots(listed.roots).map(({ id }) => id));
 
-    const jobs = listJobs(desk);
-    const listed = listRoots(desk);
-    warnOfFaults(context, [...listed.faults, ...jobs.faults]);
-    const roots = new Map(listed.rows.map((root) => [root.id, root]));
-    const current = new Set(currentRoots(listed.rows).map(({ id }) => id));
-
-    return jobs.rows
+    return listed.shown
       .filter((job) => !job.superseded && (job.board || roots.get(job.root)?.flow === STAGES_FLOW))
       .filter((job) => current.has(job.root) || !roots.has(job.root))
-      .filter((job) => state === undefined || job.state === state)
       .filter((job) => type === undefined || sameType(type, job.type))
-      .filter((job) => workflow === undefined || job.workflow === workflow)
-      .filter((job) => repo === undefined || (project !== undefined && job.project === project))
       .sort(byUrgency)
       .map((job) => ({
         ...toListedJob(desk, job, roots.get(job.root)),
@@ -52,8 +42,9 @@ export default defineCommand({
       }));
   },
 
-  text(jobs, view, { all, state }) {
-    if (jobs.length === 0) return "The board is empty.";
+  text(jobs, view, { all, state, type, workflow, repo }) {
+    const isFiltered = (state ?? type ?? workflow ?? repo) !== undefined;
+    if (jobs.length === 0) return isFiltered ? "No job of the board matches." : "The board is empty.";
 
     const shown = all || state ? jobs : jobs.filter((job) => !isLongFinished(job));
     const table = view.columns(

@@ -6,19 +6,14 @@ import type { Store } from "../../store/store.ts";
 import type { Context } from "../call/context.ts";
 import { settleRoot } from "../runs/conduct.ts";
 import { sendOwedEvents } from "../runs/notify.ts";
+import { onceEach } from "../view/once-each.ts";
 
 export type OpenBoard = Board & { notify(): void };
 
 export function openBoard(context: Context, desk: Store): OpenBoard {
-  return Object.assign(new Board(desk, warnOnce(context)), { notify: () => sendOwedEvents(context, desk) });
-}
-
-function warnOnce(context: Context): (fault: Refusal) => void {
-  const named = new Set<string>();
-  return ({ message }) => {
-    if (!named.has(message)) context.warn(`Left out ${message}`);
-    named.add(message);
-  };
+  const warn = onceEach(context.warn);
+  const board = new Board(desk, ({ message }) => warn(`Left out ${message}`));
+  return Object.assign(board, { notify: () => sendOwedEvents(context, desk) });
 }
 
 /** Ends a root in which nothing is left to do, and takes it off the board. Safe to repeat at any time. */

@@ -2,6 +2,7 @@ import { resolveAddress } from "../../desk/seats/aliases.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "./context.ts";
+import { ASK_IN_ANSWER } from "./in-job.ts";
 
 /** The address that `--by` or `--from` means. Inside a job it can only be that job's seat. */
 export function actingAs(desk: Store, given: string, { env }: Pick<Context, "env">): string {
@@ -11,6 +12,6 @@ export function actingAs(desk: Store, given: string, { env }: Pick<Context, "env
 
   const whose = seat ? `acts only as its seat, ${seat}` : "has no seat";
   throw new Refusal("not-allowed", `Job ${env.DESKMOOT_JOB} ${whose}, so it cannot act as ${actor}.`, {
-    hint: "Say in your answer what you need done.",
+    hint: ASK_IN_ANSWER,
   });
 }

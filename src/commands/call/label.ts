@@ -1,9 +1,10 @@
 import { requireLabel } from "../../desk/journal/label.ts";
 import { rootOf } from "../../jobs/records/job.ts";
-import { findRoot } from "../../jobs/records/root.ts";
+import { findRoot, type RootRow } from "../../jobs/records/root.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "./context.ts";
 import { field } from "./fields.ts";
+import { likeliest } from "./suggest.ts";
 
 export const workflowField = field.text("A label for the jobs; inside a job, by default that job's", {
   placeholder: "LABEL",
@@ -19,4 +20,13 @@ export function labelOfCall(
   if (env.DESKMOOT_JOB) return findRoot(desk, rootOf(env.DESKMOOT_JOB))?.workflow;
   // A `run:` stage is the user's own command, so it is given the label without a job's limits.
   return env.DESKMOOT_WORKFLOW ? requireLabel(env.DESKMOOT_WORKFLOW) : undefined;
+}
+
+/** A label comes into being by use, so a script may well ask after one that has no jobs yet. */
+export function noteIfUnused({ note }: Pick<Context, "note">, label: string, roots: RootRow[]): void {
+  const known = new Set(roots.flatMap(({ workflow }) => workflow ?? []));
+  if (known.has(requireLabel(label))) return;
+
+  const meant = likeliest(label, [...known]);
+  note(`No job has the label ${label}. ${meant ? `Did you mean ${meant}?` : "See deskmoot workflow list."}`);
 }

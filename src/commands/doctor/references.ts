@@ -15,10 +15,10 @@ interface Known {
 export function examineReferences(survey: Survey): Finding[] {
   const { desk, projects, seats, tasks, roots, jobs } = survey;
   const known: Known = {
-    projects: namesIn(projects, ({ project }) => project, /^work\/(.+)\/project\.yaml$/, "$1"),
-    seats: namesIn(seats, ({ address }) => address, /^work\/(.+)\/seats\/(.+)\/seat\.yaml$/, "$2@$1"),
-    tasks: namesIn(tasks, taskName, /^work\/(.+)\/tasks\/(.+)\.yaml$/, "$1/$2"),
-    roots: namesIn(roots, ({ id }) => id, /^jobs\/(.+)\.yaml$/, "$1"),
+    projects: namesOnFile(projects, ({ project }) => project, /^work\/(.+)\/project\.yaml$/, "$1"),
+    seats: namesOnFile(seats, ({ address }) => address, /^work\/(.+)\/seats\/(.+)\/seat\.yaml$/, "$2@$1"),
+    tasks: namesOnFile(tasks, taskName, /^work\/(.+)\/tasks\/(.+)\.yaml$/, "$1/$2"),
+    roots: namesOnFile(roots, ({ id }) => id, /^jobs\/(.+)\.yaml$/, "$1"),
   };
 
   const lostProjects = missing(
@@ -65,7 +65,7 @@ function examineTask({ desk }: Survey, task: TaskRow, known: Known): Finding[] {
   ];
 }
 
-function namesIn<Row>(
+function namesOnFile<Row>(
   listing: Listing<Row>,
   nameOf: (row: Row) => string,
   path: RegExp,

@@ -1,7 +1,7 @@
 import type { Project } from "../../desk/projects/project.ts";
+import { isLive } from "../../desk/tasks/live.ts";
 import { openKnownProject } from "../../jobs/projects/projects.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { isLive } from "../status/attention.ts";
 import { type Finding, fault, warning } from "./finding.ts";
 import type { Survey } from "./survey.ts";
 

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { quote } from "shell-quote";
 import { RECORD_FOLDERS } from "../../desk/locate.ts";
 import { namesIn } from "../../store/files.ts";
+import { commandLine } from "../view/shell-word.ts";
 import { type Finding, warning } from "./finding.ts";
 import { ABANDONED_AFTER_MS, gitFolders } from "./git-locks.ts";
 import type { Survey } from "./survey.ts";
@@ -23,7 +23,7 @@ export async function examineTemporaryFiles(survey: Survey): Promise<Finding[]> 
     ...trees.flatMap((folder) => draftsIn(folder, { recursive: true })),
   ];
   const left = (path: string, ...remove: string[]): Finding =>
-    warning(`A killed write left the temporary file ${path}.`, quote([...remove, path]));
+    warning(`A killed write left the temporary file ${path}.`, commandLine(...remove, path));
   return [
     ...drafts.filter(isAbandoned).map((path) => left(path, "rm")),
     ...scratchesIn(survey.env.TMPDIR ?? "/tmp")

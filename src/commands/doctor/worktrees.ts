@@ -1,7 +1,6 @@
-import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { quote } from "shell-quote";
 import type { Project } from "../../desk/projects/project.ts";
+import { isLive } from "../../desk/tasks/live.ts";
 import { taskName } from "../../desk/tasks/task.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
 import { hasLiveProcess } from "../../jobs/engine/control.ts";
@@ -10,8 +9,9 @@ import { isOver, rootOf } from "../../jobs/records/job.ts";
 import { rootLockFile } from "../../jobs/records/root.ts";
 import { loosePaths } from "../../jobs/workspaces/writer.ts";
 import { isLocked } from "../../store/lock.ts";
+import { realPath } from "../../store/paths.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { isLive } from "../status/attention.ts";
+import { commandLine } from "../view/shell-word.ts";
 import { type Finding, warning } from "./finding.ts";
 import type { Survey } from "./survey.ts";
 
@@ -62,7 +62,7 @@ async function ofEndedTasks({ desk, seats, tasks }: Survey, linked: Linked): Pro
     if (task.run && isLocked(rootLockFile(desk, task.run.root))) continue;
 
     const message = `Task ${taskName(task)} ${task.landed ? "has landed" : "was discarded"}, but its worktree ${worktree} remains`;
-    const remove = quote(["git", "-C", linked.repository, "worktree", "remove", worktree]);
+    const remove = commandLine("git", "-C", linked.repository, "worktree", "remove", worktree);
     const holdsWork = (await loosePaths(worktree)).length > 0;
     findings.push(
       holdsWork
@@ -80,7 +80,7 @@ function ofEndedReviews(survey: Survey, { repository, worktreeRoot, paths }: Lin
     .map((path) =>
       warning(
         `No job uses the review worktree ${path}.`,
-        quote(["git", "-C", repository, "worktree", "remove", "--force", path]),
+        commandLine("git", "-C", repository, "worktree", "remove", "--force", path),
       ),
     );
 }
@@ -88,8 +88,4 @@ function ofEndedReviews(survey: Survey, { repository, worktreeRoot, paths }: Lin
 function needsWorktree({ desk, jobs }: Survey, id: string): boolean {
   if (isLocked(rootLockFile(desk, rootOf(id))) || hasLiveProcess(desk, id)) return true;
   return jobs.rows.some((job) => job.id === id && !isOver(job));
-}
-
-function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : path;
 }

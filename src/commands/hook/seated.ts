@@ -1,7 +1,9 @@
 import { resolveAddress } from "../../desk/seats/aliases.ts";
 import { requireOwnSession } from "../../hosts/wiring/shared-server.ts";
+import { cut } from "../../store/cut.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../call/context.ts";
+import { messageOf } from "../call/failure.ts";
 
 /** Claude Code and Codex put a longer text of a hook in a file, and show the model only part of it. */
 export const MOST_CHARACTERS = 8000;
@@ -38,7 +40,7 @@ export async function* whenSeated<Item>(
     await requireOwnSession(desk, address, context);
     yield* work({ desk, address });
   } catch (error) {
-    context.warn((error as Error).message);
+    context.warn(messageOf(error));
   }
 }
 
@@ -62,5 +64,5 @@ export function answerText({ event, text }: HookAnswer): string {
 /** Text for a model, with the command that prints all of it if it had to be cut. */
 export function shortened(text: string, command: string): string {
   if (text.length <= MOST_CHARACTERS) return text;
-  return `${text.slice(0, MOST_CHARACTERS)}\n… This is cut short. Read all of it now: ${command}\n`;
+  return `${cut(text, MOST_CHARACTERS, "")}\n… This is cut short. Read all of it now: ${command}\n`;
 }

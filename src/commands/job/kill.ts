@@ -1,4 +1,5 @@
 import type { RunReport } from "../../flows/report.ts";
+import { isPausedTree, isTree } from "../../flows/runs/tree-pause.ts";
 import { answerRoot, rootState } from "../../jobs/engine/control.ts";
 import { rootOf } from "../../jobs/records/job.ts";
 import { type Root, readRoot, rootLockFile, updateRoot } from "../../jobs/records/root.ts";
@@ -11,7 +12,6 @@ import type { Context } from "../call/context.ts";
 import { field } from "../call/fields.ts";
 import { conduct } from "../runs/conduct.ts";
 import { runSummary } from "../runs/summary.ts";
-import { isPausedTree, isTree } from "../runs/tree-pause.ts";
 import { readSubject } from "./subject.ts";
 
 export default defineCommand({

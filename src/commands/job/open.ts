@@ -11,6 +11,7 @@ import type { Context } from "../call/context.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/filled.ts";
 import { labelOfCall, workflowField } from "../call/label.ts";
+import { optionalRepoField } from "../runs/fields.ts";
 import { reportedFields, reportedOf } from "./reported.ts";
 
 export default defineCommand({
@@ -18,9 +19,7 @@ export default defineCommand({
     agent: field.text("Who does the work", { required: true, placeholder: "NAME" }),
     type: field.choice("What kind of work it is", ["ask", "review", "implement"], { default: "ask" }),
     title: field.text("What the work is", { placeholder: "TEXT" }),
-    repo: field.text("A project, a path or owner/repo; by default the repository around you, if any", {
-      placeholder: "R",
-    }),
+    repo: optionalRepoField,
     task: field.text("The project's task that it is for", { placeholder: "ID" }),
     parentJobId: field.text("The job that it is part of, whose label it inherits", { placeholder: "ID" }),
     ...reportedFields,

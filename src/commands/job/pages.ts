@@ -4,10 +4,12 @@ import type { Job, Prompt } from "../../jobs/records/job-schema.ts";
 import type { JobResult } from "../../jobs/records/result.ts";
 import type { Root } from "../../jobs/records/root.ts";
 import { totalUsage, type UsageTotal } from "../../jobs/records/usage.ts";
-import { indented, section, sections } from "../view/sections.ts";
+import { cut } from "../../store/cut.ts";
+import { paintState } from "../view/paint-state.ts";
+import { facts, indented, section, sections } from "../view/sections.ts";
 import { describeUsage } from "../view/usage.ts";
 import type { View } from "../view/view.ts";
-import { jobTable, type ListedJob, paintState, type Standing } from "./rows.ts";
+import { jobTable, type ListedJob, type Standing } from "./rows.ts";
 
 interface Findings {
   usage: UsageTotal;
@@ -21,16 +23,16 @@ export type RunPage = Root & Findings & { state: RootState; jobs: ListedJob[] };
 const LONGEST_PROMPT = 20_000;
 
 export function runPage(run: RunPage, view: View): string {
-  const facts = factList(view, {
+  const values = {
     state: paintState(run.state, view),
     task: run.task && `${run.project}/${run.task}`,
     workflow: run.workflow,
     started: run.created_at,
     ended: run.ended_at,
     usage: describeUsage(run.usage),
-  });
+  };
   return sections([
-    `${view.bold(run.id)}  ${view.oneLine(run.title)}\n${facts}`,
+    `${view.bold(run.id)}  ${view.oneLine(run.title)}\n${indented(facts(values, view))}`,
     section("Jobs", jobTable(run.jobs, view), view),
     section(run.state === "paused" ? "Question" : "Reason", run.end?.reason, view),
     section("Next", run.next, view),
@@ -38,7 +40,7 @@ export function runPage(run: RunPage, view: View): string {
 }
 
 export function jobPage(job: JobPage, view: View): string {
-  const facts = factList(view, {
+  const values = {
     state: paintState(job.standing, view),
     title: job.title && view.oneLine(job.title),
     action: job.outside ? `${job.action}, done outside Deskmoot` : job.action,
@@ -56,11 +58,11 @@ export function jobPage(job: JobPage, view: View): string {
     commit: job.place?.kind === "commit" ? job.place.commit : undefined,
     usage: describeUsage(job.usage),
     logs: job.attempts.length > 0 ? `deskmoot job logs ${job.id}` : undefined,
-  });
+  };
   const attempts = job.attempts.map((attempt, index) => attemptRow(attempt, index + 1, view));
 
   return sections([
-    `${view.bold(job.id)}  ${view.oneLine(job.name)}\n${facts}`,
+    `${view.bold(job.id)}  ${view.oneLine(job.name)}\n${indented(facts(values, view))}`,
     section("Attempts", view.columns(attempts), view),
     section("Prompt", job.prompt && promptText(job.prompt), view),
     section("Prompt for a resumed session", job.followup && promptText(job.followup.prompt), view),
@@ -71,11 +73,6 @@ export function jobPage(job: JobPage, view: View): string {
     section("Failure", [job.failure?.message, job.failure?.hint].filter(Boolean).join("\n"), view),
     section("Next", job.standing === "done" ? undefined : job.next, view),
   ]);
-}
-
-function factList(view: View, facts: Record<string, string | undefined>): string {
-  const rows = Object.entries(facts).flatMap(([name, value]) => (value ? [[view.dim(name), value]] : []));
-  return indented(view.columns(rows));
 }
 
 function attemptRow(attempt: Attempt, number: number, view: View): string[] {
@@ -93,7 +90,7 @@ function attemptRow(attempt: Attempt, number: number, view: View): string[] {
 function promptText(prompt: Prompt): string {
   const text = prompt.map(partText).join("\n\n");
   if (text.length <= LONGEST_PROMPT) return text;
-  return `${text.slice(0, LONGEST_PROMPT)}\n[${text.length - LONGEST_PROMPT} more characters: --json has them all]`;
+  return `${cut(text, LONGEST_PROMPT, "")}\n[${text.length - LONGEST_PROMPT} more characters: --json has them all]`;
 }
 
 export function partText(part: Prompt[number]): string {
@@ -104,10 +101,10 @@ export function partText(part: Prompt[number]): string {
     : `[the result of ${part.result}]`;
 }
 
-function resultSections({ answer, output, ...facts }: JobResult, view: View): string[] {
+function resultSections({ answer, output, ...rest }: JobResult, view: View): string[] {
   return [
     section("Answer", answer, view),
     section("End of the output", output, view),
-    section("Result", Object.keys(facts).length > 0 ? view.yaml(facts) : undefined, view),
+    section("Result", Object.keys(rest).length > 0 ? view.yaml(rest) : undefined, view),
   ];
 }

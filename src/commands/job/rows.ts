@@ -1,3 +1,4 @@
+import { isAtWork } from "../../flows/runs/state.ts";
 import { isAbandoned } from "../../jobs/board/holder.ts";
 import { hasLiveProcess, rootState } from "../../jobs/engine/control.ts";
 import type { JobRow } from "../../jobs/records/job.ts";
@@ -5,8 +6,9 @@ import type { JobState } from "../../jobs/records/job-schema.ts";
 import type { RootRow } from "../../jobs/records/root.ts";
 import { workSpan } from "../../jobs/records/span.ts";
 import type { Store } from "../../store/store.ts";
-import { gistOf } from "../runs/progress.ts";
+import { paintState } from "../view/paint-state.ts";
 import type { View } from "../view/view.ts";
+import { gistOf } from "./gist.ts";
 
 /**
  * What is true now of a job. A record stays `running` when its runner is killed: the job is then
@@ -24,8 +26,7 @@ export function standingOf(desk: Store, job: JobRow, root: RootRow | undefined):
   if (job.state !== "running" || job.outside || !root) return job.state;
   if (isAbandoned(desk, job)) return "ready";
 
-  const state = rootState(desk, root);
-  if (state === "running" || state === "elsewhere" || state === "queued") return "running";
+  if (isAtWork(rootState(desk, root))) return "running";
   return hasLiveProcess(desk, job.id) ? "unattended" : "interrupted";
 }
 
@@ -53,13 +54,6 @@ export function toListedJob(desk: Store, job: JobRow, root: RootRow | undefined)
     result: job.result ?? null,
     failure: job.failure ?? null,
   };
-}
-
-export function paintState(state: string, view: View): string {
-  if (["done", "merged"].includes(state)) return view.green(state);
-  if (["failed", "blocked"].includes(state)) return view.red(state);
-  if (["paused", "interrupted", "unattended"].includes(state)) return view.yellow(state);
-  return state === "running" ? view.cyan(state) : state;
 }
 
 export function jobTable(jobs: ListedJob[], view: View): string {

@@ -1,9 +1,10 @@
 import type { JobRow } from "../../jobs/records/job.ts";
 import { inTreeOrder, type Subtree, subtreesOf } from "../../jobs/records/subtrees.ts";
 import { totalUsage, type UsageTotal } from "../../jobs/records/usage.ts";
+import { paintState } from "../view/paint-state.ts";
 import { describeCost } from "../view/usage.ts";
 import type { View } from "../view/view.ts";
-import { type ListedJob, paintState, summaryOf } from "./rows.ts";
+import { type ListedJob, summaryOf } from "./rows.ts";
 
 export type TreeRow = ListedJob & { depth: number; usage: UsageTotal; subtree: Subtree | undefined };
 

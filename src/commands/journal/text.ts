@@ -1,7 +1,8 @@
 import type { LatestHandoff } from "../../desk/journal/handoff.ts";
 import type { Note } from "../../desk/journal/note.ts";
 import type { LabelOverview } from "../../flows/labels/overview.ts";
-import { type ListedJob, outcomeOf, paintState } from "../job/rows.ts";
+import { type ListedJob, outcomeOf } from "../job/rows.ts";
+import { paintState } from "../view/paint-state.ts";
 import { section, sections } from "../view/sections.ts";
 import { describeUsage } from "../view/usage.ts";
 import type { View } from "../view/view.ts";

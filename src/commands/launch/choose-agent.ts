@@ -1,10 +1,10 @@
 import { isInteractive } from "../../agents/interactive.ts";
 import { findRegistration } from "../../desk/registry.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
-import { isFinished, listTasks } from "../../desk/tasks/task.ts";
+import { isLive } from "../../desk/tasks/live.ts";
+import { listTasks } from "../../desk/tasks/task.ts";
 import { type AgentChoice, choiceForSeat } from "../../flows/agent-choice.ts";
-import type { AvailableAgent } from "../../jobs/agent/agents.ts";
-import { availableAgents, requireAgent } from "../../jobs/agent/agents.ts";
+import { type AvailableAgent, availableAgents, requireAgent } from "../../jobs/agent/agents.ts";
 import type { Store } from "../../store/store.ts";
 
 /** The one named, else the one that last sat in the seat, else its own, else the weakest that will do. */
@@ -34,7 +34,7 @@ export async function chooseAgent(
 
 function openTasksOf(desk: Store, { project, address }: Seat): string[] {
   return listTasks(desk, project)
-    .rows.filter((task) => !isFinished(task) && !task.discarded)
+    .rows.filter(isLive)
     .filter(({ assignee, coordinator }) => assignee === address || coordinator === address)
     .map(({ id }) => id);
 }

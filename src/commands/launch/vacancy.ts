@@ -1,13 +1,13 @@
 import { readSeat, type Seat } from "../../desk/seats/seat.ts";
 import { listTasks } from "../../desk/tasks/task.ts";
+import { requireIdle } from "../../flows/runs/idle.ts";
+import { seatLockFile } from "../../flows/runs/vacancy.ts";
 import { observePane } from "../../hosts/host.ts";
 import { findLiveAgent } from "../../jobs/agent/live-agent.ts";
 import { worktreeLockFile } from "../../jobs/workspaces/lease.ts";
 import { isLocked, withLock } from "../../store/lock.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { requireIdle } from "../runs/idle.ts";
-import { seatLockFile } from "../runs/vacancy.ts";
 
 /** Holds the seat until `start` has an agent there that can be seen, so that a second launch or a run finds it. */
 export function inVacantSeat<Started>(

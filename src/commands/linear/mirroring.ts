@@ -5,7 +5,7 @@ import type { Context } from "../call/context.ts";
 import { field, type InputOf } from "../call/fields.ts";
 import type { View } from "../view/view.ts";
 
-export const MIRROR_FIELDS = {
+export const mirrorFields = {
   config: field.text("The file with the routing, allowlist and pilot", {
     required: true,
     placeholder: "FILE",
@@ -17,7 +17,7 @@ export const MIRROR_FIELDS = {
 
 export async function runMirror(
   subject: Subject,
-  { config, apply, authorization, timeout }: InputOf<typeof MIRROR_FIELDS>,
+  { config, apply, authorization, timeout }: InputOf<typeof mirrorFields>,
   context: Context,
 ): Promise<Mirrored> {
   const { cwd, env, signal } = context;

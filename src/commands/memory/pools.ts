@@ -1,4 +1,5 @@
 import { holdsIn, isOpenTo, listMemories, type Memory } from "../../desk/memory/memory.ts";
+import { requireListedAgent } from "../../jobs/agent/agents.ts";
 import type { Context } from "../call/context.ts";
 import { field, type InputOf } from "../call/fields.ts";
 import { projectName } from "../call/project-name.ts";
@@ -20,6 +21,9 @@ export async function chosenMemories(given: InputOf<typeof poolFields>, context:
 
   const { rows, faults } = listMemories(desk);
   warnOfFaults(context, faults);
+  // A misspelt agent would seem to have only the shared memories. One that was removed may still have its own.
+  if (agent !== undefined && !rows.some((memory) => memory.agent === agent))
+    requireListedAgent(desk, agent, context.env);
   return rows
     .filter((memory) => repo === undefined || holdsIn(memory, project))
     .filter((memory) => agent === undefined || isOpenTo(memory, agent));

@@ -3,10 +3,10 @@ import { openSession } from "../../hosts/projection/session.ts";
 import { statusOf } from "../../hosts/projection/status.ts";
 import { defineCommand } from "../call/command.ts";
 import { warnOfFaults } from "../view/faults.ts";
-import { chooseHost, HOST_FIELDS, noSession } from "./choice.ts";
+import { chooseHost, hostFields, noSession } from "./choice.ts";
 
 export default defineCommand({
-  input: HOST_FIELDS,
+  input: hostFields,
   details:
     "Opens a workspace for each project, linked coordinator and active driver. It starts no agent and moves no focus. Stale workspaces are closed only with multiplexer.close_inactive in desk.yaml, and never while an agent there is working or blocked.",
   examples: [

@@ -4,13 +4,13 @@ import { UsageError } from "../../store/refusal.ts";
 import type { Context } from "../call/context.ts";
 import { field, type InputOf } from "../call/fields.ts";
 
-export const HOST_FIELDS = {
+export const hostFields = {
   application: field.choice("The multiplexer", ["herdr", "tmux"], { positional: true, required: true }),
   session: field.text("Its session; inside a Herdr pane, by default HERDR_SESSION", { placeholder: "NAME" }),
   socket: field.text("The socket of the tmux server; by default tmux's own choice", { placeholder: "PATH" }),
 };
 
-export function chooseHost(input: InputOf<typeof HOST_FIELDS>, { cwd, env }: Context): HostChoice {
+export function chooseHost(input: InputOf<typeof hostFields>, { cwd, env }: Context): HostChoice {
   const { application, session, socket } = input;
   if (session?.trim() === "" || socket?.trim() === "") {
     throw new UsageError("Neither --session nor --socket can be empty.");

@@ -3,10 +3,10 @@ import { openSession } from "../../hosts/projection/session.ts";
 import { STATUS_SCHEMA, statusOf } from "../../hosts/projection/status.ts";
 import { defineCommand } from "../call/command.ts";
 import { warnOfFaults } from "../view/faults.ts";
-import { chooseHost, HOST_FIELDS, noSession } from "./choice.ts";
+import { chooseHost, hostFields, noSession } from "./choice.ts";
 
 export default defineCommand({
-  input: HOST_FIELDS,
+  input: hostFields,
   details:
     "Prints JSON and changes nothing. `unprojected` lists the seats that can have no pane, and `stale_workspaces` what apply would close or keep.",
   examples: [

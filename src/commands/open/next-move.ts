@@ -1,8 +1,9 @@
 import { taskName } from "../../desk/tasks/task.ts";
 import { resultCommand } from "../status/debts.ts";
-import { taskWords, word } from "../status/next-step.ts";
+import { taskWords } from "../status/next-step.ts";
 import type { SeatStatus } from "../status/seat-status.ts";
 import { isOpen, type TaskSummary } from "../status/task-summary.ts";
+import { word } from "../view/shell-word.ts";
 
 export interface NextMove {
   reason: string;

@@ -3,6 +3,7 @@ import { CAPABILITIES } from "../../desk/registry.ts";
 import { field } from "../call/fields.ts";
 import { workflowField } from "../call/label.ts";
 import { boundFields } from "../runs/bound-fields.ts";
+import { detachField, optionalRepoField } from "../runs/fields.ts";
 import { policyFields } from "../runs/policy-fields.ts";
 
 export const PROMPT_BYTES = 2 * 1024 * 1024;
@@ -14,12 +15,10 @@ export function requestField(help: string) {
 }
 
 export const startFields = {
-  repo: field.text("A project, a path or owner/repo; by default the repository around you, if any", {
-    placeholder: "R",
-  }),
+  repo: optionalRepoField,
   workflow: workflowField,
   timeout: field.duration("The limit for one attempt of an agent; 30m by default"),
-  detach: field.flag("Return at once, and run in the background"),
+  detach: detachField,
 };
 
 export const treeFields = {

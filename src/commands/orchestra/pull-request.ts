@@ -3,9 +3,9 @@ import { fetchRefs } from "../../git/refs.ts";
 import { fetchBranch } from "../../git/remote.ts";
 import { resolveCommit } from "../../git/repository.ts";
 import type { OpenProject } from "../../jobs/projects/projects.ts";
-import { openGitHub } from "../../services/github/client.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Context } from "../call/context.ts";
+import { gitHubOf } from "../pulls/github.ts";
 
 interface Asked {
   number: number;
@@ -36,11 +36,11 @@ export async function pointAtPull(
   asked: Asked,
   context: Context,
 ): Promise<Pointer> {
-  const { repository, remote = "origin", github: settings } = project;
+  const { repository, remote = "origin" } = project;
   const { number, post = false, trustFork } = asked;
   const { env, signal, note } = context;
 
-  const github = await openGitHub({ repository, remote, settings, env, signal, note });
+  const github = await gitHubOf(project, context);
   const { url, title, body, fork, state, head, base } = await github.getPull(number, { settle: false });
   const tip = await fetchBranch(repository, { remote, branch: base.branch }, { env, signal });
   await fetchRefs(repository, remote, [`refs/pull/${number}/head`], { env, signal });

@@ -5,6 +5,8 @@ import { type OrchestraPlan, type OrchestraRequest, planOrchestra } from "../../
 import { RECIPES } from "../../flows/orchestra/recipes/recipes.ts";
 import type { Lead } from "../../flows/orchestra/run-options.ts";
 import type { RunReport } from "../../flows/report.ts";
+import { requireIdle } from "../../flows/runs/idle.ts";
+import { inVacantWorktree } from "../../flows/runs/vacancy.ts";
 import { UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { readsIgnoredFile } from "../advice/withheld.ts";
@@ -15,11 +17,9 @@ import { announceDelivery, announcePolicy } from "../runs/announce.ts";
 import { resolveBounds } from "../runs/bound-fields.ts";
 import { beginRoot, conduct } from "../runs/conduct.ts";
 import type { HeldRoot } from "../runs/conductor.ts";
-import { requireIdle } from "../runs/idle.ts";
 import { openTask } from "../runs/open-task.ts";
 import { policyFlags } from "../runs/policy-fields.ts";
-import { takeOver } from "../runs/takeover.ts";
-import { inVacantWorktree } from "../runs/vacancy.ts";
+import { replaceRun } from "../runs/replace.ts";
 import type { openFields } from "./fields.ts";
 import { intentOf, pullNamedIn } from "./intent.ts";
 
@@ -152,6 +152,6 @@ async function begin(desk: Store, { spec, coding, bar }: OrchestraPlan, context:
   return inVacantWorktree(desk, request, plan.spec.options, async () => {
     const announce = spec.options.ending?.required ? announceDelivery : announcePolicy;
     await announce(desk, plan, request, context);
-    return takeOver(context, desk, request.task, spec);
+    return replaceRun(context, desk, request.task, spec);
   });
 }

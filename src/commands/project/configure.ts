@@ -12,6 +12,7 @@ import { Refusal, UsageError } from "../../store/refusal.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/filled.ts";
+import { requireNoFile } from "../call/no-file.ts";
 import { warnOfFaults } from "../view/faults.ts";
 
 export default defineCommand({
@@ -77,12 +78,5 @@ async function requireTopLevel(folder: string): Promise<void> {
 
   throw new Refusal("no-repository", `${folder} is not the top level of a Git repository.`, {
     hint: found ? `Its top level is ${found.checkout}.` : "Name the folder that holds .git.",
-  });
-}
-
-function requireNoFile(folder: string): void {
-  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() !== false) return;
-  throw new Refusal("not-a-folder", `${folder} is a file.`, {
-    hint: "Name a folder, or a path that is free.",
   });
 }

@@ -1,16 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Obstacle } from "../../desk/gate/gate.ts";
-import { refuseAtFirst } from "../../desk/gate/gate.ts";
+import { type Obstacle, refuseAtFirst } from "../../desk/gate/gate.ts";
 import type { PullEvidence } from "../../desk/gate/pull-gate.ts";
 import { notePullRequest } from "../../desk/journal/pull-request.ts";
 import type { TaskPullRequest } from "../../desk/tasks/schema.ts";
 import { readTask } from "../../desk/tasks/task.ts";
-import { readPullEvidence } from "../../flows/deliver/pull-request-evidence.ts";
+import { readPullEvidence } from "../../flows/deliver/pull-request/evidence.ts";
 import { withBranchLock } from "../../git/locks.ts";
 import { buildMerge } from "../../git/merge.ts";
 import { isAncestor, resolveCommit, treeOf } from "../../git/repository.ts";
 import type { Outcome, Work } from "../../jobs/engine/work.ts";
-import { short } from "../../store/cut.ts";
+import { cut, short } from "../../store/cut.ts";
 import { parseDuration } from "../../store/duration.ts";
 import { Refusal } from "../../store/refusal.ts";
 import {
@@ -92,7 +91,7 @@ async function explain(errand: Errand, obstacle: Obstacle, pull: PullEvidence): 
     }
     case "pull-red": {
       const red = pull.checks.filter(({ state }) => state === "failure");
-      const output = red.map(({ name, summary }) => `${name}: ${summary.slice(0, 2000)}`).join("\n\n");
+      const output = red.map(({ name, summary }) => `${name}: ${cut(summary, 2000)}`).join("\n\n");
       return { result: { obstacle, output } };
     }
     default:

@@ -3,12 +3,13 @@ import { refuseAtFirst } from "../../desk/gate/gate.ts";
 import { readReviews } from "../../desk/gate/reviews.ts";
 import type { TaskPullRequest } from "../../desk/tasks/schema.ts";
 import { readTask, taskName } from "../../desk/tasks/task.ts";
-import { describeProof, pullTitle, withProof } from "../../flows/deliver/pull-request-text.ts";
+import { describeProof, pullTitle, withProof } from "../../flows/deliver/pull-request/text.ts";
+import { verdictsOf } from "../../flows/deliver/report.ts";
 import { pushBranch } from "../../git/remote.ts";
 import { isAncestor } from "../../git/repository.ts";
 import type { Outcome, Work } from "../../jobs/engine/work.ts";
 import { requireSite } from "../../jobs/records/root.ts";
-import type { PullSummary } from "../../services/github/client.ts";
+import type { PullSummary } from "../../services/github/types.ts";
 import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import {
@@ -107,9 +108,6 @@ function proofOf({ work, run, landing, options }: Errand, folders: string[]): st
   const { head, check_changes } = landing;
   const task = readTask(work.desk, run.project, run.id);
   const reviews = readReviews(work.desk, run.project, run.id).filter((each) => each.delivery_head === head);
-  const lastWords = new Map(
-    reviews.flatMap(({ reviewer, result }) => (result ? [[reviewer.model, result]] : [])),
-  );
 
   return describeProof(
     {
@@ -118,11 +116,7 @@ function proofOf({ work, run, landing, options }: Errand, folders: string[]): st
       goal: options.brief.body,
       criteria: options.brief.criteria,
       checks: task.checks?.filter(({ commit }) => commit === head) ?? [],
-      reviews: [...lastWords].map(([reviewer, { decision, rationale }]) => ({
-        reviewer,
-        decision,
-        rationale,
-      })),
+      reviews: verdictsOf(reviews),
       accepted: task.accepted?.commit === head ? task.accepted : undefined,
       check_changes,
     },

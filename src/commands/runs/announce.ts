@@ -3,6 +3,7 @@ import { recordFoldersIn } from "../../desk/locate.ts";
 import { type AgentChoice, describeChoice } from "../../flows/agent-choice.ts";
 import type { DeliverPlan, DeliverRequest } from "../../flows/deliver/plan.ts";
 import { uncommittedPaths } from "../../git/status.ts";
+import { firstFew } from "../../store/cut.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../call/context.ts";
 
@@ -41,9 +42,8 @@ export async function announcePolicy(
 
   const uncommitted = request.isDraft ? await usersChanges(desk, site.checkout) : [];
   if (uncommitted.length === 0) return;
-  const named = uncommitted.slice(0, 3).join(", ") + (uncommitted.length > 3 ? ", …" : "");
   context.warn(
-    `Your uncommitted changes are not included (${named}): the work starts from the tip of ${target}.`,
+    `Your uncommitted changes are not included (${firstFew(uncommitted, 3)}): the work starts from the tip of ${target}.`,
   );
 }
 

@@ -1,7 +1,7 @@
-import prettyMs from "pretty-ms";
 import { type Bounds, DEFAULT_BOUNDS } from "../../desk/bounds.ts";
 import { readSettings } from "../../desk/settings.ts";
 import type { Store } from "../../store/store.ts";
+import { durationText } from "../call/durations.ts";
 import { field, type InputOf } from "../call/fields.ts";
 
 export const maxCostField = field.dollars("Start no more agent work once the reported cost has reached this");
@@ -21,13 +21,11 @@ export const boundFields = {
 /** A flag, else `bounds` in desk.yaml, else the default. */
 export function resolveBounds(desk: Store, given: Partial<InputOf<typeof boundFields>>): Bounds {
   const set = readSettings(desk).bounds ?? {};
-  const time =
-    given.maxTime === undefined ? undefined : prettyMs(given.maxTime, { separateMilliseconds: true });
 
   return {
     depth: given.maxDepth ?? set.depth ?? DEFAULT_BOUNDS.depth,
     jobs: given.maxJobs ?? set.jobs ?? DEFAULT_BOUNDS.jobs,
-    time: time ?? set.time ?? DEFAULT_BOUNDS.time,
+    time: durationText(given.maxTime) ?? set.time ?? DEFAULT_BOUNDS.time,
     width: given.maxWidth ?? set.width ?? DEFAULT_BOUNDS.width,
     tokens: given.maxTokens ?? set.tokens,
     cost: given.maxCost ?? set.cost,

@@ -115,5 +115,12 @@ function detach(context: Context, desk: Store, { root, lock }: HeldRoot): void {
 /** The lock that `detach` passed to this process, if it passed one for this root. */
 export function inheritedLock({ env }: Context, id: string): Lock | undefined {
   if (env.DESKMOOT_DETACHED !== id) return undefined;
-  return { fd: INHERITED_LOCK_FD, release: () => closeSync(INHERITED_LOCK_FD) };
+
+  let isHeld = true;
+  const release = (): void => {
+    // A second close would fail, or close whatever has been given that number since.
+    if (isHeld) closeSync(INHERITED_LOCK_FD);
+    isHeld = false;
+  };
+  return { fd: INHERITED_LOCK_FD, release };
 }

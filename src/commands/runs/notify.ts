@@ -11,6 +11,7 @@ import { parseDuration } from "../../store/duration.ts";
 import { withLockSync } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../call/context.ts";
+import { messageOf } from "../call/failure.ts";
 import { oneLine } from "../view/layout.ts";
 
 const TRIES = ["1", "2", "3"];
@@ -28,7 +29,7 @@ export function sendOwedEvents(context: Caller, desk: Store): void {
         if (isSettled) rmSync(folder, { recursive: true, force: true });
       });
     } catch (error) {
-      context.warn(`notify could not be started: ${error instanceof Error ? error.message : error}`);
+      context.warn(`notify could not be started: ${messageOf(error)}`);
     }
   }
 }

@@ -1,5 +1,5 @@
-import prettyMs from "pretty-ms";
 import type { TaskRun } from "../../desk/tasks/schema.ts";
+import { durationText } from "../call/durations.ts";
 import { field, type InputOf } from "../call/fields.ts";
 
 /** The flags that replace a project's policy for one task. */
@@ -29,8 +29,7 @@ export function policyFlags(
   given: Partial<InputOf<typeof policyFields> & { merge: boolean; noMerge: boolean }>,
 ): Partial<TaskRun> {
   const { check, agent, reviewer: reviewers, setup, copy, protect, allow, rounds, base: target } = given;
-  const timeout =
-    given.timeout === undefined ? undefined : prettyMs(given.timeout, { separateMilliseconds: true });
+  const timeout = durationText(given.timeout);
   const values = { check, agent, reviewers, setup, copy, protect, allow, rounds, target, timeout };
 
   const isGiven = (value: unknown): boolean =>

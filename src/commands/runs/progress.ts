@@ -1,12 +1,13 @@
 import type { Reporter } from "../../jobs/engine/work.ts";
-import { describeExit } from "../../jobs/process/shell.ts";
 import type { JobRow } from "../../jobs/records/job.ts";
 import type { Job } from "../../jobs/records/job-schema.ts";
 import { workSpan } from "../../jobs/records/span.ts";
 import { totalUsage } from "../../jobs/records/usage.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context, Step } from "../call/context.ts";
+import { gistOf } from "../job/gist.ts";
 import { oneLine } from "../view/layout.ts";
+import { onceEach } from "../view/once-each.ts";
 import { describeCost } from "../view/usage.ts";
 import { createView } from "../view/view.ts";
 import { Ancestry } from "./ancestry.ts";
@@ -23,7 +24,6 @@ const TALLY_EVERY_MS = 2000;
 export function progressReporter(context: Context, desk: Store): Reporter {
   const steps = new Map<string, { startedAt: number; heldBack?: NodeJS.Timeout; redraw?: () => void }>();
   const ancestry = new Ancestry(desk);
-  const noticed = new Set<string>();
   const tally = { started: 0, ended: 0, toldAt: Date.now() };
 
   const show = (job: Job, detail?: string): void => {
@@ -76,10 +76,7 @@ export function progressReporter(context: Context, desk: Store): Reporter {
       const text = `${indent}${labelOf(job)}${gist && `: ${gist}`}${effortInTree(job)}`;
       context.progress.finish(job.id, { ok, text });
     },
-    notice(text) {
-      if (!noticed.has(text)) context.note(text);
-      noticed.add(text);
-    },
+    notice: onceEach(context.note),
   };
 }
 
@@ -111,23 +108,4 @@ function wentWell({ state, result }: Job): boolean {
   const turnedBack = result.landing === "blocked" || result.landing === "returned";
   const setback = result.exit_status || result.conflicts || result.delivery?.refusal || turnedBack;
   return !setback && !SETBACKS.includes(result.decision ?? "");
-}
-
-export function gistOf(job: Pick<Job, "state" | "action" | "result" | "failure">): string {
-  const { state, action, result, failure } = job;
-  if (action === "deliver" && failure) return failure.message;
-  if (!result) return state === "ready" ? "interrupted" : state;
-  if (result.exit_status !== undefined) return result.exit_status === 0 ? "passed" : describeExit(result);
-  if (result.delivery?.refusal) return "the commit was refused";
-  if (result.conflicts) return `conflicts in ${result.conflicts.join(", ")}`;
-  if (result.landing === "stale") return "the target or the queue changed, so the merge is built again";
-  if (result.landing === "returned") return "the merge is red on what has landed";
-  if (action === "review" || result.decision === "blocked") {
-    return [result.decision?.replace("_", " "), result.summary].filter(Boolean).join(". ");
-  }
-
-  const changed = result.delivery?.files.length;
-  return changed === undefined
-    ? (result.summary ?? "")
-    : `${changed} ${changed === 1 ? "file" : "files"} changed`;
 }

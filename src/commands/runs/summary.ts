@@ -2,8 +2,10 @@ import { describeFindings } from "../../agents/result.ts";
 import type { BacklogRow } from "../../flows/backlog/report.ts";
 import type { RunReport } from "../../flows/report.ts";
 import { short } from "../../store/cut.ts";
+import { plural } from "../../store/plural.ts";
 import { backlogTable } from "../backlog/table.ts";
 import { EXIT } from "../call/command.ts";
+import { nextLine } from "../view/sections.ts";
 import { describeUsage } from "../view/usage.ts";
 import type { View } from "../view/view.ts";
 
@@ -47,7 +49,7 @@ export function runSummary(report: RunReport, view: View): string {
       { indent: "  " },
     ),
     report.answer && `\n${report.answer}`,
-    hint && `${view.bold("next:")} ${hint.replaceAll("\n", "\n      ")}`,
+    nextLine(hint, view),
   ];
   return sections.filter(Boolean).join("\n");
 }
@@ -112,7 +114,7 @@ function diffstat(files: NonNullable<RunReport["files"]>, view: View): string[] 
 function effortRows({ outcome, root, rounds, duration_ms, usage }: RunReport, view: View): string[][] {
   if (outcome === "running" || outcome === "queued") return [["run", root]];
 
-  const turns = rounds ? `, ${rounds} ${rounds === 1 ? "round" : "rounds"}` : "";
+  const turns = rounds ? `, ${plural(rounds, "round")}` : "";
   const used = describeUsage(usage);
   return [["time", view.duration(duration_ms) + turns], ...labelled("usage", used ? [used] : [])];
 }

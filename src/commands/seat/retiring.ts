@@ -3,6 +3,7 @@ import { checkpointFailure, checkpointRetirement, tasksOfSeat } from "../../desk
 import { readSeat, type Seat, updateSeat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
 import type { TaskRow } from "../../desk/tasks/task.ts";
+import { requireIdle } from "../../flows/runs/idle.ts";
 import { vacateWorktree } from "../../jobs/retirement/vacate.ts";
 import { leaseWorktree } from "../../jobs/workspaces/lease.ts";
 import { type Lock, withLock } from "../../store/lock.ts";
@@ -10,7 +11,6 @@ import { digest, now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../call/context.ts";
-import { requireIdle } from "../runs/idle.ts";
 import { requireUnoccupied } from "./unoccupied.ts";
 
 interface Retirement {
@@ -24,7 +24,7 @@ interface Retirement {
 /** Worktree, checkpoint, task, seat: in this order a kill leaves a sound Desk and a command to repeat. */
 export async function retireSeat(context: Context, desk: Store, retirement: Retirement): Promise<Seat> {
   const { address, admit, conclude } = retirement;
-  const { env, signal } = context;
+  const { env, signal, warn } = context;
 
   async function retire(turn: Lock): Promise<Seat> {
     const seat = readSeat(desk, address);
@@ -35,7 +35,6 @@ export async function retireSeat(context: Context, desk: Store, retirement: Reti
     await requireUnoccupied(desk, { project, seat }, env);
 
     const guard = (): string => admit(readSeat(desk, address), tasksOfSeat(desk, seat));
-    const warn = (text: string): void => context.warn(text);
     const lease = await leaseAtOnce(desk, seat);
     try {
       const departure = { desk, project, seat, tasks, env, signal, warn, guard, holds: [turn, lease] };

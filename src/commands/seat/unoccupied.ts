@@ -1,7 +1,7 @@
 import type { Project } from "../../desk/projects/project.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
-import { findOccupant } from "../../flows/occupant.ts";
+import { findOccupant } from "../../flows/runs/occupant.ts";
 import { agentInPane, observePane } from "../../hosts/host.ts";
 import { realPath } from "../../store/paths.ts";
 import { Refusal } from "../../store/refusal.ts";

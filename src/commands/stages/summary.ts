@@ -1,5 +1,7 @@
 import type { StageStatus, WorkflowStatus } from "../../flows/stages/status.ts";
 import { short } from "../../store/cut.ts";
+import { paintState } from "../view/paint-state.ts";
+import { nextLine } from "../view/sections.ts";
 import { describeUsage } from "../view/usage.ts";
 import type { View } from "../view/view.ts";
 
@@ -12,23 +14,23 @@ export function workflowSummary(status: WorkflowStatus, view: View): string {
   ];
 
   const sections = [
-    [view.bold(painted(state, view)), label, root && view.dim(root)].filter(Boolean).join("  "),
+    [view.bold(paintState(state, view)), label, root && view.dim(root)].filter(Boolean).join("  "),
     view.columns(
       stages.map((stage) => stageRow(stage, view)),
       { indent: "  " },
     ),
     view.columns(totals),
     reason,
-    hint && `${view.bold("next:")} ${hint.replaceAll("\n", "\n      ")}`,
+    nextLine(hint, view),
   ];
   return sections.filter(Boolean).join("\n");
 }
 
 function stageRow({ name, state, job, decision }: StageStatus, view: View): string[] {
-  return [view.oneLine(name), painted(state, view), view.dim(job ?? ""), decision?.replace("_", " ") ?? ""];
-}
-
-function painted(state: string, view: View): string {
-  if (state === "done") return view.green(state);
-  return state === "failed" || state === "cancelled" ? view.red(state) : view.yellow(state);
+  return [
+    view.oneLine(name),
+    paintState(state, view),
+    view.dim(job ?? ""),
+    decision?.replace("_", " ") ?? "",
+  ];
 }

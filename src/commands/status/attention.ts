@@ -1,4 +1,5 @@
-import { isFinished, type TaskRow } from "../../desk/tasks/task.ts";
+import { isLive } from "../../desk/tasks/live.ts";
+import type { TaskRow } from "../../desk/tasks/task.ts";
 import { BACKLOG_FLOW } from "../../flows/backlog/options.ts";
 import { UNSTARTED } from "../../flows/stages/options.ts";
 import type { RootState } from "../../jobs/engine/control.ts";
@@ -41,10 +42,6 @@ export interface Run {
 
 export function subjectOf(root: RootRow): string {
   return root.task ? `${root.project}/${root.task}` : root.id;
-}
-
-export function isLive(task: TaskRow): boolean {
-  return !isFinished(task) && !task.discarded;
 }
 
 export function runConcerns(runs: Run[], taskOf: (name: string) => TaskRow | undefined): Concern[] {

@@ -1,8 +1,8 @@
 import { type OwedResult, owedResults } from "../../desk/mail/owed.ts";
 import { SETTINGS_FILE } from "../../desk/settings.ts";
 import type { Listing, Store } from "../../store/store.ts";
+import { word } from "../view/shell-word.ts";
 import type { Concern } from "./attention.ts";
-import { word } from "./next-step.ts";
 import { type Fault, spared } from "./unreadable.ts";
 
 /** One recipient's unpaid result. */

@@ -9,7 +9,7 @@ import { mailWaitConcerns } from "./mail-waits.ts";
 import { type Overview, overviewOf } from "./overview.ts";
 import { type TaskSummary, taskSummarizer } from "./task-summary.ts";
 import { configurationFaults } from "./unreadable.ts";
-import { readWork } from "./work.ts";
+import { readWorkload } from "./workload.ts";
 
 export interface DeskStatus extends Overview {
   desk: string;
@@ -26,7 +26,7 @@ export interface ProjectStatus extends Overview {
 
 export function readDeskStatus(desk: Store, { all }: { all: boolean }): DeskStatus {
   const projects = listProjects(desk);
-  const work = readWork(desk);
+  const work = readWorkload(desk);
   const debts = readDebts(desk);
   const conflicts = readConflictConcerns(desk);
   const seats = all ? listSeats(desk) : undefined;
@@ -55,7 +55,7 @@ export function readDeskStatus(desk: Store, { all }: { all: boolean }): DeskStat
 export function readProjectStatus(desk: Store, name: string, { all }: { all: boolean }): ProjectStatus {
   const project = readProject(desk, name);
   const seats = listSeats(desk, name);
-  const work = readWork(desk, name);
+  const work = readWorkload(desk, name);
   const debts = readDebts(desk);
 
   const isMember = (address: string): boolean => address.endsWith(`@${name}`);

@@ -1,7 +1,7 @@
 import { notifiedSeats } from "../../hosts/notify/record.ts";
 import { findWait, type Wait } from "../../hosts/notify/waits.ts";
 import { WORKING } from "../../hosts/seat-pane.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { unlessRefused } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import type { Concern } from "./attention.ts";
 
@@ -26,10 +26,5 @@ export function mailWaitConcerns(desk: Store, isWanted = (_address: string) => t
 
 /** One seat's broken record or queue spoils only its own row. */
 export function readableWait(desk: Store, address: string): Wait | undefined {
-  try {
-    return findWait(desk, address);
-  } catch (error) {
-    if (error instanceof Refusal) return undefined;
-    throw error;
-  }
+  return unlessRefused(() => findWait(desk, address));
 }

@@ -1,4 +1,5 @@
 import type { TaskRow } from "../../desk/tasks/task.ts";
+import { commandLine, word } from "../view/shell-word.ts";
 
 /** The command that takes an unfinished task further, and the seat that may run it. */
 export interface NextStep {
@@ -6,13 +7,8 @@ export interface NextStep {
   command: string;
 }
 
-/** A name from a record, as one word of a command that will be pasted into a shell. */
-export function word(name: string): string {
-  return /^[\w@./:+-]+$/.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`;
-}
-
 export function taskWords({ project, id }: Pick<TaskRow, "project" | "id">): string {
-  return `${word(project)} ${word(id)}`;
+  return commandLine(project, id);
 }
 
 /** There is none while the task waits for others. */

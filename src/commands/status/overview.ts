@@ -1,13 +1,15 @@
+import { isLive } from "../../desk/tasks/live.ts";
 import { type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import { reasonForWaiting } from "../../jobs/engine/waiting.ts";
 import { type JobRow, listJobs } from "../../jobs/records/job.ts";
+import { groupBy } from "../../store/group-by.ts";
 import type { Store } from "../../store/store.ts";
-import { type Concern, isLive, mostPressingFirst, type Run, runConcerns, subjectOf } from "./attention.ts";
+import { type Concern, mostPressingFirst, type Run, runConcerns, subjectOf } from "./attention.ts";
 import { type Debt, debtConcern } from "./debts.ts";
 import { taskConcern } from "./task-concern.ts";
 import { standingOf, type TaskSummary, taskSummarizer } from "./task-summary.ts";
 import { type Fault, unreadableConcern } from "./unreadable.ts";
-import type { Work } from "./work.ts";
+import type { Workload } from "./workload.ts";
 
 export interface RunUnderWay {
   run: string;
@@ -31,7 +33,7 @@ export interface Overview {
 
 export function overviewOf(
   desk: Store,
-  work: Work,
+  work: Workload,
   debts: Debt[],
   faults: Fault[],
   others: Concern[] = [],
@@ -75,7 +77,7 @@ export function overviewOf(
 }
 
 /** The same work, seen only as far as it touches these tasks. */
-export function narrowed(work: Work, tasks: TaskRow[]): Work {
+export function narrowed(work: Workload, tasks: TaskRow[]): Workload {
   const names = new Set(tasks.map(taskName));
   return { ...work, tasks, runs: work.runs.filter(({ root }) => names.has(subjectOf(root))) };
 }
@@ -85,16 +87,11 @@ function inWorkersHands(desk: Store, queued: Run[]): RunUnderWay[] {
   if (queued.length === 0) return [];
 
   const claimed = listJobs(desk).rows.filter(({ board, state }) => board && state === "running");
-  const busyRoots = new Set(claimed.map(({ root }) => root));
-  return queued
-    .filter(({ root }) => busyRoots.has(root.id))
-    .map((run) =>
-      toRunUnderWay(
-        desk,
-        run,
-        claimed.filter(({ root }) => root === run.root.id),
-      ),
-    );
+  const byRoot = groupBy(claimed, ({ root }) => root);
+  return queued.flatMap((run) => {
+    const jobs = byRoot.get(run.root.id);
+    return jobs ? toRunUnderWay(desk, run, jobs) : [];
+  });
 }
 
 function toRunUnderWay(desk: Store, { root, state }: Run, jobs: JobRow[]): RunUnderWay {

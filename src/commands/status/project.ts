@@ -1,9 +1,9 @@
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { section, sections } from "../view/sections.ts";
+import { facts, section, sections } from "../view/sections.ts";
 import { readProjectStatus } from "./desk-status.ts";
 import { countsText, overviewText } from "./overview-text.ts";
-import { facts, seatsSection, tasksSection, threadsSection } from "./records-text.ts";
+import { seatsSection, tasksSection, threadsSection } from "./records-text.ts";
 
 export default defineCommand({
   input: {

@@ -2,7 +2,7 @@ import type { Thread } from "../../desk/mail/thread.ts";
 import type { Checkpoint } from "../../desk/seats/checkpoint.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
 import { type Task, taskName } from "../../desk/tasks/task.ts";
-import { section } from "../view/sections.ts";
+import { facts, section } from "../view/sections.ts";
 import type { View } from "../view/view.ts";
 import type { TaskSummary } from "./task-summary.ts";
 
@@ -23,11 +23,6 @@ export function seatsSection(seats: Seat[], view: View): string {
 export function threadsSection(threads: Thread[], view: View): string {
   const rows = threads.map(({ id, state, subject }) => [id, state, view.oneLine(subject, 72)]);
   return section("Threads", view.columns(rows), view);
-}
-
-/** Labelled values in two columns, without those that are absent. */
-export function facts(values: Record<string, string | null | undefined>, view: View): string {
-  return view.columns(Object.entries(values).flatMap(([label, value]) => (value ? [[label, value]] : [])));
 }
 
 export function briefText(task: Task, view: View): string {

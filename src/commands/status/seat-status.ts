@@ -13,7 +13,7 @@ import { mailWaitConcerns, readableWait } from "./mail-waits.ts";
 import { narrowed, type Overview, overviewOf } from "./overview.ts";
 import { type TaskSummary, taskSummarizer } from "./task-summary.ts";
 import { type Fault, spared } from "./unreadable.ts";
-import { readWork } from "./work.ts";
+import { readWorkload } from "./workload.ts";
 
 export interface SeatStatus extends Pick<Overview, "attention" | "running"> {
   address: string;
@@ -45,7 +45,7 @@ export function readSeatStatus(desk: Store, address: string): SeatStatus {
   const handover = spared(faults, `${folder}/handover.yaml`, () => findHandover(desk, address));
 
   // A seat can coordinate tasks of other projects.
-  const work = readWork(desk, seat?.role === "driver" ? name : undefined);
+  const work = readWorkload(desk, seat?.role === "driver" ? name : undefined);
   const tasks = work.tasks.filter((task) => task.assignee === address || task.coordinator === address);
   const debts = readDebts(desk);
   const owes = debts.rows.filter((debt) => debt.owed_by === address);

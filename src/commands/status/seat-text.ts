@@ -1,7 +1,6 @@
-import { section } from "../view/sections.ts";
+import { facts, section } from "../view/sections.ts";
 import type { View } from "../view/view.ts";
 import { waitText } from "./mail-waits.ts";
-import { facts } from "./records-text.ts";
 import type { SeatStatus } from "./seat-status.ts";
 
 export function seatSection(

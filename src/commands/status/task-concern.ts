@@ -1,10 +1,11 @@
 import { type TaskRow, taskName } from "../../desk/tasks/task.ts";
+import { word } from "../view/shell-word.ts";
 import type { Concern } from "./attention.ts";
-import { nextStep, taskWords, word } from "./next-step.ts";
-import type { Work } from "./work.ts";
+import { nextStep, taskWords } from "./next-step.ts";
+import type { Workload } from "./workload.ts";
 
 /** The most pressing thing about a live task, if there is any. */
-export function taskConcern(task: TaskRow, work: Work): Concern | undefined {
+export function taskConcern(task: TaskRow, work: Workload): Concern | undefined {
   const waiting = work.waitingOf(task);
   const checkpoint = work.checkpointOf(task);
   const concern = (kind: Concern["kind"], reason: string | null, command?: string): Concern => ({

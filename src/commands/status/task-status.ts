@@ -1,15 +1,15 @@
 import { type ReviewAttempt, readReviews } from "../../desk/gate/reviews.ts";
 import { listThreads, type Thread } from "../../desk/mail/thread.ts";
 import type { Checkpoint } from "../../desk/seats/checkpoint.ts";
+import { isLive } from "../../desk/tasks/live.ts";
 import { readTask, type Task, taskName, taskStem } from "../../desk/tasks/task.ts";
 import type { Store } from "../../store/store.ts";
-import { isLive } from "./attention.ts";
 import { readDebts } from "./debts.ts";
 import type { NextStep } from "./next-step.ts";
 import { narrowed, type Overview, overviewOf } from "./overview.ts";
 import { type TaskSummary, taskSummarizer } from "./task-summary.ts";
 import { type Fault, spared } from "./unreadable.ts";
-import { readWork } from "./work.ts";
+import { readWorkload } from "./workload.ts";
 
 export interface TaskStatus extends Pick<Overview, "attention" | "running"> {
   task: Task;
@@ -23,7 +23,7 @@ export interface TaskStatus extends Pick<Overview, "attention" | "running"> {
 
 export function readTaskStatus(desk: Store, project: string, id: string): TaskStatus {
   const task = readTask(desk, project, id);
-  const work = readWork(desk, project);
+  const work = readWorkload(desk, project);
   const summarize = taskSummarizer(work);
 
   const faults: Fault[] = [];

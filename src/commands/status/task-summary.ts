@@ -1,8 +1,10 @@
+import { isLive } from "../../desk/tasks/live.ts";
 import type { TaskRow } from "../../desk/tasks/task.ts";
-import { isLive, type Run } from "./attention.ts";
+import { word } from "../view/shell-word.ts";
+import type { Run } from "./attention.ts";
 import { nextCommand } from "./next-command.ts";
-import { type NextStep, nextStep, word } from "./next-step.ts";
-import type { Work } from "./work.ts";
+import { type NextStep, nextStep } from "./next-step.ts";
+import type { Workload } from "./workload.ts";
 
 export interface TaskSummary {
   project: string;
@@ -26,7 +28,7 @@ export function isOpen({ status }: TaskSummary): boolean {
   return status === "todo" || status === "in_progress" || status === "review";
 }
 
-export function taskSummarizer(work: Work): (task: TaskRow) => TaskSummary {
+export function taskSummarizer(work: Workload): (task: TaskRow) => TaskSummary {
   const runs = new Map(work.runs.map((run) => [run.root.id, run]));
 
   return (task) => {

@@ -2,10 +2,9 @@ import { threadMessages } from "../../desk/mail/message.ts";
 import { readThread } from "../../desk/mail/thread.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { section, sections } from "../view/sections.ts";
+import { facts, section, sections } from "../view/sections.ts";
 import { debtConcern, readDebts } from "./debts.ts";
 import { leadText } from "./overview-text.ts";
-import { facts } from "./records-text.ts";
 import { unreadableConcern } from "./unreadable.ts";
 
 export default defineCommand({

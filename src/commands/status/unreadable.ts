@@ -8,27 +8,23 @@ import type { Concern } from "./attention.ts";
 
 export type Fault = Listing<unknown>["faults"][number];
 
-/** What is wrong with a record that no listing reads, if anything. */
-export function faultsOf(file: string, read: () => unknown): Fault[] {
+/** The record, or nothing and one more of `faults`, so that a view can go on without it. */
+export function spared<T>(faults: Fault[], file: string, read: () => T): T | undefined {
   try {
-    read();
-    return [];
+    return read();
   } catch (error) {
-    if (error instanceof BrokenRecord) return [{ file, line: error.line, message: error.reason }];
-    if (error instanceof Refusal) return [{ file, message: error.message }];
-    throw error;
+    if (error instanceof BrokenRecord) faults.push({ file, line: error.line, message: error.reason });
+    else if (error instanceof Refusal) faults.push({ file, message: error.message });
+    else throw error;
+    return undefined;
   }
 }
 
-/** The record, or nothing and one more of `faults`, so that a view can go on without it. */
-export function spared<T>(faults: Fault[], file: string, read: () => T): T | undefined {
-  let record: T | undefined;
-  faults.push(
-    ...faultsOf(file, () => {
-      record = read();
-    }),
-  );
-  return record;
+/** What is wrong with a record that no listing reads, if anything. */
+export function faultsOf(file: string, read: () => unknown): Fault[] {
+  const faults: Fault[] = [];
+  spared(faults, file, read);
+  return faults;
 }
 
 export function configurationFaults(desk: Store): Fault[] {

@@ -1,4 +1,4 @@
-import { findSeat } from "../../desk/seats/seat.ts";
+import { findAssignee } from "../../desk/tasks/assignee.ts";
 import { type Task, taskName } from "../../desk/tasks/task.ts";
 import { targetOf } from "../../flows/deliver/subject.ts";
 import { branchTip, resolveCommit } from "../../git/repository.ts";
@@ -17,7 +17,7 @@ export async function rangeOf(
   const beforeLanding = task.landed && (await resolveCommit(repository, `${task.landed.commit}^`));
   if (task.landed && beforeLanding) return { base: beforeLanding, commit: task.landed.commit };
 
-  const seat = task.assignee === undefined ? undefined : findSeat(desk, task.assignee);
+  const seat = findAssignee(desk, task);
   if (!seat || !(await branchTip(repository, seat.branch))) {
     throw new Refusal("no-branch", `Task ${taskName(task)} has no branch yet.`, {
       hint: `deskmoot run --task ${taskName(task)}`,

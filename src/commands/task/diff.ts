@@ -1,10 +1,8 @@
-import { readProject } from "../../desk/projects/project.ts";
-import { readTask } from "../../desk/tasks/task.ts";
 import { changedFiles, diffText } from "../../git/changes.ts";
-import { openKnownProject } from "../../jobs/projects/projects.ts";
-import { hasWorktree, loosePaths } from "../../jobs/workspaces/writer.ts";
+import { looseWorkIn } from "../../git/loose-work.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
+import { openTask } from "../runs/open-task.ts";
 import { rangeOf } from "./diff-range.ts";
 
 const DIFF_BYTES = 32 * 1024 * 1024;
@@ -14,12 +12,11 @@ export default defineCommand({
   examples: ["deskmoot task diff shop retry-bug", "deskmoot task diff shop/retry-bug --stat"],
   async run({ task: name, stat }, context) {
     const desk = await context.desk();
-    const task = readTask(desk, name.project, name.id);
-    const open = await openKnownProject(desk, readProject(desk, task.project), context.env);
+    const { task, open } = await openTask(desk, { task: name }, context);
     const { repository } = open.project;
 
     const { base, commit, worktree } = await rangeOf(desk, open, task);
-    if (worktree && (await hasWorktree(repository, worktree)) && (await loosePaths(worktree)).length > 0) {
+    if (worktree && (await looseWorkIn(repository, worktree)).length > 0) {
       context.warn(`${worktree} also holds uncommitted work, which is not shown.`);
     }
 

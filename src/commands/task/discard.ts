@@ -1,20 +1,21 @@
 import { readProject } from "../../desk/projects/project.ts";
-import { findSeat } from "../../desk/seats/seat.ts";
-import { isFinished, readTask, type Task, taskName } from "../../desk/tasks/task.ts";
+import { findAssignee } from "../../desk/tasks/assignee.ts";
+import { alreadyFinished } from "../../desk/tasks/live.ts";
+import { isFinished, readTask, type Task } from "../../desk/tasks/task.ts";
 import { resolvePolicy } from "../../flows/deliver/policy.ts";
 import { targetOf } from "../../flows/deliver/subject.ts";
 import type { DiscardOptions } from "../../flows/discard.ts";
+import { lastRunOf } from "../../flows/runs/state.ts";
 import { branchTip } from "../../git/repository.ts";
-import { cancelRoot } from "../../jobs/engine/control.ts";
 import { openKnownProject } from "../../jobs/projects/projects.ts";
-import { findRoot, newRootId, type RootSpec, rootLockFile } from "../../jobs/records/root.ts";
-import { acquireLock } from "../../store/lock.ts";
+import { newRootId, type RootSpec } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
 import type { Context } from "../call/context.ts";
 import { field } from "../call/fields.ts";
 import { beginRoot, conduct } from "../runs/conduct.ts";
+import { stopRun } from "../runs/stop.ts";
 
 export default defineCommand({
   input: { task: field.task() },
@@ -24,10 +25,11 @@ export default defineCommand({
   async run({ task: name }, context) {
     const desk = await context.desk();
     const task = readTask(desk, name.project, name.id);
-    if (isFinished(task)) throw new Refusal("finished", `Task ${taskName(task)} is ${task.status} already.`);
+    if (isFinished(task)) throw alreadyFinished(task);
 
     const spec = await planDiscard(desk, task, context);
-    await stopRun(desk, task, context);
+    const last = lastRunOf(desk, task);
+    if (last) await stopRun(context, desk, last.id, "Its task was discarded.");
     const { outcome, reason, hint } = await conduct(context, desk, await beginRoot(context, desk, spec));
     if (outcome !== "done")
       throw new Refusal("not-discarded", reason ?? "The discard was interrupted.", { hint });
@@ -50,7 +52,7 @@ async function planDiscard(
     task: task.id,
   };
   const options = { seat: task.assignee, replaces: task.run?.root };
-  const seat = task.assignee === undefined ? undefined : findSeat(desk, task.assignee);
+  const seat = findAssignee(desk, task);
   const project = readProject(desk, task.project);
   if (seat?.role !== "driver" || !project.repository) return { ...spec, options };
 
@@ -68,11 +70,4 @@ async function planDiscard(
     site,
     options: { ...options, place: { kind: "branch", branch, worktree, start, target, message, checks: [] } },
   };
-}
-
-async function stopRun(desk: Store, { run }: Task, { signal }: Context): Promise<void> {
-  if (!run || !findRoot(desk, run.root)) return;
-  await cancelRoot(desk, run.root, "Its task was discarded.");
-  // Its runner may be in the middle of a landing, which must end one way or the other first.
-  (await acquireLock(rootLockFile(desk, run.root), signal)).release();
 }

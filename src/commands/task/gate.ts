@@ -1,10 +1,8 @@
-import { readProject } from "../../desk/projects/project.ts";
-import { readTask } from "../../desk/tasks/task.ts";
 import { inspectGate } from "../../flows/deliver/inspect-gate.ts";
-import { openKnownProject } from "../../jobs/projects/projects.ts";
 import { short } from "../../store/cut.ts";
 import { defineCommand, EXIT } from "../call/command.ts";
 import { field } from "../call/fields.ts";
+import { openTask } from "../runs/open-task.ts";
 
 const MESSAGE_WIDTH = 1000;
 
@@ -15,8 +13,7 @@ export default defineCommand({
   examples: ["deskmoot task gate shop retry-bug"],
   async run({ task: name }, context) {
     const desk = await context.desk();
-    const task = readTask(desk, name.project, name.id);
-    const open = await openKnownProject(desk, readProject(desk, task.project), context.env);
+    const { task, open } = await openTask(desk, { task: name }, context);
 
     const { target, branch, delivery, missing } = await inspectGate(desk, open, task, context.env);
     return {

@@ -1,17 +1,16 @@
-import { readProject } from "../../desk/projects/project.ts";
 import { OPERATOR } from "../../desk/seats/address.ts";
-import { readTask } from "../../desk/tasks/task.ts";
 import { planLanding } from "../../flows/deliver/plan-landing.ts";
-import { openKnownProject } from "../../jobs/projects/projects.ts";
+import { requireIdle } from "../../flows/runs/idle.ts";
 import { newRootId } from "../../jobs/records/root.ts";
-import { Refusal, UsageError } from "../../store/refusal.ts";
+import { UsageError } from "../../store/refusal.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
+import { refuseInJob } from "../call/in-job.ts";
 import { conduct } from "../runs/conduct.ts";
-import { requireIdle } from "../runs/idle.ts";
+import { openTask } from "../runs/open-task.ts";
 import { policyFields, policyFlags } from "../runs/policy-fields.ts";
+import { replaceRun } from "../runs/replace.ts";
 import { runExitStatus, runSummary } from "../runs/summary.ts";
-import { takeOver } from "../runs/takeover.ts";
 
 export default defineCommand({
   input: {
@@ -32,17 +31,16 @@ export default defineCommand({
     if (reason !== undefined) requirePerson(reason, context.env);
 
     const desk = await context.desk();
-    const task = readTask(desk, name.project, name.id);
+    const { task, open } = await openTask(desk, { task: name }, context);
     requireIdle(desk, task);
 
-    const open = await openKnownProject(desk, readProject(desk, task.project), context.env);
     const accept = reason === undefined ? undefined : { by: by ?? OPERATOR, reason };
     const { spec } = await planLanding(
       desk,
       { root: newRootId(), open, task, accept, flags: policyFlags({ pr }) },
       context.env,
     );
-    return conduct(context, desk, await takeOver(context, desk, task, spec));
+    return conduct(context, desk, await replaceRun(context, desk, task, spec));
   },
   text: runSummary,
   exitStatus: runExitStatus,
@@ -50,8 +48,6 @@ export default defineCommand({
 
 function requirePerson(reason: string, env: NodeJS.ProcessEnv): void {
   if (reason.trim() === "") throw new UsageError("--accept needs a reason, which is kept with the task.");
-  if (!env.DESKMOOT_JOB) return;
-  throw new Refusal("not-allowed", "--accept is a person's word, and cannot be given from inside a job.", {
-    hint: "Say in your answer what needs accepting, and why.",
-  });
+  const refusal = "--accept is a person's word, and cannot be given from inside a job.";
+  refuseInJob(env, refusal, "Say in your answer what needs accepting, and why.");
 }

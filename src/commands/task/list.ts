@@ -1,5 +1,7 @@
-import { readProject } from "../../desk/projects/project.ts";
+import { findProject, readProject } from "../../desk/projects/project.ts";
+import { mainSeat, OPERATOR, parseAddress } from "../../desk/seats/address.ts";
 import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { readSeat } from "../../desk/seats/seat.ts";
 import { indexByProject, isReady, waitingFor } from "../../desk/tasks/readiness.ts";
 import { STATUSES } from "../../desk/tasks/schema.ts";
 import { listTasks, type TaskRow, taskName } from "../../desk/tasks/task.ts";
@@ -36,9 +38,10 @@ export default defineCommand({
 
     const byProject = indexByProject(rows);
     const siblingsOf = (task: TaskRow): Map<string, TaskRow> => byProject.get(task.project) ?? new Map();
-    const [isCoordinator, isAssignee] = [matcher(desk, coordinator), matcher(desk, assignee)];
+    const isCoordinator = matcher(desk, rows, "coordinator", coordinator);
+    const isAssignee = matcher(desk, rows, "assignee", assignee);
     return rows
-      .filter((task) => isCoordinator(task.coordinator) && isAssignee(task.assignee))
+      .filter((task) => isCoordinator(task) && isAssignee(task))
       .filter((task) => status === undefined || task.status === status)
       .filter((task) => !ready || isReady(task, siblingsOf(task)))
       .map((task): Row => ({ ...task, waiting: waitingFor(task, siblingsOf(task)) }));
@@ -50,10 +53,21 @@ export default defineCommand({
   },
 });
 
-function matcher(desk: Store, given: string | undefined): (address: string | undefined) => boolean {
+function matcher(
+  desk: Store,
+  tasks: TaskRow[],
+  part: "coordinator" | "assignee",
+  given: string | undefined,
+): (task: TaskRow) => boolean {
   if (given === undefined) return () => true;
+
   const wanted = resolveAddress(desk, given);
-  return (address) => address === wanted;
+  const matches = (task: TaskRow): boolean => task[part] === wanted;
+  // An empty list must not hide a misspelt seat. The operator and a project's main seat need no record.
+  const { project } = parseAddress(wanted);
+  const isMain = wanted === mainSeat(project) && findProject(desk, project) !== undefined;
+  if (wanted !== OPERATOR && !isMain && !tasks.some(matches)) readSeat(desk, wanted);
+  return matches;
 }
 
 // Scripts split these lines at two spaces, so the cells are not aligned.

@@ -1,16 +1,14 @@
 import { requirePolicyMaker } from "../../desk/projects/policy-makers.ts";
+import { alreadyFinished } from "../../desk/tasks/live.ts";
 import { requireActiveSeat } from "../../desk/tasks/staffing.ts";
 import { isFinished, readTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import { requireAgent } from "../../jobs/agent/agents.ts";
 import { lastSession } from "../../jobs/agent/last-session.ts";
-import { cancelRoot } from "../../jobs/engine/control.ts";
 import { isForeign } from "../../jobs/records/ownership.ts";
-import { type Root, readRoot, rootLockFile } from "../../jobs/records/root.ts";
-import { acquireLock } from "../../store/lock.ts";
+import { readRoot } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand, EXIT } from "../call/command.ts";
-import type { Context } from "../call/context.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/filled.ts";
 import { namesPane, placeFields } from "../launch/fields.ts";
@@ -18,7 +16,7 @@ import { choosePlace } from "../launch/place.ts";
 import { planLaunch } from "../launch/plan.ts";
 import { describeLaunch, startAgent } from "../launch/start.ts";
 import { requireTerminal } from "../launch/terminal.ts";
-import { sendOwedEvents } from "../runs/notify.ts";
+import { stopRun } from "../runs/stop.ts";
 
 export default defineCommand({
   input: {
@@ -58,7 +56,7 @@ export default defineCommand({
 
     const place = namesPane(choice) ? await choosePlace(context, desk, seat, choice) : undefined;
     if (!place) requireTerminal();
-    if (isOpen) await stopRun(context, desk, root);
+    if (isOpen) await stopRun(context, desk, root.id, "A person took its task over.");
     return { ...(await startAgent(context, desk, plan, place)), ...about };
   },
 
@@ -72,7 +70,7 @@ export default defineCommand({
 
 function runOf(desk: Store, task: Task) {
   const name = taskName(task);
-  if (isFinished(task)) throw new Refusal("finished", `Task ${name} is ${task.status} already.`);
+  if (isFinished(task)) throw alreadyFinished(task);
   if (!task.run || !task.assignee) {
     throw new Refusal("no-run", `Task ${name} has never been run.`, { hint: `deskmoot run --task ${name}` });
   }
@@ -84,11 +82,4 @@ function runOf(desk: Store, task: Task) {
     });
   }
   return { root, seat: requireActiveSeat(desk, task.assignee) };
-}
-
-async function stopRun(context: Context, desk: Store, { id }: Root): Promise<void> {
-  await cancelRoot(desk, id, "A person took its task over.");
-  // Its runner may be in the middle of a commit or a landing.
-  (await acquireLock(rootLockFile(desk, id), context.signal)).release();
-  sendOwedEvents(context, desk);
 }

@@ -2,12 +2,11 @@ import { roleOf } from "../../desk/mail/addressees.ts";
 import { owedResults } from "../../desk/mail/owed.ts";
 import { listThreads } from "../../desk/mail/thread.ts";
 import { resolveAddress } from "../../desk/seats/aliases.ts";
-import { taskName } from "../../desk/tasks/task.ts";
+import { readTask, taskName } from "../../desk/tasks/task.ts";
+import { groupBy } from "../../store/group-by.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { warnOfFaults } from "../view/faults.ts";
-
-type Outstanding = { message: string; owed_by: string[] }[];
 
 export default defineCommand({
   input: {
@@ -21,20 +20,19 @@ export default defineCommand({
     const owed = owedResults(desk);
     warnOfFaults(context, owed.faults);
 
-    const outstanding = new Map<string, Outstanding>();
-    for (const { thread, message, owedBy } of owed.rows) {
-      if (!outstanding.has(thread)) outstanding.set(thread, []);
-      outstanding.get(thread)?.push({ message, owed_by: owedBy });
-    }
+    const owedIn = groupBy(owed.rows, ({ thread }) => thread);
+    const outstandingIn = (id: string) =>
+      (owedIn.get(id) ?? []).map(({ message, owedBy }) => ({ message, owed_by: owedBy }));
 
     const seat = input.with === undefined ? undefined : resolveAddress(desk, input.with);
-    // An empty list must not hide a misspelt seat.
+    // An empty list must not hide a misspelt seat or task.
     if (seat !== undefined) roleOf(desk, seat);
+    if (input.task) readTask(desk, input.task.project, input.task.id);
 
     return listThreads(desk)
       .rows.filter(({ participants }) => seat === undefined || participants.includes(seat))
       .filter(({ task }) => !input.task || task === taskName(input.task))
-      .map((thread) => ({ ...thread, outstanding: outstanding.get(thread.id) ?? [] }));
+      .map((thread) => ({ ...thread, outstanding: outstandingIn(thread.id) }));
   },
 
   text(threads, view) {

@@ -13,3 +13,14 @@ export function section(heading: string, body: string | null | undefined, view: 
 export function sections(parts: string[]): string {
   return parts.filter(Boolean).join("\n\n");
 }
+
+/** Labelled values in two columns, without those that are absent. */
+export function facts(values: Record<string, string | null | undefined>, view: View): string {
+  const rows = Object.entries(values).flatMap(([label, value]) => (value ? [[view.dim(label), value]] : []));
+  return view.columns(rows);
+}
+
+/** The closing line of a summary, if there is a next step. */
+export function nextLine(hint: string | undefined, view: View): string | undefined {
+  return hint && `${view.bold("next:")} ${hint.replaceAll("\n", "\n      ")}`;
+}

@@ -1,15 +1,15 @@
 import { readSeat } from "../../desk/seats/seat.ts";
 import { planDelivery } from "../../flows/deliver/plan.ts";
-import { findOccupant } from "../../flows/occupant.ts";
+import { findOccupant } from "../../flows/runs/occupant.ts";
+import { inVacantWorktree } from "../../flows/runs/vacancy.ts";
 import { settleIntent, updateHandled } from "../../flows/watch/handled.ts";
 import type { Deed, Purpose, Standing } from "../../flows/watch/rule.ts";
 import { followBranch } from "../../git/follow-branch.ts";
+import { looseWorkIn } from "../../git/loose-work.ts";
 import { newRootId } from "../../jobs/records/root.ts";
-import { hasWorktree, loosePaths } from "../../jobs/workspaces/writer.ts";
-import { short } from "../../store/cut.ts";
+import { firstFew, short } from "../../store/cut.ts";
 import { conduct } from "../runs/conduct.ts";
-import { takeOver } from "../runs/takeover.ts";
-import { inVacantWorktree } from "../runs/vacancy.ts";
+import { replaceRun } from "../runs/replace.ts";
 import type { Followed, News } from "./followed.ts";
 
 const WORDS: Record<Purpose, string> = {
@@ -53,7 +53,7 @@ export async function beginRun(
       runs: runs.includes(task.run?.root ?? "") ? runs : [],
       intent: { root, causes },
     }));
-    return takeOver(context, desk, task, { ...spec, options });
+    return replaceRun(context, desk, task, { ...spec, options });
   });
   await conduct(context, desk, held, { detach: true });
   settleIntent(desk, task);
@@ -66,8 +66,6 @@ export async function findOccupation({ desk, open, task }: Followed): Promise<st
   const agent = await findOccupant(desk, { address, worktree });
   if (agent) return `${agent} is at work in ${worktree}.`;
 
-  const loose = (await hasWorktree(open.project.repository, worktree)) ? await loosePaths(worktree) : [];
-  return loose.length > 0
-    ? `${worktree} holds uncommitted work: ${loose.slice(0, 5).join(", ")}.`
-    : undefined;
+  const loose = await looseWorkIn(open.project.repository, worktree);
+  return loose.length > 0 ? `${worktree} holds uncommitted work: ${firstFew(loose)}.` : undefined;
 }

@@ -1,3 +1,4 @@
+import { isHalted, lastRunOf } from "../../flows/runs/state.ts";
 import { markHandled, settleIntent, updateHandled } from "../../flows/watch/handled.ts";
 import { rootState } from "../../jobs/engine/control.ts";
 import { readJobs } from "../../jobs/records/job.ts";
@@ -15,7 +16,7 @@ const MOST_RETRIES = 3;
 export async function* followRun(followed: Followed): AsyncIterable<News> {
   const { desk, task } = followed;
   const { following, causes } = settleIntent(desk, task);
-  const paused = task.run && findRoot(desk, task.run.root);
+  const paused = lastRunOf(desk, task);
   if (paused?.end?.expired && !isForeign(desk, paused)) {
     await resumeRun(followed, paused.id);
     return yield {
@@ -50,7 +51,7 @@ export async function* followRun(followed: Followed): AsyncIterable<News> {
 
   const { outcome, reason = "", needs_answer } = end;
   updateHandled(desk, task, () => ({ following: undefined }));
-  if (holdsTask && (outcome === "paused" || outcome === "failed")) {
+  if (holdsTask && isHalted(root)) {
     const command = `/deskmoot resume ${needs_answer ? "answer <your answer>" : "retry [instructions]"}`;
     await reply(followed, `Run ${id} has ${outcome}. To go on, comment \`${command}\`.`, reason);
   }

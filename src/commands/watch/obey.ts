@@ -1,8 +1,7 @@
 import { taskName } from "../../desk/tasks/task.ts";
+import { isAtWork, isHalted, lastRunOf } from "../../flows/runs/state.ts";
 import { markHandled, settleIntent, updateHandled } from "../../flows/watch/handled.ts";
 import type { Order } from "../../flows/watch/remarks.ts";
-import { isAtWork } from "../../flows/watch/rule.ts";
-import { lastRunOf } from "../../flows/watch/standing.ts";
 import { rootState } from "../../jobs/engine/control.ts";
 import { rootOf } from "../../jobs/records/job.ts";
 import type { Root, Verb } from "../../jobs/records/root.ts";
@@ -48,7 +47,7 @@ async function carryOut(followed: Followed, order: Order): Promise<News> {
   const { cause, author, wish } = order;
   const root = runMeant(followed, order);
 
-  const hasPassed = root.end !== undefined && root.end.outcome !== "paused" && root.end.outcome !== "failed";
+  const hasPassed = root.end !== undefined && !isHalted(root);
   if (hasPassed && wish.verb !== "abort" && wish.text === undefined) {
     updateHandled(desk, task, ({ causes }) => ({ causes: [...causes, cause], runs: [] }));
     return { kind: "resumed", message: `${author} granted the task's rounds anew.`, root: root.id };
@@ -70,13 +69,19 @@ function runMeant({ desk, task }: Followed, { wish, createdAt }: Order): Root {
   if (!root) throw new Refusal("not-found", `Task ${taskName(task)} has never been run.`);
 
   if (wish.run !== undefined && rootOf(wish.run) !== root.id) {
-    throw new Refusal("not-found", `This pull request's run is ${root.id}, not ${wish.run}.`);
+    throw new Refusal(
+      "not-found",
+      `This pull request's run is ${root.id}, not ${wish.run}. Leave the id out.`,
+    );
   }
   if (wish.verb !== "abort" && isAtWork(rootState(desk, root))) {
     throw new Refusal("running", `Run ${root.id} is under way.`);
   }
   if (Date.parse(createdAt) + CLOCK_SLACK_MS < Date.parse(root.ended_at ?? root.created_at)) {
-    throw new Refusal("outdated", `Run ${root.id} has moved on since that comment was written.`);
+    throw new Refusal(
+      "outdated",
+      `Run ${root.id} has moved on since that comment was written. Comment again.`,
+    );
   }
   return root;
 }

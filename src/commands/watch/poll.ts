@@ -1,9 +1,10 @@
 import { commitDesk } from "../../desk/history.ts";
 import { readProject } from "../../desk/projects/project.ts";
 import { listTasks, readTask, type TaskRow } from "../../desk/tasks/task.ts";
+import { lastRunOf } from "../../flows/runs/state.ts";
 import { discover } from "../../flows/watch/discover.ts";
 import { readHandled } from "../../flows/watch/handled.ts";
-import { isBeingRun, lastRunOf } from "../../flows/watch/standing.ts";
+import { isBeingRun } from "../../flows/watch/standing.ts";
 import { openKnownProject } from "../../jobs/projects/projects.ts";
 import { isForeign } from "../../jobs/records/ownership.ts";
 import type { PullSummary } from "../../services/github/types.ts";

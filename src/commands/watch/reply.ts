@@ -1,6 +1,7 @@
-import { inert } from "../../flows/deliver/pull-request-text.ts";
+import { inert } from "../../flows/deliver/pull-request/text.ts";
 import { OWN_MARK } from "../../flows/watch/remarks.ts";
 import { publishes } from "../../flows/watch/standing.ts";
+import { cut } from "../../store/cut.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Followed } from "./followed.ts";
 
@@ -12,7 +13,7 @@ export async function reply(followed: Followed, sentence: string, quote = ""): P
   if (!publishes(open.project, task)) return;
 
   const folders = [open.project.worktree_root, open.project.repository, desk.root, context.env.HOME ?? ""];
-  const lines = inert(quote, folders).slice(0, LONGEST_QUOTE).split("\n");
+  const lines = cut(inert(quote, folders), LONGEST_QUOTE).split("\n");
   const asCode = lines.map((line) => `    ${line}`).join("\n");
   try {
     await github.postComment(pull.number, [OWN_MARK, sentence, asCode].join("\n\n").trimEnd());

@@ -1,13 +1,13 @@
 import type { Outline, OutlinedStage } from "../../flows/stages/definition/outline.ts";
 import { STAGE_DEFAULTS } from "../../flows/stages/definition/schema.ts";
+import { plural } from "../../store/plural.ts";
 import { oneLine } from "../view/layout.ts";
 import type { View } from "../view/view.ts";
 
 const WORK_WIDTH = 60;
 
 export function drawAsText({ name, description, inputs, stages }: Outline, view: View): string {
-  const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
-  const extent = `${counted(stages.length, "stage")} in ${counted(stages.at(-1)?.step ?? 0, "step")}`;
+  const extent = `${plural(stages.length, "stage")} in ${plural(stages.at(-1)?.step ?? 0, "step")}`;
 
   const rows = stages.map((stage, index) => {
     const sources = [...stage.needs, ...stage.files].map((source) => oneLine(source));

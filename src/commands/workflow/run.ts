@@ -10,6 +10,7 @@ import type { Context } from "../call/context.ts";
 import { field } from "../call/fields.ts";
 import { onFleet, queueField } from "../fleet/dispatch/on-fleet.ts";
 import { maxCostField } from "../runs/bound-fields.ts";
+import { detachField, repoField } from "../runs/fields.ts";
 import { runExitStatus } from "../runs/summary.ts";
 import { runWorkflow } from "../stages/run-workflow.ts";
 import { workflowSummary } from "../stages/summary.ts";
@@ -24,12 +25,10 @@ export default defineCommand({
       suggestFor: "workflow",
     }),
     maxCost: maxCostField,
-    detach: field.flag("Return at once, and run in the background"),
+    detach: detachField,
     board: field.flag("Leave the stages to the board's workers"),
     queue: queueField,
-    repo: field.text("A project, a path or owner/repo; by default the repository around you", {
-      placeholder: "R",
-    }),
+    repo: repoField,
   },
   details:
     "Running a workflow again continues it. Failed stages are tried again. A done stage is redone only if its definition or inputs changed, and then so is all that follows it.",

@@ -1,14 +1,14 @@
-import { findSeat, type Seat } from "../../desk/seats/seat.ts";
+import { findAssignee } from "../../desk/tasks/assignee.ts";
 import { findTask, listTasks, type TaskRow, taskName } from "../../desk/tasks/task.ts";
+import { looseWorkIn } from "../../git/loose-work.ts";
 import { mergedInto } from "../../git/merged.ts";
 import { trackedTip } from "../../git/remote.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
 import type { OpenProject } from "../../jobs/projects/projects.ts";
-import { hasWorktree, loosePaths } from "../../jobs/workspaces/writer.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { targetOf } from "../deliver/subject.ts";
-import { findOccupant } from "../occupant.ts";
+import { findOccupant } from "../runs/occupant.ts";
 import type { BacklogOptions } from "./options.ts";
 import { type Hold, leftAlone } from "./selection.ts";
 
@@ -114,13 +114,13 @@ export class Admission {
   private async codeOf(task: TaskRow): Promise<Line | undefined> {
     if (task.landed) return { branch: task.landed.target, commit: task.landed.commit };
 
-    const branch = task.status === "done" ? this.seatOf(task)?.branch : undefined;
+    const branch = task.status === "done" ? findAssignee(this.desk, task)?.branch : undefined;
     const commit = branch && (await branchTip(this.repository, branch));
     return branch && commit ? { branch, commit } : undefined;
   }
 
   private async seatInUse(task: TaskRow, start: Line): Promise<Hold | undefined> {
-    const seat = this.seatOf(task);
+    const seat = findAssignee(this.desk, task);
     if (!seat) return undefined;
 
     const { address, branch, worktree } = seat;
@@ -133,7 +133,7 @@ export class Admission {
 
     const agent = await findOccupant(this.desk, seat);
     if (agent) return { reason: `${agent} is at work for ${address}.` };
-    if ((await hasWorktree(this.repository, worktree)) && (await loosePaths(worktree)).length > 0) {
+    if ((await looseWorkIn(this.repository, worktree)).length > 0) {
       return inHand(`Somebody has uncommitted work in ${worktree}.`);
     }
 
@@ -142,10 +142,6 @@ export class Admission {
     if (!tip || (await isAncestor(this.repository, tip, start.commit))) return undefined;
     if (!(await this.holds(start.commit, tip))) return inHand(`Somebody has begun work on ${branch}.`);
     return this.missingCode(task, { branch, commit: tip });
-  }
-
-  private seatOf({ assignee }: TaskRow): Seat | undefined {
-    return assignee === undefined ? undefined : findSeat(this.desk, assignee);
   }
 
   /** As commits, or as the same changes after a squash or a rebase. */

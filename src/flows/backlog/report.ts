@@ -1,13 +1,15 @@
+import { isLive } from "../../desk/tasks/live.ts";
 import { waitingFor } from "../../desk/tasks/readiness.ts";
-import { isFinished, listTasks, type TaskRow } from "../../desk/tasks/task.ts";
+import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
 import { type RootState, rootState } from "../../jobs/engine/control.ts";
 import { findChildRoot } from "../../jobs/records/child-root.ts";
 import { isOver, readJobs } from "../../jobs/records/job.ts";
 import type { Job } from "../../jobs/records/job-schema.ts";
-import { findRoot, type Root } from "../../jobs/records/root.ts";
+import type { Root } from "../../jobs/records/root.ts";
 import { totalUsage, type UsageTotal } from "../../jobs/records/usage.ts";
 import type { Store } from "../../store/store.ts";
 import type { DeliveryReport } from "../deliver/report.ts";
+import { lastRunOf } from "../runs/state.ts";
 import { isOverBound } from "./flow.ts";
 import { backlogOptions, HELD } from "./options.ts";
 import { type Hold, leftAlone } from "./selection.ts";
@@ -56,12 +58,12 @@ export function reportBacklog(
     const [task, child] = [byId.get(id), childOf.get(id)];
     if (!task) return [];
     if (!child)
-      return isOpen(task)
+      return isLive(task)
         ? (earlierEnd(desk, task, reportRun) ?? unbegunRow(desk, task, byId, jobOf.get(id)))
         : [];
 
     // A person may have taken a stopped task further since, and a cancel may have come just after a landing.
-    const report = reportRun(desk, (task.run && findRoot(desk, task.run.root)) ?? child);
+    const report = reportRun(desk, lastRunOf(desk, task) ?? child);
     return task.landed ? { ...report, outcome: "merged", reason: undefined, hint: undefined } : report;
   });
 
@@ -77,17 +79,13 @@ export function reportBacklog(
 export function reportIdle(desk: Store, tasks: TaskRow[], reportRun: ReportRun): BacklogRow[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   return tasks
-    .filter(isOpen)
+    .filter(isLive)
     .map((task) => earlierEnd(desk, task, reportRun) ?? unbegunRow(desk, task, byId));
-}
-
-function isOpen(task: TaskRow): boolean {
-  return !isFinished(task) && !task.discarded;
 }
 
 /** A task that an earlier run left failed, paused or ready still is. Its cost was that run's. */
 function earlierEnd(desk: Store, task: TaskRow, reportRun: ReportRun): TaskReport | undefined {
-  const root = task.run && !task.blocker ? findRoot(desk, task.run.root) : undefined;
+  const root = task.blocker ? undefined : lastRunOf(desk, task);
   if (!root?.end || !["failed", "paused", "ready"].includes(root.end.outcome)) return undefined;
   return { ...unbegun(task), ...reportRun(desk, root), task: task.id, title: task.title };
 }
@@ -110,7 +108,7 @@ function unbegun({ project, id, title }: TaskRow): TaskReport {
 }
 
 function lastRun(desk: Store, task: TaskRow): Hold | undefined {
-  const root = task.run && !task.blocker ? findRoot(desk, task.run.root) : undefined;
+  const root = task.blocker ? undefined : lastRunOf(desk, task);
   if (!root) return undefined;
 
   const state = rootState(desk, root);

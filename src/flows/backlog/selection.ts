@@ -1,6 +1,7 @@
 import { waitingFor } from "../../desk/tasks/readiness.ts";
 import { unblockCommand } from "../../desk/tasks/rules.ts";
 import { isFinished, type TaskRow, taskName } from "../../desk/tasks/task.ts";
+import { groupBy } from "../../store/group-by.ts";
 import type { Entry } from "./options.ts";
 
 /** Why a task does not begin, and the way forward. */
@@ -61,17 +62,12 @@ export function furtherEntries(tasks: TaskRow[], entries: Entry[], goOf: (entry:
 
 /** Leaves out a task that waits for one which is not among them, or for itself. */
 function inDependencyOrder(tasks: TaskRow[], awaitedBy: (task: TaskRow) => string[]): TaskRow[] {
-  const ordered: TaskRow[] = [];
-  const waiters = new Map<string, { task: TaskRow; awaited: Set<string> }[]>();
-
-  for (const task of tasks) {
-    const awaited = new Set(awaitedBy(task));
-    if (awaited.size === 0) ordered.push(task);
-    for (const id of awaited) {
-      if (!waiters.has(id)) waiters.set(id, []);
-      waiters.get(id)?.push({ task, awaited });
-    }
-  }
+  const waits = tasks.map((task) => ({ task, awaited: new Set(awaitedBy(task)) }));
+  const ordered = waits.filter(({ awaited }) => awaited.size === 0).map(({ task }) => task);
+  const waiters = groupBy(
+    waits.flatMap((wait) => [...wait.awaited].map((id) => ({ id, ...wait }))),
+    ({ id }) => id,
+  );
 
   // An array's iterator also visits what is pushed on the way.
   for (const { id } of ordered) {

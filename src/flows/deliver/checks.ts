@@ -1,6 +1,6 @@
 import { protectedAmong } from "../../desk/gate/changed-paths.ts";
 import { describeProtectedChanges } from "../../desk/gate/gate.ts";
-import type { CheckRecord } from "../../desk/tasks/schema.ts";
+import type { TaskChange } from "../../desk/tasks/changes.ts";
 import { quoted } from "../../jobs/agent/quoted.ts";
 import { describeExit, lastLines } from "../../jobs/process/shell.ts";
 import type { Delivery, JobResult } from "../../jobs/records/result.ts";
@@ -41,7 +41,7 @@ export function checkProtection({ options }: Story, { files, base }: Delivery): 
 function checkCommit(story: Story, delivery: Delivery): Objection | undefined {
   const { commit, base } = delivery;
   const runs = runChecks(story, commit);
-  story.script.record({ kind: "checked", checks: runs.map((job) => checkRecordOf(job, commit)) });
+  story.script.record(checkedChange(runs, commit));
 
   const red = runs.find(isRed);
   if (!red) return undefined;
@@ -66,14 +66,18 @@ function checkCommit(story: Story, delivery: Delivery): Objection | undefined {
   return { ...objection, notice, details: `${objection.details}\n\n${personSection(instructions)}` };
 }
 
-/** Runs the checks in order, up to the first that is red. */
-export function runChecks(story: Story, commit: string, name = "check"): DoneJob[] {
+/** Runs the commands in order, up to the first that is red. */
+export function untilRed(commands: string[], run: (command: string, index: number) => DoneJob): DoneJob[] {
   const runs: DoneJob[] = [];
-  for (const index of story.options.place.checks.keys()) {
-    runs.push(runCheck(story, commit, index, name));
+  for (const [index, command] of commands.entries()) {
+    runs.push(run(command, index));
     if (runs.some(isRed)) break;
   }
   return runs;
+}
+
+export function runChecks(story: Story, commit: string, name = "check"): DoneJob[] {
+  return untilRed(story.options.place.checks, (_command, index) => runCheck(story, commit, index, name));
 }
 
 function runCheck({ script, options, checked }: Story, commit: string, index: number, name: string): DoneJob {
@@ -109,6 +113,14 @@ function cannotRun({ problem, exit_status }: JobResult): boolean {
   return problem !== undefined || exit_status === NOT_FOUND || exit_status === NOT_EXECUTABLE;
 }
 
-export function checkRecordOf({ id, command = "", result }: DoneJob, commit: string): CheckRecord {
-  return { command, commit, exit_status: result.exit_status ?? 1, log: result.log ?? "", job: id };
+/** What the task keeps of these checks of `commit`. */
+export function checkedChange(runs: DoneJob[], commit: string): Extract<TaskChange, { kind: "checked" }> {
+  const checks = runs.map(({ id, command = "", result }) => ({
+    command,
+    commit,
+    exit_status: result.exit_status ?? 1,
+    log: result.log ?? "",
+    job: id,
+  }));
+  return { kind: "checked", checks };
 }

@@ -1,4 +1,5 @@
 import type { Delivery, JobResult } from "../../jobs/records/result.ts";
+import { plural } from "../../store/plural.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { personSection } from "../brief.ts";
 import type { DoneJob } from "../script.ts";
@@ -38,7 +39,7 @@ export function drive(story: Story, { objection, from }: Round): Delivery {
 
 function askForMoreRounds(story: Story, objection: Objection | undefined): string {
   const { rounds } = story.options;
-  const spent = `Not done after ${story.turns} ${story.turns === 1 ? "round" : "rounds"}.`;
+  const spent = `Not done after ${plural(story.turns, "round")}.`;
   const byHand = `or fix it by hand and: deskmoot run --task ${story.project}/${story.task}`;
   const reason = [spent, objection?.reason, objection?.notice].filter(Boolean).join(" ");
 

@@ -8,7 +8,7 @@ import { checkBranch, checkProtection } from "./checks.ts";
 import { drive } from "./drive.ts";
 import { land } from "./land.ts";
 import { type DeliverOptions, DeliverSchema } from "./options.ts";
-import { addedCommits, throughPullRequest } from "./pull-request.ts";
+import { addedCommits, throughPullRequest } from "./pull-request/story.ts";
 import { review } from "./review.ts";
 import { type Objection, Story, type Turn } from "./story.ts";
 

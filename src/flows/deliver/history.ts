@@ -1,14 +1,14 @@
 import type { Task } from "../../desk/tasks/task.ts";
 import { readJobs } from "../../jobs/records/job.ts";
 import { isForeign } from "../../jobs/records/ownership.ts";
-import { findRoot } from "../../jobs/records/root.ts";
 import type { Store } from "../../store/store.ts";
 import { deliveryOptionsOf } from "../orchestra/delivery-options.ts";
+import { lastRunOf } from "../runs/state.ts";
 import { type DeliverOptions, writersIn } from "./options.ts";
 
 /** Who wrote the task's branch, in which session, and what people said, up to the end of its last run. */
 export function historyOf(desk: Store, task: Task): DeliverOptions["history"] {
-  const root = task.run && findRoot(desk, task.run.root);
+  const root = lastRunOf(desk, task);
   const options = root && deliveryOptionsOf(root);
   if (!root || !options) return { writers: [], guidance: [] };
 

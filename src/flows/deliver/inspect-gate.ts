@@ -1,17 +1,16 @@
 import { protectedAmong } from "../../desk/gate/changed-paths.ts";
 import { readEvidence } from "../../desk/gate/evidence.ts";
 import { type Obstacle, obstacles, standing } from "../../desk/gate/gate.ts";
-import { findSeat } from "../../desk/seats/seat.ts";
+import { findAssignee } from "../../desk/tasks/assignee.ts";
 import { isFinished, type Task, taskName } from "../../desk/tasks/task.ts";
-import { trackedTip } from "../../git/remote.ts";
 import { branchTip } from "../../git/repository.ts";
 import { readActivity } from "../../jobs/evidence/activity.ts";
 import type { OpenProject } from "../../jobs/projects/projects.ts";
 import type { Delivery } from "../../jobs/records/result.ts";
-import { measureBranch, requireTip } from "../../jobs/workspaces/delivery.ts";
 import type { Store } from "../../store/store.ts";
-import { requireChecks, resolveGate } from "./policy.ts";
-import { askAboutPull } from "./pull-request-evidence.ts";
+import { measureTask } from "./measure.ts";
+import { requireChecks } from "./policy.ts";
+import { askAboutPull } from "./pull-request/evidence.ts";
 import { targetOf } from "./subject.ts";
 
 export interface Inspection {
@@ -35,26 +34,21 @@ export async function inspectGate(
 ): Promise<Inspection> {
   const { repository } = open.project;
   const target = task.landed?.target ?? targetOf(open, task, undefined);
-  const seat = task.assignee === undefined ? undefined : findSeat(desk, task.assignee);
+  const seat = findAssignee(desk, task);
   const branch = seat?.branch;
   if (isFinished(task)) return { target, branch, missing: standing({ task }) };
 
-  if (branch === undefined || !(await branchTip(repository, branch))) {
+  if (!seat || !(await branchTip(repository, seat.branch))) {
     const message = `Task ${taskName(task)} has no branch to land.`;
     const absent = { code: "no-branch", message, hint: `deskmoot run --task ${taskName(task)}` };
     return { target, branch, missing: [...standing({ task }), absent] };
   }
 
-  const remote =
-    (task.run?.land ?? open.project.land) === "pr" ? (open.project.remote ?? "origin") : undefined;
-  const fetched = remote && (await trackedTip(repository, { remote, branch: target }));
-  const commit = fetched || (await requireTip(repository, target));
-  const policy = await resolveGate(open, task.run ?? {}, { commit, worktree: seat?.worktree }, env);
+  const { policy, delivery } = await measureTask(open, task, seat, env);
   requireChecks(policy);
 
   const { checks, reviewers } = policy;
-  const [delivery, activity, pull] = await Promise.all([
-    measureBranch(repository, { branch, target, remote: fetched && remote, checks }),
+  const [activity, pull] = await Promise.all([
     readActivity(desk, repository, task),
     local ? undefined : askAboutPull(open, task, env),
   ]);

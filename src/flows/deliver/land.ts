@@ -2,14 +2,14 @@ import type { Landing } from "../../jobs/records/job-schema.ts";
 import type { Delivery, JobResult } from "../../jobs/records/result.ts";
 import { short } from "../../store/cut.ts";
 import type { DoneJob } from "../script.ts";
-import { isRed, redCheck } from "./checks.ts";
+import { isRed, redCheck, untilRed } from "./checks.ts";
 import { commitMessage } from "./commit-message.ts";
 import type { Objection, Story } from "./story.ts";
 
 /** Takes an approved branch through the queue into its target, which moves only to a checked tree. */
 export function land(story: Story, delivery: Delivery): Objection | undefined {
   const { script, options } = story;
-  const { place, claim } = options;
+  const { place } = options;
   const landing = landingOf(story, delivery);
 
   for (;;) {
@@ -41,16 +41,22 @@ export function land(story: Story, delivery: Delivery): Objection | undefined {
     }
     if (moved.landing !== "moved") continue;
 
-    story.checkpoint("complete", `Landed on ${place.target} as ${short(commit)}.`, "Nothing is left to do.");
-    script.run({ key: "clear", name: "clear", action: "clear", seat: claim.assignee, place });
+    wrapUp(story, `Landed on ${place.target} as ${short(commit)}.`);
     return undefined;
   }
 }
 
+/** The last steps of work that its target now holds. */
+export function wrapUp(story: Story, summary: string): void {
+  const { place, claim } = story.options;
+  story.checkpoint("complete", summary, "Nothing is left to do.");
+  story.script.run({ key: "clear", name: "clear", action: "clear", seat: claim.assignee, place });
+}
+
 /** Gives a check that was red, or was stopped because the merge can no longer land. */
 function firstFailedCheck(story: Story, landing: Landing, commit: string): DoneJob | undefined {
-  for (const [index, command] of landing.checks.entries()) {
-    const check = story.script.run({
+  const runs = untilRed(landing.checks, (command, index) =>
+    story.script.run({
       key: `check${index + 1}-merge-${story.landings}`,
       name: "check merge",
       action: "check",
@@ -58,10 +64,9 @@ function firstFailedCheck(story: Story, landing: Landing, commit: string): DoneJ
       place: { kind: "commit", commit },
       landing,
       timeout: story.options.timeout,
-    });
-    if (isRed(check)) return check;
-  }
-  return undefined;
+    }),
+  );
+  return runs.find(isRed);
 }
 
 function landingOf(story: Story, delivery: Delivery): Landing {

@@ -15,13 +15,19 @@ import { findRoot, type RootSpec } from "../../jobs/records/root.ts";
 import { requireTip } from "../../jobs/workspaces/delivery.ts";
 import { findKey } from "../../services/jev/key.ts";
 import type { Store } from "../../store/store.ts";
-import { type AgentChoice, excerpt, outlineOf, weakestSufficient, withheldChoice } from "../agent-choice.ts";
+import {
+  type AgentChoice,
+  excerpt,
+  taskExcerpt,
+  weakestSufficient,
+  withheldChoice,
+} from "../agent-choice.ts";
 import type { Brief } from "../brief.ts";
 import { chooseAgents } from "./choose-agents.ts";
 import { historyOf } from "./history.ts";
 import type { DeliverOptions } from "./options.ts";
 import { type ResolvedPolicy, requireChecks, resolveGate } from "./policy.ts";
-import { planPullRequest } from "./pull-request-plan.ts";
+import { planPullRequest } from "./pull-request/plan.ts";
 import { seatsFor, targetOf } from "./subject.ts";
 
 export interface DeliverRequest {
@@ -146,7 +152,7 @@ async function chooseDriver(
   env: NodeJS.ProcessEnv,
 ): Promise<AgentChoice> {
   if (withheld) return withheldChoice(candidates, env);
-  return weakestSufficient(desk, candidates, { task: outlineOf(task), feedback: excerpt(feedback) }, env);
+  return weakestSufficient(desk, candidates, { task: taskExcerpt(task), feedback: excerpt(feedback) }, env);
 }
 
 export function briefOf({ title, body, done_when }: Task): Brief {

@@ -1,5 +1,6 @@
 import type { Prompt } from "../../jobs/records/job-schema.ts";
 import { briefSections, bullets } from "../brief.ts";
+import { protectionRule } from "../wording.ts";
 import type { Objection, Story } from "./story.ts";
 
 export const DRIVER_ENDING = `End with a few lines on what you changed. If you cannot go on without a person's decision, or something that only they can give, end instead with a JSON object whose "decision" is "blocked" and whose "summary" is your question.`;
@@ -27,7 +28,7 @@ export function driverRules(place: { branch?: string; checks: string[] }, protec
     "Deskmoot commits for you when you finish, so you need no write access to Git. Do not switch branches, push or use git stash, whose stack all worktrees share.",
     `Deskmoot then runs ${place.checks.map((check) => `\`${check}\``).join(" and ")} on a clean checkout of that commit, where no ignored file of yours exists, and another agent reviews the diff. Run the checks yourself first.`,
     "Do not weaken or delete tests, or change the checks, to get them to pass.",
-    ...(protect.length > 0 ? [`These paths must not change: ${protect.join(", ")}`] : []),
+    ...protectionRule(protect),
   ];
   return `## How this works\n\n${bullets(rules)}`;
 }

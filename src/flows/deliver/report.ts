@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { readReviews } from "../../desk/gate/reviews.ts";
+import { lastWords } from "../../desk/gate/objections.ts";
+import { type ReviewAttempt, readReviews } from "../../desk/gate/reviews.ts";
 import type { CheckRecord, TaskPullRequest } from "../../desk/tasks/schema.ts";
 import { findTask } from "../../desk/tasks/task.ts";
 import type { Job } from "../../jobs/records/job-schema.ts";
@@ -50,7 +51,7 @@ export function reportDelivery(
   const writers = new Set([...history.writers, ...turns.flatMap((job) => writersIn(job.attempts))]);
   const cleared = jobs.some(({ action, result }) => action === "clear" && result?.summary === "removed");
   const reviews = readReviews(desk, project, id).filter(({ delivery_head }) => delivery_head === commit);
-  const lastWords = new Map(reviews.map(({ reviewer, result }) => [reviewer.model, result]));
+  const isWriter = (reviewer: string): boolean => writers.has(entryOf({ entries }, reviewer));
 
   return {
     project,
@@ -63,20 +64,18 @@ export function reportDelivery(
     choice: options.choice,
     files: delivery?.files ?? [],
     checks: task?.checks?.filter((check) => check.commit === commit) ?? [],
-    reviews: [...lastWords].flatMap(([reviewer, result]) =>
-      result
-        ? [
-            {
-              reviewer,
-              decision: result.decision,
-              rationale: result.rationale,
-              own_work: writers.has(entryOf({ entries }, reviewer)),
-            },
-          ]
-        : [],
-    ),
+    reviews: verdictsOf(reviews).map((verdict) => ({ ...verdict, own_work: isWriter(verdict.reviewer) })),
     accepted: task?.accepted?.commit === commit ? task.accepted : undefined,
     landed: task?.landed?.commit,
     pull_request: pull && { number: pull.number, url: pull.url, state: pull.state },
   };
+}
+
+/** What each reviewer said last. */
+export function verdictsOf(
+  reviews: ReviewAttempt[],
+): { reviewer: string; decision: string; rationale: string }[] {
+  return [...lastWords(reviews)].flatMap(([reviewer, { result }]) =>
+    result ? { reviewer, decision: result.decision, rationale: result.rationale } : [],
+  );
 }

@@ -46,15 +46,7 @@ export function titleOf(goal: string): string {
 /** Where a task's work goes: `--base`, else what the task has recorded, else the branch that is checked out. */
 export function targetOf({ repository }: OpenProject, task: Task, base: string | undefined): string {
   const target = base ?? recordedTarget(task) ?? repository.branch;
-  if (repository.head === undefined && target === repository.branch) {
-    throw new Refusal(
-      "no-commits",
-      `${repository.checkout} has no commits yet, so no branch can start from it.`,
-      {
-        hint: 'git add --all && git commit --allow-empty --message "Start"',
-      },
-    );
-  }
+  if (repository.head === undefined && target === repository.branch) throw noCommits(repository.checkout);
   if (target !== undefined) return target;
   throw new Refusal(
     "detached-head",
@@ -63,6 +55,12 @@ export function targetOf({ repository }: OpenProject, task: Task, base: string |
       hint: "Switch to a branch, or name one with --base.",
     },
   );
+}
+
+export function noCommits(checkout: string): Refusal {
+  return new Refusal("no-commits", `${checkout} has no commits yet, so no branch can start from it.`, {
+    hint: 'git add --all && git commit --allow-empty --message "Start"',
+  });
 }
 
 /** An earlier run's target holds until a transfer gives the task another governed branch. */

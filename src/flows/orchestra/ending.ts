@@ -3,9 +3,9 @@ import type { Delivery } from "../../jobs/records/result.ts";
 import type { End } from "../../jobs/records/root.ts";
 import { short } from "../../store/cut.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { checkRecordOf, isRed, redCheck, runChecks } from "../deliver/checks.ts";
+import { checkedChange, isRed, redCheck, runChecks } from "../deliver/checks.ts";
 import { bringHome, commitBranch } from "../deliver/flow.ts";
-import { publishForReview } from "../deliver/pull-request.ts";
+import { publishForReview } from "../deliver/pull-request/story.ts";
 import { recordReview } from "../deliver/review.ts";
 import { Story } from "../deliver/story.ts";
 import type { DoneJob, Script } from "../script.ts";
@@ -70,9 +70,7 @@ export function deliverCode(
 
   const delivery = gather(story, code);
   story.checked = code.checks.filter((job): job is DoneJob => job.state === "done");
-  if (story.checked.length > 0) {
-    script.record({ kind: "checked", checks: story.checked.map((job) => checkRecordOf(job, code.commit)) });
-  }
+  if (story.checked.length > 0) script.record(checkedChange(story.checked, code.commit));
   if (!ending.fans_out || setback) for (const job of verdicts) recordReview(story, delivery, job);
   if (setback) return leave(story, setback);
   if (!mends) awaitGreen(story, code.commit);
@@ -106,7 +104,7 @@ function awaitGreen(story: Story, commit: string): void {
     story.halt("failed", redCheck(red, short(commit)).reason, hint);
 
     const runs = runChecks(story, commit);
-    story.script.record({ kind: "checked", checks: runs.map((job) => checkRecordOf(job, commit)) });
+    story.script.record(checkedChange(runs, commit));
     red = runs.find(isRed);
   }
 }

@@ -1,14 +1,13 @@
 import type { Bounds } from "../../desk/bounds.ts";
 import { type Capability, weakerOf } from "../../desk/registry.ts";
-import { findSeat } from "../../desk/seats/seat.ts";
+import { findAssignee } from "../../desk/tasks/assignee.ts";
 import type { TaskRun } from "../../desk/tasks/schema.ts";
 import type { Task } from "../../desk/tasks/task.ts";
 import { templateIds } from "../../desk/templates/templates.ts";
 import { branchTip } from "../../git/repository.ts";
 import { requireAgent } from "../../jobs/agent/agents.ts";
 import { quoted } from "../../jobs/agent/quoted.ts";
-import type { RosterEntry } from "../../jobs/agent/roster.ts";
-import { rosterOf } from "../../jobs/agent/roster.ts";
+import { type RosterEntry, rosterOf } from "../../jobs/agent/roster.ts";
 import type { OpenProject } from "../../jobs/projects/projects.ts";
 import { newRootId, type RootSpec } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
@@ -19,11 +18,10 @@ import { historyOf } from "../deliver/history.ts";
 import { briefOf, type DeliverPlan, type DeliverRequest, planDelivery } from "../deliver/plan.ts";
 import { resolveGate } from "../deliver/policy.ts";
 import { draftTask, titleOf } from "../deliver/subject.ts";
+import { DEFAULT_PARALLEL } from "../options.ts";
 import { type Change, type Pointer, resolveChange } from "./change.ts";
 import { type Ending, type Lead, ORCHESTRA_FLOW, type OrchestraOptions } from "./run-options.ts";
 import { withPortfolioIds } from "./verdicts.ts";
-
-const DEFAULT_PARALLEL = 4;
 
 /** These only mean that no code can be made here, which matters to work that needs some. */
 const BARS_TO_CODE = ["no-check", "no-commits", "detached-head"];
@@ -130,7 +128,7 @@ async function reviewedTask(
   roster: RosterEntry[],
   env: NodeJS.ProcessEnv,
 ): Promise<NonNullable<OrchestraOptions["reviewed_task"]>> {
-  const seat = task.assignee === undefined ? undefined : findSeat(desk, task.assignee);
+  const seat = findAssignee(desk, task);
   const { writers, guidance } = historyOf(desk, task);
   const sitting = !task.run && seat?.agent ? [seat.agent] : [];
   const from = { commit: base, worktree: seat?.worktree };
@@ -214,7 +212,7 @@ function changeOf(desk: Store, { open, task, pointer }: OrchestraRequest): Promi
 
 /** A question about a task is asked on its branch. */
 async function readersStart(desk: Store, { open, task }: OrchestraRequest): Promise<string | undefined> {
-  const seat = task?.assignee === undefined ? undefined : findSeat(desk, task.assignee);
+  const seat = task && findAssignee(desk, task);
   const tip = open && seat && (await branchTip(open.project.repository, seat.branch));
   return tip ?? open?.repository.head;
 }

@@ -1,6 +1,7 @@
 import { describeFindings } from "../../agents/result.ts";
 import { quoted } from "../../jobs/agent/quoted.ts";
 import { digest } from "../../store/names.ts";
+import { bullets } from "../brief.ts";
 import type { Script } from "../script.ts";
 import type { OrchestraOptions } from "./run-options.ts";
 import { setbackOf } from "./setback.ts";
@@ -18,7 +19,7 @@ export function postPullVerdict(
 
   // In a code block and never at the start of a line, an agent's words mention nobody and command nothing.
   const lines = [...summary.split(/[\r\n]+/).filter(Boolean), ...describeFindings(findings)];
-  const details = lines.length > 0 ? [quoted(lines.map((line) => `- ${line}`).join("\n"))] : [];
+  const details = lines.length > 0 ? [quoted(bullets(lines))] : [];
   const verdict = isApproved ? "Approved" : "Changes requested";
   const prompt = [
     `**${verdict}** at ${tree.start}, in a review led by \`${outcome.last.agent}\`.`,

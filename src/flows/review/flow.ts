@@ -3,7 +3,7 @@ import type { Flow, Step } from "../../jobs/engine/flow.ts";
 import { describeExit, lastLines } from "../../jobs/process/shell.ts";
 import { type End, type Root, requireTask } from "../../jobs/records/root.ts";
 import { short } from "../../store/cut.ts";
-import { checkRecordOf, isRed } from "../deliver/checks.ts";
+import { checkedChange, isRed, untilRed } from "../deliver/checks.ts";
 import { readOptions } from "../options.ts";
 import { type DoneJob, type Script, scripted } from "../script.ts";
 import { attemptBasis, attemptOf, reviewId } from "./attempt.ts";
@@ -63,15 +63,11 @@ const story = scripted((script): End => {
 /** Runs the gates in order, and gives the first that is red. */
 function runGates(script: Script, { subject, timeout }: ReviewOptions): DoneJob | undefined {
   const { commit } = subject.delivery;
-  const runs: DoneJob[] = [];
-  for (const [index, command] of subject.checks.entries()) {
-    const place = { kind: "commit", commit } as const;
-    runs.push(
-      script.run({ key: `check${index + 1}`, name: "check", action: "check", command, place, timeout }),
-    );
-    if (runs.some(isRed)) break;
-  }
-  script.record({ kind: "checked", checks: runs.map((job) => checkRecordOf(job, commit)), visiting: true });
+  const place = { kind: "commit", commit } as const;
+  const runs = untilRed(subject.checks, (command, index) =>
+    script.run({ key: `check${index + 1}`, name: "check", action: "check", command, place, timeout }),
+  );
+  script.record({ ...checkedChange(runs, commit), visiting: true });
   return runs.find(isRed);
 }
 

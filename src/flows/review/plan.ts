@@ -3,18 +3,15 @@ import { readProject } from "../../desk/projects/project.ts";
 import { findSeat } from "../../desk/seats/seat.ts";
 import { requireProofs, requireStatus } from "../../desk/tasks/rules.ts";
 import { type Task, taskName } from "../../desk/tasks/task.ts";
-import { trackedTip } from "../../git/remote.ts";
 import { DEFAULT_TIMEOUT } from "../../jobs/engine/limits.ts";
 import { readActivity } from "../../jobs/evidence/activity.ts";
 import { openKnownProject } from "../../jobs/projects/projects.ts";
 import { newRootId, type RootSpec } from "../../jobs/records/root.ts";
-import { measureBranch, requireTip } from "../../jobs/workspaces/delivery.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { historyOf } from "../deliver/history.ts";
+import { measureTask } from "../deliver/measure.ts";
 import { briefOf } from "../deliver/plan.ts";
-import { resolveGate } from "../deliver/policy.ts";
-import { targetOf } from "../deliver/subject.ts";
 import { reviewCandidates } from "./candidates.ts";
 import { cleanDelivery } from "./clean-delivery.ts";
 import type { ReviewOptions } from "./options.ts";
@@ -44,13 +41,8 @@ export async function planReview(
   const { driver, head } = await cleanDelivery(desk, task);
   const { worktree, branch } = driver;
 
-  // The policy comes from the target, which the driver has not written.
-  const target = targetOf(open, task, undefined);
-  const remote = (run?.land ?? open.project.land) === "pr" ? (open.project.remote ?? "origin") : undefined;
-  const fetched = remote && (await trackedTip(repository, { remote, branch: target }));
-  const commit = fetched || (await requireTip(repository, target));
-  const { checks, reviewers, review, site } = await resolveGate(open, run ?? {}, { commit, worktree }, env);
-  const delivery = await measureBranch(repository, { branch, target, remote: fetched && remote, checks });
+  const { policy, delivery } = await measureTask(open, task, driver, env);
+  const { checks, reviewers, review, site } = policy;
 
   const { writers, guidance } = historyOf(desk, task);
   const authors = [...writers, driver.runtime?.model ?? driver.agent ?? []].flat();

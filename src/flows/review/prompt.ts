@@ -2,6 +2,7 @@ import { isTestFile } from "../../desk/gate/changed-paths.ts";
 import { quoted } from "../../jobs/agent/quoted.ts";
 import type { JobSpec, Prompt } from "../../jobs/records/job-schema.ts";
 import { briefSections, bullets } from "../brief.ts";
+import { VERDICT_FIELDS } from "../wording.ts";
 import { OWN_CONVENTION } from "./convention.ts";
 import type { ReviewSetting } from "./setting.ts";
 import { plansOf, type ReviewSubject } from "./subject.ts";
@@ -13,8 +14,7 @@ Judge whether the change meets the goal and every criterion, and whether it brea
 
 End your answer with one JSON object with these fields:
 - "decision": "approved" if it can land as it is; "changes_requested" if the author must change something; "blocked" only if a person has to decide, with the question as the summary.
-- "summary": your reason, in a sentence or two.
-- "findings": a list with one object for each fault, with "title", "severity" (high, medium or low), "file", "line" and "detail".`;
+${VERDICT_FIELDS}`;
 
 export const RECONCILIATION_FIELDS = `- "intent": an object with "sources", a list of where you read the intent, and "expected_behavior", a text.
 - "exercise": an object with "boundary", a text on where you tried the change, and "evidence", a list.

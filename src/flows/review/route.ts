@@ -3,7 +3,7 @@ import { readTask } from "../../desk/tasks/task.ts";
 import type { Outcome, Work } from "../../jobs/engine/work.ts";
 import { requireTask } from "../../jobs/records/root.ts";
 import { routeReview, UNROUTED } from "../../services/jev/route-review.ts";
-import { outlineOf, weakestSufficient } from "../agent-choice.ts";
+import { taskExcerpt, weakestSufficient } from "../agent-choice.ts";
 import { readOptions } from "../options.ts";
 import { ReviewSchema } from "./options.ts";
 
@@ -14,7 +14,7 @@ export async function route(work: Work): Promise<Outcome> {
   const task = readTask(desk, root.project ?? "", id);
 
   // Jev gets the brief and the names of files, but no file's content.
-  const outline = outlineOf(task);
+  const outline = taskExcerpt(task);
   const routing = task.withheld ? UNROUTED : await routeReview({ task: outline, ...files }, env);
   const { agent } = await weakestSufficient(desk, candidates, { review: outline }, env, routing);
 

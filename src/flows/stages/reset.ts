@@ -1,6 +1,7 @@
 import { cancelRoot } from "../../jobs/engine/control.ts";
 import { addJob, jobId, readJobs } from "../../jobs/records/job.ts";
 import { createRoot, type End, newRootId, type Root } from "../../jobs/records/root.ts";
+import { firstFew } from "../../store/cut.ts";
 import { now } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
@@ -18,9 +19,8 @@ export async function resetRoot(desk: Store, earlier: Root, from: string | undef
   const options = stagesOptions(earlier);
   const names = options.stages.map(({ name }) => name);
   if (from !== undefined && !names.includes(from)) {
-    const more = names.length > LISTED_STAGES ? ", …" : "";
     throw new Refusal("unknown-stage", `Workflow ${earlier.workflow} has no stage ${from}.`, {
-      hint: `Its stages: ${names.slice(0, LISTED_STAGES).join(", ")}${more}`,
+      hint: `Its stages: ${firstFew(names, LISTED_STAGES)}`,
     });
   }
 

@@ -6,13 +6,12 @@ import { type Root, type RootSpec, updateRoot } from "../../jobs/records/root.ts
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import type { AgentChoice } from "../agent-choice.ts";
+import { DEFAULT_PARALLEL } from "../options.ts";
 import type { Definition } from "./definition/definition.ts";
 import { keyStages } from "./keys.ts";
 import { STAGES_FLOW, type StagesOptions, stagesOptions } from "./options.ts";
 import type { Setting } from "./setting.ts";
 import { jobSpecs, plannedJobIds } from "./specs.ts";
-
-const DEFAULT_PARALLEL = 4;
 
 export interface WorkflowRequest {
   definition: Definition;

@@ -6,6 +6,7 @@ import type { Site } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { resolvePolicy } from "../deliver/policy.ts";
+import { noCommits } from "../deliver/subject.ts";
 import type { Definition } from "./definition/definition.ts";
 import { type StagesOptions, writesCode } from "./options.ts";
 
@@ -33,9 +34,7 @@ export async function settingFor(
 
   if (start === undefined) {
     if (!writes) return { folder, project };
-    throw new Refusal("no-commits", `${checkout} has no commits yet, so no branch can start from it.`, {
-      hint: 'git add --all && git commit --allow-empty --message "Start"',
-    });
+    throw noCommits(checkout);
   }
 
   const { site, checks, allow, protect } = await resolvePolicy(open, {}, start);

@@ -1,5 +1,6 @@
 import { findSeat } from "../../desk/seats/seat.ts";
-import { isFinished, type TaskRow } from "../../desk/tasks/task.ts";
+import { isLive } from "../../desk/tasks/live.ts";
+import type { TaskRow } from "../../desk/tasks/task.ts";
 import { trackedTip } from "../../git/remote.ts";
 import type { OpenProject } from "../../jobs/projects/projects.ts";
 import type { GitHub, PullSummary } from "../../services/github/types.ts";
@@ -12,7 +13,7 @@ export async function* discover(
   github: GitHub,
   tasks: TaskRow[],
 ): AsyncIterable<{ task: TaskRow; pull: PullSummary }> {
-  const begun = tasks.filter((task) => task.status !== "todo" && !isFinished(task) && !task.discarded);
+  const begun = tasks.filter((task) => task.status !== "todo" && isLive(task));
   const lacking = begun.filter(({ pull_request }) => pull_request?.state !== "open");
   if (lacking.length === 0) return;
 

@@ -1,6 +1,7 @@
 import type { RootState } from "../../jobs/engine/control.ts";
 import type { Comment, CommitCheck, Pull, Review, ReviewComment } from "../../services/github/types.ts";
 import { digest } from "../../store/names.ts";
+import { isAtWork } from "../runs/state.ts";
 import { type Order, ordersIn, type Remark, redChecksIn, requestsIn } from "./remarks.ts";
 
 /** The task, as far as the rule needs it. */
@@ -44,10 +45,6 @@ export type Deed =
 
 /** What GitHub still waits for in the other states is nothing that a run can bring about. */
 const WORTH_A_MERGE = ["clean", "unstable", "has_hooks", "behind", "dirty"];
-
-export function isAtWork(state: RootState | undefined): boolean {
-  return state === "running" || state === "elsewhere" || state === "queued";
-}
 
 /** The next thing to do about a pull request. Once it is done, ask again. */
 export function nextDeed(task: Standing, handled: ReadonlySet<string>, seen: Sighting): Deed | undefined {

@@ -5,19 +5,15 @@ import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
 import { rootState } from "../../jobs/engine/control.ts";
 import type { OpenProject } from "../../jobs/projects/projects.ts";
 import { listJobs } from "../../jobs/records/job.ts";
-import { findRoot, type Root } from "../../jobs/records/root.ts";
 import type { Pull } from "../../services/github/types.ts";
 import type { Store } from "../../store/store.ts";
 import { DEFAULT_ROUNDS } from "../deliver/policy.ts";
 import { deliveryOptionsOf } from "../orchestra/delivery-options.ts";
+import { isAtWork, lastRunOf } from "../runs/state.ts";
 import type { Handled } from "./handled.ts";
-import { isAtWork, type Standing } from "./rule.ts";
+import type { Standing } from "./rule.ts";
 
 type Project = OpenProject["project"];
-
-export function lastRunOf(desk: Store, task: TaskRow): Root | undefined {
-  return task.run && findRoot(desk, task.run.root);
-}
 
 export function isBeingRun(desk: Store, task: TaskRow): boolean {
   const root = lastRunOf(desk, task);

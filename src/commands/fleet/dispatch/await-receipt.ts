@@ -4,7 +4,8 @@ import type { Work } from "../../../jobs/engine/work.ts";
 import { NO_AGENT, type Receipt, ReceiptSchema } from "../../../jobs/fleet/parcel.ts";
 import type { Outcome, Route } from "../../../services/queue/queue.ts";
 import { Refusal } from "../../../store/refusal.ts";
-import { outwaitingOutage, type Tracker } from "./tracker.ts";
+import { outwaitingOutage } from "../outage.ts";
+import type { Tracker } from "./tracker.ts";
 
 /** A worker that is idle has taken a job by now. */
 const UNREMARKABLE_MS = 1500;
@@ -58,7 +59,8 @@ function receiptIn(outcome: Outcome | undefined): Receipt {
       },
     );
   }
-  if (outcome?.state !== "completed") throw new Refusal("lost", "Something else took it out of the queue.");
+  if (outcome?.state !== "completed")
+    throw new Refusal("lost", "Something else took it out of the queue.", { hint: "deskmoot worker list" });
 
   const read = v.safeParse(ReceiptSchema, outcome.output);
   if (read.success) return read.output;

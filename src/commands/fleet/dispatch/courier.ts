@@ -66,7 +66,7 @@ class Batches<Item> {
 
   constructor(
     private readonly call: (remote: Remote, items: Item[]) => Promise<void>,
-    private readonly gather?: () => Promise<unknown>,
+    private readonly gather: () => Promise<unknown>,
   ) {}
 
   add(remote: Remote, item: Item): Promise<void> {

@@ -10,9 +10,11 @@ import type { Queue } from "../../../services/queue/queue.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import type { Store } from "../../../store/store.ts";
 import type { Context } from "../../call/context.ts";
+import { onceEach } from "../../view/once-each.ts";
+import { unlessAborted } from "../outage.ts";
 import { Courier } from "./courier.ts";
 import { ship } from "./shipment.ts";
-import { Tracker, unlessAborted } from "./tracker.ts";
+import { Tracker } from "./tracker.ts";
 import { findWaybill, listWaybills, removeWaybill, type Waybill } from "./waybill.ts";
 
 const SENT_ACTIONS = ["ask", "implement", "review", "run", "check"];
@@ -27,11 +29,11 @@ export class Dispatcher implements Fleet {
   private readonly courier: Courier;
   private readonly closed = new AbortController();
   private readonly tidying = new Map<string, Promise<void>>();
-  private readonly noted = new Set<string>();
+  private readonly noteOnce: (text: string) => void;
   private isInterrupted = false;
 
   static async open(url: string, context: Context): Promise<Dispatcher> {
-    return new Dispatcher(await openQueue(url, { warn: (text) => context.warn(text) }), context);
+    return new Dispatcher(await openQueue(url, { warn: context.warn }), context);
   }
 
   private constructor(
@@ -39,6 +41,7 @@ export class Dispatcher implements Fleet {
     private readonly context: Context,
   ) {
     this.address = queue.address;
+    this.noteOnce = onceEach(context.note);
     this.tracker = new Tracker(queue);
     this.courier = new Courier(context.env, this.closed.signal);
   }
@@ -60,7 +63,7 @@ export class Dispatcher implements Fleet {
         queue: this.queue,
         tracker: this.tracker,
         courier: this.courier,
-        note: (text) => this.noteOnce(text),
+        note: this.noteOnce,
         discard: (waybill) => this.discard(desk, waybill),
       });
     const action: Action = (work) => (job.landing ? checkAhead(work, job.landing, send) : send(work));
@@ -118,11 +121,6 @@ export class Dispatcher implements Fleet {
     await this.queue.forget(waybill.parcel);
     await this.courier.clear(waybill);
     removeWaybill(desk, waybill);
-  }
-
-  private noteOnce(text: string): void {
-    if (!this.noted.has(text)) this.context.note(text);
-    this.noted.add(text);
   }
 }
 

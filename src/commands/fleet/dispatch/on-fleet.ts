@@ -1,5 +1,6 @@
 import { FLEET_AGENTS } from "../../../jobs/fleet/agents.ts";
 import { type Root, updateRoot } from "../../../jobs/records/root.ts";
+import { configuredQueue } from "../../../services/queue/fleet.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import type { Store } from "../../../store/store.ts";
 import type { Context } from "../../call/context.ts";
@@ -15,7 +16,7 @@ export async function onFleet<T>(
   given: string | undefined,
   run: (context: Context) => Promise<T>,
 ): Promise<T> {
-  const url = given ?? (context.env.DESKMOOT_QUEUE || undefined);
+  const url = given ?? configuredQueue(context.env);
   if (url === undefined) return run(context);
 
   const { Dispatcher } = await import("./dispatcher.ts");

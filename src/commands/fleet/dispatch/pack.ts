@@ -83,7 +83,10 @@ async function portable(
   const commits = new Set<string>();
   const send = async (name: string): Promise<string> => {
     const commit = COMMIT_ID.test(name) ? name : await resolveCommit(repository, name);
-    if (!commit) throw new Refusal("not-found", `${repository} has no commit ${name}.`);
+    if (!commit)
+      throw new Refusal("not-found", `${repository} has no commit ${name}.`, {
+        hint: "Fetch or restore that commit, then resume.",
+      });
     commits.add(commit);
     return commit;
   };

@@ -6,11 +6,12 @@ import { NO_AGENT } from "../../../jobs/fleet/parcel.ts";
 import { requireSite } from "../../../jobs/records/root.ts";
 import type { Queue, Route } from "../../../services/queue/queue.ts";
 import { Refusal } from "../../../store/refusal.ts";
+import { outwaitingOutage, unlessAborted } from "../outage.ts";
 import { awaitReceipt } from "./await-receipt.ts";
 import { takeCommit } from "./commits.ts";
 import type { Courier } from "./courier.ts";
 import { isForAgent, pack } from "./pack.ts";
-import { outwaitingOutage, type Tracker, unlessAborted } from "./tracker.ts";
+import type { Tracker } from "./tracker.ts";
 import { recordAttempts, resultOf } from "./unpack.ts";
 import { findWaybill, removeWaybill, type Waybill, writeWaybill } from "./waybill.ts";
 

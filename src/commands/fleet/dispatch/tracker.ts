@@ -1,9 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { FleetWorker, Outcome, Queue } from "../../../services/queue/queue.ts";
-import { Refusal } from "../../../store/refusal.ts";
 
 const POLL_MS = 100;
-const OUTAGE_PAUSE_MS = 1000;
 const WORKERS_FRESH_MS = 2000;
 
 /** Asks after all of a process's parcels in one query, however many there are. */
@@ -34,27 +32,4 @@ export class Tracker {
     }
     return (await this.seen.workers).filter(({ state }) => state === "working");
   }
-}
-
-/** Repeats a call for as long as the queue is away, since the workers go on meanwhile. */
-export async function outwaitingOutage<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T> {
-  for (;;) {
-    try {
-      return await unlessAborted(signal, call);
-    } catch (error) {
-      if (!(error instanceof Refusal && error.code === "queue-unreachable")) throw error;
-      await sleep(OUTAGE_PAUSE_MS, undefined, { signal });
-    }
-  }
-}
-
-export function unlessAborted<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    signal.throwIfAborted();
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener("abort", abort);
-    call()
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener("abort", abort));
-  });
 }

@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
+import { namesIn, readIfThere } from "../../../store/files.ts";
 import type { Store } from "../../../store/store.ts";
 import { writeWhole } from "../../../store/write.ts";
 
@@ -22,13 +23,14 @@ export interface Waybill {
 const FOLDER = "parcels";
 
 export function findWaybill(desk: Store, job: string): Waybill | undefined {
-  const file = desk.local(FOLDER, job);
-  return existsSync(file) ? (JSON.parse(readFileSync(file, "utf8")) as Waybill) : undefined;
+  const text = readIfThere(desk.local(FOLDER, job));
+  return text === undefined ? undefined : (JSON.parse(text) as Waybill);
 }
 
 export function listWaybills(desk: Store): Waybill[] {
-  const names = existsSync(desk.local(FOLDER)) ? readdirSync(desk.local(FOLDER)) : [];
-  return names.filter((name) => /^\w/.test(name)).flatMap((job) => findWaybill(desk, job) ?? []);
+  return namesIn(desk.local(FOLDER))
+    .filter((name) => /^\w/.test(name))
+    .flatMap((job) => findWaybill(desk, job) ?? []);
 }
 
 export function writeWaybill(desk: Store, waybill: Waybill): Waybill {

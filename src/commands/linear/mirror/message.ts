@@ -1,14 +1,14 @@
 import { requireMailId } from "../../../desk/mail/ids.ts";
 import { defineCommand } from "../../call/command.ts";
 import { field } from "../../call/fields.ts";
-import { MIRROR_FIELDS, runMirror, showMirrored } from "../mirroring.ts";
+import { mirrorFields, runMirror, showMirrored } from "../mirroring.ts";
 
 export default defineCommand({
   input: {
     task: field.task(),
     thread: field.positional("The thread's id"),
     message: field.positional("The message's id"),
-    ...MIRROR_FIELDS,
+    ...mirrorFields,
   },
   examples: [
     "deskmoot linear mirror message shop retry-bug T-20261010T120000Z-retry_1a2b3c4d M-20261010T122049Z-review_7e5e12ab --config linear.yaml",

@@ -1,9 +1,9 @@
 import { defineCommand } from "../../call/command.ts";
 import { field } from "../../call/fields.ts";
-import { MIRROR_FIELDS, runMirror, showMirrored } from "../mirroring.ts";
+import { mirrorFields, runMirror, showMirrored } from "../mirroring.ts";
 
 export default defineCommand({
-  input: { task: field.task(), ...MIRROR_FIELDS },
+  input: { task: field.task(), ...mirrorFields },
   examples: [
     "deskmoot linear mirror task shop retry-bug --config linear.yaml",
     "deskmoot linear mirror task shop retry-bug --config linear.yaml --apply --authorization first-pilot",

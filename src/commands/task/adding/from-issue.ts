@@ -2,9 +2,10 @@ import { oneLine } from "../../../desk/intake/entry.ts";
 import { amendTask } from "../../../desk/tasks/brief.ts";
 import { withDependencies } from "../../../desk/tasks/dependencies.ts";
 import { createTask, findTask, readTask, type Task, taskName } from "../../../desk/tasks/task.ts";
-import { type Issue, openGitHub } from "../../../services/github/client.ts";
+import type { Issue } from "../../../services/github/types.ts";
 import { Refusal, UsageError } from "../../../store/refusal.ts";
 import type { Context } from "../../call/context.ts";
+import { gitHubOf } from "../../pulls/github.ts";
 import { briefOf } from "../brief-fields.ts";
 import { coordinatorFor, projectToAddTo } from "./destination.ts";
 import type { AddInput } from "./fields.ts";
@@ -15,14 +16,12 @@ export async function addFromIssue(number: number, input: AddInput, context: Con
 
   const desk = await context.desk({ create: true });
   const project = await projectToAddTo(desk, input.task, context);
-  const { repository = context.cwd, remote, github: settings } = project;
-  const { env, signal, note } = context;
-  const github = await openGitHub({ repository, remote, settings, env, signal, note });
+  const github = await gitHubOf({ ...project, repository: project.repository ?? context.cwd }, context);
   const issue = requireIssue(await github.getIssue(number));
 
   const name = { project: project.project, id: `issue-${number}` };
   if (findTask(desk, name.project, name.id)) {
-    note(`${taskName(name)} exists already, and stays as it is.`);
+    context.note(`${taskName(name)} exists already, and stays as it is.`);
   } else {
     const { address, prepare } = coordinatorFor(desk, project, input.coordinator);
     const drafted: Task = { ...name, ...briefFrom(issue), status: "todo", coordinator: address };

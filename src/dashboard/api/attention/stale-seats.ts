@@ -1,9 +1,9 @@
 import type { Concern } from "../../../commands/status/attention.ts";
-import { spared } from "../../../commands/status/unreadable.ts";
 import { word } from "../../../commands/view/shell-word.ts";
 import { listSeats, type Seat } from "../../../desk/seats/seat.ts";
 import { findTask, isFinished } from "../../../desk/tasks/task.ts";
 import { findObservation, isStale } from "../../../hosts/pi/observation.ts";
+import { unlessRefused } from "../../../store/refusal.ts";
 import type { Store } from "../../../store/store.ts";
 
 export type StaleSeat = Omit<Concern, "kind"> & { kind: "stale"; since: string };
@@ -29,6 +29,6 @@ export function staleSeats(desk: Store): StaleSeat[] {
 
 /** A reviewer's seat is never retired, so its task tells when it is over. */
 function isDoneReviewing(desk: Store, { project, reviews }: Seat): boolean {
-  const task = reviews && spared([], reviews, () => findTask(desk, project, reviews));
+  const task = reviews && unlessRefused(() => findTask(desk, project, reviews));
   return task ? isFinished(task) : false;
 }

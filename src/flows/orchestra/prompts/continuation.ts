@@ -1,6 +1,7 @@
 import { quoted } from "../../../jobs/agent/quoted.ts";
 import { describeExit } from "../../../jobs/process/shell.ts";
 import type { Job, Prompt } from "../../../jobs/records/job-schema.ts";
+import { cut } from "../../../store/cut.ts";
 import { personSection } from "../../brief.ts";
 import type { Chain, LegRun, Sequel } from "../tree/types.ts";
 import type { TreePlan } from "../tree-outcome.ts";
@@ -74,7 +75,7 @@ function earlierSets(generations: LegRun[][]): string[] {
   const lines = generations.flatMap((runs, index) =>
     runs.map((run) => {
       const words = run.reason ?? run.last?.result?.summary ?? run.last?.result?.answer ?? "";
-      return `Round ${index + 1}, ${headingOf(run)}: ${words.replace(/\s+/g, " ").slice(0, SUMMARY_LENGTH)}`;
+      return `Round ${index + 1}, ${headingOf(run)}: ${cut(words.replace(/\s+/g, " "), SUMMARY_LENGTH, "")}`;
     }),
   );
   return lines.length > 0 ? [`## Earlier rounds\n\n${quoted(lines.join("\n"))}`] : [];

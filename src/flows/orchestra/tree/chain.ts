@@ -8,7 +8,7 @@ import { admit } from "./admission.ts";
 import { runGeneration } from "./generation.ts";
 import { continuationKey, continuationSpec, readyToRun } from "./specs.ts";
 import type { Survey } from "./survey.ts";
-import type { Chain, FollowedChain, Sequel, Standing } from "./types.ts";
+import type { Chain, ChainState, FollowedChain, Sequel } from "./types.ts";
 
 const OPEN = { state: "open" } as const;
 
@@ -58,7 +58,7 @@ function takeCode(chain: Chain, job: Job): void {
   chain.carrier = job;
 }
 
-function endingOf(survey: Survey, job: Job): Standing | undefined {
+function endingOf(survey: Survey, job: Job): ChainState | undefined {
   const { id, state, failure, result = {} } = job;
   if (job.continuation === "finalize") {
     const ignored = result.ignored_delegations ? " Its delegations were ignored." : "";
@@ -80,7 +80,7 @@ function endingOf(survey: Survey, job: Job): Standing | undefined {
 }
 
 /** `recorded` is the continuation, if there is one already. Then nothing is judged again. */
-function sequelTo(survey: Survey, chain: Chain, job: Job, recorded: Job | undefined): Sequel | Standing {
+function sequelTo(survey: Survey, chain: Chain, job: Job, recorded: Job | undefined): Sequel | ChainState {
   const set = setOf(survey, chain, job);
   const asks = job.result?.human_questions !== undefined;
   if (!asks && set.length === 0) return { state: "done" };
@@ -117,7 +117,7 @@ function delegate(
   job: Job,
   set: DelegationSet,
   recorded: Job | undefined,
-): Sequel | Standing | undefined {
+): Sequel | ChainState | undefined {
   const admission = admit(survey, chain, job, set);
   chain.asked.push(set);
   if (!admission) return undefined;

@@ -9,7 +9,7 @@ import { setReport } from "../prompts/continuation.ts";
 import { checksOn, mergeCode } from "./code.ts";
 import { type Follow, followLegs } from "./legs.ts";
 import type { Survey, Wish } from "./survey.ts";
-import type { Chain, LegRun, Sequel, Standing } from "./types.ts";
+import type { Chain, ChainState, LegRun, Sequel } from "./types.ts";
 
 const OPEN = { state: "open" } as const;
 
@@ -21,7 +21,7 @@ export function runGeneration(
   legs: Leg[],
   recorded: Job | undefined,
   follow: Follow,
-): Sequel | Standing {
+): Sequel | ChainState {
   const walked = survey.aside(() => followLegs({ survey, coordinator, commit: chain.commit, follow }, legs));
   const runs = walked.result;
   remember(chain, runs);
@@ -32,7 +32,7 @@ export function runGeneration(
     : (ruleOnFailures(runs) ?? ruleOnSynthesis(runs));
   // Once there is a ruling, nothing new starts below this coordinator. What runs may finish.
   survey.wishes.push(...(ruling ? vetoed(walked.wishes, ruling) : walked.wishes));
-  const hold = (): Standing => {
+  const hold = (): ChainState => {
     survey.wishes.push({ reserve: 1 });
     return OPEN;
   };

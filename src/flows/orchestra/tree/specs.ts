@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { jobId } from "../../../jobs/records/job.ts";
 import type { Job, JobSpec } from "../../../jobs/records/job-schema.ts";
 import { requireSite } from "../../../jobs/records/root.ts";
+import { cut } from "../../../store/cut.ts";
 import { digest, slug } from "../../../store/names.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import { isVerifyLeg } from "../policies/verify.ts";
@@ -26,7 +27,7 @@ export function legSpec(survey: Survey, coordinator: Job, leg: Leg, deps: LegRun
   return {
     key: `${slug(leg.id, "leg", 24)}-${digest(`${coordinator.id}/${leg.id}`, 8)}`,
     name: leg.id,
-    title: leg.prompt.trim().split("\n", 1)[0]?.slice(0, TITLE_LENGTH),
+    title: cut(leg.prompt.trim().split("\n", 1)[0] ?? "", TITLE_LENGTH, ""),
     action: leg.action,
     ...leg.assignment,
     ...(mayBuild(plan, leg) && { autonomy: "edit" }),

@@ -25,10 +25,10 @@ export interface Chain {
   replans: number;
 }
 
-export type Standing =
+export type ChainState =
   { state: "open" | "done" } | { state: "blocked" | "finalized" | "failed"; reason: string };
 
-export type FollowedChain = Chain & Standing;
+export type FollowedChain = Chain & ChainState;
 
 export interface LegRun {
   leg: Leg;

@@ -1,5 +1,6 @@
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import { tryStat } from "../../../store/files.ts";
 import { BrokenRecord, readRecordText } from "../../../store/read.ts";
 import { size } from "./limits.ts";
 
@@ -8,7 +9,9 @@ export type Reading = { text: string } | { flaw: string } | undefined;
 /** A file's text, or why it cannot be used. Undefined if there is no such file. */
 export function readText(path: string, mostBytes: number): Reading {
   if (path.includes("\0")) return undefined;
-  if (sizeOf(path) > mostBytes) return { flaw: `The file is over the limit of ${size(mostBytes)}.` };
+  // Why a file cannot be looked at is told by the attempt to read it.
+  if ((tryStat(path)?.size ?? 0) > mostBytes)
+    return { flaw: `The file is over the limit of ${size(mostBytes)}.` };
 
   try {
     const text = readRecordText(path);
@@ -16,15 +19,6 @@ export function readText(path: string, mostBytes: number): Reading {
   } catch (error) {
     if (error instanceof BrokenRecord) return { flaw: error.reason };
     throw error;
-  }
-}
-
-/** Why a file cannot be looked at is told by the attempt to read it. */
-function sizeOf(path: string): number {
-  try {
-    return statSync(path).size;
-  } catch {
-    return 0;
   }
 }
 

@@ -1,6 +1,6 @@
-import { statSync } from "node:fs";
 import { dirname, extname, relative, resolve } from "node:path";
 import { noSuch } from "../../../desk/missing.ts";
+import { tryStat } from "../../../store/files.ts";
 import type { Path } from "../../../store/issues.ts";
 import { strayKeys, withKeysRespelled } from "../../../store/keys.ts";
 import { Lines } from "../../../store/lines.ts";
@@ -87,7 +87,9 @@ export function findWorkflowFile(fileOrName: string, { cwd, desk }: Whereabouts)
   const folders = foldersOf({ cwd, desk });
   const asFile = resolve(cwd, fileOrName);
   const asName = folders.flatMap((folder) => ENDINGS.map((ending) => resolve(folder, fileOrName + ending)));
-  return (extname(fileOrName) ? [asFile, ...asName] : [...asName, asFile]).find(isFile);
+  return (extname(fileOrName) ? [asFile, ...asName] : [...asName, asFile]).find((path) =>
+    tryStat(path)?.isFile(),
+  );
 }
 
 function locate(fileOrName: string, { cwd, desk }: Whereabouts): string {
@@ -103,12 +105,4 @@ function locate(fileOrName: string, { cwd, desk }: Whereabouts): string {
     extname(fileOrName) ? namesIn(cwd) : known.map((name) => name.slice(0, name.lastIndexOf("."))),
     "Give the path of a YAML file, or the name of one in workflows/, in the Desk or here.",
   );
-}
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }

@@ -1,14 +1,15 @@
-import { acceptCommand, describeCheckChanges } from "../../desk/gate/gate.ts";
-import { quoted } from "../../jobs/agent/quoted.ts";
-import type { Landing } from "../../jobs/records/job-schema.ts";
-import type { Delivery, JobResult } from "../../jobs/records/result.ts";
-import type { End } from "../../jobs/records/root.ts";
-import { short } from "../../store/cut.ts";
-import { personSection } from "../brief.ts";
-import { isRed, redCheck, runChecks } from "./checks.ts";
-import { commitMessage } from "./commit-message.ts";
-import { withoutClosingKeywords } from "./pull-request-text.ts";
-import type { Objection, Story, Turn } from "./story.ts";
+import { acceptCommand, describeCheckChanges } from "../../../desk/gate/gate.ts";
+import { quoted } from "../../../jobs/agent/quoted.ts";
+import type { Landing } from "../../../jobs/records/job-schema.ts";
+import type { Delivery, JobResult } from "../../../jobs/records/result.ts";
+import type { End } from "../../../jobs/records/root.ts";
+import { short } from "../../../store/cut.ts";
+import { personSection } from "../../brief.ts";
+import { isRed, redCheck, runChecks } from "../checks.ts";
+import { commitMessage } from "../commit-message.ts";
+import { wrapUp } from "../land.ts";
+import type { Objection, Story, Turn } from "../story.ts";
+import { withoutClosingKeywords } from "./text.ts";
 
 /** Publishes a branch that has passed, and on request has GitHub merge it. */
 export function throughPullRequest(story: Story, delivery: Delivery): Turn {
@@ -101,9 +102,7 @@ function standBy(story: Story, end: End): Turn {
 }
 
 function finish(story: Story, { commit = "" }: JobResult): Turn {
-  const { place, claim } = story.options;
-  story.checkpoint("complete", `Merged into ${place.target} as ${short(commit)}.`, "Nothing is left to do.");
-  story.script.run({ key: "clear", name: "clear", action: "clear", seat: claim.assignee, place });
+  wrapUp(story, `Merged into ${story.options.place.target} as ${short(commit)}.`);
   return { end: { outcome: "merged" } };
 }
 

@@ -1,16 +1,17 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { dataFolder } from "../../desk/locate.ts";
-import { PORTFOLIO_FILE } from "../../desk/portfolio.ts";
-import { OLD_SETTINGS_FILE, SETTINGS_FILE } from "../../desk/settings.ts";
-import { deleteBranch, removeWorktree } from "../../git/worktrees.ts";
-import { processFolders } from "../../jobs/engine/control.ts";
-import { endProcess } from "../../jobs/process/follow.ts";
-import { type Lock, tryLock } from "../../store/lock.ts";
-import { randomHex } from "../../store/names.ts";
-import { Store } from "../../store/store.ts";
-import { markThrowaway, writeWhole } from "../../store/write.ts";
+import { dataFolder } from "../../../desk/locate.ts";
+import { PORTFOLIO_FILE } from "../../../desk/portfolio.ts";
+import { OLD_SETTINGS_FILE, SETTINGS_FILE } from "../../../desk/settings.ts";
+import { deleteBranch, removeWorktree } from "../../../git/worktrees.ts";
+import { processFolders } from "../../../jobs/engine/control.ts";
+import { endProcess } from "../../../jobs/process/follow.ts";
+import { namesIn } from "../../../store/files.ts";
+import { type Lock, tryLock } from "../../../store/lock.ts";
+import { randomHex } from "../../../store/names.ts";
+import { Store } from "../../../store/store.ts";
+import { markThrowaway, writeWhole } from "../../../store/write.ts";
 
 const FROM_THE_OWNER = [SETTINGS_FILE, OLD_SETTINGS_FILE, PORTFOLIO_FILE];
 
@@ -101,8 +102,4 @@ export class Scratch {
 
 function deliveriesFolder(env: NodeJS.ProcessEnv): string {
   return join(dataFolder(env), "deliveries");
-}
-
-function namesIn(folder: string): string[] {
-  return existsSync(folder) ? readdirSync(folder) : [];
 }

@@ -1,4 +1,4 @@
-import { cut } from "../../store/cut.ts";
+import { cut } from "../../../store/cut.ts";
 
 const BEGIN = "<!-- deskmoot:begin -->";
 const END = "<!-- deskmoot:end -->";

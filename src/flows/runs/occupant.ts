@@ -1,6 +1,6 @@
-import { agentInPane } from "../hosts/host.ts";
-import { findLiveAgent } from "../jobs/agent/live-agent.ts";
-import type { Store } from "../store/store.ts";
+import { agentInPane } from "../../hosts/host.ts";
+import { findLiveAgent } from "../../jobs/agent/live-agent.ts";
+import type { Store } from "../../store/store.ts";
 
 /** Describes an agent among this machine's processes or, failing that, in the seat's bound pane. */
 export async function findOccupant(

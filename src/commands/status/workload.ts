@@ -1,16 +1,17 @@
 import { parseAddress } from "../../desk/seats/address.ts";
 import { type Checkpoint, listCheckpoints } from "../../desk/seats/checkpoint.ts";
+import { isLive } from "../../desk/tasks/live.ts";
 import { indexByProject, waitingFor } from "../../desk/tasks/readiness.ts";
 import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
 import { currentRoots } from "../../flows/stages/current.ts";
 import { rootState } from "../../jobs/engine/control.ts";
 import { listRoots } from "../../jobs/records/root.ts";
 import type { Store } from "../../store/store.ts";
-import { isLive, type Run } from "./attention.ts";
+import type { Run } from "./attention.ts";
 import { type Fault, faultsOf } from "./unreadable.ts";
 
 /** The tasks and runs of a Desk or one project, with what is needed to judge them. */
-export interface Work {
+export interface Workload {
   tasks: TaskRow[];
   runs: Run[];
   faults: Fault[];
@@ -21,7 +22,7 @@ export interface Work {
   checkpointOf(task: TaskRow): Checkpoint | undefined;
 }
 
-export function readWork(desk: Store, project?: string): Work {
+export function readWorkload(desk: Store, project?: string): Workload {
   const tasks = listTasks(desk, project);
   const roots = listRoots(desk);
   const checkpoints = listCheckpoints(desk, busySeats(tasks.rows));

@@ -1,6 +1,6 @@
-import { ORCHESTRA_FLOW } from "../../flows/orchestra/run-options.ts";
 import type { RootRow, Verb } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
+import { ORCHESTRA_FLOW } from "../orchestra/run-options.ts";
 
 /** How a script numbers the questions that it asks itself, once the tree has ended. */
 const SCRIPT_QUESTION = /^q\d+$/;

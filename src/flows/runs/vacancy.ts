@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { listTasks, taskName } from "../../desk/tasks/task.ts";
-import type { DeliverOptions } from "../../flows/deliver/options.ts";
-import type { DeliverRequest } from "../../flows/deliver/plan.ts";
-import { findOccupant } from "../../flows/occupant.ts";
 import { withLock } from "../../store/lock.ts";
 import { digest } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
+import type { DeliverOptions } from "../deliver/options.ts";
+import type { DeliverRequest } from "../deliver/plan.ts";
 import { requireIdle } from "./idle.ts";
+import { findOccupant } from "./occupant.ts";
 
 /** Calls `begin` if nobody is at work in the seat. Of two runs that ask at once, the second sees the first. */
 export function inVacantWorktree<R>(

@@ -1,15 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { fetchRefs, pushRefs } from "../../git/refs.ts";
-import type { Reporter } from "../../jobs/engine/work.ts";
-import { type Parcel, type Receipt, returnedRef, sentRef } from "../../jobs/fleet/parcel.ts";
-import type { OpenProject } from "../../jobs/projects/projects.ts";
-import type { Claim } from "../../services/queue/queue.ts";
-import { Refusal } from "../../store/refusal.ts";
-import { admitParcel } from "./work-admit.ts";
-import { hasWhole } from "./work-holdings.ts";
-import type { Offer } from "./work-offer.ts";
-import { failureOf, runParcel } from "./work-parcel.ts";
-import { Scratch } from "./work-scratch.ts";
+import { fetchRefs, pushRefs } from "../../../git/refs.ts";
+import type { Reporter } from "../../../jobs/engine/work.ts";
+import { type Parcel, type Receipt, returnedRef, sentRef } from "../../../jobs/fleet/parcel.ts";
+import type { OpenProject } from "../../../jobs/projects/projects.ts";
+import type { Claim } from "../../../services/queue/queue.ts";
+import { Refusal } from "../../../store/refusal.ts";
+import { messageOf } from "../../call/failure.ts";
+import { insist } from "../outage.ts";
+import { admitParcel } from "./admit.ts";
+import { hasWhole } from "./holdings.ts";
+import type { Offer } from "./offer.ts";
+import { failureOf, runParcel } from "./parcel.ts";
+import { Scratch } from "./scratch.ts";
 
 /** Renewing is also how a cancel is noticed, so it is never rarer than this. */
 const LONGEST_RENEWAL_MS = 5000;
@@ -95,7 +97,7 @@ export class Delivery {
 
   private async handIn(receipt: Receipt): Promise<Fate> {
     try {
-      if (!(await this.insist(() => this.claim.complete(receipt)))) return this.drop();
+      if (!(await insist(this.signal, () => this.claim.complete(receipt)))) return this.drop();
       return receipt.failure ? "failed" : "done";
     } catch (error) {
       const isTooLarge = error instanceof Refusal && error.code === "queue-too-large";
@@ -131,7 +133,7 @@ export class Delivery {
   }
 
   private async requireClaim(): Promise<void> {
-    if (!(await this.insist(() => this.claim.renew(this.post.leaseMs)))) this.lost.abort();
+    if (!(await insist(this.signal, () => this.claim.renew(this.post.leaseMs)))) this.lost.abort();
     this.signal.throwIfAborted();
   }
 
@@ -142,18 +144,6 @@ export class Delivery {
     while (await sleep(everyMs, true, { signal }).catch(() => false)) {
       // While the queue is away nobody else can claim the job either, so the work goes on.
       if (!(await this.claim.renew(this.post.leaseMs).catch(() => true))) return this.lost.abort();
-    }
-  }
-
-  /** Outlasts any outage of the queue, unless the job is recalled or lost. */
-  private async insist<T>(call: () => Promise<T>): Promise<T> {
-    for (;;) {
-      try {
-        return await call();
-      } catch (error) {
-        if (!isOutage(error)) throw error;
-        await sleep(RETRY_MS, undefined, { signal: this.signal });
-      }
     }
   }
 
@@ -173,12 +163,4 @@ export class Delivery {
     this.post.warn(`Job ${this.label} was cancelled or its claim was lost, so its work here is dropped.`);
     return "dropped";
   }
-}
-
-export function isOutage(error: unknown): boolean {
-  return error instanceof Refusal && error.code === "queue-unreachable";
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }

@@ -1,9 +1,9 @@
-import type { PullEvidence } from "../../desk/gate/pull-gate.ts";
-import type { TaskPullRequest } from "../../desk/tasks/schema.ts";
-import type { Task } from "../../desk/tasks/task.ts";
-import { gitList } from "../../git/git.ts";
-import type { OpenProject } from "../../jobs/projects/projects.ts";
-import type { GitHub, Pull } from "../../services/github/client.ts";
+import type { PullEvidence } from "../../../desk/gate/pull-gate.ts";
+import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
+import type { Task } from "../../../desk/tasks/task.ts";
+import { gitList } from "../../../git/git.ts";
+import type { OpenProject } from "../../../jobs/projects/projects.ts";
+import type { GitHub, Pull } from "../../../services/github/types.ts";
 
 /** What the gate needs to know of a pull request. Checks are those of the commit that was published. */
 export async function readPullEvidence(
@@ -45,7 +45,7 @@ export async function askAboutPull(
   if (recorded?.state !== "open") return undefined;
 
   const { repository, github: settings } = project;
-  const { openGitHub } = await import("../../services/github/client.ts");
+  const { openGitHub } = await import("../../../services/github/client.ts");
   const github = await openGitHub({ repository, remote: recorded.remote, settings, env });
   return readPullEvidence(github, repository, recorded, await github.getPull(recorded.number));
 }

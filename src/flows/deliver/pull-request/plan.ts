@@ -1,9 +1,9 @@
-import { type Task, taskName } from "../../desk/tasks/task.ts";
-import { fetchBranch } from "../../git/remote.ts";
-import { branchTip, isAncestor, mergeBase } from "../../git/repository.ts";
-import type { OpenProject } from "../../jobs/projects/projects.ts";
-import { short } from "../../store/cut.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { type Task, taskName } from "../../../desk/tasks/task.ts";
+import { fetchBranch } from "../../../git/remote.ts";
+import { branchTip, isAncestor, mergeBase } from "../../../git/repository.ts";
+import type { OpenProject } from "../../../jobs/projects/projects.ts";
+import { short } from "../../../store/cut.ts";
+import { Refusal } from "../../../store/refusal.ts";
 
 export interface RemoteStart {
   remote: string;
@@ -20,7 +20,7 @@ export async function planPullRequest(
   env: NodeJS.ProcessEnv,
 ): Promise<RemoteStart> {
   const { repository, remote = "origin", github: settings } = project;
-  const { openGitHub } = await import("../../services/github/client.ts");
+  const { openGitHub } = await import("../../../services/github/client.ts");
   await openGitHub({ repository, remote, settings, env });
 
   const start = await fetchTarget(repository, remote, target, { env });

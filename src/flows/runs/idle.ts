@@ -2,13 +2,13 @@ import { type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import { hasLiveProcess, rootState } from "../../jobs/engine/control.ts";
 import { readJobs } from "../../jobs/records/job.ts";
 import { belongsElsewhere } from "../../jobs/records/ownership.ts";
-import { findRoot } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
+import { lastRunOf } from "./state.ts";
 
 /** Refuses while the task's last run still has a runner or an agent at work. */
 export function requireIdle(desk: Store, task: TaskRow): void {
-  const last = task.run && findRoot(desk, task.run.root);
+  const last = lastRunOf(desk, task);
   if (!last) return;
 
   const state = rootState(desk, last);

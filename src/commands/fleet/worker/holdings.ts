@@ -1,4 +1,4 @@
-import { tryGit } from "../../git/git.ts";
+import { tryGit } from "../../../git/git.ts";
 
 /** Short, since `git gc` may take a commit that no ref holds. */
 const TRUSTED_MS = 10_000;

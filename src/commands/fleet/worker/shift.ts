@@ -1,8 +1,10 @@
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Claim, PRESENCE_MS, type Queue, type Route } from "../../services/queue/queue.ts";
-import { Delivery, type Fate, isOutage, messageOf, type Post } from "./work-delivery.ts";
-import { Scratch } from "./work-scratch.ts";
+import { type Claim, PRESENCE_MS, type Queue, type Route } from "../../../services/queue/queue.ts";
+import { messageOf } from "../../call/failure.ts";
+import { isOutage } from "../outage.ts";
+import { Delivery, type Fate, type Post } from "./delivery.ts";
+import { Scratch } from "./scratch.ts";
 
 const CLAIM_WAIT_MS = 1000;
 /** How long the queue must stay empty for `untilIdle`, since a runner sends a job only once its needs end. */

@@ -1,9 +1,9 @@
 import * as v from "valibot";
-import { type Parcel, ParcelSchema } from "../../jobs/fleet/parcel.ts";
-import type { Job } from "../../jobs/records/job-schema.ts";
-import { describeObjection, mainObjection } from "../../store/issues.ts";
-import { Refusal } from "../../store/refusal.ts";
-import type { Offer } from "./work-offer.ts";
+import { type Parcel, ParcelSchema } from "../../../jobs/fleet/parcel.ts";
+import type { Job } from "../../../jobs/records/job-schema.ts";
+import { describeObjection, mainObjection } from "../../../store/issues.ts";
+import { Refusal } from "../../../store/refusal.ts";
+import type { Offer } from "./offer.ts";
 
 type Bounds = Pick<Offer, "projects" | "agents" | "allowFull" | "agentsOnly">;
 
@@ -14,10 +14,7 @@ const COMMAND_ACTIONS: Job["action"][] = ["run", "check"];
 export function admitParcel(payload: unknown, offer: Bounds): Parcel {
   const parsed = v.safeParse(ParcelSchema, payload);
   if (!parsed.success) {
-    const fault = describeObjection(mainObjection(parsed.issues));
-    throw new Refusal("bad-parcel", `The worker cannot read this job: ${fault}`, {
-      hint: "Run the same version of Deskmoot on the runner and the workers.",
-    });
+    throw badParcel(`The worker cannot read this job: ${describeObjection(mainObjection(parsed.issues))}`);
   }
 
   const parcel = parsed.output;
@@ -31,12 +28,12 @@ function requirePlace({ project, job: { place }, code }: Parcel, { projects }: B
     throw notOffered(`the project ${project}`, `--repo ${project}=<its clone>`);
   }
   if (!place) return;
-  if (place.kind === "folder") throw new Refusal("bad-parcel", "A job cannot name a folder of the worker.");
+  if (place.kind === "folder") throw badParcel("A job cannot name a folder of the worker.");
 
   const named = place.kind === "commit" ? [place.commit, place.base] : [place.start, place.merge];
   const isSent = named.every((commit) => commit === undefined || code?.commits.includes(commit));
   if (project === undefined || !isSent) {
-    throw new Refusal("bad-parcel", "The job works on code that was not sent with it.");
+    throw badParcel("The job works on code that was not sent with it.");
   }
 }
 
@@ -45,10 +42,16 @@ function requireAction({ action, agent = "", autonomy }: Job, offer: Bounds): vo
     if (!offer.agents.includes(agent)) throw notOffered(`the agent ${agent}`, `--agent ${agent}`);
     if (autonomy === "full" && !offer.allowFull) throw notOffered("full autonomy", "--allow-full");
   } else if (!COMMAND_ACTIONS.includes(action)) {
-    throw new Refusal("bad-parcel", `A worker does not do the action ${action}.`);
+    throw badParcel(`A worker does not do the action ${action}.`);
   } else if (offer.agentsOnly) {
     throw notOffered("shell commands", "no --agents-only");
   }
+}
+
+function badParcel(message: string): Refusal {
+  return new Refusal("bad-parcel", message, {
+    hint: "Run the same version of Deskmoot on the runner and the workers.",
+  });
 }
 
 function notOffered(what: string, flag: string): Refusal {

@@ -1,11 +1,11 @@
 import { hostname } from "node:os";
-import { openQueue } from "../../services/queue/open.ts";
-import { randomHex } from "../../store/names.ts";
-import { UsageError } from "../../store/refusal.ts";
-import type { Context } from "../call/context.ts";
-import { progressReporter } from "../runs/progress.ts";
-import { makeOffer, type OfferRequest, routesOf } from "./work-offer.ts";
-import { Shift } from "./work-shift.ts";
+import { openQueue } from "../../../services/queue/open.ts";
+import { randomHex } from "../../../store/names.ts";
+import { UsageError } from "../../../store/refusal.ts";
+import type { Context } from "../../call/context.ts";
+import { progressReporter } from "../../runs/progress.ts";
+import { makeOffer, type OfferRequest, routesOf } from "./offer.ts";
+import { Shift } from "./shift.ts";
 
 const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 const LEASE_MS = 30_000;

@@ -1,13 +1,15 @@
+import { alreadyFinished } from "../../desk/tasks/live.ts";
 import { findTask, isFinished, readTask } from "../../desk/tasks/task.ts";
-import { deliveryOptionsOf } from "../../flows/orchestra/delivery-options.ts";
-import { currentRoots } from "../../flows/stages/current.ts";
-import { STAGES_FLOW } from "../../flows/stages/options.ts";
 import { type RootState, rootState } from "../../jobs/engine/control.ts";
 import { isConducted } from "../../jobs/records/child-root.ts";
 import { rootOf } from "../../jobs/records/job.ts";
 import { findRoot, listRoots, type Root, type RootRow, readRoot } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
+import { deliveryOptionsOf } from "../orchestra/delivery-options.ts";
+import { currentRoots } from "../stages/current.ts";
+import { STAGES_FLOW } from "../stages/options.ts";
+import { isHalted } from "./state.ts";
 
 const LISTED_RUNS = 5;
 
@@ -19,9 +21,7 @@ export function findRun(desk: Store, name: string): Root {
   const labelled = currentRoots(listRoots(desk).rows).filter(
     ({ workflow, outside }) => workflow === name && !outside,
   );
-  const unfinished = labelled.findLast(
-    ({ end }) => !end || end.outcome === "paused" || end.outcome === "failed",
-  );
+  const unfinished = labelled.findLast((root) => !root.end || isHalted(root));
   const byLabel = unfinished ?? labelled.at(-1);
   if (byLabel) return readRoot(desk, byLabel.id);
 
@@ -69,9 +69,7 @@ export function supersession(desk: Store, root: RootRow): Refusal | undefined {
   if (task.discarded) {
     return new Refusal("discarded", `Task ${name} was discarded.`, { hint: `deskmoot run --task ${name}` });
   }
-  if (isFinished(task) && !task.landed) {
-    return new Refusal("finished", `Task ${name} is ${task.status} already.`, { hint: "deskmoot status" });
-  }
+  if (isFinished(task) && !task.landed) return alreadyFinished(task);
   if (!task.run || task.run.root === root.id) return undefined;
   return new Refusal("replaced", `Run ${task.run.root} has since taken ${name} over.`, {
     hint: `deskmoot resume ${name}`,

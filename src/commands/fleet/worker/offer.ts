@@ -1,11 +1,11 @@
-import { remoteUrls } from "../../git/repository.ts";
-import { availableAgents, requireAgent } from "../../jobs/agent/agents.ts";
-import { NO_AGENT } from "../../jobs/fleet/parcel.ts";
-import { type OpenProject, openProject } from "../../jobs/projects/projects.ts";
-import type { Route } from "../../services/queue/queue.ts";
-import { Refusal, UsageError } from "../../store/refusal.ts";
-import type { Store } from "../../store/store.ts";
-import type { Context } from "../call/context.ts";
+import { remoteUrls } from "../../../git/repository.ts";
+import { availableAgents, requireAgent } from "../../../jobs/agent/agents.ts";
+import { NO_AGENT } from "../../../jobs/fleet/parcel.ts";
+import { type OpenProject, openProject } from "../../../jobs/projects/projects.ts";
+import type { Route } from "../../../services/queue/queue.ts";
+import { Refusal, UsageError } from "../../../store/refusal.ts";
+import type { Store } from "../../../store/store.ts";
+import type { Context } from "../../call/context.ts";
 
 /** All that a worker's owner lets the fleet use. No parcel can widen it. */
 export interface Offer {

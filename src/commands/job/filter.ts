@@ -1,0 +1,34 @@
+import { type JobRow, listJobs } from "../../jobs/records/job.ts";
+import { JOB_STATES } from "../../jobs/records/job-schema.ts";
+import { listRoots, type RootRow } from "../../jobs/records/root.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context } from "../call/context.ts";
+import { field, type InputOf } from "../call/fields.ts";
+import { noteIfUnused } from "../call/label.ts";
+import { projectName } from "../call/project-name.ts";
+import { warnOfFaults } from "../view/faults.ts";
+
+export const filterFields = {
+  repo: field.text("Only this project's jobs: its name, path or owner/repo", { placeholder: "R" }),
+  workflow: field.text("Only the jobs with this label", { placeholder: "LABEL" }),
+  state: field.choice("Only the jobs in this state", JOB_STATES),
+};
+
+/** All runs and jobs, and the jobs among them that the filter lets through. */
+export async function filterJobs(
+  desk: Store,
+  { repo, workflow, state }: InputOf<typeof filterFields>,
+  context: Context,
+): Promise<{ roots: RootRow[]; all: JobRow[]; shown: JobRow[] }> {
+  const project = repo === undefined ? undefined : await projectName(desk, repo, context.cwd);
+  const jobs = listJobs(desk);
+  const roots = listRoots(desk);
+  warnOfFaults(context, [...roots.faults, ...jobs.faults]);
+  if (workflow !== undefined) noteIfUnused(context, workflow, roots.rows);
+
+  const shown = jobs.rows
+    .filter((job) => repo === undefined || (project !== undefined && job.project === project))
+    .filter((job) => workflow === undefined || job.workflow === workflow)
+    .filter((job) => state === undefined || job.state === state);
+  return { roots: roots.rows, all: jobs.rows, shown };
+}

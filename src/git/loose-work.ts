@@ -1,0 +1,6 @@
+import { hasWorktree, loosePaths } from "../jobs/workspaces/writer.ts";
+
+/** The uncommitted paths of a worktree, which may have been removed. */
+export async function looseWorkIn(repository: string, worktree: string): Promise<string[]> {
+  return (await hasWorktree(repository, worktree)) ? loosePaths(worktree) : [];
+}
