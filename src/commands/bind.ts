@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { resolveAddress } from "../desk/seats/aliases.ts";
 import type { Seat } from "../desk/seats/seat.ts";
-import { herdrBinding } from "../hosts/herdr/projection.ts";
+import { herdrBinding } from "../hosts/herdr/binding.ts";
 import { inheritedSocket } from "../hosts/tmux/client.ts";
 import { Refusal, UsageError } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";

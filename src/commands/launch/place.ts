@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Seat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
-import { herdrBinding } from "../../hosts/herdr/projection.ts";
+import { herdrBinding } from "../../hosts/herdr/binding.ts";
 import { observePane } from "../../hosts/host.ts";
 import { inheritedSocket, tmuxAt } from "../../hosts/tmux/client.ts";
 import { UsageError } from "../../store/refusal.ts";
