@@ -70,15 +70,15 @@ test("checks run ahead, landings keep their order, and a pair that fails togethe
   );
   expect([shop.landed(), shop.turns("coder")]).toEqual([null, 3]);
 
+  await shop.waitFor(() =>
+    shown.includes(`number 3 in the queue for main, waiting for shop/${right.task} to land or drop out`),
+  );
   shop.release("a+left");
   for (const { finished } of [first, second]) expect((await finished).json.outcome).toBe("merged");
   expect((await third).output.outcome).toBe("merged");
   expect(shop.landed()).toEqual([left.task, other.task, right.task]);
   expect(shop.heard("coder")).toContain("left meets right");
   expect(shop.heard("critic")).toContain("mended.part");
-  expect(shown).toContain(
-    `number 3 in the queue for main, waiting for shop/${right.task} to land or drop out`,
-  );
   expect(await shop.queue()).toEqual([]);
 });
 

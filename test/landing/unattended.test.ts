@@ -42,6 +42,7 @@ test("notify hears of a detached run that needs a person, on stdin alone, and do
     { event: "needs_person", reason: expect.stringContaining("colour") },
   ]);
   expect(world.read("home/notify-env")).not.toMatch(/made-up|colour/);
+  await world.reached("notify");
   expect((await world.cli("resume --json")).json).toEqual([]);
   expect(world.count("notify")).toBe(1);
 });
@@ -121,10 +122,9 @@ test("a reviewer's usage limit is met once, outlasts a kill, and ends when a per
   for (const { finished } of runners) {
     expect((await finished).json).toMatchObject({ outcome: "ready", reviews: [{ reviewer: "codex" }] });
   }
-  expect(failureKinds(world.jobs(root).find(({ action }) => action === "review"))).toEqual([
-    "usage_limit",
-    undefined,
-  ]);
+  const review = world.jobs(root).find(({ action }) => action === "review");
+  expect(failureKinds(review)).toEqual(["usage_limit", undefined]);
+  expect(review.waited_ms).toBeGreaterThan(0);
 });
 
 test("when the stated reset comes, work goes on by itself", async () => {
@@ -136,5 +136,6 @@ test("when the stated reset comes, work goes on by itself", async () => {
   );
   const { json } = await world.cli(`${RUN} --agent driver --reviewer codex`);
   expect(json.outcome).toBe("ready");
-  expect(world.jobs().find(({ action }) => action === "review").waited_ms).toBeGreaterThan(0);
+  const [refused, second] = world.jobs().find(({ action }) => action === "review").attempts;
+  expect(Date.parse(second.started_at) - Date.parse(refused.started_at)).toBeGreaterThanOrEqual(2000);
 });

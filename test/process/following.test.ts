@@ -98,7 +98,7 @@ test("a program that signals its own group still has its status recorded", async
 });
 
 test("ps finds a process by its marker, as on systems without /proc", async () => {
-  const { folder, start, printed, output } = supervised("echo $$ ready; exec sleep 999");
+  const { folder, start, printed, output } = supervised("echo $$ ready; sleep 999; exit");
   start();
   await printed("ready");
 

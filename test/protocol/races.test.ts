@@ -1,9 +1,19 @@
+import { constants, getPriority, setPriority } from "node:os";
 import { expect, test } from "vitest";
 import { CART, MAIN, shop } from "./shop.ts";
 
 const FIFTY = Array.from({ length: 50 }, (_, index) => index + 1);
 
-const atOnce = (world, lineOf) => Promise.all(FIFTY.map((number) => world.cli(lineOf(number))));
+/** They race each other, but do not starve the tests that run beside them. */
+function atOnce(world, lineOf) {
+  const racers = FIFTY.map((number) => {
+    const racer = world.start(lineOf(number));
+    setPriority(racer.pid, Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
+    return racer.finished;
+  });
+  return Promise.all(racers);
+}
+
 const failures = (results) => results.filter(({ status }) => status !== 0);
 
 test("of 50 processes that assign one task, exactly one wins and only its dispatch is sent", async () => {
