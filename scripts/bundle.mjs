@@ -32,7 +32,7 @@ const yamlApart = {
 };
 
 // The lock package searches for its prebuilt addon, which takes 10 ms of a 45 ms command. Naming it takes 1.
-const prebuiltLocks = {
+export const prebuiltLocks = {
   name: "prebuilt-locks",
   setup(bundler) {
     bundler.onLoad({ filter: /fs-native-extensions\/binding\.js$/ }, () => ({

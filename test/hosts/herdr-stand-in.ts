@@ -1,13 +1,11 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { quote } from "shell-quote";
+import { inject } from "vitest";
 import { installed } from "../agents/setup.ts";
 import { privateTmux } from "../support/tmux.ts";
 import { serve } from "./herdr-stand-in/server.mjs";
 import { changeState, emptySession, lookUp, readState, writeState } from "./herdr-stand-in/state.mjs";
-
-const PROGRAM = fileURLToPath(new URL("herdr-stand-in/main.mjs", import.meta.url));
 
 /**
  * Puts a `herdr` on the world's PATH that answers as Herdr 0.8.2's API schema says. Only the named sessions
@@ -28,7 +26,7 @@ export function herdrStandIn(world, { sessions = ["forge"] } = {}) {
     sessions: Object.fromEntries(sessions.map((name) => [name, emptySession()])),
     faults: {},
   });
-  install("herdr", [process.execPath, PROGRAM, folder]);
+  install("herdr", [process.execPath, inject("herdr"), folder]);
 
   const change = (edit) => changeState(folder, edit);
   const state = (session = first) => readState(folder).sessions[session];

@@ -1,8 +1,6 @@
 import { closeSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
-
-const { waitForLockSync } = createRequire(import.meta.url)("fs-native-extensions");
+import { waitForLockSync } from "fs-native-extensions";
 
 export class HerdrError extends Error {
   constructor(code, message) {
