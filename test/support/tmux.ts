@@ -3,13 +3,16 @@ import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import which from "which";
 
+// A test that runs commands in this process puts its world's PATH in the place of this one.
+const MACHINE_PATH = process.env.PATH;
+
 /**
  * Real tmux on a socket inside the world, and on the world's PATH. The server starts with the first pane,
  * and ends with the world. Even a call without `-S` reaches no server outside it.
  */
 export function privateTmux(world, name = "tmux") {
   const program = join(world.bin, "tmux");
-  if (!existsSync(program)) symlinkSync(which.sync("tmux"), program);
+  if (!existsSync(program)) symlinkSync(which.sync("tmux", { path: MACHINE_PATH }), program);
   Object.assign(world.env, { TMUX_TMPDIR: world.env.TMPDIR, SHELL: join(world.bin, "sh") });
 
   // A pane starts a login shell, which would otherwise take the system's PATH.
