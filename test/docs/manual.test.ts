@@ -1,25 +1,12 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { fromMarkdown } from "mdast-util-from-markdown";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { parse } from "shell-quote";
 import { expect, test } from "vitest";
 import { assignTokens } from "../../src/cli/arguments.ts";
 import { findRoute } from "../../src/cli/route.ts";
 import { tokenize } from "../../src/cli/tokens.ts";
 import { COMMANDS } from "../../src/commands/table.ts";
-
-const ROOT = join(import.meta.dirname, "../..");
-const MANUAL = readdirSync(join(ROOT, "docs"))
-  .filter((name) => name.endsWith(".md"))
-  .map((name) => `docs/${name}`);
-
-const descendants = (node) => [node, ...(node.children ?? []).flatMap(descendants)];
-const PAGES = new Map(
-  ["README.md", "CONTRIBUTING.md", ...MANUAL].map((page) => [
-    join(ROOT, page),
-    descendants(fromMarkdown(readFileSync(join(ROOT, page), "utf8"))),
-  ]),
-);
+import { descendants, MANUAL, PAGES, ROOT, WRITTEN_PAGES } from "./pages.ts";
 
 /** The anchors that GitHub gives a page's headings. */
 function anchorsOf(nodes) {
@@ -32,8 +19,8 @@ function anchorsOf(nodes) {
 
 function resolves(page, url) {
   const [path, anchor] = url.split("#");
-  const target = path ? resolve(dirname(page), path) : page;
-  return existsSync(target) && (!anchor || anchorsOf(PAGES.get(target) ?? []).includes(anchor));
+  const target = path ? join(dirname(page), path) : page;
+  return existsSync(join(ROOT, target)) && (!anchor || anchorsOf(PAGES.get(target) ?? []).includes(anchor));
 }
 
 const localLinks = (nodes) => nodes.map(({ url }) => url).filter((url) => url && !/^\w+:/.test(url));
@@ -48,7 +35,7 @@ test("every link leads to a file and a heading that exist", () => {
 });
 
 test("the README lists every page", () => {
-  expect(localLinks(PAGES.get(join(ROOT, "README.md")))).toEqual(expect.arrayContaining(MANUAL));
+  expect(localLinks(PAGES.get("README.md"))).toEqual(expect.arrayContaining(MANUAL));
 });
 
 /** Each use of the program in a piece of code: at the start of a line, or after a prompt, pipe or `$(`. */
@@ -82,10 +69,10 @@ test("every command line uses only commands and flags that exist", async () => {
   expect(await faultOf("task lnad shop cart")).toBeDefined();
   expect(await faultOf("run goal --chekc true")).toBeDefined();
 
-  // The reference is written from the command table itself.
-  const written = [...PAGES].filter(([page]) => !page.endsWith("commands.md"));
-  const uses = written.flatMap(([page, nodes]) =>
-    nodes.flatMap(commandLines).map((line) => ({ page, line })),
+  const uses = WRITTEN_PAGES.flatMap((page) =>
+    PAGES.get(page)
+      .flatMap(commandLines)
+      .map((line) => ({ page, line })),
   );
   expect(uses.length).toBeGreaterThan(100);
 
