@@ -22,8 +22,9 @@ test("Attention shows all that status does, with commands to copy, filters in th
   await page.getByRole("link", { name: "Watch the canary" }).waitFor();
 
   const paused = rows.filter({ hasText: "Should refunds go to the original card" });
-  await paused.getByRole("button", { name: "Copy" }).click();
-  await paused.getByText("Copied").waitFor();
+  // The word stays for a moment only, so the page itself looks out for it.
+  const confirmed = page.waitForFunction(() => document.body.textContent.includes("Copied"));
+  await Promise.all([confirmed, paused.getByRole("button", { name: "Copy" }).click()]);
   expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(
     `deskmoot resume ${ids.paused.root} answer "<your answer>"`,
   );
@@ -32,7 +33,7 @@ test("Attention shows all that status does, with commands to copy, filters in th
   await page.keyboard.press("/");
   await page.keyboard.type("rate limit");
   await expect
-    .poll(() => rows.getByRole("heading").allTextContents(), { timeout: 30_000 })
+    .poll(() => rows.getByRole("heading").allTextContents())
     .toEqual(["Read the rate limit from the environment"]);
   await visit(page.url());
   expect(await rows.count()).toBe(1);
@@ -67,14 +68,14 @@ test("the theme follows the system until one is chosen, and keys move the page a
   await visit("/");
   await page.keyboard.press("Tab");
   await page.keyboard.press("Enter");
-  expect(await page.evaluate(() => document.activeElement.id)).toBe("main");
+  await page.locator("main:focus").waitFor();
 
   await page.keyboard.press("?");
   await page.getByRole("dialog", { name: "Keyboard shortcuts" }).waitFor();
   await expectAccessible(page);
   await page.keyboard.type("gt");
   await page.getByRole("heading", { level: 1, name: "Tasks" }).waitFor();
-  expect(await page.evaluate(() => document.activeElement.id)).toBe("main");
+  await page.locator("main:focus").waitFor();
 });
 
 test("a browser without the token is told how to get in, and the printed URL lets it in", async () => {

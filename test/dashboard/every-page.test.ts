@@ -85,7 +85,7 @@ test("the keyboard alone reaches each page, searches, opens a result and goes ba
   }
 
   await keyboard.type("/coupons");
-  await page.getByText("Send VAT invoices").waitFor({ state: "detached" });
+  await expect.poll(() => page.locator(".task-card h3").allInnerTexts()).toEqual([ids.ready.title]);
   for (let presses = 0; presses < 20 && !(await focused()).includes(ids.ready.title); presses++) {
     await keyboard.press("Tab");
   }
@@ -93,5 +93,5 @@ test("the keyboard alone reaches each page, searches, opens a result and goes ba
   await page.getByRole("heading", { level: 1, name: ids.ready.title }).waitFor();
 
   await page.goBack();
-  expect(await page.getByRole("searchbox").inputValue()).toBe("coupons");
+  await expect.poll(() => page.getByRole("searchbox").inputValue()).toBe("coupons");
 });

@@ -1,6 +1,7 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { filesNamed } from "../agents/shop.ts";
 import { scratch } from "../support/scratch.ts";
 import { expectAccessible, openDashboard } from "./support/dashboard.ts";
 
@@ -19,6 +20,9 @@ test("a job is found, its log is followed as it grows, and its failure and its t
       until [ -e stop ]; do sleep 0.1; done; echo 'The disk is full' >&2; exit 1`,
   });
   const run = world.start("run 'Tidy the shelves' --check true");
+  // A page that opens sooner holds the log from an earlier line on.
+  const printed = () => filesNamed(world, "stdout").map(world.read).join();
+  await world.waitFor(() => printed().includes("step 59999 of"), "the agent's first output");
   const { page, visit } = await openDashboard("/jobs?q=shelves&state=running", { world });
 
   await page.locator(".jobs-title").click();

@@ -11,7 +11,8 @@ async function succeed(world, line) {
 }
 
 test("a page follows the Desk without a reload, also across a restart of the server", async () => {
-  const tolerate = /net::ERR_(CONNECTION|INCOMPLETE|EMPTY)/;
+  // The kill may cut a request short at any point.
+  const tolerate = /net::ERR_/;
   const { page, world, ids, visit, restart } = await openDashboard("/", { copy: true, tolerate });
   const note = (text) => succeed(world, ["workflow", "note", ids.label, text]);
   await visit(`/workflows/${ids.label}`);

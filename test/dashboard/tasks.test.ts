@@ -3,7 +3,7 @@ import { expectAccessible, openDashboard } from "./support/dashboard.ts";
 
 test("from the board to a task's rounds, and to each finding beside the line that it was made on", async () => {
   const { page, ids, visit } = await openDashboard("/tasks");
-  const texts = (selector) => expect.poll(() => page.locator(selector).allInnerTexts(), { timeout: 20_000 });
+  const texts = (selector) => expect.poll(() => page.locator(selector).allInnerTexts());
 
   await page.getByLabel("Condition").selectOption("blocked");
   await texts(".task-card h3").not.toContain("Apply coupons to the cart total");

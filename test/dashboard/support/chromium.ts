@@ -15,8 +15,10 @@ const OFF_THE_NETWORK = [
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ];
 
+/** The headless shell is the same engine without a browser's window, and far cheaper to drive. */
 export function launchChromium() {
-  return chromium.launch({ executablePath: which.sync("chromium"), args: OFF_THE_NETWORK });
+  const executablePath = which.sync("chromium-headless-shell", { nothrow: true }) ?? which.sync("chromium");
+  return chromium.launch({ executablePath, args: OFF_THE_NETWORK });
 }
 
 /** Adds to `faults` each console error, uncaught exception, dialog and request that leaves the dashboard. */

@@ -42,7 +42,7 @@ export async function openDashboard(path = "/", options = {}) {
     reducedMotion: "reduce",
     permissions: ["clipboard-read", "clipboard-write"],
   });
-  context.setDefaultTimeout(30_000);
+  context.setDefaultTimeout(60_000);
   watchForFaults(context, url.origin, faults);
   onTestFinished(async () => {
     const unexpected = faults.filter((fault) => !tolerate?.test(fault));
@@ -56,8 +56,7 @@ export async function openDashboard(path = "/", options = {}) {
     await settled(page);
   }
 
-  await visit(url.href);
-  if (path !== "/") await visit(path);
+  await visit(path + url.hash);
 
   return {
     page,

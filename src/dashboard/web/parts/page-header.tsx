@@ -1,6 +1,6 @@
 import { ChevronLeft } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 
 interface Props {
   title: string;
@@ -15,7 +15,7 @@ interface Props {
 
 /** Every page has one. It names the browser's tab too. */
 export function PageHeader({ title, badge, summary, back, children }: Props) {
-  useEffect(() => {
+  useLayoutEffect(() => {
     document.title = `${title} · Deskmoot`;
   }, [title]);
 
