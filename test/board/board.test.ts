@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { inProcess } from "../support/in-process.ts";
 import { scratch } from "../support/scratch.ts";
 
 function boardWorld(agents) {
@@ -12,13 +13,15 @@ function boardWorld(agents) {
     return result.stdout.trim();
   };
   const json = async (args) => JSON.parse((await world.cli(`${args} --json`)).stdout);
+  const call = inProcess(world);
+  const rows = async () => (await call("board")).output;
   return {
     ...world,
     ok,
     json,
     add: (args) => ok(`board add ${args}`),
-    refusal: async (args) => (await json(args)).error?.code,
-    states: async () => Object.fromEntries((await json("board")).map(({ name, state }) => [name, state])),
+    refusal: async (args) => (await call(args)).error?.code,
+    states: async () => Object.fromEntries((await rows()).map(({ name, state }) => [name, state])),
     log: () => world.read("home/log").trim().split("\n"),
     posted: () => readdirSync(join(world.desk, "jobs/open.board")),
   };

@@ -7,8 +7,7 @@ import { expectRefusals, shop } from "./seats-world.ts";
 
 test("a task's driver starts at its coordinator's exact head, whatever the trunk is called", async () => {
   const world = shop({ trunk: "master" });
-  await world.ok("spawn shop main x");
-  await world.ok("spawn shop coordinator pay");
+  await world.staff("main x", "coordinator pay");
   const commit = world.checkout("trees/pay").commit({ "pay.js": "" });
   world.task("cards", "coordinator.pay@shop");
   world.task("docs", "main@shop");
@@ -41,7 +40,7 @@ test("it refuses to reuse history, and any unsound lineage", async () => {
     "coordinator off --branch off",
     "driver old",
   ];
-  await Promise.all(seats.map((seat) => world.ok(`spawn shop ${seat}`)));
+  await world.staff(...seats);
   createSeat(world.store, {
     address: "main@other",
     role: "main",
@@ -92,7 +91,7 @@ case "$*" in *"worktree add"*) [ -e ${done} ] || { : > ${done}; ${script}; };; e
 
 test("a tip that moves meanwhile takes the new worktree back", async () => {
   const world = shop();
-  await world.ok("spawn shop main x");
+  await world.staff("main x");
   world.task("cart", "main@shop");
   afterWorktreeAdd(world, "git commit --quiet --allow-empty --message Moved");
 
@@ -105,7 +104,7 @@ test("a tip that moves meanwhile takes the new worktree back", async () => {
 
 test.each(["", "--task cart"])("a killed spawn %s can be repeated", async (flag) => {
   const world = shop();
-  await world.ok("spawn shop main x");
+  await world.staff("main x");
   world.task("cart", "main@shop");
   afterWorktreeAdd(world, `until [ -e ${world.root}/killed ]; do sleep 0.05; done`);
 

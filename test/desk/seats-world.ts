@@ -5,6 +5,7 @@ import { expect } from "vitest";
 import { createDesk } from "../../src/desk/create.ts";
 import { createProject, defaultRoles } from "../../src/desk/projects/project.ts";
 import { Store } from "../../src/store/store.ts";
+import { inProcess } from "../support/in-process.ts";
 import { scratch } from "../support/scratch.ts";
 
 /** A Desk with the project `shop`, its repository and no seats. */
@@ -41,6 +42,12 @@ export function shop({ trunk = "main", roles = {} } = {}) {
         ...fields,
       }),
 
+    /** Spawns these seats of the shop in turn, without starting Node.js. */
+    async staff(...seats) {
+      const call = inProcess(world, { cwd: repository.path });
+      for (const seat of seats) expect((await call(`spawn shop ${seat}`)).error).toBeUndefined();
+    },
+
     async ok(line, options = {}) {
       const result = await world.cli(line, options);
       expect(result.status, result.stderr).toBe(0);
@@ -59,14 +66,12 @@ export function shop({ trunk = "main", roles = {} } = {}) {
 }
 
 /** Runs each line, and expects its error code and no change. */
-export async function expectRefusals(world, refusals, options = {}) {
+export async function expectRefusals(world, refusals, { env = {} } = {}) {
   const before = world.state();
-  const codes = await Promise.all(
-    Object.keys(refusals).map(async (line) => {
-      const { stdout } = await world.cli(line.replace(/ --|$/, " --json$&"), options);
-      return [line, JSON.parse(stdout).error?.code];
-    }),
-  );
-  expect(Object.fromEntries(codes)).toEqual(refusals);
+  const call = inProcess({ ...world, env: { ...world.env, ...env } }, { cwd: world.repository.path });
+  const codes = {};
+  for (const line of Object.keys(refusals)) codes[line] = (await call(line)).error?.code;
+
+  expect(codes).toEqual(refusals);
   expect(world.state()).toEqual(before);
 }

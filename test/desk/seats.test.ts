@@ -53,7 +53,7 @@ test("refusals change no project, seat, branch or worktree", async () => {
   });
   world.repository.commit({ "src/a.js": "" });
   world.agents({ one: "true" });
-  await world.ok("spawn shop driver cart");
+  await world.staff("driver cart");
 
   await expectRefusals(world, {
     "project init shop": "exists",
@@ -91,7 +91,7 @@ test("misplaced seats are listed as unprojected, and left as they are", async ()
     "coordinator off --branch other",
     "driver in --worktree .",
   ];
-  await Promise.all(lines.map((line) => world.ok(`spawn shop ${line}`)));
+  await world.staff(...lines);
   const before = world.state();
 
   expect((await world.ok("project configure shop --repository .")).split("\n")).toEqual([
@@ -113,7 +113,7 @@ test("without a portfolio, a run uses the seat's own agent through the executabl
     desk: "desk",
     executables: { mine: join(world.root, "tools/mine"), pi: join(world.root, "tools/mine") },
   });
-  await world.ok("spawn shop main x");
+  await world.staff("main x");
   await world.ok("spawn shop driver cart --agent mine");
   expect(await world.ok("init")).toContain("Agents: mine, pi");
 

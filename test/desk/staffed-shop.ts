@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { dump, load } from "js-yaml";
 import { expect } from "vitest";
 import { defaultRoles } from "../../src/desk/projects/project.ts";
+import { inProcess } from "../support/in-process.ts";
 import { scratch } from "../support/scratch.ts";
 
 export const MAIN = "main@shop";
@@ -48,6 +49,7 @@ export function staffedShop({ files = {}, policy = {} } = {}) {
     return stdout;
   };
 
+  const call = inProcess(world, { cwd: repo.path });
   return {
     ...world,
     repo,
@@ -69,10 +71,10 @@ export function staffedShop({ files = {}, policy = {} } = {}) {
     /** Also proves that the refusal changed no task or seat. */
     async refused(command, code) {
       const before = await records();
-      const { status, json } = await world.cli(`${command} --json`);
-      expect({ status, code: json?.error?.code }, json?.error?.message).toEqual({ status: 1, code });
+      const { status, error } = await call(command);
+      expect({ status, code: error?.code }, error?.message).toEqual({ status: 1, code });
       expect(await records()).toBe(before);
-      return json.error;
+      return error;
     },
   };
 }

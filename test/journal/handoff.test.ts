@@ -87,5 +87,6 @@ test("inside tmux, the note records the pane, its folder and the calling agent's
     (await cli(`${NOTE} --json`, { env: { TMUX: `${socket},0,0`, TMUX_PANE } })).json;
   expect(await from("%9")).not.toHaveProperty("handoff");
   await tmux("kill-server");
+  await waitFor(async () => (await tmux("has-session")).status !== 0, "tmux to end");
   expect(await from("%0")).not.toHaveProperty("handoff");
 });

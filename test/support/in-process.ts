@@ -13,7 +13,7 @@ import { wordsOf } from "./world.ts";
  * Runs command lines on the world's Desk without starting Node.js, for tests that need hundreds of them.
  * Each gives `{ status, output }`, or `{ status, error }` as `--json` would print it.
  */
-export function inProcess(world, { onProgress = (_key, _step) => {} } = {}) {
+export function inProcess(world, { cwd = world.home, onProgress = (_key, _step) => {} } = {}) {
   // Git is started with this process's environment.
   for (const name of Object.keys(process.env).filter((each) => each.startsWith("GIT_")))
     vi.stubEnv(name, undefined);
@@ -21,7 +21,7 @@ export function inProcess(world, { onProgress = (_key, _step) => {} } = {}) {
   onTestFinished(() => void vi.unstubAllEnvs());
 
   const ignore = () => {};
-  const place = { cwd: world.home, env: world.env, root: undefined };
+  const place = { cwd, env: world.env, root: undefined };
   const context = {
     ...place,
     desk: (need) => openDesk(place, need),
