@@ -1,4 +1,5 @@
 import { execFileSync, spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { chmodSync, chownSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
@@ -30,19 +31,25 @@ function serverAccount() {
   return { uid: idOf("-u"), gid: idOf("-g") };
 }
 
+/** Not one that the system hands out, or another test could be given it while the server is down. */
 async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
+  for (;;) {
+    const port = randomInt(10_000, 20_000);
+    const probe = createServer().listen(port, "127.0.0.1");
+    try {
+      await once(probe, "listening");
+      await once(probe.close(), "close");
+      return port;
+    } catch (error) {
+      if (error.code !== "EADDRINUSE") throw error;
+    }
+  }
 }
 
 /** A real PostgreSQL on loopback that asks for a password. It lives inside the world and ends with it. */
 export async function privatePostgres(world, settings = {}) {
   const folder = join(world.root, "postgres");
   const account = serverAccount();
-  const port = await freePort();
   const programs = programFolder();
 
   mkdirSync(folder);
@@ -66,6 +73,7 @@ export async function privatePostgres(world, settings = {}) {
   const init = launch("initdb", [...login, "--encoding=UTF8", "--no-sync", "--wal-segsize=1"]);
   if ((await init.exited)[0] !== 0) throw new Error(`initdb failed: ${init.log}`);
 
+  const port = await freePort();
   const flags = Object.entries({ ...SETTINGS, ...settings, port }).map(([key, value]) => `--${key}=${value}`);
   let server: ReturnType<typeof launch>;
 
