@@ -15,8 +15,7 @@ export function piShop() {
   const world = staffedShop();
   const herdr = herdrStandIn(world, { sessions: ["forge", "old"] });
   const store = new Store(world.desk);
-  // Not at once, because it empties this process's PATH, on which real panes look for tmux.
-  const call = (line) => inProcess(world)(line);
+  const call = inProcess(world);
   world.put("models.yaml", {
     models: [
       { id: "claude", executable: "claude" },

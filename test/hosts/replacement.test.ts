@@ -188,6 +188,11 @@ test("a real Pi that was only attached leaves on request, and its successor gets
   ];
   expect((await shop.spawn(start).finished).status).toBe(0);
   await waitFor(() => seen().agent_status === "done", "the first turn to end");
+  herdr.run(["agent", "prompt", pane, "Anything else?"]);
+  await waitFor(
+    () => JSON.stringify(model.exchanges).includes("Anything else?") && seen().agent_status === "done",
+    "the second turn to end",
+  );
 
   const path = seen().agent_session.value;
   const source = {
@@ -200,7 +205,6 @@ test("a real Pi that was only attached leaves on request, and its successor gets
   shop.task("one", { status: "todo", assignee: MAIN });
   await shop.ok(shop.authorize("A-1", source));
   await shop.ok(shop.replace(source, { handover, authorization: "A-1", "takeover-task": "one" }));
-  herdr.run(["agent", "prompt", pane, "Anything else?"]);
   await waitFor(() => !seen().agent, "the source to leave");
 
   const { status, stderr } = await shop.cli(shop.adopt("A-1", source));
