@@ -73,11 +73,12 @@ test("thirty tasks drain through five kills, and the base is never red", { timeo
   const drain = () => world.start(`${DRAIN} --check "sh check.sh"`);
   const landings = () =>
     repo.git("rev-list", "--first-parent", "--reverse", `${start}..main`).split("\n").filter(Boolean);
+  const movesOfMain = () => repo.read(".git/logs/refs/heads/main").trim().split("\n").length - 1;
   const delays = fc.sample(fc.integer({ min: 0, max: 400 }), { seed: SEED, numRuns: KILL_AFTER.length });
 
   for (const [index, count] of KILL_AFTER.entries()) {
     const runner = drain();
-    while (runner.child.exitCode === null && landings().length < count) await sleep(100);
+    while (runner.child.exitCode === null && movesOfMain() < count) await sleep(100);
     await sleep(delays[index]);
     runner.kill("SIGKILL");
     const killed = await runner.finished;

@@ -116,15 +116,20 @@ export function expectEndedWithinBounds(root, jobs, bounds) {
   expect(ordinary.length).toBeLessThanOrEqual(bounds.jobs);
   expect(Math.max(...ordinary.map(depthOf))).toBeLessThanOrEqual(bounds.depth);
 
-  for (const job of agents) {
-    const legs = childrenOf(job).filter((child) => !isContinuation(child));
-    expect(new Set(legs.map(({ name }) => name)).size).toBeLessThanOrEqual(bounds.width);
-    expect(childrenOf(job).filter(isContinuation).length).toBeLessThanOrEqual(1);
-    expect(job.autonomy).not.toBe("full");
-    expect(job.agent).toMatch(/^(boss|worker)$/);
-    if (job.ephemeral) expect(ids(legs)).toEqual([]);
-    if (isFinalize(job)) expect(ids(childrenOf(job))).toEqual([]);
-  }
+  const breaches = agents.flatMap((job) => {
+    const children = childrenOf(job);
+    const legs = children.filter((child) => !isContinuation(child));
+    const rules = {
+      "too wide": new Set(legs.map(({ name }) => name)).size > bounds.width,
+      "continued twice": children.filter(isContinuation).length > 1,
+      "full autonomy": job.autonomy === "full",
+      "unknown agent": job.agent !== "boss" && job.agent !== "worker",
+      "an ephemeral worker delegates": job.ephemeral && legs.length > 0,
+      "the last turn delegates": isFinalize(job) && children.length > 0,
+    };
+    return Object.keys(rules).flatMap((rule) => (rules[rule] ? `${job.id}: ${rule}` : []));
+  });
+  expect(breaches).toEqual([]);
 
   // No set is left without its continuation, unless the tree ends on a blocked or failed job.
   if (root.end.outcome !== "failed") {
@@ -135,7 +140,7 @@ export function expectEndedWithinBounds(root, jobs, bounds) {
     expect(ids(unanswered)).toEqual([]);
   }
 
-  for (const kind of BOUND_EVENTS) expect(count(kind), kind).toBeLessThanOrEqual(1);
+  expect(BOUND_EVENTS.filter((kind) => count(kind) > 1)).toEqual([]);
   expect(finalizes.length).toBeLessThanOrEqual(1);
   expect(count("delegation_finalize_enqueued")).toBe(finalizes.length);
   if (BOUND_EVENTS.some(count)) expect(finalizes).toHaveLength(1);
