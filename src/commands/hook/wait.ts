@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { queueArrivals } from "../../desk/mail/arrivals.ts";
-import { readLocal } from "../../desk/mail/local-file.ts";
 import { readUnread } from "../../desk/mail/unread.ts";
 import { watchQueue } from "../../desk/mail/watch.ts";
 import { isAlive } from "../../hosts/alive.ts";
 import { WAKE_STATUS } from "../../hosts/wiring/hooks.ts";
 import { claimWake, waiterFile } from "../../hosts/wiring/wakes.ts";
+import { readIfThere } from "../../store/files.ts";
 import { writeWhole } from "../../store/write.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
@@ -27,7 +27,7 @@ export default defineCommand({
 
       const watch = watchQueue(desk, address);
       try {
-        while (isAlive(agentPid) && readLocal(waiter) === token) {
+        while (isAlive(agentPid) && readIfThere(waiter) === token) {
           queueArrivals(desk, { force: false });
           if (claimWake(desk, address, agentPid, readUnread(desk, address).rows)) {
             return yield {

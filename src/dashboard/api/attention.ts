@@ -7,6 +7,7 @@ import { listJobs } from "../../jobs/records/job.ts";
 import { listRoots, type RootRow } from "../../jobs/records/root.ts";
 import { totalUsage } from "../../jobs/records/usage.ts";
 import { cut } from "../../store/cut.ts";
+import { compareText } from "../../store/order.ts";
 import type { Store } from "../../store/store.ts";
 import { matcher } from "../web/search.ts";
 import { type StaleSeat, staleSeats } from "./attention/stale-seats.ts";
@@ -117,6 +118,6 @@ function lastFinished(roots: RootRow[]) {
         ? { run: id, title, outcome: end.outcome, ended_at }
         : [],
     )
-    .sort((a, b) => (a.ended_at < b.ended_at ? 1 : -1))
+    .sort((a, b) => compareText(b.ended_at, a.ended_at))
     .slice(0, MOST_FINISHED);
 }

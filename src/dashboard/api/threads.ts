@@ -4,6 +4,7 @@ import { threadMessages } from "../../desk/mail/message.ts";
 import { placesIn } from "../../desk/mail/paths.ts";
 import { listThreads, readThread } from "../../desk/mail/thread.ts";
 import { cut } from "../../store/cut.ts";
+import { groupBy } from "../../store/group-by.ts";
 import { compareText } from "../../store/order.ts";
 import { matcher } from "../web/search.ts";
 import { toLetter } from "./mail/letter.ts";
@@ -18,15 +19,12 @@ export const list = defineQuery({
 
   run({ q, state, page }, { desk }) {
     const all = listThreads(desk).rows;
-    const debtors = new Map<string, Set<string>>();
-    for (const { thread, owed_by } of readDebts(desk).rows) {
-      debtors.set(thread, (debtors.get(thread) ?? new Set<string>()).add(owed_by));
-    }
+    const debts = groupBy(readDebts(desk).rows, ({ thread }) => thread);
 
     const matches = matcher(q);
     const found = all
       .map(({ id, subject, state, task, participants }) => {
-        const owed_by = [...(debtors.get(id) ?? [])];
+        const owed_by = [...new Set(debts.get(id)?.map((debt) => debt.owed_by))];
         return { id, subject, state, task, participants, owed_by };
       })
       .filter((thread) => !state || (state === "owed" ? thread.owed_by.length > 0 : thread.state === state))
@@ -35,7 +33,7 @@ export const list = defineQuery({
 
     const shown = pageOf(found, page);
     const rows = shown.rows.map((thread) => ({ ...thread, messages: placesIn(desk, thread.id).length }));
-    return { ...shown, rows, all: all.length, owing: debtors.size };
+    return { ...shown, rows, all: all.length, owing: debts.size };
   },
 });
 

@@ -6,7 +6,7 @@ import { readThread } from "../../desk/mail/thread.ts";
 import { findSeat, type Seat } from "../../desk/seats/seat.ts";
 import { tryLock } from "../../store/lock.ts";
 import { now } from "../../store/names.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { Refusal, unlessRefused } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { openPane } from "../host.ts";
 import { findObservation, isStale } from "../pi/observation.ts";
@@ -119,13 +119,10 @@ async function tell(
 
 /** A broken message must not hold up the rest, and `inbox` names it. */
 function readMail(desk: Store, place: Pending) {
-  try {
+  return unlessRefused(() => {
     const message = findMessage(desk, place);
     return message && { message, thread: readThread(desk, place.thread) };
-  } catch (error) {
-    if (error instanceof Refusal) return undefined;
-    throw error;
-  }
+  });
 }
 
 function isLeftToHook(desk: Store, address: string, { created_at }: Pending): boolean {

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import * as v from "valibot";
 import { encode } from "../../store/encode.ts";
-import { BrokenRecord } from "../../store/read.ts";
+import { unlessBroken } from "../../store/read.ts";
 import type { Store } from "../../store/store.ts";
 import { writeWhole } from "../../store/write.ts";
 
@@ -19,6 +19,8 @@ const NoticesSchema = v.object({
 /** What this machine has typed into one seat's pane. Losing it only repeats a notice. */
 export type Notices = v.InferOutput<typeof NoticesSchema>;
 
+const NOTICES = { noun: "record of notices", schema: NoticesSchema };
+
 function recordFile(address: string): string {
   return `${FOLDER}/${encodeURIComponent(address)}/notices.yaml`;
 }
@@ -35,13 +37,7 @@ export function notifiedSeats(desk: Store): string[] {
 }
 
 export function readNotices(desk: Store, address: string): Notices {
-  const none = { told: [], wakes: [] };
-  try {
-    return desk.find({ noun: "record of notices", schema: NoticesSchema }, recordFile(address)) ?? none;
-  } catch (error) {
-    if (error instanceof BrokenRecord) return none;
-    throw error;
-  }
+  return unlessBroken(() => desk.find(NOTICES, recordFile(address))) ?? { told: [], wakes: [] };
 }
 
 export function writeNotices(desk: Store, address: string, notices: Notices): void {

@@ -1,10 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
-import { basename } from "node:path";
 import * as v from "valibot";
 import { encode } from "../../store/encode.ts";
 import { now, requireName } from "../../store/names.ts";
-import { BrokenRecord } from "../../store/read.ts";
+import { unlessBroken } from "../../store/read.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
 import { writeWhole } from "../../store/write.ts";
 import { isAlive } from "../alive.ts";
@@ -40,12 +39,7 @@ function observationFile(address: string): string {
 
 /** One that cannot be read says nothing, and the next Pi replaces it. */
 export function findObservation(desk: Store, address: string): Observation | undefined {
-  try {
-    return desk.find(OBSERVATION, observationFile(address));
-  } catch (error) {
-    if (error instanceof BrokenRecord) return undefined;
-    throw error;
-  }
+  return unlessBroken(() => desk.find(OBSERVATION, observationFile(address)));
 }
 
 export function isStale({ heartbeat_at }: Observation, limitMs = STALE_MS): boolean {
@@ -87,8 +81,8 @@ export function releaseSeat(desk: Store, claim: Claim): void {
 
 /** Removes what killed Pis left. One that is only suspended keeps its claim. */
 export function clearAbandoned(desk: Store): void {
-  for (const name of desk.names(FOLDER).filter((each) => each.endsWith(".yaml"))) {
-    const observation = findObservation(desk, decodeURIComponent(basename(name, ".yaml")));
+  for (const id of desk.ids(FOLDER)) {
+    const observation = findObservation(desk, decodeURIComponent(id));
     if (observation && isStale(observation) && !isAlive(observation.pid)) releaseSeat(desk, observation);
   }
 }

@@ -57,7 +57,7 @@ export function findBoundReceipt(desk: Store, { runtime }: Seat): Receipt | unde
 
 /** All launches of a seat, oldest first. */
 export function listLaunches(desk: Store, seat: string): Listing<{ file: string; receipt: Receipt }> {
-  const files = desk.names(RECEIPTS).flatMap((name) => (name.endsWith(".yaml") ? `${RECEIPTS}/${name}` : []));
+  const files = desk.ids(RECEIPTS).map((id) => `${RECEIPTS}/${id}.yaml`);
   const listing = desk.list(RECEIPT, "launches", files, (receipt, file) => ({ file, receipt }));
   const rows = listing.rows.filter(({ receipt }) => receipt.seat === seat);
   return { ...listing, rows: rows.sort((a, b) => a.receipt.created_at.localeCompare(b.receipt.created_at)) };

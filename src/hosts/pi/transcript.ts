@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import * as v from "valibot";
-import { isMissing } from "../../store/files.ts";
+import { readIfThere } from "../../store/files.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { PiModel, TranscriptEntry } from "./entries.ts";
 
@@ -37,12 +37,7 @@ export function requireTranscript(path: string, session: string): void {
 
 /** The active branch of a transcript, oldest first. Pi writes no file before the first message. */
 export function readBranch(path: string): TranscriptEntry[] {
-  try {
-    return activeBranch(readFileSync(path, "utf8"));
-  } catch (error) {
-    if (isMissing(error)) return [];
-    throw error;
-  }
+  return activeBranch(readIfThere(path) ?? "");
 }
 
 /** A transcript is a tree, and its active branch leads from the last entry to the root. */

@@ -1,3 +1,4 @@
+import { groupBy } from "../../store/group-by.ts";
 import type { Facts } from "./facts.ts";
 import type { Tab, Workspace } from "./host.ts";
 import { findStale, type Stale } from "./stale.ts";
@@ -33,11 +34,7 @@ export function planDesk(facts: Facts, workspaces: Workspace[]): Plan {
 
 /** A workspace is known by its checkout, and a primary one without a checkout by its label. */
 export function matchTargets(targets: Target[], workspaces: Workspace[]): WorkspacePlan[] {
-  const byPath = new Map<string | undefined, Workspace[]>();
-  for (const workspace of workspaces) {
-    const path = workspace.checkout?.path;
-    byPath.set(path, [...(byPath.get(path) ?? []), workspace]);
-  }
+  const byPath = groupBy(workspaces, ({ checkout }) => checkout?.path);
 
   return targets.map((target) => {
     const isLabelled = ({ label }: Workspace): boolean => target.labels.includes(label);

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { Seat } from "../../desk/seats/seat.ts";
+import { groupBy } from "../../store/group-by.ts";
 import { realPath } from "../../store/paths.ts";
 import { Refusal, UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { checkoutAt } from "../projection/checkout.ts";
-import type { ProjectionHost, Site, Workspace } from "../projection/host.ts";
+import type { ProjectionHost, Site, Tab, Workspace } from "../projection/host.ts";
 import { literal, tmuxAt, verbatim } from "./client.ts";
 import { agentIn } from "./foreground.ts";
 import { readPane } from "./pane.ts";
@@ -105,20 +106,22 @@ export function tmuxProjection(
 }
 
 function asWorkspaces(rows: PaneRow[]): Workspace[] {
-  const workspaces = new Map<string, Workspace>();
   // A window that is linked into several sessions is listed once for each.
-  for (const row of new Map(rows.map((each) => [each.pane_id, each])).values()) {
-    const id = row[MARK.checkout];
-    const checkout = checkoutAt(id, row[MARK.placement] === "linked");
-    const workspace = workspaces.get(id) ?? { id, label: row[MARK.workspace], checkout, tabs: [] };
-    workspaces.set(id, workspace);
+  const panes = new Map(rows.map((row) => [row.pane_id, row])).values();
 
-    const pane = { id: row.pane_id, label: row[MARK.pane] || undefined };
-    const tab = workspace.tabs.find((each) => each.id === row.window_id);
-    if (tab) tab.panes.push(pane);
-    else workspace.tabs.push({ id: row.window_id, label: row[MARK.tab], panes: [pane] });
-  }
-  return [...workspaces.values()];
+  return [...groupBy(panes, (row) => row[MARK.checkout])].map(([id, own]) => {
+    const [first] = own as [PaneRow];
+    const checkout = checkoutAt(id, first[MARK.placement] === "linked");
+    return { id, label: first[MARK.workspace], checkout, tabs: asTabs(own) };
+  });
+}
+
+function asTabs(rows: PaneRow[]): Tab[] {
+  return [...groupBy(rows, (row) => row.window_id)].map(([id, own]) => ({
+    id,
+    label: own[0]?.[MARK.tab] ?? "",
+    panes: own.map((row) => ({ id: row.pane_id, label: row[MARK.pane] || undefined })),
+  }));
 }
 
 function nameWindow(window: string, label: string): string[][] {

@@ -1,6 +1,6 @@
-import { basename, sep } from "node:path";
+import { basename } from "node:path";
 import { findSeat } from "../../desk/seats/seat.ts";
-import { realPath } from "../../store/paths.ts";
+import { isWithin, realPath } from "../../store/paths.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { listProcesses } from "../processes.ts";
@@ -15,7 +15,7 @@ export async function requireOwnSession(
   { cwd, env }: { cwd: string; env: NodeJS.ProcessEnv },
 ): Promise<void> {
   const worktree = findSeat(desk, address)?.worktree;
-  if (worktree === undefined || (realPath(cwd) + sep).startsWith(realPath(worktree) + sep)) return;
+  if (worktree === undefined || isWithin(realPath(worktree), realPath(cwd))) return;
   if (!(await isUnderSharedServer(env))) return;
 
   const message = `Codex's background server was started as ${address}, but this session is not in that seat's worktree.`;

@@ -1,5 +1,5 @@
-import { existsSync, readFileSync } from "node:fs";
 import type { Letter } from "../../desk/mail/unread.ts";
+import { readIfThere } from "../../store/files.ts";
 import { now } from "../../store/names.ts";
 import type { Store } from "../../store/store.ts";
 import { writeWhole } from "../../store/write.ts";
@@ -25,8 +25,7 @@ function wakesFile(desk: Store, address: string): string {
 }
 
 function readWakes(desk: Store, address: string): Wake[] {
-  const file = wakesFile(desk, address);
-  return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : [];
+  return JSON.parse(readIfThere(wakesFile(desk, address)) ?? "[]");
 }
 
 /** Records a wake if the mail calls for one: it is new to this agent, no receipt, and within its thread's bound. */

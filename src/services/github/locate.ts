@@ -52,13 +52,17 @@ export function placeOf(
   return { api: api.href.replace(/(?<!\/)\/+$/, ""), host, owner, repo };
 }
 
+export function isCloud(host: string): boolean {
+  return host === "github.com" || host.endsWith(".ghe.com");
+}
+
 /** A remote alone does not show that its host is a GitHub, or that the user's token is meant for it. */
 function usualApi(host: string, env: NodeJS.ProcessEnv): string {
-  if (host === "github.com" || host.endsWith(".ghe.com")) return `https://api.${host}`;
+  if (isCloud(host)) return `https://api.${host}`;
   if (host === env.GH_HOST?.toLowerCase()) return `https://${host}/api/v3`;
 
   const { GITHUB_API_URL: named = "" } = env;
-  if (URL.canParse(named) && new URL(named).hostname === host) return named;
+  if (URL.parse(named)?.hostname === host) return named;
   throw new Refusal("github-host", `The remote is on ${host}, which is not known to be a GitHub.`, {
     hint: `Set github.api_url in project.yaml: https://${host}/api/v3 for GitHub Enterprise Server, or https://api.github.com if ${host} is an SSH alias.`,
   });

@@ -16,14 +16,16 @@ export type Sent = components["schemas"];
 const NOBODY = "ghost";
 const PASSING = ["success", "neutral", "skipped"];
 
+/** What issues and pull requests have in common. */
+function topic(sent: Sent["issue" | "pull-request-simple" | "pull-request"]) {
+  const { number, html_url: url, title, body, user } = sent;
+  return { number, url, title, body: body ?? "", author: user?.login ?? NOBODY };
+}
+
 export function pullSummary(sent: Sent["pull-request-simple"] | Sent["pull-request"]): PullSummary {
   const merged = sent.merged_at !== null;
   return {
-    number: sent.number,
-    url: sent.html_url,
-    title: sent.title,
-    body: sent.body ?? "",
-    author: sent.user?.login ?? NOBODY,
+    ...topic(sent),
     state: merged ? "merged" : sent.state === "open" ? "open" : "closed",
     draft: sent.draft ?? false,
     head: { branch: sent.head.ref, commit: sent.head.sha },
@@ -86,11 +88,7 @@ export function reviewComment(sent: Sent["pull-request-review-comment"]): Review
 
 export function issue(sent: Sent["issue"]): Issue {
   return {
-    number: sent.number,
-    url: sent.html_url,
-    title: sent.title,
-    body: sent.body ?? "",
-    author: sent.user?.login ?? NOBODY,
+    ...topic(sent),
     state: sent.state === "open" ? "open" : "closed",
     isPull: sent.pull_request !== undefined,
   };

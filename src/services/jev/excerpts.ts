@@ -1,8 +1,9 @@
 import { createReadStream, realpathSync, statSync } from "node:fs";
-import { resolve, sep } from "node:path";
+import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { isIgnored } from "../../git/ignored.ts";
 import { findRepository } from "../../git/repository.ts";
+import { isWithin } from "../../store/paths.ts";
 import { Refusal } from "../../store/refusal.ts";
 
 const EXCERPT_CHARACTERS = 6000;
@@ -36,10 +37,6 @@ function requireFile(path: string, cwd: string): string {
   throw new Refusal("no-file", found ? `${path} is not a regular file.` : `There is no file ${path}.`, {
     hint: "Give each file its own --path, relative to the current folder.",
   });
-}
-
-function isWithin(folder: string, path: string): boolean {
-  return path.startsWith(folder + sep);
 }
 
 async function startOf(file: string): Promise<string> {

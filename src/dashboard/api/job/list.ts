@@ -2,6 +2,7 @@ import { brief } from "../../../agents/events.ts";
 import { standingOf } from "../../../commands/job/rows.ts";
 import { type JobRow, listJobs } from "../../../jobs/records/job.ts";
 import { listRoots, type RootRow } from "../../../jobs/records/root.ts";
+import { groupBy } from "../../../store/group-by.ts";
 import { matcher } from "../../web/search.ts";
 import { pageOf } from "../paging.ts";
 import { defineQuery, param } from "../query.ts";
@@ -34,10 +35,9 @@ export const list = defineQuery({
       .filter((job) => !input.q || matches(wordsOf(job, runs.get(job.root))))
       .map((job) => ({ job, standing: standingOf(desk, job, runs.get(job.root)) }));
 
-    const states: Record<string, number> = {};
-    for (const { standing } of found) states[standing] = (states[standing] ?? 0) + 1;
-
-    const matching = found.filter(({ standing }) => !input.state || standing === input.state);
+    const byState = groupBy(found, ({ standing }): string => standing);
+    const states = Object.fromEntries([...byState].map(([state, jobs]) => [state, jobs.length]));
+    const matching = input.state ? (byState.get(input.state) ?? []) : found;
     const shown = pageOf(matching, input.page);
     const rows = shown.rows.map(({ job }) => {
       const run = runs.get(job.root);

@@ -2,8 +2,8 @@ import { requireLabel } from "../../../desk/journal/label.ts";
 import type { Note } from "../../../desk/journal/note.ts";
 import { type LabelOverview, overviewOf } from "../../../flows/labels/overview.ts";
 import { readLabels, unknownLabel } from "../../../flows/labels/records.ts";
-import type { JobRow } from "../../../jobs/records/job.ts";
 import { timeAtWork } from "../../../jobs/records/span.ts";
+import { groupBy } from "../../../store/group-by.ts";
 import type { Listing } from "../../../store/store.ts";
 import type { Scope } from "../query.ts";
 import { type RunTree, runTree } from "./run-tree.ts";
@@ -37,8 +37,7 @@ export function missionLog(label: string, scope: Scope, extent: Extent = {}): Mi
   if (!records) throw unknownLabel(label);
 
   const roots = records.roots.toReversed().slice(0, extent.runs);
-  const jobsByRoot = new Map(roots.map(({ id }): [string, JobRow[]] => [id, []]));
-  for (const job of records.jobs) jobsByRoot.get(job.root)?.push(job);
+  const jobsByRoot = groupBy(records.jobs, (job) => job.root);
 
   return {
     ...overviewOf(desk, records),
