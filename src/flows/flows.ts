@@ -27,8 +27,6 @@ export function flowOf(root: Root): Flow {
   throw new Refusal(
     "unknown-flow",
     `Run ${root.id} follows the flow ${root.flow}, which this version lacks.`,
-    {
-      hint: "Upgrade Deskmoot.",
-    },
+    { hint: "Upgrade Deskmoot." },
   );
 }

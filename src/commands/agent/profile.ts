@@ -1,6 +1,5 @@
 import { requireListedAgent } from "../../jobs/agent/agents.ts";
-import type { RosterEntry } from "../../jobs/agent/roster.ts";
-import { toRosterEntry } from "../../jobs/agent/roster.ts";
+import { type RosterEntry, toRosterEntry } from "../../jobs/agent/roster.ts";
 import type { Store } from "../../store/store.ts";
 
 export interface Profile extends RosterEntry {

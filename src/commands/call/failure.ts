@@ -9,6 +9,8 @@ export interface Failure {
 
 const SYSTEM_HINTS: Record<string, string> = {
   EACCES: "Check the permissions of that path.",
+  EPERM: "Check the permissions of that path.",
+  EMFILE: "Raise the limit on open files with ulimit -n.",
   EROFS: "That file system is read-only, so only commands that read will work on it.",
   ENOSPC: "Free some disk space and repeat the command.",
 };
@@ -26,8 +28,10 @@ export function describeFailure(thrown: unknown, help: string, env: NodeJS.Proce
   if (error.name === "AbortError") return failure(EXIT.interrupted, "interrupted", "Interrupted.");
 
   const message = (env.DESKMOOT_DEBUG && error.stack) || error.message;
-  if ("syscall" in error)
-    return failure(EXIT.failed, "system", message, SYSTEM_HINTS[systemCode(error) ?? ""]);
+  if ("syscall" in error) {
+    const hint = SYSTEM_HINTS[systemCode(error) ?? ""] ?? "Put that right, and repeat the command.";
+    return failure(EXIT.failed, "system", message, hint);
+  }
 
   const hint = "This is a fault in Deskmoot. DESKMOOT_DEBUG=1 shows where it arose; please report that.";
   return failure(EXIT.failed, "internal", message, hint);

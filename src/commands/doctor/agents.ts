@@ -1,8 +1,7 @@
 import { basename } from "node:path";
 import { installedAgents, keysInUse, programVersion } from "../../agents/installed.ts";
 import { PORTFOLIO_FILE, type PortfolioEntry } from "../../desk/portfolio.ts";
-import type { Agent } from "../../jobs/agent/agents.ts";
-import { installRemedy, toAgent } from "../../jobs/agent/agents.ts";
+import { type Agent, installRemedy, toAgent } from "../../jobs/agent/agents.ts";
 import { listEntries } from "../../jobs/agent/entries.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { configurationFaults } from "../status/unreadable.ts";

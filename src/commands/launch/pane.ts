@@ -89,9 +89,7 @@ export async function startInPane(desk: Store, shell: ShellPane, plan: LaunchPla
   writeFileSync(
     script,
     `unset ${[...SESSION_VARIABLES, ...SERVICE_KEYS].join(" ")}\n${shellLine(plan, ["exec"])}\n`,
-    {
-      mode: 0o600,
-    },
+    { mode: 0o600 },
   );
   await shell.type(quote(["sh", script]));
 

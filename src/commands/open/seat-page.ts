@@ -1,5 +1,4 @@
-import type { Message } from "../../desk/mail/message.ts";
-import { readMessages } from "../../desk/mail/message.ts";
+import { type Message, readMessages } from "../../desk/mail/message.ts";
 import { pendingMail } from "../../desk/mail/queue.ts";
 import { findTask, type Task } from "../../desk/tasks/task.ts";
 import { compareAge } from "../../store/order.ts";

@@ -57,9 +57,7 @@ export async function consultGate(errand: Errand, pull?: PullEvidence): Promise<
     throw new Refusal(
       "unchecked",
       `Branch ${landing.branch} changed after ${short(landing.head)} was approved.`,
-      {
-        hint: `deskmoot run --task ${run.project}/${run.id}`,
-      },
+      { hint: `deskmoot run --task ${run.project}/${run.id}` },
     );
   }
 

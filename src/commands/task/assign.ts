@@ -8,8 +8,7 @@ import { readTask, type Task, updateTask } from "../../desk/tasks/task.ts";
 import { UsageError } from "../../store/refusal.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
-import type { InputOf } from "../call/fields.ts";
-import { field } from "../call/fields.ts";
+import { field, type InputOf } from "../call/fields.ts";
 import { afterStoringAt } from "../message/stored.ts";
 
 const input = {

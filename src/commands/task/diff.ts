@@ -1,5 +1,6 @@
 import { changedFiles, diffText } from "../../git/changes.ts";
-import { looseWorkIn } from "../../git/loose-work.ts";
+import { looseWorkIn } from "../../jobs/workspaces/loose-work.ts";
+import { plural } from "../../store/plural.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { openTask } from "../runs/open-task.ts";
@@ -25,7 +26,9 @@ export default defineCommand({
 
     const { text, omitted } = await diffText(repository, base, commit, DIFF_BYTES);
     if (omitted.length > 0)
-      context.warn(`Over 32 MB, so ${omitted.length} files are left out. See git diff ${base} ${commit}`);
+      context.warn(
+        `Over 32 MB, so it leaves out ${plural(omitted.length, "file")}. See git diff ${base} ${commit}`,
+      );
     return { base, commit, files, diff: text };
   },
   text({ files, diff }, view) {

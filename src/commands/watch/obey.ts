@@ -4,9 +4,10 @@ import { markHandled, settleIntent, updateHandled } from "../../flows/watch/hand
 import type { Order } from "../../flows/watch/remarks.ts";
 import { rootState } from "../../jobs/engine/control.ts";
 import { rootOf } from "../../jobs/records/job.ts";
-import type { Root, Verb } from "../../jobs/records/root.ts";
+import { type Root, readRoot, type Verb } from "../../jobs/records/root.ts";
 import { Refusal } from "../../store/refusal.ts";
-import resume from "../resume.ts";
+import { onFleet } from "../fleet/dispatch/on-fleet.ts";
+import { resumeOne } from "../resume/one.ts";
 import type { Followed, News, Watcher } from "./followed.ts";
 import { reply } from "./reply.ts";
 
@@ -31,14 +32,13 @@ export async function obey(followed: Followed, order: Order): Promise<News> {
 }
 
 export async function resumeRun(
-  { context }: Watcher,
+  { context, desk }: Watcher,
   run: string,
   verb?: Verb,
   text?: string,
 ): Promise<void> {
-  await resume.run?.(
-    { run, verb, instructions: text, maxCost: undefined, detach: true, takeOver: false, queue: undefined },
-    context,
+  await onFleet(context, undefined, (within) =>
+    resumeOne(within, desk, readRoot(desk, run), { verb, text, detach: true }),
   );
 }
 

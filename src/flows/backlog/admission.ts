@@ -1,10 +1,10 @@
 import { findAssignee } from "../../desk/tasks/assignee.ts";
 import { findTask, listTasks, type TaskRow, taskName } from "../../desk/tasks/task.ts";
-import { looseWorkIn } from "../../git/loose-work.ts";
 import { mergedInto } from "../../git/merged.ts";
 import { trackedTip } from "../../git/remote.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
 import type { OpenProject } from "../../jobs/projects/projects.ts";
+import { looseWorkIn } from "../../jobs/workspaces/loose-work.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { targetOf } from "../deliver/subject.ts";

@@ -69,7 +69,7 @@ function firstFailedCheck(story: Story, landing: Landing, commit: string): DoneJ
   return runs.find(isRed);
 }
 
-function landingOf(story: Story, delivery: Delivery): Landing {
+export function landingOf(story: Story, delivery: Delivery): Landing {
   const { options } = story;
   const { target, branch, checks } = options.place;
   return {

@@ -1,8 +1,7 @@
 import * as v from "valibot";
 import { LandingPolicySchema } from "../../desk/projects/project.ts";
 import { ClaimSchema } from "../../desk/tasks/changes.ts";
-import type { Attempt } from "../../jobs/records/attempt.ts";
-import { SessionSchema } from "../../jobs/records/attempt.ts";
+import { type Attempt, SessionSchema } from "../../jobs/records/attempt.ts";
 import { BranchPlaceSchema } from "../../jobs/records/place.ts";
 import { DeliverySchema } from "../../jobs/records/result.ts";
 import { AgentChoiceSchema } from "../agent-choice.ts";

@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import { recordFoldersIn } from "../../desk/locate.ts";
-import { findSeat } from "../../desk/seats/seat.ts";
+import { findAssignee } from "../../desk/tasks/assignee.ts";
 import { type Task, taskName } from "../../desk/tasks/task.ts";
 import { changedFiles } from "../../git/changes.ts";
 import { branchTip, mergeBase, resolveCommit } from "../../git/repository.ts";
@@ -57,7 +57,11 @@ export async function resolveChange(desk: Store, open: OpenProject, pointer: Poi
   const { from, head, description } = await endsOf(desk, open, pointer);
 
   const base = await mergeBase(checkout, await requireCommit(checkout, from), head);
-  if (base === undefined) throw new Refusal("unrelated", `${short(head)} shares no history with ${from}.`);
+  if (base === undefined) {
+    throw new Refusal("unrelated", `${short(head)} shares no history with ${from}.`, {
+      hint: "Name the branch that it grew from with --base.",
+    });
+  }
 
   const files = await changedFiles(checkout, base, head);
   if (files.length > 0) return { base, head, files, description };
@@ -74,7 +78,7 @@ async function endsOf(
   const { checkout } = open.repository;
   if (pull) return { from: pull.from, head: pull.head, description: `pull request #${pull.number}` };
   if (task) {
-    const seat = task.assignee === undefined ? undefined : findSeat(desk, task.assignee);
+    const seat = findAssignee(desk, task);
     const head = seat && (await branchTip(checkout, seat.branch));
     if (head) return { from: targetOf(open, task, base), head, description: `task ${taskName(task)}` };
     throw new Refusal("no-branch", `Task ${taskName(task)} has no branch to review.`, {

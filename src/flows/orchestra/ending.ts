@@ -30,9 +30,7 @@ export function takeUpBranch(script: Script, { delivery: options }: Ending): str
   throw new Refusal(
     "uncommitted",
     `The loose work in ${options.place.worktree} was refused: ${found.refusal}`,
-    {
-      hint: "Commit it or put it aside, then start again.",
-    },
+    { hint: "Commit it or put it aside, then start again." },
   );
 }
 

@@ -54,9 +54,7 @@ function receiptIn(outcome: Outcome | undefined): Receipt {
     throw new Refusal(
       "lost",
       `No worker finished it in ${outcome.deliveries} deliveries: ${outcome.reason}`,
-      {
-        hint: "deskmoot worker list",
-      },
+      { hint: "deskmoot worker list" },
     );
   }
   if (outcome?.state !== "completed")

@@ -7,14 +7,14 @@ import { short } from "../../../store/cut.ts";
 import { personSection } from "../../brief.ts";
 import { isRed, redCheck, runChecks } from "../checks.ts";
 import { commitMessage } from "../commit-message.ts";
-import { wrapUp } from "../land.ts";
+import { landingOf, wrapUp } from "../land.ts";
 import type { Objection, Story, Turn } from "../story.ts";
 import { withoutClosingKeywords } from "./text.ts";
 
 /** Publishes a branch that has passed, and on request has GitHub merge it. */
 export function throughPullRequest(story: Story, delivery: Delivery): Turn {
   const { merge, accept } = story.options;
-  const landing = landingOf(story, delivery);
+  const landing = pullLanding(story, delivery);
 
   const published = ask(story, "publish", landing);
   if (published.landing === "moved") return finish(story, published);
@@ -30,7 +30,7 @@ export function throughPullRequest(story: Story, delivery: Delivery): Turn {
 
 /** For work whose review is left to its coordinator. The gate stays shut until there is one. */
 export function publishForReview(story: Story, delivery: Delivery): void {
-  const { obstacle } = ask(story, "publish", landingOf(story, delivery));
+  const { obstacle } = ask(story, "publish", pullLanding(story, delivery));
   if (!obstacle) return;
 
   story.halt("failed", obstacle.message, `deskmoot run --task ${story.project}/${story.task}`);
@@ -110,9 +110,9 @@ function mergedIn(target: string): string {
   return `${target} is now merged into your folder. Keep the aims of both sides, and leave no conflict marker.`;
 }
 
-function landingOf({ options, project, task }: Story, { commit, check_changes }: Delivery): Landing {
-  const { place, brief, reviewers } = options;
-  const { target, branch, checks } = place;
+function pullLanding(story: Story, delivery: Delivery): Landing {
+  const { options, project, task } = story;
+  const { place, brief } = options;
 
   // The project's template may close an issue. A brief, which an agent or a stranger may have written, may not.
   const defused = {
@@ -121,5 +121,6 @@ function landingOf({ options, project, task }: Story, { commit, check_changes }:
     brief: { ...brief, body: withoutClosingKeywords(brief.body ?? "") },
   };
   const message = commitMessage({ options: defused, project, task });
-  return { target, branch, head: commit, message, checks, reviewers, check_changes };
+  // GitHub does the squashing.
+  return { ...landingOf(story, delivery), message, squash: undefined };
 }

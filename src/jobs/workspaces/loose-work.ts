@@ -1,4 +1,4 @@
-import { hasWorktree, loosePaths } from "../jobs/workspaces/writer.ts";
+import { hasWorktree, loosePaths } from "./writer.ts";
 
 /** The uncommitted paths of a worktree, which may have been removed. */
 export async function looseWorkIn(repository: string, worktree: string): Promise<string[]> {

@@ -1,0 +1,121 @@
+import { deliveryOptionsOf } from "../../flows/orchestra/delivery-options.ts";
+import { type RunReport, reportRun } from "../../flows/report.ts";
+import { supersession } from "../../flows/runs/find.ts";
+import { withMaxCost } from "../../flows/runs/raise-cost.ts";
+import { isHalted } from "../../flows/runs/state.ts";
+import { isPausedTree, verbForTree } from "../../flows/runs/tree-pause.ts";
+import { requireNoLiveAgent } from "../../flows/runs/vacancy.ts";
+import { answerRoot, cancelRoot, reopenRoot, rootState } from "../../jobs/engine/control.ts";
+import { lockIfIdle } from "../../jobs/engine/idle-lock.ts";
+import { readJobs, rootOf } from "../../jobs/records/job.ts";
+import type { Job } from "../../jobs/records/job-schema.ts";
+import { belongsElsewhere } from "../../jobs/records/ownership.ts";
+import { type Root, readRoot, type Verb } from "../../jobs/records/root.ts";
+import type { Lock } from "../../store/lock.ts";
+import { Refusal } from "../../store/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context } from "../call/context.ts";
+import { ASK_IN_ANSWER } from "../call/in-job.ts";
+import { requireItsQueue } from "../fleet/dispatch/on-fleet.ts";
+import { conduct, inheritedLock } from "../runs/conduct.ts";
+import { sendOwedEvents } from "../runs/notify.ts";
+
+export interface Wish {
+  verb: Verb | undefined;
+  text: string | undefined;
+  maxCost?: number;
+  detach: boolean;
+}
+
+export async function resumeOne(context: Context, desk: Store, found: Root, wish: Wish): Promise<RunReport> {
+  if (found.outside) {
+    throw new Refusal(
+      "outside",
+      `${found.id} records work that is done outside Deskmoot, so it cannot be run.`,
+      { hint: `deskmoot job show ${found.id}` },
+    );
+  }
+  if (wish.verb === "abort" && !isPausedTree(found)) return abort(context, desk, found);
+
+  if (!found.end || isHalted(found)) requireItsQueue(context, found);
+
+  const lock = inheritedLock(context, found.id) ?? (await lockIdle(desk, found));
+  try {
+    const root = readRoot(desk, found.id);
+    const isDetached = context.env.DESKMOOT_DETACHED === root.id;
+    const open = isDetached ? root : await reopened(context, desk, root, wish);
+    const bounded = wish.maxCost === undefined || open.end ? open : withMaxCost(desk, open.id, wish.maxCost);
+    return await conduct(context, desk, { root: bounded, lock }, wish);
+  } finally {
+    lock.release();
+  }
+}
+
+async function abort(context: Context, desk: Store, root: Root): Promise<RunReport> {
+  const { id, end, project, task } = root;
+  if (!end || isHalted(root)) {
+    const aborted = await cancelRoot(desk, id, "A person aborted it.");
+    context.fleet?.sweep(desk);
+    sendOwedEvents(context, desk);
+    return reportRun(desk, aborted);
+  }
+  throw new Refusal("finished", `Run ${id} has ended as ${end.outcome}, so there is nothing to abort.`, {
+    hint: end.outcome === "ready" ? `deskmoot task discard ${project} ${task}` : `deskmoot job show ${id}`,
+  });
+}
+
+async function lockIdle(desk: Store, root: Root): Promise<Lock> {
+  if (rootState(desk, root) === "elsewhere") throw belongsElsewhere(root);
+
+  const lock = await lockIfIdle(desk, root);
+  if (lock) return lock;
+  throw new Refusal("running", `Run ${root.id} is under way.`, { hint: `deskmoot job show ${root.id}` });
+}
+
+async function reopened({ env }: Context, desk: Store, root: Root, { verb, text }: Wish): Promise<Root> {
+  const { end, id } = root;
+  if (isPausedTree(root)) {
+    if (env.DESKMOOT_JOB && rootOf(env.DESKMOOT_JOB) === id) {
+      throw new Refusal("needs-person", `Run ${id} waits for a person, for whom its own job cannot speak.`, {
+        hint: ASK_IN_ANSWER,
+      });
+    }
+    return answerRoot(desk, id, { verb: verbForTree(root, verb, text), text });
+  }
+
+  const canReopen = end !== undefined && isHalted(root);
+
+  const jobs = canReopen ? readJobs(desk, id).filter(({ superseded }) => !superseded) : [];
+  // Whoever asks to retry what failed has not thereby approved what waits.
+  const approve =
+    verb !== "retry" && end?.outcome === "paused" && jobs.some(({ state }) => state === "paused");
+
+  if (text !== undefined && !(end?.question || approve || jobs.some(isFailedAgent))) {
+    throw new Refusal("no-question", `Run ${id} has no question or failed agent for that text to go to.`, {
+      hint: root.task
+        ? `deskmoot run --task ${root.project}/${root.task} "<feedback>"`
+        : `deskmoot resume ${id}`,
+    });
+  }
+  if (!canReopen) return root;
+
+  const refusal = supersession(desk, root);
+  if (refusal) throw refusal;
+  if (approve && env.DESKMOOT_JOB) {
+    throw new Refusal("needs-person", `Run ${id} waits for a person's approval, which a job cannot give.`, {
+      hint: ASK_IN_ANSWER,
+    });
+  }
+  if (end.needs_answer && text === undefined && verb !== "continue") {
+    throw new Refusal("needs-answer", `Run ${id} waits for an answer. ${end.reason}`, {
+      hint: `deskmoot resume ${id} answer "<your answer>"`,
+    });
+  }
+  const delivering = deliveryOptionsOf(root);
+  if (delivering) await requireNoLiveAgent(desk, delivering, `deskmoot resume ${id}`);
+  return reopenRoot(desk, root, text, { approve, verb });
+}
+
+function isFailedAgent({ agent, state }: Job): boolean {
+  return agent !== undefined && (state === "failed" || state === "cancelled");
+}
