@@ -1,7 +1,7 @@
 import { version } from "../../package.json";
 import { EXIT } from "../commands/call/command.ts";
 import { describeFailure, failureText } from "../commands/call/failure.ts";
-import { likeliest } from "../commands/call/suggest.ts";
+import type { Fields } from "../commands/call/fields.ts";
 import type { Entry } from "../commands/table.ts";
 import { safeText } from "../commands/view/safe-text.ts";
 import { createView } from "../commands/view/view.ts";
@@ -9,8 +9,9 @@ import { UsageError } from "../store/refusal.ts";
 import { assignTokens } from "./arguments.ts";
 import { FRUGAL_COMMANDS, keepHeapSmall } from "./heap.ts";
 import { readInput, textFilesOf } from "./input.ts";
+import { incompleteName, optionTooEarly, spareWord } from "./misplaced.ts";
 import { perform } from "./perform.ts";
-import { commandLine, findRoute, nextWords, type Route } from "./route.ts";
+import { commandLine, findRoute, type Route } from "./route.ts";
 import { Terminal } from "./terminal.ts";
 import { hasFlag, isGlobal, tokenize } from "./tokens.ts";
 import { unknownCommand } from "./unknown-command.ts";
@@ -50,13 +51,14 @@ class Invocation {
 
     const stranger = tokens.find((token) => token.kind === "word" || !isGlobal(token));
     if (!command && stranger?.kind === "word") throw unknownCommand(this.#table, name, stranger.text);
-    if (hasFlag(tokens, "help")) return this.#showHelp();
+    if (hasFlag(tokens, "help") || asksForHelp(argv, fields)) return this.#showHelp();
     if (hasFlag(tokens, "version")) return this.#show({ version }, version);
+    if (!command && stranger?.kind === "flag") throw optionTooEarly(this.#table, name, stranger);
 
     const { typed, surplus } = assignTokens(tokens, fields);
     if (!command && name === "") return this.#showHelp();
-    if (!command) throw this.#incomplete();
-    if (surplus[0] !== undefined) throw this.#unexpected(surplus[0]);
+    if (!command) throw incompleteName(this.#table, name);
+    if (surplus[0] !== undefined) throw spareWord(this.#table, name, surplus[0], fields);
 
     const [root] = typed.get("root") ?? [];
     if (root === "") throw new UsageError("--root is empty.", { hint: "Name the Desk's folder." });
@@ -89,18 +91,10 @@ class Invocation {
     else this.#terminal.stdout.line(text);
     return EXIT.done;
   }
+}
 
-  #incomplete(): UsageError {
-    const { name } = this.#route;
-    return new UsageError(`${commandLine(name)} needs one of: ${nextWords(this.#table, name).join(", ")}.`);
-  }
-
-  #unexpected(word: string): UsageError {
-    const { name } = this.#route;
-    if (likeliest(word, nextWords(this.#table, name))) return unknownCommand(this.#table, name, word);
-
-    return new UsageError(`${commandLine(name)} has no use for "${createView().oneLine(word, 60)}".`, {
-      hint: `Put text of several words in quotes, or see ${commandLine(name, "--help")}`,
-    });
-  }
+/** Nobody means `run help` as a goal, and an agent would be paid for it. `run -- help` is one. */
+function asksForHelp(argv: string[], fields: Fields): boolean {
+  const kind = Object.values(fields).find(({ positional }) => positional)?.kind;
+  return argv.length === 1 && argv[0] === "help" && kind !== "text" && kind !== "list";
 }

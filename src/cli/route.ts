@@ -17,7 +17,7 @@ export function findRoute(table: Entry[], argv: string[]): Route {
   let helpWord: Word | undefined;
   const used = new Set<number>();
   for (const word of words) {
-    // After a command's whole name, the word is that command's own: `run help` has a goal.
+    // After a command's whole name, the word may be its input, as in `memory search help`.
     if (word.text === "help" && !helpWord && !table.some((entry) => entry.name === name)) {
       helpWord = word;
       continue;

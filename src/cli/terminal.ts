@@ -2,6 +2,7 @@ import type { Context } from "../commands/call/context.ts";
 import { readText, STDIN } from "../commands/call/given-text.ts";
 import { openDesk } from "../commands/call/open-desk.ts";
 import type { Entry } from "../commands/table.ts";
+import { Refusal } from "../store/refusal.ts";
 import { Interruption } from "./interruption.ts";
 import { Channel } from "./output.ts";
 import { Reporter } from "./progress.ts";
@@ -17,7 +18,7 @@ export class Terminal {
 
   context(root: string | undefined, table: Entry[]): Context {
     const { reporter, interruption } = this;
-    const place = { cwd: process.cwd(), env: process.env, root };
+    const place = { cwd: currentFolder(), env: process.env, root };
 
     return {
       ...place,
@@ -38,5 +39,17 @@ export class Terminal {
       complete: async (words) => (await import("./complete.ts")).complete(table, words, place),
       selfCommand: [process.execPath, ...process.execArgv, ...process.argv.slice(1, 2)],
     };
+  }
+}
+
+/** A shell may well stand in a worktree that a landing has since removed. */
+function currentFolder(): string {
+  try {
+    return process.cwd();
+  } catch (cause) {
+    throw new Refusal("no-folder", "The current folder has been removed, or cannot be read.", {
+      hint: "Go to another with cd, and repeat the command.",
+      cause,
+    });
   }
 }

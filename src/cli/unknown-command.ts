@@ -9,7 +9,7 @@ const MOST_SUGGESTIONS = 3;
 /** Words that other tools use for the same thing. Within a row, the earlier is the better guess. */
 const SYNONYMS = [
   ["list", "ls"],
-  ["show", "open", "read", "view", "get", "info"],
+  ["show", "open", "read", "status", "view", "get", "info"],
   ["add", "init", "start", "new", "create"],
   ["amend", "configure", "edit", "update"],
   ["remove", "discard", "retire", "forget", "rm", "delete"],
@@ -36,16 +36,22 @@ function hintFor(table: Entry[], group: string, typed: string): string {
 function commandsMeant(table: Entry[], group: string, typed: string): string[] {
   if (typed === "version") return ["--version"];
 
+  const members = nextWords(table, group);
   const names = table.map(({ name }) => name);
   const inGroup = (word: string): string => `${group} ${word}`.trim();
+  if (members.includes(typed)) return [inGroup(typed)];
+
   const inAnyGroup = (word: string): string[] => names.filter((name) => name.endsWith(` ${word}`));
+  const beforeGroup = (word: string): string => `${word} ${group}`;
   const synonyms = SYNONYMS.find((row) => row.includes(typed)) ?? [];
-  const sibling = likeliest(typed, nextWords(table, group));
+  const guesses = [beforeGroup(typed), ...synonyms.map(inGroup), ...synonyms.map(beforeGroup)];
 
   const rightWord =
     group === ""
       ? [typed, ...synonyms].flatMap(inAnyGroup)
-      : [`${typed} ${group}`, ...synonyms.map(inGroup)].filter((name) => names.includes(name)).slice(0, 1);
+      : guesses.filter((name) => names.includes(name)).slice(0, 1);
   if (rightWord.length > 0) return [...new Set(rightWord)];
+
+  const sibling = likeliest(typed, members);
   return sibling ? [inGroup(sibling)] : inAnyGroup(typed);
 }

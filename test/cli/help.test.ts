@@ -32,6 +32,10 @@ test.for([
   ["task opne shop pay", "Did you mean deskmoot task open?"],
   ["task", "deskmoot task needs one of: "],
   ["task open shop", "A task is named by its project and its id"],
+  ["--check x run y", "A command comes before its options."],
+  ["task --list", "Did you mean deskmoot task list?"],
+  ["run x —merge", "Begin an option with two plain hyphens"],
+  ["status shop", "Go on with one of project, task, seat, thread"],
   ["task list --jsno", "Did you mean --json?"],
   ["task list --root a --root b", "--root was given twice."],
 ])("%s is wrong usage", async ([line, message]) => {
@@ -51,15 +55,32 @@ test.for([
   ["", "xylophone", "deskmoot --help"],
   ["task", "show", "Did you mean deskmoot task open?"],
   ["task", "status", "Did you mean deskmoot status task?"],
+  ["", "Run", "Did you mean deskmoot run?"],
+  ["", "fix", "deskmoot --help"],
+  ["job", "status", "Did you mean deskmoot job show?"],
+  ["seat", "show", "Did you mean deskmoot status seat?"],
   ["task", "rm", "Did you mean deskmoot task discard?"],
   ["project", "create", "Did you mean deskmoot project init?"],
 ])("after %j, the word %j gets the hint %j", ([group, word, hint]) => {
   expect(unknownCommand(COMMANDS, group, word).hint).toBe(hint);
 });
 
-test("help is a word before or within a command's name, and a goal after it", () => {
-  expect(findRoute(COMMANDS, ["task", "help"])).toMatchObject({ name: "task", argv: ["--help"] });
-  expect(findRoute(COMMANDS, ["run", "help"])).toMatchObject({ name: "run", argv: ["help"] });
+test("the word help asks for help, unless it may be the command's input", async () => {
+  const { cli } = scratch();
+  expect((await cli("task help")).stdout).toContain("deskmoot task <command>");
+  expect((await cli("run help")).stdout).toContain("Usage\n  deskmoot run");
+  expect((await cli("task list help")).stderr).toContain("There is no project help.");
+});
+
+test("a shell whose folder has been removed is told so", async () => {
+  const { spawn, program } = scratch();
+  const { stderr } = await spawn([
+    "sh",
+    "-c",
+    'mkdir a && cd a && rmdir ../a && exec node "$0" status',
+    program(),
+  ]).finished;
+  expect(stderr).toMatch(/^error: The current folder has been removed.*\nhint: Go to another/);
 });
 
 test("with --json even a mistyped command fails as one document on stdout", async () => {

@@ -1,11 +1,7 @@
-import { distance } from "fastest-levenshtein";
+import { nearest } from "../../store/nearest.ts";
 
-/** The candidate that was most likely meant: a slip of a key or two away, or one that `typed` begins. */
+/** The candidate that was most likely meant: a slip of the keys away, or one that `typed` begins. */
 export function likeliest(typed: string, candidates: string[]): string | undefined {
-  const lower = typed.toLowerCase();
-  const [closest] = candidates
-    .map((candidate) => ({ candidate, slips: distance(lower, candidate) }))
-    .filter(({ slips }) => slips <= (lower.length <= 2 ? 1 : 2))
-    .sort((a, b) => a.slips - b.slips);
-  return closest?.candidate ?? candidates.find((candidate) => lower !== "" && candidate.startsWith(lower));
+  const begun = typed.toLowerCase();
+  return nearest(typed, candidates) ?? candidates.find((each) => begun !== "" && each.startsWith(begun));
 }

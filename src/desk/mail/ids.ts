@@ -23,6 +23,6 @@ export function requireMailId(prefix: Prefix, id: string): string {
   if (isMailId(prefix, requireName(NOUNS[prefix], id))) return id;
 
   throw new Refusal("bad-name", `${JSON.stringify(id)} is not the id of a ${NOUNS[prefix]}.`, {
-    hint: `Give the whole id, such as ${prefix}-20261010T122049Z-cart-totals_7e5e12ab.`,
+    hint: `Give the whole id, such as ${prefix}-20261010T122049Z-cart-totals_7e5e12ab. To find it: ${prefix === "T" ? "deskmoot thread list" : "deskmoot inbox"}`,
   });
 }

@@ -58,9 +58,11 @@ export function availableAgents(desk: Store, env: NodeJS.ProcessEnv): [Available
     listed.length > 0
       ? `No agent in models.yaml (${names}) is enabled and installed.`
       : "No coding agent is installed.";
-  throw new Refusal("no-agent", cause, {
-    hint: `Install Claude Code, Codex, Pi, Gemini CLI or OpenCode and run \`deskmoot init\`, or list your own program in ${desk.path(PORTFOLIO_FILE)}.`,
-  });
+  throw new Refusal("no-agent", cause, { hint: howToGetAnAgent(desk) });
+}
+
+function howToGetAnAgent(desk: Store): string {
+  return `Install Claude Code, Codex, Pi, Gemini CLI or OpenCode and run \`deskmoot init\`, or list your own program in ${desk.path(PORTFOLIO_FILE)}.`;
 }
 
 /** Every name by which an agent can be called, whether or not it can work here. */
@@ -100,7 +102,13 @@ function unknownAgent(desk: Store, name: string, entries: PortfolioEntry[]): Ref
     });
   }
 
-  const ids = entries.map(({ id }) => id).join(", ") || "none";
+  if (entries.length === 0) {
+    return new Refusal("unknown-agent", `There is no agent named ${name}, nor any other.`, {
+      hint: howToGetAnAgent(desk),
+    });
+  }
+
+  const ids = entries.map(({ id }) => id).join(", ");
   const registered = registeredNames(desk).join(", ");
   const known = `The portfolio has: ${ids}.${registered && ` Registered: ${registered}.`}`;
   return new Refusal("unknown-agent", `There is no agent named ${name}. ${known}`, {

@@ -1,5 +1,5 @@
-import { closest, distance } from "fastest-levenshtein";
 import type { Path } from "../../../store/issues.ts";
+import { nearest } from "../../../store/nearest.ts";
 import { Refusal } from "../../../store/refusal.ts";
 import { faultLines } from "../../../store/yaml-faults.ts";
 import { LIMITS } from "./limits.ts";
@@ -30,7 +30,7 @@ export function quote(text: string): string {
 /** One refusal for all faults, a line each. `place` says where a fault is. */
 export function refusalFor(subject: string, faults: Fault[], place: (fault: Fault) => string): Refusal {
   const lines = faultLines(faults, (fault) => {
-    const meant = fault.unmatched && nearest(fault.unmatched);
+    const meant = fault.unmatched && nameMeant(fault.unmatched);
     const remedy = meant === undefined ? fault.advice : `Did you mean ${quote(meant)}?`;
     return `${place(fault)}: ${fault.message}${remedy ? ` ${remedy}` : ""}`;
   });
@@ -42,12 +42,6 @@ export function refusalFor(subject: string, faults: Fault[], place: (fault: Faul
   });
 }
 
-function nearest({ name, known }: NonNullable<Fault["unmatched"]>): string | undefined {
-  if (known.length === 0 || name.length > LONGEST_QUOTE) return undefined;
-
-  const wanted = name.toLowerCase();
-  const candidates = known.map((candidate) => candidate.toLowerCase());
-  const best = closest(wanted, candidates);
-  const isNear = distance(wanted, best) <= Math.min(3, wanted.length / 2);
-  return isNear ? known[candidates.indexOf(best)] : undefined;
+function nameMeant({ name, known }: NonNullable<Fault["unmatched"]>): string | undefined {
+  return name.length > LONGEST_QUOTE ? undefined : nearest(name, known);
 }

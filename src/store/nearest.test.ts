@@ -1,0 +1,14 @@
+import { expect, test } from "vitest";
+import { nearest } from "./nearest.ts";
+
+test.for([
+  ["codr", "coder"],
+  ["SHOP", "Shop"],
+  ["shpo", "Shop"],
+  ["rnu", "run"],
+  ["fix", undefined],
+  ["nope", undefined],
+  ["", undefined],
+])("%j is taken for %j", ([typed, meant]) => {
+  expect(nearest(typed, ["coder", "Shop", "run", "pi", "open"])).toBe(meant);
+});
