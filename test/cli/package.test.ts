@@ -1,22 +1,14 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, readdirSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
+import lock from "../../package-lock.json";
 import { PROJECT_ROOT } from "../../scripts/bundle.mjs";
-import { realAgent } from "../agents/real-agent.ts";
-import { compile } from "../library/compile.ts";
-import { startPi } from "../pi/real-pi.ts";
 import { scratch } from "../support/scratch.ts";
+import { expectDashboard, expectLibrary, expectMailToWakePi, expectMainJob } from "./installed.ts";
 
 const INSTALLING = { timeout: 600_000 };
-
-const USE_OF_LIBRARY = `import { createRequire } from "node:module";
-import { defineWorkflow, openDesk } from "deskmoot";
-
-const { state } = await openDesk().workflows.run(defineWorkflow({ name: "a", stages: [{ name: "b", run: "true" }] }));
-console.log(state, createRequire(import.meta.url)("deskmoot/schemas/workflow.json").title);
-`;
 
 const outputOf = (program, ...args) => execFileSync(program, args, { cwd: PROJECT_ROOT, encoding: "utf8" });
 
@@ -32,94 +24,74 @@ function npmSettings() {
 
 /** The project as a new clone would have it: nothing installed, nothing built. */
 function freshClone() {
-  const world = scratch();
-  const source = world.repository(null, { name: "source" });
+  const { repository, spawn, root } = scratch();
+  const clone = repository(null, { name: "source" });
   const files = outputOf("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0");
   for (const file of files.filter((name) => name && existsSync(join(PROJECT_ROOT, name)))) {
-    cpSync(join(PROJECT_ROOT, file), join(source.path, file));
+    cpSync(join(PROJECT_ROOT, file), join(clone.path, file));
   }
-  source.commit({});
+  clone.commit({});
 
   const env = npmSettings();
-  async function npm(args, cwd) {
-    const { status, stderr } = await world.spawn(["npm", ...args], { cwd, env }).finished;
+  async function npm(args, cwd = root) {
+    const { status, stderr } = await spawn(["npm", ...args], { cwd, env }).finished;
     expect(status, stderr).toBe(0);
   }
-  return { ...world, source: source.path, npm };
+  return { path: clone.path, npm };
 }
 
-async function expectWorking(program, { spawn, write, read, home }) {
-  // Adding to a commented portfolio needs the native lock and the YAML editor, which both load late.
-  write({
-    "bin/codex": "#!/bin/sh\n",
-    "desk/models.yaml": "# Ours.\nmodels:\n  - { id: mine, executable: sh }\n",
-  });
-  const { json } = await spawn([program, "init", "../desk", "--json"], { cwd: home }).finished;
-
-  expect(json).toMatchObject({ created: true, agents: ["mine", "codex"] });
-  expect(read("desk/models.yaml")).toContain("# Ours.");
+/** One link for each package. Through a link to the whole folder, an `npm ci` in the clone would empty ours. */
+function borrowPackages(clone) {
+  const [ours, theirs] = [PROJECT_ROOT, clone].map((folder) => join(folder, "node_modules"));
+  mkdirSync(theirs);
+  for (const name of readdirSync(ours)) {
+    const [from, to] = [join(ours, name), join(theirs, name)];
+    // npm packs the dependencies of a bundled package only if that is no link.
+    if (lock.packages[`node_modules/${name}`]?.inBundle) cpSync(from, to, { recursive: true });
+    else symlinkSync(from, to);
+  }
 }
 
-async function expectDashboard(program, { spawn, waitFor }) {
-  const server = spawn([program, "dashboard"]);
-  const url = await waitFor(() => /^http\S+(?=\n)/.exec(server.stdout)?.[0]);
-  const [, script] = /<script[^>]* src="([^"]+)"/.exec(await (await fetch(url)).text());
+test(
+  "a project that installs what npm pack gives has the program, Pi's extension and the library",
+  INSTALLING,
+  async () => {
+    const { path, npm } = freshClone();
+    // Installing the build's tools takes most of the time, and the other test has that done.
+    borrowPackages(path);
+    await npm(["pack"], path);
 
-  const { status, headers } = await fetch(new URL(script, url));
-  expect([status, headers.get("content-encoding")]).toEqual([200, "gzip"]);
-  server.kill("SIGTERM");
-}
+    const world = scratch();
+    const project = join(world.root, "app");
+    world.write({ "app/package.json": "{}" });
+    await npm(
+      [
+        "install",
+        join(
+          path,
+          readdirSync(path).find((name) => name.endsWith(".tgz")),
+        ),
+      ],
+      project,
+    );
 
-/** Taking a seat needs the native lock, under the Node.js that Pi runs on. */
-async function expectPiToSit(program, world) {
-  const { entry, exchanges } = await realAgent(world, "pi", () => ({ say: "Seated." }));
-  const { stdout } = await world.spawn([program, "pi", "extension-path"]).finished;
-  const seat = { address: "main@shop", role: "main", project: "shop", worktree: "/w", branch: "main" };
-  world.write({
-    "desk/work/shop/project.yaml": "project: shop\n",
-    "desk/work/shop/seats/main/seat.yaml": JSON.stringify(seat),
-  });
+    const program = join(project, "node_modules/.bin/deskmoot");
+    await expectMainJob(program, world);
+    await expectDashboard(program, world);
+    await expectMailToWakePi(program, world);
+    await expectLibrary(project, world);
 
-  const env = { ATDD_WORKFLOW_ROOT: join(world.root, "desk"), ATDD_WORKFLOW_SEAT: seat.address };
-  const pi = startPi(world, { entry, extension: stdout.trim(), env });
-  await world.waitFor(() => pi.runs() === 1);
-  expect(exchanges[0].conversation.raw).toContain("You sit in the seat main@shop");
-}
+    const notices = world.read("app/node_modules/deskmoot/dist/THIRD-PARTY-NOTICES.txt");
+    expect(notices).toMatch(/^js-yaml \S+ \(MIT\)\n\n[^-]*Copyright/m);
+    expect(notices).toMatch(/^preact /m);
+  },
+);
 
-test("npm pack gives a package that works, with the licences of what it bundles", INSTALLING, async () => {
-  const world = freshClone();
-  await world.npm(["pack"], world.source);
-
-  const tarball = readdirSync(world.source).find((name) => name.endsWith(".tgz"));
+test("a global install from a Git URL builds itself and runs the main job", INSTALLING, async () => {
+  const { path, npm } = freshClone();
+  const world = scratch();
   const prefix = join(world.root, "global");
-  await world.npm(["install", "--global", "--prefix", prefix, join(world.source, tarball)], world.home);
+  await npm(["install", "--global", "--prefix", prefix, `git+${pathToFileURL(path)}`]);
 
-  await expectWorking(join(prefix, "bin/deskmoot"), world);
-  expect(world.read("global/lib/node_modules/deskmoot/dist/THIRD-PARTY-NOTICES.txt")).toMatch(
-    /^js-yaml \S+ \(MIT\)\n\n[^-]*Copyright/m,
-  );
-
-  await expectDashboard(join(prefix, "bin/deskmoot"), world);
-  expect(world.read("global/lib/node_modules/deskmoot/dist/THIRD-PARTY-NOTICES.txt")).toMatch(/^preact /m);
-  await expectPiToSit(join(prefix, "bin/deskmoot"), world);
-
-  // From here `deskmoot` resolves as it does for a project that depends on it.
-  world.write({ "global/lib/use.mts": USE_OF_LIBRARY });
-  const cwd = join(prefix, "lib");
-  expect(await compile(world, cwd, ["use.mts"])).toBe("");
-  expect(await world.spawn([process.execPath, "use.mjs"], { cwd }).finished).toMatchObject({
-    stdout: "done Deskmoot workflow\n",
-    stderr: "",
-  });
-});
-
-test("an install from a Git URL works", INSTALLING, async () => {
-  const world = freshClone();
-  const prefix = join(world.root, "global");
-  await world.npm(
-    ["install", "--global", "--prefix", prefix, `git+${pathToFileURL(world.source)}`],
-    world.home,
-  );
-
-  await expectWorking(join(prefix, "bin/deskmoot"), world);
+  await expectMainJob(join(prefix, "bin/deskmoot"), world);
 });
