@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, isAbsolute, join, resolve } from "node:path";
+import { signalGroup } from "../git/process.ts";
 import { withoutServiceKeys } from "../store/service-keys.ts";
 import type { Adapter } from "./adapter.ts";
 import { ADAPTERS } from "./adapters.ts";
@@ -52,11 +53,7 @@ export function programVersion(program: string, env: NodeJS.ProcessEnv): Promise
 
     const deadline = setTimeout(() => {
       child.stdout.destroy();
-      try {
-        if (child.pid) process.kill(-child.pid, "SIGKILL");
-      } catch {
-        // The group has ended by itself.
-      }
+      signalGroup(child, "SIGKILL");
     }, VERSION_DEADLINE_MS);
 
     child.on("error", () => settle(undefined));

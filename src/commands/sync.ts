@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Place } from "../desk/mail/paths.ts";
+import type { MessagePlace } from "../desk/mail/paths.ts";
 import { type Synced, syncDesk } from "../desk/sync/sync.ts";
 import { identifyProjects } from "../jobs/projects/clones.ts";
 import { now } from "../store/names.ts";
@@ -56,7 +56,7 @@ export default defineCommand({
 });
 
 async function syncOnce(desk: Store, context: Context): Promise<Report> {
-  const onMail = (places: Place[]): Promise<void> => wakeSeats(desk, context, places);
+  const onMail = (places: MessagePlace[]): Promise<void> => wakeSeats(desk, context, places);
   const prepare = (): Promise<void> => identifyProjects(desk);
   return { ...(await syncDesk(desk, { signal: context.signal, prepare, onMail })), at: now() };
 }

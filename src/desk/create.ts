@@ -1,11 +1,10 @@
 import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { readIfThere } from "../store/files.ts";
+import { readIfThere, tryRead } from "../store/files.ts";
 import { unlessRefused } from "../store/refusal.ts";
 import { Store } from "../store/store.ts";
 import { writeWhole } from "../store/write.ts";
 import { isDesk } from "./locate.ts";
-import { readLocal } from "./mail/local-file.ts";
 import { SETTINGS, SETTINGS_FILE } from "./settings.ts";
 
 const IGNORED = [".deskmoot/", ".atdd-flow/pi-runtime/", ".atdd-flow/pi-inbox/", ".*.tmp"];
@@ -26,7 +25,7 @@ export function createDesk(root: string): boolean {
 
 /** For a Desk that `init` never saw. The rules go where they change no tracked file. */
 export function excludeLocalFiles(root: string): void {
-  const isIgnored = readLocal(join(root, ".gitignore"))?.includes(".deskmoot");
+  const isIgnored = tryRead(join(root, ".gitignore"))?.includes(".deskmoot");
   if (isIgnored || !existsSync(join(root, ".git", "HEAD"))) return;
 
   // A Desk that cannot be written gains no local files either.

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { gitDirAt, readNote } from "../git/layout.ts";
+import { gitDirAt, readGitFile } from "../git/layout.ts";
 import { foldersUpFrom } from "../store/paths.ts";
 import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
@@ -87,7 +87,7 @@ function linkedWorktreeAround(folder: string, throughSubmodule = false): LinkedW
   const gitDir = checkout && gitDirAt(checkout);
   if (!checkout || !gitDir || gitDir === join(checkout, ".git")) return undefined;
 
-  const common = readNote(gitDir, "commondir");
+  const common = readGitFile(gitDir, "commondir");
   if (common !== undefined) return { checkout, gitDir, commonDir: resolve(gitDir, common), throughSubmodule };
 
   // A submodule has such a pointer too, and each worktree has its own copy of it.

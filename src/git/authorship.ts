@@ -1,6 +1,6 @@
 import { Refusal } from "../store/refusal.ts";
+import { isOn, readConfig } from "./config.ts";
 import { type GitOptions, gitLine } from "./git.ts";
-import { isOn, readSettings } from "./settings.ts";
 
 export interface Authorship {
   /** Supplies whatever part of an identity the user has not set. */
@@ -11,7 +11,7 @@ export interface Authorship {
 const SIGNING_DEADLINE_MS = 20_000;
 
 export async function readAuthorship(cwd: string, env = process.env): Promise<Authorship> {
-  const settings = new Map(await readSettings(cwd, "^(user\\.(name|email)|commit\\.gpgsign)$", { env }));
+  const settings = new Map(await readConfig(cwd, "^(user\\.(name|email)|commit\\.gpgsign)$", { env }));
 
   // `author.*`, `committer.*` and their variables outrank `user.*`, so they still win. EMAIL does not.
   const config: string[] = [];

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type Authorship, commitMessage, commitTree, readAuthorship } from "./authorship.ts";
 import { markedFiles } from "./conflicts.ts";
 import { git, gitFailure, gitLine, tryGit } from "./git.ts";
-import { readNote, worktreeGitDir } from "./layout.ts";
+import { readGitFile, worktreeGitDir } from "./layout.ts";
 import { withWorktreeLock } from "./locks.ts";
 import { foldLeftOut, type OwnCommit } from "./own-commits.ts";
 import { rejoinBranch } from "./rejoin.ts";
@@ -45,7 +45,7 @@ async function commitLoose(
   { head, loose }: Status,
 ): Promise<{ attempted: boolean; problems: string[] }> {
   const { worktree, gitDir } = writing;
-  const merging = readNote(gitDir, "MERGE_HEAD")?.split("\n") ?? [];
+  const merging = readGitFile(gitDir, "MERGE_HEAD")?.split("\n") ?? [];
 
   if (merging.length > 0 || loose.some(({ conflicted }) => conflicted)) {
     const marked = await markedFiles(worktree, [head, ...merging]);

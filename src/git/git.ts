@@ -2,7 +2,14 @@ import { quote } from "shell-quote";
 import type { Lock } from "../store/lock.ts";
 import { Refusal } from "../store/refusal.ts";
 import { withoutServiceKeys } from "../store/service-keys.ts";
-import { type GitResult, type Launch, OLDEST_VERSION, runStreaming, runToEnd } from "./process.ts";
+import {
+  type GitLaunch,
+  type GitResult,
+  OLDEST_VERSION,
+  runStreaming,
+  runToEnd,
+  wasKilled,
+} from "./process.ts";
 
 export interface GitOptions {
   /** Replaces this process's environment. */
@@ -21,7 +28,6 @@ export interface GitOptions {
 }
 
 const DEADLINE_MS = 10 * 60_000;
-const KILLED_STATUSES = [128 + 9, 128 + 15];
 const NO_ROOM = /No space left|quota exceeded|Out of diskspace|(unable to|couldn't) write (new|file|')/i;
 
 // What `git rev-parse --local-env-vars` lists, less the variables that only carry the user's settings.
@@ -74,7 +80,7 @@ export function withoutGitLocation<Value>(env: Record<string, Value>): Record<st
 /** A Git that was killed gave no answer, so no caller may take its status for a "no". */
 export async function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
   const result = await runToEnd(launchOf(cwd, args, options));
-  if (KILLED_STATUSES.includes(result.status)) throw cutShort(cwd, args);
+  if (wasKilled(result.status)) throw cutShort(cwd, args);
   return result;
 }
 
@@ -173,7 +179,7 @@ function cutShort(cwd: string, args: string[]): Refusal {
   });
 }
 
-function launchOf(cwd: string, args: string[], options: GitOptions): Launch {
+function launchOf(cwd: string, args: string[], options: GitOptions): GitLaunch {
   const { env = process.env, config = [], hooks, indexFile, timeoutMs = DEADLINE_MS, ...rest } = options;
   const settings = [...FIXED_SETTINGS, ...(hooks ? [] : ["core.hooksPath=/dev/null"]), ...config];
   return {

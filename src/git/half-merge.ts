@@ -4,7 +4,7 @@ import { removeEmptyFolders, tryStat } from "../store/files.ts";
 import type { Lock } from "../store/lock.ts";
 import { writeWhole } from "../store/write.ts";
 import { git, gitLine, nulEnded } from "./git.ts";
-import { readNote, worktreeGitDir } from "./layout.ts";
+import { readGitFile, worktreeGitDir } from "./layout.ts";
 import { GITLINK_MODE } from "./submodules.ts";
 import type { Change } from "./trees.ts";
 import { changesBetween, stageChanges } from "./trees.ts";
@@ -22,7 +22,7 @@ export async function noteMerge(checkout: string, from: string, to: string): Pro
 }
 
 export function isMergeNoted(gitDir: string): boolean {
-  return readNote(gitDir, NOTE) !== undefined;
+  return readGitFile(gitDir, NOTE) !== undefined;
 }
 
 export async function forgetMerge(checkout: string): Promise<void> {
@@ -32,7 +32,7 @@ export async function forgetMerge(checkout: string): Promise<void> {
 /** Takes back what a noted merge wrote without getting to its end. What the user wrote stays. */
 export async function undoHalfMerge(checkout: string, lock: Lock): Promise<void> {
   const gitDir = await worktreeGitDir(checkout);
-  const [from, to] = readNote(gitDir, NOTE)?.split(" ") ?? [];
+  const [from, to] = readGitFile(gitDir, NOTE)?.split(" ") ?? [];
   if (from === undefined || to === undefined) return;
 
   if ((await gitLine(checkout, ["rev-parse", "HEAD"])) === from) {

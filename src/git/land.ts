@@ -4,7 +4,7 @@ import { firstFew } from "../store/cut.ts";
 import type { Lock } from "../store/lock.ts";
 import { gitFailure, tryGit } from "./git.ts";
 import { forgetMerge, noteMerge, undoHalfMerge } from "./half-merge.ts";
-import { gitDirAt, readNote } from "./layout.ts";
+import { gitDirAt, readGitFile } from "./layout.ts";
 import { withBranchLock } from "./locks.ts";
 import { plainMergeSettings } from "./merge.ts";
 import { branchTip, isAncestor } from "./repository.ts";
@@ -64,9 +64,10 @@ function operationOn(worktree: Worktree, branch: string): string | undefined {
   if (!gitDir) return undefined;
 
   // These two detach HEAD, so the branch does not look checked out.
-  const rebased = readNote(gitDir, "rebase-merge/head-name") ?? readNote(gitDir, "rebase-apply/head-name");
+  const rebased =
+    readGitFile(gitDir, "rebase-merge/head-name") ?? readGitFile(gitDir, "rebase-apply/head-name");
   if (rebased === `refs/heads/${branch}`) return "rebase";
-  if (readNote(gitDir, "BISECT_START") === branch) return "bisect";
+  if (readGitFile(gitDir, "BISECT_START") === branch) return "bisect";
 
   if (worktree.branch !== branch) return undefined;
   return Object.entries(OPERATIONS).find(([file]) => existsSync(join(gitDir, file)))?.[1];

@@ -6,7 +6,7 @@ import { Refusal } from "../store/refusal.ts";
 // These read the files that gitrepository-layout(5) describes, which saves a process each time.
 
 /** One of Git's one-line files, or undefined where there is none. */
-export function readNote(folder: string, name: string): string | undefined {
+export function readGitFile(folder: string, name: string): string | undefined {
   return readIfThere(join(folder, name))?.replace(/\r?\n$/, "");
 }
 
@@ -16,7 +16,7 @@ export function gitDirAt(folder: string): string | undefined {
   if (!existsSync(dotGit)) return undefined;
   if (statSync(dotGit).isDirectory()) return dotGit;
 
-  const target = readNote(folder, ".git")?.match(/^gitdir: (.+)$/s)?.[1];
+  const target = readGitFile(folder, ".git")?.match(/^gitdir: (.+)$/s)?.[1];
   return target && resolve(folder, target);
 }
 

@@ -2,7 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Lock, withLock } from "../store/lock.ts";
 import { digest } from "../store/names.ts";
-import { readNote, worktreeGitDir } from "./layout.ts";
+import { readGitFile, worktreeGitDir } from "./layout.ts";
 import { clearUnfinished } from "./registrations.ts";
 import { commonDir } from "./repository.ts";
 
@@ -29,7 +29,7 @@ export async function withBranchLock<T>(repo: string, branch: string, work: Work
 export async function withWorktreeLock<T>(worktree: string, work: Work<T>, signal?: AbortSignal): Promise<T> {
   const gitDir = await worktreeGitDir(worktree);
   const healed: Work<T> = async (lock) => {
-    const branch = readNote(gitDir, "HEAD")?.match(/^ref: refs\/heads\/(.+)/)?.[1];
+    const branch = readGitFile(gitDir, "HEAD")?.match(/^ref: refs\/heads\/(.+)/)?.[1];
     if (branch) await healBranchLock(worktree, branch);
     for (const name of ["index.lock", "HEAD.lock", "ORIG_HEAD.lock"])
       rmSync(join(gitDir, name), { force: true });

@@ -3,7 +3,7 @@ import { commitTree, readAuthorship } from "./authorship.ts";
 import { markedFiles, unmergedFiles } from "./conflicts.ts";
 import { git, gitFailure, gitLine, tryGit } from "./git.ts";
 import { forgetMerge, isMergeNoted, noteMerge, undoHalfMerge } from "./half-merge.ts";
-import { readNote, worktreeGitDir } from "./layout.ts";
+import { readGitFile, worktreeGitDir } from "./layout.ts";
 import { withWorktreeLock } from "./locks.ts";
 import { branchOfRef, findRepository } from "./repository.ts";
 import { hasSubmodules, updateSubmodules } from "./submodules.ts";
@@ -28,7 +28,7 @@ export async function buildMerge(
 export function beginMerge(worktree: string, commit: string): Promise<string[]> {
   return withWorktreeLock(worktree, async (lock) => {
     const gitDir = await worktreeGitDir(worktree);
-    if (!readNote(gitDir, "MERGE_HEAD")) {
+    if (!readGitFile(gitDir, "MERGE_HEAD")) {
       if (isMergeNoted(gitDir)) await git(worktree, ["reset", "--quiet"], { lock });
       await undoHalfMerge(worktree, lock);
       await noteMergeOf(worktree, commit);
@@ -51,16 +51,17 @@ async function noteMergeOf(worktree: string, commit: string): Promise<void> {
 
 export async function mergeInto(worktree: string, commit: string, lock: Lock): Promise<string[]> {
   const gitDir = await worktreeGitDir(worktree);
-  if (readNote(gitDir, "MERGE_HEAD")) {
+  if (readGitFile(gitDir, "MERGE_HEAD")) {
     const marked = await markedFiles(worktree, ["HEAD", "MERGE_HEAD"]);
     return [...new Set([...(await unmergedFiles(worktree)), ...marked])];
   }
 
-  const branch = branchOfRef(readNote(gitDir, "HEAD")?.replace("ref: ", ""));
+  const branch = branchOfRef(readGitFile(gitDir, "HEAD")?.replace("ref: ", ""));
   const config = [...(await readAuthorship(worktree)).config, ...plainMergeSettings(branch)];
   const args = ["merge", "--quiet", "--no-commit", "--no-ff", "--end-of-options", commit];
   const result = await tryGit(worktree, args, { lock, config });
-  if (result.status !== 0 && !readNote(gitDir, "MERGE_HEAD")) throw await gitFailure(worktree, args, result);
+  if (result.status !== 0 && !readGitFile(gitDir, "MERGE_HEAD"))
+    throw await gitFailure(worktree, args, result);
 
   // A submodule left at its old commit would be committed as a step back.
   if (hasSubmodules(worktree)) {

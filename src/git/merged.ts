@@ -2,7 +2,7 @@ import { git, gitFailure, gitList, tryGit } from "./git.ts";
 import { isAncestor, mergeBase } from "./repository.ts";
 
 /** `commits`: the target's history holds them. `changes`: it holds what they did, as after a squash or rebase. */
-export type Merged = "commits" | "changes";
+export type MergedAs = "commits" | "changes";
 
 // Each costs a process. The oldest come first, as a merge mostly follows soon after the fork.
 const MOST_COMMITS_TRIED = 500;
@@ -10,7 +10,11 @@ const MOST_PATHS_NAMED = 200;
 const MOST_COMMITS_NAMED = 5;
 
 /** How the first of `targets` that has all of `head` has it. All are commit ids. */
-export async function mergedInto(repo: string, head: string, targets: string[]): Promise<Merged | undefined> {
+export async function mergedInto(
+  repo: string,
+  head: string,
+  targets: string[],
+): Promise<MergedAs | undefined> {
   for (const target of targets) {
     if (await isAncestor(repo, head, target)) return "commits";
   }

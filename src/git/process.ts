@@ -7,7 +7,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Lock } from "../store/lock.ts";
 import { randomHex } from "../store/names.ts";
-import { Refusal, systemCode } from "../store/refusal.ts";
+import { Refusal, systemCode, unlessSystemError } from "../store/refusal.ts";
 
 export interface GitResult {
   status: number;
@@ -15,7 +15,7 @@ export interface GitResult {
   stderr: string;
 }
 
-export interface Launch {
+export interface GitLaunch {
   cwd: string;
   argv: string[];
   /** The Git command, for messages. */
@@ -34,7 +34,7 @@ const KEPT_OUTPUT_BYTES = 16 * 1024;
 // The shell holds the lock for as long as Git runs. Git does not get it: a daemon that it starts would keep it.
 const HOLD_LOCK = 'git "$@" 3>&-; exit $?';
 
-export async function runToEnd(launch: Launch): Promise<GitResult> {
+export async function runToEnd(launch: GitLaunch): Promise<GitResult> {
   launch.signal?.throwIfAborted();
   if (launch.lock) return runHolding(launch, launch.lock);
 
@@ -49,7 +49,7 @@ export async function runToEnd(launch: Launch): Promise<GitResult> {
 }
 
 /** Output goes to a file, since a pipe would break Git off halfway once this process is killed. */
-async function runHolding(launch: Launch, lock: Lock): Promise<GitResult> {
+async function runHolding(launch: GitLaunch, lock: Lock): Promise<GitResult> {
   const file = join(tmpdir(), `deskmoot-git-${randomHex(32)}`);
   const output = openSync(file, "ax+", 0o600);
   unlinkSync(file);
@@ -69,7 +69,7 @@ async function runHolding(launch: Launch, lock: Lock): Promise<GitResult> {
 }
 
 /** The deadline counts only while we wait for Git, so a slow reader, such as a pager, never trips it. */
-export async function* runStreaming(launch: Launch): AsyncGenerator<string, GitResult> {
+export async function* runStreaming(launch: GitLaunch): AsyncGenerator<string, GitResult> {
   const child = spawn("git", launch.argv, { cwd: launch.cwd, env: launch.env, detached: true });
   await started(child, launch);
   const exit = exitStatus(child);
@@ -96,7 +96,7 @@ export async function* runStreaming(launch: Launch): AsyncGenerator<string, GitR
   }
 }
 
-async function started(child: ChildProcess, { cwd }: Launch): Promise<void> {
+async function started(child: ChildProcess, { cwd }: GitLaunch): Promise<void> {
   try {
     await once(child, "spawn");
   } catch (cause) {
@@ -113,7 +113,7 @@ async function started(child: ChildProcess, { cwd }: Launch): Promise<void> {
   }
 }
 
-async function supervise(child: ChildProcess, launch: Launch): Promise<number> {
+async function supervise(child: ChildProcess, launch: GitLaunch): Promise<number> {
   // Git may exit without reading its input; its status then tells why.
   child.stdin?.on("error", () => {}).end(launch.input);
 
@@ -153,12 +153,8 @@ function exitStatus(child: ChildProcess): Promise<number> {
 }
 
 /** False when the group is gone. */
-function signalGroup(child: ChildProcess, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return child.pid !== undefined && process.kill(-child.pid, signal);
-  } catch {
-    return false;
-  }
+export function signalGroup({ pid }: ChildProcess, signal: NodeJS.Signals | 0): boolean {
+  return pid !== undefined && unlessSystemError(() => process.kill(-pid, signal)) === true;
 }
 
 function tailOf(fd: number): string {
@@ -168,8 +164,13 @@ function tailOf(fd: number): string {
   return tail.toString();
 }
 
-function tooSlow({ name, cwd, timeoutMs }: Launch): Refusal {
+function tooSlow({ name, cwd, timeoutMs }: GitLaunch): Refusal {
   return new Refusal("git-timeout", `git ${name} did not finish within ${timeoutMs / 1000} s in ${cwd}.`, {
     hint: "Look for a hook, filter or remote that hangs, then try again.",
   });
+}
+
+/** Whether a shell's status says that KILL or TERM ended the program, as a shutdown or a lack of memory does. */
+export function wasKilled(status: number | undefined): boolean {
+  return status === 128 + 9 || status === 128 + 15;
 }

@@ -3,12 +3,12 @@ import { rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { namesIn } from "../store/files.ts";
 import { realPath } from "../store/paths.ts";
-import { gitDirAt, readNote } from "./layout.ts";
+import { gitDirAt, readGitFile } from "./layout.ts";
 import { commonDir } from "./repository.ts";
 
 // Git's records of linked worktrees, read directly: a half-written one makes `git worktree` itself fail.
 
-export interface Registration {
+export interface WorktreeRegistration {
   gitDir: string;
   path: string;
 }
@@ -24,8 +24,8 @@ async function gitDirsOf(repo: string): Promise<string[]> {
   return namesIn(folder).map((name) => join(folder, name));
 }
 
-function registrationOf(gitDir: string): Registration | undefined {
-  const dotGit = readNote(gitDir, "gitdir");
+function registrationOf(gitDir: string): WorktreeRegistration | undefined {
+  const dotGit = readGitFile(gitDir, "gitdir");
   return dotGit ? { gitDir, path: dirname(resolve(gitDir, dotGit)) } : undefined;
 }
 
@@ -33,7 +33,7 @@ function registrationOf(gitDir: string): Registration | undefined {
 export async function clearUnfinished(repo: string): Promise<void> {
   for (const gitDir of await gitDirsOf(repo)) {
     const registration = registrationOf(gitDir);
-    const reason = readNote(gitDir, "locked");
+    const reason = readGitFile(gitDir, "locked");
     if (!registration) {
       if (!reason || reason === UNFINISHED) rmSync(gitDir, { recursive: true, force: true });
     } else if (reason === UNFINISHED || existsSync(join(gitDir, DOOMED))) {
@@ -43,13 +43,13 @@ export async function clearUnfinished(repo: string): Promise<void> {
   }
 }
 
-export async function registrationAt(repo: string, path: string): Promise<Registration | undefined> {
+export async function registrationAt(repo: string, path: string): Promise<WorktreeRegistration | undefined> {
   const wanted = realPath(path);
   return (await gitDirsOf(repo)).map(registrationOf).find((registration) => registration?.path === wanted);
 }
 
-export function isUnfinished({ gitDir }: Registration): boolean {
-  const reason = readNote(gitDir, "locked");
+export function isUnfinished({ gitDir }: WorktreeRegistration): boolean {
+  const reason = readGitFile(gitDir, "locked");
   return reason === UNFINISHED || reason === "initializing" || existsSync(join(gitDir, DOOMED));
 }
 
@@ -60,7 +60,7 @@ export async function isHalfDone(repo: string, path: string): Promise<boolean> {
 }
 
 /** Whether the folder still is the worktree that was registered there. */
-export function isIntact({ gitDir, path }: Registration): boolean {
+export function isIntact({ gitDir, path }: WorktreeRegistration): boolean {
   const actual = gitDirAt(path);
   return actual !== undefined && realPath(actual) === realPath(gitDir);
 }
@@ -71,7 +71,7 @@ export function isVacant(path: string): boolean {
 }
 
 /** Marks it first, so that what a kill leaves is never taken for a whole worktree. */
-export async function demolish({ gitDir, path }: Registration): Promise<void> {
+export async function demolish({ gitDir, path }: WorktreeRegistration): Promise<void> {
   writeFileSync(join(gitDir, DOOMED), "");
   await rm(path, { recursive: true, force: true, maxRetries: 3 });
   // Without this file Git overlooks the rest.

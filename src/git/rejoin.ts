@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { commitTree, readAuthorship } from "./authorship.ts";
 import { git, gitLine, tryGit } from "./git.ts";
-import { readNote } from "./layout.ts";
+import { readGitFile } from "./layout.ts";
 import { mergeInto } from "./merge.ts";
 import { foldLeftOut } from "./own-commits.ts";
 import { branchTip, isAncestor, resolveCommit } from "./repository.ts";
@@ -34,7 +34,7 @@ async function mergeBranchIn(writing: Writing, status: Status, tip: string): Pro
   await stageWork(writing, status.loose);
 
   const tree = await gitLine(worktree, ["write-tree"]);
-  const parents = [status.head, ...(readNote(gitDir, "MERGE_HEAD")?.split("\n") ?? [])];
+  const parents = [status.head, ...(readGitFile(gitDir, "MERGE_HEAD")?.split("\n") ?? [])];
   const authorship = await readAuthorship(worktree, writing.env);
   const snapshot = await commitTree(worktree, { tree, parents, message }, authorship, writing);
 

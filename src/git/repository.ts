@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { Refusal } from "../store/refusal.ts";
+import { isOn, readConfig } from "./config.ts";
 import { askGit, git, gitFailure, gitLine, gitList, tryGit } from "./git.ts";
-import { gitDirAt, readNote } from "./layout.ts";
-import { isOn, readSettings } from "./settings.ts";
+import { gitDirAt, readGitFile } from "./layout.ts";
 
 export interface Repository {
   /** The top of the worktree that was asked about. */
@@ -33,7 +33,7 @@ async function primaryOf(checkout: string): Promise<string> {
   const common = await commonDir(checkout);
   if (common === gitDirAt(checkout) || basename(common) !== ".git") return checkout;
 
-  const settings = new Map(await readSettings(common, "^core\\.bare$"));
+  const settings = new Map(await readConfig(common, "^core\\.bare$"));
   return isOn(settings.get("core.bare")) ? checkout : dirname(common);
 }
 
@@ -87,14 +87,14 @@ export async function filesAtTop(repo: string, commit: string): Promise<string[]
 
 /** That of `origin` comes first. */
 export async function remoteUrls(repo: string): Promise<string[]> {
-  const remotes = await readSettings(repo, "^remote\\..*\\.url$");
+  const remotes = await readConfig(repo, "^remote\\..*\\.url$");
   const origin = remotes.filter(([name]) => name === "remote.origin.url");
   return [...new Set([...origin, ...remotes].map(([, url]) => url))];
 }
 
 export async function commonDir(repo: string): Promise<string> {
   const gitDir = gitDirAt(repo);
-  if (gitDir && existsSync(gitDir)) return resolve(gitDir, readNote(gitDir, "commondir") ?? ".");
+  if (gitDir && existsSync(gitDir)) return resolve(gitDir, readGitFile(gitDir, "commondir") ?? ".");
   return resolve(repo, await gitLine(repo, ["rev-parse", "--git-common-dir"]));
 }
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { git, nulEnded } from "./git.ts";
-import { readNote } from "./layout.ts";
+import { readGitFile } from "./layout.ts";
 import { leftOutAmong, resetPaths } from "./left-out.ts";
 import type { LoosePath } from "./status.ts";
 import { declaredSubmodules } from "./submodules.ts";
@@ -17,7 +17,7 @@ export async function stageWork(
 
   // What a merge has staged comes from the other side, and stays.
   const strays = loose.filter(({ path, staged }) => staged && leftOut.has(path));
-  if (strays.length > 0 && !readNote(gitDir, "MERGE_HEAD")) {
+  if (strays.length > 0 && !readGitFile(gitDir, "MERGE_HEAD")) {
     await resetPaths(worktree, "HEAD", pathsOf(strays), { lock });
   }
 

@@ -1,5 +1,6 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
+import { unlessSystemError } from "../store/refusal.ts";
 import { git, gitList, nulEnded } from "./git.ts";
 import { worktreeGitDir } from "./layout.ts";
 import { withWorktreeLock } from "./locks.ts";
@@ -79,12 +80,8 @@ export async function checkoutFingerprint(checkout: string): Promise<Fingerprint
 }
 
 function stampOf(file: string): string {
-  try {
-    const { size, mtimeNs, ctimeNs } = lstatSync(file, { bigint: true });
-    return `${size}:${mtimeNs}:${ctimeNs}`;
-  } catch {
-    return "absent";
-  }
+  const stats = unlessSystemError(() => lstatSync(file, { bigint: true }));
+  return stats ? `${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}` : "absent";
 }
 
 /** All that Git does not track, ignored or not. A folder with nothing tracked in it is given as `dir/`. */

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Lock } from "../store/lock.ts";
+import { readConfig } from "./config.ts";
 import { git, gitList, tryGit } from "./git.ts";
 import { gitDirAt } from "./layout.ts";
-import { readSettings } from "./settings.ts";
 
 export const GITLINK_MODE = "160000";
 
@@ -18,7 +18,7 @@ export function hasSubmodules(worktree: string): boolean {
 
 export async function declaredSubmodules(worktree: string): Promise<Submodule[]> {
   if (!hasSubmodules(worktree)) return [];
-  const settings = await readSettings(worktree, "^submodule\\..*\\.path$", { file: ".gitmodules" });
+  const settings = await readConfig(worktree, "^submodule\\..*\\.path$", { file: ".gitmodules" });
   return settings.map(([key, path]) => ({ name: key.slice("submodule.".length, -".path".length), path }));
 }
 
@@ -59,7 +59,7 @@ async function updateFromCopy(
 
   // The copy may be behind, so ask where it came from.
   const folder = join(worktree, submodule.path);
-  const [origin] = await readSettings(copy, "^remote\\.origin\\.url$");
+  const [origin] = await readConfig(copy, "^remote\\.origin\\.url$");
   if (origin && gitDirAt(folder)) await tryGit(folder, ["fetch", "--quiet", "--", origin[1]], { lock });
   await git(worktree, args, { lock, config });
 }

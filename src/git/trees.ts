@@ -4,7 +4,7 @@ import { type GitOptions, git, gitLine, gitList } from "./git.ts";
 
 // Reading and building trees with no working tree involved.
 
-export interface Entry {
+export interface TreeEntry {
   mode: string;
   id: string;
 }
@@ -12,8 +12,8 @@ export interface Entry {
 /** A side is undefined where the path does not exist. */
 export interface Change {
   path: string;
-  before?: Entry;
-  after?: Entry;
+  before?: TreeEntry;
+  after?: TreeEntry;
 }
 
 export const PLAIN_MODE = "100644";
@@ -22,7 +22,7 @@ export const EXECUTABLE_MODE = "100755";
 const RAW = ["-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none"];
 
 /** As against a symbolic link or a submodule. */
-export function isFile({ mode }: Entry): boolean {
+export function isFile({ mode }: TreeEntry): boolean {
   return mode.startsWith("100");
 }
 
@@ -40,7 +40,8 @@ export async function changesOfCommits(repo: string, tip: string, known?: string
 }
 
 function parseChanges(fields: string[]): Change[] {
-  const entry = (mode = "", id = ""): Entry | undefined => (Number(mode) === 0 ? undefined : { mode, id });
+  const entry = (mode = "", id = ""): TreeEntry | undefined =>
+    Number(mode) === 0 ? undefined : { mode, id };
   const changes: Change[] = [];
   for (let at = 0; at < fields.length; at += 2) {
     const [oldMode, newMode, oldId, newId] = (fields[at] ?? "").slice(1).split(" ");
@@ -68,12 +69,12 @@ export async function editTree(
   return gitLine(repo, ["write-tree"], index);
 }
 
-export type ReadBlob = (entry: Entry | undefined) => Buffer | undefined;
+export type ReadBlob = (entry: TreeEntry | undefined) => Buffer | undefined;
 
 /** Unpacks the blobs under `scratch` in one go, and gives a way to read the bytes of each that is a file. */
 export async function unpackBlobs(
   repo: string,
-  entries: (Entry | undefined)[],
+  entries: (TreeEntry | undefined)[],
   scratch: string,
 ): Promise<ReadBlob> {
   const folder = freshFolder(scratch);

@@ -3,16 +3,16 @@ import { join } from "node:path";
 import type { Lock } from "../store/lock.ts";
 import { Refusal } from "../store/refusal.ts";
 import { git, gitFailure, tryGit } from "./git.ts";
-import { gitDirAt, readNote, worktreeGitDir } from "./layout.ts";
+import { gitDirAt, readGitFile, worktreeGitDir } from "./layout.ts";
 import { healBranchLock, withRepositoryLock, withWorktreeLock } from "./locks.ts";
 import {
   demolish,
   isIntact,
   isUnfinished,
   isVacant,
-  type Registration,
   registrationAt,
   UNFINISHED,
+  type WorktreeRegistration,
 } from "./registrations.ts";
 import { branchTip, findRepository } from "./repository.ts";
 import { hasSubmodules, updateSubmodules } from "./submodules.ts";
@@ -90,7 +90,11 @@ export function deleteBranch(repo: string, branch: string): Promise<void> {
 }
 
 /** Gives the worktree at `path` if it is whole and serves `purpose`. Otherwise it leaves the place free. */
-async function reusable(repo: string, path: string, purpose: string): Promise<Registration | undefined> {
+async function reusable(
+  repo: string,
+  path: string,
+  purpose: string,
+): Promise<WorktreeRegistration | undefined> {
   const registration = await registrationAt(repo, path);
   if (!registration) {
     if (!isVacant(path)) throw pathTaken(path);
@@ -106,9 +110,10 @@ async function reusable(repo: string, path: string, purpose: string): Promise<Re
   return undefined;
 }
 
-function serves({ gitDir }: Registration, purpose: string): boolean {
+function serves({ gitDir }: WorktreeRegistration, purpose: string): boolean {
   return (
-    readNote(gitDir, PURPOSE_NOTE) === purpose || readNote(gitDir, "HEAD") === `ref: refs/heads/${purpose}`
+    readGitFile(gitDir, PURPOSE_NOTE) === purpose ||
+    readGitFile(gitDir, "HEAD") === `ref: refs/heads/${purpose}`
   );
 }
 

@@ -1,4 +1,4 @@
-import type { Place } from "../desk/mail/paths.ts";
+import type { MessagePlace } from "../desk/mail/paths.ts";
 import { dequeue, isStored, queueHead } from "../desk/mail/queue.ts";
 import { dropDangling, type Letter, readLetters } from "../desk/mail/unread.ts";
 import { isRecent, wakesLeft } from "../hosts/notify/due.ts";
@@ -17,7 +17,7 @@ const LONGEST_RETRY_MS = 15 * 60_000;
  * a successor, so mail stays queued until the model has had its notice and worked to the end of its turn.
  */
 export class Delivery {
-  readonly #offered = new Map<string, Place>();
+  readonly #offered = new Map<string, MessagePlace>();
   readonly #broken = new Set<string>();
   #wakes: { thread: string; at: string }[] = [];
   #lastRead = { version: "", at: 0 };

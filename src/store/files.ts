@@ -1,15 +1,16 @@
 import type { Stats } from "node:fs";
 import { readdirSync, readFileSync, rmdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { systemCode } from "./refusal.ts";
+import { systemCode, unlessSystemError } from "./refusal.ts";
 
 /** Undefined for whatever reason. */
 export function tryStat(path: string, stat = statSync): Stats | undefined {
-  try {
-    return stat(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
+  return unlessSystemError(() => stat(path, { throwIfNoEntry: false }));
+}
+
+/** For a file that may be missing or unreadable. */
+export function tryRead(file: string): string | undefined {
+  return unlessSystemError(() => readFileSync(file, "utf8"));
 }
 
 export function isMissing(error: unknown): boolean {

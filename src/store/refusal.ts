@@ -33,3 +33,13 @@ export function unlessRefused<T>(read: () => T): T | undefined {
     throw error;
   }
 }
+
+/** For what can be done without: a cache on a full disk, a look at a process that has just gone. */
+export function unlessSystemError<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (systemCode(error) === undefined) throw error;
+    return undefined;
+  }
+}

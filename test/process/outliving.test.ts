@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { outputSize, processState, readNote } from "../../src/jobs/process/state.ts";
+import { outputSize, processState, readProcessFile } from "../../src/jobs/process/state.ts";
 import { trimOutput } from "../../src/jobs/process/trim.ts";
 import { isLocked } from "../../src/store/lock.ts";
 import { sourceProgram } from "../support/source-program.ts";
@@ -65,7 +65,7 @@ test("and with a follower", async () => {
 test("when its wrapper is killed too, it has died, and what is left of it is ended", async () => {
   const attempt = supervised(`${STRAYS} wait`);
   await killRunnerOf(attempt);
-  process.kill(Number(readNote(attempt.folder, "pid")), "SIGKILL");
+  process.kill(Number(readProcessFile(attempt.folder, "pid")), "SIGKILL");
 
   await attempt.world.waitFor(() => processState(attempt.folder) === "died");
   expect(await attempt.follow()).toEqual({ how: "died" });

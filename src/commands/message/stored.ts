@@ -1,6 +1,6 @@
 import { findMessage, type Message, recipientsOf } from "../../desk/mail/message.ts";
-import { once, type Try } from "../../desk/mail/once.ts";
-import type { Place } from "../../desk/mail/paths.ts";
+import { once, type SendAttempt } from "../../desk/mail/once.ts";
+import type { MessagePlace } from "../../desk/mail/paths.ts";
 import { readThread } from "../../desk/mail/thread.ts";
 import { aliasResolver } from "../../desk/seats/aliases.ts";
 import { findSeat, type Seat } from "../../desk/seats/seat.ts";
@@ -16,7 +16,7 @@ export function storeOnce<Request extends { thread: string }>(
   desk: Store,
   context: Context,
   request: Request,
-  store: (desk: Store, request: Request, attempt: Try) => Message,
+  store: (desk: Store, request: Request, attempt: SendAttempt) => Message,
 ): Promise<Posted> {
   const { thread } = request;
   return once(desk, request, (attempt) => {
@@ -49,7 +49,7 @@ export async function afterStoring(
 }
 
 /** For a step that gives only the ids of what it stored. */
-export async function afterStoringAt(desk: Store, context: Context, place: Place): Promise<void> {
+export async function afterStoringAt(desk: Store, context: Context, place: MessagePlace): Promise<void> {
   const message = findMessage(desk, place);
   if (message) await afterStoring(desk, context, place.thread, message);
 }

@@ -1,5 +1,6 @@
 import { readEvidence } from "../../desk/gate/evidence.ts";
-import { type Obstacle, obstacles } from "../../desk/gate/gate.ts";
+import { obstacles } from "../../desk/gate/gate.ts";
+import type { Obstacle } from "../../desk/gate/obstacle.ts";
 import type { PullEvidence } from "../../desk/gate/pull-gate.ts";
 import { applyTaskChange, type RunOnTask, requireHolder } from "../../desk/tasks/changes.ts";
 import type { TaskPullRequest } from "../../desk/tasks/schema.ts";

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Obstacle, refuseAtFirst } from "../../desk/gate/gate.ts";
+import type { Obstacle } from "../../desk/gate/obstacle.ts";
+import { refuseAtFirst } from "../../desk/gate/obstacle.ts";
 import type { PullEvidence } from "../../desk/gate/pull-gate.ts";
 import { notePullRequest } from "../../desk/journal/pull-request.ts";
 import type { TaskPullRequest } from "../../desk/tasks/schema.ts";

@@ -1,5 +1,5 @@
 import { homedir, tmpdir } from "node:os";
-import { refuseAtFirst } from "../../desk/gate/gate.ts";
+import { refuseAtFirst } from "../../desk/gate/obstacle.ts";
 import { readReviews } from "../../desk/gate/reviews.ts";
 import type { TaskPullRequest } from "../../desk/tasks/schema.ts";
 import { readTask, taskName } from "../../desk/tasks/task.ts";

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { Entry } from "../../jobs/merge-queue/order.ts";
+import type { QueuedLanding } from "../../jobs/merge-queue/order.ts";
 import { findRoot } from "../../jobs/records/root.ts";
 import type { Store } from "../../store/store.ts";
 import { section } from "../view/sections.ts";
@@ -30,7 +30,7 @@ export async function readQueues(desk: Store, running: RunUnderWay[]): Promise<Q
   return queues.length > 0 ? queues : undefined;
 }
 
-function stateOf({ merge, verdict }: Entry): QueueStatus["landings"][number]["state"] {
+function stateOf({ merge, verdict }: QueuedLanding): QueueStatus["landings"][number]["state"] {
   if (!merge) return "merging";
   if (!merge.commit) return "conflict";
   if (!verdict) return "checking";

@@ -1,12 +1,12 @@
 import { readMessages } from "../../desk/mail/message.ts";
-import type { Place } from "../../desk/mail/paths.ts";
+import type { MessagePlace } from "../../desk/mail/paths.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../call/context.ts";
 import { afterStoring } from "../message/stored.ts";
 import { warnOfFaults } from "../view/faults.ts";
 
 /** A wake tells a seat of all its mail, so one message stands for those of its thread that go the same way. */
-export async function wakeSeats(desk: Store, context: Context, places: Place[]): Promise<void> {
+export async function wakeSeats(desk: Store, context: Context, places: MessagePlace[]): Promise<void> {
   const { rows, faults } = readMessages(desk, places);
   warnOfFaults(context, faults);
 

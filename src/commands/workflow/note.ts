@@ -1,6 +1,12 @@
 import { isAbsolute, resolve } from "node:path";
 import { RESUMABLE_RUNTIMES } from "../../desk/journal/handoff.ts";
-import { addNote, type Handoff, type NoteSpec, requireFitNote, STATUSES } from "../../desk/journal/note.ts";
+import {
+  addNote,
+  type Handoff,
+  LABEL_STATUSES,
+  type NoteSpec,
+  requireFitNote,
+} from "../../desk/journal/note.ts";
 import { requireLabelled } from "../../flows/labels/records.ts";
 import { UsageError } from "../../store/refusal.ts";
 import { defineCommand } from "../call/command.ts";
@@ -11,7 +17,7 @@ const input = {
   label: field.positional("The workflow's label"),
   body: field.longText("The note, of at most 10 KiB", { positional: true, required: true }),
   author: field.text("Who writes it; by default nobody is named", { placeholder: "NAME" }),
-  status: field.text(`The workflow's status: ${STATUSES.join(", ")}, or "" to unset it`),
+  status: field.text(`The workflow's status: ${LABEL_STATUSES.join(", ")}, or "" to unset it`),
   pane: field.text("The coordinator's pane"),
   session: field.text("The coordinator's agent session; a full UUID gives a resume command", {
     placeholder: "ID",
@@ -70,9 +76,9 @@ export default defineCommand({
 function statusOf(given: string | undefined): NoteSpec["status"] {
   if (given === undefined || given === "") return given;
 
-  const status = STATUSES.find((each) => each === given.toLowerCase());
+  const status = LABEL_STATUSES.find((each) => each === given.toLowerCase());
   if (status) return status;
-  throw new UsageError(`--status takes ${STATUSES.join(", ")}, or "" to unset it.`);
+  throw new UsageError(`--status takes ${LABEL_STATUSES.join(", ")}, or "" to unset it.`);
 }
 
 async function handoffOf(given: Input, { cwd, env }: Context): Promise<Handoff | undefined> {

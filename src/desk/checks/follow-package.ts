@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { foldersUpFrom } from "../../store/paths.ts";
 import { scriptsOf } from "./package-scripts.ts";
-import { foldersUpFrom, pathFrom, splitOptions } from "./shell-words.ts";
+import { pathFrom, splitOptions } from "./shell-words.ts";
 import type { FollowShell, Trail } from "./trail.ts";
 import { membersOf } from "./workspace-members.ts";
 

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { groupBy } from "../../store/group-by.ts";
-import { foldersUpFrom, pathFrom, splitOptions } from "./shell-words.ts";
+import { foldersUpFrom } from "../../store/paths.ts";
+import { pathFrom, splitOptions } from "./shell-words.ts";
 import type { FollowShell, Trail } from "./trail.ts";
 
 const FOLDER_OPTIONS = ["-C", "--directory"];

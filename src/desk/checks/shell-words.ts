@@ -48,8 +48,3 @@ export function pathFrom(folder: string, path: string): string {
   const joined = posix.join(folder, path).replace(/\/$/, "");
   return posix.isAbsolute(path) || joined.length > LONGEST_PATH ? OUTSIDE : joined;
 }
-
-export function foldersUpFrom(folder: string): string[] {
-  const parent = posix.dirname(folder);
-  return parent === folder ? [folder] : [folder, ...foldersUpFrom(parent)];
-}

@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import { load } from "js-yaml";
 import picomatch from "picomatch";
+import { foldersUpFrom } from "../../store/paths.ts";
 import { fieldsOf } from "./package-scripts.ts";
-import { foldersUpFrom, pathFrom } from "./shell-words.ts";
+import { pathFrom } from "./shell-words.ts";
 import type { Trail } from "./trail.ts";
 
 /** The folders of a workspace's packages that hold a changed file. No `selectors` means all of them. */

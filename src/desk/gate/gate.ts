@@ -1,9 +1,9 @@
 import { firstFew, short } from "../../store/cut.ts";
-import { Refusal } from "../../store/refusal.ts";
 import type { Seat } from "../seats/seat.ts";
 import { openCommand, unblockCommand } from "../tasks/rules.ts";
 import { isFinished, type Task, taskName } from "../tasks/task.ts";
 import { lastWords, openObjections } from "./objections.ts";
+import type { Obstacle } from "./obstacle.ts";
 import { type PullEvidence, pullObstacles } from "./pull-gate.ts";
 import type { ReviewAttempt } from "./reviews.ts";
 
@@ -39,12 +39,6 @@ export interface Activity {
   dropped?: { target: string; commits: string[]; remedy: string };
 }
 
-export interface Obstacle {
-  code: string;
-  message: string;
-  hint: string;
-}
-
 /** All that keeps a commit from landing, the gravest first. */
 export function obstacles(candidate: Candidate, evidence: Evidence): Obstacle[] {
   const { task } = evidence;
@@ -62,10 +56,6 @@ export function obstacles(candidate: Candidate, evidence: Evidence): Obstacle[] 
 
   const message = `The status of ${taskName(task)} is ${task.status}, not review.`;
   return [{ code: "wrong-status", message, hint: runAgain(task) }];
-}
-
-export function refuseAtFirst([obstacle]: Obstacle[]): void {
-  if (obstacle) throw new Refusal(obstacle.code, obstacle.message, { hint: obstacle.hint });
 }
 
 export function acceptCommand(task: Pick<Task, "project" | "id">): string {

@@ -1,3 +1,5 @@
+import type { Obstacle } from "./obstacle.ts";
+
 const CHECKS_APPEAR_MS = 60_000;
 const WORKFLOWS_APPEAR_MS = 10 * 60_000;
 
@@ -23,10 +25,7 @@ export interface PullEvidence {
 }
 
 /** What the pull request adds to the gate, the gravest first. `pull-pending` passes by itself. */
-export function pullObstacles(
-  head: string,
-  pull: PullEvidence,
-): Record<"code" | "message" | "hint", string>[] {
+export function pullObstacles(head: string, pull: PullEvidence): Obstacle[] {
   const { mergeable, mergeState, checks, objectors, target } = pull;
   const named = (state: string): string =>
     checks.flatMap((check) => (check.state === state ? check.name : [])).join(", ");

@@ -5,6 +5,12 @@ const said = v.pipe(v.string("must be a string"), v.regex(/\S/, "must not be bla
 const list = v.array(v.string("must be a string"), "must be a list of strings");
 const flag = v.boolean("must be true or false");
 
+export const ConfidenceSchema = v.pipe(
+  v.number("must be a number"),
+  v.minValue(0, "must be 0 or more"),
+  v.maxValue(1, "must be 1 or less"),
+);
+
 /** How a reviewer compared intent, proof and behaviour. ATDD Bun's workflow profile requires all of it. */
 export const ReconciledSchema = v.object(
   {
@@ -21,11 +27,7 @@ export const ReconciledSchema = v.object(
       },
       MISSING,
     ),
-    confidence: v.pipe(
-      v.number("must be a number"),
-      v.minValue(0, "must be 0 or more"),
-      v.maxValue(1, "must be 1 or less"),
-    ),
+    confidence: ConfidenceSchema,
   },
   MISSING,
 );

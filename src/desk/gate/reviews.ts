@@ -4,10 +4,10 @@ import { Refusal } from "../../store/refusal.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
 import { CriterionSchema } from "../tasks/schema.ts";
 import { taskName, taskStem } from "../tasks/task.ts";
+import { ConfidenceSchema } from "./reconciliation.ts";
 
 const text = v.string();
 const texts = v.array(text);
-const confidence = v.pipe(v.number(), v.minValue(0, "must be 0 or more"), v.maxValue(1, "must be 1 or less"));
 
 /** What the reviewer was shown. */
 const InputSchema = v.looseObject({
@@ -34,10 +34,14 @@ const ResultSchema = v.looseObject({
   exercise: v.optional(v.looseObject({ boundary: text, evidence: texts })),
   observed: v.optional(v.looseObject({ behavior: text })),
   reconciliation: v.optional(ReconciliationSchema),
-  confidence: v.optional(confidence),
+  confidence: v.optional(ConfidenceSchema),
 });
 
-export const RoutingSchema = v.looseObject({ classification: text, confidence, signals: v.looseObject({}) });
+export const RoutingSchema = v.looseObject({
+  classification: text,
+  confidence: ConfidenceSchema,
+  signals: v.looseObject({}),
+});
 
 const AttemptSchema = v.looseObject({
   id: text,
@@ -88,18 +92,18 @@ export function addReview(desk: Store, project: string, id: string, attempt: Rev
     }
 
     const known = reviews.attempts.find((earlier) => earlier.id === attempt.id);
-    if (known && (!isPending(known) || isPending(attempt))) return reviews;
-    if (isPending(attempt)) requireNonePending(reviews.attempts, { project, id });
+    if (known && (!isPendingReview(known) || isPendingReview(attempt))) return reviews;
+    if (isPendingReview(attempt)) requireNonePending(reviews.attempts, { project, id });
     return { ...reviews, attempts: [...reviews.attempts.filter((each) => each !== known), attempt] };
   });
 }
 
-export function isPending({ status }: ReviewAttempt): boolean {
+export function isPendingReview({ status }: ReviewAttempt): boolean {
   return status === "pending";
 }
 
 export function requireNonePending(attempts: ReviewAttempt[], task: { project: string; id: string }): void {
-  const pending = attempts.find(isPending);
+  const pending = attempts.find(isPendingReview);
   if (!pending) return;
 
   const finish = pending.run ? `Finish it: deskmoot resume ${pending.run}` : "Wait for its result.";
@@ -109,7 +113,7 @@ export function requireNonePending(attempts: ReviewAttempt[], task: { project: s
 }
 
 export function requirePending(desk: Store, project: string, id: string, attempt?: string): ReviewAttempt {
-  const pending = readReviews(desk, project, id).findLast(isPending);
+  const pending = readReviews(desk, project, id).findLast(isPendingReview);
   if (pending && pending.id === (attempt ?? pending.id)) return pending;
 
   const which = attempt === undefined ? "No review" : `No review ${attempt}`;
@@ -135,7 +139,7 @@ export function completeReview(
 
 /** Removes an attempt that is pending. One that has its result stays for good. */
 export function withdrawReview(desk: Store, project: string, id: string, attempt: string): void {
-  const isMeant = (each: ReviewAttempt): boolean => each.id === attempt && isPending(each);
+  const isMeant = (each: ReviewAttempt): boolean => each.id === attempt && isPendingReview(each);
   if (!readReviews(desk, project, id).some(isMeant)) return;
 
   desk.update(

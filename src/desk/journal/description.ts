@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { randomHex } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
-import { entryFile, entryTime, listEntries, requireWithin, TimeSchema } from "./entries.ts";
+import { entryFile, entryTime, listJournal, requireWithin, TimeSchema } from "./entries.ts";
 import type { Note } from "./note.ts";
 import { CLOSING_TAG, DAEMON } from "./status.ts";
 
@@ -44,7 +44,7 @@ export function addDescription(desk: Store, workflow: string, text: string): Des
 
 /** Oldest first; of every label unless one is given. */
 export function listDescriptions(desk: Store, label?: string): Listing<Description> {
-  return listEntries(desk, DESCRIPTION, "D", label);
+  return listJournal(desk, DESCRIPTION, "D", label);
 }
 
 /** For a workflow that nobody described. Notes never change, so it holds still once there is one. */

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { block } from "../../store/lock.ts";
 import { now } from "../../store/names.ts";
+import { compareAge } from "../../store/order.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { requireLabel } from "./label.ts";
@@ -10,7 +11,7 @@ export const JOURNAL = "workflows/journal";
 
 export const TimeSchema = v.pipe(
   v.string(),
-  v.check((text) => !Number.isNaN(Date.parse(text)), "Expected a time such as 2026-10-10T12:20:49Z"),
+  v.check((text) => !Number.isNaN(Date.parse(text)), "must be a time such as 2026-10-10T12:20:49Z"),
 );
 
 interface Entry {
@@ -32,7 +33,7 @@ export function entryFile(label: string, id: string): string {
 }
 
 /** The entries whose ids start with `prefix`, oldest first; of every label unless one is given. */
-export function listEntries<T extends Entry>(
+export function listJournal<T extends Entry>(
   desk: Store,
   kind: RecordKind<T>,
   prefix: string,
@@ -48,7 +49,7 @@ export function listEntries<T extends Entry>(
 
   const index = label === undefined ? `${kind.noun}s` : `${kind.noun}s/${folderOf(label)}`;
   const listing = desk.list(kind, index, files, (entry) => entry);
-  listing.rows.sort((a, b) => Date.parse(a.created_at) - Date.parse(b.created_at));
+  listing.rows.sort(compareAge);
   return listing;
 }
 

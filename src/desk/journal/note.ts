@@ -3,13 +3,13 @@ import { digest, randomHex } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { ObservationSchema } from "../memory/observation.ts";
-import { entryFile, entryTime, listEntries, requireWithin, TimeSchema } from "./entries.ts";
+import { entryFile, entryTime, listJournal, requireWithin, TimeSchema } from "./entries.ts";
 
 const LONGEST_BODY_BYTES = 10 * 1024;
 const LONGEST_AUTHOR_BYTES = 128;
 const LONGEST_HANDOFF_BYTES = 4096;
 
-export const STATUSES = ["active", "blocked", "ready_to_merge", "done", "settled", "parked"] as const;
+export const LABEL_STATUSES = ["active", "blocked", "ready_to_merge", "done", "settled", "parked"] as const;
 
 const text = v.optional(v.string());
 
@@ -31,7 +31,7 @@ const NoteSchema = v.looseObject({
   body: v.string(),
   created_at: TimeSchema,
   /** The workflow's status from this note on. Empty unsets it. */
-  status: v.optional(v.picklist([...STATUSES, ""])),
+  status: v.optional(v.picklist([...LABEL_STATUSES, ""])),
   handoff: v.optional(HandoffSchema),
   /** Makes the note a memory too. Being one file, the two are saved together or not at all. */
   remember: v.optional(ObservationSchema),
@@ -39,7 +39,7 @@ const NoteSchema = v.looseObject({
 
 export type Note = v.InferOutput<typeof NoteSchema>;
 export type Handoff = v.InferOutput<typeof HandoffSchema>;
-export type Status = (typeof STATUSES)[number];
+export type LabelStatus = (typeof LABEL_STATUSES)[number];
 export type NoteSpec = Pick<Note, "workflow" | "author" | "body" | "status" | "handoff" | "remember">;
 
 const NOTE: RecordKind<Note> = { noun: "note", schema: NoteSchema };
@@ -58,7 +58,7 @@ export function addNote(desk: Store, spec: NoteSpec, { cause }: { cause?: string
 
 /** Oldest first; of every label unless one is given. */
 export function listNotes(desk: Store, label?: string): Listing<Note> {
-  return listEntries(desk, NOTE, "N", label);
+  return listJournal(desk, NOTE, "N", label);
 }
 
 export function requireFitNote({ body, author, handoff }: NoteSpec): void {

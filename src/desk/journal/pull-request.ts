@@ -1,10 +1,10 @@
 import type { Store } from "../../store/store.ts";
-import { addNote, listNotes, type Note, type Status } from "./note.ts";
+import { addNote, type LabelStatus, listNotes, type Note } from "./note.ts";
 import { DAEMON, statusAfter } from "./status.ts";
 
 /** In the order in which they can happen. */
 const TRANSITIONS = ["opened", "ready", "closed", "merged"] as const;
-const SET_BY_PEOPLE: (Status | undefined)[] = ["blocked", "parked", "done", "settled"];
+const SET_BY_PEOPLE: (LabelStatus | undefined)[] = ["blocked", "parked", "done", "settled"];
 
 export type Transition = (typeof TRANSITIONS)[number];
 

@@ -1,4 +1,4 @@
-import type { Note, Status } from "./note.ts";
+import type { LabelStatus, Note } from "./note.ts";
 
 /** The author of the notes that Deskmoot writes by itself. */
 export const DAEMON = "daemon";
@@ -14,7 +14,7 @@ export type DerivedState = "active" | "recent" | "stalled" | "settled";
 type JournalNote = Pick<Note, "author" | "body" | "created_at" | "status">;
 
 /** What a label's jobs say of it. Times are milliseconds since the epoch. */
-export interface Activity {
+export interface LabelActivity {
   /** Whether a job is queued or running. */
   busy: boolean;
   lastAt: number;
@@ -23,8 +23,8 @@ export interface Activity {
 }
 
 /** The status after `notes`, oldest first. A note that Deskmoot did not write reopens a closed workflow. */
-export function statusAfter(notes: JournalNote[]): Status | undefined {
-  let status: Status | undefined;
+export function statusAfter(notes: JournalNote[]): LabelStatus | undefined {
+  let status: LabelStatus | undefined;
   for (const note of notes) {
     if (note.status !== undefined) status = note.status || undefined;
     else if (isClosed(status) && note.author !== DAEMON) status = "active";
@@ -32,7 +32,7 @@ export function statusAfter(notes: JournalNote[]): Status | undefined {
   return status;
 }
 
-export function derivedState(notes: JournalNote[], activity: Activity, now: number): DerivedState {
+export function derivedState(notes: JournalNote[], activity: LabelActivity, now: number): DerivedState {
   if (isClosed(statusAfter(notes))) return "settled";
   if (activity.busy) return "active";
 
@@ -44,7 +44,7 @@ export function derivedState(notes: JournalNote[], activity: Activity, now: numb
   return isUnanswered && quietMs < STALLED_MS ? "stalled" : "settled";
 }
 
-function isClosed(status: Status | undefined): boolean {
+function isClosed(status: LabelStatus | undefined): boolean {
   return status === "done" || status === "settled";
 }
 

@@ -4,7 +4,7 @@ import { aliasResolver } from "../seats/aliases.ts";
 import { startLook } from "./last-look.ts";
 import { readMessages, recipientsOf } from "./message.ts";
 import { owedResults } from "./owed.ts";
-import { allPlaces, messageFile, type Place, threadFile } from "./paths.ts";
+import { allPlaces, type MessagePlace, messageFile, threadFile } from "./paths.ts";
 import { enqueue, type Pending, queuedHere } from "./queue.ts";
 import { listThreads } from "./thread.ts";
 
@@ -41,7 +41,7 @@ export function queueArrivals(desk: Store, { force = false } = {}): Faults {
   });
 }
 
-function owedAmong(desk: Store, places: Place[]): Listing<Arrival> {
+function owedAmong(desk: Store, places: MessagePlace[]): Listing<Arrival> {
   if (places.length === 0) return { rows: [], faults: [] };
 
   const wanted = new Set(places.map(({ message }) => message));
@@ -50,7 +50,7 @@ function owedAmong(desk: Store, places: Place[]): Listing<Arrival> {
   return { rows: owed.map((request) => ({ ...request, recipients: request.owedBy })), faults };
 }
 
-function addressed(desk: Store, places: Place[]): Listing<Arrival> {
+function addressed(desk: Store, places: MessagePlace[]): Listing<Arrival> {
   if (places.length === 0) return { rows: [], faults: [] };
 
   const resolve = aliasResolver(desk);

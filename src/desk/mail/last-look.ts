@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { gitDirAt } from "../../git/layout.ts";
+import { tryRead } from "../../store/files.ts";
 import { foldersUpFrom } from "../../store/paths.ts";
+import { unlessSystemError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { readLocal, unlessUnwritable } from "./local-file.ts";
 
 const OWN_COMMIT = /\tcommit(?: \((?:initial|amend)\))?:/;
 
@@ -20,10 +21,10 @@ export function startLook(desk: Store, name: string): Look {
   const log = headLog(resolve(desk.root));
   const stats = log === undefined ? undefined : statSync(log, { throwIfNoEntry: false });
   const present = `${stats?.ino ?? 0} ${stats?.size ?? 0}`;
-  const mark = readLocal(markFile);
+  const mark = tryRead(markFile);
 
   const finish = (): void =>
-    unlessUnwritable(() => {
+    unlessSystemError(() => {
       mkdirSync(dirname(markFile), { recursive: true });
       writeFileSync(markFile, present);
     });

@@ -1,6 +1,7 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { readLocal, unlessUnwritable } from "./local-file.ts";
+import { tryRead } from "../../store/files.ts";
+import { unlessSystemError } from "../../store/refusal.ts";
 
 const SHARDS = 256;
 
@@ -30,7 +31,7 @@ export class Ledger {
 
     for (const [path, text] of additions) {
       this.#shards.delete(path);
-      unlessUnwritable(() => {
+      unlessSystemError(() => {
         mkdirSync(dirname(path), { recursive: true });
         appendFileSync(path, text);
       });
@@ -47,7 +48,7 @@ export class Ledger {
     if (known) return known;
 
     const shard = new Map<string, string[]>();
-    for (const line of new Set(readLocal(path)?.split("\n"))) {
+    for (const line of new Set(tryRead(path)?.split("\n"))) {
       const [key, value] = line.split("\t");
       if (key && value) shard.set(key, [...(shard.get(key) ?? []), value]);
     }

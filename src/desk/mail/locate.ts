@@ -3,7 +3,7 @@ import type { Store } from "../../store/store.ts";
 import { isMailId } from "./ids.ts";
 import { startLook } from "./last-look.ts";
 import { Ledger } from "./ledger.ts";
-import { allPlaces, type Place, threadIds } from "./paths.ts";
+import { allPlaces, type MessagePlace, threadIds } from "./paths.ts";
 
 /** Up to here, asking every thread costs about as much as asking the index. */
 const FEW_THREADS = 200;
@@ -12,7 +12,7 @@ function openIndex(desk: Store): Ledger {
   return new Ledger(desk.local("index", "message-threads"));
 }
 
-export function indexMessage(desk: Store, { thread, message }: Place): void {
+export function indexMessage(desk: Store, { thread, message }: MessagePlace): void {
   openIndex(desk).add([[message, thread]]);
 }
 

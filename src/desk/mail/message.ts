@@ -7,7 +7,7 @@ import type { Resolve } from "../seats/aliases.ts";
 import { AuthorizationSchema } from "../tasks/transfer-authorization.ts";
 import { requireMailId } from "./ids.ts";
 import { threadsHolding } from "./locate.ts";
-import { messageFile, type Place, placesIn } from "./paths.ts";
+import { type MessagePlace, messageFile, placesIn } from "./paths.ts";
 import { readThread, type Thread } from "./thread.ts";
 
 export const BODY_LIMIT_BYTES = 1024 * 1024;
@@ -36,7 +36,7 @@ export interface Mail {
 }
 
 /** The file's name is the id, even where a copied file says otherwise. */
-export function findMessage(desk: Store, place: Place): Message | undefined {
+export function findMessage(desk: Store, place: MessagePlace): Message | undefined {
   const message = desk.find(MESSAGE, messageFile(place));
   return message && { ...message, id: place.message };
 }
@@ -67,7 +67,10 @@ export function threadMessages(desk: Store, threadId: string): Listing<Message> 
   return { ...listing, rows: rows.sort((a, b) => compareAge(a, b) || compareText(a.id, b.id)) };
 }
 
-export function readMessages(desk: Store, places: Place[]): Listing<{ thread: string; message: Message }> {
+export function readMessages(
+  desk: Store,
+  places: MessagePlace[],
+): Listing<{ thread: string; message: Message }> {
   const listing: Listing<{ thread: string; message: Message }> = { rows: [], faults: [] };
   for (const place of places) {
     try {

@@ -7,7 +7,7 @@ import { explainingWriteErrors } from "../../store/write.ts";
 /** After this long, the same words are more likely meant anew than repeated. */
 const REPEAT_WITHIN_MS = 10 * 60_000;
 
-export interface Try {
+export interface SendAttempt {
   /** The id that a killed try of the same request was about to store. */
   killed?: string;
   /** To be called with the id before it is stored. */
@@ -18,7 +18,11 @@ export interface Try {
  * Lets the repeat of a killed command find what that one stored. Equal words alone prove nothing, as people
  * do say things twice. A note that nobody holds does: a command that ends takes its note away.
  */
-export async function once<R>(desk: Store, request: unknown, work: (attempt: Try) => Promise<R>): Promise<R> {
+export async function once<R>(
+  desk: Store,
+  request: unknown,
+  work: (attempt: SendAttempt) => Promise<R>,
+): Promise<R> {
   const file = desk.local("mail", "sending", digest(JSON.stringify(request), 24));
   const lock = explainingWriteErrors(desk.path("threads"), () => tryLock(file));
   if (!lock) return work({ note: () => {} });

@@ -3,17 +3,18 @@ import type { Listing, Store } from "../../store/store.ts";
 import { aliasResolver } from "../seats/aliases.ts";
 import type { Message } from "./message.ts";
 import { MESSAGE, recipientsOf } from "./message.ts";
-import { allPlaces, messageFile, type Place } from "./paths.ts";
+import { allPlaces, type MessagePlace, messageFile } from "./paths.ts";
 import { listThreads } from "./thread.ts";
 
-export interface OwedResult extends Place {
+export interface OwedResult extends MessagePlace {
   subject: string;
   from: string;
   owedBy: string[];
   created_at: string;
 }
 
-type Envelope = Place & Pick<Message, "from" | "to" | "created_at"> & { asks?: boolean; answers?: string };
+type Envelope = MessagePlace &
+  Pick<Message, "from" | "to" | "created_at"> & { asks?: boolean; answers?: string };
 
 /** The requests that a recipient has yet to post a result for, oldest first. It reads the threads, not the queues. */
 export function owedResults(desk: Store): Listing<OwedResult> {

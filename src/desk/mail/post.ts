@@ -4,7 +4,7 @@ import { OPERATOR } from "../seats/address.ts";
 import { aliasResolver } from "../seats/aliases.ts";
 import { expandAddresses } from "./addressees.ts";
 import { findMessage, type Message, recipientsOf } from "./message.ts";
-import type { Try } from "./once.ts";
+import type { SendAttempt } from "./once.ts";
 import { requireRoute } from "./routing.ts";
 import { send } from "./send.ts";
 import { readThread, type Thread } from "./thread.ts";
@@ -31,7 +31,7 @@ interface Reply {
   body: string;
 }
 
-export function postMessage(desk: Store, post: Post, attempt?: Try): Message {
+export function postMessage(desk: Store, post: Post, attempt?: SendAttempt): Message {
   const { id, body, authorization } = post;
   const thread = readThread(desk, post.thread);
   const stored = id === undefined ? undefined : findMessage(desk, { thread: thread.id, message: id });
@@ -59,7 +59,7 @@ export function postMessage(desk: Store, post: Post, attempt?: Try): Message {
 }
 
 /** Goes to the sender alone. Routing does not bind it, or a request could be impossible to answer. */
-export function postReply(desk: Store, reply: Reply, attempt?: Try): Message {
+export function postReply(desk: Store, reply: Reply, attempt?: SendAttempt): Message {
   const { kind, body } = reply;
   const thread = readThread(desk, reply.thread);
   const original = findMessage(desk, reply);

@@ -5,12 +5,12 @@ import { followAliases } from "../seats/aliases.ts";
 import type { Seat } from "../seats/seat.ts";
 import { readSettings } from "../settings.ts";
 import { Ledger } from "./ledger.ts";
-import { messageFile, type Place } from "./paths.ts";
-import { type Entry, type Segment, Segments } from "./segments.ts";
+import { type MessagePlace, messageFile } from "./paths.ts";
+import { type QueueEntry, type Segment, Segments } from "./segments.ts";
 
 const SEGMENT_SIZE = 32;
 
-export type Pending = Place & { created_at: string };
+export type Pending = MessagePlace & { created_at: string };
 
 /** Whether the seat's agent watches its queue itself. Every seat has a queue for `inbox`. */
 export function hasNativeQueue(seat: Pick<Seat, "runtime" | "agent">): boolean {
@@ -34,7 +34,7 @@ export function readersLockFile(desk: Store, address: string): string {
   return desk.local("locks", "inbox", `${encodeURIComponent(address)}.lock`);
 }
 
-export function isStored(desk: Store, place: Place): boolean {
+export function isStored(desk: Store, place: MessagePlace): boolean {
   return existsSync(desk.path(messageFile(place)));
 }
 
@@ -49,13 +49,13 @@ export function addressesOf(desk: Store, address: string): string[] {
   return [resolved, ...former];
 }
 
-export function queueEntries(desk: Store, address: string): Entry[] {
+export function queueEntries(desk: Store, address: string): QueueEntry[] {
   const segments = addressesOf(desk, address).flatMap((each) => new Segments(desk, each).all());
   return entriesOf(segments);
 }
 
 /** The first `count` entries. Its cost does not grow with the queue. */
-export function queueHead(desk: Store, address: string, count: number): Entry[] {
+export function queueHead(desk: Store, address: string, count: number): QueueEntry[] {
   const segments = addressesOf(desk, address).flatMap((each) => leading(new Segments(desk, each), count));
   return entriesOf(segments).slice(0, count);
 }
@@ -70,7 +70,7 @@ function leading(segments: Segments, count: number): Segment[] {
   return segments.all();
 }
 
-function entriesOf(segments: Segment[]): Entry[] {
+function entriesOf(segments: Segment[]): QueueEntry[] {
   const entries = segments.flatMap((segment) => segment.entries);
   return [...new Map(entries.map((entry) => [keyOf(entry), entry])).values()].sort(inOrder);
 }
@@ -86,7 +86,7 @@ export function lastQueuedAt(desk: Store, address: string): string | undefined {
   return new Segments(desk, address).tail()?.entries.at(-1)?.created_at;
 }
 
-export function enqueue(desk: Store, address: string, entries: Entry[]): void {
+export function enqueue(desk: Store, address: string, entries: QueueEntry[]): void {
   const segments = new Segments(desk, address);
   const waiting = entries.toSorted(inOrder);
 
@@ -107,18 +107,18 @@ export function enqueue(desk: Store, address: string, entries: Entry[]): void {
 }
 
 /** For the entry that was just queued, under the same hold of the lock. */
-export function publish(desk: Store, address: string, place: Place): void {
+export function publish(desk: Store, address: string, place: MessagePlace): void {
   const segments = new Segments(desk, address);
   const tail = segments.tail();
   if (!tail) return;
 
-  const mark = (entry: Entry): Entry =>
+  const mark = (entry: QueueEntry): QueueEntry =>
     keyOf(entry) === keyOf(place) ? { ...entry, published: true } : entry;
   segments.write({ ...tail, entries: tail.entries.map(mark) });
 }
 
 /** With `within`, it looks only where `queueHead` of that count does. */
-export function dequeue(desk: Store, address: string, places: Place[], within?: number): void {
+export function dequeue(desk: Store, address: string, places: MessagePlace[], within?: number): void {
   if (places.length === 0) return;
   const leaving = new Set(places.map(keyOf));
 
@@ -139,10 +139,10 @@ export function dequeue(desk: Store, address: string, places: Place[], within?: 
   }
 }
 
-function keyOf({ thread, message }: Place): string {
+function keyOf({ thread, message }: MessagePlace): string {
   return `${thread}/${message}`;
 }
 
-function inOrder(a: Entry | undefined, b: Entry | undefined): number {
+function inOrder(a: QueueEntry | undefined, b: QueueEntry | undefined): number {
   return a && b ? compareAge(a, b) || compareText(a.message, b.message) : 0;
 }

@@ -16,7 +16,7 @@ const EntrySchema = v.looseObject({
 const SegmentSchema = v.object({ entries: v.array(EntrySchema), next: v.optional(NameSchema) });
 const EndsSchema = v.object({ head: v.optional(NameSchema), tail: v.optional(NameSchema) });
 
-export type Entry = v.InferOutput<typeof EntrySchema>;
+export type QueueEntry = v.InferOutput<typeof EntrySchema>;
 export type Segment = v.InferOutput<typeof SegmentSchema> & { name: string };
 type Ends = v.InferOutput<typeof EndsSchema>;
 

@@ -3,7 +3,7 @@ import type { Store } from "../../store/store.ts";
 import { mailId } from "./ids.ts";
 import { indexMessage } from "./locate.ts";
 import { BODY_LIMIT_BYTES, findMessage, MESSAGE, type Message } from "./message.ts";
-import type { Try } from "./once.ts";
+import type { SendAttempt } from "./once.ts";
 import { messageFile } from "./paths.ts";
 import { dequeue, enqueue, lastQueuedAt, publish, queuedHere, withQueues } from "./queue.ts";
 
@@ -12,7 +12,7 @@ const LONGEST_LEAD_MS = 60_000;
 
 interface Sending {
   id?: string;
-  attempt?: Try;
+  attempt?: SendAttempt;
   thread: string;
   label: string;
   recipients: string[];

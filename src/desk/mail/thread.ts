@@ -8,7 +8,7 @@ import { aliasResolver, presentAddresses } from "../seats/aliases.ts";
 import { expandAddresses } from "./addressees.ts";
 import { mailId } from "./ids.ts";
 import { startLook } from "./last-look.ts";
-import type { Try } from "./once.ts";
+import type { SendAttempt } from "./once.ts";
 import { threadFile, threadIds } from "./paths.ts";
 
 const LONGEST_SUBJECT = 1000;
@@ -39,7 +39,7 @@ interface Opening {
 export function startThread(
   desk: Store,
   { id, participants, subject, task }: Opening,
-  note?: Try["note"],
+  note?: SendAttempt["note"],
 ): Thread {
   requireSubject(subject);
   const thread: Thread = {

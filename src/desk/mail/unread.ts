@@ -1,7 +1,7 @@
 import { unlessBroken } from "../../store/read.ts";
 import type { Listing, Store } from "../../store/store.ts";
 import { type Message, readMessages } from "./message.ts";
-import { messageFile, type Place } from "./paths.ts";
+import { type MessagePlace, messageFile } from "./paths.ts";
 import { addressesOf, dequeue, isStored, pendingMail, queueEntries, withQueues } from "./queue.ts";
 import { findThread } from "./thread.ts";
 
@@ -18,7 +18,7 @@ export function readUnread(desk: Store, address: string): Listing<Letter> & { le
   return readLetters(desk, pendingMail(desk, address));
 }
 
-export function readLetters(desk: Store, pending: Place[]): Listing<Letter> & { left: number } {
+export function readLetters(desk: Store, pending: MessagePlace[]): Listing<Letter> & { left: number } {
   const unread = { rows: [] as Letter[], faults: [] as Listing<Letter>["faults"], left: pending.length };
   const subjects = new Map<string, string>();
   let characters = 0;

@@ -1,6 +1,7 @@
 import { type FSWatcher, mkdirSync, watch } from "node:fs";
+import { Alarm } from "../../store/alarm.ts";
+import { unlessSystemError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { unlessUnwritable } from "./local-file.ts";
 import { Segments } from "./segments.ts";
 
 const POLL_MS = 1000;
@@ -17,32 +18,24 @@ export function watchQueue(desk: Store, address: string): QueueWatch {
   const folder = desk.path(new Segments(desk, address).folder);
   let watcher: FSWatcher | undefined;
   let hasChanged = false;
-  let wake = (): void => {};
+  const alarm = new Alarm();
 
   function close(): void {
     watcher?.close();
     watcher = undefined;
   }
 
-  unlessUnwritable(() => {
+  unlessSystemError(() => {
     mkdirSync(folder, { recursive: true });
     watcher = watch(folder, (_event, name) => {
       if (name?.startsWith(".")) return;
       hasChanged = true;
-      wake();
+      alarm.ring();
     }).on("error", close);
   });
 
   async function changed(mostMs: number): Promise<void> {
-    if (!hasChanged) {
-      await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, Math.min(mostMs, watcher ? POLL_MS : POLL_WITHOUT_WATCHER_MS));
-        wake = () => {
-          clearTimeout(timer);
-          resolve();
-        };
-      });
-    }
+    if (!hasChanged) await alarm.pause(Math.min(mostMs, watcher ? POLL_MS : POLL_WITHOUT_WATCHER_MS));
     hasChanged = false;
   }
 

@@ -7,7 +7,7 @@ import type { Store } from "../../store/store.ts";
 import { writeWhole } from "../../store/write.ts";
 import { queueArrivals } from "../mail/arrivals.ts";
 import { isMailId } from "../mail/ids.ts";
-import type { Place } from "../mail/paths.ts";
+import type { MessagePlace } from "../mail/paths.ts";
 import { applyChange, inWritingOrder } from "./apply.ts";
 import type { Plan } from "./combine.ts";
 import { commitPaths, type Held, moveHead } from "./commit.ts";
@@ -41,7 +41,7 @@ export function beginArrival(desk: Store, plan: Plan): void {
 /** Carries out the plan on file, if there is one. */
 export async function finishArrival(
   held: Held,
-  onMail?: (places: Place[]) => Promise<void>,
+  onMail?: (places: MessagePlace[]) => Promise<void>,
 ): Promise<Arrived | undefined> {
   const { desk } = held;
   if (!existsSync(planFile(desk))) return undefined;
@@ -61,7 +61,7 @@ async function stillApplies(desk: Store, { from, to }: Plan): Promise<boolean> {
 async function carryOut(
   held: Held,
   plan: Plan,
-  onMail?: (places: Place[]) => Promise<void>,
+  onMail?: (places: MessagePlace[]) => Promise<void>,
 ): Promise<Arrived> {
   const { desk } = held;
   const changes = await changesBetween(desk.root, plan.from, plan.to);
@@ -123,7 +123,7 @@ async function advance(held: Held, { from, to }: Plan, changes: Change[]): Promi
   await tryGit(desk.root, ["update-index", "-q", "--refresh"], { lock });
 }
 
-function newMessage({ path, before }: Change): Place[] {
+function newMessage({ path, before }: Change): MessagePlace[] {
   const [, thread = "", message = ""] = /^threads\/([^/]+)\/([^/]+)\.yaml$/.exec(path) ?? [];
   return !before && isMailId("T", thread) && isMailId("M", message) ? [{ thread, message }] : [];
 }

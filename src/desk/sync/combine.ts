@@ -1,5 +1,5 @@
 import { mergeBase } from "../../git/repository.ts";
-import type { Change, Entry } from "../../git/trees.ts";
+import type { Change, TreeEntry } from "../../git/trees.ts";
 import {
   changesBetween,
   editTree,
@@ -27,7 +27,7 @@ export interface Plan {
 
 /** A change of theirs to a file that we changed too. */
 interface Contest extends Change {
-  ours: Entry | undefined;
+  ours: TreeEntry | undefined;
 }
 
 /** Merges without touching the Desk or its branch. Undefined when `ours` already holds `theirs`. */
@@ -102,7 +102,7 @@ function newNames(changes: Change[]): Set<string> {
 }
 
 /** Git would let a file and a folder of one name replace each other without a word. */
-function requireRoom(entries: [path: string, entry: Entry | undefined][]): void {
+function requireRoom(entries: [path: string, entry: TreeEntry | undefined][]): void {
   const files = new Set(entries.flatMap(([path, entry]) => (entry ? path : [])));
   for (const file of files) {
     const folder = prefixesOf(file).find((each) => each !== file && files.has(each));

@@ -1,9 +1,9 @@
+import { readConfig } from "../../git/config.ts";
 import { askGit, git, tryGit } from "../../git/git.ts";
 import { gitDirAt } from "../../git/layout.ts";
 import { isUnderWay } from "../../git/own-repository.ts";
 import { type RemoteBranch, remoteFailure } from "../../git/remote.ts";
 import { branchOfRef, filesAtTop, findRepository } from "../../git/repository.ts";
-import { readSettings } from "../../git/settings.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { isProjectCheckout } from "../history.ts";
@@ -21,9 +21,7 @@ const OWN_REPOSITORY = "Move the Desk to a folder of its own, and run `deskmoot 
 
 export async function findLink(desk: Store, connection: { signal?: AbortSignal }): Promise<Link> {
   const branch = await ownBranch(desk);
-  const settings = new Map(
-    await readSettings(desk.root, "^(remote\\..*\\.url|branch\\..*\\.(remote|merge))$"),
-  );
+  const settings = new Map(await readConfig(desk.root, "^(remote\\..*\\.url|branch\\..*\\.(remote|merge))$"));
   const remotes = [...settings.keys()].flatMap((name) => /^remote\.(.*)\.url$/.exec(name)?.[1] ?? []);
 
   const tracked = settings.get(`branch.${branch}.remote`);

@@ -1,7 +1,7 @@
 import type { Fields } from "../../store/decode.ts";
 import { digest } from "../../store/names.ts";
 import { compareAge, compareText } from "../../store/order.ts";
-import { isPending, type ReviewAttempt } from "../gate/reviews.ts";
+import { isPendingReview, type ReviewAttempt } from "../gate/reviews.ts";
 import { alignItems } from "./merge-lists.ts";
 import { isSameStep, type MergedFields, mergeFields, type Sides } from "./merge-values.ts";
 
@@ -28,7 +28,7 @@ function survivors({ base, first, second }: Sides<Attempt>): ReviewAttempt[] {
   const changed = present.filter((attempt) => !isSameStep("", attempt, base));
   if (changed.length === 0) return first && second ? [first] : [];
 
-  const complete = changed.filter((attempt) => !isPending(attempt));
+  const complete = changed.filter((attempt) => !isPendingReview(attempt));
   const [one, other] = complete.length > 0 ? complete : changed;
   if (!one || !other || isSameStep("", one, other)) return one ? [one] : [];
   return [one, { ...other, id: `${other.id}-${digest(JSON.stringify(other), 6)}` }];

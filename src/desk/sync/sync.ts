@@ -6,7 +6,7 @@ import { changesBetween } from "../../git/trees.ts";
 import { withLock } from "../../store/lock.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import type { Place } from "../mail/paths.ts";
+import type { MessagePlace } from "../mail/paths.ts";
 import { type Arrived, beginArrival, finishArrival } from "./arrival.ts";
 import { combine, type Plan } from "./combine.ts";
 import { commitRecords, type Held, withoutLocalFiles } from "./commit.ts";
@@ -19,7 +19,7 @@ export interface SyncOptions {
   /** Runs first, once the Desk is known to have a remote. */
   prepare?(): Promise<void>;
   /** Gets the messages that have arrived, once they are in their recipients' queues. */
-  onMail?(places: Place[]): Promise<void>;
+  onMail?(places: MessagePlace[]): Promise<void>;
 }
 
 export interface Synced extends RemoteBranch {

@@ -16,7 +16,7 @@ const LONGEST_BYTES = 256 * 1024;
 const SCHEMA = "deskmoot/template/v1";
 
 /** `merged` has both the source's changes and the Desk's edits. With `kept`, edits stood in the way of some. */
-export type Change = "installed" | "unchanged" | "updated" | "merged" | "kept";
+export type TemplateChange = "installed" | "unchanged" | "updated" | "merged" | "kept";
 
 export function addTemplate(desk: Store, id: string, file: string, description?: string): Template {
   const text = textOfFile(file);
@@ -48,7 +48,7 @@ export async function updateTemplate(
   desk: Store,
   id: string,
   file?: string,
-): Promise<Template & { change: Change }> {
+): Promise<Template & { change: TemplateChange }> {
   const { description } = readTemplate(desk, id);
   const base = sourceText(desk, id, file);
 
@@ -67,7 +67,7 @@ export async function updateTemplate(
 async function reconcile(
   installed: InstalledTemplate | undefined,
   source: string,
-): Promise<{ text: string; change: Change }> {
+): Promise<{ text: string; change: TemplateChange }> {
   if (!installed) return { text: source, change: "installed" };
 
   const { text, base } = installed;

@@ -1,6 +1,7 @@
 import { protectedAmong } from "../../desk/gate/changed-paths.ts";
 import { readEvidence } from "../../desk/gate/evidence.ts";
-import { type Obstacle, obstacles, standing } from "../../desk/gate/gate.ts";
+import { obstacles, standing } from "../../desk/gate/gate.ts";
+import type { Obstacle } from "../../desk/gate/obstacle.ts";
 import { findAssignee } from "../../desk/tasks/assignee.ts";
 import { isFinished, type Task, taskName } from "../../desk/tasks/task.ts";
 import { branchTip } from "../../git/repository.ts";

@@ -1,5 +1,6 @@
 import { readEvidence } from "../../desk/gate/evidence.ts";
-import { obstacles, refuseAtFirst } from "../../desk/gate/gate.ts";
+import { obstacles } from "../../desk/gate/gate.ts";
+import { refuseAtFirst } from "../../desk/gate/obstacle.ts";
 import { requireProfileApproval } from "../../desk/gate/workflow-profile.ts";
 import { taskName } from "../../desk/tasks/task.ts";
 import { branchTip } from "../../git/repository.ts";

@@ -1,4 +1,4 @@
-import type { Activity } from "../../desk/journal/status.ts";
+import type { LabelActivity } from "../../desk/journal/status.ts";
 import { hasLiveProcess, type RootState } from "../../jobs/engine/control.ts";
 import type { JobRow } from "../../jobs/records/job.ts";
 import type { RootRow } from "../../jobs/records/root.ts";
@@ -9,7 +9,11 @@ import type { LabelRecords } from "./records.ts";
 const ATTENDED: (RootState | undefined)[] = ["running", "elsewhere", "queued", "outside"];
 
 /** `states` holds the state of each of the label's roots. */
-export function activityOf(desk: Store, records: LabelRecords, states: Map<string, RootState>): Activity {
+export function activityOf(
+  desk: Store,
+  records: LabelRecords,
+  states: Map<string, RootState>,
+): LabelActivity {
   const { roots, notes } = records;
   const jobs = records.jobs.filter(({ superseded }) => !superseded);
 

@@ -1,6 +1,6 @@
 import { seededDescription } from "../../desk/journal/description.ts";
 import { handoffAfter, type LatestHandoff } from "../../desk/journal/handoff.ts";
-import type { Status } from "../../desk/journal/note.ts";
+import type { LabelStatus } from "../../desk/journal/note.ts";
 import { type DerivedState, derivedState, statusAfter } from "../../desk/journal/status.ts";
 import { rootState } from "../../jobs/engine/control.ts";
 import type { JobState } from "../../jobs/records/job-schema.ts";
@@ -17,7 +17,7 @@ export interface LabelOverview {
   description: string;
   /** `defined` is a workflow's file that has never been run. */
   state: DerivedState | "defined";
-  status: Status | null;
+  status: LabelStatus | null;
   /** How its stages stand, as `workflow status` says. Null for a label without stages. */
   stages_state: WorkflowStatus["state"] | null;
   /** Relative to the Desk. */

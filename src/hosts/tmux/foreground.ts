@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { readLocal } from "../../desk/mail/local-file.ts";
+import { tryRead } from "../../store/files.ts";
 import { listProcesses } from "../processes.ts";
 import type { TmuxPane } from "./pane.ts";
 
@@ -48,8 +48,8 @@ export async function foregroundOf(pane: TmuxPane, env: NodeJS.ProcessEnv): Prom
 export function seatOfForeground({ pid }: TmuxPane): string | undefined {
   const prefix = "ATDD_WORKFLOW_SEAT=";
   // The terminal's foreground group is the sixth field after the name.
-  const leader = readLocal(`/proc/${pid}/stat`)?.split(") ").at(-1)?.split(" ")[5];
-  const variables = readLocal(`/proc/${leader}/environ`)?.split("\0");
+  const leader = tryRead(`/proc/${pid}/stat`)?.split(") ").at(-1)?.split(" ")[5];
+  const variables = tryRead(`/proc/${leader}/environ`)?.split("\0");
   return variables?.find((each) => each.startsWith(prefix))?.slice(prefix.length) || undefined;
 }
 

@@ -1,8 +1,9 @@
+import { wasKilled } from "../../git/process.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Outcome, Work } from "../engine/work.ts";
 import { checkAhead } from "../merge-queue/check-ahead.ts";
 import { awaitShell, KILLED_HINT, type ShellResult, startShell } from "../process/shell.ts";
-import { processState, wasKilled } from "../process/state.ts";
+import { processState } from "../process/state.ts";
 import { incompleteJob } from "../records/job.ts";
 import { leaseChecker, prepareChecker } from "../workspaces/checker.ts";
 

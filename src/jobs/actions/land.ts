@@ -1,5 +1,6 @@
 import { readEvidence } from "../../desk/gate/evidence.ts";
-import { obstacles, refuseAtFirst } from "../../desk/gate/gate.ts";
+import { obstacles } from "../../desk/gate/gate.ts";
+import { refuseAtFirst } from "../../desk/gate/obstacle.ts";
 import { applyTaskChange, requireHolder } from "../../desk/tasks/changes.ts";
 import { readTask } from "../../desk/tasks/task.ts";
 import { moveBranch } from "../../git/land.ts";

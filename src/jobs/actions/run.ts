@@ -1,14 +1,15 @@
+import { wasKilled } from "../../git/process.ts";
 import { parseDuration } from "../../store/duration.ts";
 import { Refusal } from "../../store/refusal.ts";
 import { writeOut } from "../agent/prompt-parts.ts";
 import { DEFAULT_TIMEOUT } from "../engine/limits.ts";
 import type { Outcome, Work } from "../engine/work.ts";
 import { commandEnvironment, usersEnvironment } from "../process/environment.ts";
-import { type Ending, followProcess } from "../process/follow.ts";
+import { type Ending, FLOODED, followProcess } from "../process/follow.ts";
 import { portVariables } from "../process/ports.ts";
 import { lastLines } from "../process/shell.ts";
 import { startProcess } from "../process/start.ts";
-import { outputTail, processState, wasKilled } from "../process/state.ts";
+import { outputTail, processState } from "../process/state.ts";
 import { trimOutput } from "../process/trim.ts";
 import { printedAnswer } from "../records/answers.ts";
 import type { Failure } from "../records/attempt.ts";
@@ -118,5 +119,5 @@ function settle(work: Work, ending: Ending): boolean {
 function describeEnding(ending: Ending, { timeout = DEFAULT_TIMEOUT }: Job): string {
   if (ending.how === "exited") return `exited ${ending.status}`;
   if (ending.how === "timeout") return `did not finish within ${timeout}`;
-  return ending.how === "flooded" ? "was stopped for printing more than 1 GB" : "was killed";
+  return ending.how === "flooded" ? FLOODED : "was killed";
 }

@@ -1,9 +1,10 @@
 import prettyMs from "pretty-ms";
 import type { Adapter, Transcript } from "../../agents/adapter.ts";
+import { wasKilled } from "../../git/process.ts";
 import { DEFAULT_TIMEOUT, readLimits } from "../engine/limits.ts";
 import type { Work } from "../engine/work.ts";
-import { type Ending, followProcess } from "../process/follow.ts";
-import { outputTail, processState, wasKilled } from "../process/state.ts";
+import { type Ending, FLOODED, followProcess } from "../process/follow.ts";
+import { outputTail, processState } from "../process/state.ts";
 import { printedAnswer } from "../records/answers.ts";
 import type { Attempt, Failure } from "../records/attempt.ts";
 import { DIED } from "../records/attempt.ts";
@@ -70,7 +71,7 @@ function failureOf(ending: Ending, job: Job): Failure | undefined {
     case "died":
       return DIED;
     case "flooded":
-      return { kind: "flooded", message: "It was stopped for printing more than 1 GB." };
+      return { kind: "flooded", message: `It ${FLOODED}.` };
     case "exited":
       return wasKilled(ending.status) ? DIED : undefined;
     case "lingered":

@@ -1,5 +1,5 @@
 import { type FSWatcher, mkdirSync, rmSync, utimesSync, watch } from "node:fs";
-import { systemCode } from "../../store/refusal.ts";
+import { systemCode, unlessSystemError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { createWhole } from "../../store/write.ts";
 
@@ -33,12 +33,10 @@ export function wakeWorkers(desk: Store, root: string): void {
 /** Only the fast path: where the system has no watcher to give, a poll finds the same changes. */
 export function watchPostings(desk: Store, onChange: (root: string) => void): FSWatcher | undefined {
   mkdirSync(desk.path(FOLDER), { recursive: true });
-  try {
-    const watcher = watch(desk.path(FOLDER), (_event, name) => {
+  const watcher = unlessSystemError(() =>
+    watch(desk.path(FOLDER), (_event, name) => {
       if (name && !name.startsWith(".")) onChange(name);
-    });
-    return watcher.on("error", () => watcher.close());
-  } catch {
-    return undefined;
-  }
+    }),
+  );
+  return watcher?.on("error", () => watcher.close());
 }

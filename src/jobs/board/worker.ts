@@ -1,3 +1,4 @@
+import { Alarm } from "../../store/alarm.ts";
 import { execute } from "../engine/execute.ts";
 import type { Surroundings } from "../engine/work.ts";
 import type { Job } from "../records/job-schema.ts";
@@ -31,7 +32,7 @@ export class Worker {
   private hasWorked = false;
   private hasFreedRoom = false;
   private crash: { error: unknown } | undefined;
-  private wake = (): void => {};
+  private readonly alarm = new Alarm();
 
   constructor(
     private readonly surroundings: Surroundings,
@@ -42,7 +43,7 @@ export class Worker {
   async run(): Promise<void> {
     const { desk, signal } = this.surroundings;
     const watcher = watchPostings(desk, (root) => this.notice(root));
-    const interrupt = (): void => this.wake();
+    const interrupt = (): void => this.alarm.ring();
     signal.addEventListener("abort", interrupt);
 
     try {
@@ -66,7 +67,7 @@ export class Worker {
   private notice(root: string): void {
     this.changed.add(root);
     // A full worker has no use for news until one of its jobs ends.
-    if (this.running.size < this.shift.parallel) this.wake();
+    if (this.running.size < this.shift.parallel) this.alarm.ring();
   }
 
   private survey(): void {
@@ -95,7 +96,7 @@ export class Worker {
       .finally(() => {
         this.running.delete(claim.job.id);
         this.hasFreedRoom = true;
-        this.wake();
+        this.alarm.ring();
       });
     this.running.set(claim.job.id, { stop, over });
     this.hasWorked = true;
@@ -126,13 +127,7 @@ export class Worker {
     const hasNews = (this.hasFreedRoom || this.changed.size > 0) && this.running.size < this.shift.parallel;
     if (hasNews || this.surroundings.signal.aborted) return;
 
-    await new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, POLL_MS);
-      this.wake = () => {
-        clearTimeout(timer);
-        resolve();
-      };
-    });
+    await this.alarm.pause(POLL_MS);
   }
 }
 

@@ -1,5 +1,5 @@
 /** One landing in the queue of its target. */
-export interface Entry {
+export interface QueuedLanding {
   root: string;
   /** `<project>/<task>` */
   task: string;
@@ -11,14 +11,14 @@ export interface Entry {
   verdict?: "green" | "red";
 }
 
-export type Progress = Pick<Entry, "merge" | "verdict">;
+export type Progress = Pick<QueuedLanding, "merge" | "verdict">;
 
-export type Wait = { kind: "wait"; for: Entry; until: "merged" | "checked" | "landed" };
+export type Wait = { kind: "wait"; for: QueuedLanding; until: "merged" | "checked" | "landed" };
 type Go = { kind: "go" };
 type Stale = { kind: "stale" };
 
 /** The commit that the target will be at if all in front that can still land do so. */
-export function baseBehind(front: Entry[], tip: string): Wait | { kind: "base"; commit: string } {
+export function baseBehind(front: QueuedLanding[], tip: string): Wait | { kind: "base"; commit: string } {
   // An entry leaves only after the target has moved to it.
   const lastLanded = front.findLastIndex(({ merge }) => merge?.commit === tip);
 
@@ -32,13 +32,18 @@ export function baseBehind(front: Entry[], tip: string): Wait | { kind: "base"; 
 }
 
 /** Whether a merge onto `onto` can no longer land. */
-export function isObsolete(front: Entry[], tip: string, onto: string): boolean {
+export function isObsolete(front: QueuedLanding[], tip: string, onto: string): boolean {
   const base = baseBehind(front, tip);
   return base.kind === "base" && base.commit !== onto;
 }
 
 /** Check slots go to the front first, since the checks there are the least likely to be wasted. */
-export function turnToCheck(front: Entry[], tip: string, onto: string, slots: number): Wait | Go | Stale {
+export function turnToCheck(
+  front: QueuedLanding[],
+  tip: string,
+  onto: string,
+  slots: number,
+): Wait | Go | Stale {
   if (isObsolete(front, tip, onto)) return { kind: "stale" };
 
   const nearest = front.filter(({ verdict }) => verdict === undefined).at(-slots);
@@ -46,7 +51,7 @@ export function turnToCheck(front: Entry[], tip: string, onto: string, slots: nu
 }
 
 /** A verdict counts, to land or to blame, only once the merge stands on what has really landed. */
-export function turnToLeave(front: Entry[], tip: string, onto: string): Wait | Go | Stale {
+export function turnToLeave(front: QueuedLanding[], tip: string, onto: string): Wait | Go | Stale {
   if (isObsolete(front, tip, onto)) return { kind: "stale" };
 
   const nearest = front.at(-1);

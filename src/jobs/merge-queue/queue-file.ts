@@ -6,11 +6,11 @@ import { isLocked, withLockSync } from "../../store/lock.ts";
 import { digest } from "../../store/names.ts";
 import { readRecordText } from "../../store/read.ts";
 import { writeWhole } from "../../store/write.ts";
-import type { Entry } from "./order.ts";
+import type { QueuedLanding } from "./order.ts";
 
 export interface Queue {
   target: string;
-  entries: Entry[];
+  entries: QueuedLanding[];
 }
 
 /** Inside the repository's Git folder, so that every Desk and process on the machine shares it. */
@@ -27,11 +27,15 @@ export function readQueue(file: string): Queue | undefined {
   return text === undefined ? undefined : JSON.parse(text);
 }
 
-export function hasRunner({ runner }: Entry): boolean {
+export function hasRunner({ runner }: QueuedLanding): boolean {
   return isLocked(runner);
 }
 
-export function changeQueue(file: string, target: string, change: (entries: Entry[]) => Entry[]): void {
+export function changeQueue(
+  file: string,
+  target: string,
+  change: (entries: QueuedLanding[]) => QueuedLanding[],
+): void {
   withLockSync(`${file}.lock`, `the merge queue of ${target}`, () => {
     const entries = change(readQueue(file)?.entries ?? []);
     if (entries.length > 0) writeWhole(file, JSON.stringify({ target, entries }));

@@ -3,7 +3,7 @@ import { taskName } from "../../desk/tasks/task.ts";
 import type { Work } from "../engine/work.ts";
 import { requireSite, requireTask, rootLockFile } from "../records/root.ts";
 import { requireTip } from "../workspaces/delivery.ts";
-import type { Entry, Progress, Wait } from "./order.ts";
+import type { Progress, QueuedLanding, Wait } from "./order.ts";
 import { changeQueue, hasRunner, queueFile, readQueue } from "./queue-file.ts";
 
 const POLL_MS = 25;
@@ -38,7 +38,7 @@ export class Ticket {
   post(progress: Progress): void {
     const { desk, root } = this.work;
     const task = taskName(requireTask(root));
-    const own: Entry = { root: root.id, task, runner: rootLockFile(desk, root.id), ...progress };
+    const own: QueuedLanding = { root: root.id, task, runner: rootLockFile(desk, root.id), ...progress };
 
     this.progress = progress;
     this.change((entries) => {
@@ -53,7 +53,7 @@ export class Ticket {
 
   /** Asks `decide` until it no longer says to wait, and meanwhile shows for whom. */
   async awaitTurn<Turn extends { kind: "base" | "go" | "stale" }>(
-    decide: (front: Entry[], tip: string) => Turn | Wait,
+    decide: (front: QueuedLanding[], tip: string) => Turn | Wait,
   ): Promise<Turn> {
     for (let shown = ""; ; ) {
       const { front, tip } = await this.look();
@@ -69,7 +69,10 @@ export class Ticket {
   }
 
   /** Waits in silence until the condition holds. Rejects when `signal` aborts. */
-  async watch(condition: (front: Entry[], tip: string) => boolean, signal: AbortSignal): Promise<void> {
+  async watch(
+    condition: (front: QueuedLanding[], tip: string) => boolean,
+    signal: AbortSignal,
+  ): Promise<void> {
     for (;;) {
       const { front, tip } = await this.look();
       if (condition(front, tip)) return;
@@ -78,7 +81,7 @@ export class Ticket {
   }
 
   /** The tip is read last, so that it holds every landing that has left the queue. */
-  private async look(): Promise<{ front: Entry[]; tip: string }> {
+  private async look(): Promise<{ front: QueuedLanding[]; tip: string }> {
     let front = this.entriesInFront();
     while (!front?.every(hasRunner)) {
       this.post(this.progress);
@@ -87,7 +90,7 @@ export class Ticket {
     return { front, tip: await requireTip(requireSite(this.work.root).repository, this.target) };
   }
 
-  private async awaitChange(front: Entry[], signal: AbortSignal): Promise<void> {
+  private async awaitChange(front: QueuedLanding[], signal: AbortSignal): Promise<void> {
     const seen = JSON.stringify(front);
     for (let poll = 0; poll < POLLS_BETWEEN_LOOKS; poll++) {
       await sleep(POLL_MS, undefined, { signal });
@@ -95,20 +98,20 @@ export class Ticket {
     }
   }
 
-  private entriesInFront(): Entry[] | undefined {
+  private entriesInFront(): QueuedLanding[] | undefined {
     const entries = readQueue(this.file)?.entries ?? [];
     const index = entries.findIndex((entry) => this.isOwn(entry));
     return index < 0 ? undefined : entries.slice(0, index);
   }
 
   /** Every change also drops the entries of dead runners. */
-  private change(change: (entries: Entry[]) => Entry[]): void {
+  private change(change: (entries: QueuedLanding[]) => QueuedLanding[]): void {
     changeQueue(this.file, this.target, (entries) =>
       change(entries.filter((entry) => this.isOwn(entry) || hasRunner(entry))),
     );
   }
 
-  private isOwn({ root }: Entry): boolean {
+  private isOwn({ root }: QueuedLanding): boolean {
     return root === this.work.root.id;
   }
 }

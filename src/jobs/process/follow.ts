@@ -2,6 +2,7 @@ import type { ChildProcess } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { Alarm } from "../../store/alarm.ts";
 import { type LineReader, lineReader } from "./lines.ts";
 import { ownWrapper } from "./start.ts";
 import { type Ending, outputSize, processState, type Reason, recordEnding, recordedEnding } from "./state.ts";
@@ -20,6 +21,7 @@ export interface FollowOptions extends VigilOptions {
 
 const POLL_MS = 40;
 const FLOOD_BYTES = 1024 ** 3;
+export const FLOODED = "was stopped for printing more than 1 GB";
 
 /** Sees a started process to its end, whoever started it, and leaves nothing of it running. */
 export async function followProcess(folder: string, options: FollowOptions): Promise<Ending> {
@@ -78,17 +80,12 @@ async function awaitEnding(
   }
 }
 
-function nextLook(child: ChildProcess | undefined): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(wake, POLL_MS);
-    child?.once("exit", wake);
-
-    function wake(): void {
-      clearTimeout(timer);
-      child?.off("exit", wake);
-      resolve();
-    }
-  });
+async function nextLook(child: ChildProcess | undefined): Promise<void> {
+  const alarm = new Alarm();
+  const ring = (): void => alarm.ring();
+  child?.once("exit", ring);
+  await alarm.pause(POLL_MS);
+  child?.off("exit", ring);
 }
 
 /** Ends whatever is left of a process, whoever started it. One that had already ended keeps its ending. */

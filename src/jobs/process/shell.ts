@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { wasKilled } from "../../git/process.ts";
 import { parseDuration } from "../../store/duration.ts";
 import type { Lock } from "../../store/lock.ts";
 import { randomHex } from "../../store/names.ts";
@@ -8,10 +9,10 @@ import type { Work } from "../engine/work.ts";
 import { jobFolder } from "../records/job.ts";
 import type { JobResult } from "../records/result.ts";
 import { commandEnvironment } from "./environment.ts";
-import { followProcess } from "./follow.ts";
+import { FLOODED, followProcess } from "./follow.ts";
 import { portVariables } from "./ports.ts";
 import { startProcess } from "./start.ts";
-import { outputFile, outputTail, wasKilled } from "./state.ts";
+import { outputFile, outputTail } from "./state.ts";
 import { trimOutput } from "./trim.ts";
 
 const KEPT_OUTPUT_BYTES = 12_000;
@@ -96,7 +97,7 @@ function wasCutShort({ problem, exit_status }: ShellResult, cwd: string): boolea
 /** Completes "`npm test` …". */
 export function describeExit({ exit_status, problem }: Pick<JobResult, "exit_status" | "problem">): string {
   if (problem === "timeout") return "did not end within its time limit";
-  if (problem === "flooded") return "was stopped for printing more than 1 GB";
+  if (problem === "flooded") return FLOODED;
   if (problem === "setup") return `could not run, because setup exited ${exit_status}`;
   return `exited ${exit_status}`;
 }

@@ -12,11 +12,6 @@ export type Ending = { how: "exited"; status: number } | { how: Reason };
 
 export const MARKER_PREFIX = "DESKMOOT_PROCESS_";
 
-/** Whether a shell's status says that KILL or TERM ended the program, as a shutdown or a lack of memory does. */
-export function wasKilled(status: number | undefined): boolean {
-  return status === 128 + 9 || status === 128 + 15;
-}
-
 export function processState(folder: string): ProcessState {
   if (!existsSync(join(folder, "id"))) return "unstarted";
 
@@ -42,21 +37,21 @@ export function recordEnding(folder: string, ending: Ending): Ending {
 }
 
 function endingsOnFile(folder: string): Ending[] {
-  const wholeLines = readNote(folder, "ending").split("\n").slice(0, -1);
+  const wholeLines = readProcessFile(folder, "ending").split("\n").slice(0, -1);
   return wholeLines.flatMap((line): Ending[] => {
     if (/^\d+$/.test(line)) return [{ how: "exited", status: Number(line) }];
     return REASONS.filter((reason) => reason === line).map((how) => ({ how }));
   });
 }
 
-export function readNote(folder: string, name: "id" | "pid" | "ending" | "follower"): string {
+export function readProcessFile(folder: string, name: "id" | "pid" | "ending" | "follower"): string {
   return readIfThere(join(folder, name)) ?? "";
 }
 
 /** The name of the environment variable, set to 1, that every descendant inherits. */
 export function processMarker(folder: string): string {
   // With the inode in it, a copy of a Desk cannot end the original's processes.
-  return `${MARKER_PREFIX}${readNote(folder, "id")}_${statSync(folder, { bigint: true }).ino}`;
+  return `${MARKER_PREFIX}${readProcessFile(folder, "id")}_${statSync(folder, { bigint: true }).ino}`;
 }
 
 export function outputFile(folder: string, stream: Stream): string {

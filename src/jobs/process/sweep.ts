@@ -2,7 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isLocked } from "../../store/lock.ts";
-import { processMarker, readNote } from "./state.ts";
+import { unlessSystemError } from "../../store/refusal.ts";
+import { processMarker, readProcessFile } from "./state.ts";
 import { forkCount, listProcesses, type ProcessRow } from "./table.ts";
 import { GRACE_MS } from "./wrapper.ts";
 
@@ -37,7 +38,7 @@ export async function asFollower<T>(folder: string, work: () => Promise<T>): Pro
 /** Ends every process that the folder's program left: TERM, a grace, then KILL. */
 export async function sweep(folder: string, sightings: Sightings): Promise<void> {
   const marker = processMarker(folder);
-  const wrapperPid = Number(readNote(folder, "pid")) || undefined;
+  const wrapperPid = Number(readProcessFile(folder, "pid")) || undefined;
   const pidIfRecent = (moment?: number): number | undefined =>
     moment !== undefined && performance.now() - moment < RECENT_MS ? wrapperPid : undefined;
   const pidIfFewForks = (): number | undefined => {
@@ -91,9 +92,6 @@ function withKin(known: ProcessRow[], rows: ProcessRow[]): ProcessRow[] {
 }
 
 function send(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(pid, signal);
-  } catch {
-    // It has just gone, or has become another user's.
-  }
+  // It may have just gone, or have become another user's.
+  unlessSystemError(() => process.kill(pid, signal));
 }

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
+import { tryRead } from "../../store/files.ts";
 
 /** A living process. A zombie is not one. */
 export interface ProcessRow {
@@ -82,12 +83,8 @@ function readRow(pid: number, marker: string): ProcessRow | undefined {
 }
 
 function readProc(path: string): string | undefined {
-  try {
-    return readFileSync(`/proc/${path}`, "utf8");
-  } catch {
-    // The process has gone, or is another user's.
-    return undefined;
-  }
+  // The process may have gone, or be another user's.
+  return tryRead(`/proc/${path}`);
 }
 
 export function listFromPs(marker: string): ProcessRow[] {

@@ -2,7 +2,7 @@ import { realpathSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { findProgram } from "../../agents/installed.ts";
 import { fieldsOf } from "../../desk/checks/package-scripts.ts";
-import { readLocal } from "../../desk/mail/local-file.ts";
+import { tryRead } from "../../store/files.ts";
 import { foldersUpFrom, isWithin } from "../../store/paths.ts";
 import { Refusal } from "../../store/refusal.ts";
 
@@ -66,6 +66,6 @@ function isAwayFromSeats({ seats }: AtddBunSearch, path: string): boolean {
 }
 
 function atddBunManifest(folder: string): { version?: unknown } | undefined {
-  const manifest = fieldsOf(readLocal(join(folder, "package.json")));
+  const manifest = fieldsOf(tryRead(join(folder, "package.json")));
   return manifest.name === ATDD_BUN_PACKAGE ? manifest : undefined;
 }

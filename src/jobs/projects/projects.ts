@@ -7,13 +7,12 @@ import {
   listProjects,
   type Project,
 } from "../../desk/projects/project.ts";
+import type { Repository } from "../../git/repository.ts";
 import { findRepository, remoteUrls } from "../../git/repository.ts";
 import { digest, slug } from "../../store/names.ts";
 import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { defaultWorktreeRoot, isAway, knownBy, recogniseClone } from "./clones.ts";
-
-export type Repository = NonNullable<Awaited<ReturnType<typeof findRepository>>>;
 
 /** A project, and the checkout of it that the user means. */
 export interface OpenProject {

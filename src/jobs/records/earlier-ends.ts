@@ -5,7 +5,7 @@ export const EarlierEndsSchema = v.optional(
   v.array(v.looseObject({ at: v.string(), as: v.string(), reason: v.optional(v.string()) })),
 );
 
-export type Ending = NonNullable<v.InferOutput<typeof EarlierEndsSchema>>[number];
+export type EarlierEnd = NonNullable<v.InferOutput<typeof EarlierEndsSchema>>[number];
 
 interface EndedJob {
   state: string;
@@ -18,19 +18,19 @@ interface EndedRoot {
   end?: { outcome: string; reason?: string };
 }
 
-export function endingOfJob({ state, ended_at, failure }: EndedJob): Ending | undefined {
+export function endingOfJob({ state, ended_at, failure }: EndedJob): EarlierEnd | undefined {
   return ended_at === undefined ? undefined : { at: ended_at, as: state, reason: failure?.message };
 }
 
-export function endingOfRoot({ end, ended_at }: EndedRoot): Ending | undefined {
+export function endingOfRoot({ end, ended_at }: EndedRoot): EarlierEnd | undefined {
   return end && ended_at ? { at: ended_at, as: end.outcome, reason: end.reason } : undefined;
 }
 
 /** Applies `change`. An ending that it replaces is kept, within the same write. */
-export function keepingEnd<T extends { earlier_ends?: Ending[] }>(
+export function keepingEnd<T extends { earlier_ends?: EarlierEnd[] }>(
   record: T,
   change: (record: T) => T,
-  endingOf: (record: T) => Ending | undefined,
+  endingOf: (record: T) => EarlierEnd | undefined,
 ): T {
   const before = endingOf(record);
   const changed = change(record);

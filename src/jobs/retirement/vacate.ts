@@ -1,9 +1,14 @@
 import { existsSync, realpathSync, rmSync } from "node:fs";
 import { sep } from "node:path";
 import { listSeats } from "../../desk/seats/seat.ts";
-import { readNote } from "../../git/layout.ts";
+import { readGitFile } from "../../git/layout.ts";
 import { withRepositoryLock } from "../../git/locks.ts";
-import { isIntact, isUnfinished, type Registration, registrationAt } from "../../git/registrations.ts";
+import {
+  isIntact,
+  isUnfinished,
+  registrationAt,
+  type WorktreeRegistration,
+} from "../../git/registrations.ts";
 import { branchTip, findRepository, type Repository } from "../../git/repository.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
 import { deleteBranch, removeWorktree } from "../../git/worktrees.ts";
@@ -91,7 +96,7 @@ async function repositoryOf({ project, seat }: Departure): Promise<Repository> {
 async function requireOwnWorktree(
   { desk, seat }: Departure,
   { primary, checkout }: Repository,
-  registration: Registration | undefined,
+  registration: WorktreeRegistration | undefined,
 ): Promise<void> {
   const keep = (cause: string, hint: string): Refusal =>
     new Refusal("worktree-kept", `${seat.worktree} cannot be removed: ${cause}.`, { hint });
@@ -102,7 +107,7 @@ async function requireOwnWorktree(
       `Correct the worktree in the record of ${seat.address}.`,
     );
   }
-  if (readNote(registration.gitDir, "locked") !== undefined) {
+  if (readGitFile(registration.gitDir, "locked") !== undefined) {
     throw keep("it is locked", "Run `git worktree unlock .` there, then repeat the command.");
   }
 

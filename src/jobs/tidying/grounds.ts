@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { readNote } from "../../git/layout.ts";
+import { readGitFile } from "../../git/layout.ts";
 import { isUnfinished, registrationAt } from "../../git/registrations.ts";
 import type { Worktree } from "../../git/worktree-list.ts";
 import { removeWorktree } from "../../git/worktrees.ts";
@@ -29,7 +29,7 @@ export interface Grounds extends OpenProject {
 export async function obstacleIn(grounds: Grounds, path: string): Promise<string | undefined> {
   const registration = await registrationAt(grounds.project.repository, path);
   if (!registration) return "it is no linked worktree";
-  if (readNote(registration.gitDir, "locked") !== undefined && !isUnfinished(registration)) {
+  if (readGitFile(registration.gitDir, "locked") !== undefined && !isUnfinished(registration)) {
     return "it is locked with git worktree lock";
   }
 

@@ -1,6 +1,7 @@
 import { rmdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { isLocked, removeLock } from "../../store/lock.ts";
+import { unlessSystemError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { rootOf } from "../records/job.ts";
 import { filesAt, type Litter } from "./litter.ts";
@@ -26,15 +27,9 @@ export function oldLocks(desk: Store, { roots }: Records, cutoff: number): Litte
 
   async function remove(): Promise<undefined> {
     for (const file of files) removeLock(file);
-    for (const folder of new Set(awaited.map((file) => dirname(file)))) removeIfEmpty(folder);
+    // One that holds a newer lock, or one in use, stays.
+    for (const folder of new Set(awaited.map((file) => dirname(file))))
+      unlessSystemError(() => rmdirSync(folder));
   }
   return [{ kind: "locks", name: `${files.length} unused lock files`, remove }];
-}
-
-function removeIfEmpty(folder: string): void {
-  try {
-    rmdirSync(folder);
-  } catch {
-    // It holds a lock that is newer or in use.
-  }
 }

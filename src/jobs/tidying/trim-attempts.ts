@@ -1,4 +1,4 @@
-import { systemCode } from "../../store/refusal.ts";
+import { unlessSystemError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { LONG_PROMPT_FILE } from "../agent/prompt.ts";
 import { trimOutput } from "../process/trim.ts";
@@ -12,7 +12,8 @@ const LARGEST_PROMPT_BYTES = 128 * 1024;
 export function trimAttempts(desk: Store, { id, state, agent, attempts, result }: Job): void {
   if (state !== "done") return;
 
-  try {
+  // On a full disk the log stays as it is, and the job stays done.
+  unlessSystemError(() => {
     for (let number = 1; number <= attempts.length; number++) {
       const folder = attemptFolder(desk, id, number);
       trimOutput(folder, ["input", LONG_PROMPT_FILE], LARGEST_PROMPT_BYTES);
@@ -20,8 +21,5 @@ export function trimAttempts(desk: Store, { id, state, agent, attempts, result }
       const isTheAnswer = number === attempts.length && result?.whole_bytes !== undefined;
       if (agent) trimOutput(folder, isTheAnswer ? ["stderr"] : ["stdout", "stderr"], LARGEST_LOG_BYTES);
     }
-  } catch (error) {
-    // On a full disk the log stays as it is, and the job stays done.
-    if (!systemCode(error)) throw error;
-  }
+  });
 }

@@ -1,5 +1,5 @@
 import { findMessage } from "../../desk/mail/message.ts";
-import type { Place } from "../../desk/mail/paths.ts";
+import type { MessagePlace } from "../../desk/mail/paths.ts";
 import { readTask, taskName } from "../../desk/tasks/task.ts";
 import { cut } from "../../store/cut.ts";
 import { Refusal } from "../../store/refusal.ts";
@@ -15,7 +15,7 @@ const LONGEST_TITLE = 255;
 /** A task or, with `place`, a message that becomes a comment on that task's issue. */
 export interface Subject {
   task: { project: string; id: string };
-  place?: Place;
+  place?: MessagePlace;
 }
 
 export interface IssuePlan {
@@ -60,7 +60,7 @@ export function planProjection(desk: Store, config: MirrorConfig, subject: Subje
   };
 }
 
-function planComment(desk: Store, task: Subject["task"], place: Place, key?: string): CommentPlan {
+function planComment(desk: Store, task: Subject["task"], place: MessagePlace, key?: string): CommentPlan {
   const message = findMessage(desk, place);
   if (!message) {
     throw new Refusal("not-found", `Thread ${place.thread} has no message ${place.message}.`, {

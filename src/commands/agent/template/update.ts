@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
-import { type Change, updateTemplate } from "../../../desk/templates/install.ts";
+import { type TemplateChange, updateTemplate } from "../../../desk/templates/install.ts";
 import { templateFile } from "../../../desk/templates/templates.ts";
 import { defineCommand } from "../../call/command.ts";
 import { field } from "../../call/fields.ts";
 import { requireFilled } from "../../call/filled.ts";
 
-const NEWS: Record<Change, (id: string) => string> = {
+const NEWS: Record<TemplateChange, (id: string) => string> = {
   installed: (id) => `Installed ${id}. To change it, edit its \`text\`.`,
   unchanged: (id) => `${id} is up to date.`,
   updated: (id) => `Updated ${id}.`,

@@ -1,7 +1,8 @@
 import { taskWords } from "../../../commands/status/next-step.ts";
 import { readTaskStatus, type TaskStatus } from "../../../commands/status/task-status.ts";
 import { standingOf, type TaskSummary } from "../../../commands/status/task-summary.ts";
-import { type Obstacle, standing } from "../../../desk/gate/gate.ts";
+import { standing } from "../../../desk/gate/gate.ts";
+import type { Obstacle } from "../../../desk/gate/obstacle.ts";
 import type { ReviewAttempt } from "../../../desk/gate/reviews.ts";
 import { readProject } from "../../../desk/projects/project.ts";
 import { proofStanding } from "../../../desk/tasks/proof-standing.ts";

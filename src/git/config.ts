@@ -1,7 +1,7 @@
 import { askGit, type GitOptions } from "./git.ts";
 
 /** The settings whose names match, in Git's order, so that the last of a name wins. */
-export async function readSettings(
+export async function readConfig(
   cwd: string,
   pattern: string,
   { file, env }: { file?: string; env?: GitOptions["env"] } = {},
