@@ -5,6 +5,7 @@ import type { Context } from "../commands/call/context.ts";
 import { describeFailure, failureText } from "../commands/call/failure.ts";
 import { safeText } from "../commands/view/safe-text.ts";
 import { createView } from "../commands/view/view.ts";
+import { Refusal } from "../store/refusal.ts";
 import { type Call, callTool } from "./call.ts";
 import { Pages, READ_MORE } from "./pages.ts";
 import { standingOf } from "./standing.ts";
@@ -52,14 +53,24 @@ export async function serve(context: Context, address: string | undefined): Prom
     return server;
   }
 
+  let isFlooded = false;
   const handle = serveStdio(createServer, {
     transport: wire,
-    onerror: ({ message }) => context.warn(message),
+    onerror({ message }) {
+      if (message.startsWith("ReadBuffer exceeded")) isFlooded = true;
+      else context.warn(message);
+    },
   });
   context.signal.addEventListener("abort", () => void handle.close());
 
   await wire.ended;
   while (underWay.size > 0) await Promise.all(underWay);
+
+  if (isFlooded) {
+    throw new Refusal("too-large", "A request was over the limit of 10 MB, so the server has ended.", {
+      hint: "Start it again. Keep long text in a file, and give that file's path instead.",
+    });
+  }
 }
 
 function instructionsFor(address: string | undefined): string {

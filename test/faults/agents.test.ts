@@ -61,6 +61,19 @@ test("running totals count once, and a lost session starts afresh at no cost of 
   expect(world.read("home/implement-3.2")).toMatch(/Do the work.*git stash.*came back/s);
 });
 
+test("a session that cannot be taken up is left, however the runtime words that", async () => {
+  const world = faultWorld();
+  world.driveAs(
+    "codex",
+    `case "$*" in *resume*) echo "That is no id of mine." >&2; exit 2 ;; esac
+     [ -e one ] && touch two; touch one; ${thread("t1")}; ${codexAnswer(5)}`,
+  );
+  const { json } = await world.run("--check 'test -e two' --reviewer reviewer");
+
+  expect(json).toMatchObject({ outcome: "ready", rounds: 2 });
+  expect(failureKinds(world.job("implement 2"))).toEqual(["lost_session", undefined]);
+});
+
 test("a denied tool that stopped the work is named, and so is a key in use, but never its value", async () => {
   const world = faultWorld();
   const permission_denials = [{ tool_name: "Bash", tool_input: { command: "make codegen" } }];
@@ -77,6 +90,15 @@ test("a denied tool that stopped the work is named, and so is a key in use, but 
   expect(world.read("home/environment").match(/^(CLAUDECODE|CLAUDE_CONFIG_DIR)=/gm)).toEqual([
     "CLAUDE_CONFIG_DIR=",
   ]);
+});
+
+test("a denied tool is named when the rounds run out, though the driver changed files", async () => {
+  const world = faultWorld();
+  const permission_denials = [{ tool_name: "Bash", tool_input: { command: "make codegen" } }];
+  const result = { type: "result", subtype: "success", is_error: false, result: "Done.", permission_denials };
+  world.driveAs("claude", `touch half\n${print(result)}`);
+
+  expect((await world.run("--check false --rounds 1")).json.reason).toMatch(/Not done.*make codegen.*allow/);
 });
 
 test("an edit of the user's checkout is reported and left there", async () => {

@@ -5,6 +5,11 @@ import { connect, DRIVER, MAIN, seatedShop } from "./seats.ts";
 
 const task = "shop/cart";
 
+test("a request over the limit ends the server with an error", async () => {
+  const { status, stderr } = await scratch().cli("mcp", { input: "a".repeat(10 * 1024 * 1024 + 1) });
+  expect([status, stderr]).toEqual([1, expect.stringContaining("over the limit of 10 MB")]);
+});
+
 test("two seats carry a task, its mail and a board item through their tools", async () => {
   const { world, desk } = await seatedShop();
   const main = await connect(world, MAIN);

@@ -41,7 +41,10 @@ function askForMoreRounds(story: Story, objection: Objection | undefined): strin
   const { rounds } = story.options;
   const spent = `Not done after ${plural(story.turns, "round")}.`;
   const byHand = `or fix it by hand and: deskmoot run --task ${story.project}/${story.task}`;
-  const reason = [spent, objection?.reason, objection?.notice].filter(Boolean).join(" ");
+  const denied = deniedTo(story);
+  const reason = [spent, objection?.reason, objection?.notice, denied && `${denied} ${remedyFor(story)}.`]
+    .filter(Boolean)
+    .join(" ");
 
   const instructions = story.halt(
     "failed",
@@ -77,6 +80,7 @@ function takeTurn(story: Story, news: string[], objection?: Objection, from?: De
   if (job.reopened?.instructions) story.guidance.push(job.reopened.instructions);
   if (story.dispute) story.dispute.reply = gist(job.result);
   story.driver = job.agent;
+  story.denials = job.result.denials;
   story.session = job.attempts.at(-1)?.session;
   story.checkpoint(
     "active",
@@ -100,8 +104,8 @@ function waitForPerson(
   { agent = "The driver", result }: DoneJob,
   advanced: boolean,
 ): string | undefined {
-  const denied = result.denials && `${agent} was not allowed to use: ${result.denials.join(", ")}.`;
-  const remedy = `List what it needs under allow in work/${story.project}/project.yaml of the Desk`;
+  const denied = deniedTo(story);
+  const remedy = remedyFor(story);
 
   if (result.decision === "blocked" || (result.questions && result.decision !== "implemented")) {
     const question = [
@@ -122,6 +126,14 @@ function waitForPerson(
     );
   }
   return undefined;
+}
+
+function deniedTo({ driver = "The driver", denials }: Story): string | undefined {
+  return denials && `${driver} was not allowed to use: ${denials.join(", ")}.`;
+}
+
+function remedyFor({ project }: Story): string {
+  return `List what it needs under allow in work/${project}/project.yaml of the Desk`;
 }
 
 function gist({ summary, answer }: JobResult): string {

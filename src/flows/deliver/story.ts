@@ -27,6 +27,8 @@ export class Story {
   readonly guidance: string[];
   driver: string | undefined;
   session: Session | undefined;
+  /** What the driver was not allowed to use in its last turn. */
+  denials: string[] | undefined;
   turns = 0;
   roundsLeft: number;
   landings = 0;

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { defaultRoles } from "../../desk/projects/project.ts";
 import { mainSeat } from "../../desk/seats/address.ts";
 import { placeSeat } from "../../desk/seats/roles.ts";
@@ -31,8 +32,8 @@ export function draftTask(project: string, root: string, goal: string, criteria:
 export function titleOf(goal: string): string {
   const firstLine = /\S.{0,400}/.exec(goal)?.[0] ?? "";
   const letters = [
-    ...firstLine
-      .replace(/^#+ /, "")
+    ...stripVTControlCharacters(firstLine)
+      .replace(/^#+\s/, "")
       .replace(/[\p{Cc}\s]+/gu, " ")
       .trim(),
   ];

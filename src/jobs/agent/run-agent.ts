@@ -34,6 +34,7 @@ export async function runAgent(work: Work): Promise<Outcome> {
           noteHandover(work, admitted.next);
           await launchAgent(work, admitted.next, workspace, admitted.slot);
           turn = await followTurn(work);
+          if (admitted.next.session) turn = asResumed(turn);
           result = settle(work, turn, workspace.cwd);
         } finally {
           // Only now, so that the next in line knows of a usage limit that this attempt met.
@@ -55,6 +56,12 @@ export async function runAgent(work: Work): Promise<Outcome> {
   } finally {
     await Promise.all([workspace.close(), reportCheckoutChanges(work)]);
   }
+}
+
+/** A runtime that fails before it names the session could not take it up, as when it is another runtime's. */
+function asResumed(turn: Turn): Turn {
+  if (!("failure" in turn) || turn.failure.kind !== "error" || turn.record.session) return turn;
+  return { ...turn, failure: { ...turn.failure, kind: "lost_session" } };
 }
 
 /** Gives the turn's result, or records why it has none. */

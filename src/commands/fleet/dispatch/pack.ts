@@ -13,6 +13,7 @@ import type { Parcel } from "../../../jobs/fleet/parcel.ts";
 import type { Job } from "../../../jobs/records/job-schema.ts";
 import type { Place } from "../../../jobs/records/place.ts";
 import { requireSite } from "../../../jobs/records/root.ts";
+import { RECORD_LIMIT, RECORD_LIMIT_BYTES } from "../../../store/read.ts";
 import { Refusal } from "../../../store/refusal.ts";
 
 const COMMIT_ID = /^[0-9a-f]{40,64}$/;
@@ -28,6 +29,7 @@ export async function pack(work: Work, id: string): Promise<Parcel> {
 
   const max_cost = isForAgent(job) ? requireCostLeft(work) : undefined;
   const task = isForAgent(job) ? await agentsPart(work) : { prompt: await writeOut(work, job.prompt ?? []) };
+  requireFitsRecord(job.name, task);
   const { place, code } = await portable(repository, job.place);
   const { followup: _session, code: _code, landing: _landing, waited_ms: _waited, ...kept } = job;
 
@@ -49,6 +51,18 @@ export async function pack(work: Work, id: string): Promise<Parcel> {
     code,
     max_cost,
   };
+}
+
+/** A worker keeps the job as a record, with its inputs written out. */
+function requireFitsRecord(name: string, task: Partial<Job>): void {
+  if (Buffer.byteLength(JSON.stringify(task)) <= RECORD_LIMIT_BYTES) return;
+  throw new Refusal(
+    "too-large",
+    `The inputs of ${name} are over the ${RECORD_LIMIT} that a worker can take.`,
+    {
+      hint: "Commit large inputs as files, which travel through Git.",
+    },
+  );
 }
 
 /** A worker knows agents by portfolio id alone, so what a registration says goes into the job. */
