@@ -108,6 +108,8 @@ describe.each(REAL_RUNTIMES)("%s", (runtime) => {
 
       signedIn = true;
       const resumed = world.start(`resume ${id} retry`);
+      // Searching the disk is dear, so it begins only once the model has asked for the command.
+      await world.waitFor(() => model.exchanges.some(({ move }) => "run" in move), "the model's call");
       await world.waitFor(() => filesNamed(world, "waiting").length > 0, "the agent's command to start");
       const showsCall = (output) => {
         const { usingTool, activity } = heard(runtime, output.split("\n")).transcript;

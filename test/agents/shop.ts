@@ -1,4 +1,6 @@
 import { spawnSync } from "node:child_process";
+import { listJobs, readJob } from "../../src/jobs/records/job.ts";
+import { Store } from "../../src/store/store.ts";
 import { scratch } from "../support/scratch.ts";
 
 export const APPROVAL = '{"decision": "approved", "summary": "Price and tax are both there."}';
@@ -15,8 +17,9 @@ export function shop(files = {}) {
 
 /** The whole records, oldest first. */
 export async function jobsOf(world, action) {
-  const rows = (await world.cli("job list --json")).json.filter((row) => row.action === action);
-  return Promise.all(rows.map(async ({ id }) => (await world.cli(`job show ${id} --json`)).json));
+  const desk = new Store(world.desk);
+  const rows = listJobs(desk).rows.filter((row) => row.action === action);
+  return rows.map(({ id }) => readJob(desk, id));
 }
 
 /** Anywhere in the world, so in throwaway worktrees too. */

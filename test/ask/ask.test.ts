@@ -83,13 +83,16 @@ test.each([
 
 test("an answer outlives a killed or detached caller, and a slow agent meets its timeout", async () => {
   const world = scratch();
-  world.agents({ slow: 'echo x >> "$HOME/calls"; until [ -e "$HOME/go" ]; do sleep 0.05; done; cat' });
+  world.agents({
+    slow: 'echo x >> "$HOME/calls"; until [ -e "$HOME/go" ]; do sleep 0.05; done; cat',
+    endless: "sleep 600",
+  });
 
-  const late = await world.cli("agent ask slow a --timeout 1s");
+  const late = await world.cli("agent ask endless a --timeout 1s");
   expect(late).toMatchObject({ status: 1, stdout: "", stderr: expect.stringContaining("within 1s") });
 
   const killed = world.start("agent ask slow second");
-  await world.waitFor(() => world.read("home/calls") === "x\nx\n", "the agent to start");
+  await world.waitFor(() => world.read("home/calls") === "x\n", "the agent to start");
   killed.kill("SIGKILL");
   await killed.finished;
   const detached = (await world.cli("agent ask slow third --detach")).stdout.trim();
@@ -98,7 +101,7 @@ test("an answer outlives a killed or detached caller, and a slow agent meets its
   expect((await world.cli("resume")).stdout).toMatch(/\nsecond\n$/);
   await world.cli(["job", "logs", detached, "--follow"]);
   expect((await world.cli(`job show ${detached}.lead --json`)).json.result.answer).toBe("third");
-  expect(world.read("home/calls")).toBe("x\nx\nx\n");
+  expect(world.read("home/calls")).toBe("x\nx\n");
 });
 
 // util-linux's `script` gives a command a real terminal. The one on macOS takes other arguments.

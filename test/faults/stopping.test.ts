@@ -44,7 +44,7 @@ test("--timeout ends an agent and all that it started", async () => {
 });
 
 test("a stream that goes silent is ended at the idle limit and tried again", async () => {
-  const world = faultWorld({ limits: { idle: "1s", backoff: "1ms" } });
+  const world = faultWorld({ limits: { idle: "3s", backoff: "1ms" } });
   world.driveAs(
     "claude",
     `echo '{"type":"system","subtype":"init","session_id":"s1"}'
@@ -63,7 +63,7 @@ test("a stream that goes silent is ended at the idle limit and tried again", asy
 });
 
 test.each([
-  ["hangs", "--check 'sleep 999' --timeout 2s", /did not end within its time limit.* is red too/],
+  ["hangs", "--check 'sleep 999' --timeout 3s", /did not end within its time limit.* is red too/],
   ["is not found", "--check no-such-program", /exited 127.* was not found.* is red too/],
 ])("a check that %s ends clearly and costs no round", async (_, flags, reason) => {
   const world = faultWorld();

@@ -1,5 +1,4 @@
 import { existsSync, readFileSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import pg from "pg";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
@@ -25,6 +24,12 @@ async function connect(options = {}) {
   const queue = await openQueue(postgres.url, options);
   onTestFinished(() => queue.close());
   return queue;
+}
+
+async function asAdmin(sql) {
+  const admin = new pg.Client(postgres.url);
+  await admin.connect();
+  await admin.query(sql).finally(() => admin.end());
 }
 
 const routeFor = (agent) => ({ project: "shop", agent });
@@ -107,17 +112,19 @@ test("a crash of PostgreSQL that outlasts a lease costs no claim and no call", a
   const warnings = [];
   const queue = await connect({ warn: (message) => warnings.push(message) });
   const route = routeFor("restart");
-  await queue.send(route, "held", {}, { leaseMs: 3000 });
+  await queue.send(route, "held", {}, { leaseMs: 30_000 });
   const held = await queue.claim([route]);
+  // As if the outage had lasted an hour. Nothing looks at the lease until the server is back.
+  await asAdmin("UPDATE deskmoot.job SET started_on = now() - interval '1 hour' WHERE state = 'active'");
 
   await postgres.stop({ crash: true });
   const sent = queue.send(route, "sent meanwhile", {});
   const waiting = queue.claim([route], { waitMs: 60_000 });
   expect(await queue.claim([route], { waitMs: 60_000, signal: AbortSignal.timeout(100) })).toBeUndefined();
-  await sleep(3000);
   await postgres.start();
 
-  expect(await outcomeOf(queue, "held")).toEqual({ state: "active", deliveries: 1 });
+  // A new connection looks for lost claims at once.
+  expect(await outcomeOf(await connect(), "held")).toEqual({ state: "active", deliveries: 1 });
   expect(await held.complete("done")).toBe(true);
   await sent;
   expect(await waiting).toMatchObject({ id: "sent meanwhile" });
@@ -151,11 +158,8 @@ test("worker list and the dashboard show who is there, who is lost and what nobo
   await queue.send(routeFor("coder"), "served", {});
   await queue.send(routeFor("poet"), "unserved", {});
 
-  const admin = new pg.Client(postgres.url);
-  await admin.connect();
-  await admin.query("UPDATE deskmoot.worker SET seen_at = now() + interval '1 hour' WHERE id = 'busy'");
-  await admin.query("UPDATE deskmoot.worker SET seen_at = now() - interval '1 minute' WHERE id = 'silent'");
-  await admin.end();
+  await asAdmin("UPDATE deskmoot.worker SET seen_at = now() + interval '1 hour' WHERE id = 'busy'");
+  await asAdmin("UPDATE deskmoot.worker SET seen_at = now() - interval '1 minute' WHERE id = 'silent'");
 
   expect(await user.cli("worker list")).toMatchObject({ status: 2 });
   const listed = await user.cli(["worker", "list", "--queue", postgres.url]);

@@ -2,7 +2,9 @@ import { chmodSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { dump, load } from "js-yaml";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { listJobs } from "../../src/jobs/records/job.ts";
 import { openQueue } from "../../src/services/queue/open.ts";
+import { Store } from "../../src/store/store.ts";
 import { privatePostgres } from "../support/postgres.ts";
 import { scratch } from "../support/scratch.ts";
 import { createWorld } from "../support/world.ts";
@@ -30,11 +32,12 @@ function fleet(agentsOf) {
     readdirSync(folder, { recursive: true, withFileTypes: true })
       .filter((entry) => entry.isFile())
       .map((entry) => join(entry.parentPath, entry.name));
-  const jobs = (root) => filesUnder(join(world.desk, "jobs", root)).map((file) => load(world.read(file)));
+  const jobs = (root?) => listJobs(new Store(world.desk), root).rows;
 
   async function leavesNothing(worker, ...outputs) {
     worker.child.kill("SIGTERM");
     const { stderr } = await worker.finished;
+    await world.waitFor(() => world.processes().length === 0, "any detached runner to exit");
     expect(remote.git("for-each-ref", "refs/deskmoot")).toBe("");
     expect(readdirSync(join(world.desk, ".deskmoot/parcels"))).toEqual([]);
 
@@ -200,12 +203,11 @@ test("a job waits for a worker, stops at Ctrl-C, and outlasts a killed runner an
   expect(world.read("turns")).toBe("turn\n");
   expect(shop.git("show", `${written.result.commit}:note.txt`)).toBe("far");
   expect(world.read("shop/local.txt")).toBe("here\n");
-  await world.waitFor(() => readdirSync(join(world.desk, ".deskmoot/parcels")).length === 0);
   await leavesNothing(worker, lonely.stderr, killed.stderr, bare.stderr);
 });
 
 test("a returned commit never overwrites a person's edit, and is not paid for twice", async () => {
-  const { world, shop, far, queue, leavesNothing } = fleet((root) => ({
+  const { world, shop, far, queue, jobs, leavesNothing } = fleet((root) => ({
     coder: `[ $DESKMOOT_ACTION = review ] && ${decide("approved")} && exit
       echo turn >> ${root}/turns; until [ -f ${root}/go ]; do sleep 0.1; done; echo far > README.md`,
   }));
@@ -213,9 +215,8 @@ test("a returned commit never overwrites a person's edit, and is not paid for tw
   const run = world.start(["run", "Reword it", "--check", "true", "--json", ...queue]);
   await world.waitFor(() => world.exists("turns"));
 
-  const [root] = readdirSync(join(world.desk, "jobs")).filter((name) => !name.includes("."));
-  const [file] = readdirSync(join(world.desk, "jobs", root)).filter((name) => name.includes("implement"));
-  const { branch, worktree } = load(world.read(join(world.desk, "jobs", root, file))).place;
+  const { root, place } = jobs().find(({ action }) => action === "implement");
+  const { branch, worktree } = place;
   shop.git("worktree", "add", "--quiet", "-B", branch, worktree);
   world.write({ [join(worktree, "README.md")]: "Mine.\n", go: "" });
 
@@ -276,8 +277,7 @@ test("a timeout, a cancel and a bound on cost hold on a fleet", async () => {
   const worker = await far.work(postgres.url, "--jobs", "2", "--lease", "6s");
   const start = (name, ...flags) =>
     world.start(["workflow", "run", join(world.root, name), ...flags, ...queue]);
-  const allJobs = () => jobs("").filter(({ action }) => action);
-  const named = (name) => allJobs().find((job) => job.name === name);
+  const named = (name) => jobs().find((job) => job.name === name);
 
   const bounded = await start("bounded.yaml", "--max-cost", "1").finished;
   expect(named("late")?.failure, bounded.stdout + worker.stderr).toMatchObject({ kind: "timeout" });

@@ -25,13 +25,16 @@ const STAGES = [
 ];
 
 // It signs its work with its machine's name. Where the home has a file `hold`, it stays until that is gone.
-const hand = (runs) => `
+// The killed worker's job waits for the restart, so that the run cannot end before it.
+const hand = (root) => `
   stage=$(grep -o '^<[a-z]*-[0-9]*>' | head -n 1 | tr -d '<>')
-  echo "$stage $MACHINE" >> '${runs}'
+  echo "$stage $MACHINE" >> '${root}/runs'
   case $stage in write-*) echo "$MACHINE" > "$stage";; esac
   if [ -e "$HOME/hold" ]; then
     echo "$stage $$" > "$HOME/held"
     while [ -e "$HOME/hold" ]; do sleep 0.1; done
+  elif read -r lost _ < '${root}/killed/held' && [ "$lost" = "$stage" ]; then
+    until [ -e '${root}/restarted' ]; do sleep 0.1; done
   fi
   echo "$stage by $MACHINE"`;
 
@@ -43,9 +46,9 @@ test("four workers finish 200 jobs, each recorded once, through a kill, a freeze
   world.write({ "big.yaml": dump({ name: "big", stages: STAGES }), runs: "" });
 
   const machines = ["killed", "frozen", "third", "fourth"].map((name) =>
-    machine(world, name, { hand: hand(join(world.root, "runs")) }),
+    machine(world, name, { hand: hand(world.root) }),
   );
-  world.write({ "killed/hold": "", "frozen/hold": "" });
+  world.write({ "killed/hold": "", "killed/held": "", "frozen/hold": "" });
   const [killed, frozen, ...steady] = await Promise.all(
     machines.map((each, index) => each.work(postgres.url, "--lease", index < 2 ? "5s" : "30s")),
   );
@@ -73,6 +76,7 @@ test("four workers finish 200 jobs, each recorded once, through a kill, a freeze
 
   expect(runner.child.exitCode).toBe(null);
   await postgres.restart({ crash: true });
+  world.write({ restarted: "" });
   const run = await runner.finished;
   expect(run.status, run.stderr).toBe(0);
 

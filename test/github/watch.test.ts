@@ -157,11 +157,13 @@ test("a watch outlives an outage and a kill, and only a writer's comment resumes
   github.token = token;
   github.failNext("outage");
 
-  shop.next("coder", decide("blocked", "Which name?"), "echo named > limit.txt");
+  const untilKilled = 'until [ -e "$HOME/killed" ]; do sleep 0.05; done';
+  shop.next("coder", `${untilKilled}; ${decide("blocked", "Which name?")}`, "echo named > limit.txt");
   github.review(1, "maintainer", "CHANGES_REQUESTED", "Rename it");
   await waitFor(() => shop.turns("coder") === 2);
   live.kill("SIGKILL");
   await live.finished;
+  shop.write({ "home/killed": "" });
   await waitFor(async () => (await watch()) && github.pull(1).comments.length === 1);
   expect(github.pull(1).comments[0].body).toMatch(/resume answer.*Which name\?/s);
 
