@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 
 /** For each Debian package, a shell test of whether what it gives is there. */
 const PACKAGES = {
-  chromium: "command -v chromium",
+  "chromium-headless-shell": "command -v chromium-headless-shell || command -v chromium",
   fish: "command -v fish",
   make: "command -v make",
   postgresql: "ls /usr/lib/postgresql/*/bin/initdb || command -v initdb",

@@ -7,6 +7,11 @@ const TOOLS = `
   head id kill ln ls mkdir mkfifo mktemp mv nohup od printf ps pwd readlink rm rmdir sed seq setsid sleep
   sort stty tail tar tee test touch tr true uname uniq wc xargs yes`;
 
+// Looked up once, and before a test has put a world's PATH in the place of this process's.
+const PATHS = TOOLS.trim()
+  .split(/\s+/)
+  .map((tool) => [tool, which.sync(tool, { nothrow: true })]);
+
 /** macOS has no setsid. */
 const SETSID = "#!/usr/bin/perl\nuse POSIX; setsid(); exec { $ARGV[0] } @ARGV;\n";
 
@@ -15,8 +20,7 @@ export function linkTools(folder) {
   mkdirSync(folder, { recursive: true });
   symlinkSync(process.execPath, join(folder, "node"));
 
-  for (const tool of TOOLS.trim().split(/\s+/)) {
-    const path = which.sync(tool, { nothrow: true });
+  for (const [tool, path] of PATHS) {
     if (path) symlinkSync(path, join(folder, tool));
     else if (tool === "setsid") writeFileSync(join(folder, tool), SETSID, { mode: 0o755 });
   }
