@@ -95,7 +95,11 @@ test("the real Pi is asked once for a handover, and /flow-wake swaps its model i
   const branch = readBranch((await pi.ask({ type: "get_state" })).sessionFile);
   const target = { provider: "scripted", model: "strong", thinking: "high" };
   expect(branch.flatMap((entry) => dataOf(RESULT, entry) ?? [])).toEqual([
-    { request_id: "wake-01", outcome: "failed", reason: "Pi does not know the model scripted/unknown." },
+    {
+      request_id: "wake-01",
+      outcome: "failed",
+      reason: "Pi does not know the model scripted/unknown. See those that it knows: pi --list-models",
+    },
     { request_id: "wake-02", outcome: "swapped+woke", target },
     { request_id: "wake-02", outcome: "failed", reason: "The request id wake-02 was used before." },
     { request_id: "wake-03", outcome: "woke", target },
