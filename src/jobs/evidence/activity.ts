@@ -7,7 +7,7 @@ import type { Store } from "../../store/store.ts";
 import { hasLiveProcess, rootState } from "../engine/control.ts";
 import { jobIds } from "../records/job.ts";
 import { listRoots, type RootRow } from "../records/root.ts";
-import { hasWorktree, loosePaths } from "../workspaces/writer.ts";
+import { looseWorkIn } from "../workspaces/loose-work.ts";
 
 /** What goes on around a task's branch. The run that `asks` is not in its own way. */
 export async function readActivity(
@@ -19,7 +19,7 @@ export async function readActivity(
   const seat = task.assignee === undefined ? undefined : findSeat(desk, task.assignee);
   const worktree = seat?.worktree;
   const [paths, dropped] = await Promise.all([
-    looseIn(repository, worktree),
+    looseWorkIn(repository, worktree),
     droppedIn(repository, task, seat),
   ]);
 
@@ -34,10 +34,6 @@ export async function readActivity(
     question:
       asking?.end?.outcome === "paused" ? { run: asking.id, text: asking.end.reason ?? "" } : undefined,
   };
-}
-
-async function looseIn(repository: string, worktree: string | undefined): Promise<string[]> {
-  return worktree && (await hasWorktree(repository, worktree)) ? loosePaths(worktree) : [];
 }
 
 /** A pull request's target is on GitHub, and the local branch of that name says nothing about it. */
