@@ -46,15 +46,22 @@ export function decode<T>(schema: v.GenericSchema<unknown, T>, path: string, tex
 
 type RecordReading = Reading & { implied?: Fields };
 
-/** Also gives the text with its keys spelled as the record has them, which is the one to edit. */
+export interface Decoded<T> {
+  record: T;
+  /** With its keys spelled as the record has them, so the one to edit. */
+  text: string;
+  /** The fields as YAML gives them, if they needed no second reading. It saves an edit from loading them. */
+  stored?: Fields;
+}
+
 export function decodeSpelled<T>(
   schema: v.GenericSchema<unknown, T>,
   path: string,
   saved: string,
   reading: RecordReading = {},
-): { record: T; text: string } {
-  const { result, text } = parseAsMeant(schema, path, saved, reading);
-  if (result.success) return { record: result.output, text };
+): Decoded<T> {
+  const { result, text, stored } = parseAsMeant(schema, path, saved, reading);
+  if (result.success) return { record: result.output, text, stored };
 
   const objection = mainObjection(result.issues);
   throw new BrokenRecord(path, describeObjection(objection), { line: lineOf(text, objection.path) });
@@ -66,21 +73,20 @@ export function parseAsMeant<T>(
   path: string,
   text: string,
   reading: RecordReading = {},
-): { result: v.SafeParseResult<typeof schema>; text: string } {
-  const fields = loadFields(path, text, reading);
-  const strays = strayKeys(schema, fields);
+): { result: v.SafeParseResult<typeof schema> } & Omit<Decoded<T>, "record"> {
+  const stored = loadFields(path, text, reading);
+  const strays = strayKeys(schema, stored);
   const respelled = withKeysRespelled(text, strays);
   if (respelled !== text) return parseAsMeant(schema, path, respelled, reading);
 
   for (const stray of strays) requireNoSlip(path, text, stray, reading);
+  const fields = { ...stored };
   for (const [key, value] of Object.entries(reading.implied ?? {})) fields[key] ??= value;
 
   // Each objection takes a kilobyte, so a huge file gets only its first.
   const strict = v.safeParse(schema, fields, { abortEarly: true });
-  return {
-    result: strict.success || isTooLargeToLayOut(text) ? strict : conformed(schema, text, fields),
-    text,
-  };
+  if (strict.success) return { result: strict, text, stored };
+  return { result: isTooLargeToLayOut(text) ? strict : conformed(schema, text, fields), text };
 }
 
 function requireNoSlip(path: string, text: string, stray: StrayKey, { holdsSettings }: Reading): void {

@@ -13,8 +13,13 @@ const BYTE_ORDER_MARK = "\uFEFF";
 const CLOSING_MARKER = /(?<=\n)---\s*$/;
 
 /** The file's text with only what differs between `before` and `after` changed. */
-export function rewrite(path: string, text: string, before: Fields, after: Fields): string {
-  const stored = loadFields(path, text);
+export function rewrite(
+  path: string,
+  text: string,
+  before: Fields,
+  after: Fields,
+  stored = loadFields(path, text),
+): string {
   const edits = editsBetween(stored, before, after);
   if (edits.length === 0) return text;
 

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import * as v from "valibot";
-import { decodeSpelled, type Fields, lineOf } from "./decode.ts";
+import { type Decoded, decodeSpelled, type Fields, lineOf } from "./decode.ts";
 import { plainCopy } from "./edits.ts";
-import { encode } from "./encode.ts";
+import { encode, RECORD_YAML } from "./encode.ts";
 import { namesIn } from "./files.ts";
 import { describeObjection, mainObjection } from "./issues.ts";
 import { claimSpelling, foldCase } from "./letter-case.ts";
@@ -13,7 +13,7 @@ import { BrokenRecord, RECORD_LIMIT, RECORD_LIMIT_BYTES, readRecordText } from "
 import { Refusal } from "./refusal.ts";
 import { rewrite } from "./rewrite.ts";
 import { createWhole, explainingWriteErrors, writeWhole } from "./write.ts";
-import type { Reading } from "./yaml-document.ts";
+import { loadDocument, MOST_VALUES, type Reading } from "./yaml-document.ts";
 
 export type { Listing };
 
@@ -66,7 +66,7 @@ export class Store {
     const path = this.path(inside(file));
 
     return this.locked(file, () => {
-      const { record: before, text } = readRecord(kind, file, path) ?? {};
+      const { record: before, text, stored } = readRecord(kind, file, path) ?? {};
       const current = plainCopy(before);
       const changed = change(current);
       if (changed === current) return changed;
@@ -77,7 +77,7 @@ export class Store {
         return this.create(kind, file, after) ? after : this.update(kind, file, change);
       }
 
-      const rewritten = rewrite(path, text, before as Fields, after as Fields);
+      const rewritten = rewrite(path, text, before as Fields, after as Fields, stored);
       if (rewritten !== text) writeWhole(path, withinLimit(kind, rewritten));
       return after;
     });
@@ -140,22 +140,19 @@ export class Store {
   }
 }
 
-function readRecord<T>(
-  kind: RecordKind<T>,
-  file: string,
-  path: string,
-): { record: T; text: string } | undefined {
+function readRecord<T>(kind: RecordKind<T>, file: string, path: string): Decoded<T> | undefined {
   const { noun, schema, ownName, mend, holdsSettings } = kind;
   const saved = readRecordText(path);
   if (saved === undefined) return undefined;
 
   const implied = ownName && { [ownName.field]: ownName.of(file) };
-  const { record, text } = decodeSpelled(schema, path, mend?.(saved) ?? saved, { holdsSettings, implied });
-  if (!ownName) return { record, text };
+  const decoded = decodeSpelled(schema, path, mend?.(saved) ?? saved, { holdsSettings, implied });
+  if (!ownName) return decoded;
 
+  const { record, text } = decoded;
   const stated = String((record as Fields)[ownName.field]);
   const expected = ownName.of(file);
-  if (foldCase(stated) === foldCase(expected)) return { record, text };
+  if (foldCase(stated) === foldCase(expected)) return decoded;
 
   throw new BrokenRecord(
     path,
@@ -185,12 +182,19 @@ function validated<T>(kind: RecordKind<T>, value: T): T {
 }
 
 function withinLimit(kind: RecordKind<unknown>, text: string): string {
-  if (Buffer.byteLength(text) <= RECORD_LIMIT_BYTES) return text;
-  throw new Refusal(
-    "too-large",
-    `The ${kind.noun} would be over the limit of ${RECORD_LIMIT} for a record.`,
-    {
-      hint: "Keep the long text in a file, and give its path instead.",
-    },
-  );
+  const limit = limitPassedBy(text);
+  if (limit === undefined) return text;
+  throw new Refusal("too-large", `The ${kind.noun} would be over the limit of ${limit} for a record.`, {
+    hint: "Keep the long text in a file, and give its path instead.",
+  });
+}
+
+function limitPassedBy(text: string): string | undefined {
+  if (Buffer.byteLength(text) > RECORD_LIMIT_BYTES) return RECORD_LIMIT;
+
+  // We write at most a key and a value on a line, so a text of fewer lines needs no counting.
+  const hasManyLines =
+    text.length > MOST_VALUES && text.split("\n", MOST_VALUES / 2).length === MOST_VALUES / 2;
+  const isOver = hasManyLines && "faults" in loadDocument(text, RECORD_YAML);
+  return isOver ? `${MOST_VALUES} keys and values` : undefined;
 }

@@ -1,7 +1,9 @@
 import { loadAll, type Schema, YAMLException } from "js-yaml";
 import { RECORD_LIMIT_BYTES } from "./read.ts";
 import { misreadings, syntaxFault, type YamlFault } from "./yaml-faults.ts";
+import { countingValues, TooManyValues } from "./yaml-values.ts";
 
+export const MOST_VALUES = 3_000_000;
 const MOST_ALIASED_VALUES = 100_000;
 
 export interface Reading {
@@ -16,11 +18,12 @@ export function loadDocument(
   { holdsSettings }: Reading = {},
 ): { document: unknown } | { faults: [YamlFault, ...YamlFault[]] } {
   const faults: YamlFault[] = [];
-  const listener = misreadings(text, faults, { literal: holdsSettings });
+  const listener = countingValues(MOST_VALUES, misreadings(text, faults, { literal: holdsSettings }));
   let documents: unknown[] = [];
   try {
     documents = loadAll(text, null, { schema, listener }).filter((each) => each !== null);
   } catch (error) {
+    if (error instanceof TooManyValues) return { faults: [{ line: 1, message: error.message }] };
     if (!(error instanceof YAMLException)) throw error;
     return { faults: [syntaxFault(text, error)] };
   }

@@ -46,8 +46,8 @@ test("a program that has said its last word and stays is ended", async () => {
   expect(world.processes()).toEqual([]);
 });
 
-test("silence past the idle limit ends a program", async () => {
-  const { world, run } = supervised("sleep 999");
+test("silence past the idle limit ends a program, whatever it logs to stderr", async () => {
+  const { world, run } = supervised("while :; do echo warning >&2; sleep 0.02; done");
   expect(await run({ idleMs: 100 })).toEqual({ how: "stalled" });
   expect(world.processes()).toEqual([]);
 });

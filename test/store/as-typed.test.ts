@@ -6,6 +6,7 @@ import { readProject } from "../../src/desk/projects/project.ts";
 import { SETTINGS } from "../../src/desk/settings.ts";
 import { StoredTaskSchema } from "../../src/desk/tasks/schema.ts";
 import { evidentCommands } from "../../src/flows/deliver/evident.ts";
+import { titleOf } from "../../src/flows/deliver/subject.ts";
 import { parseResult } from "../../src/flows/review/result-file.ts";
 import { decodeSpelled } from "../../src/store/decode.ts";
 import { rewrite } from "../../src/store/rewrite.ts";
@@ -74,6 +75,12 @@ test.each(["\n", "\r\n"])("a huge file is edited a field at a time, and loses no
   expect(() => finished(huge(`${TASK}depends_on: [1]\n`))).toThrow("depends_on[0] must be text, not 1");
 });
 
+test("a record of too many values is refused while it is read", () => {
+  expect(() => finished(`${TASK}x: [${"a,".repeat(3_000_000)}]`)).toThrow(
+    "more than 3000000 keys and values",
+  );
+});
+
 test("a review's result is read as it was meant", () => {
   const saved = 'Decision: approve\nRationale: 1.10\nconfidence: "0.9"\nobserved:\n';
   expect(parseResult("result.yaml", saved, { profile: false })).toEqual({
@@ -82,6 +89,11 @@ test("a review's result is read as it was meant", () => {
     confidence: 0.9,
   });
 });
+
+test.each(["#\u00a0Pay\u00a0twice", "\r\n#\tPay twice\rNow", "\x1b[32m# Pay twice\x1b[0m"])(
+  "a goal's title is its first line, without the marks around it: %j",
+  (goal) => expect(titleOf(goal)).toBe("Pay twice"),
+);
 
 test("a byte order mark hides no first rule of a makefile", async () => {
   const { check } = await evidentCommands(["Makefile"], async () => "\uFEFFtest:\r\n\ttrue\r\n");

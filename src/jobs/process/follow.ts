@@ -72,7 +72,8 @@ async function awaitEnding(
     const readSome = lines?.readMore();
     if (readSome) options.onProgress?.();
 
-    const reason = judge(outputBytes);
+    // A program that hangs may still log to stderr.
+    const reason = judge(outputSize(folder, "stdout"));
     // Output not yet read may show that the program is busy after all.
     if (reason === "lingered" || (reason && !readSome)) return endAs(reason);
 

@@ -2,6 +2,7 @@ import * as jsYaml from "js-yaml";
 import { numberOf, truthOf } from "../../../store/as-meant.ts";
 import { isMapping } from "../../../store/decode.ts";
 import { misreadings, syntaxFault, type YamlFault } from "../../../store/yaml-faults.ts";
+import { countingValues, TooManyValues } from "../../../store/yaml-values.ts";
 import type { Fault } from "./fault.ts";
 import { LIMITS } from "./limits.ts";
 
@@ -23,7 +24,7 @@ export interface Parsed {
 
 export function parseWorkflow(text: string, repeatsKeys = false): Parsed {
   const misread: YamlFault[] = [];
-  const listener = countingValues(misreadings(text, misread));
+  const listener = countingValues(LIMITS.values, misreadings(text, misread));
   const options = { schema: AS_TYPED, json: repeatsKeys, listener, maxTotalMergeKeys: MOST_MERGED_KEYS };
 
   try {
@@ -42,22 +43,6 @@ export function parseWorkflow(text: string, repeatsKeys = false): Parsed {
     if (error.reason === "duplicated mapping key") return parseWorkflow(text, true);
     return { isYaml: false, faults: [syntaxFault(text, error)] };
   }
-}
-
-class TooManyValues extends Error {}
-
-/** A listener that ends the reading at the limit, before the values fill the memory. */
-function countingValues(next: ReturnType<typeof misreadings>): typeof next {
-  let count = 0;
-  let previous = "";
-
-  return (event, state) => {
-    // What closes right after it opened holds no other value.
-    if (event === "close" && previous === "open" && ++count > LIMITS.values)
-      throw new TooManyValues(`The file holds more than ${LIMITS.values} keys and values, the limit.`);
-    previous = event;
-    next?.(event, state);
-  };
 }
 
 /** The few fields that are not text. What does not fit stays text, for the schema to object to. */
