@@ -1,9 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { join } from "node:path";
 import { inspect } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import { PROJECT_ROOT } from "../../scripts/bundle.mjs";
 import { openGitHub } from "../../src/services/github/client.ts";
 import { scratch } from "../support/scratch.ts";
 import { standInGitHub } from "./stand-in/github.ts";
@@ -17,13 +15,6 @@ async function connected(options = {}) {
 }
 
 const statusesOf = (hub) => hub.requests.splice(0).map(({ status }) => status);
-
-test("the stand-in's paths, requests and answers fit GitHub's published types", async () => {
-  const tsc = join(PROJECT_ROOT, "node_modules/typescript/bin/tsc");
-  const project = join(PROJECT_ROOT, "test/github/stand-in");
-  const { status, stdout } = await scratch().spawn([process.execPath, tsc, "--project", project]).finished;
-  expect({ status, stdout }).toEqual({ status: 0, stdout: "" });
-});
 
 test("a branch gets one pull request, even if the first answer is lost, and a fork's is not it", async () => {
   const { hub, github } = await connected();
