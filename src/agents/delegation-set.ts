@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import type { Fields } from "../store/decode.ts";
-import { isMapping } from "../store/decode.ts";
+import type { Fields } from "../store/fields.ts";
+import { isMapping } from "../store/fields.ts";
 import { groupBy } from "../store/group-by.ts";
 import { type Delegation, DelegationSchema } from "./delegation.ts";
 import { describeIssue } from "./describe-issue.ts";

@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import type { Fields } from "../store/decode.ts";
-import { isMapping } from "../store/decode.ts";
+import type { Fields } from "../store/fields.ts";
+import { isMapping } from "../store/fields.ts";
 import type { Delegation } from "./delegation.ts";
 import { readDelegations, unknownFields } from "./delegation-set.ts";
 import { describeIssue } from "./describe-issue.ts";

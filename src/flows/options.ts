@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import type { Root } from "../jobs/records/root.ts";
-import { describeObjection, mainObjection } from "../store/issues.ts";
 import { Refusal } from "../store/refusal.ts";
+import { describeObjection, mainObjection } from "../store/schema-issues.ts";
 
 /** How many jobs of one run are at work at once, unless `--jobs` says. */
 export const DEFAULT_PARALLEL = 4;

@@ -1,19 +1,21 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import * as v from "valibot";
-import { type Decoded, decodeSpelled, type Fields, lineOf } from "./decode.ts";
-import { plainCopy } from "./edits.ts";
-import { encode, RECORD_YAML } from "./encode.ts";
+import type { Fields } from "./fields.ts";
 import { namesIn } from "./files.ts";
-import { describeObjection, mainObjection } from "./issues.ts";
 import { claimSpelling, foldCase } from "./letter-case.ts";
 import { type Listing, listThroughIndex, type RowSource } from "./listing.ts";
 import { withLockSync } from "./lock.ts";
 import { BrokenRecord, RECORD_LIMIT, RECORD_LIMIT_BYTES, readRecordText } from "./read.ts";
 import { Refusal } from "./refusal.ts";
-import { rewrite } from "./rewrite.ts";
+import { describeObjection, mainObjection } from "./schema-issues.ts";
 import { createWhole, explainingWriteErrors, writeWhole } from "./write.ts";
-import { loadDocument, MOST_VALUES, type Reading } from "./yaml-document.ts";
+import type { Decoded } from "./yaml/decode.ts";
+import { decodeSpelled, lineOf } from "./yaml/decode.ts";
+import { loadDocument, MOST_VALUES, type Reading } from "./yaml/document.ts";
+import { plainCopy } from "./yaml/edits.ts";
+import { encode, RECORD_YAML } from "./yaml/encode.ts";
+import { rewrite } from "./yaml/rewrite.ts";
 
 export type { Listing };
 

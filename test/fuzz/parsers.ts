@@ -38,9 +38,9 @@ import { parseSettings } from "../../src/hosts/wiring/json-edits.ts";
 import { withTable } from "../../src/hosts/wiring/toml-edits.ts";
 import { statedReset } from "../../src/jobs/agent/reset-time.ts";
 import { requireFitToLeave, requireNoToken } from "../../src/services/linear/redaction.ts";
-import { decodeSpelled } from "../../src/store/decode.ts";
 import { parseDuration } from "../../src/store/duration.ts";
-import { rewrite } from "../../src/store/rewrite.ts";
+import { decodeSpelled } from "../../src/store/yaml/decode.ts";
+import { rewrite } from "../../src/store/yaml/rewrite.ts";
 
 const pieces = (text) => text.split("¦");
 

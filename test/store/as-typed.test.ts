@@ -8,9 +8,9 @@ import { StoredTaskSchema } from "../../src/desk/tasks/schema.ts";
 import { evidentCommands } from "../../src/flows/deliver/evident.ts";
 import { titleOf } from "../../src/flows/deliver/subject.ts";
 import { parseResult } from "../../src/flows/review/result-file.ts";
-import { decodeSpelled } from "../../src/store/decode.ts";
-import { rewrite } from "../../src/store/rewrite.ts";
 import { Store } from "../../src/store/store.ts";
+import { decodeSpelled } from "../../src/store/yaml/decode.ts";
+import { rewrite } from "../../src/store/yaml/rewrite.ts";
 
 const settings = (text) => decodeSpelled(SETTINGS.schema, "desk.yaml", `desk: a\n${text}`, SETTINGS).record;
 const TASK = "title: Pay\nstatus: todo\ncoordinator: main@shop\ndone_when: []\n";

@@ -2,10 +2,10 @@ import fc from "fast-check";
 import * as v from "valibot";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { decode } from "../../src/store/decode.ts";
-import { plainCopy } from "../../src/store/edits.ts";
-import { encode } from "../../src/store/encode.ts";
-import { rewrite } from "../../src/store/rewrite.ts";
+import { decode } from "../../src/store/yaml/decode.ts";
+import { plainCopy } from "../../src/store/yaml/edits.ts";
+import { encode } from "../../src/store/yaml/encode.ts";
+import { rewrite } from "../../src/store/yaml/rewrite.ts";
 
 const Card = v.looseObject({
   title: v.string(),

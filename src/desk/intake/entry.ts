@@ -1,7 +1,7 @@
 import { cut } from "../../store/cut.ts";
-import { squeezed } from "../../store/keys.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { faultLines } from "../../store/yaml-faults.ts";
+import { faultLines } from "../../store/yaml/faults.ts";
+import { squeezed } from "../../store/yaml/keys.ts";
 
 const LONGEST_QUOTE = 80;
 

@@ -1,8 +1,8 @@
 import { FAILSAFE_SCHEMA } from "js-yaml";
-import { isMapping } from "../../store/decode.ts";
-import { MERGE_KEY } from "../../store/encode.ts";
-import { Lines } from "../../store/lines.ts";
-import { loadDocument } from "../../store/yaml-document.ts";
+import { isMapping } from "../../store/fields.ts";
+import { loadDocument } from "../../store/yaml/document.ts";
+import { MERGE_KEY } from "../../store/yaml/encode.ts";
+import { Lines } from "../../store/yaml/lines.ts";
 import {
   type Entry,
   type Fault,

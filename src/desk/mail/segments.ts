@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
 import * as v from "valibot";
-import { encode } from "../../store/encode.ts";
 import { requireName } from "../../store/names.ts";
 import type { Store } from "../../store/store.ts";
 import { explainingWriteErrors, writeWhole } from "../../store/write.ts";
+import { encode } from "../../store/yaml/encode.ts";
 
 const NameSchema = v.pipe(v.string(), v.regex(/^[\w-]+$/, "must be the name of a segment"));
 

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import { readFileAt } from "../../git/repository.ts";
-import { decode } from "../../store/decode.ts";
 import { readRecordText } from "../../store/read.ts";
+import { decode } from "../../store/yaml/decode.ts";
 
 const SettingsSchema = v.looseObject({
   profiles: v.optional(v.array(v.string())),

@@ -1,5 +1,5 @@
-import { loadFields } from "../../store/decode.ts";
 import { unlessBroken } from "../../store/read.ts";
+import { loadFields } from "../../store/yaml/decode.ts";
 
 const BARE_VALUE =
   /((?:^|[{,])[ \t]*(?:address|branch|base|worktree):[ \t]+)((?:[\w.@/+-]|\{\w+\})+)(?=[ \t]*(?:[,}#]|$))/gm;

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Fields } from "../../store/decode.ts";
+import type { Fields } from "../../store/fields.ts";
 import { digest, now, requireName } from "../../store/names.ts";
 import type { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";

@@ -1,4 +1,5 @@
-import { decode, type Fields } from "../../store/decode.ts";
+import type { Fields } from "../../store/fields.ts";
+import { decode } from "../../store/yaml/decode.ts";
 import { ReviewsSchema } from "../gate/reviews.ts";
 import { quoteBareTemplates } from "../projects/bare-templates.ts";
 import { StoredTaskSchema } from "../tasks/schema.ts";

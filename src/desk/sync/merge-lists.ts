@@ -1,4 +1,4 @@
-import { isMapping } from "../../store/decode.ts";
+import { isMapping } from "../../store/fields.ts";
 
 /** The first of these that an item has tells it from the others. Without any, its whole value does. */
 const NAMING_FIELDS = ["id", "job", "name", "text"];

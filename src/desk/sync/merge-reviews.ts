@@ -1,4 +1,4 @@
-import type { Fields } from "../../store/decode.ts";
+import type { Fields } from "../../store/fields.ts";
 import { digest } from "../../store/names.ts";
 import { compareAge, compareText } from "../../store/order.ts";
 import { isPendingReview, type ReviewAttempt } from "../gate/reviews.ts";

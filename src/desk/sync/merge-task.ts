@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Fields } from "../../store/decode.ts";
+import type { Fields } from "../../store/fields.ts";
 import type { Criterion } from "../tasks/schema.ts";
 import { type MergedFields, mergeFields, type Objection, type Sides } from "./merge-values.ts";
 

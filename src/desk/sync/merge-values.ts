@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Fields, isMapping } from "../../store/decode.ts";
+import type { Fields } from "../../store/fields.ts";
+import { isMapping } from "../../store/fields.ts";
 import { alignItems } from "./merge-lists.ts";
 
 /** Two versions and their common ancestor. Where they clash, `first` stands. */

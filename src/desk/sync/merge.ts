@@ -1,7 +1,8 @@
-import { type Fields, loadFields } from "../../store/decode.ts";
-import { encode } from "../../store/encode.ts";
+import type { Fields } from "../../store/fields.ts";
 import { unlessBroken } from "../../store/read.ts";
-import { rewrite } from "../../store/rewrite.ts";
+import { loadFields } from "../../store/yaml/decode.ts";
+import { encode } from "../../store/yaml/encode.ts";
+import { rewrite } from "../../store/yaml/rewrite.ts";
 import { type Conflict, conflictOver } from "./conflict.ts";
 import { mergePolicyFor } from "./merge-kinds.ts";
 import { mergeLines } from "./merge-lines.ts";

@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { describeObjection, mainObjection } from "../../store/issues.ts";
 import { Refusal } from "../../store/refusal.ts";
+import { describeObjection, mainObjection } from "../../store/schema-issues.ts";
 
 export const AUTHORIZATION_SCHEMA = "atdd-workflow/task-transfer-authorization/v1";
 

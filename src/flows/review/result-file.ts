@@ -1,11 +1,11 @@
 import * as v from "valibot";
 import { ReconciledSchema } from "../../desk/gate/reconciliation.ts";
 import type { ReviewResult } from "../../desk/gate/reviews.ts";
-import { parseAsMeant } from "../../store/decode.ts";
-import { describeObjection, objections } from "../../store/issues.ts";
 import { BrokenRecord } from "../../store/read.ts";
 import { Refusal } from "../../store/refusal.ts";
-import { faultLines } from "../../store/yaml-faults.ts";
+import { describeObjection, objections } from "../../store/schema-issues.ts";
+import { parseAsMeant } from "../../store/yaml/decode.ts";
+import { faultLines } from "../../store/yaml/faults.ts";
 
 const HINT = "Correct the file and repeat the command. The review is still pending.";
 

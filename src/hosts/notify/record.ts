@@ -1,9 +1,9 @@
 import { existsSync, rmSync } from "node:fs";
 import * as v from "valibot";
-import { encode } from "../../store/encode.ts";
 import { unlessBroken } from "../../store/read.ts";
 import type { Store } from "../../store/store.ts";
 import { writeWhole } from "../../store/write.ts";
+import { encode } from "../../store/yaml/encode.ts";
 
 const FOLDER = ".deskmoot/notices";
 

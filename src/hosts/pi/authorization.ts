@@ -1,13 +1,13 @@
 import * as v from "valibot";
 import { OPERATOR } from "../../desk/seats/address.ts";
-import { decode } from "../../store/decode.ts";
-import { encode } from "../../store/encode.ts";
 import { everyRow } from "../../store/listing.ts";
 import { digest, now, requireName } from "../../store/names.ts";
 import { readRecordText } from "../../store/read.ts";
 import { Refusal, UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { createWhole, writeWhole } from "../../store/write.ts";
+import { decode } from "../../store/yaml/decode.ts";
+import { encode } from "../../store/yaml/encode.ts";
 import { listLaunches } from "./receipt.ts";
 import { differences, type Grant, PaneSchema, TargetSchema, text } from "./tuple.ts";
 

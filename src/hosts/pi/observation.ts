@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import * as v from "valibot";
-import { encode } from "../../store/encode.ts";
 import { now, requireName } from "../../store/names.ts";
 import { unlessBroken } from "../../store/read.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
 import { writeWhole } from "../../store/write.ts";
+import { encode } from "../../store/yaml/encode.ts";
 import { isAlive } from "../alive.ts";
 
 export const HEARTBEAT_MS = 15_000;

@@ -1,10 +1,10 @@
 import * as v from "valibot";
-import { decode } from "../../store/decode.ts";
 import { foldCase } from "../../store/letter-case.ts";
 import { digest } from "../../store/names.ts";
 import { oneOf } from "../../store/one-of.ts";
 import { readRecordText } from "../../store/read.ts";
 import { Refusal } from "../../store/refusal.ts";
+import { decode } from "../../store/yaml/decode.ts";
 import { requireNoToken } from "./redaction.ts";
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;

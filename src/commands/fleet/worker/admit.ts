@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { type Parcel, ParcelSchema } from "../../../jobs/fleet/parcel.ts";
 import type { Job } from "../../../jobs/records/job-schema.ts";
-import { describeObjection, mainObjection } from "../../../store/issues.ts";
 import { Refusal } from "../../../store/refusal.ts";
+import { describeObjection, mainObjection } from "../../../store/schema-issues.ts";
 import type { Offer } from "./offer.ts";
 
 type Bounds = Pick<Offer, "projects" | "agents" | "allowFull" | "agentsOnly">;

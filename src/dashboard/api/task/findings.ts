@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { describeFindings } from "../../../agents/result.ts";
 import { cut } from "../../../store/cut.ts";
-import { isMapping } from "../../../store/decode.ts";
+import { isMapping } from "../../../store/fields.ts";
 
 export interface Finding {
   reviewer: string;

@@ -1,6 +1,6 @@
 import { basename, extname } from "node:path";
 import { labelFromName } from "../../../desk/journal/label.ts";
-import { isMapping } from "../../../store/decode.ts";
+import { isMapping } from "../../../store/fields.ts";
 import type { Definition, Stage } from "./definition.ts";
 import type { Fault } from "./fault.ts";
 import { SourceFiles } from "./files.ts";

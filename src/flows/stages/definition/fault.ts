@@ -1,7 +1,7 @@
-import type { Path } from "../../../store/issues.ts";
 import { nearest } from "../../../store/nearest.ts";
 import { Refusal } from "../../../store/refusal.ts";
-import { faultLines } from "../../../store/yaml-faults.ts";
+import type { Path } from "../../../store/schema-issues.ts";
+import { faultLines } from "../../../store/yaml/faults.ts";
 import { LIMITS } from "./limits.ts";
 
 const LONGEST_QUOTE = 80;

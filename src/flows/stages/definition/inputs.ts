@@ -1,5 +1,5 @@
-import type { Path } from "../../../store/issues.ts";
 import { UsageError } from "../../../store/refusal.ts";
+import type { Path } from "../../../store/schema-issues.ts";
 import { inputVariable } from "./definition.ts";
 import { type Fault, quote } from "./fault.ts";
 import { LIMITS, size } from "./limits.ts";

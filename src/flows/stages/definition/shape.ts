@@ -1,6 +1,7 @@
 import * as v from "valibot";
-import { type Fields, isMapping } from "../../../store/decode.ts";
-import type { Path } from "../../../store/issues.ts";
+import type { Fields } from "../../../store/fields.ts";
+import { isMapping } from "../../../store/fields.ts";
+import type { Path } from "../../../store/schema-issues.ts";
 import { areEnough, type Fault, quote } from "./fault.ts";
 import { InputSchema, StageSchema, WorkflowSchema, type WrittenStage } from "./schema.ts";
 

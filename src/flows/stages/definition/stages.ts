@@ -1,5 +1,5 @@
 import { dependencyOrder } from "../../../desk/tasks/dependency-order.ts";
-import type { Path } from "../../../store/issues.ts";
+import type { Path } from "../../../store/schema-issues.ts";
 import { neededStages, type Source, type Stage } from "./definition.ts";
 import { areEnough, type Fault, quote } from "./fault.ts";
 import type { SourceFiles } from "./files.ts";

@@ -1,7 +1,7 @@
 import { loadAll, type Schema, YAMLException } from "js-yaml";
-import { RECORD_LIMIT_BYTES } from "./read.ts";
-import { misreadings, syntaxFault, type YamlFault } from "./yaml-faults.ts";
-import { countingValues, TooManyValues } from "./yaml-values.ts";
+import { RECORD_LIMIT_BYTES } from "../read.ts";
+import { misreadings, syntaxFault, type YamlFault } from "./faults.ts";
+import { countingValues, TooManyValues } from "./values.ts";
 
 export const MOST_VALUES = 3_000_000;
 const MOST_ALIASED_VALUES = 100_000;

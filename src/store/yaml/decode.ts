@@ -1,23 +1,15 @@
 import { FAILSAFE_SCHEMA, loadAll, Type } from "js-yaml";
 import * as v from "valibot";
+import type { Fields } from "../fields.ts";
+import { isMapping, valueAt } from "../fields.ts";
+import { BrokenRecord } from "../read.ts";
+import { describeObjection, mainObjection, type Objection, objections, type Path } from "../schema-issues.ts";
 import { asMeant } from "./as-meant.ts";
+import { loadDocument, type Reading } from "./document.ts";
 import { MERGE_KEY, RECORD_YAML } from "./encode.ts";
-import { describeObjection, mainObjection, type Objection, objections, type Path } from "./issues.ts";
 import { type StrayKey, slipFor, strayKeys, withKeysRespelled } from "./keys.ts";
 import { Lines } from "./lines.ts";
-import { BrokenRecord } from "./read.ts";
-import { loadDocument, type Reading } from "./yaml-document.ts";
-import { isTooLargeToLayOut } from "./yaml-package.ts";
-
-export type Fields = Record<string | number, unknown>;
-
-export function isMapping(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-export function valueAt(root: unknown, path: Path): unknown {
-  return path.reduce((value, step) => (value as Fields | undefined)?.[step], root);
-}
+import { isTooLargeToLayOut } from "./package.ts";
 
 /** The file's fields with the types that YAML gives them, before any schema has a say. */
 export function loadFields(path: string, text: string, reading: Reading = {}): Fields {

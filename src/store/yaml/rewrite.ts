@@ -1,12 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Document, Node, Scalar, YAMLMap, YAMLSeq } from "yaml";
-import { type Fields, isMapping, loadFields } from "./decode.ts";
+import type { Fields } from "../fields.ts";
+import { isMapping } from "../fields.ts";
+import { BrokenRecord, unlessBroken } from "../read.ts";
+import { loadFields } from "./decode.ts";
 import { type Edit, editsBetween, withEdits } from "./edits.ts";
 import { encode } from "./encode.ts";
 import { indentationOf, withSpacingOf } from "./layout.ts";
-import { BrokenRecord } from "./read.ts";
+import { isTooLargeToLayOut, yamlPackage } from "./package.ts";
 import { withFieldsSpliced } from "./splice.ts";
-import { isTooLargeToLayOut, yamlPackage } from "./yaml-package.ts";
 
 const BYTE_ORDER_MARK = "\uFEFF";
 /** As after front matter. To YAML it starts a second document. */
@@ -46,12 +48,10 @@ export function rewrite(
 }
 
 function readsAs(path: string, text: string, wanted: Fields): boolean {
-  try {
-    return isDeepStrictEqual(loadFields(path, text), wanted);
-  } catch (error) {
-    if (error instanceof BrokenRecord) return false;
-    throw error;
-  }
+  return isDeepStrictEqual(
+    unlessBroken(() => loadFields(path, text)),
+    wanted,
+  );
 }
 
 /** With `explicit`, aliases are spelled out and text of several lines is quoted. */
