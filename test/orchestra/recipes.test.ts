@@ -146,6 +146,9 @@ test("one agent that only talks still delivers, and the lack of a second is said
   expect(run.stdout).toContain("deskmoot task land");
 
   const [, task] = run.stdout.match(/task land shop (\S+)/);
+  const { title } = (await shop.cli(["task", "open", "shop", task, "--json"])).json;
+  expect(shop.repo.git("log", "--format=%s", `main..delivery/${task}`)).toBe(title);
+
   const asked = await shop.cli(["agent", "ask", "lead", "Is it done?", "--task", task]);
   expect(asked.stdout, asked.stderr).toBe("All is well.\n");
 });

@@ -68,7 +68,12 @@ function freeId(wanted: string, set: Delegation[]): string {
 /** For a coordinator that planned no producer. What it said instead may still be a useful plan. */
 function wholeGoal(id: string, before: Delegation[], { options, coordinator }: RecipeContext): Delegation {
   const notes = coordinator.result?.summary ?? coordinator.result?.answer?.trim();
-  const prompt = ["Do all that the goal asks.", notes && `The coordinator's notes:\n\n${quoted(notes)}`];
+  const prompt = [
+    // A leg's first line becomes the subject of its commit.
+    coordinator.title,
+    "Do all that the goal asks.",
+    notes && `The coordinator's notes:\n\n${quoted(notes)}`,
+  ];
   return {
     id,
     action: options.code && options.autonomy !== "read" ? "implement" : "ask",
