@@ -1,8 +1,12 @@
 import type { Candidate } from "../commands/call/context.ts";
 import type { Field } from "../commands/call/fields.ts";
+import { findPortfolio } from "../desk/portfolio.ts";
 import { listProjects } from "../desk/projects/project.ts";
+import { registeredNames } from "../desk/registry.ts";
 import { listSeats } from "../desk/seats/seat.ts";
 import { listTasks, taskName } from "../desk/tasks/task.ts";
+import { isHalted } from "../flows/runs/state.ts";
+import { listRoots } from "../jobs/records/root.ts";
 import type { Store } from "../store/store.ts";
 
 /** The field that the next word will fill. `project` is set where a task's first word has been typed. */
@@ -12,7 +16,7 @@ export interface Blank {
   project?: string;
 }
 
-/** The Desk's tasks, seats or projects, where the field takes one. */
+/** The Desk's tasks, seats, projects, agents or unfinished runs, where the field takes one. */
 export function namesFor({ name, declared, project }: Blank, desk: () => Store): Candidate[] {
   if (declared.kind === "task") {
     const { rows } = listTasks(desk(), project);
@@ -24,7 +28,19 @@ export function namesFor({ name, declared, project }: Blank, desk: () => Store):
   if (name === "project") {
     return listProjects(desk()).rows.map((each) => ({ word: each.project, meaning: "" }));
   }
+  if (takesAgent(name, declared)) {
+    const ids = findPortfolio(desk())?.models.map(({ id }) => id) ?? [];
+    return [...new Set([...registeredNames(desk()), ...ids])].map((word) => ({ word, meaning: "" }));
+  }
+  if (name === "run" && declared.positional) {
+    const unfinished = listRoots(desk()).rows.filter((root) => !root.end || isHalted(root));
+    return unfinished.map(({ id, title }) => ({ word: id, meaning: title }));
+  }
   return [];
+}
+
+function takesAgent(name: string, { placeholder, positional }: Field): boolean {
+  return ["agent", "reviewer"].includes(name) && (positional || placeholder === "NAME");
 }
 
 function takesSeat(name: string, { kind, placeholder, positional }: Field): boolean {

@@ -38,8 +38,26 @@ test.for([
   expect(await wordsFor(line)).toEqual(words);
 });
 
-test("tasks, seats and projects come from the Desk, unless a name would be code in a shell", async () => {
-  const { home, env, desk } = shop();
+test("names come from the Desk, unless one would be code in a shell", async () => {
+  const { home, env, desk, write } = shop();
+  const run = (id, outcome) => ({
+    [join(desk, `jobs/${id}.yaml`)]: JSON.stringify({
+      schema: "deskmoot/root/v1",
+      id,
+      flow: "deliver",
+      title: "Pay",
+      machine: "here",
+      created_at: "2026-01-01T00:00:00Z",
+      options: {},
+      end: outcome && { outcome, at: "2026-01-01T00:01:00Z" },
+    }),
+  });
+  write({
+    [join(desk, "models.yaml")]: "models: [{ id: opus, executable: claude }]",
+    ...run("run-0000000a"),
+    ...run("run-0000000b", "failed"),
+    ...run("run-0000000c", "merged"),
+  });
   const offered = (line) => wordsFor(line, { cwd: home, env });
 
   expect(await offered("task land ")).toEqual(["blog/post", "shop/pay"]);
@@ -48,6 +66,9 @@ test("tasks, seats and projects come from the Desk, unless a name would be code 
   expect(await offered("run --task=s")).toEqual(["--task=shop/pay"]);
   expect(await offered("task start shop/pay --by ")).toEqual(["main@shop"]);
   expect(await offered("inbox ")).toEqual(["main@shop"]);
+  expect(await offered("run --reviewer ")).toEqual(["opus"]);
+  expect(await offered("orchestrate ")).toEqual(["opus"]);
+  expect(await offered("resume ")).toEqual(["run-0000000a", "run-0000000b"]);
   expect(await offered("task list ")).toEqual(["blog", "shop"]);
   expect(await wordsFor(`--root ${desk} task open b`)).toEqual(["blog/post"]);
 });
