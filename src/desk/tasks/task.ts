@@ -124,5 +124,9 @@ function noSuchTask(desk: Store, project: string, id: string): Refusal {
   if (known.length === 0) readProject(desk, project);
 
   const names = known.map((other) => taskName({ project, id: other }));
-  return noSuch("task", taskName({ project, id }), names, `deskmoot task list ${project}`);
+  const typed = taskName({ project, id });
+  // A run's task ends in a suffix that nobody remembers.
+  const [begun, ...others] = names.filter((name) => name.startsWith(`${typed}-`));
+  const hint = begun && others.length === 0 ? `Did you mean ${begun}?` : `deskmoot task list ${project}`;
+  return noSuch("task", typed, names, hint);
 }
