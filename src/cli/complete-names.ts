@@ -5,6 +5,7 @@ import { listProjects } from "../desk/projects/project.ts";
 import { registeredNames } from "../desk/registry.ts";
 import { listSeats } from "../desk/seats/seat.ts";
 import { listTasks, taskName } from "../desk/tasks/task.ts";
+import { supersession } from "../flows/runs/find.ts";
 import { isHalted } from "../flows/runs/state.ts";
 import { listRoots } from "../jobs/records/root.ts";
 import type { Store } from "../store/store.ts";
@@ -34,7 +35,8 @@ export function namesFor({ name, declared, project }: Blank, desk: () => Store):
   }
   if (name === "run" && declared.positional) {
     const unfinished = listRoots(desk()).rows.filter((root) => !root.end || isHalted(root));
-    return unfinished.map(({ id, title }) => ({ word: id, meaning: title }));
+    const resumable = unfinished.filter((root) => !supersession(desk(), root));
+    return resumable.map(({ id, title }) => ({ word: id, meaning: title }));
   }
   return [];
 }
