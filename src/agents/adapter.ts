@@ -66,6 +66,8 @@ export type Conclusion = { answer: string } | { failure: AgentFailure };
 /** Reads one attempt's stdout, a line at a time, in bounded memory. */
 export interface Transcript {
   read(line: string): void;
+  /** Gets the start of a line that is too long to read. */
+  miss?(start: string): void;
   readonly session: string | undefined;
   readonly usage: Usage;
   /** A few words on what the agent is doing now, such as `editing src/retry.js`. */

@@ -24,6 +24,13 @@ export abstract class EventTranscript implements Transcript {
     return this.runningTools.size > 0;
   }
 
+  /** Only a tool's result grows so long. If it names no tool, none may go on excusing a silence. */
+  miss(start: string): void {
+    const running = [...this.runningTools.keys()];
+    const named = running.filter((id) => start.includes(JSON.stringify(id)));
+    for (const id of named.length > 0 ? named : running) this.runningTools.delete(id);
+  }
+
   protected beginTool(id: string, activity: string, note?: string): void {
     this.runningTools.set(id, note);
     this.activity = activity;

@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import { readTask } from "../desk/tasks/task.ts";
+import { excerpt } from "../flows/agent-choice.ts";
 import { UsageError } from "../store/refusal.ts";
 import { judge, whoJudged, withoutJudgment } from "./advice/judge.ts";
 import { defineCommand } from "./call/command.ts";
@@ -26,7 +28,13 @@ export default defineCommand({
     if (!action.trim()) throw new UsageError("The action is empty.");
 
     const { title, body, done_when, withheld } = readTask(await context.desk(), project, id);
-    const state = { task: { title, body, criteria: done_when.map(({ text }) => text) }, action };
+    const criteria = done_when.map(({ text }) => text);
+    const shown = { title: excerpt(title), body: excerpt(body), criteria: criteria.map(excerpt) };
+    if (!isDeepStrictEqual(shown, { title, body, criteria })) {
+      context.warn(`Task ${project}/${id} is long, so its text was cut for the judge.`);
+    }
+
+    const state = { task: shown, action };
     const advice = await judge(`Focus check: ${action}`, { state, questions: { scope } }, context, withheld);
     if (!advice.available) return advice;
 

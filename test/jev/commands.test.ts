@@ -112,6 +112,10 @@ test("focus-check is advice: it changes no task, and a failure of Jev is no erro
   expect(failed).toMatchObject({ status: 0, stderr: "" });
   expect(failed.json).toEqual({ available: false, reason: "Jev failed (HTTP 500)." });
   expect(world.read(join(world.desk, TASK))).toBe(before);
+
+  world.write({ [join(world.desk, TASK)]: `${before}body: ${"a".repeat(7000)}\n` });
+  expect((await world.cli(FOCUS)).stderr).toContain("its text was cut");
+  expect(jev.requests.at(-1).state.task.body).toBe(`${"a".repeat(6000)}\n[1000 more characters]`);
 });
 
 test("with no key the weakest agent judges, and is named", async () => {

@@ -3,15 +3,14 @@ import { readOptions } from "../../flows/options.ts";
 import { OrchestraSchema } from "../../flows/orchestra/run-options.ts";
 import { writeOut } from "../../jobs/agent/prompt-parts.ts";
 import type { Outcome, Work } from "../../jobs/engine/work.ts";
-import { requireSite } from "../../jobs/records/root.ts";
+import { incompleteRoot, requireSite } from "../../jobs/records/root.ts";
 import { openGitHub } from "../../services/github/client.ts";
-import { Refusal } from "../../store/refusal.ts";
 
 /** Posts the job's text on the pull request under review. A mark in it lets a repeat find it posted. */
 export async function postVerdict(work: Work): Promise<Outcome> {
   const { desk, root, job, env, signal } = work;
   const { pull } = readOptions(root, OrchestraSchema);
-  if (!pull || !root.project) throw new Refusal("invalid-record", `Run ${root.id} reviews no pull request.`);
+  if (!pull || !root.project) throw incompleteRoot(root, "pull request to review");
 
   const { remote, github: settings } = readProject(desk, root.project);
   const { repository } = requireSite(root);

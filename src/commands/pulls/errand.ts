@@ -11,8 +11,9 @@ import { fetchBranch } from "../../git/remote.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
 import type { Outcome, Work } from "../../jobs/engine/work.ts";
 import { readActivity } from "../../jobs/evidence/activity.ts";
+import { incompleteJob } from "../../jobs/records/job.ts";
 import type { Landing } from "../../jobs/records/job-schema.ts";
-import { requireSite, requireTask } from "../../jobs/records/root.ts";
+import { incompleteRoot, requireSite, requireTask } from "../../jobs/records/root.ts";
 import { openGitHub } from "../../services/github/client.ts";
 import type { GitHub, PullSummary } from "../../services/github/types.ts";
 import { short } from "../../store/cut.ts";
@@ -35,7 +36,9 @@ export async function openErrand(work: Work): Promise<Errand> {
   const options = deliveryOptionsOf(root);
   const remote = options?.place.remote;
   if (!options || remote === undefined || !job.landing) {
-    throw new Refusal("invalid-record", `Job ${job.id} belongs to no run that asked for a pull request.`);
+    throw job.landing
+      ? incompleteRoot({ id: job.root }, "remote for a pull request")
+      : incompleteJob(job, "merge to land");
   }
 
   const { repository } = requireSite(root);

@@ -35,7 +35,11 @@ export async function mergePull(work: Work): Promise<Outcome> {
   const errand = await openErrand(work);
   const { run, repository, remote, landing, options } = errand;
   const pull = readTask(work.desk, run.project, run.id).pull_request;
-  if (!pull) throw new Refusal("invalid-record", `Task ${run.project}/${run.id} names no pull request.`);
+  if (!pull) {
+    throw new Refusal("invalid-record", `Task ${run.project}/${run.id} names no pull request.`, {
+      hint: `deskmoot run --task ${run.project}/${run.id} --pr`,
+    });
+  }
 
   const giveUpAt = Date.now() + parseDuration(options.timeout);
   for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 1.5, LONGEST_POLL_MS)) {

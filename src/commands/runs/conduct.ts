@@ -4,6 +4,7 @@ import { commitDesk } from "../../desk/history.ts";
 import { flowOf } from "../../flows/flows.ts";
 import { type RunReport, reportRun } from "../../flows/report.ts";
 import { agentInPane } from "../../hosts/host.ts";
+import { caveatsAhead } from "../../jobs/agent/caveats.ts";
 import { isActive, RootPlan } from "../../jobs/engine/root-plan.ts";
 import { Runner } from "../../jobs/engine/runner.ts";
 import type { Surroundings } from "../../jobs/engine/work.ts";
@@ -11,6 +12,7 @@ import { listJobs } from "../../jobs/records/job.ts";
 import { createRoot, type Root, type RootSpec, readRoot, rootLockFile } from "../../jobs/records/root.ts";
 import { keepWithinCaps } from "../../jobs/tidying/upkeep.ts";
 import { acquireLock, type Lock, withLock } from "../../store/lock.ts";
+import { unlessRefused } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../call/context.ts";
 import { withQueueOnRecord } from "../fleet/dispatch/on-fleet.ts";
@@ -93,6 +95,10 @@ const INHERITED_LOCK_FD = 3;
 
 /** The child inherits the lock, so the root never looks abandoned in between. */
 function detach(context: Context, desk: Store, { root, lock }: HeldRoot): void {
+  // A fleet's agents have their workers' keys. What cannot be read is for the runner to report.
+  const caveats = context.fleet ? [] : unlessRefused(() => caveatsAhead(desk, root.id, context.env));
+  for (const caveat of caveats ?? []) context.note(caveat);
+
   const [program = process.execPath, ...args] = context.selfCommand;
   const log = openSync(desk.local("runners", `${root.id}.log`), "a");
   try {

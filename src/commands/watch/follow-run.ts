@@ -7,7 +7,7 @@ import { isForeign } from "../../jobs/records/ownership.ts";
 import { findRoot } from "../../jobs/records/root.ts";
 import type { Followed, News } from "./followed.ts";
 import { resumeRun } from "./obey.ts";
-import { reply } from "./reply.ts";
+import { reply, sendOwedReply } from "./reply.ts";
 
 const NETWORK_FAULTS = ["github-unavailable", "github-rate-limit", "fetch-failed", "push-failed"];
 const MOST_RETRIES = 3;
@@ -15,6 +15,8 @@ const MOST_RETRIES = 3;
 /** Tells how the last run that `watch` set going has ended, or takes it up again after a kill or an outage. */
 export async function* followRun(followed: Followed): AsyncIterable<News> {
   const { desk, task } = followed;
+  await sendOwedReply(followed);
+
   const { following, causes } = settleIntent(desk, task);
   const paused = lastRunOf(desk, task);
   if (paused?.end?.expired && !isForeign(desk, paused)) {
@@ -50,10 +52,13 @@ export async function* followRun(followed: Followed): AsyncIterable<News> {
   }
 
   const { outcome, reason = "", needs_answer } = end;
-  updateHandled(desk, task, () => ({ following: undefined }));
+  const told = () => ({ following: undefined });
   if (holdsTask && isHalted(root)) {
     const command = `/deskmoot resume ${needs_answer ? "answer <your answer>" : "retry [instructions]"}`;
-    await reply(followed, `Run ${id} has ${outcome}. To go on, comment \`${command}\`.`, reason);
+    const sentence = `Run ${id} has ${outcome}. To go on, comment \`${command}\`.`;
+    await reply(followed, { sentence, quote: reason }, told);
+  } else {
+    updateHandled(desk, task, told);
   }
   yield {
     kind: outcome === "merged" ? "merged" : "ended",

@@ -16,19 +16,21 @@ const CLOCK_SLACK_MS = 60_000;
 
 /** Carries out `/deskmoot resume`, or says why not. Either way the comment is spent. */
 export async function obey(followed: Followed, order: Order): Promise<News> {
-  const { desk, task } = followed;
+  let news: News;
   try {
-    const news = await carryOut(followed, order);
-    await reply(followed, news.message);
-    return news;
+    news = await carryOut(followed, order);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
 
-    updateHandled(desk, task, () => ({ intent: undefined }));
-    markHandled(desk, task, [order.cause]);
-    await reply(followed, "Deskmoot did not resume.", error.message);
+    await reply(followed, { sentence: "Deskmoot did not resume.", quote: error.message }, ({ causes }) => ({
+      causes: [...causes, order.cause],
+      intent: undefined,
+    }));
     return { kind: "refused", message: `${order.author} asked to resume. ${error.message}` };
   }
+
+  await reply(followed, { sentence: news.message });
+  return news;
 }
 
 export async function resumeRun(
@@ -63,10 +65,17 @@ async function carryOut(followed: Followed, order: Order): Promise<News> {
   return { kind: "resumed", message, root: root.id };
 }
 
-/** Write access to one repository gives no say over the Desk's other runs. */
+/**
+ * Write access to one repository gives no say over the Desk's other runs.
+ * A reply quotes only a refusal's message, so the next step is part of it.
+ */
 function runMeant({ desk, task }: Followed, { wish, createdAt }: Order): Root {
   const root = lastRunOf(desk, task);
-  if (!root) throw new Refusal("not-found", `Task ${taskName(task)} has never been run.`);
+  if (!root)
+    throw new Refusal(
+      "not-found",
+      `Task ${taskName(task)} has never been run. Start it with: deskmoot run --task ${taskName(task)}`,
+    );
 
   if (wish.run !== undefined && rootOf(wish.run) !== root.id) {
     throw new Refusal(
@@ -75,7 +84,7 @@ function runMeant({ desk, task }: Followed, { wish, createdAt }: Order): Root {
     );
   }
   if (wish.verb !== "abort" && isAtWork(rootState(desk, root))) {
-    throw new Refusal("running", `Run ${root.id} is under way.`);
+    throw new Refusal("running", `Run ${root.id} is under way. Comment again once it has stopped.`);
   }
   if (Date.parse(createdAt) + CLOCK_SLACK_MS < Date.parse(root.ended_at ?? root.created_at)) {
     throw new Refusal(

@@ -95,8 +95,11 @@ async function perform(
       markHandled(desk, task, deed.causes);
       return { kind: "ignored", message: deed.reason };
     case "stuck":
-      markHandled(desk, task, deed.causes);
-      await reply(followed, "Deskmoot waits for a person.", deed.reason);
+      await reply(
+        followed,
+        { sentence: "Deskmoot waits for a person.", quote: deed.reason },
+        ({ causes }) => ({ causes: [...causes, ...deed.causes] }),
+      );
       return { kind: "stuck", message: deed.reason };
   }
 }

@@ -1,6 +1,6 @@
+import { incompleteJob } from "../../jobs/records/job.ts";
 import type { Delivery, JobResult } from "../../jobs/records/result.ts";
 import { plural } from "../../store/plural.ts";
-import { Refusal } from "../../store/refusal.ts";
 import { personSection } from "../brief.ts";
 import type { DoneJob } from "../script.ts";
 import { entryOf, writersIn } from "./options.ts";
@@ -28,7 +28,7 @@ export function drive(story: Story, { objection, from }: Round): Delivery {
   for (let said = news; ; ) {
     const job = takeTurn(story, said, objection, from);
     const { delivery } = job.result;
-    if (!delivery) throw new Refusal("invalid-record", `Job ${job.id} does not say what it delivered.`);
+    if (!delivery) throw incompleteJob(job, "delivery");
 
     const stopped = waitForPerson(story, job, delivery.commit !== before || delivery.refusal !== undefined);
     if (stopped === undefined) return delivery;

@@ -1,3 +1,4 @@
+import { incompleteJob } from "../../jobs/records/job.ts";
 import type { Job } from "../../jobs/records/job-schema.ts";
 import type { Delivery } from "../../jobs/records/result.ts";
 import type { End } from "../../jobs/records/root.ts";
@@ -118,7 +119,7 @@ function gather({ script, options }: Story, { commit, branches }: TreeCode): Del
     code: { prune: branches },
   });
   if (result.delivery) return result.delivery;
-  throw new Refusal("invalid-record", `Job ${id} does not say what it delivered.`);
+  throw incompleteJob({ id }, "delivery");
 }
 
 function ownObjection({ last, result }: TreeOutcome): End | undefined {

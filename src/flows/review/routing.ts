@@ -11,5 +11,7 @@ export function routeJob(key: string, task: string, subject: ReviewSubject, cand
 
 export function routedBy(result: JobResult | undefined): NonNullable<JobResult["routed"]> {
   if (result?.routed) return result.routed;
-  throw new Refusal("invalid-record", "The job that routed this review holds no routing.");
+  throw new Refusal("invalid-record", "The job that routed this review holds no routing.", {
+    hint: "Restore that job's file in the Desk from Git, or start the run anew.",
+  });
 }

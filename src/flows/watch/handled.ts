@@ -27,6 +27,8 @@ const HandledSchema = v.looseObject({
   /** The run whose end is still to be told. */
   following: v.optional(v.string()),
   intent: v.optional(IntentSchema),
+  /** A comment that may not have been posted yet. GitHub shows by its mark whether it was. */
+  reply: v.optional(v.looseObject({ mark: v.string(), text: v.string() })),
 });
 
 export type Handled = v.InferOutput<typeof HandledSchema>;

@@ -1,5 +1,4 @@
 import { mkdirSync } from "node:fs";
-import { keysInUse } from "../../agents/installed.ts";
 import { findProject } from "../../desk/projects/project.ts";
 import { parseDuration } from "../../store/duration.ts";
 import type { Lock } from "../../store/lock.ts";
@@ -11,6 +10,7 @@ import { startProcess } from "../process/start.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
 import { requireAgent } from "./agents.ts";
 import { assignmentOf, requireFitForJob } from "./assignment.ts";
+import { caveatsOf } from "./caveats.ts";
 import { rememberCheckout } from "./checkout-watch.ts";
 import type { Try } from "./next-try.ts";
 import { composePrompt, handOver } from "./prompt.ts";
@@ -23,15 +23,7 @@ export async function launchAgent(work: Work, next: Try, workspace: Workspace, s
 
   const assignment = assignmentOf(work.job, name, registration);
   const { mode, model, effort } = assignment;
-  if (effort && adapter.ignoresEffort) {
-    work.notice(`${name}: ${adapter.title} takes no effort for one run, so its own settings hold.`);
-  }
-
-  const unenforced = adapter.unenforced[mode];
-  if (unenforced) work.notice(`${name}: ${unenforced}`);
-  for (const variable of keysInUse(adapter, work.env)) {
-    work.notice(`${name} may bill the API key in ${variable} rather than a subscription.`);
-  }
+  for (const caveat of caveatsOf(agent, work.job, work.env)) work.notice(caveat);
 
   await workspace.prepare();
   const [prompt] = await Promise.all([

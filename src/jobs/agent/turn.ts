@@ -38,6 +38,8 @@ export async function followTurn(work: Work): Promise<Turn> {
     isBusy: () => transcript.usingTool,
     onSilence: (ms) => work.activity(`silent for ${prettyMs(ms, { compact: true })}`),
     onLine: (line) => transcript.read(line),
+    onOverlong: (start) => transcript.miss?.(start),
+    printsEvents: adapter.streams,
     onProgress: () => work.activity(transcript.activity ?? ""),
   });
 

@@ -11,6 +11,8 @@ const IdSchema = v.pipe(v.string(), v.uuid());
 /** The most that a receipt carries of one log: its end. */
 export const LOG_BYTES = 1024 * 1024;
 
+export const LARGE_INPUTS_HINT = "Commit large inputs as files, which travel through Git.";
+
 /** One job, with all that a worker needs to run it without the Desk. */
 export const ParcelSchema = v.object({
   schema: v.literal("deskmoot/parcel/v1"),

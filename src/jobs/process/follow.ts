@@ -15,6 +15,10 @@ export interface FollowOptions extends VigilOptions {
   signal: AbortSignal;
   /** Gets every line of stdout from the start, whenever the following begins. */
   onLine?(line: string): void;
+  /** Gets the start of a line that is too long for `onLine`. */
+  onOverlong?(start: string): void;
+  /** Each line is a JSON object, so one that is whole need not wait for its newline. */
+  printsEvents?: boolean;
   /** Called after each batch of lines while the program lives. */
   onProgress?(): void;
 }
@@ -27,7 +31,7 @@ export const FLOODED = "was stopped for printing more than 1 GB";
 export async function followProcess(folder: string, options: FollowOptions): Promise<Ending> {
   if (processState(folder) === "unstarted") throw new Error(`No process was started in ${folder}.`);
 
-  const lines = options.onLine && lineReader(folder, options.onLine);
+  const lines = options.onLine && lineReader(folder, options.onLine, options.onOverlong);
   const { startedAt, forksBefore } = ownWrapper(folder) ?? {};
   const sightings: Sightings = { startedAt, forksBefore };
   const ending = await asFollower(folder, async () => {
@@ -71,6 +75,7 @@ async function awaitEnding(
 
     const readSome = lines?.readMore();
     if (readSome) options.onProgress?.();
+    else if (options.printsEvents) lines?.flushEvent();
 
     // A program that hangs may still log to stderr.
     const reason = judge(outputSize(folder, "stdout"));

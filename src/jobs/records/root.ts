@@ -215,8 +215,13 @@ export function requireSite(root: Root): Site {
 
 export function requireTask({ id: root, project, task: id }: Root): RunOnTask {
   if (project !== undefined && id !== undefined) return { project, id, root };
-  throw new Refusal("invalid-record", `Run ${root} names no task.`, {
-    hint: `Restore ${rootFile(root)} in the Desk from Git, or start the run anew.`,
+  throw incompleteRoot({ id: root }, "task");
+}
+
+/** For a record that an edit has left without what its flow needs. */
+export function incompleteRoot({ id }: Pick<Root, "id">, lack: string): Refusal {
+  return new Refusal("invalid-record", `Run ${id} names no ${lack}.`, {
+    hint: `Restore ${rootFile(id)} in the Desk from Git, or start the run anew.`,
   });
 }
 

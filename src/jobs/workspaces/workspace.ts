@@ -51,7 +51,11 @@ export async function openWorkspace(work: Work): Promise<Workspace> {
 /** Code that flows on must be whole. For other jobs, their flow decides what a refused commit means. */
 export function refusedCommit({ code }: Job, { delivery }: JobResult): Failure | undefined {
   if (!code || delivery?.refusal === undefined) return undefined;
-  return { kind: "uncommitted", message: `Its work could not be committed: ${delivery.refusal}` };
+  return {
+    kind: "uncommitted",
+    message: `Its work could not be committed: ${delivery.refusal}`,
+    hint: "Put right what Git or its hook objects to, then resume the run.",
+  };
 }
 
 function usersFolder(cwd: string): Workspace {
@@ -75,7 +79,7 @@ async function writersWorkspace(work: Work, place: BranchPlace): Promise<Workspa
       const message = `The worktree ${place.worktree} was deleted, and any uncommitted work with it.`;
       work.notice(message);
       work.endAttempt({ ...record, failure: { kind: "interrupted", message } });
-      throw new Refusal("worktree-missing", message);
+      throw new Refusal("worktree-missing", message, { hint: `deskmoot resume ${work.root.id}` });
     }
     const refusal = await commitLoose(work, place);
     return { ...(await measureBranch(repository, place, code && (code.start ?? place.start))), refusal };

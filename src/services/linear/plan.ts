@@ -11,6 +11,9 @@ import { requireFitToLeave } from "./redaction.ts";
 
 /** Linear refuses a longer one. */
 const LONGEST_TITLE = 255;
+/** Linear's SDK states no limit. Its users report a refusal past 250,000, and the marker needs room too. */
+const LONGEST_TEXT = 240_000;
+const CUT_NOTE = "…\n\nThis text was cut. The whole of it is in the Desk.";
 
 /** A task or, with `place`, a message that becomes a comment on that task's issue. */
 export interface Subject {
@@ -54,7 +57,7 @@ export function planProjection(desk: Store, config: MirrorConfig, subject: Subje
   return {
     sends: {
       title: cut(task.title, LONGEST_TITLE),
-      description: withMarker(body, taskCanonicalId(task)),
+      description: withMarker(body && cut(body, LONGEST_TEXT, CUT_NOTE), taskCanonicalId(task)),
       state_id: state,
     },
   };
@@ -76,5 +79,6 @@ function planComment(desk: Store, task: Subject["task"], place: MessagePlace, ke
       hint: `deskmoot linear mirror task ${task.project} ${task.id} --config FILE --apply --authorization REF`,
     });
   }
-  return { parent, sends: { issue_id: issue, body: withMarker(message.body, messageCanonicalId(place)) } };
+  const text = cut(message.body, LONGEST_TEXT, CUT_NOTE);
+  return { parent, sends: { issue_id: issue, body: withMarker(text, messageCanonicalId(place)) } };
 }

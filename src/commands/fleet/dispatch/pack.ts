@@ -9,7 +9,7 @@ import { requireCostLeft } from "../../../jobs/agent/cost-bound.ts";
 import { promptWithoutDesk } from "../../../jobs/agent/prompt.ts";
 import { writeOut } from "../../../jobs/agent/prompt-parts.ts";
 import type { Work } from "../../../jobs/engine/work.ts";
-import type { Parcel } from "../../../jobs/fleet/parcel.ts";
+import { LARGE_INPUTS_HINT, type Parcel } from "../../../jobs/fleet/parcel.ts";
 import type { Job } from "../../../jobs/records/job-schema.ts";
 import type { Place } from "../../../jobs/records/place.ts";
 import { requireSite } from "../../../jobs/records/root.ts";
@@ -60,7 +60,7 @@ function requireFitsRecord(name: string, task: Partial<Job>): void {
     "too-large",
     `The inputs of ${name} are over the ${RECORD_LIMIT} that a worker can take.`,
     {
-      hint: "Commit large inputs as files, which travel through Git.",
+      hint: LARGE_INPUTS_HINT,
     },
   );
 }

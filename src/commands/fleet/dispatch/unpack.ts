@@ -57,7 +57,7 @@ export async function resultOf(work: Work, waybill: Waybill, receipt: Receipt): 
     result.delivery = { ...measured, refusal: sent.delivery?.refusal };
   }
   const refused = refusedCommit(work.job, result);
-  if (refused) throw new Refusal(refused.kind, refused.message);
+  if (refused) throw new Refusal(refused.kind, refused.message, { hint: refused.hint });
 
   if (isForAgent(work.job)) {
     noticeUncounted(work, work.job.attempts.at(-1)?.usage);

@@ -10,7 +10,7 @@ import { insist } from "../outage.ts";
 import { admitParcel } from "./admit.ts";
 import { hasWhole } from "./holdings.ts";
 import type { Offer } from "./offer.ts";
-import { failureOf, runParcel } from "./parcel.ts";
+import { failedReport, failureOf, runParcel } from "./parcel.ts";
 import { Scratch } from "./scratch.ts";
 
 /** Renewing is also how a cancel is noticed, so it is never rarer than this. */
@@ -77,7 +77,7 @@ export class Delivery {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.post.warn(`Job ${this.label} is refused. ${error.message}`);
-      return { ...heading, failure: failureOf(error), attempts: [], logs: {}, notices: [] };
+      return { ...heading, ...failedReport(error) };
     }
     this.label = parcel.job.id;
 

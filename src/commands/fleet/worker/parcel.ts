@@ -5,7 +5,7 @@ import { branchTip } from "../../../git/repository.ts";
 import { processFolders } from "../../../jobs/engine/control.ts";
 import { execute } from "../../../jobs/engine/execute.ts";
 import { type Surroundings, Work } from "../../../jobs/engine/work.ts";
-import { LOG_BYTES, type Parcel, type Receipt } from "../../../jobs/fleet/parcel.ts";
+import { LARGE_INPUTS_HINT, LOG_BYTES, type Parcel, type Receipt } from "../../../jobs/fleet/parcel.ts";
 import { outputTail } from "../../../jobs/process/state.ts";
 import type { OpenProject } from "../../../jobs/projects/projects.ts";
 import { wholeAnswer } from "../../../jobs/records/answers.ts";
@@ -28,7 +28,17 @@ export interface Ran {
 }
 
 /** Runs an admitted parcel, whose commits are in the clone, with the one `execute`. */
-export async function runParcel(
+export async function runParcel(...given: Parameters<typeof recordAndRun>): Promise<Ran> {
+  try {
+    return await recordAndRun(...given);
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.code !== "too-large") throw error;
+    // YAML can be longer than the JSON that the runner measured, and it would be so on every worker.
+    return { report: failedReport(new Refusal(error.code, error.message, { hint: LARGE_INPUTS_HINT })) };
+  }
+}
+
+async function recordAndRun(
   surroundings: Omit<Surroundings, "desk">,
   scratch: Scratch,
   parcel: Parcel,
@@ -124,6 +134,10 @@ function endOf({ desk, job }: Work): Pick<Job, "result" | "failure"> {
     if (error instanceof Refusal) return { failure: failureOf(error) };
     throw error;
   }
+}
+
+export function failedReport(refusal: Refusal): Report {
+  return { failure: failureOf(refusal), attempts: [], logs: {}, notices: [] };
 }
 
 export function failureOf({ code, message, hint }: Refusal): Job["failure"] {

@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import { jobId } from "../../../jobs/records/job.ts";
 import type { Job, JobSpec } from "../../../jobs/records/job-schema.ts";
-import { requireSite } from "../../../jobs/records/root.ts";
+import { incompleteRoot, requireSite } from "../../../jobs/records/root.ts";
 import { cut } from "../../../store/cut.ts";
 import { digest, slug } from "../../../store/names.ts";
-import { Refusal } from "../../../store/refusal.ts";
 import { isVerifyLeg } from "../policies/verify.ts";
 import type { Leg } from "../preflight.ts";
 import { delegationGuide } from "../prompts/guide.ts";
@@ -102,7 +101,7 @@ function locate(
 }
 
 export function ownBranch({ root, plan }: Survey, key: string, message: string): Write {
-  if (!plan.code) throw new Refusal("invalid-record", `Run ${root.id} has no branch to write code for.`);
+  if (!plan.code) throw incompleteRoot(root, "branch to write code for");
 
   const { target, remote, checks } = plan.code;
   const name = slug(jobId(root.id, key), "job");
