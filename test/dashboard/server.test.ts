@@ -168,7 +168,7 @@ test("a page follows a Desk from before it is made until after it is replaced", 
   await shows("No password");
 
   fill(world, world.desk, { "work/shop/tasks/cart.yaml": "title: [\n" });
-  await shows('"unreadable":1');
+  await shows('"faults":[{"file":"work/shop/tasks/cart.yaml"');
 
   fill(world, join(world.root, "other"), { ...SHOP, "work/shop/tasks/cart.yaml": task("From a backup") });
   rmSync(world.desk, { recursive: true });
