@@ -15,13 +15,13 @@ export interface IndexFile {
   version: string;
 }
 
-export function readIndex<R>({ indexPath, version }: IndexFile): Map<string, Entry<R>> {
-  const entries = new Map<string, Entry<R>>();
+export function readIndex<R>({ indexPath, version }: IndexFile): Entry<R>[] {
+  const entries: Entry<R>[] = [];
   try {
     const lines = linesOf(readFileSync(indexPath));
     if (lines.next().value !== JSON.stringify(version)) return entries;
 
-    for (const line of lines) for (const entry of JSON.parse(line)) entries.set(entry[0], entry);
+    for (const line of lines) entries.push(...JSON.parse(line));
   } catch {
     // Missing or damaged: the files say the rest again.
   }

@@ -22,7 +22,7 @@ export function listThroughIndex<R>(
   source: RowSource<R>,
   onRow?: (file: string, row: R) => void,
 ): Listing<R> {
-  const known = readIndex<R>(source);
+  const entryOf = finderIn(readIndex<R>(source));
   const startedAt = Date.now();
   const listing: Listing<R> = { rows: [], faults: [] };
   const entries: Entry<R>[] = [];
@@ -31,7 +31,7 @@ export function listThroughIndex<R>(
   for (const file of files) {
     // Taken before the read, so that an edit in between leaves a stale stamp and never a stale row.
     const stats = tryStat(`${source.root}/${file}`);
-    const entry = known.get(file);
+    const entry = entryOf(file);
     if (stats && entry && isCurrent(entry, stats)) {
       listing.rows.push(entry[5]);
       onRow?.(file, entry[5]);
@@ -63,6 +63,22 @@ export function listThroughIndex<R>(
 
   if (learned) writeIndex(source, entries);
   return listing;
+}
+
+/** Files mostly come in the index's order, which spares hashing each name. */
+function finderIn<R>(entries: Entry<R>[]): (file: string) => Entry<R> | undefined {
+  let next = 0;
+  let places: Map<string, number> | undefined;
+
+  return (file) => {
+    if (entries[next]?.[0] === file) return entries[next++];
+
+    places ??= new Map(entries.map(([name], place) => [name, place]));
+    const place = places.get(file);
+    if (place === undefined) return undefined;
+    next = place + 1;
+    return entries[place];
+  };
 }
 
 function isCurrent(entry: Entry<unknown>, { ino, size, mtimeMs, ctimeMs }: Stats): boolean {

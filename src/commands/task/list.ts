@@ -14,6 +14,8 @@ import type { View } from "../view/view.ts";
 /** `waiting` holds the ids of the dependencies that are not finished. */
 type Row = TaskRow & { waiting: string[] };
 
+const NONE = new Map<string, TaskRow>();
+
 export default defineCommand({
   input: {
     project: field.optionalPositional("Only this project's tasks"),
@@ -36,15 +38,16 @@ export default defineCommand({
     if (project !== undefined && rows.length + faults.length === 0) readProject(desk, project);
     warnOfFaults(context, faults);
 
-    const byProject = indexByProject(rows);
-    const siblingsOf = (task: TaskRow): Map<string, TaskRow> => byProject.get(task.project) ?? new Map();
+    const needed = new Set(rows.flatMap((task) => task.depends_on ?? []));
+    const byProject = indexByProject(rows.filter(({ id }) => needed.has(id)));
+    const siblingsOf = (task: TaskRow): Map<string, TaskRow> => byProject.get(task.project) ?? NONE;
     const isCoordinator = matcher(desk, rows, "coordinator", coordinator);
     const isAssignee = matcher(desk, rows, "assignee", assignee);
     return rows
       .filter((task) => isCoordinator(task) && isAssignee(task))
       .filter((task) => status === undefined || task.status === status)
       .filter((task) => !ready || isReady(task, siblingsOf(task)))
-      .map((task): Row => ({ ...task, waiting: waitingFor(task, siblingsOf(task)) }));
+      .map((task) => withWaiting(task, waitingFor(task, siblingsOf(task))));
   },
 
   text(tasks, view, { project }) {
@@ -52,6 +55,11 @@ export default defineCommand({
     return tasks.map((task) => line(nameOf(task), task, view)).join("\n") || "No tasks.";
   },
 });
+
+/** A spread with one more field takes V8 several times as long, which shows at 10,000 tasks. */
+function withWaiting(task: TaskRow, waiting: string[]): Row {
+  return Object.assign({}, task, { waiting });
+}
 
 function matcher(
   desk: Store,
