@@ -6,7 +6,9 @@ import type { Bench } from "../bench.ts";
 import type { Row } from "../measure.ts";
 
 const WORKERS = 8;
-const JOBS_EACH = 10;
+/** Jobs for each worker. In the short run, the start of nine cold processes on one machine weighs most. */
+const SHORT = 10;
+const LONG = 30;
 const LEAST_GAIN = 7;
 
 export default async function fleet(bench: Bench): Promise<Row[]> {
@@ -15,26 +17,33 @@ export default async function fleet(bench: Bench): Promise<Row[]> {
   const agents = { second: "sleep 1; echo done" };
   const hire = (number: number) => machine(bench, `worker-${number}`, agents).work(url);
 
-  await hire(0);
-  const one = await jobsASecond(bench, url, 1);
-  await Promise.all(Array.from({ length: WORKERS - 1 }, (_, index) => hire(index + 1)));
-  const many = await jobsASecond(bench, url, WORKERS);
+  const rates = async (workers: number) => ({
+    short: await jobsASecond(bench, url, workers, SHORT),
+    long: await jobsASecond(bench, url, workers, LONG),
+  });
 
-  return [
-    {
-      name: `one-second jobs on ${WORKERS} workers, to one worker`,
-      measured: `${many.toFixed(2)} / ${one.toFixed(2)} jobs/s`,
-      result: `${(many / one).toFixed(2)} ×`,
-      target: `≥ ${LEAST_GAIN} ×`,
-      met: many / one >= LEAST_GAIN,
-    },
-  ];
+  await hire(0);
+  const one = await rates(1);
+  await Promise.all(Array.from({ length: WORKERS - 1 }, (_, index) => hire(index + 1)));
+  const many = await rates(WORKERS);
+
+  return [gainRow(SHORT, many.short, one.short), gainRow(LONG, many.long, one.long)];
+}
+
+function gainRow(jobsEach: number, many: number, one: number): Row {
+  return {
+    name: `${jobsEach} one-second jobs each on ${WORKERS} workers, to one worker`,
+    measured: `${many.toFixed(2)} / ${one.toFixed(2)} jobs/s`,
+    result: `${(many / one).toFixed(2)} ×`,
+    target: `≥ ${LEAST_GAIN} ×`,
+    met: many / one >= LEAST_GAIN,
+  };
 }
 
 /** Over a whole `workflow run`, from its start to its exit, with as many jobs for each worker. */
-async function jobsASecond(bench: Bench, url: string, workers: number): Promise<number> {
-  const name = `on-${workers}`;
-  const stages = Array.from({ length: JOBS_EACH * workers }, (_, index) => {
+async function jobsASecond(bench: Bench, url: string, workers: number, jobsEach: number): Promise<number> {
+  const name = `${jobsEach}-on-${workers}`;
+  const stages = Array.from({ length: jobsEach * workers }, (_, index) => {
     return { name: `s${index}`, agent: "second", title: "Wait" };
   });
   const file = join(bench.root, `${name}.yaml`);

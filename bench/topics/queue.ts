@@ -1,4 +1,4 @@
-// The queue's own rates, with no agent, Git or Desk: the figures behind the estimate in docs/fleet.md.
+// The queue's own rates, with no agent, Git or Desk: the figures behind the estimate in docs/performance.md.
 import { setTimeout as sleep } from "node:timers/promises";
 import { openQueue } from "../../src/services/queue/open.ts";
 import type { Claim, Queue } from "../../src/services/queue/queue.ts";
