@@ -10,7 +10,7 @@ export default defineCommand({
     words: field.rest("After --, a line's words: print what the last can become. The script uses this"),
   },
   details:
-    "Tab then completes commands, options, choices, tasks, seats and projects, and file names elsewhere.",
+    "Tab then completes commands, options, choices, tasks, seats, projects, agents and runs, and file names elsewhere.",
   examples: [
     "deskmoot completion bash >> ~/.bashrc",
     "deskmoot completion zsh >> ~/.zshrc",
