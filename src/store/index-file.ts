@@ -21,7 +21,7 @@ export function readIndex<R>({ indexPath, version }: IndexFile): Entry<R>[] {
     const lines = linesOf(readFileSync(indexPath));
     if (lines.next().value !== JSON.stringify(version)) return entries;
 
-    for (const line of lines) entries.push(...JSON.parse(line));
+    for (const line of lines) entries.push(...JSON.parse(line).filter(Array.isArray));
   } catch {
     // Missing or damaged: the files say the rest again.
   }
