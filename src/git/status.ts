@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { unlessSystemError } from "../store/refusal.ts";
 import { git, gitList, nulEnded } from "./git.ts";
 import { worktreeGitDir } from "./layout.ts";
-import { withWorktreeLock } from "./locks.ts";
+import { withBranchLock, withWorktreeLock } from "./locks.ts";
 
 export interface LoosePath {
   /** Ends in a slash for an untracked repository inside this one. */
@@ -75,7 +75,12 @@ export interface Fingerprint {
 }
 
 export async function checkoutFingerprint(checkout: string): Promise<Fingerprint> {
-  const { head, loose } = await readStatus(checkout);
+  const first = await readStatus(checkout);
+  // In mid-landing, the files that it has written look uncommitted.
+  const { head, loose } =
+    first.branch && first.loose.length > 0
+      ? await withBranchLock(checkout, first.branch, () => readStatus(checkout))
+      : first;
   return { head, stamps: Object.fromEntries(loose.map(({ path }) => [path, stampOf(join(checkout, path))])) };
 }
 
