@@ -25,8 +25,8 @@ const rules = [
   { name: "every-file-is-in-a-layer", from: { path: "^src/", pathNot: anyOf(LAYERS.flat()) }, to: {} },
   {
     name: "the-browser-imports-only-types-from-outside",
-    from: { path: "^src/dashboard/web/" },
-    to: { path: "^src/", pathNot: "^src/dashboard/web/", dependencyTypesNot: ["type-only"] },
+    from: { path: "^src/apps/dashboard/web/" },
+    to: { path: "^src/", pathNot: "^src/apps/dashboard/web/", dependencyTypesNot: ["type-only"] },
   },
   { name: "no-cycles", from: {}, to: { circular: true } },
   {

@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 
-const ENTRY = "src/dashboard/web/main.tsx";
+const ENTRY = "src/apps/dashboard/web/main.tsx";
 
 /**
  * Builds the dashboard's pages into `folder`, one lazy chunk a page. Files are kept gzipped, as they are sent.

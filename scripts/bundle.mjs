@@ -58,7 +58,7 @@ export const prebuiltLocks = {
 };
 
 /** Builds the program into `folder`, and gives its path and the source files that went into it. */
-export async function bundle(folder, { entry = "src/cli/main.ts", plugins = [] } = {}) {
+export async function bundle(folder, { entry = "src/apps/cli/main.ts", plugins = [] } = {}) {
   const builds = await Promise.all([
     build({
       ...SHARED_OPTIONS,
@@ -103,7 +103,7 @@ function bundleBridge(folder, plugins) {
 async function bundlePiExtension(folder, plugins) {
   const built = await build({
     ...SHARED_OPTIONS,
-    entryPoints: { "pi-seat": "src/pi/extension.ts" },
+    entryPoints: { "pi-seat": "src/integrations/pi/extension/extension.ts" },
     outdir: folder,
     format: "cjs",
     write: true,
@@ -118,7 +118,7 @@ async function bundlePiExtension(folder, plugins) {
 export async function bundleLibrary(folder) {
   const { metafile } = await build({
     ...SHARED_OPTIONS,
-    entryPoints: ["src/library/index.ts"],
+    entryPoints: ["src/apps/library/index.ts"],
     outfile: join(folder, "library.mjs"),
     format: "esm",
     write: true,
@@ -127,7 +127,7 @@ export async function bundleLibrary(folder) {
     banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   });
 
-  copyFileSync(join(PROJECT_ROOT, "src/library/api.ts"), join(folder, "library.d.mts"));
+  copyFileSync(join(PROJECT_ROOT, "src/apps/library/api.ts"), join(folder, "library.d.mts"));
   return { inputs: Object.keys(metafile.inputs) };
 }
 

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-const folder = join(import.meta.dirname, "../test/python/tools");
+const folder = join(import.meta.dirname, "../test/ecosystems/python/tools");
 const installed = join(folder, ".installed");
 const stampFile = join(installed, "stamp");
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { toJsonSchema } from "@valibot/to-json-schema";
-import { WorkflowSchema } from "../src/flows/stages/definition/schema.ts";
+import { WorkflowSchema } from "../src/features/workflows/definition/schema.ts";
 
 export const WORKFLOW_SCHEMA_FILE = join(import.meta.dirname, "../schemas/workflow.json");
 

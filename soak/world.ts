@@ -3,7 +3,7 @@ import { appendFileSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { dump } from "js-yaml";
-import { listOccupants } from "../src/jobs/process/occupants.ts";
+import { listOccupants } from "../src/process/occupants.ts";
 import { killIfAlive } from "../test/support/processes.ts";
 import type { checkoutAt } from "../test/support/repository.ts";
 import { createWorld } from "../test/support/world.ts";

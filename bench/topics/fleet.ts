@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { dump } from "js-yaml";
-import { machine, shopWithRemote } from "../../test/fleet/crew.ts";
+import { machine, shopWithRemote } from "../../test/integrations/fleet/crew.ts";
 import { privatePostgres } from "../../test/support/postgres.ts";
 import type { Bench } from "../bench.ts";
 import type { Row } from "../measure.ts";

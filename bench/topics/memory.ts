@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { serve } from "../../test/dashboard/support/serve.ts";
+import { serve } from "../../test/apps/dashboard/support/serve.ts";
 import { wordsOf } from "../../test/support/world.ts";
 import type { Bench } from "../bench.ts";
 import { fillBusyDesk, labelOf } from "../busy-desk.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { startModelServer } from "../../test/agents/model-server.ts";
 import { setup } from "../../test/agents/setups/pi.ts";
-import { startPi } from "../../test/pi/real-pi.ts";
+import { startPi } from "../../test/integrations/pi/real-pi.ts";
 import { writeFiles } from "../../test/support/repository.ts";
 import type { Bench } from "../bench.ts";
 import type { Row } from "../measure.ts";

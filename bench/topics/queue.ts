@@ -1,7 +1,7 @@
 // The queue's own rates, with no agent, Git or Desk: the figures behind the estimate in docs/performance.md.
 import { setTimeout as sleep } from "node:timers/promises";
-import { openQueue } from "../../src/services/queue/open.ts";
-import type { Claim, Queue } from "../../src/services/queue/queue.ts";
+import { openQueue } from "../../src/integrations/fleet/queue/open.ts";
+import type { Claim, Queue } from "../../src/integrations/fleet/queue/queue.ts";
 import { privatePostgres } from "../../test/support/postgres.ts";
 import type { Bench } from "../bench.ts";
 import type { Row } from "../measure.ts";

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { systemCode } from "../../src/store/refusal.ts";
+import { systemCode } from "../../src/base/refusal.ts";
 import { appendEntry } from "../ledger.ts";
 import { mount } from "../namespace.ts";
 import type { World } from "../world.ts";

@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { systemCode } from "../../src/base/refusal.ts";
 import { namesIn } from "../../src/store/files.ts";
-import { systemCode } from "../../src/store/refusal.ts";
 import { appendEntry } from "../ledger.ts";
 import { worktreesOf } from "../world.ts";
 import type { Blow, Fault } from "./fault.ts";

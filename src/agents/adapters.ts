@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { Refusal } from "../store/refusal.ts";
+import { Refusal } from "../base/refusal.ts";
 import type { Adapter } from "./adapter.ts";
 import { acp } from "./runtimes/acp.ts";
 import { claude } from "./runtimes/claude.ts";

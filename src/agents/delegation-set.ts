@@ -1,7 +1,7 @@
 import * as v from "valibot";
+import { groupBy } from "../base/group-by.ts";
 import type { Fields } from "../store/fields.ts";
 import { isMapping } from "../store/fields.ts";
-import { groupBy } from "../store/group-by.ts";
 import { type Delegation, DelegationSchema } from "./delegation.ts";
 import { describeIssue } from "./describe-issue.ts";
 

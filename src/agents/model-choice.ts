@@ -1,4 +1,4 @@
-import { Refusal } from "../store/refusal.ts";
+import { Refusal } from "../base/refusal.ts";
 import type { Adapter, ChoiceOptions, LaunchRequest } from "./adapter.ts";
 import { withoutOptions } from "./own-options.ts";
 

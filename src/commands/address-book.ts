@@ -3,8 +3,8 @@ import { OPERATOR } from "../desk/seats/address.ts";
 import { followAliases } from "../desk/seats/aliases.ts";
 import { listSeats } from "../desk/seats/seat.ts";
 import { readSettings } from "../desk/settings.ts";
+import { warnOfFaults } from "../store/fault-text.ts";
 import { defineCommand } from "./call/command.ts";
-import { warnOfFaults } from "./view/faults.ts";
 
 const THE_OPERATOR = { address: OPERATOR, role: "operator", purpose: "The person who runs this Desk" };
 

@@ -1,14 +1,14 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { Refusal, UsageError } from "../base/refusal.ts";
 import { resolveAddress } from "../desk/seats/aliases.ts";
 import type { Seat } from "../desk/seats/seat.ts";
-import { herdrBinding } from "../hosts/herdr/binding.ts";
-import { inheritedSocket } from "../hosts/tmux/client.ts";
-import { Refusal, UsageError } from "../store/refusal.ts";
+import { bindingText, bindPane, deskApplication, wakeField } from "../features/live-seats/binding.ts";
+import { inheritedSocket } from "../features/live-seats/tmux/client.ts";
+import { herdrBinding } from "../integrations/herdr/binding.ts";
 import type { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import { bindingText, bindPane, deskApplication, wakeField } from "./seat/binding.ts";
 
 export default defineCommand({
   input: {

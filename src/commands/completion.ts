@@ -1,6 +1,6 @@
-import { UsageError } from "../store/refusal.ts";
+import { UsageError } from "../base/refusal.ts";
+import type { Candidate } from "../engine/context.ts";
 import { defineCommand } from "./call/command.ts";
-import type { Candidate } from "./call/context.ts";
 import { field } from "./call/fields.ts";
 import { SCRIPTS } from "./completion/scripts.ts";
 

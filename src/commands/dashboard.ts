@@ -1,4 +1,4 @@
-import { UsageError } from "../store/refusal.ts";
+import { UsageError } from "../base/refusal.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 

@@ -1,14 +1,14 @@
-import { type DeskEvent, listEvents } from "../jobs/events/events.ts";
-import { followEvents } from "../jobs/events/follow.ts";
-import { listRoots } from "../jobs/records/root.ts";
-import { Refusal } from "../store/refusal.ts";
+import { Refusal } from "../base/refusal.ts";
+import { type DeskEvent, listEvents } from "../engine/events/events.ts";
+import { followEvents } from "../engine/events/follow.ts";
+import { listRoots } from "../engine/records/run.ts";
+import { safeField, toTheSecond } from "../features/workflows/journal/line.ts";
+import { warnOfFaults } from "../store/fault-text.ts";
 import type { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 import { noteIfUnused } from "./call/label.ts";
 import { projectName } from "./call/project-name.ts";
-import { safeField, toTheSecond } from "./journal/line.ts";
-import { warnOfFaults } from "./view/faults.ts";
 
 const KIND_WIDTH = "attempt_failed".length;
 

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import { UsageError } from "../base/refusal.ts";
 import { readTask } from "../desk/tasks/task.ts";
-import { excerpt } from "../flows/agent-choice.ts";
-import { UsageError } from "../store/refusal.ts";
-import { judge, whoJudged, withoutJudgment } from "./advice/judge.ts";
+import { judge, whoJudged, withoutJudgment } from "../integrations/jev/advice/judge.ts";
+import { excerpt } from "../integrations/jev/agent-choice.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 

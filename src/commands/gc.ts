@@ -1,6 +1,6 @@
-import { agentInPane } from "../hosts/host.ts";
-import { applySweep, foretell, planSweep, type Swept } from "../jobs/tidying/sweep.ts";
-import { plural } from "../store/plural.ts";
+import { plural } from "../base/plural.ts";
+import { applySweep, foretell, planSweep, type Swept } from "../features/gc/sweep.ts";
+import { agentInPane } from "../features/live-seats/host.ts";
 import { defineCommand, EXIT } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 

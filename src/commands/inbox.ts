@@ -1,3 +1,6 @@
+import { Refusal, UsageError } from "../base/refusal.ts";
+import { onceEach } from "../base/text/once-each.ts";
+import { createView } from "../base/text/view.ts";
 import { roleOf } from "../desk/mail/addressees.ts";
 import { queueArrivals } from "../desk/mail/arrivals.ts";
 import { dequeue, isStored, queueEntries, readersLockFile } from "../desk/mail/queue.ts";
@@ -5,17 +8,14 @@ import { dropDangling, type Letter, readUnread } from "../desk/mail/unread.ts";
 import { watchQueue } from "../desk/mail/watch.ts";
 import { OPERATOR } from "../desk/seats/address.ts";
 import { resolveAddress } from "../desk/seats/aliases.ts";
+import type { Context } from "../engine/context.ts";
+import { warnOfFaults } from "../store/fault-text.ts";
 import { acquireLock } from "../store/lock.ts";
-import { Refusal, UsageError } from "../store/refusal.ts";
 import type { Listing, Store } from "../store/store.ts";
 import { actingAs } from "./call/actor.ts";
 import { defineCommand } from "./call/command.ts";
-import type { Context } from "./call/context.ts";
 import { field } from "./call/fields.ts";
 import { letterText } from "./message/letters.ts";
-import { warnOfFaults } from "./view/faults.ts";
-import { onceEach } from "./view/once-each.ts";
-import { createView } from "./view/view.ts";
 
 type Faults = Listing<unknown>["faults"];
 type Row = Letter & { inbox: string };

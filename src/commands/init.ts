@@ -1,15 +1,15 @@
 import { existsSync, readdirSync } from "node:fs";
 import { resolve } from "node:path";
+import { UsageError } from "../base/refusal.ts";
 import { createDesk } from "../desk/create.ts";
 import { commitDesk } from "../desk/history.ts";
 import { isDesk, locateDesk } from "../desk/locate.ts";
+import { enlistInstalledAgents, listEntries } from "../engine/agent-jobs/entries.ts";
+import type { Context } from "../engine/context.ts";
 import { gitDirAt } from "../git/layout.ts";
 import { initRepository } from "../git/own-repository.ts";
-import { enlistInstalledAgents, listEntries } from "../jobs/agent/entries.ts";
-import { UsageError } from "../store/refusal.ts";
 import { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
-import type { Context } from "./call/context.ts";
 import { field } from "./call/fields.ts";
 import { requireNoFile } from "./call/no-file.ts";
 

@@ -1,14 +1,14 @@
-import { noRepository } from "../desk/sync/link.ts";
-import { pathsOfRecord } from "../desk/sync/record-paths.ts";
+import { short } from "../base/cut.ts";
+import { indented } from "../base/text/sections.ts";
+import type { View } from "../base/text/view.ts";
+import { noRepository } from "../features/sync/link.ts";
+import { pathsOfRecord } from "../features/sync/record-paths.ts";
+import { safeField, toTheSecond } from "../features/workflows/journal/line.ts";
 import { gitDirAt } from "../git/layout.ts";
 import { hasLooseChanges, type LoggedCommit, logOfPaths } from "../git/log.ts";
 import { findRepository } from "../git/repository.ts";
-import { short } from "../store/cut.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import { safeField, toTheSecond } from "./journal/line.ts";
-import { indented } from "./view/sections.ts";
-import type { View } from "./view/view.ts";
 
 export default defineCommand({
   input: {

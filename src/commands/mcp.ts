@@ -1,9 +1,9 @@
+import { UsageError } from "../base/refusal.ts";
 import { roleOf } from "../desk/mail/addressees.ts";
-import { requireOwnSession } from "../hosts/wiring/shared-server.ts";
-import { UsageError } from "../store/refusal.ts";
+import type { Context } from "../engine/context.ts";
+import { requireOwnSession } from "../features/live-seats/wiring/shared-server.ts";
 import { actingAs } from "./call/actor.ts";
 import { defineCommand } from "./call/command.ts";
-import type { Context } from "./call/context.ts";
 import { field } from "./call/fields.ts";
 
 export default defineCommand({

@@ -1,13 +1,13 @@
+import { Refusal } from "../base/refusal.ts";
 import { resolveAddress } from "../desk/seats/aliases.ts";
 import { readSeat } from "../desk/seats/seat.ts";
-import { carryNotices } from "../hosts/notify/courier.ts";
-import { wakesByHost } from "../hosts/notify/due.ts";
-import { forgetNotices } from "../hosts/notify/record.ts";
-import { findWait } from "../hosts/notify/waits.ts";
-import { Refusal } from "../store/refusal.ts";
+import { carryNotices } from "../features/live-seats/notify/courier.ts";
+import { wakesByHost } from "../features/live-seats/notify/due.ts";
+import { forgetNotices } from "../features/live-seats/notify/record.ts";
+import { findWait } from "../features/live-seats/notify/waits.ts";
+import { waitText } from "../features/status/mail-waits.ts";
 import { defineCommand, EXIT } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import { waitText } from "./status/mail-waits.ts";
 
 export default defineCommand({
   input: {

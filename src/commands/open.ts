@@ -1,13 +1,18 @@
+import { cut } from "../base/cut.ts";
+import { indented, section, sections } from "../base/text/sections.ts";
+import type { View } from "../base/text/view.ts";
 import { resolveAddress } from "../desk/seats/aliases.ts";
-import { cut } from "../store/cut.ts";
+import {
+  briefText,
+  checkpointSection,
+  tasksSection,
+  threadsSection,
+} from "../features/status/records-text.ts";
+import { readSeatPage, type UnansweredMail } from "../features/status/seat-page.ts";
+import { awaitedSection, seatSection } from "../features/status/seat-text.ts";
+import { isOpen } from "../features/status/task-summary.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import { readSeatPage, type UnansweredMail } from "./open/seat-page.ts";
-import { briefText, checkpointSection, tasksSection, threadsSection } from "./status/records-text.ts";
-import { awaitedSection, seatSection } from "./status/seat-text.ts";
-import { isOpen } from "./status/task-summary.ts";
-import { indented, section, sections } from "./view/sections.ts";
-import type { View } from "./view/view.ts";
 
 const LONGEST_BODY = 2000;
 

@@ -1,20 +1,20 @@
 import { accessSync, constants, lstatSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { describeFaults } from "../desk/intake/entry.ts";
-import { formatOfName } from "../desk/intake/list.ts";
-import { planningPrompt, readProposal } from "../desk/intake/proposal.ts";
+import { slug } from "../base/names.ts";
+import { Refusal, UsageError } from "../base/refusal.ts";
+import { commandLine } from "../base/text/shell-word.ts";
 import { isFinished, listTasks } from "../desk/tasks/task.ts";
-import { titleOf } from "../flows/deliver/subject.ts";
-import { availableAgents } from "../jobs/agent/agents.ts";
-import { openProject } from "../jobs/projects/projects.ts";
-import { slug } from "../store/names.ts";
-import { Refusal, UsageError } from "../store/refusal.ts";
+import { availableAgents } from "../engine/agent-jobs/agents.ts";
+import { openProject } from "../engine/projects/projects.ts";
+import { describeFaults } from "../features/backlog/intake/entry.ts";
+import { formatOfName } from "../features/backlog/intake/list.ts";
+import { planningPrompt, readProposal } from "../features/backlog/intake/proposal.ts";
+import { titleOf } from "../features/run/subject.ts";
 import { createWhole } from "../store/write.ts";
 import { askInTurn } from "./agent/asking.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 import { requestField, startFields } from "./orchestra/fields.ts";
-import { commandLine } from "./view/shell-word.ts";
 
 const { detach: _detach, ...askingFields } = startFields;
 

@@ -1,3 +1,4 @@
+import { UsageError } from "../base/refusal.ts";
 import { BODY_LIMIT_BYTES } from "../desk/mail/message.ts";
 import { postMessage } from "../desk/mail/post.ts";
 import {
@@ -5,7 +6,6 @@ import {
   parseAuthorization,
   TRANSFER_SCHEMA,
 } from "../desk/tasks/authorization-schema.ts";
-import { UsageError } from "../store/refusal.ts";
 import { actingAs } from "./call/actor.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";

@@ -1,21 +1,21 @@
-import type { BacklogRow } from "../flows/backlog/report.ts";
-import type { RunReport } from "../flows/report.ts";
-import { findRun, onlyRun } from "../flows/runs/find.ts";
-import type { RootState } from "../jobs/engine/control.ts";
-import { takeOverRoot } from "../jobs/engine/take-over.ts";
-import type { Verb } from "../jobs/records/root.ts";
-import { groupBy } from "../store/group-by.ts";
-import { UsageError } from "../store/refusal.ts";
-import { backlogTable } from "./backlog/table.ts";
+import { groupBy } from "../base/group-by.ts";
+import { UsageError } from "../base/refusal.ts";
+import { sections } from "../base/text/sections.ts";
+import type { RootState } from "../engine/control.ts";
+import { sendOwedEvents } from "../engine/events/notify.ts";
+import type { Verb } from "../engine/records/run.ts";
+import type { RunReport } from "../engine/report.ts";
+import { findRun, onlyRun } from "../engine/runs/find.ts";
+import { takeOverRoot } from "../engine/take-over.ts";
+import type { BacklogRow } from "../features/backlog/report.ts";
+import { backlogTable } from "../features/backlog/table.ts";
+import { type Finished, resumeInterrupted } from "../features/resume/interrupted.ts";
+import { resumeOne, type Wish } from "../features/resume/one.ts";
+import { runSummary, runsExitStatus } from "../features/run/summary.ts";
+import { onFleet, queueField } from "../integrations/fleet/dispatch/on-fleet.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import { onFleet, queueField } from "./fleet/dispatch/on-fleet.ts";
-import { type Finished, resumeInterrupted } from "./resume/interrupted.ts";
-import { resumeOne, type Wish } from "./resume/one.ts";
 import { detachField } from "./runs/fields.ts";
-import { sendOwedEvents } from "./runs/notify.ts";
-import { runSummary, runsExitStatus } from "./runs/summary.ts";
-import { sections } from "./view/sections.ts";
 
 /** The runs that each verb can mean when none is named. */
 const APPLIES_TO = {

@@ -1,30 +1,30 @@
+import { UsageError } from "../base/refusal.ts";
 import type { TaskRun } from "../desk/tasks/schema.ts";
-import type { BacklogRow } from "../flows/backlog/report.ts";
-import { type DeliverRequest, planDelivery } from "../flows/deliver/plan.ts";
-import { withStartingFolder } from "../flows/deliver/starting-folder.ts";
-import { draftTask } from "../flows/deliver/subject.ts";
-import type { RunReport } from "../flows/report.ts";
-import { requireIdle } from "../flows/runs/idle.ts";
-import { inVacantWorktree } from "../flows/runs/vacancy.ts";
-import { type OpenProject, openProject } from "../jobs/projects/projects.ts";
-import { newRootId } from "../jobs/records/root.ts";
-import { UsageError } from "../store/refusal.ts";
+import { conduct } from "../engine/conduct.ts";
+import type { Context } from "../engine/context.ts";
+import { type OpenProject, openProject } from "../engine/projects/projects.ts";
+import { newRootId } from "../engine/records/run.ts";
+import type { RunReport } from "../engine/report.ts";
+import { requireIdle } from "../engine/runs/idle.ts";
+import { inVacantWorktree } from "../engine/runs/vacancy.ts";
+import type { BacklogRow } from "../features/backlog/report.ts";
+import { backlogTable } from "../features/backlog/table.ts";
+import { announceDelivery } from "../features/run/announce.ts";
+import { openTask } from "../features/run/open-task.ts";
+import { type DeliverRequest, planDelivery } from "../features/run/plan.ts";
+import { replaceRun } from "../features/run/replace.ts";
+import { withStartingFolder } from "../features/run/starting-folder.ts";
+import { draftTask } from "../features/run/subject.ts";
+import { runSummary, runsExitStatus } from "../features/run/summary.ts";
+import { onFleet, queueField } from "../integrations/fleet/dispatch/on-fleet.ts";
+import { readsIgnoredFile } from "../integrations/jev/advice/withheld.ts";
 import type { Store } from "../store/store.ts";
-import { readsIgnoredFile } from "./advice/withheld.ts";
-import { backlogTable } from "./backlog/table.ts";
 import { defineCommand } from "./call/command.ts";
-import type { Context } from "./call/context.ts";
 import { field, type InputOf } from "./call/fields.ts";
 import { labelOfCall, workflowField } from "./call/label.ts";
-import { onFleet, queueField } from "./fleet/dispatch/on-fleet.ts";
-import { announceDelivery } from "./runs/announce.ts";
 import { maxCostField } from "./runs/bound-fields.ts";
-import { conduct } from "./runs/conduct.ts";
 import { detachField, repoField } from "./runs/fields.ts";
-import { openTask } from "./runs/open-task.ts";
 import { policyFields, policyFlags } from "./runs/policy-fields.ts";
-import { replaceRun } from "./runs/replace.ts";
-import { runSummary, runsExitStatus } from "./runs/summary.ts";
 
 const GOAL_BYTES = 2 * 1024 * 1024;
 
@@ -102,7 +102,7 @@ async function runReady(given: Input, context: Context): Promise<BacklogRow[]> {
   const workflow = labelOfCall(desk, given.workflow, context);
   const open = await openProject(desk, given.repo, context);
 
-  const { runBacklog } = await import("./backlog/start.ts");
+  const { runBacklog } = await import("../features/backlog/start.ts");
   return runBacklog(context, desk, {
     ...given,
     open,

@@ -1,7 +1,7 @@
-import { readExcerpts } from "../services/jev/excerpts.ts";
-import type { Question } from "../services/jev/question.ts";
-import { UsageError } from "../store/refusal.ts";
-import { judge, whoJudged, withoutJudgment } from "./advice/judge.ts";
+import { UsageError } from "../base/refusal.ts";
+import { judge, whoJudged, withoutJudgment } from "../integrations/jev/advice/judge.ts";
+import { readExcerpts } from "../integrations/jev/excerpts.ts";
+import type { Question } from "../integrations/jev/question.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 

@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
-import { AGENT_NAMES, AGENTS } from "../hosts/wiring/agents.ts";
-import { applySetup, type Change, planSetup } from "../hosts/wiring/install.ts";
-import { groupBy } from "../store/group-by.ts";
+import { groupBy } from "../base/group-by.ts";
+import type { View } from "../base/text/view.ts";
+import { AGENT_NAMES, AGENTS } from "../features/live-seats/wiring/agents.ts";
+import { applySetup, type Change, planSetup } from "../features/live-seats/wiring/install.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import type { View } from "./view/view.ts";
 
 const DONE = { add: "added", update: "updated", remove: "removed", keep: "kept your own in place of" };
 const PLANNED = {

@@ -6,7 +6,7 @@ import type { Seat } from "../desk/seats/seat.ts";
 import { spawnSeat } from "../desk/seats/spawn.ts";
 import { spawnForTask } from "../desk/seats/spawn-for-task.ts";
 import type { GovernedBase } from "../desk/tasks/lineage.ts";
-import { openKnownProject } from "../jobs/projects/projects.ts";
+import { openKnownProject } from "../engine/projects/projects.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 import { requireFilled } from "./call/filled.ts";

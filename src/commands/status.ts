@@ -1,10 +1,10 @@
+import { section, sections } from "../base/text/sections.ts";
+import { readDeskStatus } from "../features/status/desk-status.ts";
+import { countsText, overviewText } from "../features/status/overview-text.ts";
+import { queueSection, readQueues } from "../features/status/queues.ts";
+import { seatsSection, tasksSection, threadsSection } from "../features/status/records-text.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import { readDeskStatus } from "./status/desk-status.ts";
-import { countsText, overviewText } from "./status/overview-text.ts";
-import { queueSection, readQueues } from "./status/queues.ts";
-import { seatsSection, tasksSection, threadsSection } from "./status/records-text.ts";
-import { section, sections } from "./view/sections.ts";
 
 const FIRST_STEPS = `Nothing here yet. In a Git repository, start with:
   deskmoot run "Fix the retry bug" --check "npm test"

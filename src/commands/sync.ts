@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { now } from "../base/names.ts";
+import { plural } from "../base/plural.ts";
+import { Refusal } from "../base/refusal.ts";
 import type { MessagePlace } from "../desk/mail/paths.ts";
-import { type Synced, syncDesk } from "../desk/sync/sync.ts";
-import { identifyProjects } from "../jobs/projects/clones.ts";
-import { now } from "../store/names.ts";
-import { plural } from "../store/plural.ts";
-import { Refusal } from "../store/refusal.ts";
+import type { Context } from "../engine/context.ts";
+import { identifyProjects } from "../engine/projects/clones.ts";
+import { type Synced, syncDesk } from "../features/sync/sync.ts";
+import { wakeSeats } from "../features/sync/wake.ts";
+import { safeField, toTheSecond } from "../features/workflows/journal/line.ts";
 import type { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
-import type { Context } from "./call/context.ts";
 import { requireInterval } from "./call/durations.ts";
 import { field } from "./call/fields.ts";
-import { safeField, toTheSecond } from "./journal/line.ts";
-import { wakeSeats } from "./sync/wake.ts";
 
 const LONGEST_BACKOFF_MS = 60_000;
 

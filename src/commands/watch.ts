@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { rootState } from "../jobs/engine/control.ts";
-import { openProject } from "../jobs/projects/projects.ts";
-import { readRoot } from "../jobs/records/root.ts";
-import { Refusal } from "../store/refusal.ts";
+import { Refusal } from "../base/refusal.ts";
+import { rootState } from "../engine/control.ts";
+import { openProject } from "../engine/projects/projects.ts";
+import { readRoot } from "../engine/records/run.ts";
+import { safeField, toTheSecond } from "../features/workflows/journal/line.ts";
+import { gitHubOf } from "../integrations/github/pulls/github.ts";
+import type { WatchEvent, Watcher } from "../integrations/github/watch/followed.ts";
+import { poll } from "../integrations/github/watch/poll.ts";
 import { defineCommand, EXIT } from "./call/command.ts";
 import { requireInterval } from "./call/durations.ts";
 import { field } from "./call/fields.ts";
-import { safeField, toTheSecond } from "./journal/line.ts";
-import { gitHubOf } from "./pulls/github.ts";
 import { repoField } from "./runs/fields.ts";
-import type { WatchEvent, Watcher } from "./watch/followed.ts";
-import { poll } from "./watch/poll.ts";
 
 const RUN_POLL_MS = 200;
 

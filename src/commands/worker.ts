@@ -1,18 +1,18 @@
 import { hostname } from "node:os";
+import { Refusal, UsageError } from "../base/refusal.ts";
 import { commitDesk } from "../desk/history.ts";
 import { findRegistration } from "../desk/registry.ts";
-import { availableAgents, requireAgent } from "../jobs/agent/agents.ts";
-import { Worker } from "../jobs/board/worker.ts";
-import type { Job } from "../jobs/records/job-schema.ts";
-import { configuredQueue } from "../services/queue/fleet.ts";
-import { Refusal, UsageError } from "../store/refusal.ts";
+import { availableAgents, requireAgent } from "../engine/agent-jobs/agents.ts";
+import type { Context } from "../engine/context.ts";
+import { progressReporter } from "../engine/progress.ts";
+import type { Job } from "../engine/records/job-schema.ts";
+import { requireSandbox } from "../engine/require-sandbox.ts";
+import { openBoard, settle } from "../features/board/settle.ts";
+import { Worker } from "../features/board/worker.ts";
+import { configuredQueue } from "../integrations/fleet/queue/fleet.ts";
 import type { Store } from "../store/store.ts";
-import { openBoard, settle } from "./board/settle.ts";
 import { defineCommand } from "./call/command.ts";
-import type { Context } from "./call/context.ts";
 import { field } from "./call/fields.ts";
-import { progressReporter } from "./runs/progress.ts";
-import { requireSandbox } from "./runs/require-sandbox.ts";
 
 export default defineCommand({
   input: {
@@ -43,7 +43,7 @@ export default defineCommand({
     const url = input.queue ?? configuredQueue(context.env);
     if (url !== undefined) {
       if (type.length > 0) throw new UsageError("--type is for the board, and this worker has a queue.");
-      return (await import("./fleet/worker/start.ts")).workForFleet(url, input, context);
+      return (await import("../integrations/fleet/worker/start.ts")).workForFleet(url, input, context);
     }
 
     const [agent, ...more] = input.agent;

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { DurationSchema } from "../store/duration.ts";
+import { DurationSchema } from "../base/duration.ts";
 
 export const CountSchema = v.pipe(v.number(), v.integer("must be whole"), v.minValue(1, "must be 1 or more"));
 

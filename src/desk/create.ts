@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { unlessRefused } from "../base/refusal.ts";
 import { readIfThere, tryRead } from "../store/files.ts";
-import { unlessRefused } from "../store/refusal.ts";
 import { Store } from "../store/store.ts";
 import { explainingWriteErrors, writeWhole } from "../store/write.ts";
 import { isDesk } from "./locate.ts";

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { foldersUpFrom } from "../base/paths.ts";
+import { Refusal } from "../base/refusal.ts";
 import { gitDirAt, readGitFile } from "../git/layout.ts";
-import { foldersUpFrom } from "../store/paths.ts";
-import { Refusal } from "../store/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { OLD_SETTINGS_FILE, SETTINGS_FILE } from "./settings.ts";
 

@@ -1,5 +1,5 @@
-import { nearest } from "../store/nearest.ts";
-import { Refusal } from "../store/refusal.ts";
+import { nearest } from "../base/nearest.ts";
+import { Refusal } from "../base/refusal.ts";
 
 /** The refusal for a record that is not there. It offers a near name if there is one, else `otherwise`. */
 export function noSuch(noun: string, name: string, known: string[], otherwise: string): Refusal {

@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
 import { basename } from "node:path";
 import * as v from "valibot";
-import { requireName } from "../store/names.ts";
-import { oneOf } from "../store/one-of.ts";
-import { Refusal } from "../store/refusal.ts";
+import { requireName } from "../base/names.ts";
+import { oneOf } from "../base/one-of.ts";
+import { Refusal } from "../base/refusal.ts";
 import type { Listing, RecordKind, Store } from "../store/store.ts";
 import { explainingWriteErrors } from "../store/write.ts";
 import { noSuch } from "./missing.ts";

@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { DurationSchema } from "../store/duration.ts";
-import { Refusal } from "../store/refusal.ts";
+import { DurationSchema } from "../base/duration.ts";
+import { Refusal } from "../base/refusal.ts";
 import type { RecordKind, Store } from "../store/store.ts";
 import { BoundSettingsSchema, CountSchema } from "./bounds.ts";
 import { SandboxSchema } from "./sandbox-settings.ts";

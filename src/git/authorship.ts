@@ -1,4 +1,4 @@
-import { Refusal } from "../store/refusal.ts";
+import { Refusal } from "../base/refusal.ts";
 import type { Settings } from "./call-settings.ts";
 import { isOn, readConfig } from "./config.ts";
 import { type GitOptions, gitLine } from "./git.ts";

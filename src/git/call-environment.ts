@@ -1,4 +1,4 @@
-import { withoutServiceKeys } from "../store/service-keys.ts";
+import { withoutServiceKeys } from "../base/service-keys.ts";
 import { isPartialClone, type Settings } from "./call-settings.ts";
 
 // What a call of Git may hand to the programs that it starts: no hook is started, and few calls have a token.

@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { foldersUpFrom } from "../base/paths.ts";
+import { unlessSystemError } from "../base/refusal.ts";
 import { tryRead, tryStat } from "../store/files.ts";
-import { foldersUpFrom } from "../store/paths.ts";
-import { unlessSystemError } from "../store/refusal.ts";
 import { gitDirAt, readGitFile } from "./layout.ts";
 
 // The user's settings that decide how Git is called. One reading serves a repository and all its worktrees.

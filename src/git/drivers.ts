@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { quote } from "shell-quote";
-import { unlessSystemError } from "../store/refusal.ts";
+import { unlessSystemError } from "../base/refusal.ts";
 import type { Settings } from "./call-settings.ts";
 import { BUSY, gitDirAt } from "./layout.ts";
 

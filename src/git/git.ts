@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "shell-quote";
+import { Refusal } from "../base/refusal.ts";
 import type { Lock } from "../store/lock.ts";
-import { Refusal } from "../store/refusal.ts";
 import { configuredHooksOff, withNeededTokens } from "./call-environment.ts";
 import { CALL_SETTINGS, gitFoldersAround, rememberedSettings, type Settings } from "./call-settings.ts";
 import { driverSettings } from "./drivers.ts";

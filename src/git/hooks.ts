@@ -1,6 +1,6 @@
 import { cpSync, existsSync, lstatSync, realpathSync, rmSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
-import { foldersUpFrom, isWithin } from "../store/paths.ts";
+import { foldersUpFrom, isWithin } from "../base/paths.ts";
 import { askGit, callSettings, gitLine, gitList, tryGit } from "./git.ts";
 import type { Writing } from "./writing.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { Refusal } from "../base/refusal.ts";
 import { readIfThere } from "../store/files.ts";
-import { Refusal } from "../store/refusal.ts";
 
 // These read the files that gitrepository-layout(5) describes, which saves a process each time.
 

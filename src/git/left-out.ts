@@ -1,4 +1,4 @@
-import { prefixesOf } from "../store/paths.ts";
+import { prefixesOf } from "../base/paths.ts";
 import { type GitOptions, git, gitList, nulEnded } from "./git.ts";
 import type { CommitRequest } from "./writing.ts";
 

@@ -1,7 +1,7 @@
 import { readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isWithin, realPath } from "../store/paths.ts";
-import { unlessSystemError } from "../store/refusal.ts";
+import { isWithin, realPath } from "../base/paths.ts";
+import { unlessSystemError } from "../base/refusal.ts";
 import { git, gitList, nulEnded } from "./git.ts";
 import { listWorktrees } from "./worktree-list.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { digest } from "../base/names.ts";
 import { type Lock, withLock } from "../store/lock.ts";
-import { digest } from "../store/names.ts";
 import { REFTABLE_LOCK, readGitFile, worktreeGitDir } from "./layout.ts";
 import { clearUnfinished } from "./registrations.ts";
 import { commonDir } from "./repository.ts";

@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, renameSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { realPath } from "../base/paths.ts";
+import { unlessSystemError } from "../base/refusal.ts";
 import { tryStat } from "../store/files.ts";
-import { realPath } from "../store/paths.ts";
-import { unlessSystemError } from "../store/refusal.ts";
 import { writeWhole } from "../store/write.ts";
 import { git } from "./git.ts";
 import { gitDirAt, readGitFile } from "./layout.ts";

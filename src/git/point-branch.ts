@@ -1,4 +1,4 @@
-import { Refusal } from "../store/refusal.ts";
+import { Refusal } from "../base/refusal.ts";
 import { git, gitLine } from "./git.ts";
 import { healBranchLock, withRepositoryLock } from "./locks.ts";
 import { branchTip, isAncestor } from "./repository.ts";

@@ -6,9 +6,9 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
+import { randomHex } from "../base/names.ts";
+import { Refusal, systemCode, unlessSystemError } from "../base/refusal.ts";
 import type { Lock } from "../store/lock.ts";
-import { randomHex } from "../store/names.ts";
-import { Refusal, systemCode, unlessSystemError } from "../store/refusal.ts";
 
 export interface GitResult {
   status: number;

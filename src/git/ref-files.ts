@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { unlessSystemError } from "../base/refusal.ts";
 import { tryRead } from "../store/files.ts";
-import { unlessSystemError } from "../store/refusal.ts";
 import { askGit, git, tryGit } from "./git.ts";
 import { hasReftable, readGitFile } from "./layout.ts";
 

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { realPath } from "../base/paths.ts";
+import { unlessSystemError } from "../base/refusal.ts";
 import { namesIn, removeTree } from "../store/files.ts";
 import { acquireLock, isLocked, type Lock } from "../store/lock.ts";
-import { realPath } from "../store/paths.ts";
-import { unlessSystemError } from "../store/refusal.ts";
 import { BUSY, gitDirAt, readGitFile } from "./layout.ts";
 import { commonDir } from "./repository.ts";
 

@@ -1,5 +1,5 @@
-import { Refusal } from "../store/refusal.ts";
-import { withoutServiceKeys } from "../store/service-keys.ts";
+import { Refusal } from "../base/refusal.ts";
+import { withoutServiceKeys } from "../base/service-keys.ts";
 import { hasCredentialHelper } from "./call-environment.ts";
 import { askGit, callSettings, tryGit } from "./git.ts";
 import { withBranchLock } from "./locks.ts";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { Refusal } from "../store/refusal.ts";
+import { Refusal } from "../base/refusal.ts";
 import { isOn, readConfig } from "./config.ts";
 import { askGit, git, gitFailure, gitLine, gitList, tryGit } from "./git.ts";
 import { gitDirAt, readGitFile } from "./layout.ts";

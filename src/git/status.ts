@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
+import { unlessSystemError } from "../base/refusal.ts";
 import { tryStat } from "../store/files.ts";
-import { unlessSystemError } from "../store/refusal.ts";
 import { git, gitList, nulEnded } from "./git.ts";
 import { worktreeGitDir } from "./layout.ts";
 import { withBranchLock, withWorktreeLock } from "./locks.ts";

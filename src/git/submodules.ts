@@ -1,8 +1,8 @@
 import { existsSync, lstatSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { isWithin, realPath } from "../base/paths.ts";
+import { unlessSystemError } from "../base/refusal.ts";
 import type { Lock } from "../store/lock.ts";
-import { isWithin, realPath } from "../store/paths.ts";
-import { unlessSystemError } from "../store/refusal.ts";
 import { readConfig } from "./config.ts";
 import { git, gitList, tryGit } from "./git.ts";
 import { gitDirAt, PRIVATE_FOLDERS } from "./layout.ts";

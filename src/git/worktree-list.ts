@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { Refusal } from "../store/refusal.ts";
+import { Refusal } from "../base/refusal.ts";
 import { gitLine, gitList, tryGit } from "./git.ts";
 import { gitDirAt } from "./layout.ts";
 import { withRepositoryLock } from "./locks.ts";

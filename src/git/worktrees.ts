@@ -1,10 +1,10 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isWithin, realPath } from "../base/paths.ts";
+import { Refusal } from "../base/refusal.ts";
 import { removeTree } from "../store/files.ts";
 import type { Lock } from "../store/lock.ts";
-import { isWithin, realPath } from "../store/paths.ts";
-import { Refusal } from "../store/refusal.ts";
 import { git, gitFailure, tryGit } from "./git.ts";
 import { copyGitCryptKeys } from "./git-crypt.ts";
 import { gitDirAt, readGitFile, worktreeGitDir } from "./layout.ts";

@@ -1,4 +1,4 @@
-import type { Path } from "./schema-issues.ts";
+import type { Path } from "../base/schema-issues.ts";
 
 export type Fields = Record<string | number, unknown>;
 

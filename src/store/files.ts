@@ -2,7 +2,7 @@ import type { Stats } from "node:fs";
 import { chmodSync, lstatSync, readdirSync, readFileSync, rmdirSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { systemCode, unlessSystemError } from "./refusal.ts";
+import { systemCode, unlessSystemError } from "../base/refusal.ts";
 
 /** Undefined for whatever reason. */
 export function tryStat(path: string, stat = statSync): Stats | undefined {

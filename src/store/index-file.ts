@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { unlessRefused } from "./refusal.ts";
+import { unlessRefused } from "../base/refusal.ts";
 import { writeWhole } from "./write.ts";
 
 // The first line is the version, and each other a JSON list of entries. As one text, a large index would

@@ -1,6 +1,6 @@
 import { existsSync, opendirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { Refusal } from "./refusal.ts";
+import { Refusal } from "../base/refusal.ts";
 import { writeWhole } from "./write.ts";
 
 /** Bounds the search, so that making a record costs the same however many there are. */

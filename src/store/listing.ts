@@ -1,5 +1,5 @@
 import type { Stats } from "node:fs";
-import { compact } from "./compact.ts";
+import { compact } from "../base/compact.ts";
 import { tryStat } from "./files.ts";
 import { type Entry, type IndexFile, readIndex, writeIndex } from "./index-file.ts";
 import { BrokenRecord } from "./read.ts";

@@ -2,8 +2,8 @@ import { closeSync, fstatSync, mkdirSync, openSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as kernel from "fs-native-extensions";
+import { Refusal, systemCode } from "../base/refusal.ts";
 import { newMode } from "./private-files.ts";
-import { Refusal, systemCode } from "./refusal.ts";
 
 /**
  * A kernel lock on an open file. It lasts until the last copy of `fd` is closed, so a killed holder frees it

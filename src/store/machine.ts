@@ -1,8 +1,8 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { hostname } from "node:os";
+import { digest } from "../base/names.ts";
+import { unlessRefused } from "../base/refusal.ts";
 import { readIfThere } from "./files.ts";
-import { digest } from "./names.ts";
-import { unlessRefused } from "./refusal.ts";
 import type { Store } from "./store.ts";
 import { writeWhole } from "./write.ts";
 

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { lstatSync, readFileSync, statSync } from "node:fs";
+import { Refusal, systemCode } from "../base/refusal.ts";
 import { isMissing } from "./files.ts";
-import { Refusal, systemCode } from "./refusal.ts";
 
 export const RECORD_LIMIT_BYTES = 32 * 1024 * 1024;
 export const RECORD_LIMIT = "32 MB";

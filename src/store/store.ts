@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import * as v from "valibot";
+import { Refusal } from "../base/refusal.ts";
+import { describeObjection, mainObjection } from "../base/schema-issues.ts";
+import { maskData } from "../base/secrets/mask.ts";
 import type { Fields } from "./fields.ts";
 import { namesIn } from "./files.ts";
 import { claimSpelling, foldCase } from "./letter-case.ts";
 import { type Listing, listThroughIndex, type RowSource } from "./listing.ts";
 import { withLockSync } from "./lock.ts";
 import { BrokenRecord, RECORD_LIMIT, RECORD_LIMIT_BYTES, readRecordText } from "./read.ts";
-import { Refusal } from "./refusal.ts";
-import { describeObjection, mainObjection } from "./schema-issues.ts";
-import { maskData } from "./secrets/mask.ts";
 import { createWhole, explainingWriteErrors, writeWhole } from "./write.ts";
 import type { Decoded } from "./yaml/decode.ts";
 import { decodeSpelled, lineOf } from "./yaml/decode.ts";

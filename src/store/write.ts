@@ -13,8 +13,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
+import { Refusal, systemCode } from "../base/refusal.ts";
 import { newMode } from "./private-files.ts";
-import { Refusal, systemCode } from "./refusal.ts";
 
 /** A large text can come in pieces, so that it is never in memory whole. */
 type Content = string | Uint8Array | Generator<string>;

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { agentEntries } from "../../src/dashboard/api/job/log-entries.ts";
-import { canConfine } from "../sandbox/modes.ts";
+import { agentEntries } from "../../src/apps/dashboard/api/job/log-entries.ts";
+import { canConfine } from "../process/sandbox/modes.ts";
 import { heard } from "./heard.ts";
 import { inOrder, inTurns, TOKENS } from "./model-server.ts";
 import { codexSandboxStarts, REAL_RUNTIMES, realAgent } from "./real-agent.ts";

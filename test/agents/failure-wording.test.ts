@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { ADAPTERS } from "../../src/agents/adapters.ts";
-import { runtimeCommand } from "../../src/jobs/agent/versions.ts";
-import { totalUsage } from "../../src/jobs/records/usage.ts";
+import { runtimeCommand } from "../../src/engine/agent-jobs/versions.ts";
+import { totalUsage } from "../../src/engine/records/usage.ts";
 import { heard } from "./heard.ts";
 
 const sessionID = "one";

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { listJobs, readJob } from "../../src/jobs/records/job.ts";
+import { listJobs, readJob } from "../../src/engine/records/job.ts";
 import { Store } from "../../src/store/store.ts";
 import { scratch } from "../support/scratch.ts";
 

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { DRIVER, staffedDesk } from "../features/status/staffed-desk.ts";
+import { shopWith } from "../features/status/world.ts";
 import { filledIn } from "../support/handover.ts";
-import { DRIVER, staffedDesk } from "../views/staffed-desk.ts";
-import { shopWith } from "../views/world.ts";
 
 test("a template is checked, recorded, shown and superseded once", async () => {
   const { cli, write, read, exists, root, seatFolder } = staffedDesk({});

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { leaseWorktree } from "../../src/jobs/workspaces/lease.ts";
+import { leaseWorktree } from "../../src/engine/workspaces/lease.ts";
 import { Store } from "../../src/store/store.ts";
-import { scriptedShop } from "../run/scripted-shop.ts";
+import { scriptedShop } from "../features/run/scripted-shop.ts";
 import { MAIN, staffedShop } from "./staffed-shop.ts";
 
 const retire = (local, by = MAIN) => `seat retire ${local}@shop --by ${by}`;

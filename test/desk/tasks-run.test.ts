@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { FIX, refused } from "../run/scripted-shop.ts";
+import { FIX, refused } from "../features/run/scripted-shop.ts";
 import { CART, MAIN, NATIVE, staffedShop } from "./tasks-shop.ts";
 
 const STREAM = "coordinator.web@shop";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { dump } from "js-yaml";
-import { scriptedShop } from "../run/scripted-shop.ts";
+import { scriptedShop } from "../features/run/scripted-shop.ts";
 
 export const [MAIN, CART] = ["main@shop", "driver.cart@shop"];
 

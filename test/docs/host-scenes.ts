@@ -2,7 +2,7 @@ import { recordHandover } from "../../src/desk/seats/handover.ts";
 import { handoverTemplate } from "../../src/desk/seats/handover-template.ts";
 import { updateSeat } from "../../src/desk/seats/seat.ts";
 import { Store } from "../../src/store/store.ts";
-import { herdrStandIn } from "../hosts/herdr-stand-in.ts";
+import { herdrStandIn } from "../integrations/herdr/stand-in.ts";
 import { filledIn } from "../support/handover.ts";
 import { privateTmux } from "../support/tmux.ts";
 import { filesOf } from "./pages.ts";

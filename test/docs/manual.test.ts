@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse } from "shell-quote";
 import { expect, test } from "vitest";
-import { assignTokens } from "../../src/cli/arguments.ts";
-import { findRoute } from "../../src/cli/route.ts";
-import { tokenize } from "../../src/cli/tokens.ts";
+import { assignTokens } from "../../src/apps/cli/arguments.ts";
+import { findRoute } from "../../src/apps/cli/route.ts";
+import { tokenize } from "../../src/apps/cli/tokens.ts";
 import { COMMANDS } from "../../src/commands/table.ts";
 import { descendants, MANUAL, PAGES, ROOT, WRITTEN_PAGES } from "./pages.ts";
 

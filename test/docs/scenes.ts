@@ -1,4 +1,4 @@
-import { recordUsageLimit } from "../../src/jobs/agent/usage-limits.ts";
+import { recordUsageLimit } from "../../src/engine/agent-jobs/usage-limits.ts";
 import { HOST_SCENES } from "./host-scenes.ts";
 import { blocksOf } from "./pages.ts";
 import {

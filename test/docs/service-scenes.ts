@@ -1,7 +1,7 @@
-import { machine } from "../fleet/crew.ts";
-import { standInGitHub } from "../github/stand-in/github.ts";
-import { standInJev } from "../jev/stand-in.ts";
-import { PROJECT, STATES, standInLinear, TEAM } from "../linear/stand-in.ts";
+import { machine } from "../integrations/fleet/crew.ts";
+import { standInGitHub } from "../integrations/github/stand-in/github.ts";
+import { standInJev } from "../integrations/jev/stand-in.ts";
+import { PROJECT, STATES, standInLinear, TEAM } from "../integrations/linear/stand-in.ts";
 import { privatePostgres } from "../support/postgres.ts";
 import { PROJECT_SHOP, SEATS, task } from "./props.ts";
 

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { Refusal } from "../../src/base/refusal.ts";
 import { changesToChecks } from "../../src/desk/checks/definition.ts";
-import { readTaskList } from "../../src/desk/intake/list.ts";
-import { Refusal } from "../../src/store/refusal.ts";
+import { readTaskList } from "../../src/features/backlog/intake/list.ts";
 import { COMMON_PIECES, PARSERS } from "./parsers.ts";
 
 // For a long run: FUZZ_RUNS=20000 npx vitest run test/fuzz --testTimeout 0

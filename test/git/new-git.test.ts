@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { startLook } from "../../src/desk/mail/last-look.ts";
 import { Store } from "../../src/store/store.ts";
-import { FIX, refused, scriptedShop } from "../run/scripted-shop.ts";
-import { canConfine } from "../sandbox/modes.ts";
+import { FIX, refused, scriptedShop } from "../features/run/scripted-shop.ts";
+import { canConfine } from "../process/sandbox/modes.ts";
 
 // scripts/install-programs.mjs installs these.
 const installed = (name) => join(import.meta.dirname, ".installed", name, "bin/git");

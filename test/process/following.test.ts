@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { endProcess } from "../../src/jobs/process/follow.ts";
-import { processMarker, processState } from "../../src/jobs/process/state.ts";
-import { listFromPs } from "../../src/jobs/process/table.ts";
-import { keepVigil } from "../../src/jobs/process/vigil.ts";
+import { endProcess } from "../../src/process/follow.ts";
+import { processMarker, processState } from "../../src/process/state.ts";
+import { listFromPs } from "../../src/process/table.ts";
+import { keepVigil } from "../../src/process/vigil.ts";
 import { STRAYS, supervised } from "./supervised.ts";
 
 test("input and arguments arrive unchanged, and a folder serves one start", async () => {

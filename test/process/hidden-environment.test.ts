@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import which from "which";
-import { MEMBERS_FILE, membersFromLsof } from "../../src/jobs/process/members.ts";
-import { processMarker, processState, readProcessFile } from "../../src/jobs/process/state.ts";
+import { MEMBERS_FILE, membersFromLsof } from "../../src/process/members.ts";
+import { processMarker, processState, readProcessFile } from "../../src/process/state.ts";
 import { sourceProgram } from "../support/source-program.ts";
 import { supervised } from "./supervised.ts";
 

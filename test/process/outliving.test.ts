@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { outputSize, processState, readProcessFile } from "../../src/jobs/process/state.ts";
-import { trimOutput } from "../../src/jobs/process/trim.ts";
+import { outputSize, processState, readProcessFile } from "../../src/process/state.ts";
+import { trimOutput } from "../../src/process/trim.ts";
 import { isLocked } from "../../src/store/lock.ts";
 import { sourceProgram } from "../support/source-program.ts";
 import { STRAYS, supervised } from "./supervised.ts";

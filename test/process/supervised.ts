@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { followProcess } from "../../src/jobs/process/follow.ts";
-import { startProcess } from "../../src/jobs/process/start.ts";
-import { outputTail } from "../../src/jobs/process/state.ts";
+import { followProcess } from "../../src/process/follow.ts";
+import { startProcess } from "../../src/process/start.ts";
+import { outputTail } from "../../src/process/state.ts";
 import { scratch } from "../support/scratch.ts";
 
 /** A scratch world with the request for one supervised shell script. */

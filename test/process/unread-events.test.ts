@@ -1,8 +1,8 @@
 import { appendFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { adapterFor } from "../../src/agents/adapters.ts";
-import { lineReader } from "../../src/jobs/process/lines.ts";
-import { outputFile } from "../../src/jobs/process/state.ts";
+import { lineReader } from "../../src/process/lines.ts";
+import { outputFile } from "../../src/process/state.ts";
 import { scratch } from "../support/scratch.ts";
 
 function followed() {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { brief } from "../../src/agents/events.ts";
-import { quote } from "../../src/desk/intake/entry.ts";
-import { firstFew } from "../../src/store/cut.ts";
+import { firstFew } from "../../src/base/cut.ts";
+import { quote } from "../../src/features/backlog/intake/entry.ts";
 
 test("a list that is cut short says how much is left out", () => {
   expect(firstFew(["a", "b"], 2)).toBe("a, b");

@@ -22,7 +22,7 @@ export default async function buildForTests(project) {
 
 /** It is started hundreds of times, and as one file it starts in half the time. */
 async function bundleHerdrStandIn(outfile) {
-  const entry = join(PROJECT_ROOT, "test/hosts/herdr-stand-in/main.mjs");
+  const entry = join(PROJECT_ROOT, "test/integrations/herdr/stand-in/main.mjs");
   await esbuild({
     entryPoints: [entry],
     outfile,

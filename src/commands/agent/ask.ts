@@ -1,8 +1,8 @@
-import { agentsToAsk, askedTexts } from "../../flows/ask/plan.ts";
+import { agentsToAsk, askedTexts } from "../../features/ask/plan.ts";
+import { startOrchestra } from "../../features/delegation/start.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { requestField, startFields, treeFields } from "../orchestra/fields.ts";
-import { startOrchestra } from "../orchestra/start.ts";
 import { answerOrRun, pipedInput, requireAnswer } from "./asking.ts";
 
 export default defineCommand({

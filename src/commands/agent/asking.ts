@@ -1,12 +1,12 @@
-import { agentsToAsk, planAsking } from "../../flows/ask/plan.ts";
-import type { RunReport } from "../../flows/report.ts";
-import { Refusal } from "../../store/refusal.ts";
-import type { Context } from "../call/context.ts";
+import { Refusal } from "../../base/refusal.ts";
+import { beginRoot, conduct } from "../../engine/conduct.ts";
+import type { Context } from "../../engine/context.ts";
+import type { RunReport } from "../../engine/report.ts";
+import { agentsToAsk, planAsking } from "../../features/ask/plan.ts";
 import { durationText } from "../call/durations.ts";
 import type { InputOf } from "../call/fields.ts";
 import { labelOfCall } from "../call/label.ts";
 import type { startFields } from "../orchestra/fields.ts";
-import { beginRoot, conduct } from "../runs/conduct.ts";
 
 const PATIENCE_MS = 5000;
 

@@ -1,5 +1,5 @@
-import { agentNames } from "../../jobs/agent/agents.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { Refusal } from "../../base/refusal.ts";
+import { agentNames } from "../../engine/agent-jobs/agents.ts";
 import { defineCommand } from "../call/command.ts";
 import { profileOf } from "./profile.ts";
 

@@ -1,5 +1,5 @@
-import { requireListedAgent } from "../../jobs/agent/agents.ts";
-import { type RosterEntry, toRosterEntry } from "../../jobs/agent/roster.ts";
+import { requireListedAgent } from "../../engine/agent-jobs/agents.ts";
+import { type RosterEntry, toRosterEntry } from "../../engine/agent-jobs/roster.ts";
 import type { Store } from "../../store/store.ts";
 
 export interface Profile extends RosterEntry {

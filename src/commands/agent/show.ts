@@ -1,6 +1,6 @@
+import { facts } from "../../base/text/sections.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { facts } from "../view/sections.ts";
 import { profileOf } from "./profile.ts";
 
 export default defineCommand({

@@ -1,15 +1,15 @@
 import { requirePlainChoice } from "../../agents/model-choice.ts";
+import { now, requireName } from "../../base/names.ts";
+import { Refusal, UsageError } from "../../base/refusal.ts";
 import { type Autonomy, CAPABILITIES, type Capability, register } from "../../desk/registry.ts";
 import { readTemplate } from "../../desk/templates/templates.ts";
+import { type Agent, availableAgents, requireAgent } from "../../engine/agent-jobs/agents.ts";
+import { listEntries } from "../../engine/agent-jobs/entries.ts";
+import type { Context } from "../../engine/context.ts";
+import { openProject } from "../../engine/projects/projects.ts";
 import { findRepository } from "../../git/repository.ts";
-import { type Agent, availableAgents, requireAgent } from "../../jobs/agent/agents.ts";
-import { listEntries } from "../../jobs/agent/entries.ts";
-import { openProject } from "../../jobs/projects/projects.ts";
-import { now, requireName } from "../../store/names.ts";
-import { Refusal, UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
-import type { Context } from "../call/context.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/filled.ts";
 

@@ -1,6 +1,6 @@
+import { Refusal } from "../../base/refusal.ts";
 import { findRegistration } from "../../desk/registry.ts";
-import { agentsAtLimit, forgetUsageLimit } from "../../jobs/agent/usage-limits.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { agentsAtLimit, forgetUsageLimit } from "../../engine/agent-jobs/usage-limits.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 

@@ -1,10 +1,10 @@
 import { useApplication } from "../../desk/mail/binding.ts";
 import { resolveAddress } from "../../desk/seats/aliases.ts";
 import { updateSeat } from "../../desk/seats/seat.ts";
+import { bindingText } from "../../features/live-seats/binding.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { announcePending } from "../message/announce.ts";
-import { bindingText } from "../seat/binding.ts";
 
 export default defineCommand({
   input: {

@@ -1,21 +1,21 @@
+import { digest } from "../../base/names.ts";
+import { Refusal, UsageError } from "../../base/refusal.ts";
 import { type ReviewAttempt, readReviews } from "../../desk/gate/reviews.ts";
 import { requireCoordinator } from "../../desk/tasks/rules.ts";
 import { readTask, type Task, taskName } from "../../desk/tasks/task.ts";
-import type { RunReport } from "../../flows/report.ts";
-import { planReview } from "../../flows/review/plan.ts";
+import { beginRoot, conduct } from "../../engine/conduct.ts";
+import type { RunReport } from "../../engine/report.ts";
+import { placeReviewer, reviewInPane } from "../../features/review/in-pane.ts";
+import { planReview } from "../../features/review/plan.ts";
+import { runExitStatus, runSummary } from "../../features/run/summary.ts";
 import { type Lock, tryLock } from "../../store/lock.ts";
-import { digest } from "../../store/names.ts";
-import { Refusal, UsageError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/filled.ts";
-import { namesPane, placeFields } from "../launch/fields.ts";
-import { beginRoot, conduct } from "../runs/conduct.ts";
-import { runExitStatus, runSummary } from "../runs/summary.ts";
+import { namesPane, placeFields } from "../launch-fields.ts";
 import { attemptLine } from "./attempt-line.ts";
-import { placeReviewer, reviewInPane } from "./in-pane.ts";
 
 type Launch = RunReport & { review?: ReviewAttempt; pane?: string };
 

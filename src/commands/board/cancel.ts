@@ -1,6 +1,6 @@
-import { cancelJob } from "../../jobs/engine/control.ts";
+import { cancelJob } from "../../engine/control.ts";
+import { openBoard, settleAfter } from "../../features/board/settle.ts";
 import { defineCommand } from "../call/command.ts";
-import { openBoard, settleAfter } from "./settle.ts";
 import { boardJob, idField } from "./subject.ts";
 
 export default defineCommand({

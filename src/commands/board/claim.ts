@@ -1,15 +1,15 @@
-import { handOut } from "../../jobs/board/by-hand.ts";
-import { type Claim, type Claimant, claimJob, claimNext } from "../../jobs/board/claim.ts";
-import { Work } from "../../jobs/engine/work.ts";
-import type { Job } from "../../jobs/records/job-schema.ts";
-import { requireOwn } from "../../jobs/records/ownership.ts";
-import { readRoot } from "../../jobs/records/root.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { Refusal } from "../../base/refusal.ts";
+import { word } from "../../base/text/shell-word.ts";
+import { surroundingsOf } from "../../engine/conduct.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
+import { requireOwn } from "../../engine/records/ownership.ts";
+import { readRoot } from "../../engine/records/run.ts";
+import { Work } from "../../engine/work.ts";
+import { handOut } from "../../features/board/by-hand.ts";
+import { type Claim, type Claimant, claimJob, claimNext } from "../../features/board/claim.ts";
+import { type OpenBoard, openBoard, settle, settleAfter } from "../../features/board/settle.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { surroundingsOf } from "../runs/conduct.ts";
-import { word } from "../view/shell-word.ts";
-import { type OpenBoard, openBoard, settle, settleAfter } from "./settle.ts";
 import { boardJob, claimerField, requireClaimer } from "./subject.ts";
 
 export default defineCommand({

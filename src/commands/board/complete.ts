@@ -1,16 +1,16 @@
-import type { Board } from "../../jobs/board/board.ts";
-import { handIn, requireClaimOf } from "../../jobs/board/by-hand.ts";
-import { claimJob } from "../../jobs/board/claim.ts";
-import { claimLockFile } from "../../jobs/board/holder.ts";
-import { runClaimed } from "../../jobs/board/worker.ts";
-import { type Surroundings, Work } from "../../jobs/engine/work.ts";
-import { jobIds, readJob } from "../../jobs/records/job.ts";
-import { readRoot } from "../../jobs/records/root.ts";
+import { surroundingsOf } from "../../engine/conduct.ts";
+import { claimLockFile } from "../../engine/records/holder.ts";
+import { jobIds, readJob } from "../../engine/records/job.ts";
+import { readRoot } from "../../engine/records/run.ts";
+import { type Surroundings, Work } from "../../engine/work.ts";
+import type { Board } from "../../features/board/board.ts";
+import { handIn, requireClaimOf } from "../../features/board/by-hand.ts";
+import { claimJob } from "../../features/board/claim.ts";
+import { openBoard, settleAfter } from "../../features/board/settle.ts";
+import { runClaimed } from "../../features/board/worker.ts";
 import { withLock } from "../../store/lock.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { surroundingsOf } from "../runs/conduct.ts";
-import { openBoard, settleAfter } from "./settle.ts";
 import { boardJob, claimerField, idField, requireClaimer } from "./subject.ts";
 
 export default defineCommand({

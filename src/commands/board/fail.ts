@@ -1,9 +1,9 @@
-import { requireClaimOf } from "../../jobs/board/by-hand.ts";
-import { failed } from "../../jobs/engine/work.ts";
-import { updateJob } from "../../jobs/records/job.ts";
+import { updateJob } from "../../engine/records/job.ts";
+import { failed } from "../../engine/work.ts";
+import { requireClaimOf } from "../../features/board/by-hand.ts";
+import { openBoard, settleAfter } from "../../features/board/settle.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { openBoard, settleAfter } from "./settle.ts";
 import { boardJob, claimerField, idField, requireClaimer } from "./subject.ts";
 
 export default defineCommand({

@@ -1,12 +1,12 @@
-import { currentRoots } from "../../flows/stages/current.ts";
-import { STAGES_FLOW } from "../../flows/stages/options.ts";
-import { DEFAULT_TYPE, sameType } from "../../jobs/board/claim.ts";
-import { byUrgency, DEFAULT_PRIORITY } from "../../jobs/engine/planner.ts";
+import { paintState } from "../../base/text/paint-state.ts";
+import { byUrgency, DEFAULT_PRIORITY } from "../../engine/planner.ts";
+import { DEFAULT_TYPE, sameType } from "../../features/board/claim.ts";
+import { type ListedJob, toListedJob } from "../../features/history/rows.ts";
+import { currentRoots } from "../../features/workflows/current.ts";
+import { STAGES_FLOW } from "../../features/workflows/options.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { filterFields, filterJobs } from "../job/filter.ts";
-import { type ListedJob, toListedJob } from "../job/rows.ts";
-import { paintState } from "../view/paint-state.ts";
 
 const FINISHED_SHOWN_MS = 24 * 60 * 60_000;
 

@@ -1,7 +1,7 @@
-import { jobIds, readJob, rootOf, withCurrentStates } from "../../jobs/records/job.ts";
-import type { Job } from "../../jobs/records/job-schema.ts";
-import { requireName } from "../../store/names.ts";
-import { Refusal, UsageError } from "../../store/refusal.ts";
+import { requireName } from "../../base/names.ts";
+import { Refusal, UsageError } from "../../base/refusal.ts";
+import { jobIds, readJob, rootOf, withCurrentStates } from "../../engine/records/job.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
 import type { Store } from "../../store/store.ts";
 import { field } from "../call/fields.ts";
 

@@ -1,7 +1,7 @@
+import { Refusal } from "../../base/refusal.ts";
 import { resolveAddress } from "../../desk/seats/aliases.ts";
-import { Refusal } from "../../store/refusal.ts";
+import type { Context } from "../../engine/context.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "./context.ts";
 
 export const ASK_IN_ANSWER = "Say in your answer what you need done.";
 

@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
+import { isWithin, realPath } from "../../base/paths.ts";
+import { unlessRefused } from "../../base/refusal.ts";
 import { locateDesk } from "../../desk/locate.ts";
-import { ancestorsMarkers, markersIn } from "../../jobs/process/markers.ts";
-import { REQUESTS_VARIABLE } from "../../jobs/sandbox/desk-requests-wire.ts";
-import { isWithin, realPath } from "../../store/paths.ts";
-import { unlessRefused } from "../../store/refusal.ts";
+import type { Context } from "../../engine/context.ts";
+import { ancestorsMarkers, markersIn } from "../../process/markers.ts";
+import { REQUESTS_VARIABLE } from "../../process/sandbox/desk-requests-wire.ts";
 import type { Command } from "./command.ts";
-import type { Context } from "./context.ts";
 import { type Input, JOB_RIGHTS } from "./job-rights.ts";
 
 /**

@@ -1,10 +1,10 @@
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { processMarker } from "../../jobs/process/state.ts";
-import { findJob, rootOf } from "../../jobs/records/job.ts";
-import type { Job } from "../../jobs/records/job-schema.ts";
-import { findRoot } from "../../jobs/records/root.ts";
-import { Refusal, unlessRefused, unlessSystemError } from "../../store/refusal.ts";
+import { Refusal, unlessRefused, unlessSystemError } from "../../base/refusal.ts";
+import { findJob, rootOf } from "../../engine/records/job.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
+import { findRoot } from "../../engine/records/run.ts";
+import { processMarker } from "../../process/state.ts";
 import { Store } from "../../store/store.ts";
 import { ASK_IN_ANSWER, actingAs } from "./actor.ts";
 import type { Command } from "./command.ts";

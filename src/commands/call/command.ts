@@ -1,5 +1,5 @@
-import type { View } from "../view/view.ts";
-import type { Context } from "./context.ts";
+import type { View } from "../../base/text/view.ts";
+import type { Context } from "../../engine/context.ts";
 import type { Fields, InputOf } from "./fields.ts";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, paused: 3, interrupted: 130 } as const;

@@ -1,5 +1,5 @@
 import prettyMs from "pretty-ms";
-import { UsageError } from "../../store/refusal.ts";
+import { UsageError } from "../../base/refusal.ts";
 
 const SHORTEST_INTERVAL_MS = 100;
 const LONGEST_INTERVAL_MS = 24 * 60 * 60 * 1000;

@@ -1,4 +1,4 @@
-import { UsageError } from "../../store/refusal.ts";
+import { UsageError } from "../../base/refusal.ts";
 
 /** Refuses a flag that was given with no text, as happens when a shell variable is unset. */
 export function requireFilled(flags: Record<string, string | undefined>): void {

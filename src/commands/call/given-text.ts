@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
-import { Refusal, systemCode } from "../../store/refusal.ts";
-import type { Context } from "./context.ts";
+import { Refusal, systemCode } from "../../base/refusal.ts";
+import type { Context } from "../../engine/context.ts";
 import { tooLong } from "./field-values.ts";
 
 export const STDIN = "-";

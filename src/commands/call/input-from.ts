@@ -1,4 +1,4 @@
-import { UsageError } from "../../store/refusal.ts";
+import { UsageError } from "../../base/refusal.ts";
 import { convert, fallback } from "./field-values.ts";
 import type { Field, Fields, InputOf } from "./fields.ts";
 import { likeliest } from "./suggest.ts";

@@ -1,4 +1,4 @@
-import type { Job } from "../../jobs/records/job-schema.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
 import type { Store } from "../../store/store.ts";
 
 export type Input = Record<string, unknown>;
@@ -103,7 +103,7 @@ type Asked = Parameters<Limit>;
 
 /** Any other word is looked for as a file. */
 async function startedWorkflow(...[{ label }, desk]: Asked): ReturnType<Limit> {
-  const { findWorkflowRoot } = await import("../../flows/stages/status.ts");
+  const { findWorkflowRoot } = await import("../../features/workflows/status.ts");
   return findWorkflowRoot(desk, String(label)) ? undefined : "look for a workflow that was never started";
 }
 
@@ -123,7 +123,7 @@ async function ownRun(...[{ id }, , job]: Asked): ReturnType<Limit> {
 }
 
 async function question(...[{ run }, desk, job]: Asked): ReturnType<Limit> {
-  const { findRoot } = await import("../../jobs/records/root.ts");
+  const { findRoot } = await import("../../engine/records/run.ts");
   const root = /^run-\w+$/.test(String(run)) ? findRoot(desk, String(run)) : undefined;
   const lead = root?.options.lead as { question?: object } | undefined;
   const isQuestion = root?.flow === "ask" || lead?.question !== undefined;

@@ -1,8 +1,8 @@
 import { requireLabel } from "../../desk/journal/label.ts";
-import { rootOf } from "../../jobs/records/job.ts";
-import { findRoot, type RootRow } from "../../jobs/records/root.ts";
+import type { Context } from "../../engine/context.ts";
+import { rootOf } from "../../engine/records/job.ts";
+import { findRoot, type RootRow } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "./context.ts";
 import { field } from "./fields.ts";
 import { likeliest } from "./suggest.ts";
 

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { Refusal } from "../../store/refusal.ts";
+import { Refusal } from "../../base/refusal.ts";
 
 /** For a path where a folder is, or is to be made. */
 export function requireNoFile(folder: string): void {

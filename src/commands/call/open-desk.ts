@@ -1,10 +1,10 @@
+import { Refusal } from "../../base/refusal.ts";
+import { rememberVariables } from "../../base/secrets/mask.ts";
 import { createDesk, excludeLocalFiles } from "../../desk/create.ts";
 import { locateDesk } from "../../desk/locate.ts";
 import { keepPrivate } from "../../desk/privacy.ts";
-import { Refusal } from "../../store/refusal.ts";
-import { rememberVariables } from "../../store/secrets/mask.ts";
+import type { Context, DeskNeed } from "../../engine/context.ts";
 import { Store } from "../../store/store.ts";
-import type { Context, DeskNeed } from "./context.ts";
 
 /** What every front door gives its commands as `context.desk`. */
 export async function openDesk(
@@ -19,7 +19,7 @@ export async function openDesk(
     const desk = new Store(root);
     if (place.env.DESKMOOT_JOB) {
       // What a job posts or notes may hold what its run copied.
-      const { rememberJobSecrets } = await import("../../jobs/process/known-secrets.ts");
+      const { rememberJobSecrets } = await import("../../process/known-secrets.ts");
       rememberJobSecrets(desk, place.env.DESKMOOT_JOB, place.env);
     }
     return desk;

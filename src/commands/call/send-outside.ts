@@ -4,17 +4,17 @@ import { connect, type Socket } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { randomHex } from "../../base/names.ts";
+import { Refusal, systemCode, UsageError } from "../../base/refusal.ts";
+import type { Context, Progress, Step } from "../../engine/context.ts";
 import {
   CONNECT_MS,
   REQUESTS_FIFO,
   type Reply,
   type Request,
-} from "../../jobs/sandbox/desk-requests-wire.ts";
-import { randomHex } from "../../store/names.ts";
-import { Refusal, systemCode, UsageError } from "../../store/refusal.ts";
+} from "../../process/sandbox/desk-requests-wire.ts";
 import { ASK_IN_ANSWER } from "./actor.ts";
 import type { Command } from "./command.ts";
-import type { Context, Progress, Step } from "./context.ts";
 import type { Fields, TaskName } from "./fields.ts";
 import { givenText } from "./given-text.ts";
 import type { Input } from "./job-rights.ts";

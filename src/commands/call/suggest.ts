@@ -1,4 +1,4 @@
-import { nearest } from "../../store/nearest.ts";
+import { nearest } from "../../base/nearest.ts";
 
 /** The candidate that was most likely meant: a slip of the keys away, or one that `typed` begins. */
 export function likeliest(typed: string, candidates: string[]): string | undefined {

@@ -1,4 +1,4 @@
-import { dismissConflict } from "../../desk/sync/conflict.ts";
+import { dismissConflict } from "../../features/sync/conflict.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 

@@ -1,7 +1,7 @@
-import { listConflicts } from "../../desk/sync/conflict.ts";
+import { listConflicts } from "../../features/sync/conflict.ts";
+import { warnOfFaults } from "../../store/fault-text.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { warnOfFaults } from "../view/faults.ts";
 
 export default defineCommand({
   input: { all: field.flag("Add those that were dismissed") },

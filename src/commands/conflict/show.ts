@@ -1,7 +1,7 @@
-import { readConflict } from "../../desk/sync/conflict.ts";
+import { section, sections } from "../../base/text/sections.ts";
+import { readConflict } from "../../features/sync/conflict.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { section, sections } from "../view/sections.ts";
 
 export default defineCommand({
   input: { id: field.positional("The conflict's id") },

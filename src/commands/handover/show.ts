@@ -1,7 +1,7 @@
+import { Refusal } from "../../base/refusal.ts";
 import { resolveAddress } from "../../desk/seats/aliases.ts";
 import { findHandover } from "../../desk/seats/handover.ts";
 import { readSeat } from "../../desk/seats/seat.ts";
-import { Refusal } from "../../store/refusal.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 

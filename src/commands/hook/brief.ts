@@ -1,8 +1,8 @@
+import { safeText } from "../../base/text/safe-text.ts";
+import { createView } from "../../base/text/view.ts";
+import { readSeatPage } from "../../features/status/seat-page.ts";
 import { defineCommand } from "../call/command.ts";
-import { readSeatPage } from "../open/seat-page.ts";
 import open from "../open.ts";
-import { safeText } from "../view/safe-text.ts";
-import { createView } from "../view/view.ts";
 import { answerText, type HookAnswer, readEvent, shortened, whenSeated } from "./seated.ts";
 
 export default defineCommand({

@@ -1,8 +1,8 @@
+import { cut } from "../../base/cut.ts";
 import { resolveAddress } from "../../desk/seats/aliases.ts";
-import { requireOwnSession } from "../../hosts/wiring/shared-server.ts";
-import { cut } from "../../store/cut.ts";
+import type { Context } from "../../engine/context.ts";
+import { requireOwnSession } from "../../features/live-seats/wiring/shared-server.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../call/context.ts";
 import { messageOf } from "../call/failure.ts";
 
 /** Claude Code and Codex put a longer text of a hook in a file, and show the model only part of it. */

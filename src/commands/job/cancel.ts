@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { cancelJob, cancelRoot, rootState } from "../../jobs/engine/control.ts";
-import { takeOverRoot } from "../../jobs/engine/take-over.ts";
-import { isForeign } from "../../jobs/records/ownership.ts";
-import { endRoot, type Root, rootLockFile } from "../../jobs/records/root.ts";
+import { Refusal } from "../../base/refusal.ts";
+import { settleRoot } from "../../engine/conduct.ts";
+import { cancelJob, cancelRoot, rootState } from "../../engine/control.ts";
+import { sendOwedEvents } from "../../engine/events/notify.ts";
+import { isForeign } from "../../engine/records/ownership.ts";
+import { endRoot, type Root, rootLockFile } from "../../engine/records/run.ts";
+import { takeOverRoot } from "../../engine/take-over.ts";
 import { isLocked } from "../../store/lock.ts";
-import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { settleRoot } from "../runs/conduct.ts";
-import { sendOwedEvents } from "../runs/notify.ts";
 import { readSubject, subjectField } from "./subject.ts";
 
 const CANCELLED = "The run was cancelled.";

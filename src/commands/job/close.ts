@@ -1,5 +1,5 @@
 import { DECISIONS } from "../../agents/result.ts";
-import { closeOutsideJob } from "../../jobs/records/outside.ts";
+import { closeOutsideJob } from "../../engine/records/outside.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/filled.ts";

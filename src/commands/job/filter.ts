@@ -1,12 +1,12 @@
-import { type JobRow, listJobs } from "../../jobs/records/job.ts";
-import { JOB_STATES } from "../../jobs/records/job-schema.ts";
-import { listRoots, type RootRow } from "../../jobs/records/root.ts";
+import type { Context } from "../../engine/context.ts";
+import { type JobRow, listJobs } from "../../engine/records/job.ts";
+import { JOB_STATES } from "../../engine/records/job-schema.ts";
+import { listRoots, type RootRow } from "../../engine/records/run.ts";
+import { warnOfFaults } from "../../store/fault-text.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../call/context.ts";
 import { field, type InputOf } from "../call/fields.ts";
 import { noteIfUnused } from "../call/label.ts";
 import { projectName } from "../call/project-name.ts";
-import { warnOfFaults } from "../view/faults.ts";
 
 export const filterFields = {
   repo: field.text("Only this project's jobs: its name, path or owner/repo", { placeholder: "R" }),

@@ -1,17 +1,17 @@
-import type { RunReport } from "../../flows/report.ts";
-import { isPausedTree, isTree } from "../../flows/runs/tree-pause.ts";
-import { answerRoot, rootState } from "../../jobs/engine/control.ts";
-import { rootOf } from "../../jobs/records/job.ts";
-import { type Root, readRoot, rootLockFile, updateRoot } from "../../jobs/records/root.ts";
+import { now } from "../../base/names.ts";
+import { Refusal } from "../../base/refusal.ts";
+import { conduct } from "../../engine/conduct.ts";
+import type { Context } from "../../engine/context.ts";
+import { answerRoot, rootState } from "../../engine/control.ts";
+import { rootOf } from "../../engine/records/job.ts";
+import { type Root, readRoot, rootLockFile, updateRoot } from "../../engine/records/run.ts";
+import type { RunReport } from "../../engine/report.ts";
+import { isPausedTree, isTree } from "../../engine/runs/tree-pause.ts";
+import { runSummary } from "../../features/run/summary.ts";
 import { tryLock } from "../../store/lock.ts";
-import { now } from "../../store/names.ts";
-import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
-import type { Context } from "../call/context.ts";
 import { field } from "../call/fields.ts";
-import { conduct } from "../runs/conduct.ts";
-import { runSummary } from "../runs/summary.ts";
 import { readSubject } from "./subject.ts";
 
 export default defineCommand({

@@ -1,9 +1,9 @@
-import type { JobRow } from "../../jobs/records/job.ts";
+import type { JobRow } from "../../engine/records/job.ts";
+import { jobTable, type ListedJob, toListedJob } from "../../features/history/rows.ts";
+import { type TreeRow, treeRows, treeTable } from "../../features/history/tree-rows.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { filterFields, filterJobs } from "./filter.ts";
-import { jobTable, type ListedJob, toListedJob } from "./rows.ts";
-import { type TreeRow, treeRows, treeTable } from "./tree-rows.ts";
 
 export default defineCommand({
   input: {

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { rootState } from "../../jobs/engine/control.ts";
-import { rememberRunSecrets } from "../../jobs/process/known-secrets.ts";
-import { childRootIds } from "../../jobs/records/child-root.ts";
-import { isOver, listJobs } from "../../jobs/records/job.ts";
+import { rootState } from "../../engine/control.ts";
+import { childRootIds } from "../../engine/records/child-run.ts";
+import { isOver, listJobs } from "../../engine/records/job.ts";
+import { type Excerpt, logsOf, POLL_MS, readLog } from "../../features/history/log-reader.ts";
+import { rememberRunSecrets } from "../../process/known-secrets.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { type Excerpt, logsOf, POLL_MS, readLog } from "./log-reader.ts";
 import { readSubject, type Subject, subjectField } from "./subject.ts";
 
 export default defineCommand({

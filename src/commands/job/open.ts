@@ -1,13 +1,13 @@
 import { requireFitFor } from "../../desk/registry.ts";
 import { readTask } from "../../desk/tasks/task.ts";
+import { requireListedAgent } from "../../engine/agent-jobs/agents.ts";
+import type { Context } from "../../engine/context.ts";
+import { openProject } from "../../engine/projects/projects.ts";
+import { readJob } from "../../engine/records/job.ts";
+import { openOutsideJob } from "../../engine/records/outside.ts";
 import { findRepository } from "../../git/repository.ts";
-import { requireListedAgent } from "../../jobs/agent/agents.ts";
-import { openProject } from "../../jobs/projects/projects.ts";
-import { readJob } from "../../jobs/records/job.ts";
-import { openOutsideJob } from "../../jobs/records/outside.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
-import type { Context } from "../call/context.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/filled.ts";
 import { labelOfCall, workflowField } from "../call/label.ts";

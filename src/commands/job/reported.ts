@@ -1,5 +1,5 @@
-import type { Job } from "../../jobs/records/job-schema.ts";
-import { UsageError } from "../../store/refusal.ts";
+import { UsageError } from "../../base/refusal.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
 import { field, type InputOf } from "../call/fields.ts";
 
 export const reportedFields = {

@@ -1,11 +1,11 @@
-import { rootState } from "../../jobs/engine/control.ts";
-import { listJobs } from "../../jobs/records/job.ts";
-import { totalUsage } from "../../jobs/records/usage.ts";
+import { rootState } from "../../engine/control.ts";
+import { listJobs } from "../../engine/records/job.ts";
+import { totalUsage } from "../../engine/records/usage.ts";
+import { type JobPage, jobPage, type RunPage, runPage } from "../../features/history/pages.ts";
+import { standingOf, toListedJob } from "../../features/history/rows.ts";
+import { nextCommand } from "../../features/status/next-command.ts";
+import { warnOfFaults } from "../../store/fault-text.ts";
 import { defineCommand } from "../call/command.ts";
-import { nextCommand } from "../status/next-command.ts";
-import { warnOfFaults } from "../view/faults.ts";
-import { type JobPage, jobPage, type RunPage, runPage } from "./pages.ts";
-import { standingOf, toListedJob } from "./rows.ts";
 import { readSubject, subjectField } from "./subject.ts";
 
 export default defineCommand({

@@ -1,6 +1,6 @@
-import { readJob, rootOf, withCurrentStates } from "../../jobs/records/job.ts";
-import type { Job } from "../../jobs/records/job-schema.ts";
-import { type Root, readRoot } from "../../jobs/records/root.ts";
+import { readJob, rootOf, withCurrentStates } from "../../engine/records/job.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
+import { type Root, readRoot } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 import { field } from "../call/fields.ts";
 

@@ -1,10 +1,10 @@
+import type { View } from "../../base/text/view.ts";
 import { holdsIn, isOpenTo, listMemories, type Memory } from "../../desk/memory/memory.ts";
-import { requireListedAgent } from "../../jobs/agent/agents.ts";
-import type { Context } from "../call/context.ts";
+import { requireListedAgent } from "../../engine/agent-jobs/agents.ts";
+import type { Context } from "../../engine/context.ts";
+import { warnOfFaults } from "../../store/fault-text.ts";
 import { field, type InputOf } from "../call/fields.ts";
 import { projectName } from "../call/project-name.ts";
-import { warnOfFaults } from "../view/faults.ts";
-import type { View } from "../view/view.ts";
 
 const LONGEST_FIELD = 512;
 

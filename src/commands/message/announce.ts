@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Seat } from "../../desk/seats/seat.ts";
-import { BOUND_REACHED, readUntold, wakesLeft } from "../../hosts/notify/due.ts";
-import { courierLock, readNotices } from "../../hosts/notify/record.ts";
+import type { Context } from "../../engine/context.ts";
+import { BOUND_REACHED, readUntold, wakesLeft } from "../../features/live-seats/notify/due.ts";
+import { courierLock, readNotices } from "../../features/live-seats/notify/record.ts";
 import { tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../call/context.ts";
 
 /** Has the seat's pane told of new mail in the thread. */
 export async function announce(desk: Store, context: Context, seat: Seat, thread: string): Promise<void> {

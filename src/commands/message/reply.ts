@@ -1,6 +1,6 @@
 import { postReply } from "../../desk/mail/post.ts";
+import type { Context } from "../../engine/context.ts";
 import { actingAs } from "../call/actor.ts";
-import type { Context } from "../call/context.ts";
 import { type Posted, storeOnce } from "./stored.ts";
 
 interface Reply {

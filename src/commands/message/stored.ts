@@ -4,9 +4,9 @@ import type { MessagePlace } from "../../desk/mail/paths.ts";
 import { readThread } from "../../desk/mail/thread.ts";
 import { aliasResolver } from "../../desk/seats/aliases.ts";
 import { findSeat, type Seat } from "../../desk/seats/seat.ts";
-import { wakesByHost } from "../../hosts/notify/due.ts";
+import type { Context } from "../../engine/context.ts";
+import { wakesByHost } from "../../features/live-seats/notify/due.ts";
 import type { Store } from "../../store/store.ts";
-import type { Context } from "../call/context.ts";
 
 /** A message as the command that stored it reports it. */
 export type Posted = Message & { thread: string };

@@ -1,8 +1,8 @@
-import { projectDesk } from "../../hosts/projection/desk.ts";
-import { openSession } from "../../hosts/projection/session.ts";
-import { statusOf } from "../../hosts/projection/status.ts";
+import { projectDesk } from "../../features/live-seats/projection/desk.ts";
+import { openSession } from "../../features/live-seats/projection/session.ts";
+import { statusOf } from "../../features/live-seats/projection/status.ts";
+import { warnOfFaults } from "../../store/fault-text.ts";
 import { defineCommand } from "../call/command.ts";
-import { warnOfFaults } from "../view/faults.ts";
 import { chooseHost, hostFields, noSession } from "./choice.ts";
 
 export default defineCommand({

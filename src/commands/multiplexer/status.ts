@@ -1,8 +1,8 @@
-import { surveyDesk } from "../../hosts/projection/desk.ts";
-import { openSession } from "../../hosts/projection/session.ts";
-import { STATUS_SCHEMA, statusOf } from "../../hosts/projection/status.ts";
+import { surveyDesk } from "../../features/live-seats/projection/desk.ts";
+import { openSession } from "../../features/live-seats/projection/session.ts";
+import { STATUS_SCHEMA, statusOf } from "../../features/live-seats/projection/status.ts";
+import { warnOfFaults } from "../../store/fault-text.ts";
 import { defineCommand } from "../call/command.ts";
-import { warnOfFaults } from "../view/faults.ts";
 import { chooseHost, hostFields, noSession } from "./choice.ts";
 
 export default defineCommand({

@@ -1,4 +1,4 @@
-import { extensionPath } from "../../hosts/pi/extension-path.ts";
+import { extensionPath } from "../../integrations/pi/extension-path.ts";
 import { defineCommand } from "../call/command.ts";
 
 export default defineCommand({

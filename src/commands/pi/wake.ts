@@ -2,14 +2,14 @@ import { findPortfolio } from "../../desk/portfolio.ts";
 import { OPERATOR } from "../../desk/seats/address.ts";
 import { resolveAddress } from "../../desk/seats/aliases.ts";
 import { readSeat } from "../../desk/seats/seat.ts";
-import { wakeSeats } from "../../hosts/pi/wake/fleet.ts";
-import { patienceFrom } from "../../hosts/pi/wake/patience.ts";
-import { profileNamed } from "../../hosts/pi/wake/profile.ts";
-import { reachOf } from "../../hosts/pi/wake/reach.ts";
+import { wakeSeats } from "../../integrations/pi/wake/fleet.ts";
+import { patienceFrom } from "../../integrations/pi/wake/patience.ts";
+import { profileNamed } from "../../integrations/pi/wake/profile.ts";
+import { reachOf } from "../../integrations/pi/wake/reach.ts";
+import { warnOfFaults } from "../../store/fault-text.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand, EXIT } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { warnOfFaults } from "../view/faults.ts";
 
 export default defineCommand({
   input: {

@@ -1,19 +1,19 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { realPath } from "../../base/paths.ts";
+import { Refusal, UsageError } from "../../base/refusal.ts";
 import { localPaths } from "../../desk/projects/local-paths.ts";
 import { requirePolicyMaker } from "../../desk/projects/policy-makers.ts";
 import { projectFolder, readProject, trunkOf, updateProject } from "../../desk/projects/project.ts";
 import { misplacement } from "../../desk/seats/placement.ts";
 import { listSeats } from "../../desk/seats/seat.ts";
+import { useLocally } from "../../engine/projects/clones.ts";
 import { branchTip, findRepository } from "../../git/repository.ts";
-import { useLocally } from "../../jobs/projects/clones.ts";
-import { realPath } from "../../store/paths.ts";
-import { Refusal, UsageError } from "../../store/refusal.ts";
+import { warnOfFaults } from "../../store/fault-text.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/filled.ts";
 import { requireNoFile } from "../call/no-file.ts";
-import { warnOfFaults } from "../view/faults.ts";
 
 export default defineCommand({
   input: {

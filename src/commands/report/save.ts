@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { resolve } from "node:path";
-import { Refusal, UsageError } from "../../store/refusal.ts";
+import { Refusal, UsageError } from "../../base/refusal.ts";
+import type { Context, ReportSubject } from "../../engine/context.ts";
 import { createWhole, writeWhole } from "../../store/write.ts";
-import type { Context, ReportSubject } from "../call/context.ts";
 import { field } from "../call/fields.ts";
 
 /** How every report begins, and so how an earlier one is known. */

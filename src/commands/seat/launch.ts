@@ -1,17 +1,17 @@
+import { UsageError } from "../../base/refusal.ts";
 import { requirePolicyMaker } from "../../desk/projects/policy-makers.ts";
 import { resolveAddress } from "../../desk/seats/aliases.ts";
 import { requireActiveSeat } from "../../desk/tasks/staffing.ts";
-import { UsageError } from "../../store/refusal.ts";
+import { chooseAgent } from "../../features/live-seats/launch/choose-agent.ts";
+import { choosePlace } from "../../features/live-seats/launch/place.ts";
+import { planLaunch } from "../../features/live-seats/launch/plan.ts";
+import { describeLaunch, startAgent } from "../../features/live-seats/launch/start.ts";
+import { requireTerminal } from "../../features/live-seats/launch/terminal.ts";
+import { announceChoice } from "../../features/run/announce.ts";
 import { defineCommand, EXIT } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/filled.ts";
-import { chooseAgent } from "../launch/choose-agent.ts";
-import { namesPane, placeFields } from "../launch/fields.ts";
-import { choosePlace } from "../launch/place.ts";
-import { planLaunch } from "../launch/plan.ts";
-import { describeLaunch, startAgent } from "../launch/start.ts";
-import { requireTerminal } from "../launch/terminal.ts";
-import { announceChoice } from "../runs/announce.ts";
+import { namesPane, placeFields } from "../launch-fields.ts";
 
 export default defineCommand({
   input: {

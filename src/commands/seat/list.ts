@@ -1,9 +1,9 @@
 import { listProjects, readProject } from "../../desk/projects/project.ts";
 import { misplacement } from "../../desk/seats/placement.ts";
 import { listSeats } from "../../desk/seats/seat.ts";
+import { warnOfFaults } from "../../store/fault-text.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { warnOfFaults } from "../view/faults.ts";
 
 export default defineCommand({
   input: { project: field.optionalPositional("Only this project's seats") },

@@ -1,9 +1,9 @@
 import { resolveAddress } from "../../desk/seats/aliases.ts";
 import { requireRetirable } from "../../desk/seats/retirement.ts";
+import { retireSeat } from "../../features/live-seats/retirement/retiring.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { retireSeat } from "./retiring.ts";
 
 export default defineCommand({
   input: {

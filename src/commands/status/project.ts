@@ -1,9 +1,9 @@
+import { facts, section, sections } from "../../base/text/sections.ts";
+import { readProjectStatus } from "../../features/status/desk-status.ts";
+import { countsText, overviewText } from "../../features/status/overview-text.ts";
+import { seatsSection, tasksSection, threadsSection } from "../../features/status/records-text.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { facts, section, sections } from "../view/sections.ts";
-import { readProjectStatus } from "./desk-status.ts";
-import { countsText, overviewText } from "./overview-text.ts";
-import { seatsSection, tasksSection, threadsSection } from "./records-text.ts";
 
 export default defineCommand({
   input: {

@@ -1,13 +1,13 @@
+import { sections } from "../../base/text/sections.ts";
 import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { leadText } from "../../features/status/overview-text.ts";
+import { checkpointSection, tasksSection, threadsSection } from "../../features/status/records-text.ts";
+import { withConcernsOf } from "../../features/status/repository-concerns.ts";
+import { readSeatStatus } from "../../features/status/seat-status.ts";
+import { awaitedSection, seatSection } from "../../features/status/seat-text.ts";
+import { isOpen } from "../../features/status/task-summary.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { sections } from "../view/sections.ts";
-import { leadText } from "./overview-text.ts";
-import { checkpointSection, tasksSection, threadsSection } from "./records-text.ts";
-import { withConcernsOf } from "./repository-concerns.ts";
-import { readSeatStatus } from "./seat-status.ts";
-import { awaitedSection, seatSection } from "./seat-text.ts";
-import { isOpen } from "./task-summary.ts";
 
 export default defineCommand({
   input: {

@@ -1,11 +1,16 @@
-import { short } from "../../store/cut.ts";
+import { short } from "../../base/cut.ts";
+import { section, sections } from "../../base/text/sections.ts";
+import { leadText } from "../../features/status/overview-text.ts";
+import {
+  briefText,
+  checkpointSection,
+  tasksSection,
+  threadsSection,
+} from "../../features/status/records-text.ts";
+import { withConcernsOf } from "../../features/status/repository-concerns.ts";
+import { readTaskStatus } from "../../features/status/task-status.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { section, sections } from "../view/sections.ts";
-import { leadText } from "./overview-text.ts";
-import { briefText, checkpointSection, tasksSection, threadsSection } from "./records-text.ts";
-import { withConcernsOf } from "./repository-concerns.ts";
-import { readTaskStatus } from "./task-status.ts";
 
 export default defineCommand({
   input: { task: field.task() },

@@ -1,11 +1,11 @@
+import { facts, section, sections } from "../../base/text/sections.ts";
 import { threadMessages } from "../../desk/mail/message.ts";
 import { readThread } from "../../desk/mail/thread.ts";
+import { debtConcern, readDebts } from "../../features/status/debts.ts";
+import { leadText } from "../../features/status/overview-text.ts";
+import { unreadableConcern } from "../../features/status/unreadable.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { facts, section, sections } from "../view/sections.ts";
-import { debtConcern, readDebts } from "./debts.ts";
-import { leadText } from "./overview-text.ts";
-import { unreadableConcern } from "./unreadable.ts";
 
 export default defineCommand({
   input: { thread: field.positional("The thread's id") },

@@ -1,8 +1,8 @@
-import type { Admission } from "../../desk/intake/admit.ts";
+import { UsageError } from "../../base/refusal.ts";
 import type { Task } from "../../desk/tasks/task.ts";
-import { UsageError } from "../../store/refusal.ts";
+import type { Admission } from "../../features/backlog/intake/admit.ts";
 import { defineCommand } from "../call/command.ts";
-import { addFields } from "./adding/fields.ts";
+import { addFields } from "./adding-fields.ts";
 
 export default defineCommand({
   input: addFields,
@@ -17,14 +17,14 @@ export default defineCommand({
     if (input.tag !== undefined && input.fromFile === undefined)
       throw new UsageError("--tag goes with --from-file.");
     if (input.fromIssue !== undefined) {
-      const { addFromIssue } = await import("./adding/from-issue.ts");
+      const { addFromIssue } = await import("../../integrations/github/issue-intake.ts");
       return addFromIssue(input.fromIssue, input, context);
     }
     if (input.fromFile !== undefined) {
-      const { addFromFile } = await import("./adding/from-file.ts");
+      const { addFromFile } = await import("../../features/backlog/adding/from-file.ts");
       return addFromFile(input.fromFile, input, context);
     }
-    const { addByFlags } = await import("./adding/by-flags.ts");
+    const { addByFlags } = await import("../../features/backlog/adding/by-flags.ts");
     return addByFlags(input, context);
   },
   text(added, view) {

@@ -1,8 +1,8 @@
+import { UsageError } from "../../base/refusal.ts";
 import { amendTask } from "../../desk/tasks/brief.ts";
 import { withDependencies } from "../../desk/tasks/dependencies.ts";
 import { updateTask } from "../../desk/tasks/task.ts";
-import { UsageError } from "../../store/refusal.ts";
-import { readsIgnoredFile } from "../advice/withheld.ts";
+import { readsIgnoredFile } from "../../integrations/jev/advice/withheld.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { briefFields, briefOf } from "./brief-fields.ts";

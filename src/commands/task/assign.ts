@@ -1,3 +1,4 @@
+import { UsageError } from "../../base/refusal.ts";
 import { resolveAddress } from "../../desk/seats/aliases.ts";
 import { dispatchTask, type Terms } from "../../desk/tasks/dispatch.ts";
 import { requireDispatch } from "../../desk/tasks/dispatch-rules.ts";
@@ -5,7 +6,6 @@ import { governedBaseFor } from "../../desk/tasks/lineage.ts";
 import { assignTask, requireCoordinator } from "../../desk/tasks/rules.ts";
 import { requireAssignable } from "../../desk/tasks/staffing.ts";
 import { readTask, type Task, updateTask } from "../../desk/tasks/task.ts";
-import { UsageError } from "../../store/refusal.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
 import { field, type InputOf } from "../call/fields.ts";

@@ -1,12 +1,12 @@
+import { Refusal } from "../../base/refusal.ts";
 import { findAssignee } from "../../desk/tasks/assignee.ts";
 import { type Task, taskName } from "../../desk/tasks/task.ts";
-import { targetOf } from "../../flows/deliver/subject.ts";
+import { mergedByHand } from "../../engine/evidence/own-change.ts";
+import type { OpenProject } from "../../engine/projects/projects.ts";
+import { branchRange } from "../../engine/workspaces/delivery.ts";
+import { targetOf } from "../../features/run/subject.ts";
 import { branchTip } from "../../git/repository.ts";
 import { landedRange } from "../../git/reverts.ts";
-import { mergedByHand } from "../../jobs/evidence/own-change.ts";
-import type { OpenProject } from "../../jobs/projects/projects.ts";
-import { branchRange } from "../../jobs/workspaces/delivery.ts";
-import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 
 /** The commits between which a task's change lies, and its worktree until it has landed. */

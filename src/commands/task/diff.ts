@@ -1,11 +1,11 @@
+import { plural } from "../../base/plural.ts";
+import { mask } from "../../base/secrets/mask.ts";
+import { looseWorkIn } from "../../engine/workspaces/loose-work.ts";
+import { openTask } from "../../features/run/open-task.ts";
 import { changedFiles, diffText } from "../../git/changes.ts";
-import { rememberTaskSecrets } from "../../jobs/process/known-secrets.ts";
-import { looseWorkIn } from "../../jobs/workspaces/loose-work.ts";
-import { plural } from "../../store/plural.ts";
-import { mask } from "../../store/secrets/mask.ts";
+import { rememberTaskSecrets } from "../../process/known-secrets.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { openTask } from "../runs/open-task.ts";
 import { rangeOf } from "./diff-range.ts";
 
 const DIFF_BYTES = 32 * 1024 * 1024;

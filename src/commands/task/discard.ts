@@ -1,23 +1,23 @@
+import { firstFew } from "../../base/cut.ts";
+import { Refusal } from "../../base/refusal.ts";
 import { readProject } from "../../desk/projects/project.ts";
 import { findAssignee } from "../../desk/tasks/assignee.ts";
 import { alreadyFinished } from "../../desk/tasks/live.ts";
 import { isFinished, readTask, type Task } from "../../desk/tasks/task.ts";
-import { resolvePolicy } from "../../flows/deliver/policy.ts";
-import { targetOf } from "../../flows/deliver/subject.ts";
-import type { DiscardOptions } from "../../flows/discard.ts";
-import { lastRunOf } from "../../flows/runs/state.ts";
+import { beginRoot, conduct } from "../../engine/conduct.ts";
+import type { Context } from "../../engine/context.ts";
+import { openKnownProject } from "../../engine/projects/projects.ts";
+import { listJobs, readJob } from "../../engine/records/job.ts";
+import { newRootId, type RootSpec } from "../../engine/records/run.ts";
+import { lastRunOf } from "../../engine/runs/state.ts";
+import { stopRun } from "../../engine/stop.ts";
+import type { DiscardOptions } from "../../features/run/discard.ts";
+import { resolvePolicy } from "../../features/run/policy.ts";
+import { targetOf } from "../../features/run/subject.ts";
 import { branchTip } from "../../git/repository.ts";
-import { openKnownProject } from "../../jobs/projects/projects.ts";
-import { listJobs, readJob } from "../../jobs/records/job.ts";
-import { newRootId, type RootSpec } from "../../jobs/records/root.ts";
-import { firstFew } from "../../store/cut.ts";
-import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
-import type { Context } from "../call/context.ts";
 import { field } from "../call/fields.ts";
-import { beginRoot, conduct } from "../runs/conduct.ts";
-import { stopRun } from "../runs/stop.ts";
 
 export default defineCommand({
   input: { task: field.task() },

@@ -1,11 +1,11 @@
 import { type Disposition, disposeTask } from "../../desk/tasks/disposition.ts";
 import { readTask, type Task, updateTask } from "../../desk/tasks/task.ts";
-import { requireIdle } from "../../flows/runs/idle.ts";
-import { lastRunOf } from "../../flows/runs/state.ts";
+import type { Context } from "../../engine/context.ts";
+import { requireIdle } from "../../engine/runs/idle.ts";
+import { lastRunOf } from "../../engine/runs/state.ts";
+import { stopRun } from "../../engine/stop.ts";
 import { actingAs } from "../call/actor.ts";
-import type { Context } from "../call/context.ts";
 import type { TaskName } from "../call/fields.ts";
-import { stopRun } from "../runs/stop.ts";
 
 /** Supersedes or rejects a task. A run that stopped part-way is cancelled, so that `resume` leaves it alone. */
 export async function dispose(

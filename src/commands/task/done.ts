@@ -1,13 +1,13 @@
+import { Refusal } from "../../base/refusal.ts";
 import { requireProfileApproval } from "../../desk/gate/workflow-profile.ts";
 import { requireRetirableWith, wasCutShort } from "../../desk/seats/retirement.ts";
 import { readSeat } from "../../desk/seats/seat.ts";
 import { completeTask } from "../../desk/tasks/rules.ts";
 import { readTask, type Task, taskName, updateTask } from "../../desk/tasks/task.ts";
-import { Refusal } from "../../store/refusal.ts";
+import type { Context } from "../../engine/context.ts";
 import type { Store } from "../../store/store.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
-import type { Context } from "../call/context.ts";
 import { field } from "../call/fields.ts";
 
 export default defineCommand({
@@ -51,7 +51,7 @@ async function completeAndRetire(context: Context, desk: Store, task: Task, acto
   complete(task);
   await requireProfileApproval(desk, task);
 
-  const { retireSeat } = await import("../seat/retiring.ts");
+  const { retireSeat } = await import("../../features/live-seats/retirement/retiring.ts");
   await retireSeat(context, desk, {
     address,
     admit(seat, tasks) {

@@ -1,9 +1,9 @@
-import { askAboutPull } from "../../flows/deliver/pull-request/evidence.ts";
-import { readGate } from "../../flows/deliver/read-gate.ts";
-import { short } from "../../store/cut.ts";
+import { short } from "../../base/cut.ts";
+import { readGate } from "../../features/landing/read-gate.ts";
+import { openTask } from "../../features/run/open-task.ts";
+import { askAboutPull } from "../../integrations/github/delivery/evidence.ts";
 import { defineCommand, EXIT } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { openTask } from "../runs/open-task.ts";
 
 const MESSAGE_WIDTH = 1000;
 

@@ -1,15 +1,15 @@
+import { UsageError } from "../../base/refusal.ts";
 import { OPERATOR } from "../../desk/seats/address.ts";
-import { planLanding } from "../../flows/deliver/plan-landing.ts";
-import { requireIdle } from "../../flows/runs/idle.ts";
-import { newRootId } from "../../jobs/records/root.ts";
-import { UsageError } from "../../store/refusal.ts";
+import { conduct } from "../../engine/conduct.ts";
+import { newRootId } from "../../engine/records/run.ts";
+import { requireIdle } from "../../engine/runs/idle.ts";
+import { openTask } from "../../features/run/open-task.ts";
+import { planLanding } from "../../features/run/plan-landing.ts";
+import { replaceRun } from "../../features/run/replace.ts";
+import { runExitStatus, runSummary } from "../../features/run/summary.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { conduct } from "../runs/conduct.ts";
-import { openTask } from "../runs/open-task.ts";
 import { policyFields, policyFlags } from "../runs/policy-fields.ts";
-import { replaceRun } from "../runs/replace.ts";
-import { runExitStatus, runSummary } from "../runs/summary.ts";
 
 export default defineCommand({
   input: {

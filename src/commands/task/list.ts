@@ -1,3 +1,4 @@
+import type { View } from "../../base/text/view.ts";
 import { findProject, readProject } from "../../desk/projects/project.ts";
 import { mainSeat, OPERATOR, parseAddress } from "../../desk/seats/address.ts";
 import { resolveAddress } from "../../desk/seats/aliases.ts";
@@ -5,11 +6,10 @@ import { readSeat } from "../../desk/seats/seat.ts";
 import { indexByProject, isReady, waitingFor } from "../../desk/tasks/readiness.ts";
 import { STATUSES } from "../../desk/tasks/schema.ts";
 import { listTasks, type TaskRow, taskName } from "../../desk/tasks/task.ts";
+import { warnOfFaults } from "../../store/fault-text.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { warnOfFaults } from "../view/faults.ts";
-import type { View } from "../view/view.ts";
 
 /** `waiting` holds the ids of the dependencies that are not finished. */
 type Row = TaskRow & { waiting: string[] };

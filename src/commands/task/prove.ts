@@ -1,6 +1,6 @@
+import { UsageError } from "../../base/refusal.ts";
 import { proveCriterion } from "../../desk/tasks/rules.ts";
-import { DEFAULT_TIMEOUT } from "../../jobs/engine/limits.ts";
-import { UsageError } from "../../store/refusal.ts";
+import { DEFAULT_TIMEOUT } from "../../engine/limits.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
@@ -30,7 +30,7 @@ export default defineCommand({
       throw new UsageError("Give either --proof with a reference, or --run with a command.");
     }
 
-    const { proveByRunning } = await import("../../jobs/evidence/proof-run.ts");
+    const { proveByRunning } = await import("../../features/checks/proof-run.ts");
     const desk = await context.desk();
     const actor = actingAs(desk, input.by, context);
     return proveByRunning(desk, { ...input.task, actor, item, command, timeoutMs: input.timeout }, context);

@@ -1,7 +1,7 @@
 import { type Task, updateTask } from "../../desk/tasks/task.ts";
+import type { Context } from "../../engine/context.ts";
 import type { Store } from "../../store/store.ts";
 import { actingAs } from "../call/actor.ts";
-import type { Context } from "../call/context.ts";
 import type { TaskName } from "../call/fields.ts";
 
 /** Applies a rule to a task, as the seat that `--by` names and under the task's lock. */

@@ -1,22 +1,22 @@
+import { Refusal } from "../../base/refusal.ts";
 import { requirePolicyMaker } from "../../desk/projects/policy-makers.ts";
 import { alreadyFinished } from "../../desk/tasks/live.ts";
 import { requireActiveSeat } from "../../desk/tasks/staffing.ts";
 import { isFinished, readTask, type Task, taskName } from "../../desk/tasks/task.ts";
-import { requireAgent } from "../../jobs/agent/agents.ts";
-import { lastSession } from "../../jobs/agent/last-session.ts";
-import { isForeign } from "../../jobs/records/ownership.ts";
-import { readRoot } from "../../jobs/records/root.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { requireAgent } from "../../engine/agent-jobs/agents.ts";
+import { lastSession } from "../../engine/agent-jobs/last-session.ts";
+import { isForeign } from "../../engine/records/ownership.ts";
+import { readRoot } from "../../engine/records/run.ts";
+import { stopRun } from "../../engine/stop.ts";
+import { choosePlace } from "../../features/live-seats/launch/place.ts";
+import { planLaunch } from "../../features/live-seats/launch/plan.ts";
+import { describeLaunch, startAgent } from "../../features/live-seats/launch/start.ts";
+import { requireTerminal } from "../../features/live-seats/launch/terminal.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand, EXIT } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/filled.ts";
-import { namesPane, placeFields } from "../launch/fields.ts";
-import { choosePlace } from "../launch/place.ts";
-import { planLaunch } from "../launch/plan.ts";
-import { describeLaunch, startAgent } from "../launch/start.ts";
-import { requireTerminal } from "../launch/terminal.ts";
-import { stopRun } from "../runs/stop.ts";
+import { namesPane, placeFields } from "../launch-fields.ts";
 
 export default defineCommand({
   input: {

@@ -1,7 +1,7 @@
 import { resolveAddress } from "../../desk/seats/aliases.ts";
 import { readTask } from "../../desk/tasks/task.ts";
 import { transfer } from "../../desk/tasks/transfer.ts";
-import { requireIdle } from "../../flows/runs/idle.ts";
+import { requireIdle } from "../../engine/runs/idle.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

@@ -1,12 +1,12 @@
+import { groupBy } from "../../base/group-by.ts";
 import { roleOf } from "../../desk/mail/addressees.ts";
 import { owedResults } from "../../desk/mail/owed.ts";
 import { listThreads } from "../../desk/mail/thread.ts";
 import { resolveAddress } from "../../desk/seats/aliases.ts";
 import { readTask, taskName } from "../../desk/tasks/task.ts";
-import { groupBy } from "../../store/group-by.ts";
+import { warnOfFaults } from "../../store/fault-text.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { warnOfFaults } from "../view/faults.ts";
 
 export default defineCommand({
   input: {

@@ -1,8 +1,8 @@
 import { threadMessages } from "../../desk/mail/message.ts";
 import { readThread } from "../../desk/mail/thread.ts";
+import { warnOfFaults } from "../../store/fault-text.ts";
 import { defineCommand } from "../call/command.ts";
 import { threadField } from "../message/fields.ts";
-import { warnOfFaults } from "../view/faults.ts";
 
 export default defineCommand({
   input: { thread: threadField },

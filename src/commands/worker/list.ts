@@ -1,7 +1,7 @@
 import prettyMs from "pretty-ms";
-import { configuredQueue, readFleet } from "../../services/queue/fleet.ts";
-import type { FleetWorker } from "../../services/queue/queue.ts";
-import { UsageError } from "../../store/refusal.ts";
+import { UsageError } from "../../base/refusal.ts";
+import { configuredQueue, readFleet } from "../../integrations/fleet/queue/fleet.ts";
+import type { FleetWorker } from "../../integrations/fleet/queue/queue.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 

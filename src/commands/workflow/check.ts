@@ -1,10 +1,10 @@
-import { parseInputs } from "../../flows/stages/definition/inputs.ts";
-import { outlineOf } from "../../flows/stages/definition/outline.ts";
-import { readDefinition } from "../../flows/stages/definition/read.ts";
-import { agentNames } from "../../jobs/agent/agents.ts";
+import { agentNames } from "../../engine/agent-jobs/agents.ts";
+import { parseInputs } from "../../features/workflows/definition/inputs.ts";
+import { outlineOf } from "../../features/workflows/definition/outline.ts";
+import { readDefinition } from "../../features/workflows/definition/read.ts";
+import { drawAsMermaid, drawAsText } from "../../features/workflows/drawing.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { drawAsMermaid, drawAsText } from "./drawing.ts";
 
 export default defineCommand({
   input: {

@@ -1,6 +1,6 @@
 import { addNote, listNotes } from "../../desk/journal/note.ts";
 import { CLOSING_TAG, statusAfter } from "../../desk/journal/status.ts";
-import { requireLabelled } from "../../flows/labels/records.ts";
+import { requireLabelled } from "../../features/workflows/labels/records.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 

@@ -1,8 +1,8 @@
 import { addDescription } from "../../desk/journal/description.ts";
-import { requireLabelled } from "../../flows/labels/records.ts";
+import { safeField } from "../../features/workflows/journal/line.ts";
+import { requireLabelled } from "../../features/workflows/labels/records.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { safeField } from "../journal/line.ts";
 
 export default defineCommand({
   input: {

@@ -1,7 +1,7 @@
-import { listWorkflows } from "../../flows/labels/overview.ts";
+import { workflowTable } from "../../features/workflows/journal/text.ts";
+import { listWorkflows } from "../../features/workflows/labels/overview.ts";
+import { warnOfFaults } from "../../store/fault-text.ts";
 import { defineCommand } from "../call/command.ts";
-import { workflowTable } from "../journal/text.ts";
-import { warnOfFaults } from "../view/faults.ts";
 
 export default defineCommand({
   input: {},

@@ -1,4 +1,5 @@
 import { isAbsolute, resolve } from "node:path";
+import { UsageError } from "../../base/refusal.ts";
 import { RESUMABLE_RUNTIMES } from "../../desk/journal/handoff.ts";
 import {
   addNote,
@@ -7,10 +8,9 @@ import {
   type NoteSpec,
   requireFitNote,
 } from "../../desk/journal/note.ts";
-import { requireLabelled } from "../../flows/labels/records.ts";
-import { UsageError } from "../../store/refusal.ts";
+import type { Context } from "../../engine/context.ts";
+import { requireLabelled } from "../../features/workflows/labels/records.ts";
 import { defineCommand } from "../call/command.ts";
-import type { Context } from "../call/context.ts";
 import { field, type InputOf } from "../call/fields.ts";
 
 const input = {
@@ -61,7 +61,7 @@ export default defineCommand({
     requireFitNote(note);
     if (!remember) return addNote(desk, note);
 
-    const { observationOf } = await import("../journal/remember.ts");
+    const { observationOf } = await import("../../features/workflows/journal/remember.ts");
     return addNote(desk, { ...note, remember: await observationOf(desk, given, roots, context) });
   },
 
@@ -90,7 +90,8 @@ async function handoffOf(given: Input, { cwd, env }: Context): Promise<Handoff |
 
   // A job inherits the variables of the pane that its run was started in, but does not sit there.
   const mayDetect = !given.noAuto && !env.DESKMOOT_JOB && [pane, session, workdir].includes(undefined);
-  const found = mayDetect && (await (await import("../../hosts/whereabouts.ts")).whereabouts(env));
+  const found =
+    mayDetect && (await (await import("../../features/live-seats/whereabouts.ts")).whereabouts(env));
   if (found) return { ...found, ...Object.fromEntries(stated), detected: true };
   return stated.length > 0 ? Object.fromEntries(stated) : undefined;
 }

@@ -1,12 +1,12 @@
 import { commitDesk } from "../../desk/history.ts";
 import { requireLabel } from "../../desk/journal/label.ts";
-import { resetRoot } from "../../flows/stages/reset.ts";
-import { findWorkflowRoot, statusOfRoot, unknownWorkflow } from "../../flows/stages/status.ts";
+import { definedStatus } from "../../features/workflows/defined.ts";
+import { withIdleRoot } from "../../features/workflows/idle-run.ts";
+import { resetRoot } from "../../features/workflows/reset.ts";
+import { findWorkflowRoot, statusOfRoot, unknownWorkflow } from "../../features/workflows/status.ts";
+import { workflowSummary } from "../../features/workflows/summary.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { definedStatus } from "../stages/defined.ts";
-import { withIdleRoot } from "../stages/idle-root.ts";
-import { workflowSummary } from "../stages/summary.ts";
 
 export default defineCommand({
   input: {

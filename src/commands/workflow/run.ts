@@ -1,19 +1,19 @@
-import { parseInputs } from "../../flows/stages/definition/inputs.ts";
-import { findWorkflowFile, readDefinition } from "../../flows/stages/definition/read.ts";
-import { stagesOptions } from "../../flows/stages/options.ts";
-import { findWorkflowRoot } from "../../flows/stages/status.ts";
-import { agentNames } from "../../jobs/agent/agents.ts";
-import { compact } from "../../store/compact.ts";
-import { UsageError } from "../../store/refusal.ts";
+import { compact } from "../../base/compact.ts";
+import { UsageError } from "../../base/refusal.ts";
+import { agentNames } from "../../engine/agent-jobs/agents.ts";
+import type { Context } from "../../engine/context.ts";
+import { runExitStatus } from "../../features/run/summary.ts";
+import { parseInputs } from "../../features/workflows/definition/inputs.ts";
+import { findWorkflowFile, readDefinition } from "../../features/workflows/definition/read.ts";
+import { stagesOptions } from "../../features/workflows/options.ts";
+import { runWorkflow } from "../../features/workflows/run-workflow.ts";
+import { findWorkflowRoot } from "../../features/workflows/status.ts";
+import { workflowSummary } from "../../features/workflows/summary.ts";
+import { onFleet, queueField } from "../../integrations/fleet/dispatch/on-fleet.ts";
 import { defineCommand } from "../call/command.ts";
-import type { Context } from "../call/context.ts";
 import { field } from "../call/fields.ts";
-import { onFleet, queueField } from "../fleet/dispatch/on-fleet.ts";
 import { maxCostField } from "../runs/bound-fields.ts";
 import { detachField, repoField } from "../runs/fields.ts";
-import { runExitStatus } from "../runs/summary.ts";
-import { runWorkflow } from "../stages/run-workflow.ts";
-import { workflowSummary } from "../stages/summary.ts";
 
 export default defineCommand({
   input: {

@@ -1,8 +1,8 @@
+import { workflowPage } from "../../features/workflows/journal/page.ts";
+import { workflowText } from "../../features/workflows/journal/text.ts";
+import { warnOfFaults } from "../../store/fault-text.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { workflowPage } from "../journal/page.ts";
-import { workflowText } from "../journal/text.ts";
-import { warnOfFaults } from "../view/faults.ts";
 
 export default defineCommand({
   input: {

@@ -1,9 +1,9 @@
 import { requireLabel } from "../../desk/journal/label.ts";
-import { workflowStatus } from "../../flows/stages/status.ts";
+import { definedStatus } from "../../features/workflows/defined.ts";
+import { workflowStatus } from "../../features/workflows/status.ts";
+import { workflowSummary } from "../../features/workflows/summary.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { definedStatus } from "../stages/defined.ts";
-import { workflowSummary } from "../stages/summary.ts";
 
 export default defineCommand({
   input: { label: field.positional("The workflow's label") },

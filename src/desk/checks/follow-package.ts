@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { globMatcher } from "../../store/glob.ts";
-import { foldersUpFrom } from "../../store/paths.ts";
+import { globMatcher } from "../../base/glob.ts";
+import { foldersUpFrom } from "../../base/paths.ts";
 import { scriptsOf } from "./package-scripts.ts";
 import { pathFrom, splitOptions } from "./shell-words.ts";
 import type { FollowShell, Trail } from "./trail.ts";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { groupBy } from "../../store/group-by.ts";
-import { foldersUpFrom } from "../../store/paths.ts";
+import { groupBy } from "../../base/group-by.ts";
+import { foldersUpFrom } from "../../base/paths.ts";
 import { pathFrom, splitOptions } from "./shell-words.ts";
 import type { FollowShell, Trail } from "./trail.ts";
 

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { load } from "js-yaml";
-import { globMatcher } from "../../store/glob.ts";
-import { foldersUpFrom } from "../../store/paths.ts";
+import { globMatcher } from "../../base/glob.ts";
+import { foldersUpFrom } from "../../base/paths.ts";
 import { fieldsOf } from "./package-scripts.ts";
 import { pathFrom } from "./shell-words.ts";
 import type { Trail } from "./trail.ts";

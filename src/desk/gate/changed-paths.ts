@@ -1,7 +1,7 @@
-import { cut } from "../../store/cut.ts";
-import { globMatcher } from "../../store/glob.ts";
-import { prefixesOf } from "../../store/paths.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { cut } from "../../base/cut.ts";
+import { globMatcher } from "../../base/glob.ts";
+import { prefixesOf } from "../../base/paths.ts";
+import { Refusal } from "../../base/refusal.ts";
 
 const LONGEST_GLOB = 500;
 

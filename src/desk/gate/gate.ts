@@ -1,4 +1,4 @@
-import { firstFew, short } from "../../store/cut.ts";
+import { firstFew, short } from "../../base/cut.ts";
 import type { Seat } from "../seats/seat.ts";
 import { changesBetween } from "../tasks/preparation.ts";
 import { openCommand, unblockCommand } from "../tasks/rules.ts";

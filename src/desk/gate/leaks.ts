@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { firstFew, short } from "../../store/cut.ts";
+import { firstFew, short } from "../../base/cut.ts";
 
 /** Where a branch holds a secret. It never has the value. */
 export const LeakSchema = v.object({

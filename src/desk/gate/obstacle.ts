@@ -1,4 +1,4 @@
-import { Refusal } from "../../store/refusal.ts";
+import { Refusal } from "../../base/refusal.ts";
 
 export interface Obstacle {
   code: string;

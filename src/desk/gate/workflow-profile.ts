@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
+import { short } from "../../base/cut.ts";
+import { Refusal } from "../../base/refusal.ts";
 import { isHalfDone } from "../../git/registrations.ts";
 import { branchTip } from "../../git/repository.ts";
 import { readStatus } from "../../git/status.ts";
-import { short } from "../../store/cut.ts";
-import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { hasWorkflowProfile } from "../projects/atdd-bun-settings.ts";
 import { findProject } from "../projects/project.ts";

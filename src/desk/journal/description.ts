@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { randomHex } from "../../store/names.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { randomHex } from "../../base/names.ts";
+import { Refusal } from "../../base/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { entryFile, entryTime, listJournal, requireWithin, TimeSchema } from "./entries.ts";
 import type { Note } from "./note.ts";

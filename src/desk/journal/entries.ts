@@ -1,8 +1,8 @@
 import * as v from "valibot";
+import { now } from "../../base/names.ts";
+import { compareAge } from "../../base/order.ts";
+import { Refusal } from "../../base/refusal.ts";
 import { block } from "../../store/lock.ts";
-import { now } from "../../store/names.ts";
-import { compareAge } from "../../store/order.ts";
-import { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { requireLabel } from "./label.ts";
 

@@ -1,5 +1,5 @@
-import { slug } from "../../store/names.ts";
-import { UsageError } from "../../store/refusal.ts";
+import { slug } from "../../base/names.ts";
+import { UsageError } from "../../base/refusal.ts";
 
 const LONGEST_LABEL = 64;
 const LABEL = /^[a-z0-9]+(-[a-z0-9]+)*(\/[a-z0-9]+(-[a-z0-9]+)*)?$/;

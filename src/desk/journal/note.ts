@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { digest, randomHex } from "../../store/names.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { digest, randomHex } from "../../base/names.ts";
+import { Refusal } from "../../base/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { ObservationSchema } from "../memory/observation.ts";
 import { entryFile, entryTime, listJournal, requireWithin, TimeSchema } from "./entries.ts";

@@ -1,4 +1,4 @@
-import { groupBy } from "../../store/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import type { Listing, Store } from "../../store/store.ts";
 import { aliasResolver } from "../seats/aliases.ts";
 import { startLook } from "./last-look.ts";

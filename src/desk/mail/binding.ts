@@ -1,5 +1,5 @@
-import { now } from "../../store/names.ts";
-import { Refusal, UsageError } from "../../store/refusal.ts";
+import { now } from "../../base/names.ts";
+import { Refusal, UsageError } from "../../base/refusal.ts";
 import type { Seat, TmuxServer } from "../seats/seat.ts";
 
 export interface Binding {

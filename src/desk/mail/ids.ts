@@ -1,5 +1,5 @@
-import { digest, now, randomHex, requireName, slug } from "../../store/names.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { digest, now, randomHex, requireName, slug } from "../../base/names.ts";
+import { Refusal } from "../../base/refusal.ts";
 
 /** Leaves room in a file name for the stamp, the suffix and the endings. */
 const LONGEST_SLUG = 160;

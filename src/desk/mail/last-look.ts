@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { digest } from "../../base/names.ts";
+import { foldersUpFrom } from "../../base/paths.ts";
+import { unlessSystemError } from "../../base/refusal.ts";
 import { gitDirAt, hasReftable, REFTABLE_LIST } from "../../git/layout.ts";
 import { tryRead } from "../../store/files.ts";
-import { digest } from "../../store/names.ts";
-import { foldersUpFrom } from "../../store/paths.ts";
-import { unlessSystemError } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 
 const OWN_COMMIT = /\tcommit(?: \((?:initial|amend)\))?:/;

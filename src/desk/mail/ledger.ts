@@ -1,8 +1,8 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
+import { unlessSystemError } from "../../base/refusal.ts";
 import { tryRead } from "../../store/files.ts";
 import { newMode } from "../../store/private-files.ts";
-import { unlessSystemError } from "../../store/refusal.ts";
 
 const SHARDS = 256;
 

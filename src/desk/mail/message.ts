@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import { compareAge, compareText } from "../../store/order.ts";
+import { compareAge, compareText } from "../../base/order.ts";
+import { Refusal } from "../../base/refusal.ts";
 import { BrokenRecord } from "../../store/read.ts";
-import { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import type { Resolve } from "../seats/aliases.ts";
 import { AuthorizationSchema } from "../tasks/authorization-schema.ts";

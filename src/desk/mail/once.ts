@@ -1,6 +1,6 @@
 import { fstatSync, ftruncateSync, readFileSync, rmSync, writeSync } from "node:fs";
+import { digest } from "../../base/names.ts";
 import { tryLock } from "../../store/lock.ts";
-import { digest } from "../../store/names.ts";
 import type { Store } from "../../store/store.ts";
 import { explainingWriteErrors } from "../../store/write.ts";
 

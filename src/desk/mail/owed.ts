@@ -1,4 +1,4 @@
-import { compareAge } from "../../store/order.ts";
+import { compareAge } from "../../base/order.ts";
 import type { Listing, Store } from "../../store/store.ts";
 import { aliasResolver } from "../seats/aliases.ts";
 import type { Message } from "./message.ts";

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { compareAge, compareText } from "../../store/order.ts";
+import { compareAge, compareText } from "../../base/order.ts";
 import type { Store } from "../../store/store.ts";
 import { followAliases } from "../seats/aliases.ts";
 import type { Seat } from "../seats/seat.ts";

@@ -1,5 +1,5 @@
+import { Refusal } from "../../base/refusal.ts";
 import { unlessBroken } from "../../store/read.ts";
-import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { OPERATOR, parseAddress } from "../seats/address.ts";
 import { findSeat } from "../seats/seat.ts";

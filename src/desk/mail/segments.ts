@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import * as v from "valibot";
-import { requireName } from "../../store/names.ts";
+import { requireName } from "../../base/names.ts";
 import type { Store } from "../../store/store.ts";
 import { explainingWriteErrors, writeWhole } from "../../store/write.ts";
 import { encode } from "../../store/yaml/encode.ts";

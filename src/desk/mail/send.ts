@@ -1,4 +1,4 @@
-import { Refusal } from "../../store/refusal.ts";
+import { Refusal } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { mailId } from "./ids.ts";
 import { indexMessage } from "./locate.ts";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import * as v from "valibot";
-import { Refusal } from "../../store/refusal.ts";
+import { Refusal } from "../../base/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { noSuch } from "../missing.ts";
 import type { Resolve } from "../seats/aliases.ts";

@@ -1,6 +1,6 @@
 import { type FSWatcher, mkdirSync, watch } from "node:fs";
-import { Alarm } from "../../store/alarm.ts";
-import { unlessSystemError } from "../../store/refusal.ts";
+import { Alarm } from "../../base/alarm.ts";
+import { unlessSystemError } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { Segments } from "./segments.ts";
 

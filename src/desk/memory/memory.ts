@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { now, requireName } from "../../store/names.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { now, requireName } from "../../base/names.ts";
+import { Refusal } from "../../base/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { listNotes, type Note } from "../journal/note.ts";
 import type { Observation } from "./observation.ts";

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { Refusal } from "../../store/refusal.ts";
+import { Refusal } from "../../base/refusal.ts";
 
 /** Who a remembered note is for. With neither field, every agent in every repository. */
 export const ObservationSchema = v.looseObject({

@@ -1,5 +1,5 @@
 import { basename, join, relative } from "node:path";
-import { digest } from "../../store/names.ts";
+import { digest } from "../../base/names.ts";
 import type { LocalPaths } from "./local-paths.ts";
 
 export interface Folders {

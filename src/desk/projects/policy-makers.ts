@@ -1,4 +1,4 @@
-import { Refusal } from "../../store/refusal.ts";
+import { Refusal } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { resolveAddress } from "../seats/aliases.ts";
 import { findSeat } from "../seats/seat.ts";

@@ -1,9 +1,9 @@
 import { basename, dirname, posix } from "node:path";
 import * as v from "valibot";
-import { requireName } from "../../store/names.ts";
-import { oneOf } from "../../store/one-of.ts";
+import { requireName } from "../../base/names.ts";
+import { oneOf } from "../../base/one-of.ts";
+import type { Refusal } from "../../base/refusal.ts";
 import { unlessBroken } from "../../store/read.ts";
-import type { Refusal } from "../../store/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { CountSchema } from "../bounds.ts";
 import { noSuch } from "../missing.ts";

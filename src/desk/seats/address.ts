@@ -1,5 +1,5 @@
-import { requireName } from "../../store/names.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { requireName } from "../../base/names.ts";
+import { Refusal } from "../../base/refusal.ts";
 
 /** The person who runs the Desk, whatever the Desk is called. */
 export const OPERATOR = "operator@desk";

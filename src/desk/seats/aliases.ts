@@ -1,4 +1,4 @@
-import { Refusal, unlessRefused } from "../../store/refusal.ts";
+import { Refusal, unlessRefused } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { readSettings, SETTINGS_FILE } from "../settings.ts";
 import { parseAddress } from "./address.ts";

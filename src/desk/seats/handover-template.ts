@@ -1,4 +1,4 @@
-import { now, randomHex } from "../../store/names.ts";
+import { now, randomHex } from "../../base/names.ts";
 import { HEADINGS, headerLine, NO_HANDOVER, PROMPTS, RUNTIME_FORM } from "./handover-text.ts";
 import type { Seat } from "./seat.ts";
 

@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { now } from "../../store/names.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { now } from "../../base/names.ts";
+import { Refusal } from "../../base/refusal.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
 import { aliasResolver } from "./aliases.ts";
 import { type Header, NO_HANDOVER, parseHandover } from "./handover-text.ts";

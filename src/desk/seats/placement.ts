@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { realPath } from "../../store/paths.ts";
+import { realPath } from "../../base/paths.ts";
 import { GENERIC_COORDINATOR, type Project, trunkOf } from "../projects/project.ts";
 import { mainSeat } from "./address.ts";
 import { hasDefaultRole } from "./roles.ts";

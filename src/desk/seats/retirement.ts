@@ -1,4 +1,4 @@
-import { Refusal } from "../../store/refusal.ts";
+import { Refusal } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { isFinished, listTasks, type TaskRow, taskName } from "../tasks/task.ts";
 import { mainSeat, OPERATOR } from "./address.ts";

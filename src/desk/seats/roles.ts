@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { Refusal } from "../../store/refusal.ts";
+import { Refusal } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { noSuch } from "../missing.ts";
 import { findPortfolio } from "../portfolio.ts";

@@ -1,4 +1,4 @@
-import type { Refusal } from "../../store/refusal.ts";
+import type { Refusal } from "../../base/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { noSuch } from "../missing.ts";
 import { projectFolder, projectFolders } from "../projects/project.ts";

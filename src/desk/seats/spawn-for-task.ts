@@ -1,12 +1,12 @@
 import { existsSync, rmSync } from "node:fs";
 import * as v from "valibot";
+import { digest } from "../../base/names.ts";
+import { Refusal } from "../../base/refusal.ts";
 import { withRepositoryLock } from "../../git/locks.ts";
 import { isIntact, isUnfinished, isVacant, registrationAt } from "../../git/registrations.ts";
 import { branchTip } from "../../git/repository.ts";
 import { readStatus } from "../../git/status.ts";
 import { deleteBranch, ensureBranchWorktree, removeWorktree } from "../../git/worktrees.ts";
-import { digest } from "../../store/names.ts";
-import { Refusal } from "../../store/refusal.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
 import type { Project } from "../projects/project.ts";
 import {

@@ -1,10 +1,10 @@
+import { Refusal } from "../../base/refusal.ts";
 import { tryGit } from "../../git/git.ts";
 import { isHalfDone, isVacant } from "../../git/registrations.ts";
 import { badBranchName, branchTip, resolveCommit } from "../../git/repository.ts";
 import { ensureBranchWorktree } from "../../git/worktrees.ts";
 import { foldCase } from "../../store/letter-case.ts";
 import { withLock } from "../../store/lock.ts";
-import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { findPortfolio, PORTFOLIO_FILE } from "../portfolio.ts";
 import { type Project, projectFolder } from "../projects/project.ts";

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { Refusal } from "../../store/refusal.ts";
+import { Refusal } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { readMessage, recipientsOf } from "../mail/message.ts";
 import { mainSeat, OPERATOR } from "../seats/address.ts";

@@ -1,4 +1,4 @@
-import { Refusal } from "../../store/refusal.ts";
+import { Refusal } from "../../base/refusal.ts";
 import { openCommand, requireText } from "./rules.ts";
 import type { Criterion } from "./schema.ts";
 import { isFinished, type Task, taskName } from "./task.ts";

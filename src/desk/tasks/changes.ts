@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { now } from "../../store/names.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { now } from "../../base/names.ts";
+import { Refusal } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { addReview, type ReviewAttempt, withdrawReview } from "../gate/reviews.ts";
 import { type Checkpoint, writeCheckpoint } from "../seats/checkpoint.ts";

@@ -1,5 +1,5 @@
+import { Refusal } from "../../base/refusal.ts";
 import { foldCase } from "../../store/letter-case.ts";
-import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { projectFolder } from "../projects/project.ts";
 import { dependencyOrder } from "./dependency-order.ts";

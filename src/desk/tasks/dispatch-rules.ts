@@ -1,5 +1,5 @@
-import { now } from "../../store/names.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { now } from "../../base/names.ts";
+import { Refusal } from "../../base/refusal.ts";
 import { requireUnfinished } from "./changes.ts";
 import { openCommand, requireAssignee } from "./rules.ts";
 import type { Dispatch } from "./schema.ts";

@@ -1,5 +1,5 @@
-import { now } from "../../store/names.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { now } from "../../base/names.ts";
+import { Refusal } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { mailId } from "../mail/ids.ts";
 import { findMessage } from "../mail/message.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { now } from "../../store/names.ts";
-import { Refusal, UsageError } from "../../store/refusal.ts";
+import { now } from "../../base/names.ts";
+import { Refusal, UsageError } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { mainSeat } from "../seats/address.ts";
 import { requireAuthorization } from "./authorization.ts";

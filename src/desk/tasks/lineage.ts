@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
+import { realPath } from "../../base/paths.ts";
+import { Refusal } from "../../base/refusal.ts";
 import { gitDirAt } from "../../git/layout.ts";
 import { branchTip, commonDir, isAncestor } from "../../git/repository.ts";
 import { readStatus } from "../../git/status.ts";
-import { realPath } from "../../store/paths.ts";
-import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { type Project, readProject } from "../projects/project.ts";
 import { coordinatorKind, topologyFault } from "../seats/placement.ts";

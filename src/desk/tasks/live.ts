@@ -1,4 +1,4 @@
-import { Refusal } from "../../store/refusal.ts";
+import { Refusal } from "../../base/refusal.ts";
 import { isFinished, type TaskRow, taskName } from "./task.ts";
 
 /** Somebody may yet work on it. */

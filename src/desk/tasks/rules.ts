@@ -1,5 +1,5 @@
-import { now } from "../../store/names.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { now } from "../../base/names.ts";
+import { Refusal } from "../../base/refusal.ts";
 import { waitingFor } from "./readiness.ts";
 import type { Criterion, ProofRun } from "./schema.ts";
 import { isFinished, type Task, taskName } from "./task.ts";

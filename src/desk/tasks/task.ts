@@ -1,5 +1,5 @@
-import { requireName } from "../../store/names.ts";
-import { Refusal } from "../../store/refusal.ts";
+import { requireName } from "../../base/names.ts";
+import { Refusal } from "../../base/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { noSuch } from "../missing.ts";
 import { projectFolder, projectFolders, readProject } from "../projects/project.ts";

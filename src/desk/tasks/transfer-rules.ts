@@ -1,4 +1,4 @@
-import { Refusal } from "../../store/refusal.ts";
+import { Refusal } from "../../base/refusal.ts";
 import { mainSeat } from "../seats/address.ts";
 import type { Resolve } from "../seats/aliases.ts";
 import { openCommand } from "./rules.ts";

@@ -1,8 +1,8 @@
+import { short } from "../../base/cut.ts";
+import { now } from "../../base/names.ts";
+import { Refusal } from "../../base/refusal.ts";
 import { gitDirAt } from "../../git/layout.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
-import { short } from "../../store/cut.ts";
-import { now } from "../../store/names.ts";
-import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { readProject } from "../projects/project.ts";
 import { mainSeat } from "../seats/address.ts";

@@ -1,6 +1,6 @@
+import { Refusal } from "../../base/refusal.ts";
 import { mergeText } from "../../git/merge-text.ts";
 import { readRecordText } from "../../store/read.ts";
-import { Refusal } from "../../store/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import {
   asTemplate,

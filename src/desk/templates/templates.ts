@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import * as v from "valibot";
-import { requireName } from "../../store/names.ts";
+import { requireName } from "../../base/names.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { noSuch } from "../missing.ts";
 import { BUILT_IN_TEMPLATES } from "./built-in.ts";

@@ -1,9 +1,15 @@
 import { FAILSAFE_SCHEMA, loadAll, Type } from "js-yaml";
 import * as v from "valibot";
+import {
+  describeObjection,
+  mainObjection,
+  type Objection,
+  objections,
+  type Path,
+} from "../../base/schema-issues.ts";
 import type { Fields } from "../fields.ts";
 import { isMapping, valueAt } from "../fields.ts";
 import { BrokenRecord } from "../read.ts";
-import { describeObjection, mainObjection, type Objection, objections, type Path } from "../schema-issues.ts";
 import { asMeant } from "./as-meant.ts";
 import { loadDocument, type Reading } from "./document.ts";
 import { MERGE_KEY, RECORD_YAML } from "./encode.ts";

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Path } from "../../base/schema-issues.ts";
 import type { Fields } from "../fields.ts";
 import { isMapping, valueAt } from "../fields.ts";
-import type { Path } from "../schema-issues.ts";
 
 /** One step from a file's old content to its new one. Only a list has `insert`. */
 export interface Edit {

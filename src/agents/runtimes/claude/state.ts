@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { realPath } from "../../../store/paths.ts";
+import { realPath } from "../../../base/paths.ts";
 import type { LaunchRequest, Needs, State, StateFolder } from "../../adapter.ts";
 import { inHome, textOf } from "../../user-settings.ts";
 

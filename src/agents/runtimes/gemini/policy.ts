@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Refusal } from "../../../store/refusal.ts";
+import { Refusal } from "../../../base/refusal.ts";
 import type { LaunchRequest } from "../../adapter.ts";
 import { simpleCommands } from "../../simple-commands.ts";
 

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { realPath } from "../../../store/paths.ts";
+import { realPath } from "../../../base/paths.ts";
 import { writeWhole } from "../../../store/write.ts";
 import type { LaunchRequest, Needs, State, StateFolder, Usage } from "../../adapter.ts";
 import { lastRecords, sessionFiles } from "../../session-files.ts";

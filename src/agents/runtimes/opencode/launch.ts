@@ -1,6 +1,6 @@
 import stripJsonComments from "strip-json-comments";
 import * as v from "valibot";
-import { Refusal } from "../../../store/refusal.ts";
+import { Refusal } from "../../../base/refusal.ts";
 import type { Launch, LaunchRequest } from "../../adapter.ts";
 import { applyChoice } from "../../model-choice.ts";
 import { ownMode, withoutOptions } from "../../own-options.ts";

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import stripJsonComments from "strip-json-comments";
-import { Refusal } from "../../../store/refusal.ts";
+import { Refusal } from "../../../base/refusal.ts";
 
 const PLUGIN_FOLDERS = [".opencode/plugin", ".opencode/plugins"];
 const CONFIG_FILES = [

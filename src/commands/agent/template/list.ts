@@ -1,6 +1,6 @@
 import { listTemplates } from "../../../desk/templates/templates.ts";
+import { warnOfFaults } from "../../../store/fault-text.ts";
 import { defineCommand } from "../../call/command.ts";
-import { warnOfFaults } from "../../view/faults.ts";
 
 export default defineCommand({
   input: {},

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
+import { realPath } from "../../../base/paths.ts";
 import { resolveAddress } from "../../../desk/seats/aliases.ts";
 import { requireActiveSeat } from "../../../desk/tasks/staffing.ts";
-import { issueAuthorization } from "../../../hosts/pi/authorization.ts";
-import { realPath } from "../../../store/paths.ts";
+import { issueAuthorization } from "../../../integrations/pi/authorization.ts";
 import { actingAs } from "../../call/actor.ts";
 import { defineCommand } from "../../call/command.ts";
 import { field } from "../../call/fields.ts";

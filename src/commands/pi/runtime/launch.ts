@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
-import { choiceForSeat } from "../../../flows/agent-choice.ts";
-import { launchPi } from "../../../hosts/pi/launch/launch.ts";
-import { listEntries } from "../../../jobs/agent/entries.ts";
-import { UsageError } from "../../../store/refusal.ts";
+import { UsageError } from "../../../base/refusal.ts";
+import { listEntries } from "../../../engine/agent-jobs/entries.ts";
+import { inVacantSeat } from "../../../features/live-seats/launch/vacancy.ts";
+import { announceChoice } from "../../../features/run/announce.ts";
+import { choiceForSeat } from "../../../integrations/jev/agent-choice.ts";
+import { launchPi } from "../../../integrations/pi/launch/launch.ts";
 import { actingAs } from "../../call/actor.ts";
 import { defineCommand } from "../../call/command.ts";
 import { field } from "../../call/fields.ts";
-import { inVacantSeat } from "../../launch/vacancy.ts";
-import { announceChoice } from "../../runs/announce.ts";
 
 export default defineCommand({
   input: {

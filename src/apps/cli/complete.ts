@@ -1,0 +1,92 @@
+import type { Field, Fields } from "../../commands/call/fields.ts";
+import type { Entry } from "../../commands/table.ts";
+import { locateDesk } from "../../desk/locate.ts";
+import type { Candidate, Context } from "../../engine/context.ts";
+import { Store } from "../../store/store.ts";
+import { type Blank, namesFor } from "./complete-names.ts";
+import { findRoute, nextWords } from "./route.ts";
+import { flagName, flagsOf, GLOBAL_FIELDS, isGlobal, type Token, tokenize } from "./tokens.ts";
+
+const FLAG_WITH_VALUE = /^--([\w-]+)=/;
+const PLAIN_WORD = /^[\p{L}\p{N}_@./=-]+$/u;
+
+type Place = Pick<Context, "cwd" | "env">;
+
+/** What the last of `words`, which may be empty, can become. */
+export async function complete(table: Entry[], words: string[], place: Place): Promise<Candidate[]> {
+  const begun = words.at(-1) ?? "";
+  const candidates = await candidatesAfter(table, words.slice(0, -1), begun, place);
+  // A shell may put a word on the line unquoted, and the Desk's names come from files that anyone can write.
+  return candidates.filter(({ word }) => word.startsWith(begun) && PLAIN_WORD.test(word));
+}
+
+async function candidatesAfter(
+  table: Entry[],
+  before: string[],
+  begun: string,
+  place: Place,
+): Promise<Candidate[]> {
+  const { name, entry, argv } = findRoute(table, before);
+  if (argv.includes("--")) return [];
+
+  const fields = (await entry?.load())?.default.input ?? {};
+  const flags = flagsOf({ ...fields, ...GLOBAL_FIELDS });
+  const tokens = tokenize(argv, fields);
+
+  const desk = (): Store => new Store(locateDesk({ ...place, root: rootIn(tokens) }).root);
+  const valuesOfFlag = (flag: string): Candidate[] => {
+    const declared = flags.get(flag);
+    return declared ? valuesFor({ name: flag, declared }, desk) : [];
+  };
+
+  const [prefix, joinedFlag] = FLAG_WITH_VALUE.exec(begun) ?? [];
+  if (joinedFlag) return valuesOfFlag(joinedFlag).map((value) => ({ ...value, word: prefix + value.word }));
+  if (begun.startsWith("-")) return unusedFlags(flags, tokens);
+
+  const last = tokens.at(-1);
+  const awaitsValue =
+    last?.kind === "flag" && last.value === undefined && flags.get(last.name)?.kind !== "flag";
+  if (awaitsValue) return valuesOfFlag(last.name);
+
+  const nameMayGoOn = tokens.every((token) => token.kind === "flag" && isGlobal(token));
+  const blank = nextPositional(fields, tokens);
+  return [...(nameMayGoOn ? membersOf(table, name) : []), ...(blank ? valuesFor(blank, desk) : [])];
+}
+
+function rootIn(tokens: Token[]): string | undefined {
+  return tokens.filter((token) => token.kind === "flag").find(({ name }) => name === "root")?.value;
+}
+
+function valuesFor(blank: Blank, desk: () => Store): Candidate[] {
+  if (blank.declared.kind !== "choice") return namesFor(blank, desk);
+  return blank.declared.choices.map((word) => ({ word, meaning: "" }));
+}
+
+function unusedFlags(flags: Map<string, Field>, tokens: Token[]): Candidate[] {
+  const used = new Set(tokens.flatMap((token) => (token.kind === "flag" ? token.name : [])));
+  return [...flags]
+    .filter(([name, { kind }]) => kind === "list" || !used.has(name))
+    .map(([name, { help }]) => ({ word: `--${name}`, meaning: help }));
+}
+
+function membersOf(table: Entry[], group: string): Candidate[] {
+  return nextWords(table, group).map((word) => {
+    const name = `${group} ${word}`.trim();
+    const summary = table.find((entry) => entry.name === name)?.summary;
+    return { word, meaning: summary ?? nextWords(table, name).join(", ") };
+  });
+}
+
+function nextPositional(fields: Fields, tokens: Token[]): Blank | undefined {
+  const words = tokens.flatMap((token) => (token.kind === "word" ? token.text : []));
+
+  for (const [key, declared] of Object.entries(fields).filter(([, { positional }]) => positional)) {
+    const blank = { name: flagName(key), declared };
+    const word = words.shift();
+    if (word === undefined) return blank;
+
+    const isProjectAlone = declared.kind === "task" && !word.includes("/");
+    if (isProjectAlone && words.shift() === undefined) return { ...blank, project: word };
+  }
+  return undefined;
+}

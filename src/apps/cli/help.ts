@@ -1,0 +1,78 @@
+import wrapAnsi from "wrap-ansi";
+import type { View } from "../../base/text/view.ts";
+import type { Entry } from "../../commands/table.ts";
+import { argumentRows, optionRows, type Row, synopsis } from "./field-help.ts";
+import { commandLine, entriesUnder, nextWords } from "./route.ts";
+import { GLOBAL_FIELDS } from "./tokens.ts";
+
+const INDENT = "  ";
+const PAGE_WIDTH = 80;
+const GROUP_EXAMPLES = 3;
+const GLOBAL_OPTIONS = "Every command takes --root DIR, --json and --help.";
+
+type Section = [heading: string, body: string];
+
+/** The help of a command or a group or, for an empty name, of the whole program. */
+export async function helpFor(table: Entry[], name: string, view: View): Promise<string> {
+  const entry = table.find((candidate) => candidate.name === name);
+  const members = entriesUnder(table, name);
+
+  let sections: Section[];
+  if (name === "") sections = topHelp(table);
+  else if (entry) sections = await commandHelp(entry, members);
+  else sections = await groupHelp(name, members);
+
+  return sections
+    .filter(([, body]) => body !== "")
+    .map(([heading, body]) => (heading ? `${view.bold(heading)}\n${body.replace(/^/gm, INDENT)}` : body))
+    .join("\n\n");
+}
+
+function topHelp(table: Entry[]): Section[] {
+  const leading = table.filter((entry) => entry.leads);
+  const others = table.filter((entry) => !entry.leads);
+  return [
+    ["", "Deskmoot puts coding agents to work, and lands only what passed."],
+    ["Usage: deskmoot <command> [options]", commandList(leading)],
+    ["More, each with its own --help", wrap(nextWords(others, "").sort().join(", "), INDENT.length)],
+    ["", `${GLOBAL_OPTIONS} See also --version.`],
+  ];
+}
+
+async function groupHelp(name: string, members: Entry[]): Promise<Section[]> {
+  const shown = await Promise.all(members.slice(0, GROUP_EXAMPLES).map((member) => member.load()));
+  return [
+    ["Usage", commandLine(name, "<command> [options]")],
+    ["Commands", commandList(members)],
+    ["Examples", shown.flatMap((module) => module.default.examples.slice(0, 1)).join("\n")],
+    ["", GLOBAL_OPTIONS],
+  ];
+}
+
+async function commandHelp(entry: Entry, members: Entry[]): Promise<Section[]> {
+  const { input, details, examples } = (await entry.load()).default;
+  return [
+    ["", wrap(`${entry.summary}.`)],
+    ["Usage", wrap(commandLine(entry.name, ...synopsis(input)), INDENT.length)],
+    ["", wrap(details ?? "")],
+    ["Arguments", definitionList(argumentRows(input))],
+    ["Options", definitionList(optionRows({ ...input, root: GLOBAL_FIELDS.root, json: GLOBAL_FIELDS.json }))],
+    ["Commands", commandList(members)],
+    ["Examples", examples.join("\n")],
+  ];
+}
+
+function commandList(entries: Entry[]): string {
+  return definitionList(entries.map(({ name, summary }) => [name, summary]));
+}
+
+function definitionList(rows: Row[]): string {
+  const margin = Math.max(0, ...rows.map(([term]) => term.length)) + INDENT.length;
+  const hang = (meaning: string): string =>
+    wrap(meaning, INDENT.length + margin).replaceAll("\n", `\n${" ".repeat(margin)}`);
+  return rows.map(([term, meaning]) => term.padEnd(margin) + hang(meaning)).join("\n");
+}
+
+function wrap(text: string, margin = 0): string {
+  return wrapAnsi(text, PAGE_WIDTH - margin);
+}

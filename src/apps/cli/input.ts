@@ -1,0 +1,67 @@
+import { createReadStream } from "node:fs";
+import { UsageError } from "../../base/refusal.ts";
+import { convert, fallback } from "../../commands/call/field-values.ts";
+import type { Field, Fields } from "../../commands/call/fields.ts";
+import { readText, STDIN } from "../../commands/call/given-text.ts";
+import type { Typed } from "./arguments.ts";
+import { flagName, labelOf } from "./tokens.ts";
+
+/** Turns what was typed into the values that the command's fields promise. */
+export async function readInput(
+  fields: Fields,
+  typed: Typed,
+  env: NodeJS.ProcessEnv,
+): Promise<Record<string, unknown>> {
+  const input: Record<string, unknown> = {};
+  const sources: { key: string; source: string; maxBytes: number }[] = [];
+
+  for (const [key, declared] of Object.entries(fields)) {
+    const name = flagName(key);
+    const source = declared.kind === "longText" ? sourceOf(name, declared, typed) : undefined;
+
+    if (declared.kind === "longText" && source !== undefined) {
+      sources.push({ key, source, maxBytes: declared.maxBytes });
+    } else {
+      const texts = typed.get(name) ?? fallback(declared, env);
+      if (declared.required && texts.length === 0) throw missing(name, declared);
+      input[key] = convert(texts, declared, labelOf(name, declared));
+    }
+  }
+
+  // Read last, so that wrong usage is reported without a wait for stdin.
+  if (sources.filter(({ source }) => source === STDIN).length > 1) {
+    throw new UsageError("Only one text can come from stdin.", { hint: "Put the other in a file." });
+  }
+  for (const { key, source, maxBytes } of sources) {
+    input[key] = await readText(
+      source === STDIN ? process.stdin : createReadStream(source),
+      source,
+      maxBytes,
+    );
+  }
+  return input;
+}
+
+/** The files that the long texts come from. */
+export function textFilesOf(fields: Fields, typed: Typed): string[] {
+  const longTexts = Object.keys(fields).filter((key) => fields[key]?.kind === "longText");
+  return longTexts
+    .flatMap((key) => typed.get(`${flagName(key)}-file`) ?? [])
+    .filter((file) => file !== STDIN);
+}
+
+/** The file, or stdin, that holds a long text which is not on the line itself. */
+function sourceOf(name: string, declared: Field, typed: Typed): string | undefined {
+  const [inline] = typed.get(name) ?? [];
+  const [file] = typed.get(`${name}-file`) ?? [];
+  if (inline !== undefined && file !== undefined) {
+    throw new UsageError(`Give ${labelOf(name, declared)} or --${name}-file, not both.`);
+  }
+  return inline === STDIN ? STDIN : file;
+}
+
+function missing(name: string, declared: Field): UsageError {
+  return new UsageError(`Missing ${labelOf(name, declared)}.`, {
+    hint: declared.kind === "actor" ? `Pass --${name} <address>, or set ATDD_WORKFLOW_SEAT.` : undefined,
+  });
+}

@@ -1,0 +1,126 @@
+import { cut } from "../../../base/cut.ts";
+import { compareText } from "../../../base/order.ts";
+import { allPlaces } from "../../../desk/mail/paths.ts";
+import { listJobs } from "../../../engine/records/job.ts";
+import { listRoots, type RootRow } from "../../../engine/records/run.ts";
+import { totalUsage } from "../../../engine/records/usage.ts";
+import type { Concern } from "../../../features/status/attention.ts";
+import { readDeskStatus } from "../../../features/status/desk-status.ts";
+import type { RunUnderWay } from "../../../features/status/overview.ts";
+import { readQueues } from "../../../features/status/queues.ts";
+import type { Store } from "../../../store/store.ts";
+import { matcher } from "../web/search.ts";
+import { type StaleSeat, staleSeats } from "./attention/stale-seats.ts";
+import { pageOf } from "./paging.ts";
+import { defineQuery, param, type Scope } from "./query.ts";
+
+const PAGE_SIZE = 20;
+const MOST_RUNNING = 12;
+const MOST_FINISHED = 5;
+const LONGEST_REASON = 2000;
+
+type AnyConcern = Concern | StaleSeat;
+
+/** First what one word from a person moves on. */
+const GROUPS = ["paused", "ready", "failed", "blocked", "mail", "other"] as const;
+export type Group = (typeof GROUPS)[number];
+
+const GROUP_OF: Record<AnyConcern["kind"], Group> = {
+  conflict: "blocked",
+  paused: "paused",
+  failed: "failed",
+  interrupted: "failed",
+  ready: "ready",
+  unmerged: "ready",
+  shut: "blocked",
+  review: "ready",
+  blocked: "blocked",
+  "seat-blocked": "blocked",
+  "seat-unverified": "blocked",
+  stale: "blocked",
+  "mail-waiting": "mail",
+  owed: "mail",
+  waiting: "other",
+  unassigned: "other",
+  unreadable: "other",
+};
+
+export const count = defineQuery({
+  run: async (_input, scope) => ({ concerns: (await readConcerns(scope)).concerns.length }),
+});
+
+export const overview = defineQuery({
+  input: { group: param.choice(GROUPS), q: param.text(), page: param.integer(1) },
+
+  async run({ group, q, page }, scope) {
+    const { desk } = scope;
+    const { status, concerns } = await readConcerns(scope);
+    const roots = listRoots(desk).rows;
+
+    const groups = GROUPS.map((name) => ({
+      name,
+      concerns: concerns.filter(({ kind }) => GROUP_OF[kind] === name),
+    }));
+    const wanted = groups.flatMap((each) => (group && each.name !== group ? [] : each.concerns));
+    const matches = matcher(q);
+    const found = wanted.filter(({ subject, title, reason, run }) => matches([subject, title, reason, run]));
+    const shown = pageOf(found, page, PAGE_SIZE);
+    const running = [
+      ...status.running,
+      ...roots.filter(({ outside, end }) => outside && !end).map(outsideRun),
+    ];
+
+    return {
+      concerns: concerns.length,
+      groups: groups.map(({ name, concerns }) => ({ name, count: concerns.length })),
+      ...shown,
+      rows: shown.rows.map(detailer(desk, roots)),
+      running: { total: running.length, runs: running.slice(0, MOST_RUNNING) },
+      queues: (await readQueues(desk, status.running)) ?? [],
+      finished: lastFinished(roots),
+      counts: status.counts,
+    };
+  },
+});
+
+async function readConcerns({ desk, context }: Scope) {
+  const status = await readDeskStatus(desk, { all: false }, context.env);
+  const concerns: AnyConcern[] = [...status.attention, ...staleSeats(desk)];
+  return { status, concerns };
+}
+
+/** What only the concerns on show are worth reading. */
+function detailer(desk: Store, roots: RootRow[]) {
+  let places: ReturnType<typeof allPlaces> | undefined;
+  const threadOf = (id: string): string | undefined => {
+    places ??= allPlaces(desk);
+    return places.find(({ message }) => message === id)?.thread;
+  };
+
+  return (concern: AnyConcern) => {
+    const root = concern.run ? roots.findLast(({ id }) => id === concern.run) : undefined;
+    return {
+      ...concern,
+      reason: concern.reason && cut(concern.reason, LONGEST_REASON),
+      since: concern.kind === "stale" ? concern.since : root?.ended_at,
+      workflow: root?.workflow,
+      usage: root && totalUsage(listJobs(desk, root.id).rows),
+      thread: concern.kind === "owed" ? threadOf(concern.subject) : undefined,
+    };
+  };
+}
+
+function outsideRun({ id, title, created_at }: RootRow): RunUnderWay {
+  return { run: id, subject: id, title, elsewhere: false, started_at: created_at, jobs: [] };
+}
+
+function lastFinished(roots: RootRow[]) {
+  return roots
+    .flatMap(({ id, title, end, ended_at }) =>
+      ended_at && (end?.outcome === "merged" || end?.outcome === "done")
+        ? { run: id, title, outcome: end.outcome, ended_at }
+        : [],
+    )
+    .sort((a, b) => compareText(b.ended_at, a.ended_at))
+    .slice(0, MOST_FINISHED);
+}

@@ -1,0 +1,64 @@
+import { cut } from "../../../base/cut.ts";
+import { listJobs } from "../../../engine/records/job.ts";
+import { listRoots, type RootRow } from "../../../engine/records/run.ts";
+import { outcomeOf, type Standing, toListedJob } from "../../../features/history/rows.ts";
+import { setbackOf } from "./job/summary.ts";
+import { defineQuery } from "./query.ts";
+
+const MOST_JOBS = 20_000;
+const LONGEST_TEXT = 100;
+
+export interface Star {
+  id: string;
+  name: string;
+  /** A `setback` is done, but its answer was no: a red check, or a review that asks for changes. */
+  state: Standing | "setback";
+  agent?: string;
+  project?: string;
+  outcome?: string;
+  ms?: number;
+}
+
+export interface Hub {
+  kind: "workflow" | "run" | "board";
+  /** The label, or the run's id. */
+  id: string;
+  name: string;
+  /** Oldest first. */
+  jobs: Star[];
+}
+
+/** The newest jobs, each with its workflow or, where it has no label, with its run or the board. */
+export const hubs = defineQuery({
+  run(_input, { desk }) {
+    const jobs = listJobs(desk).rows;
+    const roots = new Map(listRoots(desk).rows.map((root) => [root.id, root]));
+    const byKey = new Map<string, Hub>();
+
+    for (const row of jobs.slice(-MOST_JOBS)) {
+      const root = roots.get(row.root);
+      const home = homeOf(row, root);
+      const key = `${home.kind}:${home.id}`;
+      const hub = byKey.get(key) ?? { ...home, jobs: [] };
+      byKey.set(key, hub);
+
+      const job = toListedJob(desk, row, root);
+      hub.jobs.push({
+        id: job.id,
+        name: cut(job.title ?? job.name, LONGEST_TEXT),
+        state: job.standing === "done" && setbackOf(row) ? "setback" : job.standing,
+        agent: row.agent,
+        project: row.project,
+        outcome: cut(outcomeOf(job) ?? "", LONGEST_TEXT) || undefined,
+        ms: job.duration_ms ?? undefined,
+      });
+    }
+    return { hubs: [...byKey.values()], left_out: Math.max(0, jobs.length - MOST_JOBS) };
+  },
+});
+
+function homeOf(job: { workflow?: string; root: string }, root: RootRow | undefined): Omit<Hub, "jobs"> {
+  if (job.workflow) return { kind: "workflow", id: job.workflow, name: job.workflow };
+  if (root?.board) return { kind: "board", id: "board", name: "Board" };
+  return { kind: "run", id: job.root, name: cut(root?.title ?? job.root, LONGEST_TEXT) };
+}

@@ -1,0 +1,99 @@
+import { stripVTControlCharacters } from "node:util";
+import { describeFindings } from "../../../../agents/result.ts";
+import { cut } from "../../../../base/cut.ts";
+import { readSubject } from "../../../../commands/job/subject.ts";
+import { rootState } from "../../../../engine/control.ts";
+import { childRootId } from "../../../../engine/records/child-run.ts";
+import type { Job, Prompt } from "../../../../engine/records/job-schema.ts";
+import type { JobResult } from "../../../../engine/records/result.ts";
+import { totalUsage } from "../../../../engine/records/usage.ts";
+import { partText } from "../../../../features/history/pages.ts";
+import { nextCommand } from "../../../../features/status/next-command.ts";
+import type { Store } from "../../../../store/store.ts";
+import { defineQuery, param } from "../query.ts";
+import { summarize, waitOf } from "./summary.ts";
+
+const LONGEST_TEXT = 100_000;
+const LONGEST_LIST = 200;
+
+/** A run, or one job with its run. */
+export const show = defineQuery({
+  input: { id: param.required() },
+
+  run({ id }, { desk }) {
+    const { root, job } = readSubject(desk, id);
+    const state = rootState(desk, root);
+    const { flow, workflow, project, task, parent, created_at, ended_at, max_cost } = root;
+    return {
+      run: {
+        ...{ id: root.id, flow, workflow, project, task, parent, created_at, ended_at, max_cost, state },
+        title: bounded(root.title),
+        reason: root.end?.reason && bounded(root.end.reason),
+        next: nextCommand(root, state),
+        answers: (root.answers ?? []).slice(-LONGEST_LIST),
+      },
+      job: job && { ...summarize(desk, job, root), ...detailsOf(desk, job) },
+    };
+  },
+});
+
+function detailsOf(desk: Store, job: Job) {
+  const { seat, parent, needs, command, model, failure, place, carried_from, result } = job;
+  const prompts: [string, Prompt | string | undefined][] = [
+    ["Prompt", job.prompt],
+    ["Prompt for a resumed session", job.followup?.prompt],
+    ["Added on approval", job.approved?.text],
+    ["Added on retry", job.reopened?.instructions],
+  ];
+
+  return {
+    ...{ seat, parent, needs, command, model, failure, carried_from },
+    branch: place?.kind === "branch" ? place.branch : undefined,
+    commit: result?.delivery?.commit ?? (place?.kind === "commit" ? place.commit : result?.commit),
+    conducts: job.action === "deliver" && job.started_at ? childRootId(job.id) : undefined,
+    waits_for: waitOf(desk, job),
+    notices: job.notices ?? [],
+    attempts: job.attempts.map((attempt) => {
+      const { agent, started_at, ended_at, failure } = attempt;
+      return { agent, started_at, ended_at, failure, usage: totalUsage([{ attempts: [attempt] }]) };
+    }),
+    prompts: prompts.flatMap(([title, prompt]) =>
+      prompt ? [{ title, text: bounded([prompt].flat().map(partText).join("\n\n")) }] : [],
+    ),
+    result: result && resultOf(result),
+  };
+}
+
+function resultOf(result: JobResult) {
+  const { decision, summary, answer, output, artifact_body, exit_status, problem, obstacle, delivery } =
+    result;
+  const lists: [string, string[] | undefined][] = [
+    ["Findings", describeFindings(result.findings ?? [])],
+    ["Questions", result.questions],
+    ["Changes made", result.changes_made],
+    ["Tests run", result.tests_run],
+    ["Files changed", delivery?.files.map((file) => `${file.path} (+${file.added} −${file.removed})`)],
+    ["Conflicts", result.conflicts],
+    ["Delegated", result.delegations?.map(({ id, action }) => `${id} (${action})`)],
+    ["Refused to the agent", result.denials],
+    ["The commit was refused", delivery?.refusal ? [delivery.refusal] : undefined],
+  ];
+
+  return {
+    ...{ decision, exit_status, problem, obstacle },
+    summary: summary && bounded(summary),
+    answer: answer && bounded(answer),
+    answer_is_cut: result.whole_bytes !== undefined,
+    artifact: artifact_body && bounded(artifact_body),
+    output: output && bounded(stripVTControlCharacters(output)),
+    lists: lists.flatMap(([title, items]) =>
+      items?.length ? [{ title, total: items.length, items: items.slice(0, LONGEST_LIST).map(bounded) }] : [],
+    ),
+  };
+}
+
+function bounded(text: string): string {
+  if (text.length <= LONGEST_TEXT) return text;
+  const rest = (text.length - LONGEST_TEXT).toLocaleString("en-US");
+  return `${cut(text, LONGEST_TEXT, "")}\n\n[${rest} more characters: deskmoot job show --json has them all]`;
+}

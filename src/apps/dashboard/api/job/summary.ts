@@ -1,0 +1,55 @@
+import { brief } from "../../../../agents/events.ts";
+import type { JobRow } from "../../../../engine/records/job.ts";
+import type { RootRow } from "../../../../engine/records/run.ts";
+import { workSpan } from "../../../../engine/records/span.ts";
+import { totalUsage, type UsageTotal } from "../../../../engine/records/usage.ts";
+import { reasonForWaiting } from "../../../../engine/waiting.ts";
+import { outcomeOf, type Standing, toListedJob } from "../../../../features/history/rows.ts";
+import type { Store } from "../../../../store/store.ts";
+
+export interface JobSummary extends Pick<JobRow, "id" | "root" | "action" | "agent" | "created_at"> {
+  title: string;
+  standing: Standing;
+  outcome: string;
+  /** It ran to its end, and its answer was no: a red check, or a review that asks for changes. */
+  setback?: string;
+  duration_ms: number | null;
+  /** Only while it is at work, so that a page can count on. */
+  working_since?: string;
+  usage: UsageTotal;
+}
+
+const SETBACKS = new Map([
+  ["changes_requested", "returned"],
+  ["blocked", "blocked"],
+  ["failed", "gave up"],
+]);
+
+export function setbackOf({ result }: JobRow): string | undefined {
+  return result?.exit_status ? "red" : SETBACKS.get(result?.decision ?? "");
+}
+
+export function summarize(desk: Store, job: JobRow, root: RootRow | undefined): JobSummary {
+  const listed = toListedJob(desk, job, root);
+  const { id, action, agent, created_at } = job;
+  const start = ["running", "unattended"].includes(listed.standing) ? workSpan(job)?.start : undefined;
+  return {
+    id,
+    root: job.root,
+    action,
+    agent,
+    created_at,
+    title: brief(job.title ?? job.name),
+    standing: listed.standing,
+    outcome: job.state === "waiting" && job.needs.length === 0 ? "" : brief(outcomeOf(listed) ?? ""),
+    setback: setbackOf(job),
+    duration_ms: listed.standing === "interrupted" ? null : listed.duration_ms,
+    working_since: start ? new Date(start).toISOString() : undefined,
+    usage: totalUsage([job]),
+  };
+}
+
+/** What a job at work waits for. An edited record's id may be a path, and then names no note. */
+export function waitOf(desk: Store, { id, state }: JobRow): string | undefined {
+  return state === "running" && /^[^./\\][^/\\]*$/.test(id) ? reasonForWaiting(desk, id) : undefined;
+}

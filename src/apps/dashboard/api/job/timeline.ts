@@ -1,0 +1,70 @@
+import { rootState } from "../../../../engine/control.ts";
+import { childRootIds } from "../../../../engine/records/child-run.ts";
+import { isOver, type JobRow, listJobs, rootOf } from "../../../../engine/records/job.ts";
+import { findRoot, type Root, readRoot } from "../../../../engine/records/run.ts";
+import { inTreeOrder } from "../../../../engine/records/subtrees.ts";
+import { totalUsage } from "../../../../engine/records/usage.ts";
+import type { Store } from "../../../../store/store.ts";
+import { pageOf } from "../paging.ts";
+import { defineQuery, param } from "../query.ts";
+import { stretchesOf, timeIn } from "./stretches.ts";
+import { summarize, waitOf } from "./summary.ts";
+
+const PAGE_SIZE = 100;
+
+/** The run of a job or run, with the runs that it conducts. Without `page`, the page that holds the job. */
+export const timeline = defineQuery({
+  input: { id: param.required(), page: param.integer(0) },
+
+  run({ id, page: asked }, { desk }) {
+    const now = Date.now();
+    const top = readRoot(desk, rootOf(id));
+    const own = listJobs(desk, rootOf(id));
+    const conducted = childRootIds(own.rows).flatMap((child) => findRoot(desk, child) ?? []);
+    const roots = new Map(conducted.map((root) => [root.id, root]));
+    const jobs = [...own.rows, ...conducted.flatMap((root) => conductedJobs(desk, root))];
+
+    const lanes = inTreeOrder(jobs).map(({ job, depth }) => ({
+      ...laneOf(desk, job, roots.get(job.root) ?? top, now),
+      depth,
+    }));
+    const moments = lanes.flatMap(({ stretches }) => stretches.flatMap(({ start, end }) => [start, end]));
+    const start = moments.reduce((a, b) => Math.min(a, b), Date.parse(top.created_at));
+    const end = moments.reduce((a, b) => Math.max(a, b), start);
+
+    const holding = Math.floor(lanes.findIndex((lane) => lane.id === id) / PAGE_SIZE) + 1;
+    return {
+      start,
+      end,
+      now,
+      ...pageOf(lanes, asked || holding, PAGE_SIZE),
+      usage: totalUsage(jobs),
+      dearest_usd: lanes.reduce((most, { usage }) => Math.max(most, usage.cost_usd ?? 0), 0),
+      faults: own.faults,
+    };
+  },
+});
+
+function conductedJobs(desk: Store, root: Root): JobRow[] {
+  return listJobs(desk, root.id).rows.map((job) => ({ ...job, parent: job.parent ?? root.parent }));
+}
+
+function laneOf(desk: Store, job: JobRow, root: Root, now: number) {
+  const summary = summarize(desk, job, root);
+  const waitsFor = waitOf(desk, job);
+  const runGoesOn = !root.end && rootState(desk, root) !== "interrupted";
+  const open = !isOver(job) && (runGoesOn || summary.standing === "unattended");
+
+  // A wait is put on record only once it is over.
+  const timed = waitsFor && job.attempts.length === 0 ? { ...job, started_at: undefined } : job;
+  const stretches = stretchesOf(timed, open ? now : undefined);
+  const endIsUnknown = summary.standing === "interrupted";
+  return {
+    ...summary,
+    outcome: waitsFor ?? summary.outcome,
+    stretches,
+    open,
+    working_ms: endIsUnknown ? null : timeIn(stretches, ["working", "failed"]),
+    waiting_ms: timeIn(stretches, ["waiting"]),
+  };
+}

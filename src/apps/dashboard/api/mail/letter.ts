@@ -1,0 +1,22 @@
+import { cut } from "../../../../base/cut.ts";
+import { word } from "../../../../base/text/shell-word.ts";
+import type { Message } from "../../../../desk/mail/message.ts";
+
+const LONGEST_BODY = 20_000;
+
+export type Letter = ReturnType<typeof toLetter>;
+
+/** A message as a page shows it. `rest` is the command that prints one that was cut short. */
+export function toLetter({ id, kind, from, to, in_reply_to, expects_result, created_at, body }: Message) {
+  return {
+    id,
+    kind,
+    from,
+    to,
+    in_reply_to,
+    expects_result,
+    created_at,
+    body: cut(body, LONGEST_BODY),
+    rest: body.length > LONGEST_BODY ? `deskmoot message read ${word(id)}` : null,
+  };
+}

@@ -1,0 +1,85 @@
+import { resolveAddress } from "../../../desk/seats/aliases.ts";
+import { listCheckpoints } from "../../../desk/seats/checkpoint.ts";
+import { listSeats } from "../../../desk/seats/seat.ts";
+import { listTasks } from "../../../desk/tasks/task.ts";
+import { readDebts } from "../../../features/status/debts.ts";
+import { waitText } from "../../../features/status/mail-waits.ts";
+import { readSeatPage } from "../../../features/status/seat-page.ts";
+import { isOpen, standingOf } from "../../../features/status/task-summary.ts";
+import { choicesOf, matcher } from "../web/search.ts";
+import { toLetter } from "./mail/letter.ts";
+import { pageOf } from "./paging.ts";
+import { defineQuery, type OutputOf, param } from "./query.ts";
+
+const LONGEST_LIST = 20;
+
+export type ShownSeat = OutputOf<typeof show>;
+
+/** Retired seats come last. */
+export const list = defineQuery({
+  input: { q: param.text(), project: param.text(), role: param.text(), page: param.integer(1) },
+
+  run({ q, project, role, page }, { desk }) {
+    const all = listSeats(desk).rows;
+    const matches = matcher(q);
+    const found = all
+      .filter((seat) => (!project || seat.project === project) && (!role || seat.role === role))
+      .filter((seat) => matches([seat.address, seat.purpose, seat.branch, seat.agent, seat.runtime?.model]))
+      .sort((a, b) => Number(Boolean(a.retired)) - Number(Boolean(b.retired)));
+    const shown = pageOf(found, page);
+
+    // Of all seats, since the index would forget those that are left out.
+    const addresses = all.map(({ address }) => address);
+    const checkpoints = new Map(listCheckpoints(desk, addresses).rows.map((each) => [each.seat, each]));
+    const debts = readDebts(desk).rows;
+    const tasks = listTasks(desk).rows.filter((task) => !["done", "discarded"].includes(standingOf(task)));
+
+    const rows = shown.rows.map(({ address, role, purpose, branch, agent, runtime, retired }) => ({
+      address,
+      role,
+      purpose,
+      branch,
+      agent: runtime?.model ?? agent,
+      host: runtime?.application,
+      state: retired ? "retired" : checkpoints.get(address)?.status,
+      tasks: tasks.filter((task) => task.assignee === address || task.coordinator === address).length,
+      owes: debts.filter((debt) => debt.owed_by === address).length,
+    }));
+    return {
+      ...shown,
+      rows,
+      all: all.length,
+      projects: choicesOf(all, "project"),
+      roles: choicesOf(all, "role"),
+    };
+  },
+});
+
+/** What `deskmoot open` gives, which marks no mail as read. `page` turns the tasks, open ones first. */
+export const show = defineQuery({
+  input: { address: param.required(), page: param.integer(1) },
+
+  run({ address, page }, { desk }) {
+    const seat = readSeatPage(desk, resolveAddress(desk, address));
+    const tasks = seat.tasks.toSorted((a, b) => Number(isOpen(b)) - Number(isOpen(a)));
+    // What it owes shows with its mail.
+    const concerns = seat.attention.filter(({ kind }) => kind !== "owed");
+    const mail = pageOf(seat.mail, 1, LONGEST_LIST);
+
+    return {
+      address: seat.address,
+      seat: seat.seat,
+      unprojected: seat.unprojected,
+      activity: seat.activity,
+      checkpoint: seat.checkpoint,
+      handover: seat.handover,
+      next: seat.next,
+      mail_wait: seat.mail_wait && waitText(seat.mail_wait),
+      attention: pageOf(concerns, 1, LONGEST_LIST),
+      tasks: pageOf(tasks, page),
+      mail: { ...mail, rows: mail.rows.map((each) => ({ ...each, message: toLetter(each.message) })) },
+      awaits: pageOf(seat.awaits, 1, LONGEST_LIST),
+      threads: pageOf(seat.threads.toReversed(), 1, LONGEST_LIST),
+    };
+  },
+});

@@ -1,0 +1,110 @@
+import { cut } from "../../../../base/cut.ts";
+import { isLive } from "../../../../desk/tasks/live.ts";
+import { proofStanding } from "../../../../desk/tasks/proof-standing.ts";
+import { indexByProject, isReady, waitingFor } from "../../../../desk/tasks/readiness.ts";
+import { listTasks, type TaskRow, taskName } from "../../../../desk/tasks/task.ts";
+import { type RootState, rootState } from "../../../../engine/control.ts";
+import { findRoot } from "../../../../engine/records/run.ts";
+import { standingOf, type TaskSummary } from "../../../../features/status/task-summary.ts";
+import { type Fault, spared } from "../../../../features/status/unreadable.ts";
+import type { Store } from "../../../../store/store.ts";
+import { matcher } from "../../web/search.ts";
+import { type Page, pageOf } from "../paging.ts";
+
+export const COLUMNS = ["todo", "in_progress", "review", "done", "closed"] as const;
+export const CONDITIONS = ["ready", "blocked", "waiting", "unassigned"] as const;
+
+const CARDS_IN_A_COLUMN = 20;
+const CARDS_IN_A_PAGE = 60;
+const LONGEST_TEXT = 300;
+
+export type ColumnName = (typeof COLUMNS)[number];
+
+export interface BoardFilter {
+  q?: string;
+  project?: string;
+  only?: (typeof CONDITIONS)[number];
+  /** Shows this column alone, page by page. */
+  state?: ColumnName;
+  page: number;
+}
+
+export type Card = Omit<TaskSummary, "next" | "coordinator"> & {
+  run: RootState | null;
+  landed_at: string | null;
+};
+
+export interface Board {
+  columns: ({ name: ColumnName } & Page<Card>)[];
+  /** Whatever the filter. */
+  total: number;
+  projects: string[];
+  faults: Fault[];
+}
+
+export function readBoard(desk: Store, filter: BoardFilter): Board {
+  const { rows, faults } = listTasks(desk);
+  const byProject = indexByProject(rows);
+  const siblingsOf = (task: TaskRow): Map<string, TaskRow> => byProject.get(task.project) ?? new Map();
+
+  const matches = matcher(filter.q);
+  const matching = rows
+    .filter((task) => filter.project === undefined || task.project === filter.project)
+    .filter((task) => meets(task, filter.only, siblingsOf(task)))
+    .filter((task) => !filter.q || matches([taskName(task), task.title, task.assignee, task.blocker]));
+
+  const names = filter.state ? [filter.state] : COLUMNS;
+  const [page, pageSize] = filter.state ? [filter.page, CARDS_IN_A_PAGE] : [1, CARDS_IN_A_COLUMN];
+  const toCard = (task: TaskRow): Card =>
+    cardOf(task, waitingFor(task, siblingsOf(task)), runStateOf(desk, task, faults));
+  const columns = names.map((name) => {
+    const shown = pageOf(matching.filter((task) => columnOf(task) === name).sort(byUrgency), page, pageSize);
+    return { name, ...shown, rows: shown.rows.map(toCard) };
+  });
+
+  const projects = [...byProject.keys()].sort();
+  return { columns, total: rows.length, projects, faults };
+}
+
+function columnOf(task: TaskRow): ColumnName {
+  const standing = standingOf(task);
+  return COLUMNS.find((name) => name === standing) ?? "closed";
+}
+
+function meets(task: TaskRow, only: BoardFilter["only"], siblings: Map<string, TaskRow>): boolean {
+  if (only === undefined) return true;
+  if (!isLive(task)) return false;
+
+  if (only === "ready") return isReady(task, siblings);
+  if (only === "waiting") return waitingFor(task, siblings).length > 0;
+  return only === "blocked" ? Boolean(task.blocker) : task.assignee === undefined;
+}
+
+/** Blocked tasks come first, and of those that landed the latest. */
+function byUrgency(one: TaskRow, other: TaskRow): number {
+  const [landed, otherLanded] = [one.landed?.at ?? "", other.landed?.at ?? ""];
+  if (landed !== otherLanded) return landed < otherLanded ? 1 : -1;
+  return Number(Boolean(other.blocker)) - Number(Boolean(one.blocker));
+}
+
+function runStateOf(desk: Store, task: TaskRow, faults: Fault[]): RootState | null {
+  const id = isLive(task) ? task.run?.root : undefined;
+  const root = id && spared(faults, `jobs/${id}.yaml`, () => findRoot(desk, id));
+  return root ? rootState(desk, root) : null;
+}
+
+function cardOf(task: TaskRow, waiting: string[], run: RootState | null): Card {
+  return {
+    project: task.project,
+    id: task.id,
+    title: cut(task.title, LONGEST_TEXT),
+    status: standingOf(task),
+    assignee: task.assignee ?? null,
+    proven: task.done_when.filter((criterion) => proofStanding(task.status, criterion) === "proven").length,
+    criteria: task.done_when.length,
+    waiting,
+    blocker: isLive(task) && task.blocker ? cut(task.blocker, LONGEST_TEXT) : null,
+    run,
+    landed_at: task.landed?.at ?? null,
+  };
+}

@@ -1,0 +1,171 @@
+import QuickLRU from "quick-lru";
+import { short } from "../../../../base/cut.ts";
+import { Refusal } from "../../../../base/refusal.ts";
+import { mask } from "../../../../base/secrets/mask.ts";
+import { word } from "../../../../base/text/shell-word.ts";
+import { rangeOf } from "../../../../commands/task/diff-range.ts";
+import { readProject } from "../../../../desk/projects/project.ts";
+import { readTask, taskName } from "../../../../desk/tasks/task.ts";
+import { openKnownProject } from "../../../../engine/projects/projects.ts";
+import { type ChangedFile, changedFiles, filePatch } from "../../../../git/changes.ts";
+import { resolveCommit, treeOf } from "../../../../git/repository.ts";
+import { rememberTaskSecrets } from "../../../../process/known-secrets.ts";
+import type { Store } from "../../../../store/store.ts";
+import type { TaskName } from "./detail.ts";
+import type { Finding } from "./findings.ts";
+import { type Hunk, hunksOf } from "./hunks.ts";
+import { type Round, readHistory } from "./rounds.ts";
+
+const FILES_IN_A_PAGE = 100;
+const MOST_KILOBYTES = 512;
+const MOST_LINES = 5000;
+const SEE_LATEST = "Choose the latest version.";
+
+/** A task's change as it stands, or as one of its rounds left it. */
+export interface Change {
+  repository: string;
+  /** 0 for the change as it stands. */
+  round: number;
+  base: string;
+  commit: string;
+  files: ChangedFile[];
+  findings: PlacedFinding[];
+}
+
+/** Only a finding that was made on this very content can stand beside a line of it. */
+export type PlacedFinding = Finding & {
+  round: number;
+  place: "in-file" | "other-commit" | "outside";
+};
+
+export interface FileList extends Pick<Change, "round" | "base" | "commit" | "findings"> {
+  files: ChangedFile[];
+  total: number;
+  added: number;
+  removed: number;
+  matching: number;
+  page: number;
+  pageSize: number;
+}
+
+export interface FileDiff {
+  hunks: Hunk[];
+  /** Why there are no hunks, and how else to see the change. */
+  leftOut: { reason: string; command: string } | null;
+}
+
+export async function readChange(
+  desk: Store,
+  wanted: TaskName & { round?: number },
+  env: NodeJS.ProcessEnv,
+): Promise<Change> {
+  const task = readTask(desk, wanted.project, wanted.id);
+  const open = await openKnownProject(desk, readProject(desk, task.project), env);
+  const { repository } = open.project;
+  rememberTaskSecrets(desk, task, env);
+  const rounds = readHistory(desk, task).runs.flatMap((run) => run.rounds);
+
+  const { base, commit } = !wanted.round
+    ? await rangeOf(desk, open, task)
+    : await rangeOfRound(repository, rounds[wanted.round - 1], taskName(task));
+  const [files, tree] = await Promise.all([
+    filesBetween(repository, base, commit),
+    treeOf(repository, commit),
+  ]);
+
+  // A landing makes a new commit, often of the very tree that was reviewed.
+  const alike = new Set([commit, ...rounds.flatMap((round) => (round.tree === tree && round.commit) || [])]);
+  const paths = new Set(files.map(({ path }) => path));
+  const placeOf = (finding: Finding): PlacedFinding["place"] => {
+    if (finding.commit === null || !alike.has(finding.commit)) return "other-commit";
+    return finding.file !== null && paths.has(finding.file) ? "in-file" : "outside";
+  };
+
+  const findings = rounds
+    .flatMap(({ number, steps }) =>
+      steps.flatMap((step) => step.findings).map((each) => ({ ...each, round: number })),
+    )
+    .map((finding) => ({ ...finding, place: placeOf(finding) }))
+    .filter(({ place, round }) => place !== "other-commit" || round < (wanted.round || Infinity));
+  return { repository, round: wanted.round ?? 0, base, commit, files, findings };
+}
+
+async function rangeOfRound(
+  repository: string,
+  round: Round | undefined,
+  name: string,
+): Promise<{ base: string; commit: string }> {
+  if (!round?.base || !round.commit) {
+    throw new Refusal("not-found", `No such round of ${name} left a commit.`, { hint: SEE_LATEST });
+  }
+
+  const commit = await resolveCommit(repository, round.commit);
+  if (commit) return { base: round.base, commit };
+  throw new Refusal(
+    "not-found",
+    `The commit of that round, ${short(round.commit)}, is no longer in ${repository}.`,
+    { hint: SEE_LATEST },
+  );
+}
+
+const remembered = new QuickLRU<string, ChangedFile[]>({ maxSize: 2 });
+
+/** Counting lines reads every changed file, and what lies between two commits never changes. */
+async function filesBetween(repository: string, base: string, commit: string): Promise<ChangedFile[]> {
+  const key = `${base} ${commit}`;
+  const files = remembered.get(key) ?? (await changedFiles(repository, base, commit));
+  remembered.set(key, files);
+  return files;
+}
+
+/** One page of the files whose paths hold `q`, those with findings first. */
+export function listFiles(
+  { round, base, commit, files, findings }: Change,
+  { q = "", page: asked = 1 }: { q?: string; page?: number } = {},
+): FileList {
+  const commented = new Set(findings.filter(({ place }) => place === "in-file").map(({ file }) => file));
+  const sought = q.trim().toLowerCase();
+  const matching = files
+    .filter(({ path }) => path.toLowerCase().includes(sought))
+    .sort((one, other) => Number(commented.has(other.path)) - Number(commented.has(one.path)));
+  const page = Math.max(1, Math.min(asked, Math.ceil(matching.length / FILES_IN_A_PAGE)));
+
+  return {
+    round,
+    base,
+    commit,
+    findings,
+    files: matching.slice((page - 1) * FILES_IN_A_PAGE, page * FILES_IN_A_PAGE),
+    total: files.length,
+    added: files.reduce((sum, file) => sum + file.added, 0),
+    removed: files.reduce((sum, file) => sum + file.removed, 0),
+    matching: matching.length,
+    page,
+    pageSize: FILES_IN_A_PAGE,
+  };
+}
+
+export async function readFileDiff(
+  { repository, base, commit, files }: Change,
+  path: string,
+): Promise<FileDiff> {
+  const file = files.find((each) => each.path === path);
+  if (!file) {
+    throw new Refusal("not-found", `${path} is not among the files that ${short(commit)} changes.`, {
+      hint: "Reload the page.",
+    });
+  }
+
+  const command = `git --literal-pathspecs diff ${base.slice(0, 12)} ${commit.slice(0, 12)} -- ${word(path)}`;
+  const leftOut = (reason: string): FileDiff => ({ hunks: [], leftOut: { reason, command } });
+  if (file.added + file.removed > MOST_LINES)
+    return leftOut(`Left out: over ${MOST_LINES.toLocaleString("en")} lines changed.`);
+
+  const patch = await filePatch(repository, { base, head: commit, path }, MOST_KILOBYTES * 1024);
+  if (patch === undefined) return leftOut(`Left out: its diff is over ${MOST_KILOBYTES} kB.`);
+
+  const hunks = hunksOf(mask(patch));
+  if (hunks.length > 0) return { hunks, leftOut: null };
+  if (/^Binary files /m.test(patch)) return leftOut("Left out: it is a binary file.");
+  return leftOut(file.status === "modified" ? "Only its mode changed." : "The file is empty.");
+}

@@ -1,0 +1,81 @@
+import { Refusal } from "../../../../base/refusal.ts";
+import { standing } from "../../../../desk/gate/gate.ts";
+import type { Obstacle } from "../../../../desk/gate/obstacle.ts";
+import type { ReviewAttempt } from "../../../../desk/gate/reviews.ts";
+import { readProject } from "../../../../desk/projects/project.ts";
+import { proofStanding } from "../../../../desk/tasks/proof-standing.ts";
+import type { Criterion } from "../../../../desk/tasks/schema.ts";
+import { readTask } from "../../../../desk/tasks/task.ts";
+import { openKnownProject } from "../../../../engine/projects/projects.ts";
+import { readGate } from "../../../../features/landing/read-gate.ts";
+import { taskWords } from "../../../../features/status/next-step.ts";
+import { readTaskStatus, type TaskStatus } from "../../../../features/status/task-status.ts";
+import { standingOf, type TaskSummary } from "../../../../features/status/task-summary.ts";
+import type { Store } from "../../../../store/store.ts";
+import { type History, readHistory } from "./rounds.ts";
+
+export interface TaskName {
+  project: string;
+  id: string;
+}
+
+export interface TaskDetail extends Omit<TaskStatus, "reviews" | "running"> {
+  standing: TaskSummary["status"];
+  history: History;
+  criteria: (Criterion & { standing: ReturnType<typeof proofStanding> })[];
+  /** Those on the task's record that no job of its runs gave. */
+  otherReviews: Pick<ReviewAttempt, "id" | "created_at" | "delivery_head" | "reviewer" | "result">[];
+}
+
+export interface Gate {
+  branch: string | null;
+  commit: string | null;
+  target: string | null;
+  missing: (Omit<Obstacle, "hint"> & { hint?: string })[];
+  /** The command that also asks GitHub, if the task has an open pull request. */
+  askGitHub: string | null;
+}
+
+export function readTaskDetail(desk: Store, { project, id }: TaskName): TaskDetail {
+  const { reviews, running: _running, ...status } = readTaskStatus(desk, project, id);
+  const history = readHistory(desk, status.task);
+  const steps = history.runs.flatMap(({ rounds }) => rounds).flatMap((round) => round.steps);
+
+  const otherReviews = reviews
+    .filter(
+      (review) => !steps.some((step) => step.action === "review" && step.created_at === review.created_at),
+    )
+    .map(({ id, created_at, delivery_head, reviewer, result }) => ({
+      id,
+      created_at,
+      delivery_head,
+      reviewer,
+      result,
+    }));
+  const { task } = status;
+  const criteria = task.done_when.map((each) => ({ ...each, standing: proofStanding(task.status, each) }));
+  return { ...status, standing: standingOf(task), criteria, history, otherReviews };
+}
+
+/** Judges by what is on this machine. What keeps the gate from being read keeps it shut, too. */
+export async function readLocalGate(desk: Store, name: TaskName, env: NodeJS.ProcessEnv): Promise<Gate> {
+  const task = readTask(desk, name.project, name.id);
+  const askGitHub = task.pull_request?.state === "open" ? `deskmoot task gate ${taskWords(task)}` : null;
+
+  try {
+    const open = await openKnownProject(desk, readProject(desk, task.project), env);
+    const question = { task, planned: {}, asker: null, pull: null };
+    const { branch, delivery, target, missing } = await readGate(desk, open, question, env);
+    return { branch: branch ?? null, commit: delivery?.commit ?? null, target, missing, askGitHub };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const { code, message, hint } = error;
+    return {
+      branch: null,
+      commit: null,
+      target: null,
+      missing: [...standing({ task, seat: undefined }), { code, message, hint }],
+      askGitHub,
+    };
+  }
+}

@@ -1,0 +1,140 @@
+import { cut } from "../../../../base/cut.ts";
+import type { Task } from "../../../../desk/tasks/task.ts";
+import { type RootState, rootState } from "../../../../engine/control.ts";
+import { type JobRow, listJobs } from "../../../../engine/records/job.ts";
+import type { JobState } from "../../../../engine/records/job-schema.ts";
+import { listRoots } from "../../../../engine/records/run.ts";
+import { totalUsage, type UsageTotal } from "../../../../engine/records/usage.ts";
+import type { Fault } from "../../../../features/status/unreadable.ts";
+import { describeExit, lastLines } from "../../../../process/shell.ts";
+import type { Store } from "../../../../store/store.ts";
+import { type Finding, readFindings } from "./findings.ts";
+
+const MOST_FINDINGS = 200;
+const LONGEST_TEXT = 4000;
+
+/** One job of a round. */
+export interface Step {
+  job: string;
+  name: string;
+  action: JobRow["action"];
+  /** What a finished check or review came to, or else the state of the job. */
+  outcome: JobState | "passed" | "approved" | "changes_requested" | "escalated";
+  agent: string | null;
+  command: string | null;
+  summary: string | null;
+  /** The end of a red check's output. */
+  output: string | null;
+  findings: Finding[];
+  findingsLeftOut: number;
+  created_at: string;
+  started_at: string | null;
+  ended_at: string | null;
+}
+
+/** A turn of the driver, and all that was done with its commit. */
+export interface Round {
+  /** Counts through all of the task's runs. */
+  number: number;
+  commit: string | null;
+  base: string | null;
+  tree: string | null;
+  steps: Step[];
+}
+
+export interface RunOfTask {
+  id: string;
+  state: RootState;
+  reason: string | null;
+  created_at: string;
+  usage: UsageTotal;
+  rounds: Round[];
+}
+
+export interface History {
+  /** Oldest first. */
+  runs: RunOfTask[];
+  usage: UsageTotal;
+  faults: Fault[];
+}
+
+export function readHistory(desk: Store, task: Pick<Task, "project" | "id">): History {
+  const listings = listRoots(desk)
+    .rows.filter((root) => root.project === task.project && root.task === task.id)
+    .map((root) => ({ root, ...listJobs(desk, root.id) }));
+
+  let counted = 0;
+  const runs = listings.map(({ root, rows }) => ({
+    id: root.id,
+    state: rootState(desk, root),
+    reason: root.end?.reason ?? null,
+    created_at: root.created_at,
+    usage: totalUsage(rows),
+    rounds: splitAtTurns(rows).map((jobs) => roundOf(jobs, ++counted)),
+  }));
+  return {
+    runs,
+    usage: totalUsage(listings.flatMap(({ rows }) => rows)),
+    faults: listings.flatMap(({ faults }) => faults),
+  };
+}
+
+function splitAtTurns(jobs: JobRow[]): JobRow[][] {
+  const rounds: JobRow[][] = [];
+  for (const job of jobs) {
+    const current = rounds.at(-1);
+    // Taking up a branch that holds nothing to check is no round by itself.
+    const isTurn = job.action === "implement" && current?.some(({ action }) => action !== "commit");
+    if (current && !isTurn) current.push(job);
+    else rounds.push([job]);
+  }
+  return rounds;
+}
+
+function roundOf(jobs: JobRow[], number: number): Round {
+  const delivery = jobs.findLast((job) => job.result?.delivery)?.result?.delivery;
+  const reviewed = jobs.find((job) => job.action === "review")?.place;
+  const range = delivery ?? (reviewed?.kind === "commit" ? reviewed : undefined);
+  return {
+    number,
+    commit: range?.commit ?? null,
+    base: range?.base ?? null,
+    tree: delivery?.tree ?? null,
+    steps: jobs.filter(({ action, state }) => action !== "clear" || state !== "done").map(stepOf),
+  };
+}
+
+function stepOf(job: JobRow): Step {
+  const { result, place } = job;
+  const outcome = outcomeOf(job);
+  const isRed = job.action === "check" && job.state === "done" && outcome === "failed";
+  const summary = isRed && result ? `It ${describeExit(result)}.` : (job.failure?.message ?? result?.summary);
+  const source = { reviewer: job.agent ?? "", commit: place?.kind === "commit" ? place.commit : null };
+  const findings = job.action === "review" ? (result?.findings ?? []) : [];
+
+  return {
+    job: job.id,
+    name: job.name,
+    action: job.action,
+    outcome,
+    agent: job.agent ?? null,
+    command: job.command ?? null,
+    summary: cut([summary, ...(result?.questions ?? [])].join("\n\n").trim(), LONGEST_TEXT) || null,
+    output: (isRed && lastLines(result?.output ?? "").slice(-LONGEST_TEXT)) || null,
+    findings: readFindings(findings.slice(0, MOST_FINDINGS), source),
+    findingsLeftOut: Math.max(0, findings.length - MOST_FINDINGS),
+    created_at: job.created_at,
+    started_at: job.started_at ?? null,
+    ended_at: job.ended_at ?? null,
+  };
+}
+
+function outcomeOf({ state, action, result }: JobRow): Step["outcome"] {
+  if (state !== "done") return state;
+  if (action === "check") return result?.exit_status === 0 ? "passed" : "failed";
+
+  const decision = result?.decision;
+  if (decision === "blocked") return action === "review" ? "escalated" : "blocked";
+  if (decision === "approved" || decision === "changes_requested" || decision === "failed") return decision;
+  return result?.conflicts?.length || result?.landing === "blocked" ? "blocked" : "done";
+}

@@ -1,0 +1,66 @@
+import { cut } from "../../../base/cut.ts";
+import { groupBy } from "../../../base/group-by.ts";
+import { compareText } from "../../../base/order.ts";
+import { threadMessages } from "../../../desk/mail/message.ts";
+import { placesIn } from "../../../desk/mail/paths.ts";
+import { listThreads, readThread } from "../../../desk/mail/thread.ts";
+import { readDebts, resultCommand } from "../../../features/status/debts.ts";
+import { unreadableConcern } from "../../../features/status/unreadable.ts";
+import { matcher } from "../web/search.ts";
+import { toLetter } from "./mail/letter.ts";
+import { pageOf } from "./paging.ts";
+import { defineQuery, param } from "./query.ts";
+
+const OPENING = 160;
+
+/** Those in which a result is owed come first, then the newest. */
+export const list = defineQuery({
+  input: { q: param.text(), state: param.choice(["owed", "open", "closed"]), page: param.integer(1) },
+
+  run({ q, state, page }, { desk }) {
+    const all = listThreads(desk).rows;
+    const debts = groupBy(readDebts(desk).rows, ({ thread }) => thread);
+
+    const matches = matcher(q);
+    const found = all
+      .map(({ id, subject, state, task, participants }) => {
+        const owed_by = [...new Set(debts.get(id)?.map((debt) => debt.owed_by))];
+        return { id, subject, state, task, participants, owed_by };
+      })
+      .filter((thread) => !state || (state === "owed" ? thread.owed_by.length > 0 : thread.state === state))
+      .filter(({ id, subject, task, participants }) => matches([id, subject, task, ...participants]))
+      .sort((a, b) => Math.sign(b.owed_by.length) - Math.sign(a.owed_by.length) || compareText(b.id, a.id));
+
+    const shown = pageOf(found, page);
+    const rows = shown.rows.map((thread) => ({ ...thread, messages: placesIn(desk, thread.id).length }));
+    return { ...shown, rows, all: all.length, owing: debts.size };
+  },
+});
+
+/** The first page holds the newest messages. Each page reads from old to new. */
+export const show = defineQuery({
+  input: { id: param.required(), q: param.text(), page: param.integer(1) },
+
+  run({ id, q, page }, { desk }) {
+    const thread = readThread(desk, id);
+    const { rows: messages, faults } = threadMessages(desk, id);
+    const openings = new Map(messages.map(({ id, body }) => [id, cut(body, OPENING)]));
+    const debts = readDebts(desk).rows.filter((debt) => debt.thread === id);
+
+    const matches = matcher(q);
+    const shown = pageOf(messages.filter(({ id, from, body }) => matches([id, from, body])).reverse(), page);
+    const rows = shown.rows.reverse().map((message) => ({
+      ...toLetter(message),
+      answers: message.in_reply_to && openings.get(message.in_reply_to),
+      owed_by: debts.filter((debt) => debt.message === message.id).map((debt) => debt.owed_by),
+    }));
+
+    return {
+      thread,
+      count: messages.length,
+      messages: { ...shown, rows },
+      debts: debts.map((debt) => ({ ...debt, asks: openings.get(debt.message), reply: resultCommand(debt) })),
+      unreadable: faults.map((fault) => unreadableConcern(desk, fault)),
+    };
+  },
+});

@@ -1,0 +1,80 @@
+import { Refusal } from "../../../../base/refusal.ts";
+import { agentNames } from "../../../../engine/agent-jobs/agents.ts";
+import { type RootRow, readRoot } from "../../../../engine/records/run.ts";
+import { type Standing, standingOf } from "../../../../features/history/rows.ts";
+import { neededStages } from "../../../../features/workflows/definition/definition.ts";
+import { outlineOf } from "../../../../features/workflows/definition/outline.ts";
+import { readDefinition } from "../../../../features/workflows/definition/read.ts";
+import type { LabelRecords } from "../../../../features/workflows/labels/records.ts";
+import { STAGES_FLOW, stagesOptions } from "../../../../features/workflows/options.ts";
+import { statusOfRoot } from "../../../../features/workflows/status.ts";
+import type { Scope } from "../query.ts";
+import { type GraphLayout, layOutStages } from "./graph-layout.ts";
+
+export interface Stage {
+  name: string;
+  needs: string[];
+  /** Null for a stage that runs a command. */
+  agent: string | null;
+  /** The agent's title, or the command. */
+  work: string;
+  state: Standing | "defined";
+  job: string | null;
+}
+
+export interface Stages {
+  stages: Stage[];
+  layout: GraphLayout | null;
+  /** The branch that holds the code of all stages. */
+  branch?: string;
+  /** Why the stages cannot be read. */
+  fault?: string;
+}
+
+/** The stages of the label's latest run, or else of its file. Null if it has neither. */
+export function stagesOf(records: LabelRecords, scope: Scope): Stages | null {
+  const root = records.roots.findLast(({ flow }) => flow === STAGES_FLOW);
+  try {
+    if (root) return stagesOfRun(root, records, scope);
+    return records.definition ? stagesOfFile(records.definition.file, scope) : null;
+  } catch (error) {
+    if (error instanceof Refusal) return { stages: [], layout: null, fault: error.message };
+    throw error;
+  }
+}
+
+function stagesOfRun(row: RootRow, records: LabelRecords, { desk }: Scope): Stages {
+  const root = readRoot(desk, row.id);
+  const status = statusOfRoot(desk, root);
+  const jobs = new Map(records.jobs.map((job) => [job.id, job]));
+
+  const stages = stagesOptions(root).stages.map((stage, index): Stage => {
+    const job = jobs.get(status.stages[index]?.job ?? "");
+    return {
+      ...workOf(stage),
+      needs: neededStages(stage),
+      state: job ? standingOf(desk, job, row) : "waiting",
+      job: job?.id ?? null,
+    };
+  });
+  return { stages, layout: layOutStages(stages), branch: status.branch };
+}
+
+function stagesOfFile(file: string, { desk, context }: Scope): Stages {
+  const agents = agentNames(desk, context.env);
+  const definition = readDefinition(desk.path(file), {
+    cwd: desk.path("."),
+    desk,
+    agents,
+    inputs: undefined,
+  });
+
+  const stages = outlineOf(definition).stages.map(
+    (stage): Stage => ({ ...workOf(stage), needs: stage.needs, state: "defined", job: null }),
+  );
+  return { stages, layout: layOutStages(stages) };
+}
+
+function workOf(stage: { name: string; agent?: string; title?: string; run?: string }) {
+  return { name: stage.name, agent: stage.agent ?? null, work: stage.run ?? stage.title ?? "" };
+}

@@ -1,0 +1,51 @@
+import { listWorkflows } from "../../../features/workflows/labels/overview.ts";
+import { matcher } from "../web/search.ts";
+import { pageOf } from "./paging.ts";
+import { defineQuery, param } from "./query.ts";
+import { missionLog } from "./workflow/mission-log.ts";
+
+const JOBS_PER_RUN = 200;
+const MOST_RUNS = 200;
+const MOST_NOTES = 1000;
+
+/** What is moving or stuck comes first. */
+const STATES = ["active", "stalled", "recent", "settled", "defined"] as const;
+
+export const list = defineQuery({
+  input: { q: param.text(), state: param.choice(STATES), page: param.integer(1) },
+
+  run({ q, state, page }, { desk }) {
+    const { rows, faults } = listWorkflows(desk);
+    const groups = STATES.map((each) => ({ state: each, rows: rows.filter((row) => row.state === each) }));
+    const matches = matcher(q);
+    const found = groups
+      .filter((group) => state === undefined || group.state === state)
+      .flatMap((group) => group.rows)
+      .filter(({ label, description, status, projects }) =>
+        matches([label, description, status, ...projects]),
+      );
+
+    return {
+      ...pageOf(found, page),
+      states: groups.map((group) => ({ state: group.state, count: group.rows.length })),
+      faults,
+    };
+  },
+});
+
+/** `runs` and `notes` say how many of the newest to give. */
+export const log = defineQuery({
+  input: { label: param.required(), runs: param.integer(10), notes: param.integer(50) },
+
+  run({ label, runs, notes }, scope) {
+    const extent = {
+      runs: Math.min(runs, MOST_RUNS),
+      notes: Math.min(notes, MOST_NOTES),
+      jobsPerRun: JOBS_PER_RUN,
+    };
+    return {
+      ...missionLog(label, scope, extent),
+      canGrow: { runs: runs < MOST_RUNS, notes: notes < MOST_NOTES },
+    };
+  },
+});

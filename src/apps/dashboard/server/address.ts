@@ -1,0 +1,91 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { readFileSync, rmSync } from "node:fs";
+import type { Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import * as v from "valibot";
+import { digest } from "../../../base/names.ts";
+import { Refusal, systemCode } from "../../../base/refusal.ts";
+import { dataFolder } from "../../../desk/locate.ts";
+import type { Context } from "../../../engine/context.ts";
+import { createWhole } from "../../../store/write.ts";
+
+const HOST = "127.0.0.1";
+const ANY_PORT = 0;
+
+const addressSchema = v.object({
+  port: v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(65_535)),
+  token: v.pipe(v.string(), v.regex(/^[\w-]{32}$/)),
+});
+
+export type Address = v.InferOutput<typeof addressSchema>;
+
+/** A browser sends a fragment to nobody, so the token is in no request line and no Referer. */
+export function urlOf({ port, token }: Address): string {
+  return `http://${HOST}:${port}/#token=${token}`;
+}
+
+/** Outside the Desk, which may be read-only, shared with other users or not yet made. */
+export function addressFile(deskRoot: string, env: NodeJS.ProcessEnv): string {
+  return join(dataFolder(env), "dashboards", `${digest(deskRoot, 16)}.json`);
+}
+
+/** Listens where the last server of this Desk did, and with its token, so that open pages come back. */
+export async function takeAddress(
+  server: Server,
+  file: string,
+  asked: { port: number | undefined; newToken: boolean },
+  context: Context,
+): Promise<Address> {
+  const last = recall(file);
+  const wanted = asked.port ?? last?.port ?? ANY_PORT;
+
+  const obstacle = await listen(server, wanted);
+  if (obstacle && (asked.port !== undefined || (await listen(server, ANY_PORT)))) {
+    throw new Refusal("port-unavailable", `Port ${wanted} ${obstacle}.`, {
+      hint: "Name another with --port, or leave --port out to get a free one.",
+    });
+  }
+  if (obstacle) context.warn(`Port ${wanted}, which this Desk's dashboard had last, ${obstacle}.`);
+
+  // Open pages go on offering the old token to the old port, whoever listens there now.
+  const { port } = server.address() as AddressInfo;
+  if (last?.port === port && !asked.newToken) return last;
+
+  const address = { port, token: randomBytes(24).toString("base64url") };
+  remember(file, address, context);
+  return address;
+}
+
+const OBSTACLES: Record<string, string> = { EADDRINUSE: "is in use", EACCES: "is not open to you" };
+
+/** Says what is in the way, if anything. */
+async function listen(server: Server, port: number): Promise<string | undefined> {
+  try {
+    await once(server.listen(port, HOST), "listening");
+    return undefined;
+  } catch (error) {
+    const obstacle = OBSTACLES[systemCode(error) ?? ""];
+    if (!obstacle) throw error;
+    return obstacle;
+  }
+}
+
+function recall(file: string): Address | undefined {
+  try {
+    return v.parse(addressSchema, JSON.parse(readFileSync(file, "utf8")));
+  } catch {
+    // Missing or damaged: a new address serves as well.
+    return undefined;
+  }
+}
+
+function remember(file: string, address: Address, context: Context): void {
+  try {
+    rmSync(file, { force: true });
+    createWhole(file, `${JSON.stringify(address)}\n`, 0o600);
+  } catch (error) {
+    context.warn(`This URL will not outlast a restart. ${(error as Error).message}`);
+  }
+}

@@ -1,0 +1,56 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { getRequestListener } from "@hono/node-server";
+import { listTasks } from "../../../desk/tasks/task.ts";
+import type { Context, DashboardOptions } from "../../../engine/context.ts";
+import { listJobs } from "../../../engine/records/job.ts";
+import { listRoots } from "../../../engine/records/run.ts";
+import { addressFile, takeAddress, urlOf } from "./address.ts";
+import { createApp } from "./app.ts";
+import { readAssets } from "./assets.ts";
+import { Changes } from "./changes.ts";
+import { DeskTree } from "./desk-tree.ts";
+import { LocalFiles } from "./local-files.ts";
+import { WarmStore } from "./warm-store.ts";
+
+/** Gives the URL once it answers, and serves until the context's signal. */
+export async function* serveDashboard(
+  context: Context,
+  options: DashboardOptions,
+): AsyncIterable<{ url: string }> {
+  const { signal } = context;
+  const { root } = await context.desk({ orEmpty: true });
+  const assets = readAssets();
+
+  const server = createServer();
+  const address = await takeAddress(server, addressFile(root, context.env), options, context);
+
+  const tree = new DeskTree(root);
+  const localFiles = new LocalFiles();
+  const changes = new Changes(tree, localFiles);
+  const desk = new WarmStore(tree, localFiles);
+  // Pages show a Desk's faults themselves, and would repeat them on the terminal at every change.
+  const quiet = { ...context, desk: async () => desk, note: () => {}, warn: () => {}, confirm: undefined };
+  const app = createApp({
+    scope: { desk, context: quiet },
+    warn: context.warn,
+    changes,
+    assets,
+    token: address.token,
+  });
+  server.on("request", getRequestListener(app.fetch));
+
+  try {
+    // Before the URL is printed, so that the first page finds the long lists in memory.
+    for (const list of [listTasks, listRoots, listJobs]) list(desk);
+
+    yield { url: urlOf(address) };
+    context.note(`Showing the Desk at ${root}. Ctrl-C stops the dashboard.`);
+    if (!signal.aborted) await once(signal, "abort");
+  } finally {
+    server.close();
+    server.closeAllConnections();
+    tree.close();
+    localFiles.close();
+  }
+}

@@ -1,0 +1,138 @@
+import type { TaskSummary } from "../../../../features/status/task-summary.ts";
+import type { TaskDetail, TaskName } from "../../api/task/detail.ts";
+import type { detail, gate } from "../../api/tasks.ts";
+import { useQuery } from "../data.ts";
+import { linkTo } from "../links.ts";
+import { plural } from "../parts/format.ts";
+import { Hint } from "../parts/hint.tsx";
+import { Loaded } from "../parts/loaded.tsx";
+import { Markdown } from "../parts/markdown.tsx";
+import { PageHeader } from "../parts/page-header.tsx";
+import { Section } from "../parts/section.tsx";
+import { StateBadge } from "../parts/state-badge.tsx";
+import { Brief } from "./task/brief.tsx";
+import { Changes } from "./task/changes.tsx";
+import { Criteria } from "./task/criteria.tsx";
+import { GateView } from "./task/gate-view.tsx";
+import { Rounds } from "./task/rounds.tsx";
+import { TaskFacts } from "./task/task-facts.tsx";
+import "./task/task.css";
+
+const MOST_RELATED = 50;
+const BACK = { href: "/tasks", label: "Tasks" };
+
+export default function TaskPage({ project, id }: TaskName) {
+  const answer = useQuery<typeof detail>("tasks/detail", { project, id });
+  const { task, standing } = answer.data ?? {};
+
+  return (
+    <>
+      <PageHeader
+        title={task?.title ?? id}
+        back={BACK}
+        badge={standing && <StateBadge state={standing} />}
+        summary={
+          <code>
+            {project}/{id}
+          </code>
+        }
+      />
+      <Loaded answer={answer}>
+        {(data) => <TaskBody key={`${data.task.project}/${data.task.id}`} detail={data} />}
+      </Loaded>
+    </>
+  );
+}
+
+function TaskBody({ detail }: { detail: TaskDetail }) {
+  const { task, history, standing, next } = detail;
+  const { project, id, body, title } = task;
+  const diffOf = (round: number): string => `${linkTo.task(project, id)}?round=${round}`;
+  const rounds = history.runs.flatMap((run) => run.rounds).filter(({ base, commit }) => base && commit);
+
+  return (
+    <>
+      <TaskFacts {...detail} />
+      <div class="with-aside task-layout">
+        <aside class="column" aria-label="Where the task stands">
+          <Next {...detail} />
+          {(standing === "in_progress" || standing === "review") && (
+            <LiveGate project={project} id={id} next={next?.command} />
+          )}
+          <Related title="Depends on" tasks={detail.dependencies} />
+          <Related title="Needed by" tasks={detail.dependents} />
+          <Threads {...detail} />
+        </aside>
+        <div class="column">
+          <Brief title={title} body={body} />
+          <Criteria criteria={detail.criteria} />
+          <Rounds detail={detail} links={{ job: linkTo.job, diff: diffOf }} />
+        </div>
+      </div>
+      <Changes project={project} id={id} rounds={rounds.map(({ number }) => number)} diffOf={diffOf} />
+    </>
+  );
+}
+
+function Next({ task, next, attention, checkpoint }: TaskDetail) {
+  const concerns = attention.filter(({ reason }) => reason);
+  if (!next && concerns.length === 0) return null;
+
+  return (
+    <Section title="Next">
+      <div class="card padded stack">
+        {concerns.map(({ kind, subject, reason }) => (
+          <div key={`${kind} ${subject}`} class="round-step">
+            <div>
+              <StateBadge state={kind} />
+            </div>
+            <Markdown text={reason ?? ""} />
+          </div>
+        ))}
+        {checkpoint && !task.run && <p class="muted small">Checkpoint: {checkpoint.summary}</p>}
+        <Hint text={next?.command ?? concerns[0]?.next ?? ""} />
+      </div>
+    </Section>
+  );
+}
+
+function LiveGate({ project, id, next }: TaskName & { next?: string }) {
+  const answer = useQuery<typeof gate>("tasks/gate", { project, id });
+  return <Loaded answer={answer}>{(data) => <GateView gate={data} next={next} />}</Loaded>;
+}
+
+function Related({ title, tasks }: { title: string; tasks: TaskSummary[] }) {
+  if (tasks.length === 0) return null;
+
+  return (
+    <Section title={title} count={tasks.length}>
+      <ul class="card plain-list divided">
+        {tasks.slice(0, MOST_RELATED).map(({ project, id, title, status }) => (
+          <li key={id} class="criterion">
+            <a href={linkTo.task(project, id)}>{title}</a>
+            <StateBadge state={status} />
+          </li>
+        ))}
+        {tasks.length > MOST_RELATED && (
+          <li class="muted">And {plural(tasks.length - MOST_RELATED, "more task")}.</li>
+        )}
+      </ul>
+    </Section>
+  );
+}
+
+function Threads({ threads }: TaskDetail) {
+  if (threads.length === 0) return null;
+
+  return (
+    <Section title="Threads" count={threads.length}>
+      <ul class="card plain-list divided">
+        {threads.map(({ id, subject }) => (
+          <li key={id}>
+            <a href={linkTo.thread(id)}>{subject}</a>
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}

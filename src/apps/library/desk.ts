@@ -1,0 +1,111 @@
+import { Refusal, UsageError } from "../../base/refusal.ts";
+import type { Board, Desk, Mail, Task, Tasks } from "./api.ts";
+import type { Caller } from "./caller.ts";
+import { workflowsHandle } from "./workflows.ts";
+
+export function deskHandle(caller: Caller): Desk {
+  return {
+    // Only a backlog gives a list, and that takes no goal.
+    run: (goal, options) =>
+      caller.call("run", import("../../commands/run.ts"), { ...options, goal }) as ReturnType<Desk["run"]>,
+
+    orchestrate: (agent, goal, options) =>
+      caller.call("orchestrate", import("../../commands/orchestrate.ts"), { ...options, agent, goal }),
+    review: (agent, options) =>
+      caller.call("agent review", import("../../commands/agent/review.ts"), { ...options, agent }),
+
+    async resume(run, verb, instructions) {
+      const missing = new UsageError("Name the run to resume.");
+      if (run === undefined) throw missing;
+
+      const report = await caller.call("resume", import("../../commands/resume.ts"), {
+        run,
+        verb,
+        instructions,
+      });
+      if (Array.isArray(report)) throw missing;
+      return report;
+    },
+
+    async pipe(agents, prompt, { input, ...options } = {}) {
+      const { answer } = await caller.call(
+        "pipe",
+        import("../../commands/pipe.ts"),
+        { ...options, agents, prompt },
+        input,
+      );
+      return answer ?? "";
+    },
+
+    async job(id) {
+      const page = await caller.call("job show", import("../../commands/job/show.ts"), { id });
+      if (page.schema === "deskmoot/job/v1") return page;
+      throw new Refusal("not-found", `${id} is a run, not a job.`, { hint: `deskmoot job show ${id}` });
+    },
+
+    workflows: workflowsHandle(caller),
+    board: boardHandle(caller),
+    tasks: tasksHandle(caller),
+    mail: mailHandle(caller),
+  };
+}
+
+function boardHandle(caller: Caller): Board {
+  return {
+    add: (title, item) => caller.call("board add", import("../../commands/board/add.ts"), { ...item, title }),
+    list: (filter) => caller.call("board list", import("../../commands/board/list.ts"), { ...filter }),
+    claim: (options) =>
+      caller
+        .call("board claim", import("../../commands/board/claim.ts"), { ...options })
+        .catch((error: unknown) => {
+          if (error instanceof Refusal && error.code === "none-ready") return undefined;
+          throw error;
+        }),
+    complete: (id, options) =>
+      caller.call("board complete", import("../../commands/board/complete.ts"), { ...options, id }),
+    fail: (id, options) =>
+      caller.call("board fail", import("../../commands/board/fail.ts"), { ...options, id }),
+    cancel: (id) => caller.call("board cancel", import("../../commands/board/cancel.ts"), { id }),
+    retry: (id, instructions) =>
+      caller.call("board retry", import("../../commands/board/retry.ts"), { id, instructions }),
+    drain: (options) =>
+      caller.call("worker", import("../../commands/worker.ts"), { ...options, untilIdle: true }),
+  };
+}
+
+function tasksHandle(caller: Caller): Tasks {
+  return {
+    add: (task, brief) =>
+      caller.call("task add", import("../../commands/task/add.ts"), { ...brief, task }) as Promise<Task>,
+    list: (filter) => caller.call("task list", import("../../commands/task/list.ts"), { ...filter }),
+    open: (task) => caller.call("task open", import("../../commands/task/open.ts"), { task }),
+    assign: (task, options) =>
+      caller.call("task assign", import("../../commands/task/assign.ts"), { ...options, task }),
+    start: (task, options) =>
+      caller.call("task start", import("../../commands/task/start.ts"), { ...options, task }),
+    prove: (task, proof) =>
+      caller.call("task prove", import("../../commands/task/prove.ts"), { ...proof, task }),
+    review: (task, options) =>
+      caller.call("task review", import("../../commands/task/review.ts"), { ...options, task }),
+    return: (task, options) =>
+      caller.call("task return", import("../../commands/task/return.ts"), { ...options, task }),
+    done: (task, options) =>
+      caller.call("task done", import("../../commands/task/done.ts"), { ...options, task }),
+    land: (task, options) =>
+      caller.call("task land", import("../../commands/task/land.ts"), { ...options, task }),
+  };
+}
+
+function mailHandle(caller: Caller): Mail {
+  return {
+    start: (thread) => caller.call("thread start", import("../../commands/thread/start.ts"), { ...thread }),
+    open: (thread) => caller.call("thread open", import("../../commands/thread/open.ts"), { thread }),
+    post: (thread, message) => caller.call("post", import("../../commands/post.ts"), { ...message, thread }),
+    receipt: (thread, message, reply) =>
+      caller.call("receipt", import("../../commands/receipt.ts"), { ...reply, thread, message }),
+    result: (thread, message, reply) =>
+      caller.call("result", import("../../commands/result.ts"), { ...reply, thread, message }),
+    inbox: (address, options) =>
+      caller.call("inbox", import("../../commands/inbox.ts"), { ...options, address }),
+  };
+}

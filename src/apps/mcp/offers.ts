@@ -1,0 +1,166 @@
+import { field } from "../../commands/call/fields.ts";
+import { coordinatesTask, inOwnProject, mayCancel, mayRetry, mayRun } from "./guards.ts";
+import type { Offer, Values } from "./offer.ts";
+import type { Rank, Standing } from "./standing.ts";
+
+/** Codex gives a tool call up after 60 seconds, as does the SDK's client. */
+export const LONGEST_WAIT_MS = 50_000;
+
+const task = "project/id";
+
+type More = Omit<Offer, "command" | "rank" | "fields">;
+
+function offerTo(rank: Rank, usual: More = {}) {
+  return (command: string, fields: Offer["fields"] = {}, more: More = {}): Offer => ({
+    command,
+    rank,
+    fields,
+    ...usual,
+    ...more,
+  });
+}
+
+const reading = offerTo("reader", { readOnly: true });
+const mailing = offerTo("correspondent");
+const reviewing = offerTo("reviewer");
+const working = offerTo("worker");
+const leading = offerTo("lead");
+
+const ownAddress = ({ address }: Standing): Values => ({ address });
+
+/** All that MCP can reach. A command or a field that is not named here is not offered. */
+export const OFFERS: Offer[] = [
+  reading(
+    "open",
+    { address: "By default your seat" },
+    {
+      summary: "Show a seat's tasks, checkpoint, handover, mail and next step",
+      redeclared: { address: field.text("") },
+      fixed: ({ address }, given) => ({ address: given.address ?? address }),
+    },
+  ),
+  reading("address-book"),
+  working("checkpoint", { summary: "", next: "The exact next action", status: "" }, { fixed: ownAddress }),
+  working(
+    "handover",
+    { text: "" },
+    {
+      summary: "Record what your seat's next agent must know. Without text, get the template",
+      redeclared: { text: field.longText("") },
+      fixed: ({ address }, { text }) =>
+        text === undefined
+          ? { address, template: true }
+          : { address, file: "-", text: undefined, stdin: text },
+    },
+  ),
+
+  reading("task list", { project: "", assignee: "", status: "", ready: "" }),
+  reading("task open", { task }),
+  reading("task gate", { task }),
+  reading("task diff", { task, stat: "Files only" }),
+  working("task acknowledge", { task, dispatch: "Message id" }),
+  working("task start", { task }),
+  working(
+    "task prove",
+    { task, item: "From 1", proof: "A commit, PR or test run" },
+    {
+      summary: "Record the proof of a criterion",
+      redeclared: { proof: field.longText("", { required: true }) },
+    },
+  ),
+  working("task review", { task }),
+  working("task block", { task, reason: "" }),
+  leading(
+    "task add",
+    { task, title: "", doneWhen: "Criteria", body: "", dependsOn: "" },
+    {
+      redeclared: {
+        task: field.task(),
+        title: field.text("", { required: true }),
+        doneWhen: field.list("", { required: true }),
+      },
+      fixed: ({ address }) => ({ coordinator: address }),
+      guard: inOwnProject,
+    },
+  ),
+  leading(
+    "task amend",
+    { task, title: "", doneWhen: "", body: "", dependsOn: "" },
+    { guard: coordinatesTask },
+  ),
+  leading("task assign", { task, assignee: "" }, { summary: "Give a task to a seat" }),
+  leading("task return", { task }),
+  leading("task unblock", { task }),
+  leading("task done", { task }, { summary: "Accept a task in review" }),
+  reviewing(
+    "behavioral-review record",
+    { task, result: "YAML or JSON, with the fields that your instructions name" },
+    {
+      summary: "Record the result of your review",
+      redeclared: { result: field.longText("", { required: true }) },
+      fixed: (_standing, { result }) => ({ file: "-", result: undefined, stdin: result }),
+    },
+  ),
+
+  mailing(
+    "inbox",
+    { wait: "Up to 50s", peek: "Leave it pending" },
+    {
+      summary: "Take your pending mail, or wait for it",
+      fixed: ({ address }, { wait }) => ({ address, timeout: wait ? `${LONGEST_WAIT_MS}ms` : undefined }),
+    },
+  ),
+  reading("thread list", { with: "A seat" }),
+  reading("thread open", { thread: "" }),
+  reading("message read", { message: "" }),
+  mailing(
+    "thread start",
+    { with: "The other seats", subject: "", task },
+    { fixed: ({ address }, given) => ({ with: [...new Set([address, given.with].flat())] }) },
+  ),
+  mailing("post", { thread: "", body: "", to: "By default all", expectsResult: "" }),
+  mailing("receipt", { thread: "", message: "" }),
+  mailing("result", { thread: "", message: "", body: "" }),
+
+  reading("board list", { state: "", type: "" }),
+  leading(
+    "board add",
+    { title: "", body: "", type: "code writes on a branch", priority: "1 is first", dependsOn: "" },
+    { fixed: ({ seat }) => ({ repo: seat?.project }) },
+  ),
+  working("board claim", { id: "", type: "" }),
+  working("board complete", { id: "", result: "", unchanged: "A code job needed no change" }),
+  working("board fail", { id: "", reason: "" }),
+
+  reading("workflow list"),
+  reading("workflow show", { label: "" }),
+  working(
+    "workflow note",
+    { label: "", body: "" },
+    { fixed: ({ address }) => ({ author: address, noAuto: true }) },
+  ),
+
+  leading(
+    "run",
+    { goal: "With task: feedback", task, agent: "", merge: "Land it once it passes", workflow: "A label" },
+    {
+      summary: "Start turning a goal or task into a checked, reviewed branch. Follow it with job_show",
+      fixed: ({ seat }, given) => ({ detach: true, repo: given.task ? undefined : seat?.project }),
+      guard: mayRun,
+    },
+  ),
+  leading(
+    "resume",
+    { run: "Its id" },
+    {
+      summary: "Retry a failed or interrupted run",
+      redeclared: { run: field.positional("") },
+      fixed: () => ({ verb: "retry", detach: true }),
+      guard: mayRetry,
+    },
+  ),
+  reading("job list", { state: "" }),
+  reading("job show", { id: "" }),
+  reading("job logs", { id: "" }, { summary: "Print the output of a job or run" }),
+  leading("job cancel", { id: "" }, { guard: mayCancel }),
+];

@@ -1,7 +1,0 @@
-import { COMMANDS } from "../commands/table.ts";
-import { REQUEST_VARIABLE } from "../jobs/sandbox/desk-requests-wire.ts";
-import { runProgram } from "./dispatch.ts";
-
-const request = process.env[REQUEST_VARIABLE];
-if (request === undefined) void runProgram(COMMANDS, process.argv.slice(2));
-else void import("./serve-request.ts").then(({ serveRequest }) => serveRequest(COMMANDS, request));

@@ -1,0 +1,25 @@
+import { globMatcher } from "../base/glob.ts";
+import { pathFrom } from "../desk/checks/shell-words.ts";
+
+/** The table at `keys`. A broken file has none, and its own tool will say what is wrong. */
+export async function tomlTable(
+  text: string,
+  ...keys: string[]
+): Promise<Record<string, unknown> | undefined> {
+  if (text === "") return undefined;
+
+  const { parse, TomlError } = await import("smol-toml");
+  try {
+    let table: Record<string, unknown> | undefined = parse(text);
+    for (const key of keys) table = table?.[key] as Record<string, unknown> | undefined;
+    return table;
+  } catch (error) {
+    if (error instanceof TomlError) return undefined;
+    throw error;
+  }
+}
+
+/** Whether a workspace's list of folders and globs names `path`. */
+export function listsFolder(list: unknown, path: string): boolean {
+  return Array.isArray(list) && list.some((glob) => globMatcher(pathFrom(".", String(glob)))(path));
+}

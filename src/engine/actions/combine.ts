@@ -1,0 +1,55 @@
+import { firstFew } from "../../base/cut.ts";
+import { Refusal } from "../../base/refusal.ts";
+import { moveBranch } from "../../git/land.ts";
+import { pointBranch } from "../../git/point-branch.ts";
+import { branchTip, isAncestor } from "../../git/repository.ts";
+import { listWorktrees } from "../../git/worktree-list.ts";
+import { deleteBranch } from "../../git/worktrees.ts";
+import { readJob, requireBranch } from "../records/job.ts";
+import type { BranchPlace } from "../records/place.ts";
+import { requireSite } from "../records/run.ts";
+import type { Outcome, Work } from "../work.ts";
+import { measureBranch, requireTip } from "../workspaces/delivery.ts";
+import { overlapsAmong } from "../workspaces/overlaps.ts";
+import { hasWorktree } from "../workspaces/writer.ts";
+
+const NAMED_FILES = 20;
+
+/** Gives the merged code of the jobs it needs one branch, in place of those that they wrote on. */
+export async function combineCode(work: Work): Promise<Outcome> {
+  const { repository } = requireSite(work.root);
+  const { code } = work.job;
+  const place = requireBranch(work.job);
+
+  if (await hasWorktree(repository, place.worktree)) await advanceWorktree(repository, place);
+  else await pointBranch(repository, place.branch, place.start);
+  const delivery = await measureBranch(requireSite(work.root), place, code?.start ?? place.start);
+
+  const kept = new Set([place.branch, ...(await listWorktrees(repository)).map(({ branch }) => branch)]);
+  for (const branch of code?.prune ?? []) {
+    const tip = kept.has(branch) ? undefined : await branchTip(repository, branch);
+    if (tip && (await isAncestor(repository, tip, delivery.commit))) await deleteBranch(repository, branch);
+  }
+
+  const sources = code?.overlaps ? work.job.needs.map((id) => readJob(work.desk, id)) : [];
+  const overlaps = await overlapsAmong(repository, sources);
+  if (overlaps) {
+    const listed = overlaps.map(({ path, jobs }) => `${path} (${jobs.join(", ")})`);
+    work.notice(`The legs overlap, but merged cleanly, in ${firstFew(listed, NAMED_FILES)}.`);
+  }
+  return { result: { delivery, overlaps } };
+}
+
+/** A task's own worktree moves forward with its branch. */
+async function advanceWorktree(repository: string, { branch, start: to }: BranchPlace): Promise<void> {
+  const from = await requireTip(repository, branch);
+  if (!(await isAncestor(repository, from, to))) return pointBranch(repository, branch, to);
+
+  const landing = await moveBranch(repository, { branch, from, to, guard: () => {} });
+  if (landing.outcome === "moved") return;
+  throw new Refusal(
+    "branch-in-use",
+    landing.outcome === "blocked" ? landing.reason : `${branch} moved meanwhile.`,
+    { hint: `Put that in order, then: deskmoot resume` },
+  );
+}

@@ -1,0 +1,168 @@
+import type { Adapter } from "../../agents/adapter.ts";
+import { adapterFor, runtimeNamed } from "../../agents/adapters.ts";
+import { findProgram } from "../../base/programs.ts";
+import { Refusal } from "../../base/refusal.ts";
+import type { PortfolioEntry } from "../../desk/portfolio.ts";
+import { findPortfolio, PORTFOLIO_FILE } from "../../desk/portfolio.ts";
+import { findRecipe } from "../../desk/recipes/recipes.ts";
+import type { AgentUse, Registration } from "../../desk/registry.ts";
+import { findRegistration, registeredNames, registrationFile, requireFitFor } from "../../desk/registry.ts";
+import { commandFor } from "../../desk/settings.ts";
+import type { Store } from "../../store/store.ts";
+import { enlistInstalledAgents, listEntries, settingsOf } from "./entries.ts";
+import { fleetAgents } from "./fleet-agents.ts";
+
+/** A portfolio entry as this machine has it, under its id or under a registered name. */
+export interface Agent {
+  name: string;
+  /** The id of that entry. */
+  portfolio: string;
+  registration?: Registration;
+  /** As the portfolio names it. */
+  executable: string;
+  /** Its full path; absent when it is not installed here. */
+  program: string | undefined;
+  args: string[];
+  /** The variables that it gets in the sandbox, beyond its provider's. */
+  variables: string[];
+  enabled: boolean;
+  adapter: Adapter;
+}
+
+export type AvailableAgent = Agent & { program: string };
+
+/** The agents that can work now, strongest first. A Desk with no portfolio gets one of what is installed. */
+export function availableAgents(desk: Store, env: NodeJS.ProcessEnv): [AvailableAgent, ...AvailableAgent[]] {
+  if (!findPortfolio(desk)) enlistInstalledAgents(desk, env);
+
+  const listed = listEntries(desk, env);
+  const settings = settingsOf(desk);
+  const offered = fleetAgents(env);
+  // While a fleet has no workers, any agent may yet come.
+  const isAtHand = ({ id, executable }: PortfolioEntry): unknown =>
+    offered
+      ? offered.length === 0 || offered.includes(id)
+      : findProgram(commandFor(settings, executable), env);
+  // An entry that is excluded need not have a runtime that we know.
+  const [first, ...rest] = listed
+    .filter((entry) => entry.enabled !== false && isAtHand(entry))
+    .map((entry) => toAgent(desk, entry, env))
+    .filter(isAvailable);
+  if (first) return [first, ...rest];
+
+  if (offered) {
+    throw new Refusal("no-agent", "No worker of the queue offers an agent that is enabled here.", {
+      hint: `Start a worker, or list its agents in ${desk.path(PORTFOLIO_FILE)}.`,
+    });
+  }
+  const names = listed.map(({ id }) => id).join(", ");
+  const cause =
+    listed.length > 0
+      ? `No agent in models.yaml (${names}) is enabled and installed.`
+      : "No coding agent is installed.";
+  throw new Refusal("no-agent", cause, { hint: howToGetAnAgent(desk) });
+}
+
+function howToGetAnAgent(desk: Store): string {
+  return `Install Claude Code, Codex, Pi, Gemini CLI or OpenCode and run \`deskmoot init\`, or list your own program in ${desk.path(PORTFOLIO_FILE)}.`;
+}
+
+/** Every name by which an agent can be called, whether or not it can work here. */
+export function agentNames(desk: Store, env: NodeJS.ProcessEnv): string[] {
+  return [...new Set([...registeredNames(desk), ...listEntries(desk, env).map(({ id }) => id)])];
+}
+
+/** What the agent is wanted for. An ephemeral worker is the bare portfolio entry, whatever has its name. */
+type Wanted = AgentUse & { ephemeral?: boolean };
+
+/** The registered agent of that name, or else the portfolio entry. */
+export function requireListedAgent(
+  desk: Store,
+  name: string,
+  env: NodeJS.ProcessEnv,
+  wanted: Wanted = {},
+): Agent {
+  const registration = wanted.ephemeral ? undefined : findRegistration(desk, name);
+  const entries = listEntries(desk, env);
+  const entry = entries.find(({ id }) => id === (registration?.portfolio ?? name));
+  if (!entry) throw registration ? lostEntry(desk, registration) : unknownAgent(desk, name, entries);
+
+  if (registration) requireFitFor(registration, wanted);
+  return { ...toAgent(desk, entry, env), name, registration };
+}
+
+function lostEntry(desk: Store, { name, portfolio }: Registration): Refusal {
+  return new Refusal("unknown-agent", `Agent ${name} runs on ${portfolio}, which the portfolio lacks.`, {
+    hint: `Add ${portfolio} to ${desk.path(PORTFOLIO_FILE)}, or correct ${desk.path(registrationFile(name))}.`,
+  });
+}
+
+function unknownAgent(desk: Store, name: string, entries: PortfolioEntry[]): Refusal {
+  if (findRecipe(name)) {
+    return new Refusal("unknown-agent", `There is no agent named ${name}. That is a recipe.`, {
+      hint: `deskmoot orchestrate ${entries[0]?.id ?? "<agent>"} "<goal>" --recipe ${name}`,
+    });
+  }
+
+  if (entries.length === 0) {
+    return new Refusal("unknown-agent", `There is no agent named ${name}, nor any other.`, {
+      hint: howToGetAnAgent(desk),
+    });
+  }
+
+  const ids = entries.map(({ id }) => id).join(", ");
+  const registered = registeredNames(desk).join(", ");
+  const known = `The portfolio has: ${ids}.${registered && ` Registered: ${registered}.`}`;
+  return new Refusal("unknown-agent", `There is no agent named ${name}. ${known}`, {
+    hint: `Name one of those, run \`deskmoot init\` to list newly installed agents, or add it to ${desk.path(PORTFOLIO_FILE)}.`,
+  });
+}
+
+export function requireAgent(
+  desk: Store,
+  name: string,
+  env: NodeJS.ProcessEnv,
+  wanted: Wanted = {},
+): AvailableAgent {
+  const portfolio = desk.path(PORTFOLIO_FILE);
+  const agent = requireListedAgent(desk, name, env, wanted);
+  if (isAvailable(agent)) return agent;
+  if (!agent.enabled) {
+    throw new Refusal("disabled-agent", `Agent ${agent.portfolio} is switched off.`, {
+      hint: `Remove its \`enabled: false\` in ${portfolio}.`,
+    });
+  }
+  throw new Refusal(
+    "missing-program",
+    `Agent ${name} needs the program ${agent.executable}, which was not found.`,
+    {
+      hint: installRemedy(desk, agent),
+    },
+  );
+}
+
+export function installRemedy(desk: Store, agent: Agent): string {
+  const portfolio = desk.path(PORTFOLIO_FILE);
+  const install = agent.adapter.program?.install;
+  if (install) return `Install it (${install}), or correct its executable in ${portfolio}.`;
+  return `Correct its executable in ${portfolio}.`;
+}
+
+function isAvailable(agent: Agent): agent is AvailableAgent {
+  return agent.enabled && agent.program !== undefined;
+}
+
+export function toAgent(desk: Store, entry: PortfolioEntry, env: NodeJS.ProcessEnv): Agent {
+  const executable = commandFor(settingsOf(desk), entry.executable);
+  const runtime = entry.runtime ?? runtimeNamed(entry.executable) ?? runtimeNamed(executable);
+  return {
+    name: entry.id,
+    portfolio: entry.id,
+    executable,
+    program: fleetAgents(env) ? executable : findProgram(executable, env),
+    args: entry.args ?? [],
+    variables: entry.env ?? [],
+    enabled: entry.enabled !== false,
+    adapter: adapterFor({ ...entry, runtime }),
+  };
+}

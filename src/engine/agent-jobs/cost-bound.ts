@@ -1,0 +1,61 @@
+import { Refusal } from "../../base/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import type { Usage } from "../records/attempt.ts";
+import { childRootIds } from "../records/child-run.ts";
+import { type JobRow, listJobs, readJobs, rootOf } from "../records/job.ts";
+import type { Root } from "../records/run.ts";
+import { findRoot, recordEvent } from "../records/run.ts";
+import { countedCost, dollars, hasReached } from "../records/usage.ts";
+import { treeBounds } from "../tree-bounds.ts";
+import type { Work } from "../work.ts";
+
+/** The kind of failure of a job that the bound kept from starting an attempt. */
+export const COST_REACHED = "max-cost";
+
+/**
+ * Runners and the board's workers alike pass here before each attempt. Those under way are left to finish.
+ * Gives the dollars that are left, if there is a bound.
+ */
+export function requireCostLeft({ desk, root }: Work): number | undefined {
+  const { id, max_cost: bound } = boundHolder(desk, root);
+  if (bound === undefined) return undefined;
+
+  const { spent, estimated } = countedCost(jobsUnder(desk, id));
+  if (!hasReached(spent, bound)) return bound - spent;
+
+  const share =
+    estimated > 0
+      ? ` (${dollars(estimated)} of it estimated from the tokens of work that was cut short)`
+      : "";
+  const message = `The run has cost ${dollars(spent)}${share}, and --max-cost is ${dollars(bound)}, so no more agent work starts.`;
+  recordEvent(desk, id, { id: `max-cost-${bound}`, kind: "max_cost_reached", message });
+  throw new Refusal(COST_REACHED, message, { hint: `deskmoot resume ${id} --max-cost <dollars>` });
+}
+
+/** A task of a backlog is under the backlog's bound, until a person gives it one of its own. */
+function boundHolder(desk: Store, root: Root): Root {
+  if (root.max_cost !== undefined || root.parent === undefined) return root;
+  return findRoot(desk, rootOf(root.parent)) ?? root;
+}
+
+/** A root's jobs, and those of the runs that it conducts. */
+function jobsUnder(desk: Store, id: string): JobRow[] {
+  // What an unreadable job cost is not known, and `readJobs` refuses over it.
+  const { rows, faults } = listJobs(desk, id);
+  const jobs = faults.length > 0 ? readJobs(desk, id) : rows;
+  return [...jobs, ...childRootIds(jobs).flatMap((child) => jobsUnder(desk, child))];
+}
+
+/** A bound counts only what is reported, and whoever set one must not think it holds for the rest. */
+export function noticeUncounted(work: Work, usage: Usage | undefined): void {
+  const { root, job } = work;
+  const tree = treeBounds(root);
+  const cost = usage?.cost_usd ?? usage?.estimated_cost_usd;
+
+  if ((boundHolder(work.desk, root).max_cost ?? tree?.cost) !== undefined && cost === undefined) {
+    work.notice(`${job.agent} reports no cost, so the bound on cost cannot hold for its work.`);
+  }
+  if (tree?.tokens !== undefined && (usage?.input_tokens ?? usage?.output_tokens) === undefined) {
+    work.notice(`${job.agent} reports no tokens, so the bound on tokens cannot hold for its work.`);
+  }
+}

@@ -1,0 +1,30 @@
+import { Refusal } from "../../base/refusal.ts";
+import { addNote } from "../../desk/journal/note.ts";
+import { screenObservation } from "../../desk/memory/observation.ts";
+import type { JobResult } from "../records/result.ts";
+import type { Work } from "../work.ts";
+
+/**
+ * Makes a result's learnings memories of the agent that gave them. A memory is a note in a journal, so the job
+ * needs a workflow. Otherwise, and for a worker that leaves nothing behind, they stay in the result alone.
+ */
+export function rememberLearnings(work: Work, { learnings = [] }: JobResult): void {
+  const { workflow, agent, project, ephemeral } = work.job;
+  if (!workflow || ephemeral) return;
+
+  for (const { key, content, scope } of learnings) {
+    const body = `${key}: ${content}`;
+    const remember = { agent, project: scope === "general" ? undefined : project };
+    try {
+      screenObservation(body);
+      addNote(
+        work.desk,
+        { workflow, author: agent, body, remember },
+        { cause: JSON.stringify([remember, body]) },
+      );
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      work.notice(`A learning of ${agent} is not remembered. ${error.message}`);
+    }
+  }
+}

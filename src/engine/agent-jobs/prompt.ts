@@ -1,0 +1,137 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Adapter } from "../../agents/adapter.ts";
+import { mask } from "../../base/secrets/mask.ts";
+import { findCheckpoint } from "../../desk/seats/checkpoint.ts";
+import { findHandover } from "../../desk/seats/handover.ts";
+import { readTemplate } from "../../desk/templates/templates.ts";
+import { filesAtTop, readFileAt } from "../../git/repository.ts";
+import { requireSite } from "../records/run.ts";
+import type { Work } from "../work.ts";
+import { quarantineNotice } from "../workspaces/quarantine.ts";
+import type { Assignment } from "./assignment.ts";
+import { relevantMemories } from "./memories.ts";
+import type { Try } from "./next-try.ts";
+import { writeOut } from "./prompt-parts.ts";
+import { quoted } from "./quoted.ts";
+
+export const LONG_PROMPT_FILE = "prompt.md";
+
+const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
+
+/** All that one attempt reads on stdin. */
+export async function composePrompt(
+  work: Work,
+  next: Try,
+  adapter: Adapter,
+  assignment: Assignment,
+): Promise<string> {
+  const { followup, prompt = [], approved, reopened, attempts } = work.job;
+  const repair = next.after?.kind === "malformed" ? repairRequest(next.after.message) : undefined;
+  const hasNews = reopened?.instructions && reopened.after === attempts.length;
+  if (repair && next.session && !hasNews) return repair;
+
+  const knowsTheWork = followup !== undefined && next.session?.id === followup.session.id;
+  const request = await writeOut(work, knowsTheWork ? followup.prompt : prompt);
+  const standing = next.session ? [] : standingInstructions(work, assignment);
+  const parts = [
+    ...standing,
+    (standing.length > 0 || looksLikeCommand(request, adapter)) && "## Request",
+    ...request,
+    quarantineNotice(work.root.site),
+    ...(next.session
+      ? []
+      : [...(await repositoryInstructions(work, adapter)), seatHandover(work), seatCheckpoint(work)]),
+    !next.session && (await relevantMemories(work, next.agent, request)),
+    approved?.text && `## From the person who approved this\n\n${approved.text}`,
+    reopened?.instructions && `## Further instructions from the person in charge\n\n${reopened.instructions}`,
+    repair ?? unfinishedWork(work, next),
+  ];
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
+}
+
+/** The request with all that the Desk adds to it, for a worker that has no Desk. */
+export async function promptWithoutDesk(
+  work: Work,
+  agent: string,
+  assignment: Assignment,
+): Promise<string[]> {
+  const request = await writeOut(work, work.job.prompt ?? []);
+  const standing = standingInstructions(work, assignment);
+  const parts = [
+    ...standing,
+    standing.length > 0 && "## Request",
+    ...request,
+    seatHandover(work),
+    seatCheckpoint(work),
+    await relevantMemories(work, agent, request),
+  ];
+  return parts.flatMap((part) => part || []);
+}
+
+function standingInstructions({ desk }: Work, { role, template }: Assignment): string[] {
+  const parts = [role && `Your role: ${role}`, template && readTemplate(desk, template).text.trim()];
+  const given = parts.flatMap((part) => part || []);
+  return given.length > 0 ? ["## Your standing instructions", ...given] : [];
+}
+
+/** Claude Code takes a prompt that starts with a slash for a command of its own, and never asks the model. */
+function looksLikeCommand([first = ""]: string[], { runtime }: Adapter): boolean {
+  return runtime !== "command" && first.trimStart().startsWith("/");
+}
+
+/** What goes to the agent's stdin: the prompt, or where to find one that the runtime would refuse. */
+export function handOver(composed: string, { longestPrompt = Infinity }: Adapter, folder: string): string {
+  const prompt = mask(composed);
+  if (prompt.length <= longestPrompt) return prompt;
+
+  const file = join(folder, LONG_PROMPT_FILE);
+  writeFileSync(file, prompt, { mode: 0o600 });
+  return `Your instructions are too long for one message. Read all of this file and do as it says:\n${file}\n`;
+}
+
+/** Read from the base, so that the author of a change cannot write its reviewer's instructions. */
+async function repositoryInstructions({ job, root }: Work, adapter: Adapter): Promise<string[]> {
+  const { place } = job;
+  if (!place || place.kind === "folder" || job.filter) return [];
+
+  const { repository, quarantine } = requireSite(root);
+  const commit = quarantine?.base ?? (place.kind === "branch" ? place.start : (place.base ?? place.commit));
+  const present = (await filesAtTop(repository, commit)).filter((name) => INSTRUCTION_FILES.includes(name));
+  const texts = await Promise.all(present.map((name) => readFileAt(repository, commit, name)));
+
+  // One of the two is often a link to the other.
+  const seen = new Set(texts.filter((_, index) => adapter.instructionFiles.includes(present[index] ?? "")));
+  return texts.flatMap((text, index) => {
+    if (!text?.trim() || seen.has(text)) return [];
+    seen.add(text);
+    return [`## The repository's instructions for agents (${present[index]})\n\n${quoted(text)}`];
+  });
+}
+
+function seatHandover({ desk, job }: Work): string | undefined {
+  const handover = job.seat && job.action === "implement" ? findHandover(desk, job.seat) : undefined;
+  return handover && `## The handover that was left in this seat\n\n${quoted(handover.text)}`;
+}
+
+function seatCheckpoint({ desk, job }: Work): string | undefined {
+  const checkpoint = job.seat && job.action === "implement" ? findCheckpoint(desk, job.seat) : undefined;
+  if (!checkpoint) return undefined;
+  return `## The last checkpoint of this seat\n\n${quoted(`${checkpoint.summary}\nNext: ${checkpoint.next_action}`)}`;
+}
+
+function unfinishedWork({ job }: Work, next: Try): string | undefined {
+  if (!next.after || job.action !== "implement") return undefined;
+  if (next.after.kind === "uncommitted") {
+    return `## Work so far\n\nThe work of an earlier attempt is still in your folder. Mend what kept it from being committed.\n\n${quoted(next.after.message)}`;
+  }
+
+  const who = next.relieves
+    ? `Another agent (${next.relieves}) began this and`
+    : "An earlier attempt at this";
+  return `## Work so far\n\n${who} was cut short. Whatever it changed is still in your folder, so look at \`git status\` and \`git diff\` first and go on from there.`;
+}
+
+function repairRequest(fault: string): string {
+  return `## Your last answer could not be used\n\n${fault}\n\nAnswer again, and end with one valid JSON object that has your own \`decision\` and \`summary\`, in the form you were asked for.\n`;
+}

@@ -1,0 +1,135 @@
+import { spawn } from "node:child_process";
+import { closeSync, openSync } from "node:fs";
+import { unlessRefused } from "../base/refusal.ts";
+import { commitDesk } from "../desk/history.ts";
+import { keepWithinCaps } from "../features/gc/upkeep.ts";
+import { agentInPane } from "../features/live-seats/host.ts";
+import { withQueueOnRecord } from "../integrations/fleet/dispatch/on-fleet.ts";
+import { flowOf } from "../registry.ts";
+import { acquireLock, type Lock, withLock } from "../store/lock.ts";
+import type { Store } from "../store/store.ts";
+import { caveatsAhead } from "./agent-jobs/caveats.ts";
+import type { HeldRoot } from "./conductor.ts";
+import type { Context } from "./context.ts";
+import { sendOwedEvents } from "./events/notify.ts";
+import { actionsOf } from "./injected-actions.ts";
+import { progressReporter } from "./progress.ts";
+import { listJobs } from "./records/job.ts";
+import { createRoot, type Root, type RootSpec, readRoot, rootLockFile } from "./records/run.ts";
+import { type RunReport, reportRun } from "./report.ts";
+import { requireSandboxFor } from "./require-sandbox.ts";
+import { isActive, RootPlan } from "./run-plan.ts";
+import { Runner } from "./runner.ts";
+import type { Surroundings } from "./work.ts";
+
+/** Records a root and its first steps. It is locked first, so that no `resume` takes it for abandoned. */
+export async function beginRoot(context: Context, desk: Store, spec: RootSpec): Promise<HeldRoot> {
+  await requireSandboxFor(context, desk, spec);
+  const lock = await acquireLock(rootLockFile(desk, spec.id));
+  try {
+    return { root: runnerOf(context, desk, createRoot(desk, spec)).plan(), lock };
+  } catch (error) {
+    lock.release();
+    throw error;
+  }
+}
+
+/** Runs a root here to its end, or hands it to a process of its own. */
+export async function conduct(
+  context: Context,
+  desk: Store,
+  { root, lock }: HeldRoot,
+  options: { detach?: boolean } = {},
+): Promise<RunReport> {
+  let last = root;
+  try {
+    if (!root.end) await requireSandboxFor(context, desk, root);
+    last = withQueueOnRecord(context, desk, root);
+    context.fleet?.sweep(desk);
+    if (options.detach && !root.end && !root.board) detach(context, desk, { root, lock });
+    else last = await runnerOf(context, desk, last).run();
+  } finally {
+    lock.release();
+  }
+
+  sendOwedEvents(context, desk);
+  await commitIfEnded(desk, last);
+  return reportRun(desk, last);
+}
+
+/** Lets a root that is left to the board go on or end. Whoever ends one of its jobs calls this. */
+export async function settleRoot(desk: Store, id: string, { commit = true } = {}): Promise<Root> {
+  const root = readRoot(desk, id);
+  if (root.end || !root.board) return root;
+
+  const flow = flowOf(root);
+  // Whoever ends the last active job sees none here, so somebody always asks.
+  if (flow.settles && listJobs(desk, id).rows.some(isActive)) return root;
+
+  const settled = await withLock(rootLockFile(desk, id), async () => new RootPlan(desk, id, flow).advance());
+  if (commit) await commitIfEnded(desk, settled);
+  return settled;
+}
+
+async function commitIfEnded(desk: Store, { id, end }: Root): Promise<void> {
+  if (!end) return;
+  await commitDesk(desk, `Record ${id}: ${end.outcome}`);
+  await keepWithinCaps(desk);
+}
+
+export function surroundingsOf(context: Context, desk: Store): Surroundings {
+  const { env, signal } = context;
+  return {
+    desk,
+    env,
+    signal,
+    reporter: progressReporter(context, desk),
+    actions: actionsOf(context, { beginRoot, conduct }),
+    askPane: agentInPane,
+    fleet: context.fleet,
+  };
+}
+
+function runnerOf(context: Context, desk: Store, root: Root): Runner {
+  return new Runner(surroundingsOf(context, desk), root, flowOf(root));
+}
+
+const INHERITED_LOCK_FD = 3;
+
+/** The child inherits the lock, so the root never looks abandoned in between. */
+function detach(context: Context, desk: Store, { root, lock }: HeldRoot): void {
+  // A fleet's agents have their workers' keys. What cannot be read is for the runner to report.
+  const caveats = context.fleet ? [] : unlessRefused(() => caveatsAhead(desk, root.id, context.env));
+  for (const caveat of caveats ?? []) context.note(caveat);
+
+  const [program = process.execPath, ...args] = context.selfCommand;
+  const log = openSync(desk.local("runners", `${root.id}.log`), "a");
+  try {
+    spawn(program, [...args, "resume", root.id, "--root", desk.root], {
+      cwd: desk.root,
+      // Only a command that takes a queue hands one on.
+      env: {
+        ...context.env,
+        DESKMOOT_DETACHED: root.id,
+        ...(!context.fleet && { DESKMOOT_QUEUE: undefined }),
+      },
+      detached: true,
+      stdio: ["ignore", log, log, lock.fd],
+    }).unref();
+  } finally {
+    closeSync(log);
+  }
+}
+
+/** The lock that `detach` passed to this process, if it passed one for this root. */
+export function inheritedLock({ env }: Context, id: string): Lock | undefined {
+  if (env.DESKMOOT_DETACHED !== id) return undefined;
+
+  let isHeld = true;
+  const release = (): void => {
+    // A second close would fail, or close whatever has been given that number since.
+    if (isHeld) closeSync(INHERITED_LOCK_FD);
+    isHeld = false;
+  };
+  return { fd: INHERITED_LOCK_FD, release };
+}

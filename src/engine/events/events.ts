@@ -1,0 +1,125 @@
+import { listNotes, type Note } from "../../desk/journal/note.ts";
+import type { Listing, Store } from "../../store/store.ts";
+import { endingOfJob, endingOfRoot } from "../records/earlier-ends.ts";
+import { type JobRow, listJobs } from "../records/job.ts";
+import { listRoots, type RootRow } from "../records/run.ts";
+
+export interface DeskEvent {
+  /** The same at every reading. */
+  id: string;
+  at: string;
+  kind: string;
+  message: string;
+  workflow: string | null;
+  project: string | null;
+  root: string | null;
+  job: string | null;
+}
+
+export interface EventFilter {
+  project?: string;
+  workflow?: string;
+}
+
+/** `key` tells it from the other events of its record. */
+type Happening = Pick<DeskEvent, "at" | "kind" | "message"> & { key: string; job?: string };
+
+/** Oldest first. They are read off the records, so they cost no write and no crash can lose one. */
+export function listEvents(desk: Store, { project, workflow }: EventFilter = {}): Listing<DeskEvent> {
+  // Read against the order of writing, so that whatever is seen, its cause is seen too.
+  const notes = listNotes(desk, workflow);
+  const jobs = listJobs(desk);
+  const roots = listRoots(desk);
+
+  const isWanted = (record: RootRow | JobRow): boolean =>
+    (project === undefined || record.project === project) &&
+    (workflow === undefined || record.workflow === workflow);
+  const wantedRoots = roots.rows.filter(isWanted);
+  const labels = new Set(wantedRoots.map((root) => root.workflow));
+
+  // The sort is stable, so this is the order within one millisecond.
+  const events = [
+    ...wantedRoots.flatMap((root) => eventsOf(root, openingsOf(root))),
+    ...jobs.rows.filter(isWanted).flatMap((job) => eventsOf(job, lifeOf(job))),
+    ...wantedRoots.flatMap((root) => eventsOf(root, turnsOf(root))),
+    ...notes.rows.filter((note) => project === undefined || labels.has(note.workflow)).map(noteEvent),
+  ];
+  return {
+    rows: events.sort((a, b) => Date.parse(a.at) - Date.parse(b.at)),
+    faults: [...roots.faults, ...jobs.faults, ...notes.faults],
+  };
+}
+
+function eventsOf(record: RootRow | JobRow, happenings: Happening[]): DeskEvent[] {
+  const [root, ownJob] = record.schema === "deskmoot/job/v1" ? [record.root, record.id] : [record.id, null];
+  return happenings.map(({ key, at, kind, message, job }) => ({
+    id: `${record.id}#${key}`,
+    at,
+    kind,
+    message,
+    workflow: record.workflow ?? null,
+    project: record.project ?? null,
+    root,
+    job: job ?? ownJob,
+  }));
+}
+
+function openingsOf({ created_at, title, answers = [] }: RootRow): Happening[] {
+  return [
+    { key: "started", at: created_at, kind: "run_started", message: title },
+    ...answers.map(({ at, verb, text }, index) => ({
+      key: `answer-${index + 1}`,
+      at,
+      kind: "run_answered",
+      message: text || (verb ?? ""),
+    })),
+  ];
+}
+
+function turnsOf(root: RootRow): Happening[] {
+  const stated = (root.events ?? []).map(({ id, ...event }) => ({ ...event, key: `event-${id}` }));
+  const endings = [...(root.earlier_ends ?? []), endingOfRoot(root) ?? []].flat();
+  return [
+    ...stated,
+    ...endings.map(({ at, as, reason }, index) => ({
+      key: `end-${index + 1}`,
+      at,
+      kind: `run_${as}`,
+      message: reason ?? root.title,
+    })),
+  ];
+}
+
+function lifeOf(job: JobRow): Happening[] {
+  const happenings: Happening[] = [];
+  const add = (key: string, at: string, kind: string, detail: string | undefined): void => {
+    happenings.push({ key, at, kind, message: detail ? `${job.name}: ${detail}` : job.name });
+  };
+
+  add("created", job.created_at, "job_created", job.title === job.name ? undefined : job.title);
+  if (job.approved) add("approved", job.approved.at, "job_approved", job.approved.text);
+  if (job.claimed) add(`claimed-${job.claimed.at}`, job.claimed.at, "job_claimed", job.claimed.by);
+
+  for (const [index, { agent, started_at, ended_at, failure }] of job.attempts.entries()) {
+    const key = `attempt-${index + 1}`;
+    add(key, started_at, "job_started", `attempt ${index + 1}${agent ? ` by ${agent}` : ""}`);
+    if (failure && ended_at) add(`${key}-failed`, ended_at, "attempt_failed", failure.message);
+  }
+
+  const endings = [...(job.earlier_ends ?? []), endingOfJob(job) ?? []].flat();
+  for (const [index, { at, as, reason }] of endings.entries()) {
+    add(`end-${index + 1}`, at, `job_${as}`, as === "done" ? verdictOf(job) : reason);
+  }
+  return happenings;
+}
+
+// A red check and a returned review are both `done`.
+function verdictOf({ result }: JobRow): string | undefined {
+  if (result?.exit_status) return `exited ${result.exit_status}`;
+  return [result?.decision, result?.summary].filter(Boolean).join(". ");
+}
+
+function noteEvent({ id, created_at, workflow, author, body }: Note): DeskEvent {
+  const message = author ? `${author}: ${body}` : body;
+  return { id, at: created_at, kind: "note", message, workflow, project: null, root: null, job: null };
+}

@@ -1,0 +1,90 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { parseDuration } from "../../base/duration.ts";
+import { mask } from "../../base/secrets/mask.ts";
+import { oneLine } from "../../base/text/layout.ts";
+import { messageOf } from "../../commands/call/failure.ts";
+import { readSettings } from "../../desk/settings.ts";
+import { usersEnvironment } from "../../process/environment.ts";
+import { startProcess } from "../../process/start.ts";
+import { outputTail, processState, recordedEnding } from "../../process/state.ts";
+import { withLockSync } from "../../store/lock.ts";
+import type { Store } from "../../store/store.ts";
+import type { Context } from "../context.ts";
+import { findRoot, type Root, updateRoot } from "../records/run.ts";
+import { reportRun } from "../report.ts";
+import { eventFolder, eventId, owedEvents } from "./outbox.ts";
+
+const TRIES = ["1", "2", "3"];
+const QUOTED_LENGTH = 300;
+
+type Caller = Pick<Context, "env" | "warn">;
+
+/** Starts the `notify` command for every ending that it has not taken yet. It neither waits nor throws. */
+export function sendOwedEvents(context: Caller, desk: Store): void {
+  for (const event of owedEvents(desk)) {
+    try {
+      withLockSync(desk.local("locks", "outbox.lock"), "the outbox", () => {
+        const folder = eventFolder(desk, event);
+        const isSettled = existsSync(folder) && send(context, desk, event) === "settled";
+        if (isSettled) rmSync(folder, { recursive: true, force: true });
+      });
+    } catch (error) {
+      context.warn(`notify could not be started: ${messageOf(error)}`);
+    }
+  }
+}
+
+function send(context: Caller, desk: Store, event: string): "settled" | "under way" {
+  const tries = TRIES.map((name) => join(eventFolder(desk, event), name));
+  const last = tries.findLast((folder) => existsSync(folder));
+  if (last && processState(last) === "alive") return "under way";
+
+  const ending = last ? recordedEnding(last) : undefined;
+  if (ending?.how === "exited" && ending.status === 0) return "settled";
+
+  const { notify, limits } = readSettings(desk);
+  const root = endedRoot(desk, event);
+  if (notify === undefined || !root) return "settled";
+
+  const folder = tries.find((each) => !existsSync(each));
+  if (last && ending) {
+    const what = ending.how === "timeout" ? "ran out of time" : "failed";
+    const said = oneLine(outputTail(last, "stdout", QUOTED_LENGTH), QUOTED_LENGTH);
+    context.warn(
+      `notify ${what} for ${root.id}${folder ? "" : ", and is given up"}${said ? `: ${said}` : "."}`,
+    );
+  }
+  if (!folder) return "settled";
+
+  startProcess({
+    folder,
+    argv: ["/bin/sh", "-c", notify],
+    cwd: desk.root,
+    env: usersEnvironment(context.env),
+    input: `${mask(JSON.stringify(describeEnding(desk, root)))}\n`,
+    timeoutMs: parseDuration(limits?.notify ?? "30s"),
+    route: "merged",
+  });
+  return "under way";
+}
+
+/** Nothing if the ending was never saved, or a person has taken the run further since. */
+function endedRoot(desk: Store, event: string): Root | undefined {
+  const id = event.slice(0, event.lastIndexOf("."));
+  // Read under the record's lock, as its ending may be being saved this moment.
+  const root = findRoot(desk, id) && updateRoot(desk, id, (current) => current);
+  return root?.end && eventId(root) === event ? root : undefined;
+}
+
+function describeEnding(desk: Store, root: Root): object {
+  return {
+    ...reportRun(desk, root),
+    schema: "deskmoot/notification/v1",
+    id: eventId(root),
+    event: root.end?.outcome === "paused" ? "needs_person" : "ended",
+    at: root.ended_at,
+    flow: root.flow,
+    workflow: root.workflow,
+  };
+}

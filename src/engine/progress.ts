@@ -1,0 +1,111 @@
+import { oneLine } from "../base/text/layout.ts";
+import { onceEach } from "../base/text/once-each.ts";
+import { createView } from "../base/text/view.ts";
+import { gistOf } from "../features/history/gist.ts";
+import type { Store } from "../store/store.ts";
+import { Ancestry } from "./ancestry.ts";
+import type { Context, Step } from "./context.ts";
+import type { JobRow } from "./records/job.ts";
+import type { Job } from "./records/job-schema.ts";
+import { workSpan } from "./records/span.ts";
+import { totalUsage } from "./records/usage.ts";
+import { describeCost } from "./records/usage-text.ts";
+import type { Reporter } from "./work.ts";
+
+const GIST_WIDTH = 100;
+const SETBACKS = ["changes_requested", "blocked", "failed"];
+
+// Past this many jobs, those that end well and quickly are only counted.
+const LISTED_JOBS = 100;
+const QUICK_MS = 2000;
+const TALLY_EVERY_MS = 2000;
+
+/** Shows a runner's jobs as live steps. */
+export function progressReporter(context: Context, desk: Store): Reporter {
+  const steps = new Map<string, { startedAt: number; heldBack?: NodeJS.Timeout; redraw?: () => void }>();
+  const ancestry = new Ancestry(desk);
+  const tally = { started: 0, ended: 0, toldAt: Date.now() };
+
+  const show = (job: Job, detail?: string): void => {
+    const step = steps.get(job.id);
+    if (!step || step.heldBack) return;
+
+    const under = groupsAbove(job, ancestry);
+    context.progress.update(job.id, { label: labelOf(job), detail, startedAt: step.startedAt, under });
+    step.redraw = () => show(job, detail);
+  };
+
+  const rereadTree = ({ parent, root }: Job): void => {
+    if (parent === undefined) return;
+    ancestry.reread(root);
+    for (const { redraw } of steps.values()) redraw?.();
+  };
+
+  const tellTally = (): void => {
+    if (Date.now() - tally.toldAt < TALLY_EVERY_MS) return;
+    tally.toldAt = Date.now();
+    context.note(`… ${tally.ended} jobs have ended`);
+  };
+
+  return {
+    started(job) {
+      // A backlog's own jobs only wait, and the runs of its tasks show their steps themselves.
+      if (job.action === "deliver" || job.action === "survey") return;
+      rereadTree(job);
+      const startedAt = Date.now();
+      const reveal = (): void => {
+        steps.set(job.id, { startedAt });
+        show(job);
+      };
+      if (++tally.started <= LISTED_JOBS) reveal();
+      else steps.set(job.id, { startedAt, heldBack: setTimeout(reveal, QUICK_MS).unref() });
+    },
+    activity: show,
+    ended(job) {
+      if (job.action === "survey" && !job.failure) return;
+      const heldBack = steps.get(job.id)?.heldBack;
+      clearTimeout(heldBack);
+      steps.delete(job.id);
+      tally.ended++;
+      rereadTree(job);
+
+      const ok = wentWell(job);
+      if (heldBack && ok) return tellTally();
+      const gist = oneLine(gistOf(job), GIST_WIDTH);
+      const indent = "  ".repeat(ancestry.above(job).length);
+      const text = `${indent}${labelOf(job)}${gist && `: ${gist}`}${effortInTree(job)}`;
+      context.progress.finish(job.id, { ok, text });
+    },
+    notice: onceEach(context.note),
+  };
+}
+
+function groupsAbove(child: Job, ancestry: Ancestry): Step["under"] {
+  return ancestry.above(child).map(({ job, subtree, readAt }) => ({
+    key: job.id,
+    label: labelOf(job),
+    detail: subtree && [`${subtree.jobs} jobs`, describeCost(subtree.usage)].filter(Boolean).join(" · "),
+    // So that the time shown goes on from the subtree's time at work, which leaves pauses out.
+    startedAt: readAt - (subtree?.duration_ms ?? 0),
+  }));
+}
+
+function effortInTree(job: Job): string {
+  const span = (job.parent !== undefined || job.result?.delegations?.length) && workSpan(job);
+  if (!span) return "";
+
+  const figures = [createView().duration(span.end - span.start), describeCost(totalUsage([job]))];
+  return ` · ${figures.filter(Boolean).join(" · ")}`;
+}
+
+function labelOf({ name, agent, command }: JobRow): string {
+  const actor = agent ?? command;
+  return actor === undefined ? name : `${name} (${oneLine(actor, 50)})`;
+}
+
+function wentWell({ state, result }: Job): boolean {
+  if (state !== "done" || !result) return false;
+  const turnedBack = result.landing === "blocked" || result.landing === "returned";
+  const setback = result.exit_status || result.conflicts || result.delivery?.refusal || turnedBack;
+  return !setback && !SETBACKS.includes(result.decision ?? "");
+}

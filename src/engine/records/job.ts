@@ -1,0 +1,163 @@
+import { compact } from "../../base/compact.ts";
+import { now, requireName } from "../../base/names.ts";
+import { Refusal, unlessRefused } from "../../base/refusal.ts";
+import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import { byAge, isPending, type Plannable, withDerivedStates } from "../planner.ts";
+import { endingOfJob, keepingEnd } from "./earlier-ends.ts";
+import { isAbandoned } from "./holder.ts";
+import type { Landing } from "./job-schema.ts";
+import { type Job, JobSchema, type JobSpec, type JobState } from "./job-schema.ts";
+import type { BranchPlace } from "./place.ts";
+import type { Root } from "./run.ts";
+
+const JOB: RecordKind<Job> = { noun: "job", schema: JobSchema, madeInOnePlace: true };
+
+export function jobId(root: string, key: string): string {
+  return `${root}.${key}`;
+}
+
+/** The root of a job id. A root's own id gives itself. */
+export function rootOf(id: string): string {
+  return id.split(".", 1)[0] ?? id;
+}
+
+export function jobFile(id: string): string {
+  const root = rootOf(requireName("job id", id));
+  return `jobs/${root}/${id.slice(root.length + 1)}.yaml`;
+}
+
+function jobFiles(desk: Store, root: string): string[] {
+  return desk.ids(`jobs/${root}`).map((key) => `jobs/${root}/${key}.yaml`);
+}
+
+export function jobIds(desk: Store, root: string): string[] {
+  return desk.ids(`jobs/${root}`).map((key) => jobId(root, key));
+}
+
+/** Gives the job that is on file already, if there is one. */
+export function addJob(desk: Store, root: Root, { key, ...spec }: JobSpec): Job {
+  const { name, action, ...rest } = spec;
+  const job: Job = {
+    schema: "deskmoot/job/v1",
+    id: jobId(root.id, key),
+    name,
+    action,
+    state: pendingState(spec),
+    root: root.id,
+    workflow: root.workflow,
+    project: root.project,
+    task: root.task,
+    needs: [],
+    created_at: now(),
+    attempts: [],
+    ...rest,
+  };
+  return desk.create(JOB, jobFile(job.id), job) ? compact(job) : readJob(desk, job.id);
+}
+
+/** The state that a job is stored in until it starts. The planner derives the true one. */
+export function pendingState({ needs, approve }: Pick<JobSpec, "needs" | "approve">): JobState {
+  return needs?.length || approve ? "waiting" : "ready";
+}
+
+export function findJob(desk: Store, id: string): Job | undefined {
+  return id === rootOf(id) ? undefined : desk.find(JOB, jobFile(id));
+}
+
+/** The record as it is stored. */
+export function readJob(desk: Store, id: string): Job {
+  return findJob(desk, id) ?? refuseUnknownJob(id);
+}
+
+export function updateJob(desk: Store, id: string, change: (job: Job) => Job): Job {
+  return compact(
+    desk.update(JOB, jobFile(id), (job) => keepingEnd(job ?? refuseUnknownJob(id), change, endingOfJob)),
+  );
+}
+
+/** Every job of a root, oldest first. A broken file refuses, since a flow must not plan round a gap. */
+export function readJobs(desk: Store, root: string): Job[] {
+  const jobs = jobFiles(desk, root).flatMap((file) => compact(desk.find(JOB, file)) ?? []);
+  return withCurrentStates(desk, jobs.sort(byAge));
+}
+
+/** Derives the states of any jobs, reading those of their needs that are not among them. */
+export function withCurrentStates<J extends Plannable>(desk: Store, jobs: J[]): J[] {
+  const current = jobs.map(
+    (job): J => (isAbandoned(desk, job) ? { ...job, state: "ready", claimed: undefined } : job),
+  );
+  return withDerivedStates<Plannable>([...current, ...foreignNeeds(desk, current)]).slice(
+    0,
+    jobs.length,
+  ) as J[];
+}
+
+/** The further jobs on which the states of `jobs` depend. A job waits for one that cannot be read. */
+export function foreignNeeds(desk: Store, jobs: Plannable[]): Job[] {
+  const given = new Set(jobs.map(({ id }) => id));
+  const wanted = new Set(jobs.filter(isPending).flatMap(({ needs }) => needs));
+  const found: Job[] = [];
+
+  for (const id of wanted) {
+    const job = given.has(id) ? undefined : unlessRefused(() => findJob(desk, id));
+    if (job) found.push(job);
+    if (job && isPending(job)) for (const need of job.needs) wanted.add(need);
+  }
+  return found;
+}
+
+export type JobRow = { [Field in keyof Job as Exclude<Field, "prompt" | "followup">]: Job[Field] };
+
+/** Oldest first: the jobs of one root, or of all. */
+export function listJobs(desk: Store, only?: string): Listing<JobRow> {
+  const roots = only === undefined ? desk.names("jobs").filter((name) => !name.includes(".")) : [only];
+  const files = roots.flatMap((root) => jobFiles(desk, root));
+  const listing = desk.list(JOB, only === undefined ? "jobs" : `jobs/${only}`, files, (job): JobRow => {
+    const { prompt: _prompt, followup: _followup, ...row } = job;
+    return row;
+  });
+  return { ...listing, rows: withCurrentStates(desk, listing.rows.sort(byAge)) };
+}
+
+export function isOver(job: Pick<Job, "state">): boolean {
+  return (
+    job.state === "done" || job.state === "failed" || job.state === "cancelled" || job.state === "blocked"
+  );
+}
+
+/** This machine's files for a job: one folder for each process that it ran. */
+export function jobFolder(desk: Store, id: string, ...parts: string[]): string {
+  return desk.local("attempts", id, ...parts);
+}
+
+/** `number` counts from 1. */
+export function attemptFolder(desk: Store, id: string, number: number): string {
+  return jobFolder(desk, id, String(number));
+}
+
+function refuseUnknownJob(id: string): never {
+  throw new Refusal("not-found", `There is no job ${id}.`, { hint: "deskmoot job list" });
+}
+
+export function requireBranch(job: Job): BranchPlace {
+  if (job.place?.kind === "branch") return job.place;
+  throw incompleteJob(job, "branch to work on");
+}
+
+export function requireLanding(job: Job): Landing {
+  if (job.landing) return job.landing;
+  throw incompleteJob(job, "branch to land");
+}
+
+export function requireMerge(job: Job): NonNullable<Landing["merged"]> {
+  const { merged } = requireLanding(job);
+  if (merged) return merged;
+  throw incompleteJob(job, "merge to land");
+}
+
+/** For a record that an edit has left without what its action needs. */
+export function incompleteJob({ id }: Pick<Job, "id">, lack: string): Refusal {
+  return new Refusal("invalid-record", `Job ${id} names no ${lack}.`, {
+    hint: `Restore ${jobFile(id)} in the Desk from Git, or start the run anew.`,
+  });
+}

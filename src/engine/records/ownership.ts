@@ -1,0 +1,22 @@
+import { Refusal } from "../../base/refusal.ts";
+import { machineId } from "../../store/machine.ts";
+import type { Store } from "../../store/store.ts";
+import type { Root } from "./run.ts";
+
+type Owned = Pick<Root, "id" | "machine">;
+
+/** Its processes, worktrees and sessions are on another machine. */
+export function isForeign(desk: Store, root: Owned): boolean {
+  return root.machine !== machineId(desk);
+}
+
+/** `command` is the one that takes `--take-over`. */
+export function belongsElsewhere({ id, machine }: Owned, command = `resume ${id}`): Refusal {
+  return new Refusal("elsewhere", `Run ${id} belongs to another machine (${machine}).`, {
+    hint: `Do this there, and sync. If that machine is gone for good: deskmoot ${command} --take-over`,
+  });
+}
+
+export function requireOwn(desk: Store, root: Owned): void {
+  if (isForeign(desk, root)) throw belongsElsewhere(root);
+}

@@ -1,0 +1,42 @@
+import { type FSWatcher, mkdirSync, rmSync, utimesSync, watch } from "node:fs";
+import { systemCode, unlessSystemError } from "../../base/refusal.ts";
+import type { Store } from "../../store/store.ts";
+import { createWhole } from "../../store/write.ts";
+
+/**
+ * One empty file for each open root of the board, so that nobody reads finished history to find work.
+ * It is made and removed under the root's record lock, and made first: an open root is always posted.
+ */
+const FOLDER = "jobs/open.board";
+
+export function postRoot(desk: Store, root: string): void {
+  createWhole(desk.path(FOLDER, root), "");
+}
+
+export function unpostRoot(desk: Store, root: string): void {
+  rmSync(desk.path(FOLDER, root), { force: true });
+}
+
+export function postedRoots(desk: Store): string[] {
+  return desk.names(FOLDER);
+}
+
+/** Tells idle workers that a job of this root has changed. */
+export function wakeWorkers(desk: Store, root: string): void {
+  try {
+    utimesSync(desk.path(FOLDER, root), new Date(), new Date());
+  } catch (error) {
+    if (systemCode(error) !== "ENOENT") throw error;
+  }
+}
+
+/** Only the fast path: where the system has no watcher to give, a poll finds the same changes. */
+export function watchPostings(desk: Store, onChange: (root: string) => void): FSWatcher | undefined {
+  mkdirSync(desk.path(FOLDER), { recursive: true });
+  const watcher = unlessSystemError(() =>
+    watch(desk.path(FOLDER), (_event, name) => {
+      if (name && !name.startsWith(".")) onChange(name);
+    }),
+  );
+  return watcher?.on("error", () => watcher.close());
+}

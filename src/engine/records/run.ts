@@ -1,0 +1,250 @@
+import { statSync } from "node:fs";
+import * as v from "valibot";
+import { DurationSchema } from "../../base/duration.ts";
+import { now, randomHex, requireName } from "../../base/names.ts";
+import { compareText } from "../../base/order.ts";
+import { Refusal } from "../../base/refusal.ts";
+import { DollarsSchema } from "../../desk/bounds.ts";
+import type { RunOnTask } from "../../desk/tasks/changes.ts";
+import { machineId } from "../../store/machine.ts";
+import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import { oweEvent } from "../events/outbox.ts";
+import { EarlierEndsSchema, endingOfRoot, keepingEnd } from "./earlier-ends.ts";
+import { withExpiry } from "./expiry.ts";
+import { postRoot, unpostRoot } from "./postings.ts";
+
+/** Flows are replayed, so a run keeps to the steps of the release that began it. */
+const FLOW_VERSION = 2;
+
+const texts = v.array(v.string());
+
+/** The repository that a root's jobs work on, and how its worktrees are made ready. */
+const SiteSchema = v.looseObject({
+  repository: v.string(),
+  /** The checkout that the run was started from, which may be a linked worktree of `repository`. */
+  checkout: v.string(),
+  worktrees: v.string(),
+  /** Where the project lies in the repository, if not at its top. Setup, checks and teardown run there. */
+  folder: v.optional(v.string()),
+  copy: texts,
+  setup: texts,
+  teardown: texts,
+  /** A change from a fork. Every job gets `base` checked out, and the change only as text. */
+  quarantine: v.optional(v.object({ base: v.string(), head: v.string() })),
+});
+
+const EndSchema = v.looseObject({
+  outcome: v.picklist(["ready", "merged", "done", "failed", "paused"]),
+  reason: v.optional(v.string()),
+  hint: v.optional(v.string()),
+  /** Names the point of the flow that a person's answer continues from. */
+  question: v.optional(v.string()),
+  needs_answer: v.optional(v.boolean()),
+  /** How long the pause waits for a person. */
+  ttl: v.optional(DurationSchema),
+  /** Never stored: a reader works it out from `ttl`. */
+  expired: v.optional(v.boolean()),
+});
+
+/** Something that happened and that no other field records. `id` is unique in its root. */
+const EventSchema = v.looseObject({
+  id: v.string(),
+  kind: v.string(),
+  at: v.string(),
+  message: v.string(),
+  job: v.optional(v.string()),
+});
+
+const VERBS = ["retry", "continue", "abort", "answer"] as const;
+
+/** What a person said to a pause. */
+const AnswerSchema = v.looseObject({
+  question: v.string(),
+  verb: v.optional(v.picklist(VERBS)),
+  text: v.string(),
+  at: v.string(),
+});
+
+const RootSchema = v.looseObject({
+  schema: v.literal("deskmoot/root/v1"),
+  id: v.string(),
+  flow: v.string(),
+  /** The `FLOW_VERSION` of the release that began it. Absent for the first. */
+  flow_version: v.optional(v.number()),
+  title: v.string(),
+  machine: v.string(),
+  workflow: v.optional(v.string()),
+  /** Describes its label, until a person does. */
+  description: v.optional(v.string()),
+  project: v.optional(v.string()),
+  task: v.optional(v.string()),
+  /** The job of a backlog that conducts it. */
+  parent: v.optional(v.string()),
+  /** The most jobs that run at once. */
+  parallel: v.optional(v.number()),
+  /** The fleet that its jobs go to: the queue's URL without its password. */
+  queue: v.optional(v.string()),
+  /** Its jobs are left to the board's workers. */
+  board: v.optional(v.boolean()),
+  /** It records work that is done outside Deskmoot. */
+  outside: v.optional(v.boolean()),
+  /** In dollars. No agent starts an attempt once the reported cost has reached it. A tree has its own bounds. */
+  max_cost: v.optional(DollarsSchema),
+  /** When a person told its tree to delegate no more. */
+  killed: v.optional(v.string()),
+  created_at: v.string(),
+  ended_at: v.optional(v.string()),
+  /** Absent while the root is open. */
+  end: v.optional(EndSchema),
+  earlier_ends: EarlierEndsSchema,
+  events: v.optional(v.array(EventSchema)),
+  answers: v.optional(v.array(AnswerSchema)),
+  site: v.optional(SiteSchema),
+  /** Only the flow knows their shape. */
+  options: v.record(v.string(), v.unknown()),
+});
+
+export type Root = v.InferOutput<typeof RootSchema>;
+export type Site = v.InferOutput<typeof SiteSchema>;
+export type End = v.InferOutput<typeof EndSchema>;
+export type RootEvent = Pick<v.InferOutput<typeof EventSchema>, "id" | "kind" | "message" | "job">;
+export type Verb = (typeof VERBS)[number];
+export type RootSpec = Pick<
+  Root,
+  | "id"
+  | "flow"
+  | "title"
+  | "workflow"
+  | "description"
+  | "project"
+  | "task"
+  | "parent"
+  | "parallel"
+  | "max_cost"
+  | "board"
+  | "outside"
+  | "site"
+  | "options"
+>;
+export type RootRow = { [Field in keyof Root as Exclude<Field, "site" | "options">]: Root[Field] };
+
+const ROOT: RecordKind<Root> = { noun: "run", schema: RootSchema };
+
+function rootFile(id: string): string {
+  return `jobs/${requireName("run id", id)}.yaml`;
+}
+
+export function newRootId(): string {
+  return `run-${randomHex(8)}`;
+}
+
+/** Held by the one runner that plans this root. */
+export function rootLockFile(desk: Store, id: string): string {
+  return desk.local("runners", `${id}.lock`);
+}
+
+export function createRoot(desk: Store, spec: RootSpec): Root {
+  const root: Root = {
+    schema: "deskmoot/root/v1",
+    flow_version: FLOW_VERSION,
+    machine: machineId(desk),
+    created_at: now(),
+    ...spec,
+  };
+  const file = rootFile(root.id);
+  if (!desk.locked(file, () => desk.create(ROOT, file, posted(desk, root)))) {
+    throw new Refusal("exists", `A run ${root.id} exists already.`, { hint: "Repeat the command." });
+  }
+  return root;
+}
+
+export function findRoot(desk: Store, id: string): Root | undefined {
+  const root = desk.find(ROOT, rootFile(id));
+  return root && withExpiry(root);
+}
+
+export function readRoot(desk: Store, id: string): Root {
+  return findRoot(desk, id) ?? refuseUnknownRoot(id);
+}
+
+/** Changes whenever the root's file does. */
+export function rootStamp(desk: Store, id: string): string {
+  const stats = statSync(desk.path(rootFile(id)), { throwIfNoEntry: false });
+  return `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
+}
+
+export function updateRoot(desk: Store, id: string, change: (root: Root) => Root): Root {
+  return desk.update(ROOT, rootFile(id), (root) =>
+    posted(desk, keepingEnd(root ?? refuseUnknownRoot(id), change, endingOfRoot)),
+  );
+}
+
+function posted(desk: Store, root: Root): Root {
+  if (isOnBoard(root)) postRoot(desk, root.id);
+  return root;
+}
+
+export function isOnBoard(root: Root | undefined): root is Root {
+  return root?.board === true && !root.end;
+}
+
+/** Takes a root's posting down, unless it is open. */
+export function unpostIfOver(desk: Store, id: string): void {
+  desk.locked(rootFile(id), () => {
+    if (!isOnBoard(findRoot(desk, id))) unpostRoot(desk, id);
+  });
+}
+
+/** The first ending wins, so a runner cannot undo a cancel. */
+export function endRoot(desk: Store, id: string, end: End): Root {
+  return updateRoot(desk, id, (root) => {
+    if (root.end) return root;
+
+    const ended = { ...root, ended_at: now(), end };
+    if (!root.outside) oweEvent(desk, ended);
+    return ended;
+  });
+}
+
+/** Oldest first. */
+export function listRoots(desk: Store): Listing<RootRow> {
+  const files = desk.ids("jobs").map((id) => `jobs/${id}.yaml`);
+  const listing = desk.list(ROOT, "roots", files, (root): RootRow => {
+    const { site: _site, options: _options, ...row } = root;
+    return row;
+  });
+  listing.rows.sort((a, b) => compareText(a.created_at, b.created_at));
+  return { ...listing, rows: listing.rows.map(withExpiry) };
+}
+
+export function requireSite(root: Root): Site {
+  if (root.site) return root.site;
+  throw new Refusal("no-repository", `Run ${root.id} has no repository to work on.`, {
+    hint: "Start it inside a Git repository, or pass --repo.",
+  });
+}
+
+export function requireTask({ id: root, project, task: id }: Root): RunOnTask {
+  if (project !== undefined && id !== undefined) return { project, id, root };
+  throw incompleteRoot({ id: root }, "task");
+}
+
+/** For a record that an edit has left without what its flow needs. */
+export function incompleteRoot({ id }: Pick<Root, "id">, lack: string): Refusal {
+  return new Refusal("invalid-record", `Run ${id} names no ${lack}.`, {
+    hint: `Restore ${rootFile(id)} in the Desk from Git, or start the run anew.`,
+  });
+}
+
+function refuseUnknownRoot(id: string): never {
+  throw new Refusal("not-found", `There is no run ${id}.`, { hint: "deskmoot job list" });
+}
+
+/** Once for its `id`, however often it is given. */
+export function recordEvent(desk: Store, id: string, event: RootEvent): void {
+  updateRoot(desk, id, (root) => {
+    const { events = [] } = root;
+    const isKnown = events.some((each) => each.id === event.id);
+    return isKnown ? root : { ...root, events: [...events, { ...event, at: now() }] };
+  });
+}

@@ -1,0 +1,114 @@
+import { compact } from "../base/compact.ts";
+import { Refusal } from "../base/refusal.ts";
+import { applyTaskChange } from "../desk/tasks/changes.ts";
+import type { Store } from "../store/store.ts";
+import { writingTogether } from "../store/write.ts";
+import { withPreparation } from "./evidence/preparation.ts";
+import type { Flow, Step } from "./flow.ts";
+import { asObstacle } from "./mishaps.ts";
+import { isPending, Planner } from "./planner.ts";
+import { addJob, foreignNeeds, jobId, readJob, readJobs } from "./records/job.ts";
+import type { Job } from "./records/job-schema.ts";
+import {
+  endRoot,
+  type Root,
+  readRoot,
+  recordEvent,
+  requireTask,
+  rootStamp,
+  updateRoot,
+} from "./records/run.ts";
+
+/** One root's records, and what its flow makes of them. Whoever makes one holds that root's lock. */
+export class RootPlan {
+  readonly planner: Planner<Job>;
+  private seen: { stamp: string; root: Root };
+  private readonly foreign = new Set<string>();
+
+  constructor(
+    private readonly desk: Store,
+    private readonly id: string,
+    private readonly flow: Flow,
+  ) {
+    this.seen = { stamp: rootStamp(desk, id), root: compact(readRoot(desk, id)) };
+    this.planner = new Planner(readJobs(desk, id), this.seen.root.parallel);
+  }
+
+  /** The root as it is on file. It may hold a large graph, so it is read again only once it has changed. */
+  get root(): Root {
+    const stamp = rootStamp(this.desk, this.id);
+    if (stamp !== this.seen.stamp) this.seen = { stamp, root: compact(readRoot(this.desk, this.id)) };
+    return this.seen.root;
+  }
+
+  /** Asks the flow what comes next and records it, starting nothing. */
+  advance(): Root {
+    try {
+      while (!this.root.end) {
+        const size = this.size;
+        this.applyAll(this.flow(this.root, this.ownJobs()));
+
+        // Nothing wakes a runner after an event, or after new jobs of which none can run.
+        const grew = this.size > size;
+        if (!grew || [...this.ownJobs().values()].some(isActive)) break;
+      }
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+
+      const obstacle = asObstacle(error, this.root.board ? undefined : this.id);
+      if (obstacle) throw obstacle;
+      endRoot(this.desk, this.id, { outcome: "failed", reason: error.message, hint: error.hint });
+    }
+    return this.root;
+  }
+
+  private get size(): number {
+    return this.planner.jobs.size + (this.root.events?.length ?? 0);
+  }
+
+  /** Takes in what other processes did to the jobs that have not started, such as a cancel. */
+  rereadPending(): void {
+    for (const { id } of [...this.ownJobs().values()].filter(isPending)) {
+      this.planner.record(readJob(this.desk, id));
+    }
+  }
+
+  /** Needs in other roots decide states here, but are neither shown to the flow nor started. */
+  private ownJobs(): ReadonlyMap<string, Job> {
+    const { jobs } = this.planner;
+    for (const need of foreignNeeds(this.desk, [...jobs.values()])) {
+      this.foreign.add(need.id);
+      this.planner.record({ ...need, outside: true });
+    }
+    return this.foreign.size === 0 ? jobs : new Map([...jobs].filter(([id]) => !this.foreign.has(id)));
+  }
+
+  private applyAll(steps: Step[]): void {
+    const apply = (): void => {
+      for (const step of steps) this.apply(step);
+    };
+    // A flow asks again for any job that a power loss took.
+    if (steps.every((step) => "add" in step)) writingTogether(apply);
+    else apply();
+  }
+
+  private apply(step: Step): void {
+    const { root } = this.seen;
+    if ("add" in step) {
+      const isKnown = this.planner.jobs.has(jobId(this.id, step.add.key));
+      if (!isKnown) this.planner.record(addJob(this.desk, root, step.add));
+    } else if ("task" in step) {
+      const made = step.task.kind === "claim" && root.task === undefined ? step.task.id : undefined;
+      if (made) updateRoot(this.desk, this.id, (current) => ({ ...current, task: made }));
+      applyTaskChange(this.desk, requireTask(this.root), withPreparation(step.task, root));
+    } else if ("event" in step) {
+      recordEvent(this.desk, this.id, step.event);
+    } else {
+      endRoot(this.desk, this.id, step.end);
+    }
+  }
+}
+
+export function isActive({ state, superseded }: Pick<Job, "state" | "superseded">): boolean {
+  return (state === "ready" || state === "running") && !superseded;
+}

@@ -1,0 +1,145 @@
+import { Refusal, systemCode } from "../base/refusal.ts";
+import { execute } from "./execute.ts";
+import type { Flow } from "./flow.ts";
+import { readJob, readJobs } from "./records/job.ts";
+import type { Job } from "./records/job-schema.ts";
+import type { Root } from "./records/run.ts";
+import { RootPlan } from "./run-plan.ts";
+import { type Reporter, type Surroundings, Work } from "./work.ts";
+import { withdrawCopies } from "./workspaces/idle-copies.ts";
+import { SpareTree } from "./workspaces/spare-tree.ts";
+
+const CANCEL_POLL_MS = 250;
+const SILENT: Reporter = { started() {}, activity() {}, ended() {}, notice() {} };
+
+/** Plans and runs one root. Whoever makes a runner holds that root's lock. */
+export class Runner {
+  private readonly rootPlan: RootPlan;
+  private readonly running = new Map<string, { job: Job; stop: AbortController; over: Promise<void> }>();
+  private readonly spare: SpareTree;
+  private wake = (): void => {};
+  private readonly faults: unknown[] = [];
+
+  constructor(
+    private readonly surroundings: Surroundings,
+    root: Root,
+    private readonly flow: Flow,
+  ) {
+    this.rootPlan = new RootPlan(surroundings.desk, root.id, flow);
+    this.spare = new SpareTree(surroundings, root);
+  }
+
+  /** Asks the flow what comes next and records it, starting nothing. */
+  plan(): Root {
+    return this.rootPlan.advance();
+  }
+
+  /** Runs until the root ends. After an interruption it is still open, and so is one left to the board. */
+  async run(): Promise<Root> {
+    const { root } = this.rootPlan;
+    if (root.outside) return root;
+    if (root.board) return this.plan();
+
+    const { signal } = this.surroundings;
+    const stopAll = (): void => {
+      for (const { stop } of this.running.values()) stop.abort();
+    };
+    const poll = setInterval(() => this.stopCancelled(), CANCEL_POLL_MS);
+    signal.addEventListener("abort", stopAll);
+
+    try {
+      await this.drive();
+    } finally {
+      stopAll();
+      await Promise.all([...this.running.values()].map(({ over }) => over));
+      signal.removeEventListener("abort", stopAll);
+      clearInterval(poll);
+      await this.spare.discard();
+      await this.leaveWorktrees(root);
+    }
+    return this.rootPlan.root;
+  }
+
+  /** However the run ends, its worktrees are idle from now on. What cannot be done here is left to `gc`. */
+  private async leaveWorktrees({ id, site }: Root): Promise<void> {
+    const { desk, reporter } = this.surroundings;
+    if (!site || site.copy.length === 0) return;
+    try {
+      for (const job of readJobs(desk, id)) await withdrawCopies(desk, site, job);
+    } catch (error) {
+      if (!(error instanceof Refusal) && systemCode(error) === undefined) throw error;
+      reporter.notice(`Copied files may still be in a worktree of ${id}. To remove them: deskmoot gc`);
+    }
+  }
+
+  private async drive(): Promise<void> {
+    const { signal } = this.surroundings;
+
+    for (let asks = true; !signal.aborted; ) {
+      const root = asks ? this.plan() : this.rootPlan.root;
+      if (root.end) return;
+      this.startReady(root);
+
+      if (this.running.size > 0) {
+        await new Promise<void>((resolve) => {
+          this.wake = resolve;
+        });
+        if (this.faults.length > 0) return this.giveUp();
+        asks = !this.flow.settles;
+      } else {
+        if (asks) throw new Error(`Run ${root.id} is open but has nothing to do.`);
+        this.rootPlan.rereadPending();
+        asks = true;
+      }
+    }
+  }
+
+  /** Agents at work are paid for, so they may finish first. */
+  private async giveUp(): Promise<never> {
+    const paid = [...this.running.values()].filter(({ job }) => job.agent || job.action === "deliver");
+    await Promise.all(paid.map(({ over }) => over));
+    throw this.faults[0];
+  }
+
+  private startReady(root: Root): void {
+    const { planner } = this.rootPlan;
+    for (let job = planner.take(); job; job = planner.take()) this.start(root, job);
+  }
+
+  private start(root: Root, job: Job): void {
+    const stop = new AbortController();
+    const executor = this.surroundings.fleet ?? { execute };
+    const over = executor
+      .execute({ ...this.surroundings, signal: stop.signal, spare: this.spare }, root, job)
+      .then((ended) => {
+        this.rootPlan.planner.record(ended);
+        this.running.delete(job.id);
+        this.wake();
+      })
+      .catch((error: unknown) => {
+        this.faults.push(error);
+        this.wake();
+      });
+    this.running.set(job.id, { job, stop, over });
+    this.prepareCheck(root, job);
+  }
+
+  /** A driver's turn is followed by a check, whose tree can be made meanwhile. */
+  private prepareCheck(root: Root, job: Job): void {
+    const { action, place } = job;
+    if (action !== "implement" || place?.kind !== "branch" || place.checks.length === 0) return;
+    if (this.surroundings.fleet || root.site?.quarantine) return;
+    this.spare.prepare(new Work({ ...this.surroundings, reporter: SILENT }, root, job), place);
+  }
+
+  /** A cancel comes from another process, and may find the job waiting rather than running a program. */
+  private stopCancelled(): void {
+    for (const [id, { stop }] of this.running) {
+      try {
+        if (readJob(this.surroundings.desk, id).state === "cancelled") stop.abort();
+      } catch {
+        // A record that is unreadable for now must not end paid work; the job's next write reports it.
+      }
+    }
+  }
+}

@@ -1,0 +1,126 @@
+import type { TaskChange } from "../desk/tasks/changes.ts";
+import type { Flow, Step } from "./flow.ts";
+import { isOver, jobId } from "./records/job.ts";
+import type { Job, JobSpec } from "./records/job-schema.ts";
+import type { JobResult } from "./records/result.ts";
+import type { End, Root, Verb } from "./records/run.ts";
+
+export type DoneJob = Job & { result: JobResult };
+
+/** Thrown where a story has caught up with the records. */
+class Suspension {
+  constructor(readonly steps: Step[]) {}
+}
+
+/**
+ * Lets a flow be written as a plain story: run this, and if it says so, run that. The story is told again from
+ * its start at every event. Jobs that are done answer at once, and the first that is not suspends it.
+ */
+export function scripted(story: (script: Script) => End): Flow {
+  return (root, jobs) => {
+    const script = new Script(root, jobs);
+    return unlessSuspended(() => script.finish(story(script)));
+  };
+}
+
+/** What the telling gives, or else the steps that it waits for. */
+export function unlessSuspended<T>(tell: () => T): T | Step[] {
+  try {
+    return tell();
+  } catch (thrown) {
+    if (thrown instanceof Suspension) return thrown.steps;
+    throw thrown;
+  }
+}
+
+export class Script {
+  private pending: Step[] = [];
+  private readonly visited = new Set<string>();
+  private asked = 0;
+
+  constructor(
+    readonly root: Root,
+    private readonly jobs: ReadonlyMap<string, Job>,
+  ) {}
+
+  /** How often a person has resumed the story up to this point. In a job's key, it has that job run again. */
+  get epoch(): number {
+    return this.asked;
+  }
+
+  /** How the person last resumed it. */
+  get lastVerb(): Verb | undefined {
+    return this.root.answers?.find(({ question }) => question === `q${this.asked}`)?.verb;
+  }
+
+  /** Whether this run takes a step that came with that version of the flows. */
+  since(version: number): boolean {
+    return (this.root.flow_version ?? 1) >= version;
+  }
+
+  /** Steps apply in order, so a change is dropped as applied once the job or question after it is on record. */
+  record(change: TaskChange): void {
+    this.pending.push({ task: change });
+  }
+
+  run(spec: JobSpec): DoneJob {
+    return this.all([spec])[0] as DoneJob;
+  }
+
+  /** Runs the jobs side by side. If one fails, the root fails once the others have ended. */
+  all(specs: JobSpec[]): DoneJob[] {
+    const found = specs.map(({ key }) => this.jobs.get(jobId(this.root.id, key)));
+    if (specs.some(({ key }, index) => found[index] && !this.visited.has(key))) this.pending = [];
+    for (const { key } of specs) this.visited.add(key);
+
+    const missing = specs.filter((_, index) => !found[index]);
+    if (missing.length > 0) throw new Suspension([...this.pending, ...missing.map((add) => ({ add }))]);
+
+    const jobs = found as Job[];
+    if (!jobs.every(isOver)) throw new Suspension([]);
+
+    const failed = jobs.find(({ state }) => state !== "done");
+    if (failed) throw new Suspension(this.finish(this.failure(failed)));
+    return jobs.map((job) => ({ ...job, result: job.result ?? {} }));
+  }
+
+  /** Hands over to a policy that plans jobs of its own, such as a tree, until it has an outcome. */
+  follow<Outcome>(
+    policy: (root: Root, jobs: ReadonlyMap<string, Job>) => { steps: Step[] } | { outcome: Outcome },
+  ): Outcome {
+    // Any job that the story has not come to is the policy's, or later still.
+    if (this.jobs.size > this.visited.size) this.pending = [];
+
+    const growth = policy(this.root, this.jobs);
+    if ("steps" in growth) throw new Suspension([...this.pending, ...growth.steps]);
+    return growth.outcome;
+  }
+
+  /** Ends the root until a person resumes it, and then gives what they said, which may be nothing. */
+  ask(end: End): string {
+    const question = `q${++this.asked}`;
+    const answer = this.root.answers?.find((each) => each.question === question);
+    if (!answer) throw new Suspension(this.finish({ ...end, question }));
+
+    this.pending = [];
+    return answer.text;
+  }
+
+  finish(end: End): Step[] {
+    return [...this.pending, { end }];
+  }
+
+  private failure({ id, failure }: Job): End {
+    const resume = `deskmoot resume ${this.root.id}`;
+    if (!failure) return { outcome: "failed", reason: `Job ${id} was cancelled.`, hint: resume };
+
+    const { hint = resume } = failure;
+    // Either command takes the task over, which leaves this run nothing to resume.
+    const startsAnother = /^(.* && )?deskmoot (run --task|task land) /.test(hint);
+    return {
+      outcome: "failed",
+      reason: failure.message,
+      hint: hint.includes(resume) || startsAnother ? hint : `${hint}\nThen: ${resume}`,
+    };
+  }
+}

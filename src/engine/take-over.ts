@@ -1,0 +1,104 @@
+import { isAbsolute } from "node:path";
+import { isWithin } from "../base/paths.ts";
+import { PathMap } from "../desk/projects/path-map.ts";
+import { readProject } from "../desk/projects/project.ts";
+import { findSeat } from "../desk/seats/seat.ts";
+import { findTask } from "../desk/tasks/task.ts";
+import { machineId } from "../store/machine.ts";
+import type { Store } from "../store/store.ts";
+import { requireWorkOf } from "./carried-work.ts";
+import { isAway, isGone } from "./projects/clones.ts";
+import { foundAround, type OpenProject, openKnownProject } from "./projects/projects.ts";
+import { findChildRoot } from "./records/child-run.ts";
+import { readJobs, updateJob } from "./records/job.ts";
+import type { Job } from "./records/job-schema.ts";
+import { isForeign } from "./records/ownership.ts";
+import { type Root, updateRoot } from "./records/run.ts";
+
+const PATH_FIELDS = new Set(["repository", "checkout", "worktrees", "worktree"]);
+
+type Move = (path: string) => string;
+
+/**
+ * Makes a run of a machine that is gone this one's, with this one's paths. Its own record changes last, so
+ * that a kill leaves it to be taken over again.
+ */
+export async function takeOverRoot(
+  desk: Store,
+  root: Root,
+  env: NodeJS.ProcessEnv,
+  { needsWork = true } = {},
+): Promise<Root> {
+  if (!isForeign(desk, root)) return root;
+
+  const project = root.site && root.project ? readProject(desk, root.project) : undefined;
+  const open = project && (await openKnownProject(desk, project, env));
+  if (open && needsWork) await requireWorkOf(desk, root, open.project);
+
+  const machine = machineId(desk);
+  const move = open ? moveFor(desk, root, open.project) : (path: string) => path;
+  for (const { id, action } of readJobs(desk, root.id)) {
+    const child = action === "deliver" ? findChildRoot(desk, id) : undefined;
+    if (child && child.end?.outcome !== "merged") await takeOverRoot(desk, child, env, { needsWork });
+    updateJob(desk, id, (job) => movedJob(job, move, machine));
+  }
+
+  return updateRoot(desk, root.id, (current) => ({
+    ...current,
+    machine,
+    site: withMovedPaths(current.site, move),
+    options: withMovedPaths(current.options, move),
+  }));
+}
+
+/** Gives a run of this machine the paths of its repository, if that was moved. Its own record changes last. */
+export async function followMovedRepository(
+  desk: Store,
+  root: Root,
+  caller: { cwd: string; env: NodeJS.ProcessEnv },
+): Promise<Root> {
+  const { site } = root;
+  if (!site || !root.project || !isGone(site.repository)) return root;
+  const project = await foundAround(desk, readProject(desk, root.project), caller);
+  if (isAway(project)) return root;
+
+  const move = moveFor(desk, root, (await openKnownProject(desk, project, caller.env)).project);
+  for (const { id, action } of readJobs(desk, root.id)) {
+    const child = action === "deliver" ? findChildRoot(desk, id) : undefined;
+    if (child) await followMovedRepository(desk, child, caller);
+    updateJob(desk, id, (job) => ({ ...job, place: withMovedPaths(job.place, move) }));
+  }
+  return updateRoot(desk, root.id, (current) => ({
+    ...current,
+    site: withMovedPaths(current.site, move),
+    options: withMovedPaths(current.options, move),
+  }));
+}
+
+function moveFor(desk: Store, { site, task }: Root, here: OpenProject["project"]): Move {
+  const assignee = task && findTask(desk, here.project, task)?.assignee;
+  const seat = assignee ? findSeat(desk, assignee) : undefined;
+  const map = new PathMap({ repository: site?.repository, worktree_root: site?.worktrees }, here);
+  const own = new Set([here.repository, here.worktree_root, seat?.worktree]);
+
+  return (path) => {
+    if (own.has(path) || path.startsWith(`${here.worktree_root}/`)) return path;
+    if (path === site?.checkout) return here.repository;
+
+    const isStray = ![site?.repository, site?.worktrees].some((folder) => folder && isWithin(folder, path));
+    return isStray && seat ? seat.worktree : map.here(path);
+  };
+}
+
+/** A worker's claim becomes that of a dead local one, which puts the job back on the board. */
+function movedJob(job: Job, move: Move, machine: string): Job {
+  const claimed = job.state === "running" && job.claimed?.machine ? { ...job.claimed, machine } : job.claimed;
+  return { ...job, claimed, place: withMovedPaths(job.place, move) };
+}
+
+function withMovedPaths<Value>(value: Value, move: Move): Value {
+  if (value === undefined) return value;
+  return JSON.parse(JSON.stringify(value), (field, each) =>
+    PATH_FIELDS.has(field) && typeof each === "string" && isAbsolute(each) ? move(each) : each,
+  );
+}

@@ -1,0 +1,87 @@
+import { Refusal } from "../../base/refusal.ts";
+import { findRegistration, objectionTo } from "../../desk/registry.ts";
+import { branchTip } from "../../git/repository.ts";
+import { deleteBranch } from "../../git/worktrees.ts";
+import { incompleteJob, readJob } from "../records/job.ts";
+import type { Job } from "../records/job-schema.ts";
+import type { Place } from "../records/place.ts";
+import type { JobResult } from "../records/result.ts";
+import { requireSite } from "../records/run.ts";
+import type { Work } from "../work.ts";
+import { mergeCodeOf } from "./fan-in.ts";
+
+/** Turns a job's `code` into its place. That is on record before any work, so every attempt has the same. */
+export async function resolveCode(work: Work): Promise<void> {
+  const { code, place, needs } = work.job;
+  const isResolved = place !== undefined && place.kind !== "folder";
+  if (!code || isResolved || (!work.root.site && !code.write)) return;
+
+  const { repository } = requireSite(work.root);
+  const needed = needs.map((id) => readJob(work.desk, id));
+  const inherited = await mergeCodeOf(repository, needed);
+
+  const writes = mayWrite(work);
+  if (!writes) {
+    const { agent, name } = work.job;
+    work.notice(`As it is registered, ${agent} may only read, so no change of its own is kept from ${name}.`);
+  }
+
+  const resolved = placeAt(work.job, inherited, writes);
+  if (resolved?.kind === "branch" && work.job.action !== "combine") {
+    await requireNewBranch(repository, resolved.branch);
+  }
+  const rights = code.optional && resolved?.kind === "branch" ? ({ autonomy: "edit" } as const) : {};
+  if (resolved) work.update((job) => ({ ...job, ...rights, place: resolved }));
+}
+
+/** Where writing is `optional`, it depends on the agent, which a board item has only once it is claimed. */
+function mayWrite({ desk, job: { code, agent } }: Work): boolean {
+  const registration = code?.optional && agent !== undefined ? findRegistration(desk, agent) : undefined;
+  return !registration || !objectionTo(registration, { action: "implement" });
+}
+
+/** A job that did not have to write, and did not, leaves no branch. Its worktree is gone by now. */
+export async function dropUnusedBranch({ root, job }: Work, result: JobResult): Promise<void> {
+  if (job.place?.kind !== "branch" || !wroteNothing(job, result)) return;
+
+  const { repository } = requireSite(root);
+  const { branch, start } = job.place;
+  if ((await branchTip(repository, branch)) === start) await deleteBranch(repository, branch);
+}
+
+function wroteNothing({ code, place }: Job, { delivery }: JobResult): boolean {
+  return code?.optional === true && place?.kind === "branch" && delivery?.commit === place.start;
+}
+
+/** The result, with the commit that those who need this job will work on. */
+export function withCodePassedOn(job: Job, result: JobResult): JobResult {
+  const { code, place } = job;
+  if (!code) return result;
+  if (wroteNothing(job, result) && place?.kind === "branch" && !place.inherited) return result;
+
+  const inherited = place?.kind === "commit" && place.inherited ? place.commit : undefined;
+  return { ...result, commit: result.delivery?.commit ?? inherited };
+}
+
+function placeAt({ id, code }: Job, inherited: string | undefined, writes: boolean): Place | undefined {
+  const commit = inherited ?? code?.start;
+  if (code?.write && writes) {
+    if (commit === undefined) throw incompleteJob({ id }, "commit to start from");
+    return {
+      ...code.write,
+      kind: "branch",
+      start: commit,
+      ...(code.optional === true && { inherited: inherited !== undefined }),
+    };
+  }
+  if (commit === undefined) return undefined;
+  return { kind: "commit", commit, base: code?.start, inherited: inherited !== undefined };
+}
+
+/** A branch that is there already would bring other code than the job's inputs. */
+async function requireNewBranch(repository: string, branch: string): Promise<void> {
+  if (!(await branchTip(repository, branch))) return;
+  throw new Refusal("exists", `${repository} already has a branch ${branch}, which this job did not make.`, {
+    hint: `Rename it with \`git branch -m ${branch} <name>\`, then try again.`,
+  });
+}

@@ -1,0 +1,193 @@
+import { cpSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { firstFew } from "../../base/cut.ts";
+import { randomHex } from "../../base/names.ts";
+import { prefixesOf } from "../../base/paths.ts";
+import { unlessSystemError } from "../../base/refusal.ts";
+import { findSecrets } from "../../base/secrets/find.ts";
+import { maskFor } from "../../base/secrets/mask.ts";
+import type { Secret } from "../../base/secrets/values.ts";
+import { diffText } from "../../git/changes.ts";
+import { untrackedPaths } from "../../git/status.ts";
+import { knownSecrets } from "../../process/known-secrets.ts";
+import { tryStat } from "../../store/files.ts";
+import type { Store } from "../../store/store.ts";
+import type { LeftOut } from "../records/result.ts";
+import { type Authored, filesUnder, isCache, sortByAuthor } from "./build-output.ts";
+import { isAmong, trackedEdits } from "./edits.ts";
+import { copySourceMemo, hooksMemo, leftOutMemo } from "./memo.ts";
+import { changedAmongMade, loosePaths, madeIn } from "./prepared.ts";
+
+const MOST_NAMED = 200;
+const MOST_COPIED = 2000;
+const MOST_DIFF_BYTES = 256 * 1024;
+const MOST_BYTES = 50 * 1024 * 1024;
+
+export interface Saved {
+  left_out: LeftOut;
+  notice: string;
+  /** It names a file that nobody has been told of. */
+  isNews: boolean;
+}
+
+/** What a writer said at the end of its turn, and the commit that its change begins at. */
+interface Account {
+  closingWords?: string;
+  since: string;
+}
+
+/** Copies what was written in a worktree, and no commit will hold, to a folder of the Desk that nothing clears. */
+export async function saveLeftOut(
+  desk: Store,
+  worktree: string,
+  account?: Account,
+): Promise<Saved | undefined> {
+  const { byHand, doubtful } = await findLeftOut(worktree);
+  const named = await mentionedAmong(doubtful, worktree, account);
+  return save(desk, worktree, {
+    byHand: [...byHand, ...named],
+    doubtful: doubtful.filter((path) => !named.has(path)),
+  });
+}
+
+/** A file in a build's folder counts as an agent's own if the agent or its change speaks of it, or did before. */
+async function mentionedAmong(paths: string[], worktree: string, account?: Account): Promise<Set<string>> {
+  if (paths.length === 0) return new Set();
+
+  const told = new Set((await leftOutMemo(worktree)).read()?.told);
+  const diff = account ? (await diffText(worktree, account.since, "HEAD", MOST_DIFF_BYTES)).text : "";
+  const said = [account?.closingWords, ...diff.split("\n").filter((line) => line.startsWith("+"))].join("\n");
+  return new Set(
+    paths.filter((path, index) => told.has(path) || (index < MOST_COPIED && said.includes(path))),
+  );
+}
+
+/** The same for a throwaway worktree, of which nothing is committed: all that was written there after `since`. */
+export async function saveThrowawayWork(
+  desk: Store,
+  worktree: string,
+  since: number,
+): Promise<Saved | undefined> {
+  const isNew = (path: string): boolean => (tryStat(join(worktree, path), lstatSync)?.ctimeMs ?? 0) > since;
+  const [edited, files] = await Promise.all([trackedEdits(worktree), untrackedFiles(worktree, new Set())]);
+  const changed = filesUnder(worktree, edited.filter(isNew), (path) => isCache(worktree, path));
+  const { byHand, doubtful } = sortByAuthor(worktree, files, isNew);
+  return save(desk, worktree, { byHand: [...changed, ...byHand], doubtful });
+}
+
+/** Doubtful files are copied without a word, into the room that the others leave. */
+async function save(
+  desk: Store,
+  worktree: string,
+  { byHand: paths, doubtful }: Authored,
+): Promise<Saved | undefined> {
+  if (paths.length + doubtful.length === 0) return undefined;
+
+  // A later worktree at the same path gets another folder.
+  const memo = await leftOutMemo(worktree);
+  const { folder, told } = memo.read() ?? { folder: `${basename(worktree)}-${randomHex(8)}`, told: [] };
+  memo.write({ folder, told });
+
+  const copy = desk.local("left-out", folder);
+  const secrets = knownSecrets((await copySourceMemo(worktree)).read(), {});
+  const uncopied = copyWithinBounds(worktree, [paths, doubtful], copy, secrets).filter((path) =>
+    paths.includes(path),
+  );
+  if (paths.length === 0) return undefined;
+
+  const named = paths.slice(0, MOST_NAMED);
+  memo.write({ folder, told: [...new Set([...told, ...named])] });
+
+  return {
+    left_out: { paths: named, copy },
+    notice: leftOutNotice({ paths, copy }, uncopied),
+    isNews: named.some((path) => !told.includes(path)),
+  };
+}
+
+export function leftOutNotice({ paths, copy }: LeftOut, uncopied: string[]): string {
+  const lacking =
+    uncopied.length > 0
+      ? ` Too large, too many or unreadable, and so not copied: ${firstFew(uncopied)}.`
+      : "";
+  return `Written, but left out of the commit: ${firstFew(paths)}. Copies are in ${copy}.${lacking}`;
+}
+
+async function findLeftOut(worktree: string): Promise<Authored> {
+  const [loose, made, changed, hooks] = await Promise.all([
+    loosePaths(worktree),
+    madeIn(worktree),
+    changedAmongMade(worktree),
+    hooksMemo(worktree),
+  ]);
+  // A commit takes loose work, unless it is in a folder of dependencies.
+  const committable = loose.filter((path) => !path.includes("node_modules/"));
+  const files = await untrackedFiles(worktree, new Set([...committable, ...(hooks.read() ?? [])]));
+
+  const edited = new Set(changed);
+  return sortByAuthor(worktree, files, (path) => edited.has(path) || !isAmong(path, made));
+}
+
+async function untrackedFiles(worktree: string, except: Set<string>): Promise<string[]> {
+  const untracked = await untrackedPaths(worktree, { emptyFolders: false });
+  const outsideCaches = untracked.filter(
+    (path) => !prefixesOf(path).some((prefix) => isCache(worktree, prefix)),
+  );
+  return filesUnder(
+    worktree,
+    outsideCaches,
+    (path) => except.has(path) || except.has(`${path}/`) || isCache(worktree, path),
+  );
+}
+
+/** In each group the smallest go first, so that one large file does not cost the others their copies. Gives those left over. */
+function copyWithinBounds(worktree: string, groups: string[][], copy: string, secrets: Secret[]): string[] {
+  const sized = groups.flatMap((paths) =>
+    paths
+      .map((path) => ({ path, size: tryStat(join(worktree, path), lstatSync)?.size ?? 0 }))
+      .sort((a, b) => a.size - b.size),
+  );
+  const uncopied: string[] = [];
+  let bytes = 0;
+
+  for (const [index, { path, size }] of sized.entries()) {
+    if (index < MOST_COPIED && bytes + size <= MOST_BYTES && copyOne(worktree, path, copy, secrets))
+      bytes += size;
+    else uncopied.push(path);
+  }
+  return uncopied;
+}
+
+function copyOne(worktree: string, path: string, copy: string, secrets: Secret[]): boolean | undefined {
+  return unlessSystemError(() => {
+    // An earlier copy may have a link where this path has a folder, and nothing is written through that.
+    for (const prefix of prefixesOf(path)) {
+      const stats = tryStat(join(copy, prefix), lstatSync);
+      if (stats && (prefix === path || !stats.isDirectory())) rmSync(join(copy, prefix), { recursive: true });
+    }
+    const [from, to] = [join(worktree, path), join(copy, path)];
+    const masked = lstatSync(from).isFile()
+      ? withoutCopiedSecrets(readFileSync(from, "latin1"), secrets)
+      : undefined;
+    if (masked === undefined) {
+      cpSync(from, to, { verbatimSymlinks: true });
+    } else {
+      mkdirSync(dirname(to), { recursive: true });
+      writeFileSync(to, masked, { encoding: "latin1", mode: lstatSync(from).mode });
+    }
+    return true;
+  });
+}
+
+/** Undefined if the text holds none. A token that is from no copied file stays, as this may be its only copy. */
+function withoutCopiedSecrets(text: string, secrets: Secret[]): string | undefined {
+  if (secrets.length === 0) return undefined;
+
+  let [masked, position] = ["", 0];
+  for (const finding of findSecrets(text, secrets)) {
+    if (!secrets.some(({ name }) => finding.label.startsWith(name))) continue;
+    masked += text.slice(position, finding.start) + maskFor(finding);
+    position = finding.end;
+  }
+  return position > 0 ? masked + text.slice(position) : undefined;
+}

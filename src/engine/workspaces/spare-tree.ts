@@ -1,0 +1,176 @@
+import { existsSync } from "node:fs";
+import { basename, posix } from "node:path";
+import { globMatcher } from "../../base/glob.ts";
+import { prefixesOf } from "../../base/paths.ts";
+import { projectFilesAt } from "../../ecosystems/project-files.ts";
+import { setupInputs } from "../../ecosystems/table.ts";
+import { changedFiles } from "../../git/changes.ts";
+import { git } from "../../git/git.ts";
+import { trackedLinks } from "../../git/links.ts";
+import { withWorktreeLock } from "../../git/locks.ts";
+import { branchTip } from "../../git/repository.ts";
+import { untrackedPaths } from "../../git/status.ts";
+import { hasSubmodules } from "../../git/submodules.ts";
+import { clearThrowaway } from "../../git/worktrees.ts";
+import { runSteps } from "../../process/shell.ts";
+import { tryLock } from "../../store/lock.ts";
+import { jobId } from "../records/job.ts";
+import type { BranchPlace } from "../records/place.ts";
+import { type Root, requireSite } from "../records/run.ts";
+import type { Spare, Surroundings, Work } from "../work.ts";
+import { type CleanTree, checkOutAfresh, cleanTreePath } from "./clean-tree.ts";
+import { findNamedFiles } from "./copy.ts";
+import { trackedEdits } from "./edits.ts";
+import { worktreeLockFile } from "./lease.ts";
+
+interface Preparation extends CleanTree {
+  stop: AbortController;
+  /** Undefined if it failed. The check then does the same itself, and reports why. */
+  checkedOut: Promise<Checkout | undefined>;
+  installed: Promise<boolean>;
+}
+
+interface Checkout {
+  commit: string;
+  /** Present if `setup` runs ahead, which it does only when it is known to read nothing else. */
+  isInput?: (path: string) => boolean;
+}
+
+/** A tree that holds the commit, and the `setup` that is still to run there. */
+interface ReadyTree extends CleanTree {
+  setup: string[];
+}
+
+/**
+ * A clean tree that is made while the driver works, for the check that follows. It lives in one runner's memory,
+ * so a tree that a kill left on disk is never trusted.
+ */
+export class SpareTree implements Spare {
+  private preparation: Preparation | undefined;
+
+  constructor(
+    private readonly surroundings: Pick<Surroundings, "desk" | "env">,
+    private readonly root: Root,
+  ) {}
+
+  /** `work` lends its job's folder for the logs. */
+  prepare(work: Work, place: BranchPlace): void {
+    const tree = this.preparation ? undefined : this.lease();
+    if (!tree) return;
+
+    const stop = new AbortController();
+    const own = work.withSignal(stop.signal);
+    const checkedOut = checkOut(own, tree, place).catch(() => undefined);
+    const installed = checkedOut.then((done) => done?.isInput !== undefined && install(own, tree));
+    this.preparation = { ...tree, stop, checkedOut, installed: installed.catch(() => false) };
+  }
+
+  async take(work: Work, commit: string): Promise<ReadyTree | undefined> {
+    const { preparation } = this;
+    if (!preparation) return undefined;
+    this.preparation = undefined;
+
+    const stop = (): void => preparation.stop.abort();
+    work.signal.addEventListener("abort", stop);
+    const ready = await advance(work, preparation, commit).catch(() => undefined);
+    work.signal.removeEventListener("abort", stop);
+
+    if (!ready) await this.remove(preparation);
+    return ready;
+  }
+
+  leftover(): CleanTree | undefined {
+    return this.root.site && existsSync(this.path()) ? this.lease() : undefined;
+  }
+
+  /** Removes a tree that no check took. */
+  async discard(): Promise<void> {
+    const tree = this.preparation ?? this.leftover();
+    this.preparation = undefined;
+    if (tree) await this.remove(tree);
+  }
+
+  private path(): string {
+    return cleanTreePath({ env: this.surroundings.env, root: this.root }, jobId(this.root.id, "spare"));
+  }
+
+  private lease(): CleanTree | undefined {
+    const worktree = this.path();
+    const lease = tryLock(worktreeLockFile(this.surroundings.desk, worktree));
+    return lease && { worktree, lease };
+  }
+
+  private async remove({
+    worktree,
+    lease,
+    stop,
+    installed,
+  }: CleanTree & Partial<Preparation>): Promise<void> {
+    stop?.abort();
+    await installed;
+    // One that stays is in nobody's way, and `gc` removes it.
+    await clearThrowaway(requireSite(this.root).repository, worktree).catch(() => {});
+    lease.release();
+  }
+}
+
+async function checkOut(work: Work, tree: CleanTree, place: BranchPlace): Promise<Checkout> {
+  const { repository, setup, folder = "" } = requireSite(work.root);
+  const commit = (await branchTip(repository, place.branch)) ?? place.start;
+  await checkOutAfresh(work, tree, commit);
+  if (setup.length === 0) return { commit };
+
+  const project = await projectFilesAt(repository, commit, folder);
+  const inputs = await Promise.all(setup.map((command) => setupInputs(command, project)));
+  if (inputs.includes(undefined)) return { commit };
+
+  const globs = inputs.flatMap((each = []) => each.map((glob) => posix.join(folder, glob)));
+  const matchers = globs.map((glob) => globMatcher(glob));
+  const isInput = (path: string): boolean => matchers.some((matches) => matches(path));
+  // An input that is a link stands for some other file, and one that `copy` brings is not there yet.
+  const unknown = [...(await trackedLinks(tree.worktree)), ...(await copied(work, tree))];
+  return unknown.some(isInput) ? { commit } : { commit, isInput };
+}
+
+async function install(work: Work, { worktree, lease }: CleanTree): Promise<boolean> {
+  const failed = await runSteps(work, "setup", requireSite(work.root).setup, {
+    cwd: worktree,
+    holds: [lease],
+  });
+  return !failed && (await trackedEdits(worktree)).length === 0;
+}
+
+async function advance(work: Work, preparation: Preparation, commit: string): Promise<ReadyTree | undefined> {
+  const { repository, setup } = requireSite(work.root);
+  const { worktree, lease } = preparation;
+  const done = await preparation.checkedOut;
+  if (!done || hasSubmodules(worktree)) return undefined;
+
+  const changed = (await changedFiles(repository, done.commit, commit)).map(({ path }) => path);
+  // These decide how other files are checked out.
+  if (changed.some((path) => [".gitattributes", ".gitmodules"].includes(basename(path)))) return undefined;
+
+  if (done.isInput) {
+    if (changed.some((path) => done.isInput?.(path)) || !(await preparation.installed)) return undefined;
+    if (await collideWithInstall(worktree, [...changed, ...(await copied(work, preparation))]))
+      return undefined;
+  }
+
+  const args = ["checkout", "--quiet", "--force", "--detach", commit, "--"];
+  await withWorktreeLock(worktree, (lock) => git(worktree, args, { lock }));
+  return { worktree, lease, setup: done.isInput ? [] : setup };
+}
+
+function copied(work: Work, { worktree }: CleanTree): Promise<string[]> {
+  return findNamedFiles(work, requireSite(work.root), worktree);
+}
+
+/** In a fresh clone the install comes after these files, and may replace them. */
+async function collideWithInstall(worktree: string, paths: string[]): Promise<boolean> {
+  const bare = (path: string): string => path.replace(/\/$/, "");
+  const made = new Set((await untrackedPaths(worktree)).map(bare));
+  const aboveMade = new Set([...made].flatMap(prefixesOf));
+  return paths
+    .map(bare)
+    .some((path) => aboveMade.has(path) || prefixesOf(path).some((each) => made.has(each)));
+}

@@ -1,0 +1,198 @@
+import { existsSync, realpathSync } from "node:fs";
+import { firstFew } from "../../base/cut.ts";
+import { Refusal } from "../../base/refusal.ts";
+import { namesUnwrittenFile } from "../../ecosystems/diagnose.ts";
+import { projectFilesAt } from "../../ecosystems/project-files.ts";
+import { type CommittedWork, commitWork } from "../../git/commit.ts";
+import { supplyHooks } from "../../git/hooks.ts";
+import { markedAsKept } from "../../git/kept-work.ts";
+import { isHalfDone } from "../../git/registrations.ts";
+import { restoreFiles } from "../../git/status.ts";
+import { listWorktrees } from "../../git/worktree-list.ts";
+import { ensureBranchWorktree } from "../../git/worktrees.ts";
+import type { CommitRequest } from "../../git/writing.ts";
+import { worktreeEnvironment } from "../../process/environment.ts";
+import { hookSandbox } from "../../process/sandbox/private-git-hooks.ts";
+import { bringBackAndTell } from "../../process/sandbox/private-git-return.ts";
+import { describeFailedSetup, runSteps, setupRefusal } from "../../process/shell.ts";
+import type { Lock } from "../../store/lock.ts";
+import type { BranchPlace } from "../records/place.ts";
+import type { Delivery } from "../records/result.ts";
+import { requireSite } from "../records/run.ts";
+import type { Work } from "../work.ts";
+import { copyFiles, findNamedFiles } from "./copy.ts";
+import { editedSince, trackedEdits } from "./edits.ts";
+import { restoreCopies } from "./idle-copies.ts";
+import { saveLeftOut } from "./left-out.ts";
+import { hooksMemo, setupMemo } from "./memo.ts";
+import { messagesFor, type Wording } from "./messages.ts";
+import {
+  changedAmongMade,
+  commitBounds,
+  digestsOf,
+  loosePaths,
+  type Prepared,
+  settleSetup,
+  untrackedSince,
+} from "./prepared.ts";
+import { foldSecrets, withholdSecrets } from "./secret-commits.ts";
+
+export { loosePaths };
+
+export async function prepareWorktree(work: Work, place: BranchPlace, lease: Lock): Promise<void> {
+  await restoreCopies(place.worktree, work.root.site);
+  await setUp(work, place, lease);
+  // An agent may commit by itself.
+  await bringHooks(work, place.worktree);
+}
+
+async function setUp(work: Work, place: BranchPlace, lease: Lock): Promise<void> {
+  const site = requireSite(work.root);
+  const { worktree, branch, start } = place;
+  const { keptAt } = await ensureBranchWorktree(site.repository, { path: worktree, branch, startAt: start });
+  if (keptAt) work.notice(`The files that an earlier clone left here are kept in ${keptAt}.`);
+  await takeFromSandbox(work, worktree);
+  await settleSetup(worktree, (paths) =>
+    work.notice(
+      `These count as the output of a setup that was killed, and are not committed: ${firstFew(paths)}.`,
+    ),
+  );
+  if (site.copy.length === 0 && site.setup.length === 0) return;
+
+  const memo = await setupMemo<Prepared>(worktree);
+  const earlier = memo.read() ?? { made: [] };
+  const recipe = JSON.stringify([site.copy, site.setup]);
+  if (earlier.succeeded === recipe) return;
+
+  // Noted before they are copied, so that no kill leaves one to be committed.
+  const named = await findNamedFiles(work, site, worktree);
+  const made = [...new Set([...earlier.made, ...named])];
+  const copied = [...new Set([...(earlier.copied ?? earlier.made), ...named])];
+  const known = { copied, written: await changedAmongMade(worktree) };
+  memo.write({ ...known, made });
+  copyFiles(site, named, worktree);
+
+  const [before, edited] = await Promise.all([untrackedSince(worktree), trackedEdits(worktree)]);
+  const takeStock = async (succeeded: boolean): Promise<void> => {
+    await takeFromSandbox(work, worktree);
+    // An install may rewrite its lockfile, which is no part of the task.
+    await restoreFiles(worktree, await editedSince(worktree, edited));
+
+    const all = [...new Set([...made, ...(await untrackedSince(worktree, before))])];
+    memo.write({
+      ...known,
+      made: all,
+      digests: digestsOf(worktree, all),
+      succeeded: succeeded ? recipe : undefined,
+    });
+  };
+  const failed = await runSteps(work, "setup", site.setup, {
+    cwd: worktree,
+    holds: [lease],
+    beforeEach: (process) => memo.write({ ...known, made, unsettled: { before, edited, process } }),
+  }).catch(async (interruption: unknown) => {
+    // A person may work here next, and their files must not be taken for the rest of this output.
+    await takeStock(false);
+    throw interruption;
+  });
+  await takeStock(!failed);
+  if (!failed) return;
+
+  // Work on the branch may be what broke it, or what it installs may be yet to write. The agent can mend those.
+  const project = await projectFilesAt(site.repository, start, site.folder);
+  if (place.has_work || place.setup_may_fail || namesUnwrittenFile(failed, project))
+    work.notice(describeFailedSetup(failed));
+  else throw setupRefusal(failed);
+}
+
+/** Whether the place's folder is, at this moment, a linked worktree of the repository. */
+export async function hasWorktree(repository: string, worktree: string): Promise<boolean> {
+  if (!existsSync(worktree) || (await isHalfDone(repository, worktree))) return false;
+  const real = realpathSync(worktree);
+  return (await listWorktrees(repository)).slice(1).some(({ path, missing }) => !missing && path === real);
+}
+
+type Committing = Pick<Work, "env" | "signal" | "root" | "notice">;
+
+function takeFromSandbox(work: Committing, worktree: string): Promise<void> {
+  return bringBackAndTell(worktree, (notice) => work.notice(notice));
+}
+
+/** Gives the folder to take the hooks from, if it is not the one that Git would look in. */
+async function bringHooks({ env, root }: Committing, worktree: string): Promise<string | undefined> {
+  const { checkout, repository } = requireSite(root);
+  const { folder, copied } = await supplyHooks(worktree, [checkout, repository], env);
+  if (copied.length > 0) {
+    const memo = await hooksMemo(worktree);
+    memo.write([...new Set([...(memo.read() ?? []), ...copied])]);
+  }
+  return folder;
+}
+
+/** Commits what is loose, if the hooks agree, and keeps a copy of what no commit will hold. */
+export async function commitLoose(
+  work: Work,
+  place: BranchPlace,
+  wording: Wording = {},
+): Promise<Pick<Delivery, "refusal" | "refused" | "left_out">> {
+  const { worktree } = place;
+  await takeFromSandbox(work, worktree);
+  await requireSettled(worktree);
+  await restoreCopies(worktree, work.root.site);
+  const hooksFolder = await bringHooks(work, worktree);
+  const messages = await messagesFor(place, await loosePaths(worktree), wording);
+  const sandbox = hookSandbox(work, worktree, hooksFolder);
+  const { refusal, refused } = await commitAs(work, place, { ...messages, hooksFolder, sandbox });
+  // A hook may have left something in the stash.
+  await takeFromSandbox(work, worktree);
+
+  const leak = await foldSecrets(work, place);
+  const saved = await saveLeftOut(work.desk, worktree, {
+    since: place.start,
+    closingWords: wording.closingWords,
+  });
+  if (saved?.isNews) work.notice(saved.notice);
+  return { refusal: refusal ?? leak, refused, left_out: saved?.left_out };
+}
+
+/** Commits what would else be lost, past the hooks. It is marked, so they judge it when the work goes on. */
+export async function keepLoose(work: Work, place: BranchPlace): Promise<string | undefined> {
+  await takeFromSandbox(work, place.worktree);
+  await requireSettled(place.worktree);
+  const { refusal } = await commitAs(work, place, { message: markedAsKept(place).message, hooks: false });
+  await withholdSecrets(work, place);
+  return refusal;
+}
+
+function requireSettled(worktree: string): Promise<void> {
+  return settleSetup(worktree, (paths) => {
+    const message = `A setup was killed in ${worktree}, so these may be its output or your work: ${firstFew(paths)}.`;
+    throw new Refusal("setup-leftovers", message, {
+      hint: "`git add` what is yours there, and delete the rest.",
+    });
+  });
+}
+
+async function commitAs(
+  { env, signal, root }: Committing,
+  { worktree, branch, start }: BranchPlace,
+  manner: Pick<CommitRequest, "message" | "otherMessages" | "hooks" | "hooksFolder" | "sandbox">,
+): Promise<CommittedWork> {
+  return commitWork(worktree, {
+    ...manner,
+    ...(await commitBounds(worktree)),
+    branch,
+    since: start,
+    env: await worktreeEnvironment(env, root.site, worktree),
+    signal,
+  });
+}
+
+/** For a worktree that is about to be removed. */
+export async function requireKept(work: Work, place: BranchPlace): Promise<undefined> {
+  const refusal = await keepLoose(work, place);
+  if (refusal === undefined) return;
+  throw new Refusal("uncommitted", `The loose work in ${place.worktree} could not be committed: ${refusal}`, {
+    hint: "Commit or remove it there, then try again.",
+  });
+}

@@ -1,0 +1,58 @@
+import { COST_REACHED } from "../../engine/agent-jobs/cost-bound.ts";
+import type { Step } from "../../engine/flow.ts";
+import { jobId } from "../../engine/records/job.ts";
+import type { Job, JobSpec } from "../../engine/records/job-schema.ts";
+import type { End, Root } from "../../engine/records/run.ts";
+import { isActive } from "../../engine/run-plan.ts";
+import { Script, unlessSuspended } from "../../engine/script.ts";
+import { type Trial, tryUntilRunnable } from "../run/trial.ts";
+import { backlogOptions, type Entry, HELD } from "./options.ts";
+
+type Standing = Pick<Job, "action" | "name" | "state" | "failure">;
+
+/** Gives each entry a job. While it watches, one further job waits for more tasks and enters them. */
+export function backlog(root: Root, jobs: ReadonlyMap<string, Job>): Step[] {
+  const { entries, watch, trial } = backlogOptions(root);
+  const before = trial && trialSteps(root, jobs, trial);
+  if (before) return before;
+
+  const all = [...jobs.values()];
+
+  const missing = entries.filter(({ key }) => !jobs.has(jobId(root.id, key)));
+  const specs = missing.map((entry) => deliveryOf(root, entry));
+  const surveys = all.filter(({ action }) => action === "survey");
+  if (watch && surveys.every(({ state }) => state === "done") && !all.some(isOverBound)) {
+    specs.push({ key: `survey-${surveys.length + 1}`, name: "watch", action: "survey", priority: 1 });
+  }
+
+  if (specs.length > 0) return specs.map((add) => ({ add }));
+  return all.some(isActive) ? [] : [{ end: endOf(all) }];
+}
+
+/** One trial of the base serves all tasks. Undefined once they may begin. */
+function trialSteps(root: Root, jobs: ReadonlyMap<string, Job>, trial: Trial): Step[] | undefined {
+  const script = new Script(root, jobs);
+  return unlessSuspended(() => void tryUntilRunnable(script, trial));
+}
+
+function deliveryOf(root: Root, { key, task, needs }: Entry): JobSpec {
+  return { key, name: task, action: "deliver", needs: needs.map((need) => jobId(root.id, need)) };
+}
+
+export function isOverBound({ failure }: Standing): boolean {
+  return failure?.kind === COST_REACHED;
+}
+
+/** A task that stopped has a run of its own to answer for it, so only what cut the backlog short fails it. */
+export function endOf(jobs: Standing[]): End {
+  const cause =
+    jobs.findLast(isOverBound) ?? jobs.find(({ action, state }) => action === "survey" && state === "failed");
+  if (cause?.failure) return { outcome: "failed", reason: cause.failure.message, hint: cause.failure.hint };
+
+  const latest = new Map(jobs.filter(({ action }) => action === "deliver").map((job) => [job.name, job]));
+  const tasks = [...latest.values()];
+  const passed = tasks.filter(({ state }) => state === "done").length;
+  const stopped = tasks.filter(({ failure }) => failure && failure.kind !== HELD).length;
+  const waiting = tasks.length - passed - stopped;
+  return { outcome: "done", reason: `${passed} passed, ${stopped} stopped, ${waiting} waiting.` };
+}

@@ -1,0 +1,51 @@
+import * as v from "valibot";
+import { RunSchema } from "../../desk/tasks/schema.ts";
+import { readOptions } from "../../engine/flow-options.ts";
+import { type Root, updateRoot } from "../../engine/records/run.ts";
+import type { Store } from "../../store/store.ts";
+import { TrialSchema } from "../run/trial.ts";
+
+export const BACKLOG_FLOW = "backlog";
+
+/** The kind of failure of a job whose task could not begin yet. Nothing was done to the task. */
+export const HELD = "held";
+
+/** One go at a task. `needs` holds the keys of earlier entries. */
+const EntrySchema = v.object({ key: v.string(), task: v.string(), needs: v.array(v.string()) });
+
+const BacklogSchema = v.object({
+  /** The checkout that the backlog was started from. */
+  checkout: v.string(),
+  /** `--base`, else the branch that was checked out then. */
+  base: v.string(),
+  /** Where the tasks land in place of `base`. */
+  integration: v.optional(v.string()),
+  /** Set if the work goes through pull requests. */
+  remote: v.optional(v.string()),
+  merge: v.boolean(),
+  watch: v.boolean(),
+  jobs: v.number(),
+  flags: v.partial(RunSchema),
+  trial: v.optional(TrialSchema),
+  /** It only grows. */
+  entries: v.array(EntrySchema),
+});
+
+export type BacklogOptions = v.InferOutput<typeof BacklogSchema>;
+export type Entry = v.InferOutput<typeof EntrySchema>;
+
+export function backlogOptions(root: Root): BacklogOptions {
+  return readOptions(root, BacklogSchema);
+}
+
+/** The fields of a root that follow from its options. The job that watches needs room of its own. */
+export function rootFields(options: BacklogOptions): Pick<Root, "options" | "parallel"> {
+  return { options, parallel: options.jobs + Number(options.watch) };
+}
+
+/** For a caller that waits for the root to end. Any other root comes back as it is. */
+export function withoutWatch(desk: Store, root: Root): Root {
+  if (root.flow !== BACKLOG_FLOW || root.options.watch !== true) return root;
+  const finite = rootFields({ ...backlogOptions(root), watch: false });
+  return updateRoot(desk, root.id, (current) => ({ ...current, ...finite }));
+}

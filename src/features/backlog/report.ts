@@ -1,0 +1,152 @@
+import { isLive } from "../../desk/tasks/live.ts";
+import { waitingFor } from "../../desk/tasks/readiness.ts";
+import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
+import { type RootState, rootState } from "../../engine/control.ts";
+import { findChildRoot } from "../../engine/records/child-run.ts";
+import { isOver, readJobs } from "../../engine/records/job.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
+import type { Root } from "../../engine/records/run.ts";
+import { totalUsage, type UsageTotal } from "../../engine/records/usage.ts";
+import { lastRunOf } from "../../engine/runs/state.ts";
+import type { Store } from "../../store/store.ts";
+import type { DeliveryReport } from "../run/report.ts";
+import { isOverBound } from "./flow.ts";
+import { backlogOptions, HELD } from "./options.ts";
+import { type Hold, leftAlone } from "./selection.ts";
+
+/** What the tasks of one backlog share. */
+export interface BacklogSummary {
+  root: string;
+  outcome: RootState;
+  base: string;
+  integration?: string;
+  reason?: string;
+  hint?: string;
+  usage: UsageTotal;
+}
+
+type TaskReport = Partial<Omit<DeliveryReport, "branch">> & {
+  /** `waiting`: this backlog has not begun it. */
+  outcome: RootState | "waiting";
+  branch?: string | null;
+  root: string | null;
+  title: string;
+  reason?: string;
+  hint?: string;
+  usage: UsageTotal;
+};
+
+export type BacklogRow = TaskReport & { backlog?: BacklogSummary };
+
+type ReportRun = (desk: Store, root: Root) => TaskReport;
+
+/** The tasks that the backlog took on, in its order, and then the project's other open tasks. */
+export function reportBacklog(
+  desk: Store,
+  root: Root,
+  jobs: Job[],
+  reportRun: ReportRun,
+): { tasks: BacklogRow[]; usage: UsageTotal } {
+  const { base, integration, merge } = backlogOptions(root);
+  const deliveries = jobs.filter(({ action }) => action === "deliver");
+  const children = deliveries.flatMap(({ id }) => findChildRoot(desk, id) ?? []);
+  const childOf = new Map(children.map((child) => [child.task, child]));
+  const jobOf = new Map(deliveries.map((job) => [job.name, job]));
+  const byId = new Map(listTasks(desk, root.project).rows.map((task) => [task.id, task]));
+
+  const rows = [...new Set([...jobOf.keys(), ...byId.keys()])].flatMap((id): TaskReport | [] => {
+    const [task, child] = [byId.get(id), childOf.get(id)];
+    if (!task) return [];
+    if (!child)
+      return isLive(task)
+        ? (earlierEnd(desk, task, reportRun) ?? unbegunRow(desk, task, byId, jobOf.get(id)))
+        : [];
+
+    // A person may have taken a stopped task further since, and a cancel may have come just after a landing.
+    const report = reportRun(desk, lastRunOf(desk, task) ?? child);
+    return task.landed ? { ...report, outcome: "merged", reason: undefined, hint: undefined } : report;
+  });
+
+  const usage = totalUsage(children.flatMap(({ id }) => readJobs(desk, id)));
+  const outcome = rootState(desk, root);
+  const { reason, hint = `deskmoot resume ${root.id}` } = root.end ?? {};
+  const wasCutShort = ["failed", "paused", "interrupted"].includes(outcome);
+  const backlog = { root: root.id, outcome, base, integration, usage, ...(wasCutShort && { reason, hint }) };
+  return { tasks: rows.map((row) => ({ ...(merge ? stillToLand(row) : row), backlog })), usage };
+}
+
+/** The project's open tasks, where none of them can begin. */
+export function reportIdle(
+  desk: Store,
+  tasks: TaskRow[],
+  reportRun: ReportRun,
+  merge: boolean,
+): BacklogRow[] {
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  return tasks
+    .filter(isLive)
+    .map((task) => earlierEnd(desk, task, reportRun) ?? unbegunRow(desk, task, byId))
+    .map((row) => (merge ? stillToLand(row) : row));
+}
+
+/** Under `--merge`, work that has passed and not landed is no success. */
+function stillToLand(row: TaskReport): TaskReport {
+  if (row.outcome !== "ready") return row;
+  return {
+    ...row,
+    outcome: "paused",
+    reason: row.reason ?? "Another run left it ready, and it has not landed.",
+  };
+}
+
+/** A task that an earlier run left failed, paused or ready still is. Its cost was that run's. */
+function earlierEnd(desk: Store, task: TaskRow, reportRun: ReportRun): TaskReport | undefined {
+  const root = task.blocker ? undefined : lastRunOf(desk, task);
+  if (!root?.end || !["failed", "paused", "ready"].includes(root.end.outcome)) return undefined;
+  return { ...unbegun(task), ...reportRun(desk, root), task: task.id, title: task.title };
+}
+
+function unbegunRow(desk: Store, task: TaskRow, byId: Map<string, TaskRow>, job?: Job): TaskReport {
+  const failure = job && !isOverBound(job) ? job.failure : undefined;
+  const hold = lastRun(desk, task) ?? leftAlone(task) ?? dependencies(task, byId);
+  const refusal = failure && { reason: failure.message, hint: failure.hint };
+
+  return {
+    ...unbegun(task),
+    outcome: failure && failure.kind !== HELD && !hold ? "failed" : "waiting",
+    ...(hold ?? refusal ?? { reason: whyNotBegun(job) }),
+  };
+}
+
+function unbegun({ project, id, title }: TaskRow): TaskReport {
+  const nothing = { branch: null, commit: null, worktree: null, rounds: 0, root: null, usage: {} };
+  return { outcome: "waiting", project, task: id, title, ...nothing };
+}
+
+function lastRun(desk: Store, task: TaskRow): Hold | undefined {
+  const root = task.blocker ? undefined : lastRunOf(desk, task);
+  if (!root) return undefined;
+
+  const state = rootState(desk, root);
+  if (state === "running" || state === "elsewhere") return { reason: `Run ${root.id} has it in hand.` };
+  return {
+    reason: `Its earlier run ended as ${state}. ${root.end?.reason ?? ""}`.trim(),
+    hint: root.end?.hint ?? `deskmoot resume ${root.id}`,
+  };
+}
+
+function dependencies(task: TaskRow, byId: Map<string, TaskRow>): Hold | undefined {
+  const named = waitingFor(task, byId).map((id) => {
+    const dependency = byId.get(id);
+    if (!dependency) return `${id} (missing)`;
+    return dependency.discarded ? `${id} (discarded)` : id;
+  });
+  return named.length > 0 ? { reason: `Waits for ${named.join(", ")}.` } : undefined;
+}
+
+function whyNotBegun(job: Job | undefined): string {
+  if (!job) return "It became ready after the backlog began.";
+  if (!isOver(job)) return "Its turn has not come.";
+  if (isOverBound(job)) return "--max-cost was reached before its turn.";
+  return job.state === "cancelled" ? "Cancelled before its turn." : "A task before it did not land.";
+}

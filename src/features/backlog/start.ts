@@ -1,0 +1,120 @@
+import { plural } from "../../base/plural.ts";
+import { Refusal } from "../../base/refusal.ts";
+import { beginRoot, conduct } from "../../engine/conduct.ts";
+import type { HeldRoot } from "../../engine/conductor.ts";
+import type { Context } from "../../engine/context.ts";
+import { rootState } from "../../engine/control.ts";
+import { listRoots, type Root, readRoot, rootLockFile, updateRoot } from "../../engine/records/run.ts";
+import { reportRun } from "../../engine/report.ts";
+import { withMaxCost } from "../../engine/runs/raise-cost.ts";
+import { acquireLock, type Lock, tryLock, withLock } from "../../store/lock.ts";
+import type { Store } from "../../store/store.ts";
+import { Admission } from "./admission.ts";
+import { BACKLOG_FLOW, backlogOptions, rootFields } from "./options.ts";
+import { type BacklogRow, reportIdle } from "./report.ts";
+import { type BacklogRequest, planBacklog, rehearse } from "./start-plan.ts";
+import { enterTasks } from "./survey.ts";
+
+type Opening = { held: HeldRoot } | { busy: Root } | { idle: BacklogRow[] };
+
+/** A project has one backlog at a time: an interrupted one goes on, and a running one is waited for. */
+export async function runBacklog(
+  context: Context,
+  desk: Store,
+  request: BacklogRequest,
+): Promise<BacklogRow[]> {
+  const startLock = desk.local("locks", "backlogs", `${request.open.project.project}.start.lock`);
+
+  for (;;) {
+    const opening = await withLock(startLock, () => openBacklog(context, desk, request), context.signal);
+    if ("idle" in opening) return opening.idle;
+    if ("held" in opening) {
+      announce(context, opening.held.root);
+      return (await conduct(context, desk, opening.held, request)).tasks ?? [];
+    }
+    await waitFor(context, desk, opening.busy, request);
+  }
+}
+
+async function openBacklog(context: Context, desk: Store, request: BacklogRequest): Promise<Opening> {
+  const { project } = request.open.project;
+  const open = listRoots(desk).rows.findLast(
+    (root) => root.flow === BACKLOG_FLOW && root.project === project && !root.end,
+  );
+  if (open) {
+    const lock = rootState(desk, open) === "elsewhere" ? undefined : tryLock(rootLockFile(desk, open.id));
+    if (!lock) return { busy: readRoot(desk, open.id) };
+
+    const held = await goOn(context, desk, open.id, lock, request);
+    if (held) return { held };
+  }
+
+  const plan = await planBacklog(context, desk, request);
+  if ("idle" in plan) return { idle: reportIdle(desk, plan.idle, reportRun, request.merge) };
+  return { held: await beginRoot(context, desk, plan.spec) };
+}
+
+/** Undefined if the backlog has ended meanwhile. */
+async function goOn(
+  context: Context,
+  desk: Store,
+  id: string,
+  lock: Lock,
+  request: BacklogRequest,
+): Promise<HeldRoot | undefined> {
+  let held: HeldRoot | undefined;
+  try {
+    const root = readRoot(desk, id);
+    if (!root.end) held = { root: await amend(context, desk, root, request), lock };
+    return held;
+  } finally {
+    if (!held) lock.release();
+  }
+}
+
+/** The new flags hold for the tasks that have not begun. Where the work lands cannot change half way. */
+async function amend(context: Context, desk: Store, root: Root, request: BacklogRequest): Promise<Root> {
+  const { id } = root;
+  const earlier = backlogOptions(root);
+  const { open, merge, watch, jobs = earlier.jobs, maxCost } = request;
+  const flags = { ...earlier.flags, ...request.flags };
+
+  const { base, remote } = await rehearse(context, desk, id, {
+    ...request,
+    flags: { target: earlier.base, ...flags },
+  });
+  if (merge !== earlier.merge || base !== earlier.base || remote !== earlier.remote) {
+    const way = `${earlier.merge ? "with" : "without"} --merge${earlier.remote ? ", through pull requests" : ""}`;
+    throw new Refusal("interrupted", `Backlog ${id} was interrupted. It runs from ${earlier.base}, ${way}.`, {
+      hint: `Finish it with \`deskmoot resume ${id}\`, or end it with \`deskmoot resume ${id} abort\`.`,
+    });
+  }
+
+  const options = { ...earlier, flags, watch, jobs };
+  updateRoot(desk, id, (current) => ({ ...current, ...rootFields(options) }));
+  if (maxCost !== undefined) withMaxCost(desk, id, maxCost);
+  await enterTasks(desk, id, new Admission(desk, open, options));
+  return readRoot(desk, id);
+}
+
+async function waitFor(context: Context, desk: Store, root: Root, { detach }: BacklogRequest): Promise<void> {
+  const isElsewhere = rootState(desk, root) === "elsewhere";
+  const message = `Backlog ${root.id} is under way${isElsewhere ? " on another machine" : ""}.`;
+
+  // A watch never ends by itself, and a job may be what the backlog is waiting for.
+  if (isElsewhere || detach || backlogOptions(root).watch || context.env.DESKMOOT_JOB) {
+    throw new Refusal("running", message, {
+      hint: `Follow it with \`deskmoot status\`, or stop it with \`deskmoot job cancel ${root.id}\`.`,
+    });
+  }
+  context.note(`${message} This one begins when it has ended.`);
+  (await acquireLock(rootLockFile(desk, root.id), context.signal)).release();
+}
+
+function announce(context: Context, root: Root): void {
+  const { entries, jobs, base, integration, watch } = backlogOptions(root);
+  const count = new Set(entries.map(({ task }) => task)).size;
+  const tasks = `${plural(count, "task")}${watch ? " and those to come" : ""}`;
+  const target = integration ? `${integration} from ${base}` : base;
+  context.note(`Backlog ${root.id}: ${tasks}, ${jobs} at a time, for ${target}.`);
+}

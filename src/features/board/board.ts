@@ -1,0 +1,172 @@
+import { statSync } from "node:fs";
+import type { Refusal } from "../../base/refusal.ts";
+import { byUrgency, withDerivedStates } from "../../engine/planner.ts";
+import { isAbandoned } from "../../engine/records/holder.ts";
+import { findJob, isOver, jobFile, jobIds, rootOf } from "../../engine/records/job.ts";
+import type { Job, JobState } from "../../engine/records/job-schema.ts";
+import { isForeign } from "../../engine/records/ownership.ts";
+import { postedRoots } from "../../engine/records/postings.ts";
+import { findRoot, type Root, rootStamp } from "../../engine/records/run.ts";
+import { hasSettled } from "../../store/listing.ts";
+import { BrokenRecord } from "../../store/read.ts";
+import type { Store } from "../../store/store.ts";
+
+/**
+ * One process's picture of the open work. It only suggests: a claim is decided on the record, under locks.
+ * A record is read again when its file has changed, and never once it is done.
+ */
+export class Board {
+  private readonly known = new Map<string, { stamp: string | undefined; job: Job }>();
+  private readonly roots = new Map<string, string[]>();
+  private readonly rootRecords = new Map<string, { stamp: string; root: Root | undefined }>();
+  private queue: Job[] | undefined;
+
+  constructor(
+    readonly desk: Store,
+    readonly onFault: (fault: Refusal) => void,
+  ) {}
+
+  /** Learns which roots are posted, and which jobs the `changed` ones have. By default, all have changed. */
+  survey(changed?: ReadonlySet<string>): void {
+    const posted = new Set(
+      postedRoots(this.desk).filter((root) => (changed && this.roots.has(root)) || this.isOurs(root)),
+    );
+    for (const root of this.roots.keys()) {
+      if (!posted.has(root)) this.roots.delete(root);
+    }
+
+    for (const root of posted) {
+      const before = this.roots.get(root);
+      if (before && changed && !changed.has(root)) continue;
+
+      const ids = jobIds(this.desk, root);
+      this.roots.set(root, ids);
+      if (ids.length !== before?.length) this.queue = undefined;
+    }
+
+    if (changed) return;
+    // A person may have edited a priority, and what has left the board need not be remembered.
+    this.queue = undefined;
+    for (const records of [this.known, this.rootRecords]) {
+      for (const id of records.keys()) if (!posted.has(rootOf(id))) records.delete(id);
+    }
+  }
+
+  /** No lock reaches across machines, so each works only on what was posted on it. */
+  private isOurs(id: string): boolean {
+    const root = this.unlessBroken(() => this.root(id));
+    return !root || !isForeign(this.desk, root);
+  }
+
+  /** A workflow's root holds all its stages, which is too much to read for each of them. */
+  root(id: string): Root | undefined {
+    const stamp = rootStamp(this.desk, id);
+    if (this.rootRecords.get(id)?.stamp !== stamp)
+      this.rootRecords.set(id, { stamp, root: findRoot(this.desk, id) });
+    return this.rootRecords.get(id)?.root;
+  }
+
+  get postedRoots(): string[] {
+    return [...this.roots.keys()];
+  }
+
+  /** The jobs that are not over, most urgent first, each read only when its turn comes. */
+  *open(mayMatter: (lastSeen: Job) => boolean = () => true): Generator<Job> {
+    this.queue ??= [...this.roots.values()]
+      .flat()
+      .flatMap((id) => this.job(id) ?? [])
+      .filter((job) => job.board && job.state !== "done")
+      .sort(byUrgency);
+
+    for (const lastSeen of this.queue) {
+      const { id, root } = lastSeen;
+      const job = this.roots.has(root) && this.isUndone(id) && mayMatter(lastSeen) ? this.job(id) : undefined;
+      if (job && !isOver(job)) yield job;
+    }
+  }
+
+  private readonly isUndone = (id: string): boolean => this.known.get(id)?.job.state !== "done";
+
+  /** For one pass over many jobs: whether a job's needs are done. It reads only where a chain of needs begins. */
+  needsMet(): (job: Job) => boolean {
+    const visited = new Set<string>();
+
+    return (job) => {
+      const path = [job];
+      for (let last = path.at(-1); last; last = path.at(-1)) {
+        const id = last.needs.find(this.isUndone);
+        if (id === undefined) {
+          if (last !== job && this.job(last.id)?.state !== "done") return false;
+          path.pop();
+          continue;
+        }
+
+        const need = visited.has(id) ? undefined : (this.known.get(id)?.job ?? this.job(id));
+        if (!need) return false;
+        visited.add(id);
+        if (need.state !== "done") path.push(need);
+      }
+      return true;
+    };
+  }
+
+  job(id: string): Job | undefined {
+    const known = this.known.get(id);
+    if (known?.job.state === "done") return known.job;
+
+    const stats = statSync(this.desk.path(jobFile(id)), { throwIfNoEntry: false });
+    if (!stats) return undefined;
+    const stamp = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+    if (known?.stamp === stamp) return known.job;
+
+    const trusted = hasSettled(stats, Date.now());
+    const job = this.unlessBroken(() => findJob(this.desk, id));
+    if (job) this.known.set(id, { stamp: trusted ? stamp : undefined, job });
+    return job;
+  }
+
+  /** As far as the job's direct needs tell: one that is blocked from further away shows as waiting. */
+  stateOf(job: Job): JobState {
+    if (isAbandoned(this.desk, job)) return "ready";
+    if (job.state === "running" || isOver(job)) return job.state;
+
+    const needs = job.needs.flatMap((id) => this.job(id) ?? []);
+    if (needs.length < job.needs.length) return "waiting";
+    return withDerivedStates([...needs, job]).find(({ id }) => id === job.id)?.state ?? job.state;
+  }
+
+  /** Whether only the root's flow can say how it goes on. */
+  hasComeToRest(root: string): boolean {
+    if (this.isSeenAtWork(root)) return false;
+
+    return jobIds(this.desk, root).every((id) => {
+      const job = this.job(id);
+      if (!job) return false;
+      if (isOver(job)) return true;
+
+      const waitsOnOtherRoot = job.needs.some((need) => rootOf(need) !== root);
+      return !waitsOnOtherRoot && !["ready", "running"].includes(this.stateOf(job));
+    });
+  }
+
+  /** The usual case, which can be told without reading all that waits. */
+  private isSeenAtWork(root: string): boolean {
+    const hasNeedsMet = this.needsMet();
+    return (this.roots.get(root) ?? []).some((id) => {
+      const lastSeen = this.known.get(id)?.job;
+      const job = lastSeen && !isOver(lastSeen) && hasNeedsMet(lastSeen) ? this.job(id) : undefined;
+      return job !== undefined && ["ready", "running"].includes(this.stateOf(job));
+    });
+  }
+
+  /** One bad file spoils only itself. */
+  unlessBroken<Result>(read: () => Result): Result | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (!(error instanceof BrokenRecord)) throw error;
+      this.onFault(error);
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,114 @@
+import { now } from "../../base/names.ts";
+import { objectionTo, type Registration } from "../../desk/registry.ts";
+import { useOf } from "../../engine/agent-jobs/assignment.ts";
+import { DIED, openAttemptOf } from "../../engine/records/attempt.ts";
+import { claimLockFile, isWithLocalWorker } from "../../engine/records/holder.ts";
+import { attemptFolder, isOver, updateJob } from "../../engine/records/job.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
+import { isForeign } from "../../engine/records/ownership.ts";
+import { isOnBoard, type Root } from "../../engine/records/run.ts";
+import { withAttemptEnded } from "../../engine/work.ts";
+import { processState } from "../../process/state.ts";
+import { type Lock, tryLock } from "../../store/lock.ts";
+import { machineId } from "../../store/machine.ts";
+import type { Store } from "../../store/store.ts";
+import type { Board } from "./board.ts";
+
+export const DEFAULT_TYPE = "custom";
+
+export interface Claimant {
+  name: string;
+  /** Empty for any type. */
+  types: string[];
+  /** Absent for a person or live agent. `agent` runs the items that name none. */
+  worker?: { agent: string | undefined; registration?: Registration };
+}
+
+export interface Claim {
+  root: Root;
+  job: Job;
+  lock: Lock;
+}
+
+/** Takes the most urgent job that is ready and suits the claimant, other than those still `inHand`. */
+export function claimNext(
+  board: Board,
+  claimant: Claimant,
+  inHand?: ReadonlyMap<string, unknown>,
+): Claim | undefined {
+  const hasNeedsMet = board.needsMet();
+  for (const job of board.open((each) => isOfType(each, claimant.types) && hasNeedsMet(each))) {
+    if (inHand?.has(job.id) || !suits(job, claimant) || board.stateOf(job) !== "ready") continue;
+
+    const claim = board.unlessBroken(() => claimJob(board, job, claimant));
+    if (claim) return claim;
+  }
+  return undefined;
+}
+
+export function suits(job: Job, { types, worker }: Claimant): boolean {
+  if (worker && job.any_agent && !openAttemptOf(job) && !hasAgentFor(job, worker)) return false;
+  return isOfType(job, types);
+}
+
+function isOfType({ action, type }: Job, types: string[]): boolean {
+  // Making a workflow's branch is bookkeeping, which no choice of types should leave undone.
+  return action === "combine" || types.length === 0 || types.some((wanted) => sameType(wanted, type));
+}
+
+function hasAgentFor(job: Job, { agent, registration }: NonNullable<Claimant["worker"]>): boolean {
+  return agent !== undefined && !(registration && objectionTo(registration, useOf(job)));
+}
+
+export function sameType(wanted: string, type: string = DEFAULT_TYPE): boolean {
+  return wanted.toLowerCase() === type.toLowerCase();
+}
+
+/** For a job whose needs are done. Undefined if somebody else was first. */
+export function claimJob(board: Board, { id, root: rootId }: Job, claimant: Claimant): Claim | undefined {
+  const { desk } = board;
+  const lock = tryLock(claimLockFile(desk, id));
+  if (!lock) return undefined;
+
+  let claim: Claim | undefined;
+  try {
+    const root = board.root(rootId);
+    if (!isOnBoard(root) || isForeign(desk, root)) return undefined;
+
+    updateJob(desk, id, (job) => {
+      if (!isFree(desk, job) || (!claimant.worker && needsWorker(desk, job))) return job;
+      claim = { root, job: claimedBy(desk, job, claimant), lock };
+      return claim.job;
+    });
+    return claim;
+  } finally {
+    if (!claim) lock.release();
+  }
+}
+
+/** Asked with the job's lock in hand, so a local worker that the record names is dead. */
+function isFree(desk: Store, job: Job): boolean {
+  if (!job.board || job.superseded) return false;
+  return job.state === "running" ? isWithLocalWorker(desk, job) : !isOver(job);
+}
+
+/** Only a worker can adopt an attempt that is under way or paid for. */
+function needsWorker(desk: Store, job: Job): boolean {
+  if (job.action === "combine") return true;
+  if (!openAttemptOf(job)) return false;
+  return ["alive", "finished"].includes(processState(attemptFolder(desk, job.id, job.attempts.length)));
+}
+
+function claimedBy(desk: Store, job: Job, { name, worker }: Claimant): Job {
+  const { any_agent } = job;
+  const claimed = { by: name, at: now() };
+  if (!worker) {
+    const agent = any_agent ? undefined : job.agent;
+    const started_at = job.started_at ?? claimed.at;
+    return { ...withAttemptEnded(job, { failure: DIED }), state: "running", agent, claimed, started_at };
+  }
+
+  // An open attempt's output can be read only as that of the agent that made it.
+  const agent = any_agent && !openAttemptOf(job) ? worker.agent : job.agent;
+  return { ...job, state: "running", agent, claimed: { ...claimed, machine: machineId(desk) } };
+}

@@ -1,0 +1,129 @@
+import { join } from "node:path";
+import { slug } from "../../base/names.ts";
+import { Refusal } from "../../base/refusal.ts";
+import { OPTIONAL_WRITING } from "../../engine/agent-jobs/wording.ts";
+import { type OpenProject, openProject } from "../../engine/projects/projects.ts";
+import type { Job, JobSpec, Prompt } from "../../engine/records/job-schema.ts";
+import { newRootId, type RootSpec, readRoot } from "../../engine/records/run.ts";
+import { findRepository } from "../../git/repository.ts";
+import type { Store } from "../../store/store.ts";
+import { resolvePolicy } from "../run/policy.ts";
+import { withStartingFolder } from "../run/starting-folder.ts";
+import { sameType } from "./claim.ts";
+
+export interface Item {
+  title: string;
+  body: string | undefined;
+  type: string;
+  priority: number;
+  needs: Job[];
+  agent: string | undefined;
+  timeout: string | undefined;
+  retry: number | undefined;
+  workflow: string | undefined;
+  repo: string | undefined;
+  by: string | undefined;
+  parent: string | undefined;
+}
+
+interface Caller {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+interface Records {
+  root: RootSpec;
+  job: JobSpec;
+}
+
+const SLUG_LENGTH = 32;
+
+/** The root and the job that an item becomes. */
+export async function planItem(desk: Store, item: Item, caller: Caller): Promise<Records> {
+  const { title, type, priority, agent, timeout, retry, workflow, by, parent } = item;
+  const writes = sameType("code", type);
+  const root: RootSpec = { id: newRootId(), flow: "board", title, workflow, board: true, options: { by } };
+  const job: JobSpec = {
+    key: "item",
+    name: title,
+    action: writes ? "implement" : "ask",
+    board: true,
+    ...{ title, type, priority, agent, timeout, retry, parent },
+    any_agent: agent === undefined || undefined,
+    needs: item.needs.map(({ id }) => id),
+    prompt: promptOf(item, writes),
+  };
+
+  const withCode = item.needs.filter((need) => hasCode(desk, need));
+  const repo = item.repo ?? withCode[0]?.project;
+  const mayWrite = !writes && !sameType("review", type);
+  const usesRepository =
+    writes || repo !== undefined || (mayWrite && (await findRepository(caller.cwd))?.head);
+  if (!usesRepository) {
+    return { root, job: { ...job, place: { kind: "folder", path: caller.cwd } } };
+  }
+
+  const open = await openProject(desk, repo, caller);
+  requireOneRepository(open, withCode);
+  return onRepository({ root, job }, open, mayWrite, { ...caller, repo });
+}
+
+function hasCode(desk: Store, { code, result, root }: Job): boolean {
+  const mayGiveCommit = result ? result.commit !== undefined : code !== undefined;
+  return mayGiveCommit && readRoot(desk, root).site !== undefined;
+}
+
+function requireOneRepository({ project }: OpenProject, needs: Job[]): void {
+  const foreign = needs.find((need) => need.project !== project.project);
+  if (!foreign) return;
+  throw new Refusal(
+    "other-repository",
+    `Job ${foreign.id} works on the code of ${foreign.project}, which an item of ${project.project} cannot take.`,
+    { hint: "Depend only on jobs of one repository, or on jobs that have no code." },
+  );
+}
+
+async function onRepository(
+  { root, job }: Records,
+  open: OpenProject,
+  mayWrite: boolean,
+  caller: { cwd: string; env: NodeJS.ProcessEnv; repo?: string },
+): Promise<Records> {
+  const { head, branch: target, checkout } = open.repository;
+  const writes = job.action === "implement";
+  if (head === undefined || (writes && target === undefined)) {
+    throw new Refusal("no-branch", `${checkout} is not on a branch that has a commit to start from.`, {
+      hint: "Switch to a branch, and commit if it is empty.",
+    });
+  }
+
+  const own = await withStartingFolder({}, open, caller);
+  const { site, checks, allow } = await resolvePolicy(open, own, head, caller.env);
+  const placed = { ...root, project: open.project.project, site };
+  if (!writes && !mayWrite) return { root: placed, job: { ...job, code: { start: head } } };
+
+  const name = `${slug(root.title, "item", SLUG_LENGTH)}-${root.id.slice(-6)}`;
+  const worktree = join(site.worktrees, `board-${name}`);
+  const write = {
+    branch: `deskmoot/board/${name}`,
+    worktree,
+    target: target ?? head,
+    message: root.title,
+    checks,
+  };
+  if (writes) return { root: placed, job: { ...job, allow, code: { start: head, write } } };
+
+  const prompt = [...(job.prompt ?? []), { guidance: OPTIONAL_WRITING }];
+  return { root: placed, job: { ...job, allow, prompt, code: { start: head, write, optional: true } } };
+}
+
+function promptOf({ title, body, needs }: Item, writes: boolean): Prompt {
+  return [
+    title,
+    ...(body ? [body] : []),
+    ...(writes
+      ? [{ guidance: "Make the change in your folder. What you leave there is committed for you." }]
+      : []),
+    ...needs.flatMap(({ id, name }) => [`## Result from ${name}`, { result: id }]),
+  ];
+}

@@ -1,0 +1,38 @@
+import { Refusal } from "../../base/refusal.ts";
+import { onceEach } from "../../base/text/once-each.ts";
+import { settleRoot } from "../../engine/conduct.ts";
+import type { Context } from "../../engine/context.ts";
+import { sendOwedEvents } from "../../engine/events/notify.ts";
+import { wakeWorkers } from "../../engine/records/postings.ts";
+import { findRoot, isOnBoard, unpostIfOver } from "../../engine/records/run.ts";
+import type { Store } from "../../store/store.ts";
+import { Board } from "./board.ts";
+
+export type OpenBoard = Board & { notify(): void };
+
+export function openBoard(context: Context, desk: Store): OpenBoard {
+  const warn = onceEach(context.warn);
+  const board = new Board(desk, ({ message }) => warn(`Left out ${message}`));
+  return Object.assign(board, { notify: () => sendOwedEvents(context, desk) });
+}
+
+/** Ends a root in which nothing is left to do, and takes it off the board. Safe to repeat at any time. */
+export async function settle(board: OpenBoard, id: string, options?: { commit: boolean }): Promise<void> {
+  const { desk } = board;
+  if (!board.hasComeToRest(id)) return;
+
+  try {
+    if (isOnBoard(findRoot(desk, id))) await settleRoot(desk, id, options);
+    board.notify();
+    unpostIfOver(desk, id);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    board.onFault(error);
+  }
+}
+
+/** For a command that has ended one job. */
+export async function settleAfter(board: OpenBoard, root: string): Promise<void> {
+  wakeWorkers(board.desk, root);
+  await settle(board, root);
+}

@@ -1,0 +1,176 @@
+import { short } from "../../base/cut.ts";
+import { Refusal } from "../../base/refusal.ts";
+import { incompleteJob } from "../../engine/records/job.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
+import type { Delivery } from "../../engine/records/result.ts";
+import type { End } from "../../engine/records/run.ts";
+import type { DoneJob, Script } from "../../engine/script.ts";
+import { publishForReview } from "../../integrations/github/delivery/story.ts";
+import { checkedChange, isRed, redCheck, runChecks } from "../run/checks.ts";
+import { bringHome, commitBranch } from "../run/flow.ts";
+import { recordReview } from "../run/review.ts";
+import { Story } from "../run/story.ts";
+import type { TreeOptions } from "./options.ts";
+import { hasPassed } from "./policies/verify.ts";
+import type { Ending } from "./run-options.ts";
+import { setbackOf } from "./setback.ts";
+import type { TreeCode, TreeOutcome } from "./tree-outcome.ts";
+import { mindOf, standingVerdicts, withPortfolioIds } from "./verdicts.ts";
+
+type Coded = TreeOutcome & { code: TreeCode };
+
+/** Holds a task that is on file from the start. Gives the tip of its branch, loose work included, if it has one. */
+export function takeUpBranch(script: Script, { delivery: options }: Ending): string | undefined {
+  if (options.claim.draft) return undefined;
+
+  script.record({ kind: "claim", ...options.claim });
+  if (options.begin !== "verify") return undefined;
+
+  const found = commitBranch(script, options);
+  if (found?.refusal === undefined) return found?.commit;
+  throw new Refusal(
+    "uncommitted",
+    `The loose work in ${options.place.worktree} was refused: ${found.refusal}`,
+    { hint: "Commit it or put it aside, then start again." },
+  );
+}
+
+/** Makes the tree's code a task and a branch, and takes that to the gate as `run` does. */
+export function deliverCode(
+  script: Script,
+  ending: Ending,
+  outcome: Coded,
+  jobs: Job[],
+  tree: TreeOptions,
+): End {
+  const { code, last } = outcome;
+  const story = new Story(script, ending.delivery, ending.task);
+  const { claim } = story.options;
+  for (const writer of withPortfolioIds(code.writers, tree.roster)) story.writers.add(writer);
+  story.writing.push(...jobs.filter(({ code }) => code?.write));
+
+  // Further rounds lie outside the tree, so there are none where its legs or its spending limit would be bypassed.
+  const isAlone = last.action === "implement" && !jobs.some(({ delegation }) => delegation);
+  const mends = isAlone && tree.bounds.cost === undefined && tree.bounds.tokens === undefined;
+
+  // Where only a check can be in the way, it is judged below, and can be run again.
+  const judged = mends || restsOnChecks(script, outcome) ? { ...outcome, objection: undefined } : outcome;
+  const setback = setbackOf(script.root, judged) ?? ownObjection(outcome);
+  const isIndependent = independence(story, jobs, tree);
+  const counts = (job: Job): boolean => !ending.fans_out && !setback && isIndependent(job);
+  const verdicts = standingVerdicts(outcome.reviews, code.commit, counts);
+  const objector = verdicts.find(({ result }) => result.decision !== "approved");
+
+  // The legs that approve stand in for the named reviewers, at `task land` too.
+  if (!objector && verdicts.length > 0 && story.options.reviewers.length > 0) {
+    story.options.reviewers = [...new Set(verdicts.flatMap(({ agent }) => agent ?? []))];
+    claim.run.reviewers = story.options.reviewers;
+  }
+  if (claim.draft || claim.run.reviewers) script.record({ kind: "claim", ...claim, id: ending.task });
+
+  const delivery = gather(story, code);
+  story.checked = code.checks.filter((job): job is DoneJob => job.state === "done");
+  if (story.checked.length > 0) script.record(checkedChange(story.checked, code.commit));
+  if (!ending.fans_out || setback) for (const job of verdicts) recordReview(story, delivery, job);
+  if (setback) return leave(story, setback);
+  if (!mends) awaitGreen(story, code.commit);
+
+  if (!ending.fans_out) story.ownReview = (latest) => ownReview(story, latest, verdicts, objector);
+  story.turns = 1;
+  story.roundsLeft--;
+  return bringHome(
+    story,
+    { ...delivery, left_out: last.result?.delivery?.left_out },
+    mends ? undefined : ({ reason }) => leave(story, { outcome: "failed", reason }),
+  );
+}
+
+function restsOnChecks({ root }: Script, outcome: Coded): boolean {
+  const { checks, verifies, commit } = outcome.code;
+  const objections = standingVerdicts(outcome.reviews, commit, () => false);
+  const setback = setbackOf(root, { ...outcome, objection: undefined }) ?? ownObjection(outcome);
+  return (
+    !setback &&
+    objections.length === 0 &&
+    verifies.every(hasPassed) &&
+    checks.every(({ state }) => state === "done")
+  );
+}
+
+/** A red check ends the run, and each `resume` tries it again: its cause may have lain outside the code. */
+function awaitGreen(story: Story, commit: string): void {
+  for (let red = story.checked.find(isRed); red; ) {
+    const hint = `${goOnCommand(story)}\nor run the check again: ${story.resumeCommand}`;
+    story.halt("failed", redCheck(red, short(commit)).reason, hint);
+
+    const runs = runChecks(story, commit);
+    story.script.record(checkedChange(runs, commit));
+    red = runs.find(isRed);
+  }
+}
+
+/** Points the task's branch at the tree's commit, in place of the branches that the legs wrote on. */
+function gather({ script, options }: Story, { commit, branches }: TreeCode): Delivery {
+  const { id, result } = script.run({
+    key: "deliver",
+    name: "deliver",
+    action: "combine",
+    seat: options.claim.assignee,
+    place: { ...options.place, start: commit },
+    code: { prune: branches },
+  });
+  if (result.delivery) return result.delivery;
+  throw incompleteJob({ id }, "delivery");
+}
+
+function ownObjection({ last, result }: TreeOutcome): End | undefined {
+  if (result?.decision !== "changes_requested") return undefined;
+  return {
+    outcome: "failed",
+    reason: `${last.agent} asks for changes: ${result.summary ?? "see its findings."}`,
+  };
+}
+
+function independence({ options }: Story, jobs: Job[], { roster }: TreeOptions): (job: Job) => boolean {
+  const writers = jobs.filter(({ action, result }) => action === "implement" && result?.delivery);
+  const minds = new Set(writers.map((job) => mindOf(job, roster)));
+  const earlier = withPortfolioIds(options.history.writers, roster);
+
+  return (job) =>
+    !minds.has(mindOf(job, roster)) &&
+    !withPortfolioIds([job.agent ?? ""], roster).some((name) => earlier.includes(name));
+}
+
+/** How the run ends if the coordinator's own review legs leave the gate shut. */
+function ownReview(
+  story: Story,
+  delivery: Delivery,
+  verdicts: DoneJob[],
+  objector?: DoneJob,
+): End | undefined {
+  if (objector) {
+    const reason = `The review by ${objector.agent} did not approve: ${objector.result.summary ?? "see its findings."}`;
+    return leave(story, { outcome: "failed", reason });
+  }
+  if (verdicts.length > 0 && story.turns === 1) return undefined;
+
+  if (story.options.land === "pr") publishForReview(story, delivery);
+
+  const reason = `${short(delivery.commit)} passed its checks, but no independent review leg approved it, so it cannot land yet.`;
+  const reviewer = story.options.portfolio.find((agent) => !story.writers.has(agent)) ?? "<agent>";
+  const hint = `deskmoot agent review ${story.options.reviewers[0] ?? reviewer} --task ${story.project}/${story.task}`;
+  story.checkpoint("standby", reason, hint);
+  return { outcome: story.options.merge ? "failed" : "done", reason, hint };
+}
+
+/** The work stays on the task's branch, for a later run to go on with. */
+function leave(story: Story, { reason = "", hint }: End): End {
+  const goOn = goOnCommand(story);
+  const next = hint?.includes(story.resumeCommand) ? `${hint}\nor: ${goOn}` : goOn;
+  story.checkpoint("blocked", reason, next);
+  return { outcome: "failed", reason, hint: next };
+}
+
+function goOnCommand({ project, task }: Story): string {
+  return `deskmoot run --task ${project}/${task} ["<feedback>"]`;
+}

@@ -1,0 +1,72 @@
+import { readOptions } from "../../engine/flow-options.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
+import type { End, Root } from "../../engine/records/run.ts";
+import { type Script, scripted } from "../../engine/script.ts";
+import { attemptOf } from "../review/attempt.ts";
+import { tryBase } from "../run/trial.ts";
+import { deliverCode, takeUpBranch } from "./ending.ts";
+import { reviewedSubject, treePlanOf } from "./lead.ts";
+import { postPullVerdict } from "./pull-verdict.ts";
+import { type OrchestraOptions, OrchestraSchema } from "./run-options.ts";
+import { setbackOf } from "./setback.ts";
+import { growTree } from "./tree.ts";
+import type { TreeOutcome, TreePlan } from "./tree-outcome.ts";
+import { standingVerdicts } from "./verdicts.ts";
+
+/** Runs one agent and the tree that grows from its result. Any code that they make becomes a task. */
+export const orchestra = scripted((script): End => {
+  const options = readOptions(script.root, OrchestraSchema);
+  const { ending, tree } = options;
+
+  const start = ending && takeUpBranch(script, ending);
+  if (ending?.required) tryBase(script, ending.delivery);
+  const { outcome, jobs } = runTree(script, treePlanOf(options, script.root, start));
+  if (ending && outcome.code)
+    return deliverCode(script, ending, { ...outcome, code: outcome.code }, jobs, tree);
+
+  recordTaskReview(script, options, outcome);
+  postPullVerdict(script, options, outcome);
+  const setback = setbackOf(script.root, outcome);
+  if (setback) return setback;
+
+  if (!ending?.required) return { outcome: "done", hint: afterReview(script.root, options, outcome) };
+  const { project, task } = script.root;
+  const hint = task ? `deskmoot run --task ${project}/${task}` : `deskmoot job show ${outcome.last.id}`;
+  return { outcome: "failed", reason: `${outcome.last.agent} ended without any code.`, hint };
+});
+
+function afterReview(
+  { project, task }: Root,
+  options: OrchestraOptions,
+  outcome: TreeOutcome,
+): string | undefined {
+  if (options.change === undefined) return undefined;
+
+  const isApproved = outcome.result?.decision === "approved";
+  if (!task) return isApproved ? undefined : `deskmoot job show ${outcome.last.id}`;
+  return isApproved
+    ? `deskmoot task land ${project} ${task}`
+    : `deskmoot run --task ${project}/${task} "<feedback>"`;
+}
+
+function runTree(script: Script, plan: TreePlan): { outcome: TreeOutcome; jobs: Job[] } {
+  return script.follow((root, jobs) => {
+    const growth = growTree(root, jobs, plan);
+    return "steps" in growth ? growth : { outcome: { outcome: growth.outcome, jobs: [...jobs.values()] } };
+  });
+}
+
+function recordTaskReview(script: Script, options: OrchestraOptions, outcome: TreeOutcome): void {
+  const { reviewed_task: task, tree, lead } = options;
+  const subject = reviewedSubject(options, script.root);
+  if (!task || !subject) return;
+
+  const given = lead.action === "review" ? [...outcome.reviews, outcome.last] : outcome.reviews;
+  const isWriter = ({ agent }: Job): boolean =>
+    task.writers.includes(tree.roster.find(({ name }) => name === agent)?.portfolio ?? agent ?? "");
+  const isWhole = !setbackOf(script.root, outcome) && outcome.result?.decision === "approved";
+
+  for (const job of standingVerdicts(given, subject.delivery.commit, (job) => isWhole && !isWriter(job))) {
+    script.record({ kind: "reviewed", review: attemptOf(subject, job), visiting: true });
+  }
+}

@@ -1,0 +1,66 @@
+import type { JobSpec, Prompt } from "../../engine/records/job-schema.ts";
+import type { Root } from "../../engine/records/run.ts";
+import { firstPrompt } from "../ask/prompts.ts";
+import { REVIEW_ENDING, reviewRequest } from "../review/prompt.ts";
+import { type ReviewSubject, reviewerSeat } from "../review/subject.ts";
+import { briefSections } from "../run/brief.ts";
+import { DRIVER_ENDING, driverRules } from "../run/prompts.ts";
+import { RECIPES } from "./recipes/recipes.ts";
+import type { OrchestraOptions } from "./run-options.ts";
+import type { TreePlan } from "./tree-outcome.ts";
+
+/** `start` is where the task's branch stands, if it holds work already. */
+export function treePlanOf(options: OrchestraOptions, root: Root, start?: string): TreePlan {
+  const { tree, lead, ending } = options;
+  const subject = lead.action === "review" ? reviewedSubject(options, root) : undefined;
+  const first: JobSpec = {
+    key: "lead",
+    name: lead.coordinates ? "coordinate" : lead.action,
+    title: root.title,
+    action: lead.action,
+    agent: lead.agent,
+    template: tree.recipe,
+    delegates: true,
+    filter: lead.question?.filter || undefined,
+    timeout: tree.timeout,
+    ...(subject ? reviewRequest(subject) : { prompt: leadPrompt(options, root) }),
+    ...(lead.action === "implement" && { autonomy: tree.autonomy, allow: ending?.delivery.allow }),
+  };
+  const shaping = tree.recipe === undefined ? undefined : RECIPES[tree.recipe];
+  const untold = lead.question !== undefined || (lead.action === "review" && !lead.coordinates);
+  return { ...tree, start: start ?? tree.start, first, shaping, untold };
+}
+
+/** The task under review, if there is one. This review runs no checks. */
+export function reviewedSubject(options: OrchestraOptions, root: Root): ReviewSubject | undefined {
+  const { reviewed_task: task, tree } = options;
+  if (!task || tree.start === undefined || tree.base === undefined) return undefined;
+
+  const delivery = { base: tree.base, commit: tree.start, files: task.files };
+  return { ...task, address: reviewerSeat(root), delivery, unchecked: true, folder: root.site?.folder };
+}
+
+function leadPrompt({ tree, lead, ending, change }: OrchestraOptions, { site }: Root): Prompt {
+  if (lead.question) {
+    const { input, prompt } = lead.question;
+    return firstPrompt(lead.question, { input, prompt: prompt === undefined ? undefined : tree.goal });
+  }
+
+  const { base, start: head } = tree;
+  const diff =
+    base !== undefined && head !== undefined
+      ? [`## The change: ${change}\n\nYour folder holds it at commit ${head}.`, { diff: { base, head } }]
+      : [];
+
+  if (lead.action === "implement" && ending) {
+    const { delivery } = ending;
+    return [
+      { guidance: "You are implementing a task in a repository, with nobody watching." },
+      ...briefSections(delivery.brief, [...delivery.history.guidance, delivery.feedback ?? ""]),
+      { guidance: driverRules({ checks: delivery.place.checks }, delivery.protect, site?.folder) },
+      { guidance: DRIVER_ENDING },
+    ].filter(Boolean);
+  }
+  const verdict = lead.action === "review" ? [{ guidance: REVIEW_ENDING }] : [];
+  return ["## Request", tree.goal, ...diff, ...verdict];
+}

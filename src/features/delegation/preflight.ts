@@ -1,0 +1,120 @@
+import type { Delegation } from "../../agents/delegation.ts";
+import { weakerOf } from "../../desk/registry.ts";
+import type { RosterEntry } from "../../engine/agent-jobs/roster.ts";
+import type { JobSpec } from "../../engine/records/job-schema.ts";
+import type { TreeOptions } from "./options.ts";
+import { takingTurns } from "./shared-worktrees.ts";
+
+type Worker = NonNullable<Delegation["ephemeral"]>;
+type Setting = Pick<TreeOptions, "roster" | "autonomy" | "project" | "code" | "templates">;
+
+export interface Leg extends Delegation {
+  assignment: Pick<JobSpec, "agent" | "model" | "effort" | "template" | "autonomy" | "ephemeral">;
+}
+
+const ASKED_BY_POLICY = {
+  auto: undefined,
+  "read-only": "read",
+  "workspace-write": "edit",
+  "danger-full-access": "full",
+} as const;
+
+/** Who does each delegation and with what rights, or every reason why the set cannot run on this Desk. */
+export function preflight(set: Delegation[], setting: Setting): { legs: Leg[] } | { faults: string[] } {
+  const legs: Leg[] = [];
+  const faults: string[] = [];
+
+  for (const delegation of takingTurns(set)) {
+    const entry = findEntry(delegation, setting.roster);
+    const found = [
+      ...(entry ? unfitness(delegation, entry, setting) : [nobodyFor(delegation, setting.roster)]),
+      ...(delegation.ephemeral ? workerFaults(delegation, delegation.ephemeral, setting) : []),
+      ...(delegation.action === "implement" ? barsToWriting(setting) : []),
+    ];
+    faults.push(...found.map((fault) => `delegation "${delegation.id}": ${fault}`));
+    if (entry) legs.push({ ...delegation, assignment: assign(delegation, entry, setting) });
+  }
+  return faults.length > 0 ? { faults } : { legs };
+}
+
+/** A worker comes from the portfolio alone, so a delegation can never name a program. */
+export function findEntry(
+  { agent, ephemeral, model }: Delegation,
+  roster: RosterEntry[],
+): RosterEntry | undefined {
+  if (!ephemeral) return roster.find(({ name }) => name === agent);
+
+  const portfolio = roster.filter(({ registered }) => !registered);
+  const onRuntime = portfolio.filter(({ runtime }) => runtime === ephemeral.runtime);
+  const wanted = model ?? ephemeral.model;
+  return (
+    portfolio.find(({ name }) => name === ephemeral.runtime) ??
+    onRuntime.find((entry) => wanted !== undefined && entry.model === wanted) ??
+    onRuntime[0]
+  );
+}
+
+function nobodyFor({ agent, ephemeral }: Delegation, roster: RosterEntry[]): string {
+  if (!ephemeral)
+    return `there is no agent named ${agent} (there are: ${listed(roster.map(({ name }) => name))})`;
+
+  const names = roster.flatMap(({ registered, name, runtime }) => (registered ? [] : [name, runtime]));
+  return `the portfolio has no runtime ${ephemeral.runtime} (it has: ${listed(names)})`;
+}
+
+function unfitness({ action }: Delegation, entry: RosterEntry, { project }: Setting): string[] {
+  const { name, capabilities, repositories, autonomy } = entry;
+  const faults: string[] = [];
+
+  if (!capabilities.includes(action)) faults.push(`${name} cannot ${action}, only ${listed(capabilities)}`);
+  else if (action === "implement" && autonomy === "read") faults.push(`${name} may only read`);
+
+  if (project !== undefined && repositories && !repositories.includes(project)) {
+    faults.push(`${name} may not work in the repository ${project}`);
+  }
+  return faults;
+}
+
+function workerFaults({ action }: Delegation, worker: Worker, { autonomy, templates }: Setting): string[] {
+  const { capabilities = [], autonomy_policy = "auto", template } = worker;
+  const asked = ASKED_BY_POLICY[autonomy_policy];
+  const faults: string[] = [];
+
+  if (capabilities.length > 0 && !capabilities.includes(action)) {
+    faults.push(`the worker's "capabilities" lack its action, ${action}`);
+  }
+  if (asked && weakerOf(asked, autonomy) !== asked) {
+    const most = autonomy === "read" ? "read-only" : "workspace-write";
+    faults.push(`${autonomy_policy} is more than this run was given, which is ${most}`);
+  }
+  if (asked === "read" && action === "implement") {
+    faults.push('a read-only worker cannot implement: its "autonomy_policy" must be workspace-write');
+  }
+  if (template !== undefined && templates && !templates.includes(template)) {
+    faults.push(`there is no template named ${template} (there are: ${listed(templates)})`);
+  }
+  return faults;
+}
+
+function barsToWriting({ autonomy, code }: Setting): string[] {
+  return autonomy === "read" || !code ? ["this run may not change code, so no leg can implement"] : [];
+}
+
+function assign(delegation: Delegation, entry: RosterEntry, setting: Setting): Leg["assignment"] {
+  const { action, ephemeral, model, effort } = delegation;
+  const most = weakerOf(entry.autonomy, setting.autonomy);
+  const asked = ASKED_BY_POLICY[ephemeral?.autonomy_policy ?? "auto"];
+
+  return {
+    agent: entry.name,
+    model: model ?? ephemeral?.model,
+    effort: effort ?? ephemeral?.effort,
+    template: ephemeral?.template,
+    autonomy: asked ?? (action === "implement" ? most : "read"),
+    ephemeral: ephemeral && true,
+  };
+}
+
+function listed(names: string[]): string {
+  return [...new Set(names)].join(", ") || "none";
+}

@@ -1,0 +1,62 @@
+import { Refusal } from "../../base/refusal.ts";
+import { readOptions } from "../../engine/flow-options.ts";
+import { wholeAnswer } from "../../engine/records/answers.ts";
+import { jobId } from "../../engine/records/job.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
+import type { Root } from "../../engine/records/run.ts";
+import type { Store } from "../../store/store.ts";
+import { type DeliveryReport, reportDelivery } from "../run/report.ts";
+import { treePlanOf } from "./lead.ts";
+import { type OrchestraOptions, OrchestraSchema } from "./run-options.ts";
+import { growTree } from "./tree.ts";
+import type { TreeOutcome } from "./tree-outcome.ts";
+
+/** What a tree has to show. */
+export interface TreeReport {
+  /** The last word: the coordinator's, or the recipe's. */
+  decision: string;
+  summary: string;
+  findings: unknown[];
+  /** The change that was reviewed. */
+  reviewed: { description: string; base: string; commit: string };
+}
+
+type Report = Partial<DeliveryReport & TreeReport> & { job?: string; answer?: string };
+
+export function reportOrchestra(desk: Store, root: Root, jobs: Job[]): Report {
+  const options = readOptions(root, OrchestraSchema);
+  const { ending, tree, change, lead } = options;
+  const outcome = root.end && outcomeOf(root, jobs, options);
+
+  const from = jobs.findIndex(({ id }) => id === jobId(root.id, "deliver"));
+  const delivered = ending && from >= 0 ? reportDelivery(desk, root, jobs, ending.delivery, from) : undefined;
+  const { base, start: commit } = tree;
+  const reviewed = change && base && commit ? { description: change, base, commit } : undefined;
+  if (!outcome) return { ...delivered, reviewed };
+
+  const { last, result } = outcome;
+  // A coordinator whose last word was to delegate has given no answer yet.
+  const isProse = (lead.question || !(delivered || reviewed)) && !last.result?.delegations;
+  return {
+    ...delivered,
+    reviewed,
+    job: last.id,
+    answer: isProse && last.state === "done" ? wholeAnswer(desk, last) : undefined,
+    decision: result?.decision,
+    summary: result?.summary,
+    findings: result?.findings,
+  };
+}
+
+function outcomeOf(root: Root, jobs: Job[], options: OrchestraOptions): TreeOutcome | undefined {
+  const byId = new Map(jobs.map((job) => [job.id, job]));
+  const start = byId.get(jobId(root.id, "commit"))?.result?.delivery?.commit;
+  try {
+    const growth = growTree(root, byId, treePlanOf(options, root, start));
+    return "outcome" in growth ? growth.outcome : undefined;
+  } catch (error) {
+    // The same refusal ended the run, and is its reason.
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,162 @@
+import { UsageError } from "../../base/refusal.ts";
+import type { InputOf } from "../../commands/call/fields.ts";
+import { labelOfCall } from "../../commands/call/label.ts";
+import type { openFields } from "../../commands/orchestra/fields.ts";
+import { resolveBounds } from "../../commands/runs/bound-fields.ts";
+import { policyFlags } from "../../commands/runs/policy-fields.ts";
+import { findRegistration } from "../../desk/registry.ts";
+import { beginRoot, conduct } from "../../engine/conduct.ts";
+import type { HeldRoot } from "../../engine/conductor.ts";
+import type { Context } from "../../engine/context.ts";
+import type { RunReport } from "../../engine/report.ts";
+import { requireIdle } from "../../engine/runs/idle.ts";
+import { inVacantWorktree } from "../../engine/runs/vacancy.ts";
+import { readsIgnoredFile } from "../../integrations/jev/advice/withheld.ts";
+import type { Store } from "../../store/store.ts";
+import { projectAround } from "../ask/plan.ts";
+import { announceDelivery, announcePolicy } from "../run/announce.ts";
+import { openTask } from "../run/open-task.ts";
+import { replaceRun } from "../run/replace.ts";
+import { withStartingFolder } from "../run/starting-folder.ts";
+import { type Pointer, pointerIn } from "./change.ts";
+import { intentOf, pullNamedIn } from "./intent.ts";
+import { type OrchestraPlan, type OrchestraRequest, planOrchestra } from "./plan.ts";
+import { RECIPES } from "./recipes/recipes.ts";
+import type { Lead } from "./run-options.ts";
+
+type Given = Partial<InputOf<typeof openFields>> & { agent: string };
+
+interface Manner {
+  coordinates?: boolean;
+  /** For a plain question, which only reads. */
+  question?: Lead["question"];
+}
+
+/** What `orchestrate` and `agent ask|run|review|implement` all do. */
+export async function startOrchestra(
+  given: Given,
+  context: Context,
+  manner: Manner = {},
+): Promise<RunReport> {
+  const desk = await context.desk({ create: !given.task });
+  const request = await requestOf(desk, given, manner, context);
+  const plan = await planOrchestra(desk, request, context.env);
+  return conduct(context, desk, await begin(desk, plan, context), given);
+}
+
+async function requestOf(
+  desk: Store,
+  given: Given,
+  manner: Manner,
+  context: Context,
+): Promise<OrchestraRequest> {
+  const { agent, repo, merge, skipNativeReviewFanout: skipsFanOut, branch, range, base } = given;
+  const pr = pullToReview(given);
+  const { question, coordinates = false } = manner;
+  const workflow = labelOfCall(desk, given.workflow, context);
+  let flags = policyFlags({ ...given, agent: undefined, pr: given.pr === true });
+  const recipe = question ? undefined : (given.recipe ?? impliedRecipe(desk, agent));
+  let goal = given.goal?.trim() ? given.goal : undefined;
+
+  const { task, open } = given.task
+    ? await openTask(desk, { ...given, task: given.task }, context)
+    : { task: undefined, open: await projectAround(desk, repo, context) };
+  const { work, action } = question
+    ? ({ work: "ask", action: "ask" } as const)
+    : intentOf({
+        coordinates,
+        action: given.action,
+        recipe,
+        goal,
+        hasTask: task !== undefined,
+        hasChange: (branch ?? range ?? pr) !== undefined,
+        wantsCode: merge === true || given.pr === true,
+        inRepository: open !== undefined,
+      });
+
+  let pointer: Pointer = { branch, range, base };
+  let mentioned: number | undefined;
+  if (work === "review" && open && goal && !task && (branch ?? range ?? pr) === undefined) {
+    const named = await pointerIn(open, goal);
+    if (named) [pointer, goal] = [{ ...named, base }, undefined];
+    else if (base === undefined) mentioned = pullNamedIn(goal);
+  }
+  requireCoherent({ ...given, ...pointer, goal }, work);
+  if (open && pr !== undefined) {
+    const { pointAtPull } = await import("../../integrations/github/review-pull.ts");
+    pointer = await pointAtPull(open, { number: pr, post: given.post, trustFork: given.trustFork }, context);
+  } else if (open && mentioned !== undefined) {
+    const { pointAtMentionedPull } = await import("../../integrations/github/review-pull.ts");
+    pointer = await pointAtMentionedPull(open, mentioned, context);
+  }
+  const mayWrite = work === "implement" || work === "open";
+  if (task && mayWrite) requireIdle(desk, task);
+  if (open && mayWrite && !task?.run) {
+    flags = await withStartingFolder(flags, open, { cwd: context.cwd, env: context.env, repo });
+  }
+
+  return {
+    lead: { agent, action, question, coordinates: coordinates || recipe !== undefined },
+    ...{ recipe, work, goal, open, task, pointer, flags, merge, skipsFanOut, workflow },
+    withheld: await readsIgnoredFile(context),
+    doneWhen: given.doneWhen,
+    bounds: resolveBounds(desk, given),
+    jobs: given.jobs,
+  };
+}
+
+function pullToReview({ pr }: Given): number | undefined {
+  return typeof pr === "number" ? pr : undefined;
+}
+
+function impliedRecipe(desk: Store, agent: string): string | undefined {
+  const template = findRegistration(desk, agent)?.template;
+  return template !== undefined && Object.hasOwn(RECIPES, template) ? template : undefined;
+}
+
+function requireCoherent(given: Given, work: OrchestraRequest["work"]): void {
+  const { goal, task, branch, range, base, merge, reviewer = [], skipNativeReviewFanout } = given;
+  const pr = pullToReview(given);
+  const faults: [unknown, string][] = [
+    [work !== "review" && !task && goal === undefined, "Give a goal, or a task with --task."],
+    [
+      [task, branch, range, pr].filter(Boolean).length > 1,
+      "Give only one of --task, --branch, --range and --pr.",
+    ],
+    [
+      work !== "review" && (branch ?? range),
+      "--branch and --range name a change to review, and this is no review.",
+    ],
+    [work !== "review" && pr, "--pr N names a pull request to review, and this is no review."],
+    [
+      given.pr === true && (work === "review" || work === "ask"),
+      "This work makes no code for a pull request. To review one, give its number: --pr N.",
+    ],
+    [pr && base, "A pull request has its own base, so --base does not go with it."],
+    [!pr && (given.post || given.trustFork), "--post and --trust-fork go only with --pr N."],
+    [range && base, "A range has its own base, so --base does not go with it."],
+    [
+      merge && (work === "review" || work === "ask"),
+      "This work makes no code, so there is nothing to --merge.",
+    ],
+    [
+      skipNativeReviewFanout && reviewer.length > 0,
+      "--reviewer asks for the review that --skip-native-review-fanout leaves out.",
+    ],
+  ];
+  const fault = faults.find(([holds]) => holds);
+  if (fault) throw new UsageError(fault[1]);
+}
+
+async function begin(desk: Store, { spec, coding, bar }: OrchestraPlan, context: Context): Promise<HeldRoot> {
+  if (bar) context.note(`No job of this run can change code. ${bar.message}`);
+  if (spec.options.change) context.note(`Reviewing ${spec.options.change}.`);
+  if (!coding) return beginRoot(context, desk, spec);
+
+  const { request, plan } = coding;
+  return inVacantWorktree(desk, request, plan.spec.options, async () => {
+    const announce = spec.options.ending?.required ? announceDelivery : announcePolicy;
+    await announce(desk, plan, request, context);
+    return replaceRun(context, desk, request.task, spec);
+  });
+}

@@ -1,0 +1,73 @@
+import { jobId } from "../../../engine/records/job.ts";
+import type { Job, JobSpec } from "../../../engine/records/job-schema.ts";
+import type { End, Root, RootEvent } from "../../../engine/records/run.ts";
+import type { TreePlan } from "../tree-outcome.ts";
+
+/** A tree is cut short at most once, whatever the cause, so all causes share one event id. */
+const TRIP = "trip";
+
+export type Wish =
+  | { add: JobSpec }
+  | { event: RootEvent }
+  | { pause: End; request: RootEvent }
+  /** Agents' jobs that were admitted and are not yet on record. */
+  | { reserve: number }
+  /** Made once the whole tree is counted. The event that it gives is the decision's record. */
+  | { decide: (committedJobs: number) => RootEvent };
+
+export function tripEvent(kind: string, message: string, job?: string): RootEvent {
+  return { id: TRIP, kind, message, job };
+}
+
+/** One walk over a tree's records. Branches wish for what they lack, and whoever is above them may veto it. */
+export class Survey {
+  wishes: Wish[] = [];
+  /** The jobs that the walk has come to, in its order. */
+  readonly seen: Job[] = [];
+
+  constructor(
+    readonly root: Root,
+    readonly jobs: ReadonlyMap<string, Job>,
+    readonly plan: TreePlan,
+    /** Those on record, and those that are about to be. */
+    readonly events: ReadonlyMap<string, RootEvent>,
+  ) {}
+
+  get trip(): RootEvent | undefined {
+    return this.events.get(TRIP);
+  }
+
+  find(key: string): Job | undefined {
+    return this.jobs.get(jobId(this.root.id, key));
+  }
+
+  /** The job, if it is on record. Otherwise it is wished for. */
+  need(spec: JobSpec): Job | undefined {
+    const job = this.find(spec.key);
+    if (job) this.seen.push(job);
+    else this.wishes.push({ add: spec });
+    return job;
+  }
+
+  note(event: RootEvent): void {
+    if (!this.events.has(event.id)) this.wishes.push({ event });
+  }
+
+  cutShort(trip: RootEvent): void {
+    if (!this.trip) this.wishes.push({ decide: () => trip });
+  }
+
+  /** The decision on record under `id`. Otherwise it is asked for, unless the tree was cut short. */
+  decision(id: string, decide: (committedJobs: number) => RootEvent): RootEvent | undefined {
+    const decided = this.events.get(id);
+    if (!decided && !this.trip) this.wishes.push({ decide });
+    return decided;
+  }
+
+  /** Walks a branch apart, so that the caller can choose which of its wishes to keep. */
+  aside<Result>(walk: () => Result): { result: Result; wishes: Wish[]; jobs: Job[] } {
+    const [wished, seen] = [this.wishes.length, this.seen.length];
+    const result = walk();
+    return { result, wishes: this.wishes.splice(wished), jobs: this.seen.slice(seen) };
+  }
+}

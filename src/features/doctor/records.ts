@@ -1,0 +1,68 @@
+import { basename } from "node:path";
+import { readReviews } from "../../desk/gate/reviews.ts";
+import { listDescriptions } from "../../desk/journal/description.ts";
+import { listNotes } from "../../desk/journal/note.ts";
+import { isDesk } from "../../desk/locate.ts";
+import { listForgotten } from "../../desk/memory/memory.ts";
+import { projectFolders } from "../../desk/projects/project.ts";
+import { findCheckpoint } from "../../desk/seats/checkpoint.ts";
+import { findHandover } from "../../desk/seats/handover.ts";
+import type { Store } from "../../store/store.ts";
+import { configurationFaults, type Fault, faultPlace, faultsOf } from "../status/unreadable.ts";
+import { listConflicts } from "../sync/conflict.ts";
+import { listHeadings } from "../workflows/labels/records.ts";
+import { type Finding, fault, ok } from "./finding.ts";
+import type { Survey } from "./survey.ts";
+
+const REVIEWS_ENDING = ".reviews.yaml";
+
+export function examineRecords({
+  desk,
+  projects,
+  seats,
+  tasks,
+  roots,
+  jobs,
+  threads,
+  messages,
+}: Survey): Finding[] {
+  if (!isDesk(desk.root)) return [ok(`None yet. The first run makes one at ${desk.root}`)];
+
+  const faults = [
+    ...configurationFaults(desk),
+    ...[projects, seats, tasks, roots, jobs, threads, ...messages.values()].flatMap(
+      (listing) => listing.faults,
+    ),
+    ...[listNotes, listDescriptions, listForgotten, listHeadings, listConflicts].flatMap(
+      (list) => list(desk).faults,
+    ),
+    ...projectFolders(desk).flatMap((folder) => [
+      ...reviewFaults(desk, folder),
+      ...seatNoteFaults(desk, folder),
+    ]),
+  ];
+  if (faults.length === 0) return [ok(`${desk.root}: every record is readable`)];
+
+  const remedy = "Correct the file in an editor, or restore it from Git.";
+  return faults.map((each) => fault(`${faultPlace(desk, each)}: ${each.message}`, remedy));
+}
+
+function reviewFaults(desk: Store, projectFolder: string): Fault[] {
+  const names = desk.names(`${projectFolder}/tasks`).filter((name) => name.endsWith(REVIEWS_ENDING));
+  return names.flatMap((name) =>
+    faultsOf(`${projectFolder}/tasks/${name}`, () =>
+      readReviews(desk, basename(projectFolder), basename(name, REVIEWS_ENDING)),
+    ),
+  );
+}
+
+function seatNoteFaults(desk: Store, projectFolder: string): Fault[] {
+  return desk.names(`${projectFolder}/seats`).flatMap((local) => {
+    const folder = `${projectFolder}/seats/${local}`;
+    const address = `${local}@${basename(projectFolder)}`;
+    return [
+      ...faultsOf(`${folder}/checkpoint.yaml`, () => findCheckpoint(desk, address)),
+      ...faultsOf(`${folder}/handover.yaml`, () => findHandover(desk, address)),
+    ];
+  });
+}

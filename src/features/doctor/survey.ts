@@ -1,0 +1,37 @@
+import { type Message, threadMessages } from "../../desk/mail/message.ts";
+import { threadIds } from "../../desk/mail/paths.ts";
+import { listThreads, type Thread } from "../../desk/mail/thread.ts";
+import { listProjects, type Project } from "../../desk/projects/project.ts";
+import { listSeats, type Seat } from "../../desk/seats/seat.ts";
+import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
+import { type JobRow, listJobs } from "../../engine/records/job.ts";
+import { listRoots, type RootRow } from "../../engine/records/run.ts";
+import type { Listing, Store } from "../../store/store.ts";
+
+/** All that the examinations look at, read once. */
+export interface Survey {
+  desk: Store;
+  env: NodeJS.ProcessEnv;
+  projects: Listing<Project>;
+  seats: Listing<Seat>;
+  tasks: Listing<TaskRow>;
+  roots: Listing<RootRow>;
+  jobs: Listing<JobRow>;
+  threads: Listing<Thread>;
+  /** By the id of their thread. */
+  messages: Map<string, Listing<Message>>;
+}
+
+export function takeSurvey(desk: Store, env: NodeJS.ProcessEnv): Survey {
+  return {
+    desk,
+    env,
+    projects: listProjects(desk),
+    seats: listSeats(desk),
+    tasks: listTasks(desk),
+    roots: listRoots(desk),
+    jobs: listJobs(desk),
+    threads: listThreads(desk),
+    messages: new Map(threadIds(desk).map((id) => [id, threadMessages(desk, id)])),
+  };
+}

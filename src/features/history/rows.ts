@@ -1,0 +1,83 @@
+import { paintState } from "../../base/text/paint-state.ts";
+import type { View } from "../../base/text/view.ts";
+import { hasLiveProcess, rootState } from "../../engine/control.ts";
+import { isAbandoned } from "../../engine/records/holder.ts";
+import type { JobRow } from "../../engine/records/job.ts";
+import type { JobState } from "../../engine/records/job-schema.ts";
+import type { RootRow } from "../../engine/records/run.ts";
+import { workSpan } from "../../engine/records/span.ts";
+import { isAtWork } from "../../engine/runs/state.ts";
+import type { Store } from "../../store/store.ts";
+import { gistOf } from "./gist.ts";
+
+/**
+ * What is true now of a job. A record stays `running` when its runner is killed: the job is then
+ * `unattended` while its process lives on, and `interrupted` after that. One whose worker died is `ready`.
+ */
+export type Standing = JobState | "unattended" | "interrupted";
+
+type Nullable<Key extends keyof JobRow> = { [Field in Key]: NonNullable<JobRow[Field]> | null };
+
+export type ListedJob = Pick<JobRow, "id" | "name" | "action" | "state" | "root" | "needs" | "created_at"> &
+  Nullable<"agent" | "workflow" | "parent" | "result" | "project" | "task" | "failure"> &
+  Nullable<"title" | "type" | "priority" | "ended_at"> & { standing: Standing; duration_ms: number | null };
+
+export function standingOf(desk: Store, job: JobRow, root: RootRow | undefined): Standing {
+  if (job.state !== "running" || job.outside || !root) return job.state;
+  if (isAbandoned(desk, job)) return "ready";
+
+  if (isAtWork(rootState(desk, root))) return "running";
+  return hasLiveProcess(desk, job.id) ? "unattended" : "interrupted";
+}
+
+export function toListedJob(desk: Store, job: JobRow, root: RootRow | undefined): ListedJob {
+  const span = workSpan(job);
+  return {
+    id: job.id,
+    name: job.name,
+    title: job.title ?? null,
+    type: job.type ?? null,
+    priority: job.priority ?? null,
+    action: job.action,
+    agent: job.agent ?? null,
+    state: job.state,
+    standing: standingOf(desk, job, root),
+    workflow: job.workflow ?? null,
+    parent: job.parent ?? null,
+    root: job.root,
+    needs: job.needs,
+    project: job.project ?? null,
+    task: job.task ?? null,
+    created_at: job.created_at,
+    ended_at: job.ended_at ?? null,
+    duration_ms: span ? span.end - span.start : null,
+    result: job.result ?? null,
+    failure: job.failure ?? null,
+  };
+}
+
+export function jobTable(jobs: ListedJob[], view: View): string {
+  const rows = jobs.map((job) => [
+    job.id,
+    paintState(job.standing, view),
+    view.oneLine([job.agent, job.type && `(${job.type})`].filter(Boolean).join(" ")),
+    job.duration_ms === null ? "" : view.duration(job.duration_ms),
+    summaryOf(job, view),
+  ]);
+  return view.columns(rows);
+}
+
+export function summaryOf(job: ListedJob, view: View): string {
+  const title = job.title ?? job.name;
+  const outcome = outcomeOf(job);
+  const summary = outcome ? `${title.replace(/[.:]$/, "")}: ${outcome}` : title;
+  return view.oneLine(summary, Math.max(view.width / 2, 30));
+}
+
+// A red check and a returned review are both `done`, so the state alone would mislead.
+export function outcomeOf({ state, action, failure, result, needs, root }: ListedJob): string | undefined {
+  if (state === "waiting" || state === "blocked") {
+    return `needs ${needs.map((id) => id.replace(`${root}.`, "")).join(", ")}`;
+  }
+  return result ? gistOf({ state, action, result }) : failure?.message;
+}

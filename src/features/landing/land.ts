@@ -1,0 +1,79 @@
+import { type Obstacle, refuseAtFirst } from "../../desk/gate/obstacle.ts";
+import { applyTaskChange } from "../../desk/tasks/changes.ts";
+import { mergedByHand } from "../../engine/evidence/own-change.ts";
+import { mayPass } from "../../engine/mishaps.ts";
+import { requireLanding, requireMerge } from "../../engine/records/job.ts";
+import { requireSite, requireTask } from "../../engine/records/run.ts";
+import type { Outcome, Work } from "../../engine/work.ts";
+import { requireTip } from "../../engine/workspaces/delivery.ts";
+import { moveBranch } from "../../git/land.ts";
+import { isAncestor, treeOf } from "../../git/repository.ts";
+import { turnToLeave } from "./queue/order.ts";
+import { Ticket } from "./queue/ticket.ts";
+
+/** The gate's reader is handed in, since it resolves the policy, which jobs cannot import. */
+type AskGate = () => Promise<Obstacle[]>;
+
+/** Waits for a checked merge to reach the front of the queue. There a green one lands and a red one leaves. */
+export async function landCommit(work: Work, askGate: AskGate): Promise<Outcome> {
+  const ticket = await Ticket.of(work, requireLanding(work.job).target);
+
+  let keepsPlace = false;
+  try {
+    const outcome = await takeTurn(work, ticket, askGate);
+    keepsPlace = outcome.result.landing === "stale";
+    return outcome;
+  } catch (error) {
+    // If all went to the back for their next try, they would overtake each other for ever.
+    keepsPlace = mayPass(error);
+    throw error;
+  } finally {
+    if (!keepsPlace) ticket.leave();
+  }
+}
+
+async function takeTurn(work: Work, ticket: Ticket, askGate: AskGate): Promise<Outcome> {
+  const { red } = requireLanding(work.job);
+  const merge = requireMerge(work.job);
+  if (!ticket.hasPlace && (await hasLanded(work))) return recordLanding(work);
+
+  ticket.post({ merge, verdict: red ? "red" : "green" });
+  const turn = await ticket.awaitTurn((front, tip) => turnToLeave(front, tip, merge.onto));
+  if (turn.kind === "stale") {
+    return (await hasLanded(work)) ? recordLanding(work) : { result: { landing: "stale" } };
+  }
+  return red ? { result: { landing: "returned" } } : moveTarget(work, askGate);
+}
+
+/** A runner may be killed between the move and its record. The merge was recorded first, squashed or not. */
+async function hasLanded({ root, job }: Work): Promise<boolean> {
+  const { repository } = requireSite(root);
+  const { target, red } = requireLanding(job);
+  return !red && isAncestor(repository, requireMerge(job).commit, await requireTip(repository, target));
+}
+
+/** Only if the gate is still open. */
+async function moveTarget(work: Work, askGate: AskGate): Promise<Outcome> {
+  const { repository } = requireSite(work.root);
+  const { target } = requireLanding(work.job);
+  const { onto, commit } = requireMerge(work.job);
+
+  const guard = async (): Promise<void> => refuseAtFirst(await askGate());
+  const moved = await moveBranch(repository, { branch: target, from: onto, to: commit, guard });
+  if (moved.outcome === "blocked") return { result: { landing: "blocked", summary: moved.reason } };
+  return moved.outcome === "stale" ? { result: { landing: "stale" } } : recordLanding(work);
+}
+
+/** Here and not in the flow, so that a cancel cannot leave a landed task unfinished. */
+async function recordLanding({ desk, root, job }: Work): Promise<Outcome> {
+  const { repository } = requireSite(root);
+  const run = requireTask(root);
+  const { target, head } = requireLanding(job);
+  const { onto, commit } = requireMerge(job);
+
+  const [before, after] = await Promise.all([treeOf(repository, onto), treeOf(repository, commit)]);
+  const arrival =
+    before === after ? await mergedByHand(desk, repository, run, { head, tip: onto }) : { commit };
+  applyTaskChange(desk, run, { kind: "landed", target, ...arrival });
+  return { result: { landing: "moved", commit: arrival.commit } };
+}

@@ -1,0 +1,36 @@
+import { processFolders } from "../../../engine/control.ts";
+import { readLimits } from "../../../engine/limits.ts";
+import { requireMerge } from "../../../engine/records/job.ts";
+import type { Landing } from "../../../engine/records/job-schema.ts";
+import type { Action, Outcome, Work } from "../../../engine/work.ts";
+import { endProcess } from "../../../process/follow.ts";
+import { isObsolete, turnToCheck } from "./order.ts";
+import { Ticket } from "./ticket.ts";
+
+/** Checks a merge that waits in the queue, and stops as soon as that merge can no longer land. */
+export async function checkAhead(work: Work, landing: Landing, check: Action): Promise<Outcome> {
+  const merge = requireMerge(work.job);
+  const ticket = await Ticket.of(work, landing.target);
+  ticket.post({ merge });
+
+  const slots = readLimits(work.desk).checks;
+  const turn = await ticket.awaitTurn((front, tip) => turnToCheck(front, tip, merge.onto, slots));
+  if (turn.kind === "stale") return abandon(work);
+
+  const over = new AbortController();
+  const signal = AbortSignal.any([work.signal, over.signal]);
+  const checking = check(work.withSignal(signal));
+  const watching = ticket.watch((front, tip) => isObsolete(front, tip, merge.onto), signal);
+
+  const outcome = await Promise.race([checking, watching]).finally(() => {
+    over.abort();
+    return Promise.allSettled([checking, watching]);
+  });
+  return outcome ?? abandon(work);
+}
+
+/** A killed runner may have left the check running. */
+async function abandon({ desk, job }: Work): Promise<Outcome> {
+  await Promise.all(processFolders(desk, job.id).map(endProcess));
+  return { result: { landing: "stale" } };
+}

@@ -1,0 +1,240 @@
+import { existsSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { quote } from "shell-quote";
+import { short } from "../../base/cut.ts";
+import { Refusal } from "../../base/refusal.ts";
+import { protectedAmong } from "../../desk/gate/changed-paths.ts";
+import { obstacles, standing } from "../../desk/gate/gate.ts";
+import type { Obstacle } from "../../desk/gate/obstacle.ts";
+import type { PullEvidence } from "../../desk/gate/pull-gate.ts";
+import { readReviews } from "../../desk/gate/reviews.ts";
+import { profileObstacle } from "../../desk/gate/workflow-profile.ts";
+import { readProject } from "../../desk/projects/project.ts";
+import type { Seat } from "../../desk/seats/seat.ts";
+import { findAssignee } from "../../desk/tasks/assignee.ts";
+import { requireHolder } from "../../desk/tasks/changes.ts";
+import { changesBetween, preparationOf } from "../../desk/tasks/preparation.ts";
+import { isFinished, readTask, type Task, taskName } from "../../desk/tasks/task.ts";
+import { readActivity } from "../../engine/evidence/activity.ts";
+import { preparationIn } from "../../engine/evidence/preparation.ts";
+import { RevertedCode } from "../../engine/evidence/reverted-code.ts";
+import { type OpenProject, openKnownProject } from "../../engine/projects/projects.ts";
+import { requireLanding } from "../../engine/records/job.ts";
+import type { Landing } from "../../engine/records/job-schema.ts";
+import type { Commands, Delivery } from "../../engine/records/result.ts";
+import { type Root, requireSite, requireTask } from "../../engine/records/run.ts";
+import type { Work } from "../../engine/work.ts";
+import { branchTip } from "../../git/repository.ts";
+import type { Store } from "../../store/store.ts";
+import { deliveryOptionsOf } from "../delegation/delivery-options.ts";
+import { type Measurement, measureTask } from "../run/measure.ts";
+import { type ResolvedPolicy, requireChecks, resolveGate } from "../run/policy.ts";
+import { targetOf } from "../run/subject.ts";
+
+/** All that a caller may tell the gate. The policy, the branch and the evidence it reads for itself. */
+export interface GateQuestion {
+  task: Pick<Task, "project" | "id">;
+  /** What a run that is being planned will write on the task. */
+  planned: Partial<Pick<Task, "run" | "accepted" | "discarded">>;
+  /** The run that would land it. */
+  asker: Root | null;
+  /** What GitHub says. With null, what a pull request lacks is not among the obstacles. */
+  pull: PullEvidence | null;
+}
+
+export interface GateReading {
+  target: string;
+  branch?: string;
+  /** Absent while the task has no branch. */
+  delivery?: Delivery;
+  missing: Obstacle[];
+}
+
+/** The gate's one reader. It puts the branch as it is to today's policy, and changes nothing. */
+export function readGate(
+  desk: Store,
+  opened: OpenProject,
+  question: GateQuestion,
+  env: NodeJS.ProcessEnv,
+): Promise<GateReading> {
+  return readGateAfter(undefined, desk, opened, question, env);
+}
+
+/** The asker's `landing` says what its merge was checked with, which may be newer than what its branch was. */
+async function readGateAfter(
+  landing: Landing | undefined,
+  desk: Store,
+  opened: OpenProject,
+  { task: { project, id }, planned, asker, pull }: GateQuestion,
+  env: NodeJS.ProcessEnv,
+): Promise<GateReading> {
+  const { repository, worktree_root } = opened.project;
+  const open = { ...opened, project: { ...readProject(desk, project), repository, worktree_root } };
+  const currentTask = (): Task => ({ ...readTask(desk, project, id), ...planned });
+
+  const task = currentTask();
+  const target = task.landed?.target ?? targetOf(open, task, undefined);
+  const seat = findAssignee(desk, task);
+  const branch = seat?.branch;
+  if (isFinished(task)) return { target, branch, missing: standing({ task, seat }) };
+
+  if (!seat || !(await branchTip(repository, seat.branch))) {
+    const message = `Task ${taskName(task)} has no branch to land.`;
+    const absent = { code: "no-branch", message, hint: `deskmoot run --task ${taskName(task)}` };
+    return { target, branch, missing: [...standing({ task, seat }), absent] };
+  }
+
+  const [measured, activity] = await Promise.all([
+    measureTask(open, task, seat, env),
+    readActivity(desk, repository, task, asker?.id),
+  ]);
+  const { delivery, targetTip } = measured;
+  requireChecks(measured.policy);
+
+  // Where the merge has passed today's commands, the branch need only have passed its run's.
+  const own =
+    asker && isDeepStrictEqual(landing?.commands, commandsOf(measured.policy)) && plannedCommands(asker);
+  const policy = withCommands(measured.policy, own ? (landing?.branch_commands ?? own) : undefined);
+  const asPlanned = withCommands(measured.policy, own || undefined);
+
+  const candidate = {
+    head: delivery.commit,
+    checks: policy.checks,
+    preparation: preparationOf(policy.site),
+    reviewers: policy.reviewers,
+    check_changes: delivery.check_changes,
+    secrets: delivery.secrets ?? [],
+    protected_changes: protectedAmong(
+      delivery.files.map(({ path }) => path),
+      policy.protect,
+    ),
+    reverted: await new RevertedCode(desk, repository).neededBy(task, { branch: target, commit: targetTip }),
+    // Landing makes the task done, which the profile allows on no word but a reviewer's.
+    profile: policy.review.profile ? await profileObstacle(desk, task) : undefined,
+  };
+
+  // The Desk is read last, so that a block which came while Git was asked still counts.
+  const reviews = readReviews(desk, project, id);
+  const found = obstacles(candidate, { task: currentTask(), seat, reviews, activity, pull });
+  const missing = await withCatchUp(found, { open, task, seat, env, ...measured });
+  return { target, branch, delivery, missing: withPlanOf(asker, missing, asPlanned, target) };
+}
+
+/** The gate for a job that lands or publishes. It refuses if the task or its branch is no longer that run's. */
+export async function readGateFor(work: Work, pull: PullEvidence | null): Promise<Obstacle[]> {
+  const { desk, root, job, env } = work;
+  const run = requireTask(root);
+  const landing = requireLanding(job);
+  const { branch, head } = landing;
+
+  const { delivery, missing } = await readGateAfter(
+    landing,
+    desk,
+    await projectOf(work),
+    { task: run, planned: {}, asker: root, pull },
+    env,
+  );
+  requireHolder(readTask(desk, run.project, run.id), root.id);
+  if (!delivery || delivery.commit === head) return missing;
+
+  throw new Refusal("unchecked", `Branch ${branch} changed after ${short(head)} was approved.`, {
+    hint: `deskmoot run --task ${taskName(run)}`,
+  });
+}
+
+/** The setup and checks that are evident at `onto`, if work that landed during the run has changed them. */
+export async function newCommandsAt(work: Work, onto: string): Promise<Commands | undefined> {
+  const { desk, root, env } = work;
+  const planned = plannedCommands(root);
+  const place = deliveryOptionsOf(root)?.place;
+  if (!planned || !place || place.start === onto) return undefined;
+
+  const { project, id } = requireTask(root);
+  const open = await projectOf(work);
+  const own = readTask(desk, project, id).run ?? {};
+  const at = async (commit: string): Promise<Commands> =>
+    commandsOf(await resolveGate(open, own, { commit, worktree: place.worktree }, env));
+
+  const current = await at(onto);
+  if (current.checks.length === 0 || isDeepStrictEqual(current, planned)) return undefined;
+  // A person's change to the policy shows at the run's start too, and shuts the gate.
+  return isDeepStrictEqual(await at(place.start), planned) ? current : undefined;
+}
+
+function commandsOf({ checks, site }: ResolvedPolicy): Commands {
+  return { checks, setup: site.setup };
+}
+
+function withCommands<Policy extends ResolvedPolicy>(policy: Policy, commands: Commands | undefined): Policy {
+  return commands
+    ? { ...policy, checks: commands.checks, site: { ...policy.site, setup: commands.setup } }
+    : policy;
+}
+
+function plannedCommands(root: Root): Commands | undefined {
+  const checks = deliveryOptionsOf(root)?.place.checks;
+  const setup = preparationIn(root)?.setup;
+  return checks && setup && { checks, setup };
+}
+
+function projectOf({ desk, root, env }: Work): Promise<OpenProject> {
+  const { repository } = requireSite(root);
+  return openKnownProject(desk, { ...readProject(desk, requireTask(root).project), repository }, env);
+}
+
+/** A run checks its merge and lands as it planned to, which is right only while the policy still says so. */
+function withPlanOf(
+  asker: Root | null,
+  found: Obstacle[],
+  policy: ResolvedPolicy,
+  target: string,
+): Obstacle[] {
+  const options = asker && deliveryOptionsOf(asker);
+  if (!asker || !options) return found;
+
+  const { place, land = "local", landing } = options;
+  const prepared = preparationIn(asker);
+  const differences = {
+    target: place.target !== target,
+    check: policy.checks.some((check) => !place.checks.includes(check)),
+    land: land !== policy.land,
+    merge: (landing?.merge ?? "merge") !== (policy.landing.merge ?? "merge"),
+    commit_message: landing?.commit_message !== policy.landing.commit_message,
+    remote: land === "pr" && place.remote !== policy.landing.remote,
+  };
+  const changed = [
+    ...Object.entries(differences).flatMap(([name, differs]) => (differs ? name : [])),
+    ...changesBetween(prepared, preparationOf(policy.site)),
+  ];
+  if (changed.length === 0) return found;
+
+  const run = requireTask(asker);
+  const message = `The policy changed after run ${asker.id} began: ${changed.join(", ")}.`;
+  const hint = `deskmoot ${options.merge ? "task land" : "run --task"} ${taskName(run)}`;
+  return [...found, { code: "policy-changed", message, hint }];
+}
+
+type Situation = Measurement & {
+  open: OpenProject;
+  task: Task;
+  seat: Seat;
+  env: NodeJS.ProcessEnv;
+};
+
+/** A setup or check that came with newer commits of the target may not run on a branch that lacks them. */
+async function withCatchUp(found: Obstacle[], situation: Situation): Promise<Obstacle[]> {
+  const { open, task, seat, policy, delivery, targetTip, env } = situation;
+  const isUnchecked = ({ code }: Obstacle): boolean => code === "unchecked";
+  if (delivery.base === targetTip || !found.some(isUnchecked) || !existsSync(seat.worktree)) return found;
+
+  const atFork = await resolveGate(
+    open,
+    task.run ?? {},
+    { commit: delivery.base, worktree: seat.worktree },
+    env,
+  );
+  if (isDeepStrictEqual([atFork.checks, atFork.site], [policy.checks, policy.site])) return found;
+
+  const merge = quote(["git", "-C", seat.worktree, "merge", "--no-edit", targetTip]);
+  return found.map((each) => (isUnchecked(each) ? { ...each, hint: `${merge} && ${each.hint}` } : each));
+}

@@ -1,0 +1,55 @@
+import type { Seat } from "../../../desk/seats/seat.ts";
+
+export interface Pane {
+  id: string;
+  label?: string | undefined;
+  agent?: string | undefined;
+  /** Absent where the host cannot tell what an agent is doing. */
+  status?: string | undefined;
+}
+
+export interface Tab {
+  id: string;
+  label: string;
+  panes: Pane[];
+}
+
+export interface WorkspaceHead {
+  id: string;
+  label: string;
+  /** `path` is a real path. Herdr may know no checkout for a primary workspace. */
+  checkout?: { path: string; linked: boolean; exists: boolean } | undefined;
+}
+
+export interface Workspace extends WorkspaceHead {
+  tabs: Tab[];
+}
+
+/** A checkout, and what its workspace is called. */
+export interface Site {
+  label: string;
+  path: string;
+  linked: boolean;
+}
+
+export interface Opened {
+  workspace: string;
+  /** The tab that came with it. Absent if the workspace was open already. */
+  first?: { tab: string; pane: string } | undefined;
+}
+
+/** One session of a multiplexer. Nothing here may move the focus. */
+export interface ProjectionHost {
+  readonly session: string;
+  /** Whether a linked workspace can only be opened from its primary one. */
+  readonly nests: boolean;
+  read(matters: (workspace: WorkspaceHead) => boolean): Promise<Workspace[]>;
+  /** By address, the pane of each seat that is bound here and in which an agent still runs. */
+  agentPanes(seats: Seat[]): Promise<Map<string, string>>;
+  openWorkspace(site: Site, primary: string | undefined): Promise<Opened>;
+  openTab(workspace: string, site: Site, label: string): Promise<{ tab: string; pane: string }>;
+  labelWorkspace(workspace: string, label: string): Promise<void>;
+  labelTab(tab: string, label: string): Promise<void>;
+  labelPane(pane: string, label: string): Promise<void>;
+  close(workspace: Workspace): Promise<void>;
+}

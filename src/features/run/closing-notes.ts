@@ -1,0 +1,67 @@
+import { cut, firstFew } from "../../base/cut.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
+import type { JobResult, LeftOut } from "../../engine/records/result.ts";
+
+const KEPT_HEAD = 1000;
+const KEPT_TAIL = 2000;
+const NAMED_FILES = 20;
+const RESULT_OBJECT = /^(?:```(?:json)?\s*)?\{\s*"/m;
+
+/** What there is to know of the writers' work that the diff does not show. */
+export interface ClosingNotes {
+  /** The closing words of each turn, the first turn's first. A later turn need not repeat a warning. */
+  notes?: string;
+  /** The tools that a writer was not allowed to use. */
+  denials?: string[];
+  /** By worktree, the files that Git ignores and no commit holds. */
+  left_out?: LeftOut[];
+}
+
+/** `earlier` is what the runs before these jobs had to tell. */
+export function closingNotesOf(
+  jobs: Job[],
+  earlier: Pick<ClosingNotes, "notes" | "denials"> = {},
+): ClosingNotes {
+  const turns = jobs.flatMap(({ action, result }) => (action === "implement" && result ? [result] : []));
+  const words = turns.filter(({ decision }) => decision !== "blocked").map(closingWords);
+  const denials = [...new Set([earlier, ...turns].flatMap((turn) => turn.denials ?? []))];
+  const leftOut = leftOutBy(jobs);
+
+  return {
+    notes: [...new Set([earlier.notes, ...words])].filter(Boolean).join("\n\n") || undefined,
+    denials: denials.length > 0 ? denials : undefined,
+    left_out: leftOut.length > 0 ? leftOut : undefined,
+  };
+}
+
+/** What the last agent in each worktree left out, less what has been committed since. */
+export function leftOutBy(jobs: Job[]): LeftOut[] {
+  const latest = new Map<string, LeftOut | undefined>();
+  for (const { action, place, result } of jobs) {
+    if (place?.kind !== "branch" || !result?.delivery) continue;
+    const { left_out } = result.delivery;
+    if (left_out || action === "implement") latest.set(place.worktree, left_out);
+  }
+
+  const files = jobs.findLast(({ result }) => result?.delivery)?.result?.delivery?.files ?? [];
+  const committed = new Set(files.map(({ path }) => path));
+  return [...latest.values()].flatMap((each) => {
+    const paths = each?.paths.filter((path) => !committed.has(path)) ?? [];
+    return each && paths.length > 0 ? { paths, copy: each.copy } : [];
+  });
+}
+
+export function describeLeftOut({ paths, copy }: LeftOut): string {
+  return `No commit holds ${firstFew(paths, NAMED_FILES)}, which Git ignores. Copies are in ${copy}`;
+}
+
+export function describeLargeFile({ path, bytes }: { path: string; bytes: number }): string {
+  return `${path} (${Math.round(bytes / 1024 ** 2)} MB)`;
+}
+
+function closingWords({ answer = "", summary, decision }: JobResult): string {
+  const prose = decision === undefined ? answer : (answer.split(RESULT_OBJECT, 1)[0] ?? "");
+  const whole = (summary && !prose.includes(summary) ? `${prose.trim()}\n${summary}` : prose).trim();
+  if (whole.length <= KEPT_HEAD + KEPT_TAIL) return whole;
+  return `${cut(whole, KEPT_HEAD)}\n${whole.slice(-KEPT_TAIL).replace(/^\p{Surrogate}/u, "")}`;
+}

@@ -1,0 +1,21 @@
+import * as v from "valibot";
+import { readOptions } from "../../engine/flow-options.ts";
+import { BranchPlaceSchema } from "../../engine/records/place.ts";
+import { scripted } from "../../engine/script.ts";
+
+const DiscardSchema = v.object({
+  seat: v.optional(v.string()),
+  place: v.optional(BranchPlaceSchema),
+  replaces: v.optional(v.string()),
+});
+
+export type DiscardOptions = v.InferOutput<typeof DiscardSchema>;
+
+/** Sets a task aside. It stays unfinished, so nothing that depends on it becomes ready. */
+export const discard = scripted((script) => {
+  const { seat, place, replaces } = readOptions(script.root, DiscardSchema);
+
+  script.record({ kind: "discard", replaces });
+  if (place) script.run({ key: "shelve", name: "shelve", action: "shelve", seat, place });
+  return { outcome: "done" };
+});

@@ -1,0 +1,38 @@
+import type { Task } from "../../desk/tasks/task.ts";
+import { readJobs } from "../../engine/records/job.ts";
+import { isForeign } from "../../engine/records/ownership.ts";
+import { lastRunOf } from "../../engine/runs/state.ts";
+import type { Store } from "../../store/store.ts";
+import { deliveryOptionsOf } from "../delegation/delivery-options.ts";
+import { closingNotesOf } from "./closing-notes.ts";
+import { type DeliverOptions, writersIn } from "./options.ts";
+
+/** Who wrote the task's branch, in which session, and what they and people said, up to the end of its last run. */
+export function historyOf(desk: Store, task: Task): DeliverOptions["history"] {
+  const root = lastRunOf(desk, task);
+  const options = root && deliveryOptionsOf(root);
+  if (!root || !options) return { writers: [], guidance: [] };
+
+  const { history, feedback } = options;
+  const turns = readJobs(desk, root.id).filter(({ action }) => action === "implement");
+  const attempts = turns.flatMap((job) => job.attempts);
+  const said = [
+    feedback,
+    ...(root.answers ?? []).map(({ text }) => text),
+    ...turns.map((job) => job.reopened?.instructions),
+  ];
+
+  const { notes, denials } = closingNotesOf(turns, history);
+
+  return {
+    notes,
+    denials,
+    writers: [...new Set([...history.writers, ...writersIn(attempts)])],
+    guidance: [...history.guidance, ...said.flatMap((text) => text || [])],
+    // A session goes on only in the folder where it began, and only a seat keeps its folder.
+    session: isForeign(desk, root)
+      ? undefined
+      : (turns.flatMap((job) => (job.seat ? job.attempts : [])).findLast(({ session }) => session)?.session ??
+        history.session),
+  };
+}

@@ -1,0 +1,85 @@
+import { existsSync } from "node:fs";
+import { lastWords } from "../../desk/gate/objections.ts";
+import { type ReviewAttempt, readReviews } from "../../desk/gate/reviews.ts";
+import type { CheckRecord, TaskPullRequest } from "../../desk/tasks/schema.ts";
+import { findTask } from "../../desk/tasks/task.ts";
+import { readOptions } from "../../engine/flow-options.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
+import type { Delivery } from "../../engine/records/result.ts";
+import { type Root, requireTask } from "../../engine/records/run.ts";
+import type { AgentChoice } from "../../integrations/jev/agent-choice.ts";
+import type { Store } from "../../store/store.ts";
+import { type ClosingNotes, closingNotesOf } from "./closing-notes.ts";
+import { DeliverSchema, entryOf, writersIn } from "./options.ts";
+
+/** What a run of a task has to show. */
+export interface DeliveryReport extends ClosingNotes {
+  project: string;
+  task: string;
+  branch: string;
+  target: string;
+  commit: string | null;
+  /** Null once it has been cleared away. */
+  worktree: string | null;
+  /** The driver's turns. */
+  rounds: number;
+  choice?: AgentChoice;
+  files: Delivery["files"];
+  large_files?: Delivery["large_files"];
+  checks: CheckRecord[];
+  reviews: { reviewer: string; decision: string; rationale: string; own_work: boolean }[];
+  accepted?: { by: string; reason: string };
+  /** The target's commit that holds the work. */
+  landed?: string;
+  pull_request?: Pick<TaskPullRequest, "number" | "url" | "state">;
+}
+
+/** The branch is the task's own from the job at `from` on. */
+export function reportDelivery(
+  desk: Store,
+  root: Root,
+  jobs: Job[],
+  options = readOptions(root, DeliverSchema),
+  from = 0,
+): DeliveryReport {
+  const { project, id } = requireTask(root);
+  const { place, history, delivery: given, entries } = options;
+  const task = findTask(desk, project, id);
+  const pull = task?.pull_request;
+
+  const delivery = jobs.slice(from).findLast(({ result }) => result?.delivery)?.result?.delivery ?? given;
+  const commit = delivery?.commit ?? null;
+  const turns = jobs.filter(({ action }) => action === "implement");
+  const writers = new Set([...history.writers, ...turns.flatMap((job) => writersIn(job.attempts))]);
+  const cleared = jobs.some(({ action, result }) => action === "clear" && result?.summary === "removed");
+  const reviews = readReviews(desk, project, id).filter(({ delivery_head }) => delivery_head === commit);
+  const isWriter = (reviewer: string): boolean => writers.has(entryOf({ entries }, reviewer));
+
+  return {
+    project,
+    task: id,
+    branch: place.branch,
+    target: place.target,
+    commit,
+    worktree: cleared || ((from > 0 || root.queue) && !existsSync(place.worktree)) ? null : place.worktree,
+    rounds: turns.filter(({ state }) => state === "done").length,
+    ...closingNotesOf(jobs),
+    choice: options.choice,
+    files: delivery?.files ?? [],
+    large_files: delivery?.large_files,
+    checks: task?.checks?.filter((check) => check.commit === commit) ?? [],
+    reviews: verdictsOf(reviews).map((verdict) => ({ ...verdict, own_work: isWriter(verdict.reviewer) })),
+    accepted: task?.accepted?.commit === commit ? task.accepted : undefined,
+    landed: task?.landed?.commit,
+    pull_request: pull && { number: pull.number, url: pull.url, state: pull.state },
+  };
+}
+
+/** What each reviewer said last. */
+export function verdictsOf(
+  reviews: ReviewAttempt[],
+): { reviewer: string; decision: string; rationale: string }[] {
+  return [...lastWords(reviews)].flatMap(([reviewer, { result }]) =>
+    result ? { reviewer, decision: result.decision, rationale: result.rationale } : [],
+  );
+}

@@ -1,0 +1,104 @@
+import { resolve } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { slug } from "../../base/names.ts";
+import { Refusal, UsageError } from "../../base/refusal.ts";
+import { defaultRoles } from "../../desk/projects/project.ts";
+import { mainSeat } from "../../desk/seats/address.ts";
+import { placeSeat } from "../../desk/seats/roles.ts";
+import { findSeat, readSeat, type Seat } from "../../desk/seats/seat.ts";
+import { type Task, taskName } from "../../desk/tasks/task.ts";
+import type { OpenProject } from "../../engine/projects/projects.ts";
+import type { Store } from "../../store/store.ts";
+
+const TITLE_LENGTH = 72;
+const SLUG_LENGTH = 32;
+
+/** The task that a goal becomes. Its id ends as the root's does, so equal goals never meet. */
+export function draftTask(project: string, root: string, goal: string, criteria: string[]): Task {
+  const title = titleOf(goal);
+  if (title === "") throw new UsageError("The goal is empty.", { hint: 'deskmoot run "Fix the retry bug"' });
+
+  return {
+    project,
+    id: `${slug(title, "task", SLUG_LENGTH)}-${root.slice(-6)}`,
+    title,
+    status: "todo",
+    coordinator: mainSeat(project),
+    body: goal === title ? undefined : goal,
+    done_when: (criteria.length > 0 ? criteria : [`The goal is met: ${title}`]).map((text) => ({ text })),
+  };
+}
+
+export function titleOf(goal: string): string {
+  const firstLine = /\S.{0,400}/.exec(goal)?.[0] ?? "";
+  const letters = [
+    ...stripVTControlCharacters(firstLine)
+      .replace(/^#+\s/, "")
+      .replace(/[\p{Cc}\s]+/gu, " ")
+      .trim(),
+  ];
+  if (letters.length <= TITLE_LENGTH) return letters.join("");
+  return `${letters
+    .slice(0, TITLE_LENGTH - 1)
+    .join("")
+    .replace(/ \S{0,20}$/, "")}…`;
+}
+
+/** Where a task's work goes: `--base`, else what the task has recorded, else the branch that is checked out. */
+export function targetOf({ repository }: OpenProject, task: Task, base: string | undefined): string {
+  const target = base ?? recordedTarget(task) ?? repository.branch;
+  if (repository.head === undefined && target === repository.branch) throw noCommits(repository.checkout);
+  if (target !== undefined) return target;
+  throw new Refusal(
+    "detached-head",
+    `HEAD is detached in ${repository.checkout}, so the work has no target branch.`,
+    {
+      hint: "Switch to a branch, or name one with --base.",
+    },
+  );
+}
+
+export function noCommits(checkout: string): Refusal {
+  return new Refusal("no-commits", `${checkout} has no commits yet, so no branch can start from it.`, {
+    hint: 'git add --all && git commit --allow-empty --message "Start"',
+  });
+}
+
+/** An earlier run's target holds until a transfer gives the task another governed branch. */
+function recordedTarget({ run, governed_base }: Task): string | undefined {
+  const governed = governed_base?.branch;
+  return governed !== undefined && governed !== run?.governed_branch ? governed : run?.target;
+}
+
+/** The task's driver, and the seats to make where they are missing. */
+export function seatsFor(
+  desk: Store,
+  open: OpenProject,
+  task: Task,
+  target: string,
+): { driver: Seat; seats: Seat[] } {
+  const { project } = open;
+  const defaults = defaultRoles(target);
+  const place = (role: "main" | "driver", name: string): Seat =>
+    placeSeat(desk, project, role, project.roles?.[role] ?? defaults[role], name);
+
+  const placed = task.assignee === undefined ? place("driver", task.id) : undefined;
+  const driver = placed ? (findSeat(desk, placed.address) ?? placed) : readSeat(desk, task.assignee ?? "");
+  requireOwnWorktree(open, task, driver, target);
+
+  const main = { ...place("main", "main"), address: mainSeat(project.project) };
+  return {
+    driver,
+    seats: [...(task.coordinator === main.address ? [main] : []), ...(placed ? [placed] : [])],
+  };
+}
+
+function requireOwnWorktree({ project }: OpenProject, task: Task, seat: Seat, target: string): void {
+  const hint = 'Give the work to a driver\'s seat, or start it afresh: deskmoot run "<goal>"';
+  if (seat.retired)
+    throw new Refusal("retired", `${seat.address}, the seat of ${taskName(task)}, is retired.`, { hint });
+  if (resolve(seat.worktree) !== resolve(project.repository) && seat.branch !== target) return;
+
+  const message = `${seat.address} works on ${seat.branch} in ${seat.worktree}, but a run needs a branch and a worktree apart from its target.`;
+  throw new Refusal("no-worktree", message, { hint });
+}

@@ -1,0 +1,119 @@
+import { groupBy } from "../../base/group-by.ts";
+import { isLive } from "../../desk/tasks/live.ts";
+import { type TaskRow, taskName } from "../../desk/tasks/task.ts";
+import { type JobRow, listJobs } from "../../engine/records/job.ts";
+import { reasonForWaiting } from "../../engine/waiting.ts";
+import type { Store } from "../../store/store.ts";
+import { type Concern, mostPressingFirst, type Run, runConcerns, subjectOf } from "./attention.ts";
+import { type Debt, debtConcern } from "./debts.ts";
+import { taskConcern } from "./task-concern.ts";
+import { standingOf, type TaskSummary, taskSummarizer } from "./task-summary.ts";
+import { type Fault, unreadableConcern } from "./unreadable.ts";
+import type { Workload } from "./workload.ts";
+
+export interface RunUnderWay {
+  run: string;
+  subject: string;
+  title: string;
+  /** Another machine owns it, so this one cannot tell whether it lives. */
+  elsewhere: boolean;
+  started_at: string;
+  jobs: { id: string; name: string; agent: string | null; waiting?: string }[];
+}
+
+/** How some part of a Desk stands, as plain data. A live task is in one of the four lists. */
+export interface Overview {
+  attention: Concern[];
+  running: RunUnderWay[];
+  in_flight: TaskSummary[];
+  ready: TaskSummary[];
+  /** `queued` are the open runs that are left to the board's workers. */
+  counts: { runs: number; queued?: number; tasks: Partial<Record<TaskSummary["status"], number>> };
+}
+
+export function overviewOf(
+  desk: Store,
+  work: Workload,
+  debts: Debt[],
+  faults: Fault[],
+  others: Concern[] = [],
+): Overview {
+  const underWay = work.runs
+    .filter(({ state }) => state === "running" || state === "elsewhere")
+    .map((run) => ({ run, jobs: listJobs(desk, run.root.id) }));
+  const queued = work.runs.filter(({ state }) => state === "queued");
+  const running = [
+    ...underWay.map(({ run, jobs }) => toRunUnderWay(desk, run, jobs.rows)),
+    ...inWorkersHands(desk, queued),
+  ];
+  const ofRuns = runConcerns(work.runs, work.taskOf);
+
+  // A run says more about its task than the blocker or the status that it left.
+  const covered = new Set([...ofRuns, ...running].map(({ subject }) => subject));
+  const ofTasks: Concern[] = [];
+  const calm: TaskRow[] = [];
+  for (const task of work.tasks.filter((each) => isLive(each) && !covered.has(taskName(each)))) {
+    const concern = taskConcern(task, work);
+    if (concern) ofTasks.push(concern);
+    else calm.push(task);
+  }
+
+  const allFaults = [...faults, ...work.faults, ...underWay.flatMap(({ jobs }) => jobs.faults)];
+  const unreadable = [...new Map(allFaults.map((fault) => [fault.file, fault])).values()];
+  const summaries = calm.map(taskSummarizer(work));
+  return {
+    attention: mostPressingFirst([
+      ...ofRuns,
+      ...ofTasks,
+      ...others,
+      ...debts.map(debtConcern),
+      ...unreadable.map((fault) => unreadableConcern(desk, fault)),
+    ]),
+    running,
+    in_flight: summaries.filter(({ status }) => status === "in_progress"),
+    ready: summaries.filter(({ status }) => status === "todo"),
+    counts: { runs: work.runs.length, queued: queued.length || undefined, tasks: countTasks(work.tasks) },
+  };
+}
+
+/** The same work, seen only as far as it touches these tasks. */
+export function narrowed(work: Workload, tasks: TaskRow[]): Workload {
+  const names = new Set(tasks.map(taskName));
+  return { ...work, tasks, runs: work.runs.filter(({ root }) => names.has(subjectOf(root))) };
+}
+
+/** A board may hold hundreds of runs, so their jobs are listed together. */
+function inWorkersHands(desk: Store, queued: Run[]): RunUnderWay[] {
+  if (queued.length === 0) return [];
+
+  const claimed = listJobs(desk).rows.filter(({ board, state }) => board && state === "running");
+  const byRoot = groupBy(claimed, ({ root }) => root);
+  return queued.flatMap((run) => {
+    const jobs = byRoot.get(run.root.id);
+    return jobs ? toRunUnderWay(desk, run, jobs) : [];
+  });
+}
+
+function toRunUnderWay(desk: Store, { root, state }: Run, jobs: JobRow[]): RunUnderWay {
+  return {
+    run: root.id,
+    subject: subjectOf(root),
+    title: root.title,
+    elsewhere: state === "elsewhere",
+    started_at: root.created_at,
+    jobs: jobs
+      .filter((job) => job.state === "running")
+      .map(({ id, name, agent }) => ({
+        id,
+        name,
+        agent: agent ?? null,
+        waiting: reasonForWaiting(desk, id),
+      })),
+  };
+}
+
+function countTasks(tasks: TaskRow[]): Overview["counts"]["tasks"] {
+  const counts: Overview["counts"]["tasks"] = {};
+  for (const standing of tasks.map(standingOf)) counts[standing] = (counts[standing] ?? 0) + 1;
+  return counts;
+}

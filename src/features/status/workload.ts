@@ -1,0 +1,51 @@
+import { parseAddress } from "../../desk/seats/address.ts";
+import { type Checkpoint, listCheckpoints } from "../../desk/seats/checkpoint.ts";
+import { isLive } from "../../desk/tasks/live.ts";
+import { indexByProject, waitingFor } from "../../desk/tasks/readiness.ts";
+import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
+import { rootState } from "../../engine/control.ts";
+import { listRoots } from "../../engine/records/run.ts";
+import type { Store } from "../../store/store.ts";
+import { currentRoots } from "../workflows/current.ts";
+import type { Run } from "./attention.ts";
+import { type Fault, faultsOf } from "./unreadable.ts";
+
+/** The tasks and runs of a Desk or one project, with what is needed to judge them. */
+export interface Workload {
+  tasks: TaskRow[];
+  runs: Run[];
+  faults: Fault[];
+  /** By `<project>/<id>`. */
+  taskOf(name: string): TaskRow | undefined;
+  waitingOf(task: TaskRow): string[];
+  /** The assignee's, for a live task. */
+  checkpointOf(task: TaskRow): Checkpoint | undefined;
+}
+
+export function readWorkload(desk: Store, project?: string): Workload {
+  const tasks = listTasks(desk, project);
+  const roots = listRoots(desk);
+  const checkpoints = listCheckpoints(desk, busySeats(tasks.rows));
+  const bySeat = new Map(checkpoints.rows.map((checkpoint) => [checkpoint.seat, checkpoint]));
+  const byProject = indexByProject(tasks.rows);
+
+  return {
+    tasks: tasks.rows,
+    runs: currentRoots(roots.rows)
+      .filter((root) => project === undefined || root.project === project)
+      .map((root) => ({ root, state: rootState(desk, root) })),
+    faults: [tasks, roots, checkpoints].flatMap(({ faults }) => faults),
+    taskOf(name) {
+      const [inProject = "", id = ""] = name.split("/");
+      return byProject.get(inProject)?.get(id);
+    },
+    waitingOf: (task) => waitingFor(task, byProject.get(task.project) ?? new Map()),
+    checkpointOf: ({ assignee }) => (assignee === undefined ? undefined : bySeat.get(assignee)),
+  };
+}
+
+function busySeats(tasks: TaskRow[]): string[] {
+  const assignees = new Set(tasks.filter(isLive).flatMap(({ assignee }) => assignee ?? []));
+  // What a person typed there may be no address at all, which `doctor` reports.
+  return [...assignees].filter((address) => faultsOf(address, () => parseAddress(address)).length === 0);
+}

@@ -1,0 +1,129 @@
+import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { queueArrivals } from "../../desk/mail/arrivals.ts";
+import { isMailId } from "../../desk/mail/ids.ts";
+import type { MessagePlace } from "../../desk/mail/paths.ts";
+import { tryGit } from "../../git/git.ts";
+import { isAncestor, resolveCommit } from "../../git/repository.ts";
+import { type Change, changesBetween, stageChanges, unpackBlobs } from "../../git/trees.ts";
+import { readIfThere } from "../../store/files.ts";
+import type { Store } from "../../store/store.ts";
+import { writeWhole } from "../../store/write.ts";
+import { applyChange, inWritingOrder } from "./apply.ts";
+import type { Plan } from "./combine.ts";
+import { commitPaths, type Held, moveHead } from "./commit.ts";
+import { type Conflict, createConflict, cycleConflicts } from "./conflict.ts";
+import { recordConflict } from "./conflict-notice.ts";
+import { changeTravels, isLinked } from "./travel.ts";
+
+// A merge reaches the Desk file by file. Its plan stays on file until all is done, so that after a kill the
+// next sync finishes it, and does not take the half that was written for this machine's own changes.
+
+export interface Arrived {
+  files: string[];
+  conflicts: string[];
+  skipped: string[];
+}
+
+const TASK_FILE = /^work\/[^/]+\/tasks\//;
+
+const planFile = (desk: Store): string => desk.local("sync", "plan.json");
+
+/** The paths that have been written, each ended by a NUL. */
+const writtenFile = (desk: Store): string => desk.local("sync", "written");
+
+export function beginArrival(desk: Store, plan: Plan): void {
+  // The first look takes all mail for history, so it must not be the one that sees the new mail.
+  queueArrivals(desk);
+  rmSync(writtenFile(desk), { force: true });
+  writeWhole(planFile(desk), JSON.stringify(plan));
+}
+
+/** Carries out the plan on file, if there is one. */
+export async function finishArrival(
+  held: Held,
+  onMail?: (places: MessagePlace[]) => Promise<void>,
+): Promise<Arrived | undefined> {
+  const { desk } = held;
+  if (!existsSync(planFile(desk))) return undefined;
+
+  const plan: Plan = JSON.parse(readFileSync(planFile(desk), "utf8"));
+  const arrived = (await stillApplies(desk, plan)) ? await carryOut(held, plan, onMail) : undefined;
+  rmSync(planFile(desk));
+  return arrived;
+}
+
+/** Not if a person has since moved the branch elsewhere, or Git has cleared the merge away. */
+async function stillApplies(desk: Store, { from, to }: Plan): Promise<boolean> {
+  const commits = await Promise.all([from, to, "HEAD"].map((commit) => resolveCommit(desk.root, commit)));
+  return commits.every(Boolean) && isAncestor(desk.root, from, "HEAD");
+}
+
+async function carryOut(
+  held: Held,
+  plan: Plan,
+  onMail?: (places: MessagePlace[]) => Promise<void>,
+): Promise<Arrived> {
+  const { desk } = held;
+  const changes = await changesBetween(desk.root, plan.from, plan.to);
+  const writable = new Set(changes.filter((change) => changeTravels(change) && !isLinked(desk, change.path)));
+  const files = [...writable].map(({ path }) => path);
+
+  const tip = await resolveCommit(desk.root, "HEAD");
+  if (!(await isAncestor(desk.root, plan.to, "HEAD"))) {
+    await writeChanges(held, plan, [...writable]);
+    if (tip === plan.from) await advance(held, plan, changes);
+    // A run has committed the Desk since a kill, so the branch needs a merge of its own.
+    else
+      await commitPaths(held, { paths: files, tip, merging: plan.to, message: "Finish an interrupted sync" });
+  }
+
+  queueArrivals(desk, { force: true });
+  const notices = plan.conflicts
+    .flatMap((conflict) => recordConflict(desk, conflict) ?? [])
+    .map(({ thread, message }) => ({ thread: thread.id, message: message.id }));
+  await onMail?.([...[...writable].flatMap(newMessage), ...notices]);
+
+  const unwritten = changes.filter((change) => change.after && !writable.has(change)).map(({ path }) => path);
+  return {
+    files,
+    conflicts: plan.conflicts.map(({ file }) => file),
+    skipped: [...plan.skipped, ...unwritten],
+  };
+}
+
+async function writeChanges({ desk, scratch }: Held, plan: Plan, changes: Change[]): Promise<void> {
+  const written = new Set(readIfThere(writtenFile(desk))?.split("\0"));
+  const left = changes.filter(({ path }) => !written.has(path));
+  const read = await unpackBlobs(
+    desk.root,
+    left.flatMap(({ before, after }) => [before, after]),
+    scratch,
+  );
+
+  // A losing version is stored before its file is replaced.
+  for (const conflict of plan.conflicts) createConflict(desk, conflict);
+  const onConflict = (conflict: Conflict): void => {
+    plan.conflicts.push(conflict);
+    writeWhole(planFile(desk), JSON.stringify(plan));
+    createConflict(desk, conflict);
+  };
+
+  for (const change of inWritingOrder(left)) {
+    applyChange(desk, change, { read, onConflict });
+    appendFileSync(writtenFile(desk), `${change.path}\0`);
+  }
+  if (changes.some(({ path }) => TASK_FILE.test(path))) cycleConflicts(desk).forEach(onConflict);
+}
+
+async function advance(held: Held, { from, to }: Plan, changes: Change[]): Promise<void> {
+  const { desk, lock } = held;
+  await stageChanges(desk.root, changes, { lock });
+  await moveHead(held, { from, to, reason: "sync" });
+  // Or every later look for changes would read these files again.
+  await tryGit(desk.root, ["update-index", "-q", "--refresh"], { lock });
+}
+
+function newMessage({ path, before }: Change): MessagePlace[] {
+  const [, thread = "", message = ""] = /^threads\/([^/]+)\/([^/]+)\.yaml$/.exec(path) ?? [];
+  return !before && isMailId("T", thread) && isMailId("M", message) ? [{ thread, message }] : [];
+}

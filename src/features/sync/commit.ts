@@ -1,0 +1,109 @@
+import { DESK_ENTRIES } from "../../desk/locate.ts";
+import { commitTree, readAuthorship } from "../../git/authorship.ts";
+import { type GitOptions, git, gitList, nulEnded } from "../../git/git.ts";
+import { mergeBase, resolveCommit, treeOf } from "../../git/repository.ts";
+import { changesBetween, changesOfCommits, editTree, stageChanges } from "../../git/trees.ts";
+import type { Lock } from "../../store/lock.ts";
+import type { Store } from "../../store/store.ts";
+import { changeTravels, isLinked, pathTravels } from "./travel.ts";
+
+/** A Desk whose repository lock is held. */
+export interface Held {
+  desk: Store;
+  lock: Lock;
+  /** A folder for files that are of no use after this sync. */
+  scratch: string;
+}
+
+const MOST_NAMED = 3;
+
+/** Commits what commands and people have written, and gives the branch's tip. */
+export async function commitRecords(held: Held): Promise<string> {
+  const { desk } = held;
+  const look = [
+    "status",
+    "--porcelain",
+    "-z",
+    "--no-renames",
+    "--untracked-files=all",
+    "--",
+    ...DESK_ENTRIES,
+  ];
+  const paths = (await gitList(desk.root, look))
+    .map((line) => line.slice(3))
+    .filter((path) => pathTravels(path) && !isLinked(desk, path));
+
+  const tip = await resolveCommit(desk.root, "HEAD");
+  if (tip && paths.length === 0) return tip;
+
+  const subject = paths.length <= MOST_NAMED ? paths.join(", ") : `${paths.length} files`;
+  return commitPaths(held, { paths, tip, message: `Save ${subject}` });
+}
+
+/** Commits these paths as they are on disk. Whatever else a person has staged stays staged. */
+export async function commitPaths(
+  held: Held,
+  { paths, tip, merging, message }: { paths: string[]; tip?: string; merging?: string; message: string },
+): Promise<string> {
+  const { desk, lock, scratch } = held;
+  const input = nulEnded(paths);
+  const add = (options: GitOptions): Promise<string> =>
+    git(desk.root, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
+      ...options,
+      input,
+    });
+
+  const tree = await editTree(desk.root, { commit: tip, scratch }, add);
+  await add({ lock });
+  if (tip && !merging && tree === (await treeOf(desk.root, tip))) return tip;
+
+  const commit = await makeCommit(desk, tree, [tip, merging], message);
+  await moveHead(held, { from: tip, to: commit, reason: merging ? "sync" : "commit" });
+  return commit;
+}
+
+/**
+ * A commit made by hand, or under an edited .gitignore, may hold what must stay here, and a push sends all
+ * history. Then the unpushed commits become one without it; the reflog keeps them.
+ */
+export async function withoutLocalFiles(
+  held: Held,
+  tip: string,
+  pushed: string | undefined,
+): Promise<string> {
+  const { desk, lock, scratch } = held;
+  const unpushed = await changesOfCommits(desk.root, tip, pushed);
+  if (unpushed.every((change) => !change.after || changeTravels(change))) return tip;
+
+  const base = pushed && (await mergeBase(desk.root, tip, pushed));
+  const changes = await changesBetween(desk.root, base, tip);
+  const kept = changes.filter((change) => changeTravels(change) && !isLinked(desk, change.path));
+  const tree = await editTree(desk.root, { commit: base, scratch }, (index) =>
+    stageChanges(desk.root, kept, index),
+  );
+
+  const commit = await makeCommit(desk, tree, [base], "Save the Desk without this machine's own files");
+  await stageChanges(desk.root, await changesBetween(desk.root, tip, commit), { lock });
+  await moveHead(held, { from: tip, to: commit, reason: "sync" });
+  return commit;
+}
+
+/** Unsigned, like every commit of the Desk: nobody is there to give a passphrase. */
+export async function makeCommit(
+  desk: Store,
+  tree: string,
+  parents: (string | undefined)[],
+  message: string,
+): Promise<string> {
+  const { config } = await readAuthorship(desk.root);
+  const present = parents.filter((parent) => parent !== undefined);
+  return commitTree(desk.root, { tree, parents: present, message }, { config, signs: false });
+}
+
+/** The reason goes to the reflog, where mail's look for arrivals passes over a `commit`. */
+export async function moveHead(
+  { desk, lock }: Held,
+  { from = "", to, reason }: { from?: string; to: string; reason: "commit" | "sync" },
+): Promise<void> {
+  await git(desk.root, ["update-ref", "-m", `${reason}: deskmoot sync`, "HEAD", to, from], { lock });
+}

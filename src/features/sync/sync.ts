@@ -1,0 +1,130 @@
+import { rmSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Refusal } from "../../base/refusal.ts";
+import type { MessagePlace } from "../../desk/mail/paths.ts";
+import { withRepositoryLock } from "../../git/locks.ts";
+import { fetchBranch, pushBranch, type RemoteBranch } from "../../git/remote.ts";
+import { changesBetween } from "../../git/trees.ts";
+import { withLock } from "../../store/lock.ts";
+import type { Store } from "../../store/store.ts";
+import { type Arrived, beginArrival, finishArrival } from "./arrival.ts";
+import { combine, type Plan } from "./combine.ts";
+import { commitRecords, type Held, withoutLocalFiles } from "./commit.ts";
+import { clearingGitLocks } from "./git-locks.ts";
+import { findLink, type Link, ownBranch, rememberLink, requireDeskAt } from "./link.ts";
+import { withoutMarkers } from "./markers.ts";
+
+export interface SyncOptions {
+  signal?: AbortSignal;
+  /** Runs first, once the Desk is known to have a remote. */
+  prepare?(): Promise<void>;
+  /** Gets the messages that have arrived, once they are in their recipients' queues. */
+  onMail?(places: MessagePlace[]): Promise<void>;
+}
+
+export interface Synced extends RemoteBranch {
+  /** The commit that the Desk and the remote now share. */
+  commit: string;
+  /** How many files changed here, and how many at the remote. */
+  received: number;
+  sent: number;
+  /** The files in which one side's change lost. */
+  conflicts: string[];
+  /** What the remote holds and was not written here. */
+  skipped: string[];
+}
+
+const MOST_ROUNDS = 10;
+const RETRY_STEP_MS = 100;
+
+/** What a push meets when another lands in the same instant. */
+const LOST_RACE = /cannot lock ref|failed to update ref|incorrect old value/;
+
+export function syncDesk(desk: Store, options: SyncOptions = {}): Promise<Synced> {
+  const work = async (): Promise<Synced> => {
+    const link = await findLink(desk, { signal: options.signal });
+    await options.prepare?.();
+    const scratch = desk.local("sync", "scratch");
+    try {
+      return await clearingGitLocks(desk, link, () => exchange(desk, link, { ...options, scratch }));
+    } finally {
+      rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
+    }
+  };
+  return withLock(desk.local("sync", "lock"), work, options.signal);
+}
+
+async function exchange(
+  desk: Store,
+  link: Link,
+  options: SyncOptions & { scratch: string },
+): Promise<Synced> {
+  const { signal, scratch, onMail } = options;
+  const { upstream } = link;
+  const arrivals: Arrived[] = [];
+
+  // The repository's lock is never held across the network, or a finishing run would wait on it.
+  const holding = <T>(work: (held: Held) => Promise<T>): Promise<T> =>
+    withRepositoryLock(desk.root, (lock) => work({ desk, lock, scratch }));
+
+  const save = async (held: Held): Promise<string> => {
+    const arrived = await finishArrival(held, onMail);
+    if (arrived) arrivals.push(arrived);
+    return commitRecords(held);
+  };
+
+  const takeIn = async (held: Held, theirs: string | undefined): Promise<string> => {
+    if ((await ownBranch(desk)) !== link.branch) {
+      throw new Refusal("branch-changed", `The Desk left ${link.branch} during the sync.`, {
+        hint: "deskmoot sync",
+      });
+    }
+    const tip = async (): Promise<string> => withoutLocalFiles(held, await save(held), theirs);
+    const follow = async (plan: Plan | undefined): Promise<string | undefined> => {
+      if (!plan) return undefined;
+      beginArrival(desk, plan);
+      return tip();
+    };
+
+    const ours = await tip();
+    const merged = (theirs && (await follow(await combine(held, ours, theirs)))) || ours;
+    return (await follow(await withoutMarkers(held, merged, theirs))) ?? merged;
+  };
+
+  for (let round = 1; round <= MOST_ROUNDS; round++) {
+    const saved = await holding(save);
+    const theirs = await fetchBranch(desk.root, upstream, { signal });
+    if (theirs && theirs !== saved) await requireDeskAt(desk, theirs, upstream);
+
+    const commit = theirs === saved ? saved : await holding((held) => takeIn(held, theirs));
+    if (commit === theirs || (await push(desk, { ...upstream, commit }, signal))) {
+      if (!link.isSet) await rememberLink(desk, link);
+      const sent = commit === theirs ? 0 : (await changesBetween(desk.root, theirs, commit)).length;
+      return { ...upstream, commit, sent, ...summed(arrivals) };
+    }
+    await sleep(Math.random() * round * RETRY_STEP_MS, undefined, { signal });
+  }
+
+  throw new Refusal("overtaken", `Other machines pushed first, ${MOST_ROUNDS} times in a row.`, {
+    hint: "Nothing is lost. Run `deskmoot sync` again.",
+  });
+}
+
+/** False when another machine pushed first. */
+async function push(
+  desk: Store,
+  at: RemoteBranch & { commit: string },
+  signal?: AbortSignal,
+): Promise<boolean> {
+  try {
+    return (await pushBranch(desk.root, at, { signal })) === "pushed";
+  } catch (error) {
+    if (error instanceof Refusal && LOST_RACE.test(error.message)) return false;
+    throw error;
+  }
+}
+
+function summed(arrivals: Arrived[]): Pick<Synced, "received" | "conflicts" | "skipped"> {
+  const all = (list: keyof Arrived): string[] => [...new Set(arrivals.flatMap((arrived) => arrived[list]))];
+  return { received: all("files").length, conflicts: all("conflicts"), skipped: all("skipped") };
+}

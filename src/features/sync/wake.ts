@@ -1,0 +1,15 @@
+import { afterStoring } from "../../commands/message/stored.ts";
+import { readMessages } from "../../desk/mail/message.ts";
+import type { MessagePlace } from "../../desk/mail/paths.ts";
+import type { Context } from "../../engine/context.ts";
+import { warnOfFaults } from "../../store/fault-text.ts";
+import type { Store } from "../../store/store.ts";
+
+/** A wake tells a seat of all its mail, so one message stands for those of its thread that go the same way. */
+export async function wakeSeats(desk: Store, context: Context, places: MessagePlace[]): Promise<void> {
+  const { rows, faults } = readMessages(desk, places);
+  warnOfFaults(context, faults);
+
+  const ways = new Map(rows.map((row) => [`${row.thread} ${row.message.from} ${row.message.to}`, row]));
+  for (const { thread, message } of ways.values()) await afterStoring(desk, context, thread, message);
+}

@@ -1,0 +1,88 @@
+import { paintState } from "../../../base/text/paint-state.ts";
+import { section, sections } from "../../../base/text/sections.ts";
+import type { View } from "../../../base/text/view.ts";
+import type { LatestHandoff } from "../../../desk/journal/handoff.ts";
+import type { Note } from "../../../desk/journal/note.ts";
+import { describeUsage } from "../../../engine/records/usage-text.ts";
+import { type ListedJob, outcomeOf } from "../../history/rows.ts";
+import type { LabelOverview } from "../labels/overview.ts";
+import { safeField, toTheSecond } from "./line.ts";
+import { oldestFirst, type WorkflowPage } from "./page.ts";
+
+export function workflowTable(overviews: LabelOverview[], view: View): string {
+  const rows = overviews.map((overview) => [
+    safeField(overview.label),
+    paintLabelState(overview, view),
+    overview.status ?? "",
+    jobCounts(overview),
+    view.oneLine(safeField(overview.description), Math.max(view.width / 2, 30)),
+  ]);
+  return view.columns(rows);
+}
+
+export function workflowText(page: WorkflowPage, view: View): string {
+  const { label, description, status, stages_state, definition, projects, handoff, omitted } = page;
+  const facts = factRows([
+    ["status", status],
+    ["stages", stages_state],
+    ["file", definition],
+    ["repos", projects.join(", ")],
+    ["jobs", jobCounts(page)],
+    ["usage", page.state === "defined" ? null : (describeUsage(page.usage) ?? "unknown")],
+  ]);
+
+  const entries = oldestFirst([...page.jobs, ...page.notes]).map((entry) =>
+    "body" in entry ? noteRow(entry, view) : jobRow(entry, view),
+  );
+  const older = omitted > 0 ? `${omitted} older: deskmoot workflow show ${label} --limit 0\n` : "";
+
+  const heading = `${view.bold(label)}  ${paintLabelState(page, view)}  ${safeField(description)}`;
+  return sections([
+    `${heading}\n${view.columns(facts, { indent: "  " })}`,
+    section("Handoff", handoff && view.columns(handoffRows(handoff)), view),
+    section("Journal", older + view.columns(entries), view),
+  ]);
+}
+
+function paintLabelState({ state }: LabelOverview, view: View): string {
+  if (state === "active") return view.cyan(state);
+  return state === "stalled" ? view.red(state) : state;
+}
+
+function jobCounts({ job_counts }: LabelOverview): string {
+  return Object.entries(job_counts)
+    .map(([state, count]) => `${count} ${state}`)
+    .join(", ");
+}
+
+function handoffRows({ pane, session, workdir, resume }: LatestHandoff): string[][] {
+  // Cut or made safe, the command would lead to another folder.
+  const isShowable = resume === null || safeField(resume) === resume;
+  return factRows([
+    ["pane", pane],
+    ["session", session],
+    ["workdir", workdir],
+    ["resume", isShowable ? resume : "It does not fit one safe line; --json has it."],
+  ]);
+}
+
+function factRows(facts: [name: string, value: string | null][]): string[][] {
+  return facts.flatMap(([name, value]) => (value ? [[name, safeField(value)]] : []));
+}
+
+function noteRow({ created_at, author, body, status, remember }: Note, view: View): string[] {
+  const marks = [status === undefined ? "" : `status ${status || "unset"}`, remember ? "remembered" : ""];
+  const tags = marks.flatMap((mark) => (mark ? [view.dim(`(${mark})`)] : []));
+  return [view.dim(toTheSecond(created_at)), "note", safeField(author), [safeField(body), ...tags].join(" ")];
+}
+
+function jobRow(job: ListedJob, view: View): string[] {
+  const gist = safeField([job.name, outcomeOf(job)].filter(Boolean).join(": "));
+  const time = view.dim(toTheSecond(job.created_at));
+  return [
+    time,
+    paintState(job.standing, view),
+    safeField(job.agent),
+    `${gist} ${view.dim(safeField(job.id))}`,
+  ];
+}

@@ -1,0 +1,78 @@
+import { seededDescription } from "../../../desk/journal/description.ts";
+import { handoffAfter, type LatestHandoff } from "../../../desk/journal/handoff.ts";
+import type { LabelStatus } from "../../../desk/journal/note.ts";
+import { type DerivedState, derivedState, statusAfter } from "../../../desk/journal/status.ts";
+import { rootState } from "../../../engine/control.ts";
+import type { JobState } from "../../../engine/records/job-schema.ts";
+import type { RootRow } from "../../../engine/records/run.ts";
+import { totalUsage, type UsageTotal } from "../../../engine/records/usage.ts";
+import type { Listing, Store } from "../../../store/store.ts";
+import { STAGES_FLOW, UNSTARTED } from "../options.ts";
+import type { WorkflowStatus } from "../status.ts";
+import { activityOf } from "./activity.ts";
+import { type LabelRecords, readLabels } from "./records.ts";
+
+export interface LabelOverview {
+  label: string;
+  description: string;
+  /** `defined` is a workflow's file that has never been run. */
+  state: DerivedState | "defined";
+  status: LabelStatus | null;
+  /** How its stages stand, as `workflow status` says. Null for a label without stages. */
+  stages_state: WorkflowStatus["state"] | null;
+  /** Relative to the Desk. */
+  definition: string | null;
+  projects: string[];
+  job_counts: Partial<Record<JobState, number>>;
+  note_count: number;
+  usage: UsageTotal;
+  handoff: LatestHandoff | null;
+  last_activity: string | null;
+}
+
+/** Every label, the most recently active first. */
+export function listWorkflows(desk: Store): Listing<LabelOverview> {
+  const { rows, faults } = readLabels(desk);
+  const overviews = rows.map((records) => overviewOf(desk, records));
+  const time = ({ last_activity }: LabelOverview): number => (last_activity ? Date.parse(last_activity) : 0);
+  return { rows: overviews.sort((a, b) => time(b) - time(a)), faults };
+}
+
+export function overviewOf(desk: Store, records: LabelRecords): LabelOverview {
+  const { label, roots, jobs, notes, definition } = records;
+  const activity = activityOf(desk, records, new Map(roots.map((root) => [root.id, rootState(desk, root)])));
+  const hasHistory = roots.length + jobs.length + notes.length > 0;
+
+  const job_counts: LabelOverview["job_counts"] = {};
+  for (const { state } of jobs) job_counts[state] = (job_counts[state] ?? 0) + 1;
+
+  return {
+    label,
+    description: descriptionOf(records),
+    state: definition && !hasHistory ? "defined" : derivedState(notes, activity, Date.now()),
+    status: statusAfter(notes) ?? null,
+    stages_state: stagesState(desk, records),
+    definition: definition?.file ?? null,
+    projects: projectsOf(roots),
+    job_counts,
+    note_count: notes.length,
+    usage: totalUsage(jobs),
+    handoff: handoffAfter(notes) ?? null,
+    last_activity: hasHistory ? new Date(activity.lastAt).toISOString() : null,
+  };
+}
+
+export function projectsOf(roots: RootRow[]): string[] {
+  return [...new Set(roots.flatMap(({ project }) => project ?? []))].sort();
+}
+
+function descriptionOf({ label, descriptions, roots, definition, notes }: LabelRecords): string {
+  const stated = roots.findLast(({ description }) => description)?.description ?? definition?.description;
+  return descriptions.at(-1)?.text ?? stated ?? seededDescription(label, notes);
+}
+
+function stagesState(desk: Store, { roots, definition }: LabelRecords): LabelOverview["stages_state"] {
+  const root = roots.findLast(({ flow }) => flow === STAGES_FLOW);
+  if (!root) return definition ? "defined" : null;
+  return root.end?.question === UNSTARTED ? "defined" : rootState(desk, root);
+}

@@ -1,0 +1,63 @@
+import { firstFew } from "../../base/cut.ts";
+import { now } from "../../base/names.ts";
+import { Refusal } from "../../base/refusal.ts";
+import { cancelRoot } from "../../engine/control.ts";
+import { addJob, jobId, readJobs } from "../../engine/records/job.ts";
+import { createRoot, type End, newRootId, type Root } from "../../engine/records/run.ts";
+import type { Store } from "../../store/store.ts";
+import { withFollowers } from "./keys.ts";
+import { stagesOptions, UNSTARTED } from "./options.ts";
+import { jobSpecs } from "./specs.ts";
+
+const LISTED_STAGES = 20;
+
+/**
+ * Puts a new root in the place of an idle one, whose lock the caller holds, and starts nothing.
+ * With `from`, the done stages that are not that one or after it count as done in the new root too.
+ */
+export async function resetRoot(desk: Store, earlier: Root, from: string | undefined): Promise<Root> {
+  const options = stagesOptions(earlier);
+  const names = options.stages.map(({ name }) => name);
+  if (from !== undefined && !names.includes(from)) {
+    throw new Refusal("unknown-stage", `Workflow ${earlier.workflow} has no stage ${from}.`, {
+      hint: `Its stages: ${firstFew(names, LISTED_STAGES)}`,
+    });
+  }
+
+  const id = newRootId();
+  await cancelRoot(desk, earlier.id, `The workflow was reset, and goes on as ${id}.`);
+  const { flow, title, workflow, project, parallel, max_cost, site } = earlier;
+  const end: End = {
+    outcome: "paused",
+    question: UNSTARTED,
+    reason: `It was reset. The earlier run is ${earlier.id}.`,
+    hint: `deskmoot resume ${workflow}`,
+  };
+  const spec = {
+    id,
+    flow,
+    title,
+    workflow,
+    project,
+    parallel,
+    max_cost,
+    site,
+    options,
+    end,
+    ended_at: now(),
+  };
+  const root = createRoot(desk, spec);
+
+  const redone = withFollowers(options.stages, ({ name }) => from === undefined || name === from);
+  const jobs = new Map(readJobs(desk, earlier.id).map((job) => [job.id, job]));
+  for (const spec of jobSpecs(root, options)) {
+    const job = jobs.get(jobId(earlier.id, spec.key));
+    if (job?.state !== "done" || spec.action === "combine" || redone.has(spec.name)) continue;
+
+    // Its attempts stay with the earlier job, so that what they used is counted once.
+    const { result, ended_at } = job;
+    const carried = { state: "done", result, ended_at, carried_from: job.carried_from ?? job.id } as const;
+    addJob(desk, root, { ...spec, ...carried });
+  }
+  return root;
+}

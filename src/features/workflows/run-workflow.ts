@@ -1,0 +1,79 @@
+import { UsageError } from "../../base/refusal.ts";
+import { requireLabel } from "../../desk/journal/label.ts";
+import { findRegistration, requireFitFor } from "../../desk/registry.ts";
+import { requireAgent } from "../../engine/agent-jobs/agents.ts";
+import { beginRoot, conduct } from "../../engine/conduct.ts";
+import type { Context } from "../../engine/context.ts";
+import { newRootId, readRoot } from "../../engine/records/run.ts";
+import { RootPlan } from "../../engine/run-plan.ts";
+import { requireQueueIfOpen } from "../../integrations/fleet/dispatch/on-fleet.ts";
+import { readsIgnoredFile } from "../../integrations/jev/advice/withheld.ts";
+import type { Store } from "../../store/store.ts";
+import { announceChoice } from "../run/announce.ts";
+import type { Definition } from "./definition/definition.ts";
+import { stages } from "./flow.ts";
+import { withIdleRoot } from "./idle-run.ts";
+import { agentAction } from "./options.ts";
+import { plannedRoot, reviseRoot } from "./revise.ts";
+import { settingFor } from "./setting.ts";
+import { staffStages } from "./staffing.ts";
+import { statusOfRoot, type WorkflowStatus } from "./status.ts";
+
+export interface WorkflowOptions {
+  /** By default the workflow's name. */
+  label?: string;
+  /** The most stages that run at once. */
+  jobs?: number;
+  repo?: string;
+  detach?: boolean;
+  /** Leaves the stages to the board's workers. */
+  board?: boolean;
+  /** In dollars. It stays with the run. */
+  maxCost?: number;
+  /** The values that `definition` was read with. */
+  inputs?: Record<string, string>;
+}
+
+/** Starts a workflow, or continues the run that has its label. */
+export async function runWorkflow(
+  context: Context,
+  desk: Store,
+  definition: Definition,
+  { label: given, jobs, repo, detach, board, maxCost, inputs }: WorkflowOptions = {},
+): Promise<WorkflowStatus> {
+  const label = requireLabel(given ?? definition.name);
+  if (board && jobs !== undefined) {
+    throw new UsageError("With --board, the workers decide how many stages run at once.", {
+      hint: `deskmoot worker --jobs ${jobs}`,
+    });
+  }
+  const agents = new Set(definition.stages.flatMap(({ agent }) => agent ?? []));
+  if (!board) for (const agent of agents) requireAgent(desk, agent, context.env);
+
+  const setting = await settingFor(desk, definition, repo, context);
+  const project = setting.project ?? (setting.site && null);
+  for (const stage of definition.stages) {
+    const registration = stage.agent === undefined ? undefined : findRegistration(desk, stage.agent);
+    if (registration) requireFitFor(registration, { action: agentAction(stage), project });
+  }
+
+  const isWithheld = () => readsIgnoredFile(context, definition.file);
+  const held = await withIdleRoot(desk, label, async (earlier) => {
+    if (earlier) requireQueueIfOpen(context, desk, earlier.root);
+
+    // On the board, a stage that names no agent goes to whichever worker claims it.
+    const choices = board
+      ? undefined
+      : await staffStages(desk, { definition, earlier: earlier?.root, project, isWithheld }, context.env);
+    for (const [name, choice] of choices ?? []) announceChoice(context, `Stage ${name}`, choice);
+
+    const request = { definition, setting, label, jobs, board, maxCost, inputs, choices };
+    if (!earlier) return beginRoot(context, desk, plannedRoot(newRootId(), request));
+    const root = await reviseRoot(desk, earlier.root, request);
+    // A detached run has its jobs on record by the time this returns.
+    return { root: detach ? new RootPlan(desk, root.id, stages).advance() : root, lock: earlier.lock };
+  });
+
+  await conduct(context, desk, held, { detach });
+  return statusOfRoot(desk, readRoot(desk, held.root.id));
+}

@@ -1,0 +1,155 @@
+import { join } from "node:path";
+import { digest, slug } from "../../base/names.ts";
+import { jobId } from "../../engine/records/job.ts";
+import type { JobSpec } from "../../engine/records/job-schema.ts";
+import { type Root, requireSite } from "../../engine/records/run.ts";
+import { neededStages } from "./definition/definition.ts";
+import { withFollowers } from "./keys.ts";
+import {
+  agentAction,
+  type CodePolicy,
+  mayWriteCode,
+  type PlannedStage,
+  type StagesOptions,
+  writesCode,
+} from "./options.ts";
+import { agentPrompt, commandInput, readersWorkplace, writersWorkplace } from "./prompts.ts";
+
+type Write = NonNullable<NonNullable<JobSpec["code"]>["write"]>;
+
+/** A job for each stage, in their order, and last the one that names the branch if a stage may write code. */
+export function jobSpecs(root: Root, options: StagesOptions): JobSpec[] {
+  return new Specs(root, options).all();
+}
+
+/** The ids of those jobs, which take far less memory than the jobs do. */
+export function plannedJobIds(root: Root, options: StagesOptions): string[] {
+  const keys = options.stages.map(({ key }) => key);
+  if (options.code) keys.push(branchKey(options.stages));
+  return keys.map((key) => jobId(root.id, key));
+}
+
+function lastStages(stages: PlannedStage[]): PlannedStage[] {
+  const needed = new Set(stages.flatMap(neededStages));
+  return stages.filter(({ name }) => !needed.has(name));
+}
+
+function branchKey(stages: PlannedStage[]): string {
+  const keys = lastStages(stages).map(({ key }) => key);
+  return `branch-${digest(keys.sort().join(), 10)}`;
+}
+
+class Specs {
+  private readonly ids: Map<string, string>;
+  private readonly onCode: Set<string>;
+  private readonly perhapsOnCode: Set<string>;
+
+  constructor(
+    private readonly root: Root,
+    private readonly options: StagesOptions,
+  ) {
+    this.ids = new Map(options.stages.map(({ name, key }) => [name, jobId(root.id, key)]));
+    this.onCode = withFollowers(options.stages, writesCode);
+    this.perhapsOnCode = withFollowers(options.stages, this.writes);
+  }
+
+  all(): JobSpec[] {
+    const { stages, code } = this.options;
+    return [...stages.map((stage) => this.stageJob(stage)), ...(code ? [this.branchJob(code)] : [])];
+  }
+
+  private readonly jobOf = (name: string): string => this.ids.get(name) ?? name;
+
+  /** In a run of the flow's first version, only `code` stages write. */
+  private readonly writes = (stage: PlannedStage): boolean =>
+    writesCode(stage) ||
+    (mayWriteCode(stage) && this.options.code !== undefined && (this.root.flow_version ?? 1) >= 2);
+
+  private stageJob(stage: PlannedStage): JobSpec {
+    const { key, name, type, priority, timeout, retry } = stage;
+    const { workplace, ...location } = this.locate(stage);
+    const common = {
+      key,
+      name,
+      title: stage.title ?? name,
+      type,
+      priority,
+      timeout,
+      retry,
+      approve: stage.approve || undefined,
+      board: this.root.board,
+      needs: neededStages(stage).map(this.jobOf),
+      ...location,
+    };
+
+    if (stage.run !== undefined) {
+      const prompt = commandInput(stage, this.jobOf);
+      return { ...common, action: "run", command: stage.run, variables: stage.variables, prompt };
+    }
+    return {
+      ...common,
+      action: agentAction(stage),
+      agent: stage.agent ?? stage.choice?.agent,
+      allow: this.writes(stage) ? this.options.code?.allow : undefined,
+      fail_on: ["blocked", "failed", ...(type === "review" ? ["changes_requested"] : [])],
+      prompt: agentPrompt(stage, this.jobOf, workplace),
+    };
+  }
+
+  private locate(stage: PlannedStage): Pick<JobSpec, "code" | "place"> & { workplace?: string } {
+    const { code, start, folder } = this.options;
+    if (code && this.writes(stage)) {
+      const message = stage.title?.trim().split("\n", 1)[0] || stage.name;
+      const write = this.write(this.stageBranch(stage), message, code);
+      const optional = !writesCode(stage) || undefined;
+      const workplace = writersWorkplace(write.branch, code, { optional, folder: this.root.site?.folder });
+      return { code: { start, write, optional }, workplace };
+    }
+
+    if (this.onCode.has(stage.name)) return { code: { start }, workplace: readersWorkplace(start) };
+    if (this.perhapsOnCode.has(stage.name)) {
+      // A command stays in its folder unless its inputs turn out to have code.
+      if (stage.run !== undefined) return { code: {}, place: { kind: "folder", path: folder } };
+      return { code: { start }, workplace: readersWorkplace(start) };
+    }
+    if (stage.run !== undefined || start === undefined) return { place: { kind: "folder", path: folder } };
+    return { place: { kind: "commit", commit: start }, workplace: readersWorkplace() };
+  }
+
+  /** It follows every stage, so only a workflow that went well to its end has a branch. */
+  private branchJob(code: CodePolicy): JobSpec {
+    const { stages, start } = this.options;
+    const key = branchKey(stages);
+    const prune = stages.filter(this.writes).map((stage) => this.stageBranch(stage));
+
+    return {
+      key,
+      name: "branch",
+      title: `Name the branch of ${this.root.title}`,
+      action: "combine",
+      type: "code",
+      board: this.root.board,
+      needs: lastStages(stages).map(({ name }) => this.jobOf(name)),
+      code: {
+        start,
+        write: this.write(this.branch(key), `Combine the stages of ${this.root.title}`, code),
+        prune,
+      },
+    };
+  }
+
+  private stageBranch({ name, key }: PlannedStage): string {
+    return this.branch(key, slug(name, "stage", 40));
+  }
+
+  /** Each job has a branch of its own, so that nothing a person did with an earlier one is overwritten. */
+  private branch(key: string, ...words: string[]): string {
+    const label = slug(this.root.workflow ?? "", "workflow");
+    return `deskmoot/${[label, ...words, digest(jobId(this.root.id, key), 8)].join("-")}`;
+  }
+
+  private write(branch: string, message: string, { target, checks }: CodePolicy): Write {
+    const worktree = join(requireSite(this.root).worktrees, branch.replace("deskmoot/", ""));
+    return { branch, worktree, target, message, checks };
+  }
+}

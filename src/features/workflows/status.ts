@@ -1,0 +1,92 @@
+import { Refusal } from "../../base/refusal.ts";
+import { type RootState, rootState } from "../../engine/control.ts";
+import { jobId, readJobs } from "../../engine/records/job.ts";
+import type { Job, JobState } from "../../engine/records/job-schema.ts";
+import { listRoots, type Root, readRoot } from "../../engine/records/run.ts";
+import { totalUsage, type UsageTotal } from "../../engine/records/usage.ts";
+import type { Store } from "../../store/store.ts";
+import { STAGES_FLOW, stagesOptions, UNSTARTED } from "./options.ts";
+import { jobSpecs } from "./specs.ts";
+
+export interface StageStatus {
+  name: string;
+  state: JobState;
+  /** Null while the workflow is only defined. */
+  job: string | null;
+  /** The agent's own, if its answer had one. */
+  decision?: string;
+}
+
+export interface WorkflowStatus {
+  label: string;
+  /** `defined` is the state before the first run, and after a reset. */
+  state: RootState | "defined";
+  stages: StageStatus[];
+  /** Absent until it is first run. */
+  root?: string;
+  /** The code of all stages, once every one is done. */
+  branch?: string;
+  commit?: string;
+  reason?: string;
+  /** What to do next. */
+  hint?: string;
+  usage: UsageTotal;
+}
+
+/** The label's root. Those that a reset left behind are older. */
+export function findWorkflowRoot(desk: Store, label: string): Root | undefined {
+  const { rows, faults } = listRoots(desk);
+  const row = rows.findLast(({ flow, workflow }) => flow === STAGES_FLOW && workflow === label);
+  if (row) return readRoot(desk, row.id);
+
+  // The unreadable run may be this label's, and a second one would repeat its stages.
+  for (const { file } of faults) readRoot(desk, file.replace(/^.*\/|\.yaml$/g, ""));
+  return undefined;
+}
+
+export function unknownWorkflow(label: string, hint = "deskmoot workflow list"): Refusal {
+  return new Refusal("not-found", `No workflow with stages has been run as ${label}.`, { hint });
+}
+
+export function workflowStatus(desk: Store, label: string): WorkflowStatus | undefined {
+  const root = findWorkflowRoot(desk, label);
+  return root && statusOfRoot(desk, root);
+}
+
+export function statusOfRoot(desk: Store, root: Root): WorkflowStatus {
+  const { stages } = stagesOptions(root);
+  const jobs = new Map(readJobs(desk, root.id).map((job) => [job.id, job]));
+  const jobWith = (key: string): Job | undefined => jobs.get(jobId(root.id, key));
+
+  const label = root.workflow ?? root.id;
+  const state = root.end?.question === UNSTARTED ? "defined" : rootState(desk, root);
+
+  return {
+    label,
+    state,
+    stages: stages.map(({ name, key }) => {
+      const job = jobWith(key);
+      return { name, state: job?.state ?? "waiting", job: job?.id ?? null, decision: job?.result?.decision };
+    }),
+    root: root.id,
+    ...deliveredBranch(root, [...jobs.values()]),
+    reason: root.end?.reason,
+    hint: root.end ? root.end.hint : hintWhileOpen(label, state),
+    usage: totalUsage(jobs.values()),
+  };
+}
+
+export function deliveredBranch(root: Root, jobs: Job[]): Pick<WorkflowStatus, "branch" | "commit"> {
+  if (root.end?.outcome !== "done" || !jobs.some(({ action }) => action === "combine")) return {};
+
+  const last = jobSpecs(root, stagesOptions(root)).at(-1);
+  const job = last?.action === "combine" ? jobs.find(({ id }) => id === jobId(root.id, last.key)) : undefined;
+  return { branch: job?.code?.write?.branch, commit: job?.result?.delivery?.commit };
+}
+
+function hintWhileOpen(label: string, state: WorkflowStatus["state"]): string {
+  if (state === "queued") return "deskmoot worker --until-idle";
+  return state === "interrupted"
+    ? `deskmoot resume ${label}`
+    : `deskmoot events --follow --workflow ${label}`;
+}

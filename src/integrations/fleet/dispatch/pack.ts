@@ -1,0 +1,128 @@
+import { Refusal } from "../../../base/refusal.ts";
+import { findProject } from "../../../desk/projects/project.ts";
+import { findRegistration } from "../../../desk/registry.ts";
+import { requireAgent } from "../../../engine/agent-jobs/agents.ts";
+import { failingDecisions } from "../../../engine/agent-jobs/answer.ts";
+import { assignmentOf, requireFitForJob } from "../../../engine/agent-jobs/assignment.ts";
+import { requireCostLeft } from "../../../engine/agent-jobs/cost-bound.ts";
+import { promptWithoutDesk } from "../../../engine/agent-jobs/prompt.ts";
+import { writeOut } from "../../../engine/agent-jobs/prompt-parts.ts";
+import type { Job } from "../../../engine/records/job-schema.ts";
+import type { Place } from "../../../engine/records/place.ts";
+import { requireSite } from "../../../engine/records/run.ts";
+import type { Work } from "../../../engine/work.ts";
+import { requireNoSecrets } from "../../../engine/workspaces/secret-commits.ts";
+import { trackedTip } from "../../../git/remote.ts";
+import { branchTip, resolveCommit } from "../../../git/repository.ts";
+import { RECORD_LIMIT, RECORD_LIMIT_BYTES } from "../../../store/read.ts";
+import { LARGE_INPUTS_HINT, type Parcel } from "../shared/parcel.ts";
+
+const COMMIT_ID = /^[0-9a-f]{40,64}$/;
+
+export function isForAgent({ action }: Job): boolean {
+  return action !== "run" && action !== "check";
+}
+
+export async function pack(work: Work, id: string): Promise<Parcel> {
+  const { desk, root, job } = work;
+  const { repository, folder, copy, setup, teardown } = requireSite(root);
+  const { check = [], allow = [] } = findProject(desk, job.project ?? "") ?? {};
+
+  const max_cost = isForAgent(job) ? requireCostLeft(work) : undefined;
+  const task = isForAgent(job) ? await agentsPart(work) : { prompt: await writeOut(work, job.prompt ?? []) };
+  requireFitsRecord(job.name, task);
+  if (job.place?.kind === "branch" && (await branchTip(repository, job.place.branch)))
+    await requireNoSecrets(work, job.place);
+  const { place, code } = await portable(repository, job.place);
+  const { followup: _session, code: _code, landing: _landing, waited_ms: _waited, ...kept } = job;
+
+  return {
+    schema: "deskmoot/parcel/v1",
+    id,
+    project: job.project,
+    job: {
+      ...kept,
+      ...task,
+      state: "ready",
+      needs: [],
+      attempts: [],
+      notices: undefined,
+      reopened: job.reopened && { ...job.reopened, after: 0 },
+      place,
+    },
+    policy: { folder, copy, setup: job.setup ?? setup, teardown, check, allow },
+    code,
+    max_cost,
+  };
+}
+
+/** A worker keeps the job as a record, with its inputs written out. */
+function requireFitsRecord(name: string, task: Partial<Job>): void {
+  if (Buffer.byteLength(JSON.stringify(task)) <= RECORD_LIMIT_BYTES) return;
+  throw new Refusal(
+    "too-large",
+    `The inputs of ${name} are over the ${RECORD_LIMIT} that a worker can take.`,
+    {
+      hint: LARGE_INPUTS_HINT,
+    },
+  );
+}
+
+/** A worker knows agents by portfolio id alone, so what a registration says goes into the job. */
+async function agentsPart(work: Work): Promise<Partial<Job>> {
+  const { desk, env, job } = work;
+  const agentNamed = (name = "") => requireAgent(desk, name, env, { ephemeral: job.ephemeral });
+  const { name, portfolio, registration } = agentNamed(job.agent);
+  await requireFitForJob(desk, registration, job);
+
+  const assignment = assignmentOf(job, name, registration);
+  return {
+    agent: portfolio,
+    // A registered agent's limits would not reach the worker.
+    fallbacks: job.fallbacks?.filter((other) => job.ephemeral || !findRegistration(desk, other)),
+    meant_for: undefined,
+    template: undefined,
+    autonomy: assignment.mode,
+    model: assignment.model,
+    effort: assignment.effort,
+    fail_on: failingDecisions(job),
+    prompt: await promptWithoutDesk(work, name, assignment),
+  };
+}
+
+/** The place with commits for its names, and no path of this machine. */
+async function portable(
+  repository: string,
+  place: Place | undefined,
+): Promise<{ place?: Place; code?: Parcel["code"] }> {
+  if (!place || place.kind === "folder") return {};
+
+  const commits = new Set<string>();
+  const send = async (name: string): Promise<string> => {
+    const commit = COMMIT_ID.test(name) ? name : await resolveCommit(repository, name);
+    if (!commit)
+      throw new Refusal("not-found", `${repository} has no commit ${name}.`, {
+        hint: "Fetch or restore that commit, then resume.",
+      });
+    commits.add(commit);
+    return commit;
+  };
+
+  if (place.kind === "commit") {
+    const sent = { ...place, commit: await send(place.commit), base: place.base && (await send(place.base)) };
+    return { place: sent, code: { commits: [...commits] } };
+  }
+
+  const { branch, remote } = place;
+  const [tip, targetTip] = await Promise.all([
+    branchTip(repository, branch),
+    remote ? trackedTip(repository, { remote, branch: place.target }) : branchTip(repository, place.target),
+  ]);
+  const start = await send(place.start);
+  const merge = place.merge && (await send(place.merge));
+  const [head, target] = [tip ?? start, targetTip ?? start];
+  return {
+    place: { ...place, start, merge, worktree: "", remote: undefined },
+    code: { commits: [...commits.add(head).add(target)], head, target },
+  };
+}

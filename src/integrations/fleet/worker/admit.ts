@@ -1,0 +1,84 @@
+import * as v from "valibot";
+import { Refusal } from "../../../base/refusal.ts";
+import { describeObjection, mainObjection } from "../../../base/schema-issues.ts";
+import type { Job } from "../../../engine/records/job-schema.ts";
+import { type Parcel, ParcelSchema } from "../shared/parcel.ts";
+import type { Offer } from "./offer.ts";
+
+type Bounds = Pick<Offer, "projects" | "agents" | "allowFull" | "agentsOnly">;
+
+const AGENT_ACTIONS: Job["action"][] = ["ask", "implement", "review"];
+const COMMAND_ACTIONS: Job["action"][] = ["run", "check"];
+
+/** The parcel as this worker will run it. One that asks for more than the owner offered is refused. */
+export function admitParcel(payload: unknown, offer: Bounds): Parcel {
+  const parsed = v.safeParse(ParcelSchema, payload);
+  if (!parsed.success) {
+    throw badParcel(`The worker cannot read this job: ${describeObjection(mainObjection(parsed.issues))}`);
+  }
+
+  const parcel = parsed.output;
+  requirePlace(parcel, offer);
+  requireAction(parcel.job, offer);
+  return { ...parcel, job: confined(parcel.job, offer), policy: policyFor(parcel, offer) };
+}
+
+function requirePlace({ project, job: { place }, code }: Parcel, { projects }: Bounds): void {
+  if (project !== undefined && !projects.has(project)) {
+    throw notOffered(`the project ${project}`, `--repo ${project}=<its clone>`);
+  }
+  if (!place) return;
+  if (place.kind === "folder") throw badParcel("A job cannot name a folder of the worker.");
+
+  const named = place.kind === "commit" ? [place.commit, place.base] : [place.start, place.merge];
+  const isSent = named.every((commit) => commit === undefined || code?.commits.includes(commit));
+  if (project === undefined || !isSent) {
+    throw badParcel("The job works on code that was not sent with it.");
+  }
+}
+
+function requireAction({ action, agent = "", autonomy }: Job, offer: Bounds): void {
+  if (AGENT_ACTIONS.includes(action)) {
+    if (!offer.agents.includes(agent)) throw notOffered(`the agent ${agent}`, `--agent ${agent}`);
+    if (autonomy === "full" && !offer.allowFull) throw notOffered("full autonomy", "--allow-full");
+  } else if (!COMMAND_ACTIONS.includes(action)) {
+    throw badParcel(`A worker does not do the action ${action}.`);
+  } else if (offer.agentsOnly) {
+    throw notOffered("shell commands", "no --agents-only");
+  }
+}
+
+function badParcel(message: string): Refusal {
+  return new Refusal("bad-parcel", message, {
+    hint: "Run the same version of Deskmoot on the runner and the workers.",
+  });
+}
+
+function notOffered(what: string, flag: string): Refusal {
+  return new Refusal("not-offered", `The worker was not started for ${what}.`, {
+    hint: `Start the workers with ${flag}, then resume.`,
+  });
+}
+
+/** Without all that would lead to other records, other agents or a session on another machine. */
+function confined(job: Job, { agents, agentsOnly }: Bounds): Job {
+  const { code: _code, landing: _landing, followup: _followup, result: _result, ...own } = job;
+  return {
+    ...own,
+    state: "ready",
+    needs: [],
+    attempts: [],
+    failure: undefined,
+    notices: undefined,
+    reopened: job.reopened && { ...job.reopened, after: 0 },
+    fallbacks: job.fallbacks?.filter((agent) => agents.includes(agent)),
+    allow: agentsOnly ? undefined : job.allow,
+  };
+}
+
+/** Which of the owner's untracked files reach a job is only ever the owner's word. */
+function policyFor({ project, policy }: Parcel, { projects, agentsOnly }: Bounds): Parcel["policy"] {
+  const own = project === undefined ? undefined : projects.get(project)?.project;
+  const { folder, copy = [], setup = [], teardown = [], check = [], allow = [] } = own ?? {};
+  return agentsOnly ? { folder, copy, setup, teardown, check, allow } : { ...policy, copy };
+}

@@ -1,0 +1,172 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Refusal } from "../../../base/refusal.ts";
+import { messageOf } from "../../../commands/call/failure.ts";
+import type { OpenProject } from "../../../engine/projects/projects.ts";
+import type { Reporter } from "../../../engine/work.ts";
+import { fetchRefs, pushRefs } from "../../../git/refs.ts";
+import { insist } from "../outage.ts";
+import type { Claim } from "../queue/queue.ts";
+import { type Parcel, type Receipt, returnedRef, sentRef } from "../shared/parcel.ts";
+import { admitParcel } from "./admit.ts";
+import { hasWhole } from "./holdings.ts";
+import type { Offer } from "./offer.ts";
+import { failedReport, failureOf, runParcel } from "./parcel.ts";
+import { Scratch } from "./scratch.ts";
+
+/** Renewing is also how a cancel is noticed, so it is never rarer than this. */
+const LONGEST_RENEWAL_MS = 5000;
+const RETRY_MS = 1000;
+const PUSH_TRIES = 4;
+
+export type Fate = "done" | "failed" | "dropped" | "returned";
+
+/** What every delivery of one worker shares. */
+export interface Post {
+  name: string;
+  offer: Offer;
+  env: NodeJS.ProcessEnv;
+  reporter: Reporter;
+  /** How long this worker may be silent before its jobs go to others. */
+  leaseMs: number;
+  warn(text: string): void;
+  /** Aborts when the worker must hand its jobs back. */
+  recall: AbortSignal;
+}
+
+/** One claimed job, from its parcel to its receipt. */
+export class Delivery {
+  /** The job's id in the runner's Desk, once the parcel is read. */
+  label: string;
+  private readonly lost = new AbortController();
+  private readonly over = new AbortController();
+  private readonly signal: AbortSignal;
+  private scratch: Scratch | undefined;
+
+  constructor(
+    private readonly post: Post,
+    private readonly claim: Claim,
+  ) {
+    this.label = claim.id;
+    this.signal = AbortSignal.any([this.lost.signal, post.recall]);
+  }
+
+  async run(): Promise<Fate> {
+    const renewing = this.keepClaim();
+    try {
+      if (this.post.leaseMs !== this.claim.leaseMs) await this.requireClaim();
+      return await this.handIn(await this.work());
+    } catch (error) {
+      return await this.giveUp(error);
+    } finally {
+      this.over.abort();
+      await renewing;
+    }
+  }
+
+  async clear(): Promise<void> {
+    await this.scratch?.clear();
+  }
+
+  private async work(): Promise<Receipt> {
+    const { name: worker, offer, env, reporter } = this.post;
+    const heading = { schema: "deskmoot/receipt/v1", worker } as const;
+
+    let parcel: Parcel;
+    try {
+      parcel = admitParcel(this.claim.payload, offer);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.post.warn(`Job ${this.label} is refused. ${error.message}`);
+      return { ...heading, ...failedReport(error) };
+    }
+    this.label = parcel.job.id;
+
+    const clone = parcel.job.place && offer.projects.get(parcel.project ?? "");
+    const writes = parcel.job.place?.kind === "branch";
+    const scratch = Scratch.open(env);
+    this.scratch = scratch;
+    scratch.furnish(offer.desk, clone && { repository: clone.project.repository, writes });
+    if (clone) await this.fetch(clone, parcel);
+
+    // So that the sandbox guards the owner's Desk as it does the scratch one.
+    const surroundings = {
+      env: { ...env, ATDD_WORKFLOW_ROOT: offer.desk.root },
+      reporter,
+      signal: this.signal,
+    };
+    const { report, tip } = await runParcel(surroundings, scratch, parcel, clone);
+    if (!clone || tip === undefined) return { ...heading, ...report };
+
+    await this.push(clone, tip, returnedRef(parcel.id, scratch.id));
+    return { ...heading, ...report, returned: { commit: tip, delivery: scratch.id } };
+  }
+
+  private async handIn(receipt: Receipt): Promise<Fate> {
+    try {
+      if (!(await insist(this.signal, () => this.claim.complete(receipt)))) return this.drop();
+      return receipt.failure ? "failed" : "done";
+    } catch (error) {
+      const isTooLarge = error instanceof Refusal && error.code === "queue-too-large";
+      if (!isTooLarge || receipt.failure?.kind === error.code) throw error;
+      // Another worker would only pay for the same result again.
+      return this.handIn({ ...receipt, result: undefined, logs: {}, failure: failureOf(error) });
+    }
+  }
+
+  private async fetch({ project }: OpenProject, { id, code }: Parcel): Promise<void> {
+    const commits = code?.commits ?? [];
+    if (await hasWhole(project.repository, commits)) return;
+
+    const refs = commits.map((commit) => sentRef(id, commit));
+    const connection = { env: this.post.env, signal: this.signal };
+    await fetchRefs(project.repository, project.remote ?? "origin", refs, connection);
+  }
+
+  /** The work is paid for by now, so one failed push does not throw it away. */
+  private async push({ project }: OpenProject, commit: string, ref: string): Promise<void> {
+    const { signal } = this;
+    for (let tries = 1; ; tries++) {
+      // Asked first, so that a worker which woke too late leaves no ref behind.
+      await this.requireClaim();
+      try {
+        const connection = { env: this.post.env, signal };
+        return await pushRefs(project.repository, project.remote ?? "origin", { [ref]: commit }, connection);
+      } catch (error) {
+        if (tries === PUSH_TRIES) throw error;
+        await sleep(RETRY_MS * 2 ** tries, undefined, { signal });
+      }
+    }
+  }
+
+  private async requireClaim(): Promise<void> {
+    if (!(await insist(this.signal, () => this.claim.renew(this.post.leaseMs)))) this.lost.abort();
+    this.signal.throwIfAborted();
+  }
+
+  private async keepClaim(): Promise<void> {
+    const { signal } = this.over;
+    const everyMs = Math.min(this.post.leaseMs / 3, LONGEST_RENEWAL_MS);
+
+    while (await sleep(everyMs, true, { signal }).catch(() => false)) {
+      // While the queue is away nobody else can claim the job either, so the work goes on.
+      if (!(await this.claim.renew(this.post.leaseMs).catch(() => true))) return this.lost.abort();
+    }
+  }
+
+  /** What went wrong here, such as a fetch or a full disk, may go well on another worker. */
+  private async giveUp(error: unknown): Promise<Fate> {
+    if (this.lost.signal.aborted) return this.drop();
+
+    const { name, recall, warn } = this.post;
+    const reason = messageOf(error);
+    warn(`Job ${this.label} goes back to the queue.${recall.aborted ? "" : ` ${reason}`}`);
+    const handing = recall.aborted ? this.claim.release() : this.claim.fail(`${name}: ${reason}`);
+    await handing.catch((fault) => warn(`${messageOf(fault)} It goes back when its lease ends.`));
+    return "returned";
+  }
+
+  private drop(): Fate {
+    this.post.warn(`Job ${this.label} was cancelled or its claim was lost, so its work here is dropped.`);
+    return "dropped";
+  }
+}

@@ -1,0 +1,160 @@
+import { basename, join } from "node:path";
+import { Refusal } from "../../../base/refusal.ts";
+import { createProject } from "../../../desk/projects/project.ts";
+import { processFolders } from "../../../engine/control.ts";
+import { execute } from "../../../engine/execute.ts";
+import type { OpenProject } from "../../../engine/projects/projects.ts";
+import { wholeAnswer } from "../../../engine/records/answers.ts";
+import { addJob, rootOf } from "../../../engine/records/job.ts";
+import type { Job } from "../../../engine/records/job-schema.ts";
+import type { Place } from "../../../engine/records/place.ts";
+import type { LeftOut } from "../../../engine/records/result.ts";
+import { createRoot, type Root, requireSite, type Site } from "../../../engine/records/run.ts";
+import { type Surroundings, Work } from "../../../engine/work.ts";
+import { leaseWorktree } from "../../../engine/workspaces/lease.ts";
+import { takeDown } from "../../../engine/workspaces/removal.ts";
+import { hasWorktree, keepLoose } from "../../../engine/workspaces/writer.ts";
+import { git } from "../../../git/git.ts";
+import { branchTip } from "../../../git/repository.ts";
+import { outputTail } from "../../../process/state.ts";
+import { packLeftOut } from "../shared/left-out.ts";
+import { LARGE_INPUTS_HINT, LOG_BYTES, type Parcel, type Receipt } from "../shared/parcel.ts";
+import type { Scratch } from "./scratch.ts";
+
+export type Report = Omit<Receipt, "schema" | "worker" | "returned">;
+
+/** How the job ended, and for a writer the commit where it left its branch. */
+export interface Ran {
+  report: Report;
+  tip?: string;
+}
+
+/** Runs an admitted parcel, whose commits are in the clone, with the one `execute`. */
+export async function runParcel(...given: Parameters<typeof recordAndRun>): Promise<Ran> {
+  try {
+    return await recordAndRun(...given);
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.code !== "too-large") throw error;
+    // YAML can be longer than the JSON that the runner measured, and it would be so on every worker.
+    return { report: failedReport(new Refusal(error.code, error.message, { hint: LARGE_INPUTS_HINT })) };
+  }
+}
+
+async function recordAndRun(
+  surroundings: Omit<Surroundings, "desk">,
+  scratch: Scratch,
+  parcel: Parcel,
+  clone: OpenProject | undefined,
+): Promise<Ran> {
+  const { desk } = scratch;
+  const { project, policy, max_cost } = parcel;
+  const { id, root: _root, ...spec } = parcel.job;
+
+  if (project !== undefined)
+    createProject(desk, {
+      project,
+      check: policy.check,
+      allow: policy.allow,
+      sandbox: clone?.project.sandbox,
+    });
+  const site = clone && siteOf(parcel, clone, scratch);
+  const { workflow, task, name: title } = spec;
+  const root = createRoot(desk, {
+    ...{ id: rootOf(id), flow: "fleet", title, options: {} },
+    ...{ workflow, project, task, max_cost, site },
+  });
+  const place = await placeHere(parcel, root, scratch);
+  const ready = addJob(desk, root, { ...spec, key: id.slice(root.id.length + 1), place });
+
+  const here = { ...surroundings, desk };
+  const work = new Work(here, root, await execute(here, root, ready));
+  surroundings.signal.throwIfAborted();
+
+  const { tip, left_out } = await secureBranch(work);
+  const report = reportOf(work);
+  if (!left_out) return { report, tip };
+
+  // The copies here go with this Desk, so the runner makes its own and tells of those.
+  const notices = report.notices.filter((notice) => !notice.includes(left_out.copy));
+  return { report: { ...report, notices, left_out: packLeftOut(left_out) }, tip };
+}
+
+function siteOf({ policy }: Parcel, { project, repository }: OpenProject, scratch: Scratch): Site {
+  const { folder, copy, setup, teardown } = policy;
+  const folders = {
+    repository: project.repository,
+    checkout: repository.checkout,
+    worktrees: scratch.worktrees,
+  };
+  return { ...folders, folder, copy, setup, teardown };
+}
+
+/** A writer gets branches of the delivery's own, so the clone's are never moved. */
+async function placeHere({ job, code }: Parcel, root: Root, scratch: Scratch): Promise<Place | undefined> {
+  const { place } = job;
+  if (place?.kind !== "branch") return place;
+
+  const { branch, target } = scratch;
+  const input = [
+    `create refs/heads/${branch} ${code?.head ?? place.start}\n`,
+    `create refs/heads/${target} ${code?.target ?? place.start}\n`,
+  ].join("");
+  await git(requireSite(root).repository, ["update-ref", "--stdin"], { input });
+  return { ...place, branch, target, remote: undefined, worktree: join(scratch.worktrees, "work") };
+}
+
+/** The worktree is about to go, so even what a failed writer left loose is kept, for the hooks to judge later. */
+async function secureBranch(work: Work): Promise<{ tip?: string; left_out?: LeftOut }> {
+  const { place, state, result } = work.job;
+  if (place?.kind !== "branch") return {};
+
+  const { repository } = requireSite(work.root);
+  const lease = await leaseWorktree(work.desk, place.worktree, work.signal);
+  try {
+    const isLoose = state !== "done" || result?.delivery?.refusal !== undefined;
+    if (isLoose && (await hasWorktree(repository, place.worktree))) {
+      const refusal = await keepLoose(work, place);
+      if (refusal !== undefined) work.notice(`Its loose work could not be committed: ${refusal}`);
+    }
+    const tip = await branchTip(repository, place.branch);
+    const left_out = await takeDown(work, place.worktree, lease);
+    return { tip, left_out: left_out ?? result?.delivery?.left_out };
+  } finally {
+    lease.release();
+  }
+}
+
+function reportOf(work: Work): Report {
+  const { desk, job } = work;
+  const logs = processFolders(desk, job.id).map((folder) => {
+    const tail = (stream: "stdout" | "stderr"): string => outputTail(folder, stream, LOG_BYTES);
+    return [basename(folder), { stdout: tail("stdout"), stderr: tail("stderr") }] as const;
+  });
+  return {
+    ...endOf(work),
+    attempts: job.attempts,
+    logs: Object.fromEntries(logs),
+    notices: job.notices ?? [],
+  };
+}
+
+function endOf({ desk, job }: Work): Pick<Job, "result" | "failure"> {
+  const { result, failure } = job;
+  if (!result) return { failure: failure ?? { kind: job.state, message: `The job was ${job.state}.` } };
+  if (result.whole_bytes === undefined) return { result };
+
+  try {
+    return { result: { ...result, answer: wholeAnswer(desk, job) } };
+  } catch (error) {
+    if (error instanceof Refusal) return { failure: failureOf(error) };
+    throw error;
+  }
+}
+
+export function failedReport(refusal: Refusal): Report {
+  return { failure: failureOf(refusal), attempts: [], logs: {}, notices: [] };
+}
+
+export function failureOf({ code, message, hint }: Refusal): Job["failure"] {
+  return { kind: code, message, hint };
+}

@@ -1,0 +1,104 @@
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { randomHex } from "../../../base/names.ts";
+import { dataFolder } from "../../../desk/locate.ts";
+import { PORTFOLIO_FILE } from "../../../desk/portfolio.ts";
+import { OLD_SETTINGS_FILE, SETTINGS_FILE } from "../../../desk/settings.ts";
+import { processFolders } from "../../../engine/control.ts";
+import { deleteBranch, removeWorktree } from "../../../git/worktrees.ts";
+import { endProcess } from "../../../process/follow.ts";
+import { namesIn, removeTree } from "../../../store/files.ts";
+import { type Lock, tryLock } from "../../../store/lock.ts";
+import { Store } from "../../../store/store.ts";
+import { markThrowaway, writeWhole } from "../../../store/write.ts";
+
+const FROM_THE_OWNER = [SETTINGS_FILE, OLD_SETTINGS_FILE, PORTFOLIO_FILE];
+
+/** The clone that a delivery makes worktrees in, and branches too if it writes. */
+interface Traces {
+  repository: string;
+  writes: boolean;
+}
+
+/**
+ * All that one delivery has on this machine: a Desk, worktrees and two branches, none of which a parcel names.
+ * Its lock is held while its worker lives, so any other worker can tell what a crash has left.
+ */
+export class Scratch {
+  readonly desk: Store;
+  readonly worktrees: string;
+  readonly branch: string;
+  readonly target: string;
+  private readonly folder: string;
+  private readonly note: string;
+  private readonly unmark: () => void;
+
+  private constructor(
+    parent: string,
+    readonly id: string,
+    private readonly lock: Lock,
+  ) {
+    this.folder = join(parent, id);
+    this.desk = new Store(join(this.folder, "desk"));
+    this.unmark = markThrowaway(this.desk.root);
+    this.worktrees = join(this.folder, "worktrees");
+    this.note = join(this.folder, "traces.json");
+    this.branch = `deskmoot-fleet/${id}/work`;
+    this.target = `deskmoot-fleet/${id}/target`;
+  }
+
+  static open(env: NodeJS.ProcessEnv): Scratch {
+    return Scratch.take(env, randomHex(16)) ?? Scratch.open(env);
+  }
+
+  /** Those whose worker has died. The caller must clear each. */
+  static abandoned(env: NodeJS.ProcessEnv): Scratch[] {
+    const ids = namesIn(deliveriesFolder(env)).flatMap((name) => /^(\w+)\.lock$/.exec(name)?.[1] ?? []);
+    return ids.flatMap((id) => Scratch.take(env, id) ?? []);
+  }
+
+  private static take(env: NodeJS.ProcessEnv, id: string): Scratch | undefined {
+    const parent = deliveriesFolder(env);
+    const lock = tryLock(join(parent, `${id}.lock`));
+    return lock && new Scratch(parent, id, lock);
+  }
+
+  /** Gives it the owner's agents and limits, and notes what it may leave behind. */
+  furnish(owner: Store, traces: Traces | undefined): void {
+    mkdirSync(this.desk.root, { recursive: true, mode: 0o700 });
+    if (traces) writeWhole(this.note, JSON.stringify(traces));
+
+    for (const name of FROM_THE_OWNER.filter((each) => existsSync(owner.path(each)))) {
+      cpSync(owner.path(name), this.desk.path(name), { recursive: true, dereference: true });
+    }
+  }
+
+  /** Ends its processes and removes it. If that fails halfway, it counts as abandoned. */
+  async clear(): Promise<void> {
+    try {
+      const folders = namesIn(this.desk.local("attempts")).flatMap((job) =>
+        job.endsWith(".folder") ? [] : processFolders(this.desk, job),
+      );
+      await Promise.all(folders.map(endProcess));
+      await this.leaveRepository();
+      await removeTree(this.folder);
+      rmSync(`${this.folder}.lock`, { force: true });
+    } finally {
+      this.unmark();
+      this.lock.release();
+    }
+  }
+
+  private async leaveRepository(): Promise<void> {
+    if (!existsSync(this.note)) return;
+    const { repository, writes } = JSON.parse(readFileSync(this.note, "utf8")) as Traces;
+    if (!existsSync(repository)) return;
+
+    for (const name of namesIn(this.worktrees)) await removeWorktree(repository, join(this.worktrees, name));
+    for (const branch of writes ? [this.branch, this.target] : []) await deleteBranch(repository, branch);
+  }
+}
+
+function deliveriesFolder(env: NodeJS.ProcessEnv): string {
+  return join(dataFolder(env), "deliveries");
+}

@@ -1,0 +1,77 @@
+import { plainSecureUrl } from "../../../base/http/secure-url.ts";
+import { Refusal } from "../../../base/refusal.ts";
+import { askGit, gitLine } from "../../../git/git.ts";
+import { addressOf } from "../../../git/identity.ts";
+import type { GitHubSettings } from "./types.ts";
+
+export interface GitHubPlace {
+  /** Without a closing slash. */
+  api: string;
+  /** The name that `gh` knows the server by. */
+  host: string;
+  owner: string;
+  repo: string;
+}
+
+const OWNER_AND_REPO = /^([\w-][\w.-]*)\/(?!\.+$)([\w.-]+)$/;
+
+export async function locateGitHub(
+  folder: string,
+  remote: string,
+  settings: GitHubSettings,
+  env: NodeJS.ProcessEnv,
+): Promise<GitHubPlace> {
+  // `insteadOf` may spell out a short name, or lead to a mirror, so the URL as written comes first.
+  const written = await askGit(folder, ["config", "--get", `remote.${remote}.url`], { env });
+  const namesServer = written === undefined || addressOf(written)?.host.includes(".");
+  const url = namesServer ? written : await gitLine(folder, ["remote", "get-url", "--", remote], { env });
+  return placeOf(remote, url, settings, env);
+}
+
+/** The remote's URL may hold a password, so no message repeats it. */
+export function placeOf(
+  remote: string,
+  url: string | undefined,
+  settings: GitHubSettings,
+  env: NodeJS.ProcessEnv,
+): GitHubPlace {
+  const address = url === undefined ? undefined : addressOf(url);
+  const [, owner, repo] = OWNER_AND_REPO.exec(settings.repository ?? address?.path ?? "") ?? [];
+  if (!owner || !repo) {
+    const cause = settings.repository
+      ? `github.repository is "${settings.repository}", which is not owner/repo.`
+      : `The remote ${remote} ${url ? "names no repository on GitHub" : "does not exist"}.`;
+    throw new Refusal("github-repository", cause, {
+      hint: "Set `github: {repository: OWNER/REPO}` or `remote` in project.yaml.",
+    });
+  }
+
+  const server = address?.host.replace(/^(ssh|www)\.(?=github\.com$)/, "") ?? "github.com";
+  const api = checkedApi(settings.api_url ?? usualApi(server, env));
+  const host = api.host.replace(/^api\.(github\.com|.+\.ghe\.com)$/, "$1");
+  return { api: api.href.replace(/(?<!\/)\/+$/, ""), host, owner, repo };
+}
+
+export function isCloud(host: string): boolean {
+  return host === "github.com" || host.endsWith(".ghe.com");
+}
+
+/** A remote alone does not show that its host is a GitHub, or that the user's token is meant for it. */
+function usualApi(host: string, env: NodeJS.ProcessEnv): string {
+  if (isCloud(host)) return `https://api.${host}`;
+  if (host === env.GH_HOST?.toLowerCase()) return `https://${host}/api/v3`;
+
+  const { GITHUB_API_URL: named = "" } = env;
+  if (URL.parse(named)?.hostname === host) return named;
+  throw new Refusal("github-host", `The remote is on ${host}, which is not known to be a GitHub.`, {
+    hint: `Set github.api_url in project.yaml: https://${host}/api/v3 for GitHub Enterprise Server, or https://api.github.com if ${host} is an SSH alias.`,
+  });
+}
+
+function checkedApi(text: string): URL {
+  const url = plainSecureUrl(text);
+  if (url) return url;
+  throw new Refusal("github-api-url", "github.api_url must be a plain https URL, or http on this machine.", {
+    hint: "For GitHub Enterprise Server it is https://HOST/api/v3.",
+  });
+}

@@ -1,0 +1,73 @@
+import type { Obstacle } from "../../../desk/gate/obstacle.ts";
+import { applyTaskChange, type RunOnTask } from "../../../desk/tasks/changes.ts";
+import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
+import { incompleteJob } from "../../../engine/records/job.ts";
+import type { Landing } from "../../../engine/records/job-schema.ts";
+import { incompleteRoot, requireSite, requireTask } from "../../../engine/records/run.ts";
+import type { Outcome, Work } from "../../../engine/work.ts";
+import { deliveryOptionsOf } from "../../../features/delegation/delivery-options.ts";
+import type { DeliverOptions } from "../../../features/run/options.ts";
+import { fetchBranch } from "../../../git/remote.ts";
+import { isAncestor, resolveCommit } from "../../../git/repository.ts";
+import { openGitHub } from "../api/client.ts";
+import type { GitHub, PullSummary } from "../api/types.ts";
+import { fetchTarget } from "../delivery/plan.ts";
+import { recordPullRequest } from "./record.ts";
+
+/** All that a job needs to act on a task's pull request. */
+export interface Errand {
+  work: Work;
+  run: RunOnTask;
+  options: DeliverOptions;
+  landing: Landing;
+  repository: string;
+  remote: string;
+  github: GitHub;
+}
+
+/** Something that passes by itself, so that another look is worth it. */
+export type Wait = { wait: Obstacle };
+
+export async function openErrand(work: Work): Promise<Errand> {
+  const { root, job, env, signal } = work;
+  const options = deliveryOptionsOf(root);
+  const remote = options?.place.remote;
+  if (!options || remote === undefined || !job.landing) {
+    throw job.landing
+      ? incompleteRoot({ id: job.root }, "remote for a pull request")
+      : incompleteJob(job, "merge to land");
+  }
+
+  const { repository } = requireSite(root);
+  const note = (text: string): void => work.activity(text);
+  const github = await openGitHub({
+    repository,
+    remote,
+    settings: options.landing?.github,
+    env,
+    signal,
+    note,
+  });
+  return { work, run: requireTask(root), options, landing: job.landing, repository, remote, github };
+}
+
+export function fetchBase({ repository, remote, landing, work }: Errand): Promise<string> {
+  return fetchTarget(repository, remote, landing.target, { env: work.env, signal: work.signal });
+}
+
+export function fetchHead({ repository, remote, landing, work }: Errand): Promise<string | undefined> {
+  return fetchBranch(repository, { remote, branch: landing.branch }, { env: work.env, signal: work.signal });
+}
+
+/** Whether the pull request ended at an ancestor of our head, as when a merge just beat a push. */
+export async function endedEarlier({ repository, landing }: Errand, { head }: PullSummary): Promise<boolean> {
+  if (head.commit === landing.head || !(await resolveCommit(repository, head.commit))) return false;
+  return isAncestor(repository, head.commit, landing.head);
+}
+
+/** In the action and not in the flow, so that a cancel cannot leave a merged task unfinished. */
+export function finishMerged({ work, run }: Errand, pull: TaskPullRequest, commit: string): Outcome {
+  applyTaskChange(work.desk, run, { kind: "landed", target: pull.base, commit });
+  recordPullRequest(work.desk, run, { ...pull, state: "merged" });
+  return { result: { landing: "moved", commit } };
+}

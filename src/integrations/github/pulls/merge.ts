@@ -1,0 +1,205 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { short } from "../../../base/cut.ts";
+import { parseDuration } from "../../../base/duration.ts";
+import { Refusal } from "../../../base/refusal.ts";
+import type { Obstacle } from "../../../desk/gate/obstacle.ts";
+import { refuseAtFirst } from "../../../desk/gate/obstacle.ts";
+import { notePullRequest } from "../../../desk/journal/pull-request.ts";
+import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
+import { readTask } from "../../../desk/tasks/task.ts";
+import type { Outcome, Work } from "../../../engine/work.ts";
+import { readGateFor } from "../../../features/landing/read-gate.ts";
+import { withBranchLock } from "../../../git/locks.ts";
+import { buildMerge } from "../../../git/merge.ts";
+import { isAncestor, resolveCommit, treeOf } from "../../../git/repository.ts";
+import type { MergeMethod, MergeResult, Pull } from "../api/types.ts";
+import { describeFailures, type Readiness, readPullEvidence } from "../delivery/evidence.ts";
+import { unheardFindings } from "./bot-findings.ts";
+import {
+  type Errand,
+  endedEarlier,
+  fetchBase,
+  fetchHead,
+  finishMerged,
+  openErrand,
+  type Wait,
+} from "./errand.ts";
+import { QueueVisit } from "./queue-visit.ts";
+import { recordPullRequest } from "./record.ts";
+
+const FIRST_POLL_MS = 500;
+const LONGEST_POLL_MS = 15_000;
+
+const WRONG_METHOD = /not allowed|not enabled|merge commits/i;
+
+/** One look at a pull request. */
+type Seen = Readiness & { pull: Pull; recorded: TaskPullRequest };
+
+/** Waits for GitHub's checks, and has it merge the pull request if the gate opens. */
+export async function mergePull(work: Work): Promise<Outcome> {
+  const errand = await openErrand(work);
+  const { run, repository, remote, landing, options } = errand;
+  const pull = readTask(work.desk, run.project, run.id).pull_request;
+  if (!pull) {
+    throw new Refusal("invalid-record", `Task ${run.project}/${run.id} names no pull request.`, {
+      hint: `deskmoot run --task ${run.project}/${run.id} --pr`,
+    });
+  }
+
+  const giveUpAt = Date.now() + parseDuration(options.timeout);
+  const visit = new QueueVisit(errand);
+  for (let pause = FIRST_POLL_MS, wasBlocked = false; ; pause = Math.min(pause * 1.5, LONGEST_POLL_MS)) {
+    // Held from the look to the merge, but not while waiting, so slow checks hold up no other pull request.
+    const step = await withBranchLock(repository, `${remote}:${landing.target}`, () =>
+      look(errand, pull, visit),
+    );
+
+    // GitHub still says `blocked` for a moment after the last required check has passed.
+    const isBlocked = "result" in step && step.result.obstacle?.code === "pull-approval";
+    if ("result" in step && (!isBlocked || wasBlocked)) return step;
+    wasBlocked = isBlocked;
+
+    if ("wait" in step) {
+      if (Date.now() >= giveUpAt) return { result: { obstacle: step.wait } };
+      work.activity(step.wait.message);
+    }
+    await sleep(pause, undefined, { signal: work.signal });
+  }
+}
+
+async function look(errand: Errand, recorded: TaskPullRequest, visit: QueueVisit): Promise<Outcome | Wait> {
+  const { work, run, github, repository, options } = errand;
+  const { number, url, workflow: label } = recorded;
+
+  const pull = await github.getPull(number, { settle: false });
+  if (pull.mergeCommit && !(await endedEarlier(errand, pull))) {
+    await fetchBase(errand);
+    return finishMerged(errand, { ...recorded, base: pull.base.branch }, pull.mergeCommit);
+  }
+  if (pull.state !== "open") recordPullRequest(work.desk, run, { ...recorded, state: pull.state });
+
+  const source = { github, repository, bots: options.landing?.github?.review_bots };
+  const evidence = await readPullEvidence(source, recorded, pull);
+  const seen = { ...evidence, pull, recorded };
+  const found = await readGateFor(work, evidence);
+  const isGreen = found.every(({ code }) => code === "pull-approval");
+  const findings = isGreen ? await unheardFindings(errand, pull) : undefined;
+
+  if (seen.queue?.isQueued && pull.state === "open") {
+    if (!findings && found.every(({ code }) => code === "pull-pending")) return visit.stay(pull, seen.queue);
+    // The queue knows nothing of our gate and would merge all the same. It also locks the branch against a mend.
+    await github.dequeue(pull);
+    visit.forget();
+  }
+
+  refuseAtFirst(found.filter(({ code }) => !code.startsWith("pull-")));
+  if (findings) return findings;
+  if (isGreen) notePullRequest(work.desk, { label, number, url, transition: "ready" });
+  if (found[0]) return explain(errand, found[0], seen);
+  return (seen.queue && (await visit.ending(pull, seen.queue))) ?? mergeIfProven(errand, seen, visit);
+}
+
+/** Adds what the driver would need. GitHub's view lags behind a push, so Git has the last word on commits. */
+async function explain(errand: Errand, obstacle: Obstacle, { pull, checks }: Seen): Promise<Outcome | Wait> {
+  const { repository, landing } = errand;
+  const lagging = {
+    wait: {
+      ...obstacle,
+      code: "pull-pending",
+      message: `GitHub is still updating pull request #${pull.number}.`,
+    },
+  };
+
+  switch (obstacle.code) {
+    case "pull-pending":
+      return { wait: obstacle };
+    case "pull-moved":
+    case "pull-conflict":
+    case "pull-behind": {
+      const onto = await (obstacle.code === "pull-moved" ? fetchHead(errand) : fetchBase(errand));
+      const isNew = onto !== undefined && !(await isAncestor(repository, onto, landing.head));
+      return isNew ? { result: { obstacle, onto } } : lagging;
+    }
+    case "pull-red": {
+      const red = checks.filter(({ state }) => state === "failure");
+      return { result: { obstacle, output: await describeFailures(errand.github, red) } };
+    }
+    default:
+      return { result: { obstacle } };
+  }
+}
+
+/** Merges if the tree that would result has passed the checks, and otherwise gives that merge to be checked. */
+async function mergeIfProven(errand: Errand, seen: Seen, visit: QueueVisit): Promise<Outcome | Wait> {
+  const { pull, queue } = seen;
+  const { repository, landing } = errand;
+  const { head, message, merged, target } = landing;
+
+  const onto = await fetchBase(errand);
+  const built = await buildMerge(repository, { onto, head, message });
+  if ("conflicts" in built) {
+    const reason = `The branch conflicts with ${target} in ${built.conflicts.join(", ")}.`;
+    return { result: { obstacle: { code: "pull-conflict", message: reason, hint: pull.url }, onto } };
+  }
+
+  const passed = await Promise.all([head, merged?.commit ?? head].map((each) => treeOf(repository, each)));
+  // Behind a busy queue the base never rests, and the queue checks the final merge itself.
+  const isProven = passed.includes(built.tree) || (queue !== undefined && merged !== undefined);
+  if (!isProven) return { result: { landing: "stale", onto, ...built } };
+
+  const answer = queue ? await errand.github.enqueue(pull, head) : await mergeDirectly(errand, seen);
+  if (answer.outcome === "queued") return visit.stay(pull, queue);
+  if (answer.outcome === "merged") return conclude(errand, seen.recorded, answer.commit, built.tree);
+
+  const reason = `GitHub does not merge pull request #${pull.number}: ${answer.reason}`;
+  const obstacle = { code: "pull-refused", message: reason, hint: pull.url };
+  const passes = answer.outcome !== "not-mergeable" || /base branch was modified/i.test(answer.reason);
+  return passes ? { wait: obstacle } : { result: { obstacle } };
+}
+
+/** By the project's method, or else by the first that GitHub allows. Branch protection shows its say only by refusing. */
+async function mergeDirectly(
+  { github, landing, options, run }: Errand,
+  { pull, rules }: Seen,
+): Promise<MergeResult> {
+  const [title, ...rest] = landing.message.split("\n");
+  const request = {
+    commit: landing.head,
+    title,
+    message: rest.join("\n").trim(),
+    stacked: pull.stackBase !== undefined,
+  };
+
+  const wanted: MergeMethod | undefined = options.landing?.merge;
+  const allowed = (await github.mergeMethods()).filter((method) => rules.methods.includes(method));
+  let reason = `It allows ${allowed.join(" and ") || "no method"} there.`;
+  for (const method of allowed.filter((each) => each === (wanted ?? each))) {
+    const answer = await github.merge(pull.number, { ...request, method });
+    if (answer.outcome !== "not-mergeable" || !WRONG_METHOD.test(answer.reason)) return answer;
+    reason = answer.reason;
+  }
+
+  const remedy = wanted
+    ? `Allow ${wanted} on GitHub, or take merge out of project.yaml`
+    : "Allow a merge method on GitHub";
+  throw new Refusal("merge-method", `GitHub does not merge pull request #${pull.number}: ${reason}`, {
+    hint: `${remedy}, and run: deskmoot task land ${run.project} ${run.id}`,
+  });
+}
+
+async function conclude(
+  errand: Errand,
+  pull: TaskPullRequest,
+  commit: string,
+  tree: string,
+): Promise<Outcome> {
+  const { work, repository, landing } = errand;
+  const outcome = finishMerged(errand, pull, commit);
+
+  // GitHub can pin the head but not the base, which another machine may have moved in the last moment.
+  await fetchBase(errand).catch(() => undefined);
+  if ((await resolveCommit(repository, commit)) && (await treeOf(repository, commit)) !== tree) {
+    work.notice(`${landing.target} moved while GitHub merged, so ${short(commit)} itself was not checked.`);
+  }
+  return outcome;
+}

@@ -1,0 +1,151 @@
+import { homedir, tmpdir } from "node:os";
+import { now } from "../../../base/names.ts";
+import { Refusal } from "../../../base/refusal.ts";
+import { refuseAtFirst } from "../../../desk/gate/obstacle.ts";
+import { readReviews } from "../../../desk/gate/reviews.ts";
+import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
+import { readTask, taskName } from "../../../desk/tasks/task.ts";
+import { readJobs } from "../../../engine/records/job.ts";
+import { listRoots, requireSite } from "../../../engine/records/run.ts";
+import type { Outcome, Work } from "../../../engine/work.ts";
+import { readGateFor } from "../../../features/landing/read-gate.ts";
+import { closingNotesOf } from "../../../features/run/closing-notes.ts";
+import { verdictsOf } from "../../../features/run/report.ts";
+import { pushBranch } from "../../../git/remote.ts";
+import { isAncestor } from "../../../git/repository.ts";
+import type { PullSummary } from "../api/types.ts";
+import { describeProof, pullTitle, withProof } from "../delivery/text.ts";
+import { type Errand, endedEarlier, fetchBase, fetchHead, finishMerged, openErrand } from "./errand.ts";
+import { recordPullRequest } from "./record.ts";
+
+/** Pushes a commit that has passed, and opens or updates the one pull request of its branch. */
+export async function publish(work: Work): Promise<Outcome> {
+  const errand = await openErrand(work);
+  const { run, landing, repository, remote, github } = errand;
+  const { branch, head } = landing;
+
+  const known = readTask(work.desk, run.project, run.id).pull_request;
+  const earlier = known?.repository === github.repository && known.branch === branch ? known : undefined;
+  const found = await github.findPull(branch, "all");
+  const ended = found && found.state !== "open" && (await takeEnding(errand, found, earlier));
+  if (ended) return ended;
+
+  // A pull request is where a changed check, or work whose review was left to others, gets looked at.
+  const leavesReview = errand.options.claim.run.skip_native_review_fanout;
+  const onlyBarMerge = leavesReview ? ["check-changed", "unreviewed"] : ["check-changed"];
+  refuseAtFirst((await readGateFor(work, null)).filter(({ code }) => !onlyBarMerge.includes(code)));
+
+  const connection = { env: work.env, signal: work.signal };
+  if ((await pushBranch(repository, { remote, branch, commit: head }, connection)) === "overtaken") {
+    return overtaken(errand, earlier);
+  }
+
+  const pull = await describe(errand, found?.state === "open" ? found : undefined, earlier);
+  recordPullRequest(work.desk, run, recordOf(errand, pull, earlier));
+  return { result: { summary: pull.url } };
+}
+
+/** An outcome if the pull request ended without us. Otherwise it is history, and a new one follows. */
+async function takeEnding(
+  errand: Errand,
+  pull: PullSummary,
+  earlier: TaskPullRequest | undefined,
+): Promise<Outcome | undefined> {
+  const { work, run, landing } = errand;
+  const isKnown = earlier?.number === pull.number;
+  const isOfHead = pull.head.commit === landing.head || (isKnown && earlier.head === landing.head);
+
+  if (pull.mergeCommit && isOfHead && !(await endedEarlier(errand, pull))) {
+    await fetchBase(errand);
+    const merged = { ...recordOf(errand, pull, earlier), base: pull.base.branch };
+    return finishMerged(errand, merged, pull.mergeCommit);
+  }
+  if (!isKnown || earlier.state !== "open") return undefined;
+
+  recordPullRequest(work.desk, run, { ...earlier, state: pull.state });
+  if (pull.state === "merged") return undefined;
+  const message = `Pull request #${pull.number} was closed without a merge.`;
+  return { result: { obstacle: { code: "pull-closed", message, hint: pull.url } } };
+}
+
+/** Commits on top of what we published are taken in. A branch that only shares the name is left alone. */
+async function overtaken(errand: Errand, earlier: TaskPullRequest | undefined): Promise<Outcome> {
+  const { repository, remote, landing } = errand;
+  const theirs = await fetchHead(errand);
+  const isOurs = theirs && (earlier || (await isAncestor(repository, landing.head, theirs)));
+
+  const message = `${landing.branch} on ${remote} holds commits that the task's branch lacks.`;
+  if (isOurs) return { result: { obstacle: { code: "pull-moved", message, hint: "" }, onto: theirs } };
+  throw new Refusal("branch-taken", `${message} Nothing was pushed.`, {
+    hint: "Rename or delete that branch there, or merge it into the task's branch.",
+  });
+}
+
+async function describe(
+  errand: Errand,
+  open: PullSummary | undefined,
+  earlier: TaskPullRequest | undefined,
+): Promise<PullSummary> {
+  const { github, landing, options } = errand;
+  const folders = localFolders(errand);
+  const proof = proofOf(errand, folders);
+
+  const title = pullTitle(options.brief.title, folders);
+  const pull =
+    open ?? (await github.createPull({ head: landing.branch, base: landing.target, title, body: proof }));
+
+  const body = withProof(pull.body, proof);
+  const base = earlier && earlier.base !== landing.target ? landing.target : undefined;
+  return body === pull.body && !base ? pull : github.updatePull(pull.number, { body, base });
+}
+
+function proofOf({ work, run, landing, options }: Errand, folders: string[]): string {
+  const { head, check_changes } = landing;
+  const task = readTask(work.desk, run.project, run.id);
+  const reviews = readReviews(work.desk, run.project, run.id).filter((each) => each.delivery_head === head);
+  const runs = listRoots(work.desk).rows.filter(
+    (root) => root.project === run.project && root.task === run.id,
+  );
+  const jobs = [...new Set([...runs.map(({ id }) => id), work.root.id])].flatMap((id) =>
+    readJobs(work.desk, id),
+  );
+
+  return describeProof(
+    {
+      task: taskName(task),
+      commit: head,
+      goal: options.brief.body,
+      criteria: options.brief.criteria,
+      checks: task.checks?.filter(({ commit }) => commit === head) ?? [],
+      reviews: verdictsOf(reviews),
+      accepted: task.accepted?.commit === head ? task.accepted : undefined,
+      check_changes,
+      ...closingNotesOf(jobs),
+    },
+    folders,
+  );
+}
+
+function localFolders({ work, options }: Errand): string[] {
+  const { repository, checkout, worktrees } = requireSite(work.root);
+  const home = work.env.HOME ?? homedir();
+  return [options.place.worktree, worktrees, checkout, repository, work.desk.root, home, tmpdir()];
+}
+
+function recordOf(errand: Errand, pull: PullSummary, earlier: TaskPullRequest | undefined): TaskPullRequest {
+  const { work, github, remote, landing } = errand;
+  const same = earlier?.number === pull.number ? earlier : undefined;
+  return {
+    ...same,
+    repository: github.repository,
+    number: pull.number,
+    url: pull.url,
+    remote,
+    branch: landing.branch,
+    base: landing.target,
+    head: landing.head,
+    pushed_at: (same?.head === landing.head && same.pushed_at) || now(),
+    state: "open",
+    workflow: work.root.workflow ?? same?.workflow,
+  };
+}

@@ -1,0 +1,96 @@
+import { Refusal } from "../../../base/refusal.ts";
+import { taskName } from "../../../desk/tasks/task.ts";
+import { rootState } from "../../../engine/control.ts";
+import { rootOf } from "../../../engine/records/job.ts";
+import { type Root, readRoot, type Verb } from "../../../engine/records/run.ts";
+import { isAtWork, isHalted, lastRunOf } from "../../../engine/runs/state.ts";
+import { resumeOne } from "../../../features/resume/one.ts";
+import { onFleet } from "../../fleet/dispatch/on-fleet.ts";
+import type { Followed, News, Watcher } from "./followed.ts";
+import { markHandled, settleIntent, updateHandled } from "./handled.ts";
+import type { Order } from "./remarks.ts";
+import { reply } from "./reply.ts";
+
+/** GitHub's clock and ours may differ by this much. */
+const CLOCK_SLACK_MS = 60_000;
+
+/** Carries out `/deskmoot resume`, or says why not. Either way the comment is spent. */
+export async function obey(followed: Followed, order: Order): Promise<News> {
+  let news: News;
+  try {
+    news = await carryOut(followed, order);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+
+    await reply(followed, { sentence: "Deskmoot did not resume.", quote: error.message }, ({ causes }) => ({
+      causes: [...causes, order.cause],
+      intent: undefined,
+    }));
+    return { kind: "refused", message: `${order.author} asked to resume. ${error.message}` };
+  }
+
+  await reply(followed, { sentence: news.message });
+  return news;
+}
+
+export async function resumeRun(
+  { context, desk }: Watcher,
+  run: string,
+  verb?: Verb,
+  text?: string,
+): Promise<void> {
+  await onFleet(context, undefined, (within) =>
+    resumeOne(within, desk, readRoot(desk, run), { verb, text, detach: true }),
+  );
+}
+
+async function carryOut(followed: Followed, order: Order): Promise<News> {
+  const { desk, task } = followed;
+  const { cause, author, wish } = order;
+  const root = runMeant(followed, order);
+
+  const hasPassed = root.end !== undefined && !isHalted(root);
+  if (hasPassed && wish.verb !== "abort" && wish.text === undefined) {
+    updateHandled(desk, task, ({ causes }) => ({ causes: [...causes, cause], runs: [] }));
+    return { kind: "resumed", message: `${author} granted the task's rounds anew.`, root: root.id };
+  }
+
+  updateHandled(desk, task, () => ({
+    intent: { root: root.id, ended_at: root.ended_at ?? "", causes: [cause] },
+  }));
+  await resumeRun(followed, root.id, wish.verb, wish.text);
+  if (!settleIntent(desk, task).causes.includes(cause)) markHandled(desk, task, [cause]);
+
+  const message = `${author} ${wish.verb === "abort" ? "aborted" : "resumed"} ${root.id}.`;
+  return { kind: "resumed", message, root: root.id };
+}
+
+/**
+ * Write access to one repository gives no say over the Desk's other runs.
+ * A reply quotes only a refusal's message, so the next step is part of it.
+ */
+function runMeant({ desk, task }: Followed, { wish, createdAt }: Order): Root {
+  const root = lastRunOf(desk, task);
+  if (!root)
+    throw new Refusal(
+      "not-found",
+      `Task ${taskName(task)} has never been run. Start it with: deskmoot run --task ${taskName(task)}`,
+    );
+
+  if (wish.run !== undefined && rootOf(wish.run) !== root.id) {
+    throw new Refusal(
+      "not-found",
+      `This pull request's run is ${root.id}, not ${wish.run}. Leave the id out.`,
+    );
+  }
+  if (wish.verb !== "abort" && isAtWork(rootState(desk, root))) {
+    throw new Refusal("running", `Run ${root.id} is under way. Comment again once it has stopped.`);
+  }
+  if (Date.parse(createdAt) + CLOCK_SLACK_MS < Date.parse(root.ended_at ?? root.created_at)) {
+    throw new Refusal(
+      "outdated",
+      `Run ${root.id} has moved on since that comment was written. Comment again.`,
+    );
+  }
+  return root;
+}

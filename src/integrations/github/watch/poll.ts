@@ -1,0 +1,95 @@
+import { now } from "../../../base/names.ts";
+import { Refusal } from "../../../base/refusal.ts";
+import { commitDesk } from "../../../desk/history.ts";
+import { readProject } from "../../../desk/projects/project.ts";
+import { listTasks, readTask, type TaskRow } from "../../../desk/tasks/task.ts";
+import { openKnownProject } from "../../../engine/projects/projects.ts";
+import { isForeign } from "../../../engine/records/ownership.ts";
+import { lastRunOf } from "../../../engine/runs/state.ts";
+import { acquireLock } from "../../../store/lock.ts";
+import type { PullSummary } from "../api/types.ts";
+import { recordPullRequest } from "../pulls/record.ts";
+import { discover } from "./discover.ts";
+import type { News, WatchEvent, Watcher } from "./followed.ts";
+import { readHandled } from "./handled.ts";
+import { isBeingRun } from "./standing.ts";
+import { tend } from "./tend.ts";
+
+/** Further requests would only meet the same fault. */
+const HALTS_ALL = ["github-unavailable", "github-rate-limit", "github-token"];
+
+/** One look at every pull request. The watchers of a project take turns. */
+export async function poll(last: Watcher): Promise<WatchEvent[]> {
+  const { context, desk, github } = last;
+  const { project } = last.open.project;
+  const events: WatchEvent[] = [];
+  const tell = (news: News, task?: TaskRow, number = task?.pull_request?.number): void => {
+    events.push({ at: now(), project, task: task?.id, pull_request: number, ...news });
+  };
+
+  const lock = await acquireLock(desk.local("locks", "watch", `${project}.lock`), context.signal);
+  try {
+    // The policy may have changed since the last look.
+    const open = await openKnownProject(desk, readProject(desk, project), context.env);
+    const watcher = { ...last, open };
+
+    const { rows, faults } = listTasks(desk, project);
+    for (const { file, message } of faults) tell({ kind: "fault", message: `${file}: ${message}` });
+
+    for await (const { task, pull } of discover(desk, open.project, github, rows)) {
+      // A run that is publishing records its pull request itself.
+      if (isBeingRun(desk, task)) continue;
+      adopt(watcher, task, pull);
+      tell({ kind: "opened", message: pull.url }, task, pull.number);
+    }
+
+    for (const task of listTasks(desk, project).rows) {
+      try {
+        if (isFollowed(watcher, task)) for await (const news of tend(watcher, task)) tell(news, task);
+      } catch (error) {
+        if (error instanceof Refusal && HALTS_ALL.includes(error.code)) throw error;
+        tell(faultOf(error), task);
+      }
+    }
+  } catch (error) {
+    tell(faultOf(error));
+  } finally {
+    lock.release();
+  }
+
+  if (events.some(({ kind }) => kind !== "fault" && kind !== "waiting"))
+    await commitDesk(desk, "Follow pull requests");
+  return events;
+}
+
+function isFollowed({ desk, github }: Watcher, task: TaskRow): boolean {
+  if (task.pull_request?.repository !== github.repository) return false;
+  if (task.pull_request.state !== "open" && readHandled(desk, task).following === undefined) return false;
+
+  // Two watchers would each pay for the same feedback, so it is left to the machine that ran the task last.
+  const root = lastRunOf(desk, task);
+  return !root || !isForeign(desk, root);
+}
+
+function adopt({ desk, open, github }: Watcher, row: TaskRow, pull: PullSummary): void {
+  const task = readTask(desk, row.project, row.id);
+  const known = task.pull_request?.url === pull.url ? task.pull_request : undefined;
+  recordPullRequest(desk, task, {
+    repository: github.repository,
+    number: pull.number,
+    url: pull.url,
+    remote: open.project.remote ?? "origin",
+    branch: pull.head.branch,
+    base: pull.base.branch,
+    head: "",
+    workflow: lastRunOf(desk, task)?.workflow,
+    ...known,
+    state: "open",
+  });
+}
+
+function faultOf(error: unknown): News {
+  if (!(error instanceof Refusal)) throw error;
+
+  return { kind: "fault", message: [error.message, error.hint].filter(Boolean).join(" ") };
+}

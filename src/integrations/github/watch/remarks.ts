@@ -1,0 +1,77 @@
+import type { Verb } from "../../../engine/records/run.ts";
+import type { Comment, Review, ReviewComment } from "../api/types.ts";
+import { isReviewBot } from "../delivery/review-bots.ts";
+
+/** Deskmoot posts with its user's token, so the author cannot tell its comments from that person's. */
+export const OWN_MARK = "<!-- deskmoot -->";
+
+const RESUME = /^\s*\/(?:deskmoot|gitmoot)[ \t]+resume(?=\s|$)/i;
+const WISH = /^\s*(?:([a-z]+-[0-9a-f]{8}\S*)(?:\s+|$))?(?:(retry|continue|abort|answer)(?:\s+|$))?/i;
+const QUOTED = /^["“]([^"“”]*)["”]$/;
+
+export interface ResumeWish {
+  /** The id of a run or of a job. */
+  run: string | undefined;
+  verb: Verb | undefined;
+  text: string | undefined;
+}
+
+/** Something said on a pull request that calls for an answer. */
+export interface Remark {
+  cause: string;
+  author: string;
+  text: string;
+}
+
+export interface Order extends Remark {
+  wish: ResumeWish;
+  createdAt: string;
+}
+
+/** A command opens its comment, so one that is quoted or talked about is none. */
+export function wishIn(body: string): ResumeWish | undefined {
+  if (!RESUME.test(body) || body.includes(OWN_MARK)) return undefined;
+
+  const words = body.replace(RESUME, "").replaceAll("\r\n", "\n");
+  const [lead = "", run, verb] = WISH.exec(words) ?? [];
+  const text = words.slice(lead.length).trim().replace(QUOTED, "$1");
+  return { run, verb: verb?.toLowerCase() as Verb | undefined, text: text || undefined };
+}
+
+export function ordersIn(comments: Comment[]): Order[] {
+  return comments.flatMap(({ id, author, body, createdAt }) => {
+    const wish = wishIn(body);
+    return wish ? [{ cause: `comment ${id}`, author, text: body, wish, createdAt }] : [];
+  });
+}
+
+/** What reviewers ask for. A person's approval withdraws what they asked in earlier reviews. */
+export function requestsIn(reviews: Review[], comments: ReviewComment[], bots?: string[]): Remark[] {
+  const standing = new Map<number, boolean>();
+  const approvers = new Set<string>();
+  for (const { id, author, state } of reviews.toReversed()) {
+    standing.set(id, state !== "dismissed" && !approvers.has(author));
+    if (state === "approved") approvers.add(author);
+  }
+  const isOpen = (review: number | undefined, { body }: Comment): boolean =>
+    (review === undefined || standing.get(review) === true) && !body.includes(OWN_MARK) && !wishIn(body);
+
+  const summaries = reviews
+    .filter((review) => isOpen(review.id, review))
+    .filter(({ state, body }) => state === "changes_requested" || (state === "commented" && body.trim()))
+    // A bot sums up every push, also when it has found nothing.
+    .filter(({ state, author }) => state !== "commented" || !isReviewBot(author, bots))
+    .map(({ id, author, state, body }) => ({
+      cause: `review ${id}`,
+      author,
+      text: `${author} ${state === "commented" ? "comments" : "requests changes"}:\n${body}`.trim(),
+    }));
+  const inline = comments
+    .filter((comment) => isOpen(comment.review, comment))
+    .map(({ id, author, file, line, body }) => ({
+      cause: `review comment ${id}`,
+      author,
+      text: `${author} on ${file}${line === undefined ? "" : `:${line}`}:\n${body}`,
+    }));
+  return [...summaries, ...inline];
+}

@@ -1,0 +1,105 @@
+import { Refusal } from "../../../base/refusal.ts";
+import { isFinished, type Task, type TaskRow } from "../../../desk/tasks/task.ts";
+import { rootState } from "../../../engine/control.ts";
+import type { OpenProject } from "../../../engine/projects/projects.ts";
+import { listJobs } from "../../../engine/records/job.ts";
+import type { Root } from "../../../engine/records/run.ts";
+import { isAtWork, lastRunOf } from "../../../engine/runs/state.ts";
+import { deliveryOptionsOf } from "../../../features/delegation/delivery-options.ts";
+import { readGate } from "../../../features/landing/read-gate.ts";
+import { DEFAULT_ROUNDS } from "../../../features/run/policy.ts";
+import { branchTip, isAncestor, resolveCommit } from "../../../git/repository.ts";
+import type { Store } from "../../../store/store.ts";
+import type { Pull } from "../api/types.ts";
+import type { Handled } from "./handled.ts";
+import type { Standing } from "./rule.ts";
+
+type Project = OpenProject["project"];
+
+/** What GitHub shows the end of. A pull request that left the merge queue is put back only by a person. */
+const SEEN_TO_PASS = ["pull-pending", "pull-approval", "pull-halted", "pull-refused", "pull-draft"];
+
+export function isBeingRun(desk: Store, task: TaskRow): boolean {
+  const root = lastRunOf(desk, task);
+  return isAtWork(root && rootState(desk, root));
+}
+
+export function publishes(project: Project, task: Task): boolean {
+  return (task.run?.land ?? project.land) === "pr";
+}
+
+export async function readStanding(
+  desk: Store,
+  open: OpenProject,
+  task: Task,
+  handled: Handled,
+  pull: Pull,
+  env: NodeJS.ProcessEnv,
+): Promise<Standing> {
+  const { project } = open;
+  const { head } = pull;
+  const root = lastRunOf(desk, task);
+  const options = root && deliveryOptionsOf(root);
+  const tip = await branchTip(project.repository, head.branch);
+  const published = [task.pull_request?.head, handled.head];
+
+  return {
+    state: root && (waitsForGitHub(desk, root) ? "ready" : rootState(desk, root)),
+    isHeld: task.blocker !== undefined || task.discarded !== undefined || isFinished(task),
+    publishes: publishes(project, task),
+    merge: Boolean(options?.merge || (root && handled.merging?.includes(root.id))),
+    roundsLeft: Math.max(
+      (task.run?.rounds ?? project.rounds ?? DEFAULT_ROUNDS) - spent(desk, task, handled),
+      0,
+    ),
+    tip,
+    branch: await compare(project.repository, tip, head.commit, published),
+    passes: options !== undefined && (await passes(desk, open, task, pull, env)),
+    isOwnHead: head.commit === task.pull_request?.head,
+  };
+}
+
+/** A merge that is paused for checks or approvals has asked nobody anything, so `watch` may carry it on. */
+function waitsForGitHub(desk: Store, { id, end }: Root): boolean {
+  if (end?.outcome !== "paused") return false;
+  return listJobs(desk, id).rows.some(({ result }) => {
+    const obstacle = result?.obstacle;
+    return obstacle !== undefined && obstacle.message === end.reason && SEEN_TO_PASS.includes(obstacle.code);
+  });
+}
+
+/** Whether the commit has passed. A run that follows sees to what goes on around it, and asks for a person's word. */
+async function passes(
+  desk: Store,
+  open: OpenProject,
+  task: Task,
+  pull: Pull,
+  env: NodeJS.ProcessEnv,
+): Promise<boolean> {
+  const leftToRun = ["running", "uncommitted", ...(pull.state === "open" ? ["check-changed"] : [])];
+  try {
+    const { missing } = await readGate(desk, open, { task, planned: {}, asker: null, pull: null }, env);
+    return missing.every(({ code }) => leftToRun.includes(code));
+  } catch (error) {
+    if (error instanceof Refusal) return false;
+    throw error;
+  }
+}
+
+function spent(desk: Store, task: Task, { runs }: Handled): number {
+  if (!runs.includes(task.run?.root ?? "")) return 0;
+  return runs.flatMap((id) => listJobs(desk, id).rows).filter(({ action }) => action === "implement").length;
+}
+
+/** A branch that holds nothing unpublished follows a forced push too. */
+async function compare(
+  repository: string,
+  tip: string | undefined,
+  head: string,
+  published: (string | undefined)[],
+): Promise<Standing["branch"]> {
+  if (tip === head) return "same";
+  if (!tip || published.includes(tip) || !(await resolveCommit(repository, head))) return "behind";
+  if (await isAncestor(repository, tip, head)) return "behind";
+  return (await isAncestor(repository, head, tip)) ? "ahead" : "diverged";
+}

@@ -1,0 +1,88 @@
+import { now } from "../../../base/names.ts";
+import { Refusal } from "../../../base/refusal.ts";
+import { readProject } from "../../../desk/projects/project.ts";
+import { resolveAddress } from "../../../desk/seats/aliases.ts";
+import { findHandover } from "../../../desk/seats/handover.ts";
+import type { Seat } from "../../../desk/seats/seat.ts";
+import { requireActiveSeat } from "../../../desk/tasks/staffing.ts";
+import { listTasks } from "../../../desk/tasks/task.ts";
+import { everyRow } from "../../../store/listing.ts";
+import type { Store } from "../../../store/store.ts";
+import { alone } from "../alone.ts";
+import { requireAuthorization } from "../authorization.ts";
+import { boundSource } from "../bound.ts";
+import { findObservation } from "../observation.ts";
+import {
+  findReplacementRequest,
+  REQUEST,
+  REQUEST_SCHEMA,
+  type ReplacementRequest,
+  requestFile,
+} from "../replacement-request.ts";
+import { requireTranscript } from "../transcript.ts";
+import type { Source } from "../tuple.ts";
+import { type Move, pinHandover, requireBound, requireMainInPlace, requireSoleTakeover } from "./rules.ts";
+import { supersede } from "./supersede.ts";
+
+interface Wish extends Move {
+  handover: string;
+  authorization: string;
+  task: string;
+  supersedeConsumed: boolean;
+  env: NodeJS.ProcessEnv;
+}
+
+/** Publishes the request. It never stops, launches, binds or changes a runtime. */
+export function requestReplacement(desk: Store, address: string, wish: Wish): Promise<ReplacementRequest> {
+  const file = requestFile(address);
+
+  return alone(desk.path(`${file}.lock`), `replacing ${address}`, async () => {
+    const seat = requireActiveSeat(desk, address);
+    if (wish.supersedeConsumed) return supersede(desk, seat, draftRequest(desk, seat, wish), wish.env);
+    if (findReplacementRequest(desk, address)) throw alreadyRequested(address);
+
+    const request = draftRequest(desk, seat, wish);
+    requireBound(address, wish.source, knownSource(desk, seat, wish.source));
+    requireTranscript(wish.source.pi_session_path, wish.source.pi_session);
+    if (!desk.create(REQUEST, file, request)) throw alreadyRequested(address);
+    return request;
+  });
+}
+
+function draftRequest(desk: Store, seat: Seat, wish: Wish): ReplacementRequest {
+  const { address } = seat;
+  const { source, target, task } = wish;
+  requireMainInPlace(readProject(desk, seat.project), seat, wish);
+
+  const isAlias = (name: string): boolean => resolveAddress(desk, name) === address;
+  const handover = pinHandover(address, wish.handover, findHandover(desk, address), isAlias);
+  requireSoleTakeover(seat, task, everyRow(listTasks(desk, seat.project)));
+
+  const { pi_session, pi_session_path, herdr_session, pane } = source;
+  const tuple = { seat: address, pi_session, pi_session_path, source: { herdr_session, pane }, target };
+  const authorization = requireAuthorization(desk, wish.authorization, tuple);
+
+  return {
+    schema: REQUEST_SCHEMA,
+    seat: address,
+    task,
+    handover,
+    authorization,
+    source,
+    target,
+    created_at: now(),
+  };
+}
+
+/** The binding of a Pi that was only attached names no session, so its extension's word stands in. */
+function knownSource(desk: Store, seat: Seat, { pi_session_path }: Source): Partial<Source> {
+  const bound = boundSource(desk, seat);
+  if (bound.pi_session !== undefined) return bound;
+  return { ...bound, pi_session: findObservation(desk, seat.address)?.pi_session, pi_session_path };
+}
+
+function alreadyRequested(address: string): Refusal {
+  return new Refusal("exists", `${address} already has a replacement request.`, {
+    hint: "Once its successor has finished the takeover task, add --supersede-consumed.",
+  });
+}

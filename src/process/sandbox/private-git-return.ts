@@ -1,0 +1,172 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { Refusal } from "../../base/refusal.ts";
+import { git, nulEnded } from "../../git/git.ts";
+import { withWorktreeLock } from "../../git/locks.ts";
+import { readSymbolicRef } from "../../git/ref-files.ts";
+import { isAncestor, resolveCommit } from "../../git/repository.ts";
+import type { Lock } from "../../store/lock.ts";
+import { writeWhole } from "../../store/write.ts";
+import {
+  type Handover,
+  OBJECT_ID,
+  type PrivateGit,
+  privateGitOf,
+  readHandover,
+  readPlain,
+  readPrivateRefs,
+  STATE_FILES,
+  withSubmodules,
+  writeHandover,
+} from "./private-git-files.ts";
+import { fetchObjects, indexChanges, withIncoming } from "./private-git-objects.ts";
+
+/** What a job left in its private folder. */
+interface Left {
+  head: string;
+  /** Whether HEAD still names the branch that it was given. */
+  onBranch: boolean;
+  /** Where that branch stands. */
+  tip: string;
+  merging: string[];
+  /** Its stash and its other branches: each commit, and where it lay. */
+  aside: Map<string, string>;
+}
+
+/**
+ * Gives a writer's worktree the commits, the index and the merge that confined programs left in its private
+ * folder. The caller holds the lease, and passes the worktree's lock if it has that too.
+ */
+export async function bringBack(worktree: string, lock?: Lock): Promise<void> {
+  const top = privateGitOf(worktree, "writer");
+  if (!top || !readHandover(top)?.pending) return;
+  if (!lock) return withWorktreeLock(worktree, (held) => bringBack(worktree, held));
+
+  // The top comes last, since it says whether anything is left to do.
+  const notices: string[] = [];
+  for (const repo of (await withSubmodules(top)).reverse()) {
+    const handover = readHandover(repo);
+    if (!handover?.pending) continue;
+
+    const left = readLeft(repo, handover);
+    notices.push(...(await takeOver(repo, handover, left, lock).catch((error) => unreadable(repo, error))));
+    writeHandover(repo, {
+      ...handover,
+      pending: false,
+      kept: [...handover.kept, ...left.aside.keys()],
+      notices: repo === top ? [...handover.notices, ...notices] : [],
+    });
+  }
+}
+
+/** The same, and tells of work that the branch does not hold. */
+export async function bringBackAndTell(worktree: string, tell: (notice: string) => void): Promise<void> {
+  await bringBack(worktree);
+  const top = privateGitOf(worktree, "writer");
+  const handover = top && readHandover(top);
+  if (!top || !handover?.notices.length) return;
+  for (const notice of handover.notices) tell(notice);
+  writeHandover(top, { ...handover, notices: [] });
+}
+
+function readLeft(repo: PrivateGit, { branch, head, refs: given, kept }: Handover): Left {
+  const text = (name: string): string => readPlain(repo.folder, name)?.toString().trim() ?? "";
+  const idsAmong = (words: string[]): string[] => words.filter((word) => OBJECT_ID.test(word));
+  const refs = readPrivateRefs(repo);
+  const named = text("HEAD").match(/^ref: (refs\/.+)/)?.[1];
+  const [left] = idsAmong([named ? (refs[named] ?? "") : text("HEAD")]);
+
+  const stashed = text("logs/refs/stash")
+    .split("\n")
+    .map((line) => line.split(" ")[1] ?? "");
+  const aside = new Map(idsAmong([refs["refs/stash"] ?? "", ...stashed]).map((id) => [id, "in its stash"]));
+  for (const [name, id] of Object.entries(refs)) {
+    if (name.startsWith("refs/heads/") && name !== branch)
+      aside.set(id, `on its branch ${name.slice("refs/heads/".length)}`);
+  }
+  for (const id of [...Object.values(given), ...kept, left ?? head]) aside.delete(id);
+
+  const tip = (branch && refs[branch]) || head;
+  return {
+    head: left ?? tip,
+    onBranch: branch !== undefined && (named === branch || left === undefined),
+    tip,
+    merging: idsAmong(text("MERGE_HEAD").split("\n")),
+    aside,
+  };
+}
+
+/** Each step may be made twice. Gives what the user must hear. */
+async function takeOver(repo: PrivateGit, given: Handover, left: Left, lock: Lock): Promise<string[]> {
+  const { worktree, home, folder } = repo;
+  const commits = [...new Set([left.head, left.tip, ...left.merging, ...left.aside.keys()])];
+  const fresh = commits.filter((id) => id !== given.head);
+  const index = readPlain(folder, "index");
+
+  if (fresh.length > 0 || (index && !readPlain(home, "given/index")?.equals(index))) {
+    await withIncoming(repo, given.head, async () => {
+      const { entries, paths } = await indexChanges(repo);
+      await fetchObjects(repo, fresh, entries, lock);
+      if (paths.size === 0) return;
+
+      const removals = Array.from(paths, (path) => `0 ${"0".repeat(given.head.length)}\t${path}`);
+      const additions = entries.map(({ mode, id, stage, path }) => `${mode} ${id} ${stage}\t${path}`);
+      const input = nulEnded([...removals, ...additions]);
+      await git(worktree, ["update-index", "--replace", "-z", "--index-info"], { lock, input });
+    });
+  }
+
+  const aside = new Map(left.aside);
+  if (await wasOvertaken(repo, given, left)) {
+    for (const id of [left.head, left.tip]) {
+      if (id !== given.head) aside.set(id, "in commits of its own while the branch moved on");
+    }
+  } else {
+    takeState(repo, left);
+    await moveHead(repo, given, left, lock);
+  }
+
+  const notices: string[] = [];
+  for (const [id, where] of aside) {
+    if (await isAncestor(worktree, id, "HEAD")) continue;
+    notices.push(
+      `A job in ${worktree} left work ${where}. It is in the commit ${id}, which no branch holds. To keep it, run \`git branch NAME ${id}\`.`,
+    );
+  }
+  return notices;
+}
+
+/** After a kill, a person may have committed before anything was brought back. */
+async function wasOvertaken({ worktree, gitDir }: PrivateGit, given: Handover, left: Left): Promise<boolean> {
+  const named = await readSymbolicRef(gitDir);
+  const now = await resolveCommit(worktree, "HEAD");
+  return (
+    (named !== undefined && named !== given.branch) || ![given.head, left.tip, left.head].includes(now ?? "")
+  );
+}
+
+function takeState({ gitDir, folder }: PrivateGit, { merging }: Left): void {
+  for (const name of STATE_FILES) {
+    const merged = merging.length > 0 ? Buffer.from(`${merging.join("\n")}\n`) : undefined;
+    const content = name === "MERGE_HEAD" ? merged : readPlain(folder, name);
+    if (!content) rmSync(join(gitDir, name), { force: true });
+    else if (!readPlain(gitDir, name)?.equals(content)) writeWhole(join(gitDir, name), content);
+  }
+}
+
+/** A job that switched branches leaves HEAD detached, and the next commit joins the two again. */
+async function moveHead({ worktree }: PrivateGit, given: Handover, left: Left, lock: Lock): Promise<void> {
+  const move = (...args: string[]): Promise<string> =>
+    git(worktree, ["update-ref", "-m", "deskmoot: from the sandbox", ...args], { lock });
+  if (given.branch && left.tip !== given.head) await move(given.branch, left.tip);
+  if (!left.onBranch && (given.branch || left.head !== given.head))
+    await move("--no-deref", "HEAD", `${left.head}^{commit}`);
+}
+
+/** A full disk or a kill passes, and the next try gets further. Damage in the private folder does not. */
+function unreadable({ worktree }: PrivateGit, error: unknown): string[] {
+  if (!(error instanceof Refusal) || error.code !== "git") throw error;
+  return [
+    `The commits and the stash that a job made in ${worktree} are damaged, so its files are taken as they stand. ${error.message}`,
+  ];
+}

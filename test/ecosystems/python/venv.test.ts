@@ -1,0 +1,92 @@
+import { expect, test } from "vitest";
+import { pythonReadPaths } from "../../../src/ecosystems/python-environment.ts";
+import { worktreeEnvironment } from "../../../src/process/environment.ts";
+import { FLIT, PROJECT, pythonWorld, till } from "./python-world.ts";
+
+const MERGED = /^merged/;
+const RED = /^(?!merged).*pytest.*exited [12]/s;
+const TEST_EXTRA = '[project.optional-dependencies]\ntest = ["pytest"]\n';
+const SCRIPT = '[project.scripts]\ntill = "till:total"\n';
+
+/** Runs commands in a worktree as a check would. */
+async function worktreeOf(world, name) {
+  const path = `${world.root}/${name}`;
+  const { path: checkout } = world.repository;
+  world.repository.git("worktree", "add", "--detach", path);
+  const site = { repository: checkout, checkout, worktrees: world.root, copy: [], setup: [], teardown: [] };
+
+  async function sh(command) {
+    const variables = Object.entries(await worktreeEnvironment(world.env, site, path));
+    const argv = ["env", "-i", ...variables.map((each) => each.join("=")), "sh", "-c", command];
+    return world.spawn(argv, { cwd: path }).finished;
+  }
+  return { ...world.checkout(path), sh };
+}
+
+test("with an editable install in the project's own venv, a break is red and a new dependency is installed", async () => {
+  const world = pythonWorld({ ...till(), "pyproject.toml": FLIT + PROJECT + TEST_EXTRA });
+  const files = await world.activate("shop/.venv", "pip pytest -e .");
+  const before = files();
+
+  const breaks = "echo 'def total(): return 4' > src/till/sums.py";
+  expect(await world.deliver(breaks, "--copy .venv --setup true --check .venv/bin/pytest")).toMatch(RED);
+
+  const addsSix = `pip install six; echo 'import six' >> src/till/sums.py; pytest
+    sed 's/^version.*/&\\ndependencies = ["six"]/' pyproject.toml > new; mv new pyproject.toml`;
+  expect(await world.deliver(addsSix)).toMatch(MERGED);
+  expect(files()).toEqual(before);
+});
+
+test.each([
+  ["an import hook", "", "-e ."],
+  ["an installed copy", "src/", "."],
+  ["a tree of links", "src/", "-e . --config-setting editable_mode=strict"],
+])("%s leads to the worktree's code alone, and so does its script", async (_, root, install) => {
+  const packages = root ? "" : '[tool.setuptools]\npackages = ["till"]\n';
+  const world = pythonWorld({ ...till(root), "pyproject.toml": PROJECT + SCRIPT + packages });
+  await world.activate("my env", install);
+  const tree = await worktreeOf(world, "tree");
+
+  tree.write({ [`${root}till/sums.py`]: "def total(): return 7\n" });
+  expect(await tree.sh("cd / && till")).toMatchObject({ status: 7 });
+  expect(pythonReadPaths(tree.path)).toContain(world.env.VIRTUAL_ENV);
+
+  // As after a resume from another shell.
+  Object.assign(world.env, { VIRTUAL_ENV: "", PATH: world.bin });
+  const later = await worktreeOf(world, "later");
+  later.write({ [`${root}till/sums.py`]: null });
+  expect((await later.sh("cd / && till")).stderr).toContain("No module named 'till.sums'");
+});
+
+test("an editable install in the user site is pointed at the worktree", async () => {
+  const world = pythonWorld({ ...till(), "pyproject.toml": FLIT + PROJECT + SCRIPT });
+  await world.sh(
+    `PYTHONPATH=$(echo "$PIP_FIND_LINKS"/pip-*) python3 -m pip install --user --break-system-packages -e .`,
+  );
+  world.env.PATH += `:${world.home}/.local/bin`;
+
+  const tree = await worktreeOf(world, "tree");
+  tree.write({ "src/till/sums.py": "def total(): return 7\n" });
+  expect(await tree.sh("till")).toMatchObject({ status: 7 });
+});
+
+test("requirements files decide what is there, and pip cannot take the user's packages away", async () => {
+  const world = pythonWorld({ ...till(""), "requirements.txt": "\uFEFFsix\r\n" });
+  const files = await world.activate("env", "six");
+  const before = files();
+  const tree = await worktreeOf(world, "tree");
+
+  expect(await tree.sh("pip uninstall --yes six; python -c 'import six'")).toMatchObject({ status: 0 });
+  tree.write({ "requirements.txt": "iniconfig\n" });
+  const { stderr } = await tree.sh("python3 -m deskmoot_install && python -c 'import iniconfig, six'");
+  expect(stderr).toContain("No module named 'six'");
+  expect(files()).toEqual(before);
+});
+
+test("a project with unittest alone is checked", async () => {
+  const tests =
+    "import unittest, till\nclass T(unittest.TestCase):\n  def test(self): assert till.total() == 3\n";
+  const world = pythonWorld({ ...till(""), "tests/test_till.py": tests });
+  expect(await world.deliver("rm till/sums.py")).toMatch(/^(?!merged).*unittest.*exited 1/s);
+  expect(await world.deliver("echo >> till/sums.py")).toMatch(MERGED);
+});

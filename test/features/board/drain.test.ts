@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { addJob, listJobs } from "../../../src/engine/records/job.ts";
+import { createRoot, listRoots } from "../../../src/engine/records/run.ts";
+import { planItem } from "../../../src/features/board/item.ts";
+import { Store } from "../../../src/store/store.ts";
+import { scratch } from "../../support/scratch.ts";
+
+test("8 workers drain 500 jobs, each exactly once, while some are killed", { timeout: 180_000 }, async () => {
+  const world = scratch();
+  world.agents({ one: 'echo "$DESKMOOT_JOB" >> "$HOME/log"; sleep 0.05; echo done' });
+  const desk = new Store(world.desk);
+  const jobs = [];
+  for (let number = 0; number < 500; number++) {
+    const needs = number % 10 === 9 ? [jobs[number - 7]] : [];
+    const item = { title: `Job ${number}`, type: "custom", priority: 1 + (number % 5), needs };
+    const { root, job } = await planItem(desk, item, { cwd: world.home, env: world.env });
+    jobs.push(addJob(desk, createRoot(desk, root), job));
+  }
+
+  const started = () => world.read("home/log").trim().split("\n");
+  const workers = Array.from({ length: 8 }, () => world.start("worker --until-idle"));
+  for (let victim = 0; victim < 6; victim++) {
+    await world.waitFor(() => started().length > 50 * (victim + 1));
+    workers[victim].child.kill("SIGKILL");
+    workers[victim] = world.start("worker --until-idle");
+  }
+  const endings = await Promise.all(workers.map(({ finished }) => finished));
+
+  expect(endings.map(({ status }) => status)).toEqual(Array(8).fill(0));
+  expect(started().sort()).toEqual(jobs.map(({ id }) => id).sort());
+  expect(listJobs(desk).rows.filter(({ state }) => state !== "done")).toEqual([]);
+  expect(listRoots(desk).rows.filter(({ end }) => end?.outcome !== "done")).toEqual([]);
+  expect(desk.names("jobs/open.board")).toEqual([]);
+});
