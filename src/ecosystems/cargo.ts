@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
+import { findProgram } from "../base/find-program.ts";
 import { isWithin } from "../base/paths.ts";
-import { findProgram } from "../base/programs.ts";
 import type { CacheFolders, CacheLinks, CachePlan, Ecosystem, ProjectFiles } from "./ecosystem.ts";
 import { isNotFound, systemInstall } from "./lack.ts";
 import { listsFolder, tomlTable } from "./toml.ts";

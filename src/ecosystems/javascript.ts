@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { findProgram } from "../base/programs.ts";
+import { findProgram } from "../base/find-program.ts";
 import type { Commands, Ecosystem, Lack, ProjectFiles } from "./ecosystem.ts";
 import { packagesToBuild } from "./js-build.ts";
 import { javascriptCaches } from "./js-caches.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { findProgram } from "../base/programs.ts";
+import { findProgram } from "../base/find-program.ts";
 import type { CacheFolders, CachePlan, ProjectFiles } from "./ecosystem.ts";
 import { packageManagerOf } from "./js-manager.ts";
 import { downloadedTools } from "./tool-folders.ts";

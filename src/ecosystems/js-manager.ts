@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { findProgram } from "../base/programs.ts";
+import { findProgram } from "../base/find-program.ts";
 import { fieldsOf } from "../desk/checks/package-scripts.ts";
 import type { ProjectFiles } from "./ecosystem.ts";
 import { shellWord } from "./shell-text.ts";

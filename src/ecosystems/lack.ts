@@ -1,4 +1,4 @@
-import { findProgram } from "../base/programs.ts";
+import { findProgram } from "../base/find-program.ts";
 
 /** Whether a shell said that it cannot find the program, in the words of dash, bash, zsh or env. */
 export function isNotFound(program: string, output: string): boolean {

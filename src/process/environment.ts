@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { delimiter, isAbsolute } from "node:path";
+import { SESSION_VARIABLES } from "../agents/installed.ts";
 import { isWithin } from "../base/paths.ts";
-import { SESSION_VARIABLES } from "../base/programs.ts";
 import { withoutServiceKeys } from "../base/service-keys.ts";
 import { withOwnCargoBuild } from "../ecosystems/cargo.ts";
 import { withWorktreePython } from "../ecosystems/python-environment.ts";

@@ -10,7 +10,7 @@ import { sourceProgram } from "../support/source-program.ts";
 const ANY = { noun: "record", schema: v.looseObject({}) };
 const WITH_STORE = `
   import * as v from "valibot";
-  import { Store } from "./src/store/store.ts";
+  import { Store } from "../../src/store/store.ts";
   const store = new Store(process.argv[2]);
   const ANY = { noun: "record", schema: v.looseObject({}) };`;
 
@@ -23,7 +23,7 @@ test("a stopped holder keeps its lock, and a killed one frees it at once", async
   const program = sourceProgram(
     world,
     `
-    import { tryLock } from "./src/store/lock.ts";
+    import { tryLock } from "../../src/store/lock.ts";
     console.log(Boolean(tryLock(process.argv[2])));
     setInterval(() => {}, 1000);`,
   );
@@ -50,7 +50,7 @@ test("asking whether a lock is held never keeps another from taking it", async (
   const program = sourceProgram(
     world,
     `
-    import { isLocked } from "./src/store/lock.ts";
+    import { isLocked } from "../../src/store/lock.ts";
     console.log("asking");
     setInterval(() => { for (let n = 0; n < 200; n++) isLocked(process.argv[2]); }, 1);`,
   );

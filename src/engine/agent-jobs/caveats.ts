@@ -1,4 +1,4 @@
-import { keysInUse } from "../../base/programs.ts";
+import { keysInUse } from "../../agents/installed.ts";
 import { unlessRefused } from "../../base/refusal.ts";
 import { readGrants } from "../../process/sandbox/confine.ts";
 import type { Store } from "../../store/store.ts";

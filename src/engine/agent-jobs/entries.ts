@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { runtimeNamed } from "../../agents/adapters.ts";
-import { installedAgents } from "../../base/programs.ts";
+import { installedAgents } from "../../agents/installed.ts";
 import { isDesk } from "../../desk/locate.ts";
 import type { PortfolioEntry } from "../../desk/portfolio.ts";
 import { addToPortfolio, findPortfolio } from "../../desk/portfolio.ts";

@@ -1,8 +1,8 @@
 import { realpathSync, statSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
+import { programVersion } from "../../agents/installed.ts";
 import { textOf } from "../../agents/user-settings.ts";
 import { digest } from "../../base/names.ts";
-import { programVersion } from "../../base/programs.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { dataFolder } from "../../desk/locate.ts";
 import { PORTFOLIO_FILE } from "../../desk/portfolio.ts";

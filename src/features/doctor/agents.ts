@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { installedAgents, keysInUse, programVersion } from "../../base/programs.ts";
+import { installedAgents, keysInUse, programVersion } from "../../agents/installed.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { PORTFOLIO_FILE, type PortfolioEntry } from "../../desk/portfolio.ts";
 import { type Agent, installRemedy, toAgent } from "../../engine/agent-jobs/agents.ts";

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+import { findProgram } from "../../base/find-program.ts";
 import { foldersUpFrom, isWithin } from "../../base/paths.ts";
-import { findProgram } from "../../base/programs.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { fieldsOf } from "../../desk/checks/package-scripts.ts";
 import { tryRead } from "../../store/files.ts";

@@ -2,7 +2,7 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { quote } from "shell-quote";
-import { SESSION_VARIABLES } from "../../../base/programs.ts";
+import { SESSION_VARIABLES } from "../../../agents/installed.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { SERVICE_KEYS } from "../../../base/service-keys.ts";
 import type { Binding } from "../../../desk/mail/binding.ts";

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { isatty } from "node:tty";
-import { SESSION_VARIABLES } from "../../../base/programs.ts";
+import { SESSION_VARIABLES } from "../../../agents/installed.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { withoutServiceKeys } from "../../../base/service-keys.ts";
 import type { Binding } from "../../../desk/mail/binding.ts";

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { findProgram } from "../../../base/programs.ts";
+import { findProgram } from "../../../base/find-program.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { withoutServiceKeys } from "../../../base/service-keys.ts";
 

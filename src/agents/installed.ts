@@ -1,10 +1,9 @@
 import { spawn } from "node:child_process";
-import { accessSync, constants, statSync } from "node:fs";
-import { delimiter, isAbsolute, join, resolve } from "node:path";
-import type { Adapter } from "../agents/adapter.ts";
-import { ADAPTERS } from "../agents/adapters.ts";
+import { findProgram } from "../base/find-program.ts";
+import { withoutServiceKeys } from "../base/service-keys.ts";
 import { signalGroup } from "../git/process.ts";
-import { withoutServiceKeys } from "./service-keys.ts";
+import type { Adapter } from "./adapter.ts";
+import { ADAPTERS } from "./adapters.ts";
 
 const VERSION_DEADLINE_MS = 20_000;
 const VERSION_OUTPUT_LENGTH = 4096;
@@ -14,16 +13,6 @@ const VERSION = /(?<!\d)\d+\.\d+[\w.+-]*/;
 export const SESSION_VARIABLES: string[] = Object.values(ADAPTERS).flatMap(
   (adapter) => adapter.sessionVariables,
 );
-
-/** The full path of a program, named by a path or found on `PATH`. */
-export function findProgram(executable: string, env: NodeJS.ProcessEnv): string | undefined {
-  if (executable.startsWith("~/") && env.HOME) return findProgram(join(env.HOME, executable.slice(2)), env);
-  if (executable.includes("/")) return [resolve(executable)].find(isProgram);
-
-  // A relative entry of PATH would let whatever repository we stand in supply the agent.
-  const folders = (env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
-  return folders.map((folder) => join(folder, executable)).find(isProgram);
-}
 
 /** Portfolio entries for the agents on `PATH` or where `executables` puts them, strongest first. */
 export function installedAgents(
@@ -72,13 +61,4 @@ export function programVersion(
 /** The names of the variables whose key this agent may use in place of the user's subscription. */
 export function keysInUse(adapter: Adapter, env: NodeJS.ProcessEnv): string[] {
   return adapter.keyVariables.filter((name) => env[name]);
-}
-
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }
