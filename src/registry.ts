@@ -1,6 +1,6 @@
 import { Refusal } from "./base/refusal.ts";
 import type { Flow } from "./engine/flow.ts";
-import type { Root } from "./engine/records/run.ts";
+import type { Run } from "./engine/records/run.ts";
 import { ask } from "./features/ask/flow.ts";
 import { backlog } from "./features/backlog/flow.ts";
 import { boardItem } from "./features/board/flow.ts";
@@ -21,12 +21,10 @@ const FLOWS = new Map<string, Flow>([
   ["stages", stages],
 ]);
 
-export function flowOf(root: Root): Flow {
-  const flow = FLOWS.get(root.flow);
+export function flowOf(run: Run): Flow {
+  const flow = FLOWS.get(run.flow);
   if (flow) return flow;
-  throw new Refusal(
-    "unknown-flow",
-    `Run ${root.id} follows the flow ${root.flow}, which this version lacks.`,
-    { hint: "Upgrade Deskmoot." },
-  );
+  throw new Refusal("unknown-flow", `Run ${run.id} follows the flow ${run.flow}, which this version lacks.`, {
+    hint: "Upgrade Deskmoot.",
+  });
 }

@@ -1,7 +1,7 @@
 import { Refusal } from "../base/refusal.ts";
 import { type DeskEvent, listEvents } from "../engine/events/events.ts";
 import { followEvents } from "../engine/events/follow.ts";
-import { listRoots } from "../engine/records/run.ts";
+import { listRuns } from "../engine/records/run.ts";
 import { safeField, toTheSecond } from "../features/workflows/journal/line.ts";
 import { warnOfFaults } from "../store/fault-text.ts";
 import type { Store } from "../store/store.ts";
@@ -26,7 +26,7 @@ export default defineCommand({
     const desk = await context.desk({ orEmpty: true });
     const project = repo === undefined ? undefined : await requireProjectName(desk, repo, context.cwd);
 
-    if (workflow !== undefined) noteIfUnused(context, workflow, listRoots(desk).rows);
+    if (workflow !== undefined) noteIfUnused(context, workflow, listRuns(desk).rows);
 
     const filter = { project, workflow };
     const batches = follow ? followEvents(desk, filter, context.signal) : [listEvents(desk, filter)];

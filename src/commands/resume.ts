@@ -1,12 +1,12 @@
 import { groupBy } from "../base/group-by.ts";
 import { UsageError } from "../base/refusal.ts";
 import { sections } from "../base/text/sections.ts";
-import type { RootState } from "../engine/control.ts";
+import type { RunState } from "../engine/control.ts";
 import { sendOwedEvents } from "../engine/events/notify.ts";
 import type { Verb } from "../engine/records/run.ts";
 import type { RunReport } from "../engine/report.ts";
-import { findRun, onlyRun } from "../engine/runs/find.ts";
-import { takeOverRoot } from "../engine/take-over.ts";
+import { onlyRun, runNamed } from "../engine/runs/find.ts";
+import { takeOverRun } from "../engine/take-over.ts";
 import type { BacklogRow } from "../features/backlog/report.ts";
 import { backlogTable } from "../features/backlog/table.ts";
 import { type Finished, resumeInterrupted } from "../features/resume/interrupted.ts";
@@ -23,7 +23,7 @@ const APPLIES_TO = {
   continue: ["paused", "interrupted"],
   abort: ["paused", "interrupted"],
   answer: ["paused"],
-} satisfies Record<Verb, RootState[]>;
+} satisfies Record<Verb, RunState[]>;
 
 export default defineCommand({
   input: {
@@ -53,8 +53,8 @@ export default defineCommand({
       const name = isVerb(run) && !isVerb(word) ? undefined : words.shift();
       const wish = { ...wishIn(words), maxCost, detach };
       const likelyVerb = wish.verb ?? (maxCost === undefined ? "continue" : "retry");
-      const root = name === undefined ? onlyRun(desk, APPLIES_TO[likelyVerb]) : findRun(desk, name);
-      return resumeOne(context, desk, takeOver ? await takeOverRoot(desk, root, context.env) : root, wish);
+      const named = name === undefined ? onlyRun(desk, APPLIES_TO[likelyVerb]) : runNamed(desk, name);
+      return resumeOne(context, desk, takeOver ? await takeOverRun(desk, named, context.env) : named, wish);
     }),
   text(output, view) {
     const reports = [output].flat();

@@ -3,7 +3,7 @@ import type { TaskRun } from "../desk/tasks/schema.ts";
 import { conduct } from "../engine/conduct.ts";
 import type { Context } from "../engine/context.ts";
 import { type OpenProject, openProject } from "../engine/projects/projects.ts";
-import { newRootId } from "../engine/records/run.ts";
+import { newRunId } from "../engine/records/run.ts";
 import type { RunReport } from "../engine/report.ts";
 import { requireIdle } from "../engine/runs/idle.ts";
 import { inVacantWorktree } from "../engine/runs/vacancy.ts";
@@ -120,7 +120,7 @@ async function subjectOf(
   given: Input,
   context: Context,
 ): Promise<Omit<DeliverRequest, "flags" | "merge">> {
-  const root = newRootId();
+  const root = newRunId();
   if (!given.task) {
     const open = await openProject(desk, given.repo, context);
     return {

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../base/refusal.ts";
-import { rootState } from "../engine/control.ts";
+import { runState } from "../engine/control.ts";
 import { openProject } from "../engine/projects/projects.ts";
-import { readRoot } from "../engine/records/run.ts";
+import { readRun } from "../engine/records/run.ts";
 import { safeField, toTheSecond } from "../features/workflows/journal/line.ts";
 import { gitHubOf } from "../integrations/github/pulls/github.ts";
 import type { WatchEvent, Watcher } from "../integrations/github/watch/followed.ts";
@@ -63,10 +63,10 @@ async function* untilQuiet(watcher: Watcher): AsyncIterable<WatchEvent> {
       return yield* events.filter(({ kind }) => kind === "fault");
     }
 
-    while (begun.some((id) => rootState(desk, readRoot(desk, id)) === "running")) {
+    while (begun.some((id) => runState(desk, readRun(desk, id)) === "running")) {
       await sleep(RUN_POLL_MS, undefined, { signal: context.signal });
     }
-    const dead = begun.find((id) => rootState(desk, readRoot(desk, id)) === "interrupted");
+    const dead = begun.find((id) => runState(desk, readRun(desk, id)) === "interrupted");
     if (dead)
       throw new Refusal("interrupted", `Run ${dead} was interrupted.`, { hint: "deskmoot watch --once" });
   }

@@ -4,20 +4,20 @@ import { branchTip, isAncestor, resolveCommit } from "../git/repository.ts";
 import type { Store } from "../store/store.ts";
 import type { OpenProject } from "./projects/projects.ts";
 import { readJobs } from "./records/job.ts";
-import type { Root } from "./records/run.ts";
+import type { Run } from "./records/run.ts";
 
 /** Refuses to go on with another machine's run while the commits that it made are missing here. */
 export async function requireWorkOf(
   desk: Store,
-  root: Root,
+  run: Run,
   { repository, remote = "origin" }: OpenProject["project"],
 ): Promise<void> {
-  for (const [branch, commits] of commitsByBranch(desk, root)) {
+  for (const [branch, commits] of commitsByBranch(desk, run)) {
     const last = commits.at(-1) ?? "";
     const tip = await branchTip(repository, branch);
     const isKnown = (await resolveCommit(repository, last)) !== undefined;
     // A workflow deletes the branches that it has combined.
-    if (tip === last || (!tip && isKnown && !root.task)) continue;
+    if (tip === last || (!tip && isKnown && !run.task)) continue;
 
     // A tip that the run never saw is somebody's later work, such as a rebase.
     const isBehind = !tip || commits.includes(tip) || (isKnown && (await isAncestor(repository, tip, last)));
@@ -27,17 +27,17 @@ export async function requireWorkOf(
     const fetch = `git fetch ${quote([remote, branch])}:${quote([branch])}`;
     throw new Refusal(
       "branch-elsewhere",
-      `Run ${root.id} worked on another machine, and ${branch} ${state}.`,
+      `Run ${run.id} worked on another machine, and ${branch} ${state}.`,
       {
-        hint: `Push it there, then: ${fetch}. To do without that work: deskmoot job cancel ${root.id} --take-over`,
+        hint: `Push it there, then: ${fetch}. To do without that work: deskmoot job cancel ${run.id} --take-over`,
       },
     );
   }
 }
 
 /** Oldest first. */
-function commitsByBranch(desk: Store, root: Root): Map<string, string[]> {
-  const jobs = readJobs(desk, root.id).sort((a, b) => (a.ended_at ?? "").localeCompare(b.ended_at ?? ""));
+function commitsByBranch(desk: Store, run: Run): Map<string, string[]> {
+  const jobs = readJobs(desk, run.id).sort((a, b) => (a.ended_at ?? "").localeCompare(b.ended_at ?? ""));
   const commits = new Map<string, string[]>();
   for (const { place, result, superseded } of jobs) {
     const commit = result?.delivery?.commit;

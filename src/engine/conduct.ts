@@ -9,44 +9,44 @@ import { flowOf } from "../registry.ts";
 import { acquireLock, type Lock, withLock } from "../store/lock.ts";
 import type { Store } from "../store/store.ts";
 import { caveatsAhead } from "./agent-jobs/caveats.ts";
-import type { HeldRoot } from "./conductor.ts";
+import type { HeldRun } from "./conductor.ts";
 import type { Context } from "./context.ts";
 import { sendOwedEvents } from "./events/notify.ts";
 import { actionsOf } from "./injected-actions.ts";
 import { progressReporter } from "./progress.ts";
 import { listJobs } from "./records/job.ts";
-import { createRoot, type Root, type RootSpec, readRoot, rootLockFile } from "./records/run.ts";
+import { createRun, type Run, type RunSpec, readRun, runLockFile } from "./records/run.ts";
 import { type RunReport, reportRun } from "./report.ts";
 import { requireSandboxFor } from "./require-sandbox.ts";
-import { isActive, RootPlan } from "./run-plan.ts";
+import { isActive, RunPlan } from "./run-plan.ts";
 import { Runner } from "./runner.ts";
 import type { Surroundings } from "./work.ts";
 
-/** Records a root and its first steps. It is locked first, so that no `resume` takes it for abandoned. */
-export async function beginRoot(context: Context, desk: Store, spec: RootSpec): Promise<HeldRoot> {
+/** Records a run and its first steps. It is locked first, so that no `resume` takes it for abandoned. */
+export async function beginRun(context: Context, desk: Store, spec: RunSpec): Promise<HeldRun> {
   await requireSandboxFor(context, desk, spec);
-  const lock = await acquireLock(rootLockFile(desk, spec.id));
+  const lock = await acquireLock(runLockFile(desk, spec.id));
   try {
-    return { root: runnerOf(context, desk, createRoot(desk, spec)).plan(), lock };
+    return { run: runnerOf(context, desk, createRun(desk, spec)).plan(), lock };
   } catch (error) {
     lock.release();
     throw error;
   }
 }
 
-/** Runs a root here to its end, or hands it to a process of its own. */
+/** Runs a run here to its end, or hands it to a process of its own. */
 export async function conduct(
   context: Context,
   desk: Store,
-  { root, lock }: HeldRoot,
+  { run, lock }: HeldRun,
   options: { detach?: boolean } = {},
 ): Promise<RunReport> {
-  let last = root;
+  let last = run;
   try {
-    if (!root.end) await requireSandboxFor(context, desk, root);
-    last = withQueueOnRecord(context, desk, root);
+    if (!run.end) await requireSandboxFor(context, desk, run);
+    last = withQueueOnRecord(context, desk, run);
     context.fleet?.sweep(desk);
-    if (options.detach && !root.end && !root.board) detach(context, desk, { root, lock });
+    if (options.detach && !run.end && !run.board) detach(context, desk, { run, lock });
     else last = await runnerOf(context, desk, last).run();
   } finally {
     lock.release();
@@ -57,21 +57,21 @@ export async function conduct(
   return reportRun(desk, last);
 }
 
-/** Lets a root that is left to the board go on or end. Whoever ends one of its jobs calls this. */
-export async function settleRoot(desk: Store, id: string, { commit = true } = {}): Promise<Root> {
-  const root = readRoot(desk, id);
-  if (root.end || !root.board) return root;
+/** Lets a run that is left to the board go on or end. Whoever ends one of its jobs calls this. */
+export async function settleRun(desk: Store, id: string, { commit = true } = {}): Promise<Run> {
+  const run = readRun(desk, id);
+  if (run.end || !run.board) return run;
 
-  const flow = flowOf(root);
+  const flow = flowOf(run);
   // Whoever ends the last active job sees none here, so somebody always asks.
-  if (flow.settles && listJobs(desk, id).rows.some(isActive)) return root;
+  if (flow.settles && listJobs(desk, id).rows.some(isActive)) return run;
 
-  const settled = await withLock(rootLockFile(desk, id), async () => new RootPlan(desk, id, flow).advance());
+  const settled = await withLock(runLockFile(desk, id), async () => new RunPlan(desk, id, flow).advance());
   if (commit) await commitIfEnded(desk, settled);
   return settled;
 }
 
-async function commitIfEnded(desk: Store, { id, end }: Root): Promise<void> {
+async function commitIfEnded(desk: Store, { id, end }: Run): Promise<void> {
   if (!end) return;
   await commitDesk(desk, `Record ${id}: ${end.outcome}`);
   await keepWithinCaps(desk);
@@ -84,33 +84,33 @@ export function surroundingsOf(context: Context, desk: Store): Surroundings {
     env,
     signal,
     reporter: progressReporter(context, desk),
-    actions: actionsOf(context, { beginRoot, conduct }),
+    actions: actionsOf(context, { beginRun, conduct }),
     askPane: agentInPane,
     fleet: context.fleet,
   };
 }
 
-function runnerOf(context: Context, desk: Store, root: Root): Runner {
-  return new Runner(surroundingsOf(context, desk), root, flowOf(root));
+function runnerOf(context: Context, desk: Store, run: Run): Runner {
+  return new Runner(surroundingsOf(context, desk), run, flowOf(run));
 }
 
 const INHERITED_LOCK_FD = 3;
 
-/** The child inherits the lock, so the root never looks abandoned in between. */
-function detach(context: Context, desk: Store, { root, lock }: HeldRoot): void {
+/** The child inherits the lock, so the run never looks abandoned in between. */
+function detach(context: Context, desk: Store, { run, lock }: HeldRun): void {
   // A fleet's agents have their workers' keys. What cannot be read is for the runner to report.
-  const caveats = context.fleet ? [] : unlessRefused(() => caveatsAhead(desk, root.id, context.env));
+  const caveats = context.fleet ? [] : unlessRefused(() => caveatsAhead(desk, run.id, context.env));
   for (const caveat of caveats ?? []) context.note(caveat);
 
   const [program = process.execPath, ...args] = context.selfCommand;
-  const log = openSync(desk.local("runners", `${root.id}.log`), "a");
+  const log = openSync(desk.local("runners", `${run.id}.log`), "a");
   try {
-    spawn(program, [...args, "resume", root.id, "--root", desk.root], {
+    spawn(program, [...args, "resume", run.id, "--root", desk.root], {
       cwd: desk.root,
       // Only a command that takes a queue hands one on.
       env: {
         ...context.env,
-        DESKMOOT_DETACHED: root.id,
+        DESKMOOT_DETACHED: run.id,
         ...(!context.fleet && { DESKMOOT_QUEUE: undefined }),
       },
       detached: true,
@@ -121,7 +121,7 @@ function detach(context: Context, desk: Store, { root, lock }: HeldRoot): void {
   }
 }
 
-/** The lock that `detach` passed to this process, if it passed one for this root. */
+/** The lock that `detach` passed to this process, if it passed one for this run. */
 export function inheritedLock({ env }: Context, id: string): Lock | undefined {
   if (env.DESKMOOT_DETACHED !== id) return undefined;
 

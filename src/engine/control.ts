@@ -7,33 +7,25 @@ import { processState } from "../process/state.ts";
 import { trimOutput } from "../process/trim.ts";
 import { isLocked } from "../store/lock.ts";
 import type { Store } from "../store/store.ts";
-import { findChildRoot } from "./records/child-run.ts";
-import { isOver, jobFolder, pendingState, readJobs, rootOf, updateJob } from "./records/job.ts";
+import { findChildRun } from "./records/child-run.ts";
+import { isOver, jobFolder, pendingState, readJobs, runIdOf, updateJob } from "./records/job.ts";
 import type { Job } from "./records/job-schema.ts";
 import { belongsElsewhere, isForeign, requireOwn } from "./records/ownership.ts";
-import {
-  endRoot,
-  findRoot,
-  type Root,
-  type RootRow,
-  rootLockFile,
-  updateRoot,
-  type Verb,
-} from "./records/run.ts";
+import { endRun, findRun, type Run, type RunRow, runLockFile, updateRun, type Verb } from "./records/run.ts";
 import { settledJobs } from "./records/settled.ts";
 
-export type RootState =
-  NonNullable<Root["end"]>["outcome"] | "running" | "interrupted" | "elsewhere" | "queued" | "outside";
+export type RunState =
+  NonNullable<Run["end"]>["outcome"] | "running" | "interrupted" | "elsewhere" | "queued" | "outside";
 
-export function rootState(desk: Store, root: RootRow): RootState {
-  if (root.end) return root.end.outcome;
-  if (root.outside) return "outside";
-  if (root.board) return "queued";
-  if (isLocked(rootLockFile(desk, root.id))) return "running";
-  if (isForeign(desk, root)) return "elsewhere";
+export function runState(desk: Store, run: RunRow): RunState {
+  if (run.end) return run.end.outcome;
+  if (run.outside) return "outside";
+  if (run.board) return "queued";
+  if (isLocked(runLockFile(desk, run.id))) return "running";
+  if (isForeign(desk, run)) return "elsewhere";
 
   // A runner records the end before it frees the lock, and may have done both since `root` was read.
-  return findRoot(desk, root.id)?.end?.outcome ?? "interrupted";
+  return findRun(desk, run.id)?.end?.outcome ?? "interrupted";
 }
 
 /** The folders of all the processes that a job has started on this machine. */
@@ -49,9 +41,9 @@ export function hasLiveProcess(desk: Store, id: string): boolean {
 
 /** A cancel reaches no process on another machine, and would free the work to be done a second time. */
 function requireStoppable(desk: Store, id: string): void {
-  const root = findRoot(desk, rootOf(id));
-  if (!root || root.end || root.outside || !isForeign(desk, root)) return;
-  throw belongsElsewhere(root, `job cancel ${id}`);
+  const run = findRun(desk, runIdOf(id));
+  if (!run || run.end || run.outside || !isForeign(desk, run)) return;
+  throw belongsElsewhere(run, `job cancel ${id}`);
 }
 
 /** The record changes first, so that a runner which sees the process end knows why. */
@@ -70,26 +62,26 @@ export async function cancelJob(desk: Store, id: string): Promise<Job> {
   // Its runner may be gone, and then nobody else finishes its logs.
   rememberJobSecrets(desk, id, process.env);
   for (const folder of folders) unlessSystemError(() => trimOutput(folder));
-  if (job.action === "deliver") await cancelChildRoot(desk, id);
+  if (job.action === "deliver") await cancelChildRun(desk, id);
   return job;
 }
 
 export const CANCELLED_WITH_BACKLOG = "It was cancelled through its backlog.";
 
 /** Ends the run that a `deliver` job conducts, if that is under way. */
-export async function cancelChildRoot(desk: Store, job: string): Promise<void> {
-  const child = findChildRoot(desk, job);
-  if (child && !child.end) await cancelRoot(desk, child.id, CANCELLED_WITH_BACKLOG);
+export async function cancelChildRun(desk: Store, job: string): Promise<void> {
+  const child = findChildRun(desk, job);
+  if (child && !child.end) await cancelRun(desk, child.id, CANCELLED_WITH_BACKLOG);
 }
 
-/** Ends a root that is open or paused, and all its work. The worktree stays. */
-export async function cancelRoot(desk: Store, id: string, reason: string): Promise<Root> {
+/** Ends a run that is open or paused, and all its work. The worktree stays. */
+export async function cancelRun(desk: Store, id: string, reason: string): Promise<Run> {
   requireStoppable(desk, id);
   const end = { outcome: "failed", reason } as const;
-  updateRoot(desk, id, (root) =>
-    root.end?.outcome === "paused" ? { ...root, end: { ...root.end, ...end, hint: undefined } } : root,
+  updateRun(desk, id, (run) =>
+    run.end?.outcome === "paused" ? { ...run, end: { ...run.end, ...end, hint: undefined } } : run,
   );
-  const root = endRoot(desk, id, end);
+  const run = endRun(desk, id, end);
 
   for (const job of readJobs(desk, id)) {
     if (isOver(job)) continue;
@@ -97,7 +89,7 @@ export async function cancelRoot(desk: Store, id: string, reason: string): Promi
       if (!(error instanceof Refusal && error.code === "finished")) throw error;
     });
   }
-  return root;
+  return run;
 }
 
 /** A failed or cancelled job, given another go. Any other comes back as it is. */
@@ -116,23 +108,23 @@ export function retried(job: Job, instructions?: string): Job {
 }
 
 /**
- * Opens a paused or failed root again. `text` answers its question, or goes to the jobs that are retried or
- * approved. Only a root that ended in a pause has asked for approval, so only there is it given.
+ * Opens a paused or failed run again. `text` answers its question, or goes to the jobs that are retried or
+ * approved. Only a run that ended in a pause has asked for approval, so only there is it given.
  */
-export function reopenRoot(
+export function reopenRun(
   desk: Store,
-  root: Root,
+  run: Run,
   text: string | undefined,
   { approve = true, verb }: { approve?: boolean; verb?: Verb } = {},
-): Root {
-  requireOwn(desk, root);
-  releaseJobs(desk, root, text, approve && root.end?.outcome === "paused");
-  return answerRoot(desk, root.id, { verb, text });
+): Run {
+  requireOwn(desk, run);
+  releaseJobs(desk, run, text, approve && run.end?.outcome === "paused");
+  return answerRun(desk, run.id, { verb, text });
 }
 
-function releaseJobs(desk: Store, root: Root, text: string | undefined, approves: boolean): void {
-  const jobs = readJobs(desk, root.id);
-  const settled = settledJobs(root, jobs);
+function releaseJobs(desk: Store, run: Run, text: string | undefined, approves: boolean): void {
+  const jobs = readJobs(desk, run.id);
+  const settled = settledJobs(run, jobs);
 
   for (const { id, state, superseded } of jobs) {
     if (superseded || settled.has(id)) continue;
@@ -143,9 +135,9 @@ function releaseJobs(desk: Store, root: Root, text: string | undefined, approves
   }
 }
 
-/** Opens a root again with what a person said to its question, and leaves its jobs as they are. */
-export function answerRoot(desk: Store, id: string, { verb, text }: { verb?: Verb; text?: string }): Root {
-  return updateRoot(desk, id, (current) => {
+/** Opens a run again with what a person said to its question, and leaves its jobs as they are. */
+export function answerRun(desk: Store, id: string, { verb, text }: { verb?: Verb; text?: string }): Run {
+  return updateRun(desk, id, (current) => {
     requireOwn(desk, current);
     const question = current.end?.question;
     const answers = question

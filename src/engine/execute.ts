@@ -15,7 +15,7 @@ import { asObstacle, despiteMishaps } from "./mishaps.ts";
 import { failureFrom } from "./records/attempt.ts";
 import { isOver } from "./records/job.ts";
 import type { Job } from "./records/job-schema.ts";
-import type { Root } from "./records/run.ts";
+import type { Run } from "./records/run.ts";
 import { trimAttempts } from "./trim-attempts.ts";
 import { watchingForChanges } from "./unconfined/watch.ts";
 import {
@@ -44,8 +44,8 @@ const ACTIONS: Actions = {
 };
 
 /** Runs a job here and records how it ended. An interrupted job is ready again. */
-export async function execute(surroundings: Surroundings, root: Root, ready: Job): Promise<Job> {
-  const work = new Work(surroundings, root, ready);
+export async function execute(surroundings: Surroundings, run: Run, ready: Job): Promise<Job> {
+  const work = new Work(surroundings, run, ready);
   // A job that was cancelled meanwhile stays cancelled.
   const advance = (change: (job: Job) => Job): void =>
     work.update((job) => (isOver(job) ? job : change(job)));
@@ -66,7 +66,7 @@ export async function execute(surroundings: Surroundings, root: Root, ready: Job
     const result = withCodePassedOn(work.job, own);
     advance((job) => ({ ...withAttemptEnded(job, attempt), state: "done", ended_at: now(), result }));
   } catch (error) {
-    const obstacle = asObstacle(error, work.job.board ? undefined : work.root.id);
+    const obstacle = asObstacle(error, work.job.board ? undefined : work.run.id);
     if (work.signal.aborted) {
       advance((job) => ({ ...job, state: "ready" }));
     } else if (obstacle) {
@@ -85,9 +85,9 @@ export async function execute(surroundings: Surroundings, root: Root, ready: Job
 
 /** An agent or its code runs only in a sandbox that is proven, or else is watched. */
 async function guarded(work: Work, action: Action): Promise<Outcome> {
-  const { desk, env, root, job } = work;
+  const { desk, env, run, job } = work;
   if (!runsAgentOrItsCode(job)) return action(work);
-  if (!readGrants({ desk, env, project: root.project })) return watchingForChanges(work, action);
+  if (!readGrants({ desk, env, project: run.project })) return watchingForChanges(work, action);
 
   const fault = await findSandboxFault(env);
   if (fault) throw noSandbox(fault);

@@ -1,16 +1,16 @@
 import type { TaskChange } from "../desk/tasks/changes.ts";
 import type { Job, JobSpec } from "./records/job-schema.ts";
-import type { End, Root, RootEvent } from "./records/run.ts";
+import type { End, Run, RunEvent } from "./records/run.ts";
 
 /** Each step can be applied twice without harm, and they are applied in order. */
-export type Step = { add: JobSpec } | { task: TaskChange } | { event: RootEvent } | { end: End };
+export type Step = { add: JobSpec } | { task: TaskChange } | { event: RunEvent } | { end: End };
 
 /**
  * A policy that says what comes next. It is pure: the same records give the same steps, so any runner
- * can take a root over at any point. No steps means "wait for the jobs under way".
+ * can take a run over at any point. No steps means "wait for the jobs under way".
  */
 export interface Flow {
-  (root: Root, jobs: ReadonlyMap<string, Job>): Step[];
+  (run: Run, jobs: ReadonlyMap<string, Job>): Step[];
   /** Its graph is fixed, so it is asked only at the start and when no job can run. */
   settles?: boolean;
 }

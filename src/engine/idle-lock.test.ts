@@ -4,24 +4,24 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { tryLock } from "../store/lock.ts";
 import { Store } from "../store/store.ts";
-import { answerRoot } from "./control.ts";
+import { answerRun } from "./control.ts";
 import { lockIfIdle } from "./idle-lock.ts";
-import { createRoot, endRoot, rootLockFile } from "./records/run.ts";
+import { createRun, endRun, runLockFile } from "./records/run.ts";
 
 test("a runner that has recorded its end is waited for, and one at work is not", async () => {
   const desk = new Store(mkdtempSync(join(tmpdir(), "deskmoot-idle-")));
   onTestFinished(() => rmSync(desk.root, { recursive: true }));
-  const open = createRoot(desk, { id: "run-1", flow: "ask", title: "Ask", options: {} });
-  const runner = tryLock(rootLockFile(desk, open.id));
+  const open = createRun(desk, { id: "run-1", flow: "ask", title: "Ask", options: {} });
+  const runner = tryLock(runLockFile(desk, open.id));
   expect(await lockIfIdle(desk, open)).toBeUndefined();
 
-  const ended = endRoot(desk, open.id, { outcome: "failed" });
+  const ended = endRun(desk, open.id, { outcome: "failed" });
   const [first, second] = [lockIfIdle(desk, ended), lockIfIdle(desk, ended)];
   runner?.release();
   const lock = await Promise.race([first, second]);
   expect(lock).toBeDefined();
 
-  answerRoot(desk, open.id, {});
+  answerRun(desk, open.id, {});
   lock?.release();
   expect([await first, await second]).toContain(undefined);
 });

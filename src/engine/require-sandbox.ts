@@ -4,7 +4,7 @@ import { findSandboxFault, noSandbox } from "../process/sandbox/probe.ts";
 import { turnedOffFile, turnOffHere } from "../process/sandbox/turned-off.ts";
 import type { Store } from "../store/store.ts";
 import type { Context } from "./context.ts";
-import type { RootSpec } from "./records/run.ts";
+import type { RunSpec } from "./records/run.ts";
 
 const OFFER = "Go on without a sandbox on this machine, from now on? Jobs will have all your rights.";
 
@@ -23,11 +23,11 @@ export async function requireSandbox(context: Context, desk: Store, project?: st
 }
 
 /** The same, if the run has anything to confine on this machine. */
-export async function requireSandboxFor(context: Context, desk: Store, run: RootSpec): Promise<void> {
+export async function requireSandboxFor(context: Context, desk: Store, run: RunSpec): Promise<void> {
   if (confinesHere(context, run)) await requireSandbox(context, desk, run.project);
 }
 
-function confinesHere({ fleet }: Context, run: RootSpec): boolean {
+function confinesHere({ fleet }: Context, run: RunSpec): boolean {
   if (run.board || run.outside || (fleet && !run.site)) return false;
   if (run.flow === "discard") return Boolean(run.site?.teardown.length);
   if (run.flow !== STAGES_FLOW) return true;

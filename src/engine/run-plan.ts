@@ -9,20 +9,12 @@ import { asObstacle } from "./mishaps.ts";
 import { isPending, Planner } from "./planner.ts";
 import { addJob, foreignNeeds, jobId, readJob, readJobs } from "./records/job.ts";
 import type { Job } from "./records/job-schema.ts";
-import {
-  endRoot,
-  type Root,
-  readRoot,
-  recordEvent,
-  requireTask,
-  rootStamp,
-  updateRoot,
-} from "./records/run.ts";
+import { endRun, type Run, readRun, recordEvent, requireTask, runStamp, updateRun } from "./records/run.ts";
 
-/** One root's records, and what its flow makes of them. Whoever makes one holds that root's lock. */
-export class RootPlan {
+/** One run's records, and what its flow makes of them. Whoever makes one holds that run's lock. */
+export class RunPlan {
   readonly planner: Planner<Job>;
-  private seen: { stamp: string; root: Root };
+  private seen: { stamp: string; run: Run };
   private readonly foreign = new Set<string>();
 
   constructor(
@@ -30,23 +22,23 @@ export class RootPlan {
     private readonly id: string,
     private readonly flow: Flow,
   ) {
-    this.seen = { stamp: rootStamp(desk, id), root: compact(readRoot(desk, id)) };
-    this.planner = new Planner(readJobs(desk, id), this.seen.root.parallel);
+    this.seen = { stamp: runStamp(desk, id), run: compact(readRun(desk, id)) };
+    this.planner = new Planner(readJobs(desk, id), this.seen.run.parallel);
   }
 
-  /** The root as it is on file. It may hold a large graph, so it is read again only once it has changed. */
-  get root(): Root {
-    const stamp = rootStamp(this.desk, this.id);
-    if (stamp !== this.seen.stamp) this.seen = { stamp, root: compact(readRoot(this.desk, this.id)) };
-    return this.seen.root;
+  /** The run as it is on file. It may hold a large graph, so it is read again only once it has changed. */
+  get run(): Run {
+    const stamp = runStamp(this.desk, this.id);
+    if (stamp !== this.seen.stamp) this.seen = { stamp, run: compact(readRun(this.desk, this.id)) };
+    return this.seen.run;
   }
 
   /** Asks the flow what comes next and records it, starting nothing. */
-  advance(): Root {
+  advance(): Run {
     try {
-      while (!this.root.end) {
+      while (!this.run.end) {
         const size = this.size;
-        this.applyAll(this.flow(this.root, this.ownJobs()));
+        this.applyAll(this.flow(this.run, this.ownJobs()));
 
         // Nothing wakes a runner after an event, or after new jobs of which none can run.
         const grew = this.size > size;
@@ -55,15 +47,15 @@ export class RootPlan {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
 
-      const obstacle = asObstacle(error, this.root.board ? undefined : this.id);
+      const obstacle = asObstacle(error, this.run.board ? undefined : this.id);
       if (obstacle) throw obstacle;
-      endRoot(this.desk, this.id, { outcome: "failed", reason: error.message, hint: error.hint });
+      endRun(this.desk, this.id, { outcome: "failed", reason: error.message, hint: error.hint });
     }
-    return this.root;
+    return this.run;
   }
 
   private get size(): number {
-    return this.planner.jobs.size + (this.root.events?.length ?? 0);
+    return this.planner.jobs.size + (this.run.events?.length ?? 0);
   }
 
   /** Takes in what other processes did to the jobs that have not started, such as a cancel. */
@@ -73,7 +65,7 @@ export class RootPlan {
     }
   }
 
-  /** Needs in other roots decide states here, but are neither shown to the flow nor started. */
+  /** Needs in other runs decide states here, but are neither shown to the flow nor started. */
   private ownJobs(): ReadonlyMap<string, Job> {
     const { jobs } = this.planner;
     for (const need of foreignNeeds(this.desk, [...jobs.values()])) {
@@ -93,18 +85,18 @@ export class RootPlan {
   }
 
   private apply(step: Step): void {
-    const { root } = this.seen;
+    const { run } = this.seen;
     if ("add" in step) {
       const isKnown = this.planner.jobs.has(jobId(this.id, step.add.key));
-      if (!isKnown) this.planner.record(addJob(this.desk, root, step.add));
+      if (!isKnown) this.planner.record(addJob(this.desk, run, step.add));
     } else if ("task" in step) {
-      const made = step.task.kind === "claim" && root.task === undefined ? step.task.id : undefined;
-      if (made) updateRoot(this.desk, this.id, (current) => ({ ...current, task: made }));
-      applyTaskChange(this.desk, requireTask(this.root), withPreparation(step.task, root));
+      const made = step.task.kind === "claim" && run.task === undefined ? step.task.id : undefined;
+      if (made) updateRun(this.desk, this.id, (current) => ({ ...current, task: made }));
+      applyTaskChange(this.desk, requireTask(this.run), withPreparation(step.task, run));
     } else if ("event" in step) {
       recordEvent(this.desk, this.id, step.event);
     } else {
-      endRoot(this.desk, this.id, step.end);
+      endRun(this.desk, this.id, step.end);
     }
   }
 }

@@ -3,8 +3,8 @@ import { execute } from "./execute.ts";
 import type { Flow } from "./flow.ts";
 import { readJob, readJobs } from "./records/job.ts";
 import type { Job } from "./records/job-schema.ts";
-import type { Root } from "./records/run.ts";
-import { RootPlan } from "./run-plan.ts";
+import type { Run } from "./records/run.ts";
+import { RunPlan } from "./run-plan.ts";
 import { type Reporter, type Surroundings, Work } from "./work.ts";
 import { withdrawCopies } from "./workspaces/idle-copies.ts";
 import { SpareTree } from "./workspaces/spare-tree.ts";
@@ -12,9 +12,9 @@ import { SpareTree } from "./workspaces/spare-tree.ts";
 const CANCEL_POLL_MS = 250;
 const SILENT: Reporter = { started() {}, activity() {}, ended() {}, notice() {} };
 
-/** Plans and runs one root. Whoever makes a runner holds that root's lock. */
+/** Plans and runs one run. Whoever makes a runner holds that run's lock. */
 export class Runner {
-  private readonly rootPlan: RootPlan;
+  private readonly runPlan: RunPlan;
   private readonly running = new Map<string, { job: Job; stop: AbortController; over: Promise<void> }>();
   private readonly spare: SpareTree;
   private wake = (): void => {};
@@ -22,23 +22,23 @@ export class Runner {
 
   constructor(
     private readonly surroundings: Surroundings,
-    root: Root,
+    run: Run,
     private readonly flow: Flow,
   ) {
-    this.rootPlan = new RootPlan(surroundings.desk, root.id, flow);
-    this.spare = new SpareTree(surroundings, root);
+    this.runPlan = new RunPlan(surroundings.desk, run.id, flow);
+    this.spare = new SpareTree(surroundings, run);
   }
 
   /** Asks the flow what comes next and records it, starting nothing. */
-  plan(): Root {
-    return this.rootPlan.advance();
+  plan(): Run {
+    return this.runPlan.advance();
   }
 
-  /** Runs until the root ends. After an interruption it is still open, and so is one left to the board. */
-  async run(): Promise<Root> {
-    const { root } = this.rootPlan;
-    if (root.outside) return root;
-    if (root.board) return this.plan();
+  /** Runs until the run ends. After an interruption it is still open, and so is one left to the board. */
+  async run(): Promise<Run> {
+    const { run } = this.runPlan;
+    if (run.outside) return run;
+    if (run.board) return this.plan();
 
     const { signal } = this.surroundings;
     const stopAll = (): void => {
@@ -55,13 +55,13 @@ export class Runner {
       signal.removeEventListener("abort", stopAll);
       clearInterval(poll);
       await this.spare.discard();
-      await this.leaveWorktrees(root);
+      await this.leaveWorktrees(run);
     }
-    return this.rootPlan.root;
+    return this.runPlan.run;
   }
 
   /** However the run ends, its worktrees are idle from now on. What cannot be done here is left to `gc`. */
-  private async leaveWorktrees({ id, site }: Root): Promise<void> {
+  private async leaveWorktrees({ id, site }: Run): Promise<void> {
     const { desk, reporter } = this.surroundings;
     if (!site || site.copy.length === 0) return;
     try {
@@ -76,9 +76,9 @@ export class Runner {
     const { signal } = this.surroundings;
 
     for (let asks = true; !signal.aborted; ) {
-      const root = asks ? this.plan() : this.rootPlan.root;
-      if (root.end) return;
-      this.startReady(root);
+      const run = asks ? this.plan() : this.runPlan.run;
+      if (run.end) return;
+      this.startReady(run);
 
       if (this.running.size > 0) {
         await new Promise<void>((resolve) => {
@@ -87,8 +87,8 @@ export class Runner {
         if (this.faults.length > 0) return this.giveUp();
         asks = !this.flow.settles;
       } else {
-        if (asks) throw new Error(`Run ${root.id} is open but has nothing to do.`);
-        this.rootPlan.rereadPending();
+        if (asks) throw new Error(`Run ${run.id} is open but has nothing to do.`);
+        this.runPlan.rereadPending();
         asks = true;
       }
     }
@@ -101,18 +101,18 @@ export class Runner {
     throw this.faults[0];
   }
 
-  private startReady(root: Root): void {
-    const { planner } = this.rootPlan;
-    for (let job = planner.take(); job; job = planner.take()) this.start(root, job);
+  private startReady(run: Run): void {
+    const { planner } = this.runPlan;
+    for (let job = planner.take(); job; job = planner.take()) this.start(run, job);
   }
 
-  private start(root: Root, job: Job): void {
+  private start(run: Run, job: Job): void {
     const stop = new AbortController();
     const executor = this.surroundings.fleet ?? { execute };
     const over = executor
-      .execute({ ...this.surroundings, signal: stop.signal, spare: this.spare }, root, job)
+      .execute({ ...this.surroundings, signal: stop.signal, spare: this.spare }, run, job)
       .then((ended) => {
-        this.rootPlan.planner.record(ended);
+        this.runPlan.planner.record(ended);
         this.running.delete(job.id);
         this.wake();
       })
@@ -121,15 +121,15 @@ export class Runner {
         this.wake();
       });
     this.running.set(job.id, { job, stop, over });
-    this.prepareCheck(root, job);
+    this.prepareCheck(run, job);
   }
 
   /** A driver's turn is followed by a check, whose tree can be made meanwhile. */
-  private prepareCheck(root: Root, job: Job): void {
+  private prepareCheck(run: Run, job: Job): void {
     const { action, place } = job;
     if (action !== "implement" || place?.kind !== "branch" || place.checks.length === 0) return;
-    if (this.surroundings.fleet || root.site?.quarantine) return;
-    this.spare.prepare(new Work({ ...this.surroundings, reporter: SILENT }, root, job), place);
+    if (this.surroundings.fleet || run.site?.quarantine) return;
+    this.spare.prepare(new Work({ ...this.surroundings, reporter: SILENT }, run, job), place);
   }
 
   /** A cancel comes from another process, and may find the job waiting rather than running a program. */

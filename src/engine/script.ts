@@ -3,7 +3,7 @@ import type { Flow, Step } from "./flow.ts";
 import { isOver, jobId } from "./records/job.ts";
 import type { Job, JobSpec } from "./records/job-schema.ts";
 import type { JobResult } from "./records/result.ts";
-import type { End, Root, Verb } from "./records/run.ts";
+import type { End, Run, Verb } from "./records/run.ts";
 
 export type DoneJob = Job & { result: JobResult };
 
@@ -17,8 +17,8 @@ class Suspension {
  * its start at every event. Jobs that are done answer at once, and the first that is not suspends it.
  */
 export function scripted(story: (script: Script) => End): Flow {
-  return (root, jobs) => {
-    const script = new Script(root, jobs);
+  return (run, jobs) => {
+    const script = new Script(run, jobs);
     return unlessSuspended(() => script.finish(story(script)));
   };
 }
@@ -39,7 +39,7 @@ export class Script {
   private asked = 0;
 
   constructor(
-    readonly root: Root,
+    readonly run: Run,
     private readonly jobs: ReadonlyMap<string, Job>,
   ) {}
 
@@ -50,12 +50,12 @@ export class Script {
 
   /** How the person last resumed it. */
   get lastVerb(): Verb | undefined {
-    return this.root.answers?.find(({ question }) => question === `q${this.asked}`)?.verb;
+    return this.run.answers?.find(({ question }) => question === `q${this.asked}`)?.verb;
   }
 
   /** Whether this run takes a step that came with that version of the flows. */
   since(version: number): boolean {
-    return (this.root.flow_version ?? 1) >= version;
+    return (this.run.flow_version ?? 1) >= version;
   }
 
   /** Steps apply in order, so a change is dropped as applied once the job or question after it is on record. */
@@ -63,13 +63,13 @@ export class Script {
     this.pending.push({ task: change });
   }
 
-  run(spec: JobSpec): DoneJob {
+  job(spec: JobSpec): DoneJob {
     return this.all([spec])[0] as DoneJob;
   }
 
-  /** Runs the jobs side by side. If one fails, the root fails once the others have ended. */
+  /** Runs the jobs side by side. If one fails, the run fails once the others have ended. */
   all(specs: JobSpec[]): DoneJob[] {
-    const found = specs.map(({ key }) => this.jobs.get(jobId(this.root.id, key)));
+    const found = specs.map(({ key }) => this.jobs.get(jobId(this.run.id, key)));
     if (specs.some(({ key }, index) => found[index] && !this.visited.has(key))) this.pending = [];
     for (const { key } of specs) this.visited.add(key);
 
@@ -86,20 +86,20 @@ export class Script {
 
   /** Hands over to a policy that plans jobs of its own, such as a tree, until it has an outcome. */
   follow<Outcome>(
-    policy: (root: Root, jobs: ReadonlyMap<string, Job>) => { steps: Step[] } | { outcome: Outcome },
+    policy: (run: Run, jobs: ReadonlyMap<string, Job>) => { steps: Step[] } | { outcome: Outcome },
   ): Outcome {
     // Any job that the story has not come to is the policy's, or later still.
     if (this.jobs.size > this.visited.size) this.pending = [];
 
-    const growth = policy(this.root, this.jobs);
+    const growth = policy(this.run, this.jobs);
     if ("steps" in growth) throw new Suspension([...this.pending, ...growth.steps]);
     return growth.outcome;
   }
 
-  /** Ends the root until a person resumes it, and then gives what they said, which may be nothing. */
+  /** Ends the run until a person resumes it, and then gives what they said, which may be nothing. */
   ask(end: End): string {
     const question = `q${++this.asked}`;
-    const answer = this.root.answers?.find((each) => each.question === question);
+    const answer = this.run.answers?.find((each) => each.question === question);
     if (!answer) throw new Suspension(this.finish({ ...end, question }));
 
     this.pending = [];
@@ -111,7 +111,7 @@ export class Script {
   }
 
   private failure({ id, failure }: Job): End {
-    const resume = `deskmoot resume ${this.root.id}`;
+    const resume = `deskmoot resume ${this.run.id}`;
     if (!failure) return { outcome: "failed", reason: `Job ${id} was cancelled.`, hint: resume };
 
     const { hint = resume } = failure;

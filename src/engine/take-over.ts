@@ -9,11 +9,11 @@ import type { Store } from "../store/store.ts";
 import { requireWorkOf } from "./carried-work.ts";
 import { isAway, isGone } from "./projects/clones.ts";
 import { foundAround, type OpenProject, openKnownProject } from "./projects/projects.ts";
-import { findChildRoot } from "./records/child-run.ts";
+import { findChildRun } from "./records/child-run.ts";
 import { readJobs, updateJob } from "./records/job.ts";
 import type { Job } from "./records/job-schema.ts";
 import { isForeign } from "./records/ownership.ts";
-import { type Root, updateRoot } from "./records/run.ts";
+import { type Run, updateRun } from "./records/run.ts";
 
 const PATH_FIELDS = new Set(["repository", "checkout", "worktrees", "worktree"]);
 
@@ -23,27 +23,27 @@ type Move = (path: string) => string;
  * Makes a run of a machine that is gone this one's, with this one's paths. Its own record changes last, so
  * that a kill leaves it to be taken over again.
  */
-export async function takeOverRoot(
+export async function takeOverRun(
   desk: Store,
-  root: Root,
+  run: Run,
   env: NodeJS.ProcessEnv,
   { needsWork = true } = {},
-): Promise<Root> {
-  if (!isForeign(desk, root)) return root;
+): Promise<Run> {
+  if (!isForeign(desk, run)) return run;
 
-  const project = root.site && root.project ? readProject(desk, root.project) : undefined;
+  const project = run.site && run.project ? readProject(desk, run.project) : undefined;
   const open = project && (await openKnownProject(desk, project, env));
-  if (open && needsWork) await requireWorkOf(desk, root, open.project);
+  if (open && needsWork) await requireWorkOf(desk, run, open.project);
 
   const machine = machineId(desk);
-  const move = open ? moveFor(desk, root, open.project) : (path: string) => path;
-  for (const { id, action } of readJobs(desk, root.id)) {
-    const child = action === "deliver" ? findChildRoot(desk, id) : undefined;
-    if (child && child.end?.outcome !== "merged") await takeOverRoot(desk, child, env, { needsWork });
+  const move = open ? moveFor(desk, run, open.project) : (path: string) => path;
+  for (const { id, action } of readJobs(desk, run.id)) {
+    const child = action === "deliver" ? findChildRun(desk, id) : undefined;
+    if (child && child.end?.outcome !== "merged") await takeOverRun(desk, child, env, { needsWork });
     updateJob(desk, id, (job) => movedJob(job, move, machine));
   }
 
-  return updateRoot(desk, root.id, (current) => ({
+  return updateRun(desk, run.id, (current) => ({
     ...current,
     machine,
     site: withMovedPaths(current.site, move),
@@ -54,28 +54,28 @@ export async function takeOverRoot(
 /** Gives a run of this machine the paths of its repository, if that was moved. Its own record changes last. */
 export async function followMovedRepository(
   desk: Store,
-  root: Root,
+  run: Run,
   caller: { cwd: string; env: NodeJS.ProcessEnv },
-): Promise<Root> {
-  const { site } = root;
-  if (!site || !root.project || !isGone(site.repository)) return root;
-  const project = await foundAround(desk, readProject(desk, root.project), caller);
-  if (isAway(project)) return root;
+): Promise<Run> {
+  const { site } = run;
+  if (!site || !run.project || !isGone(site.repository)) return run;
+  const project = await foundAround(desk, readProject(desk, run.project), caller);
+  if (isAway(project)) return run;
 
-  const move = moveFor(desk, root, (await openKnownProject(desk, project, caller.env)).project);
-  for (const { id, action } of readJobs(desk, root.id)) {
-    const child = action === "deliver" ? findChildRoot(desk, id) : undefined;
+  const move = moveFor(desk, run, (await openKnownProject(desk, project, caller.env)).project);
+  for (const { id, action } of readJobs(desk, run.id)) {
+    const child = action === "deliver" ? findChildRun(desk, id) : undefined;
     if (child) await followMovedRepository(desk, child, caller);
     updateJob(desk, id, (job) => ({ ...job, place: withMovedPaths(job.place, move) }));
   }
-  return updateRoot(desk, root.id, (current) => ({
+  return updateRun(desk, run.id, (current) => ({
     ...current,
     site: withMovedPaths(current.site, move),
     options: withMovedPaths(current.options, move),
   }));
 }
 
-function moveFor(desk: Store, { site, task }: Root, here: OpenProject["project"]): Move {
+function moveFor(desk: Store, { site, task }: Run, here: OpenProject["project"]): Move {
   const assignee = task && findTask(desk, here.project, task)?.assignee;
   const seat = assignee ? findSeat(desk, assignee) : undefined;
   const map = new PathMap({ repository: site?.repository, worktree_root: site?.worktrees }, here);

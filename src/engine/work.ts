@@ -8,7 +8,7 @@ import { openAttemptOf } from "./records/attempt.ts";
 import { attemptFolder, isOver, updateJob } from "./records/job.ts";
 import type { Job } from "./records/job-schema.ts";
 import type { JobResult } from "./records/result.ts";
-import type { Root } from "./records/run.ts";
+import type { Run } from "./records/run.ts";
 
 /** How a runner tells whoever is watching. */
 export interface Reporter {
@@ -43,7 +43,7 @@ export interface Fleet {
   /** The queue's URL without its password. */
   address: string;
   /** Takes the place of running a job here, and records how it ended just the same. */
-  execute(surroundings: Surroundings, root: Root, ready: Job): Promise<Job>;
+  execute(surroundings: Surroundings, run: Run, ready: Job): Promise<Job>;
   sweep(desk: Store): void;
 }
 
@@ -66,22 +66,22 @@ export class Work {
   readonly desk: Store;
   readonly env: NodeJS.ProcessEnv;
   readonly signal: AbortSignal;
-  readonly root: Root;
+  readonly run: Run;
   readonly askPane: AskPane | undefined;
   readonly spare: Spare | undefined;
   job: Job;
   private readonly reporter: Reporter;
 
-  constructor(surroundings: Surroundings, root: Root, job: Job) {
+  constructor(surroundings: Surroundings, run: Run, job: Job) {
     this.desk = surroundings.desk;
     this.env = surroundings.env;
     this.signal = surroundings.signal;
     this.reporter = surroundings.reporter;
     this.askPane = surroundings.askPane;
     this.spare = surroundings.spare;
-    this.root = root;
+    this.run = run;
     this.job = job;
-    rememberRunSecrets(root, this.env);
+    rememberRunSecrets(run, this.env);
   }
 
   /** It may be an earlier runner's. */
@@ -97,7 +97,7 @@ export class Work {
   /** The same job, for a part of it that may be stopped sooner. */
   withSignal(signal: AbortSignal): Work {
     const { desk, env, reporter, askPane, spare } = this;
-    return new Work({ desk, env, signal, reporter, askPane, spare }, this.root, this.job);
+    return new Work({ desk, env, signal, reporter, askPane, spare }, this.run, this.job);
   }
 
   update(change: (job: Job) => Job): void {

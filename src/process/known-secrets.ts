@@ -5,8 +5,8 @@ import { unlessRefused, unlessSystemError } from "../base/refusal.ts";
 import { rememberSecrets, rememberVariables } from "../base/secrets/mask.ts";
 import { type Secret, secretsOfFile, secretsOfVariables } from "../base/secrets/values.ts";
 import { protectedAmong } from "../desk/gate/changed-paths.ts";
-import { rootOf } from "../engine/records/job.ts";
-import { findRoot, listRoots, type Root, type Site } from "../engine/records/run.ts";
+import { runIdOf } from "../engine/records/job.ts";
+import { findRun, listRuns, type Run, type Site } from "../engine/records/run.ts";
 import { withoutGitLocation } from "../git/git.ts";
 import { tryStat } from "../store/files.ts";
 import type { Store } from "../store/store.ts";
@@ -28,19 +28,19 @@ const rememberedAt = new Map<string, number>();
 const FRESH_MS = 5000;
 
 /** Has this process mask the run's secrets. They are stored nowhere, so each process reads them for itself. */
-export function rememberRunSecrets(root: Pick<Root, "site"> | undefined, env: NodeJS.ProcessEnv): void {
+export function rememberRunSecrets(run: Pick<Run, "site"> | undefined, env: NodeJS.ProcessEnv): void {
   rememberVariables(env);
-  if (!root?.site) return;
+  if (!run?.site) return;
 
-  const key = [root.site.checkout, ...root.site.copy].join("\0");
+  const key = [run.site.checkout, ...run.site.copy].join("\0");
   if (performance.now() - (rememberedAt.get(key) ?? -Infinity) < FRESH_MS) return;
-  rememberSecrets(copiedSecrets(root.site));
+  rememberSecrets(copiedSecrets(run.site));
   rememberedAt.set(key, performance.now());
 }
 
 export function rememberJobSecrets(desk: Store, job: string, env: NodeJS.ProcessEnv): void {
   rememberRunSecrets(
-    unlessRefused(() => findRoot(desk, rootOf(job))),
+    unlessRefused(() => findRun(desk, runIdOf(job))),
     env,
   );
 }
@@ -51,8 +51,8 @@ export function rememberTaskSecrets(
   { project, id }: { project: string; id: string },
   env: NodeJS.ProcessEnv,
 ): void {
-  const runs = listRoots(desk).rows.filter((root) => root.project === project && root.task === id);
-  for (const run of runs) rememberRunSecrets(findRoot(desk, run.id), env);
+  const runs = listRuns(desk).rows.filter((run) => run.project === project && run.task === id);
+  for (const run of runs) rememberRunSecrets(findRun(desk, run.id), env);
 }
 
 function copiedSecrets({ checkout, repository, copy }: Source): Secret[] {

@@ -51,12 +51,12 @@ export async function startShell(
   purpose: Confinee["purpose"] = "check",
 ): Promise<void> {
   const ports = await portVariables(work.env, cwd);
-  const env = { ...(await worktreeEnvironment(work.env, work.root.site, cwd)), ...ports };
+  const env = { ...(await worktreeEnvironment(work.env, work.run.site, cwd)), ...ports };
   const confinee = confineeOf(work, { purpose, worktree: cwd, folder });
   startProcess({
     folder,
     ...(await confine(confinee, { argv: ["sh", "-c", command], env })),
-    cwd: join(cwd, work.root.site?.folder ?? ""),
+    cwd: join(cwd, work.run.site?.folder ?? ""),
     timeoutMs: parseDuration(work.job.timeout ?? DEFAULT_TIMEOUT),
     holds,
     route: "merged",

@@ -5,7 +5,7 @@ import { registeredNames } from "../../desk/registry.ts";
 import { listSeats } from "../../desk/seats/seat.ts";
 import { listTasks, taskName } from "../../desk/tasks/task.ts";
 import type { Candidate } from "../../engine/context.ts";
-import { listRoots } from "../../engine/records/run.ts";
+import { listRuns } from "../../engine/records/run.ts";
 import { supersession } from "../../engine/runs/find.ts";
 import { isHalted } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
@@ -34,8 +34,8 @@ export function namesFor({ name, declared, project }: Blank, desk: () => Store):
     return [...new Set([...registeredNames(desk()), ...ids])].map((word) => ({ word, meaning: "" }));
   }
   if (name === "run" && declared.positional) {
-    const unfinished = listRoots(desk()).rows.filter((root) => !root.end || isHalted(root));
-    const resumable = unfinished.filter((root) => !supersession(desk(), root));
+    const unfinished = listRuns(desk()).rows.filter((run) => !run.end || isHalted(run));
+    const resumable = unfinished.filter((run) => !supersession(desk(), run));
     return resumable.map(({ id, title }) => ({ word: id, meaning: title }));
   }
   return [];

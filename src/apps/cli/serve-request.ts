@@ -14,7 +14,7 @@ import type { Entry } from "../../commands/table.ts";
 import type { Context } from "../../engine/context.ts";
 import { readJob } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
-import { readRoot } from "../../engine/records/run.ts";
+import { readRun } from "../../engine/records/run.ts";
 import { itemsFolder } from "../../features/gc/item-folders.ts";
 import {
   CONNECT_MS,
@@ -126,7 +126,7 @@ async function carryOut(
 
 /** Commands run Git in their folder, so it must be one whose `.git` the job cannot have made. */
 function trustedFolder(desk: Store, job: Job, { worktree, env }: Requester, name: string): string {
-  const { site } = readRoot(desk, job.root);
+  const { site } = readRun(desk, job.root);
   if (site) return job.place && job.place.kind !== "folder" ? worktree : site.checkout;
   if (name !== "board add") return "/";
 

@@ -3,8 +3,8 @@ import type { TaskName } from "../../commands/call/fields.ts";
 import { resolveAddress } from "../../desk/seats/aliases.ts";
 import { requireCoordinator } from "../../desk/tasks/rules.ts";
 import { readTask } from "../../desk/tasks/task.ts";
-import { rootOf } from "../../engine/records/job.ts";
-import { type Root, readRoot } from "../../engine/records/run.ts";
+import { runIdOf } from "../../engine/records/job.ts";
+import { type Run, readRun } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 import type { Values } from "./offer.ts";
 import type { Standing } from "./standing.ts";
@@ -33,9 +33,9 @@ export function mayRun(desk: Store, standing: Standing, given: Values): void {
 }
 
 export function mayCancel(desk: Store, standing: Standing, { id }: Values): void {
-  const root = readRoot(desk, rootOf(String(id)));
-  if (standing.seat?.role === "main" && root.project === standing.seat.project) return;
-  requireOwnRun(desk, standing, root.id);
+  const run = readRun(desk, runIdOf(String(id)));
+  if (standing.seat?.role === "main" && run.project === standing.seat.project) return;
+  requireOwnRun(desk, standing, run.id);
 }
 
 export function mayRetry(desk: Store, standing: Standing, { run }: Values): void {
@@ -46,13 +46,13 @@ export function mayRetry(desk: Store, standing: Standing, { run }: Values): void
   });
 }
 
-function requireOwnRun(desk: Store, standing: Standing, id: string): Root {
-  const root = readRoot(desk, id);
-  if (!root.task) {
+function requireOwnRun(desk: Store, standing: Standing, id: string): Run {
+  const run = readRun(desk, id);
+  if (!run.task) {
     throw new Refusal("not-allowed", `Run ${id} is for no task that ${standing.address} coordinates.`, {
       hint: "Ask the operator.",
     });
   }
-  coordinatesTask(desk, standing, { task: { project: root.project, id: root.task } });
-  return root;
+  coordinatesTask(desk, standing, { task: { project: run.project, id: run.task } });
+  return run;
 }

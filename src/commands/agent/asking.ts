@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/refusal.ts";
-import { beginRoot, conduct } from "../../engine/conduct.ts";
+import { beginRun, conduct } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { agentsToAsk, planAsking } from "../../features/ask/plan.ts";
@@ -22,7 +22,7 @@ export async function askInTurn(given: Asking, context: Context): Promise<RunRep
   const request = { agents, prompt: given.prompt, input, repo: given.repo, workflow, timeout };
   const spec = await planAsking(desk, request, context);
 
-  return requireAnswer(await conduct(context, desk, await beginRoot(context, desk, spec), given), given);
+  return requireAnswer(await conduct(context, desk, await beginRun(context, desk, spec), given), given);
 }
 
 /** A run without an answer is refused, so that nothing but an answer reaches the next program of a pipe. */

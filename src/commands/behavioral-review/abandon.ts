@@ -2,8 +2,8 @@ import { requirePending, withdrawReview } from "../../desk/gate/reviews.ts";
 import { OPERATOR } from "../../desk/seats/address.ts";
 import { requireCoordinator } from "../../desk/tasks/rules.ts";
 import { readTask } from "../../desk/tasks/task.ts";
-import { cancelRoot } from "../../engine/control.ts";
-import { findRoot } from "../../engine/records/run.ts";
+import { cancelRun } from "../../engine/control.ts";
+import { findRun } from "../../engine/records/run.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
@@ -22,7 +22,7 @@ export default defineCommand({
     if (actor !== OPERATOR) requireCoordinator(task, actor);
 
     const { id, run } = requirePending(desk, task.project, task.id);
-    if (run && findRoot(desk, run)) await cancelRoot(desk, run, `${actor} abandoned the review.`);
+    if (run && findRun(desk, run)) await cancelRun(desk, run, `${actor} abandoned the review.`);
     withdrawReview(desk, task.project, task.id, id);
     return { id, project: task.project, task: task.id };
   },

@@ -3,7 +3,7 @@ import { Refusal, UsageError } from "../../base/refusal.ts";
 import { type ReviewAttempt, readReviews } from "../../desk/gate/reviews.ts";
 import { requireCoordinator } from "../../desk/tasks/rules.ts";
 import { readTask, type Task, taskName } from "../../desk/tasks/task.ts";
-import { beginRoot, conduct } from "../../engine/conduct.ts";
+import { beginRun, conduct } from "../../engine/conduct.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { placeReviewer, reviewInPane } from "../../features/review/in-pane.ts";
 import { planReview } from "../../features/review/plan.ts";
@@ -64,12 +64,12 @@ export default defineCommand({
       if (options.subject.checks.length === 0) context.warn(`${task.project} has no check, so no gate runs.`);
       const place = inPane ? await placeReviewer(context, desk, task, options.subject, choice) : undefined;
 
-      const held = await beginRoot(context, desk, spec);
+      const held = await beginRun(context, desk, spec);
       const report = await conduct(context, desk, held, { detach });
       if (place && report.outcome === "done") {
         return {
           ...report,
-          ...(await reviewInPane(context, desk, { root: held.root, task, options, place })),
+          ...(await reviewInPane(context, desk, { run: held.run, task, options, place })),
         };
       }
       return {

@@ -4,7 +4,7 @@ import { requireFitForJob } from "../../engine/agent-jobs/assignment.ts";
 import { DEFAULT_PRIORITY } from "../../engine/planner.ts";
 import { addJob, findJob } from "../../engine/records/job.ts";
 import { wakeWorkers } from "../../engine/records/postings.ts";
-import { createRoot, rootLockFile } from "../../engine/records/run.ts";
+import { createRun, runLockFile } from "../../engine/records/run.ts";
 import { DEFAULT_TYPE } from "../../features/board/claim.ts";
 import { planItem } from "../../features/board/item.ts";
 import { withLock } from "../../store/lock.ts";
@@ -54,14 +54,14 @@ export default defineCommand({
       workflow: labelOfCall(desk, given.workflow, context),
       parent: parent?.id,
     };
-    const { root, job } = await planItem(desk, item, context);
-    await requireFitForJob(desk, agent?.registration, { ...job, project: root.project });
+    const { run, job } = await planItem(desk, item, context);
+    await requireFitForJob(desk, agent?.registration, { ...job, project: run.project });
 
     // Under the root's lock, so that no worker takes the root for an empty one and ends it.
-    const { id } = await withLock(rootLockFile(desk, root.id), async () =>
-      addJob(desk, createRoot(desk, root), job),
+    const { id } = await withLock(runLockFile(desk, run.id), async () =>
+      addJob(desk, createRun(desk, run), job),
     );
-    wakeWorkers(desk, root.id);
+    wakeWorkers(desk, run.id);
     return currentJob(desk, id);
   },
 

@@ -3,7 +3,7 @@ import { word } from "../../base/text/shell-word.ts";
 import { surroundingsOf } from "../../engine/conduct.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import { requireOwn } from "../../engine/records/ownership.ts";
-import { readRoot } from "../../engine/records/run.ts";
+import { readRun } from "../../engine/records/run.ts";
 import { Work } from "../../engine/work.ts";
 import { handOut } from "../../features/board/by-hand.ts";
 import { type Claim, type Claimant, claimJob, claimNext } from "../../features/board/claim.ts";
@@ -25,15 +25,15 @@ export default defineCommand({
     const desk = await context.desk({ orEmpty: true });
     const claimant = { name: requireClaimer(by), types: type };
     const board = openBoard(context, desk);
-    const { root, job, lock } = await (id === undefined ? next(board, claimant) : named(board, id, claimant));
+    const { run, job, lock } = await (id === undefined ? next(board, claimant) : named(board, id, claimant));
 
-    const work = new Work(surroundingsOf(context, desk), root, job);
+    const work = new Work(surroundingsOf(context, desk), run, job);
     try {
       const brief = await handOut(work);
       return { ...work.job, brief };
     } finally {
       lock.release();
-      await settleAfter(board, root.id);
+      await settleAfter(board, run.id);
     }
   },
 
@@ -53,14 +53,14 @@ async function next(board: OpenBoard, claimant: Claimant): Promise<Claim> {
   const claim = claimNext(board, claimant);
   if (claim) return claim;
 
-  for (const root of board.postedRoots) await settle(board, root);
+  for (const root of board.postedRuns) await settle(board, root);
   const ofType = claimant.types.length > 0 ? ` of type ${claimant.types.join(" or ")}` : "";
   throw new Refusal("none-ready", `No job${ofType} is ready to be claimed.`, { hint: "deskmoot board list" });
 }
 
 function named(board: OpenBoard, id: string, claimant: Claimant): Claim {
   const job = boardJob(board.desk, id);
-  requireOwn(board.desk, readRoot(board.desk, job.root));
+  requireOwn(board.desk, readRun(board.desk, job.root));
 
   const state = board.stateOf(job);
   const claim = state === "ready" ? claimJob(board, job, claimant) : undefined;

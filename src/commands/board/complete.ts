@@ -1,7 +1,7 @@
 import { surroundingsOf } from "../../engine/conduct.ts";
 import { claimLockFile } from "../../engine/records/holder.ts";
 import { jobIds, readJob } from "../../engine/records/job.ts";
-import { readRoot } from "../../engine/records/run.ts";
+import { readRun } from "../../engine/records/run.ts";
 import { type Surroundings, Work } from "../../engine/work.ts";
 import type { Board } from "../../features/board/board.ts";
 import { handIn, requireClaimOf } from "../../features/board/by-hand.ts";
@@ -30,7 +30,7 @@ export default defineCommand({
     const surroundings = surroundingsOf(context, desk);
 
     const complete = (): Promise<void> =>
-      handIn(new Work(surroundings, readRoot(desk, root), readJob(desk, id)), {
+      handIn(new Work(surroundings, readRun(desk, root), readJob(desk, id)), {
         by,
         answer: result,
         unchanged,

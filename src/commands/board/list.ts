@@ -2,7 +2,7 @@ import { paintState } from "../../base/text/paint-state.ts";
 import { byUrgency, DEFAULT_PRIORITY } from "../../engine/planner.ts";
 import { DEFAULT_TYPE, sameType } from "../../features/board/claim.ts";
 import { type ListedJob, toListedJob } from "../../features/history/rows.ts";
-import { currentRoots } from "../../features/workflows/current.ts";
+import { currentRuns } from "../../features/workflows/current.ts";
 import { STAGES_FLOW } from "../../features/workflows/options.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
@@ -24,16 +24,16 @@ export default defineCommand({
   async run({ type, ...filter }, context) {
     const desk = await context.desk({ orEmpty: true });
     const listed = await filterJobs(desk, filter, context);
-    const roots = new Map(listed.roots.map((root) => [root.id, root]));
-    const current = new Set(currentRoots(listed.roots).map(({ id }) => id));
+    const runs = new Map(listed.runs.map((run) => [run.id, run]));
+    const current = new Set(currentRuns(listed.runs).map(({ id }) => id));
 
     return listed.shown
-      .filter((job) => !job.superseded && (job.board || roots.get(job.root)?.flow === STAGES_FLOW))
-      .filter((job) => current.has(job.root) || !roots.has(job.root))
+      .filter((job) => !job.superseded && (job.board || runs.get(job.root)?.flow === STAGES_FLOW))
+      .filter((job) => current.has(job.root) || !runs.has(job.root))
       .filter((job) => type === undefined || sameType(type, job.type))
       .sort(byUrgency)
       .map((job) => ({
-        ...toListedJob(desk, job, roots.get(job.root)),
+        ...toListedJob(desk, job, runs.get(job.root)),
         title: job.title ?? job.name,
         type: job.type ?? DEFAULT_TYPE,
         priority: job.priority ?? DEFAULT_PRIORITY,

@@ -5,7 +5,7 @@ import { updateJob } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import { requireOwn } from "../../engine/records/ownership.ts";
 import { wakeWorkers } from "../../engine/records/postings.ts";
-import { readRoot, rootLockFile, updateRoot } from "../../engine/records/run.ts";
+import { readRun, runLockFile, updateRun } from "../../engine/records/run.ts";
 import { withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
@@ -20,14 +20,14 @@ export default defineCommand({
   async run({ id: given, instructions }, context) {
     const desk = await context.desk({ orEmpty: true });
     const { id, root } = boardJob(desk, given);
-    requireOwn(desk, readRoot(desk, root));
+    requireOwn(desk, readRun(desk, root));
     requireRetriable(desk, currentJob(desk, id));
 
     // The claim's lock first: a worker may still be winding a cancelled job down.
     await withLock(claimLockFile(desk, id), () =>
-      withLock(rootLockFile(desk, root), async () => {
+      withLock(runLockFile(desk, root), async () => {
         updateJob(desk, id, (job) => retried(job, instructions));
-        updateRoot(desk, root, (current) => ({ ...current, ended_at: undefined, end: undefined }));
+        updateRun(desk, root, (current) => ({ ...current, ended_at: undefined, end: undefined }));
       }),
     );
     wakeWorkers(desk, root);
@@ -40,7 +40,7 @@ export default defineCommand({
 function requireRetriable(desk: Store, job: Job): void {
   const hasFailed = job.state === "failed" || job.state === "cancelled";
   // An earlier retry may have been killed before it opened the root.
-  const isStranded = job.state === "ready" && readRoot(desk, job.root).end !== undefined;
+  const isStranded = job.state === "ready" && readRun(desk, job.root).end !== undefined;
   if (!job.superseded && (hasFailed || isStranded)) return;
 
   const state = job.superseded ? "no longer part of its workflow" : job.state;

@@ -1,6 +1,6 @@
 import { requireName } from "../../base/names.ts";
 import { Refusal, UsageError } from "../../base/refusal.ts";
-import { jobIds, readJob, rootOf, withCurrentStates } from "../../engine/records/job.ts";
+import { jobIds, readJob, runIdOf, withCurrentStates } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import type { Store } from "../../store/store.ts";
 import { field } from "../call/fields.ts";
@@ -10,7 +10,7 @@ export const claimerField = field.actor("Your name on the board", { required: tr
 
 /** A run that has one job, as an item's does, stands for that job. */
 export function namedJob(desk: Store, id: string): Job {
-  const [only, another] = id === rootOf(id) ? jobIds(desk, requireName("job id", id)) : [];
+  const [only, another] = id === runIdOf(id) ? jobIds(desk, requireName("job id", id)) : [];
   return readJob(desk, only && !another ? only : id);
 }
 

@@ -1,9 +1,9 @@
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { Refusal, unlessRefused, unlessSystemError } from "../../base/refusal.ts";
-import { findJob, rootOf } from "../../engine/records/job.ts";
+import { findJob, runIdOf } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
-import { findRoot } from "../../engine/records/run.ts";
+import { findRun } from "../../engine/records/run.ts";
 import { processMarker } from "../../process/state.ts";
 import { Store } from "../../store/store.ts";
 import { ASK_IN_ANSWER, actingAs } from "./actor.ts";
@@ -33,13 +33,13 @@ export function callingJob(
   if (job) return asCaller(desk, job);
   if (!id) return undefined;
 
-  const run = unlessRefused(() => findRoot(desk, rootOf(id)));
+  const run = unlessRefused(() => findRun(desk, runIdOf(id)));
   if (!run && isInherited) return undefined;
-  return { desk, id, root: rootOf(id), project: run?.project, seat: env.ATDD_WORKFLOW_SEAT };
+  return { desk, id, root: runIdOf(id), project: run?.project, seat: env.ATDD_WORKFLOW_SEAT };
 }
 
 export function asCaller(desk: Store, { id, root, seat, project }: Job): CallingJob {
-  return { desk, id, root, seat, project: project ?? findRoot(desk, root)?.project };
+  return { desk, id, root, seat, project: project ?? findRun(desk, root)?.project };
 }
 
 export function withJob(env: NodeJS.ProcessEnv, job: CallingJob | undefined): NodeJS.ProcessEnv {

@@ -103,8 +103,8 @@ type Asked = Parameters<Limit>;
 
 /** Any other word is looked for as a file. */
 async function startedWorkflow(...[{ label }, desk]: Asked): ReturnType<Limit> {
-  const { findWorkflowRoot } = await import("../../features/workflows/status.ts");
-  return findWorkflowRoot(desk, String(label)) ? undefined : "look for a workflow that was never started";
+  const { findWorkflowRun } = await import("../../features/workflows/status.ts");
+  return findWorkflowRun(desk, String(label)) ? undefined : "look for a workflow that was never started";
 }
 
 async function needsOfOwnProject(...[{ dependsOn }, desk, job]: Asked): ReturnType<Limit> {
@@ -122,11 +122,11 @@ async function ownRun(...[{ id }, , job]: Asked): ReturnType<Limit> {
   return String(id).split(".")[0] === job.root ? undefined : "cancel the work of another run";
 }
 
-async function question(...[{ run }, desk, job]: Asked): ReturnType<Limit> {
-  const { findRoot } = await import("../../engine/records/run.ts");
-  const root = /^run-\w+$/.test(String(run)) ? findRoot(desk, String(run)) : undefined;
-  const lead = root?.options.lead as { question?: object } | undefined;
-  const isQuestion = root?.flow === "ask" || lead?.question !== undefined;
-  const mayGoOn = isQuestion && root?.project === job.project && root?.end?.outcome !== "paused";
+async function question(...[{ run: name }, desk, job]: Asked): ReturnType<Limit> {
+  const { findRun } = await import("../../engine/records/run.ts");
+  const run = /^run-\w+$/.test(String(name)) ? findRun(desk, String(name)) : undefined;
+  const lead = run?.options.lead as { question?: object } | undefined;
+  const isQuestion = run?.flow === "ask" || lead?.question !== undefined;
+  const mayGoOn = isQuestion && run?.project === job.project && run?.end?.outcome !== "paused";
   return mayGoOn ? undefined : "resume any run but a question to an agent";
 }

@@ -1,7 +1,7 @@
 import { requireLabel } from "../../desk/journal/label.ts";
 import type { Context } from "../../engine/context.ts";
-import { rootOf } from "../../engine/records/job.ts";
-import { findRoot, type RootRow } from "../../engine/records/run.ts";
+import { runIdOf } from "../../engine/records/job.ts";
+import { findRun, type RunRow } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 import { field } from "./fields.ts";
 import { likeliest } from "./suggest.ts";
@@ -17,14 +17,14 @@ export function labelOfCall(
   { env }: Pick<Context, "env">,
 ): string | undefined {
   if (given !== undefined) return requireLabel(given);
-  if (env.DESKMOOT_JOB) return findRoot(desk, rootOf(env.DESKMOOT_JOB))?.workflow;
+  if (env.DESKMOOT_JOB) return findRun(desk, runIdOf(env.DESKMOOT_JOB))?.workflow;
   // A `run:` stage is the user's own command, so it is given the label without a job's limits.
   return env.DESKMOOT_WORKFLOW ? requireLabel(env.DESKMOOT_WORKFLOW) : undefined;
 }
 
 /** A label comes into being by use, so a script may well ask after one that has no jobs yet. */
-export function noteIfUnused({ note }: Pick<Context, "note">, label: string, roots: RootRow[]): void {
-  const known = new Set(roots.flatMap(({ workflow }) => workflow ?? []));
+export function noteIfUnused({ note }: Pick<Context, "note">, label: string, runs: RunRow[]): void {
+  const known = new Set(runs.flatMap(({ workflow }) => workflow ?? []));
   if (known.has(requireLabel(label))) return;
 
   const meant = likeliest(label, [...known]);

@@ -1,7 +1,7 @@
 import type { Context } from "../../engine/context.ts";
 import { type JobRow, listJobs } from "../../engine/records/job.ts";
 import { JOB_STATES } from "../../engine/records/job-schema.ts";
-import { listRoots, type RootRow } from "../../engine/records/run.ts";
+import { listRuns, type RunRow } from "../../engine/records/run.ts";
 import { warnOfFaults } from "../../store/fault-text.ts";
 import type { Store } from "../../store/store.ts";
 import { field, type InputOf } from "../call/fields.ts";
@@ -19,16 +19,16 @@ export async function filterJobs(
   desk: Store,
   { repo, workflow, state }: InputOf<typeof filterFields>,
   context: Context,
-): Promise<{ roots: RootRow[]; all: JobRow[]; shown: JobRow[] }> {
+): Promise<{ runs: RunRow[]; all: JobRow[]; shown: JobRow[] }> {
   const project = repo === undefined ? undefined : await projectName(desk, repo, context.cwd);
   const jobs = listJobs(desk);
-  const roots = listRoots(desk);
-  warnOfFaults(context, [...roots.faults, ...jobs.faults]);
-  if (workflow !== undefined) noteIfUnused(context, workflow, roots.rows);
+  const runs = listRuns(desk);
+  warnOfFaults(context, [...runs.faults, ...jobs.faults]);
+  if (workflow !== undefined) noteIfUnused(context, workflow, runs.rows);
 
   const shown = jobs.rows
     .filter((job) => repo === undefined || (project !== undefined && job.project === project))
     .filter((job) => workflow === undefined || job.workflow === workflow)
     .filter((job) => state === undefined || job.state === state);
-  return { roots: roots.rows, all: jobs.rows, shown };
+  return { runs: runs.rows, all: jobs.rows, shown };
 }

@@ -2,9 +2,9 @@ import { now } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { conduct } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
-import { answerRoot, rootState } from "../../engine/control.ts";
-import { rootOf } from "../../engine/records/job.ts";
-import { type Root, readRoot, rootLockFile, updateRoot } from "../../engine/records/run.ts";
+import { answerRun, runState } from "../../engine/control.ts";
+import { runIdOf } from "../../engine/records/job.ts";
+import { type Run, readRun, runLockFile, updateRun } from "../../engine/records/run.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { isPausedTree, isTree } from "../../engine/runs/tree-pause.ts";
 import { runSummary } from "../../features/run/summary.ts";
@@ -27,7 +27,7 @@ export default defineCommand({
     const desk = await context.desk({ orEmpty: true });
     readSubject(desk, given);
 
-    const { id, killed } = updateRoot(desk, rootOf(given), killedNow);
+    const { id, killed } = updateRun(desk, runIdOf(given), killedNow);
     return { id, killed, finalized: (await finalizeIfIdle(context, desk, id, detach)) ?? null };
   },
 
@@ -37,21 +37,21 @@ export default defineCommand({
       : `Killed ${id}. Its running jobs finish, and then the coordinator sums up.\nTo watch: ${view.cyan(`deskmoot job logs ${id} --follow`)}`,
 });
 
-function killedNow(root: Root): Root {
-  const { id, end } = root;
-  if (!isTree(root)) {
+function killedNow(run: Run): Run {
+  const { id, end } = run;
+  if (!isTree(run)) {
     throw new Refusal("no-tree", `Run ${id} is no delegation tree, so there is no delegating to stop.`, {
       hint: `deskmoot job cancel ${id}`,
     });
   }
-  if (root.killed !== undefined) return root;
+  if (run.killed !== undefined) return run;
 
-  if (end && !isPausedTree(root)) {
+  if (end && !isPausedTree(run)) {
     throw new Refusal("finished", `The tree of run ${id} has ended, so there is nothing to kill.`, {
       hint: `deskmoot job show ${id}`,
     });
   }
-  return { ...root, killed: now() };
+  return { ...run, killed: now() };
 }
 
 async function finalizeIfIdle(
@@ -60,14 +60,14 @@ async function finalizeIfIdle(
   id: string,
   detach: boolean,
 ): Promise<RunReport | undefined> {
-  const isElsewhere = rootState(desk, readRoot(desk, id)) === "elsewhere";
-  const lock = isElsewhere ? undefined : tryLock(rootLockFile(desk, id));
+  const isElsewhere = runState(desk, readRun(desk, id)) === "elsewhere";
+  const lock = isElsewhere ? undefined : tryLock(runLockFile(desk, id));
   if (!lock) return undefined;
 
   try {
-    const found = readRoot(desk, id);
-    const root = isPausedTree(found) ? answerRoot(desk, id, { verb: "abort" }) : found;
-    return await conduct(context, desk, { root, lock }, { detach });
+    const found = readRun(desk, id);
+    const run = isPausedTree(found) ? answerRun(desk, id, { verb: "abort" }) : found;
+    return await conduct(context, desk, { run, lock }, { detach });
   } finally {
     lock.release();
   }

@@ -17,9 +17,9 @@ export default defineCommand({
 
   async run({ tree, ...filter }, context): Promise<ListedJob[]> {
     const desk = await context.desk({ orEmpty: true });
-    const { roots, all, shown } = await filterJobs(desk, filter, context);
+    const { runs, all, shown } = await filterJobs(desk, filter, context);
 
-    const rootsById = new Map(roots.map((root) => [root.id, root]));
+    const rootsById = new Map(runs.map((run) => [run.id, run]));
     const list = (job: JobRow): ListedJob => toListedJob(desk, job, rootsById.get(job.root));
     return tree ? treeRows(shown, all, list) : shown.map(list);
   },

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { rootState } from "../../engine/control.ts";
-import { childRootIds } from "../../engine/records/child-run.ts";
+import { runState } from "../../engine/control.ts";
+import { childRunIds } from "../../engine/records/child-run.ts";
 import { isOver, listJobs } from "../../engine/records/job.ts";
 import { type Excerpt, logsOf, POLL_MS, readLog } from "../../features/history/log-reader.ts";
 import { rememberRunSecrets } from "../../process/known-secrets.ts";
@@ -28,10 +28,10 @@ export default defineCommand({
       const subject = readSubject(desk, id);
       const moreMayCome = follow && isAttended(desk, subject);
 
-      rememberRunSecrets(subject.root, context.env);
+      rememberRunSecrets(subject.run, context.env);
 
       const own = subject.job ? [subject.job] : listJobs(desk, id).rows;
-      const jobs = [...own, ...childRootIds(own).flatMap((child) => listJobs(desk, child).rows)];
+      const jobs = [...own, ...childRunIds(own).flatMap((child) => listJobs(desk, child).rows)];
       const unseen = logsOf(desk, jobs).filter(({ folder }) => !seen.has(folder));
       for (const log of unseen) {
         seen.add(log.folder);
@@ -49,17 +49,17 @@ export default defineCommand({
   text: ({ job, step, first, text }, view) => (first ? `${view.bold(`== ${job}, ${step}`)}\n${text}` : text),
 });
 
-function isAttended(desk: Store, { root, job }: Subject): boolean {
-  const state = rootState(desk, root);
+function isAttended(desk: Store, { run, job }: Subject): boolean {
+  const state = runState(desk, run);
   return (state === "running" || state === "queued") && !(job && isOver(job));
 }
 
-function closingRemark(desk: Store, { root, job }: Subject, logs: number): string | undefined {
-  const state = rootState(desk, root);
+function closingRemark(desk: Store, { run, job }: Subject, logs: number): string | undefined {
+  const state = runState(desk, run);
   if (state === "interrupted" && !(job && isOver(job))) {
-    return `Run ${root.id} was interrupted. To go on: deskmoot resume ${root.id}`;
+    return `Run ${run.id} was interrupted. To go on: deskmoot resume ${run.id}`;
   }
   if (logs > 0) return undefined;
-  if (root.outside) return `${job?.id ?? root.id} records work done outside Deskmoot, so there is no log.`;
-  return `${job?.id ?? root.id} has started no program on this machine, so there is no log.`;
+  if (run.outside) return `${job?.id ?? run.id} records work done outside Deskmoot, so there is no log.`;
+  return `${job?.id ?? run.id} has started no program on this machine, so there is no log.`;
 }

@@ -1,4 +1,4 @@
-import { rootState } from "../../engine/control.ts";
+import { runState } from "../../engine/control.ts";
 import { listJobs } from "../../engine/records/job.ts";
 import { totalUsage } from "../../engine/records/usage.ts";
 import { type JobPage, jobPage, type RunPage, runPage } from "../../features/history/pages.ts";
@@ -15,15 +15,15 @@ export default defineCommand({
 
   async run({ id }, context): Promise<JobPage | RunPage> {
     const desk = await context.desk({ orEmpty: true });
-    const { root, job } = readSubject(desk, id);
-    const state = rootState(desk, root);
-    const next = nextCommand(root, state) ?? null;
-    if (job) return { ...job, standing: standingOf(desk, job, root), usage: totalUsage([job]), next };
+    const { run, job } = readSubject(desk, id);
+    const state = runState(desk, run);
+    const next = nextCommand(run, state) ?? null;
+    if (job) return { ...job, standing: standingOf(desk, job, run), usage: totalUsage([job]), next };
 
-    const { rows, faults } = listJobs(desk, root.id);
+    const { rows, faults } = listJobs(desk, run.id);
     warnOfFaults(context, faults);
-    const jobs = rows.map((row) => toListedJob(desk, row, root));
-    return { ...root, state, usage: totalUsage(rows), next, jobs };
+    const jobs = rows.map((row) => toListedJob(desk, row, run));
+    return { ...run, state, usage: totalUsage(rows), next, jobs };
   },
 
   text: (page, view) => (page.schema === "deskmoot/job/v1" ? jobPage(page, view) : runPage(page, view)),

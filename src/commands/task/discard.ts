@@ -4,11 +4,11 @@ import { readProject } from "../../desk/projects/project.ts";
 import { findAssignee } from "../../desk/tasks/assignee.ts";
 import { alreadyFinished } from "../../desk/tasks/live.ts";
 import { isFinished, readTask, type Task } from "../../desk/tasks/task.ts";
-import { beginRoot, conduct } from "../../engine/conduct.ts";
+import { beginRun, conduct } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import { openKnownProject } from "../../engine/projects/projects.ts";
 import { listJobs, readJob } from "../../engine/records/job.ts";
-import { newRootId, type RootSpec } from "../../engine/records/run.ts";
+import { newRunId, type RunSpec } from "../../engine/records/run.ts";
 import { lastRunOf } from "../../engine/runs/state.ts";
 import { stopRun } from "../../engine/stop.ts";
 import type { DiscardOptions } from "../../features/run/discard.ts";
@@ -32,7 +32,7 @@ export default defineCommand({
     const spec = await planDiscard(desk, task, context);
     const last = lastRunOf(desk, task);
     if (last) await stopRun(context, desk, last.id, "Its task was discarded.");
-    const { outcome, reason, hint } = await conduct(context, desk, await beginRoot(context, desk, spec));
+    const { outcome, reason, hint } = await conduct(context, desk, await beginRun(context, desk, spec));
     if (outcome !== "done")
       throw new Refusal("not-discarded", reason ?? "The discard was interrupted.", { hint });
 
@@ -58,9 +58,9 @@ async function planDiscard(
   desk: Store,
   task: Task,
   { env }: Context,
-): Promise<RootSpec & { options: DiscardOptions }> {
+): Promise<RunSpec & { options: DiscardOptions }> {
   const spec = {
-    id: newRootId(),
+    id: newRunId(),
     flow: "discard",
     title: `Discard: ${task.title}`,
     project: task.project,

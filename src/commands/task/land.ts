@@ -1,7 +1,7 @@
 import { UsageError } from "../../base/refusal.ts";
 import { OPERATOR } from "../../desk/seats/address.ts";
 import { conduct } from "../../engine/conduct.ts";
-import { newRootId } from "../../engine/records/run.ts";
+import { newRunId } from "../../engine/records/run.ts";
 import { requireIdle } from "../../engine/runs/idle.ts";
 import { openTask } from "../../features/run/open-task.ts";
 import { planLanding } from "../../features/run/plan-landing.ts";
@@ -39,7 +39,7 @@ export default defineCommand({
     const accept = reason === undefined ? undefined : { by: by ?? OPERATOR, reason };
     const { spec } = await planLanding(
       desk,
-      { root: newRootId(), open, task, accept, flags: policyFlags({ pr }) },
+      { root: newRunId(), open, task, accept, flags: policyFlags({ pr }) },
       context.env,
     );
     return conduct(context, desk, await replaceRun(context, desk, task, spec));

@@ -6,7 +6,7 @@ import { isFinished, readTask, type Task, taskName } from "../../desk/tasks/task
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
 import { lastSession } from "../../engine/agent-jobs/last-session.ts";
 import { isForeign } from "../../engine/records/ownership.ts";
-import { readRoot } from "../../engine/records/run.ts";
+import { readRun } from "../../engine/records/run.ts";
 import { stopRun } from "../../engine/stop.ts";
 import { choosePlace } from "../../features/live-seats/launch/place.ts";
 import { planLaunch } from "../../features/live-seats/launch/plan.ts";
@@ -35,28 +35,28 @@ export default defineCommand({
     requirePolicyMaker(desk, context.env);
 
     const task = readTask(desk, name.project, name.id);
-    const { root, seat } = runOf(desk, task);
-    const resumed = lastSession(desk, root.id, seat.worktree, context.env);
+    const { run, seat } = latestRun(desk, task);
+    const resumed = lastSession(desk, run.id, seat.worktree, context.env);
     if (!resumed) {
-      throw new Refusal("no-session", `No agent of run ${root.id} has a session to go on with.`, {
+      throw new Refusal("no-session", `No agent of run ${run.id} has a session to go on with.`, {
         hint: `Start a new one in its seat: deskmoot seat launch ${seat.address} --here`,
       });
     }
 
     const plan = planLaunch(context, desk, seat, requireAgent(desk, resumed.agent, context.env), resumed);
-    const about = { root: root.id, session: resumed.session, next: `deskmoot run --task ${taskName(task)}` };
+    const about = { root: run.id, session: resumed.session, next: `deskmoot run --task ${taskName(task)}` };
     if (dryRun) return { ...describeLaunch(plan), ...about };
 
-    const isOpen = root.end === undefined;
+    const isOpen = run.end === undefined;
     if (isOpen && !stop) {
-      throw new Refusal("running", `Run ${root.id} of ${taskName(task)} has not ended.`, {
+      throw new Refusal("running", `Run ${run.id} of ${taskName(task)} has not ended.`, {
         hint: `deskmoot task takeover ${task.project} ${task.id} --stop`,
       });
     }
 
     const place = namesPane(choice) ? await choosePlace(context, desk, seat, choice) : undefined;
     if (!place) requireTerminal();
-    if (isOpen) await stopRun(context, desk, root.id, "A person took its task over.");
+    if (isOpen) await stopRun(context, desk, run.id, "A person took its task over.");
     return { ...(await startAgent(context, desk, plan, place)), ...about };
   },
 
@@ -68,18 +68,18 @@ export default defineCommand({
   exitStatus: ({ exit_status = 0 }) => (exit_status === 0 ? EXIT.done : EXIT.failed),
 });
 
-function runOf(desk: Store, task: Task) {
+function latestRun(desk: Store, task: Task) {
   const name = taskName(task);
   if (isFinished(task)) throw alreadyFinished(task);
   if (!task.run || !task.assignee) {
     throw new Refusal("no-run", `Task ${name} has never been run.`, { hint: `deskmoot run --task ${name}` });
   }
 
-  const root = readRoot(desk, task.run.root);
-  if (isForeign(desk, root)) {
-    throw new Refusal("elsewhere", `Run ${root.id} is on another machine, and so is its agent's session.`, {
+  const run = readRun(desk, task.run.root);
+  if (isForeign(desk, run)) {
+    throw new Refusal("elsewhere", `Run ${run.id} is on another machine, and so is its agent's session.`, {
       hint: "Take it over there.",
     });
   }
-  return { root, seat: requireActiveSeat(desk, task.assignee) };
+  return { run, seat: requireActiveSeat(desk, task.assignee) };
 }

@@ -50,7 +50,7 @@ export default defineCommand({
     const status = statusOf(given.status);
 
     const desk = await context.desk({ orEmpty: true });
-    const roots = requireLabelled(desk, label);
+    const runs = requireLabelled(desk, label);
     const note: NoteSpec = {
       workflow: label,
       author,
@@ -62,7 +62,7 @@ export default defineCommand({
     if (!remember) return addNote(desk, note);
 
     const { observationOf } = await import("../../features/workflows/journal/remember.ts");
-    return addNote(desk, { ...note, remember: await observationOf(desk, given, roots, context) });
+    return addNote(desk, { ...note, remember: await observationOf(desk, given, runs, context) });
   },
 
   text({ id, workflow, remember }) {

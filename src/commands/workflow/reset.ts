@@ -1,9 +1,9 @@
 import { commitDesk } from "../../desk/history.ts";
 import { requireLabel } from "../../desk/journal/label.ts";
 import { definedStatus } from "../../features/workflows/defined.ts";
-import { withIdleRoot } from "../../features/workflows/idle-run.ts";
-import { resetRoot } from "../../features/workflows/reset.ts";
-import { findWorkflowRoot, statusOfRoot, unknownWorkflow } from "../../features/workflows/status.ts";
+import { withIdleRun } from "../../features/workflows/idle-run.ts";
+import { resetRun } from "../../features/workflows/reset.ts";
+import { findWorkflowRun, statusOfRun, unknownWorkflow } from "../../features/workflows/status.ts";
 import { workflowSummary } from "../../features/workflows/summary.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
@@ -17,14 +17,14 @@ export default defineCommand({
   examples: ["deskmoot workflow reset feature", "deskmoot workflow reset feature --from implement"],
   async run({ label, from }, context) {
     const desk = await context.desk({ orEmpty: true });
-    if (!findWorkflowRoot(desk, requireLabel(label))) return definedStatus(desk, label, context);
+    if (!findWorkflowRun(desk, requireLabel(label))) return definedStatus(desk, label, context);
 
-    const root = await withIdleRoot(desk, label, async (held) => {
+    const run = await withIdleRun(desk, label, async (held) => {
       if (!held) throw unknownWorkflow(label);
-      return resetRoot(desk, held.root, from).finally(() => held.lock.release());
+      return resetRun(desk, held.run, from).finally(() => held.lock.release());
     });
     await commitDesk(desk, `Reset ${label}`);
-    return statusOfRoot(desk, root);
+    return statusOfRun(desk, run);
   },
   text: workflowSummary,
 });

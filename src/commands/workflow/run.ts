@@ -7,7 +7,7 @@ import { parseInputs } from "../../features/workflows/definition/inputs.ts";
 import { findWorkflowFile, readDefinition } from "../../features/workflows/definition/read.ts";
 import { stagesOptions } from "../../features/workflows/options.ts";
 import { runWorkflow } from "../../features/workflows/run-workflow.ts";
-import { findWorkflowRoot } from "../../features/workflows/status.ts";
+import { findWorkflowRun } from "../../features/workflows/status.ts";
 import { workflowSummary } from "../../features/workflows/summary.ts";
 import { onFleet, queueField } from "../../integrations/fleet/dispatch/on-fleet.ts";
 import { defineCommand } from "../call/command.ts";
@@ -42,14 +42,14 @@ export default defineCommand({
       const given = parseInputs(input);
       const known = await context.desk({ orEmpty: true });
       const place = { cwd: context.cwd, desk: known };
-      const root = findWorkflowFile(workflow, place) ? undefined : findWorkflowRoot(known, workflow);
-      const earlier = root && stagesOptions(root);
+      const run = findWorkflowFile(workflow, place) ? undefined : findWorkflowRun(known, workflow);
+      const earlier = run && stagesOptions(run);
 
       const inputs = { ...earlier?.inputs, ...given };
       const agents = agentNames(known, context.env);
       const definition = compact(readDefinition(earlier?.file ?? workflow, { ...place, agents, inputs }));
 
-      const label = options.label ?? root?.workflow;
+      const label = options.label ?? run?.workflow;
       return runWorkflow(context, await context.desk({ create: true }), definition, {
         ...options,
         label,

@@ -28,7 +28,7 @@ async function removeUnless(
   work: Work,
   reasonToKeep: (place: BranchPlace) => Promise<string | undefined>,
 ): Promise<Outcome> {
-  const { repository } = requireSite(work.root);
+  const { repository } = requireSite(work.run);
   const place = requireBranch(work.job);
   return withLease(work, place.worktree, async (lease) => {
     if (await hasWorktree(repository, place.worktree)) {

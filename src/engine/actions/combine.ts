@@ -17,13 +17,13 @@ const NAMED_FILES = 20;
 
 /** Gives the merged code of the jobs it needs one branch, in place of those that they wrote on. */
 export async function combineCode(work: Work): Promise<Outcome> {
-  const { repository } = requireSite(work.root);
+  const { repository } = requireSite(work.run);
   const { code } = work.job;
   const place = requireBranch(work.job);
 
   if (await hasWorktree(repository, place.worktree)) await advanceWorktree(repository, place);
   else await pointBranch(repository, place.branch, place.start);
-  const delivery = await measureBranch(requireSite(work.root), place, code?.start ?? place.start);
+  const delivery = await measureBranch(requireSite(work.run), place, code?.start ?? place.start);
 
   const kept = new Set([place.branch, ...(await listWorktrees(repository)).map(({ branch }) => branch)]);
   for (const branch of code?.prune ?? []) {

@@ -9,7 +9,7 @@ import { commitLoose, hasWorktree, keepLoose, prepareWorktree } from "../workspa
 
 /** Takes up what a person left on a branch or in its worktree. */
 export async function commitLooseWork(work: Work): Promise<Outcome> {
-  const { repository } = requireSite(work.root);
+  const { repository } = requireSite(work.run);
   const place = requireBranch(work.job);
   return withLease(work, place.worktree, async (lease) => {
     const kept = (await branchTip(repository, place.branch)) && (await findKept(repository, place));
@@ -23,7 +23,7 @@ export async function commitLooseWork(work: Work): Promise<Outcome> {
     // Only commits reach the next worker.
     if (kept && committed.refusal !== undefined) await keepLoose(work, place);
     return {
-      result: { delivery: { ...(await measureBranch(requireSite(work.root), place)), ...committed } },
+      result: { delivery: { ...(await measureBranch(requireSite(work.run), place)), ...committed } },
     };
   });
 }

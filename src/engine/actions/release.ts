@@ -10,7 +10,7 @@ import { hasWorktree, requireKept } from "../workspaces/writer.ts";
 
 /** Clears up after a writer whose work goes no further. Its branch stays if it holds work and is not pruned. */
 export async function releaseWorktree(work: Work): Promise<Outcome> {
-  const { repository } = requireSite(work.root);
+  const { repository } = requireSite(work.run);
   const place = requireBranch(work.job);
   const { worktree, branch, start } = place;
 

@@ -83,10 +83,10 @@ async function startAttempt(work: Work, workspace: Workspace): Promise<void> {
   await workspace.prepare();
   const isOnCode = place !== undefined && place.kind !== "folder";
   const env = isOnCode
-    ? await worktreeEnvironment(work.env, work.root.site, workspace.cwd)
+    ? await worktreeEnvironment(work.env, work.run.site, workspace.cwd)
     : usersEnvironment(work.env);
   const ports = isOnCode ? await portVariables(work.env, workspace.cwd) : {};
-  const ours = { ATDD_WORKFLOW_ROOT: work.desk.root, DESKMOOT_WORKFLOW: work.root.workflow };
+  const ours = { ATDD_WORKFLOW_ROOT: work.desk.root, DESKMOOT_WORKFLOW: work.run.workflow };
 
   const all = { ...env, ...ports, PWD: workspace.cwd, ...ours, ...variables };
   const program = { argv: ["sh", "-c", command], env: definedIn(all) };

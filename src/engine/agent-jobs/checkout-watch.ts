@@ -17,13 +17,13 @@ function noteFile({ desk, job }: Work): string {
 
 /** An agent can write to the user's checkout by its absolute path. We cannot prevent that, but can tell. */
 export async function rememberCheckout(work: Work): Promise<void> {
-  const checkout = work.root.site?.checkout;
+  const checkout = work.run.site?.checkout;
   if (!checkout || !existsSync(checkout) || existsSync(noteFile(work))) return;
   createWhole(noteFile(work), JSON.stringify(await checkoutFingerprint(checkout)));
 }
 
 export async function reportCheckoutChanges(work: Work): Promise<void> {
-  const { site } = work.root;
+  const { site } = work.run;
   if (!site || !existsSync(site.checkout) || !existsSync(noteFile(work))) return;
 
   const before = JSON.parse(readFileSync(noteFile(work), "utf8")) as Fingerprint;

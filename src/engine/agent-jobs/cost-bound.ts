@@ -1,10 +1,10 @@
 import { Refusal } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import type { Usage } from "../records/attempt.ts";
-import { childRootIds } from "../records/child-run.ts";
-import { type JobRow, listJobs, readJobs, rootOf } from "../records/job.ts";
-import type { Root } from "../records/run.ts";
-import { findRoot, recordEvent } from "../records/run.ts";
+import { childRunIds } from "../records/child-run.ts";
+import { type JobRow, listJobs, readJobs, runIdOf } from "../records/job.ts";
+import type { Run } from "../records/run.ts";
+import { findRun, recordEvent } from "../records/run.ts";
 import { countedCost, dollars, hasReached } from "../records/usage.ts";
 import { treeBounds } from "../tree-bounds.ts";
 import type { Work } from "../work.ts";
@@ -16,8 +16,8 @@ export const COST_REACHED = "max-cost";
  * Runners and the board's workers alike pass here before each attempt. Those under way are left to finish.
  * Gives the dollars that are left, if there is a bound.
  */
-export function requireCostLeft({ desk, root }: Work): number | undefined {
-  const { id, max_cost: bound } = boundHolder(desk, root);
+export function requireCostLeft({ desk, run }: Work): number | undefined {
+  const { id, max_cost: bound } = boundHolder(desk, run);
   if (bound === undefined) return undefined;
 
   const { spent, estimated } = countedCost(jobsUnder(desk, id));
@@ -33,26 +33,26 @@ export function requireCostLeft({ desk, root }: Work): number | undefined {
 }
 
 /** A task of a backlog is under the backlog's bound, until a person gives it one of its own. */
-function boundHolder(desk: Store, root: Root): Root {
-  if (root.max_cost !== undefined || root.parent === undefined) return root;
-  return findRoot(desk, rootOf(root.parent)) ?? root;
+function boundHolder(desk: Store, run: Run): Run {
+  if (run.max_cost !== undefined || run.parent === undefined) return run;
+  return findRun(desk, runIdOf(run.parent)) ?? run;
 }
 
-/** A root's jobs, and those of the runs that it conducts. */
+/** A run's jobs, and those of the runs that it conducts. */
 function jobsUnder(desk: Store, id: string): JobRow[] {
   // What an unreadable job cost is not known, and `readJobs` refuses over it.
   const { rows, faults } = listJobs(desk, id);
   const jobs = faults.length > 0 ? readJobs(desk, id) : rows;
-  return [...jobs, ...childRootIds(jobs).flatMap((child) => jobsUnder(desk, child))];
+  return [...jobs, ...childRunIds(jobs).flatMap((child) => jobsUnder(desk, child))];
 }
 
 /** A bound counts only what is reported, and whoever set one must not think it holds for the rest. */
 export function noticeUncounted(work: Work, usage: Usage | undefined): void {
-  const { root, job } = work;
-  const tree = treeBounds(root);
+  const { run, job } = work;
+  const tree = treeBounds(run);
   const cost = usage?.cost_usd ?? usage?.estimated_cost_usd;
 
-  if ((boundHolder(work.desk, root).max_cost ?? tree?.cost) !== undefined && cost === undefined) {
+  if ((boundHolder(work.desk, run).max_cost ?? tree?.cost) !== undefined && cost === undefined) {
     work.notice(`${job.agent} reports no cost, so the bound on cost cannot hold for its work.`);
   }
   if (tree?.tokens !== undefined && (usage?.input_tokens ?? usage?.output_tokens) === undefined) {

@@ -43,7 +43,7 @@ export async function launchAgent(work: Work, next: Try, workspace: Workspace, s
 
   const isInWorktree = work.job.place !== undefined && work.job.place.kind !== "folder";
   const ports = isInWorktree ? await portVariables(work.env, workspace.cwd) : {};
-  const { site } = work.root;
+  const { site } = work.run;
   const inherited = agentEnvironment(work.env, site);
   const tools =
     site && isInWorktree ? await withWorktreePython(inherited, work.env, site, workspace.cwd) : inherited;

@@ -32,7 +32,7 @@ function textOf(work: Work, part: Prompt[number]): string | Promise<string> {
 }
 
 async function shownDiff(work: Work, { base, head }: { base: string; head: string }): Promise<string> {
-  const { text, omitted } = await diffText(requireSite(work.root).repository, base, head, DIFF_BYTES);
+  const { text, omitted } = await diffText(requireSite(work.run).repository, base, head, DIFF_BYTES);
   if (omitted.length === 0) return quoted(text, "diff");
 
   const listed = quoted(omitted.slice(0, LISTED_OMISSIONS).join("\n"));

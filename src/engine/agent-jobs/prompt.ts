@@ -38,7 +38,7 @@ export async function composePrompt(
     ...standing,
     (standing.length > 0 || looksLikeCommand(request, adapter)) && "## Request",
     ...request,
-    quarantineNotice(work.root.site),
+    quarantineNotice(work.run.site),
     ...(next.session
       ? []
       : [...(await repositoryInstructions(work, adapter)), seatHandover(work), seatCheckpoint(work)]),
@@ -91,11 +91,11 @@ export function handOver(composed: string, { longestPrompt = Infinity }: Adapter
 }
 
 /** Read from the base, so that the author of a change cannot write its reviewer's instructions. */
-async function repositoryInstructions({ job, root }: Work, adapter: Adapter): Promise<string[]> {
+async function repositoryInstructions({ job, run }: Work, adapter: Adapter): Promise<string[]> {
   const { place } = job;
   if (!place || place.kind === "folder" || job.filter) return [];
 
-  const { repository, quarantine } = requireSite(root);
+  const { repository, quarantine } = requireSite(run);
   const commit = quarantine?.base ?? (place.kind === "branch" ? place.start : (place.base ?? place.commit));
   const present = (await filesAtTop(repository, commit)).filter((name) => INSTRUCTION_FILES.includes(name));
   const texts = await Promise.all(present.map((name) => readFileAt(repository, commit, name)));

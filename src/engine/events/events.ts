@@ -1,8 +1,8 @@
 import { listNotes, type Note } from "../../desk/journal/note.ts";
 import type { Listing, Store } from "../../store/store.ts";
-import { endingOfJob, endingOfRoot } from "../records/earlier-ends.ts";
+import { endingOfJob, endingOfRun } from "../records/earlier-ends.ts";
 import { type JobRow, listJobs } from "../records/job.ts";
-import { listRoots, type RootRow } from "../records/run.ts";
+import { listRuns, type RunRow } from "../records/run.ts";
 
 export interface DeskEvent {
   /** The same at every reading. */
@@ -29,28 +29,28 @@ export function listEvents(desk: Store, { project, workflow }: EventFilter = {})
   // Read against the order of writing, so that whatever is seen, its cause is seen too.
   const notes = listNotes(desk, workflow);
   const jobs = listJobs(desk);
-  const roots = listRoots(desk);
+  const runs = listRuns(desk);
 
-  const isWanted = (record: RootRow | JobRow): boolean =>
+  const isWanted = (record: RunRow | JobRow): boolean =>
     (project === undefined || record.project === project) &&
     (workflow === undefined || record.workflow === workflow);
-  const wantedRoots = roots.rows.filter(isWanted);
-  const labels = new Set(wantedRoots.map((root) => root.workflow));
+  const wantedRuns = runs.rows.filter(isWanted);
+  const labels = new Set(wantedRuns.map((run) => run.workflow));
 
   // The sort is stable, so this is the order within one millisecond.
   const events = [
-    ...wantedRoots.flatMap((root) => eventsOf(root, openingsOf(root))),
+    ...wantedRuns.flatMap((run) => eventsOf(run, openingsOf(run))),
     ...jobs.rows.filter(isWanted).flatMap((job) => eventsOf(job, lifeOf(job))),
-    ...wantedRoots.flatMap((root) => eventsOf(root, turnsOf(root))),
+    ...wantedRuns.flatMap((run) => eventsOf(run, turnsOf(run))),
     ...notes.rows.filter((note) => project === undefined || labels.has(note.workflow)).map(noteEvent),
   ];
   return {
     rows: events.sort((a, b) => Date.parse(a.at) - Date.parse(b.at)),
-    faults: [...roots.faults, ...jobs.faults, ...notes.faults],
+    faults: [...runs.faults, ...jobs.faults, ...notes.faults],
   };
 }
 
-function eventsOf(record: RootRow | JobRow, happenings: Happening[]): DeskEvent[] {
+function eventsOf(record: RunRow | JobRow, happenings: Happening[]): DeskEvent[] {
   const [root, ownJob] = record.schema === "deskmoot/job/v1" ? [record.root, record.id] : [record.id, null];
   return happenings.map(({ key, at, kind, message, job }) => ({
     id: `${record.id}#${key}`,
@@ -64,7 +64,7 @@ function eventsOf(record: RootRow | JobRow, happenings: Happening[]): DeskEvent[
   }));
 }
 
-function openingsOf({ created_at, title, answers = [] }: RootRow): Happening[] {
+function openingsOf({ created_at, title, answers = [] }: RunRow): Happening[] {
   return [
     { key: "started", at: created_at, kind: "run_started", message: title },
     ...answers.map(({ at, verb, text }, index) => ({
@@ -76,16 +76,16 @@ function openingsOf({ created_at, title, answers = [] }: RootRow): Happening[] {
   ];
 }
 
-function turnsOf(root: RootRow): Happening[] {
-  const stated = (root.events ?? []).map(({ id, ...event }) => ({ ...event, key: `event-${id}` }));
-  const endings = [...(root.earlier_ends ?? []), endingOfRoot(root) ?? []].flat();
+function turnsOf(run: RunRow): Happening[] {
+  const stated = (run.events ?? []).map(({ id, ...event }) => ({ ...event, key: `event-${id}` }));
+  const endings = [...(run.earlier_ends ?? []), endingOfRun(run) ?? []].flat();
   return [
     ...stated,
     ...endings.map(({ at, as, reason }, index) => ({
       key: `end-${index + 1}`,
       at,
       kind: `run_${as}`,
-      message: reason ?? root.title,
+      message: reason ?? run.title,
     })),
   ];
 }

@@ -11,7 +11,7 @@ import { outputTail, processState, recordedEnding } from "../../process/state.ts
 import { withLockSync } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
-import { findRoot, type Root, updateRoot } from "../records/run.ts";
+import { findRun, type Run, updateRun } from "../records/run.ts";
 import { reportRun } from "../report.ts";
 import { eventFolder, eventId, owedEvents } from "./outbox.ts";
 
@@ -44,15 +44,15 @@ function send(context: Caller, desk: Store, event: string): "settled" | "under w
   if (ending?.how === "exited" && ending.status === 0) return "settled";
 
   const { notify, limits } = readSettings(desk);
-  const root = endedRoot(desk, event);
-  if (notify === undefined || !root) return "settled";
+  const run = endedRun(desk, event);
+  if (notify === undefined || !run) return "settled";
 
   const folder = tries.find((each) => !existsSync(each));
   if (last && ending) {
     const what = ending.how === "timeout" ? "ran out of time" : "failed";
     const said = oneLine(outputTail(last, "stdout", QUOTED_LENGTH), QUOTED_LENGTH);
     context.warn(
-      `notify ${what} for ${root.id}${folder ? "" : ", and is given up"}${said ? `: ${said}` : "."}`,
+      `notify ${what} for ${run.id}${folder ? "" : ", and is given up"}${said ? `: ${said}` : "."}`,
     );
   }
   if (!folder) return "settled";
@@ -62,7 +62,7 @@ function send(context: Caller, desk: Store, event: string): "settled" | "under w
     argv: ["/bin/sh", "-c", notify],
     cwd: desk.root,
     env: usersEnvironment(context.env),
-    input: `${mask(JSON.stringify(describeEnding(desk, root)))}\n`,
+    input: `${mask(JSON.stringify(describeEnding(desk, run)))}\n`,
     timeoutMs: parseDuration(limits?.notify ?? "30s"),
     route: "merged",
   });
@@ -70,21 +70,21 @@ function send(context: Caller, desk: Store, event: string): "settled" | "under w
 }
 
 /** Nothing if the ending was never saved, or a person has taken the run further since. */
-function endedRoot(desk: Store, event: string): Root | undefined {
+function endedRun(desk: Store, event: string): Run | undefined {
   const id = event.slice(0, event.lastIndexOf("."));
   // Read under the record's lock, as its ending may be being saved this moment.
-  const root = findRoot(desk, id) && updateRoot(desk, id, (current) => current);
-  return root?.end && eventId(root) === event ? root : undefined;
+  const run = findRun(desk, id) && updateRun(desk, id, (current) => current);
+  return run?.end && eventId(run) === event ? run : undefined;
 }
 
-function describeEnding(desk: Store, root: Root): object {
+function describeEnding(desk: Store, run: Run): object {
   return {
-    ...reportRun(desk, root),
+    ...reportRun(desk, run),
     schema: "deskmoot/notification/v1",
-    id: eventId(root),
-    event: root.end?.outcome === "paused" ? "needs_person" : "ended",
-    at: root.ended_at,
-    flow: root.flow,
-    workflow: root.workflow,
+    id: eventId(run),
+    event: run.end?.outcome === "paused" ? "needs_person" : "ended",
+    at: run.ended_at,
+    flow: run.flow,
+    workflow: run.workflow,
   };
 }

@@ -10,7 +10,7 @@ interface Ending {
   ended_at?: string;
 }
 
-/** Names one ending of a root. */
+/** Names one ending of a run. */
 export function eventId({ id, ended_at = "" }: Ending): string {
   return `${id}.${digest(ended_at, 8)}`;
 }

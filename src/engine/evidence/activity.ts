@@ -4,9 +4,9 @@ import { findSeat, type Seat } from "../../desk/seats/seat.ts";
 import type { Task } from "../../desk/tasks/task.ts";
 import { droppedFrom } from "../../git/merged.ts";
 import type { Store } from "../../store/store.ts";
-import { hasLiveProcess, rootState } from "../control.ts";
+import { hasLiveProcess, runState } from "../control.ts";
 import { jobIds } from "../records/job.ts";
-import { listRoots, type RootRow } from "../records/run.ts";
+import { listRuns, type RunRow } from "../records/run.ts";
 import { looseWorkIn } from "../workspaces/loose-work.ts";
 
 /** What goes on around a task's branch. The run that `asks` is not in its own way. */
@@ -23,14 +23,14 @@ export async function readActivity(
     droppedIn(repository, task, seat),
   ]);
 
-  const others = listRoots(desk).rows.filter(
-    (root) => root.project === task.project && root.task === task.id && root.id !== asks,
+  const others = listRuns(desk).rows.filter(
+    (run) => run.project === task.project && run.task === task.id && run.id !== asks,
   );
   const asking = others.find(({ id, end }) => id === task.run?.root && end?.needs_answer);
   return {
     dropped,
     loose: worktree && paths.length > 0 ? { worktree, paths } : undefined,
-    working: others.filter((root) => isAtWork(desk, root)).map(({ id }) => id),
+    working: others.filter((run) => isAtWork(desk, run)).map(({ id }) => id),
     question:
       asking?.end?.outcome === "paused" ? { run: asking.id, text: asking.end.reason ?? "" } : undefined,
   };
@@ -53,8 +53,8 @@ async function droppedIn(
 }
 
 /** A record of outside work is never at work. An agent may outlive its runner. */
-function isAtWork(desk: Store, root: RootRow): boolean {
-  const state = rootState(desk, root);
-  if (state === "interrupted") return jobIds(desk, root.id).some((job) => hasLiveProcess(desk, job));
+function isAtWork(desk: Store, run: RunRow): boolean {
+  const state = runState(desk, run);
+  if (state === "interrupted") return jobIds(desk, run.id).some((job) => hasLiveProcess(desk, job));
   return state === "running" || state === "queued" || state === "elsewhere";
 }

@@ -3,7 +3,7 @@ import { arrivalOf } from "../../git/merged.ts";
 import { mergeBase } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { readJobs } from "../records/job.ts";
-import { listRoots } from "../records/run.ts";
+import { listRuns } from "../records/run.ts";
 
 /** For a branch that somebody merged by hand: the target's commit that took it in, and what the branch changed. */
 export async function mergedByHand(
@@ -19,8 +19,8 @@ export async function mergedByHand(
 }
 
 function recordedBase(desk: Store, task: Pick<Task, "project" | "id">, head: string): string | undefined {
-  return listRoots(desk)
-    .rows.filter((root) => root.project === task.project && root.task === task.id)
+  return listRuns(desk)
+    .rows.filter((run) => run.project === task.project && run.task === task.id)
     .flatMap(({ id }) => readJobs(desk, id))
     .map(({ result }) => result?.delivery)
     .findLast((delivery) => delivery?.commit === head && delivery.base !== head)?.base;

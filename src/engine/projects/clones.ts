@@ -13,7 +13,7 @@ import { listRegistrations } from "../../git/registrations.ts";
 import { findRepository, type Repository, resolveCommit } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { readJobs } from "../records/job.ts";
-import { listRoots } from "../records/run.ts";
+import { listRuns } from "../records/run.ts";
 import { orphansIn, repairLinks } from "./repair.ts";
 
 export function defaultWorktreeRoot(
@@ -83,7 +83,7 @@ export async function recogniseClone(
 
 /** For a project that was written by hand: whether the clone has the commit that its last run began from. */
 async function hasWorkedOn(desk: Store, { project }: Project, { checkout }: Repository): Promise<boolean> {
-  const last = listRoots(desk).rows.findLast((root) => root.project === project && root.task);
+  const last = listRuns(desk).rows.findLast((run) => run.project === project && run.task);
   const places = last ? readJobs(desk, last.id).map(({ place }) => place) : [];
   const start = places.find((place) => place?.kind === "branch")?.start;
   return start !== undefined && (await resolveCommit(checkout, start)) !== undefined;

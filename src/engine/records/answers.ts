@@ -7,7 +7,7 @@ import { LARGEST_LOG_BYTES } from "../../process/trim.ts";
 import type { Store } from "../../store/store.ts";
 import { attemptFolder, readJob } from "./job.ts";
 import type { Job } from "./job-schema.ts";
-import type { Root } from "./run.ts";
+import type { Run } from "./run.ts";
 
 const PASSED_ON_MB = 64;
 const PASSED_ON_BYTES = PASSED_ON_MB * 1024 * 1024;
@@ -15,12 +15,12 @@ const KEPT_END_BYTES = LARGEST_LOG_BYTES / 4;
 const TASK_FLOWS = ["deliver", "review"];
 
 /** Whether an answer must stay whole, for a person or a later job. A task's driver and reviewers only give results. */
-export function isPassedOn({ root }: { root: Pick<Root, "flow"> }, bytes: number): boolean {
-  return !TASK_FLOWS.includes(root.flow) && bytes <= PASSED_ON_BYTES;
+export function isPassedOn({ run }: { run: Pick<Run, "flow"> }, bytes: number): boolean {
+  return !TASK_FLOWS.includes(run.flow) && bytes <= PASSED_ON_BYTES;
 }
 
 /** A program's stdout as its job's record keeps it. Of a long one that is the end, and `whole_bytes` says so. */
-export function printedAnswer(work: { root: Pick<Root, "flow">; folder: string }): {
+export function printedAnswer(work: { run: Pick<Run, "flow">; folder: string }): {
   answer: string;
   whole_bytes?: number;
 } {

@@ -13,7 +13,7 @@ interface EndedJob {
   failure?: { message: string };
 }
 
-interface EndedRoot {
+interface EndedRun {
   ended_at?: string;
   end?: { outcome: string; reason?: string };
 }
@@ -22,7 +22,7 @@ export function endingOfJob({ state, ended_at, failure }: EndedJob): EarlierEnd 
   return ended_at === undefined ? undefined : { at: ended_at, as: state, reason: failure?.message };
 }
 
-export function endingOfRoot({ end, ended_at }: EndedRoot): EarlierEnd | undefined {
+export function endingOfRun({ end, ended_at }: EndedRun): EarlierEnd | undefined {
   return end && ended_at ? { at: ended_at, as: end.outcome, reason: end.reason } : undefined;
 }
 

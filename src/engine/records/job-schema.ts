@@ -81,7 +81,7 @@ const specEntries = {
   type: text,
   /** 1 is the most urgent. */
   priority: count,
-  /** Left to the board's workers, not to the root's runner. */
+  /** Left to the board's workers, not to the run's runner. */
   board: v.optional(v.boolean()),
   /** It was given no agent, so `agent` is that of the worker which has it. */
   any_agent: v.optional(v.boolean()),
@@ -175,7 +175,7 @@ export const JobSchema = v.looseObject({
 
 export type Job = v.InferOutput<typeof JobSchema>;
 export type JobState = Job["state"];
-/** What a flow asks for. The job's id is its root's id and `key`, so asking twice makes one job. */
+/** What a flow asks for. The job's id is its run's id and `key`, so asking twice makes one job. */
 export type JobSpec = v.InferOutput<v.ObjectSchema<typeof specEntries, undefined>> & {
   key: string;
   needs?: string[];

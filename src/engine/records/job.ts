@@ -8,7 +8,7 @@ import { isAbandoned } from "./holder.ts";
 import type { Landing } from "./job-schema.ts";
 import { type Job, JobSchema, type JobSpec, type JobState } from "./job-schema.ts";
 import type { BranchPlace } from "./place.ts";
-import type { Root } from "./run.ts";
+import type { Run } from "./run.ts";
 
 const JOB: RecordKind<Job> = { noun: "job", schema: JobSchema, madeInOnePlace: true };
 
@@ -16,13 +16,13 @@ export function jobId(root: string, key: string): string {
   return `${root}.${key}`;
 }
 
-/** The root of a job id. A root's own id gives itself. */
-export function rootOf(id: string): string {
+/** The run of a job id. A run's own id gives itself. */
+export function runIdOf(id: string): string {
   return id.split(".", 1)[0] ?? id;
 }
 
 export function jobFile(id: string): string {
-  const root = rootOf(requireName("job id", id));
+  const root = runIdOf(requireName("job id", id));
   return `jobs/${root}/${id.slice(root.length + 1)}.yaml`;
 }
 
@@ -35,18 +35,18 @@ export function jobIds(desk: Store, root: string): string[] {
 }
 
 /** Gives the job that is on file already, if there is one. */
-export function addJob(desk: Store, root: Root, { key, ...spec }: JobSpec): Job {
+export function addJob(desk: Store, run: Run, { key, ...spec }: JobSpec): Job {
   const { name, action, ...rest } = spec;
   const job: Job = {
     schema: "deskmoot/job/v1",
-    id: jobId(root.id, key),
+    id: jobId(run.id, key),
     name,
     action,
     state: pendingState(spec),
-    root: root.id,
-    workflow: root.workflow,
-    project: root.project,
-    task: root.task,
+    root: run.id,
+    workflow: run.workflow,
+    project: run.project,
+    task: run.task,
     needs: [],
     created_at: now(),
     attempts: [],
@@ -61,7 +61,7 @@ export function pendingState({ needs, approve }: Pick<JobSpec, "needs" | "approv
 }
 
 export function findJob(desk: Store, id: string): Job | undefined {
-  return id === rootOf(id) ? undefined : desk.find(JOB, jobFile(id));
+  return id === runIdOf(id) ? undefined : desk.find(JOB, jobFile(id));
 }
 
 /** The record as it is stored. */
@@ -75,7 +75,7 @@ export function updateJob(desk: Store, id: string, change: (job: Job) => Job): J
   );
 }
 
-/** Every job of a root, oldest first. A broken file refuses, since a flow must not plan round a gap. */
+/** Every job of a run, oldest first. A broken file refuses, since a flow must not plan round a gap. */
 export function readJobs(desk: Store, root: string): Job[] {
   const jobs = jobFiles(desk, root).flatMap((file) => compact(desk.find(JOB, file)) ?? []);
   return withCurrentStates(desk, jobs.sort(byAge));
@@ -108,7 +108,7 @@ export function foreignNeeds(desk: Store, jobs: Plannable[]): Job[] {
 
 export type JobRow = { [Field in keyof Job as Exclude<Field, "prompt" | "followup">]: Job[Field] };
 
-/** Oldest first: the jobs of one root, or of all. */
+/** Oldest first: the jobs of one run, or of all. */
 export function listJobs(desk: Store, only?: string): Listing<JobRow> {
   const roots = only === undefined ? desk.names("jobs").filter((name) => !name.includes(".")) : [only];
   const files = roots.flatMap((root) => jobFiles(desk, root));

@@ -5,7 +5,7 @@ import { withAttemptEnded } from "../work.ts";
 import type { Usage } from "./attempt.ts";
 import { addJob, readJob, updateJob } from "./job.ts";
 import type { Job } from "./job-schema.ts";
-import { createRoot, endRoot, newRootId } from "./run.ts";
+import { createRun, endRun, newRunId } from "./run.ts";
 
 export type Opening = Pick<
   Job,
@@ -26,7 +26,7 @@ export function openOutsideJob(desk: Store, { workflow, project, task, ...openin
   const { action, agent } = opening;
   const title = opening.title ?? `${action} by ${agent}`;
   const spec = {
-    id: newRootId(),
+    id: newRunId(),
     flow: "outside",
     title,
     workflow,
@@ -36,7 +36,7 @@ export function openOutsideJob(desk: Store, { workflow, project, task, ...openin
     options: {},
   };
 
-  const { id } = addJob(desk, createRoot(desk, spec), {
+  const { id } = addJob(desk, createRun(desk, spec), {
     ...opening,
     key: action,
     name: title,
@@ -64,7 +64,7 @@ export function closeOutsideJob(desk: Store, id: string, closing: Closing): Job 
     return closed ?? job;
   });
   // Also on a repeat, which finishes a close that was killed. Nothing can be resumed, so the run is never `failed`.
-  endRoot(desk, root, { outcome: "done" });
+  endRun(desk, root, { outcome: "done" });
 
   if (closed) return stored;
   throw new Refusal(

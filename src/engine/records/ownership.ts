@@ -1,9 +1,9 @@
 import { Refusal } from "../../base/refusal.ts";
 import { machineId } from "../../store/machine.ts";
 import type { Store } from "../../store/store.ts";
-import type { Root } from "./run.ts";
+import type { Run } from "./run.ts";
 
-type Owned = Pick<Root, "id" | "machine">;
+type Owned = Pick<Run, "id" | "machine">;
 
 /** Its processes, worktrees and sessions are on another machine. */
 export function isForeign(desk: Store, root: Owned): boolean {

@@ -4,24 +4,24 @@ import type { Store } from "../../store/store.ts";
 import { createWhole } from "../../store/write.ts";
 
 /**
- * One empty file for each open root of the board, so that nobody reads finished history to find work.
- * It is made and removed under the root's record lock, and made first: an open root is always posted.
+ * One empty file for each open run of the board, so that nobody reads finished history to find work.
+ * It is made and removed under the run's record lock, and made first: an open run is always posted.
  */
 const FOLDER = "jobs/open.board";
 
-export function postRoot(desk: Store, root: string): void {
+export function postRun(desk: Store, root: string): void {
   createWhole(desk.path(FOLDER, root), "");
 }
 
-export function unpostRoot(desk: Store, root: string): void {
+export function unpostRun(desk: Store, root: string): void {
   rmSync(desk.path(FOLDER, root), { force: true });
 }
 
-export function postedRoots(desk: Store): string[] {
+export function postedRuns(desk: Store): string[] {
   return desk.names(FOLDER);
 }
 
-/** Tells idle workers that a job of this root has changed. */
+/** Tells idle workers that a job of this run has changed. */
 export function wakeWorkers(desk: Store, root: string): void {
   try {
     utimesSync(desk.path(FOLDER, root), new Date(), new Date());

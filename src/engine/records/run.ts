@@ -9,16 +9,16 @@ import type { RunOnTask } from "../../desk/tasks/changes.ts";
 import { machineId } from "../../store/machine.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { oweEvent } from "../events/outbox.ts";
-import { EarlierEndsSchema, endingOfRoot, keepingEnd } from "./earlier-ends.ts";
+import { EarlierEndsSchema, endingOfRun, keepingEnd } from "./earlier-ends.ts";
 import { withExpiry } from "./expiry.ts";
-import { postRoot, unpostRoot } from "./postings.ts";
+import { postRun, unpostRun } from "./postings.ts";
 
 /** Flows are replayed, so a run keeps to the steps of the release that began it. */
 const FLOW_VERSION = 2;
 
 const texts = v.array(v.string());
 
-/** The repository that a root's jobs work on, and how its worktrees are made ready. */
+/** The repository that a run's jobs work on, and how its worktrees are made ready. */
 const SiteSchema = v.looseObject({
   repository: v.string(),
   /** The checkout that the run was started from, which may be a linked worktree of `repository`. */
@@ -46,7 +46,7 @@ const EndSchema = v.looseObject({
   expired: v.optional(v.boolean()),
 });
 
-/** Something that happened and that no other field records. `id` is unique in its root. */
+/** Something that happened and that no other field records. `id` is unique in its run. */
 const EventSchema = v.looseObject({
   id: v.string(),
   kind: v.string(),
@@ -65,7 +65,7 @@ const AnswerSchema = v.looseObject({
   at: v.string(),
 });
 
-const RootSchema = v.looseObject({
+const RunSchema = v.looseObject({
   schema: v.literal("deskmoot/root/v1"),
   id: v.string(),
   flow: v.string(),
@@ -94,7 +94,7 @@ const RootSchema = v.looseObject({
   killed: v.optional(v.string()),
   created_at: v.string(),
   ended_at: v.optional(v.string()),
-  /** Absent while the root is open. */
+  /** Absent while the run is open. */
   end: v.optional(EndSchema),
   earlier_ends: EarlierEndsSchema,
   events: v.optional(v.array(EventSchema)),
@@ -104,13 +104,13 @@ const RootSchema = v.looseObject({
   options: v.record(v.string(), v.unknown()),
 });
 
-export type Root = v.InferOutput<typeof RootSchema>;
+export type Run = v.InferOutput<typeof RunSchema>;
 export type Site = v.InferOutput<typeof SiteSchema>;
 export type End = v.InferOutput<typeof EndSchema>;
-export type RootEvent = Pick<v.InferOutput<typeof EventSchema>, "id" | "kind" | "message" | "job">;
+export type RunEvent = Pick<v.InferOutput<typeof EventSchema>, "id" | "kind" | "message" | "job">;
 export type Verb = (typeof VERBS)[number];
-export type RootSpec = Pick<
-  Root,
+export type RunSpec = Pick<
+  Run,
   | "id"
   | "flow"
   | "title"
@@ -126,125 +126,125 @@ export type RootSpec = Pick<
   | "site"
   | "options"
 >;
-export type RootRow = { [Field in keyof Root as Exclude<Field, "site" | "options">]: Root[Field] };
+export type RunRow = { [Field in keyof Run as Exclude<Field, "site" | "options">]: Run[Field] };
 
-const ROOT: RecordKind<Root> = { noun: "run", schema: RootSchema };
+const RUN: RecordKind<Run> = { noun: "run", schema: RunSchema };
 
-function rootFile(id: string): string {
+function runFile(id: string): string {
   return `jobs/${requireName("run id", id)}.yaml`;
 }
 
-export function newRootId(): string {
+export function newRunId(): string {
   return `run-${randomHex(8)}`;
 }
 
-/** Held by the one runner that plans this root. */
-export function rootLockFile(desk: Store, id: string): string {
+/** Held by the one runner that plans this run. */
+export function runLockFile(desk: Store, id: string): string {
   return desk.local("runners", `${id}.lock`);
 }
 
-export function createRoot(desk: Store, spec: RootSpec): Root {
-  const root: Root = {
+export function createRun(desk: Store, spec: RunSpec): Run {
+  const run: Run = {
     schema: "deskmoot/root/v1",
     flow_version: FLOW_VERSION,
     machine: machineId(desk),
     created_at: now(),
     ...spec,
   };
-  const file = rootFile(root.id);
-  if (!desk.locked(file, () => desk.create(ROOT, file, posted(desk, root)))) {
-    throw new Refusal("exists", `A run ${root.id} exists already.`, { hint: "Repeat the command." });
+  const file = runFile(run.id);
+  if (!desk.locked(file, () => desk.create(RUN, file, posted(desk, run)))) {
+    throw new Refusal("exists", `A run ${run.id} exists already.`, { hint: "Repeat the command." });
   }
-  return root;
+  return run;
 }
 
-export function findRoot(desk: Store, id: string): Root | undefined {
-  const root = desk.find(ROOT, rootFile(id));
-  return root && withExpiry(root);
+export function findRun(desk: Store, id: string): Run | undefined {
+  const run = desk.find(RUN, runFile(id));
+  return run && withExpiry(run);
 }
 
-export function readRoot(desk: Store, id: string): Root {
-  return findRoot(desk, id) ?? refuseUnknownRoot(id);
+export function readRun(desk: Store, id: string): Run {
+  return findRun(desk, id) ?? refuseUnknownRun(id);
 }
 
-/** Changes whenever the root's file does. */
-export function rootStamp(desk: Store, id: string): string {
-  const stats = statSync(desk.path(rootFile(id)), { throwIfNoEntry: false });
+/** Changes whenever the run's file does. */
+export function runStamp(desk: Store, id: string): string {
+  const stats = statSync(desk.path(runFile(id)), { throwIfNoEntry: false });
   return `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
 }
 
-export function updateRoot(desk: Store, id: string, change: (root: Root) => Root): Root {
-  return desk.update(ROOT, rootFile(id), (root) =>
-    posted(desk, keepingEnd(root ?? refuseUnknownRoot(id), change, endingOfRoot)),
+export function updateRun(desk: Store, id: string, change: (run: Run) => Run): Run {
+  return desk.update(RUN, runFile(id), (run) =>
+    posted(desk, keepingEnd(run ?? refuseUnknownRun(id), change, endingOfRun)),
   );
 }
 
-function posted(desk: Store, root: Root): Root {
-  if (isOnBoard(root)) postRoot(desk, root.id);
-  return root;
+function posted(desk: Store, run: Run): Run {
+  if (isOnBoard(run)) postRun(desk, run.id);
+  return run;
 }
 
-export function isOnBoard(root: Root | undefined): root is Root {
-  return root?.board === true && !root.end;
+export function isOnBoard(run: Run | undefined): run is Run {
+  return run?.board === true && !run.end;
 }
 
-/** Takes a root's posting down, unless it is open. */
+/** Takes a run's posting down, unless it is open. */
 export function unpostIfOver(desk: Store, id: string): void {
-  desk.locked(rootFile(id), () => {
-    if (!isOnBoard(findRoot(desk, id))) unpostRoot(desk, id);
+  desk.locked(runFile(id), () => {
+    if (!isOnBoard(findRun(desk, id))) unpostRun(desk, id);
   });
 }
 
 /** The first ending wins, so a runner cannot undo a cancel. */
-export function endRoot(desk: Store, id: string, end: End): Root {
-  return updateRoot(desk, id, (root) => {
-    if (root.end) return root;
+export function endRun(desk: Store, id: string, end: End): Run {
+  return updateRun(desk, id, (run) => {
+    if (run.end) return run;
 
-    const ended = { ...root, ended_at: now(), end };
-    if (!root.outside) oweEvent(desk, ended);
+    const ended = { ...run, ended_at: now(), end };
+    if (!run.outside) oweEvent(desk, ended);
     return ended;
   });
 }
 
 /** Oldest first. */
-export function listRoots(desk: Store): Listing<RootRow> {
+export function listRuns(desk: Store): Listing<RunRow> {
   const files = desk.ids("jobs").map((id) => `jobs/${id}.yaml`);
-  const listing = desk.list(ROOT, "roots", files, (root): RootRow => {
-    const { site: _site, options: _options, ...row } = root;
+  const listing = desk.list(RUN, "roots", files, (run): RunRow => {
+    const { site: _site, options: _options, ...row } = run;
     return row;
   });
   listing.rows.sort((a, b) => compareText(a.created_at, b.created_at));
   return { ...listing, rows: listing.rows.map(withExpiry) };
 }
 
-export function requireSite(root: Root): Site {
-  if (root.site) return root.site;
-  throw new Refusal("no-repository", `Run ${root.id} has no repository to work on.`, {
+export function requireSite(run: Run): Site {
+  if (run.site) return run.site;
+  throw new Refusal("no-repository", `Run ${run.id} has no repository to work on.`, {
     hint: "Start it inside a Git repository, or pass --repo.",
   });
 }
 
-export function requireTask({ id: root, project, task: id }: Root): RunOnTask {
+export function requireTask({ id: root, project, task: id }: Run): RunOnTask {
   if (project !== undefined && id !== undefined) return { project, id, root };
-  throw incompleteRoot({ id: root }, "task");
+  throw incompleteRun({ id: root }, "task");
 }
 
 /** For a record that an edit has left without what its flow needs. */
-export function incompleteRoot({ id }: Pick<Root, "id">, lack: string): Refusal {
+export function incompleteRun({ id }: Pick<Run, "id">, lack: string): Refusal {
   return new Refusal("invalid-record", `Run ${id} names no ${lack}.`, {
-    hint: `Restore ${rootFile(id)} in the Desk from Git, or start the run anew.`,
+    hint: `Restore ${runFile(id)} in the Desk from Git, or start the run anew.`,
   });
 }
 
-function refuseUnknownRoot(id: string): never {
+function refuseUnknownRun(id: string): never {
   throw new Refusal("not-found", `There is no run ${id}.`, { hint: "deskmoot job list" });
 }
 
 /** Once for its `id`, however often it is given. */
-export function recordEvent(desk: Store, id: string, event: RootEvent): void {
-  updateRoot(desk, id, (root) => {
-    const { events = [] } = root;
+export function recordEvent(desk: Store, id: string, event: RunEvent): void {
+  updateRun(desk, id, (run) => {
+    const { events = [] } = run;
     const isKnown = events.some((each) => each.id === event.id);
-    return isKnown ? root : { ...root, events: [...events, { ...event, at: now() }] };
+    return isKnown ? run : { ...run, events: [...events, { ...event, at: now() }] };
   });
 }

@@ -1,12 +1,12 @@
 import type { Job } from "./job-schema.ts";
-import type { Root } from "./run.ts";
+import type { Run } from "./run.ts";
 
 export function escalationQuestion(job: string | undefined): string {
   return `escalation:${job}`;
 }
 
 /** The jobs of a delegation tree whose outcome a continuation or a person has dealt with. None runs again. */
-export function settledJobs({ answers = [] }: Root, jobs: Job[]): Set<string> {
+export function settledJobs({ answers = [] }: Run, jobs: Job[]): Set<string> {
   const continued = new Set(jobs.flatMap(({ continuation, parent }) => (continuation ? [parent] : [])));
   const heard = new Set(answers.map(({ question }) => question));
   const settled = new Set<string>();

@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/refusal.ts";
 import { type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import type { Store } from "../../store/store.ts";
-import { hasLiveProcess, rootState } from "../control.ts";
+import { hasLiveProcess, runState } from "../control.ts";
 import { readJobs } from "../records/job.ts";
 import { belongsElsewhere } from "../records/ownership.ts";
 import { lastRunOf } from "./state.ts";
@@ -11,7 +11,7 @@ export function requireIdle(desk: Store, task: TaskRow): void {
   const last = lastRunOf(desk, task);
   if (!last) return;
 
-  const state = rootState(desk, last);
+  const state = runState(desk, last);
   if (state === "elsewhere") throw belongsElsewhere(last);
   if (state === "running") throw stillRunning(task, last.id);
   if (state === "interrupted" && readJobs(desk, last.id).some(({ id }) => hasLiveProcess(desk, id))) {

@@ -77,8 +77,8 @@ async function isJobs(work: Work, commonDir: string, move: Move, subjects: strin
 
 /** Deskmoot makes, moves and deletes these for other runs at any time. */
 function isTaskBranch(work: Work, branch: string): boolean {
-  const { desk, root } = work;
-  const project = unlessRefused(() => (root.project ? findProject(desk, root.project) : undefined));
+  const { desk, run } = work;
+  const project = unlessRefused(() => (run.project ? findProject(desk, run.project) : undefined));
   if (!project || branch === ownPlace(work)?.target) return false;
 
   const templates = Object.values(project.roles ?? {}).map((role) => /^(.+?)\{/.exec(role.branch)?.[1]);
@@ -97,7 +97,7 @@ async function isJobsPush(work: Work, { ref, to = "" }: Move): Promise<boolean> 
   if (isTaskBranch(work, pushedTo)) return false;
 
   const args = ["for-each-ref", "--format=%(refname)", "--contains", to, "refs/heads"];
-  const holders = (await git(requireSite(work.root).repository, args)).split("\n").map(branchOfRef);
+  const holders = (await git(requireSite(work.run).repository, args)).split("\n").map(branchOfRef);
   return !holders.some((branch) => branch && branch !== own && !isTaskBranch(work, branch));
 }
 
@@ -118,7 +118,7 @@ async function wasCheckedOut(work: Work, commonDir: string, branch: string): Pro
   ) {
     return true;
   }
-  return (await listWorktrees(requireSite(work.root).repository)).some((each) => each.branch === branch);
+  return (await listWorktrees(requireSite(work.run).repository)).some((each) => each.branch === branch);
 }
 
 async function jobsCommits(work: Work): Promise<string[]> {
@@ -132,12 +132,12 @@ async function gainedJobsCommit(work: Work, from: string, to: string): Promise<b
   const made = await jobsCommits(work);
   if (made.length === 0) return false;
 
-  const gained = await git(requireSite(work.root).repository, ["rev-list", `${from}..${to}`, "--"]);
+  const gained = await git(requireSite(work.run).repository, ["rev-list", `${from}..${to}`, "--"]);
   return made.some((commit) => gained.includes(commit));
 }
 
 function gitCommand(work: Work, ...args: string[]): string {
-  return quote(["git", "-C", requireSite(work.root).repository, ...args]);
+  return quote(["git", "-C", requireSite(work.run).repository, ...args]);
 }
 
 function describe(work: Work, { ref, from, to }: Move, loggedMoves: number): Change {

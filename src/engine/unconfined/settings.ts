@@ -31,7 +31,7 @@ const ADDED_IN_PASSING =
 const LFS_HOOK = /^#!.*\ncommand -v git-lfs .*\ngit lfs [a-z-]+ "\$@"\s*$/;
 
 /** The folder that `core.hooksPath` names for the user's checkout. */
-export async function findHooksFolder({ root: { site }, env }: Work): Promise<string | undefined> {
+export async function findHooksFolder({ run: { site }, env }: Work): Promise<string | undefined> {
   if (!site || !existsSync(site.checkout)) return undefined;
   const setting = await askGit(site.checkout, ["config", "--type=path", "core.hooksPath"], {
     env,
@@ -41,7 +41,7 @@ export async function findHooksFolder({ root: { site }, env }: Work): Promise<st
 }
 
 /** Tracked hooks are left out, since the user's own commits change them. */
-async function hooksIn({ root: { site } }: Work, folder: string | undefined): Promise<string[]> {
+async function hooksIn({ run: { site } }: Work, folder: string | undefined): Promise<string[]> {
   if (!site || !folder || !tryStat(folder)?.isDirectory()) return [];
   const tracked = isWithin(site.checkout, folder) ? await gitList(folder, ["ls-files", "-z"]) : [];
   return namesIn(folder)
@@ -54,8 +54,8 @@ export async function readSettingFiles(
   commonDir: string | undefined,
   hooksFolder: string | undefined,
 ): Promise<SettingFiles> {
-  const { desk, root } = work;
-  const project = root.project ? [`${projectFolder(root.project)}/project.yaml`] : [];
+  const { desk, run } = work;
+  const project = run.project ? [`${projectFolder(run.project)}/project.yaml`] : [];
   const paths = [SETTINGS_FILE, PORTFOLIO_FILE, ...project].map((file) => desk.path(file));
   if (commonDir) {
     const hooks = namesIn(join(commonDir, "hooks")).filter((name) => !name.endsWith(".sample"));
@@ -128,7 +128,7 @@ async function changedParts(
 }
 
 async function changedGitSettings(
-  { root: { site } }: Work,
+  { run: { site } }: Work,
   earlierFile: string,
   laterFile: string,
 ): Promise<string[]> {

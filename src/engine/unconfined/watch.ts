@@ -7,8 +7,8 @@ import { gitDirAt } from "../../git/layout.ts";
 import { commonDir } from "../../git/repository.ts";
 import { readIfThere } from "../../store/files.ts";
 import { createWhole } from "../../store/write.ts";
-import { jobFolder, rootOf } from "../records/job.ts";
-import { endRoot } from "../records/run.ts";
+import { jobFolder, runIdOf } from "../records/job.ts";
+import { endRun } from "../records/run.ts";
 import type { Action, Outcome, Work } from "../work.ts";
 import type { Change } from "./change.ts";
 import { type RefState, readRefState, refChanges } from "./refs.ts";
@@ -44,7 +44,7 @@ export async function watchingForChanges(work: Work, action: Action): Promise<Ou
 }
 
 async function readBaseline(work: Work): Promise<Baseline> {
-  const { site } = work.root;
+  const { site } = work.run;
   const common = site && gitDirAt(site.repository) && (await commonDir(site.repository));
   const hooksFolder = common ? await findHooksFolder(work) : undefined;
   return {
@@ -55,7 +55,7 @@ async function readBaseline(work: Work): Promise<Baseline> {
   };
 }
 
-function criteriaOf({ desk, root: { project, task } }: Work): string[] | undefined {
+function criteriaOf({ desk, run: { project, task } }: Work): string[] | undefined {
   if (!project || !task) return undefined;
   return unlessRefused(() => findTask(desk, project, task))?.done_when.map(({ text }) => text);
 }
@@ -76,14 +76,14 @@ async function changesSince(work: Work, before: Baseline): Promise<Change[]> {
 function criteriaChanges(work: Work, before: string[] | undefined): Change[] {
   if (!before || isDeepStrictEqual(before, criteriaOf(work))) return [];
 
-  const { project = "", task = "" } = work.root;
+  const { project = "", task = "" } = work.run;
   const flags = before.flatMap((text) => ["--done-when", text]);
   const undo = quote(["deskmoot", "task", "amend", project, task, ...flags]);
   return [{ what: `the criteria of ${project}/${task} changed`, undo }];
 }
 
 /** A board's or a fleet's job has no run of its own here, so for one of those it gives the job's failure. */
-function stopRun({ desk, root, job }: Work, changes: Change[]): Refusal | undefined {
+function stopRun({ desk, run, job }: Work, changes: Change[]): Refusal | undefined {
   const named = changes.slice(0, NAMED_CHANGES);
   const more = changes.length > named.length ? `; and ${changes.length - named.length} more` : "";
   const list = named.map(({ what }) => what).join("; ");
@@ -92,12 +92,12 @@ function stopRun({ desk, root, job }: Work, changes: Change[]): Refusal | undefi
     "Nothing was put back. Unless it was you, undo it:",
     ...named.map((each) => `  ${each.undo}`),
   ];
-  if (root.board || root.flow === "fleet")
+  if (run.board || run.flow === "fleet")
     return new Refusal("changed-outside", reason, { hint: undo.join("\n") });
 
   // A backlog's other tasks would build on the change.
-  for (const id of root.parent ? [root.id, rootOf(root.parent)] : [root.id]) {
-    endRoot(desk, id, {
+  for (const id of run.parent ? [run.id, runIdOf(run.parent)] : [run.id]) {
+    endRun(desk, id, {
       outcome: "failed",
       reason,
       hint: [...undo, `Then: deskmoot resume ${id}`].join("\n"),

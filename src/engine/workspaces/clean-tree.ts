@@ -28,8 +28,8 @@ export function cleanTreesFolder(
   return isInside ? join(dataFolder(env), "worktrees", `checks-${digest(repository, 6)}`) : worktrees;
 }
 
-export function cleanTreePath({ env, root }: Pick<Work, "env" | "root">, job: string): string {
-  return join(cleanTreesFolder(env, requireSite(root)), `.run-${job}`);
+export function cleanTreePath({ env, run }: Pick<Work, "env" | "run">, job: string): string {
+  return join(cleanTreesFolder(env, requireSite(run)), `.run-${job}`);
 }
 
 export async function leaseCleanTree(work: Work, job = work.job.id): Promise<CleanTree> {
@@ -39,7 +39,7 @@ export async function leaseCleanTree(work: Work, job = work.job.id): Promise<Cle
 
 /** Checks the commit out anew, whatever an earlier attempt left there. */
 export async function checkOutAfresh(work: Work, { worktree }: CleanTree, commit: string): Promise<void> {
-  const { repository } = requireSite(work.root);
+  const { repository } = requireSite(work.run);
   await clearThrowaway(repository, worktree);
   await ensureDetachedWorktree(repository, { path: worktree, commit });
 }
@@ -48,9 +48,9 @@ export async function checkOutAfresh(work: Work, { worktree }: CleanTree, commit
 export async function setUp(
   work: Work,
   { worktree, lease }: CleanTree,
-  setup = requireSite(work.root).setup,
+  setup = requireSite(work.run).setup,
 ): Promise<FailedStep | undefined> {
-  const site = requireSite(work.root);
+  const site = requireSite(work.run);
   const elsewhere = [site.repository, site.checkout].filter((folder) => folder !== work.env.HOME);
   await cutLinksInto(worktree, [...elsewhere, site.worktrees]);
   copyFiles(site, await findNamedFiles(work, site, worktree), worktree);
@@ -59,7 +59,7 @@ export async function setUp(
 
 /** Runs `teardown` and removes the tree. The lease stays with the caller. */
 export async function clearCleanTree(work: Work, { worktree, lease }: CleanTree): Promise<void> {
-  const { repository, teardown } = requireSite(work.root);
+  const { repository, teardown } = requireSite(work.run);
   try {
     if (existsSync(worktree)) {
       // What `setup` started must end even if the command was stopped.

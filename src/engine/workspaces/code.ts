@@ -14,9 +14,9 @@ import { mergeCodeOf } from "./fan-in.ts";
 export async function resolveCode(work: Work): Promise<void> {
   const { code, place, needs } = work.job;
   const isResolved = place !== undefined && place.kind !== "folder";
-  if (!code || isResolved || (!work.root.site && !code.write)) return;
+  if (!code || isResolved || (!work.run.site && !code.write)) return;
 
-  const { repository } = requireSite(work.root);
+  const { repository } = requireSite(work.run);
   const needed = needs.map((id) => readJob(work.desk, id));
   const inherited = await mergeCodeOf(repository, needed);
 
@@ -41,10 +41,10 @@ function mayWrite({ desk, job: { code, agent } }: Work): boolean {
 }
 
 /** A job that did not have to write, and did not, leaves no branch. Its worktree is gone by now. */
-export async function dropUnusedBranch({ root, job }: Work, result: JobResult): Promise<void> {
+export async function dropUnusedBranch({ run, job }: Work, result: JobResult): Promise<void> {
   if (job.place?.kind !== "branch" || !wroteNothing(job, result)) return;
 
-  const { repository } = requireSite(root);
+  const { repository } = requireSite(run);
   const { branch, start } = job.place;
   if ((await branchTip(repository, branch)) === start) await deleteBranch(repository, branch);
 }

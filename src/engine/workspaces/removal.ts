@@ -13,7 +13,7 @@ import { hasWorktree } from "./writer.ts";
  * Gives what a writer left there that no commit holds.
  */
 export async function takeDown(work: Work, worktree: string, lease: Lock): Promise<LeftOut | undefined> {
-  const { repository, teardown } = requireSite(work.root);
+  const { repository, teardown } = requireSite(work.run);
   const { place } = work.job;
   const isWriters = place?.kind === "branch" && place.worktree === worktree;
   const isThere = (isWriters || teardown.length > 0) && (await hasWorktree(repository, worktree));
@@ -22,7 +22,7 @@ export async function takeDown(work: Work, worktree: string, lease: Lock): Promi
   if (saved?.isNews) work.notice(saved.notice);
 
   if (isThere && teardown.length > 0) {
-    await restoreCopies(worktree, work.root.site);
+    await restoreCopies(worktree, work.run.site);
     const failed = await runSteps(work, "teardown", teardown, { cwd: worktree, holds: [lease] });
     if (failed) work.notice(`The teardown \`${failed.command}\` ${describeExit(failed)}. See ${failed.log}`);
   }

@@ -17,14 +17,14 @@ import { type Scan, scanRange } from "./scan.ts";
  * Gives the reason if the work may not go on as it is. A task's flow judges that for itself, by the delivery.
  */
 export async function foldSecrets(work: Work, place: BranchPlace): Promise<string | undefined> {
-  const { root, job } = work;
-  if (root.flow === "fleet") return withholdSecrets(work, place);
+  const { run, job } = work;
+  if (run.flow === "fleet") return withholdSecrets(work, place);
 
   const { range, scan } = await scanBranch(work, place);
   if (scan.commits.length === 0) return undefined;
 
   if (scan.paths.length > 0) {
-    const isUnjudged = job.code !== undefined && root.task === undefined;
+    const isUnjudged = job.code !== undefined && run.task === undefined;
     return isUnjudged
       ? `${describeLeaks(scan.leaks)} Take it out, and Deskmoot rewrites the commits.`
       : undefined;
@@ -42,7 +42,7 @@ export async function foldSecrets(work: Work, place: BranchPlace): Promise<strin
 
 /** All that a fleet's worker commits is pushed, so there a file with a secret goes back to what it was. */
 export async function withholdSecrets(work: Work, place: BranchPlace): Promise<string | undefined> {
-  if (work.root.flow !== "fleet") return undefined;
+  if (work.run.flow !== "fleet") return undefined;
   const { range, scan } = await scanBranch(work, place);
   if (scan.commits.length === 0) return undefined;
 
@@ -63,10 +63,10 @@ export async function requireNoSecrets(work: Work, place: BranchPlace): Promise<
 }
 
 async function scanBranch(
-  { root, job, env }: Work,
+  { run, job, env }: Work,
   place: BranchPlace,
 ): Promise<{ range: Range; scan: Scan }> {
-  const site = requireSite(root);
+  const site = requireSite(run);
   const range = job.code
     ? { base: job.code.start ?? place.start, commit: await requireTip(site.repository, place.branch) }
     : await branchRange(site.repository, place, place.start);
@@ -75,11 +75,11 @@ async function scanBranch(
 
 /** Deskmoot never forces a push, so what a pull request already holds cannot be taken back. */
 async function isPublished(
-  { root }: Work,
+  { run }: Work,
   { remote, branch }: BranchPlace,
   commits: string[],
 ): Promise<boolean> {
-  const { repository } = requireSite(root);
+  const { repository } = requireSite(run);
   const pushed = remote && (await trackedTip(repository, { remote, branch }));
   if (!pushed) return false;
 
@@ -88,12 +88,12 @@ async function isPublished(
 }
 
 function fold(
-  { root, env }: Work,
+  { run, env }: Work,
   { worktree, branch }: BranchPlace,
   range: Range,
   scan: Scan,
   tree: string,
 ): Promise<void> {
-  rememberSecrets(knownSecrets(root.site, env));
+  rememberSecrets(knownSecrets(run.site, env));
   return foldCommits(worktree, { ...range, branch, unwanted: scan.commits, tree, reword: mask }, env);
 }

@@ -16,7 +16,7 @@ import { runSteps } from "../../process/shell.ts";
 import { tryLock } from "../../store/lock.ts";
 import { jobId } from "../records/job.ts";
 import type { BranchPlace } from "../records/place.ts";
-import { type Root, requireSite } from "../records/run.ts";
+import { type Run, requireSite } from "../records/run.ts";
 import type { Spare, Surroundings, Work } from "../work.ts";
 import { type CleanTree, checkOutAfresh, cleanTreePath } from "./clean-tree.ts";
 import { findNamedFiles } from "./copy.ts";
@@ -50,7 +50,7 @@ export class SpareTree implements Spare {
 
   constructor(
     private readonly surroundings: Pick<Surroundings, "desk" | "env">,
-    private readonly root: Root,
+    private readonly run: Run,
   ) {}
 
   /** `work` lends its job's folder for the logs. */
@@ -80,7 +80,7 @@ export class SpareTree implements Spare {
   }
 
   leftover(): CleanTree | undefined {
-    return this.root.site && existsSync(this.path()) ? this.lease() : undefined;
+    return this.run.site && existsSync(this.path()) ? this.lease() : undefined;
   }
 
   /** Removes a tree that no check took. */
@@ -91,7 +91,7 @@ export class SpareTree implements Spare {
   }
 
   private path(): string {
-    return cleanTreePath({ env: this.surroundings.env, root: this.root }, jobId(this.root.id, "spare"));
+    return cleanTreePath({ env: this.surroundings.env, run: this.run }, jobId(this.run.id, "spare"));
   }
 
   private lease(): CleanTree | undefined {
@@ -109,13 +109,13 @@ export class SpareTree implements Spare {
     stop?.abort();
     await installed;
     // One that stays is in nobody's way, and `gc` removes it.
-    await clearThrowaway(requireSite(this.root).repository, worktree).catch(() => {});
+    await clearThrowaway(requireSite(this.run).repository, worktree).catch(() => {});
     lease.release();
   }
 }
 
 async function checkOut(work: Work, tree: CleanTree, place: BranchPlace): Promise<Checkout> {
-  const { repository, setup, folder = "" } = requireSite(work.root);
+  const { repository, setup, folder = "" } = requireSite(work.run);
   const commit = (await branchTip(repository, place.branch)) ?? place.start;
   await checkOutAfresh(work, tree, commit);
   if (setup.length === 0) return { commit };
@@ -133,7 +133,7 @@ async function checkOut(work: Work, tree: CleanTree, place: BranchPlace): Promis
 }
 
 async function install(work: Work, { worktree, lease }: CleanTree): Promise<boolean> {
-  const failed = await runSteps(work, "setup", requireSite(work.root).setup, {
+  const failed = await runSteps(work, "setup", requireSite(work.run).setup, {
     cwd: worktree,
     holds: [lease],
   });
@@ -141,7 +141,7 @@ async function install(work: Work, { worktree, lease }: CleanTree): Promise<bool
 }
 
 async function advance(work: Work, preparation: Preparation, commit: string): Promise<ReadyTree | undefined> {
-  const { repository, setup } = requireSite(work.root);
+  const { repository, setup } = requireSite(work.run);
   const { worktree, lease } = preparation;
   const done = await preparation.checkedOut;
   if (!done || hasSubmodules(worktree)) return undefined;
@@ -162,7 +162,7 @@ async function advance(work: Work, preparation: Preparation, commit: string): Pr
 }
 
 function copied(work: Work, { worktree }: CleanTree): Promise<string[]> {
-  return findNamedFiles(work, requireSite(work.root), worktree);
+  return findNamedFiles(work, requireSite(work.run), worktree);
 }
 
 /** In a fresh clone the install comes after these files, and may replace them. */

@@ -37,7 +37,7 @@ const NOTHING_TO_KEEP = { holds: [], collect: async () => ({}), close: async () 
 
 export async function openWorkspace(work: Work): Promise<Workspace> {
   const { place, action, autonomy = "read" } = work.job;
-  const quarantine = work.root.site?.quarantine;
+  const quarantine = work.run.site?.quarantine;
   if (quarantine) return readersWorkspace(work, quarantine.base);
   if (place?.kind === "branch") return writersWorkspace(work, place);
   if (place?.kind === "folder") return usersFolder(place.path);
@@ -78,11 +78,11 @@ async function writersWorkspace(work: Work, place: BranchPlace): Promise<Workspa
       const message = `The worktree ${place.worktree} was deleted, and any uncommitted work with it.`;
       work.notice(message);
       work.endAttempt({ ...record, failure: { kind: "interrupted", message } });
-      throw new Refusal("worktree-missing", message, { hint: `deskmoot resume ${work.root.id}` });
+      throw new Refusal("worktree-missing", message, { hint: `deskmoot resume ${work.run.id}` });
     }
     const committed = await commitLoose(work, place, { closingWords });
     return {
-      ...(await measureBranch(requireSite(work.root), place, code && (code.start ?? place.start))),
+      ...(await measureBranch(requireSite(work.run), place, code && (code.start ?? place.start))),
       ...committed,
     };
   }
@@ -114,7 +114,7 @@ async function writersWorkspace(work: Work, place: BranchPlace): Promise<Workspa
 }
 
 function readersWorkspace(work: Work, commit: string): Workspace {
-  const site = requireSite(work.root);
+  const site = requireSite(work.run);
   const path = join(site.worktrees, `.review-${work.job.id}`);
   return {
     ...NOTHING_TO_KEEP,

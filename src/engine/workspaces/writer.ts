@@ -40,14 +40,14 @@ import { foldSecrets, withholdSecrets } from "./secret-commits.ts";
 export { loosePaths };
 
 export async function prepareWorktree(work: Work, place: BranchPlace, lease: Lock): Promise<void> {
-  await restoreCopies(place.worktree, work.root.site);
+  await restoreCopies(place.worktree, work.run.site);
   await setUp(work, place, lease);
   // An agent may commit by itself.
   await bringHooks(work, place.worktree);
 }
 
 async function setUp(work: Work, place: BranchPlace, lease: Lock): Promise<void> {
-  const site = requireSite(work.root);
+  const site = requireSite(work.run);
   const { worktree, branch, start } = place;
   const { keptAt } = await ensureBranchWorktree(site.repository, { path: worktree, branch, startAt: start });
   if (keptAt) work.notice(`The files that an earlier clone left here are kept in ${keptAt}.`);
@@ -112,15 +112,15 @@ export async function hasWorktree(repository: string, worktree: string): Promise
   return (await listWorktrees(repository)).slice(1).some(({ path, missing }) => !missing && path === real);
 }
 
-type Committing = Pick<Work, "env" | "signal" | "root" | "notice">;
+type Committing = Pick<Work, "env" | "signal" | "run" | "notice">;
 
 function takeFromSandbox(work: Committing, worktree: string): Promise<void> {
   return bringBackAndTell(worktree, (notice) => work.notice(notice));
 }
 
 /** Gives the folder to take the hooks from, if it is not the one that Git would look in. */
-async function bringHooks({ env, root }: Committing, worktree: string): Promise<string | undefined> {
-  const { checkout, repository } = requireSite(root);
+async function bringHooks({ env, run }: Committing, worktree: string): Promise<string | undefined> {
+  const { checkout, repository } = requireSite(run);
   const { folder, copied } = await supplyHooks(worktree, [checkout, repository], env);
   if (copied.length > 0) {
     const memo = await hooksMemo(worktree);
@@ -138,7 +138,7 @@ export async function commitLoose(
   const { worktree } = place;
   await takeFromSandbox(work, worktree);
   await requireSettled(worktree);
-  await restoreCopies(worktree, work.root.site);
+  await restoreCopies(worktree, work.run.site);
   const hooksFolder = await bringHooks(work, worktree);
   const messages = await messagesFor(place, await loosePaths(worktree), wording);
   const sandbox = hookSandbox(work, worktree, hooksFolder);
@@ -174,7 +174,7 @@ function requireSettled(worktree: string): Promise<void> {
 }
 
 async function commitAs(
-  { env, signal, root }: Committing,
+  { env, signal, run }: Committing,
   { worktree, branch, start }: BranchPlace,
   manner: Pick<CommitRequest, "message" | "otherMessages" | "hooks" | "hooksFolder" | "sandbox">,
 ): Promise<CommittedWork> {
@@ -183,7 +183,7 @@ async function commitAs(
     ...(await commitBounds(worktree)),
     branch,
     since: start,
-    env: await worktreeEnvironment(env, root.site, worktree),
+    env: await worktreeEnvironment(env, run.site, worktree),
     signal,
   });
 }

@@ -3,41 +3,41 @@ import { readOptions } from "../../engine/flow-options.ts";
 import { wholeAnswer } from "../../engine/records/answers.ts";
 import { isOver, jobId } from "../../engine/records/job.ts";
 import type { Job, JobSpec } from "../../engine/records/job-schema.ts";
-import type { End, Root } from "../../engine/records/run.ts";
+import type { End, Run } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 import { type Asked, type AskOptions, AskSchema } from "./options.ts";
 import { firstPrompt, laterPrompt } from "./prompts.ts";
 
 /** Asks each agent in turn. The first one that fails, or has nothing to pass on, stops the rest. */
-export const ask: Flow = (root, jobs): Step[] => {
-  const options = readOptions(root, AskSchema);
+export const ask: Flow = (run, jobs): Step[] => {
+  const options = readOptions(run, AskSchema);
   let before: Job | undefined;
 
   for (const [index, asked] of options.agents.entries()) {
     const turn = `ask-${index + 1}`;
     // A job that is done never runs again, so resuming after an empty answer asks with a new one.
-    const retries = (root.answers ?? []).filter(({ question }) => question === turn);
+    const retries = (run.answers ?? []).filter(({ question }) => question === turn);
     const key = retries.length === 0 ? turn : `${turn}-again-${retries.length}`;
 
-    const job = jobs.get(jobId(root.id, key));
+    const job = jobs.get(jobId(run.id, key));
     if (!job)
-      return [{ add: { ...jobFor(key, asked, options, before, retries.at(-1)?.text), title: root.title } }];
+      return [{ add: { ...jobFor(key, asked, options, before, retries.at(-1)?.text), title: run.title } }];
     if (!isOver(job)) return [];
-    if (job.state !== "done") return [{ end: failedAt(root, job) }];
+    if (job.state !== "done") return [{ end: failedAt(run, job) }];
 
     const isLast = index === options.agents.length - 1;
     if (!isLast && !job.result?.answer?.trim()) {
       const reason = `${job.agent} gave no answer to pass on.`;
-      return [{ end: { outcome: "failed", reason, hint: resumption(root), question: turn } }];
+      return [{ end: { outcome: "failed", reason, hint: resumption(run), question: turn } }];
     }
     before = job;
   }
   return [{ end: { outcome: "done" } }];
 };
 
-/** The last agent's answer, once the root is done. `jobs` are oldest first. */
-export function finalAnswer(desk: Store, root: Root, jobs: Job[]): { job?: string; answer?: string } {
-  const last = root.end?.outcome === "done" ? jobs.at(-1) : undefined;
+/** The last agent's answer, once the run is done. `jobs` are oldest first. */
+export function finalAnswer(desk: Store, run: Run, jobs: Job[]): { job?: string; answer?: string } {
+  const last = run.end?.outcome === "done" ? jobs.at(-1) : undefined;
   return { job: last?.id, answer: last && wholeAnswer(desk, last) };
 }
 
@@ -58,11 +58,11 @@ function jobFor(key: string, asked: Asked, options: AskOptions, before?: Job, ad
   };
 }
 
-function failedAt(root: Root, { id, failure }: Job): End {
-  const hint = [failure?.hint, resumption(root)].filter(Boolean).join("\n");
+function failedAt(run: Run, { id, failure }: Job): End {
+  const hint = [failure?.hint, resumption(run)].filter(Boolean).join("\n");
   return { outcome: "failed", reason: failure?.message ?? `Job ${id} was cancelled.`, hint };
 }
 
-function resumption({ id }: Root): string {
+function resumption({ id }: Run): string {
   return `deskmoot resume ${id}`;
 }

@@ -2,7 +2,7 @@ import { realpathSync } from "node:fs";
 import { UsageError } from "../../base/refusal.ts";
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
 import { findProjectFor, type OpenProject, openProject } from "../../engine/projects/projects.ts";
-import { newRootId, type RootSpec, type Site } from "../../engine/records/run.ts";
+import { newRunId, type RunSpec, type Site } from "../../engine/records/run.ts";
 import { findRepository } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { titleOf } from "../run/subject.ts";
@@ -35,7 +35,7 @@ export function askedTexts(...given: [prompt?: string, input?: string]): {
   throw new UsageError("There is nothing to ask: both the prompt and stdin are empty.");
 }
 
-export async function planAsking(desk: Store, request: AskRequest, caller: Caller): Promise<RootSpec> {
+export async function planAsking(desk: Store, request: AskRequest, caller: Caller): Promise<RunSpec> {
   const { agents, timeout, repo, workflow } = request;
   const { prompt, input, title } = askedTexts(request.prompt, request.input);
 
@@ -44,7 +44,7 @@ export async function planAsking(desk: Store, request: AskRequest, caller: Calle
 
   const options: AskOptions = { agents, prompt, input, commit: open?.repository.head, timeout };
   return {
-    id: newRootId(),
+    id: newRunId(),
     flow: "ask",
     title,
     workflow,

@@ -1,14 +1,14 @@
 import { Refusal } from "../../base/refusal.ts";
 import { readTask, type Task } from "../../desk/tasks/task.ts";
 import { COST_REACHED, requireCostLeft } from "../../engine/agent-jobs/cost-bound.ts";
-import type { Conductor, HeldRoot } from "../../engine/conductor.ts";
+import type { Conductor, HeldRun } from "../../engine/conductor.ts";
 import type { Context } from "../../engine/context.ts";
-import { CANCELLED_WITH_BACKLOG, cancelChildRoot, reopenRoot } from "../../engine/control.ts";
+import { CANCELLED_WITH_BACKLOG, cancelChildRun, reopenRun } from "../../engine/control.ts";
 import type { Failure } from "../../engine/records/attempt.ts";
-import { childRootId, findChildRoot } from "../../engine/records/child-run.ts";
+import { childRunId, findChildRun } from "../../engine/records/child-run.ts";
 import { readJob, readJobs } from "../../engine/records/job.ts";
 import type { BranchPlace } from "../../engine/records/place.ts";
-import { type Root, readRoot, rootLockFile } from "../../engine/records/run.ts";
+import { type Run, readRun, runLockFile } from "../../engine/records/run.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { supersession } from "../../engine/runs/find.ts";
 import { inVacantWorktree, requireNoLiveAgent } from "../../engine/runs/vacancy.ts";
@@ -32,28 +32,28 @@ export async function deliverTask(work: Work, outer: Context, conductor: Conduct
   const { desk, job, signal } = work;
   const context = taskContext(outer, job.name, signal);
 
-  const held = findChildRoot(desk, job.id)
+  const held = findChildRun(desk, job.id)
     ? await takeUpChild(work)
     : await beginChild(work, context, conductor);
   const report = await conductor.conduct(context, desk, held);
 
   // A cancel that came while the child was being made has not reached it.
-  if (readJob(desk, job.id).state === "cancelled") await cancelChildRoot(desk, job.id);
-  if (!readRoot(desk, held.root.id).end) signal.throwIfAborted();
+  if (readJob(desk, job.id).state === "cancelled") await cancelChildRun(desk, job.id);
+  if (!readRun(desk, held.run.id).end) signal.throwIfAborted();
   return outcomeOf(work, report);
 }
 
-async function beginChild(work: Work, context: Context, { beginRoot }: Conductor): Promise<HeldRoot> {
-  const { desk, root, job, env, signal } = work;
+async function beginChild(work: Work, context: Context, { beginRun }: Conductor): Promise<HeldRun> {
+  const { desk, run, job, env, signal } = work;
   requireCostLeft(work);
 
-  const options = backlogOptions(root);
+  const options = backlogOptions(run);
   const { remote, integration, base, flags } = options;
-  const open = await openBacklogProject(desk, root, env);
+  const open = await openBacklogProject(desk, run, env);
   const { project, repository } = open.project;
   const admission = new Admission(desk, open, options);
 
-  const admit = async (task: Task): Promise<HeldRoot> => {
+  const admit = async (task: Task): Promise<HeldRun> => {
     const target = admission.targetOf(task);
     if (remote) await fetchBranch(repository, { remote, branch: target }, { env, signal });
     const hold = await admission.holdOn(task);
@@ -63,12 +63,12 @@ async function beginChild(work: Work, context: Context, { beginRoot }: Conductor
       await pointBranch(repository, integration, await requireTip(repository, base));
     }
     const request = {
-      root: childRootId(job.id),
+      root: childRunId(job.id),
       open,
       task,
       flags: { ...flags, target },
       merge: options.merge || integration !== undefined,
-      workflow: root.workflow,
+      workflow: run.workflow,
       advised: true,
     };
     const { spec } = await planDelivery(desk, request, env);
@@ -78,9 +78,9 @@ async function beginChild(work: Work, context: Context, { beginRoot }: Conductor
       await catchUp(repository, spec.options.place);
       signal.throwIfAborted();
       // The backlog's own trial stands for all its tasks.
-      const place = { ...spec.options.place, setup_may_fail: wentOnRegardless(root) || undefined };
+      const place = { ...spec.options.place, setup_may_fail: wentOnRegardless(run) || undefined };
       const fromScratch = { ...spec.options, begin: "implement", tries_base: undefined, place };
-      return beginRoot(context, desk, { ...spec, parent: job.id, options: fromScratch });
+      return beginRun(context, desk, { ...spec, parent: job.id, options: fromScratch });
     });
   };
 
@@ -89,7 +89,7 @@ async function beginChild(work: Work, context: Context, { beginRoot }: Conductor
   return withLock(lock, () => admit(readTask(desk, project, job.name)), signal);
 }
 
-function wentOnRegardless({ answers = [] }: Root): boolean {
+function wentOnRegardless({ answers = [] }: Run): boolean {
   return answers.some(({ verb }) => verb === "continue");
 }
 
@@ -107,18 +107,18 @@ async function catchUp(repository: string, { branch, start }: BranchPlace): Prom
 }
 
 /** Waits if a person has resumed the child by itself. */
-async function takeUpChild(work: Work): Promise<HeldRoot> {
+async function takeUpChild(work: Work): Promise<HeldRun> {
   const { desk, job, signal } = work;
-  const id = childRootId(job.id);
-  const lock = await acquireLock(rootLockFile(desk, id), signal);
+  const id = childRunId(job.id);
+  const lock = await acquireLock(runLockFile(desk, id), signal);
 
   try {
-    const root = readRoot(desk, id);
-    if (!wasStoppedByBacklog(work, root) || supersession(desk, root)) return { root, lock };
+    const run = readRun(desk, id);
+    if (!wasStoppedByBacklog(work, run) || supersession(desk, run)) return { run, lock };
 
-    const delivering = deliveryOptionsOf(root);
+    const delivering = deliveryOptionsOf(run);
     if (delivering) await requireNoLiveAgent(desk, delivering, `deskmoot resume ${id}`);
-    return { root: reopenRoot(desk, root, undefined, { approve: false }), lock };
+    return { run: reopenRun(desk, run, undefined, { approve: false }), lock };
   } catch (error) {
     lock.release();
     throw error;
@@ -126,7 +126,7 @@ async function takeUpChild(work: Work): Promise<HeldRoot> {
 }
 
 /** Resuming a backlog undoes its own cancel or bound. It does not ask for a failed task to be retried. */
-function wasStoppedByBacklog(work: Work, { id, end }: Root): boolean {
+function wasStoppedByBacklog(work: Work, { id, end }: Run): boolean {
   if (!work.job.reopened || end?.outcome !== "failed" || end.question) return false;
   return end.reason === CANCELLED_WITH_BACKLOG || costFailure(work, id) !== undefined;
 }

@@ -2,7 +2,7 @@ import { COST_REACHED } from "../../engine/agent-jobs/cost-bound.ts";
 import type { Step } from "../../engine/flow.ts";
 import { jobId } from "../../engine/records/job.ts";
 import type { Job, JobSpec } from "../../engine/records/job-schema.ts";
-import type { End, Root } from "../../engine/records/run.ts";
+import type { End, Run } from "../../engine/records/run.ts";
 import { isActive } from "../../engine/run-plan.ts";
 import { Script, unlessSuspended } from "../../engine/script.ts";
 import { type Trial, tryUntilRunnable } from "../run/trial.ts";
@@ -11,15 +11,15 @@ import { backlogOptions, type Entry, HELD } from "./options.ts";
 type Standing = Pick<Job, "action" | "name" | "state" | "failure">;
 
 /** Gives each entry a job. While it watches, one further job waits for more tasks and enters them. */
-export function backlog(root: Root, jobs: ReadonlyMap<string, Job>): Step[] {
-  const { entries, watch, trial } = backlogOptions(root);
-  const before = trial && trialSteps(root, jobs, trial);
+export function backlog(run: Run, jobs: ReadonlyMap<string, Job>): Step[] {
+  const { entries, watch, trial } = backlogOptions(run);
+  const before = trial && trialSteps(run, jobs, trial);
   if (before) return before;
 
   const all = [...jobs.values()];
 
-  const missing = entries.filter(({ key }) => !jobs.has(jobId(root.id, key)));
-  const specs = missing.map((entry) => deliveryOf(root, entry));
+  const missing = entries.filter(({ key }) => !jobs.has(jobId(run.id, key)));
+  const specs = missing.map((entry) => deliveryOf(run, entry));
   const surveys = all.filter(({ action }) => action === "survey");
   if (watch && surveys.every(({ state }) => state === "done") && !all.some(isOverBound)) {
     specs.push({ key: `survey-${surveys.length + 1}`, name: "watch", action: "survey", priority: 1 });
@@ -30,13 +30,13 @@ export function backlog(root: Root, jobs: ReadonlyMap<string, Job>): Step[] {
 }
 
 /** One trial of the base serves all tasks. Undefined once they may begin. */
-function trialSteps(root: Root, jobs: ReadonlyMap<string, Job>, trial: Trial): Step[] | undefined {
-  const script = new Script(root, jobs);
+function trialSteps(run: Run, jobs: ReadonlyMap<string, Job>, trial: Trial): Step[] | undefined {
+  const script = new Script(run, jobs);
   return unlessSuspended(() => void tryUntilRunnable(script, trial));
 }
 
-function deliveryOf(root: Root, { key, task, needs }: Entry): JobSpec {
-  return { key, name: task, action: "deliver", needs: needs.map((need) => jobId(root.id, need)) };
+function deliveryOf(run: Run, { key, task, needs }: Entry): JobSpec {
+  return { key, name: task, action: "deliver", needs: needs.map((need) => jobId(run.id, need)) };
 }
 
 export function isOverBound({ failure }: Standing): boolean {

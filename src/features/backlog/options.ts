@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { RunSchema } from "../../desk/tasks/schema.ts";
 import { readOptions } from "../../engine/flow-options.ts";
-import { type Root, updateRoot } from "../../engine/records/run.ts";
+import { type Run, updateRun } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 import { TrialSchema } from "../run/trial.ts";
 
@@ -34,18 +34,18 @@ const BacklogSchema = v.object({
 export type BacklogOptions = v.InferOutput<typeof BacklogSchema>;
 export type Entry = v.InferOutput<typeof EntrySchema>;
 
-export function backlogOptions(root: Root): BacklogOptions {
-  return readOptions(root, BacklogSchema);
+export function backlogOptions(run: Run): BacklogOptions {
+  return readOptions(run, BacklogSchema);
 }
 
-/** The fields of a root that follow from its options. The job that watches needs room of its own. */
-export function rootFields(options: BacklogOptions): Pick<Root, "options" | "parallel"> {
+/** The fields of a run that follow from its options. The job that watches needs room of its own. */
+export function runFields(options: BacklogOptions): Pick<Run, "options" | "parallel"> {
   return { options, parallel: options.jobs + Number(options.watch) };
 }
 
-/** For a caller that waits for the root to end. Any other root comes back as it is. */
-export function withoutWatch(desk: Store, root: Root): Root {
-  if (root.flow !== BACKLOG_FLOW || root.options.watch !== true) return root;
-  const finite = rootFields({ ...backlogOptions(root), watch: false });
-  return updateRoot(desk, root.id, (current) => ({ ...current, ...finite }));
+/** For a caller that waits for the run to end. Any other run comes back as it is. */
+export function withoutWatch(desk: Store, run: Run): Run {
+  if (run.flow !== BACKLOG_FLOW || run.options.watch !== true) return run;
+  const finite = runFields({ ...backlogOptions(run), watch: false });
+  return updateRun(desk, run.id, (current) => ({ ...current, ...finite }));
 }

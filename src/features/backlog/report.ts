@@ -1,11 +1,11 @@
 import { isLive } from "../../desk/tasks/live.ts";
 import { waitingFor } from "../../desk/tasks/readiness.ts";
 import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
-import { type RootState, rootState } from "../../engine/control.ts";
-import { findChildRoot } from "../../engine/records/child-run.ts";
+import { type RunState, runState } from "../../engine/control.ts";
+import { findChildRun } from "../../engine/records/child-run.ts";
 import { isOver, readJobs } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
-import type { Root } from "../../engine/records/run.ts";
+import type { Run } from "../../engine/records/run.ts";
 import { totalUsage, type UsageTotal } from "../../engine/records/usage.ts";
 import { lastRunOf } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
@@ -17,7 +17,7 @@ import { type Hold, leftAlone } from "./selection.ts";
 /** What the tasks of one backlog share. */
 export interface BacklogSummary {
   root: string;
-  outcome: RootState;
+  outcome: RunState;
   base: string;
   integration?: string;
   reason?: string;
@@ -27,7 +27,7 @@ export interface BacklogSummary {
 
 type TaskReport = Partial<Omit<DeliveryReport, "branch">> & {
   /** `waiting`: this backlog has not begun it. */
-  outcome: RootState | "waiting";
+  outcome: RunState | "waiting";
   branch?: string | null;
   root: string | null;
   title: string;
@@ -38,21 +38,21 @@ type TaskReport = Partial<Omit<DeliveryReport, "branch">> & {
 
 export type BacklogRow = TaskReport & { backlog?: BacklogSummary };
 
-type ReportRun = (desk: Store, root: Root) => TaskReport;
+type ReportRun = (desk: Store, run: Run) => TaskReport;
 
 /** The tasks that the backlog took on, in its order, and then the project's other open tasks. */
 export function reportBacklog(
   desk: Store,
-  root: Root,
+  run: Run,
   jobs: Job[],
   reportRun: ReportRun,
 ): { tasks: BacklogRow[]; usage: UsageTotal } {
-  const { base, integration, merge } = backlogOptions(root);
+  const { base, integration, merge } = backlogOptions(run);
   const deliveries = jobs.filter(({ action }) => action === "deliver");
-  const children = deliveries.flatMap(({ id }) => findChildRoot(desk, id) ?? []);
+  const children = deliveries.flatMap(({ id }) => findChildRun(desk, id) ?? []);
   const childOf = new Map(children.map((child) => [child.task, child]));
   const jobOf = new Map(deliveries.map((job) => [job.name, job]));
-  const byId = new Map(listTasks(desk, root.project).rows.map((task) => [task.id, task]));
+  const byId = new Map(listTasks(desk, run.project).rows.map((task) => [task.id, task]));
 
   const rows = [...new Set([...jobOf.keys(), ...byId.keys()])].flatMap((id): TaskReport | [] => {
     const [task, child] = [byId.get(id), childOf.get(id)];
@@ -68,10 +68,10 @@ export function reportBacklog(
   });
 
   const usage = totalUsage(children.flatMap(({ id }) => readJobs(desk, id)));
-  const outcome = rootState(desk, root);
-  const { reason, hint = `deskmoot resume ${root.id}` } = root.end ?? {};
+  const outcome = runState(desk, run);
+  const { reason, hint = `deskmoot resume ${run.id}` } = run.end ?? {};
   const wasCutShort = ["failed", "paused", "interrupted"].includes(outcome);
-  const backlog = { root: root.id, outcome, base, integration, usage, ...(wasCutShort && { reason, hint }) };
+  const backlog = { root: run.id, outcome, base, integration, usage, ...(wasCutShort && { reason, hint }) };
   return { tasks: rows.map((row) => ({ ...(merge ? stillToLand(row) : row), backlog })), usage };
 }
 
@@ -101,9 +101,9 @@ function stillToLand(row: TaskReport): TaskReport {
 
 /** A task that an earlier run left failed, paused or ready still is. Its cost was that run's. */
 function earlierEnd(desk: Store, task: TaskRow, reportRun: ReportRun): TaskReport | undefined {
-  const root = task.blocker ? undefined : lastRunOf(desk, task);
-  if (!root?.end || !["failed", "paused", "ready"].includes(root.end.outcome)) return undefined;
-  return { ...unbegun(task), ...reportRun(desk, root), task: task.id, title: task.title };
+  const run = task.blocker ? undefined : lastRunOf(desk, task);
+  if (!run?.end || !["failed", "paused", "ready"].includes(run.end.outcome)) return undefined;
+  return { ...unbegun(task), ...reportRun(desk, run), task: task.id, title: task.title };
 }
 
 function unbegunRow(desk: Store, task: TaskRow, byId: Map<string, TaskRow>, job?: Job): TaskReport {
@@ -124,14 +124,14 @@ function unbegun({ project, id, title }: TaskRow): TaskReport {
 }
 
 function lastRun(desk: Store, task: TaskRow): Hold | undefined {
-  const root = task.blocker ? undefined : lastRunOf(desk, task);
-  if (!root) return undefined;
+  const run = task.blocker ? undefined : lastRunOf(desk, task);
+  if (!run) return undefined;
 
-  const state = rootState(desk, root);
-  if (state === "running" || state === "elsewhere") return { reason: `Run ${root.id} has it in hand.` };
+  const state = runState(desk, run);
+  if (state === "running" || state === "elsewhere") return { reason: `Run ${run.id} has it in hand.` };
   return {
-    reason: `Its earlier run ended as ${state}. ${root.end?.reason ?? ""}`.trim(),
-    hint: root.end?.hint ?? `deskmoot resume ${root.id}`,
+    reason: `Its earlier run ended as ${state}. ${run.end?.reason ?? ""}`.trim(),
+    hint: run.end?.hint ?? `deskmoot resume ${run.id}`,
   };
 }
 

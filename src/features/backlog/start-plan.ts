@@ -4,7 +4,7 @@ import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import { DEFAULT_PARALLEL } from "../../engine/flow-options.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
-import { newRootId, type RootSpec, type Site } from "../../engine/records/run.ts";
+import { newRunId, type RunSpec, type Site } from "../../engine/records/run.ts";
 import { branchTip } from "../../git/repository.ts";
 import { warnOfFaults } from "../../store/fault-text.ts";
 import type { Store } from "../../store/store.ts";
@@ -12,7 +12,7 @@ import { announcePolicy } from "../run/announce.ts";
 import { planDelivery } from "../run/plan.ts";
 import { draftTask } from "../run/subject.ts";
 import { trialOf } from "../run/trial.ts";
-import { BACKLOG_FLOW, type BacklogOptions, rootFields } from "./options.ts";
+import { BACKLOG_FLOW, type BacklogOptions, runFields } from "./options.ts";
 import { furtherEntries } from "./selection.ts";
 
 const STREAM_LENGTH = 40;
@@ -33,7 +33,7 @@ export async function planBacklog(
   context: Context,
   desk: Store,
   request: BacklogRequest,
-): Promise<{ spec: RootSpec } | { idle: TaskRow[] }> {
+): Promise<{ spec: RunSpec } | { idle: TaskRow[] }> {
   const { open, flags, merge, watch, workflow, jobs = DEFAULT_PARALLEL } = request;
   const { project } = open.project;
   const { rows, faults } = listTasks(desk, project);
@@ -42,7 +42,7 @@ export async function planBacklog(
   const entries = furtherEntries(rows, [], () => "over");
   if (entries.length === 0 && !watch) return { idle: rows };
 
-  const id = newRootId();
+  const id = newRunId();
   const { base, remote, trial, site } = await rehearse(context, desk, id, request);
   const stream = `${slug(workflow ?? "", "backlog", STREAM_LENGTH)}-${id.slice(-6)}`;
   // Git cannot have a branch and a folder of branches under one name.
@@ -72,7 +72,7 @@ export async function planBacklog(
       workflow,
       site: trial && site,
       max_cost: request.maxCost,
-      ...rootFields(options),
+      ...runFields(options),
     },
   };
 }

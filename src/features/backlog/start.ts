@@ -1,21 +1,21 @@
 import { plural } from "../../base/plural.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { beginRoot, conduct } from "../../engine/conduct.ts";
-import type { HeldRoot } from "../../engine/conductor.ts";
+import { beginRun, conduct } from "../../engine/conduct.ts";
+import type { HeldRun } from "../../engine/conductor.ts";
 import type { Context } from "../../engine/context.ts";
-import { rootState } from "../../engine/control.ts";
-import { listRoots, type Root, readRoot, rootLockFile, updateRoot } from "../../engine/records/run.ts";
+import { runState } from "../../engine/control.ts";
+import { listRuns, type Run, readRun, runLockFile, updateRun } from "../../engine/records/run.ts";
 import { reportRun } from "../../engine/report.ts";
 import { withMaxCost } from "../../engine/runs/raise-cost.ts";
 import { acquireLock, type Lock, tryLock, withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { Admission } from "./admission.ts";
-import { BACKLOG_FLOW, backlogOptions, rootFields } from "./options.ts";
+import { BACKLOG_FLOW, backlogOptions, runFields } from "./options.ts";
 import { type BacklogRow, reportIdle } from "./report.ts";
 import { type BacklogRequest, planBacklog, rehearse } from "./start-plan.ts";
 import { enterTasks } from "./survey.ts";
 
-type Opening = { held: HeldRoot } | { busy: Root } | { idle: BacklogRow[] };
+type Opening = { held: HeldRun } | { busy: Run } | { idle: BacklogRow[] };
 
 /** A project has one backlog at a time: an interrupted one goes on, and a running one is waited for. */
 export async function runBacklog(
@@ -29,7 +29,7 @@ export async function runBacklog(
     const opening = await withLock(startLock, () => openBacklog(context, desk, request), context.signal);
     if ("idle" in opening) return opening.idle;
     if ("held" in opening) {
-      announce(context, opening.held.root);
+      announce(context, opening.held.run);
       return (await conduct(context, desk, opening.held, request)).tasks ?? [];
     }
     await waitFor(context, desk, opening.busy, request);
@@ -38,12 +38,12 @@ export async function runBacklog(
 
 async function openBacklog(context: Context, desk: Store, request: BacklogRequest): Promise<Opening> {
   const { project } = request.open.project;
-  const open = listRoots(desk).rows.findLast(
-    (root) => root.flow === BACKLOG_FLOW && root.project === project && !root.end,
+  const open = listRuns(desk).rows.findLast(
+    (run) => run.flow === BACKLOG_FLOW && run.project === project && !run.end,
   );
   if (open) {
-    const lock = rootState(desk, open) === "elsewhere" ? undefined : tryLock(rootLockFile(desk, open.id));
-    if (!lock) return { busy: readRoot(desk, open.id) };
+    const lock = runState(desk, open) === "elsewhere" ? undefined : tryLock(runLockFile(desk, open.id));
+    if (!lock) return { busy: readRun(desk, open.id) };
 
     const held = await goOn(context, desk, open.id, lock, request);
     if (held) return { held };
@@ -51,7 +51,7 @@ async function openBacklog(context: Context, desk: Store, request: BacklogReques
 
   const plan = await planBacklog(context, desk, request);
   if ("idle" in plan) return { idle: reportIdle(desk, plan.idle, reportRun, request.merge) };
-  return { held: await beginRoot(context, desk, plan.spec) };
+  return { held: await beginRun(context, desk, plan.spec) };
 }
 
 /** Undefined if the backlog has ended meanwhile. */
@@ -61,11 +61,11 @@ async function goOn(
   id: string,
   lock: Lock,
   request: BacklogRequest,
-): Promise<HeldRoot | undefined> {
-  let held: HeldRoot | undefined;
+): Promise<HeldRun | undefined> {
+  let held: HeldRun | undefined;
   try {
-    const root = readRoot(desk, id);
-    if (!root.end) held = { root: await amend(context, desk, root, request), lock };
+    const run = readRun(desk, id);
+    if (!run.end) held = { run: await amend(context, desk, run, request), lock };
     return held;
   } finally {
     if (!held) lock.release();
@@ -73,9 +73,9 @@ async function goOn(
 }
 
 /** The new flags hold for the tasks that have not begun. Where the work lands cannot change half way. */
-async function amend(context: Context, desk: Store, root: Root, request: BacklogRequest): Promise<Root> {
-  const { id } = root;
-  const earlier = backlogOptions(root);
+async function amend(context: Context, desk: Store, run: Run, request: BacklogRequest): Promise<Run> {
+  const { id } = run;
+  const earlier = backlogOptions(run);
   const { open, merge, watch, jobs = earlier.jobs, maxCost } = request;
   const flags = { ...earlier.flags, ...request.flags };
 
@@ -91,30 +91,30 @@ async function amend(context: Context, desk: Store, root: Root, request: Backlog
   }
 
   const options = { ...earlier, flags, watch, jobs };
-  updateRoot(desk, id, (current) => ({ ...current, ...rootFields(options) }));
+  updateRun(desk, id, (current) => ({ ...current, ...runFields(options) }));
   if (maxCost !== undefined) withMaxCost(desk, id, maxCost);
   await enterTasks(desk, id, new Admission(desk, open, options));
-  return readRoot(desk, id);
+  return readRun(desk, id);
 }
 
-async function waitFor(context: Context, desk: Store, root: Root, { detach }: BacklogRequest): Promise<void> {
-  const isElsewhere = rootState(desk, root) === "elsewhere";
-  const message = `Backlog ${root.id} is under way${isElsewhere ? " on another machine" : ""}.`;
+async function waitFor(context: Context, desk: Store, run: Run, { detach }: BacklogRequest): Promise<void> {
+  const isElsewhere = runState(desk, run) === "elsewhere";
+  const message = `Backlog ${run.id} is under way${isElsewhere ? " on another machine" : ""}.`;
 
   // A watch never ends by itself, and a job may be what the backlog is waiting for.
-  if (isElsewhere || detach || backlogOptions(root).watch || context.env.DESKMOOT_JOB) {
+  if (isElsewhere || detach || backlogOptions(run).watch || context.env.DESKMOOT_JOB) {
     throw new Refusal("running", message, {
-      hint: `Follow it with \`deskmoot status\`, or stop it with \`deskmoot job cancel ${root.id}\`.`,
+      hint: `Follow it with \`deskmoot status\`, or stop it with \`deskmoot job cancel ${run.id}\`.`,
     });
   }
   context.note(`${message} This one begins when it has ended.`);
-  (await acquireLock(rootLockFile(desk, root.id), context.signal)).release();
+  (await acquireLock(runLockFile(desk, run.id), context.signal)).release();
 }
 
-function announce(context: Context, root: Root): void {
-  const { entries, jobs, base, integration, watch } = backlogOptions(root);
+function announce(context: Context, run: Run): void {
+  const { entries, jobs, base, integration, watch } = backlogOptions(run);
   const count = new Set(entries.map(({ task }) => task)).size;
   const tasks = `${plural(count, "task")}${watch ? " and those to come" : ""}`;
   const target = integration ? `${integration} from ${base}` : base;
-  context.note(`Backlog ${root.id}: ${tasks}, ${jobs} at a time, for ${target}.`);
+  context.note(`Backlog ${run.id}: ${tasks}, ${jobs} at a time, for ${target}.`);
 }

@@ -4,7 +4,7 @@ import { projectFolder, readProject } from "../../desk/projects/project.ts";
 import { listTasks } from "../../desk/tasks/task.ts";
 import { type OpenProject, openKnownProject } from "../../engine/projects/projects.ts";
 import { isOver, jobId, listJobs } from "../../engine/records/job.ts";
-import { endRoot, type Root, readRoot, updateRoot } from "../../engine/records/run.ts";
+import { endRun, type Run, readRun, updateRun } from "../../engine/records/run.ts";
 import type { Outcome, Work } from "../../engine/work.ts";
 import type { Store } from "../../store/store.ts";
 import { Admission } from "./admission.ts";
@@ -19,20 +19,20 @@ const GLANCES_PER_LOOK = 20;
 /** The backlog's project, with its policy as it is now. */
 export async function openBacklogProject(
   desk: Store,
-  root: Root,
+  run: Run,
   env: NodeJS.ProcessEnv,
 ): Promise<OpenProject> {
-  const { project, repository } = await openKnownProject(desk, readProject(desk, root.project ?? ""), env);
-  return { project, repository: { ...repository, checkout: backlogOptions(root).checkout } };
+  const { project, repository } = await openKnownProject(desk, readProject(desk, run.project ?? ""), env);
+  return { project, repository: { ...repository, checkout: backlogOptions(run).checkout } };
 }
 
-/** Enters the tasks that a backlog can take on, and says how many. The caller holds the root's lock. */
+/** Enters the tasks that a backlog can take on, and says how many. The caller holds the run's lock. */
 export async function enterTasks(desk: Store, id: string, admission: Admission): Promise<number> {
-  const root = readRoot(desk, id);
-  const { entries } = backlogOptions(root);
+  const run = readRun(desk, id);
+  const { entries } = backlogOptions(run);
   // Jobs first: one that is over has done all that it will to its task.
   const jobs = new Map(listJobs(desk, id).rows.map((job) => [job.id, job]));
-  const tasks = listTasks(desk, root.project).rows;
+  const tasks = listTasks(desk, run.project).rows;
   const latest = new Map(entries.map(({ task, key }) => [task, jobs.get(jobId(id, key))]));
 
   const freed = new Set<string>();
@@ -49,14 +49,14 @@ export async function enterTasks(desk: Store, id: string, admission: Admission):
   if (further.length === 0) return 0;
 
   const all = [...entries, ...further];
-  updateRoot(desk, id, (current) => ({ ...current, options: { ...current.options, entries: all } }));
+  updateRun(desk, id, (current) => ({ ...current, options: { ...current.options, entries: all } }));
   return further.length;
 }
 
 /** The action of a watch: it ends once there is more to do. */
-export async function awaitTasks({ desk, root, env, signal }: Work): Promise<Outcome> {
-  const options = backlogOptions(root);
-  const open = await openBacklogProject(desk, root, env);
+export async function awaitTasks({ desk, run, env, signal }: Work): Promise<Outcome> {
+  const options = backlogOptions(run);
+  const open = await openBacklogProject(desk, run, env);
   const admission = new Admission(desk, open, options);
   const folder = desk.path(projectFolder(open.project.project), "tasks");
   const stamp = (): number | undefined => statSync(folder, { throwIfNoEntry: false })?.mtimeMs;
@@ -64,8 +64,8 @@ export async function awaitTasks({ desk, root, env, signal }: Work): Promise<Out
   try {
     for (;;) {
       const seen = stamp();
-      const entered = await enterTasks(desk, root.id, admission);
-      if (entered > 0 || !options.watch || listJobs(desk, root.id).rows.some(isOverBound)) {
+      const entered = await enterTasks(desk, run.id, admission);
+      if (entered > 0 || !options.watch || listJobs(desk, run.id).rows.some(isOverBound)) {
         return { result: { summary: `${entered} entered` } };
       }
 
@@ -74,13 +74,13 @@ export async function awaitTasks({ desk, root, env, signal }: Work): Promise<Out
       while (stamp() === seen && ++glances < GLANCES_PER_LOOK);
     }
   } finally {
-    if (signal.aborted) endIfIdle(desk, root.id);
+    if (signal.aborted) endIfIdle(desk, run.id);
   }
 }
 
 /** Ctrl-C is how a watch ends. With no task under way, it leaves nothing to resume. */
 function endIfIdle(desk: Store, id: string): void {
   const deliveries = listJobs(desk, id).rows.filter(({ action }) => action === "deliver");
-  const { entries } = backlogOptions(readRoot(desk, id));
-  if (deliveries.length === entries.length && deliveries.every(isOver)) endRoot(desk, id, endOf(deliveries));
+  const { entries } = backlogOptions(readRun(desk, id));
+  if (deliveries.length === entries.length && deliveries.every(isOver)) endRun(desk, id, endOf(deliveries));
 }

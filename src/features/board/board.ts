@@ -2,11 +2,11 @@ import { statSync } from "node:fs";
 import type { Refusal } from "../../base/refusal.ts";
 import { byUrgency, withDerivedStates } from "../../engine/planner.ts";
 import { isAbandoned } from "../../engine/records/holder.ts";
-import { findJob, isOver, jobFile, jobIds, rootOf } from "../../engine/records/job.ts";
+import { findJob, isOver, jobFile, jobIds, runIdOf } from "../../engine/records/job.ts";
 import type { Job, JobState } from "../../engine/records/job-schema.ts";
 import { isForeign } from "../../engine/records/ownership.ts";
-import { postedRoots } from "../../engine/records/postings.ts";
-import { findRoot, type Root, rootStamp } from "../../engine/records/run.ts";
+import { postedRuns } from "../../engine/records/postings.ts";
+import { findRun, type Run, runStamp } from "../../engine/records/run.ts";
 import { hasSettled } from "../../store/listing.ts";
 import { BrokenRecord } from "../../store/read.ts";
 import type { Store } from "../../store/store.ts";
@@ -18,7 +18,7 @@ import type { Store } from "../../store/store.ts";
 export class Board {
   private readonly known = new Map<string, { stamp: string | undefined; job: Job }>();
   private readonly roots = new Map<string, string[]>();
-  private readonly rootRecords = new Map<string, { stamp: string; root: Root | undefined }>();
+  private readonly runRecords = new Map<string, { stamp: string; run: Run | undefined }>();
   private queue: Job[] | undefined;
 
   constructor(
@@ -26,10 +26,10 @@ export class Board {
     readonly onFault: (fault: Refusal) => void,
   ) {}
 
-  /** Learns which roots are posted, and which jobs the `changed` ones have. By default, all have changed. */
+  /** Learns which runs are posted, and which jobs the `changed` ones have. By default, all have changed. */
   survey(changed?: ReadonlySet<string>): void {
     const posted = new Set(
-      postedRoots(this.desk).filter((root) => (changed && this.roots.has(root)) || this.isOurs(root)),
+      postedRuns(this.desk).filter((root) => (changed && this.roots.has(root)) || this.isOurs(root)),
     );
     for (const root of this.roots.keys()) {
       if (!posted.has(root)) this.roots.delete(root);
@@ -47,26 +47,26 @@ export class Board {
     if (changed) return;
     // A person may have edited a priority, and what has left the board need not be remembered.
     this.queue = undefined;
-    for (const records of [this.known, this.rootRecords]) {
-      for (const id of records.keys()) if (!posted.has(rootOf(id))) records.delete(id);
+    for (const records of [this.known, this.runRecords]) {
+      for (const id of records.keys()) if (!posted.has(runIdOf(id))) records.delete(id);
     }
   }
 
   /** No lock reaches across machines, so each works only on what was posted on it. */
   private isOurs(id: string): boolean {
-    const root = this.unlessBroken(() => this.root(id));
-    return !root || !isForeign(this.desk, root);
+    const run = this.unlessBroken(() => this.run(id));
+    return !run || !isForeign(this.desk, run);
   }
 
-  /** A workflow's root holds all its stages, which is too much to read for each of them. */
-  root(id: string): Root | undefined {
-    const stamp = rootStamp(this.desk, id);
-    if (this.rootRecords.get(id)?.stamp !== stamp)
-      this.rootRecords.set(id, { stamp, root: findRoot(this.desk, id) });
-    return this.rootRecords.get(id)?.root;
+  /** A workflow's run holds all its stages, which is too much to read for each of them. */
+  run(id: string): Run | undefined {
+    const stamp = runStamp(this.desk, id);
+    if (this.runRecords.get(id)?.stamp !== stamp)
+      this.runRecords.set(id, { stamp, run: findRun(this.desk, id) });
+    return this.runRecords.get(id)?.run;
   }
 
-  get postedRoots(): string[] {
+  get postedRuns(): string[] {
     return [...this.roots.keys()];
   }
 
@@ -135,7 +135,7 @@ export class Board {
     return withDerivedStates([...needs, job]).find(({ id }) => id === job.id)?.state ?? job.state;
   }
 
-  /** Whether only the root's flow can say how it goes on. */
+  /** Whether only the run's flow can say how it goes on. */
   hasComeToRest(root: string): boolean {
     if (this.isSeenAtWork(root)) return false;
 
@@ -144,8 +144,8 @@ export class Board {
       if (!job) return false;
       if (isOver(job)) return true;
 
-      const waitsOnOtherRoot = job.needs.some((need) => rootOf(need) !== root);
-      return !waitsOnOtherRoot && !["ready", "running"].includes(this.stateOf(job));
+      const waitsOnOtherRun = job.needs.some((need) => runIdOf(need) !== root);
+      return !waitsOnOtherRun && !["ready", "running"].includes(this.stateOf(job));
     });
   }
 

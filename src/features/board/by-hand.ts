@@ -90,14 +90,14 @@ async function commitChanges(work: Work, place: BranchPlace): Promise<Delivery> 
     });
   }
   return {
-    ...(await measureBranch(requireSite(work.root), place, work.job.code?.start ?? place.start)),
+    ...(await measureBranch(requireSite(work.run), place, work.job.code?.start ?? place.start)),
     left_out,
   };
 }
 
 /** An empty branch beside fresh work elsewhere most likely means that the job was done in the wrong place. */
-async function requireNoStrayWork({ root, job }: Work, place: BranchPlace): Promise<void> {
-  const { checkout } = requireSite(root);
+async function requireNoStrayWork({ run, job }: Work, place: BranchPlace): Promise<void> {
+  const { checkout } = requireSite(run);
   const ownBranches = ["HEAD", "--exclude=deskmoot/*", "--branches"];
   const since = `--since=${job.claimed?.at}`;
   const commit = await gitLine(checkout, ["rev-list", "-1", since, ...ownBranches, `^${place.start}`, "--"]);

@@ -6,7 +6,7 @@ import { claimLockFile, isWithLocalWorker } from "../../engine/records/holder.ts
 import { attemptFolder, isOver, updateJob } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import { isForeign } from "../../engine/records/ownership.ts";
-import { isOnBoard, type Root } from "../../engine/records/run.ts";
+import { isOnBoard, type Run } from "../../engine/records/run.ts";
 import { withAttemptEnded } from "../../engine/work.ts";
 import { processState } from "../../process/state.ts";
 import { type Lock, tryLock } from "../../store/lock.ts";
@@ -25,7 +25,7 @@ export interface Claimant {
 }
 
 export interface Claim {
-  root: Root;
+  run: Run;
   job: Job;
   lock: Lock;
 }
@@ -65,19 +65,19 @@ export function sameType(wanted: string, type: string = DEFAULT_TYPE): boolean {
 }
 
 /** For a job whose needs are done. Undefined if somebody else was first. */
-export function claimJob(board: Board, { id, root: rootId }: Job, claimant: Claimant): Claim | undefined {
+export function claimJob(board: Board, { id, root: runId }: Job, claimant: Claimant): Claim | undefined {
   const { desk } = board;
   const lock = tryLock(claimLockFile(desk, id));
   if (!lock) return undefined;
 
   let claim: Claim | undefined;
   try {
-    const root = board.root(rootId);
-    if (!isOnBoard(root) || isForeign(desk, root)) return undefined;
+    const run = board.run(runId);
+    if (!isOnBoard(run) || isForeign(desk, run)) return undefined;
 
     updateJob(desk, id, (job) => {
       if (!isFree(desk, job) || (!claimant.worker && needsWorker(desk, job))) return job;
-      claim = { root, job: claimedBy(desk, job, claimant), lock };
+      claim = { run, job: claimedBy(desk, job, claimant), lock };
       return claim.job;
     });
     return claim;

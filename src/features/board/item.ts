@@ -4,7 +4,7 @@ import { Refusal } from "../../base/refusal.ts";
 import { OPTIONAL_WRITING } from "../../engine/agent-jobs/wording.ts";
 import { type OpenProject, openProject } from "../../engine/projects/projects.ts";
 import type { Job, JobSpec, Prompt } from "../../engine/records/job-schema.ts";
-import { newRootId, type RootSpec, readRoot } from "../../engine/records/run.ts";
+import { newRunId, type RunSpec, readRun } from "../../engine/records/run.ts";
 import { findRepository } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { resolvePolicy } from "../run/policy.ts";
@@ -32,17 +32,17 @@ interface Caller {
 }
 
 interface Records {
-  root: RootSpec;
+  run: RunSpec;
   job: JobSpec;
 }
 
 const SLUG_LENGTH = 32;
 
-/** The root and the job that an item becomes. */
+/** The run and the job that an item becomes. */
 export async function planItem(desk: Store, item: Item, caller: Caller): Promise<Records> {
   const { title, type, priority, agent, timeout, retry, workflow, by, parent } = item;
   const writes = sameType("code", type);
-  const root: RootSpec = { id: newRootId(), flow: "board", title, workflow, board: true, options: { by } };
+  const run: RunSpec = { id: newRunId(), flow: "board", title, workflow, board: true, options: { by } };
   const job: JobSpec = {
     key: "item",
     name: title,
@@ -60,17 +60,17 @@ export async function planItem(desk: Store, item: Item, caller: Caller): Promise
   const usesRepository =
     writes || repo !== undefined || (mayWrite && (await findRepository(caller.cwd))?.head);
   if (!usesRepository) {
-    return { root, job: { ...job, place: { kind: "folder", path: caller.cwd } } };
+    return { run, job: { ...job, place: { kind: "folder", path: caller.cwd } } };
   }
 
   const open = await openProject(desk, repo, caller);
   requireOneRepository(open, withCode);
-  return onRepository({ root, job }, open, mayWrite, { ...caller, repo });
+  return onRepository({ run, job }, open, mayWrite, { ...caller, repo });
 }
 
 function hasCode(desk: Store, { code, result, root }: Job): boolean {
   const mayGiveCommit = result ? result.commit !== undefined : code !== undefined;
-  return mayGiveCommit && readRoot(desk, root).site !== undefined;
+  return mayGiveCommit && readRun(desk, root).site !== undefined;
 }
 
 function requireOneRepository({ project }: OpenProject, needs: Job[]): void {
@@ -84,7 +84,7 @@ function requireOneRepository({ project }: OpenProject, needs: Job[]): void {
 }
 
 async function onRepository(
-  { root, job }: Records,
+  { run, job }: Records,
   open: OpenProject,
   mayWrite: boolean,
   caller: { cwd: string; env: NodeJS.ProcessEnv; repo?: string },
@@ -99,22 +99,22 @@ async function onRepository(
 
   const own = await withStartingFolder({}, open, caller);
   const { site, checks, allow } = await resolvePolicy(open, own, head, caller.env);
-  const placed = { ...root, project: open.project.project, site };
-  if (!writes && !mayWrite) return { root: placed, job: { ...job, code: { start: head } } };
+  const placed = { ...run, project: open.project.project, site };
+  if (!writes && !mayWrite) return { run: placed, job: { ...job, code: { start: head } } };
 
-  const name = `${slug(root.title, "item", SLUG_LENGTH)}-${root.id.slice(-6)}`;
+  const name = `${slug(run.title, "item", SLUG_LENGTH)}-${run.id.slice(-6)}`;
   const worktree = join(site.worktrees, `board-${name}`);
   const write = {
     branch: `deskmoot/board/${name}`,
     worktree,
     target: target ?? head,
-    message: root.title,
+    message: run.title,
     checks,
   };
-  if (writes) return { root: placed, job: { ...job, allow, code: { start: head, write } } };
+  if (writes) return { run: placed, job: { ...job, allow, code: { start: head, write } } };
 
   const prompt = [...(job.prompt ?? []), { guidance: OPTIONAL_WRITING }];
-  return { root: placed, job: { ...job, allow, prompt, code: { start: head, write, optional: true } } };
+  return { run: placed, job: { ...job, allow, prompt, code: { start: head, write, optional: true } } };
 }
 
 function promptOf({ title, body, needs }: Item, writes: boolean): Prompt {

@@ -1,4 +1,4 @@
-import { rootState } from "../../engine/control.ts";
+import { runState } from "../../engine/control.ts";
 import { isClaimedByHand } from "../../engine/records/holder.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import { isForeign } from "../../engine/records/ownership.ts";
@@ -49,11 +49,11 @@ function ownOutlook(board: Board, job: Job, claimant: Claimant): Outlook {
   if (state === "done") return "coming";
   if (!["waiting", "ready", "running"].includes(state) || isClaimedByHand(job)) return "none";
 
-  const root = board.unlessBroken(() => board.root(job.root));
-  const standing = root && !isForeign(board.desk, root) && rootState(board.desk, root);
+  const run = board.unlessBroken(() => board.run(job.root));
+  const standing = run && !isForeign(board.desk, run) && runState(board.desk, run);
   if (standing === "running") return "coming";
   if (standing === "queued") return state === "running" || suits(job, claimant) ? "coming" : "unclaimed";
 
-  // Its root may have ended because the job finished just now.
+  // Its run may have ended because the job finished just now.
   return board.job(job.id)?.state === "done" ? "coming" : "none";
 }

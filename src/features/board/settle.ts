@@ -1,10 +1,10 @@
 import { Refusal } from "../../base/refusal.ts";
 import { onceEach } from "../../base/text/once-each.ts";
-import { settleRoot } from "../../engine/conduct.ts";
+import { settleRun } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import { sendOwedEvents } from "../../engine/events/notify.ts";
 import { wakeWorkers } from "../../engine/records/postings.ts";
-import { findRoot, isOnBoard, unpostIfOver } from "../../engine/records/run.ts";
+import { findRun, isOnBoard, unpostIfOver } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 import { Board } from "./board.ts";
 
@@ -16,13 +16,13 @@ export function openBoard(context: Context, desk: Store): OpenBoard {
   return Object.assign(board, { notify: () => sendOwedEvents(context, desk) });
 }
 
-/** Ends a root in which nothing is left to do, and takes it off the board. Safe to repeat at any time. */
+/** Ends a run in which nothing is left to do, and takes it off the board. Safe to repeat at any time. */
 export async function settle(board: OpenBoard, id: string, options?: { commit: boolean }): Promise<void> {
   const { desk } = board;
   if (!board.hasComeToRest(id)) return;
 
   try {
-    if (isOnBoard(findRoot(desk, id))) await settleRoot(desk, id, options);
+    if (isOnBoard(findRun(desk, id))) await settleRun(desk, id, options);
     board.notify();
     unpostIfOver(desk, id);
   } catch (error) {

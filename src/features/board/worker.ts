@@ -17,7 +17,7 @@ export interface Shift {
   /** The most jobs that run at once. */
   parallel: number;
   untilIdle: boolean;
-  /** Ends the root if nothing is left to do in it. */
+  /** Ends the run if nothing is left to do in it. */
   settle(root: string): Promise<void>;
   /** Called each time the worker runs out of work. */
   onIdle(): Promise<void>;
@@ -89,7 +89,7 @@ export class Worker {
   private start(claim: Claim): void {
     const stop = new AbortController();
     const over = runClaimed({ ...this.surroundings, signal: stop.signal }, claim)
-      .then(() => this.shift.settle(claim.root.id))
+      .then(() => this.shift.settle(claim.run.id))
       .catch((error: unknown) => {
         this.crash ??= { error };
       })
@@ -111,8 +111,8 @@ export class Worker {
 
   /** What a worker does with nothing in hand. True when its shift is over. */
   private async rest(): Promise<boolean> {
-    // Whoever ended a root's last job may have been killed before it ended the root.
-    for (const root of this.board.postedRoots) await this.shift.settle(root);
+    // Whoever ended a run's last job may have been killed before it ended the run.
+    for (const root of this.board.postedRuns) await this.shift.settle(root);
     if (this.hasWorked) await this.shift.onIdle();
     this.hasWorked = false;
     if (!this.shift.untilIdle) return false;
@@ -131,6 +131,6 @@ export class Worker {
   }
 }
 
-export function runClaimed(surroundings: Surroundings, { root, job, lock }: Claim): Promise<Job> {
-  return execute(surroundings, root, job).finally(() => lock.release());
+export function runClaimed(surroundings: Surroundings, { run, job, lock }: Claim): Promise<Job> {
+  return execute(surroundings, run, job).finally(() => lock.release());
 }

@@ -7,8 +7,8 @@ import { readProject } from "../../desk/projects/project.ts";
 import { readSeat, type Seat } from "../../desk/seats/seat.ts";
 import { criterionToProve, openCommand, proveCriterion } from "../../desk/tasks/rules.ts";
 import { readTask, type Task, taskName, updateTask } from "../../desk/tasks/task.ts";
-import { rootOf } from "../../engine/records/job.ts";
-import { findRoot } from "../../engine/records/run.ts";
+import { runIdOf } from "../../engine/records/job.ts";
+import { findRun } from "../../engine/records/run.ts";
 import type { Work } from "../../engine/work.ts";
 import { loosePaths } from "../../engine/workspaces/writer.ts";
 import { resolveCommit } from "../../git/repository.ts";
@@ -102,7 +102,7 @@ async function runGreen(
 
   // A job's request is carried out from outside its sandbox, and must be no way out of it.
   const job = env.DESKMOOT_JOB;
-  const site = (job ? findRoot(desk, rootOf(job))?.site : undefined) ?? elsewhere;
+  const site = (job ? findRun(desk, runIdOf(job))?.site : undefined) ?? elsewhere;
   const confinee: Confinee = { desk, env, project, site, purpose: "check", side: "writer", worktree, folder };
   startProcess({
     folder,

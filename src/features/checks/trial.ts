@@ -37,7 +37,7 @@ export function unlessTried(
   checks: string[],
   trial: () => Promise<JobResult>,
 ): Promise<JobResult> {
-  const note = trialNote(work.env, requireSite(work.root), checks);
+  const note = trialNote(work.env, requireSite(work.run), checks);
   const once = async (): Promise<JobResult> => {
     if (existsSync(note)) return { exit_status: 0, summary: "it has run here before" };
 
@@ -55,7 +55,7 @@ export async function tryChecks(
   { worktree, lease }: CleanTree,
   { commit, checks, failedSetup }: { commit: string; checks: string[]; failedSetup: FailedStep | undefined },
 ): Promise<JobResult> {
-  const { repository, folder } = requireSite(work.root);
+  const { repository, folder } = requireSite(work.run);
   const project = await projectFilesAt(repository, commit, folder);
 
   if (failedSetup) {

@@ -55,7 +55,7 @@ export function deliverCode(
 
   // Where only a check can be in the way, it is judged below, and can be run again.
   const judged = mends || restsOnChecks(script, outcome) ? { ...outcome, objection: undefined } : outcome;
-  const setback = setbackOf(script.root, judged) ?? ownObjection(outcome);
+  const setback = setbackOf(script.run, judged) ?? ownObjection(outcome);
   const isIndependent = independence(story, jobs, tree);
   const counts = (job: Job): boolean => !ending.fans_out && !setback && isIndependent(job);
   const verdicts = standingVerdicts(outcome.reviews, code.commit, counts);
@@ -85,10 +85,10 @@ export function deliverCode(
   );
 }
 
-function restsOnChecks({ root }: Script, outcome: Coded): boolean {
+function restsOnChecks({ run }: Script, outcome: Coded): boolean {
   const { checks, verifies, commit } = outcome.code;
   const objections = standingVerdicts(outcome.reviews, commit, () => false);
-  const setback = setbackOf(root, { ...outcome, objection: undefined }) ?? ownObjection(outcome);
+  const setback = setbackOf(run, { ...outcome, objection: undefined }) ?? ownObjection(outcome);
   return (
     !setback &&
     objections.length === 0 &&
@@ -111,7 +111,7 @@ function awaitGreen(story: Story, commit: string): void {
 
 /** Points the task's branch at the tree's commit, in place of the branches that the legs wrote on. */
 function gather({ script, options }: Story, { commit, branches }: TreeCode): Delivery {
-  const { id, result } = script.run({
+  const { id, result } = script.job({
     key: "deliver",
     name: "deliver",
     action: "combine",

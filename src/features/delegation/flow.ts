@@ -1,6 +1,6 @@
 import { readOptions } from "../../engine/flow-options.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
-import type { End, Root } from "../../engine/records/run.ts";
+import type { End, Run } from "../../engine/records/run.ts";
 import { type Script, scripted } from "../../engine/script.ts";
 import { attemptOf } from "../review/attempt.ts";
 import { tryBase } from "../run/trial.ts";
@@ -15,28 +15,28 @@ import { standingVerdicts } from "./verdicts.ts";
 
 /** Runs one agent and the tree that grows from its result. Any code that they make becomes a task. */
 export const orchestra = scripted((script): End => {
-  const options = readOptions(script.root, OrchestraSchema);
+  const options = readOptions(script.run, OrchestraSchema);
   const { ending, tree } = options;
 
   const start = ending && takeUpBranch(script, ending);
   if (ending?.required) tryBase(script, ending.delivery);
-  const { outcome, jobs } = runTree(script, treePlanOf(options, script.root, start));
+  const { outcome, jobs } = runTree(script, treePlanOf(options, script.run, start));
   if (ending && outcome.code)
     return deliverCode(script, ending, { ...outcome, code: outcome.code }, jobs, tree);
 
   recordTaskReview(script, options, outcome);
   postPullVerdict(script, options, outcome);
-  const setback = setbackOf(script.root, outcome);
+  const setback = setbackOf(script.run, outcome);
   if (setback) return setback;
 
-  if (!ending?.required) return { outcome: "done", hint: afterReview(script.root, options, outcome) };
-  const { project, task } = script.root;
+  if (!ending?.required) return { outcome: "done", hint: afterReview(script.run, options, outcome) };
+  const { project, task } = script.run;
   const hint = task ? `deskmoot run --task ${project}/${task}` : `deskmoot job show ${outcome.last.id}`;
   return { outcome: "failed", reason: `${outcome.last.agent} ended without any code.`, hint };
 });
 
 function afterReview(
-  { project, task }: Root,
+  { project, task }: Run,
   options: OrchestraOptions,
   outcome: TreeOutcome,
 ): string | undefined {
@@ -50,21 +50,21 @@ function afterReview(
 }
 
 function runTree(script: Script, plan: TreePlan): { outcome: TreeOutcome; jobs: Job[] } {
-  return script.follow((root, jobs) => {
-    const growth = growTree(root, jobs, plan);
+  return script.follow((run, jobs) => {
+    const growth = growTree(run, jobs, plan);
     return "steps" in growth ? growth : { outcome: { outcome: growth.outcome, jobs: [...jobs.values()] } };
   });
 }
 
 function recordTaskReview(script: Script, options: OrchestraOptions, outcome: TreeOutcome): void {
   const { reviewed_task: task, tree, lead } = options;
-  const subject = reviewedSubject(options, script.root);
+  const subject = reviewedSubject(options, script.run);
   if (!task || !subject) return;
 
   const given = lead.action === "review" ? [...outcome.reviews, outcome.last] : outcome.reviews;
   const isWriter = ({ agent }: Job): boolean =>
     task.writers.includes(tree.roster.find(({ name }) => name === agent)?.portfolio ?? agent ?? "");
-  const isWhole = !setbackOf(script.root, outcome) && outcome.result?.decision === "approved";
+  const isWhole = !setbackOf(script.run, outcome) && outcome.result?.decision === "approved";
 
   for (const job of standingVerdicts(given, subject.delivery.commit, (job) => isWhole && !isWriter(job))) {
     script.record({ kind: "reviewed", review: attemptOf(subject, job), visiting: true });

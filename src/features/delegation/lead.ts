@@ -1,5 +1,5 @@
 import type { JobSpec, Prompt } from "../../engine/records/job-schema.ts";
-import type { Root } from "../../engine/records/run.ts";
+import type { Run } from "../../engine/records/run.ts";
 import { firstPrompt } from "../ask/prompts.ts";
 import { REVIEW_ENDING, reviewRequest } from "../review/prompt.ts";
 import { type ReviewSubject, reviewerSeat } from "../review/subject.ts";
@@ -10,20 +10,20 @@ import type { OrchestraOptions } from "./run-options.ts";
 import type { TreePlan } from "./tree-outcome.ts";
 
 /** `start` is where the task's branch stands, if it holds work already. */
-export function treePlanOf(options: OrchestraOptions, root: Root, start?: string): TreePlan {
+export function treePlanOf(options: OrchestraOptions, run: Run, start?: string): TreePlan {
   const { tree, lead, ending } = options;
-  const subject = lead.action === "review" ? reviewedSubject(options, root) : undefined;
+  const subject = lead.action === "review" ? reviewedSubject(options, run) : undefined;
   const first: JobSpec = {
     key: "lead",
     name: lead.coordinates ? "coordinate" : lead.action,
-    title: root.title,
+    title: run.title,
     action: lead.action,
     agent: lead.agent,
     template: tree.recipe,
     delegates: true,
     filter: lead.question?.filter || undefined,
     timeout: tree.timeout,
-    ...(subject ? reviewRequest(subject) : { prompt: leadPrompt(options, root) }),
+    ...(subject ? reviewRequest(subject) : { prompt: leadPrompt(options, run) }),
     ...(lead.action === "implement" && { autonomy: tree.autonomy, allow: ending?.delivery.allow }),
   };
   const shaping = tree.recipe === undefined ? undefined : RECIPES[tree.recipe];
@@ -32,15 +32,15 @@ export function treePlanOf(options: OrchestraOptions, root: Root, start?: string
 }
 
 /** The task under review, if there is one. This review runs no checks. */
-export function reviewedSubject(options: OrchestraOptions, root: Root): ReviewSubject | undefined {
+export function reviewedSubject(options: OrchestraOptions, run: Run): ReviewSubject | undefined {
   const { reviewed_task: task, tree } = options;
   if (!task || tree.start === undefined || tree.base === undefined) return undefined;
 
   const delivery = { base: tree.base, commit: tree.start, files: task.files };
-  return { ...task, address: reviewerSeat(root), delivery, unchecked: true, folder: root.site?.folder };
+  return { ...task, address: reviewerSeat(run), delivery, unchecked: true, folder: run.site?.folder };
 }
 
-function leadPrompt({ tree, lead, ending, change }: OrchestraOptions, { site }: Root): Prompt {
+function leadPrompt({ tree, lead, ending, change }: OrchestraOptions, { site }: Run): Prompt {
   if (lead.question) {
     const { input, prompt } = lead.question;
     return firstPrompt(lead.question, { input, prompt: prompt === undefined ? undefined : tree.goal });

@@ -10,7 +10,7 @@ import { quoted } from "../../engine/agent-jobs/quoted.ts";
 import { type RosterEntry, rosterOf } from "../../engine/agent-jobs/roster.ts";
 import { DEFAULT_PARALLEL } from "../../engine/flow-options.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
-import { newRootId, type RootSpec } from "../../engine/records/run.ts";
+import { newRunId, type RunSpec } from "../../engine/records/run.ts";
 import { branchTip } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { readingSite } from "../ask/plan.ts";
@@ -48,14 +48,14 @@ export interface OrchestraRequest {
 }
 
 export interface OrchestraPlan {
-  spec: RootSpec & { options: OrchestraOptions };
+  spec: RunSpec & { options: OrchestraOptions };
   /** How code would be delivered. */
   coding?: { request: DeliverRequest; plan: DeliverPlan };
   /** Why open work cannot make code here. */
   bar?: Refusal;
 }
 
-/** Resolves a request into a root. It refuses what cannot work, and writes no task, seat or branch. */
+/** Resolves a request into a run. It refuses what cannot work, and writes no task, seat or branch. */
 export async function planOrchestra(
   desk: Store,
   request: OrchestraRequest,
@@ -65,7 +65,7 @@ export async function planOrchestra(
   const project = open?.project.project;
   requireAgent(desk, lead.agent, env, { action: lead.action, project });
 
-  const id = newRootId();
+  const id = newRunId();
   const roster = rosterOf(desk, env);
   const { coding, bar } = await planCode(desk, id, request, env);
   const change = work === "review" ? await changeOf(desk, request) : undefined;

@@ -14,7 +14,7 @@ export function postPullVerdict(
   outcome: TreeOutcome,
 ): void {
   const { decision, summary = "", findings = [] } = outcome.result ?? {};
-  const isApproved = decision === "approved" && !setbackOf(script.root, outcome);
+  const isApproved = decision === "approved" && !setbackOf(script.run, outcome);
   if (!pull?.post || !(isApproved || decision === "changes_requested")) return;
 
   // In a code block and never at the start of a line, an agent's words mention nobody and command nothing.
@@ -26,5 +26,5 @@ export function postPullVerdict(
     ...details,
   ];
 
-  script.run({ key: `post-${digest(prompt.join("\n"), 8)}`, name: "post", action: "comment", prompt });
+  script.job({ key: `post-${digest(prompt.join("\n"), 8)}`, name: "post", action: "comment", prompt });
 }

@@ -3,7 +3,7 @@ import { readOptions } from "../../engine/flow-options.ts";
 import { wholeAnswer } from "../../engine/records/answers.ts";
 import { jobId } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
-import type { Root } from "../../engine/records/run.ts";
+import type { Run } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 import { type DeliveryReport, reportDelivery } from "../run/report.ts";
 import { treePlanOf } from "./lead.ts";
@@ -23,13 +23,13 @@ export interface TreeReport {
 
 type Report = Partial<DeliveryReport & TreeReport> & { job?: string; answer?: string };
 
-export function reportOrchestra(desk: Store, root: Root, jobs: Job[]): Report {
-  const options = readOptions(root, OrchestraSchema);
+export function reportOrchestra(desk: Store, run: Run, jobs: Job[]): Report {
+  const options = readOptions(run, OrchestraSchema);
   const { ending, tree, change, lead } = options;
-  const outcome = root.end && outcomeOf(root, jobs, options);
+  const outcome = run.end && outcomeOf(run, jobs, options);
 
-  const from = jobs.findIndex(({ id }) => id === jobId(root.id, "deliver"));
-  const delivered = ending && from >= 0 ? reportDelivery(desk, root, jobs, ending.delivery, from) : undefined;
+  const from = jobs.findIndex(({ id }) => id === jobId(run.id, "deliver"));
+  const delivered = ending && from >= 0 ? reportDelivery(desk, run, jobs, ending.delivery, from) : undefined;
   const { base, start: commit } = tree;
   const reviewed = change && base && commit ? { description: change, base, commit } : undefined;
   if (!outcome) return { ...delivered, reviewed };
@@ -48,11 +48,11 @@ export function reportOrchestra(desk: Store, root: Root, jobs: Job[]): Report {
   };
 }
 
-function outcomeOf(root: Root, jobs: Job[], options: OrchestraOptions): TreeOutcome | undefined {
+function outcomeOf(run: Run, jobs: Job[], options: OrchestraOptions): TreeOutcome | undefined {
   const byId = new Map(jobs.map((job) => [job.id, job]));
-  const start = byId.get(jobId(root.id, "commit"))?.result?.delivery?.commit;
+  const start = byId.get(jobId(run.id, "commit"))?.result?.delivery?.commit;
   try {
-    const growth = growTree(root, byId, treePlanOf(options, root, start));
+    const growth = growTree(run, byId, treePlanOf(options, run, start));
     return "outcome" in growth ? growth.outcome : undefined;
   } catch (error) {
     // The same refusal ended the run, and is its reason.

@@ -1,13 +1,13 @@
-import type { End, Root } from "../../engine/records/run.ts";
+import type { End, Run } from "../../engine/records/run.ts";
 import type { TreeOutcome } from "./tree-outcome.ts";
 
 /** Why a tree did not succeed, if it did not. What the engine saw outranks what the coordinator says. */
 export function setbackOf(
-  root: Root,
+  run: Run,
   { state, last, result, objection, reason }: TreeOutcome,
 ): End | undefined {
   if (state === "failed") {
-    const hint = [last.failure?.hint, `deskmoot resume ${root.id}`].filter(Boolean).join("\n");
+    const hint = [last.failure?.hint, `deskmoot resume ${run.id}`].filter(Boolean).join("\n");
     return {
       outcome: "failed",
       reason: last.failure?.message ?? reason ?? `Job ${last.id} was cancelled.`,
@@ -22,6 +22,6 @@ export function setbackOf(
     state === "blocked" && last.result?.decision !== "blocked" && last.result?.decision !== "failed";
   const causes = [...new Set([reason, objection])].filter(Boolean).join("\n");
   const ownWords = `${last.agent} answered "${result?.decision}": ${result?.summary ?? ""}`.trim();
-  const retry = isStoppedByLegs ? `\nor try any failed legs again: deskmoot resume ${root.id}` : "";
-  return { outcome: "failed", reason: causes || ownWords, hint: `deskmoot job show ${root.id}${retry}` };
+  const retry = isStoppedByLegs ? `\nor try any failed legs again: deskmoot resume ${run.id}` : "";
+  return { outcome: "failed", reason: causes || ownWords, hint: `deskmoot job show ${run.id}${retry}` };
 }

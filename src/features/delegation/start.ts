@@ -5,8 +5,8 @@ import type { openFields } from "../../commands/orchestra/fields.ts";
 import { resolveBounds } from "../../commands/runs/bound-fields.ts";
 import { policyFlags } from "../../commands/runs/policy-fields.ts";
 import { findRegistration } from "../../desk/registry.ts";
-import { beginRoot, conduct } from "../../engine/conduct.ts";
-import type { HeldRoot } from "../../engine/conductor.ts";
+import { beginRun, conduct } from "../../engine/conduct.ts";
+import type { HeldRun } from "../../engine/conductor.ts";
 import type { Context } from "../../engine/context.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { requireIdle } from "../../engine/runs/idle.ts";
@@ -148,10 +148,10 @@ function requireCoherent(given: Given, work: OrchestraRequest["work"]): void {
   if (fault) throw new UsageError(fault[1]);
 }
 
-async function begin(desk: Store, { spec, coding, bar }: OrchestraPlan, context: Context): Promise<HeldRoot> {
+async function begin(desk: Store, { spec, coding, bar }: OrchestraPlan, context: Context): Promise<HeldRun> {
   if (bar) context.note(`No job of this run can change code. ${bar.message}`);
   if (spec.options.change) context.note(`Reviewing ${spec.options.change}.`);
-  if (!coding) return beginRoot(context, desk, spec);
+  if (!coding) return beginRun(context, desk, spec);
 
   const { request, plan } = coding;
   return inVacantWorktree(desk, request, plan.spec.options, async () => {

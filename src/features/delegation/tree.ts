@@ -1,7 +1,7 @@
 import type { Step } from "../../engine/flow.ts";
 import { isOver } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
-import type { Root, RootEvent } from "../../engine/records/run.ts";
+import type { Run, RunEvent } from "../../engine/records/run.ts";
 import { followChain } from "./tree/chain.ts";
 import { changeIn, checksOn } from "./tree/code.ts";
 import { outcomeOf } from "./tree/conclusion.ts";
@@ -11,15 +11,15 @@ import type { Growth, TreeOutcome, TreePlan } from "./tree-outcome.ts";
 
 /**
  * What comes next in a delegation tree, or how it ended. It is pure, and every key and event id derives from
- * its cause, so any runner gives the same steps. In a story: `script.follow((root, jobs) => growTree(…))`.
+ * its cause, so any runner gives the same steps. In a story: `script.follow((run, jobs) => growTree(…))`.
  */
-export function growTree(root: Root, jobs: ReadonlyMap<string, Job>, plan: TreePlan): Growth {
-  const events = new Map<string, RootEvent>((root.events ?? []).map((event) => [event.id, event]));
+export function growTree(run: Run, jobs: ReadonlyMap<string, Job>, plan: TreePlan): Growth {
+  const events = new Map<string, RunEvent>((run.events ?? []).map((event) => [event.id, event]));
   const decided: Step[] = [];
 
   // One decision bears on the next, so the tree is walked again after each.
   for (;;) {
-    const survey = new Survey(root, jobs, plan, events);
+    const survey = new Survey(run, jobs, plan, events);
     const outcome = walk(survey);
     const decision = survey.wishes.find((wish) => "decide" in wish);
     if (!decision) return growthOf(survey, decided, outcome);
@@ -49,7 +49,7 @@ function committedJobs({ jobs, wishes }: Survey): number {
 
 function growthOf(survey: Survey, decided: Step[], outcome: TreeOutcome | undefined): Growth {
   const steps = [...decided, ...survey.wishes.filter((wish) => "add" in wish || "event" in wish)];
-  // A root that ends stops its jobs, so it neither pauses nor ends while one is at work.
+  // A run that ends stops its jobs, so it neither pauses nor ends while one is at work.
   // That goes for one that the walk no longer comes to, such as a merge that a later ruling has overtaken.
   const grown = [...survey.jobs.values()].filter(({ parent }) => parent !== undefined);
   if (steps.length > 0 || ![...survey.seen, ...grown].every(isOver)) return { steps };

@@ -21,7 +21,7 @@ export function examineRecords({
   projects,
   seats,
   tasks,
-  roots,
+  runs,
   jobs,
   threads,
   messages,
@@ -30,7 +30,7 @@ export function examineRecords({
 
   const faults = [
     ...configurationFaults(desk),
-    ...[projects, seats, tasks, roots, jobs, threads, ...messages.values()].flatMap(
+    ...[projects, seats, tasks, runs, jobs, threads, ...messages.values()].flatMap(
       (listing) => listing.faults,
     ),
     ...[listNotes, listDescriptions, listForgotten, listHeadings, listConflicts].flatMap(

@@ -13,19 +13,19 @@ interface Known {
 }
 
 export function examineReferences(survey: Survey): Finding[] {
-  const { desk, projects, seats, tasks, roots, jobs } = survey;
+  const { desk, projects, seats, tasks, runs, jobs } = survey;
   const known: Known = {
     projects: namesOnFile(projects, ({ project }) => project, /^work\/(.+)\/project\.yaml$/, "$1"),
     seats: namesOnFile(seats, ({ address }) => address, /^work\/(.+)\/seats\/(.+)\/seat\.yaml$/, "$2@$1"),
     tasks: namesOnFile(tasks, taskName, /^work\/(.+)\/tasks\/(.+)\.yaml$/, "$1/$2"),
-    roots: namesOnFile(roots, ({ id }) => id, /^jobs\/(.+)\.yaml$/, "$1"),
+    roots: namesOnFile(runs, ({ id }) => id, /^jobs\/(.+)\.yaml$/, "$1"),
   };
 
   const lostProjects = missing(
     [...tasks.rows, ...seats.rows].map(({ project }) => project),
     known.projects,
   );
-  const lostRoots = missing(
+  const lostRuns = missing(
     jobs.rows.map(({ root }) => root),
     known.roots,
   );
@@ -36,7 +36,7 @@ export function examineReferences(survey: Survey): Finding[] {
         `Restore ${desk.path("work", name, "project.yaml")} from Git.`,
       ),
     ),
-    ...lostRoots.map((id) =>
+    ...lostRuns.map((id) =>
       warning(
         `Run ${id} has jobs, but no record.`,
         `Restore ${desk.path("jobs", `${id}.yaml`)} from Git, or delete the folder of that name.`,

@@ -1,11 +1,11 @@
-import { hasLiveProcess, rootState } from "../../engine/control.ts";
-import { rootLockFile } from "../../engine/records/run.ts";
+import { hasLiveProcess, runState } from "../../engine/control.ts";
+import { runLockFile } from "../../engine/records/run.ts";
 import { isLocked } from "../../store/lock.ts";
 import { type Finding, warning } from "./finding.ts";
 import type { Survey } from "./survey.ts";
 
-export function examineRuns({ desk, roots, jobs }: Survey): Finding[] {
-  const interrupted = roots.rows.filter((root) => rootState(desk, root) === "interrupted");
+export function examineRuns({ desk, runs, jobs }: Survey): Finding[] {
+  const interrupted = runs.rows.filter((run) => runState(desk, run) === "interrupted");
   const resumable = new Set(interrupted.map(({ id }) => id));
   // A board job has a worker in place of a runner, and returns to the board if that dies.
   const unattended = jobs.rows.filter(
@@ -13,7 +13,7 @@ export function examineRuns({ desk, roots, jobs }: Survey): Finding[] {
       job.state !== "done" &&
       !job.board &&
       hasLiveProcess(desk, job.id) &&
-      !isLocked(rootLockFile(desk, job.root)),
+      !isLocked(runLockFile(desk, job.root)),
   );
 
   return [

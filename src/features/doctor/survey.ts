@@ -5,7 +5,7 @@ import { listProjects, type Project } from "../../desk/projects/project.ts";
 import { listSeats, type Seat } from "../../desk/seats/seat.ts";
 import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
 import { type JobRow, listJobs } from "../../engine/records/job.ts";
-import { listRoots, type RootRow } from "../../engine/records/run.ts";
+import { listRuns, type RunRow } from "../../engine/records/run.ts";
 import type { Listing, Store } from "../../store/store.ts";
 
 /** All that the examinations look at, read once. */
@@ -15,7 +15,7 @@ export interface Survey {
   projects: Listing<Project>;
   seats: Listing<Seat>;
   tasks: Listing<TaskRow>;
-  roots: Listing<RootRow>;
+  runs: Listing<RunRow>;
   jobs: Listing<JobRow>;
   threads: Listing<Thread>;
   /** By the id of their thread. */
@@ -29,7 +29,7 @@ export function takeSurvey(desk: Store, env: NodeJS.ProcessEnv): Survey {
     projects: listProjects(desk),
     seats: listSeats(desk),
     tasks: listTasks(desk),
-    roots: listRoots(desk),
+    runs: listRuns(desk),
     jobs: listJobs(desk),
     threads: listThreads(desk),
     messages: new Map(threadIds(desk).map((id) => [id, threadMessages(desk, id)])),

@@ -7,8 +7,8 @@ import { isLive } from "../../desk/tasks/live.ts";
 import { taskName } from "../../desk/tasks/task.ts";
 import { hasLiveProcess } from "../../engine/control.ts";
 import { inspectProject } from "../../engine/projects/projects.ts";
-import { isOver, rootOf } from "../../engine/records/job.ts";
-import { rootLockFile } from "../../engine/records/run.ts";
+import { isOver, runIdOf } from "../../engine/records/job.ts";
+import { runLockFile } from "../../engine/records/run.ts";
 import { loosePaths } from "../../engine/workspaces/writer.ts";
 import { isOrphan } from "../../git/orphans.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
@@ -60,7 +60,7 @@ async function ofEndedTasks({ desk, seats, tasks }: Survey, linked: Linked): Pro
   for (const { address, worktree } of seats.rows) {
     const task = endedBySeat.get(address);
     if (!task || busySeats.has(address) || !linked.paths.includes(realPath(worktree))) continue;
-    if (task.run && isLocked(rootLockFile(desk, task.run.root))) continue;
+    if (task.run && isLocked(runLockFile(desk, task.run.root))) continue;
 
     const message = `Task ${taskName(task)} ${task.landed ? "has landed" : "was discarded"}, but its worktree ${worktree} remains`;
     const remove = commandLine("git", "-C", linked.repository, "worktree", "remove", worktree);
@@ -87,6 +87,6 @@ function ofEndedReviews(survey: Survey, { repository, worktreeRoot, paths }: Lin
 }
 
 function needsWorktree({ desk, jobs }: Survey, id: string): boolean {
-  if (isLocked(rootLockFile(desk, rootOf(id))) || hasLiveProcess(desk, id)) return true;
+  if (isLocked(runLockFile(desk, runIdOf(id))) || hasLiveProcess(desk, id)) return true;
   return jobs.rows.some((job) => job.id === id && !isOver(job));
 }

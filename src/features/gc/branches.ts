@@ -29,10 +29,10 @@ export function finishedBranches(grounds: Grounds): WorkBranch[] {
   for (const { root: id, place, project: owner } of everyRow(listJobs(desk))) {
     if (owner !== project.project || place?.kind !== "branch") continue;
 
-    const root = records.roots.get(id);
+    const run = records.runs.get(id);
     const { branch, worktree, target } = place;
-    if (!root || !isAtRest(desk, root)) inUse.add(branch).add(target);
-    else if (root.end?.outcome !== "failed" && !found.has(branch)) {
+    if (!run || !isAtRest(desk, run)) inUse.add(branch).add(target);
+    else if (run.end?.outcome !== "failed" && !found.has(branch)) {
       found.set(branch, { branch, worktree, targets: [target] });
     }
   }

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { listRoots } from "../../engine/records/run.ts";
+import { listRuns } from "../../engine/records/run.ts";
 import { cachesFolder } from "../../process/sandbox/caches.ts";
 import { namesIn, removeTree, tryStat } from "../../store/files.ts";
 import type { Store } from "../../store/store.ts";
@@ -14,7 +14,7 @@ export function oldCaches(desk: Store, env: NodeJS.ProcessEnv, cutoff: number): 
     if (!isOld()) return [];
 
     const obstacle = (): string | undefined => {
-      const going = listRoots(desk).rows.find(({ end, outside }) => !end && !outside);
+      const going = listRuns(desk).rows.find(({ end, outside }) => !end && !outside);
       if (going) return `run ${going.id} is open`;
       return isOld() ? undefined : "a job has just used it";
     };

@@ -1,6 +1,6 @@
 import { realPath } from "../../base/paths.ts";
 import { readJobs } from "../../engine/records/job.ts";
-import { findRoot, rootLockFile } from "../../engine/records/run.ts";
+import { findRun, runLockFile } from "../../engine/records/run.ts";
 import { holdsCopies, withdrawCopies } from "../../engine/workspaces/idle-copies.ts";
 import { isLocked } from "../../store/lock.ts";
 import type { Grounds } from "./grounds.ts";
@@ -18,13 +18,13 @@ export async function lingeringCopies(
   }
 
   const litter: Litter[] = [];
-  for (const { id, project: own = project.project } of [...records.roots.values()].toReversed()) {
-    const site = holders.size > 0 && own === project.project ? findRoot(desk, id)?.site : undefined;
+  for (const { id, project: own = project.project } of [...records.runs.values()].toReversed()) {
+    const site = holders.size > 0 && own === project.project ? findRun(desk, id)?.site : undefined;
     if (!site || site.copy.length === 0) continue;
 
     for (const job of readJobs(desk, id)) {
       const name = job.place?.kind === "branch" ? realPath(job.place.worktree) : "";
-      if (!holders.delete(name) || isLocked(rootLockFile(desk, id))) continue;
+      if (!holders.delete(name) || isLocked(runLockFile(desk, id))) continue;
       litter.push({ kind: "copies", name, remove: () => withdrawCopies(desk, site, job) });
     }
   }

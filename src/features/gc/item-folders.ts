@@ -16,16 +16,16 @@ export function itemsFolder(env: NodeJS.ProcessEnv): string {
 export function oldItemFolders(
   desk: Store,
   env: NodeJS.ProcessEnv,
-  { roots }: Records,
+  { runs }: Records,
   cutoff: number,
 ): Litter[] {
   const old = namesIn(itemsFolder(env))
-    .filter((name) => roots.has(name.replace(/-\w+$/, "")))
+    .filter((name) => runs.has(name.replace(/-\w+$/, "")))
     .map((name) => join(itemsFolder(env), name))
     .filter((path) => (tryStat(path)?.mtimeMs ?? Infinity) <= cutoff && namesIn(path).length === 0);
   if (old.length === 0) return [];
 
-  const unfinished = [...roots.keys()].flatMap((id) => readJobs(desk, id)).filter((job) => !isOver(job));
+  const unfinished = [...runs.keys()].flatMap((id) => readJobs(desk, id)).filter((job) => !isOver(job));
   const inUse = unfinished.map(({ place }) => place?.kind === "folder" && place.path);
   return old
     .filter((path) => !inUse.includes(path))

@@ -1,7 +1,7 @@
 import { rmdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { unlessSystemError } from "../../base/refusal.ts";
-import { rootOf } from "../../engine/records/job.ts";
+import { runIdOf } from "../../engine/records/job.ts";
 import { isLocked, removeLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { filesAt, type Litter } from "./litter.ts";
@@ -10,7 +10,7 @@ import { isOpen, type Records } from "./records.ts";
 export const LOCK_AGE_MS = 24 * 60 * 60 * 1000;
 
 /** The lock files of which there is one for every job or task, made before `cutoff` and held by nobody. */
-export function oldLocks(desk: Store, { roots }: Records, cutoff: number): Litter[] {
+export function oldLocks(desk: Store, { runs }: Records, cutoff: number): Litter[] {
   const old = (...folder: string[]): string[] =>
     filesAt(desk.local(...folder))
       .filter(({ path, mtimeMs }) => path.endsWith(".lock") && mtimeMs < cutoff)
@@ -18,8 +18,8 @@ export function oldLocks(desk: Store, { roots }: Records, cutoff: number): Litte
 
   // These tell who is at work, so taking one for an instant could turn a runner or a worker away.
   const telling = [...old("runners"), ...old("locks", "claims")].filter((path) => {
-    const root = roots.get(rootOf(basename(path)));
-    return root !== undefined && !isOpen(root);
+    const run = runs.get(runIdOf(basename(path)));
+    return run !== undefined && !isOpen(run);
   });
   const awaited = ["records", "worktrees", "seats"].flatMap((name) => old("locks", name));
   const files = [...telling, ...awaited].filter((path) => !isLocked(path));

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { groupBy } from "../../base/group-by.ts";
 import { hasLiveProcess } from "../../engine/control.ts";
-import { type JobRow, jobFolder, listJobs, rootOf } from "../../engine/records/job.ts";
+import { type JobRow, jobFolder, listJobs, runIdOf } from "../../engine/records/job.ts";
 import { processState } from "../../process/state.ts";
 import { namesIn, removeTree } from "../../store/files.ts";
 import type { Store } from "../../store/store.ts";
@@ -55,13 +55,13 @@ function logsOfRuns(desk: Store, records: Records): Logs[] {
   const needed = neededJobs(desk, records);
   const onDisk = namesIn(desk.local("attempts")).filter((name) => !name.startsWith("."));
 
-  return [...groupBy(onDisk, rootOf)].flatMap(([id, jobs]) => {
-    const root = records.roots.get(id);
+  return [...groupBy(onDisk, runIdOf)].flatMap(([id, jobs]) => {
+    const run = records.runs.get(id);
     // A run that is on file and in no listing is new or unreadable.
-    if (root ? !isAtRest(desk, root) : existsSync(desk.path("jobs", `${id}.yaml`))) return [];
+    if (run ? !isAtRest(desk, run) : existsSync(desk.path("jobs", `${id}.yaml`))) return [];
     if (jobs.some((job) => hasLiveProcess(desk, job))) return [];
 
-    const unsettled = root?.end?.outcome === "failed" ? listJobs(desk, id).rows.filter(holdsResult) : [];
+    const unsettled = run?.end?.outcome === "failed" ? listJobs(desk, id).rows.filter(holdsResult) : [];
     for (const job of unsettled) needed.add(job.id);
 
     const folders = jobs.filter((job) => !needed.has(job)).map((job) => jobFolder(desk, job));
@@ -72,9 +72,9 @@ function logsOfRuns(desk: Store, records: Records): Logs[] {
 }
 
 /** The checks of tasks that have not landed, and the jobs whose results an open run takes from another. */
-function neededJobs(desk: Store, { roots, unfinished }: Records): Set<string> {
+function neededJobs(desk: Store, { runs, unfinished }: Records): Set<string> {
   const proof = unfinished.flatMap(({ checks = [] }) => checks.map(({ job }) => job));
-  const inputs = [...roots.values()]
+  const inputs = [...runs.values()]
     .filter(isOpen)
     .flatMap(({ id }) => listJobs(desk, id).rows)
     .flatMap(({ needs, carried_from }) => [...needs, ...(carried_from ? [carried_from] : [])]);

@@ -1,11 +1,11 @@
 import { isFinished, listTasks, type TaskRow } from "../../desk/tasks/task.ts";
-import { findRoot, listRoots, type RootRow, rootLockFile } from "../../engine/records/run.ts";
+import { findRun, listRuns, type RunRow, runLockFile } from "../../engine/records/run.ts";
 import { isLocked, tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 
 /** The records that say what is still needed. */
 export interface Records {
-  roots: Map<string, RootRow>;
+  runs: Map<string, RunRow>;
   tasks: TaskRow[];
   unfinished: TaskRow[];
   /** A task that cannot be read may need anything. */
@@ -15,7 +15,7 @@ export interface Records {
 export function readRecords(desk: Store): Records {
   const { rows: tasks, faults } = listTasks(desk);
   return {
-    roots: new Map(listRoots(desk).rows.map((root) => [root.id, root])),
+    runs: new Map(listRuns(desk).rows.map((run) => [run.id, run])),
     tasks,
     unfinished: tasks.filter((task) => !isFinished(task)),
     hasUnreadableTask: faults.length > 0,
@@ -23,12 +23,12 @@ export function readRecords(desk: Store): Records {
 }
 
 /** A paused run is waiting to go on. */
-export function isOpen({ end }: Pick<RootRow, "end">): boolean {
+export function isOpen({ end }: Pick<RunRow, "end">): boolean {
   return !end || end.outcome === "paused";
 }
 
-export function isAtRest(desk: Store, root: RootRow): boolean {
-  return !isOpen(root) && !isLocked(rootLockFile(desk, root.id));
+export function isAtRest(desk: Store, run: RunRow): boolean {
+  return !isOpen(run) && !isLocked(runLockFile(desk, run.id));
 }
 
 /** Keeps a run from being resumed during `work`. Gives the reason if it has been already. */
@@ -37,10 +37,10 @@ export async function whileAtRest(
   id: string,
   work: () => Promise<string | undefined> | undefined,
 ): Promise<string | undefined> {
-  const lock = tryLock(rootLockFile(desk, id));
+  const lock = tryLock(runLockFile(desk, id));
   try {
-    const root = findRoot(desk, id);
-    return !lock || (root && isOpen(root)) ? `run ${id} is open` : await work();
+    const run = findRun(desk, id);
+    return !lock || (run && isOpen(run)) ? `run ${id} is open` : await work();
   } finally {
     lock?.release();
   }

@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import { realPath } from "../../base/paths.ts";
 import { hasLiveProcess } from "../../engine/control.ts";
-import { rootOf } from "../../engine/records/job.ts";
+import { runIdOf } from "../../engine/records/job.ts";
 import { slotLockFile } from "../../engine/slots.ts";
 import { cleanTreesFolder } from "../../engine/workspaces/clean-tree.ts";
 import { worktreeLockFile } from "../../engine/workspaces/lease.ts";
@@ -46,14 +46,14 @@ function findThrowaways({ desk, env, project, records, worktrees }: Grounds): Th
 
     // One whose run is not ours belongs to another Desk.
     const [, purpose, job] = /^\.(review|run)-(.+)$/.exec(name) ?? [];
-    if (job === undefined || !records.roots.has(rootOf(job))) return [];
+    if (job === undefined || !records.runs.has(runIdOf(job))) return [];
     return { path, missing, job, isReaders: purpose === "review", lockFile: worktreeLockFile(desk, path) };
   });
 }
 
 async function reasonToKeep(grounds: Grounds, throwaway: Throwaway): Promise<string | undefined> {
-  const root = throwaway.job && grounds.records.roots.get(rootOf(throwaway.job));
-  if (root && !isAtRest(grounds.desk, root)) return `run ${root.id} is open`;
+  const run = throwaway.job && grounds.records.runs.get(runIdOf(throwaway.job));
+  if (run && !isAtRest(grounds.desk, run)) return `run ${run.id} is open`;
   return obstacleTo(grounds, throwaway);
 }
 
@@ -75,7 +75,7 @@ async function remove(grounds: Grounds, throwaway: Throwaway): Promise<string | 
     (await obstacleTo(revisited(grounds), throwaway)) ??
     dismantle(grounds, path, lease, isReaders ? [] : undefined);
   try {
-    return await (job ? whileAtRest(grounds.desk, rootOf(job), work) : work());
+    return await (job ? whileAtRest(grounds.desk, runIdOf(job), work) : work());
   } finally {
     lease.release();
   }

@@ -2,11 +2,11 @@ import { cut } from "../../base/cut.ts";
 import { paintState } from "../../base/text/paint-state.ts";
 import { facts, indented, section, sections } from "../../base/text/sections.ts";
 import type { View } from "../../base/text/view.ts";
-import type { RootState } from "../../engine/control.ts";
+import type { RunState } from "../../engine/control.ts";
 import type { Attempt } from "../../engine/records/attempt.ts";
 import type { Job, Prompt } from "../../engine/records/job-schema.ts";
 import type { JobResult } from "../../engine/records/result.ts";
-import type { Root } from "../../engine/records/run.ts";
+import type { Run } from "../../engine/records/run.ts";
 import { totalUsage, type UsageTotal } from "../../engine/records/usage.ts";
 import { describeUsage } from "../../engine/records/usage-text.ts";
 import { jobTable, type ListedJob, type Standing } from "./rows.ts";
@@ -18,7 +18,7 @@ interface Findings {
 }
 
 export type JobPage = Job & Findings & { standing: Standing };
-export type RunPage = Root & Findings & { state: RootState; jobs: ListedJob[] };
+export type RunPage = Run & Findings & { state: RunState; jobs: ListedJob[] };
 
 const LONGEST_PROMPT = 20_000;
 

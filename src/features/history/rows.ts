@@ -1,10 +1,10 @@
 import { paintState } from "../../base/text/paint-state.ts";
 import type { View } from "../../base/text/view.ts";
-import { hasLiveProcess, rootState } from "../../engine/control.ts";
+import { hasLiveProcess, runState } from "../../engine/control.ts";
 import { isAbandoned } from "../../engine/records/holder.ts";
 import type { JobRow } from "../../engine/records/job.ts";
 import type { JobState } from "../../engine/records/job-schema.ts";
-import type { RootRow } from "../../engine/records/run.ts";
+import type { RunRow } from "../../engine/records/run.ts";
 import { workSpan } from "../../engine/records/span.ts";
 import { isAtWork } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
@@ -22,15 +22,15 @@ export type ListedJob = Pick<JobRow, "id" | "name" | "action" | "state" | "root"
   Nullable<"agent" | "workflow" | "parent" | "result" | "project" | "task" | "failure"> &
   Nullable<"title" | "type" | "priority" | "ended_at"> & { standing: Standing; duration_ms: number | null };
 
-export function standingOf(desk: Store, job: JobRow, root: RootRow | undefined): Standing {
-  if (job.state !== "running" || job.outside || !root) return job.state;
+export function standingOf(desk: Store, job: JobRow, run: RunRow | undefined): Standing {
+  if (job.state !== "running" || job.outside || !run) return job.state;
   if (isAbandoned(desk, job)) return "ready";
 
-  if (isAtWork(rootState(desk, root))) return "running";
+  if (isAtWork(runState(desk, run))) return "running";
   return hasLiveProcess(desk, job.id) ? "unattended" : "interrupted";
 }
 
-export function toListedJob(desk: Store, job: JobRow, root: RootRow | undefined): ListedJob {
+export function toListedJob(desk: Store, job: JobRow, run: RunRow | undefined): ListedJob {
   const span = workSpan(job);
   return {
     id: job.id,
@@ -41,7 +41,7 @@ export function toListedJob(desk: Store, job: JobRow, root: RootRow | undefined)
     action: job.action,
     agent: job.agent ?? null,
     state: job.state,
-    standing: standingOf(desk, job, root),
+    standing: standingOf(desk, job, run),
     workflow: job.workflow ?? null,
     parent: job.parent ?? null,
     root: job.root,

@@ -46,15 +46,15 @@ async function takeTurn(work: Work, ticket: Ticket, askGate: AskGate): Promise<O
 }
 
 /** A runner may be killed between the move and its record. The merge was recorded first, squashed or not. */
-async function hasLanded({ root, job }: Work): Promise<boolean> {
-  const { repository } = requireSite(root);
+async function hasLanded({ run, job }: Work): Promise<boolean> {
+  const { repository } = requireSite(run);
   const { target, red } = requireLanding(job);
   return !red && isAncestor(repository, requireMerge(job).commit, await requireTip(repository, target));
 }
 
 /** Only if the gate is still open. */
 async function moveTarget(work: Work, askGate: AskGate): Promise<Outcome> {
-  const { repository } = requireSite(work.root);
+  const { repository } = requireSite(work.run);
   const { target } = requireLanding(work.job);
   const { onto, commit } = requireMerge(work.job);
 
@@ -65,15 +65,15 @@ async function moveTarget(work: Work, askGate: AskGate): Promise<Outcome> {
 }
 
 /** Here and not in the flow, so that a cancel cannot leave a landed task unfinished. */
-async function recordLanding({ desk, root, job }: Work): Promise<Outcome> {
-  const { repository } = requireSite(root);
-  const run = requireTask(root);
+async function recordLanding({ desk, run, job }: Work): Promise<Outcome> {
+  const { repository } = requireSite(run);
+  const task = requireTask(run);
   const { target, head } = requireLanding(job);
   const { onto, commit } = requireMerge(job);
 
   const [before, after] = await Promise.all([treeOf(repository, onto), treeOf(repository, commit)]);
   const arrival =
-    before === after ? await mergedByHand(desk, repository, run, { head, tip: onto }) : { commit };
-  applyTaskChange(desk, run, { kind: "landed", target, ...arrival });
+    before === after ? await mergedByHand(desk, repository, task, { head, tip: onto }) : { commit };
+  applyTaskChange(desk, task, { kind: "landed", target, ...arrival });
   return { result: { landing: "moved", commit: arrival.commit } };
 }

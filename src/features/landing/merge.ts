@@ -14,7 +14,7 @@ type NewCommands = (onto: string) => Promise<Landing["commands"]>;
 
 /** Joins the queue and builds the commit that would land after those in front. No branch or checkout changes. */
 export async function mergeOntoTarget(work: Work, newCommands: NewCommands): Promise<Outcome> {
-  const { repository } = requireSite(work.root);
+  const { repository } = requireSite(work.run);
   const landing = requireLanding(work.job);
   const ticket = await Ticket.of(work, landing.target);
   if (landing.resolves && !ticket.hasPlace) await yieldToResolvers(repository, landing, ticket);

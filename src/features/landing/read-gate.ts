@@ -22,7 +22,7 @@ import { type OpenProject, openKnownProject } from "../../engine/projects/projec
 import { requireLanding } from "../../engine/records/job.ts";
 import type { Landing } from "../../engine/records/job-schema.ts";
 import type { Commands, Delivery } from "../../engine/records/result.ts";
-import { type Root, requireSite, requireTask } from "../../engine/records/run.ts";
+import { type Run, requireSite, requireTask } from "../../engine/records/run.ts";
 import type { Work } from "../../engine/work.ts";
 import { branchTip } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
@@ -37,7 +37,7 @@ export interface GateQuestion {
   /** What a run that is being planned will write on the task. */
   planned: Partial<Pick<Task, "run" | "accepted" | "discarded">>;
   /** The run that would land it. */
-  asker: Root | null;
+  asker: Run | null;
   /** What GitHub says. With null, what a pull request lacks is not among the obstacles. */
   pull: PullEvidence | null;
 }
@@ -122,8 +122,8 @@ async function readGateAfter(
 
 /** The gate for a job that lands or publishes. It refuses if the task or its branch is no longer that run's. */
 export async function readGateFor(work: Work, pull: PullEvidence | null): Promise<Obstacle[]> {
-  const { desk, root, job, env } = work;
-  const run = requireTask(root);
+  const { desk, run, job, env } = work;
+  const task = requireTask(run);
   const landing = requireLanding(job);
   const { branch, head } = landing;
 
@@ -131,25 +131,25 @@ export async function readGateFor(work: Work, pull: PullEvidence | null): Promis
     landing,
     desk,
     await projectOf(work),
-    { task: run, planned: {}, asker: root, pull },
+    { task, planned: {}, asker: run, pull },
     env,
   );
-  requireHolder(readTask(desk, run.project, run.id), root.id);
+  requireHolder(readTask(desk, task.project, task.id), run.id);
   if (!delivery || delivery.commit === head) return missing;
 
   throw new Refusal("unchecked", `Branch ${branch} changed after ${short(head)} was approved.`, {
-    hint: `deskmoot run --task ${taskName(run)}`,
+    hint: `deskmoot run --task ${taskName(task)}`,
   });
 }
 
 /** The setup and checks that are evident at `onto`, if work that landed during the run has changed them. */
 export async function newCommandsAt(work: Work, onto: string): Promise<Commands | undefined> {
-  const { desk, root, env } = work;
-  const planned = plannedCommands(root);
-  const place = deliveryOptionsOf(root)?.place;
+  const { desk, run, env } = work;
+  const planned = plannedCommands(run);
+  const place = deliveryOptionsOf(run)?.place;
   if (!planned || !place || place.start === onto) return undefined;
 
-  const { project, id } = requireTask(root);
+  const { project, id } = requireTask(run);
   const open = await projectOf(work);
   const own = readTask(desk, project, id).run ?? {};
   const at = async (commit: string): Promise<Commands> =>
@@ -171,20 +171,20 @@ function withCommands<Policy extends ResolvedPolicy>(policy: Policy, commands: C
     : policy;
 }
 
-function plannedCommands(root: Root): Commands | undefined {
-  const checks = deliveryOptionsOf(root)?.place.checks;
-  const setup = preparationIn(root)?.setup;
+function plannedCommands(run: Run): Commands | undefined {
+  const checks = deliveryOptionsOf(run)?.place.checks;
+  const setup = preparationIn(run)?.setup;
   return checks && setup && { checks, setup };
 }
 
-function projectOf({ desk, root, env }: Work): Promise<OpenProject> {
-  const { repository } = requireSite(root);
-  return openKnownProject(desk, { ...readProject(desk, requireTask(root).project), repository }, env);
+function projectOf({ desk, run, env }: Work): Promise<OpenProject> {
+  const { repository } = requireSite(run);
+  return openKnownProject(desk, { ...readProject(desk, requireTask(run).project), repository }, env);
 }
 
 /** A run checks its merge and lands as it planned to, which is right only while the policy still says so. */
 function withPlanOf(
-  asker: Root | null,
+  asker: Run | null,
   found: Obstacle[],
   policy: ResolvedPolicy,
   target: string,

@@ -1,9 +1,9 @@
 import { conduct } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
-import { answerRoot, rootState } from "../../engine/control.ts";
+import { answerRun, runState } from "../../engine/control.ts";
 import { isConducted } from "../../engine/records/child-run.ts";
 import { isForeign } from "../../engine/records/ownership.ts";
-import { listRoots, type Root, readRoot, rootLockFile } from "../../engine/records/run.ts";
+import { listRuns, type Run, readRun, runLockFile } from "../../engine/records/run.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { isGivenUp, isPausedTree } from "../../engine/runs/tree-pause.ts";
 import { followMovedRepository } from "../../engine/take-over.ts";
@@ -19,29 +19,29 @@ export type Finished = RunReport | BacklogRow;
 
 /** Takes up every run of this machine that has lost its runner, side by side. */
 export async function resumeInterrupted(context: Context, desk: Store, detach: boolean): Promise<Finished[]> {
-  const { rows, faults } = listRoots(desk);
+  const { rows, faults } = listRuns(desk);
   warnOfFaults(context, faults);
 
-  const isDue = (root: Root): boolean => isPausedTree(root) && isGivenUp(root);
-  const unattended = rows.filter((root) =>
-    isPausedTree(root)
-      ? !isForeign(desk, root) && isDue(readRoot(desk, root.id))
-      : rootState(desk, root) === "interrupted" && !isConducted(desk, root),
+  const isDue = (run: Run): boolean => isPausedTree(run) && isGivenUp(run);
+  const unattended = rows.filter((run) =>
+    isPausedTree(run)
+      ? !isForeign(desk, run) && isDue(readRun(desk, run.id))
+      : runState(desk, run) === "interrupted" && !isConducted(desk, run),
   );
-  for (const { id } of unattended) requireItsQueue(context, readRoot(desk, id));
+  for (const { id } of unattended) requireItsQueue(context, readRun(desk, id));
 
   const reports = await Promise.all(
     unattended.map(async ({ id }) => {
-      const lock = tryLock(rootLockFile(desk, id));
+      const lock = tryLock(runLockFile(desk, id));
       if (!lock) return [];
 
-      const found = await followMovedRepository(desk, readRoot(desk, id), context);
+      const found = await followMovedRepository(desk, readRun(desk, id), context);
       if (found.end && !isDue(found)) {
         lock.release();
         return [];
       }
-      const root = isDue(found) ? answerRoot(desk, id, { verb: "abort" }) : withoutWatch(desk, found);
-      return conduct(context, desk, { root, lock }, { detach });
+      const run = isDue(found) ? answerRun(desk, id, { verb: "abort" }) : withoutWatch(desk, found);
+      return conduct(context, desk, { run, lock }, { detach });
     }),
   );
   return reports.flat().flatMap((report): Finished[] => report.tasks ?? [report]);

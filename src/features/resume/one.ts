@@ -1,13 +1,13 @@
 import { Refusal } from "../../base/refusal.ts";
 import { conduct, inheritedLock } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
-import { answerRoot, cancelRoot, reopenRoot, rootState } from "../../engine/control.ts";
+import { answerRun, cancelRun, reopenRun, runState } from "../../engine/control.ts";
 import { sendOwedEvents } from "../../engine/events/notify.ts";
 import { lockIfIdle } from "../../engine/idle-lock.ts";
 import { readJobs } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import { belongsElsewhere } from "../../engine/records/ownership.ts";
-import { type Root, readRoot, type Verb } from "../../engine/records/run.ts";
+import { type Run, readRun, type Verb } from "../../engine/records/run.ts";
 import { type RunReport, reportRun } from "../../engine/report.ts";
 import { supersession } from "../../engine/runs/find.ts";
 import { withMaxCost } from "../../engine/runs/raise-cost.ts";
@@ -27,7 +27,7 @@ export interface Wish {
   detach: boolean;
 }
 
-export async function resumeOne(context: Context, desk: Store, found: Root, wish: Wish): Promise<RunReport> {
+export async function resumeOne(context: Context, desk: Store, found: Run, wish: Wish): Promise<RunReport> {
   if (found.outside) {
     throw new Refusal(
       "outside",
@@ -41,20 +41,20 @@ export async function resumeOne(context: Context, desk: Store, found: Root, wish
 
   const lock = inheritedLock(context, found.id) ?? (await lockIdle(desk, found));
   try {
-    const root = await followMovedRepository(desk, readRoot(desk, found.id), context);
-    const isDetached = context.env.DESKMOOT_DETACHED === root.id;
-    const open = isDetached ? root : await reopened(desk, root, wish);
+    const run = await followMovedRepository(desk, readRun(desk, found.id), context);
+    const isDetached = context.env.DESKMOOT_DETACHED === run.id;
+    const open = isDetached ? run : await reopened(desk, run, wish);
     const bounded = wish.maxCost === undefined || open.end ? open : withMaxCost(desk, open.id, wish.maxCost);
-    return await conduct(context, desk, { root: bounded, lock }, wish);
+    return await conduct(context, desk, { run: bounded, lock }, wish);
   } finally {
     lock.release();
   }
 }
 
-async function abort(context: Context, desk: Store, root: Root): Promise<RunReport> {
-  const { id, end, project, task } = root;
-  if (!end || isHalted(root)) {
-    const aborted = await cancelRoot(desk, id, "A person aborted it.");
+async function abort(context: Context, desk: Store, run: Run): Promise<RunReport> {
+  const { id, end, project, task } = run;
+  if (!end || isHalted(run)) {
+    const aborted = await cancelRun(desk, id, "A person aborted it.");
     context.fleet?.sweep(desk);
     sendOwedEvents(context, desk);
     return reportRun(desk, aborted);
@@ -64,21 +64,21 @@ async function abort(context: Context, desk: Store, root: Root): Promise<RunRepo
   });
 }
 
-async function lockIdle(desk: Store, root: Root): Promise<Lock> {
-  if (rootState(desk, root) === "elsewhere") throw belongsElsewhere(root);
+async function lockIdle(desk: Store, run: Run): Promise<Lock> {
+  if (runState(desk, run) === "elsewhere") throw belongsElsewhere(run);
 
-  const lock = await lockIfIdle(desk, root);
+  const lock = await lockIfIdle(desk, run);
   if (lock) return lock;
-  throw new Refusal("running", `Run ${root.id} is under way.`, { hint: `deskmoot job show ${root.id}` });
+  throw new Refusal("running", `Run ${run.id} is under way.`, { hint: `deskmoot job show ${run.id}` });
 }
 
-async function reopened(desk: Store, root: Root, { verb, text }: Wish): Promise<Root> {
-  const { end, id } = root;
-  if (isPausedTree(root)) {
-    return answerRoot(desk, id, { verb: verbForTree(root, verb, text), text });
+async function reopened(desk: Store, run: Run, { verb, text }: Wish): Promise<Run> {
+  const { end, id } = run;
+  if (isPausedTree(run)) {
+    return answerRun(desk, id, { verb: verbForTree(run, verb, text), text });
   }
 
-  const canReopen = end !== undefined && isHalted(root);
+  const canReopen = end !== undefined && isHalted(run);
 
   const jobs = canReopen ? readJobs(desk, id).filter(({ superseded }) => !superseded) : [];
   // Whoever asks to retry what failed has not thereby approved what waits.
@@ -87,23 +87,23 @@ async function reopened(desk: Store, root: Root, { verb, text }: Wish): Promise<
 
   if (text !== undefined && !(end?.question || approve || jobs.some(isFailedAgent))) {
     throw new Refusal("no-question", `Run ${id} has no question or failed agent for that text to go to.`, {
-      hint: root.task
-        ? `deskmoot run --task ${root.project}/${root.task} "<feedback>"`
+      hint: run.task
+        ? `deskmoot run --task ${run.project}/${run.task} "<feedback>"`
         : `deskmoot resume ${id}`,
     });
   }
-  if (!canReopen) return root;
+  if (!canReopen) return run;
 
-  const refusal = supersession(desk, root);
+  const refusal = supersession(desk, run);
   if (refusal) throw refusal;
   if (end.needs_answer && text === undefined && verb !== "continue") {
     throw new Refusal("needs-answer", `Run ${id} waits for an answer. ${end.reason}`, {
       hint: `deskmoot resume ${id} answer "<your answer>"`,
     });
   }
-  const delivering = deliveryOptionsOf(root);
+  const delivering = deliveryOptionsOf(run);
   if (delivering) await requireNoLiveAgent(desk, delivering, `deskmoot resume ${id}`);
-  return reopenRoot(desk, root, text, { approve, verb });
+  return reopenRun(desk, run, text, { approve, verb });
 }
 
 function isFailedAgent({ agent, state }: Job): boolean {

@@ -2,7 +2,7 @@ import { short } from "../../base/cut.ts";
 import type { ReviewAttempt } from "../../desk/gate/reviews.ts";
 import type { Flow, Step } from "../../engine/flow.ts";
 import { readOptions } from "../../engine/flow-options.ts";
-import { type End, type Root, requireTask } from "../../engine/records/run.ts";
+import { type End, type Run, requireTask } from "../../engine/records/run.ts";
 import { type DoneJob, type Script, scripted } from "../../engine/script.ts";
 import { describeExit, lastLines } from "../../process/shell.ts";
 import { checkedChange, isRed, untilRed } from "../run/checks.ts";
@@ -15,33 +15,33 @@ import type { ReviewSubject } from "./subject.ts";
 const SHOWN_LINES = 20;
 
 /** Gates, routing, then one reviewer. It only visits its task, whose status stays as it is. */
-export const behavioralReview: Flow = (root, jobs) =>
-  story(root, jobs).flatMap((step): Step[] =>
+export const behavioralReview: Flow = (run, jobs) =>
+  story(run, jobs).flatMap((step): Step[] =>
     "end" in step && step.end.outcome === "failed"
-      ? [{ task: { kind: "withdrawn", review: reviewId(root), visiting: true } }, step]
+      ? [{ task: { kind: "withdrawn", review: reviewId(run), visiting: true } }, step]
       : [step],
   );
 
 const story = scripted((script): End => {
-  const { root } = script;
-  const options = readOptions(root, ReviewSchema);
+  const { run } = script;
+  const options = readOptions(run, ReviewSchema);
   const { delivery, address, checks } = options.subject;
 
   const red = runGates(script, options);
-  if (red) return stoppedBy(red, root, delivery.commit);
+  if (red) return stoppedBy(red, run, delivery.commit);
 
-  const route = routeJob("route", requireTask(root).id, options.subject, options.candidates);
-  const { routing, agent } = routedBy(script.run(route).result);
+  const route = routeJob("route", requireTask(run).id, options.subject, options.candidates);
+  const { routing, agent } = routedBy(script.job(route).result);
   if (options.in_pane) {
-    const hint = `deskmoot behavioral-review open ${root.project} ${root.task}`;
+    const hint = `deskmoot behavioral-review open ${run.project} ${run.task}`;
     return { outcome: "done", reason: "The gates are green. The review itself is for a pane.", hint };
   }
 
   const subject = { ...options.subject, routing };
-  const pending = { ...pendingAttempt(root, subject, agent), run: root.id };
+  const pending = { ...pendingAttempt(run, subject, agent), run: run.id };
   script.record({ kind: "reviewed", review: pending, visiting: true });
 
-  const job = script.run({
+  const job = script.job({
     key: "review",
     name: "review",
     action: "review",
@@ -57,7 +57,7 @@ const story = scripted((script): End => {
   });
   const review = { ...pending, ...attemptOf(subject, job), id: pending.id };
   script.record({ kind: "reviewed", review, visiting: true });
-  return { outcome: "done", hint: stepAfter(review, root) };
+  return { outcome: "done", hint: stepAfter(review, run) };
 });
 
 /** Runs the gates in order, and gives the first that is red. */
@@ -65,13 +65,13 @@ function runGates(script: Script, { subject, timeout }: ReviewOptions): DoneJob 
   const { commit } = subject.delivery;
   const place = { kind: "commit", commit } as const;
   const runs = untilRed(subject.checks, (command, index) =>
-    script.run({ key: `check${index + 1}`, name: "check", action: "check", command, place, timeout }),
+    script.job({ key: `check${index + 1}`, name: "check", action: "check", command, place, timeout }),
   );
   script.record({ ...checkedChange(runs, commit), visiting: true });
   return runs.find(isRed);
 }
 
-function stoppedBy({ command, result }: DoneJob, { project, task }: Root, commit: string): End {
+function stoppedBy({ command, result }: DoneJob, { project, task }: Run, commit: string): End {
   const cause = `\`${command}\` ${describeExit(result)} on ${short(commit)}, so no reviewer was started.`;
   return {
     outcome: "failed",
@@ -80,11 +80,11 @@ function stoppedBy({ command, result }: DoneJob, { project, task }: Root, commit
   };
 }
 
-export function pendingAttempt(root: Root, subject: ReviewSubject, model: string): ReviewAttempt {
+export function pendingAttempt(run: Run, subject: ReviewSubject, model: string): ReviewAttempt {
   return {
-    id: reviewId(root),
+    id: reviewId(run),
     status: "pending",
-    created_at: root.created_at,
+    created_at: run.created_at,
     reviewer: { address: subject.address, model },
     ...attemptBasis(subject),
     reconciles: subject.setting.profile || undefined,
@@ -94,7 +94,7 @@ export function pendingAttempt(root: Root, subject: ReviewSubject, model: string
 /** A verdict moves nothing by itself. This is what the coordinator can do with it. */
 export function stepAfter(
   { result }: ReviewAttempt,
-  { project, task }: Pick<Root, "project" | "task">,
+  { project, task }: Pick<Run, "project" | "task">,
 ): string {
   const named = `${project} ${task}`;
   if (result?.decision === "APPROVE") return `deskmoot task land ${named}, or: deskmoot task done ${named}`;

@@ -8,7 +8,7 @@ import { readTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
 import type { Context } from "../../engine/context.ts";
 import { jobId, readJob } from "../../engine/records/job.ts";
-import type { Root } from "../../engine/records/run.ts";
+import type { Run } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 import { writeWhole } from "../../store/write.ts";
 import { choosePlace, type Place } from "../live-seats/launch/place.ts";
@@ -41,9 +41,9 @@ export async function placeReviewer(
 export async function reviewInPane(
   context: Context,
   desk: Store,
-  { root, task, options, place }: { root: Root; task: Task; options: ReviewOptions; place: Place },
+  { run, task, options, place }: { run: Run; task: Task; options: ReviewOptions; place: Place },
 ): Promise<{ review: ReviewAttempt; pane: string | undefined }> {
-  const { routing, agent } = routedBy(readJob(desk, jobId(root.id, "route")).result);
+  const { routing, agent } = routedBy(readJob(desk, jobId(run.id, "route")).result);
   const subject = { ...options.subject, routing };
 
   // The gates took time, and this reviewer reads the driver's own worktree.
@@ -56,7 +56,7 @@ export async function reviewInPane(
   const seat = readSeat(desk, subject.address);
   const plan = planLaunch(context, desk, seat, requireAgent(desk, agent, context.env), { prompt });
 
-  const review = pendingAttempt(root, subject, agent);
+  const review = pendingAttempt(run, subject, agent);
   const env = { ...plan.env, ATDD_WORKFLOW_REVIEW_TASK: taskName(task), ATDD_WORKFLOW_REVIEW_ID: review.id };
   for (const notice of options.notices) context.note(notice);
 

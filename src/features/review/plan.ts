@@ -7,7 +7,7 @@ import { type Task, taskName } from "../../desk/tasks/task.ts";
 import { readActivity } from "../../engine/evidence/activity.ts";
 import { DEFAULT_TIMEOUT } from "../../engine/limits.ts";
 import { openKnownProject } from "../../engine/projects/projects.ts";
-import { newRootId, type RootSpec } from "../../engine/records/run.ts";
+import { newRunId, type RunSpec } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 import { historyOf } from "../run/history.ts";
 import { measureTask } from "../run/measure.ts";
@@ -24,12 +24,12 @@ interface ReviewRequest {
   inPane: boolean;
 }
 
-/** Resolves a launch into a root. It refuses a task that is not ready, and writes nothing of it. */
+/** Resolves a launch into a run. It refuses a task that is not ready, and writes nothing of it. */
 export async function planReview(
   desk: Store,
   { task, reviewer, gateReferences, inPane }: ReviewRequest,
   env: NodeJS.ProcessEnv,
-): Promise<RootSpec & { options: ReviewOptions }> {
+): Promise<RunSpec & { options: ReviewOptions }> {
   const { project, id, run } = task;
   requireStatus(task, "review");
   requireProofs(task);
@@ -65,7 +65,7 @@ export async function planReview(
     timeout: run?.timeout ?? DEFAULT_TIMEOUT,
     in_pane: inPane,
   };
-  return { id: newRootId(), flow: "review", title: `Review ${task.title}`, project, task: id, site, options };
+  return { id: newRunId(), flow: "review", title: `Review ${task.title}`, project, task: id, site, options };
 }
 
 async function requireNoRun(desk: Store, repository: string, task: Task): Promise<void> {

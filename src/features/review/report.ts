@@ -1,15 +1,15 @@
 import { short } from "../../base/cut.ts";
 import { readReviews } from "../../desk/gate/reviews.ts";
-import { type Root, requireTask } from "../../engine/records/run.ts";
+import { type Run, requireTask } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 import type { TreeReport } from "../delegation/report.ts";
 
 const DECISIONS = { APPROVE: "approved", RETURN: "changes_requested", ESCALATE: "blocked" } as const;
 
 /** The verdict of a launched review, once it has one. */
-export function reportReview(desk: Store, root: Root): Partial<TreeReport> {
-  const { project, id } = requireTask(root);
-  const review = readReviews(desk, project, id).find(({ run }) => run === root.id);
+export function reportReview(desk: Store, run: Run): Partial<TreeReport> {
+  const { project, id } = requireTask(run);
+  const review = readReviews(desk, project, id).find((each) => each.run === run.id);
   if (!review?.result) return {};
 
   const { result, reviewer, delivery_head } = review;

@@ -9,23 +9,23 @@ import { ReviewSchema } from "./options.ts";
 
 /** Decides how far a review must look and who does it. */
 export async function route(work: Work): Promise<Outcome> {
-  const { desk, root, job, env } = work;
+  const { desk, run, job, env } = work;
   const { task: id = "", candidates = [], ...files } = job.routes ?? {};
-  const task = readTask(desk, root.project ?? "", id);
+  const task = readTask(desk, run.project ?? "", id);
 
   // Jev gets the brief and the names of files, but no file's content.
   const outline = taskExcerpt(task);
   const routing = task.withheld ? UNROUTED : await routeReview({ task: outline, ...files }, env);
   const { agent } = await weakestSufficient(desk, candidates, { review: outline }, env, routing);
 
-  if (root.flow === "review") seatReviewer(work);
+  if (run.flow === "review") seatReviewer(work);
   return { result: { summary: `${routing.classification}, for ${agent}`, routed: { routing, agent } } };
 }
 
 /** A launched review may go on in a pane, so its reviewer has a seat on file. */
-function seatReviewer({ desk, root }: Work): void {
-  const { address, runtime } = readOptions(root, ReviewSchema).subject;
-  const { project, id } = requireTask(root);
+function seatReviewer({ desk, run }: Work): void {
+  const { address, runtime } = readOptions(run, ReviewSchema).subject;
+  const { project, id } = requireTask(run);
   const purpose = `Reviews ${project}/${id}.`;
   if (createSeat(desk, { address, role: "reviewer", project, ...runtime, purpose, reviews: id })) return;
 

@@ -48,7 +48,7 @@ export function checkProtection({ options }: Story, { files, base }: Delivery): 
 function checkCommit(story: Story, delivery: Delivery): Objection | undefined {
   const { commit, base } = delivery;
   const runs = runChecks(story, commit);
-  const { site } = story.script.root;
+  const { site } = story.script.run;
   const preparation = site && story.commands && preparationOf({ ...site, setup: story.commands.setup });
   story.script.record(checkedChange(runs, commit, preparation));
 
@@ -118,7 +118,7 @@ function runCheck(
   if (known && !isRed(known)) return known;
 
   const again = script.epoch > 0 ? `-${script.epoch}` : "";
-  return script.run({
+  return script.job({
     key: `check${index + 1}-${commit.slice(0, 10)}${again}`,
     name,
     action: "check",

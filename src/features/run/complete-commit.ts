@@ -71,7 +71,7 @@ function awaitRepair(story: Story, refusal: string): string {
 }
 
 function commitAgain({ script, options, roundMessage }: Story, before: Delivery, subject?: string): Delivery {
-  const job = script.run({
+  const job = script.job({
     key: `commit-${script.epoch}`,
     name: "commit",
     action: "commit",

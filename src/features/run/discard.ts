@@ -13,9 +13,9 @@ export type DiscardOptions = v.InferOutput<typeof DiscardSchema>;
 
 /** Sets a task aside. It stays unfinished, so nothing that depends on it becomes ready. */
 export const discard = scripted((script) => {
-  const { seat, place, replaces } = readOptions(script.root, DiscardSchema);
+  const { seat, place, replaces } = readOptions(script.run, DiscardSchema);
 
   script.record({ kind: "discard", replaces });
-  if (place) script.run({ key: "shelve", name: "shelve", action: "shelve", seat, place });
+  if (place) script.job({ key: "shelve", name: "shelve", action: "shelve", seat, place });
   return { outcome: "done" };
 });

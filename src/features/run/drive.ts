@@ -92,7 +92,7 @@ function takeTurn(story: Story, news: string[], { objection, from, free }: Round
   const turn = ++story.turns;
   if (free) story.freeTurns++;
 
-  const job = story.script.run({
+  const job = story.script.job({
     key: `implement-${turn}`,
     name: free ?? `implement ${turn - story.freeTurns}`,
     action: "implement",

@@ -26,7 +26,7 @@ const policy = fc.record({
   checks: fc.subarray(["test", "lint"], { minLength: 1 }),
 });
 
-function rootWith({ checks, ...chosen }) {
+function runWith({ checks, ...chosen }) {
   const place = {
     kind: "branch",
     branch: "work",
@@ -138,7 +138,7 @@ test.each([
   [2, 9, "paused"],
 ])("in flow version %s, endless conflicts take %i turns of one round", (flow_version, turns, outcome) => {
   const usual = { state: "done", driver: "changes", exit: 0, verdict: "approved", merge: "conflict" };
-  const root = rootWith({ rounds: 1, merge: true, reviewers: [], checks: ["test"] });
+  const root = runWith({ rounds: 1, merge: true, reviewers: [], checks: ["test"] });
   const noResumesLeft = Array(MOST_RESUMES).fill({ question: "none" });
   const { endings } = play(
     { ...root, flow_version, answers: noResumesLeft },
@@ -154,7 +154,7 @@ test.each([
 test("whatever jobs give, success takes green checks and approvals of that commit, within the rounds", () => {
   const outcomes = new Set();
   const property = fc.property(policy, fc.infiniteStream(fc.noBias(luck)), (chosen, lucks) => {
-    const { jobs, endings, delivery } = play(rootWith(chosen), lucks);
+    const { jobs, endings, delivery } = play(runWith(chosen), lucks);
     const { outcome } = endings.at(-1);
     outcomes.add(outcome);
 

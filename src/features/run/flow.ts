@@ -16,7 +16,7 @@ import { tryBase } from "./trial.ts";
 
 /** Takes a task from its goal to a checked and approved branch, and on request into its target. */
 export const deliver = scripted((script): End => {
-  const story = new Story(script, readOptions(script.root, DeliverSchema));
+  const story = new Story(script, readOptions(script.run, DeliverSchema));
   const { claim, begin } = story.options;
 
   script.record({ kind: "claim", ...claim });
@@ -59,7 +59,7 @@ function locally(story: Story, delivery: Delivery): Turn {
 
 /** Takes up what is on the branch or loose in its worktree. */
 export function commitBranch(script: Script, { place, claim }: DeliverOptions): Delivery | undefined {
-  return script.run({ key: "commit", name: "commit", action: "commit", seat: claim.assignee, place }).result
+  return script.job({ key: "commit", name: "commit", action: "commit", seat: claim.assignee, place }).result
     .delivery;
 }
 

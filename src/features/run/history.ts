@@ -9,16 +9,16 @@ import { type DeliverOptions, writersIn } from "./options.ts";
 
 /** Who wrote the task's branch, in which session, and what they and people said, up to the end of its last run. */
 export function historyOf(desk: Store, task: Task): DeliverOptions["history"] {
-  const root = lastRunOf(desk, task);
-  const options = root && deliveryOptionsOf(root);
-  if (!root || !options) return { writers: [], guidance: [] };
+  const run = lastRunOf(desk, task);
+  const options = run && deliveryOptionsOf(run);
+  if (!run || !options) return { writers: [], guidance: [] };
 
   const { history, feedback } = options;
-  const turns = readJobs(desk, root.id).filter(({ action }) => action === "implement");
+  const turns = readJobs(desk, run.id).filter(({ action }) => action === "implement");
   const attempts = turns.flatMap((job) => job.attempts);
   const said = [
     feedback,
-    ...(root.answers ?? []).map(({ text }) => text),
+    ...(run.answers ?? []).map(({ text }) => text),
     ...turns.map((job) => job.reopened?.instructions),
   ];
 
@@ -30,7 +30,7 @@ export function historyOf(desk: Store, task: Task): DeliverOptions["history"] {
     writers: [...new Set([...history.writers, ...writersIn(attempts)])],
     guidance: [...history.guidance, ...said.flatMap((text) => text || [])],
     // A session goes on only in the folder where it began, and only a seat keeps its folder.
-    session: isForeign(desk, root)
+    session: isForeign(desk, run)
       ? undefined
       : (turns.flatMap((job) => (job.seat ? job.attempts : [])).findLast(({ session }) => session)?.session ??
         history.session),

@@ -17,7 +17,7 @@ export function land(story: Story, delivery: Delivery): Objection | undefined {
 
   for (;;) {
     const attempt = ++story.landings;
-    const built = script.run({ key: `merge-${attempt}`, name: "merge", action: "merge", landing }).result;
+    const built = script.job({ key: `merge-${attempt}`, name: "merge", action: "merge", landing }).result;
     const { onto = "", commit, commands } = built;
     if (commit === undefined) {
       story.commands = commands;
@@ -29,7 +29,7 @@ export function land(story: Story, delivery: Delivery): Objection | undefined {
     const red = isProven ? undefined : firstFailedCheck(story, merged, commit);
     if (red?.result.landing === "stale") continue;
 
-    const moved = script.run({
+    const moved = script.job({
       key: `land-${attempt}`,
       name: red ? "leave queue" : "land",
       action: "land",
@@ -59,13 +59,13 @@ export function land(story: Story, delivery: Delivery): Objection | undefined {
 export function wrapUp(story: Story, summary: string): void {
   const { place, claim } = story.options;
   story.checkpoint("complete", summary, "Nothing is left to do.");
-  story.script.run({ key: "clear", name: "clear", action: "clear", seat: claim.assignee, place });
+  story.script.job({ key: "clear", name: "clear", action: "clear", seat: claim.assignee, place });
 }
 
 /** Gives a check that was red, or was stopped because the merge can no longer land. */
 function firstFailedCheck(story: Story, landing: Landing, commit: string): DoneJob | undefined {
   const runs = untilRed(landing.commands?.checks ?? landing.checks, (command, index) =>
-    story.script.run({
+    story.script.job({
       key: `check${index + 1}-merge-${story.landings}`,
       name: "check merge",
       action: "check",

@@ -10,7 +10,7 @@ import { RevertedCode } from "../../engine/evidence/reverted-code.ts";
 import { DEFAULT_TIMEOUT } from "../../engine/limits.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import { isForeign } from "../../engine/records/ownership.ts";
-import { findRoot, type RootSpec } from "../../engine/records/run.ts";
+import { findRun, type RunSpec } from "../../engine/records/run.ts";
 import { requireTip } from "../../engine/workspaces/delivery.ts";
 import { branchTip } from "../../git/repository.ts";
 import { planPullRequest } from "../../integrations/github/delivery/plan.ts";
@@ -64,11 +64,11 @@ export interface DeliverRequest {
 }
 
 export interface DeliverPlan {
-  spec: RootSpec & { options: DeliverOptions };
+  spec: RunSpec & { options: DeliverOptions };
   policy: ResolvedPolicy;
 }
 
-/** Resolves a request into a root. It refuses what cannot work, and writes no task, seat or branch. */
+/** Resolves a request into a run. It refuses what cannot work, and writes no task, seat or branch. */
 export async function planDelivery(
   desk: Store,
   request: DeliverRequest,
@@ -84,7 +84,7 @@ export async function planDelivery(
   const { driver: seat, seats } = seatsFor(desk, open, task, target);
   takeUp(task, seat.address, readDependencies(desk, task));
 
-  const last = replaces ? findRoot(desk, replaces) : undefined;
+  const last = replaces ? findRun(desk, replaces) : undefined;
   if (last && isForeign(desk, last)) await requireWorkOf(desk, last, open.project);
 
   const asPull = (run.land ?? open.project.land) === "pr";

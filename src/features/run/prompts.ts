@@ -15,7 +15,7 @@ export function driverPrompt(story: Story, news: string[]): Prompt {
       story.options.brief,
       story.guidance.filter((text) => !isNews(text)),
     ),
-    driverRules(place, protect, story.script.root.site?.folder),
+    driverRules(place, protect, story.script.run.site?.folder),
     ...(place.has_work || story.turns > 1 ? ["The branch already holds earlier work on this task."] : []),
     ...news.filter(Boolean),
     DRIVER_ENDING,

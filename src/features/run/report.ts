@@ -6,7 +6,7 @@ import { findTask } from "../../desk/tasks/task.ts";
 import { readOptions } from "../../engine/flow-options.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import type { Delivery } from "../../engine/records/result.ts";
-import { type Root, requireTask } from "../../engine/records/run.ts";
+import { type Run, requireTask } from "../../engine/records/run.ts";
 import type { AgentChoice } from "../../integrations/jev/agent-choice.ts";
 import type { Store } from "../../store/store.ts";
 import { type ClosingNotes, closingNotesOf } from "./closing-notes.ts";
@@ -37,12 +37,12 @@ export interface DeliveryReport extends ClosingNotes {
 /** The branch is the task's own from the job at `from` on. */
 export function reportDelivery(
   desk: Store,
-  root: Root,
+  run: Run,
   jobs: Job[],
-  options = readOptions(root, DeliverSchema),
+  options = readOptions(run, DeliverSchema),
   from = 0,
 ): DeliveryReport {
-  const { project, id } = requireTask(root);
+  const { project, id } = requireTask(run);
   const { place, history, delivery: given, entries } = options;
   const task = findTask(desk, project, id);
   const pull = task?.pull_request;
@@ -61,7 +61,7 @@ export function reportDelivery(
     branch: place.branch,
     target: place.target,
     commit,
-    worktree: cleared || ((from > 0 || root.queue) && !existsSync(place.worktree)) ? null : place.worktree,
+    worktree: cleared || ((from > 0 || run.queue) && !existsSync(place.worktree)) ? null : place.worktree,
     rounds: turns.filter(({ state }) => state === "done").length,
     ...closingNotesOf(jobs),
     choice: options.choice,

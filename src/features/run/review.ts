@@ -54,7 +54,7 @@ function route(story: Story, delivery: Delivery): { routing: Routing; chosen: Ch
   const [{ agent: first = "", fallbacks = [], notices } = {}] = chosen;
   const candidates = notices ? [first] : [first, ...fallbacks];
   const job = routeJob(`route-${story.turns}`, story.task, subjectOf(story, delivery), candidates);
-  const { routing, agent } = routedBy(story.script.run(job).result);
+  const { routing, agent } = routedBy(story.script.job(job).result);
   if (agent === first) return { routing, chosen };
   return { routing, chosen: [{ agent, fallbacks: candidates.filter((each) => each !== agent) }] };
 }
@@ -124,7 +124,7 @@ function subjectOf(story: Story, delivery: Delivery, routing?: Routing): ReviewS
     address: reviewerSeat(story),
     delivery,
     checks: story.checks,
-    folder: story.script.root.site?.folder,
+    folder: story.script.run.site?.folder,
     runtime: { worktree: place.worktree, branch: place.branch },
     routing,
     dispute: story.dispute,

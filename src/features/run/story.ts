@@ -69,9 +69,9 @@ export class Story {
   constructor(
     readonly script: Script,
     readonly options: DeliverOptions,
-    task = script.root.task,
+    task = script.run.task,
   ) {
-    ({ project: this.project, id: this.task } = requireTask({ ...script.root, task }));
+    ({ project: this.project, id: this.task } = requireTask({ ...script.run, task }));
 
     const { history, feedback, driver, rounds, objections = [] } = this.options;
     this.answered = feedback ? objections.map(({ id }) => id) : [];
@@ -87,7 +87,7 @@ export class Story {
   }
 
   get resumeCommand(): string {
-    return `deskmoot resume ${this.script.root.id}`;
+    return `deskmoot resume ${this.script.run.id}`;
   }
 
   /** Pauses on a question that only a person can answer, and gives the exchange as an agent should read it. */

@@ -13,7 +13,7 @@ import type { Store } from "../../store/store.ts";
 const TITLE_LENGTH = 72;
 const SLUG_LENGTH = 32;
 
-/** The task that a goal becomes. Its id ends as the root's does, so equal goals never meet. */
+/** The task that a goal becomes. Its id ends as the run's does, so equal goals never meet. */
 export function draftTask(project: string, root: string, goal: string, criteria: string[]): Task {
   const title = titleOf(goal);
   if (title === "") throw new UsageError("The goal is empty.", { hint: 'deskmoot run "Fix the retry bug"' });

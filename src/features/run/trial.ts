@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { JobResult } from "../../engine/records/result.ts";
-import type { End, Root } from "../../engine/records/run.ts";
+import type { End, Run } from "../../engine/records/run.ts";
 import type { Script } from "../../engine/script.ts";
 import { lastLines } from "../../process/shell.ts";
 import type { DeliverOptions } from "./options.ts";
@@ -33,7 +33,7 @@ export function trialOf({ tries_base, place, timeout }: DeliverOptions): Trial |
 /** Gives nothing if a person said to go on regardless. */
 export function tryUntilRunnable(script: Script, { commit, checks, timeout }: Trial): JobResult | undefined {
   for (let number = 1; ; number++) {
-    const { result } = script.run({
+    const { result } = script.job({
       key: `trial-${number}`,
       name: "try the base",
       action: "check",
@@ -44,12 +44,12 @@ export function tryUntilRunnable(script: Script, { commit, checks, timeout }: Tr
     });
     if (!result.obstacle) return result;
 
-    script.ask(pauseOver(script.root, result));
+    script.ask(pauseOver(script.run, result));
     if (script.lastVerb === "continue") return undefined;
   }
 }
 
-function pauseOver({ id, project, task }: Root, { obstacle, output = "" }: JobResult): End {
+function pauseOver({ id, project, task }: Run, { obstacle, output = "" }: JobResult): End {
   const resume = `deskmoot resume ${id}`;
   const again = task ? `: deskmoot run --task ${project}/${task}` : " a new run.";
   const steps = [

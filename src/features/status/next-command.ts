@@ -1,14 +1,14 @@
-import type { RootState } from "../../engine/control.ts";
-import type { RootRow } from "../../engine/records/run.ts";
+import type { RunState } from "../../engine/control.ts";
+import type { RunRow } from "../../engine/records/run.ts";
 
 /** What a person types to take a run further, if it waits for one. */
-export function nextCommand(root: RootRow, state: RootState): string | undefined {
-  if (root.outside) return undefined;
-  if (root.end?.hint) return root.end.hint;
+export function nextCommand(run: RunRow, state: RunState): string | undefined {
+  if (run.outside) return undefined;
+  if (run.end?.hint) return run.end.hint;
   if (state === "queued") return "deskmoot worker --until-idle";
 
-  const resume = `deskmoot resume ${root.id}`;
-  if (state === "paused" && root.end?.needs_answer) return `${resume} answer "<your answer>"`;
+  const resume = `deskmoot resume ${run.id}`;
+  if (state === "paused" && run.end?.needs_answer) return `${resume} answer "<your answer>"`;
   if (state === "paused" || state === "failed" || state === "interrupted") return resume;
-  return state === "ready" && root.task ? `deskmoot task land ${root.project} ${root.task}` : undefined;
+  return state === "ready" && run.task ? `deskmoot task land ${run.project} ${run.task}` : undefined;
 }

@@ -4,7 +4,7 @@ import { type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import { type JobRow, listJobs } from "../../engine/records/job.ts";
 import { reasonForWaiting } from "../../engine/waiting.ts";
 import type { Store } from "../../store/store.ts";
-import { type Concern, mostPressingFirst, type Run, runConcerns, subjectOf } from "./attention.ts";
+import { type Concern, mostPressingFirst, type RunToReport, runConcerns, subjectOf } from "./attention.ts";
 import { type Debt, debtConcern } from "./debts.ts";
 import { taskConcern } from "./task-concern.ts";
 import { standingOf, type TaskSummary, taskSummarizer } from "./task-summary.ts";
@@ -40,7 +40,7 @@ export function overviewOf(
 ): Overview {
   const underWay = work.runs
     .filter(({ state }) => state === "running" || state === "elsewhere")
-    .map((run) => ({ run, jobs: listJobs(desk, run.root.id) }));
+    .map((run) => ({ run, jobs: listJobs(desk, run.run.id) }));
   const queued = work.runs.filter(({ state }) => state === "queued");
   const running = [
     ...underWay.map(({ run, jobs }) => toRunUnderWay(desk, run, jobs.rows)),
@@ -79,28 +79,28 @@ export function overviewOf(
 /** The same work, seen only as far as it touches these tasks. */
 export function narrowed(work: Workload, tasks: TaskRow[]): Workload {
   const names = new Set(tasks.map(taskName));
-  return { ...work, tasks, runs: work.runs.filter(({ root }) => names.has(subjectOf(root))) };
+  return { ...work, tasks, runs: work.runs.filter(({ run }) => names.has(subjectOf(run))) };
 }
 
 /** A board may hold hundreds of runs, so their jobs are listed together. */
-function inWorkersHands(desk: Store, queued: Run[]): RunUnderWay[] {
+function inWorkersHands(desk: Store, queued: RunToReport[]): RunUnderWay[] {
   if (queued.length === 0) return [];
 
   const claimed = listJobs(desk).rows.filter(({ board, state }) => board && state === "running");
-  const byRoot = groupBy(claimed, ({ root }) => root);
+  const byRun = groupBy(claimed, ({ root }) => root);
   return queued.flatMap((run) => {
-    const jobs = byRoot.get(run.root.id);
+    const jobs = byRun.get(run.run.id);
     return jobs ? toRunUnderWay(desk, run, jobs) : [];
   });
 }
 
-function toRunUnderWay(desk: Store, { root, state }: Run, jobs: JobRow[]): RunUnderWay {
+function toRunUnderWay(desk: Store, { run, state }: RunToReport, jobs: JobRow[]): RunUnderWay {
   return {
-    run: root.id,
-    subject: subjectOf(root),
-    title: root.title,
+    run: run.id,
+    subject: subjectOf(run),
+    title: run.title,
     elsewhere: state === "elsewhere",
-    started_at: root.created_at,
+    started_at: run.created_at,
     jobs: jobs
       .filter((job) => job.state === "running")
       .map(({ id, name, agent }) => ({

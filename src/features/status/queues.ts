@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { section } from "../../base/text/sections.ts";
 import type { View } from "../../base/text/view.ts";
-import { findRoot } from "../../engine/records/run.ts";
+import { findRun } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 import type { QueuedLanding } from "../landing/queue/order.ts";
 import type { RunUnderWay } from "./overview.ts";
@@ -16,7 +16,7 @@ export interface QueueStatus {
 /** The merge queues of the repositories that these runs work on, if anything waits in them. */
 export async function readQueues(desk: Store, running: RunUnderWay[]): Promise<QueueStatus[] | undefined> {
   const here = running.filter(({ elsewhere }) => !elsewhere);
-  const repositories = new Set(here.flatMap(({ run }) => findRoot(desk, run)?.site?.repository ?? []));
+  const repositories = new Set(here.flatMap(({ run }) => findRun(desk, run)?.site?.repository ?? []));
   if (repositories.size === 0) return undefined;
 
   const { listQueues } = await import("../landing/queue/queue-file.ts");

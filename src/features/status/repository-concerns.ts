@@ -8,7 +8,7 @@ import { isLive } from "../../desk/tasks/live.ts";
 import { type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import { RevertedCode } from "../../engine/evidence/reverted-code.ts";
 import { type OpenProject, openKnownProject } from "../../engine/projects/projects.ts";
-import { readRoot } from "../../engine/records/run.ts";
+import { readRun } from "../../engine/records/run.ts";
 import { mergedInto } from "../../git/merged.ts";
 import { trackedTip } from "../../git/remote.ts";
 import { branchTip } from "../../git/repository.ts";
@@ -140,11 +140,10 @@ async function unmergedBranch(
   if (!tip) return undefined;
 
   const backlog = work.runs.find(
-    ({ root }) =>
-      root.flow === BACKLOG_FLOW && root.project === project && branch.endsWith(root.id.slice(-6)),
-  )?.root;
+    ({ run }) => run.flow === BACKLOG_FLOW && run.project === project && branch.endsWith(run.id.slice(-6)),
+  )?.run;
   const bases = [
-    backlog && backlogOptions(readRoot(desk, backlog.id)).base,
+    backlog && backlogOptions(readRun(desk, backlog.id)).base,
     roles?.main?.branch,
     open.repository.branch,
   ];

@@ -1,7 +1,7 @@
 import { word } from "../../base/text/shell-word.ts";
 import { isLive } from "../../desk/tasks/live.ts";
 import type { TaskRow } from "../../desk/tasks/task.ts";
-import type { Run } from "./attention.ts";
+import type { RunToReport } from "./attention.ts";
 import { nextCommand } from "./next-command.ts";
 import { type NextStep, nextStep } from "./next-step.ts";
 import type { Workload } from "./workload.ts";
@@ -29,7 +29,7 @@ export function isOpen({ status }: TaskSummary): boolean {
 }
 
 export function taskSummarizer(work: Workload): (task: TaskRow) => TaskSummary {
-  const runs = new Map(work.runs.map((run) => [run.root.id, run]));
+  const runs = new Map(work.runs.map((run) => [run.run.id, run]));
 
   return (task) => {
     const waiting = isLive(task) ? work.waitingOf(task) : [];
@@ -52,13 +52,13 @@ export function taskSummarizer(work: Workload): (task: TaskRow) => TaskSummary {
 }
 
 /** While a run has the task, the way on is the run's: a step by hand would cross it. */
-function runStep(task: TaskRow, { root, state }: Run): NextStep | undefined {
+function runStep(task: TaskRow, { run, state }: RunToReport): NextStep | undefined {
   if (state === "running" || state === "elsewhere") {
-    return { actor: task.assignee ?? task.coordinator, command: `deskmoot job show ${word(root.id)}` };
+    return { actor: task.assignee ?? task.coordinator, command: `deskmoot job show ${word(run.id)}` };
   }
 
   const isOutdated = state === "ready" && (task.status !== "review" || task.blocker);
-  const command = isOutdated ? undefined : nextCommand(root, state);
+  const command = isOutdated ? undefined : nextCommand(run, state);
   const actor = state === "ready" ? task.coordinator : (task.assignee ?? task.coordinator);
   return command === undefined ? undefined : { actor, command };
 }

@@ -3,17 +3,17 @@ import { type Checkpoint, listCheckpoints } from "../../desk/seats/checkpoint.ts
 import { isLive } from "../../desk/tasks/live.ts";
 import { indexByProject, waitingFor } from "../../desk/tasks/readiness.ts";
 import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
-import { rootState } from "../../engine/control.ts";
-import { listRoots } from "../../engine/records/run.ts";
+import { runState } from "../../engine/control.ts";
+import { listRuns } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
-import { currentRoots } from "../workflows/current.ts";
-import type { Run } from "./attention.ts";
+import { currentRuns } from "../workflows/current.ts";
+import type { RunToReport } from "./attention.ts";
 import { type Fault, faultsOf } from "./unreadable.ts";
 
 /** The tasks and runs of a Desk or one project, with what is needed to judge them. */
 export interface Workload {
   tasks: TaskRow[];
-  runs: Run[];
+  runs: RunToReport[];
   faults: Fault[];
   /** By `<project>/<id>`. */
   taskOf(name: string): TaskRow | undefined;
@@ -24,17 +24,17 @@ export interface Workload {
 
 export function readWorkload(desk: Store, project?: string): Workload {
   const tasks = listTasks(desk, project);
-  const roots = listRoots(desk);
+  const runs = listRuns(desk);
   const checkpoints = listCheckpoints(desk, busySeats(tasks.rows));
   const bySeat = new Map(checkpoints.rows.map((checkpoint) => [checkpoint.seat, checkpoint]));
   const byProject = indexByProject(tasks.rows);
 
   return {
     tasks: tasks.rows,
-    runs: currentRoots(roots.rows)
-      .filter((root) => project === undefined || root.project === project)
-      .map((root) => ({ root, state: rootState(desk, root) })),
-    faults: [tasks, roots, checkpoints].flatMap(({ faults }) => faults),
+    runs: currentRuns(runs.rows)
+      .filter((run) => project === undefined || run.project === project)
+      .map((run) => ({ run, state: runState(desk, run) })),
+    faults: [tasks, runs, checkpoints].flatMap(({ faults }) => faults),
     taskOf(name) {
       const [inProject = "", id = ""] = name.split("/");
       return byProject.get(inProject)?.get(id);

@@ -3,7 +3,7 @@ import { COST_REACHED } from "../../engine/agent-jobs/cost-bound.ts";
 import type { Flow, Step } from "../../engine/flow.ts";
 import { jobId } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
-import type { End, Root } from "../../engine/records/run.ts";
+import type { End, Run } from "../../engine/records/run.ts";
 import { isActive } from "../../engine/run-plan.ts";
 import { describeLeftOut, leftOutBy } from "../run/closing-notes.ts";
 import { stagesOptions, writesCode } from "./options.ts";
@@ -14,26 +14,26 @@ const LISTED = 5;
 /** Puts every stage on the graph at once, and says how it ended when nothing more can run. */
 export const stages: Flow = Object.assign(advance, { settles: true });
 
-function advance(root: Root, jobs: ReadonlyMap<string, Job>): Step[] {
-  const options = stagesOptions(root);
-  const all = plannedJobIds(root, options);
+function advance(run: Run, jobs: ReadonlyMap<string, Job>): Step[] {
+  const options = stagesOptions(run);
+  const all = plannedJobIds(run, options);
   const ofStages = all.slice(0, options.stages.length);
   // Where no stage has to write, a branch is made only once one has.
   const hasCode = options.stages.some(writesCode) || ofStages.some((id) => jobs.get(id)?.result?.commit);
   const ids = hasCode ? all : ofStages;
   const planned = ids.flatMap((id) => jobs.get(id) ?? []);
   if (planned.length < ids.length) {
-    const missing = jobSpecs(root, options)
+    const missing = jobSpecs(run, options)
       .slice(0, ids.length)
-      .filter(({ key }) => !jobs.has(jobId(root.id, key)));
+      .filter(({ key }) => !jobs.has(jobId(run.id, key)));
     return missing.map((add) => ({ add }));
   }
 
   if (planned.some(isActive)) return [];
   return [
     {
-      end: setbackIn(root, planned) ??
-        trespassIn(root, planned, options.code?.protect) ?? {
+      end: setbackIn(run, planned) ??
+        trespassIn(run, planned, options.code?.protect) ?? {
           outcome: "done",
           reason: leftOutBy(planned).map(describeLeftOut).join("\n") || undefined,
         },
@@ -42,8 +42,8 @@ function advance(root: Root, jobs: ReadonlyMap<string, Job>): Step[] {
 }
 
 /** A pause comes before a failure, which must not keep a person from approving what does not depend on it. */
-function setbackIn(root: Root, jobs: Job[]): End | undefined {
-  const resume = `deskmoot resume ${root.workflow}`;
+function setbackIn(run: Run, jobs: Job[]): End | undefined {
+  const resume = `deskmoot resume ${run.workflow}`;
   const paused = jobs.filter(({ state }) => state === "paused");
   const failed = jobs.filter(({ state }) => state === "failed" || state === "cancelled");
   const broken = failed.filter(({ failure }) => failure?.kind !== COST_REACHED);
@@ -62,7 +62,7 @@ function setbackIn(root: Root, jobs: Job[]): End | undefined {
 }
 
 /** The project's protected paths hold for the branch that a workflow delivers. */
-function trespassIn({ workflow }: Root, jobs: Job[], protect: string[] = []): End | undefined {
+function trespassIn({ workflow }: Run, jobs: Job[], protect: string[] = []): End | undefined {
   const files = jobs.find(({ action }) => action === "combine")?.result?.delivery?.files ?? [];
   const paths = files.map(({ path }) => path);
   const touched = protectedAmong(paths, protect);

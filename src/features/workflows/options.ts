@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { readOptions } from "../../engine/flow-options.ts";
-import type { Root } from "../../engine/records/run.ts";
+import type { Run } from "../../engine/records/run.ts";
 import { AgentChoiceSchema } from "../../integrations/jev/agent-choice.ts";
 
 const text = v.optional(v.string());
@@ -32,7 +32,7 @@ const StagesSchema = v.object({
   file: text,
   /** Those that were given, for when the workflow is run again by its label. */
   inputs: v.optional(v.record(v.string(), v.string())),
-  /** Counts the plans that this root has had. */
+  /** Counts the plans that this run has had. */
   revision: v.number(),
   /** Where the workflow was started. */
   folder: v.string(),
@@ -49,11 +49,11 @@ export type CodePolicy = v.InferOutput<typeof CodePolicySchema>;
 export type StagesOptions = v.InferOutput<typeof StagesSchema>;
 
 export const STAGES_FLOW = "stages";
-/** The `question` of a root that `reset` made and nobody has started. */
+/** The `question` of a run that `reset` made and nobody has started. */
 export const UNSTARTED = "start";
 
-export function stagesOptions(root: Root): StagesOptions {
-  return readOptions(root, StagesSchema);
+export function stagesOptions(run: Run): StagesOptions {
+  return readOptions(run, StagesSchema);
 }
 
 export function writesCode(stage: Pick<PlannedStage, "type">): boolean {

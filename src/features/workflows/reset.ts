@@ -1,9 +1,9 @@
 import { firstFew } from "../../base/cut.ts";
 import { now } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { cancelRoot } from "../../engine/control.ts";
+import { cancelRun } from "../../engine/control.ts";
 import { addJob, jobId, readJobs } from "../../engine/records/job.ts";
-import { createRoot, type End, newRootId, type Root } from "../../engine/records/run.ts";
+import { createRun, type End, newRunId, type Run } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 import { withFollowers } from "./keys.ts";
 import { stagesOptions, UNSTARTED } from "./options.ts";
@@ -12,10 +12,10 @@ import { jobSpecs } from "./specs.ts";
 const LISTED_STAGES = 20;
 
 /**
- * Puts a new root in the place of an idle one, whose lock the caller holds, and starts nothing.
- * With `from`, the done stages that are not that one or after it count as done in the new root too.
+ * Puts a new run in the place of an idle one, whose lock the caller holds, and starts nothing.
+ * With `from`, the done stages that are not that one or after it count as done in the new run too.
  */
-export async function resetRoot(desk: Store, earlier: Root, from: string | undefined): Promise<Root> {
+export async function resetRun(desk: Store, earlier: Run, from: string | undefined): Promise<Run> {
   const options = stagesOptions(earlier);
   const names = options.stages.map(({ name }) => name);
   if (from !== undefined && !names.includes(from)) {
@@ -24,8 +24,8 @@ export async function resetRoot(desk: Store, earlier: Root, from: string | undef
     });
   }
 
-  const id = newRootId();
-  await cancelRoot(desk, earlier.id, `The workflow was reset, and goes on as ${id}.`);
+  const id = newRunId();
+  await cancelRun(desk, earlier.id, `The workflow was reset, and goes on as ${id}.`);
   const { flow, title, workflow, project, parallel, max_cost, site } = earlier;
   const end: End = {
     outcome: "paused",
@@ -46,18 +46,18 @@ export async function resetRoot(desk: Store, earlier: Root, from: string | undef
     end,
     ended_at: now(),
   };
-  const root = createRoot(desk, spec);
+  const run = createRun(desk, spec);
 
   const redone = withFollowers(options.stages, ({ name }) => from === undefined || name === from);
   const jobs = new Map(readJobs(desk, earlier.id).map((job) => [job.id, job]));
-  for (const spec of jobSpecs(root, options)) {
+  for (const spec of jobSpecs(run, options)) {
     const job = jobs.get(jobId(earlier.id, spec.key));
     if (job?.state !== "done" || spec.action === "combine" || redone.has(spec.name)) continue;
 
     // Its attempts stay with the earlier job, so that what they used is counted once.
     const { result, ended_at } = job;
     const carried = { state: "done", result, ended_at, carried_from: job.carried_from ?? job.id } as const;
-    addJob(desk, root, { ...spec, ...carried });
+    addJob(desk, run, { ...spec, ...carried });
   }
-  return root;
+  return run;
 }

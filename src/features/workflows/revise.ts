@@ -1,10 +1,10 @@
 import { Refusal } from "../../base/refusal.ts";
-import { cancelJob, reopenRoot } from "../../engine/control.ts";
+import { cancelJob, reopenRun } from "../../engine/control.ts";
 import { DEFAULT_PARALLEL } from "../../engine/flow-options.ts";
 import { jobId, readJobs, updateJob } from "../../engine/records/job.ts";
 import type { Job, JobSpec } from "../../engine/records/job-schema.ts";
 import { requireOwn } from "../../engine/records/ownership.ts";
-import { type Root, type RootSpec, updateRoot } from "../../engine/records/run.ts";
+import { type Run, type RunSpec, updateRun } from "../../engine/records/run.ts";
 import type { AgentChoice } from "../../integrations/jev/agent-choice.ts";
 import type { Store } from "../../store/store.ts";
 import type { Definition } from "./definition/definition.ts";
@@ -25,8 +25,8 @@ export interface WorkflowRequest {
   choices?: Map<string, AgentChoice>;
 }
 
-/** The root that a request makes, or makes of the label's `earlier` one. */
-export function plannedRoot(id: string, request: WorkflowRequest, earlier?: Root): RootSpec {
+/** The run that a request makes, or makes of the label's `earlier` one. */
+export function plannedRun(id: string, request: WorkflowRequest, earlier?: Run): RunSpec {
   const { definition, label, inputs } = request;
   const { project, site, ...location } = request.setting;
   const before = earlier && stagesOptions(earlier);
@@ -52,16 +52,16 @@ export function plannedRoot(id: string, request: WorkflowRequest, earlier?: Root
   };
 }
 
-/** Gives an idle root its new plan, and opens it. The caller holds its lock. */
-export async function reviseRoot(desk: Store, earlier: Root, request: WorkflowRequest): Promise<Root> {
+/** Gives an idle run its new plan, and opens it. The caller holds its lock. */
+export async function reviseRun(desk: Store, earlier: Run, request: WorkflowRequest): Promise<Run> {
   requireOwn(desk, earlier);
-  return reopenRoot(desk, await replan(desk, earlier, request), undefined, { approve: false });
+  return reopenRun(desk, await replan(desk, earlier, request), undefined, { approve: false });
 }
 
-async function replan(desk: Store, earlier: Root, request: WorkflowRequest): Promise<Root> {
+async function replan(desk: Store, earlier: Run, request: WorkflowRequest): Promise<Run> {
   const jobs = readJobs(desk, earlier.id);
   const setting = jobs.length > 0 ? continuedSetting(earlier, request) : request.setting;
-  const plan = plannedRoot(earlier.id, { ...request, setting }, earlier);
+  const plan = plannedRun(earlier.id, { ...request, setting }, earlier);
   const revised = { ...earlier, ...plan };
   const planned = new Set(plannedJobIds(revised, stagesOptions(revised)));
 
@@ -69,9 +69,9 @@ async function replan(desk: Store, earlier: Root, request: WorkflowRequest): Pro
   for (const job of jobs) {
     if (job.state !== "done" && !job.superseded && !planned.has(job.id)) await supersede(desk, job.id);
   }
-  const root = updateRoot(desk, earlier.id, (current) => ({ ...current, ...plan }));
+  const run = updateRun(desk, earlier.id, (current) => ({ ...current, ...plan }));
 
-  const specs = new Map(jobSpecs(root, stagesOptions(root)).map((spec) => [jobId(root.id, spec.key), spec]));
+  const specs = new Map(jobSpecs(run, stagesOptions(run)).map((spec) => [jobId(run.id, spec.key), spec]));
   for (const job of jobs) {
     const spec = specs.get(job.id);
     if (!spec || job.state === "done") continue;
@@ -80,11 +80,11 @@ async function replan(desk: Store, earlier: Root, request: WorkflowRequest): Pro
     if (request.choices?.has(job.name))
       updateJob(desk, job.id, (stored) => ({ ...stored, agent: spec.agent }));
   }
-  return root;
+  return run;
 }
 
 /** Stages that were done in one repository or folder say nothing of another. */
-function continuedSetting(earlier: Root, { setting, label }: WorkflowRequest): Setting {
+function continuedSetting(earlier: Run, { setting, label }: WorkflowRequest): Setting {
   const { folder } = stagesOptions(earlier);
   const sameCheckout = earlier.site !== undefined && earlier.site.checkout === setting.site?.checkout;
   const gainsRepository = earlier.site === undefined && folder === setting.folder;

@@ -2,22 +2,22 @@ import { UsageError } from "../../base/refusal.ts";
 import { requireLabel } from "../../desk/journal/label.ts";
 import { findRegistration, requireFitFor } from "../../desk/registry.ts";
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
-import { beginRoot, conduct } from "../../engine/conduct.ts";
+import { beginRun, conduct } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
-import { newRootId, readRoot } from "../../engine/records/run.ts";
-import { RootPlan } from "../../engine/run-plan.ts";
+import { newRunId, readRun } from "../../engine/records/run.ts";
+import { RunPlan } from "../../engine/run-plan.ts";
 import { requireQueueIfOpen } from "../../integrations/fleet/dispatch/on-fleet.ts";
 import { readsIgnoredFile } from "../../integrations/jev/advice/withheld.ts";
 import type { Store } from "../../store/store.ts";
 import { announceChoice } from "../run/announce.ts";
 import type { Definition } from "./definition/definition.ts";
 import { stages } from "./flow.ts";
-import { withIdleRoot } from "./idle-run.ts";
+import { withIdleRun } from "./idle-run.ts";
 import { agentAction } from "./options.ts";
-import { plannedRoot, reviseRoot } from "./revise.ts";
+import { plannedRun, reviseRun } from "./revise.ts";
 import { settingFor } from "./setting.ts";
 import { staffStages } from "./staffing.ts";
-import { statusOfRoot, type WorkflowStatus } from "./status.ts";
+import { statusOfRun, type WorkflowStatus } from "./status.ts";
 
 export interface WorkflowOptions {
   /** By default the workflow's name. */
@@ -58,22 +58,22 @@ export async function runWorkflow(
   }
 
   const isWithheld = () => readsIgnoredFile(context, definition.file);
-  const held = await withIdleRoot(desk, label, async (earlier) => {
-    if (earlier) requireQueueIfOpen(context, desk, earlier.root);
+  const held = await withIdleRun(desk, label, async (earlier) => {
+    if (earlier) requireQueueIfOpen(context, desk, earlier.run);
 
     // On the board, a stage that names no agent goes to whichever worker claims it.
     const choices = board
       ? undefined
-      : await staffStages(desk, { definition, earlier: earlier?.root, project, isWithheld }, context.env);
+      : await staffStages(desk, { definition, earlier: earlier?.run, project, isWithheld }, context.env);
     for (const [name, choice] of choices ?? []) announceChoice(context, `Stage ${name}`, choice);
 
     const request = { definition, setting, label, jobs, board, maxCost, inputs, choices };
-    if (!earlier) return beginRoot(context, desk, plannedRoot(newRootId(), request));
-    const root = await reviseRoot(desk, earlier.root, request);
+    if (!earlier) return beginRun(context, desk, plannedRun(newRunId(), request));
+    const run = await reviseRun(desk, earlier.run, request);
     // A detached run has its jobs on record by the time this returns.
-    return { root: detach ? new RootPlan(desk, root.id, stages).advance() : root, lock: earlier.lock };
+    return { run: detach ? new RunPlan(desk, run.id, stages).advance() : run, lock: earlier.lock };
   });
 
   await conduct(context, desk, held, { detach });
-  return statusOfRoot(desk, readRoot(desk, held.root.id));
+  return statusOfRun(desk, readRun(desk, held.run.id));
 }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { digest, slug } from "../../base/names.ts";
 import { jobId } from "../../engine/records/job.ts";
 import type { JobSpec } from "../../engine/records/job-schema.ts";
-import { type Root, requireSite } from "../../engine/records/run.ts";
+import { type Run, requireSite } from "../../engine/records/run.ts";
 import { neededStages } from "./definition/definition.ts";
 import { withFollowers } from "./keys.ts";
 import {
@@ -18,15 +18,15 @@ import { agentPrompt, commandInput, readersWorkplace, writersWorkplace } from ".
 type Write = NonNullable<NonNullable<JobSpec["code"]>["write"]>;
 
 /** A job for each stage, in their order, and last the one that names the branch if a stage may write code. */
-export function jobSpecs(root: Root, options: StagesOptions): JobSpec[] {
-  return new Specs(root, options).all();
+export function jobSpecs(run: Run, options: StagesOptions): JobSpec[] {
+  return new Specs(run, options).all();
 }
 
 /** The ids of those jobs, which take far less memory than the jobs do. */
-export function plannedJobIds(root: Root, options: StagesOptions): string[] {
+export function plannedJobIds(run: Run, options: StagesOptions): string[] {
   const keys = options.stages.map(({ key }) => key);
   if (options.code) keys.push(branchKey(options.stages));
-  return keys.map((key) => jobId(root.id, key));
+  return keys.map((key) => jobId(run.id, key));
 }
 
 function lastStages(stages: PlannedStage[]): PlannedStage[] {
@@ -45,10 +45,10 @@ class Specs {
   private readonly perhapsOnCode: Set<string>;
 
   constructor(
-    private readonly root: Root,
+    private readonly run: Run,
     private readonly options: StagesOptions,
   ) {
-    this.ids = new Map(options.stages.map(({ name, key }) => [name, jobId(root.id, key)]));
+    this.ids = new Map(options.stages.map(({ name, key }) => [name, jobId(run.id, key)]));
     this.onCode = withFollowers(options.stages, writesCode);
     this.perhapsOnCode = withFollowers(options.stages, this.writes);
   }
@@ -63,7 +63,7 @@ class Specs {
   /** In a run of the flow's first version, only `code` stages write. */
   private readonly writes = (stage: PlannedStage): boolean =>
     writesCode(stage) ||
-    (mayWriteCode(stage) && this.options.code !== undefined && (this.root.flow_version ?? 1) >= 2);
+    (mayWriteCode(stage) && this.options.code !== undefined && (this.run.flow_version ?? 1) >= 2);
 
   private stageJob(stage: PlannedStage): JobSpec {
     const { key, name, type, priority, timeout, retry } = stage;
@@ -77,7 +77,7 @@ class Specs {
       timeout,
       retry,
       approve: stage.approve || undefined,
-      board: this.root.board,
+      board: this.run.board,
       needs: neededStages(stage).map(this.jobOf),
       ...location,
     };
@@ -102,7 +102,7 @@ class Specs {
       const message = stage.title?.trim().split("\n", 1)[0] || stage.name;
       const write = this.write(this.stageBranch(stage), message, code);
       const optional = !writesCode(stage) || undefined;
-      const workplace = writersWorkplace(write.branch, code, { optional, folder: this.root.site?.folder });
+      const workplace = writersWorkplace(write.branch, code, { optional, folder: this.run.site?.folder });
       return { code: { start, write, optional }, workplace };
     }
 
@@ -125,14 +125,14 @@ class Specs {
     return {
       key,
       name: "branch",
-      title: `Name the branch of ${this.root.title}`,
+      title: `Name the branch of ${this.run.title}`,
       action: "combine",
       type: "code",
-      board: this.root.board,
+      board: this.run.board,
       needs: lastStages(stages).map(({ name }) => this.jobOf(name)),
       code: {
         start,
-        write: this.write(this.branch(key), `Combine the stages of ${this.root.title}`, code),
+        write: this.write(this.branch(key), `Combine the stages of ${this.run.title}`, code),
         prune,
       },
     };
@@ -144,12 +144,12 @@ class Specs {
 
   /** Each job has a branch of its own, so that nothing a person did with an earlier one is overwritten. */
   private branch(key: string, ...words: string[]): string {
-    const label = slug(this.root.workflow ?? "", "workflow");
-    return `deskmoot/${[label, ...words, digest(jobId(this.root.id, key), 8)].join("-")}`;
+    const label = slug(this.run.workflow ?? "", "workflow");
+    return `deskmoot/${[label, ...words, digest(jobId(this.run.id, key), 8)].join("-")}`;
   }
 
   private write(branch: string, message: string, { target, checks }: CodePolicy): Write {
-    const worktree = join(requireSite(this.root).worktrees, branch.replace("deskmoot/", ""));
+    const worktree = join(requireSite(this.run).worktrees, branch.replace("deskmoot/", ""));
     return { branch, worktree, target, message, checks };
   }
 }

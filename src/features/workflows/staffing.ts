@@ -1,7 +1,7 @@
 import { findRegistration, objectionTo } from "../../desk/registry.ts";
 import { availableAgents, requireAgent } from "../../engine/agent-jobs/agents.ts";
 import { findJob, jobId } from "../../engine/records/job.ts";
-import type { Root } from "../../engine/records/run.ts";
+import type { Run } from "../../engine/records/run.ts";
 import {
   type AgentChoice,
   excerpt,
@@ -19,7 +19,7 @@ const ASKED_AT_ONCE = 8;
 interface Staffing {
   definition: Definition;
   /** The run that is continued. */
-  earlier: Root | undefined;
+  earlier: Run | undefined;
   /** Null in a repository that is no project. */
   project: string | null | undefined;
   /** Whether Git ignores the file that defines it. */

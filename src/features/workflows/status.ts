@@ -1,8 +1,8 @@
 import { Refusal } from "../../base/refusal.ts";
-import { type RootState, rootState } from "../../engine/control.ts";
+import { type RunState, runState } from "../../engine/control.ts";
 import { jobId, readJobs } from "../../engine/records/job.ts";
 import type { Job, JobState } from "../../engine/records/job-schema.ts";
-import { listRoots, type Root, readRoot } from "../../engine/records/run.ts";
+import { listRuns, type Run, readRun } from "../../engine/records/run.ts";
 import { totalUsage, type UsageTotal } from "../../engine/records/usage.ts";
 import type { Store } from "../../store/store.ts";
 import { STAGES_FLOW, stagesOptions, UNSTARTED } from "./options.ts";
@@ -20,7 +20,7 @@ export interface StageStatus {
 export interface WorkflowStatus {
   label: string;
   /** `defined` is the state before the first run, and after a reset. */
-  state: RootState | "defined";
+  state: RunState | "defined";
   stages: StageStatus[];
   /** Absent until it is first run. */
   root?: string;
@@ -33,14 +33,14 @@ export interface WorkflowStatus {
   usage: UsageTotal;
 }
 
-/** The label's root. Those that a reset left behind are older. */
-export function findWorkflowRoot(desk: Store, label: string): Root | undefined {
-  const { rows, faults } = listRoots(desk);
+/** The label's run. Those that a reset left behind are older. */
+export function findWorkflowRun(desk: Store, label: string): Run | undefined {
+  const { rows, faults } = listRuns(desk);
   const row = rows.findLast(({ flow, workflow }) => flow === STAGES_FLOW && workflow === label);
-  if (row) return readRoot(desk, row.id);
+  if (row) return readRun(desk, row.id);
 
   // The unreadable run may be this label's, and a second one would repeat its stages.
-  for (const { file } of faults) readRoot(desk, file.replace(/^.*\/|\.yaml$/g, ""));
+  for (const { file } of faults) readRun(desk, file.replace(/^.*\/|\.yaml$/g, ""));
   return undefined;
 }
 
@@ -49,17 +49,17 @@ export function unknownWorkflow(label: string, hint = "deskmoot workflow list"):
 }
 
 export function workflowStatus(desk: Store, label: string): WorkflowStatus | undefined {
-  const root = findWorkflowRoot(desk, label);
-  return root && statusOfRoot(desk, root);
+  const run = findWorkflowRun(desk, label);
+  return run && statusOfRun(desk, run);
 }
 
-export function statusOfRoot(desk: Store, root: Root): WorkflowStatus {
-  const { stages } = stagesOptions(root);
-  const jobs = new Map(readJobs(desk, root.id).map((job) => [job.id, job]));
-  const jobWith = (key: string): Job | undefined => jobs.get(jobId(root.id, key));
+export function statusOfRun(desk: Store, run: Run): WorkflowStatus {
+  const { stages } = stagesOptions(run);
+  const jobs = new Map(readJobs(desk, run.id).map((job) => [job.id, job]));
+  const jobWith = (key: string): Job | undefined => jobs.get(jobId(run.id, key));
 
-  const label = root.workflow ?? root.id;
-  const state = root.end?.question === UNSTARTED ? "defined" : rootState(desk, root);
+  const label = run.workflow ?? run.id;
+  const state = run.end?.question === UNSTARTED ? "defined" : runState(desk, run);
 
   return {
     label,
@@ -68,19 +68,19 @@ export function statusOfRoot(desk: Store, root: Root): WorkflowStatus {
       const job = jobWith(key);
       return { name, state: job?.state ?? "waiting", job: job?.id ?? null, decision: job?.result?.decision };
     }),
-    root: root.id,
-    ...deliveredBranch(root, [...jobs.values()]),
-    reason: root.end?.reason,
-    hint: root.end ? root.end.hint : hintWhileOpen(label, state),
+    root: run.id,
+    ...deliveredBranch(run, [...jobs.values()]),
+    reason: run.end?.reason,
+    hint: run.end ? run.end.hint : hintWhileOpen(label, state),
     usage: totalUsage(jobs.values()),
   };
 }
 
-export function deliveredBranch(root: Root, jobs: Job[]): Pick<WorkflowStatus, "branch" | "commit"> {
-  if (root.end?.outcome !== "done" || !jobs.some(({ action }) => action === "combine")) return {};
+export function deliveredBranch(run: Run, jobs: Job[]): Pick<WorkflowStatus, "branch" | "commit"> {
+  if (run.end?.outcome !== "done" || !jobs.some(({ action }) => action === "combine")) return {};
 
-  const last = jobSpecs(root, stagesOptions(root)).at(-1);
-  const job = last?.action === "combine" ? jobs.find(({ id }) => id === jobId(root.id, last.key)) : undefined;
+  const last = jobSpecs(run, stagesOptions(run)).at(-1);
+  const job = last?.action === "combine" ? jobs.find(({ id }) => id === jobId(run.id, last.key)) : undefined;
   return { branch: job?.code?.write?.branch, commit: job?.result?.delivery?.commit };
 }
 

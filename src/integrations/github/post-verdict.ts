@@ -1,19 +1,19 @@
 import { readProject } from "../../desk/projects/project.ts";
 import { writeOut } from "../../engine/agent-jobs/prompt-parts.ts";
 import { readOptions } from "../../engine/flow-options.ts";
-import { incompleteRoot, requireSite } from "../../engine/records/run.ts";
+import { incompleteRun, requireSite } from "../../engine/records/run.ts";
 import type { Outcome, Work } from "../../engine/work.ts";
 import { OrchestraSchema } from "../../features/delegation/run-options.ts";
 import { openGitHub } from "./api/client.ts";
 
 /** Posts the job's text on the pull request under review. A mark in it lets a repeat find it posted. */
 export async function postVerdict(work: Work): Promise<Outcome> {
-  const { desk, root, job, env, signal } = work;
-  const { pull } = readOptions(root, OrchestraSchema);
-  if (!pull || !root.project) throw incompleteRoot(root, "pull request to review");
+  const { desk, run, job, env, signal } = work;
+  const { pull } = readOptions(run, OrchestraSchema);
+  if (!pull || !run.project) throw incompleteRun(run, "pull request to review");
 
-  const { remote, github: settings } = readProject(desk, root.project);
-  const { repository } = requireSite(root);
+  const { remote, github: settings } = readProject(desk, run.project);
+  const { repository } = requireSite(run);
   const note = (text: string): void => work.activity(text);
   const github = await openGitHub({ repository, remote, settings, env, signal, note });
 

@@ -49,14 +49,14 @@ export function readGrants({
 }
 
 export function confineeOf(
-  { desk, env, root, job }: Work,
+  { desk, env, run, job }: Work,
   { purpose, worktree, folder }: Pick<Confinee, "purpose" | "worktree" | "folder">,
 ): Confinee {
   const isWriters = job.place?.kind === "branch" && job.place.worktree === worktree;
   const side = isWriters ? "writer" : purpose === "agent" ? "reader" : "check";
   const mayWrite = (job.autonomy ?? "read") !== "read";
   const usersFolder = job.place?.kind === "folder" ? (mayWrite ? "write" : "read") : undefined;
-  return { desk, env, project: root.project, site: root.site, purpose, side, worktree, usersFolder, folder };
+  return { desk, env, project: run.project, site: run.site, purpose, side, worktree, usersFolder, folder };
 }
 
 /** The program as it is started inside the sandbox, or as it is where that is off. */

@@ -24,7 +24,7 @@ export function hookSandbox(work: Work, worktree: string, hooksFolder?: string):
     gitDir: repo.folder,
     async mayHave(hook) {
       // A `setup` may have installed or configured any hook.
-      if (hooksFolder || work.root.site?.setup.length || existsSync(join(repo.home, "setup"))) return true;
+      if (hooksFolder || work.run.site?.setup.length || existsSync(join(repo.home, "setup"))) return true;
       if (existsSync(join(repo.common, "hooks", hook))) return true;
       isConfigured ??= readAllSettings(worktree, work.env).then((all) =>
         all.some(({ name }) => HOOK_SETTING.test(name)),

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { dump } from "js-yaml";
 import { expect, test } from "vitest";
-import { endRoot } from "../../../src/engine/records/run.ts";
+import { endRun } from "../../../src/engine/records/run.ts";
 import { Store } from "../../../src/store/store.ts";
 import { EDIT, failureKinds, faultWorld, killed } from "../../engine/faults/world.ts";
 
@@ -54,7 +54,7 @@ test("an ending that a crash left unsent is sent by resume, and a board job's en
   const runner = world.start(RUN);
   await world.reached("drive");
   await killed(runner);
-  endRoot(new Store(world.desk), world.roots()[0], { outcome: "failed", reason: "Lost." });
+  endRun(new Store(world.desk), world.roots()[0], { outcome: "failed", reason: "Lost." });
 
   await world.cli("resume");
   expect(await events(1)).toMatchObject([{ event: "ended", outcome: "failed", reason: "Lost." }]);

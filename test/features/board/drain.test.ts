@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { addJob, listJobs } from "../../../src/engine/records/job.ts";
-import { createRoot, listRoots } from "../../../src/engine/records/run.ts";
+import { createRun, listRuns } from "../../../src/engine/records/run.ts";
 import { planItem } from "../../../src/features/board/item.ts";
 import { Store } from "../../../src/store/store.ts";
 import { scratch } from "../../support/scratch.ts";
@@ -13,8 +13,8 @@ test("8 workers drain 500 jobs, each exactly once, while some are killed", { tim
   for (let number = 0; number < 500; number++) {
     const needs = number % 10 === 9 ? [jobs[number - 7]] : [];
     const item = { title: `Job ${number}`, type: "custom", priority: 1 + (number % 5), needs };
-    const { root, job } = await planItem(desk, item, { cwd: world.home, env: world.env });
-    jobs.push(addJob(desk, createRoot(desk, root), job));
+    const { run, job } = await planItem(desk, item, { cwd: world.home, env: world.env });
+    jobs.push(addJob(desk, createRun(desk, run), job));
   }
 
   const started = () => world.read("home/log").trim().split("\n");
@@ -29,6 +29,6 @@ test("8 workers drain 500 jobs, each exactly once, while some are killed", { tim
   expect(endings.map(({ status }) => status)).toEqual(Array(8).fill(0));
   expect(started().sort()).toEqual(jobs.map(({ id }) => id).sort());
   expect(listJobs(desk).rows.filter(({ state }) => state !== "done")).toEqual([]);
-  expect(listRoots(desk).rows.filter(({ end }) => end?.outcome !== "done")).toEqual([]);
+  expect(listRuns(desk).rows.filter(({ end }) => end?.outcome !== "done")).toEqual([]);
   expect(desk.names("jobs/open.board")).toEqual([]);
 });

@@ -5,7 +5,7 @@ import { modelIn, requirePlainChoice } from "../../../src/agents/model-choice.ts
 import { assignmentOf } from "../../../src/engine/agent-jobs/assignment.ts";
 import { rosterOf } from "../../../src/engine/agent-jobs/roster.ts";
 import { addJob } from "../../../src/engine/records/job.ts";
-import { createRoot } from "../../../src/engine/records/run.ts";
+import { createRun } from "../../../src/engine/records/run.ts";
 import { planItem } from "../../../src/features/board/item.ts";
 import { Store } from "../../../src/store/store.ts";
 import { realAgent } from "../../agents/real-agent.ts";
@@ -134,8 +134,8 @@ test("a job that may edit on a commit builds in a prepared worktree, and leaves 
 
   const desk = new Store(world.desk);
   const item = { title: "Verify", type: "review", needs: [], agent: "judge", repo: "shop" };
-  const { root, job } = await planItem(desk, item, { cwd: shop.path, env: world.env });
-  addJob(desk, createRoot(desk, root), { ...job, autonomy: "edit" });
+  const { run, job } = await planItem(desk, item, { cwd: shop.path, env: world.env });
+  addJob(desk, createRun(desk, run), { ...job, autonomy: "edit" });
 
   expect((await world.cli("worker --until-idle --json")).json).toMatchObject({ done: 1 });
   expect(world.read("home/seen")).toBe("copied\nbuilt\n");

@@ -50,7 +50,7 @@ export class Simulation {
       code: { target: "main", checks: ["test"], protect: [], allow: [] },
       first: { key: "first", name: "boss", action, agent: "boss", delegates: true, prompt: ["Goal"] },
     };
-    this.outcome = script.follow((root, jobs) => growTree(root, jobs, plan));
+    this.outcome = script.follow((run, jobs) => growTree(run, jobs, plan));
     return { outcome: this.outcome.state === "done" && !this.outcome.objection ? "done" : "failed" };
   });
 

@@ -2,7 +2,7 @@ import { dump } from "js-yaml";
 import { expect, test } from "vitest";
 import { conduct } from "../../../src/engine/conduct.ts";
 import { addJob } from "../../../src/engine/records/job.ts";
-import { createRoot, rootLockFile } from "../../../src/engine/records/run.ts";
+import { createRun, runLockFile } from "../../../src/engine/records/run.ts";
 import { acquireLock } from "../../../src/store/lock.ts";
 import { Store } from "../../../src/store/store.ts";
 import { scratch } from "../../support/scratch.ts";
@@ -12,18 +12,13 @@ test("a detached start names each key that may be billed, once, also for an agen
   const models = ["claude", "codex"].map((id) => ({ id, runtime: id, executable: "true" }));
   world.write({ [`${world.desk}/models.yaml`]: dump({ schema: "atdd-workflow/models/v1", models }) });
   const desk = new Store(world.desk);
-  const root = createRoot(desk, { id: "run-4f1c2ab9", flow: "ask", title: "Why?", options: {} });
-  addJob(desk, root, { key: "ask", name: "ask", action: "ask", agent: "claude", prompt: ["Why?"] });
+  const run = createRun(desk, { id: "run-4f1c2ab9", flow: "ask", title: "Why?", options: {} });
+  addJob(desk, run, { key: "ask", name: "ask", action: "ask", agent: "claude", prompt: ["Why?"] });
 
   const notes = [];
   const env = { ...world.env, ANTHROPIC_API_KEY: "made-up", CODEX_API_KEY: "made-up" };
   const context = { env, note: (text) => notes.push(text), selfCommand: ["true"] };
-  await conduct(
-    context,
-    desk,
-    { root, lock: await acquireLock(rootLockFile(desk, root.id)) },
-    { detach: true },
-  );
+  await conduct(context, desk, { run, lock: await acquireLock(runLockFile(desk, run.id)) }, { detach: true });
 
   expect(notes).toEqual([
     "claude may bill the API key in ANTHROPIC_API_KEY rather than a subscription.",

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { listNotes } from "../../../src/desk/journal/note.ts";
-import { createRoot } from "../../../src/engine/records/run.ts";
+import { createRun } from "../../../src/engine/records/run.ts";
 import { readHandled, settleIntent, updateHandled } from "../../../src/integrations/github/watch/handled.ts";
 import { OWN_MARK, wishIn } from "../../../src/integrations/github/watch/remarks.ts";
 import { nextDeed } from "../../../src/integrations/github/watch/rule.ts";
@@ -99,7 +99,7 @@ describe("the rule", () => {
     intend();
     expect(settleIntent(desk, task).causes).toEqual([]);
     intend();
-    createRoot(desk, { id: "run-1", flow: "deliver", title: "Limit", options: {} });
+    createRun(desk, { id: "run-1", flow: "deliver", title: "Limit", options: {} });
     settleIntent(desk, task);
     expect(readHandled(desk, task)).toMatchObject({ causes: ["review 1"], following: "run-1" });
   });

@@ -2,7 +2,7 @@ import { cut } from "../../../base/cut.ts";
 import { compareText } from "../../../base/order.ts";
 import { allPlaces } from "../../../desk/mail/paths.ts";
 import { listJobs } from "../../../engine/records/job.ts";
-import { listRoots, type RootRow } from "../../../engine/records/run.ts";
+import { listRuns, type RunRow } from "../../../engine/records/run.ts";
 import { totalUsage } from "../../../engine/records/usage.ts";
 import type { Concern } from "../../../features/status/attention.ts";
 import { readDeskStatus } from "../../../features/status/desk-status.ts";
@@ -55,7 +55,7 @@ export const overview = defineQuery({
   async run({ group, q, page }, scope) {
     const { desk } = scope;
     const { status, concerns } = await readConcerns(scope);
-    const roots = listRoots(desk).rows;
+    const runs = listRuns(desk).rows;
 
     const groups = GROUPS.map((name) => ({
       name,
@@ -67,17 +67,17 @@ export const overview = defineQuery({
     const shown = pageOf(found, page, PAGE_SIZE);
     const running = [
       ...status.running,
-      ...roots.filter(({ outside, end }) => outside && !end).map(outsideRun),
+      ...runs.filter(({ outside, end }) => outside && !end).map(outsideRun),
     ];
 
     return {
       concerns: concerns.length,
       groups: groups.map(({ name, concerns }) => ({ name, count: concerns.length })),
       ...shown,
-      rows: shown.rows.map(detailer(desk, roots)),
+      rows: shown.rows.map(detailer(desk, runs)),
       running: { total: running.length, runs: running.slice(0, MOST_RUNNING) },
       queues: (await readQueues(desk, status.running)) ?? [],
-      finished: lastFinished(roots),
+      finished: lastFinished(runs),
       counts: status.counts,
     };
   },
@@ -90,7 +90,7 @@ async function readConcerns({ desk, context }: Scope) {
 }
 
 /** What only the concerns on show are worth reading. */
-function detailer(desk: Store, roots: RootRow[]) {
+function detailer(desk: Store, runs: RunRow[]) {
   let places: ReturnType<typeof allPlaces> | undefined;
   const threadOf = (id: string): string | undefined => {
     places ??= allPlaces(desk);
@@ -98,24 +98,24 @@ function detailer(desk: Store, roots: RootRow[]) {
   };
 
   return (concern: AnyConcern) => {
-    const root = concern.run ? roots.findLast(({ id }) => id === concern.run) : undefined;
+    const run = concern.run ? runs.findLast(({ id }) => id === concern.run) : undefined;
     return {
       ...concern,
       reason: concern.reason && cut(concern.reason, LONGEST_REASON),
-      since: concern.kind === "stale" ? concern.since : root?.ended_at,
-      workflow: root?.workflow,
-      usage: root && totalUsage(listJobs(desk, root.id).rows),
+      since: concern.kind === "stale" ? concern.since : run?.ended_at,
+      workflow: run?.workflow,
+      usage: run && totalUsage(listJobs(desk, run.id).rows),
       thread: concern.kind === "owed" ? threadOf(concern.subject) : undefined,
     };
   };
 }
 
-function outsideRun({ id, title, created_at }: RootRow): RunUnderWay {
+function outsideRun({ id, title, created_at }: RunRow): RunUnderWay {
   return { run: id, subject: id, title, elsewhere: false, started_at: created_at, jobs: [] };
 }
 
-function lastFinished(roots: RootRow[]) {
-  return roots
+function lastFinished(runs: RunRow[]) {
+  return runs
     .flatMap(({ id, title, end, ended_at }) =>
       ended_at && (end?.outcome === "merged" || end?.outcome === "done")
         ? { run: id, title, outcome: end.outcome, ended_at }

@@ -1,6 +1,6 @@
 import { cut } from "../../../base/cut.ts";
 import { listJobs } from "../../../engine/records/job.ts";
-import { listRoots, type RootRow } from "../../../engine/records/run.ts";
+import { listRuns, type RunRow } from "../../../engine/records/run.ts";
 import { outcomeOf, type Standing, toListedJob } from "../../../features/history/rows.ts";
 import { setbackOf } from "./job/summary.ts";
 import { defineQuery } from "./query.ts";
@@ -32,17 +32,17 @@ export interface Hub {
 export const hubs = defineQuery({
   run(_input, { desk }) {
     const jobs = listJobs(desk).rows;
-    const roots = new Map(listRoots(desk).rows.map((root) => [root.id, root]));
+    const runs = new Map(listRuns(desk).rows.map((run) => [run.id, run]));
     const byKey = new Map<string, Hub>();
 
     for (const row of jobs.slice(-MOST_JOBS)) {
-      const root = roots.get(row.root);
-      const home = homeOf(row, root);
+      const run = runs.get(row.root);
+      const home = homeOf(row, run);
       const key = `${home.kind}:${home.id}`;
       const hub = byKey.get(key) ?? { ...home, jobs: [] };
       byKey.set(key, hub);
 
-      const job = toListedJob(desk, row, root);
+      const job = toListedJob(desk, row, run);
       hub.jobs.push({
         id: job.id,
         name: cut(job.title ?? job.name, LONGEST_TEXT),
@@ -57,8 +57,8 @@ export const hubs = defineQuery({
   },
 });
 
-function homeOf(job: { workflow?: string; root: string }, root: RootRow | undefined): Omit<Hub, "jobs"> {
+function homeOf(job: { workflow?: string; root: string }, run: RunRow | undefined): Omit<Hub, "jobs"> {
   if (job.workflow) return { kind: "workflow", id: job.workflow, name: job.workflow };
-  if (root?.board) return { kind: "board", id: "board", name: "Board" };
-  return { kind: "run", id: job.root, name: cut(root?.title ?? job.root, LONGEST_TEXT) };
+  if (run?.board) return { kind: "board", id: "board", name: "Board" };
+  return { kind: "run", id: job.root, name: cut(run?.title ?? job.root, LONGEST_TEXT) };
 }

@@ -4,7 +4,7 @@ import { getRequestListener } from "@hono/node-server";
 import { listTasks } from "../../../desk/tasks/task.ts";
 import type { Context, DashboardOptions } from "../../../engine/context.ts";
 import { listJobs } from "../../../engine/records/job.ts";
-import { listRoots } from "../../../engine/records/run.ts";
+import { listRuns } from "../../../engine/records/run.ts";
 import { addressFile, takeAddress, urlOf } from "./address.ts";
 import { createApp } from "./app.ts";
 import { readAssets } from "./assets.ts";
@@ -42,7 +42,7 @@ export async function* serveDashboard(
 
   try {
     // Before the URL is printed, so that the first page finds the long lists in memory.
-    for (const list of [listTasks, listRoots, listJobs]) list(desk);
+    for (const list of [listTasks, listRuns, listJobs]) list(desk);
 
     yield { url: urlOf(address) };
     context.note(`Showing the Desk at ${root}. Ctrl-C stops the dashboard.`);

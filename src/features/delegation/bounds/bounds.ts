@@ -1,7 +1,7 @@
 import prettyMs from "pretty-ms";
 import { parseDuration } from "../../../base/duration.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
-import type { RootEvent } from "../../../engine/records/run.ts";
+import type { RunEvent } from "../../../engine/records/run.ts";
 import { countedCost, totalUsage } from "../../../engine/records/usage.ts";
 import { type Survey, tripEvent } from "../tree/survey.ts";
 import { workTime } from "./work-time.ts";
@@ -14,7 +14,7 @@ interface Request {
 }
 
 /** The first bound that stands against a request, in the documented order. */
-export function boundTrip(survey: Survey, request: Request): RootEvent | undefined {
+export function boundTrip(survey: Survey, request: Request): RunEvent | undefined {
   const { id } = request.coordinator;
   return (
     killTrip(survey, id) ??
@@ -25,37 +25,37 @@ export function boundTrip(survey: Survey, request: Request): RootEvent | undefin
   );
 }
 
-export function killTrip({ root }: Survey, job: string): RootEvent | undefined {
-  return root.killed ? tripEvent("delegation_killed", "A person killed the tree.", job) : undefined;
+export function killTrip({ run }: Survey, job: string): RunEvent | undefined {
+  return run.killed ? tripEvent("delegation_killed", "A person killed the tree.", job) : undefined;
 }
 
-function depthTrip({ plan }: Survey, { coordinator }: Request): RootEvent | undefined {
+function depthTrip({ plan }: Survey, { coordinator }: Request): RunEvent | undefined {
   const { depth = 0, name, id } = coordinator;
   if (depth < plan.bounds.depth) return undefined;
   const message = `${name} asked for more work at depth ${depth}, and the bound is ${plan.bounds.depth}.`;
   return tripEvent("delegation_depth_exceeded", message, id);
 }
 
-function jobsTrip({ plan }: Survey, { coordinator, jobs }: Request): RootEvent | undefined {
+function jobsTrip({ plan }: Survey, { coordinator, jobs }: Request): RunEvent | undefined {
   if (jobs <= plan.bounds.jobs) return undefined;
   const message = `The tree would come to ${jobs} jobs, and the bound is ${plan.bounds.jobs}.`;
   return tripEvent("delegation_budget_exceeded", message, coordinator.id);
 }
 
-function widthTrip({ plan }: Survey, { coordinator, width }: Request): RootEvent | undefined {
+function widthTrip({ plan }: Survey, { coordinator, width }: Request): RunEvent | undefined {
   if (width <= plan.bounds.width) return undefined;
   const message = `${coordinator.name} gave ${width} delegations at once, and the bound is ${plan.bounds.width}.`;
   return tripEvent("delegation_width_exceeded", message, coordinator.id);
 }
 
 /** Time, tokens and dollars. Usage that nobody reported cannot count. */
-export function spendingTrip({ jobs, plan }: Survey, job: string | undefined): RootEvent | undefined {
+export function spendingTrip({ jobs, plan }: Survey, job: string | undefined): RunEvent | undefined {
   const { time, tokens = Infinity, cost = Infinity } = plan.bounds;
   const { input_tokens = 0, output_tokens = 0 } = totalUsage(jobs.values());
   const { spent } = countedCost(jobs.values());
   const worked = workTime([...jobs.values()]);
   const used = input_tokens + output_tokens;
-  const trip = (kind: string, spent: string, bound: string | number): RootEvent =>
+  const trip = (kind: string, spent: string, bound: string | number): RunEvent =>
     tripEvent(kind, `The tree has ${spent}, and the bound is ${bound}.`, job);
 
   if (worked >= parseDuration(time))

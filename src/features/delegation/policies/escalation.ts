@@ -10,7 +10,7 @@ import { hear } from "./pause.ts";
 export function requestEscalation(survey: Survey, coordinator: Job, run: LegRun): void {
   const question = escalationQuestion(run.last?.id);
   const reason = `${run.leg.id} failed: ${run.reason}`;
-  const resume = `deskmoot resume ${survey.root.id}`;
+  const resume = `deskmoot resume ${survey.run.id}`;
   const hint = `${resume} retry ["instructions"]\n${resume} continue\n${resume} abort`;
 
   survey.wishes.push({

@@ -21,7 +21,7 @@ export function askQuestions(survey: Survey, job: Job): Sequel | undefined {
   }
 
   const reason = `${job.agent} asks:\n${asked}`;
-  const hint = `deskmoot resume ${survey.root.id} answer "<id>: <your answer>"`;
+  const hint = `deskmoot resume ${survey.run.id} answer "<id>: <your answer>"`;
   survey.wishes.push({
     pause: {
       outcome: "paused",

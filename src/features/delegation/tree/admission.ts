@@ -1,6 +1,6 @@
 import type { Delegation } from "../../../agents/delegation.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
-import type { RootEvent } from "../../../engine/records/run.ts";
+import type { RunEvent } from "../../../engine/records/run.ts";
 import { boundTrip } from "../bounds/bounds.ts";
 import { loopIn } from "../bounds/loops.ts";
 import { type Leg, preflight } from "../preflight.ts";
@@ -18,7 +18,7 @@ export function admit(
   set: Delegation[],
 ): { legs: Leg[] } | { fault: string } | undefined {
   const id = `set:${coordinator.id}`;
-  const event = (kind: string, message: string): RootEvent => ({ id, kind, message, job: coordinator.id });
+  const event = (kind: string, message: string): RunEvent => ({ id, kind, message, job: coordinator.id });
   const checked = preflight(set, survey.plan);
   const loop = loopIn(chain, coordinator, set);
 
@@ -43,8 +43,8 @@ export function admit(
 }
 
 /** Whether the bounds leave room for one more job that a person's word calls for. */
-export function admitOne(survey: Survey, coordinator: Job, event: RootEvent): boolean {
-  const decide = (committed: number): RootEvent =>
+export function admitOne(survey: Survey, coordinator: Job, event: RunEvent): boolean {
+  const decide = (committed: number): RunEvent =>
     boundTrip(survey, { coordinator, jobs: committed + 1, width: 0 }) ?? event;
   return survey.decision(event.id, decide) !== undefined;
 }

@@ -20,7 +20,7 @@ export function mergeCode(survey: Survey, chain: Chain, coordinator: Job): Job |
     needs,
     code: {
       start: chain.commit,
-      write: ownBranch(survey, key, survey.root.title),
+      write: ownBranch(survey, key, survey.run.title),
       prune: branchesOf(finished),
       overlaps: true,
     },

@@ -3,7 +3,7 @@ import { cut } from "../../../base/cut.ts";
 import { digest, slug } from "../../../base/names.ts";
 import { jobId } from "../../../engine/records/job.ts";
 import type { Job, JobSpec } from "../../../engine/records/job-schema.ts";
-import { incompleteRoot, requireSite } from "../../../engine/records/run.ts";
+import { incompleteRun, requireSite } from "../../../engine/records/run.ts";
 import { isVerifyLeg } from "../policies/verify.ts";
 import type { Leg } from "../preflight.ts";
 import { delegationGuide } from "../prompts/guide.ts";
@@ -100,14 +100,14 @@ function locate(
   return inherits ? { code: { start: commit } } : { place: { kind: "commit", commit, base: base ?? start } };
 }
 
-export function ownBranch({ root, plan }: Survey, key: string, message: string): Write {
-  if (!plan.code) throw incompleteRoot(root, "branch to write code for");
+export function ownBranch({ run, plan }: Survey, key: string, message: string): Write {
+  if (!plan.code) throw incompleteRun(run, "branch to write code for");
 
   const { target, remote, checks } = plan.code;
-  const name = slug(jobId(root.id, key), "job");
+  const name = slug(jobId(run.id, key), "job");
   return {
     branch: `deskmoot/${name}`,
-    worktree: join(requireSite(root).worktrees, name),
+    worktree: join(requireSite(run).worktrees, name),
     target,
     remote,
     message,

@@ -1,6 +1,6 @@
 import { jobId } from "../../../engine/records/job.ts";
 import type { Job, JobSpec } from "../../../engine/records/job-schema.ts";
-import type { End, Root, RootEvent } from "../../../engine/records/run.ts";
+import type { End, Run, RunEvent } from "../../../engine/records/run.ts";
 import type { TreePlan } from "../tree-outcome.ts";
 
 /** A tree is cut short at most once, whatever the cause, so all causes share one event id. */
@@ -8,14 +8,14 @@ const TRIP = "trip";
 
 export type Wish =
   | { add: JobSpec }
-  | { event: RootEvent }
-  | { pause: End; request: RootEvent }
+  | { event: RunEvent }
+  | { pause: End; request: RunEvent }
   /** Agents' jobs that were admitted and are not yet on record. */
   | { reserve: number }
   /** Made once the whole tree is counted. The event that it gives is the decision's record. */
-  | { decide: (committedJobs: number) => RootEvent };
+  | { decide: (committedJobs: number) => RunEvent };
 
-export function tripEvent(kind: string, message: string, job?: string): RootEvent {
+export function tripEvent(kind: string, message: string, job?: string): RunEvent {
   return { id: TRIP, kind, message, job };
 }
 
@@ -26,19 +26,19 @@ export class Survey {
   readonly seen: Job[] = [];
 
   constructor(
-    readonly root: Root,
+    readonly run: Run,
     readonly jobs: ReadonlyMap<string, Job>,
     readonly plan: TreePlan,
     /** Those on record, and those that are about to be. */
-    readonly events: ReadonlyMap<string, RootEvent>,
+    readonly events: ReadonlyMap<string, RunEvent>,
   ) {}
 
-  get trip(): RootEvent | undefined {
+  get trip(): RunEvent | undefined {
     return this.events.get(TRIP);
   }
 
   find(key: string): Job | undefined {
-    return this.jobs.get(jobId(this.root.id, key));
+    return this.jobs.get(jobId(this.run.id, key));
   }
 
   /** The job, if it is on record. Otherwise it is wished for. */
@@ -49,16 +49,16 @@ export class Survey {
     return job;
   }
 
-  note(event: RootEvent): void {
+  note(event: RunEvent): void {
     if (!this.events.has(event.id)) this.wishes.push({ event });
   }
 
-  cutShort(trip: RootEvent): void {
+  cutShort(trip: RunEvent): void {
     if (!this.trip) this.wishes.push({ decide: () => trip });
   }
 
   /** The decision on record under `id`. Otherwise it is asked for, unless the tree was cut short. */
-  decision(id: string, decide: (committedJobs: number) => RootEvent): RootEvent | undefined {
+  decision(id: string, decide: (committedJobs: number) => RunEvent): RunEvent | undefined {
     const decided = this.events.get(id);
     if (!decided && !this.trip) this.wishes.push({ decide });
     return decided;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { firstFew } from "../../../base/cut.ts";
 import { taskName } from "../../../desk/tasks/task.ts";
-import { requireTask, rootLockFile } from "../../../engine/records/run.ts";
+import { requireTask, runLockFile } from "../../../engine/records/run.ts";
 import type { Work } from "../../../engine/work.ts";
 import type { QueuedLanding } from "./order.ts";
 import { changeQueue, hasRunner, readQueue } from "./queue-file.ts";
@@ -32,14 +32,14 @@ export class ConflictLine {
 
   /** Takes the last place, or adds the files to the place that the run has. */
   join(files: string[]): void {
-    const { desk, root } = this.work;
+    const { desk, run } = this.work;
     changeQueue(this.file, this.target, (stored) => {
       const entries = stored.filter((entry) => this.isOwn(entry) || hasRunner(entry));
       const index = entries.findIndex((entry) => this.isOwn(entry));
       const own = {
-        root: root.id,
-        task: taskName(requireTask(root)),
-        runner: rootLockFile(desk, root.id),
+        root: run.id,
+        task: taskName(requireTask(run)),
+        runner: runLockFile(desk, run.id),
         files: [...new Set([...(entries[index]?.files ?? []), ...files])],
       };
       return index < 0 ? [...entries, own] : entries.with(index, own);
@@ -80,6 +80,6 @@ export class ConflictLine {
   }
 
   private isOwn({ root }: QueuedLanding): boolean {
-    return root === this.work.root.id;
+    return root === this.work.run.id;
   }
 }

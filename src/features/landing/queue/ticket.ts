@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { taskName } from "../../../desk/tasks/task.ts";
-import { requireSite, requireTask, rootLockFile } from "../../../engine/records/run.ts";
+import { requireSite, requireTask, runLockFile } from "../../../engine/records/run.ts";
 import type { Work } from "../../../engine/work.ts";
 import { requireTip } from "../../../engine/workspaces/delivery.ts";
 import { ConflictLine } from "./conflict-line.ts";
@@ -31,7 +31,7 @@ export class Ticket {
   }
 
   static async of(work: Work, target: string): Promise<Ticket> {
-    return new Ticket(work, target, await queueFile(requireSite(work.root).repository, target));
+    return new Ticket(work, target, await queueFile(requireSite(work.run).repository, target));
   }
 
   get hasPlace(): boolean {
@@ -40,9 +40,9 @@ export class Ticket {
 
   /** Tells those behind how far this landing is. A run without a place takes the last. */
   post(progress: Progress): void {
-    const { desk, root } = this.work;
-    const task = taskName(requireTask(root));
-    const own: QueuedLanding = { root: root.id, task, runner: rootLockFile(desk, root.id), ...progress };
+    const { desk, run } = this.work;
+    const task = taskName(requireTask(run));
+    const own: QueuedLanding = { root: run.id, task, runner: runLockFile(desk, run.id), ...progress };
 
     this.progress = progress;
     this.change((entries) => {
@@ -97,7 +97,7 @@ export class Ticket {
       this.post(this.progress);
       front = this.entriesInFront();
     }
-    return { front, tip: await requireTip(requireSite(this.work.root).repository, this.target) };
+    return { front, tip: await requireTip(requireSite(this.work.run).repository, this.target) };
   }
 
   private async awaitChange(front: QueuedLanding[], signal: AbortSignal): Promise<void> {
@@ -122,6 +122,6 @@ export class Ticket {
   }
 
   private isOwn({ root }: QueuedLanding): boolean {
-    return root === this.work.root.id;
+    return root === this.work.run.id;
   }
 }

@@ -27,7 +27,7 @@ export function workflowPage(
 
   const entries = oldestFirst([...records.jobs, ...records.notes]);
   const kept = new Set<object>(entries.slice(-limit));
-  const roots = new Map(records.roots.map((root) => [root.id, root]));
+  const runs = new Map(records.runs.map((run) => [run.id, run]));
   const overview = overviewOf(desk, records);
 
   // A broken job spoils the picture of the stages, which refuses, but not the journal.
@@ -37,7 +37,7 @@ export function workflowPage(
     stages: (hasStages && workflowStatus(desk, label)?.stages) || [],
     jobs: records.jobs
       .filter((job) => kept.has(job))
-      .map((job) => toListedJob(desk, job, roots.get(job.root))),
+      .map((job) => toListedJob(desk, job, runs.get(job.root))),
     notes: records.notes.filter((note) => kept.has(note)),
     omitted: entries.length - kept.size,
   };

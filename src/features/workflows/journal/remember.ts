@@ -4,7 +4,7 @@ import { type Observation, screenObservation } from "../../../desk/memory/observ
 import { requireListedAgent } from "../../../engine/agent-jobs/agents.ts";
 import type { Context } from "../../../engine/context.ts";
 import { openProject } from "../../../engine/projects/projects.ts";
-import type { RootRow } from "../../../engine/records/run.ts";
+import type { RunRow } from "../../../engine/records/run.ts";
 import type { Store } from "../../../store/store.ts";
 import { projectsOf } from "../labels/overview.ts";
 
@@ -20,7 +20,7 @@ interface Request {
 export async function observationOf(
   desk: Store,
   { label, body, agent, repo, rememberStatus }: Request,
-  roots: RootRow[],
+  runs: RunRow[],
   context: Context,
 ): Promise<Observation> {
   requireFilled({ agent, repo });
@@ -30,7 +30,7 @@ export async function observationOf(
   // Last, since it may register a project, and a refusal must leave nothing behind.
   if (repo !== undefined) return { agent, project: (await openProject(desk, repo, context)).project.project };
 
-  const projects = projectsOf(roots);
+  const projects = projectsOf(runs);
   if (projects.length <= 1) return { agent, project: projects[0] };
   throw new Refusal("ambiguous", `Nothing was saved: ${label} works on ${projects.join(" and ")}.`, {
     hint: "Say with --repo which of them the memory is for.",

@@ -1,20 +1,16 @@
 import type { LabelActivity } from "../../../desk/journal/status.ts";
-import { hasLiveProcess, type RootState } from "../../../engine/control.ts";
+import { hasLiveProcess, type RunState } from "../../../engine/control.ts";
 import type { JobRow } from "../../../engine/records/job.ts";
-import type { RootRow } from "../../../engine/records/run.ts";
+import type { RunRow } from "../../../engine/records/run.ts";
 import type { Store } from "../../../store/store.ts";
 import { UNSTARTED } from "../options.ts";
 import type { LabelRecords } from "./records.ts";
 
-const ATTENDED: (RootState | undefined)[] = ["running", "elsewhere", "queued", "outside"];
+const ATTENDED: (RunState | undefined)[] = ["running", "elsewhere", "queued", "outside"];
 
-/** `states` holds the state of each of the label's roots. */
-export function activityOf(
-  desk: Store,
-  records: LabelRecords,
-  states: Map<string, RootState>,
-): LabelActivity {
-  const { roots, notes } = records;
+/** `states` holds the state of each of the label's runs. */
+export function activityOf(desk: Store, records: LabelRecords, states: Map<string, RunState>): LabelActivity {
+  const { runs, notes } = records;
   const jobs = records.jobs.filter(({ superseded }) => !superseded);
 
   // A killed runner leaves its jobs `running` and `ready` on file, where nothing will move them.
@@ -25,16 +21,16 @@ export function activityOf(
     ["failed", "blocked", "paused"].includes(job.state) ||
     (states.get(job.root) === "interrupted" && (job.state === "ready" || job.state === "running"));
 
-  const setbacks = [...jobs.filter(isStuck).map(lastMove), ...roots.filter(endedBadly).map(lastMove)];
+  const setbacks = [...jobs.filter(isStuck).map(lastMove), ...runs.filter(endedBadly).map(lastMove)];
   return {
     busy: jobs.some(isUnderWay) || [...states.values()].includes("running"),
-    lastAt: latest([...roots, ...jobs, ...notes].map(lastMove)),
+    lastAt: latest([...runs, ...jobs, ...notes].map(lastMove)),
     setbackAt: setbacks.length > 0 ? latest(setbacks) : undefined,
   };
 }
 
 // A run that is out of rounds has failed, though each of its jobs is done.
-function endedBadly({ end }: RootRow): boolean {
+function endedBadly({ end }: RunRow): boolean {
   return end?.outcome === "failed" || (end?.outcome === "paused" && end.question !== UNSTARTED);
 }
 

@@ -2,9 +2,9 @@ import { seededDescription } from "../../../desk/journal/description.ts";
 import { handoffAfter, type LatestHandoff } from "../../../desk/journal/handoff.ts";
 import type { LabelStatus } from "../../../desk/journal/note.ts";
 import { type DerivedState, derivedState, statusAfter } from "../../../desk/journal/status.ts";
-import { rootState } from "../../../engine/control.ts";
+import { runState } from "../../../engine/control.ts";
 import type { JobState } from "../../../engine/records/job-schema.ts";
-import type { RootRow } from "../../../engine/records/run.ts";
+import type { RunRow } from "../../../engine/records/run.ts";
 import { totalUsage, type UsageTotal } from "../../../engine/records/usage.ts";
 import type { Listing, Store } from "../../../store/store.ts";
 import { STAGES_FLOW, UNSTARTED } from "../options.ts";
@@ -39,9 +39,9 @@ export function listWorkflows(desk: Store): Listing<LabelOverview> {
 }
 
 export function overviewOf(desk: Store, records: LabelRecords): LabelOverview {
-  const { label, roots, jobs, notes, definition } = records;
-  const activity = activityOf(desk, records, new Map(roots.map((root) => [root.id, rootState(desk, root)])));
-  const hasHistory = roots.length + jobs.length + notes.length > 0;
+  const { label, runs, jobs, notes, definition } = records;
+  const activity = activityOf(desk, records, new Map(runs.map((run) => [run.id, runState(desk, run)])));
+  const hasHistory = runs.length + jobs.length + notes.length > 0;
 
   const job_counts: LabelOverview["job_counts"] = {};
   for (const { state } of jobs) job_counts[state] = (job_counts[state] ?? 0) + 1;
@@ -53,7 +53,7 @@ export function overviewOf(desk: Store, records: LabelRecords): LabelOverview {
     status: statusAfter(notes) ?? null,
     stages_state: stagesState(desk, records),
     definition: definition?.file ?? null,
-    projects: projectsOf(roots),
+    projects: projectsOf(runs),
     job_counts,
     note_count: notes.length,
     usage: totalUsage(jobs),
@@ -62,17 +62,17 @@ export function overviewOf(desk: Store, records: LabelRecords): LabelOverview {
   };
 }
 
-export function projectsOf(roots: RootRow[]): string[] {
-  return [...new Set(roots.flatMap(({ project }) => project ?? []))].sort();
+export function projectsOf(runs: RunRow[]): string[] {
+  return [...new Set(runs.flatMap(({ project }) => project ?? []))].sort();
 }
 
-function descriptionOf({ label, descriptions, roots, definition, notes }: LabelRecords): string {
-  const stated = roots.findLast(({ description }) => description)?.description ?? definition?.description;
+function descriptionOf({ label, descriptions, runs, definition, notes }: LabelRecords): string {
+  const stated = runs.findLast(({ description }) => description)?.description ?? definition?.description;
   return descriptions.at(-1)?.text ?? stated ?? seededDescription(label, notes);
 }
 
-function stagesState(desk: Store, { roots, definition }: LabelRecords): LabelOverview["stages_state"] {
-  const root = roots.findLast(({ flow }) => flow === STAGES_FLOW);
-  if (!root) return definition ? "defined" : null;
-  return root.end?.question === UNSTARTED ? "defined" : rootState(desk, root);
+function stagesState(desk: Store, { runs, definition }: LabelRecords): LabelOverview["stages_state"] {
+  const run = runs.findLast(({ flow }) => flow === STAGES_FLOW);
+  if (!run) return definition ? "defined" : null;
+  return run.end?.question === UNSTARTED ? "defined" : runState(desk, run);
 }

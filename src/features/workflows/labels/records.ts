@@ -4,13 +4,13 @@ import { type Description, listDescriptions } from "../../../desk/journal/descri
 import { labelFromName, requireLabel } from "../../../desk/journal/label.ts";
 import { listNotes, type Note } from "../../../desk/journal/note.ts";
 import { type JobRow, listJobs } from "../../../engine/records/job.ts";
-import { listRoots, type RootRow } from "../../../engine/records/run.ts";
+import { listRuns, type RunRow } from "../../../engine/records/run.ts";
 import type { Listing, RecordKind, Store } from "../../../store/store.ts";
 
 /** All that is on file under one label. Each list is oldest first. */
 export interface LabelRecords {
   label: string;
-  roots: RootRow[];
+  runs: RunRow[];
   jobs: JobRow[];
   notes: Note[];
   descriptions: Description[];
@@ -35,17 +35,17 @@ export function readLabels(desk: Store, only?: string): Listing<LabelRecords> {
   const labels = new Map<string, LabelRecords>();
   const under = (label: string | undefined): LabelRecords | undefined => {
     if (label === undefined || (only !== undefined && label !== only)) return undefined;
-    if (!labels.has(label)) labels.set(label, { label, roots: [], jobs: [], notes: [], descriptions: [] });
+    if (!labels.has(label)) labels.set(label, { label, runs: [], jobs: [], notes: [], descriptions: [] });
     return labels.get(label);
   };
 
-  const roots = listRoots(desk);
+  const runs = listRuns(desk);
   const jobs = listJobs(desk);
   const notes = listNotes(desk, only);
   const descriptions = listDescriptions(desk, only);
   const headings = listHeadings(desk);
 
-  for (const root of roots.rows) under(root.workflow)?.roots.push(root);
+  for (const run of runs.rows) under(run.workflow)?.runs.push(run);
   for (const job of jobs.rows) under(job.workflow)?.jobs.push(job);
   for (const note of notes.rows) under(note.workflow)?.notes.push(note);
   for (const description of descriptions.rows) under(description.workflow)?.descriptions.push(description);
@@ -54,15 +54,15 @@ export function readLabels(desk: Store, only?: string): Listing<LabelRecords> {
     if (records) records.definition = heading;
   }
 
-  const faults = [roots, jobs, notes, descriptions, headings].flatMap((listing) => listing.faults);
+  const faults = [runs, jobs, notes, descriptions, headings].flatMap((listing) => listing.faults);
   return { rows: [...labels.values()], faults };
 }
 
 /** The runs under a label. One without any is refused, so that a mistyped label starts no journal. */
-export function requireLabelled(desk: Store, label: string): RootRow[] {
+export function requireLabelled(desk: Store, label: string): RunRow[] {
   requireLabel(label);
-  const roots = listRoots(desk).rows.filter(({ workflow }) => workflow === label);
-  if (roots.length > 0) return roots;
+  const runs = listRuns(desk).rows.filter(({ workflow }) => workflow === label);
+  if (runs.length > 0) return runs;
   throw unknownLabel(label);
 }
 

@@ -5,7 +5,7 @@ import type { Context } from "../../../engine/context.ts";
 import { execute } from "../../../engine/execute.ts";
 import { findJob, isOver } from "../../../engine/records/job.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
-import type { Root } from "../../../engine/records/run.ts";
+import type { Run } from "../../../engine/records/run.ts";
 import type { Action, Fleet, Surroundings } from "../../../engine/work.ts";
 import { checkAhead } from "../../../features/landing/queue/check-ahead.ts";
 import type { Store } from "../../../store/store.ts";
@@ -51,11 +51,11 @@ export class Dispatcher implements Fleet {
     return [...new Set((await this.tracker.workers()).flatMap(({ agents }) => agents))];
   }
 
-  async execute(surroundings: Surroundings, root: Root, job: Job): Promise<Job> {
+  async execute(surroundings: Surroundings, run: Run, job: Job): Promise<Job> {
     const { desk, env, actions } = surroundings;
-    if (!SENT_ACTIONS.includes(job.action)) return execute(surroundings, root, job);
-    if (staysHere(desk, root, job)) {
-      return execute({ ...surroundings, env: { ...env, [FLEET_AGENTS]: undefined } }, root, job);
+    if (!SENT_ACTIONS.includes(job.action)) return execute(surroundings, run, job);
+    if (staysHere(desk, run, job)) {
+      return execute({ ...surroundings, env: { ...env, [FLEET_AGENTS]: undefined } }, run, job);
     }
 
     const send: Action = (work) =>
@@ -67,11 +67,7 @@ export class Dispatcher implements Fleet {
         discard: (waybill) => this.discard(desk, waybill),
       });
     const action: Action = (work) => (job.landing ? checkAhead(work, job.landing, send) : send(work));
-    const ended = await execute(
-      { ...surroundings, actions: { ...actions, [job.action]: action } },
-      root,
-      job,
-    );
+    const ended = await execute({ ...surroundings, actions: { ...actions, [job.action]: action } }, run, job);
 
     this.isInterrupted ||= !isOver(ended);
     const waybill = findWaybill(desk, job.id);
@@ -125,7 +121,7 @@ export class Dispatcher implements Fleet {
 }
 
 /** No worker has the user's folder, none may check out a stranger's fork, and a live attempt is heard out. */
-function staysHere(desk: Store, { site }: Root, { project, place, code, needs, attempts }: Job): boolean {
+function staysHere(desk: Store, { site }: Run, { project, place, code, needs, attempts }: Job): boolean {
   const getsCode = (): boolean =>
     Boolean(code?.start ?? code?.write) || needs.some((id) => findJob(desk, id)?.result?.commit);
   const isInFolder = place?.kind === "folder" && !(code && getsCode());

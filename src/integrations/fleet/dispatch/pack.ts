@@ -24,8 +24,8 @@ export function isForAgent({ action }: Job): boolean {
 }
 
 export async function pack(work: Work, id: string): Promise<Parcel> {
-  const { desk, root, job } = work;
-  const { repository, folder, copy, setup, teardown } = requireSite(root);
+  const { desk, run, job } = work;
+  const { repository, folder, copy, setup, teardown } = requireSite(run);
   const { check = [], allow = [] } = findProject(desk, job.project ?? "") ?? {};
 
   const max_cost = isForAgent(job) ? requireCostLeft(work) : undefined;

@@ -64,7 +64,7 @@ async function adopt({ desk, job, signal }: Work, { queue, discard }: Carrier): 
 }
 
 async function send(work: Work, route: Route, { queue, courier }: Carrier): Promise<Waybill> {
-  const { desk, root, job, signal } = work;
+  const { desk, run, job, signal } = work;
   const parcel = await pack(work, randomUUID());
   const remote = findProject(desk, route.project)?.remote ?? "origin";
   const waybill = writeWaybill(desk, {
@@ -73,7 +73,7 @@ async function send(work: Work, route: Route, { queue, courier }: Carrier): Prom
     queue: queue.address,
     since: job.started_at,
     attempts: job.attempts.length,
-    refs: parcel.code && { repository: requireSite(root).repository, remote },
+    refs: parcel.code && { repository: requireSite(run).repository, remote },
     head: parcel.code?.head,
   });
 

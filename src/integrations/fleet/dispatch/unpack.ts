@@ -54,7 +54,7 @@ export async function resultOf(work: Work, waybill: Waybill, receipt: Receipt): 
   const { place, code } = work.job;
   if (place?.kind === "branch") {
     // What the gate reads is measured here, whatever the worker says.
-    const measured = await measureBranch(requireSite(work.root), place, code && (code.start ?? place.start));
+    const measured = await measureBranch(requireSite(work.run), place, code && (code.start ?? place.start));
     const { refusal, refused } = sent.delivery ?? {};
     result.delivery = { ...measured, refusal, refused, left_out: leftOutOf(work, waybill.parcel, receipt) };
   }

@@ -5,11 +5,11 @@ import { processFolders } from "../../../engine/control.ts";
 import { execute } from "../../../engine/execute.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import { wholeAnswer } from "../../../engine/records/answers.ts";
-import { addJob, rootOf } from "../../../engine/records/job.ts";
+import { addJob, runIdOf } from "../../../engine/records/job.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
 import type { Place } from "../../../engine/records/place.ts";
 import type { LeftOut } from "../../../engine/records/result.ts";
-import { createRoot, type Root, requireSite, type Site } from "../../../engine/records/run.ts";
+import { createRun, type Run, requireSite, type Site } from "../../../engine/records/run.ts";
 import { type Surroundings, Work } from "../../../engine/work.ts";
 import { leaseWorktree } from "../../../engine/workspaces/lease.ts";
 import { takeDown } from "../../../engine/workspaces/removal.ts";
@@ -59,15 +59,15 @@ async function recordAndRun(
     });
   const site = clone && siteOf(parcel, clone, scratch);
   const { workflow, task, name: title } = spec;
-  const root = createRoot(desk, {
-    ...{ id: rootOf(id), flow: "fleet", title, options: {} },
+  const run = createRun(desk, {
+    ...{ id: runIdOf(id), flow: "fleet", title, options: {} },
     ...{ workflow, project, task, max_cost, site },
   });
-  const place = await placeHere(parcel, root, scratch);
-  const ready = addJob(desk, root, { ...spec, key: id.slice(root.id.length + 1), place });
+  const place = await placeHere(parcel, run, scratch);
+  const ready = addJob(desk, run, { ...spec, key: id.slice(run.id.length + 1), place });
 
   const here = { ...surroundings, desk };
-  const work = new Work(here, root, await execute(here, root, ready));
+  const work = new Work(here, run, await execute(here, run, ready));
   surroundings.signal.throwIfAborted();
 
   const { tip, left_out } = await secureBranch(work);
@@ -90,7 +90,7 @@ function siteOf({ policy }: Parcel, { project, repository }: OpenProject, scratc
 }
 
 /** A writer gets branches of the delivery's own, so the clone's are never moved. */
-async function placeHere({ job, code }: Parcel, root: Root, scratch: Scratch): Promise<Place | undefined> {
+async function placeHere({ job, code }: Parcel, run: Run, scratch: Scratch): Promise<Place | undefined> {
   const { place } = job;
   if (place?.kind !== "branch") return place;
 
@@ -99,7 +99,7 @@ async function placeHere({ job, code }: Parcel, root: Root, scratch: Scratch): P
     `create refs/heads/${branch} ${code?.head ?? place.start}\n`,
     `create refs/heads/${target} ${code?.target ?? place.start}\n`,
   ].join("");
-  await git(requireSite(root).repository, ["update-ref", "--stdin"], { input });
+  await git(requireSite(run).repository, ["update-ref", "--stdin"], { input });
   return { ...place, branch, target, remote: undefined, worktree: join(scratch.worktrees, "work") };
 }
 
@@ -108,7 +108,7 @@ async function secureBranch(work: Work): Promise<{ tip?: string; left_out?: Left
   const { place, state, result } = work.job;
   if (place?.kind !== "branch") return {};
 
-  const { repository } = requireSite(work.root);
+  const { repository } = requireSite(work.run);
   const lease = await leaseWorktree(work.desk, place.worktree, work.signal);
   try {
     const isLoose = state !== "done" || result?.delivery?.refusal !== undefined;

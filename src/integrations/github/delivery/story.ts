@@ -75,7 +75,7 @@ function mergeOnGitHub(story: Story, landing: Landing): Turn {
 
 function ask(story: Story, action: "publish" | "merge-pull", landing: Landing): JobResult {
   const key = `${action}-${++story.landings}`;
-  return story.script.run({ key, name: action, action, landing, timeout: story.options.timeout }).result;
+  return story.script.job({ key, name: action, action, landing, timeout: story.options.timeout }).result;
 }
 
 /** No round is spent on what only GitHub or a person can bring about. */

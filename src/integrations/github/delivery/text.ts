@@ -32,7 +32,7 @@ export function withoutClosingKeywords(text: string): string {
 export function inert(text: string, folders: string[]): string {
   let plain = text.replace(/(?![\n\t])\p{Cc}|\p{Bidi_Control}/gu, "");
   for (const folder of folders.toSorted((a, b) => b.length - a.length)) {
-    // A folder right under the root, such as /app, is as likely a word of the project.
+    // A folder right under the run, such as /app, is as likely a word of the project.
     if (folder.lastIndexOf("/") > 0) plain = plain.replaceAll(folder, "…");
   }
   return withoutClosingKeywords(plain.replace(PERSONAL_FOLDER, "…"))

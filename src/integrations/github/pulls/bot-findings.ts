@@ -17,7 +17,7 @@ export async function unheardFindings(
 
   // This run would not have come back to merge unless its driver had heard what its earlier tries found.
   const handled = readHandled(work.desk, run).causes;
-  const heard = readJobs(work.desk, work.root.id)
+  const heard = readJobs(work.desk, work.run.id)
     .flatMap(({ action, result }) => (action === "merge-pull" ? (result?.findings ?? []).map(String) : []))
     .filter((cause) => !handled.includes(cause));
   if (heard.length > 0) markHandled(work.desk, run, heard);

@@ -3,7 +3,7 @@ import { applyTaskChange, type RunOnTask } from "../../../desk/tasks/changes.ts"
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import { incompleteJob } from "../../../engine/records/job.ts";
 import type { Landing } from "../../../engine/records/job-schema.ts";
-import { incompleteRoot, requireSite, requireTask } from "../../../engine/records/run.ts";
+import { incompleteRun, requireSite, requireTask } from "../../../engine/records/run.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
 import { deliveryOptionsOf } from "../../../features/delegation/delivery-options.ts";
 import type { DeliverOptions } from "../../../features/run/options.ts";
@@ -29,16 +29,16 @@ export interface Errand {
 export type Wait = { wait: Obstacle };
 
 export async function openErrand(work: Work): Promise<Errand> {
-  const { root, job, env, signal } = work;
-  const options = deliveryOptionsOf(root);
+  const { run, job, env, signal } = work;
+  const options = deliveryOptionsOf(run);
   const remote = options?.place.remote;
   if (!options || remote === undefined || !job.landing) {
     throw job.landing
-      ? incompleteRoot({ id: job.root }, "remote for a pull request")
+      ? incompleteRun({ id: job.root }, "remote for a pull request")
       : incompleteJob(job, "merge to land");
   }
 
-  const { repository } = requireSite(root);
+  const { repository } = requireSite(run);
   const note = (text: string): void => work.activity(text);
   const github = await openGitHub({
     repository,
@@ -48,7 +48,7 @@ export async function openErrand(work: Work): Promise<Errand> {
     signal,
     note,
   });
-  return { work, run: requireTask(root), options, landing: job.landing, repository, remote, github };
+  return { work, run: requireTask(run), options, landing: job.landing, repository, remote, github };
 }
 
 export function fetchBase({ repository, remote, landing, work }: Errand): Promise<string> {

@@ -6,7 +6,7 @@ import { readReviews } from "../../../desk/gate/reviews.ts";
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import { readTask, taskName } from "../../../desk/tasks/task.ts";
 import { readJobs } from "../../../engine/records/job.ts";
-import { listRoots, requireSite } from "../../../engine/records/run.ts";
+import { listRuns, requireSite } from "../../../engine/records/run.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
 import { readGateFor } from "../../../features/landing/read-gate.ts";
 import { closingNotesOf } from "../../../features/run/closing-notes.ts";
@@ -103,10 +103,8 @@ function proofOf({ work, run, landing, options }: Errand, folders: string[]): st
   const { head, check_changes } = landing;
   const task = readTask(work.desk, run.project, run.id);
   const reviews = readReviews(work.desk, run.project, run.id).filter((each) => each.delivery_head === head);
-  const runs = listRoots(work.desk).rows.filter(
-    (root) => root.project === run.project && root.task === run.id,
-  );
-  const jobs = [...new Set([...runs.map(({ id }) => id), work.root.id])].flatMap((id) =>
+  const runs = listRuns(work.desk).rows.filter((run) => run.project === run.project && run.task === run.id);
+  const jobs = [...new Set([...runs.map(({ id }) => id), work.run.id])].flatMap((id) =>
     readJobs(work.desk, id),
   );
 
@@ -127,7 +125,7 @@ function proofOf({ work, run, landing, options }: Errand, folders: string[]): st
 }
 
 function localFolders({ work, options }: Errand): string[] {
-  const { repository, checkout, worktrees } = requireSite(work.root);
+  const { repository, checkout, worktrees } = requireSite(work.run);
   const home = work.env.HOME ?? homedir();
   return [options.place.worktree, worktrees, checkout, repository, work.desk.root, home, tmpdir()];
 }
@@ -146,6 +144,6 @@ function recordOf(errand: Errand, pull: PullSummary, earlier: TaskPullRequest | 
     head: landing.head,
     pushed_at: (same?.head === landing.head && same.pushed_at) || now(),
     state: "open",
-    workflow: work.root.workflow ?? same?.workflow,
+    workflow: work.run.workflow ?? same?.workflow,
   };
 }

@@ -1,8 +1,8 @@
-import { rootState } from "../../../engine/control.ts";
+import { runState } from "../../../engine/control.ts";
 import { readJobs } from "../../../engine/records/job.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
 import { isForeign } from "../../../engine/records/ownership.ts";
-import { findRoot } from "../../../engine/records/run.ts";
+import { findRun } from "../../../engine/records/run.ts";
 import { isHalted, lastRunOf } from "../../../engine/runs/state.ts";
 import type { Followed, News } from "./followed.ts";
 import { markHandled, settleIntent, updateHandled } from "./handled.ts";
@@ -28,11 +28,11 @@ export async function* followRun(followed: Followed): AsyncIterable<News> {
     };
   }
 
-  const root = following === undefined ? undefined : findRoot(desk, following);
-  if (!root) return;
+  const run = following === undefined ? undefined : findRun(desk, following);
+  if (!run) return;
 
-  const { id, end } = root;
-  if (rootState(desk, root) === "interrupted") {
+  const { id, end } = run;
+  if (runState(desk, run) === "interrupted") {
     await resumeRun(followed, id);
     yield { kind: "resumed", message: `${id} was interrupted, and goes on.`, root: id };
   }
@@ -53,7 +53,7 @@ export async function* followRun(followed: Followed): AsyncIterable<News> {
 
   const { outcome, reason = "", needs_answer } = end;
   const told = () => ({ following: undefined });
-  if (holdsTask && isHalted(root)) {
+  if (holdsTask && isHalted(run)) {
     const command = `/deskmoot resume ${needs_answer ? "answer <your answer>" : "retry [instructions]"}`;
     const sentence = `Run ${id} has ${outcome}. To go on, comment \`${command}\`.`;
     await reply(followed, { sentence, quote: reason }, told);

@@ -1,15 +1,15 @@
 import * as v from "valibot";
 import { projectFolder } from "../../../desk/projects/project.ts";
 import type { TaskRow } from "../../../desk/tasks/task.ts";
-import { findRoot } from "../../../engine/records/run.ts";
+import { findRun } from "../../../engine/records/run.ts";
 import type { RecordKind, Store } from "../../../store/store.ts";
 
 const texts = v.array(v.string());
 
-/** Written before a run is begun or resumed. The root then shows whether that came to pass. */
+/** Written before a run is begun or resumed. The run then shows whether that came to pass. */
 const IntentSchema = v.looseObject({
   root: v.string(),
-  /** When the root had ended, if it is to be resumed. */
+  /** When the run had ended, if it is to be resumed. */
   ended_at: v.optional(v.string()),
   causes: texts,
 });
@@ -63,9 +63,9 @@ export function settleIntent(desk: Store, task: Owner): Handled {
   const { intent } = handled;
   if (!intent) return handled;
 
-  const root = findRoot(desk, intent.root);
+  const run = findRun(desk, intent.root);
   const isResumption = intent.ended_at !== undefined;
-  const tookEffect = root !== undefined && !(isResumption && (root.ended_at ?? "") === intent.ended_at);
+  const tookEffect = run !== undefined && !(isResumption && (run.ended_at ?? "") === intent.ended_at);
   if (!tookEffect) return updateHandled(desk, task, () => ({ intent: undefined }));
 
   return updateHandled(desk, task, ({ causes, runs }) => ({

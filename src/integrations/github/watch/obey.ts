@@ -1,8 +1,8 @@
 import { Refusal } from "../../../base/refusal.ts";
 import { taskName } from "../../../desk/tasks/task.ts";
-import { rootState } from "../../../engine/control.ts";
-import { rootOf } from "../../../engine/records/job.ts";
-import { type Root, readRoot, type Verb } from "../../../engine/records/run.ts";
+import { runState } from "../../../engine/control.ts";
+import { runIdOf } from "../../../engine/records/job.ts";
+import { type Run, readRun, type Verb } from "../../../engine/records/run.ts";
 import { isAtWork, isHalted, lastRunOf } from "../../../engine/runs/state.ts";
 import { resumeOne } from "../../../features/resume/one.ts";
 import { onFleet } from "../../fleet/dispatch/on-fleet.ts";
@@ -40,57 +40,57 @@ export async function resumeRun(
   text?: string,
 ): Promise<void> {
   await onFleet(context, undefined, (within) =>
-    resumeOne(within, desk, readRoot(desk, run), { verb, text, detach: true }),
+    resumeOne(within, desk, readRun(desk, run), { verb, text, detach: true }),
   );
 }
 
 async function carryOut(followed: Followed, order: Order): Promise<News> {
   const { desk, task } = followed;
   const { cause, author, wish } = order;
-  const root = runMeant(followed, order);
+  const run = runMeant(followed, order);
 
-  const hasPassed = root.end !== undefined && !isHalted(root);
+  const hasPassed = run.end !== undefined && !isHalted(run);
   if (hasPassed && wish.verb !== "abort" && wish.text === undefined) {
     updateHandled(desk, task, ({ causes }) => ({ causes: [...causes, cause], runs: [] }));
-    return { kind: "resumed", message: `${author} granted the task's rounds anew.`, root: root.id };
+    return { kind: "resumed", message: `${author} granted the task's rounds anew.`, root: run.id };
   }
 
   updateHandled(desk, task, () => ({
-    intent: { root: root.id, ended_at: root.ended_at ?? "", causes: [cause] },
+    intent: { root: run.id, ended_at: run.ended_at ?? "", causes: [cause] },
   }));
-  await resumeRun(followed, root.id, wish.verb, wish.text);
+  await resumeRun(followed, run.id, wish.verb, wish.text);
   if (!settleIntent(desk, task).causes.includes(cause)) markHandled(desk, task, [cause]);
 
-  const message = `${author} ${wish.verb === "abort" ? "aborted" : "resumed"} ${root.id}.`;
-  return { kind: "resumed", message, root: root.id };
+  const message = `${author} ${wish.verb === "abort" ? "aborted" : "resumed"} ${run.id}.`;
+  return { kind: "resumed", message, root: run.id };
 }
 
 /**
  * Write access to one repository gives no say over the Desk's other runs.
  * A reply quotes only a refusal's message, so the next step is part of it.
  */
-function runMeant({ desk, task }: Followed, { wish, createdAt }: Order): Root {
-  const root = lastRunOf(desk, task);
-  if (!root)
+function runMeant({ desk, task }: Followed, { wish, createdAt }: Order): Run {
+  const run = lastRunOf(desk, task);
+  if (!run)
     throw new Refusal(
       "not-found",
       `Task ${taskName(task)} has never been run. Start it with: deskmoot run --task ${taskName(task)}`,
     );
 
-  if (wish.run !== undefined && rootOf(wish.run) !== root.id) {
+  if (wish.run !== undefined && runIdOf(wish.run) !== run.id) {
     throw new Refusal(
       "not-found",
-      `This pull request's run is ${root.id}, not ${wish.run}. Leave the id out.`,
+      `This pull request's run is ${run.id}, not ${wish.run}. Leave the id out.`,
     );
   }
-  if (wish.verb !== "abort" && isAtWork(rootState(desk, root))) {
-    throw new Refusal("running", `Run ${root.id} is under way. Comment again once it has stopped.`);
+  if (wish.verb !== "abort" && isAtWork(runState(desk, run))) {
+    throw new Refusal("running", `Run ${run.id} is under way. Comment again once it has stopped.`);
   }
-  if (Date.parse(createdAt) + CLOCK_SLACK_MS < Date.parse(root.ended_at ?? root.created_at)) {
+  if (Date.parse(createdAt) + CLOCK_SLACK_MS < Date.parse(run.ended_at ?? run.created_at)) {
     throw new Refusal(
       "outdated",
-      `Run ${root.id} has moved on since that comment was written. Comment again.`,
+      `Run ${run.id} has moved on since that comment was written. Comment again.`,
     );
   }
-  return root;
+  return run;
 }

@@ -67,8 +67,8 @@ function isFollowed({ desk, github }: Watcher, task: TaskRow): boolean {
   if (task.pull_request.state !== "open" && readHandled(desk, task).following === undefined) return false;
 
   // Two watchers would each pay for the same feedback, so it is left to the machine that ran the task last.
-  const root = lastRunOf(desk, task);
-  return !root || !isForeign(desk, root);
+  const run = lastRunOf(desk, task);
+  return !run || !isForeign(desk, run);
 }
 
 function adopt({ desk, open, github }: Watcher, row: TaskRow, pull: PullSummary): void {

@@ -1,6 +1,6 @@
 import { digest } from "../../../base/names.ts";
 import { haltedAmong } from "../../../desk/gate/pull-gate.ts";
-import type { RootState } from "../../../engine/control.ts";
+import type { RunState } from "../../../engine/control.ts";
 import { isAtWork } from "../../../engine/runs/state.ts";
 import type { Comment, CommitCheck, Pull, Review, ReviewComment } from "../api/types.ts";
 import { isReviewBot } from "../delivery/review-bots.ts";
@@ -9,7 +9,7 @@ import { type Order, ordersIn, type Remark, requestsIn } from "./remarks.ts";
 /** The task, as far as the rule needs it. */
 export interface Standing {
   /** Of its last run. */
-  state: RootState | undefined;
+  state: RunState | undefined;
   /** It is blocked or discarded. */
   isHeld: boolean;
   /** `--pr` or the project's policy lets Deskmoot push and post. */

@@ -1,9 +1,9 @@
 import { Refusal } from "../../../base/refusal.ts";
 import { isFinished, type Task, type TaskRow } from "../../../desk/tasks/task.ts";
-import { rootState } from "../../../engine/control.ts";
+import { runState } from "../../../engine/control.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import { listJobs } from "../../../engine/records/job.ts";
-import type { Root } from "../../../engine/records/run.ts";
+import type { Run } from "../../../engine/records/run.ts";
 import { isAtWork, lastRunOf } from "../../../engine/runs/state.ts";
 import { deliveryOptionsOf } from "../../../features/delegation/delivery-options.ts";
 import { readGate } from "../../../features/landing/read-gate.ts";
@@ -20,8 +20,8 @@ type Project = OpenProject["project"];
 const SEEN_TO_PASS = ["pull-pending", "pull-approval", "pull-halted", "pull-refused", "pull-draft"];
 
 export function isBeingRun(desk: Store, task: TaskRow): boolean {
-  const root = lastRunOf(desk, task);
-  return isAtWork(root && rootState(desk, root));
+  const run = lastRunOf(desk, task);
+  return isAtWork(run && runState(desk, run));
 }
 
 export function publishes(project: Project, task: Task): boolean {
@@ -38,16 +38,16 @@ export async function readStanding(
 ): Promise<Standing> {
   const { project } = open;
   const { head } = pull;
-  const root = lastRunOf(desk, task);
-  const options = root && deliveryOptionsOf(root);
+  const run = lastRunOf(desk, task);
+  const options = run && deliveryOptionsOf(run);
   const tip = await branchTip(project.repository, head.branch);
   const published = [task.pull_request?.head, handled.head];
 
   return {
-    state: root && (waitsForGitHub(desk, root) ? "ready" : rootState(desk, root)),
+    state: run && (waitsForGitHub(desk, run) ? "ready" : runState(desk, run)),
     isHeld: task.blocker !== undefined || task.discarded !== undefined || isFinished(task),
     publishes: publishes(project, task),
-    merge: Boolean(options?.merge || (root && handled.merging?.includes(root.id))),
+    merge: Boolean(options?.merge || (run && handled.merging?.includes(run.id))),
     roundsLeft: Math.max(
       (task.run?.rounds ?? project.rounds ?? DEFAULT_ROUNDS) - spent(desk, task, handled),
       0,
@@ -60,7 +60,7 @@ export async function readStanding(
 }
 
 /** A merge that is paused for checks or approvals has asked nobody anything, so `watch` may carry it on. */
-function waitsForGitHub(desk: Store, { id, end }: Root): boolean {
+function waitsForGitHub(desk: Store, { id, end }: Run): boolean {
   if (end?.outcome !== "paused") return false;
   return listJobs(desk, id).rows.some(({ result }) => {
     const obstacle = result?.obstacle;

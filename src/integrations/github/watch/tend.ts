@@ -2,11 +2,11 @@ import { notePullRequest } from "../../../desk/journal/pull-request.ts";
 import { applyTaskChange } from "../../../desk/tasks/changes.ts";
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import { readTask, type TaskRow, updateTask } from "../../../desk/tasks/task.ts";
-import { cancelRoot } from "../../../engine/control.ts";
+import { cancelRun } from "../../../engine/control.ts";
 import { isAtWork, lastRunOf } from "../../../engine/runs/state.ts";
 import { fetchBranch } from "../../../git/remote.ts";
 import { recordPullRequest } from "../pulls/record.ts";
-import { beginRun, findOccupation, takeCommits } from "./branch.ts";
+import { beginWatchRun, findOccupation, takeCommits } from "./branch.ts";
 import { followRun } from "./follow-run.ts";
 import type { Followed, News, Watcher } from "./followed.ts";
 import { markHandled, readHandled, updateHandled } from "./handled.ts";
@@ -82,7 +82,7 @@ async function perform(
     case "fetch":
       return takeCommits(followed, standing);
     case "run":
-      return beginRun(followed, standing, deed);
+      return beginWatchRun(followed, standing, deed);
     case "ready":
       notePullRequest(desk, {
         label: record.workflow,
@@ -113,14 +113,14 @@ async function conclude(
 ): Promise<News> {
   const { desk, task, pull } = followed;
   if (state === "merged") {
-    const root = lastRunOf(desk, task);
-    if (root && (!root.end || root.end.outcome === "paused")) {
-      await cancelRoot(desk, root.id, `Pull request #${pull.number} was merged on GitHub.`);
+    const run = lastRunOf(desk, task);
+    if (run && (!run.end || run.end.outcome === "paused")) {
+      await cancelRun(desk, run.id, `Pull request #${pull.number} was merged on GitHub.`);
     }
     if (!hadPassed) updateTask(desk, task.project, task.id, (current) => mergedPastGate(current, pull.url));
 
     const landed = { target: pull.base.branch, commit: pull.mergeCommit ?? pull.head.commit };
-    applyTaskChange(desk, { ...task, root: root?.id ?? "" }, { kind: "landed", ...landed });
+    applyTaskChange(desk, { ...task, root: run?.id ?? "" }, { kind: "landed", ...landed });
   }
 
   recordPullRequest(desk, task, { ...record, state });

@@ -4,9 +4,9 @@ import { requireAnswer } from "../../../commands/agent/asking.ts";
 import { labelOfCall } from "../../../commands/call/label.ts";
 import { availableAgents } from "../../../engine/agent-jobs/agents.ts";
 import { quoted } from "../../../engine/agent-jobs/quoted.ts";
-import { beginRoot, conduct } from "../../../engine/conduct.ts";
+import { beginRun, conduct } from "../../../engine/conduct.ts";
 import type { Context } from "../../../engine/context.ts";
-import { newRootId } from "../../../engine/records/run.ts";
+import { newRunId } from "../../../engine/records/run.ts";
 import type { AskOptions } from "../../../features/ask/options.ts";
 import { agentsToAsk } from "../../../features/ask/plan.ts";
 import { titleOf } from "../../../features/run/subject.ts";
@@ -27,8 +27,8 @@ export async function askWeakestAgent<Name extends string>(
     const agents = agentsToAsk(desk, [name], context.env);
     const options: AskOptions = { agents, prompt: promptFor(inquiry), timeout: "5m" };
     const workflow = labelOfCall(desk, undefined, context);
-    const spec = { id: newRootId(), flow: "ask", title: titleOf(title), workflow, options };
-    const report = await conduct(context, desk, await beginRoot(context, desk, spec));
+    const spec = { id: newRunId(), flow: "ask", title: titleOf(title), workflow, options };
+    const report = await conduct(context, desk, await beginRun(context, desk, spec));
     const { answer = "", root } = requireAnswer(report, { detach: false });
 
     const replies = jsonSpans(answer).map(({ text }) => answersIn(parsed(text), inquiry.questions));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { addNote } from "../../../../src/desk/journal/note.ts";
-import { updateRoot } from "../../../../src/engine/records/run.ts";
+import { updateRun } from "../../../../src/engine/records/run.ts";
 import { Store } from "../../../../src/store/store.ts";
 import { LABEL, labelled } from "./world.ts";
 
@@ -9,7 +9,7 @@ const kinds = (events) => events.map(({ kind }) => kind);
 test("events tell a job's life, the notes and what a run states, filtered by label and repository", async () => {
   const { ok, job, desk, repository } = await labelled();
   const stated = { id: "1", kind: "delegation_killed", at: new Date().toISOString(), message: "Stopped." };
-  updateRoot(new Store(desk), job.root, (root) => ({ ...root, events: [{ ...stated, job: job.id }] }));
+  updateRun(new Store(desk), job.root, (run) => ({ ...run, events: [{ ...stated, job: job.id }] }));
   await ok(`job close ${job.id} --decision approved --summary Fine.`);
   await ok(`workflow note ${LABEL} Done.`);
   await ok(`job open --agent critic --repo ${repository().path} --workflow other`);

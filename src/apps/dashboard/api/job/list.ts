@@ -1,7 +1,7 @@
 import { brief } from "../../../../agents/events.ts";
 import { groupBy } from "../../../../base/group-by.ts";
 import { type JobRow, listJobs } from "../../../../engine/records/job.ts";
-import { listRoots, type RootRow } from "../../../../engine/records/run.ts";
+import { listRuns, type RunRow } from "../../../../engine/records/run.ts";
 import { standingOf } from "../../../../features/history/rows.ts";
 import { matcher } from "../../web/search.ts";
 import { pageOf } from "../paging.ts";
@@ -25,8 +25,8 @@ export const list = defineQuery({
 
   run(input, { desk }) {
     const jobs = listJobs(desk);
-    const roots = listRoots(desk);
-    const runs = new Map(roots.rows.map((root) => [root.id, root]));
+    const listed = listRuns(desk);
+    const runs = new Map(listed.rows.map((run) => [run.id, run]));
     const newest = jobs.rows.toReversed();
     const matches = matcher(input.q);
 
@@ -52,12 +52,12 @@ export const list = defineQuery({
       all: newest.length,
       states,
       choices: FACETS.map((facet) => ({ facet, values: latestChoices(facet) })),
-      faults: [...roots.faults, ...jobs.faults],
+      faults: [...listed.faults, ...jobs.faults],
     };
   },
 });
 
-function wordsOf(job: JobRow, run: RootRow | undefined): (string | undefined)[] {
+function wordsOf(job: JobRow, run: RunRow | undefined): (string | undefined)[] {
   const { id, name, title, agent, command, task, workflow, seat, result, failure } = job;
   return [
     id,

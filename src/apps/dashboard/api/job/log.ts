@@ -1,7 +1,7 @@
 import { basename } from "node:path";
-import { isOver, readJob, rootOf } from "../../../../engine/records/job.ts";
+import { isOver, readJob, runIdOf } from "../../../../engine/records/job.ts";
 import type { Job } from "../../../../engine/records/job-schema.ts";
-import { type Root, readRoot } from "../../../../engine/records/run.ts";
+import { type Run, readRun } from "../../../../engine/records/run.ts";
 import { logsOf } from "../../../../features/history/log-reader.ts";
 import { rememberRunSecrets } from "../../../../process/known-secrets.ts";
 import { processState } from "../../../../process/state.ts";
@@ -29,8 +29,8 @@ export const log = defineQuery({
 
   run({ id, after, before, ...asked }, { desk, context }) {
     const job = { ...readJob(desk, id), id };
-    const root = readRoot(desk, rootOf(id));
-    rememberRunSecrets(root, context.env);
+    const run = readRun(desk, runIdOf(id));
+    rememberRunSecrets(run, context.env);
     const steps = logsOf(desk, [job]).map(({ step, folder }) => ({
       key: basename(folder),
       name: step,
@@ -44,7 +44,7 @@ export const log = defineQuery({
       steps.find(({ key }) => key === asked.step) ??
       steps.findLast(({ key }) => /^\d+$/.test(key)) ??
       steps.at(-1);
-    if (!step) return { steps: listed, absence: absenceOf(desk, job, root) };
+    if (!step) return { steps: listed, absence: absenceOf(desk, job, run) };
 
     const stream = asked.stream ?? (step.stdout === 0 && step.stderr > 0 ? "stderr" : "stdout");
     const growing = processState(step.folder) === "alive";
@@ -62,7 +62,7 @@ export const log = defineQuery({
   },
 });
 
-function absenceOf(desk: Store, job: Job, root: Root): string {
+function absenceOf(desk: Store, job: Job, run: Run): string {
   if (job.outside) return "This job records work done outside Deskmoot, so there is no log.";
   if (job.carried_from) return `Its result was carried over from ${job.carried_from}, which has the log.`;
   if (job.attempts.length === 0) {
@@ -71,7 +71,7 @@ function absenceOf(desk: Store, job: Job, root: Root): string {
       : "This job has started no program yet.";
   }
 
-  const machine = job.claimed?.machine ?? root.machine;
+  const machine = job.claimed?.machine ?? run.machine;
   if (machine !== machineId(desk)) return `The log is on the machine that ran this job (${machine}).`;
   return isOver(job)
     ? "The log was cleared from this machine."

@@ -2,8 +2,8 @@ import { stripVTControlCharacters } from "node:util";
 import { describeFindings } from "../../../../agents/result.ts";
 import { cut } from "../../../../base/cut.ts";
 import { readSubject } from "../../../../commands/job/subject.ts";
-import { rootState } from "../../../../engine/control.ts";
-import { childRootId } from "../../../../engine/records/child-run.ts";
+import { runState } from "../../../../engine/control.ts";
+import { childRunId } from "../../../../engine/records/child-run.ts";
 import type { Job, Prompt } from "../../../../engine/records/job-schema.ts";
 import type { JobResult } from "../../../../engine/records/result.ts";
 import { totalUsage } from "../../../../engine/records/usage.ts";
@@ -21,18 +21,18 @@ export const show = defineQuery({
   input: { id: param.required() },
 
   run({ id }, { desk }) {
-    const { root, job } = readSubject(desk, id);
-    const state = rootState(desk, root);
-    const { flow, workflow, project, task, parent, created_at, ended_at, max_cost } = root;
+    const { run, job } = readSubject(desk, id);
+    const state = runState(desk, run);
+    const { flow, workflow, project, task, parent, created_at, ended_at, max_cost } = run;
     return {
       run: {
-        ...{ id: root.id, flow, workflow, project, task, parent, created_at, ended_at, max_cost, state },
-        title: bounded(root.title),
-        reason: root.end?.reason && bounded(root.end.reason),
-        next: nextCommand(root, state),
-        answers: (root.answers ?? []).slice(-LONGEST_LIST),
+        ...{ id: run.id, flow, workflow, project, task, parent, created_at, ended_at, max_cost, state },
+        title: bounded(run.title),
+        reason: run.end?.reason && bounded(run.end.reason),
+        next: nextCommand(run, state),
+        answers: (run.answers ?? []).slice(-LONGEST_LIST),
       },
-      job: job && { ...summarize(desk, job, root), ...detailsOf(desk, job) },
+      job: job && { ...summarize(desk, job, run), ...detailsOf(desk, job) },
     };
   },
 });
@@ -50,7 +50,7 @@ function detailsOf(desk: Store, job: Job) {
     ...{ seat, parent, needs, command, model, failure, carried_from },
     branch: place?.kind === "branch" ? place.branch : undefined,
     commit: result?.delivery?.commit ?? (place?.kind === "commit" ? place.commit : result?.commit),
-    conducts: job.action === "deliver" && job.started_at ? childRootId(job.id) : undefined,
+    conducts: job.action === "deliver" && job.started_at ? childRunId(job.id) : undefined,
     waits_for: waitOf(desk, job),
     notices: job.notices ?? [],
     attempts: job.attempts.map((attempt) => {

@@ -1,6 +1,6 @@
 import { brief } from "../../../../agents/events.ts";
 import type { JobRow } from "../../../../engine/records/job.ts";
-import type { RootRow } from "../../../../engine/records/run.ts";
+import type { RunRow } from "../../../../engine/records/run.ts";
 import { workSpan } from "../../../../engine/records/span.ts";
 import { totalUsage, type UsageTotal } from "../../../../engine/records/usage.ts";
 import { reasonForWaiting } from "../../../../engine/waiting.ts";
@@ -29,8 +29,8 @@ export function setbackOf({ result }: JobRow): string | undefined {
   return result?.exit_status ? "red" : SETBACKS.get(result?.decision ?? "");
 }
 
-export function summarize(desk: Store, job: JobRow, root: RootRow | undefined): JobSummary {
-  const listed = toListedJob(desk, job, root);
+export function summarize(desk: Store, job: JobRow, run: RunRow | undefined): JobSummary {
+  const listed = toListedJob(desk, job, run);
   const { id, action, agent, created_at } = job;
   const start = ["running", "unattended"].includes(listed.standing) ? workSpan(job)?.start : undefined;
   return {

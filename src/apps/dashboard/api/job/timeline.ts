@@ -1,7 +1,7 @@
-import { rootState } from "../../../../engine/control.ts";
-import { childRootIds } from "../../../../engine/records/child-run.ts";
-import { isOver, type JobRow, listJobs, rootOf } from "../../../../engine/records/job.ts";
-import { findRoot, type Root, readRoot } from "../../../../engine/records/run.ts";
+import { runState } from "../../../../engine/control.ts";
+import { childRunIds } from "../../../../engine/records/child-run.ts";
+import { isOver, type JobRow, listJobs, runIdOf } from "../../../../engine/records/job.ts";
+import { findRun, type Run, readRun } from "../../../../engine/records/run.ts";
 import { inTreeOrder } from "../../../../engine/records/subtrees.ts";
 import { totalUsage } from "../../../../engine/records/usage.ts";
 import type { Store } from "../../../../store/store.ts";
@@ -18,14 +18,14 @@ export const timeline = defineQuery({
 
   run({ id, page: asked }, { desk }) {
     const now = Date.now();
-    const top = readRoot(desk, rootOf(id));
-    const own = listJobs(desk, rootOf(id));
-    const conducted = childRootIds(own.rows).flatMap((child) => findRoot(desk, child) ?? []);
-    const roots = new Map(conducted.map((root) => [root.id, root]));
-    const jobs = [...own.rows, ...conducted.flatMap((root) => conductedJobs(desk, root))];
+    const top = readRun(desk, runIdOf(id));
+    const own = listJobs(desk, runIdOf(id));
+    const conducted = childRunIds(own.rows).flatMap((child) => findRun(desk, child) ?? []);
+    const runs = new Map(conducted.map((run) => [run.id, run]));
+    const jobs = [...own.rows, ...conducted.flatMap((run) => conductedJobs(desk, run))];
 
     const lanes = inTreeOrder(jobs).map(({ job, depth }) => ({
-      ...laneOf(desk, job, roots.get(job.root) ?? top, now),
+      ...laneOf(desk, job, runs.get(job.root) ?? top, now),
       depth,
     }));
     const moments = lanes.flatMap(({ stretches }) => stretches.flatMap(({ start, end }) => [start, end]));
@@ -45,14 +45,14 @@ export const timeline = defineQuery({
   },
 });
 
-function conductedJobs(desk: Store, root: Root): JobRow[] {
-  return listJobs(desk, root.id).rows.map((job) => ({ ...job, parent: job.parent ?? root.parent }));
+function conductedJobs(desk: Store, run: Run): JobRow[] {
+  return listJobs(desk, run.id).rows.map((job) => ({ ...job, parent: job.parent ?? run.parent }));
 }
 
-function laneOf(desk: Store, job: JobRow, root: Root, now: number) {
-  const summary = summarize(desk, job, root);
+function laneOf(desk: Store, job: JobRow, run: Run, now: number) {
+  const summary = summarize(desk, job, run);
   const waitsFor = waitOf(desk, job);
-  const runGoesOn = !root.end && rootState(desk, root) !== "interrupted";
+  const runGoesOn = !run.end && runState(desk, run) !== "interrupted";
   const open = !isOver(job) && (runGoesOn || summary.standing === "unattended");
 
   // A wait is put on record only once it is over.

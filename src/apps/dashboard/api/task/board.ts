@@ -3,8 +3,8 @@ import { isLive } from "../../../../desk/tasks/live.ts";
 import { proofStanding } from "../../../../desk/tasks/proof-standing.ts";
 import { indexByProject, isReady, waitingFor } from "../../../../desk/tasks/readiness.ts";
 import { listTasks, type TaskRow, taskName } from "../../../../desk/tasks/task.ts";
-import { type RootState, rootState } from "../../../../engine/control.ts";
-import { findRoot } from "../../../../engine/records/run.ts";
+import { type RunState, runState } from "../../../../engine/control.ts";
+import { findRun } from "../../../../engine/records/run.ts";
 import { standingOf, type TaskSummary } from "../../../../features/status/task-summary.ts";
 import { type Fault, spared } from "../../../../features/status/unreadable.ts";
 import type { Store } from "../../../../store/store.ts";
@@ -30,7 +30,7 @@ export interface BoardFilter {
 }
 
 export type Card = Omit<TaskSummary, "next" | "coordinator"> & {
-  run: RootState | null;
+  run: RunState | null;
   landed_at: string | null;
 };
 
@@ -87,13 +87,13 @@ function byUrgency(one: TaskRow, other: TaskRow): number {
   return Number(Boolean(other.blocker)) - Number(Boolean(one.blocker));
 }
 
-function runStateOf(desk: Store, task: TaskRow, faults: Fault[]): RootState | null {
+function runStateOf(desk: Store, task: TaskRow, faults: Fault[]): RunState | null {
   const id = isLive(task) ? task.run?.root : undefined;
-  const root = id && spared(faults, `jobs/${id}.yaml`, () => findRoot(desk, id));
-  return root ? rootState(desk, root) : null;
+  const run = id && spared(faults, `jobs/${id}.yaml`, () => findRun(desk, id));
+  return run ? runState(desk, run) : null;
 }
 
-function cardOf(task: TaskRow, waiting: string[], run: RootState | null): Card {
+function cardOf(task: TaskRow, waiting: string[], run: RunState | null): Card {
   return {
     project: task.project,
     id: task.id,

@@ -1,9 +1,9 @@
 import { cut } from "../../../../base/cut.ts";
 import type { Task } from "../../../../desk/tasks/task.ts";
-import { type RootState, rootState } from "../../../../engine/control.ts";
+import { type RunState, runState } from "../../../../engine/control.ts";
 import { type JobRow, listJobs } from "../../../../engine/records/job.ts";
 import type { JobState } from "../../../../engine/records/job-schema.ts";
-import { listRoots } from "../../../../engine/records/run.ts";
+import { listRuns } from "../../../../engine/records/run.ts";
 import { totalUsage, type UsageTotal } from "../../../../engine/records/usage.ts";
 import type { Fault } from "../../../../features/status/unreadable.ts";
 import { describeExit, lastLines } from "../../../../process/shell.ts";
@@ -44,7 +44,7 @@ export interface Round {
 
 export interface RunOfTask {
   id: string;
-  state: RootState;
+  state: RunState;
   reason: string | null;
   created_at: string;
   usage: UsageTotal;
@@ -59,16 +59,16 @@ export interface History {
 }
 
 export function readHistory(desk: Store, task: Pick<Task, "project" | "id">): History {
-  const listings = listRoots(desk)
-    .rows.filter((root) => root.project === task.project && root.task === task.id)
-    .map((root) => ({ root, ...listJobs(desk, root.id) }));
+  const listings = listRuns(desk)
+    .rows.filter((run) => run.project === task.project && run.task === task.id)
+    .map((run) => ({ run, ...listJobs(desk, run.id) }));
 
   let counted = 0;
-  const runs = listings.map(({ root, rows }) => ({
-    id: root.id,
-    state: rootState(desk, root),
-    reason: root.end?.reason ?? null,
-    created_at: root.created_at,
+  const runs = listings.map(({ run, rows }) => ({
+    id: run.id,
+    state: runState(desk, run),
+    reason: run.end?.reason ?? null,
+    created_at: run.created_at,
     usage: totalUsage(rows),
     rounds: splitAtTurns(rows).map((jobs) => roundOf(jobs, ++counted)),
   }));

@@ -36,17 +36,15 @@ export function missionLog(label: string, scope: Scope, extent: Extent = {}): Mi
   const [records] = rows;
   if (!records) throw unknownLabel(label);
 
-  const roots = records.roots.toReversed().slice(0, extent.runs);
-  const jobsByRoot = groupBy(records.jobs, (job) => job.root);
+  const runs = records.runs.toReversed().slice(0, extent.runs);
+  const jobsByRun = groupBy(records.jobs, (job) => job.root);
 
   return {
     ...overviewOf(desk, records),
     duration_ms: timeAtWork(records.jobs),
     plan: stagesOf(records, scope),
-    run_count: records.roots.length,
-    runs: roots.map((root) =>
-      runTree(desk, root, jobsByRoot.get(root.id) ?? [], extent.jobsPerRun ?? Infinity),
-    ),
+    run_count: records.runs.length,
+    runs: runs.map((run) => runTree(desk, run, jobsByRun.get(run.id) ?? [], extent.jobsPerRun ?? Infinity)),
     notes: records.notes.toReversed().slice(0, extent.notes).map(journalEntry),
     faults,
   };

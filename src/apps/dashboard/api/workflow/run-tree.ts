@@ -1,6 +1,6 @@
-import { type RootState, rootState } from "../../../../engine/control.ts";
+import { type RunState, runState } from "../../../../engine/control.ts";
 import type { JobRow } from "../../../../engine/records/job.ts";
-import type { RootRow } from "../../../../engine/records/run.ts";
+import type { RunRow } from "../../../../engine/records/run.ts";
 import { timeAtWork } from "../../../../engine/records/span.ts";
 import { inTreeOrder } from "../../../../engine/records/subtrees.ts";
 import { totalUsage, type UsageTotal } from "../../../../engine/records/usage.ts";
@@ -14,8 +14,8 @@ export interface TreeJob extends JobSummary {
   superseded: boolean;
 }
 
-export interface RunTree extends Pick<RootRow, "id" | "title" | "flow" | "project" | "task" | "created_at"> {
-  state: RootState;
+export interface RunTree extends Pick<RunRow, "id" | "title" | "flow" | "project" | "task" | "created_at"> {
+  state: RunState;
   reason: string | undefined;
   hint: string | undefined;
   duration_ms: number;
@@ -25,9 +25,9 @@ export interface RunTree extends Pick<RootRow, "id" | "title" | "flow" | "projec
   omitted: number;
 }
 
-export function runTree(desk: Store, root: RootRow, jobs: JobRow[], mostJobs: number): RunTree {
-  const { id, title, flow, project, task, created_at, end } = root;
-  const state = rootState(desk, root);
+export function runTree(desk: Store, run: RunRow, jobs: JobRow[], mostJobs: number): RunTree {
+  const { id, title, flow, project, task, created_at, end } = run;
+  const state = runState(desk, run);
   const shown = inTreeOrder(jobs).slice(0, mostJobs);
 
   return {
@@ -42,11 +42,11 @@ export function runTree(desk: Store, root: RootRow, jobs: JobRow[], mostJobs: nu
     hint: state === "interrupted" ? `deskmoot resume ${id}` : end?.hint,
     duration_ms: timeAtWork(jobs),
     usage: totalUsage(jobs),
-    jobs: shown.map(({ job, depth }) => treeJob(desk, root, job, depth)),
+    jobs: shown.map(({ job, depth }) => treeJob(desk, run, job, depth)),
     omitted: jobs.length - shown.length,
   };
 }
 
-function treeJob(desk: Store, root: RootRow, job: JobRow, depth: number): TreeJob {
-  return { ...summarize(desk, job, root), name: job.name, depth, superseded: Boolean(job.superseded) };
+function treeJob(desk: Store, run: RunRow, job: JobRow, depth: number): TreeJob {
+  return { ...summarize(desk, job, run), name: job.name, depth, superseded: Boolean(job.superseded) };
 }

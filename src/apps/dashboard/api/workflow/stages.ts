@@ -1,13 +1,13 @@
 import { Refusal } from "../../../../base/refusal.ts";
 import { agentNames } from "../../../../engine/agent-jobs/agents.ts";
-import { type RootRow, readRoot } from "../../../../engine/records/run.ts";
+import { type RunRow, readRun } from "../../../../engine/records/run.ts";
 import { type Standing, standingOf } from "../../../../features/history/rows.ts";
 import { neededStages } from "../../../../features/workflows/definition/definition.ts";
 import { outlineOf } from "../../../../features/workflows/definition/outline.ts";
 import { readDefinition } from "../../../../features/workflows/definition/read.ts";
 import type { LabelRecords } from "../../../../features/workflows/labels/records.ts";
 import { STAGES_FLOW, stagesOptions } from "../../../../features/workflows/options.ts";
-import { statusOfRoot } from "../../../../features/workflows/status.ts";
+import { statusOfRun } from "../../../../features/workflows/status.ts";
 import type { Scope } from "../query.ts";
 import { type GraphLayout, layOutStages } from "./graph-layout.ts";
 
@@ -33,9 +33,9 @@ export interface Stages {
 
 /** The stages of the label's latest run, or else of its file. Null if it has neither. */
 export function stagesOf(records: LabelRecords, scope: Scope): Stages | null {
-  const root = records.roots.findLast(({ flow }) => flow === STAGES_FLOW);
+  const run = records.runs.findLast(({ flow }) => flow === STAGES_FLOW);
   try {
-    if (root) return stagesOfRun(root, records, scope);
+    if (run) return stagesOfRun(run, records, scope);
     return records.definition ? stagesOfFile(records.definition.file, scope) : null;
   } catch (error) {
     if (error instanceof Refusal) return { stages: [], layout: null, fault: error.message };
@@ -43,12 +43,12 @@ export function stagesOf(records: LabelRecords, scope: Scope): Stages | null {
   }
 }
 
-function stagesOfRun(row: RootRow, records: LabelRecords, { desk }: Scope): Stages {
-  const root = readRoot(desk, row.id);
-  const status = statusOfRoot(desk, root);
+function stagesOfRun(row: RunRow, records: LabelRecords, { desk }: Scope): Stages {
+  const run = readRun(desk, row.id);
+  const status = statusOfRun(desk, run);
   const jobs = new Map(records.jobs.map((job) => [job.id, job]));
 
-  const stages = stagesOptions(root).stages.map((stage, index): Stage => {
+  const stages = stagesOptions(run).stages.map((stage, index): Stage => {
     const job = jobs.get(status.stages[index]?.job ?? "");
     return {
       ...workOf(stage),
