@@ -41,7 +41,7 @@ export function finishedJob(number: number) {
 /** Adds `count` finished jobs to a Desk, in runs of five that are spread over forty labels. */
 export function addFinishedJobs(desk: string, count: number): void {
   for (let run = 0; run < count / JOBS_A_RUN; run++) {
-    const run = {
+    const root = {
       schema: "deskmoot/root/v1",
       id: runId(run),
       flow: "ask",
@@ -53,8 +53,8 @@ export function addFinishedJobs(desk: string, count: number): void {
       end: { outcome: "done" },
       options: {},
     };
-    mkdirSync(join(desk, "jobs", run.id), { recursive: true });
-    writeFileSync(join(desk, "jobs", `${run.id}.yaml`), dump(run));
+    mkdirSync(join(desk, "jobs", root.id), { recursive: true });
+    writeFileSync(join(desk, "jobs", `${root.id}.yaml`), dump(root));
   }
 
   for (let number = 0; number < count; number++) {

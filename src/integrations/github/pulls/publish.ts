@@ -103,7 +103,9 @@ function proofOf({ work, run, landing, options }: Errand, folders: string[]): st
   const { head, check_changes } = landing;
   const task = readTask(work.desk, run.project, run.id);
   const reviews = readReviews(work.desk, run.project, run.id).filter((each) => each.delivery_head === head);
-  const runs = listRuns(work.desk).rows.filter((run) => run.project === run.project && run.task === run.id);
+  const runs = listRuns(work.desk).rows.filter(
+    (each) => each.project === run.project && each.task === run.id,
+  );
   const jobs = [...new Set([...runs.map(({ id }) => id), work.run.id])].flatMap((id) =>
     readJobs(work.desk, id),
   );
