@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { quote } from "shell-quote";
 import { unlessSystemError } from "../base/refusal.ts";
+import { shellWord } from "../base/text/shell-word.ts";
 import type { Settings } from "./call-settings.ts";
 import { BUSY, gitDirAt } from "./layout.ts";
 
@@ -31,7 +31,7 @@ function startingIn(checkout: string, settings: Settings): string[] {
 
     // A merge driver is given its three files by paths from the worktree.
     const moved = name.startsWith("merge.") ? command.replace(/%[OAB]/g, "$$DESKMOOT_FROM/$&") : command;
-    const folder = quote([checkout]).replaceAll("%", name.endsWith(".process") ? "%" : "%%");
+    const folder = shellWord(checkout).replaceAll("%", name.endsWith(".process") ? "%" : "%%");
     const unsplit = name.startsWith("merge.") ? "DESKMOOT_FROM=$PWD; IFS=; " : "";
     return `${name}=${unsplit}cd ${folder} || exit; unset GIT_WORK_TREE; ${moved}`;
   });

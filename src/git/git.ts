@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { quote } from "shell-quote";
 import { Refusal } from "../base/refusal.ts";
+import { shellWord } from "../base/text/shell-word.ts";
 import type { Lock } from "../store/lock.ts";
 import { configuredHooksOff, withNeededTokens } from "./call-environment.ts";
 import { CALL_SETTINGS, gitFoldersAround, rememberedSettings, type Settings } from "./call-settings.ts";
@@ -220,7 +220,7 @@ function lockInTheWay(cwd: string, stderr: string): string | undefined {
 }
 
 export function staleLockHint(file: string): string {
-  return `If no Git is at work there: ${quote(["rm", file])}`;
+  return `If no Git is at work there: rm ${shellWord(file)}`;
 }
 
 function cutShort(cwd: string, args: string[]): Refusal {

@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/refusal.ts";
-import { word } from "../../base/text/shell-word.ts";
+import { shellWord } from "../../base/text/shell-word.ts";
 import { surroundingsOf } from "../../engine/conduct.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import { requireOwn } from "../../engine/records/ownership.ts";
@@ -42,7 +42,7 @@ export default defineCommand({
       job.id,
       job.command === undefined ? job.brief : `Run: ${job.command}\n\n${job.brief}`.trim(),
       whereToWork(job),
-      `When it is done: ${view.cyan(`deskmoot board complete ${job.id} --by ${word(job.claimed?.by ?? "")} --result "…"`)}`,
+      `When it is done: ${view.cyan(`deskmoot board complete ${job.id} --by ${shellWord(job.claimed?.by ?? "")} --result "…"`)}`,
     ]
       .filter(Boolean)
       .join("\n\n"),

@@ -1,7 +1,7 @@
 import { short } from "../../base/cut.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { closingRows } from "../../base/text/closing-rows.ts";
-import { word } from "../../base/text/shell-word.ts";
+import { shellWord } from "../../base/text/shell-word.ts";
 import type { View } from "../../base/text/view.ts";
 import { describeCost } from "../../engine/records/usage-text.ts";
 import type { BacklogRow } from "./report.ts";
@@ -76,7 +76,7 @@ function nextSteps(rows: BacklogRow[], view: View): string[][] {
     const isDrained = rows.every(({ landed }) => landed);
     if (!ofAll && !isDrained)
       steps.push(["add the rest", `deskmoot run --ready --merge --base ${integration}`]);
-    steps.push(["merge it", `git switch ${word(base ?? "")} && git merge ${integration}`]);
+    steps.push(["merge it", `git switch ${shellWord(base ?? "")} && git merge ${integration}`]);
   }
   return steps;
 }

@@ -1,4 +1,4 @@
-import { word } from "../../base/text/shell-word.ts";
+import { shellWord } from "../../base/text/shell-word.ts";
 import { type OwedResult, owedResults } from "../../desk/mail/owed.ts";
 import { SETTINGS_FILE } from "../../desk/settings.ts";
 import type { Listing, Store } from "../../store/store.ts";
@@ -20,7 +20,7 @@ export function readDebts(desk: Store): Listing<Debt> {
 }
 
 export function resultCommand({ thread, message, owed_by }: Debt): string {
-  return `deskmoot result ${word(thread)} ${word(message)} --from ${word(owed_by)} --body '<result>'`;
+  return `deskmoot result ${shellWord(thread)} ${shellWord(message)} --from ${shellWord(owed_by)} --body '<result>'`;
 }
 
 export function debtConcern(debt: Debt): Concern {

@@ -1,4 +1,4 @@
-import { word } from "../../base/text/shell-word.ts";
+import { shellWord } from "../../base/text/shell-word.ts";
 import { taskName } from "../../desk/tasks/task.ts";
 import { resultCommand } from "./debts.ts";
 import { taskWords } from "./next-step.ts";
@@ -30,7 +30,7 @@ export function nextMove(
   // A request for a result is mostly a request for the work, so the work comes first.
   if (step) return step;
 
-  if (hasUnread) return { reason: "Mail has come.", command: `deskmoot inbox ${word(address)}` };
+  if (hasUnread) return { reason: "Mail has come.", command: `deskmoot inbox ${shellWord(address)}` };
 
   const [debt] = owes;
   if (debt) return { reason: `${debt.from} waits for a result.`, command: resultCommand(debt) };
@@ -44,7 +44,7 @@ export function nextMove(
   }
   return {
     reason: "No step is yours now. Wait for mail.",
-    command: `deskmoot inbox ${word(address)} --wait`,
+    command: `deskmoot inbox ${shellWord(address)} --wait`,
   };
 }
 

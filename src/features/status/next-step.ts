@@ -1,4 +1,4 @@
-import { commandLine, word } from "../../base/text/shell-word.ts";
+import { commandLine, shellWord } from "../../base/text/shell-word.ts";
 import type { TaskRow } from "../../desk/tasks/task.ts";
 
 /** The command that takes an unfinished task further, and the seat that may run it. */
@@ -16,7 +16,7 @@ export function nextStep(task: TaskRow, waiting: string[]): NextStep | undefined
   const { coordinator, assignee, immediate_dispatch: dispatch } = task;
   const step = (actor: string, verb: string, options = ""): NextStep => ({
     actor,
-    command: `deskmoot task ${verb} ${taskWords(task)} --by ${word(actor)}${options}`,
+    command: `deskmoot task ${verb} ${taskWords(task)} --by ${shellWord(actor)}${options}`,
   });
 
   if (task.status === "review") return step(coordinator, "done");
@@ -28,7 +28,7 @@ export function nextStep(task: TaskRow, waiting: string[]): NextStep | undefined
 
   if (task.status === "todo") {
     if (!dispatch || dispatch.acknowledgement) return step(assignee, "start");
-    return step(assignee, "acknowledge", ` --dispatch ${word(dispatch.message)}`);
+    return step(assignee, "acknowledge", ` --dispatch ${shellWord(dispatch.message)}`);
   }
 
   const item = task.done_when.findIndex(({ proof }) => !proof?.trim()) + 1;

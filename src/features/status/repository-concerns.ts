@@ -2,7 +2,7 @@ import { firstFew } from "../../base/cut.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { plural } from "../../base/plural.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { word } from "../../base/text/shell-word.ts";
+import { shellWord } from "../../base/text/shell-word.ts";
 import { readProject } from "../../desk/projects/project.ts";
 import { isLive } from "../../desk/tasks/live.ts";
 import { type TaskRow, taskName } from "../../desk/tasks/task.ts";
@@ -160,7 +160,7 @@ async function unmergedBranch(
       title: `${plural(tasks.length, "task")} of ${project}`,
       run: backlog?.id ?? null,
       reason: `${firstFew(tasks.map(({ id }) => id))} landed here, and ${base} does not have all of it yet.`,
-      next: `git -C ${word(repository)} switch ${word(base)} && git -C ${word(repository)} merge ${word(branch)}`,
+      next: `git -C ${shellWord(repository)} switch ${shellWord(base)} && git -C ${shellWord(repository)} merge ${shellWord(branch)}`,
     };
   }
   return undefined;

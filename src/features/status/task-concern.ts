@@ -1,4 +1,4 @@
-import { word } from "../../base/text/shell-word.ts";
+import { shellWord } from "../../base/text/shell-word.ts";
 import { type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import type { Concern } from "./attention.ts";
 import { nextStep, taskWords } from "./next-step.ts";
@@ -17,7 +17,11 @@ export function taskConcern(task: TaskRow, work: Workload): Concern | undefined 
     next: command ?? `deskmoot task open ${taskWords(task)}`,
   });
   const ofSeat = (kind: Concern["kind"]): Concern =>
-    concern(kind, `${task.assignee}: ${checkpoint?.summary}`, `deskmoot open ${word(task.assignee ?? "")}`);
+    concern(
+      kind,
+      `${task.assignee}: ${checkpoint?.summary}`,
+      `deskmoot open ${shellWord(task.assignee ?? "")}`,
+    );
 
   if (task.blocker) return concern("blocked", task.blocker);
   if (task.status === "review") {

@@ -1,4 +1,4 @@
-import { word } from "../../base/text/shell-word.ts";
+import { shellWord } from "../../base/text/shell-word.ts";
 import { isLive } from "../../desk/tasks/live.ts";
 import type { TaskRow } from "../../desk/tasks/task.ts";
 import type { RunToReport } from "./attention.ts";
@@ -54,7 +54,7 @@ export function taskSummarizer(work: Workload): (task: TaskRow) => TaskSummary {
 /** While a run has the task, the way on is the run's: a step by hand would cross it. */
 function runStep(task: TaskRow, { run, state }: RunToReport): NextStep | undefined {
   if (state === "running" || state === "elsewhere") {
-    return { actor: task.assignee ?? task.coordinator, command: `deskmoot job show ${word(run.id)}` };
+    return { actor: task.assignee ?? task.coordinator, command: `deskmoot job show ${shellWord(run.id)}` };
   }
 
   const isOutdated = state === "ready" && (task.status !== "review" || task.blocker);

@@ -1,5 +1,5 @@
 import { unlessRefused } from "../../../../base/refusal.ts";
-import { word } from "../../../../base/text/shell-word.ts";
+import { shellWord } from "../../../../base/text/shell-word.ts";
 import { listSeats, type Seat } from "../../../../desk/seats/seat.ts";
 import { findTask, isFinished } from "../../../../desk/tasks/task.ts";
 import type { Concern } from "../../../../features/status/attention.ts";
@@ -21,7 +21,7 @@ export function staleSeats(desk: Store): StaleSeat[] {
       title: null,
       run: null,
       reason: `Its Pi, process ${observation.pid}, has stopped giving signs of life.`,
-      next: `deskmoot status seat ${word(address)}`,
+      next: `deskmoot status seat ${shellWord(address)}`,
       since: observation.heartbeat_at,
     };
   });

@@ -1,5 +1,5 @@
 import { cut } from "../../../../base/cut.ts";
-import { word } from "../../../../base/text/shell-word.ts";
+import { shellWord } from "../../../../base/text/shell-word.ts";
 import type { Message } from "../../../../desk/mail/message.ts";
 
 const LONGEST_BODY = 20_000;
@@ -17,6 +17,6 @@ export function toLetter({ id, kind, from, to, in_reply_to, expects_result, crea
     expects_result,
     created_at,
     body: cut(body, LONGEST_BODY),
-    rest: body.length > LONGEST_BODY ? `deskmoot message read ${word(id)}` : null,
+    rest: body.length > LONGEST_BODY ? `deskmoot message read ${shellWord(id)}` : null,
   };
 }

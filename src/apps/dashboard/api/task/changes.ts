@@ -2,7 +2,7 @@ import QuickLRU from "quick-lru";
 import { short } from "../../../../base/cut.ts";
 import { Refusal } from "../../../../base/refusal.ts";
 import { mask } from "../../../../base/secrets/mask.ts";
-import { word } from "../../../../base/text/shell-word.ts";
+import { shellWord } from "../../../../base/text/shell-word.ts";
 import { rangeOf } from "../../../../commands/task/diff-range.ts";
 import { readProject } from "../../../../desk/projects/project.ts";
 import { readTask, taskName } from "../../../../desk/tasks/task.ts";
@@ -156,7 +156,7 @@ export async function readFileDiff(
     });
   }
 
-  const command = `git --literal-pathspecs diff ${base.slice(0, 12)} ${commit.slice(0, 12)} -- ${word(path)}`;
+  const command = `git --literal-pathspecs diff ${base.slice(0, 12)} ${commit.slice(0, 12)} -- ${shellWord(path)}`;
   const leftOut = (reason: string): FileDiff => ({ hunks: [], leftOut: { reason, command } });
   if (file.added + file.removed > MOST_LINES)
     return leftOut(`Left out: over ${MOST_LINES.toLocaleString("en")} lines changed.`);
