@@ -1,11 +1,11 @@
 import { UsageError } from "../base/refusal.ts";
-import { BODY_LIMIT_BYTES } from "../desk/mail/message.ts";
-import { postMessage } from "../desk/mail/post.ts";
 import {
   type Authorization,
   parseAuthorization,
   TRANSFER_SCHEMA,
-} from "../desk/tasks/authorization-schema.ts";
+} from "../desk/mail/authorization-schema.ts";
+import { BODY_LIMIT_BYTES } from "../desk/mail/message.ts";
+import { postMessage } from "../desk/mail/post.ts";
 import { actingAs } from "./call/actor.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";

@@ -6,12 +6,12 @@ import type { MessagePlace } from "../desk/mail/paths.ts";
 import type { Context } from "../engine/context.ts";
 import { identifyProjects } from "../engine/projects/clones.ts";
 import { type Synced, syncDesk } from "../features/sync/sync.ts";
-import { wakeSeats } from "../features/sync/wake.ts";
 import { safeField, toTheSecond } from "../features/workflows/journal/line.ts";
 import type { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
 import { requireInterval } from "./call/durations.ts";
 import { field } from "./call/fields.ts";
+import { wakeSeats } from "./message/synced.ts";
 
 const LONGEST_BACKOFF_MS = 60_000;
 

@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { Refusal, UsageError } from "../base/refusal.ts";
 import { commitDesk } from "../desk/history.ts";
-import { findRegistration } from "../desk/registry.ts";
+import { findRegistration } from "../desk/registered-agents.ts";
 import { availableAgents, requireAgent } from "../engine/agent-jobs/agents.ts";
 import type { Context } from "../engine/context.ts";
 import { progressReporter } from "../engine/progress.ts";

@@ -3,7 +3,7 @@ import { findProgram } from "../base/find-program.ts";
 import { isWithin } from "../base/paths.ts";
 import type { CacheFolders, CacheLinks, CachePlan, Ecosystem, ProjectFiles } from "./ecosystem.ts";
 import { isNotFound, systemInstall } from "./lack.ts";
-import { listsFolder, tomlTable } from "./toml.ts";
+import { listsFolder, tomlTable } from "./toml-workspaces.ts";
 import { downloadedTools } from "./tool-folders.ts";
 
 // Cargo goes by times of change, so in a target folder that trees share, one tree's build passes for another's.

@@ -1,5 +1,5 @@
 import type { ProjectFiles } from "./ecosystem.ts";
-import { listsFolder, tomlTable } from "./toml.ts";
+import { listsFolder, tomlTable } from "./toml-workspaces.ts";
 
 /** pytest at the top of a uv workspace collects the members' tests too. */
 export async function uvMemberChecks({ text }: ProjectFiles, path: string): Promise<string[] | undefined> {

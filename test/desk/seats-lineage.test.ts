@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { governedBaseFor } from "../../src/desk/seats/lineage.ts";
 import { createSeat } from "../../src/desk/seats/seat.ts";
-import { governedBaseFor } from "../../src/desk/tasks/lineage.ts";
 import { expectRefusals, shop } from "./seats-world.ts";
 
 test("a task's driver starts at its coordinator's exact head, whatever the trunk is called", async () => {

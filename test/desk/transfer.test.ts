@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseAuthorization, TRANSFER_SCHEMA } from "../../src/desk/tasks/authorization-schema.ts";
+import { parseAuthorization, TRANSFER_SCHEMA } from "../../src/desk/mail/authorization-schema.ts";
 import { MAIN, staffedShop } from "./staffed-shop.ts";
 
 const [CART, PAY] = ["coordinator.cart@shop", "coordinator.pay@shop"];

@@ -18,7 +18,7 @@ import { COMMANDS } from "../../src/commands/table.ts";
 import { changesToChecks } from "../../src/desk/checks/definition.ts";
 import { protectedAmong } from "../../src/desk/gate/changed-paths.ts";
 import { labelFromName } from "../../src/desk/journal/label.ts";
-import { isFitForPrompts } from "../../src/desk/memory/observation.ts";
+import { isFitForPrompts } from "../../src/desk/journal/memory-filter.ts";
 import { quoteBareTemplates } from "../../src/desk/projects/bare-templates.ts";
 import { parseAddress } from "../../src/desk/seats/address.ts";
 import { parseHandover } from "../../src/desk/seats/handover-text.ts";

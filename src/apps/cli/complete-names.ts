@@ -1,7 +1,7 @@
 import type { Field } from "../../commands/call/fields.ts";
 import { findPortfolio } from "../../desk/portfolio.ts";
 import { listProjects } from "../../desk/projects/project.ts";
-import { registeredNames } from "../../desk/registry.ts";
+import { registeredNames } from "../../desk/registered-agents.ts";
 import { listSeats } from "../../desk/seats/seat.ts";
 import { listTasks, taskName } from "../../desk/tasks/task.ts";
 import type { Candidate } from "../../engine/context.ts";

@@ -1,4 +1,4 @@
-import { unregister } from "../../desk/registry.ts";
+import { unregister } from "../../desk/registered-agents.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 

@@ -1,7 +1,7 @@
 import { requirePlainChoice } from "../../agents/model-choice.ts";
 import { now, requireName } from "../../base/names.ts";
 import { Refusal, UsageError } from "../../base/refusal.ts";
-import { type Autonomy, CAPABILITIES, type Capability, register } from "../../desk/registry.ts";
+import { type Autonomy, CAPABILITIES, type Capability, register } from "../../desk/registered-agents.ts";
 import { readTemplate } from "../../desk/templates/templates.ts";
 import { type Agent, availableAgents, requireAgent } from "../../engine/agent-jobs/agents.ts";
 import { listEntries } from "../../engine/agent-jobs/entries.ts";

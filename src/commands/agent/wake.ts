@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/refusal.ts";
-import { findRegistration } from "../../desk/registry.ts";
+import { findRegistration } from "../../desk/registered-agents.ts";
 import { agentsAtLimit, forgetUsageLimit } from "../../engine/agent-jobs/usage-limits.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

@@ -1,5 +1,5 @@
-import { useApplication } from "../../desk/mail/binding.ts";
 import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { useApplication } from "../../desk/seats/binding.ts";
 import { updateSeat } from "../../desk/seats/seat.ts";
 import { bindingText } from "../../features/live-seats/binding.ts";
 import { defineCommand } from "../call/command.ts";

@@ -1,5 +1,5 @@
-import { requirePending, withdrawReview } from "../../desk/gate/reviews.ts";
 import { OPERATOR } from "../../desk/seats/address.ts";
+import { requirePending, withdrawReview } from "../../desk/tasks/reviews.ts";
 import { requireCoordinator } from "../../desk/tasks/rules.ts";
 import { readTask } from "../../desk/tasks/task.ts";
 import { cancelRun } from "../../engine/control.ts";

@@ -1,6 +1,6 @@
 import { short } from "../../base/cut.ts";
 import type { View } from "../../base/text/view.ts";
-import type { ReviewAttempt } from "../../desk/gate/reviews.ts";
+import type { ReviewAttempt } from "../../desk/tasks/reviews.ts";
 
 export function attemptLine(
   { id, result, reviewer, routing, delivery_head }: ReviewAttempt,

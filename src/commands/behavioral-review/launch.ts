@@ -1,6 +1,6 @@
 import { digest } from "../../base/names.ts";
 import { Refusal, UsageError } from "../../base/refusal.ts";
-import { type ReviewAttempt, readReviews } from "../../desk/gate/reviews.ts";
+import { type ReviewAttempt, readReviews } from "../../desk/tasks/reviews.ts";
 import { requireCoordinator } from "../../desk/tasks/rules.ts";
 import { readTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import { beginRun, conduct } from "../../engine/conduct.ts";

@@ -1,4 +1,4 @@
-import { readReviews } from "../../desk/gate/reviews.ts";
+import { readReviews } from "../../desk/tasks/reviews.ts";
 import { readTask, taskName } from "../../desk/tasks/task.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/refusal.ts";
-import { completeReview, type ReviewAttempt, requirePending } from "../../desk/gate/reviews.ts";
-import { hasWorkflowProfile } from "../../desk/projects/atdd-bun-settings.ts";
+import { hasWorkflowProfile } from "../../desk/projects/atdd-bun.ts";
 import { readProject } from "../../desk/projects/project.ts";
+import { completeReview, type ReviewAttempt, requirePending } from "../../desk/tasks/reviews.ts";
 import { requireStatus } from "../../desk/tasks/rules.ts";
 import { readTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";

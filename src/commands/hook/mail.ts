@@ -1,8 +1,8 @@
 import { safeText } from "../../base/text/safe-text.ts";
 import { createView } from "../../base/text/view.ts";
 import { queueArrivals } from "../../desk/mail/arrivals.ts";
+import { type Letter, readUnread } from "../../desk/mail/inbox.ts";
 import { dequeue, pendingMail, readersLockFile } from "../../desk/mail/queue.ts";
-import { type Letter, readUnread } from "../../desk/mail/unread.ts";
 import { tryLock } from "../../store/lock.ts";
 import { defineCommand } from "../call/command.ts";
 import { letterText } from "../message/letters.ts";

@@ -1,4 +1,4 @@
-import { requireFitFor } from "../../desk/registry.ts";
+import { requireFitFor } from "../../desk/registered-agents.ts";
 import { readTask } from "../../desk/tasks/task.ts";
 import { requireListedAgent } from "../../engine/agent-jobs/agents.ts";
 import type { Context } from "../../engine/context.ts";

@@ -1,4 +1,4 @@
-import { forgetMemories } from "../../desk/memory/memory.ts";
+import { forgetMemories } from "../../desk/journal/memory.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 

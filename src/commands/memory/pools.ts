@@ -1,5 +1,5 @@
 import type { View } from "../../base/text/view.ts";
-import { holdsIn, isOpenTo, listMemories, type Memory } from "../../desk/memory/memory.ts";
+import { holdsIn, isOpenTo, listMemories, type Memory } from "../../desk/journal/memory.ts";
 import { requireListedAgent } from "../../engine/agent-jobs/agents.ts";
 import type { Context } from "../../engine/context.ts";
 import { warnOfFaults } from "../../store/fault-text.ts";

@@ -1,4 +1,4 @@
-import { rankMemories } from "../../desk/memory/ranking.ts";
+import { rankMemories } from "../../desk/journal/memory-ranking.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { chosenMemories, memoryTable, poolFields } from "./pools.ts";

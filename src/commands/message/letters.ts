@@ -1,5 +1,5 @@
 import type { View } from "../../base/text/view.ts";
-import type { Letter } from "../../desk/mail/unread.ts";
+import type { Letter } from "../../desk/mail/inbox.ts";
 
 /** Bodies are indented, so that no line of one can pass for the heading of another message. */
 export function letterText({ thread, message }: Letter, reader: string, view: View): string {

@@ -1,6 +1,6 @@
 import { findMessage, type Message, recipientsOf } from "../../desk/mail/message.ts";
-import { once, type SendAttempt } from "../../desk/mail/once.ts";
 import type { MessagePlace } from "../../desk/mail/paths.ts";
+import { once, type SendAttempt } from "../../desk/mail/send-once.ts";
 import { readThread } from "../../desk/mail/thread.ts";
 import { aliasResolver } from "../../desk/seats/aliases.ts";
 import { findSeat, type Seat } from "../../desk/seats/seat.ts";

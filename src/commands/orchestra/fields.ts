@@ -1,5 +1,5 @@
-import { RECIPE_DEFINITIONS } from "../../desk/recipes/recipes.ts";
-import { CAPABILITIES } from "../../desk/registry.ts";
+import { CAPABILITIES } from "../../desk/registered-agents.ts";
+import { RECIPE_DEFINITIONS } from "../../desk/templates/recipes.ts";
 import { field } from "../call/fields.ts";
 import { workflowField } from "../call/label.ts";
 import { boundFields } from "../runs/bound-fields.ts";

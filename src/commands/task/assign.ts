@@ -1,8 +1,8 @@
 import { UsageError } from "../../base/refusal.ts";
+import { dispatchTask, type Terms } from "../../desk/coordination/dispatch.ts";
 import { resolveAddress } from "../../desk/seats/aliases.ts";
-import { dispatchTask, type Terms } from "../../desk/tasks/dispatch.ts";
+import { governedBaseFor } from "../../desk/seats/lineage.ts";
 import { requireDispatch } from "../../desk/tasks/dispatch-rules.ts";
-import { governedBaseFor } from "../../desk/tasks/lineage.ts";
 import { assignTask, requireCoordinator } from "../../desk/tasks/rules.ts";
 import { requireAssignable } from "../../desk/tasks/staffing.ts";
 import { readTask, type Task, updateTask } from "../../desk/tasks/task.ts";

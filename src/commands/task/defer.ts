@@ -1,5 +1,5 @@
+import { deferTask } from "../../desk/coordination/disposition.ts";
 import { resolveAddress } from "../../desk/seats/aliases.ts";
-import { deferTask } from "../../desk/tasks/disposition.ts";
 import { requireAssignable } from "../../desk/tasks/staffing.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

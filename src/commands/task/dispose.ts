@@ -1,4 +1,4 @@
-import { type Disposition, disposeTask } from "../../desk/tasks/disposition.ts";
+import { type Disposition, disposeTask } from "../../desk/coordination/disposition.ts";
 import { readTask, type Task, updateTask } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import { requireIdle } from "../../engine/runs/idle.ts";

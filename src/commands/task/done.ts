@@ -1,10 +1,10 @@
 import { Refusal } from "../../base/refusal.ts";
-import { requireProfileApproval } from "../../desk/gate/workflow-profile.ts";
-import { requireRetirableWith, wasCutShort } from "../../desk/seats/retirement.ts";
+import { requireRetirableWith, wasCutShort } from "../../desk/coordination/retirement.ts";
 import { readSeat } from "../../desk/seats/seat.ts";
 import { completeTask } from "../../desk/tasks/rules.ts";
 import { readTask, type Task, taskName, updateTask } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
+import { requireProfileApproval } from "../../integrations/atdd-bun/workflow-profile.ts";
 import type { Store } from "../../store/store.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";

@@ -1,4 +1,4 @@
-import { observeAssignment } from "../../desk/tasks/dispatch.ts";
+import { observeAssignment } from "../../desk/coordination/dispatch.ts";
 import { requireDispatch } from "../../desk/tasks/dispatch-rules.ts";
 import { readTask } from "../../desk/tasks/task.ts";
 import { actingAs } from "../call/actor.ts";

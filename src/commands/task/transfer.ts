@@ -1,6 +1,6 @@
+import { transfer } from "../../desk/coordination/transfer.ts";
 import { resolveAddress } from "../../desk/seats/aliases.ts";
 import { readTask } from "../../desk/tasks/task.ts";
-import { transfer } from "../../desk/tasks/transfer.ts";
 import { requireIdle } from "../../engine/runs/idle.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";

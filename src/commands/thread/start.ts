@@ -1,5 +1,5 @@
 import { mailId } from "../../desk/mail/ids.ts";
-import { once } from "../../desk/mail/once.ts";
+import { once } from "../../desk/mail/send-once.ts";
 import { startThread } from "../../desk/mail/thread.ts";
 import { readTask, taskName } from "../../desk/tasks/task.ts";
 import { defineCommand } from "../call/command.ts";

@@ -1,6 +1,7 @@
 import { firstFew, short } from "../../base/cut.ts";
 import type { Seat } from "../seats/seat.ts";
 import { changesBetween } from "../tasks/preparation.ts";
+import type { ReviewAttempt } from "../tasks/reviews.ts";
 import { openCommand, unblockCommand } from "../tasks/rules.ts";
 import type { Preparation } from "../tasks/schema.ts";
 import { isFinished, type Task, taskName } from "../tasks/task.ts";
@@ -8,7 +9,6 @@ import { describeLeaks, type Leak } from "./leaks.ts";
 import { lastWords, openObjections } from "./objections.ts";
 import type { Obstacle } from "./obstacle.ts";
 import { type PullEvidence, pullObstacles } from "./pull-gate.ts";
-import type { ReviewAttempt } from "./reviews.ts";
 
 /** What a task's branch holds, and what its policy asks of it. */
 interface Candidate {

@@ -1,4 +1,4 @@
-import type { ReviewAttempt } from "./reviews.ts";
+import type { ReviewAttempt } from "../tasks/reviews.ts";
 
 /**
  * The reviews that still stand against `head`: a RETURN of that commit, and an ESCALATE of any. Another's

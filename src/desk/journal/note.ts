@@ -2,8 +2,8 @@ import * as v from "valibot";
 import { digest, randomHex } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
-import { ObservationSchema } from "../memory/observation.ts";
 import { entryFile, entryTime, listJournal, requireWithin, TimeSchema } from "./entries.ts";
+import { ObservationSchema } from "./memory-filter.ts";
 
 const LONGEST_BODY_BYTES = 10 * 1024;
 const LONGEST_AUTHOR_BYTES = 128;

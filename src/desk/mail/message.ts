@@ -4,9 +4,9 @@ import { Refusal } from "../../base/refusal.ts";
 import { BrokenRecord } from "../../store/read.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import type { Resolve } from "../seats/aliases.ts";
-import { AuthorizationSchema } from "../tasks/authorization-schema.ts";
+import { AuthorizationSchema } from "./authorization-schema.ts";
 import { requireMailId } from "./ids.ts";
-import { threadsHolding } from "./locate.ts";
+import { threadsHolding } from "./indexes.ts";
 import { type MessagePlace, messageFile, placesIn } from "./paths.ts";
 import { readThread, type Thread } from "./thread.ts";
 

@@ -4,9 +4,9 @@ import { OPERATOR } from "../seats/address.ts";
 import { aliasResolver } from "../seats/aliases.ts";
 import { expandAddresses } from "./addressees.ts";
 import { findMessage, type Message, recipientsOf } from "./message.ts";
-import type { SendAttempt } from "./once.ts";
 import { requireRoute } from "./routing.ts";
 import { send } from "./send.ts";
+import type { SendAttempt } from "./send-once.ts";
 import { readThread, type Thread } from "./thread.ts";
 
 interface Post {

@@ -1,11 +1,11 @@
 import { Refusal } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { mailId } from "./ids.ts";
-import { indexMessage } from "./locate.ts";
+import { indexMessage } from "./indexes.ts";
 import { BODY_LIMIT_BYTES, findMessage, MESSAGE, type Message } from "./message.ts";
-import type { SendAttempt } from "./once.ts";
 import { messageFile } from "./paths.ts";
 import { dequeue, enqueue, lastQueuedAt, publish, queuedHere, withQueues } from "./queue.ts";
+import type { SendAttempt } from "./send-once.ts";
 
 /** A time further ahead than this comes from a wrong clock, and is not followed. */
 const LONGEST_LEAD_MS = 60_000;

@@ -8,8 +8,8 @@ import { aliasResolver, presentAddresses } from "../seats/aliases.ts";
 import { expandAddresses } from "./addressees.ts";
 import { mailId } from "./ids.ts";
 import { startLook } from "./last-look.ts";
-import type { SendAttempt } from "./once.ts";
 import { threadFile, threadIds } from "./paths.ts";
+import type { SendAttempt } from "./send-once.ts";
 
 const LONGEST_SUBJECT = 1000;
 

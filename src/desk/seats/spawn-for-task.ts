@@ -8,18 +8,19 @@ import { branchTip } from "../../git/repository.ts";
 import { readStatus } from "../../git/status.ts";
 import { deleteBranch, ensureBranchWorktree, removeWorktree } from "../../git/worktrees.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
-import type { Project } from "../projects/project.ts";
 import {
-  cleanCoordinatorHead,
-  type GovernedBase,
-  requireRepository,
-  requireUnmoved,
-} from "../tasks/lineage.ts";
+  planSeat,
+  requireFreeAddress,
+  type SpawnRequest,
+  seatExists,
+  withSpawnLock,
+} from "../coordination/spawn.ts";
+import type { Project } from "../projects/project.ts";
 import { assignTask } from "../tasks/rules.ts";
 import { readTask, type Task, updateTask } from "../tasks/task.ts";
+import { cleanCoordinatorHead, type GovernedBase, requireRepository, requireUnmoved } from "./lineage.ts";
 import { hasDefaultRole } from "./roles.ts";
 import { createSeat, findSeat, type Seat } from "./seat.ts";
-import { planSeat, requireFreeAddress, type SpawnRequest, seatExists, withSpawnLock } from "./spawn.ts";
 
 /** Noted before Git makes anything, so that a repeat can tell what a killed spawn left from anyone's work. */
 const IntentSchema = v.object({ commit: v.string() });

@@ -1,8 +1,8 @@
+import { dependencyOrder } from "../../base/dependency-order.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { foldCase } from "../../store/letter-case.ts";
 import type { Store } from "../../store/store.ts";
 import { projectFolder } from "../projects/project.ts";
-import { dependencyOrder } from "./dependency-order.ts";
 import { findTask, isFinished, readTask, type Task, type TaskRow, taskName } from "./task.ts";
 
 /** One lock covers a project's dependencies, since two changes that are each harmless can close a cycle. */

@@ -1,4 +1,4 @@
-import { RECIPE_DEFINITIONS } from "../recipes/recipes.ts";
+import { RECIPE_DEFINITIONS } from "./recipes.ts";
 
 // No template holds a whole result, because a result that repeats its prompt does not count.
 const STRICT_REVIEW = `You review for the people who will have to change this code next year. That it works is where your review

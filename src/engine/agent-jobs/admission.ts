@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import prettyMs from "pretty-ms";
 import { digest } from "../../base/names.ts";
-import { findRegistration } from "../../desk/registry.ts";
+import { findRegistration } from "../../desk/registered-agents.ts";
 import { outputFile } from "../../process/state.ts";
 import type { Lock } from "../../store/lock.ts";
 import { readLimits } from "../limits.ts";

@@ -4,10 +4,15 @@ import { findProgram } from "../../base/find-program.ts";
 import { Refusal } from "../../base/refusal.ts";
 import type { PortfolioEntry } from "../../desk/portfolio.ts";
 import { findPortfolio, PORTFOLIO_FILE } from "../../desk/portfolio.ts";
-import { findRecipe } from "../../desk/recipes/recipes.ts";
-import type { AgentUse, Registration } from "../../desk/registry.ts";
-import { findRegistration, registeredNames, registrationFile, requireFitFor } from "../../desk/registry.ts";
+import type { AgentUse, Registration } from "../../desk/registered-agents.ts";
+import {
+  findRegistration,
+  registeredNames,
+  registrationFile,
+  requireFitFor,
+} from "../../desk/registered-agents.ts";
 import { commandFor } from "../../desk/settings.ts";
+import { findRecipe } from "../../desk/templates/recipes.ts";
 import type { Store } from "../../store/store.ts";
 import { enlistInstalledAgents, listEntries, settingsOf } from "./entries.ts";
 import { fleetAgents } from "./fleet-agents.ts";

@@ -1,5 +1,5 @@
 import type { ModelChoice } from "../../agents/model-choice.ts";
-import { findRegistration } from "../../desk/registry.ts";
+import { findRegistration } from "../../desk/registered-agents.ts";
 import { lineReader } from "../../process/lines.ts";
 import type { Store } from "../../store/store.ts";
 import { attemptFolder, readJobs } from "../records/job.ts";

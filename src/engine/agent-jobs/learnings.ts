@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/refusal.ts";
+import { screenObservation } from "../../desk/journal/memory-filter.ts";
 import { addNote } from "../../desk/journal/note.ts";
-import { screenObservation } from "../../desk/memory/observation.ts";
 import type { JobResult } from "../records/result.ts";
 import type { Work } from "../work.ts";
 

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { modelIn } from "../../agents/model-choice.ts";
-import { AUTONOMIES, CAPABILITIES, listRegistrations } from "../../desk/registry.ts";
+import { AUTONOMIES, CAPABILITIES, listRegistrations } from "../../desk/registered-agents.ts";
 import type { Store } from "../../store/store.ts";
 import type { Agent } from "./agents.ts";
 import { availableAgents } from "./agents.ts";

@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/refusal.ts";
-import { findRegistration, objectionTo } from "../../desk/registry.ts";
+import { findRegistration, objectionTo } from "../../desk/registered-agents.ts";
 import { branchTip } from "../../git/repository.ts";
 import { deleteBranch } from "../../git/worktrees.ts";
 import { incompleteJob, readJob } from "../records/job.ts";

@@ -18,13 +18,13 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { isWithin, realPath } from "../../base/paths.ts";
 import { unlessSystemError } from "../../base/refusal.ts";
 import { protectedAmong } from "../../desk/gate/changed-paths.ts";
+import { DEPENDENCY_FOLDERS } from "../../ecosystems/manifests.ts";
 import { linkWorktreeVenv } from "../../ecosystems/python-environment.ts";
 import { withoutGitLocation } from "../../git/git.ts";
 import { untrackedPaths } from "../../git/status.ts";
 import { tryStat } from "../../store/files.ts";
 import type { Site } from "../records/run.ts";
 import type { Work } from "../work.ts";
-import { DEPENDENCY_FOLDERS } from "./manifests.ts";
 import { copySourceMemo } from "./memo.ts";
 
 const LARGEST_SCRIPT_BYTES = 64 * 1024;

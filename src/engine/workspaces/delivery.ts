@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/refusal.ts";
 import { changesToChecks } from "../../desk/checks/definition.ts";
-import { ATDD_BUN_SETTINGS, hasWorkflowProfileAt } from "../../desk/projects/atdd-bun-settings.ts";
+import { ATDD_BUN_SETTINGS, hasWorkflowProfileAt } from "../../desk/projects/atdd-bun.ts";
 import { changedFiles } from "../../git/changes.ts";
 import { trackedTip } from "../../git/remote.ts";
 import { branchTip, mergeBase, readFileAt, treeOf } from "../../git/repository.ts";

@@ -2,12 +2,12 @@ import { createHash } from "node:crypto";
 import { lstatSync, readFileSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { unlessSystemError } from "../../base/refusal.ts";
+import { isManifest } from "../../ecosystems/manifests.ts";
 import { gitList } from "../../git/git.ts";
 import { restoreFiles, uncommittedPaths, untrackedPaths } from "../../git/status.ts";
 import { processState, recordedEnding } from "../../process/state.ts";
 import { filesUnder, isCache } from "./build-output.ts";
 import { editedSince, isAmong } from "./edits.ts";
-import { isManifest } from "./manifests.ts";
 import { hooksMemo, leftOutMemo, setupMemo } from "./memo.ts";
 
 const MOST_DIGESTS = 2000;

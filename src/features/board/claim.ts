@@ -1,5 +1,5 @@
 import { now } from "../../base/names.ts";
-import { objectionTo, type Registration } from "../../desk/registry.ts";
+import { objectionTo, type Registration } from "../../desk/registered-agents.ts";
 import { useOf } from "../../engine/agent-jobs/assignment.ts";
 import { DIED, openAttemptOf } from "../../engine/records/attempt.ts";
 import { claimLockFile, isWithLocalWorker } from "../../engine/records/holder.ts";

@@ -1,6 +1,6 @@
 import { UsageError } from "../../base/refusal.ts";
-import { findRecipe } from "../../desk/recipes/recipes.ts";
-import type { Capability } from "../../desk/registry.ts";
+import type { Capability } from "../../desk/registered-agents.ts";
+import { findRecipe } from "../../desk/templates/recipes.ts";
 import type { OrchestraRequest } from "./plan.ts";
 
 const COURTESY = /^(?:[\s#*>-]|please\b,?|(?:can|could|would) you\b)*/i;

@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/refusal.ts";
 import type { Bounds } from "../../desk/bounds.ts";
-import { type Capability, weakerOf } from "../../desk/registry.ts";
+import { type Capability, weakerOf } from "../../desk/registered-agents.ts";
 import { findAssignee } from "../../desk/tasks/assignee.ts";
 import type { TaskRun } from "../../desk/tasks/schema.ts";
 import type { Task } from "../../desk/tasks/task.ts";

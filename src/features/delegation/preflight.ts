@@ -1,5 +1,5 @@
 import type { Delegation } from "../../agents/delegation.ts";
-import { weakerOf } from "../../desk/registry.ts";
+import { weakerOf } from "../../desk/registered-agents.ts";
 import type { RosterEntry } from "../../engine/agent-jobs/roster.ts";
 import type { JobSpec } from "../../engine/records/job-schema.ts";
 import type { TreeOptions } from "./options.ts";

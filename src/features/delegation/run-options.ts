@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { CAPABILITIES } from "../../desk/registry.ts";
+import { CAPABILITIES } from "../../desk/registered-agents.ts";
 import { DeliverySchema } from "../../engine/records/result.ts";
 import { ReviewSettingSchema } from "../review/setting.ts";
 import { DeliverSchema } from "../run/options.ts";

@@ -1,6 +1,6 @@
 import { normalize } from "node:path";
 import type { Delegation } from "../../agents/delegation.ts";
-import { dependencyOrder } from "../../desk/tasks/dependency-order.ts";
+import { dependencyOrder } from "../../base/dependency-order.ts";
 
 /**
  * Legs that name one `worktree` work on one line of code: each comes to need the writer before it there.

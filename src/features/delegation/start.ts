@@ -4,7 +4,7 @@ import { labelOfCall } from "../../commands/call/label.ts";
 import type { openFields } from "../../commands/orchestra/fields.ts";
 import { resolveBounds } from "../../commands/runs/bound-fields.ts";
 import { policyFlags } from "../../commands/runs/policy-fields.ts";
-import { findRegistration } from "../../desk/registry.ts";
+import { findRegistration } from "../../desk/registered-agents.ts";
 import { beginRun, conduct } from "../../engine/conduct.ts";
 import type { HeldRun } from "../../engine/conductor.ts";
 import type { Context } from "../../engine/context.ts";

@@ -1,12 +1,12 @@
 import { basename } from "node:path";
-import { readReviews } from "../../desk/gate/reviews.ts";
 import { listDescriptions } from "../../desk/journal/description.ts";
+import { listForgotten } from "../../desk/journal/memory.ts";
 import { listNotes } from "../../desk/journal/note.ts";
 import { isDesk } from "../../desk/locate.ts";
-import { listForgotten } from "../../desk/memory/memory.ts";
 import { projectFolders } from "../../desk/projects/project.ts";
 import { findCheckpoint } from "../../desk/seats/checkpoint.ts";
 import { findHandover } from "../../desk/seats/handover.ts";
+import { readReviews } from "../../desk/tasks/reviews.ts";
 import type { Store } from "../../store/store.ts";
 import { configurationFaults, type Fault, faultPlace, faultsOf } from "../status/unreadable.ts";
 import { listConflicts } from "../sync/conflict.ts";

@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/refusal.ts";
 import { field } from "../../commands/call/fields.ts";
 import { announcePending } from "../../commands/message/announce.ts";
-import { type Binding, bindSeat } from "../../desk/mail/binding.ts";
+import { type Binding, bindSeat } from "../../desk/seats/binding.ts";
 import { readSeat, type Seat, updateSeat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
 import type { Context } from "../../engine/context.ts";

@@ -1,6 +1,6 @@
 import { describeFindings } from "../../agents/result.ts";
 import { digest } from "../../base/names.ts";
-import type { ReviewAttempt } from "../../desk/gate/reviews.ts";
+import type { ReviewAttempt } from "../../desk/tasks/reviews.ts";
 import type { DoneJob } from "../../engine/script.ts";
 import { changedFilesOf, plansOf, type ReviewSubject } from "./subject.ts";
 

@@ -1,5 +1,5 @@
 import { short } from "../../base/cut.ts";
-import type { ReviewAttempt } from "../../desk/gate/reviews.ts";
+import type { ReviewAttempt } from "../../desk/tasks/reviews.ts";
 import type { Flow, Step } from "../../engine/flow.ts";
 import { readOptions } from "../../engine/flow-options.ts";
 import { type End, type Run, requireTask } from "../../engine/records/run.ts";

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { commandLine } from "../../base/text/shell-word.ts";
 import type { PaneChoice } from "../../commands/launch-fields.ts";
-import { addReview, type ReviewAttempt, withdrawReview } from "../../desk/gate/reviews.ts";
 import { findSeat, readSeat, type Seat } from "../../desk/seats/seat.ts";
+import { addReview, type ReviewAttempt, withdrawReview } from "../../desk/tasks/reviews.ts";
 import { requireStatus } from "../../desk/tasks/rules.ts";
 import { readTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";

@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/refusal.ts";
-import { readReviews, requireNonePending } from "../../desk/gate/reviews.ts";
 import { readProject } from "../../desk/projects/project.ts";
 import { findSeat } from "../../desk/seats/seat.ts";
+import { readReviews, requireNonePending } from "../../desk/tasks/reviews.ts";
 import { requireProofs, requireStatus } from "../../desk/tasks/rules.ts";
 import { type Task, taskName } from "../../desk/tasks/task.ts";
 import { readActivity } from "../../engine/evidence/activity.ts";

@@ -1,5 +1,5 @@
 import { short } from "../../base/cut.ts";
-import { readReviews } from "../../desk/gate/reviews.ts";
+import { readReviews } from "../../desk/tasks/reviews.ts";
 import { type Run, requireTask } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 import type { TreeReport } from "../delegation/report.ts";

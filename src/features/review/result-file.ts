@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { Refusal } from "../../base/refusal.ts";
 import { describeObjection, objections } from "../../base/schema-issues.ts";
 import { ReconciledSchema } from "../../desk/gate/reconciliation.ts";
-import type { ReviewResult } from "../../desk/gate/reviews.ts";
+import type { ReviewResult } from "../../desk/tasks/reviews.ts";
 import { BrokenRecord } from "../../store/read.ts";
 import { parseAsMeant } from "../../store/yaml/decode.ts";
 import { faultLines } from "../../store/yaml/faults.ts";

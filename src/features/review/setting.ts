@@ -6,11 +6,11 @@ import {
   findAtddBunSettings,
   hasWorkflowProfile,
   hasWorkflowProfileAt,
-} from "../../desk/projects/atdd-bun-settings.ts";
+} from "../../desk/projects/atdd-bun.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import { gitList } from "../../git/git.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
-import { ATDD_BUN_PACKAGE, findAtddBun, findAtddBunPackage } from "../../integrations/atdd-bun/project.ts";
+import { ATDD_BUN_PACKAGE, findAtddBun, findAtddBunPackage } from "../../integrations/atdd-bun/program.ts";
 import { ConventionSchema, conventionIn, OWN_CONVENTION } from "./convention.ts";
 
 export const ReviewSettingSchema = v.object({

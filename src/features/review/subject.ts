@@ -1,4 +1,4 @@
-import type { ReviewAttempt } from "../../desk/gate/reviews.ts";
+import type { ReviewAttempt } from "../../desk/tasks/reviews.ts";
 import type { Delivery } from "../../engine/records/result.ts";
 import type { Brief } from "../run/brief.ts";
 import type { ClosingNotes } from "../run/closing-notes.ts";

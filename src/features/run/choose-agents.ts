@@ -1,4 +1,9 @@
-import { type Capability, findRegistration, listRegistrations, objectionTo } from "../../desk/registry.ts";
+import {
+  type Capability,
+  findRegistration,
+  listRegistrations,
+  objectionTo,
+} from "../../desk/registered-agents.ts";
 import { availableAgents, requireAgent } from "../../engine/agent-jobs/agents.ts";
 import { requireMinimumVersion } from "../../engine/agent-jobs/versions.ts";
 import type { Store } from "../../store/store.ts";

@@ -1,5 +1,5 @@
-import { ReviewsSchema } from "../../desk/gate/reviews.ts";
 import { quoteBareTemplates } from "../../desk/projects/bare-templates.ts";
+import { ReviewsSchema } from "../../desk/tasks/reviews.ts";
 import { StoredTaskSchema } from "../../desk/tasks/schema.ts";
 import type { Fields } from "../../store/fields.ts";
 import { decode } from "../../store/yaml/decode.ts";

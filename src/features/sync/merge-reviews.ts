@@ -1,6 +1,6 @@
 import { digest } from "../../base/names.ts";
 import { compareAge, compareText } from "../../base/order.ts";
-import { isPendingReview, type ReviewAttempt } from "../../desk/gate/reviews.ts";
+import { isPendingReview, type ReviewAttempt } from "../../desk/tasks/reviews.ts";
 import type { Fields } from "../../store/fields.ts";
 import { alignItems } from "./merge-lists.ts";
 import { isSameStep, type MergedFields, mergeFields, type Sides } from "./merge-values.ts";

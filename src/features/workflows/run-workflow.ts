@@ -1,6 +1,6 @@
 import { UsageError } from "../../base/refusal.ts";
 import { requireLabel } from "../../desk/journal/label.ts";
-import { findRegistration, requireFitFor } from "../../desk/registry.ts";
+import { findRegistration, requireFitFor } from "../../desk/registered-agents.ts";
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
 import { beginRun, conduct } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";

@@ -1,4 +1,4 @@
-import { findRegistration, objectionTo } from "../../desk/registry.ts";
+import { findRegistration, objectionTo } from "../../desk/registered-agents.ts";
 import { availableAgents, requireAgent } from "../../engine/agent-jobs/agents.ts";
 import { findJob, jobId } from "../../engine/records/job.ts";
 import type { Run } from "../../engine/records/run.ts";

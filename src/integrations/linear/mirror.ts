@@ -5,7 +5,7 @@ import { withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { accessFrom, keyIn } from "./access.ts";
 import { authorize, type MirrorConfig, readConfig } from "./config.ts";
-import { canonicalIdOf, type Plan, planProjection, type Subject } from "./plan.ts";
+import { canonicalIdOf, type Plan, planProjection, type Subject } from "./outgoing.ts";
 import { mappedId, type Receipt, saveMapping, saveReceipt } from "./records.ts";
 
 interface Request {

@@ -4,7 +4,7 @@ import { LinearApi, type RemoteIssue } from "./client.ts";
 import type { Route } from "./config.ts";
 import { withRetries } from "./failures.ts";
 import { callerId, endsWithMarker, markerOf } from "./identity.ts";
-import type { CommentPlan, IssuePlan, Plan } from "./plan.ts";
+import type { CommentPlan, IssuePlan, Plan } from "./outgoing.ts";
 import type { Operation } from "./records.ts";
 
 interface Target {

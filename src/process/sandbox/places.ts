@@ -6,7 +6,7 @@ import { dataFolder } from "../../desk/locate.ts";
 import { listProjects } from "../../desk/projects/project.ts";
 import type { Grants } from "../../desk/sandbox-settings.ts";
 import { gitDirAt, readGitFile } from "../../git/layout.ts";
-import { atddBunManifest } from "../../integrations/atdd-bun/project.ts";
+import { atddBunManifest } from "../../integrations/atdd-bun/program.ts";
 import { namesIn } from "../../store/files.ts";
 import { type Confinee, type PathRule, rulesFor } from "./access.ts";
 import { homeOf } from "./credentials.ts";

@@ -1,13 +1,13 @@
 import { renameSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { bindSeat } from "../../../src/desk/mail/binding.ts";
 import { mailId } from "../../../src/desk/mail/ids.ts";
 import { readMessage, threadMessages } from "../../../src/desk/mail/message.ts";
 import { owedResults } from "../../../src/desk/mail/owed.ts";
 import { postReply } from "../../../src/desk/mail/post.ts";
 import { hasNativeQueue, pendingMail } from "../../../src/desk/mail/queue.ts";
 import { addParticipants, startThread } from "../../../src/desk/mail/thread.ts";
+import { bindSeat } from "../../../src/desk/seats/binding.ts";
 import { CART, LEAD, MAIN, office, TAX } from "./office.ts";
 
 function outcome(work) {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { isFitForPrompts, screenObservation, visibleLine } from "../../../src/desk/memory/observation.ts";
+import { isFitForPrompts, screenObservation, visibleLine } from "../../../src/desk/journal/memory-filter.ts";
 
 const REJECTED = {
   directive_phrasing: [

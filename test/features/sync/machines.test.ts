@@ -1,8 +1,8 @@
 import { cpSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { bindSeat } from "../../../src/desk/mail/binding.ts";
 import { PathMap } from "../../../src/desk/projects/path-map.ts";
+import { bindSeat } from "../../../src/desk/seats/binding.ts";
 import { createSeat, readSeat, updateSeat } from "../../../src/desk/seats/seat.ts";
 import { openProject } from "../../../src/engine/projects/projects.ts";
 import { openPane } from "../../../src/features/live-seats/host.ts";

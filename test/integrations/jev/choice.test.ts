@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readReviews } from "../../../src/desk/gate/reviews.ts";
+import { readReviews } from "../../../src/desk/tasks/reviews.ts";
 import { Store } from "../../../src/store/store.ts";
 import { CHECK, scriptedShop } from "../../features/run/scripted-shop.ts";
 import { piShop } from "../pi/shop.ts";

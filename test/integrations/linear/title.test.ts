@@ -1,6 +1,6 @@
 import { dump } from "js-yaml";
 import { expect, test } from "vitest";
-import { planProjection } from "../../../src/integrations/linear/plan.ts";
+import { planProjection } from "../../../src/integrations/linear/outgoing.ts";
 import { Store } from "../../../src/store/store.ts";
 import { scratch } from "../../support/scratch.ts";
 

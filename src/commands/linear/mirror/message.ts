@@ -1,7 +1,7 @@
 import { requireMailId } from "../../../desk/mail/ids.ts";
-import { mirrorFields, runMirror, showMirrored } from "../../../integrations/linear/mirroring.ts";
 import { defineCommand } from "../../call/command.ts";
 import { field } from "../../call/fields.ts";
+import { mirrorFields, runMirror, showMirrored } from "../mirror-fields.ts";
 
 export default defineCommand({
   input: {

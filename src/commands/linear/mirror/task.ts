@@ -1,6 +1,6 @@
-import { mirrorFields, runMirror, showMirrored } from "../../../integrations/linear/mirroring.ts";
 import { defineCommand } from "../../call/command.ts";
 import { field } from "../../call/fields.ts";
+import { mirrorFields, runMirror, showMirrored } from "../mirror-fields.ts";
 
 export default defineCommand({
   input: { task: field.task(), ...mirrorFields },

@@ -1,5 +1,5 @@
+import { dependencyOrder } from "../../../base/dependency-order.ts";
 import { digest, slug } from "../../../base/names.ts";
-import { dependencyOrder } from "../../../desk/tasks/dependency-order.ts";
 import { isFinished, type TaskRow } from "../../../desk/tasks/task.ts";
 import { foldCase } from "../../../store/letter-case.ts";
 import { type Entry, type Fault, isOpen, oneLine, quote, type TaskList } from "./entry.ts";

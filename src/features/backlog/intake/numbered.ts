@@ -1,7 +1,7 @@
 import { basename, extname } from "node:path";
 import type { ListItem } from "mdast";
+import { dependencyOrder } from "../../../base/dependency-order.ts";
 import { slug } from "../../../base/names.ts";
-import { dependencyOrder } from "../../../desk/tasks/dependency-order.ts";
 import { type Entry, type Fault, isOpen, MOST_TASKS, paragraphs, quote } from "./entry.ts";
 import { type Checklist, listsIn, NO_BOX } from "./markdown.ts";
 import { boxOf, labelOf, readItem } from "./markdown-item.ts";

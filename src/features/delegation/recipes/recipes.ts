@@ -1,5 +1,5 @@
 import type { RecipeDefinition } from "../../../desk/recipes/definition.ts";
-import { RECIPE_DEFINITIONS } from "../../../desk/recipes/recipes.ts";
+import { RECIPE_DEFINITIONS } from "../../../desk/templates/recipes.ts";
 import type { Recipe } from "../recipe.ts";
 import { panel } from "./panel.ts";
 import { verified } from "./verified.ts";

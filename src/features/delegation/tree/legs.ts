@@ -1,4 +1,4 @@
-import { dependencyOrder } from "../../../desk/tasks/dependency-order.ts";
+import { dependencyOrder } from "../../../base/dependency-order.ts";
 import type { Job, JobSpec } from "../../../engine/records/job-schema.ts";
 import { hearEscalation } from "../policies/escalation.ts";
 import { isVerifyLeg, verdictAgainst } from "../policies/verify.ts";

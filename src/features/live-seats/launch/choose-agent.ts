@@ -1,5 +1,5 @@
 import { isInteractive } from "../../../agents/interactive.ts";
-import { findRegistration } from "../../../desk/registry.ts";
+import { findRegistration } from "../../../desk/registered-agents.ts";
 import type { Seat } from "../../../desk/seats/seat.ts";
 import { isLive } from "../../../desk/tasks/live.ts";
 import { listTasks } from "../../../desk/tasks/task.ts";

@@ -5,7 +5,7 @@ import { quote } from "shell-quote";
 import { SESSION_VARIABLES } from "../../../agents/installed.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { SERVICE_KEYS } from "../../../base/service-keys.ts";
-import type { Binding } from "../../../desk/mail/binding.ts";
+import type { Binding } from "../../../desk/seats/binding.ts";
 import { findLiveAgent } from "../../../engine/agent-jobs/live-agent.ts";
 import { herdrClient } from "../../../integrations/herdr/client.ts";
 import { openHerdrPane } from "../../../integrations/herdr/seat-pane.ts";

@@ -1,4 +1,4 @@
-import { type Binding, bindSeat } from "../../../desk/mail/binding.ts";
+import { type Binding, bindSeat } from "../../../desk/seats/binding.ts";
 import { updateSeat } from "../../../desk/seats/seat.ts";
 import { readSettings } from "../../../desk/settings.ts";
 import type { Context } from "../../../engine/context.ts";

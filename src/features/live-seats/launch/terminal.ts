@@ -4,7 +4,7 @@ import { isatty } from "node:tty";
 import { SESSION_VARIABLES } from "../../../agents/installed.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { withoutServiceKeys } from "../../../base/service-keys.ts";
-import type { Binding } from "../../../desk/mail/binding.ts";
+import type { Binding } from "../../../desk/seats/binding.ts";
 import type { Context } from "../../../engine/context.ts";
 import { inheritedSocket, tmuxAt } from "../tmux/client.ts";
 import { claimPane } from "../tmux/pane.ts";

@@ -1,5 +1,5 @@
 import { cut } from "../../../base/cut.ts";
-import type { Letter } from "../../../desk/mail/unread.ts";
+import type { Letter } from "../../../desk/mail/inbox.ts";
 
 const SUBJECT_LENGTH = 80;
 const RECIPIENTS_LENGTH = 160;

@@ -1,7 +1,7 @@
 import { quote } from "shell-quote";
 import { firstFew, short } from "../../../base/cut.ts";
 import { Refusal } from "../../../base/refusal.ts";
-import { findAtddBunSettings } from "../../../desk/projects/atdd-bun-settings.ts";
+import { findAtddBunSettings } from "../../../desk/projects/atdd-bun.ts";
 import { findSeat } from "../../../desk/seats/seat.ts";
 import { loosePaths } from "../../../engine/workspaces/writer.ts";
 import { tryGit } from "../../../git/git.ts";

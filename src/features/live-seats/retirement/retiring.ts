@@ -1,7 +1,11 @@
 import { digest, now } from "../../../base/names.ts";
 import { Refusal } from "../../../base/refusal.ts";
+import {
+  checkpointFailure,
+  checkpointRetirement,
+  tasksOfSeat,
+} from "../../../desk/coordination/retirement.ts";
 import { readProject } from "../../../desk/projects/project.ts";
-import { checkpointFailure, checkpointRetirement, tasksOfSeat } from "../../../desk/seats/retirement.ts";
 import { readSeat, type Seat, updateSeat } from "../../../desk/seats/seat.ts";
 import { readSettings } from "../../../desk/settings.ts";
 import type { TaskRow } from "../../../desk/tasks/task.ts";

@@ -16,8 +16,8 @@ import {
 import { branchTip, findRepository, type Repository } from "../../../git/repository.ts";
 import { listWorktrees } from "../../../git/worktree-list.ts";
 import { deleteBranch, removeWorktree } from "../../../git/worktrees.ts";
-import { findFinisher, finishWorktree } from "../../../integrations/atdd-bun/retirement.ts";
 import { writeWhole } from "../../../store/write.ts";
+import { findFinisher, finishWorktree } from "./atdd-bun-finish.ts";
 import { isBranchSpare, requireDelivered } from "./delivered.ts";
 import { type Departure, runTeardown, teardownOf } from "./departure.ts";
 

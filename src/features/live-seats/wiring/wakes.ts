@@ -1,5 +1,5 @@
 import { now } from "../../../base/names.ts";
-import type { Letter } from "../../../desk/mail/unread.ts";
+import type { Letter } from "../../../desk/mail/inbox.ts";
 import { readIfThere } from "../../../store/files.ts";
 import type { Store } from "../../../store/store.ts";
 import { writeWhole } from "../../../store/write.ts";

@@ -1,6 +1,6 @@
 import { Refusal } from "../../../base/refusal.ts";
 import { findProject } from "../../../desk/projects/project.ts";
-import { findRegistration } from "../../../desk/registry.ts";
+import { findRegistration } from "../../../desk/registered-agents.ts";
 import { requireAgent } from "../../../engine/agent-jobs/agents.ts";
 import { failingDecisions } from "../../../engine/agent-jobs/answer.ts";
 import { assignmentOf, requireFitForJob } from "../../../engine/agent-jobs/assignment.ts";

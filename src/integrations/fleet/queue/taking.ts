@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { createArrivals } from "./arrivals.ts";
 import type { QueueParts } from "./boss.ts";
-import { claimOf } from "./claim.ts";
+import { claimOf } from "./claims.ts";
 import { queueName } from "./encoding.ts";
 import type { Claim, Queue } from "./queue.ts";
 import type { createUpkeep } from "./upkeep.ts";

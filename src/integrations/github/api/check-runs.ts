@@ -1,5 +1,5 @@
+import { checkRun, type Sent, UNREADABLE, workflowRun } from "./answers.ts";
 import { unlessWithheld } from "./failures.ts";
-import { checkRun, type Sent, UNREADABLE, workflowRun } from "./plain.ts";
 import type { Connection } from "./transport.ts";
 import type { CommitCheck } from "./types.ts";
 

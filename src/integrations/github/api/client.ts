@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { cut } from "../../../base/cut.ts";
 import { Refusal } from "../../../base/refusal.ts";
+import * as plain from "./answers.ts";
 import { branchRules, repositoryMethods } from "./branch-rules.ts";
 import { latestCheckRuns } from "./check-runs.ts";
 import { asRefusal, isForbidden, statusOf } from "./failures.ts";
 import { jobLog } from "./job-log.ts";
 import { type GitHubPlace, locateGitHub } from "./locate.ts";
-import { dequeue, enqueue, queueState } from "./merge-queue.ts";
 import { mergeStacked } from "./merge-stacked.ts";
-import * as plain from "./plain.ts";
+import { dequeue, enqueue, queueState } from "./merging.ts";
 import { findToken } from "./token.ts";
 import type { Connection } from "./transport.ts";
 import type { GitHub, GitHubSettings, MergeRequest, MergeResult, Pull } from "./types.ts";

@@ -1,7 +1,7 @@
 import { load } from "js-yaml";
 import { gitList } from "../../../git/git.ts";
 import { readFileAt, resolveCommit } from "../../../git/repository.ts";
-import { UNREADABLE } from "../api/plain.ts";
+import { UNREADABLE } from "../api/answers.ts";
 import type { BranchRules, CommitCheck } from "../api/types.ts";
 
 const USUAL_START_MS = 60_000;

@@ -4,7 +4,6 @@ import { parseDuration } from "../../../base/duration.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import type { Obstacle } from "../../../desk/gate/obstacle.ts";
 import { refuseAtFirst } from "../../../desk/gate/obstacle.ts";
-import { notePullRequest } from "../../../desk/journal/pull-request.ts";
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import { readTask } from "../../../desk/tasks/task.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
@@ -14,6 +13,7 @@ import { buildMerge } from "../../../git/merge.ts";
 import { isAncestor, resolveCommit, treeOf } from "../../../git/repository.ts";
 import type { MergeMethod, MergeResult, Pull } from "../api/types.ts";
 import { describeFailures, type Readiness, readPullEvidence } from "../delivery/evidence.ts";
+import { notePullRequest } from "../journal-notes.ts";
 import { unheardFindings } from "./bot-findings.ts";
 import {
   type Errand,

@@ -2,7 +2,7 @@ import { homedir, tmpdir } from "node:os";
 import { now } from "../../../base/names.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { refuseAtFirst } from "../../../desk/gate/obstacle.ts";
-import { readReviews } from "../../../desk/gate/reviews.ts";
+import { readReviews } from "../../../desk/tasks/reviews.ts";
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import { readTask, taskName } from "../../../desk/tasks/task.ts";
 import { readJobs } from "../../../engine/records/job.ts";

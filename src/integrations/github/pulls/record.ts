@@ -1,7 +1,7 @@
-import { notePullRequest } from "../../../desk/journal/pull-request.ts";
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import { type Task, updateTask } from "../../../desk/tasks/task.ts";
 import type { Store } from "../../../store/store.ts";
+import { notePullRequest } from "../journal-notes.ts";
 
 /** Saves the pull request with its task, and tells the journal. A repeat adds nothing. */
 export function recordPullRequest(

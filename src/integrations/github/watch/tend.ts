@@ -1,10 +1,10 @@
-import { notePullRequest } from "../../../desk/journal/pull-request.ts";
 import { applyTaskChange } from "../../../desk/tasks/changes.ts";
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import { readTask, type TaskRow, updateTask } from "../../../desk/tasks/task.ts";
 import { cancelRun } from "../../../engine/control.ts";
 import { isAtWork, lastRunOf } from "../../../engine/runs/state.ts";
 import { fetchBranch } from "../../../git/remote.ts";
+import { notePullRequest } from "../journal-notes.ts";
 import { recordPullRequest } from "../pulls/record.ts";
 import { beginWatchRun, findOccupation, takeCommits } from "./branch.ts";
 import { followRun } from "./follow-run.ts";

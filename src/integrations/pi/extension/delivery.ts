@@ -1,7 +1,7 @@
 import { now } from "../../../base/names.ts";
+import { dropDangling, type Letter, readLetters } from "../../../desk/mail/inbox.ts";
 import type { MessagePlace } from "../../../desk/mail/paths.ts";
 import { dequeue, isStored, queueHead } from "../../../desk/mail/queue.ts";
-import { dropDangling, type Letter, readLetters } from "../../../desk/mail/unread.ts";
 import { isRecent, wakesLeft } from "../../../features/live-seats/notify/due.ts";
 import { detailOf, MAIL_MESSAGE } from "../entries.ts";
 import { mailNotice } from "./notices.ts";

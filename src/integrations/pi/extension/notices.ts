@@ -1,8 +1,8 @@
 import { safeText } from "../../../base/text/safe-text.ts";
 import { createView } from "../../../base/text/view.ts";
 import openCommand from "../../../commands/open.ts";
+import type { Letter } from "../../../desk/mail/inbox.ts";
 import { messageFile } from "../../../desk/mail/paths.ts";
-import type { Letter } from "../../../desk/mail/unread.ts";
 import { noticeOf } from "../../../features/live-seats/notify/notice.ts";
 import { readSeatPage } from "../../../features/status/seat-page.ts";
 import { HANDOVER_MESSAGE, MAIL_MESSAGE, START_MESSAGE } from "../entries.ts";

@@ -1,9 +1,9 @@
 import { Refusal } from "../../../../base/refusal.ts";
 import { standing } from "../../../../desk/gate/gate.ts";
 import type { Obstacle } from "../../../../desk/gate/obstacle.ts";
-import type { ReviewAttempt } from "../../../../desk/gate/reviews.ts";
 import { readProject } from "../../../../desk/projects/project.ts";
 import { proofStanding } from "../../../../desk/tasks/proof-standing.ts";
+import type { ReviewAttempt } from "../../../../desk/tasks/reviews.ts";
 import type { Criterion } from "../../../../desk/tasks/schema.ts";
 import { readTask } from "../../../../desk/tasks/task.ts";
 import { openKnownProject } from "../../../../engine/projects/projects.ts";

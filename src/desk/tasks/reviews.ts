@@ -2,9 +2,9 @@ import * as v from "valibot";
 import { now } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
-import { CriterionSchema } from "../tasks/schema.ts";
-import { taskName, taskStem } from "../tasks/task.ts";
-import { ConfidenceSchema } from "./reconciliation.ts";
+import { ConfidenceSchema } from "../gate/reconciliation.ts";
+import { CriterionSchema } from "./schema.ts";
+import { taskName, taskStem } from "./task.ts";
 
 const text = v.string();
 const texts = v.array(text);

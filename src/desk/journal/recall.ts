@@ -1,6 +1,6 @@
 import type { Store } from "../../store/store.ts";
 import { holdsIn, isOpenTo, listMemories } from "./memory.ts";
-import { isFitForPrompts, visibleLine } from "./observation.ts";
+import { isFitForPrompts, visibleLine } from "./memory-filter.ts";
 
 const MOST_MEMORIES = 5;
 const LONGEST_LINE = 800;
@@ -18,7 +18,7 @@ export async function recall(desk: Store, reader: Reader, subject: () => string)
   );
   if (open.length === 0) return [];
 
-  const { rankMemories } = await import("./ranking.ts");
+  const { rankMemories } = await import("./memory-ranking.ts");
   const lines = new Set<string>();
   for (const { body } of rankMemories(open, subject())) {
     if (isFitForPrompts(body)) lines.add(bounded(visibleLine(body)));

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import type { View } from "../../base/text/view.ts";
-import { field, type InputOf } from "../../commands/call/fields.ts";
 import type { Context } from "../../engine/context.ts";
-import { type Mirrored, mirror } from "./mirror.ts";
-import type { Subject } from "./plan.ts";
+import { type Mirrored, mirror } from "../../integrations/linear/mirror.ts";
+import type { Subject } from "../../integrations/linear/outgoing.ts";
+import { field, type InputOf } from "../call/fields.ts";
 
 export const mirrorFields = {
   config: field.text("The file with the routing, allowlist and pilot", {

@@ -1,17 +1,17 @@
 import { existsSync } from "node:fs";
 import { short } from "../../base/cut.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { isSameBrief } from "../../desk/gate/gate.ts";
+import type { Obstacle } from "../../desk/gate/obstacle.ts";
+import { hasWorkflowProfile } from "../../desk/projects/atdd-bun.ts";
+import { findProject } from "../../desk/projects/project.ts";
+import { findSeat, type Seat } from "../../desk/seats/seat.ts";
+import { readReviews } from "../../desk/tasks/reviews.ts";
+import { type Task, taskName } from "../../desk/tasks/task.ts";
 import { isHalfDone } from "../../git/registrations.ts";
 import { branchTip } from "../../git/repository.ts";
 import { readStatus } from "../../git/status.ts";
 import type { Store } from "../../store/store.ts";
-import { hasWorkflowProfile } from "../projects/atdd-bun-settings.ts";
-import { findProject } from "../projects/project.ts";
-import { findSeat, type Seat } from "../seats/seat.ts";
-import { type Task, taskName } from "../tasks/task.ts";
-import { isSameBrief } from "./gate.ts";
-import type { Obstacle } from "./obstacle.ts";
-import { readReviews } from "./reviews.ts";
 
 /** Under ATDD Bun's `workflow` profile, a task is done only on an approval of what its worktree holds. */
 export async function requireProfileApproval(desk: Store, task: Task): Promise<void> {

@@ -1,9 +1,9 @@
 import { Refusal } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
+import { mainSeat, OPERATOR } from "../seats/address.ts";
+import { findCheckpoint, writeCheckpoint } from "../seats/checkpoint.ts";
+import type { Seat } from "../seats/seat.ts";
 import { isFinished, listTasks, type TaskRow, taskName } from "../tasks/task.ts";
-import { mainSeat, OPERATOR } from "./address.ts";
-import { findCheckpoint, writeCheckpoint } from "./checkpoint.ts";
-import type { Seat } from "./seat.ts";
 
 const NOTHING_NEXT = "Nothing: this seat is retired.";
 

@@ -1,9 +1,9 @@
-import { afterStoring } from "../../commands/message/stored.ts";
 import { readMessages } from "../../desk/mail/message.ts";
 import type { MessagePlace } from "../../desk/mail/paths.ts";
 import type { Context } from "../../engine/context.ts";
 import { warnOfFaults } from "../../store/fault-text.ts";
 import type { Store } from "../../store/store.ts";
+import { afterStoring } from "./stored.ts";
 
 /** A wake tells a seat of all its mail, so one message stands for those of its thread that go the same way. */
 export async function wakeSeats(desk: Store, context: Context, places: MessagePlace[]): Promise<void> {

@@ -1,9 +1,9 @@
 import { realpathSync } from "node:fs";
-import { Refusal } from "../../base/refusal.ts";
-import { findAtddBunSettings } from "../../desk/projects/atdd-bun-settings.ts";
-import { type Departure, runInWorktree } from "../../features/live-seats/retirement/departure.ts";
-import { commandEnvironment, type Environment } from "../../process/environment.ts";
-import { findAtddBun } from "./project.ts";
+import { Refusal } from "../../../base/refusal.ts";
+import { findAtddBunSettings } from "../../../desk/projects/atdd-bun.ts";
+import { findAtddBun } from "../../../integrations/atdd-bun/program.ts";
+import { commandEnvironment, type Environment } from "../../../process/environment.ts";
+import { type Departure, runInWorktree } from "./departure.ts";
 
 /** The command that starts ATDD Bun, if the repository uses it. The seat's own copy may be older, and never counts. */
 export function findFinisher(departure: Departure, primary: string): string[] | undefined {

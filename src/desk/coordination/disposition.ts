@@ -3,13 +3,13 @@ import { readFileSync } from "node:fs";
 import { now } from "../../base/names.ts";
 import { Refusal, UsageError } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
+import { SUPERSEDE_SCHEMA } from "../mail/authorization-schema.ts";
 import { mainSeat } from "../seats/address.ts";
+import { alreadyFinished } from "../tasks/live.ts";
+import { isReady } from "../tasks/readiness.ts";
+import { requireCoordinator, requireText } from "../tasks/rules.ts";
+import { isFinished, listTasks, type Task, taskFile, taskName } from "../tasks/task.ts";
 import { requireAuthorization } from "./authorization.ts";
-import { SUPERSEDE_SCHEMA } from "./authorization-schema.ts";
-import { alreadyFinished } from "./live.ts";
-import { isReady } from "./readiness.ts";
-import { requireCoordinator, requireText } from "./rules.ts";
-import { isFinished, listTasks, type Task, taskFile, taskName } from "./task.ts";
 
 const TIMESTAMP = /^(\d{4}-\d\d-\d\d)(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$/;
 

@@ -1,6 +1,6 @@
 import { now } from "../../base/names.ts";
 import { Refusal, UsageError } from "../../base/refusal.ts";
-import type { Seat, TmuxServer } from "../seats/seat.ts";
+import type { Seat, TmuxServer } from "./seat.ts";
 
 export interface Binding {
   application?: string;

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { Refusal } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
+import { type Authorization, TRANSFER_SCHEMA } from "../mail/authorization-schema.ts";
 import { readMessage, recipientsOf } from "../mail/message.ts";
 import { mainSeat, OPERATOR } from "../seats/address.ts";
 import { aliasResolver } from "../seats/aliases.ts";
-import { type Authorization, TRANSFER_SCHEMA } from "./authorization-schema.ts";
 
 /** Refuses unless the message `id` is the operator's consent, to the main seat, to exactly what is needed. */
 export function requireAuthorization(desk: Store, id: string | undefined, needed: Authorization): void {

@@ -8,12 +8,12 @@ import { withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { findPortfolio, PORTFOLIO_FILE } from "../portfolio.ts";
 import { type Project, projectFolder } from "../projects/project.ts";
-import { requireRepository } from "../tasks/lineage.ts";
-import { parseAddress, requireAddressPart } from "./address.ts";
-import { resolveAddress } from "./aliases.ts";
-import { isInPrimaryCheckout } from "./placement.ts";
-import { fillTemplate, placeSeat, roleFor } from "./roles.ts";
-import { createSeat, findSeat, listSeats, type Seat } from "./seat.ts";
+import { parseAddress, requireAddressPart } from "../seats/address.ts";
+import { resolveAddress } from "../seats/aliases.ts";
+import { requireRepository } from "../seats/lineage.ts";
+import { isInPrimaryCheckout } from "../seats/placement.ts";
+import { fillTemplate, placeSeat, roleFor } from "../seats/roles.ts";
+import { createSeat, findSeat, listSeats, type Seat } from "../seats/seat.ts";
 
 export interface SpawnRequest {
   role: string;

@@ -4,16 +4,16 @@ import { Refusal } from "../../base/refusal.ts";
 import { gitDirAt } from "../../git/layout.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
+import { TRANSFER_SCHEMA } from "../mail/authorization-schema.ts";
 import { readProject } from "../projects/project.ts";
 import { mainSeat } from "../seats/address.ts";
 import { aliasResolver } from "../seats/aliases.ts";
+import { coordinatorHead, requireRepository } from "../seats/lineage.ts";
 import { readSeat } from "../seats/seat.ts";
+import { openCommand } from "../tasks/rules.ts";
+import { type Task, taskName, updateTask } from "../tasks/task.ts";
+import { requireTransferable, type Transfer, transferTask } from "../tasks/transfer-rules.ts";
 import { requireAuthorization } from "./authorization.ts";
-import { TRANSFER_SCHEMA } from "./authorization-schema.ts";
-import { coordinatorHead, requireRepository } from "./lineage.ts";
-import { openCommand } from "./rules.ts";
-import { type Task, taskName, updateTask } from "./task.ts";
-import { requireTransferable, type Transfer, transferTask } from "./transfer-rules.ts";
 
 type Request = Pick<Transfer, "to" | "reason" | "authorization">;
 

@@ -1,5 +1,5 @@
-import type { RecipeDefinition } from "./definition.ts";
-import * as table from "./table.ts";
+import type { RecipeDefinition } from "../recipes/definition.ts";
+import * as table from "../recipes/table.ts";
 
 export const RECIPE_DEFINITIONS: RecipeDefinition[] = Object.values(table);
 

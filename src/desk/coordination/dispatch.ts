@@ -8,10 +8,10 @@ import { hasNativeQueue } from "../mail/queue.ts";
 import { requireRoute } from "../mail/routing.ts";
 import { addParticipants, startThread, type Thread } from "../mail/thread.ts";
 import { readSeat } from "../seats/seat.ts";
-import { type Alert, missingSignal, requireDispatch } from "./dispatch-rules.ts";
-import { requireCoordinator } from "./rules.ts";
-import type { Dispatch } from "./schema.ts";
-import { readTask, type Task, taskName, updateTask, withTaskLock } from "./task.ts";
+import { type Alert, missingSignal, requireDispatch } from "../tasks/dispatch-rules.ts";
+import { requireCoordinator } from "../tasks/rules.ts";
+import type { Dispatch } from "../tasks/schema.ts";
+import { readTask, type Task, taskName, updateTask, withTaskLock } from "../tasks/task.ts";
 
 export type Terms = Pick<Dispatch, "priority" | "mutation_boundary">;
 type TaskId = Pick<Task, "project" | "id">;

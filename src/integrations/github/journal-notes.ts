@@ -1,6 +1,6 @@
+import { addNote, type LabelStatus, listNotes, type Note } from "../../desk/journal/note.ts";
+import { DAEMON, statusAfter } from "../../desk/journal/status.ts";
 import type { Store } from "../../store/store.ts";
-import { addNote, type LabelStatus, listNotes, type Note } from "./note.ts";
-import { DAEMON, statusAfter } from "./status.ts";
 
 /** In the order in which they can happen. */
 const TRANSITIONS = ["opened", "ready", "closed", "merged"] as const;

@@ -6,8 +6,8 @@ import { branchTip, commonDir, isAncestor } from "../../git/repository.ts";
 import { readStatus } from "../../git/status.ts";
 import type { Store } from "../../store/store.ts";
 import { type Project, readProject } from "../projects/project.ts";
-import { coordinatorKind, topologyFault } from "../seats/placement.ts";
-import { readSeat, type Seat } from "../seats/seat.ts";
+import { coordinatorKind, topologyFault } from "./placement.ts";
+import { readSeat, type Seat } from "./seat.ts";
 
 /** The commit of a coordinator's branch that a driver's work starts from. */
 export type GovernedBase = { coordinator: string; branch: string; commit: string };

@@ -2,8 +2,8 @@ import * as v from "valibot";
 import { now, requireName } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
-import { listNotes, type Note } from "../journal/note.ts";
-import type { Observation } from "./observation.ts";
+import type { Observation } from "./memory-filter.ts";
+import { listNotes, type Note } from "./note.ts";
 
 /** A remembered note. It has the note's id. */
 export type Memory = Pick<Note, "id" | "workflow" | "author" | "body" | "created_at"> &
