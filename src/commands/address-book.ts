@@ -1,6 +1,5 @@
 import { isDesk } from "../desk/locate.ts";
-import { OPERATOR } from "../desk/seats/address.ts";
-import { followAliases } from "../desk/seats/aliases.ts";
+import { followAliases, OPERATOR } from "../desk/seats/address.ts";
 import { listSeats } from "../desk/seats/seat.ts";
 import { readSettings } from "../desk/settings.ts";
 import { warnOfFaults } from "../store/fault-text.ts";

@@ -1,5 +1,5 @@
 import { Refusal } from "../base/refusal.ts";
-import { resolveAddress } from "../desk/seats/aliases.ts";
+import { resolveAddress } from "../desk/seats/address.ts";
 import { readSettings } from "../desk/settings.ts";
 import { bindingText, bindPane, wakeField } from "../features/live-seats/binding.ts";
 import { inheritedSocket } from "../features/live-seats/tmux/client.ts";

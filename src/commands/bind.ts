@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { Refusal, UsageError } from "../base/refusal.ts";
-import { resolveAddress } from "../desk/seats/aliases.ts";
+import { resolveAddress } from "../desk/seats/address.ts";
 import type { Seat } from "../desk/seats/seat.ts";
 import { bindingText, bindPane, deskApplication, wakeField } from "../features/live-seats/binding.ts";
 import { inheritedSocket } from "../features/live-seats/tmux/client.ts";

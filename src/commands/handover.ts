@@ -1,8 +1,7 @@
 import { UsageError } from "../base/refusal.ts";
-import { resolveAddress } from "../desk/seats/aliases.ts";
+import { resolveAddress } from "../desk/seats/address.ts";
 import { checkHandover, findHandover, HANDOVER_BYTES, recordHandover } from "../desk/seats/handover.ts";
-import { handoverTemplate } from "../desk/seats/handover-template.ts";
-import { MOST_LINES } from "../desk/seats/handover-text.ts";
+import { handoverTemplate, MOST_LINES } from "../desk/seats/handover-text.ts";
 import { readSeat } from "../desk/seats/seat.ts";
 import { actingAs } from "./call/actor.ts";
 import { defineCommand } from "./call/command.ts";

@@ -1,13 +1,11 @@
 import { Refusal, UsageError } from "../base/refusal.ts";
 import { onceEach } from "../base/text/once-each.ts";
 import { createView } from "../base/text/view.ts";
-import { roleOf } from "../desk/mail/addressees.ts";
 import { queueArrivals } from "../desk/mail/arrivals.ts";
-import { dropDangling, type Letter, readUnread } from "../desk/mail/inbox.ts";
+import { dropDangling, type Letter, readUnread, watchQueue } from "../desk/mail/inbox.ts";
 import { dequeue, isStored, queueEntries, readersLockFile } from "../desk/mail/queue.ts";
-import { watchQueue } from "../desk/mail/watch.ts";
-import { OPERATOR } from "../desk/seats/address.ts";
-import { resolveAddress } from "../desk/seats/aliases.ts";
+import { roleOf } from "../desk/mail/thread.ts";
+import { OPERATOR, resolveAddress } from "../desk/seats/address.ts";
 import type { Context } from "../engine/context.ts";
 import { warnOfFaults } from "../store/fault-text.ts";
 import { acquireLock } from "../store/lock.ts";

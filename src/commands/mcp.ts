@@ -1,5 +1,5 @@
 import { UsageError } from "../base/refusal.ts";
-import { roleOf } from "../desk/mail/addressees.ts";
+import { roleOf } from "../desk/mail/thread.ts";
 import type { Context } from "../engine/context.ts";
 import { requireOwnSession } from "../features/live-seats/wiring/shared-server.ts";
 import { actingAs } from "./call/actor.ts";

@@ -1,5 +1,5 @@
 import { Refusal } from "../base/refusal.ts";
-import { resolveAddress } from "../desk/seats/aliases.ts";
+import { resolveAddress } from "../desk/seats/address.ts";
 import { readSeat } from "../desk/seats/seat.ts";
 import { carryNotices } from "../features/live-seats/notify/courier.ts";
 import { wakesByHost } from "../features/live-seats/notify/due.ts";

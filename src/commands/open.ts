@@ -1,7 +1,7 @@
 import { cut } from "../base/cut.ts";
 import { indented, section, sections } from "../base/text/sections.ts";
 import type { View } from "../base/text/view.ts";
-import { resolveAddress } from "../desk/seats/aliases.ts";
+import { resolveAddress } from "../desk/seats/address.ts";
 import {
   briefText,
   checkpointSection,

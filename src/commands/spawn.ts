@@ -1,11 +1,9 @@
 import { resolve } from "node:path";
-import { spawnSeat } from "../desk/coordination/spawn.ts";
-import { requirePolicyMaker } from "../desk/projects/policy-makers.ts";
+import { spawnForTask, spawnSeat } from "../desk/coordination/spawn.ts";
 import { readProject } from "../desk/projects/project.ts";
 import type { GovernedBase } from "../desk/seats/lineage.ts";
-import { misplacement } from "../desk/seats/placement.ts";
+import { misplacement, requirePolicyMaker } from "../desk/seats/roles.ts";
 import type { Seat } from "../desk/seats/seat.ts";
-import { spawnForTask } from "../desk/seats/spawn-for-task.ts";
 import { openKnownProject } from "../engine/projects/projects.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";

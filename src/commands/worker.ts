@@ -9,7 +9,7 @@ import type { Job } from "../engine/records/job-schema.ts";
 import { requireSandbox } from "../engine/require-sandbox.ts";
 import { openBoard, settle } from "../features/board/settle.ts";
 import { Worker } from "../features/board/worker.ts";
-import { configuredQueue } from "../integrations/fleet/queue/fleet.ts";
+import { configuredQueue } from "../integrations/fleet/queue/open.ts";
 import type { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";

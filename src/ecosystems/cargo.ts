@@ -2,9 +2,8 @@ import { basename, dirname, join } from "node:path";
 import { findProgram } from "../base/find-program.ts";
 import { isWithin } from "../base/paths.ts";
 import type { CacheFolders, CacheLinks, CachePlan, Ecosystem, ProjectFiles } from "./ecosystem.ts";
-import { isNotFound, systemInstall } from "./lack.ts";
+import { downloadedTools, isNotFound, systemInstall } from "./ecosystem.ts";
 import { listsFolder, tomlTable } from "./toml-workspaces.ts";
-import { downloadedTools } from "./tool-folders.ts";
 
 // Cargo goes by times of change, so in a target folder that trees share, one tree's build passes for another's.
 const TEST = "cargo test --target-dir target";

@@ -1,3 +1,6 @@
+import { join } from "node:path";
+import { findProgram } from "../base/find-program.ts";
+
 /** A project's folder as one commit holds it. Paths are relative to that folder. */
 export interface ProjectFiles {
   /** Whether any of these files or folders exists, at any depth. */
@@ -76,4 +79,43 @@ export interface Ecosystem {
   setupInputs?(command: string, project: ProjectFiles): Promise<string[] | undefined>;
   /** Where its tools write inside the sandbox. It is asked for every job, with the worktree's top and its project. */
   caches?(folders: CacheFolders, projects: ProjectFiles[], env: NodeJS.ProcessEnv): Promise<CachePlan[]>;
+}
+
+/** Whether a shell said that it cannot find the program, in the words of dash, bash, zsh or env. */
+export function isNotFound(program: string, output: string): boolean {
+  const said = `(^|: )['‘]?${program}['’]?: ((command )?not found|No such file or directory)|command not found: ${program}$`;
+  return new RegExp(said, "m").test(output);
+}
+
+/** The command that installs a package with this machine's package manager. */
+export function systemInstall(
+  names: { brew: string; "apt-get": string; dnf: string },
+  env: NodeJS.ProcessEnv,
+): string | undefined {
+  if (findProgram("brew", env)) return `brew install ${names.brew}`;
+
+  const sudo = process.getuid?.() === 0 ? "" : "sudo ";
+  if (findProgram("dnf", env)) return `${sudo}dnf install -y ${names.dnf}`;
+  if (!findProgram("apt-get", env)) return undefined;
+  return `${sudo}apt-get update && ${sudo}apt-get install -y ${names["apt-get"]}`;
+}
+
+interface ToolFolder {
+  /** Tells the tool where its folder is. */
+  variable: string;
+  /** The user's own folder. */
+  users: string;
+  /** The settings and the installed versions in it. */
+  entries: string[];
+}
+
+/** For a folder in which a tool keeps toolchains or browsers: a job finds what the user or a setup has installed, and can add more. */
+export function downloadedTools(
+  { installs, downloads }: CacheFolders,
+  { variable, users, entries }: ToolFolder,
+): CachePlan {
+  const name = variable.toLowerCase();
+  const to = join(downloads, name);
+  const sources = downloads === installs ? [users] : [users, join(installs, name)];
+  return { env: { [variable]: to }, links: sources.map((from) => ({ from, to, entries })) };
 }

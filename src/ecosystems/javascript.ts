@@ -1,11 +1,18 @@
-import { posix } from "node:path";
+import { join, posix } from "node:path";
 import { findProgram } from "../base/find-program.ts";
-import type { Commands, Ecosystem, Lack, ProjectFiles } from "./ecosystem.ts";
-import { packagesToBuild } from "./js-build.ts";
-import { javascriptCaches } from "./js-caches.ts";
-import { memberScript, type PackageManager, packageManagerOf, programOf } from "./js-manager.ts";
-import { commandsReached, memberFolders, type Package, readMembers, readPackage } from "./js-packages.ts";
-import { isNotFound } from "./lack.ts";
+import type { CacheFolders, CachePlan, Commands, Ecosystem, Lack, ProjectFiles } from "./ecosystem.ts";
+import { downloadedTools, isNotFound } from "./ecosystem.ts";
+import type { Package, PackageManager } from "./js-packages.ts";
+import {
+  commandsReached,
+  memberFolders,
+  memberScript,
+  packageManagerOf,
+  programOf,
+  readMembers,
+  readPackage,
+} from "./js-packages.ts";
+import { filesIn } from "./project-files.ts";
 
 const RUNNERS = new Set(
   "vitest jest mocha ava tap tape uvu jasmine karma playwright cypress borp tsd tsc c8 nyc".split(" "),
@@ -31,6 +38,14 @@ const INSTALL_CODE = [
   ".env.yarn",
   ".corepack.env",
 ];
+
+const OUTPUT_FOLDER = /^(dist|build|lib|out|cjs|esm)$/;
+const BUILDER = /^(build|compile)(:|$)|^(turbo|nx|tsup|tsdown|rollup|unbuild|webpack)$/;
+const TEST_FILE = /(^|\/)(tests?|spec|__tests__)(\/.*)?\.[cm]?[jt]sx?$|[.-](test|spec)\.[cm]?[jt]sx?$/;
+const IMPORT = /\b(?:from|import|require)[ \t(]{0,3}["']([^"'\n]+)["']/g;
+
+/** Each is read with a process of its own, and a suite that loads a build mostly does so throughout. */
+const SAMPLED_TESTS = 12;
 
 export const javascript: Ecosystem = {
   manifests: ["package.json"],
@@ -173,4 +188,123 @@ async function setupInputs(command: string, project: ProjectFiles): Promise<stri
   const lockfiles = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock"];
   const manifests = ["package.json", "package.yaml", "package.json5", ...lockfiles, ...INSTALL_SETTINGS];
   return [...manifests.map((name) => `**/${name}`), ...INSTALL_CODE, "**/node_modules/**"];
+}
+
+/** The packages whose `build` script must run before the tests, each after those that it needs. */
+async function packagesToBuild(project: ProjectFiles, top: Package, members: Package[]): Promise<Package[]> {
+  if (builds(top, ["test", "install", "prepare"])) return [];
+
+  const all = [top, ...members];
+  const needed = new Set(all.flatMap(({ needs }) => needs));
+  const isWanted = async (each: Package): Promise<boolean> => {
+    const files = filesIn(project, each.folder);
+    if (!each.scripts.has("build")) return false;
+    if (each !== top && needed.has(String(each.fields.name)) && hasBuiltEntry(files, each)) return true;
+    return !builds(each, ["test"]) && (await testsLoadBuild(files, each));
+  };
+  const wanted = (await Promise.all(all.map(async (each) => ((await isWanted(each)) ? [each] : [])))).flat();
+
+  if (wanted.length > 0 && top.scripts.has("build")) return [top];
+  return withNeeds(wanted, members).filter(({ scripts }) => scripts.has("build"));
+}
+
+function builds(own: Package, scripts: string[]): boolean {
+  const build = own.scripts.get("build")?.trim();
+  return commandsReached(own, scripts).some(
+    (words) => words.join(" ") === build || words.some((word) => BUILDER.test(word)),
+  );
+}
+
+function isOutput({ has }: ProjectFiles, path: string): boolean {
+  const [first = ""] = posix.normalize(path).split("/");
+  return OUTPUT_FOLDER.test(first) && !has(first);
+}
+
+function hasBuiltEntry(files: ProjectFiles, { fields }: Package): boolean {
+  const entries = JSON.stringify([fields.main, fields.module, fields.exports]).match(/"[^"]*"(?!:)/g) ?? [];
+  return entries.some((entry) => isOutput(files, entry.slice(1, -1)));
+}
+
+async function testsLoadBuild(files: ProjectFiles, own: Package): Promise<boolean> {
+  const named = commandsReached(own, ["test"]).flat();
+  if (named.some((word) => word.includes("/") && isOutput(files, word))) return true;
+
+  const isBuilt = hasBuiltEntry(files, own);
+  const loadsBuild = async (test: string): Promise<boolean> =>
+    [...(await files.text(test)).matchAll(IMPORT)].some(([, name = ""]) => {
+      if (!name.startsWith(".")) return isBuilt && `${name}/`.startsWith(`${own.fields.name}/`);
+      const path = posix.join(posix.dirname(test), name);
+      return /^\.\/?$/.test(path) ? isBuilt : isOutput(files, path);
+    });
+  const tests = files.paths.filter((path) => TEST_FILE.test(path));
+  const step = Math.ceil(tests.length / SAMPLED_TESTS);
+  return (await Promise.all(tests.filter((_, index) => index % step === 0).map(loadsBuild))).includes(true);
+}
+
+function withNeeds(wanted: Package[], members: Package[]): Package[] {
+  const byName = new Map(members.map((member) => [member.fields.name, member]));
+  const seen = new Set<Package>();
+  const visit = (each: Package | undefined): Package[] => {
+    if (!each || seen.has(each)) return [];
+    seen.add(each);
+    return [...each.needs.flatMap((name) => visit(byName.get(name))), each];
+  };
+  return wanted.flatMap(visit);
+}
+
+async function javascriptCaches(
+  folders: CacheFolders,
+  projects: ProjectFiles[],
+  env: NodeJS.ProcessEnv,
+): Promise<CachePlan[]> {
+  const { downloads, own, home, usersCache } = folders;
+  const managers = await Promise.all(projects.map(packageManagerOf));
+  const mayUsePnpm = managers.some(({ tool }) => tool === "pnpm") || findProgram("pnpm", env);
+  const tools = (variable: string, usual: string, ...entries: string[]): CachePlan =>
+    downloadedTools(folders, { variable, users: env[variable] || usual, entries });
+
+  const corepack = join(env.XDG_CACHE_HOME || join(home, ".cache"), "node/corepack");
+  const pnpm = join(
+    env.XDG_DATA_HOME || join(home, process.platform === "darwin" ? "Library" : ".local/share"),
+    "pnpm",
+  );
+  const variables = {
+    npm_config_cache: join(downloads, "npm"),
+    npm_package_config_node_gyp_devdir: join(downloads, "node-gyp"),
+    BUN_INSTALL_CACHE_DIR: join(downloads, "bun"),
+    DENO_DIR: join(own, "deno"),
+    YARN_GLOBAL_FOLDER: join(downloads, "yarn-global"),
+    // For a later Yarn, this would also replace a cache that the project commits.
+    ...(!managers.some(({ isBerry }) => isBerry) && { YARN_CACHE_FOLDER: join(downloads, "yarn") }),
+    // npm warns of settings that it does not know.
+    ...(mayUsePnpm && pnpmSettings(downloads)),
+  };
+  return [
+    { env: variables },
+    tools("COREPACK_HOME", corepack, "lastKnownGood.json", "v1/*/*"),
+    tools("PNPM_HOME", pnpm, ".tools/*/*"),
+    tools("PUPPETEER_CACHE_DIR", join(home, ".cache/puppeteer"), "*/*"),
+    tools("CYPRESS_CACHE_FOLDER", join(usersCache, "Cypress"), "*/Cypress", "*/Cypress.app"),
+    // With 0, the browsers are in node_modules.
+    ...(env.PLAYWRIGHT_BROWSERS_PATH === "0"
+      ? []
+      : [tools("PLAYWRIGHT_BROWSERS_PATH", join(usersCache, "ms-playwright"), "*")]),
+  ];
+}
+
+function pnpmSettings(downloads: string): Record<string, string> {
+  const settings = {
+    store_dir: join(downloads, "pnpm-store"),
+    cache_dir: join(downloads, "pnpm-cache"),
+    state_dir: join(downloads, "pnpm-state"),
+    // Through a hard link, an edit in node_modules would change the store.
+    package_import_method: "clone-or-copy",
+  };
+  // The prefix changed with pnpm 11.
+  return Object.fromEntries(
+    Object.entries(settings).flatMap(([name, value]) => [
+      [`npm_config_${name}`, value],
+      [`pnpm_config_${name}`, value],
+    ]),
+  );
 }

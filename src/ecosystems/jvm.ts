@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { CacheFolders, CachePlan, Commands, Ecosystem, ProjectFiles } from "./ecosystem.ts";
-import { isNotFound, systemInstall } from "./lack.ts";
+import { isNotFound, systemInstall } from "./ecosystem.ts";
 
 const GRADLE_SETTINGS = ["settings.gradle", "settings.gradle.kts"];
 const GRADLE_BUILDS = ["build.gradle", "build.gradle.kts"];

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Ecosystem } from "./ecosystem.ts";
-import { downloadedTools } from "./tool-folders.ts";
+import { downloadedTools } from "./ecosystem.ts";
 
 export const mix: Ecosystem = {
   manifests: ["mix.exs"],

@@ -5,7 +5,6 @@ import { promisify } from "node:util";
 import { digest } from "../base/names.ts";
 import { isWithin, realPath } from "../base/paths.ts";
 import { Refusal } from "../base/refusal.ts";
-import type { Site } from "../engine/records/run.ts";
 import { gitList } from "../git/git.ts";
 import { gitDirAt } from "../git/layout.ts";
 import { commonDir } from "../git/repository.ts";
@@ -19,6 +18,15 @@ import { type Manifests, readManifests } from "./python-manifests.ts";
 import { INSTALL, MAKE_VENV } from "./python-scripts.ts";
 
 type Variables = Record<string, string>;
+
+/** Where the user has the project, and how its worktrees are set up. */
+interface PythonProject {
+  repository: string;
+  checkout: string;
+  folder?: string;
+  setup: string[];
+  copy: string[];
+}
 
 /** What the two scripts go by. */
 interface Plan extends Pick<Manifests, "name" | "isPackage" | "requirementFiles"> {
@@ -69,7 +77,7 @@ const SETTINGS = {
 export async function withWorktreePython(
   env: Variables,
   users: NodeJS.ProcessEnv,
-  site: Site,
+  site: PythonProject,
   worktree: string,
 ): Promise<Variables> {
   if (!existsSync(gitDirAt(worktree) ?? "")) return env;
@@ -143,7 +151,7 @@ function homeOf(worktree: string): string {
 }
 
 /** The active environment is remembered, since a run may be resumed from a shell that lacks it. */
-async function usersInterpreter(users: NodeJS.ProcessEnv, site: Site): Promise<string | undefined> {
+async function usersInterpreter(users: NodeJS.ProcessEnv, site: PythonProject): Promise<string | undefined> {
   const note = join(await commonDir(site.repository), `deskmoot-python-${digest(usersProject(site), 8)}`);
   const remembered = tryRead(note);
   const active = activePrefix(users);
@@ -159,14 +167,14 @@ async function usersInterpreter(users: NodeJS.ProcessEnv, site: Site): Promise<s
   return folders.map((folder) => join(folder, "python3")).find((file) => existsSync(file));
 }
 
-function usersProject({ checkout, repository, folder = "" }: Site): string {
+function usersProject({ checkout, repository, folder = "" }: PythonProject): string {
   return (
     [join(checkout, folder), join(repository, folder), checkout].find((path) => existsSync(path)) ??
     repository
   );
 }
 
-function filesIn({ folder }: Site, top: string, tracked: string[]): ProjectFiles {
+function filesIn({ folder }: PythonProject, top: string, tracked: string[]): ProjectFiles {
   const project = join(top, folder ?? "");
   const prefix = folder ? `${folder}/` : "";
   const paths = tracked.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
@@ -174,7 +182,7 @@ function filesIn({ folder }: Site, top: string, tracked: string[]): ProjectFiles
   return projectFiles(present, async (path) => readInside(top, join(project, path)));
 }
 
-async function planFor(site: Site, worktree: string, tracked: string[], manifests: Manifests): Promise<Plan> {
+async function planFor(site: PythonProject, worktree: string, tracked: string[], manifests: Manifests): Promise<Plan> {
   const { name, isPackage, dependencies, selections, requirementFiles, declared } = manifests;
   const project = join(realPath(worktree), site.folder ?? "");
   const theirs = usersProject(site);
@@ -256,7 +264,7 @@ function readMade(home: string): Made | undefined {
   return text ? (JSON.parse(text) as Made) : undefined;
 }
 
-function movedPythonPath(value: string, { checkout, repository }: Site, worktree: string): string {
+function movedPythonPath(value: string, { checkout, repository }: PythonProject, worktree: string): string {
   const moved = (folder: string): string => {
     const real = isAbsolute(folder) ? realPath(folder) : "";
     const root = [checkout, repository].find((each) => isWithin(each, real));

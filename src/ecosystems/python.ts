@@ -3,8 +3,8 @@ import { basename, delimiter, dirname, join } from "node:path";
 import { quote } from "shell-quote";
 import { tryRead } from "../store/files.ts";
 import type { CacheFolders, CachePlan, Commands, Ecosystem, Lack, ProjectFiles } from "./ecosystem.ts";
+import { downloadedTools } from "./ecosystem.ts";
 import { type Manifests, packageName, readManifests } from "./python-manifests.ts";
-import { downloadedTools } from "./tool-folders.ts";
 
 type Manager = NonNullable<Manifests["manager"]>;
 

@@ -1,6 +1,6 @@
 import { delimiter, join } from "node:path";
 import type { Ecosystem } from "./ecosystem.ts";
-import { isNotFound } from "./lack.ts";
+import { isNotFound } from "./ecosystem.ts";
 
 export const ruby: Ecosystem = {
   manifests: ["Gemfile"],

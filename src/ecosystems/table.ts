@@ -13,7 +13,7 @@ import { python } from "./python.ts";
 import { ruby } from "./ruby.ts";
 import { commandFor } from "./shell-text.ts";
 import { swift } from "./swift.ts";
-import { uvMemberChecks } from "./uv-workspace.ts";
+import { uvMemberChecks } from "./toml-workspaces.ts";
 
 export type Evident = Commands & { flaw?: string };
 

@@ -1,5 +1,6 @@
 import { globMatcher } from "../base/glob.ts";
 import { pathFrom } from "../desk/checks/shell-words.ts";
+import type { ProjectFiles } from "./ecosystem.ts";
 
 /** The table at `keys`. A broken file has none, and its own tool will say what is wrong. */
 export async function tomlTable(
@@ -22,4 +23,10 @@ export async function tomlTable(
 /** Whether a workspace's list of folders and globs names `path`. */
 export function listsFolder(list: unknown, path: string): boolean {
   return Array.isArray(list) && list.some((glob) => globMatcher(pathFrom(".", String(glob)))(path));
+}
+
+/** pytest at the top of a uv workspace collects the members' tests too. */
+export async function uvMemberChecks({ text }: ProjectFiles, path: string): Promise<string[] | undefined> {
+  const workspace = await tomlTable(await text("pyproject.toml"), "tool", "uv", "workspace");
+  return listsFolder(workspace?.members, path) && !listsFolder(workspace?.exclude, path) ? [] : undefined;
 }

@@ -1,6 +1,6 @@
 import { isAbsolute } from "node:path";
 import { isWithin } from "../base/paths.ts";
-import { PathMap } from "../desk/projects/path-map.ts";
+import { PathMap } from "../desk/projects/local-paths.ts";
 import { readProject } from "../desk/projects/project.ts";
 import { findSeat } from "../desk/seats/seat.ts";
 import { findTask } from "../desk/tasks/task.ts";

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { type Bounds, BoundsSchema } from "../desk/bounds.ts";
+import { type Bounds, BoundsSchema } from "../desk/settings.ts";
 import type { Run } from "./records/run.ts";
 
 /** The one part of a delegation tree's options that is read outside its flow. */

@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { handoverTemplate } from "../../src/desk/seats/handover-template.ts";
-import { HEADINGS, parseHandover } from "../../src/desk/seats/handover-text.ts";
+import { HEADINGS, handoverTemplate, parseHandover } from "../../src/desk/seats/handover-text.ts";
 
 const SEAT = "driver.cart@shop";
 const HEADER = `HANDOVER ${SEAT} | 2026-10-13T09:15Z | handover-id h2 | supersedes h1`;

@@ -1,5 +1,5 @@
 import { recordHandover } from "../../src/desk/seats/handover.ts";
-import { handoverTemplate } from "../../src/desk/seats/handover-template.ts";
+import { handoverTemplate } from "../../src/desk/seats/handover-text.ts";
 import { updateSeat } from "../../src/desk/seats/seat.ts";
 import { Store } from "../../src/store/store.ts";
 import { herdrStandIn } from "../integrations/herdr/stand-in.ts";

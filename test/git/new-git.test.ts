@@ -1,7 +1,7 @@
 import { existsSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { startLook } from "../../src/desk/mail/last-look.ts";
+import { startLook } from "../../src/desk/mail/indexes.ts";
 import { Store } from "../../src/store/store.ts";
 import { FIX, refused, scriptedShop } from "../features/run/scripted-shop.ts";
 import { canConfine } from "../process/sandbox/modes.ts";

@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/refusal.ts";
 import type { TaskName } from "../../commands/call/fields.ts";
-import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { resolveAddress } from "../../desk/seats/address.ts";
 import { requireCoordinator } from "../../desk/tasks/rules.ts";
 import { readTask } from "../../desk/tasks/task.ts";
 import { runIdOf } from "../../engine/records/job.ts";

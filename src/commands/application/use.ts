@@ -1,4 +1,4 @@
-import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { resolveAddress } from "../../desk/seats/address.ts";
 import { useApplication } from "../../desk/seats/binding.ts";
 import { updateSeat } from "../../desk/seats/seat.ts";
 import { bindingText } from "../../features/live-seats/binding.ts";

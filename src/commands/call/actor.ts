@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/refusal.ts";
-import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { resolveAddress } from "../../desk/seats/address.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Store } from "../../store/store.ts";
 

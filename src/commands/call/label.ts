@@ -1,4 +1,4 @@
-import { requireLabel } from "../../desk/journal/label.ts";
+import { requireLabel } from "../../desk/journal/entries.ts";
 import type { Context } from "../../engine/context.ts";
 import { runIdOf } from "../../engine/records/job.ts";
 import { findRun, type RunRow } from "../../engine/records/run.ts";

@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/refusal.ts";
-import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { resolveAddress } from "../../desk/seats/address.ts";
 import { findHandover } from "../../desk/seats/handover.ts";
 import { readSeat } from "../../desk/seats/seat.ts";
 import { defineCommand } from "../call/command.ts";

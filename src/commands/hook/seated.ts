@@ -1,5 +1,5 @@
 import { cut } from "../../base/cut.ts";
-import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { resolveAddress } from "../../desk/seats/address.ts";
 import type { Context } from "../../engine/context.ts";
 import { requireOwnSession } from "../../features/live-seats/wiring/shared-server.ts";
 import type { Store } from "../../store/store.ts";

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { queueArrivals } from "../../desk/mail/arrivals.ts";
-import { readUnread } from "../../desk/mail/inbox.ts";
-import { watchQueue } from "../../desk/mail/watch.ts";
+import { readUnread, watchQueue } from "../../desk/mail/inbox.ts";
 import { isAlive } from "../../features/live-seats/alive.ts";
 import { WAKE_STATUS } from "../../features/live-seats/wiring/hooks.ts";
 import { claimWake, waiterFile } from "../../features/live-seats/wiring/wakes.ts";

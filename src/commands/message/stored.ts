@@ -2,7 +2,7 @@ import { findMessage, type Message, recipientsOf } from "../../desk/mail/message
 import type { MessagePlace } from "../../desk/mail/paths.ts";
 import { once, type SendAttempt } from "../../desk/mail/send-once.ts";
 import { readThread } from "../../desk/mail/thread.ts";
-import { aliasResolver } from "../../desk/seats/aliases.ts";
+import { aliasResolver } from "../../desk/seats/address.ts";
 import { findSeat, type Seat } from "../../desk/seats/seat.ts";
 import type { Context } from "../../engine/context.ts";
 import { wakesByHost } from "../../features/live-seats/notify/due.ts";

@@ -1,6 +1,5 @@
 import { findPortfolio } from "../../desk/portfolio.ts";
-import { OPERATOR } from "../../desk/seats/address.ts";
-import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { OPERATOR, resolveAddress } from "../../desk/seats/address.ts";
 import { readSeat } from "../../desk/seats/seat.ts";
 import { wakeSeats } from "../../integrations/pi/wake/fleet.ts";
 import { patienceFrom } from "../../integrations/pi/wake/patience.ts";

@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/refusal.ts";
-import { requirePolicyMaker } from "../../desk/projects/policy-makers.ts";
 import { createProject, defaultRoles, readProject } from "../../desk/projects/project.ts";
 import { requireAddressPart } from "../../desk/seats/address.ts";
+import { requirePolicyMaker } from "../../desk/seats/roles.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/filled.ts";

@@ -1,5 +1,4 @@
-import { type Bounds, DEFAULT_BOUNDS } from "../../desk/bounds.ts";
-import { readSettings } from "../../desk/settings.ts";
+import { type Bounds, DEFAULT_BOUNDS, readSettings } from "../../desk/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { durationText } from "../call/durations.ts";
 import { field, type InputOf } from "../call/fields.ts";

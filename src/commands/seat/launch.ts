@@ -1,7 +1,7 @@
 import { UsageError } from "../../base/refusal.ts";
-import { requirePolicyMaker } from "../../desk/projects/policy-makers.ts";
-import { resolveAddress } from "../../desk/seats/aliases.ts";
-import { requireActiveSeat } from "../../desk/tasks/staffing.ts";
+import { resolveAddress } from "../../desk/seats/address.ts";
+import { requirePolicyMaker } from "../../desk/seats/roles.ts";
+import { requireActiveSeat } from "../../desk/seats/seat.ts";
 import { chooseAgent } from "../../features/live-seats/launch/choose-agent.ts";
 import { choosePlace } from "../../features/live-seats/launch/place.ts";
 import { planLaunch } from "../../features/live-seats/launch/plan.ts";

@@ -1,5 +1,5 @@
 import { listProjects, readProject } from "../../desk/projects/project.ts";
-import { misplacement } from "../../desk/seats/placement.ts";
+import { misplacement } from "../../desk/seats/roles.ts";
 import { listSeats } from "../../desk/seats/seat.ts";
 import { warnOfFaults } from "../../store/fault-text.ts";
 import { defineCommand } from "../call/command.ts";

@@ -1,5 +1,5 @@
 import { requireRetirable } from "../../desk/coordination/retirement.ts";
-import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { resolveAddress } from "../../desk/seats/address.ts";
 import { retireSeat } from "../../features/live-seats/retirement/retiring.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";

@@ -1,5 +1,5 @@
 import { sections } from "../../base/text/sections.ts";
-import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { resolveAddress } from "../../desk/seats/address.ts";
 import { leadText } from "../../features/status/overview-text.ts";
 import { checkpointSection, tasksSection, threadsSection } from "../../features/status/records-text.ts";
 import { withConcernsOf } from "../../features/status/repository-concerns.ts";

@@ -1,4 +1,4 @@
-import { acknowledgeDispatch } from "../../desk/tasks/dispatch-rules.ts";
+import { acknowledgeDispatch } from "../../desk/coordination/dispatch.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { takeStep } from "./step.ts";

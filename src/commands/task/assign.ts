@@ -1,10 +1,9 @@
 import { UsageError } from "../../base/refusal.ts";
-import { dispatchTask, type Terms } from "../../desk/coordination/dispatch.ts";
-import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { dispatchTask, requireDispatch, type Terms } from "../../desk/coordination/dispatch.ts";
+import { resolveAddress } from "../../desk/seats/address.ts";
 import { governedBaseFor } from "../../desk/seats/lineage.ts";
-import { requireDispatch } from "../../desk/tasks/dispatch-rules.ts";
+import { requireAssignable } from "../../desk/seats/seat.ts";
 import { assignTask, requireCoordinator } from "../../desk/tasks/rules.ts";
-import { requireAssignable } from "../../desk/tasks/staffing.ts";
 import { readTask, type Task, updateTask } from "../../desk/tasks/task.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";

@@ -1,6 +1,6 @@
 import { deferTask } from "../../desk/coordination/disposition.ts";
-import { resolveAddress } from "../../desk/seats/aliases.ts";
-import { requireAssignable } from "../../desk/tasks/staffing.ts";
+import { resolveAddress } from "../../desk/seats/address.ts";
+import { requireAssignable } from "../../desk/seats/seat.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { takeStep } from "./step.ts";

@@ -1,6 +1,5 @@
 import { Refusal } from "../../base/refusal.ts";
-import { findAssignee } from "../../desk/tasks/assignee.ts";
-import { type Task, taskName } from "../../desk/tasks/task.ts";
+import { findAssignee, type Task, taskName } from "../../desk/tasks/task.ts";
 import { mergedByHand } from "../../engine/evidence/own-change.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import { branchRange } from "../../engine/workspaces/delivery.ts";

@@ -1,9 +1,7 @@
 import { firstFew } from "../../base/cut.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { readProject } from "../../desk/projects/project.ts";
-import { findAssignee } from "../../desk/tasks/assignee.ts";
-import { alreadyFinished } from "../../desk/tasks/live.ts";
-import { isFinished, readTask, type Task } from "../../desk/tasks/task.ts";
+import { alreadyFinished, findAssignee, isFinished, readTask, type Task } from "../../desk/tasks/task.ts";
 import { beginRun, conduct } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import { openKnownProject } from "../../engine/projects/projects.ts";

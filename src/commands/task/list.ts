@@ -1,9 +1,8 @@
 import type { View } from "../../base/text/view.ts";
 import { findProject, readProject } from "../../desk/projects/project.ts";
-import { mainSeat, OPERATOR, parseAddress } from "../../desk/seats/address.ts";
-import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { mainSeat, OPERATOR, parseAddress, resolveAddress } from "../../desk/seats/address.ts";
 import { readSeat } from "../../desk/seats/seat.ts";
-import { indexByProject, isReady, waitingFor } from "../../desk/tasks/readiness.ts";
+import { indexByProject, isReady, waitingFor } from "../../desk/tasks/dependencies.ts";
 import { STATUSES } from "../../desk/tasks/schema.ts";
 import { listTasks, type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import { warnOfFaults } from "../../store/fault-text.ts";

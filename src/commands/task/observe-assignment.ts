@@ -1,5 +1,4 @@
-import { observeAssignment } from "../../desk/coordination/dispatch.ts";
-import { requireDispatch } from "../../desk/tasks/dispatch-rules.ts";
+import { observeAssignment, requireDispatch } from "../../desk/coordination/dispatch.ts";
 import { readTask } from "../../desk/tasks/task.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";

@@ -1,8 +1,7 @@
 import { Refusal } from "../../base/refusal.ts";
-import { requirePolicyMaker } from "../../desk/projects/policy-makers.ts";
-import { alreadyFinished } from "../../desk/tasks/live.ts";
-import { requireActiveSeat } from "../../desk/tasks/staffing.ts";
-import { isFinished, readTask, type Task, taskName } from "../../desk/tasks/task.ts";
+import { requirePolicyMaker } from "../../desk/seats/roles.ts";
+import { requireActiveSeat } from "../../desk/seats/seat.ts";
+import { alreadyFinished, isFinished, readTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
 import { lastSession } from "../../engine/agent-jobs/last-session.ts";
 import { isForeign } from "../../engine/records/ownership.ts";

@@ -1,5 +1,5 @@
 import { transfer } from "../../desk/coordination/transfer.ts";
-import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { resolveAddress } from "../../desk/seats/address.ts";
 import { readTask } from "../../desk/tasks/task.ts";
 import { requireIdle } from "../../engine/runs/idle.ts";
 import { actingAs } from "../call/actor.ts";

@@ -1,8 +1,7 @@
 import { groupBy } from "../../base/group-by.ts";
-import { roleOf } from "../../desk/mail/addressees.ts";
 import { owedResults } from "../../desk/mail/owed.ts";
-import { listThreads } from "../../desk/mail/thread.ts";
-import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { listThreads, roleOf } from "../../desk/mail/thread.ts";
+import { resolveAddress } from "../../desk/seats/address.ts";
 import { readTask, taskName } from "../../desk/tasks/task.ts";
 import { warnOfFaults } from "../../store/fault-text.ts";
 import { defineCommand } from "../call/command.ts";

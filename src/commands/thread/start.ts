@@ -1,4 +1,4 @@
-import { mailId } from "../../desk/mail/ids.ts";
+import { mailId } from "../../desk/mail/paths.ts";
 import { once } from "../../desk/mail/send-once.ts";
 import { startThread } from "../../desk/mail/thread.ts";
 import { readTask, taskName } from "../../desk/tasks/task.ts";

@@ -1,6 +1,6 @@
 import prettyMs from "pretty-ms";
 import { UsageError } from "../../base/refusal.ts";
-import { configuredQueue, readFleet } from "../../integrations/fleet/queue/fleet.ts";
+import { configuredQueue, readFleet } from "../../integrations/fleet/queue/open.ts";
 import type { FleetWorker } from "../../integrations/fleet/queue/queue.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

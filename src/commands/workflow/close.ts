@@ -1,5 +1,4 @@
-import { addNote, listNotes } from "../../desk/journal/note.ts";
-import { CLOSING_TAG, statusAfter } from "../../desk/journal/status.ts";
+import { addNote, CLOSING_TAG, listNotes, statusAfter } from "../../desk/journal/note.ts";
 import { requireLabelled } from "../../features/workflows/labels/records.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

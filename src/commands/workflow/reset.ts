@@ -1,5 +1,5 @@
 import { commitDesk } from "../../desk/history.ts";
-import { requireLabel } from "../../desk/journal/label.ts";
+import { requireLabel } from "../../desk/journal/entries.ts";
 import { definedStatus } from "../../features/workflows/defined.ts";
 import { withIdleRun } from "../../features/workflows/idle-run.ts";
 import { resetRun } from "../../features/workflows/reset.ts";

@@ -1,4 +1,4 @@
-import { requireLabel } from "../../desk/journal/label.ts";
+import { requireLabel } from "../../desk/journal/entries.ts";
 import { definedStatus } from "../../features/workflows/defined.ts";
 import { workflowStatus } from "../../features/workflows/status.ts";
 import { workflowSummary } from "../../features/workflows/summary.ts";

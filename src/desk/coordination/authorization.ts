@@ -3,8 +3,7 @@ import { Refusal } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { type Authorization, TRANSFER_SCHEMA } from "../mail/authorization-schema.ts";
 import { readMessage, recipientsOf } from "../mail/message.ts";
-import { mainSeat, OPERATOR } from "../seats/address.ts";
-import { aliasResolver } from "../seats/aliases.ts";
+import { aliasResolver, mainSeat, OPERATOR } from "../seats/address.ts";
 
 /** Refuses unless the message `id` is the operator's consent, to the main seat, to exactly what is needed. */
 export function requireAuthorization(desk: Store, id: string | undefined, needed: Authorization): void {

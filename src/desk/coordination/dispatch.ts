@@ -1,22 +1,23 @@
 import { now } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
-import { mailId } from "../mail/ids.ts";
 import { findMessage } from "../mail/message.ts";
-import { postMessage } from "../mail/post.ts";
+import { mailId } from "../mail/paths.ts";
+import { postMessage, requireRoute } from "../mail/post.ts";
 import { hasNativeQueue } from "../mail/queue.ts";
-import { requireRoute } from "../mail/routing.ts";
-import { addParticipants, startThread, type Thread } from "../mail/thread.ts";
+import type { Thread } from "../mail/thread.ts";
+import { addParticipants, startThread } from "../mail/thread.ts";
 import { readSeat } from "../seats/seat.ts";
-import { type Alert, missingSignal, requireDispatch } from "../tasks/dispatch-rules.ts";
-import { requireCoordinator } from "../tasks/rules.ts";
+import { requireUnfinished } from "../tasks/changes.ts";
+import { openCommand, requireAssignee, requireCoordinator } from "../tasks/rules.ts";
 import type { Dispatch } from "../tasks/schema.ts";
-import { readTask, type Task, taskName, updateTask, withTaskLock } from "../tasks/task.ts";
+import type { Task } from "../tasks/task.ts";
+import { isFinished, readTask, taskName, updateTask, withTaskLock } from "../tasks/task.ts";
+
+const TERMS_LENGTH = 10_000;
 
 export type Terms = Pick<Dispatch, "priority" | "mutation_boundary">;
 type TaskId = Pick<Task, "project" | "id">;
-
-const TERMS_LENGTH = 10_000;
 
 /**
  * Assigns a task and posts its dispatch. The task is written first, with the ids of the mail to come, so a
@@ -158,4 +159,36 @@ function acknowledgeCommand({ project, id }: Task, { message, assignee }: Dispat
 
 function startCommand({ project, id }: Task, { assignee }: Dispatch): string {
   return `deskmoot task start ${project} ${id} --by ${assignee}`;
+}
+
+type Alert = "missing_acknowledgement" | "missing_start";
+
+export function requireDispatch(task: Task): Dispatch {
+  if (task.immediate_dispatch) return task.immediate_dispatch;
+  throw new Refusal("no-dispatch", `Task ${taskName(task)} was not assigned with --immediate.`, {
+    hint: openCommand(task),
+  });
+}
+
+export function acknowledgeDispatch(task: Task, actor: string, message: string): Task {
+  requireAssignee(task, actor);
+  const dispatch = requireDispatch(task);
+  if (message !== dispatch.message) {
+    throw new Refusal("wrong-dispatch", `${message} is not the dispatch of ${taskName(task)}.`, {
+      hint: `deskmoot message read ${dispatch.message}`,
+    });
+  }
+  requireUnfinished(task);
+  if (dispatch.acknowledgement) return task;
+
+  const acknowledgement = { dispatch: message, by: actor, acknowledged_at: now() };
+  return { ...task, immediate_dispatch: { ...dispatch, acknowledgement } };
+}
+
+/** What the assignee of a dispatched task has yet to do. */
+export function missingSignal(task: Task): Alert | undefined {
+  const { acknowledgement } = requireDispatch(task);
+  if (isFinished(task)) return undefined;
+  if (!acknowledgement) return "missing_acknowledgement";
+  return task.status === "todo" ? "missing_start" : undefined;
 }

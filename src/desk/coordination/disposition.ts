@@ -5,10 +5,9 @@ import { Refusal, UsageError } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { SUPERSEDE_SCHEMA } from "../mail/authorization-schema.ts";
 import { mainSeat } from "../seats/address.ts";
-import { alreadyFinished } from "../tasks/live.ts";
-import { isReady } from "../tasks/readiness.ts";
+import { isReady } from "../tasks/dependencies.ts";
 import { requireCoordinator, requireText } from "../tasks/rules.ts";
-import { isFinished, listTasks, type Task, taskFile, taskName } from "../tasks/task.ts";
+import { alreadyFinished, isFinished, listTasks, type Task, taskFile, taskName } from "../tasks/task.ts";
 import { requireAuthorization } from "./authorization.ts";
 
 const TIMESTAMP = /^(\d{4}-\d\d-\d\d)(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$/;

@@ -1,14 +1,37 @@
+import * as v from "valibot";
 import { firstFew, short } from "../../base/cut.ts";
 import type { Seat } from "../seats/seat.ts";
-import { changesBetween } from "../tasks/preparation.ts";
+import { changesBetween } from "../tasks/proof.ts";
 import type { ReviewAttempt } from "../tasks/reviews.ts";
+import { lastWords, openObjections } from "../tasks/reviews.ts";
 import { openCommand, unblockCommand } from "../tasks/rules.ts";
 import type { Preparation } from "../tasks/schema.ts";
-import { isFinished, type Task, taskName } from "../tasks/task.ts";
-import { describeLeaks, type Leak } from "./leaks.ts";
-import { lastWords, openObjections } from "./objections.ts";
+import type { Task } from "../tasks/task.ts";
+import { isFinished, taskName } from "../tasks/task.ts";
 import type { Obstacle } from "./obstacle.ts";
-import { type PullEvidence, pullObstacles } from "./pull-gate.ts";
+import type { PullEvidence } from "./pull-gate.ts";
+import { pullObstacles } from "./pull-gate.ts";
+
+/** Where a branch holds a secret. It never has the value. */
+export const LeakSchema = v.object({
+  /** The variable that it is the value of, or the kind of token. */
+  name: v.string(),
+  /** Absent for a commit's message. */
+  path: v.optional(v.string()),
+  line: v.number(),
+  /** Absent if the branch's last commit still holds the file. */
+  commit: v.optional(v.string()),
+});
+export type Leak = v.InferOutput<typeof LeakSchema>;
+
+export function placeOfLeak({ name, path, line, commit }: Leak): string {
+  if (path === undefined) return `line ${line} of the message of commit ${short(commit ?? "")} (${name})`;
+  return `${path}:${line}${commit ? ` in commit ${short(commit)}` : ""} (${name})`;
+}
+
+export function describeLeaks(leaks: Leak[]): string {
+  return `The branch holds what looks like a secret: ${firstFew(leaks.map(placeOfLeak))}.`;
+}
 
 /** What a task's branch holds, and what its policy asks of it. */
 interface Candidate {

@@ -4,7 +4,7 @@ import { Refusal } from "../../base/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { entryFile, entryTime, listJournal, requireWithin, TimeSchema } from "./entries.ts";
 import type { Note } from "./note.ts";
-import { CLOSING_TAG, DAEMON } from "./status.ts";
+import { CLOSING_TAG, DAEMON } from "./note.ts";
 
 const LONGEST_DESCRIPTION_BYTES = 300;
 

@@ -1,13 +1,15 @@
 import * as v from "valibot";
-import { now } from "../../base/names.ts";
+import { now, slug } from "../../base/names.ts";
 import { compareAge } from "../../base/order.ts";
-import { Refusal } from "../../base/refusal.ts";
+import { Refusal, UsageError } from "../../base/refusal.ts";
 import { block } from "../../store/lock.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
-import { requireLabel } from "./label.ts";
 
 /** A folder, so that it cannot be taken for one of the definitions in workflows/<name>.yaml. */
 export const JOURNAL = "workflows/journal";
+
+const LONGEST_LABEL = 64;
+const LABEL = /^[a-z0-9]+(-[a-z0-9]+)*(\/[a-z0-9]+(-[a-z0-9]+)*)?$/;
 
 export const TimeSchema = v.pipe(
   v.string(),
@@ -64,4 +66,23 @@ export function requireWithin(noun: string, text: string | undefined, limit: num
 
 function folderOf(label: string): string {
   return requireLabel(label).replace("/", "+");
+}
+
+function isLabel(text: string): boolean {
+  return text.length <= LONGEST_LABEL && LABEL.test(text);
+}
+
+/** `Nightly build` is the label `nightly-build`. Letters that a label would lose could make two names one. */
+export function labelFromName(name: string): string | undefined {
+  if (isLabel(name.toLowerCase())) return name.toLowerCase();
+
+  const label = slug(name, "");
+  return isLabel(label) && !/[^\P{L}\p{Script=Latin}]/u.test(name) ? label : undefined;
+}
+
+export function requireLabel(label: string): string {
+  if (isLabel(label)) return label;
+  throw new UsageError(`${JSON.stringify(label.slice(0, LONGEST_LABEL + 1))} cannot be a workflow's label.`, {
+    hint: `Use up to ${LONGEST_LABEL} lower-case letters, digits and single hyphens, with at most one slash: team/release-42.`,
+  });
 }

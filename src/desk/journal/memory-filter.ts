@@ -1,13 +1,4 @@
-import * as v from "valibot";
 import { Refusal } from "../../base/refusal.ts";
-
-/** Who a remembered note is for. With neither field, every agent in every repository. */
-export const ObservationSchema = v.looseObject({
-  agent: v.optional(v.string()),
-  project: v.optional(v.string()),
-});
-
-export type Observation = v.InferOutput<typeof ObservationSchema>;
 
 interface Rule {
   reason: string;

@@ -2,14 +2,19 @@ import * as v from "valibot";
 import { now, requireName } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
-import type { Observation } from "./memory-filter.ts";
-import { listNotes, type Note } from "./note.ts";
+import { isFitForPrompts, visibleLine } from "./memory-filter.ts";
+import type { Note, Observation } from "./note.ts";
+import { listNotes } from "./note.ts";
+
+const FORGOTTEN = "memory/forgotten";
+
+const MOST_MEMORIES = 5;
+const LONGEST_LINE = 800;
+const CUT_MARK = " [the rest is left out]";
 
 /** A remembered note. It has the note's id. */
 export type Memory = Pick<Note, "id" | "workflow" | "author" | "body" | "created_at"> &
   Pick<Observation, "agent" | "project">;
-
-const FORGOTTEN = "memory/forgotten";
 
 const TombstoneSchema = v.looseObject({
   schema: v.literal("deskmoot/forgotten/v1"),
@@ -72,4 +77,30 @@ function everRemembered(desk: Store): Listing<Memory> {
 
 function refuseUnknownMemory(id: string): never {
   throw new Refusal("not-found", `There is no memory ${id}.`, { hint: "deskmoot memory list" });
+}
+
+interface Reader {
+  agent: string;
+  project: string | undefined;
+}
+
+/** One bounded line for each memory that bears on `subject`, which is asked for only if there are any. */
+export async function recall(desk: Store, reader: Reader, subject: () => string): Promise<string[]> {
+  const open = listMemories(desk).rows.filter(
+    (memory) => holdsIn(memory, reader.project) && isOpenTo(memory, reader.agent),
+  );
+  if (open.length === 0) return [];
+
+  const { rankMemories } = await import("./memory-ranking.ts");
+  const lines = new Set<string>();
+  for (const { body } of rankMemories(open, subject())) {
+    if (isFitForPrompts(body)) lines.add(bounded(visibleLine(body)));
+    if (lines.size === MOST_MEMORIES) break;
+  }
+  return [...lines];
+}
+
+function bounded(line: string): string {
+  const letters = [...line];
+  return letters.length <= LONGEST_LINE ? line : letters.slice(0, LONGEST_LINE).join("") + CUT_MARK;
 }

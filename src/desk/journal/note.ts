@@ -3,13 +3,21 @@ import { digest, randomHex } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { entryFile, entryTime, listJournal, requireWithin, TimeSchema } from "./entries.ts";
-import { ObservationSchema } from "./memory-filter.ts";
 
 const LONGEST_BODY_BYTES = 10 * 1024;
 const LONGEST_AUTHOR_BYTES = 128;
 const LONGEST_HANDOFF_BYTES = 4096;
 
 export const LABEL_STATUSES = ["active", "blocked", "ready_to_merge", "done", "settled", "parked"] as const;
+
+/** The author of the notes that Deskmoot writes by itself. */
+export const DAEMON = "daemon";
+
+export const CLOSING_TAG = "[workflow:close]";
+
+const MERGED = /^\[auto:pr:\d+:merged\]/;
+const RECENT_MS = 30 * 60 * 1000;
+const STALLED_MS = 24 * 60 * 60 * 1000;
 
 const text = v.optional(v.string());
 
@@ -22,6 +30,14 @@ const HandoffSchema = v.looseObject({
   /** The terminal host told some of it. */
   detected: v.optional(v.boolean()),
 });
+
+/** Who a remembered note is for. With neither field, every agent in every repository. */
+const ObservationSchema = v.looseObject({
+  agent: v.optional(v.string()),
+  project: v.optional(v.string()),
+});
+
+export type Observation = v.InferOutput<typeof ObservationSchema>;
 
 const NoteSchema = v.looseObject({
   schema: v.literal("deskmoot/note/v1"),
@@ -70,4 +86,47 @@ export function requireFitNote({ body, author, handoff }: NoteSpec): void {
   for (const field of ["pane", "session", "workdir"] as const) {
     requireWithin(field, handoff?.[field], LONGEST_HANDOFF_BYTES);
   }
+}
+
+export type DerivedState = "active" | "recent" | "stalled" | "settled";
+
+type JournalNote = Pick<Note, "author" | "body" | "created_at" | "status">;
+
+/** What a label's jobs say of it. Times are milliseconds since the epoch. */
+export interface LabelActivity {
+  /** Whether a job is queued or running. */
+  busy: boolean;
+  lastAt: number;
+  /** When work last failed or got stuck. */
+  setbackAt: number | undefined;
+}
+
+/** The status after `notes`, oldest first. A note that Deskmoot did not write reopens a closed workflow. */
+export function statusAfter(notes: JournalNote[]): LabelStatus | undefined {
+  let status: LabelStatus | undefined;
+  for (const note of notes) {
+    if (note.status !== undefined) status = note.status || undefined;
+    else if (isClosed(status) && note.author !== DAEMON) status = "active";
+  }
+  return status;
+}
+
+export function derivedState(notes: JournalNote[], activity: LabelActivity, now: number): DerivedState {
+  if (isClosed(statusAfter(notes))) return "settled";
+  if (activity.busy) return "active";
+
+  const quietMs = now - activity.lastAt;
+  if (quietMs <= RECENT_MS) return "recent";
+
+  const { setbackAt } = activity;
+  const isUnanswered = setbackAt !== undefined && !notes.some((note) => answers(note, setbackAt));
+  return isUnanswered && quietMs < STALLED_MS ? "stalled" : "settled";
+}
+
+function isClosed(status: LabelStatus | undefined): boolean {
+  return status === "done" || status === "settled";
+}
+
+function answers({ author, body, created_at }: JournalNote, setbackAt: number): boolean {
+  return (author !== DAEMON || MERGED.test(body)) && Date.parse(created_at) >= setbackAt;
 }

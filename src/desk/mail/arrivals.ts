@@ -1,7 +1,7 @@
 import { groupBy } from "../../base/group-by.ts";
 import type { Listing, Store } from "../../store/store.ts";
-import { aliasResolver } from "../seats/aliases.ts";
-import { startLook } from "./last-look.ts";
+import { aliasResolver } from "../seats/address.ts";
+import { startLook } from "./indexes.ts";
 import { readMessages, recipientsOf } from "./message.ts";
 import { owedResults } from "./owed.ts";
 import { allPlaces, type MessagePlace, messageFile, threadFile } from "./paths.ts";

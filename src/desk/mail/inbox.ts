@@ -1,12 +1,21 @@
+import type { FSWatcher } from "node:fs";
+import { mkdirSync, watch } from "node:fs";
+import { Alarm } from "../../base/alarm.ts";
+import { unlessSystemError } from "../../base/refusal.ts";
 import { unlessBroken } from "../../store/read.ts";
 import type { Listing, Store } from "../../store/store.ts";
-import { type Message, readMessages } from "./message.ts";
-import { type MessagePlace, messageFile } from "./paths.ts";
-import { addressesOf, dequeue, isStored, pendingMail, queueEntries, withQueues } from "./queue.ts";
+import type { Message } from "./message.ts";
+import { readMessages } from "./message.ts";
+import type { MessagePlace } from "./paths.ts";
+import { messageFile } from "./paths.ts";
+import { addressesOf, dequeue, isStored, pendingMail, queueEntries, Segments, withQueues } from "./queue.ts";
 import { findThread } from "./thread.ts";
 
 /** Bounds the memory of one reading. The rest stays pending. */
 const BATCH_CHARACTERS = 16 * 1024 * 1024;
+
+const POLL_MS = 1000;
+const POLL_WITHOUT_WATCHER_MS = 250;
 
 export interface Letter {
   thread: { id: string; subject: string };
@@ -53,4 +62,39 @@ export function dropDangling(desk: Store, address: string): Listing<unknown>["fa
     const deleted = entries.filter(({ published }) => published);
     return deleted.map((entry) => ({ file: messageFile(entry), message: "The file is gone." }));
   });
+}
+
+export interface QueueWatch {
+  /** Resolves when the queue may have changed since the last call, and after `mostMs` at the latest. */
+  changed(mostMs: number): Promise<void>;
+  close(): void;
+}
+
+/** The watcher is only the fast path: without its events, the poll finds the same mail. */
+export function watchQueue(desk: Store, address: string): QueueWatch {
+  const folder = desk.path(new Segments(desk, address).folder);
+  let watcher: FSWatcher | undefined;
+  let hasChanged = false;
+  const alarm = new Alarm();
+
+  function close(): void {
+    watcher?.close();
+    watcher = undefined;
+  }
+
+  unlessSystemError(() => {
+    mkdirSync(folder, { recursive: true });
+    watcher = watch(folder, (_event, name) => {
+      if (name?.startsWith(".")) return;
+      hasChanged = true;
+      alarm.ring();
+    }).on("error", close);
+  });
+
+  async function changed(mostMs: number): Promise<void> {
+    if (!hasChanged) await alarm.pause(Math.min(mostMs, watcher ? POLL_MS : POLL_WITHOUT_WATCHER_MS));
+    hasChanged = false;
+  }
+
+  return { changed, close };
 }

@@ -3,11 +3,10 @@ import { compareAge, compareText } from "../../base/order.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { BrokenRecord } from "../../store/read.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
-import type { Resolve } from "../seats/aliases.ts";
+import type { Resolve } from "../seats/address.ts";
 import { AuthorizationSchema } from "./authorization-schema.ts";
-import { requireMailId } from "./ids.ts";
 import { threadsHolding } from "./indexes.ts";
-import { type MessagePlace, messageFile, placesIn } from "./paths.ts";
+import { type MessagePlace, messageFile, placesIn, requireMailId } from "./paths.ts";
 import { readThread, type Thread } from "./thread.ts";
 
 export const BODY_LIMIT_BYTES = 1024 * 1024;

@@ -1,6 +1,6 @@
 import { compareAge } from "../../base/order.ts";
 import type { Listing, Store } from "../../store/store.ts";
-import { aliasResolver } from "../seats/aliases.ts";
+import { aliasResolver } from "../seats/address.ts";
 import type { Message } from "./message.ts";
 import { MESSAGE, recipientsOf } from "./message.ts";
 import { allPlaces, type MessagePlace, messageFile } from "./paths.ts";

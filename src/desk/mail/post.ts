@@ -1,13 +1,21 @@
 import { Refusal } from "../../base/refusal.ts";
+import { unlessBroken } from "../../store/read.ts";
 import type { Store } from "../../store/store.ts";
-import { OPERATOR } from "../seats/address.ts";
-import { aliasResolver } from "../seats/aliases.ts";
-import { expandAddresses } from "./addressees.ts";
-import { findMessage, type Message, recipientsOf } from "./message.ts";
-import { requireRoute } from "./routing.ts";
-import { send } from "./send.ts";
+import { aliasResolver, OPERATOR, parseAddress } from "../seats/address.ts";
+import { findSeat } from "../seats/seat.ts";
+import type { TaskRow } from "../tasks/task.ts";
+import { findTask, isFinished, listTasks, taskName } from "../tasks/task.ts";
+import { indexMessage, Ledger } from "./indexes.ts";
+import type { Message } from "./message.ts";
+import { BODY_LIMIT_BYTES, findMessage, MESSAGE, recipientsOf } from "./message.ts";
+import { mailId, messageFile } from "./paths.ts";
+import { dequeue, enqueue, lastQueuedAt, publish, queuedHere, withQueues } from "./queue.ts";
 import type { SendAttempt } from "./send-once.ts";
-import { readThread, type Thread } from "./thread.ts";
+import type { Thread } from "./thread.ts";
+import { expandAddresses, readThread, roleOf } from "./thread.ts";
+
+/** A time further ahead than this comes from a wrong clock, and is not followed. */
+const LONGEST_LEAD_MS = 60_000;
 
 interface Post {
   /** If the thread has a message of this id, it is returned and nothing is sent. */
@@ -106,4 +114,123 @@ function requireAnswerable(thread: Thread, original: Message, kind: Reply["kind"
       hint: `deskmoot post ${thread.id} --to ${original.from} --body '<text>'`,
     });
   }
+}
+
+interface Route {
+  thread: Thread;
+  from: string;
+  to: string;
+}
+
+/** Work between drivers, and questions for the operator, go through a coordinator. */
+export function requireRoute(desk: Store, route: Route): void {
+  const { from, to } = route;
+  const role = roleOf(desk, from);
+  const hint = "Write to your coordinator, who can pass it on: --to <coordinator>";
+
+  if (to === OPERATOR && !["main", "coordinator", "operator"].includes(role)) {
+    throw new Refusal(
+      "not-allowed",
+      `Only a main or coordinator seat may write to ${to}, and ${from} is a ${role}.`,
+      {
+        hint,
+      },
+    );
+  }
+  if (role === "driver" && findSeat(desk, to)?.role !== "coordinator" && !worksFor(desk, route)) {
+    const rule = "A driver may write only to coordinators and to the coordinator of its own unfinished task";
+    throw new Refusal("not-allowed", `${rule}, so ${from} cannot write to ${to}.`, { hint });
+  }
+}
+
+/** Tries the thread's task and those that answered before, so that the project is seldom listed. */
+function worksFor(desk: Store, { thread, from, to }: Route): boolean {
+  const joinsThem = (task: TaskRow | undefined): boolean =>
+    task?.assignee === from && task.coordinator === to && !isFinished(task);
+
+  const earlier = new Ledger(desk.local("index", "driver-tasks"));
+  const likely = [thread.task ?? "", ...earlier.get(from).toReversed()];
+  if (likely.some((name) => joinsThem(taskNamed(desk, name)))) return true;
+
+  const task = listTasks(desk, parseAddress(from).project).rows.find(joinsThem);
+  if (task) earlier.add([[from, taskName(task)]]);
+  return task !== undefined;
+}
+
+function taskNamed(desk: Store, name: string): TaskRow | undefined {
+  const [project, id] = name.split("/");
+  return project && id ? unlessBroken(() => findTask(desk, project, id)) : undefined;
+}
+
+interface Sending {
+  id?: string;
+  attempt?: SendAttempt;
+  thread: string;
+  label: string;
+  recipients: string[];
+  /** The time of the message that this one answers. */
+  after?: string;
+  content: Pick<
+    Message,
+    "from" | "to" | "kind" | "in_reply_to" | "expects_result" | "authorization" | "body"
+  >;
+}
+
+/**
+ * Queues, stores and publishes, in that order and under the recipients' locks. So a stored message is always
+ * in its queues, and each queue's order is the order of the times.
+ */
+export function send(desk: Store, sending: Sending): Message {
+  const { id, attempt, thread, label, recipients, after, content } = sending;
+  const { body, ...envelope } = content;
+  requireBody(body);
+
+  return withQueues(desk, recipients, () => {
+    const created_at = timeAfter([after, ...recipients.map((address) => lastQueuedAt(desk, address))]);
+    const place = { thread, message: id ?? mailId("M", label, { at: created_at }) };
+    const stored = findMessage(desk, place);
+    if (stored) return stored;
+
+    attempt?.note(place.message);
+    for (const address of recipients) {
+      // An earlier try may have been killed between its entry and its message.
+      if (id !== undefined) dequeue(desk, address, [place]);
+      enqueue(desk, address, [{ ...place, created_at }]);
+    }
+    queuedHere(desk).add([[place.message, thread]]);
+    indexMessage(desk, place);
+
+    const message: Message = {
+      schema: "atdd-workflow/message/v1",
+      id: place.message,
+      ...envelope,
+      created_at,
+      body,
+    };
+    const isNew = desk.create(MESSAGE, messageFile(place), message);
+    for (const address of recipients) publish(desk, address, place);
+    return isNew ? message : (findMessage(desk, place) ?? message);
+  });
+}
+
+function requireBody(body: string): void {
+  if (body.trim() === "") {
+    throw new Refusal("empty-message", "The message has no text.", {
+      hint: "Give it with --body or --body-file.",
+    });
+  }
+  if (Buffer.byteLength(body) > BODY_LIMIT_BYTES) {
+    throw new Refusal("too-long", "The body is over the limit of 1 MB for a message.", {
+      hint: "Keep the long text in a file, and give its path instead.",
+    });
+  }
+}
+
+/** Now, or just after the latest of `times`: messages of one millisecond would sort by their random ids. */
+function timeAfter(times: (string | undefined)[]): string {
+  const present = Date.now();
+  const successors = times.map((time) => Date.parse(time ?? "") + 1);
+  return new Date(
+    Math.max(present, ...successors.filter((time) => time < present + LONGEST_LEAD_MS)),
+  ).toISOString();
 }

@@ -3,12 +3,12 @@ import * as v from "valibot";
 import { Refusal } from "../../base/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { noSuch } from "../missing.ts";
-import type { Resolve } from "../seats/aliases.ts";
-import { aliasResolver, presentAddresses } from "../seats/aliases.ts";
-import { expandAddresses } from "./addressees.ts";
-import { mailId } from "./ids.ts";
-import { startLook } from "./last-look.ts";
-import { threadFile, threadIds } from "./paths.ts";
+import { projectFolder, quoteBareTemplates } from "../projects/project.ts";
+import type { Resolve } from "../seats/address.ts";
+import { aliasResolver, OPERATOR, parseAddress, presentAddresses } from "../seats/address.ts";
+import { listSeats, readSeat } from "../seats/seat.ts";
+import { startLook } from "./indexes.ts";
+import { mailId, threadFile, threadIds } from "./paths.ts";
 import type { SendAttempt } from "./send-once.ts";
 
 const LONGEST_SUBJECT = 1000;
@@ -116,4 +116,41 @@ function withPresentSeats(thread: Thread, resolve: Resolve | undefined): Thread 
 function noSuchThread(desk: Store, id: string): Refusal {
   const others = threadIds(desk).filter((other) => other !== id);
   return noSuch("thread", id, others, "deskmoot thread list");
+}
+
+const GroupSchema = v.looseObject({ members: v.optional(v.array(v.string())), role: v.optional(v.string()) });
+const GROUPS = {
+  noun: "project",
+  mend: quoteBareTemplates,
+  schema: v.looseObject({ groups: v.optional(v.record(v.string(), GroupSchema)) }),
+};
+
+/** Refuses an address that has no seat. The operator needs none. */
+export function roleOf(desk: Store, address: string): string {
+  return address === OPERATOR ? "operator" : readSeat(desk, address).role;
+}
+
+/** The seats that addresses, aliases and groups stand for, each once. A group leaves out `sender`. */
+export function expandAddresses(desk: Store, addresses: string[], sender?: string): string[] {
+  const resolve = aliasResolver(desk);
+  const expanded = addresses.map(resolve).flatMap((address) => {
+    const members = groupMembers(desk, address)?.map(resolve);
+    return members?.filter((member) => member !== sender) ?? [address];
+  });
+
+  const seats = [...new Set(expanded)];
+  for (const address of seats) roleOf(desk, address);
+  return seats;
+}
+
+function groupMembers(desk: Store, address: string): string[] | undefined {
+  if (address === OPERATOR) return undefined;
+
+  const { project } = parseAddress(address);
+  const group = desk.find(GROUPS, `${projectFolder(project)}/project.yaml`)?.groups?.[address];
+  if (!group) return undefined;
+  if (group.members) return group.members;
+
+  const holders = listSeats(desk, project).rows.filter((seat) => seat.role === group.role && !seat.retired);
+  return holders.map((seat) => seat.address);
 }

@@ -1,3 +1,5 @@
+import { fieldsOf } from "../checks/package-scripts.ts";
+import { tryRead } from "../../store/files.ts";
 import { join } from "node:path";
 import * as v from "valibot";
 import { readFileAt } from "../../git/repository.ts";
@@ -11,6 +13,7 @@ const SettingsSchema = v.looseObject({
 
 type Settings = v.InferOutput<typeof SettingsSchema>;
 
+export const ATDD_BUN_PACKAGE = "@afokapu/atdd-bun";
 export const ATDD_BUN_SETTINGS = "atdd-bun.yaml";
 
 /** The `atdd-bun.yaml` at the top of a checkout. One that cannot be read is refused, never passed over. */
@@ -37,4 +40,9 @@ function settingsIn(path: string, text: string | undefined): Settings | undefine
 
   const saysNothing = text.split("\n").every((line) => line.trim() === "" || line.trim().startsWith("#"));
   return saysNothing ? {} : decode(SettingsSchema, path, text);
+}
+
+export function atddBunManifest(folder: string): { version?: unknown } | undefined {
+  const manifest = fieldsOf(tryRead(join(folder, "package.json")));
+  return manifest.name === ATDD_BUN_PACKAGE ? manifest : undefined;
 }

@@ -5,12 +5,17 @@ import { oneOf } from "../../base/one-of.ts";
 import type { Refusal } from "../../base/refusal.ts";
 import { unlessBroken } from "../../store/read.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
-import { CountSchema } from "../bounds.ts";
+import { loadFields } from "../../store/yaml/decode.ts";
 import { noSuch } from "../missing.ts";
 import { SandboxSchema } from "../sandbox-settings.ts";
-import { quoteBareTemplates } from "./bare-templates.ts";
-import { type LocalPaths, localPaths } from "./local-paths.ts";
-import { PathMap } from "./path-map.ts";
+import { CountSchema } from "../settings.ts";
+import type { LocalPaths } from "./local-paths.ts";
+import { localPaths, PathMap } from "./local-paths.ts";
+
+export const GENERIC_COORDINATOR = "coordinator@{project}";
+
+const BARE_VALUE =
+  /((?:^|[{,])[ \t]*(?:address|branch|base|worktree):[ \t]+)((?:[\w.@/+-]|\{\w+\})+)(?=[ \t]*(?:[,}#]|$))/gm;
 
 const OneOrMoreSchema = v.pipe(
   v.union([v.string(), v.array(v.string())]),
@@ -104,8 +109,6 @@ const PROJECT: RecordKind<Project> = {
   ownName: { field: "project", of: (file) => basename(dirname(file)) },
 };
 
-export const GENERIC_COORDINATOR = "coordinator@{project}";
-
 export function defaultRoles(trunk: string): Record<"main" | "coordinator" | "driver", Role> {
   const placement = { base: trunk, worktree: "{worktree_root}/{name}" };
   return {
@@ -191,4 +194,15 @@ export function listProjects(desk: Store): Listing<Project> {
 function noSuchProject(desk: Store, name: string): Refusal {
   const known = listProjects(desk).rows.map(({ project }) => project);
   return noSuch("project", name, known, "deskmoot project list");
+}
+
+/**
+ * People write a role as `{ address: driver.{name}@{project} }`, though YAML allows no bare brace inside
+ * braces. This quotes such values, in a file that cannot be read as it is.
+ */
+export function quoteBareTemplates(text: string): string {
+  const quoted = text.replace(BARE_VALUE, (whole, key: string, value: string) =>
+    value.includes("{") ? `${key}'${value}'` : whole,
+  );
+  return quoted === text || unlessBroken(() => loadFields("project.yaml", text)) ? text : quoted;
 }

@@ -1,3 +1,6 @@
+import { now, randomHex } from "../../base/names.ts";
+import type { Seat } from "./seat.ts";
+
 export const MOST_LINES = 150;
 export const NO_HANDOVER = "none";
 
@@ -170,4 +173,13 @@ function lengthRejections({ length }: string[]): Rejection[] {
   if (length <= MOST_LINES) return [];
   const message = `The text has ${length} lines, and the limit is ${MOST_LINES}.`;
   return [{ code: "too-many-lines", line: MOST_LINES + 1, message }];
+}
+
+/** A handover to fill in, whose header is right as it stands. */
+export function handoverTemplate(seat: Seat, supersedes: string = NO_HANDOVER): string {
+  const time = now().replace(/\.\d+Z$/, "Z");
+  const id = `H-${time.replace(/[-:]/g, "")}-${randomHex(8)}`;
+  const header = headerLine({ address: seat.address, time, id, supersedes });
+  const sections = HEADINGS.map((heading, index) => `${heading}\n${PROMPTS[index]}\n`);
+  return [`${header}\n${RUNTIME_FORM}\n`, ...sections].join("\n");
 }

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { now } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
-import { aliasResolver } from "./aliases.ts";
+import { aliasResolver } from "./address.ts";
 import { type Header, NO_HANDOVER, parseHandover } from "./handover-text.ts";
 import { seatFolder } from "./seat.ts";
 

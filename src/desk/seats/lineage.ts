@@ -6,7 +6,7 @@ import { branchTip, commonDir, isAncestor } from "../../git/repository.ts";
 import { readStatus } from "../../git/status.ts";
 import type { Store } from "../../store/store.ts";
 import { type Project, readProject } from "../projects/project.ts";
-import { coordinatorKind, topologyFault } from "./placement.ts";
+import { coordinatorKind, topologyFault } from "./roles.ts";
 import { readSeat, type Seat } from "./seat.ts";
 
 /** The commit of a coordinator's branch that a driver's work starts from. */

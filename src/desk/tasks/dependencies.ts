@@ -3,7 +3,8 @@ import { Refusal } from "../../base/refusal.ts";
 import { foldCase } from "../../store/letter-case.ts";
 import type { Store } from "../../store/store.ts";
 import { projectFolder } from "../projects/project.ts";
-import { findTask, isFinished, readTask, type Task, type TaskRow, taskName } from "./task.ts";
+import type { Task, TaskRow } from "./task.ts";
+import { findTask, isFinished, readTask, taskName } from "./task.ts";
 
 /** One lock covers a project's dependencies, since two changes that are each harmless can close a cycle. */
 export function withGraphLock<R>(desk: Store, project: string, work: () => R): R {
@@ -62,4 +63,34 @@ export function cycleThrough(
     for (const next of dependenciesOf(current)) if (!reachedFrom.has(next)) reachedFrom.set(next, current);
   }
   return undefined;
+}
+
+type Standing = Pick<Task, "status" | "depends_on" | "blocker" | "discarded">;
+
+/** The tasks of one project, under their bare ids. */
+type TasksById = ReadonlyMap<string, Pick<Task, "status">>;
+
+export function indexByProject<T extends Pick<Task, "project" | "id">>(
+  tasks: T[],
+): Map<string, Map<string, T>> {
+  const byProject = new Map<string, Map<string, T>>();
+  for (const task of tasks) {
+    byProject.set(task.project, (byProject.get(task.project) ?? new Map()).set(task.id, task));
+  }
+  return byProject;
+}
+
+/** The ids of the dependencies that are not finished. One that is missing counts as unfinished. */
+export function waitingFor(task: Standing, byId: TasksById): string[] {
+  if (isFinished(task)) return [];
+
+  return (task.depends_on ?? []).filter((id) => {
+    const dependency = byId.get(id);
+    return !dependency || !isFinished(dependency);
+  });
+}
+
+/** Whether work on the task could begin now, with or without an assignee. */
+export function isReady(task: Standing, byId: TasksById): boolean {
+  return task.status === "todo" && !task.blocker && !task.discarded && waitingFor(task, byId).length === 0;
 }

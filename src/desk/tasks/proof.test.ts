@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { proofStanding, RUN_PROOF } from "./proof-standing.ts";
+import { proofStanding, RUN_PROOF } from "./proof.ts";
 
 test("a run's proof stops counting when the work is returned, and a typed one does not", () => {
   const judged = { text: "Adds", proof: `${RUN_PROOF}4f1c2ab: \`make\` exited 0` };

@@ -1,7 +1,15 @@
-import { ANY_RUN_PROOF, RUN_PROOF } from "./proof-standing.ts";
+import { isDeepStrictEqual } from "node:util";
 import { proveCriterion } from "./rules.ts";
-import type { CheckRecord } from "./schema.ts";
+import type { CheckRecord, Criterion, Preparation } from "./schema.ts";
 import type { Task } from "./task.ts";
+
+/** How the proof that a run writes begins. */
+export const RUN_PROOF = "Checked by Deskmoot on ";
+
+/** The same, also as version 0.1.0 began it. */
+const ANY_RUN_PROOF = /(?:Judged by the reviewer\. )?Checked by Deskmoot on /;
+
+const PARTS = ["setup", "copy", "folder"] as const;
 
 /** A later commit voids what was run on earlier ones. Reruns on the same commit all stay. */
 export function withChecks(task: Task, checks: CheckRecord[]): Task {
@@ -26,4 +34,23 @@ export function proveByChecks(task: Task, actor: string): Task {
     const typed = criterion.proof?.split(ANY_RUN_PROOF)[0]?.trimEnd();
     return proveCriterion(proven, actor, index + 1, typed ? `${typed}\n${proof}` : proof, criterion.run);
   }, task);
+}
+
+/** A run's proof rests on the review that follows it, so it proves nothing once the work is sent back. */
+export function proofStanding(
+  status: Task["status"],
+  { proof }: Criterion,
+): "proven" | "returned" | "unproven" {
+  if (!proof?.trim()) return "unproven";
+  return status === "in_progress" && proof.search(ANY_RUN_PROOF) === 0 ? "returned" : "proven";
+}
+
+/** The parts of a policy that decide how a tree is made ready for its checks. */
+export function preparationOf({ setup, copy, folder }: Preparation): Preparation {
+  return { setup, copy, ...(folder && { folder }) };
+}
+
+/** The names of the parts that differ. Version 0.1.0 recorded none, and its checks still count. */
+export function changesBetween(recorded: Preparation | undefined, current: Preparation): string[] {
+  return recorded ? PARTS.filter((part) => !isDeepStrictEqual(recorded[part], current[part])) : [];
 }

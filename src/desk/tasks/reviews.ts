@@ -2,9 +2,41 @@ import * as v from "valibot";
 import { now } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
-import { ConfidenceSchema } from "../gate/reconciliation.ts";
 import { CriterionSchema } from "./schema.ts";
 import { taskName, taskStem } from "./task.ts";
+
+const MISSING = "is missing";
+
+const said = v.pipe(v.string("must be a string"), v.regex(/\S/, "must not be blank"));
+const list = v.array(v.string("must be a string"), "must be a list of strings");
+const flag = v.boolean("must be true or false");
+
+const ConfidenceSchema = v.pipe(
+  v.number("must be a number"),
+  v.minValue(0, "must be 0 or more"),
+  v.maxValue(1, "must be 1 or less"),
+);
+
+/** How a reviewer compared intent, proof and behaviour. ATDD Bun's workflow profile requires all of it. */
+export const ReconciledSchema = v.object(
+  {
+    intent: v.object({ sources: list, expected_behavior: said }, MISSING),
+    exercise: v.object({ boundary: said, evidence: list }, MISSING),
+    observed: v.object({ behavior: said }, MISSING),
+    reconciliation: v.object(
+      {
+        intent_matches_runtime: flag,
+        proof_matches_intent: flag,
+        missing_behavior: list,
+        unexpected_behavior: list,
+        drift: list,
+      },
+      MISSING,
+    ),
+    confidence: ConfidenceSchema,
+  },
+  MISSING,
+);
 
 const text = v.string();
 const texts = v.array(text);
@@ -150,4 +182,25 @@ export function withdrawReview(desk: Store, project: string, id: string, attempt
       attempts: reviews.attempts.filter((each) => !isMeant(each)),
     }),
   );
+}
+
+/**
+ * The reviews that still stand against `head`: a RETURN of that commit, and an ESCALATE of any. Another's
+ * approval ends neither, unless it was given after the driver or a person had answered, and so `settles` it.
+ */
+export function openObjections(reviews: ReviewAttempt[], head: string | undefined): ReviewAttempt[] {
+  const escalations = [...lastWords(reviews).values()].filter(
+    ({ result }) => result?.decision === "ESCALATE",
+  );
+  const ofHead = lastWords(reviews.filter(({ delivery_head }) => delivery_head === head));
+  const settled = new Set(reviews.flatMap(({ settles = [] }) => settles));
+
+  return [...new Set([...escalations, ...ofHead.values()])].filter(
+    ({ id, result }) => result?.decision !== "APPROVE" && !settled.has(id),
+  );
+}
+
+/** Each reviewer's latest verdict. */
+export function lastWords(reviews: ReviewAttempt[]): Map<string, ReviewAttempt> {
+  return new Map(reviews.filter(({ result }) => result).map((review) => [review.reviewer.model, review]));
 }

@@ -1,9 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { acknowledgeDispatch, missingSignal } from "../coordination/dispatch.ts";
 import { amendTask, importTask } from "./brief.ts";
-import { cycleThrough } from "./dependencies.ts";
-import { acknowledgeDispatch, missingSignal } from "./dispatch-rules.ts";
-import { isReady, waitingFor } from "./readiness.ts";
+import { cycleThrough, isReady, waitingFor } from "./dependencies.ts";
 import * as rules from "./rules.ts";
 import { STATUSES } from "./schema.ts";
 

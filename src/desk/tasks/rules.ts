@@ -1,6 +1,6 @@
 import { now } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { waitingFor } from "./readiness.ts";
+import { waitingFor } from "./dependencies.ts";
 import type { Criterion, ProofRun } from "./schema.ts";
 import { isFinished, type Task, taskName } from "./task.ts";
 

@@ -3,9 +3,12 @@ import { Refusal } from "../../base/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { noSuch } from "../missing.ts";
 import { projectFolder, projectFolders, readProject } from "../projects/project.ts";
-import type { Resolve } from "../seats/aliases.ts";
-import { presentAddresses } from "../seats/aliases.ts";
-import { type StoredTask, StoredTaskSchema } from "./schema.ts";
+import type { Resolve } from "../seats/address.ts";
+import { presentAddresses } from "../seats/address.ts";
+import type { Seat } from "../seats/seat.ts";
+import { findSeat } from "../seats/seat.ts";
+import type { StoredTask } from "./schema.ts";
+import { StoredTaskSchema } from "./schema.ts";
 
 /** `project` and `id` come from the file's path, and are never stored in it. */
 export type Task = StoredTask & { project: string; id: string };
@@ -129,4 +132,19 @@ function noSuchTask(desk: Store, project: string, id: string): Refusal {
   const [begun, ...others] = names.filter((name) => name.startsWith(`${typed}-`));
   const hint = begun && others.length === 0 ? `Did you mean ${begun}?` : `deskmoot task list ${project}`;
   return noSuch("task", typed, names, hint);
+}
+
+/** Somebody may yet work on it. */
+export function isLive(task: TaskRow): boolean {
+  return !isFinished(task) && !task.discarded;
+}
+
+export function alreadyFinished(task: TaskRow): Refusal {
+  return new Refusal("finished", `Task ${taskName(task)} is ${task.status} already.`, {
+    hint: `deskmoot status task ${task.project} ${task.id}`,
+  });
+}
+
+export function findAssignee(desk: Store, { assignee }: Pick<Task, "assignee">): Seat | undefined {
+  return assignee === undefined ? undefined : findSeat(desk, assignee);
 }

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { describeIssue } from "../../agents/describe-issue.ts";
 import { type AgentResult, countDelegations, describeFindings, readResult } from "../../agents/result.ts";
-import { ReconciledSchema } from "../../desk/gate/reconciliation.ts";
+import { ReconciledSchema } from "../../desk/tasks/reviews.ts";
 import type { Failure } from "../records/attempt.ts";
 import type { Job } from "../records/job-schema.ts";
 import type { JobResult } from "../records/result.ts";

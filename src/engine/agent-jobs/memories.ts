@@ -1,4 +1,4 @@
-import { recall } from "../../desk/journal/recall.ts";
+import { recall } from "../../desk/journal/memory.ts";
 import { findTask } from "../../desk/tasks/task.ts";
 import type { Work } from "../work.ts";
 import { quoted } from "./quoted.ts";

@@ -1,5 +1,5 @@
 import type { TaskChange } from "../../desk/tasks/changes.ts";
-import { preparationOf } from "../../desk/tasks/preparation.ts";
+import { preparationOf } from "../../desk/tasks/proof.ts";
 import type { Preparation } from "../../desk/tasks/schema.ts";
 import type { Run } from "../records/run.ts";
 

@@ -1,8 +1,7 @@
 import * as v from "valibot";
 import { DelegationSchema } from "../../agents/delegation.ts";
-import { LeakSchema } from "../../desk/gate/leaks.ts";
-import { ReconciledSchema } from "../../desk/gate/reconciliation.ts";
-import { RoutingSchema } from "../../desk/tasks/reviews.ts";
+import { LeakSchema } from "../../desk/gate/gate.ts";
+import { ReconciledSchema, RoutingSchema } from "../../desk/tasks/reviews.ts";
 
 const text = v.optional(v.string());
 const texts = v.optional(v.array(v.string()));

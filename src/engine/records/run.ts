@@ -4,7 +4,7 @@ import { DurationSchema } from "../../base/duration.ts";
 import { now, randomHex, requireName } from "../../base/names.ts";
 import { compareText } from "../../base/order.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { DollarsSchema } from "../../desk/bounds.ts";
+import { DollarsSchema } from "../../desk/settings.ts";
 import type { RunOnTask } from "../../desk/tasks/changes.ts";
 import { machineId } from "../../store/machine.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";

@@ -1,6 +1,5 @@
 import { Refusal } from "../../base/refusal.ts";
-import { alreadyFinished } from "../../desk/tasks/live.ts";
-import { findTask, isFinished, readTask } from "../../desk/tasks/task.ts";
+import { alreadyFinished, findTask, isFinished, readTask } from "../../desk/tasks/task.ts";
 import { deliveryOptionsOf } from "../../features/delegation/delivery-options.ts";
 import { currentRuns } from "../../features/workflows/current.ts";
 import { STAGES_FLOW } from "../../features/workflows/options.ts";

@@ -1,7 +1,7 @@
 import { firstFew } from "../../base/cut.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { mask, rememberSecrets } from "../../base/secrets/mask.ts";
-import { describeLeaks } from "../../desk/gate/leaks.ts";
+import { describeLeaks } from "../../desk/gate/gate.ts";
 import { foldCommits, type Range, treeWithout } from "../../git/range.ts";
 import { trackedTip } from "../../git/remote.ts";
 import { isAncestor } from "../../git/repository.ts";

@@ -1,6 +1,5 @@
 import { Refusal } from "../../base/refusal.ts";
-import { findAssignee } from "../../desk/tasks/assignee.ts";
-import { findTask, listTasks, type TaskRow, taskName } from "../../desk/tasks/task.ts";
+import { findAssignee, findTask, listTasks, type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import { RevertedCode } from "../../engine/evidence/reverted-code.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import { findOccupant } from "../../engine/runs/occupant.ts";

@@ -1,6 +1,5 @@
-import { isLive } from "../../desk/tasks/live.ts";
-import { waitingFor } from "../../desk/tasks/readiness.ts";
-import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
+import { waitingFor } from "../../desk/tasks/dependencies.ts";
+import { isLive, listTasks, type TaskRow } from "../../desk/tasks/task.ts";
 import { type RunState, runState } from "../../engine/control.ts";
 import { findChildRun } from "../../engine/records/child-run.ts";
 import { isOver, readJobs } from "../../engine/records/job.ts";

@@ -1,5 +1,5 @@
 import { groupBy } from "../../base/group-by.ts";
-import { waitingFor } from "../../desk/tasks/readiness.ts";
+import { waitingFor } from "../../desk/tasks/dependencies.ts";
 import { unblockCommand } from "../../desk/tasks/rules.ts";
 import { isFinished, type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import type { Entry } from "./options.ts";

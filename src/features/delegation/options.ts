@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { BoundsSchema } from "../../desk/bounds.ts";
+import { BoundsSchema } from "../../desk/settings.ts";
 import { RosterEntrySchema } from "../../engine/agent-jobs/roster.ts";
 import { ReviewSettingSchema } from "../review/setting.ts";
 

@@ -1,9 +1,9 @@
 import { Refusal } from "../../base/refusal.ts";
-import type { Bounds } from "../../desk/bounds.ts";
 import { type Capability, weakerOf } from "../../desk/registered-agents.ts";
-import { findAssignee } from "../../desk/tasks/assignee.ts";
+import type { Bounds } from "../../desk/settings.ts";
 import type { TaskRun } from "../../desk/tasks/schema.ts";
 import type { Task } from "../../desk/tasks/task.ts";
+import { findAssignee } from "../../desk/tasks/task.ts";
 import { templateIds } from "../../desk/templates/templates.ts";
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
 import { quoted } from "../../engine/agent-jobs/quoted.ts";

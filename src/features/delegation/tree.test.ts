@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { DEFAULT_BOUNDS } from "../../desk/bounds.ts";
+import { DEFAULT_BOUNDS } from "../../desk/settings.ts";
 import { settledJobs } from "../../engine/records/settled.ts";
 import { growTree } from "./tree.ts";
 

@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/refusal.ts";
 import { commandLine } from "../../base/text/shell-word.ts";
 import type { Project } from "../../desk/projects/project.ts";
-import { isLive } from "../../desk/tasks/live.ts";
+import { isLive } from "../../desk/tasks/task.ts";
 import { inspectProject } from "../../engine/projects/projects.ts";
 import { findOrphans, type Orphan } from "../../engine/projects/repair.ts";
 import { isThrowaway } from "../gc/orphans.ts";

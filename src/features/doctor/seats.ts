@@ -1,6 +1,5 @@
-import { OPERATOR, parseAddress } from "../../desk/seats/address.ts";
-import { followAliases } from "../../desk/seats/aliases.ts";
-import { misplacement } from "../../desk/seats/placement.ts";
+import { followAliases, OPERATOR, parseAddress } from "../../desk/seats/address.ts";
+import { misplacement } from "../../desk/seats/roles.ts";
 import { readSettings, SETTINGS_FILE } from "../../desk/settings.ts";
 import { faultsOf, spared } from "../status/unreadable.ts";
 import { type Finding, fault, warning } from "./finding.ts";

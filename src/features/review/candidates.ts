@@ -1,7 +1,6 @@
 import { isInteractive } from "../../agents/interactive.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { lastWords, openObjections } from "../../desk/gate/objections.ts";
-import { readReviews } from "../../desk/tasks/reviews.ts";
+import { lastWords, openObjections, readReviews } from "../../desk/tasks/reviews.ts";
 import type { Task } from "../../desk/tasks/task.ts";
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
 import type { Store } from "../../store/store.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { short } from "../../base/cut.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { resolveAddress } from "../../desk/seats/aliases.ts";
+import { resolveAddress } from "../../desk/seats/address.ts";
 import { readSeat, type Seat } from "../../desk/seats/seat.ts";
 import { openCommand } from "../../desk/tasks/rules.ts";
 import { type Task, taskName } from "../../desk/tasks/task.ts";

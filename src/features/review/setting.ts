@@ -3,6 +3,7 @@ import { quote } from "shell-quote";
 import * as v from "valibot";
 import { Refusal } from "../../base/refusal.ts";
 import {
+  ATDD_BUN_PACKAGE,
   findAtddBunSettings,
   hasWorkflowProfile,
   hasWorkflowProfileAt,
@@ -10,7 +11,7 @@ import {
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import { gitList } from "../../git/git.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
-import { ATDD_BUN_PACKAGE, findAtddBun, findAtddBunPackage } from "../../integrations/atdd-bun/program.ts";
+import { findAtddBun, findAtddBunPackage } from "../../integrations/atdd-bun/program.ts";
 import { ConventionSchema, conventionIn, OWN_CONVENTION } from "./convention.ts";
 
 export const ReviewSettingSchema = v.object({

@@ -2,7 +2,7 @@ import { short } from "../../base/cut.ts";
 import { protectedAmong } from "../../desk/gate/changed-paths.ts";
 import { describeProtectedChanges } from "../../desk/gate/gate.ts";
 import type { TaskChange } from "../../desk/tasks/changes.ts";
-import { preparationOf } from "../../desk/tasks/preparation.ts";
+import { preparationOf } from "../../desk/tasks/proof.ts";
 import type { Preparation } from "../../desk/tasks/schema.ts";
 import { lostNetwork } from "../../ecosystems/diagnose.ts";
 import { quoted } from "../../engine/agent-jobs/quoted.ts";

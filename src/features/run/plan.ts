@@ -1,8 +1,7 @@
-import { openObjections } from "../../desk/gate/objections.ts";
 import { refuseAtFirst } from "../../desk/gate/obstacle.ts";
 import { findPortfolio } from "../../desk/portfolio.ts";
 import { takeUp } from "../../desk/tasks/changes.ts";
-import { readReviews } from "../../desk/tasks/reviews.ts";
+import { openObjections, readReviews } from "../../desk/tasks/reviews.ts";
 import type { TaskRun } from "../../desk/tasks/schema.ts";
 import { readDependencies, type Task } from "../../desk/tasks/task.ts";
 import { requireWorkOf } from "../../engine/carried-work.ts";

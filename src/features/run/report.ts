@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
-import { lastWords } from "../../desk/gate/objections.ts";
-import { type ReviewAttempt, readReviews } from "../../desk/tasks/reviews.ts";
+import { lastWords, type ReviewAttempt, readReviews } from "../../desk/tasks/reviews.ts";
 import type { CheckRecord, TaskPullRequest } from "../../desk/tasks/schema.ts";
 import { findTask } from "../../desk/tasks/task.ts";
 import { readOptions } from "../../engine/flow-options.ts";

@@ -1,6 +1,5 @@
 import { cut } from "../../base/cut.ts";
-import { acceptCommand } from "../../desk/gate/gate.ts";
-import { describeLeaks, type Leak, placeOfLeak } from "../../desk/gate/leaks.ts";
+import { acceptCommand, describeLeaks, type Leak, placeOfLeak } from "../../desk/gate/gate.ts";
 import { quoted } from "../../engine/agent-jobs/quoted.ts";
 import type { Delivery } from "../../engine/records/result.ts";
 import { personSection } from "./brief.ts";

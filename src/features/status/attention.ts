@@ -1,5 +1,5 @@
-import { isLive } from "../../desk/tasks/live.ts";
 import type { TaskRow } from "../../desk/tasks/task.ts";
+import { isLive } from "../../desk/tasks/task.ts";
 import type { RunState } from "../../engine/control.ts";
 import type { RunRow } from "../../engine/records/run.ts";
 import { BACKLOG_FLOW } from "../backlog/options.ts";

@@ -1,6 +1,6 @@
 import { listThreads, type Thread } from "../../desk/mail/thread.ts";
 import { listProjects, type Project, readProject } from "../../desk/projects/project.ts";
-import { misplacement } from "../../desk/seats/placement.ts";
+import { misplacement } from "../../desk/seats/roles.ts";
 import { listSeats, type Seat } from "../../desk/seats/seat.ts";
 import type { Store } from "../../store/store.ts";
 import { readConflictConcerns } from "./conflicts.ts";

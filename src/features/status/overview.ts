@@ -1,6 +1,5 @@
 import { groupBy } from "../../base/group-by.ts";
-import { isLive } from "../../desk/tasks/live.ts";
-import { type TaskRow, taskName } from "../../desk/tasks/task.ts";
+import { isLive, type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import { type JobRow, listJobs } from "../../engine/records/job.ts";
 import { reasonForWaiting } from "../../engine/waiting.ts";
 import type { Store } from "../../store/store.ts";

@@ -3,7 +3,7 @@ import { findProject } from "../../desk/projects/project.ts";
 import { mainSeat, OPERATOR, parseAddress } from "../../desk/seats/address.ts";
 import { type Checkpoint, findCheckpoint } from "../../desk/seats/checkpoint.ts";
 import { findHandover, type Handover } from "../../desk/seats/handover.ts";
-import { misplacement } from "../../desk/seats/placement.ts";
+import { misplacement } from "../../desk/seats/roles.ts";
 import { findSeat, readSeat, type Seat, seatFolder } from "../../desk/seats/seat.ts";
 import { findObservation, isStale } from "../../integrations/pi/observation.ts";
 import type { Store } from "../../store/store.ts";

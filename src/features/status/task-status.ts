@@ -1,8 +1,7 @@
 import { listThreads, type Thread } from "../../desk/mail/thread.ts";
 import type { Checkpoint } from "../../desk/seats/checkpoint.ts";
-import { isLive } from "../../desk/tasks/live.ts";
 import { type ReviewAttempt, readReviews } from "../../desk/tasks/reviews.ts";
-import { readTask, type Task, taskName, taskStem } from "../../desk/tasks/task.ts";
+import { isLive, readTask, type Task, taskName, taskStem } from "../../desk/tasks/task.ts";
 import type { Store } from "../../store/store.ts";
 import { readDebts } from "./debts.ts";
 import type { NextStep } from "./next-step.ts";

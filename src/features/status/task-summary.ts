@@ -1,6 +1,6 @@
 import { shellWord } from "../../base/text/shell-word.ts";
-import { isLive } from "../../desk/tasks/live.ts";
 import type { TaskRow } from "../../desk/tasks/task.ts";
+import { isLive } from "../../desk/tasks/task.ts";
 import type { RunToReport } from "./attention.ts";
 import { nextCommand } from "./next-command.ts";
 import { type NextStep, nextStep } from "./next-step.ts";

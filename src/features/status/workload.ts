@@ -1,8 +1,7 @@
 import { parseAddress } from "../../desk/seats/address.ts";
 import { type Checkpoint, listCheckpoints } from "../../desk/seats/checkpoint.ts";
-import { isLive } from "../../desk/tasks/live.ts";
-import { indexByProject, waitingFor } from "../../desk/tasks/readiness.ts";
-import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
+import { indexByProject, waitingFor } from "../../desk/tasks/dependencies.ts";
+import { isLive, listTasks, type TaskRow } from "../../desk/tasks/task.ts";
 import { runState } from "../../engine/control.ts";
 import { listRuns } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";

@@ -1,19 +1,27 @@
-import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { queueArrivals } from "../../desk/mail/arrivals.ts";
-import { isMailId } from "../../desk/mail/ids.ts";
+import type { Mail } from "../../desk/mail/message.ts";
 import type { MessagePlace } from "../../desk/mail/paths.ts";
+import { isMailId } from "../../desk/mail/paths.ts";
+import { send } from "../../desk/mail/post.ts";
+import { storeThread } from "../../desk/mail/thread.ts";
+import { OPERATOR } from "../../desk/seats/address.ts";
 import { tryGit } from "../../git/git.ts";
 import { isAncestor, resolveCommit } from "../../git/repository.ts";
-import { type Change, changesBetween, stageChanges, unpackBlobs } from "../../git/trees.ts";
-import { readIfThere } from "../../store/files.ts";
+import type { Change, ReadBlob } from "../../git/trees.ts";
+import { changesBetween, EXECUTABLE_MODE, stageChanges, unpackBlobs } from "../../git/trees.ts";
+import { readIfThere, removeEmptyFolders, tryStat } from "../../store/files.ts";
+import { newMode } from "../../store/private-files.ts";
 import type { Store } from "../../store/store.ts";
-import { writeWhole } from "../../store/write.ts";
-import { applyChange, inWritingOrder } from "./apply.ts";
+import { explainingWriteErrors, syncFolder, writeWhole } from "../../store/write.ts";
 import type { Plan } from "./combine.ts";
-import { commitPaths, type Held, moveHead } from "./commit.ts";
-import { type Conflict, createConflict, cycleConflicts } from "./conflict.ts";
-import { recordConflict } from "./conflict-notice.ts";
-import { changeTravels, isLinked } from "./travel.ts";
+import type { Held } from "./commit.ts";
+import { changeTravels, commitPaths, isLinked, moveHead } from "./commit.ts";
+import type { Conflict } from "./conflict.ts";
+import { createConflict, cycleConflicts } from "./conflict.ts";
+import { isSameVersion, mergeVersions } from "./merge.ts";
+
+const TASK_FILE = /^work\/[^/]+\/tasks\//;
 
 // A merge reaches the Desk file by file. Its plan stays on file until all is done, so that after a kill the
 // next sync finishes it, and does not take the half that was written for this machine's own changes.
@@ -23,8 +31,6 @@ export interface Arrived {
   conflicts: string[];
   skipped: string[];
 }
-
-const TASK_FILE = /^work\/[^/]+\/tasks\//;
 
 const planFile = (desk: Store): string => desk.local("sync", "plan.json");
 
@@ -126,4 +132,77 @@ async function advance(held: Held, { from, to }: Plan, changes: Change[]): Promi
 function newMessage({ path, before }: Change): MessagePlace[] {
   const [, thread = "", message = ""] = /^threads\/([^/]+)\/([^/]+)\.yaml$/.exec(path) ?? [];
   return !before && isMailId("T", thread) && isMailId("M", message) ? [{ thread, message }] : [];
+}
+
+/** Removals, which make room; then what others refer to, a project before its tasks; and mail last. */
+function inWritingOrder(changes: Change[]): Change[] {
+  const rank = ({ path, after }: Change): number => {
+    const depth = path.split("/").length;
+    if (!after) return -depth;
+    return /^threads\/[^/]+\/M-/.test(path) ? Number.MAX_SAFE_INTEGER : depth;
+  };
+  return changes.toSorted((a, b) => rank(a) - rank(b));
+}
+
+/** Writes one change under its record's lock, merged with whatever a command wrote since the commit. */
+function applyChange(
+  desk: Store,
+  { path: file, before, after }: Change,
+  { read, onConflict }: { read: ReadBlob; onConflict(conflict: Conflict): void },
+): void {
+  const path = desk.path(file);
+  const [base, arriving] = [before, after].map(read);
+
+  desk.locked(file, () => {
+    const present = tryStat(path)?.isFile() ? readFileSync(path) : undefined;
+    const { bytes, conflict } = mergeVersions(file, base, present, arriving);
+    if (conflict) onConflict(conflict);
+
+    if (!isSameVersion(bytes, present)) {
+      if (bytes) writeWhole(path, bytes);
+      else remove(desk, file);
+    }
+    const wasExecutable = before?.mode === EXECUTABLE_MODE;
+    const isExecutable = after?.mode === EXECUTABLE_MODE;
+    if (bytes && after && isExecutable !== wasExecutable)
+      chmodSync(path, (isExecutable ? 0o755 : 0o644) & newMode(path, "folder"));
+  });
+}
+
+/** An emptied folder goes too, as it would still pass for a project, seat or thread. */
+function remove(desk: Store, file: string): void {
+  explainingWriteErrors(desk.path(file), () => rmSync(desk.path(file)));
+
+  const folder = removeEmptyFolders(desk.root, file);
+  if (existsSync(folder)) syncFolder(folder);
+}
+
+/** Stores the conflict with its losing version, and tells its seats. It can be repeated, on any machine. */
+function recordConflict(desk: Store, conflict: Conflict): Mail | undefined {
+  createConflict(desk, conflict);
+  return tellSeats(desk, conflict);
+}
+
+function tellSeats(desk: Store, { id, file, reason, seats }: Conflict): Mail | undefined {
+  const recipients = seats.filter((address) => address !== OPERATOR);
+  if (recipients.length === 0) return undefined;
+
+  const name = `conflict_${id.slice("C-".length)}`;
+  const thread = storeThread(desk, {
+    schema: "atdd-workflow/thread/v1",
+    id: `T-${name}`,
+    participants: [OPERATOR, ...recipients],
+    subject: `Sync conflict ${id}`,
+    state: "open",
+  });
+  const body = [
+    `deskmoot sync met a conflict in ${file}. ${reason}`,
+    "Read the record again before you go on with it.",
+    `The version that lost is kept: deskmoot conflict show ${id}`,
+  ].join("\n");
+  const content = { from: OPERATOR, to: recipients, kind: "message", body } as const;
+  return {
+    thread,
+    message: send(desk, { id: `M-${name}`, thread: thread.id, label: name, recipients, content }),
+  };
 }

@@ -1,11 +1,24 @@
+import { lstatSync } from "node:fs";
+import { prefixesOf } from "../../base/paths.ts";
 import { DESK_ENTRIES } from "../../desk/locate.ts";
 import { commitTree, readAuthorship } from "../../git/authorship.ts";
-import { type GitOptions, git, gitList, nulEnded } from "../../git/git.ts";
+import type { GitOptions } from "../../git/git.ts";
+import { git, gitList, nulEnded } from "../../git/git.ts";
 import { mergeBase, resolveCommit, treeOf } from "../../git/repository.ts";
-import { changesBetween, changesOfCommits, editTree, stageChanges } from "../../git/trees.ts";
+import type { Change } from "../../git/trees.ts";
+import { changesBetween, changesOfCommits, editTree, isFile, stageChanges } from "../../git/trees.ts";
+import { tryStat } from "../../store/files.ts";
+import { foldCase } from "../../store/letter-case.ts";
 import type { Lock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import { changeTravels, isLinked, pathTravels } from "./travel.ts";
+
+const MOST_NAMED = 3;
+
+// What may pass between machines, in either direction. No ignore file has a say, as those can be edited.
+
+const BARRED_NAMES = new Set(["", ".", "..", ".git", "git~1", ".deskmoot"]);
+const LOCAL_FOLDERS = /^\.atdd-flow\/pi-(runtime|inbox)(\/|$)/;
+const HALF_WRITTEN = /(^|\/)\.[^/]*\.tmp$/;
 
 /** A Desk whose repository lock is held. */
 export interface Held {
@@ -14,8 +27,6 @@ export interface Held {
   /** A folder for files that are of no use after this sync. */
   scratch: string;
 }
-
-const MOST_NAMED = 3;
 
 /** Commits what commands and people have written, and gives the branch's tip. */
 export async function commitRecords(held: Held): Promise<string> {
@@ -106,4 +117,20 @@ export async function moveHead(
   { from = "", to, reason }: { from?: string; to: string; reason: "commit" | "sync" },
 ): Promise<void> {
   await git(desk.root, ["update-ref", "-m", `${reason}: deskmoot sync`, "HEAD", to, from], { lock });
+}
+
+export function pathTravels(path: string): boolean {
+  // As macOS compares names: it also passes over some invisible characters.
+  const folded = foldCase(path).replace(/\p{Cf}/gu, "");
+  if (LOCAL_FOLDERS.test(folded) || HALF_WRITTEN.test(folded)) return false;
+  return !folded.split(/[/\\]/).some((name) => BARRED_NAMES.has(name));
+}
+
+export function changeTravels({ path, after }: Change): boolean {
+  return pathTravels(path) && (after === undefined || isFile(after));
+}
+
+/** Whether the path is, or lies behind, a symbolic link here, and so may lead anywhere. */
+export function isLinked(desk: Store, path: string): boolean {
+  return prefixesOf(path).some((each) => tryStat(desk.path(each), lstatSync)?.isSymbolicLink());
 }

@@ -1,12 +1,19 @@
+import { isUtf8 } from "node:buffer";
+import { digest } from "../../base/names.ts";
+import { quoteBareTemplates } from "../../desk/projects/project.ts";
+import { ReviewsSchema } from "../../desk/tasks/reviews.ts";
+import { StoredTaskSchema } from "../../desk/tasks/schema.ts";
 import type { Fields } from "../../store/fields.ts";
 import { unlessBroken } from "../../store/read.ts";
-import { loadFields } from "../../store/yaml/decode.ts";
+import { decode, loadFields } from "../../store/yaml/decode.ts";
 import { encode } from "../../store/yaml/encode.ts";
 import { rewrite } from "../../store/yaml/rewrite.ts";
-import { type Conflict, conflictOver } from "./conflict.ts";
-import { mergePolicyFor } from "./merge-kinds.ts";
+import type { Conflict } from "./conflict.ts";
+import { conflictOver } from "./conflict.ts";
 import { mergeLines } from "./merge-lines.ts";
-import type { Sides } from "./merge-values.ts";
+import { mergeReviews, mergeTask, progressOf } from "./merge-task.ts";
+import type { MergedFields, Sides } from "./merge-values.ts";
+import { mergeFields } from "./merge-values.ts";
 
 export interface Merged {
   /** Undefined if the file is to be deleted. */
@@ -124,4 +131,78 @@ function textOf(file: string, wanted: Fields, sides: Sides<string>): string {
     if (text !== undefined) return text;
   }
   return encode(wanted);
+}
+
+/** Undefined stands for no such file. */
+type Bytes = Buffer | undefined;
+
+export function isSameVersion(one: Bytes, other: Bytes): boolean {
+  return one && other ? one.equals(other) : one === other;
+}
+
+/** `mergeRecord` for any file. One that is not text is taken whole from one side, the same on every machine. */
+export function mergeVersions(
+  file: string,
+  base: Bytes,
+  ours: Bytes,
+  theirs: Bytes,
+): { bytes: Bytes; conflict?: Conflict } {
+  if ([base, ours, theirs].every((version) => !version || isUtf8(version))) {
+    const { text, conflict } = mergeRecord(file, base?.toString(), ours?.toString(), theirs?.toString());
+    return { bytes: text === undefined ? undefined : Buffer.from(text), conflict };
+  }
+
+  if (isSameVersion(ours, base)) return { bytes: theirs };
+  if (isSameVersion(theirs, base) || isSameVersion(theirs, ours)) return { bytes: ours };
+
+  const [kept, lost] = [ours, theirs].filter((version) => version !== undefined).sort(Buffer.compare);
+  const encoded = lost?.toString("base64");
+  const reason = "Two machines changed a file that is not text. The version that lost is kept in base64.";
+  const cause = digest(kept?.toString("base64") ?? "", 12);
+  return { bytes: kept, conflict: conflictOver(file, reason, { lost: encoded ? [encoded] : [], cause }) };
+}
+
+interface MergePolicy {
+  /** The version of higher rank wins a clash. Between equals, their text decides. */
+  rank(record: Fields): number;
+  merge(sides: Sides<Fields>): MergedFields;
+  mend?(text: string): string;
+  /** Throws if the text is no such record. */
+  verify?(file: string, text: string): unknown;
+}
+
+const BY_FIELD: MergePolicy = { rank: () => 0, merge: mergeFields };
+
+const POLICIES: [RegExp, Partial<MergePolicy>][] = [
+  [
+    /^work\/[^/]+\/tasks\/[^/]+\.reviews\.yaml$/,
+    { merge: mergeReviews, verify: (file, text) => decode(ReviewsSchema, file, text) },
+  ],
+  [
+    /^work\/[^/]+\/tasks\/[^/]+\.yaml$/,
+    { rank: progressOf, merge: mergeTask, verify: (file, text) => decode(StoredTaskSchema, file, text) },
+  ],
+  [/^work\/[^/]+\/project\.yaml$/, { mend: quoteBareTemplates }],
+  [/^work\/.+\/(?:checkpoint|handover)\.yaml$/, { rank: timeOf, merge: mergeUnlessClashing }],
+  [/^threads\/[^/]+\/M-/, { merge: mergeUnlessClashing }],
+  [/^jobs\//, { rank: completionOf, merge: mergeUnlessClashing }],
+];
+
+function mergePolicyFor(file: string): MergePolicy {
+  return { ...BY_FIELD, ...POLICIES.find(([pattern]) => pattern.test(file))?.[1] };
+}
+
+/** For a record that is one account of one thing, which a blend of two would falsify. */
+function mergeUnlessClashing(sides: Sides<Fields>): MergedFields {
+  const { value, objections } = mergeFields(sides);
+  return { value: objections.length > 0 ? sides.first : value, objections };
+}
+
+function timeOf(record: Fields): number {
+  return Date.parse(String(record.updated_at ?? record.recorded_at)) || 0;
+}
+
+/** A job that is done must never run again, and a run that has ended stays ended. */
+function completionOf(record: Fields): number {
+  return Number(record.state === "done" || record.end !== undefined);
 }

@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { Refusal } from "../../base/refusal.ts";
-import { isMailId } from "../../desk/mail/ids.ts";
 import { threadsHolding } from "../../desk/mail/indexes.ts";
-import { messageFile } from "../../desk/mail/paths.ts";
-import { aliasResolver } from "../../desk/seats/aliases.ts";
+import { isMailId, messageFile } from "../../desk/mail/paths.ts";
+import { aliasResolver } from "../../desk/seats/address.ts";
 import { seatFolder } from "../../desk/seats/seat.ts";
 import { taskStem } from "../../desk/tasks/task.ts";
 import { wasEverCommitted } from "../../git/log.ts";

@@ -1,18 +1,35 @@
-import { rmSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../../base/refusal.ts";
 import type { MessagePlace } from "../../desk/mail/paths.ts";
+import { REFTABLE_LIST, worktreeGitDir } from "../../git/layout.ts";
 import { withRepositoryLock } from "../../git/locks.ts";
-import { fetchBranch, pushBranch, type RemoteBranch } from "../../git/remote.ts";
+import type { RemoteBranch } from "../../git/remote.ts";
+import { fetchBranch, pushBranch } from "../../git/remote.ts";
+import { commonDir } from "../../git/repository.ts";
 import { changesBetween } from "../../git/trees.ts";
+import { tryStat } from "../../store/files.ts";
 import { withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import { type Arrived, beginArrival, finishArrival } from "./arrival.ts";
-import { combine, type Plan } from "./combine.ts";
-import { commitRecords, type Held, withoutLocalFiles } from "./commit.ts";
-import { clearingGitLocks } from "./git-locks.ts";
-import { findLink, type Link, ownBranch, rememberLink, requireDeskAt } from "./link.ts";
-import { withoutMarkers } from "./markers.ts";
+import { explainingWriteErrors } from "../../store/write.ts";
+import type { Arrived } from "./arrival.ts";
+import { beginArrival, finishArrival } from "./arrival.ts";
+import type { Plan } from "./combine.ts";
+import { combine, withoutMarkers } from "./combine.ts";
+import type { Held } from "./commit.ts";
+import { commitRecords, withoutLocalFiles } from "./commit.ts";
+import type { Link } from "./link.ts";
+import { findLink, ownBranch, rememberLink, requireDeskAt } from "./link.ts";
+
+const MOST_ROUNDS = 10;
+const RETRY_STEP_MS = 100;
+
+/** What a push meets when another lands in the same instant. */
+const LOST_RACE = /cannot lock ref|failed to update ref|incorrect old value/;
+
+/** A lock that appeared later than this after a sync began is taken for somebody else's. */
+const LONGEST_SYNC_MS = 5 * 60_000;
 
 export interface SyncOptions {
   signal?: AbortSignal;
@@ -33,12 +50,6 @@ export interface Synced extends RemoteBranch {
   /** What the remote holds and was not written here. */
   skipped: string[];
 }
-
-const MOST_ROUNDS = 10;
-const RETRY_STEP_MS = 100;
-
-/** What a push meets when another lands in the same instant. */
-const LOST_RACE = /cannot lock ref|failed to update ref|incorrect old value/;
 
 export function syncDesk(desk: Store, options: SyncOptions = {}): Promise<Synced> {
   const work = async (): Promise<Synced> => {
@@ -127,4 +138,37 @@ async function push(
 function summed(arrivals: Arrived[]): Pick<Synced, "received" | "conflicts" | "skipped"> {
   const all = (list: keyof Arrived): string[] => [...new Set(arrivals.flatMap((arrived) => arrived[list]))];
   return { received: all("files").length, conflicts: all("conflicts"), skipped: all("skipped") };
+}
+
+/** Runs `work`. If the last sync was killed along with its Git, the locks of that Git are cleared first. */
+async function clearingGitLocks<T>(desk: Store, link: Link, work: () => Promise<T>): Promise<T> {
+  const mark = desk.local("sync", "under-way");
+  const killedOneBegan = tryStat(mark)?.mtimeMs;
+  // The repository's lock waits for a Git that outlived the sync which started it.
+  if (killedOneBegan) await withRepositoryLock(desk.root, () => clearLocks(desk, link, killedOneBegan));
+
+  explainingWriteErrors(mark, () => writeFileSync(mark, ""));
+  try {
+    return await work();
+  } finally {
+    rmSync(mark, { force: true });
+  }
+}
+
+async function clearLocks(desk: Store, { branch, upstream }: Link, since: number): Promise<void> {
+  const [own, common] = await Promise.all([worktreeGitDir(desk.root), commonDir(desk.root)]);
+  const written = [
+    join(own, "index"),
+    join(own, "HEAD"),
+    join(own, REFTABLE_LIST),
+    join(common, REFTABLE_LIST),
+    join(common, "config"),
+    join(common, "refs/heads", branch),
+    join(common, "refs/remotes", upstream.remote, upstream.branch),
+  ];
+
+  for (const lock of written.map((file) => `${file}.lock`)) {
+    const age = (tryStat(lock)?.mtimeMs ?? 0) - since;
+    if (age >= 0 && age < LONGEST_SYNC_MS) rmSync(lock, { force: true });
+  }
 }

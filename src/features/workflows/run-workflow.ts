@@ -1,5 +1,5 @@
 import { UsageError } from "../../base/refusal.ts";
-import { requireLabel } from "../../desk/journal/label.ts";
+import { requireLabel } from "../../desk/journal/entries.ts";
 import { findRegistration, requireFitFor } from "../../desk/registered-agents.ts";
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
 import { beginRun, conduct } from "../../engine/conduct.ts";

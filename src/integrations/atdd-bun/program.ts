@@ -1,12 +1,11 @@
+import { ATDD_BUN_PACKAGE, atddBunManifest } from "../../desk/projects/atdd-bun.ts";
 import { realpathSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { findProgram } from "../../base/find-program.ts";
 import { foldersUpFrom, isWithin } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { fieldsOf } from "../../desk/checks/package-scripts.ts";
 import { tryRead } from "../../store/files.ts";
 
-export const ATDD_BUN_PACKAGE = "@afokapu/atdd-bun";
 
 export interface AtddBunSearch {
   primary: string;
@@ -65,7 +64,3 @@ function isAwayFromSeats({ seats }: AtddBunSearch, path: string): boolean {
   return !seats.some((seat) => places.some((place) => isWithin(realpathSync(seat), place)));
 }
 
-export function atddBunManifest(folder: string): { version?: unknown } | undefined {
-  const manifest = fieldsOf(tryRead(join(folder, "package.json")));
-  return manifest.name === ATDD_BUN_PACKAGE ? manifest : undefined;
-}

@@ -1,5 +1,11 @@
-import { addNote, type LabelStatus, listNotes, type Note } from "../../desk/journal/note.ts";
-import { DAEMON, statusAfter } from "../../desk/journal/status.ts";
+import {
+  addNote,
+  DAEMON,
+  type LabelStatus,
+  listNotes,
+  type Note,
+  statusAfter,
+} from "../../desk/journal/note.ts";
 import type { Store } from "../../store/store.ts";
 
 /** In the order in which they can happen. */

@@ -1,4 +1,6 @@
 import * as v from "valibot";
+import { isPlainKey } from "../../base/http/plain-key.ts";
+import { plainSecureUrl } from "../../base/http/secure-url.ts";
 import { digest } from "../../base/names.ts";
 import { oneOf } from "../../base/one-of.ts";
 import { Refusal } from "../../base/refusal.ts";
@@ -111,4 +113,30 @@ export function authorize({ pilot, routing, allow }: MirrorConfig, given: string
 
   const lists = [allow.projects, allow.task_ids, allow.fields].map((list) => list && [...list].sort());
   return { id: pilot, content_hash: digest(JSON.stringify([routing, lists]), 64) };
+}
+
+export interface Access {
+  key: string;
+  url: string;
+}
+
+export function keyIn(env: NodeJS.ProcessEnv): string | undefined {
+  return env.LINEAR_API_KEY?.trim() || undefined;
+}
+
+/** Both come from the environment alone, so no file can say where the key goes. */
+export function accessFrom(env: NodeJS.ProcessEnv): Access {
+  const key = keyIn(env);
+  if (key === undefined || !isPlainKey(key)) {
+    const cause = key ? "holds a space or another character that no key has" : "is not set";
+    throw new Refusal("linear-key", `LINEAR_API_KEY ${cause}.`, {
+      hint: "Put a Linear API key in that variable, for this command only.",
+    });
+  }
+
+  const url = plainSecureUrl(env.LINEAR_API_URL || "https://api.linear.app/graphql");
+  if (url) return { key, url: url.href };
+  throw new Refusal("linear-api-url", "LINEAR_API_URL must be a plain https URL, or http on this machine.", {
+    hint: "Unset it to use Linear itself.",
+  });
 }

@@ -3,8 +3,7 @@ import { Refusal } from "../../base/refusal.ts";
 import { foldCase } from "../../store/letter-case.ts";
 import { withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import { accessFrom, keyIn } from "./access.ts";
-import { authorize, type MirrorConfig, readConfig } from "./config.ts";
+import { accessFrom, authorize, keyIn, type MirrorConfig, readConfig } from "./config.ts";
 import { canonicalIdOf, type Plan, planProjection, type Subject } from "./outgoing.ts";
 import { mappedId, type Receipt, saveMapping, saveReceipt } from "./records.ts";
 

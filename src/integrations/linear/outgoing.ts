@@ -1,11 +1,13 @@
 import { cut } from "../../base/cut.ts";
+import { digest } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { findMessage } from "../../desk/mail/message.ts";
 import type { MessagePlace } from "../../desk/mail/paths.ts";
 import { readTask, taskName } from "../../desk/tasks/task.ts";
+import { foldCase } from "../../store/letter-case.ts";
 import type { Store } from "../../store/store.ts";
-import { type MirrorConfig, requireAllowed } from "./config.ts";
-import { messageCanonicalId, taskCanonicalId, withMarker } from "./identity.ts";
+import type { MirrorConfig, Route } from "./config.ts";
+import { requireAllowed } from "./config.ts";
 import { mappedId } from "./records.ts";
 import { requireFitToLeave } from "./redaction.ts";
 
@@ -81,4 +83,34 @@ function planComment(desk: Store, task: Subject["task"], place: MessagePlace, ke
   }
   const text = cut(message.body, LONGEST_TEXT, CUT_NOTE);
   return { parent, sends: { issue_id: issue, body: withMarker(text, messageCanonicalId(place)) } };
+}
+
+function taskCanonicalId(task: { project: string; id: string }): string {
+  return `flow:task:${task.project}/${task.id}`;
+}
+
+function messageCanonicalId(place: { thread: string; message: string }): string {
+  return `flow:message:${place.thread}/${place.message}`;
+}
+
+export function markerOf(canonicalId: string): string {
+  return `<!-- atdd-flow:canonical=${canonicalId} -->`;
+}
+
+export function withMarker(text: string | undefined, canonicalId: string): string {
+  return [text?.trimEnd(), markerOf(canonicalId)].filter(Boolean).join("\n\n");
+}
+
+/** Only the last line counts: anywhere else, somebody is quoting it. */
+export function endsWithMarker(text: string | null | undefined, canonicalId: string): boolean {
+  return text?.trimEnd().split("\n").at(-1) === markerOf(canonicalId);
+}
+
+/**
+ * The id that we ask Linear to give the object, in the form of a UUID v4. Every machine derives the same, so
+ * only one can create it. The route is part of it, as a stranger's Desk may have a task of the same name.
+ */
+export function callerId({ team_id, project_id }: Route, canonicalId: string): string {
+  const hex = digest(`${team_id} ${project_id} ${foldCase(canonicalId)}`, 30);
+  return hex.replace(/^(.{8})(.{4})(.{3})(.{3})/, "$1-$2-4$3-8$4-");
 }

@@ -1,10 +1,8 @@
 import { Refusal } from "../../base/refusal.ts";
-import type { Access } from "./access.ts";
-import { LinearApi, type RemoteIssue } from "./client.ts";
-import type { Route } from "./config.ts";
-import { withRetries } from "./failures.ts";
-import { callerId, endsWithMarker, markerOf } from "./identity.ts";
+import { LinearApi, type RemoteIssue, withRetries } from "./client.ts";
+import type { Access, Route } from "./config.ts";
 import type { CommentPlan, IssuePlan, Plan } from "./outgoing.ts";
+import { callerId, endsWithMarker, markerOf } from "./outgoing.ts";
 import type { Operation } from "./records.ts";
 
 interface Target {

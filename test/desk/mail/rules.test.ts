@@ -1,9 +1,9 @@
 import { renameSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { mailId } from "../../../src/desk/mail/ids.ts";
 import { readMessage, threadMessages } from "../../../src/desk/mail/message.ts";
 import { owedResults } from "../../../src/desk/mail/owed.ts";
+import { mailId } from "../../../src/desk/mail/paths.ts";
 import { postReply } from "../../../src/desk/mail/post.ts";
 import { hasNativeQueue, pendingMail } from "../../../src/desk/mail/queue.ts";
 import { addParticipants, startThread } from "../../../src/desk/mail/thread.ts";

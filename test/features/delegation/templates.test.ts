@@ -1,6 +1,6 @@
 import { dump, load } from "js-yaml";
 import { expect, test } from "vitest";
-import { BUILT_IN_TEMPLATES } from "../../../src/desk/templates/built-in.ts";
+import { BUILT_IN_TEMPLATES } from "../../../src/desk/templates/templates.ts";
 import { inProcess } from "../../support/in-process.ts";
 import { scratch } from "../../support/scratch.ts";
 

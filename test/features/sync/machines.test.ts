@@ -1,7 +1,7 @@
 import { cpSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { PathMap } from "../../../src/desk/projects/path-map.ts";
+import { PathMap } from "../../../src/desk/projects/local-paths.ts";
 import { bindSeat } from "../../../src/desk/seats/binding.ts";
 import { createSeat, readSeat, updateSeat } from "../../../src/desk/seats/seat.ts";
 import { openProject } from "../../../src/engine/projects/projects.ts";

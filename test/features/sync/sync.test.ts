@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { pathTravels } from "../../../src/features/sync/travel.ts";
+import { pathTravels } from "../../../src/features/sync/commit.ts";
 import { tryLock } from "../../../src/store/lock.ts";
 import { inProcess } from "../../support/in-process.ts";
 import { scratch } from "../../support/scratch.ts";

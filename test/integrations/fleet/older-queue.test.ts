@@ -1,7 +1,7 @@
 import pg from "pg";
 import OlderBoss from "pg-boss-10";
 import { expect, onTestFinished, test } from "vitest";
-import { rowId } from "../../../src/integrations/fleet/queue/encoding.ts";
+import { rowId } from "../../../src/integrations/fleet/queue/boss.ts";
 import { openQueue } from "../../../src/integrations/fleet/queue/open.ts";
 import { privatePostgres } from "../../support/postgres.ts";
 import { scratch } from "../../support/scratch.ts";

@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { placeOf } from "../../../src/integrations/github/api/locate.ts";
-import { tokenVariables } from "../../../src/integrations/github/api/token.ts";
+import { placeOf, tokenVariables } from "../../../src/integrations/github/api/locate.ts";
 
 const place = (url, settings = {}, env = {}) => placeOf("origin", url, settings, env);
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { accessFrom } from "../../../src/integrations/linear/access.ts";
-import { callerId, endsWithMarker, withMarker } from "../../../src/integrations/linear/identity.ts";
+import { accessFrom } from "../../../src/integrations/linear/config.ts";
+import { callerId, endsWithMarker, withMarker } from "../../../src/integrations/linear/outgoing.ts";
 import { requireFitToLeave } from "../../../src/integrations/linear/redaction.ts";
 
 const screen = (text) => () => requireFitToLeave("The body", text, "an-opaque-value");

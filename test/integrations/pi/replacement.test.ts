@@ -4,7 +4,7 @@ import { load } from "js-yaml";
 import { expect, test, vi } from "vitest";
 import { digest } from "../../../src/base/names.ts";
 import { findHandover, recordHandover } from "../../../src/desk/seats/handover.ts";
-import { handoverTemplate } from "../../../src/desk/seats/handover-template.ts";
+import { handoverTemplate } from "../../../src/desk/seats/handover-text.ts";
 import { readSeat } from "../../../src/desk/seats/seat.ts";
 import { requireMainInPlace, requireSoleTakeover } from "../../../src/integrations/pi/replacement/rules.ts";
 import {

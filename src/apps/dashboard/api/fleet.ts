@@ -1,5 +1,5 @@
 import { Refusal } from "../../../base/refusal.ts";
-import { configuredQueue, readFleet } from "../../../integrations/fleet/queue/fleet.ts";
+import { configuredQueue, readFleet } from "../../../integrations/fleet/queue/open.ts";
 import { pageOf } from "./paging.ts";
 import { defineQuery, param } from "./query.ts";
 

@@ -1,4 +1,4 @@
-import { resolveAddress } from "../../../desk/seats/aliases.ts";
+import { resolveAddress } from "../../../desk/seats/address.ts";
 import { listCheckpoints } from "../../../desk/seats/checkpoint.ts";
 import { listSeats } from "../../../desk/seats/seat.ts";
 import { listTasks } from "../../../desk/tasks/task.ts";

@@ -1,6 +1,6 @@
 import { quote } from "shell-quote";
 import { locateDesk } from "../../../desk/locate.ts";
-import { configuredQueue } from "../../../integrations/fleet/queue/fleet.ts";
+import { configuredQueue } from "../../../integrations/fleet/queue/open.ts";
 import { defineQuery } from "./query.ts";
 
 /** What follows from where the dashboard was started, and so holds for as long as it runs. */

@@ -1,4 +1,4 @@
-import { requireMailId } from "../../../desk/mail/ids.ts";
+import { requireMailId } from "../../../desk/mail/paths.ts";
 import { defineCommand } from "../../call/command.ts";
 import { field } from "../../call/fields.ts";
 import { mirrorFields, runMirror, showMirrored } from "../mirror-fields.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { realPath } from "../../../base/paths.ts";
-import { resolveAddress } from "../../../desk/seats/aliases.ts";
-import { requireActiveSeat } from "../../../desk/tasks/staffing.ts";
+import { resolveAddress } from "../../../desk/seats/address.ts";
+import { requireActiveSeat } from "../../../desk/seats/seat.ts";
 import { issueAuthorization } from "../../../integrations/pi/authorization.ts";
 import { actingAs } from "../../call/actor.ts";
 import { defineCommand } from "../../call/command.ts";

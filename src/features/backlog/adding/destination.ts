@@ -1,10 +1,8 @@
 import { UsageError } from "../../../base/refusal.ts";
 import { defaultRoles, findProject, type Project, trunkOf } from "../../../desk/projects/project.ts";
-import { mainSeat } from "../../../desk/seats/address.ts";
-import { resolveAddress } from "../../../desk/seats/aliases.ts";
+import { mainSeat, resolveAddress } from "../../../desk/seats/address.ts";
 import { placeSeat } from "../../../desk/seats/roles.ts";
-import { createSeat, findSeat } from "../../../desk/seats/seat.ts";
-import { requireActiveSeat } from "../../../desk/tasks/staffing.ts";
+import { createSeat, findSeat, requireActiveSeat } from "../../../desk/seats/seat.ts";
 import type { Context } from "../../../engine/context.ts";
 import { openProject } from "../../../engine/projects/projects.ts";
 import type { Store } from "../../../store/store.ts";

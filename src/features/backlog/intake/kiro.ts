@@ -1,8 +1,7 @@
 import * as v from "valibot";
 import { isOpen, paragraphs, quote, type TaskList } from "./entry.ts";
 import type { Checklist } from "./markdown.ts";
-import { boxOf, labelOf } from "./markdown-item.ts";
-import { firstLine } from "./markdown-source.ts";
+import { boxOf, firstLine, labelOf } from "./markdown-item.ts";
 import { type Item, type NumberedList, type Numbering, putInSequence, readNumbered } from "./numbered.ts";
 
 const NUMBER = String.raw`\d{1,3}[a-z]?(?:\.\d{1,3}[a-z]?){0,4}`;

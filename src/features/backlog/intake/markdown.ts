@@ -1,12 +1,23 @@
 import type { List, ListItem, Nodes, Parent, Root } from "mdast";
-import { type Entry, type Fault, oneLine, type TaskList } from "./entry.ts";
-import { blocksOf } from "./markdown-blocks.ts";
-import { boxOf, readItem } from "./markdown-item.ts";
-import { descendants, firstLine, Source } from "./markdown-source.ts";
+import { fromMarkdown } from "mdast-util-from-markdown";
+import type { Entry, Fault, TaskList } from "./entry.ts";
+import { oneLine } from "./entry.ts";
+import { boxOf, descendants, firstLine, readItem, Source } from "./markdown-item.ts";
 
 export const FRONT_MATTER = /^---[ \t]*\n[\w-]+:[\s\S]*?\n(?:---|\.\.\.)[ \t]*(?=\n|$)/;
 export const NO_BOX = "This item has no box, unlike those beside it. Add `[ ]`, or indent it under a task.";
 const STRAY_BOX = /^\s*(?:(?:[-*+•–—]|\d+[.)])\s*)?\[[ xX]?\]\s*[^\s(:[]/;
+
+const DEEPEST = 20;
+const MARKER = String.raw`(?:>|(?:[-*+]|\d{1,9}[.)])(?=[ \t]))`;
+const TOO_DEEP = new RegExp(
+  String.raw`^(?:[ \t]*${MARKER}){${DEEPEST + 1}}|^[ \t]{${DEEPEST * 4 + 1},}${MARKER}`,
+);
+const RULE = /^ {0,3}(?:-[- \t]*|\*[* \t]*)$/;
+
+// Text is taken as it was typed, so these would tell nothing, and matching them up takes quadratic time.
+const INLINE =
+  "attention autolink codeText definition htmlText labelEnd labelStartImage labelStartLink".split(" ");
 
 export interface Checklist {
   tree: Root;
@@ -89,4 +100,15 @@ function strayBoxes(tree: Nodes, source: Source): Fault[] {
     .flatMap((node) => source.linesOf(node))
     .filter(({ line, text }) => !itemStarts.has(line) && STRAY_BOX.test(text))
     .map(({ line }) => ({ line, message }));
+}
+
+export function blocksOf(text: string): Root {
+  return fromMarkdown(text, { extensions: [{ disable: { null: INLINE } }] });
+}
+
+/** Asked before parsing, whose time grows with the square of the depth. */
+export function nestingFault(lines: string[]): Fault | undefined {
+  const index = lines.findIndex((line) => TOO_DEEP.test(line) && !RULE.test(line));
+  if (index < 0) return undefined;
+  return { line: index + 1, message: `Lists and quotations nest at most ${DEEPEST} deep.` };
 }

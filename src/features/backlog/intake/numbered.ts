@@ -4,8 +4,7 @@ import { dependencyOrder } from "../../../base/dependency-order.ts";
 import { slug } from "../../../base/names.ts";
 import { type Entry, type Fault, isOpen, MOST_TASKS, paragraphs, quote } from "./entry.ts";
 import { type Checklist, listsIn, NO_BOX } from "./markdown.ts";
-import { boxOf, labelOf, readItem } from "./markdown-item.ts";
-import { firstLine } from "./markdown-source.ts";
+import { boxOf, firstLine, labelOf, readItem } from "./markdown-item.ts";
 
 const PREFIX_LENGTH = 40;
 const SAID_IN_TITLE = /\b(?:depends (?:up)?on|dependent on|blocked by|requires|after):? ([^();]{1,300})/gi;

@@ -1,6 +1,6 @@
 import type { Entry, Fault } from "./entry.ts";
 import { excessOf, LIST_BYTES, readTaskList } from "./list.ts";
-import { blocksOf } from "./markdown-blocks.ts";
+import { blocksOf } from "./markdown.ts";
 import { type KnownTask, matchEntries } from "./match.ts";
 
 const BOX_LINE = /^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[ ?\]/m;

@@ -1,7 +1,7 @@
 import { type Fault, isOpen, paragraphs, refusedList, type TaskList } from "./entry.ts";
 import type { Checklist } from "./markdown.ts";
+import type { Line } from "./markdown-item.ts";
 import { labelOf } from "./markdown-item.ts";
-import type { Line } from "./markdown-source.ts";
 import { type Item, type NumberedList, type Numbering, putInSequence, readNumbered } from "./numbered.ts";
 
 const NUMBER = String.raw`T-?\d{3,4}(?:[a-z]|\.\d{1,3})?`;

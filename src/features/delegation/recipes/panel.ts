@@ -1,6 +1,6 @@
 import type { Delegation } from "../../../agents/delegation.ts";
 import { describeFindings } from "../../../agents/result.ts";
-import type { Lens } from "../../../desk/recipes/definition.ts";
+import type { Lens } from "../../../desk/templates/recipes.ts";
 import { quoted } from "../../../engine/agent-jobs/quoted.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
 import type { JobResult } from "../../../engine/records/result.ts";

@@ -1,4 +1,4 @@
-import type { RecipeDefinition } from "../../../desk/recipes/definition.ts";
+import type { RecipeDefinition } from "../../../desk/templates/recipes.ts";
 import { RECIPE_DEFINITIONS } from "../../../desk/templates/recipes.ts";
 import type { Recipe } from "../recipe.ts";
 import { panel } from "./panel.ts";

@@ -1,5 +1,5 @@
 import type { Delegation } from "../../../agents/delegation.ts";
-import type { RecipeDefinition } from "../../../desk/recipes/definition.ts";
+import type { RecipeDefinition } from "../../../desk/templates/recipes.ts";
 import { quoted } from "../../../engine/agent-jobs/quoted.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
 import type { JobResult } from "../../../engine/records/result.ts";

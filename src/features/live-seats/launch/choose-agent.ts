@@ -1,8 +1,7 @@
 import { isInteractive } from "../../../agents/interactive.ts";
 import { findRegistration } from "../../../desk/registered-agents.ts";
 import type { Seat } from "../../../desk/seats/seat.ts";
-import { isLive } from "../../../desk/tasks/live.ts";
-import { listTasks } from "../../../desk/tasks/task.ts";
+import { isLive, listTasks } from "../../../desk/tasks/task.ts";
 import { type AvailableAgent, availableAgents, requireAgent } from "../../../engine/agent-jobs/agents.ts";
 import { type AgentChoice, choiceForSeat } from "../../../integrations/jev/agent-choice.ts";
 import type { Store } from "../../../store/store.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { realPath } from "../../../base/paths.ts";
 import { listProjects, type Project } from "../../../desk/projects/project.ts";
-import { coordinatorKind, misplacement } from "../../../desk/seats/placement.ts";
+import { coordinatorKind, misplacement } from "../../../desk/seats/roles.ts";
 import { listSeats, type Seat } from "../../../desk/seats/seat.ts";
 import { readSettings } from "../../../desk/settings.ts";
 import { listTasks } from "../../../desk/tasks/task.ts";

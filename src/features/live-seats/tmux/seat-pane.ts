@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { aliasResolver } from "../../../desk/seats/aliases.ts";
+import { aliasResolver } from "../../../desk/seats/address.ts";
 import type { Seat } from "../../../desk/seats/seat.ts";
 import type { Store } from "../../../store/store.ts";
 import { NO_AGENT, noPane, type PaneAgent, type SeatPane } from "../seat-pane.ts";

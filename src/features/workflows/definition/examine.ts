@@ -1,5 +1,5 @@
 import { basename, extname } from "node:path";
-import { labelFromName } from "../../../desk/journal/label.ts";
+import { labelFromName } from "../../../desk/journal/entries.ts";
 import { isMapping } from "../../../store/fields.ts";
 import type { Definition, Stage } from "./definition.ts";
 import type { Fault } from "./fault.ts";

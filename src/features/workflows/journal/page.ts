@@ -1,4 +1,4 @@
-import { requireLabel } from "../../../desk/journal/label.ts";
+import { requireLabel } from "../../../desk/journal/entries.ts";
 import type { Note } from "../../../desk/journal/note.ts";
 import type { Listing, Store } from "../../../store/store.ts";
 import { type ListedJob, toListedJob } from "../../history/rows.ts";

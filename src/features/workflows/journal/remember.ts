@@ -1,6 +1,7 @@
 import { Refusal } from "../../../base/refusal.ts";
 import { requireFilled } from "../../../commands/call/filled.ts";
-import { type Observation, screenObservation } from "../../../desk/journal/memory-filter.ts";
+import { screenObservation } from "../../../desk/journal/memory-filter.ts";
+import type { Observation } from "../../../desk/journal/note.ts";
 import { requireListedAgent } from "../../../engine/agent-jobs/agents.ts";
 import type { Context } from "../../../engine/context.ts";
 import { openProject } from "../../../engine/projects/projects.ts";

@@ -1,4 +1,4 @@
-import type { LabelActivity } from "../../../desk/journal/status.ts";
+import type { LabelActivity } from "../../../desk/journal/note.ts";
 import { hasLiveProcess, type RunState } from "../../../engine/control.ts";
 import type { JobRow } from "../../../engine/records/job.ts";
 import type { RunRow } from "../../../engine/records/run.ts";

@@ -1,7 +1,7 @@
 import { seededDescription } from "../../../desk/journal/description.ts";
 import { handoffAfter, type LatestHandoff } from "../../../desk/journal/handoff.ts";
 import type { LabelStatus } from "../../../desk/journal/note.ts";
-import { type DerivedState, derivedState, statusAfter } from "../../../desk/journal/status.ts";
+import { type DerivedState, derivedState, statusAfter } from "../../../desk/journal/note.ts";
 import { runState } from "../../../engine/control.ts";
 import type { JobState } from "../../../engine/records/job-schema.ts";
 import type { RunRow } from "../../../engine/records/run.ts";

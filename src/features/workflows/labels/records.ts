@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { Refusal } from "../../../base/refusal.ts";
 import { type Description, listDescriptions } from "../../../desk/journal/description.ts";
-import { labelFromName, requireLabel } from "../../../desk/journal/label.ts";
+import { labelFromName, requireLabel } from "../../../desk/journal/entries.ts";
 import { listNotes, type Note } from "../../../desk/journal/note.ts";
 import { type JobRow, listJobs } from "../../../engine/records/job.ts";
 import { listRuns, type RunRow } from "../../../engine/records/run.ts";

@@ -4,7 +4,7 @@ import { FLEET_AGENTS } from "../../../engine/agent-jobs/fleet-agents.ts";
 import type { Context } from "../../../engine/context.ts";
 import { type Run, updateRun } from "../../../engine/records/run.ts";
 import type { Store } from "../../../store/store.ts";
-import { configuredQueue } from "../queue/fleet.ts";
+import { configuredQueue } from "../queue/open.ts";
 
 export const queueField = field.text("Hand jobs to this PostgreSQL queue's workers; or set DESKMOOT_QUEUE", {
   placeholder: "URL",

@@ -1,14 +1,13 @@
 import type { JobWithMetadata } from "pg-boss";
-import { createArrivals } from "./arrivals.ts";
-import { Boss, isWaiting, type QueueParts, RETRIES } from "./boss.ts";
-import { CONTENT_TABLE, contentsIn, type Entry } from "./contents.ts";
+import type { QueueParts } from "./boss.ts";
+import { Boss, isWaiting, queueName, RETRIES, routeOf, rowId, toJson } from "./boss.ts";
+import { createArrivals, createTaking } from "./claims.ts";
+import type { Contents, Entry } from "./contents.ts";
+import { CONTENT_TABLE, contentsIn } from "./contents.ts";
 import { connectDatabase, SCHEMA } from "./database.ts";
-import { queueName, rowId, toJson } from "./encoding.ts";
 import { moveOlderJobs } from "./older-queue.ts";
-import { readBacklog, readOutcomes } from "./outcomes.ts";
 import { openPresence, WORKER_TABLE } from "./presence.ts";
-import type { Queue, QueueOptions } from "./queue.ts";
-import { createTaking } from "./taking.ts";
+import type { Backlog, Outcome, Queue, QueueOptions } from "./queue.ts";
 import { createUpkeep, UPKEEP_TABLE } from "./upkeep.ts";
 
 const LEASE_MS = 30_000;
@@ -95,4 +94,49 @@ async function queueOn(parts: QueueParts): Promise<Queue> {
       await Promise.all([arrivals.close(), close(parts)]);
     },
   };
+}
+
+async function readOutcomes({ boss, contents }: QueueParts, ids: string[]): Promise<Map<string, Outcome>> {
+  const entries = await contents.entries(ids.map(rowId));
+  const jobs = new Map((await boss.jobsIn(entries.map(({ queue }) => queue))).map((job) => [job.id, job]));
+
+  const outcomes = new Map<string, Outcome>();
+  for (const entry of entries) {
+    const job = jobs.get(entry.rowId);
+    const outcome = job && (await outcomeOf(job, contents));
+    if (outcome) outcomes.set(entry.id, outcome);
+  }
+  return outcomes;
+}
+
+async function outcomeOf(job: JobWithMetadata, contents: Contents): Promise<Outcome | undefined> {
+  const { state } = job;
+  const deliveries = job.retryCount + (job.startedOn ? 1 : 0);
+
+  switch (state) {
+    case "created":
+    case "retry":
+      return { state: "queued", deliveries };
+    case "completed": {
+      const result = await contents.result(job.id);
+      return result === undefined ? undefined : { state, deliveries, output: JSON.parse(result) };
+    }
+    case "failed": {
+      // Only a worker's own `fail` leaves a reason.
+      const json = (job.output as { json?: string } | null)?.json;
+      return { state, deliveries, reason: json ? String(JSON.parse(json)) : "Its worker stopped answering." };
+    }
+    default:
+      return { state, deliveries };
+  }
+}
+
+/** Counts the jobs themselves, since pg-boss's own counts are those of its last monitoring pass. */
+async function readBacklog({ boss, contents }: QueueParts): Promise<Backlog[]> {
+  const backlog = (await contents.queues()).map(async (name) => {
+    const jobs = await boss.jobsIn([name]);
+    const active = jobs.filter(({ state }) => state === "active").length;
+    return { ...routeOf(name), queued: jobs.filter(isWaiting).length, active };
+  });
+  return (await Promise.all(backlog)).filter(({ queued, active }) => queued + active > 0);
 }

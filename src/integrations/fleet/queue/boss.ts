@@ -1,7 +1,12 @@
 import pLimit from "p-limit";
-import { type JobWithMetadata, PgBoss } from "pg-boss";
+import type { JobWithMetadata } from "pg-boss";
+import { PgBoss } from "pg-boss";
+import { digest } from "../../../base/names.ts";
+import { Refusal } from "../../../base/refusal.ts";
 import type { Contents, Entry } from "./contents.ts";
-import { type Database, SCHEMA } from "./database.ts";
+import type { Database } from "./database.ts";
+import { SCHEMA } from "./database.ts";
+import type { Route } from "./queue.ts";
 
 /** How long a job waits for a worker or runs, and a result waits for its runner. pg-boss allows no longer run. */
 export const KEPT_SECONDS = 14 * 24 * 3600;
@@ -9,6 +14,8 @@ export const RETRIES = 3;
 
 /** The most that pg-boss lists at once. */
 const LONGEST_LIST = 100_000;
+
+const LARGEST_MB = 64;
 
 export type QueueParts = { boss: Boss; database: Database; contents: Contents };
 
@@ -58,4 +65,32 @@ export class Boss extends PgBoss {
 
 export function isWaiting({ state }: JobWithMetadata): boolean {
   return state === "created" || state === "retry";
+}
+
+/** pg-boss allows few characters in a name, so any other becomes a dot and four hex digits. */
+export function queueName({ project, agent }: Route): string {
+  const escaped = (unit: string) => `.${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return ["jobs", project, agent].map((part) => part.replace(/[^\w-]/g, escaped)).join("/");
+}
+
+export function routeOf(name: string): Route {
+  const unit = (_: string, hex: string) => String.fromCharCode(Number.parseInt(hex, 16));
+  const [, project = "", agent = ""] = name.split("/").map((part) => part.replace(/\.(.{4})/g, unit));
+  return { project, agent };
+}
+
+/** pg-boss's ids are UUIDs. */
+export function rowId(id: string): string {
+  return digest(id, 32).replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
+}
+
+/** JSON as text: `jsonb` refuses a NUL or half a surrogate pair, and an agent's output may hold either. */
+export function toJson(value: unknown): string {
+  const json = JSON.stringify(value ?? null);
+  if (Buffer.byteLength(json) > LARGEST_MB * 1024 * 1024) {
+    throw new Refusal("queue-too-large", `A job or its result is over the queue's ${LARGEST_MB} MB.`, {
+      hint: "Commit large inputs and outputs as files, which travel through Git.",
+    });
+  }
+  return json;
 }

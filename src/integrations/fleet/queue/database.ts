@@ -3,7 +3,7 @@ import pg from "pg";
 import type { Db } from "pg-boss";
 import { Refusal } from "../../../base/refusal.ts";
 import type { QueueOptions } from "./queue.ts";
-import { parseQueueUrl } from "./url.ts";
+import { parseQueueUrl } from "./queue.ts";
 
 export const SCHEMA = "deskmoot_fleet";
 

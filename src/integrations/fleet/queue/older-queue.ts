@@ -1,8 +1,8 @@
 // Deskmoot 0.1.0 kept its queue in the schema `deskmoot`, in tables that today's pg-boss cannot migrate.
 import { Refusal } from "../../../base/refusal.ts";
 import type { QueueParts } from "./boss.ts";
+import { queueName } from "./boss.ts";
 import { CONTENT } from "./contents.ts";
-import { queueName } from "./encoding.ts";
 
 const OLDER_JOBS = "deskmoot.job";
 

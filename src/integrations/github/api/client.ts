@@ -1,15 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { cut } from "../../../base/cut.ts";
 import { Refusal } from "../../../base/refusal.ts";
-import * as plain from "./answers.ts";
-import { branchRules, repositoryMethods } from "./branch-rules.ts";
-import { latestCheckRuns } from "./check-runs.ts";
+import * as answers from "./answers.ts";
+import { jobLog, latestCheckRuns } from "./check-runs.ts";
 import { asRefusal, isForbidden, statusOf } from "./failures.ts";
-import { jobLog } from "./job-log.ts";
-import { type GitHubPlace, locateGitHub } from "./locate.ts";
-import { mergeStacked } from "./merge-stacked.ts";
-import { dequeue, enqueue, queueState } from "./merging.ts";
-import { findToken } from "./token.ts";
+import { findToken, type GitHubPlace, locateGitHub } from "./locate.ts";
+import { branchRules, dequeue, enqueue, mergeStacked, queueState, repositoryMethods } from "./merging.ts";
 import type { Connection } from "./transport.ts";
 import type { GitHub, GitHubSettings, MergeRequest, MergeResult, Pull } from "./types.ts";
 
@@ -47,13 +43,13 @@ function calls(octokit: Connection, place: GitHubPlace, signal: AbortSignal | un
   const findPull: GitHub["findPull"] = async (branch, state = "open") => {
     const query = { ...pages, state, head: `${owner}:${branch}` };
     const listed = await octokit.paginate("GET /repos/{owner}/{repo}/pulls", query);
-    const own = listed.map(plain.pullSummary).filter((pull) => !pull.fork && pull.head.branch === branch);
+    const own = listed.map(answers.pullSummary).filter((pull) => !pull.fork && pull.head.branch === branch);
     return own.find((pull) => pull.state === "open") ?? own[0];
   };
 
   async function readPull(number: number): Promise<Pull> {
     const route = "GET /repos/{owner}/{repo}/pulls/{pull_number}";
-    return plain.pull((await octokit.request(route, { ...here, pull_number: number })).data);
+    return answers.pull((await octokit.request(route, { ...here, pull_number: number })).data);
   }
 
   async function merge(number: number, request: MergeRequest): Promise<MergeResult> {
@@ -113,7 +109,7 @@ function calls(octokit: Connection, place: GitHubPlace, signal: AbortSignal | un
     async createPull(pull) {
       try {
         const fields = { ...here, ...pull, body: fitted(pull.body) };
-        return plain.pull((await octokit.request("POST /repos/{owner}/{repo}/pulls", fields)).data);
+        return answers.pull((await octokit.request("POST /repos/{owner}/{repo}/pulls", fields)).data);
       } catch (error) {
         const existing = statusOf(error) === 422 ? await findPull(pull.head) : undefined;
         if (!existing) throw error;
@@ -124,7 +120,7 @@ function calls(octokit: Connection, place: GitHubPlace, signal: AbortSignal | un
     async updatePull(number, change) {
       const fields = { ...here, pull_number: number, ...change, body: change.body && fitted(change.body) };
       const { data } = await octokit.request("PATCH /repos/{owner}/{repo}/pulls/{pull_number}", fields);
-      return plain.pull(data);
+      return answers.pull(data);
     },
 
     async getPull(number, { settle = true } = {}) {
@@ -139,48 +135,48 @@ function calls(octokit: Connection, place: GitHubPlace, signal: AbortSignal | un
 
     async listOpenPulls() {
       const query = { ...pages, state: "open", direction: "asc" } as const;
-      return (await octokit.paginate("GET /repos/{owner}/{repo}/pulls", query)).map(plain.pullSummary);
+      return (await octokit.paginate("GET /repos/{owner}/{repo}/pulls", query)).map(answers.pullSummary);
     },
 
     async checks(ref) {
       const query = { ...pages, ref };
       // The plugin leaves each page whole here, whatever its types say, because the answer has a `url`.
-      const combined = await octokit.paginate<plain.Sent["combined-commit-status"]>({
+      const combined = await octokit.paginate<answers.Sent["combined-commit-status"]>({
         method: "GET",
         url: "/repos/{owner}/{repo}/commits/{ref}/status",
         ...query,
       });
       const statuses = combined.flatMap((page) => page.statuses);
-      return [...statuses.map(plain.status), ...(await latestCheckRuns(octokit, query))];
+      return [...statuses.map(answers.status), ...(await latestCheckRuns(octokit, query))];
     },
 
     async reviews(number) {
       const route = "GET /repos/{owner}/{repo}/pulls/{pull_number}/reviews";
       const reviews = await octokit.paginate(route, { ...pages, pull_number: number });
-      return reviews.filter(({ state }) => state !== "PENDING").map(plain.review);
+      return reviews.filter(({ state }) => state !== "PENDING").map(answers.review);
     },
 
     async reviewComments(number) {
       const route = "GET /repos/{owner}/{repo}/pulls/{pull_number}/comments";
-      return (await octokit.paginate(route, { ...pages, pull_number: number })).map(plain.reviewComment);
+      return (await octokit.paginate(route, { ...pages, pull_number: number })).map(answers.reviewComment);
     },
 
     async comments(number) {
       const route = "GET /repos/{owner}/{repo}/issues/{issue_number}/comments";
-      return (await octokit.paginate(route, { ...pages, issue_number: number })).map(plain.comment);
+      return (await octokit.paginate(route, { ...pages, issue_number: number })).map(answers.comment);
     },
 
     async postComment(number, body) {
       const route = "POST /repos/{owner}/{repo}/issues/{issue_number}/comments";
       // After an outage nobody knows whether it was posted, so another try could post it twice.
       const fields = { ...here, issue_number: number, body: fitted(body), request: { retries: 0 } };
-      return plain.comment((await octokit.request(route, fields)).data);
+      return answers.comment((await octokit.request(route, fields)).data);
     },
 
     async permission(username) {
       try {
         const route = "GET /repos/{owner}/{repo}/collaborators/{username}/permission";
-        return plain.permission((await octokit.request(route, { ...here, username })).data.permission);
+        return answers.permission((await octokit.request(route, { ...here, username })).data.permission);
       } catch (error) {
         if (statusOf(error) === 404) return "none";
         throw error;
@@ -189,7 +185,7 @@ function calls(octokit: Connection, place: GitHubPlace, signal: AbortSignal | un
 
     async getIssue(number) {
       const route = "GET /repos/{owner}/{repo}/issues/{issue_number}";
-      return plain.issue((await octokit.request(route, { ...here, issue_number: number })).data);
+      return answers.issue((await octokit.request(route, { ...here, issue_number: number })).data);
     },
   };
 }

@@ -1,6 +1,7 @@
-import { graphqlErrorsOf, statusOf } from "./failures.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { graphqlErrorsOf, statusOf, unlessWithheld } from "./failures.ts";
 import type { Connection } from "./transport.ts";
-import type { MergeResult, Pull, QueueState } from "./types.ts";
+import type { BranchRules, MergeMethod, MergeResult, Pull, QueueState } from "./types.ts";
 
 const STATE = `query ($owner: String!, $repo: String!, $number: Int!) {
   repository(owner: $owner, name: $repo) {
@@ -22,6 +23,10 @@ const ENQUEUE = `mutation ($pullRequestId: ID!, $expectedHeadOid: GitObjectID!) 
 }`;
 
 const DEQUEUE = "mutation ($id: ID!) { dequeuePullRequest(input: { id: $id }) { clientMutationId } }";
+
+const ROUTE = "/repos/{owner}/{repo}/pulls/{pull_number}/merge-async";
+const POLL_MS = 1000;
+const MOST_POLLS = 60;
 
 interface Removal {
   id: string;
@@ -85,4 +90,95 @@ export async function enqueue(octokit: Connection, pull: Pull, commit: string): 
 
 export async function dequeue(octokit: Connection, pull: Pull): Promise<void> {
   await octokit.graphql(DEQUEUE, { id: pull.nodeId });
+}
+
+interface Progress {
+  status: "pending" | "merged" | "enqueued" | "failed";
+  details: { message: string; uuid?: string; sha?: string };
+}
+
+/** A pull request in a stack is merged, or put into the queue, only through this endpoint. */
+export async function mergeStacked(
+  octokit: Connection,
+  pull: { owner: string; repo: string; pull_number: number },
+  fields: Record<string, string | undefined>,
+  signal: AbortSignal | undefined,
+): Promise<MergeResult> {
+  let progress: Progress;
+  try {
+    progress = (await octokit.request(`PUT ${ROUTE}`, { ...pull, ...fields })).data;
+  } catch (error) {
+    if (statusOf(error) === 409) return { outcome: "under-way", reason: "A merge is under way." };
+    if (statusOf(error) !== 400) throw error;
+    return { outcome: "not-mergeable", reason: (error as Error).message };
+  }
+
+  const { uuid } = progress.details;
+  for (let polls = 0; progress.status === "pending" && polls < MOST_POLLS; polls++) {
+    await sleep(POLL_MS, undefined, { signal });
+    progress = (await octokit.request(`GET ${ROUTE}/{uuid}`, { ...pull, uuid })).data;
+  }
+
+  const { status, details } = progress;
+  if (status === "merged" && details.sha) return { outcome: "merged", commit: details.sha };
+  if (status === "enqueued") return { outcome: "queued" };
+  return { outcome: status === "failed" ? "not-mergeable" : "under-way", reason: details.message };
+}
+
+type Repository = { owner: string; repo: string };
+
+const METHODS: MergeMethod[] = ["merge", "squash", "rebase"];
+
+/**
+ * Branch protection and rulesets both hold. The branch shows its protection to any reader, which the endpoint
+ * for protection does not. Free private repositories and old Enterprise Servers have no rulesets.
+ */
+export async function branchRules(
+  octokit: Connection,
+  here: Repository,
+  branch: string,
+): Promise<BranchRules> {
+  const shown = await unlessWithheld(
+    octokit.request("GET /repos/{owner}/{repo}/branches/{branch}", { ...here, branch }),
+  );
+  const route = "GET /repos/{owner}/{repo}/rules/branches/{branch}";
+  const rules = (await unlessWithheld(octokit.paginate(route, { ...here, branch, per_page: 100 }))) ?? [];
+
+  const classic = shown?.data.protection?.required_status_checks;
+  const required: BranchRules["required"] = (
+    classic?.enforcement_level === "off" ? [] : (classic?.contexts ?? [])
+  ).map((name) => ({
+    name,
+    app: classic?.checks?.find(({ context }) => context === name)?.app_id ?? undefined,
+  }));
+  let methods = METHODS;
+
+  for (const rule of rules) {
+    if (rule.type === "required_status_checks") {
+      const checks = rule.parameters?.required_status_checks ?? [];
+      required.push(...checks.map(({ context, integration_id }) => ({ name: context, app: integration_id })));
+    }
+    if (rule.type === "required_linear_history") methods = methods.filter((method) => method !== "merge");
+    if (rule.type === "pull_request") {
+      methods = methods.filter((method) => rule.parameters?.allowed_merge_methods?.includes(method) ?? true);
+    }
+  }
+
+  const hasQueueRule = rules.some(({ type }) => type === "merge_queue");
+  return {
+    required,
+    methods,
+    queue: hasQueueRule ? "yes" : shown?.data.protected === false ? "no" : "maybe",
+  };
+}
+
+/** GitHub leaves these settings out for a token that may not see them. */
+export async function repositoryMethods(octokit: Connection, here: Repository): Promise<MergeMethod[]> {
+  const settings = (await unlessWithheld(octokit.request("GET /repos/{owner}/{repo}", here)))?.data;
+  const allowed = {
+    merge: settings?.allow_merge_commit,
+    squash: settings?.allow_squash_merge,
+    rebase: settings?.allow_rebase_merge,
+  };
+  return METHODS.filter((method) => allowed[method] !== false);
 }

@@ -4,13 +4,9 @@ import { paginateRest } from "@octokit/plugin-paginate-rest";
 import { retry } from "@octokit/plugin-retry";
 import { throttling } from "@octokit/plugin-throttling";
 import pLimit from "p-limit";
+import QuickLRU from "quick-lru";
 import { fetchWhole } from "../../../base/http/fetch-whole.ts";
 import { Refusal } from "../../../base/refusal.ts";
-import { conditionally } from "./conditional.ts";
-
-const Client = Octokit.plugin(paginateRest, throttling, retry);
-
-export type Connection = InstanceType<typeof Client>;
 
 const API_VERSION = "2022-11-28";
 const REQUEST_DEADLINE_MS = 60_000;
@@ -21,6 +17,12 @@ const PACE = { triggersNotification: () => false };
 
 /** Only an outage is worth another try. Rate limits have their own waits. */
 const CLIENT_ERRORS = Array.from({ length: 100 }, (_, index) => 400 + index);
+
+const MOST_KEPT = 2000;
+
+const Client = Octokit.plugin(paginateRest, throttling, retry);
+
+export type Connection = InstanceType<typeof Client>;
 
 export function connect(
   api: string,
@@ -85,4 +87,45 @@ function fetchUntil(signal: AbortSignal | undefined): typeof fetch {
       clearTimeout(deadline);
     }
   };
+}
+
+interface Kept {
+  etag: string;
+  headers: Headers;
+  body: string;
+}
+
+/** Repeats a GET with its last ETag and answers a 304 from memory, page by page. */
+function conditionally(send: typeof fetch): typeof fetch {
+  const answers = new QuickLRU<string, Kept>({ maxSize: MOST_KEPT });
+
+  function keep(url: string, answer: Kept): Response {
+    answers.set(url, answer);
+
+    const response = new Response(answer.body, { headers: answer.headers });
+    return Object.defineProperty(response, "url", { value: url });
+  }
+
+  return async (input, init) => {
+    if (init?.method !== "GET") return send(input, init);
+
+    const url = String(input);
+    const headers = new Headers(init.headers);
+    const known = answers.get(url);
+    if (known && !mayHaveGrown(url, known)) headers.set("if-none-match", known.etag);
+
+    const response = await send(url, { ...init, headers });
+    if (known && response.status === 304) return keep(url, known);
+
+    const etag = response.headers.get("etag");
+    if (response.status !== 200 || !etag) return response;
+    return keep(url, { etag, headers: response.headers, body: await response.text() });
+  };
+}
+
+/** A full last page keeps its ETag when a new page starts after it, and a 304 need not say so. */
+function mayHaveGrown(url: string, { headers, body }: Kept): boolean {
+  const size = Number(new URL(url).searchParams.get("per_page"));
+  if (!size || !body.startsWith("[") || headers.get("link")?.includes('rel="next"')) return false;
+  return JSON.parse(body).length >= size;
 }

@@ -1,6 +1,6 @@
 import { findSeat } from "../../../desk/seats/seat.ts";
-import { isLive } from "../../../desk/tasks/live.ts";
 import type { TaskRow } from "../../../desk/tasks/task.ts";
+import { isLive } from "../../../desk/tasks/task.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import { trackedTip } from "../../../git/remote.ts";
 import type { Store } from "../../../store/store.ts";

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { keepPrivate } from "../../../desk/privacy.ts";
-import { resolveAddress } from "../../../desk/seats/aliases.ts";
+import { resolveAddress } from "../../../desk/seats/address.ts";
 import { readSeat } from "../../../desk/seats/seat.ts";
 import { Store } from "../../../store/store.ts";
 import { WAKE_COMMAND } from "../entries.ts";

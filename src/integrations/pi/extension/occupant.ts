@@ -1,6 +1,6 @@
 import { queueArrivals } from "../../../desk/mail/arrivals.ts";
+import { type QueueWatch, watchQueue } from "../../../desk/mail/inbox.ts";
 import { queueHead } from "../../../desk/mail/queue.ts";
-import { type QueueWatch, watchQueue } from "../../../desk/mail/watch.ts";
 import { CAPABILITY } from "../entries.ts";
 import {
   type Claim,

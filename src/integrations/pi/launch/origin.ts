@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { Refusal } from "../../../base/refusal.ts";
 import { findHandover } from "../../../desk/seats/handover.ts";
-import { coordinatorKind } from "../../../desk/seats/placement.ts";
+import { coordinatorKind } from "../../../desk/seats/roles.ts";
 import type { Seat } from "../../../desk/seats/seat.ts";
 import { isFinished, listTasks, readTask } from "../../../desk/tasks/task.ts";
 import type { Store } from "../../../store/store.ts";

@@ -1,9 +1,9 @@
 import { withoutOptions } from "../../../agents/own-options.ts";
 import { digest, slug } from "../../../base/names.ts";
 import { Refusal } from "../../../base/refusal.ts";
-import { coordinatorKind } from "../../../desk/seats/placement.ts";
+import { coordinatorKind } from "../../../desk/seats/roles.ts";
 import type { Seat } from "../../../desk/seats/seat.ts";
-import { isReady } from "../../../desk/tasks/readiness.ts";
+import { isReady } from "../../../desk/tasks/dependencies.ts";
 import type { TaskRow } from "../../../desk/tasks/task.ts";
 import { type HerdrAgent, type HerdrProcessInfo, isIdle } from "../../herdr/replies.ts";
 import { piProcesses, runsSession, transcriptOf } from "../in-pane.ts";

@@ -1,10 +1,10 @@
 import { now } from "../../../base/names.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { readProject } from "../../../desk/projects/project.ts";
-import { resolveAddress } from "../../../desk/seats/aliases.ts";
+import { resolveAddress } from "../../../desk/seats/address.ts";
 import { findHandover } from "../../../desk/seats/handover.ts";
 import type { Seat } from "../../../desk/seats/seat.ts";
-import { requireActiveSeat } from "../../../desk/tasks/staffing.ts";
+import { requireActiveSeat } from "../../../desk/seats/seat.ts";
 import { listTasks } from "../../../desk/tasks/task.ts";
 import { everyRow } from "../../../store/listing.ts";
 import type { Store } from "../../../store/store.ts";

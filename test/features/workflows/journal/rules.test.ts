@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { seededDescription } from "../../../../src/desk/journal/description.ts";
 import { handoffAfter } from "../../../../src/desk/journal/handoff.ts";
-import { derivedState, statusAfter } from "../../../../src/desk/journal/status.ts";
+import { derivedState, statusAfter } from "../../../../src/desk/journal/note.ts";
 import { safeField } from "../../../../src/features/workflows/journal/line.ts";
 import { UUID } from "./world.ts";
 

@@ -1,8 +1,7 @@
 import { cut } from "../../../../base/cut.ts";
-import { isLive } from "../../../../desk/tasks/live.ts";
-import { proofStanding } from "../../../../desk/tasks/proof-standing.ts";
-import { indexByProject, isReady, waitingFor } from "../../../../desk/tasks/readiness.ts";
-import { listTasks, type TaskRow, taskName } from "../../../../desk/tasks/task.ts";
+import { indexByProject, isReady, waitingFor } from "../../../../desk/tasks/dependencies.ts";
+import { proofStanding } from "../../../../desk/tasks/proof.ts";
+import { isLive, listTasks, type TaskRow, taskName } from "../../../../desk/tasks/task.ts";
 import { type RunState, runState } from "../../../../engine/control.ts";
 import { findRun } from "../../../../engine/records/run.ts";
 import { standingOf, type TaskSummary } from "../../../../features/status/task-summary.ts";

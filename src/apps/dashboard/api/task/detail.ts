@@ -2,7 +2,7 @@ import { Refusal } from "../../../../base/refusal.ts";
 import { standing } from "../../../../desk/gate/gate.ts";
 import type { Obstacle } from "../../../../desk/gate/obstacle.ts";
 import { readProject } from "../../../../desk/projects/project.ts";
-import { proofStanding } from "../../../../desk/tasks/proof-standing.ts";
+import { proofStanding } from "../../../../desk/tasks/proof.ts";
 import type { ReviewAttempt } from "../../../../desk/tasks/reviews.ts";
 import type { Criterion } from "../../../../desk/tasks/schema.ts";
 import { readTask } from "../../../../desk/tasks/task.ts";

@@ -1,5 +1,5 @@
 import { groupBy } from "../../../../base/group-by.ts";
-import { requireLabel } from "../../../../desk/journal/label.ts";
+import { requireLabel } from "../../../../desk/journal/entries.ts";
 import type { Note } from "../../../../desk/journal/note.ts";
 import { timeAtWork } from "../../../../engine/records/span.ts";
 import { type LabelOverview, overviewOf } from "../../../../features/workflows/labels/overview.ts";
