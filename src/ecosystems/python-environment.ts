@@ -182,7 +182,12 @@ function filesIn({ folder }: PythonProject, top: string, tracked: string[]): Pro
   return projectFiles(present, async (path) => readInside(top, join(project, path)));
 }
 
-async function planFor(site: PythonProject, worktree: string, tracked: string[], manifests: Manifests): Promise<Plan> {
+async function planFor(
+  site: PythonProject,
+  worktree: string,
+  tracked: string[],
+  manifests: Manifests,
+): Promise<Plan> {
   const { name, isPackage, dependencies, selections, requirementFiles, declared } = manifests;
   const project = join(realPath(worktree), site.folder ?? "");
   const theirs = usersProject(site);

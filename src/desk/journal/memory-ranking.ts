@@ -11,7 +11,11 @@ const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u
 const WORD = new RegExp(`[\\p{L}\\p{M}\\p{N}]{1,${LONGEST_WORD}}`, "gu");
 
 /** The memories that share a telling word with `query`, best first by BM25, and then newest first. */
-export function rankMemories<Memory extends { body: string }>(memories: Memory[], query: string, { prefix = false } = {}): Memory[] {
+export function rankMemories<Memory extends { body: string }>(
+  memories: Memory[],
+  query: string,
+  { prefix = false } = {},
+): Memory[] {
   const wanted = new Set(termsOf(query.slice(0, LONGEST_QUERY)));
   const index = new MiniSearch<{ id: number; body: string }>({ fields: ["body"], tokenize: termsOf });
   index.addAll(memories.map(({ body }, id) => ({ id, body })));

@@ -14,8 +14,6 @@ import type { Store } from "../../store/store.ts";
 
 const MOST_NAMED = 3;
 
-// What may pass between machines, in either direction. No ignore file has a say, as those can be edited.
-
 const BARRED_NAMES = new Set(["", ".", "..", ".git", "git~1", ".deskmoot"]);
 const LOCAL_FOLDERS = /^\.atdd-flow\/pi-(runtime|inbox)(\/|$)/;
 const HALF_WRITTEN = /(^|\/)\.[^/]*\.tmp$/;
@@ -119,6 +117,7 @@ export async function moveHead(
   await git(desk.root, ["update-ref", "-m", `${reason}: deskmoot sync`, "HEAD", to, from], { lock });
 }
 
+/** What may pass between machines, in either direction. No ignore file has a say, as those can be edited. */
 export function pathTravels(path: string): boolean {
   // As macOS compares names: it also passes over some invisible characters.
   const folded = foldCase(path).replace(/\p{Cf}/gu, "");

@@ -1,11 +1,9 @@
-import { ATDD_BUN_PACKAGE, atddBunManifest } from "../../desk/projects/atdd-bun.ts";
 import { realpathSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { findProgram } from "../../base/find-program.ts";
 import { foldersUpFrom, isWithin } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { tryRead } from "../../store/files.ts";
-
+import { ATDD_BUN_PACKAGE, atddBunManifest } from "../../desk/projects/atdd-bun.ts";
 
 export interface AtddBunSearch {
   primary: string;
@@ -63,4 +61,3 @@ function isAwayFromSeats({ seats }: AtddBunSearch, path: string): boolean {
   const places = [realpathSync(dirname(path)), realpathSync(path)];
   return !seats.some((seat) => places.some((place) => isWithin(realpathSync(seat), place)));
 }
-

@@ -1,10 +1,10 @@
+// What the runner and the workers ask of the queue.
+
 import { UsageError } from "../../../base/refusal.ts";
 
 export const PRESENCE_MS = 10_000;
 
 const SECRET_PARAMETERS = ["password", "sslpassword"];
-
-// What the runner and the workers ask of the queue.
 
 /** Who may take a job: the workers that were started for this project and agent. */
 export type Route = { project: string; agent: string };
