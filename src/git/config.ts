@@ -1,3 +1,4 @@
+import type { Settings } from "./call-settings.ts";
 import { askGit, type GitOptions, parseSettings } from "./git.ts";
 
 /** The settings whose names match, in Git's order, so that the last of a name wins. */
@@ -5,7 +6,7 @@ export async function readConfig(
   cwd: string,
   pattern: string,
   { file, env }: { file?: string; env?: GitOptions["env"] } = {},
-): Promise<[name: string, value: string][]> {
+): Promise<Settings> {
   const source = file ? ["--file", file] : [];
   const listing = (await askGit(cwd, ["config", ...source, "-z", "--get-regexp", pattern], { env })) ?? "";
 

@@ -1,8 +1,7 @@
-import { rmSync } from "node:fs";
-import { join } from "node:path";
 import { commitTree, readAuthorship } from "./authorship.ts";
-import { git, gitLine, gitList } from "./git.ts";
+import { git, gitList } from "./git.ts";
 import { leftOutAmong, resetPaths } from "./left-out.ts";
+import { treeWithout } from "./range.ts";
 import { GITLINK_MODE } from "./submodules.ts";
 import type { Writing } from "./writing.ts";
 
@@ -47,7 +46,7 @@ export async function foldLeftOut(writing: Writing): Promise<OwnCommit[]> {
   if (!base) return commits;
 
   const merged = commits.slice(0, oldest + 1).flatMap(({ parents }) => parents.slice(1));
-  const tree = await treeWithout(writing, leftOut, base);
+  const tree = await treeWithout(worktree, { base, commit: "HEAD" }, [...leftOut]);
   const authorship = await readAuthorship(worktree, writing.env);
   const folded = await commitTree(
     worktree,
@@ -87,16 +86,4 @@ export async function signOwnCommits(writing: Writing): Promise<string | undefin
   }
   if (tip) await git(worktree, ["update-ref", "-m", "deskmoot: sign", "HEAD", tip], { lock });
   return tip;
-}
-
-/** Built in an index of its own, since the real one may hold work that a hook refused. */
-async function treeWithout({ worktree, gitDir }: Writing, paths: Set<string>, base: string): Promise<string> {
-  const indexFile = join(gitDir, `deskmoot-index-${process.pid}`);
-  try {
-    await git(worktree, ["read-tree", "HEAD"], { indexFile });
-    await resetPaths(worktree, base, paths, { indexFile });
-    return await gitLine(worktree, ["write-tree"], { indexFile });
-  } finally {
-    rmSync(indexFile, { force: true });
-  }
 }

@@ -119,7 +119,10 @@ export async function textsHeldBy(repo: string, commit: string, texts: string[])
   return held;
 }
 
-/** The tree of `commit`, with these files as they are in `base`. */
+/**
+ * The tree of `commit`, with these files as they are in `base`. It is built in an index of its own, since the
+ * real one may hold work that a hook refused.
+ */
 export async function treeWithout(
   worktree: string,
   { base, commit }: Range,
@@ -128,7 +131,7 @@ export async function treeWithout(
   const indexFile = join(await worktreeGitDir(worktree), `deskmoot-index-${process.pid}`);
   try {
     await git(worktree, ["read-tree", commit], { indexFile });
-    await resetPaths(worktree, base, new Set(paths), { indexFile });
+    await resetPaths(worktree, base, paths, { indexFile });
     return await gitLine(worktree, ["write-tree"], { indexFile });
   } finally {
     rmSync(indexFile, { force: true });
