@@ -2,7 +2,7 @@
 import { readdirSync } from "node:fs";
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { basename, join } from "node:path";
-import { columns } from "../src/base/text/layout.ts";
+import { columns } from "../src/base/columns.ts";
 import { createBench } from "./bench.ts";
 import type { Row } from "./measure.ts";
 

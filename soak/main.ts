@@ -1,5 +1,5 @@
 // `npm run soak`: puts the built CLI to work under faults, round after round, and checks its promises.
-import { columns } from "../src/base/text/layout.ts";
+import { columns } from "../src/base/columns.ts";
 import { Dice } from "./dice.ts";
 import type { Fault } from "./faults/fault.ts";
 import { FAULTS } from "./faults/faults.ts";

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { groupBy } from "../base/group-by.ts";
+import { groupBy } from "../base/collections.ts";
 import type { Fields } from "../store/fields.ts";
 import { isMapping } from "../store/fields.ts";
 import { type Delegation, DelegationSchema } from "./delegation.ts";

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { DurationSchema } from "../base/duration.ts";
+import { DurationSchema } from "../base/time.ts";
 
 const ACTIONS = ["ask", "review", "implement"] as const;
 const FAILURE_POLICIES = ["block_parent", "continue", "escalate", "escalate_human"] as const;

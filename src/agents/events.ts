@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { cut } from "../base/cut.ts";
+import { cut } from "../base/wording.ts";
 
 /**
  * The event on one line of an agent's output. A line that is no JSON, or that the schema does not

@@ -1,7 +1,7 @@
 import { type AST, RegExpParser } from "@eslint-community/regexpp";
 import picomatch from "picomatch";
-import { cut } from "./cut.ts";
 import { Refusal } from "./refusal.ts";
+import { cut } from "./wording.ts";
 
 const MOST_STATES = 20_000;
 

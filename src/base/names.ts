@@ -1,5 +1,5 @@
-import { cut } from "./cut.ts";
 import { Refusal } from "./refusal.ts";
+import { cut } from "./wording.ts";
 
 /** File names end at 255 bytes, and the store adds endings such as `.reviews.yaml.lock`. */
 const LONGEST_NAME_BYTES = 230;

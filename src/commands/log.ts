@@ -1,6 +1,6 @@
-import { short } from "../base/cut.ts";
 import { indented } from "../base/text/sections.ts";
-import type { View } from "../base/text/view.ts";
+import type { View } from "../base/view.ts";
+import { short } from "../base/wording.ts";
 import { noRepository } from "../features/sync/link.ts";
 import { pathsOfRecord } from "../features/sync/record-paths.ts";
 import { safeField, toTheSecond } from "../features/workflows/journal/line.ts";

@@ -1,13 +1,8 @@
-import { cut } from "../base/cut.ts";
+import { cut } from "../base/wording.ts";
 import { indented, section, sections } from "../base/text/sections.ts";
-import type { View } from "../base/text/view.ts";
+import type { View } from "../base/view.ts";
 import { resolveAddress } from "../desk/seats/address.ts";
-import {
-  briefText,
-  checkpointSection,
-  tasksSection,
-  threadsSection,
-} from "../features/status/records-text.ts";
+import { briefText, checkpointSection, tasksSection, threadsSection } from "../features/status/records-text.ts";
 import { readSeatPage, type UnansweredMail } from "../features/status/seat-page.ts";
 import { awaitedSection, seatSection } from "../features/status/seat-text.ts";
 import { isOpen } from "../features/status/task-summary.ts";

@@ -2,7 +2,7 @@ import { accessSync, constants, lstatSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { slug } from "../base/names.ts";
 import { Refusal, UsageError } from "../base/refusal.ts";
-import { commandLine } from "../base/text/shell-word.ts";
+import { commandLine } from "../base/shell-word.ts";
 import { isFinished, listTasks } from "../desk/tasks/task.ts";
 import { availableAgents } from "../engine/agent-jobs/agents.ts";
 import { openProject } from "../engine/projects/projects.ts";

@@ -1,4 +1,4 @@
-import { groupBy } from "../base/group-by.ts";
+import { groupBy } from "../base/collections.ts";
 import { UsageError } from "../base/refusal.ts";
 import { sections } from "../base/text/sections.ts";
 import type { RunState } from "../engine/control.ts";

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
-import { groupBy } from "../base/group-by.ts";
-import type { View } from "../base/text/view.ts";
+import { groupBy } from "../base/collections.ts";
+import type { View } from "../base/view.ts";
 import { AGENT_NAMES, AGENTS } from "../features/live-seats/wiring/agents.ts";
 import { applySetup, type Change, planSetup } from "../features/live-seats/wiring/install.ts";
 import { defineCommand } from "./call/command.ts";

@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { DurationSchema } from "../base/duration.ts";
 import { Refusal } from "../base/refusal.ts";
+import { DurationSchema } from "../base/time.ts";
 import type { RecordKind, Store } from "../store/store.ts";
 import { SandboxSchema } from "./sandbox-settings.ts";
 

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { Refusal } from "../base/refusal.ts";
-import { describeObjection, mainObjection } from "../base/schema-issues.ts";
+import { describeObjection, mainObjection } from "../base/schema.ts";
 import type { Run } from "./records/run.ts";
 
 /** How many jobs of one run are at work at once, unless `--jobs` says. */

@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { parseDuration } from "../base/duration.ts";
+import { parseDuration } from "../base/time.ts";
 import { readSettings } from "../desk/settings.ts";
 import type { Store } from "../store/store.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { unlessSystemError } from "../base/refusal.ts";
-import { shellWord } from "../base/text/shell-word.ts";
+import { shellWord } from "../base/shell-word.ts";
 import type { Settings } from "./call-settings.ts";
 import { BUSY, gitDirAt } from "./layout.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Refusal } from "../base/refusal.ts";
-import { shellWord } from "../base/text/shell-word.ts";
+import { shellWord } from "../base/shell-word.ts";
 import type { Lock } from "../store/lock.ts";
 import { configuredHooksOff, withNeededTokens } from "./call-environment.ts";
 import { CALL_SETTINGS, gitFoldersAround, rememberedSettings, type Settings } from "./call-settings.ts";

@@ -1,4 +1,4 @@
-import { cut } from "../base/cut.ts";
+import { cut } from "../base/wording.ts";
 import { type Convention, commonestFirst, PREFIX, USUAL_TYPES } from "./convention.ts";
 
 const TYPE_OF_WORDS: [type: string, words: RegExp][] = [

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { parseDuration } from "../base/duration.ts";
 import { randomHex } from "../base/names.ts";
 import { Refusal } from "../base/refusal.ts";
+import { parseDuration } from "../base/time.ts";
 import { DEFAULT_TIMEOUT } from "../engine/limits.ts";
 import { jobFolder } from "../engine/records/job.ts";
 import type { JobResult } from "../engine/records/result.ts";

@@ -1,4 +1,4 @@
-import type { Path } from "../base/schema-issues.ts";
+import type { Path } from "../base/schema.ts";
 
 export type Fields = Record<string | number, unknown>;
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import * as v from "valibot";
 import { Refusal } from "../base/refusal.ts";
-import { describeObjection, mainObjection } from "../base/schema-issues.ts";
+import { describeObjection, mainObjection } from "../base/schema.ts";
 import { maskData } from "../base/secrets/mask.ts";
 import type { Fields } from "./fields.ts";
 import { namesIn } from "./files.ts";

@@ -2,8 +2,8 @@ import { readdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { moveBranch } from "../../src/git/land.ts";
 import { buildMerge } from "../../src/git/merge.ts";
+import { moveBranch } from "../../src/git/move-branch.ts";
 import { isLocked } from "../../src/store/lock.ts";
 import { gitWorld } from "./world.ts";
 
@@ -76,7 +76,7 @@ test("a landing whose caller is killed halfway still finishes, and the next one 
   const pause = `: > '${root}/began'; until [ -e '${root}/go' ]; do sleep 0.02; done; echo noise >&2; cat`;
   repo.git("config", "filter.slow.smudge", pause);
 
-  const script = `import(${JSON.stringify(resolve("src/git/land.ts"))}).then(({ moveBranch }) =>
+  const script = `import(${JSON.stringify(resolve("src/git/move-branch.ts"))}).then(({ moveBranch }) =>
     moveBranch(process.cwd(), { ...${JSON.stringify(move)}, guard() {} }))`;
   const tsx = createRequire(import.meta.url).resolve("tsx");
   const caller = world.spawn([process.execPath, "--import", tsx, "-e", script]);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { brief } from "../../src/agents/events.ts";
-import { firstFew } from "../../src/base/cut.ts";
+import { firstFew } from "../../src/base/wording.ts";
 import { quote } from "../../src/features/backlog/intake/entry.ts";
 
 test("a list that is cut short says how much is left out", () => {

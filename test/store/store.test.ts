@@ -1,8 +1,8 @@
 import { chmodSync, lstatSync, statSync, symlinkSync, truncateSync, utimesSync } from "node:fs";
 import * as v from "valibot";
 import { expect, test, vi } from "vitest";
-import { parseDuration } from "../../src/base/duration.ts";
 import { requireName, slug } from "../../src/base/names.ts";
+import { parseDuration } from "../../src/base/time.ts";
 import { machineId } from "../../src/store/machine.ts";
 import { Store } from "../../src/store/store.ts";
 import { scratch } from "../support/scratch.ts";

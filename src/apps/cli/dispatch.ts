@@ -1,7 +1,7 @@
 import { version } from "../../../package.json";
 import { UsageError } from "../../base/refusal.ts";
-import { safeText } from "../../base/text/safe-text.ts";
-import { createView } from "../../base/text/view.ts";
+import { safeText } from "../../base/safe-text.ts";
+import { createView } from "../../base/view.ts";
 import { admit } from "../../commands/call/admit.ts";
 import { EXIT } from "../../commands/call/command.ts";
 import { describeFailure, failureText } from "../../commands/call/failure.ts";

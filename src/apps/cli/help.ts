@@ -1,5 +1,5 @@
 import wrapAnsi from "wrap-ansi";
-import type { View } from "../../base/text/view.ts";
+import type { View } from "../../base/view.ts";
 import type { Entry } from "../../commands/table.ts";
 import { argumentRows, optionRows, type Row, synopsis } from "./field-help.ts";
 import { commandLine, entriesUnder, nextWords } from "./route.ts";

@@ -1,5 +1,5 @@
 import { createLogUpdate } from "log-update";
-import { createView, type View } from "../../base/text/view.ts";
+import { createView, type View } from "../../base/view.ts";
 import type { Step } from "../../engine/context.ts";
 import type { Channel } from "./output.ts";
 

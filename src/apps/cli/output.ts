@@ -1,7 +1,7 @@
 import { fstatSync, writeSync } from "node:fs";
 import { systemCode } from "../../base/refusal.ts";
+import { safeJson, safeText } from "../../base/safe-text.ts";
 import { mask } from "../../base/secrets/mask.ts";
-import { safeJson, safeText } from "../../base/text/safe-text.ts";
 
 const DESCRIPTORS = { stdout: 1, stderr: 2 };
 const SHORT_ANSWER_BYTES = 16 * 1024;

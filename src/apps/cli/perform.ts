@@ -1,4 +1,4 @@
-import { createView } from "../../base/text/view.ts";
+import { createView } from "../../base/view.ts";
 import { type Command, EXIT } from "../../commands/call/command.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Terminal } from "./terminal.ts";

@@ -1,4 +1,4 @@
-import { createView } from "../../base/text/view.ts";
+import { createView } from "../../base/view.ts";
 import type { Progress, Step } from "../../engine/context.ts";
 import type { LiveArea } from "./live-area.ts";
 import type { Channel } from "./output.ts";

@@ -1,5 +1,5 @@
 import { UsageError } from "../../base/refusal.ts";
-import { createView } from "../../base/text/view.ts";
+import { createView } from "../../base/view.ts";
 import { likeliest } from "../../commands/call/suggest.ts";
 import type { Entry } from "../../commands/table.ts";
 import { REPLACEMENTS } from "./replacements.ts";

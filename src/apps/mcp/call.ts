@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../../base/refusal.ts";
-import { createView } from "../../base/text/view.ts";
+import { createView } from "../../base/view.ts";
 import { admit } from "../../commands/call/admit.ts";
 import type { Command } from "../../commands/call/command.ts";
 import { inputFrom } from "../../commands/call/input-from.ts";

@@ -1,6 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/server";
-import { cut } from "../../base/cut.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { cut } from "../../base/wording.ts";
 
 /** Below the sizes at which Claude Code and Codex cut a result themselves. */
 export const PAGE_CHARACTERS = 16_000;

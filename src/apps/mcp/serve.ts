@@ -2,8 +2,8 @@ import { type CallToolResult, ProtocolError, ProtocolErrorCode, Server } from "@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { version } from "../../../package.json";
 import { Refusal } from "../../base/refusal.ts";
-import { safeText } from "../../base/text/safe-text.ts";
-import { createView } from "../../base/text/view.ts";
+import { safeText } from "../../base/safe-text.ts";
+import { createView } from "../../base/view.ts";
 import { describeFailure, failureText } from "../../commands/call/failure.ts";
 import type { Context } from "../../engine/context.ts";
 import { type Call, callTool } from "./call.ts";

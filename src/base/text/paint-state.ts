@@ -1,4 +1,4 @@
-import type { View } from "./view.ts";
+import type { View } from "../view.ts";
 
 export function paintState(state: string, view: View): string {
   if (["done", "merged"].includes(state)) return view.green(state);

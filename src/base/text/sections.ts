@@ -1,4 +1,4 @@
-import type { View } from "./view.ts";
+import type { View } from "../view.ts";
 
 export function indented(text: string): string {
   return text.trimEnd().replace(/^(?=.)/gm, "  ");

@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/refusal.ts";
-import { shellWord } from "../../base/text/shell-word.ts";
+import { shellWord } from "../../base/shell-word.ts";
 import { surroundingsOf } from "../../engine/conduct.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import { requireOwn } from "../../engine/records/ownership.ts";

@@ -1,4 +1,4 @@
-import type { View } from "../../base/text/view.ts";
+import type { View } from "../../base/view.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Fields, InputOf } from "./fields.ts";
 

@@ -1,5 +1,5 @@
 import { Refusal, systemCode, UsageError } from "../../base/refusal.ts";
-import type { View } from "../../base/text/view.ts";
+import type { View } from "../../base/view.ts";
 import { EXIT } from "./command.ts";
 
 export interface Failure {

@@ -1,5 +1,5 @@
-import { parseDuration } from "../../base/duration.ts";
 import { Refusal, UsageError } from "../../base/refusal.ts";
+import { parseDuration } from "../../base/time.ts";
 import type { Field, TaskName } from "./fields.ts";
 import { likeliest } from "./suggest.ts";
 

@@ -1,5 +1,5 @@
-import { safeText } from "../../base/text/safe-text.ts";
-import { createView } from "../../base/text/view.ts";
+import { safeText } from "../../base/safe-text.ts";
+import { createView } from "../../base/view.ts";
 import { readSeatPage } from "../../features/status/seat-page.ts";
 import { defineCommand } from "../call/command.ts";
 import open from "../open.ts";

@@ -1,5 +1,5 @@
-import { safeText } from "../../base/text/safe-text.ts";
-import { createView } from "../../base/text/view.ts";
+import { safeText } from "../../base/safe-text.ts";
+import { createView } from "../../base/view.ts";
 import { queueArrivals } from "../../desk/mail/arrivals.ts";
 import { type Letter, readUnread } from "../../desk/mail/inbox.ts";
 import { dequeue, pendingMail, readersLockFile } from "../../desk/mail/queue.ts";

@@ -1,4 +1,4 @@
-import { cut } from "../../base/cut.ts";
+import { cut } from "../../base/wording.ts";
 import { resolveAddress } from "../../desk/seats/address.ts";
 import type { Context } from "../../engine/context.ts";
 import { requireOwnSession } from "../../features/live-seats/wiring/shared-server.ts";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { View } from "../../base/text/view.ts";
+import type { View } from "../../base/view.ts";
 import type { Context } from "../../engine/context.ts";
 import { type Mirrored, mirror } from "../../integrations/linear/mirror.ts";
 import type { Subject } from "../../integrations/linear/outgoing.ts";

@@ -1,4 +1,4 @@
-import type { View } from "../../base/text/view.ts";
+import type { View } from "../../base/view.ts";
 import { holdsIn, isOpenTo, listMemories, type Memory } from "../../desk/journal/memory.ts";
 import { requireListedAgent } from "../../engine/agent-jobs/agents.ts";
 import type { Context } from "../../engine/context.ts";

@@ -1,4 +1,4 @@
-import type { View } from "../../base/text/view.ts";
+import type { View } from "../../base/view.ts";
 import type { Letter } from "../../desk/mail/inbox.ts";
 
 /** Bodies are indented, so that no line of one can pass for the heading of another message. */

@@ -1,5 +1,5 @@
-import { short } from "../../base/cut.ts";
 import { section, sections } from "../../base/text/sections.ts";
+import { short } from "../../base/wording.ts";
 import { leadText } from "../../features/status/overview-text.ts";
 import {
   briefText,

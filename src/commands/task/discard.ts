@@ -1,5 +1,5 @@
-import { firstFew } from "../../base/cut.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { firstFew } from "../../base/wording.ts";
 import { readProject } from "../../desk/projects/project.ts";
 import { alreadyFinished, findAssignee, isFinished, readTask, type Task } from "../../desk/tasks/task.ts";
 import { beginRun, conduct } from "../../engine/conduct.ts";

@@ -1,4 +1,4 @@
-import { short } from "../../base/cut.ts";
+import { short } from "../../base/wording.ts";
 import { readGate } from "../../features/landing/read-gate.ts";
 import { openTask } from "../../features/run/open-task.ts";
 import { askAboutPull } from "../../integrations/github/delivery/evidence.ts";

@@ -1,4 +1,4 @@
-import type { View } from "../../base/text/view.ts";
+import type { View } from "../../base/view.ts";
 import { findProject, readProject } from "../../desk/projects/project.ts";
 import { mainSeat, OPERATOR, parseAddress, resolveAddress } from "../../desk/seats/address.ts";
 import { readSeat } from "../../desk/seats/seat.ts";

@@ -1,4 +1,4 @@
-import { groupBy } from "../../base/group-by.ts";
+import { groupBy } from "../../base/collections.ts";
 import { owedResults } from "../../desk/mail/owed.ts";
 import { listThreads, roleOf } from "../../desk/mail/thread.ts";
 import { resolveAddress } from "../../desk/seats/address.ts";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { groupBy } from "../../base/group-by.ts";
+import { groupBy } from "../../base/collections.ts";
 import { foldersUpFrom } from "../../base/paths.ts";
 import { pathFrom, splitOptions } from "./shell-words.ts";
 import type { FollowShell, Trail } from "./trail.ts";

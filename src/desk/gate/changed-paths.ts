@@ -1,7 +1,7 @@
-import { cut } from "../../base/cut.ts";
 import { globMatcher } from "../../base/glob.ts";
 import { prefixesOf } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { cut } from "../../base/wording.ts";
 
 const LONGEST_GLOB = 500;
 

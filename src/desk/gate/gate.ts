@@ -1,16 +1,13 @@
 import * as v from "valibot";
-import { firstFew, short } from "../../base/cut.ts";
+import { firstFew, short } from "../../base/wording.ts";
 import type { Seat } from "../seats/seat.ts";
 import { changesBetween } from "../tasks/proof.ts";
-import type { ReviewAttempt } from "../tasks/reviews.ts";
-import { lastWords, openObjections } from "../tasks/reviews.ts";
+import { type ReviewAttempt, lastWords, openObjections } from "../tasks/reviews.ts";
 import { openCommand, unblockCommand } from "../tasks/rules.ts";
 import type { Preparation } from "../tasks/schema.ts";
-import type { Task } from "../tasks/task.ts";
-import { isFinished, taskName } from "../tasks/task.ts";
+import { type Task, isFinished, taskName } from "../tasks/task.ts";
 import type { Obstacle } from "./obstacle.ts";
-import type { PullEvidence } from "./pull-gate.ts";
-import { pullObstacles } from "./pull-gate.ts";
+import { type PullEvidence, pullObstacles } from "./pull-gate.ts";
 
 /** Where a branch holds a secret. It never has the value. */
 export const LeakSchema = v.object({

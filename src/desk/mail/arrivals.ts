@@ -1,4 +1,4 @@
-import { groupBy } from "../../base/group-by.ts";
+import { groupBy } from "../../base/collections.ts";
 import type { Listing, Store } from "../../store/store.ts";
 import { aliasResolver } from "../seats/address.ts";
 import { startLook } from "./indexes.ts";

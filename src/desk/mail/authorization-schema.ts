@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { Refusal } from "../../base/refusal.ts";
-import { describeObjection, mainObjection } from "../../base/schema-issues.ts";
+import { describeObjection, mainObjection } from "../../base/schema.ts";
 
 export const TRANSFER_SCHEMA = "atdd-workflow/task-transfer-authorization/v1";
 export const SUPERSEDE_SCHEMA = "atdd-workflow/task-supersede-authorization/v1";

@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { DurationSchema } from "../../base/duration.ts";
 import { oneOf } from "../../base/one-of.ts";
+import { DurationSchema } from "../../base/time.ts";
 import { PolicySchema } from "../projects/project.ts";
 
 const text = v.string();

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { firstFew } from "../../base/cut.ts";
+import { firstFew } from "../../base/wording.ts";
 import { isFinished, listTasks } from "../../desk/tasks/task.ts";
 import { isHalfDone } from "../../git/registrations.ts";
 import { findLiveAgent } from "../agent-jobs/live-agent.ts";

@@ -1,6 +1,6 @@
-import { firstFew } from "../../base/cut.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { moveBranch } from "../../git/land.ts";
+import { firstFew } from "../../base/wording.ts";
+import { moveBranch } from "../../git/move-branch.ts";
 import { pointBranch } from "../../git/point-branch.ts";
 import { branchTip, isAncestor } from "../../git/repository.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";

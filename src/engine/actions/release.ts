@@ -1,4 +1,4 @@
-import { short } from "../../base/cut.ts";
+import { short } from "../../base/wording.ts";
 import { branchTip } from "../../git/repository.ts";
 import { deleteBranch } from "../../git/worktrees.ts";
 import { requireBranch } from "../records/job.ts";

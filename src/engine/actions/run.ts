@@ -1,5 +1,5 @@
-import { parseDuration } from "../../base/duration.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { parseDuration } from "../../base/time.ts";
 import { gitDirAt } from "../../git/layout.ts";
 import { wasKilled } from "../../git/process.ts";
 import { type Environment, usersEnvironment, worktreeEnvironment } from "../../process/environment.ts";

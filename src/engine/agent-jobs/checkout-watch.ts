@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { firstFew } from "../../base/cut.ts";
 import { isWithin, realPath } from "../../base/paths.ts";
+import { firstFew } from "../../base/wording.ts";
 import { recordFoldersIn } from "../../desk/locate.ts";
 import { changedByHand } from "../../git/log.ts";
 import { checkoutFingerprint, type Fingerprint } from "../../git/status.ts";

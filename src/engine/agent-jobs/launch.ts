@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import type { LaunchRequest } from "../../agents/adapter.ts";
-import { parseDuration } from "../../base/duration.ts";
+import { parseDuration } from "../../base/time.ts";
 import { findProject } from "../../desk/projects/project.ts";
 import { withWorktreePython } from "../../ecosystems/python-environment.ts";
 import { agentEnvironment, type Environment } from "../../process/environment.ts";

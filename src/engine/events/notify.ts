@@ -1,8 +1,8 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { parseDuration } from "../../base/duration.ts";
+import { oneLine } from "../../base/columns.ts";
 import { mask } from "../../base/secrets/mask.ts";
-import { oneLine } from "../../base/text/layout.ts";
+import { parseDuration } from "../../base/time.ts";
 import { messageOf } from "../../commands/call/failure.ts";
 import { readSettings } from "../../desk/settings.ts";
 import { usersEnvironment } from "../../process/environment.ts";

@@ -1,5 +1,5 @@
 import { quote } from "shell-quote";
-import { short } from "../../base/cut.ts";
+import { short } from "../../base/wording.ts";
 import type { Obstacle } from "../../desk/gate/obstacle.ts";
 import { findTask, type TaskRow } from "../../desk/tasks/task.ts";
 import { landedRange, standingRevert } from "../../git/reverts.ts";

@@ -1,6 +1,6 @@
-import { statSync } from "node:fs";
 import * as v from "valibot";
-import { DurationSchema } from "../../base/duration.ts";
+import { statSync } from "node:fs";
+import { DurationSchema } from "../../base/time.ts";
 import { now, randomHex, requireName } from "../../base/names.ts";
 import { compareText } from "../../base/order.ts";
 import { Refusal } from "../../base/refusal.ts";

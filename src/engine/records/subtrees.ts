@@ -1,4 +1,4 @@
-import { groupBy } from "../../base/group-by.ts";
+import { groupBy } from "../../base/collections.ts";
 import type { JobRow } from "./job.ts";
 import { timeAtWork } from "./span.ts";
 import { totalUsage, type UsageTotal } from "./usage.ts";

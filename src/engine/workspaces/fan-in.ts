@@ -1,5 +1,5 @@
-import { firstFew } from "../../base/cut.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { firstFew } from "../../base/wording.ts";
 import { changedFiles } from "../../git/changes.ts";
 import { gitLine } from "../../git/git.ts";
 import { buildMerge } from "../../git/merge.ts";

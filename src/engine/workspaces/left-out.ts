@@ -1,12 +1,12 @@
 import { cpSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { firstFew } from "../../base/cut.ts";
 import { randomHex } from "../../base/names.ts";
 import { prefixesOf } from "../../base/paths.ts";
 import { unlessSystemError } from "../../base/refusal.ts";
 import { findSecrets } from "../../base/secrets/find.ts";
 import { maskFor } from "../../base/secrets/mask.ts";
 import type { Secret } from "../../base/secrets/values.ts";
+import { firstFew } from "../../base/wording.ts";
 import { diffText } from "../../git/changes.ts";
 import { untrackedPaths } from "../../git/status.ts";
 import { knownSecrets } from "../../process/known-secrets.ts";

@@ -1,4 +1,4 @@
-import { firstFew } from "../../base/cut.ts";
+import { firstFew } from "../../base/wording.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { mask, rememberSecrets } from "../../base/secrets/mask.ts";
 import { describeLeaks } from "../../desk/gate/gate.ts";

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
-import { firstFew } from "../../base/cut.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { firstFew } from "../../base/wording.ts";
 import { namesUnwrittenFile } from "../../ecosystems/diagnose.ts";
 import { projectFilesAt } from "../../ecosystems/project-files.ts";
 import { type CommittedWork, commitWork } from "../../git/commit.ts";

@@ -14,7 +14,7 @@ import { supersession } from "../../engine/runs/find.ts";
 import { inVacantWorktree, requireNoLiveAgent } from "../../engine/runs/vacancy.ts";
 import type { Outcome, Work } from "../../engine/work.ts";
 import { requireTip } from "../../engine/workspaces/delivery.ts";
-import { moveBranch } from "../../git/land.ts";
+import { moveBranch } from "../../git/move-branch.ts";
 import { pointBranch } from "../../git/point-branch.ts";
 import { fetchBranch } from "../../git/remote.ts";
 import { branchTip, isAncestor } from "../../git/repository.ts";

@@ -1,4 +1,4 @@
-import { groupBy } from "../../base/group-by.ts";
+import { groupBy } from "../../base/collections.ts";
 import { waitingFor } from "../../desk/tasks/dependencies.ts";
 import { unblockCommand } from "../../desk/tasks/rules.ts";
 import { isFinished, type TaskRow, taskName } from "../../desk/tasks/task.ts";

@@ -1,9 +1,9 @@
-import { short } from "../../base/cut.ts";
-import { groupBy } from "../../base/group-by.ts";
-import { closingRows } from "../../base/text/closing-rows.ts";
-import { shellWord } from "../../base/text/shell-word.ts";
-import type { View } from "../../base/text/view.ts";
+import { groupBy } from "../../base/collections.ts";
+import { shellWord } from "../../base/shell-word.ts";
+import type { View } from "../../base/view.ts";
+import { short } from "../../base/wording.ts";
 import { describeCost } from "../../engine/records/usage-text.ts";
+import { closingRows } from "../run/closing-rows.ts";
 import type { BacklogRow } from "./report.ts";
 
 const WHY_WIDTH = 200;

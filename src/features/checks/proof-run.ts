@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { firstFew, short } from "../../base/cut.ts";
 import { randomHex } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { firstFew, short } from "../../base/wording.ts";
 import { readProject } from "../../desk/projects/project.ts";
 import { readSeat, type Seat } from "../../desk/seats/seat.ts";
 import { criterionToProve, openCommand, proveCriterion } from "../../desk/tasks/rules.ts";

@@ -1,6 +1,6 @@
 import { relative } from "node:path";
-import { short } from "../../base/cut.ts";
 import { Refusal, UsageError } from "../../base/refusal.ts";
+import { short } from "../../base/wording.ts";
 import { recordFoldersIn } from "../../desk/locate.ts";
 import { findAssignee, type Task, taskName } from "../../desk/tasks/task.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";

@@ -1,5 +1,5 @@
-import { short } from "../../base/cut.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { short } from "../../base/wording.ts";
 import { incompleteJob } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import type { Delivery } from "../../engine/records/result.ts";

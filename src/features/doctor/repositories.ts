@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/refusal.ts";
-import { commandLine } from "../../base/text/shell-word.ts";
+import { commandLine } from "../../base/shell-word.ts";
 import type { Project } from "../../desk/projects/project.ts";
 import { isLive } from "../../desk/tasks/task.ts";
 import { inspectProject } from "../../engine/projects/projects.ts";

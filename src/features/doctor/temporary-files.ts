@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { commandLine } from "../../base/text/shell-word.ts";
+import { commandLine } from "../../base/shell-word.ts";
 import { RECORD_FOLDERS } from "../../desk/locate.ts";
 import { namesIn } from "../../store/files.ts";
 import { type Finding, warning } from "./finding.ts";

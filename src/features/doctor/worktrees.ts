@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import { realPath } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { commandLine } from "../../base/text/shell-word.ts";
+import { commandLine } from "../../base/shell-word.ts";
 import type { Project } from "../../desk/projects/project.ts";
 import { isLive, taskName } from "../../desk/tasks/task.ts";
 import { hasLiveProcess } from "../../engine/control.ts";

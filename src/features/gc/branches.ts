@@ -1,4 +1,4 @@
-import { groupBy } from "../../base/group-by.ts";
+import { groupBy } from "../../base/collections.ts";
 import { realPath } from "../../base/paths.ts";
 import { trunkOf } from "../../desk/projects/project.ts";
 import { listSeats } from "../../desk/seats/seat.ts";

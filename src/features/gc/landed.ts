@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { firstFew } from "../../base/cut.ts";
 import { realPath } from "../../base/paths.ts";
+import { firstFew } from "../../base/wording.ts";
 import { trunkOf } from "../../desk/projects/project.ts";
 import { findLiveAgent } from "../../engine/agent-jobs/live-agent.ts";
 import { worktreeLockFile } from "../../engine/workspaces/lease.ts";

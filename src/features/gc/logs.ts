@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { groupBy } from "../../base/group-by.ts";
+import { groupBy } from "../../base/collections.ts";
 import { hasLiveProcess } from "../../engine/control.ts";
 import { type JobRow, jobFolder, listJobs, runIdOf } from "../../engine/records/job.ts";
 import { processState } from "../../process/state.ts";

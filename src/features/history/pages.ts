@@ -1,7 +1,7 @@
-import { cut } from "../../base/cut.ts";
 import { paintState } from "../../base/text/paint-state.ts";
 import { facts, indented, section, sections } from "../../base/text/sections.ts";
-import type { View } from "../../base/text/view.ts";
+import type { View } from "../../base/view.ts";
+import { cut } from "../../base/wording.ts";
 import type { RunState } from "../../engine/control.ts";
 import type { Attempt } from "../../engine/records/attempt.ts";
 import type { Job, Prompt } from "../../engine/records/job-schema.ts";

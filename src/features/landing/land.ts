@@ -6,7 +6,7 @@ import { requireLanding, requireMerge } from "../../engine/records/job.ts";
 import { requireSite, requireTask } from "../../engine/records/run.ts";
 import type { Outcome, Work } from "../../engine/work.ts";
 import { requireTip } from "../../engine/workspaces/delivery.ts";
-import { moveBranch } from "../../git/land.ts";
+import { moveBranch } from "../../git/move-branch.ts";
 import { isAncestor, treeOf } from "../../git/repository.ts";
 import { turnToLeave } from "./queue/order.ts";
 import { Ticket } from "./queue/ticket.ts";

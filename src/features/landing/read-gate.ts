@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { quote } from "shell-quote";
-import { short } from "../../base/cut.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { short } from "../../base/wording.ts";
 import { protectedAmong } from "../../desk/gate/changed-paths.ts";
 import { obstacles, standing } from "../../desk/gate/gate.ts";
 import type { Obstacle } from "../../desk/gate/obstacle.ts";

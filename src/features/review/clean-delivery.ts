@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { short } from "../../base/cut.ts";
+import { short } from "../../base/wording.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { resolveAddress } from "../../desk/seats/address.ts";
 import { readSeat, type Seat } from "../../desk/seats/seat.ts";

@@ -1,4 +1,4 @@
-import { short } from "../../base/cut.ts";
+import { short } from "../../base/wording.ts";
 import type { ReviewAttempt } from "../../desk/tasks/reviews.ts";
 import type { Flow, Step } from "../../engine/flow.ts";
 import { readOptions } from "../../engine/flow-options.ts";

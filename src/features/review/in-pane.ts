@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { commandLine } from "../../base/text/shell-word.ts";
+import { commandLine } from "../../base/shell-word.ts";
 import type { PaneChoice } from "../../commands/launch-fields.ts";
 import { findSeat, readSeat, type Seat } from "../../desk/seats/seat.ts";
 import { addReview, type ReviewAttempt, withdrawReview } from "../../desk/tasks/reviews.ts";

@@ -1,4 +1,4 @@
-import { firstFew } from "../../base/cut.ts";
+import { firstFew } from "../../base/wording.ts";
 import { isTestFile } from "../../desk/gate/changed-paths.ts";
 import { quoted } from "../../engine/agent-jobs/quoted.ts";
 import { folderRule, VERDICT_FIELDS } from "../../engine/agent-jobs/wording.ts";

@@ -1,4 +1,4 @@
-import { short } from "../../base/cut.ts";
+import { short } from "../../base/wording.ts";
 import { readReviews } from "../../desk/tasks/reviews.ts";
 import { type Run, requireTask } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";

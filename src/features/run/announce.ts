@@ -1,5 +1,5 @@
 import { join, sep } from "node:path";
-import { firstFew } from "../../base/cut.ts";
+import { firstFew } from "../../base/wording.ts";
 import { recordFoldersIn } from "../../desk/locate.ts";
 import type { Context } from "../../engine/context.ts";
 import { uncommittedPaths } from "../../git/status.ts";

@@ -1,4 +1,4 @@
-import { short } from "../../base/cut.ts";
+import { short } from "../../base/wording.ts";
 import { protectedAmong } from "../../desk/gate/changed-paths.ts";
 import { describeProtectedChanges } from "../../desk/gate/gate.ts";
 import type { TaskChange } from "../../desk/tasks/changes.ts";

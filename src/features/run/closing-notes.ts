@@ -1,4 +1,4 @@
-import { cut, firstFew } from "../../base/cut.ts";
+import { cut, firstFew } from "../../base/wording.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import type { JobResult, LeftOut } from "../../engine/records/result.ts";
 

@@ -1,5 +1,5 @@
-import { cut } from "../../base/cut.ts";
 import { plural } from "../../base/plural.ts";
+import { cut } from "../../base/wording.ts";
 import { incompleteJob } from "../../engine/records/job.ts";
 import type { Delivery, JobResult } from "../../engine/records/result.ts";
 import type { DoneJob } from "../../engine/script.ts";

@@ -1,4 +1,4 @@
-import { short } from "../../base/cut.ts";
+import { short } from "../../base/wording.ts";
 import { acceptCommand, describeCheckChanges } from "../../desk/gate/gate.ts";
 import { readOptions } from "../../engine/flow-options.ts";
 import type { Delivery } from "../../engine/records/result.ts";

@@ -1,4 +1,4 @@
-import { short } from "../../base/cut.ts";
+import { short } from "../../base/wording.ts";
 import type { Landing } from "../../engine/records/job-schema.ts";
 import type { Delivery, JobResult } from "../../engine/records/result.ts";
 import type { DoneJob } from "../../engine/script.ts";

@@ -1,5 +1,5 @@
-import { firstFew } from "../../base/cut.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { firstFew } from "../../base/wording.ts";
 import type { LandingPolicy, Policy } from "../../desk/projects/project.ts";
 import type { ProjectFiles } from "../../ecosystems/ecosystem.ts";
 import { filesIn, projectFilesAt } from "../../ecosystems/project-files.ts";

@@ -1,4 +1,4 @@
-import { cut } from "../../base/cut.ts";
+import { cut } from "../../base/wording.ts";
 import { acceptCommand, describeLeaks, type Leak, placeOfLeak } from "../../desk/gate/gate.ts";
 import { quoted } from "../../engine/agent-jobs/quoted.ts";
 import type { Delivery } from "../../engine/records/result.ts";

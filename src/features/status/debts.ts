@@ -1,4 +1,4 @@
-import { shellWord } from "../../base/text/shell-word.ts";
+import { shellWord } from "../../base/shell-word.ts";
 import { type OwedResult, owedResults } from "../../desk/mail/owed.ts";
 import { SETTINGS_FILE } from "../../desk/settings.ts";
 import type { Listing, Store } from "../../store/store.ts";

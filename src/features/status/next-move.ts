@@ -1,4 +1,4 @@
-import { shellWord } from "../../base/text/shell-word.ts";
+import { shellWord } from "../../base/shell-word.ts";
 import { taskName } from "../../desk/tasks/task.ts";
 import { resultCommand } from "./debts.ts";
 import { taskWords } from "./next-step.ts";

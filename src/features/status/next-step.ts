@@ -1,4 +1,4 @@
-import { commandLine, shellWord } from "../../base/text/shell-word.ts";
+import { commandLine, shellWord } from "../../base/shell-word.ts";
 import type { TaskRow } from "../../desk/tasks/task.ts";
 
 /** The command that takes an unfinished task further, and the seat that may run it. */

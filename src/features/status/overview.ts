@@ -1,4 +1,4 @@
-import { groupBy } from "../../base/group-by.ts";
+import { groupBy } from "../../base/collections.ts";
 import { isLive, type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import { type JobRow, listJobs } from "../../engine/records/job.ts";
 import { reasonForWaiting } from "../../engine/waiting.ts";

@@ -1,4 +1,4 @@
-import { shellWord } from "../../base/text/shell-word.ts";
+import { shellWord } from "../../base/shell-word.ts";
 import { type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import type { Concern } from "./attention.ts";
 import { nextStep, taskWords } from "./next-step.ts";

@@ -1,6 +1,6 @@
-import { firstFew } from "../../base/cut.ts";
 import { now } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { firstFew } from "../../base/wording.ts";
 import { cancelRun } from "../../engine/control.ts";
 import { addJob, jobId, readJobs } from "../../engine/records/job.ts";
 import { createRun, type End, newRunId, type Run } from "../../engine/records/run.ts";

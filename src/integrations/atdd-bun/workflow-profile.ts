@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { short } from "../../base/cut.ts";
+import { short } from "../../base/wording.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { isSameBrief } from "../../desk/gate/gate.ts";
 import type { Obstacle } from "../../desk/gate/obstacle.ts";

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { cut } from "../../base/cut.ts";
+import { cut } from "../../base/wording.ts";
 import { findPortfolio } from "../../desk/portfolio.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
 import { findTask, type Task } from "../../desk/tasks/task.ts";

@@ -7,9 +7,9 @@ import {
   RateLimitError,
   TypeSafeClient,
 } from "@typesafe-ai/sdk";
-import { fetchWhole } from "../../base/http/fetch-whole.ts";
 import { isPlainKey } from "../../base/http/plain-key.ts";
 import { plainSecureUrl } from "../../base/http/secure-url.ts";
+import { fetchWhole } from "../../base/http.ts";
 import { answersIn } from "./answers.ts";
 import type { Inquiry, Judgment, Question, Unavailable } from "./question.ts";
 

@@ -1,4 +1,4 @@
-import { cut } from "../../base/cut.ts";
+import { cut } from "../../base/wording.ts";
 import { digest } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { findMessage } from "../../desk/mail/message.ts";
@@ -6,8 +6,7 @@ import type { MessagePlace } from "../../desk/mail/paths.ts";
 import { readTask, taskName } from "../../desk/tasks/task.ts";
 import { foldCase } from "../../store/letter-case.ts";
 import type { Store } from "../../store/store.ts";
-import type { MirrorConfig, Route } from "./config.ts";
-import { requireAllowed } from "./config.ts";
+import { type MirrorConfig, type Route, requireAllowed } from "./config.ts";
 import { mappedId } from "./records.ts";
 import { requireFitToLeave } from "./redaction.ts";
 

@@ -1,5 +1,5 @@
 import type { BaseIssue } from "valibot";
-import { respellingOf } from "./keys.ts";
+import { respellingOf } from "./spelling.ts";
 
 /** The truth that a word stands for, as in older YAML. */
 export function truthOf(word: string): boolean | undefined {

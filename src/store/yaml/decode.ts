@@ -6,16 +6,16 @@ import {
   type Objection,
   objections,
   type Path,
-} from "../../base/schema-issues.ts";
+} from "../../base/schema.ts";
 import type { Fields } from "../fields.ts";
 import { isMapping, valueAt } from "../fields.ts";
 import { BrokenRecord } from "../read.ts";
 import { asMeant } from "./as-meant.ts";
 import { loadDocument, type Reading } from "./document.ts";
 import { MERGE_KEY, RECORD_YAML } from "./encode.ts";
-import { type StrayKey, slipFor, strayKeys, withKeysRespelled } from "./keys.ts";
 import { Lines } from "./lines.ts";
 import { isTooLargeToLayOut } from "./package.ts";
+import { type StrayKey, slipFor, strayKeys, withKeysRespelled } from "./spelling.ts";
 
 /** The file's fields with the types that YAML gives them, before any schema has a say. */
 export function loadFields(path: string, text: string, reading: Reading = {}): Fields {

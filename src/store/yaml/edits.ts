@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Path } from "../../base/schema-issues.ts";
+import type { Path } from "../../base/schema.ts";
 import type { Fields } from "../fields.ts";
 import { isMapping, valueAt } from "../fields.ts";
 

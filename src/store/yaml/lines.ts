@@ -1,5 +1,5 @@
 import type { Node, Pair, YAMLMap } from "yaml";
-import type { Path } from "../../base/schema-issues.ts";
+import type { Path } from "../../base/schema.ts";
 import { isTooLargeToLayOut, yamlPackage } from "./package.ts";
 
 /** Where things stand in a file, unless it is huge. It takes the slower parser, so make one only when needed. */

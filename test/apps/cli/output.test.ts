@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import fc from "fast-check";
 import { load } from "js-yaml";
 import { expect, test } from "vitest";
-import { safeJson, safeText } from "../../../src/base/text/safe-text.ts";
+import { safeJson, safeText } from "../../../src/base/safe-text.ts";
 import { deskWithTasks } from "./tasks.ts";
 
 const MEGABYTE = "Ünïcode, 'quotes' and $(words).\n".repeat(32_000);

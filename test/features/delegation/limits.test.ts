@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { treeLines } from "../../../src/apps/cli/live-area.ts";
-import { safeText } from "../../../src/base/text/safe-text.ts";
-import { createView } from "../../../src/base/text/view.ts";
+import { safeText } from "../../../src/base/safe-text.ts";
+import { createView } from "../../../src/base/view.ts";
 import { resolveBounds } from "../../../src/commands/runs/bound-fields.ts";
 import { inTreeOrder } from "../../../src/engine/records/subtrees.ts";
 import { totalUsage, usageOfTurn } from "../../../src/engine/records/usage.ts";

@@ -1,5 +1,5 @@
-import { cut } from "../../../base/cut.ts";
 import { compareText } from "../../../base/order.ts";
+import { cut } from "../../../base/wording.ts";
 import { allPlaces } from "../../../desk/mail/paths.ts";
 import { listJobs } from "../../../engine/records/job.ts";
 import { listRuns, type RunRow } from "../../../engine/records/run.ts";

@@ -1,4 +1,4 @@
-import { cut } from "../../../base/cut.ts";
+import { cut } from "../../../base/wording.ts";
 import { listJobs } from "../../../engine/records/job.ts";
 import { listRuns, type RunRow } from "../../../engine/records/run.ts";
 import { outcomeOf, type Standing, toListedJob } from "../../../features/history/rows.ts";

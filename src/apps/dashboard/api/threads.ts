@@ -1,6 +1,6 @@
-import { cut } from "../../../base/cut.ts";
-import { groupBy } from "../../../base/group-by.ts";
+import { groupBy } from "../../../base/collections.ts";
 import { compareText } from "../../../base/order.ts";
+import { cut } from "../../../base/wording.ts";
 import { threadMessages } from "../../../desk/mail/message.ts";
 import { placesIn } from "../../../desk/mail/paths.ts";
 import { listThreads, readThread } from "../../../desk/mail/thread.ts";

@@ -1,7 +1,7 @@
-import { cut } from "../../../base/cut.ts";
 import { Refusal } from "../../../base/refusal.ts";
+import { cut } from "../../../base/wording.ts";
 import { faultLines } from "../../../store/yaml/faults.ts";
-import { squeezed } from "../../../store/yaml/keys.ts";
+import { squeezed } from "../../../store/yaml/spelling.ts";
 
 export const MOST_TASKS = 2000;
 const LONGEST_QUOTE = 80;

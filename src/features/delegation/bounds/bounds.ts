@@ -1,5 +1,5 @@
 import prettyMs from "pretty-ms";
-import { parseDuration } from "../../../base/duration.ts";
+import { parseDuration } from "../../../base/time.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
 import type { RunEvent } from "../../../engine/records/run.ts";
 import { countedCost, totalUsage } from "../../../engine/records/usage.ts";

@@ -1,4 +1,4 @@
-import { parseDuration } from "../../../base/duration.ts";
+import { parseDuration } from "../../../base/time.ts";
 import type { Run } from "../../../engine/records/run.ts";
 import { type Survey, tripEvent } from "../tree/survey.ts";
 

@@ -1,4 +1,4 @@
-import { cut } from "../../../base/cut.ts";
+import { cut } from "../../../base/wording.ts";
 import { quoted } from "../../../engine/agent-jobs/quoted.ts";
 import type { Job, Prompt } from "../../../engine/records/job-schema.ts";
 import { describeExit } from "../../../process/shell.ts";

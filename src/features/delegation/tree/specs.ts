@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { cut } from "../../../base/cut.ts";
 import { digest, slug } from "../../../base/names.ts";
+import { cut } from "../../../base/wording.ts";
 import { jobId } from "../../../engine/records/job.ts";
 import type { Job, JobSpec } from "../../../engine/records/job-schema.ts";
 import { incompleteRun, requireSite } from "../../../engine/records/run.ts";

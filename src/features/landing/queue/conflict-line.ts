@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { firstFew } from "../../../base/cut.ts";
+import { firstFew } from "../../../base/wording.ts";
 import { taskName } from "../../../desk/tasks/task.ts";
 import { requireTask, runLockFile } from "../../../engine/records/run.ts";
 import type { Work } from "../../../engine/work.ts";

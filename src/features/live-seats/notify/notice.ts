@@ -1,4 +1,4 @@
-import { cut } from "../../../base/cut.ts";
+import { cut } from "../../../base/wording.ts";
 import type { Letter } from "../../../desk/mail/inbox.ts";
 
 const SUBJECT_LENGTH = 80;

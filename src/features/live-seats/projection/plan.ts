@@ -1,4 +1,4 @@
-import { groupBy } from "../../../base/group-by.ts";
+import { groupBy } from "../../../base/collections.ts";
 import type { Facts } from "./facts.ts";
 import type { Tab, Workspace } from "./host.ts";
 import { findStale, type Stale } from "./stale.ts";

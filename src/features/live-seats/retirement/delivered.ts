@@ -1,5 +1,5 @@
 import { quote } from "shell-quote";
-import { firstFew, short } from "../../../base/cut.ts";
+import { firstFew, short } from "../../../base/wording.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { findAtddBunSettings } from "../../../desk/projects/atdd-bun.ts";
 import { findSeat } from "../../../desk/seats/seat.ts";

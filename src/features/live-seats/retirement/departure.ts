@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
-import { parseDuration } from "../../../base/duration.ts";
 import { randomHex } from "../../../base/names.ts";
+import { parseDuration } from "../../../base/time.ts";
 import type { Policy, Project } from "../../../desk/projects/project.ts";
 import type { Seat } from "../../../desk/seats/seat.ts";
 import type { TaskRow } from "../../../desk/tasks/task.ts";

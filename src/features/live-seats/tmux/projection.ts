@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { groupBy } from "../../../base/group-by.ts";
+import { groupBy } from "../../../base/collections.ts";
 import { realPath } from "../../../base/paths.ts";
 import { Refusal, UsageError } from "../../../base/refusal.ts";
 import type { Seat } from "../../../desk/seats/seat.ts";

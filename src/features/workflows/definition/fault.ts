@@ -1,6 +1,6 @@
 import { nearest } from "../../../base/nearest.ts";
 import { Refusal } from "../../../base/refusal.ts";
-import type { Path } from "../../../base/schema-issues.ts";
+import type { Path } from "../../../base/schema.ts";
 import { faultLines } from "../../../store/yaml/faults.ts";
 import { LIMITS } from "./limits.ts";
 

@@ -1,5 +1,5 @@
 import { UsageError } from "../../../base/refusal.ts";
-import type { Path } from "../../../base/schema-issues.ts";
+import type { Path } from "../../../base/schema.ts";
 import { inputVariable } from "./definition.ts";
 import { type Fault, quote } from "./fault.ts";
 import { LIMITS, size } from "./limits.ts";

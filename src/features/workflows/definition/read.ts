@@ -1,10 +1,10 @@
 import { dirname, extname, relative, resolve } from "node:path";
-import type { Path } from "../../../base/schema-issues.ts";
+import type { Path } from "../../../base/schema.ts";
 import { noSuch } from "../../../desk/missing.ts";
 import { tryStat } from "../../../store/files.ts";
 import type { Store } from "../../../store/store.ts";
-import { strayKeys, withKeysRespelled } from "../../../store/yaml/keys.ts";
 import { Lines } from "../../../store/yaml/lines.ts";
+import { strayKeys, withKeysRespelled } from "../../../store/yaml/spelling.ts";
 import type { Definition } from "./definition.ts";
 import { examine } from "./examine.ts";
 import { type Fault, quote, refusalFor } from "./fault.ts";

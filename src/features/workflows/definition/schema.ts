@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { DurationSchema } from "../../../base/duration.ts";
+import { DurationSchema } from "../../../base/time.ts";
 
 export const STAGE_DEFAULTS = { type: "custom", priority: 3, retry: 0, approve: false };
 

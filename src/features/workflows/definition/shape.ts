@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Path } from "../../../base/schema-issues.ts";
+import type { Path } from "../../../base/schema.ts";
 import type { Fields } from "../../../store/fields.ts";
 import { isMapping } from "../../../store/fields.ts";
 import { areEnough, type Fault, quote } from "./fault.ts";

@@ -1,5 +1,5 @@
 import { dependencyOrder } from "../../../base/dependency-order.ts";
-import type { Path } from "../../../base/schema-issues.ts";
+import type { Path } from "../../../base/schema.ts";
 import { neededStages, type Source, type Stage } from "./definition.ts";
 import { areEnough, type Fault, quote } from "./fault.ts";
 import type { SourceFiles } from "./files.ts";

@@ -1,4 +1,4 @@
-import { oneLine } from "../../../base/text/layout.ts";
+import { oneLine } from "../../../base/columns.ts";
 
 const LONGEST_FIELD = 512;
 

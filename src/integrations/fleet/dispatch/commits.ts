@@ -2,7 +2,7 @@ import { Refusal } from "../../../base/refusal.ts";
 import type { Work } from "../../../engine/work.ts";
 import { leaseWorktree } from "../../../engine/workspaces/lease.ts";
 import { followBranch } from "../../../git/follow-branch.ts";
-import { moveBranch } from "../../../git/land.ts";
+import { moveBranch } from "../../../git/move-branch.ts";
 import { fetchRefs } from "../../../git/refs.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../../git/repository.ts";
 import { type Receipt, returnedRef } from "../shared/parcel.ts";

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { Refusal } from "../../../base/refusal.ts";
-import { describeObjection, mainObjection } from "../../../base/schema-issues.ts";
+import { describeObjection, mainObjection } from "../../../base/schema.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
 import { type Parcel, ParcelSchema } from "../shared/parcel.ts";
 import type { Offer } from "./offer.ts";

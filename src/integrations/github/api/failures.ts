@@ -1,5 +1,5 @@
-import { cut } from "../../../base/cut.ts";
 import { Refusal } from "../../../base/refusal.ts";
+import { cut } from "../../../base/wording.ts";
 import type { GitHubPlace } from "./locate.ts";
 
 const LONGEST_QUOTE = 500;

@@ -1,11 +1,11 @@
+import pLimit from "p-limit";
+import QuickLRU from "quick-lru";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Octokit } from "@octokit/core";
 import { paginateRest } from "@octokit/plugin-paginate-rest";
 import { retry } from "@octokit/plugin-retry";
 import { throttling } from "@octokit/plugin-throttling";
-import pLimit from "p-limit";
-import QuickLRU from "quick-lru";
-import { fetchWhole } from "../../../base/http/fetch-whole.ts";
+import { fetchWhole } from "../../../base/http.ts";
 import { Refusal } from "../../../base/refusal.ts";
 
 const API_VERSION = "2022-11-28";

@@ -1,5 +1,5 @@
-import { cut } from "../../../base/cut.ts";
 import { mask } from "../../../base/secrets/mask.ts";
+import { cut } from "../../../base/wording.ts";
 import type { PullEvidence } from "../../../desk/gate/pull-gate.ts";
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import type { Task } from "../../../desk/tasks/task.ts";

@@ -1,5 +1,5 @@
-import { short } from "../../../base/cut.ts";
 import { Refusal } from "../../../base/refusal.ts";
+import { short } from "../../../base/wording.ts";
 import { type Task, taskName } from "../../../desk/tasks/task.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import { fetchBranch } from "../../../git/remote.ts";

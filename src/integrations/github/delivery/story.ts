@@ -1,4 +1,4 @@
-import { short } from "../../../base/cut.ts";
+import { short } from "../../../base/wording.ts";
 import { acceptCommand, describeCheckChanges } from "../../../desk/gate/gate.ts";
 import type { Obstacle } from "../../../desk/gate/obstacle.ts";
 import { quoted } from "../../../engine/agent-jobs/quoted.ts";

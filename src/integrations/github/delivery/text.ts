@@ -1,4 +1,4 @@
-import { cut } from "../../../base/cut.ts";
+import { cut } from "../../../base/wording.ts";
 import type { ClosingNotes } from "../../../features/run/closing-notes.ts";
 
 const BEGIN = "<!-- deskmoot:begin -->";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { short } from "../../../base/cut.ts";
-import { parseDuration } from "../../../base/duration.ts";
 import { Refusal } from "../../../base/refusal.ts";
+import { parseDuration } from "../../../base/time.ts";
+import { short } from "../../../base/wording.ts";
 import type { Obstacle } from "../../../desk/gate/obstacle.ts";
 import { refuseAtFirst } from "../../../desk/gate/obstacle.ts";
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";

@@ -1,4 +1,4 @@
-import { firstFew, short } from "../../../base/cut.ts";
+import { firstFew, short } from "../../../base/wording.ts";
 import { readSeat } from "../../../desk/seats/seat.ts";
 import { quoted } from "../../../engine/agent-jobs/quoted.ts";
 import { conduct } from "../../../engine/conduct.ts";

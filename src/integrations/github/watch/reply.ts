@@ -1,6 +1,6 @@
-import { cut } from "../../../base/cut.ts";
 import { randomHex } from "../../../base/names.ts";
 import { Refusal } from "../../../base/refusal.ts";
+import { cut } from "../../../base/wording.ts";
 import { inert } from "../delivery/text.ts";
 import type { Followed } from "./followed.ts";
 import { type Handled, readHandled, updateHandled } from "./handled.ts";

@@ -1,5 +1,5 @@
-import { safeText } from "../../../base/text/safe-text.ts";
-import { createView } from "../../../base/text/view.ts";
+import { safeText } from "../../../base/safe-text.ts";
+import { createView } from "../../../base/view.ts";
 import openCommand from "../../../commands/open.ts";
 import type { Letter } from "../../../desk/mail/inbox.ts";
 import { messageFile } from "../../../desk/mail/paths.ts";

@@ -1,5 +1,5 @@
 import { unlessRefused } from "../../../../base/refusal.ts";
-import { shellWord } from "../../../../base/text/shell-word.ts";
+import { shellWord } from "../../../../base/shell-word.ts";
 import { listSeats, type Seat } from "../../../../desk/seats/seat.ts";
 import { findTask, isFinished } from "../../../../desk/tasks/task.ts";
 import type { Concern } from "../../../../features/status/attention.ts";

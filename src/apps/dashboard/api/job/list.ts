@@ -1,5 +1,5 @@
 import { brief } from "../../../../agents/events.ts";
-import { groupBy } from "../../../../base/group-by.ts";
+import { groupBy } from "../../../../base/collections.ts";
 import { type JobRow, listJobs } from "../../../../engine/records/job.ts";
 import { listRuns, type RunRow } from "../../../../engine/records/run.ts";
 import { standingOf } from "../../../../features/history/rows.ts";

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { describeFindings } from "../../../../agents/result.ts";
-import { cut } from "../../../../base/cut.ts";
+import { cut } from "../../../../base/wording.ts";
 import { readSubject } from "../../../../commands/job/subject.ts";
 import { runState } from "../../../../engine/control.ts";
 import { childRunId } from "../../../../engine/records/child-run.ts";

@@ -1,5 +1,5 @@
-import { cut } from "../../../../base/cut.ts";
-import { shellWord } from "../../../../base/text/shell-word.ts";
+import { shellWord } from "../../../../base/shell-word.ts";
+import { cut } from "../../../../base/wording.ts";
 import type { Message } from "../../../../desk/mail/message.ts";
 
 const LONGEST_BODY = 20_000;

@@ -1,4 +1,4 @@
-import { cut } from "../../../../base/cut.ts";
+import { cut } from "../../../../base/wording.ts";
 import { indexByProject, isReady, waitingFor } from "../../../../desk/tasks/dependencies.ts";
 import { proofStanding } from "../../../../desk/tasks/proof.ts";
 import { isLive, listTasks, type TaskRow, taskName } from "../../../../desk/tasks/task.ts";

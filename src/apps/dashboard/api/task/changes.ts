@@ -1,8 +1,8 @@
 import QuickLRU from "quick-lru";
-import { short } from "../../../../base/cut.ts";
 import { Refusal } from "../../../../base/refusal.ts";
 import { mask } from "../../../../base/secrets/mask.ts";
-import { shellWord } from "../../../../base/text/shell-word.ts";
+import { shellWord } from "../../../../base/shell-word.ts";
+import { short } from "../../../../base/wording.ts";
 import { rangeOf } from "../../../../commands/task/diff-range.ts";
 import { readProject } from "../../../../desk/projects/project.ts";
 import { readTask, taskName } from "../../../../desk/tasks/task.ts";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { describeFindings } from "../../../../agents/result.ts";
-import { cut } from "../../../../base/cut.ts";
+import { cut } from "../../../../base/wording.ts";
 import { isMapping } from "../../../../store/fields.ts";
 
 export interface Finding {

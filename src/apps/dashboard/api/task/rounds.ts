@@ -1,4 +1,4 @@
-import { cut } from "../../../../base/cut.ts";
+import { cut } from "../../../../base/wording.ts";
 import type { Task } from "../../../../desk/tasks/task.ts";
 import { type RunState, runState } from "../../../../engine/control.ts";
 import { type JobRow, listJobs } from "../../../../engine/records/job.ts";

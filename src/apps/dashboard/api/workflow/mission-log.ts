@@ -1,4 +1,4 @@
-import { groupBy } from "../../../../base/group-by.ts";
+import { groupBy } from "../../../../base/collections.ts";
 import { requireLabel } from "../../../../desk/journal/entries.ts";
 import type { Note } from "../../../../desk/journal/note.ts";
 import { timeAtWork } from "../../../../engine/records/span.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { safeText } from "../../../../base/text/safe-text.ts";
+import { safeText } from "../../../../base/safe-text.ts";
 import { inert } from "../inert.ts";
 import { markdownHtml } from "./markdown-html.ts";
 

@@ -1,4 +1,4 @@
-import { mask } from "../secrets/mask.ts";
+import { mask } from "./secrets/mask.ts";
 
 /**
  * Gives a response only once all of it has come, so that one which breaks off is a failed request. Octokit

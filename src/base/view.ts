@@ -1,6 +1,6 @@
 import { CORE_SCHEMA, dump } from "js-yaml";
 import prettyMs from "pretty-ms";
-import { columns, oneLine } from "./layout.ts";
+import { columns, oneLine } from "./columns.ts";
 import { colourMark } from "./safe-text.ts";
 
 type Paint = (text: string) => string;

@@ -1,4 +1,4 @@
-import { firstFew } from "../base/cut.ts";
+import { firstFew } from "../base/wording.ts";
 import type { Lock } from "../store/lock.ts";
 import { gitFailure, tryGit } from "./git.ts";
 import { forgetMerge, noteMerge, undoHalfMerge } from "./half-merge.ts";

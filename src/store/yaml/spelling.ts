@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import type { GenericSchema } from "valibot";
-import type { Path } from "../../base/schema-issues.ts";
+import type { Path } from "../../base/schema.ts";
 import { Lines } from "./lines.ts";
 
 /** A key that the schema does not know, in a place where it knows others. */

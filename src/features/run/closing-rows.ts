@@ -1,5 +1,5 @@
-import { type ClosingNotes, describeLeftOut } from "../../features/run/closing-notes.ts";
-import type { View } from "./view.ts";
+import type { View } from "../../base/view.ts";
+import { type ClosingNotes, describeLeftOut } from "./closing-notes.ts";
 
 const WIDTH = 4000;
 
