@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { encode } from "../src/store/yaml/encode.ts";
+import { encode } from "../src/store/yaml/document.ts";
 import type { Bench } from "./bench.ts";
 import { DRIVER, deskWithTasks, mixedTask } from "./tasks.ts";
 

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { dump } from "js-yaml";
-import { encode } from "../src/store/yaml/encode.ts";
+import { encode } from "../src/store/yaml/document.ts";
 import type { Bench } from "./bench.ts";
 
 export const DRIVER = "driver.cart@shop";

@@ -1,7 +1,6 @@
 import * as v from "valibot";
-import { groupBy } from "../base/collections.ts";
-import type { Fields } from "../store/fields.ts";
-import { isMapping } from "../store/fields.ts";
+import type { Fields } from "../base/collections.ts";
+import { groupBy, isMapping } from "../base/collections.ts";
 import { type Delegation, DelegationSchema } from "./delegation.ts";
 import { describeIssue } from "./describe-issue.ts";
 

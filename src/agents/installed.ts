@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
-import { findProgram } from "../base/find-program.ts";
-import { withoutServiceKeys } from "../base/service-keys.ts";
+import { findProgram } from "../base/paths.ts";
+import { withoutServiceKeys } from "../base/secrets/names.ts";
 import { signalGroup } from "../git/process.ts";
 import type { Adapter } from "./adapter.ts";
 import { ADAPTERS } from "./adapters.ts";

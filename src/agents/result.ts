@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import type { Fields } from "../store/fields.ts";
-import { isMapping } from "../store/fields.ts";
+import type { Fields } from "../base/collections.ts";
+import { isMapping } from "../base/collections.ts";
 import type { Delegation } from "./delegation.ts";
 import { readDelegations, unknownFields } from "./delegation-set.ts";
 import { describeIssue } from "./describe-issue.ts";

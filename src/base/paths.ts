@@ -1,5 +1,5 @@
-import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, join, sep } from "node:path";
+import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
+import { basename, delimiter, dirname, isAbsolute, join, resolve, sep } from "node:path";
 
 /** Resolves symbolic links as Git does, in a path whose end need not exist. */
 export function realPath(path: string): string {
@@ -20,4 +20,23 @@ export function foldersUpFrom(folder: string): string[] {
 /** For `a/b/c`: `a`, `a/b` and `a/b/c`. */
 export function prefixesOf(path: string): string[] {
   return path.split("/").map((_, depth, names) => names.slice(0, depth + 1).join("/"));
+}
+
+/** The full path of a program, named by a path or found on `PATH`. */
+export function findProgram(executable: string, env: NodeJS.ProcessEnv): string | undefined {
+  if (executable.startsWith("~/") && env.HOME) return findProgram(join(env.HOME, executable.slice(2)), env);
+  if (executable.includes("/")) return [resolve(executable)].find(isProgram);
+
+  // A relative entry of PATH would let whatever repository we stand in supply the agent.
+  const folders = (env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
+  return folders.map((folder) => join(folder, executable)).find(isProgram);
+}
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
 }

@@ -1,4 +1,5 @@
 import type { BaseIssue } from "valibot";
+import * as v from "valibot";
 
 export type Path = (string | number)[];
 
@@ -42,4 +43,9 @@ export function describeObjection({ path, issue }: Objection): string {
   const expected = PLAIN_WORDS[issue.expected ?? ""] ?? issue.expected;
   const received = PLAIN_WORDS[issue.received] ?? issue.received.slice(0, 80);
   return `${field} must be ${expected}, not ${received}.`;
+}
+
+/** One of a few lower-case words, in whatever letter case a person typed it. */
+export function oneOf<const Word extends string>(words: readonly Word[]): v.GenericSchema<string, Word> {
+  return v.pipe(v.string(), v.toLowerCase(), v.picklist(words));
 }

@@ -28,3 +28,18 @@ function measure(text: string): number {
   const amounts = text.match(AMOUNT_WITH_UNIT) ?? [];
   return Math.round(amounts.reduce((sum, amount) => sum + (parse(amount) ?? Number.NaN), 0));
 }
+
+/** A pause that news cuts short. News that comes between two pauses is not remembered. */
+export class Alarm {
+  ring = (): void => {};
+
+  pause(milliseconds: number): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, milliseconds);
+      this.ring = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+    });
+  }
+}

@@ -14,3 +14,17 @@ export function firstFew(items: string[], most = 5): string {
 export function short(commit: string): string {
   return commit.slice(0, 7);
 }
+
+/** `1 task`, `3 tasks`. */
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** `say`, which passes over a text that it has been given before. */
+export function onceEach(say: (text: string) => void): (text: string) => void {
+  const said = new Set<string>();
+  return (text) => {
+    if (!said.has(text)) say(text);
+    said.add(text);
+  };
+}

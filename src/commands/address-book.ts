@@ -2,7 +2,7 @@ import { isDesk } from "../desk/locate.ts";
 import { followAliases, OPERATOR } from "../desk/seats/address.ts";
 import { listSeats } from "../desk/seats/seat.ts";
 import { readSettings } from "../desk/settings.ts";
-import { warnOfFaults } from "../store/fault-text.ts";
+import { warnOfFaults } from "../store/listing.ts";
 import { defineCommand } from "./call/command.ts";
 
 const THE_OPERATOR = { address: OPERATOR, role: "operator", purpose: "The person who runs this Desk" };

@@ -1,6 +1,6 @@
-import { plural } from "../base/plural.ts";
-import { section, sections } from "../base/text/sections.ts";
 import type { View } from "../base/view.ts";
+import { section, sections } from "../base/view.ts";
+import { plural } from "../base/wording.ts";
 import { examineAgents } from "../features/doctor/agents.ts";
 import { examineConflicts } from "../features/doctor/conflicts.ts";
 import { examineCycles } from "../features/doctor/cycles.ts";

@@ -1,4 +1,4 @@
-import { plural } from "../base/plural.ts";
+import { plural } from "../base/wording.ts";
 import { applySweep, foretell, planSweep, type Swept } from "../features/gc/sweep.ts";
 import { agentInPane } from "../features/live-seats/host.ts";
 import { defineCommand, EXIT } from "./call/command.ts";

@@ -1,5 +1,5 @@
 import { Refusal, UsageError } from "../base/refusal.ts";
-import { onceEach } from "../base/text/once-each.ts";
+import { onceEach } from "../base/wording.ts";
 import { createView } from "../base/view.ts";
 import { queueArrivals } from "../desk/mail/arrivals.ts";
 import { dropDangling, type Letter, readUnread, watchQueue } from "../desk/mail/inbox.ts";
@@ -7,7 +7,7 @@ import { dequeue, isStored, queueEntries, readersLockFile } from "../desk/mail/q
 import { roleOf } from "../desk/mail/thread.ts";
 import { OPERATOR, resolveAddress } from "../desk/seats/address.ts";
 import type { Context } from "../engine/context.ts";
-import { warnOfFaults } from "../store/fault-text.ts";
+import { warnOfFaults } from "../store/listing.ts";
 import { acquireLock } from "../store/lock.ts";
 import type { Listing, Store } from "../store/store.ts";
 import { actingAs } from "./call/actor.ts";

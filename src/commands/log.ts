@@ -1,5 +1,5 @@
-import { indented } from "../base/text/sections.ts";
 import type { View } from "../base/view.ts";
+import { indented } from "../base/view.ts";
 import { short } from "../base/wording.ts";
 import { noRepository } from "../features/sync/link.ts";
 import { pathsOfRecord } from "../features/sync/record-paths.ts";

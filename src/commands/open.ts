@@ -1,6 +1,5 @@
 import { cut } from "../base/wording.ts";
-import { indented, section, sections } from "../base/text/sections.ts";
-import type { View } from "../base/view.ts";
+import { indented, section, sections, type View } from "../base/view.ts";
 import { resolveAddress } from "../desk/seats/address.ts";
 import { briefText, checkpointSection, tasksSection, threadsSection } from "../features/status/records-text.ts";
 import { readSeatPage, type UnansweredMail } from "../features/status/seat-page.ts";

@@ -1,6 +1,6 @@
 import { groupBy } from "../base/collections.ts";
 import { UsageError } from "../base/refusal.ts";
-import { sections } from "../base/text/sections.ts";
+import { sections } from "../base/view.ts";
 import type { RunState } from "../engine/control.ts";
 import { sendOwedEvents } from "../engine/events/notify.ts";
 import type { Verb } from "../engine/records/run.ts";

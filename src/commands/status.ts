@@ -1,4 +1,4 @@
-import { section, sections } from "../base/text/sections.ts";
+import { section, sections } from "../base/view.ts";
 import { readDeskStatus } from "../features/status/desk-status.ts";
 import { countsText, overviewText } from "../features/status/overview-text.ts";
 import { queueSection, readQueues } from "../features/status/queues.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { now } from "../base/names.ts";
-import { plural } from "../base/plural.ts";
 import { Refusal } from "../base/refusal.ts";
+import { plural } from "../base/wording.ts";
 import type { MessagePlace } from "../desk/mail/paths.ts";
 import type { Context } from "../engine/context.ts";
 import { identifyProjects } from "../engine/projects/clones.ts";

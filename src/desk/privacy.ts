@@ -2,7 +2,7 @@ import { chmodSync, lstatSync, readdirSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { unlessSystemError } from "../base/refusal.ts";
 import { tryStat } from "../store/files.ts";
-import { markPrivate } from "../store/private-files.ts";
+import { markPrivate } from "../store/write.ts";
 import { DESK_ENTRIES } from "./locate.ts";
 import { OLD_SETTINGS_FILE } from "./settings.ts";
 

@@ -1,6 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { findProgram } from "../base/find-program.ts";
-import { isWithin } from "../base/paths.ts";
+import { findProgram, isWithin } from "../base/paths.ts";
 import type { CacheFolders, CacheLinks, CachePlan, Ecosystem, ProjectFiles } from "./ecosystem.ts";
 import { downloadedTools, isNotFound, systemInstall } from "./ecosystem.ts";
 import { listsFolder, tomlTable } from "./toml-workspaces.ts";

@@ -1,17 +1,7 @@
 import { join, posix } from "node:path";
-import { findProgram } from "../base/find-program.ts";
-import type { CacheFolders, CachePlan, Commands, Ecosystem, Lack, ProjectFiles } from "./ecosystem.ts";
-import { downloadedTools, isNotFound } from "./ecosystem.ts";
-import type { Package, PackageManager } from "./js-packages.ts";
-import {
-  commandsReached,
-  memberFolders,
-  memberScript,
-  packageManagerOf,
-  programOf,
-  readMembers,
-  readPackage,
-} from "./js-packages.ts";
+import { findProgram } from "../base/paths.ts";
+import { type CacheFolders, type CachePlan, type Commands, type Ecosystem, type Lack, type ProjectFiles, downloadedTools, isNotFound } from "./ecosystem.ts";
+import { type Package, type PackageManager, commandsReached, memberFolders, memberScript, packageManagerOf, programOf, readMembers, readPackage } from "./js-packages.ts";
 import { filesIn } from "./project-files.ts";
 
 const RUNNERS = new Set(

@@ -1,5 +1,5 @@
 import TinyQueue from "tinyqueue";
-import { compareText } from "../base/order.ts";
+import { compareText } from "../base/collections.ts";
 import type { Job, JobState } from "./records/job-schema.ts";
 
 export const DEFAULT_PRIORITY = 3;

@@ -1,6 +1,6 @@
 import { oneLine } from "../base/columns.ts";
-import { onceEach } from "../base/text/once-each.ts";
 import { createView } from "../base/view.ts";
+import { onceEach } from "../base/wording.ts";
 import { gistOf } from "../features/history/gist.ts";
 import type { Store } from "../store/store.ts";
 import { Ancestry } from "./ancestry.ts";

@@ -1,4 +1,4 @@
-import { compact } from "../base/compact.ts";
+import { compact } from "../base/collections.ts";
 import { Refusal } from "../base/refusal.ts";
 import { applyTaskChange } from "../desk/tasks/changes.ts";
 import type { Store } from "../store/store.ts";

@@ -1,7 +1,6 @@
 import { Refusal } from "../base/refusal.ts";
 import type { Settings } from "./call-settings.ts";
-import { isOn, readConfig } from "./config.ts";
-import { type GitOptions, gitLine } from "./git.ts";
+import { type GitOptions, gitLine, isOn, readConfig } from "./git.ts";
 
 export interface Authorship {
   /** Supplies whatever part of an identity the user has not set. */

@@ -1,18 +1,20 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Authorship, commitMessage, commitTree, readAuthorship } from "./authorship.ts";
-import { markedFiles } from "./conflicts.ts";
-import { askGit, git, gitLine } from "./git.ts";
-import { judgeContent, judgeMessages } from "./hook-verdicts.ts";
-import { runHook } from "./hooks.ts";
+import type { Authorship } from "./authorship.ts";
+import { commitMessage, commitTree, readAuthorship } from "./authorship.ts";
+import { askGit, git, gitLine, tryGit } from "./git.ts";
+import { judgeContent, judgeMessages, runHook } from "./hooks.ts";
 import { readGitFile, worktreeGitDir } from "./layout.ts";
 import { withWorktreeLock } from "./locks.ts";
-import { foldLeftOut, type OwnCommit, signOwnCommits } from "./own-commits.ts";
-import { rejoinBranch } from "./rejoin.ts";
+import { markedFiles, mergeInto } from "./merge.ts";
+import type { OwnCommit } from "./own-commits.ts";
+import { foldLeftOut, signOwnCommits } from "./own-commits.ts";
+import { branchTip, isAncestor, resolveCommit } from "./repository.ts";
+import type { CommitRequest, Writing } from "./stage.ts";
 import { brokenLinks, stageWork } from "./stage.ts";
-import { readStatus, type Status } from "./status.ts";
+import type { Status } from "./status.ts";
+import { readStatus } from "./status.ts";
 import { wasConfined } from "./submodules.ts";
-import type { CommitRequest, Writing } from "./writing.ts";
 
 export interface CommittedWork {
   /** The tip of the branch afterwards. */
@@ -33,30 +35,30 @@ interface Attempt extends Pick<CommittedWork, "refused"> {
 /** Commits all that is loose in the worktree to `branch`. The caller holds the writer's lease. */
 export async function commitWork(worktree: string, request: CommitRequest): Promise<CommittedWork> {
   const gitDir = await worktreeGitDir(worktree);
-  return withWorktreeLock(worktree, (lock) => write({ ...request, worktree, gitDir, lock }), request.signal);
+  return withWorktreeLock(worktree, (lock) => commitUnderLock({ ...request, worktree, gitDir, lock }), request.signal);
 }
 
-async function write(writing: Writing): Promise<CommittedWork> {
-  const { worktree, branch, since } = writing;
+async function commitUnderLock(context: Writing): Promise<CommittedWork> {
+  const { worktree, branch, since } = context;
   let status = await readStatus(worktree);
   if (status.branch !== branch) {
-    await rejoinBranch(writing, status);
+    await rejoinBranch(context, status);
     status = await readStatus(worktree);
   }
 
-  const { attempted, problems, refused, message = writing.message } = await commitLoose(writing, status);
-  const commits = attempted || status.head !== since ? await foldLeftOut({ ...writing, message }) : [];
+  const { attempted, problems, refused, message = context.message } = await commitLoose(context, status);
+  const commits = attempted || status.head !== since ? await foldLeftOut({ ...context, message }) : [];
   if (problems.length === 0) problems.push(...(await faultsIn(worktree, commits)));
 
-  const mayBeUnsigned = status.head !== since && wasConfined(writing.gitDir);
-  const signed = mayBeUnsigned ? await signOwnCommits(writing) : undefined;
+  const mayBeUnsigned = status.head !== since && wasConfined(context.gitDir);
+  const signed = mayBeUnsigned ? await signOwnCommits(context) : undefined;
 
   const commit = signed ?? commits[0]?.id ?? status.head;
   return problems.length > 0 ? { commit, refusal: problems.join("\n"), refused } : { commit };
 }
 
-async function commitLoose(writing: Writing, { head, loose }: Status): Promise<Attempt> {
-  const { worktree, gitDir } = writing;
+async function commitLoose(context: Writing, { head, loose }: Status): Promise<Attempt> {
+  const { worktree, gitDir } = context;
   const merging = readGitFile(gitDir, "MERGE_HEAD")?.split("\n") ?? [];
 
   if (merging.length > 0 || loose.some(({ conflicted }) => conflicted)) {
@@ -64,28 +66,28 @@ async function commitLoose(writing: Writing, { head, loose }: Status): Promise<A
     if (marked.length > 0) return { attempted: false, problems: [markersRemain(marked)] };
   }
 
-  const { anyStaged, problems } = await stageWork(writing, loose);
+  const { anyStaged, problems } = await stageWork(context, loose);
   if (!anyStaged && merging.length === 0) return { attempted: false, problems };
 
-  const authorship = await readAuthorship(worktree, writing.env);
-  const judged = { ...writing, identity: authorship.config };
+  const authorship = await readAuthorship(worktree, context.env);
+  const withIdentity = { ...context, identity: authorship.config };
   // Changes may cancel each other out, before a formatter or after it.
   const isEmpty = async (): Promise<boolean> => merging.length === 0 && (await nothingStaged(worktree));
   if (await isEmpty()) return { attempted: true, problems };
 
-  const refusal = await judgeContent(judged);
+  const refusal = await judgeContent(withIdentity);
   if (refusal !== undefined) return { attempted: true, problems: [...problems, refusal] };
   if (await isEmpty()) return { attempted: true, problems };
 
-  const verdict = await judgeMessages(judged);
+  const verdict = await judgeMessages(withIdentity);
   if ("refusal" in verdict) {
     const refused = problems.length === 0 ? "message" : undefined;
     return { attempted: true, problems: [...problems, verdict.refusal], refused };
   }
 
-  await commitStaged(judged, verdict.message);
-  if (authorship.signs) await signOrUndo(writing, authorship, head, merging);
-  await runHook(judged, "post-commit");
+  await commitStaged(withIdentity, verdict.message);
+  if (authorship.signs) await signOrUndo(context, authorship, head, merging);
+  await runHook(withIdentity, "post-commit");
   return { attempted: true, problems, message: verdict.message };
 }
 
@@ -105,19 +107,19 @@ async function commitStaged(
 
 /** When signing fails the work is staged again, so that the next try commits and signs it. */
 async function signOrUndo(
-  writing: Writing,
+  context: Writing,
   authorship: Authorship,
   before: string,
   merging: string[],
 ): Promise<void> {
-  const { worktree, gitDir, lock } = writing;
+  const { worktree, gitDir, lock } = context;
   const made = await gitLine(worktree, ["log", "-1", "--format=%H%x00%T%x00%P%x00%B"]);
   const [id, tree = "", parents = "", message = ""] = made.split("\0");
   if (id === before) return;
 
   try {
     const commit = { tree, parents: parents.split(" "), message };
-    const signed = await commitTree(worktree, commit, authorship, writing);
+    const signed = await commitTree(worktree, commit, authorship, context);
     await git(worktree, ["update-ref", "-m", "deskmoot: sign", "HEAD", signed], { lock });
   } catch (error) {
     await git(worktree, ["update-ref", "-m", "deskmoot: not signed", "HEAD", before], { lock });
@@ -141,4 +143,41 @@ async function faultsIn(worktree: string, commits: OwnCommit[]): Promise<string[
 
 function markersRemain(paths: string[]): string {
   return `Conflict markers remain in ${paths.join(", ")}. Resolve each conflict and remove its markers.`;
+}
+
+/** Brings a worktree that was switched away back to its branch, with the work of both places. */
+async function rejoinBranch(context: Writing, status: Status): Promise<void> {
+  const { worktree, gitDir, branch, lock } = context;
+  const ref = `refs/heads/${branch}`;
+  if (["rebase-merge", "rebase-apply"].some((name) => existsSync(join(gitDir, name)))) {
+    await tryGit(worktree, ["rebase", "--quit"], { lock });
+  }
+
+  const tip = await branchTip(worktree, branch);
+  const head = await resolveCommit(worktree, "HEAD");
+  if (head && (!tip || (await isAncestor(worktree, tip, head)))) {
+    await git(worktree, ["update-ref", "-m", "deskmoot: rejoin", ref, head, tip ?? ""], { lock });
+  } else if (head && tip) {
+    await mergeBranchIn(context, status, tip);
+  }
+  await git(worktree, ["symbolic-ref", "HEAD", ref], { lock });
+}
+
+/** Leaves the files merged, as if the branch were merging what was done away from it. */
+async function mergeBranchIn(context: Writing, status: Status, tip: string): Promise<void> {
+  const { worktree, gitDir, message, lock } = context;
+  await stageWork(context, status.loose);
+
+  const tree = await gitLine(worktree, ["write-tree"]);
+  const parents = [status.head, ...(readGitFile(gitDir, "MERGE_HEAD")?.split("\n") ?? [])];
+  const authorship = await readAuthorship(worktree, context.env);
+  const snapshot = await commitTree(worktree, { tree, parents, message }, authorship, context);
+
+  // Detached, so that the branch which the agent switched to is not moved.
+  await git(worktree, ["update-ref", "--no-deref", "HEAD", snapshot], { lock });
+  await git(worktree, ["reset", "--quiet"], { lock });
+  const [away] = await foldLeftOut(context);
+
+  await mergeInto(worktree, tip, lock);
+  writeFileSync(join(gitDir, "MERGE_HEAD"), `${away?.id ?? snapshot}\n`);
 }

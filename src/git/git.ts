@@ -3,19 +3,18 @@ import { join } from "node:path";
 import { Refusal } from "../base/refusal.ts";
 import { shellWord } from "../base/shell-word.ts";
 import type { Lock } from "../store/lock.ts";
-import { configuredHooksOff, withNeededTokens } from "./call-environment.ts";
-import { CALL_SETTINGS, gitFoldersAround, rememberedSettings, type Settings } from "./call-settings.ts";
-import { driverSettings } from "./drivers.ts";
-import { REFTABLE_LOCK } from "./layout.ts";
+import type { Settings } from "./call-settings.ts";
 import {
-  type Confine,
-  type GitLaunch,
-  type GitResult,
-  OLDEST_VERSION,
-  runStreaming,
-  runToEnd,
-  wasKilled,
-} from "./process.ts";
+  CALL_SETTINGS,
+  configuredHooksOff,
+  driverSettings,
+  gitFoldersAround,
+  rememberedSettings,
+  withNeededTokens,
+} from "./call-settings.ts";
+import { REFTABLE_LOCK } from "./layout.ts";
+import type { Confine, GitLaunch, GitResult } from "./process.ts";
+import { OLDEST_VERSION, runStreaming, runToEnd, wasKilled } from "./process.ts";
 
 export interface GitOptions {
   /** Replaces this process's environment. */
@@ -108,17 +107,6 @@ export function callSettings(cwd: string, env = process.env): Promise<Settings> 
   });
 }
 
-/** For what `git config -z` lists. */
-export function parseSettings(listing: string): Settings {
-  return listing
-    .split("\0")
-    .slice(0, -1)
-    .map((entry) => {
-      const end = entry.indexOf("\n");
-      return end < 0 ? [entry, "true"] : [entry.slice(0, end), entry.slice(end + 1)];
-    });
-}
-
 export async function git(cwd: string, args: string[], options: GitOptions = {}): Promise<string> {
   const result = await tryGit(cwd, args, options);
   if (result.status !== 0) throw await gitFailure(cwd, args, result);
@@ -152,6 +140,33 @@ export async function* streamGit(
 ): AsyncGenerator<string> {
   const result = yield* runStreaming({ ...(await launchOf(cwd, args, {})), ...options });
   if (result.status > (asks ? 1 : 0)) throw await gitFailure(cwd, args, result);
+}
+
+/** The settings whose names match, in Git's order, so that the last of a name wins. */
+export async function readConfig(
+  cwd: string,
+  pattern: string,
+  { file, env }: { file?: string; env?: GitOptions["env"] } = {},
+): Promise<Settings> {
+  const source = file ? ["--file", file] : [];
+  const listing = (await askGit(cwd, ["config", ...source, "-z", "--get-regexp", pattern], { env })) ?? "";
+
+  return parseSettings(listing);
+}
+
+export function isOn(value: string | undefined): boolean {
+  return value !== undefined && !/^(false|no|off|0|)$/i.test(value);
+}
+
+/** For what `git config -z` lists. */
+export function parseSettings(listing: string): Settings {
+  return listing
+    .split("\0")
+    .slice(0, -1)
+    .map((entry) => {
+      const end = entry.indexOf("\n");
+      return end < 0 ? [entry, "true"] : [entry.slice(0, end), entry.slice(end + 1)];
+    });
 }
 
 /** Undefined when Git is not installed. */

@@ -39,7 +39,7 @@ export async function undoHalfMerge(checkout: string, lock: Lock): Promise<void>
     const beganAt = lstatSync(join(gitDir, NOTE)).mtimeMs;
     const ours: Change[] = [];
     for (const change of await changesBetween(checkout, from, to)) {
-      if (await isOurDoing(checkout, change, beganAt)) ours.push(change);
+      if (await wasWrittenByMerge(checkout, change, beganAt)) ours.push(change);
     }
     if (ours.length > 0) await revert(checkout, ours, lock);
   }
@@ -47,7 +47,7 @@ export async function undoHalfMerge(checkout: string, lock: Lock): Promise<void>
 }
 
 /** The file is gone, or was written since and holds one of the two versions, or the start of one. */
-async function isOurDoing(checkout: string, change: Change, beganAt: number): Promise<boolean> {
+async function wasWrittenByMerge(checkout: string, change: Change, beganAt: number): Promise<boolean> {
   const file = join(checkout, change.path);
   const versions = [change.after, change.before].filter((entry) => entry !== undefined);
   if (versions.some(({ mode }) => mode === GITLINK_MODE)) return false;

@@ -1,18 +1,22 @@
-import { cpSync, existsSync, lstatSync, realpathSync, rmSync } from "node:fs";
+import { cpSync, existsSync, lstatSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import { foldersUpFrom, isWithin } from "../base/paths.ts";
+import { readIfThere } from "../store/files.ts";
+import { commitMessage } from "./authorship.ts";
 import { askGit, callSettings, gitLine, gitList, tryGit } from "./git.ts";
-import type { Writing } from "./writing.ts";
+import type { Writing } from "./stage.ts";
+import { stageWork } from "./stage.ts";
+import { readStatus } from "./status.ts";
 
 type CommitHook = "pre-commit" | "prepare-commit-msg" | "commit-msg" | "post-commit";
 
 /** The one place where a commit's hooks are started. Gives the hook's words if it refuses. */
 export async function runHook(
-  writing: Writing,
+  context: Writing,
   hook: CommitHook,
   ...args: string[]
 ): Promise<string | undefined> {
-  const { worktree, gitDir, env, signal, lock, hooks = true, hooksFolder, identity = [], sandbox } = writing;
+  const { worktree, gitDir, env, signal, lock, hooks = true, hooksFolder, identity = [], sandbox } = context;
   if (!hooks || (sandbox && !(await sandbox.mayHave(hook)))) return undefined;
 
   const config = hooksFolder ? [...identity, `core.hooksPath=${hooksFolder}`] : identity;
@@ -92,4 +96,62 @@ export async function supplyHooks(
 function staysInside(worktree: string, folder: string): boolean {
   const nearest = foldersUpFrom(folder).find((each) => lstatSync(each, { throwIfNoEntry: false })) ?? folder;
   return existsSync(nearest) && isWithin(realpathSync(worktree), realpathSync(nearest));
+}
+
+// One formatter's result may give the next one something to do.
+const MOST_PASSES = 4;
+const MESSAGE_FILE = "COMMIT_EDITMSG";
+
+/** Gives the refusal of `pre-commit`. What the hook rewrites is staged, and if it failed it is asked again. */
+export async function judgeContent(context: Writing): Promise<string | undefined> {
+  const { worktree, hooks = true } = context;
+  if (!hooks) return undefined;
+  const stagedTree = (): Promise<string> => gitLine(worktree, ["write-tree"]);
+
+  for (let pass = 1; ; pass++) {
+    const before = await stagedTree();
+    const refusal = await runHook(context, "pre-commit");
+
+    const { loose } = await readStatus(worktree);
+    await stageWork(
+      context,
+      loose.filter(({ untracked }) => !untracked),
+    );
+    if (refusal === undefined || pass === MOST_PASSES || (await stagedTree()) === before) return refusal;
+  }
+}
+
+/** The first message that the hooks take, as they left it, or else what they said of the first one. */
+export async function judgeMessages(context: Writing): Promise<{ message: string } | { refusal: string }> {
+  const { worktree, env, identity, message, otherMessages = [] } = context;
+  const first = await runMessageHooks(context, message);
+  if ("message" in first) return first;
+
+  let others = otherMessages;
+  if (/signed-off-by/i.test(first.refusal)) {
+    const committer = await gitLine(worktree, ["var", "GIT_COMMITTER_IDENT"], { env, config: identity });
+    const trailer = `Signed-off-by: ${committer.replace(/>[^>]*$/, ">")}`;
+    others = [...[message, ...others].map((each) => `${each.trimEnd()}\n\n${trailer}`), ...others];
+  }
+  for (const other of others) {
+    const verdict = await runMessageHooks(context, other);
+    if ("message" in verdict) return verdict;
+  }
+  return first;
+}
+
+async function runMessageHooks(
+  context: Writing,
+  message: string,
+): Promise<{ message: string } | { refusal: string }> {
+  writeFileSync(join(context.gitDir, MESSAGE_FILE), commitMessage(message));
+  const file = join((context.sandbox ?? context).gitDir, MESSAGE_FILE);
+
+  const refusal =
+    (await runHook(context, "prepare-commit-msg", file, "message")) ??
+    (await runHook(context, "commit-msg", file));
+  if (refusal !== undefined) return { refusal };
+
+  const edited = readIfThere(join(context.gitDir, MESSAGE_FILE)) ?? "";
+  return edited.trim() ? { message: edited } : { refusal: "A hook emptied the commit message." };
 }

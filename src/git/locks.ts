@@ -28,7 +28,7 @@ export async function withBranchLock<T>(repo: string, branch: string, work: Work
  */
 export async function withWorktreeLock<T>(worktree: string, work: Work<T>, signal?: AbortSignal): Promise<T> {
   const gitDir = await worktreeGitDir(worktree);
-  const healed: Work<T> = async (lock) => {
+  const afterClearing: Work<T> = async (lock) => {
     const branch = readGitFile(gitDir, "HEAD")?.match(/^ref: refs\/heads\/(.+)/)?.[1];
     if (branch) await healBranchLock(worktree, branch);
     for (const name of ["index.lock", "HEAD.lock", "ORIG_HEAD.lock"])
@@ -37,7 +37,7 @@ export async function withWorktreeLock<T>(worktree: string, work: Work<T>, signa
     if (existsSync(join(gitDir, "commondir"))) rmSync(join(gitDir, REFTABLE_LOCK), { force: true });
     return work(lock);
   };
-  return withLock(join(gitDir, "deskmoot.lock"), healed, signal);
+  return withLock(join(gitDir, "deskmoot.lock"), afterClearing, signal);
 }
 
 /** A Git that was killed while it made or moved the branch leaves this file behind. */

@@ -1,7 +1,9 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import type { Lock } from "../store/lock.ts";
 import { commitTree, readAuthorship } from "./authorship.ts";
-import { markedFiles, unmergedFiles } from "./conflicts.ts";
-import { git, gitFailure, gitLine, tryGit } from "./git.ts";
+import { git, gitFailure, gitLine, gitList, tryGit } from "./git.ts";
 import { forgetMerge, isMergeNoted, noteMerge, undoHalfMerge } from "./half-merge.ts";
 import { readGitFile, worktreeGitDir } from "./layout.ts";
 import { withWorktreeLock } from "./locks.ts";
@@ -76,4 +78,41 @@ export function plainMergeSettings(branch: string | undefined): string[] {
   const settings = ["merge.autoStash=false", "merge.verifySignatures=false", "rerere.enabled=false"];
   // `-c` cannot name a setting that holds "=".
   return branch && !branch.includes("=") ? [...settings, `branch.${branch}.mergeOptions=`] : settings;
+}
+
+/** The files with conflict markers that none of `sides` has, so that a file about markers is no conflict. */
+export async function markedFiles(worktree: string, sides: string[]): Promise<string[]> {
+  const search = ["diff-index", "--name-only", "--ignore-submodules", "-z", "-G^(<<<<<<<|>>>>>>>) "];
+  const [first = [], ...others] = await Promise.all(
+    sides.map((side) => gitList(worktree, [...search, side, "--"])),
+  );
+  const inAll = first.filter((path) => others.every((paths) => paths.includes(path)));
+  if (inAll.length === 0) return [];
+
+  // The search above also finds a file whose markers were taken out.
+  const grep = ["grep", "-lzE", "--no-color", "^(<<<<<<<|>>>>>>>) ", "--"];
+  const { stdout } = await tryGit(worktree, [...grep, ...inAll.map((path) => `:(literal)${path}`)]);
+  return [...new Set(stdout.split("\0").slice(0, -1))];
+}
+
+async function unmergedFiles(worktree: string): Promise<string[]> {
+  const entries = await gitList(worktree, ["ls-files", "--unmerged", "-z"]);
+  return [...new Set(entries.map((entry) => entry.slice(entry.indexOf("\t") + 1)))];
+}
+
+/** A three-way merge of texts, line by line. Where the two changes clash, `ours` stands. */
+export async function mergeText(
+  versions: Record<"ours" | "base" | "theirs", string>,
+): Promise<{ text: string; clashed: boolean }> {
+  const folder = mkdtempSync(join(tmpdir(), "deskmoot-merge-"));
+  try {
+    for (const [name, text] of Object.entries(versions)) writeFileSync(join(folder, name), text);
+
+    const files = ["ours", "base", "theirs"];
+    const plain = await tryGit(folder, ["merge-file", "--stdout", ...files]);
+    if (plain.status === 0) return { text: plain.stdout, clashed: false };
+    return { text: await git(folder, ["merge-file", "--stdout", "--ours", ...files]), clashed: true };
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
 }

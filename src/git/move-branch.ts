@@ -1,13 +1,15 @@
+import { Refusal } from "../base/refusal.ts";
 import { firstFew } from "../base/wording.ts";
 import type { Lock } from "../store/lock.ts";
-import { gitFailure, tryGit } from "./git.ts";
+import { git, gitFailure, gitLine, tryGit } from "./git.ts";
 import { forgetMerge, noteMerge, undoHalfMerge } from "./half-merge.ts";
 import { gitDirAt, readGitFile } from "./layout.ts";
-import { withBranchLock } from "./locks.ts";
+import { healBranchLock, withBranchLock, withRepositoryLock, withWorktreeLock } from "./locks.ts";
 import { plainMergeSettings } from "./merge.ts";
 import { hasMark } from "./ref-files.ts";
 import { branchTip, isAncestor } from "./repository.ts";
-import { listWorktrees, type Worktree } from "./worktree-list.ts";
+import type { Worktree } from "./worktree-list.ts";
+import { branchInUse, checkoutOf, listWorktrees } from "./worktree-list.ts";
 
 export type MoveResult =
   { outcome: "moved" } | { outcome: "stale" } | { outcome: "blocked"; reason: string; checkout: string };
@@ -114,4 +116,57 @@ function filesInTheWay(output: string): string | undefined {
 
 function blocked({ path }: Worktree, reason: string): MoveResult {
   return { outcome: "blocked", reason, checkout: path };
+}
+
+/** Moves a branch that is still at `from`, even backwards, with its files. Git refuses if an edit would be lost. */
+export async function followBranch(
+  repo: string,
+  { branch, from, to }: { branch: string; from: string | undefined; to: string },
+): Promise<void> {
+  const checkout = await checkoutOf(repo, branch);
+  if (!checkout) {
+    const args = ["update-ref", "--create-reflog", `refs/heads/${branch}`, to, from ?? ""];
+    await withBranchLock(repo, branch, (lock) => git(repo, args, { lock }));
+    return;
+  }
+
+  await withWorktreeLock(checkout.path, async (lock) => {
+    if ((await branchTip(repo, branch)) !== from) return;
+    await git(checkout.path, ["reset", "--quiet", "--keep", to, "--"], { lock });
+  });
+}
+
+const REFLOG_NOTE = "deskmoot: combine";
+
+/** Makes or moves a branch that nobody has checked out. It drops no commit but those that it put there itself. */
+export async function pointBranch(repo: string, branch: string, commit: string): Promise<void> {
+  const tip = await branchTip(repo, branch);
+  if (tip === commit) return;
+  if (tip) await requireMovable(repo, branch, tip, commit);
+
+  await withRepositoryLock(repo, async (lock) => {
+    await healBranchLock(repo, branch);
+    const args = [
+      "update-ref",
+      "--create-reflog",
+      "-m",
+      REFLOG_NOTE,
+      `refs/heads/${branch}`,
+      commit,
+      tip ?? "",
+    ];
+    await git(repo, args, { lock });
+  });
+}
+
+async function requireMovable(repo: string, branch: string, tip: string, commit: string): Promise<void> {
+  const checkout = await checkoutOf(repo, branch);
+  if (checkout) throw branchInUse(branch, checkout.path);
+  if (await isAncestor(repo, tip, commit)) return;
+
+  const lastMove = await gitLine(repo, ["log", "-g", "-1", "--format=%H %gs", `refs/heads/${branch}`, "--"]);
+  if (lastMove === `${tip} ${REFLOG_NOTE}`) return;
+  throw new Refusal("branch-changed", `The branch ${branch} has commits that moving it would lose.`, {
+    hint: `Keep them with \`git branch -m ${branch} <name>\`, then try again.`,
+  });
 }

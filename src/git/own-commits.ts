@@ -1,9 +1,9 @@
 import { commitTree, readAuthorship } from "./authorship.ts";
 import { git, gitList } from "./git.ts";
-import { leftOutAmong, resetPaths } from "./left-out.ts";
 import { treeWithout } from "./range.ts";
+import type { Writing } from "./stage.ts";
+import { leftOutAmong, resetPaths } from "./stage.ts";
 import { GITLINK_MODE } from "./submodules.ts";
-import type { Writing } from "./writing.ts";
 
 export interface OwnCommit {
   id: string;
@@ -35,11 +35,11 @@ async function ownCommits({ worktree, since }: Writing): Promise<OwnCommit[]> {
  * Replaces the first commit that holds a left-out path, and all after it, with one that holds none.
  * Gives the commits as they are afterwards.
  */
-export async function foldLeftOut(writing: Writing): Promise<OwnCommit[]> {
-  const { worktree, message, lock } = writing;
-  const commits = await ownCommits(writing);
+export async function foldLeftOut(context: Writing): Promise<OwnCommit[]> {
+  const { worktree, message, lock } = context;
+  const commits = await ownCommits(context);
   const touched = commits.flatMap(({ changes }) => changes.map(({ path }) => path));
-  const leftOut = await leftOutAmong(worktree, touched, writing);
+  const leftOut = await leftOutAmong(worktree, touched, context);
 
   const oldest = commits.findLastIndex(({ changes }) => changes.some(({ path }) => leftOut.has(path)));
   const base = commits[oldest]?.parents[0];
@@ -47,25 +47,25 @@ export async function foldLeftOut(writing: Writing): Promise<OwnCommit[]> {
 
   const merged = commits.slice(0, oldest + 1).flatMap(({ parents }) => parents.slice(1));
   const tree = await treeWithout(worktree, { base, commit: "HEAD" }, [...leftOut]);
-  const authorship = await readAuthorship(worktree, writing.env);
+  const authorship = await readAuthorship(worktree, context.env);
   const folded = await commitTree(
     worktree,
     { tree, parents: [base, ...merged], message },
     authorship,
-    writing,
+    context,
   );
 
   await resetPaths(worktree, base, leftOut, { lock });
   await git(worktree, ["update-ref", "-m", "deskmoot: fold", "HEAD", folded], { lock });
-  return ownCommits(writing);
+  return ownCommits(context);
 }
 
 /**
  * A confined job has no key, so where the user's commits are signed, its own are made again with a signature.
  * Gives the new tip, if there is one.
  */
-export async function signOwnCommits(writing: Writing): Promise<string | undefined> {
-  const { worktree, since, env = process.env, signal, lock } = writing;
+export async function signOwnCommits(context: Writing): Promise<string | undefined> {
+  const { worktree, since, env = process.env, signal, lock } = context;
   const authorship = await readAuthorship(worktree, env);
   if (!authorship.signs) return undefined;
 

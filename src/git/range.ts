@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { commitTree, readAuthorship } from "./authorship.ts";
 import { git, gitLine, gitList, streamGit } from "./git.ts";
 import { worktreeGitDir } from "./layout.ts";
-import { resetPaths } from "./left-out.ts";
 import { withWorktreeLock } from "./locks.ts";
+import { resetPaths } from "./stage.ts";
 
 // All that a push of `base..commit` would carry, and not only the difference between the two.
 

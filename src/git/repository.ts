@@ -1,8 +1,7 @@
-import { existsSync } from "node:fs";
-import { basename, dirname, resolve } from "node:path";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, resolve, sep } from "node:path";
 import { Refusal } from "../base/refusal.ts";
-import { isOn, readConfig } from "./config.ts";
-import { askGit, git, gitFailure, gitLine, gitList, tryGit } from "./git.ts";
+import { askGit, git, gitFailure, gitLine, gitList, isOn, readConfig, tryGit } from "./git.ts";
 import { gitDirAt, readGitFile } from "./layout.ts";
 
 export interface Repository {
@@ -102,4 +101,46 @@ export function badBranchName(branch: string): Refusal {
   return new Refusal("bad-name", `Git does not allow ${JSON.stringify(branch)} as the name of a branch.`, {
     hint: "Use letters, digits, hyphens and underscores.",
   });
+}
+
+/** What the clones of one repository have in common. The first remote is that of `origin`. */
+export async function identityOf({
+  checkout,
+  head,
+}: Repository): Promise<{ remotes: string[]; root_commit: string | undefined }> {
+  const [urls, root_commit] = await Promise.all([
+    remoteUrls(checkout),
+    head && askGit(checkout, ["rev-list", "--first-parent", "--max-parents=0", head, "--"]),
+  ]);
+  const addresses = urls.flatMap((url) => addressOf(url) ?? []);
+  return { remotes: addresses.map(({ host, path }) => `${host}/${path}`.toLowerCase()), root_commit };
+}
+
+/** The same over SSH and HTTPS, and without a login. A folder is no name that machines share. */
+export function addressOf(url: string): { host: string; path: string } | undefined {
+  const spelledOut = url.includes("://") ? url : url.replace(/^([^/:]+):\/?/, "ssh://$1/");
+  if (!URL.canParse(spelledOut)) return undefined;
+
+  const { hostname, pathname } = new URL(spelledOut);
+  const path = pathname.split("/").filter(Boolean).join("/");
+  return hostname ? { host: hostname.toLowerCase(), path: path.replace(/\.git$/, "") } : undefined;
+}
+
+/** Whether Git ignores the file that the path leads to. A pipe is no file. */
+export async function isIgnoredFile(path: string, cwd: string): Promise<boolean> {
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
+  return isIgnored(realpathSync.native(path), (await findRepository(cwd))?.checkout);
+}
+
+/** A repository may itself lie in an ignored folder, so those around it are asked too, as far as `home`. */
+export async function isIgnored(path: string, home: string | undefined): Promise<boolean> {
+  if (path.split(sep).includes(".git")) return true;
+  if (path === home || path === dirname(path)) return false;
+
+  const checkout = (await findRepository(dirname(path)))?.checkout;
+  if (!checkout || !path.startsWith(checkout + sep)) return false;
+
+  // Without the index, a secret that was once added by force counts as ignored too.
+  const matched = await askGit(checkout, ["check-ignore", "--no-index", "--quiet", "--", path]);
+  return matched !== undefined || isIgnored(checkout, home);
 }

@@ -1,19 +1,82 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { git, nulEnded } from "./git.ts";
+import { prefixesOf } from "../base/paths.ts";
+import type { Lock } from "../store/lock.ts";
+import type { GitOptions } from "./git.ts";
+import { git, gitList, nulEnded } from "./git.ts";
 import { readGitFile } from "./layout.ts";
-import { leftOutAmong, resetPaths } from "./left-out.ts";
+import type { Confine } from "./process.ts";
 import type { LoosePath } from "./status.ts";
 import { declaredSubmodules, isJobsRepository } from "./submodules.ts";
-import type { Writing } from "./writing.ts";
+
+/** Hooks run the branch's code, so they are confined like the job that wrote it. */
+export interface HookSandbox {
+  /** The Git folder that they see. */
+  gitDir: string;
+  confine: Confine;
+  /** False where it is certain that there is no such hook, which saves starting a sandbox. */
+  mayHave(hook: string): Promise<boolean>;
+  /** Takes over what a hook staged, and the message as it left it. */
+  bringBack(lock: Lock): Promise<void>;
+}
+
+export interface CommitRequest {
+  branch: string;
+  message: string;
+  /** Tried in turn if a hook refuses `message`. */
+  otherMessages?: string[];
+  /** Commits after this one are the agent's own, and may be folded. */
+  since: string;
+  /** Paths that must never be committed; `dir/` for a folder. */
+  leaveOut: string[];
+  /** Files that are committed even so. */
+  keep?: string[];
+  /** The whole environment of the commit hooks. */
+  env?: NodeJS.ProcessEnv;
+  signal?: AbortSignal;
+  hooks?: boolean;
+  /** Takes the place of `core.hooksPath`. */
+  hooksFolder?: string;
+  sandbox?: HookSandbox;
+}
+
+/** A request that is being carried out, under the worktree's lock. */
+export interface Writing extends CommitRequest {
+  worktree: string;
+  gitDir: string;
+  lock: Lock;
+  /** Settings that supply whatever part of an identity the user has not set. */
+  identity?: string[];
+}
+
+const TOOL_OUTPUT = new Set([
+  ".DS_Store",
+  ".coverage",
+  ".eslintcache",
+  ".gradle",
+  ".hypothesis",
+  ".mypy_cache",
+  ".next",
+  ".nox",
+  ".nyc_output",
+  ".parcel-cache",
+  ".pnpm-store",
+  ".pytest_cache",
+  ".ruff_cache",
+  ".tox",
+  ".turbo",
+  ".venv",
+  "__pycache__",
+  "node_modules",
+]);
 
 /** Stages all that belongs in the commit. `problems` tells of work that no commit here can hold. */
 export async function stageWork(
-  writing: Writing,
+  context: Writing,
   loose: LoosePath[],
 ): Promise<{ anyStaged: boolean; problems: string[] }> {
-  const { worktree, gitDir, lock } = writing;
-  const leftOut = await leftOutAmong(worktree, pathsOf(loose), writing);
+  const { worktree, gitDir, lock } = context;
+  const leftOut = await leftOutAmong(worktree, pathsOf(loose), context);
 
   // What a merge has staged comes from the other side, and stays.
   const strays = loose.filter(({ path, staged }) => staged && leftOut.has(path));
@@ -65,4 +128,54 @@ export async function brokenLinks(worktree: string, links: string[]): Promise<st
 
 function nestedRepository(path: string): string {
   return `${path} is a Git repository of its own, so its files cannot be committed. Delete ${path}/.git (and \`git rm --cached\` the folder if it was added), ignore the folder, or make it a submodule.`;
+}
+
+/** Which of `paths` must not be committed. Tool output that the repository tracked at `since` is its own. */
+export async function leftOutAmong(
+  worktree: string,
+  paths: string[],
+  { leaveOut, keep, since }: Pick<CommitRequest, "leaveOut" | "keep" | "since">,
+): Promise<Set<string>> {
+  const named = new Set(leaveOut.map((path) => path.replace(/^\.\/|\/$/g, "")));
+  const outputs = [...new Set(paths.flatMap((path) => toolOutputAround(path) ?? []))];
+  const unwanted = new Set([...named, ...(await absentAt(worktree, since, outputs))]);
+  const kept = new Set(keep);
+  return new Set(
+    paths.filter((path) => !kept.has(path) && prefixesOf(path).some((prefix) => unwanted.has(prefix))),
+  );
+}
+
+export function isToolOutput(name: string): boolean {
+  return TOOL_OUTPUT.has(name) || name.endsWith(".egg-info");
+}
+
+function toolOutputAround(path: string): string | undefined {
+  const names = path.split("/");
+  const depth = names.findIndex(isToolOutput);
+  return depth < 0 ? undefined : names.slice(0, depth + 1).join("/");
+}
+
+async function absentAt(worktree: string, commit: string, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const input = nulEnded(paths.map((path) => `${commit}:${path}`));
+  const answers = await git(worktree, ["cat-file", "--batch-check", "-z"], { input });
+  return paths.filter((path) => answers.includes(`${commit}:${path} missing\n`));
+}
+
+/** Makes the index hold these paths as `commit` does, leaving the files alone. */
+export async function resetPaths(
+  worktree: string,
+  commit: string,
+  paths: Iterable<string>,
+  options: GitOptions,
+): Promise<void> {
+  // Not `git reset`, which compares every path with every other.
+  const wanted = new Set(paths);
+  const entries = await gitList(worktree, ["ls-tree", "-r", "-z", commit]);
+  const restored = entries.filter((entry) => wanted.has(entry.slice(entry.indexOf("\t") + 1)));
+
+  const update = (flags: string[], items: Iterable<string>): Promise<string> =>
+    git(worktree, ["update-index", "-z", ...flags], { ...options, input: nulEnded(items) });
+  await update(["--force-remove", "--stdin"], wanted);
+  if (restored.length > 0) await update(["--index-info"], restored);
 }

@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { conventionOfHistory, withCommitlint } from "./convention.ts";
-import { conformMessage, deedIn } from "./subjects.ts";
+import { conformMessage, conventionOfHistory, deedIn, withCommitlint } from "./subjects.ts";
 
 const subject = (text, convention, paths = ["src/cart/total.js"]) =>
   conformMessage(text, convention, paths).split("\n")[0];

@@ -3,8 +3,7 @@ import { join, resolve } from "node:path";
 import { isWithin, realPath } from "../base/paths.ts";
 import { unlessSystemError } from "../base/refusal.ts";
 import type { Lock } from "../store/lock.ts";
-import { readConfig } from "./config.ts";
-import { git, gitList, tryGit } from "./git.ts";
+import { git, gitList, readConfig, tryGit } from "./git.ts";
 import { gitDirAt, PRIVATE_FOLDERS } from "./layout.ts";
 
 export const GITLINK_MODE = "160000";

@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isWithin, realPath } from "../base/paths.ts";
@@ -6,23 +6,25 @@ import { Refusal } from "../base/refusal.ts";
 import { removeTree } from "../store/files.ts";
 import type { Lock } from "../store/lock.ts";
 import { git, gitFailure, tryGit } from "./git.ts";
-import { copyGitCryptKeys } from "./git-crypt.ts";
 import { gitDirAt, readGitFile, worktreeGitDir } from "./layout.ts";
 import { healBranchLock, withRepositoryLock, withWorktreeLock } from "./locks.ts";
-import { isOrphan, relink, setAside } from "./orphans.ts";
 import { readSymbolicRef } from "./ref-files.ts";
+import type { WorktreeRegistration } from "./registrations.ts";
 import {
   demolish,
+  gitDirsOf,
   isBusy,
   isIntact,
+  isOrphan,
   isUnfinished,
   isVacant,
   markBusy,
   markForRemoval,
   registrationAt,
+  relink,
+  setAside,
   UNFINISHED,
   unregister,
-  type WorktreeRegistration,
 } from "./registrations.ts";
 import { branchTip, commonDir, findRepository } from "./repository.ts";
 import { hasSubmodules, updateSubmodules } from "./submodules.ts";
@@ -94,12 +96,12 @@ export async function ensureDetachedWorktree(
 
 /** Clears the place of a throwaway worktree, whatever became of its `.git`. The caller holds its lease. */
 export async function clearThrowaway(repo: string, path: string): Promise<void> {
-  for (const precious of [repo, await commonDir(repo)]) {
-    if (isWithin(realPath(path), realPath(precious))) throw pathTaken(path);
+  for (const kept of [repo, await commonDir(repo)]) {
+    if (isWithin(realPath(path), realPath(kept))) throw pathTaken(path);
   }
   const claim = await whenIdle(repo, path, async (registration) => {
     if (!registration) return undefined;
-    if (isUnfinished(registration) || serves(registration, DETACHED)) return condemn(registration);
+    if (isUnfinished(registration) || serves(registration, DETACHED)) return claimForRemoval(registration);
     throw pathTaken(path);
   });
   await (claim ? remove(repo, claim) : removeTree(path));
@@ -112,7 +114,7 @@ export async function clearThrowaway(repo: string, path: string): Promise<void> 
 export async function removeWorktree(repo: string, path: string): Promise<void> {
   const claim = await whenIdle(repo, path, async (found) => {
     if (found && (isUnfinished(found) || serves(found, DETACHED) || isIntact(found) || !gitDirAt(path))) {
-      return condemn(found);
+      return claimForRemoval(found);
     }
     if (isOrphan(path)) setAside(path);
     if (!isVacant(path)) throw pathTaken(path);
@@ -205,7 +207,19 @@ async function checkOut(repo: string, claim: Claim, purpose: string): Promise<vo
   busy.release();
 }
 
-async function condemn(registration: WorktreeRegistration): Promise<Claim> {
+const GIT_CRYPT_KEYS = "git-crypt/keys";
+
+/**
+ * Unlocking turns on git-crypt's filter for every worktree, but the filter looks for its keys in each one's own
+ * Git folder. They are copied, because `git-crypt lock` would delete the user's keys through a link.
+ */
+async function copyGitCryptKeys(repo: string, gitDir: string): Promise<void> {
+  const holders = [gitDirAt(repo) ?? [], await commonDir(repo), await gitDirsOf(repo)].flat();
+  const keys = holders.map((holder) => join(holder, GIT_CRYPT_KEYS)).find(existsSync);
+  if (keys) cpSync(keys, join(gitDir, GIT_CRYPT_KEYS), { recursive: true, dereference: true });
+}
+
+async function claimForRemoval(registration: WorktreeRegistration): Promise<Claim> {
   markForRemoval(registration);
   return { ...registration, busy: await markBusy(registration) };
 }

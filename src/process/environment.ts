@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { delimiter, isAbsolute } from "node:path";
 import { SESSION_VARIABLES } from "../agents/installed.ts";
 import { isWithin } from "../base/paths.ts";
-import { withoutServiceKeys } from "../base/service-keys.ts";
+import { withoutServiceKeys } from "../base/secrets/names.ts";
 import { withOwnCargoBuild } from "../ecosystems/cargo.ts";
 import { withWorktreePython } from "../ecosystems/python-environment.ts";
 import type { Site } from "../engine/records/run.ts";

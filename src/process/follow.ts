@@ -2,7 +2,7 @@ import type { ChildProcess } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { Alarm } from "../base/alarm.ts";
+import { Alarm } from "../base/time.ts";
 import { removeTree } from "../store/files.ts";
 import { type LineReader, lineReader } from "./lines.ts";
 import { seatbeltTemporaryFolder } from "./sandbox/seatbelt.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { unlessSystemError } from "../base/refusal.ts";
 import { maskFile } from "../base/secrets/files.ts";
 import { namesIn, tryStat } from "../store/files.ts";
-import { newMode } from "../store/private-files.ts";
+import { newMode } from "../store/write.ts";
 import { processState, readMaskedOutput } from "./state.ts";
 
 /** The limit for a finished log, and for an answer that no other job is given. */

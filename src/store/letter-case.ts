@@ -13,7 +13,7 @@ export function foldCase(name: string): string {
 
 /**
  * Refuses a new file that macOS could not tell from one in the Desk. In a folder that is not searched, the
- * rival is either in lower case or was noted under `notes` when it was made.
+ * existing name is either in lower case or was noted under `notes` when it was made.
  */
 export function claimSpelling(root: string, notes: string, file: string, { search = true } = {}): void {
   let fresh = file;
@@ -22,13 +22,13 @@ export function claimSpelling(root: string, notes: string, file: string, { searc
   const folder = join(root, dirname(fresh));
   const name = basename(fresh);
   const note = join(notes, `${foldCase(fresh)}.name`);
-  const suspects = [foldCase(name), ...(existsSync(note) ? [readFileSync(note, "utf8")] : [])];
+  const likely = [foldCase(name), ...(existsSync(note) ? [readFileSync(note, "utf8")] : [])];
 
-  const rival = [...suspects, ...(search ? firstNames(folder) : [])].find(
+  const existing = [...likely, ...(search ? firstNames(folder) : [])].find(
     (other) => other !== name && foldCase(other) === foldCase(name) && isOtherFile(folder, other, name),
   );
-  if (rival !== undefined) {
-    throw new Refusal("name-taken", `${name} differs only in letter case from ${join(folder, rival)}.`, {
+  if (existing !== undefined) {
+    throw new Refusal("name-taken", `${name} differs only in letter case from ${join(folder, existing)}.`, {
       hint: "Use the existing spelling, or choose another name: on macOS the two would be one file.",
     });
   }

@@ -1,8 +1,23 @@
 import type { Stats } from "node:fs";
-import { compact } from "../base/compact.ts";
+import { readFileSync } from "node:fs";
+import { compact } from "../base/collections.ts";
+import { unlessRefused } from "../base/refusal.ts";
 import { tryStat } from "./files.ts";
-import { type Entry, type IndexFile, readIndex, writeIndex } from "./index-file.ts";
 import { BrokenRecord } from "./read.ts";
+import { writeWhole } from "./write.ts";
+
+// The first line is the version, and each other a JSON list of entries. As one text, a large index would
+// take as much memory again as its rows.
+const ENTRIES_A_LINE = 100;
+
+/** A row, and the stamp that its file had. Times are in whole milliseconds. */
+type IndexEntry<R> = [file: string, inode: number, size: number, modified: number, changed: number, row: R];
+
+interface IndexFile {
+  indexPath: string;
+  /** Changes whenever the same file would give another row. */
+  version: string;
+}
 
 export interface Listing<R> {
   rows: R[];
@@ -25,7 +40,7 @@ export function listThroughIndex<R>(
   const entryOf = finderIn(readIndex<R>(source));
   const startedAt = Date.now();
   const listing: Listing<R> = { rows: [], faults: [] };
-  const entries: Entry<R>[] = [];
+  const entries: IndexEntry<R>[] = [];
   let learned = false;
 
   for (const file of files) {
@@ -66,7 +81,7 @@ export function listThroughIndex<R>(
 }
 
 /** Files mostly come in the index's order, which spares hashing each name. */
-function finderIn<R>(entries: Entry<R>[]): (file: string) => Entry<R> | undefined {
+function finderIn<R>(entries: IndexEntry<R>[]): (file: string) => IndexEntry<R> | undefined {
   let next = 0;
   let places: Map<string, number> | undefined;
 
@@ -81,7 +96,7 @@ function finderIn<R>(entries: Entry<R>[]): (file: string) => Entry<R> | undefine
   };
 }
 
-function isCurrent(entry: Entry<unknown>, { ino, size, mtimeMs, ctimeMs }: Stats): boolean {
+function isCurrent(entry: IndexEntry<unknown>, { ino, size, mtimeMs, ctimeMs }: Stats): boolean {
   const isSameFile = entry[1] === ino && entry[2] === size;
   return isSameFile && entry[3] === Math.floor(mtimeMs) && entry[4] === Math.floor(ctimeMs);
 }
@@ -96,4 +111,45 @@ export function hasSettled(stats: Stats, at: number): boolean {
 export function everyRow<R>({ rows, faults: [fault] }: Listing<R>): R[] {
   if (fault) throw new BrokenRecord(fault.file, fault.message, { line: fault.line });
   return rows;
+}
+
+/** Names the files that a listing could not read and went on without. */
+export function warnOfFaults(
+  context: { warn(text: string): void },
+  faults: Listing<unknown>["faults"],
+): void {
+  for (const { file, line, message } of faults) {
+    context.warn(`Left out ${file}${line ? `:${line}` : ""}: ${message}`);
+  }
+}
+
+function readIndex<R>({ indexPath, version }: IndexFile): IndexEntry<R>[] {
+  const entries: IndexEntry<R>[] = [];
+  try {
+    const lines = linesOf(readFileSync(indexPath));
+    if (lines.next().value !== JSON.stringify(version)) return entries;
+
+    for (const line of lines) entries.push(...JSON.parse(line).filter(Array.isArray));
+  } catch {
+    // Missing or damaged: the files say the rest again.
+  }
+  return entries;
+}
+
+function* linesOf(bytes: Buffer): Generator<string> {
+  for (let start = 0, end = bytes.indexOf(10); end >= 0; start = end + 1, end = bytes.indexOf(10, start)) {
+    yield bytes.toString("utf8", start, end);
+  }
+}
+
+function writeIndex<R>({ indexPath, version }: IndexFile, entries: IndexEntry<R>[]): void {
+  function* lines(): Generator<string> {
+    yield `${JSON.stringify(version)}\n`;
+    for (let start = 0; start < entries.length; start += ENTRIES_A_LINE) {
+      yield `${JSON.stringify(entries.slice(start, start + ENTRIES_A_LINE))}\n`;
+    }
+  }
+
+  // A full or read-only Desk is listed without an index.
+  unlessRefused(() => writeWhole(indexPath, lines()));
 }

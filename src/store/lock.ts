@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as kernel from "fs-native-extensions";
 import { Refusal, systemCode } from "../base/refusal.ts";
-import { newMode } from "./private-files.ts";
+import { newMode } from "./write.ts";
 
 /**
  * A kernel lock on an open file. It lasts until the last copy of `fd` is closed, so a killed holder frees it

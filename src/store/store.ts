@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import * as v from "valibot";
+import type { Fields } from "../base/collections.ts";
 import { Refusal } from "../base/refusal.ts";
 import { describeObjection, mainObjection } from "../base/schema.ts";
 import { maskData } from "../base/secrets/mask.ts";
-import type { Fields } from "./fields.ts";
 import { namesIn } from "./files.ts";
 import { claimSpelling, foldCase } from "./letter-case.ts";
 import { type Listing, listThroughIndex, type RowSource } from "./listing.ts";
@@ -13,9 +13,8 @@ import { BrokenRecord, RECORD_LIMIT, RECORD_LIMIT_BYTES, readRecordText } from "
 import { createWhole, explainingWriteErrors, writeWhole } from "./write.ts";
 import type { Decoded } from "./yaml/decode.ts";
 import { decodeSpelled, lineOf } from "./yaml/decode.ts";
-import { loadDocument, MOST_VALUES, type Reading } from "./yaml/document.ts";
+import { encode, loadDocument, MOST_VALUES, RECORD_YAML, type Reading } from "./yaml/document.ts";
 import { plainCopy } from "./yaml/edits.ts";
-import { encode, RECORD_YAML } from "./yaml/encode.ts";
 import { rewrite } from "./yaml/rewrite.ts";
 
 export type { Listing };

@@ -14,7 +14,6 @@ import {
 } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import { Refusal, systemCode } from "../base/refusal.ts";
-import { newMode } from "./private-files.ts";
 
 /** A large text can come in pieces, so that it is never in memory whole. */
 type Content = string | Uint8Array | Generator<string>;
@@ -68,6 +67,20 @@ function publish(path: string, text: Content, mode: number | undefined, place: P
   if (!isDurable) return;
   if (unsyncedFolders) unsyncedFolders.add(folder);
   else syncFolder(folder);
+}
+
+const privatePaths = new Set<string>();
+
+/** What this process makes at or under these paths is for its user alone. */
+export function markPrivate(paths: string[]): void {
+  for (const path of paths) privatePaths.add(resolve(path) + sep);
+}
+
+/** The mode for a new file or folder, before the umask. */
+export function newMode(path: string, kind: "file" | "folder"): number {
+  const inside = resolve(path) + sep;
+  const isPrivate = [...privatePaths].some((prefix) => inside.startsWith(prefix));
+  return (kind === "file" ? 0o666 : 0o777) & (isPrivate ? 0o700 : 0o777);
 }
 
 const throwaways = new Set<string>();

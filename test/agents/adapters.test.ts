@@ -4,7 +4,7 @@ import { ADAPTERS, adapterFor } from "../../src/agents/adapters.ts";
 import { providerFailure } from "../../src/agents/failures.ts";
 import { installedAgents, keysInUse, programVersion } from "../../src/agents/installed.ts";
 import { withoutOptions } from "../../src/agents/own-options.ts";
-import { findProgram } from "../../src/base/find-program.ts";
+import { findProgram } from "../../src/base/paths.ts";
 import { scratch } from "../support/scratch.ts";
 import { heard } from "./heard.ts";
 

@@ -38,7 +38,7 @@ import { requireKnownPlaceholders } from "../../src/features/run/commit-message.
 import { mergeLines } from "../../src/features/sync/merge-lines.ts";
 import { examine } from "../../src/features/workflows/definition/examine.ts";
 import { parseWorkflow } from "../../src/features/workflows/definition/parse.ts";
-import { addressOf } from "../../src/git/identity.ts";
+import { addressOf } from "../../src/git/repository.ts";
 import { requireFitToLeave, requireNoToken } from "../../src/integrations/linear/redaction.ts";
 import { decodeSpelled } from "../../src/store/yaml/decode.ts";
 import { rewrite } from "../../src/store/yaml/rewrite.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { standingRevert } from "../../src/git/reverts.ts";
+import { standingRevert } from "../../src/git/merged.ts";
 import { scratch } from "../support/scratch.ts";
 
 const lines = (first, last) => ({ "a.txt": `${first}\n2\n3\n4\n5\n6\n${last}\n` });

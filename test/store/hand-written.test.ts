@@ -3,8 +3,8 @@ import * as v from "valibot";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { decode } from "../../src/store/yaml/decode.ts";
+import { encode } from "../../src/store/yaml/document.ts";
 import { plainCopy } from "../../src/store/yaml/edits.ts";
-import { encode } from "../../src/store/yaml/encode.ts";
 import { rewrite } from "../../src/store/yaml/rewrite.ts";
 
 const Card = v.looseObject({

@@ -1,5 +1,5 @@
 import { closeSync, constants, fstatSync, futimesSync, openSync, readSync, writeSync } from "node:fs";
-import type { Finding } from "./find.ts";
+import type { Finding } from "./mask.ts";
 import { maskFor, secretsIn } from "./mask.ts";
 
 const CHUNK_BYTES = 1024 * 1024;

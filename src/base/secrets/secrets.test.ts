@@ -5,8 +5,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratch } from "../../../test/support/scratch.ts";
 import { maskFile, readMasked, withoutPadding } from "./files.ts";
-import { findSecrets } from "./find.ts";
-import { mask, rememberSecrets } from "./mask.ts";
+import { findSecrets, mask, rememberSecrets } from "./mask.ts";
 import { isSecretName } from "./names.ts";
 import { secretsOfFile, secretsOfVariables } from "./values.ts";
 

@@ -1,4 +1,4 @@
-import { facts } from "../../base/text/sections.ts";
+import { facts } from "../../base/view.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { profileOf } from "./profile.ts";

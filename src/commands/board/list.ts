@@ -1,4 +1,4 @@
-import { paintState } from "../../base/text/paint-state.ts";
+import { paintState } from "../../base/view.ts";
 import { byUrgency, DEFAULT_PRIORITY } from "../../engine/planner.ts";
 import { DEFAULT_TYPE, sameType } from "../../features/board/claim.ts";
 import { type ListedJob, toListedJob } from "../../features/history/rows.ts";

@@ -1,5 +1,5 @@
 import { listConflicts } from "../../features/sync/conflict.ts";
-import { warnOfFaults } from "../../store/fault-text.ts";
+import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 

@@ -1,4 +1,4 @@
-import { section, sections } from "../../base/text/sections.ts";
+import { section, sections } from "../../base/view.ts";
 import { readConflict } from "../../features/sync/conflict.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

@@ -2,7 +2,7 @@ import type { Context } from "../../engine/context.ts";
 import { type JobRow, listJobs } from "../../engine/records/job.ts";
 import { JOB_STATES } from "../../engine/records/job-schema.ts";
 import { listRuns, type RunRow } from "../../engine/records/run.ts";
-import { warnOfFaults } from "../../store/fault-text.ts";
+import { warnOfFaults } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
 import { field, type InputOf } from "../call/fields.ts";
 import { noteIfUnused } from "../call/label.ts";

@@ -2,7 +2,7 @@ import type { View } from "../../base/view.ts";
 import { holdsIn, isOpenTo, listMemories, type Memory } from "../../desk/journal/memory.ts";
 import { requireListedAgent } from "../../engine/agent-jobs/agents.ts";
 import type { Context } from "../../engine/context.ts";
-import { warnOfFaults } from "../../store/fault-text.ts";
+import { warnOfFaults } from "../../store/listing.ts";
 import { field, type InputOf } from "../call/fields.ts";
 import { projectName } from "../call/project-name.ts";
 

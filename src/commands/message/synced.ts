@@ -1,7 +1,7 @@
 import { readMessages } from "../../desk/mail/message.ts";
 import type { MessagePlace } from "../../desk/mail/paths.ts";
 import type { Context } from "../../engine/context.ts";
-import { warnOfFaults } from "../../store/fault-text.ts";
+import { warnOfFaults } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
 import { afterStoring } from "./stored.ts";
 

@@ -1,7 +1,7 @@
 import { projectDesk } from "../../features/live-seats/projection/desk.ts";
 import { openSession } from "../../features/live-seats/projection/session.ts";
 import { statusOf } from "../../features/live-seats/projection/status.ts";
-import { warnOfFaults } from "../../store/fault-text.ts";
+import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 import { chooseHost, hostFields, noSession } from "./choice.ts";
 

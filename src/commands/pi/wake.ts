@@ -5,7 +5,7 @@ import { wakeSeats } from "../../integrations/pi/wake/fleet.ts";
 import { patienceFrom } from "../../integrations/pi/wake/patience.ts";
 import { profileNamed } from "../../integrations/pi/wake/profile.ts";
 import { reachOf } from "../../integrations/pi/wake/reach.ts";
-import { warnOfFaults } from "../../store/fault-text.ts";
+import { warnOfFaults } from "../../store/listing.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand, EXIT } from "../call/command.ts";
 import { field } from "../call/fields.ts";

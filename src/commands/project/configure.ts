@@ -8,7 +8,7 @@ import { misplacement, requirePolicyMaker } from "../../desk/seats/roles.ts";
 import { listSeats } from "../../desk/seats/seat.ts";
 import { useLocally } from "../../engine/projects/clones.ts";
 import { branchTip, findRepository } from "../../git/repository.ts";
-import { warnOfFaults } from "../../store/fault-text.ts";
+import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/filled.ts";

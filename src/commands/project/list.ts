@@ -1,5 +1,5 @@
 import { listProjects } from "../../desk/projects/project.ts";
-import { warnOfFaults } from "../../store/fault-text.ts";
+import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 
 export default defineCommand({

@@ -1,7 +1,7 @@
 import { listProjects, readProject } from "../../desk/projects/project.ts";
 import { misplacement } from "../../desk/seats/roles.ts";
 import { listSeats } from "../../desk/seats/seat.ts";
-import { warnOfFaults } from "../../store/fault-text.ts";
+import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 

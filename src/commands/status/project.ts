@@ -1,4 +1,4 @@
-import { facts, section, sections } from "../../base/text/sections.ts";
+import { facts, section, sections } from "../../base/view.ts";
 import { readProjectStatus } from "../../features/status/desk-status.ts";
 import { countsText, overviewText } from "../../features/status/overview-text.ts";
 import { seatsSection, tasksSection, threadsSection } from "../../features/status/records-text.ts";

@@ -1,4 +1,4 @@
-import { sections } from "../../base/text/sections.ts";
+import { sections } from "../../base/view.ts";
 import { resolveAddress } from "../../desk/seats/address.ts";
 import { leadText } from "../../features/status/overview-text.ts";
 import { checkpointSection, tasksSection, threadsSection } from "../../features/status/records-text.ts";

@@ -1,4 +1,4 @@
-import { section, sections } from "../../base/text/sections.ts";
+import { section, sections } from "../../base/view.ts";
 import { short } from "../../base/wording.ts";
 import { leadText } from "../../features/status/overview-text.ts";
 import {

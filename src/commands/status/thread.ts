@@ -1,4 +1,4 @@
-import { facts, section, sections } from "../../base/text/sections.ts";
+import { facts, section, sections } from "../../base/view.ts";
 import { threadMessages } from "../../desk/mail/message.ts";
 import { readThread } from "../../desk/mail/thread.ts";
 import { debtConcern, readDebts } from "../../features/status/debts.ts";

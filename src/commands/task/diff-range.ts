@@ -4,8 +4,8 @@ import { mergedByHand } from "../../engine/evidence/own-change.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import { branchRange } from "../../engine/workspaces/delivery.ts";
 import { targetOf } from "../../features/run/subject.ts";
+import { landedRange } from "../../git/merged.ts";
 import { branchTip } from "../../git/repository.ts";
-import { landedRange } from "../../git/reverts.ts";
 import type { Store } from "../../store/store.ts";
 
 /** The commits between which a task's change lies, and its worktree until it has landed. */

@@ -1,5 +1,5 @@
-import { plural } from "../../base/plural.ts";
 import { mask } from "../../base/secrets/mask.ts";
+import { plural } from "../../base/wording.ts";
 import { looseWorkIn } from "../../engine/workspaces/loose-work.ts";
 import { openTask } from "../../features/run/open-task.ts";
 import { changedFiles, diffText } from "../../git/changes.ts";

@@ -5,7 +5,7 @@ import { readSeat } from "../../desk/seats/seat.ts";
 import { indexByProject, isReady, waitingFor } from "../../desk/tasks/dependencies.ts";
 import { STATUSES } from "../../desk/tasks/schema.ts";
 import { listTasks, type TaskRow, taskName } from "../../desk/tasks/task.ts";
-import { warnOfFaults } from "../../store/fault-text.ts";
+import { warnOfFaults } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

@@ -3,7 +3,7 @@ import { owedResults } from "../../desk/mail/owed.ts";
 import { listThreads, roleOf } from "../../desk/mail/thread.ts";
 import { resolveAddress } from "../../desk/seats/address.ts";
 import { readTask, taskName } from "../../desk/tasks/task.ts";
-import { warnOfFaults } from "../../store/fault-text.ts";
+import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 

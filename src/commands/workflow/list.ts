@@ -1,6 +1,6 @@
 import { workflowTable } from "../../features/workflows/journal/text.ts";
 import { listWorkflows } from "../../features/workflows/labels/overview.ts";
-import { warnOfFaults } from "../../store/fault-text.ts";
+import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 
 export default defineCommand({

@@ -1,4 +1,4 @@
-import { compact } from "../../base/compact.ts";
+import { compact } from "../../base/collections.ts";
 import { UsageError } from "../../base/refusal.ts";
 import { agentNames } from "../../engine/agent-jobs/agents.ts";
 import type { Context } from "../../engine/context.ts";

@@ -1,6 +1,6 @@
 import { workflowPage } from "../../features/workflows/journal/page.ts";
 import { workflowText } from "../../features/workflows/journal/text.ts";
-import { warnOfFaults } from "../../store/fault-text.ts";
+import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 

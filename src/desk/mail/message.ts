@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { compareAge, compareText } from "../../base/order.ts";
+import { compareAge, compareText } from "../../base/collections.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { BrokenRecord } from "../../store/read.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";

@@ -1,4 +1,4 @@
-import { compareAge } from "../../base/order.ts";
+import { compareAge } from "../../base/collections.ts";
 import type { Listing, Store } from "../../store/store.ts";
 import { aliasResolver } from "../seats/address.ts";
 import type { Message } from "./message.ts";

@@ -1,7 +1,7 @@
-import { existsSync, rmSync } from "node:fs";
 import * as v from "valibot";
+import { existsSync, rmSync } from "node:fs";
 import { requireName } from "../../base/names.ts";
-import { compareAge, compareText } from "../../base/order.ts";
+import { compareAge, compareText } from "../../base/collections.ts";
 import type { Store } from "../../store/store.ts";
 import { explainingWriteErrors, writeWhole } from "../../store/write.ts";
 import { encode } from "../../store/yaml/encode.ts";
@@ -9,8 +9,7 @@ import { followAliases } from "../seats/address.ts";
 import type { Seat } from "../seats/seat.ts";
 import { readSettings } from "../settings.ts";
 import { Ledger } from "./indexes.ts";
-import type { MessagePlace } from "./paths.ts";
-import { messageFile } from "./paths.ts";
+import { type MessagePlace, messageFile } from "./paths.ts";
 
 const SEGMENT_SIZE = 32;
 

@@ -1,8 +1,8 @@
 import { basename, dirname, posix } from "node:path";
 import * as v from "valibot";
 import { requireName } from "../../base/names.ts";
-import { oneOf } from "../../base/one-of.ts";
 import type { Refusal } from "../../base/refusal.ts";
+import { oneOf } from "../../base/schema.ts";
 import { unlessBroken } from "../../store/read.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { loadFields } from "../../store/yaml/decode.ts";

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { now } from "../../base/names.ts";
-import { oneOf } from "../../base/one-of.ts";
+import { oneOf } from "../../base/schema.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { seatFolder } from "./seat.ts";
 

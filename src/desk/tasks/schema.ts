@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { oneOf } from "../../base/one-of.ts";
+import { oneOf } from "../../base/schema.ts";
 import { DurationSchema } from "../../base/time.ts";
 import { PolicySchema } from "../projects/project.ts";
 

@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/refusal.ts";
-import { mergeText } from "../../git/merge-text.ts";
+import { mergeText } from "../../git/merge.ts";
 import { readRecordText } from "../../store/read.ts";
 import type { Store } from "../../store/store.ts";
 import {

@@ -1,7 +1,6 @@
 import { Refusal } from "../../base/refusal.ts";
 import { firstFew } from "../../base/wording.ts";
-import { moveBranch } from "../../git/move-branch.ts";
-import { pointBranch } from "../../git/point-branch.ts";
+import { moveBranch, pointBranch } from "../../git/move-branch.ts";
 import { branchTip, isAncestor } from "../../git/repository.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
 import { deleteBranch } from "../../git/worktrees.ts";

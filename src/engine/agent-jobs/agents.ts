@@ -1,6 +1,6 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import { adapterFor, runtimeNamed } from "../../agents/adapters.ts";
-import { findProgram } from "../../base/find-program.ts";
+import { findProgram } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
 import type { PortfolioEntry } from "../../desk/portfolio.ts";
 import { findPortfolio, PORTFOLIO_FILE } from "../../desk/portfolio.ts";

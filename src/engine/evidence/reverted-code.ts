@@ -2,7 +2,7 @@ import { quote } from "shell-quote";
 import { short } from "../../base/wording.ts";
 import type { Obstacle } from "../../desk/gate/obstacle.ts";
 import { findTask, type TaskRow } from "../../desk/tasks/task.ts";
-import { landedRange, standingRevert } from "../../git/reverts.ts";
+import { landedRange, standingRevert } from "../../git/merged.ts";
 import type { Store } from "../../store/store.ts";
 
 /** Finds the dependencies whose landing was reverted. Many tasks may share one, so it keeps Git's answers. */

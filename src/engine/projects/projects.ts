@@ -11,7 +11,7 @@ import {
   type Project,
 } from "../../desk/projects/project.ts";
 import { gitDirAt } from "../../git/layout.ts";
-import { isOrphan } from "../../git/orphans.ts";
+import { isOrphan } from "../../git/registrations.ts";
 import type { Repository } from "../../git/repository.ts";
 import { commonDir, findRepository, remoteUrls } from "../../git/repository.ts";
 import { worktreeOfBare } from "../../git/worktree-list.ts";

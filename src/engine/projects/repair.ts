@@ -2,8 +2,7 @@ import { join } from "node:path";
 import { realPath } from "../../base/paths.ts";
 import type { Project } from "../../desk/projects/project.ts";
 import { withRepositoryLock } from "../../git/locks.ts";
-import { isOrphan, lostRegistration, relink } from "../../git/orphans.ts";
-import { listRegistrations } from "../../git/registrations.ts";
+import { isOrphan, listRegistrations, lostRegistration, relink } from "../../git/registrations.ts";
 import { namesIn } from "../../store/files.ts";
 
 /** A worktree that has lost its repository. */

@@ -1,4 +1,4 @@
-import { compact } from "../../base/compact.ts";
+import { compact } from "../../base/collections.ts";
 import { now, requireName } from "../../base/names.ts";
 import { Refusal, unlessRefused } from "../../base/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";

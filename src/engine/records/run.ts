@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { statSync } from "node:fs";
 import { DurationSchema } from "../../base/time.ts";
 import { now, randomHex, requireName } from "../../base/names.ts";
-import { compareText } from "../../base/order.ts";
+import { compareText } from "../../base/collections.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { DollarsSchema } from "../../desk/settings.ts";
 import type { RunOnTask } from "../../desk/tasks/changes.ts";

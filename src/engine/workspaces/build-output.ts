@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { prefixesOf } from "../../base/paths.ts";
 import { unlessSystemError } from "../../base/refusal.ts";
 import { isManifest } from "../../ecosystems/manifests.ts";
-import { isToolOutput } from "../../git/left-out.ts";
+import { isToolOutput } from "../../git/stage.ts";
 import { namesIn, tryRead, tryStat } from "../../store/files.ts";
 
 // What is in doubt counts as written by hand: a needless notice costs less than a lost file.

@@ -1,7 +1,6 @@
-import { readConvention } from "../../git/convention.ts";
 import { resolveCommit } from "../../git/repository.ts";
-import { conformMessage, deedIn, otherForms, subjectsOffered } from "../../git/subjects.ts";
-import type { CommitRequest } from "../../git/writing.ts";
+import type { CommitRequest } from "../../git/stage.ts";
+import { conformMessage, deedIn, otherForms, readConvention, subjectsOffered } from "../../git/subjects.ts";
 import type { BranchPlace } from "../records/place.ts";
 
 /** What the one who did the work had to say. */

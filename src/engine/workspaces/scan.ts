@@ -1,6 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
 import { digest } from "../../base/names.ts";
-import { findSecrets } from "../../base/secrets/find.ts";
+import { findSecrets } from "../../base/secrets/mask.ts";
 import type { Secret } from "../../base/secrets/values.ts";
 import type { Leak } from "../../desk/gate/gate.ts";
 import {

@@ -6,7 +6,7 @@ import { DEFAULT_PARALLEL } from "../../engine/flow-options.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import { newRunId, type RunSpec, type Site } from "../../engine/records/run.ts";
 import { branchTip } from "../../git/repository.ts";
-import { warnOfFaults } from "../../store/fault-text.ts";
+import { warnOfFaults } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
 import { announcePolicy } from "../run/announce.ts";
 import { planDelivery } from "../run/plan.ts";

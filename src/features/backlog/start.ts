@@ -1,5 +1,5 @@
-import { plural } from "../../base/plural.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { plural } from "../../base/wording.ts";
 import { beginRun, conduct } from "../../engine/conduct.ts";
 import type { HeldRun } from "../../engine/conductor.ts";
 import type { Context } from "../../engine/context.ts";

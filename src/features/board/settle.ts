@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/refusal.ts";
-import { onceEach } from "../../base/text/once-each.ts";
+import { onceEach } from "../../base/wording.ts";
 import { settleRun } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import { sendOwedEvents } from "../../engine/events/notify.ts";

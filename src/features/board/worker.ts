@@ -1,4 +1,4 @@
-import { Alarm } from "../../base/alarm.ts";
+import { Alarm } from "../../base/time.ts";
 import { execute } from "../../engine/execute.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import { watchPostings } from "../../engine/records/postings.ts";

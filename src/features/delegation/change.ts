@@ -7,7 +7,7 @@ import type { OpenProject } from "../../engine/projects/projects.ts";
 import type { Delivery } from "../../engine/records/result.ts";
 import { changedFiles } from "../../git/changes.ts";
 import { branchTip, mergeBase, resolveCommit } from "../../git/repository.ts";
-import { snapshotCheckout } from "../../git/snapshot.ts";
+import { snapshotCheckout } from "../../git/trees.ts";
 import type { Store } from "../../store/store.ts";
 import { targetOf } from "../run/subject.ts";
 

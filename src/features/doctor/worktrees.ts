@@ -9,7 +9,7 @@ import { inspectProject } from "../../engine/projects/projects.ts";
 import { isOver, runIdOf } from "../../engine/records/job.ts";
 import { runLockFile } from "../../engine/records/run.ts";
 import { loosePaths } from "../../engine/workspaces/writer.ts";
-import { isOrphan } from "../../git/orphans.ts";
+import { isOrphan } from "../../git/registrations.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
 import { isLocked } from "../../store/lock.ts";
 import { type Finding, warning } from "./finding.ts";

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { isWithin } from "../../base/paths.ts";
 import { findOrphans } from "../../engine/projects/repair.ts";
-import { isOrphan } from "../../git/orphans.ts";
+import { isOrphan } from "../../git/registrations.ts";
 import { clearThrowaway } from "../../git/worktrees.ts";
 import { type Grounds, revisited } from "./grounds.ts";
 import type { Litter } from "./litter.ts";

@@ -1,4 +1,4 @@
-import { plural } from "../../base/plural.ts";
+import { plural } from "../../base/wording.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import { describeExit } from "../../process/shell.ts";
 

@@ -1,6 +1,5 @@
-import { paintState } from "../../base/text/paint-state.ts";
-import { facts, indented, section, sections } from "../../base/text/sections.ts";
 import type { View } from "../../base/view.ts";
+import { facts, indented, paintState, section, sections } from "../../base/view.ts";
 import { cut } from "../../base/wording.ts";
 import type { RunState } from "../../engine/control.ts";
 import type { Attempt } from "../../engine/records/attempt.ts";

@@ -1,5 +1,5 @@
-import { paintState } from "../../base/text/paint-state.ts";
 import type { View } from "../../base/view.ts";
+import { paintState } from "../../base/view.ts";
 import { hasLiveProcess, runState } from "../../engine/control.ts";
 import { isAbandoned } from "../../engine/records/holder.ts";
 import type { JobRow } from "../../engine/records/job.ts";

@@ -1,5 +1,5 @@
-import { paintState } from "../../base/text/paint-state.ts";
 import type { View } from "../../base/view.ts";
+import { paintState } from "../../base/view.ts";
 import type { JobRow } from "../../engine/records/job.ts";
 import { inTreeOrder, type Subtree, subtreesOf } from "../../engine/records/subtrees.ts";
 import { totalUsage, type UsageTotal } from "../../engine/records/usage.ts";

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { findProgram } from "../../base/find-program.ts";
+import { findProgram } from "../../base/paths.ts";
 
 interface Process {
   pid: number;

@@ -8,7 +8,7 @@ import type { RunReport } from "../../engine/report.ts";
 import { isGivenUp, isPausedTree } from "../../engine/runs/tree-pause.ts";
 import { followMovedRepository } from "../../engine/take-over.ts";
 import { requireItsQueue } from "../../integrations/fleet/dispatch/on-fleet.ts";
-import { warnOfFaults } from "../../store/fault-text.ts";
+import { warnOfFaults } from "../../store/listing.ts";
 import { tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { withoutWatch } from "../backlog/options.ts";

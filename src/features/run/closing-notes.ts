@@ -1,3 +1,4 @@
+import type { View } from "../../base/view.ts";
 import { cut, firstFew } from "../../base/wording.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import type { JobResult, LeftOut } from "../../engine/records/result.ts";
@@ -64,4 +65,21 @@ function closingWords({ answer = "", summary, decision }: JobResult): string {
   const whole = (summary && !prose.includes(summary) ? `${prose.trim()}\n${summary}` : prose).trim();
   if (whole.length <= KEPT_HEAD + KEPT_TAIL) return whole;
   return `${cut(whole, KEPT_HEAD)}\n${whole.slice(-KEPT_TAIL).replace(/^\p{Surrogate}/u, "")}`;
+}
+
+const WIDTH = 4000;
+
+/** What a run's writers said, were refused and left out, as rows of a label and a line. */
+export function closingRows(
+  { notes = "", denials = [], left_out = [] }: ClosingNotes,
+  view: View,
+): string[][] {
+  const groups = {
+    notes: notes.split("\n").filter((line) => line.trim() !== ""),
+    refused: denials,
+    "left out": left_out.map(describeLeftOut),
+  };
+  return Object.entries(groups).flatMap(([label, lines]) =>
+    lines.map((line, index) => [index === 0 ? label : "", view.oneLine(line, WIDTH)]),
+  );
 }

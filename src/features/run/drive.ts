@@ -1,5 +1,4 @@
-import { plural } from "../../base/plural.ts";
-import { cut } from "../../base/wording.ts";
+import { cut, plural } from "../../base/wording.ts";
 import { incompleteJob } from "../../engine/records/job.ts";
 import type { Delivery, JobResult } from "../../engine/records/result.ts";
 import type { DoneJob } from "../../engine/script.ts";

@@ -1,15 +1,13 @@
 import { describeFindings } from "../../agents/result.ts";
-import { plural } from "../../base/plural.ts";
-import { nextLine } from "../../base/text/sections.ts";
 import type { View } from "../../base/view.ts";
-import { short } from "../../base/wording.ts";
+import { nextLine } from "../../base/view.ts";
+import { plural, short } from "../../base/wording.ts";
 import { EXIT } from "../../commands/call/command.ts";
 import { describeUsage } from "../../engine/records/usage-text.ts";
 import type { RunReport } from "../../engine/report.ts";
 import type { BacklogRow } from "../backlog/report.ts";
 import { backlogTable } from "../backlog/table.ts";
-import { describeLargeFile } from "./closing-notes.ts";
-import { closingRows } from "./closing-rows.ts";
+import { closingRows, describeLargeFile } from "./closing-notes.ts";
 
 const LISTED_FILES = 12;
 const SUMMARY_WIDTH = 1000;

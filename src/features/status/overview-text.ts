@@ -1,5 +1,5 @@
-import { indented, section, sections } from "../../base/text/sections.ts";
 import type { View } from "../../base/view.ts";
+import { indented, section, sections } from "../../base/view.ts";
 import { CONCERN_KINDS, type Concern } from "./attention.ts";
 import type { Overview, RunUnderWay } from "./overview.ts";
 import { taskCells } from "./records-text.ts";

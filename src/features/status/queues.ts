@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { section } from "../../base/text/sections.ts";
 import type { View } from "../../base/view.ts";
+import { section } from "../../base/view.ts";
 import { findRun } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 import type { QueuedLanding } from "../landing/queue/order.ts";

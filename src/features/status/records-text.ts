@@ -1,5 +1,5 @@
-import { facts, section } from "../../base/text/sections.ts";
 import type { View } from "../../base/view.ts";
+import { facts, section } from "../../base/view.ts";
 import type { Thread } from "../../desk/mail/thread.ts";
 import type { Checkpoint } from "../../desk/seats/checkpoint.ts";
 import type { Seat } from "../../desk/seats/seat.ts";

@@ -1,8 +1,7 @@
 import { groupBy } from "../../base/collections.ts";
-import { plural } from "../../base/plural.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { shellWord } from "../../base/shell-word.ts";
-import { firstFew } from "../../base/wording.ts";
+import { firstFew, plural } from "../../base/wording.ts";
 import { readProject } from "../../desk/projects/project.ts";
 import { isLive, type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import { RevertedCode } from "../../engine/evidence/reverted-code.ts";

@@ -1,4 +1,4 @@
-import { compareAge } from "../../base/order.ts";
+import { compareAge } from "../../base/collections.ts";
 import { type Message, readMessages } from "../../desk/mail/message.ts";
 import { answeredBy } from "../../desk/mail/owed.ts";
 import { type Pending, pendingMail } from "../../desk/mail/queue.ts";

@@ -1,5 +1,5 @@
-import { facts, section } from "../../base/text/sections.ts";
 import type { View } from "../../base/view.ts";
+import { facts, section } from "../../base/view.ts";
 import { waitText } from "./mail-waits.ts";
 import type { SeatStatus } from "./seat-status.ts";
 

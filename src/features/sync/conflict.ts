@@ -1,10 +1,10 @@
 import * as v from "valibot";
+import type { Fields } from "../../base/collections.ts";
 import { digest, now, requireName } from "../../base/names.ts";
 import type { Refusal } from "../../base/refusal.ts";
 import { noSuch } from "../../desk/missing.ts";
 import { cyclesAmong } from "../../desk/tasks/dependencies.ts";
 import { listTasks, taskStem } from "../../desk/tasks/task.ts";
-import type { Fields } from "../../store/fields.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 
 const FOLDER = "conflicts";

@@ -1,8 +1,7 @@
 import { Refusal } from "../../base/refusal.ts";
 import { isProjectCheckout } from "../../desk/history.ts";
 import { OLD_SETTINGS_FILE, SETTINGS_FILE } from "../../desk/settings.ts";
-import { readConfig } from "../../git/config.ts";
-import { askGit, git, tryGit } from "../../git/git.ts";
+import { askGit, git, readConfig, tryGit } from "../../git/git.ts";
 import { gitDirAt } from "../../git/layout.ts";
 import { isUnderWay } from "../../git/own-repository.ts";
 import { type RemoteBranch, remoteFailure } from "../../git/remote.ts";

@@ -1,12 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { digest } from "../../base/names.ts";
 import { compareAge, compareText } from "../../base/order.ts";
-import type { ReviewAttempt } from "../../desk/tasks/reviews.ts";
-import { isPendingReview } from "../../desk/tasks/reviews.ts";
+import { type ReviewAttempt, isPendingReview } from "../../desk/tasks/reviews.ts";
 import type { Criterion } from "../../desk/tasks/schema.ts";
-import type { Fields } from "../../store/fields.ts";
-import type { MergedFields, Objection, Sides } from "./merge-values.ts";
-import { alignItems, isSameStep, mergeFields } from "./merge-values.ts";
+import type { Fields } from "../../base/collections.ts";
+import { type MergedFields, type Objection, type Sides, alignItems, isSameStep, mergeFields } from "./merge-values.ts";
 
 const BY_PROGRESS = ["todo", "in_progress", "review", "rejected", "superseded", "done"];
 

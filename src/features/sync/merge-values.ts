@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Fields } from "../../store/fields.ts";
-import { isMapping } from "../../store/fields.ts";
+import { type Fields, isMapping } from "../../base/collections.ts";
 
 /** Parts that mean something only as a whole: half of one command line and half of another is neither. */
 const INDIVISIBLE =

@@ -3,17 +3,15 @@ import { digest } from "../../base/names.ts";
 import { quoteBareTemplates } from "../../desk/projects/project.ts";
 import { ReviewsSchema } from "../../desk/tasks/reviews.ts";
 import { StoredTaskSchema } from "../../desk/tasks/schema.ts";
-import type { Fields } from "../../store/fields.ts";
+import type { Fields } from "../../base/collections.ts";
 import { unlessBroken } from "../../store/read.ts";
 import { decode, loadFields } from "../../store/yaml/decode.ts";
-import { encode } from "../../store/yaml/encode.ts";
+import { encode } from "../../store/yaml/document.ts";
 import { rewrite } from "../../store/yaml/rewrite.ts";
-import type { Conflict } from "./conflict.ts";
-import { conflictOver } from "./conflict.ts";
+import { type Conflict, conflictOver } from "./conflict.ts";
 import { mergeLines } from "./merge-lines.ts";
 import { mergeReviews, mergeTask, progressOf } from "./merge-task.ts";
-import type { MergedFields, Sides } from "./merge-values.ts";
-import { mergeFields } from "./merge-values.ts";
+import { type MergedFields, type Sides, mergeFields } from "./merge-values.ts";
 
 export interface Merged {
   /** Undefined if the file is to be deleted. */

@@ -1,6 +1,6 @@
 import { oneLine } from "../../base/columns.ts";
-import { plural } from "../../base/plural.ts";
 import type { View } from "../../base/view.ts";
+import { plural } from "../../base/wording.ts";
 import type { Outline, OutlinedStage } from "./definition/outline.ts";
 import { STAGE_DEFAULTS } from "./definition/schema.ts";
 

@@ -1,4 +1,4 @@
-import { compact } from "../../base/compact.ts";
+import { compact } from "../../base/collections.ts";
 import { digest } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import type { HeldRun } from "../../engine/conductor.ts";

@@ -1,6 +1,5 @@
-import { paintState } from "../../base/text/paint-state.ts";
-import { nextLine } from "../../base/text/sections.ts";
 import type { View } from "../../base/view.ts";
+import { nextLine, paintState } from "../../base/view.ts";
 import { short } from "../../base/wording.ts";
 import { describeUsage } from "../../engine/records/usage-text.ts";
 import type { StageStatus, WorkflowStatus } from "./status.ts";

@@ -1,7 +1,6 @@
 import { realpathSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { findProgram } from "../../base/find-program.ts";
-import { foldersUpFrom, isWithin } from "../../base/paths.ts";
+import { findProgram, foldersUpFrom, isWithin } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { ATDD_BUN_PACKAGE, atddBunManifest } from "../../desk/projects/atdd-bun.ts";
 

@@ -2,8 +2,7 @@ import { Refusal } from "../../base/refusal.ts";
 import type { Context } from "../../engine/context.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import type { Pointer } from "../../features/delegation/change.ts";
-import { fetchRefs } from "../../git/refs.ts";
-import { fetchBranch } from "../../git/remote.ts";
+import { fetchBranch, fetchRefs } from "../../git/remote.ts";
 import { resolveCommit } from "../../git/repository.ts";
 import { gitHubOf } from "./pulls/github.ts";
 

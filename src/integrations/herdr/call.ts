@@ -1,7 +1,7 @@
 import { type ExecFileException, execFile } from "node:child_process";
 import * as v from "valibot";
 import { Refusal } from "../../base/refusal.ts";
-import { withoutServiceKeys } from "../../base/service-keys.ts";
+import { withoutServiceKeys } from "../../base/secrets/names.ts";
 import { FailureSchema } from "./replies.ts";
 
 const LARGEST_REPLY_BYTES = 16 * 1024 * 1024;

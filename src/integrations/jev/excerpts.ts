@@ -3,8 +3,7 @@ import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { isWithin } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { isIgnored } from "../../git/ignored.ts";
-import { findRepository } from "../../git/repository.ts";
+import { findRepository, isIgnored } from "../../git/repository.ts";
 
 const EXCERPT_CHARACTERS = 6000;
 const MOST_BYTES_IN_A_CHARACTER = 4;

@@ -7,9 +7,7 @@ import {
   RateLimitError,
   TypeSafeClient,
 } from "@typesafe-ai/sdk";
-import { isPlainKey } from "../../base/http/plain-key.ts";
-import { plainSecureUrl } from "../../base/http/secure-url.ts";
-import { fetchWhole } from "../../base/http.ts";
+import { fetchWhole, isPlainKey, plainSecureUrl } from "../../base/http.ts";
 import { answersIn } from "./answers.ts";
 import type { Inquiry, Judgment, Question, Unavailable } from "./question.ts";
 

@@ -7,7 +7,7 @@ import { readRecordText } from "../../store/read.ts";
 import type { Store } from "../../store/store.ts";
 import { createWhole, writeWhole } from "../../store/write.ts";
 import { decode } from "../../store/yaml/decode.ts";
-import { encode } from "../../store/yaml/encode.ts";
+import { encode } from "../../store/yaml/document.ts";
 import { listLaunches } from "./receipt.ts";
 import { differences, type Grant, PaneSchema, TargetSchema, text } from "./tuple.ts";
 

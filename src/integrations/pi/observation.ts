@@ -6,7 +6,7 @@ import { isAlive } from "../../features/live-seats/alive.ts";
 import { unlessBroken } from "../../store/read.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
 import { writeWhole } from "../../store/write.ts";
-import { encode } from "../../store/yaml/encode.ts";
+import { encode } from "../../store/yaml/document.ts";
 
 export const HEARTBEAT_MS = 15_000;
 const STALE_MS = 60_000;

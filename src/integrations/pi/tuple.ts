@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { isMapping } from "../../store/fields.ts";
+import { isMapping } from "../../base/collections.ts";
 
 export const text = v.pipe(v.string(), v.regex(/\S/, "must not be empty"));
 

@@ -1,7 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter } from "node:path";
-import { findProgram } from "../../base/find-program.ts";
-import { isWithin, realPath } from "../../base/paths.ts";
+import { findProgram, isWithin, realPath } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { findProject } from "../../desk/projects/project.ts";
 import { combineGrants, type Grants } from "../../desk/sandbox-settings.ts";

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Work } from "../../engine/work.ts";
-import type { HookSandbox } from "../../git/writing.ts";
+import type { HookSandbox } from "../../git/stage.ts";
 import { rulesFor } from "./access.ts";
 import { confine, confineeOf, readGrants } from "./confine.ts";
 import { readAllSettings } from "./private-git-config.ts";

@@ -10,8 +10,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { readConfig } from "../../git/config.ts";
-import { git, gitLine, gitList } from "../../git/git.ts";
+import { git, gitLine, gitList, readConfig } from "../../git/git.ts";
 import { GITLINK_MODE } from "../../git/submodules.ts";
 import { removeTree } from "../../store/files.ts";
 import type { Lock } from "../../store/lock.ts";

@@ -1,5 +1,7 @@
 import { FAILSAFE_SCHEMA, loadAll, Type } from "js-yaml";
 import * as v from "valibot";
+import type { Fields } from "../../base/collections.ts";
+import { isMapping, valueAt } from "../../base/collections.ts";
 import {
   describeObjection,
   mainObjection,
@@ -7,15 +9,10 @@ import {
   objections,
   type Path,
 } from "../../base/schema.ts";
-import type { Fields } from "../fields.ts";
-import { isMapping, valueAt } from "../fields.ts";
 import { BrokenRecord } from "../read.ts";
-import { asMeant } from "./as-meant.ts";
-import { loadDocument, type Reading } from "./document.ts";
-import { MERGE_KEY, RECORD_YAML } from "./encode.ts";
-import { Lines } from "./lines.ts";
-import { isTooLargeToLayOut } from "./package.ts";
-import { type StrayKey, slipFor, strayKeys, withKeysRespelled } from "./spelling.ts";
+import { loadDocument, MERGE_KEY, RECORD_YAML, type Reading } from "./document.ts";
+import { isTooLargeToLayOut, Lines } from "./lines.ts";
+import { asMeant, type StrayKey, slipFor, strayKeys, withKeysRespelled } from "./spelling.ts";
 
 /** The file's fields with the types that YAML gives them, before any schema has a say. */
 export function loadFields(path: string, text: string, reading: Reading = {}): Fields {

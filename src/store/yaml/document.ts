@@ -1,7 +1,21 @@
-import { loadAll, type Schema, YAMLException } from "js-yaml";
+import type { Schema, State } from "js-yaml";
+import { CORE_SCHEMA, dump, loadAll, Type, YAMLException } from "js-yaml";
 import { RECORD_LIMIT_BYTES } from "../read.ts";
-import { misreadings, syntaxFault, type YamlFault } from "./faults.ts";
-import { countingValues, TooManyValues } from "./values.ts";
+import type { YamlFault } from "./faults.ts";
+import { misreadings, syntaxFault } from "./faults.ts";
+
+/** `<<: *defaults`. Without it, the fields that it brings would be passed over. */
+export const MERGE_KEY = new Type("tag:yaml.org,2002:merge", {
+  kind: "scalar",
+  resolve: (text) => text === "<<",
+});
+
+export const RECORD_YAML = CORE_SCHEMA.extend({ implicit: [MERGE_KEY] });
+
+/** Block style with no folding, so that one changed field is one changed line in Git. */
+export function encode(value: unknown): string {
+  return dump(value, { schema: RECORD_YAML, lineWidth: -1, noRefs: true, quotingType: '"' });
+}
 
 export const MOST_VALUES = 3_000_000;
 const MOST_ALIASED_VALUES = 100_000;
@@ -42,6 +56,24 @@ export function loadDocument(
 
   const [first, ...more] = faults;
   return first ? { faults: [first, ...more] } : { document };
+}
+
+type Listener = (event: string, state: State) => void;
+
+export class TooManyValues extends Error {}
+
+/** A listener for js-yaml that ends the reading at the limit, before the values fill the memory. */
+export function countingValues(most: number, next: Listener | undefined): Listener {
+  let count = 0;
+  let previous = "";
+
+  return (event, state) => {
+    // What closes right after it opened holds no other value.
+    if (event === "close" && previous === "open" && ++count > most)
+      throw new TooManyValues(`The file holds more than ${most} keys and values, the limit.`);
+    previous = event;
+    next?.(event, state);
+  };
 }
 
 function isOverblown(fields: unknown, mostValues: number): boolean {

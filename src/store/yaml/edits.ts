@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Fields } from "../../base/collections.ts";
+import { isMapping, valueAt } from "../../base/collections.ts";
 import type { Path } from "../../base/schema.ts";
-import type { Fields } from "../fields.ts";
-import { isMapping, valueAt } from "../fields.ts";
 
 /** One step from a file's old content to its new one. Only a list has `insert`. */
 export interface Edit {

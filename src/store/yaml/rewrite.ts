@@ -1,14 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Document, Node, Scalar, YAMLMap, YAMLSeq } from "yaml";
-import type { Fields } from "../fields.ts";
-import { isMapping } from "../fields.ts";
+import type { Fields } from "../../base/collections.ts";
+import { isMapping } from "../../base/collections.ts";
 import { BrokenRecord, unlessBroken } from "../read.ts";
 import { loadFields } from "./decode.ts";
-import { type Edit, editsBetween, withEdits } from "./edits.ts";
-import { encode } from "./encode.ts";
-import { indentationOf, withSpacingOf } from "./layout.ts";
-import { isTooLargeToLayOut, yamlPackage } from "./package.ts";
-import { withFieldsSpliced } from "./splice.ts";
+import { encode } from "./document.ts";
+import type { Edit } from "./edits.ts";
+import { editsBetween, withEdits } from "./edits.ts";
+import { isTooLargeToLayOut, yamlPackage } from "./lines.ts";
 
 const BYTE_ORDER_MARK = "\uFEFF";
 /** As after front matter. To YAML it starts a second document. */
@@ -138,4 +137,47 @@ function nodeFor(value: unknown): Scalar | YAMLMap | YAMLSeq {
   const scalar = new Scalar(typeof value === "string" ? value : written.trimEnd());
   scalar.type = written[0] === '"' ? "QUOTE_DOUBLE" : written[0] === "|" ? "BLOCK_LITERAL" : "PLAIN";
   return scalar;
+}
+
+/** How the text indents what is nested, as options for the `yaml` package. */
+function indentationOf(text: string): { indent: number; indentSeq: boolean } {
+  const indent = /^[^\s#-].*:\n( {2,8})\S/m.exec(text)?.[1]?.length ?? 2;
+  return { indent, indentSeq: !/^- /m.test(text) };
+}
+
+/** Puts back each line of `original` that printing it again only spaced differently, such as `[a, b]`. */
+function withSpacingOf(original: string, printed: string): string {
+  const lines = original.split("\n");
+  const unchanged = new Set(lines);
+  const spellings = new Map(lines.map((line) => [unspaced(line), line]));
+
+  return printed
+    .split("\n")
+    .map((line) => (unchanged.has(line) ? line : (spellings.get(unspaced(line)) ?? line)))
+    .join("\n");
+}
+
+function unspaced(line: string): string {
+  return `${line.search(/\S/)} ${line.replace(/[ \t]/g, "")}`;
+}
+
+/**
+ * Replaces whole top-level fields in the text, at no cost for the others. Undefined unless each field that
+ * changes stands there as we would write it. A field that stays must be the same object in both.
+ */
+function withFieldsSpliced(text: string, stored: Fields, wanted: Fields): string | undefined {
+  const lineEnd = text.includes("\r\n") ? "\r\n" : "\n";
+  const written = (fields: Fields, key: string): string =>
+    Object.hasOwn(fields, key) ? encode({ [key]: fields[key] }).replaceAll("\n", lineEnd) : "";
+
+  let edited = text;
+  for (const key of Object.keys({ ...stored, ...wanted })) {
+    if (Object.is(stored[key], wanted[key])) continue;
+
+    const old = written(stored, key);
+    const start = old === "" ? edited.length : `\n${edited}`.indexOf(`\n${old}`);
+    if (start === -1) return undefined;
+    edited = edited.slice(0, start) + written(wanted, key) + edited.slice(start + old.length);
+  }
+  return edited;
 }

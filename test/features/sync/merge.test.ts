@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { CORE_SCHEMA, load } from "js-yaml";
 import { expect, test } from "vitest";
 import { mergeRecord } from "../../../src/features/sync/merge.ts";
-import { encode } from "../../../src/store/yaml/encode.ts";
+import { encode } from "../../../src/store/yaml/document.ts";
 
 const TASK = "work/shop/tasks/cart.yaml";
 const REVIEWS = "work/shop/tasks/cart.reviews.yaml";

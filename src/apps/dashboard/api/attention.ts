@@ -1,4 +1,4 @@
-import { compareText } from "../../../base/order.ts";
+import { compareText } from "../../../base/collections.ts";
 import { cut } from "../../../base/wording.ts";
 import { allPlaces } from "../../../desk/mail/paths.ts";
 import { listJobs } from "../../../engine/records/job.ts";

@@ -1,5 +1,4 @@
-import { groupBy } from "../../../base/collections.ts";
-import { compareText } from "../../../base/order.ts";
+import { compareText, groupBy } from "../../../base/collections.ts";
 import { cut } from "../../../base/wording.ts";
 import { threadMessages } from "../../../desk/mail/message.ts";
 import { placesIn } from "../../../desk/mail/paths.ts";

@@ -1,4 +1,4 @@
-import { compact } from "../../../base/compact.ts";
+import { compact } from "../../../base/collections.ts";
 import { type Listing, listThroughIndex, type RowSource } from "../../../store/listing.ts";
 import { BrokenRecord } from "../../../store/read.ts";
 import { type RecordKind, Store } from "../../../store/store.ts";

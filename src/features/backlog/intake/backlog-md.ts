@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { FAILSAFE_SCHEMA } from "js-yaml";
-import { isMapping } from "../../../store/fields.ts";
+import { isMapping } from "../../../base/collections.ts";
 import { foldCase } from "../../../store/letter-case.ts";
 import { loadDocument } from "../../../store/yaml/document.ts";
 import { type Entry, type Fault, isOpen, oneLine, paragraphs, type TaskList } from "./entry.ts";

@@ -1,7 +1,6 @@
 import { FAILSAFE_SCHEMA } from "js-yaml";
-import { isMapping } from "../../../store/fields.ts";
-import { loadDocument } from "../../../store/yaml/document.ts";
-import { MERGE_KEY } from "../../../store/yaml/encode.ts";
+import { isMapping } from "../../../base/collections.ts";
+import { loadDocument, MERGE_KEY } from "../../../store/yaml/document.ts";
 import { Lines } from "../../../store/yaml/lines.ts";
 import {
   type Entry,

@@ -1,11 +1,10 @@
 import type { Landing } from "../../../engine/records/job-schema.ts";
 import type { JobResult } from "../../../engine/records/result.ts";
-import { readConvention } from "../../../git/convention.ts";
 import { git, gitList } from "../../../git/git.ts";
 import { hasHook } from "../../../git/hooks.ts";
 import { buildMerge } from "../../../git/merge.ts";
 import { isAncestor, treeOf } from "../../../git/repository.ts";
-import { conformMessage, otherForms } from "../../../git/subjects.ts";
+import { conformMessage, otherForms, readConvention } from "../../../git/subjects.ts";
 
 /** The commit that would land on `onto`, which is `onto` itself if it has the work already. */
 export async function buildLanding(

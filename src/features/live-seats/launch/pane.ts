@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { quote } from "shell-quote";
 import { SESSION_VARIABLES } from "../../../agents/installed.ts";
 import { Refusal } from "../../../base/refusal.ts";
-import { SERVICE_KEYS } from "../../../base/service-keys.ts";
+import { SERVICE_KEYS } from "../../../base/secrets/names.ts";
 import type { Binding } from "../../../desk/seats/binding.ts";
 import { findLiveAgent } from "../../../engine/agent-jobs/live-agent.ts";
 import { herdrClient } from "../../../integrations/herdr/client.ts";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { isatty } from "node:tty";
 import { SESSION_VARIABLES } from "../../../agents/installed.ts";
 import { Refusal } from "../../../base/refusal.ts";
-import { withoutServiceKeys } from "../../../base/service-keys.ts";
+import { withoutServiceKeys } from "../../../base/secrets/names.ts";
 import type { Binding } from "../../../desk/seats/binding.ts";
 import type { Context } from "../../../engine/context.ts";
 import { inheritedSocket, tmuxAt } from "../tmux/client.ts";

@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { unlessBroken } from "../../../store/read.ts";
 import type { Store } from "../../../store/store.ts";
 import { writeWhole } from "../../../store/write.ts";
-import { encode } from "../../../store/yaml/encode.ts";
+import { encode } from "../../../store/yaml/document.ts";
 
 const FOLDER = ".deskmoot/notices";
 

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
-import { findProgram } from "../../../base/find-program.ts";
+import { findProgram } from "../../../base/paths.ts";
 import { Refusal } from "../../../base/refusal.ts";
-import { withoutServiceKeys } from "../../../base/service-keys.ts";
+import { withoutServiceKeys } from "../../../base/secrets/names.ts";
 
 export const DEADLINE_MS = 3000;
 

@@ -1,8 +1,8 @@
 import * as jsYaml from "js-yaml";
-import { isMapping } from "../../../store/fields.ts";
-import { numberOf, truthOf } from "../../../store/yaml/as-meant.ts";
+import { isMapping } from "../../../base/collections.ts";
+import { countingValues, TooManyValues } from "../../../store/yaml/document.ts";
 import { misreadings, syntaxFault, type YamlFault } from "../../../store/yaml/faults.ts";
-import { countingValues, TooManyValues } from "../../../store/yaml/values.ts";
+import { numberOf, truthOf } from "../../../store/yaml/spelling.ts";
 import type { Fault } from "./fault.ts";
 import { LIMITS } from "./limits.ts";
 

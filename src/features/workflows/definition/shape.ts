@@ -1,7 +1,7 @@
 import * as v from "valibot";
+import type { Fields } from "../../../base/collections.ts";
+import { isMapping } from "../../../base/collections.ts";
 import type { Path } from "../../../base/schema.ts";
-import type { Fields } from "../../../store/fields.ts";
-import { isMapping } from "../../../store/fields.ts";
 import { areEnough, type Fault, quote } from "./fault.ts";
 import { InputSchema, StageSchema, WorkflowSchema, type WrittenStage } from "./schema.ts";
 

@@ -1,6 +1,5 @@
-import { paintState } from "../../../base/text/paint-state.ts";
-import { section, sections } from "../../../base/text/sections.ts";
 import type { View } from "../../../base/view.ts";
+import { paintState, section, sections } from "../../../base/view.ts";
 import type { LatestHandoff } from "../../../desk/journal/handoff.ts";
 import type { Note } from "../../../desk/journal/note.ts";
 import { describeUsage } from "../../../engine/records/usage-text.ts";

@@ -1,9 +1,8 @@
 import { Refusal } from "../../../base/refusal.ts";
 import type { Work } from "../../../engine/work.ts";
 import { leaseWorktree } from "../../../engine/workspaces/lease.ts";
-import { followBranch } from "../../../git/follow-branch.ts";
-import { moveBranch } from "../../../git/move-branch.ts";
-import { fetchRefs } from "../../../git/refs.ts";
+import { followBranch, moveBranch } from "../../../git/move-branch.ts";
+import { fetchRefs } from "../../../git/remote.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../../git/repository.ts";
 import { type Receipt, returnedRef } from "../shared/parcel.ts";
 import type { Waybill } from "./waybill.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { deleteRefsUnder, pushRefs } from "../../../git/refs.ts";
+import { deleteRefsUnder, pushRefs } from "../../../git/remote.ts";
 import { type Parcel, parcelRefs, sentRef } from "../shared/parcel.ts";
 import type { Waybill } from "./waybill.ts";
 

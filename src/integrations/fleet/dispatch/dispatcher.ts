@@ -1,5 +1,5 @@
 import { Refusal } from "../../../base/refusal.ts";
-import { onceEach } from "../../../base/text/once-each.ts";
+import { onceEach } from "../../../base/wording.ts";
 import { FLEET_AGENTS } from "../../../engine/agent-jobs/fleet-agents.ts";
 import type { Context } from "../../../engine/context.ts";
 import { execute } from "../../../engine/execute.ts";

@@ -3,7 +3,7 @@ import { Refusal } from "../../../base/refusal.ts";
 import { messageOf } from "../../../commands/call/failure.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import type { Reporter } from "../../../engine/work.ts";
-import { fetchRefs, pushRefs } from "../../../git/refs.ts";
+import { fetchRefs, pushRefs } from "../../../git/remote.ts";
 import { insist } from "../outage.ts";
 import type { Claim } from "../queue/queue.ts";
 import { type Parcel, type Receipt, returnedRef, sentRef } from "../shared/parcel.ts";

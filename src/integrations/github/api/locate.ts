@@ -1,10 +1,10 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { isPlainKey } from "../../../base/http/plain-key.ts";
-import { plainSecureUrl } from "../../../base/http/secure-url.ts";
+import { plainSecureUrl } from "../../../base/http.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { askGit, gitLine } from "../../../git/git.ts";
-import { addressOf } from "../../../git/identity.ts";
+import { addressOf } from "../../../git/repository.ts";
 import type { GitHubSettings } from "./types.ts";
 
 const OWNER_AND_REPO = /^([\w-][\w.-]*)\/(?!\.+$)([\w.-]+)$/;

@@ -8,7 +8,7 @@ import { inVacantWorktree } from "../../../engine/runs/vacancy.ts";
 import { looseWorkIn } from "../../../engine/workspaces/loose-work.ts";
 import { planDelivery } from "../../../features/run/plan.ts";
 import { replaceRun } from "../../../features/run/replace.ts";
-import { followBranch } from "../../../git/follow-branch.ts";
+import { followBranch } from "../../../git/move-branch.ts";
 import { describeFailures } from "../delivery/evidence.ts";
 import type { Followed, News } from "./followed.ts";
 import { settleIntent, updateHandled } from "./handled.ts";

@@ -11,7 +11,7 @@ export async function readsIgnoredFile(
   const files = ownFile === undefined ? textFiles : [...textFiles, ownFile];
   if (files.length === 0) return undefined;
 
-  const { isIgnoredFile } = await import("../../../git/ignored.ts");
+  const { isIgnoredFile } = await import("../../../git/repository.ts");
   const ignored = await Promise.all(files.map((file) => isIgnoredFile(resolve(cwd, file), cwd)));
   return ignored.includes(true) || undefined;
 }

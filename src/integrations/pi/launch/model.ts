@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { findProgram } from "../../../base/find-program.ts";
+import { findProgram } from "../../../base/paths.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { PORTFOLIO_FILE, type PortfolioEntry } from "../../../desk/portfolio.ts";
 import type { Seat } from "../../../desk/seats/seat.ts";

@@ -1,6 +1,6 @@
 import { realPath } from "../../../base/paths.ts";
 import { Refusal } from "../../../base/refusal.ts";
-import { SERVICE_KEYS } from "../../../base/service-keys.ts";
+import { SERVICE_KEYS } from "../../../base/secrets/names.ts";
 import { poll } from "../../../features/live-seats/poll.ts";
 import type { Herdr } from "../../herdr/client.ts";
 import { transcriptOf } from "../in-pane.ts";

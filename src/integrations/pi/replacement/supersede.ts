@@ -7,7 +7,7 @@ import { findTask } from "../../../desk/tasks/task.ts";
 import { readRecordText } from "../../../store/read.ts";
 import type { Store } from "../../../store/store.ts";
 import { writeWhole } from "../../../store/write.ts";
-import { encode } from "../../../store/yaml/encode.ts";
+import { encode } from "../../../store/yaml/document.ts";
 import { herdrClient } from "../../herdr/client.ts";
 import { boundSource } from "../bound.ts";
 import { findBoundReceipt, receiptFile } from "../receipt.ts";

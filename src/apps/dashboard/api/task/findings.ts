@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { describeFindings } from "../../../../agents/result.ts";
+import { isMapping } from "../../../../base/collections.ts";
 import { cut } from "../../../../base/wording.ts";
-import { isMapping } from "../../../../store/fields.ts";
 
 export interface Finding {
   reviewer: string;
