@@ -4,13 +4,13 @@ import * as v from "valibot";
 export type Path = (string | number)[];
 
 /** One thing that a schema objects to, and where in the record it is. */
-export interface Objection {
+export interface SchemaObjection {
   path: Path;
   issue: BaseIssue<unknown>;
 }
 
 /** Flattens a union's issues into those of its options, whose paths start at the union. */
-export function objections(issues: readonly BaseIssue<unknown>[], parent: Path = []): Objection[] {
+export function objections(issues: readonly BaseIssue<unknown>[], parent: Path = []): SchemaObjection[] {
   return issues.flatMap((issue) => {
     const path = [...parent, ...(issue.path ?? []).map((step) => step.key as string | number)];
     return issue.issues ? objections(issue.issues, path) : [{ path, issue }];
@@ -18,7 +18,9 @@ export function objections(issues: readonly BaseIssue<unknown>[], parent: Path =
 }
 
 /** The first issue; for a union, that of the option which came closest. */
-export function mainObjection(issues: readonly [BaseIssue<unknown>, ...BaseIssue<unknown>[]]): Objection {
+export function mainObjection(
+  issues: readonly [BaseIssue<unknown>, ...BaseIssue<unknown>[]],
+): SchemaObjection {
   return objections([issues[0]]).reduce((best, next) => (next.path.length > best.path.length ? next : best));
 }
 
@@ -30,7 +32,7 @@ const PLAIN_WORDS: Record<string, string> = {
   Object: "a set of `name: value` fields",
 };
 
-export function describeObjection({ path, issue }: Objection): string {
+export function describeObjection({ path, issue }: SchemaObjection): string {
   const steps = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${step}`));
   const field = steps.length === 0 ? "The record" : `The field ${steps.join("").slice(1)}`;
 

@@ -1,6 +1,6 @@
 import { Refusal } from "../base/refusal.ts";
 import type { Settings } from "./call-settings.ts";
-import { type GitOptions, gitLine, isOn, readConfig } from "./git.ts";
+import { type GitOptions, gitLine, isOn, readGitConfig } from "./git.ts";
 
 export interface Authorship {
   /** Supplies whatever part of an identity the user has not set. */
@@ -11,7 +11,7 @@ export interface Authorship {
 const SIGNING_DEADLINE_MS = 20_000;
 
 export async function readAuthorship(cwd: string, env = process.env): Promise<Authorship> {
-  return authorshipIn(await readConfig(cwd, "^(user\\.(name|email)|commit\\.gpgsign)$", { env }), env);
+  return authorshipIn(await readGitConfig(cwd, "^(user\\.(name|email)|commit\\.gpgsign)$", { env }), env);
 }
 
 export function authorshipIn(listed: Settings, env = process.env): Authorship {
@@ -32,7 +32,7 @@ export async function commitTree(
   { env, signal }: GitOptions = {},
 ): Promise<string> {
   const args = ["commit-tree", ...parents.flatMap((parent) => ["-p", parent]), tree];
-  const options = { config, env, signal, input: commitMessage(message) };
+  const options = { config, env, signal, input: messageForGit(message) };
   if (!signs) return gitLine(cwd, args, options);
 
   try {
@@ -55,6 +55,6 @@ export async function commitTree(
 }
 
 /** Git refuses a message that holds a NUL. */
-export function commitMessage(message: string): string {
+export function messageForGit(message: string): string {
   return `${message.replaceAll("\0", "").trimEnd()}\n`;
 }

@@ -44,7 +44,7 @@ export async function rememberedSettings(
 }
 
 /** Git writes this in the repository's own config file when it makes such a clone. */
-export function isPartialClone(cwd: string): boolean {
+function isPartialClone(cwd: string): boolean {
   const config = tryRead(join(gitFoldersAround(cwd).common, "config")) ?? "";
   return /^\s*(promisor|partialclone)\b/im.test(config);
 }

@@ -1,16 +1,16 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Authorship } from "./authorship.ts";
-import { commitMessage, commitTree, readAuthorship } from "./authorship.ts";
+import { commitTree, messageForGit, readAuthorship } from "./authorship.ts";
 import { askGit, git, gitLine, tryGit } from "./git.ts";
-import { judgeContent, judgeMessages, runHook } from "./hooks.ts";
+import { firstAcceptedMessage, runHook, runPreCommit } from "./hooks.ts";
 import { readGitFile, worktreeGitDir } from "./layout.ts";
 import { withWorktreeLock } from "./locks.ts";
 import { markedFiles, mergeInto } from "./merge.ts";
 import type { OwnCommit } from "./own-commits.ts";
 import { foldLeftOut, signOwnCommits } from "./own-commits.ts";
 import { branchTip, isAncestor, resolveCommit } from "./repository.ts";
-import type { CommitRequest, Writing } from "./stage.ts";
+import type { CommitContext, CommitRequest } from "./stage.ts";
 import { brokenLinks, stageWork } from "./stage.ts";
 import type { Status } from "./status.ts";
 import { readStatus } from "./status.ts";
@@ -35,10 +35,14 @@ interface Attempt extends Pick<CommittedWork, "refused"> {
 /** Commits all that is loose in the worktree to `branch`. The caller holds the writer's lease. */
 export async function commitWork(worktree: string, request: CommitRequest): Promise<CommittedWork> {
   const gitDir = await worktreeGitDir(worktree);
-  return withWorktreeLock(worktree, (lock) => commitUnderLock({ ...request, worktree, gitDir, lock }), request.signal);
+  return withWorktreeLock(
+    worktree,
+    (lock) => commitUnderLock({ ...request, worktree, gitDir, lock }),
+    request.signal,
+  );
 }
 
-async function commitUnderLock(context: Writing): Promise<CommittedWork> {
+async function commitUnderLock(context: CommitContext): Promise<CommittedWork> {
   const { worktree, branch, since } = context;
   let status = await readStatus(worktree);
   if (status.branch !== branch) {
@@ -57,7 +61,7 @@ async function commitUnderLock(context: Writing): Promise<CommittedWork> {
   return problems.length > 0 ? { commit, refusal: problems.join("\n"), refused } : { commit };
 }
 
-async function commitLoose(context: Writing, { head, loose }: Status): Promise<Attempt> {
+async function commitLoose(context: CommitContext, { head, loose }: Status): Promise<Attempt> {
   const { worktree, gitDir } = context;
   const merging = readGitFile(gitDir, "MERGE_HEAD")?.split("\n") ?? [];
 
@@ -75,11 +79,11 @@ async function commitLoose(context: Writing, { head, loose }: Status): Promise<A
   const isEmpty = async (): Promise<boolean> => merging.length === 0 && (await nothingStaged(worktree));
   if (await isEmpty()) return { attempted: true, problems };
 
-  const refusal = await judgeContent(withIdentity);
+  const refusal = await runPreCommit(withIdentity);
   if (refusal !== undefined) return { attempted: true, problems: [...problems, refusal] };
   if (await isEmpty()) return { attempted: true, problems };
 
-  const verdict = await judgeMessages(withIdentity);
+  const verdict = await firstAcceptedMessage(withIdentity);
   if ("refusal" in verdict) {
     const refused = problems.length === 0 ? "message" : undefined;
     return { attempted: true, problems: [...problems, verdict.refusal], refused };
@@ -98,16 +102,16 @@ async function nothingStaged(worktree: string): Promise<boolean> {
 
 /** No hook runs here. Signing is a later step, which has a deadline of its own. */
 async function commitStaged(
-  { worktree, env, signal, lock, identity }: Writing,
+  { worktree, env, signal, lock, identity }: CommitContext,
   message: string,
 ): Promise<void> {
   const args = ["commit", "--quiet", "--no-gpg-sign", "--cleanup=whitespace", "--file=-"];
-  await git(worktree, args, { env, signal, lock, config: identity, input: commitMessage(message) });
+  await git(worktree, args, { env, signal, lock, config: identity, input: messageForGit(message) });
 }
 
 /** When signing fails the work is staged again, so that the next try commits and signs it. */
 async function signOrUndo(
-  context: Writing,
+  context: CommitContext,
   authorship: Authorship,
   before: string,
   merging: string[],
@@ -146,7 +150,7 @@ function markersRemain(paths: string[]): string {
 }
 
 /** Brings a worktree that was switched away back to its branch, with the work of both places. */
-async function rejoinBranch(context: Writing, status: Status): Promise<void> {
+async function rejoinBranch(context: CommitContext, status: Status): Promise<void> {
   const { worktree, gitDir, branch, lock } = context;
   const ref = `refs/heads/${branch}`;
   if (["rebase-merge", "rebase-apply"].some((name) => existsSync(join(gitDir, name)))) {
@@ -164,7 +168,7 @@ async function rejoinBranch(context: Writing, status: Status): Promise<void> {
 }
 
 /** Leaves the files merged, as if the branch were merging what was done away from it. */
-async function mergeBranchIn(context: Writing, status: Status, tip: string): Promise<void> {
+async function mergeBranchIn(context: CommitContext, status: Status, tip: string): Promise<void> {
   const { worktree, gitDir, message, lock } = context;
   await stageWork(context, status.loose);
 

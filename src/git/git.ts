@@ -143,7 +143,7 @@ export async function* streamGit(
 }
 
 /** The settings whose names match, in Git's order, so that the last of a name wins. */
-export async function readConfig(
+export async function readGitConfig(
   cwd: string,
   pattern: string,
   { file, env }: { file?: string; env?: GitOptions["env"] } = {},
@@ -159,7 +159,7 @@ export function isOn(value: string | undefined): boolean {
 }
 
 /** For what `git config -z` lists. */
-export function parseSettings(listing: string): Settings {
+function parseSettings(listing: string): Settings {
   return listing
     .split("\0")
     .slice(0, -1)

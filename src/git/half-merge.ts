@@ -6,8 +6,8 @@ import { writeWhole } from "../store/write.ts";
 import { git, gitLine, nulEnded } from "./git.ts";
 import { readGitFile, worktreeGitDir } from "./layout.ts";
 import { GITLINK_MODE } from "./submodules.ts";
-import type { Change } from "./trees.ts";
-import { changesBetween, stageChanges } from "./trees.ts";
+import type { TreeChange } from "./trees.ts";
+import { stageChanges, treeChangesBetween } from "./trees.ts";
 
 // A merge writes the files, then the index, then a ref. A kill, a full disk or a lock can stop it anywhere,
 // and what it wrote would then look like the user's own edits. So a note says what it was doing.
@@ -37,8 +37,8 @@ export async function undoHalfMerge(checkout: string, lock: Lock): Promise<void>
 
   if ((await gitLine(checkout, ["rev-parse", "HEAD"])) === from) {
     const beganAt = lstatSync(join(gitDir, NOTE)).mtimeMs;
-    const ours: Change[] = [];
-    for (const change of await changesBetween(checkout, from, to)) {
+    const ours: TreeChange[] = [];
+    for (const change of await treeChangesBetween(checkout, from, to)) {
       if (await wasWrittenByMerge(checkout, change, beganAt)) ours.push(change);
     }
     if (ours.length > 0) await revert(checkout, ours, lock);
@@ -47,7 +47,7 @@ export async function undoHalfMerge(checkout: string, lock: Lock): Promise<void>
 }
 
 /** The file is gone, or was written since and holds one of the two versions, or the start of one. */
-async function wasWrittenByMerge(checkout: string, change: Change, beganAt: number): Promise<boolean> {
+async function wasWrittenByMerge(checkout: string, change: TreeChange, beganAt: number): Promise<boolean> {
   const file = join(checkout, change.path);
   const versions = [change.after, change.before].filter((entry) => entry !== undefined);
   if (versions.some(({ mode }) => mode === GITLINK_MODE)) return false;
@@ -65,7 +65,7 @@ async function wasWrittenByMerge(checkout: string, change: Change, beganAt: numb
   return false;
 }
 
-async function revert(checkout: string, changes: Change[], lock: Lock): Promise<void> {
+async function revert(checkout: string, changes: TreeChange[], lock: Lock): Promise<void> {
   const undoing = changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
   await stageChanges(checkout, undoing, { lock });
 

@@ -2,9 +2,9 @@ import { cpSync, existsSync, lstatSync, realpathSync, rmSync, writeFileSync } fr
 import { isAbsolute, join, relative, resolve } from "node:path";
 import { foldersUpFrom, isWithin } from "../base/paths.ts";
 import { readIfThere } from "../store/files.ts";
-import { commitMessage } from "./authorship.ts";
+import { messageForGit } from "./authorship.ts";
 import { askGit, callSettings, gitLine, gitList, tryGit } from "./git.ts";
-import type { Writing } from "./stage.ts";
+import type { CommitContext } from "./stage.ts";
 import { stageWork } from "./stage.ts";
 import { readStatus } from "./status.ts";
 
@@ -12,7 +12,7 @@ type CommitHook = "pre-commit" | "prepare-commit-msg" | "commit-msg" | "post-com
 
 /** The one place where a commit's hooks are started. Gives the hook's words if it refuses. */
 export async function runHook(
-  context: Writing,
+  context: CommitContext,
   hook: CommitHook,
   ...args: string[]
 ): Promise<string | undefined> {
@@ -42,7 +42,7 @@ export async function hasHook(checkout: string, hook: CommitHook): Promise<boole
   return existsSync(resolve(checkout, path));
 }
 
-export interface SuppliedHooks {
+interface SuppliedHooks {
   /** Where the hooks are, if `core.hooksPath` does not lead there from the worktree. */
   folder?: string;
   /** The files that were put into the worktree. */
@@ -103,7 +103,7 @@ const MOST_PASSES = 4;
 const MESSAGE_FILE = "COMMIT_EDITMSG";
 
 /** Gives the refusal of `pre-commit`. What the hook rewrites is staged, and if it failed it is asked again. */
-export async function judgeContent(context: Writing): Promise<string | undefined> {
+export async function runPreCommit(context: CommitContext): Promise<string | undefined> {
   const { worktree, hooks = true } = context;
   if (!hooks) return undefined;
   const stagedTree = (): Promise<string> => gitLine(worktree, ["write-tree"]);
@@ -122,7 +122,9 @@ export async function judgeContent(context: Writing): Promise<string | undefined
 }
 
 /** The first message that the hooks take, as they left it, or else what they said of the first one. */
-export async function judgeMessages(context: Writing): Promise<{ message: string } | { refusal: string }> {
+export async function firstAcceptedMessage(
+  context: CommitContext,
+): Promise<{ message: string } | { refusal: string }> {
   const { worktree, env, identity, message, otherMessages = [] } = context;
   const first = await runMessageHooks(context, message);
   if ("message" in first) return first;
@@ -141,10 +143,10 @@ export async function judgeMessages(context: Writing): Promise<{ message: string
 }
 
 async function runMessageHooks(
-  context: Writing,
+  context: CommitContext,
   message: string,
 ): Promise<{ message: string } | { refusal: string }> {
-  writeFileSync(join(context.gitDir, MESSAGE_FILE), commitMessage(message));
+  writeFileSync(join(context.gitDir, MESSAGE_FILE), messageForGit(message));
   const file = join((context.sandbox ?? context).gitDir, MESSAGE_FILE);
 
   const refusal =

@@ -30,7 +30,7 @@ export async function withWorktreeLock<T>(worktree: string, work: Work<T>, signa
   const gitDir = await worktreeGitDir(worktree);
   const afterClearing: Work<T> = async (lock) => {
     const branch = readGitFile(gitDir, "HEAD")?.match(/^ref: refs\/heads\/(.+)/)?.[1];
-    if (branch) await healBranchLock(worktree, branch);
+    if (branch) await removeStaleBranchLock(worktree, branch);
     for (const name of ["index.lock", "HEAD.lock", "ORIG_HEAD.lock"])
       rmSync(join(gitDir, name), { force: true });
     // The repository's own reftable holds the user's branches too, so its lock may be another Git's.
@@ -41,7 +41,7 @@ export async function withWorktreeLock<T>(worktree: string, work: Work<T>, signa
 }
 
 /** A Git that was killed while it made or moved the branch leaves this file behind. */
-export async function healBranchLock(repo: string, branch: string): Promise<void> {
+export async function removeStaleBranchLock(repo: string, branch: string): Promise<void> {
   if (branch.includes("..")) return;
   const file = join(await commonDir(repo), "refs/heads", `${branch}.lock`);
   if (existsSync(file)) rmSync(file, { force: true });

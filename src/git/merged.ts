@@ -3,7 +3,7 @@ import { TASK_TRAILER } from "./log.ts";
 import { isAncestor, mergeBase, resolveCommit } from "./repository.ts";
 
 /** `commits`: the target's history holds them. `changes`: it holds what they did, as after a squash or rebase. */
-export type MergedAs = "commits" | "changes";
+type MergedAs = "commits" | "changes";
 
 // Each costs a process. The oldest come first, as a merge mostly follows soon after the fork.
 const MOST_COMMITS_TRIED = 500;
@@ -64,7 +64,7 @@ export async function arrivalOf(repo: string, head: string, tip: string): Promis
 }
 
 /** Too many for a command line narrow nothing. */
-export function pathspecsFor(paths: string[]): string[] {
+function pathspecsFor(paths: string[]): string[] {
   return paths.length > MOST_PATHS_NAMED ? [] : paths.map((path) => `:(top,literal)${path}`);
 }
 

@@ -4,14 +4,14 @@ import type { Lock } from "../store/lock.ts";
 import { git, gitFailure, gitLine, tryGit } from "./git.ts";
 import { forgetMerge, noteMerge, undoHalfMerge } from "./half-merge.ts";
 import { gitDirAt, readGitFile } from "./layout.ts";
-import { healBranchLock, withBranchLock, withRepositoryLock, withWorktreeLock } from "./locks.ts";
+import { removeStaleBranchLock, withBranchLock, withRepositoryLock, withWorktreeLock } from "./locks.ts";
 import { plainMergeSettings } from "./merge.ts";
 import { hasMark } from "./ref-files.ts";
 import { branchTip, isAncestor } from "./repository.ts";
 import type { Worktree } from "./worktree-list.ts";
 import { branchInUse, checkoutOf, listWorktrees } from "./worktree-list.ts";
 
-export type MoveResult =
+type MoveResult =
   { outcome: "moved" } | { outcome: "stale" } | { outcome: "blocked"; reason: string; checkout: string };
 
 interface Move {
@@ -145,7 +145,7 @@ export async function pointBranch(repo: string, branch: string, commit: string):
   if (tip) await requireMovable(repo, branch, tip, commit);
 
   await withRepositoryLock(repo, async (lock) => {
-    await healBranchLock(repo, branch);
+    await removeStaleBranchLock(repo, branch);
     const args = [
       "update-ref",
       "--create-reflog",

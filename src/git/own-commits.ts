@@ -1,7 +1,7 @@
 import { commitTree, readAuthorship } from "./authorship.ts";
 import { git, gitList } from "./git.ts";
 import { treeWithout } from "./range.ts";
-import type { Writing } from "./stage.ts";
+import type { CommitContext } from "./stage.ts";
 import { leftOutAmong, resetPaths } from "./stage.ts";
 import { GITLINK_MODE } from "./submodules.ts";
 
@@ -13,7 +13,7 @@ export interface OwnCommit {
 }
 
 /** The commits made in this worktree after `since`, newest first. Those that a merge brought in are not. */
-async function ownCommits({ worktree, since }: Writing): Promise<OwnCommit[]> {
+async function ownCommits({ worktree, since }: CommitContext): Promise<OwnCommit[]> {
   const format = ["--format=%H %P", "-z", "--raw", "--no-renames", "--ignore-submodules=none", "-c"];
   const items = await gitList(worktree, ["log", "--first-parent", ...format, `${since}..HEAD`, "--"]);
 
@@ -35,7 +35,7 @@ async function ownCommits({ worktree, since }: Writing): Promise<OwnCommit[]> {
  * Replaces the first commit that holds a left-out path, and all after it, with one that holds none.
  * Gives the commits as they are afterwards.
  */
-export async function foldLeftOut(context: Writing): Promise<OwnCommit[]> {
+export async function foldLeftOut(context: CommitContext): Promise<OwnCommit[]> {
   const { worktree, message, lock } = context;
   const commits = await ownCommits(context);
   const touched = commits.flatMap(({ changes }) => changes.map(({ path }) => path));
@@ -64,7 +64,7 @@ export async function foldLeftOut(context: Writing): Promise<OwnCommit[]> {
  * A confined job has no key, so where the user's commits are signed, its own are made again with a signature.
  * Gives the new tip, if there is one.
  */
-export async function signOwnCommits(context: Writing): Promise<string | undefined> {
+export async function signOwnCommits(context: CommitContext): Promise<string | undefined> {
   const { worktree, since, env = process.env, signal, lock } = context;
   const authorship = await readAuthorship(worktree, env);
   if (!authorship.signs) return undefined;

@@ -1,5 +1,5 @@
 import { mkdirSync } from "node:fs";
-import { authorshipIn, commitMessage } from "./authorship.ts";
+import { authorshipIn, messageForGit } from "./authorship.ts";
 import { callSettings, git, tryGit } from "./git.ts";
 import { gitDirAt } from "./layout.ts";
 import { withRepositoryLock } from "./locks.ts";
@@ -54,7 +54,7 @@ export async function commitFolder(folder: string, message: string, entries: str
       const { status } = await tryGit(folder, [...args, "--", ...changed], {
         lock,
         config,
-        input: commitMessage(message),
+        input: messageForGit(message),
       });
       return status === 0;
     });

@@ -70,7 +70,7 @@ export async function changedBlobs(repo: string, { base, commit }: Range): Promi
   );
 }
 
-export interface ObjectPiece {
+interface ObjectPiece {
   id: string;
   size: number;
   bytes: Buffer;
@@ -138,7 +138,7 @@ export async function treeWithout(
   }
 }
 
-export interface Fold extends Range {
+interface Fold extends Range {
   branch: string;
   /** The commits that must leave the branch. */
   unwanted: string[];

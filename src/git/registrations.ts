@@ -44,17 +44,17 @@ export async function clearUnfinished(repo: string): Promise<void> {
       if (!reason || reason === UNFINISHED) await removeTree(gitDir);
     } else if (reason === UNFINISHED || existsSync(join(gitDir, REMOVING))) {
       // One that cannot be removed is in the way of its own job alone, which will say so.
-      await demolish(registration).catch(() => {});
+      await deleteWorktree(registration).catch(() => {});
     }
   }
 }
 
 export async function registrationAt(repo: string, path: string): Promise<WorktreeRegistration | undefined> {
   const wanted = realPath(path);
-  return (await listRegistrations(repo)).find((registration) => registration.path === wanted);
+  return (await listWorktreeRegistrations(repo)).find((registration) => registration.path === wanted);
 }
 
-export async function listRegistrations(repo: string): Promise<WorktreeRegistration[]> {
+export async function listWorktreeRegistrations(repo: string): Promise<WorktreeRegistration[]> {
   return (await gitDirsOf(repo)).flatMap((gitDir) => registrationOf(gitDir) ?? []);
 }
 
@@ -95,14 +95,14 @@ export function markForRemoval({ gitDir }: WorktreeRegistration): void {
 }
 
 /** The caller holds the repository's lock. */
-export async function demolish(registration: WorktreeRegistration): Promise<void> {
+export async function deleteWorktree(registration: WorktreeRegistration): Promise<void> {
   markForRemoval(registration);
   await removeTree(registration.path);
-  await unregister(registration);
+  await unregisterWorktree(registration);
 }
 
 /** The caller holds the repository's lock. */
-export async function unregister({ gitDir }: WorktreeRegistration): Promise<void> {
+export async function unregisterWorktree({ gitDir }: WorktreeRegistration): Promise<void> {
   // Without this file Git overlooks the rest.
   rmSync(join(gitDir, "gitdir"), { force: true });
   await removeTree(gitDir);
@@ -129,7 +129,7 @@ export async function lostRegistration(
   if (!isOrphan(folder)) return undefined;
   const name = basename(gitDirAt(folder) ?? "");
   // The folder may have been moved along with the repository.
-  return (await listRegistrations(repo)).find(
+  return (await listWorktreeRegistrations(repo)).find(
     ({ gitDir, path }) => basename(gitDir) === name && (path === realPath(folder) || !existsSync(path)),
   );
 }

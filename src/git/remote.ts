@@ -6,14 +6,14 @@ import { withBranchLock } from "./locks.ts";
 import type { GitResult } from "./process.ts";
 import { badBranchName, resolveCommit } from "./repository.ts";
 
-export const PUSH = ["push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no"];
+const PUSH = ["push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no"];
 
 export interface RemoteBranch {
   remote: string;
   branch: string;
 }
 
-export interface Connection {
+interface RemoteOptions {
   env?: NodeJS.ProcessEnv;
   signal?: AbortSignal;
 }
@@ -27,7 +27,7 @@ export function trackedTip(repo: string, at: RemoteBranch): Promise<string | und
 export async function fetchBranch(
   repo: string,
   at: RemoteBranch,
-  connection: Connection = {},
+  connection: RemoteOptions = {},
 ): Promise<string | undefined> {
   await requireRemoteBranch(repo, at);
 
@@ -47,7 +47,7 @@ export async function fetchBranch(
 export async function pushBranch(
   repo: string,
   { commit, ...at }: RemoteBranch & { commit: string },
-  connection: Connection = {},
+  connection: RemoteOptions = {},
 ): Promise<"pushed" | "overtaken"> {
   await requireRemoteBranch(repo, at);
 
@@ -62,12 +62,12 @@ export async function pushBranch(
 }
 
 /** A hook shares Git's environment, so GitHub's tokens stay only if a helper could want them. */
-export async function pushEnvironment(repo: string, connection: Connection): Promise<NodeJS.ProcessEnv> {
+async function pushEnvironment(repo: string, connection: RemoteOptions): Promise<NodeJS.ProcessEnv> {
   const keepGitHub = hasCredentialHelper(await callSettings(repo, connection.env));
   return withoutServiceKeys(connection.env ?? process.env, { keepGitHub });
 }
 
-export async function requireRemote(repo: string, remote: string): Promise<void> {
+async function requireRemote(repo: string, remote: string): Promise<void> {
   if ((await askGit(repo, ["config", "--get", `remote.${remote}.url`])) !== undefined) return;
   throw new Refusal("no-remote", `${repo} has no remote ${remote}.`, {
     hint: "Add it with `git remote add`, or name another as remote in project.yaml.",
@@ -103,7 +103,7 @@ export async function fetchRefs(
   repo: string,
   remote: string,
   refs: string[],
-  connection: Connection,
+  connection: RemoteOptions,
 ): Promise<void> {
   if (refs.length === 0) return;
   const options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap="];
@@ -116,7 +116,7 @@ export async function pushRefs(
   repo: string,
   remote: string,
   commits: Record<string, string>,
-  connection: Connection,
+  connection: RemoteOptions,
 ): Promise<void> {
   const [env] = await Promise.all([pushEnvironment(repo, connection), requireRemote(repo, remote)]);
   const refspecs = Object.entries(commits).map(([ref, commit]) => `${commit}:${ref}`);
@@ -133,7 +133,7 @@ export async function deleteRefsUnder(
   repo: string,
   remote: string,
   prefixes: string[],
-  connection: Connection,
+  connection: RemoteOptions,
 ): Promise<void> {
   const refspecs = prefixes.map((prefix) => `${prefix}/*:${prefix}/*`);
   const result = await tryGit(repo, [...PUSH, "--prune", "--", remote, ...refspecs], connection);

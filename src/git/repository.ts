@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, resolve, sep } from "node:path";
 import { Refusal } from "../base/refusal.ts";
-import { askGit, git, gitFailure, gitLine, gitList, isOn, readConfig, tryGit } from "./git.ts";
+import { askGit, git, gitFailure, gitLine, gitList, isOn, readGitConfig, tryGit } from "./git.ts";
 import { gitDirAt, readGitFile } from "./layout.ts";
 
 export interface Repository {
@@ -32,7 +32,7 @@ async function primaryOf(checkout: string): Promise<string> {
   const common = await commonDir(checkout);
   if (common === gitDirAt(checkout) || basename(common) !== ".git") return checkout;
 
-  const settings = new Map(await readConfig(common, "^core\\.bare$"));
+  const settings = new Map(await readGitConfig(common, "^core\\.bare$"));
   return isOn(settings.get("core.bare")) ? checkout : dirname(common);
 }
 
@@ -86,7 +86,7 @@ export async function filesAtTop(repo: string, commit: string): Promise<string[]
 
 /** That of `origin` comes first. */
 export async function remoteUrls(repo: string): Promise<string[]> {
-  const remotes = await readConfig(repo, "^remote\\..*\\.url$");
+  const remotes = await readGitConfig(repo, "^remote\\..*\\.url$");
   const origin = remotes.filter(([name]) => name === "remote.origin.url");
   return [...new Set([...origin, ...remotes].map(([, url]) => url))];
 }

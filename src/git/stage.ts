@@ -41,7 +41,7 @@ export interface CommitRequest {
 }
 
 /** A request that is being carried out, under the worktree's lock. */
-export interface Writing extends CommitRequest {
+export interface CommitContext extends CommitRequest {
   worktree: string;
   gitDir: string;
   lock: Lock;
@@ -72,7 +72,7 @@ const TOOL_OUTPUT = new Set([
 
 /** Stages all that belongs in the commit. `problems` tells of work that no commit here can hold. */
 export async function stageWork(
-  context: Writing,
+  context: CommitContext,
   loose: LoosePath[],
 ): Promise<{ anyStaged: boolean; problems: string[] }> {
   const { worktree, gitDir, lock } = context;

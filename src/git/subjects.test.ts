@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { conformMessage, conventionOfHistory, deedIn, withCommitlint } from "./subjects.ts";
+import { changeSummaryIn, conformMessage, conventionOfHistory, withCommitlint } from "./subjects.ts";
 
 const subject = (text, convention, paths = ["src/cart/total.js"]) =>
   conformMessage(text, convention, paths).split("\n")[0];
@@ -49,5 +49,5 @@ test.each([
   ["Changes that I made:\n- a", undefined],
   ['{"decision": "implemented"}', undefined],
 ])("the closing words %j say %j", (words, deed) => {
-  expect(deedIn(words)).toBe(deed);
+  expect(changeSummaryIn(words)).toBe(deed);
 });

@@ -167,7 +167,7 @@ export function otherForms(text: string, convention: Convention, paths: string[]
 }
 
 /** The first sentence of an agent's closing words, if it says what was done. */
-export function deedIn(closingWords: string): string | undefined {
+export function changeSummaryIn(closingWords: string): string | undefined {
   const [line = ""] = plainLines(closingWords)
     .map((each) => each.replace(PLEASANTRY, ""))
     .filter(Boolean);
@@ -177,7 +177,10 @@ export function deedIn(closingWords: string): string | undefined {
   );
 
   const isUsable =
-    /^\p{L}\S* +\S/u.test(summary) && summary.length <= 100 && !/[:?]$/.test(summary) && !NAMES_NO_CHANGE.test(summary);
+    /^\p{L}\S* +\S/u.test(summary) &&
+    summary.length <= 100 &&
+    !/[:?]$/.test(summary) &&
+    !NAMES_NO_CHANGE.test(summary);
   return isUsable ? summary.replace(/[.!]+$/, "") : undefined;
 }
 

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { isWithin, realPath } from "../base/paths.ts";
 import { unlessSystemError } from "../base/refusal.ts";
 import type { Lock } from "../store/lock.ts";
-import { git, gitList, readConfig, tryGit } from "./git.ts";
+import { git, gitList, readGitConfig, tryGit } from "./git.ts";
 import { gitDirAt, PRIVATE_FOLDERS } from "./layout.ts";
 
 export const GITLINK_MODE = "160000";
@@ -20,7 +20,7 @@ export function hasSubmodules(worktree: string): boolean {
 export async function declaredSubmodules(worktree: string): Promise<Submodule[]> {
   if (!hasSubmodules(worktree)) return [];
   // Asked from outside, since Git refuses to start in a worktree whose link is broken.
-  const settings = await readConfig("/", "^submodule\\..*\\.path$", {
+  const settings = await readGitConfig("/", "^submodule\\..*\\.path$", {
     file: resolve(worktree, ".gitmodules"),
   });
   return settings.map(([key, path]) => ({ name: key.slice("submodule.".length, -".path".length), path }));
@@ -99,7 +99,7 @@ async function updateFromCopy(
 
   // The copy may be behind, so ask where it came from.
   const folder = join(worktree, submodule.path);
-  const [origin] = await readConfig(copy, "^remote\\.origin\\.url$");
+  const [origin] = await readGitConfig(copy, "^remote\\.origin\\.url$");
   if (origin && gitDirAt(folder)) await tryGit(folder, ["fetch", "--quiet", "--", origin[1]], { lock });
   await git(worktree, args, { lock, config });
 }

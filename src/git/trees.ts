@@ -14,7 +14,7 @@ export interface TreeEntry {
 }
 
 /** A side is undefined where the path does not exist. */
-export interface Change {
+export interface TreeChange {
   path: string;
   before?: TreeEntry;
   after?: TreeEntry;
@@ -31,22 +31,26 @@ export function isFile({ mode }: TreeEntry): boolean {
 }
 
 /** With no `from`, everything in `to` is new. */
-export async function changesBetween(repo: string, from: string | undefined, to: string): Promise<Change[]> {
+export async function treeChangesBetween(
+  repo: string,
+  from: string | undefined,
+  to: string,
+): Promise<TreeChange[]> {
   const start = from ?? (await gitLine(repo, ["hash-object", "-t", "tree", "--stdin"], { input: "" }));
   return parseChanges(await gitList(repo, ["diff-tree", ...RAW, start, to]));
 }
 
 /** What each commit of `tip` that `known` lacks changed, against each of its parents. */
-export async function changesOfCommits(repo: string, tip: string, known?: string): Promise<Change[]> {
+export async function changesOfCommits(repo: string, tip: string, known?: string): Promise<TreeChange[]> {
   const input = await git(repo, ["rev-list", tip, ...(known ? [`^${known}`] : []), "--"]);
   const args = ["diff-tree", ...RAW, "--stdin", "--root", "-m", "--no-commit-id"];
   return parseChanges(await gitList(repo, args, { input }));
 }
 
-function parseChanges(fields: string[]): Change[] {
+function parseChanges(fields: string[]): TreeChange[] {
   const entry = (mode = "", id = ""): TreeEntry | undefined =>
     Number(mode) === 0 ? undefined : { mode, id };
-  const changes: Change[] = [];
+  const changes: TreeChange[] = [];
   for (let at = 0; at < fields.length; at += 2) {
     const [oldMode, newMode, oldId, newId] = (fields[at] ?? "").slice(1).split(" ");
     changes.push({ path: fields[at + 1] ?? "", before: entry(oldMode, oldId), after: entry(newMode, newId) });
@@ -54,7 +58,7 @@ function parseChanges(fields: string[]): Change[] {
   return changes;
 }
 
-export async function stageChanges(repo: string, changes: Change[], options: GitOptions): Promise<void> {
+export async function stageChanges(repo: string, changes: TreeChange[], options: GitOptions): Promise<void> {
   const lines = changes.map(({ path, before, after }) =>
     after ? `${after.mode} ${after.id}\t${path}\0` : `0 ${before?.id}\t${path}\0`,
   );

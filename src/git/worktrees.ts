@@ -7,11 +7,11 @@ import { removeTree } from "../store/files.ts";
 import type { Lock } from "../store/lock.ts";
 import { git, gitFailure, tryGit } from "./git.ts";
 import { gitDirAt, readGitFile, worktreeGitDir } from "./layout.ts";
-import { healBranchLock, withRepositoryLock, withWorktreeLock } from "./locks.ts";
+import { removeStaleBranchLock, withRepositoryLock, withWorktreeLock } from "./locks.ts";
 import { readSymbolicRef } from "./ref-files.ts";
 import type { WorktreeRegistration } from "./registrations.ts";
 import {
-  demolish,
+  deleteWorktree,
   gitDirsOf,
   isBusy,
   isIntact,
@@ -24,7 +24,7 @@ import {
   relink,
   setAside,
   UNFINISHED,
-  unregister,
+  unregisterWorktree,
 } from "./registrations.ts";
 import { branchTip, commonDir, findRepository } from "./repository.ts";
 import { hasSubmodules, updateSubmodules } from "./submodules.ts";
@@ -54,7 +54,7 @@ export async function ensureBranchWorktree(
       if (!registration && isOrphan(path)) keptAt = setAside(path);
       if (await isReusable(registration, path, branch)) return undefined;
 
-      await healBranchLock(repo, branch);
+      await removeStaleBranchLock(repo, branch);
       isNewBranch = !(await branchTip(repo, branch));
       const flags = isNewBranch ? ["--no-track", "-b", branch] : [];
       return register(repo, { path, purpose: branch, flags, start: isNewBranch ? startAt : branch }, lock);
@@ -127,7 +127,7 @@ export async function removeWorktree(repo: string, path: string): Promise<void> 
 export function deleteBranch(repo: string, branch: string): Promise<void> {
   return withRepositoryLock(repo, async (lock) => {
     const args = ["branch", "-D", "--", branch];
-    await healBranchLock(repo, branch);
+    await removeStaleBranchLock(repo, branch);
     const result = await tryGit(repo, args, { lock });
     if (result.status !== 0 && (await branchTip(repo, branch))) throw await gitFailure(repo, args, result);
   });
@@ -163,7 +163,7 @@ async function isReusable(
     }
     throw pathTaken(path);
   }
-  if (registration) await demolish(registration);
+  if (registration) await deleteWorktree(registration);
   return false;
 }
 
@@ -182,7 +182,7 @@ async function register(
     await git(repo, [...args, "--", path, start], { lock, config: EVERY_FILE });
   } catch (error) {
     const halfMade = await registrationAt(repo, path);
-    if (halfMade && isUnfinished(halfMade)) await demolish(halfMade);
+    if (halfMade && isUnfinished(halfMade)) await deleteWorktree(halfMade);
     const checkout = String(error).match(/is already (?:checked out|used by worktree) at '(.*)'/)?.[1];
     throw checkout ? branchInUse(purpose, checkout) : error;
   }
@@ -227,7 +227,7 @@ async function claimForRemoval(registration: WorktreeRegistration): Promise<Clai
 async function remove(repo: string, claim: Claim): Promise<void> {
   try {
     await removeTree(claim.path);
-    await withRepositoryLock(repo, () => unregister(claim));
+    await withRepositoryLock(repo, () => unregisterWorktree(claim));
   } finally {
     claim.busy.release();
   }

@@ -13,13 +13,13 @@ import { BrokenRecord, RECORD_LIMIT, RECORD_LIMIT_BYTES, readRecordText } from "
 import { createWhole, explainingWriteErrors, writeWhole } from "./write.ts";
 import type { Decoded } from "./yaml/decode.ts";
 import { decodeSpelled, lineOf } from "./yaml/decode.ts";
-import { encode, loadDocument, MOST_VALUES, RECORD_YAML, type Reading } from "./yaml/document.ts";
+import { encode, loadDocument, MOST_VALUES, RECORD_YAML, type ReadOptions } from "./yaml/document.ts";
 import { plainCopy } from "./yaml/edits.ts";
 import { rewrite } from "./yaml/rewrite.ts";
 
 export type { Listing };
 
-export interface RecordKind<T> extends Reading {
+export interface RecordKind<T> extends ReadOptions {
   noun: string;
   /** Must accept its own output, which is checked again before it is written. */
   schema: v.GenericSchema<unknown, T>;

@@ -4,7 +4,7 @@ import { hunksOf } from "../../src/apps/dashboard/api/task/hunks.ts";
 import { changedFiles, diffText, filePatch, filePatches } from "../../src/git/changes.ts";
 import { logOfPaths } from "../../src/git/log.ts";
 import { uncommittedPaths } from "../../src/git/status.ts";
-import { changesBetween } from "../../src/git/trees.ts";
+import { treeChangesBetween } from "../../src/git/trees.ts";
 import { scratch } from "../support/scratch.ts";
 
 const numRuns = Number(process.env.FUZZ_RUNS ?? 60);
@@ -30,7 +30,7 @@ test("what Git says of any names and lines is read back as it was written", asyn
   expect(new Map(changed.map(({ path, added }) => [path, added]))).toEqual(
     new Map([...files].map(([path, lines]) => [path, lines.length])),
   );
-  expect((await changesBetween(repo.path, base, head)).map(({ path }) => path).sort()).toEqual(paths);
+  expect((await treeChangesBetween(repo.path, base, head)).map(({ path }) => path).sort()).toEqual(paths);
   expect((await diffText(repo.path, base, head, 0)).omitted.sort()).toEqual(paths);
 
   const [{ changes }] = await logOfPaths(repo.path, ["."], 1);

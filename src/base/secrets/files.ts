@@ -1,6 +1,6 @@
 import { closeSync, constants, fstatSync, futimesSync, openSync, readSync, writeSync } from "node:fs";
-import type { Finding } from "./mask.ts";
 import { maskFor, secretsIn } from "./mask.ts";
+import type { SecretMatch } from "./shapes.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
 /** So much is looked at on each side of a piece, for a secret that lies across its edge. */
@@ -45,7 +45,7 @@ function readAround(
   fd: number,
   position: number,
   length: number,
-): { bytes: Buffer; from: number; findings: Finding[] } {
+): { bytes: Buffer; from: number; findings: SecretMatch[] } {
   const from = Math.max(0, position - MARGIN_BYTES);
   const buffer = Buffer.allocUnsafe(position - from + length + MARGIN_BYTES);
   const bytes = buffer.subarray(0, readSync(fd, buffer, 0, buffer.length, from));
@@ -55,7 +55,7 @@ function readAround(
 }
 
 /** An agent's words may come a few letters to an event. Gives each piece of a secret that lies across events. */
-function streamedSecrets(text: string): Finding[] {
+function streamedSecrets(text: string): SecretMatch[] {
   return STREAMED_FIELDS.flatMap((field) => {
     let joined = "";
     const pieces = [...text.matchAll(field)].map(({ index, 0: words }) => {
@@ -76,7 +76,7 @@ function streamedSecrets(text: string): Finding[] {
   });
 }
 
-function fittedMask(finding: Finding): string {
+function fittedMask(finding: SecretMatch): string {
   const length = finding.end - finding.start;
   const fitting = [maskFor(finding), "[masked]"].find((mask) => mask.length <= length);
   return fitting ? `${fitting.slice(0, -1).padEnd(length - 1, "*")}]` : "*".repeat(length);

@@ -1,4 +1,4 @@
-import type { Finding } from "./shapes.ts";
+import type { SecretMatch } from "./shapes.ts";
 import { findShapes } from "./shapes.ts";
 import type { Secret } from "./values.ts";
 import { SHORTEST_SECRET, secretsOfVariables } from "./values.ts";
@@ -22,13 +22,13 @@ export function rememberVariables(env: NodeJS.ProcessEnv): void {
   rememberSecrets(secretsOfVariables(env));
 }
 
-export function secretsIn(text: string): Finding[] {
+export function secretsIn(text: string): SecretMatch[] {
   rememberVariables(process.env);
   return findSecrets(text, known);
 }
 
 /** What stands in a secret's place. It needs no escaping in JSON or HTML. */
-export function maskFor({ label }: Finding): string {
+export function maskFor({ label }: SecretMatch): string {
   return `[masked ${label
     .replace(/ in .*/s, "")
     .replace(/[^\w .-]/g, "_")
@@ -58,7 +58,7 @@ export function maskData<T>(data: T, spares?: RegExp, key = ""): T {
 }
 
 /** Where the `known` values and well-known tokens stand in a text, in order and with no overlap. */
-export function findSecrets(text: string, known: readonly Secret[]): Finding[] {
+export function findSecrets(text: string, known: readonly Secret[]): SecretMatch[] {
   if (text.length < SHORTEST_SECRET) return [];
 
   const found = [...known.flatMap((secret) => findValue(text, secret)), ...findShapes(text)];
@@ -70,8 +70,8 @@ export function findSecrets(text: string, known: readonly Secret[]): Finding[] {
   return joined(found.filter(({ start, end }) => !(inMask[start] && inMask[end - 1])));
 }
 
-function findValue(text: string, secret: Secret): Finding[] {
-  const found: Finding[] = [];
+function findValue(text: string, secret: Secret): SecretMatch[] {
+  const found: SecretMatch[] = [];
   for (const spelling of spellingsOf(secret)) {
     for (let at = text.indexOf(spelling); at !== -1; at = text.indexOf(spelling, at + spelling.length)) {
       const label =
@@ -83,7 +83,7 @@ function findValue(text: string, secret: Secret): Finding[] {
 }
 
 /** Half of an escape, left behind, would make a line of JSON unreadable. */
-function aroundEscapes(text: string, start: number, end: number): Pick<Finding, "start" | "end"> {
+function aroundEscapes(text: string, start: number, end: number): Pick<SecretMatch, "start" | "end"> {
   const splitsEscape = (at: number): boolean => {
     let first = at;
     while (text[first - 1] === "\\") first--;
@@ -118,8 +118,8 @@ function spellingsOf(secret: Secret): string[] {
   return distinct;
 }
 
-function joined(findings: Finding[]): Finding[] {
-  const apart: Finding[] = [];
+function joined(findings: SecretMatch[]): SecretMatch[] {
+  const apart: SecretMatch[] = [];
   for (const finding of findings.sort((a, b) => a.start - b.start)) {
     const last = apart.at(-1);
     if (last && finding.start < last.end) last.end = Math.max(last.end, finding.end);

@@ -3,7 +3,7 @@ import type { SecretLintRuleContext, SecretLintSourceCode } from "@secretlint/ty
 import { urlPasswords } from "./values.ts";
 
 /** Where a secret stands in a text, and what it is. It never holds the value. */
-export interface Finding {
+export interface SecretMatch {
   /** `API_KEY in .env`, `API_KEY`, or `GitHub token`. */
   label: string;
   start: number;
@@ -52,7 +52,7 @@ const ANY_SIGN = new RegExp([...SIGNS, "k_live_", "AIza", "glpat-"].join("|"));
 const ESCAPES = /\\{1,4}(?:[nrt]|(?="))|(?:\x1b|\\{1,4}u001b)\[[\d;]{0,20}m/g;
 
 /** Well-known kinds of token, whoever they belong to. */
-export function findShapes(text: string): Finding[] {
+export function findShapes(text: string): SecretMatch[] {
   const [hasSign, hasKey] = [ANY_SIGN.test(text), text.includes("PRIVATE KEY")];
   if (!hasSign && !hasKey) return [];
 
@@ -65,7 +65,7 @@ const KEY_BODY =
   /PRIVATE KEY(?: BLOCK)?-----((?:[\s"'][\s"',+-]{0,80}[A-Za-z0-9/][A-Za-z0-9+/=]{30,})+(?:[\s"'][\s"',+-]{0,80}[A-Za-z0-9/][\w+/=]*(?=[\s"',+-]{1,80}END ))?)/dg;
 
 /** Secretlint knows only a whole key. One in a diff or a growing log is not, and must keep its lines. */
-function findKeyLines(content: string): Finding[] {
+function findKeyLines(content: string): SecretMatch[] {
   return [...content.matchAll(KEY_BODY)].flatMap(({ indices, 1: body = "" }) =>
     [...body.matchAll(/[A-Za-z0-9/][A-Za-z0-9+/=]*/g)].map(({ index, 0: line }) => {
       const start = (indices?.[1]?.[0] ?? 0) + index;
@@ -74,7 +74,7 @@ function findKeyLines(content: string): Finding[] {
   );
 }
 
-function findTokens(content: string): Finding[] {
+function findTokens(content: string): SecretMatch[] {
   return preset().rules.flatMap((rule) => {
     const shape = SHAPES[rule.meta.id.replace("@secretlint/secretlint-rule-", "")];
     if (!shape?.sign.test(content)) return [];
@@ -85,7 +85,7 @@ function findTokens(content: string): Finding[] {
   });
 }
 
-function findFurtherTokens(content: string): Finding[] {
+function findFurtherTokens(content: string): SecretMatch[] {
   return FURTHER_SHAPES.flatMap(({ label, pattern }) =>
     [...content.matchAll(pattern)].map(({ index, 0: token }) => ({
       label,

@@ -7,7 +7,7 @@ import { dataFolder } from "../../desk/locate.ts";
 import { localPaths, setLocalPaths } from "../../desk/projects/local-paths.ts";
 import { listProjects, type Project, readProject, updateProject } from "../../desk/projects/project.ts";
 import { listSeats } from "../../desk/seats/seat.ts";
-import { isOrphan, listRegistrations } from "../../git/registrations.ts";
+import { isOrphan, listWorktreeRegistrations } from "../../git/registrations.ts";
 import { findRepository, identityOf, type Repository, resolveCommit } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { readJobs } from "../records/job.ts";
@@ -123,7 +123,7 @@ async function seatsThatStay(
   { project, worktree_root }: Project,
   repository: string,
 ): Promise<Record<string, string> | undefined> {
-  const known = new Set((await listRegistrations(repository)).map(({ path }) => path));
+  const known = new Set((await listWorktreeRegistrations(repository)).map(({ path }) => path));
   const staying = listSeats(desk, project)
     .rows.map(({ worktree }) => worktree)
     .filter((path) => existsSync(path) && known.has(realPath(path)))

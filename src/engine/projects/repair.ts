@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { realPath } from "../../base/paths.ts";
 import type { Project } from "../../desk/projects/project.ts";
 import { withRepositoryLock } from "../../git/locks.ts";
-import { isOrphan, listRegistrations, lostRegistration, relink } from "../../git/registrations.ts";
+import { isOrphan, listWorktreeRegistrations, lostRegistration, relink } from "../../git/registrations.ts";
 import { namesIn } from "../../store/files.ts";
 
 /** A worktree that has lost its repository. */
@@ -20,7 +20,7 @@ export function orphansIn(folder: string): string[] {
 
 export async function findOrphans({ repository, worktree_root }: Project): Promise<Orphan[]> {
   if (!repository) return [];
-  const registered = (await listRegistrations(repository)).map(({ path }) => path).filter(isOrphan);
+  const registered = (await listWorktreeRegistrations(repository)).map(({ path }) => path).filter(isOrphan);
   const paths = new Set([...registered, ...(worktree_root ? orphansIn(realPath(worktree_root)) : [])]);
 
   const orphans: Orphan[] = [];

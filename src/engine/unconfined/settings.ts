@@ -9,7 +9,7 @@ import { unlessSystemError } from "../../base/refusal.ts";
 import { PORTFOLIO_FILE } from "../../desk/portfolio.ts";
 import { projectFolder } from "../../desk/projects/project.ts";
 import { SETTINGS_FILE } from "../../desk/settings.ts";
-import { askGit, gitList, readConfig } from "../../git/git.ts";
+import { askGit, gitList, readGitConfig } from "../../git/git.ts";
 import { namesIn, tryStat } from "../../store/files.ts";
 import { writeWhole } from "../../store/write.ts";
 import { jobFolder } from "../records/job.ts";
@@ -133,7 +133,7 @@ async function changedGitSettings(
 ): Promise<string[]> {
   const valuesIn = async (file: string): Promise<Record<string, string[]>> => {
     const values: Record<string, string[]> = {};
-    for (const [name, value] of await readConfig("/", ".", { file }))
+    for (const [name, value] of await readGitConfig("/", ".", { file }))
       values[name] = [...(values[name] ?? []), value];
     return values;
   };

@@ -1,6 +1,12 @@
 import { resolveCommit } from "../../git/repository.ts";
 import type { CommitRequest } from "../../git/stage.ts";
-import { conformMessage, deedIn, otherForms, readConvention, subjectsOffered } from "../../git/subjects.ts";
+import {
+  changeSummaryIn,
+  conformMessage,
+  otherForms,
+  readConvention,
+  subjectsOffered,
+} from "../../git/subjects.ts";
 import type { BranchPlace } from "../records/place.ts";
 
 /** What the one who did the work had to say. */
@@ -23,7 +29,7 @@ export async function messagesFor(
   ]);
   // If earlier rounds got nothing committed, this commit holds the whole task.
   const isFirst = head === start && !has_work;
-  const text = round_message && !isFirst ? (deedIn(closingWords) ?? round_message) : place.message;
+  const text = round_message && !isFirst ? (changeSummaryIn(closingWords) ?? round_message) : place.message;
 
   const usual = conformMessage(text, convention, paths);
   const message = verbatim?.trim() || usual;

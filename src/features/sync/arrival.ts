@@ -1,24 +1,20 @@
 import { appendFileSync, chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { queueArrivals } from "../../desk/mail/arrivals.ts";
 import type { Mail } from "../../desk/mail/message.ts";
-import type { MessagePlace } from "../../desk/mail/paths.ts";
-import { isMailId } from "../../desk/mail/paths.ts";
+import { type MessagePlace, isMailId } from "../../desk/mail/paths.ts";
 import { send } from "../../desk/mail/post.ts";
 import { storeThread } from "../../desk/mail/thread.ts";
 import { OPERATOR } from "../../desk/seats/address.ts";
 import { tryGit } from "../../git/git.ts";
 import { isAncestor, resolveCommit } from "../../git/repository.ts";
-import type { Change, ReadBlob } from "../../git/trees.ts";
-import { changesBetween, EXECUTABLE_MODE, stageChanges, unpackBlobs } from "../../git/trees.ts";
+import { type ReadBlob, EXECUTABLE_MODE, stageChanges, unpackBlobs, type TreeChange, treeChangesBetween } from "../../git/trees.ts";
 import { readIfThere, removeEmptyFolders, tryStat } from "../../store/files.ts";
 import { newMode } from "../../store/private-files.ts";
 import type { Store } from "../../store/store.ts";
 import { explainingWriteErrors, syncFolder, writeWhole } from "../../store/write.ts";
 import type { Plan } from "./combine.ts";
-import type { Held } from "./commit.ts";
-import { changeTravels, commitPaths, isLinked, moveHead } from "./commit.ts";
-import type { Conflict } from "./conflict.ts";
-import { createConflict, cycleConflicts } from "./conflict.ts";
+import { type Held, changeTravels, commitPaths, isLinked, moveHead } from "./commit.ts";
+import { type Conflict, createConflict, cycleConflicts } from "./conflict.ts";
 import { isSameVersion, mergeVersions } from "./merge.ts";
 
 const TASK_FILE = /^work\/[^/]+\/tasks\//;
@@ -70,7 +66,7 @@ async function carryOut(
   onMail?: (places: MessagePlace[]) => Promise<void>,
 ): Promise<Arrived> {
   const { desk } = held;
-  const changes = await changesBetween(desk.root, plan.from, plan.to);
+  const changes = await treeChangesBetween(desk.root, plan.from, plan.to);
   const writable = new Set(changes.filter((change) => changeTravels(change) && !isLinked(desk, change.path)));
   const files = [...writable].map(({ path }) => path);
 
@@ -97,7 +93,7 @@ async function carryOut(
   };
 }
 
-async function writeChanges({ desk, scratch }: Held, plan: Plan, changes: Change[]): Promise<void> {
+async function writeChanges({ desk, scratch }: Held, plan: Plan, changes: TreeChange[]): Promise<void> {
   const written = new Set(readIfThere(writtenFile(desk))?.split("\0"));
   const left = changes.filter(({ path }) => !written.has(path));
   const read = await unpackBlobs(
@@ -121,7 +117,7 @@ async function writeChanges({ desk, scratch }: Held, plan: Plan, changes: Change
   if (changes.some(({ path }) => TASK_FILE.test(path))) cycleConflicts(desk).forEach(onConflict);
 }
 
-async function advance(held: Held, { from, to }: Plan, changes: Change[]): Promise<void> {
+async function advance(held: Held, { from, to }: Plan, changes: TreeChange[]): Promise<void> {
   const { desk, lock } = held;
   await stageChanges(desk.root, changes, { lock });
   await moveHead(held, { from, to, reason: "sync" });
@@ -129,7 +125,7 @@ async function advance(held: Held, { from, to }: Plan, changes: Change[]): Promi
   await tryGit(desk.root, ["update-index", "-q", "--refresh"], { lock });
 }
 
-function newMessage({ path, before }: Change): MessagePlace[] {
+function newMessage({ path, before }: TreeChange): MessagePlace[] {
   const [, thread = "", message = ""] = /^threads\/([^/]+)\/([^/]+)\.yaml$/.exec(path) ?? [];
   return !before && isMailId("T", thread) && isMailId("M", message) ? [{ thread, message }] : [];
 }

@@ -1,12 +1,12 @@
 import { prefixesOf } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { mergeBase } from "../../git/repository.ts";
-import type { Change, TreeEntry } from "../../git/trees.ts";
+import type { TreeChange, TreeEntry } from "../../git/trees.ts";
 import {
-  changesBetween,
   editTree,
   PLAIN_MODE,
   stageChanges,
+  treeChangesBetween,
   unpackBlobs,
   writeBlob,
 } from "../../git/trees.ts";
@@ -26,7 +26,7 @@ export interface Plan {
 }
 
 /** A change of theirs to a file that we changed too. */
-interface Contest extends Change {
+interface Contest extends TreeChange {
   ours: TreeEntry | undefined;
 }
 
@@ -37,11 +37,11 @@ export async function combine(held: Held, ours: string, theirs: string): Promise
   const base = await mergeBase(desk.root, ours, theirs);
   if (base === theirs) return undefined;
 
-  const offered = await changesBetween(desk.root, base, theirs);
+  const offered = await treeChangesBetween(desk.root, base, theirs);
   const skipped = offered.filter((change) => change.after && !changeTravels(change)).map(({ path }) => path);
   if (base === ours && skipped.length === 0) return { from: ours, to: theirs, conflicts: [], skipped };
 
-  const ownChanges = await changesBetween(desk.root, base, ours);
+  const ownChanges = await treeChangesBetween(desk.root, base, ours);
   const own = new Map(ownChanges.map(({ path, after }) => [path, after]));
   const accepted = offered.filter(changeTravels);
   const contests = accepted
@@ -62,10 +62,10 @@ export async function combine(held: Held, ours: string, theirs: string): Promise
 async function settle(
   { desk, scratch }: Held,
   contests: Contest[],
-): Promise<{ settled: Change[]; conflicts: Conflict[] }> {
+): Promise<{ settled: TreeChange[]; conflicts: Conflict[] }> {
   const entries = contests.flatMap(({ before, ours, after }) => [before, ours, after]);
   const read = await unpackBlobs(desk.root, entries, scratch);
-  const settled: Change[] = [];
+  const settled: TreeChange[] = [];
   const conflicts: Conflict[] = [];
 
   for (const { path, before, ours, after } of contests) {
@@ -83,7 +83,7 @@ async function settle(
 }
 
 /** On macOS, two names that differ only in letter case would be one file, and one would overwrite the other. */
-function requireOneSpelling(ours: Change[], theirs: Change[]): void {
+function requireOneSpelling(ours: TreeChange[], theirs: TreeChange[]): void {
   const [here, there] = [newNames(ours), newNames(theirs)];
   const spellings = new Map([...there].map((name) => [foldCase(name), name]));
 
@@ -97,7 +97,7 @@ function requireOneSpelling(ours: Change[], theirs: Change[]): void {
 }
 
 /** The files that were added, each after its folders. */
-function newNames(changes: Change[]): Set<string> {
+function newNames(changes: TreeChange[]): Set<string> {
   return new Set(changes.flatMap(({ path, before }) => (before ? [] : prefixesOf(path))));
 }
 

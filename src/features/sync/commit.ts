@@ -2,11 +2,9 @@ import { lstatSync } from "node:fs";
 import { prefixesOf } from "../../base/paths.ts";
 import { DESK_ENTRIES } from "../../desk/locate.ts";
 import { commitTree, readAuthorship } from "../../git/authorship.ts";
-import type { GitOptions } from "../../git/git.ts";
-import { git, gitList, nulEnded } from "../../git/git.ts";
+import { type GitOptions, git, gitList, nulEnded } from "../../git/git.ts";
 import { mergeBase, resolveCommit, treeOf } from "../../git/repository.ts";
-import type { Change } from "../../git/trees.ts";
-import { changesBetween, changesOfCommits, editTree, isFile, stageChanges } from "../../git/trees.ts";
+import { type Change, changesOfCommits, editTree, isFile, stageChanges, treeChangesBetween } from "../../git/trees.ts";
 import { tryStat } from "../../store/files.ts";
 import { foldCase } from "../../store/letter-case.ts";
 import type { Lock } from "../../store/lock.ts";
@@ -85,14 +83,14 @@ export async function withoutLocalFiles(
   if (unpushed.every((change) => !change.after || changeTravels(change))) return tip;
 
   const base = pushed && (await mergeBase(desk.root, tip, pushed));
-  const changes = await changesBetween(desk.root, base, tip);
+  const changes = await treeChangesBetween(desk.root, base, tip);
   const kept = changes.filter((change) => changeTravels(change) && !isLinked(desk, change.path));
   const tree = await editTree(desk.root, { commit: base, scratch }, (index) =>
     stageChanges(desk.root, kept, index),
   );
 
   const commit = await makeCommit(desk, tree, [base], "Save the Desk without this machine's own files");
-  await stageChanges(desk.root, await changesBetween(desk.root, tip, commit), { lock });
+  await stageChanges(desk.root, await treeChangesBetween(desk.root, tip, commit), { lock });
   await moveHead(held, { from: tip, to: commit, reason: "sync" });
   return commit;
 }

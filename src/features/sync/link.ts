@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/refusal.ts";
 import { isProjectCheckout } from "../../desk/history.ts";
 import { OLD_SETTINGS_FILE, SETTINGS_FILE } from "../../desk/settings.ts";
-import { askGit, git, readConfig, tryGit } from "../../git/git.ts";
+import { askGit, git, readGitConfig, tryGit } from "../../git/git.ts";
 import { gitDirAt } from "../../git/layout.ts";
 import { isUnderWay } from "../../git/own-repository.ts";
 import { type RemoteBranch, remoteFailure } from "../../git/remote.ts";
@@ -20,7 +20,9 @@ const OWN_REPOSITORY = "Move the Desk to a folder of its own, and run `deskmoot 
 
 export async function findLink(desk: Store, connection: { signal?: AbortSignal }): Promise<Link> {
   const branch = await ownBranch(desk);
-  const settings = new Map(await readConfig(desk.root, "^(remote\\..*\\.url|branch\\..*\\.(remote|merge))$"));
+  const settings = new Map(
+    await readGitConfig(desk.root, "^(remote\\..*\\.url|branch\\..*\\.(remote|merge))$"),
+  );
   const remotes = [...settings.keys()].flatMap((name) => /^remote\.(.*)\.url$/.exec(name)?.[1] ?? []);
 
   const tracked = settings.get(`branch.${branch}.remote`);

@@ -5,22 +5,17 @@ import { Refusal } from "../../base/refusal.ts";
 import type { MessagePlace } from "../../desk/mail/paths.ts";
 import { REFTABLE_LIST, worktreeGitDir } from "../../git/layout.ts";
 import { withRepositoryLock } from "../../git/locks.ts";
-import type { RemoteBranch } from "../../git/remote.ts";
-import { fetchBranch, pushBranch } from "../../git/remote.ts";
+import { type RemoteBranch, fetchBranch, pushBranch } from "../../git/remote.ts";
 import { commonDir } from "../../git/repository.ts";
-import { changesBetween } from "../../git/trees.ts";
 import { tryStat } from "../../store/files.ts";
 import { withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { explainingWriteErrors } from "../../store/write.ts";
-import type { Arrived } from "./arrival.ts";
-import { beginArrival, finishArrival } from "./arrival.ts";
-import type { Plan } from "./combine.ts";
-import { combine, withoutMarkers } from "./combine.ts";
-import type { Held } from "./commit.ts";
-import { commitRecords, withoutLocalFiles } from "./commit.ts";
-import type { Link } from "./link.ts";
-import { findLink, ownBranch, rememberLink, requireDeskAt } from "./link.ts";
+import { type Arrived, beginArrival, finishArrival } from "./arrival.ts";
+import { type Plan, combine, withoutMarkers } from "./combine.ts";
+import { type Held, commitRecords, withoutLocalFiles } from "./commit.ts";
+import { type Link, findLink, ownBranch, rememberLink, requireDeskAt } from "./link.ts";
+import { treeChangesBetween } from "../../git/trees.ts";
 
 const MOST_ROUNDS = 10;
 const RETRY_STEP_MS = 100;
@@ -110,7 +105,7 @@ async function exchange(
     const commit = theirs === saved ? saved : await holding((held) => takeIn(held, theirs));
     if (commit === theirs || (await push(desk, { ...upstream, commit }, signal))) {
       if (!link.isSet) await rememberLink(desk, link);
-      const sent = commit === theirs ? 0 : (await changesBetween(desk.root, theirs, commit)).length;
+      const sent = commit === theirs ? 0 : (await treeChangesBetween(desk.root, theirs, commit)).length;
       return { ...upstream, commit, sent, ...summed(arrivals) };
     }
     await sleep(Math.random() * round * RETRY_STEP_MS, undefined, { signal });

@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { git, gitLine, gitList, readConfig } from "../../git/git.ts";
+import { git, gitLine, gitList, readGitConfig } from "../../git/git.ts";
 import { GITLINK_MODE } from "../../git/submodules.ts";
 import { removeTree } from "../../store/files.ts";
 import type { Lock } from "../../store/lock.ts";
@@ -117,7 +117,7 @@ export async function fetchObjects(
 async function copyLargeFiles({ worktree, common, home, folder }: PrivateGit): Promise<void> {
   const names = plainFilesIn(folder, "lfs/objects");
   if (names.length === 0) return;
-  const storage = (await readConfig(worktree, "^lfs\\.storage$")).at(-1)?.[1] ?? "lfs";
+  const storage = (await readGitConfig(worktree, "^lfs\\.storage$")).at(-1)?.[1] ?? "lfs";
 
   for (const name of names) {
     const id = basename(name);

@@ -5,17 +5,17 @@ import { isMapping, valueAt } from "../../base/collections.ts";
 import {
   describeObjection,
   mainObjection,
-  type Objection,
   objections,
   type Path,
+  type SchemaObjection,
 } from "../../base/schema.ts";
 import { BrokenRecord } from "../read.ts";
-import { loadDocument, MERGE_KEY, RECORD_YAML, type Reading } from "./document.ts";
+import { loadDocument, MERGE_KEY, RECORD_YAML, type ReadOptions } from "./document.ts";
 import { isTooLargeToLayOut, Lines } from "./lines.ts";
 import { asMeant, type StrayKey, slipFor, strayKeys, withKeysRespelled } from "./spelling.ts";
 
 /** The file's fields with the types that YAML gives them, before any schema has a say. */
-export function loadFields(path: string, text: string, reading: Reading = {}): Fields {
+export function loadFields(path: string, text: string, reading: ReadOptions = {}): Fields {
   // Looked for first, because in flow style a marker can pass for part of a value.
   const marker = /(?<=^\uFEFF?|\n)(?:<{7}|>{7})\s/.exec(text);
   if (marker) {
@@ -39,7 +39,7 @@ export function decode<T>(schema: v.GenericSchema<unknown, T>, path: string, tex
   return decodeSpelled(schema, path, text).record;
 }
 
-type RecordReading = Reading & { implied?: Fields };
+type RecordReading = ReadOptions & { implied?: Fields };
 
 export interface Decoded<T> {
   record: T;
@@ -84,7 +84,7 @@ export function parseAsMeant<T>(
   return { result: isTooLargeToLayOut(text) ? strict : conformed(schema, text, fields), text };
 }
 
-function requireNoSlip(path: string, text: string, stray: StrayKey, { holdsSettings }: Reading): void {
+function requireNoSlip(path: string, text: string, stray: StrayKey, { holdsSettings }: ReadOptions): void {
   const { parent, key, respelling } = stray;
   const meant = respelling ?? (holdsSettings ? slipFor(stray) : undefined);
   if (meant === undefined) return;
@@ -104,7 +104,7 @@ function conformed<T>(
   // The options of a union may want opposite things of one value.
   const tried = new Set<string>();
 
-  function reread({ path: place, issue }: Objection): boolean {
+  function reread({ path: place, issue }: SchemaObjection): boolean {
     const parent = valueAt(fields, place.slice(0, -1)) as Fields | undefined;
     const key = place.at(-1);
     const attempt = JSON.stringify([place, issue.type]);

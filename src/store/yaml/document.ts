@@ -20,7 +20,7 @@ export function encode(value: unknown): string {
 export const MOST_VALUES = 3_000_000;
 const MOST_ALIASED_VALUES = 100_000;
 
-export interface Reading {
+export interface ReadOptions {
   /** A person's settings, where a slip would silently switch something off. */
   holdsSettings?: boolean;
 }
@@ -29,7 +29,7 @@ export interface Reading {
 export function loadDocument(
   text: string,
   schema: Schema,
-  { holdsSettings }: Reading = {},
+  { holdsSettings }: ReadOptions = {},
 ): { document: unknown } | { faults: [YamlFault, ...YamlFault[]] } {
   const faults: YamlFault[] = [];
   const listener = countingValues(MOST_VALUES, misreadings(text, faults, { literal: holdsSettings }));

@@ -4,7 +4,7 @@ import { isMapping, valueAt } from "../../base/collections.ts";
 import type { Path } from "../../base/schema.ts";
 
 /** One step from a file's old content to its new one. Only a list has `insert`. */
-export interface Edit {
+export interface FieldEdit {
   action: "set" | "insert" | "remove";
   parent: Path;
   key: string | number;
@@ -15,9 +15,9 @@ export interface Edit {
  * The edits that carry the change from `before` to `after` into `stored`. `before` is `stored` as a schema
  * read it, so what the schema merely filled in or tidied is not written back.
  */
-export function editsBetween(stored: Fields, before: Fields, after: Fields, parent: Path = []): Edit[] {
+export function editsBetween(stored: Fields, before: Fields, after: Fields, parent: Path = []): FieldEdit[] {
   const keys = new Set([...Object.keys(before), ...Object.keys(after)]);
-  return [...keys].flatMap((key): Edit[] => {
+  return [...keys].flatMap((key): FieldEdit[] => {
     if (own(after, key) !== undefined)
       return editsAt(parent, key, own(stored, key), own(before, key), own(after, key));
     return own(before, key) === undefined ? [] : [{ action: "remove", parent, key }];
@@ -30,7 +30,7 @@ function editsAt(
   stored: unknown,
   before: unknown,
   after: unknown,
-): Edit[] {
+): FieldEdit[] {
   if (isDeepStrictEqual(before, after)) return [];
 
   const path = [...parent, key];
@@ -44,10 +44,10 @@ function editsAt(
 }
 
 /** Items that stay are left alone, so that they keep their comments and spelling when others come or go. */
-function listEdits(stored: unknown[], before: unknown[], after: unknown[], parent: Path): Edit[] {
+function listEdits(stored: unknown[], before: unknown[], after: unknown[], parent: Path): FieldEdit[] {
   const isLaterInBefore = laterIn(before);
   const isLaterInAfter = laterIn(after);
-  const steps: Edit[][] = [];
+  const steps: FieldEdit[][] = [];
 
   for (let old = 0, key = 0; old < before.length || key < after.length; ) {
     const oldStays = isLaterInAfter(before[old], key);
@@ -78,7 +78,7 @@ function own(owner: object, key: string | number): unknown {
 }
 
 /** Fields that no edit reaches into are not copied, as one of them may hold a large workflow. */
-export function withEdits(stored: Fields, edits: Edit[]): Fields {
+export function withEdits(stored: Fields, edits: FieldEdit[]): Fields {
   const edited = { ...stored };
   for (const field of new Set(edits.flatMap(({ parent }) => parent.slice(0, 1)))) {
     edited[field] = plainCopy(stored[field]);

@@ -5,7 +5,7 @@ import { isMapping } from "../../base/collections.ts";
 import { BrokenRecord, unlessBroken } from "../read.ts";
 import { loadFields } from "./decode.ts";
 import { encode } from "./document.ts";
-import type { Edit } from "./edits.ts";
+import type { FieldEdit } from "./edits.ts";
 import { editsBetween, withEdits } from "./edits.ts";
 import { isTooLargeToLayOut, yamlPackage } from "./lines.ts";
 
@@ -54,7 +54,7 @@ function readsAs(path: string, text: string, wanted: Fields): boolean {
 }
 
 /** With `explicit`, aliases are spelled out and text of several lines is quoted. */
-function editDocument(path: string, text: string, edits: Edit[], explicit: boolean): string {
+function editDocument(path: string, text: string, edits: FieldEdit[], explicit: boolean): string {
   const { isMap, parseDocument, visit } = yamlPackage();
   const mark = text.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
 
@@ -94,7 +94,7 @@ function editDocument(path: string, text: string, edits: Edit[], explicit: boole
 }
 
 /** The comment at the top is the file's, and outlives the field that happens to come first. */
-function keepHeading(document: Document, edits: Edit[]): void {
+function keepHeading(document: Document, edits: FieldEdit[]): void {
   const [first] = (document.contents as YAMLMap<Scalar>).items;
   const removed = edits.some(
     ({ action, parent, key }) => action === "remove" && parent.length === 0 && key === first?.key.value,
@@ -107,7 +107,7 @@ function quoteIfMultiline(scalar: Scalar): void {
   if (String(scalar.value).includes("\n")) scalar.type = "QUOTE_DOUBLE";
 }
 
-function applyEdit(document: Document, { action, parent, key, value }: Edit): void {
+function applyEdit(document: Document, { action, parent, key, value }: FieldEdit): void {
   const { isCollection, isNode, isSeq } = yamlPackage();
   const owner = document.getIn(parent, true);
   // Behind an alias. Reading back shows the edit missing, and the explicit pass makes it.

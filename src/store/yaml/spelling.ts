@@ -70,7 +70,7 @@ export function squeezed(word: string): string {
   return word.toLowerCase().replace(/[\s_-]/g, "");
 }
 
-export function respellingOf(word: string, known: string[]): string | undefined {
+function respellingOf(word: string, known: string[]): string | undefined {
   const wanted = squeezed(word);
   return known.find((name) => squeezed(name) === wanted);
 }
