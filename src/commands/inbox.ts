@@ -1,6 +1,6 @@
 import { Refusal, UsageError } from "../base/refusal.ts";
-import { onceEach } from "../base/wording.ts";
 import { createView } from "../base/view.ts";
+import { onceEach } from "../base/wording.ts";
 import { queueArrivals } from "../desk/mail/arrivals.ts";
 import { dropDangling, type Letter, readUnread, watchQueue } from "../desk/mail/inbox.ts";
 import { dequeue, isStored, queueEntries, readersLockFile } from "../desk/mail/queue.ts";

@@ -1,7 +1,12 @@
-import { cut } from "../base/wording.ts";
 import { indented, section, sections, type View } from "../base/view.ts";
+import { cut } from "../base/wording.ts";
 import { resolveAddress } from "../desk/seats/address.ts";
-import { briefText, checkpointSection, tasksSection, threadsSection } from "../features/status/records-text.ts";
+import {
+  briefText,
+  checkpointSection,
+  tasksSection,
+  threadsSection,
+} from "../features/status/records-text.ts";
 import { readSeatPage, type UnansweredMail } from "../features/status/seat-page.ts";
 import { awaitedSection, seatSection } from "../features/status/seat-text.ts";
 import { isOpen } from "../features/status/task-summary.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { findProgram } from "../base/find-program.ts";
+import { findProgram } from "../base/paths.ts";
 
 /** A project's folder as one commit holds it. Paths are relative to that folder. */
 export interface ProjectFiles {

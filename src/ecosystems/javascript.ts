@@ -1,7 +1,26 @@
 import { join, posix } from "node:path";
 import { findProgram } from "../base/paths.ts";
-import { type CacheFolders, type CachePlan, type Commands, type Ecosystem, type Lack, type ProjectFiles, downloadedTools, isNotFound } from "./ecosystem.ts";
-import { type Package, type PackageManager, commandsReached, memberFolders, memberScript, packageManagerOf, programOf, readMembers, readPackage } from "./js-packages.ts";
+import {
+  type CacheFolders,
+  type CachePlan,
+  type Commands,
+  downloadedTools,
+  type Ecosystem,
+  isNotFound,
+  type Lack,
+  type ProjectFiles,
+} from "./ecosystem.ts";
+import {
+  commandsReached,
+  memberFolders,
+  memberScript,
+  type Package,
+  type PackageManager,
+  packageManagerOf,
+  programOf,
+  readMembers,
+  readPackage,
+} from "./js-packages.ts";
 import { filesIn } from "./project-files.ts";
 
 const RUNNERS = new Set(

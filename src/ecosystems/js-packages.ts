@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join, posix } from "node:path";
-import { findProgram } from "../base/find-program.ts";
 import { globMatcher } from "../base/glob.ts";
+import { findProgram } from "../base/paths.ts";
 import { fieldsOf, scriptsOf } from "../desk/checks/package-scripts.ts";
 import { commandsIn, pathFrom } from "../desk/checks/shell-words.ts";
 import { MEMBER_LISTS } from "../desk/checks/workspace-members.ts";

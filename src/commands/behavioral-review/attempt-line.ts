@@ -1,5 +1,5 @@
-import { short } from "../../base/wording.ts";
 import type { View } from "../../base/view.ts";
+import { short } from "../../base/wording.ts";
 import type { ReviewAttempt } from "../../desk/tasks/reviews.ts";
 
 export function attemptLine(

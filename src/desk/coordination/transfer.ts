@@ -1,6 +1,6 @@
-import { short } from "../../base/cut.ts";
 import { now } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { short } from "../../base/wording.ts";
 import { gitDirAt } from "../../git/layout.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";

@@ -2,10 +2,10 @@ import * as v from "valibot";
 import { firstFew, short } from "../../base/wording.ts";
 import type { Seat } from "../seats/seat.ts";
 import { changesBetween } from "../tasks/proof.ts";
-import { type ReviewAttempt, lastWords, openObjections } from "../tasks/reviews.ts";
+import { lastWords, openObjections, type ReviewAttempt } from "../tasks/reviews.ts";
 import { openCommand, unblockCommand } from "../tasks/rules.ts";
 import type { Preparation } from "../tasks/schema.ts";
-import { type Task, isFinished, taskName } from "../tasks/task.ts";
+import { isFinished, type Task, taskName } from "../tasks/task.ts";
 import type { Obstacle } from "./obstacle.ts";
 import { type PullEvidence, pullObstacles } from "./pull-gate.ts";
 

@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { now, slug } from "../../base/names.ts";
 import { compareAge } from "../../base/collections.ts";
+import { now, slug } from "../../base/names.ts";
 import { Refusal, UsageError } from "../../base/refusal.ts";
 import { block } from "../../store/lock.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";

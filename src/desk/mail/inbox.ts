@@ -1,7 +1,7 @@
 import type { FSWatcher } from "node:fs";
 import { mkdirSync, watch } from "node:fs";
-import { Alarm } from "../../base/alarm.ts";
 import { unlessSystemError } from "../../base/refusal.ts";
+import { Alarm } from "../../base/time.ts";
 import { unlessBroken } from "../../store/read.ts";
 import type { Listing, Store } from "../../store/store.ts";
 import type { Message } from "./message.ts";

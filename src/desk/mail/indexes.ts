@@ -13,8 +13,8 @@ import { foldersUpFrom } from "../../base/paths.ts";
 import { unlessSystemError } from "../../base/refusal.ts";
 import { gitDirAt, hasReftable, REFTABLE_LIST } from "../../git/layout.ts";
 import { tryRead } from "../../store/files.ts";
-import { newMode } from "../../store/private-files.ts";
 import type { Store } from "../../store/store.ts";
+import { newMode } from "../../store/write.ts";
 import type { MessagePlace } from "./paths.ts";
 import { allPlaces, isMailId, threadIds } from "./paths.ts";
 

@@ -1,10 +1,10 @@
-import * as v from "valibot";
 import { existsSync, rmSync } from "node:fs";
-import { requireName } from "../../base/names.ts";
+import * as v from "valibot";
 import { compareAge, compareText } from "../../base/collections.ts";
+import { requireName } from "../../base/names.ts";
 import type { Store } from "../../store/store.ts";
 import { explainingWriteErrors, writeWhole } from "../../store/write.ts";
-import { encode } from "../../store/yaml/encode.ts";
+import { encode } from "../../store/yaml/document.ts";
 import { followAliases } from "../seats/address.ts";
 import type { Seat } from "../seats/seat.ts";
 import { readSettings } from "../settings.ts";

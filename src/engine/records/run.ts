@@ -1,9 +1,9 @@
-import * as v from "valibot";
 import { statSync } from "node:fs";
-import { DurationSchema } from "../../base/time.ts";
-import { now, randomHex, requireName } from "../../base/names.ts";
+import * as v from "valibot";
 import { compareText } from "../../base/collections.ts";
+import { now, randomHex, requireName } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { DurationSchema } from "../../base/time.ts";
 import { DollarsSchema } from "../../desk/settings.ts";
 import type { RunOnTask } from "../../desk/tasks/changes.ts";
 import { machineId } from "../../store/machine.ts";

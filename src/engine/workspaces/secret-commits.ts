@@ -1,6 +1,6 @@
-import { firstFew } from "../../base/wording.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { mask, rememberSecrets } from "../../base/secrets/mask.ts";
+import { firstFew } from "../../base/wording.ts";
 import { describeLeaks } from "../../desk/gate/gate.ts";
 import { foldCommits, type Range, treeWithout } from "../../git/range.ts";
 import { trackedTip } from "../../git/remote.ts";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { short } from "../../base/wording.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { short } from "../../base/wording.ts";
 import { resolveAddress } from "../../desk/seats/address.ts";
 import { readSeat, type Seat } from "../../desk/seats/seat.ts";
 import { openCommand } from "../../desk/tasks/rules.ts";

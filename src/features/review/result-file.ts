@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { Refusal } from "../../base/refusal.ts";
 import { describeObjection, objections } from "../../base/schema.ts";
-import { type ReviewResult, ReconciledSchema } from "../../desk/tasks/reviews.ts";
+import { ReconciledSchema, type ReviewResult } from "../../desk/tasks/reviews.ts";
 import { BrokenRecord } from "../../store/read.ts";
 import { parseAsMeant } from "../../store/yaml/decode.ts";
 import { faultLines } from "../../store/yaml/faults.ts";

@@ -1,5 +1,5 @@
 import { shellWord } from "../../base/shell-word.ts";
-import { type TaskRow, isLive } from "../../desk/tasks/task.ts";
+import { isLive, type TaskRow } from "../../desk/tasks/task.ts";
 import type { RunToReport } from "./attention.ts";
 import { nextCommand } from "./next-command.ts";
 import { type NextStep, nextStep } from "./next-step.ts";

@@ -1,19 +1,25 @@
 import { appendFileSync, chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { queueArrivals } from "../../desk/mail/arrivals.ts";
 import type { Mail } from "../../desk/mail/message.ts";
-import { type MessagePlace, isMailId } from "../../desk/mail/paths.ts";
+import { isMailId, type MessagePlace } from "../../desk/mail/paths.ts";
 import { send } from "../../desk/mail/post.ts";
 import { storeThread } from "../../desk/mail/thread.ts";
 import { OPERATOR } from "../../desk/seats/address.ts";
 import { tryGit } from "../../git/git.ts";
 import { isAncestor, resolveCommit } from "../../git/repository.ts";
-import { type ReadBlob, EXECUTABLE_MODE, stageChanges, unpackBlobs, type TreeChange, treeChangesBetween } from "../../git/trees.ts";
+import {
+  EXECUTABLE_MODE,
+  type ReadBlob,
+  stageChanges,
+  type TreeChange,
+  treeChangesBetween,
+  unpackBlobs,
+} from "../../git/trees.ts";
 import { readIfThere, removeEmptyFolders, tryStat } from "../../store/files.ts";
-import { newMode } from "../../store/private-files.ts";
 import type { Store } from "../../store/store.ts";
-import { explainingWriteErrors, syncFolder, writeWhole } from "../../store/write.ts";
+import { explainingWriteErrors, newMode, syncFolder, writeWhole } from "../../store/write.ts";
 import type { Plan } from "./combine.ts";
-import { type Held, changeTravels, commitPaths, isLinked, moveHead } from "./commit.ts";
+import { changeTravels, commitPaths, type Held, isLinked, moveHead } from "./commit.ts";
 import { type Conflict, createConflict, cycleConflicts } from "./conflict.ts";
 import { isSameVersion, mergeVersions } from "./merge.ts";
 

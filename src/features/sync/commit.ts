@@ -4,7 +4,14 @@ import { DESK_ENTRIES } from "../../desk/locate.ts";
 import { commitTree, readAuthorship } from "../../git/authorship.ts";
 import { type GitOptions, git, gitList, nulEnded } from "../../git/git.ts";
 import { mergeBase, resolveCommit, treeOf } from "../../git/repository.ts";
-import { type Change, changesOfCommits, editTree, isFile, stageChanges, treeChangesBetween } from "../../git/trees.ts";
+import {
+  changesOfCommits,
+  editTree,
+  isFile,
+  stageChanges,
+  type TreeChange,
+  treeChangesBetween,
+} from "../../git/trees.ts";
 import { tryStat } from "../../store/files.ts";
 import { foldCase } from "../../store/letter-case.ts";
 import type { Lock } from "../../store/lock.ts";
@@ -123,7 +130,7 @@ export function pathTravels(path: string): boolean {
   return !folded.split(/[/\\]/).some((name) => BARRED_NAMES.has(name));
 }
 
-export function changeTravels({ path, after }: Change): boolean {
+export function changeTravels({ path, after }: TreeChange): boolean {
   return pathTravels(path) && (after === undefined || isFile(after));
 }
 

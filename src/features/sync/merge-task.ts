@@ -1,10 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
-import { digest } from "../../base/names.ts";
-import { compareAge, compareText } from "../../base/order.ts";
-import { type ReviewAttempt, isPendingReview } from "../../desk/tasks/reviews.ts";
-import type { Criterion } from "../../desk/tasks/schema.ts";
 import type { Fields } from "../../base/collections.ts";
-import { type MergedFields, type Objection, type Sides, alignItems, isSameStep, mergeFields } from "./merge-values.ts";
+import { compareAge, compareText } from "../../base/collections.ts";
+import { digest } from "../../base/names.ts";
+import { isPendingReview, type ReviewAttempt } from "../../desk/tasks/reviews.ts";
+import type { Criterion } from "../../desk/tasks/schema.ts";
+import {
+  alignItems,
+  isSameStep,
+  type MergedFields,
+  mergeFields,
+  type Objection,
+  type Sides,
+} from "./merge-values.ts";
 
 const BY_PROGRESS = ["todo", "in_progress", "review", "rejected", "superseded", "done"];
 

@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
+import type { Fields } from "../../base/collections.ts";
 import { digest } from "../../base/names.ts";
 import { quoteBareTemplates } from "../../desk/projects/project.ts";
 import { ReviewsSchema } from "../../desk/tasks/reviews.ts";
 import { StoredTaskSchema } from "../../desk/tasks/schema.ts";
-import type { Fields } from "../../base/collections.ts";
 import { unlessBroken } from "../../store/read.ts";
 import { decode, loadFields } from "../../store/yaml/decode.ts";
 import { encode } from "../../store/yaml/document.ts";
@@ -11,7 +11,7 @@ import { rewrite } from "../../store/yaml/rewrite.ts";
 import { type Conflict, conflictOver } from "./conflict.ts";
 import { mergeLines } from "./merge-lines.ts";
 import { mergeReviews, mergeTask, progressOf } from "./merge-task.ts";
-import { type MergedFields, type Sides, mergeFields } from "./merge-values.ts";
+import { type MergedFields, mergeFields, type Sides } from "./merge-values.ts";
 
 export interface Merged {
   /** Undefined if the file is to be deleted. */

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { short } from "../../base/wording.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { short } from "../../base/wording.ts";
 import { isSameBrief } from "../../desk/gate/gate.ts";
 import type { Obstacle } from "../../desk/gate/obstacle.ts";
 import { hasWorkflowProfile } from "../../desk/projects/atdd-bun.ts";

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { LinearDocument as Linear } from "@linear/sdk";
 import { LinearError, LinearErrorType, LinearGraphQLClient, RatelimitedLinearError } from "@linear/sdk";
 import prettyMilliseconds from "pretty-ms";
-import { cut } from "../../base/cut.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { cut } from "../../base/wording.ts";
 import type { Access } from "./config.ts";
 
 const MOST_PAGES = 100;

@@ -1,6 +1,5 @@
 import * as v from "valibot";
-import { isPlainKey } from "../../base/http/plain-key.ts";
-import { plainSecureUrl } from "../../base/http/secure-url.ts";
+import { isPlainKey, plainSecureUrl } from "../../base/http.ts";
 import { digest } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { oneOf } from "../../base/schema.ts";

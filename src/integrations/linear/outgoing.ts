@@ -1,6 +1,6 @@
-import { cut } from "../../base/wording.ts";
 import { digest } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { cut } from "../../base/wording.ts";
 import { findMessage } from "../../desk/mail/message.ts";
 import type { MessagePlace } from "../../desk/mail/paths.ts";
 import { readTask, taskName } from "../../desk/tasks/task.ts";

@@ -1,6 +1,6 @@
 import { quote } from "shell-quote";
-import { firstFew, short } from "../../../base/wording.ts";
 import { Refusal } from "../../../base/refusal.ts";
+import { firstFew, short } from "../../../base/wording.ts";
 import { findAtddBunSettings } from "../../../desk/projects/atdd-bun.ts";
 import { findSeat } from "../../../desk/seats/seat.ts";
 import { loosePaths } from "../../../engine/workspaces/writer.ts";

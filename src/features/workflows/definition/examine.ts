@@ -1,6 +1,6 @@
 import { basename, extname } from "node:path";
-import { labelFromName } from "../../../desk/journal/entries.ts";
 import { isMapping } from "../../../base/collections.ts";
+import { labelFromName } from "../../../desk/journal/entries.ts";
 import type { Definition, Stage } from "./definition.ts";
 import type { Fault } from "./fault.ts";
 import { SourceFiles } from "./files.ts";

@@ -1,7 +1,7 @@
-import * as answers from "./answers.ts";
 import { setTimeout as sleep } from "node:timers/promises";
-import { cut } from "../../../base/wording.ts";
 import { Refusal } from "../../../base/refusal.ts";
+import { cut } from "../../../base/wording.ts";
+import * as answers from "./answers.ts";
 import { jobLog, latestCheckRuns } from "./check-runs.ts";
 import { asRefusal, isForbidden, statusOf } from "./failures.ts";
 import { findToken, type GitHubPlace, locateGitHub } from "./locate.ts";

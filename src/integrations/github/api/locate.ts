@@ -1,7 +1,6 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { isPlainKey } from "../../../base/http/plain-key.ts";
-import { plainSecureUrl } from "../../../base/http.ts";
+import { isPlainKey, plainSecureUrl } from "../../../base/http.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { askGit, gitLine } from "../../../git/git.ts";
 import { addressOf } from "../../../git/repository.ts";

@@ -1,10 +1,10 @@
-import pLimit from "p-limit";
-import QuickLRU from "quick-lru";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Octokit } from "@octokit/core";
 import { paginateRest } from "@octokit/plugin-paginate-rest";
 import { retry } from "@octokit/plugin-retry";
 import { throttling } from "@octokit/plugin-throttling";
+import pLimit from "p-limit";
+import QuickLRU from "quick-lru";
 import { fetchWhole } from "../../../base/http.ts";
 import { Refusal } from "../../../base/refusal.ts";
 
