@@ -137,8 +137,8 @@ function newMessage({ path, before }: TreeChange): MessagePlace[] {
 }
 
 /** Removals, which make room; then what others refer to, a project before its tasks; and mail last. */
-function inWritingOrder(changes: Change[]): Change[] {
-  const rank = ({ path, after }: Change): number => {
+function inWritingOrder(changes: TreeChange[]): TreeChange[] {
+  const rank = ({ path, after }: TreeChange): number => {
     const depth = path.split("/").length;
     if (!after) return -depth;
     return /^threads\/[^/]+\/M-/.test(path) ? Number.MAX_SAFE_INTEGER : depth;
@@ -149,7 +149,7 @@ function inWritingOrder(changes: Change[]): Change[] {
 /** Writes one change under its record's lock, merged with whatever a command wrote since the commit. */
 function applyChange(
   desk: Store,
-  { path: file, before, after }: Change,
+  { path: file, before, after }: TreeChange,
   { read, onConflict }: { read: ReadBlob; onConflict(conflict: Conflict): void },
 ): void {
   const path = desk.path(file);

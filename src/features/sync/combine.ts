@@ -123,11 +123,11 @@ export async function withoutMarkers(
   theirs: string | undefined,
 ): Promise<Plan | undefined> {
   if (ours === theirs) return undefined;
-  const outgoing = (await changesBetween(desk.root, theirs, ours)).filter(({ path }) => isYaml(path));
+  const outgoing = (await treeChangesBetween(desk.root, theirs, ours)).filter(({ path }) => isYaml(path));
   const entries = outgoing.flatMap(({ before, after }) => [before, after]);
   const read = await unpackBlobs(desk.root, entries, scratch);
 
-  const undone: Change[] = [];
+  const undone: TreeChange[] = [];
   const conflicts: Conflict[] = [];
   for (const { path, before, after } of outgoing) {
     const [pushed, mine] = [before, after].map(read);
