@@ -1,7 +1,7 @@
 // The queue's own rates, with no agent, Git or Desk: the figures behind the estimate in docs/performance.md.
 import { setTimeout as sleep } from "node:timers/promises";
 import { openQueue } from "../../src/integrations/fleet/queue/open.ts";
-import type { Claim, Queue } from "../../src/integrations/fleet/queue/queue.ts";
+import type { FleetQueue, QueueClaim } from "../../src/integrations/fleet/queue/queue.ts";
 import { privatePostgres } from "../../test/support/postgres.ts";
 import type { Bench } from "../bench.ts";
 import type { Row } from "../measure.ts";
@@ -15,11 +15,11 @@ const PAYLOAD = { text: "x".repeat(4096) };
 export default async function queue(bench: Bench): Promise<Row[]> {
   const postgres = await privatePostgres(bench, { fsync: "on" });
   const clients = await Promise.all(Array.from({ length: CLIENTS }, () => openQueue(postgres.url)));
-  const claims: Claim[] = [];
+  const claims: QueueClaim[] = [];
   const worker = { host: "bench", projects: ["shop"], agents: ["coder"], capacity: 1, jobs: [] };
 
   /** `needed` is what 1,000 workers ask for each second, on jobs of a minute. */
-  async function rate(name: string, needed: number, call: (client: Queue, job: number) => unknown) {
+  async function rate(name: string, needed: number, call: (client: FleetQueue, job: number) => unknown) {
     const startedAt = performance.now();
     await Promise.all(
       clients.map(async (client, first) => {
@@ -43,7 +43,7 @@ export default async function queue(bench: Bench): Promise<Row[]> {
     return [
       await rate("send", 17, (client, job) => client.send(ROUTE, `job-${job}`, PAYLOAD)),
       await rate("claim", 17, async (client, job) => {
-        claims[job] = (await client.claim([ROUTE], { waitMs: 10_000 })) as Claim;
+        claims[job] = (await client.claim([ROUTE], { waitMs: 10_000 })) as QueueClaim;
       }),
       await rate("renew", 200, (_, job) => claims[job].renew()),
       await rate("complete", 17, (_, job) => claims[job].complete(PAYLOAD)),
@@ -60,7 +60,7 @@ export default async function queue(bench: Bench): Promise<Row[]> {
   }
 }
 
-async function pickUpRow(runner: Queue, worker: Queue): Promise<Row> {
+async function pickUpRow(runner: FleetQueue, worker: FleetQueue): Promise<Row> {
   const delays: number[] = [];
   while (delays.length < PICK_UPS) {
     const claimed = worker.claim([ROUTE], { waitMs: 10_000 });

@@ -2,7 +2,7 @@ import { Refusal, UsageError } from "../base/refusal.ts";
 import { createView } from "../base/view.ts";
 import { onceEach } from "../base/wording.ts";
 import { queueArrivals } from "../desk/mail/arrivals.ts";
-import { dropDangling, type Letter, readUnread, watchQueue } from "../desk/mail/inbox.ts";
+import { dropDangling, readUnread, type UnreadMessage, watchQueue } from "../desk/mail/inbox.ts";
 import { dequeue, isStored, queueEntries, readersLockFile } from "../desk/mail/queue.ts";
 import { roleOf } from "../desk/mail/thread.ts";
 import { OPERATOR, resolveAddress } from "../desk/seats/address.ts";
@@ -16,7 +16,7 @@ import { field } from "./call/fields.ts";
 import { letterText } from "./message/letters.ts";
 
 type Faults = Listing<unknown>["faults"];
-type Row = Letter & { inbox: string };
+type Row = UnreadMessage & { inbox: string };
 
 interface Reading {
   desk: Store;
@@ -83,7 +83,7 @@ function catchUp({ desk, warn }: Reading, force: boolean): void {
 }
 
 /** Gives what it showed, or nothing if there was no mail. */
-function* show({ desk, address, context, warn }: Reading): Generator<Row[], Letter[] | undefined> {
+function* show({ desk, address, context, warn }: Reading): Generator<Row[], UnreadMessage[] | undefined> {
   const unread = readUnread(desk, address);
   warn(unread.faults);
   if (unread.rows.length === 0) return undefined;
@@ -96,7 +96,7 @@ function* show({ desk, address, context, warn }: Reading): Generator<Row[], Lett
 }
 
 /** The oldest letters that fit, and always one. */
-function fitting(letters: Letter[], address: string, room: number): Letter[] {
+function fitting(letters: UnreadMessage[], address: string, room: number): UnreadMessage[] {
   let used = 0;
   const firstOver = letters.findIndex((letter) => {
     used += letterText(letter, address, createView()).length + 1;
@@ -105,7 +105,7 @@ function fitting(letters: Letter[], address: string, room: number): Letter[] {
   return firstOver < 0 ? letters : letters.slice(0, Math.max(firstOver, 1));
 }
 
-async function* take(reading: Reading): AsyncGenerator<Row[], Letter[] | undefined> {
+async function* take(reading: Reading): AsyncGenerator<Row[], UnreadMessage[] | undefined> {
   const { desk, address, warn } = reading;
   const entries = queueEntries(desk, address);
   if (entries.length === 0) return undefined;

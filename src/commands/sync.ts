@@ -11,7 +11,7 @@ import type { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
 import { requireInterval } from "./call/durations.ts";
 import { field } from "./call/fields.ts";
-import { wakeSeats } from "./message/synced.ts";
+import { announceSyncedMail } from "./message/synced.ts";
 
 const LONGEST_BACKOFF_MS = 60_000;
 
@@ -56,7 +56,7 @@ export default defineCommand({
 });
 
 async function syncOnce(desk: Store, context: Context): Promise<Report> {
-  const onMail = (places: MessagePlace[]): Promise<void> => wakeSeats(desk, context, places);
+  const onMail = (places: MessagePlace[]): Promise<void> => announceSyncedMail(desk, context, places);
   const prepare = (): Promise<void> => identifyProjects(desk);
   return { ...(await syncDesk(desk, { signal: context.signal, prepare, onMail })), at: now() };
 }

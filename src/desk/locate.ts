@@ -22,7 +22,7 @@ export const RECORD_FOLDERS = [
 /** All that Deskmoot keeps at the top of a Desk. Anything else there is its owner's. */
 export const DESK_ENTRIES = [...RECORD_FOLDERS, ".atdd-flow", ".gitignore", "desk.yaml", "models.yaml"];
 
-export interface DeskLocation {
+interface DeskLocation {
   root: string;
   exists: boolean;
   /** Nothing named a Desk, so this is the one that may be made without `init`. */

@@ -55,7 +55,7 @@ export function findRegistration(desk: Store, name: string): Registration | unde
   return stored ? { ...stored, name } : undefined;
 }
 
-export function listRegistrations(desk: Store): Listing<Registration> {
+export function listRegisteredAgents(desk: Store): Listing<Registration> {
   const files = registeredNames(desk).map((name) => `${FOLDER}/${name}.yaml`);
   return desk.list(REGISTRATION, "agents", files, (stored, file) => ({
     ...stored,
@@ -63,7 +63,7 @@ export function listRegistrations(desk: Store): Listing<Registration> {
   }));
 }
 
-export function register(desk: Store, name: string, stored: Stored): Registration {
+export function registerAgent(desk: Store, name: string, stored: Stored): Registration {
   if (desk.create(REGISTRATION, registrationFile(name), stored)) return { ...stored, name };
   throw new Refusal("exists", `An agent named ${name} is registered already.`, {
     hint: `Edit ${desk.path(registrationFile(name))}, or run \`deskmoot agent remove ${name}\` first.`,
@@ -71,7 +71,7 @@ export function register(desk: Store, name: string, stored: Stored): Registratio
 }
 
 /** It does not read the record, so a damaged one can be removed too. */
-export function unregister(desk: Store, name: string): void {
+export function unregisterAgent(desk: Store, name: string): void {
   const file = registrationFile(name);
   desk.locked(file, () => {
     const known = registeredNames(desk);

@@ -84,7 +84,7 @@ export const SETTINGS: RecordKind<DeskSettings> = {
 };
 
 /** The command that a name stands for. A name that is not listed stands for itself. */
-export function commandFor({ executables = {} }: Pick<DeskSettings, "executables">, name: string): string {
+export function executableFor({ executables = {} }: Pick<DeskSettings, "executables">, name: string): string {
   return (Object.hasOwn(executables, name) && executables[name]) || name;
 }
 

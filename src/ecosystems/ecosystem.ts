@@ -15,7 +15,7 @@ export interface ProjectFiles {
 }
 
 /** How a project is installed and tested, and the programs that its driver needs. */
-export interface Commands {
+export interface ProjectCommands {
   setup: string[];
   check: string[];
   tools: string[];
@@ -67,7 +67,7 @@ export interface Ecosystem {
   /** The files that make a folder a project. */
   manifests?: string[];
   /** Undefined if the project is not of this kind. `env` is the user's. */
-  commands(project: ProjectFiles, env: NodeJS.ProcessEnv): Promise<Commands | undefined>;
+  commands(project: ProjectFiles, env: NodeJS.ProcessEnv): Promise<ProjectCommands | undefined>;
   /**
    * Undefined unless `workspace` has the folder `path` as a member. Else the checks to run in that folder, which
    * are those that the workspace's own may leave out.

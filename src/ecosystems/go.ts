@@ -3,8 +3,7 @@ import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { pathFrom } from "../desk/checks/shell-words.ts";
 import { tryRead } from "../store/files.ts";
-import type { Ecosystem, ProjectFiles } from "./ecosystem.ts";
-import { isNotFound, systemInstall } from "./ecosystem.ts";
+import { type Ecosystem, isNotFound, type ProjectFiles, systemInstall } from "./ecosystem.ts";
 import { shellWord } from "./shell-text.ts";
 
 const DOWNLOAD = "go mod download";

@@ -1,26 +1,7 @@
 import { join, posix } from "node:path";
 import { findProgram } from "../base/paths.ts";
-import {
-  type CacheFolders,
-  type CachePlan,
-  type Commands,
-  downloadedTools,
-  type Ecosystem,
-  isNotFound,
-  type Lack,
-  type ProjectFiles,
-} from "./ecosystem.ts";
-import {
-  commandsReached,
-  memberFolders,
-  memberScript,
-  type Package,
-  type PackageManager,
-  packageManagerOf,
-  programOf,
-  readMembers,
-  readPackage,
-} from "./js-packages.ts";
+import { type CacheFolders, type CachePlan, downloadedTools, type Ecosystem, isNotFound, type Lack, type ProjectFiles, type ProjectCommands } from "./ecosystem.ts";
+import { commandsReached, memberFolders, memberScript, type Package, type PackageManager, packageManagerOf, programOf, readMembers, readPackage } from "./js-packages.ts";
 import { filesIn } from "./project-files.ts";
 
 const RUNNERS = new Set(
@@ -65,7 +46,7 @@ export const javascript: Ecosystem = {
   caches: javascriptCaches,
 };
 
-async function commands(project: ProjectFiles, env: NodeJS.ProcessEnv): Promise<Commands | undefined> {
+async function commands(project: ProjectFiles, env: NodeJS.ProcessEnv): Promise<ProjectCommands | undefined> {
   if (!project.has("package.json", "pnpm-workspace.yaml")) return undefined;
 
   const manager = await packageManagerOf(project);

@@ -1,7 +1,14 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
-import type { CacheFolders, CachePlan, Commands, Ecosystem, ProjectFiles } from "./ecosystem.ts";
-import { isNotFound, systemInstall } from "./ecosystem.ts";
+import {
+  type CacheFolders,
+  type CachePlan,
+  type Ecosystem,
+  isNotFound,
+  type ProjectCommands,
+  type ProjectFiles,
+  systemInstall,
+} from "./ecosystem.ts";
 
 const GRADLE_SETTINGS = ["settings.gradle", "settings.gradle.kts"];
 const GRADLE_BUILDS = ["build.gradle", "build.gradle.kts"];
@@ -68,7 +75,7 @@ function usesGradle({ has }: ProjectFiles): boolean {
   return has("gradlew", ...GRADLE_SETTINGS, ...GRADLE_BUILDS);
 }
 
-function testWith({ has, isExecutable }: ProjectFiles, tool: string, args: string): Commands {
+function testWith({ has, isExecutable }: ProjectFiles, tool: string, args: string): ProjectCommands {
   const wrapper = `${tool}w`;
   // One that was committed on Windows is not executable.
   const program = has(wrapper) ? `${isExecutable(wrapper) ? "" : "sh "}./${wrapper}` : tool;

@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import type { Ecosystem } from "./ecosystem.ts";
-import { downloadedTools } from "./ecosystem.ts";
+import { downloadedTools, type Ecosystem } from "./ecosystem.ts";
 
 export const mix: Ecosystem = {
   manifests: ["mix.exs"],

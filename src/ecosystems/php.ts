@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { scriptsOf } from "../desk/checks/package-scripts.ts";
-import type { Ecosystem } from "./ecosystem.ts";
-import { isNotFound, systemInstall } from "./ecosystem.ts";
+import { type Ecosystem, isNotFound, systemInstall } from "./ecosystem.ts";
 
 export const php: Ecosystem = {
   manifests: ["composer.json"],

@@ -8,7 +8,7 @@ const ASIDE =
 const MOST_FOUND = 40;
 
 /** The nearest folder, from `start` upward, that has a manifest and tests. Failing that, the nearest with a manifest. */
-export async function projectAround(
+export async function testedProjectAround(
   repository: ProjectFiles,
   start: string,
   env: NodeJS.ProcessEnv,

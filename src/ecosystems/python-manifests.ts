@@ -1,9 +1,11 @@
+import { globMatcher } from "../base/glob.ts";
 import type { ProjectFiles } from "./ecosystem.ts";
+import { tomlTable } from "./toml-workspaces.ts";
 
 type Table = Record<string, unknown>;
 
 /** An extra or a dependency group. */
-export interface Selection {
+interface Selection {
   kind: "extra" | "group";
   name: string;
   requirements: string[];
@@ -34,9 +36,7 @@ const FOR_DEVELOPMENT = /(^|[-_./])(dev|develop|development|local)($|[-_./])/i;
 export async function readManifests(project: ProjectFiles): Promise<Manifests> {
   const { has, text, paths } = project;
   const top = await readToml(project, "pyproject.toml");
-  const members = await Promise.all(
-    (await memberManifests(paths, top)).map((path) => readToml(project, path)),
-  );
+  const members = await Promise.all(memberManifests(paths, top).map((path) => readToml(project, path)));
   const offered = [top, ...members].map(selectionsIn);
   offered.push(setupExtras(await text("setup.cfg"), await text("setup.py")));
 
@@ -100,14 +100,13 @@ function managerOf({ has }: ProjectFiles, top: Table): Manifests["manager"] {
   return at(top, "tool", "uv", "workspace") || (configuresUv && "project" in top) ? "uv" : undefined;
 }
 
-async function memberManifests(paths: string[], top: Table): Promise<string[]> {
+function memberManifests(paths: string[], top: Table): string[] {
   const globs = (key: string): string[] =>
     textsOf(at(top, "tool", "uv", "workspace", key)).map(
       (glob) => `${glob.replace(/^\.\/|\/$/g, "")}/pyproject.toml`,
     );
   if (globs("members").length === 0) return [];
 
-  const { globMatcher } = await import("../base/glob.ts");
   const listedUnder = (key: string): string[] =>
     globs(key).flatMap((glob) => paths.filter(globMatcher(glob)));
   const [members, excluded] = [new Set(listedUnder("members")), new Set(listedUnder("exclude"))];
@@ -158,16 +157,7 @@ function setupExtras(config: string, script: string): Selection[] {
 
 /** Empty for a file that is not TOML: the tool that installs from it says what is wrong. */
 async function readToml({ text }: ProjectFiles, path: string): Promise<Table> {
-  const source = await text(path);
-  if (!source) return {};
-
-  const { parse, TomlError } = await import("smol-toml");
-  try {
-    return parse(source);
-  } catch (error) {
-    if (error instanceof TomlError) return {};
-    throw error;
-  }
+  return (await tomlTable(await text(path))) ?? {};
 }
 
 function at(value: unknown, ...keys: string[]): unknown {

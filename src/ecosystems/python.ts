@@ -1,9 +1,17 @@
 import { existsSync } from "node:fs";
-import { basename, delimiter, dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { quote } from "shell-quote";
+import { findProgram } from "../base/find-program.ts";
 import { tryRead } from "../store/files.ts";
-import type { CacheFolders, CachePlan, Commands, Ecosystem, Lack, ProjectFiles } from "./ecosystem.ts";
-import { downloadedTools } from "./ecosystem.ts";
+import {
+  type CacheFolders,
+  type CachePlan,
+  downloadedTools,
+  type Ecosystem,
+  type Lack,
+  type ProjectCommands,
+  type ProjectFiles,
+} from "./ecosystem.ts";
 import { type Manifests, packageName, readManifests } from "./python-manifests.ts";
 
 type Manager = NonNullable<Manifests["manager"]>;
@@ -67,7 +75,7 @@ async function caches(
   ];
 }
 
-async function commands(project: ProjectFiles, env: NodeJS.ProcessEnv): Promise<Commands | undefined> {
+async function commands(project: ProjectFiles, env: NodeJS.ProcessEnv): Promise<ProjectCommands | undefined> {
   if (!project.paths.some((path) => path.endsWith(".py") || MANIFEST.test(path))) return undefined;
 
   const manifests = await readManifests(project);
@@ -90,7 +98,7 @@ async function commands(project: ProjectFiles, env: NodeJS.ProcessEnv): Promise<
 
 /** Someone who has a venv active and not the project's manager works with pip. */
 function usedManager({ manager }: Manifests, env: NodeJS.ProcessEnv): Manager | undefined {
-  return manager && env.VIRTUAL_ENV && !isOnPath(manager, env) ? undefined : manager;
+  return manager && env.VIRTUAL_ENV && !findProgram(manager, env) ? undefined : manager;
 }
 
 function managerCommands(
@@ -204,8 +212,8 @@ function missingPackage(output: string, { paths }: ProjectFiles, manifests: Mani
 }
 
 function toolRemedy(tool: string, env: NodeJS.ProcessEnv): string {
-  if (isOnPath("uv", env)) return `uv tool install ${tool}`;
-  if (isOnPath("pipx", env)) return `pipx install ${tool}`;
+  if (findProgram("uv", env)) return `uv tool install ${tool}`;
+  if (findProgram("pipx", env)) return `pipx install ${tool}`;
 
   // A system's Python may refuse `pip install`, so the tool gets a venv of its own.
   const venv = `~/.local/share/${tool}-venv`;
@@ -237,8 +245,4 @@ function pipRemedy(name: string, env: NodeJS.ProcessEnv): string {
 /** Conda's `base` is active in every shell, so it says nothing about a project. */
 export function activePrefix(env: NodeJS.ProcessEnv): string | undefined {
   return env.VIRTUAL_ENV || (env.CONDA_DEFAULT_ENV === "base" ? undefined : env.CONDA_PREFIX);
-}
-
-function isOnPath(program: string, env: NodeJS.ProcessEnv): boolean {
-  return (env.PATH ?? "").split(delimiter).some((folder) => existsSync(join(folder, program)));
 }

@@ -1,6 +1,5 @@
 import { delimiter, join } from "node:path";
-import type { Ecosystem } from "./ecosystem.ts";
-import { isNotFound } from "./ecosystem.ts";
+import { type Ecosystem, isNotFound } from "./ecosystem.ts";
 
 export const ruby: Ecosystem = {
   manifests: ["Gemfile"],

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { cargo } from "./cargo.ts";
-import type { CacheFolders, CachePlan, Commands, Ecosystem, Lack, ProjectFiles } from "./ecosystem.ts";
+import type { CacheFolders, CachePlan, Ecosystem, Lack, ProjectCommands, ProjectFiles } from "./ecosystem.ts";
 import { go } from "./go.ts";
 import { javascript } from "./javascript.ts";
 import { jvm } from "./jvm.ts";
@@ -15,7 +15,7 @@ import { commandFor } from "./shell-text.ts";
 import { swift } from "./swift.ts";
 import { uvMemberChecks } from "./toml-workspaces.ts";
 
-export type Evident = Commands & { flaw?: string };
+export type Evident = ProjectCommands & { flaw?: string };
 
 const PYTHON_MANIFESTS = ["pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements.txt"];
 
@@ -55,7 +55,7 @@ export async function evidentCommands(
   folder = "",
 ): Promise<Evident> {
   const found = await Promise.all(ECOSYSTEMS.map((each) => commandsOf(each, repository, folder, env)));
-  const all = (field: keyof Commands, from = found) => [
+  const all = (field: keyof ProjectCommands, from = found) => [
     ...new Set(from.flatMap((each) => each?.[field] ?? [])),
   ];
 
@@ -75,7 +75,7 @@ async function commandsOf(
   repository: ProjectFiles,
   folder: string,
   env: NodeJS.ProcessEnv,
-): Promise<Commands | undefined> {
+): Promise<ProjectCommands | undefined> {
   const own = () => ecosystem.commands(filesIn(repository, folder), env);
 
   for (const top of foldersAbove(folder).reverse()) {

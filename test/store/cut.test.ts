@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { brief } from "../../src/agents/events.ts";
 import { firstFew } from "../../src/base/wording.ts";
-import { quote } from "../../src/features/backlog/intake/entry.ts";
+import { quoteExcerpt } from "../../src/features/backlog/intake/entry.ts";
 
 test("a list that is cut short says how much is left out", () => {
   expect(firstFew(["a", "b"], 2)).toBe("a, b");
@@ -11,5 +11,5 @@ test("a list that is cut short says how much is left out", () => {
 test.each(["", "a"])("text that is cut short never ends in half a character, after %j", (start) => {
   const text = start + "🙂".repeat(200);
   expect(brief(text)).toMatch(/🙂…$/u);
-  expect(quote(text)).toMatch(/🙂…"$/u);
+  expect(quoteExcerpt(text)).toMatch(/🙂…"$/u);
 });

@@ -1,4 +1,4 @@
-import { unregister } from "../../desk/registered-agents.ts";
+import { unregisterAgent } from "../../desk/registered-agents.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 
@@ -8,7 +8,7 @@ export default defineCommand({
   examples: ["deskmoot agent remove lead"],
 
   async run({ name }, context) {
-    unregister(await context.desk({ orEmpty: true }), name);
+    unregisterAgent(await context.desk({ orEmpty: true }), name);
     return { id: name, removed: true };
   },
 

@@ -1,7 +1,7 @@
 import { requirePlainChoice } from "../../agents/model-choice.ts";
 import { now, requireName } from "../../base/names.ts";
 import { Refusal, UsageError } from "../../base/refusal.ts";
-import { type Autonomy, CAPABILITIES, type Capability, register } from "../../desk/registered-agents.ts";
+import { type Autonomy, CAPABILITIES, type Capability, registerAgent } from "../../desk/registered-agents.ts";
 import { readTemplate } from "../../desk/templates/templates.ts";
 import { type Agent, availableAgents, requireAgent } from "../../engine/agent-jobs/agents.ts";
 import { listEntries } from "../../engine/agent-jobs/entries.ts";
@@ -65,7 +65,7 @@ export default defineCommand({
       throw new UsageError(`${adapter.title} takes no effort for one run.`, { hint: "Leave out --effort." });
     }
 
-    const registration = register(desk, name, {
+    const registration = registerAgent(desk, name, {
       schema: "deskmoot/agent/v1",
       ...{ portfolio, role, template, model, effort, capabilities, autonomy },
       repositories: anywhere ? undefined : await projectsOf(desk, repo, context),

@@ -1,7 +1,7 @@
 import { safeText } from "../../base/safe-text.ts";
 import { createView } from "../../base/view.ts";
 import { queueArrivals } from "../../desk/mail/arrivals.ts";
-import { type Letter, readUnread } from "../../desk/mail/inbox.ts";
+import { readUnread, type UnreadMessage } from "../../desk/mail/inbox.ts";
 import { dequeue, pendingMail, readersLockFile } from "../../desk/mail/queue.ts";
 import { tryLock } from "../../store/lock.ts";
 import { defineCommand } from "../call/command.ts";
@@ -59,7 +59,7 @@ export default defineCommand({
 });
 
 /** The oldest letters, and always at least one. */
-function thatFit(letters: Letter[], address: string): string[] {
+function thatFit(letters: UnreadMessage[], address: string): string[] {
   const texts: string[] = [];
   let room = MOST_CHARACTERS;
   for (const letter of letters) {

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { View } from "../../base/view.ts";
 import type { Context } from "../../engine/context.ts";
 import { type Mirrored, mirror } from "../../integrations/linear/mirror.ts";
-import type { Subject } from "../../integrations/linear/outgoing.ts";
+import type { MirrorSubject } from "../../integrations/linear/outgoing.ts";
 import { field, type InputOf } from "../call/fields.ts";
 
 export const mirrorFields = {
@@ -16,7 +16,7 @@ export const mirrorFields = {
 };
 
 export async function runMirror(
-  subject: Subject,
+  subject: MirrorSubject,
   { config, apply, authorization, timeout }: InputOf<typeof mirrorFields>,
   context: Context,
 ): Promise<Mirrored> {

@@ -1,8 +1,8 @@
 import type { View } from "../../base/view.ts";
-import type { Letter } from "../../desk/mail/inbox.ts";
+import type { UnreadMessage } from "../../desk/mail/inbox.ts";
 
 /** Bodies are indented, so that no line of one can pass for the heading of another message. */
-export function letterText({ thread, message }: Letter, reader: string, view: View): string {
+export function letterText({ thread, message }: UnreadMessage, reader: string, view: View): string {
   const { id, kind, from, to, created_at, in_reply_to, expects_result, body } = message;
   const answer = `deskmoot result ${thread.id} ${id} --from ${reader} --body '<result>'`;
 

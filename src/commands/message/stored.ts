@@ -1,6 +1,6 @@
 import { findMessage, type Message, recipientsOf } from "../../desk/mail/message.ts";
 import type { MessagePlace } from "../../desk/mail/paths.ts";
-import { once, type SendAttempt } from "../../desk/mail/send-once.ts";
+import { type SendAttempt, sendOnce } from "../../desk/mail/send-once.ts";
 import { readThread } from "../../desk/mail/thread.ts";
 import { aliasResolver } from "../../desk/seats/address.ts";
 import { findSeat, type Seat } from "../../desk/seats/seat.ts";
@@ -19,7 +19,7 @@ export function storeOnce<Request extends { thread: string }>(
   store: (desk: Store, request: Request, attempt: SendAttempt) => Message,
 ): Promise<Posted> {
   const { thread } = request;
-  return once(desk, request, (attempt) => {
+  return sendOnce(desk, request, (attempt) => {
     const earlier = attempt.killed && findMessage(desk, { thread, message: attempt.killed });
     if (earlier) context.note("An interrupted command had stored this message, so it is not sent again.");
     return afterStoring(desk, context, thread, earlier || store(desk, request, attempt));

@@ -6,7 +6,11 @@ import type { Store } from "../../store/store.ts";
 import { afterStoring } from "./stored.ts";
 
 /** A wake tells a seat of all its mail, so one message stands for those of its thread that go the same way. */
-export async function wakeSeats(desk: Store, context: Context, places: MessagePlace[]): Promise<void> {
+export async function announceSyncedMail(
+  desk: Store,
+  context: Context,
+  places: MessagePlace[],
+): Promise<void> {
   const { rows, faults } = readMessages(desk, places);
   warnOfFaults(context, faults);
 

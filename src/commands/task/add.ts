@@ -1,6 +1,6 @@
 import { UsageError } from "../../base/refusal.ts";
 import type { Task } from "../../desk/tasks/task.ts";
-import type { Admission } from "../../features/backlog/intake/admit.ts";
+import type { AdmittedEntry } from "../../features/backlog/intake/admit.ts";
 import { defineCommand } from "../call/command.ts";
 import { addFields } from "./adding-fields.ts";
 
@@ -13,7 +13,7 @@ export default defineCommand({
     "deskmoot task add --from-file TODO.md",
     "deskmoot task add --from-issue 17",
   ],
-  async run(input, context): Promise<Task | Admission[]> {
+  async run(input, context): Promise<Task | AdmittedEntry[]> {
     if (input.tag !== undefined && input.fromFile === undefined)
       throw new UsageError("--tag goes with --from-file.");
     if (input.fromIssue !== undefined) {

@@ -1,4 +1,4 @@
-import type { Brief } from "../../desk/tasks/brief.ts";
+import type { BriefChange } from "../../desk/tasks/brief.ts";
 import { field, type InputOf } from "../call/fields.ts";
 
 export const briefFields = {
@@ -11,7 +11,7 @@ export const briefFields = {
   }),
 };
 
-export function briefOf(project: string, given: InputOf<typeof briefFields>): Brief {
+export function briefOf(project: string, given: InputOf<typeof briefFields>): BriefChange {
   const { title, body, source, doneWhen, dependsOn } = given;
   // Split here, because an empty value must stay distinct from an absent flag.
   const ids = dependsOn

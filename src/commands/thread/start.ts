@@ -1,5 +1,5 @@
 import { mailId } from "../../desk/mail/paths.ts";
-import { once } from "../../desk/mail/send-once.ts";
+import { sendOnce } from "../../desk/mail/send-once.ts";
 import { startThread } from "../../desk/mail/thread.ts";
 import { readTask, taskName } from "../../desk/tasks/task.ts";
 import { defineCommand } from "../call/command.ts";
@@ -24,7 +24,7 @@ export default defineCommand({
     const task = input.task && taskName(readTask(desk, input.task.project, input.task.id));
     const opening = { participants: input.with, subject: input.subject, task };
 
-    return once(desk, opening, async ({ killed, note }) => {
+    return sendOnce(desk, opening, async ({ killed, note }) => {
       const id = killed ?? mailId("T", opening.subject);
       return startThread(desk, { ...opening, id }, note);
     });

@@ -6,7 +6,7 @@ import { readMessage, recipientsOf } from "../mail/message.ts";
 import { aliasResolver, mainSeat, OPERATOR } from "../seats/address.ts";
 
 /** Refuses unless the message `id` is the operator's consent, to the main seat, to exactly what is needed. */
-export function requireAuthorization(desk: Store, id: string | undefined, needed: Authorization): void {
+export function requireOperatorConsent(desk: Store, id: string | undefined, needed: Authorization): void {
   const [verb, noun] =
     needed.schema === TRANSFER_SCHEMA ? ["transfer", "transfer"] : ["supersede", "supersession"];
   const main = mainSeat(needed.project);

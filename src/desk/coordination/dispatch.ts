@@ -5,14 +5,12 @@ import { findMessage } from "../mail/message.ts";
 import { mailId } from "../mail/paths.ts";
 import { postMessage, requireRoute } from "../mail/post.ts";
 import { hasNativeQueue } from "../mail/queue.ts";
-import type { Thread } from "../mail/thread.ts";
-import { addParticipants, startThread } from "../mail/thread.ts";
+import { addParticipants, startThread, type Thread } from "../mail/thread.ts";
 import { readSeat } from "../seats/seat.ts";
 import { requireUnfinished } from "../tasks/changes.ts";
 import { openCommand, requireAssignee, requireCoordinator } from "../tasks/rules.ts";
 import type { Dispatch } from "../tasks/schema.ts";
-import type { Task } from "../tasks/task.ts";
-import { isFinished, readTask, taskName, updateTask, withTaskLock } from "../tasks/task.ts";
+import { isFinished, readTask, type Task, taskName, updateTask, withTaskLock } from "../tasks/task.ts";
 
 const TERMS_LENGTH = 10_000;
 

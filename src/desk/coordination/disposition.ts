@@ -8,7 +8,7 @@ import { mainSeat } from "../seats/address.ts";
 import { isReady } from "../tasks/dependencies.ts";
 import { requireCoordinator, requireText } from "../tasks/rules.ts";
 import { alreadyFinished, isFinished, listTasks, type Task, taskFile, taskName } from "../tasks/task.ts";
-import { requireAuthorization } from "./authorization.ts";
+import { requireOperatorConsent } from "./authorization.ts";
 
 const TIMESTAMP = /^(\d{4}-\d\d-\d\d)(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$/;
 
@@ -81,5 +81,5 @@ function requireConsent(desk: Store, task: Task, { reason, authorization }: Disp
   const stored = readFileSync(desk.path(taskFile(project, id)));
   const task_sha256 = createHash("sha256").update(stored).digest("hex");
   const terms = { project, task: id, coordinator, action: "supersede", reason, task_sha256 } as const;
-  requireAuthorization(desk, authorization, { schema: SUPERSEDE_SCHEMA, ...terms });
+  requireOperatorConsent(desk, authorization, { schema: SUPERSEDE_SCHEMA, ...terms });
 }

@@ -12,19 +12,20 @@ import { foldCase } from "../../store/letter-case.ts";
 import { withLock } from "../../store/lock.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
 import { findPortfolio, PORTFOLIO_FILE } from "../portfolio.ts";
-import type { Project } from "../projects/project.ts";
-import { projectFolder } from "../projects/project.ts";
+import { type Project, projectFolder } from "../projects/project.ts";
 import { parseAddress, requireAddressPart, resolveAddress } from "../seats/address.ts";
-import type { GovernedBase } from "../seats/lineage.ts";
-import { cleanCoordinatorHead, requireRepository, requireUnmoved } from "../seats/lineage.ts";
+import {
+  cleanCoordinatorHead,
+  type GovernedBase,
+  requireRepository,
+  requireUnmoved,
+} from "../seats/lineage.ts";
 import { fillTemplate, hasDefaultRole, isInPrimaryCheckout, placeSeat, roleFor } from "../seats/roles.ts";
-import type { Seat } from "../seats/seat.ts";
-import { createSeat, findSeat, listSeats } from "../seats/seat.ts";
+import { createSeat, findSeat, listSeats, type Seat } from "../seats/seat.ts";
 import { assignTask } from "../tasks/rules.ts";
-import type { Task } from "../tasks/task.ts";
-import { readTask, updateTask } from "../tasks/task.ts";
+import { readTask, type Task, updateTask } from "../tasks/task.ts";
 
-export interface SpawnRequest {
+interface SpawnRequest {
   role: string;
   name: string;
   /** These replace what the role says. `worktree` is absolute. */
@@ -52,7 +53,7 @@ export async function spawnSeat(desk: Store, project: Project, request: SpawnReq
 }
 
 /** The record that a request describes. Writes nothing. */
-export async function planSeat(desk: Store, project: Project, request: SpawnRequest): Promise<Seat> {
+async function planSeat(desk: Store, project: Project, request: SpawnRequest): Promise<Seat> {
   const { role, name, agent } = request;
   requireAddressPart("seat", name);
   if (agent !== undefined && findPortfolio(desk)) {
@@ -72,12 +73,12 @@ export async function planSeat(desk: Store, project: Project, request: SpawnRequ
   return seat;
 }
 
-export function withSpawnLock<T>(desk: Store, { project }: Project, work: () => Promise<T>): Promise<T> {
+function withSpawnLock<T>(desk: Store, { project }: Project, work: () => Promise<T>): Promise<T> {
   return withLock(desk.local("locks", "spawn", `${foldCase(project)}.lock`), work);
 }
 
 /** Asked before Git makes anything, though the store would refuse the same when the record is written. */
-export function requireFreeAddress(desk: Store, address: string): void {
+function requireFreeAddress(desk: Store, address: string): void {
   if (findSeat(desk, address)) throw seatExists(address);
 
   const { local, project } = parseAddress(address);
@@ -101,7 +102,7 @@ function requireFreeWorktree(desk: Store, { project, worktree }: Seat): void {
   });
 }
 
-export function seatExists(address: string): Refusal {
+function seatExists(address: string): Refusal {
   return new Refusal("exists", `The seat ${address} exists already.`, {
     hint: `Choose another name, or read this one: deskmoot open ${address}`,
   });

@@ -6,14 +6,12 @@ import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { TRANSFER_SCHEMA } from "../mail/authorization-schema.ts";
 import { readProject } from "../projects/project.ts";
-import type { Resolve } from "../seats/address.ts";
-import { aliasResolver, mainSeat } from "../seats/address.ts";
+import { aliasResolver, mainSeat, type Resolve } from "../seats/address.ts";
 import { coordinatorHead, requireRepository } from "../seats/lineage.ts";
 import { readSeat } from "../seats/seat.ts";
 import { openCommand } from "../tasks/rules.ts";
-import type { Task } from "../tasks/task.ts";
-import { isFinished, taskName, updateTask } from "../tasks/task.ts";
-import { requireAuthorization } from "./authorization.ts";
+import { isFinished, type Task, taskName, updateTask } from "../tasks/task.ts";
+import { requireOperatorConsent } from "./authorization.ts";
 
 type Request = Pick<Transfer, "to" | "reason" | "authorization">;
 
@@ -28,7 +26,7 @@ export async function transfer(desk: Store, task: Task, actor: string, request: 
 
   if (authorization !== undefined || actor === mainSeat(task.project)) {
     const needed = { schema: TRANSFER_SCHEMA, project: task.project, task: task.id, ...terms } as const;
-    requireAuthorization(desk, authorization, needed);
+    requireOperatorConsent(desk, authorization, needed);
   }
   await requireDriverOn(desk, task, requireRepository(readProject(desk, task.project)), terms.exact_head);
 

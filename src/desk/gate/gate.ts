@@ -1,13 +1,13 @@
 import * as v from "valibot";
 import { firstFew, short } from "../../base/wording.ts";
 import type { Seat } from "../seats/seat.ts";
-import { changesBetween } from "../tasks/proof.ts";
 import { lastWords, openObjections, type ReviewAttempt } from "../tasks/reviews.ts";
 import { openCommand, unblockCommand } from "../tasks/rules.ts";
 import type { Preparation } from "../tasks/schema.ts";
 import { isFinished, type Task, taskName } from "../tasks/task.ts";
 import type { Obstacle } from "./obstacle.ts";
 import { type PullEvidence, pullObstacles } from "./pull-gate.ts";
+import { preparationChanges } from "../tasks/proof.ts";
 
 /** Where a branch holds a secret. It never has the value. */
 export const LeakSchema = v.object({
@@ -76,9 +76,9 @@ export function obstacles(candidate: Candidate, evidence: Evidence): Obstacle[] 
   const found = [
     ...standing(evidence),
     ...unsettled(evidence),
-    ...(accepted ? [] : [...leaked(candidate, task), ...unanswered(evidence), ...revived(evidence)]),
+    ...(accepted ? [] : [...leaked(candidate, task), ...unanswered(evidence), ...droppedCommits(evidence)]),
     ...(candidate.reverted && !accepted ? [candidate.reverted] : []),
-    ...trespasses(candidate, task),
+    ...protectedChanges(candidate, task),
     ...unproven(candidate, task),
     ...(accepted ? [] : [...unapproved(candidate, evidence), ...changedChecks(candidate, task)]),
     ...(evidence.pull ? pullObstacles(candidate.head, evidence.pull) : []),
@@ -137,7 +137,7 @@ function unanswered({ activity }: Evidence): Obstacle[] {
   return [{ code: "unanswered", message: `Run ${run} waits for an answer. ${text}`, hint }];
 }
 
-function revived({ task, activity }: Evidence): Obstacle[] {
+function droppedCommits({ task, activity }: Evidence): Obstacle[] {
   if (!activity.dropped) return [];
   const { target, commits, remedy } = activity.dropped;
   const message = `${target} was rewritten, and the branch would bring back what it dropped: ${commits.join("; ")}.`;
@@ -151,7 +151,7 @@ function leaked({ secrets }: Candidate, task: Task): Obstacle[] {
   return [{ code: "secret", message: describeLeaks(secrets), hint }];
 }
 
-function trespasses({ protected_changes: paths }: Candidate, task: Task): Obstacle[] {
+function protectedChanges({ protected_changes: paths }: Candidate, task: Task): Obstacle[] {
   if (paths.length === 0) return [];
   return [{ code: "protected", message: describeProtectedChanges(paths), hint: runAgain(task) }];
 }
@@ -163,14 +163,14 @@ export function describeProtectedChanges(paths: string[]): string {
 function unproven({ head, checks, preparation }: Candidate, task: Task): Obstacle[] {
   return checks.flatMap((command): Obstacle[] => {
     const runs = task.checks?.filter((check) => check.command === command && check.commit === head) ?? [];
-    const run = runs.findLast((check) => changesBetween(check.preparation, preparation).length === 0);
+    const run = runs.findLast((check) => preparationChanges(check.preparation, preparation).length === 0);
     if (run?.exit_status === 0) return [];
     if (run) {
       const message = `\`${command}\` exited ${run.exit_status} on ${short(head)}, and nothing overrides a red check.`;
       return [{ code: "red-check", message, hint: runAgain(task) }];
     }
 
-    const changed = changesBetween(runs.at(-1)?.preparation, preparation);
+    const changed = preparationChanges(runs.at(-1)?.preparation, preparation);
     if (changed.length > 0) {
       const message = `\`${command}\` ran on ${short(head)} under another ${changed.join(" and ")} than today's.`;
       return [{ code: "unchecked", message, hint: runAgain(task) }];

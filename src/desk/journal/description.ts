@@ -3,8 +3,7 @@ import { randomHex } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { entryFile, entryTime, listJournal, requireWithin, TimeSchema } from "./entries.ts";
-import type { Note } from "./note.ts";
-import { CLOSING_TAG, DAEMON } from "./note.ts";
+import { CLOSING_TAG, DAEMON, type Note } from "./note.ts";
 
 const LONGEST_DESCRIPTION_BYTES = 300;
 

@@ -55,7 +55,7 @@ const APOSTROPHES = /[\u2018\u2019\u02bc]/g;
 const DASHES = /[\u2010-\u2012\u2212]/g;
 
 /** Refuses text that must not reach later prompts. The refusal never repeats any of the text. */
-export function screenObservation(text: string, { allowStatus }: { allowStatus?: boolean } = {}): void {
+export function requireFitMemory(text: string, { allowStatus }: { allowStatus?: boolean } = {}): void {
   const seen = readings(text);
 
   const broken = brokenRule(seen);

@@ -3,8 +3,7 @@ import { now, requireName } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { isFitForPrompts, visibleLine } from "./memory-filter.ts";
-import type { Note, Observation } from "./note.ts";
-import { listNotes } from "./note.ts";
+import { listNotes, type MemoryScope, type Note } from "./note.ts";
 
 const FORGOTTEN = "memory/forgotten";
 
@@ -14,7 +13,7 @@ const CUT_MARK = " [the rest is left out]";
 
 /** A remembered note. It has the note's id. */
 export type Memory = Pick<Note, "id" | "workflow" | "author" | "body" | "created_at"> &
-  Pick<Observation, "agent" | "project">;
+  Pick<MemoryScope, "agent" | "project">;
 
 const TombstoneSchema = v.looseObject({
   schema: v.literal("deskmoot/forgotten/v1"),

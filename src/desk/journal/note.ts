@@ -32,12 +32,12 @@ const HandoffSchema = v.looseObject({
 });
 
 /** Who a remembered note is for. With neither field, every agent in every repository. */
-const ObservationSchema = v.looseObject({
+const MemoryScopeSchema = v.looseObject({
   agent: v.optional(v.string()),
   project: v.optional(v.string()),
 });
 
-export type Observation = v.InferOutput<typeof ObservationSchema>;
+export type MemoryScope = v.InferOutput<typeof MemoryScopeSchema>;
 
 const NoteSchema = v.looseObject({
   schema: v.literal("deskmoot/note/v1"),
@@ -50,7 +50,7 @@ const NoteSchema = v.looseObject({
   status: v.optional(v.picklist([...LABEL_STATUSES, ""])),
   handoff: v.optional(HandoffSchema),
   /** Makes the note a memory too. Being one file, the two are saved together or not at all. */
-  remember: v.optional(ObservationSchema),
+  remember: v.optional(MemoryScopeSchema),
 });
 
 export type Note = v.InferOutput<typeof NoteSchema>;

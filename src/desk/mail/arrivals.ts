@@ -68,10 +68,10 @@ function addressed(desk: Store, places: MessagePlace[]): Listing<Arrival> {
 }
 
 function enqueueAll(desk: Store, arrivals: Arrival[]): void {
-  const letters = arrivals.flatMap(({ thread, message, created_at, recipients }) =>
+  const queued = arrivals.flatMap(({ thread, message, created_at, recipients }) =>
     recipients.map((address) => ({ address, entry: { thread, message, created_at, published: true } })),
   );
-  for (const [address, own] of groupBy(letters, (letter) => letter.address))
+  for (const [address, own] of groupBy(queued, (each) => each.address))
     enqueue(
       desk,
       address,

@@ -1,13 +1,10 @@
-import type { FSWatcher } from "node:fs";
-import { mkdirSync, watch } from "node:fs";
+import { type FSWatcher, mkdirSync, watch } from "node:fs";
 import { unlessSystemError } from "../../base/refusal.ts";
 import { Alarm } from "../../base/time.ts";
 import { unlessBroken } from "../../store/read.ts";
 import type { Listing, Store } from "../../store/store.ts";
-import type { Message } from "./message.ts";
-import { readMessages } from "./message.ts";
-import type { MessagePlace } from "./paths.ts";
-import { messageFile } from "./paths.ts";
+import { type Message, readMessages } from "./message.ts";
+import { type MessagePlace, messageFile } from "./paths.ts";
 import { addressesOf, dequeue, isStored, pendingMail, queueEntries, Segments, withQueues } from "./queue.ts";
 import { findThread } from "./thread.ts";
 
@@ -17,18 +14,22 @@ const BATCH_CHARACTERS = 16 * 1024 * 1024;
 const POLL_MS = 1000;
 const POLL_WITHOUT_WATCHER_MS = 250;
 
-export interface Letter {
+export interface UnreadMessage {
   thread: { id: string; subject: string };
   message: Message;
 }
 
 /** The oldest pending mail, which stays in the queue. A broken message is named, and holds up no other. */
-export function readUnread(desk: Store, address: string): Listing<Letter> & { left: number } {
-  return readLetters(desk, pendingMail(desk, address));
+export function readUnread(desk: Store, address: string): Listing<UnreadMessage> & { left: number } {
+  return readPending(desk, pendingMail(desk, address));
 }
 
-export function readLetters(desk: Store, pending: MessagePlace[]): Listing<Letter> & { left: number } {
-  const unread = { rows: [] as Letter[], faults: [] as Listing<Letter>["faults"], left: pending.length };
+export function readPending(desk: Store, pending: MessagePlace[]): Listing<UnreadMessage> & { left: number } {
+  const unread = {
+    rows: [] as UnreadMessage[],
+    faults: [] as Listing<unknown>["faults"],
+    left: pending.length,
+  };
   const subjects = new Map<string, string>();
   let characters = 0;
 

@@ -1,12 +1,4 @@
-import {
-  appendFileSync,
-  existsSync,
-  mkdirSync,
-  opendirSync,
-  readFileSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, opendirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { digest } from "../../base/names.ts";
 import { foldersUpFrom } from "../../base/paths.ts";
@@ -15,8 +7,7 @@ import { gitDirAt, hasReftable, REFTABLE_LIST } from "../../git/layout.ts";
 import { tryRead } from "../../store/files.ts";
 import type { Store } from "../../store/store.ts";
 import { newMode } from "../../store/write.ts";
-import type { MessagePlace } from "./paths.ts";
-import { allPlaces, isMailId, threadIds } from "./paths.ts";
+import { type MessagePlace, allPlaces, isMailId, threadIds } from "./paths.ts";
 
 /** Up to here, asking every thread costs about as much as asking the index. */
 const FEW_THREADS = 200;
@@ -25,8 +16,8 @@ const SHARDS = 256;
 
 const OWN_COMMIT = /\tcommit(?: \((?:initial|amend)\))?:/;
 
-function openIndex(desk: Store): Ledger {
-  return new Ledger(desk.local("index", "message-threads"));
+function openIndex(desk: Store): PairIndex {
+  return new PairIndex(desk.local("index", "message-threads"));
 }
 
 export function indexMessage(desk: Store, { thread, message }: MessagePlace): void {
@@ -71,7 +62,7 @@ type Pair = [key: string, value: string];
  * Pairs of words in a folder of this machine's, spread over files so that one look-up reads little. Writes
  * are not durable, and may fail: whoever keeps a ledger must come to no harm when it forgets.
  */
-export class Ledger {
+export class PairIndex {
   readonly #shards = new Map<string, Map<string, string[]>>();
 
   constructor(private readonly folder: string) {}

@@ -1,8 +1,7 @@
 import { compareAge } from "../../base/collections.ts";
 import type { Listing, Store } from "../../store/store.ts";
 import { aliasResolver } from "../seats/address.ts";
-import type { Message } from "./message.ts";
-import { MESSAGE, recipientsOf } from "./message.ts";
+import { MESSAGE, type Message, recipientsOf } from "./message.ts";
 import { allPlaces, type MessagePlace, messageFile } from "./paths.ts";
 import { listThreads } from "./thread.ts";
 

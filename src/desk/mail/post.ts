@@ -3,16 +3,13 @@ import { unlessBroken } from "../../store/read.ts";
 import type { Store } from "../../store/store.ts";
 import { aliasResolver, OPERATOR, parseAddress } from "../seats/address.ts";
 import { findSeat } from "../seats/seat.ts";
-import type { TaskRow } from "../tasks/task.ts";
-import { findTask, isFinished, listTasks, taskName } from "../tasks/task.ts";
-import { indexMessage, Ledger } from "./indexes.ts";
-import type { Message } from "./message.ts";
-import { BODY_LIMIT_BYTES, findMessage, MESSAGE, recipientsOf } from "./message.ts";
+import { findTask, isFinished, listTasks, type TaskRow, taskName } from "../tasks/task.ts";
+import { indexMessage, PairIndex } from "./indexes.ts";
+import { BODY_LIMIT_BYTES, findMessage, MESSAGE, type Message, recipientsOf } from "./message.ts";
 import { mailId, messageFile } from "./paths.ts";
-import { dequeue, enqueue, lastQueuedAt, publish, queuedHere, withQueues } from "./queue.ts";
+import { dequeue, enqueue, lastQueuedAt, markPublished, queuedHere, withQueues } from "./queue.ts";
 import type { SendAttempt } from "./send-once.ts";
-import type { Thread } from "./thread.ts";
-import { expandAddresses, readThread, roleOf } from "./thread.ts";
+import { expandAddresses, readThread, roleOf, type Thread } from "./thread.ts";
 
 /** A time further ahead than this comes from a wrong clock, and is not followed. */
 const LONGEST_LEAD_MS = 60_000;
@@ -63,7 +60,14 @@ export function postMessage(desk: Store, post: Post, attempt?: SendAttempt): Mes
 
   const expects_result = post.expectsResult || undefined;
   const content = { from, to, kind: "message", expects_result, authorization, body } as const;
-  return send(desk, { id, attempt, thread: thread.id, label: post.label ?? "message", recipients, content });
+  return deliverMessage(desk, {
+    id,
+    attempt,
+    thread: thread.id,
+    label: post.label ?? "message",
+    recipients,
+    content,
+  });
 }
 
 /** Goes to the sender alone. Routing does not bind it, or a request could be impossible to answer. */
@@ -91,7 +95,7 @@ export function postReply(desk: Store, reply: Reply, attempt?: SendAttempt): Mes
   const content = { from, to, kind, in_reply_to: original.id, body };
   const label = reply.label ?? kind;
   const after = original.created_at;
-  return send(desk, { attempt, thread: thread.id, label, recipients: to, after, content });
+  return deliverMessage(desk, { attempt, thread: thread.id, label, recipients: to, after, content });
 }
 
 function requireParticipants(thread: Thread, addresses: string[]): void {
@@ -148,7 +152,7 @@ function worksFor(desk: Store, { thread, from, to }: Route): boolean {
   const joinsThem = (task: TaskRow | undefined): boolean =>
     task?.assignee === from && task.coordinator === to && !isFinished(task);
 
-  const earlier = new Ledger(desk.local("index", "driver-tasks"));
+  const earlier = new PairIndex(desk.local("index", "driver-tasks"));
   const likely = [thread.task ?? "", ...earlier.get(from).toReversed()];
   if (likely.some((name) => joinsThem(taskNamed(desk, name)))) return true;
 
@@ -180,7 +184,7 @@ interface Sending {
  * Queues, stores and publishes, in that order and under the recipients' locks. So a stored message is always
  * in its queues, and each queue's order is the order of the times.
  */
-export function send(desk: Store, sending: Sending): Message {
+export function deliverMessage(desk: Store, sending: Sending): Message {
   const { id, attempt, thread, label, recipients, after, content } = sending;
   const { body, ...envelope } = content;
   requireBody(body);
@@ -208,7 +212,7 @@ export function send(desk: Store, sending: Sending): Message {
       body,
     };
     const isNew = desk.create(MESSAGE, messageFile(place), message);
-    for (const address of recipients) publish(desk, address, place);
+    for (const address of recipients) markPublished(desk, address, place);
     return isNew ? message : (findMessage(desk, place) ?? message);
   });
 }

@@ -1,5 +1,5 @@
-import { existsSync, rmSync } from "node:fs";
 import * as v from "valibot";
+import { existsSync, rmSync } from "node:fs";
 import { compareAge, compareText } from "../../base/collections.ts";
 import { requireName } from "../../base/names.ts";
 import type { Store } from "../../store/store.ts";
@@ -8,8 +8,8 @@ import { encode } from "../../store/yaml/document.ts";
 import { followAliases } from "../seats/address.ts";
 import type { Seat } from "../seats/seat.ts";
 import { readSettings } from "../settings.ts";
-import { Ledger } from "./indexes.ts";
 import { type MessagePlace, messageFile } from "./paths.ts";
+import { PairIndex } from "./indexes.ts";
 
 const SEGMENT_SIZE = 32;
 
@@ -21,8 +21,8 @@ export function hasNativeQueue(seat: Pick<Seat, "runtime" | "agent">): boolean {
 }
 
 /** The messages that were ever queued on this machine, each with its thread. */
-export function queuedHere(desk: Store): Ledger {
-  return new Ledger(desk.local("mail", "queued"));
+export function queuedHere(desk: Store): PairIndex {
+  return new PairIndex(desk.local("mail", "queued"));
 }
 
 /** Unread mail, oldest first. It takes no lock, and passes over an entry whose message is not there. */
@@ -110,7 +110,7 @@ export function enqueue(desk: Store, address: string, entries: QueueEntry[]): vo
 }
 
 /** For the entry that was just queued, under the same hold of the lock. */
-export function publish(desk: Store, address: string, place: MessagePlace): void {
+export function markPublished(desk: Store, address: string, place: MessagePlace): void {
   const segments = new Segments(desk, address);
   const tail = segments.tail();
   if (!tail) return;

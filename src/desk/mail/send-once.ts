@@ -18,7 +18,7 @@ export interface SendAttempt {
  * Lets the repeat of a killed command find what that one stored. Equal words alone prove nothing, as people
  * do say things twice. A note that nobody holds does: a command that ends takes its note away.
  */
-export async function once<R>(
+export async function sendOnce<R>(
   desk: Store,
   request: unknown,
   work: (attempt: SendAttempt) => Promise<R>,

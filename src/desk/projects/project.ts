@@ -9,8 +9,7 @@ import { loadFields } from "../../store/yaml/decode.ts";
 import { noSuch } from "../missing.ts";
 import { SandboxSchema } from "../sandbox-settings.ts";
 import { CountSchema } from "../settings.ts";
-import type { LocalPaths } from "./local-paths.ts";
-import { localPaths, PathMap } from "./local-paths.ts";
+import { type LocalPaths, localPaths, PathMap } from "./local-paths.ts";
 
 export const GENERIC_COORDINATOR = "coordinator@{project}";
 

@@ -12,8 +12,8 @@ export const HEADINGS = [
 ] as const;
 
 /** What the template gives to be replaced: the Runtime line's parts, and one for each section. */
-export const RUNTIME_FORM = "Runtime: <runtime> | <session> | model <provider/model> | context <NN>%";
-export const PROMPTS = [
+const RUNTIME_FORM = "Runtime: <runtime> | <session> | model <provider/model> | context <NN>%";
+const PROMPTS = [
   "<What the seat may and may not do, the tools it needs, and what can go wrong.>",
   "<Each open task by id, with its commit, uncommitted changes and processes that still run.>",
   "<Who waits for whom and for what, with addresses and message ids.>",
@@ -42,13 +42,13 @@ export interface Header {
   supersedes: string;
 }
 
-export interface Rejection {
+interface Rejection {
   code: string;
   line: number;
   message: string;
 }
 
-export interface Expected {
+interface ExpectedHeader {
   seat: string;
   /** The id of the handover that the seat has now. */
   recorded: string | undefined;
@@ -56,14 +56,14 @@ export interface Expected {
   isAlias?(address: string): boolean;
 }
 
-export function headerLine({ address, time, id, supersedes }: Header): string {
+function headerLine({ address, time, id, supersedes }: Header): string {
   return `HANDOVER ${address} | ${time} | handover-id ${id} | supersedes ${supersedes}`;
 }
 
 /** The header, if there is one, and all that keeps the text from being recorded, in the order of its lines. */
 export function parseHandover(
   text: string,
-  expected: Expected,
+  expected: ExpectedHeader,
 ): { header?: Header; rejections: Rejection[] } {
   const lines = text
     .trimEnd()
@@ -91,7 +91,7 @@ function noHeader(): Rejection {
   return { code: "missing-header", line: 1, message: `The first line must read: ${HEADER_FORM}` };
 }
 
-function headerRejections({ address, time, id, supersedes }: Header, expected: Expected): Rejection[] {
+function headerRejections({ address, time, id, supersedes }: Header, expected: ExpectedHeader): Rejection[] {
   const { seat, recorded = NO_HANDOVER } = expected;
   const rejections: Rejection[] = [];
   const reject = (code: string, message: string): number => rejections.push({ code, line: 1, message });

@@ -4,11 +4,9 @@ import { Refusal } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { noSuch } from "../missing.ts";
 import { findPortfolio } from "../portfolio.ts";
-import type { Project, Role } from "../projects/project.ts";
-import { defaultRoles, GENERIC_COORDINATOR, trunkOf } from "../projects/project.ts";
+import { defaultRoles, GENERIC_COORDINATOR, type Project, type Role, trunkOf } from "../projects/project.ts";
 import { mainSeat, resolveAddress } from "./address.ts";
-import type { Seat } from "./seat.ts";
-import { findSeat } from "./seat.ts";
+import { findSeat, type Seat } from "./seat.ts";
 
 /** The project's roles, and the default ones where it does not define those. */
 function rolesOf(project: Project): Map<string, Role> {

@@ -4,7 +4,7 @@ import type { Criterion } from "./schema.ts";
 import { isFinished, type Task, taskName } from "./task.ts";
 
 /** What a task asks for. A field that is left out stays, and an empty body, source or list is removed. */
-export interface Brief {
+export interface BriefChange {
   title?: string;
   body?: string;
   source?: string;
@@ -12,7 +12,7 @@ export interface Brief {
   criteria?: string[];
 }
 
-export function amendTask(task: Task, { title, body, source, dependsOn, criteria }: Brief): Task {
+export function amendTask(task: Task, { title, body, source, dependsOn, criteria }: BriefChange): Task {
   requireNotAbandoned(task);
   if (title !== undefined) requireText(title, "A title", "Say in a few words what is owed.");
 
@@ -35,7 +35,11 @@ export function amendTask(task: Task, { title, body, source, dependsOn, criteria
 }
 
 /** Marks as done what was finished elsewhere. `proofs` pair with the criteria in order. */
-export function importTask(task: Task, proofs: string[], brief: Pick<Brief, "criteria" | "source">): Task {
+export function importTask(
+  task: Task,
+  proofs: string[],
+  brief: Pick<BriefChange, "criteria" | "source">,
+): Task {
   requireNotAbandoned(task);
   const criteria = brief.criteria ? revisedCriteria(task.done_when, brief.criteria) : task.done_when;
   if (proofs.length !== criteria.length) {

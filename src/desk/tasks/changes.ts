@@ -7,7 +7,7 @@ import { createSeat, SeatSchema } from "../seats/seat.ts";
 import { proveByChecks, withChecks } from "./proof.ts";
 import { addReview, type ReviewAttempt, withdrawReview } from "./reviews.ts";
 import { assignTask, completeTask, returnTask, startTask, submitForReview } from "./rules.ts";
-import { type CheckRecord, type Landed, RunSchema, StoredTaskSchema } from "./schema.ts";
+import { type CheckRecord, type Landed, StoredTaskSchema, TaskRunSchema } from "./schema.ts";
 import { createTask, isFinished, readDependencies, type Task, taskName, updateTask } from "./task.ts";
 
 /** What a run does to its task, through the same rules as a person. Each can be applied twice. */
@@ -32,8 +32,8 @@ export const ClaimSchema = v.object({
   /** Made where they are missing. */
   seats: v.array(SeatSchema),
   assignee: v.string(),
-  run: v.omit(RunSchema, ["root"]),
-  /** The root that had the task when this one was planned. */
+  run: v.omit(TaskRunSchema, ["root"]),
+  /** The run that had the task when this one was planned. */
   replaces: v.optional(v.string()),
 });
 
@@ -130,8 +130,8 @@ export function takeUp(task: Task, assignee: string, dependencies: Task[]): Task
   return assigned.status === "todo" ? startTask(assigned, assignee, dependencies) : assigned;
 }
 
-export function requireHolder(task: Task, root: string | undefined): void {
-  if (task.run?.root === root) return;
+export function requireHolder(task: Task, runId: string | undefined): void {
+  if (task.run?.root === runId) return;
   throw new Refusal("replaced", `Another run has taken over ${taskName(task)}.`, {
     hint: task.run ? `deskmoot job show ${task.run.root}` : `deskmoot run --task ${taskName(task)}`,
   });

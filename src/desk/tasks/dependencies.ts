@@ -3,8 +3,7 @@ import { Refusal } from "../../base/refusal.ts";
 import { foldCase } from "../../store/letter-case.ts";
 import type { Store } from "../../store/store.ts";
 import { projectFolder } from "../projects/project.ts";
-import type { Task, TaskRow } from "./task.ts";
-import { findTask, isFinished, readTask, taskName } from "./task.ts";
+import { findTask, isFinished, readTask, type Task, type TaskRow, taskName } from "./task.ts";
 
 /** One lock covers a project's dependencies, since two changes that are each harmless can close a cycle. */
 export function withGraphLock<R>(desk: Store, project: string, work: () => R): R {

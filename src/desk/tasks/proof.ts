@@ -51,6 +51,6 @@ export function preparationOf({ setup, copy, folder }: Preparation): Preparation
 }
 
 /** The names of the parts that differ. Version 0.1.0 recorded none, and its checks still count. */
-export function changesBetween(recorded: Preparation | undefined, current: Preparation): string[] {
+export function preparationChanges(recorded: Preparation | undefined, current: Preparation): string[] {
   return recorded ? PARTS.filter((part) => !isDeepStrictEqual(recorded[part], current[part])) : [];
 }

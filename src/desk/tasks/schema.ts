@@ -38,7 +38,7 @@ const DispatchSchema = v.looseObject({
 });
 
 /** The options of the task's last run, which later runs start from. */
-export const RunSchema = v.looseObject({
+export const TaskRunSchema = v.looseObject({
   root: text,
   target: text,
   /** The branch of `governed_base` when `target` was chosen. */
@@ -110,7 +110,7 @@ export const StoredTaskSchema = v.looseObject({
   governed_base: v.optional(v.looseObject({ coordinator: text, branch: text, commit: text })),
   coordinator_transfers: v.optional(v.array(TransferSchema)),
   immediate_dispatch: v.optional(DispatchSchema),
-  run: v.optional(RunSchema),
+  run: v.optional(TaskRunSchema),
   checks: v.optional(v.array(CheckSchema)),
   accepted: v.optional(v.looseObject({ by: text, reason: text, commit: text, at: text })),
   pull_request: v.optional(PullRequestSchema),
@@ -122,7 +122,7 @@ export type StoredTask = v.InferOutput<typeof StoredTaskSchema>;
 export type Criterion = v.InferOutput<typeof CriterionSchema>;
 export type ProofRun = v.InferOutput<typeof ProofRunSchema>;
 export type Dispatch = v.InferOutput<typeof DispatchSchema>;
-export type TaskRun = v.InferOutput<typeof RunSchema>;
+export type TaskRun = v.InferOutput<typeof TaskRunSchema>;
 export type CheckRecord = v.InferOutput<typeof CheckSchema>;
 export type TaskPullRequest = v.InferOutput<typeof PullRequestSchema>;
 export type Preparation = v.InferOutput<typeof PreparationSchema>;

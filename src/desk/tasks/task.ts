@@ -3,12 +3,9 @@ import { Refusal } from "../../base/refusal.ts";
 import type { Listing, RecordKind, Store } from "../../store/store.ts";
 import { noSuch } from "../missing.ts";
 import { projectFolder, projectFolders, readProject } from "../projects/project.ts";
-import type { Resolve } from "../seats/address.ts";
-import { presentAddresses } from "../seats/address.ts";
-import type { Seat } from "../seats/seat.ts";
-import { findSeat } from "../seats/seat.ts";
-import type { StoredTask } from "./schema.ts";
-import { StoredTaskSchema } from "./schema.ts";
+import { presentAddresses, type Resolve } from "../seats/address.ts";
+import { findSeat, type Seat } from "../seats/seat.ts";
+import { type StoredTask, StoredTaskSchema } from "./schema.ts";
 
 /** `project` and `id` come from the file's path, and are never stored in it. */
 export type Task = StoredTask & { project: string; id: string };

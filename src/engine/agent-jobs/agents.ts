@@ -11,7 +11,7 @@ import {
   registrationFile,
   requireFitFor,
 } from "../../desk/registered-agents.ts";
-import { commandFor } from "../../desk/settings.ts";
+import { executableFor } from "../../desk/settings.ts";
 import { findRecipe } from "../../desk/templates/recipes.ts";
 import type { Store } from "../../store/store.ts";
 import { enlistInstalledAgents, listEntries, settingsOf } from "./entries.ts";
@@ -47,7 +47,7 @@ export function availableAgents(desk: Store, env: NodeJS.ProcessEnv): [Available
   const isAtHand = ({ id, executable }: PortfolioEntry): unknown =>
     offered
       ? offered.length === 0 || offered.includes(id)
-      : findProgram(commandFor(settings, executable), env);
+      : findProgram(executableFor(settings, executable), env);
   // An entry that is excluded need not have a runtime that we know.
   const [first, ...rest] = listed
     .filter((entry) => entry.enabled !== false && isAtHand(entry))
@@ -158,7 +158,7 @@ function isAvailable(agent: Agent): agent is AvailableAgent {
 }
 
 export function toAgent(desk: Store, entry: PortfolioEntry, env: NodeJS.ProcessEnv): Agent {
-  const executable = commandFor(settingsOf(desk), entry.executable);
+  const executable = executableFor(settingsOf(desk), entry.executable);
   const runtime = entry.runtime ?? runtimeNamed(entry.executable) ?? runtimeNamed(executable);
   return {
     name: entry.id,

@@ -7,7 +7,7 @@ import { addToPortfolio, findPortfolio } from "../../desk/portfolio.ts";
 import { listProjects } from "../../desk/projects/project.ts";
 import { listSeats } from "../../desk/seats/seat.ts";
 import type { DeskSettings } from "../../desk/settings.ts";
-import { commandFor, readSettings } from "../../desk/settings.ts";
+import { executableFor, readSettings } from "../../desk/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { fleetAgents } from "./fleet-agents.ts";
 
@@ -41,7 +41,7 @@ function ownEntries(desk: Store, env: NodeJS.ProcessEnv): PortfolioEntry[] {
   return [...new Set([...ownAgents(desk), ...installed])].map((id) => ({
     id,
     executable: id,
-    runtime: runtimeNamed(id) ?? runtimeNamed(commandFor(settings, id)) ?? "command",
+    runtime: runtimeNamed(id) ?? runtimeNamed(executableFor(settings, id)) ?? "command",
   }));
 }
 

@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/refusal.ts";
-import { screenObservation } from "../../desk/journal/memory-filter.ts";
+import { requireFitMemory } from "../../desk/journal/memory-filter.ts";
 import { addNote } from "../../desk/journal/note.ts";
 import type { JobResult } from "../records/result.ts";
 import type { Work } from "../work.ts";
@@ -16,7 +16,7 @@ export function rememberLearnings(work: Work, { learnings = [] }: JobResult): vo
     const body = `${key}: ${content}`;
     const remember = { agent, project: scope === "general" ? undefined : project };
     try {
-      screenObservation(body);
+      requireFitMemory(body);
       addNote(
         work.desk,
         { workflow, author: agent, body, remember },

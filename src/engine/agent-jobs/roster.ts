@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { modelIn } from "../../agents/model-choice.ts";
-import { AUTONOMIES, CAPABILITIES, listRegistrations } from "../../desk/registered-agents.ts";
+import { AUTONOMIES, CAPABILITIES, listRegisteredAgents } from "../../desk/registered-agents.ts";
 import type { Store } from "../../store/store.ts";
 import type { Agent } from "./agents.ts";
 import { availableAgents } from "./agents.ts";
@@ -26,7 +26,7 @@ export type RosterEntry = v.InferOutput<typeof RosterEntrySchema>;
 /** Who can work now: the registered agents, which hide a portfolio id of the same name, then the portfolio. */
 export function rosterOf(desk: Store, env: NodeJS.ProcessEnv): RosterEntry[] {
   const available = availableAgents(desk, env);
-  const { rows } = listRegistrations(desk);
+  const { rows } = listRegisteredAgents(desk);
   const registered = rows.flatMap((registration) => {
     const agent = available.find(({ portfolio }) => portfolio === registration.portfolio);
     return agent ? { ...agent, name: registration.name, registration } : [];

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { RunSchema } from "../../desk/tasks/schema.ts";
+import { TaskRunSchema } from "../../desk/tasks/schema.ts";
 import { readOptions } from "../../engine/flow-options.ts";
 import { type Run, updateRun } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
@@ -25,7 +25,7 @@ const BacklogSchema = v.object({
   merge: v.boolean(),
   watch: v.boolean(),
   jobs: v.number(),
-  flags: v.partial(RunSchema),
+  flags: v.partial(TaskRunSchema),
   trial: v.optional(TrialSchema),
   /** It only grows. */
   entries: v.array(EntrySchema),

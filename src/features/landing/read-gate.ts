@@ -10,7 +10,7 @@ import type { PullEvidence } from "../../desk/gate/pull-gate.ts";
 import { readProject } from "../../desk/projects/project.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
 import { requireHolder } from "../../desk/tasks/changes.ts";
-import { changesBetween, preparationOf } from "../../desk/tasks/proof.ts";
+import { preparationChanges, preparationOf } from "../../desk/tasks/proof.ts";
 import { readReviews } from "../../desk/tasks/reviews.ts";
 import { findAssignee, isFinished, readTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import { readActivity } from "../../engine/evidence/activity.ts";
@@ -203,7 +203,7 @@ function withPlanOf(
   };
   const changed = [
     ...Object.entries(differences).flatMap(([name, differs]) => (differs ? name : [])),
-    ...changesBetween(prepared, preparationOf(policy.site)),
+    ...preparationChanges(prepared, preparationOf(policy.site)),
   ];
   if (changed.length === 0) return found;
 

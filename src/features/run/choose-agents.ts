@@ -1,7 +1,7 @@
 import {
   type Capability,
   findRegistration,
-  listRegistrations,
+  listRegisteredAgents,
   objectionTo,
 } from "../../desk/registered-agents.ts";
 import { availableAgents, requireAgent } from "../../engine/agent-jobs/agents.ts";
@@ -41,7 +41,7 @@ export function chooseAgents(
   const portfolio = fitFor("implement", named === undefined ? [] : [named]);
   const judges = fitFor("review", reviewers);
 
-  const entries = Object.fromEntries(listRegistrations(desk).rows.map((row) => [row.name, row.portfolio]));
+  const entries = Object.fromEntries(listRegisteredAgents(desk).rows.map((row) => [row.name, row.portfolio]));
   const reviewing = reviewers.map((name) => entryOf({ entries }, name));
   const lastWriter = writers.findLast((name) => portfolio.includes(name));
   const settled = named ?? lastWriter;

@@ -3,7 +3,12 @@ import { relative, resolve } from "node:path";
 import { isWithin, realPath } from "../../base/paths.ts";
 import type { Policy } from "../../desk/projects/project.ts";
 import { projectFilesAt } from "../../ecosystems/project-files.ts";
-import { isTested, projectAround, projectsAround, projectsBelow } from "../../ecosystems/project-folder.ts";
+import {
+  isTested,
+  projectsAround,
+  projectsBelow,
+  testedProjectAround,
+} from "../../ecosystems/project-folder.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 
 /** `flags`, with the folder of the project that the user means, if that is not the repository's top. */
@@ -22,7 +27,7 @@ export async function withStartingFolder<Flags extends Policy>(
   if (flags.check && start === "") return flags;
 
   const files = await projectFilesAt(project.repository, head);
-  let folder = flags.check ? projectsAround(files, start)[0] : await projectAround(files, start, env);
+  let folder = flags.check ? projectsAround(files, start)[0] : await testedProjectAround(files, start, env);
   if (!flags.check && !(await isTested(files, folder ?? "", env))) {
     const below = await projectsBelow(files, start, env);
     if (below.length === 1) folder = below[0];

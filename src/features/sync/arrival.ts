@@ -2,26 +2,19 @@ import { appendFileSync, chmodSync, existsSync, readFileSync, rmSync } from "nod
 import { queueArrivals } from "../../desk/mail/arrivals.ts";
 import type { Mail } from "../../desk/mail/message.ts";
 import { isMailId, type MessagePlace } from "../../desk/mail/paths.ts";
-import { send } from "../../desk/mail/post.ts";
 import { storeThread } from "../../desk/mail/thread.ts";
 import { OPERATOR } from "../../desk/seats/address.ts";
 import { tryGit } from "../../git/git.ts";
 import { isAncestor, resolveCommit } from "../../git/repository.ts";
-import {
-  EXECUTABLE_MODE,
-  type ReadBlob,
-  stageChanges,
-  type TreeChange,
-  treeChangesBetween,
-  unpackBlobs,
-} from "../../git/trees.ts";
+import { EXECUTABLE_MODE, type ReadBlob, stageChanges, type TreeChange, treeChangesBetween, unpackBlobs } from "../../git/trees.ts";
 import { readIfThere, removeEmptyFolders, tryStat } from "../../store/files.ts";
 import type { Store } from "../../store/store.ts";
 import { explainingWriteErrors, newMode, syncFolder, writeWhole } from "../../store/write.ts";
-import type { Plan } from "./combine.ts";
-import { changeTravels, commitPaths, type Held, isLinked, moveHead } from "./commit.ts";
+import { commitPaths, isLinked, moveHead, isSyncedChange, type LockedDesk } from "./commit.ts";
 import { type Conflict, createConflict, cycleConflicts } from "./conflict.ts";
 import { isSameVersion, mergeVersions } from "./merge.ts";
+import { deliverMessage } from "../../desk/mail/post.ts";
+import type { MergePlan } from "./combine.ts";
 
 const TASK_FILE = /^work\/[^/]+\/tasks\//;
 
@@ -39,7 +32,7 @@ const planFile = (desk: Store): string => desk.local("sync", "plan.json");
 /** The paths that have been written, each ended by a NUL. */
 const writtenFile = (desk: Store): string => desk.local("sync", "written");
 
-export function beginArrival(desk: Store, plan: Plan): void {
+export function beginArrival(desk: Store, plan: MergePlan): void {
   // The first look takes all mail for history, so it must not be the one that sees the new mail.
   queueArrivals(desk);
   rmSync(writtenFile(desk), { force: true });
@@ -48,41 +41,48 @@ export function beginArrival(desk: Store, plan: Plan): void {
 
 /** Carries out the plan on file, if there is one. */
 export async function finishArrival(
-  held: Held,
+  locked: LockedDesk,
   onMail?: (places: MessagePlace[]) => Promise<void>,
 ): Promise<Arrived | undefined> {
-  const { desk } = held;
+  const { desk } = locked;
   if (!existsSync(planFile(desk))) return undefined;
 
-  const plan: Plan = JSON.parse(readFileSync(planFile(desk), "utf8"));
-  const arrived = (await stillApplies(desk, plan)) ? await carryOut(held, plan, onMail) : undefined;
+  const plan: MergePlan = JSON.parse(readFileSync(planFile(desk), "utf8"));
+  const arrived = (await stillApplies(desk, plan)) ? await carryOut(locked, plan, onMail) : undefined;
   rmSync(planFile(desk));
   return arrived;
 }
 
 /** Not if a person has since moved the branch elsewhere, or Git has cleared the merge away. */
-async function stillApplies(desk: Store, { from, to }: Plan): Promise<boolean> {
+async function stillApplies(desk: Store, { from, to }: MergePlan): Promise<boolean> {
   const commits = await Promise.all([from, to, "HEAD"].map((commit) => resolveCommit(desk.root, commit)));
   return commits.every(Boolean) && isAncestor(desk.root, from, "HEAD");
 }
 
 async function carryOut(
-  held: Held,
-  plan: Plan,
+  locked: LockedDesk,
+  plan: MergePlan,
   onMail?: (places: MessagePlace[]) => Promise<void>,
 ): Promise<Arrived> {
-  const { desk } = held;
+  const { desk } = locked;
   const changes = await treeChangesBetween(desk.root, plan.from, plan.to);
-  const writable = new Set(changes.filter((change) => changeTravels(change) && !isLinked(desk, change.path)));
+  const writable = new Set(
+    changes.filter((change) => isSyncedChange(change) && !isLinked(desk, change.path)),
+  );
   const files = [...writable].map(({ path }) => path);
 
   const tip = await resolveCommit(desk.root, "HEAD");
   if (!(await isAncestor(desk.root, plan.to, "HEAD"))) {
-    await writeChanges(held, plan, [...writable]);
-    if (tip === plan.from) await advance(held, plan, changes);
+    await writeChanges(locked, plan, [...writable]);
+    if (tip === plan.from) await advance(locked, plan, changes);
     // A run has committed the Desk since a kill, so the branch needs a merge of its own.
     else
-      await commitPaths(held, { paths: files, tip, merging: plan.to, message: "Finish an interrupted sync" });
+      await commitPaths(locked, {
+        paths: files,
+        tip,
+        merging: plan.to,
+        message: "Finish an interrupted sync",
+      });
   }
 
   queueArrivals(desk, { force: true });
@@ -99,7 +99,11 @@ async function carryOut(
   };
 }
 
-async function writeChanges({ desk, scratch }: Held, plan: Plan, changes: TreeChange[]): Promise<void> {
+async function writeChanges(
+  { desk, scratch }: LockedDesk,
+  plan: MergePlan,
+  changes: TreeChange[],
+): Promise<void> {
   const written = new Set(readIfThere(writtenFile(desk))?.split("\0"));
   const left = changes.filter(({ path }) => !written.has(path));
   const read = await unpackBlobs(
@@ -123,10 +127,10 @@ async function writeChanges({ desk, scratch }: Held, plan: Plan, changes: TreeCh
   if (changes.some(({ path }) => TASK_FILE.test(path))) cycleConflicts(desk).forEach(onConflict);
 }
 
-async function advance(held: Held, { from, to }: Plan, changes: TreeChange[]): Promise<void> {
-  const { desk, lock } = held;
+async function advance(locked: LockedDesk, { from, to }: MergePlan, changes: TreeChange[]): Promise<void> {
+  const { desk, lock } = locked;
   await stageChanges(desk.root, changes, { lock });
-  await moveHead(held, { from, to, reason: "sync" });
+  await moveHead(locked, { from, to, reason: "sync" });
   // Or every later look for changes would read these files again.
   await tryGit(desk.root, ["update-index", "-q", "--refresh"], { lock });
 }
@@ -205,6 +209,6 @@ function tellSeats(desk: Store, { id, file, reason, seats }: Conflict): Mail | u
   const content = { from: OPERATOR, to: recipients, kind: "message", body } as const;
   return {
     thread,
-    message: send(desk, { id: `M-${name}`, thread: thread.id, label: name, recipients, content }),
+    message: deliverMessage(desk, { id: `M-${name}`, thread: thread.id, label: name, recipients, content }),
   };
 }

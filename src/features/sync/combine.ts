@@ -1,23 +1,14 @@
 import { prefixesOf } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { mergeBase } from "../../git/repository.ts";
-import type { TreeChange, TreeEntry } from "../../git/trees.ts";
-import {
-  editTree,
-  PLAIN_MODE,
-  stageChanges,
-  treeChangesBetween,
-  unpackBlobs,
-  writeBlob,
-} from "../../git/trees.ts";
+import { type TreeChange, type TreeEntry, editTree, PLAIN_MODE, stageChanges, treeChangesBetween, unpackBlobs, writeBlob } from "../../git/trees.ts";
 import { foldCase } from "../../store/letter-case.ts";
-import type { Held } from "./commit.ts";
-import { changeTravels, makeCommit } from "./commit.ts";
+import { makeCommit, isSyncedChange, type LockedDesk } from "./commit.ts";
 import type { Conflict } from "./conflict.ts";
 import { isSameVersion, isYaml, mergeVersions } from "./merge.ts";
 
 /** The way from the Desk's commit to one that holds the remote's too. */
-export interface Plan {
+export interface MergePlan {
   from: string;
   to: string;
   conflicts: Conflict[];
@@ -31,23 +22,27 @@ interface Contest extends TreeChange {
 }
 
 /** Merges without touching the Desk or its branch. Undefined when `ours` already holds `theirs`. */
-export async function combine(held: Held, ours: string, theirs: string): Promise<Plan | undefined> {
-  const { desk, scratch } = held;
+export async function combine(
+  locked: LockedDesk,
+  ours: string,
+  theirs: string,
+): Promise<MergePlan | undefined> {
+  const { desk, scratch } = locked;
   // Two Desks that began apart have no base: every file is new on its side.
   const base = await mergeBase(desk.root, ours, theirs);
   if (base === theirs) return undefined;
 
   const offered = await treeChangesBetween(desk.root, base, theirs);
-  const skipped = offered.filter((change) => change.after && !changeTravels(change)).map(({ path }) => path);
+  const skipped = offered.filter((change) => change.after && !isSyncedChange(change)).map(({ path }) => path);
   if (base === ours && skipped.length === 0) return { from: ours, to: theirs, conflicts: [], skipped };
 
   const ownChanges = await treeChangesBetween(desk.root, base, ours);
   const own = new Map(ownChanges.map(({ path, after }) => [path, after]));
-  const accepted = offered.filter(changeTravels);
+  const accepted = offered.filter(isSyncedChange);
   const contests = accepted
     .filter(({ path, after }) => own.has(path) && own.get(path)?.id !== after?.id)
     .map((change) => ({ ...change, ours: own.get(change.path) }));
-  const { settled, conflicts } = await settle(held, contests);
+  const { settled, conflicts } = await settle(locked, contests);
 
   const changes = [...accepted.filter(({ path }) => !own.has(path)), ...settled];
   requireRoom([...new Map([...own, ...changes.map(({ path, after }) => [path, after] as const)])]);
@@ -60,7 +55,7 @@ export async function combine(held: Held, ours: string, theirs: string): Promise
 }
 
 async function settle(
-  { desk, scratch }: Held,
+  { desk, scratch }: LockedDesk,
   contests: Contest[],
 ): Promise<{ settled: TreeChange[]; conflicts: Conflict[] }> {
   const entries = contests.flatMap(({ before, ours, after }) => [before, ours, after]);
@@ -118,10 +113,10 @@ function requireRoom(entries: [path: string, entry: TreeEntry | undefined][]): v
  * No merge looks at a record that only this machine changed. Undefined when there is none.
  */
 export async function withoutMarkers(
-  { desk, scratch }: Held,
+  { desk, scratch }: LockedDesk,
   ours: string,
   theirs: string | undefined,
-): Promise<Plan | undefined> {
+): Promise<MergePlan | undefined> {
   if (ours === theirs) return undefined;
   const outgoing = (await treeChangesBetween(desk.root, theirs, ours)).filter(({ path }) => isYaml(path));
   const entries = outgoing.flatMap(({ before, after }) => [before, after]);

@@ -4,14 +4,7 @@ import { DESK_ENTRIES } from "../../desk/locate.ts";
 import { commitTree, readAuthorship } from "../../git/authorship.ts";
 import { type GitOptions, git, gitList, nulEnded } from "../../git/git.ts";
 import { mergeBase, resolveCommit, treeOf } from "../../git/repository.ts";
-import {
-  changesOfCommits,
-  editTree,
-  isFile,
-  stageChanges,
-  type TreeChange,
-  treeChangesBetween,
-} from "../../git/trees.ts";
+import { changesOfCommits, editTree, isFile, stageChanges, type TreeChange, treeChangesBetween } from "../../git/trees.ts";
 import { tryStat } from "../../store/files.ts";
 import { foldCase } from "../../store/letter-case.ts";
 import type { Lock } from "../../store/lock.ts";
@@ -24,7 +17,7 @@ const LOCAL_FOLDERS = /^\.atdd-flow\/pi-(runtime|inbox)(\/|$)/;
 const HALF_WRITTEN = /(^|\/)\.[^/]*\.tmp$/;
 
 /** A Desk whose repository lock is held. */
-export interface Held {
+export interface LockedDesk {
   desk: Store;
   lock: Lock;
   /** A folder for files that are of no use after this sync. */
@@ -32,8 +25,8 @@ export interface Held {
 }
 
 /** Commits what commands and people have written, and gives the branch's tip. */
-export async function commitRecords(held: Held): Promise<string> {
-  const { desk } = held;
+export async function commitRecords(locked: LockedDesk): Promise<string> {
+  const { desk } = locked;
   const look = [
     "status",
     "--porcelain",
@@ -45,21 +38,21 @@ export async function commitRecords(held: Held): Promise<string> {
   ];
   const paths = (await gitList(desk.root, look))
     .map((line) => line.slice(3))
-    .filter((path) => pathTravels(path) && !isLinked(desk, path));
+    .filter((path) => isSyncedPath(path) && !isLinked(desk, path));
 
   const tip = await resolveCommit(desk.root, "HEAD");
   if (tip && paths.length === 0) return tip;
 
   const subject = paths.length <= MOST_NAMED ? paths.join(", ") : `${paths.length} files`;
-  return commitPaths(held, { paths, tip, message: `Save ${subject}` });
+  return commitPaths(locked, { paths, tip, message: `Save ${subject}` });
 }
 
 /** Commits these paths as they are on disk. Whatever else a person has staged stays staged. */
 export async function commitPaths(
-  held: Held,
+  locked: LockedDesk,
   { paths, tip, merging, message }: { paths: string[]; tip?: string; merging?: string; message: string },
 ): Promise<string> {
-  const { desk, lock, scratch } = held;
+  const { desk, lock, scratch } = locked;
   const input = nulEnded(paths);
   const add = (options: GitOptions): Promise<string> =>
     git(desk.root, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
@@ -72,7 +65,7 @@ export async function commitPaths(
   if (tip && !merging && tree === (await treeOf(desk.root, tip))) return tip;
 
   const commit = await makeCommit(desk, tree, [tip, merging], message);
-  await moveHead(held, { from: tip, to: commit, reason: merging ? "sync" : "commit" });
+  await moveHead(locked, { from: tip, to: commit, reason: merging ? "sync" : "commit" });
   return commit;
 }
 
@@ -81,24 +74,24 @@ export async function commitPaths(
  * history. Then the unpushed commits become one without it; the reflog keeps them.
  */
 export async function withoutLocalFiles(
-  held: Held,
+  locked: LockedDesk,
   tip: string,
   pushed: string | undefined,
 ): Promise<string> {
-  const { desk, lock, scratch } = held;
+  const { desk, lock, scratch } = locked;
   const unpushed = await changesOfCommits(desk.root, tip, pushed);
-  if (unpushed.every((change) => !change.after || changeTravels(change))) return tip;
+  if (unpushed.every((change) => !change.after || isSyncedChange(change))) return tip;
 
   const base = pushed && (await mergeBase(desk.root, tip, pushed));
   const changes = await treeChangesBetween(desk.root, base, tip);
-  const kept = changes.filter((change) => changeTravels(change) && !isLinked(desk, change.path));
+  const kept = changes.filter((change) => isSyncedChange(change) && !isLinked(desk, change.path));
   const tree = await editTree(desk.root, { commit: base, scratch }, (index) =>
     stageChanges(desk.root, kept, index),
   );
 
   const commit = await makeCommit(desk, tree, [base], "Save the Desk without this machine's own files");
   await stageChanges(desk.root, await treeChangesBetween(desk.root, tip, commit), { lock });
-  await moveHead(held, { from: tip, to: commit, reason: "sync" });
+  await moveHead(locked, { from: tip, to: commit, reason: "sync" });
   return commit;
 }
 
@@ -116,22 +109,22 @@ export async function makeCommit(
 
 /** The reason goes to the reflog, where mail's look for arrivals passes over a `commit`. */
 export async function moveHead(
-  { desk, lock }: Held,
+  { desk, lock }: LockedDesk,
   { from = "", to, reason }: { from?: string; to: string; reason: "commit" | "sync" },
 ): Promise<void> {
   await git(desk.root, ["update-ref", "-m", `${reason}: deskmoot sync`, "HEAD", to, from], { lock });
 }
 
 /** What may pass between machines, in either direction. No ignore file has a say, as those can be edited. */
-export function pathTravels(path: string): boolean {
+export function isSyncedPath(path: string): boolean {
   // As macOS compares names: it also passes over some invisible characters.
   const folded = foldCase(path).replace(/\p{Cf}/gu, "");
   if (LOCAL_FOLDERS.test(folded) || HALF_WRITTEN.test(folded)) return false;
   return !folded.split(/[/\\]/).some((name) => BARRED_NAMES.has(name));
 }
 
-export function changeTravels({ path, after }: TreeChange): boolean {
-  return pathTravels(path) && (after === undefined || isFile(after));
+export function isSyncedChange({ path, after }: TreeChange): boolean {
+  return isSyncedPath(path) && (after === undefined || isFile(after));
 }
 
 /** Whether the path is, or lies behind, a symbolic link here, and so may lead anywhere. */

@@ -25,7 +25,7 @@ const ConflictSchema = v.looseObject({
 
 /** It names no time and no machine, so every machine that meets the conflict writes the same file. */
 export type Conflict = v.InferOutput<typeof ConflictSchema>;
-export type ConflictRow = Pick<Conflict, "id" | "file" | "reason" | "seats" | "dismissed_at">;
+type ConflictRow = Pick<Conflict, "id" | "file" | "reason" | "seats" | "dismissed_at">;
 
 const CONFLICT: RecordKind<Conflict> = { noun: "conflict", schema: ConflictSchema };
 

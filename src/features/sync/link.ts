@@ -9,7 +9,7 @@ import { branchOfRef, filesAtTop, findRepository } from "../../git/repository.ts
 import type { Store } from "../../store/store.ts";
 
 /** The Desk's branch, and the remote branch that it is kept level with. */
-export interface Link {
+export interface UpstreamLink {
   branch: string;
   upstream: RemoteBranch;
   /** Whether Git's settings name the upstream yet. */
@@ -18,11 +18,9 @@ export interface Link {
 
 const OWN_REPOSITORY = "Move the Desk to a folder of its own, and run `deskmoot init --git` there.";
 
-export async function findLink(desk: Store, connection: { signal?: AbortSignal }): Promise<Link> {
-  const branch = await ownBranch(desk);
-  const settings = new Map(
-    await readGitConfig(desk.root, "^(remote\\..*\\.url|branch\\..*\\.(remote|merge))$"),
-  );
+export async function findLink(desk: Store, connection: { signal?: AbortSignal }): Promise<UpstreamLink> {
+  const branch = await requireDeskBranch(desk);
+  const settings = new Map(await readConfig(desk.root, "^(remote\\..*\\.url|branch\\..*\\.(remote|merge))$"));
   const remotes = [...settings.keys()].flatMap((name) => /^remote\.(.*)\.url$/.exec(name)?.[1] ?? []);
 
   const tracked = settings.get(`branch.${branch}.remote`);
@@ -42,7 +40,7 @@ export async function findLink(desk: Store, connection: { signal?: AbortSignal }
   return { branch, upstream, isSet: false };
 }
 
-export async function rememberLink(desk: Store, { branch, upstream }: Link): Promise<void> {
+export async function rememberLink(desk: Store, { branch, upstream }: UpstreamLink): Promise<void> {
   await git(desk.root, ["config", `branch.${branch}.remote`, upstream.remote]);
   await git(desk.root, ["config", `branch.${branch}.merge`, `refs/heads/${upstream.branch}`]);
 }
@@ -63,7 +61,7 @@ export async function requireDeskAt(
 }
 
 /** Refuses unless the Desk is a repository of its own, on a branch, with nothing of a person's under way. */
-export async function ownBranch(desk: Store): Promise<string> {
+export async function requireDeskBranch(desk: Store): Promise<string> {
   const gitDir = gitDirAt(desk.root);
   const around = gitDir ? isProjectCheckout(desk) && desk.root : (await findRepository(desk.root))?.checkout;
   if (around) {

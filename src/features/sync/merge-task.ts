@@ -1,17 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Fields } from "../../base/collections.ts";
-import { compareAge, compareText } from "../../base/collections.ts";
+import { type Fields, compareAge, compareText } from "../../base/collections.ts";
 import { digest } from "../../base/names.ts";
 import { isPendingReview, type ReviewAttempt } from "../../desk/tasks/reviews.ts";
 import type { Criterion } from "../../desk/tasks/schema.ts";
-import {
-  alignItems,
-  isSameStep,
-  type MergedFields,
-  mergeFields,
-  type Objection,
-  type Sides,
-} from "./merge-values.ts";
+import { alignItems, isSameStep, type MergedFields, mergeFields, type Sides, type LostChange } from "./merge-values.ts";
 
 const BY_PROGRESS = ["todo", "in_progress", "review", "rejected", "superseded", "done"];
 
@@ -55,7 +47,7 @@ function criteriaOf(task: Fields | undefined): Criterion[] {
   return (task?.done_when as Criterion[] | undefined) ?? [];
 }
 
-function rivalryOf({ base, first, second }: Sides<Fields>): Objection | undefined {
+function rivalryOf({ base, first, second }: Sides<Fields>): LostChange | undefined {
   const hasWorked = (side: Fields): boolean =>
     Boolean(side.assignee ?? base?.assignee) && !isDeepStrictEqual(workOf(side), workOf(base));
   if (!hasWorked(first) || !hasWorked(second)) return undefined;

@@ -16,14 +16,14 @@ export interface Sides<T> {
 }
 
 /** A change that the merge left out. */
-export interface Objection {
+export interface LostChange {
   loser: "first" | "second";
   reason: string;
 }
 
 export interface MergedFields {
   value: Fields;
-  objections: Objection[];
+  objections: LostChange[];
 }
 
 export function mergeFields(sides: Sides<Fields>): MergedFields {

@@ -13,7 +13,7 @@ import { mergeLines } from "./merge-lines.ts";
 import { mergeReviews, mergeTask, progressOf } from "./merge-task.ts";
 import { type MergedFields, mergeFields, type Sides } from "./merge-values.ts";
 
-export interface Merged {
+interface Merged {
   /** Undefined if the file is to be deleted. */
   text: string | undefined;
   /** Give it to `recordConflict` before `text` is written, so that a kill in between loses nothing. */

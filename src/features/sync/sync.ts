@@ -13,9 +13,9 @@ import { withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { explainingWriteErrors } from "../../store/write.ts";
 import { type Arrived, beginArrival, finishArrival } from "./arrival.ts";
-import { combine, type Plan, withoutMarkers } from "./combine.ts";
-import { commitRecords, type Held, withoutLocalFiles } from "./commit.ts";
-import { findLink, type Link, ownBranch, rememberLink, requireDeskAt } from "./link.ts";
+import { combine, withoutMarkers, type MergePlan } from "./combine.ts";
+import { commitRecords, withoutLocalFiles, type LockedDesk } from "./commit.ts";
+import { findLink, rememberLink, requireDeskAt, requireDeskBranch, type UpstreamLink } from "./link.ts";
 
 const MOST_ROUNDS = 10;
 const RETRY_STEP_MS = 100;
@@ -26,7 +26,7 @@ const LOST_RACE = /cannot lock ref|failed to update ref|incorrect old value/;
 /** A lock that appeared later than this after a sync began is taken for somebody else's. */
 const LONGEST_SYNC_MS = 5 * 60_000;
 
-export interface SyncOptions {
+interface SyncOptions {
   signal?: AbortSignal;
   /** Runs first, once the Desk is known to have a remote. */
   prepare?(): Promise<void>;
@@ -62,7 +62,7 @@ export function syncDesk(desk: Store, options: SyncOptions = {}): Promise<Synced
 
 async function exchange(
   desk: Store,
-  link: Link,
+  link: UpstreamLink,
   options: SyncOptions & { scratch: string },
 ): Promise<Synced> {
   const { signal, scratch, onMail } = options;
@@ -70,31 +70,31 @@ async function exchange(
   const arrivals: Arrived[] = [];
 
   // The repository's lock is never held across the network, or a finishing run would wait on it.
-  const holding = <T>(work: (held: Held) => Promise<T>): Promise<T> =>
+  const holding = <T>(work: (locked: LockedDesk) => Promise<T>): Promise<T> =>
     withRepositoryLock(desk.root, (lock) => work({ desk, lock, scratch }));
 
-  const save = async (held: Held): Promise<string> => {
-    const arrived = await finishArrival(held, onMail);
+  const save = async (locked: LockedDesk): Promise<string> => {
+    const arrived = await finishArrival(locked, onMail);
     if (arrived) arrivals.push(arrived);
-    return commitRecords(held);
+    return commitRecords(locked);
   };
 
-  const takeIn = async (held: Held, theirs: string | undefined): Promise<string> => {
-    if ((await ownBranch(desk)) !== link.branch) {
+  const takeIn = async (locked: LockedDesk, theirs: string | undefined): Promise<string> => {
+    if ((await requireDeskBranch(desk)) !== link.branch) {
       throw new Refusal("branch-changed", `The Desk left ${link.branch} during the sync.`, {
         hint: "deskmoot sync",
       });
     }
-    const tip = async (): Promise<string> => withoutLocalFiles(held, await save(held), theirs);
-    const follow = async (plan: Plan | undefined): Promise<string | undefined> => {
+    const tip = async (): Promise<string> => withoutLocalFiles(locked, await save(locked), theirs);
+    const follow = async (plan: MergePlan | undefined): Promise<string | undefined> => {
       if (!plan) return undefined;
       beginArrival(desk, plan);
       return tip();
     };
 
     const ours = await tip();
-    const merged = (theirs && (await follow(await combine(held, ours, theirs)))) || ours;
-    return (await follow(await withoutMarkers(held, merged, theirs))) ?? merged;
+    const merged = (theirs && (await follow(await combine(locked, ours, theirs)))) || ours;
+    return (await follow(await withoutMarkers(locked, merged, theirs))) ?? merged;
   };
 
   for (let round = 1; round <= MOST_ROUNDS; round++) {
@@ -102,7 +102,7 @@ async function exchange(
     const theirs = await fetchBranch(desk.root, upstream, { signal });
     if (theirs && theirs !== saved) await requireDeskAt(desk, theirs, upstream);
 
-    const commit = theirs === saved ? saved : await holding((held) => takeIn(held, theirs));
+    const commit = theirs === saved ? saved : await holding((locked) => takeIn(locked, theirs));
     if (commit === theirs || (await push(desk, { ...upstream, commit }, signal))) {
       if (!link.isSet) await rememberLink(desk, link);
       const sent = commit === theirs ? 0 : (await treeChangesBetween(desk.root, theirs, commit)).length;
@@ -136,7 +136,7 @@ function summed(arrivals: Arrived[]): Pick<Synced, "received" | "conflicts" | "s
 }
 
 /** Runs `work`. If the last sync was killed along with its Git, the locks of that Git are cleared first. */
-async function clearingGitLocks<T>(desk: Store, link: Link, work: () => Promise<T>): Promise<T> {
+async function clearingGitLocks<T>(desk: Store, link: UpstreamLink, work: () => Promise<T>): Promise<T> {
   const mark = desk.local("sync", "under-way");
   const killedOneBegan = tryStat(mark)?.mtimeMs;
   // The repository's lock waits for a Git that outlived the sync which started it.
@@ -150,7 +150,7 @@ async function clearingGitLocks<T>(desk: Store, link: Link, work: () => Promise<
   }
 }
 
-async function clearLocks(desk: Store, { branch, upstream }: Link, since: number): Promise<void> {
+async function clearLocks(desk: Store, { branch, upstream }: UpstreamLink, since: number): Promise<void> {
   const [own, common] = await Promise.all([worktreeGitDir(desk.root), commonDir(desk.root)]);
   const written = [
     join(own, "index"),

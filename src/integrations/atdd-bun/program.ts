@@ -4,7 +4,7 @@ import { findProgram, foldersUpFrom, isWithin } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { ATDD_BUN_PACKAGE, atddBunManifest } from "../../desk/projects/atdd-bun.ts";
 
-export interface AtddBunSearch {
+interface AtddBunSearch {
   primary: string;
   /** Folders that a seat can edit, and whose copy never counts. */
   seats: string[];

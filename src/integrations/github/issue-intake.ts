@@ -6,7 +6,7 @@ import { withDependencies } from "../../desk/tasks/dependencies.ts";
 import { createTask, findTask, readTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import { coordinatorFor, projectToAddTo } from "../../features/backlog/adding/destination.ts";
-import { oneLine } from "../../features/backlog/intake/entry.ts";
+import { collapseSpaces } from "../../features/backlog/intake/entry.ts";
 import type { Issue } from "./api/types.ts";
 import { gitHubOf } from "./pulls/github.ts";
 
@@ -49,7 +49,7 @@ function requireIssue(issue: Issue): Issue {
 }
 
 function briefFrom(issue: Issue): Pick<Task, "title" | "body" | "source" | "issue" | "done_when"> {
-  const title = oneLine(issue.title);
+  const title = collapseSpaces(issue.title);
   return {
     title,
     body: issue.body.replaceAll("\r\n", "\n").trim() || undefined,

@@ -1,10 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type { LinearDocument as Linear } from "@linear/sdk";
-import { LinearError, LinearErrorType, LinearGraphQLClient, RatelimitedLinearError } from "@linear/sdk";
 import prettyMilliseconds from "pretty-ms";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type LinearDocument as Linear, LinearError, LinearErrorType, LinearGraphQLClient, RatelimitedLinearError } from "@linear/sdk";
 import { Refusal } from "../../base/refusal.ts";
 import { cut } from "../../base/wording.ts";
-import type { Access } from "./config.ts";
+import type { LinearAccess } from "./config.ts";
 
 const MOST_PAGES = 100;
 
@@ -55,7 +54,7 @@ type Variables = Record<string, unknown>;
 /** The five calls that the mirror makes. None is repeated here, since a write may have arrived. */
 export class LinearApi {
   constructor(
-    private readonly access: Access,
+    private readonly access: LinearAccess,
     private readonly timeout: number,
     private readonly signal: AbortSignal,
   ) {}
@@ -114,13 +113,13 @@ export class LinearApi {
       return (data as Record<Call, Answer>)[call];
     } catch (error) {
       this.signal.throwIfAborted();
-      throw explain(error, this.access, deadline.aborted);
+      throw asRefusal(error, this.access, deadline.aborted);
     }
   }
 }
 
 /** A failure that may be over in `wait` milliseconds. */
-class Passing extends Refusal {
+class TransientFailure extends Refusal {
   constructor(
     code: string,
     message: string,
@@ -131,22 +130,25 @@ class Passing extends Refusal {
 }
 
 /** The SDK's error holds the whole request, so it is never kept as a cause. */
-function explain(error: unknown, { key, url }: Access, timedOut: boolean): Refusal {
+function asRefusal(error: unknown, { key, url }: LinearAccess, timedOut: boolean): Refusal {
   const { host } = new URL(url);
   if (!(error instanceof LinearError)) {
-    return new Passing("linear-unavailable", `No answer came from ${host}${timedOut ? " in time" : ""}.`);
+    return new TransientFailure(
+      "linear-unavailable",
+      `No answer came from ${host}${timedOut ? " in time" : ""}.`,
+    );
   }
 
   if (error instanceof RatelimitedLinearError) {
     const wait = waitAfter(error);
     const end = wait > 0 ? ` It ends in ${prettyMilliseconds(wait, { secondsDecimalDigits: 0 })}.` : "";
-    return new Passing("linear-rate-limit", `Linear's rate limit is reached.${end}`, wait);
+    return new TransientFailure("linear-rate-limit", `Linear's rate limit is reached.${end}`, wait);
   }
 
   const { type = LinearErrorType.Unknown, status = 0, errors } = error;
   const said = cut(errors?.[0]?.message.replaceAll(key, "[key]") ?? `HTTP ${status}`, LONGEST_QUOTE);
   if (status >= 500 || OUTAGES.includes(type)) {
-    return new Passing("linear-unavailable", `${host} is failing: ${said}`);
+    return new TransientFailure("linear-unavailable", `${host} is failing: ${said}`);
   }
   if (DENIALS.includes(type)) {
     return new Refusal("linear-key", `${host} denied access: ${said}`, {
@@ -176,7 +178,8 @@ export async function withRetries<T>(work: () => Promise<T>, signal: AbortSignal
     try {
       return await work();
     } catch (error) {
-      if (!(error instanceof Passing) || tries === MOST_TRIES || error.wait > LONGEST_WAIT_MS) throw error;
+      if (!(error instanceof TransientFailure) || tries === MOST_TRIES || error.wait > LONGEST_WAIT_MS)
+        throw error;
       await sleep(Math.max(error.wait, FIRST_PAUSE_MS * tries), undefined, { signal });
     }
   }

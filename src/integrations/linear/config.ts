@@ -49,16 +49,16 @@ const ConfigSchema = exactly({
 });
 
 export type MirrorConfig = v.InferOutput<typeof ConfigSchema>;
-export type Route = Pick<MirrorConfig["routing"], "team_id" | "project_id">;
+export type LinearRoute = Pick<MirrorConfig["routing"], "team_id" | "project_id">;
 type MirrorField = MirrorConfig["allow"]["fields"][number];
 
-export interface Authorization {
+export interface PilotAuthorization {
   id: string;
   /** Of the routing and the allowlist, so a receipt shows what the pilot covered at the time. */
   content_hash: string;
 }
 
-export function readConfig(path: string, key: string | undefined): MirrorConfig {
+export function readMirrorConfig(path: string, key: string | undefined): MirrorConfig {
   const written = readRecordText(path);
   if (written === undefined) {
     throw new Refusal("not-found", `There is no config ${path}.`, { hint: "Check the path after --config." });
@@ -89,7 +89,10 @@ export function requireAllowed(
 }
 
 /** What a live projection needs of the config. No message repeats a reference: it might be a pasted key. */
-export function authorize({ pilot, routing, allow }: MirrorConfig, given: string | undefined): Authorization {
+export function authorize(
+  { pilot, routing, allow }: MirrorConfig,
+  given: string | undefined,
+): PilotAuthorization {
   if (pilot === undefined) {
     throw new Refusal("linear-authorization", "The config has no pilot, so it allows only dry runs.", {
       hint: "Once the owner accepts the routing and the allowlist, add `pilot: REFERENCE` to it.",
@@ -114,7 +117,7 @@ export function authorize({ pilot, routing, allow }: MirrorConfig, given: string
   return { id: pilot, content_hash: digest(JSON.stringify([routing, lists]), 64) };
 }
 
-export interface Access {
+export interface LinearAccess {
   key: string;
   url: string;
 }
@@ -124,7 +127,7 @@ export function keyIn(env: NodeJS.ProcessEnv): string | undefined {
 }
 
 /** Both come from the environment alone, so no file can say where the key goes. */
-export function accessFrom(env: NodeJS.ProcessEnv): Access {
+export function accessFrom(env: NodeJS.ProcessEnv): LinearAccess {
   const key = keyIn(env);
   if (key === undefined || !isPlainKey(key)) {
     const cause = key ? "holds a space or another character that no key has" : "is not set";

@@ -3,12 +3,12 @@ import { Refusal } from "../../base/refusal.ts";
 import { foldCase } from "../../store/letter-case.ts";
 import { withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import { accessFrom, authorize, keyIn, type MirrorConfig, readConfig } from "./config.ts";
-import { canonicalIdOf, type Plan, planProjection, type Subject } from "./outgoing.ts";
-import { mappedId, type Receipt, saveMapping, saveReceipt } from "./records.ts";
+import { accessFrom, authorize, keyIn, type MirrorConfig, readMirrorConfig } from "./config.ts";
+import { canonicalIdOf, type MirrorPlan, type MirrorSubject, planProjection } from "./outgoing.ts";
+import { type MirrorReceipt, mappedId, saveMapping, saveReceipt } from "./records.ts";
 
 interface Request {
-  subject: Subject;
+  subject: MirrorSubject;
   configPath: string;
   apply: boolean;
   authorization: string | undefined;
@@ -18,14 +18,14 @@ interface Request {
   signal: AbortSignal;
 }
 
-export interface Mirrored extends Pick<Receipt, "mode" | "operation" | "route" | "linear_id"> {
+export interface Mirrored extends Pick<MirrorReceipt, "mode" | "operation" | "route" | "linear_id"> {
   idempotency_key: string;
-  sends: Plan["sends"];
+  sends: MirrorPlan["sends"];
   receipt: string;
 }
 
 export async function mirror(desk: Store, request: Request): Promise<Mirrored> {
-  const config = readConfig(request.configPath, keyIn(request.env));
+  const config = readMirrorConfig(request.configPath, keyIn(request.env));
   if (!request.apply) return mirrorNow(desk, config, request);
 
   // The task is read under the lock, so a mirror that had to wait sends nothing stale.
@@ -40,7 +40,7 @@ async function mirrorNow(desk: Store, config: MirrorConfig, request: Request): P
   const mapped = mappedId(desk, canonicalId);
   const route = { team_id: config.routing.team_id, project_id: config.routing.project_id };
 
-  const facts: Omit<Receipt, "outcome"> = {
+  const facts: Omit<MirrorReceipt, "outcome"> = {
     mode: request.apply ? "live" : "dry-run",
     operation: subject.place ? "comment" : mapped ? "update" : "create",
     canonical_id: canonicalId,
@@ -48,7 +48,7 @@ async function mirrorNow(desk: Store, config: MirrorConfig, request: Request): P
     linear_id: mapped,
   };
 
-  function finish(outcome: Receipt["outcome"], { sends }: Plan): Mirrored {
+  function finish(outcome: MirrorReceipt["outcome"], { sends }: MirrorPlan): Mirrored {
     const { mode, operation, linear_id } = facts;
     const receipt = saveReceipt(desk, { ...facts, outcome });
     return { mode, operation, idempotency_key: canonicalId, route, linear_id, sends, receipt };
@@ -64,8 +64,8 @@ async function mirrorNow(desk: Store, config: MirrorConfig, request: Request): P
     facts.authorization = authorization;
     saveReceipt(desk, { ...facts, outcome: "authorized" });
 
-    const { project } = await import("./projection.ts");
-    const projected = await project(plan, { route, canonicalId, mapped }, { access, timeout, signal });
+    const { sendToLinear } = await import("./projection.ts");
+    const projected = await sendToLinear(plan, { route, canonicalId, mapped }, { access, timeout, signal });
     saveMapping(desk, canonicalId, projected.linear_id);
     Object.assign(facts, projected);
     return finish("projected", plan);

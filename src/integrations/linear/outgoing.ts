@@ -6,7 +6,7 @@ import type { MessagePlace } from "../../desk/mail/paths.ts";
 import { readTask, taskName } from "../../desk/tasks/task.ts";
 import { foldCase } from "../../store/letter-case.ts";
 import type { Store } from "../../store/store.ts";
-import { type MirrorConfig, type Route, requireAllowed } from "./config.ts";
+import { type MirrorConfig, requireAllowed, type LinearRoute } from "./config.ts";
 import { mappedId } from "./records.ts";
 import { requireFitToLeave } from "./redaction.ts";
 
@@ -17,7 +17,7 @@ const LONGEST_TEXT = 240_000;
 const CUT_NOTE = "…\n\nThis text was cut. The whole of it is in the Desk.";
 
 /** A task or, with `place`, a message that becomes a comment on that task's issue. */
-export interface Subject {
+export interface MirrorSubject {
   task: { project: string; id: string };
   place?: MessagePlace;
 }
@@ -32,14 +32,19 @@ export interface CommentPlan {
   sends: { issue_id: string; body: string };
 }
 
-export type Plan = IssuePlan | CommentPlan;
+export type MirrorPlan = IssuePlan | CommentPlan;
 
-export function canonicalIdOf({ task, place }: Subject): string {
+export function canonicalIdOf({ task, place }: MirrorSubject): string {
   return place ? messageCanonicalId(place) : taskCanonicalId(task);
 }
 
 /** All that would leave the Desk. `key` is only looked for in the text. */
-export function planProjection(desk: Store, config: MirrorConfig, subject: Subject, key?: string): Plan {
+export function planProjection(
+  desk: Store,
+  config: MirrorConfig,
+  subject: MirrorSubject,
+  key?: string,
+): MirrorPlan {
   const task = readTask(desk, subject.task.project, subject.task.id);
   requireAllowed(config, task, subject.place ? ["comment"] : ["title", "status"]);
   if (subject.place) return planComment(desk, task, subject.place, key);
@@ -64,7 +69,12 @@ export function planProjection(desk: Store, config: MirrorConfig, subject: Subje
   };
 }
 
-function planComment(desk: Store, task: Subject["task"], place: MessagePlace, key?: string): CommentPlan {
+function planComment(
+  desk: Store,
+  task: MirrorSubject["task"],
+  place: MessagePlace,
+  key?: string,
+): CommentPlan {
   const message = findMessage(desk, place);
   if (!message) {
     throw new Refusal("not-found", `Thread ${place.thread} has no message ${place.message}.`, {
@@ -109,7 +119,7 @@ export function endsWithMarker(text: string | null | undefined, canonicalId: str
  * The id that we ask Linear to give the object, in the form of a UUID v4. Every machine derives the same, so
  * only one can create it. The route is part of it, as a stranger's Desk may have a task of the same name.
  */
-export function callerId({ team_id, project_id }: Route, canonicalId: string): string {
+export function callerId({ team_id, project_id }: LinearRoute, canonicalId: string): string {
   const hex = digest(`${team_id} ${project_id} ${foldCase(canonicalId)}`, 30);
   return hex.replace(/^(.{8})(.{4})(.{3})(.{3})/, "$1-$2-4$3-8$4-");
 }

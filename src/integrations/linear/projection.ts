@@ -1,12 +1,18 @@
 import { Refusal } from "../../base/refusal.ts";
 import { LinearApi, type RemoteIssue, withRetries } from "./client.ts";
-import type { Access, Route } from "./config.ts";
-import type { CommentPlan, IssuePlan, Plan } from "./outgoing.ts";
-import { callerId, endsWithMarker, markerOf } from "./outgoing.ts";
+import type { LinearAccess, LinearRoute } from "./config.ts";
+import {
+  type CommentPlan,
+  callerId,
+  endsWithMarker,
+  type IssuePlan,
+  type MirrorPlan,
+  markerOf,
+} from "./outgoing.ts";
 import type { Operation } from "./records.ts";
 
 interface Target {
-  route: Route;
+  route: LinearRoute;
   canonicalId: string;
   /** Linear's id, if the Desk has a mapping. */
   mapped: string | undefined;
@@ -18,10 +24,10 @@ interface Projected {
 }
 
 /** Makes Linear show the plan, in the one object that the canonical id has or now gets. */
-export function project(
-  plan: Plan,
+export function sendToLinear(
+  plan: MirrorPlan,
   target: Target,
-  { access, timeout, signal }: { access: Access; timeout: number; signal: AbortSignal },
+  { access, timeout, signal }: { access: LinearAccess; timeout: number; signal: AbortSignal },
 ): Promise<Projected> {
   const api = new LinearApi(access, timeout, signal);
   const once = (): Promise<Projected> =>

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import * as v from "valibot";
 import { digest, now } from "../../base/names.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
-import type { Authorization, Route } from "./config.ts";
+import type { LinearRoute, PilotAuthorization } from "./config.ts";
 
 const FOLDER = ".atdd-flow/linear-mirror";
 
@@ -30,15 +30,15 @@ const RECEIPT: RecordKind<object> = {
 export type Operation = "create" | "update" | "comment";
 
 /** Ids and fixed words only: no field can hold a title, a body or anything that Linear said. */
-export interface Receipt {
+export interface MirrorReceipt {
   mode: "dry-run" | "live";
   operation: Operation;
   outcome: "planned" | "refused" | "authorized" | "projected" | "drift" | "failed";
   canonical_id: string;
-  route: Route;
+  route: LinearRoute;
   state_id?: string;
   linear_id?: string;
-  authorization?: Authorization;
+  authorization?: PilotAuthorization;
   /** The code of the refusal. */
   reason?: string;
 }
@@ -66,7 +66,7 @@ export function saveMapping(desk: Store, canonicalId: string, linearId: string):
 let receiptsWritten = 0;
 
 /** Gives the receipt's path. A plan's is named for what it says, so repeating a dry run changes nothing. */
-export function saveReceipt(desk: Store, receipt: Receipt): string {
+export function saveReceipt(desk: Store, receipt: MirrorReceipt): string {
   const at = now();
   const counter = String(++receiptsWritten).padStart(6, "0");
   const name =

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { isFitForPrompts, screenObservation, visibleLine } from "../../../src/desk/journal/memory-filter.ts";
+import { isFitForPrompts, requireFitMemory, visibleLine } from "../../../src/desk/journal/memory-filter.ts";
 
 const REJECTED = {
   directive_phrasing: [
@@ -48,7 +48,7 @@ const CASES = Object.entries(REJECTED).flatMap(([reason, texts]) => texts.map((t
 
 function refusalOf(text, options) {
   try {
-    screenObservation(text, options);
+    requireFitMemory(text, options);
   } catch (refusal) {
     return `${refusal.message} ${refusal.hint}`;
   }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { isOpen } from "../../../src/features/backlog/intake/entry.ts";
+import { isOpenEntry } from "../../../src/features/backlog/intake/entry.ts";
 import { readTaskList } from "../../../src/features/backlog/intake/list.ts";
 import { matchEntries } from "../../../src/features/backlog/intake/match.ts";
 import { inProcess } from "../../support/in-process.ts";
@@ -98,7 +98,7 @@ In cents.
 function read(file, text, tasks = []) {
   const list = readTaskList(file, text);
   const { matches, faults } = matchEntries(list.entries, file, tasks, list.ids);
-  const open = matches.filter(({ entry }) => isOpen(entry));
+  const open = matches.filter(({ entry }) => isOpenEntry(entry));
   return {
     open,
     notes: list.notes,

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { pathTravels } from "../../../src/features/sync/commit.ts";
+import { isSyncedPath } from "../../../src/features/sync/commit.ts";
 import { tryLock } from "../../../src/store/lock.ts";
 import { inProcess } from "../../support/in-process.ts";
 import { scratch } from "../../support/scratch.ts";
@@ -73,8 +73,8 @@ test("only the Desk's shared files travel", () => {
     "/x",
     "work/.1.a.tmp",
   ];
-  expect([...local, ".atdd-flow/pi-inbox/a", ".atdd-flow/PI-runtime"].filter(pathTravels)).toEqual([]);
-  expect([TASK, ".gitignore", ".atdd-flow/linear-mirror/a.yaml"].every(pathTravels)).toBe(true);
+  expect([...local, ".atdd-flow/pi-inbox/a", ".atdd-flow/PI-runtime"].filter(isSyncedPath)).toEqual([]);
+  expect([TASK, ".gitignore", ".atdd-flow/linear-mirror/a.yaml"].every(isSyncedPath)).toBe(true);
 });
 
 test("a Desk that cannot be synced is told why", async () => {

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { messageFile } from "../../../src/desk/mail/paths.ts";
-import { send } from "../../../src/desk/mail/post.ts";
+import { deliverMessage } from "../../../src/desk/mail/post.ts";
 import { pendingMail } from "../../../src/desk/mail/queue.ts";
 import { startThread } from "../../../src/desk/mail/thread.ts";
 import { updateSeat } from "../../../src/desk/seats/seat.ts";
@@ -53,7 +53,7 @@ function seats() {
 test("of 1,000 messages across restarts and a broken watcher, none is lost and order holds", async () => {
   const { sit, pending, store, thread } = seats();
   const content = { from: LEAD, to: [CART], kind: "message", body: "Hi" };
-  const post = () => send(store, { thread, label: "note", recipients: [CART], content });
+  const post = () => deliverMessage(store, { thread, label: "note", recipients: [CART], content });
   const fates = fc.constantFrom("answers", "answers", "fails", "is deaf", "is killed", "reloads");
   const steps = fc.sample(fc.tuple(fc.nat(25), fates), { seed: 7, numRuns: 400 });
   const posted = [];

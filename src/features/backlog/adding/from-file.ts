@@ -5,12 +5,12 @@ import type { AddInput } from "../../../commands/task/adding-fields.ts";
 import type { Project } from "../../../desk/projects/project.ts";
 import type { Context } from "../../../engine/context.ts";
 import { readsIgnoredFile } from "../../../integrations/jev/advice/withheld.ts";
-import { type Admission, admitList } from "../intake/admit.ts";
-import { describeFault, isOpen } from "../intake/entry.ts";
+import { type AdmittedEntry, admitList } from "../intake/admit.ts";
+import { describeFault, isOpenEntry } from "../intake/entry.ts";
 import { coordinatorFor, projectToAddTo } from "./destination.ts";
 import { givenList } from "./given-list.ts";
 
-export async function addFromFile(file: string, input: AddInput, context: Context): Promise<Admission[]> {
+export async function addFromFile(file: string, input: AddInput, context: Context): Promise<AdmittedEntry[]> {
   requireNoBrief(input);
   const { list, origin } = await givenList(file, input.tag, context);
   const shown = origin ? file : "stdin";
@@ -22,7 +22,7 @@ export async function addFromFile(file: string, input: AddInput, context: Contex
     (input.source ?? (origin ? sourceOf(project, origin) : shown)) + (list.tag ? `#${list.tag}` : "");
 
   let withheld = await readsIgnoredFile(context, origin && resolve(context.cwd, file));
-  for (const entry of list.entries.filter(isOpen)) {
+  for (const entry of list.entries.filter(isOpenEntry)) {
     if (entry.file) withheld ??= await readsIgnoredFile(context, entry.file);
   }
 

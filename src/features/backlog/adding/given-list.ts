@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { Refusal, UsageError } from "../../../base/refusal.ts";
 import { givenText, STDIN } from "../../../commands/call/given-text.ts";
 import type { Context } from "../../../engine/context.ts";
-import { type BacklogFile, type Board, isBacklogTask, readBacklog } from "../intake/backlog-md.ts";
+import { type BacklogFile, type BacklogMdBoard, isBacklogTask, readBacklogMd } from "../intake/backlog-md.ts";
 import { MOST_TASKS, type TaskList } from "../intake/entry.ts";
 import {
   conflictIn,
@@ -45,7 +45,7 @@ export async function givenList(file: string, tag: string | undefined, context: 
     ...(await boardAround(folder, context)),
     others: others.filter((each) => isBacklogTask(each.text)),
   };
-  return { list: readBacklog([{ text: withPlainLines(text) }], board), origin: folder };
+  return { list: readBacklogMd([{ text: withPlainLines(text) }], board), origin: folder };
 }
 
 async function readFolder(given: string, context: Context): Promise<GivenList> {
@@ -65,7 +65,7 @@ async function readFolder(given: string, context: Context): Promise<GivenList> {
     });
   }
 
-  const list = readBacklog(files, await boardAround(folder, context));
+  const list = readBacklogMd(files, await boardAround(folder, context));
   for (const { file, text } of files) {
     const conflict = conflictIn(text.split("\n"));
     if (conflict) list.faults.push({ ...conflict, file });
@@ -73,7 +73,7 @@ async function readFolder(given: string, context: Context): Promise<GivenList> {
   return { list, origin: folder };
 }
 
-async function boardAround(tasks: string, context: Context): Promise<Board> {
+async function boardAround(tasks: string, context: Context): Promise<BacklogMdBoard> {
   const board = dirname(tasks);
   const closed = ["completed", "archive/tasks"].flatMap((name) => taskFilesIn(join(board, name)));
   const configs = ["config.yml", "config.yaml", "../backlog.config.yml"].map((name) => join(board, name));

@@ -2,18 +2,18 @@ import { isDeepStrictEqual } from "node:util";
 import { withGraphLock } from "../../../desk/tasks/dependencies.ts";
 import { createTask, findTask, listTasks, type Task } from "../../../desk/tasks/task.ts";
 import type { Store } from "../../../store/store.ts";
-import { isOpen, requireNoFaults, type TaskList } from "./entry.ts";
-import { inListOrder, type Match, matchEntries, titleKey } from "./match.ts";
+import { isOpenEntry, requireNoFaults, type TaskList } from "./entry.ts";
+import { type EntryMatch, inListOrder, matchEntries, titleKey } from "./match.ts";
 
 /** What became of one entry. `differs` is a task that exists, and whose brief is not the list's. */
-export type Admission = Pick<Task, "project" | "title"> &
+export type AdmittedEntry = Pick<Task, "project" | "title"> &
   Partial<Pick<Task, "id" | "status" | "depends_on" | "blocker">> & {
     file?: string;
     line: number;
     outcome: "added" | "exists" | "differs" | "ticked" | "cancelled" | "group" | "checkpoint";
   };
 
-export interface Intake {
+interface Intake {
   project: string;
   coordinator: string;
   /** The list's lasting name, which its tasks keep. */
@@ -25,7 +25,7 @@ export interface Intake {
 }
 
 /** Adds the tasks that are missing, each after its dependencies, so that a kill leaves a valid Desk. */
-export function admitList(desk: Store, intake: Intake, list: TaskList, prepare: () => void): Admission[] {
+export function admitList(desk: Store, intake: Intake, list: TaskList, prepare: () => void): AdmittedEntry[] {
   const { project, source, shown } = intake;
 
   return withGraphLock(desk, project, () => {
@@ -43,10 +43,10 @@ export function admitList(desk: Store, intake: Intake, list: TaskList, prepare: 
   });
 }
 
-function admit(desk: Store, intake: Intake, match: Match, stored: Task | undefined): Admission {
+function admit(desk: Store, intake: Intake, match: EntryMatch, stored: Task | undefined): AdmittedEntry {
   const { project } = intake;
   const { file, line, title, isTicked, leftOut = "ticked" } = match.entry;
-  if (match.isPart || !isOpen(match.entry)) {
+  if (match.isPart || !isOpenEntry(match.entry)) {
     const outcome = match.isPart ? "exists" : isTicked ? "ticked" : leftOut;
     return { project, id: stored?.id, title, status: stored?.status, file, line, outcome };
   }
@@ -59,7 +59,10 @@ function admit(desk: Store, intake: Intake, match: Match, stored: Task | undefin
   return { project, id, title, status, depends_on, blocker, file, line, outcome };
 }
 
-function taskFor({ project, coordinator, source, withheld }: Intake, { id, entry, dependsOn }: Match): Task {
+function taskFor(
+  { project, coordinator, source, withheld }: Intake,
+  { id, entry, dependsOn }: EntryMatch,
+): Task {
   return {
     project,
     id,

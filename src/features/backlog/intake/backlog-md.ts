@@ -3,7 +3,14 @@ import { FAILSAFE_SCHEMA } from "js-yaml";
 import { isMapping } from "../../../base/collections.ts";
 import { foldCase } from "../../../store/letter-case.ts";
 import { loadDocument } from "../../../store/yaml/document.ts";
-import { type Entry, type Fault, isOpen, oneLine, paragraphs, type TaskList } from "./entry.ts";
+import {
+  collapseSpaces,
+  isOpenEntry,
+  type ListEntry,
+  type ListFault,
+  paragraphs,
+  type TaskList,
+} from "./entry.ts";
 import { FRONT_MATTER } from "./markdown.ts";
 
 const MARKER = /^<!-- (?:(AC|DOD)|SECTION:\w+|COMMENTS?):(BEGIN|END) -->$/;
@@ -19,7 +26,7 @@ export interface BacklogFile {
 }
 
 /** What else the board holds, for dependencies on tasks that are not being added. */
-export interface Board {
+export interface BacklogMdBoard {
   /** The text of `config.yml`. */
   config?: string;
   others?: BacklogFile[];
@@ -28,7 +35,7 @@ export interface Board {
 }
 
 interface Item {
-  entry: Entry;
+  entry: ListEntry;
   parent: string;
   ordinal: number;
 }
@@ -44,12 +51,12 @@ export function isBacklogTask(text: string): boolean {
 }
 
 /** Each file is one task. They are listed in the board's order, and a parent waits for its sub-tasks. */
-export function readBacklog(
+export function readBacklogMd(
   files: BacklogFile[],
-  { config = "", others = [], closed = [] }: Board = {},
+  { config = "", others = [], closed = [] }: BacklogMdBoard = {},
 ): TaskList {
   const lastStatus = lastStatusIn(config);
-  const faults: Fault[] = [];
+  const faults: ListFault[] = [];
   const items = files.flatMap((file) => readTask(file, lastStatus, faults) ?? []);
   const beside = others.flatMap((file) => readTask(file, lastStatus, []) ?? []);
   items.sort((a, b) => a.ordinal - b.ordinal || idOf(a).localeCompare(idOf(b), "en", { numeric: true }));
@@ -72,7 +79,7 @@ export function readBacklog(
       if (!found) return closedKeys.has(keyOf(text)) || closedKeys.has(keyFor(text)) ? [] : { text, line };
       // A sub-task that names its parent belongs to it, and cannot also wait for it.
       if (found === find(item.parent)) return [];
-      return listed.has(found) || isOpen(found.entry) ? { text: idOf(found), line } : [];
+      return listed.has(found) || isOpenEntry(found.entry) ? { text: idOf(found), line } : [];
     });
   }
   return { entries: items.map(({ entry }) => entry), faults, ids: "fixed" };
@@ -88,7 +95,7 @@ function keyOf(id: string): string {
 }
 
 function textsOf(value: unknown): string[] {
-  return [value].flat().flatMap((each) => (typeof each === "string" && oneLine(each)) || []);
+  return [value].flat().flatMap((each) => (typeof each === "string" && collapseSpaces(each)) || []);
 }
 
 /** The board's last column holds what is finished, whatever its name. */
@@ -102,7 +109,7 @@ function lastStatusIn(config: string): string | undefined {
 function readTask(
   { file, text }: BacklogFile,
   lastStatus: string | undefined,
-  faults: Fault[],
+  faults: ListFault[],
 ): Item | undefined {
   const matter = FRONT_MATTER.exec(text)?.[0] ?? "";
   const yaml = matter.replace(PEOPLE, (people) => people.replace(/[^\n]/g, "")).replace(/\n.*$/, "");
@@ -135,7 +142,7 @@ function readTask(
   const facts = KEPT_IN_BODY.flatMap((key) =>
     fields.get(key)?.length ? `${key}: ${fields.get(key)?.join(", ")}` : [],
   );
-  const entry: Entry = {
+  const entry: ListEntry = {
     file,
     line: 1,
     id,
@@ -153,7 +160,7 @@ function readTask(
   };
 }
 
-function stateOf(status: string, lastStatus = "Done"): Partial<Entry> {
+function stateOf(status: string, lastStatus = "Done"): Partial<ListEntry> {
   if (/^(won['’]?t (do|fix)|cancell?ed|rejected)$/i.test(status)) return { leftOut: "cancelled" };
   if (/^(draft|blocked|on hold|deferred)$/i.test(status))
     return { blocker: `Its status in Backlog.md is ${status}.` };
@@ -170,7 +177,7 @@ function readContent(content: string): { criteria: string[]; body: string } {
   let mayContinue = false;
 
   for (const line of content.split("\n").map((each) => each.trimEnd())) {
-    const [marker, boxes, edge] = MARKER.exec(oneLine(line)) ?? [];
+    const [marker, boxes, edge] = MARKER.exec(collapseSpaces(line)) ?? [];
     if (marker) {
       isCriteria = edge === "BEGIN" && boxes !== undefined;
       isProse = edge === "BEGIN" && boxes === undefined;
@@ -180,13 +187,15 @@ function readContent(content: string): { criteria: string[]; body: string } {
 
     if (/^\s*(```|~~~)/.test(line)) isFenced = !isFenced;
     const isHeading = !isProse && !isFenced && /^##\s/.test(line);
-    if (isHeading) isCriteria = CRITERIA.test(oneLine(line));
+    if (isHeading) isCriteria = CRITERIA.test(collapseSpaces(line));
 
     const criterion =
-      isCriteria && !isFenced ? CRITERION.exec(oneLine(stripVTControlCharacters(line)))?.[1] : undefined;
+      isCriteria && !isFenced
+        ? CRITERION.exec(collapseSpaces(stripVTControlCharacters(line)))?.[1]
+        : undefined;
     const continues: boolean = mayContinue && /^\s+\S/.test(line);
     if (criterion) criteria.push(criterion);
-    else if (continues) criteria.push(oneLine(`${criteria.pop()} ${line}`));
+    else if (continues) criteria.push(collapseSpaces(`${criteria.pop()} ${line}`));
     else if (!(isHeading && isCriteria) && (line !== "" || body.at(-1) !== "" || isFenced)) body.push(line);
     mayContinue = Boolean(criterion) || continues;
   }

@@ -7,7 +7,7 @@ export const MOST_TASKS = 2000;
 const LONGEST_QUOTE = 80;
 
 /** One task as a list gives it. */
-export interface Entry {
+export interface ListEntry {
   /** Set where the list is a folder. */
   file?: string;
   line: number;
@@ -15,14 +15,14 @@ export interface Entry {
   /** With its number and marks, which a task keeps if its list was read as a plain checklist. */
   typedTitle?: string;
   /** The item under which it is indented, and of which a plain checklist makes it a criterion. */
-  within?: Entry;
+  within?: ListEntry;
   id?: string;
   body?: string;
   criteria: string[];
   /** Each is an id, a title, or several of them parted by commas. */
   needs: { text: string; line: number }[];
   /** What the list's order puts first. One that does not become a task hands on what it comes after. */
-  after?: Entry[];
+  after?: ListEntry[];
   isTicked: boolean;
   isOptional?: boolean;
   /** Why an entry that is not ticked does not become a task. A group is done by its sub-tasks. */
@@ -31,17 +31,17 @@ export interface Entry {
   blocker?: string;
 }
 
-export interface Fault {
+export interface ListFault {
   file?: string;
   line: number;
   message: string;
 }
 
 export interface TaskList {
-  entries: Entry[];
-  faults: Fault[];
+  entries: ListEntry[];
+  faults: ListFault[];
   /** What was passed over or had to be interpreted, which the user is told. */
-  notes?: Fault[];
+  notes?: ListFault[];
   /** Ids are `numbers` if an edit may shift them, and `fixed` if they alone tell tasks apart. */
   ids?: "numbers" | "fixed";
   /** Which of the lists in one file this is. */
@@ -52,7 +52,7 @@ export function refusedList(line: number, message: string): TaskList {
   return { entries: [], faults: [{ line, message }] };
 }
 
-export function isOpen({ isTicked, leftOut }: Entry): boolean {
+export function isOpenEntry({ isTicked, leftOut }: ListEntry): boolean {
   return !isTicked && leftOut === undefined;
 }
 
@@ -60,7 +60,7 @@ export function paragraphs(...texts: (string | false | undefined)[]): string | u
   return texts.filter(Boolean).join("\n\n") || undefined;
 }
 
-export function describeFault(list: string, { file = list, line, message }: Fault): string {
+export function describeFault(list: string, { file = list, line, message }: ListFault): string {
   return `${file}:${line}: ${message}`;
 }
 
@@ -83,21 +83,21 @@ export function fieldNamed(key: string): FieldName | undefined {
   return FIELD_OF.get(squeezed(key));
 }
 
-export function oneLine(text: string): string {
+export function collapseSpaces(text: string): string {
   return text.replace(/[\p{Cc}\s]+/gu, " ").trim();
 }
 
-export function quote(text: string): string {
+export function quoteExcerpt(text: string): string {
   return JSON.stringify(cut(text, LONGEST_QUOTE));
 }
 
-export function describeFaults(file: string, faults: Fault[]): string {
+export function describeFaults(file: string, faults: ListFault[]): string {
   const inOrder = faults.toSorted((a, b) => (a.file ?? "").localeCompare(b.file ?? "") || a.line - b.line);
   const lines = faultLines(inOrder, (fault) => describeFault(file, fault));
   return [`${file} has ${faults.length === 1 ? "a fault" : `${faults.length} faults`}:`, ...lines].join("\n");
 }
 
-export function requireNoFaults(file: string, faults: Fault[]): void {
+export function requireNoFaults(file: string, faults: ListFault[]): void {
   if (faults.length === 0) return;
   throw new Refusal("invalid-task-list", describeFaults(file, faults), {
     hint: "No task was added. Correct the file and repeat the command.",

@@ -1,8 +1,14 @@
 import * as v from "valibot";
-import { isOpen, paragraphs, quote, type TaskList } from "./entry.ts";
+import { isOpenEntry, paragraphs, quoteExcerpt, type TaskList } from "./entry.ts";
 import type { Checklist } from "./markdown.ts";
-import { boxOf, firstLine, labelOf } from "./markdown-item.ts";
-import { type Item, type NumberedList, type Numbering, putInSequence, readNumbered } from "./numbered.ts";
+import { boxOf, firstLine, itemLabel } from "./markdown-item.ts";
+import {
+  type NumberedItem,
+  type NumberedList,
+  type Numbering,
+  putInSequence,
+  readNumbered,
+} from "./numbered.ts";
 
 const NUMBER = String.raw`\d{1,3}[a-z]?(?:\.\d{1,3}[a-z]?){0,4}`;
 const NUMBERING: Numbering = {
@@ -21,7 +27,7 @@ const GRAPH = v.pipe(
 /** The boxes count from 1, or most are followed by a number, and one of those is whole or has a sibling. */
 export function isKiro({ items, source }: Checklist): boolean {
   const boxed = items.filter((item) => boxOf(item, source) !== undefined);
-  const numbers = boxed.flatMap((item) => NUMBERING.label.exec(labelOf(item, source))?.[1] ?? []);
+  const numbers = boxed.flatMap((item) => NUMBERING.label.exec(itemLabel(item, source))?.[1] ?? []);
   const isCounting = numbers.length > 1 || numbers.some((number) => !number.includes("."));
   const startsAtOne = numbers.length > 1 && /^1(\.1)?$/.test(numbers[0] ?? "");
   return startsAtOne || (isCounting && numbers.length * 2 > items.length);
@@ -59,7 +65,7 @@ export function readKiro(checklist: Checklist, file: string): TaskList {
   const tasks = items.filter(({ entry }) => !entry.leftOut);
   for (const item of tasks)
     item.stated = item.stated.flatMap((each) => (each.entry.leftOut ? withParts(each) : each));
-  function withParts(group: Item): Item[] {
+  function withParts(group: NumberedItem): NumberedItem[] {
     const parts = items.filter((each) => parents.get(each) === group && !each.entry.isOptional);
     return parts.flatMap((each) => (each.entry.leftOut ? withParts(each) : each));
   }
@@ -73,7 +79,7 @@ export function readKiro(checklist: Checklist, file: string): TaskList {
 }
 
 /** It asks only that the tests pass, which every task must show anyway, and would have nothing to change. */
-function isBareCheckpoint({ entry: { title, body = "", criteria } }: Item): boolean {
+function isBareCheckpoint({ entry: { title, body = "", criteria } }: NumberedItem): boolean {
   const lines = body.split("\n").filter(Boolean);
   const asksNoMore = lines.every((line) =>
     /^\W*(ensure|make sure) (that )?all tests pass(ing)?\W*(ask the user.*)?$/i.test(line),
@@ -82,9 +88,9 @@ function isBareCheckpoint({ entry: { title, body = "", criteria } }: Item): bool
 }
 
 /** 2.1 belongs to the last 2 above it, whether it is indented or not. */
-function parentsOf(items: Item[]): Map<Item, Item> {
-  const seen = new Map<string, Item>();
-  const parents = new Map<Item, Item>();
+function parentsOf(items: NumberedItem[]): Map<NumberedItem, NumberedItem> {
+  const seen = new Map<string, NumberedItem>();
+  const parents = new Map<NumberedItem, NumberedItem>();
   for (const item of items) {
     const parent = seen.get(item.number?.split(".").slice(0, -1).join(".") ?? "");
     if (parent) parents.set(item, parent);
@@ -93,15 +99,18 @@ function parentsOf(items: Item[]): Map<Item, Item> {
   return parents;
 }
 
-function readWaves({ tree, headings }: Checklist, { items, faults, notes }: NumberedList): Map<Item, number> {
-  const waves = new Map<Item, number>();
+function readWaves(
+  { tree, headings }: Checklist,
+  { items, faults, notes }: NumberedList,
+): Map<NumberedItem, number> {
+  const waves = new Map<NumberedItem, number>();
   const block = tree.children
     .filter((node) => node.type === "code")
     .find(({ value }) => value.includes('"waves"'));
   if (!block) {
     const heading = headings.find(({ text }) => /dependency graph/i.test(text));
     const message = "This graph has no JSON waves and is not read. The tasks go in the written order.";
-    if (heading && items.some(({ entry }) => isOpen(entry))) notes.push({ line: heading.line, message });
+    if (heading && items.some(({ entry }) => isOpenEntry(entry))) notes.push({ line: heading.line, message });
     return waves;
   }
 
@@ -120,15 +129,23 @@ function readWaves({ tree, headings }: Checklist, { items, faults, notes }: Numb
     for (const number of tasks.map(String)) {
       const item = byNumber.get(number);
       if (item) waves.set(item, index);
-      else notes.push({ line, message: `The graph names ${quote(number)}, which is no task of this file.` });
+      else
+        notes.push({
+          line,
+          message: `The graph names ${quoteExcerpt(number)}, which is no task of this file.`,
+        });
     }
   }
   return waves;
 }
 
 /** The graph leaves out parents and checkpoints. They go before their parts, and after all that is above them. */
-function ranksOf(items: Item[], waves: Map<Item, number>, parents: Map<Item, Item>): Map<Item, number> {
-  const ranks = new Map<Item, number>();
+function ranksOf(
+  items: NumberedItem[],
+  waves: Map<NumberedItem, number>,
+  parents: Map<NumberedItem, NumberedItem>,
+): Map<NumberedItem, number> {
+  const ranks = new Map<NumberedItem, number>();
   let latest = -1;
   for (const item of items) {
     const parent = parents.get(item);

@@ -1,6 +1,6 @@
 import { extname } from "node:path";
-import { isBacklogTask, readBacklog } from "./backlog-md.ts";
-import { type Fault, fieldNamed, MOST_TASKS, refusedList, type TaskList } from "./entry.ts";
+import { isBacklogTask, readBacklogMd } from "./backlog-md.ts";
+import { fieldNamed, type ListFault, MOST_TASKS, refusedList, type TaskList } from "./entry.ts";
 import { isKiro, readKiro } from "./kiro.ts";
 import { type Checklist, nestingFault, parseChecklist, readChecklist } from "./markdown.ts";
 import { isSpecKit, readSpecKit } from "./spec-kit.ts";
@@ -12,7 +12,7 @@ export const LIST_BYTES = 512 * 1024;
 export const JSON_BYTES = 8 * 1024 * 1024;
 const MOST_LINES = 10_000;
 
-export type Format = "markdown" | "yaml" | "json";
+type Format = "markdown" | "yaml" | "json";
 
 interface Given {
   file: string;
@@ -34,7 +34,7 @@ const READERS: Reader[] = [
   {
     format: "markdown",
     accepts: ({ text }) => isBacklogTask(text),
-    read: ({ text }) => readBacklog([{ text }]),
+    read: ({ text }) => readBacklogMd([{ text }]),
   },
   {
     format: "markdown",
@@ -87,13 +87,13 @@ export function readTaskList(file: string, saved: string, tag?: string): TaskLis
   return surplus ? refusedList(surplus.line, `A file holds at most ${MOST_TASKS} tasks. Split it.`) : list;
 }
 
-export function conflictIn(lines: string[]): Fault | undefined {
+export function conflictIn(lines: string[]): ListFault | undefined {
   const marker = lines.findIndex((line) => line.startsWith("<<<<<<< "));
   return marker < 0 ? undefined : { line: marker + 1, message: "The file holds Git conflict markers." };
 }
 
 /** What would make the text too slow to parse. */
-export function excessOf(lines: string[]): Fault | undefined {
+export function excessOf(lines: string[]): ListFault | undefined {
   if (lines.length <= MOST_LINES + 1) return nestingFault(lines);
   return { line: MOST_LINES + 1, message: `A file holds at most ${MOST_LINES} lines. Split it.` };
 }

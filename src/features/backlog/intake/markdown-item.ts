@@ -1,6 +1,5 @@
 import type { ListItem, Nodes } from "mdast";
-import type { Entry, Fault } from "./entry.ts";
-import { fieldNamed, oneLine } from "./entry.ts";
+import { collapseSpaces, fieldNamed, type ListEntry, type ListFault } from "./entry.ts";
 
 // A bracket or parenthesis right after it makes it a link, and a star makes it optional. `[P]` is a label.
 const BOX = /^\[(?!P\])(\s*|\s?\S\s?)\](?![([])(\\?\*(?=\s))?\s*/u;
@@ -13,28 +12,28 @@ const IN_HTML = /<!--[\s\S]*?(?:-->|$)/g;
 
 type Field = { name: "id" | "needs" | "criteria"; value: string };
 
-export function boxOf(item: ListItem, source: Source): string | undefined {
+export function boxOf(item: ListItem, source: MarkdownSource): string | undefined {
   return BOX.exec(source.opening(item))?.[1]?.trim().toLowerCase();
 }
 
 /** The item's first line, without its box. */
-export function labelOf(item: ListItem, source: Source): string {
+export function itemLabel(item: ListItem, source: MarkdownSource): string {
   return source.opening(item).replace(BOX, "");
 }
 
-export interface ItemReading {
-  source: Source;
-  faults: Fault[];
-  notes: Fault[];
+interface ItemReading {
+  source: MarkdownSource;
+  faults: ListFault[];
+  notes: ListFault[];
   /** Nested items that are read by themselves. */
   subtasks: ListItem[];
 }
 
 /** An item's first line is the title. Under it stand fields and criteria, and all else is the body. */
-export function readItem(item: ListItem, { source, faults, notes, subtasks }: ItemReading): Entry {
+export function readItem(item: ListItem, { source, faults, notes, subtasks }: ItemReading): ListEntry {
   const line = firstLine(item);
   const box = boxOf(item, source) ?? "";
-  const entry: Entry = { line, title: "", criteria: [], needs: [], isTicked: box === "x" };
+  const entry: ListEntry = { line, title: "", criteria: [], needs: [], isTicked: box === "x" };
   const isStarred = (each: ListItem): boolean => BOX.exec(source.opening(each))?.[2] !== undefined;
   if (isStarred(item)) entry.isOptional = true;
 
@@ -58,7 +57,7 @@ export function readItem(item: ListItem, { source, faults, notes, subtasks }: It
     const lines = source.linesOf(nested);
     for (const each of lines) taken.add(each.line);
     const rest = lines.slice(1).map(({ text }) => text);
-    return oneLine([labelOf(nested, source), ...rest].join(" "));
+    return collapseSpaces([itemLabel(nested, source), ...rest].join(" "));
   }
 
   function readNested(nested: ListItem): void {
@@ -80,7 +79,7 @@ export function readItem(item: ListItem, { source, faults, notes, subtasks }: It
     for (const value of list.children) set({ ...field, value: take(value) }, firstLine(value));
   }
 
-  const titleParts = [labelOf(item, source)];
+  const titleParts = [itemLabel(item, source)];
   for (const [index, child] of item.children.entries()) {
     if (child.type === "list")
       child.children.filter((each) => !taken.has(firstLine(each))).forEach(readNested);
@@ -100,7 +99,7 @@ export function readItem(item: ListItem, { source, faults, notes, subtasks }: It
     }
   }
 
-  const { title, fields } = splitTrailers(oneLine(titleParts.join(" ")));
+  const { title, fields } = splitTrailers(collapseSpaces(titleParts.join(" ")));
   for (const field of fields) set(field, line);
 
   const body = dedented(source.linesOf(item).filter((each) => !taken.has(each.line)));
@@ -157,7 +156,7 @@ export function descendants(top: Nodes): Nodes[] {
 }
 
 /** The text of a Markdown file as it was typed, without its comments. */
-export class Source {
+export class MarkdownSource {
   private readonly lines: string[];
 
   constructor(text: string, tree: Nodes) {

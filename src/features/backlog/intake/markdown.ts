@@ -1,8 +1,7 @@
 import type { List, ListItem, Nodes, Parent, Root } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
-import type { Entry, Fault, TaskList } from "./entry.ts";
-import { oneLine } from "./entry.ts";
-import { boxOf, descendants, firstLine, readItem, Source } from "./markdown-item.ts";
+import { collapseSpaces, type ListEntry, type ListFault, type TaskList } from "./entry.ts";
+import { boxOf, descendants, firstLine, MarkdownSource, readItem } from "./markdown-item.ts";
 
 export const FRONT_MATTER = /^---[ \t]*\n[\w-]+:[\s\S]*?\n(?:---|\.\.\.)[ \t]*(?=\n|$)/;
 export const NO_BOX = "This item has no box, unlike those beside it. Add `[ ]`, or indent it under a task.";
@@ -21,19 +20,19 @@ const INLINE =
 
 export interface Checklist {
   tree: Root;
-  source: Source;
+  source: MarkdownSource;
   /** The topmost items with a box. In a file without any box, every topmost list item is one. */
   items: ListItem[];
   /** Items without a box that stand beside them. */
   unboxed: ListItem[];
   headings: { line: number; depth: number; text: string }[];
-  faults: Fault[];
+  faults: ListFault[];
 }
 
 export function parseChecklist(whole: string): Checklist {
   const text = whole.replace(FRONT_MATTER, (matter) => matter.replace(/[^\n]/g, ""));
   const tree = blocksOf(text);
-  const source = new Source(text, tree);
+  const source = new MarkdownSource(text, tree);
 
   const items: ListItem[] = [];
   const unboxed: ListItem[] = [];
@@ -55,7 +54,7 @@ export function parseChecklist(whole: string): Checklist {
     .map((node) => ({
       line: firstLine(node),
       depth: node.depth,
-      text: oneLine(source.linesOf(node)[0]?.text ?? "").replace(/^#+ /, ""),
+      text: collapseSpaces(source.linesOf(node)[0]?.text ?? "").replace(/^#+ /, ""),
     }));
   return { tree, source, items, unboxed, headings, faults: strayBoxes(tree, source) };
 }
@@ -63,8 +62,8 @@ export function parseChecklist(whole: string): Checklist {
 /** A checklist whose order means nothing. */
 export function readChecklist({ source, items, unboxed, headings, faults: strays }: Checklist): TaskList {
   const faults = [...strays, ...unboxed.map((item) => ({ line: firstLine(item), message: NO_BOX }))];
-  const notes: Fault[] = [];
-  const entries: Entry[] = items.map((item) => readItem(item, { source, faults, notes, subtasks: [] }));
+  const notes: ListFault[] = [];
+  const entries: ListEntry[] = items.map((item) => readItem(item, { source, faults, notes, subtasks: [] }));
 
   for (const { line } of entries.filter(({ title, isTicked }) => !isTicked && /\(depends on /i.test(title))) {
     notes.push({ line, message: "This dependency is not read. Write it with a colon: (depends on: …)." });
@@ -89,7 +88,7 @@ export function listsIn({ children }: Parent): List[] {
 }
 
 /** Lines that look like tasks and that Markdown takes for prose, so that they would be lost without a word. */
-function strayBoxes(tree: Nodes, source: Source): Fault[] {
+function strayBoxes(tree: Nodes, source: MarkdownSource): ListFault[] {
   const nodes = descendants(tree);
   const itemStarts = new Set(nodes.filter(({ type }) => type === "listItem").map(firstLine));
   const message =
@@ -107,7 +106,7 @@ export function blocksOf(text: string): Root {
 }
 
 /** Asked before parsing, whose time grows with the square of the depth. */
-export function nestingFault(lines: string[]): Fault | undefined {
+export function nestingFault(lines: string[]): ListFault | undefined {
   const index = lines.findIndex((line) => TOO_DEEP.test(line) && !RULE.test(line));
   if (index < 0) return undefined;
   return { line: index + 1, message: `Lists and quotations nest at most ${DEEPEST} deep.` };

@@ -1,8 +1,16 @@
 import { dependencyOrder } from "../../../base/dependency-order.ts";
+import { groupBy } from "../../../base/group-by.ts";
 import { digest, slug } from "../../../base/names.ts";
 import { isFinished, type TaskRow } from "../../../desk/tasks/task.ts";
 import { foldCase } from "../../../store/letter-case.ts";
-import { type Entry, type Fault, isOpen, oneLine, quote, type TaskList } from "./entry.ts";
+import {
+  collapseSpaces,
+  isOpenEntry,
+  type ListEntry,
+  type ListFault,
+  quoteExcerpt,
+  type TaskList,
+} from "./entry.ts";
 
 const ID = /^[A-Za-z0-9](?!.*\.\.)[A-Za-z0-9._-]{0,99}(?<!\.|\.lock|\.reviews)$/i;
 const SLUG_LENGTH = 32;
@@ -10,8 +18,8 @@ const SLUG_LENGTH = 32;
 export type KnownTask = Pick<TaskRow, "id" | "title" | "status" | "source">;
 
 /** An entry with the id of the task that it stands for. */
-export interface Match {
-  entry: Entry;
+export interface EntryMatch {
+  entry: ListEntry;
   id: string;
   existing?: KnownTask;
   /** The task on file is that of the item above, and has this one as a criterion. */
@@ -24,12 +32,12 @@ export interface Match {
  * Each match comes after those that it depends on.
  */
 export function matchEntries(
-  entries: Entry[],
+  entries: ListEntry[],
   source: string,
   tasks: KnownTask[],
   ids?: TaskList["ids"],
-): { matches: Match[]; faults: Fault[] } {
-  const faults: Fault[] = [];
+): { matches: EntryMatch[]; faults: ListFault[] } {
+  const faults: ListFault[] = [];
   const known = new Map(tasks.map((task) => [foldCase(task.id), task]));
   const listed =
     ids === "numbers"
@@ -45,12 +53,12 @@ export function matchEntries(
 }
 
 function matchNamed(
-  entries: Entry[],
+  entries: ListEntry[],
   source: string,
   known: Map<string, KnownTask>,
-  faults: Fault[],
+  faults: ListFault[],
   byIdAlone: boolean,
-): Match[] {
+): EntryMatch[] {
   const named = new Set(entries.flatMap(({ id }) => (id === undefined ? [] : foldCase(id))));
   // An item stays the same task when it gains or loses its id.
   const earlier = new Map(
@@ -59,7 +67,7 @@ function matchNamed(
       .map((task) => [titleKey(task.title), task]),
   );
 
-  const matches = new Map<string, Match>();
+  const matches = new Map<string, EntryMatch>();
   const withoutIdFirst = entries.toSorted((a, b) => Number(a.id !== undefined) - Number(b.id !== undefined));
   for (const entry of withoutIdFirst) {
     const ownId = entry.id ?? idFor(entry.title);
@@ -79,26 +87,22 @@ function matchNamed(
 
 /** An insertion shifts the numbers after it, so the title counts first, and the number only for a rewording. */
 function matchNumbered(
-  entries: Entry[],
+  entries: ListEntry[],
   source: string,
   known: Map<string, KnownTask>,
-  faults: Fault[],
-): Match[] {
+  faults: ListFault[],
+): EntryMatch[] {
   const unclaimed = new Set([...known.values()].filter((task) => task.source === source));
-  const namesakes = new Map<string, KnownTask[]>();
-  for (const task of unclaimed) {
-    const key = titleKey(task.title);
-    namesakes.set(key, [...(namesakes.get(key) ?? []), task]);
-  }
+  const namesakes = groupBy(unclaimed, (task) => titleKey(task.title));
 
-  const ownId = (entry: Entry): string => entry.id ?? idFor(entry.title);
+  const ownId = (entry: ListEntry): string => entry.id ?? idFor(entry.title);
   const titled = (title = ""): KnownTask | undefined =>
     namesakes.get(titleKey(title))?.find((task) => unclaimed.has(task));
-  const numbered = (entry: Entry): KnownTask | undefined => known.get(foldCase(ownId(entry)));
-  const found = new Map<Entry, KnownTask>();
+  const numbered = (entry: ListEntry): KnownTask | undefined => known.get(foldCase(ownId(entry)));
+  const found = new Map<ListEntry, KnownTask>();
   const claimed = new Set<KnownTask>();
 
-  function claim(find: (entry: Entry) => KnownTask | false | undefined): void {
+  function claim(find: (entry: ListEntry) => KnownTask | false | undefined): void {
     for (const entry of entries) {
       const task = !found.has(entry) && find(entry);
       if (!task || claimed.has(task)) continue;
@@ -113,10 +117,10 @@ function matchNumbered(
   claim((entry) => {
     const task = numbered(entry);
     // An open item under the number of a finished task, or of another list's, is new work.
-    return task?.source === source && !(isFinished(task) && isOpen(entry)) && task;
+    return task?.source === source && !(isFinished(task) && isOpenEntry(entry)) && task;
   });
 
-  function wholeOf({ within }: Entry): KnownTask | undefined {
+  function wholeOf({ within }: ListEntry): KnownTask | undefined {
     if (!within) return undefined;
     const task = found.get(within);
     const typed = titleKey(within.typedTitle ?? "");
@@ -139,13 +143,13 @@ function matchNumbered(
   });
 }
 
-export function inListOrder<T extends { entry: Entry }>(matches: T[], entries: Entry[]): T[] {
+export function inListOrder<T extends { entry: ListEntry }>(matches: T[], entries: ListEntry[]): T[] {
   const places = new Map(entries.map((entry, index) => [entry, index]));
   return matches.toSorted((a, b) => (places.get(a.entry) ?? 0) - (places.get(b.entry) ?? 0));
 }
 
 export function titleKey(title: string): string {
-  return foldCase(oneLine(title)).replace(/^\\?\* |\.$/g, "");
+  return foldCase(collapseSpaces(title)).replace(/^\\?\* |\.$/g, "");
 }
 
 /** The digest tells apart titles that start alike, or have no Latin letters. */
@@ -153,15 +157,19 @@ function idFor(title: string): string {
   return `${slug(title, "task", SLUG_LENGTH)}-${digest(titleKey(title), 6)}`;
 }
 
-function flawOf({ entry, existing }: Match, twin: Match | undefined, source: string): string | undefined {
+function flawOf(
+  { entry, existing }: EntryMatch,
+  twin: EntryMatch | undefined,
+  source: string,
+): string | undefined {
   if (entry.title === "") return "This task has no title.";
   if (entry.id !== undefined && !ID.test(entry.id)) {
-    return `${quote(entry.id)} cannot be an id. Use up to 100 letters, digits, hyphens and underscores.`;
+    return `${quoteExcerpt(entry.id)} cannot be an id. Use up to 100 letters, digits, hyphens and underscores.`;
   }
   if (twin && entry.id !== undefined) {
     return `The id ${entry.id} is also that of ${twin.entry.file ?? `line ${twin.entry.line}`}.`;
   }
-  if (!isOpen(entry)) return undefined;
+  if (!isOpenEntry(entry)) return undefined;
   if (twin && !twin.entry.isTicked)
     return `Line ${twin.entry.line} has the same title. Reword one, or give it an id.`;
 
@@ -169,12 +177,12 @@ function flawOf({ entry, existing }: Match, twin: Match | undefined, source: str
   if (!existing || entry.id === undefined || titleKey(existing.title) === titleKey(entry.title))
     return undefined;
   if (existing.source === source && !isFinished(existing)) return undefined;
-  return `The id ${existing.id} belongs to another task, ${quote(existing.title)}. Choose another.`;
+  return `The id ${existing.id} belongs to another task, ${quoteExcerpt(existing.title)}. Choose another.`;
 }
 
-function linkDependencies(matches: Match[], known: Map<string, KnownTask>, faults: Fault[]): void {
+function linkDependencies(matches: EntryMatch[], known: Map<string, KnownTask>, faults: ListFault[]): void {
   const byId = new Map(matches.map((match) => [foldCase(match.entry.id ?? match.id), match]));
-  const byTitle = new Map<string, Match | "several">();
+  const byTitle = new Map<string, EntryMatch | "several">();
   for (const match of matches) {
     const key = titleKey(match.entry.title);
     byTitle.set(key, byTitle.has(key) ? "several" : match);
@@ -190,7 +198,7 @@ function linkDependencies(matches: Match[], known: Map<string, KnownTask>, fault
     const name = text.trim().replace(/^["'`#[“‘]{1,3}|["'`\]”’]{1,3}$/g, "");
     const match = byId.get(foldCase(name)) ?? byTitle.get(titleKey(text)) ?? byTitle.get(titleKey(name));
     if (match === "several") return undefined;
-    if (match) return !isOpen(match.entry) && !match.existing ? [] : [match.id];
+    if (match) return !isOpenEntry(match.entry) && !match.existing ? [] : [match.id];
 
     const task = known.get(foldCase(name)) ?? onFile.get(titleKey(name));
     if (task) return [task.id];
@@ -198,24 +206,24 @@ function linkDependencies(matches: Match[], known: Map<string, KnownTask>, fault
   }
 
   const byEntry = new Map(matches.map((match) => [match.entry, match]));
-  function idsBefore({ after = [] }: Entry): string[] {
+  function idsBefore({ after = [] }: ListEntry): string[] {
     const lists = new Set([after]);
     const ids: string[] = [];
     for (const list of lists) {
       for (const entry of list) {
         const match = byEntry.get(entry);
-        if (match && (match.existing || isOpen(entry))) ids.push(match.id);
+        if (match && (match.existing || isOpenEntry(entry))) ids.push(match.id);
         else if (entry.after) lists.add(entry.after);
       }
     }
     return ids;
   }
 
-  for (const match of matches.filter(({ entry, isPart }) => isOpen(entry) && !isPart)) {
+  for (const match of matches.filter(({ entry, isPart }) => isOpenEntry(entry) && !isPart)) {
     const ids = match.entry.needs.flatMap(({ text, line }) =>
       (find(text) ? [text] : text.split(/[,;]/)).flatMap((name) => {
         const found = find(name);
-        const message = `The dependency ${quote(name.trim())} is not the id or title of exactly one task.`;
+        const message = `The dependency ${quoteExcerpt(name.trim())} is not the id or title of exactly one task.`;
         if (!found) faults.push({ file: match.entry.file, line, message });
         return found ?? [];
       }),
@@ -224,7 +232,7 @@ function linkDependencies(matches: Match[], known: Map<string, KnownTask>, fault
   }
 }
 
-function inDependencyOrder(matches: Match[], faults: Fault[]): Match[] {
+function inDependencyOrder(matches: EntryMatch[], faults: ListFault[]): EntryMatch[] {
   const byId = new Map(matches.map((match) => [match.id, match]));
   const { order, cycles } = dependencyOrder(new Map(matches.map(({ id, dependsOn }) => [id, dependsOn])));
 

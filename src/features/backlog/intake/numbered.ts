@@ -2,9 +2,16 @@ import { basename, extname } from "node:path";
 import type { ListItem } from "mdast";
 import { dependencyOrder } from "../../../base/dependency-order.ts";
 import { slug } from "../../../base/names.ts";
-import { type Entry, type Fault, isOpen, MOST_TASKS, paragraphs, quote } from "./entry.ts";
+import {
+  isOpenEntry,
+  type ListEntry,
+  type ListFault,
+  MOST_TASKS,
+  paragraphs,
+  quoteExcerpt,
+} from "./entry.ts";
 import { type Checklist, listsIn, NO_BOX } from "./markdown.ts";
-import { boxOf, firstLine, labelOf, readItem } from "./markdown-item.ts";
+import { boxOf, firstLine, itemLabel, readItem } from "./markdown-item.ts";
 
 const PREFIX_LENGTH = 40;
 const SAID_IN_TITLE = /\b(?:depends (?:up)?on|dependent on|blocked by|requires|after):? ([^();]{1,300})/gi;
@@ -19,19 +26,19 @@ export interface Numbering {
   isDistinct: boolean;
 }
 
-export interface Item {
-  entry: Entry;
+export interface NumberedItem {
+  entry: ListEntry;
   number?: string;
   /** What the item itself says that it depends on. */
-  stated: Item[];
+  stated: NumberedItem[];
 }
 
 export interface NumberedList {
-  items: Item[];
-  faults: Fault[];
-  notes: Fault[];
+  items: NumberedItem[];
+  faults: ListFault[];
+  notes: ListFault[];
   /** The items that a text names, singly or as ranges, and the numbers that none has. */
-  named(text: string): { found: Item[]; unknown: string[] };
+  named(text: string): { found: NumberedItem[]; unknown: string[] };
 }
 
 /** Every feature starts counting anew, so its name goes before the number. */
@@ -46,10 +53,10 @@ function prefixFor(file: string): string {
 export function readNumbered(checklist: Checklist, file: string, numbering: Numbering): NumberedList {
   const { source } = checklist;
   const prefix = prefixFor(file);
-  const items: Item[] = [];
+  const items: NumberedItem[] = [];
   const faults = [...checklist.faults];
-  const notes: Fault[] = [];
-  const isNumbered = (node: ListItem): boolean => numbering.label.test(labelOf(node, source));
+  const notes: ListFault[] = [];
+  const isNumbered = (node: ListItem): boolean => numbering.label.test(itemLabel(node, source));
 
   function subtasksOf(node: ListItem): ListItem[] {
     return listsIn(node)
@@ -57,7 +64,7 @@ export function readNumbered(checklist: Checklist, file: string, numbering: Numb
       .flatMap((each) => (boxOf(each, source) !== undefined && isNumbered(each) ? each : subtasksOf(each)));
   }
 
-  function read(node: ListItem, within?: Entry): void {
+  function read(node: ListItem, within?: ListEntry): void {
     // One too many is enough for the list to be refused.
     if (items.length > MOST_TASKS) return;
 
@@ -88,12 +95,12 @@ export function readNumbered(checklist: Checklist, file: string, numbering: Numb
   return list;
 }
 
-function finder(items: Item[], { mention }: Numbering): NumberedList["named"] {
+function finder(items: NumberedItem[], { mention }: Numbering): NumberedList["named"] {
   const places = new Map(items.map(({ number }, index) => [number?.toLowerCase(), index]));
   const range = new RegExp(`(${mention})(?: ?(?:[-–—~]|\\.\\.|to|through) ?(${mention}))?`, "gi");
 
   return (text) => {
-    const found = new Set<Item>();
+    const found = new Set<NumberedItem>();
     const unknown: string[] = [];
     for (const [, first = "", last = first] of text.matchAll(range)) {
       const [from, to] = [first, last].map((number) => places.get(number.toLowerCase()));
@@ -104,7 +111,7 @@ function finder(items: Item[], { mention }: Numbering): NumberedList["named"] {
   };
 }
 
-function readStated(item: Item, list: NumberedList, { isDistinct }: Numbering): void {
+function readStated(item: NumberedItem, list: NumberedList, { isDistinct }: Numbering): void {
   const { entry } = item;
   const said = isDistinct ? [...entry.title.matchAll(SAID_IN_TITLE)] : [];
   const inTitle = said.map(([, text = ""]) => ({ text, line: entry.line, isField: false }));
@@ -118,13 +125,13 @@ function readStated(item: Item, list: NumberedList, { isDistinct }: Numbering): 
     item.stated.push(...(titled.length > 0 ? titled : found).filter((each) => each !== item));
     if (titled.length > 0) continue;
 
-    for (const number of isOpen(entry) ? unknown : []) {
-      list.faults.push({ line, message: `The dependency ${quote(number)} is no task of this file.` });
+    for (const number of isOpenEntry(entry) ? unknown : []) {
+      list.faults.push({ line, message: `The dependency ${quoteExcerpt(number)} is no task of this file.` });
     }
     if (isField && found.length + unknown.length === 0 && !/^[\W_]*(none|nothing|n\/a|$)/i.test(text)) {
       entry.body = paragraphs(entry.body, `Depends on: ${text}`);
-      const message = `The dependency ${quote(text)} names no task of this file, so it is only kept in the body.`;
-      if (isOpen(entry)) list.notes.push({ line, message });
+      const message = `The dependency ${quoteExcerpt(text)} names no task of this file, so it is only kept in the body.`;
+      if (isOpenEntry(entry)) list.notes.push({ line, message });
     }
   }
   entry.needs = [];
@@ -134,7 +141,10 @@ function readStated(item: Item, list: NumberedList, { isDistinct }: Numbering): 
  * Makes each item wait for the step before its own. A step is a run of items that may go side by side.
  * What an item states comes before it, wherever that is written, and nothing waits for an optional item unasked.
  */
-export function putInSequence(items: Item[], joins: (item: Item, step: Item[]) => boolean): void {
+export function putInSequence(
+  items: NumberedItem[],
+  joins: (item: NumberedItem, step: NumberedItem[]) => boolean,
+): void {
   const keys = new Map(items.map((item, index) => [item, String(index)]));
   const needs = items.map(({ stated }, index): [string, string[]] => [
     String(index),
@@ -142,8 +152,8 @@ export function putInSequence(items: Item[], joins: (item: Item, step: Item[]) =
   ]);
   const ordered = dependencyOrder(new Map(needs)).order.flatMap((key) => items[Number(key)] ?? []);
 
-  let before: Entry[] = [];
-  let step: Item[] = [];
+  let before: ListEntry[] = [];
+  let step: NumberedItem[] = [];
   for (const item of ordered) {
     if (step.length > 0 && !joins(item, step)) {
       const required = step.map(({ entry }) => entry).filter(({ isOptional }) => !isOptional);

@@ -1,4 +1,4 @@
-import type { Entry, Fault } from "./entry.ts";
+import type { ListEntry, ListFault } from "./entry.ts";
 import { excessOf, LIST_BYTES, readTaskList } from "./list.ts";
 import { blocksOf } from "./markdown.ts";
 import { type KnownTask, matchEntries } from "./match.ts";
@@ -6,10 +6,10 @@ import { type KnownTask, matchEntries } from "./match.ts";
 const BOX_LINE = /^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[ ?\]/m;
 const MOST_TASKS_NAMED = 100;
 
-export interface Proposal {
+interface Proposal {
   text: string;
-  entries: Entry[];
-  faults: Fault[];
+  entries: ListEntry[];
+  faults: ListFault[];
 }
 
 export function planningPrompt(goal: string, unfinished: KnownTask[]): string {

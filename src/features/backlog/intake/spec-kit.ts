@@ -1,8 +1,13 @@
-import { type Fault, isOpen, paragraphs, refusedList, type TaskList } from "./entry.ts";
+import { isOpenEntry, type ListFault, paragraphs, refusedList, type TaskList } from "./entry.ts";
 import type { Checklist } from "./markdown.ts";
-import type { Line } from "./markdown-item.ts";
-import { labelOf } from "./markdown-item.ts";
-import { type Item, type NumberedList, type Numbering, putInSequence, readNumbered } from "./numbered.ts";
+import { itemLabel, type Line } from "./markdown-item.ts";
+import {
+  type NumberedItem,
+  type NumberedList,
+  type Numbering,
+  putInSequence,
+  readNumbered,
+} from "./numbered.ts";
 
 const NUMBER = String.raw`T-?\d{3,4}(?:[a-z]|\.\d{1,3})?`;
 const NUMBERING: Numbering = {
@@ -21,7 +26,7 @@ export function isSpecKit(checklist: Checklist): boolean {
   const { items, source, headings } = checklist;
   const isNumbered = (text: string): boolean => NUMBERING.label.test(text);
   return (
-    items.some((item) => isNumbered(labelOf(item, source))) ||
+    items.some((item) => isNumbered(itemLabel(item, source))) ||
     headings.some(({ text }) => isNumbered(text)) ||
     numberedProse(checklist).length > 1
   );
@@ -42,7 +47,7 @@ function numberedProse({ tree, source }: Checklist): Line[] {
 export function readSpecKit(checklist: Checklist, file: string): TaskList {
   const list = readNumbered(checklist, file, NUMBERING);
   const { faults, notes } = list;
-  const headingOf = ({ entry }: Item): Heading | undefined =>
+  const headingOf = ({ entry }: NumberedItem): Heading | undefined =>
     checklist.headings.findLast(({ line }) => line < entry.line);
   const sections = new Map(list.items.map((item) => [item, headingOf(item)]));
 
@@ -81,7 +86,7 @@ export function readSpecKit(checklist: Checklist, file: string): TaskList {
     notes.push({ line, message: "The boxes under this heading have no task number, and are left out." });
   }
 
-  const parallel = new Set<Item>();
+  const parallel = new Set<NumberedItem>();
   const phaseOf = phases(checklist);
   for (const item of items) {
     const { entry } = item;
@@ -124,10 +129,10 @@ function phases({ headings, tree, source }: Checklist): (line: number) => string
 function readDependencySection(
   { headings, tree, source }: Checklist,
   list: NumberedList,
-  notes: Fault[],
-): Map<Item, number> {
+  notes: ListFault[],
+): Map<NumberedItem, number> {
   const start = headings.find(({ depth, text }) => depth <= 2 && /^\W*(task )?dependenc/i.test(text));
-  const prerequisites = new Map<Item, number>();
+  const prerequisites = new Map<NumberedItem, number>();
   if (!start) return prerequisites;
 
   const end = headings.find(({ line, depth }) => line > start.line && depth <= start.depth)?.line ?? Infinity;
@@ -141,7 +146,7 @@ function readDependencySection(
 
       for (const item of list.named(later).found.filter((each) => !first.has(each))) {
         if (last < item.entry.line) prerequisites.set(item, Math.max(last, prerequisites.get(item) ?? 0));
-        else isContrary ||= isOpen(item.entry);
+        else isContrary ||= isOpenEntry(item.entry);
       }
     }
     const message =

@@ -1,14 +1,14 @@
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { slug } from "../../../base/names.ts";
 import {
-  type Entry,
-  type Fault,
+  collapseSpaces,
   fieldNamed,
-  isOpen,
+  isOpenEntry,
+  type ListEntry,
+  type ListFault,
   MOST_TASKS,
-  oneLine,
   paragraphs,
-  quote,
+  quoteExcerpt,
   refusedList,
   type TaskList,
 } from "./entry.ts";
@@ -18,7 +18,7 @@ const PREFIX_LENGTH = 40;
 const NOT_TASK_MASTER =
   'This JSON is not task-master\'s, which has "tasks" at the top or under each tag. No other JSON is read.';
 
-const STATUSES = new Map<string, Partial<Entry>>([
+const STATUSES = new Map<string, Partial<ListEntry>>([
   ["pending", {}],
   ["todo", {}],
   ["in-progress", {}],
@@ -35,7 +35,7 @@ const BOOKKEEPING =
   /^(parent(Task)?Id|(created|updated)At|complexity|recommendedSubtasks|expansionPrompt|previousStatus)$/;
 
 interface Item {
-  entry: Entry;
+  entry: ListEntry;
   number: string;
   needs: string[];
   parent?: Item;
@@ -86,12 +86,12 @@ function readTag(top: Node | undefined, wanted: string | undefined, lineOf: Line
 
   const [chosen, second] = filled.filter(({ name }) => wanted === undefined || name === wanted);
   if (!chosen || second) {
-    const names = filled.map(({ name }) => quote(name)).join(", ");
+    const names = filled.map(({ name }) => quoteExcerpt(name)).join(", ");
     return refusedList(1, `The tags with tasks are ${names}. Choose one with --tag.`);
   }
 
   const prefix = chosen.name === DEFAULT_TAG ? "" : `${slug(chosen.name, "tag", PREFIX_LENGTH)}-`;
-  const faults: Fault[] = [];
+  const faults: ListFault[] = [];
   const items = chosen.tasks.flatMap((node) => readTask(node, undefined, lineOf, faults));
   for (const { entry, number } of items) entry.id = prefix + number;
   // A longer list is refused, and linking it would be slow.
@@ -104,9 +104,9 @@ function readTag(top: Node | undefined, wanted: string | undefined, lineOf: Line
   };
 }
 
-function readTask(node: Node, parent: Item | undefined, lineOf: LineOf, faults: Fault[]): Item[] {
+function readTask(node: Node, parent: Item | undefined, lineOf: LineOf, faults: ListFault[]): Item[] {
   const line = lineOf(node.offset);
-  const entry: Entry = { line, title: "", criteria: [], needs: [], isTicked: false };
+  const entry: ListEntry = { line, title: "", criteria: [], needs: [], isTicked: false };
   const item: Item = { entry, number: "", needs: [], parent };
   const fields = fieldsOf(node);
 
@@ -119,15 +119,15 @@ function readTask(node: Node, parent: Item | undefined, lineOf: LineOf, faults: 
     if (text === "") continue;
 
     if (name === "id") item.number = parent && !text.includes(".") ? `${parent.number}.${text}` : text;
-    else if (name === "title") entry.title = oneLine(text);
-    else if (name === "criteria") entry.criteria.push(...texts.map(oneLine));
+    else if (name === "title") entry.title = collapseSpaces(text);
+    else if (name === "criteria") entry.criteria.push(...texts.map(collapseSpaces));
     else if (name === "needs") item.needs = [...item.needs, ...texts];
     else if (name === "done") entry.isTicked ||= text === "true";
     else if (key !== "status") entry.body = paragraphs(entry.body, name ? text : `${key}: ${text}`);
     else {
       const state = STATUSES.get(text.toLowerCase().replace(/[_ ]/, "-"));
       const known = [...STATUSES.keys()].join(", ");
-      if (!state) faults.push({ line, message: `The status ${quote(text)} is none of ${known}.` });
+      if (!state) faults.push({ line, message: `The status ${quoteExcerpt(text)} is none of ${known}.` });
       Object.assign(entry, state);
     }
   }
@@ -150,19 +150,19 @@ function textsOf(value: unknown): string[] {
     .filter((text) => text !== "" && text !== "null");
 }
 
-function inherit(entry: Entry, parent: Entry): void {
+function inherit(entry: ListEntry, parent: ListEntry): void {
   entry.isTicked ||= parent.isTicked;
   entry.leftOut ??= parent.leftOut;
   entry.blocker ??= parent.blocker;
   entry.body = paragraphs(entry.body, `This is one step of "${parent.title}".`, parent.body);
 }
 
-function link(items: Item[], faults: Fault[]): void {
+function link(items: Item[], faults: ListFault[]): void {
   const byNumber = new Map<string, Item | "several">();
   for (const item of items) byNumber.set(item.number, byNumber.has(item.number) ? "several" : item);
 
-  const stated = new Map<Item | undefined, Entry[]>();
-  for (const item of items.filter(({ entry }) => isOpen(entry))) {
+  const stated = new Map<Item | undefined, ListEntry[]>();
+  for (const item of items.filter(({ entry }) => isOpenEntry(entry))) {
     const { entry, parent } = item;
     const own = item.needs.flatMap((need) => {
       // In a sub-task, a bare number is a sibling's if there is one.
@@ -172,7 +172,7 @@ function link(items: Item[], faults: Fault[]): void {
 
       faults.push({
         line: entry.line,
-        message: `The dependency ${quote(need)} is not the id of exactly one task of this tag.`,
+        message: `The dependency ${quoteExcerpt(need)} is not the id of exactly one task of this tag.`,
       });
       return [];
     });
@@ -180,17 +180,17 @@ function link(items: Item[], faults: Fault[]): void {
     entry.after = [...(stated.get(item) ?? [])];
   }
 
-  for (const item of items.filter(({ entry }) => isOpen(entry)).reverse()) {
+  for (const item of items.filter(({ entry }) => isOpenEntry(entry)).reverse()) {
     const parts = items.filter(({ parent }) => parent === item).map(({ entry }) => entry);
     handDown(item.entry, parts);
   }
 }
 
 /** A parent would have nothing left to change, so the sub-task that ends its work answers for its criteria. */
-function handDown(parent: Entry, parts: Entry[]): void {
+function handDown(parent: ListEntry, parts: ListEntry[]): void {
   parent.after?.push(...parts);
   const awaited = new Set(parts.flatMap(({ after = [] }) => after));
-  const last = parts.findLast((part) => isOpen(part) && !awaited.has(part));
+  const last = parts.findLast((part) => isOpenEntry(part) && !awaited.has(part));
   if (!last) return;
 
   parent.leftOut = "group";

@@ -3,12 +3,12 @@ import { isMapping } from "../../../base/collections.ts";
 import { loadDocument, MERGE_KEY } from "../../../store/yaml/document.ts";
 import { Lines } from "../../../store/yaml/lines.ts";
 import {
-  type Entry,
-  type Fault,
+  collapseSpaces,
   type FieldName,
   fieldNamed,
-  oneLine,
-  quote,
+  type ListEntry,
+  type ListFault,
+  quoteExcerpt,
   type TaskList,
 } from "./entry.ts";
 
@@ -38,14 +38,14 @@ export function readYaml(text: string): TaskList {
     return { entries: [], faults: [{ line: lineOf(), message }] };
   }
 
-  const faults: Fault[] = [];
+  const faults: ListFault[] = [];
   const entries = list.map((value, index) => readEntry(value, (...field) => lineOf(index, ...field), faults));
   return { entries, faults };
 }
 
-function readEntry(value: unknown, lineOf: (...field: string[]) => number, faults: Fault[]): Entry {
+function readEntry(value: unknown, lineOf: (...field: string[]) => number, faults: ListFault[]): ListEntry {
   const fields = Object.entries(isMapping(value) ? value : { title: value });
-  const entry: Entry = { line: lineOf(), title: "", criteria: [], needs: [], isTicked: false };
+  const entry: ListEntry = { line: lineOf(), title: "", criteria: [], needs: [], isTicked: false };
   const seen = new Set<FieldName>();
 
   for (const [key, given] of fields) {
@@ -58,20 +58,20 @@ function readEntry(value: unknown, lineOf: (...field: string[]) => number, fault
     else flaw = setField(entry, name, given ?? "", at);
 
     if (name) seen.add(name);
-    if (flaw) faults.push({ line: at, message: `${quote(key)} ${flaw}` });
+    if (flaw) faults.push({ line: at, message: `${quoteExcerpt(key)} ${flaw}` });
   }
   return entry;
 }
 
 /** Gives the value's flaw, if it has one. */
-function setField(entry: Entry, name: FieldName, value: unknown, line: number): string | undefined {
+function setField(entry: ListEntry, name: FieldName, value: unknown, line: number): string | undefined {
   const isBlank = (text: string): boolean => /^(|~|null)$/i.test(text.trim());
 
   if (name === "criteria" || name === "needs") {
     const items = [value].flat().map((item) => item ?? "");
     if (!items.every((item) => typeof item === "string")) return `must be text or a list of texts. ${QUOTES}`;
 
-    const texts = items.filter((text) => !isBlank(text)).map(oneLine);
+    const texts = items.filter((text) => !isBlank(text)).map(collapseSpaces);
     if (name === "criteria") entry.criteria = texts;
     else entry.needs = texts.map((text) => ({ text, line }));
     return undefined;
@@ -79,7 +79,7 @@ function setField(entry: Entry, name: FieldName, value: unknown, line: number): 
 
   if (typeof value !== "string") return `must be text. ${QUOTES}`;
   if (isBlank(value)) return undefined;
-  if (name !== "done") entry[name] = name === "body" ? value.trim() : oneLine(value);
+  if (name !== "done") entry[name] = name === "body" ? value.trim() : collapseSpaces(value);
   else if (/^(true|yes|x)$/i.test(value)) entry.isTicked = true;
   else if (!/^(false|no)$/i.test(value)) return "must be true or false. Criteria go under done_when.";
   return undefined;

@@ -1,5 +1,5 @@
 import { cut } from "../../../base/wording.ts";
-import type { Letter } from "../../../desk/mail/inbox.ts";
+import type { UnreadMessage } from "../../../desk/mail/inbox.ts";
 
 const SUBJECT_LENGTH = 80;
 const RECIPIENTS_LENGTH = 160;
@@ -15,7 +15,7 @@ interface Circumstances {
 }
 
 /** One line that tells of a message. It never holds the body. */
-export function noticeOf({ thread, message }: Letter, { more, isLastWake }: Circumstances): string {
+export function noticeOf({ thread, message }: UnreadMessage, { more, isLastWake }: Circumstances): string {
   const subject = cut(thread.subject.replace(UNSAFE_IN_SUBJECT, " ").trim(), SUBJECT_LENGTH);
   const [from, to] = [message.from, String(message.to)].map((addresses) =>
     cut(addresses.replace(UNSAFE_IN_ADDRESSES, ""), RECIPIENTS_LENGTH),

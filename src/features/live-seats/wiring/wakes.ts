@@ -1,5 +1,5 @@
 import { now } from "../../../base/names.ts";
-import type { Letter } from "../../../desk/mail/inbox.ts";
+import type { UnreadMessage } from "../../../desk/mail/inbox.ts";
 import { readIfThere } from "../../../store/files.ts";
 import type { Store } from "../../../store/store.ts";
 import { writeWhole } from "../../../store/write.ts";
@@ -29,7 +29,7 @@ function readWakes(desk: Store, address: string): Wake[] {
 }
 
 /** Records a wake if the mail calls for one: it is new to this agent, no receipt, and within its thread's bound. */
-export function claimWake(desk: Store, address: string, agent: number, mail: Letter[]): boolean {
+export function claimWake(desk: Store, address: string, agent: number, mail: UnreadMessage[]): boolean {
   const wakes = readWakes(desk, address).filter((wake) => wake.agent === agent);
   const last = wakes.at(-1);
   const untold = mail.slice(mail.findIndex(({ message }) => message.id === last?.message) + 1);

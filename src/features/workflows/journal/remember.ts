@@ -1,7 +1,7 @@
 import { Refusal } from "../../../base/refusal.ts";
 import { requireFilled } from "../../../commands/call/filled.ts";
-import { screenObservation } from "../../../desk/journal/memory-filter.ts";
-import type { Observation } from "../../../desk/journal/note.ts";
+import { requireFitMemory } from "../../../desk/journal/memory-filter.ts";
+import type { MemoryScope } from "../../../desk/journal/note.ts";
 import { requireListedAgent } from "../../../engine/agent-jobs/agents.ts";
 import type { Context } from "../../../engine/context.ts";
 import { openProject } from "../../../engine/projects/projects.ts";
@@ -23,9 +23,9 @@ export async function observationOf(
   { label, body, agent, repo, rememberStatus }: Request,
   runs: RunRow[],
   context: Context,
-): Promise<Observation> {
+): Promise<MemoryScope> {
   requireFilled({ agent, repo });
-  screenObservation(body, { allowStatus: rememberStatus });
+  requireFitMemory(body, { allowStatus: rememberStatus });
   if (agent !== undefined) requireListedAgent(desk, agent, context.env);
 
   // Last, since it may register a project, and a refusal must leave nothing behind.

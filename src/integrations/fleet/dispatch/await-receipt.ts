@@ -3,7 +3,7 @@ import { Refusal } from "../../../base/refusal.ts";
 import { showingWait } from "../../../engine/waiting.ts";
 import type { Work } from "../../../engine/work.ts";
 import { outwaitingOutage } from "../outage.ts";
-import type { Outcome, Route } from "../queue/queue.ts";
+import type { QueueOutcome, QueueRoute } from "../queue/queue.ts";
 import { NO_AGENT, type Receipt, ReceiptSchema } from "../shared/parcel.ts";
 import type { Tracker } from "./tracker.ts";
 
@@ -15,11 +15,16 @@ interface Watch {
   note(text: string): void;
 }
 
-export async function awaitReceipt(work: Work, id: string, route: Route, watch: Watch): Promise<Receipt> {
+export async function awaitReceipt(
+  work: Work,
+  id: string,
+  route: QueueRoute,
+  watch: Watch,
+): Promise<Receipt> {
   const { tracker } = watch;
   const poll = () => outwaitingOutage(work.signal, () => tracker.poll(id));
 
-  const awaitWorker = async (because: (reason: string) => void): Promise<Outcome | undefined> => {
+  const awaitWorker = async (because: (reason: string) => void): Promise<QueueOutcome | undefined> => {
     for (const since = Date.now(); ; ) {
       const outcome = await poll();
       if (outcome?.state !== "queued") return outcome;
@@ -37,7 +42,11 @@ export async function awaitReceipt(work: Work, id: string, route: Route, watch: 
   }
 }
 
-async function whyQueued(work: Work, { project, agent }: Route, { tracker, note }: Watch): Promise<string> {
+async function whyQueued(
+  work: Work,
+  { project, agent }: QueueRoute,
+  { tracker, note }: Watch,
+): Promise<string> {
   const workers = await outwaitingOutage(work.signal, () => tracker.workers());
   const takesIt = workers.some(
     ({ projects, agents }) => projects.includes(project) && (agent === NO_AGENT || agents.includes(agent)),
@@ -49,7 +58,7 @@ async function whyQueued(work: Work, { project, agent }: Route, { tracker, note 
   return `no worker takes ${jobs}`;
 }
 
-function receiptIn(outcome: Outcome | undefined): Receipt {
+function receiptIn(outcome: QueueOutcome | undefined): Receipt {
   if (outcome?.state === "failed") {
     throw new Refusal(
       "lost",

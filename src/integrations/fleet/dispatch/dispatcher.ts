@@ -11,7 +11,7 @@ import { checkAhead } from "../../../features/landing/queue/check-ahead.ts";
 import type { Store } from "../../../store/store.ts";
 import { unlessAborted } from "../outage.ts";
 import { openQueue } from "../queue/open.ts";
-import type { Queue } from "../queue/queue.ts";
+import type { FleetQueue } from "../queue/queue.ts";
 import { Courier } from "./courier.ts";
 import { ship } from "./shipment.ts";
 import { Tracker } from "./tracker.ts";
@@ -37,7 +37,7 @@ export class Dispatcher implements Fleet {
   }
 
   private constructor(
-    private readonly queue: Queue,
+    private readonly queue: FleetQueue,
     private readonly context: Context,
   ) {
     this.address = queue.address;

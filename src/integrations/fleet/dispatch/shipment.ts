@@ -5,7 +5,7 @@ import { requireListedAgent } from "../../../engine/agent-jobs/agents.ts";
 import { requireSite } from "../../../engine/records/run.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
 import { outwaitingOutage, unlessAborted } from "../outage.ts";
-import type { Queue, Route } from "../queue/queue.ts";
+import type { FleetQueue, QueueRoute } from "../queue/queue.ts";
 import { NO_AGENT } from "../shared/parcel.ts";
 import { awaitReceipt } from "./await-receipt.ts";
 import { takeCommit } from "./commits.ts";
@@ -17,7 +17,7 @@ import { findWaybill, removeWaybill, type Waybill, writeWaybill } from "./waybil
 
 /** What one job needs of its dispatcher. */
 export interface Carrier {
-  queue: Queue;
+  queue: FleetQueue;
   tracker: Tracker;
   courier: Courier;
   note(text: string): void;
@@ -40,7 +40,7 @@ export async function ship(work: Work, carrier: Carrier): Promise<Outcome> {
   return { result: await resultOf(work, waybill, receipt) };
 }
 
-function routeOf({ desk, env, job }: Work): Route {
+function routeOf({ desk, env, job }: Work): QueueRoute {
   const { project = "", agent = "", ephemeral } = job;
   return {
     project,
@@ -63,7 +63,7 @@ async function adopt({ desk, job, signal }: Work, { queue, discard }: Carrier): 
   return undefined;
 }
 
-async function send(work: Work, route: Route, { queue, courier }: Carrier): Promise<Waybill> {
+async function send(work: Work, route: QueueRoute, { queue, courier }: Carrier): Promise<Waybill> {
   const { desk, run, job, signal } = work;
   const parcel = await pack(work, randomUUID());
   const remote = findProject(desk, route.project)?.remote ?? "origin";

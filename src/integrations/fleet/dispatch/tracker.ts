@@ -1,18 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { FleetWorker, Outcome, Queue } from "../queue/queue.ts";
+import type { FleetQueue, FleetWorker, QueueOutcome } from "../queue/queue.ts";
 
 const POLL_MS = 100;
 const WORKERS_FRESH_MS = 2000;
 
 /** Asks after all of a process's parcels in one query, however many there are. */
 export class Tracker {
-  private next: { ids: Set<string>; outcomes: Promise<Map<string, Outcome>> } | undefined;
+  private next: { ids: Set<string>; outcomes: Promise<Map<string, QueueOutcome>> } | undefined;
   private seen: { at: number; workers: Promise<FleetWorker[]> } | undefined;
 
-  constructor(private readonly queue: Queue) {}
+  constructor(private readonly queue: FleetQueue) {}
 
   /** How the parcel stands at the next poll. */
-  async poll(id: string): Promise<Outcome | undefined> {
+  async poll(id: string): Promise<QueueOutcome | undefined> {
     if (!this.next) {
       const ids = new Set<string>();
       const outcomes = sleep(POLL_MS).then(() => {

@@ -1,13 +1,11 @@
 import type { JobWithMetadata } from "pg-boss";
-import type { QueueParts } from "./boss.ts";
-import { Boss, isWaiting, queueName, RETRIES, routeOf, rowId, toJson } from "./boss.ts";
+import { Boss, isWaiting, type QueueParts, queueName, RETRIES, routeOf, rowId, toJson } from "./boss.ts";
 import { createArrivals, createTaking } from "./claims.ts";
-import type { Contents, Entry } from "./contents.ts";
-import { CONTENT_TABLE, contentsIn } from "./contents.ts";
+import { CONTENT_TABLE, type ContentEntry, type Contents, contentsIn } from "./contents.ts";
 import { connectDatabase, SCHEMA } from "./database.ts";
 import { moveOlderJobs } from "./older-queue.ts";
 import { openPresence, WORKER_TABLE } from "./presence.ts";
-import type { Backlog, Outcome, Queue, QueueOptions } from "./queue.ts";
+import type { Backlog, FleetQueue, QueueOptions, QueueOutcome } from "./queue.ts";
 import { createUpkeep, UPKEEP_TABLE } from "./upkeep.ts";
 
 const LEASE_MS = 30_000;
@@ -18,7 +16,7 @@ const CREATE_TABLES = `
   SELECT pg_advisory_xact_lock(hashtext('${SCHEMA}'));
   ${CONTENT_TABLE}; ${UPKEEP_TABLE}; ${WORKER_TABLE}`;
 
-export async function openBossQueue(url: string, options: QueueOptions): Promise<Queue> {
+export async function openBossQueue(url: string, options: QueueOptions): Promise<FleetQueue> {
   const database = connectDatabase(url, options);
   const parts = { database, boss: new Boss(database), contents: contentsIn(database) };
   try {
@@ -36,7 +34,7 @@ async function close({ boss, database }: QueueParts): Promise<void> {
   await Promise.all([database.close(), boss.stop({ graceful: false })]);
 }
 
-async function queueOn(parts: QueueParts): Promise<Queue> {
+async function queueOn(parts: QueueParts): Promise<FleetQueue> {
   const { boss, database, contents } = parts;
   const arrivals = createArrivals(database);
   const upkeep = createUpkeep(parts);
@@ -45,7 +43,7 @@ async function queueOn(parts: QueueParts): Promise<Queue> {
   async function actWhile(
     id: string,
     holds: (job: JobWithMetadata) => boolean,
-    act: (entry: Entry) => unknown,
+    act: (entry: ContentEntry) => unknown,
   ) {
     const [entry] = await contents.entries([rowId(id)]);
     if (!entry) return;
@@ -96,11 +94,14 @@ async function queueOn(parts: QueueParts): Promise<Queue> {
   };
 }
 
-async function readOutcomes({ boss, contents }: QueueParts, ids: string[]): Promise<Map<string, Outcome>> {
+async function readOutcomes(
+  { boss, contents }: QueueParts,
+  ids: string[],
+): Promise<Map<string, QueueOutcome>> {
   const entries = await contents.entries(ids.map(rowId));
   const jobs = new Map((await boss.jobsIn(entries.map(({ queue }) => queue))).map((job) => [job.id, job]));
 
-  const outcomes = new Map<string, Outcome>();
+  const outcomes = new Map<string, QueueOutcome>();
   for (const entry of entries) {
     const job = jobs.get(entry.rowId);
     const outcome = job && (await outcomeOf(job, contents));
@@ -109,7 +110,7 @@ async function readOutcomes({ boss, contents }: QueueParts, ids: string[]): Prom
   return outcomes;
 }
 
-async function outcomeOf(job: JobWithMetadata, contents: Contents): Promise<Outcome | undefined> {
+async function outcomeOf(job: JobWithMetadata, contents: Contents): Promise<QueueOutcome | undefined> {
   const { state } = job;
   const deliveries = job.retryCount + (job.startedOn ? 1 : 0);
 

@@ -1,12 +1,10 @@
 import pLimit from "p-limit";
-import type { JobWithMetadata } from "pg-boss";
-import { PgBoss } from "pg-boss";
+import { type JobWithMetadata, PgBoss } from "pg-boss";
 import { digest } from "../../../base/names.ts";
 import { Refusal } from "../../../base/refusal.ts";
-import type { Contents, Entry } from "./contents.ts";
-import type { Database } from "./database.ts";
-import { SCHEMA } from "./database.ts";
-import type { Route } from "./queue.ts";
+import type { ContentEntry, Contents } from "./contents.ts";
+import { type Database, SCHEMA } from "./database.ts";
+import type { QueueRoute } from "./queue.ts";
 
 /** How long a job waits for a worker or runs, and a result waits for its runner. pg-boss allows no longer run. */
 export const KEPT_SECONDS = 14 * 24 * 3600;
@@ -58,7 +56,7 @@ export class Boss extends PgBoss {
     return (await Promise.all(lists)).flat();
   }
 
-  async jobOf({ queue, rowId }: Entry): Promise<JobWithMetadata | undefined> {
+  async jobOf({ queue, rowId }: ContentEntry): Promise<JobWithMetadata | undefined> {
     return (await this.findJobs<object>(queue, { id: rowId }))[0];
   }
 }
@@ -68,12 +66,12 @@ export function isWaiting({ state }: JobWithMetadata): boolean {
 }
 
 /** pg-boss allows few characters in a name, so any other becomes a dot and four hex digits. */
-export function queueName({ project, agent }: Route): string {
+export function queueName({ project, agent }: QueueRoute): string {
   const escaped = (unit: string) => `.${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return ["jobs", project, agent].map((part) => part.replace(/[^\w-]/g, escaped)).join("/");
 }
 
-export function routeOf(name: string): Route {
+export function routeOf(name: string): QueueRoute {
   const unit = (_: string, hex: string) => String.fromCharCode(Number.parseInt(hex, 16));
   const [, project = "", agent = ""] = name.split("/").map((part) => part.replace(/\.(.{4})/g, unit));
   return { project, agent };

@@ -2,11 +2,9 @@ import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
 import type { Db, JobWithMetadata } from "pg-boss";
-import type { QueueParts } from "./boss.ts";
-import { queueName, routeOf, toJson } from "./boss.ts";
-import type { Database } from "./database.ts";
-import { SCHEMA } from "./database.ts";
-import type { Claim, Queue } from "./queue.ts";
+import { type QueueParts, queueName, routeOf, toJson } from "./boss.ts";
+import { type Database, SCHEMA } from "./database.ts";
+import type { FleetQueue, QueueClaim } from "./queue.ts";
 import type { createUpkeep } from "./upkeep.ts";
 
 const ASK_EVERY_MS = 1000;
@@ -18,10 +16,10 @@ type Parts = QueueParts & {
   upkeep: ReturnType<typeof createUpkeep>;
 };
 
-export function createTaking(parts: Parts): Queue["claim"] {
+export function createTaking(parts: Parts): FleetQueue["claim"] {
   const { boss, database, contents, arrivals, upkeep } = parts;
 
-  async function take(names: string[], signal?: AbortSignal): Promise<Claim | undefined> {
+  async function take(names: string[], signal?: AbortSignal): Promise<QueueClaim | undefined> {
     const db = { executeSql: (sql: string, values?: unknown[]) => database.query(sql, values, signal) };
     await upkeep(UPKEEP_EVERY_MS, signal);
 
@@ -75,7 +73,7 @@ export function createTaking(parts: Parts): Queue["claim"] {
 }
 
 /** Gives nothing if the job was forgotten since it was fetched. */
-export async function claimOf(job: JobWithMetadata, parts: QueueParts): Promise<Claim | undefined> {
+async function claimOf(job: JobWithMetadata, parts: QueueParts): Promise<QueueClaim | undefined> {
   const { boss, database, contents } = parts;
   const content = await contents.withPayload(job.id);
   if (!content) return undefined;

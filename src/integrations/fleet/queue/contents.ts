@@ -17,7 +17,7 @@ export const CONTENT_TABLE = `
   )`;
 
 /** What is known of a job without its payload and result. */
-export type Entry = { rowId: string; id: string; queue: string; leaseMs: number };
+export type ContentEntry = { rowId: string; id: string; queue: string; leaseMs: number };
 
 export type Contents = ReturnType<typeof contentsIn>;
 
@@ -26,31 +26,36 @@ const ENTRY = `row_id AS "rowId", id, queue, lease_ms AS "leaseMs"`;
 export function contentsIn({ query }: Database) {
   return {
     /** Gives the job's queue, which for a known job is the one that it was first sent to. */
-    async add({ rowId, id, queue, leaseMs }: Entry, payload: string): Promise<string> {
+    async add({ rowId, id, queue, leaseMs }: ContentEntry, payload: string): Promise<string> {
       const sql = `
         INSERT INTO ${CONTENT} (row_id, id, queue, lease_ms, payload) VALUES ($1, $2, $3, $4, $5)
         ON CONFLICT (row_id) DO UPDATE SET id = excluded.id RETURNING queue`;
-      return (await query<Entry>(sql, [rowId, id, queue, leaseMs, payload])).rows[0]?.queue ?? queue;
+      return (await query<ContentEntry>(sql, [rowId, id, queue, leaseMs, payload])).rows[0]?.queue ?? queue;
     },
 
-    async entries(rowIds: string[]): Promise<Entry[]> {
-      return (await query<Entry>(`SELECT ${ENTRY} FROM ${CONTENT} WHERE row_id = ANY($1)`, [rowIds])).rows;
+    async entries(rowIds: string[]): Promise<ContentEntry[]> {
+      return (await query<ContentEntry>(`SELECT ${ENTRY} FROM ${CONTENT} WHERE row_id = ANY($1)`, [rowIds]))
+        .rows;
     },
 
-    async olderThan(seconds: number): Promise<Entry[]> {
+    async olderThan(seconds: number): Promise<ContentEntry[]> {
       const sql = `SELECT ${ENTRY} FROM ${CONTENT} WHERE sent_at < now() - make_interval(secs => $1)`;
-      return (await query<Entry>(sql, [seconds])).rows;
+      return (await query<ContentEntry>(sql, [seconds])).rows;
     },
 
     /** The queues that hold a job in any state. */
     async queues(signal?: AbortSignal): Promise<string[]> {
-      const { rows } = await query<Entry>(`SELECT DISTINCT queue FROM ${CONTENT} ORDER BY queue`, [], signal);
+      const { rows } = await query<ContentEntry>(
+        `SELECT DISTINCT queue FROM ${CONTENT} ORDER BY queue`,
+        [],
+        signal,
+      );
       return rows.map(({ queue }) => queue);
     },
 
-    async withPayload(rowId: string): Promise<(Entry & { payload: string }) | undefined> {
+    async withPayload(rowId: string): Promise<(ContentEntry & { payload: string }) | undefined> {
       const sql = `SELECT ${ENTRY}, payload FROM ${CONTENT} WHERE row_id = $1`;
-      return (await query<Entry & { payload: string }>(sql, [rowId])).rows[0];
+      return (await query<ContentEntry & { payload: string }>(sql, [rowId])).rows[0];
     },
 
     setLease: (rowId: string, leaseMs: number) =>

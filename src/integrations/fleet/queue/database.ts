@@ -2,8 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import type { Db } from "pg-boss";
 import { Refusal } from "../../../base/refusal.ts";
-import type { QueueOptions } from "./queue.ts";
-import { parseQueueUrl } from "./queue.ts";
+import { parseQueueUrl, type QueueOptions } from "./queue.ts";
 
 export const SCHEMA = "deskmoot_fleet";
 

@@ -1,7 +1,6 @@
 // Deskmoot 0.1.0 kept its queue in the schema `deskmoot`, in tables that today's pg-boss cannot migrate.
 import { Refusal } from "../../../base/refusal.ts";
-import type { QueueParts } from "./boss.ts";
-import { queueName } from "./boss.ts";
+import { type QueueParts, queueName } from "./boss.ts";
 import { CONTENT } from "./contents.ts";
 
 const OLDER_JOBS = "deskmoot.job";

@@ -1,11 +1,17 @@
-import type { Backlog, FleetWorker, Queue, QueueOptions } from "./queue.ts";
-import { hideFromTitle, serves } from "./queue.ts";
+import {
+  type Backlog,
+  type FleetQueue,
+  type FleetWorker,
+  hideFromTitle,
+  type QueueOptions,
+  serves,
+} from "./queue.ts";
 
 /** A person is waiting for this answer. */
 const PATIENCE_MS = 1000;
 
 /** The library behind the queue loads only here. */
-export async function openQueue(url: string, options: QueueOptions = {}): Promise<Queue> {
+export async function openQueue(url: string, options: QueueOptions = {}): Promise<FleetQueue> {
   hideFromTitle(url);
   const { openBossQueue } = await import("./boss-queue.ts");
   return openBossQueue(url, options);

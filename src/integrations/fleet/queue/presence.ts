@@ -1,5 +1,5 @@
 import { type Database, SCHEMA } from "./database.ts";
-import { type FleetWorker, PRESENCE_MS, type Presence, type Queue } from "./queue.ts";
+import { type FleetQueue, type FleetWorker, PRESENCE_MS, type Presence } from "./queue.ts";
 
 const LOST_AFTER = `${3 * PRESENCE_MS} milliseconds`;
 const LISTED_FOR = "1 hour";
@@ -27,7 +27,7 @@ type WorkerRow = { presence: Presence; started_at: Date; seen_at: Date; lost: bo
 /** Who is there, for people to see. No claim depends on it. */
 export async function openPresence(
   database: Database,
-): Promise<Pick<Queue, "announce" | "leave" | "workers">> {
+): Promise<Pick<FleetQueue, "announce" | "leave" | "workers">> {
   await database.query(DELETE_UNLISTED);
 
   return {

@@ -7,25 +7,25 @@ export const PRESENCE_MS = 10_000;
 const SECRET_PARAMETERS = ["password", "sslpassword"];
 
 /** Who may take a job: the workers that were started for this project and agent. */
-export type Route = { project: string; agent: string };
+export type QueueRoute = { project: string; agent: string };
 
-export type SendOptions = {
+type SendOptions = {
   /** How long a claim lasts without `renew`. */
   leaseMs?: number;
   /** How often the job is delivered again after a lost claim or `fail`. */
   retries?: number;
 };
 
-export type Outcome =
+export type QueueOutcome =
   | { state: "queued" | "active"; deliveries: number }
   | { state: "completed"; deliveries: number; output: unknown }
   | { state: "failed"; deliveries: number; reason: string }
   | { state: "cancelled"; deliveries: number };
 
 /** One delivery of a job. Each method answers false once the claim is lost or the job is cancelled. */
-export type Claim = {
+export type QueueClaim = {
   id: string;
-  route: Route;
+  route: QueueRoute;
   payload: unknown;
   /** 1 for the first delivery. */
   delivery: number;
@@ -61,26 +61,29 @@ export type FleetWorker = Omit<Presence, "state"> & {
   seen_at: string;
 };
 
-export type Backlog = Route & { queued: number; active: number };
+export type Backlog = QueueRoute & { queued: number; active: number };
 
 /**
  * Every call waits out a short outage, such as a restart of PostgreSQL, and then throws the refusal
  * `queue-unreachable`. Any call may be repeated.
  */
-export type Queue = {
+export type FleetQueue = {
   /** The URL without its password. */
   address: string;
 
   /** `id` is any text, unique in the whole queue. Sending a known id again changes nothing. */
-  send(route: Route, id: string, payload: unknown, options?: SendOptions): Promise<void>;
+  send(route: QueueRoute, id: string, payload: unknown, options?: SendOptions): Promise<void>;
   /** An id that was never sent, or is forgotten, has no entry. */
-  outcomes(ids: string[]): Promise<Map<string, Outcome>>;
+  outcomes(ids: string[]): Promise<Map<string, QueueOutcome>>;
   cancel(id: string): Promise<void>;
   /** Deletes a job with its payload and output. Call it once the outcome is safe in the Desk. */
   forget(id: string): Promise<void>;
 
   /** Takes one job. With `waitMs` it keeps asking for that long, or until `signal` aborts. */
-  claim(routes: Route[], options?: { waitMs?: number; signal?: AbortSignal }): Promise<Claim | undefined>;
+  claim(
+    routes: QueueRoute[],
+    options?: { waitMs?: number; signal?: AbortSignal },
+  ): Promise<QueueClaim | undefined>;
 
   /** Call it on each change, and at least every `PRESENCE_MS`. */
   announce(presence: Presence): Promise<void>;
@@ -99,7 +102,7 @@ export type QueueOptions = {
 };
 
 /** Whether this worker will take that route's jobs. An empty agent stands for commands. */
-export function serves(worker: FleetWorker, { project, agent }: Route): boolean {
+export function serves(worker: FleetWorker, { project, agent }: QueueRoute): boolean {
   const takesAgent = agent === "" ? !worker.agents_only : worker.agents.includes(agent);
   return worker.state === "working" && worker.projects.includes(project) && takesAgent;
 }

@@ -5,7 +5,7 @@ import type { OpenProject } from "../../../engine/projects/projects.ts";
 import type { Reporter } from "../../../engine/work.ts";
 import { fetchRefs, pushRefs } from "../../../git/remote.ts";
 import { insist } from "../outage.ts";
-import type { Claim } from "../queue/queue.ts";
+import type { QueueClaim } from "../queue/queue.ts";
 import { type Parcel, type Receipt, returnedRef, sentRef } from "../shared/parcel.ts";
 import { admitParcel } from "./admit.ts";
 import { hasWhole } from "./holdings.ts";
@@ -44,7 +44,7 @@ export class Delivery {
 
   constructor(
     private readonly post: Post,
-    private readonly claim: Claim,
+    private readonly claim: QueueClaim,
   ) {
     this.label = claim.id;
     this.signal = AbortSignal.any([this.lost.signal, post.recall]);

@@ -4,7 +4,7 @@ import type { Context } from "../../../engine/context.ts";
 import { type OpenProject, openProject } from "../../../engine/projects/projects.ts";
 import { remoteUrls } from "../../../git/repository.ts";
 import type { Store } from "../../../store/store.ts";
-import type { Route } from "../queue/queue.ts";
+import type { QueueRoute } from "../queue/queue.ts";
 import { NO_AGENT } from "../shared/parcel.ts";
 
 /** All that a worker's owner lets the fleet use. No parcel can widen it. */
@@ -40,7 +40,7 @@ export async function makeOffer(request: OfferRequest, context: Context): Promis
   };
 }
 
-export function routesOf({ projects, agents, agentsOnly }: Offer): Route[] {
+export function routesOf({ projects, agents, agentsOnly }: Offer): QueueRoute[] {
   const takers = agentsOnly ? agents : [...agents, NO_AGENT];
   return [...projects.keys()].flatMap((project) => takers.map((agent) => ({ project, agent })));
 }

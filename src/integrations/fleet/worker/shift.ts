@@ -2,7 +2,7 @@ import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../../commands/call/failure.ts";
 import { isOutage } from "../outage.ts";
-import { type Claim, PRESENCE_MS, type Queue, type Route } from "../queue/queue.ts";
+import { type FleetQueue, PRESENCE_MS, type QueueClaim, type QueueRoute } from "../queue/queue.ts";
 import { Delivery, type Fate, type Post } from "./delivery.ts";
 import { Scratch } from "./scratch.ts";
 
@@ -13,7 +13,7 @@ const IDLE_MS = 3000;
 const STAND_BACK_MS = 5000;
 
 interface Terms {
-  routes: Route[];
+  routes: QueueRoute[];
   jobs: number;
   untilIdle: boolean;
   /** Aborts when no further job is to be claimed. */
@@ -30,7 +30,7 @@ export class Shift {
   private isAnnouncementDue = false;
 
   constructor(
-    private readonly queue: Queue,
+    private readonly queue: FleetQueue,
     private readonly post: Post,
     private readonly terms: Terms,
   ) {}
@@ -76,7 +76,7 @@ export class Shift {
     }
   }
 
-  private start(claim: Claim): void {
+  private start(claim: QueueClaim): void {
     const delivery = new Delivery(this.post, claim);
     const over = delivery.run().then(async (fate) => {
       this.tally[fate] += 1;
@@ -93,7 +93,7 @@ export class Shift {
 
   /** A job that another worker has may yet come back, so it counts as work on its way. */
   private async isIdle(): Promise<boolean> {
-    const isOurs = ({ project, agent }: Route): boolean =>
+    const isOurs = ({ project, agent }: QueueRoute): boolean =>
       this.terms.routes.some((route) => route.project === project && route.agent === agent);
     const backlog = (await this.queue.backlog()).filter(isOurs);
 

@@ -10,7 +10,7 @@ import type {
   ReviewComment,
 } from "./types.ts";
 
-export type Sent = components["schemas"];
+export type Schemas = components["schemas"];
 
 /** What GitHub shows for a deleted account. */
 const NOBODY = "ghost";
@@ -26,12 +26,12 @@ export const UNREADABLE: CommitCheck = {
 };
 
 /** What issues and pull requests have in common. */
-function topic(sent: Sent["issue" | "pull-request-simple" | "pull-request"]) {
+function topic(sent: Schemas["issue" | "pull-request-simple" | "pull-request"]) {
   const { number, html_url: url, title, body, user } = sent;
   return { number, url, title, body: body ?? "", author: user?.login ?? NOBODY };
 }
 
-export function pullSummary(sent: Sent["pull-request-simple"] | Sent["pull-request"]): PullSummary {
+export function pullSummary(sent: Schemas["pull-request-simple"] | Schemas["pull-request"]): PullSummary {
   const merged = sent.merged_at !== null;
   return {
     ...topic(sent),
@@ -46,7 +46,7 @@ export function pullSummary(sent: Sent["pull-request-simple"] | Sent["pull-reque
   };
 }
 
-export function pull(sent: Sent["pull-request"] & { stack?: { base: { ref: string } } | null }): Pull {
+export function pull(sent: Schemas["pull-request"] & { stack?: { base: { ref: string } } | null }): Pull {
   return {
     ...pullSummary(sent),
     mergeable: sent.mergeable,
@@ -57,19 +57,19 @@ export function pull(sent: Sent["pull-request"] & { stack?: { base: { ref: strin
   };
 }
 
-export function status(sent: Sent["simple-commit-status"]): CommitCheck {
+export function status(sent: Schemas["simple-commit-status"]): CommitCheck {
   const state = sent.state === "success" || sent.state === "pending" ? sent.state : "failure";
   return { name: sent.context, state, summary: sent.description ?? "", url: sent.target_url ?? undefined };
 }
 
-function stateOf({ status, conclusion }: Sent["check-run" | "workflow-run"]): CommitCheck["state"] {
+function stateOf({ status, conclusion }: Schemas["check-run" | "workflow-run"]): CommitCheck["state"] {
   if (status === "action_required") return "halted";
   if (status !== "completed") return "pending";
   if (PASSING.includes(conclusion ?? "")) return "success";
   return FAILING.includes(conclusion ?? "") ? "failure" : "halted";
 }
 
-export function checkRun(sent: Sent["check-run"]): CommitCheck {
+export function checkRun(sent: Schemas["check-run"]): CommitCheck {
   const state = stateOf(sent);
   const said = sent.output.summary ?? sent.output.title ?? "";
   return {
@@ -82,7 +82,7 @@ export function checkRun(sent: Sent["check-run"]): CommitCheck {
   };
 }
 
-export function workflowRun(sent: Sent["workflow-run"]): CommitCheck {
+export function workflowRun(sent: Schemas["workflow-run"]): CommitCheck {
   return {
     name: sent.name ?? sent.path,
     state: stateOf(sent),
@@ -94,7 +94,7 @@ export function workflowRun(sent: Sent["workflow-run"]): CommitCheck {
 }
 
 export function comment(
-  sent: Pick<Sent["issue-comment"], "id" | "user" | "body" | "html_url" | "created_at">,
+  sent: Pick<Schemas["issue-comment"], "id" | "user" | "body" | "html_url" | "created_at">,
 ): Comment {
   return {
     id: Number(sent.id),
@@ -105,7 +105,7 @@ export function comment(
   };
 }
 
-export function review(sent: Sent["pull-request-review"]): Review {
+export function review(sent: Schemas["pull-request-review"]): Review {
   return {
     ...comment({ ...sent, created_at: sent.submitted_at ?? "" }),
     state: sent.state.toLowerCase() as Review["state"],
@@ -113,7 +113,7 @@ export function review(sent: Sent["pull-request-review"]): Review {
   };
 }
 
-export function reviewComment(sent: Sent["pull-request-review-comment"]): ReviewComment {
+export function reviewComment(sent: Schemas["pull-request-review-comment"]): ReviewComment {
   return {
     ...comment(sent),
     review: sent.pull_request_review_id ? Number(sent.pull_request_review_id) : undefined,
@@ -123,7 +123,7 @@ export function reviewComment(sent: Sent["pull-request-review-comment"]): Review
   };
 }
 
-export function issue(sent: Sent["issue"]): Issue {
+export function issue(sent: Schemas["issue"]): Issue {
   return {
     ...topic(sent),
     state: sent.state === "open" ? "open" : "closed",

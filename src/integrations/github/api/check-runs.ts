@@ -1,9 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 import { mask } from "../../../base/secrets/mask.ts";
-import type { Sent } from "./answers.ts";
-import { checkRun, UNREADABLE, workflowRun } from "./answers.ts";
+import { checkRun, type Schemas, UNREADABLE, workflowRun } from "./answers.ts";
 import { unlessWithheld } from "./failures.ts";
-import type { Connection } from "./transport.ts";
+import type { GitHubConnection } from "./transport.ts";
 import type { CommitCheck } from "./types.ts";
 
 const MOST_ANNOTATIONS = 20;
@@ -20,13 +19,13 @@ const KEPT_CHARACTERS = 1_000_000;
 const TOLD_CHARACTERS = 6000;
 const DOWNLOAD_DEADLINE_MS = 60_000;
 
-type Run = Sent["check-run"];
-type Workflow = Sent["workflow-run"];
+type CheckRun = Schemas["check-run"];
+type WorkflowRun = Schemas["workflow-run"];
 type Repository = { owner: string; repo: string; per_page: number };
 
 /** A commit's check runs, and its workflow runs, since a job has no check run until its turn comes. */
 export async function latestCheckRuns(
-  octokit: Connection,
+  octokit: GitHubConnection,
   { ref, ...pages }: Repository & { ref: string },
 ): Promise<CommitCheck[]> {
   // Workflows come first, so that one which has finished is never seen without all of its jobs.
@@ -66,16 +65,16 @@ export async function latestCheckRuns(
   return isBlind ? [...checks, UNREADABLE] : checks;
 }
 
-function suiteOf(run: Run): number {
+function suiteOf(run: CheckRun): number {
   return Number(run.check_suite?.id ?? 0);
 }
 
-function suiteOfWorkflow(workflow: Workflow): number {
+function suiteOfWorkflow(workflow: WorkflowRun): number {
   return Number(workflow.check_suite_id);
 }
 
 /** A workflow that starts again for one commit, as when its pull request is edited, gets a new suite. */
-function repeatsOf(workflow: Workflow, all: Workflow[]): Workflow[] {
+function repeatsOf(workflow: WorkflowRun, all: WorkflowRun[]): WorkflowRun[] {
   return all.filter(
     (other) =>
       other.workflow_id === workflow.workflow_id &&
@@ -85,7 +84,7 @@ function repeatsOf(workflow: Workflow, all: Workflow[]): Workflow[] {
 }
 
 /** The red or cancelled runs of an old suite would otherwise stay for good. */
-function isReplaced(run: Run, repeats: Workflow[], runs: Run[]): boolean {
+function isReplaced(run: CheckRun, repeats: WorkflowRun[], runs: CheckRun[]): boolean {
   const { state } = checkRun(run);
   if (state === "success" || state === "pending") return false;
 
@@ -97,7 +96,7 @@ function isReplaced(run: Run, repeats: Workflow[], runs: Run[]): boolean {
   });
 }
 
-function asJobOf(workflow: Workflow | undefined, run: Run): CommitCheck {
+function asJobOf(workflow: WorkflowRun | undefined, run: CheckRun): CommitCheck {
   const check = checkRun(run);
   if (!workflow || check.state === "success") return check;
 
@@ -116,9 +115,9 @@ function asJobOf(workflow: Workflow | undefined, run: Run): CommitCheck {
 
 /** Actions leaves a check's summary empty, and says what failed in annotations. */
 async function annotated(
-  octokit: Connection,
+  octokit: GitHubConnection,
   pages: Repository,
-  run: Run,
+  run: CheckRun,
   check: CommitCheck,
 ): Promise<CommitCheck> {
   const route = "GET /repos/{owner}/{repo}/check-runs/{check_run_id}/annotations";
@@ -141,7 +140,11 @@ async function annotated(
 }
 
 /** A run also waits for an environment's timer, which needs nobody. */
-async function awaitsApproval(octokit: Connection, pages: Repository, workflow: Workflow): Promise<boolean> {
+async function awaitsApproval(
+  octokit: GitHubConnection,
+  pages: Repository,
+  workflow: WorkflowRun,
+): Promise<boolean> {
   if (workflow.status !== "waiting") return false;
 
   const route = "GET /repos/{owner}/{repo}/actions/runs/{run_id}/pending_deployments";
@@ -151,7 +154,7 @@ async function awaitsApproval(octokit: Connection, pages: Repository, workflow: 
 
 /** The end of an Actions job's log. Empty if it has expired or cannot be had, since the annotations still tell. */
 export async function jobLog(
-  octokit: Connection,
+  octokit: GitHubConnection,
   job: { owner: string; repo: string; job_id: number },
   signal: AbortSignal | undefined,
 ): Promise<string> {

@@ -3,13 +3,20 @@ import { Refusal } from "../../../base/refusal.ts";
 import { cut } from "../../../base/wording.ts";
 import * as answers from "./answers.ts";
 import { jobLog, latestCheckRuns } from "./check-runs.ts";
-import { asRefusal, isForbidden, statusOf } from "./failures.ts";
+import { asRefusal, httpStatusOf, isForbidden } from "./failures.ts";
 import { findToken, type GitHubPlace, locateGitHub } from "./locate.ts";
-import { branchRules, dequeue, enqueue, mergeStacked, queueState, repositoryMethods } from "./merging.ts";
-import type { Connection } from "./transport.ts";
+import {
+  branchRules,
+  dequeuePull,
+  enqueuePull,
+  mergeStacked,
+  queueState,
+  repositoryMethods,
+} from "./merging.ts";
+import type { GitHubConnection } from "./transport.ts";
 import type { GitHub, GitHubSettings, MergeRequest, MergeResult, Pull } from "./types.ts";
 
-export interface GitHubOptions {
+interface GitHubOptions {
   /** The repository's folder. */
   repository: string;
   /** Defaults to `origin`. */
@@ -35,7 +42,7 @@ export async function openGitHub(options: GitHubOptions): Promise<GitHub> {
   return refusing(calls(connect(place.api, token, signal, note), place, signal), place, token, signal);
 }
 
-function calls(octokit: Connection, place: GitHubPlace, signal: AbortSignal | undefined): GitHub {
+function calls(octokit: GitHubConnection, place: GitHubPlace, signal: AbortSignal | undefined): GitHub {
   const { owner, repo } = place;
   const here = { owner, repo };
   const pages = { ...here, per_page: 100 };
@@ -67,7 +74,7 @@ function calls(octokit: Connection, place: GitHubPlace, signal: AbortSignal | un
       const { data } = await octokit.request(route, { ...pull, ...fields });
       return { outcome: "merged", commit: data.sha };
     } catch (error) {
-      const status = statusOf(error);
+      const status = httpStatusOf(error);
       const isStacked = status === 403 && /stacked/i.test((error as Error).message);
       if (status !== 405 && status !== 409 && !isStacked) throw error;
 
@@ -87,10 +94,10 @@ function calls(octokit: Connection, place: GitHubPlace, signal: AbortSignal | un
     rules: (branch) => branchRules(octokit, here, branch),
     mergeMethods: () => repositoryMethods(octokit, here),
     queue: (number) => queueState(octokit, { ...here, number }),
-    dequeue: (pull) => dequeue(octokit, pull),
+    dequeue: (pull) => dequeuePull(octokit, pull),
 
     enqueue(pull, sha) {
-      if (pull.stackBase === undefined) return enqueue(octokit, pull, sha);
+      if (pull.stackBase === undefined) return enqueuePull(octokit, pull, sha);
       const fields = { sha, merge_action: "merge_queue" };
       return mergeStacked(octokit, { ...here, pull_number: pull.number }, fields, signal);
     },
@@ -101,7 +108,7 @@ function calls(octokit: Connection, place: GitHubPlace, signal: AbortSignal | un
         return new Map(listed.map(({ path, state }) => [path, state]));
       } catch (error) {
         if (isForbidden(error)) return undefined;
-        if (statusOf(error) === 404) return new Map();
+        if (httpStatusOf(error) === 404) return new Map();
         throw error;
       }
     },
@@ -111,7 +118,7 @@ function calls(octokit: Connection, place: GitHubPlace, signal: AbortSignal | un
         const fields = { ...here, ...pull, body: fitted(pull.body) };
         return answers.pull((await octokit.request("POST /repos/{owner}/{repo}/pulls", fields)).data);
       } catch (error) {
-        const existing = statusOf(error) === 422 ? await findPull(pull.head) : undefined;
+        const existing = httpStatusOf(error) === 422 ? await findPull(pull.head) : undefined;
         if (!existing) throw error;
         return readPull(existing.number);
       }
@@ -141,7 +148,7 @@ function calls(octokit: Connection, place: GitHubPlace, signal: AbortSignal | un
     async checks(ref) {
       const query = { ...pages, ref };
       // The plugin leaves each page whole here, whatever its types say, because the answer has a `url`.
-      const combined = await octokit.paginate<answers.Sent["combined-commit-status"]>({
+      const combined = await octokit.paginate<answers.Schemas["combined-commit-status"]>({
         method: "GET",
         url: "/repos/{owner}/{repo}/commits/{ref}/status",
         ...query,
@@ -178,7 +185,7 @@ function calls(octokit: Connection, place: GitHubPlace, signal: AbortSignal | un
         const route = "GET /repos/{owner}/{repo}/collaborators/{username}/permission";
         return answers.permission((await octokit.request(route, { ...here, username })).data.permission);
       } catch (error) {
-        if (statusOf(error) === 404) return "none";
+        if (httpStatusOf(error) === 404) return "none";
         throw error;
       }
     },

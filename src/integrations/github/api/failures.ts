@@ -14,7 +14,7 @@ function isFailedRequest(error: unknown): error is FailedRequest {
   return error instanceof Error && error.name === "HttpError";
 }
 
-export function statusOf(error: unknown): number | undefined {
+export function httpStatusOf(error: unknown): number | undefined {
   return isFailedRequest(error) ? error.status : undefined;
 }
 
@@ -25,7 +25,7 @@ export function graphqlErrorsOf(error: unknown): { type?: string; message: strin
 }
 
 export function isForbidden(error: unknown): boolean {
-  return statusOf(error) === 403 && !/rate limit/i.test((error as Error).message);
+  return httpStatusOf(error) === 403 && !/rate limit/i.test((error as Error).message);
 }
 
 /** Undefined where the server, the plan or the token lacks the feature. */
@@ -33,7 +33,7 @@ export async function unlessWithheld<Answer>(request: Promise<Answer>): Promise<
   try {
     return await request;
   } catch (error) {
-    if (statusOf(error) === 404 || isForbidden(error)) return undefined;
+    if (httpStatusOf(error) === 404 || isForbidden(error)) return undefined;
     throw error;
   }
 }

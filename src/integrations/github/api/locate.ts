@@ -57,7 +57,7 @@ export function placeOf(
   return { api: api.href.replace(/(?<!\/)\/+$/, ""), host, owner, repo };
 }
 
-export function isCloud(host: string): boolean {
+function isCloud(host: string): boolean {
   return host === "github.com" || host.endsWith(".ghe.com");
 }
 

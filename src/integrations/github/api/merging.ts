@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { graphqlErrorsOf, statusOf, unlessWithheld } from "./failures.ts";
-import type { Connection } from "./transport.ts";
+import { graphqlErrorsOf, httpStatusOf, unlessWithheld } from "./failures.ts";
+import type { GitHubConnection } from "./transport.ts";
 import type { BranchRules, MergeMethod, MergeResult, Pull, QueueState } from "./types.ts";
 
 const STATE = `query ($owner: String!, $repo: String!, $number: Int!) {
@@ -44,7 +44,7 @@ interface SentState {
 
 /** Only GraphQL shows a queue that branch protection asks for. Undefined where the base has none. */
 export async function queueState(
-  octokit: Connection,
+  octokit: GitHubConnection,
   pull: { owner: string; repo: string; number: number },
 ): Promise<QueueState | undefined> {
   let sent: SentState;
@@ -56,7 +56,7 @@ export async function queueState(
     const lacksQueues = graphqlErrorsOf(error)?.some(({ message }) =>
       /'isMergeQueueEnabled' doesn't exist/.test(message),
     );
-    if (lacksQueues || statusOf(error) === 404) return undefined;
+    if (lacksQueues || httpStatusOf(error) === 404) return undefined;
     throw error;
   }
   if (!sent.isMergeQueueEnabled) return undefined;
@@ -74,7 +74,11 @@ export async function queueState(
   };
 }
 
-export async function enqueue(octokit: Connection, pull: Pull, commit: string): Promise<MergeResult> {
+export async function enqueuePull(
+  octokit: GitHubConnection,
+  pull: Pull,
+  commit: string,
+): Promise<MergeResult> {
   try {
     await octokit.graphql(ENQUEUE, { pullRequestId: pull.nodeId, expectedHeadOid: commit });
     return { outcome: "queued" };
@@ -88,7 +92,7 @@ export async function enqueue(octokit: Connection, pull: Pull, commit: string): 
   }
 }
 
-export async function dequeue(octokit: Connection, pull: Pull): Promise<void> {
+export async function dequeuePull(octokit: GitHubConnection, pull: Pull): Promise<void> {
   await octokit.graphql(DEQUEUE, { id: pull.nodeId });
 }
 
@@ -99,7 +103,7 @@ interface Progress {
 
 /** A pull request in a stack is merged, or put into the queue, only through this endpoint. */
 export async function mergeStacked(
-  octokit: Connection,
+  octokit: GitHubConnection,
   pull: { owner: string; repo: string; pull_number: number },
   fields: Record<string, string | undefined>,
   signal: AbortSignal | undefined,
@@ -108,8 +112,8 @@ export async function mergeStacked(
   try {
     progress = (await octokit.request(`PUT ${ROUTE}`, { ...pull, ...fields })).data;
   } catch (error) {
-    if (statusOf(error) === 409) return { outcome: "under-way", reason: "A merge is under way." };
-    if (statusOf(error) !== 400) throw error;
+    if (httpStatusOf(error) === 409) return { outcome: "under-way", reason: "A merge is under way." };
+    if (httpStatusOf(error) !== 400) throw error;
     return { outcome: "not-mergeable", reason: (error as Error).message };
   }
 
@@ -134,7 +138,7 @@ const METHODS: MergeMethod[] = ["merge", "squash", "rebase"];
  * for protection does not. Free private repositories and old Enterprise Servers have no rulesets.
  */
 export async function branchRules(
-  octokit: Connection,
+  octokit: GitHubConnection,
   here: Repository,
   branch: string,
 ): Promise<BranchRules> {
@@ -173,7 +177,7 @@ export async function branchRules(
 }
 
 /** GitHub leaves these settings out for a token that may not see them. */
-export async function repositoryMethods(octokit: Connection, here: Repository): Promise<MergeMethod[]> {
+export async function repositoryMethods(octokit: GitHubConnection, here: Repository): Promise<MergeMethod[]> {
   const settings = (await unlessWithheld(octokit.request("GET /repos/{owner}/{repo}", here)))?.data;
   const allowed = {
     merge: settings?.allow_merge_commit,

@@ -22,14 +22,14 @@ const MOST_KEPT = 2000;
 
 const Client = Octokit.plugin(paginateRest, throttling, retry);
 
-export type Connection = InstanceType<typeof Client>;
+export type GitHubConnection = InstanceType<typeof Client>;
 
 export function connect(
   api: string,
   token: string,
   signal: AbortSignal | undefined,
   note: ((text: string) => void) | undefined,
-): Connection {
+): GitHubConnection {
   // The plugin's own wait cannot be interrupted and may last an hour, so we wait here and it retries at once.
   async function wait(seconds: number, earlierWaits: number): Promise<boolean> {
     if (earlierWaits >= MOST_WAITS) return false;

@@ -1,5 +1,5 @@
 import { now } from "../../../base/names.ts";
-import { dropDangling, type Letter, readLetters } from "../../../desk/mail/inbox.ts";
+import { dropDangling, readPending, type UnreadMessage } from "../../../desk/mail/inbox.ts";
 import type { MessagePlace } from "../../../desk/mail/paths.ts";
 import { dequeue, isStored, queueHead } from "../../../desk/mail/queue.ts";
 import { isRecent, wakesLeft } from "../../../features/live-seats/notify/due.ts";
@@ -62,7 +62,7 @@ export class Delivery {
     this.#retryAt = Number.POSITIVE_INFINITY;
   }
 
-  #offer(letter: Letter): Notice {
+  #offer(letter: UnreadMessage): Notice {
     const { thread, message } = letter;
     this.#offered.set(message.id, { thread: thread.id, message: message.id });
     return mailNotice(this.sitting, letter, !this.#mayWake(thread.id));
@@ -72,13 +72,13 @@ export class Delivery {
     return wakesLeft({ wakes: this.#wakes }, thread) > 0;
   }
 
-  #countWakes(letters: Letter[]): void {
+  #countWakes(letters: UnreadMessage[]): void {
     const threads = new Set(letters.map(({ thread }) => thread.id));
     this.#wakes = [...this.#wakes.filter(isRecent), ...[...threads].map((thread) => ({ thread, at: now() }))];
   }
 
   /** Nothing if it is the head that was read a moment ago. */
-  #head(): Letter[] {
+  #head(): UnreadMessage[] {
     const { desk, address, session } = this.sitting;
     const entries = queueHead(desk, address, this.#reach());
     const version = entries.map((entry) => `${entry.message} ${entry.published}`).join();
@@ -87,7 +87,7 @@ export class Delivery {
 
     if (!entries.every((entry) => isStored(desk, entry))) dropDangling(desk, address);
 
-    const { rows, faults } = readLetters(desk, entries);
+    const { rows, faults } = readPending(desk, entries);
     for (const { file, message } of faults.filter((fault) => !this.#broken.has(fault.file))) {
       this.#broken.add(file);
       session.warn(`${file} stays pending until it is corrected or deleted. ${message}`);

@@ -1,7 +1,7 @@
 import { safeText } from "../../../base/safe-text.ts";
 import { createView } from "../../../base/view.ts";
 import openCommand from "../../../commands/open.ts";
-import type { Letter } from "../../../desk/mail/inbox.ts";
+import type { UnreadMessage } from "../../../desk/mail/inbox.ts";
 import { messageFile } from "../../../desk/mail/paths.ts";
 import { noticeOf } from "../../../features/live-seats/notify/notice.ts";
 import { readSeatPage } from "../../../features/status/seat-page.ts";
@@ -30,7 +30,7 @@ export function startNotice({ desk, address }: Sitting, requestId: string | unde
   return { customType: START_MESSAGE, content, details: { seat: address, request_id: requestId } };
 }
 
-export function mailNotice({ desk }: Sitting, letter: Letter, isLastWake: boolean): Notice {
+export function mailNotice({ desk }: Sitting, letter: UnreadMessage, isLastWake: boolean): Notice {
   const place = { thread: letter.thread.id, message: letter.message.id };
   return {
     customType: MAIL_MESSAGE,

@@ -3,7 +3,7 @@ import { findProgram } from "../../../base/paths.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { PORTFOLIO_FILE, type PortfolioEntry } from "../../../desk/portfolio.ts";
 import type { Seat } from "../../../desk/seats/seat.ts";
-import { commandFor, readSettings } from "../../../desk/settings.ts";
+import { executableFor, readSettings } from "../../../desk/settings.ts";
 import type { Store } from "../../../store/store.ts";
 import type { Receipt } from "../receipt.ts";
 
@@ -26,7 +26,7 @@ export function piEntries(
       enabled !== false && (runtime ?? basename(executable).toLowerCase()) === "pi",
   );
   // Herdr starts the `pi` of the pane's PATH, which may have one although ours has none.
-  const installed = entries.filter(({ executable }) => findProgram(commandFor(settings, executable), env));
+  const installed = entries.filter(({ executable }) => findProgram(executableFor(settings, executable), env));
   const [strongest, ...others] = installed.length > 0 ? installed : entries;
   if (strongest) return [strongest, ...others];
 
