@@ -1,6 +1,15 @@
 import { basename, dirname, join } from "node:path";
 import { findProgram, isWithin } from "../base/paths.ts";
-import { type CacheFolders, type CacheLinks, type CachePlan, type Ecosystem, type ProjectFiles, downloadedTools, isNotFound, systemInstall } from "./ecosystem.ts";
+import {
+  type CacheFolders,
+  type CacheLinks,
+  type CachePlan,
+  downloadedTools,
+  type Ecosystem,
+  isNotFound,
+  type ProjectFiles,
+  systemInstall,
+} from "./ecosystem.ts";
 import { listsFolder, tomlTable } from "./toml-workspaces.ts";
 
 // Cargo goes by times of change, so in a target folder that trees share, one tree's build passes for another's.

@@ -1,7 +1,26 @@
 import { join, posix } from "node:path";
 import { findProgram } from "../base/paths.ts";
-import { type CacheFolders, type CachePlan, downloadedTools, type Ecosystem, isNotFound, type Lack, type ProjectFiles, type ProjectCommands } from "./ecosystem.ts";
-import { commandsReached, memberFolders, memberScript, type Package, type PackageManager, packageManagerOf, programOf, readMembers, readPackage } from "./js-packages.ts";
+import {
+  type CacheFolders,
+  type CachePlan,
+  downloadedTools,
+  type Ecosystem,
+  isNotFound,
+  type Lack,
+  type ProjectCommands,
+  type ProjectFiles,
+} from "./ecosystem.ts";
+import {
+  commandsReached,
+  memberFolders,
+  memberScript,
+  type Package,
+  type PackageManager,
+  packageManagerOf,
+  programOf,
+  readMembers,
+  readPackage,
+} from "./js-packages.ts";
 import { filesIn } from "./project-files.ts";
 
 const RUNNERS = new Set(

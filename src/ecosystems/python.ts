@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { quote } from "shell-quote";
-import { findProgram } from "../base/find-program.ts";
+import { findProgram } from "../base/paths.ts";
 import { tryRead } from "../store/files.ts";
 import {
   type CacheFolders,

@@ -1,13 +1,13 @@
 import * as v from "valibot";
 import { firstFew, short } from "../../base/wording.ts";
 import type { Seat } from "../seats/seat.ts";
+import { preparationChanges } from "../tasks/proof.ts";
 import { lastWords, openObjections, type ReviewAttempt } from "../tasks/reviews.ts";
 import { openCommand, unblockCommand } from "../tasks/rules.ts";
 import type { Preparation } from "../tasks/schema.ts";
 import { isFinished, type Task, taskName } from "../tasks/task.ts";
 import type { Obstacle } from "./obstacle.ts";
 import { type PullEvidence, pullObstacles } from "./pull-gate.ts";
-import { preparationChanges } from "../tasks/proof.ts";
 
 /** Where a branch holds a secret. It never has the value. */
 export const LeakSchema = v.object({

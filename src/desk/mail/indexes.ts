@@ -1,4 +1,12 @@
-import { appendFileSync, existsSync, mkdirSync, opendirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  opendirSync,
+  readFileSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { digest } from "../../base/names.ts";
 import { foldersUpFrom } from "../../base/paths.ts";
@@ -7,7 +15,7 @@ import { gitDirAt, hasReftable, REFTABLE_LIST } from "../../git/layout.ts";
 import { tryRead } from "../../store/files.ts";
 import type { Store } from "../../store/store.ts";
 import { newMode } from "../../store/write.ts";
-import { type MessagePlace, allPlaces, isMailId, threadIds } from "./paths.ts";
+import { allPlaces, isMailId, type MessagePlace, threadIds } from "./paths.ts";
 
 /** Up to here, asking every thread costs about as much as asking the index. */
 const FEW_THREADS = 200;

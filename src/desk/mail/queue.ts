@@ -1,5 +1,5 @@
-import * as v from "valibot";
 import { existsSync, rmSync } from "node:fs";
+import * as v from "valibot";
 import { compareAge, compareText } from "../../base/collections.ts";
 import { requireName } from "../../base/names.ts";
 import type { Store } from "../../store/store.ts";
@@ -8,8 +8,8 @@ import { encode } from "../../store/yaml/document.ts";
 import { followAliases } from "../seats/address.ts";
 import type { Seat } from "../seats/seat.ts";
 import { readSettings } from "../settings.ts";
-import { type MessagePlace, messageFile } from "./paths.ts";
 import { PairIndex } from "./indexes.ts";
+import { type MessagePlace, messageFile } from "./paths.ts";
 
 const SEGMENT_SIZE = 32;
 

@@ -2,19 +2,26 @@ import { appendFileSync, chmodSync, existsSync, readFileSync, rmSync } from "nod
 import { queueArrivals } from "../../desk/mail/arrivals.ts";
 import type { Mail } from "../../desk/mail/message.ts";
 import { isMailId, type MessagePlace } from "../../desk/mail/paths.ts";
+import { deliverMessage } from "../../desk/mail/post.ts";
 import { storeThread } from "../../desk/mail/thread.ts";
 import { OPERATOR } from "../../desk/seats/address.ts";
 import { tryGit } from "../../git/git.ts";
 import { isAncestor, resolveCommit } from "../../git/repository.ts";
-import { EXECUTABLE_MODE, type ReadBlob, stageChanges, type TreeChange, treeChangesBetween, unpackBlobs } from "../../git/trees.ts";
+import {
+  EXECUTABLE_MODE,
+  type ReadBlob,
+  stageChanges,
+  type TreeChange,
+  treeChangesBetween,
+  unpackBlobs,
+} from "../../git/trees.ts";
 import { readIfThere, removeEmptyFolders, tryStat } from "../../store/files.ts";
 import type { Store } from "../../store/store.ts";
 import { explainingWriteErrors, newMode, syncFolder, writeWhole } from "../../store/write.ts";
-import { commitPaths, isLinked, moveHead, isSyncedChange, type LockedDesk } from "./commit.ts";
+import type { MergePlan } from "./combine.ts";
+import { commitPaths, isLinked, isSyncedChange, type LockedDesk, moveHead } from "./commit.ts";
 import { type Conflict, createConflict, cycleConflicts } from "./conflict.ts";
 import { isSameVersion, mergeVersions } from "./merge.ts";
-import { deliverMessage } from "../../desk/mail/post.ts";
-import type { MergePlan } from "./combine.ts";
 
 const TASK_FILE = /^work\/[^/]+\/tasks\//;
 

@@ -1,9 +1,18 @@
 import { prefixesOf } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { mergeBase } from "../../git/repository.ts";
-import { type TreeChange, type TreeEntry, editTree, PLAIN_MODE, stageChanges, treeChangesBetween, unpackBlobs, writeBlob } from "../../git/trees.ts";
+import {
+  editTree,
+  PLAIN_MODE,
+  stageChanges,
+  type TreeChange,
+  type TreeEntry,
+  treeChangesBetween,
+  unpackBlobs,
+  writeBlob,
+} from "../../git/trees.ts";
 import { foldCase } from "../../store/letter-case.ts";
-import { makeCommit, isSyncedChange, type LockedDesk } from "./commit.ts";
+import { isSyncedChange, type LockedDesk, makeCommit } from "./commit.ts";
 import type { Conflict } from "./conflict.ts";
 import { isSameVersion, isYaml, mergeVersions } from "./merge.ts";
 

@@ -4,7 +4,14 @@ import { DESK_ENTRIES } from "../../desk/locate.ts";
 import { commitTree, readAuthorship } from "../../git/authorship.ts";
 import { type GitOptions, git, gitList, nulEnded } from "../../git/git.ts";
 import { mergeBase, resolveCommit, treeOf } from "../../git/repository.ts";
-import { changesOfCommits, editTree, isFile, stageChanges, type TreeChange, treeChangesBetween } from "../../git/trees.ts";
+import {
+  changesOfCommits,
+  editTree,
+  isFile,
+  stageChanges,
+  type TreeChange,
+  treeChangesBetween,
+} from "../../git/trees.ts";
 import { tryStat } from "../../store/files.ts";
 import { foldCase } from "../../store/letter-case.ts";
 import type { Lock } from "../../store/lock.ts";

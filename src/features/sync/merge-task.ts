@@ -1,9 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Fields, compareAge, compareText } from "../../base/collections.ts";
+import { compareAge, compareText, type Fields } from "../../base/collections.ts";
 import { digest } from "../../base/names.ts";
 import { isPendingReview, type ReviewAttempt } from "../../desk/tasks/reviews.ts";
 import type { Criterion } from "../../desk/tasks/schema.ts";
-import { alignItems, isSameStep, type MergedFields, mergeFields, type Sides, type LostChange } from "./merge-values.ts";
+import {
+  alignItems,
+  isSameStep,
+  type LostChange,
+  type MergedFields,
+  mergeFields,
+  type Sides,
+} from "./merge-values.ts";
 
 const BY_PROGRESS = ["todo", "in_progress", "review", "rejected", "superseded", "done"];
 

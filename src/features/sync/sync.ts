@@ -13,8 +13,8 @@ import { withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { explainingWriteErrors } from "../../store/write.ts";
 import { type Arrived, beginArrival, finishArrival } from "./arrival.ts";
-import { combine, withoutMarkers, type MergePlan } from "./combine.ts";
-import { commitRecords, withoutLocalFiles, type LockedDesk } from "./commit.ts";
+import { combine, type MergePlan, withoutMarkers } from "./combine.ts";
+import { commitRecords, type LockedDesk, withoutLocalFiles } from "./commit.ts";
 import { findLink, rememberLink, requireDeskAt, requireDeskBranch, type UpstreamLink } from "./link.ts";
 
 const MOST_ROUNDS = 10;

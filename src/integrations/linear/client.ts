@@ -1,6 +1,12 @@
-import prettyMilliseconds from "pretty-ms";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type LinearDocument as Linear, LinearError, LinearErrorType, LinearGraphQLClient, RatelimitedLinearError } from "@linear/sdk";
+import {
+  type LinearDocument as Linear,
+  LinearError,
+  LinearErrorType,
+  LinearGraphQLClient,
+  RatelimitedLinearError,
+} from "@linear/sdk";
+import prettyMilliseconds from "pretty-ms";
 import { Refusal } from "../../base/refusal.ts";
 import { cut } from "../../base/wording.ts";
 import type { LinearAccess } from "./config.ts";

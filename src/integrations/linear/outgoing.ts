@@ -6,7 +6,7 @@ import type { MessagePlace } from "../../desk/mail/paths.ts";
 import { readTask, taskName } from "../../desk/tasks/task.ts";
 import { foldCase } from "../../store/letter-case.ts";
 import type { Store } from "../../store/store.ts";
-import { type MirrorConfig, requireAllowed, type LinearRoute } from "./config.ts";
+import { type LinearRoute, type MirrorConfig, requireAllowed } from "./config.ts";
 import { mappedId } from "./records.ts";
 import { requireFitToLeave } from "./redaction.ts";
 

@@ -1,5 +1,5 @@
+import { groupBy } from "../../../base/collections.ts";
 import { dependencyOrder } from "../../../base/dependency-order.ts";
-import { groupBy } from "../../../base/group-by.ts";
 import { digest, slug } from "../../../base/names.ts";
 import { isFinished, type TaskRow } from "../../../desk/tasks/task.ts";
 import { foldCase } from "../../../store/letter-case.ts";
