@@ -20,7 +20,9 @@ const OWN_REPOSITORY = "Move the Desk to a folder of its own, and run `deskmoot 
 
 export async function findLink(desk: Store, connection: { signal?: AbortSignal }): Promise<UpstreamLink> {
   const branch = await requireDeskBranch(desk);
-  const settings = new Map(await readConfig(desk.root, "^(remote\\..*\\.url|branch\\..*\\.(remote|merge))$"));
+  const settings = new Map(
+    await readGitConfig(desk.root, "^(remote\\..*\\.url|branch\\..*\\.(remote|merge))$"),
+  );
   const remotes = [...settings.keys()].flatMap((name) => /^remote\.(.*)\.url$/.exec(name)?.[1] ?? []);
 
   const tracked = settings.get(`branch.${branch}.remote`);
