@@ -3,7 +3,7 @@ import { appendFileSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { dump } from "js-yaml";
-import { listOccupants } from "../src/process/occupants.ts";
+import { locateProcesses } from "../src/process/occupants.ts";
 import { killIfAlive } from "../test/support/processes.ts";
 import type { checkoutAt } from "../test/support/repository.ts";
 import { createWorld } from "../test/support/world.ts";
@@ -48,7 +48,7 @@ export function openWorld(built: string) {
   });
 
   let offsetMs = 0;
-  const processes = () => listOccupants().filter(({ hasVariable }) => hasVariable(`HOME=${base.home}`));
+  const processes = () => locateProcesses().filter(({ hasVariable }) => hasVariable(`HOME=${base.home}`));
   return {
     ...base,
     folder,

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Occupant } from "../../src/process/occupants.ts";
+import type { LocatedProcess } from "../../src/process/occupants.ts";
 import { appendEntry, readLedger } from "../ledger.ts";
 import type { World } from "../world.ts";
 import type { Fault } from "./fault.ts";
 
-type Test = (process: Occupant) => boolean;
+type Test = (process: LocatedProcess) => boolean;
 
 const RUNNERS = /^(run|resume|orchestrate|workflow run|task land) /;
 const WRITERS = /^(post|inbox|gc|workflow note|task add) /;
@@ -30,7 +30,7 @@ function send(pid: number, signal: NodeJS.Signals | 0): boolean {
 }
 
 /** A signal also "reaches" a process that has ended. One that is stopped and still listed was surely alive. */
-function freeze(world: World, victims: Occupant[]): Occupant[] {
+function freeze(world: World, victims: LocatedProcess[]): LocatedProcess[] {
   const stopped = new Set(victims.map(({ pid }) => pid).filter((pid) => send(pid, "SIGSTOP")));
   const frozen = world.processes().filter(({ pid }) => stopped.delete(pid));
   // One that is just changing its program cannot be listed either.
@@ -38,7 +38,7 @@ function freeze(world: World, victims: Occupant[]): Occupant[] {
   return frozen;
 }
 
-function noteHarm(world: World, victims: Occupant[]): void {
+function noteHarm(world: World, victims: LocatedProcess[]): void {
   // A wrapper can be hit before its agent has told the ledger anything. Its folder names the job.
   const ofWrappers = victims.flatMap(({ cwd }) => /\/attempts\/([^/]+)/.exec(cwd)?.[1] ?? []);
   for (const job of new Set([...readLedger(world.ledger).map((entry) => entry.job), ...ofWrappers])) {
@@ -47,7 +47,7 @@ function noteHarm(world: World, victims: Occupant[]): void {
   }
 }
 
-function describe({ pid, argv, cwd }: Occupant): string {
+function describe({ pid, argv, cwd }: LocatedProcess): string {
   const words = argv.filter((word) => !/^-c$|\n|=/.test(word));
   return `${pid} ${words.join(" ")} in ${cwd}`;
 }

@@ -29,7 +29,7 @@ export function textOf(path: string): string {
 }
 
 /** The first group of each match. */
-export function namesIn(text: string, pattern: RegExp): string[] {
+export function firstGroups(text: string, pattern: RegExp): string[] {
   return [...text.matchAll(pattern)].flatMap(([, name]) => name ?? []);
 }
 

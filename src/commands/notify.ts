@@ -1,7 +1,7 @@
 import { Refusal } from "../base/refusal.ts";
 import { resolveAddress } from "../desk/seats/address.ts";
 import { readSeat } from "../desk/seats/seat.ts";
-import { carryNotices } from "../features/live-seats/notify/courier.ts";
+import { sendNotices } from "../features/live-seats/notify/courier.ts";
 import { wakesByHost } from "../features/live-seats/notify/due.ts";
 import { forgetNotices } from "../features/live-seats/notify/record.ts";
 import { findWait } from "../features/live-seats/notify/waits.ts";
@@ -28,7 +28,7 @@ export default defineCommand({
     }
 
     if (again) forgetNotices(desk, address);
-    await carryNotices({ desk, address, env: context.env, waits: wait });
+    await sendNotices({ desk, address, env: context.env, waits: wait });
     return { address, wait: findWait(desk, address) ?? null };
   },
 

@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { groupBy } from "../base/collections.ts";
 import type { View } from "../base/view.ts";
 import { AGENT_NAMES, AGENTS } from "../features/live-seats/wiring/agents.ts";
-import { applySetup, type Change, planSetup } from "../features/live-seats/wiring/install.ts";
+import { applySetup, type SetupChange, planSetup } from "../features/live-seats/wiring/install.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 
@@ -48,7 +48,7 @@ export default defineCommand({
   },
 });
 
-function changeText({ action, what, value }: Change, isPlanned: boolean, view: View): string {
+function changeText({ action, what, value }: SetupChange, isPlanned: boolean, view: View): string {
   const line = `  ${(isPlanned ? PLANNED : DONE)[action]} ${what}`;
   const showsValue = isPlanned && value !== undefined && (action === "add" || action === "update");
   return showsValue ? `${line}\n    ${view.dim(JSON.stringify(value))}` : line;

@@ -9,11 +9,11 @@ import { seatbeltTemporaryFolder } from "./sandbox/seatbelt.ts";
 import { ownWrapper } from "./start.ts";
 import { type Ending, outputSize, processState, type Reason, recordEnding, recordedEnding } from "./state.ts";
 import { asFollower, type Sightings, sweep } from "./sweep.ts";
-import { keepVigil, type VigilOptions } from "./vigil.ts";
+import { stallDetector, type StallOptions } from "./vigil.ts";
 
 export type { Ending };
 
-export interface FollowOptions extends VigilOptions {
+export interface FollowOptions extends StallOptions {
   signal: AbortSignal;
   /** Gets every line of stdout from the start, whenever the following begins. */
   onLine?(line: string): void;
@@ -61,7 +61,7 @@ async function awaitEnding(
   lines: LineReader | undefined,
   sightings: Sightings,
 ): Promise<Ending> {
-  const judge = keepVigil(options);
+  const detectStall = stallDetector(options);
   const endAs = (how: Reason): Ending => recordEnding(folder, { how });
 
   for (;;) {
@@ -82,7 +82,7 @@ async function awaitEnding(
     else if (options.printsEvents) lines?.flushEvent();
 
     // A program that hangs may still log to stderr.
-    const reason = judge(outputSize(folder, "stdout"));
+    const reason = detectStall(outputSize(folder, "stdout"));
     // Output not yet read may show that the program is busy after all.
     if (reason === "lingered" || (reason && !readSome)) return endAs(reason);
 

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 
 /** One of the user's processes: what it runs, and where. */
-export interface Occupant {
+export interface LocatedProcess {
   pid: number;
   argv: string[];
   cwd: string;
@@ -10,11 +10,11 @@ export interface Occupant {
   hasVariable(setting: string): boolean;
 }
 
-export function listOccupants(): Occupant[] {
+export function locateProcesses(): LocatedProcess[] {
   return process.platform === "linux" ? listFromProc() : listFromLsof();
 }
 
-function listFromProc(): Occupant[] {
+function listFromProc(): LocatedProcess[] {
   const pids = readdirSync("/proc").map(Number).filter(Boolean);
   return pids.flatMap((pid) => {
     const read = (name: string): string[] => readFileSync(`/proc/${pid}/${name}`, "utf8").split("\0");
@@ -28,7 +28,7 @@ function listFromProc(): Occupant[] {
   });
 }
 
-function listFromLsof(): Occupant[] {
+function listFromLsof(): LocatedProcess[] {
   const commands = commandLines("axww");
   const withVariables = commandLines("axeww");
   const folders = output("/usr/sbin/lsof", ["-w", "-d", "cwd", "-Fpn"]);

@@ -5,7 +5,7 @@ import { type Lock, tryLock } from "../store/lock.ts";
 import { MEMBERS_FD, MEMBERS_FILE } from "./members.ts";
 import { MARKER_PREFIX, outputFile, processMarker, recordEnding, type Stream } from "./state.ts";
 import { forkCount } from "./table.ts";
-import { MOST_LOCKS, type Route, WRAPPER } from "./wrapper.ts";
+import { MOST_LOCKS, type OutputRoute, WRAPPER } from "./wrapper.ts";
 
 export interface ProcessRequest {
   folder: string;
@@ -17,7 +17,7 @@ export interface ProcessRequest {
   /** Locks that stay held while the process lives, whatever becomes of the caller. */
   holds?: Lock[];
   /** `direct` unless given. */
-  route?: Route;
+  route?: OutputRoute;
 }
 
 // The most that every `sleep` accepts.

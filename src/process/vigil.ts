@@ -1,6 +1,6 @@
 import type { Reason } from "./state.ts";
 
-export interface VigilOptions {
+export interface StallOptions {
   /** Whether the program has said its last word, and so ought to exit. */
   isFinished?(): boolean;
   /** Whether the program has a reason to be silent, such as a running tool. */
@@ -16,7 +16,7 @@ const SILENCE_REPORT_MS = 1000;
 const LONGEST_STEP_MS = 250;
 
 /** Makes a judge that is asked at every look whether a living program has lingered or stalled. */
-export function keepVigil(options: VigilOptions): (outputBytes: number) => Reason | undefined {
+export function stallDetector(options: StallOptions): (outputBytes: number) => Reason | undefined {
   let lookedAt = performance.now();
   let lastBytes = 0;
   let silentMs = 0;

@@ -12,7 +12,7 @@ const CLOSE_LOCKS = "exec 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-";
  * How output reaches its files. On Linux, `echo >/dev/stderr` opens a file anew and empties it, so scripts
  * write to pipes. `merged` is one pipe for both streams.
  */
-export type Route = "direct" | "piped" | "merged";
+export type OutputRoute = "direct" | "piped" | "merged";
 
 /**
  * The `sh` script that supervises one program. It runs in the process's folder as the leader of a new

@@ -31,7 +31,7 @@ import { readTaskList } from "../../src/features/backlog/intake/list.ts";
 import { readProposal } from "../../src/features/backlog/intake/proposal.ts";
 import { obstacleOn } from "../../src/features/live-seats/tmux/prompt.ts";
 import { parseScreen } from "../../src/features/live-seats/tmux/screen.ts";
-import { parseSettings } from "../../src/features/live-seats/wiring/json-edits.ts";
+import { parseJsonSettings } from "../../src/features/live-seats/wiring/json-edits.ts";
 import { withTable } from "../../src/features/live-seats/wiring/toml-edits.ts";
 import { parseResult } from "../../src/features/review/result-file.ts";
 import { requireKnownPlaceholders } from "../../src/features/run/commit-message.ts";
@@ -176,7 +176,7 @@ export const PARSERS = {
   ],
   "terminal text": [(text) => [safeText(text, { colour: true }), plainEntries(text)], ESCAPES],
   "page text": [markdownHtml, MARKDOWN],
-  "JSON settings": [(text) => parseSettings(text, "a.json"), [...ANSWER, "//", "/*", ","]],
+  "JSON settings": [(text) => parseJsonSettings(text, "a.json"), [...ANSWER, "//", "/*", ","]],
   "TOML settings": [
     (text) => withTable(text, ["a", "b"], { c: 1 }, "a.toml"),
     pieces('[a.b]\n¦[a]\n¦[¦]¦b = ¦a = ¦1¦"""¦{¦}¦#'),

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { endProcess } from "../../src/process/follow.ts";
 import { processMarker, processState } from "../../src/process/state.ts";
 import { listFromPs } from "../../src/process/table.ts";
-import { keepVigil } from "../../src/process/vigil.ts";
+import { stallDetector } from "../../src/process/vigil.ts";
 import { STRAYS, supervised } from "./supervised.ts";
 
 test("input and arguments arrive unchanged, and a folder serves one start", async () => {
@@ -57,7 +57,7 @@ test("silence is shown, and neither output, a running tool nor a sleeping machin
   onTestFinished(() => vi.useRealTimers());
   const silences = [];
   let busy = true;
-  const judge = keepVigil({ idleMs: 2500, isBusy: () => busy, onSilence: (ms) => silences.push(ms) });
+  const judge = stallDetector({ idleMs: 2500, isBusy: () => busy, onSilence: (ms) => silences.push(ms) });
   const after = (looks, gapMs, bytes) =>
     Array.from({ length: looks }, () => vi.advanceTimersByTime(gapMs) && judge(bytes)).at(-1);
 

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { readdirSync, readlinkSync } from "node:fs";
-import { listOccupants } from "../../src/process/occupants.ts";
+import { locateProcesses } from "../../src/process/occupants.ts";
 
 /** Starts a program in its own process group. `stdout` and `stderr` grow as it prints. */
 export function startProcess([program, ...args], { cwd, env, input }) {
@@ -47,7 +47,7 @@ function outcome(status, signal, { stdout, stderr }) {
 export function processesIn(folder) {
   const isInside = (cwd) => `${cwd}/`.startsWith(`${folder}/`);
   if (process.platform !== "linux")
-    return listOccupants().flatMap(({ pid, cwd }) => (isInside(cwd) ? pid : []));
+    return locateProcesses().flatMap(({ pid, cwd }) => (isInside(cwd) ? pid : []));
 
   const ids = readdirSync("/proc").map(Number).filter(Boolean);
   return ids.filter((id) => {

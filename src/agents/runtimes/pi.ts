@@ -6,7 +6,7 @@ import { applyChoice } from "../model-choice.ts";
 import { withoutOptions } from "../own-options.ts";
 import { toolActivity } from "../tool-calls.ts";
 import { EventTranscript } from "../transcript.ts";
-import { Event, piNarrator, type Reply, type Spent, textOf } from "./pi/events.ts";
+import { Event, piNarrator, type Reply, type Spent, contentText } from "./pi/events.ts";
 import { piState, sessionFolder } from "./pi/state.ts";
 
 const TITLE = "Pi";
@@ -95,7 +95,7 @@ class PiTranscript extends EventTranscript {
         break;
       case "tool_execution_end":
         this.runningTools.delete(event.toolCallId);
-        if (event.isError && WITHHELD.test(textOf(event.result))) this.noteDenial(event.toolName);
+        if (event.isError && WITHHELD.test(contentText(event.result))) this.noteDenial(event.toolName);
         break;
       case "auto_retry_start":
         this.retriesSpent = event.attempt >= event.maxAttempts;
@@ -116,7 +116,7 @@ class PiTranscript extends EventTranscript {
       return { failure: providerFailure({ message, passes: this.retriesSpent }, LOGIN_HINT) };
     }
     if (reply?.stopReason === "length") return { failure: answerCutOff(TITLE) };
-    const answer = reply?.stopReason === "stop" ? textOf(reply).trim() : "";
+    const answer = reply?.stopReason === "stop" ? contentText(reply).trim() : "";
     if (answer) return { answer };
 
     const failure = noAnswer(TITLE, exit);

@@ -19,7 +19,7 @@ import { itemsFolder } from "../../features/gc/item-folders.ts";
 import {
   CONNECT_MS,
   REQUEST_VARIABLE,
-  type Reply,
+  type DeskReply,
   type Request,
   type Requester,
 } from "../../process/sandbox/desk-requests-wire.ts";
@@ -31,7 +31,7 @@ import { commandLine } from "./route.ts";
 const STDIN_BYTES = 16 * 1024 * 1024;
 
 interface Peer {
-  send(reply: Reply): void;
+  send(reply: DeskReply): void;
   receive(): Promise<unknown>;
 }
 
@@ -47,7 +47,7 @@ export async function serveRequest(table: Entry[], id: string): Promise<never> {
 
   const socket = await acceptOne(id);
   const peer = peerOn(socket);
-  let last: Reply;
+  let last: DeskReply;
   let help = "";
   try {
     const request = (await peer.receive()) as Request;
@@ -62,7 +62,7 @@ export async function serveRequest(table: Entry[], id: string): Promise<never> {
 }
 
 /** Masked here, since the job does not know the secrets that were withheld from it. */
-function lineOf(reply: Reply): string {
+function lineOf(reply: DeskReply): string {
   return `${mask(JSON.stringify(reply))}\n`;
 }
 

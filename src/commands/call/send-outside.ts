@@ -10,7 +10,7 @@ import type { Context, Progress, Step } from "../../engine/context.ts";
 import {
   CONNECT_MS,
   REQUESTS_FIFO,
-  type Reply,
+  type DeskReply,
   type Request,
 } from "../../process/sandbox/desk-requests-wire.ts";
 import { ASK_IN_ANSWER } from "./actor.ts";
@@ -60,7 +60,7 @@ async function* exchange(
   try {
     send(request);
     for await (const line of lines) {
-      const reply: Reply = JSON.parse(line);
+      const reply: DeskReply = JSON.parse(line);
       switch (reply.kind) {
         case "note":
         case "warn":

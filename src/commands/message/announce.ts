@@ -3,7 +3,7 @@ import { once } from "node:events";
 import type { Seat } from "../../desk/seats/seat.ts";
 import type { Context } from "../../engine/context.ts";
 import { BOUND_REACHED, readUntold, wakesLeft } from "../../features/live-seats/notify/due.ts";
-import { courierLock, readNotices } from "../../features/live-seats/notify/record.ts";
+import { notifierLock, readNotices } from "../../features/live-seats/notify/record.ts";
 import { tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 
@@ -26,7 +26,7 @@ export async function announcePending(desk: Store, context: Context, seat: Seat)
 
 /** In a process of its own, so that no host can hold up the command. */
 async function startCourier(desk: Store, { selfCommand, env }: Context, address: string): Promise<void> {
-  const lock = tryLock(courierLock(desk, address));
+  const lock = tryLock(notifierLock(desk, address));
   if (!lock) return;
   lock.release();
 

@@ -1,6 +1,6 @@
 import { projectDesk } from "../../features/live-seats/projection/desk.ts";
 import { openSession } from "../../features/live-seats/projection/session.ts";
-import { statusOf } from "../../features/live-seats/projection/status.ts";
+import { projectionStatus } from "../../features/live-seats/projection/status.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 import { chooseHost, hostFields, noSession } from "./choice.ts";
@@ -23,7 +23,7 @@ export default defineCommand({
 
     const { changes, ...survey } = await projectDesk(desk, host);
     warnOfFaults(context, survey.facts.faults);
-    const { unprojected, stale_workspaces } = statusOf(survey);
+    const { unprojected, stale_workspaces } = projectionStatus(survey);
     return { application, session: host.session, changes, unprojected, stale_workspaces };
   },
 

@@ -1,6 +1,6 @@
 import { surveyDesk } from "../../features/live-seats/projection/desk.ts";
 import { openSession } from "../../features/live-seats/projection/session.ts";
-import { STATUS_SCHEMA, statusOf } from "../../features/live-seats/projection/status.ts";
+import { STATUS_SCHEMA, projectionStatus } from "../../features/live-seats/projection/status.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 import { chooseHost, hostFields, noSession } from "./choice.ts";
@@ -23,7 +23,7 @@ export default defineCommand({
 
     const survey = await surveyDesk(desk, host);
     warnOfFaults(context, survey.facts.faults);
-    return { ...head, ...statusOf(survey) };
+    return { ...head, ...projectionStatus(survey) };
   },
 
   text: (status) =>

@@ -1,7 +1,7 @@
 import { findPortfolio } from "../../desk/portfolio.ts";
 import { OPERATOR, resolveAddress } from "../../desk/seats/address.ts";
 import { readSeat } from "../../desk/seats/seat.ts";
-import { wakeSeats } from "../../integrations/pi/wake/fleet.ts";
+import { wakePiSeats } from "../../integrations/pi/wake/fleet.ts";
 import { patienceFrom } from "../../integrations/pi/wake/patience.ts";
 import { profileNamed } from "../../integrations/pi/wake/profile.ts";
 import { reachOf } from "../../integrations/pi/wake/reach.ts";
@@ -35,7 +35,7 @@ export default defineCommand({
     if (actor !== OPERATOR) readSeat(desk, actor);
 
     const ownSeat = env.ATDD_WORKFLOW_SEAT;
-    return wakeSeats(desk, reach, {
+    return wakePiSeats(desk, reach, {
       env,
       patience: patienceFrom(env),
       profile: modelProfile === undefined ? undefined : profileNamed(findPortfolio(desk), modelProfile),

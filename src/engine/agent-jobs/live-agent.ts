@@ -5,7 +5,7 @@ import { isWithin, realPath } from "../../base/paths.ts";
 import { findPortfolio, type PortfolioEntry } from "../../desk/portfolio.ts";
 import { findProject } from "../../desk/projects/project.ts";
 import { findSeat, type Seat } from "../../desk/seats/seat.ts";
-import { listOccupants } from "../../process/occupants.ts";
+import { locateProcesses } from "../../process/occupants.ts";
 import type { Store } from "../../store/store.ts";
 
 type Launch = Pick<PortfolioEntry, "executable" | "args">;
@@ -22,7 +22,7 @@ export function findLiveAgent(desk: Store, address: string, worktree: string): s
   const folder = existsSync(worktree) && !isShared(desk, seat, worktree) ? realpathSync(worktree) : undefined;
   // Another Desk may have a seat of the same address.
   const identity = [`ATDD_WORKFLOW_SEAT=${address}`, `ATDD_WORKFLOW_ROOT=${desk.root}`];
-  const present = listOccupants().filter(
+  const present = locateProcesses().filter(
     ({ cwd, hasVariable }) =>
       (folder !== undefined && isWithin(folder, cwd)) ||
       (seat?.runtime !== undefined && identity.every(hasVariable)),

@@ -7,7 +7,7 @@ import { readGitFile } from "../../git/layout.ts";
 import { isUnfinished, registrationAt } from "../../git/registrations.ts";
 import type { Worktree } from "../../git/worktree-list.ts";
 import { removeWorktree } from "../../git/worktrees.ts";
-import { listOccupants, type Occupant } from "../../process/occupants.ts";
+import { locateProcesses, type LocatedProcess } from "../../process/occupants.ts";
 import type { Lock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { runTeardown, teardownOf } from "../live-seats/retirement/departure.ts";
@@ -23,7 +23,7 @@ export interface Grounds extends OpenProject {
   records: Records;
   /** With the main one. */
   worktrees: Worktree[];
-  occupants: Occupant[];
+  occupants: LocatedProcess[];
 }
 
 /** What keeps any worktree, whatever it was made for. `path` is a real path. */
@@ -45,7 +45,7 @@ export async function obstacleIn(grounds: Grounds, path: string): Promise<string
 
 /** The same grounds with the processes of this moment. */
 export function revisited(grounds: Grounds): Grounds {
-  return { ...grounds, occupants: listOccupants() };
+  return { ...grounds, occupants: locateProcesses() };
 }
 
 /** Runs `teardown` in a worktree whose lease the caller holds, and removes it. */

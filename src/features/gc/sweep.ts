@@ -3,7 +3,7 @@ import { Refusal, systemCode } from "../../base/refusal.ts";
 import { listProjects, type Project } from "../../desk/projects/project.ts";
 import { openKnownProject } from "../../engine/projects/projects.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
-import { listOccupants } from "../../process/occupants.ts";
+import { locateProcesses } from "../../process/occupants.ts";
 import { oldCaches } from "./caches.ts";
 import { lingeringCopies } from "./copies.ts";
 import type { Grounds } from "./grounds.ts";
@@ -54,7 +54,7 @@ export async function planSweep(around: Around, logAgeMs: number): Promise<Litte
 async function litterOf(around: Around, project: Project, records: Records): Promise<Litter[]> {
   const open = await openKnownProject(around.desk, project, around.env);
   const worktrees = await listWorktrees(open.project.repository);
-  const grounds = { ...around, ...open, records, worktrees, occupants: listOccupants() };
+  const grounds = { ...around, ...open, records, worktrees, occupants: locateProcesses() };
 
   const litter = [
     ...(await landedWork(grounds)),

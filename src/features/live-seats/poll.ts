@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** Looks until what it sees is final or the time is up, and gives the last thing seen. */
-export async function poll<Seen>(
+export async function pollUntil<Seen>(
   look: () => Seen | Promise<Seen>,
   isFinal: (seen: Seen) => boolean,
   { forMs, everyMs }: { forMs: number; everyMs: number },

@@ -15,7 +15,7 @@ export interface SeatPane {
   submit(line: string): Promise<string | undefined>;
 }
 
-export const NO_AGENT = "No agent runs in its pane.";
+export const NO_AGENT_IN_PANE = "No agent runs in its pane.";
 export const ASKING = "Its agent is asking a person.";
 export const WORKING = "Its agent is at work.";
 export const UNKNOWN = "Herdr cannot tell what its agent is doing.";

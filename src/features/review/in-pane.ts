@@ -11,7 +11,7 @@ import { jobId, readJob } from "../../engine/records/job.ts";
 import type { Run } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 import { writeWhole } from "../../store/write.ts";
-import { choosePlace, type Place } from "../live-seats/launch/place.ts";
+import { choosePlace, type PanePlace } from "../live-seats/launch/place.ts";
 import { launchFolder, planLaunch } from "../live-seats/launch/plan.ts";
 import { startAgent } from "../live-seats/launch/start.ts";
 import { requireVacant } from "../live-seats/launch/vacancy.ts";
@@ -29,7 +29,7 @@ export async function placeReviewer(
   { project }: Task,
   { address, runtime }: ReviewOptions["subject"],
   choice: PaneChoice,
-): Promise<Place | undefined> {
+): Promise<PanePlace | undefined> {
   const earlier = findSeat(desk, address);
   if (earlier?.reviews) await requireVacant(desk, earlier, context.env);
 
@@ -41,7 +41,7 @@ export async function placeReviewer(
 export async function reviewInPane(
   context: Context,
   desk: Store,
-  { run, task, options, place }: { run: Run; task: Task; options: ReviewOptions; place: Place },
+  { run, task, options, place }: { run: Run; task: Task; options: ReviewOptions; place: PanePlace },
 ): Promise<{ review: ReviewAttempt; pane: string | undefined }> {
   const { routing, agent } = routedBy(readJob(desk, jobId(run.id, "route")).result);
   const subject = { ...options.subject, routing };

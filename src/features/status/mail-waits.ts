@@ -1,11 +1,11 @@
 import { unlessRefused } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { notifiedSeats } from "../live-seats/notify/record.ts";
-import { findWait, type Wait } from "../live-seats/notify/waits.ts";
+import { findWait, type UnannouncedMail } from "../live-seats/notify/waits.ts";
 import { WORKING } from "../live-seats/seat-pane.ts";
 import type { Concern } from "./attention.ts";
 
-export function waitText({ messages, reason, retrying }: Wait): string {
+export function waitText({ messages, reason, retrying }: UnannouncedMail): string {
   const count = messages === 1 ? "1 message waits" : `${messages} messages wait`;
   return `${count} unannounced. ${reason}${retrying ? " The notice is being tried again." : ""}`;
 }
@@ -25,6 +25,6 @@ export function mailWaitConcerns(desk: Store, isWanted = (_address: string) => t
 }
 
 /** One seat's broken record or queue spoils only its own row. */
-export function readableWait(desk: Store, address: string): Wait | undefined {
+export function readableWait(desk: Store, address: string): UnannouncedMail | undefined {
   return unlessRefused(() => findWait(desk, address));
 }

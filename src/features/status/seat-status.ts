@@ -7,7 +7,7 @@ import { misplacement } from "../../desk/seats/roles.ts";
 import { findSeat, readSeat, type Seat, seatFolder } from "../../desk/seats/seat.ts";
 import { findObservation, isStale } from "../../integrations/pi/observation.ts";
 import type { Store } from "../../store/store.ts";
-import type { Wait } from "../live-seats/notify/waits.ts";
+import type { UnannouncedMail } from "../live-seats/notify/waits.ts";
 import { type Debt, readDebts } from "./debts.ts";
 import { mailWaitConcerns, readableWait } from "./mail-waits.ts";
 import { narrowed, type Overview, overviewOf } from "./overview.ts";
@@ -28,7 +28,7 @@ export interface SeatStatus extends Pick<Overview, "attention" | "running"> {
   owes: Debt[];
   awaits: Debt[];
   /** Pending mail that its pane has not been told of. */
-  mail_wait: Wait | null;
+  mail_wait: UnannouncedMail | null;
   /** What the Pi in the seat last said of itself. */
   activity: { state: "active" | "stale"; pid: number; model: string; heartbeat_at: string } | null;
 }

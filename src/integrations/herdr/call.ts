@@ -2,11 +2,11 @@ import { type ExecFileException, execFile } from "node:child_process";
 import * as v from "valibot";
 import { Refusal } from "../../base/refusal.ts";
 import { withoutServiceKeys } from "../../base/secrets/names.ts";
-import { FailureSchema } from "./replies.ts";
+import { HerdrFailureSchema } from "./replies.ts";
 
 const LARGEST_REPLY_BYTES = 16 * 1024 * 1024;
 
-export interface Connection {
+export interface HerdrConnection {
   session: string;
   env: NodeJS.ProcessEnv;
   timeoutMs: number;
@@ -23,7 +23,7 @@ export class HerdrRefusal extends Refusal {
 }
 
 /** Runs one Herdr command and gives what it printed. The flag beats any session in the environment. */
-export function callHerdr(connection: Connection, args: string[]): Promise<string> {
+export function callHerdr(connection: HerdrConnection, args: string[]): Promise<string> {
   const { session, env, timeoutMs } = connection;
   const options = {
     env: withoutServiceKeys(env),
@@ -41,7 +41,7 @@ export function callHerdr(connection: Connection, args: string[]): Promise<strin
 }
 
 export async function askHerdr<Result>(
-  connection: Connection,
+  connection: HerdrConnection,
   args: string[],
   result: v.GenericSchema<unknown, Result>,
 ): Promise<Result> {
@@ -55,7 +55,7 @@ export async function askHerdr<Result>(
   });
 }
 
-function explain(connection: Connection, args: string[], error: ExecFileException, stderr: string): Refusal {
+function explain(connection: HerdrConnection, args: string[], error: ExecFileException, stderr: string): Refusal {
   const { session, timeoutMs } = connection;
   const call = `${nameOf(args)} in session ${session}`;
   const hint = `See whether it answers: herdr --session ${session} workspace list`;
@@ -69,7 +69,7 @@ function explain(connection: Connection, args: string[], error: ExecFileExceptio
     return new Refusal("herdr-timeout", `Herdr did not answer ${call} within ${timeoutMs} ms.`, { hint });
   }
 
-  const failure = v.safeParse(FailureSchema, stderr);
+  const failure = v.safeParse(HerdrFailureSchema, stderr);
   if (!failure.success) {
     return new Refusal("herdr-failed", `Herdr failed at ${call}: ${stderr.trim() || `exit ${error.code}`}`, {
       hint,

@@ -1,5 +1,5 @@
 import { checkoutAt } from "../../features/live-seats/projection/checkout.ts";
-import type { ProjectionHost, Workspace, WorkspaceHead } from "../../features/live-seats/projection/host.ts";
+import type { ProjectionHost, HostWorkspace, WorkspaceHead } from "../../features/live-seats/projection/host.ts";
 import type { Store } from "../../store/store.ts";
 import { herdrBinding } from "./binding.ts";
 import { herdrClient } from "./client.ts";
@@ -8,7 +8,7 @@ import type { HerdrWorkspace } from "./replies.ts";
 export function herdrProjection(desk: Store, session: string, env: NodeJS.ProcessEnv): ProjectionHost {
   const herdr = herdrClient(session, env);
 
-  async function withTabs(head: WorkspaceHead): Promise<Workspace> {
+  async function withTabs(head: WorkspaceHead): Promise<HostWorkspace> {
     const [tabs, panes] = await Promise.all([herdr.listTabs(head.id), herdr.listPanes(head.id)]);
     const panesIn = (tab: string) =>
       panes
@@ -30,7 +30,7 @@ export function herdrProjection(desk: Store, session: string, env: NodeJS.Proces
     nests: true,
 
     async read(matters) {
-      const workspaces: Workspace[] = [];
+      const workspaces: HostWorkspace[] = [];
       const heads = (await herdr.listWorkspaces()).map(headOf);
       for (const head of heads.filter(matters)) workspaces.push(await withTabs(head));
       return workspaces;

@@ -41,7 +41,7 @@ export const ProcessInfoSchema = v.object({
   ),
 });
 
-export const FailureSchema = v.pipe(
+export const HerdrFailureSchema = v.pipe(
   v.string(),
   v.parseJson(),
   v.object({ error: v.object({ code: v.string(), message: v.string() }) }),

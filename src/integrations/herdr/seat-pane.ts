@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { listSeats, type Seat } from "../../desk/seats/seat.ts";
 import {
   ASKING,
-  NO_AGENT,
+  NO_AGENT_IN_PANE,
   noPane,
   type SeatPane,
   UNKNOWN,
@@ -50,7 +50,7 @@ export function openHerdrPane(
 
     async submit(line) {
       const { agent, agent_status } = await read();
-      if (!agent) return NO_AGENT;
+      if (!agent) return NO_AGENT_IN_PANE;
       if (agent_status === "blocked") return ASKING;
       if (agent_status === "working") return WORKING;
       if (agent_status === "unknown") return UNKNOWN;

@@ -9,7 +9,7 @@ import { createWhole, writeWhole } from "../../store/write.ts";
 import { decode } from "../../store/yaml/decode.ts";
 import { encode } from "../../store/yaml/document.ts";
 import { listLaunches } from "./receipt.ts";
-import { differences, type Grant, PaneSchema, TargetSchema, text } from "./tuple.ts";
+import { differences, type Grant, BoundPaneSchema, TargetSchema, text } from "./tuple.ts";
 
 const SCHEMA = "atdd-flow/exact-session-adoption-authorization/v1";
 const ISSUE_ANOTHER = "Have the operator issue another: deskmoot pi runtime authorize-adoption --help";
@@ -22,7 +22,7 @@ const AuthorizationSchema = v.looseObject({
   seat: text,
   pi_session: text,
   pi_session_path: text,
-  source: PaneSchema,
+  source: BoundPaneSchema,
   target: TargetSchema,
 });
 
@@ -87,7 +87,7 @@ function readAuthorization(desk: Store, id: string): Authorization & Grant {
 }
 
 /** Refuses unless the operator authorized exactly this move, and no launch has made it yet. */
-export function requireAuthorization(desk: Store, id: string, tuple: AdoptionTuple): Grant {
+export function requireAdoptionGrant(desk: Store, id: string, tuple: AdoptionTuple): Grant {
   const authorization = readAuthorization(desk, id);
   const wrong = differences({ id, issued_by: OPERATOR, ...tuple }, authorization);
   if (wrong) {

@@ -26,31 +26,31 @@ const ObservationSchema = v.looseObject({
 });
 
 /** What the Pi in a seat says of itself. It is advice for this machine, and decides nothing in the Desk. */
-export type Observation = v.InferOutput<typeof ObservationSchema>;
+export type PiObservation = v.InferOutput<typeof ObservationSchema>;
 
 /** One Pi's hold on a seat, which lasts until another Pi claims the seat. */
-export type Claim = Pick<Observation, "seat" | "owner_token">;
+export type SeatClaim = Pick<PiObservation, "seat" | "owner_token">;
 
-const OBSERVATION: RecordKind<Observation> = { noun: "runtime observation", schema: ObservationSchema };
+const OBSERVATION: RecordKind<PiObservation> = { noun: "runtime observation", schema: ObservationSchema };
 
 function observationFile(address: string): string {
   return `${FOLDER}/${requireName("seat", encodeURIComponent(address))}.yaml`;
 }
 
 /** One that cannot be read says nothing, and the next Pi replaces it. */
-export function findObservation(desk: Store, address: string): Observation | undefined {
+export function findObservation(desk: Store, address: string): PiObservation | undefined {
   return unlessBroken(() => desk.find(OBSERVATION, observationFile(address)));
 }
 
-export function isStale({ heartbeat_at }: Observation, limitMs = STALE_MS): boolean {
+export function isStale({ heartbeat_at }: PiObservation, limitMs = STALE_MS): boolean {
   return !(Date.now() - Date.parse(heartbeat_at) <= limitMs);
 }
 
 /** Takes the seat from whichever Pi had it. */
 export function claimSeat(
   desk: Store,
-  facts: Pick<Observation, "seat" | "pid" | "model" | "cwd" | "pi_session">,
-): Claim {
+  facts: Pick<PiObservation, "seat" | "pid" | "model" | "cwd" | "pi_session">,
+): SeatClaim {
   const claim = { seat: facts.seat, owner_token: randomUUID() };
   const time = now();
   desk.locked(observationFile(facts.seat), () =>
@@ -60,7 +60,7 @@ export function claimSeat(
 }
 
 /** Does `work` only if the claim still holds, and lets nobody take the seat meanwhile. */
-export function whileOwner(desk: Store, claim: Claim, work: (observation: Observation) => void): boolean {
+export function whileOwner(desk: Store, claim: SeatClaim, work: (observation: PiObservation) => void): boolean {
   return desk.locked(observationFile(claim.seat), () => {
     const observation = findObservation(desk, claim.seat);
     if (observation?.owner_token !== claim.owner_token) return false;
@@ -69,13 +69,13 @@ export function whileOwner(desk: Store, claim: Claim, work: (observation: Observ
   });
 }
 
-export function heartbeat(desk: Store, claim: Claim, model: string): boolean {
+export function heartbeat(desk: Store, claim: SeatClaim, model: string): boolean {
   return whileOwner(desk, claim, (observation) =>
     write(desk, { ...observation, model, heartbeat_at: now() }),
   );
 }
 
-export function releaseSeat(desk: Store, claim: Claim): void {
+export function releaseSeat(desk: Store, claim: SeatClaim): void {
   whileOwner(desk, claim, () => rmSync(desk.path(observationFile(claim.seat)), { force: true }));
 }
 
@@ -87,6 +87,6 @@ export function clearAbandoned(desk: Store): void {
   }
 }
 
-function write(desk: Store, observation: Observation): void {
+function write(desk: Store, observation: PiObservation): void {
   writeWhole(desk.path(observationFile(observation.seat)), encode(observation));
 }

@@ -33,9 +33,9 @@ const ReceiptSchema = v.looseObject({
 });
 
 /** The proof that one Pi was started in one pane, and was seen there. */
-export type Receipt = v.InferOutput<typeof ReceiptSchema>;
+export type LaunchReceipt = v.InferOutput<typeof ReceiptSchema>;
 
-const RECEIPT: RecordKind<Receipt> = { noun: "launch receipt", schema: ReceiptSchema, madeInOnePlace: true };
+const RECEIPT: RecordKind<LaunchReceipt> = { noun: "launch receipt", schema: ReceiptSchema, madeInOnePlace: true };
 
 /** Only the name counts in a stored path, so a binding still finds its receipt after the Desk has moved. */
 export function receiptFile(stored: string): string {
@@ -46,17 +46,17 @@ export function newReceiptFile(piSession: string): string {
   return `${RECEIPTS}/${requireName("Pi session", piSession)}-${randomHex(8)}.yaml`;
 }
 
-export function createReceipt(desk: Store, file: string, receipt: Receipt): boolean {
+export function createReceipt(desk: Store, file: string, receipt: LaunchReceipt): boolean {
   return desk.create(RECEIPT, file, receipt);
 }
 
 /** The receipt that the seat's binding names. */
-export function findBoundReceipt(desk: Store, { runtime }: Seat): Receipt | undefined {
+export function findBoundReceipt(desk: Store, { runtime }: Seat): LaunchReceipt | undefined {
   return runtime?.launch_receipt ? desk.find(RECEIPT, receiptFile(runtime.launch_receipt)) : undefined;
 }
 
 /** All launches of a seat, oldest first. */
-export function listLaunches(desk: Store, seat: string): Listing<{ file: string; receipt: Receipt }> {
+export function listLaunches(desk: Store, seat: string): Listing<{ file: string; receipt: LaunchReceipt }> {
   const files = desk.ids(RECEIPTS).map((id) => `${RECEIPTS}/${id}.yaml`);
   const listing = desk.list(RECEIPT, "launches", files, (receipt, file) => ({ file, receipt }));
   const rows = listing.rows.filter(({ receipt }) => receipt.seat === seat);
@@ -64,6 +64,6 @@ export function listLaunches(desk: Store, seat: string): Listing<{ file: string;
 }
 
 /** Whether the receipt's Pi is the successor that the request asked for, and so must not leave for it. */
-export function consumes(receipt: Receipt | undefined, request: ReplacementRequest): boolean {
+export function consumes(receipt: LaunchReceipt | undefined, request: ReplacementRequest): boolean {
   return isDeepStrictEqual(receipt?.handover_replacement?.request, request);
 }

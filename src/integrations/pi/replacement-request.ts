@@ -40,12 +40,12 @@ export const RequestSchema = v.looseObject({
 export type ReplacementRequest = v.InferOutput<typeof RequestSchema>;
 export type Supersession = v.InferOutput<typeof SupersessionSchema>;
 
-export const REQUEST: RecordKind<ReplacementRequest> = { noun: "replacement request", schema: RequestSchema };
+export const REPLACEMENT_REQUEST: RecordKind<ReplacementRequest> = { noun: "replacement request", schema: RequestSchema };
 
 export function requestFile(seat: string): string {
   return `.atdd-flow/handover-replacements/${encodeURIComponent(seat)}.yaml`;
 }
 
 export function findReplacementRequest(desk: Store, seat: string): ReplacementRequest | undefined {
-  return desk.find(REQUEST, requestFile(seat));
+  return desk.find(REPLACEMENT_REQUEST, requestFile(seat));
 }

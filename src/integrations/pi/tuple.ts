@@ -4,11 +4,11 @@ import { isMapping } from "../../base/collections.ts";
 export const text = v.pipe(v.string(), v.regex(/\S/, "must not be empty"));
 
 /** The three ways in which launch records say where a Pi is. */
-export const PaneSchema = v.looseObject({ herdr_session: text, pane: text });
-export const TargetSchema = v.looseObject({ ...PaneSchema.entries, cwd: text });
-export const SourceSchema = v.looseObject({ pi_session: text, pi_session_path: text, ...PaneSchema.entries });
+export const BoundPaneSchema = v.looseObject({ herdr_session: text, pane: text });
+export const TargetSchema = v.looseObject({ ...BoundPaneSchema.entries, cwd: text });
+export const SourceSchema = v.looseObject({ pi_session: text, pi_session_path: text, ...BoundPaneSchema.entries });
 
-export type Source = v.InferOutput<typeof SourceSchema>;
+export type PiSource = v.InferOutput<typeof SourceSchema>;
 
 /** An authorization, pinned to its bytes. */
 export const GrantSchema = v.looseObject({ id: text, hash: text });
@@ -25,6 +25,6 @@ export function differences(wanted: object, found: unknown, prefix = ""): string
   return faults.filter(Boolean).join("; ");
 }
 
-export function sourceOf({ pi_session, pi_session_path, herdr_session, pane }: Source): Source {
+export function piSourceOf({ pi_session, pi_session_path, herdr_session, pane }: PiSource): PiSource {
   return { pi_session, pi_session_path, herdr_session, pane };
 }

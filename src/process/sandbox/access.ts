@@ -31,7 +31,7 @@ export interface PathRule {
 }
 
 /** One part of a confinement. Everything that no rule covers is read-only. */
-export interface Access {
+export interface SandboxAccess {
   rules?: PathRule[];
   /** Added to the program's environment. */
   env?: Record<string, string>;

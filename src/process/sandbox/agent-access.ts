@@ -4,7 +4,7 @@ import type { Adapter, Launch, LaunchRequest, StateFolder } from "../../agents/a
 import { needsOf } from "../../agents/homes.ts";
 import { foldersUpFrom, isWithin, realPath } from "../../base/paths.ts";
 import { type Confinee, type PathRule, rulesFor } from "./access.ts";
-import { type Program, readGrants } from "./confine.ts";
+import { type ConfinedProgram, readGrants } from "./confine.ts";
 import { hiddenCredentials } from "./credentials.ts";
 import { layOut, ruleAt } from "./layout.ts";
 import { findPlaces, grantedPlaces } from "./places.ts";
@@ -15,7 +15,7 @@ export function agentProgram(
   { adapter, variables }: { adapter: Adapter; variables: string[] },
   request: LaunchRequest,
   launch: Launch,
-): Program {
+): ConfinedProgram {
   const needs = needsOf(adapter, request);
   const isProviders = matcher(needs.variables);
   const mustNotWrite = adapter.readsBySandbox || confinee.side === "writer" || confinee.usersFolder;

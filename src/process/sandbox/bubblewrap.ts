@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import type { PathRule } from "./access.ts";
-import type { Link } from "./layout.ts";
+import type { CoveredLink } from "./layout.ts";
 
 // Without a session of its own, a program that signals its group would end the sandbox around it.
 const ISOLATION = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--new-session", "--cap-drop", "ALL"];
@@ -8,7 +8,7 @@ const ISOLATION = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--new-se
 /** `rules` are in order of depth, and their paths are real. */
 export function bubblewrapArguments(
   rules: PathRule[],
-  { network, links = [] }: { network: boolean; links?: Link[] },
+  { network, links = [] }: { network: boolean; links?: CoveredLink[] },
 ): string[] {
   const isFolder = (path: string): boolean =>
     statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? true;

@@ -9,7 +9,7 @@ import { projectFilesOnDisk } from "../../ecosystems/project-files.ts";
 import { pythonReadPaths, pythonWritePaths } from "../../ecosystems/python-environment.ts";
 import { cachePlans } from "../../ecosystems/table.ts";
 import { gitDirAt, readGitFile } from "../../git/layout.ts";
-import { type Access, type Confinee, type PathRule, rulesFor } from "./access.ts";
+import { type SandboxAccess, type Confinee, type PathRule, rulesFor } from "./access.ts";
 import { ensureFolder, linkEntries } from "./caches-links.ts";
 
 /** Holds a folder for each repository, and in that one for each side. */
@@ -18,7 +18,7 @@ export function cachesFolder(env: NodeJS.ProcessEnv): string {
 }
 
 /** Points every tool at Deskmoot's own caches, and opens those and the worktree's Python. */
-export async function cacheAccess(confinee: Confinee): Promise<Access> {
+export async function cacheAccess(confinee: Confinee): Promise<SandboxAccess> {
   const { env, site, side, worktree } = confinee;
   const root = repositoryCaches(confinee);
   const gitDir = ownGitDir(worktree);

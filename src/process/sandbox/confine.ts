@@ -6,7 +6,7 @@ import { findProject } from "../../desk/projects/project.ts";
 import { combineGrants, type Grants } from "../../desk/sandbox-settings.ts";
 import { readSettings } from "../../desk/settings.ts";
 import type { Work } from "../../engine/work.ts";
-import { type Access, type Confinee, type PathRule, rulesFor, type Started } from "./access.ts";
+import { type SandboxAccess, type Confinee, type PathRule, rulesFor, type Started } from "./access.ts";
 import { bubblewrapArguments } from "./bubblewrap.ts";
 import { cacheAccess } from "./caches.ts";
 import { hiddenCredentials, settingsWithoutLogins } from "./credentials.ts";
@@ -27,11 +27,11 @@ import { isTurnedOffHere } from "./turned-off.ts";
 import { withoutSecrets } from "./variables.ts";
 import { noteWithheld, startedFile } from "./withheld.ts";
 
-export interface Program {
+export interface ConfinedProgram {
   argv: string[];
   env: Record<string, string>;
   /** What this program needs beyond any job's rights, such as an agent's login. */
-  needs?: Access[];
+  needs?: SandboxAccess[];
   /** Variables that it gets though they look like secrets. */
   keeps?: string[];
 }
@@ -59,7 +59,7 @@ export function confineeOf(
 }
 
 /** The program as it is started inside the sandbox, or as it is where that is off. */
-export async function confine(confinee: Confinee, program: Program): Promise<Pick<Program, "argv" | "env">> {
+export async function confine(confinee: Confinee, program: ConfinedProgram): Promise<Pick<ConfinedProgram, "argv" | "env">> {
   const grants = readGrants(confinee);
   if (!grants) return { argv: program.argv, env: program.env };
 

@@ -4,7 +4,7 @@ import { delimiter, isAbsolute, join } from "node:path";
 import { agentHomes } from "../../agents/homes.ts";
 import { isWithin } from "../../base/paths.ts";
 import { tryRead } from "../../store/files.ts";
-import { type Access, type Confinee, type PathRule, rulesFor } from "./access.ts";
+import { type SandboxAccess, type Confinee, type PathRule, rulesFor } from "./access.ts";
 import { withoutUrlPasswords } from "./variables.ts";
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
@@ -130,10 +130,10 @@ function gitFiles(env: NodeJS.ProcessEnv, gitFolders: string[]): SettingsFile[] 
 }
 
 /** Shows copies without their logins. Only an install gets those of package registries. */
-export function settingsWithoutLogins({ env, purpose, folder }: Confinee, gitFolders: string[]): Access[] {
+export function settingsWithoutLogins({ env, purpose, folder }: Confinee, gitFolders: string[]): SandboxAccess[] {
   const files = [...gitFiles(env, gitFolders), ...(purpose === "setup" ? [] : registryFiles(env))];
   return files.flatMap(({ paths, withoutLogins, variable }, kind) =>
-    paths.flatMap((path, index): Access[] => {
+    paths.flatMap((path, index): SandboxAccess[] => {
       const text = tryRead(path);
       if (!text || withoutLogins(text) === text) return [];
 

@@ -28,7 +28,7 @@ export interface Request {
 }
 
 /** The job answers `read` with the text, and `item` with anything once that is written out. */
-export type Reply =
+export type DeskReply =
   | { kind: "note" | "warn"; text: string }
   | { kind: "update" | "finish"; key: string; value: unknown }
   | { kind: "read"; file: string; maxBytes: number }

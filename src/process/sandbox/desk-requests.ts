@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { realPath } from "../../base/paths.ts";
-import { type Access, type Confinee, rulesFor } from "./access.ts";
+import { type SandboxAccess, type Confinee, rulesFor } from "./access.ts";
 import { REQUEST_VARIABLE, REQUESTS_FIFO, REQUESTS_VARIABLE, type Requester } from "./desk-requests-wire.ts";
 
 /** Linux allows one variable 128 KB, so the requester is passed in several. */
@@ -33,7 +33,7 @@ exec "$@"
 `;
 
 /** Lets an agent or a stage run `deskmoot`. Checks, installs and hooks have no seat, and get nothing. */
-export async function deskAccess({ desk, env, purpose, folder, worktree }: Confinee): Promise<Access> {
+export async function deskAccess({ desk, env, purpose, folder, worktree }: Confinee): Promise<SandboxAccess> {
   if (purpose !== "agent" && purpose !== "stage") return {};
 
   const requests = join(realPath(folder), "requests");

@@ -4,7 +4,7 @@ import { foldersUpFrom, realPath } from "../../base/paths.ts";
 import type { PathRule } from "./access.ts";
 
 /** A symbolic link that a cover would take away. */
-export interface Link {
+export interface CoveredLink {
   path: string;
   target: string;
 }
@@ -52,14 +52,14 @@ function foldersBetween(outer: string, inner: string): PathRule[] {
 }
 
 /** The links by which the given rules reach their places, where these lie under a cover. */
-export function coveredLinks(given: PathRule[], laid: PathRule[]): Link[] {
+export function coveredLinks(given: PathRule[], laid: PathRule[]): CoveredLink[] {
   const shown = given.filter((rule) => !isCover(rule) && existsSync(rule.path));
   const links = shown.flatMap(({ path }) => linksOnTheWay(resolve(path)));
   const covered = links.filter(({ path }) => isCover(ruleAt(laid, path)));
   return [...new Map(covered.map((link) => [link.path, link])).values()];
 }
 
-function linksOnTheWay(path: string): Link[] {
+function linksOnTheWay(path: string): CoveredLink[] {
   if (realPath(path) === path) return [];
 
   return foldersUpFrom(path).flatMap((step) => {

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { gitList } from "../../git/git.ts";
 
-export interface Setting {
+export interface GitSetting {
   scope: string;
   file: string;
   name: string;
@@ -35,11 +35,11 @@ const FIXED = {
 /** Git quotes this when it refuses the push. */
 const NO_PUSH = "/a job in Deskmoot's sandbox cannot push";
 
-export async function readAllSettings(worktree: string, env: NodeJS.ProcessEnv): Promise<Setting[]> {
+export async function readAllSettings(worktree: string, env: NodeJS.ProcessEnv): Promise<GitSetting[]> {
   const fields = await gitList(worktree, ["config", "--list", "--show-scope", "--show-origin", "-z"], {
     env,
   });
-  const settings: Setting[] = [];
+  const settings: GitSetting[] = [];
   for (let index = 0; index < fields.length; index += 3) {
     const [scope = "", origin = "", entry = ""] = fields.slice(index, index + 3);
     const [name = "", ...lines] = entry.split("\n");
@@ -49,16 +49,16 @@ export async function readAllSettings(worktree: string, env: NodeJS.ProcessEnv):
   return settings;
 }
 
-export function isRepositorys({ scope }: Setting): boolean {
+export function isRepositorys({ scope }: GitSetting): boolean {
   return scope === "local" || scope === "worktree";
 }
 
-export function holdsCredential({ name, value = "" }: Setting): boolean {
+export function holdsCredential({ name, value = "" }: GitSetting): boolean {
   return CREDENTIAL.test(name) || `${name} ${value}`.search(LOGIN) >= 0;
 }
 
 /** The text of a config file with these settings, less their credentials. */
-export function withoutCredentials(settings: Setting[]): string {
+export function withoutCredentials(settings: GitSetting[]): string {
   return settings
     .filter(({ name }) => !CREDENTIAL.test(name))
     .map(({ name, value }) => formatSetting(name.replace(LOGIN, ""), value?.replace(LOGIN, "")))
@@ -66,12 +66,12 @@ export function withoutCredentials(settings: Setting[]): string {
 }
 
 /** The same as one file, for settings that were read with all that they include. */
-export function flattened(settings: Setting[]): string {
+export function flattened(settings: GitSetting[]): string {
   return withoutCredentials(settings.filter(({ name }) => !INCLUDE.test(name)));
 }
 
 /** What a private folder takes over from the repository's config. */
-export function inheritedConfig(settings: Setting[]): string {
+export function inheritedConfig(settings: GitSetting[]): string {
   const own = settings.filter((setting) => isRepositorys(setting) && !LAYOUT.test(setting.name));
   const remotes = own.flatMap(({ name }) => /^(remote\..+)\.url$/.exec(name)?.[1] ?? []);
   return [
@@ -82,7 +82,7 @@ export function inheritedConfig(settings: Setting[]): string {
 }
 
 /** Git reads a repository's format from its config file alone, and from none that this includes. */
-export function formatConfig(settings: Setting[]): string {
+export function formatConfig(settings: GitSetting[]): string {
   const extensions = settings.filter(({ name }) => /^extensions\.(objectformat|partialclone)$/.test(name));
   return (
     formatSetting("core.repositoryformatversion", extensions.length > 0 ? "1" : "0") + flattened(extensions)

@@ -23,7 +23,7 @@ export interface PrivateGit {
 export type Refs = Record<string, string>;
 
 /** What the private folder was last given. */
-export interface Handover {
+export interface GitBaseline {
   /** The ref that HEAD named, unless it was detached. */
   branch?: string;
   head: string;
@@ -72,12 +72,12 @@ export async function withSubmodules(top: PrivateGit): Promise<PrivateGit[]> {
   return all;
 }
 
-export function readHandover({ home }: PrivateGit): Handover | undefined {
+export function readBaseline({ home }: PrivateGit): GitBaseline | undefined {
   const text = readIfThere(join(home, "handover.json"));
-  return text === undefined ? undefined : (JSON.parse(text) as Handover);
+  return text === undefined ? undefined : (JSON.parse(text) as GitBaseline);
 }
 
-export function writeHandover({ home }: PrivateGit, handover: Handover): void {
+export function writeBaseline({ home }: PrivateGit, handover: GitBaseline): void {
   writeWhole(join(home, "handover.json"), JSON.stringify(handover));
 }
 

@@ -18,20 +18,20 @@ import {
   formatSetting,
   inheritedConfig,
   readAllSettings,
-  type Setting,
+  type GitSetting,
 } from "./private-git-config.ts";
 import {
   copyIndex,
-  type Handover,
+  type GitBaseline,
   type PrivateGit,
   parseRefs,
   plainFilesIn,
   type Refs,
-  readHandover,
+  readBaseline,
   readPlain,
   readPrivateRefs,
   STATE_FILES,
-  writeHandover,
+  writeBaseline,
 } from "./private-git-files.ts";
 
 // Whatever is written in a private folder is first removed from its top, so no link that a job left is followed.
@@ -41,7 +41,7 @@ const UNFINISHED = /^(rebase-(merge|apply)|sequencer|commondir|.*_HEAD|AUTO_MERG
 const DEFAULT_BRANCH = "refs/remotes/origin/HEAD";
 
 /** Makes the private folder, or has it follow the real one. Gives the settings that hold in the worktree. */
-export async function handOver(repo: PrivateGit, { env, purpose, side }: Confinee): Promise<Setting[]> {
+export async function preparePrivateGit(repo: PrivateGit, { env, purpose, side }: Confinee): Promise<GitSetting[]> {
   const [settings, listing] = await Promise.all([
     readAllSettings(repo.worktree, env),
     askGit(repo.worktree, ["show-ref", "--head"], { env }),
@@ -50,16 +50,16 @@ export async function handOver(repo: PrivateGit, { env, purpose, side }: Confine
   const refs = Object.fromEntries(Object.entries(all).filter(([name]) => !UNSHARED_REFS.test(name)));
   const branch = await readSymbolicRef(repo.gitDir);
 
-  const earlier = readHandover(repo);
+  const earlier = readBaseline(repo);
   const isWhole = earlier !== undefined && tryStat(repo.folder, lstatSync)?.isDirectory() === true;
   if (!isWhole) await create(repo);
   else if (earlier.purpose === "setup") await keepWhatSetupSet(repo, earlier);
 
   const pending = side === "writer";
-  const handover: Handover = { kept: [], notices: [], ...earlier, branch, head, refs, purpose, pending };
+  const baseline: GitBaseline = { kept: [], notices: [], ...earlier, branch, head, refs, purpose, pending };
   await writeConfigAndHooks(repo, settings);
-  if (pending || !isWhole || earlier.head !== head) await writeState(repo, handover, earlier?.refs ?? {});
-  writeHandover(repo, handover);
+  if (pending || !isWhole || earlier.head !== head) await writeState(repo, baseline, earlier?.refs ?? {});
+  writeBaseline(repo, baseline);
   return settings;
 }
 
@@ -75,7 +75,7 @@ async function create({ gitDir, common, home, folder }: PrivateGit): Promise<voi
 }
 
 /** A setup may install hooks. What any other program does to config and hooks ends with that program. */
-async function keepWhatSetupSet(repo: PrivateGit, earlier: Handover): Promise<void> {
+async function keepWhatSetupSet(repo: PrivateGit, earlier: GitBaseline): Promise<void> {
   const { common, home, folder } = repo;
   const kept = join(home, "setup");
   await removeTree(kept);
@@ -94,10 +94,10 @@ async function keepWhatSetupSet(repo: PrivateGit, earlier: Handover): Promise<vo
     if (lstatSync(join(hooks, name)).isSymbolicLink())
       cpSync(join(hooks, name), join(kept, "hooks", name), { verbatimSymlinks: true });
   }
-  writeHandover(repo, { ...earlier, purpose: undefined });
+  writeBaseline(repo, { ...earlier, purpose: undefined });
 }
 
-async function writeConfigAndHooks({ common, home, folder }: PrivateGit, settings: Setting[]): Promise<void> {
+async function writeConfigAndHooks({ common, home, folder }: PrivateGit, settings: GitSetting[]): Promise<void> {
   await Promise.all(["config", "hooks", "info"].map((name) => removeTree(join(folder, name))));
 
   const inherited = join(home, "inherited");
@@ -117,7 +117,7 @@ async function writeConfigAndHooks({ common, home, folder }: PrivateGit, setting
     cpSync(join(home, "setup/hooks"), join(folder, "hooks"), { recursive: true, verbatimSymlinks: true });
 }
 
-async function writeState(repo: PrivateGit, { branch, head, refs }: Handover, earlier: Refs): Promise<void> {
+async function writeState(repo: PrivateGit, { branch, head, refs }: GitBaseline, earlier: Refs): Promise<void> {
   const { gitDir, common, home, folder } = repo;
   // The job's stash, and the branches and tags that it made, are there for its next turn.
   const own = Object.entries(readPrivateRefs(repo)).filter(([name]) => !(name in earlier));

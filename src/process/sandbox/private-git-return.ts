@@ -8,16 +8,16 @@ import { isAncestor, resolveCommit } from "../../git/repository.ts";
 import type { Lock } from "../../store/lock.ts";
 import { writeWhole } from "../../store/write.ts";
 import {
-  type Handover,
+  type GitBaseline,
   OBJECT_ID,
   type PrivateGit,
   privateGitOf,
-  readHandover,
+  readBaseline,
   readPlain,
   readPrivateRefs,
   STATE_FILES,
   withSubmodules,
-  writeHandover,
+  writeBaseline,
 } from "./private-git-files.ts";
 import { fetchObjects, indexChanges, withIncoming } from "./private-git-objects.ts";
 
@@ -39,22 +39,22 @@ interface Left {
  */
 export async function bringBack(worktree: string, lock?: Lock): Promise<void> {
   const top = privateGitOf(worktree, "writer");
-  if (!top || !readHandover(top)?.pending) return;
+  if (!top || !readBaseline(top)?.pending) return;
   if (!lock) return withWorktreeLock(worktree, (held) => bringBack(worktree, held));
 
   // The top comes last, since it says whether anything is left to do.
   const notices: string[] = [];
   for (const repo of (await withSubmodules(top)).reverse()) {
-    const handover = readHandover(repo);
-    if (!handover?.pending) continue;
+    const baseline = readBaseline(repo);
+    if (!baseline?.pending) continue;
 
-    const left = readLeft(repo, handover);
-    notices.push(...(await takeOver(repo, handover, left, lock).catch((error) => unreadable(repo, error))));
-    writeHandover(repo, {
-      ...handover,
+    const left = readLeft(repo, baseline);
+    notices.push(...(await importWork(repo, baseline, left, lock).catch((error) => unreadable(repo, error))));
+    writeBaseline(repo, {
+      ...baseline,
       pending: false,
-      kept: [...handover.kept, ...left.aside.keys()],
-      notices: repo === top ? [...handover.notices, ...notices] : [],
+      kept: [...baseline.kept, ...left.aside.keys()],
+      notices: repo === top ? [...baseline.notices, ...notices] : [],
     });
   }
 }
@@ -63,13 +63,13 @@ export async function bringBack(worktree: string, lock?: Lock): Promise<void> {
 export async function bringBackAndTell(worktree: string, tell: (notice: string) => void): Promise<void> {
   await bringBack(worktree);
   const top = privateGitOf(worktree, "writer");
-  const handover = top && readHandover(top);
-  if (!top || !handover?.notices.length) return;
-  for (const notice of handover.notices) tell(notice);
-  writeHandover(top, { ...handover, notices: [] });
+  const baseline = top && readBaseline(top);
+  if (!top || !baseline?.notices.length) return;
+  for (const notice of baseline.notices) tell(notice);
+  writeBaseline(top, { ...baseline, notices: [] });
 }
 
-function readLeft(repo: PrivateGit, { branch, head, refs: given, kept }: Handover): Left {
+function readLeft(repo: PrivateGit, { branch, head, refs: given, kept }: GitBaseline): Left {
   const text = (name: string): string => readPlain(repo.folder, name)?.toString().trim() ?? "";
   const idsAmong = (words: string[]): string[] => words.filter((word) => OBJECT_ID.test(word));
   const refs = readPrivateRefs(repo);
@@ -97,7 +97,7 @@ function readLeft(repo: PrivateGit, { branch, head, refs: given, kept }: Handove
 }
 
 /** Each step may be made twice. Gives what the user must hear. */
-async function takeOver(repo: PrivateGit, given: Handover, left: Left, lock: Lock): Promise<string[]> {
+async function importWork(repo: PrivateGit, given: GitBaseline, left: Left, lock: Lock): Promise<string[]> {
   const { worktree, home, folder } = repo;
   const commits = [...new Set([left.head, left.tip, ...left.merging, ...left.aside.keys()])];
   const fresh = commits.filter((id) => id !== given.head);
@@ -137,7 +137,7 @@ async function takeOver(repo: PrivateGit, given: Handover, left: Left, lock: Loc
 }
 
 /** After a kill, a person may have committed before anything was brought back. */
-async function wasOvertaken({ worktree, gitDir }: PrivateGit, given: Handover, left: Left): Promise<boolean> {
+async function wasOvertaken({ worktree, gitDir }: PrivateGit, given: GitBaseline, left: Left): Promise<boolean> {
   const named = await readSymbolicRef(gitDir);
   const now = await resolveCommit(worktree, "HEAD");
   return (
@@ -155,7 +155,7 @@ function takeState({ gitDir, folder }: PrivateGit, { merging }: Left): void {
 }
 
 /** A job that switched branches leaves HEAD detached, and the next commit joins the two again. */
-async function moveHead({ worktree }: PrivateGit, given: Handover, left: Left, lock: Lock): Promise<void> {
+async function moveHead({ worktree }: PrivateGit, given: GitBaseline, left: Left, lock: Lock): Promise<void> {
   const move = (...args: string[]): Promise<string> =>
     git(worktree, ["update-ref", "-m", "deskmoot: from the sandbox", ...args], { lock });
   if (given.branch && left.tip !== given.head) await move(given.branch, left.tip);

@@ -5,23 +5,23 @@ import { quote } from "shell-quote";
 import { digest } from "../../base/names.ts";
 import { readGitFile } from "../../git/layout.ts";
 import { commonDir } from "../../git/repository.ts";
-import { type Access, type Confinee, type PathRule, rulesFor } from "./access.ts";
+import { type SandboxAccess, type Confinee, type PathRule, rulesFor } from "./access.ts";
 import {
   flattened,
   holdsCredential,
   isRepositorys,
-  type Setting,
+  type GitSetting,
   withoutCredentials,
 } from "./private-git-config.ts";
 import { type PrivateGit, privateGitOf, withSubmodules } from "./private-git-files.ts";
-import { handOver } from "./private-git-folder.ts";
+import { preparePrivateGit } from "./private-git-folder.ts";
 import { bringBack } from "./private-git-return.ts";
 
 /** Gives the program a Git folder of its own, and of the real one only the objects. */
 export async function gitAccess(
   confinee: Confinee,
   canMount = process.platform === "linux",
-): Promise<Access> {
+): Promise<SandboxAccess> {
   const { site, worktree, side, purpose } = confinee;
   const top = privateGitOf(worktree, side);
   if (!top) {
@@ -32,7 +32,7 @@ export async function gitAccess(
   // A hook runs in the middle of a commit, which began by doing this.
   if (side === "writer" && purpose !== "hook") await bringBack(worktree);
   const repos = await withSubmodules(top);
-  const [settings = []] = await Promise.all(repos.map((repo) => handOver(repo, confinee)));
+  const [settings = []] = await Promise.all(repos.map((repo) => preparePrivateGit(repo, confinee)));
   const own = canMount ? mountedAccess(top, repos, settings) : wrappedAccess(top, repos, settings, confinee);
 
   const rules = [
@@ -52,7 +52,7 @@ function placesOf({ worktree, common, home, folder }: PrivateGit): PathRule[] {
 }
 
 /** The user's hooks may lie in the checkout, which is otherwise hidden. */
-function hooksElsewhere(settings: Setting[], { env, side }: Confinee): string[] {
+function hooksElsewhere(settings: GitSetting[], { env, side }: Confinee): string[] {
   const setting = settings.findLast(({ name }) => name === "core.hookspath")?.value ?? "";
   // A hook that is defined in config is a command line, whose first word is its program.
   const programs = settings
@@ -63,13 +63,13 @@ function hooksElsewhere(settings: Setting[], { env, side }: Confinee): string[] 
 }
 
 /** The user's own config files that hold a credential. */
-function filesWithCredentials(settings: Setting[]): string[] {
+function filesWithCredentials(settings: GitSetting[]): string[] {
   const found = settings.filter((setting) => !isRepositorys(setting) && holdsCredential(setting));
   return [...new Set(found.map(({ file }) => file))];
 }
 
 /** Each `.git` file is covered by one that names the private folder, so every tool finds that. */
-function mountedAccess({ home }: PrivateGit, repos: PrivateGit[], settings: Setting[]): Access {
+function mountedAccess({ home }: PrivateGit, repos: PrivateGit[], settings: GitSetting[]): SandboxAccess {
   const links = repos.map((repo) => ({ path: join(repo.worktree, ".git"), from: join(repo.home, "link") }));
   const configs = filesWithCredentials(settings).map((path) => {
     const from = join(home, `config-${digest(path, 12)}`);
@@ -83,9 +83,9 @@ function mountedAccess({ home }: PrivateGit, repos: PrivateGit[], settings: Sett
 function wrappedAccess(
   { home }: PrivateGit,
   repos: PrivateGit[],
-  settings: Setting[],
+  settings: GitSetting[],
   { env }: Confinee,
-): Access {
+): SandboxAccess {
   const bin = join(home, "bin");
   const folders = (env.PATH ?? "").split(delimiter).filter(isAbsolute);
   const real = folders.map((folder) => join(folder, "git")).find(existsSync) ?? "/usr/bin/git";
@@ -93,7 +93,7 @@ function wrappedAccess(
   writeFileSync(join(bin, "git"), wrapperScript(real, repos), { mode: 0o755 });
 
   // In the arguments, so that nothing which runs around the sandbox gets this PATH.
-  const wrap: Access["wrap"] = (sandbox) => ({
+  const wrap: SandboxAccess["wrap"] = (sandbox) => ({
     argv: ["/usr/bin/env", `PATH=${bin}${delimiter}${sandbox.env.PATH ?? ""}`, ...sandbox.argv],
     env: sandbox.env,
   });

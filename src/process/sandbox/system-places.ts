@@ -2,7 +2,7 @@ import { mkdirSync, rmSync, statSync } from "node:fs";
 import { delimiter, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { isWithin, realPath } from "../../base/paths.ts";
 import { unlessSystemError } from "../../base/refusal.ts";
-import { type Access, type Confinee, type PathRule, rulesFor } from "./access.ts";
+import { type SandboxAccess, type Confinee, type PathRule, rulesFor } from "./access.ts";
 import { homeOf } from "./credentials.ts";
 import { seatbeltTemporaryFolder } from "./seatbelt.ts";
 import { socketIn } from "./variables.ts";
@@ -22,7 +22,7 @@ const NEEDED_IN_RUN = [
 const NAMED_PATH = /(?<!>\s*["']?)(?<=^|[\s"'])\/[^\s"';|&)]+/g;
 
 /** Temporary folders are private, but a home, a program or a file that the job is pointed at may lie in one. */
-export function temporaryPlaces(confinee: Confinee, argv: string[], env: Variables): Access {
+export function temporaryPlaces(confinee: Confinee, argv: string[], env: Variables): SandboxAccess {
   const home = homeOf(confinee.env);
   const chosen = [env.TMPDIR, env.XDG_RUNTIME_DIR].flatMap((path) =>
     path && isAbsolute(path) && resolve(path) !== home ? resolve(path) : [],

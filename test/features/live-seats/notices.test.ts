@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readSeat } from "../../../src/desk/seats/seat.ts";
 import { observePane } from "../../../src/features/live-seats/host.ts";
-import { courierLock, writeNotices } from "../../../src/features/live-seats/notify/record.ts";
+import { notifierLock, writeNotices } from "../../../src/features/live-seats/notify/record.ts";
 import { claimSeat } from "../../../src/integrations/pi/observation.ts";
 import { isLocked } from "../../../src/store/lock.ts";
 import { CART, LEAD, office, TAX } from "../../desk/mail/office.ts";
@@ -68,7 +68,7 @@ test("a notice waits out a shell, copy mode and half a line, and is then sent on
   await waits("no empty prompt");
   tmux.run("send-keys", "-t", pane, "Enter");
 
-  await world.waitFor(() => heard().length === 3 && !isLocked(courierLock(world.store, CART)));
+  await world.waitFor(() => heard().length === 3 && !isLocked(notifierLock(world.store, CART)));
   expect(heard().slice(1)).toEqual(["half", expect.stringContaining(second)]);
   expect((await call("status")).output.attention).toEqual([]);
   expect(await world.bodies()).toEqual(["Secret", "Secret"]);
@@ -113,7 +113,7 @@ test("a thread's wakes are bounded, and the seat, the sender and status are told
 
   await send();
   await world.waitFor(
-    () => heard()[0].includes("limit of wakes") && !isLocked(courierLock(world.store, CART)),
+    () => heard()[0].includes("limit of wakes") && !isLocked(notifierLock(world.store, CART)),
   );
   expect(await send()).toMatchObject({
     status: 0,
@@ -135,7 +135,7 @@ test("a native wake or a live Pi gets no keys, and status shows the Pi's activit
   await listen();
   await attach(`${CART} --wake native`);
   await send();
-  expect(world.exists(courierLock(world.store, CART))).toBe(false);
+  expect(world.exists(notifierLock(world.store, CART))).toBe(false);
 
   claimSeat(world.store, { seat: CART, pid: 7, model: "scripted/model", cwd: "/w" });
   await attach(`${CART} --wake host`);

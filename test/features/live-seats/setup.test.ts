@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { pendingMail } from "../../../src/desk/mail/queue.ts";
 import { edit } from "../../../src/features/live-seats/wiring/edit.ts";
 import { hookGroup } from "../../../src/features/live-seats/wiring/hooks.ts";
-import { parseSettings } from "../../../src/features/live-seats/wiring/json-edits.ts";
+import { parseJsonSettings } from "../../../src/features/live-seats/wiring/json-edits.ts";
 import { CART, LEAD, office } from "../../desk/mail/office.ts";
 import { inProcess } from "../../support/in-process.ts";
 import { scratch } from "../../support/scratch.ts";
@@ -128,9 +128,9 @@ test("whatever its layout, JSON gains one key and loses it without a trace", () 
     const text = spaced.replaceAll(" ", () => gaps.next().value);
     const made = new Set();
     const added = edit(text, addition, { made, removing: false }).text;
-    const before = parseSettings(text, "f");
+    const before = parseJsonSettings(text, "f");
 
-    expect(parseSettings(added, "f")).toEqual({ ...before, m: { ...before.m, ours: addition.value } });
+    expect(parseJsonSettings(added, "f")).toEqual({ ...before, m: { ...before.m, ours: addition.value } });
     expect(edit(added, addition, { made, removing: true }).text).toBe(text);
   });
   fc.assert(property, { seed: 7, numRuns: 500 });

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import {
-  agentName,
+  herdrAgentName,
   launchFault,
   piArguments,
-  shellLine,
+  preparationLine,
   workFor,
 } from "../../../src/integrations/pi/launch/rules.ts";
 import { piShop } from "./shop.ts";
@@ -165,8 +165,8 @@ test.for([
 });
 
 test("long addresses get different names, and a portfolio cannot choose the session", () => {
-  const first = agentName("driver.a-very-long-stream-name-one@shop", []);
-  const second = agentName("driver.a-very-long-stream-name-two@shop", [first]);
+  const first = herdrAgentName("driver.a-very-long-stream-name-one@shop", []);
+  const second = herdrAgentName("driver.a-very-long-stream-name-two@shop", [first]);
   expect(second).not.toBe(first);
   for (const name of [first, second]) expect(name).toMatch(/^[a-z][a-z0-9_-]{0,31}$/);
 
@@ -177,11 +177,11 @@ test("long addresses get different names, and a portfolio cannot choose the sess
 test("a value reaches the pane's shell as text, or is refused", () => {
   const value = fc.string({ unit: fc.constantFrom(..."'\"\\$`!;&|<>(){}*#~ aé") });
   const values = fc.sample(value, { seed: 7, numRuns: 200 });
-  const script = values.map((each) => `${shellLine({ V: each })}; printf '%s\\n' "$V"`).join("\n");
+  const script = values.map((each) => `${preparationLine({ V: each })}; printf '%s\\n' "$V"`).join("\n");
   expect(execFileSync("/bin/sh", ["-c", script], { env: {}, encoding: "utf8" })).toBe(
     `${values.join("\n")}\n`,
   );
 
   for (const key of ["\n", "\x03", "\x1b", "\t"])
-    expect(() => shellLine({ V: key })).toThrow("control character");
+    expect(() => preparationLine({ V: key })).toThrow("control character");
 });

@@ -8,7 +8,7 @@ import { startThread } from "../../../src/desk/mail/thread.ts";
 import { updateSeat } from "../../../src/desk/seats/seat.ts";
 import { HANDOVER_MESSAGE, RESULT, START_MESSAGE } from "../../../src/integrations/pi/entries.ts";
 import extension from "../../../src/integrations/pi/extension/extension.ts";
-import { Occupant } from "../../../src/integrations/pi/extension/occupant.ts";
+import { SeatedPi } from "../../../src/integrations/pi/extension/occupant.ts";
 import { otherPane } from "../../../src/integrations/pi/extension/placement.ts";
 import { findObservation } from "../../../src/integrations/pi/observation.ts";
 import { createReceipt, newReceiptFile, RECEIPT_SCHEMA } from "../../../src/integrations/pi/receipt.ts";
@@ -36,7 +36,7 @@ const pass = (seconds) => vi.advanceTimersByTimeAsync(seconds * 1000);
 function seats() {
   const world = office();
   function sit({ session = fakeSession(), reason = "startup", env = {}, address = CART } = {}) {
-    const occupant = new Occupant({ desk: world.store, address, session, env }, reason);
+    const occupant = new SeatedPi({ desk: world.store, address, session, env }, reason);
     function finish(stopReason = "stop") {
       occupant.turnEnded(stopReason);
       session.isBusy = false;

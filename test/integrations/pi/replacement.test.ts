@@ -11,7 +11,7 @@ import {
   requireConsumed,
   requireLiveSource,
 } from "../../../src/integrations/pi/replacement/supersession-rules.ts";
-import { sourceOf } from "../../../src/integrations/pi/tuple.ts";
+import { piSourceOf } from "../../../src/integrations/pi/tuple.ts";
 import { tryLock } from "../../../src/store/lock.ts";
 import { realAgent } from "../../agents/real-agent.ts";
 import { MAIN } from "../../desk/staffed-shop.ts";
@@ -88,7 +88,7 @@ test("a consumed request is archived and then swapped, and every failure keeps i
   shop.leave(first.pane);
   await ok(shop.adopt("A-1", first));
 
-  const source = sourceOf(shop.receipt(MAIN));
+  const source = piSourceOf(shop.receipt(MAIN));
   shop.transcript(source.pi_session, source.pi_session_path);
   shop.leave(source.pane);
   await ok(`pi runtime launch ${MAIN} --herdr-session forge --resume`);

@@ -1,4 +1,4 @@
-import { REQUEST, REQUEST_SCHEMA, requestFile } from "../../../src/integrations/pi/replacement-request.ts";
+import { REPLACEMENT_REQUEST, REQUEST_SCHEMA, requestFile } from "../../../src/integrations/pi/replacement-request.ts";
 
 export function requestReplacement(store, seat, pi_session) {
   const place = { herdr_session: "forge", pane: "w1:p1" };
@@ -12,6 +12,6 @@ export function requestReplacement(store, seat, pi_session) {
     target: { ...place, cwd: "/w" },
     created_at: new Date().toISOString(),
   };
-  store.create(REQUEST, requestFile(seat), request);
+  store.create(REPLACEMENT_REQUEST, requestFile(seat), request);
   return request;
 }

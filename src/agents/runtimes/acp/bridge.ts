@@ -10,7 +10,7 @@ import { client, ndJsonStream } from "@agentclientprotocol/sdk";
 import { type BridgeSettings, Conversation } from "./conversation.ts";
 import type { Emit } from "./events.ts";
 import { locate } from "./locate.ts";
-import { Turn } from "./turn.ts";
+import { AcpTurn } from "./turn.ts";
 
 const GRACE_MS = 1000;
 const CANNOT_START = 126;
@@ -22,7 +22,7 @@ const statusOf = (signal: NodeJS.Signals): number => 128 + constants.signals[sig
 async function bridge([json = "", executable = "", ...args]: string[]): Promise<number> {
   const settings: BridgeSettings = JSON.parse(json);
   const prompt = await text(process.stdin);
-  const turn = new Turn({ ...settings, folder: realpathSync(settings.cwd), locate }, emit);
+  const turn = new AcpTurn({ ...settings, folder: realpathSync(settings.cwd), locate }, emit);
 
   const agent = spawn(executable, args, { stdio: ["pipe", "pipe", "inherit"] });
   const exited = new Promise<number>((settle) => {

@@ -10,7 +10,7 @@ import {
 import { version } from "../../../../package.json";
 import type { LaunchRequest } from "../../adapter.ts";
 import type { BridgeEvent, Emit } from "./events.ts";
-import type { Turn } from "./turn.ts";
+import type { AcpTurn } from "./turn.ts";
 import { tokensOf } from "./usage.ts";
 
 export type BridgeSettings = Pick<LaunchRequest, "cwd" | "mode" | "allow" | "session" | "model" | "effort">;
@@ -29,9 +29,9 @@ export class Conversation {
   private options: SessionConfigOption[] = [];
   private readonly agent: ClientContext;
   private readonly settings: BridgeSettings;
-  private readonly turn: Turn;
+  private readonly turn: AcpTurn;
 
-  constructor(agent: ClientContext, settings: BridgeSettings, turn: Turn) {
+  constructor(agent: ClientContext, settings: BridgeSettings, turn: AcpTurn) {
     this.agent = agent;
     this.settings = settings;
     this.turn = turn;

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { isAllowedCommand } from "./allowed-command.ts";
-import { outcomeOf, permits } from "./permission.ts";
+import { permissionOutcome, permits } from "./permission.ts";
 
 const allow = ["npm test", "make gen && make lint > lint.log"];
 const locate = (path) => (path.includes("broken") ? undefined : path.replace("/job/link", "/elsewhere"));
@@ -63,8 +63,8 @@ test("nothing else gets past an allowed command", () => {
 test("a lasting permission is given only in full mode", () => {
   const offered = (...kinds) => kinds.map((kind) => ({ kind, optionId: kind }));
   const all = offered("allow_always", "allow_once", "reject_always", "reject_once");
-  expect(outcomeOf(true, all, "full").optionId).toBe("allow_once");
-  expect(outcomeOf(false, all, "edit").optionId).toBe("reject_once");
-  expect(outcomeOf(true, offered("allow_always"), "edit")).toEqual({ outcome: "cancelled" });
-  expect(outcomeOf(true, offered("allow_always"), "full").optionId).toBe("allow_always");
+  expect(permissionOutcome(true, all, "full").optionId).toBe("allow_once");
+  expect(permissionOutcome(false, all, "edit").optionId).toBe("reject_once");
+  expect(permissionOutcome(true, offered("allow_always"), "edit")).toEqual({ outcome: "cancelled" });
+  expect(permissionOutcome(true, offered("allow_always"), "full").optionId).toBe("allow_always");
 });

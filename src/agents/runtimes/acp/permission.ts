@@ -42,7 +42,7 @@ export function permits(call: ToolCallUpdate, rights: Rights): boolean {
 }
 
 /** Never "always" below `full`: the agent would stop asking, and might save that for later jobs. */
-export function outcomeOf(
+export function permissionOutcome(
   permitted: boolean,
   options: PermissionOption[],
   mode: Mode,

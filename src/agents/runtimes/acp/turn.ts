@@ -6,12 +6,12 @@ import type {
 } from "@agentclientprotocol/sdk";
 import { brief } from "../../events.ts";
 import type { Emit } from "./events.ts";
-import { commandOf, outcomeOf, pathsOf, permits, type Rights } from "./permission.ts";
+import { commandOf, permissionOutcome, pathsOf, permits, type Rights } from "./permission.ts";
 
 const VERBS: Record<string, string> = { execute: "running", edit: "editing", read: "reading" };
 
 /** Our side of one prompt: it passes on what the agent does, and answers what the agent asks. */
-export class Turn {
+export class AcpTurn {
   /** Until the prompt is sent, updates only replay the history of a loaded session. */
   begun = false;
   cancelled = false;
@@ -52,7 +52,7 @@ export class Turn {
 
     const call = this.follow(toolCall);
     const permitted = permits(call, this.rights);
-    const outcome = outcomeOf(permitted, options, this.rights.mode);
+    const outcome = permissionOutcome(permitted, options, this.rights.mode);
     if (!permitted || outcome.outcome === "cancelled") {
       const what =
         call.kind === "execute" ? this.subjectOf(call) : `${call.kind ?? "tool"} ${this.subjectOf(call)}`;

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import type { LaunchRequest, Needs, State, Usage } from "../../adapter.ts";
 import { lastRecords, sessionFiles } from "../../session-files.ts";
-import { inHome, namesIn, textOf } from "../../user-settings.ts";
+import { inHome, firstGroups, textOf } from "../../user-settings.ts";
 
 /** Its index of sessions. The user's own lies beside the settings, and a new one is slow to fill. */
 const DATABASES = "deskmoot-databases";
@@ -34,7 +34,7 @@ function needs({ args, env }: LaunchRequest): Needs {
     variables: [
       "OPENAI_*",
       "CODEX_*",
-      ...namesIn(settings, PROVIDER_KEY),
+      ...firstGroups(settings, PROVIDER_KEY),
       ...(settings.includes("amazon-bedrock") ? ["AWS_*"] : []),
     ],
     env: { CODEX_SQLITE_HOME: join(path, DATABASES) },

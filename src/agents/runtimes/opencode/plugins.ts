@@ -4,7 +4,7 @@ import stripJsonComments from "strip-json-comments";
 import { Refusal } from "../../../base/refusal.ts";
 
 const PLUGIN_FOLDERS = [".opencode/plugin", ".opencode/plugins"];
-const CONFIG_FILES = [
+const FOLDER_CONFIG_FILES = [
   "opencode.json",
   "opencode.jsonc",
   ".opencode/opencode.json",
@@ -18,7 +18,7 @@ const CONFIG_FILES = [
 export function refuseFolderPlugins(cwd: string): void {
   const source =
     PLUGIN_FOLDERS.find((folder) => holdsScripts(join(cwd, folder))) ??
-    CONFIG_FILES.find((file) => namesPlugins(join(cwd, file)));
+    FOLDER_CONFIG_FILES.find((file) => namesPlugins(join(cwd, file)));
   if (source === undefined) return;
 
   throw new Refusal(

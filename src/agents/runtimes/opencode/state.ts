@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { LaunchRequest, Needs, State } from "../../adapter.ts";
-import { anyProvidersVariables, inHome, namesIn, textOf } from "../../user-settings.ts";
+import { anyProvidersVariables, inHome, firstGroups, textOf } from "../../user-settings.ts";
 
 const CONFIG_FILES = ["config.json", "opencode.json", "opencode.jsonc"];
 const VARIABLE = /\{env:(\w+)\}/g;
@@ -30,7 +30,7 @@ function needs(request: LaunchRequest): Needs {
       { path: ownFolder(env, "XDG_CACHE_HOME", ".cache"), settings: ["bin"] },
       ...configs.map((path) => ({ path })),
     ],
-    variables: ["OPENCODE_*", ...anyProvidersVariables(request, settings), ...namesIn(settings, VARIABLE)],
+    variables: ["OPENCODE_*", ...anyProvidersVariables(request, settings), ...firstGroups(settings, VARIABLE)],
   };
 }
 

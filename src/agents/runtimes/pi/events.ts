@@ -50,12 +50,12 @@ export const piNarrator = narrator(TYPES, Event, (event) => {
     case "tool_execution_start":
       return callEntry(event.toolName, event.args);
     case "tool_execution_end":
-      return entry(event.isError ? "error" : "output", textOf(event.result));
+      return entry(event.isError ? "error" : "output", contentText(event.result));
     default:
       return [];
   }
 });
 
-export function textOf({ content }: { content: v.InferOutput<typeof Content> }): string {
+export function contentText({ content }: { content: v.InferOutput<typeof Content> }): string {
   return content.flatMap(({ type, text }) => (type === "text" && text) || []).join("\n");
 }

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import type { LaunchRequest, Needs, State } from "../../adapter.ts";
-import { anyProvidersVariables, inHome, namesIn, textOf } from "../../user-settings.ts";
+import { anyProvidersVariables, inHome, firstGroups, textOf } from "../../user-settings.ts";
 
 // It locks a file even to read it.
 const LOCKED = ["auth.json", "mcp-auth.json", "models-store.json", "settings.json", "trust.json"];
@@ -21,7 +21,7 @@ function needs(request: LaunchRequest): Needs {
     folders: [{ path, logins: ["auth.json", "mcp-auth.json"], sessions: [sessions], temporary: TEMPORARY }],
     variables: [
       ...anyProvidersVariables(request, text("settings.json")),
-      ...namesIn(text("models.json"), VARIABLE),
+      ...firstGroups(text("models.json"), VARIABLE),
     ],
   };
 }

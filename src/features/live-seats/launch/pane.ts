@@ -15,7 +15,7 @@ import { tmuxAt } from "../tmux/client.ts";
 import { agentIn } from "../tmux/foreground.ts";
 import { claimPane, readPane } from "../tmux/pane.ts";
 import { reviveShell } from "../tmux/revive.ts";
-import type { Place } from "./place.ts";
+import type { PanePlace } from "./place.ts";
 import { type LaunchPlan, launchFolder, shellLine } from "./plan.ts";
 import { occupied } from "./vacancy.ts";
 
@@ -32,7 +32,7 @@ interface ShellPane {
 export async function projectShell(
   desk: Store,
   address: string,
-  place: Place,
+  place: PanePlace,
   env: NodeJS.ProcessEnv,
 ): Promise<ShellPane> {
   const { application, session, socket } = place;

@@ -9,7 +9,7 @@ import type { Store } from "../../../store/store.ts";
 import { observePane } from "../host.ts";
 import { inheritedSocket, tmuxAt } from "../tmux/client.ts";
 
-export interface Place {
+export interface PanePlace {
   application: "tmux" | "herdr";
   session: string;
   socket?: string;
@@ -24,7 +24,7 @@ export async function choosePlace(
   desk: Store,
   seat: Seat,
   choice: PaneChoice,
-): Promise<Place | undefined> {
+): Promise<PanePlace | undefined> {
   const socket = choice.socket && resolve(cwd, choice.socket);
   const asked = choice.application?.toLowerCase() ?? (socket && "tmux");
   const known = [await boundPlace(desk, seat, env), await ownPlace(env)].find(
@@ -43,7 +43,7 @@ export async function choosePlace(
   return { application, session, socket: socket ?? known?.socket };
 }
 
-async function boundPlace(desk: Store, seat: Seat, env: NodeJS.ProcessEnv): Promise<Place | undefined> {
+async function boundPlace(desk: Store, seat: Seat, env: NodeJS.ProcessEnv): Promise<PanePlace | undefined> {
   const seen = await observePane(desk, seat, env);
   if (!seat.runtime || !("pane" in seen)) return undefined;
 
@@ -52,12 +52,12 @@ async function boundPlace(desk: Store, seat: Seat, env: NodeJS.ProcessEnv): Prom
   return herdrPlace(herdrBinding(desk, seat)?.session);
 }
 
-async function ownPlace(env: NodeJS.ProcessEnv): Promise<Place | undefined> {
+async function ownPlace(env: NodeJS.ProcessEnv): Promise<PanePlace | undefined> {
   const socket = inheritedSocket(env);
   return socket && env.TMUX_PANE ? tmuxPlace(socket, env.TMUX_PANE, env) : herdrPlace(env.HERDR_SESSION);
 }
 
-function herdrPlace(session: string | undefined): Place | undefined {
+function herdrPlace(session: string | undefined): PanePlace | undefined {
   return session ? { application: "herdr", session } : undefined;
 }
 
@@ -65,7 +65,7 @@ async function tmuxPlace(
   socket: string | undefined,
   pane: string,
   env: NodeJS.ProcessEnv,
-): Promise<Place | undefined> {
+): Promise<PanePlace | undefined> {
   const [row] = await tmuxAt(socket, env).rows(["display-message", "-p", "-t", pane], ["session_name"]);
   return row?.session_name ? { application: "tmux", session: row.session_name, socket } : undefined;
 }

@@ -4,7 +4,7 @@ import { readSettings } from "../../../desk/settings.ts";
 import type { Context } from "../../../engine/context.ts";
 import type { Store } from "../../../store/store.ts";
 import { projectShell, startInPane } from "./pane.ts";
-import type { Place } from "./place.ts";
+import type { PanePlace } from "./place.ts";
 import { type LaunchPlan, shellLine } from "./plan.ts";
 import { startInTerminal, terminalBinding } from "./terminal.ts";
 import { inVacantSeat } from "./vacancy.ts";
@@ -27,7 +27,7 @@ export async function startAgent(
   context: Context,
   desk: Store,
   plan: LaunchPlan,
-  place: Place | undefined,
+  place: PanePlace | undefined,
 ): Promise<Launched> {
   for (const warning of plan.warnings) context.warn(warning);
 

@@ -13,7 +13,7 @@ import { openPane } from "../host.ts";
 import { waiterFile, wasJustWokenByHook } from "../wiring/wakes.ts";
 import { readUntold, wakesLeft } from "./due.ts";
 import { noticeOf } from "./notice.ts";
-import { courierLock, type Notices, writeNotices } from "./record.ts";
+import { notifierLock, type Notices, writeNotices } from "./record.ts";
 
 /** Also the head start of a hook or an `inbox --wait`, which makes a notice needless. */
 const SHORTEST_PAUSE_MS = 250;
@@ -32,7 +32,7 @@ interface Obstacle {
   kind: keyof typeof PATIENCE_MS;
 }
 
-interface Errand {
+interface NoticeRequest {
   desk: Store;
   address: string;
   env: NodeJS.ProcessEnv;
@@ -41,18 +41,18 @@ interface Errand {
 }
 
 /** Tells a seat of its pending mail, and ends when none is left to tell of. Does nothing if another does. */
-export async function carryNotices(errand: Errand): Promise<void> {
-  const { desk, address } = errand;
+export async function sendNotices(request: NoticeRequest): Promise<void> {
+  const { desk, address } = request;
 
   for (let tried = ""; ; ) {
     // Asked after the lock is freed, since a post or a new binding that found it held has started nobody.
     const { due, version } = readRound(desk, address) ?? {};
     if (!due?.length || version === tried) return;
 
-    const lock = tryLock(courierLock(desk, address));
+    const lock = tryLock(notifierLock(desk, address));
     if (!lock) return;
     try {
-      tried = await tellAll(errand);
+      tried = await tellAll(request);
     } finally {
       lock.release();
     }
@@ -68,7 +68,7 @@ function readRound(desk: Store, address: string) {
 }
 
 /** Gives the version of the round that it gave up on, if any. */
-async function tellAll({ desk, address, env, waits }: Errand): Promise<string> {
+async function tellAll({ desk, address, env, waits }: NoticeRequest): Promise<string> {
   let stuck = { kind: "", since: Date.now() };
 
   for (;;) {

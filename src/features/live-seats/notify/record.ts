@@ -26,14 +26,14 @@ function recordFile(address: string): string {
 }
 
 /** Held by the one process that may type into the seat's pane. */
-export function courierLock(desk: Store, address: string): string {
+export function notifierLock(desk: Store, address: string): string {
   return desk.path(FOLDER, encodeURIComponent(address), "courier.lock");
 }
 
 /** The seats for which a notice was ever due. */
 export function notifiedSeats(desk: Store): string[] {
   const addresses = desk.names(FOLDER).map(decodeURIComponent);
-  return addresses.filter((address) => existsSync(courierLock(desk, address)));
+  return addresses.filter((address) => existsSync(notifierLock(desk, address)));
 }
 
 export function readNotices(desk: Store, address: string): Notices {

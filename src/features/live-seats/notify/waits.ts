@@ -2,10 +2,10 @@ import { findSeat } from "../../../desk/seats/seat.ts";
 import { isLocked } from "../../../store/lock.ts";
 import type { Store } from "../../../store/store.ts";
 import { BOUND_REACHED, readUntold } from "./due.ts";
-import { courierLock } from "./record.ts";
+import { notifierLock } from "./record.ts";
 
 /** Pending mail that a seat's pane has not been told of. */
-export interface Wait {
+export interface UnannouncedMail {
   messages: number;
   reason: string;
   /** Whether a process is still trying. */
@@ -14,7 +14,7 @@ export interface Wait {
   bounded: boolean;
 }
 
-export function findWait(desk: Store, address: string): Wait | undefined {
+export function findWait(desk: Store, address: string): UnannouncedMail | undefined {
   const seat = findSeat(desk, address);
   if (!seat) return undefined;
 
@@ -24,5 +24,5 @@ export function findWait(desk: Store, address: string): Wait | undefined {
   if (due.length === 0) return { messages, reason: BOUND_REACHED, retrying: false, bounded: true };
 
   const reason = notices.obstacle ?? "The notice has not been typed yet.";
-  return { messages, reason, retrying: isLocked(courierLock(desk, address)), bounded: false };
+  return { messages, reason, retrying: isLocked(notifierLock(desk, address)), bounded: false };
 }

@@ -2,29 +2,29 @@ import type { Opened, ProjectionHost } from "./host.ts";
 import type { SeatPlan, WorkspacePlan } from "./plan.ts";
 import type { Stale } from "./stale.ts";
 
-export interface Change {
+export interface HostChange {
   action: "opened" | "labelled" | "closed";
   kind: "workspace" | "tab" | "pane";
   id: string;
   label: string;
 }
 
-interface Place {
+interface SeatPlace {
   workspace: string;
   tab: string;
   pane: string;
 }
 
 interface Applied {
-  changes: Change[];
+  changes: HostChange[];
   /** By address. */
-  places: Map<string, Place>;
+  places: Map<string, SeatPlace>;
 }
 
 /** Opens and labels what the plans lack. Every step is found done by the next plan, so a kill does no harm. */
 export async function openPlanned(host: ProjectionHost, plans: WorkspacePlan[]): Promise<Applied> {
-  const changes: Change[] = [];
-  const places = new Map<string, Place>();
+  const changes: HostChange[] = [];
+  const places = new Map<string, SeatPlace>();
   const workspaceAt = new Map<string | undefined, string>();
 
   async function settleWorkspace({ target, found }: WorkspacePlan): Promise<Opened> {
@@ -41,7 +41,7 @@ export async function openPlanned(host: ProjectionHost, plans: WorkspacePlan[]):
     return { workspace: found.workspace };
   }
 
-  async function settleSeat(plan: WorkspacePlan, seat: SeatPlan, opened: Opened): Promise<Place> {
+  async function settleSeat(plan: WorkspacePlan, seat: SeatPlan, opened: Opened): Promise<SeatPlace> {
     const { address: label, found } = seat;
     const { workspace } = opened;
     const spare = seat === plan.seats[0] ? opened.first : undefined;
@@ -63,8 +63,8 @@ export async function openPlanned(host: ProjectionHost, plans: WorkspacePlan[]):
   return { changes, places };
 }
 
-export async function closeStale(host: ProjectionHost, stale: Stale[]): Promise<Change[]> {
-  const changes: Change[] = [];
+export async function closeStale(host: ProjectionHost, stale: Stale[]): Promise<HostChange[]> {
+  const changes: HostChange[] = [];
   for (const { workspace } of stale.filter(({ because }) => because === undefined)) {
     await host.close(workspace);
     changes.push({ action: "closed", kind: "workspace", id: workspace.id, label: workspace.label });

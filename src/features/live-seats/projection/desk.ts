@@ -1,17 +1,17 @@
 import type { Store } from "../../../store/store.ts";
-import { type Change, closeStale, openPlanned } from "./apply.ts";
-import { type Facts, readFacts } from "./facts.ts";
+import { type HostChange, closeStale, openPlanned } from "./apply.ts";
+import { type ProjectionFacts, readFacts } from "./facts.ts";
 import type { ProjectionHost, WorkspaceHead } from "./host.ts";
-import { type Plan, planDesk } from "./plan.ts";
-import { inTurn } from "./session.ts";
+import { type ProjectionPlan, planDesk } from "./plan.ts";
+import { withProjectionLock } from "./session.ts";
 
-export interface Survey {
-  facts: Facts;
-  plan: Plan;
+export interface HostSurvey {
+  facts: ProjectionFacts;
+  plan: ProjectionPlan;
 }
 
 /** Reads the Desk and the host, and changes neither. */
-export async function surveyDesk(desk: Store, host: ProjectionHost): Promise<Survey> {
+export async function surveyDesk(desk: Store, host: ProjectionHost): Promise<HostSurvey> {
   const facts = await readFacts(desk, host.agentPanes);
   const projects = [...facts.projects.values()];
   const labels = new Set([...facts.projects.keys(), ...facts.seats.map(({ address }) => address)]);
@@ -23,8 +23,8 @@ export async function surveyDesk(desk: Store, host: ProjectionHost): Promise<Sur
 }
 
 /** Gives how things stand afterwards. */
-export function projectDesk(desk: Store, host: ProjectionHost): Promise<Survey & { changes: Change[] }> {
-  return inTurn(desk, async () => {
+export function projectDesk(desk: Store, host: ProjectionHost): Promise<HostSurvey & { changes: HostChange[] }> {
+  return withProjectionLock(desk, async () => {
     const before = await surveyDesk(desk, host);
     // Opening comes first, since tmux ends a session with its last window.
     const { changes } = await openPlanned(host, before.plan.workspaces);

@@ -19,7 +19,7 @@ export interface ProjectFacts {
   linked: Set<string>;
 }
 
-export interface SeatFacts {
+export interface ProjectedSeat {
   address: string;
   project: string;
   role: string;
@@ -33,9 +33,9 @@ export interface SeatFacts {
   agentPane?: string | undefined;
 }
 
-export interface Facts {
+export interface ProjectionFacts {
   projects: Map<string, ProjectFacts>;
-  seats: SeatFacts[];
+  seats: ProjectedSeat[];
   closeInactive: boolean;
   /** Files that could not be read. */
   faults: Listing<unknown>["faults"];
@@ -44,7 +44,7 @@ export interface Facts {
 type FindAgents = (seats: Seat[]) => Promise<Map<string, string>>;
 
 /** What the Desk and Git say, for the planner. */
-export async function readFacts(desk: Store, findAgents: FindAgents): Promise<Facts> {
+export async function readFacts(desk: Store, findAgents: FindAgents): Promise<ProjectionFacts> {
   const { multiplexer } = readSettings(desk);
   const [projects, seats, tasks] = [listProjects(desk), listSeats(desk), listTasks(desk)];
   const records = new Map(projects.rows.map((project) => [project.project, project]));
@@ -71,7 +71,7 @@ export async function readFacts(desk: Store, findAgents: FindAgents): Promise<Fa
   };
 }
 
-function placeOf(seat: Seat, project: Project | undefined): Omit<SeatFacts, "hasActiveTask"> {
+function placeOf(seat: Seat, project: Project | undefined): Omit<ProjectedSeat, "hasActiveTask"> {
   return {
     address: seat.address,
     project: seat.project,

@@ -21,12 +21,12 @@ export interface WorkspaceHead {
   checkout?: { path: string; linked: boolean; exists: boolean } | undefined;
 }
 
-export interface Workspace extends WorkspaceHead {
+export interface HostWorkspace extends WorkspaceHead {
   tabs: Tab[];
 }
 
 /** A checkout, and what its workspace is called. */
-export interface Site {
+export interface WorkspaceFolder {
   label: string;
   path: string;
   linked: boolean;
@@ -43,13 +43,13 @@ export interface ProjectionHost {
   readonly session: string;
   /** Whether a linked workspace can only be opened from its primary one. */
   readonly nests: boolean;
-  read(matters: (workspace: WorkspaceHead) => boolean): Promise<Workspace[]>;
+  read(matters: (workspace: WorkspaceHead) => boolean): Promise<HostWorkspace[]>;
   /** By address, the pane of each seat that is bound here and in which an agent still runs. */
   agentPanes(seats: Seat[]): Promise<Map<string, string>>;
-  openWorkspace(site: Site, primary: string | undefined): Promise<Opened>;
-  openTab(workspace: string, site: Site, label: string): Promise<{ tab: string; pane: string }>;
+  openWorkspace(folder: WorkspaceFolder, primary: string | undefined): Promise<Opened>;
+  openTab(workspace: string, folder: WorkspaceFolder, label: string): Promise<{ tab: string; pane: string }>;
   labelWorkspace(workspace: string, label: string): Promise<void>;
   labelTab(tab: string, label: string): Promise<void>;
   labelPane(pane: string, label: string): Promise<void>;
-  close(workspace: Workspace): Promise<void>;
+  close(workspace: HostWorkspace): Promise<void>;
 }

@@ -1,8 +1,8 @@
 import { groupBy } from "../../../base/collections.ts";
-import type { Facts } from "./facts.ts";
-import type { Tab, Workspace } from "./host.ts";
+import type { ProjectionFacts } from "./facts.ts";
+import type { Tab, HostWorkspace } from "./host.ts";
 import { findStale, type Stale } from "./stale.ts";
-import { deskTargets, type Target, type Unprojected } from "./targets.ts";
+import { deskTargets, type WorkspaceTarget, type Unprojected } from "./targets.ts";
 
 export interface SeatPlan {
   address: string;
@@ -11,19 +11,19 @@ export interface SeatPlan {
 }
 
 export interface WorkspacePlan {
-  target: Target;
+  target: WorkspaceTarget;
   /** Absent if the workspace is still to be opened. */
   found?: { workspace: string; isLabelled: boolean } | undefined;
   seats: SeatPlan[];
 }
 
-export interface Plan {
+export interface ProjectionPlan {
   workspaces: WorkspacePlan[];
   unprojected: Unprojected[];
   stale: Stale[];
 }
 
-export function planDesk(facts: Facts, workspaces: Workspace[]): Plan {
+export function planDesk(facts: ProjectionFacts, workspaces: HostWorkspace[]): ProjectionPlan {
   const { targets, unprojected } = deskTargets(facts);
   return {
     workspaces: matchTargets(targets, workspaces),
@@ -33,11 +33,11 @@ export function planDesk(facts: Facts, workspaces: Workspace[]): Plan {
 }
 
 /** A workspace is known by its checkout, and a primary one without a checkout by its label. */
-export function matchTargets(targets: Target[], workspaces: Workspace[]): WorkspacePlan[] {
+export function matchTargets(targets: WorkspaceTarget[], workspaces: HostWorkspace[]): WorkspacePlan[] {
   const byPath = groupBy(workspaces, ({ checkout }) => checkout?.path);
 
   return targets.map((target) => {
-    const isLabelled = ({ label }: Workspace): boolean => target.labels.includes(label);
+    const isLabelled = ({ label }: HostWorkspace): boolean => target.labels.includes(label);
     const atPath = byPath.get(target.path) ?? [];
     const pathless = target.linked ? [] : (byPath.get(undefined) ?? []);
     const workspace = atPath.find(isLabelled) ?? pathless.find(isLabelled) ?? atPath[0];

@@ -8,7 +8,7 @@ import { EVERY_SESSION, tmuxProjection } from "../tmux/projection.ts";
 import { closeStale } from "./apply.ts";
 import { surveyDesk } from "./desk.ts";
 import type { ProjectionHost } from "./host.ts";
-import { inTurn } from "./session.ts";
+import { withProjectionLock } from "./session.ts";
 
 /** Closes a retired driver's stale workspaces, and gives a warning for each that stays. No host can fail it. */
 export async function closeRetired(desk: Store, seat: Seat, env: NodeJS.ProcessEnv): Promise<string[]> {
@@ -24,7 +24,7 @@ export async function closeRetired(desk: Store, seat: Seat, env: NodeJS.ProcessE
   }
 
   for (const host of hostsOf(desk, seat, env)) {
-    await inTurn(desk, () => closeIn(host)).catch((error: unknown) => {
+    await withProjectionLock(desk, () => closeIn(host)).catch((error: unknown) => {
       if (!(error instanceof Refusal)) throw error;
       warnings.push(`The workspace of ${seat.address} may still be open. ${error.message}`);
     });

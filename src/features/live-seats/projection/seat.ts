@@ -5,7 +5,7 @@ import { openPlanned } from "./apply.ts";
 import { readFacts } from "./facts.ts";
 import type { ProjectionHost } from "./host.ts";
 import { matchTargets } from "./plan.ts";
-import { type HostChoice, inTurn, openSession } from "./session.ts";
+import { type HostChoice, withProjectionLock, openSession } from "./session.ts";
 import { seatTargets } from "./targets.ts";
 
 interface ProjectedPane {
@@ -22,7 +22,7 @@ interface ProjectedPane {
 export async function projectSeat(desk: Store, address: string, choice: HostChoice): Promise<ProjectedPane> {
   const host = requireSession(desk, address, choice);
 
-  return inTurn(desk, async () => {
+  return withProjectionLock(desk, async () => {
     const { seat, plans, reason } = await planSeat(desk, address, host);
     const place = (await openPlanned(host, plans)).places.get(seat.address);
     if (!place) throw unprojected(address, reason);

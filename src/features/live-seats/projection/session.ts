@@ -25,6 +25,6 @@ export function openSession(desk: Store, choice: HostChoice): ProjectionHost | u
 }
 
 /** Held from reading a host to changing it, so that two commands never open the same workspace. */
-export function inTurn<Result>(desk: Store, work: () => Promise<Result>): Promise<Result> {
+export function withProjectionLock<Result>(desk: Store, work: () => Promise<Result>): Promise<Result> {
   return withLock(desk.local("locks", "projection.lock"), work);
 }

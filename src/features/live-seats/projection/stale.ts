@@ -1,23 +1,23 @@
-import type { Facts } from "./facts.ts";
-import type { Pane, Workspace } from "./host.ts";
-import { isActive, type Target } from "./targets.ts";
+import type { ProjectionFacts } from "./facts.ts";
+import type { Pane, HostWorkspace } from "./host.ts";
+import { isSeatActive, type WorkspaceTarget } from "./targets.ts";
 
 export interface Stale {
-  workspace: Workspace;
+  workspace: HostWorkspace;
   reason: "retired" | "no active task";
   /** Why it is kept. Without this it is closed. */
   because: string | undefined;
 }
 
-export function panesOf({ tabs }: Workspace): Pane[] {
+export function panesOf({ tabs }: HostWorkspace): Pane[] {
   return tabs.flatMap(({ panes }) => panes);
 }
 
-export function findStale(facts: Facts, targets: Target[], workspaces: Workspace[]): Stale[] {
+export function findStale(facts: ProjectionFacts, targets: WorkspaceTarget[], workspaces: HostWorkspace[]): Stale[] {
   const needed = new Set(targets.map(({ path }) => path));
-  const idle = facts.seats.filter((seat) => seat.role === "driver" && !isActive(seat));
+  const idle = facts.seats.filter((seat) => seat.role === "driver" && !isSeatActive(seat));
   const drivers = new Map(idle.map((seat) => [seat.address, seat]));
-  const sitters = new Map(facts.seats.filter(isActive).map(({ agentPane, address }) => [agentPane, address]));
+  const seatsByPane = new Map(facts.seats.filter(isSeatActive).map(({ agentPane, address }) => [agentPane, address]));
 
   return workspaces.flatMap((workspace): Stale[] => {
     const { label, checkout } = workspace;
@@ -26,7 +26,7 @@ export function findStale(facts: Facts, targets: Target[], workspaces: Workspace
     if (checkout.exists && !facts.projects.get(driver.project)?.linked.has(checkout.path)) return [];
 
     const panes = panesOf(workspace);
-    const because = busyAgent(panes) ?? otherSeat(panes, sitters) ?? deskObjection(facts, driver.project);
+    const because = busyAgent(panes) ?? otherSeat(panes, seatsByPane) ?? deskObjection(facts, driver.project);
     return [{ workspace, reason: driver.isRetired ? "retired" : "no active task", because }];
   });
 }
@@ -39,12 +39,12 @@ function busyAgent(panes: Pane[]): string | undefined {
   return undefined;
 }
 
-function otherSeat(panes: Pane[], sitters: Map<string | undefined, string>): string | undefined {
-  const pane = panes.find(({ id }) => sitters.has(id));
-  return pane && `the agent of ${sitters.get(pane.id)} runs in ${pane.id}`;
+function otherSeat(panes: Pane[], seatsByPane: Map<string | undefined, string>): string | undefined {
+  const pane = panes.find(({ id }) => seatsByPane.has(id));
+  return pane && `the agent of ${seatsByPane.get(pane.id)} runs in ${pane.id}`;
 }
 
-function deskObjection({ closeInactive, faults }: Facts, project: string): string | undefined {
+function deskObjection({ closeInactive, faults }: ProjectionFacts, project: string): string | undefined {
   if (!closeInactive) return "multiplexer.close_inactive is not enabled in desk.yaml";
 
   // It may be the driver's task in progress, or a seat that shares the worktree.

@@ -1,10 +1,10 @@
-import type { Survey } from "./desk.ts";
+import type { HostSurvey } from "./desk.ts";
 import type { WorkspacePlan } from "./plan.ts";
 import { panesOf, type Stale } from "./stale.ts";
 
 export const STATUS_SCHEMA = "atdd-workflow/multiplexer-status/v1";
 
-export function statusOf({ facts, plan }: Survey) {
+export function projectionStatus({ facts, plan }: HostSurvey) {
   const places = plan.workspaces.flatMap(placesOf);
   return {
     desired: places.length,

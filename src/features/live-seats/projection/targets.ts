@@ -1,8 +1,8 @@
-import type { Facts, SeatFacts } from "./facts.ts";
-import type { Site } from "./host.ts";
+import type { ProjectionFacts, ProjectedSeat } from "./facts.ts";
+import type { WorkspaceFolder } from "./host.ts";
 
 /** A workspace that should exist. A checkout has one, however many seats or projects share it. */
-export interface Target extends Site {
+export interface WorkspaceTarget extends WorkspaceFolder {
   /** Labels that are as good as `label`. */
   labels: string[];
   /** For a linked checkout, the path of its primary one. */
@@ -18,26 +18,26 @@ export interface Unprojected {
 
 export interface Targets {
   /** A primary checkout comes before its linked ones. */
-  targets: Target[];
+  targets: WorkspaceTarget[];
   unprojected: Unprojected[];
 }
 
-export function isActive({ isRetired, hasActiveTask, agentPane }: SeatFacts): boolean {
+export function isSeatActive({ isRetired, hasActiveTask, agentPane }: ProjectedSeat): boolean {
   return !isRetired && (hasActiveTask || agentPane !== undefined);
 }
 
 /** What `apply` projects. */
-export function deskTargets(facts: Facts): Targets {
+export function deskTargets(facts: ProjectionFacts): Targets {
   const targets = primaryTargets(facts);
   const primaries = new Set(targets.keys());
   const seats = facts.seats.filter(({ isRetired }) => !isRetired);
   const mains = seats.filter((seat) => seat.role === "main" && !seat.misplacement);
   const mainPaths = new Map(mains.map(({ project, path }) => [project, path]));
 
-  function isWanted(seat: SeatFacts): boolean {
+  function isWanted(seat: ProjectedSeat): boolean {
     if (!primaries.has(seat.path)) {
       const lacksCheckout = seat.role === "main" && !facts.projects.get(seat.project)?.primary;
-      return lacksCheckout || seat.role === "coordinator" || (seat.role === "driver" && isActive(seat));
+      return lacksCheckout || seat.role === "coordinator" || (seat.role === "driver" && isSeatActive(seat));
     }
     if (seat.isGeneric) return mainPaths.get(seat.project) !== seat.path;
     return ["main", "operator", "coordinator"].includes(seat.role);
@@ -52,7 +52,7 @@ export function deskTargets(facts: Facts): Targets {
 }
 
 /** One seat, wanted by `apply` or not. With `nests`, the primary workspace that it is opened from too. */
-export function seatTargets(facts: Facts, seat: SeatFacts, nests: boolean): Targets {
+export function seatTargets(facts: ProjectionFacts, seat: ProjectedSeat, nests: boolean): Targets {
   const targets = primaryTargets(facts);
   const reason = seat.misplacement ?? place(facts, targets, seat);
   const own = targets.get(seat.path);
@@ -66,8 +66,8 @@ export function seatTargets(facts: Facts, seat: SeatFacts, nests: boolean): Targ
   return { targets: parent ? [parent, shared] : [shared], unprojected: [] };
 }
 
-function primaryTargets({ projects }: Facts): Map<string, Target> {
-  const targets = new Map<string, Target>();
+function primaryTargets({ projects }: ProjectionFacts): Map<string, WorkspaceTarget> {
+  const targets = new Map<string, WorkspaceTarget>();
   for (const { name, primary: path } of projects.values()) {
     if (path === undefined) continue;
 
@@ -79,7 +79,7 @@ function primaryTargets({ projects }: Facts): Map<string, Target> {
 }
 
 /** Adds the seat to the target of its checkout, or says why there can be none. */
-function place(facts: Facts, targets: Map<string, Target>, seat: SeatFacts): string | undefined {
+function place(facts: ProjectionFacts, targets: Map<string, WorkspaceTarget>, seat: ProjectedSeat): string | undefined {
   const { address, path } = seat;
   const known = targets.get(path);
   if (known && !known.linked) return void known.seats.push(address);

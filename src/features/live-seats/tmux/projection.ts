@@ -5,7 +5,7 @@ import { Refusal, UsageError } from "../../../base/refusal.ts";
 import type { Seat } from "../../../desk/seats/seat.ts";
 import type { Store } from "../../../store/store.ts";
 import { checkoutAt } from "../projection/checkout.ts";
-import type { ProjectionHost, Site, Tab, Workspace } from "../projection/host.ts";
+import type { ProjectionHost, WorkspaceFolder, Tab, HostWorkspace } from "../projection/host.ts";
 import { literal, tmuxAt, verbatim } from "./client.ts";
 import { agentIn } from "./foreground.ts";
 import { readPane } from "./pane.ts";
@@ -31,18 +31,18 @@ export function tmuxProjection(
     (await listPanes(tmux)).filter((row) => isInSession(row) && row[MARK.desk] === owner);
 
   /** One sequence opens and marks the window, so that a kill leaves none unmarked. */
-  async function openWindow(site: Site, label: string): Promise<{ tab: string; pane: string }> {
+  async function openWindow(folder: WorkspaceFolder, label: string): Promise<{ tab: string; pane: string }> {
     const existing = (await listPanes(tmux)).find(isInSession)?.session_id;
     const open = existing ? ["new-window", "-t", `${existing}:`] : ["new-session", "-s", verbatim(session)];
     const draft = randomUUID();
     const window = `${existing ?? `=${session}`}:=${draft}`;
 
     const printed = await tmux.run(
-      [...open, "-d", "-n", draft, "-c", verbatim(site.path), "-P", "-F", "#{window_id} #{pane_id}"],
+      [...open, "-d", "-n", draft, "-c", verbatim(folder.path), "-P", "-F", "#{window_id} #{pane_id}"],
       mark(window, "desk", owner),
-      mark(window, "checkout", site.path),
-      mark(window, "placement", site.linked ? "linked" : "primary"),
-      mark(window, "workspace", site.label),
+      mark(window, "checkout", folder.path),
+      mark(window, "placement", folder.linked ? "linked" : "primary"),
+      mark(window, "workspace", folder.label),
       ...nameWindow(window, label),
     );
     const [, tab, pane] = printed.match(/^(@\d+) (%\d+)$/m) ?? [];
@@ -96,8 +96,8 @@ export function tmuxProjection(
       return panes;
     },
 
-    openWorkspace: async (site) => ({ workspace: site.path, first: await openWindow(site, site.label) }),
-    openTab: (_workspace, site, label) => openWindow(site, label),
+    openWorkspace: async (folder) => ({ workspace: folder.path, first: await openWindow(folder, folder.label) }),
+    openTab: (_workspace, folder, label) => openWindow(folder, label),
 
     async labelWorkspace(workspace, label) {
       const rows = (await ourPanes()).filter((row) => row[MARK.checkout] === workspace);
@@ -110,7 +110,7 @@ export function tmuxProjection(
   };
 }
 
-function asWorkspaces(rows: PaneRow[]): Workspace[] {
+function asWorkspaces(rows: PaneRow[]): HostWorkspace[] {
   // A window that is linked into several sessions is listed once for each.
   const panes = new Map(rows.map((row) => [row.pane_id, row])).values();
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { aliasResolver } from "../../../desk/seats/address.ts";
 import type { Seat } from "../../../desk/seats/seat.ts";
 import type { Store } from "../../../store/store.ts";
-import { NO_AGENT, noPane, type PaneAgent, type SeatPane } from "../seat-pane.ts";
+import { NO_AGENT_IN_PANE, noPane, type PaneAgent, type SeatPane } from "../seat-pane.ts";
 import { tmuxAt } from "./client.ts";
 import { foregroundOf, seatOfForeground } from "./foreground.ts";
 import { readPane, type TmuxPane } from "./pane.ts";
@@ -52,7 +52,7 @@ function openById(desk: Store, seat: Seat, id: string, env: NodeJS.ProcessEnv): 
     });
     const pane = await read();
     const foreground = await foregroundOf(pane, env);
-    if (!foreground) return NO_AGENT;
+    if (!foreground) return NO_AGENT_IN_PANE;
     if (!pane.takesKeys) return "Its pane is in copy mode, synchronized or closed to input.";
     return parseScreen(captured, {
       cursor: pane.cursor,

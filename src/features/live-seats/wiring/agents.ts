@@ -1,10 +1,10 @@
-import { claude } from "./agents/claude.ts";
-import { codex } from "./agents/codex.ts";
-import { gemini } from "./agents/gemini.ts";
-import { opencode } from "./agents/opencode.ts";
-import { pi } from "./agents/pi.ts";
+import { claudeWiring } from "./agents/claude.ts";
+import { codexWiring } from "./agents/codex.ts";
+import { geminiWiring } from "./agents/gemini.ts";
+import { openCodeWiring } from "./agents/opencode.ts";
+import { piWiring } from "./agents/pi.ts";
 
-export const AGENTS = { claude, codex, gemini, opencode, pi };
+export const AGENTS = { claude: claudeWiring, codex: codexWiring, gemini: geminiWiring, opencode: openCodeWiring, pi: piWiring };
 
 export type AgentName = keyof typeof AGENTS;
 

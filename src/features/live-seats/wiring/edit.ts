@@ -5,11 +5,11 @@ import { tableOf, withTable } from "./toml-edits.ts";
 import type { Addition } from "./wiring.ts";
 
 /** `keep` means that the user has something of their own in that place. */
-export type Action = "add" | "update" | "remove" | "keep" | "none";
+export type SetupAction = "add" | "update" | "remove" | "keep" | "none";
 
-export interface Edit {
+export interface SetupEdit {
   text: string;
-  action: Action;
+  action: SetupAction;
 }
 
 interface Purpose {
@@ -23,12 +23,12 @@ type Of<Kind> = Extract<Addition, { kind: Kind }>;
 export const EMPTY_JSON = "{\n}\n";
 
 /** The file's text with the addition in it, or without it. */
-export function edit(text: string, addition: Addition, purpose: Purpose): Edit {
+export function edit(text: string, addition: Addition, purpose: Purpose): SetupEdit {
   if (addition.kind === "file") return editFile(text, addition, purpose);
   return addition.kind === "toml" ? editToml(text, addition, purpose) : editJson(text, addition, purpose);
 }
 
-function decide(found: unknown, wanted: unknown, isOurs: boolean, { removing }: Purpose): Action {
+function decide(found: unknown, wanted: unknown, isOurs: boolean, { removing }: Purpose): SetupAction {
   if (found === undefined) return removing ? "none" : "add";
   if (!isOurs) return "keep";
   if (removing) return "remove";
@@ -39,13 +39,13 @@ function keyName(file: string, path: (string | number)[]): string {
   return `${file}#${path.join(".")}`;
 }
 
-function editFile(text: string, addition: Of<"file">, purpose: Purpose): Edit {
+function editFile(text: string, addition: Of<"file">, purpose: Purpose): SetupEdit {
   const action = decide(text || undefined, addition.text, text.includes(OWN_FILE), purpose);
   if (action === "keep") return { action, text };
   return { action, text: purpose.removing ? "" : addition.text };
 }
 
-function editToml(text: string, { file, path, value }: Of<"toml">, purpose: Purpose): Edit {
+function editToml(text: string, { file, path, value }: Of<"toml">, purpose: Purpose): SetupEdit {
   const found = tableOf(text, path, file);
   const wanted = { ...found, ...value };
   const action = decide(found, wanted, purpose.made.has(keyName(file, path)), purpose);
@@ -55,7 +55,7 @@ function editToml(text: string, { file, path, value }: Of<"toml">, purpose: Purp
   return { action, text: withTable(text, path, purpose.removing ? undefined : wanted, file) };
 }
 
-function editJson(text: string, addition: Of<"key" | "item">, purpose: Purpose): Edit {
+function editJson(text: string, addition: Of<"key" | "item">, purpose: Purpose): SetupEdit {
   const { file, value } = addition;
   const json = new JsonText(text.trim() === "" ? EMPTY_JSON : text, file);
   const path = addition.kind === "key" ? addition.path : [...addition.path, placeInList(json, addition)];

@@ -1,4 +1,4 @@
-import { type Addition, type Scope, WIRED } from "./wiring.ts";
+import { type Addition, type HookScope, WIRED } from "./wiring.ts";
 
 /** The exit status by which `hook wait` says that there is mail. */
 export const WAKE_STATUS = 3;
@@ -20,7 +20,7 @@ function quoted(words: string[]): string {
 }
 
 /** The shell decides whether there is anything to do, so a session without a seat never starts Node.js. */
-function guarded(script: string, words: string[], scope: Scope): string {
+function guarded(script: string, words: string[], scope: HookScope): string {
   // Not a plain $NAME, whose value Gemini CLI would paste into the script as it reads its settings.
   const flags = (names: string[]): string => names.map((name) => `\${${name}:+1}`).join("");
   const off = scope === "installed" ? ["DESKMOOT_JOB", WIRED] : ["DESKMOOT_JOB"];
@@ -29,13 +29,13 @@ function guarded(script: string, words: string[], scope: Scope): string {
 }
 
 /** Whatever goes wrong, it exits 0: to an agent, status 2 means that the step is forbidden. */
-export function hookGroup(name: "brief" | "mail", selfCommand: string[], scope: Scope): HookGroup {
+export function hookGroup(name: "brief" | "mail", selfCommand: string[], scope: HookScope): HookGroup {
   const command = guarded('"$@" || true', [...selfCommand, "hook", name], scope);
   return { hooks: [{ type: "command", command: `${command} ${MARK}` }] };
 }
 
 /** Claude Code runs this in the background, and starts a turn with its stderr when it exits 2. */
-export function wakeGroup(selfCommand: string[], scope: Scope): HookGroup {
+export function wakeGroup(selfCommand: string[], scope: HookScope): HookGroup {
   const script = `"$@" >&2; [ $? != ${WAKE_STATUS} ] || exit 2`;
   const command = guarded(script, [...selfCommand, "hook", "wait", "--agent-pid"], scope);
   // With --print it would run in the foreground, and hold the session up.

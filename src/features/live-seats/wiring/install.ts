@@ -2,24 +2,24 @@ import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:f
 import { dirname, join, resolve } from "node:path";
 import { systemCode } from "../../../base/refusal.ts";
 import { writeWhole } from "../../../store/write.ts";
-import { type Action, EMPTY_JSON, edit } from "./edit.ts";
-import { parseSettings } from "./json-edits.ts";
+import { type SetupAction, EMPTY_JSON, edit } from "./edit.ts";
+import { parseJsonSettings } from "./json-edits.ts";
 import { unreadable } from "./unreadable.ts";
 import type { Addition } from "./wiring.ts";
 
 const BYTE_ORDER_MARK = "\uFEFF";
 
-export interface Change {
-  action: Exclude<Action, "none">;
+export interface SetupChange {
+  action: Exclude<SetupAction, "none">;
   file: string;
   what: string;
   /** The setting that is written, if it is one. */
   value?: unknown;
 }
 
-export interface Plan {
+export interface SetupPlan {
   removing: boolean;
-  changes: Change[];
+  changes: SetupChange[];
   texts: Map<string, string>;
   /** What `setup` brought into being, which `--remove` could not otherwise tell from the user's own. */
   made: Set<string>;
@@ -27,12 +27,12 @@ export interface Plan {
 }
 
 /** Reads every file and writes none, so a file that cannot be used stops all changes. */
-export function planSetup(given: Addition[], removing: boolean): Plan {
+export function planSetup(given: Addition[], removing: boolean): SetupPlan {
   const additions = given.map((addition) => ({ ...addition, file: resolve(addition.file) }));
   const skill = additions.find(({ file }) => file.endsWith("SKILL.md")) as Addition;
   const recordFile = join(dirname(skill.file), ".setup.json");
-  const made = new Set(parseSettings(textOf(recordFile), recordFile).made as string[] | undefined);
-  const plan: Plan = { removing, changes: [], texts: new Map(), made, recordFile };
+  const made = new Set(parseJsonSettings(textOf(recordFile), recordFile).made as string[] | undefined);
+  const plan: SetupPlan = { removing, changes: [], texts: new Map(), made, recordFile };
 
   for (const addition of additions) {
     const { file, what } = addition;
@@ -52,7 +52,7 @@ export function planSetup(given: Addition[], removing: boolean): Plan {
 }
 
 /** The record is written first and removed last, so the command can be repeated after a kill. */
-export function applySetup({ removing, texts, made, recordFile }: Plan): void {
+export function applySetup({ removing, texts, made, recordFile }: SetupPlan): void {
   if (!removing && texts.size > 0)
     writeWhole(recordFile, `${JSON.stringify({ made: [...made] }, null, 2)}\n`);
 

@@ -10,7 +10,7 @@ import {
 } from "jsonc-parser";
 import { unreadable } from "./unreadable.ts";
 
-export function parseSettings(text: string, file: string): Record<string, unknown> {
+export function parseJsonSettings(text: string, file: string): Record<string, unknown> {
   return text.trim() === "" ? {} : (new JsonText(text, file).get([]) as Record<string, unknown>);
 }
 

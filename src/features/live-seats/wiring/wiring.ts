@@ -3,7 +3,7 @@ export const SERVER = "deskmoot";
 /** Set in a session that brings its own hooks, so that the installed ones keep still. */
 export const WIRED = "DESKMOOT_WIRED";
 
-export interface Session {
+export interface WiredSession {
   /** The argv that starts this program. */
   selfCommand: string[];
   /** The Desk's folder. */
@@ -24,7 +24,7 @@ export interface Wiring {
   lacks?: string;
 }
 
-export type Scope = "installed" | "session";
+export type HookScope = "installed" | "session";
 
 /** One thing that `setup` adds, with the words by which it is shown. */
 export type Addition = { file: string; what: string } & (
@@ -42,7 +42,7 @@ export interface Installation {
 
 export interface AgentWiring {
   additions(installation: Installation): Addition[];
-  session(session: Session): Wiring;
+  session(session: WiredSession): Wiring;
   /** What is left for the user to do in the agent. */
   afterwards?: string;
 }
@@ -57,6 +57,6 @@ export function serverIn(file: string, group: string, value: object): Addition {
   return { kind, file, what: "the MCP server", path: [group, SERVER], value };
 }
 
-export function seatVariables({ root, seat }: Session): Record<string, string> {
+export function seatVariables({ root, seat }: WiredSession): Record<string, string> {
   return { ATDD_WORKFLOW_ROOT: root, ATDD_WORKFLOW_SEAT: seat };
 }

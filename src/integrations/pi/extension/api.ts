@@ -1,6 +1,6 @@
 import { Refusal } from "../../../base/refusal.ts";
 import type { TranscriptEntry } from "../entries.ts";
-import type { Notice, Session } from "./session.ts";
+import type { Notice, PiSession } from "./session.ts";
 
 interface Model {
   provider: string;
@@ -53,7 +53,7 @@ export interface Pi {
   setThinkingLevel(level: string): void;
 }
 
-export function sessionOf(pi: Pi, context: PiContext): Session {
+export function sessionOf(pi: Pi, context: PiContext): PiSession {
   const { sessionManager, modelRegistry } = context;
 
   return {

@@ -5,7 +5,7 @@ import { dequeue, isStored, queueHead } from "../../../desk/mail/queue.ts";
 import { isRecent, wakesLeft } from "../../../features/live-seats/notify/due.ts";
 import { detailOf, MAIL_MESSAGE } from "../entries.ts";
 import { mailNotice } from "./notices.ts";
-import type { Notice, Sitting } from "./session.ts";
+import type { Notice, SeatSession } from "./session.ts";
 
 const BATCH = 32;
 const REREAD_MS = 10_000;
@@ -16,7 +16,7 @@ const LONGEST_RETRY_MS = 15 * 60_000;
  * Carries the head of the queue to the model. `sendMessage` reports no failure, and a notice is of no use to
  * a successor, so mail stays queued until the model has had its notice and worked to the end of its turn.
  */
-export class Delivery {
+export class MailDelivery {
   readonly #offered = new Map<string, MessagePlace>();
   readonly #broken = new Set<string>();
   #wakes: { thread: string; at: string }[] = [];
@@ -24,7 +24,7 @@ export class Delivery {
   #retryAt = 0;
   #retryMs = FIRST_RETRY_MS;
 
-  constructor(private readonly sitting: Sitting) {}
+  constructor(private readonly seated: SeatSession) {}
 
   /** What an idle Pi should be told now, oldest first. */
   due(): Notice[] {
@@ -52,7 +52,7 @@ export class Delivery {
 
     const noticed = this.#noticed();
     const taken = [...this.#offered.values()].filter(({ message }) => noticed.has(message));
-    dequeue(this.sitting.desk, this.sitting.address, taken, this.#reach());
+    dequeue(this.seated.desk, this.seated.address, taken, this.#reach());
     for (const { message } of taken) this.#offered.delete(message);
     this.#retryMs = FIRST_RETRY_MS;
   }
@@ -65,7 +65,7 @@ export class Delivery {
   #offer(letter: UnreadMessage): Notice {
     const { thread, message } = letter;
     this.#offered.set(message.id, { thread: thread.id, message: message.id });
-    return mailNotice(this.sitting, letter, !this.#mayWake(thread.id));
+    return mailNotice(this.seated, letter, !this.#mayWake(thread.id));
   }
 
   #mayWake(thread: string): boolean {
@@ -79,7 +79,7 @@ export class Delivery {
 
   /** Nothing if it is the head that was read a moment ago. */
   #head(): UnreadMessage[] {
-    const { desk, address, session } = this.sitting;
+    const { desk, address, session } = this.seated;
     const entries = queueHead(desk, address, this.#reach());
     const version = entries.map((entry) => `${entry.message} ${entry.published}`).join();
     if (version === this.#lastRead.version && Date.now() < this.#lastRead.at + REREAD_MS) return [];
@@ -101,6 +101,6 @@ export class Delivery {
   }
 
   #noticed(): Set<string | undefined> {
-    return new Set(this.sitting.session.branch().map((entry) => detailOf(MAIL_MESSAGE, "message", entry)));
+    return new Set(this.seated.session.branch().map((entry) => detailOf(MAIL_MESSAGE, "message", entry)));
   }
 }

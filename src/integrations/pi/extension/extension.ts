@@ -5,8 +5,8 @@ import { readSeat } from "../../../desk/seats/seat.ts";
 import { Store } from "../../../store/store.ts";
 import { WAKE_COMMAND } from "../entries.ts";
 import { type Pi, sessionOf } from "./api.ts";
-import { Occupant } from "./occupant.ts";
-import { explain } from "./warnings.ts";
+import { SeatedPi } from "./occupant.ts";
+import { errorText } from "./warnings.ts";
 
 export default function deskmoot(pi: Pi): void {
   const { env } = process;
@@ -14,7 +14,7 @@ export default function deskmoot(pi: Pi): void {
   // A headless job has a seat too, but must not take it from the agent that sits there.
   if (!root || !named || env.DESKMOOT_JOB) return;
 
-  let occupant: Occupant | undefined;
+  let occupant: SeatedPi | undefined;
 
   pi.on("session_start", ({ reason }, context) => {
     // Nor must a one-off `pi --print` that has inherited the variables.
@@ -26,9 +26,9 @@ export default function deskmoot(pi: Pi): void {
       const desk = new Store(resolve(root));
       keepPrivate(desk.root);
       const { address } = readSeat(desk, resolveAddress(desk, named));
-      occupant = new Occupant({ desk, address, session, env }, reason);
+      occupant = new SeatedPi({ desk, address, session, env }, reason);
     } catch (error) {
-      session.warn(explain(error));
+      session.warn(errorText(error));
     }
   });
 

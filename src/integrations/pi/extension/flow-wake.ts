@@ -13,8 +13,8 @@ import {
   type WakeRequest,
 } from "../entries.ts";
 import { herdrPane } from "./placement.ts";
-import type { Sitting } from "./session.ts";
-import { explain } from "./warnings.ts";
+import type { SeatSession } from "./session.ts";
+import { errorText } from "./warnings.ts";
 
 type Asked = Pick<WakeRequest, "request_id" | "candidate">;
 
@@ -28,8 +28,8 @@ export function parseWake(args: string): Asked {
 }
 
 /** The half before the reload. The transcript is all that the other half will know of it. */
-export async function beginWake(sitting: Sitting, asked: Asked, obstacle: string | undefined): Promise<void> {
-  const { desk, address, session, env } = sitting;
+export async function beginWake(seated: SeatSession, asked: Asked, obstacle: string | undefined): Promise<void> {
+  const { desk, address, session, env } = seated;
   if (session.branch().some((entry) => dataOf(REQUEST, entry)?.request_id === asked.request_id)) {
     throw wakeFailure(`The request id ${asked.request_id} was used before.`);
   }
@@ -48,23 +48,23 @@ export async function beginWake(sitting: Sitting, asked: Asked, obstacle: string
 }
 
 /** The half after the reload. Gives the id of the request, if one was open and has succeeded. */
-export function answerOpenWake(sitting: Sitting, reason: string): string | undefined {
-  const request = unansweredWake(sitting.session.branch());
+export function answerOpenWake(seated: SeatSession, reason: string): string | undefined {
+  const request = unansweredWake(seated.session.branch());
   if (!request) return undefined;
 
   try {
     if (reason !== "reload") throw wakeFailure("Pi ended before it had reloaded.");
-    finishWake(sitting, request);
+    finishWake(seated, request);
     return request.request_id;
   } catch (error) {
-    failWake(sitting, request.request_id, error);
+    failWake(seated, request.request_id, error);
     return undefined;
   }
 }
 
-export function failWake({ session }: Sitting, request_id: string, error: unknown): void {
-  session.record(RESULT, { request_id, outcome: "failed", reason: explain(error) });
-  session.warn(explain(error));
+export function failWake({ session }: SeatSession, request_id: string, error: unknown): void {
+  session.record(RESULT, { request_id, outcome: "failed", reason: errorText(error) });
+  session.warn(errorText(error));
 }
 
 /** The last request, unless it has its result. */
@@ -77,7 +77,7 @@ function unansweredWake(branch: TranscriptEntry[]): WakeRequest | undefined {
   return open;
 }
 
-function finishWake({ desk, address, session }: Sitting, request: WakeRequest): void {
+function finishWake({ desk, address, session }: SeatSession, request: WakeRequest): void {
   if (request.seat !== address || request.pi_session !== session.id) {
     throw wakeFailure("The request was made in another seat or session.");
   }

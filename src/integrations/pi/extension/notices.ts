@@ -6,10 +6,10 @@ import { messageFile } from "../../../desk/mail/paths.ts";
 import { noticeOf } from "../../../features/live-seats/notify/notice.ts";
 import { readSeatPage } from "../../../features/status/seat-page.ts";
 import { HANDOVER_MESSAGE, MAIL_MESSAGE, START_MESSAGE } from "../entries.ts";
-import type { Notice, Sitting } from "./session.ts";
+import type { Notice, SeatSession } from "./session.ts";
 
 /** Who the agent is and what it owes: the seat's page, with its mail named but not quoted. */
-export function startNotice({ desk, address }: Sitting, requestId: string | undefined): Notice {
+export function startNotice({ desk, address }: SeatSession, requestId: string | undefined): Notice {
   const page = readSeatPage(desk, address);
   const isWaiting = page.next.command.endsWith(" --wait");
   const next = isWaiting ? { reason: "No step is yours now. End your turn.", command: "" } : page.next;
@@ -30,7 +30,7 @@ export function startNotice({ desk, address }: Sitting, requestId: string | unde
   return { customType: START_MESSAGE, content, details: { seat: address, request_id: requestId } };
 }
 
-export function mailNotice({ desk }: Sitting, letter: UnreadMessage, isLastWake: boolean): Notice {
+export function mailNotice({ desk }: SeatSession, letter: UnreadMessage, isLastWake: boolean): Notice {
   const place = { thread: letter.thread.id, message: letter.message.id };
   return {
     customType: MAIL_MESSAGE,

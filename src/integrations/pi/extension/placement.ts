@@ -3,7 +3,7 @@ import { readSettings } from "../../../desk/settings.ts";
 import { paneIdHere } from "../../../features/live-seats/tmux/target.ts";
 import { consumes, findBoundReceipt } from "../receipt.ts";
 import { findReplacementRequest } from "../replacement-request.ts";
-import type { Sitting } from "./session.ts";
+import type { SeatSession } from "./session.ts";
 
 const LAUNCH_PATIENCE_SECONDS = 60;
 
@@ -19,7 +19,7 @@ export function herdrPane(env: NodeJS.ProcessEnv): Pane {
 }
 
 /** A launch wants to see its Pi idle before it binds the seat, so that Pi starts nothing until then. */
-export function awaitsLaunch({ desk, address, session, env }: Sitting): boolean {
+export function awaitsLaunch({ desk, address, session, env }: SeatSession): boolean {
   if (env.ATDD_FLOW_PI_SESSION !== session.id) return false;
 
   const receipt = findBoundReceipt(desk, readSeat(desk, address));
@@ -34,7 +34,7 @@ export function isLaunchOverdue(): boolean {
 }
 
 /** Why the seat's mail is not for this Pi, if it is not. */
-export function boundElsewhere({ desk, address, env }: Sitting): string | undefined {
+export function boundElsewhere({ desk, address, env }: SeatSession): string | undefined {
   const elsewhere = otherPane(readSeat(desk, address), env, readSettings(desk).herdr_session);
   if (elsewhere === undefined) return undefined;
   return `${address} is bound to ${elsewhere}. To get its mail here: deskmoot attach ${address} --wake native`;
@@ -62,7 +62,7 @@ export function otherPane(
 }
 
 /** A successor may go on with the very session that was to leave, and its receipt then says so. */
-export function isReplaced({ desk, address, session }: Sitting): boolean {
+export function isReplaced({ desk, address, session }: SeatSession): boolean {
   const request = findReplacementRequest(desk, address);
   if (request?.source.pi_session !== session.id) return false;
 

@@ -9,7 +9,7 @@ export interface Notice {
 }
 
 /** All that the seat's logic asks of a running Pi. */
-export interface Session {
+export interface PiSession {
   id: string;
   file: string | undefined;
   cwd: string;
@@ -31,9 +31,9 @@ export interface Session {
 }
 
 /** One Pi session in one seat. */
-export interface Sitting {
+export interface SeatSession {
   desk: Store;
   address: string;
-  session: Session;
+  session: PiSession;
   env: NodeJS.ProcessEnv;
 }

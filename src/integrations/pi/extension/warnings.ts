@@ -1,7 +1,7 @@
 import { Refusal } from "../../../base/refusal.ts";
-import type { Session } from "./session.ts";
+import type { PiSession } from "./session.ts";
 
-export function explain(error: unknown): string {
+export function errorText(error: unknown): string {
   if (error instanceof Refusal) return [error.message, error.hint].filter(Boolean).join(" ");
   return error instanceof Error ? error.message : String(error);
 }
@@ -10,7 +10,7 @@ export function explain(error: unknown): string {
 export class Warnings {
   readonly #shown = new Set<string>();
 
-  constructor(private readonly session: Session) {}
+  constructor(private readonly session: PiSession) {}
 
   show(text: string): void {
     if (!this.#shown.has(text)) this.session.warn(text);
@@ -22,7 +22,7 @@ export class Warnings {
     try {
       work();
     } catch (error) {
-      this.show(explain(error));
+      this.show(errorText(error));
     }
   }
 }

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { requireName } from "../../../base/names.ts";
 import type { Store } from "../../../store/store.ts";
 import { createWhole } from "../../../store/write.ts";
-import { RECEIPTS, type Receipt } from "../receipt.ts";
+import { RECEIPTS, type LaunchReceipt } from "../receipt.ts";
 import { readTranscript } from "../transcript.ts";
 import type { Origin } from "./origin.ts";
 
@@ -10,7 +10,7 @@ import type { Origin } from "./origin.ts";
 export function backUp(
   desk: Store,
   { source, authorization }: NonNullable<Origin["adoption"]>,
-): Receipt["relocation"] {
+): LaunchReceipt["relocation"] {
   const { bytes } = readTranscript(source.pi_session_path);
   const backup_sha256 = createHash("sha256").update(bytes).digest("hex");
   const name = requireName("backup", `${source.pi_session}-${backup_sha256.slice(0, 16)}.jsonl`);

@@ -9,19 +9,19 @@ import { requireActiveSeat, type Seat, updateSeat } from "../../../desk/seats/se
 import { findSeatPane, projectSeat } from "../../../features/live-seats/projection/seat.ts";
 import type { Store } from "../../../store/store.ts";
 import { type Herdr, herdrClient } from "../../herdr/client.ts";
-import { alone } from "../alone.ts";
+import { withLockOrRefuse } from "../alone.ts";
 import { boundSource } from "../bound.ts";
 import { extensionPath } from "../extension-path.ts";
 import { transcriptOf } from "../in-pane.ts";
-import { createReceipt, listLaunches, newReceiptFile, RECEIPT_SCHEMA, type Receipt } from "../receipt.ts";
+import { createReceipt, listLaunches, newReceiptFile, RECEIPT_SCHEMA, type LaunchReceipt } from "../receipt.ts";
 import { backUp } from "./backup.ts";
 import { type ModelChooser, piEntries } from "./model.ts";
-import { type LaunchWish, type Origin, originOf } from "./origin.ts";
+import { type PiLaunchRequest, type Origin, originOf } from "./origin.ts";
 import { piArguments } from "./rules.ts";
 import { startPi } from "./start.ts";
-import { requireNoWriter, requireShell, requireVacant } from "./vacancy.ts";
+import { requireNoWriter, requireShell, requireVacantPane } from "./vacancy.ts";
 
-interface Launch extends LaunchWish {
+interface Launch extends PiLaunchRequest {
   dryRun: boolean;
   env: NodeJS.ProcessEnv;
   /** The Desk's, strongest first. */
@@ -31,7 +31,7 @@ interface Launch extends LaunchWish {
   inVacantSeat(start: () => Promise<void>): Promise<void>;
 }
 
-export interface Launched {
+export interface LaunchedPi {
   candidate: string;
   piSession: string;
   /** Null in a dry run for a seat that has no pane yet. */
@@ -43,17 +43,17 @@ export interface Launched {
   dryRun: boolean;
 }
 
-export function launchPi(desk: Store, address: string, launch: Launch): Promise<Launched> {
+export function launchPi(desk: Store, address: string, launch: Launch): Promise<LaunchedPi> {
   const herdr = herdrClient(launch.herdrSession, launch.env);
   if (launch.dryRun) return launchAnew(desk, herdr, address, launch);
 
   const lock = desk.local("locks", "launches", `${digest(address, 16)}.lock`);
-  return alone(lock, `launching ${address}`, async () => {
+  return withLockOrRefuse(lock, `launching ${address}`, async () => {
     return (await finishInterrupted(desk, herdr, address)) ?? launchAnew(desk, herdr, address, launch);
   });
 }
 
-async function launchAnew(desk: Store, herdr: Herdr, address: string, launch: Launch): Promise<Launched> {
+async function launchAnew(desk: Store, herdr: Herdr, address: string, launch: Launch): Promise<LaunchedPi> {
   const { herdrSession, dryRun, env } = launch;
   const seat = requireActiveSeat(desk, address);
   const cwd = realPath(resolve(readProject(desk, seat.project).repository ?? "", seat.worktree));
@@ -88,7 +88,7 @@ async function launchAnew(desk: Store, herdr: Herdr, address: string, launch: La
 
     const relocation = origin.adoption && backUp(desk, origin.adoption);
     const transcript = await startPi(herdr, { root: desk.root, address, cwd, args, pane, session });
-    const receipt: Receipt = {
+    const receipt: LaunchReceipt = {
       schema: RECEIPT_SCHEMA,
       seat: address,
       tasks: origin.tasks,
@@ -133,7 +133,7 @@ async function requireNoOtherPi(
   const source = origin.adoption?.source;
   if (source) {
     const sourceHerdr = herdrClient(source.herdr_session, env);
-    await requireVacant(sourceHerdr, source.pane);
+    await requireVacantPane(sourceHerdr, source.pane);
     await requireNoWriter(sourceHerdr, source.pi_session);
   }
   if (origin.session.path) await requireNoWriter(herdr, origin.session.id);
@@ -155,12 +155,12 @@ async function requireUsablePane(
   }
   if (pane === undefined) return;
 
-  await requireVacant(herdr, pane);
+  await requireVacantPane(herdr, pane);
   await requireShell(herdr, pane);
 }
 
 /** A launch that was killed between its receipt and its binding left a verified Pi, which is bound now. */
-async function finishInterrupted(desk: Store, herdr: Herdr, address: string): Promise<Launched | undefined> {
+async function finishInterrupted(desk: Store, herdr: Herdr, address: string): Promise<LaunchedPi | undefined> {
   const { runtime } = requireActiveSeat(desk, address);
   const last = listLaunches(desk, address).rows.at(-1);
   if (last?.receipt.herdr_session !== herdr.session) return undefined;
@@ -175,7 +175,7 @@ async function finishInterrupted(desk: Store, herdr: Herdr, address: string): Pr
   return { candidate, piSession, pane, herdrSession, receipt: desk.path(file), command: [], dryRun: false };
 }
 
-function bindTo(desk: Store, file: string, receipt: Receipt): void {
+function bindTo(desk: Store, file: string, receipt: LaunchReceipt): void {
   const { pi_session, pi_session_path, herdr_session: session, pane, candidate: model } = receipt;
 
   updateSeat(desk, receipt.seat, (seat) => {

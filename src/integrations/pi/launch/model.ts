@@ -5,14 +5,14 @@ import { PORTFOLIO_FILE, type PortfolioEntry } from "../../../desk/portfolio.ts"
 import type { Seat } from "../../../desk/seats/seat.ts";
 import { executableFor, readSettings } from "../../../desk/settings.ts";
 import type { Store } from "../../../store/store.ts";
-import type { Receipt } from "../receipt.ts";
+import type { LaunchReceipt } from "../receipt.ts";
 
 /** Picks one of the portfolio ids, which come strongest first, for a seat and its tasks. */
 export type ModelChooser = (
   ids: string[],
   seat: Seat,
   tasks: string[],
-) => Promise<{ id: string; selection: Receipt["selection"] }>;
+) => Promise<{ id: string; selection: LaunchReceipt["selection"] }>;
 
 /** Those of the Desk's agents that can run Pi, strongest first. */
 export function piEntries(

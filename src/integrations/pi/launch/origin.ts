@@ -5,16 +5,16 @@ import { coordinatorKind } from "../../../desk/seats/roles.ts";
 import type { Seat } from "../../../desk/seats/seat.ts";
 import { isFinished, listTasks, readTask } from "../../../desk/tasks/task.ts";
 import type { Store } from "../../../store/store.ts";
-import { requireAuthorization } from "../authorization.ts";
-import { consumes, findBoundReceipt, type Receipt } from "../receipt.ts";
+import { requireAdoptionGrant } from "../authorization.ts";
+import { consumes, findBoundReceipt, type LaunchReceipt } from "../receipt.ts";
 import { adoptionCommand } from "../replacement/adoption-command.ts";
 import { descendsFrom } from "../replacement/rules.ts";
 import { findReplacementRequest, type ReplacementRequest } from "../replacement-request.ts";
 import { readTranscript, requireTranscript } from "../transcript.ts";
-import { differences, type Grant, type Source } from "../tuple.ts";
+import { differences, type Grant, type PiSource } from "../tuple.ts";
 import { workFor } from "./rules.ts";
 
-export interface LaunchWish {
+export interface PiLaunchRequest {
   herdrSession: string;
   pane?: string;
   resume: boolean;
@@ -28,23 +28,23 @@ export interface Origin {
   session: { id: string; path?: string };
   /** The pane that it must get. */
   pane?: string;
-  adoption?: { source: Source; authorization: Grant };
-  replacement?: Receipt["handover_replacement"];
+  adoption?: { source: PiSource; authorization: Grant };
+  replacement?: LaunchReceipt["handover_replacement"];
 }
 
-export function originOf(desk: Store, seat: Seat, cwd: string, wish: LaunchWish): Origin {
-  if (coordinatorKind(seat) === "main") return originOfMain(desk, seat, cwd, wish);
+export function originOf(desk: Store, seat: Seat, cwd: string, asked: PiLaunchRequest): Origin {
+  if (coordinatorKind(seat) === "main") return originOfMain(desk, seat, cwd, asked);
 
   const tasks = workFor(seat, listTasks(desk, seat.project).rows);
-  if (wish.resume) return { tasks, ...resumption(desk, seat, wish) };
+  if (asked.resume) return { tasks, ...resumption(desk, seat, asked) };
 
-  const adoption = adoptionOf(desk, seat, cwd, wish);
+  const adoption = adoptionOf(desk, seat, cwd, asked);
   const source = adoption?.source;
   const session = source ? { id: source.pi_session, path: source.pi_session_path } : { id: randomUUID() };
-  return { tasks, session, pane: wish.pane, adoption };
+  return { tasks, session, pane: asked.pane, adoption };
 }
 
-function originOfMain(desk: Store, seat: Seat, cwd: string, wish: LaunchWish): Origin {
+function originOfMain(desk: Store, seat: Seat, cwd: string, asked: PiLaunchRequest): Origin {
   const request = findReplacementRequest(desk, seat.address);
   if (!request) {
     throw new Refusal(
@@ -58,7 +58,7 @@ function originOfMain(desk: Store, seat: Seat, cwd: string, wish: LaunchWish): O
 
   const tasks = [request.task];
   if (consumes(findBoundReceipt(desk, seat), request)) {
-    if (wish.resume) return { tasks, ...resumption(desk, seat, wish) };
+    if (asked.resume) return { tasks, ...resumption(desk, seat, asked) };
     throw new Refusal(
       "request-consumed",
       `The replacement request of ${seat.address} has had its successor.`,
@@ -68,8 +68,8 @@ function originOfMain(desk: Store, seat: Seat, cwd: string, wish: LaunchWish): O
     );
   }
 
-  const adoption = adoptionOf(desk, seat, cwd, wish);
-  const target = { herdr_session: wish.herdrSession, pane: wish.pane, cwd };
+  const adoption = adoptionOf(desk, seat, cwd, asked);
+  const target = { herdr_session: asked.herdrSession, pane: asked.pane, cwd };
   const wrong = adoption
     ? differences({ seat: seat.address, ...adoption, target }, request)
     : "it needs an adoption";
@@ -89,7 +89,7 @@ function originOfMain(desk: Store, seat: Seat, cwd: string, wish: LaunchWish): O
   return {
     tasks,
     session: { id },
-    pane: wish.pane,
+    pane: asked.pane,
     adoption,
     replacement: { request, successor_session: id },
   };
@@ -118,13 +118,13 @@ function requireStillWanted(desk: Store, { address, project }: Seat, request: Re
   );
 }
 
-function resumption(desk: Store, seat: Seat, wish: LaunchWish): Omit<Origin, "tasks"> {
+function resumption(desk: Store, seat: Seat, asked: PiLaunchRequest): Omit<Origin, "tasks"> {
   const hint = "Launch a new session without --resume, or move this one with --adopt-session.";
   const receipt = findBoundReceipt(desk, seat);
   if (!receipt) throw new Refusal("no-receipt", `${seat.address} has no launch to resume.`, { hint });
 
   const { pi_session, pi_session_path } = seat.runtime ?? {};
-  const place = { herdr_session: wish.herdrSession, pane: wish.pane ?? receipt.pane };
+  const place = { herdr_session: asked.herdrSession, pane: asked.pane ?? receipt.pane };
   const wrong = differences({ seat: seat.address, pi_session, pi_session_path, ...place }, receipt);
   if (wrong) {
     throw new Refusal("other-receipt", `The launch receipt of ${seat.address} does not match: ${wrong}.`, {
@@ -137,16 +137,16 @@ function resumption(desk: Store, seat: Seat, wish: LaunchWish): Omit<Origin, "ta
   return { session, pane: receipt.pane, replacement: receipt.handover_replacement };
 }
 
-function adoptionOf(desk: Store, seat: Seat, cwd: string, wish: LaunchWish): Origin["adoption"] {
-  const { adopt, pane } = wish;
+function adoptionOf(desk: Store, seat: Seat, cwd: string, asked: PiLaunchRequest): Origin["adoption"] {
+  const { adopt, pane } = asked;
   if (!adopt || !pane) return undefined;
 
   const session = { pi_session: readTranscript(adopt.transcript).id, pi_session_path: adopt.transcript };
   const from = { herdr_session: adopt.herdrSession, pane: adopt.pane };
-  const target = { herdr_session: wish.herdrSession, pane, cwd };
+  const target = { herdr_session: asked.herdrSession, pane, cwd };
   const tuple = { seat: seat.address, ...session, source: from, target };
   return {
     source: { ...session, ...from },
-    authorization: requireAuthorization(desk, adopt.authorization, tuple),
+    authorization: requireAdoptionGrant(desk, adopt.authorization, tuple),
   };
 }

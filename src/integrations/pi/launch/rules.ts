@@ -39,7 +39,7 @@ export function workFor(seat: Seat, tasks: TaskRow[]): string[] {
 }
 
 /** Herdr's names are short and unique, so one that another seat has taken gains a mark of this address. */
-export function agentName(address: string, taken: (string | undefined)[]): string {
+export function herdrAgentName(address: string, taken: (string | undefined)[]): string {
   const usual = `flow-${slug(address, "seat")}`.slice(0, LONGEST_AGENT_NAME);
   if (!taken.includes(usual)) return usual;
 
@@ -57,7 +57,7 @@ export function piArguments(
 }
 
 /** The line that prepares the pane's shell. */
-export function shellLine(variables: Record<string, string>, moveTo?: string): string {
+export function preparationLine(variables: Record<string, string>, moveTo?: string): string {
   const assignments = Object.entries(variables).map(([name, value]) => `${name}=${shellWord(value)}`);
   return `${moveTo ? `cd ${shellWord(moveTo)} && ` : ""}export ${assignments.join(" ")}`;
 }
@@ -79,7 +79,7 @@ function requireTypable(value: string): string {
   );
 }
 
-export interface Expected {
+export interface ExpectedPi {
   name: string;
   pane: string;
   session: { id: string; path?: string };
@@ -87,7 +87,7 @@ export interface Expected {
 
 /** Why what Herdr shows is not the Pi that was started. */
 export function launchFault(
-  { name, pane, session }: Expected,
+  { name, pane, session }: ExpectedPi,
   agent: HerdrAgent | undefined,
   processes: HerdrProcessInfo,
 ): string | undefined {

@@ -1,14 +1,14 @@
 import { realPath } from "../../../base/paths.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { SERVICE_KEYS } from "../../../base/secrets/names.ts";
-import { poll } from "../../../features/live-seats/poll.ts";
+import { pollUntil } from "../../../features/live-seats/poll.ts";
 import type { Herdr } from "../../herdr/client.ts";
 import { transcriptOf } from "../in-pane.ts";
-import { agentName, type Expected, launchFault, shellLine } from "./rules.ts";
+import { herdrAgentName, type ExpectedPi, launchFault, preparationLine } from "./rules.ts";
 
 const VERIFY_PACE = { forMs: 10_000, everyMs: 200 };
 
-interface Start extends Omit<Expected, "name"> {
+interface Start extends Omit<ExpectedPi, "name"> {
   root: string;
   address: string;
   cwd: string;
@@ -19,7 +19,7 @@ interface Start extends Omit<Expected, "name"> {
 export async function startPi(herdr: Herdr, start: Start): Promise<string> {
   const { root, address, cwd, args, pane, session } = start;
   const [{ cwd: paneCwd }, agents] = await Promise.all([herdr.getPane(pane), herdr.listAgents()]);
-  const name = agentName(
+  const name = herdrAgentName(
     address,
     agents.map((agent) => agent.name),
   );
@@ -34,13 +34,13 @@ export async function startPi(herdr: Herdr, start: Start): Promise<string> {
     ...Object.fromEntries(SERVICE_KEYS.map((variable) => [variable, ""])),
   };
   const isInPlace = paneCwd !== undefined && realPath(paneCwd) === realPath(cwd);
-  await herdr.runInPane(pane, shellLine(variables, isInPlace ? undefined : cwd));
+  await herdr.runInPane(pane, preparationLine(variables, isInPlace ? undefined : cwd));
   await herdr.startAgent({ name, kind: "pi", pane, args });
 
   return verify(herdr, { name, pane, session });
 }
 
-async function verify(herdr: Herdr, expected: Expected): Promise<string> {
+async function verify(herdr: Herdr, expected: ExpectedPi): Promise<string> {
   const { pane } = expected;
 
   async function look() {
@@ -48,7 +48,7 @@ async function verify(herdr: Herdr, expected: Expected): Promise<string> {
     return { agent, fault: launchFault(expected, agent, processes) };
   }
 
-  const { agent, fault } = await poll(look, (seen) => !seen.agent || !seen.fault, VERIFY_PACE);
+  const { agent, fault } = await pollUntil(look, (seen) => !seen.agent || !seen.fault, VERIFY_PACE);
   const transcript = agent && transcriptOf(agent);
   if (!fault && transcript) return transcript;
 

@@ -1,5 +1,5 @@
 import { Refusal } from "../../../base/refusal.ts";
-import { poll } from "../../../features/live-seats/poll.ts";
+import { pollUntil } from "../../../features/live-seats/poll.ts";
 import { HerdrRefusal } from "../../herdr/call.ts";
 import type { Herdr } from "../../herdr/client.ts";
 import { piProcesses, runsSession } from "../in-pane.ts";
@@ -7,7 +7,7 @@ import { piProcesses, runsSession } from "../in-pane.ts";
 const SHELL_START_PACE = { forMs: 2000, everyMs: 100 };
 
 /** A pane that is gone holds nothing, and neither does any pane of a session that has stopped. */
-export async function requireVacant(herdr: Herdr, pane: string): Promise<void> {
+export async function requireVacantPane(herdr: Herdr, pane: string): Promise<void> {
   const occupant = await unlessStopped(occupantOf(herdr, pane));
   if (occupant) throw occupied(herdr, pane, occupant);
 }
@@ -32,7 +32,7 @@ export async function requireShell(herdr: Herdr, pane: string): Promise<void> {
     return foreground_processes.find(({ pid }) => pid !== shell_pid);
   }
 
-  const other = await poll(otherProgram, (seen) => !seen, SHELL_START_PACE);
+  const other = await pollUntil(otherProgram, (seen) => !seen, SHELL_START_PACE);
   if (other) throw occupied(herdr, pane, `the program ${other.name}`);
 }
 

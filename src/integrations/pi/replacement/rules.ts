@@ -8,7 +8,7 @@ import type { Seat } from "../../../desk/seats/seat.ts";
 import { isReady } from "../../../desk/tasks/dependencies.ts";
 import type { TaskRow } from "../../../desk/tasks/task.ts";
 import type { ReplacementRequest } from "../replacement-request.ts";
-import { differences, type Source } from "../tuple.ts";
+import { differences, type PiSource } from "../tuple.ts";
 
 export type Move = Pick<ReplacementRequest, "source" | "target">;
 type PinnedHandover = ReplacementRequest["handover"];
@@ -38,7 +38,7 @@ export function requireMainInPlace(project: Project, seat: Seat, { source, targe
   }
 }
 
-export function requireBound(address: string, source: Partial<Source>, bound: Partial<Source>): void {
+export function requireBound(address: string, source: Partial<PiSource>, bound: Partial<PiSource>): void {
   const wrong = differences(source, bound);
   if (!wrong) return;
   throw new Refusal("other-source", `The source is not what ${address} is bound to: its ${wrong}.`, {

@@ -18,7 +18,7 @@ import {
   type Supersession,
 } from "../replacement-request.ts";
 import { requireTranscript } from "../transcript.ts";
-import { sourceOf } from "../tuple.ts";
+import { piSourceOf } from "../tuple.ts";
 import { archiveFolder, publishArchive } from "./archive.ts";
 import { requireConsumed, requireLiveSource } from "./supersession-rules.ts";
 
@@ -68,7 +68,7 @@ export async function supersede(
   const supersession: Supersession = {
     prior_request: { ...prior_request, archive },
     prior_receipt,
-    canonical_source: { ...sourceOf(receipt), cwd: target.cwd, launch_receipt: receiptPath },
+    canonical_source: { ...piSourceOf(receipt), cwd: target.cwd, launch_receipt: receiptPath },
     live_source: {
       ...source,
       cwd: target.cwd,

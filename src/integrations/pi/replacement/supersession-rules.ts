@@ -4,16 +4,16 @@ import type { Handover } from "../../../desk/seats/handover.ts";
 import { isFinished, type Task } from "../../../desk/tasks/task.ts";
 import type { HerdrAgent, HerdrProcessInfo } from "../../herdr/replies.ts";
 import { piProcesses, runsSession, transcriptOf } from "../in-pane.ts";
-import { consumes, type Receipt } from "../receipt.ts";
+import { consumes, type LaunchReceipt } from "../receipt.ts";
 import type { ReplacementRequest } from "../replacement-request.ts";
-import { differences, type Source } from "../tuple.ts";
+import { differences, type PiSource } from "../tuple.ts";
 import { descendsFrom, type Move, requireBound } from "./rules.ts";
 
 interface Past {
   prior: ReplacementRequest;
   task: Pick<Task, "status"> | undefined;
-  receipt: Receipt | undefined;
-  bound: Partial<Source>;
+  receipt: LaunchReceipt | undefined;
+  bound: Partial<PiSource>;
   handover: Handover | undefined;
 }
 
@@ -21,7 +21,7 @@ interface Past {
 export function requireConsumed(
   next: ReplacementRequest,
   { prior, task, receipt, bound, handover }: Past,
-): Receipt {
+): LaunchReceipt {
   const { seat, source, target } = next;
   if (!task || !isFinished(task)) {
     throw new Refusal(

@@ -9,11 +9,11 @@ import {
   type TranscriptEntry,
 } from "../entries.ts";
 import { modelOf } from "../transcript.ts";
-import { failed, type Verdict } from "./outcome.ts";
+import { wakeFailed, type Verdict } from "./outcome.ts";
 import type { Swap } from "./profile.ts";
 import type { BoundSeat } from "./readiness.ts";
 
-export interface Sent {
+export interface SentWake {
   id: string;
   seat: BoundSeat;
   swap?: Swap;
@@ -29,7 +29,7 @@ export function canWake(seat: BoundSeat, entries: TranscriptEntry[]): boolean {
  * What the branch proves of a request, or which entry it still lacks. Success is, in order: the request,
  * a change of model if one was asked for, the result, and one message that resumes the work.
  */
-export function judgeEvidence(sent: Sent, branch: TranscriptEntry[]): Verdict | { lacks: string } {
+export function judgeEvidence(sent: SentWake, branch: TranscriptEntry[]): Verdict | { lacks: string } {
   const { id, seat, swap } = sent;
   const placesOf = (idIn: (entry: TranscriptEntry) => string | undefined) =>
     branch.flatMap((entry, at) => (idIn(entry) === id ? [{ entry, at }] : []));
@@ -39,10 +39,10 @@ export function judgeEvidence(sent: Sent, branch: TranscriptEntry[]): Verdict | 
 
   const request = asked && dataOf(REQUEST, asked.entry);
   const result = answered && dataOf(RESULT, answered.entry);
-  if (result?.outcome === "failed") return failed(result.reason ?? "Pi gave no reason.");
+  if (result?.outcome === "failed") return wakeFailed(result.reason ?? "Pi gave no reason.");
   if (!asked || !request) return { lacks: "the request" };
   if (request.seat !== seat.address || request.pi_session !== seat.piSession) {
-    return failed(`The request reached ${request.seat} in the Pi session ${request.pi_session}.`);
+    return wakeFailed(`The request reached ${request.seat} in the Pi session ${request.pi_session}.`);
   }
 
   const changed = modelOf(branch.slice(asked.at, answered?.at));
@@ -53,14 +53,14 @@ export function judgeEvidence(sent: Sent, branch: TranscriptEntry[]): Verdict | 
 
   const outcome = swap ? "swapped+woke" : "woke";
   if (changedTo !== swap?.model) {
-    return failed(
+    return wakeFailed(
       `Its model changed to ${changedTo ?? "no other"}, but ${swap?.model ?? "none"} was asked for.`,
     );
   }
-  if (result.outcome !== outcome) return failed(`Pi reports ${result.outcome} in place of ${outcome}.`);
+  if (result.outcome !== outcome) return wakeFailed(`Pi reports ${result.outcome} in place of ${outcome}.`);
   if (!started) return { lacks: "the message that resumes its work" };
-  if (answered.at < asked.at || started.at < answered.at) return failed("Its wake entries are out of order.");
-  if (restarted) return failed("Its work was resumed more than once.");
+  if (answered.at < asked.at || started.at < answered.at) return wakeFailed("Its wake entries are out of order.");
+  if (restarted) return wakeFailed("Its work was resumed more than once.");
 
   const source = modelName(request.source);
   return { outcome, detail: swap ? `${source} → ${swap.model}` : source };

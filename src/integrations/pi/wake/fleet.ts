@@ -2,9 +2,9 @@ import { Refusal, systemCode } from "../../../base/refusal.ts";
 import { listSeats, readSeat, seatAt } from "../../../desk/seats/seat.ts";
 import { listTasks } from "../../../desk/tasks/task.ts";
 import type { Listing, Store } from "../../../store/store.ts";
-import { isAcceptable, refused, type Verdict } from "./outcome.ts";
+import { isAcceptable, wakeRefused, type Verdict } from "./outcome.ts";
 import type { Reach } from "./reach.ts";
-import { candidateFor, type Duty } from "./readiness.ts";
+import { candidateFor, type SeatTask } from "./readiness.ts";
 import { type WakeOptions, wakeSeat } from "./seat.ts";
 
 export interface WakeRow extends Verdict {
@@ -13,7 +13,7 @@ export interface WakeRow extends Verdict {
   ok: boolean;
 }
 
-interface FleetOptions extends WakeOptions {
+interface WakeAllOptions extends WakeOptions {
   /** The actor, and the seat in whose pane the command runs. */
   invokers: string[];
   onSeat(address: string): void;
@@ -21,31 +21,31 @@ interface FleetOptions extends WakeOptions {
 }
 
 /** One row for each seat, in lexical order and one at a time. No record is written. */
-export async function wakeSeats(desk: Store, reach: Reach, options: FleetOptions): Promise<WakeRow[]> {
+export async function wakePiSeats(desk: Store, reach: Reach, options: WakeAllOptions): Promise<WakeRow[]> {
   const addresses = reach.address
     ? [readSeat(desk, reach.address).address]
     : seatAddresses(desk, reach.project);
-  const duties = readDuties(desk, reach.project, options);
+  const tasks = readTasks(desk, reach.project, options);
 
   const rows: WakeRow[] = [];
   for (const seat of addresses.sort()) {
-    const verdict = await wakeIfLive(desk, seat, duties, options);
+    const verdict = await wakeIfLive(desk, seat, tasks, options);
     rows.push({ seat, ...verdict, ok: isAcceptable(verdict.outcome, { named: seat === reach.address }) });
   }
   return rows;
 }
 
 /** The seat is read only when its turn comes, which may be minutes after the first. */
-async function wakeIfLive(desk: Store, address: string, duties: Duty[], options: FleetOptions) {
+async function wakeIfLive(desk: Store, address: string, tasks: SeatTask[], options: WakeAllOptions) {
   try {
-    const candidate = candidateFor(readSeat(desk, address), duties, options.invokers);
+    const candidate = candidateFor(readSeat(desk, address), tasks, options.invokers);
     if ("outcome" in candidate) return candidate;
 
     options.onSeat(address);
     return await wakeSeat(desk, candidate, options);
   } catch (error) {
     // One seat's bad record, dead host or unreadable transcript must not keep the others asleep.
-    if (error instanceof Refusal || systemCode(error)) return refused((error as Error).message);
+    if (error instanceof Refusal || systemCode(error)) return wakeRefused((error as Error).message);
     throw error;
   }
 }
@@ -56,7 +56,7 @@ function seatAddresses(desk: Store, project: string | undefined): string[] {
   return [...rows.map(({ address }) => address), ...faults.map(({ file }) => seatAt(file))];
 }
 
-function readDuties(desk: Store, project: string | undefined, { onFaults }: FleetOptions): Duty[] {
+function readTasks(desk: Store, project: string | undefined, { onFaults }: WakeAllOptions): SeatTask[] {
   const { rows, faults } = listTasks(desk, project);
   onFaults(faults);
   return rows;

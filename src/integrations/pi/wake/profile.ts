@@ -1,7 +1,7 @@
 import { Refusal } from "../../../base/refusal.ts";
 import { PORTFOLIO_FILE, type Portfolio, piModelIn } from "../../../desk/portfolio.ts";
 import { modelName, type PiModel } from "../entries.ts";
-import { refused, type Verdict } from "./outcome.ts";
+import { wakeRefused, type Verdict } from "./outcome.ts";
 
 /** A portfolio entry and the `provider/model` that it runs. */
 export interface Swap {
@@ -9,14 +9,14 @@ export interface Swap {
   model: string;
 }
 
-export interface Profile {
+export interface ModelProfile {
   name: string;
   /** By the `provider/model` that a seat runs now. */
   swaps: Map<string, Swap>;
 }
 
 /** Reading the portfolio has already made sure that each target names one exact Pi model. */
-export function profileNamed(portfolio: Portfolio | undefined, name: string): Profile {
+export function profileNamed(portfolio: Portfolio | undefined, name: string): ModelProfile {
   const profiles = new Map(Object.entries(portfolio?.model_migrations ?? {}));
   const mapping = profiles.get(name);
   if (!mapping) {
@@ -36,15 +36,15 @@ export function profileNamed(portfolio: Portfolio | undefined, name: string): Pr
 
 /** No swap without a profile, or for a seat that is already where the profile leads. */
 export function planSwap(
-  profile: Profile | undefined,
+  profile: ModelProfile | undefined,
   running: PiModel | undefined,
 ): { swap?: Swap } | Verdict {
   if (!profile) return {};
-  if (!running) return refused("Its transcript does not say which model it runs.");
+  if (!running) return wakeRefused("Its transcript does not say which model it runs.");
 
   const source = modelName(running);
   const swap = profile.swaps.get(source);
   if (swap && swap.model !== source) return { swap };
   if ([...profile.swaps.values()].some(({ model }) => model === source)) return {};
-  return refused(`The profile ${profile.name} does not map ${source}.`);
+  return wakeRefused(`The profile ${profile.name} does not map ${source}.`);
 }

@@ -6,7 +6,7 @@ import { isAcceptable } from "./outcome.ts";
 import { patienceFrom } from "./patience.ts";
 import { planSwap, profileNamed } from "./profile.ts";
 import { reachOf } from "./reach.ts";
-import { candidateFor, obstacleIn } from "./readiness.ts";
+import { candidateFor, wakeObstacle } from "./readiness.ts";
 
 const address = "driver.cart@shop";
 const bound = { address, session: "forge", pane: "w1:p1", piSession: "s1", transcript: "/t_s1.jsonl" };
@@ -75,7 +75,7 @@ test.each([
   [{ observation: { pi_session: "s2" } }, "refused: Another Pi session"],
   [{ observation: { pid: 8 } }, "refused: Its Pi, process 8"],
 ])("with %j the obstacle is %s", (change, expected) => {
-  const obstacle = obstacleIn(
+  const obstacle = wakeObstacle(
     { ...bound, ...change.seat },
     {
       pane: { agent: "pi", agent_status: "idle", agent_session: { value: bound.transcript }, ...change.pane },

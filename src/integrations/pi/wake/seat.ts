@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../../../base/refusal.ts";
-import { poll } from "../../../features/live-seats/poll.ts";
+import { pollUntil } from "../../../features/live-seats/poll.ts";
 import type { Store } from "../../../store/store.ts";
 import { HerdrRefusal } from "../../herdr/call.ts";
 import { type Herdr, herdrClient } from "../../herdr/client.ts";
@@ -10,10 +10,10 @@ import { type TranscriptEntry, WAKE_COMMAND } from "../entries.ts";
 import { findObservation } from "../observation.ts";
 import { modelOf, readBranch } from "../transcript.ts";
 import { canWake, judgeEvidence } from "./evidence.ts";
-import { failed, refused, type Verdict } from "./outcome.ts";
+import { wakeFailed, wakeRefused, type Verdict } from "./outcome.ts";
 import type { Patience } from "./patience.ts";
-import { type Profile, planSwap } from "./profile.ts";
-import { type BoundSeat, obstacleIn } from "./readiness.ts";
+import { type ModelProfile, planSwap } from "./profile.ts";
+import { type BoundSeat, wakeObstacle } from "./readiness.ts";
 
 const TRANSCRIPT_POLL_MS = 50;
 const HERDR_POLL_MS = 250;
@@ -23,7 +23,7 @@ const SETTLING_MS = 750;
 export interface WakeOptions {
   env: NodeJS.ProcessEnv;
   patience: Patience;
-  profile?: Profile;
+  profile?: ModelProfile;
 }
 
 interface Waking extends WakeOptions {
@@ -44,7 +44,7 @@ async function findObstacle({ desk, seat, herdr }: Waking): Promise<Verdict | un
   const pane = await herdr.findPane(seat.pane);
   const processes = pane?.agent ? (await herdr.processInfo(seat.pane)).foreground_processes : [];
   const foregroundPids = processes.map(({ pid }) => pid);
-  return obstacleIn(seat, { pane, foregroundPids, observation: findObservation(desk, seat.address) });
+  return wakeObstacle(seat, { pane, foregroundPids, observation: findObservation(desk, seat.address) });
 }
 
 /** A Pi that lacks the command would hand it to its model as a prompt, so it is reloaded first, once. */
@@ -61,13 +61,13 @@ async function bootstrap(waking: Waking): Promise<Verdict | undefined> {
 
   const isFresh = ({ id }: TranscriptEntry) => !earlier.has(id);
   const pace = { forMs: patience.stepMs, everyMs: TRANSCRIPT_POLL_MS };
-  const isOffered = await poll(() => canWake(seat, branch().filter(isFresh)), Boolean, pace);
+  const isOffered = await pollUntil(() => canWake(seat, branch().filter(isFresh)), Boolean, pace);
   if (!isOffered) {
-    return failed(`It did not offer /${WAKE_COMMAND} within ${patience.stepMs} ms of a /reload.`);
+    return wakeFailed(`It did not offer /${WAKE_COMMAND} within ${patience.stepMs} ms of a /reload.`);
   }
 
   await sleep(Math.min(SETTLING_MS, patience.idleMs));
-  return poll(
+  return pollUntil(
     () => findObstacle(waking),
     (obstacle) => obstacle?.outcome !== "deferred",
     { forMs: patience.idleMs, everyMs: HERDR_POLL_MS },
@@ -84,13 +84,13 @@ async function sendWake(waking: Waking): Promise<Verdict> {
   const unsent = await send(waking, [`/${WAKE_COMMAND}`, ...(swap ? [swap.candidate] : []), id].join(" "));
   if (unsent) return unsent;
 
-  const evidence = await poll(
+  const evidence = await pollUntil(
     () => judgeEvidence({ id, seat, swap }, branch()),
     (seen) => "outcome" in seen,
     { forMs: patience.stepMs, everyMs: TRANSCRIPT_POLL_MS },
   );
   if ("outcome" in evidence) return evidence;
-  return failed(`After ${patience.stepMs} ms its transcript still lacks ${evidence.lacks}.`);
+  return wakeFailed(`After ${patience.stepMs} ms its transcript still lacks ${evidence.lacks}.`);
 }
 
 /** When Herdr says no, it typed nothing. After any other trouble, nobody knows. */
@@ -99,8 +99,8 @@ async function send({ herdr, seat }: Waking, line: string): Promise<Verdict | un
     await herdr.promptAgent(seat.pane, line);
     return undefined;
   } catch (error) {
-    if (error instanceof HerdrRefusal) return refused(error.message);
-    if (error instanceof Refusal) return failed(`${error.message} The command may have reached Pi.`);
+    if (error instanceof HerdrRefusal) return wakeRefused(error.message);
+    if (error instanceof Refusal) return wakeFailed(`${error.message} The command may have reached Pi.`);
     throw error;
   }
 }

@@ -4,7 +4,7 @@ import { type Hooks, hookAdditions, hookGroup, wakeGroup } from "../hooks.ts";
 import { skillIn } from "../skill.ts";
 import {
   type AgentWiring,
-  type Scope,
+  type HookScope,
   SERVER,
   seatVariables,
   serverCommand,
@@ -12,7 +12,7 @@ import {
   WIRED,
 } from "../wiring.ts";
 
-function hooks(selfCommand: string[], scope: Scope): Hooks {
+function claudeHooks(selfCommand: string[], scope: HookScope): Hooks {
   const mail = hookGroup("mail", selfCommand, scope);
   const wake = wakeGroup(selfCommand, scope);
   return {
@@ -23,14 +23,14 @@ function hooks(selfCommand: string[], scope: Scope): Hooks {
   };
 }
 
-export const claude: AgentWiring = {
+export const claudeWiring: AgentWiring = {
   additions({ selfCommand, env, home }) {
     const folder = env.CLAUDE_CONFIG_DIR || join(home, ".claude");
     const file = join(env.CLAUDE_CONFIG_DIR || home, ".claude.json");
     const value = { type: "stdio", ...serverCommand(selfCommand) };
     return [
       serverIn(file, "mcpServers", value),
-      ...hookAdditions(join(folder, "settings.json"), hooks(selfCommand, "installed")),
+      ...hookAdditions(join(folder, "settings.json"), claudeHooks(selfCommand, "installed")),
       skillIn(folder),
     ];
   },
@@ -41,7 +41,7 @@ export const claude: AgentWiring = {
     const servers = join(scratch, "claude-mcp.json");
     const settings = join(scratch, "claude-settings.json");
     writeWhole(servers, JSON.stringify({ mcpServers: { [SERVER]: server } }));
-    writeWhole(settings, JSON.stringify({ hooks: hooks(selfCommand, "session") }));
+    writeWhole(settings, JSON.stringify({ hooks: claudeHooks(selfCommand, "session") }));
 
     // --mcp-config takes every word up to the next flag, so it must not come last.
     // Claude Code limits how often hooks may wake it, so a notice in its pane stays as the fallback.

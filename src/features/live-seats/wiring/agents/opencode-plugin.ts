@@ -1,9 +1,9 @@
 import { WAKE_STATUS } from "../hooks.ts";
 import { OWN_FILE } from "../skill.ts";
-import { type Scope, WIRED } from "../wiring.ts";
+import { type HookScope, WIRED } from "../wiring.ts";
 
 /** OpenCode's hooks are JavaScript, so this module calls the same commands as the others' settings do. */
-export const plugin = (selfCommand: string[], scope: Scope): string => `// ${OWN_FILE}
+export const openCodePlugin = (selfCommand: string[], scope: HookScope): string => `// ${OWN_FILE}
 import { execFile } from "node:child_process";
 
 const [program, ...args] = ${JSON.stringify(selfCommand)};

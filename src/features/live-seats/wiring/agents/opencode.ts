@@ -4,20 +4,20 @@ import { pathToFileURL } from "node:url";
 import { writeWhole } from "../../../../store/write.ts";
 import { skillIn } from "../skill.ts";
 import { type AgentWiring, SERVER, serverIn, WIRED, type Wiring } from "../wiring.ts";
-import { plugin } from "./opencode-plugin.ts";
+import { openCodePlugin } from "./opencode-plugin.ts";
 
-function server(selfCommand: string[]): object {
+function openCodeServer(selfCommand: string[]): object {
   return { type: "local", command: [...selfCommand, "mcp"] };
 }
 
-export const opencode: AgentWiring = {
+export const openCodeWiring: AgentWiring = {
   additions({ selfCommand, env, home }) {
     const folder = env.OPENCODE_CONFIG_DIR || join(env.XDG_CONFIG_HOME || join(home, ".config"), "opencode");
     const [plain, commented] = [join(folder, "opencode.json"), join(folder, "opencode.jsonc")];
     const file = existsSync(commented) && !existsSync(plain) ? commented : plain;
-    const text = plugin(selfCommand, "installed");
+    const text = openCodePlugin(selfCommand, "installed");
     return [
-      serverIn(file, "mcp", server(selfCommand)),
+      serverIn(file, "mcp", openCodeServer(selfCommand)),
       {
         kind: "file",
         file: join(folder, "plugins", "deskmoot.js"),
@@ -35,9 +35,9 @@ export const opencode: AgentWiring = {
     }
 
     const module = join(scratch, "deskmoot-session.js");
-    writeWhole(module, plugin(selfCommand, "session"));
+    writeWhole(module, openCodePlugin(selfCommand, "session"));
     const config = JSON.stringify({
-      mcp: { [SERVER]: server(selfCommand) },
+      mcp: { [SERVER]: openCodeServer(selfCommand) },
       plugin: [pathToFileURL(module).href],
     });
     if (env.OPENCODE_CONFIG) return wiredBy({ OPENCODE_CONFIG_CONTENT: config });
