@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { Refusal } from "../base/refusal.ts";
-import type { Adapter } from "./adapter.ts";
+import type { Adapter, LaunchRequest, Needs } from "./adapter.ts";
+import { applyChoice } from "./arguments.ts";
 import { acp } from "./runtimes/acp.ts";
 import { claude } from "./runtimes/claude.ts";
 import { codex } from "./runtimes/codex.ts";
@@ -32,4 +33,53 @@ export function adapterFor(entry: { runtime?: string; executable: string }): Ada
 export function runtimeNamed(executable: string): string | undefined {
   const name = basename(executable).toLowerCase();
   return Object.values(ADAPTERS).find(({ program }) => program?.name === name)?.runtime;
+}
+
+/** Such as `codex-acp`, `@agentclientprotocol/claude-agent-acp@latest` and `@google/gemini-cli`. */
+const PACKAGE_NAME = /^([a-z]+)(?:-[a-z]+)*-(?:acp|cli)(?:@.*)?$/;
+
+/** The folders and files in which the agent programs keep their logins and sessions. */
+export function agentHomes(env: NodeJS.ProcessEnv): string[] {
+  return [...new Set(Object.values(ADAPTERS).flatMap(({ state }) => state?.homes(env) ?? []))];
+}
+
+/** An `acp` or `command` entry that runs a program that we know needs what that program does. */
+export function needsOf(adapter: Adapter, request: LaunchRequest): Needs {
+  const { executable, args } = request;
+  const packaged = [executable, ...args].map((word) => PACKAGE_NAME.exec(basename(word))?.[1] ?? "");
+  const runtime = [executable, ...packaged].map(runtimeNamed).find(Boolean);
+  const state = adapter.state ?? ADAPTERS[runtime ?? ""]?.state;
+  return state?.needs(request) ?? { folders: [], variables: [] };
+}
+
+export interface InteractiveRequest
+  extends Pick<LaunchRequest, "executable" | "args" | "session" | "model" | "effort"> {
+  /** The arguments that connect it to its seat. */
+  wiring: string[];
+  /** The first thing that it is told. Without one it waits for a person. */
+  prompt?: string;
+}
+
+export function isInteractive(runtime: string): boolean {
+  return ADAPTERS[runtime]?.interactive !== undefined;
+}
+
+/** The command that opens the agent's own interface. Its permissions are the user's, as someone can answer. */
+export function interactiveArgv(runtime: string, request: InteractiveRequest): string[] {
+  const { interactive, choiceOptions } = ADAPTERS[runtime] ?? {};
+  if (!interactive || !choiceOptions) throw new Error(`The ${runtime} runtime has no interface of its own.`);
+
+  const { executable, session, effort, wiring, prompt } = request;
+  const ownEffort = effort ? interactive.effort?.(effort) : undefined;
+  const { kept, chosen } = applyChoice(
+    ownEffort ? { ...request, effort: undefined } : request,
+    choiceOptions,
+  );
+  const options = [...kept, ...chosen, ...wiring, ...(ownEffort ?? [])];
+  const resume = session ? [interactive.resume, session] : [];
+  const opening = prompt ? [interactive.prompt, prompt] : [];
+
+  // A subcommand takes the options after it.
+  const isSubcommand = !interactive.resume.startsWith("-");
+  return [executable, ...(isSubcommand ? [...resume, ...options] : [...options, ...resume]), ...opening];
 }

@@ -1,11 +1,9 @@
 import * as v from "valibot";
 import type { Fields } from "../base/collections.ts";
 import { isMapping } from "../base/collections.ts";
+import { echoesOf, type JsonSpan, jsonSpans } from "./answer-json.ts";
 import type { Delegation } from "./delegation.ts";
-import { readDelegations, unknownFields } from "./delegation-set.ts";
-import { describeIssue } from "./describe-issue.ts";
-import { echoesOf } from "./echo.ts";
-import { type JsonSpan, jsonSpans } from "./json-spans.ts";
+import { describeIssue, readDelegations, unknownFields } from "./delegation.ts";
 
 export const DECISIONS = [
   "approved",

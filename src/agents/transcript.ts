@@ -1,6 +1,14 @@
-import type { Conclusion, Exit, Transcript, Usage } from "./adapter.ts";
-import { USAGE_FIGURES } from "./adapter.ts";
-import { brief } from "./events.ts";
+import * as v from "valibot";
+import { cut } from "../base/wording.ts";
+import {
+  type Conclusion,
+  type Exit,
+  type LogEntry,
+  type Narrator,
+  type Transcript,
+  USAGE_FIGURES,
+  type Usage,
+} from "./adapter.ts";
 
 /** In characters. */
 export const LONGEST_ANSWER = 4 * 1024 * 1024;
@@ -53,4 +61,90 @@ export abstract class EventTranscript implements Transcript {
 
 export function failedWith(message: string): Conclusion {
   return { failure: { kind: "error", message } };
+}
+
+/**
+ * The event on one line of an agent's output. A line that is no JSON, or that the schema does not
+ * describe, gives nothing: programs print notices among their events, and new versions add events.
+ */
+export function parseEvent<Schema extends v.GenericSchema>(
+  schema: Schema,
+  line: string,
+): v.InferOutput<Schema> | undefined {
+  // A failed parse costs a hundred times this look, and a program may print notices without end.
+  if (!line.trimStart().startsWith("{")) return undefined;
+
+  let json: unknown;
+  try {
+    json = JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+  const parsed = v.safeParse(schema, json);
+  return parsed.success ? parsed.output : undefined;
+}
+
+const BRIEF_LENGTH = 200;
+
+/** The start of a command or path, on one line, for an activity or a denial. */
+export function brief(text: string): string {
+  return cut(text.trim(), BRIEF_LENGTH + 1).replace(/\s+/g, " ");
+}
+
+const text = v.optional(v.string());
+
+/** The parameters, under each runtime's names, that say what a tool works on. A model may send anything. */
+export const ToolInput = v.fallback(
+  v.object({ command: text, pattern: text, path: text, file_path: text, filePath: text }),
+  {},
+);
+export type ToolInput = v.InferOutput<typeof ToolInput>;
+
+const VERBS: [tool: RegExp, verb: string][] = [
+  [/^(?:bash|run_shell_command)$/, "running"],
+  [/^(?:edit|write|write_file|replace)$/, "editing"],
+  [/^(?:read|read_file)$/, "reading"],
+  [/^(?:grep|grep_search|glob|find)$/, "searching for"],
+];
+
+/** A few words for a tool call: `editing src/retry.js`. */
+export function toolActivity(tool: string, input: ToolInput): string {
+  const verb = VERBS.find(([names]) => names.test(tool))?.[1];
+  const subject = subjectOf(input);
+  return brief(verb && subject ? `${verb} ${subject}` : `using ${tool}`);
+}
+
+/** A refused call as a person would name it: the command, or the tool and its file. */
+export function toolCall(tool: string, input: ToolInput): string {
+  return brief(input.command ?? `${tool} ${subjectOf(input) ?? ""}`);
+}
+
+function subjectOf(input: ToolInput): string | undefined {
+  return input.command ?? input.pattern ?? input.path ?? input.file_path ?? input.filePath;
+}
+
+export function narrator<Schema extends v.GenericSchema>(
+  eventTypes: RegExp,
+  schema: Schema,
+  narrate: (event: v.InferOutput<Schema>) => LogEntry[],
+): Narrator {
+  return {
+    eventTypes,
+    narrate(event) {
+      const parsed = v.safeParse(schema, event);
+      return parsed.success ? narrate(parsed.output) : [];
+    },
+  };
+}
+
+/** A field that only a reader needs. Whatever it holds, its event still counts. */
+export const shownText = v.fallback(v.optional(v.string()), undefined);
+
+export function entry(kind: LogEntry["kind"], text: string | null | undefined): LogEntry[] {
+  return text && (kind === "words" || text.trim()) ? [{ kind, text }] : [];
+}
+
+/** A command is given whole, since it is what a reader looks for. */
+export function callEntry(tool: string, input: ToolInput): LogEntry[] {
+  return entry("tool", input.command ? `$ ${input.command}` : toolActivity(tool.toLowerCase(), input));
 }

@@ -5,7 +5,7 @@ import { resolveAddress } from "../desk/seats/address.ts";
 import type { Seat } from "../desk/seats/seat.ts";
 import { bindingText, bindPane, deskApplication, wakeField } from "../features/live-seats/binding.ts";
 import { inheritedSocket } from "../features/live-seats/tmux/client.ts";
-import { herdrBinding } from "../integrations/herdr/binding.ts";
+import { herdrBinding } from "../integrations/herdr/host.ts";
 import type { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";

@@ -1,10 +1,8 @@
 import { Refusal } from "../base/refusal.ts";
 import { resolveAddress } from "../desk/seats/address.ts";
 import { readSeat } from "../desk/seats/seat.ts";
-import { sendNotices } from "../features/live-seats/notify/courier.ts";
-import { wakesByHost } from "../features/live-seats/notify/due.ts";
-import { forgetNotices } from "../features/live-seats/notify/record.ts";
-import { findWait } from "../features/live-seats/notify/waits.ts";
+import { findWait, forgetNotices, wakesByHost } from "../features/live-seats/notices.ts";
+import { sendNotices } from "../features/live-seats/notifier.ts";
 import { waitText } from "../features/status/mail-waits.ts";
 import { defineCommand, EXIT } from "./call/command.ts";
 import { field } from "./call/fields.ts";

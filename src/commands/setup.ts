@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { groupBy } from "../base/collections.ts";
 import type { View } from "../base/view.ts";
 import { AGENT_NAMES, AGENTS } from "../features/live-seats/wiring/agents.ts";
-import { applySetup, type SetupChange, planSetup } from "../features/live-seats/wiring/install.ts";
+import { applySetup, planSetup, type SetupChange } from "../features/live-seats/wiring/install.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 

@@ -1,8 +1,8 @@
 import { now } from "../base/names.ts";
 import { Refusal } from "../base/refusal.ts";
-import { rememberRunSecrets } from "../process/known-secrets.ts";
 import type { Lock } from "../store/lock.ts";
 import type { Store } from "../store/store.ts";
+import { rememberRunSecrets } from "./known-secrets.ts";
 import type { Attempt, Failure } from "./records/attempt.ts";
 import { openAttemptOf } from "./records/attempt.ts";
 import { attemptFolder, isOver, updateJob } from "./records/job.ts";

@@ -2,14 +2,22 @@ import type { ChildProcess } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import * as v from "valibot";
+import { parseEvent } from "../agents/transcript.ts";
 import { Alarm } from "../base/time.ts";
 import { removeTree } from "../store/files.ts";
-import { type LineReader, lineReader } from "./lines.ts";
-import { seatbeltTemporaryFolder } from "./sandbox/seatbelt.ts";
+import { seatbeltTemporaryFolder } from "./sandbox/command.ts";
 import { ownWrapper } from "./start.ts";
-import { type Ending, outputSize, processState, type Reason, recordEnding, recordedEnding } from "./state.ts";
+import {
+  type Ending,
+  outputSize,
+  processState,
+  type Reason,
+  readOutput,
+  recordEnding,
+  recordedEnding,
+} from "./state.ts";
 import { asFollower, type Sightings, sweep } from "./sweep.ts";
-import { stallDetector, type StallOptions } from "./vigil.ts";
 
 export type { Ending };
 
@@ -102,4 +110,122 @@ async function nextLook(child: ChildProcess | undefined): Promise<void> {
 export async function endProcess(folder: string): Promise<void> {
   if (processState(folder) === "unstarted") return;
   await followProcess(folder, { signal: AbortSignal.abort() });
+}
+
+export interface StallOptions {
+  /** Whether the program has said its last word, and so ought to exit. */
+  isFinished?(): boolean;
+  /** Whether the program has a reason to be silent, such as a running tool. */
+  isBusy?(): boolean;
+  idleMs?: number;
+  /** Called about once a second while the program is silent and not busy. */
+  onSilence?(ms: number): void;
+}
+
+const LINGER_MS = 2000;
+const SILENCE_REPORT_MS = 1000;
+// A longer gap between two looks means that the machine slept or this process was stopped.
+const LONGEST_STEP_MS = 250;
+
+/** Makes a judge that is asked at every look whether a living program has lingered or stalled. */
+export function stallDetector(options: StallOptions): (outputBytes: number) => Reason | undefined {
+  let lookedAt = performance.now();
+  let lastBytes = 0;
+  let silentMs = 0;
+  let lingeredMs = 0;
+
+  return (outputBytes) => {
+    const now = performance.now();
+    const step = Math.min(now - lookedAt, LONGEST_STEP_MS);
+    const active = outputBytes !== lastBytes || options.isBusy?.();
+    lookedAt = now;
+    lastBytes = outputBytes;
+
+    if (options.isFinished?.()) {
+      lingeredMs += step;
+      return lingeredMs >= LINGER_MS ? "lingered" : undefined;
+    }
+    lingeredMs = 0;
+
+    const reportsBefore = Math.floor(silentMs / SILENCE_REPORT_MS);
+    silentMs = active ? 0 : silentMs + step;
+    if (Math.floor(silentMs / SILENCE_REPORT_MS) > reportsBefore) options.onSilence?.(Math.round(silentMs));
+    return options.idleMs !== undefined && silentMs > options.idleMs ? "stalled" : undefined;
+  };
+}
+
+const NEWLINE = 0x0a;
+const CHUNK_BYTES = 256 * 1024;
+const LONGEST_LINE_BYTES = 16 * 1024 * 1024;
+const ANY_EVENT = v.object({});
+
+export interface LineReader {
+  /** Reads one chunk of stdout and passes on its whole lines. False when there was nothing new. */
+  readMore(): boolean;
+  /** Passes on a last line that has no newline. */
+  flush(): void;
+  /** Does so only if that line is a whole JSON object, to which nothing can be added. */
+  flushEvent(): void;
+}
+
+export function lineReader(
+  folder: string,
+  onLine: (line: string) => void,
+  onOverlong?: (start: string) => void,
+): LineReader {
+  let position = 0;
+  let pieces: Buffer[] = [];
+  let lineBytes = 0;
+  let triedAt = 0;
+
+  function add(piece: Buffer): void {
+    lineBytes += piece.length;
+    if (lineBytes <= LONGEST_LINE_BYTES) {
+      pieces.push(piece);
+    } else if (pieces.length > 0) {
+      onOverlong?.(Buffer.concat(pieces, CHUNK_BYTES).toString());
+      pieces = [];
+    }
+  }
+
+  function endLine(): void {
+    if (lineBytes <= LONGEST_LINE_BYTES) onLine(Buffer.concat(pieces).toString());
+    pieces = [];
+    lineBytes = 0;
+  }
+
+  function flush(): void {
+    if (lineBytes > 0) endLine();
+  }
+
+  function flushEvent(): void {
+    if (triedAt === position) return;
+    triedAt = position;
+    if (parseEvent(ANY_EVENT, Buffer.concat(pieces).toString())) endLine();
+  }
+
+  function readMore(): boolean {
+    const size = outputSize(folder, "stdout");
+    if (size < position) {
+      // On Linux, `echo >/dev/stdout` empties the file.
+      flush();
+      position = 0;
+    }
+    if (size === position) return false;
+
+    const chunk = readOutput(folder, "stdout", position, Math.min(size - position, CHUNK_BYTES));
+    position += chunk.length;
+
+    const [first, last] = [chunk.indexOf(NEWLINE), chunk.lastIndexOf(NEWLINE)];
+    if (first !== -1) {
+      add(chunk.subarray(0, first));
+      endLine();
+    }
+    // Decoded together, since a buffer for each of millions of short lines is slow.
+    if (last > first) for (const line of chunk.toString("utf8", first + 1, last).split("\n")) onLine(line);
+    add(chunk.subarray(last + 1));
+    return true;
+  }
+
+  return { readMore, flush, flushEvent };
 }

@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { appendFileSync, existsSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type Lock, tryLock } from "../store/lock.ts";
-import { MEMBERS_FD, MEMBERS_FILE } from "./members.ts";
+import { MEMBERS_FD, MEMBERS_FILE } from "./markers.ts";
 import { MARKER_PREFIX, outputFile, processMarker, recordEnding, type Stream } from "./state.ts";
 import { forkCount } from "./table.ts";
 import { MOST_LOCKS, type OutputRoute, WRAPPER } from "./wrapper.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { unlessSystemError } from "../base/refusal.ts";
 import { isLocked } from "../store/lock.ts";
-import { listMembers } from "./members.ts";
+import { listMembers } from "./markers.ts";
 import { processMarker, readProcessFile } from "./state.ts";
 import { forkCount, listProcesses, type ProcessRow } from "./table.ts";
 import { GRACE_MS } from "./wrapper.ts";

@@ -1,4 +1,4 @@
-import { MEMBERS_FD, MEMBERS_FILE } from "./members.ts";
+import { MEMBERS_FD, MEMBERS_FILE } from "./markers.ts";
 
 /** How long a process has between TERM and KILL. */
 export const GRACE_MS = 1000;

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { ADAPTERS, adapterFor } from "../../src/agents/adapters.ts";
+import { withoutOptions } from "../../src/agents/arguments.ts";
 import { providerFailure } from "../../src/agents/failures.ts";
 import { installedAgents, keysInUse, programVersion } from "../../src/agents/installed.ts";
-import { withoutOptions } from "../../src/agents/own-options.ts";
 import { findProgram } from "../../src/base/paths.ts";
 import { scratch } from "../support/scratch.ts";
 import { heard } from "./heard.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { ADAPTERS } from "../../src/agents/adapters.ts";
-import { simpleCommands } from "../../src/agents/simple-commands.ts";
+import { simpleCommands } from "../../src/agents/arguments.ts";
 import { heard } from "./heard.ts";
 
 const PROSE = "A 429 means the quota is exceeded, and a 401 is Unauthorized. Session not found.";

@@ -1,8 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { endProcess } from "../../src/process/follow.ts";
+import { endProcess, stallDetector } from "../../src/process/follow.ts";
 import { processMarker, processState } from "../../src/process/state.ts";
 import { listFromPs } from "../../src/process/table.ts";
-import { stallDetector } from "../../src/process/vigil.ts";
 import { STRAYS, supervised } from "./supervised.ts";
 
 test("input and arguments arrive unchanged, and a folder serves one start", async () => {

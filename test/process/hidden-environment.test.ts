@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import which from "which";
-import { MEMBERS_FILE, membersFromLsof } from "../../src/process/members.ts";
+import { MEMBERS_FILE, membersFromLsof } from "../../src/process/markers.ts";
 import { processMarker, processState, readProcessFile } from "../../src/process/state.ts";
 import { sourceProgram } from "../support/source-program.ts";
 import { supervised } from "./supervised.ts";

@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { adapterFor } from "../../src/agents/adapters.ts";
-import { lineReader } from "../../src/process/lines.ts";
+import { lineReader } from "../../src/process/follow.ts";
 import { outputFile } from "../../src/process/state.ts";
 import { scratch } from "../support/scratch.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { brief } from "../../src/agents/events.ts";
+import { brief } from "../../src/agents/transcript.ts";
 import { firstFew } from "../../src/base/wording.ts";
 import { quoteExcerpt } from "../../src/features/backlog/intake/entry.ts";
 

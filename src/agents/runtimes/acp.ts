@@ -1,12 +1,10 @@
 import { join } from "node:path";
 import type { Adapter, AgentFailure, Conclusion, Exit, Launch, LaunchRequest } from "../adapter.ts";
-import { parseEvent } from "../events.ts";
+import { ownMode } from "../arguments.ts";
 import { answerCutOff, noAnswer, providerFailure } from "../failures.ts";
-import { entry, narrator } from "../narration.ts";
-import { ownMode } from "../own-options.ts";
-import { EventTranscript, failedWith, LONGEST_ANSWER } from "../transcript.ts";
-import type { BridgeSettings } from "./acp/conversation.ts";
-import { BridgeEvent } from "./acp/events.ts";
+import { EventTranscript, entry, failedWith, LONGEST_ANSWER, narrator, parseEvent } from "../transcript.ts";
+import type { BridgeSettings } from "./acp-bridge.ts";
+import { BridgeEvent } from "./acp-turn.ts";
 
 const TITLE = "The ACP agent";
 const LOGIN_HINT = "Start the agent's program yourself and sign in, or set its API key.";

@@ -1,21 +1,145 @@
-import type * as v from "valibot";
-import type { Adapter, AgentFailure, AgentFailureKind, Conclusion, Exit } from "../adapter.ts";
-import { parseEvent } from "../events.ts";
+import * as v from "valibot";
+import type { Adapter, AgentFailure, AgentFailureKind, Conclusion, Exit, LogEntry } from "../adapter.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
-import { toolActivity, toolCall } from "../tool-calls.ts";
-import { EventTranscript } from "../transcript.ts";
 import {
-  type Block,
-  claudeNarrator,
-  Event,
-  errorOf,
-  type Message,
-  type Result,
-  type Retry,
-} from "./claude/events.ts";
-import { CLAUDE_CHOICE, launchClaude } from "./claude/launch.ts";
-import { claudeState } from "./claude/state.ts";
-import { StreamedUsage } from "./claude/streamed-usage.ts";
+  callEntry,
+  EventTranscript,
+  entry,
+  narrator,
+  parseEvent,
+  shownText,
+  ToolInput,
+  toolActivity,
+  toolCall,
+} from "../transcript.ts";
+import { CLAUDE_CHOICE, claudeState, launchClaude } from "./claude-launch.ts";
+
+const count = v.nullish(v.number(), 0);
+const SpentByModel = v.record(
+  v.string(),
+  v.object({
+    inputTokens: count,
+    outputTokens: count,
+    cacheReadInputTokens: count,
+    cacheCreationInputTokens: count,
+    costUSD: count,
+  }),
+);
+const ToolOutput = v.fallback(
+  v.union([
+    v.string(),
+    v.pipe(
+      v.array(v.object({ text: shownText })),
+      v.transform((parts) => parts.flatMap(({ text }) => text ?? []).join("\n")),
+    ),
+  ]),
+  "",
+);
+export const Block = v.fallback(
+  v.optional(
+    v.variant("type", [
+      v.object({ type: v.literal("tool_use"), id: v.string(), name: v.string(), input: ToolInput }),
+      v.object({
+        type: v.literal("tool_result"),
+        tool_use_id: v.string(),
+        content: ToolOutput,
+        is_error: v.nullish(v.boolean()),
+      }),
+      v.object({ type: v.literal("text"), text: shownText }),
+      v.object({ type: v.literal("thinking"), thinking: shownText }),
+    ]),
+  ),
+  undefined,
+);
+export const Retry = v.object({
+  type: v.literal("system"),
+  subtype: v.literal("api_retry"),
+  attempt: v.number(),
+  error: v.string(),
+  error_status: v.nullish(v.number()),
+});
+export const Result = v.object({
+  type: v.literal("result"),
+  subtype: v.string(),
+  is_error: v.boolean(),
+  result: v.nullish(v.string(), ""),
+  errors: v.optional(v.array(v.string()), []),
+  api_error_status: v.nullish(v.number()),
+  terminal_reason: shownText,
+  modelUsage: v.optional(SpentByModel, {}),
+  model_usage_since_last_result: v.optional(SpentByModel),
+  permission_denials: v.optional(v.array(v.object({ tool_name: v.string(), tool_input: ToolInput })), []),
+});
+export const Message = v.object({
+  id: shownText,
+  model: shownText,
+  content: v.array(Block),
+  usage: v.fallback(
+    v.optional(
+      v.object({
+        input_tokens: count,
+        output_tokens: count,
+        cache_read_input_tokens: count,
+        cache_creation_input_tokens: count,
+      }),
+    ),
+    undefined,
+  ),
+});
+export const Event = v.variant("type", [
+  v.variant("subtype", [
+    v.object({ type: v.literal("system"), subtype: v.literal("init"), session_id: v.string() }),
+    Retry,
+  ]),
+  v.object({
+    type: v.picklist(["assistant", "user"]),
+    message: Message,
+    /** The class of a failure, where the message only words one, as the result will again. */
+    error: shownText,
+  }),
+  Result,
+  v.object({
+    type: v.literal("rate_limit_event"),
+    rate_limit_info: v.object({ status: v.string(), resetsAt: v.nullish(v.number()) }),
+  }),
+]);
+
+const TYPES =
+  /^(?:system|assistant|user|result|rate_limit_event|stream_event|tool_progress|tool_use_summary)$/;
+
+export const claudeNarrator = narrator(TYPES, Event, (event) => {
+  switch (event.type) {
+    case "assistant":
+      return event.error ? [] : event.message.content.flatMap(narrateBlock);
+    case "user":
+      return event.message.content.filter((block) => block?.type === "tool_result").flatMap(narrateBlock);
+    case "system":
+      return event.subtype === "api_retry" ? entry("note", `Trying the model again: ${event.error}`) : [];
+    case "result":
+      return event.is_error ? entry("error", errorOf(event)) : [];
+    default:
+      return [];
+  }
+});
+
+export function errorOf({ result, errors, subtype }: v.InferOutput<typeof Result>): string {
+  return result || errors.join("\n") || subtype;
+}
+
+function narrateBlock(block: v.InferOutput<typeof Block>): LogEntry[] {
+  switch (block?.type) {
+    case "text":
+      return entry("says", block.text);
+    case "thinking":
+      return entry("thinks", block.thinking);
+    case "tool_use":
+      return callEntry(block.name, block.input);
+    case "tool_result":
+      return entry(block.is_error ? "error" : "output", block.content);
+    default:
+      return [];
+  }
+}
 
 const TITLE = "Claude Code";
 const LOGIN_HINT = "Run `claude auth login`, or correct ANTHROPIC_API_KEY if it is set.";
@@ -191,4 +315,50 @@ class ClaudeTranscript extends EventTranscript {
       });
     }
   }
+}
+
+/** Dollars for a million input tokens, at or above the list price of each family's current models. */
+const INPUT_PRICES = { haiku: 1, sonnet: 3, opus: 5 };
+const DEAREST_INPUT_PRICE = 10;
+/** What other tokens cost, as multiples of that. */
+const WEIGHTS = { output: 5, cacheRead: 0.1, cacheWrite: 2 };
+const CHARACTERS_PER_TOKEN = 4;
+/** The replies of subagents overlap, but never this many. */
+const OPEN_REPLIES = 200;
+
+/**
+ * What the replies since the last `result` have used. Only a `result` names a cost, and an attempt that is
+ * ended prints none.
+ */
+export class StreamedUsage {
+  input = 0;
+  output = 0;
+  estimatedCost = 0;
+  /** The output tokens counted so far, by reply. Each block of a reply is an event that repeats its usage. */
+  private readonly counted = new Map<string, number>();
+
+  add({ id = "", model = "", usage, content }: v.InferOutput<typeof Message>): void {
+    if (!usage || model === "<synthetic>") return;
+
+    const earlier = this.counted.get(id);
+    const output = Math.max(0, usage.output_tokens - (earlier ?? 0));
+    this.output += output;
+    // The count is that of the reply's start, so the length of what it holds is often the better guide.
+    let weight = Math.max(output, JSON.stringify(content).length / CHARACTERS_PER_TOKEN) * WEIGHTS.output;
+
+    if (earlier === undefined) {
+      const { input_tokens, cache_read_input_tokens: read, cache_creation_input_tokens: written } = usage;
+      this.input += input_tokens + read + written;
+      weight += input_tokens + read * WEIGHTS.cacheRead + written * WEIGHTS.cacheWrite;
+    }
+    this.estimatedCost += (weight * inputPrice(model)) / 1e6;
+
+    this.counted.set(id, (earlier ?? 0) + output);
+    const [oldest = ""] = this.counted.keys();
+    if (this.counted.size > OPEN_REPLIES) this.counted.delete(oldest);
+  }
+}
+
+function inputPrice(model: string): number {
+  return Object.entries(INPUT_PRICES).find(([family]) => model.includes(family))?.[1] ?? DEAREST_INPUT_PRICE;
 }

@@ -1,7 +1,6 @@
 import type { Adapter, Conclusion, Exit, Transcript, Usage } from "../adapter.ts";
-import { brief } from "../events.ts";
 import { noAnswer } from "../failures.ts";
-import { LONGEST_ANSWER } from "../transcript.ts";
+import { brief, LONGEST_ANSWER } from "../transcript.ts";
 
 const TITLE = "The agent's program";
 /** EX_TEMPFAIL of sysexits.h. */

@@ -1,13 +1,74 @@
-import type * as v from "valibot";
+import * as v from "valibot";
 import type { Adapter, AgentFailure, Conclusion, Exit } from "../adapter.ts";
-import { parseEvent } from "../events.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
-import { toolActivity, toolCall } from "../tool-calls.ts";
-import { EventTranscript, failedWith, LONGEST_ANSWER } from "../transcript.ts";
-import { Event, geminiNarrator, type Problem, type Result } from "./gemini/events.ts";
-import { GEMINI_CHOICE, launchGemini } from "./gemini/launch.ts";
-import { WITHHELD_TOOL } from "./gemini/policy.ts";
-import { geminiState, savedGeminiUsage } from "./gemini/state.ts";
+import {
+  callEntry,
+  EventTranscript,
+  entry,
+  failedWith,
+  LONGEST_ANSWER,
+  narrator,
+  parseEvent,
+  shownText,
+  ToolInput,
+  toolActivity,
+  toolCall,
+} from "../transcript.ts";
+import {
+  GEMINI_CHOICE,
+  geminiState,
+  launchGemini,
+  savedGeminiUsage,
+  WITHHELD_TOOL,
+} from "./gemini-launch.ts";
+
+export const Problem = v.object({ type: v.string(), message: v.string() });
+const count = v.optional(v.number(), 0);
+export const Result = v.object({
+  type: v.literal("result"),
+  status: v.string(),
+  error: v.optional(Problem),
+  stats: v.optional(v.object({ input_tokens: count, output_tokens: count, total_tokens: count }), {}),
+});
+export const Event = v.variant("type", [
+  v.object({ type: v.literal("init"), session_id: v.string() }),
+  v.object({ type: v.literal("message"), role: v.literal("assistant"), content: v.string() }),
+  v.object({
+    type: v.literal("tool_use"),
+    tool_id: v.string(),
+    tool_name: v.string(),
+    parameters: ToolInput,
+  }),
+  v.object({
+    type: v.literal("tool_result"),
+    tool_id: v.string(),
+    output: shownText,
+    error: v.optional(Problem),
+  }),
+  v.object({ type: v.literal("error"), message: v.string() }),
+  Result,
+]);
+
+export const geminiNarrator = narrator(
+  /^(?:init|message|tool_use|tool_result|error|result)$/,
+  Event,
+  (event) => {
+    switch (event.type) {
+      case "message":
+        return entry("words", event.content);
+      case "tool_use":
+        return callEntry(event.tool_name, event.parameters);
+      case "tool_result":
+        return event.error ? entry("error", event.error.message) : entry("output", event.output);
+      case "error":
+        return entry("error", event.message);
+      case "result":
+        return entry("error", event.error?.message);
+      default:
+        return [];
+    }
+  },
+);
 
 const TITLE = "Gemini CLI";
 const LOGIN_HINT = "Run `gemini` and sign in, or set GEMINI_API_KEY.";

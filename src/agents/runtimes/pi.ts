@@ -1,13 +1,116 @@
-import type * as v from "valibot";
-import type { Adapter, Conclusion, Exit, Launch, LaunchRequest } from "../adapter.ts";
-import { parseEvent } from "../events.ts";
+import { join, resolve } from "node:path";
+import * as v from "valibot";
+import type { Adapter, Conclusion, Exit, Launch, LaunchRequest, Needs, State } from "../adapter.ts";
+import { applyChoice, withoutOptions } from "../arguments.ts";
 import { answerCutOff, noAnswer, providerFailure } from "../failures.ts";
-import { applyChoice } from "../model-choice.ts";
-import { withoutOptions } from "../own-options.ts";
-import { toolActivity } from "../tool-calls.ts";
-import { EventTranscript } from "../transcript.ts";
-import { Event, piNarrator, type Reply, type Spent, contentText } from "./pi/events.ts";
-import { piState, sessionFolder } from "./pi/state.ts";
+import {
+  callEntry,
+  EventTranscript,
+  entry,
+  narrator,
+  parseEvent,
+  shownText,
+  ToolInput,
+  toolActivity,
+} from "../transcript.ts";
+import { anyProvidersVariables, firstGroups, inHome, textOf } from "../user-files.ts";
+
+export const Spent = v.object({
+  input: v.number(),
+  output: v.number(),
+  cacheRead: v.optional(v.number(), 0),
+  cacheWrite: v.optional(v.number(), 0),
+  cost: v.optional(v.object({ total: v.number() })),
+});
+const Content = v.array(v.object({ type: v.string(), text: shownText, thinking: shownText }));
+export const Reply = v.object({
+  role: v.literal("assistant"),
+  content: Content,
+  stopReason: v.string(),
+  errorMessage: v.optional(v.string()),
+  usage: v.optional(Spent),
+});
+const call = { toolCallId: v.string(), toolName: v.string() };
+export const Event = v.variant("type", [
+  v.object({ type: v.literal("session"), id: v.string() }),
+  v.object({ type: v.literal("turn_start") }),
+  v.object({ type: v.literal("message_end"), message: Reply }),
+  v.object({ type: v.literal("tool_execution_start"), ...call, args: ToolInput }),
+  v.object({
+    type: v.literal("tool_execution_end"),
+    ...call,
+    isError: v.boolean(),
+    result: v.fallback(v.object({ content: Content }), { content: [] }),
+  }),
+  v.object({ type: v.literal("auto_retry_start"), attempt: v.number(), maxAttempts: v.number() }),
+  v.object({ type: v.literal("compaction_end"), result: v.object({ usage: Spent }) }),
+  v.object({ type: v.literal("agent_settled") }),
+]);
+
+const TYPES =
+  /^(?:session|queue_update|entry_appended|(?:agent|turn|message|tool_execution|auto_retry|compaction|summarization_retry|session_info|thinking_level)_\w+)$/;
+
+export const piNarrator = narrator(TYPES, Event, (event) => {
+  switch (event.type) {
+    case "message_end": {
+      const { content, errorMessage } = event.message;
+      const said = content.flatMap(({ text, thinking }) => [
+        ...entry("thinks", thinking),
+        ...entry("says", text),
+      ]);
+      return [...said, ...entry("error", errorMessage)];
+    }
+    case "tool_execution_start":
+      return callEntry(event.toolName, event.args);
+    case "tool_execution_end":
+      return entry(event.isError ? "error" : "output", contentText(event.result));
+    default:
+      return [];
+  }
+});
+
+export function contentText({ content }: { content: v.InferOutput<typeof Content> }): string {
+  return content.flatMap(({ type, text }) => (type === "text" && text) || []).join("\n");
+}
+
+// It locks a file even to read it.
+const LOCKED = ["auth.json", "mcp-auth.json", "models-store.json", "settings.json", "trust.json"];
+const TEMPORARY = [...LOCKED.map((file) => `${file}.lock`), "*.log"];
+/** A key in its files may be given as the name of a variable. */
+const VARIABLE = /(?:\$\{?|"(?:apiKey|key)"\s*:\s*")([A-Z_][A-Z\d_]*)\b/g;
+
+export const piState: State = { homes: (env) => [inHome(env, ".pi/agent"), agentFolder(env)], needs };
+
+function needs(request: LaunchRequest): Needs {
+  const { args, cwd, env } = request;
+  const path = agentFolder(env);
+  const given = args.find((_, index) => args[index - 1] === "--session-dir");
+  const sessions = given ? resolve(cwd, expandHome(given, env)) : sessionFolder(request);
+
+  const text = (...files: string[]): string => files.map((file) => textOf(join(path, file))).join("\n");
+  return {
+    folders: [{ path, logins: ["auth.json", "mcp-auth.json"], sessions: [sessions], temporary: TEMPORARY }],
+    variables: [
+      ...anyProvidersVariables(request, text("settings.json")),
+      ...firstGroups(text("models.json"), VARIABLE),
+    ],
+  };
+}
+
+/** By default Pi's own place for a folder's sessions, so that `pi --continue` finds them there. */
+export function sessionFolder({ cwd, env }: LaunchRequest): string {
+  const given = env.PI_CODING_AGENT_SESSION_DIR;
+  if (given) return resolve(cwd, expandHome(given, env));
+  return join(agentFolder(env), "sessions", `--${cwd.slice(1).replace(/[/\\:]/g, "-")}--`);
+}
+
+function agentFolder(env: NodeJS.ProcessEnv): string {
+  return expandHome(env.PI_CODING_AGENT_DIR || "~/.pi/agent", env);
+}
+
+function expandHome(path: string, env: NodeJS.ProcessEnv): string {
+  return /^~(?:\/|$)/.test(path) ? inHome(env, path.slice(1)) : path;
+}
 
 const TITLE = "Pi";
 const LOGIN_HINT = "Run `pi` and type /login, or set your provider's API key.";

@@ -18,8 +18,8 @@ import { readRun } from "../../engine/records/run.ts";
 import { itemsFolder } from "../../features/gc/item-folders.ts";
 import {
   CONNECT_MS,
-  REQUEST_VARIABLE,
   type DeskReply,
+  REQUEST_VARIABLE,
   type Request,
   type Requester,
 } from "../../process/sandbox/desk-requests-wire.ts";

@@ -1,4 +1,4 @@
-import { requirePlainChoice } from "../../agents/model-choice.ts";
+import { requirePlainChoice } from "../../agents/arguments.ts";
 import { now, requireName } from "../../base/names.ts";
 import { Refusal, UsageError } from "../../base/refusal.ts";
 import { type Autonomy, CAPABILITIES, type Capability, registerAgent } from "../../desk/registered-agents.ts";

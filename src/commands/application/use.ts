@@ -2,9 +2,9 @@ import { resolveAddress } from "../../desk/seats/address.ts";
 import { useApplication } from "../../desk/seats/binding.ts";
 import { updateSeat } from "../../desk/seats/seat.ts";
 import { bindingText } from "../../features/live-seats/binding.ts";
+import { announcePending } from "../../features/live-seats/notices.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { announcePending } from "../message/announce.ts";
 
 export default defineCommand({
   input: {

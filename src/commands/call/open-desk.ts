@@ -19,7 +19,7 @@ export async function openDesk(
     const desk = new Store(root);
     if (place.env.DESKMOOT_JOB) {
       // What a job posts or notes may hold what its run copied.
-      const { rememberJobSecrets } = await import("../../process/known-secrets.ts");
+      const { rememberJobSecrets } = await import("../../engine/known-secrets.ts");
       rememberJobSecrets(desk, place.env.DESKMOOT_JOB, place.env);
     }
     return desk;

@@ -9,8 +9,8 @@ import { Refusal, systemCode, UsageError } from "../../base/refusal.ts";
 import type { Context, Progress, Step } from "../../engine/context.ts";
 import {
   CONNECT_MS,
-  REQUESTS_FIFO,
   type DeskReply,
+  REQUESTS_FIFO,
   type Request,
 } from "../../process/sandbox/desk-requests-wire.ts";
 import { ASK_IN_ANSWER } from "./actor.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { realPath } from "../../base/paths.ts";
-import { adoptionCommand } from "../../integrations/pi/replacement/adoption-command.ts";
-import { requestReplacement } from "../../integrations/pi/replacement/replace.ts";
+import { adoptionCommand } from "../../integrations/pi/launch-origin.ts";
+import { requestReplacement } from "../../integrations/pi/replacement.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

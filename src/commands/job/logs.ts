@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { runState } from "../../engine/control.ts";
+import { rememberRunSecrets } from "../../engine/known-secrets.ts";
 import { childRunIds } from "../../engine/records/child-run.ts";
 import { isOver, listJobs } from "../../engine/records/job.ts";
 import { type Excerpt, logsOf, POLL_MS, readLog } from "../../features/history/log-reader.ts";
-import { rememberRunSecrets } from "../../process/known-secrets.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

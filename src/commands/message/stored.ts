@@ -5,7 +5,7 @@ import { readThread } from "../../desk/mail/thread.ts";
 import { aliasResolver } from "../../desk/seats/address.ts";
 import { findSeat, type Seat } from "../../desk/seats/seat.ts";
 import type { Context } from "../../engine/context.ts";
-import { wakesByHost } from "../../features/live-seats/notify/due.ts";
+import { wakesByHost } from "../../features/live-seats/notices.ts";
 import type { Store } from "../../store/store.ts";
 
 /** A message as the command that stored it reports it. */
@@ -42,7 +42,7 @@ export async function afterStoring(
     context.warn(`${address} is retired, so its result may never come.`);
   }
   for (const seat of seats.filter(wakesByHost)) {
-    const { announce } = await import("./announce.ts");
+    const { announce } = await import("../../features/live-seats/notices.ts");
     await announce(desk, context, seat, thread).catch(warn);
   }
   return { ...message, thread };

@@ -1,6 +1,5 @@
-import { projectDesk } from "../../features/live-seats/projection/desk.ts";
-import { openSession } from "../../features/live-seats/projection/session.ts";
-import { projectionStatus } from "../../features/live-seats/projection/status.ts";
+import { openSession } from "../../features/live-seats/projection/apply.ts";
+import { projectDesk, projectionStatus } from "../../features/live-seats/projection/desk.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 import { chooseHost, hostFields, noSession } from "./choice.ts";

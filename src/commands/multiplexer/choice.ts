@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { UsageError } from "../../base/refusal.ts";
 import type { Context } from "../../engine/context.ts";
-import type { HostChoice } from "../../features/live-seats/projection/session.ts";
+import type { HostChoice } from "../../features/live-seats/projection/apply.ts";
 import { field, type InputOf } from "../call/fields.ts";
 
 export const hostFields = {

@@ -1,6 +1,5 @@
-import { surveyDesk } from "../../features/live-seats/projection/desk.ts";
-import { openSession } from "../../features/live-seats/projection/session.ts";
-import { STATUS_SCHEMA, projectionStatus } from "../../features/live-seats/projection/status.ts";
+import { openSession } from "../../features/live-seats/projection/apply.ts";
+import { projectionStatus, STATUS_SCHEMA, surveyDesk } from "../../features/live-seats/projection/desk.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 import { chooseHost, hostFields, noSession } from "./choice.ts";

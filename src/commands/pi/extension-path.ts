@@ -1,4 +1,4 @@
-import { extensionPath } from "../../integrations/pi/extension-path.ts";
+import { extensionPath } from "../../features/live-seats/wiring/agents.ts";
 import { defineCommand } from "../call/command.ts";
 
 export default defineCommand({

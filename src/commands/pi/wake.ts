@@ -1,10 +1,8 @@
 import { findPortfolio } from "../../desk/portfolio.ts";
 import { OPERATOR, resolveAddress } from "../../desk/seats/address.ts";
 import { readSeat } from "../../desk/seats/seat.ts";
-import { wakePiSeats } from "../../integrations/pi/wake/fleet.ts";
-import { patienceFrom } from "../../integrations/pi/wake/patience.ts";
-import { profileNamed } from "../../integrations/pi/wake/profile.ts";
-import { reachOf } from "../../integrations/pi/wake/reach.ts";
+import { wakePiSeats } from "../../integrations/pi/wake.ts";
+import { patienceFrom, profileNamed, reachOf } from "../../integrations/pi/wake-rules.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand, EXIT } from "../call/command.ts";

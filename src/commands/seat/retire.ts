@@ -1,6 +1,6 @@
 import { requireRetirable } from "../../desk/coordination/retirement.ts";
 import { resolveAddress } from "../../desk/seats/address.ts";
-import { retireSeat } from "../../features/live-seats/retirement/retiring.ts";
+import { retireSeat } from "../../features/live-seats/retire.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

@@ -51,7 +51,7 @@ async function completeAndRetire(context: Context, desk: Store, task: Task, acto
   complete(task);
   await requireProfileApproval(desk, task);
 
-  const { retireSeat } = await import("../../features/live-seats/retirement/retiring.ts");
+  const { retireSeat } = await import("../../features/live-seats/retire.ts");
   await retireSeat(context, desk, {
     address,
     admit(seat, tasks) {

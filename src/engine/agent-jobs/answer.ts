@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { describeIssue } from "../../agents/describe-issue.ts";
+import { describeIssue } from "../../agents/delegation.ts";
 import { type AgentResult, countDelegations, describeFindings, readResult } from "../../agents/result.ts";
 import { ReconciledSchema } from "../../desk/tasks/reviews.ts";
 import type { Failure } from "../records/attempt.ts";

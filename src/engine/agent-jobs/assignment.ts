@@ -1,5 +1,5 @@
 import type { Mode } from "../../agents/adapter.ts";
-import { type ModelChoice, requirePlainChoice } from "../../agents/model-choice.ts";
+import { type ModelChoice, requirePlainChoice } from "../../agents/arguments.ts";
 import { type AgentUse, type Registration, requireFitFor, weakerOf } from "../../desk/registered-agents.ts";
 import { findRepository } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";

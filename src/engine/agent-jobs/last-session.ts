@@ -1,6 +1,6 @@
-import type { ModelChoice } from "../../agents/model-choice.ts";
+import type { ModelChoice } from "../../agents/arguments.ts";
 import { findRegistration } from "../../desk/registered-agents.ts";
-import { lineReader } from "../../process/lines.ts";
+import { lineReader } from "../../process/follow.ts";
 import type { Store } from "../../store/store.ts";
 import { attemptFolder, readJobs } from "../records/job.ts";
 import type { Job } from "../records/job-schema.ts";

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { modelIn } from "../../agents/model-choice.ts";
+import { modelIn } from "../../agents/arguments.ts";
 import { AUTONOMIES, CAPABILITIES, listRegisteredAgents } from "../../desk/registered-agents.ts";
 import type { Store } from "../../store/store.ts";
 import type { Agent } from "./agents.ts";

@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
 import { programVersion } from "../../agents/installed.ts";
-import { textOf } from "../../agents/user-settings.ts";
+import { textOf } from "../../agents/user-files.ts";
 import { digest } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { dataFolder } from "../../desk/locate.ts";

@@ -4,7 +4,7 @@ import { ATDD_BUN_SETTINGS, hasWorkflowProfileAt } from "../../desk/projects/atd
 import { changedFiles } from "../../git/changes.ts";
 import { trackedTip } from "../../git/remote.ts";
 import { branchTip, mergeBase, readFileAt, treeOf } from "../../git/repository.ts";
-import { knownSecrets } from "../../process/known-secrets.ts";
+import { knownSecrets } from "../known-secrets.ts";
 import type { BranchPlace } from "../records/place.ts";
 import type { Delivery } from "../records/result.ts";
 import type { Site } from "../records/run.ts";

@@ -1,8 +1,8 @@
 import { removeWorktree } from "../../git/worktrees.ts";
-import { describeExit, runSteps } from "../../process/shell.ts";
 import type { Lock } from "../../store/lock.ts";
 import type { LeftOut } from "../records/result.ts";
 import { requireSite } from "../records/run.ts";
+import { describeExit, runSteps } from "../shell.ts";
 import type { Work } from "../work.ts";
 import { restoreCopies } from "./idle-copies.ts";
 import { saveLeftOut } from "./left-out.ts";

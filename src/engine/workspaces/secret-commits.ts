@@ -5,7 +5,7 @@ import { describeLeaks } from "../../desk/gate/gate.ts";
 import { foldCommits, type Range, treeWithout } from "../../git/range.ts";
 import { trackedTip } from "../../git/remote.ts";
 import { isAncestor } from "../../git/repository.ts";
-import { knownSecrets } from "../../process/known-secrets.ts";
+import { knownSecrets } from "../known-secrets.ts";
 import type { BranchPlace } from "../records/place.ts";
 import { requireSite } from "../records/run.ts";
 import type { Work } from "../work.ts";

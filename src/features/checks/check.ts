@@ -2,6 +2,13 @@ import { quote } from "shell-quote";
 import { readLimits } from "../../engine/limits.ts";
 import { incompleteJob } from "../../engine/records/job.ts";
 import type { JobResult } from "../../engine/records/result.ts";
+import {
+  awaitShell,
+  type FailedStep,
+  lostRefusal,
+  type ShellResult,
+  startShell,
+} from "../../engine/shell.ts";
 import { takeSlot } from "../../engine/slots.ts";
 import type { Outcome, Work } from "../../engine/work.ts";
 import {
@@ -13,13 +20,6 @@ import {
 } from "../../engine/workspaces/clean-tree.ts";
 import { wasKilled } from "../../git/process.ts";
 import { failureToConfine } from "../../process/sandbox/withheld.ts";
-import {
-  awaitShell,
-  type FailedStep,
-  lostRefusal,
-  type ShellResult,
-  startShell,
-} from "../../process/shell.ts";
 import { processState } from "../../process/state.ts";
 import type { Lock } from "../../store/lock.ts";
 import { checkAhead } from "../landing/queue/check-ahead.ts";

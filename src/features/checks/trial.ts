@@ -7,11 +7,11 @@ import type { Lack } from "../../ecosystems/ecosystem.ts";
 import { projectFilesAt } from "../../ecosystems/project-files.ts";
 import type { JobResult } from "../../engine/records/result.ts";
 import { requireSite, type Site } from "../../engine/records/run.ts";
+import { describeExit, type FailedStep, runSteps } from "../../engine/shell.ts";
 import type { Work } from "../../engine/work.ts";
 import type { CleanTree } from "../../engine/workspaces/clean-tree.ts";
 import { wasKilled } from "../../git/process.ts";
 import { explainWithheld } from "../../process/sandbox/withheld.ts";
-import { describeExit, type FailedStep, runSteps } from "../../process/shell.ts";
 import { withLock } from "../../store/lock.ts";
 
 /** Whether this setup and these checks have run on this machine before. */

@@ -2,8 +2,8 @@ import { quote } from "shell-quote";
 import { unlessRefused } from "../../base/refusal.ts";
 import { combineGrants } from "../../desk/sandbox-settings.ts";
 import { readSettings } from "../../desk/settings.ts";
+import { isTurnedOffHere, turnedOffFile } from "../../process/sandbox/grants.ts";
 import { findSandboxFault } from "../../process/sandbox/probe.ts";
-import { isTurnedOffHere, turnedOffFile } from "../../process/sandbox/turned-off.ts";
 import { type Finding, fault, ok, warning } from "./finding.ts";
 import type { Survey } from "./survey.ts";
 

@@ -4,8 +4,8 @@ import { trunkOf } from "../../desk/projects/project.ts";
 import { listSeats } from "../../desk/seats/seat.ts";
 import { isFinished, listTasks, type TaskRow } from "../../desk/tasks/task.ts";
 import { listJobs } from "../../engine/records/job.ts";
+import { teardownOf } from "../../engine/seat-teardown.ts";
 import { everyRow } from "../../store/listing.ts";
-import { teardownOf } from "../live-seats/retirement/departure.ts";
 import type { Grounds } from "./grounds.ts";
 import { isAtRest } from "./records.ts";
 

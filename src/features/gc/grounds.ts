@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
 import { isWithin, realPath } from "../../base/paths.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
+import { runTeardown, teardownOf } from "../../engine/seat-teardown.ts";
 import type { AskPane } from "../../engine/work.ts";
 import { restoreCopies } from "../../engine/workspaces/idle-copies.ts";
 import { readGitFile } from "../../git/layout.ts";
 import { isUnfinished, registrationAt } from "../../git/registrations.ts";
 import type { Worktree } from "../../git/worktree-list.ts";
 import { removeWorktree } from "../../git/worktrees.ts";
-import { locateProcesses, type LocatedProcess } from "../../process/occupants.ts";
+import { type LocatedProcess, locateProcesses } from "../../process/occupants.ts";
 import type { Lock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import { runTeardown, teardownOf } from "../live-seats/retirement/departure.ts";
 import type { Records } from "./records.ts";
 
 /** One project, as `gc` found it. */

@@ -1,14 +1,13 @@
 import { Refusal } from "../../base/refusal.ts";
 import { field } from "../../commands/call/fields.ts";
-import { announcePending } from "../../commands/message/announce.ts";
 import { type Binding, bindSeat } from "../../desk/seats/binding.ts";
 import { readSeat, type Seat, updateSeat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Store } from "../../store/store.ts";
-import { tmuxAt } from "./tmux/client.ts";
+import { announcePending } from "./notices.ts";
+import { paneIdOf, tmuxAt } from "./tmux/client.ts";
 import { claimPane } from "./tmux/pane.ts";
-import { paneIdOf } from "./tmux/target.ts";
 
 export const wakeField = field.choice("Whether the host tells it of mail, or it watches its queue itself", [
   "host",

@@ -1,8 +1,8 @@
 import { Refusal } from "../../base/refusal.ts";
 import { findSeat, type Seat } from "../../desk/seats/seat.ts";
-import { openBoundHerdrPane } from "../../integrations/herdr/seat-pane.ts";
+import { openBoundHerdrPane } from "../../integrations/herdr/host.ts";
+import { noPane, type PaneAgent, type SeatPane } from "../../process/pane-host.ts";
 import type { Store } from "../../store/store.ts";
-import { noPane, type PaneAgent, type SeatPane } from "./seat-pane.ts";
 import { openTmuxPane } from "./tmux/seat-pane.ts";
 
 type PaneState =

@@ -1,4 +1,4 @@
-import { isInteractive } from "../../agents/interactive.ts";
+import { isInteractive } from "../../agents/adapters.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { lastWords, openObjections, readReviews } from "../../desk/tasks/reviews.ts";
 import type { Task } from "../../desk/tasks/task.ts";

@@ -4,7 +4,7 @@ import type { Flow, Step } from "../../engine/flow.ts";
 import { readOptions } from "../../engine/flow-options.ts";
 import { type End, type Run, requireTask } from "../../engine/records/run.ts";
 import { type DoneJob, type Script, scripted } from "../../engine/script.ts";
-import { describeExit, lastLines } from "../../process/shell.ts";
+import { describeExit, lastLines } from "../../engine/shell.ts";
 import { checkedChange, isRed, untilRed } from "../run/checks.ts";
 import { attemptBasis, attemptOf, reviewId } from "./attempt.ts";
 import { type ReviewOptions, ReviewSchema } from "./options.ts";

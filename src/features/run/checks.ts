@@ -8,7 +8,7 @@ import { lostNetwork } from "../../ecosystems/diagnose.ts";
 import { quoted } from "../../engine/agent-jobs/quoted.ts";
 import type { Delivery, JobResult } from "../../engine/records/result.ts";
 import type { DoneJob } from "../../engine/script.ts";
-import { describeExit, lastLines } from "../../process/shell.ts";
+import { describeExit, lastLines } from "../../engine/shell.ts";
 import { personSection } from "./brief.ts";
 import { checkSecrets } from "./secrets.ts";
 import type { Objection, Story } from "./story.ts";

@@ -1,7 +1,7 @@
 import { quoted } from "../../engine/agent-jobs/quoted.ts";
 import { incompleteJob } from "../../engine/records/job.ts";
 import type { Delivery, LeftOut } from "../../engine/records/result.ts";
-import { lastLines } from "../../process/shell.ts";
+import { lastLines } from "../../engine/shell.ts";
 import { drive } from "./drive.ts";
 import type { Objection, Story } from "./story.ts";
 

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import type { JobResult } from "../../engine/records/result.ts";
 import type { End, Run } from "../../engine/records/run.ts";
 import type { Script } from "../../engine/script.ts";
-import { lastLines } from "../../process/shell.ts";
+import { lastLines } from "../../engine/shell.ts";
 import type { DeliverOptions } from "./options.ts";
 
 export const TrialSchema = v.object({ commit: v.string(), checks: v.array(v.string()), timeout: v.string() });

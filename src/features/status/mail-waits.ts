@@ -1,8 +1,7 @@
 import { unlessRefused } from "../../base/refusal.ts";
+import { WORKING } from "../../process/pane-host.ts";
 import type { Store } from "../../store/store.ts";
-import { notifiedSeats } from "../live-seats/notify/record.ts";
-import { findWait, type UnannouncedMail } from "../live-seats/notify/waits.ts";
-import { WORKING } from "../live-seats/seat-pane.ts";
+import { findWait, notifiedSeats, type UnannouncedMail } from "../live-seats/notices.ts";
 import type { Concern } from "./attention.ts";
 
 export function waitText({ messages, reason, retrying }: UnannouncedMail): string {

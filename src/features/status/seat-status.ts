@@ -5,9 +5,9 @@ import { type Checkpoint, findCheckpoint } from "../../desk/seats/checkpoint.ts"
 import { findHandover, type Handover } from "../../desk/seats/handover.ts";
 import { misplacement } from "../../desk/seats/roles.ts";
 import { findSeat, readSeat, type Seat, seatFolder } from "../../desk/seats/seat.ts";
-import { findObservation, isStale } from "../../integrations/pi/observation.ts";
 import type { Store } from "../../store/store.ts";
-import type { UnannouncedMail } from "../live-seats/notify/waits.ts";
+import type { UnannouncedMail } from "../live-seats/notices.ts";
+import { findObservation, isStale } from "../live-seats/pi-observation.ts";
 import { type Debt, readDebts } from "./debts.ts";
 import { mailWaitConcerns, readableWait } from "./mail-waits.ts";
 import { narrowed, type Overview, overviewOf } from "./overview.ts";

@@ -1,7 +1,15 @@
 import * as v from "valibot";
 import { UsageError } from "../../base/refusal.ts";
-import { askHerdr, callHerdr, HerdrRefusal } from "./call.ts";
-import { AgentSchema, PaneSchema, ProcessInfoSchema, TabSchema, WorkspaceSchema } from "./replies.ts";
+import {
+  AgentSchema,
+  askHerdr,
+  callHerdr,
+  HerdrRefusal,
+  PaneSchema,
+  ProcessInfoSchema,
+  TabSchema,
+  WorkspaceSchema,
+} from "./protocol.ts";
 
 const DEADLINE_MS = 10_000;
 /** Herdr itself waits this long for a new agent to be ready. */

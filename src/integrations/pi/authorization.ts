@@ -8,8 +8,7 @@ import type { Store } from "../../store/store.ts";
 import { createWhole, writeWhole } from "../../store/write.ts";
 import { decode } from "../../store/yaml/decode.ts";
 import { encode } from "../../store/yaml/document.ts";
-import { listLaunches } from "./receipt.ts";
-import { differences, type Grant, BoundPaneSchema, TargetSchema, text } from "./tuple.ts";
+import { BoundPaneSchema, differences, type Grant, listLaunches, TargetSchema, text } from "./records.ts";
 
 const SCHEMA = "atdd-flow/exact-session-adoption-authorization/v1";
 const ISSUE_ANOTHER = "Have the operator issue another: deskmoot pi runtime authorize-adoption --help";

@@ -4,8 +4,8 @@ import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { realPath } from "../../base/paths.ts";
-import { type SandboxAccess, type Confinee, rulesFor } from "./access.ts";
 import { REQUEST_VARIABLE, REQUESTS_FIFO, REQUESTS_VARIABLE, type Requester } from "./desk-requests-wire.ts";
+import { type Confinee, rulesFor, type SandboxAccess } from "./rules.ts";
 
 /** Linux allows one variable 128 KB, so the requester is passed in several. */
 const VARIABLE_PIECE = /.{1,30000}/gsu;

@@ -7,7 +7,7 @@ import { gitDirAt, PRIVATE_FOLDERS, readGitFile } from "../../git/layout.ts";
 import { ownSubmodules } from "../../git/submodules.ts";
 import { readIfThere, tryStat } from "../../store/files.ts";
 import { writeWhole } from "../../store/write.ts";
-import type { Confinee } from "./access.ts";
+import type { Confinee } from "./rules.ts";
 
 /** A worktree or one of its submodules, and the Git folder that confined programs have in place of its own. */
 export interface PrivateGit {

@@ -5,8 +5,8 @@ import { Refusal } from "../../base/refusal.ts";
 import { wasKilled } from "../../git/process.ts";
 import { readIfThere } from "../../store/files.ts";
 import { outputTail, recordedEnding } from "../state.ts";
-import type { PathRule } from "./access.ts";
-import { isCover, ruleAt } from "./layout.ts";
+import type { PathRule } from "./rules.ts";
+import { isCover, ruleAt } from "./rules.ts";
 
 /** What a program was kept from. It is noted in its folder, so that any later runner can explain a failure. */
 interface Withheld {

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { claimSeat } from "../../../src/integrations/pi/observation.ts";
+import { claimSeat } from "../../../src/features/live-seats/pi-observation.ts";
 import { Store } from "../../../src/store/store.ts";
 import { expectAccessible, openDashboard } from "./support/dashboard.ts";
 

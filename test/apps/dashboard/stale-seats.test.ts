@@ -2,7 +2,7 @@ import { dump } from "js-yaml";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { staleSeats } from "../../../src/apps/dashboard/api/attention/stale-seats.ts";
 import { createSeat } from "../../../src/desk/seats/seat.ts";
-import { claimSeat } from "../../../src/integrations/pi/observation.ts";
+import { claimSeat } from "../../../src/features/live-seats/pi-observation.ts";
 import { Store } from "../../../src/store/store.ts";
 import { scratch } from "../../support/scratch.ts";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ADAPTERS } from "../../../src/agents/adapters.ts";
-import { modelIn, requirePlainChoice } from "../../../src/agents/model-choice.ts";
+import { modelIn, requirePlainChoice } from "../../../src/agents/arguments.ts";
 import { assignmentOf } from "../../../src/engine/agent-jobs/assignment.ts";
 import { rosterOf } from "../../../src/engine/agent-jobs/roster.ts";
 import { addJob } from "../../../src/engine/records/job.ts";

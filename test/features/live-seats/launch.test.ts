@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
-import { interactiveArgv } from "../../../src/agents/interactive.ts";
-import { AGENTS } from "../../../src/features/live-seats/wiring/agents.ts";
+import { interactiveArgv } from "../../../src/agents/adapters.ts";
+import { AGENTS, wiringFor } from "../../../src/features/live-seats/wiring/agents.ts";
 import { applySetup, planSetup } from "../../../src/features/live-seats/wiring/install.ts";
-import { wiringFor } from "../../../src/features/live-seats/wiring/session.ts";
 import { realAgent } from "../../agents/real-agent.ts";
 import { scratch } from "../../support/scratch.ts";
 import { killAgent, liveWorld, settleClaudeIn } from "./live-world.ts";

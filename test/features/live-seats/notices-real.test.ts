@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { findWait } from "../../../src/features/live-seats/notify/waits.ts";
+import { findWait } from "../../../src/features/live-seats/notices.ts";
 import { inOrder } from "../../agents/model-server.ts";
 import { realAgent } from "../../agents/real-agent.ts";
 import { CART, LEAD, office } from "../../desk/mail/office.ts";

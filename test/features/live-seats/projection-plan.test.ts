@@ -3,9 +3,8 @@ import fc from "fast-check";
 import { load } from "js-yaml";
 import { expect, test } from "vitest";
 import { closeStale, openPlanned } from "../../../src/features/live-seats/projection/apply.ts";
-import { planDesk } from "../../../src/features/live-seats/projection/plan.ts";
-import { panesOf } from "../../../src/features/live-seats/projection/stale.ts";
 import { deskTargets, seatTargets } from "../../../src/features/live-seats/projection/targets.ts";
+import { panesOf, planDesk } from "../../../src/features/live-seats/projection/workspace-plan.ts";
 
 const PRIMARY = "/shop";
 const LINKED = ["/trees/a", "/trees/b", "/trees/c"];

@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { noticeOf } from "../../../src/features/live-seats/notify/notice.ts";
-import { holdsOnly, obstacleOn } from "../../../src/features/live-seats/tmux/prompt.ts";
-import { parseScreen } from "../../../src/features/live-seats/tmux/screen.ts";
+import { noticeOf } from "../../../src/features/live-seats/notices.ts";
+import { holdsOnly, obstacleOn, parseScreen } from "../../../src/features/live-seats/tmux/screen.ts";
 
 const RULE = "─".repeat(40);
 const dim = (text) => `\x1b[2m${text}\x1b[0m`;

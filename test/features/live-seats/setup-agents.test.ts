@@ -1,8 +1,7 @@
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { pendingMail } from "../../../src/desk/mail/queue.ts";
-import { wiringFor } from "../../../src/features/live-seats/wiring/session.ts";
-import { extensionPath } from "../../../src/integrations/pi/extension-path.ts";
+import { extensionPath, wiringFor } from "../../../src/features/live-seats/wiring/agents.ts";
 import { realAgent } from "../../agents/real-agent.ts";
 import { CART, office } from "../../desk/mail/office.ts";
 import { privateTmux } from "../../support/tmux.ts";

@@ -6,7 +6,7 @@ import { bindSeat } from "../../../src/desk/seats/binding.ts";
 import { createSeat, readSeat, updateSeat } from "../../../src/desk/seats/seat.ts";
 import { openProject } from "../../../src/engine/projects/projects.ts";
 import { openPane } from "../../../src/features/live-seats/host.ts";
-import { wakesByHost } from "../../../src/features/live-seats/notify/due.ts";
+import { wakesByHost } from "../../../src/features/live-seats/notices.ts";
 import { machineId } from "../../../src/store/machine.ts";
 import { Store } from "../../../src/store/store.ts";
 import { inProcess } from "../../support/in-process.ts";

@@ -1,4 +1,4 @@
-import { MAIL_MESSAGE } from "../../../src/integrations/pi/entries.ts";
+import { MAIL_MESSAGE } from "../../../src/integrations/pi/transcript.ts";
 
 /** A session whose model moves only when the test says so. `isDeaf` makes a send fail as Pi's do: silently. */
 export function fakeSession(id = "session-1", entries = []) {

@@ -9,7 +9,7 @@ import {
   piArguments,
   preparationLine,
   workFor,
-} from "../../../src/integrations/pi/launch/rules.ts";
+} from "../../../src/integrations/pi/start.ts";
 import { piShop } from "./shop.ts";
 
 const CART = "driver.cart@shop";

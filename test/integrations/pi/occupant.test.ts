@@ -6,13 +6,16 @@ import { deliverMessage } from "../../../src/desk/mail/post.ts";
 import { pendingMail } from "../../../src/desk/mail/queue.ts";
 import { startThread } from "../../../src/desk/mail/thread.ts";
 import { updateSeat } from "../../../src/desk/seats/seat.ts";
-import { HANDOVER_MESSAGE, RESULT, START_MESSAGE } from "../../../src/integrations/pi/entries.ts";
-import extension from "../../../src/integrations/pi/extension/extension.ts";
-import { SeatedPi } from "../../../src/integrations/pi/extension/occupant.ts";
+import { findObservation } from "../../../src/features/live-seats/pi-observation.ts";
+import extension, { SeatedPi } from "../../../src/integrations/pi/extension/extension.ts";
 import { otherPane } from "../../../src/integrations/pi/extension/placement.ts";
-import { findObservation } from "../../../src/integrations/pi/observation.ts";
-import { createReceipt, newReceiptFile, RECEIPT_SCHEMA } from "../../../src/integrations/pi/receipt.ts";
-import { activeBranch } from "../../../src/integrations/pi/transcript.ts";
+import { createReceipt, newReceiptFile, RECEIPT_SCHEMA } from "../../../src/integrations/pi/records.ts";
+import {
+  activeBranch,
+  HANDOVER_MESSAGE,
+  RESULT,
+  START_MESSAGE,
+} from "../../../src/integrations/pi/transcript.ts";
 import { CART, LEAD, office, TAX } from "../../desk/mail/office.ts";
 import { fakeSession } from "./fake-session.ts";
 import { requestReplacement } from "./replacement.ts";

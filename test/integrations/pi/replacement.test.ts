@@ -6,12 +6,13 @@ import { digest } from "../../../src/base/names.ts";
 import { findHandover, recordHandover } from "../../../src/desk/seats/handover.ts";
 import { handoverTemplate } from "../../../src/desk/seats/handover-text.ts";
 import { readSeat } from "../../../src/desk/seats/seat.ts";
-import { requireMainInPlace, requireSoleTakeover } from "../../../src/integrations/pi/replacement/rules.ts";
+import { piSourceOf } from "../../../src/integrations/pi/records.ts";
 import {
   requireConsumed,
   requireLiveSource,
-} from "../../../src/integrations/pi/replacement/supersession-rules.ts";
-import { piSourceOf } from "../../../src/integrations/pi/tuple.ts";
+  requireMainInPlace,
+  requireSoleTakeover,
+} from "../../../src/integrations/pi/replacement-rules.ts";
 import { tryLock } from "../../../src/store/lock.ts";
 import { realAgent } from "../../agents/real-agent.ts";
 import { MAIN } from "../../desk/staffed-shop.ts";

@@ -1,4 +1,4 @@
-import { REPLACEMENT_REQUEST, REQUEST_SCHEMA, requestFile } from "../../../src/integrations/pi/replacement-request.ts";
+import { REPLACEMENT_REQUEST, REQUEST_SCHEMA, requestFile } from "../../../src/integrations/pi/records.ts";
 
 export function requestReplacement(store, seat, pi_session) {
   const place = { herdr_session: "forge", pane: "w1:p1" };

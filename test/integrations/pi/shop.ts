@@ -2,7 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { readSeat } from "../../../src/desk/seats/seat.ts";
-import { findBoundReceipt } from "../../../src/integrations/pi/receipt.ts";
+import { findBoundReceipt } from "../../../src/integrations/pi/records.ts";
 import { Store } from "../../../src/store/store.ts";
 import { MAIN, staffedShop } from "../../desk/staffed-shop.ts";
 import { inProcess } from "../../support/in-process.ts";

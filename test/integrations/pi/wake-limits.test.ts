@@ -2,16 +2,16 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { Refusal } from "../../../src/base/refusal.ts";
-import { HerdrRefusal } from "../../../src/integrations/herdr/call.ts";
+import { claimSeat } from "../../../src/features/live-seats/pi-observation.ts";
 import { herdrClient } from "../../../src/integrations/herdr/client.ts";
-import { CAPABILITY } from "../../../src/integrations/pi/entries.ts";
-import { claimSeat } from "../../../src/integrations/pi/observation.ts";
-import { wakeSeat } from "../../../src/integrations/pi/wake/seat.ts";
+import { HerdrRefusal } from "../../../src/integrations/herdr/protocol.ts";
+import { CAPABILITY } from "../../../src/integrations/pi/transcript.ts";
+import { wakeSeat } from "../../../src/integrations/pi/wake.ts";
 import { Store } from "../../../src/store/store.ts";
 import { scratch } from "../../support/scratch.ts";
 
 // Herdr answers in this process, so that what follows a typed line is there before any wait begins.
-vi.mock("../../src/hosts/herdr/client.ts");
+vi.mock("../../../src/integrations/herdr/client.ts");
 
 function seatedPi() {
   const world = scratch();

@@ -3,9 +3,14 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createProject, defaultRoles } from "../../../src/desk/projects/project.ts";
 import { createSeat, readSeat } from "../../../src/desk/seats/seat.ts";
-import { CAPABILITY, REQUEST, RESULT, START_MESSAGE } from "../../../src/integrations/pi/entries.ts";
-import { claimSeat } from "../../../src/integrations/pi/observation.ts";
-import { readBranch } from "../../../src/integrations/pi/transcript.ts";
+import { claimSeat } from "../../../src/features/live-seats/pi-observation.ts";
+import {
+  CAPABILITY,
+  REQUEST,
+  RESULT,
+  readBranch,
+  START_MESSAGE,
+} from "../../../src/integrations/pi/transcript.ts";
 import { realAgent } from "../../agents/real-agent.ts";
 import { shop } from "../../desk/seats-world.ts";
 import { herdrStandIn } from "../herdr/stand-in.ts";

@@ -1,7 +1,7 @@
 import { cut } from "../../../base/wording.ts";
 import { quoted } from "../../../engine/agent-jobs/quoted.ts";
 import type { Job, Prompt } from "../../../engine/records/job-schema.ts";
-import { describeExit } from "../../../process/shell.ts";
+import { describeExit } from "../../../engine/shell.ts";
 import { personSection } from "../../run/brief.ts";
 import type { Chain, LegRun, Sequel } from "../tree/types.ts";
 import type { TreePlan } from "../tree-outcome.ts";

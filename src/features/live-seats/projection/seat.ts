@@ -1,12 +1,10 @@
 import { Refusal, UsageError } from "../../../base/refusal.ts";
 import { readSeat } from "../../../desk/seats/seat.ts";
+import type { ProjectionHost } from "../../../process/pane-host.ts";
 import type { Store } from "../../../store/store.ts";
-import { openPlanned } from "./apply.ts";
-import { readFacts } from "./facts.ts";
-import type { ProjectionHost } from "./host.ts";
-import { matchTargets } from "./plan.ts";
-import { type HostChoice, withProjectionLock, openSession } from "./session.ts";
-import { seatTargets } from "./targets.ts";
+import { type HostChoice, openPlanned, openSession, withProjectionLock } from "./apply.ts";
+import { readFacts, seatTargets } from "./targets.ts";
+import { matchTargets } from "./workspace-plan.ts";
 
 interface ProjectedPane {
   session: string;

@@ -1,17 +1,52 @@
 import { randomUUID } from "node:crypto";
+import { unescape as unescapeMark } from "node:querystring";
 import { groupBy } from "../../../base/collections.ts";
 import { realPath } from "../../../base/paths.ts";
 import { Refusal, UsageError } from "../../../base/refusal.ts";
 import type { Seat } from "../../../desk/seats/seat.ts";
+import {
+  checkoutAt,
+  type HostWorkspace,
+  type ProjectionHost,
+  type Tab,
+  type WorkspaceFolder,
+} from "../../../process/pane-host.ts";
 import type { Store } from "../../../store/store.ts";
-import { checkoutAt } from "../projection/checkout.ts";
-import type { ProjectionHost, WorkspaceFolder, Tab, HostWorkspace } from "../projection/host.ts";
-import { literal, tmuxAt, verbatim } from "./client.ts";
-import { agentIn } from "./foreground.ts";
-import { readPane } from "./pane.ts";
+import { literal, paneIdOf, type Tmux, tmuxAt, verbatim } from "./client.ts";
+import { agentIn, readPane } from "./pane.ts";
 import { openTmuxPane } from "./seat-pane.ts";
-import { paneIdOf } from "./target.ts";
-import { listPanes, MARK, mark, type PaneRow } from "./windows.ts";
+
+/** User options. A window is ours only if `desk` names this Desk; its name proves nothing. */
+export const MARK = {
+  desk: "@deskmoot_desk",
+  checkout: "@deskmoot_checkout",
+  placement: "@deskmoot_placement",
+  workspace: "@deskmoot_workspace",
+  tab: "@deskmoot_tab",
+  pane: "@deskmoot_pane",
+} as const;
+
+const FORMATS = ["socket_path", "session_id", "session_name", "window_id", "pane_id"] as const;
+
+export type PaneRow = Awaited<ReturnType<typeof listPanes>>[number];
+
+/** Every pane of the server, and none if it does not run. */
+export async function listPanes(tmux: Tmux) {
+  const marks = Object.values(MARK);
+  const rows = await tmux.rows(["list-panes", "-a"], [...FORMATS, ...marks]).catch((error: unknown) => {
+    const isDown = error instanceof Refusal && error.code === "host-down" && !/denied/.test(error.message);
+    if (isDown) return [];
+    throw error;
+  });
+
+  for (const row of rows) for (const name of marks) row[name] = unescapeMark(row[name]);
+  return rows;
+}
+
+/** The value is percent-encoded, since tmux's versions differ in which characters they print as they are. */
+export function mark(target: string, name: keyof typeof MARK, value: string): string[] {
+  return ["set-option", name === "pane" ? "-p" : "-w", "-t", target, MARK[name], encodeURIComponent(value)];
+}
 
 /** Stands for all of a server's sessions, where nothing is to be opened. */
 export const EVERY_SESSION = "";
@@ -96,7 +131,10 @@ export function tmuxProjection(
       return panes;
     },
 
-    openWorkspace: async (folder) => ({ workspace: folder.path, first: await openWindow(folder, folder.label) }),
+    openWorkspace: async (folder) => ({
+      workspace: folder.path,
+      first: await openWindow(folder, folder.label),
+    }),
     openTab: (_workspace, folder, label) => openWindow(folder, label),
 
     async labelWorkspace(workspace, label) {

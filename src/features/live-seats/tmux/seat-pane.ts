@@ -1,14 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { aliasResolver } from "../../../desk/seats/address.ts";
 import type { Seat } from "../../../desk/seats/seat.ts";
+import { NO_AGENT_IN_PANE, noPane, type PaneAgent, type SeatPane } from "../../../process/pane-host.ts";
 import type { Store } from "../../../store/store.ts";
-import { NO_AGENT_IN_PANE, noPane, type PaneAgent, type SeatPane } from "../seat-pane.ts";
-import { tmuxAt } from "./client.ts";
-import { foregroundOf, seatOfForeground } from "./foreground.ts";
-import { readPane, type TmuxPane } from "./pane.ts";
-import { holdsOnly, obstacleOn } from "./prompt.ts";
-import { parseScreen, type Screen } from "./screen.ts";
-import { paneIdOf } from "./target.ts";
+import { paneIdOf, tmuxAt } from "./client.ts";
+import { foregroundOf, readPane, seatOfForeground, type TmuxPane } from "./pane.ts";
+import { holdsOnly, obstacleOn, parseScreen, type Screen } from "./screen.ts";
 
 /** An Enter that follows the text sooner is taken for part of a paste. */
 const PAUSE_MS = 300;

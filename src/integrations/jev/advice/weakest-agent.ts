@@ -1,4 +1,4 @@
-import { jsonSpans } from "../../../agents/json-spans.ts";
+import { jsonSpans } from "../../../agents/answer-json.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { requireAnswer } from "../../../commands/agent/asking.ts";
 import { labelOfCall } from "../../../commands/call/label.ts";

@@ -1,6 +1,43 @@
 import { Refusal } from "../../../base/refusal.ts";
-import type { TranscriptEntry } from "../entries.ts";
-import type { Notice, PiSession } from "./session.ts";
+import type { Store } from "../../../store/store.ts";
+import type { DataOf, EntryType, PiModel, TranscriptEntry } from "../transcript.ts";
+
+/** Something for the model to read. */
+export interface Notice {
+  customType: string;
+  content: string;
+  details: Record<string, string | number | undefined>;
+}
+
+/** All that the seat's logic asks of a running Pi. */
+export interface PiSession {
+  id: string;
+  file: string | undefined;
+  cwd: string;
+  isIdle(): boolean;
+  branch(): TranscriptEntry[];
+  model(): PiModel | undefined;
+  contextPercent(): number | undefined;
+
+  /** Starts one turn with all of them. Only the branch shows whether they arrived. */
+  wake(notices: Notice[]): void;
+  /** Reaches the model before its next step, without waiting for the work to end. */
+  interject(notice: Notice): void;
+  /** Adds to the transcript what the model does not see. */
+  record<T extends EntryType>(type: T, data: DataOf<T>): void;
+  /** Throws the reason if Pi cannot use the model. */
+  switchTo(model: PiModel): Promise<void>;
+  warn(text: string): void;
+  leave(): void;
+}
+
+/** One Pi session in one seat. */
+export interface SeatSession {
+  desk: Store;
+  address: string;
+  session: PiSession;
+  env: NodeJS.ProcessEnv;
+}
 
 interface Model {
   provider: string;
@@ -99,4 +136,30 @@ export function sessionOf(pi: Pi, context: PiContext): PiSession {
       if (thinking) pi.setThinkingLevel(thinking);
     },
   };
+}
+
+export function errorText(error: unknown): string {
+  if (error instanceof Refusal) return [error.message, error.hint].filter(Boolean).join(" ");
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Shows each warning once, though its cause is met again every second. */
+export class Warnings {
+  readonly #shown = new Set<string>();
+
+  constructor(private readonly session: PiSession) {}
+
+  show(text: string): void {
+    if (!this.#shown.has(text)) this.session.warn(text);
+    this.#shown.add(text);
+  }
+
+  /** An error in a timer would end Pi. The next look tries again. */
+  guard(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.show(errorText(error));
+    }
+  }
 }

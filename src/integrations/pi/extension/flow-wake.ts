@@ -11,10 +11,10 @@ import {
   type TranscriptEntry,
   WAKE_COMMAND,
   type WakeRequest,
-} from "../entries.ts";
+} from "../transcript.ts";
+import type { SeatSession } from "./api.ts";
+import { errorText } from "./api.ts";
 import { herdrPane } from "./placement.ts";
-import type { SeatSession } from "./session.ts";
-import { errorText } from "./warnings.ts";
 
 type Asked = Pick<WakeRequest, "request_id" | "candidate">;
 
@@ -28,7 +28,11 @@ export function parseWake(args: string): Asked {
 }
 
 /** The half before the reload. The transcript is all that the other half will know of it. */
-export async function beginWake(seated: SeatSession, asked: Asked, obstacle: string | undefined): Promise<void> {
+export async function beginWake(
+  seated: SeatSession,
+  asked: Asked,
+  obstacle: string | undefined,
+): Promise<void> {
   const { desk, address, session, env } = seated;
   if (session.branch().some((entry) => dataOf(REQUEST, entry)?.request_id === asked.request_id)) {
     throw wakeFailure(`The request id ${asked.request_id} was used before.`);

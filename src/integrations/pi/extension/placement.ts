@@ -1,9 +1,8 @@
 import { readSeat, type Seat } from "../../../desk/seats/seat.ts";
 import { readSettings } from "../../../desk/settings.ts";
-import { paneIdHere } from "../../../features/live-seats/tmux/target.ts";
-import { consumes, findBoundReceipt } from "../receipt.ts";
-import { findReplacementRequest } from "../replacement-request.ts";
-import type { SeatSession } from "./session.ts";
+import { paneIdHere } from "../../../features/live-seats/tmux/client.ts";
+import { consumes, findBoundReceipt, findReplacementRequest } from "../records.ts";
+import type { SeatSession } from "./api.ts";
 
 const LAUNCH_PATIENCE_SECONDS = 60;
 

@@ -2,8 +2,8 @@ import { unlessRefused } from "../../../../base/refusal.ts";
 import { shellWord } from "../../../../base/shell-word.ts";
 import { listSeats, type Seat } from "../../../../desk/seats/seat.ts";
 import { findTask, isFinished } from "../../../../desk/tasks/task.ts";
+import { findObservation, isStale } from "../../../../features/live-seats/pi-observation.ts";
 import type { Concern } from "../../../../features/status/attention.ts";
-import { findObservation, isStale } from "../../../../integrations/pi/observation.ts";
 import type { Store } from "../../../../store/store.ts";
 
 export type StaleSeat = Omit<Concern, "kind"> & { kind: "stale"; since: string };

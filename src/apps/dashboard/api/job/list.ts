@@ -1,4 +1,4 @@
-import { brief } from "../../../../agents/events.ts";
+import { brief } from "../../../../agents/transcript.ts";
 import { groupBy } from "../../../../base/collections.ts";
 import { type JobRow, listJobs } from "../../../../engine/records/job.ts";
 import { listRuns, type RunRow } from "../../../../engine/records/run.ts";

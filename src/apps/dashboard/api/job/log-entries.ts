@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import * as v from "valibot";
 import type { LogEntry } from "../../../../agents/adapter.ts";
 import { ADAPTERS } from "../../../../agents/adapters.ts";
-import { parseEvent } from "../../../../agents/events.ts";
+import { parseEvent } from "../../../../agents/transcript.ts";
 
 const AnyEvent = v.looseObject({ type: v.string() });
 

@@ -1,9 +1,9 @@
 import { basename } from "node:path";
+import { rememberRunSecrets } from "../../../../engine/known-secrets.ts";
 import { isOver, readJob, runIdOf } from "../../../../engine/records/job.ts";
 import type { Job } from "../../../../engine/records/job-schema.ts";
 import { type Run, readRun } from "../../../../engine/records/run.ts";
 import { logsOf } from "../../../../features/history/log-reader.ts";
-import { rememberRunSecrets } from "../../../../process/known-secrets.ts";
 import { processState } from "../../../../process/state.ts";
 import { machineId } from "../../../../store/machine.ts";
 import type { Store } from "../../../../store/store.ts";

@@ -1,4 +1,4 @@
-import { brief } from "../../../../agents/events.ts";
+import { brief } from "../../../../agents/transcript.ts";
 import type { JobRow } from "../../../../engine/records/job.ts";
 import type { RunRow } from "../../../../engine/records/run.ts";
 import { workSpan } from "../../../../engine/records/span.ts";

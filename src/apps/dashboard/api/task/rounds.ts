@@ -5,8 +5,8 @@ import { type JobRow, listJobs } from "../../../../engine/records/job.ts";
 import type { JobState } from "../../../../engine/records/job-schema.ts";
 import { listRuns } from "../../../../engine/records/run.ts";
 import { totalUsage, type UsageTotal } from "../../../../engine/records/usage.ts";
+import { describeExit, lastLines } from "../../../../engine/shell.ts";
 import type { Fault } from "../../../../features/status/unreadable.ts";
-import { describeExit, lastLines } from "../../../../process/shell.ts";
 import type { Store } from "../../../../store/store.ts";
 import { type Finding, readFindings } from "./findings.ts";
 

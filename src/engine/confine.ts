@@ -1,0 +1,176 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { findProgram, isWithin, realPath } from "../base/paths.ts";
+import { Refusal } from "../base/refusal.ts";
+import { findProject } from "../desk/projects/project.ts";
+import { combineGrants, type Grants } from "../desk/sandbox-settings.ts";
+import { readSettings } from "../desk/settings.ts";
+import type { HookSandbox } from "../git/stage.ts";
+import { cacheAccess } from "../process/sandbox/caches.ts";
+import { bubblewrapArguments, seatbeltArguments } from "../process/sandbox/command.ts";
+import { hiddenCredentials, settingsWithoutLogins, withoutSecrets } from "../process/sandbox/credentials.ts";
+import { deskAccess } from "../process/sandbox/desk-requests.ts";
+import { isTurnedOffHere } from "../process/sandbox/grants.ts";
+import {
+  checkoutRules,
+  deskmootPlaces,
+  findPlaces,
+  gatePlaces,
+  grantedPlaces,
+  readableGitFolders,
+  socketPlaces,
+  temporaryPlaces,
+} from "../process/sandbox/places.ts";
+import { gitAccess } from "../process/sandbox/private-git.ts";
+import { readAllSettings } from "../process/sandbox/private-git-config.ts";
+import { privateGitOf } from "../process/sandbox/private-git-files.ts";
+import { bringBack } from "../process/sandbox/private-git-import.ts";
+import {
+  type Confinee,
+  coveredLinks,
+  layOut,
+  type PathRule,
+  rulesFor,
+  type SandboxAccess,
+  type Started,
+} from "../process/sandbox/rules.ts";
+import { noteWithheld, startedFile } from "../process/sandbox/withheld.ts";
+import type { Work } from "./work.ts";
+
+export interface ConfinedProgram {
+  argv: string[];
+  env: Record<string, string>;
+  /** What this program needs beyond any job's rights, such as an agent's login. */
+  needs?: SandboxAccess[];
+  /** Variables that it gets though they look like secrets. */
+  keeps?: string[];
+}
+
+/** Undefined where the sandbox is off. */
+export function readGrants({
+  desk,
+  env,
+  project,
+}: Pick<Confinee, "desk" | "env" | "project">): Grants | undefined {
+  if (!combineGrants([env.DESKMOOT_SANDBOX]) || isTurnedOffHere(env)) return undefined;
+  const own = project === undefined ? undefined : findProject(desk, project)?.sandbox;
+  return combineGrants([readSettings(desk).sandbox, own]);
+}
+
+export function confineeOf(
+  { desk, env, run, job }: Work,
+  { purpose, worktree, folder }: Pick<Confinee, "purpose" | "worktree" | "folder">,
+): Confinee {
+  const isWriters = job.place?.kind === "branch" && job.place.worktree === worktree;
+  const side = isWriters ? "writer" : purpose === "agent" ? "reader" : "check";
+  const mayWrite = (job.autonomy ?? "read") !== "read";
+  const usersFolder = job.place?.kind === "folder" ? (mayWrite ? "write" : "read") : undefined;
+  return { desk, env, project: run.project, site: run.site, purpose, side, worktree, usersFolder, folder };
+}
+
+/** The program as it is started inside the sandbox, or as it is where that is off. */
+export async function confine(
+  confinee: Confinee,
+  program: ConfinedProgram,
+): Promise<Pick<ConfinedProgram, "argv" | "env">> {
+  const grants = readGrants(confinee);
+  if (!grants) return { argv: program.argv, env: program.env };
+
+  const { folder } = confinee;
+  mkdirSync(folder, { recursive: true });
+  const parts = [
+    ...(await Promise.all([gitAccess(confinee), cacheAccess(confinee), deskAccess(confinee)])),
+    ...(program.needs ?? []),
+  ];
+
+  const kept = withoutSecrets(confinee, program.env, [...grants.env, ...(program.keeps ?? [])]);
+  const places = findPlaces(confinee);
+  const granted = grantedPlaces(confinee, grants, places);
+  const temporary = temporaryPlaces(confinee, program.argv, kept);
+  const settings = settingsWithoutLogins(confinee, readableGitFolders(confinee, places));
+  const started = startedFile(folder);
+  writeFileSync(started, "");
+
+  // What is shown only to undo a cover must not make part of a granted folder read-only.
+  const narrowsGrant = ({ path, access }: PathRule): boolean =>
+    access === "read" && granted.some((grant) => isWithin(realPath(grant.path), realPath(path)));
+  const rules = [
+    ...(temporary.rules ?? []).filter((rule) => !narrowsGrant(rule)),
+    ...socketPlaces(confinee, kept),
+    ...hiddenCredentials(confinee, grants.env),
+    ...settings.flatMap((part) => part.rules ?? []),
+    ...checkoutRules(confinee, places.neighbours),
+    ...granted,
+    ...deskmootPlaces(confinee, places),
+    ...gatePlaces(confinee, program.argv),
+    ...parts.flatMap((part) => part.rules ?? []),
+    ...rulesFor("write", [started]),
+  ];
+
+  const env = Object.assign(kept, ...[temporary, ...settings, ...parts].map((part) => part.env));
+  // Where `go install`, `cargo install` and `uv tool install` put programs.
+  if (env.GOBIN && env.PATH) env.PATH += delimiter + env.GOBIN;
+  const network = grants.network || confinee.purpose !== "check";
+  const variables = Object.keys(program.env).filter((name) => program.env[name] && !env[name]);
+  const laid = layOut(rules);
+  noteWithheld(folder, program.argv, { variables, rules: laid, closed: places.closed, network });
+
+  const argv = ["/bin/sh", "-c", 'echo >"$1"; shift; exec "$@"', "sh", started, ...program.argv];
+  const [sandbox, ...options] = sandboxCommand(rules, laid, network);
+  const confined = { argv: [locate(sandbox, confinee.env), ...options, ...argv], env };
+  return parts.reduce<Started>((inner, { wrap }) => wrap?.(inner) ?? inner, confined);
+}
+
+/** The argv that runs `argv` under these rules alone, in this system's sandbox. */
+export function confineWith(rules: PathRule[], argv: string[], { network = true } = {}): string[] {
+  return [...sandboxCommand(rules, layOut(rules), network), ...argv];
+}
+
+function sandboxCommand(given: PathRule[], laid: PathRule[], network: boolean): [string, ...string[]] {
+  if (process.platform === "darwin")
+    return ["/usr/bin/sandbox-exec", ...seatbeltArguments(laid, { network })];
+  return ["bwrap", ...bubblewrapArguments(laid, { network, links: coveredLinks(given, laid) }), "--"];
+}
+
+/** On the runner's PATH, since the program's own may begin with a folder that a job has written. */
+function locate(sandbox: string, env: NodeJS.ProcessEnv): string {
+  const path = findProgram(sandbox, env);
+  if (path) return path;
+  throw new Refusal("no-sandbox", `The sandbox cannot start, as ${sandbox} was not found.`, {
+    hint: "deskmoot doctor says what this machine lacks.",
+  });
+}
+
+const HOOK_SETTING = /^(core\.hookspath$|hook\.)/;
+
+/** Undefined where the sandbox is off. `hooksFolder` is one that the hooks are run from in place. */
+export function hookSandbox(work: Work, worktree: string, hooksFolder?: string): HookSandbox | undefined {
+  const repo = privateGitOf(worktree, "writer");
+  if (!repo) return undefined;
+  const folder = join(repo.home, "hook");
+  const confinee = { ...confineeOf(work, { purpose: "hook", worktree, folder }), side: "writer" as const };
+  if (!readGrants(confinee)) return undefined;
+
+  const needs = [{ rules: rulesFor("read", hooksFolder ? [hooksFolder] : []) }];
+  let isConfigured: Promise<boolean> | undefined;
+  return {
+    gitDir: repo.folder,
+    async mayHave(hook) {
+      // A `setup` may have installed or configured any hook.
+      if (hooksFolder || work.run.site?.setup.length || existsSync(join(repo.home, "setup"))) return true;
+      if (existsSync(join(repo.common, "hooks", hook))) return true;
+      isConfigured ??= readAllSettings(worktree, work.env).then((all) =>
+        all.some(({ name }) => HOOK_SETTING.test(name)),
+      );
+      return isConfigured;
+    },
+    async confine(program) {
+      mkdirSync(folder, { recursive: true });
+      const { argv, env } = await confine(confinee, { ...program, needs });
+      // Git is stopped through its process group, which a program inside bubblewrap has left.
+      if (process.platform === "linux") argv.splice(1, 0, "--die-with-parent");
+      return { argv, env };
+    },
+    bringBack: (lock) => bringBack(worktree, lock),
+  };
+}
