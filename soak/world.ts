@@ -3,7 +3,7 @@ import { appendFileSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { dump } from "js-yaml";
-import { locateProcesses } from "../src/process/occupants.ts";
+import { locateProcesses } from "../src/process/table.ts";
 import { killIfAlive } from "../test/support/processes.ts";
 import type { checkoutAt } from "../test/support/repository.ts";
 import { createWorld } from "../test/support/world.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { LocatedProcess } from "../../src/process/occupants.ts";
+import type { LocatedProcess } from "../../src/process/table.ts";
 import { appendEntry, readLedger } from "../ledger.ts";
 import type { World } from "../world.ts";
 import type { Fault } from "./fault.ts";

@@ -1,10 +1,11 @@
 import { Refusal } from "../base/refusal.ts";
 import { resolveAddress } from "../desk/seats/address.ts";
 import { readSettings } from "../desk/settings.ts";
-import { bindingText, bindPane, wakeField } from "../features/live-seats/binding.ts";
+import { bindingText, bindPane } from "../features/live-seats/binding.ts";
 import { inheritedSocket } from "../features/live-seats/tmux/client.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
+import { wakeField } from "./wake-field.ts";
 
 const HOSTS = ["herdr", "tmux"] as const;
 const NEEDS = { herdr: "HERDR_SESSION and HERDR_PANE_ID", tmux: "TMUX_PANE" };

@@ -3,12 +3,13 @@ import { resolve } from "node:path";
 import { Refusal, UsageError } from "../base/refusal.ts";
 import { resolveAddress } from "../desk/seats/address.ts";
 import type { Seat } from "../desk/seats/seat.ts";
-import { bindingText, bindPane, deskApplication, wakeField } from "../features/live-seats/binding.ts";
+import { bindingText, bindPane, deskApplication } from "../features/live-seats/binding.ts";
 import { inheritedSocket } from "../features/live-seats/tmux/client.ts";
 import { herdrBinding } from "../integrations/herdr/host.ts";
 import type { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
+import { wakeField } from "./wake-field.ts";
 
 export default defineCommand({
   input: {

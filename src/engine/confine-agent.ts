@@ -1,12 +1,13 @@
 import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { basename, isAbsolute, resolve } from "node:path";
 import type { Adapter, Launch, LaunchRequest, StateFolder } from "../agents/adapter.ts";
-import { needsOf } from "../agents/adapters.ts";
+import { agentHomes, needsOf } from "../agents/adapters.ts";
 import { foldersUpFrom, isWithin, realPath } from "../base/paths.ts";
 import { hiddenCredentials } from "../process/sandbox/credentials.ts";
+import { readGrants } from "../process/sandbox/grants.ts";
 import { findPlaces, grantedPlaces } from "../process/sandbox/places.ts";
 import { type Confinee, layOut, type PathRule, ruleAt, rulesFor } from "../process/sandbox/rules.ts";
-import { type ConfinedProgram, readGrants } from "./confine.ts";
+import type { ConfinedProgram } from "./confine.ts";
 
 /** An agent's launch, with what it needs in the sandbox. `variables` are those that its entry names. */
 export function agentProgram(
@@ -39,7 +40,7 @@ function unlessGranted(confinee: Confinee, paths: string[]): string[] {
 
   const places = findPlaces(confinee);
   const rules = layOut([
-    ...hiddenCredentials(confinee, grants.env),
+    ...hiddenCredentials(confinee, grants.env, agentHomes(confinee.env)),
     ...grantedPlaces(confinee, grants, places),
     ...rulesFor("hidden", places.hidden),
   ]);

@@ -1,21 +1,19 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { agentHomes } from "../agents/adapters.ts";
 import { findProgram, isWithin, realPath } from "../base/paths.ts";
 import { Refusal } from "../base/refusal.ts";
-import { findProject } from "../desk/projects/project.ts";
-import { combineGrants, type Grants } from "../desk/sandbox-settings.ts";
-import { readSettings } from "../desk/settings.ts";
+import { atddBunManifest } from "../desk/projects/atdd-bun.ts";
 import type { HookSandbox } from "../git/stage.ts";
 import { cacheAccess } from "../process/sandbox/caches.ts";
-import { bubblewrapArguments, seatbeltArguments } from "../process/sandbox/command.ts";
+import { sandboxCommand } from "../process/sandbox/command.ts";
 import { hiddenCredentials, settingsWithoutLogins, withoutSecrets } from "../process/sandbox/credentials.ts";
 import { deskAccess } from "../process/sandbox/desk-requests.ts";
-import { isTurnedOffHere } from "../process/sandbox/grants.ts";
+import { readGrants } from "../process/sandbox/grants.ts";
 import {
   checkoutRules,
   deskmootPlaces,
   findPlaces,
-  gatePlaces,
   grantedPlaces,
   readableGitFolders,
   socketPlaces,
@@ -27,7 +25,6 @@ import { privateGitOf } from "../process/sandbox/private-git-files.ts";
 import { bringBack } from "../process/sandbox/private-git-import.ts";
 import {
   type Confinee,
-  coveredLinks,
   layOut,
   type PathRule,
   rulesFor,
@@ -35,6 +32,7 @@ import {
   type Started,
 } from "../process/sandbox/rules.ts";
 import { noteWithheld, startedFile } from "../process/sandbox/withheld.ts";
+import { namesIn } from "../store/files.ts";
 import type { Work } from "./work.ts";
 
 export interface ConfinedProgram {
@@ -44,17 +42,6 @@ export interface ConfinedProgram {
   needs?: SandboxAccess[];
   /** Variables that it gets though they look like secrets. */
   keeps?: string[];
-}
-
-/** Undefined where the sandbox is off. */
-export function readGrants({
-  desk,
-  env,
-  project,
-}: Pick<Confinee, "desk" | "env" | "project">): Grants | undefined {
-  if (!combineGrants([env.DESKMOOT_SANDBOX]) || isTurnedOffHere(env)) return undefined;
-  const own = project === undefined ? undefined : findProject(desk, project)?.sandbox;
-  return combineGrants([readSettings(desk).sandbox, own]);
 }
 
 export function confineeOf(
@@ -97,7 +84,7 @@ export async function confine(
   const rules = [
     ...(temporary.rules ?? []).filter((rule) => !narrowsGrant(rule)),
     ...socketPlaces(confinee, kept),
-    ...hiddenCredentials(confinee, grants.env),
+    ...hiddenCredentials(confinee, grants.env, agentHomes(confinee.env)),
     ...settings.flatMap((part) => part.rules ?? []),
     ...checkoutRules(confinee, places.neighbours),
     ...granted,
@@ -121,15 +108,16 @@ export async function confine(
   return parts.reduce<Started>((inner, { wrap }) => wrap?.(inner) ?? inner, confined);
 }
 
-/** The argv that runs `argv` under these rules alone, in this system's sandbox. */
-export function confineWith(rules: PathRule[], argv: string[], { network = true } = {}): string[] {
-  return [...sandboxCommand(rules, layOut(rules), network), ...argv];
-}
+/** ATDD Bun's gates run from the primary checkout, so that no change can weaken them. */
+function gatePlaces({ site }: Confinee, argv: string[]): PathRule[] {
+  if (!site) return [];
+  const inRepository = (name: string): string => join(site.repository, name);
+  const runs = (name: string): boolean => argv.some((word) => word.includes(inRepository(name)));
 
-function sandboxCommand(given: PathRule[], laid: PathRule[], network: boolean): [string, ...string[]] {
-  if (process.platform === "darwin")
-    return ["/usr/bin/sandbox-exec", ...seatbeltArguments(laid, { network })];
-  return ["bwrap", ...bubblewrapArguments(laid, { network, links: coveredLinks(given, laid) }), "--"];
+  if (runs("node_modules/.bin/atdd-bun")) return rulesFor("read", [inRepository("node_modules")]);
+  if (!runs("src/cli.ts") || !atddBunManifest(site.repository)) return [];
+  const source = namesIn(site.repository).filter((name) => !name.startsWith("."));
+  return rulesFor("read", source.map(inRepository));
 }
 
 /** On the runner's PATH, since the program's own may begin with a folder that a job has written. */

@@ -1,8 +1,7 @@
 import { STAGES_FLOW, type StagesOptions, writesCode } from "../features/workflows/options.ts";
-import { turnedOffFile, turnOffHere } from "../process/sandbox/grants.ts";
+import { readGrants, turnedOffFile, turnOffHere } from "../process/sandbox/grants.ts";
 import { findSandboxFault, noSandbox } from "../process/sandbox/probe.ts";
 import type { Store } from "../store/store.ts";
-import { readGrants } from "./confine.ts";
 import type { Context } from "./context.ts";
 import type { RunSpec } from "./records/run.ts";
 

@@ -2,8 +2,6 @@ import type { ChildProcess } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import * as v from "valibot";
-import { parseEvent } from "../agents/transcript.ts";
 import { Alarm } from "../base/time.ts";
 import { removeTree } from "../store/files.ts";
 import { seatbeltTemporaryFolder } from "./sandbox/command.ts";
@@ -157,7 +155,6 @@ export function stallDetector(options: StallOptions): (outputBytes: number) => R
 const NEWLINE = 0x0a;
 const CHUNK_BYTES = 256 * 1024;
 const LONGEST_LINE_BYTES = 16 * 1024 * 1024;
-const ANY_EVENT = v.object({});
 
 export interface LineReader {
   /** Reads one chunk of stdout and passes on its whole lines. False when there was nothing new. */
@@ -201,7 +198,7 @@ export function lineReader(
   function flushEvent(): void {
     if (triedAt === position) return;
     triedAt = position;
-    if (parseEvent(ANY_EVENT, Buffer.concat(pieces).toString())) endLine();
+    if (isJsonObject(Buffer.concat(pieces).toString())) endLine();
   }
 
   function readMore(): boolean {
@@ -228,4 +225,14 @@ export function lineReader(
   }
 
   return { readMore, flush, flushEvent };
+}
+
+function isJsonObject(line: string): boolean {
+  if (!line.trimStart().startsWith("{")) return false;
+  try {
+    JSON.parse(line);
+    return true;
+  } catch {
+    return false;
+  }
 }

@@ -1,9 +1,10 @@
 import { fstatSync, lstatSync, readdirSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { unlessSystemError } from "../base/refusal.ts";
-import { tryRead, tryStat } from "../store/files.ts";
+import { tryStat } from "../store/files.ts";
 import { isLocked } from "../store/lock.ts";
 import { MARKER_PREFIX } from "./state.ts";
+import { lsof, psLines, readProc, readStat } from "./table.ts";
 
 /** As a variable, or as the argument before a wrapper's seconds, which shows even where an environment does not. */
 const MARKER = new RegExp(`\\b${MARKER_PREFIX}\\w+(?==1|[ \\0]\\d+\\.\\d{3})`, "g");
@@ -36,36 +37,27 @@ export function ancestorsMarkers(): string[] {
 }
 
 function readFromProc(pid: number): Relative {
-  const stat = tryRead(`/proc/${pid}/stat`) ?? "";
-  // After the name come the state, the parent, the group and the session.
-  const above = stat
-    .slice(stat.lastIndexOf(")") + 2)
-    .split(" ")
-    .slice(1, 4)
-    .map(Number);
-  const startedWith = ["cmdline", "environ"].map((name) => tryRead(`/proc/${pid}/${name}`) ?? "").join("\0");
+  const field = readStat(pid);
+  // Its parent, its group and its session.
+  const above = field ? [4, 5, 6].map(field).map(Number) : [];
+  const startedWith = ["cmdline", "environ"].map((name) => readProc(`${pid}/${name}`) ?? "").join("\0");
   return { above, startedWith };
 }
 
 function readerOfPs(): (pid: number) => Relative {
-  const lines = listingOfPs().split("\n");
+  const lines = listingOfPs();
   return (pid) => {
     const line = lines.find((each) => Number.parseInt(each, 10) === pid) ?? "";
     return { above: line.trim().split(/ +/, 3).slice(1).map(Number), startedWith: line };
   };
 }
 
-function listingOfPs(): string {
-  const columns = ["pid", "ppid", "pgid", "command"].flatMap((name) => ["-o", `${name}=`]);
+function listingOfPs(): string[] {
   try {
-    return process.getBuiltinModule("node:child_process").execFileSync("/bin/ps", ["xeww", ...columns], {
-      encoding: "utf8",
-      maxBuffer: Number.POSITIVE_INFINITY,
-      stdio: ["ignore", "pipe", "ignore"],
-    });
+    return psLines("xeww", ["pid", "ppid", "pgid", "command"]);
   } catch {
     // Seatbelt does not let ps start, and there the Desk is read-only anyway.
-    return "";
+    return [];
   }
 }
 
@@ -99,15 +91,7 @@ function membersFromProc(file: string): number[] {
 }
 
 export function membersFromLsof(file: string): number[] {
-  const args = ["-w", "-a", "-d", String(MEMBERS_FD), "-Fpa", "--", file];
-  // Loaded late, since every command imports this file.
-  const { spawnSync } = process.getBuiltinModule("node:child_process");
-  // It exits 1 when it finds none, so only a failure to start counts.
-  const { stdout, error } = spawnSync("lsof", args, {
-    encoding: "utf8",
-    env: { PATH: "/usr/sbin:/usr/bin" },
-  });
-  if (error) throw error;
+  const stdout = lsof(["-a", "-d", String(MEMBERS_FD), "-Fpa", "--", file]);
   return Array.from(stdout.matchAll(/^p(\d+)\n(?:f.*\n)?au$/gm), ([, pid]) => Number(pid));
 }
 

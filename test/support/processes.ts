@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { readdirSync, readlinkSync } from "node:fs";
-import { locateProcesses } from "../../src/process/occupants.ts";
+import { locateProcesses } from "../../src/process/table.ts";
 
 /** Starts a program in its own process group. `stdout` and `stderr` grow as it prints. */
 export function startProcess([program, ...args], { cwd, env, input }) {

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { queueArrivals } from "../../desk/mail/arrivals.ts";
 import { readUnread, watchQueue } from "../../desk/mail/inbox.ts";
-import { isAlive } from "../../features/live-seats/alive.ts";
 import { claimWake, waiterFile } from "../../features/live-seats/notices.ts";
 import { WAKE_STATUS } from "../../features/live-seats/wiring/wiring.ts";
+import { isAlive } from "../../process/table.ts";
 import { readIfThere } from "../../store/files.ts";
 import { writeWhole } from "../../store/write.ts";
 import { defineCommand } from "../call/command.ts";

@@ -1,7 +1,7 @@
 import { keysInUse } from "../../agents/installed.ts";
 import { unlessRefused } from "../../base/refusal.ts";
+import { readGrants } from "../../process/sandbox/grants.ts";
 import type { Store } from "../../store/store.ts";
-import { readGrants } from "../confine.ts";
 import { isOver, readJobs } from "../records/job.ts";
 import type { Job } from "../records/job-schema.ts";
 import { type Agent, requireAgent } from "./agents.ts";

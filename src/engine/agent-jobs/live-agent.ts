@@ -5,7 +5,7 @@ import { isWithin, realPath } from "../../base/paths.ts";
 import { findPortfolio, type PortfolioEntry } from "../../desk/portfolio.ts";
 import { findProject } from "../../desk/projects/project.ts";
 import { findSeat, type Seat } from "../../desk/seats/seat.ts";
-import { locateProcesses } from "../../process/occupants.ts";
+import { locateProcesses } from "../../process/table.ts";
 import type { Store } from "../../store/store.ts";
 
 type Launch = Pick<PortfolioEntry, "executable" | "args">;

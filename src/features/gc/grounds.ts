@@ -8,7 +8,7 @@ import { readGitFile } from "../../git/layout.ts";
 import { isUnfinished, registrationAt } from "../../git/registrations.ts";
 import type { Worktree } from "../../git/worktree-list.ts";
 import { removeWorktree } from "../../git/worktrees.ts";
-import { type LocatedProcess, locateProcesses } from "../../process/occupants.ts";
+import { type LocatedProcess, locateProcesses } from "../../process/table.ts";
 import type { Lock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import type { Records } from "./records.ts";

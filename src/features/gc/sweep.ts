@@ -3,7 +3,7 @@ import { Refusal, systemCode } from "../../base/refusal.ts";
 import { listProjects, type Project } from "../../desk/projects/project.ts";
 import { openKnownProject } from "../../engine/projects/projects.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
-import { locateProcesses } from "../../process/occupants.ts";
+import { locateProcesses } from "../../process/table.ts";
 import { oldCaches } from "./caches.ts";
 import { lingeringCopies } from "./copies.ts";
 import type { Grounds } from "./grounds.ts";

@@ -1,5 +1,4 @@
 import { Refusal } from "../../base/refusal.ts";
-import { field } from "../../commands/call/fields.ts";
 import { type Binding, bindSeat } from "../../desk/seats/binding.ts";
 import { readSeat, type Seat, updateSeat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
@@ -8,11 +7,6 @@ import type { Store } from "../../store/store.ts";
 import { announcePending } from "./notices.ts";
 import { paneIdOf, tmuxAt } from "./tmux/client.ts";
 import { claimPane } from "./tmux/pane.ts";
-
-export const wakeField = field.choice("Whether the host tells it of mail, or it watches its queue itself", [
-  "host",
-  "native",
-]);
 
 export function deskApplication(desk: Store): string {
   return readSettings(desk).application ?? "herdr";

@@ -5,7 +5,6 @@ import { quote } from "shell-quote";
 import { SESSION_VARIABLES } from "../../agents/installed.ts";
 import { Refusal, UsageError } from "../../base/refusal.ts";
 import { SERVICE_KEYS } from "../../base/secrets/names.ts";
-import { namesPane, type PaneChoice } from "../../commands/launch-fields.ts";
 import type { Binding } from "../../desk/seats/binding.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
@@ -18,7 +17,7 @@ import { observePane } from "./host.ts";
 import { type LaunchPlan, launchFolder, shellLine } from "./launch-plan.ts";
 import { findSeatPane, projectSeat } from "./projection/seat.ts";
 import { inheritedSocket, tmuxAt } from "./tmux/client.ts";
-import { agentIn, claimPane, readPane, reviveShell } from "./tmux/pane.ts";
+import { claimPane, foregroundOf, readPane, reviveShell } from "./tmux/pane.ts";
 import { occupied } from "./vacancy.ts";
 
 export interface PanePlace {
@@ -35,14 +34,14 @@ export async function choosePlace(
   { cwd, env }: Context,
   desk: Store,
   seat: Seat,
-  choice: PaneChoice,
+  choice: { application?: string; session?: string; socket?: string },
 ): Promise<PanePlace | undefined> {
   const socket = choice.socket && resolve(cwd, choice.socket);
   const asked = choice.application?.toLowerCase() ?? (socket && "tmux");
   const known = [await boundPlace(desk, seat, env), await ownPlace(env)].find(
     (place) => place && (!asked || place.application === asked) && (!socket || place.socket === socket),
   );
-  if (!namesPane(choice)) return known;
+  if ([choice.application, choice.session, choice.socket].every((given) => given === undefined)) return known;
 
   const application = asked ?? known?.application ?? readSettings(desk).application ?? "herdr";
   if (application !== "tmux" && application !== "herdr") {
@@ -103,7 +102,7 @@ export async function projectShell(
   const { pane } = await projectSeat(desk, address, { ...place, env });
   const look = async (): Promise<string | undefined> =>
     application === "tmux"
-      ? agentIn(await readPane(tmuxAt(socket, env), pane), env)
+      ? foregroundOf(await readPane(tmuxAt(socket, env), pane))?.agent
       : (await openHerdrPane({ session, pane }, env).agent())?.agent;
 
   // In a new pane, the foreground belongs for a while to whatever the shell's profile runs.

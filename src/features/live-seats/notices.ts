@@ -197,7 +197,7 @@ export async function announce(desk: Store, context: Context, seat: Seat, thread
   const { address } = seat;
   const notices = readNotices(desk, address);
   if (notices.attached_at !== seat.runtime?.attached_at || wakesLeft(notices, thread) > 0) {
-    return startCourier(desk, context, address);
+    return startNotifier(desk, context, address);
   }
   context.warn(
     `${address} is not woken, and the mail stays pending. ${BOUND_REACHED} Send no mere acknowledgements.`,
@@ -206,23 +206,23 @@ export async function announce(desk: Store, context: Context, seat: Seat, thread
 
 /** For a seat that has just been given a pane. */
 export async function announcePending(desk: Store, context: Context, seat: Seat): Promise<void> {
-  if (readUntold(desk, seat).due.length > 0) await startCourier(desk, context, seat.address);
+  if (readUntold(desk, seat).due.length > 0) await startNotifier(desk, context, seat.address);
 }
 
 /** In a process of its own, so that no host can hold up the command. */
-async function startCourier(desk: Store, { selfCommand, env }: Context, address: string): Promise<void> {
+async function startNotifier(desk: Store, { selfCommand, env }: Context, address: string): Promise<void> {
   const lock = tryLock(notifierLock(desk, address));
   if (!lock) return;
   lock.release();
 
   const [program = process.execPath, ...args] = selfCommand;
-  const courier = spawn(program, [...args, "notify", address, "--wait", "--root", desk.root], {
+  const notifier = spawn(program, [...args, "notify", address, "--wait", "--root", desk.root], {
     cwd: desk.root,
     // With its sender's seat or job in its environment, it would pass for a part of them.
     env: { ...env, ATDD_WORKFLOW_SEAT: undefined, DESKMOOT_JOB: undefined, DESKMOOT_ATTEMPT: undefined },
     detached: true,
     stdio: "ignore",
   });
-  courier.unref();
-  await once(courier, "spawn");
+  notifier.unref();
+  await once(notifier, "spawn");
 }

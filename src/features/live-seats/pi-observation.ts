@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import * as v from "valibot";
 import { now, requireName } from "../../base/names.ts";
+import { isAlive } from "../../process/table.ts";
 import { unlessBroken } from "../../store/read.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
 import { writeWhole } from "../../store/write.ts";
 import { encode } from "../../store/yaml/document.ts";
-import { isAlive } from "./alive.ts";
 
 export const HEARTBEAT_MS = 15_000;
 const STALE_MS = 60_000;

@@ -1,9 +1,20 @@
 import { statSync } from "node:fs";
 import { digest } from "../../base/names.ts";
-import { type CoveredLink, isCover, type PathRule } from "./rules.ts";
+import { type CoveredLink, coveredLinks, isCover, layOut, type PathRule } from "./rules.ts";
 
 // Without a session of its own, a program that signals its group would end the sandbox around it.
 const ISOLATION = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--new-session", "--cap-drop", "ALL"];
+
+/** The argv that runs `argv` under these rules alone, in this system's sandbox. */
+export function confineWith(rules: PathRule[], argv: string[], { network = true } = {}): string[] {
+  return [...sandboxCommand(rules, layOut(rules), network), ...argv];
+}
+
+export function sandboxCommand(given: PathRule[], laid: PathRule[], network: boolean): [string, ...string[]] {
+  if (process.platform === "darwin")
+    return ["/usr/bin/sandbox-exec", ...seatbeltArguments(laid, { network })];
+  return ["bwrap", ...bubblewrapArguments(laid, { network, links: coveredLinks(given, laid) }), "--"];
+}
 
 /** `rules` are in order of depth, and their paths are real. */
 export function bubblewrapArguments(

@@ -1,7 +1,6 @@
 import { statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
-import { agentHomes } from "../../agents/adapters.ts";
 import { isWithin } from "../../base/paths.ts";
 import { unlessSystemError } from "../../base/refusal.ts";
 import { isSecretName } from "../../base/secrets/names.ts";
@@ -50,7 +49,11 @@ function under(env: NodeJS.ProcessEnv, usual: string, variable: string, names: s
 }
 
 /** A variable that the settings grant brings the place that it names. */
-export function hiddenCredentials({ env }: Confinee, grantedVariables: string[]): PathRule[] {
+export function hiddenCredentials(
+  { env }: Confinee,
+  grantedVariables: string[],
+  agentHomes: string[],
+): PathRule[] {
   const home = homeOf(env);
   const named = (names: string[]): string[] =>
     names.flatMap((name) => env[name]?.split(delimiter) ?? []).filter(isAbsolute);
@@ -62,7 +65,7 @@ export function hiddenCredentials({ env }: Confinee, grantedVariables: string[])
     ...under(env, ".local/share", "XDG_DATA_HOME", IN_DATA),
     ...under(env, ".cache", "XDG_CACHE_HOME", IN_CACHE),
     ...named(RELOCATIONS),
-    ...agentHomes(env),
+    ...agentHomes,
   ];
   // People switch a file off by naming /dev/null.
   const hidden = places.filter((path) => !isWithin(path, home) && !isWithin("/dev", path));

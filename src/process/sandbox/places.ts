@@ -3,7 +3,6 @@ import { delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "no
 import { foldersUpFrom, isWithin, realPath } from "../../base/paths.ts";
 import { Refusal, systemCode, unlessSystemError } from "../../base/refusal.ts";
 import { dataFolder } from "../../desk/locate.ts";
-import { atddBunManifest } from "../../desk/projects/atdd-bun.ts";
 import { listProjects } from "../../desk/projects/project.ts";
 import type { Grants } from "../../desk/sandbox-settings.ts";
 import { gitDirAt, readGitFile } from "../../git/layout.ts";
@@ -120,18 +119,6 @@ export function deskmootPlaces(confinee: Confinee, { desks, hidden, checkouts }:
     ...rulesFor(own, [worktree]),
     ...rulesFor("read", usersFolder ? [join(worktree, ".git")] : []),
   ];
-}
-
-/** ATDD Bun's gates run from the primary checkout, so that no change can weaken them. */
-export function gatePlaces({ site }: Confinee, argv: string[]): PathRule[] {
-  if (!site) return [];
-  const inRepository = (name: string): string => join(site.repository, name);
-  const runs = (name: string): boolean => argv.some((word) => word.includes(inRepository(name)));
-
-  if (runs("node_modules/.bin/atdd-bun")) return rulesFor("read", [inRepository("node_modules")]);
-  if (!runs("src/cli.ts") || !atddBunManifest(site.repository)) return [];
-  const source = namesIn(site.repository).filter((name) => !name.startsWith("."));
-  return rulesFor("read", source.map(inRepository));
 }
 
 type Variables = Record<string, string>;

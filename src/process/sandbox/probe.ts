@@ -3,8 +3,8 @@ import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Refusal } from "../../base/refusal.ts";
-import { confineWith } from "../../engine/confine.ts";
 import { tryRead } from "../../store/files.ts";
+import { confineWith } from "./command.ts";
 import { rulesFor } from "./rules.ts";
 
 const DEADLINE_MS = 30_000;

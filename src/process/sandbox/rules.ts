@@ -1,8 +1,16 @@
 import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { foldersUpFrom, realPath } from "../../base/paths.ts";
-import type { Site } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
+
+interface RepositoryPaths {
+  repository: string;
+  /** The user's checkout, which may be a linked worktree of `repository`. */
+  checkout: string;
+  worktrees: string;
+  /** Where the project lies in the repository, if not at its top. */
+  folder?: string;
+}
 
 /** A program that is about to be confined. */
 export interface Confinee {
@@ -10,7 +18,7 @@ export interface Confinee {
   /** The runner's own environment. */
   env: NodeJS.ProcessEnv;
   project: string | undefined;
-  site: Site | undefined;
+  site: RepositoryPaths | undefined;
   purpose: "agent" | "setup" | "check" | "teardown" | "hook" | "stage";
   /** Whose worktree it works in. Only a writer's changes last, and nothing of a writer may reach a check. */
   side: "writer" | "check" | "reader";

@@ -3,8 +3,7 @@ import { basename } from "node:path";
 import { promisify } from "node:util";
 import type { TmuxServer } from "../../../desk/seats/seat.ts";
 import { noPane } from "../../../process/pane-host.ts";
-import { tryRead } from "../../../store/files.ts";
-import { listProcesses } from "../processes.ts";
+import { listProcesses, readProc, readStat } from "../../../process/table.ts";
 import type { Tmux } from "./client.ts";
 
 /** The pane option that names the seat whose pane it is. */
@@ -73,20 +72,16 @@ function isShell(program: string): boolean {
   return SHELL.test(basename(program));
 }
 
-export async function agentIn(pane: TmuxPane, env: NodeJS.ProcessEnv): Promise<string | undefined> {
-  return (await foregroundOf(pane, env))?.agent;
-}
-
 /** The program in the pane's foreground, unless that is a shell or this very command. */
-export async function foregroundOf(pane: TmuxPane, env: NodeJS.ProcessEnv): Promise<Foreground | undefined> {
+export function foregroundOf(pane: TmuxPane): Foreground | undefined {
   if (pane.isDead || pane.command === "") return undefined;
 
-  const group = await foregroundGroup(pane.pid, env);
+  const group = foregroundGroup(pane.pid);
   const names = group.flatMap(({ argv }) => argv).flatMap((word) => DRAWING_AGENT.exec(word)?.[1] ?? []);
   const isOurs = group.some(({ pid }) => pid === process.pid);
   if (isOurs && names.every((name) => name === "deskmoot")) return undefined;
 
-  // Without ps, nothing tells what it is.
+  // Where its processes cannot be seen, nothing tells what it is.
   const drawsPrompt = names.length > 0 || DRAWING_AGENT.test(pane.command) || group.length === 0;
   if (!isShell(pane.command)) return { agent: pane.command, drawsPrompt };
 
@@ -101,16 +96,17 @@ export async function foregroundOf(pane: TmuxPane, env: NodeJS.ProcessEnv): Prom
 /** The seat that the foreground program was started as. Only Linux tells. */
 export function seatOfForeground({ pid }: TmuxPane): string | undefined {
   const prefix = "ATDD_WORKFLOW_SEAT=";
-  // The terminal's foreground group is the sixth field after the name.
-  const leader = tryRead(`/proc/${pid}/stat`)?.split(") ").at(-1)?.split(" ")[5];
-  const variables = tryRead(`/proc/${leader}/environ`)?.split("\0");
+  const leader = readStat(pid)?.(8);
+  const variables = readProc(`${leader}/environ`)?.split("\0");
   return variables?.find((each) => each.startsWith(prefix))?.slice(prefix.length) || undefined;
 }
 
-async function foregroundGroup(panePid: number, env: NodeJS.ProcessEnv) {
-  const processes = await listProcesses(env);
+function foregroundGroup(panePid: number): { pid: number; group: number; argv: string[] }[] {
+  const processes = listProcesses();
   const foreground = processes.find(({ pid }) => pid === panePid)?.foreground;
-  return processes.filter(({ group }) => group === foreground);
+  return processes
+    .filter(({ group }) => group === foreground)
+    .map(({ pid, group, words }) => ({ pid, group, argv: words() }));
 }
 
 /** A killed agent leaves its terminal raw, where a shell such as dash never sees the end of a line. */

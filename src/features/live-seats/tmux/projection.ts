@@ -13,7 +13,7 @@ import {
 } from "../../../process/pane-host.ts";
 import type { Store } from "../../../store/store.ts";
 import { literal, paneIdOf, type Tmux, tmuxAt, verbatim } from "./client.ts";
-import { agentIn, readPane } from "./pane.ts";
+import { foregroundOf, readPane } from "./pane.ts";
 import { openTmuxPane } from "./seat-pane.ts";
 
 /** User options. A window is ours only if `desk` names this Desk; its name proves nothing. */
@@ -116,7 +116,7 @@ export function tmuxProjection(
       const workspaces = asWorkspaces(await ourPanes()).filter(matters);
       const linked = workspaces.filter(({ checkout }) => checkout?.linked);
       for (const pane of linked.flatMap(({ tabs }) => tabs).flatMap(({ panes }) => panes)) {
-        pane.agent = await agentIn(await readPane(tmux, pane.id), env);
+        pane.agent = foregroundOf(await readPane(tmux, pane.id))?.agent;
       }
       return workspaces;
     },

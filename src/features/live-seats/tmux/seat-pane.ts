@@ -48,7 +48,7 @@ function openById(desk: Store, seat: Seat, id: string, env: NodeJS.ProcessEnv): 
       throw error;
     });
     const pane = await read();
-    const foreground = await foregroundOf(pane, env);
+    const foreground = foregroundOf(pane);
     if (!foreground) return NO_AGENT_IN_PANE;
     if (!pane.takesKeys) return "Its pane is in copy mode, synchronized or closed to input.";
     return parseScreen(captured, {
@@ -90,7 +90,7 @@ function openById(desk: Store, seat: Seat, id: string, env: NodeJS.ProcessEnv): 
   }
 
   async function agent(): Promise<PaneAgent | undefined> {
-    const foreground = await foregroundOf(await read(), env);
+    const foreground = foregroundOf(await read());
     return foreground && { agent: foreground.agent };
   }
 

@@ -2,8 +2,8 @@ import { basename } from "node:path";
 import { isWithin, realPath } from "../../../base/paths.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { findSeat } from "../../../desk/seats/seat.ts";
+import { listProcesses } from "../../../process/table.ts";
 import type { Store } from "../../../store/store.ts";
-import { listProcesses } from "../processes.ts";
 
 /**
  * Codex's background server starts the hooks and MCP servers of all its sessions, each with the variables of
@@ -12,11 +12,11 @@ import { listProcesses } from "../processes.ts";
 export async function requireOwnSession(
   desk: Store,
   address: string,
-  { cwd, env }: { cwd: string; env: NodeJS.ProcessEnv },
+  { cwd }: { cwd: string },
 ): Promise<void> {
   const worktree = findSeat(desk, address)?.worktree;
   if (worktree === undefined || isWithin(realPath(worktree), realPath(cwd))) return;
-  if (!(await isUnderSharedServer(env))) return;
+  if (!isUnderSharedServer()) return;
 
   const message = `Codex's background server was started as ${address}, but this session is not in that seat's worktree.`;
   throw new Refusal("no-seat", message, {
@@ -24,11 +24,11 @@ export async function requireOwnSession(
   });
 }
 
-async function isUnderSharedServer(env: NodeJS.ProcessEnv): Promise<boolean> {
-  const unvisited = new Map((await listProcesses(env)).map((each) => [each.pid, each]));
+function isUnderSharedServer(): boolean {
+  const unvisited = new Map(listProcesses().map((each) => [each.pid, each]));
   for (let above = unvisited.get(process.ppid); above; above = unvisited.get(above.parent)) {
     unvisited.delete(above.pid);
-    const [program = "", ...args] = above.argv;
+    const [program = "", ...args] = above.words();
     if (basename(program).startsWith("codex") && args.includes("app-server")) return true;
   }
   return false;
