@@ -52,7 +52,7 @@ export function needsOf(adapter: Adapter, request: LaunchRequest): Needs {
   return state?.needs(request) ?? { folders: [], variables: [] };
 }
 
-export interface InteractiveRequest
+interface InteractiveRequest
   extends Pick<LaunchRequest, "executable" | "args" | "session" | "model" | "effort"> {
   /** The arguments that connect it to its seat. */
   wiring: string[];

@@ -2,7 +2,7 @@ import { Refusal } from "../base/refusal.ts";
 import type { Adapter, ChoiceOptions, LaunchRequest, Mode } from "./adapter.ts";
 
 /** Options of a program, by whether a value follows them. */
-export interface Options {
+interface Options {
   switches: string[];
   valued: string[];
 }

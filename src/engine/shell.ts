@@ -37,7 +37,7 @@ export type ShellResult = Pick<JobResult, "problem"> & {
 
 export type FailedStep = ShellResult & { command: string };
 
-export interface ShellCommand {
+interface ShellCommand {
   command: string;
   cwd: string;
   /** Locks that must outlive a killed runner for as long as the command runs. */

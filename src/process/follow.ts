@@ -110,7 +110,7 @@ export async function endProcess(folder: string): Promise<void> {
   await followProcess(folder, { signal: AbortSignal.abort() });
 }
 
-export interface StallOptions {
+interface StallOptions {
   /** Whether the program has said its last word, and so ought to exit. */
   isFinished?(): boolean;
   /** Whether the program has a reason to be silent, such as a running tool. */
@@ -156,7 +156,7 @@ const NEWLINE = 0x0a;
 const CHUNK_BYTES = 256 * 1024;
 const LONGEST_LINE_BYTES = 16 * 1024 * 1024;
 
-export interface LineReader {
+interface LineReader {
   /** Reads one chunk of stdout and passes on its whole lines. False when there was nothing new. */
   readMore(): boolean;
   /** Passes on a last line that has no newline. */

@@ -96,7 +96,7 @@ export function membersFromLsof(file: string): number[] {
 }
 
 /** What this process has in that file, if it has one. */
-export function ownMembership(): string {
+function ownMembership(): string {
   const read = (): string => {
     if (!fstatSync(MEMBERS_FD).isFile()) return "";
     const buffer = Buffer.alloc(MOST_MARKER_BYTES);

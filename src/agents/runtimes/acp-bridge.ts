@@ -32,7 +32,7 @@ const ASKING_MODE = "default";
 const METHOD_NOT_FOUND = -32601;
 
 /** Opens or loads a session and sends it one prompt. */
-export class Conversation {
+class Conversation {
   private during: "start" | "load" | "prompt" = "start";
   private sessionId: string | undefined;
   /** Setting one option may change the others, as a model does its levels of effort. */
@@ -176,7 +176,7 @@ const Counted = v.object({
   usage: v.object({ inputTokens: count, outputTokens: count, thoughtTokens: count, totalTokens: count }),
 });
 
-export function tokensOf(response: unknown): Usage {
+function tokensOf(response: unknown): Usage {
   const parsed = v.safeParse(Counted, response);
   if (!parsed.success) return {};
 
@@ -187,7 +187,7 @@ export function tokensOf(response: unknown): Usage {
 }
 
 /** Where a path leads, though its end may not exist yet. A broken link gives nothing. */
-export function locate(path: string): string | undefined {
+function locate(path: string): string | undefined {
   try {
     if (lstatSync(path, { throwIfNoEntry: false })) return realpathSync(path);
     const parent = locate(dirname(path));

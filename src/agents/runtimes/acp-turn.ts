@@ -7,8 +7,8 @@ import type {
   SessionUpdate,
   ToolCallUpdate,
 } from "@agentclientprotocol/sdk";
-import { quote } from "shell-quote";
 import * as v from "valibot";
+import { commandLine } from "../../base/text/shell-word.ts";
 import type { Mode } from "../adapter.ts";
 import { simpleCommands } from "../arguments.ts";
 import { brief } from "../transcript.ts";
@@ -129,7 +129,7 @@ export class AcpTurn {
   }
 }
 
-export interface Rights {
+interface Rights {
   mode: Mode;
   allow: string[];
   /** The job's folder, with no symbolic link in its path. */
@@ -178,16 +178,18 @@ export function permissionOutcome(
 }
 
 /** The title stands for the command only where the agent shows no input, as Gemini CLI does. */
-export function commandOf({ rawInput, title }: ToolCallUpdate): string | undefined {
+function commandOf({ rawInput, title }: ToolCallUpdate): string | undefined {
   if (rawInput === undefined || rawInput === null) return title ?? undefined;
   if (!v.is(Command, rawInput)) return undefined;
 
   const { command } = rawInput;
   if (typeof command === "string") return command;
-  return command.length === 3 && SHELL_CALL.test(`${command[0]} ${command[1]}`) ? command[2] : quote(command);
+  return command.length === 3 && SHELL_CALL.test(`${command[0]} ${command[1]}`)
+    ? command[2]
+    : commandLine(...command);
 }
 
-export function pathsOf({ locations, content, rawInput }: ToolCallUpdate): string[] {
+function pathsOf({ locations, content, rawInput }: ToolCallUpdate): string[] {
   const parameters = Object.entries(rawInput ?? {}).filter(([name]) => PATH_PARAMETER.test(name));
   return [
     ...(locations ?? []).map(({ path }) => path),

@@ -35,7 +35,7 @@ const ToolOutput = v.fallback(
   ]),
   "",
 );
-export const Block = v.fallback(
+const Block = v.fallback(
   v.optional(
     v.variant("type", [
       v.object({ type: v.literal("tool_use"), id: v.string(), name: v.string(), input: ToolInput }),
@@ -51,14 +51,14 @@ export const Block = v.fallback(
   ),
   undefined,
 );
-export const Retry = v.object({
+const Retry = v.object({
   type: v.literal("system"),
   subtype: v.literal("api_retry"),
   attempt: v.number(),
   error: v.string(),
   error_status: v.nullish(v.number()),
 });
-export const Result = v.object({
+const Result = v.object({
   type: v.literal("result"),
   subtype: v.string(),
   is_error: v.boolean(),
@@ -70,7 +70,7 @@ export const Result = v.object({
   model_usage_since_last_result: v.optional(SpentByModel),
   permission_denials: v.optional(v.array(v.object({ tool_name: v.string(), tool_input: ToolInput })), []),
 });
-export const Message = v.object({
+const Message = v.object({
   id: shownText,
   model: shownText,
   content: v.array(Block),
@@ -86,7 +86,7 @@ export const Message = v.object({
     undefined,
   ),
 });
-export const Event = v.variant("type", [
+const Event = v.variant("type", [
   v.variant("subtype", [
     v.object({ type: v.literal("system"), subtype: v.literal("init"), session_id: v.string() }),
     Retry,
@@ -107,7 +107,7 @@ export const Event = v.variant("type", [
 const TYPES =
   /^(?:system|assistant|user|result|rate_limit_event|stream_event|tool_progress|tool_use_summary)$/;
 
-export const claudeNarrator = narrator(TYPES, Event, (event) => {
+const claudeNarrator = narrator(TYPES, Event, (event) => {
   switch (event.type) {
     case "assistant":
       return event.error ? [] : event.message.content.flatMap(narrateBlock);
@@ -122,7 +122,7 @@ export const claudeNarrator = narrator(TYPES, Event, (event) => {
   }
 });
 
-export function errorOf({ result, errors, subtype }: v.InferOutput<typeof Result>): string {
+function errorOf({ result, errors, subtype }: v.InferOutput<typeof Result>): string {
   return result || errors.join("\n") || subtype;
 }
 
@@ -330,7 +330,7 @@ const OPEN_REPLIES = 200;
  * What the replies since the last `result` have used. Only a `result` names a cost, and an attempt that is
  * ended prints none.
  */
-export class StreamedUsage {
+class StreamedUsage {
   input = 0;
   output = 0;
   estimatedCost = 0;

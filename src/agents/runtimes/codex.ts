@@ -32,9 +32,9 @@ const Item = v.variant("type", [
   v.object({ type: v.literal("mcp_tool_call"), id, status, tool: v.string() }),
   v.object({ type: v.literal("collab_tool_call"), id, status, tool: v.string() }),
 ]);
-export type ToolItem = Extract<v.InferOutput<typeof Item>, { id: string }>;
+type ToolItem = Extract<v.InferOutput<typeof Item>, { id: string }>;
 
-export const Event = v.variant("type", [
+const Event = v.variant("type", [
   v.object({ type: v.literal("thread.started"), thread_id: v.string() }),
   v.object({ type: v.picklist(["item.started", "item.completed"]), item: Item }),
   v.object({ type: v.literal("error"), message: v.string() }),
@@ -48,7 +48,7 @@ export const Event = v.variant("type", [
   }),
 ]);
 
-export const codexNarrator = narrator(/^(?:error|(?:thread|turn|item)\.\w+)$/, Event, (event) => {
+const codexNarrator = narrator(/^(?:error|(?:thread|turn|item)\.\w+)$/, Event, (event) => {
   if (event.type === "item.started") return narrateStart(event.item);
   if (event.type === "item.completed") return narrateEnd(event.item);
   if (event.type === "turn.failed") return entry("error", event.error.message);
@@ -77,7 +77,7 @@ function narrateEnd(item: v.InferOutput<typeof Item>): LogEntry[] {
   }
 }
 
-export function withoutShell(command: string): string {
+function withoutShell(command: string): string {
   return SHELL_CALL.exec(command)?.[2] ?? command;
 }
 

@@ -74,7 +74,7 @@ const ALLOWED = { decision: "allow", priority: 999 };
 const DENIED = { decision: "deny", priority: 998 };
 
 /** Writes the rules for the request's mode, and gives the file's path. */
-export function writePolicy(request: LaunchRequest): string {
+function writePolicy(request: LaunchRequest): string {
   const path = join(request.scratch, "gemini-policy.toml");
   if (path.includes(",")) {
     throw new Refusal("bad-path", `Gemini CLI cannot read its policy from a path with a comma: ${path}`, {
@@ -164,7 +164,7 @@ function needs({ cwd, env }: LaunchRequest): Needs {
   return { folders: [folder], variables, env: { GEMINI_SANDBOX: "false" } };
 }
 
-export function geminiFolder(env: NodeJS.ProcessEnv): string {
+function geminiFolder(env: NodeJS.ProcessEnv): string {
   return join(env.GEMINI_CLI_HOME || inHome(env), ".gemini");
 }
 

@@ -22,15 +22,15 @@ import {
   WITHHELD_TOOL,
 } from "./gemini-launch.ts";
 
-export const Problem = v.object({ type: v.string(), message: v.string() });
+const Problem = v.object({ type: v.string(), message: v.string() });
 const count = v.optional(v.number(), 0);
-export const Result = v.object({
+const Result = v.object({
   type: v.literal("result"),
   status: v.string(),
   error: v.optional(Problem),
   stats: v.optional(v.object({ input_tokens: count, output_tokens: count, total_tokens: count }), {}),
 });
-export const Event = v.variant("type", [
+const Event = v.variant("type", [
   v.object({ type: v.literal("init"), session_id: v.string() }),
   v.object({ type: v.literal("message"), role: v.literal("assistant"), content: v.string() }),
   v.object({
@@ -49,26 +49,22 @@ export const Event = v.variant("type", [
   Result,
 ]);
 
-export const geminiNarrator = narrator(
-  /^(?:init|message|tool_use|tool_result|error|result)$/,
-  Event,
-  (event) => {
-    switch (event.type) {
-      case "message":
-        return entry("words", event.content);
-      case "tool_use":
-        return callEntry(event.tool_name, event.parameters);
-      case "tool_result":
-        return event.error ? entry("error", event.error.message) : entry("output", event.output);
-      case "error":
-        return entry("error", event.message);
-      case "result":
-        return entry("error", event.error?.message);
-      default:
-        return [];
-    }
-  },
-);
+const geminiNarrator = narrator(/^(?:init|message|tool_use|tool_result|error|result)$/, Event, (event) => {
+  switch (event.type) {
+    case "message":
+      return entry("words", event.content);
+    case "tool_use":
+      return callEntry(event.tool_name, event.parameters);
+    case "tool_result":
+      return event.error ? entry("error", event.error.message) : entry("output", event.output);
+    case "error":
+      return entry("error", event.message);
+    case "result":
+      return entry("error", event.error?.message);
+    default:
+      return [];
+  }
+});
 
 const TITLE = "Gemini CLI";
 const LOGIN_HINT = "Run `gemini` and sign in, or set GEMINI_API_KEY.";

@@ -103,7 +103,7 @@ const FOLDER_CONFIG_FILES = [
  * OpenCode runs a folder's plugins as it starts, whatever its permissions say. Neither --pure nor
  * OPENCODE_DISABLE_PROJECT_CONFIG prevents that, and the last agent in the folder may have written them.
  */
-export function refuseFolderPlugins(cwd: string): void {
+function refuseFolderPlugins(cwd: string): void {
   const source =
     PLUGIN_FOLDERS.find((folder) => holdsScripts(join(cwd, folder))) ??
     FOLDER_CONFIG_FILES.find((file) => namesPlugins(join(cwd, file)));
@@ -163,7 +163,7 @@ export const Deskmoot = async () => {
 `;
 
 /** The entries for `plugin` in OpenCode's config. */
-export function reporterPlugins({ env, scratch }: LaunchRequest): string[] {
+function reporterPlugins({ env, scratch }: LaunchRequest): string[] {
   // Before it loads any plugin, it waits for its first download of a package: offline, over a minute.
   if (!existsSync(join(configFolder(env), "package-lock.json"))) return [];
 
@@ -207,7 +207,7 @@ function needs(request: LaunchRequest): Needs {
   };
 }
 
-export function configFolder(env: NodeJS.ProcessEnv): string {
+function configFolder(env: NodeJS.ProcessEnv): string {
   return ownFolder(env, "XDG_CONFIG_HOME", ".config");
 }
 

@@ -28,7 +28,7 @@ const StepEnd = v.object({
     {},
   ),
 });
-export const Problem = v.object({
+const Problem = v.object({
   name: v.string(),
   data: v.optional(
     v.object({
@@ -46,7 +46,7 @@ const Tool = v.object({
   state: v.object({ input: ToolInput, output: shownText, error: v.optional(v.string(), "") }),
 });
 const sessionID = v.string();
-export const Event = v.variant("type", [
+const Event = v.variant("type", [
   v.object({ type: v.literal("step_start"), sessionID }),
   v.object({ type: v.literal("text"), sessionID, part: v.object({ text: v.string() }) }),
   v.object({ type: v.literal("tool_use"), sessionID, part: Tool }),
@@ -65,7 +65,7 @@ export const Event = v.variant("type", [
 
 const TYPES = /^(?:text|reasoning|tool_use|error|(?:step|deskmoot)_\w+)$/;
 
-export const openCodeNarrator = narrator(TYPES, Event, (event) => {
+const openCodeNarrator = narrator(TYPES, Event, (event) => {
   if (event.type === "text") return entry("says", event.part.text);
   if (event.type === "error") return entry("error", event.error.data.message ?? event.error.name);
   if (event.type !== "tool_use") return [];

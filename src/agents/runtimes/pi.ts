@@ -15,7 +15,7 @@ import {
 } from "../transcript.ts";
 import { anyProvidersVariables, firstGroups, inHome, textOf } from "../user-files.ts";
 
-export const Spent = v.object({
+const Spent = v.object({
   input: v.number(),
   output: v.number(),
   cacheRead: v.optional(v.number(), 0),
@@ -23,7 +23,7 @@ export const Spent = v.object({
   cost: v.optional(v.object({ total: v.number() })),
 });
 const Content = v.array(v.object({ type: v.string(), text: shownText, thinking: shownText }));
-export const Reply = v.object({
+const Reply = v.object({
   role: v.literal("assistant"),
   content: Content,
   stopReason: v.string(),
@@ -31,7 +31,7 @@ export const Reply = v.object({
   usage: v.optional(Spent),
 });
 const call = { toolCallId: v.string(), toolName: v.string() };
-export const Event = v.variant("type", [
+const Event = v.variant("type", [
   v.object({ type: v.literal("session"), id: v.string() }),
   v.object({ type: v.literal("turn_start") }),
   v.object({ type: v.literal("message_end"), message: Reply }),
@@ -50,7 +50,7 @@ export const Event = v.variant("type", [
 const TYPES =
   /^(?:session|queue_update|entry_appended|(?:agent|turn|message|tool_execution|auto_retry|compaction|summarization_retry|session_info|thinking_level)_\w+)$/;
 
-export const piNarrator = narrator(TYPES, Event, (event) => {
+const piNarrator = narrator(TYPES, Event, (event) => {
   switch (event.type) {
     case "message_end": {
       const { content, errorMessage } = event.message;
@@ -69,7 +69,7 @@ export const piNarrator = narrator(TYPES, Event, (event) => {
   }
 });
 
-export function contentText({ content }: { content: v.InferOutput<typeof Content> }): string {
+function contentText({ content }: { content: v.InferOutput<typeof Content> }): string {
   return content.flatMap(({ type, text }) => (type === "text" && text) || []).join("\n");
 }
 
@@ -79,7 +79,7 @@ const TEMPORARY = [...LOCKED.map((file) => `${file}.lock`), "*.log"];
 /** A key in its files may be given as the name of a variable. */
 const VARIABLE = /(?:\$\{?|"(?:apiKey|key)"\s*:\s*")([A-Z_][A-Z\d_]*)\b/g;
 
-export const piState: State = { homes: (env) => [inHome(env, ".pi/agent"), agentFolder(env)], needs };
+const piState: State = { homes: (env) => [inHome(env, ".pi/agent"), agentFolder(env)], needs };
 
 function needs(request: LaunchRequest): Needs {
   const { args, cwd, env } = request;
@@ -98,7 +98,7 @@ function needs(request: LaunchRequest): Needs {
 }
 
 /** By default Pi's own place for a folder's sessions, so that `pi --continue` finds them there. */
-export function sessionFolder({ cwd, env }: LaunchRequest): string {
+function sessionFolder({ cwd, env }: LaunchRequest): string {
   const given = env.PI_CODING_AGENT_SESSION_DIR;
   if (given) return resolve(cwd, expandHome(given, env));
   return join(agentFolder(env), "sessions", `--${cwd.slice(1).replace(/[/\\:]/g, "-")}--`);

@@ -1,10 +1,10 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { quote } from "shell-quote";
 import { SESSION_VARIABLES } from "../../agents/installed.ts";
 import { Refusal, UsageError } from "../../base/refusal.ts";
 import { SERVICE_KEYS } from "../../base/secrets/names.ts";
+import { commandLine } from "../../base/text/shell-word.ts";
 import type { Binding } from "../../desk/seats/binding.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
@@ -153,7 +153,7 @@ export async function startInPane(desk: Store, shell: ShellPane, plan: LaunchPla
     `unset ${[...SESSION_VARIABLES, ...SERVICE_KEYS].join(" ")}\n${shellLine(plan, ["exec"])}\n`,
     { mode: 0o600 },
   );
-  await shell.type(quote(["sh", script]));
+  await shell.type(commandLine("sh", script));
 
   const giveUpAt = Date.now() + START_DEADLINE_MS;
   while (Date.now() < giveUpAt) {

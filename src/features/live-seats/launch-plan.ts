@@ -1,9 +1,9 @@
 import { chmodSync, existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { quote } from "shell-quote";
 import { interactiveArgv, isInteractive } from "../../agents/adapters.ts";
 import { type ModelChoice, requirePlainChoice } from "../../agents/arguments.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { commandLine, shellWord } from "../../base/text/shell-word.ts";
 import { findRegistration } from "../../desk/registered-agents.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
 import { isLive, listTasks } from "../../desk/tasks/task.ts";
@@ -72,7 +72,7 @@ export function planLaunch(
 /** The agent is told to run `deskmoot`, which need not be on the PATH of its pane. Gives the folder. */
 function offerCommand(scratch: string, selfCommand: string[]): string {
   const file = join(scratch, "bin", "deskmoot");
-  writeWhole(file, `#!/bin/sh\nexec ${quote(selfCommand)} "$@"\n`);
+  writeWhole(file, `#!/bin/sh\nexec ${commandLine(...selfCommand)} "$@"\n`);
   chmodSync(file, 0o755);
   return dirname(file);
 }
@@ -83,10 +83,14 @@ export function launchFolder(desk: Store, address: string): string {
 
 /** The plan as one line for a POSIX shell. */
 export function shellLine({ cwd, bin, env, argv }: LaunchPlan, before: string[] = []): string {
-  const variables = Object.entries(env).map(([name, value]) => `${name}=${quote([value])}`);
-  return [`cd ${quote([cwd])} &&`, `PATH=${quote([bin])}:"$PATH"`, ...variables, ...before, quote(argv)].join(
-    " ",
-  );
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${shellWord(value)}`);
+  return [
+    `cd ${shellWord(cwd)} &&`,
+    `PATH=${shellWord(bin)}:"$PATH"`,
+    ...variables,
+    ...before,
+    commandLine(...argv),
+  ].join(" ");
 }
 
 function requireInteractive({ name, adapter }: AvailableAgent): void {

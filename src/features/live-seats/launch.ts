@@ -15,7 +15,7 @@ import { inheritedSocket, tmuxAt } from "./tmux/client.ts";
 import { claimPane } from "./tmux/pane.ts";
 import { inVacantSeat } from "./vacancy.ts";
 
-export interface Launched extends Pick<LaunchPlan, "seat" | "agent" | "choice" | "cwd" | "wake"> {
+interface Launched extends Pick<LaunchPlan, "seat" | "agent" | "choice" | "cwd" | "wake"> {
   command: string;
   application?: string;
   pane?: string;
@@ -74,7 +74,7 @@ export function requireTerminal(): void {
 }
 
 /** The pane that this terminal is, if it is one. */
-export async function terminalBinding(address: string, env: NodeJS.ProcessEnv): Promise<Binding> {
+async function terminalBinding(address: string, env: NodeJS.ProcessEnv): Promise<Binding> {
   const socket = inheritedSocket(env);
   if (socket && env.TMUX_PANE) {
     const server = await claimPane(tmuxAt(socket, env), env.TMUX_PANE, address);
@@ -86,7 +86,7 @@ export async function terminalBinding(address: string, env: NodeJS.ProcessEnv): 
 }
 
 /** Resolves once the agent runs. `ended` gives its exit status, or null if a signal ended it. */
-export async function startInTerminal(
+async function startInTerminal(
   context: Context,
   { argv: [program = "", ...args], cwd, bin, env }: LaunchPlan,
 ): Promise<{ ended: Promise<number | null> }> {

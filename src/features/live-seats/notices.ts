@@ -46,7 +46,7 @@ export function notifiedSeats(desk: Store): string[] {
   return addresses.filter((address) => existsSync(notifierLock(desk, address)));
 }
 
-export function readNotices(desk: Store, address: string): Notices {
+function readNotices(desk: Store, address: string): Notices {
   return unlessBroken(() => desk.find(NOTICES, recordFile(address))) ?? { told: [], wakes: [] };
 }
 
@@ -61,7 +61,7 @@ export function forgetNotices(desk: Store, address: string): void {
 const MOST_WAKES = 20;
 const WINDOW_MS = 60 * 60 * 1000;
 
-export const BOUND_REACHED = `A thread wakes a seat at most ${MOST_WAKES} times an hour.`;
+const BOUND_REACHED = `A thread wakes a seat at most ${MOST_WAKES} times an hour.`;
 
 /** Whether the seat has a pane, and has not said that it watches its queue itself. */
 export function wakesByHost({ runtime, retired }: Seat): boolean {

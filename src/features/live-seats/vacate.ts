@@ -1,8 +1,8 @@
 import { existsSync, realpathSync, rmSync } from "node:fs";
 import { sep } from "node:path";
-import { quote } from "shell-quote";
 import { digest } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
+import { shellWord } from "../../base/text/shell-word.ts";
 import { firstFew, short } from "../../base/wording.ts";
 import { findAtddBunSettings } from "../../desk/projects/atdd-bun.ts";
 import { findSeat, listSeats } from "../../desk/seats/seat.ts";
@@ -156,7 +156,7 @@ function isSameFolder(a: string, b: string): boolean {
 }
 
 /** Refuses a worktree with uncommitted or unmerged work. Says whether its branch could go with no commit lost. */
-export async function requireDelivered(
+async function requireDelivered(
   departure: Departure,
   repository: Repository,
 ): Promise<{ branchIsSpare: boolean }> {
@@ -187,7 +187,7 @@ export async function requireDelivered(
 }
 
 /** Whether the branch could go with no commit lost, when its worktree is no longer there to ask. */
-export async function isBranchSpare(departure: Departure, repository: Repository): Promise<boolean> {
+async function isBranchSpare(departure: Departure, repository: Repository): Promise<boolean> {
   const { branch } = departure.seat;
   const { primary } = repository;
   const destinations = destinationsOf(departure, repository);
@@ -230,7 +230,7 @@ function unmerged({ seat }: Departure, head: string, targets: string[]): Refusal
     "unmerged",
     `The work of ${seat.address} at ${short(head)} is not merged into ${where}.`,
     {
-      hint: `Merge it and repeat the command. To keep only the branch: git worktree remove ${quote([seat.worktree])}`,
+      hint: `Merge it and repeat the command. To keep only the branch: git worktree remove ${shellWord(seat.worktree)}`,
     },
   );
 }

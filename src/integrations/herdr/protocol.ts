@@ -44,7 +44,7 @@ export const ProcessInfoSchema = v.object({
   ),
 });
 
-export const HerdrFailureSchema = v.pipe(
+const HerdrFailureSchema = v.pipe(
   v.string(),
   v.parseJson(),
   v.object({ error: v.object({ code: v.string(), message: v.string() }) }),
@@ -61,7 +61,7 @@ export function isIdle({ agent_status }: Pick<HerdrPane, "agent_status">): boole
 
 const LARGEST_REPLY_BYTES = 16 * 1024 * 1024;
 
-export interface HerdrConnection {
+interface HerdrConnection {
   session: string;
   env: NodeJS.ProcessEnv;
   timeoutMs: number;

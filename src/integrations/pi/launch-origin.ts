@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { quote } from "shell-quote";
 import { Refusal } from "../../base/refusal.ts";
+import { commandLine } from "../../base/text/shell-word.ts";
 import { findHandover } from "../../desk/seats/handover.ts";
 import { coordinatorKind } from "../../desk/seats/roles.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
@@ -169,5 +169,5 @@ export function adoptionCommand({ seat, source, target, authorization }: Replace
     authorization: authorization.id,
   };
   const words = Object.entries(options).flatMap(([name, value]) => [`--${name}`, value]);
-  return `deskmoot pi runtime launch ${quote([seat, ...words])}`;
+  return `deskmoot pi runtime launch ${commandLine(seat, ...words)}`;
 }

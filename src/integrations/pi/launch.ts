@@ -38,7 +38,7 @@ interface Launch extends PiLaunchRequest {
   inVacantSeat(start: () => Promise<void>): Promise<void>;
 }
 
-export interface LaunchedPi {
+interface LaunchedPi {
   candidate: string;
   piSession: string;
   /** Null in a dry run for a seat that has no pane yet. */
@@ -198,14 +198,14 @@ function bindTo(desk: Store, file: string, receipt: LaunchReceipt): void {
 }
 
 /** Picks one of the portfolio ids, which come strongest first, for a seat and its tasks. */
-export type ModelChooser = (
+type ModelChooser = (
   ids: string[],
   seat: Seat,
   tasks: string[],
 ) => Promise<{ id: string; selection: LaunchReceipt["selection"] }>;
 
 /** Those of the Desk's agents that can run Pi, strongest first. */
-export function piEntries(
+function piEntries(
   desk: Store,
   agents: PortfolioEntry[],
   env: NodeJS.ProcessEnv,
@@ -226,7 +226,7 @@ export function piEntries(
 }
 
 /** Copies the transcript that is about to be adopted, and says so in the words of a receipt. */
-export function backUp(
+function backUp(
   desk: Store,
   { source, authorization }: NonNullable<Origin["adoption"]>,
 ): LaunchReceipt["relocation"] {

@@ -14,7 +14,7 @@ export const text = v.pipe(v.string(), v.regex(/\S/, "must not be empty"));
 /** The three ways in which launch records say where a Pi is. */
 export const BoundPaneSchema = v.looseObject({ herdr_session: text, pane: text });
 export const TargetSchema = v.looseObject({ ...BoundPaneSchema.entries, cwd: text });
-export const SourceSchema = v.looseObject({
+const SourceSchema = v.looseObject({
   pi_session: text,
   pi_session_path: text,
   ...BoundPaneSchema.entries,
@@ -23,7 +23,7 @@ export const SourceSchema = v.looseObject({
 export type PiSource = v.InferOutput<typeof SourceSchema>;
 
 /** An authorization, pinned to its bytes. */
-export const GrantSchema = v.looseObject({ id: text, hash: text });
+const GrantSchema = v.looseObject({ id: text, hash: text });
 
 export type Grant = v.InferOutput<typeof GrantSchema>;
 
@@ -63,7 +63,7 @@ const SupersessionSchema = v.looseObject({
   }),
 });
 
-export const RequestSchema = v.looseObject({
+const RequestSchema = v.looseObject({
   schema: v.literal(REQUEST_SCHEMA),
   seat: text,
   task: text,

@@ -111,7 +111,7 @@ function alreadyRequested(address: string): Refusal {
 const ARCHIVE_SCHEMA = "atdd-flow/context-handover-replacement-supersession/v1";
 
 /** Puts `next` in the place of a consumed request: first the Desk's proof, then Herdr's, the archive, the swap. */
-export async function supersede(
+async function supersede(
   desk: Store,
   seat: Seat,
   next: ReplacementRequest,
@@ -191,12 +191,12 @@ function readPast(desk: Store, seat: Seat, next: ReplacementRequest) {
   return { seat, handover, prior, receipt, requestPath, requestText, receiptPath, receiptText };
 }
 
-export function archiveFolder(seat: string, requestSha256: string): string {
+function archiveFolder(seat: string, requestSha256: string): string {
   return `.atdd-flow/handover-replacement-archive/${encodeURIComponent(seat)}/${requestSha256}`;
 }
 
 /** The folder appears whole or not at all, and is never changed. The caller holds the seat's lock. */
-export function publishArchive(folder: string, files: Record<string, string>): void {
+function publishArchive(folder: string, files: Record<string, string>): void {
   if (existsSync(folder)) requireIdentical(folder, files);
   else stageAndRename(folder, files);
 }

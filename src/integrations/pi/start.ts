@@ -3,6 +3,7 @@ import { digest, slug } from "../../base/names.ts";
 import { realPath } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { SERVICE_KEYS } from "../../base/secrets/names.ts";
+import { shellWord } from "../../base/text/shell-word.ts";
 import { coordinatorKind } from "../../desk/seats/roles.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
 import { isReady } from "../../desk/tasks/dependencies.ts";
@@ -112,13 +113,10 @@ export function piArguments(
 
 /** The line that prepares the pane's shell. */
 export function preparationLine(variables: Record<string, string>, moveTo?: string): string {
-  const assignments = Object.entries(variables).map(([name, value]) => `${name}=${shellWord(value)}`);
-  return `${moveTo ? `cd ${shellWord(moveTo)} && ` : ""}export ${assignments.join(" ")}`;
-}
-
-/** Single quotes stop history expansion too. A backslash stands outside them, because fish reads it inside. */
-function shellWord(value: string): string {
-  return `'${requireTypable(value).replace(/['\\]/g, "'\\$&'")}'`;
+  const assignments = Object.entries(variables).map(
+    ([name, value]) => `${name}=${shellWord(requireTypable(value))}`,
+  );
+  return `${moveTo ? `cd ${shellWord(requireTypable(moveTo))} && ` : ""}export ${assignments.join(" ")}`;
 }
 
 /** A terminal acts on a control character before the shell sees any quotes. */
@@ -133,7 +131,7 @@ function requireTypable(value: string): string {
   );
 }
 
-export interface ExpectedPi {
+interface ExpectedPi {
   name: string;
   pane: string;
   session: { id: string; path?: string };

@@ -19,15 +19,15 @@ import {
   type TranscriptEntry,
 } from "./transcript.ts";
 
-export type WakeOutcome = "woke" | "swapped+woke" | "deferred" | "refused" | "skipped" | "failed";
+type WakeOutcome = "woke" | "swapped+woke" | "deferred" | "refused" | "skipped" | "failed";
 
 export interface Verdict {
   outcome: WakeOutcome;
   detail: string;
 }
 
-export const wakeSkipped = (detail: string): Verdict => ({ outcome: "skipped", detail });
-export const wakeDeferred = (detail: string): Verdict => ({ outcome: "deferred", detail });
+const wakeSkipped = (detail: string): Verdict => ({ outcome: "skipped", detail });
+const wakeDeferred = (detail: string): Verdict => ({ outcome: "deferred", detail });
 export const wakeRefused = (detail: string): Verdict => ({ outcome: "refused", detail });
 export const wakeFailed = (detail: string): Verdict => ({ outcome: "failed", detail });
 
@@ -84,7 +84,7 @@ export interface BoundSeat {
 }
 
 /** What Herdr and the seat's own Pi say at one moment. */
-export interface PaneReading {
+interface PaneReading {
   pane: Pick<HerdrPane, "agent" | "agent_status" | "agent_session"> | undefined;
   foregroundPids: number[];
   observation: PiObservation | undefined;
@@ -149,7 +149,7 @@ function processDoubt(
 }
 
 /** A portfolio entry and the `provider/model` that it runs. */
-export interface Swap {
+interface Swap {
   candidate: string;
   model: string;
 }
@@ -194,7 +194,7 @@ export function planSwap(
   return wakeRefused(`The profile ${profile.name} does not map ${source}.`);
 }
 
-export interface SentWake {
+interface SentWake {
   id: string;
   seat: BoundSeat;
   swap?: Swap;

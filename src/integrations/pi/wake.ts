@@ -27,7 +27,7 @@ import {
   wakeRefused,
 } from "./wake-rules.ts";
 
-export interface WakeRow extends Verdict {
+interface WakeRow extends Verdict {
   seat: string;
   /** Whether this row leaves the exit status at 0. */
   ok: boolean;
@@ -87,7 +87,7 @@ const HERDR_POLL_MS = 250;
 /** A reload may start a turn, but not at once, and until then Pi looks idle. */
 const SETTLING_MS = 750;
 
-export interface WakeOptions {
+interface WakeOptions {
   env: NodeJS.ProcessEnv;
   patience: Patience;
   profile?: ModelProfile;

@@ -105,7 +105,7 @@ function inEachSpelling([name, value]: [string, string], env: NodeJS.ProcessEnv)
 // Jobs write in these folders, and we work there from outside the sandbox. So no link in them is followed.
 
 /** Makes `path` a real folder beneath `root`, in place of whatever a job left on the way. */
-export function ensureFolder(root: string, path: string): string {
+function ensureFolder(root: string, path: string): string {
   for (const folder of prefixesOf(path).map((each) => join(root, each))) {
     const stats = tryStat(folder, lstatSync);
     if (stats?.isDirectory()) continue;
@@ -116,7 +116,7 @@ export function ensureFolder(root: string, path: string): string {
 }
 
 /** `caches` are the real paths of the folders that jobs write, and `to` lies in one. What is there already stays. */
-export function linkEntries({ from, to, entries, only }: CacheLinks, caches: string[]): void {
+function linkEntries({ from, to, entries, only }: CacheLinks, caches: string[]): void {
   const root = caches.find((each) => isWithin(each, to));
   if (!root) throw new Error(`${to} lies in no cache.`);
   const find = (folder: string): string[] =>

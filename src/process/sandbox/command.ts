@@ -17,7 +17,7 @@ export function sandboxCommand(given: PathRule[], laid: PathRule[], network: boo
 }
 
 /** `rules` are in order of depth, and their paths are real. */
-export function bubblewrapArguments(
+function bubblewrapArguments(
   rules: PathRule[],
   { network, links = [] }: { network: boolean; links?: CoveredLink[] },
 ): string[] {
@@ -79,7 +79,7 @@ const OPEN_NETWORK = `(allow network-outbound (remote ip "*:*"))
 const LOOPBACK = '(allow network-outbound (remote ip "localhost:*"))';
 
 /** `rules` are in order of depth, and the last line that matches holds. Paths go as parameters, so stay text. */
-export function seatbeltArguments(rules: PathRule[], { network }: { network: boolean }): string[] {
+function seatbeltArguments(rules: PathRule[], { network }: { network: boolean }): string[] {
   const lines = rules.flatMap((rule, index) => linesFor(rule, `(param "P${index}")`));
   const profile = [BASE, network ? OPEN_NETWORK : LOOPBACK, ...lines].join("\n");
   return [...rules.flatMap(({ path }, index) => ["-D", `P${index}=${path}`]), "-p", profile];

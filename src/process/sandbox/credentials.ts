@@ -170,7 +170,7 @@ const PROXY = /^(npm_config_)?((https?|all)_)?proxy$/i;
 /** Git fails if one of these is missing, so they stay or go together. */
 const GIT_SETTING = /^GIT_CONFIG_(COUNT|PARAMETERS|(KEY|VALUE)_\d+)$/;
 
-export function withoutUrlPasswords(text: string): string {
+function withoutUrlPasswords(text: string): string {
   return text.replace(URL_PASSWORD, "$1");
 }
 

@@ -197,7 +197,7 @@ const OBJECT_FILE = /^objects\/([0-9a-f]{2}\/[0-9a-f]+|pack\/pack-[0-9a-f]+\.(pa
 const SHA256_LENGTH = 64;
 
 /** One line of `git ls-files --stage`. */
-export interface IndexEntry {
+interface IndexEntry {
   mode: string;
   id: string;
   stage: string;
@@ -208,7 +208,7 @@ function incomingOf({ home }: PrivateGit): string {
   return join(home, "incoming");
 }
 
-export async function withIncoming<T>(repo: PrivateGit, head: string, use: () => Promise<T>): Promise<T> {
+async function withIncoming<T>(repo: PrivateGit, head: string, use: () => Promise<T>): Promise<T> {
   const incoming = incomingOf(repo);
   await removeTree(incoming);
   for (const name of ["refs", "objects/info"]) mkdirSync(join(incoming, name), { recursive: true });
@@ -231,7 +231,7 @@ export async function withIncoming<T>(repo: PrivateGit, head: string, use: () =>
 }
 
 /** What the job staged, and the paths whose earlier entries give way to that. */
-export async function indexChanges(repo: PrivateGit): Promise<{ entries: IndexEntry[]; paths: Set<string> }> {
+async function indexChanges(repo: PrivateGit): Promise<{ entries: IndexEntry[]; paths: Set<string> }> {
   const incoming = incomingOf(repo);
   if (!existsSync(join(incoming, "index"))) return { entries: [], paths: new Set() };
 
@@ -259,7 +259,7 @@ function parseEntry(line: string): IndexEntry {
 }
 
 /** Gives the real repository these commits, and the content of these entries. No ref holds them yet. */
-export async function fetchObjects(
+async function fetchObjects(
   repo: PrivateGit,
   commits: string[],
   entries: IndexEntry[],

@@ -10,8 +10,8 @@ import {
 } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
-import { quote } from "shell-quote";
 import { digest } from "../../base/names.ts";
+import { shellWord } from "../../base/text/shell-word.ts";
 import { askGit } from "../../git/git.ts";
 import { readGitFile } from "../../git/layout.ts";
 import { readSymbolicRef } from "../../git/ref-files.ts";
@@ -137,7 +137,9 @@ function wrappedAccess(
 
 /** GIT_DIR cannot be set for the whole job, since tests make repositories of their own. */
 function wrapperScript(real: string, repos: PrivateGit[]): string {
-  const cases = repos.map(({ worktree, folder }) => `  ${quote([worktree])}) private=${quote([folder])} ;;`);
+  const cases = repos.map(
+    ({ worktree, folder }) => `  ${shellWord(worktree)}) private=${shellWord(folder)} ;;`,
+  );
   return `#!/bin/sh
 find_top() {
   while [ $# -gt 0 ]; do
@@ -160,7 +162,7 @@ private=
 ${cases.join("\n")}
 esac
 [ -z "$private" ] || export GIT_DIR="$private" GIT_WORK_TREE="$top"
-exec ${quote([real])} "$@"
+exec ${shellWord(real)} "$@"
 `;
 }
 
@@ -171,10 +173,7 @@ const UNFINISHED = /^(rebase-(merge|apply)|sequencer|commondir|.*_HEAD|AUTO_MERG
 const DEFAULT_BRANCH = "refs/remotes/origin/HEAD";
 
 /** Makes the private folder, or has it follow the real one. Gives the settings that hold in the worktree. */
-export async function preparePrivateGit(
-  repo: PrivateGit,
-  { env, purpose, side }: Confinee,
-): Promise<GitSetting[]> {
+async function preparePrivateGit(repo: PrivateGit, { env, purpose, side }: Confinee): Promise<GitSetting[]> {
   const [settings, listing] = await Promise.all([
     readAllSettings(repo.worktree, env),
     askGit(repo.worktree, ["show-ref", "--head"], { env }),

@@ -74,7 +74,7 @@ function describe({ kind, program, said }: ProbeFailure): string {
   return `No sandbox for jobs can start on this machine: ${cause}`;
 }
 
-export interface ProbeFailure {
+interface ProbeFailure {
   kind: "missing" | "fails" | "leaks";
   program: string;
   /** The first line of its complaint. */
@@ -117,7 +117,7 @@ const NESTED =
 /** Each forbids user namespaces at 0, and allows them at this value. */
 const NAMESPACE_SETTINGS = { "kernel.unprivileged_userns_clone": 1, "user.max_user_namespaces": 15_000 };
 
-export function thisSystem(env: NodeJS.ProcessEnv): System {
+function thisSystem(env: NodeJS.ProcessEnv): System {
   return {
     platform: process.platform,
     release: tryRead("/etc/os-release") ?? tryRead("/usr/lib/os-release") ?? "",

@@ -40,8 +40,8 @@ test("a driver is planned, launched, bound and resumed in its own pane", async (
     "--extension",
   ]);
   expect(typed).toEqual([
-    `export ATDD_WORKFLOW_ROOT='${desk}' ATDD_WORKFLOW_SEAT='${CART}' ATDD_FLOW_PI_SESSION='${piSession}' ` +
-      `ATDD_FLOW_HERDR_SESSION='forge' ATDD_FLOW_HERDR_PANE='${pane}' ` +
+    `export ATDD_WORKFLOW_ROOT=${desk} ATDD_WORKFLOW_SEAT=${CART} ATDD_FLOW_PI_SESSION=${piSession} ` +
+      `ATDD_FLOW_HERDR_SESSION=forge ATDD_FLOW_HERDR_PANE=${pane} ` +
       "TYPESAFE_API_KEY='' LINEAR_API_KEY='' DESKMOOT_QUEUE='' " +
       "GH_TOKEN='' GITHUB_TOKEN='' GH_ENTERPRISE_TOKEN='' GITHUB_ENTERPRISE_TOKEN=''",
   ]);

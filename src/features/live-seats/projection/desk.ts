@@ -9,7 +9,7 @@ import { closeStale, type HostChange, openPlanned, withProjectionLock } from "./
 import { type ProjectionFacts, readFacts } from "./targets.ts";
 import { type ProjectionPlan, panesOf, planDesk, type Stale, type WorkspacePlan } from "./workspace-plan.ts";
 
-export interface HostSurvey {
+interface HostSurvey {
   facts: ProjectionFacts;
   plan: ProjectionPlan;
 }

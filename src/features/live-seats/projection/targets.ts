@@ -12,7 +12,7 @@ import type { WorkspaceFolder } from "../../../process/pane-host.ts";
 import type { Listing, Store } from "../../../store/store.ts";
 
 /** All paths are real paths. */
-export interface ProjectFacts {
+interface ProjectFacts {
   name: string;
   /** Absent if the project declares no checkout, or that is gone. */
   primary: string | undefined;
@@ -20,7 +20,7 @@ export interface ProjectFacts {
   linked: Set<string>;
 }
 
-export interface ProjectedSeat {
+interface ProjectedSeat {
   address: string;
   project: string;
   role: string;

@@ -76,11 +76,7 @@ export function panesOf({ tabs }: HostWorkspace): Pane[] {
   return tabs.flatMap(({ panes }) => panes);
 }
 
-export function findStale(
-  facts: ProjectionFacts,
-  targets: WorkspaceTarget[],
-  workspaces: HostWorkspace[],
-): Stale[] {
+function findStale(facts: ProjectionFacts, targets: WorkspaceTarget[], workspaces: HostWorkspace[]): Stale[] {
   const needed = new Set(targets.map(({ path }) => path));
   const idle = facts.seats.filter((seat) => seat.role === "driver" && !isSeatActive(seat));
   const drivers = new Map(idle.map((seat) => [seat.address, seat]));

@@ -4,7 +4,7 @@ import { Refusal } from "../../../base/refusal.ts";
 import { withoutServiceKeys } from "../../../base/secrets/names.ts";
 import { noPane } from "../../../process/pane-host.ts";
 
-export const DEADLINE_MS = 3000;
+const DEADLINE_MS = 3000;
 
 /** A tab would do, but folders and titles may hold one. */
 const SEPARATOR = "\u241f";
@@ -35,7 +35,7 @@ export function verbatim(text: string): string {
 }
 
 /** The arguments that run these commands in turn, up to the first that fails. */
-export function sequenceOf(commands: string[][]): string[] {
+function sequenceOf(commands: string[][]): string[] {
   // A word that ends in a semicolon would end its command.
   const escaped = commands.map((words) => words.map((word) => word.replace(/;$/, "\\;")));
   return escaped.flatMap((words) => [";", ...words]).slice(1);

@@ -17,7 +17,7 @@ import { foregroundOf, readPane } from "./pane.ts";
 import { openTmuxPane } from "./seat-pane.ts";
 
 /** User options. A window is ours only if `desk` names this Desk; its name proves nothing. */
-export const MARK = {
+const MARK = {
   desk: "@deskmoot_desk",
   checkout: "@deskmoot_checkout",
   placement: "@deskmoot_placement",
@@ -28,10 +28,10 @@ export const MARK = {
 
 const FORMATS = ["socket_path", "session_id", "session_name", "window_id", "pane_id"] as const;
 
-export type PaneRow = Awaited<ReturnType<typeof listPanes>>[number];
+type PaneRow = Awaited<ReturnType<typeof listPanes>>[number];
 
 /** Every pane of the server, and none if it does not run. */
-export async function listPanes(tmux: Tmux) {
+async function listPanes(tmux: Tmux) {
   const marks = Object.values(MARK);
   const rows = await tmux.rows(["list-panes", "-a"], [...FORMATS, ...marks]).catch((error: unknown) => {
     const isDown = error instanceof Refusal && error.code === "host-down" && !/denied/.test(error.message);
@@ -44,7 +44,7 @@ export async function listPanes(tmux: Tmux) {
 }
 
 /** The value is percent-encoded, since tmux's versions differ in which characters they print as they are. */
-export function mark(target: string, name: keyof typeof MARK, value: string): string[] {
+function mark(target: string, name: keyof typeof MARK, value: string): string[] {
   return ["set-option", name === "pane" ? "-p" : "-w", "-t", target, MARK[name], encodeURIComponent(value)];
 }
 

@@ -32,7 +32,7 @@ function claudeHooks(selfCommand: string[], scope: HookScope): Hooks {
   };
 }
 
-export const claudeWiring: AgentWiring = {
+const claudeWiring: AgentWiring = {
   additions({ selfCommand, env, home }) {
     const folder = env.CLAUDE_CONFIG_DIR || join(home, ".claude");
     const file = join(env.CLAUDE_CONFIG_DIR || home, ".claude.json");
@@ -65,7 +65,7 @@ function codexServer(selfCommand: string[]): object {
   return { ...serverCommand(selfCommand), env_vars };
 }
 
-export const codexWiring: AgentWiring = {
+const codexWiring: AgentWiring = {
   afterwards: "Codex runs a new hook only once you trust it: start codex, and review them with /hooks.",
 
   additions({ selfCommand, env, home }) {
@@ -98,7 +98,7 @@ function geminiHooks(selfCommand: string[]): Hooks {
   return { SessionStart, BeforeAgent: mail, AfterTool: mail, AfterAgent: mail };
 }
 
-export const geminiWiring: AgentWiring = {
+const geminiWiring: AgentWiring = {
   additions({ selfCommand, env, home }) {
     const folder = join(env.GEMINI_CLI_HOME || home, ".gemini");
     const file = join(folder, "settings.json");
@@ -117,7 +117,7 @@ function openCodeServer(selfCommand: string[]): object {
   return { type: "local", command: [...selfCommand, "mcp"] };
 }
 
-export const openCodeWiring: AgentWiring = {
+const openCodeWiring: AgentWiring = {
   additions({ selfCommand, env, home }) {
     const folder = env.OPENCODE_CONFIG_DIR || join(env.XDG_CONFIG_HOME || join(home, ".config"), "opencode");
     const [plain, commented] = [join(folder, "opencode.json"), join(folder, "opencode.jsonc")];
@@ -164,7 +164,7 @@ function piServer(selfCommand: string[]): object {
 }
 
 /** The bundled extension does the work of hooks. Pi loads a path once, however often it is named. */
-export const piWiring: AgentWiring = {
+const piWiring: AgentWiring = {
   additions({ selfCommand, env, home }) {
     const folder = env.PI_CODING_AGENT_DIR?.replace(/^~(?=\/|$)/, () => home) || join(home, ".pi", "agent");
     const bundled = extensionPath();
@@ -186,10 +186,7 @@ export const piWiring: AgentWiring = {
     // A server of the same name in mcp.json wins over this one. Pi has had MCP only since 0.99.
     const file = join(scratch, "deskmoot-mcp.js");
     const config = JSON.stringify(piServer(selfCommand));
-    writeWhole(
-      file,
-      `export default (piWiring) => void piWiring.registerMcpServer?.("${SERVER}", ${config});\n`,
-    );
+    writeWhole(file, `export default (pi) => void pi.registerMcpServer?.("${SERVER}", ${config});\n`);
     return { args: ["--extension", extensionPath(), "--extension", file], env: {}, wake: "native" };
   },
 };

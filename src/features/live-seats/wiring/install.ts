@@ -16,7 +16,7 @@ export interface SetupChange {
   value?: unknown;
 }
 
-export interface SetupPlan {
+interface SetupPlan {
   removing: boolean;
   changes: SetupChange[];
   texts: Map<string, string>;
@@ -80,9 +80,9 @@ function textOf(file: string): string {
 }
 
 /** `keep` means that the user has something of their own in that place. */
-export type SetupAction = "add" | "update" | "remove" | "keep" | "none";
+type SetupAction = "add" | "update" | "remove" | "keep" | "none";
 
-export interface SetupEdit {
+interface SetupEdit {
   text: string;
   action: SetupAction;
 }
@@ -95,7 +95,7 @@ interface Purpose {
 
 type Of<Kind> = Extract<Addition, { kind: Kind }>;
 
-export const EMPTY_JSON = "{\n}\n";
+const EMPTY_JSON = "{\n}\n";
 
 /** The file's text with the addition in it, or without it. */
 export function edit(text: string, addition: Addition, purpose: Purpose): SetupEdit {

@@ -141,7 +141,7 @@ export class JsonText {
 }
 
 type Tables = Record<string, Record<string, object> | undefined>;
-export type TablePath = [group: string, name: string];
+type TablePath = [group: string, name: string];
 
 function parseToml(text: string): Tables {
   return structuredClone(parse(text, { integersAsBigInt: "asNeeded" })) as Tables;

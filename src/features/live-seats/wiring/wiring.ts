@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { commandLine } from "../../../base/text/shell-word.ts";
 
 export const SERVER = "deskmoot";
 
@@ -68,19 +69,12 @@ export const WAKE_STATUS = 3;
 
 const MARK = "# deskmoot hook";
 
-export interface HookGroup {
+interface HookGroup {
   hooks: { type: "command"; command: string; timeout?: number; asyncRewake?: true }[];
 }
 
 /** The groups of each event, in the form that Claude Code, Codex and Gemini CLI share. */
 export type Hooks = Record<string, HookGroup[]>;
-
-// Single quotes alone, which sh, bash, zsh and fish all read alike.
-function quoted(words: string[]): string {
-  return words
-    .map((word) => (/^[\w/.:@-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`))
-    .join(" ");
-}
 
 /** The shell decides whether there is anything to do, so a session without a seat never starts Node.js. */
 function guarded(script: string, words: string[], scope: HookScope): string {
@@ -88,7 +82,7 @@ function guarded(script: string, words: string[], scope: HookScope): string {
   const flags = (names: string[]): string => names.map((name) => `\${${name}:+1}`).join("");
   const off = scope === "installed" ? ["DESKMOOT_JOB", WIRED] : ["DESKMOOT_JOB"];
   const guard = `[ -n "${flags(["ATDD_WORKFLOW_SEAT"])}" ] && [ -z "${flags(off)}" ] || exit 0`;
-  return `${quoted(["sh", "-c", `${guard}; ${script}`, "sh"])} ${quoted(words)}`;
+  return commandLine("sh", "-c", `${guard}; ${script}`, "sh", ...words);
 }
 
 /** Whatever goes wrong, it exits 0: to an agent, status 2 means that the step is forbidden. */

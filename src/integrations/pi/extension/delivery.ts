@@ -130,7 +130,7 @@ export function startNotice({ desk, address }: SeatSession, requestId: string | 
   return { customType: START_MESSAGE, content, details: { seat: address, request_id: requestId } };
 }
 
-export function mailNotice({ desk }: SeatSession, letter: UnreadMessage, isLastWake: boolean): Notice {
+function mailNotice({ desk }: SeatSession, letter: UnreadMessage, isLastWake: boolean): Notice {
   const place = { thread: letter.thread.id, message: letter.message.id };
   return {
     customType: MAIL_MESSAGE,

@@ -216,10 +216,10 @@ export class SeatedPi {
 }
 
 /** The start-up task that the model has yet to get, and the wake that asked for it. */
-export type Start = { requestId?: string };
+type Start = { requestId?: string };
 
 /** `reason` is why Pi started the session. Only a new process takes the seat from a living one. */
-export function takeSeat({ desk, address, session }: SeatSession, reason: string): SeatClaim {
+function takeSeat({ desk, address, session }: SeatSession, reason: string): SeatClaim {
   const holder = findObservation(desk, address);
   if (reason !== "startup" && holder && holder.pid !== process.pid && !isStale(holder)) {
     throw new Refusal("seat-taken", `Another Pi (process ${holder.pid}) sits in ${address}.`, {
@@ -231,7 +231,7 @@ export function takeSeat({ desk, address, session }: SeatSession, reason: string
   return claimSeat(desk, { seat: address, pid: process.pid, model: runningModel(session), cwd, pi_session });
 }
 
-export function startOwed(seated: SeatSession, reason: string): Start | undefined {
+function startOwed(seated: SeatSession, reason: string): Start | undefined {
   const requestId = answerOpenWake(seated, reason);
   if (requestId) return { requestId };
 
@@ -243,7 +243,7 @@ export function startOwed(seated: SeatSession, reason: string): Start | undefine
   return reason === "reload" && knowsSeat ? undefined : {};
 }
 
-export function runningModel(session: PiSession): string {
+function runningModel(session: PiSession): string {
   const model = session.model();
   return model ? modelName(model) : "unknown";
 }
@@ -251,7 +251,7 @@ export function runningModel(session: PiSession): string {
 const DEFAULT_PERCENT = 80;
 
 /** Whether it asked. The transcript remembers that across reloads and restarts. */
-export function askForHandoverIfFull({ desk, address, session }: SeatSession): boolean {
+function askForHandoverIfFull({ desk, address, session }: SeatSession): boolean {
   const percent = session.contextPercent() ?? 0;
   if (percent < (readSettings(desk).context_handover?.threshold_percent ?? DEFAULT_PERCENT)) return false;
   if (session.branch().some(({ customType }) => customType === HANDOVER_MESSAGE)) return false;
