@@ -34,7 +34,7 @@ test("an orphan with no environment still knows its job", async () => {
   const { world, folder, request, start, printed, output, follow } = supervised("");
   const program = sourceProgram(
     world,
-    `import { ancestorsMarkers } from "./src/process/markers.ts";
+    `import { ancestorsMarkers } from "../../src/process/markers.ts";
     console.log(ancestorsMarkers().join(" "), "told");`,
   );
   request.argv = ["sh", "-c", `(env -i "$(command -v setsid)" "$@" &); sleep 999`, "sh", ...program];

@@ -12,9 +12,9 @@ function runner({ world, request }) {
   const program = sourceProgram(
     world,
     `
-    import { followProcess } from "./src/process/follow.ts";
-    import { startProcess } from "./src/process/start.ts";
-    import { tryLock } from "./src/store/lock.ts";
+    import { followProcess } from "../../src/process/follow.ts";
+    import { startProcess } from "../../src/process/start.ts";
+    import { tryLock } from "../../src/store/lock.ts";
     const request = JSON.parse(process.argv[2]);
     startProcess({ ...request, holds: [tryLock("held.lock")] });
     let lines = 0;

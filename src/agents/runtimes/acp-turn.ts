@@ -8,7 +8,7 @@ import type {
   ToolCallUpdate,
 } from "@agentclientprotocol/sdk";
 import * as v from "valibot";
-import { commandLine } from "../../base/text/shell-word.ts";
+import { commandLine } from "../../base/shell-word.ts";
 import type { Mode } from "../adapter.ts";
 import { simpleCommands } from "../arguments.ts";
 import { brief } from "../transcript.ts";

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { SESSION_VARIABLES } from "../../agents/installed.ts";
 import { Refusal, UsageError } from "../../base/refusal.ts";
 import { SERVICE_KEYS } from "../../base/secrets/names.ts";
-import { commandLine } from "../../base/text/shell-word.ts";
+import { commandLine } from "../../base/shell-word.ts";
 import type { Binding } from "../../desk/seats/binding.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { interactiveArgv, isInteractive } from "../../agents/adapters.ts";
 import { type ModelChoice, requirePlainChoice } from "../../agents/arguments.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { commandLine, shellWord } from "../../base/text/shell-word.ts";
+import { commandLine, shellWord } from "../../base/shell-word.ts";
 import { findRegistration } from "../../desk/registered-agents.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
 import { isLive, listTasks } from "../../desk/tasks/task.ts";

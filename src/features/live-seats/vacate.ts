@@ -2,7 +2,7 @@ import { existsSync, realpathSync, rmSync } from "node:fs";
 import { sep } from "node:path";
 import { digest } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { shellWord } from "../../base/text/shell-word.ts";
+import { shellWord } from "../../base/shell-word.ts";
 import { firstFew, short } from "../../base/wording.ts";
 import { findAtddBunSettings } from "../../desk/projects/atdd-bun.ts";
 import { findSeat, listSeats } from "../../desk/seats/seat.ts";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { Refusal } from "../../base/refusal.ts";
-import { commandLine } from "../../base/text/shell-word.ts";
+import { commandLine } from "../../base/shell-word.ts";
 import { findHandover } from "../../desk/seats/handover.ts";
 import { coordinatorKind } from "../../desk/seats/roles.ts";
 import type { Seat } from "../../desk/seats/seat.ts";

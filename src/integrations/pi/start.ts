@@ -3,7 +3,7 @@ import { digest, slug } from "../../base/names.ts";
 import { realPath } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { SERVICE_KEYS } from "../../base/secrets/names.ts";
-import { shellWord } from "../../base/text/shell-word.ts";
+import { shellWord } from "../../base/shell-word.ts";
 import { coordinatorKind } from "../../desk/seats/roles.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
 import { isReady } from "../../desk/tasks/dependencies.ts";

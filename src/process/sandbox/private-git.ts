@@ -11,7 +11,7 @@ import {
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { digest } from "../../base/names.ts";
-import { shellWord } from "../../base/text/shell-word.ts";
+import { shellWord } from "../../base/shell-word.ts";
 import { askGit } from "../../git/git.ts";
 import { readGitFile } from "../../git/layout.ts";
 import { readSymbolicRef } from "../../git/ref-files.ts";

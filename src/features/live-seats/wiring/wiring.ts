@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { commandLine } from "../../../base/text/shell-word.ts";
+import { commandLine } from "../../../base/shell-word.ts";
 
 export const SERVER = "deskmoot";
 
