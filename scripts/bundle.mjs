@@ -1,8 +1,8 @@
-import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync } from "node:fs";
 import { join } from "node:path";
-import { build, transform } from "esbuild";
+import { build } from "esbuild";
 import { bundleWeb } from "./bundle-web.mjs";
-import { writeBytecode } from "./bytecode.mjs";
+import { writeProgram } from "./bytecode.mjs";
 
 export const PROJECT_ROOT = join(import.meta.dirname, "..");
 
@@ -73,15 +73,10 @@ export async function bundle(folder, { entry = "src/apps/cli/main.ts", plugins =
   const apart = await Promise.all([bundleBridge(folder, plugins), bundlePiExtension(folder, plugins)]);
   const web = await bundleWeb(PROJECT_ROOT, join(folder, "dashboard"), plugins);
 
-  const chunks = await Promise.all(builds.flatMap(({ outputFiles }) => outputFiles).map(forLauncher));
-  const program = join(folder, "deskmoot.js");
-
-  mkdirSync(folder, { recursive: true });
-  for (const { path, code } of chunks) writeFileSync(path, code);
-  writeBytecode(folder, chunks);
-  writeFileSync(join(folder, "package.json"), '{ "type": "commonjs" }\n');
-  writeFileSync(program, readFileSync(join(import.meta.dirname, "launcher.cjs")), { mode: 0o755 });
-
+  const program = await writeProgram(
+    folder,
+    builds.flatMap(({ outputFiles }) => outputFiles),
+  );
   const inputs = [...builds, ...apart].flatMap(({ metafile }) => Object.keys(metafile.inputs));
   return { program, inputs: [...inputs, ...web.inputs] };
 }
@@ -129,21 +124,4 @@ export async function bundleLibrary(folder) {
 
   copyFileSync(join(PROJECT_ROOT, "src/apps/library/api.ts"), join(folder, "library.d.mts"));
   return { inputs: Object.keys(metafile.inputs) };
-}
-
-/** esbuild splits only ES modules into chunks, but a CommonJS function starts much sooner. */
-async function forLauncher({ path, text }) {
-  const { code } = await transform(text, {
-    format: "cjs",
-    supported: { "dynamic-import": false },
-    define: { "import.meta.url": "__fileUrl", "import.meta.dirname": "__dirname" },
-  });
-
-  const lines = [
-    '(function (exports, require, module, __filename, __dirname) { "use strict";',
-    code.includes("__fileUrl") && 'const __fileUrl = require("node:url").pathToFileURL(__filename).href;',
-    code,
-    "})",
-  ];
-  return { path, code: lines.filter(Boolean).join("\n") };
 }

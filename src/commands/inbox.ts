@@ -7,9 +7,10 @@ import { dequeue, isStored, queueEntries, readersLockFile } from "../desk/mail/q
 import { roleOf } from "../desk/mail/thread.ts";
 import { OPERATOR, resolveAddress } from "../desk/seats/address.ts";
 import type { Context } from "../engine/context.ts";
+import type { Listing } from "../store/listing.ts";
 import { warnOfFaults } from "../store/listing.ts";
 import { acquireLock } from "../store/lock.ts";
-import type { Listing, Store } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
 import { actingAs } from "./call/actor.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";

@@ -4,7 +4,8 @@ import * as v from "valibot";
 import { requireName } from "../base/names.ts";
 import { Refusal } from "../base/refusal.ts";
 import { oneOf } from "../base/schema.ts";
-import type { Listing, RecordKind, Store } from "../store/store.ts";
+import type { Listing } from "../store/listing.ts";
+import type { RecordKind, Store } from "../store/store.ts";
 import { explainingWriteErrors } from "../store/write.ts";
 import { noSuch } from "./missing.ts";
 

@@ -78,8 +78,7 @@ async function commitTaking(
   const base = await mergeBase(repo, head, target);
   if (base === undefined) return undefined;
 
-  const paths = await gitList(repo, ["diff-tree", "-r", "--no-renames", "--name-only", "-z", base, head]);
-  const pathspecs = pathspecsFor(paths);
+  const pathspecs = pathspecsFor(await pathsBetween(repo, base, head));
   const list = ["rev-list", "--no-commit-header", "--format=%H %T"];
   const [tip, past] = await Promise.all([
     git(repo, [...list, "--max-count=1", target, "--"]),

@@ -17,8 +17,6 @@ import { encode, loadDocument, MOST_VALUES, RECORD_YAML, type ReadOptions } from
 import { plainCopy } from "./yaml/edits.ts";
 import { rewrite } from "./yaml/rewrite.ts";
 
-export type { Listing };
-
 export interface RecordKind<T> extends ReadOptions {
   noun: string;
   /** Must accept its own output, which is checked again before it is written. */

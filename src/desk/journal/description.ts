@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import { randomHex } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
-import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import type { Listing } from "../../store/listing.ts";
+import type { RecordKind, Store } from "../../store/store.ts";
 import { entryFile, entryTime, listJournal, requireWithin, TimeSchema } from "./entries.ts";
 import { CLOSING_TAG, DAEMON, type Note } from "./note.ts";
 

@@ -2,8 +2,9 @@ import * as v from "valibot";
 import { compareAge } from "../../base/collections.ts";
 import { now, slug } from "../../base/names.ts";
 import { Refusal, UsageError } from "../../base/refusal.ts";
+import type { Listing } from "../../store/listing.ts";
 import { block } from "../../store/lock.ts";
-import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import type { RecordKind, Store } from "../../store/store.ts";
 
 /** A folder, so that it cannot be taken for one of the definitions in workflows/<name>.yaml. */
 export const JOURNAL = "workflows/journal";

@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import { now, requireName } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
-import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import type { Listing } from "../../store/listing.ts";
+import type { RecordKind, Store } from "../../store/store.ts";
 import { isFitForPrompts, visibleLine } from "./memory-filter.ts";
 import { listNotes, type MemoryScope, type Note } from "./note.ts";
 

@@ -1,5 +1,6 @@
 import { groupBy } from "../../base/collections.ts";
-import type { Listing, Store } from "../../store/store.ts";
+import type { Listing } from "../../store/listing.ts";
+import type { Store } from "../../store/store.ts";
 import { aliasResolver } from "../seats/address.ts";
 import { startLook } from "./indexes.ts";
 import { readMessages, recipientsOf } from "./message.ts";

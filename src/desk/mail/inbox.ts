@@ -1,8 +1,9 @@
 import { type FSWatcher, mkdirSync, watch } from "node:fs";
 import { unlessSystemError } from "../../base/refusal.ts";
 import { Alarm } from "../../base/time.ts";
+import type { Listing } from "../../store/listing.ts";
 import { unlessBroken } from "../../store/read.ts";
-import type { Listing, Store } from "../../store/store.ts";
+import type { Store } from "../../store/store.ts";
 import { type Message, readMessages } from "./message.ts";
 import { type MessagePlace, messageFile } from "./paths.ts";
 import { addressesOf, dequeue, isStored, pendingMail, queueEntries, Segments, withQueues } from "./queue.ts";

@@ -1,8 +1,9 @@
 import * as v from "valibot";
 import { compareAge, compareText } from "../../base/collections.ts";
 import { Refusal } from "../../base/refusal.ts";
+import type { Listing } from "../../store/listing.ts";
 import { BrokenRecord } from "../../store/read.ts";
-import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import type { RecordKind, Store } from "../../store/store.ts";
 import type { Resolve } from "../seats/address.ts";
 import { AuthorizationSchema } from "./authorization-schema.ts";
 import { threadsHolding } from "./indexes.ts";

@@ -1,5 +1,6 @@
 import { compareAge } from "../../base/collections.ts";
-import type { Listing, Store } from "../../store/store.ts";
+import type { Listing } from "../../store/listing.ts";
+import type { Store } from "../../store/store.ts";
 import { aliasResolver } from "../seats/address.ts";
 import { MESSAGE, type Message, recipientsOf } from "./message.ts";
 import { allPlaces, type MessagePlace, messageFile } from "./paths.ts";

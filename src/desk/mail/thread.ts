@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import * as v from "valibot";
 import { Refusal } from "../../base/refusal.ts";
-import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import type { Listing } from "../../store/listing.ts";
+import type { RecordKind, Store } from "../../store/store.ts";
 import { noSuch } from "../missing.ts";
 import { projectFolder, quoteBareTemplates } from "../projects/project.ts";
 import { aliasResolver, OPERATOR, parseAddress, presentAddresses, type Resolve } from "../seats/address.ts";

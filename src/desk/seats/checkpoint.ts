@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import { now } from "../../base/names.ts";
 import { oneOf } from "../../base/schema.ts";
-import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import type { Listing } from "../../store/listing.ts";
+import type { RecordKind, Store } from "../../store/store.ts";
 import { seatFolder } from "./seat.ts";
 
 export const CHECKPOINT_STATUSES = ["active", "standby", "blocked", "complete", "unverified"] as const;

@@ -1,6 +1,7 @@
 import { requireName } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
-import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import type { Listing } from "../../store/listing.ts";
+import type { RecordKind, Store } from "../../store/store.ts";
 import { noSuch } from "../missing.ts";
 import { projectFolder, projectFolders, readProject } from "../projects/project.ts";
 import { presentAddresses, type Resolve } from "../seats/address.ts";

@@ -1,7 +1,8 @@
 import { basename } from "node:path";
 import * as v from "valibot";
 import { requireName } from "../../base/names.ts";
-import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import type { Listing } from "../../store/listing.ts";
+import type { RecordKind, Store } from "../../store/store.ts";
 import { noSuch } from "../missing.ts";
 import { RECIPE_DEFINITIONS } from "./recipes.ts";
 

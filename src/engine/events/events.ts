@@ -1,5 +1,6 @@
 import { listNotes, type Note } from "../../desk/journal/note.ts";
-import type { Listing, Store } from "../../store/store.ts";
+import type { Listing } from "../../store/listing.ts";
+import type { Store } from "../../store/store.ts";
 import { endingOfJob, endingOfRun } from "../records/earlier-ends.ts";
 import { type JobRow, listJobs } from "../records/job.ts";
 import { listRuns, type RunRow } from "../records/run.ts";

@@ -1,8 +1,9 @@
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { JOURNAL } from "../../desk/journal/entries.ts";
+import type { Listing } from "../../store/listing.ts";
 import { hasSettled } from "../../store/listing.ts";
-import type { Listing, Store } from "../../store/store.ts";
+import type { Store } from "../../store/store.ts";
 import { type DeskEvent, type EventFilter, listEvents } from "./events.ts";
 
 const SHORTEST_PAUSE_MS = 200;

@@ -1,7 +1,8 @@
 import { compact } from "../../base/collections.ts";
 import { now, requireName } from "../../base/names.ts";
 import { Refusal, unlessRefused } from "../../base/refusal.ts";
-import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import type { Listing } from "../../store/listing.ts";
+import type { RecordKind, Store } from "../../store/store.ts";
 import { byAge, isPending, type Plannable, withDerivedStates } from "../planner.ts";
 import { endingOfJob, keepingEnd } from "./earlier-ends.ts";
 import { isAbandoned } from "./holder.ts";

@@ -1,6 +1,6 @@
 import { mainSeat, OPERATOR } from "../../desk/seats/address.ts";
 import { isFinished, type TaskRow, taskName } from "../../desk/tasks/task.ts";
-import type { Listing } from "../../store/store.ts";
+import type { Listing } from "../../store/listing.ts";
 import { type Finding, fault, warning } from "./finding.ts";
 import type { Survey } from "./survey.ts";
 

@@ -6,7 +6,8 @@ import { listSeats, type Seat } from "../../desk/seats/seat.ts";
 import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
 import { type JobRow, listJobs } from "../../engine/records/job.ts";
 import { listRuns, type RunRow } from "../../engine/records/run.ts";
-import type { Listing, Store } from "../../store/store.ts";
+import type { Listing } from "../../store/listing.ts";
+import type { Store } from "../../store/store.ts";
 
 /** All that the examinations look at, read once. */
 export interface Survey {

@@ -1,4 +1,5 @@
-import type { Listing, Store } from "../../store/store.ts";
+import type { Listing } from "../../store/listing.ts";
+import type { Store } from "../../store/store.ts";
 import { listConflicts } from "../sync/conflict.ts";
 import type { Concern } from "./attention.ts";
 

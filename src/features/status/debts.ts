@@ -1,7 +1,8 @@
 import { shellWord } from "../../base/shell-word.ts";
 import { type OwedResult, owedResults } from "../../desk/mail/owed.ts";
 import { SETTINGS_FILE } from "../../desk/settings.ts";
-import type { Listing, Store } from "../../store/store.ts";
+import type { Listing } from "../../store/listing.ts";
+import type { Store } from "../../store/store.ts";
 import type { Concern } from "./attention.ts";
 import { type Fault, spared } from "./unreadable.ts";
 

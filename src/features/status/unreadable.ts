@@ -2,8 +2,9 @@ import { Refusal } from "../../base/refusal.ts";
 import { isDesk } from "../../desk/locate.ts";
 import { findPortfolio, PORTFOLIO_FILE } from "../../desk/portfolio.ts";
 import { readSettings, SETTINGS_FILE } from "../../desk/settings.ts";
+import type { Listing } from "../../store/listing.ts";
 import { BrokenRecord } from "../../store/read.ts";
-import type { Listing, Store } from "../../store/store.ts";
+import type { Store } from "../../store/store.ts";
 import type { Concern } from "./attention.ts";
 
 export type Fault = Listing<unknown>["faults"][number];

@@ -5,7 +5,8 @@ import type { Refusal } from "../../base/refusal.ts";
 import { noSuch } from "../../desk/missing.ts";
 import { cyclesAmong } from "../../desk/tasks/dependencies.ts";
 import { listTasks, taskStem } from "../../desk/tasks/task.ts";
-import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import type { Listing } from "../../store/listing.ts";
+import type { RecordKind, Store } from "../../store/store.ts";
 
 const FOLDER = "conflicts";
 const SEAT_FIELDS = ["assignee", "coordinator", "address", "seat", "from"];

@@ -4,7 +4,10 @@ import type { Path } from "../../base/schema.ts";
 
 type YamlPackage = typeof import("yaml");
 
-/** The `yaml` package keeps comments and positions, but is slow to load, so only files that need it pay. */
+/**
+ * The `yaml` package keeps comments and positions, which js-yaml cannot. But it takes twice as long to load and
+ * over four times as long to parse, so only files that need it pay.
+ */
 export function yamlPackage(): YamlPackage {
   // The bundler follows a plain `require`, which does not exist when the source runs as it is.
   return typeof require === "function" ? require("yaml") : createRequire(import.meta.url)("yaml");

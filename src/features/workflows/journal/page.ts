@@ -1,6 +1,7 @@
 import { requireLabel } from "../../../desk/journal/entries.ts";
 import type { Note } from "../../../desk/journal/note.ts";
-import type { Listing, Store } from "../../../store/store.ts";
+import type { Listing } from "../../../store/listing.ts";
+import type { Store } from "../../../store/store.ts";
 import { type ListedJob, toListedJob } from "../../history/rows.ts";
 import { type LabelOverview, overviewOf } from "../labels/overview.ts";
 import { readLabels, unknownLabel } from "../labels/records.ts";

@@ -5,7 +5,8 @@ import { labelFromName, requireLabel } from "../../../desk/journal/entries.ts";
 import { listNotes, type Note } from "../../../desk/journal/note.ts";
 import { type JobRow, listJobs } from "../../../engine/records/job.ts";
 import { listRuns, type RunRow } from "../../../engine/records/run.ts";
-import type { Listing, RecordKind, Store } from "../../../store/store.ts";
+import type { Listing } from "../../../store/listing.ts";
+import type { RecordKind, Store } from "../../../store/store.ts";
 
 /** All that is on file under one label. Each list is oldest first. */
 export interface LabelRecords {

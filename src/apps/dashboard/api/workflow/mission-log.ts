@@ -4,7 +4,7 @@ import type { Note } from "../../../../desk/journal/note.ts";
 import { timeAtWork } from "../../../../engine/records/span.ts";
 import { type LabelOverview, overviewOf } from "../../../../features/workflows/labels/overview.ts";
 import { readLabels, unknownLabel } from "../../../../features/workflows/labels/records.ts";
-import type { Listing } from "../../../../store/store.ts";
+import type { Listing } from "../../../../store/listing.ts";
 import type { Scope } from "../query.ts";
 import { type RunTree, runTree } from "./run-tree.ts";
 import { type Stages, stagesOf } from "./stages.ts";
