@@ -4,8 +4,9 @@ import { isMapping } from "../../base/collections.ts";
 import { randomHex, requireName } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
+import type { Listing } from "../../store/listing.ts";
 import { removeLock, tryLock } from "../../store/lock.ts";
-import type { Listing, RecordKind, Store } from "../../store/store.ts";
+import type { RecordKind, Store } from "../../store/store.ts";
 import { explainingWriteErrors } from "../../store/write.ts";
 import { herdrBinding } from "../herdr/host.ts";
 

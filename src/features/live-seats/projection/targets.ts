@@ -9,7 +9,8 @@ import { listTasks } from "../../../desk/tasks/task.ts";
 import { gitDirAt } from "../../../git/layout.ts";
 import { listWorktrees } from "../../../git/worktree-list.ts";
 import type { WorkspaceFolder } from "../../../process/pane-host.ts";
-import type { Listing, Store } from "../../../store/store.ts";
+import type { Listing } from "../../../store/listing.ts";
+import type { Store } from "../../../store/store.ts";
 
 /** All paths are real paths. */
 interface ProjectFacts {
