@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import * as v from "valibot";
 import { expect, test } from "vitest";
 import { acquireLock, isLocked, tryLock } from "../../src/store/lock.ts";
@@ -7,10 +7,13 @@ import { Store } from "../../src/store/store.ts";
 import { scratch } from "../support/scratch.ts";
 import { sourceProgram } from "../support/source-program.ts";
 
+const LOCK_MODULE = JSON.stringify(resolve("src/store/lock.ts"));
+const STORE_MODULE = JSON.stringify(resolve("src/store/store.ts"));
+
 const ANY = { noun: "record", schema: v.looseObject({}) };
 const WITH_STORE = `
   import * as v from "valibot";
-  import { Store } from "../../src/store/store.ts";
+  import { Store } from ${STORE_MODULE};
   const store = new Store(process.argv[2]);
   const ANY = { noun: "record", schema: v.looseObject({}) };`;
 
@@ -23,7 +26,7 @@ test("a stopped holder keeps its lock, and a killed one frees it at once", async
   const program = sourceProgram(
     world,
     `
-    import { tryLock } from "../../src/store/lock.ts";
+    import { tryLock } from ${LOCK_MODULE};
     console.log(Boolean(tryLock(process.argv[2])));
     setInterval(() => {}, 1000);`,
   );
@@ -50,7 +53,7 @@ test("asking whether a lock is held never keeps another from taking it", async (
   const program = sourceProgram(
     world,
     `
-    import { isLocked } from "../../src/store/lock.ts";
+    import { isLocked } from ${LOCK_MODULE};
     console.log("asking");
     setInterval(() => { for (let n = 0; n < 200; n++) isLocked(process.argv[2]); }, 1);`,
   );

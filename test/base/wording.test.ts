@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { brief } from "../agents/transcript.ts";
-import { quoteExcerpt } from "../features/backlog/intake/entry.ts";
-import { firstFew } from "./wording.ts";
+import { brief } from "../../src/agents/transcript.ts";
+import { firstFew } from "../../src/base/wording.ts";
+import { quoteExcerpt } from "../../src/features/backlog/intake/entry.ts";
 
 test("a list that is cut short says how much is left out", () => {
   expect(firstFew(["a", "b"], 2)).toBe("a, b");
