@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import which from "which";
+import { PROJECT_ROOT } from "../../scripts/bundle.mjs";
 import { MEMBERS_FILE, membersFromLsof } from "../../src/process/markers.ts";
 import { processMarker, processState, readProcessFile } from "../../src/process/state.ts";
 import { sourceProgram } from "../support/source-program.ts";
@@ -34,7 +35,7 @@ test("an orphan with no environment still knows its job", async () => {
   const { world, folder, request, start, printed, output, follow } = supervised("");
   const program = sourceProgram(
     world,
-    `import { ancestorsMarkers } from "../../src/process/markers.ts";
+    `import { ancestorsMarkers } from "${PROJECT_ROOT}/src/process/markers.ts";
     console.log(ancestorsMarkers().join(" "), "told");`,
   );
   request.argv = ["sh", "-c", `(env -i "$(command -v setsid)" "$@" &); sleep 999`, "sh", ...program];

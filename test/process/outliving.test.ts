@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { PROJECT_ROOT } from "../../scripts/bundle.mjs";
 import { outputSize, processState, readProcessFile } from "../../src/process/state.ts";
 import { trimOutput } from "../../src/process/trim.ts";
 import { isLocked } from "../../src/store/lock.ts";
@@ -12,9 +13,9 @@ function runner({ world, request }) {
   const program = sourceProgram(
     world,
     `
-    import { followProcess } from "../../src/process/follow.ts";
-    import { startProcess } from "../../src/process/start.ts";
-    import { tryLock } from "../../src/store/lock.ts";
+    import { followProcess } from "${PROJECT_ROOT}/src/process/follow.ts";
+    import { startProcess } from "${PROJECT_ROOT}/src/process/start.ts";
+    import { tryLock } from "${PROJECT_ROOT}/src/store/lock.ts";
     const request = JSON.parse(process.argv[2]);
     startProcess({ ...request, holds: [tryLock("held.lock")] });
     let lines = 0;
