@@ -1,10 +1,10 @@
 import { oneLine } from "../base/columns.ts";
 import { createView } from "../base/view.ts";
 import { onceEach } from "../base/wording.ts";
-import { gistOf } from "../features/history/gist.ts";
 import type { Store } from "../store/store.ts";
 import { Ancestry } from "./ancestry.ts";
 import type { Context, Step } from "./context.ts";
+import { gistOf } from "./gist.ts";
 import type { JobRow } from "./records/job.ts";
 import type { Job } from "./records/job-schema.ts";
 import { workSpan } from "./records/span.ts";

@@ -6,8 +6,8 @@ import { listSeats } from "../../desk/seats/seat.ts";
 import { listTasks, taskName } from "../../desk/tasks/task.ts";
 import type { Candidate } from "../../engine/context.ts";
 import { listRuns } from "../../engine/records/run.ts";
-import { supersession } from "../../engine/runs/find.ts";
 import { isHalted } from "../../engine/runs/state.ts";
+import { supersession } from "../../features/resume/find-run.ts";
 import type { Store } from "../../store/store.ts";
 
 /** The field that the next word will fill. `project` is set where a task's first word has been typed. */

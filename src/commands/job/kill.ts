@@ -6,7 +6,7 @@ import { answerRun, runState } from "../../engine/control.ts";
 import { runIdOf } from "../../engine/records/job.ts";
 import { type Run, readRun, runLockFile, updateRun } from "../../engine/records/run.ts";
 import type { RunReport } from "../../engine/report.ts";
-import { isPausedTree, isTree } from "../../engine/runs/tree-pause.ts";
+import { isPausedTree, isTree } from "../../features/delegation/tree-pause.ts";
 import { runSummary } from "../../features/run/summary.ts";
 import { tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";

@@ -1,6 +1,7 @@
 import type { View } from "../../base/view.ts";
 import { paintState } from "../../base/view.ts";
 import { hasLiveProcess, runState } from "../../engine/control.ts";
+import { gistOf } from "../../engine/gist.ts";
 import { isAbandoned } from "../../engine/records/holder.ts";
 import type { JobRow } from "../../engine/records/job.ts";
 import type { JobState } from "../../engine/records/job-schema.ts";
@@ -8,7 +9,6 @@ import type { RunRow } from "../../engine/records/run.ts";
 import { workSpan } from "../../engine/records/span.ts";
 import { isAtWork } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
-import { gistOf } from "./gist.ts";
 
 /**
  * What is true now of a job. A record stays `running` when its runner is killed: the job is then

@@ -5,7 +5,6 @@ import { isConducted } from "../../engine/records/child-run.ts";
 import { isForeign } from "../../engine/records/ownership.ts";
 import { listRuns, type Run, readRun, runLockFile } from "../../engine/records/run.ts";
 import type { RunReport } from "../../engine/report.ts";
-import { isGivenUp, isPausedTree } from "../../engine/runs/tree-pause.ts";
 import { followMovedRepository } from "../../engine/take-over.ts";
 import { requireItsQueue } from "../../integrations/fleet/dispatch/on-fleet.ts";
 import { warnOfFaults } from "../../store/listing.ts";
@@ -13,6 +12,7 @@ import { tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { withoutWatch } from "../backlog/options.ts";
 import type { BacklogRow } from "../backlog/report.ts";
+import { isGivenUp, isPausedTree } from "../delegation/tree-pause.ts";
 
 /** A backlog shows as its tasks, as it does for `run`. */
 export type Finished = RunReport | BacklogRow;

@@ -9,16 +9,16 @@ import type { Job } from "../../engine/records/job-schema.ts";
 import { belongsElsewhere } from "../../engine/records/ownership.ts";
 import { type Run, readRun, type Verb } from "../../engine/records/run.ts";
 import { type RunReport, reportRun } from "../../engine/report.ts";
-import { supersession } from "../../engine/runs/find.ts";
 import { withMaxCost } from "../../engine/runs/raise-cost.ts";
 import { isHalted } from "../../engine/runs/state.ts";
-import { isPausedTree, verbForTree } from "../../engine/runs/tree-pause.ts";
 import { requireNoLiveAgent } from "../../engine/runs/vacancy.ts";
 import { followMovedRepository } from "../../engine/take-over.ts";
 import { requireItsQueue } from "../../integrations/fleet/dispatch/on-fleet.ts";
 import type { Lock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { deliveryOptionsOf } from "../delegation/delivery-options.ts";
+import { isPausedTree, verbForTree } from "../delegation/tree-pause.ts";
+import { supersession } from "./find-run.ts";
 
 export interface Wish {
   verb: Verb | undefined;

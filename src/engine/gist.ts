@@ -1,6 +1,6 @@
-import { plural } from "../../base/wording.ts";
-import type { Job } from "../../engine/records/job-schema.ts";
-import { describeExit } from "../../engine/shell.ts";
+import { plural } from "../base/wording.ts";
+import type { Job } from "./records/job-schema.ts";
+import { describeExit } from "../process/shell.ts";
 
 export function gistOf(job: Pick<Job, "state" | "action" | "result" | "failure">): string {
   const { state, action, result, failure } = job;

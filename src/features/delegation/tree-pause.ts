@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/refusal.ts";
-import { ORCHESTRA_FLOW } from "../../features/delegation/run-options.ts";
-import type { RunRow, Verb } from "../records/run.ts";
+import type { RunRow, Verb } from "../../engine/records/run.ts";
+import { ORCHESTRA_FLOW } from "./run-options.ts";
 
 /** How a script numbers the questions that it asks itself, once the tree has ended. */
 const SCRIPT_QUESTION = /^q\d+$/;

@@ -1,14 +1,14 @@
 import { Refusal } from "../../base/refusal.ts";
 import { alreadyFinished, findTask, isFinished, readTask } from "../../desk/tasks/task.ts";
-import { deliveryOptionsOf } from "../../features/delegation/delivery-options.ts";
-import { currentRuns } from "../../features/workflows/current.ts";
-import { STAGES_FLOW } from "../../features/workflows/options.ts";
+import { type RunState, runState } from "../../engine/control.ts";
+import { isConducted } from "../../engine/records/child-run.ts";
+import { runIdOf } from "../../engine/records/job.ts";
+import { findRun, listRuns, type Run, type RunRow, readRun } from "../../engine/records/run.ts";
+import { isHalted } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
-import { type RunState, runState } from "../control.ts";
-import { isConducted } from "../records/child-run.ts";
-import { runIdOf } from "../records/job.ts";
-import { findRun, listRuns, type Run, type RunRow, readRun } from "../records/run.ts";
-import { isHalted } from "./state.ts";
+import { deliveryOptionsOf } from "../delegation/delivery-options.ts";
+import { currentRuns } from "../workflows/current.ts";
+import { STAGES_FLOW } from "../workflows/options.ts";
 
 const LISTED_RUNS = 5;
 
