@@ -1,30 +1,43 @@
-import { Refusal } from "./base/refusal.ts";
-import type { Flow } from "./engine/flow.ts";
-import type { Run } from "./engine/records/run.ts";
-import { ask } from "./features/ask/flow.ts";
-import { backlog } from "./features/backlog/flow.ts";
-import { boardItem } from "./features/board/flow.ts";
-import { orchestra } from "./features/delegation/flow.ts";
-import { behavioralReview } from "./features/review/flow.ts";
-import { discard } from "./features/run/discard.ts";
-import { deliver } from "./features/run/flow.ts";
-import { stages } from "./features/workflows/flow.ts";
+import type { Registry } from "./engine/registry.ts";
 
-const FLOWS = new Map<string, Flow>([
-  ["ask", ask],
-  ["backlog", backlog],
-  ["deliver", deliver],
-  ["board", boardItem],
-  ["discard", discard],
-  ["orchestra", orchestra],
-  ["review", behavioralReview],
-  ["stages", stages],
-]);
-
-export function flowOf(run: Run): Flow {
-  const flow = FLOWS.get(run.flow);
-  if (flow) return flow;
-  throw new Refusal("unknown-flow", `Run ${run.id} follows the flow ${run.flow}, which this version lacks.`, {
-    hint: "Upgrade Deskmoot.",
-  });
-}
+/** Every feature and integration that the engine runs or asks. A new action, flow or report is one line here. */
+export const registry: Registry = [
+  { actions: () => import("./engine/actions/agent.ts") },
+  { actions: () => import("./engine/actions/worktree.ts") },
+  { actions: () => import("./engine/actions/command.ts") },
+  { actions: () => import("./features/checks/actions.ts") },
+  { actions: () => import("./features/landing/actions.ts") },
+  {
+    flows: { ask: async () => (await import("./features/ask/flow.ts")).ask },
+    reports: { ask: async () => (await import("./features/ask/report.ts")).finalAnswer },
+  },
+  {
+    flows: {
+      deliver: async () => (await import("./features/run/flow.ts")).deliver,
+      discard: async () => (await import("./features/run/discard.ts")).discard,
+    },
+    reports: { deliver: async () => (await import("./features/run/report.ts")).reportDelivery },
+  },
+  {
+    actions: () => import("./features/review/actions.ts"),
+    flows: { review: async () => (await import("./features/review/flow.ts")).behavioralReview },
+    reports: { review: async () => (await import("./features/review/report.ts")).reportReview },
+  },
+  {
+    actions: () => import("./features/backlog/actions.ts"),
+    flows: { backlog: async () => (await import("./features/backlog/flow.ts")).backlog },
+    reports: { backlog: async () => (await import("./features/backlog/report.ts")).reportBacklog },
+  },
+  {
+    flows: { stages: async () => (await import("./features/workflows/flow.ts")).stages },
+    reports: { stages: async () => (await import("./features/workflows/status.ts")).deliveredBranch },
+  },
+  {
+    flows: { orchestra: async () => (await import("./features/delegation/flow.ts")).orchestra },
+    reports: { orchestra: async () => (await import("./features/delegation/report.ts")).reportOrchestra },
+  },
+  { flows: { board: async () => (await import("./features/board/flow.ts")).boardItem } },
+  { findAgent: async () => (await import("./features/live-seats/host.ts")).agentInPane },
+  { afterRun: async () => (await import("./features/gc/upkeep.ts")).keepWithinCaps },
+  { actions: () => import("./integrations/github/actions.ts") },
+];

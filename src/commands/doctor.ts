@@ -1,6 +1,6 @@
-import type { View } from "../base/view.ts";
-import { section, sections } from "../base/view.ts";
+import { section, sections, type View } from "../base/view.ts";
 import { plural } from "../base/wording.ts";
+import { loadActions } from "../engine/registry.ts";
 import { examineAgents } from "../features/doctor/agents.ts";
 import { examineConflicts } from "../features/doctor/conflicts.ts";
 import { examineCycles } from "../features/doctor/cycles.ts";
@@ -48,7 +48,11 @@ export default defineCommand({
     "warnings, such as what a killed run left behind, do not.",
 
   async run(_input, context) {
-    const survey = takeSurvey(await context.desk({ orEmpty: true }), context.env);
+    const survey = takeSurvey(
+      await context.desk({ orEmpty: true }),
+      await loadActions(context.registry),
+      context.env,
+    );
 
     const findings: (Finding & { area: string })[] = [];
     for (const [area, examinations] of Object.entries(AREAS)) {

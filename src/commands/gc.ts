@@ -1,6 +1,5 @@
 import { plural } from "../base/wording.ts";
 import { applySweep, foretell, planSweep, type Swept } from "../features/gc/sweep.ts";
-import { agentInPane } from "../features/live-seats/host.ts";
 import { defineCommand, EXIT } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 
@@ -15,10 +14,10 @@ export default defineCommand({
     "Clears the worktrees and branches of landed work, throwaway worktrees that a kill or an earlier clone left, old logs, and unused package caches and lock files, in every project. What is unmerged, uncommitted or in use stays, and so do all records.",
   examples: ["deskmoot gc --dry-run", "deskmoot gc --older-than 1d"],
   async run({ dryRun, olderThan }, context): Promise<Swept[]> {
-    const { env, signal, warn } = context;
+    const { env, signal, warn, registry } = context;
 
     const desk = await context.desk({ orEmpty: true });
-    const plan = await planSweep({ desk, env, signal, warn, askPane: agentInPane }, olderThan);
+    const plan = await planSweep({ desk, env, signal, warn, registry }, olderThan);
     return dryRun ? plan.map(foretell) : applySweep(plan, signal);
   },
   text(swept, view) {

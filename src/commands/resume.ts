@@ -45,7 +45,7 @@ export default defineCommand({
   run: ({ run, verb: word, instructions, maxCost, detach, takeOver, queue }, outer) =>
     onFleet(outer, queue, async (context): Promise<RunReport | Finished[]> => {
       const desk = await context.desk({ orEmpty: true });
-      sendOwedEvents(context, desk);
+      await sendOwedEvents(context, desk);
       if (takeOver && (run === undefined || isVerb(run))) throw new UsageError("Name the run to take over.");
       if (run === undefined && maxCost === undefined) return resumeInterrupted(context, desk, detach);
 

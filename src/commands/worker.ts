@@ -2,6 +2,7 @@ import { hostname } from "node:os";
 import { Refusal, UsageError } from "../base/refusal.ts";
 import { commitDesk } from "../desk/history.ts";
 import { findRegistration } from "../desk/registered-agents.ts";
+import type { Action } from "../engine/action.ts";
 import { availableAgents, requireAgent } from "../engine/agent-jobs/agents.ts";
 import type { Context } from "../engine/context.ts";
 import { progressReporter } from "../engine/progress.ts";
@@ -60,14 +61,14 @@ export default defineCommand({
 
     const tally = { worker: name, done: 0, failed: 0 };
     const progress = progressReporter(context, desk);
-    const ended = (job: Job): void => {
+    const ended = (job: Job, action: Action): void => {
       if (job.state === "done" || job.state === "failed") tally[job.state] += 1;
-      progress.ended(job);
+      progress.ended(job, action);
     };
 
     if (!untilIdle) context.note(`${name} takes work from the board until it is interrupted.`);
     const board = openBoard(context, desk);
-    await new Worker({ desk, env, signal, reporter: { ...progress, ended } }, board, {
+    await new Worker({ context, desk, env, signal, reporter: { ...progress, ended } }, board, {
       claimant: { name, types: type, worker },
       parallel: jobs,
       untilIdle,

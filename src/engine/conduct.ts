@@ -2,32 +2,36 @@ import { spawn } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
 import { unlessRefused } from "../base/refusal.ts";
 import { commitDesk } from "../desk/history.ts";
-import { keepWithinCaps } from "../features/gc/upkeep.ts";
-import { agentInPane } from "../features/live-seats/host.ts";
-import { withQueueOnRecord } from "../integrations/fleet/dispatch/on-fleet.ts";
-import { flowOf } from "../registry.ts";
 import { acquireLock, type Lock, withLock } from "../store/lock.ts";
 import type { Store } from "../store/store.ts";
 import { caveatsAhead } from "./agent-jobs/caveats.ts";
-import type { HeldRun } from "./conductor.ts";
 import type { Context } from "./context.ts";
 import { sendOwedEvents } from "./events/notify.ts";
-import { actionsOf } from "./injected-actions.ts";
+import { withQueueOnRecord } from "./fleet.ts";
 import { progressReporter } from "./progress.ts";
 import { listJobs } from "./records/job.ts";
 import { createRun, type Run, type RunSpec, readRun, runLockFile } from "./records/run.ts";
-import { type RunReport, reportRun } from "./report.ts";
+import type { Registry } from "./registry.ts";
+import { loadReports, type RunReport } from "./report.ts";
 import { requireSandboxFor } from "./require-sandbox.ts";
-import { isActive, RunPlan } from "./run-plan.ts";
+import { isActive, loadRules, RunPlan } from "./run-plan.ts";
 import { Runner } from "./runner.ts";
 import type { Surroundings } from "./work.ts";
+
+/** A run whose lock this process holds. */
+export interface HeldRun {
+  run: Run;
+  lock: Lock;
+}
 
 /** Records a run and its first steps. It is locked first, so that no `resume` takes it for abandoned. */
 export async function beginRun(context: Context, desk: Store, spec: RunSpec): Promise<HeldRun> {
   await requireSandboxFor(context, desk, spec);
+  const rules = await loadRules(context.registry, spec);
   const lock = await acquireLock(runLockFile(desk, spec.id));
   try {
-    return { run: runnerOf(context, desk, createRun(desk, spec)).plan(), lock };
+    const runner = new Runner(surroundingsOf(context, desk), createRun(desk, spec), rules);
+    return { run: runner.plan(), lock };
   } catch (error) {
     lock.release();
     throw error;
@@ -41,57 +45,51 @@ export async function conduct(
   { run, lock }: HeldRun,
   options: { detach?: boolean } = {},
 ): Promise<RunReport> {
+  const { registry } = context;
   let last = run;
   try {
     if (!run.end) await requireSandboxFor(context, desk, run);
     last = withQueueOnRecord(context, desk, run);
     context.fleet?.sweep(desk);
     if (options.detach && !run.end && !run.board) detach(context, desk, { run, lock });
-    else last = await runnerOf(context, desk, last).run();
+    else last = await new Runner(surroundingsOf(context, desk), last, await loadRules(registry, last)).run();
   } finally {
     lock.release();
   }
 
-  sendOwedEvents(context, desk);
-  await commitIfEnded(desk, last);
-  return reportRun(desk, last);
+  await sendOwedEvents(context, desk);
+  await commitIfEnded(registry, desk, last);
+  return (await loadReports(registry))(desk, last);
 }
 
 /** Lets a run that is left to the board go on or end. Whoever ends one of its jobs calls this. */
-export async function settleRun(desk: Store, id: string, { commit = true } = {}): Promise<Run> {
+export async function settleRun(
+  registry: Registry,
+  desk: Store,
+  id: string,
+  { commit = true } = {},
+): Promise<Run> {
   const run = readRun(desk, id);
   if (run.end || !run.board) return run;
 
-  const flow = flowOf(run);
+  const rules = await loadRules(registry, run);
   // Whoever ends the last active job sees none here, so somebody always asks.
-  if (flow.settles && listJobs(desk, id).rows.some(isActive)) return run;
+  if (rules.flow.settles && listJobs(desk, id).rows.some(isActive)) return run;
 
-  const settled = await withLock(runLockFile(desk, id), async () => new RunPlan(desk, id, flow).advance());
-  if (commit) await commitIfEnded(desk, settled);
+  const settled = await withLock(runLockFile(desk, id), async () => new RunPlan(desk, id, rules).advance());
+  if (commit) await commitIfEnded(registry, desk, settled);
   return settled;
 }
 
-async function commitIfEnded(desk: Store, { id, end }: Run): Promise<void> {
+async function commitIfEnded(registry: Registry, desk: Store, { id, end }: Run): Promise<void> {
   if (!end) return;
   await commitDesk(desk, `Record ${id}: ${end.outcome}`);
-  await keepWithinCaps(desk);
+  for (const { afterRun } of registry) await (await afterRun?.())?.(desk);
 }
 
 export function surroundingsOf(context: Context, desk: Store): Surroundings {
   const { env, signal } = context;
-  return {
-    desk,
-    env,
-    signal,
-    reporter: progressReporter(context, desk),
-    actions: actionsOf(context, { beginRun, conduct }),
-    askPane: agentInPane,
-    fleet: context.fleet,
-  };
-}
-
-function runnerOf(context: Context, desk: Store, run: Run): Runner {
-  return new Runner(surroundingsOf(context, desk), run, flowOf(run));
+  return { context, desk, env, signal, reporter: progressReporter(context, desk) };
 }
 
 const INHERITED_LOCK_FD = 3;

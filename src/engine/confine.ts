@@ -33,6 +33,7 @@ import {
 } from "../process/sandbox/rules.ts";
 import { noteWithheld, startedFile } from "../process/sandbox/withheld.ts";
 import { namesIn } from "../store/files.ts";
+import { isAgentJob } from "./records/agent-job.ts";
 import type { Work } from "./work.ts";
 
 export interface ConfinedProgram {
@@ -50,7 +51,7 @@ export function confineeOf(
 ): Confinee {
   const isWriters = job.place?.kind === "branch" && job.place.worktree === worktree;
   const side = isWriters ? "writer" : purpose === "agent" ? "reader" : "check";
-  const mayWrite = (job.autonomy ?? "read") !== "read";
+  const mayWrite = isAgentJob(job) && (job.autonomy ?? "read") !== "read";
   const usersFolder = job.place?.kind === "folder" ? (mayWrite ? "write" : "read") : undefined;
   return { desk, env, project: run.project, site: run.site, purpose, side, worktree, usersFolder, folder };
 }

@@ -1,5 +1,6 @@
 import type { Store } from "../store/store.ts";
-import type { Fleet } from "./work.ts";
+import type { Fleet } from "./fleet.ts";
+import type { Registry } from "./registry.ts";
 
 export interface Step {
   /** A new label under the same key is a new step. */
@@ -45,6 +46,7 @@ export interface Context {
   /** `--root`, if it was given. */
   root: string | undefined;
   desk(need?: DeskNeed): Promise<Store>;
+  registry: Registry;
   /**
    * Reading this asks for it: from then on SIGINT, SIGTERM and SIGHUP abort it and no longer end the
    * process, and the command must clean up and return or throw. The exit status is then 130.

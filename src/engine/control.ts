@@ -62,13 +62,13 @@ export async function cancelJob(desk: Store, id: string): Promise<Job> {
   // Its runner may be gone, and then nobody else finishes its logs.
   rememberJobSecrets(desk, id, process.env);
   for (const folder of folders) unlessSystemError(() => trimOutput(folder));
-  if (job.action === "deliver") await cancelChildRun(desk, id);
+  await cancelChildRun(desk, id);
   return job;
 }
 
 export const CANCELLED_WITH_BACKLOG = "It was cancelled through its backlog.";
 
-/** Ends the run that a `deliver` job conducts, if that is under way. */
+/** Ends the run that a job runs as its child, if that is under way. */
 export async function cancelChildRun(desk: Store, job: string): Promise<void> {
   const child = findChildRun(desk, job);
   if (child && !child.end) await cancelRun(desk, child.id, CANCELLED_WITH_BACKLOG);

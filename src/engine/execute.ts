@@ -1,69 +1,58 @@
 import { now } from "../base/names.ts";
 import { Refusal } from "../base/refusal.ts";
-import { checkCommit } from "../features/checks/check.ts";
 import { endProcess } from "../process/follow.ts";
 import { readGrants } from "../process/sandbox/grants.ts";
 import { findSandboxFault, noSandbox } from "../process/sandbox/probe.ts";
-import { clearWorktree, shelveWorktree } from "./actions/clear.ts";
-import { combineCode } from "./actions/combine.ts";
-import { commitLooseWork } from "./actions/commit.ts";
-import { releaseWorktree } from "./actions/release.ts";
-import { runCommand } from "./actions/run.ts";
-import { runAgent } from "./agent-jobs/run-agent.ts";
+import { actionOf, requireValid } from "./action.ts";
 import { processFolders } from "./control.ts";
 import { asObstacle, despiteMishaps } from "./mishaps.ts";
 import { failureFrom } from "./records/attempt.ts";
 import { isOver } from "./records/job.ts";
-import type { Job } from "./records/job-schema.ts";
+import type { Job, JobRecord } from "./records/job-schema.ts";
 import type { Run } from "./records/run.ts";
+import { loadActions } from "./registry.ts";
 import { trimAttempts } from "./trim-attempts.ts";
 import { watchingForChanges } from "./unconfined/watch.ts";
-import {
-  type Action,
-  type Actions,
-  asRunning,
-  failed,
-  type Outcome,
-  type Surroundings,
-  Work,
-  withAttemptEnded,
-} from "./work.ts";
+import { asRunning, failed, type Outcome, type Surroundings, Work, withAttemptEnded } from "./work.ts";
 import { dropUnusedBranch, resolveCode, withCodePassedOn } from "./workspaces/code.ts";
 
-const ACTIONS: Actions = {
-  ask: runAgent,
-  implement: runAgent,
-  review: runAgent,
-  run: runCommand,
-  combine: combineCode,
-  commit: commitLooseWork,
-  check: checkCommit,
-  clear: clearWorktree,
-  shelve: shelveWorktree,
-  release: releaseWorktree,
-};
+type Perform = (work: Work) => Promise<Outcome>;
 
-/** Runs a job here and records how it ended. An interrupted job is ready again. */
-export async function execute(surroundings: Surroundings, run: Run, ready: Job): Promise<Job> {
+/**
+ * Runs a job and records how it ended. An interrupted job is ready again.
+ * With `elsewhere`, that takes the place of the action's own `run`, as when a fleet does the job.
+ */
+export async function execute(
+  surroundings: Surroundings,
+  run: Run,
+  ready: Job,
+  elsewhere?: Perform,
+): Promise<Job> {
+  const action = actionOf(await loadActions(surroundings.context.registry), ready);
   const work = new Work(surroundings, run, ready);
   // A job that was cancelled meanwhile stays cancelled.
-  const advance = (change: (job: Job) => Job): void =>
+  const advance = (change: (job: Job) => JobRecord): void =>
     work.update((job) => (isOver(job) ? job : change(job)));
 
-  if (!beginsAtOnce(ready)) advance(asRunning);
+  if (!action.beginsAtOnce?.(ready)) advance(asRunning);
   if (isOver(work.job)) return work.job;
-  surroundings.reporter.started(work.job);
+  surroundings.reporter.started(work.job, action);
   for (const notice of work.job.notices ?? []) surroundings.reporter.notice(notice);
 
   try {
     const { result: own, attempt } = await despiteMishaps(work, async () => {
       await endLeftovers(work);
-      await resolveCode(work);
-      const outcome = await guarded(work, actionOf(surroundings, work.job));
+      requireValid(action, work.job);
+      if (!action.placesItself) await resolveCode(work);
+
+      const perform = elsewhere ?? action.run;
+      const outcome = await (action.isConfined?.(work.job) ? guarded(work, perform) : perform(work));
       await dropUnusedBranch(work, outcome.result);
       return outcome;
     });
     const result = withCodePassedOn(work.job, own);
+    // A result may come from another machine, and one that no flow could read must not count as done.
+    requireValid(action, { ...work.job, state: "done", result } as Job);
     advance((job) => ({ ...withAttemptEnded(job, attempt), state: "done", ended_at: now(), result }));
   } catch (error) {
     const obstacle = asObstacle(error, work.job.board ? undefined : work.run.id);
@@ -79,37 +68,18 @@ export async function execute(surroundings: Surroundings, run: Run, ready: Job):
   }
 
   trimAttempts(work);
-  surroundings.reporter.ended(work.job);
+  surroundings.reporter.ended(work.job, action);
   return work.job;
 }
 
 /** An agent or its code runs only in a sandbox that is proven, or else is watched. */
-async function guarded(work: Work, action: Action): Promise<Outcome> {
-  const { desk, env, run, job } = work;
-  if (!runsAgentOrItsCode(job)) return action(work);
-  if (!readGrants({ desk, env, project: run.project })) return watchingForChanges(work, action);
+async function guarded(work: Work, perform: Perform): Promise<Outcome> {
+  const { desk, env, run } = work;
+  if (!readGrants({ desk, env, project: run.project })) return watchingForChanges(work, perform);
 
   const fault = await findSandboxFault(env);
   if (fault) throw noSandbox(fault);
-  return action(work);
-}
-
-function runsAgentOrItsCode({ action, place }: Job): boolean {
-  if (action === "run") return place !== undefined && place.kind !== "folder";
-  return ["ask", "implement", "review", "check", "commit"].includes(action);
-}
-
-function actionOf({ actions }: Surroundings, job: Job): Action {
-  const action = actions?.[job.action] ?? ACTIONS[job.action];
-  if (action) return action;
-  throw new Refusal("unknown-action", `This runner cannot do the action ${job.action} of job ${job.id}.`, {
-    hint: `deskmoot resume ${job.root}`,
-  });
-}
-
-/** A plain command has nothing to prepare, so one write says both that it runs and that its attempt began. */
-function beginsAtOnce({ action, code, place, attempts }: Job): boolean {
-  return action === "run" && !code && place?.kind === "folder" && attempts.length === 0;
+  return perform(work);
 }
 
 /** Only an open attempt is worth adopting. A `setup` that outlived its runner counts for nothing. */

@@ -1,6 +1,6 @@
 import type { TaskChange } from "../desk/tasks/changes.ts";
 import type { Job, JobSpec } from "./records/job-schema.ts";
-import type { End, Run, RunEvent } from "./records/run.ts";
+import type { End, Run, RunEvent, RunSpec } from "./records/run.ts";
 
 /** Each step can be applied twice without harm, and they are applied in order. */
 export type Step = { add: JobSpec } | { task: TaskChange } | { event: RunEvent } | { end: End };
@@ -13,4 +13,6 @@ export interface Flow {
   (run: Run, jobs: ReadonlyMap<string, Job>): Step[];
   /** Its graph is fixed, so it is asked only at the start and when no job can run. */
   settles?: boolean;
+  /** Whether the run will start an agent, or code that one wrote. Without this, it will. */
+  needsSandbox?(run: RunSpec): boolean;
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal, systemCode } from "../base/refusal.ts";
 import { isOver, readJob } from "./records/job.ts";
-import type { Action, Outcome, Work } from "./work.ts";
+import type { Outcome, Work } from "./work.ts";
 
 // What the machine does to a job says nothing about the work, so it must not reach a flow as a failure.
 
@@ -19,7 +19,7 @@ export function mayPass(error: unknown): boolean {
 }
 
 /** Does the action again after a mishap that may have passed. Every action can be repeated. */
-export async function despiteMishaps(work: Work, action: Action): Promise<Outcome> {
+export async function despiteMishaps(work: Work, action: (work: Work) => Promise<Outcome>): Promise<Outcome> {
   for (let tries = 1; ; tries++) {
     try {
       return await action(work);

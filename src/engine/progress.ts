@@ -4,16 +4,15 @@ import { onceEach } from "../base/wording.ts";
 import type { Store } from "../store/store.ts";
 import { Ancestry } from "./ancestry.ts";
 import type { Context, Step } from "./context.ts";
-import { gistOf } from "./gist.ts";
+import { gistOf, wentWell } from "./gist.ts";
 import type { JobRow } from "./records/job.ts";
-import type { Job } from "./records/job-schema.ts";
+import { agentResultOf, commandOf, type Job } from "./records/job-schema.ts";
 import { workSpan } from "./records/span.ts";
 import { totalUsage } from "./records/usage.ts";
 import { describeCost } from "./records/usage-text.ts";
 import type { Reporter } from "./work.ts";
 
 const GIST_WIDTH = 100;
-const SETBACKS = ["changes_requested", "blocked", "failed"];
 
 // Past this many jobs, those that end well and quickly are only counted.
 const LISTED_JOBS = 100;
@@ -48,9 +47,8 @@ export function progressReporter(context: Context, desk: Store): Reporter {
   };
 
   return {
-    started(job) {
-      // A backlog's own jobs only wait, and the runs of its tasks show their steps themselves.
-      if (job.action === "deliver" || job.action === "survey") return;
+    started(job, action) {
+      if (action.runsChild || action.onlyWaits) return;
       rereadTree(job);
       const startedAt = Date.now();
       const reveal = (): void => {
@@ -61,17 +59,17 @@ export function progressReporter(context: Context, desk: Store): Reporter {
       else steps.set(job.id, { startedAt, heldBack: setTimeout(reveal, QUICK_MS).unref() });
     },
     activity: show,
-    ended(job) {
-      if (job.action === "survey" && !job.failure) return;
+    ended(job, action) {
+      if (action.onlyWaits && !job.failure) return;
       const heldBack = steps.get(job.id)?.heldBack;
       clearTimeout(heldBack);
       steps.delete(job.id);
       tally.ended++;
       rereadTree(job);
 
-      const ok = wentWell(job);
+      const ok = wentWell(job, action);
       if (heldBack && ok) return tellTally();
-      const gist = oneLine(gistOf(job), GIST_WIDTH);
+      const gist = oneLine(gistOf(job, action), GIST_WIDTH);
       const indent = "  ".repeat(ancestry.above(job).length);
       const text = `${indent}${labelOf(job)}${gist && `: ${gist}`}${effortInTree(job)}`;
       context.progress.finish(job.id, { ok, text });
@@ -91,21 +89,15 @@ function groupsAbove(child: Job, ancestry: Ancestry): Step["under"] {
 }
 
 function effortInTree(job: Job): string {
-  const span = (job.parent !== undefined || job.result?.delegations?.length) && workSpan(job);
+  const span = (job.parent !== undefined || agentResultOf(job)?.delegations?.length) && workSpan(job);
   if (!span) return "";
 
   const figures = [createView().duration(span.end - span.start), describeCost(totalUsage([job]))];
   return ` · ${figures.filter(Boolean).join(" · ")}`;
 }
 
-function labelOf({ name, agent, command }: JobRow): string {
-  const actor = agent ?? command;
+function labelOf(job: JobRow): string {
+  const { name } = job;
+  const actor = job.agent ?? commandOf(job);
   return actor === undefined ? name : `${name} (${oneLine(actor, 50)})`;
-}
-
-function wentWell({ state, result }: Job): boolean {
-  if (state !== "done" || !result) return false;
-  const turnedBack = result.landing === "blocked" || result.landing === "returned";
-  const setback = result.exit_status || result.conflicts || result.delivery?.refusal || turnedBack;
-  return !setback && !SETBACKS.includes(result.decision ?? "");
 }

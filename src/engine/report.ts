@@ -1,9 +1,3 @@
-import { finalAnswer } from "../features/ask/flow.ts";
-import { type BacklogRow, reportBacklog } from "../features/backlog/report.ts";
-import { reportOrchestra, type TreeReport } from "../features/delegation/report.ts";
-import { reportReview } from "../features/review/report.ts";
-import { type DeliveryReport, reportDelivery } from "../features/run/report.ts";
-import { deliveredBranch } from "../features/workflows/status.ts";
 import type { Store } from "../store/store.ts";
 import { type RunState, runState } from "./control.ts";
 import { readJobs } from "./records/job.ts";
@@ -11,9 +5,13 @@ import type { Job } from "./records/job-schema.ts";
 import type { Run } from "./records/run.ts";
 import { timeAtWork } from "./records/span.ts";
 import { totalUsage, type UsageTotal } from "./records/usage.ts";
+import type { Registry } from "./registry.ts";
 
-export type RunReport = Partial<DeliveryReport & TreeReport> & {
+/** What every run has to show. The file of a flow's report adds that flow's fields. */
+export interface RunReport {
   outcome: RunState;
+  project?: string;
+  task?: string;
   root: string;
   title: string;
   /** What a question was answered with, and by which job. */
@@ -26,26 +24,32 @@ export type RunReport = Partial<DeliveryReport & TreeReport> & {
   duration_ms: number;
   usage: UsageTotal;
   notices: string[];
-  /** Of a backlog. */
-  tasks?: BacklogRow[];
-};
+}
 
-type FlowReport = (desk: Store, run: Run, jobs: Job[]) => Partial<RunReport>;
+export type ReportRun = (desk: Store, run: Run) => RunReport;
 
-/** What each flow adds to the report of its runs. */
-const FLOW_REPORTS = new Map<string, FlowReport>([
-  ["deliver", reportDelivery],
-  ["stages", (_desk, run, jobs) => deliveredBranch(run, jobs)],
-  ["orchestra", reportOrchestra],
-  ["ask", finalAnswer],
-  ["review", reportReview],
-  ["backlog", (desk, run, jobs) => reportBacklog(desk, run, jobs, reportRun)],
-]);
+/** What a flow adds to the report of its runs. `reportRun` is for the reports of other runs, such as its children. */
+export type FlowReport = (desk: Store, run: Run, jobs: Job[], reportRun: ReportRun) => Partial<RunReport>;
 
-export function reportRun(desk: Store, run: Run): RunReport {
+/** Gives the function that reports a run of any flow. */
+export async function loadReports(registry: Registry): Promise<ReportRun> {
+  const listed = registry.flatMap(({ reports = {} }) => Object.entries(reports));
+  const byFlow = new Map(
+    await Promise.all(listed.map(async ([flow, load]) => [flow, await load()] as const)),
+  );
+  const reportRun: ReportRun = (desk, run) => reportWith(byFlow.get(run.flow), desk, run, reportRun);
+  return reportRun;
+}
+
+function reportWith(
+  flowReport: FlowReport | undefined,
+  desk: Store,
+  run: Run,
+  reportRun: ReportRun,
+): RunReport {
   const jobs = readJobs(desk, run.id);
   const outcome = runState(desk, run);
-  const ofFlow = FLOW_REPORTS.get(run.flow)?.(desk, run, jobs);
+  const ofFlow = flowReport?.(desk, run, jobs, reportRun);
 
   return {
     outcome,

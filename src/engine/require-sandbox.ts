@@ -1,9 +1,9 @@
-import { STAGES_FLOW, type StagesOptions, writesCode } from "../features/workflows/options.ts";
 import { readGrants, turnedOffFile, turnOffHere } from "../process/sandbox/grants.ts";
 import { findSandboxFault, noSandbox } from "../process/sandbox/probe.ts";
 import type { Store } from "../store/store.ts";
 import type { Context } from "./context.ts";
 import type { RunSpec } from "./records/run.ts";
+import { loadFlow } from "./registry.ts";
 
 const OFFER = "Go on without a sandbox on this machine, from now on? Jobs will have all your rights.";
 
@@ -23,14 +23,10 @@ export async function requireSandbox(context: Context, desk: Store, project?: st
 
 /** The same, if the run has anything to confine on this machine. */
 export async function requireSandboxFor(context: Context, desk: Store, run: RunSpec): Promise<void> {
-  if (confinesHere(context, run)) await requireSandbox(context, desk, run.project);
+  if (await confinesHere(context, run)) await requireSandbox(context, desk, run.project);
 }
 
-function confinesHere({ fleet }: Context, run: RunSpec): boolean {
+async function confinesHere({ fleet, registry }: Context, run: RunSpec): Promise<boolean> {
   if (run.board || run.outside || (fleet && !run.site)) return false;
-  if (run.flow === "discard") return Boolean(run.site?.teardown.length);
-  if (run.flow !== STAGES_FLOW) return true;
-
-  const { stages = [] } = run.options as Partial<StagesOptions>;
-  return stages.some((stage) => stage.run === undefined || writesCode(stage));
+  return (await loadFlow(registry, run)).needsSandbox?.(run) ?? true;
 }

@@ -3,6 +3,7 @@ import { Refusal } from "../base/refusal.ts";
 import { applyTaskChange } from "../desk/tasks/changes.ts";
 import type { Store } from "../store/store.ts";
 import { writingTogether } from "../store/write.ts";
+import { type Actions, actionOf, requireValid } from "./action.ts";
 import { withPreparation } from "./evidence/preparation.ts";
 import type { Flow, Step } from "./flow.ts";
 import { asObstacle } from "./mishaps.ts";
@@ -10,6 +11,18 @@ import { isPending, Planner } from "./planner.ts";
 import { addJob, foreignNeeds, jobId, readJob, readJobs } from "./records/job.ts";
 import type { Job } from "./records/job-schema.ts";
 import { endRun, type Run, readRun, recordEvent, requireTask, runStamp, updateRun } from "./records/run.ts";
+import { loadActions, loadFlow, type Registry } from "./registry.ts";
+
+/** The code by which a run is planned. */
+export interface Rules {
+  flow: Flow;
+  actions: Actions;
+}
+
+export async function loadRules(registry: Registry, run: Pick<Run, "id" | "flow">): Promise<Rules> {
+  const [flow, actions] = await Promise.all([loadFlow(registry, run), loadActions(registry)]);
+  return { flow, actions };
+}
 
 /** One run's records, and what its flow makes of them. Whoever makes one holds that run's lock. */
 export class RunPlan {
@@ -20,10 +33,23 @@ export class RunPlan {
   constructor(
     private readonly desk: Store,
     private readonly id: string,
-    private readonly flow: Flow,
+    private readonly rules: Rules,
   ) {
     this.seen = { stamp: runStamp(desk, id), run: compact(readRun(desk, id)) };
-    this.planner = new Planner(readJobs(desk, id), this.seen.run.parallel);
+    this.planner = new Planner(
+      readJobs(desk, id).map((job) => this.forFlow(job)),
+      this.seen.run.parallel,
+    );
+  }
+
+  /** Takes in a job's latest record. */
+  record(job: Job): void {
+    this.planner.record(this.forFlow(job));
+  }
+
+  /** A flow must not plan on a damaged result. A job that has yet to run is checked when it does, and fails alone. */
+  private forFlow(job: Job): Job {
+    return job.state === "done" ? requireValid(actionOf(this.rules.actions, job), job) : job;
   }
 
   /** The run as it is on file. It may hold a large graph, so it is read again only once it has changed. */
@@ -38,7 +64,7 @@ export class RunPlan {
     try {
       while (!this.run.end) {
         const size = this.size;
-        this.applyAll(this.flow(this.run, this.ownJobs()));
+        this.applyAll(this.rules.flow(this.run, this.ownJobs()));
 
         // Nothing wakes a runner after an event, or after new jobs of which none can run.
         const grew = this.size > size;
@@ -61,7 +87,7 @@ export class RunPlan {
   /** Takes in what other processes did to the jobs that have not started, such as a cancel. */
   rereadPending(): void {
     for (const { id } of [...this.ownJobs().values()].filter(isPending)) {
-      this.planner.record(readJob(this.desk, id));
+      this.record(readJob(this.desk, id));
     }
   }
 
@@ -88,7 +114,7 @@ export class RunPlan {
     const { run } = this.seen;
     if ("add" in step) {
       const isKnown = this.planner.jobs.has(jobId(this.id, step.add.key));
-      if (!isKnown) this.planner.record(addJob(this.desk, run, step.add));
+      if (!isKnown) this.record(addJob(this.desk, run, step.add));
     } else if ("task" in step) {
       const made = step.task.kind === "claim" && run.task === undefined ? step.task.id : undefined;
       if (made) updateRun(this.desk, this.id, (current) => ({ ...current, task: made }));

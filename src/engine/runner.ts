@@ -1,10 +1,11 @@
 import { Refusal, systemCode } from "../base/refusal.ts";
+import { actionOf } from "./action.ts";
 import { execute } from "./execute.ts";
-import type { Flow } from "./flow.ts";
+import { isWriting } from "./records/agent-job.ts";
 import { readJob, readJobs } from "./records/job.ts";
 import type { Job } from "./records/job-schema.ts";
 import type { Run } from "./records/run.ts";
-import { RunPlan } from "./run-plan.ts";
+import { type Rules, RunPlan } from "./run-plan.ts";
 import { type Reporter, type Surroundings, Work } from "./work.ts";
 import { withdrawCopies } from "./workspaces/idle-copies.ts";
 import { SpareTree } from "./workspaces/spare-tree.ts";
@@ -23,9 +24,9 @@ export class Runner {
   constructor(
     private readonly surroundings: Surroundings,
     run: Run,
-    private readonly flow: Flow,
+    private readonly rules: Rules,
   ) {
-    this.runPlan = new RunPlan(surroundings.desk, run.id, flow);
+    this.runPlan = new RunPlan(surroundings.desk, run.id, rules);
     this.spare = new SpareTree(surroundings, run);
   }
 
@@ -85,7 +86,7 @@ export class Runner {
           this.wake = resolve;
         });
         if (this.faults.length > 0) return this.giveUp();
-        asks = !this.flow.settles;
+        asks = !this.rules.flow.settles;
       } else {
         if (asks) throw new Error(`Run ${run.id} is open but has nothing to do.`);
         this.runPlan.rereadPending();
@@ -96,7 +97,7 @@ export class Runner {
 
   /** Agents at work are paid for, so they may finish first. */
   private async giveUp(): Promise<never> {
-    const paid = [...this.running.values()].filter(({ job }) => job.agent || job.action === "deliver");
+    const paid = [...this.running.values()].filter(({ job }) => actionOf(this.rules.actions, job).isPaid);
     await Promise.all(paid.map(({ over }) => over));
     throw this.faults[0];
   }
@@ -108,11 +109,11 @@ export class Runner {
 
   private start(run: Run, job: Job): void {
     const stop = new AbortController();
-    const executor = this.surroundings.fleet ?? { execute };
+    const executor = this.surroundings.context.fleet ?? { execute };
     const over = executor
       .execute({ ...this.surroundings, signal: stop.signal, spare: this.spare }, run, job)
       .then((ended) => {
-        this.runPlan.planner.record(ended);
+        this.runPlan.record(ended);
         this.running.delete(job.id);
         this.wake();
       })
@@ -127,8 +128,8 @@ export class Runner {
   /** A driver's turn is followed by a check, whose tree can be made meanwhile. */
   private prepareCheck(run: Run, job: Job): void {
     const { action, place } = job;
-    if (action !== "implement" || place?.kind !== "branch" || place.checks.length === 0) return;
-    if (this.surroundings.fleet || run.site?.quarantine) return;
+    if (!isWriting(action) || place?.kind !== "branch" || place.checks.length === 0) return;
+    if (this.surroundings.context.fleet || run.site?.quarantine) return;
     this.spare.prepare(new Work({ ...this.surroundings, reporter: SILENT }, run, job), place);
   }
 

@@ -1,11 +1,8 @@
 import type { TaskChange } from "../desk/tasks/changes.ts";
 import type { Flow, Step } from "./flow.ts";
 import { isOver, jobId } from "./records/job.ts";
-import type { Job, JobSpec } from "./records/job-schema.ts";
-import type { JobResult } from "./records/result.ts";
+import type { ActionName, DoneJob, Job, JobSpec } from "./records/job-schema.ts";
 import type { End, Run, Verb } from "./records/run.ts";
-
-export type DoneJob = Job & { result: JobResult };
 
 /** Thrown where a story has caught up with the records. */
 class Suspension {
@@ -63,12 +60,13 @@ export class Script {
     this.pending.push({ task: change });
   }
 
-  job(spec: JobSpec): DoneJob {
-    return this.all([spec])[0] as DoneJob;
+  job<Name extends ActionName>(spec: { action: Name } & JobSpec<NoInfer<Name>>): DoneJob<Name> {
+    return this.all<Name>([spec])[0] as DoneJob<Name>;
   }
 
   /** Runs the jobs side by side. If one fails, the run fails once the others have ended. */
-  all(specs: JobSpec[]): DoneJob[] {
+  all<Name extends ActionName>(given: ({ action: Name } & JobSpec<NoInfer<Name>>)[]): DoneJob<Name>[] {
+    const specs = given as JobSpec[];
     const found = specs.map(({ key }) => this.jobs.get(jobId(this.run.id, key)));
     if (specs.some(({ key }, index) => found[index] && !this.visited.has(key))) this.pending = [];
     for (const { key } of specs) this.visited.add(key);
@@ -81,7 +79,8 @@ export class Script {
 
     const failed = jobs.find(({ state }) => state !== "done");
     if (failed) throw new Suspension(this.finish(this.failure(failed)));
-    return jobs.map((job) => ({ ...job, result: job.result ?? {} }));
+    // The run's plan has held each to the schemas of its action.
+    return jobs as DoneJob<Name>[];
   }
 
   /** Hands over to a policy that plans jobs of its own, such as a tree, until it has an outcome. */

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { randomHex } from "../base/names.ts";
 import { Refusal } from "../base/refusal.ts";
 import { parseDuration } from "../base/time.ts";
+import type { CommandExit } from "../engine/records/result.ts";
 import { wasKilled } from "../git/process.ts";
 import { FLOODED, followProcess } from "../process/follow.ts";
 import type { Confinee } from "../process/sandbox/rules.ts";
@@ -16,7 +17,6 @@ import { worktreeEnvironment } from "./environment.ts";
 import { DEFAULT_TIMEOUT } from "./limits.ts";
 import { portVariables } from "./ports.ts";
 import { jobFolder } from "./records/job.ts";
-import type { JobResult } from "./records/result.ts";
 import type { Work } from "./work.ts";
 
 const KEPT_OUTPUT_BYTES = 12_000;
@@ -27,7 +27,7 @@ const KILLED = 137;
 
 const KILLED_HINT = "See that memory is not full, and try again.";
 
-export type ShellResult = Pick<JobResult, "problem"> & {
+export type ShellResult = Pick<CommandExit, "problem"> & {
   exit_status: number;
   output: string;
   log: string;
@@ -119,7 +119,7 @@ export function describeExit({
   exit_status,
   problem,
   withheld,
-}: Pick<JobResult, "exit_status" | "problem"> & { withheld?: unknown }): string {
+}: Pick<CommandExit, "exit_status" | "problem"> & { withheld?: unknown }): string {
   if (problem === "timeout") return "did not end within its time limit";
   if (problem === "flooded") return FLOODED;
 

@@ -9,5 +9,5 @@ import { runLockFile } from "./records/run.ts";
 export async function stopRun(context: Context, desk: Store, id: string, reason: string): Promise<void> {
   await cancelRun(desk, id, reason);
   (await acquireLock(runLockFile(desk, id), context.signal)).release();
-  sendOwedEvents(context, desk);
+  await sendOwedEvents(context, desk);
 }

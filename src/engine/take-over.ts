@@ -11,7 +11,7 @@ import { isAway, isGone } from "./projects/clones.ts";
 import { foundAround, type OpenProject, openKnownProject } from "./projects/projects.ts";
 import { findChildRun } from "./records/child-run.ts";
 import { readJobs, updateJob } from "./records/job.ts";
-import type { Job } from "./records/job-schema.ts";
+import type { Job, JobRecord } from "./records/job-schema.ts";
 import { isForeign } from "./records/ownership.ts";
 import { type Run, updateRun } from "./records/run.ts";
 
@@ -37,8 +37,8 @@ export async function takeOverRun(
 
   const machine = machineId(desk);
   const move = open ? moveFor(desk, run, open.project) : (path: string) => path;
-  for (const { id, action } of readJobs(desk, run.id)) {
-    const child = action === "deliver" ? findChildRun(desk, id) : undefined;
+  for (const { id } of readJobs(desk, run.id)) {
+    const child = findChildRun(desk, id);
     if (child && child.end?.outcome !== "merged") await takeOverRun(desk, child, env, { needsWork });
     updateJob(desk, id, (job) => movedJob(job, move, machine));
   }
@@ -63,8 +63,8 @@ export async function followMovedRepository(
   if (isAway(project)) return run;
 
   const move = moveFor(desk, run, (await openKnownProject(desk, project, caller.env)).project);
-  for (const { id, action } of readJobs(desk, run.id)) {
-    const child = action === "deliver" ? findChildRun(desk, id) : undefined;
+  for (const { id } of readJobs(desk, run.id)) {
+    const child = findChildRun(desk, id);
     if (child) await followMovedRepository(desk, child, caller);
     updateJob(desk, id, (job) => ({ ...job, place: withMovedPaths(job.place, move) }));
   }
@@ -91,7 +91,7 @@ function moveFor(desk: Store, { site, task }: Run, here: OpenProject["project"])
 }
 
 /** A worker's claim becomes that of a dead local one, which puts the job back on the board. */
-function movedJob(job: Job, move: Move, machine: string): Job {
+function movedJob(job: Job, move: Move, machine: string): JobRecord {
   const claimed = job.state === "running" && job.claimed?.machine ? { ...job.claimed, machine } : job.claimed;
   return { ...job, claimed, place: withMovedPaths(job.place, move) };
 }

@@ -2,31 +2,31 @@ import { now } from "../base/names.ts";
 import { Refusal } from "../base/refusal.ts";
 import type { Lock } from "../store/lock.ts";
 import type { Store } from "../store/store.ts";
+import type { Action } from "./action.ts";
+import type { Context } from "./context.ts";
 import { rememberRunSecrets } from "./known-secrets.ts";
-import type { Attempt, Failure } from "./records/attempt.ts";
-import { openAttemptOf } from "./records/attempt.ts";
+import { isAgentJob } from "./records/agent-job.ts";
+import { type Attempt, type Failure, openAttemptOf } from "./records/attempt.ts";
 import { attemptFolder, isOver, updateJob } from "./records/job.ts";
-import type { Job } from "./records/job-schema.ts";
-import type { JobResult } from "./records/result.ts";
+import type { ActionName, AgentJob, Job, JobRecord, JobResult } from "./records/job-schema.ts";
 import type { Run } from "./records/run.ts";
 
 /** How a runner tells whoever is watching. */
 export interface Reporter {
-  started(job: Job): void;
+  started(job: Job, action: Action): void;
   activity(job: Job, detail: string): void;
-  ended(job: Job): void;
+  ended(job: Job, action: Action): void;
   notice(text: string): void;
 }
 
 export interface Surroundings {
+  /** Of the command that runs the job. The fields below are the job's own, and come before the context's. */
+  context: Context;
   desk: Store;
   env: NodeJS.ProcessEnv;
   signal: AbortSignal;
   reporter: Reporter;
-  /** The actions that need a layer which jobs cannot import. */
-  actions?: Actions;
-  askPane?: AskPane;
-  fleet?: Fleet;
+
   spare?: Spare;
 }
 
@@ -38,46 +38,31 @@ export interface Spare {
   leftover(): { worktree: string; lease: Lock } | undefined;
 }
 
-/** Other machines that do a runner's jobs. It is handed in, since jobs cannot import services. */
-export interface Fleet {
-  /** The queue's URL without its password. */
-  address: string;
-  /** Takes the place of running a job here, and records how it ended just the same. */
-  execute(surroundings: Surroundings, run: Run, ready: Job): Promise<Job>;
-  sweep(desk: Store): void;
-}
-
-/** Describes the agent in a seat's bound pane. It is handed in, since jobs cannot import hosts. */
-export type AskPane = (desk: Store, address: string, env: NodeJS.ProcessEnv) => Promise<string | undefined>;
-
-/** Every action can be repeated after a kill at any point. One that throws a Refusal has failed. */
-export type Action = (work: Work) => Promise<Outcome>;
-
-export type Actions = Partial<Record<Job["action"], Action>>;
-
 /** What an action gives. `attempt` completes the record of the attempt that is open. */
-export interface Outcome {
-  result: JobResult;
+export interface Outcome<Name extends ActionName = ActionName> {
+  result: JobResult<Name>;
   attempt?: Partial<Attempt>;
 }
 
 /** One job in a runner's hands: its record, kept current, and all that its action may use. */
-export class Work {
+export class Work<J extends Job = Job> {
+  readonly context: Context;
   readonly desk: Store;
   readonly env: NodeJS.ProcessEnv;
   readonly signal: AbortSignal;
   readonly run: Run;
-  readonly askPane: AskPane | undefined;
+
   readonly spare: Spare | undefined;
-  job: Job;
+  job: J;
   private readonly reporter: Reporter;
 
-  constructor(surroundings: Surroundings, run: Run, job: Job) {
+  constructor(surroundings: Surroundings, run: Run, job: J) {
+    this.context = surroundings.context;
     this.desk = surroundings.desk;
     this.env = surroundings.env;
     this.signal = surroundings.signal;
     this.reporter = surroundings.reporter;
-    this.askPane = surroundings.askPane;
+
     this.spare = surroundings.spare;
     this.run = run;
     this.job = job;
@@ -95,13 +80,14 @@ export class Work {
   }
 
   /** The same job, for a part of it that may be stopped sooner. */
-  withSignal(signal: AbortSignal): Work {
-    const { desk, env, reporter, askPane, spare } = this;
-    return new Work({ desk, env, signal, reporter, askPane, spare }, this.run, this.job);
+  withSignal(signal: AbortSignal): Work<J> {
+    const { context, desk, env, reporter, spare } = this;
+    return new Work({ context, desk, env, signal, reporter, spare }, this.run, this.job);
   }
 
-  update(change: (job: Job) => Job): void {
-    this.job = updateJob(this.desk, this.job.id, change);
+  update(change: (job: Job) => JobRecord): void {
+    // No change gives a job another action.
+    this.job = updateJob(this.desk, this.job.id, change) as J;
   }
 
   beginAttempt(agent?: string, portfolio?: string): void {
@@ -130,6 +116,12 @@ export class Work {
     this.update((job) => ({ ...job, notices: [...(job.notices ?? []), text] }));
     this.reporter.notice(text);
   }
+}
+
+export type AgentWork = Work<AgentJob>;
+
+export function isAgentWork(work: Work): work is AgentWork {
+  return isAgentJob(work.job);
 }
 
 export function asRunning(job: Job): Job {

@@ -7,6 +7,7 @@ import { UsageError } from "../../src/base/refusal.ts";
 import { describeFailure } from "../../src/commands/call/failure.ts";
 import { openDesk } from "../../src/commands/call/open-desk.ts";
 import { COMMANDS } from "../../src/commands/table.ts";
+import { registry } from "../../src/registry.ts";
 import { wordsOf } from "./world.ts";
 
 /**
@@ -25,6 +26,7 @@ export function inProcess(world, { cwd = world.home, onProgress = (_key, _step) 
   const context = {
     ...place,
     desk: (need) => openDesk(place, need),
+    registry,
     signal: new AbortController().signal,
     note: ignore,
     warn: ignore,

@@ -24,6 +24,7 @@ import {
   type Requester,
 } from "../../process/sandbox/desk-requests-wire.ts";
 import { processMarker } from "../../process/state.ts";
+import { registry } from "../../registry.ts";
 import { Store } from "../../store/store.ts";
 import { Interruption } from "./interruption.ts";
 import { commandLine } from "./route.ts";
@@ -149,6 +150,7 @@ function contextOf(peer: Peer, { desk, env, cwd }: Pick<Context, "env" | "cwd"> 
     env,
     root: desk.root,
     desk: async () => desk,
+    registry,
     get signal(): AbortSignal {
       return interruption.signal;
     },

@@ -3,6 +3,7 @@ import { readText, STDIN } from "../../commands/call/given-text.ts";
 import { openDesk } from "../../commands/call/open-desk.ts";
 import type { Entry } from "../../commands/table.ts";
 import type { Context } from "../../engine/context.ts";
+import { registry } from "../../registry.ts";
 import { Interruption } from "./interruption.ts";
 import { Channel } from "./output.ts";
 import { Reporter } from "./progress.ts";
@@ -23,6 +24,7 @@ export class Terminal {
     return {
       ...place,
       desk: (need) => openDesk(place, need),
+      registry,
       get signal(): AbortSignal {
         return interruption.signal;
       },

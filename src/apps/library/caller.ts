@@ -7,6 +7,7 @@ import type { Fields } from "../../commands/call/fields.ts";
 import { inputFrom, requireKnown, type Values } from "../../commands/call/input-from.ts";
 import { openDesk } from "../../commands/call/open-desk.ts";
 import type { Context, Progress } from "../../engine/context.ts";
+import { registry } from "../../registry.ts";
 import type { DeskOptions, ProgressEvent } from "./api.ts";
 
 type Loading<Declared extends Fields, Output> = Promise<{ default: Command<Declared, Output> }>;
@@ -58,6 +59,7 @@ export class Caller {
       return await work({
         ...place,
         desk: (need) => openDesk(place, need),
+        registry,
         signal: own.signal,
         note: (text) => this.tell({ kind: "note", text }),
         warn: (text) => this.tell({ kind: "warning", text }),

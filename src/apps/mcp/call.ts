@@ -47,6 +47,7 @@ export async function callTool(
     cwd: server.cwd,
     root: server.root,
     desk: server.desk,
+    registry: server.registry,
     selfCommand: server.selfCommand,
     env,
     signal: call.signal,

@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/refusal.ts";
 import { shellWord } from "../../base/shell-word.ts";
 import { surroundingsOf } from "../../engine/conduct.ts";
-import type { Job } from "../../engine/records/job-schema.ts";
+import { commandOf, type Job } from "../../engine/records/job-schema.ts";
 import { requireOwn } from "../../engine/records/ownership.ts";
 import { readRun } from "../../engine/records/run.ts";
 import { Work } from "../../engine/work.ts";
@@ -40,7 +40,7 @@ export default defineCommand({
   text: (job, view) =>
     [
       job.id,
-      job.command === undefined ? job.brief : `Run: ${job.command}\n\n${job.brief}`.trim(),
+      commandOf(job) === undefined ? job.brief : `Run: ${commandOf(job)}\n\n${job.brief}`.trim(),
       whereToWork(job),
       `When it is done: ${view.cyan(`deskmoot board complete ${job.id} --by ${shellWord(job.claimed?.by ?? "")} --result "…"`)}`,
     ]

@@ -5,7 +5,7 @@ import { readRun } from "../../engine/records/run.ts";
 import { type Surroundings, Work } from "../../engine/work.ts";
 import type { Board } from "../../features/board/board.ts";
 import { handIn, requireClaimOf } from "../../features/board/by-hand.ts";
-import { claimJob } from "../../features/board/claim.ts";
+import { claimJob, isBookkeeping } from "../../features/board/claim.ts";
 import { openBoard, settleAfter } from "../../features/board/settle.ts";
 import { runClaimed } from "../../features/board/worker.ts";
 import { withLock } from "../../store/lock.ts";
@@ -54,7 +54,7 @@ export default defineCommand({
 async function makeBranch(surroundings: Surroundings, board: Board, root: string, by: string): Promise<void> {
   const claimant = { name: by, types: [], worker: { agent: undefined } };
   for (const job of jobIds(board.desk, root).flatMap((id) => board.job(id) ?? [])) {
-    const isDue = job.action === "combine" && board.stateOf(job) === "ready";
+    const isDue = isBookkeeping(job) && board.stateOf(job) === "ready";
     const claim = isDue ? claimJob(board, job, claimant) : undefined;
     if (claim) await runClaimed(surroundings, claim);
   }

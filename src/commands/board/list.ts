@@ -1,5 +1,6 @@
 import { paintState } from "../../base/view.ts";
 import { byUrgency, DEFAULT_PRIORITY } from "../../engine/planner.ts";
+import { loadActions } from "../../engine/registry.ts";
 import { DEFAULT_TYPE, sameType } from "../../features/board/claim.ts";
 import { type ListedJob, toListedJob } from "../../features/history/rows.ts";
 import { currentRuns } from "../../features/workflows/current.ts";
@@ -23,6 +24,7 @@ export default defineCommand({
 
   async run({ type, ...filter }, context) {
     const desk = await context.desk({ orEmpty: true });
+    const actions = await loadActions(context.registry);
     const listed = await filterJobs(desk, filter, context);
     const runs = new Map(listed.runs.map((run) => [run.id, run]));
     const current = new Set(currentRuns(listed.runs).map(({ id }) => id));
@@ -33,7 +35,7 @@ export default defineCommand({
       .filter((job) => type === undefined || sameType(type, job.type))
       .sort(byUrgency)
       .map((job) => ({
-        ...toListedJob(desk, job, runs.get(job.root)),
+        ...toListedJob(desk, actions, job, runs.get(job.root)),
         title: job.title ?? job.name,
         type: job.type ?? DEFAULT_TYPE,
         priority: job.priority ?? DEFAULT_PRIORITY,

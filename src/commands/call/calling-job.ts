@@ -2,7 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { Refusal, unlessRefused, unlessSystemError } from "../../base/refusal.ts";
 import { findJob, runIdOf } from "../../engine/records/job.ts";
-import type { Job } from "../../engine/records/job-schema.ts";
+import { isJobOf, type Job } from "../../engine/records/job-schema.ts";
 import { findRun } from "../../engine/records/run.ts";
 import { processMarker } from "../../process/state.ts";
 import { Store } from "../../store/store.ts";
@@ -65,8 +65,8 @@ function entriesOf(folder: string): string[] {
   return (unlessSystemError(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
 }
 
-function isUsersOwnStage({ action, place }: Job): boolean {
-  return action === "run" && (place === undefined || place.kind === "folder");
+function isUsersOwnStage(job: Job): boolean {
+  return isJobOf("run", job) && (job.place === undefined || job.place.kind === "folder");
 }
 
 export async function requireJobRight(

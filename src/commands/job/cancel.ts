@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../../base/refusal.ts";
 import { settleRun } from "../../engine/conduct.ts";
+import type { Context } from "../../engine/context.ts";
 import { cancelJob, cancelRun, runState } from "../../engine/control.ts";
 import { sendOwedEvents } from "../../engine/events/notify.ts";
 import { isForeign } from "../../engine/records/ownership.ts";
@@ -28,9 +29,9 @@ export default defineCommand({
     const isTaken = takeOver && isForeign(desk, found);
     const run = isTaken ? await takeOverRun(desk, found, context.env, { needsWork: false }) : found;
 
-    if (job) await cancelOneJob(desk, run, id);
+    if (job) await cancelOneJob(context, desk, run, id);
     else if (!isTaken || !run.end || run.end.outcome === "paused") await cancelWhole(desk, run);
-    sendOwedEvents(context, desk);
+    await sendOwedEvents(context, desk);
     return {
       id,
       root: run.id,
@@ -43,9 +44,9 @@ export default defineCommand({
     next ? `Cancelled ${id}. The work so far is kept.\nTo go on: ${view.cyan(next)}` : `Cancelled ${id}.`,
 });
 
-async function cancelOneJob(desk: Store, run: Run, id: string): Promise<void> {
+async function cancelOneJob({ registry }: Context, desk: Store, run: Run, id: string): Promise<void> {
   await cancelJob(desk, id);
-  if (run.board) await settleRun(desk, run.id);
+  if (run.board) await settleRun(registry, desk, run.id);
 
   // With no runner to notice the cancel, `resume` would first have to fail the run before it could retry.
   if (run.outside || runState(desk, run) === "interrupted") {

@@ -1,4 +1,5 @@
 import { DECISIONS } from "../../agents/result.ts";
+import { agentResultOf } from "../../engine/records/job-schema.ts";
 import { closeOutsideJob } from "../../engine/records/outside.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
@@ -26,5 +27,5 @@ export default defineCommand({
     return closeOutsideJob(await context.desk({ orEmpty: true }), id, { decision, summary, reported, usage });
   },
 
-  text: ({ id, result }) => `Closed ${id} as ${result?.decision}.`,
+  text: (job) => `Closed ${job.id} as ${agentResultOf(job)?.decision}.`,
 });

@@ -1,4 +1,5 @@
 import type { JobRow } from "../../engine/records/job.ts";
+import { loadActions } from "../../engine/registry.ts";
 import { jobTable, type ListedJob, toListedJob } from "../../features/history/rows.ts";
 import { type TreeRow, treeRows, treeTable } from "../../features/history/tree-rows.ts";
 import { defineCommand } from "../call/command.ts";
@@ -17,10 +18,11 @@ export default defineCommand({
 
   async run({ tree, ...filter }, context): Promise<ListedJob[]> {
     const desk = await context.desk({ orEmpty: true });
+    const actions = await loadActions(context.registry);
     const { runs, all, shown } = await filterJobs(desk, filter, context);
 
     const rootsById = new Map(runs.map((run) => [run.id, run]));
-    const list = (job: JobRow): ListedJob => toListedJob(desk, job, rootsById.get(job.root));
+    const list = (job: JobRow): ListedJob => toListedJob(desk, actions, job, rootsById.get(job.root));
     return tree ? treeRows(shown, all, list) : shown.map(list);
   },
 

@@ -31,7 +31,7 @@ export default defineCommand({
       rememberRunSecrets(subject.run, context.env);
 
       const own = subject.job ? [subject.job] : listJobs(desk, id).rows;
-      const jobs = [...own, ...childRunIds(own).flatMap((child) => listJobs(desk, child).rows)];
+      const jobs = [...own, ...childRunIds(desk, own).flatMap((child) => listJobs(desk, child).rows)];
       const unseen = logsOf(desk, jobs).filter(({ folder }) => !seen.has(folder));
       for (const log of unseen) {
         seen.add(log.folder);

@@ -1,5 +1,5 @@
 import { UsageError } from "../../base/refusal.ts";
-import type { Job } from "../../engine/records/job-schema.ts";
+import type { AgentJob } from "../../engine/records/job-schema.ts";
 import { field, type InputOf } from "../call/fields.ts";
 
 export const reportedFields = {
@@ -7,7 +7,10 @@ export const reportedFields = {
   headSha: field.text("The commit that the work is about", { placeholder: "SHA" }),
 };
 
-export function reportedOf({ pr, headSha }: InputOf<typeof reportedFields>): NonNullable<Job["reported"]> {
+export function reportedOf({
+  pr,
+  headSha,
+}: InputOf<typeof reportedFields>): NonNullable<AgentJob["reported"]> {
   if (headSha !== undefined && !/^[0-9a-f]{4,64}$/i.test(headSha)) {
     throw new UsageError("--head-sha takes a commit's id, in hexadecimal digits.");
   }

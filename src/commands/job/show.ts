@@ -1,6 +1,7 @@
 import { runState } from "../../engine/control.ts";
 import { listJobs } from "../../engine/records/job.ts";
 import { totalUsage } from "../../engine/records/usage.ts";
+import { loadActions } from "../../engine/registry.ts";
 import { type JobPage, jobPage, type RunPage, runPage } from "../../features/history/pages.ts";
 import { standingOf, toListedJob } from "../../features/history/rows.ts";
 import { nextCommand } from "../../features/status/next-command.ts";
@@ -15,6 +16,7 @@ export default defineCommand({
 
   async run({ id }, context): Promise<JobPage | RunPage> {
     const desk = await context.desk({ orEmpty: true });
+    const actions = await loadActions(context.registry);
     const { run, job } = readSubject(desk, id);
     const state = runState(desk, run);
     const next = nextCommand(run, state) ?? null;
@@ -22,7 +24,7 @@ export default defineCommand({
 
     const { rows, faults } = listJobs(desk, run.id);
     warnOfFaults(context, faults);
-    const jobs = rows.map((row) => toListedJob(desk, row, run));
+    const jobs = rows.map((row) => toListedJob(desk, actions, row, run));
     return { ...run, state, usage: totalUsage(rows), next, jobs };
   },
 

@@ -5,7 +5,8 @@ import { alreadyFinished, findAssignee, isFinished, readTask, type Task } from "
 import { beginRun, conduct } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import { openKnownProject } from "../../engine/projects/projects.ts";
-import { listJobs, readJob } from "../../engine/records/job.ts";
+import { listJobs } from "../../engine/records/job.ts";
+import { jobsOf } from "../../engine/records/job-schema.ts";
 import { newRunId, type RunSpec } from "../../engine/records/run.ts";
 import { lastRunOf } from "../../engine/runs/state.ts";
 import { stopRun } from "../../engine/stop.ts";
@@ -34,9 +35,7 @@ export default defineCommand({
     if (outcome !== "done")
       throw new Refusal("not-discarded", reason ?? "The discard was interrupted.", { hint });
 
-    const left_out = listJobs(desk, spec.id)
-      .rows.map(({ id }) => readJob(desk, id).result?.left_out)
-      .find(Boolean);
+    const left_out = jobsOf("shelve", listJobs(desk, spec.id).rows)[0]?.result?.left_out;
     const {
       site,
       options: { place },

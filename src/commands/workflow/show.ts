@@ -1,3 +1,4 @@
+import { loadActions } from "../../engine/registry.ts";
 import { workflowPage } from "../../features/workflows/journal/page.ts";
 import { workflowText } from "../../features/workflows/journal/text.ts";
 import { warnOfFaults } from "../../store/listing.ts";
@@ -18,7 +19,12 @@ export default defineCommand({
     "Each text is one line of at most 512 characters; --json has it verbatim.",
 
   async run({ label, limit }, context) {
-    const { page, faults } = workflowPage(await context.desk({ orEmpty: true }), label, limit);
+    const { page, faults } = workflowPage(
+      await context.desk({ orEmpty: true }),
+      await loadActions(context.registry),
+      label,
+      limit,
+    );
     warnOfFaults(context, faults);
     return page;
   },

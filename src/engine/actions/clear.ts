@@ -2,17 +2,18 @@ import { existsSync } from "node:fs";
 import { firstFew } from "../../base/wording.ts";
 import { isFinished, listTasks } from "../../desk/tasks/task.ts";
 import { isHalfDone } from "../../git/registrations.ts";
-import { findLiveAgent } from "../agent-jobs/live-agent.ts";
-import { requireBranch } from "../records/job.ts";
+import type { Job } from "../records/job-schema.ts";
 import type { BranchPlace } from "../records/place.ts";
+import type { LeftOut } from "../records/result.ts";
 import { requireSite } from "../records/run.ts";
+import { findOccupant } from "../runs/vacancy.ts";
 import type { Outcome, Work } from "../work.ts";
 import { withLease } from "../workspaces/lease.ts";
 import { takeDown } from "../workspaces/removal.ts";
 import { hasWorktree, loosePaths, requireKept } from "../workspaces/writer.ts";
 
 /** Removes the worktree of a task that has landed, unless it still holds something. The branch stays. */
-export function clearWorktree(work: Work): Promise<Outcome> {
+export function clearWorktree(work: Work<Job<"clear">>): Promise<Outcome<"clear">> {
   return removeUnless(work, async ({ worktree }) => {
     const loose = await loosePaths(worktree);
     return loose.length > 0 ? `it holds uncommitted work (${firstFew(loose)})` : undefined;
@@ -20,16 +21,16 @@ export function clearWorktree(work: Work): Promise<Outcome> {
 }
 
 /** Commits all that is loose, so that the branch has it, and removes the worktree. */
-export function shelveWorktree(work: Work): Promise<Outcome> {
+export function shelveWorktree(work: Work<Job<"shelve">>): Promise<Outcome<"shelve">> {
   return removeUnless(work, (place) => requireKept(work, place));
 }
 
 async function removeUnless(
-  work: Work,
+  work: Work<Job<"clear" | "shelve">>,
   reasonToKeep: (place: BranchPlace) => Promise<string | undefined>,
-): Promise<Outcome> {
+): Promise<{ result: { summary: "kept" | "removed"; left_out?: LeftOut } }> {
   const { repository } = requireSite(work.run);
-  const place = requireBranch(work.job);
+  const { place } = work.job;
   return withLease(work, place.worktree, async (lease) => {
     if (await hasWorktree(repository, place.worktree)) {
       const reason = (await reasonToKeep(place)) ?? otherUse(work) ?? (await liveAgentIn(work, place));
@@ -54,10 +55,9 @@ function otherUse({ desk, job }: Work): string | undefined {
 }
 
 async function liveAgentIn(
-  { desk, job, env, askPane }: Work,
+  { context, desk, job }: Work,
   { worktree }: BranchPlace,
 ): Promise<string | undefined> {
-  const agent =
-    job.seat && (findLiveAgent(desk, job.seat, worktree) ?? (await askPane?.(desk, job.seat, env)));
+  const agent = job.seat && (await findOccupant(context, desk, { address: job.seat, worktree }));
   return agent ? `${agent} is at work there` : undefined;
 }

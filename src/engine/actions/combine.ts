@@ -4,10 +4,12 @@ import { moveBranch, pointBranch } from "../../git/move-branch.ts";
 import { branchTip, isAncestor } from "../../git/repository.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
 import { deleteBranch } from "../../git/worktrees.ts";
-import { readJob, requireBranch } from "../records/job.ts";
-import type { BranchPlace } from "../records/place.ts";
+import { readJob } from "../records/job.ts";
+import type { Job } from "../records/job-schema.ts";
+import type { BranchPlace, BranchToWrite } from "../records/place.ts";
 import { requireSite } from "../records/run.ts";
 import type { Outcome, Work } from "../work.ts";
+import { branchAt, inheritedCode } from "../workspaces/code.ts";
 import { measureBranch, requireTip } from "../workspaces/delivery.ts";
 import { overlapsAmong } from "../workspaces/overlaps.ts";
 import { hasWorktree } from "../workspaces/writer.ts";
@@ -15,10 +17,11 @@ import { hasWorktree } from "../workspaces/writer.ts";
 const NAMED_FILES = 20;
 
 /** Gives the merged code of the jobs it needs one branch, in place of those that they wrote on. */
-export async function combineCode(work: Work): Promise<Outcome> {
+export async function combineCode(work: Work<Job<"combine">>): Promise<Outcome<"combine">> {
   const { repository } = requireSite(work.run);
-  const { code } = work.job;
-  const place = requireBranch(work.job);
+  const { job } = work;
+  const { code } = job;
+  const place = job.place ? job.place : await placeOnNeeds(work, job.code.write);
 
   if (await hasWorktree(repository, place.worktree)) await advanceWorktree(repository, place);
   else await pointBranch(repository, place.branch, place.start);
@@ -37,6 +40,13 @@ export async function combineCode(work: Work): Promise<Outcome> {
     work.notice(`The legs overlap, but merged cleanly, in ${firstFew(listed, NAMED_FILES)}.`);
   }
   return { result: { delivery, overlaps } };
+}
+
+/** The place is on record before any work, so every attempt has the same. */
+async function placeOnNeeds(work: Work, write: BranchToWrite): Promise<BranchPlace> {
+  const place = branchAt(work.job, write, await inheritedCode(work));
+  work.update((job) => ({ ...job, place }));
+  return place;
 }
 
 /** A task's own worktree moves forward with its branch. */

@@ -1,6 +1,6 @@
 import { findKept, reopenKept } from "../../git/kept-work.ts";
 import { branchTip } from "../../git/repository.ts";
-import { requireBranch } from "../records/job.ts";
+import type { Job } from "../records/job-schema.ts";
 import { requireSite } from "../records/run.ts";
 import type { Outcome, Work } from "../work.ts";
 import { measureBranch } from "../workspaces/delivery.ts";
@@ -8,9 +8,9 @@ import { withLease } from "../workspaces/lease.ts";
 import { commitLoose, hasWorktree, keepLoose, prepareWorktree } from "../workspaces/writer.ts";
 
 /** Takes up what a person left on a branch or in its worktree. */
-export async function commitLooseWork(work: Work): Promise<Outcome> {
+export async function commitLooseWork(work: Work<Job<"commit">>): Promise<Outcome<"commit">> {
   const { repository } = requireSite(work.run);
-  const place = requireBranch(work.job);
+  const { place } = work.job;
   return withLease(work, place.worktree, async (lease) => {
     const kept = (await branchTip(repository, place.branch)) && (await findKept(repository, place));
     if (kept) {

@@ -1,7 +1,7 @@
 import { short } from "../../base/wording.ts";
 import { branchTip } from "../../git/repository.ts";
 import { deleteBranch } from "../../git/worktrees.ts";
-import { requireBranch } from "../records/job.ts";
+import type { Job } from "../records/job-schema.ts";
 import { requireSite } from "../records/run.ts";
 import type { Outcome, Work } from "../work.ts";
 import { withLease } from "../workspaces/lease.ts";
@@ -9,9 +9,9 @@ import { takeDown } from "../workspaces/removal.ts";
 import { hasWorktree, requireKept } from "../workspaces/writer.ts";
 
 /** Clears up after a writer whose work goes no further. Its branch stays if it holds work and is not pruned. */
-export async function releaseWorktree(work: Work): Promise<Outcome> {
+export async function releaseWorktree(work: Work<Job<"release">>): Promise<Outcome<"release">> {
   const { repository } = requireSite(work.run);
-  const place = requireBranch(work.job);
+  const { place } = work.job;
   const { worktree, branch, start } = place;
 
   await withLease(work, worktree, async (lease) => {

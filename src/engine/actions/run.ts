@@ -14,7 +14,6 @@ import { DEFAULT_TIMEOUT } from "../limits.ts";
 import { portVariables } from "../ports.ts";
 import { printedAnswer } from "../records/answers.ts";
 import type { Failure } from "../records/attempt.ts";
-import { incompleteJob } from "../records/job.ts";
 import type { Job } from "../records/job-schema.ts";
 import { lastLines } from "../shell.ts";
 import type { Outcome, Work } from "../work.ts";
@@ -25,7 +24,7 @@ const QUOTED_BYTES = 2000;
 const INTERRUPTED: Failure = { kind: "interrupted", message: "The command was interrupted." };
 
 /** Runs the user's command until it exits 0, or its retries are spent. */
-export async function runCommand(work: Work): Promise<Outcome> {
+export async function runCommand(work: Work<Job<"run">>): Promise<Outcome<"run">> {
   // A command that outlived its runner holds the workspace, so it is heard out first.
   let succeeded = work.openAttempt !== undefined && (await adopt(work));
 
@@ -74,9 +73,9 @@ function wasCutShort(ending: Ending): boolean {
   return ending.how === "exited" ? wasKilled(ending.status) : ["died", "interrupted"].includes(ending.how);
 }
 
-async function startAttempt(work: Work, workspace: Workspace): Promise<void> {
+async function startAttempt(work: Work<Job<"run">>, workspace: Workspace): Promise<void> {
   const { command, prompt = [], place, variables, timeout = DEFAULT_TIMEOUT } = work.job;
-  if (command === undefined) throw incompleteJob(work.job, "command");
+
   requireAttemptLeft(work.job);
 
   const input = (await writeOut(work, prompt)).map(asLines).join("");
@@ -110,7 +109,7 @@ function definedIn(env: NodeJS.ProcessEnv): Environment {
   );
 }
 
-function requireAttemptLeft({ id, attempts, reopened, retry = 0 }: Job): void {
+function requireAttemptLeft({ id, attempts, reopened, retry = 0 }: Job<"run">): void {
   const failures = attempts
     .slice(reopened?.after ?? 0)
     .flatMap(({ failure }) => (failure && failure.kind !== INTERRUPTED.kind ? [failure] : []));

@@ -11,7 +11,7 @@ import { findJob } from "../records/job.ts";
 import type { Job } from "../records/job-schema.ts";
 import { takeSlot } from "../slots.ts";
 import { showingWait } from "../waiting.ts";
-import type { Work } from "../work.ts";
+import type { AgentWork } from "../work.ts";
 import { candidatesFor, nextTry, type Try } from "./next-try.ts";
 import { statedReset } from "./reset-time.ts";
 import type { Turn } from "./turn.ts";
@@ -20,7 +20,9 @@ import { admitAttempt, findUsageLimit, forgetUsageLimit, recordUsageLimit } from
 const RESET_POLL_MS = 500;
 
 /** Waits until an agent may make the job's next attempt. The caller releases the slot. */
-export async function admitNextTry(work: Work): Promise<{ next: Try; slot?: Lock } | { giveUp: Failure }> {
+export async function admitNextTry(
+  work: AgentWork,
+): Promise<{ next: Try; slot?: Lock } | { giveUp: Failure }> {
   for (;;) {
     const next = await outwaitUsageLimits(work);
     if ("giveUp" in next) return next;
@@ -38,7 +40,7 @@ export async function admitNextTry(work: Work): Promise<{ next: Try; slot?: Lock
   }
 }
 
-function outwaitUsageLimits(work: Work): Promise<Try | { giveUp: Failure }> {
+function outwaitUsageLimits(work: AgentWork): Promise<Try | { giveUp: Failure }> {
   const limits = readLimits(work.desk);
   const entries = candidatesFor(work.job).map((agent) => [agent, entryBehind(work, agent)] as const);
 
@@ -56,7 +58,7 @@ function outwaitUsageLimits(work: Work): Promise<Try | { giveUp: Failure }> {
   });
 }
 
-function entryBehind({ desk, job }: Work, agent: string): string {
+function entryBehind({ desk, job }: AgentWork, agent: string): string {
   return (job.ephemeral ? undefined : findRegistration(desk, agent)?.portfolio) ?? agent;
 }
 
@@ -65,7 +67,7 @@ function lastEntry(job: Job | undefined): string | undefined {
   return attempt?.portfolio ?? attempt?.agent;
 }
 
-async function takeAgentSlot(work: Work, entry: string): Promise<Lock | undefined> {
+async function takeAgentSlot(work: AgentWork, entry: string): Promise<Lock | undefined> {
   const size = readLimits(work.desk).agents.get(entry);
   if (size === undefined) return undefined;
 
@@ -78,7 +80,7 @@ async function takeAgentSlot(work: Work, entry: string): Promise<Lock | undefine
 }
 
 /** Tells the machine's other runs what the open attempt found out about its agent's usage limit. */
-export function shareUsageLimit(work: Work, turn: Turn): void {
+export function shareUsageLimit(work: AgentWork, turn: Turn): void {
   const entry = lastEntry(work.job) ?? "";
   const startedAt = Date.parse(work.job.attempts.at(-1)?.started_at ?? "");
 

@@ -2,20 +2,20 @@ import * as v from "valibot";
 import { describeIssue } from "../../agents/delegation.ts";
 import { type AgentResult, countDelegations, describeFindings, readResult } from "../../agents/result.ts";
 import { ReconciledSchema } from "../../desk/tasks/reviews.ts";
+import { isJudging, isWriting } from "../records/agent-job.ts";
 import type { Failure } from "../records/attempt.ts";
-import type { Job } from "../records/job-schema.ts";
-import type { JobResult } from "../records/result.ts";
+import type { AgentJob, AgentJobResult } from "../records/job-schema.ts";
 
 const VERDICTS = ["approved", "changes_requested", "blocked"];
 const SETBACKS = ["blocked", "failed"];
 const QUOTED_LENGTH = 2000;
 
-export function failingDecisions({ fail_on, code, board }: Job): string[] {
+export function failingDecisions({ fail_on, code, board }: AgentJob): string[] {
   return fail_on ?? (code || board ? SETBACKS : []);
 }
 
 /** A decision that fails the job, because no flow would act on it. The message follows the agent's name. */
-export function admittedFailure(job: Job, result: JobResult): Failure | undefined {
+export function admittedFailure(job: AgentJob, result: AgentJobResult): Failure | undefined {
   const { decision, summary, findings = [], questions = [], answer = "" } = result;
   if (decision === undefined || !failingDecisions(job).includes(decision)) return undefined;
 
@@ -28,11 +28,11 @@ export function admittedFailure(job: Job, result: JobResult): Failure | undefine
 
 /** What an answer says, or why it must be asked for again. */
 export function readAnswer(
-  job: Job,
+  job: AgentJob,
   answer: string,
   prompt: string,
   lastAnswer = "",
-): { result: JobResult } | { malformed: string } {
+): { result: AgentJobResult } | { malformed: string } {
   const read = readResult(
     answer,
     prompt,
@@ -43,16 +43,16 @@ export function readAnswer(
   const fault = read && "malformed" in read ? read : undefined;
 
   if (fault?.asks) return { malformed: fault.malformed };
-  if (job.action === "review" && !delegations && !VERDICTS.includes(result?.decision ?? "")) {
+  if (isJudging(job.action) && !delegations && !VERDICTS.includes(result?.decision ?? "")) {
     const missing = `The review has no verdict of its own: a decision of ${VERDICTS.join(", ")}.`;
     return { malformed: fault?.malformed ?? missing };
   }
   // Other actions may answer in plain text, so a second botched result is taken as that.
   const repaired = job.attempts.some(({ failure }) => failure?.kind === "malformed");
-  if (fault && job.action === "implement" && !repaired) return { malformed: fault.malformed };
+  if (fault && isWriting(job.action) && !repaired) return { malformed: fault.malformed };
   if (!result) return { result: { answer } };
 
-  const isVerdict = job.action === "review" && !delegations;
+  const isVerdict = isJudging(job.action) && !delegations;
   const reconciling = isVerdict ? v.safeParse(ReconciledSchema, result) : undefined;
   if (job.reconciles && reconciling?.issues) {
     const faults = reconciling.issues.map(describeIssue);
@@ -65,12 +65,12 @@ export function readAnswer(
 }
 
 /** The answer to a person's own question is free in form, and may be JSON of their design. */
-function furtherFields({ name, parent, action }: Job): string[] | undefined {
+function furtherFields({ name, parent, action }: AgentJob): string[] | undefined {
   if (parent === undefined && name === "ask") return undefined;
-  return action === "review" ? Object.keys(ReconciledSchema.entries) : [];
+  return isJudging(action) ? Object.keys(ReconciledSchema.entries) : [];
 }
 
-function storedFields(result: AgentResult): JobResult {
+function storedFields(result: AgentResult): AgentJobResult {
   const { decision, summary, findings, artifact_body, human_questions = [], needs = [] } = result;
   return {
     decision,

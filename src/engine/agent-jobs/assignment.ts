@@ -4,7 +4,8 @@ import { type AgentUse, type Registration, requireFitFor, weakerOf } from "../..
 import { findRepository } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { findProjectFor } from "../projects/projects.ts";
-import type { Job, JobSpec } from "../records/job-schema.ts";
+import { isAsking, isWriting } from "../records/agent-job.ts";
+import type { AgentJob, JobSpec } from "../records/job-schema.ts";
 
 /** How an agent does one job: as the job says, else as the agent's registration does. */
 export interface Assignment extends ModelChoice {
@@ -15,7 +16,11 @@ export interface Assignment extends ModelChoice {
 
 type Placed = Pick<JobSpec, "action" | "type" | "place" | "parent" | "board"> & { project?: string };
 
-export function assignmentOf(job: Job, agent: string, registration: Registration | undefined): Assignment {
+export function assignmentOf(
+  job: AgentJob,
+  agent: string,
+  registration: Registration | undefined,
+): Assignment {
   // An agent that takes over would not know the first one's model.
   const own = agent === (job.meant_for ?? job.attempts[0]?.agent ?? job.agent) ? job : undefined;
   const choice = { model: own?.model ?? registration?.model, effort: own?.effort ?? registration?.effort };
@@ -29,15 +34,15 @@ export function assignmentOf(job: Job, agent: string, registration: Registration
   };
 }
 
-function usualMode({ action, parent }: Job, registration: Registration | undefined): Mode {
-  if (action !== "implement") return "read";
+function usualMode({ action, parent }: AgentJob, registration: Registration | undefined): Mode {
+  if (!isWriting(action)) return "read";
   // A job that another job made must not gain rights by its choice of agent.
   return parent === undefined && registration?.autonomy === "full" ? "full" : "edit";
 }
 
 /** What a job asks of an agent, as far as its record tells. On the board, a review is a type of question. */
 export function useOf({ action, type, project }: Placed): AgentUse {
-  return { action: action === "ask" && type === "review" ? "review" : action, project };
+  return { action: isAsking(action) && type === "review" ? "review" : action, project };
 }
 
 /** Refuses a job that the agent's registration does not allow. */
@@ -49,7 +54,7 @@ export async function requireFitForJob(
   if (!registration) return;
   const project = job.project ?? (registration.repositories && (await unnamedProject(desk, job)));
   // Hearing back from its own delegations takes no further capability.
-  const continues = job.parent !== undefined && !job.board && job.action === "ask";
+  const continues = job.parent !== undefined && !job.board && isAsking(job.action);
   requireFitFor(registration, { action: continues ? undefined : useOf(job).action, project });
 }
 

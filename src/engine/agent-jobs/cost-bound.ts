@@ -3,8 +3,7 @@ import type { Store } from "../../store/store.ts";
 import type { Usage } from "../records/attempt.ts";
 import { childRunIds } from "../records/child-run.ts";
 import { type JobRow, listJobs, readJobs, runIdOf } from "../records/job.ts";
-import type { Run } from "../records/run.ts";
-import { findRun, recordEvent } from "../records/run.ts";
+import { findRun, type Run, recordEvent } from "../records/run.ts";
 import { countedCost, dollars, hasReached } from "../records/usage.ts";
 import { treeBounds } from "../tree-bounds.ts";
 import type { Work } from "../work.ts";
@@ -43,7 +42,7 @@ function jobsUnder(desk: Store, id: string): JobRow[] {
   // What an unreadable job cost is not known, and `readJobs` refuses over it.
   const { rows, faults } = listJobs(desk, id);
   const jobs = faults.length > 0 ? readJobs(desk, id) : rows;
-  return [...jobs, ...childRunIds(jobs).flatMap((child) => jobsUnder(desk, child))];
+  return [...jobs, ...childRunIds(desk, jobs).flatMap((child) => jobsUnder(desk, child))];
 }
 
 /** A bound counts only what is reported, and whoever set one must not think it holds for the rest. */

@@ -2,6 +2,7 @@ import type { ModelChoice } from "../../agents/arguments.ts";
 import { findRegistration } from "../../desk/registered-agents.ts";
 import { lineReader } from "../../process/follow.ts";
 import type { Store } from "../../store/store.ts";
+import { isAgentJob } from "../records/agent-job.ts";
 import { attemptFolder, readJobs } from "../records/job.ts";
 import type { Job } from "../records/job-schema.ts";
 import { requireListedAgent } from "./agents.ts";
@@ -19,9 +20,9 @@ export function lastSession(
   worktree: string,
   env: NodeJS.ProcessEnv,
 ): WritersSession | undefined {
-  const writers = readJobs(desk, root).filter(
-    ({ place }) => place?.kind === "branch" && place.worktree === worktree,
-  );
+  const writers = readJobs(desk, root)
+    .filter(isAgentJob)
+    .filter(({ place }) => place?.kind === "branch" && place.worktree === worktree);
 
   for (const job of writers.toReversed()) {
     for (const [index, { agent, session: recorded }] of [...job.attempts.entries()].reverse()) {

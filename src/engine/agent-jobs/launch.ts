@@ -11,7 +11,7 @@ import { agentProgram } from "../confine-agent.ts";
 import { agentEnvironment, type Environment } from "../environment.ts";
 import { DEFAULT_TIMEOUT } from "../limits.ts";
 import { portVariables } from "../ports.ts";
-import type { Work } from "../work.ts";
+import type { AgentWork } from "../work.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
 import { requireAgent } from "./agents.ts";
 import { assignmentOf, requireFitForJob } from "./assignment.ts";
@@ -26,7 +26,12 @@ const SANDBOX_LIMITS = `## Your sandbox
 You work in a sandbox, and may run any command in it. You can write to your folder, the temporary folder and the package caches, and nowhere else. Git works on state of your own: \`git add\`, \`commit\` and \`stash\` are safe, but a stash, another branch, a tag, a hook or a change of config does not last. You cannot push, and the user's credentials and secret variables are withheld. If the work needs something that is withheld, do not try to get around that: name it in your answer.`;
 
 /** Records a new attempt and starts its agent. */
-export async function launchAgent(work: Work, next: Try, workspace: Workspace, slot?: Lock): Promise<void> {
+export async function launchAgent(
+  work: AgentWork,
+  next: Try,
+  workspace: Workspace,
+  slot?: Lock,
+): Promise<void> {
   const agent = requireAgent(work.desk, next.agent, work.env, { ephemeral: work.job.ephemeral });
   const { name, portfolio, registration, program, args, adapter } = agent;
   await requireFitForJob(work.desk, registration, work.job);
@@ -89,13 +94,13 @@ export async function launchAgent(work: Work, next: Try, workspace: Workspace, s
 }
 
 /** The project's list is read afresh, so that allowing a command and resuming is enough. */
-function allowedCommands({ desk, job }: Work): string[] {
+function allowedCommands({ desk, job }: AgentWork): string[] {
   const project = job.project === undefined ? undefined : findProject(desk, job.project);
   const checks = job.place?.kind === "commit" ? (project?.check ?? []) : [];
   return [...new Set([...(job.allow ?? []), ...checks, ...(project?.allow ?? [])])];
 }
 
-function jobVariables({ job, desk }: Work, cwd: string): Environment {
+function jobVariables({ job, desk }: AgentWork, cwd: string): Environment {
   return {
     PWD: cwd,
     DESKMOOT_JOB: job.id,

@@ -1,14 +1,14 @@
 import { Refusal } from "../../base/refusal.ts";
 import { requireFitMemory } from "../../desk/journal/memory-filter.ts";
 import { addNote } from "../../desk/journal/note.ts";
-import type { JobResult } from "../records/result.ts";
-import type { Work } from "../work.ts";
+import type { AgentJobResult } from "../records/job-schema.ts";
+import type { AgentWork } from "../work.ts";
 
 /**
  * Makes a result's learnings memories of the agent that gave them. A memory is a note in a journal, so the job
  * needs a workflow. Otherwise, and for a worker that leaves nothing behind, they stay in the result alone.
  */
-export function rememberLearnings(work: Work, { learnings = [] }: JobResult): void {
+export function rememberLearnings(work: AgentWork, { learnings = [] }: AgentJobResult): void {
   const { workflow, agent, project, ephemeral } = work.job;
   if (!workflow || ephemeral) return;
 

@@ -1,6 +1,6 @@
 import type { Limits } from "../limits.ts";
 import type { Attempt, Failure, Session } from "../records/attempt.ts";
-import type { Job } from "../records/job-schema.ts";
+import type { AgentJob } from "../records/job-schema.ts";
 
 const LONGEST_BACKOFF_MS = 60_000;
 const LONGEST_REQUESTED_WAIT_MS = 15 * 60_000;
@@ -25,7 +25,7 @@ export interface Try {
 }
 
 type History = Pick<
-  Job,
+  AgentJob,
   "agent" | "meant_for" | "fallbacks" | "attempts" | "reopened" | "retry" | "followup" | "delegates"
 >;
 

@@ -1,7 +1,7 @@
 import { diffText } from "../../git/changes.ts";
+import type { Prompt } from "../records/agent-job.ts";
 import { requirePassable, wholeAnswer } from "../records/answers.ts";
 import { readJob } from "../records/job.ts";
-import type { Prompt } from "../records/job-schema.ts";
 import { requireSite } from "../records/run.ts";
 import type { Work } from "../work.ts";
 import { quoted } from "./quoted.ts";

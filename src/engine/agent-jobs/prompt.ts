@@ -6,8 +6,9 @@ import { findCheckpoint } from "../../desk/seats/checkpoint.ts";
 import { findHandover } from "../../desk/seats/handover.ts";
 import { readTemplate } from "../../desk/templates/templates.ts";
 import { filesAtTop, readFileAt } from "../../git/repository.ts";
+import { isWriting } from "../records/agent-job.ts";
 import { requireSite } from "../records/run.ts";
-import type { Work } from "../work.ts";
+import type { AgentWork } from "../work.ts";
 import { quarantineNotice } from "../workspaces/quarantine.ts";
 import type { Assignment } from "./assignment.ts";
 import { relevantMemories } from "./memories.ts";
@@ -21,7 +22,7 @@ const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
 
 /** All that one attempt reads on stdin. */
 export async function composePrompt(
-  work: Work,
+  work: AgentWork,
   next: Try,
   adapter: Adapter,
   assignment: Assignment,
@@ -52,7 +53,7 @@ export async function composePrompt(
 
 /** The request with all that the Desk adds to it, for a worker that has no Desk. */
 export async function promptWithoutDesk(
-  work: Work,
+  work: AgentWork,
   agent: string,
   assignment: Assignment,
 ): Promise<string[]> {
@@ -69,7 +70,7 @@ export async function promptWithoutDesk(
   return parts.flatMap((part) => part || []);
 }
 
-function standingInstructions({ desk }: Work, { role, template }: Assignment): string[] {
+function standingInstructions({ desk }: AgentWork, { role, template }: Assignment): string[] {
   const parts = [role && `Your role: ${role}`, template && readTemplate(desk, template).text.trim()];
   const given = parts.flatMap((part) => part || []);
   return given.length > 0 ? ["## Your standing instructions", ...given] : [];
@@ -91,7 +92,7 @@ export function handOver(composed: string, { longestPrompt = Infinity }: Adapter
 }
 
 /** Read from the base, so that the author of a change cannot write its reviewer's instructions. */
-async function repositoryInstructions({ job, run }: Work, adapter: Adapter): Promise<string[]> {
+async function repositoryInstructions({ job, run }: AgentWork, adapter: Adapter): Promise<string[]> {
   const { place } = job;
   if (!place || place.kind === "folder" || job.filter) return [];
 
@@ -109,19 +110,19 @@ async function repositoryInstructions({ job, run }: Work, adapter: Adapter): Pro
   });
 }
 
-function seatHandover({ desk, job }: Work): string | undefined {
-  const handover = job.seat && job.action === "implement" ? findHandover(desk, job.seat) : undefined;
+function seatHandover({ desk, job }: AgentWork): string | undefined {
+  const handover = job.seat && isWriting(job.action) ? findHandover(desk, job.seat) : undefined;
   return handover && `## The handover that was left in this seat\n\n${quoted(handover.text)}`;
 }
 
-function seatCheckpoint({ desk, job }: Work): string | undefined {
-  const checkpoint = job.seat && job.action === "implement" ? findCheckpoint(desk, job.seat) : undefined;
+function seatCheckpoint({ desk, job }: AgentWork): string | undefined {
+  const checkpoint = job.seat && isWriting(job.action) ? findCheckpoint(desk, job.seat) : undefined;
   if (!checkpoint) return undefined;
   return `## The last checkpoint of this seat\n\n${quoted(`${checkpoint.summary}\nNext: ${checkpoint.next_action}`)}`;
 }
 
-function unfinishedWork({ job }: Work, next: Try): string | undefined {
-  if (!next.after || job.action !== "implement") return undefined;
+function unfinishedWork({ job }: AgentWork, next: Try): string | undefined {
+  if (!next.after || !isWriting(job.action)) return undefined;
   if (next.after.kind === "uncommitted") {
     return `## Work so far\n\nThe work of an earlier attempt is still in your folder. Mend what kept it from being committed.\n\n${quoted(next.after.message)}`;
   }

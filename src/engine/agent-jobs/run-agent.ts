@@ -2,10 +2,11 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Refusal } from "../../base/refusal.ts";
 import { gitDirAt } from "../../git/layout.ts";
-import type { Failure } from "../records/attempt.ts";
+import { verbOf } from "../records/agent-job.ts";
+import type { Attempt, Failure } from "../records/attempt.ts";
 import { attemptFolder, findJob } from "../records/job.ts";
-import type { JobResult } from "../records/result.ts";
-import type { Outcome, Work } from "../work.ts";
+import { type AgentJobResult, agentResultOf } from "../records/job-schema.ts";
+import type { AgentWork } from "../work.ts";
 import { saveThrowawayWork } from "../workspaces/left-out.ts";
 import { openWorkspace, refusedCommit } from "../workspaces/workspace.ts";
 import { admitNextTry, shareUsageLimit } from "./admission.ts";
@@ -19,7 +20,9 @@ import { LONG_PROMPT_FILE } from "./prompt.ts";
 import { followTurn, type Turn } from "./turn.ts";
 
 /** Runs an agent until it has answered, or no further attempt is worth making. */
-export async function runAgent(work: Work): Promise<Outcome> {
+export async function runAgent(
+  work: AgentWork,
+): Promise<{ result: AgentJobResult; attempt?: Partial<Attempt> }> {
   // An agent that outlived its runner holds the workspace, so it is heard out first.
   let turn = work.openAttempt ? await followTurn(work) : undefined;
   const { place } = work.job;
@@ -65,7 +68,7 @@ export async function runAgent(work: Work): Promise<Outcome> {
 }
 
 /** An agent that may edit a commit does so in a worktree that goes with the job. */
-async function keepThrowawayWork(work: Work, cwd: string): Promise<void> {
+async function keepThrowawayWork(work: AgentWork, cwd: string): Promise<void> {
   const { place, autonomy = "read" } = work.job;
   const started = work.openAttempt?.started_at;
   if (place?.kind !== "commit" || autonomy === "read" || !started || !gitDirAt(cwd)) return;
@@ -81,7 +84,7 @@ function asResumed(turn: Turn): Turn {
 }
 
 /** Gives the turn's result, or records why it has none. */
-function settle(work: Work, turn: Turn, cwd: string | undefined): JobResult | undefined {
+function settle(work: AgentWork, turn: Turn, cwd: string | undefined): AgentJobResult | undefined {
   shareUsageLimit(work, turn);
   if ("failure" in turn) {
     if (turn.record.usage) noticeUncounted(work, turn.record.usage);
@@ -110,7 +113,7 @@ function lostFolder(cwd: string | undefined, { kind }: Failure): Failure | undef
   return { kind: "died", message: `Its folder ${cwd} was deleted.` };
 }
 
-function reportIgnoredDelegations(work: Work, { ignored_delegations }: JobResult): void {
+function reportIgnoredDelegations(work: AgentWork, { ignored_delegations }: AgentJobResult): void {
   if (!ignored_delegations) return;
 
   const { name, ephemeral } = work.job;
@@ -119,7 +122,7 @@ function reportIgnoredDelegations(work: Work, { ignored_delegations }: JobResult
 }
 
 /** A repair request is short, but its session still holds the first prompt, which the agent may echo. */
-function promptsGiven({ desk, job }: Work): string {
+function promptsGiven({ desk, job }: AgentWork): string {
   const files = job.attempts.flatMap((_, index) =>
     ["input", LONG_PROMPT_FILE].map((name) => join(attemptFolder(desk, job.id, index + 1), name)),
   );
@@ -127,18 +130,19 @@ function promptsGiven({ desk, job }: Work): string {
 }
 
 /** What a coordinator delegated in the turn before this one, in its own words. */
-function lastAnswer({ desk, job }: Work): string | undefined {
-  const before = job.continuation && job.parent ? findJob(desk, job.parent)?.result : undefined;
+function lastAnswer({ desk, job }: AgentWork): string | undefined {
+  const parent = job.continuation && job.parent ? findJob(desk, job.parent) : undefined;
+  const before = parent && agentResultOf(parent);
   return before?.delegations && before.answer;
 }
 
-function refusalOver({ job }: Work, { kind, message, hint }: Failure): Refusal {
-  const verb = job.action === "ask" ? "answer" : job.action;
+function refusalOver({ job }: AgentWork, { kind, message, hint }: Failure): Refusal {
+  const verb = verbOf(job.action);
   const subject = failingDecisions(job).includes(kind) ? job.agent : `${job.agent} could not ${verb}:`;
   return new Refusal(kind, `${subject} ${message}`, { hint });
 }
 
-function noteHandover(work: Work, { agent, relieves }: Try): void {
+function noteHandover(work: AgentWork, { agent, relieves }: Try): void {
   if (!relieves) return;
   if (work.job.attempts.length === 0) work.update((job) => ({ ...job, meant_for: relieves }));
   work.notice(`${relieves} is at its limit, so ${agent} takes over with the work so far.`);

@@ -7,11 +7,10 @@ import { outputTail, processState } from "../../process/state.ts";
 import { maskOutput } from "../../process/trim.ts";
 import { DEFAULT_TIMEOUT, readLimits } from "../limits.ts";
 import { printedAnswer } from "../records/answers.ts";
-import type { Attempt, Failure } from "../records/attempt.ts";
-import { DIED } from "../records/attempt.ts";
-import type { Job } from "../records/job-schema.ts";
+import { type Attempt, DIED, type Failure } from "../records/attempt.ts";
+import type { AgentJob } from "../records/job-schema.ts";
 import { usageOfTurn } from "../records/usage.ts";
-import type { Work } from "../work.ts";
+import type { AgentWork } from "../work.ts";
 import { requireListedAgent } from "./agents.ts";
 
 const STDERR_BYTES = 4000;
@@ -24,7 +23,7 @@ export type Turn = { record: Pick<Attempt, "session" | "usage"> } & (
 );
 
 /** Sees the open attempt to its end. Its whole output is on file, so it does not matter who started it. */
-export async function followTurn(work: Work): Promise<Turn> {
+export async function followTurn(work: AgentWork): Promise<Turn> {
   const { folder } = work;
   if (processState(folder) === "unstarted") return { record: {}, failure: INTERRUPTED };
 
@@ -68,7 +67,7 @@ export async function followTurn(work: Work): Promise<Turn> {
   return { record, failure: { ...failure, retry_after_ms: retryAfterMs }, resetsAt };
 }
 
-function failureOf(ending: Ending, job: Job): Failure | undefined {
+function failureOf(ending: Ending, job: AgentJob): Failure | undefined {
   switch (ending.how) {
     case "interrupted":
       return INTERRUPTED;
@@ -88,7 +87,7 @@ function failureOf(ending: Ending, job: Job): Failure | undefined {
 }
 
 function recordOf(
-  { job, env }: Work,
+  { job, env }: AgentWork,
   agent: string,
   adapter: Adapter,
   transcript: Transcript,

@@ -3,6 +3,7 @@ import type { Listing } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
 import { endingOfJob, endingOfRun } from "../records/earlier-ends.ts";
 import { type JobRow, listJobs } from "../records/job.ts";
+import { agentResultOf, exitOf } from "../records/job-schema.ts";
 import { listRuns, type RunRow } from "../records/run.ts";
 
 export interface DeskEvent {
@@ -115,9 +116,10 @@ function lifeOf(job: JobRow): Happening[] {
 }
 
 // A red check and a returned review are both `done`.
-function verdictOf({ result }: JobRow): string | undefined {
-  if (result?.exit_status) return `exited ${result.exit_status}`;
-  return [result?.decision, result?.summary].filter(Boolean).join(". ");
+function verdictOf(job: JobRow): string | undefined {
+  const status = exitOf(job)?.exit_status;
+  if (status) return `exited ${status}`;
+  return [agentResultOf(job)?.decision, job.result?.summary].filter(Boolean).join(". ");
 }
 
 function noteEvent({ id, created_at, workflow, author, body }: Note): DeskEvent {

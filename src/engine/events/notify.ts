@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { oneLine } from "../../base/columns.ts";
 import { mask } from "../../base/secrets/mask.ts";
 import { parseDuration } from "../../base/time.ts";
-import { messageOf } from "../../commands/call/failure.ts";
 import { readSettings } from "../../desk/settings.ts";
 import { startProcess } from "../../process/start.ts";
 import { outputTail, processState, recordedEnding } from "../../process/state.ts";
@@ -12,30 +11,31 @@ import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
 import { usersEnvironment } from "../environment.ts";
 import { findRun, type Run, updateRun } from "../records/run.ts";
-import { reportRun } from "../report.ts";
+import { loadReports, type ReportRun, type RunReport } from "../report.ts";
 import { eventFolder, eventId, owedEvents } from "./outbox.ts";
 
 const TRIES = ["1", "2", "3"];
 const QUOTED_LENGTH = 300;
 
-type Caller = Pick<Context, "env" | "warn">;
+type Caller = Pick<Context, "env" | "warn" | "registry">;
 
-/** Starts the `notify` command for every ending that it has not taken yet. It neither waits nor throws. */
-export function sendOwedEvents(context: Caller, desk: Store): void {
+/** Starts the `notify` command for every ending that it has not taken yet. It neither waits for that nor throws. */
+export async function sendOwedEvents(context: Caller, desk: Store): Promise<void> {
   for (const event of owedEvents(desk)) {
     try {
+      const reportRun = await loadReports(context.registry);
       withLockSync(desk.local("locks", "outbox.lock"), "the outbox", () => {
         const folder = eventFolder(desk, event);
-        const isSettled = existsSync(folder) && send(context, desk, event) === "settled";
+        const isSettled = existsSync(folder) && send(context, desk, event, reportRun) === "settled";
         if (isSettled) rmSync(folder, { recursive: true, force: true });
       });
     } catch (error) {
-      context.warn(`notify could not be started: ${messageOf(error)}`);
+      context.warn(`notify could not be started: ${error instanceof Error ? error.message : error}`);
     }
   }
 }
 
-function send(context: Caller, desk: Store, event: string): "settled" | "under way" {
+function send(context: Caller, desk: Store, event: string, reportRun: ReportRun): "settled" | "under way" {
   const tries = TRIES.map((name) => join(eventFolder(desk, event), name));
   const last = tries.findLast((folder) => existsSync(folder));
   if (last && processState(last) === "alive") return "under way";
@@ -62,7 +62,7 @@ function send(context: Caller, desk: Store, event: string): "settled" | "under w
     argv: ["/bin/sh", "-c", notify],
     cwd: desk.root,
     env: usersEnvironment(context.env),
-    input: `${mask(JSON.stringify(describeEnding(desk, run)))}\n`,
+    input: `${mask(JSON.stringify(describeEnding(run, reportRun(desk, run))))}\n`,
     timeoutMs: parseDuration(limits?.notify ?? "30s"),
     route: "merged",
   });
@@ -77,9 +77,9 @@ function endedRun(desk: Store, event: string): Run | undefined {
   return run?.end && eventId(run) === event ? run : undefined;
 }
 
-function describeEnding(desk: Store, run: Run): object {
+function describeEnding(run: Run, report: RunReport): object {
   return {
-    ...reportRun(desk, run),
+    ...report,
     schema: "deskmoot/notification/v1",
     id: eventId(run),
     event: run.end?.outcome === "paused" ? "needs_person" : "ended",

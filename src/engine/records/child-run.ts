@@ -1,16 +1,16 @@
 import { digest } from "../../base/names.ts";
 import type { Store } from "../../store/store.ts";
-import { findJob, isOver, type JobRow } from "./job.ts";
-import { findRun, type Run, type RunRow } from "./run.ts";
+import { findJob, isOver } from "./job.ts";
+import { findRun, hasRun, type Run, type RunRow } from "./run.ts";
 
-/** The run that a `deliver` job conducts. A repeat of the job finds the same one. */
+/** The run that a job runs as its child. A repeat of the job finds the same one. */
 export function childRunId(job: string): string {
   return `run-${digest(job, 12)}`;
 }
 
-/** The runs that these jobs conduct, or will once they begin. */
-export function childRunIds(jobs: JobRow[]): string[] {
-  return jobs.filter(({ action }) => action === "deliver").map(({ id }) => childRunId(id));
+/** The runs that these jobs have begun. */
+export function childRunIds(desk: Store, jobs: { id: string }[]): string[] {
+  return jobs.map(({ id }) => childRunId(id)).filter((id) => hasRun(desk, id));
 }
 
 export function findChildRun(desk: Store, job: string): Run | undefined {

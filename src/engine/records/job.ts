@@ -6,12 +6,21 @@ import type { RecordKind, Store } from "../../store/store.ts";
 import { byAge, isPending, type Plannable, withDerivedStates } from "../planner.ts";
 import { endingOfJob, keepingEnd } from "./earlier-ends.ts";
 import { isAbandoned } from "./holder.ts";
-import type { Landing } from "./job-schema.ts";
-import { type Job, JobSchema, type JobSpec, type JobState } from "./job-schema.ts";
-import type { BranchPlace } from "./place.ts";
+import {
+  type ActionName,
+  type Job,
+  type JobRecord,
+  JobSchema,
+  type JobSpec,
+  type JobState,
+} from "./job-schema.ts";
 import type { Run } from "./run.ts";
 
-const JOB: RecordKind<Job> = { noun: "job", schema: JobSchema, madeInOnePlace: true };
+const JOB = {
+  noun: "job",
+  schema: JobSchema,
+  madeInOnePlace: true,
+} as RecordKind<JobRecord> as RecordKind<Job>;
 
 export function jobId(root: string, key: string): string {
   return `${root}.${key}`;
@@ -37,12 +46,9 @@ export function jobIds(desk: Store, root: string): string[] {
 
 /** Gives the job that is on file already, if there is one. */
 export function addJob(desk: Store, run: Run, { key, ...spec }: JobSpec): Job {
-  const { name, action, ...rest } = spec;
-  const job: Job = {
+  const job = {
     schema: "deskmoot/job/v1",
     id: jobId(run.id, key),
-    name,
-    action,
     state: pendingState(spec),
     root: run.id,
     workflow: run.workflow,
@@ -51,8 +57,8 @@ export function addJob(desk: Store, run: Run, { key, ...spec }: JobSpec): Job {
     needs: [],
     created_at: now(),
     attempts: [],
-    ...rest,
-  };
+    ...spec,
+  } as Job;
   return desk.create(JOB, jobFile(job.id), job) ? compact(job) : readJob(desk, job.id);
 }
 
@@ -70,10 +76,10 @@ export function readJob(desk: Store, id: string): Job {
   return findJob(desk, id) ?? refuseUnknownJob(id);
 }
 
-export function updateJob(desk: Store, id: string, change: (job: Job) => Job): Job {
-  return compact(
-    desk.update(JOB, jobFile(id), (job) => keepingEnd(job ?? refuseUnknownJob(id), change, endingOfJob)),
-  );
+export function updateJob(desk: Store, id: string, change: (job: Job) => JobRecord): Job {
+  const changed = (job: Job | undefined) =>
+    keepingEnd(job ?? refuseUnknownJob(id), (each) => change(each) as Job, endingOfJob);
+  return compact(desk.update(JOB, jobFile(id), changed));
 }
 
 /** Every job of a run, oldest first. A broken file refuses, since a flow must not plan round a gap. */
@@ -107,15 +113,15 @@ export function foreignNeeds(desk: Store, jobs: Plannable[]): Job[] {
   return found;
 }
 
-export type JobRow = { [Field in keyof Job as Exclude<Field, "prompt" | "followup">]: Job[Field] };
+export type JobRow = { [Name in ActionName]: Omit<Job<Name>, "prompt" | "followup"> }[ActionName];
 
 /** Oldest first: the jobs of one run, or of all. */
 export function listJobs(desk: Store, only?: string): Listing<JobRow> {
   const roots = only === undefined ? desk.names("jobs").filter((name) => !name.includes(".")) : [only];
   const files = roots.flatMap((root) => jobFiles(desk, root));
   const listing = desk.list(JOB, only === undefined ? "jobs" : `jobs/${only}`, files, (job): JobRow => {
-    const { prompt: _prompt, followup: _followup, ...row } = job;
-    return row;
+    const { prompt: _prompt, followup: _followup, ...row }: JobRecord = job;
+    return row as JobRow;
   });
   return { ...listing, rows: withCurrentStates(desk, listing.rows.sort(byAge)) };
 }
@@ -138,27 +144,4 @@ export function attemptFolder(desk: Store, id: string, number: number): string {
 
 function refuseUnknownJob(id: string): never {
   throw new Refusal("not-found", `There is no job ${id}.`, { hint: "deskmoot job list" });
-}
-
-export function requireBranch(job: Job): BranchPlace {
-  if (job.place?.kind === "branch") return job.place;
-  throw incompleteJob(job, "branch to work on");
-}
-
-export function requireLanding(job: Job): Landing {
-  if (job.landing) return job.landing;
-  throw incompleteJob(job, "branch to land");
-}
-
-export function requireMerge(job: Job): NonNullable<Landing["merged"]> {
-  const { merged } = requireLanding(job);
-  if (merged) return merged;
-  throw incompleteJob(job, "merge to land");
-}
-
-/** For a record that an edit has left without what its action needs. */
-export function incompleteJob({ id }: Pick<Job, "id">, lack: string): Refusal {
-  return new Refusal("invalid-record", `Job ${id} names no ${lack}.`, {
-    hint: `Restore ${jobFile(id)} in the Desk from Git, or start the run anew.`,
-  });
 }

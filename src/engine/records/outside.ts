@@ -2,13 +2,14 @@ import { now } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { withAttemptEnded } from "../work.ts";
+import { isAgentJob } from "./agent-job.ts";
 import type { Usage } from "./attempt.ts";
 import { addJob, readJob, updateJob } from "./job.ts";
-import type { Job } from "./job-schema.ts";
+import { type AgentJob, agentResultOf, type Job, type JobRecord } from "./job-schema.ts";
 import { createRun, endRun, newRunId } from "./run.ts";
 
 export type Opening = Pick<
-  Job,
+  AgentJob,
   "action" | "title" | "parent" | "workflow" | "project" | "task" | "reported"
 > & {
   agent: string;
@@ -17,7 +18,7 @@ export type Opening = Pick<
 export interface Closing {
   decision: string;
   summary?: string;
-  reported?: Job["reported"];
+  reported?: AgentJob["reported"];
   usage?: Usage;
 }
 
@@ -58,9 +59,9 @@ export function closeOutsideJob(desk: Store, id: string, closing: Closing): Job 
     });
   }
 
-  let closed: Job | undefined;
+  let closed: JobRecord | undefined;
   const stored = updateJob(desk, id, (job) => {
-    if (job.ended_at === undefined) closed = withClosing(job, closing);
+    if (job.ended_at === undefined && isAgentJob(job)) closed = withClosing(job, closing);
     return closed ?? job;
   });
   // Also on a repeat, which finishes a close that was killed. Nothing can be resumed, so the run is never `failed`.
@@ -69,14 +70,14 @@ export function closeOutsideJob(desk: Store, id: string, closing: Closing): Job 
   if (closed) return stored;
   throw new Refusal(
     "finished",
-    `Job ${id} is closed already, as ${stored.result?.decision ?? stored.state}.`,
+    `Job ${id} is closed already, as ${agentResultOf(stored)?.decision ?? stored.state}.`,
     {
       hint: "Record further work with deskmoot job open.",
     },
   );
 }
 
-function withClosing(job: Job, { decision, summary, reported, usage }: Closing): Job {
+function withClosing(job: AgentJob, { decision, summary, reported, usage }: Closing): JobRecord {
   const hasFailed = decision === "failed" || decision === "blocked";
   const stated = Object.entries(reported ?? {}).filter(([, value]) => value !== undefined);
   return {

@@ -57,3 +57,5 @@ export const CodeSchema = v.looseObject({
 });
 export type BranchPlace = Extract<Place, { kind: "branch" }>;
 export type Place = v.InferOutput<typeof PlaceSchema>;
+
+export type BranchToWrite = NonNullable<v.InferOutput<typeof CodeSchema>["write"]>;

@@ -1,10 +1,8 @@
 import * as v from "valibot";
-import { DelegationSchema } from "../../agents/delegation.ts";
 import { LeakSchema } from "../../desk/gate/gate.ts";
-import { ReconciledSchema, RoutingSchema } from "../../desk/tasks/reviews.ts";
 
 const text = v.optional(v.string());
-const texts = v.optional(v.array(v.string()));
+
 const count = v.optional(v.number());
 
 const ChangedFileSchema = v.looseObject({
@@ -14,7 +12,7 @@ const ChangedFileSchema = v.looseObject({
   removed: v.number(),
 });
 
-const LeftOutSchema = v.object({ paths: v.array(v.string()), copy: v.string() });
+export const LeftOutSchema = v.object({ paths: v.array(v.string()), copy: v.string() });
 
 export const CommandsSchema = v.object({ checks: v.array(v.string()), setup: v.array(v.string()) });
 
@@ -37,55 +35,28 @@ export const DeliverySchema = v.looseObject({
   left_out: v.optional(LeftOutSchema),
 });
 
-export const ResultSchema = v.looseObject({
+/** What a result of any action may hold: its words for a list, and what the jobs that need it are given. */
+export const CommonResultSchema = v.object({
   answer: text,
   /** Set if `answer` is only the end of the output. `wholeAnswer` gives all of it. */
   whole_bytes: count,
-  decision: text,
   summary: text,
-  findings: v.optional(v.array(v.unknown())),
-  reconciled: v.optional(ReconciledSchema),
-  /** The prompts of `human_questions`, then `needs`. */
-  questions: texts,
-  human_questions: v.optional(v.array(v.looseObject({ id: v.string(), prompt: v.string(), choices: texts }))),
-  needs: texts,
-  changes_made: texts,
-  tests_run: texts,
-  /** Text for the delegations that name `artifacts`. */
-  artifact_body: text,
-  learnings: v.optional(v.array(v.looseObject({ key: v.string(), content: v.string(), scope: text }))),
-  /** A valid set, never empty. Only a job that `delegates` has one. */
-  delegations: v.optional(v.array(DelegationSchema)),
-  /** How many delegations were dropped because the job may not delegate. */
-  ignored_delegations: count,
-  denials: texts,
   delivery: v.optional(DeliverySchema),
-  /** What a removed worktree held that no commit does. */
-  left_out: v.optional(LeftOutSchema),
-  /** How far a review must look, and who is to do it. */
-  routed: v.optional(v.object({ routing: RoutingSchema, agent: v.string() })),
-  // Commands
+  commit: text,
+});
+
+/** How a shell command ended. */
+export const ExitSchema = v.object({
   exit_status: count,
-  /** How the only check of a trial exited. */
-  check_status: count,
   problem: v.optional(v.picklist(["setup", "timeout", "flooded"])),
   /** What the sandbox kept from a command that failed, and the setting that grants it. */
   withheld: text,
   output: text,
   log: text,
-  // Landing
-  commit: text,
-  tree: text,
-  onto: text,
-  conflicts: texts,
-  /** Set if work that landed during the run has changed the evident setup or checks. */
-  commands: v.optional(CommandsSchema),
-  /** What keeps a pull request from being merged, or a trial's commands from running. */
-  obstacle: v.optional(v.object({ code: v.string(), message: v.string(), hint: v.string() })),
-  overlaps: v.optional(v.array(v.looseObject({ path: v.string(), jobs: v.array(v.string()) }))),
-  landing: v.optional(v.picklist(["moved", "stale", "blocked", "returned"])),
 });
+
+export const ObstacleSchema = v.object({ code: v.string(), message: v.string(), hint: v.string() });
 export type Commands = v.InferOutput<typeof CommandsSchema>;
 export type Delivery = v.InferOutput<typeof DeliverySchema>;
 export type LeftOut = v.InferOutput<typeof LeftOutSchema>;
-export type JobResult = v.InferOutput<typeof ResultSchema>;
+export type CommandExit = v.InferOutput<typeof ExitSchema>;

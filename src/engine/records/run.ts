@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import * as v from "valibot";
 import { compareText } from "../../base/collections.ts";
 import { now, randomHex, requireName } from "../../base/names.ts";
@@ -157,6 +157,10 @@ export function createRun(desk: Store, spec: RunSpec): Run {
     throw new Refusal("exists", `A run ${run.id} exists already.`, { hint: "Repeat the command." });
   }
   return run;
+}
+
+export function hasRun(desk: Store, id: string): boolean {
+  return existsSync(desk.path(runFile(id)));
 }
 
 export function findRun(desk: Store, id: string): Run | undefined {

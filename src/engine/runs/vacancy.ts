@@ -1,19 +1,27 @@
 import { existsSync } from "node:fs";
 import { digest } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { listTasks, taskName } from "../../desk/tasks/task.ts";
-import type { DeliverOptions } from "../../features/run/options.ts";
-import type { DeliverRequest } from "../../features/run/plan.ts";
+import { listTasks, type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import { withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
+import { findLiveAgent } from "../agent-jobs/live-agent.ts";
+import type { Context } from "../context.ts";
 import { requireIdle } from "./idle.ts";
-import { findOccupant } from "./occupant.ts";
+
+/** A seat and the worktree that a run would write in for it. */
+interface Workplace {
+  claim: { assignee: string };
+  place: { worktree: string };
+}
+
+type Asker = Pick<Context, "env" | "registry">;
 
 /** Calls `begin` if nobody is at work in the seat. Of two runs that ask at once, the second sees the first. */
 export function inVacantWorktree<R>(
+  context: Asker,
   desk: Store,
-  { task, isDraft }: Pick<DeliverRequest, "task" | "isDraft">,
-  { claim, place }: DeliverOptions,
+  { task, isDraft }: { task: TaskRow; isDraft?: boolean },
+  { claim, place }: Workplace,
   begin: () => Promise<R>,
 ): Promise<R> {
   if (isDraft && !existsSync(place.worktree)) return begin();
@@ -23,7 +31,7 @@ export function inVacantWorktree<R>(
       if (other.assignee === claim.assignee) requireIdle(desk, other);
     }
 
-    await requireNoLiveAgent(desk, { claim, place }, `deskmoot run --task ${taskName(task)}`);
+    await requireNoLiveAgent(context, desk, { claim, place }, `deskmoot run --task ${taskName(task)}`);
     return begin();
   });
 }
@@ -34,15 +42,27 @@ export function seatLockFile(desk: Store, address: string): string {
 }
 
 export async function requireNoLiveAgent(
+  context: Asker,
   desk: Store,
-  { claim, place }: Pick<DeliverOptions, "claim" | "place">,
+  { claim, place }: Workplace,
   command: string,
 ): Promise<void> {
-  const agent = await findOccupant(desk, { address: claim.assignee, worktree: place.worktree });
+  const agent = await findOccupant(context, desk, { address: claim.assignee, worktree: place.worktree });
   if (!agent) return;
 
   const message = `${agent} is at work for ${claim.assignee}, so no run may write in ${place.worktree}.`;
   throw new Refusal("live-agent", message, {
     hint: `Let that agent do the task, or end it and repeat: ${command}`,
   });
+}
+
+/** Describes an agent among this machine's processes or, failing that, one that a feature finds in the seat. */
+export async function findOccupant(
+  { env, registry }: Asker,
+  desk: Store,
+  { address, worktree }: { address: string; worktree: string },
+): Promise<string | undefined> {
+  let agent = findLiveAgent(desk, address, worktree);
+  for (const { findAgent } of registry) agent ??= await (await findAgent?.())?.(desk, address, env);
+  return agent;
 }

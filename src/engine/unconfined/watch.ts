@@ -9,7 +9,7 @@ import { readIfThere } from "../../store/files.ts";
 import { createWhole } from "../../store/write.ts";
 import { jobFolder, runIdOf } from "../records/job.ts";
 import { endRun } from "../records/run.ts";
-import type { Action, Outcome, Work } from "../work.ts";
+import type { Outcome, Work } from "../work.ts";
 import type { Change } from "./change.ts";
 import { type RefState, readRefState, refChanges } from "./refs.ts";
 import { findHooksFolder, readSettingFiles, type SettingFiles, settingChanges } from "./settings.ts";
@@ -28,7 +28,10 @@ interface Baseline {
  * Does the action of a job that no sandbox confines, and ends its run if that changed the repository or the policy.
  * The job keeps its result, so that `resume` pays for nothing twice.
  */
-export async function watchingForChanges(work: Work, action: Action): Promise<Outcome> {
+export async function watchingForChanges(
+  work: Work,
+  action: (work: Work) => Promise<Outcome>,
+): Promise<Outcome> {
   // It is on file because an attempt outlives a killed runner.
   const file = jobFolder(work.desk, work.job.id, "baseline.json");
   const kept = readIfThere(file);

@@ -2,23 +2,21 @@ import { Refusal } from "../../base/refusal.ts";
 import { findRegistration, objectionTo } from "../../desk/registered-agents.ts";
 import { branchTip } from "../../git/repository.ts";
 import { deleteBranch } from "../../git/worktrees.ts";
-import { incompleteJob, readJob } from "../records/job.ts";
-import type { Job } from "../records/job-schema.ts";
-import type { Place } from "../records/place.ts";
-import type { JobResult } from "../records/result.ts";
+import { readJob } from "../records/job.ts";
+import type { Job, JobResult } from "../records/job-schema.ts";
+import type { BranchPlace, BranchToWrite, Place } from "../records/place.ts";
 import { requireSite } from "../records/run.ts";
 import type { Work } from "../work.ts";
 import { mergeCodeOf } from "./fan-in.ts";
 
 /** Turns a job's `code` into its place. That is on record before any work, so every attempt has the same. */
 export async function resolveCode(work: Work): Promise<void> {
-  const { code, place, needs } = work.job;
+  const { code, place } = work.job;
   const isResolved = place !== undefined && place.kind !== "folder";
   if (!code || isResolved || (!work.run.site && !code.write)) return;
 
   const { repository } = requireSite(work.run);
-  const needed = needs.map((id) => readJob(work.desk, id));
-  const inherited = await mergeCodeOf(repository, needed);
+  const inherited = await inheritedCode(work);
 
   const writes = mayWrite(work);
   if (!writes) {
@@ -27,11 +25,15 @@ export async function resolveCode(work: Work): Promise<void> {
   }
 
   const resolved = placeAt(work.job, inherited, writes);
-  if (resolved?.kind === "branch" && work.job.action !== "combine") {
-    await requireNewBranch(repository, resolved.branch);
-  }
+  if (resolved?.kind === "branch") await requireNewBranch(repository, resolved.branch);
   const rights = code.optional && resolved?.kind === "branch" ? ({ autonomy: "edit" } as const) : {};
   if (resolved) work.update((job) => ({ ...job, ...rights, place: resolved }));
+}
+
+/** One commit with the code of the jobs that this one needs, if any has code. */
+export function inheritedCode({ desk, run, job }: Work): Promise<string | undefined> {
+  const needed = job.needs.map((id) => readJob(desk, id));
+  return mergeCodeOf(requireSite(run).repository, needed);
 }
 
 /** Where writing is `optional`, it depends on the agent, which a board item has only once it is claimed. */
@@ -54,7 +56,7 @@ function wroteNothing({ code, place }: Job, { delivery }: JobResult): boolean {
 }
 
 /** The result, with the commit that those who need this job will work on. */
-export function withCodePassedOn(job: Job, result: JobResult): JobResult {
+export function withCodePassedOn<Result extends JobResult>(job: Job, result: Result): Result {
   const { code, place } = job;
   if (!code) return result;
   if (wroteNothing(job, result) && place?.kind === "branch" && !place.inherited) return result;
@@ -63,19 +65,27 @@ export function withCodePassedOn(job: Job, result: JobResult): JobResult {
   return { ...result, commit: result.delivery?.commit ?? inherited };
 }
 
-function placeAt({ id, code }: Job, inherited: string | undefined, writes: boolean): Place | undefined {
+function placeAt(job: Job, inherited: string | undefined, writes: boolean): Place | undefined {
+  const { code } = job;
+  if (code?.write && writes) return branchAt(job, code.write, inherited);
+
   const commit = inherited ?? code?.start;
-  if (code?.write && writes) {
-    if (commit === undefined) throw incompleteJob({ id }, "commit to start from");
-    return {
-      ...code.write,
-      kind: "branch",
-      start: commit,
-      ...(code.optional === true && { inherited: inherited !== undefined }),
-    };
-  }
   if (commit === undefined) return undefined;
   return { kind: "commit", commit, base: code?.start, inherited: inherited !== undefined };
+}
+
+export function branchAt(
+  { name, code }: Job,
+  write: BranchToWrite,
+  inherited: string | undefined,
+): BranchPlace {
+  const start = inherited ?? code?.start;
+  if (start === undefined) {
+    throw new Refusal("no-commit", `Neither ${name} nor a job that it needs has a commit to start from.`, {
+      hint: "Start the run anew, in a repository that has a commit.",
+    });
+  }
+  return { ...write, kind: "branch", start, ...(code?.optional && { inherited: inherited !== undefined }) };
 }
 
 /** A branch that is there already would bring other code than the job's inputs. */

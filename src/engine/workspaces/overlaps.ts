@@ -1,10 +1,12 @@
 import { changedFiles } from "../../git/changes.ts";
 import { mergeBase } from "../../git/repository.ts";
-import type { Job } from "../records/job-schema.ts";
-import type { JobResult } from "../records/result.ts";
+import type { Job, JobResult } from "../records/job-schema.ts";
 
 /** The files that several of these jobs changed side by side. One that built on another overlaps nothing. */
-export async function overlapsAmong(repository: string, jobs: Job[]): Promise<JobResult["overlaps"]> {
+export async function overlapsAmong(
+  repository: string,
+  jobs: Job[],
+): Promise<JobResult<"combine">["overlaps"]> {
   const writers = jobs.flatMap(({ name, result }) =>
     result?.delivery ? [{ name, ...result.delivery }] : [],
   );

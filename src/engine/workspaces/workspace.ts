@@ -6,11 +6,12 @@ import { beginMerge } from "../../git/merge.ts";
 import { ensureDetachedWorktree, removeWorktree } from "../../git/worktrees.ts";
 import type { Lock } from "../../store/lock.ts";
 import { writeWhole } from "../../store/write.ts";
+import { isAgentJob } from "../records/agent-job.ts";
 import type { Attempt, Failure } from "../records/attempt.ts";
 import { jobFolder } from "../records/job.ts";
-import type { Job } from "../records/job-schema.ts";
+import type { Job, JobResult } from "../records/job-schema.ts";
 import type { BranchPlace } from "../records/place.ts";
-import type { Delivery, JobResult } from "../records/result.ts";
+import type { Delivery } from "../records/result.ts";
 import { requireSite } from "../records/run.ts";
 import { setupRefusal } from "../shell.ts";
 import type { Work } from "../work.ts";
@@ -36,12 +37,13 @@ export interface Workspace {
 const NOTHING_TO_KEEP = { holds: [], collect: async () => ({}), close: async () => {} };
 
 export async function openWorkspace(work: Work): Promise<Workspace> {
-  const { place, action, autonomy = "read" } = work.job;
+  const { job } = work;
+  const { place } = job;
   const quarantine = work.run.site?.quarantine;
   if (quarantine) return readersWorkspace(work, quarantine.base);
   if (place?.kind === "branch") return writersWorkspace(work, place);
   if (place?.kind === "folder") return usersFolder(place.path);
-  const builds = action === "run" || autonomy !== "read";
+  const builds = !isAgentJob(job) || (job.autonomy ?? "read") !== "read";
   if (place) return (builds ? buildersWorkspace : readersWorkspace)(work, place.commit);
 
   const cwd = jobFolder(work.desk, `${work.job.id}.folder`);

@@ -1,10 +1,8 @@
 import type { Flow, Step } from "../../engine/flow.ts";
 import { readOptions } from "../../engine/flow-options.ts";
-import { wholeAnswer } from "../../engine/records/answers.ts";
 import { isOver, jobId } from "../../engine/records/job.ts";
 import type { Job, JobSpec } from "../../engine/records/job-schema.ts";
 import type { End, Run } from "../../engine/records/run.ts";
-import type { Store } from "../../store/store.ts";
 import { type Asked, type AskOptions, AskSchema } from "./options.ts";
 import { firstPrompt, laterPrompt } from "./prompts.ts";
 
@@ -35,13 +33,13 @@ export const ask: Flow = (run, jobs): Step[] => {
   return [{ end: { outcome: "done" } }];
 };
 
-/** The last agent's answer, once the run is done. `jobs` are oldest first. */
-export function finalAnswer(desk: Store, run: Run, jobs: Job[]): { job?: string; answer?: string } {
-  const last = run.end?.outcome === "done" ? jobs.at(-1) : undefined;
-  return { job: last?.id, answer: last && wholeAnswer(desk, last) };
-}
-
-function jobFor(key: string, asked: Asked, options: AskOptions, before?: Job, advice?: string): JobSpec {
+function jobFor(
+  key: string,
+  asked: Asked,
+  options: AskOptions,
+  before?: Job,
+  advice?: string,
+): JobSpec<"ask"> {
   const { commit, timeout } = options;
   const prompt = before ? laterPrompt(asked, options, before) : firstPrompt(asked, options);
   return {

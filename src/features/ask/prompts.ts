@@ -1,5 +1,6 @@
 import { quoted } from "../../engine/agent-jobs/quoted.ts";
-import type { Job, Prompt } from "../../engine/records/job-schema.ts";
+import type { Prompt } from "../../engine/records/agent-job.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
 import type { Asked, AskOptions } from "./options.ts";
 
 const REQUEST = "## Request";

@@ -1,8 +1,9 @@
 import { Refusal } from "../../base/refusal.ts";
 import { findAssignee, findTask, listTasks, type TaskRow, taskName } from "../../desk/tasks/task.ts";
+import type { Context } from "../../engine/context.ts";
 import { RevertedCode } from "../../engine/evidence/reverted-code.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
-import { findOccupant } from "../../engine/runs/occupant.ts";
+import { findOccupant } from "../../engine/runs/vacancy.ts";
 import { looseWorkIn } from "../../engine/workspaces/loose-work.ts";
 import { mergedInto } from "../../git/merged.ts";
 import { trackedTip } from "../../git/remote.ts";
@@ -26,6 +27,7 @@ export class Admission {
   private readonly reverted: RevertedCode;
 
   constructor(
+    private readonly context: Context,
     private readonly desk: Store,
     private readonly open: OpenProject,
     private readonly options: BacklogOptions,
@@ -135,7 +137,7 @@ export class Admission {
     );
     if (other) return { reason: `Its seat ${address} has ${other.id} in hand.` };
 
-    const agent = await findOccupant(this.desk, seat);
+    const agent = await findOccupant(this.context, this.desk, seat);
     if (agent) return { reason: `${agent} is at work for ${address}.` };
     if ((await looseWorkIn(this.repository, worktree)).length > 0) {
       return inHand(`Somebody has uncommitted work in ${worktree}.`);

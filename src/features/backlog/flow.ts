@@ -1,14 +1,12 @@
 import { COST_REACHED } from "../../engine/agent-jobs/cost-bound.ts";
 import type { Step } from "../../engine/flow.ts";
-import { jobId } from "../../engine/records/job.ts";
-import type { Job, JobSpec } from "../../engine/records/job-schema.ts";
+import { type JobRow, jobId } from "../../engine/records/job.ts";
+import { type Job, type JobSpec, jobsOf } from "../../engine/records/job-schema.ts";
 import type { End, Run } from "../../engine/records/run.ts";
 import { isActive } from "../../engine/run-plan.ts";
 import { Script, unlessSuspended } from "../../engine/script.ts";
 import { type Trial, tryUntilRunnable } from "../run/trial.ts";
 import { backlogOptions, type Entry, HELD } from "./options.ts";
-
-type Standing = Pick<Job, "action" | "name" | "state" | "failure">;
 
 /** Gives each entry a job. While it watches, one further job waits for more tasks and enters them. */
 export function backlog(run: Run, jobs: ReadonlyMap<string, Job>): Step[] {
@@ -20,7 +18,7 @@ export function backlog(run: Run, jobs: ReadonlyMap<string, Job>): Step[] {
 
   const missing = entries.filter(({ key }) => !jobs.has(jobId(run.id, key)));
   const specs = missing.map((entry) => deliveryOf(run, entry));
-  const surveys = all.filter(({ action }) => action === "survey");
+  const surveys = jobsOf("survey", all);
   if (watch && surveys.every(({ state }) => state === "done") && !all.some(isOverBound)) {
     specs.push({ key: `survey-${surveys.length + 1}`, name: "watch", action: "survey", priority: 1 });
   }
@@ -39,17 +37,16 @@ function deliveryOf(run: Run, { key, task, needs }: Entry): JobSpec {
   return { key, name: task, action: "deliver", needs: needs.map((need) => jobId(run.id, need)) };
 }
 
-export function isOverBound({ failure }: Standing): boolean {
+export function isOverBound({ failure }: JobRow): boolean {
   return failure?.kind === COST_REACHED;
 }
 
 /** A task that stopped has a run of its own to answer for it, so only what cut the backlog short fails it. */
-export function endOf(jobs: Standing[]): End {
-  const cause =
-    jobs.findLast(isOverBound) ?? jobs.find(({ action, state }) => action === "survey" && state === "failed");
+export function endOf(jobs: JobRow[]): End {
+  const cause = jobs.findLast(isOverBound) ?? jobsOf("survey", jobs).find(({ state }) => state === "failed");
   if (cause?.failure) return { outcome: "failed", reason: cause.failure.message, hint: cause.failure.hint };
 
-  const latest = new Map(jobs.filter(({ action }) => action === "deliver").map((job) => [job.name, job]));
+  const latest = new Map(jobsOf("deliver", jobs).map((job) => [job.name, job]));
   const tasks = [...latest.values()];
   const passed = tasks.filter(({ state }) => state === "done").length;
   const stopped = tasks.filter(({ failure }) => failure && failure.kind !== HELD).length;

@@ -3,9 +3,10 @@ import { isLive, listTasks, type TaskRow } from "../../desk/tasks/task.ts";
 import { type RunState, runState } from "../../engine/control.ts";
 import { findChildRun } from "../../engine/records/child-run.ts";
 import { isOver, readJobs } from "../../engine/records/job.ts";
-import type { Job } from "../../engine/records/job-schema.ts";
+import { type Job, jobsOf } from "../../engine/records/job-schema.ts";
 import type { Run } from "../../engine/records/run.ts";
 import { totalUsage, type UsageTotal } from "../../engine/records/usage.ts";
+import type { ReportRun } from "../../engine/report.ts";
 import { lastRunOf } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
 import type { DeliveryReport } from "../run/report.ts";
@@ -37,7 +38,12 @@ type TaskReport = Partial<Omit<DeliveryReport, "branch">> & {
 
 export type BacklogRow = TaskReport & { backlog?: BacklogSummary };
 
-type ReportRun = (desk: Store, run: Run) => TaskReport;
+declare module "../../engine/report.ts" {
+  interface RunReport {
+    /** Of a backlog. */
+    tasks?: BacklogRow[];
+  }
+}
 
 /** The tasks that the backlog took on, in its order, and then the project's other open tasks. */
 export function reportBacklog(
@@ -47,7 +53,7 @@ export function reportBacklog(
   reportRun: ReportRun,
 ): { tasks: BacklogRow[]; usage: UsageTotal } {
   const { base, integration, merge } = backlogOptions(run);
-  const deliveries = jobs.filter(({ action }) => action === "deliver");
+  const deliveries = jobsOf("deliver", jobs);
   const children = deliveries.flatMap(({ id }) => findChildRun(desk, id) ?? []);
   const childOf = new Map(children.map((child) => [child.task, child]));
   const jobOf = new Map(deliveries.map((job) => [job.name, job]));

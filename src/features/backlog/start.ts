@@ -1,11 +1,10 @@
 import { Refusal } from "../../base/refusal.ts";
 import { plural } from "../../base/wording.ts";
-import { beginRun, conduct } from "../../engine/conduct.ts";
-import type { HeldRun } from "../../engine/conductor.ts";
+import { beginRun, conduct, type HeldRun } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import { runState } from "../../engine/control.ts";
 import { listRuns, type Run, readRun, runLockFile, updateRun } from "../../engine/records/run.ts";
-import { reportRun } from "../../engine/report.ts";
+import { loadReports } from "../../engine/report.ts";
 import { withMaxCost } from "../../engine/runs/raise-cost.ts";
 import { acquireLock, type Lock, tryLock, withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
@@ -50,7 +49,8 @@ async function openBacklog(context: Context, desk: Store, request: BacklogReques
   }
 
   const plan = await planBacklog(context, desk, request);
-  if ("idle" in plan) return { idle: reportIdle(desk, plan.idle, reportRun, request.merge) };
+  if ("idle" in plan)
+    return { idle: reportIdle(desk, plan.idle, await loadReports(context.registry), request.merge) };
   return { held: await beginRun(context, desk, plan.spec) };
 }
 
@@ -93,7 +93,7 @@ async function amend(context: Context, desk: Store, run: Run, request: BacklogRe
   const options = { ...earlier, flags, watch, jobs };
   updateRun(desk, id, (current) => ({ ...current, ...runFields(options) }));
   if (maxCost !== undefined) withMaxCost(desk, id, maxCost);
-  await enterTasks(desk, id, new Admission(desk, open, options));
+  await enterTasks(desk, id, new Admission(context, desk, open, options));
   return readRun(desk, id);
 }
 

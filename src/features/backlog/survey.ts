@@ -4,6 +4,7 @@ import { projectFolder, readProject } from "../../desk/projects/project.ts";
 import { listTasks } from "../../desk/tasks/task.ts";
 import { type OpenProject, openKnownProject } from "../../engine/projects/projects.ts";
 import { isOver, jobId, listJobs } from "../../engine/records/job.ts";
+import { jobsOf } from "../../engine/records/job-schema.ts";
 import { endRun, type Run, readRun, updateRun } from "../../engine/records/run.ts";
 import type { Outcome, Work } from "../../engine/work.ts";
 import type { Store } from "../../store/store.ts";
@@ -54,10 +55,10 @@ export async function enterTasks(desk: Store, id: string, admission: Admission):
 }
 
 /** The action of a watch: it ends once there is more to do. */
-export async function awaitTasks({ desk, run, env, signal }: Work): Promise<Outcome> {
+export async function awaitTasks({ context, desk, run, env, signal }: Work): Promise<Outcome<"survey">> {
   const options = backlogOptions(run);
   const open = await openBacklogProject(desk, run, env);
-  const admission = new Admission(desk, open, options);
+  const admission = new Admission(context, desk, open, options);
   const folder = desk.path(projectFolder(open.project.project), "tasks");
   const stamp = (): number | undefined => statSync(folder, { throwIfNoEntry: false })?.mtimeMs;
 
@@ -80,7 +81,7 @@ export async function awaitTasks({ desk, run, env, signal }: Work): Promise<Outc
 
 /** Ctrl-C is how a watch ends. With no task under way, it leaves nothing to resume. */
 function endIfIdle(desk: Store, id: string): void {
-  const deliveries = listJobs(desk, id).rows.filter(({ action }) => action === "deliver");
+  const deliveries = jobsOf("deliver", listJobs(desk, id).rows);
   const { entries } = backlogOptions(readRun(desk, id));
   if (deliveries.length === entries.length && deliveries.every(isOver)) endRun(desk, id, endOf(deliveries));
 }

@@ -1,10 +1,11 @@
 import { now } from "../../base/names.ts";
 import { objectionTo, type Registration } from "../../desk/registered-agents.ts";
 import { useOf } from "../../engine/agent-jobs/assignment.ts";
+import { isAgentJob } from "../../engine/records/agent-job.ts";
 import { DIED, openAttemptOf } from "../../engine/records/attempt.ts";
 import { claimLockFile, isWithLocalWorker } from "../../engine/records/holder.ts";
 import { attemptFolder, isOver, updateJob } from "../../engine/records/job.ts";
-import type { Job } from "../../engine/records/job-schema.ts";
+import { isJobOf, type Job } from "../../engine/records/job-schema.ts";
 import { isForeign } from "../../engine/records/ownership.ts";
 import { isOnBoard, type Run } from "../../engine/records/run.ts";
 import { withAttemptEnded } from "../../engine/work.ts";
@@ -47,13 +48,21 @@ export function claimNext(
 }
 
 export function suits(job: Job, { types, worker }: Claimant): boolean {
-  if (worker && job.any_agent && !openAttemptOf(job) && !hasAgentFor(job, worker)) return false;
+  if (worker && takesAnyAgent(job) && !openAttemptOf(job) && !hasAgentFor(job, worker)) return false;
   return isOfType(job, types);
 }
 
-function isOfType({ action, type }: Job, types: string[]): boolean {
-  // Making a workflow's branch is bookkeeping, which no choice of types should leave undone.
-  return action === "combine" || types.length === 0 || types.some((wanted) => sameType(wanted, type));
+function takesAnyAgent(job: Job): boolean {
+  return isAgentJob(job) && job.any_agent === true;
+}
+
+/** Making a workflow's branch. Any worker does it, whatever types it takes, and no person does. */
+export function isBookkeeping(job: Job): boolean {
+  return isJobOf("combine", job);
+}
+
+function isOfType(job: Job, types: string[]): boolean {
+  return isBookkeeping(job) || types.length === 0 || types.some((wanted) => sameType(wanted, job.type));
 }
 
 function hasAgentFor(job: Job, { agent, registration }: NonNullable<Claimant["worker"]>): boolean {
@@ -94,13 +103,13 @@ function isFree(desk: Store, job: Job): boolean {
 
 /** Only a worker can adopt an attempt that is under way or paid for. */
 function needsWorker(desk: Store, job: Job): boolean {
-  if (job.action === "combine") return true;
+  if (isBookkeeping(job)) return true;
   if (!openAttemptOf(job)) return false;
   return ["alive", "finished"].includes(processState(attemptFolder(desk, job.id, job.attempts.length)));
 }
 
 function claimedBy(desk: Store, job: Job, { name, worker }: Claimant): Job {
-  const { any_agent } = job;
+  const any_agent = takesAnyAgent(job);
   const claimed = { by: name, at: now() };
   if (!worker) {
     const agent = any_agent ? undefined : job.agent;

@@ -3,7 +3,8 @@ import { slug } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { OPTIONAL_WRITING } from "../../engine/agent-jobs/wording.ts";
 import { type OpenProject, openProject } from "../../engine/projects/projects.ts";
-import type { Job, JobSpec, Prompt } from "../../engine/records/job-schema.ts";
+import { isWriting, type Prompt } from "../../engine/records/agent-job.ts";
+import type { AgentSpec, Job } from "../../engine/records/job-schema.ts";
 import { newRunId, type RunSpec, readRun } from "../../engine/records/run.ts";
 import { findRepository } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
@@ -33,7 +34,7 @@ interface Caller {
 
 interface Records {
   run: RunSpec;
-  job: JobSpec;
+  job: AgentSpec;
 }
 
 const SLUG_LENGTH = 32;
@@ -43,7 +44,7 @@ export async function planItem(desk: Store, item: Item, caller: Caller): Promise
   const { title, type, priority, agent, timeout, retry, workflow, by, parent } = item;
   const writes = sameType("code", type);
   const run: RunSpec = { id: newRunId(), flow: "board", title, workflow, board: true, options: { by } };
-  const job: JobSpec = {
+  const job: AgentSpec = {
     key: "item",
     name: title,
     action: writes ? "implement" : "ask",
@@ -90,7 +91,7 @@ async function onRepository(
   caller: { cwd: string; env: NodeJS.ProcessEnv; repo?: string },
 ): Promise<Records> {
   const { head, branch: target, checkout } = open.repository;
-  const writes = job.action === "implement";
+  const writes = isWriting(job.action);
   if (head === undefined || (writes && target === undefined)) {
     throw new Refusal("no-branch", `${checkout} is not on a branch that has a commit to start from.`, {
       hint: "Switch to a branch, and commit if it is empty.",

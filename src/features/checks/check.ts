@@ -1,7 +1,6 @@
 import { quote } from "shell-quote";
 import { readLimits } from "../../engine/limits.ts";
-import { incompleteJob } from "../../engine/records/job.ts";
-import type { JobResult } from "../../engine/records/result.ts";
+import type { Job, JobResult } from "../../engine/records/job-schema.ts";
 import {
   awaitShell,
   type FailedStep,
@@ -28,20 +27,17 @@ import { tryChecks, unlessTried } from "./trial.ts";
 const MOST_DEATHS = 2;
 
 /** A red check is a result like any other. The job fails only if the command gave no verdict. */
-export function checkCommit(work: Work): Promise<Outcome> {
+export function checkCommit(work: Work<Job<"check">>): Promise<Outcome<"check">> {
   const { landing } = work.job;
   return landing ? checkAhead(work, landing, awaitVerdict) : awaitVerdict(work);
 }
 
-async function awaitVerdict(work: Work): Promise<Outcome> {
+async function awaitVerdict(work: Work<Job<"check">>): Promise<Outcome<"check">> {
   const { command, place, trial: checks } = work.job;
-  if (command === undefined || place?.kind !== "commit") {
-    throw incompleteJob(work.job, "command or no commit");
-  }
 
   const { commit } = place;
   if (checks) {
-    const trial = (): Promise<JobResult> =>
+    const trial = (): Promise<JobResult<"check">> =>
       inCleanTree(work, commit, (tree, failedSetup) =>
         tryChecks(work, tree, { commit, checks, failedSetup }),
       );
@@ -59,7 +55,7 @@ async function awaitVerdict(work: Work): Promise<Outcome> {
 }
 
 /** A check that is killed time and again, as for want of memory, is red after all. */
-function deservesAnotherGo({ job }: Work, { problem, exit_status }: ShellResult): boolean {
+function deservesAnotherGo({ job }: Work<Job<"check">>, { problem, exit_status }: ShellResult): boolean {
   const deaths = job.attempts.filter(({ failure }) => failure?.kind === "died").length;
   return !problem && wasKilled(exit_status) && deaths < MOST_DEATHS;
 }
@@ -71,7 +67,7 @@ function voidWithoutWorktree(command: string, worktree: string): string {
 }
 
 /** The verdict of a check that outlived its runner. */
-async function adoptCheck(work: Work): Promise<ShellResult | undefined> {
+async function adoptCheck(work: Work<Job<"check">>): Promise<ShellResult | undefined> {
   if (!work.openAttempt) return undefined;
 
   const result = processState(work.folder) === "unstarted" ? undefined : await awaitShell(work, work.folder);
@@ -84,7 +80,11 @@ async function adoptCheck(work: Work): Promise<ShellResult | undefined> {
 }
 
 /** An install can fail by chance, which says nothing about the code. So a failed one is made once more, afresh. */
-async function runCheck(work: Work, command: string, commit: string): Promise<ShellResult | undefined> {
+async function runCheck(
+  work: Work<Job<"check">>,
+  command: string,
+  commit: string,
+): Promise<ShellResult | undefined> {
   let mayBeChance = false;
   const check = (): Promise<ShellResult | undefined> =>
     inCleanTree(work, commit, async ({ worktree, lease }, failedSetup, slot) => {
@@ -107,7 +107,7 @@ async function runCheck(work: Work, command: string, commit: string): Promise<Sh
 
 /** Waits until this machine has room for a check, and lends `use` a tree that is set up for it alone. */
 async function inCleanTree<T>(
-  work: Work,
+  work: Work<Job<"check">>,
   commit: string,
   use: (tree: CleanTree, failedSetup: FailedStep | undefined, slot: Lock) => Promise<T>,
 ): Promise<T> {
@@ -129,7 +129,7 @@ async function inCleanTree<T>(
 }
 
 /** An earlier runner's check ran in the job's own tree or in the run's spare one. */
-async function clearLeftovers(work: Work): Promise<void> {
+async function clearLeftovers(work: Work<Job<"check">>): Promise<void> {
   for (const tree of [await leaseCleanTree(work), work.spare?.leftover()]) {
     if (tree) await clearCleanTree(work, tree).finally(() => tree.lease.release());
   }

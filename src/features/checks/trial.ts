@@ -5,7 +5,7 @@ import { dataFolder } from "../../desk/locate.ts";
 import { lackBehind, namesUnwrittenFile } from "../../ecosystems/diagnose.ts";
 import type { Lack } from "../../ecosystems/ecosystem.ts";
 import { projectFilesAt } from "../../ecosystems/project-files.ts";
-import type { JobResult } from "../../engine/records/result.ts";
+import type { JobResult } from "../../engine/records/job-schema.ts";
 import { requireSite, type Site } from "../../engine/records/run.ts";
 import { describeExit, type FailedStep, runSteps } from "../../engine/shell.ts";
 import type { Work } from "../../engine/work.ts";
@@ -35,10 +35,10 @@ function trialNote(
 export function unlessTried(
   work: Work,
   checks: string[],
-  trial: () => Promise<JobResult>,
-): Promise<JobResult> {
+  trial: () => Promise<JobResult<"check">>,
+): Promise<JobResult<"check">> {
   const note = trialNote(work.env, requireSite(work.run), checks);
-  const once = async (): Promise<JobResult> => {
+  const once = async (): Promise<JobResult<"check">> => {
     if (existsSync(note)) return { exit_status: 0, summary: "it has run here before" };
 
     const result = await trial();
@@ -54,7 +54,7 @@ export async function tryChecks(
   work: Work,
   { worktree, lease }: CleanTree,
   { commit, checks, failedSetup }: { commit: string; checks: string[]; failedSetup: FailedStep | undefined },
-): Promise<JobResult> {
+): Promise<JobResult<"check">> {
   const { repository, folder } = requireSite(work.run);
   const project = await projectFilesAt(repository, commit, folder);
 
@@ -81,11 +81,15 @@ export async function tryChecks(
   };
 }
 
-function runnable(summary: string): JobResult {
+function runnable(summary: string): JobResult<"check"> {
   return { exit_status: 0, summary };
 }
 
-function obstacle(noun: string, { command, ...result }: FailedStep, lack: Lack | undefined): JobResult {
+function obstacle(
+  noun: string,
+  { command, ...result }: FailedStep,
+  lack: Lack | undefined,
+): JobResult<"check"> {
   const message = [`The ${noun} \`${command}\` ${describeExit(result)} before any change.`, lack?.cause];
   return {
     ...result,

@@ -1,10 +1,10 @@
 import { Refusal } from "../../base/refusal.ts";
 import { short } from "../../base/wording.ts";
-import { incompleteJob } from "../../engine/records/job.ts";
-import type { Job } from "../../engine/records/job-schema.ts";
+import { type AgentActionName, isAgentJob, isWriting } from "../../engine/records/agent-job.ts";
+import { type AgentJob, type DoneJob, type Job, jobsOf } from "../../engine/records/job-schema.ts";
 import type { Delivery } from "../../engine/records/result.ts";
 import type { End } from "../../engine/records/run.ts";
-import type { DoneJob, Script } from "../../engine/script.ts";
+import type { Script } from "../../engine/script.ts";
 import { publishForReview } from "../../integrations/github/delivery/story.ts";
 import { checkedChange, isRed, redCheck, runChecks } from "../run/checks.ts";
 import { bringHome, commitBranch } from "../run/flow.ts";
@@ -27,7 +27,7 @@ export function takeUpBranch(script: Script, { delivery: options }: Ending): str
   if (options.begin !== "verify") return undefined;
 
   const found = commitBranch(script, options);
-  if (found?.refusal === undefined) return found?.commit;
+  if (found.refusal === undefined) return found.commit;
   throw new Refusal(
     "uncommitted",
     `The loose work in ${options.place.worktree} was refused: ${found.refusal}`,
@@ -50,14 +50,14 @@ export function deliverCode(
   story.writing.push(...jobs.filter(({ code }) => code?.write));
 
   // Further rounds lie outside the tree, so there are none where its legs or its spending limit would be bypassed.
-  const isAlone = last.action === "implement" && !jobs.some(({ delegation }) => delegation);
+  const isAlone = isWriting(last.action) && !jobs.some((job) => isAgentJob(job) && job.delegation);
   const mends = isAlone && tree.bounds.cost === undefined && tree.bounds.tokens === undefined;
 
   // Where only a check can be in the way, it is judged below, and can be run again.
   const judged = mends || restsOnChecks(script, outcome) ? { ...outcome, objection: undefined } : outcome;
   const setback = setbackOf(script.run, judged) ?? ownObjection(outcome);
   const isIndependent = independence(story, jobs, tree);
-  const counts = (job: Job): boolean => !ending.fans_out && !setback && isIndependent(job);
+  const counts = (job: AgentJob): boolean => !ending.fans_out && !setback && isIndependent(job);
   const verdicts = standingVerdicts(outcome.reviews, code.commit, counts);
   const objector = verdicts.find(({ result }) => result.decision !== "approved");
 
@@ -69,7 +69,7 @@ export function deliverCode(
   if (claim.draft || claim.run.reviewers) script.record({ kind: "claim", ...claim, id: ending.task });
 
   const delivery = gather(story, code);
-  story.checked = code.checks.filter((job): job is DoneJob => job.state === "done");
+  story.checked = code.checks.filter((job): job is DoneJob<"check"> => job.state === "done");
   if (story.checked.length > 0) script.record(checkedChange(story.checked, code.commit));
   if (!ending.fans_out || setback) for (const job of verdicts) recordReview(story, delivery, job);
   if (setback) return leave(story, setback);
@@ -111,16 +111,14 @@ function awaitGreen(story: Story, commit: string): void {
 
 /** Points the task's branch at the tree's commit, in place of the branches that the legs wrote on. */
 function gather({ script, options }: Story, { commit, branches }: TreeCode): Delivery {
-  const { id, result } = script.job({
+  return script.job({
     key: "deliver",
     name: "deliver",
     action: "combine",
     seat: options.claim.assignee,
     place: { ...options.place, start: commit },
     code: { prune: branches },
-  });
-  if (result.delivery) return result.delivery;
-  throw incompleteJob({ id }, "delivery");
+  }).result.delivery;
 }
 
 function ownObjection({ last, result }: TreeOutcome): End | undefined {
@@ -131,8 +129,8 @@ function ownObjection({ last, result }: TreeOutcome): End | undefined {
   };
 }
 
-function independence({ options }: Story, jobs: Job[], { roster }: TreeOptions): (job: Job) => boolean {
-  const writers = jobs.filter(({ action, result }) => action === "implement" && result?.delivery);
+function independence({ options }: Story, jobs: Job[], { roster }: TreeOptions): (job: AgentJob) => boolean {
+  const writers = jobsOf("implement", jobs).filter(({ result }) => result?.delivery);
   const minds = new Set(writers.map((job) => mindOf(job, roster)));
   const earlier = withPortfolioIds(options.history.writers, roster);
 
@@ -145,8 +143,8 @@ function independence({ options }: Story, jobs: Job[], { roster }: TreeOptions):
 function ownReview(
   story: Story,
   delivery: Delivery,
-  verdicts: DoneJob[],
-  objector?: DoneJob,
+  verdicts: DoneJob<AgentActionName>[],
+  objector?: DoneJob<AgentActionName>,
 ): End | undefined {
   if (objector) {
     const reason = `The review by ${objector.agent} did not approve: ${objector.result.summary ?? "see its findings."}`;

@@ -1,5 +1,6 @@
 import { readOptions } from "../../engine/flow-options.ts";
-import type { Job } from "../../engine/records/job-schema.ts";
+import { isJudging } from "../../engine/records/agent-job.ts";
+import type { AgentJob, Job } from "../../engine/records/job-schema.ts";
 import type { End, Run } from "../../engine/records/run.ts";
 import { type Script, scripted } from "../../engine/script.ts";
 import { attemptOf } from "../review/attempt.ts";
@@ -61,8 +62,8 @@ function recordTaskReview(script: Script, options: OrchestraOptions, outcome: Tr
   const subject = reviewedSubject(options, script.run);
   if (!task || !subject) return;
 
-  const given = lead.action === "review" ? [...outcome.reviews, outcome.last] : outcome.reviews;
-  const isWriter = ({ agent }: Job): boolean =>
+  const given = isJudging(lead.action) ? [...outcome.reviews, outcome.last] : outcome.reviews;
+  const isWriter = ({ agent }: AgentJob): boolean =>
     task.writers.includes(tree.roster.find(({ name }) => name === agent)?.portfolio ?? agent ?? "");
   const isWhole = !setbackOf(script.run, outcome) && outcome.result?.decision === "approved";
 

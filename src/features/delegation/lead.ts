@@ -1,4 +1,5 @@
-import type { JobSpec, Prompt } from "../../engine/records/job-schema.ts";
+import { isJudging, isWriting, type Prompt } from "../../engine/records/agent-job.ts";
+import type { AgentSpec } from "../../engine/records/job-schema.ts";
 import type { Run } from "../../engine/records/run.ts";
 import { firstPrompt } from "../ask/prompts.ts";
 import { REVIEW_ENDING, reviewRequest } from "../review/prompt.ts";
@@ -12,8 +13,8 @@ import type { TreePlan } from "./tree-outcome.ts";
 /** `start` is where the task's branch stands, if it holds work already. */
 export function treePlanOf(options: OrchestraOptions, run: Run, start?: string): TreePlan {
   const { tree, lead, ending } = options;
-  const subject = lead.action === "review" ? reviewedSubject(options, run) : undefined;
-  const first: JobSpec = {
+  const subject = isJudging(lead.action) ? reviewedSubject(options, run) : undefined;
+  const first: AgentSpec = {
     key: "lead",
     name: lead.coordinates ? "coordinate" : lead.action,
     title: run.title,
@@ -24,10 +25,10 @@ export function treePlanOf(options: OrchestraOptions, run: Run, start?: string):
     filter: lead.question?.filter || undefined,
     timeout: tree.timeout,
     ...(subject ? reviewRequest(subject) : { prompt: leadPrompt(options, run) }),
-    ...(lead.action === "implement" && { autonomy: tree.autonomy, allow: ending?.delivery.allow }),
+    ...(isWriting(lead.action) && { autonomy: tree.autonomy, allow: ending?.delivery.allow }),
   };
   const shaping = tree.recipe === undefined ? undefined : RECIPES[tree.recipe];
-  const untold = lead.question !== undefined || (lead.action === "review" && !lead.coordinates);
+  const untold = lead.question !== undefined || (isJudging(lead.action) && !lead.coordinates);
   return { ...tree, start: start ?? tree.start, first, shaping, untold };
 }
 
@@ -52,7 +53,7 @@ function leadPrompt({ tree, lead, ending, change }: OrchestraOptions, { site }: 
       ? [`## The change: ${change}\n\nYour folder holds it at commit ${head}.`, { diff: { base, head } }]
       : [];
 
-  if (lead.action === "implement" && ending) {
+  if (isWriting(lead.action) && ending) {
     const { delivery } = ending;
     return [
       { guidance: "You are implementing a task in a repository, with nobody watching." },
@@ -61,6 +62,6 @@ function leadPrompt({ tree, lead, ending, change }: OrchestraOptions, { site }: 
       { guidance: DRIVER_ENDING },
     ].filter(Boolean);
   }
-  const verdict = lead.action === "review" ? [{ guidance: REVIEW_ENDING }] : [];
+  const verdict = isJudging(lead.action) ? [{ guidance: REVIEW_ENDING }] : [];
   return ["## Request", tree.goal, ...diff, ...verdict];
 }

@@ -2,14 +2,14 @@ import { Refusal } from "../../base/refusal.ts";
 import { type Capability, weakerOf } from "../../desk/registered-agents.ts";
 import type { Bounds } from "../../desk/settings.ts";
 import type { TaskRun } from "../../desk/tasks/schema.ts";
-import type { Task } from "../../desk/tasks/task.ts";
-import { findAssignee } from "../../desk/tasks/task.ts";
+import { findAssignee, type Task } from "../../desk/tasks/task.ts";
 import { templateIds } from "../../desk/templates/templates.ts";
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
 import { quoted } from "../../engine/agent-jobs/quoted.ts";
 import { type RosterEntry, rosterOf } from "../../engine/agent-jobs/roster.ts";
 import { DEFAULT_PARALLEL } from "../../engine/flow-options.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
+import { isWriting } from "../../engine/records/agent-job.ts";
 import { newRunId, type RunSpec } from "../../engine/records/run.ts";
 import { branchTip } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
@@ -81,7 +81,7 @@ export async function planOrchestra(
       roster,
       templates: templateIds(desk),
       bounds: request.bounds,
-      autonomy: lead.action === "implement" ? weakerOf(given, most) : given,
+      autonomy: isWriting(lead.action) ? weakerOf(given, most) : given,
       project,
       timeout: delivery?.timeout ?? flags.timeout,
       start: change?.head ?? delivery?.place.start ?? (await readersStart(desk, request)),
@@ -176,7 +176,7 @@ async function planCode(
     withheld,
     flags: {
       ...flags,
-      ...(lead.action === "implement" && { agent: lead.agent }),
+      ...(isWriting(lead.action) && { agent: lead.agent }),
       skip_native_review_fanout: skipsFanOut || undefined,
     },
     merge,

@@ -1,7 +1,8 @@
 import type { Delegation } from "../../agents/delegation.ts";
 import { weakerOf } from "../../desk/registered-agents.ts";
 import type { RosterEntry } from "../../engine/agent-jobs/roster.ts";
-import type { JobSpec } from "../../engine/records/job-schema.ts";
+import { isWriting } from "../../engine/records/agent-job.ts";
+import type { AgentSpec } from "../../engine/records/job-schema.ts";
 import type { TreeOptions } from "./options.ts";
 import { takingTurns } from "./shared-worktrees.ts";
 
@@ -9,7 +10,7 @@ type Worker = NonNullable<Delegation["ephemeral"]>;
 type Setting = Pick<TreeOptions, "roster" | "autonomy" | "project" | "code" | "templates">;
 
 export interface Leg extends Delegation {
-  assignment: Pick<JobSpec, "agent" | "model" | "effort" | "template" | "autonomy" | "ephemeral">;
+  assignment: Pick<AgentSpec, "agent" | "model" | "effort" | "template" | "autonomy" | "ephemeral">;
 }
 
 const ASKED_BY_POLICY = {
@@ -29,7 +30,7 @@ export function preflight(set: Delegation[], setting: Setting): { legs: Leg[] } 
     const found = [
       ...(entry ? unfitness(delegation, entry, setting) : [nobodyFor(delegation, setting.roster)]),
       ...(delegation.ephemeral ? workerFaults(delegation, delegation.ephemeral, setting) : []),
-      ...(delegation.action === "implement" ? barsToWriting(setting) : []),
+      ...(isWriting(delegation.action) ? barsToWriting(setting) : []),
     ];
     faults.push(...found.map((fault) => `delegation "${delegation.id}": ${fault}`));
     if (entry) legs.push({ ...delegation, assignment: assign(delegation, entry, setting) });
@@ -67,7 +68,7 @@ function unfitness({ action }: Delegation, entry: RosterEntry, { project }: Sett
   const faults: string[] = [];
 
   if (!capabilities.includes(action)) faults.push(`${name} cannot ${action}, only ${listed(capabilities)}`);
-  else if (action === "implement" && autonomy === "read") faults.push(`${name} may only read`);
+  else if (isWriting(action) && autonomy === "read") faults.push(`${name} may only read`);
 
   if (project !== undefined && repositories && !repositories.includes(project)) {
     faults.push(`${name} may not work in the repository ${project}`);
@@ -87,7 +88,7 @@ function workerFaults({ action }: Delegation, worker: Worker, { autonomy, templa
     const most = autonomy === "read" ? "read-only" : "workspace-write";
     faults.push(`${autonomy_policy} is more than this run was given, which is ${most}`);
   }
-  if (asked === "read" && action === "implement") {
+  if (asked === "read" && isWriting(action)) {
     faults.push('a read-only worker cannot implement: its "autonomy_policy" must be workspace-write');
   }
   if (template !== undefined && templates && !templates.includes(template)) {
@@ -110,7 +111,7 @@ function assign(delegation: Delegation, entry: RosterEntry, setting: Setting): L
     model: model ?? ephemeral?.model,
     effort: effort ?? ephemeral?.effort,
     template: ephemeral?.template,
-    autonomy: asked ?? (action === "implement" ? most : "read"),
+    autonomy: asked ?? (isWriting(action) ? most : "read"),
     ephemeral: ephemeral && true,
   };
 }

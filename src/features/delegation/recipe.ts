@@ -1,12 +1,11 @@
 import type { Delegation } from "../../agents/delegation.ts";
-import type { Job } from "../../engine/records/job-schema.ts";
-import type { JobResult } from "../../engine/records/result.ts";
+import type { AgentJob, AgentJobResult } from "../../engine/records/job-schema.ts";
 import type { TreeOptions } from "./options.ts";
 
 export interface RecipeContext {
   options: TreeOptions;
   /** The job whose result is being shaped. */
-  coordinator: Job;
+  coordinator: AgentJob;
   /** How many sets have run before this one. */
   generation: number;
   /** The legs of those sets. */
@@ -18,7 +17,7 @@ export interface Recipe {
   /** The set to run. Until a set has run it is asked even if the coordinator delegated nothing. */
   shape(set: Delegation[], context: RecipeContext): Delegation[];
   /** Told to the continuation, before the legs' own answers. */
-  digest?(legs: Job[]): string;
+  digest?(legs: AgentJob[]): string;
   /** The engine's last word, from the last set's legs. */
-  verdict?(legs: Job[], continuation: Job): JobResult;
+  verdict?(legs: AgentJob[], continuation: AgentJob): AgentJobResult;
 }

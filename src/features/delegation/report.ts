@@ -4,8 +4,9 @@ import { wholeAnswer } from "../../engine/records/answers.ts";
 import { jobId } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import type { Run } from "../../engine/records/run.ts";
+import type { RunReport } from "../../engine/report.ts";
 import type { Store } from "../../store/store.ts";
-import { type DeliveryReport, reportDelivery } from "../run/report.ts";
+import { reportBranch } from "../run/report.ts";
 import { treePlanOf } from "./lead.ts";
 import { type OrchestraOptions, OrchestraSchema } from "./run-options.ts";
 import { growTree } from "./tree.ts";
@@ -21,15 +22,17 @@ export interface TreeReport {
   reviewed: { description: string; base: string; commit: string };
 }
 
-type Report = Partial<DeliveryReport & TreeReport> & { job?: string; answer?: string };
+declare module "../../engine/report.ts" {
+  interface RunReport extends Partial<TreeReport> {}
+}
 
-export function reportOrchestra(desk: Store, run: Run, jobs: Job[]): Report {
+export function reportOrchestra(desk: Store, run: Run, jobs: Job[]): Partial<RunReport> {
   const options = readOptions(run, OrchestraSchema);
   const { ending, tree, change, lead } = options;
   const outcome = run.end && outcomeOf(run, jobs, options);
 
   const from = jobs.findIndex(({ id }) => id === jobId(run.id, "deliver"));
-  const delivered = ending && from >= 0 ? reportDelivery(desk, run, jobs, ending.delivery, from) : undefined;
+  const delivered = ending && from >= 0 ? reportBranch(desk, run, jobs, ending.delivery, from) : undefined;
   const { base, start: commit } = tree;
   const reviewed = change && base && commit ? { description: change, base, commit } : undefined;
   if (!outcome) return { ...delivered, reviewed };

@@ -1,6 +1,7 @@
 import { normalize } from "node:path";
 import type { Delegation } from "../../agents/delegation.ts";
 import { dependencyOrder } from "../../base/dependency-order.ts";
+import { isWriting } from "../../engine/records/agent-job.ts";
 
 /**
  * Legs that name one `worktree` work on one line of code: each comes to need the writer before it there.
@@ -19,7 +20,7 @@ export function takingTurns(set: Delegation[]): Delegation[] {
     const worktree = normalize(`${leg.worktree}/`);
     const before = lastWriter.get(worktree);
     if (before !== undefined) turns.set(leg, { ...leg, deps: [...new Set([...(leg.deps ?? []), before])] });
-    if (leg.action === "implement") lastWriter.set(worktree, id);
+    if (isWriting(leg.action)) lastWriter.set(worktree, id);
   }
   return set.map((leg) => turns.get(leg) ?? leg);
 }

@@ -5,8 +5,7 @@ import type { openFields } from "../../commands/orchestra/fields.ts";
 import { resolveBounds } from "../../commands/runs/bound-fields.ts";
 import { policyFlags } from "../../commands/runs/policy-fields.ts";
 import { findRegistration } from "../../desk/registered-agents.ts";
-import { beginRun, conduct } from "../../engine/conduct.ts";
-import type { HeldRun } from "../../engine/conductor.ts";
+import { beginRun, conduct, type HeldRun } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { requireIdle } from "../../engine/runs/idle.ts";
@@ -154,7 +153,7 @@ async function begin(desk: Store, { spec, coding, bar }: OrchestraPlan, context:
   if (!coding) return beginRun(context, desk, spec);
 
   const { request, plan } = coding;
-  return inVacantWorktree(desk, request, plan.spec.options, async () => {
+  return inVacantWorktree(context, desk, request, plan.spec.options, async () => {
     const announce = spec.options.ending?.required ? announceDelivery : announcePolicy;
     await announce(desk, plan, request, context);
     return replaceRun(context, desk, request.task, spec);

@@ -1,4 +1,5 @@
 import type { Step } from "../../engine/flow.ts";
+import { isAgentJob } from "../../engine/records/agent-job.ts";
 import { isOver } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import type { Run, RunEvent } from "../../engine/records/run.ts";
@@ -44,7 +45,7 @@ function walk(survey: Survey): TreeOutcome | undefined {
 function committedJobs({ jobs, wishes }: Survey): number {
   const made = [...jobs.values(), ...wishes.flatMap((wish) => ("add" in wish ? [wish.add] : []))];
   const reserved = wishes.reduce((sum, wish) => sum + ("reserve" in wish ? wish.reserve : 0), 0);
-  return made.filter(({ agent }) => agent !== undefined).length + reserved;
+  return made.filter(isAgentJob).length + reserved;
 }
 
 function growthOf(survey: Survey, decided: Step[], outcome: TreeOutcome | undefined): Growth {

@@ -1,11 +1,15 @@
 import type { RosterEntry } from "../../engine/agent-jobs/roster.ts";
-import type { Job } from "../../engine/records/job-schema.ts";
-import type { DoneJob } from "../../engine/script.ts";
+import type { AgentActionName } from "../../engine/records/agent-job.ts";
+import type { AgentJob, DoneJob } from "../../engine/records/job-schema.ts";
 
 /** The verdicts on that very commit that a task should keep: every objection, or else the approvals that count. */
-export function standingVerdicts(reviews: Job[], commit: string, counts: (job: Job) => boolean): DoneJob[] {
+export function standingVerdicts(
+  reviews: AgentJob[],
+  commit: string,
+  counts: (job: AgentJob) => boolean,
+): DoneJob<AgentActionName>[] {
   const ofCommit = [...new Set(reviews)].filter(
-    (job): job is DoneJob =>
+    (job): job is DoneJob<AgentActionName> =>
       job.result?.decision !== undefined && job.place?.kind === "commit" && job.place.commit === commit,
   );
   const objections = ofCommit.filter(({ result }) => result.decision !== "approved");
@@ -13,7 +17,7 @@ export function standingVerdicts(reviews: Job[], commit: string, counts: (job: J
 }
 
 /** Two names on one portfolio entry and model share their blind spots, and so are one judge. */
-export function mindOf({ agent, model }: Job, roster: RosterEntry[]): string {
+export function mindOf({ agent, model }: AgentJob, roster: RosterEntry[]): string {
   const entry = roster.find(({ name }) => name === agent);
   return JSON.stringify([entry?.portfolio ?? agent, model ?? entry?.model]);
 }

@@ -4,7 +4,8 @@ import { listThreads, type Thread } from "../../desk/mail/thread.ts";
 import { listProjects, type Project } from "../../desk/projects/project.ts";
 import { listSeats, type Seat } from "../../desk/seats/seat.ts";
 import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
-import { type JobRow, listJobs } from "../../engine/records/job.ts";
+import { type Actions, actionOf, faultIn } from "../../engine/action.ts";
+import { type JobRow, jobFile, listJobs } from "../../engine/records/job.ts";
 import { listRuns, type RunRow } from "../../engine/records/run.ts";
 import type { Listing } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
@@ -23,7 +24,7 @@ export interface Survey {
   messages: Map<string, Listing<Message>>;
 }
 
-export function takeSurvey(desk: Store, env: NodeJS.ProcessEnv): Survey {
+export function takeSurvey(desk: Store, actions: Actions, env: NodeJS.ProcessEnv): Survey {
   return {
     desk,
     env,
@@ -31,8 +32,16 @@ export function takeSurvey(desk: Store, env: NodeJS.ProcessEnv): Survey {
     seats: listSeats(desk),
     tasks: listTasks(desk),
     runs: listRuns(desk),
-    jobs: listJobs(desk),
+    jobs: withActionFaults(listJobs(desk), actions),
     threads: listThreads(desk),
     messages: new Map(threadIds(desk).map((id) => [id, threadMessages(desk, id)])),
   };
+}
+
+function withActionFaults({ rows, faults }: Listing<JobRow>, actions: Actions): Listing<JobRow> {
+  const further = rows.flatMap((job) => {
+    const message = faultIn(actionOf(actions, job), job);
+    return message ? { file: jobFile(job.id), message } : [];
+  });
+  return { rows, faults: [...faults, ...further] };
 }

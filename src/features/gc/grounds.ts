@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { isWithin, realPath } from "../../base/paths.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
+import type { Registry } from "../../engine/registry.ts";
 import { runTeardown, teardownOf } from "../../engine/seat-teardown.ts";
-import type { AskPane } from "../../engine/work.ts";
 import { restoreCopies } from "../../engine/workspaces/idle-copies.ts";
 import { readGitFile } from "../../git/layout.ts";
 import { isUnfinished, registrationAt } from "../../git/registrations.ts";
@@ -19,7 +19,7 @@ export interface Grounds extends OpenProject {
   env: NodeJS.ProcessEnv;
   signal: AbortSignal;
   warn(text: string): void;
-  askPane?: AskPane;
+  registry: Registry;
   records: Records;
   /** With the main one. */
   worktrees: Worktree[];

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { realPath } from "../../base/paths.ts";
 import { firstFew } from "../../base/wording.ts";
 import { trunkOf } from "../../desk/projects/project.ts";
-import { findLiveAgent } from "../../engine/agent-jobs/live-agent.ts";
+import { findOccupant } from "../../engine/runs/vacancy.ts";
 import { worktreeLockFile } from "../../engine/workspaces/lease.ts";
 import { saveLeftOut } from "../../engine/workspaces/left-out.ts";
 import { loosePaths } from "../../engine/workspaces/writer.ts";
@@ -64,9 +64,8 @@ async function reasonToKeepWorktree(
   if (obstacle) return obstacle;
   if (missing) return unmerged(grounds, work, { commit: head });
 
-  const { desk, env, askPane } = grounds;
   const agent =
-    work.seat && (findLiveAgent(desk, work.seat, path) ?? (await askPane?.(desk, work.seat, env)));
+    work.seat && (await findOccupant(grounds, grounds.desk, { address: work.seat, worktree: path }));
   if (agent) return `${agent} is at work there`;
 
   const loose = await loosePaths(path);

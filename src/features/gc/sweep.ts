@@ -16,7 +16,7 @@ import { orphanedWorktrees } from "./orphans.ts";
 import { type Records, readRecords } from "./records.ts";
 import { idleThrowaways } from "./throwaways.ts";
 
-type Around = Pick<Grounds, "desk" | "env" | "signal" | "warn" | "askPane">;
+type Around = Pick<Grounds, "desk" | "env" | "signal" | "warn" | "registry">;
 
 export type Swept = Omit<Litter, "remove" | "kept"> & {
   outcome: "removed" | "removable" | "kept" | "failed";

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { readMasked, withoutPadding } from "../../base/secrets/files.ts";
 import { processFolders } from "../../engine/control.ts";
 import type { JobRow } from "../../engine/records/job.ts";
+import { commandOf } from "../../engine/records/job-schema.ts";
 import { outputFile, processState, type Stream } from "../../process/state.ts";
 import type { Store } from "../../store/store.ts";
 
@@ -43,7 +44,7 @@ export function logsOf(desk: Store, jobs: JobRow[]): Log[] {
 function stepName(job: JobRow, folderName: string): string {
   if (!/^\d+$/.test(folderName)) return folderName.replace(/-[0-9a-f]+$/, "");
 
-  const program = job.attempts[Number(folderName) - 1]?.agent ?? job.command;
+  const program = job.attempts[Number(folderName) - 1]?.agent ?? commandOf(job);
   return program ? `attempt ${folderName} (${program})` : `attempt ${folderName}`;
 }
 

@@ -1,10 +1,9 @@
-import type { View } from "../../base/view.ts";
-import { facts, indented, paintState, section, sections } from "../../base/view.ts";
+import { facts, indented, paintState, section, sections, type View } from "../../base/view.ts";
 import { cut } from "../../base/wording.ts";
 import type { RunState } from "../../engine/control.ts";
+import { isAgentJob, type Prompt } from "../../engine/records/agent-job.ts";
 import type { Attempt } from "../../engine/records/attempt.ts";
-import type { Job, Prompt } from "../../engine/records/job-schema.ts";
-import type { JobResult } from "../../engine/records/result.ts";
+import { commandOf, type Job, type JobRecord } from "../../engine/records/job-schema.ts";
 import type { Run } from "../../engine/records/run.ts";
 import { totalUsage, type UsageTotal } from "../../engine/records/usage.ts";
 import { describeUsage } from "../../engine/records/usage-text.ts";
@@ -48,7 +47,7 @@ export function jobPage(job: JobPage, view: View): string {
     claimed: job.claimed && `by ${view.oneLine(job.claimed.by)} at ${job.claimed.at}`,
     approved: job.approved?.at,
     agent: job.agent,
-    command: job.command,
+    command: commandOf(job),
     task: job.task && `${job.project}/${job.task}`,
     workflow: job.workflow,
     seat: job.seat,
@@ -64,7 +63,11 @@ export function jobPage(job: JobPage, view: View): string {
     `${view.bold(job.id)}  ${view.oneLine(job.name)}\n${indented(facts(values, view))}`,
     section("Attempts", view.columns(attempts), view),
     section("Prompt", job.prompt && promptText(job.prompt), view),
-    section("Prompt for a resumed session", job.followup && promptText(job.followup.prompt), view),
+    section(
+      "Prompt for a resumed session",
+      isAgentJob(job) ? job.followup && promptText(job.followup.prompt) : undefined,
+      view,
+    ),
     section("Added on approval", job.approved?.text, view),
     section("Added on retry", job.reopened?.instructions, view),
     ...(job.result ? resultSections(job.result, view) : []),
@@ -100,7 +103,7 @@ export function partText(part: Prompt[number]): string {
     : `[the result of ${part.result}]`;
 }
 
-function resultSections({ answer, output, ...rest }: JobResult, view: View): string[] {
+function resultSections({ answer, output, ...rest }: NonNullable<JobRecord["result"]>, view: View): string[] {
   return [
     section("Answer", answer, view),
     section("End of the output", output, view),

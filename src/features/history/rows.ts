@@ -1,5 +1,5 @@
-import type { View } from "../../base/view.ts";
-import { paintState } from "../../base/view.ts";
+import { paintState, type View } from "../../base/view.ts";
+import { type Actions, actionOf } from "../../engine/action.ts";
 import { hasLiveProcess, runState } from "../../engine/control.ts";
 import { gistOf } from "../../engine/gist.ts";
 import { isAbandoned } from "../../engine/records/holder.ts";
@@ -20,7 +20,12 @@ type Nullable<Key extends keyof JobRow> = { [Field in Key]: NonNullable<JobRow[F
 
 export type ListedJob = Pick<JobRow, "id" | "name" | "action" | "state" | "root" | "needs" | "created_at"> &
   Nullable<"agent" | "workflow" | "parent" | "result" | "project" | "task" | "failure"> &
-  Nullable<"title" | "type" | "priority" | "ended_at"> & { standing: Standing; duration_ms: number | null };
+  Nullable<"title" | "type" | "priority" | "ended_at"> & {
+    standing: Standing;
+    duration_ms: number | null;
+    /** Its result in a few words. */
+    gist: string | null;
+  };
 
 export function standingOf(desk: Store, job: JobRow, run: RunRow | undefined): Standing {
   if (job.state !== "running" || job.outside || !run) return job.state;
@@ -30,7 +35,7 @@ export function standingOf(desk: Store, job: JobRow, run: RunRow | undefined): S
   return hasLiveProcess(desk, job.id) ? "unattended" : "interrupted";
 }
 
-export function toListedJob(desk: Store, job: JobRow, run: RunRow | undefined): ListedJob {
+export function toListedJob(desk: Store, actions: Actions, job: JobRow, run: RunRow | undefined): ListedJob {
   const span = workSpan(job);
   return {
     id: job.id,
@@ -52,6 +57,7 @@ export function toListedJob(desk: Store, job: JobRow, run: RunRow | undefined): 
     ended_at: job.ended_at ?? null,
     duration_ms: span ? span.end - span.start : null,
     result: job.result ?? null,
+    gist: job.result ? gistOf(job, actionOf(actions, job)) : null,
     failure: job.failure ?? null,
   };
 }
@@ -75,9 +81,9 @@ export function summaryOf(job: ListedJob, view: View): string {
 }
 
 // A red check and a returned review are both `done`, so the state alone would mislead.
-export function outcomeOf({ state, action, failure, result, needs, root }: ListedJob): string | undefined {
+export function outcomeOf({ state, failure, gist, needs, root }: ListedJob): string | undefined {
   if (state === "waiting" || state === "blocked") {
     return `needs ${needs.map((id) => id.replace(`${root}.`, "")).join(", ")}`;
   }
-  return result ? gistOf({ state, action, result }) : failure?.message;
+  return gist ?? failure?.message;
 }

@@ -1,8 +1,8 @@
-import { type Obstacle, refuseAtFirst } from "../../desk/gate/obstacle.ts";
+import { refuseAtFirst } from "../../desk/gate/obstacle.ts";
 import { applyTaskChange } from "../../desk/tasks/changes.ts";
 import { mergedByHand } from "../../engine/evidence/own-change.ts";
 import { mayPass } from "../../engine/mishaps.ts";
-import { requireLanding, requireMerge } from "../../engine/records/job.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
 import { requireSite, requireTask } from "../../engine/records/run.ts";
 import type { Outcome, Work } from "../../engine/work.ts";
 import { requireTip } from "../../engine/workspaces/delivery.ts";
@@ -10,17 +10,17 @@ import { moveBranch } from "../../git/move-branch.ts";
 import { isAncestor, treeOf } from "../../git/repository.ts";
 import { turnToLeave } from "./queue/order.ts";
 import { Ticket } from "./queue/ticket.ts";
+import { readGateFor } from "./read-gate.ts";
 
-/** The gate's reader is handed in, since it resolves the policy, which jobs cannot import. */
-type AskGate = () => Promise<Obstacle[]>;
+type LandWork = Work<Job<"land">>;
 
 /** Waits for a checked merge to reach the front of the queue. There a green one lands and a red one leaves. */
-export async function landCommit(work: Work, askGate: AskGate): Promise<Outcome> {
-  const ticket = await Ticket.of(work, requireLanding(work.job).target);
+export async function landCommit(work: LandWork): Promise<Outcome<"land">> {
+  const ticket = await Ticket.of(work, work.job.landing.target);
 
   let keepsPlace = false;
   try {
-    const outcome = await takeTurn(work, ticket, askGate);
+    const outcome = await takeTurn(work, ticket);
     keepsPlace = outcome.result.landing === "stale";
     return outcome;
   } catch (error) {
@@ -32,9 +32,8 @@ export async function landCommit(work: Work, askGate: AskGate): Promise<Outcome>
   }
 }
 
-async function takeTurn(work: Work, ticket: Ticket, askGate: AskGate): Promise<Outcome> {
-  const { red } = requireLanding(work.job);
-  const merge = requireMerge(work.job);
+async function takeTurn(work: LandWork, ticket: Ticket): Promise<Outcome<"land">> {
+  const { red, merged: merge } = work.job.landing;
   if (!ticket.hasPlace && (await hasLanded(work))) return recordLanding(work);
 
   ticket.post({ merge, verdict: red ? "red" : "green" });
@@ -42,34 +41,34 @@ async function takeTurn(work: Work, ticket: Ticket, askGate: AskGate): Promise<O
   if (turn.kind === "stale") {
     return (await hasLanded(work)) ? recordLanding(work) : { result: { landing: "stale" } };
   }
-  return red ? { result: { landing: "returned" } } : moveTarget(work, askGate);
+  return red ? { result: { landing: "returned" } } : moveTarget(work);
 }
 
 /** A runner may be killed between the move and its record. The merge was recorded first, squashed or not. */
-async function hasLanded({ run, job }: Work): Promise<boolean> {
+async function hasLanded({ run, job }: LandWork): Promise<boolean> {
   const { repository } = requireSite(run);
-  const { target, red } = requireLanding(job);
-  return !red && isAncestor(repository, requireMerge(job).commit, await requireTip(repository, target));
+  const { target, red } = job.landing;
+  return !red && isAncestor(repository, job.landing.merged.commit, await requireTip(repository, target));
 }
 
 /** Only if the gate is still open. */
-async function moveTarget(work: Work, askGate: AskGate): Promise<Outcome> {
+async function moveTarget(work: LandWork): Promise<Outcome<"land">> {
   const { repository } = requireSite(work.run);
-  const { target } = requireLanding(work.job);
-  const { onto, commit } = requireMerge(work.job);
+  const { target } = work.job.landing;
+  const { onto, commit } = work.job.landing.merged;
 
-  const guard = async (): Promise<void> => refuseAtFirst(await askGate());
+  const guard = async (): Promise<void> => refuseAtFirst(await readGateFor(work, null));
   const moved = await moveBranch(repository, { branch: target, from: onto, to: commit, guard });
   if (moved.outcome === "blocked") return { result: { landing: "blocked", summary: moved.reason } };
   return moved.outcome === "stale" ? { result: { landing: "stale" } } : recordLanding(work);
 }
 
 /** Here and not in the flow, so that a cancel cannot leave a landed task unfinished. */
-async function recordLanding({ desk, run, job }: Work): Promise<Outcome> {
+async function recordLanding({ desk, run, job }: LandWork): Promise<Outcome<"land">> {
   const { repository } = requireSite(run);
   const task = requireTask(run);
-  const { target, head } = requireLanding(job);
-  const { onto, commit } = requireMerge(job);
+  const { target, head } = job.landing;
+  const { onto, commit } = job.landing.merged;
 
   const [before, after] = await Promise.all([treeOf(repository, onto), treeOf(repository, commit)]);
   const arrival =

@@ -1,21 +1,19 @@
-import { requireLanding } from "../../engine/records/job.ts";
-import type { Landing } from "../../engine/records/job-schema.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
 import { requireSite } from "../../engine/records/run.ts";
 import type { Outcome, Work } from "../../engine/work.ts";
 import { requireTip } from "../../engine/workspaces/delivery.ts";
 import { changedFiles } from "../../git/changes.ts";
 import { mergeBase } from "../../git/repository.ts";
+import type { Landing } from "./landing.ts";
 import { buildLanding } from "./queue/build.ts";
 import { baseBehind, turnToLeave } from "./queue/order.ts";
 import { Ticket } from "./queue/ticket.ts";
-
-/** Handed in, since it resolves the policy, which jobs cannot import. */
-type NewCommands = (onto: string) => Promise<Landing["commands"]>;
+import { newCommandsAt } from "./read-gate.ts";
 
 /** Joins the queue and builds the commit that would land after those in front. No branch or checkout changes. */
-export async function mergeOntoTarget(work: Work, newCommands: NewCommands): Promise<Outcome> {
+export async function mergeOntoTarget(work: Work<Job<"merge">>): Promise<Outcome<"merge">> {
   const { repository } = requireSite(work.run);
-  const landing = requireLanding(work.job);
+  const { landing } = work.job;
   const ticket = await Ticket.of(work, landing.target);
   if (landing.resolves && !ticket.hasPlace) await yieldToResolvers(repository, landing, ticket);
 
@@ -23,9 +21,9 @@ export async function mergeOntoTarget(work: Work, newCommands: NewCommands): Pro
     ticket.post({});
     const { commit: onto } = await ticket.awaitTurn(baseBehind);
     const built = await buildLanding(repository, landing, onto);
-    if (built.commit !== undefined) {
+    if ("commit" in built) {
       ticket.post({ merge: { onto, commit: built.commit } });
-      return { result: { onto, ...built, commands: await newCommands(onto) } };
+      return { result: { onto, ...built, commands: await newCommandsAt(work, onto) } };
     }
 
     // The conflict may be with work that never lands.
@@ -33,11 +31,11 @@ export async function mergeOntoTarget(work: Work, newCommands: NewCommands): Pro
     const turn = await ticket.awaitTurn((front, tip) => turnToLeave(front, tip, onto));
     if (turn.kind !== "go") continue;
 
-    if (landing.resolves) ticket.conflicts.join(built.conflicts ?? []);
+    if (landing.resolves) ticket.conflicts.join(built.conflicts);
     ticket.stepOut();
     // After a wait the target has moved, and the driver must get the conflict as it is then.
     if (!(await ticket.conflicts.awaitTurn()))
-      return { result: { onto, ...built, commands: await newCommands(onto) } };
+      return { result: { onto, ...built, commands: await newCommandsAt(work, onto) } };
   }
 }
 

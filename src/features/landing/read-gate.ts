@@ -17,8 +17,7 @@ import { readActivity } from "../../engine/evidence/activity.ts";
 import { preparationIn } from "../../engine/evidence/preparation.ts";
 import { RevertedCode } from "../../engine/evidence/reverted-code.ts";
 import { type OpenProject, openKnownProject } from "../../engine/projects/projects.ts";
-import { requireLanding } from "../../engine/records/job.ts";
-import type { Landing } from "../../engine/records/job-schema.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
 import type { Commands, Delivery } from "../../engine/records/result.ts";
 import { type Run, requireSite, requireTask } from "../../engine/records/run.ts";
 import type { Work } from "../../engine/work.ts";
@@ -29,6 +28,7 @@ import { deliveryOptionsOf } from "../delegation/delivery-options.ts";
 import { type Measurement, measureTask } from "../run/measure.ts";
 import { type ResolvedPolicy, requireChecks, resolveGate } from "../run/policy.ts";
 import { targetOf } from "../run/subject.ts";
+import type { Landing } from "./landing.ts";
 
 /** All that a caller may tell the gate. The policy, the branch and the evidence it reads for itself. */
 export interface GateQuestion {
@@ -120,10 +120,13 @@ async function readGateAfter(
 }
 
 /** The gate for a job that lands or publishes. It refuses if the task or its branch is no longer that run's. */
-export async function readGateFor(work: Work, pull: PullEvidence | null): Promise<Obstacle[]> {
+export async function readGateFor(
+  work: Work<Extract<Job, { landing: Landing }>>,
+  pull: PullEvidence | null,
+): Promise<Obstacle[]> {
   const { desk, run, job, env } = work;
   const task = requireTask(run);
-  const landing = requireLanding(job);
+  const { landing } = job;
   const { branch, head } = landing;
 
   const { delivery, missing } = await readGateAfter(

@@ -6,7 +6,6 @@ import { readSettings } from "../../desk/settings.ts";
 import { listTasks } from "../../desk/tasks/task.ts";
 import { findLiveAgent } from "../../engine/agent-jobs/live-agent.ts";
 import { requireIdle } from "../../engine/runs/idle.ts";
-import { findOccupant } from "../../engine/runs/occupant.ts";
 import { seatLockFile } from "../../engine/runs/vacancy.ts";
 import { worktreeLockFile } from "../../engine/workspaces/lease.ts";
 import { isLocked, withLock } from "../../store/lock.ts";
@@ -63,7 +62,9 @@ export async function requireUnoccupied(
   // The agents in the primary checkout are other seats', and that folder stays.
   const isShared =
     project.repository !== undefined && realPath(project.repository) === realPath(seat.worktree);
-  const agent = await (isShared ? agentInPane(desk, seat.address, env) : findOccupant(desk, seat, env));
+  const agent =
+    (isShared ? undefined : findLiveAgent(desk, seat.address, seat.worktree)) ??
+    (await agentInPane(desk, seat.address, env));
   if (!agent) return;
 
   throw new Refusal("live-agent", `${agent} is at work for ${seat.address}, so it cannot be retired.`, {

@@ -1,10 +1,10 @@
 import { Refusal } from "../../base/refusal.ts";
-import { alreadyFinished, findTask, isFinished, readTask } from "../../desk/tasks/task.ts";
+import { readTask } from "../../desk/tasks/task.ts";
 import { type RunState, runState } from "../../engine/control.ts";
 import { isConducted } from "../../engine/records/child-run.ts";
 import { runIdOf } from "../../engine/records/job.ts";
 import { findRun, listRuns, type Run, type RunRow, readRun } from "../../engine/records/run.ts";
-import { isHalted } from "../../engine/runs/state.ts";
+import { isHalted, taskMovedOn } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
 import { deliveryOptionsOf } from "../delegation/delivery-options.ts";
 import { currentRuns } from "../workflows/current.ts";
@@ -61,16 +61,5 @@ export function supersession(desk: Store, run: RunRow): Refusal | undefined {
   }
 
   const holdsTask = run.task !== undefined && deliveryOptionsOf(readRun(desk, run.id)) !== undefined;
-  const task = holdsTask && run.project && run.task && findTask(desk, run.project, run.task);
-  if (!task) return undefined;
-
-  const name = `${run.project}/${run.task}`;
-  if (task.discarded) {
-    return new Refusal("discarded", `Task ${name} was discarded.`, { hint: `deskmoot run --task ${name}` });
-  }
-  if (isFinished(task) && !task.landed) return alreadyFinished(task);
-  if (!task.run || task.run.root === run.id) return undefined;
-  return new Refusal("replaced", `Run ${task.run.root} has since taken ${name} over.`, {
-    hint: `deskmoot resume ${name}`,
-  });
+  return holdsTask ? taskMovedOn(desk, run) : undefined;
 }

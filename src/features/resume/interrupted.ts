@@ -1,12 +1,12 @@
 import { conduct } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import { answerRun, runState } from "../../engine/control.ts";
+import { requireItsQueue } from "../../engine/fleet.ts";
 import { isConducted } from "../../engine/records/child-run.ts";
 import { isForeign } from "../../engine/records/ownership.ts";
 import { listRuns, type Run, readRun, runLockFile } from "../../engine/records/run.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { followMovedRepository } from "../../engine/take-over.ts";
-import { requireItsQueue } from "../../integrations/fleet/dispatch/on-fleet.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";

@@ -3,17 +3,17 @@ import { conduct, inheritedLock } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import { answerRun, cancelRun, reopenRun, runState } from "../../engine/control.ts";
 import { sendOwedEvents } from "../../engine/events/notify.ts";
+import { requireItsQueue } from "../../engine/fleet.ts";
 import { lockIfIdle } from "../../engine/idle-lock.ts";
 import { readJobs } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import { belongsElsewhere } from "../../engine/records/ownership.ts";
 import { type Run, readRun, type Verb } from "../../engine/records/run.ts";
-import { type RunReport, reportRun } from "../../engine/report.ts";
+import { loadReports, type RunReport } from "../../engine/report.ts";
 import { withMaxCost } from "../../engine/runs/raise-cost.ts";
 import { isHalted } from "../../engine/runs/state.ts";
 import { requireNoLiveAgent } from "../../engine/runs/vacancy.ts";
 import { followMovedRepository } from "../../engine/take-over.ts";
-import { requireItsQueue } from "../../integrations/fleet/dispatch/on-fleet.ts";
 import type { Lock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { deliveryOptionsOf } from "../delegation/delivery-options.ts";
@@ -43,7 +43,7 @@ export async function resumeOne(context: Context, desk: Store, found: Run, wish:
   try {
     const run = await followMovedRepository(desk, readRun(desk, found.id), context);
     const isDetached = context.env.DESKMOOT_DETACHED === run.id;
-    const open = isDetached ? run : await reopened(desk, run, wish);
+    const open = isDetached ? run : await reopened(context, desk, run, wish);
     const bounded = wish.maxCost === undefined || open.end ? open : withMaxCost(desk, open.id, wish.maxCost);
     return await conduct(context, desk, { run: bounded, lock }, wish);
   } finally {
@@ -56,8 +56,8 @@ async function abort(context: Context, desk: Store, run: Run): Promise<RunReport
   if (!end || isHalted(run)) {
     const aborted = await cancelRun(desk, id, "A person aborted it.");
     context.fleet?.sweep(desk);
-    sendOwedEvents(context, desk);
-    return reportRun(desk, aborted);
+    await sendOwedEvents(context, desk);
+    return (await loadReports(context.registry))(desk, aborted);
   }
   throw new Refusal("finished", `Run ${id} has ended as ${end.outcome}, so there is nothing to abort.`, {
     hint: end.outcome === "ready" ? `deskmoot task discard ${project} ${task}` : `deskmoot job show ${id}`,
@@ -72,7 +72,7 @@ async function lockIdle(desk: Store, run: Run): Promise<Lock> {
   throw new Refusal("running", `Run ${run.id} is under way.`, { hint: `deskmoot job show ${run.id}` });
 }
 
-async function reopened(desk: Store, run: Run, { verb, text }: Wish): Promise<Run> {
+async function reopened(context: Context, desk: Store, run: Run, { verb, text }: Wish): Promise<Run> {
   const { end, id } = run;
   if (isPausedTree(run)) {
     return answerRun(desk, id, { verb: verbForTree(run, verb, text), text });
@@ -102,7 +102,7 @@ async function reopened(desk: Store, run: Run, { verb, text }: Wish): Promise<Ru
     });
   }
   const delivering = deliveryOptionsOf(run);
-  if (delivering) await requireNoLiveAgent(desk, delivering, `deskmoot resume ${id}`);
+  if (delivering) await requireNoLiveAgent(context, desk, delivering, `deskmoot resume ${id}`);
   return reopenRun(desk, run, text, { approve, verb });
 }
 

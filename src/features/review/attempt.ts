@@ -1,11 +1,12 @@
 import { describeFindings } from "../../agents/result.ts";
 import { digest } from "../../base/names.ts";
 import type { ReviewAttempt } from "../../desk/tasks/reviews.ts";
-import type { DoneJob } from "../../engine/script.ts";
+import type { AgentActionName } from "../../engine/records/agent-job.ts";
+import type { DoneJob } from "../../engine/records/job-schema.ts";
 import { changedFilesOf, plansOf, type ReviewSubject } from "./subject.ts";
 
 /** The record of a review that a job has finished. */
-export function attemptOf(subject: ReviewSubject, job: DoneJob): ReviewAttempt {
+export function attemptOf(subject: ReviewSubject, job: DoneJob<AgentActionName>): ReviewAttempt {
   const { decision, reconciled } = job.result;
   return {
     id: reviewId(job),
@@ -52,7 +53,7 @@ export function reviewId({ id, created_at }: Pick<DoneJob, "id" | "created_at">)
   return `R-${Date.parse(created_at).toString(36)}-${digest(id, 8)}`;
 }
 
-export function rationaleOf({ result }: DoneJob): string {
+export function rationaleOf({ result }: DoneJob<AgentActionName>): string {
   const points = [...describeFindings(result.findings ?? []), ...(result.questions ?? [])];
   const said = [result.summary, ...points.map((point) => `- ${point}`)].filter(Boolean).join("\n");
   return said || (result.answer ?? "").trim();

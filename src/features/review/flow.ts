@@ -2,14 +2,15 @@ import { short } from "../../base/wording.ts";
 import type { ReviewAttempt } from "../../desk/tasks/reviews.ts";
 import type { Flow, Step } from "../../engine/flow.ts";
 import { readOptions } from "../../engine/flow-options.ts";
+import type { DoneJob } from "../../engine/records/job-schema.ts";
 import { type End, type Run, requireTask } from "../../engine/records/run.ts";
-import { type DoneJob, type Script, scripted } from "../../engine/script.ts";
+import { type Script, scripted } from "../../engine/script.ts";
 import { describeExit, lastLines } from "../../engine/shell.ts";
 import { checkedChange, isRed, untilRed } from "../run/checks.ts";
 import { attemptBasis, attemptOf, reviewId } from "./attempt.ts";
 import { type ReviewOptions, ReviewSchema } from "./options.ts";
 import { reviewRequest } from "./prompt.ts";
-import { routedBy, routeJob } from "./routing.ts";
+import { routeJob } from "./routing.ts";
 import type { ReviewSubject } from "./subject.ts";
 
 const SHOWN_LINES = 20;
@@ -31,7 +32,7 @@ const story = scripted((script): End => {
   if (red) return stoppedBy(red, run, delivery.commit);
 
   const route = routeJob("route", requireTask(run).id, options.subject, options.candidates);
-  const { routing, agent } = routedBy(script.job(route).result);
+  const { routing, agent } = script.job(route).result.routed;
   if (options.in_pane) {
     const hint = `deskmoot behavioral-review open ${run.project} ${run.task}`;
     return { outcome: "done", reason: "The gates are green. The review itself is for a pane.", hint };
@@ -61,7 +62,7 @@ const story = scripted((script): End => {
 });
 
 /** Runs the gates in order, and gives the first that is red. */
-function runGates(script: Script, { subject, timeout }: ReviewOptions): DoneJob | undefined {
+function runGates(script: Script, { subject, timeout }: ReviewOptions): DoneJob<"check"> | undefined {
   const { commit } = subject.delivery;
   const place = { kind: "commit", commit } as const;
   const runs = untilRed(subject.checks, (command, index) =>
@@ -71,11 +72,11 @@ function runGates(script: Script, { subject, timeout }: ReviewOptions): DoneJob 
   return runs.find(isRed);
 }
 
-function stoppedBy({ command, result }: DoneJob, { project, task }: Run, commit: string): End {
+function stoppedBy({ command, result }: DoneJob<"check">, { project, task }: Run, commit: string): End {
   const cause = `\`${command}\` ${describeExit(result)} on ${short(commit)}, so no reviewer was started.`;
   return {
     outcome: "failed",
-    reason: `${cause}\n${lastLines(result.output ?? "", SHOWN_LINES)}`.trimEnd(),
+    reason: `${cause}\n${lastLines(result.output, SHOWN_LINES)}`.trimEnd(),
     hint: `Have it mended: deskmoot task return ${project} ${task}`,
   };
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import * as v from "valibot";
 import { commandLine } from "../../base/shell-word.ts";
 import type { PaneChoice } from "../../commands/launch-fields.ts";
 import { findSeat, readSeat, type Seat } from "../../desk/seats/seat.ts";
@@ -15,11 +16,11 @@ import { startAgent } from "../live-seats/launch.ts";
 import { choosePlace, type PanePlace } from "../live-seats/launch-pane.ts";
 import { launchFolder, planLaunch } from "../live-seats/launch-plan.ts";
 import { requireVacant } from "../live-seats/vacancy.ts";
+import { RoutedSchema } from "./actions.ts";
 import { requireDeliveryAt } from "./clean-delivery.ts";
 import { pendingAttempt } from "./flow.ts";
 import type { ReviewOptions } from "./options.ts";
 import { RECONCILIATION_FIELDS, reviewPrompt } from "./prompt.ts";
-import { routedBy } from "./routing.ts";
 import type { ReviewSubject } from "./subject.ts";
 
 /** Where the reviewer will sit. Asked before the gates, so that a mistake here costs no wait. */
@@ -43,7 +44,7 @@ export async function reviewInPane(
   desk: Store,
   { run, task, options, place }: { run: Run; task: Task; options: ReviewOptions; place: PanePlace },
 ): Promise<{ review: ReviewAttempt; pane: string | undefined }> {
-  const { routing, agent } = routedBy(readJob(desk, jobId(run.id, "route")).result);
+  const { routing, agent } = v.parse(RoutedSchema, readJob(desk, jobId(run.id, "route")).result).routed;
   const subject = { ...options.subject, routing };
 
   // The gates took time, and this reviewer reads the driver's own worktree.

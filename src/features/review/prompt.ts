@@ -2,7 +2,8 @@ import { firstFew } from "../../base/wording.ts";
 import { isTestFile } from "../../desk/gate/changed-paths.ts";
 import { quoted } from "../../engine/agent-jobs/quoted.ts";
 import { folderRule, VERDICT_FIELDS } from "../../engine/agent-jobs/wording.ts";
-import type { JobSpec, Prompt } from "../../engine/records/job-schema.ts";
+import type { Prompt } from "../../engine/records/agent-job.ts";
+import type { JobSpec } from "../../engine/records/job-schema.ts";
 import { briefSections, bullets } from "../run/brief.ts";
 import { describeLargeFile } from "../run/closing-notes.ts";
 import { OWN_CONVENTION } from "./convention.ts";
@@ -35,7 +36,7 @@ const SCOPES: Record<string, string> = {
 };
 
 /** What makes a job this review: its prompt, and whether its answer must hold the reconciliation. */
-export function reviewRequest(subject: ReviewSubject): Pick<JobSpec, "prompt" | "reconciles"> {
+export function reviewRequest(subject: ReviewSubject): Pick<JobSpec<"review">, "prompt" | "reconciles"> {
   return { prompt: reviewPrompt(subject), reconciles: subject.setting.profile || undefined };
 }
 

@@ -1,6 +1,7 @@
 import { createSeat, updateSeat } from "../../desk/seats/seat.ts";
 import { readTask } from "../../desk/tasks/task.ts";
 import { readOptions } from "../../engine/flow-options.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
 import { requireTask } from "../../engine/records/run.ts";
 import type { Outcome, Work } from "../../engine/work.ts";
 import { taskExcerpt, weakestSufficient } from "../../integrations/jev/agent-choice.ts";
@@ -8,9 +9,9 @@ import { routeReview, UNROUTED } from "../../integrations/jev/route-review.ts";
 import { ReviewSchema } from "./options.ts";
 
 /** Decides how far a review must look and who does it. */
-export async function route(work: Work): Promise<Outcome> {
+export async function route(work: Work<Job<"route">>): Promise<Outcome<"route">> {
   const { desk, run, job, env } = work;
-  const { task: id = "", candidates = [], ...files } = job.routes ?? {};
+  const { task: id, candidates, ...files } = job.routes;
   const task = readTask(desk, run.project ?? "", id);
 
   // Jev gets the brief and the names of files, but no file's content.

@@ -6,8 +6,8 @@ import { preparationOf } from "../../desk/tasks/proof.ts";
 import type { Preparation } from "../../desk/tasks/schema.ts";
 import { lostNetwork } from "../../ecosystems/diagnose.ts";
 import { quoted } from "../../engine/agent-jobs/quoted.ts";
-import type { Delivery, JobResult } from "../../engine/records/result.ts";
-import type { DoneJob } from "../../engine/script.ts";
+import type { DoneJob } from "../../engine/records/job-schema.ts";
+import type { CommandExit, Delivery } from "../../engine/records/result.ts";
 import { describeExit, lastLines } from "../../engine/shell.ts";
 import { personSection } from "./brief.ts";
 import { checkSecrets } from "./secrets.ts";
@@ -56,7 +56,7 @@ function checkCommit(story: Story, delivery: Delivery): Objection | undefined {
   if (!red) return undefined;
 
   const objection = redCheck(red, short(commit));
-  const { problem, output = "" } = red.result;
+  const { problem, output } = red.result;
   // The base proves nothing here, since its packages may all be in a cache.
   if (story.script.since(2) && problem === "setup" && lostNetwork(output)) {
     const instructions = story.halt(
@@ -68,7 +68,8 @@ function checkCommit(story: Story, delivery: Delivery): Objection | undefined {
     return { ...objection, details: `${objection.details}\n\n${personSection(instructions)}` };
   }
 
-  const onBase = triedAt(story, base) ?? runCheck(story, base, runs.length - 1, "check base").result;
+  const onBase =
+    triedAt(story, base) ?? runCheck(story, base, red.command, runs.length - 1, "check base").result;
   if (onBase.exit_status === 0) return objection;
 
   const notice = `The base ${short(base)} is red too: there it ${describeExit(onBase)}.`;
@@ -76,7 +77,7 @@ function checkCommit(story: Story, delivery: Delivery): Objection | undefined {
 
   // No change to the code is likely to mend this, so no round is spent on it unless a person says so.
   const cause = red.result.exit_status === NOT_FOUND ? " A program that it needs was not found." : "";
-  const reason = `${objection.reason}${cause} ${notice}\n${lastLines(red.result.output ?? "", 5)}`.trimEnd();
+  const reason = `${objection.reason}${cause} ${notice}\n${lastLines(red.result.output, 5)}`.trimEnd();
   const other = `or change it: deskmoot run --task ${story.project}/${story.task} --check CMD [--setup CMD] [--timeout T]`;
   const instructions = story.halt(
     "failed",
@@ -87,14 +88,17 @@ function checkCommit(story: Story, delivery: Delivery): Objection | undefined {
   return { ...objection, notice, details: `${objection.details}\n\n${personSection(instructions)}` };
 }
 
-function triedAt({ baseVerdict, commands, script }: Story, base: string): JobResult | undefined {
+function triedAt({ baseVerdict, commands, script }: Story, base: string): CommandExit | undefined {
   const counts = baseVerdict?.commit === base && baseVerdict.epoch === script.epoch && !commands;
   return counts ? { exit_status: baseVerdict.exit_status } : undefined;
 }
 
 /** Runs the commands in order, up to the first that is red. */
-export function untilRed(commands: string[], run: (command: string, index: number) => DoneJob): DoneJob[] {
-  const runs: DoneJob[] = [];
+export function untilRed(
+  commands: string[],
+  run: (command: string, index: number) => DoneJob<"check">,
+): DoneJob<"check">[] {
+  const runs: DoneJob<"check">[] = [];
   for (const [index, command] of commands.entries()) {
     runs.push(run(command, index));
     if (runs.some(isRed)) break;
@@ -102,19 +106,18 @@ export function untilRed(commands: string[], run: (command: string, index: numbe
   return runs;
 }
 
-export function runChecks(story: Story, commit: string, name = "check"): DoneJob[] {
-  return untilRed(story.checks, (_command, index) => runCheck(story, commit, index, name));
+export function runChecks(story: Story, commit: string, name = "check"): DoneJob<"check">[] {
+  return untilRed(story.checks, (command, index) => runCheck(story, commit, command, index, name));
 }
 
 function runCheck(
-  { script, options, checked, checks, commands }: Story,
+  { script, options, checked, commands }: Story,
   commit: string,
+  command: string,
   index: number,
   name: string,
-): DoneJob {
-  const known = checked.find(
-    ({ command, place }) => command === checks[index] && place?.kind === "commit" && place.commit === commit,
-  );
+): DoneJob<"check"> {
+  const known = checked.find((job) => job.command === command && job.place.commit === commit);
   if (known && !isRed(known)) return known;
 
   const again = script.epoch > 0 ? `-${script.epoch}` : "";
@@ -122,40 +125,40 @@ function runCheck(
     key: `check${index + 1}-${commit.slice(0, 10)}${again}`,
     name,
     action: "check",
-    command: checks[index],
+    command,
     setup: commands?.setup,
     place: { kind: "commit", commit },
     timeout: options.timeout,
   });
 }
 
-export function isRed({ result }: DoneJob): boolean {
+export function isRed({ result }: DoneJob<"check">): boolean {
   return result.exit_status !== 0;
 }
 
-export function redCheck({ command, result }: DoneJob, subject: string): Objection {
+export function redCheck({ command, result }: DoneJob<"check">, subject: string): Objection {
   return {
     reason: `\`${command}\` ${describeExit(result)} on ${subject}.`,
-    details: `It ran in a clean checkout, with only committed files. The end of its output:\n\n${quoted(result.output ?? "")}`,
+    details: `It ran in a clean checkout, with only committed files. The end of its output:\n\n${quoted(result.output)}`,
     subject: `Make ${command} pass`,
   };
 }
 
-function cannotRun({ problem, withheld, exit_status }: JobResult): boolean {
+function cannotRun({ problem, withheld, exit_status }: CommandExit): boolean {
   return (problem ?? withheld) !== undefined || exit_status === NOT_FOUND || exit_status === NOT_EXECUTABLE;
 }
 
 /** What the task keeps of these checks of `commit`. */
 export function checkedChange(
-  runs: DoneJob[],
+  runs: DoneJob<"check">[],
   commit: string,
   preparation?: Preparation,
 ): Extract<TaskChange, { kind: "checked" }> {
-  const checks = runs.map(({ id, command = "", result }) => ({
+  const checks = runs.map(({ id, command, result }) => ({
     command,
     commit,
-    exit_status: result.exit_status ?? 1,
-    log: result.log ?? "",
+    exit_status: result.exit_status,
+    log: result.log,
     job: id,
     ...(preparation && { preparation }),
   }));

@@ -1,7 +1,8 @@
 import type { View } from "../../base/view.ts";
 import { cut, firstFew } from "../../base/wording.ts";
-import type { Job } from "../../engine/records/job-schema.ts";
-import type { JobResult, LeftOut } from "../../engine/records/result.ts";
+import { isWriting } from "../../engine/records/agent-job.ts";
+import { type AgentJobResult, type Job, jobsOf } from "../../engine/records/job-schema.ts";
+import type { LeftOut } from "../../engine/records/result.ts";
 
 const KEPT_HEAD = 1000;
 const KEPT_TAIL = 2000;
@@ -23,7 +24,7 @@ export function closingNotesOf(
   jobs: Job[],
   earlier: Pick<ClosingNotes, "notes" | "denials"> = {},
 ): ClosingNotes {
-  const turns = jobs.flatMap(({ action, result }) => (action === "implement" && result ? [result] : []));
+  const turns = jobsOf("implement", jobs).flatMap(({ result }) => result ?? []);
   const words = turns.filter(({ decision }) => decision !== "blocked").map(closingWords);
   const denials = [...new Set([earlier, ...turns].flatMap((turn) => turn.denials ?? []))];
   const leftOut = leftOutBy(jobs);
@@ -41,7 +42,7 @@ export function leftOutBy(jobs: Job[]): LeftOut[] {
   for (const { action, place, result } of jobs) {
     if (place?.kind !== "branch" || !result?.delivery) continue;
     const { left_out } = result.delivery;
-    if (left_out || action === "implement") latest.set(place.worktree, left_out);
+    if (left_out || isWriting(action)) latest.set(place.worktree, left_out);
   }
 
   const files = jobs.findLast(({ result }) => result?.delivery)?.result?.delivery?.files ?? [];
@@ -60,7 +61,7 @@ export function describeLargeFile({ path, bytes }: { path: string; bytes: number
   return `${path} (${Math.round(bytes / 1024 ** 2)} MB)`;
 }
 
-function closingWords({ answer = "", summary, decision }: JobResult): string {
+function closingWords({ answer = "", summary, decision }: AgentJobResult): string {
   const prose = decision === undefined ? answer : (answer.split(RESULT_OBJECT, 1)[0] ?? "");
   const whole = (summary && !prose.includes(summary) ? `${prose.trim()}\n${summary}` : prose).trim();
   if (whole.length <= KEPT_HEAD + KEPT_TAIL) return whole;

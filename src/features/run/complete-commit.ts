@@ -1,5 +1,4 @@
 import { quoted } from "../../engine/agent-jobs/quoted.ts";
-import { incompleteJob } from "../../engine/records/job.ts";
 import type { Delivery, LeftOut } from "../../engine/records/result.ts";
 import { lastLines } from "../../engine/shell.ts";
 import { drive } from "./drive.ts";
@@ -71,14 +70,15 @@ function awaitRepair(story: Story, refusal: string): string {
 }
 
 function commitAgain({ script, options, roundMessage }: Story, before: Delivery, subject?: string): Delivery {
-  const job = script.job({
+  const {
+    result: { delivery },
+  } = script.job({
     key: `commit-${script.epoch}`,
     name: "commit",
     action: "commit",
     seat: options.claim.assignee,
     place: { ...options.place, round_message: roundMessage, given_message: subject },
   });
-  const { delivery } = job.result;
-  if (!delivery) throw incompleteJob(job, "delivery");
+
   return { ...delivery, left_out: delivery.left_out ?? before.left_out };
 }

@@ -1,7 +1,6 @@
 import { cut, plural } from "../../base/wording.ts";
-import { incompleteJob } from "../../engine/records/job.ts";
-import type { Delivery, JobResult } from "../../engine/records/result.ts";
-import type { DoneJob } from "../../engine/script.ts";
+import type { DoneJob, JobResult } from "../../engine/records/job-schema.ts";
+import type { Delivery } from "../../engine/records/result.ts";
 import { personSection } from "./brief.ts";
 import { entryOf, writersIn } from "./options.ts";
 import { driverPrompt, followupPrompt, objectionSection } from "./prompts.ts";
@@ -38,7 +37,6 @@ export function drive(story: Story, round: Round): Delivery {
   for (let said = news; ; ) {
     const job = takeTurn(story, said, round);
     const { delivery } = job.result;
-    if (!delivery) throw incompleteJob(job, "delivery");
 
     const advanced = delivery.commit !== before || delivery.refusal !== undefined;
     const stopped = waitForPerson(story, job, advanced || free === "ignored files");
@@ -85,7 +83,7 @@ function askForMoreRounds(story: Story, objection: Objection | undefined): strin
   return instructions;
 }
 
-function takeTurn(story: Story, news: string[], { objection, from, free }: Round): DoneJob {
+function takeTurn(story: Story, news: string[], { objection, from, free }: Round): DoneJob<"implement"> {
   const { place, claim, allow, autonomy, timeout } = story.options;
   const { session, driver } = story;
   const turn = ++story.turns;
@@ -139,7 +137,7 @@ function successorsOf(agent: string, { portfolio, choice }: Story["options"]): s
 /** Gives what the person said, if the turn could not go on without one. */
 function waitForPerson(
   story: Story,
-  { agent = "The driver", result }: DoneJob,
+  { agent = "The driver", result }: DoneJob<"implement">,
   advanced: boolean,
 ): string | undefined {
   const denied = deniedTo(story);

@@ -69,9 +69,10 @@ function turnOf({ driver }, last, commit) {
 function resultOf({ action, landing }, luck, last, commit) {
   if (landing?.red) return { landing: luck.landing === "stale" ? "stale" : "returned" };
   if (action === "implement") return turnOf(luck, last, commit);
-  if (action === "check") return { exit_status: luck.exit };
+  if (action === "check") return { exit_status: luck.exit, output: "", log: "" };
   if (action === "review") return { decision: luck.verdict };
-  if (action === "land") return { landing: luck.landing };
+  if (action === "land")
+    return { landing: luck.landing, commit: landing.merged.commit, summary: "In the way." };
   if (action !== "merge") return {};
   if (luck.merge === "conflict") return { onto: "tip", conflicts: ["a.js"] };
   return { onto: "tip", commit, tree: luck.merge === "same" ? last.tree : "another" };

@@ -58,7 +58,7 @@ function locally(story: Story, delivery: Delivery): Turn {
 }
 
 /** Takes up what is on the branch or loose in its worktree. */
-export function commitBranch(script: Script, { place, claim }: DeliverOptions): Delivery | undefined {
+export function commitBranch(script: Script, { place, claim }: DeliverOptions): Delivery {
   return script.job({ key: "commit", name: "commit", action: "commit", seat: claim.assignee, place }).result
     .delivery;
 }
@@ -70,8 +70,7 @@ function firstDelivery(story: Story): Delivery {
   if (begin === "implement") return drive(story, {});
 
   const found = commitBranch(story.script, story.options);
-  const holdsWork =
-    found && (found.files.length > 0 || found.refusal || found.commit === story.options.passed);
+  const holdsWork = found.files.length > 0 || found.refusal || found.commit === story.options.passed;
   return holdsWork ? found : drive(story, {});
 }
 

@@ -1,5 +1,6 @@
 import type { Task } from "../../desk/tasks/task.ts";
 import { readJobs } from "../../engine/records/job.ts";
+import { jobsOf } from "../../engine/records/job-schema.ts";
 import { isForeign } from "../../engine/records/ownership.ts";
 import { lastRunOf } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
@@ -14,7 +15,7 @@ export function historyOf(desk: Store, task: Task): DeliverOptions["history"] {
   if (!run || !options) return { writers: [], guidance: [] };
 
   const { history, feedback } = options;
-  const turns = readJobs(desk, run.id).filter(({ action }) => action === "implement");
+  const turns = jobsOf("implement", readJobs(desk, run.id));
   const attempts = turns.flatMap((job) => job.attempts);
   const said = [
     feedback,

@@ -1,7 +1,7 @@
 import { short } from "../../base/wording.ts";
-import type { Landing } from "../../engine/records/job-schema.ts";
-import type { Delivery, JobResult } from "../../engine/records/result.ts";
-import type { DoneJob } from "../../engine/script.ts";
+import type { DoneJob } from "../../engine/records/job-schema.ts";
+import type { Delivery } from "../../engine/records/result.ts";
+import type { Landing, MergedLanding } from "../landing/landing.ts";
 import { isRed, redCheck, untilRed } from "./checks.ts";
 import { commitMessage } from "./commit-message.ts";
 import type { Objection, Story } from "./story.ts";
@@ -18,15 +18,17 @@ export function land(story: Story, delivery: Delivery): Objection | undefined {
   for (;;) {
     const attempt = ++story.landings;
     const built = script.job({ key: `merge-${attempt}`, name: "merge", action: "merge", landing }).result;
-    const { onto = "", commit, commands } = built;
-    if (commit === undefined) {
+    const { onto, commands } = built;
+    if ("conflicts" in built) {
       story.commands = commands;
-      return conflict(place.target, built);
+      return conflict(place.target, onto, built.conflicts);
     }
+
+    const { commit } = built;
 
     const merged = { ...landing, merged: { onto, commit }, commands };
     const isProven = commit === onto || (built.tree === delivery.tree && !commands);
-    const red = isProven ? undefined : firstFailedCheck(story, merged, commit);
+    const red = isProven ? undefined : firstFailedCheck(story, merged);
     if (red?.result.landing === "stale") continue;
 
     const moved = script.job({
@@ -42,15 +44,11 @@ export function land(story: Story, delivery: Delivery): Objection | undefined {
     }
 
     if (moved.landing === "blocked") {
-      story.halt(
-        "paused",
-        moved.summary ?? "",
-        `Commit or put aside those edits, then: ${story.resumeCommand}`,
-      );
+      story.halt("paused", moved.summary, `Commit or put aside those edits, then: ${story.resumeCommand}`);
     }
     if (moved.landing !== "moved") continue;
 
-    wrapUp(story, `Landed on ${place.target} as ${short(moved.commit ?? commit)}.`);
+    wrapUp(story, `Landed on ${place.target} as ${short(moved.commit)}.`);
     return undefined;
   }
 }
@@ -63,7 +61,8 @@ export function wrapUp(story: Story, summary: string): void {
 }
 
 /** Gives a check that was red, or was stopped because the merge can no longer land. */
-function firstFailedCheck(story: Story, landing: Landing, commit: string): DoneJob | undefined {
+function firstFailedCheck(story: Story, landing: MergedLanding): DoneJob<"check"> | undefined {
+  const { commit } = landing.merged;
   const runs = untilRed(landing.commands?.checks ?? landing.checks, (command, index) =>
     story.script.job({
       key: `check${index + 1}-merge-${story.landings}`,
@@ -96,12 +95,12 @@ export function landingOf(story: Story, delivery: Delivery): Landing {
   };
 }
 
-function redMerge(target: string, onto: string, check: DoneJob): Objection {
+function redMerge(target: string, onto: string, check: DoneJob<"check">): Objection {
   const { reason, details } = redCheck(check, `the merge with ${target}, which has moved`);
   return { reason, details: `${details}\n\n${target} is now merged into your folder.`, merge: onto };
 }
 
-function conflict(target: string, { onto, conflicts = [] }: JobResult): Objection {
+function conflict(target: string, onto: string, conflicts: string[]): Objection {
   return {
     reason: `The branch conflicts with ${target} in ${conflicts.join(", ")}.`,
     details: `${target} is now merged into your folder, with conflict markers in those files. Edit each so that the aims of both sides hold and no marker is left.`,

@@ -1,5 +1,5 @@
 import { folderRule, GIT_RULE, protectionRule } from "../../engine/agent-jobs/wording.ts";
-import type { Prompt } from "../../engine/records/job-schema.ts";
+import type { Prompt } from "../../engine/records/agent-job.ts";
 import { briefSections, bullets } from "./brief.ts";
 import type { Objection, Story } from "./story.ts";
 

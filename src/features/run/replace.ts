@@ -1,6 +1,5 @@
 import type { Task } from "../../desk/tasks/task.ts";
-import { beginRun } from "../../engine/conduct.ts";
-import type { HeldRun } from "../../engine/conductor.ts";
+import { beginRun, type HeldRun } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import { cancelRun } from "../../engine/control.ts";
 import { type RunSpec, runLockFile } from "../../engine/records/run.ts";

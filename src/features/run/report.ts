@@ -3,13 +3,13 @@ import { lastWords, type ReviewAttempt, readReviews } from "../../desk/tasks/rev
 import type { CheckRecord, TaskPullRequest } from "../../desk/tasks/schema.ts";
 import { findTask } from "../../desk/tasks/task.ts";
 import { readOptions } from "../../engine/flow-options.ts";
-import type { Job } from "../../engine/records/job-schema.ts";
+import { type Job, jobsOf } from "../../engine/records/job-schema.ts";
 import type { Delivery } from "../../engine/records/result.ts";
 import { type Run, requireTask } from "../../engine/records/run.ts";
 import type { AgentChoice } from "../../integrations/jev/agent-choice.ts";
 import type { Store } from "../../store/store.ts";
 import { type ClosingNotes, closingNotesOf } from "./closing-notes.ts";
-import { DeliverSchema, entryOf, writersIn } from "./options.ts";
+import { type DeliverOptions, DeliverSchema, entryOf, writersIn } from "./options.ts";
 
 /** What a run of a task has to show. */
 export interface DeliveryReport extends ClosingNotes {
@@ -33,13 +33,21 @@ export interface DeliveryReport extends ClosingNotes {
   pull_request?: Pick<TaskPullRequest, "number" | "url" | "state">;
 }
 
+declare module "../../engine/report.ts" {
+  interface RunReport extends Partial<DeliveryReport> {}
+}
+
+export function reportDelivery(desk: Store, run: Run, jobs: Job[]): DeliveryReport {
+  return reportBranch(desk, run, jobs, readOptions(run, DeliverSchema), 0);
+}
+
 /** The branch is the task's own from the job at `from` on. */
-export function reportDelivery(
+export function reportBranch(
   desk: Store,
   run: Run,
   jobs: Job[],
-  options = readOptions(run, DeliverSchema),
-  from = 0,
+  options: DeliverOptions,
+  from: number,
 ): DeliveryReport {
   const { project, id } = requireTask(run);
   const { place, history, delivery: given, entries } = options;
@@ -48,9 +56,9 @@ export function reportDelivery(
 
   const delivery = jobs.slice(from).findLast(({ result }) => result?.delivery)?.result?.delivery ?? given;
   const commit = delivery?.commit ?? null;
-  const turns = jobs.filter(({ action }) => action === "implement");
+  const turns = jobsOf("implement", jobs);
   const writers = new Set([...history.writers, ...turns.flatMap((job) => writersIn(job.attempts))]);
-  const cleared = jobs.some(({ action, result }) => action === "clear" && result?.summary === "removed");
+  const cleared = jobsOf("clear", jobs).some(({ result }) => result?.summary === "removed");
   const reviews = readReviews(desk, project, id).filter(({ delivery_head }) => delivery_head === commit);
   const isWriter = (reviewer: string): boolean => writers.has(entryOf({ entries }, reviewer));
 

@@ -1,10 +1,10 @@
-import type { JobSpec } from "../../engine/records/job-schema.ts";
+import type { AgentActionName } from "../../engine/records/agent-job.ts";
+import type { DoneJob, JobSpec } from "../../engine/records/job-schema.ts";
 import type { Delivery } from "../../engine/records/result.ts";
-import type { DoneJob } from "../../engine/script.ts";
 import { UNROUTED } from "../../integrations/jev/route-review.ts";
 import { attemptOf, rationaleOf, reviewId } from "../review/attempt.ts";
 import { reviewRequest } from "../review/prompt.ts";
-import { routedBy, routeJob } from "../review/routing.ts";
+import { routeJob } from "../review/routing.ts";
 import { PLAIN_SETTING } from "../review/setting.ts";
 import { type ReviewSubject, reviewerSeat } from "../review/subject.ts";
 import { personSection } from "./brief.ts";
@@ -42,7 +42,7 @@ export function review(story: Story, delivery: Delivery): Objection | undefined 
   };
 }
 
-type Chosen = Pick<JobSpec, "agent" | "fallbacks" | "notices">;
+type Chosen = Pick<JobSpec<"review">, "agent" | "fallbacks" | "notices">;
 
 type Routing = ReviewSubject["routing"];
 
@@ -54,7 +54,7 @@ function route(story: Story, delivery: Delivery): { routing: Routing; chosen: Ch
   const [{ agent: first = "", fallbacks = [], notices } = {}] = chosen;
   const candidates = notices ? [first] : [first, ...fallbacks];
   const job = routeJob(`route-${story.turns}`, story.task, subjectOf(story, delivery), candidates);
-  const { routing, agent } = routedBy(story.script.job(job).result);
+  const { routing, agent } = story.script.job(job).result.routed;
   if (agent === first) return { routing, chosen };
   return { routing, chosen: [{ agent, fallbacks: candidates.filter((each) => each !== agent) }] };
 }
@@ -86,7 +86,7 @@ function withObjectors({ options, answered }: Story, { commit: head }: Delivery,
   return [...chosen, ...[...new Set(objectors)].map((agent) => ({ agent }))];
 }
 
-function reviewJob(story: Story, subject: ReviewSubject, chosen: Chosen, index: number): JobSpec {
+function reviewJob(story: Story, subject: ReviewSubject, chosen: Chosen, index: number): JobSpec<"review"> {
   const { commit, base } = subject.delivery;
   return {
     key: index === 0 ? `review-${story.turns}` : `review-${story.turns}-${index + 1}`,
@@ -101,11 +101,16 @@ function reviewJob(story: Story, subject: ReviewSubject, chosen: Chosen, index: 
   };
 }
 
-function decided(jobs: DoneJob[], decision: string): DoneJob[] {
+function decided(jobs: DoneJob<"review">[], decision: string): DoneJob<"review">[] {
   return jobs.filter(({ result }) => result.decision === decision);
 }
 
-export function recordReview(story: Story, delivery: Delivery, job: DoneJob, routing?: Routing): void {
+export function recordReview(
+  story: Story,
+  delivery: Delivery,
+  job: DoneJob<AgentActionName>,
+  routing?: Routing,
+): void {
   const settles = story.answered.length > 0 ? [...story.answered] : undefined;
   const review = { ...attemptOf(subjectOf(story, delivery, routing), job), settles };
   story.script.record({ kind: "reviewed", review });

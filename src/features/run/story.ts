@@ -1,8 +1,8 @@
 import type { Session } from "../../engine/records/attempt.ts";
-import type { Job } from "../../engine/records/job-schema.ts";
+import type { DoneJob, Job } from "../../engine/records/job-schema.ts";
 import type { Commands, Delivery } from "../../engine/records/result.ts";
 import { type End, requireTask } from "../../engine/records/run.ts";
-import type { DoneJob, Script } from "../../engine/script.ts";
+import type { Script } from "../../engine/script.ts";
 import type { DeliverOptions } from "./options.ts";
 import type { BaseVerdict } from "./trial.ts";
 
@@ -60,7 +60,7 @@ export class Story {
   readonly answered: string[];
 
   /** Checks that ran before the story began, and need not run again. */
-  checked: DoneJob[] = [];
+  checked: DoneJob<"check">[] = [];
   baseVerdict: BaseVerdict | undefined;
   /** Takes the place of the project's review. It gives an end if the gate stays shut. */
   ownReview: ((delivery: Delivery) => End | undefined) | undefined;

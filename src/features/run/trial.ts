@@ -1,5 +1,6 @@
 import * as v from "valibot";
-import type { JobResult } from "../../engine/records/result.ts";
+import type { Obstacle } from "../../desk/gate/obstacle.ts";
+import type { JobResult } from "../../engine/records/job-schema.ts";
 import type { End, Run } from "../../engine/records/run.ts";
 import type { Script } from "../../engine/script.ts";
 import { lastLines } from "../../engine/shell.ts";
@@ -31,7 +32,10 @@ export function trialOf({ tries_base, place, timeout }: DeliverOptions): Trial |
 }
 
 /** Gives nothing if a person said to go on regardless. */
-export function tryUntilRunnable(script: Script, { commit, checks, timeout }: Trial): JobResult | undefined {
+export function tryUntilRunnable(
+  script: Script,
+  { commit, checks, timeout }: Trial,
+): JobResult<"check"> | undefined {
   for (let number = 1; ; number++) {
     const { result } = script.job({
       key: `trial-${number}`,
@@ -44,22 +48,22 @@ export function tryUntilRunnable(script: Script, { commit, checks, timeout }: Tr
     });
     if (!result.obstacle) return result;
 
-    script.ask(pauseOver(script.run, result));
+    script.ask(pauseOver(script.run, result.obstacle, result.output));
     if (script.lastVerb === "continue") return undefined;
   }
 }
 
-function pauseOver({ id, project, task }: Run, { obstacle, output = "" }: JobResult): End {
+function pauseOver({ id, project, task }: Run, obstacle: Obstacle, output: string): End {
   const resume = `deskmoot resume ${id}`;
   const again = task ? `: deskmoot run --task ${project}/${task}` : " a new run.";
   const steps = [
-    obstacle?.hint ? `${obstacle.hint}\nThen: ${resume}` : `Mend that, then: ${resume}`,
+    obstacle.hint ? `${obstacle.hint}\nThen: ${resume}` : `Mend that, then: ${resume}`,
     `Or go on regardless: ${resume} continue`,
     `Or give another --setup or --check to${again}`,
   ];
   return {
     outcome: "paused",
-    reason: `${obstacle?.message} No agent has started.\n${lastLines(output)}`.trimEnd(),
+    reason: `${obstacle.message} No agent has started.\n${lastLines(output)}`.trimEnd(),
     hint: steps.join("\n"),
   };
 }

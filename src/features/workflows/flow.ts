@@ -2,17 +2,23 @@ import { protectedAmong } from "../../desk/gate/changed-paths.ts";
 import { COST_REACHED } from "../../engine/agent-jobs/cost-bound.ts";
 import type { Flow, Step } from "../../engine/flow.ts";
 import { jobId } from "../../engine/records/job.ts";
-import type { Job } from "../../engine/records/job-schema.ts";
-import type { End, Run } from "../../engine/records/run.ts";
+import { isJobOf, type Job, jobsOf } from "../../engine/records/job-schema.ts";
+import type { End, Run, RunSpec } from "../../engine/records/run.ts";
 import { isActive } from "../../engine/run-plan.ts";
 import { describeLeftOut, leftOutBy } from "../run/closing-notes.ts";
-import { stagesOptions, writesCode } from "./options.ts";
+import { type StagesOptions, stagesOptions, writesCode } from "./options.ts";
 import { jobSpecs, plannedJobIds } from "./specs.ts";
 
 const LISTED = 5;
 
 /** Puts every stage on the graph at once, and says how it ended when nothing more can run. */
-export const stages: Flow = Object.assign(advance, { settles: true });
+export const stages: Flow = Object.assign(advance, { settles: true, needsSandbox });
+
+/** A command on no agent's code is the user's own. */
+function needsSandbox({ options }: RunSpec): boolean {
+  const { stages = [] } = options as Partial<StagesOptions>;
+  return stages.some((stage) => stage.run === undefined || writesCode(stage));
+}
 
 function advance(run: Run, jobs: ReadonlyMap<string, Job>): Step[] {
   const options = stagesOptions(run);
@@ -63,7 +69,7 @@ function setbackIn(run: Run, jobs: Job[]): End | undefined {
 
 /** The project's protected paths hold for the branch that a workflow delivers. */
 function trespassIn({ workflow }: Run, jobs: Job[], protect: string[] = []): End | undefined {
-  const files = jobs.find(({ action }) => action === "combine")?.result?.delivery?.files ?? [];
+  const files = jobsOf("combine", jobs)[0]?.result?.delivery?.files ?? [];
   const paths = files.map(({ path }) => path);
   const touched = protectedAmong(paths, protect);
   if (touched.length === 0) return undefined;
@@ -75,8 +81,9 @@ function trespassIn({ workflow }: Run, jobs: Job[], protect: string[] = []): End
   };
 }
 
-function describeFailure({ name, action, failure }: Job): string {
-  const subject = action === "combine" ? "Combining the stages' code" : `Stage ${name}`;
+function describeFailure(job: Job): string {
+  const { name, failure } = job;
+  const subject = isJobOf("combine", job) ? "Combining the stages' code" : `Stage ${name}`;
   return failure ? `${subject} failed: ${failure.message}` : `${subject} was cancelled.`;
 }
 

@@ -1,7 +1,7 @@
 import { compact } from "../../base/collections.ts";
 import { digest } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
-import type { HeldRun } from "../../engine/conductor.ts";
+import type { HeldRun } from "../../engine/conduct.ts";
 import { runState } from "../../engine/control.ts";
 import { lockIfIdle } from "../../engine/idle-lock.ts";
 import { readJobs } from "../../engine/records/job.ts";

@@ -6,7 +6,7 @@ import {
   protectionRule,
   VERDICT_FIELDS,
 } from "../../engine/agent-jobs/wording.ts";
-import type { Prompt } from "../../engine/records/job-schema.ts";
+import type { Prompt } from "../../engine/records/agent-job.ts";
 import { bullets } from "../run/brief.ts";
 import type { CodePolicy, PlannedStage } from "./options.ts";
 

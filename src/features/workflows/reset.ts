@@ -3,6 +3,7 @@ import { Refusal } from "../../base/refusal.ts";
 import { firstFew } from "../../base/wording.ts";
 import { cancelRun } from "../../engine/control.ts";
 import { addJob, jobId, readJobs } from "../../engine/records/job.ts";
+import { isJobOf } from "../../engine/records/job-schema.ts";
 import { createRun, type End, newRunId, type Run } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 import { withFollowers } from "./keys.ts";
@@ -52,7 +53,7 @@ export async function resetRun(desk: Store, earlier: Run, from: string | undefin
   const jobs = new Map(readJobs(desk, earlier.id).map((job) => [job.id, job]));
   for (const spec of jobSpecs(run, options)) {
     const job = jobs.get(jobId(earlier.id, spec.key));
-    if (job?.state !== "done" || spec.action === "combine" || redone.has(spec.name)) continue;
+    if (job?.state !== "done" || isJobOf("combine", spec) || redone.has(spec.name)) continue;
 
     // Its attempts stay with the earlier job, so that what they used is counted once.
     const { result, ended_at } = job;

@@ -1,8 +1,9 @@
 import { Refusal } from "../../base/refusal.ts";
 import { cancelJob, reopenRun } from "../../engine/control.ts";
 import { DEFAULT_PARALLEL } from "../../engine/flow-options.ts";
+import { isAgentJob } from "../../engine/records/agent-job.ts";
 import { jobId, readJobs, updateJob } from "../../engine/records/job.ts";
-import type { Job, JobSpec } from "../../engine/records/job-schema.ts";
+import type { JobRecord, JobSpec } from "../../engine/records/job-schema.ts";
 import { requireOwn } from "../../engine/records/ownership.ts";
 import { type Run, type RunSpec, updateRun } from "../../engine/records/run.ts";
 import type { AgentChoice } from "../../integrations/jev/agent-choice.ts";
@@ -77,7 +78,7 @@ async function replan(desk: Store, earlier: Run, request: WorkflowRequest): Prom
     if (!spec || job.state === "done") continue;
 
     refresh(desk, job, spec);
-    if (request.choices?.has(job.name))
+    if (request.choices?.has(job.name) && isAgentJob(spec))
       updateJob(desk, job.id, (stored) => ({ ...stored, agent: spec.agent }));
   }
   return run;
@@ -104,7 +105,9 @@ async function supersede(desk: Store, id: string): Promise<void> {
 }
 
 /** What is still to be done starts from today's commit, under today's policy and runner. */
-function refresh(desk: Store, job: Job, { board, code, place, allow, prompt }: JobSpec): void {
+function refresh(desk: Store, job: JobRecord, spec: JobSpec): void {
+  const { board, code, place, prompt } = spec;
+  const allow = isAgentJob(spec) ? spec.allow : undefined;
   const current = {
     board,
     code,

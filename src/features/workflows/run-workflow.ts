@@ -4,14 +4,13 @@ import { findRegistration, requireFitFor } from "../../desk/registered-agents.ts
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
 import { beginRun, conduct } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
+import { requireQueueIfOpen } from "../../engine/fleet.ts";
 import { newRunId, readRun } from "../../engine/records/run.ts";
-import { RunPlan } from "../../engine/run-plan.ts";
-import { requireQueueIfOpen } from "../../integrations/fleet/dispatch/on-fleet.ts";
+import { loadRules, RunPlan } from "../../engine/run-plan.ts";
 import { readsIgnoredFile } from "../../integrations/jev/advice/withheld.ts";
 import type { Store } from "../../store/store.ts";
 import { announceChoice } from "../run/announce.ts";
 import type { Definition } from "./definition/definition.ts";
-import { stages } from "./flow.ts";
 import { withIdleRun } from "./idle-run.ts";
 import { agentAction } from "./options.ts";
 import { plannedRun, reviseRun } from "./revise.ts";
@@ -71,7 +70,9 @@ export async function runWorkflow(
     if (!earlier) return beginRun(context, desk, plannedRun(newRunId(), request));
     const run = await reviseRun(desk, earlier.run, request);
     // A detached run has its jobs on record by the time this returns.
-    return { run: detach ? new RunPlan(desk, run.id, stages).advance() : run, lock: earlier.lock };
+    if (!detach) return { run, lock: earlier.lock };
+    const plan = new RunPlan(desk, run.id, await loadRules(context.registry, run));
+    return { run: plan.advance(), lock: earlier.lock };
   });
 
   await conduct(context, desk, held, { detach });

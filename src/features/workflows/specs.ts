@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { digest, slug } from "../../base/names.ts";
 import { jobId } from "../../engine/records/job.ts";
-import type { JobSpec } from "../../engine/records/job-schema.ts";
+import type { AgentSpec, JobSpec } from "../../engine/records/job-schema.ts";
+import type { BranchToWrite } from "../../engine/records/place.ts";
 import { type Run, requireSite } from "../../engine/records/run.ts";
 import { neededStages } from "./definition/definition.ts";
 import { withFollowers } from "./keys.ts";
@@ -14,8 +15,6 @@ import {
   writesCode,
 } from "./options.ts";
 import { agentPrompt, commandInput, readersWorkplace, writersWorkplace } from "./prompts.ts";
-
-type Write = NonNullable<NonNullable<JobSpec["code"]>["write"]>;
 
 /** A job for each stage, in their order, and last the one that names the branch if a stage may write code. */
 export function jobSpecs(run: Run, options: StagesOptions): JobSpec[] {
@@ -96,7 +95,7 @@ class Specs {
     };
   }
 
-  private locate(stage: PlannedStage): Pick<JobSpec, "code" | "place"> & { workplace?: string } {
+  private locate(stage: PlannedStage): Pick<AgentSpec, "code" | "place"> & { workplace?: string } {
     const { code, start, folder } = this.options;
     if (code && this.writes(stage)) {
       const message = stage.title?.trim().split("\n", 1)[0] || stage.name;
@@ -148,7 +147,7 @@ class Specs {
     return `deskmoot/${[label, ...words, digest(jobId(this.run.id, key), 8)].join("-")}`;
   }
 
-  private write(branch: string, message: string, { target, checks }: CodePolicy): Write {
+  private write(branch: string, message: string, { target, checks }: CodePolicy): BranchToWrite {
     const worktree = join(requireSite(this.run).worktrees, branch.replace("deskmoot/", ""));
     return { branch, worktree, target, message, checks };
   }

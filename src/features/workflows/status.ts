@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/refusal.ts";
 import { type RunState, runState } from "../../engine/control.ts";
 import { jobId, readJobs } from "../../engine/records/job.ts";
-import type { Job, JobState } from "../../engine/records/job-schema.ts";
+import { agentResultOf, type Job, type JobState, jobsOf } from "../../engine/records/job-schema.ts";
 import { listRuns, type Run, readRun } from "../../engine/records/run.ts";
 import { totalUsage, type UsageTotal } from "../../engine/records/usage.ts";
 import type { Store } from "../../store/store.ts";
@@ -66,21 +66,31 @@ export function statusOfRun(desk: Store, run: Run): WorkflowStatus {
     state,
     stages: stages.map(({ name, key }) => {
       const job = jobWith(key);
-      return { name, state: job?.state ?? "waiting", job: job?.id ?? null, decision: job?.result?.decision };
+      return {
+        name,
+        state: job?.state ?? "waiting",
+        job: job?.id ?? null,
+        decision: job && agentResultOf(job)?.decision,
+      };
     }),
     root: run.id,
-    ...deliveredBranch(run, [...jobs.values()]),
+    ...deliveredBranch(desk, run, [...jobs.values()]),
     reason: run.end?.reason,
     hint: run.end ? run.end.hint : hintWhileOpen(label, state),
     usage: totalUsage(jobs.values()),
   };
 }
 
-export function deliveredBranch(run: Run, jobs: Job[]): Pick<WorkflowStatus, "branch" | "commit"> {
-  if (run.end?.outcome !== "done" || !jobs.some(({ action }) => action === "combine")) return {};
+export function deliveredBranch(
+  _desk: Store,
+  run: Run,
+  jobs: Job[],
+): Pick<WorkflowStatus, "branch" | "commit"> {
+  const combined = jobsOf("combine", jobs);
+  if (run.end?.outcome !== "done" || combined.length === 0) return {};
 
-  const last = jobSpecs(run, stagesOptions(run)).at(-1);
-  const job = last?.action === "combine" ? jobs.find(({ id }) => id === jobId(run.id, last.key)) : undefined;
+  const [last] = jobsOf("combine", jobSpecs(run, stagesOptions(run)));
+  const job = last && combined.find(({ id }) => id === jobId(run.id, last.key));
   return { branch: job?.code?.write?.branch, commit: job?.result?.delivery?.commit };
 }
 

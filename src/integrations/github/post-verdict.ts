@@ -1,13 +1,14 @@
 import { readProject } from "../../desk/projects/project.ts";
 import { writeOut } from "../../engine/agent-jobs/prompt-parts.ts";
 import { readOptions } from "../../engine/flow-options.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
 import { incompleteRun, requireSite } from "../../engine/records/run.ts";
 import type { Outcome, Work } from "../../engine/work.ts";
 import { OrchestraSchema } from "../../features/delegation/run-options.ts";
 import { openGitHub } from "./api/client.ts";
 
 /** Posts the job's text on the pull request under review. A mark in it lets a repeat find it posted. */
-export async function postVerdict(work: Work): Promise<Outcome> {
+export async function postVerdict(work: Work<Job<"comment">>): Promise<Outcome<"comment">> {
   const { desk, run, job, env, signal } = work;
   const { pull } = readOptions(run, OrchestraSchema);
   if (!pull || !run.project) throw incompleteRun(run, "pull request to review");
@@ -18,7 +19,7 @@ export async function postVerdict(work: Work): Promise<Outcome> {
   const github = await openGitHub({ repository, remote, settings, env, signal, note });
 
   const mark = `<!-- deskmoot:${job.id} -->`;
-  const text = [mark, ...(await writeOut(work, job.prompt ?? []))].join("\n\n");
+  const text = [mark, ...(await writeOut(work, job.prompt))].join("\n\n");
   const earlier = (await github.comments(pull.number)).find(({ body }) => body.startsWith(mark));
   const { url } = earlier ?? (await github.postComment(pull.number, text));
 

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { conduct } from "../../../src/engine/conduct.ts";
 import { addJob } from "../../../src/engine/records/job.ts";
 import { createRun, runLockFile } from "../../../src/engine/records/run.ts";
+import { registry } from "../../../src/registry.ts";
 import { acquireLock } from "../../../src/store/lock.ts";
 import { Store } from "../../../src/store/store.ts";
 import { scratch } from "../../support/scratch.ts";
@@ -17,7 +18,7 @@ test("a detached start names each key that may be billed, once, also for an agen
 
   const notes = [];
   const env = { ...world.env, ANTHROPIC_API_KEY: "made-up", CODEX_API_KEY: "made-up" };
-  const context = { env, note: (text) => notes.push(text), selfCommand: ["true"] };
+  const context = { env, registry, note: (text) => notes.push(text), selfCommand: ["true"] };
   await conduct(context, desk, { run, lock: await acquireLock(runLockFile(desk, run.id)) }, { detach: true });
 
   expect(notes).toEqual([

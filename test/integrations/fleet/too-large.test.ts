@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { pack } from "../../../src/integrations/fleet/dispatch/pack.ts";
 import { runParcel } from "../../../src/integrations/fleet/worker/parcel.ts";
 import { Scratch } from "../../../src/integrations/fleet/worker/scratch.ts";
+import { registry } from "../../../src/registry.ts";
 import { RECORD_LIMIT_BYTES } from "../../../src/store/read.ts";
 import { Store } from "../../../src/store/store.ts";
 import { scratch } from "../../support/scratch.ts";
@@ -10,16 +11,16 @@ import { scratch } from "../../support/scratch.ts";
 const hint = expect.stringContaining("Commit large inputs as files");
 
 function packed(world, bytes) {
-  const root = { id: "run-4f1c2ab9", site: { copy: [], setup: [], teardown: [] } };
+  const run = { id: "run-4f1c2ab9", site: { copy: [], setup: [], teardown: [] } };
   const job = {
-    id: `${root.id}.sum`,
+    id: `${run.id}.sum`,
     name: "sum",
     project: "shop",
     action: "run",
     command: "true",
     prompt: ["a".repeat(bytes)],
   };
-  return pack({ desk: new Store(world.desk), root, job }, randomUUID());
+  return pack({ desk: new Store(world.desk), run, job }, randomUUID());
 }
 
 test("a job over the limit of a record is not sent", async () => {
@@ -32,6 +33,11 @@ test("a job that outgrows a record only on the worker fails there, and is not ha
   const room = Scratch.open(world.env);
   room.furnish(new Store(world.desk), undefined);
 
-  const { report } = await runParcel({ env: world.env }, room, parcel, undefined).finally(() => room.clear());
+  const { report } = await runParcel(
+    { context: { registry }, env: world.env },
+    room,
+    parcel,
+    undefined,
+  ).finally(() => room.clear());
   expect(report.failure).toEqual({ kind: "too-large", message: expect.stringContaining("32 MB"), hint });
 });

@@ -30,7 +30,7 @@ export interface Hub {
 
 /** The newest jobs, each with its workflow or, where it has no label, with its run or the board. */
 export const hubs = defineQuery({
-  run(_input, { desk }) {
+  run(_input, { desk, actions }) {
     const jobs = listJobs(desk).rows;
     const runs = new Map(listRuns(desk).rows.map((run) => [run.id, run]));
     const byKey = new Map<string, Hub>();
@@ -42,7 +42,7 @@ export const hubs = defineQuery({
       const hub = byKey.get(key) ?? { ...home, jobs: [] };
       byKey.set(key, hub);
 
-      const job = toListedJob(desk, row, run);
+      const job = toListedJob(desk, actions, row, run);
       hub.jobs.push({
         id: job.id,
         name: cut(job.title ?? job.name, LONGEST_TEXT),

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { UsageError } from "../../../base/refusal.ts";
+import type { Actions } from "../../../engine/action.ts";
 import type { Context } from "../../../engine/context.ts";
 import type { Store } from "../../../store/store.ts";
 
@@ -7,6 +8,7 @@ import type { Store } from "../../../store/store.ts";
 export interface Scope {
   desk: Store;
   context: Context;
+  actions: Actions;
 }
 
 type Params = v.ObjectEntries;

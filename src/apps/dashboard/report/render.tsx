@@ -1,5 +1,6 @@
 import { maskData } from "../../../base/secrets/mask.ts";
 import type { Context, ReportSubject } from "../../../engine/context.ts";
+import { loadActions } from "../../../engine/registry.ts";
 import { missionLog } from "../api/workflow/mission-log.ts";
 import { MissionLogView } from "../web/pages/workflow/mission-log.tsx";
 import { reportDocument } from "./document.tsx";
@@ -7,7 +8,8 @@ import { readTaskReport } from "./task-content.ts";
 import { TaskReport } from "./task-report.tsx";
 
 export async function renderReport(context: Context, subject: ReportSubject): Promise<string> {
-  const scope = { context, desk: await context.desk({ orEmpty: "label" in subject }) };
+  const desk = await context.desk({ orEmpty: "label" in subject });
+  const scope = { context, desk, actions: await loadActions(context.registry) };
 
   if ("label" in subject) {
     const log = maskData(missionLog(subject.label, scope));

@@ -5,6 +5,7 @@ import { listTasks } from "../../../desk/tasks/task.ts";
 import type { Context, DashboardOptions } from "../../../engine/context.ts";
 import { listJobs } from "../../../engine/records/job.ts";
 import { listRuns } from "../../../engine/records/run.ts";
+import { loadActions } from "../../../engine/registry.ts";
 import { addressFile, takeAddress, urlOf } from "./address.ts";
 import { createApp } from "./app.ts";
 import { readAssets } from "./assets.ts";
@@ -32,7 +33,7 @@ export async function* serveDashboard(
   // Pages show a Desk's faults themselves, and would repeat them on the terminal at every change.
   const quiet = { ...context, desk: async () => desk, note: () => {}, warn: () => {}, confirm: undefined };
   const app = createApp({
-    scope: { desk, context: quiet },
+    scope: { desk, context: quiet, actions: await loadActions(context.registry) },
     warn: context.warn,
     changes,
     assets,

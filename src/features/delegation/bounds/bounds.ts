@@ -1,13 +1,13 @@
 import prettyMs from "pretty-ms";
 import { parseDuration } from "../../../base/time.ts";
-import type { Job } from "../../../engine/records/job-schema.ts";
+import type { AgentJob } from "../../../engine/records/job-schema.ts";
 import type { RunEvent } from "../../../engine/records/run.ts";
 import { countedCost, totalUsage } from "../../../engine/records/usage.ts";
 import { type Survey, tripEvent } from "../tree/survey.ts";
 import { workTime } from "./work-time.ts";
 
 interface Request {
-  coordinator: Job;
+  coordinator: AgentJob;
   /** How many jobs of agents the tree would come to. */
   jobs: number;
   width: number;

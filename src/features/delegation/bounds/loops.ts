@@ -1,5 +1,5 @@
 import type { Delegation } from "../../../agents/delegation.ts";
-import type { Job } from "../../../engine/records/job-schema.ts";
+import type { AgentJob } from "../../../engine/records/job-schema.ts";
 import type { Chain, LegRun } from "../tree/types.ts";
 
 const REMEMBERED_SETS = 3;
@@ -9,7 +9,7 @@ const IDLE_GENERATIONS = 3;
 /** Why a coordinator that asks for `set` is going round in circles, if it is. */
 export function loopIn(
   { asked, generations }: Chain,
-  coordinator: Job,
+  coordinator: AgentJob,
   set: Delegation[],
 ): string | undefined {
   if (asked.slice(-REMEMBERED_SETS).map(shapeOf).includes(shapeOf(set))) {

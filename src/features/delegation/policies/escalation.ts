@@ -1,5 +1,6 @@
 import { quoted } from "../../../engine/agent-jobs/quoted.ts";
-import type { Job, Prompt } from "../../../engine/records/job-schema.ts";
+import type { Prompt } from "../../../engine/records/agent-job.ts";
+import type { AgentJob } from "../../../engine/records/job-schema.ts";
 import { escalationQuestion } from "../../../engine/records/settled.ts";
 import { personSection } from "../../run/brief.ts";
 import { admitOne } from "../tree/admission.ts";
@@ -7,7 +8,7 @@ import type { Survey } from "../tree/survey.ts";
 import type { LegRun } from "../tree/types.ts";
 import { hear } from "./pause.ts";
 
-export function requestEscalation(survey: Survey, coordinator: Job, run: LegRun): void {
+export function requestEscalation(survey: Survey, coordinator: AgentJob, run: LegRun): void {
   const question = escalationQuestion(run.last?.id);
   const reason = `${run.leg.id} failed: ${run.reason}`;
   const resume = `deskmoot resume ${survey.run.id}`;
@@ -22,7 +23,7 @@ export function requestEscalation(survey: Survey, coordinator: Job, run: LegRun)
 /** What a person has said about a failed leg. A retry comes with what to add to the leg's prompt. */
 export function hearEscalation(
   survey: Survey,
-  coordinator: Job,
+  coordinator: AgentJob,
   run: LegRun,
 ): { waiver: string } | { retry: Prompt } | undefined {
   const question = escalationQuestion(run.last?.id);

@@ -1,4 +1,4 @@
-import type { Job } from "../../../engine/records/job-schema.ts";
+import type { AgentJob } from "../../../engine/records/job-schema.ts";
 import { answered } from "../prompts/continuation.ts";
 import { admitOne } from "../tree/admission.ts";
 import type { Survey } from "../tree/survey.ts";
@@ -6,7 +6,7 @@ import type { Sequel } from "../tree/types.ts";
 import { hear } from "./pause.ts";
 
 /** Pauses for a job's `human_questions`, and gives the continuation once they are answered. */
-export function askQuestions(survey: Survey, job: Job): Sequel | undefined {
+export function askQuestions(survey: Survey, job: AgentJob): Sequel | undefined {
   const question = `questions:${job.id}`;
   const questions = job.result?.human_questions ?? [];
   const asked = questions

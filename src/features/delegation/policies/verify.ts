@@ -1,6 +1,7 @@
 import type { Delegation } from "../../../agents/delegation.ts";
 import { describeFindings } from "../../../agents/result.ts";
-import type { Job, Prompt } from "../../../engine/records/job-schema.ts";
+import { isJudging, type Prompt } from "../../../engine/records/agent-job.ts";
+import type { AgentJob, Job } from "../../../engine/records/job-schema.ts";
 import { type Survey, tripEvent } from "../tree/survey.ts";
 import type { Chain, LegRun, Sequel } from "../tree/types.ts";
 
@@ -20,26 +21,26 @@ export function isVerifyLeg({
   synthesis_rule,
 }: Delegation): boolean {
   const isNamedSo = [id, phase, ephemeral?.role].some((name) => /^verif/i.test(name ?? ""));
-  return synthesis_rule === "verify" || (action === "review" && deps.length > 0 && isNamedSo);
+  return synthesis_rule === "verify" || (isJudging(action) && deps.length > 0 && isNamedSo);
 }
 
-export function approves({ result }: Job): boolean {
+export function approves({ result }: AgentJob): boolean {
   return result?.decision === "approved" || result?.decision === "implemented";
 }
 
-export function hasPassed(job: Job): boolean {
+export function hasPassed(job: AgentJob): boolean {
   return job.state === "done" && approves(job);
 }
 
 /** Why a verify leg that has answered counts as failed, if it does. */
-export function verdictAgainst(job: Job): string | undefined {
+export function verdictAgainst(job: AgentJob): string | undefined {
   if (approves(job)) return undefined;
   const { decision, summary, findings = [] } = job.result ?? {};
   const verdict = decision ? `It decided "${decision}".` : "It gave no verdict.";
   return [[verdict, summary].filter(Boolean).join(" "), ...describeFindings(findings)].join("\n");
 }
 
-export function describeFailedVerify(job: Job): string {
+export function describeFailedVerify(job: AgentJob): string {
   const reason = job.state === "done" ? verdictAgainst(job) : (job.failure?.message ?? "It was cancelled.");
   return `The verify leg ${job.name} did not pass. ${reason}`;
 }
@@ -53,7 +54,7 @@ export function callsForReplan({ leg, state, last }: LegRun): boolean {
 export function replan(
   survey: Survey,
   chain: Chain,
-  { id }: Job,
+  { id }: AgentJob,
   runs: LegRun[],
   report: Prompt,
 ): Sequel | undefined {

@@ -1,6 +1,7 @@
 import { cut } from "../../../base/wording.ts";
 import { quoted } from "../../../engine/agent-jobs/quoted.ts";
-import type { Job, Prompt } from "../../../engine/records/job-schema.ts";
+import type { Prompt } from "../../../engine/records/agent-job.ts";
+import type { AgentJob, Job } from "../../../engine/records/job-schema.ts";
 import { describeExit } from "../../../engine/shell.ts";
 import { personSection } from "../../run/brief.ts";
 import type { Chain, LegRun, Sequel } from "../tree/types.ts";
@@ -16,8 +17,8 @@ const FINALIZE = `This is your last turn, and any delegation in it is ignored. S
 
 interface SetFacts {
   runs: LegRun[];
-  merge: Job | undefined;
-  checks: Job[];
+  merge: Job<"combine"> | undefined;
+  checks: Job<"check">[];
 }
 
 /** All that a coordinator is told of a set that has run. */
@@ -40,7 +41,7 @@ export function correction({ generations }: Chain, fault: string): Sequel {
   return { kind: "correct", news: [...resultsSoFar(generations), refusal] };
 }
 
-export function answered(job: Job, asked: string, answer: string): Sequel {
+export function answered(job: AgentJob, asked: string, answer: string): Sequel {
   const dropped = job.result?.delegations
     ? " Your delegations did not run: give them again if they still fit."
     : "";
@@ -63,7 +64,7 @@ export function finalization({ generations }: Chain, reason: string, report?: Pr
   };
 }
 
-export function describeCheck({ command, result, failure }: Job): string {
+export function describeCheck({ command, result, failure }: Job<"check">): string {
   return `\`${command}\` ${result ? describeExit(result) : `gave no verdict (${failure?.message ?? "cancelled"})`}.`;
 }
 
@@ -103,7 +104,7 @@ function headingOf({ leg, state, last }: LegRun): string {
   return `${leg.id} (${facts.filter(Boolean).join(", ")})`;
 }
 
-function codeReport(merge: Job | undefined, checks: Job[]): string[] {
+function codeReport(merge: Job<"combine"> | undefined, checks: Job<"check">[]): string[] {
   const red = checks.find(({ result }) => result?.exit_status !== 0);
   const overlaps = (merge?.result?.overlaps ?? []).map(({ path, jobs }) => `${path}: ${jobs.join(", ")}`);
   const commit = merge?.result?.delivery?.commit;

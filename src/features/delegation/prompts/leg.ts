@@ -1,6 +1,7 @@
 import { quoted } from "../../../engine/agent-jobs/quoted.ts";
 import { GIT_RULE, protectionRule, VERDICT_FIELDS } from "../../../engine/agent-jobs/wording.ts";
-import type { Job, JobSpec, Prompt } from "../../../engine/records/job-schema.ts";
+import { isJudging, type Prompt } from "../../../engine/records/agent-job.ts";
+import type { AgentJob, AgentSpec } from "../../../engine/records/job-schema.ts";
 import { methodSection, verdictRequest } from "../../review/prompt.ts";
 import { bullets } from "../../run/brief.ts";
 import type { TreeOptions } from "../options.ts";
@@ -22,7 +23,7 @@ It goes whole to the coordinator, so put in it all that they need. End it with o
 
 export function legPrompt(
   options: TreeOptions,
-  coordinator: Job,
+  coordinator: AgentJob,
   leg: Leg,
   deps: LegRun[],
   isVerify: boolean,
@@ -30,8 +31,8 @@ export function legPrompt(
   const { goal, base, start } = options;
   const role = leg.ephemeral?.role;
   const artifact = leg.artifacts?.length ? coordinator.result?.artifact_body : undefined;
-  const review = leg.action === "review" ? options.review : undefined;
-  const showsChange = leg.action === "review" && base !== undefined && start !== undefined && base !== start;
+  const review = isJudging(leg.action) ? options.review : undefined;
+  const showsChange = isJudging(leg.action) && base !== undefined && start !== undefined && base !== start;
 
   return [
     leg.prompt,
@@ -42,7 +43,7 @@ export function legPrompt(
     ...deps.flatMap(({ leg, last }) => (last ? [`## Result from ${leg.id}`, { result: last.id }] : [])),
     ...changedBy(deps),
     ...(review ? [{ guidance: methodSection(review) }] : []),
-    { guidance: leg.action === "review" || isVerify ? verdictRequest(review, VERDICT) : ENDING },
+    { guidance: isJudging(leg.action) || isVerify ? verdictRequest(review, VERDICT) : ENDING },
   ];
 }
 
@@ -53,7 +54,7 @@ function changedBy(deps: LegRun[]): string[] {
 }
 
 /** Where a job works, if the tree has placed it in the repository. */
-export function workplace({ code, start }: TreeOptions, { place, code: own }: JobSpec): string | undefined {
+export function workplace({ code, start }: TreeOptions, { place, code: own }: AgentSpec): string | undefined {
   if (own?.write) {
     const rules = [
       `Your current folder is a Git worktree on branch ${own.write.branch}. Leave other checkouts alone.`,

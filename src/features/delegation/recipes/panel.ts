@@ -2,8 +2,7 @@ import type { Delegation } from "../../../agents/delegation.ts";
 import { describeFindings } from "../../../agents/result.ts";
 import type { Lens } from "../../../desk/templates/recipes.ts";
 import { quoted } from "../../../engine/agent-jobs/quoted.ts";
-import type { Job } from "../../../engine/records/job-schema.ts";
-import type { JobResult } from "../../../engine/records/result.ts";
+import type { AgentJob, AgentJobResult } from "../../../engine/records/job-schema.ts";
 import type { Recipe, RecipeContext } from "../recipe.ts";
 import { mergeFindings } from "./findings.ts";
 import { chosenFor, freshest, staffed, type Worker, workersOf } from "./workers.ts";
@@ -24,13 +23,13 @@ export function panel(lenses: Lens[]): Recipe {
   };
 }
 
-function digest(legs: Job[]): string {
+function digest(legs: AgentJob[]): string {
   const findings = describeFindings(mergeFindings(legs.map(opinionOf)));
   const list = findings.length > 0 ? `Its findings, each given once:\n\n${quoted(findings.join("\n"))}` : "";
   return ["## The panel has sat", tally(legs), list].filter(Boolean).join("\n\n");
 }
 
-function verdict(legs: Job[], continuation: Job): JobResult {
+function verdict(legs: AgentJob[], continuation: AgentJob): AgentJobResult {
   const chair = continuation.result ?? {};
   const decision = decide(legs, chair.decision);
   const overruled = chair.decision !== undefined && chair.decision !== decision;
@@ -87,21 +86,21 @@ function mixed(legs: Delegation[], lensCount: number, context: RecipeContext): D
 }
 
 /** The coordinator can add an objection, but never take one away. */
-function decide(legs: Job[], chair: string | undefined): string {
+function decide(legs: AgentJob[], chair: string | undefined): string {
   if (deciding(legs, "changes_requested").length > 0) return "changes_requested";
   if (legs.length === 0 || deciding(legs, "approved").length < legs.length) return "blocked";
   return chair === "changes_requested" ? chair : "approved";
 }
 
-function deciding(legs: Job[], decision: string): Job[] {
+function deciding(legs: AgentJob[], decision: string): AgentJob[] {
   return legs.filter(({ result }) => result?.decision === decision);
 }
 
-function tally(legs: Job[]): string {
+function tally(legs: AgentJob[]): string {
   const against = deciding(legs, "changes_requested");
   const inFavour = deciding(legs, "approved");
   const silent = legs.filter((leg) => !against.includes(leg) && !inFavour.includes(leg));
-  const say = (words: string, those: Job[]): string[] =>
+  const say = (words: string, those: AgentJob[]): string[] =>
     those.length > 0 ? [`${words} ${those.map(({ name, agent }) => `${name} (${agent})`).join(", ")}.`] : [];
 
   return [
@@ -111,14 +110,14 @@ function tally(legs: Job[]): string {
   ].join(" ");
 }
 
-function oneMind([first, ...rest]: Job[]): string | undefined {
+function oneMind([first, ...rest]: AgentJob[]): string | undefined {
   if (!first || rest.some(({ agent, model }) => agent !== first.agent || model !== first.model))
     return undefined;
   return `Not independent: every lens ran on ${first.agent}. Add another agent to models.yaml for a mixed panel.`;
 }
 
 /** A lens that objects without a list has its reason in its summary. */
-function opinionOf({ name, result = {} }: Job): { lens: string; findings: unknown[] } {
+function opinionOf({ name, result = {} }: AgentJob): { lens: string; findings: unknown[] } {
   const { decision, summary, findings = [] } = result;
   const isBare = decision === "changes_requested" && findings.length === 0 && summary;
   return { lens: name, findings: isBare ? [summary] : findings };

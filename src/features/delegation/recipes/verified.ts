@@ -1,8 +1,8 @@
 import type { Delegation } from "../../../agents/delegation.ts";
 import type { RecipeDefinition } from "../../../desk/templates/recipes.ts";
 import { quoted } from "../../../engine/agent-jobs/quoted.ts";
-import type { Job } from "../../../engine/records/job-schema.ts";
-import type { JobResult } from "../../../engine/records/result.ts";
+import { isJudging, isWriting } from "../../../engine/records/agent-job.ts";
+import type { AgentJob, AgentJobResult } from "../../../engine/records/job-schema.ts";
 import type { Recipe, RecipeContext } from "../recipe.ts";
 import { cast } from "./cast.ts";
 import { staffed, type Worker } from "./workers.ts";
@@ -15,7 +15,7 @@ Ask for changes on any failure that you can show, with the command or input, wha
 
 /** Where the `work` is to implement, only a leg that writes code counts as having produced something. */
 export function verified(work: RecipeDefinition["work"]): Recipe {
-  const delivers = ({ action }: Delegation): boolean => work !== "implement" || action === "implement";
+  const delivers = ({ action }: Delegation): boolean => work !== "implement" || isWriting(action);
   return { shape: (set, context) => withVerify(set, context, delivers), verdict };
 }
 
@@ -55,8 +55,8 @@ function withVerify(
 }
 
 function isVerify({ id, action, deps = [], synthesis_rule }: Delegation): boolean {
-  if (action === "implement") return false;
-  return synthesis_rule === "verify" || /^verif/i.test(id) || (action === "review" && deps.length > 0);
+  if (isWriting(action)) return false;
+  return synthesis_rule === "verify" || /^verif/i.test(id) || (isJudging(action) && deps.length > 0);
 }
 
 function freeId(wanted: string, set: Delegation[]): string {
@@ -83,9 +83,9 @@ function wholeGoal(id: string, before: Delegation[], { options, coordinator }: R
 }
 
 /** The coordinator's own word, with a warning if the work was judged by whoever did it. */
-function verdict(legs: Job[], continuation: Job): JobResult {
+function verdict(legs: AgentJob[], continuation: AgentJob): AgentJobResult {
   const result = continuation.result ?? {};
-  const judges = legs.filter(({ action, needs }) => action === "review" && needs.length > 0);
+  const judges = legs.filter(({ action, needs }) => isJudging(action) && needs.length > 0);
   const authors = legs.filter((leg) => !judges.includes(leg));
   const partial = judges.find((judge) =>
     authors.some(({ agent, model }) => agent === judge.agent && model === judge.model),

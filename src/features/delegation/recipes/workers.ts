@@ -1,5 +1,6 @@
 import type { Delegation } from "../../../agents/delegation.ts";
 import type { RosterEntry } from "../../../engine/agent-jobs/roster.ts";
+import { isWriting } from "../../../engine/records/agent-job.ts";
 import type { TreeOptions } from "../options.ts";
 import { findEntry } from "../preflight.ts";
 import type { RecipeContext } from "../recipe.ts";
@@ -72,7 +73,7 @@ export function staffed(leg: Delegation, worker: Worker, context: RecipeContext)
       effort,
       template: ephemeral?.template,
       role: ephemeral?.role,
-      autonomy_policy: action === "implement" ? writing : undefined,
+      autonomy_policy: isWriting(action) ? writing : undefined,
     },
     // Any other policy would let the run go on as if this leg had not been needed.
     failure_policy: leg.failure_policy === "escalate_human" ? "escalate_human" : "block_parent",

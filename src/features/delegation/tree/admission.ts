@@ -1,5 +1,5 @@
 import type { Delegation } from "../../../agents/delegation.ts";
-import type { Job } from "../../../engine/records/job-schema.ts";
+import type { AgentJob } from "../../../engine/records/job-schema.ts";
 import type { RunEvent } from "../../../engine/records/run.ts";
 import { boundTrip } from "../bounds/bounds.ts";
 import { loopIn } from "../bounds/loops.ts";
@@ -14,7 +14,7 @@ const LOOP_WARNING = "delegation_loop_warning";
 export function admit(
   survey: Survey,
   chain: Chain,
-  coordinator: Job,
+  coordinator: AgentJob,
   set: Delegation[],
 ): { legs: Leg[] } | { fault: string } | undefined {
   const id = `set:${coordinator.id}`;
@@ -43,7 +43,7 @@ export function admit(
 }
 
 /** Whether the bounds leave room for one more job that a person's word calls for. */
-export function admitOne(survey: Survey, coordinator: Job, event: RunEvent): boolean {
+export function admitOne(survey: Survey, coordinator: AgentJob, event: RunEvent): boolean {
   const decide = (committed: number): RunEvent =>
     boundTrip(survey, { coordinator, jobs: committed + 1, width: 0 }) ?? event;
   return survey.decision(event.id, decide) !== undefined;

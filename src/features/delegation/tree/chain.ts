@@ -1,5 +1,6 @@
+import type { AgentActionName } from "../../../engine/records/agent-job.ts";
 import { isOver } from "../../../engine/records/job.ts";
-import type { Job, JobSpec } from "../../../engine/records/job-schema.ts";
+import type { AgentJob, AgentSpec } from "../../../engine/records/job-schema.ts";
 import { killTrip, spendingTrip } from "../bounds/bounds.ts";
 import { askQuestions } from "../policies/questions.ts";
 import { alters } from "../policies/verify.ts";
@@ -20,7 +21,7 @@ interface Opening {
 }
 
 /** Follows a job, the set that it delegates, its continuation, and so on, as far as the records go. */
-export function followChain(survey: Survey, first: JobSpec, opening: Opening): FollowedChain {
+export function followChain(survey: Survey, first: AgentSpec, opening: Opening): FollowedChain {
   const { isTop, commit, inherits } = opening;
   const empty = { unmerged: [], asked: [], generations: [], verifies: [], reworked: false, replans: 0 };
   const chain: Chain = { first, isTop, commit, ...empty };
@@ -40,14 +41,14 @@ export function followChain(survey: Survey, first: JobSpec, opening: Opening): F
 }
 
 /** Once a budget is spent, only the first coordinator is still heard. */
-function start(survey: Survey, { isTop }: Chain, spec: JobSpec): Job | undefined {
+function start(survey: Survey, { isTop }: Chain, spec: AgentSpec): AgentJob | undefined {
   const spent = !isTop && !survey.find(spec.key) && spendingTrip(survey, spec.parent);
-  if (!spent) return survey.need(spec);
+  if (!spent) return survey.need<AgentActionName>(spec);
   survey.cutShort(spent);
   return undefined;
 }
 
-function takeCode(chain: Chain, job: Job): void {
+function takeCode(chain: Chain, job: AgentJob): void {
   const { place, result, state } = job;
   if (state !== "done") return;
 
@@ -58,7 +59,7 @@ function takeCode(chain: Chain, job: Job): void {
   chain.carrier = job;
 }
 
-function endingOf(survey: Survey, job: Job): ChainState | undefined {
+function endingOf(survey: Survey, job: AgentJob): ChainState | undefined {
   const { id, state, failure, result = {} } = job;
   if (job.continuation === "finalize") {
     const ignored = result.ignored_delegations ? " Its delegations were ignored." : "";
@@ -80,7 +81,12 @@ function endingOf(survey: Survey, job: Job): ChainState | undefined {
 }
 
 /** `recorded` is the continuation, if there is one already. Then nothing is judged again. */
-function sequelTo(survey: Survey, chain: Chain, job: Job, recorded: Job | undefined): Sequel | ChainState {
+function sequelTo(
+  survey: Survey,
+  chain: Chain,
+  job: AgentJob,
+  recorded: AgentJob | undefined,
+): Sequel | ChainState {
   const set = setOf(survey, chain, job);
   const asks = job.result?.human_questions !== undefined;
   if (!asks && set.length === 0) return { state: "done" };
@@ -100,7 +106,7 @@ function sequelTo(survey: Survey, chain: Chain, job: Job, recorded: Job | undefi
 
 type DelegationSet = Chain["asked"][number];
 
-function setOf({ plan }: Survey, chain: Chain, job: Job): DelegationSet {
+function setOf({ plan }: Survey, chain: Chain, job: AgentJob): DelegationSet {
   const given = (job.delegates && job.result?.delegations) || [];
   const generation = chain.generations.length;
   const earlier = chain.generations.flat().map(({ leg }) => leg);
@@ -114,9 +120,9 @@ function setOf({ plan }: Survey, chain: Chain, job: Job): DelegationSet {
 function delegate(
   survey: Survey,
   chain: Chain,
-  job: Job,
+  job: AgentJob,
   set: DelegationSet,
-  recorded: Job | undefined,
+  recorded: AgentJob | undefined,
 ): Sequel | ChainState | undefined {
   const admission = admit(survey, chain, job, set);
   chain.asked.push(set);

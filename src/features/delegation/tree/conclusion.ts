@@ -1,5 +1,4 @@
-import type { Job } from "../../../engine/records/job-schema.ts";
-import type { JobResult } from "../../../engine/records/result.ts";
+import { type AgentJob, type AgentJobResult, type Job, jobsOf } from "../../../engine/records/job-schema.ts";
 import { describeFailedVerify, hasPassed } from "../policies/verify.ts";
 import { describeCheck } from "../prompts/continuation.ts";
 import type { TreeCode, TreeOutcome } from "../tree-outcome.ts";
@@ -7,7 +6,11 @@ import { branchesOf, changeIn, isGreen } from "./code.ts";
 import type { Survey } from "./survey.ts";
 import type { FollowedChain } from "./types.ts";
 
-export function outcomeOf(survey: Survey, top: FollowedChain, checks: Job[]): TreeOutcome | undefined {
+export function outcomeOf(
+  survey: Survey,
+  top: FollowedChain,
+  checks: Job<"check">[],
+): TreeOutcome | undefined {
   const { last, state } = top;
   if (!last || state === "open") return undefined;
 
@@ -21,13 +24,13 @@ export function outcomeOf(survey: Survey, top: FollowedChain, checks: Job[]): Tr
     last,
     result: lastWord(survey, top, last),
     code: codeOf(survey, top, checks),
-    reviews: survey.seen.filter((job) => job.delegation && job.action === "review" && job.state === "done"),
+    reviews: jobsOf("review", survey.seen).filter((job) => job.delegation && job.state === "done"),
     objection: objections.join("\n") || undefined,
     reason: "reason" in top ? top.reason : undefined,
   };
 }
 
-function lastWord({ plan }: Survey, top: FollowedChain, last: Job): JobResult | undefined {
+function lastWord({ plan }: Survey, top: FollowedChain, last: AgentJob): AgentJobResult | undefined {
   const legs = [...new Set(top.generations.at(-1)?.flatMap((run) => run.last ?? []))];
   // What a coordinator said as it delegated is a plan, and no verdict on a set that then stopped the run.
   const isStopped = top.state === "blocked" && legs.some(({ parent }) => parent === last.id);
@@ -37,13 +40,12 @@ function lastWord({ plan }: Survey, top: FollowedChain, last: Job): JobResult | 
   return ((isConvened || isStopped) && plan.shaping?.verdict?.(legs, { ...last, result })) || result;
 }
 
-function codeOf(survey: Survey, top: FollowedChain, checks: Job[]): TreeCode | undefined {
+function codeOf(survey: Survey, top: FollowedChain, checks: Job<"check">[]): TreeCode | undefined {
   const delivery = changeIn(survey, top);
   if (!delivery) return undefined;
 
   const jobs = [...survey.jobs.values()];
-  const writers = jobs
-    .filter(({ action }) => action === "implement")
+  const writers = jobsOf("implement", jobs)
     .flatMap(({ agent, attempts }) => [agent, ...attempts.map((attempt) => attempt.agent)])
     .filter((agent) => agent !== undefined);
   return {

@@ -1,5 +1,6 @@
+import { isAgentJob, isWriting } from "../../../engine/records/agent-job.ts";
 import { isOver } from "../../../engine/records/job.ts";
-import type { Job } from "../../../engine/records/job-schema.ts";
+import { type AgentJob, isJobOf } from "../../../engine/records/job-schema.ts";
 import { requestEscalation } from "../policies/escalation.ts";
 import { type Ruling, ruleOnFailures } from "../policies/failure.ts";
 import { ruleOnSynthesis } from "../policies/synthesis.ts";
@@ -17,9 +18,9 @@ const OPEN = { state: "open" } as const;
 export function runGeneration(
   survey: Survey,
   chain: Chain,
-  coordinator: Job,
+  coordinator: AgentJob,
   legs: Leg[],
-  recorded: Job | undefined,
+  recorded: AgentJob | undefined,
   follow: Follow,
 ): Sequel | ChainState {
   const walked = survey.aside(() => followLegs({ survey, coordinator, commit: chain.commit, follow }, legs));
@@ -45,9 +46,7 @@ export function runGeneration(
 
   // Even an escalation waits for those that write, or their work would be in no merge.
   const isHurried = ruling.go === "escalate";
-  const awaited = walked.jobs.filter(
-    ({ action }) => !isHurried || action === "implement" || action === "combine",
-  );
+  const awaited = walked.jobs.filter((job) => !isHurried || isWriting(job.action) || isJobOf("combine", job));
   if (!awaited.every(isOver)) return hold();
 
   const merge = mergeCode(survey, chain, coordinator);
@@ -70,7 +69,7 @@ export function runGeneration(
 function vetoed(wishes: Wish[], { go }: Ruling): Wish[] {
   if (go !== "pause") return [];
   return wishes.flatMap((wish): Wish[] => {
-    if ("add" in wish) return wish.add.agent === undefined ? [] : [{ reserve: 1 }];
+    if ("add" in wish) return isAgentJob(wish.add) ? [{ reserve: 1 }] : [];
     return "pause" in wish ? [] : [wish];
   });
 }
@@ -82,7 +81,7 @@ function remember(chain: Chain, runs: LegRun[]): void {
 }
 
 /** The continuation needs the job that held the code when it was made, so later changes cannot move it. */
-function replay(survey: Survey, chain: Chain, recorded: Job): Sequel {
+function replay(survey: Survey, chain: Chain, recorded: AgentJob): Sequel {
   chain.carrier = survey.jobs.get(recorded.needs[0] ?? "");
   chain.commit = chain.carrier?.result?.delivery?.commit ?? chain.commit;
   chain.unmerged = [];

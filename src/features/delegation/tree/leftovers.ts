@@ -1,11 +1,14 @@
 import { digest } from "../../../base/names.ts";
-import type { Job } from "../../../engine/records/job-schema.ts";
+import { isAgentJob } from "../../../engine/records/agent-job.ts";
+import { agentResultOf, type Job } from "../../../engine/records/job-schema.ts";
 import type { Survey } from "./survey.ts";
 
 /** Clears up after the writers whose work goes into no merge, and says whose delegations were dropped. */
 export function clearLeftovers(survey: Survey): void {
   for (const job of survey.jobs.values()) {
-    const { id, name, state, ephemeral, result } = job;
+    const { id, name, state } = job;
+    const ephemeral = isAgentJob(job) && job.ephemeral;
+    const result = agentResultOf(job);
     const gaveUp = result?.decision === "blocked" && !result.human_questions;
     if (state === "failed" || state === "cancelled" || (ephemeral && gaveUp)) release(survey, job, ephemeral);
 

@@ -1,5 +1,5 @@
 import { dependencyOrder } from "../../../base/dependency-order.ts";
-import type { Job, JobSpec } from "../../../engine/records/job-schema.ts";
+import type { AgentJob, AgentSpec, Job } from "../../../engine/records/job-schema.ts";
 import { hearEscalation } from "../policies/escalation.ts";
 import { isVerifyLeg, verdictAgainst } from "../policies/verify.ts";
 import type { Leg } from "../preflight.ts";
@@ -10,13 +10,13 @@ import type { FollowedChain, LegRun } from "./types.ts";
 /** A leg is a chain of its own, since it may delegate in its turn. */
 export type Follow = (
   survey: Survey,
-  first: JobSpec,
+  first: AgentSpec,
   opening: { isTop: false; commit?: string; inherits: boolean },
 ) => FollowedChain;
 
 export interface Setting {
   survey: Survey;
-  coordinator: Job;
+  coordinator: AgentJob;
   commit?: string;
   follow: Follow;
 }

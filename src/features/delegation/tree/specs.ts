@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import { digest, slug } from "../../../base/names.ts";
 import { cut } from "../../../base/wording.ts";
+import { isJudging, isWriting } from "../../../engine/records/agent-job.ts";
 import { jobId } from "../../../engine/records/job.ts";
-import type { Job, JobSpec } from "../../../engine/records/job-schema.ts";
+import type { AgentJob, AgentSpec } from "../../../engine/records/job-schema.ts";
+import type { BranchToWrite } from "../../../engine/records/place.ts";
 import { incompleteRun, requireSite } from "../../../engine/records/run.ts";
 import { isVerifyLeg } from "../policies/verify.ts";
 import type { Leg } from "../preflight.ts";
@@ -12,15 +14,13 @@ import type { TreePlan } from "../tree-outcome.ts";
 import type { Survey } from "./survey.ts";
 import type { Chain, LegRun, Sequel } from "./types.ts";
 
-type Write = NonNullable<NonNullable<JobSpec["code"]>["write"]>;
-
 const TITLE_LENGTH = 72;
 
 export function continuationKey({ first }: Chain, turn: number): string {
   return `${first.key}-c${turn}`;
 }
 
-export function legSpec(survey: Survey, coordinator: Job, leg: Leg, deps: LegRun[]): JobSpec {
+export function legSpec(survey: Survey, coordinator: AgentJob, leg: Leg, deps: LegRun[]): AgentSpec {
   const { plan } = survey;
   const needed = deps.flatMap(({ last, code }) => [...(last ? [last] : []), ...code]);
   return {
@@ -37,7 +37,7 @@ export function legSpec(survey: Survey, coordinator: Job, leg: Leg, deps: LegRun
     needs: [...new Set(needed.map(({ id }) => id))],
     timeout: leg.timeout ?? plan.timeout,
     retry: leg.retry,
-    reconciles: (leg.action === "review" && plan.review?.profile) || undefined,
+    reconciles: (isJudging(leg.action) && plan.review?.profile) || undefined,
     prompt: legPrompt(plan, coordinator, leg, deps, isVerifyLeg(leg)),
   };
 }
@@ -49,7 +49,12 @@ function mayBuild({ autonomy, roster, start }: TreePlan, leg: Leg): boolean {
   return isVerifyLeg(leg) && given === "read" && start !== undefined && !limits.includes("read");
 }
 
-export function continuationSpec(chain: Chain, parent: Job, key: string, { kind, news }: Sequel): JobSpec {
+export function continuationSpec(
+  chain: Chain,
+  parent: AgentJob,
+  key: string,
+  { kind, news }: Sequel,
+): AgentSpec {
   const { first, carrier } = chain;
   const isFinal = kind === "finalize";
   return {
@@ -57,7 +62,7 @@ export function continuationSpec(chain: Chain, parent: Job, key: string, { kind,
     ...(isFinal && { delegates: undefined, autonomy: "read" }),
     key,
     name: chain.isTop ? kind : first.name,
-    action: isFinal && first.action === "implement" ? "ask" : first.action,
+    action: isFinal && isWriting(first.action) ? "ask" : first.action,
     continuation: kind,
     parent: parent.id,
     depth: (parent.depth ?? 0) + 1,
@@ -71,7 +76,7 @@ export function continuationSpec(chain: Chain, parent: Job, key: string, { kind,
 }
 
 /** Gives an agent's job its place and our standing words. One that `inherits` works on its needs' code. */
-export function readyToRun(survey: Survey, spec: JobSpec, commit?: string, inherits = false): JobSpec {
+export function readyToRun(survey: Survey, spec: AgentSpec, commit?: string, inherits = false): AgentSpec {
   const { plan } = survey;
   const placed = spec.place || spec.code ? spec : { ...spec, ...locate(survey, spec, commit, inherits) };
   const isTaught = spec.delegates && !spec.filter && (spec.parent !== undefined || !plan.untold);
@@ -87,12 +92,12 @@ export function readyToRun(survey: Survey, spec: JobSpec, commit?: string, inher
 
 function locate(
   survey: Survey,
-  spec: JobSpec,
+  spec: AgentSpec,
   commit: string | undefined,
   inherits: boolean,
-): Partial<JobSpec> {
+): Pick<AgentSpec, "code" | "place" | "allow"> {
   const { base, start, code } = survey.plan;
-  if (spec.action === "implement") {
+  if (isWriting(spec.action)) {
     const write = ownBranch(survey, spec.key, spec.title || spec.name);
     return { code: { start: commit, write }, allow: spec.allow ?? code?.allow };
   }
@@ -100,7 +105,7 @@ function locate(
   return inherits ? { code: { start: commit } } : { place: { kind: "commit", commit, base: base ?? start } };
 }
 
-export function ownBranch({ run, plan }: Survey, key: string, message: string): Write {
+export function ownBranch({ run, plan }: Survey, key: string, message: string): BranchToWrite {
   if (!plan.code) throw incompleteRun(run, "branch to write code for");
 
   const { target, remote, checks } = plan.code;

@@ -1,5 +1,6 @@
+import { isAgentJob } from "../../../engine/records/agent-job.ts";
 import { jobId } from "../../../engine/records/job.ts";
-import type { Job, JobSpec } from "../../../engine/records/job-schema.ts";
+import type { ActionName, AgentJob, Job, JobSpec } from "../../../engine/records/job-schema.ts";
 import type { End, Run, RunEvent } from "../../../engine/records/run.ts";
 import type { TreePlan } from "../tree-outcome.ts";
 
@@ -37,16 +38,18 @@ export class Survey {
     return this.events.get(TRIP);
   }
 
-  find(key: string): Job | undefined {
-    return this.jobs.get(jobId(this.run.id, key));
+  /** The agent's job that is on record under this key. */
+  find(key: string): AgentJob | undefined {
+    const job = this.jobs.get(jobId(this.run.id, key));
+    return job && isAgentJob(job) ? job : undefined;
   }
 
   /** The job, if it is on record. Otherwise it is wished for. */
-  need(spec: JobSpec): Job | undefined {
-    const job = this.find(spec.key);
+  need<Name extends ActionName>(spec: { action: Name } & JobSpec<NoInfer<Name>>): Job<Name> | undefined {
+    const job = this.jobs.get(jobId(this.run.id, spec.key));
     if (job) this.seen.push(job);
-    else this.wishes.push({ add: spec });
-    return job;
+    else this.wishes.push({ add: spec as JobSpec });
+    return job as Job<Name> | undefined;
   }
 
   note(event: RunEvent): void {

@@ -1,13 +1,14 @@
 import type { Delegation } from "../../../agents/delegation.ts";
-import type { Job, JobSpec, Prompt } from "../../../engine/records/job-schema.ts";
+import type { Prompt } from "../../../engine/records/agent-job.ts";
+import type { AgentJob, AgentSpec, Job } from "../../../engine/records/job-schema.ts";
 import type { Leg } from "../preflight.ts";
 
 /** A job and its continuations, as far as the walk has followed them. */
 export interface Chain {
   /** The first job, with no place yet and only its own request as the prompt. */
-  first: JobSpec;
+  first: AgentSpec;
   isTop: boolean;
-  last?: Job;
+  last?: AgentJob;
   /** The commit that its next job or set starts from. */
   commit?: string;
   /** The job that holds all the code written in it so far. */
@@ -19,7 +20,7 @@ export interface Chain {
   /** The sets that ran. */
   generations: LegRun[][];
   /** The verify legs whose word stands. */
-  verifies: Job[];
+  verifies: AgentJob[];
   /** Something was produced after those were judged. */
   reworked: boolean;
   replans: number;
@@ -35,18 +36,18 @@ export interface LegRun {
   /** `unrun`: something that it needs has failed. */
   state: "open" | "succeeded" | "failed" | "unrun";
   /** Its last job. Legs with one fingerprint have the same. */
-  last?: Job;
+  last?: AgentJob;
   reason?: string;
   /** The jobs that hold its code and that of all that it needs. */
   code: Job[];
   /** The verdicts that stand in its own subtree. */
-  verifies: Job[];
+  verifies: AgentJob[];
   /** A person has said to go on in spite of its failure, with these words or none. */
   waiver?: string;
 }
 
 /** The one job that follows a coordinator's result. */
 export interface Sequel {
-  kind: NonNullable<Job["continuation"]>;
+  kind: NonNullable<AgentJob["continuation"]>;
   news: Prompt;
 }

@@ -1,17 +1,16 @@
-import type { Landing } from "../../../engine/records/job-schema.ts";
-import type { JobResult } from "../../../engine/records/result.ts";
 import { git, gitList } from "../../../git/git.ts";
 import { hasHook } from "../../../git/hooks.ts";
 import { buildMerge } from "../../../git/merge.ts";
 import { isAncestor, treeOf } from "../../../git/repository.ts";
 import { conformMessage, otherForms, readConvention } from "../../../git/subjects.ts";
+import type { Landing } from "../landing.ts";
 
 /** The commit that would land on `onto`, which is `onto` itself if it has the work already. */
 export async function buildLanding(
   repository: string,
   landing: Landing,
   onto: string,
-): Promise<Pick<JobResult, "commit" | "tree" | "conflicts">> {
+): Promise<{ commit: string; tree?: string } | { conflicts: string[] }> {
   const { head, squash } = landing;
   // A squash has no parent that says what it took in, so its message does.
   const trailer = `Deskmoot-Squashed: ${head}`;

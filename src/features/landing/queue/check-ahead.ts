@@ -1,16 +1,19 @@
 import { processFolders } from "../../../engine/control.ts";
 import { readLimits } from "../../../engine/limits.ts";
-import { requireMerge } from "../../../engine/records/job.ts";
-import type { Landing } from "../../../engine/records/job-schema.ts";
-import type { Action, Outcome, Work } from "../../../engine/work.ts";
+import type { Job } from "../../../engine/records/job-schema.ts";
+import type { Outcome, Work } from "../../../engine/work.ts";
 import { endProcess } from "../../../process/follow.ts";
+import type { MergedLanding } from "../landing.ts";
 import { isObsolete, turnToCheck } from "./order.ts";
 import { Ticket } from "./ticket.ts";
 
 /** Checks a merge that waits in the queue, and stops as soon as that merge can no longer land. */
-export async function checkAhead(work: Work, landing: Landing, check: Action): Promise<Outcome> {
-  const merge = requireMerge(work.job);
-  const ticket = await Ticket.of(work, landing.target);
+export async function checkAhead<J extends Job, Checked extends Outcome>(
+  work: Work<J>,
+  { target, merged: merge }: MergedLanding,
+  check: (work: Work<J>) => Promise<Checked>,
+): Promise<Checked | Outcome<"check">> {
+  const ticket = await Ticket.of(work, target);
   ticket.post({ merge });
 
   const slots = readLimits(work.desk).checks;
@@ -30,7 +33,7 @@ export async function checkAhead(work: Work, landing: Landing, check: Action): P
 }
 
 /** A killed runner may have left the check running. */
-async function abandon({ desk, job }: Work): Promise<Outcome> {
+async function abandon({ desk, job }: Work): Promise<Outcome<"check">> {
   await Promise.all(processFolders(desk, job.id).map(endProcess));
   return { result: { landing: "stale" } };
 }

@@ -1,5 +1,6 @@
 import { requireLabel } from "../../../desk/journal/entries.ts";
 import type { Note } from "../../../desk/journal/note.ts";
+import type { Actions } from "../../../engine/action.ts";
 import type { Listing } from "../../../store/listing.ts";
 import type { Store } from "../../../store/store.ts";
 import { type ListedJob, toListedJob } from "../../history/rows.ts";
@@ -19,6 +20,7 @@ export interface WorkflowPage extends LabelOverview {
 /** Plain data, for any front door. A `limit` of 0 gives every entry. */
 export function workflowPage(
   desk: Store,
+  actions: Actions,
   label: string,
   limit: number,
 ): { page: WorkflowPage; faults: Listing<unknown>["faults"] } {
@@ -38,7 +40,7 @@ export function workflowPage(
     stages: (hasStages && workflowStatus(desk, label)?.stages) || [],
     jobs: records.jobs
       .filter((job) => kept.has(job))
-      .map((job) => toListedJob(desk, job, runs.get(job.root))),
+      .map((job) => toListedJob(desk, actions, job, runs.get(job.root))),
     notes: records.notes.filter((note) => kept.has(note)),
     omitted: entries.length - kept.size,
   };

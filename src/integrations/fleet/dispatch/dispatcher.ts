@@ -1,12 +1,15 @@
 import { Refusal } from "../../../base/refusal.ts";
 import { onceEach } from "../../../base/wording.ts";
+import { actionOf } from "../../../engine/action.ts";
 import { FLEET_AGENTS } from "../../../engine/agent-jobs/fleet-agents.ts";
 import type { Context } from "../../../engine/context.ts";
 import { execute } from "../../../engine/execute.ts";
+import type { Fleet } from "../../../engine/fleet.ts";
 import { findJob, isOver } from "../../../engine/records/job.ts";
-import type { Job } from "../../../engine/records/job-schema.ts";
+import { isJobOf, type Job } from "../../../engine/records/job-schema.ts";
 import type { Run } from "../../../engine/records/run.ts";
-import type { Action, Fleet, Surroundings } from "../../../engine/work.ts";
+import { loadActions } from "../../../engine/registry.ts";
+import type { Outcome, Surroundings, Work } from "../../../engine/work.ts";
 import { checkAhead } from "../../../features/landing/queue/check-ahead.ts";
 import type { Store } from "../../../store/store.ts";
 import { unlessAborted } from "../outage.ts";
@@ -16,8 +19,6 @@ import { Courier } from "./courier.ts";
 import { ship } from "./shipment.ts";
 import { Tracker } from "./tracker.ts";
 import { findWaybill, listWaybills, removeWaybill, type Waybill } from "./waybill.ts";
-
-const SENT_ACTIONS = ["ask", "implement", "review", "run", "check"];
 
 /** How long Ctrl-C waits for a queue or a remote that does not answer. */
 const LEAVING_MS = 10_000;
@@ -52,13 +53,14 @@ export class Dispatcher implements Fleet {
   }
 
   async execute(surroundings: Surroundings, run: Run, job: Job): Promise<Job> {
-    const { desk, env, actions } = surroundings;
-    if (!SENT_ACTIONS.includes(job.action)) return execute(surroundings, run, job);
+    const { context, desk, env } = surroundings;
+    const { isPortable } = actionOf(await loadActions(context.registry), job);
+    if (!isPortable) return execute(surroundings, run, job);
     if (staysHere(desk, run, job)) {
       return execute({ ...surroundings, env: { ...env, [FLEET_AGENTS]: undefined } }, run, job);
     }
 
-    const send: Action = (work) =>
+    const send = (work: Work): Promise<Outcome> =>
       ship(work, {
         queue: this.queue,
         tracker: this.tracker,
@@ -66,8 +68,10 @@ export class Dispatcher implements Fleet {
         note: this.noteOnce,
         discard: (waybill) => this.discard(desk, waybill),
       });
-    const action: Action = (work) => (job.landing ? checkAhead(work, job.landing, send) : send(work));
-    const ended = await execute({ ...surroundings, actions: { ...actions, [job.action]: action } }, run, job);
+    const landing = isJobOf("check", job) && job.landing;
+    const ended = await execute(surroundings, run, job, (work) =>
+      landing ? checkAhead(work, landing, send) : send(work),
+    );
 
     this.isInterrupted ||= !isOver(ended);
     const waybill = findWaybill(desk, job.id);

@@ -7,10 +7,11 @@ import { assignmentOf, requireFitForJob } from "../../../engine/agent-jobs/assig
 import { requireCostLeft } from "../../../engine/agent-jobs/cost-bound.ts";
 import { promptWithoutDesk } from "../../../engine/agent-jobs/prompt.ts";
 import { writeOut } from "../../../engine/agent-jobs/prompt-parts.ts";
-import type { Job } from "../../../engine/records/job-schema.ts";
+import { isAgentJob } from "../../../engine/records/agent-job.ts";
+import { isJobOf, type JobRecord } from "../../../engine/records/job-schema.ts";
 import type { Place } from "../../../engine/records/place.ts";
 import { requireSite } from "../../../engine/records/run.ts";
-import type { Work } from "../../../engine/work.ts";
+import { type AgentWork, isAgentWork, type Work } from "../../../engine/work.ts";
 import { requireNoSecrets } from "../../../engine/workspaces/secret-commits.ts";
 import { trackedTip } from "../../../git/remote.ts";
 import { branchTip, resolveCommit } from "../../../git/repository.ts";
@@ -19,22 +20,20 @@ import { LARGE_INPUTS_HINT, type Parcel } from "../shared/parcel.ts";
 
 const COMMIT_ID = /^[0-9a-f]{40,64}$/;
 
-export function isForAgent({ action }: Job): boolean {
-  return action !== "run" && action !== "check";
-}
-
 export async function pack(work: Work, id: string): Promise<Parcel> {
   const { desk, run, job } = work;
   const { repository, folder, copy, setup, teardown } = requireSite(run);
   const { check = [], allow = [] } = findProject(desk, job.project ?? "") ?? {};
 
-  const max_cost = isForAgent(job) ? requireCostLeft(work) : undefined;
-  const task = isForAgent(job) ? await agentsPart(work) : { prompt: await writeOut(work, job.prompt ?? []) };
+  const max_cost = isAgentJob(job) ? requireCostLeft(work) : undefined;
+  const task = isAgentWork(work)
+    ? await agentsPart(work)
+    : { prompt: await writeOut(work, job.prompt ?? []) };
   requireFitsRecord(job.name, task);
   if (job.place?.kind === "branch" && (await branchTip(repository, job.place.branch)))
     await requireNoSecrets(work, job.place);
   const { place, code } = await portable(repository, job.place);
-  const { followup: _session, code: _code, landing: _landing, waited_ms: _waited, ...kept } = job;
+  const { followup: _session, code: _code, landing: _landing, waited_ms: _waited, ...kept }: JobRecord = job;
 
   return {
     schema: "deskmoot/parcel/v1",
@@ -50,14 +49,14 @@ export async function pack(work: Work, id: string): Promise<Parcel> {
       reopened: job.reopened && { ...job.reopened, after: 0 },
       place,
     },
-    policy: { folder, copy, setup: job.setup ?? setup, teardown, check, allow },
+    policy: { folder, copy, setup: (isJobOf("check", job) && job.setup) || setup, teardown, check, allow },
     code,
     max_cost,
   };
 }
 
 /** A worker keeps the job as a record, with its inputs written out. */
-function requireFitsRecord(name: string, task: Partial<Job>): void {
+function requireFitsRecord(name: string, task: Partial<JobRecord>): void {
   if (Buffer.byteLength(JSON.stringify(task)) <= RECORD_LIMIT_BYTES) return;
   throw new Refusal(
     "too-large",
@@ -69,7 +68,7 @@ function requireFitsRecord(name: string, task: Partial<Job>): void {
 }
 
 /** A worker knows agents by portfolio id alone, so what a registration says goes into the job. */
-async function agentsPart(work: Work): Promise<Partial<Job>> {
+async function agentsPart(work: AgentWork): Promise<Partial<JobRecord>> {
   const { desk, env, job } = work;
   const agentNamed = (name = "") => requireAgent(desk, name, env, { ephemeral: job.ephemeral });
   const { name, portfolio, registration } = agentNamed(job.agent);

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { Refusal } from "../../../base/refusal.ts";
 import { findProject } from "../../../desk/projects/project.ts";
 import { requireListedAgent } from "../../../engine/agent-jobs/agents.ts";
+import { isAgentJob } from "../../../engine/records/agent-job.ts";
 import { requireSite } from "../../../engine/records/run.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
 import { outwaitingOutage, unlessAborted } from "../outage.ts";
@@ -10,7 +11,7 @@ import { NO_AGENT } from "../shared/parcel.ts";
 import { awaitReceipt } from "./await-receipt.ts";
 import { takeCommit } from "./commits.ts";
 import type { Courier } from "./courier.ts";
-import { isForAgent, pack } from "./pack.ts";
+import { pack } from "./pack.ts";
 import type { Tracker } from "./tracker.ts";
 import { recordAttempts, resultOf } from "./unpack.ts";
 import { findWaybill, removeWaybill, type Waybill, writeWaybill } from "./waybill.ts";
@@ -41,10 +42,12 @@ export async function ship(work: Work, carrier: Carrier): Promise<Outcome> {
 }
 
 function routeOf({ desk, env, job }: Work): QueueRoute {
-  const { project = "", agent = "", ephemeral } = job;
+  const { project = "", agent = "" } = job;
   return {
     project,
-    agent: isForAgent(job) ? requireListedAgent(desk, agent, env, { ephemeral }).portfolio : NO_AGENT,
+    agent: isAgentJob(job)
+      ? requireListedAgent(desk, agent, env, { ephemeral: job.ephemeral }).portfolio
+      : NO_AGENT,
   };
 }
 

@@ -5,18 +5,18 @@ import { Refusal } from "../../../base/refusal.ts";
 import { requireListedAgent } from "../../../engine/agent-jobs/agents.ts";
 import { noticeUncounted, requireCostLeft } from "../../../engine/agent-jobs/cost-bound.ts";
 import { rememberLearnings } from "../../../engine/agent-jobs/learnings.ts";
+import { isAgentJob } from "../../../engine/records/agent-job.ts";
 import { printedAnswer } from "../../../engine/records/answers.ts";
 import type { Attempt } from "../../../engine/records/attempt.ts";
 import { jobFolder } from "../../../engine/records/job.ts";
-import type { JobResult } from "../../../engine/records/result.ts";
+import type { JobResult } from "../../../engine/records/job-schema.ts";
 import { requireSite } from "../../../engine/records/run.ts";
-import type { Work } from "../../../engine/work.ts";
+import { isAgentWork, type Work } from "../../../engine/work.ts";
 import { measureBranch } from "../../../engine/workspaces/delivery.ts";
 import { refusedCommit } from "../../../engine/workspaces/workspace.ts";
 import { outputFile } from "../../../process/state.ts";
 import { leftOutOf, unpackLeftOut } from "../shared/left-out.ts";
 import type { Receipt } from "../shared/parcel.ts";
-import { isForAgent } from "./pack.ts";
 import type { Waybill } from "./waybill.ts";
 
 /** Puts a receipt's attempts and logs into the Desk. Doing so again adds nothing. */
@@ -61,7 +61,7 @@ export async function resultOf(work: Work, waybill: Waybill, receipt: Receipt): 
   const refused = refusedCommit(work.job, result);
   if (refused) throw new Refusal(refused.kind, refused.message, { hint: refused.hint });
 
-  if (isForAgent(work.job)) {
+  if (isAgentWork(work)) {
     noticeUncounted(work, work.job.attempts.at(-1)?.usage);
     rememberLearnings(work, result);
   }
@@ -71,7 +71,7 @@ export async function resultOf(work: Work, waybill: Waybill, receipt: Receipt): 
 /** The session is in the worker's home, where nothing here can resume it. */
 function asRecorded({ desk, env, job }: Work, { session: _, ...attempt }: Attempt, worker: string): Attempt {
   const ended = { ...attempt, worker, ended_at: attempt.ended_at ?? now() };
-  if (!isForAgent(job)) return ended;
+  if (!isAgentJob(job)) return ended;
 
   const { name, portfolio, registration } = requireListedAgent(desk, job.agent ?? "", env, {
     ephemeral: job.ephemeral,

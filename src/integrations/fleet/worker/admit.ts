@@ -1,17 +1,16 @@
 import * as v from "valibot";
 import { Refusal } from "../../../base/refusal.ts";
 import { describeObjection, mainObjection } from "../../../base/schema.ts";
-import type { Job } from "../../../engine/records/job-schema.ts";
+import type { Actions } from "../../../engine/action.ts";
+import { isAgentAction } from "../../../engine/records/agent-job.ts";
+import type { JobRecord } from "../../../engine/records/job-schema.ts";
 import { type Parcel, ParcelSchema } from "../shared/parcel.ts";
 import type { Offer } from "./offer.ts";
 
 type Bounds = Pick<Offer, "projects" | "agents" | "allowFull" | "agentsOnly">;
 
-const AGENT_ACTIONS: Job["action"][] = ["ask", "implement", "review"];
-const COMMAND_ACTIONS: Job["action"][] = ["run", "check"];
-
 /** The parcel as this worker will run it. One that asks for more than the owner offered is refused. */
-export function admitParcel(payload: unknown, offer: Bounds): Parcel {
+export function admitParcel(payload: unknown, offer: Bounds, actions: Actions): Parcel {
   const parsed = v.safeParse(ParcelSchema, payload);
   if (!parsed.success) {
     throw badParcel(`The worker cannot read this job: ${describeObjection(mainObjection(parsed.issues))}`);
@@ -19,7 +18,7 @@ export function admitParcel(payload: unknown, offer: Bounds): Parcel {
 
   const parcel = parsed.output;
   requirePlace(parcel, offer);
-  requireAction(parcel.job, offer);
+  requireAction(parcel.job, offer, actions);
   return { ...parcel, job: confined(parcel.job, offer), policy: policyFor(parcel, offer) };
 }
 
@@ -37,12 +36,12 @@ function requirePlace({ project, job: { place }, code }: Parcel, { projects }: B
   }
 }
 
-function requireAction({ action, agent = "", autonomy }: Job, offer: Bounds): void {
-  if (AGENT_ACTIONS.includes(action)) {
+function requireAction({ action, agent = "", autonomy }: JobRecord, offer: Bounds, actions: Actions): void {
+  if (!actions.get(action)?.isPortable) throw badParcel(`A worker does not do the action ${action}.`);
+
+  if (isAgentAction(action)) {
     if (!offer.agents.includes(agent)) throw notOffered(`the agent ${agent}`, `--agent ${agent}`);
     if (autonomy === "full" && !offer.allowFull) throw notOffered("full autonomy", "--allow-full");
-  } else if (!COMMAND_ACTIONS.includes(action)) {
-    throw badParcel(`A worker does not do the action ${action}.`);
   } else if (offer.agentsOnly) {
     throw notOffered("shell commands", "no --agents-only");
   }
@@ -61,7 +60,7 @@ function notOffered(what: string, flag: string): Refusal {
 }
 
 /** Without all that would lead to other records, other agents or a session on another machine. */
-function confined(job: Job, { agents, agentsOnly }: Bounds): Job {
+function confined(job: JobRecord, { agents, agentsOnly }: Bounds): JobRecord {
   const { code: _code, landing: _landing, followup: _followup, result: _result, ...own } = job;
   return {
     ...own,

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../../../base/refusal.ts";
 import { messageOf } from "../../../commands/call/failure.ts";
+import type { Context } from "../../../engine/context.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
+import { loadActions } from "../../../engine/registry.ts";
 import type { Reporter } from "../../../engine/work.ts";
 import { fetchRefs, pushRefs } from "../../../git/remote.ts";
 import { insist } from "../outage.ts";
@@ -22,6 +24,7 @@ export type Fate = "done" | "failed" | "dropped" | "returned";
 
 /** What every delivery of one worker shares. */
 export interface Post {
+  context: Context;
   name: string;
   offer: Offer;
   env: NodeJS.ProcessEnv;
@@ -68,12 +71,12 @@ export class Delivery {
   }
 
   private async work(): Promise<Receipt> {
-    const { name: worker, offer, env, reporter } = this.post;
+    const { context, name: worker, offer, env, reporter } = this.post;
     const heading = { schema: "deskmoot/receipt/v1", worker } as const;
 
     let parcel: Parcel;
     try {
-      parcel = admitParcel(this.claim.payload, offer);
+      parcel = admitParcel(this.claim.payload, offer, await loadActions(context.registry));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.post.warn(`Job ${this.label} is refused. ${error.message}`);
@@ -90,6 +93,7 @@ export class Delivery {
 
     // So that the sandbox guards the owner's Desk as it does the scratch one.
     const surroundings = {
+      context,
       env: { ...env, ATDD_WORKFLOW_ROOT: offer.desk.root },
       reporter,
       signal: this.signal,

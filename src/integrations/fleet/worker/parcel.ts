@@ -6,7 +6,7 @@ import { execute } from "../../../engine/execute.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import { wholeAnswer } from "../../../engine/records/answers.ts";
 import { addJob, runIdOf } from "../../../engine/records/job.ts";
-import type { Job } from "../../../engine/records/job-schema.ts";
+import type { Job, JobSpec } from "../../../engine/records/job-schema.ts";
 import type { Place } from "../../../engine/records/place.ts";
 import type { LeftOut } from "../../../engine/records/result.ts";
 import { createRun, type Run, requireSite, type Site } from "../../../engine/records/run.ts";
@@ -64,7 +64,8 @@ async function recordAndRun(
     ...{ workflow, project, task, max_cost, site },
   });
   const place = await placeHere(parcel, run, scratch);
-  const ready = addJob(desk, run, { ...spec, key: id.slice(run.id.length + 1), place });
+  // `execute` holds it to the spec of its action.
+  const ready = addJob(desk, run, { ...spec, key: id.slice(run.id.length + 1), place } as JobSpec);
 
   const here = { ...surroundings, desk };
   const work = new Work(here, run, await execute(here, run, ready));
@@ -138,7 +139,7 @@ function reportOf(work: Work): Report {
   };
 }
 
-function endOf({ desk, job }: Work): Pick<Job, "result" | "failure"> {
+function endOf({ desk, job }: Work): Pick<Report, "result" | "failure"> {
   const { result, failure } = job;
   if (!result) return { failure: failure ?? { kind: job.state, message: `The job was ${job.state}.` } };
   if (result.whole_bytes === undefined) return { result };

@@ -39,7 +39,16 @@ export async function workForFleet(url: string, request: Request, context: Conte
     const agents = offer.agents.join(", ") || "none";
     note(`${name} takes jobs from ${queue.address}. Projects: ${projects}. Agents: ${agents}.`);
 
-    const post = { leaseMs, name, offer, env, warn, recall, reporter: progressReporter(context, offer.desk) };
+    const post = {
+      context,
+      leaseMs,
+      name,
+      offer,
+      env,
+      warn,
+      recall,
+      reporter: progressReporter(context, offer.desk),
+    };
     const tally = await new Shift(queue, post, { routes: routesOf(offer), jobs, untilIdle, drain }).run();
     return { worker: name, ...tally };
   } finally {

@@ -2,9 +2,10 @@ import { short } from "../../../base/wording.ts";
 import { acceptCommand, describeCheckChanges } from "../../../desk/gate/gate.ts";
 import type { Obstacle } from "../../../desk/gate/obstacle.ts";
 import { quoted } from "../../../engine/agent-jobs/quoted.ts";
-import type { Landing } from "../../../engine/records/job-schema.ts";
-import type { Delivery, JobResult } from "../../../engine/records/result.ts";
+import type { JobResult } from "../../../engine/records/job-schema.ts";
+import type { Delivery } from "../../../engine/records/result.ts";
 import type { End } from "../../../engine/records/run.ts";
+import type { Landing } from "../../../features/landing/landing.ts";
 import { personSection } from "../../../features/run/brief.ts";
 import { isRed, redCheck, runChecks } from "../../../features/run/checks.ts";
 import { commitMessage } from "../../../features/run/commit-message.ts";
@@ -12,14 +13,17 @@ import { landingOf, wrapUp } from "../../../features/run/land.ts";
 import type { Objection, Story, Turn } from "../../../features/run/story.ts";
 import { withoutClosingKeywords } from "./text.ts";
 
+type Stopped = Extract<JobResult<"merge-pull">, { obstacle: object }>;
+
 /** Publishes a branch that has passed, and on request has GitHub merge it. */
 export function throughPullRequest(story: Story, delivery: Delivery): Turn {
   const { merge, accept } = story.options;
   const landing = pullLanding(story, delivery);
 
-  const published = ask(story, "publish", landing);
-  if (published.landing === "moved") return finish(story, published);
-  const turn = published.obstacle && stopped(story, published);
+  const published = story.script.job(pullJob(story, "publish", landing)).result;
+  if ("landing" in published) return finish(story, published.commit);
+
+  const turn = "obstacle" in published && stopped(story, published);
   if (turn) return turn;
 
   if (delivery.check_changes.length > 0 && !accept) {
@@ -32,10 +36,10 @@ export function throughPullRequest(story: Story, delivery: Delivery): Turn {
 
 /** For work whose review is left to its coordinator. The gate stays shut until there is one. */
 export function publishForReview(story: Story, delivery: Delivery): void {
-  const { obstacle } = ask(story, "publish", pullLanding(story, delivery));
-  if (!obstacle) return;
+  const { result } = story.script.job(pullJob(story, "publish", pullLanding(story, delivery)));
+  if (!("obstacle" in result)) return;
 
-  story.halt("failed", obstacle.message, `deskmoot run --task ${story.project}/${story.task}`);
+  story.halt("failed", result.obstacle.message, `deskmoot run --task ${story.project}/${story.task}`);
   publishForReview(story, delivery);
 }
 
@@ -52,17 +56,16 @@ function mergeOnGitHub(story: Story, landing: Landing): Turn {
   const { target } = landing;
 
   for (let merged: Landing["merged"]; ; ) {
-    const result = ask(story, "merge-pull", { ...landing, merged });
-    const { onto = "", commit = "", obstacle } = result;
-    if (result.landing === "moved") return finish(story, result);
-
-    if (obstacle) {
+    const { result } = story.script.job(pullJob(story, "merge-pull", { ...landing, merged }));
+    if ("obstacle" in result) {
       const turn = stopped(story, result);
       if (turn) return turn;
-
-      pause(story, obstacle);
+      pause(story, result.obstacle);
       continue;
     }
+    if (result.landing === "moved") return finish(story, result.commit);
+
+    const { onto, commit } = result;
 
     const red = runChecks(story, commit, "check merge").find(isRed);
     if (red) {
@@ -73,9 +76,9 @@ function mergeOnGitHub(story: Story, landing: Landing): Turn {
   }
 }
 
-function ask(story: Story, action: "publish" | "merge-pull", landing: Landing): JobResult {
+function pullJob<Name extends "publish" | "merge-pull">(story: Story, action: Name, landing: Landing) {
   const key = `${action}-${++story.landings}`;
-  return story.script.job({ key, name: action, action, landing, timeout: story.options.timeout }).result;
+  return { key, name: action, action, landing, timeout: story.options.timeout };
 }
 
 /** No round is spent on what only GitHub or a person can bring about. */
@@ -87,8 +90,8 @@ function pause(story: Story, { message: reason, hint: url }: Obstacle): void {
 }
 
 /** What follows when the gate stays shut. Undefined if the driver can do nothing about it. */
-function stopped(story: Story, { obstacle, onto = "", output = "" }: JobResult): Turn | undefined {
-  const { code, message: reason = "" } = obstacle ?? {};
+function stopped(story: Story, { obstacle, onto = "", output = "" }: Stopped): Turn | undefined {
+  const { code, message: reason } = obstacle;
   switch (code) {
     case "pull-moved":
       return { objection: addedCommits(onto) };
@@ -122,7 +125,7 @@ function standBy(story: Story, end: End): Turn {
   return { end: { ...end, hint } };
 }
 
-function finish(story: Story, { commit = "" }: JobResult): Turn {
+function finish(story: Story, commit: string): Turn {
   wrapUp(story, `Merged into ${story.options.place.target} as ${short(commit)}.`);
   return { end: { outcome: "merged" } };
 }

@@ -1,5 +1,6 @@
 import { mask } from "../../../base/secrets/mask.ts";
 import { readJobs } from "../../../engine/records/job.ts";
+import { jobsOf } from "../../../engine/records/job-schema.ts";
 import type { Outcome } from "../../../engine/work.ts";
 import type { Pull } from "../api/types.ts";
 import { isReviewBot } from "../delivery/review-bots.ts";
@@ -11,14 +12,14 @@ import type { Errand } from "./errand.ts";
 export async function unheardFindings(
   { work, run, github, options }: Errand,
   pull: Pull,
-): Promise<Outcome | undefined> {
+): Promise<Outcome<"merge-pull"> | undefined> {
   const bots = options.landing?.github?.review_bots;
   if (!bots?.length) return undefined;
 
   // This run would not have come back to merge unless its driver had heard what its earlier tries found.
   const handled = readHandled(work.desk, run).causes;
-  const heard = readJobs(work.desk, work.run.id)
-    .flatMap(({ action, result }) => (action === "merge-pull" ? (result?.findings ?? []).map(String) : []))
+  const heard = jobsOf("merge-pull", readJobs(work.desk, work.run.id))
+    .flatMap(({ result }) => (result && "findings" in result && result.findings) || [])
     .filter((cause) => !handled.includes(cause));
   if (heard.length > 0) markHandled(work.desk, run, heard);
 

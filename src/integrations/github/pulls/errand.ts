@@ -1,11 +1,11 @@
 import type { Obstacle } from "../../../desk/gate/obstacle.ts";
 import { applyTaskChange, type RunOnTask } from "../../../desk/tasks/changes.ts";
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
-import { incompleteJob } from "../../../engine/records/job.ts";
-import type { Landing } from "../../../engine/records/job-schema.ts";
+import type { Job } from "../../../engine/records/job-schema.ts";
 import { incompleteRun, requireSite, requireTask } from "../../../engine/records/run.ts";
-import type { Outcome, Work } from "../../../engine/work.ts";
+import type { Work } from "../../../engine/work.ts";
 import { deliveryOptionsOf } from "../../../features/delegation/delivery-options.ts";
+import type { Landing } from "../../../features/landing/landing.ts";
 import type { DeliverOptions } from "../../../features/run/options.ts";
 import { fetchBranch } from "../../../git/remote.ts";
 import { isAncestor, resolveCommit } from "../../../git/repository.ts";
@@ -16,7 +16,7 @@ import { recordPullRequest } from "./record.ts";
 
 /** All that a job needs to act on a task's pull request. */
 export interface Errand {
-  work: Work;
+  work: Work<Job<"publish" | "merge-pull">>;
   run: RunOnTask;
   options: DeliverOptions;
   landing: Landing;
@@ -28,15 +28,11 @@ export interface Errand {
 /** Something that passes by itself, so that another look is worth it. */
 export type Wait = { wait: Obstacle };
 
-export async function openErrand(work: Work): Promise<Errand> {
+export async function openErrand(work: Errand["work"]): Promise<Errand> {
   const { run, job, env, signal } = work;
   const options = deliveryOptionsOf(run);
   const remote = options?.place.remote;
-  if (!options || remote === undefined || !job.landing) {
-    throw job.landing
-      ? incompleteRun({ id: job.root }, "remote for a pull request")
-      : incompleteJob(job, "merge to land");
-  }
+  if (!options || remote === undefined) throw incompleteRun(run, "remote for a pull request");
 
   const { repository } = requireSite(run);
   const note = (text: string): void => work.activity(text);
@@ -66,7 +62,11 @@ export async function endedEarlier({ repository, landing }: Errand, { head }: Pu
 }
 
 /** In the action and not in the flow, so that a cancel cannot leave a merged task unfinished. */
-export function finishMerged({ work, run }: Errand, pull: TaskPullRequest, commit: string): Outcome {
+export function finishMerged(
+  { work, run }: Errand,
+  pull: TaskPullRequest,
+  commit: string,
+): { result: { landing: "moved"; commit: string } } {
   applyTaskChange(work.desk, run, { kind: "landed", target: pull.base, commit });
   recordPullRequest(work.desk, run, { ...pull, state: "merged" });
   return { result: { landing: "moved", commit } };

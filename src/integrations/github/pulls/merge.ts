@@ -2,10 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../../../base/refusal.ts";
 import { parseDuration } from "../../../base/time.ts";
 import { short } from "../../../base/wording.ts";
-import type { Obstacle } from "../../../desk/gate/obstacle.ts";
-import { refuseAtFirst } from "../../../desk/gate/obstacle.ts";
+import { type Obstacle, refuseAtFirst } from "../../../desk/gate/obstacle.ts";
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import { readTask } from "../../../desk/tasks/task.ts";
+import type { Job } from "../../../engine/records/job-schema.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
 import { readGateFor } from "../../../features/landing/read-gate.ts";
 import { withBranchLock } from "../../../git/locks.ts";
@@ -36,7 +36,7 @@ const WRONG_METHOD = /not allowed|not enabled|merge commits/i;
 type Seen = Readiness & { pull: Pull; recorded: TaskPullRequest };
 
 /** Waits for GitHub's checks, and has it merge the pull request if the gate opens. */
-export async function mergePull(work: Work): Promise<Outcome> {
+export async function mergePull(work: Work<Job<"merge-pull">>): Promise<Outcome<"merge-pull">> {
   const errand = await openErrand(work);
   const { run, repository, remote, landing, options } = errand;
   const pull = readTask(work.desk, run.project, run.id).pull_request;
@@ -55,7 +55,8 @@ export async function mergePull(work: Work): Promise<Outcome> {
     );
 
     // GitHub still says `blocked` for a moment after the last required check has passed.
-    const isBlocked = "result" in step && step.result.obstacle?.code === "pull-approval";
+    const isBlocked =
+      "result" in step && "obstacle" in step.result && step.result.obstacle.code === "pull-approval";
     if ("result" in step && (!isBlocked || wasBlocked)) return step;
     wasBlocked = isBlocked;
 
@@ -67,7 +68,11 @@ export async function mergePull(work: Work): Promise<Outcome> {
   }
 }
 
-async function look(errand: Errand, recorded: TaskPullRequest, visit: QueueVisit): Promise<Outcome | Wait> {
+async function look(
+  errand: Errand,
+  recorded: TaskPullRequest,
+  visit: QueueVisit,
+): Promise<Outcome<"merge-pull"> | Wait> {
   const { work, run, github, repository, options } = errand;
   const { number, url, workflow: label } = recorded;
 
@@ -100,7 +105,11 @@ async function look(errand: Errand, recorded: TaskPullRequest, visit: QueueVisit
 }
 
 /** Adds what the driver would need. GitHub's view lags behind a push, so Git has the last word on commits. */
-async function explain(errand: Errand, obstacle: Obstacle, { pull, checks }: Seen): Promise<Outcome | Wait> {
+async function explain(
+  errand: Errand,
+  obstacle: Obstacle,
+  { pull, checks }: Seen,
+): Promise<Outcome<"merge-pull"> | Wait> {
   const { repository, landing } = errand;
   const lagging = {
     wait: {
@@ -130,7 +139,11 @@ async function explain(errand: Errand, obstacle: Obstacle, { pull, checks }: See
 }
 
 /** Merges if the tree that would result has passed the checks, and otherwise gives that merge to be checked. */
-async function mergeIfProven(errand: Errand, seen: Seen, visit: QueueVisit): Promise<Outcome | Wait> {
+async function mergeIfProven(
+  errand: Errand,
+  seen: Seen,
+  visit: QueueVisit,
+): Promise<Outcome<"merge-pull"> | Wait> {
   const { pull, queue } = seen;
   const { repository, landing } = errand;
   const { head, message, merged, target } = landing;
@@ -192,7 +205,7 @@ async function conclude(
   pull: TaskPullRequest,
   commit: string,
   tree: string,
-): Promise<Outcome> {
+): Promise<Outcome<"merge-pull">> {
   const { work, repository, landing } = errand;
   const outcome = finishMerged(errand, pull, commit);
 

@@ -6,6 +6,7 @@ import { readReviews } from "../../../desk/tasks/reviews.ts";
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import { readTask, taskName } from "../../../desk/tasks/task.ts";
 import { readJobs } from "../../../engine/records/job.ts";
+import type { Job } from "../../../engine/records/job-schema.ts";
 import { listRuns, requireSite } from "../../../engine/records/run.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
 import { readGateFor } from "../../../features/landing/read-gate.ts";
@@ -19,7 +20,7 @@ import { type Errand, endedEarlier, fetchBase, fetchHead, finishMerged, openErra
 import { recordPullRequest } from "./record.ts";
 
 /** Pushes a commit that has passed, and opens or updates the one pull request of its branch. */
-export async function publish(work: Work): Promise<Outcome> {
+export async function publish(work: Work<Job<"publish">>): Promise<Outcome<"publish">> {
   const errand = await openErrand(work);
   const { run, landing, repository, remote, github } = errand;
   const { branch, head } = landing;
@@ -50,7 +51,7 @@ async function takeEnding(
   errand: Errand,
   pull: PullSummary,
   earlier: TaskPullRequest | undefined,
-): Promise<Outcome | undefined> {
+): Promise<Outcome<"publish"> | undefined> {
   const { work, run, landing } = errand;
   const isKnown = earlier?.number === pull.number;
   const isOfHead = pull.head.commit === landing.head || (isKnown && earlier.head === landing.head);
@@ -69,7 +70,7 @@ async function takeEnding(
 }
 
 /** Commits on top of what we published are taken in. A branch that only shares the name is left alone. */
-async function overtaken(errand: Errand, earlier: TaskPullRequest | undefined): Promise<Outcome> {
+async function overtaken(errand: Errand, earlier: TaskPullRequest | undefined): Promise<Outcome<"publish">> {
   const { repository, remote, landing } = errand;
   const theirs = await fetchHead(errand);
   const isOurs = theirs && (earlier || (await isAncestor(repository, landing.head, theirs)));

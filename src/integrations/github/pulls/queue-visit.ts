@@ -26,7 +26,7 @@ export class QueueVisit {
   }
 
   /** For a pull request that is not in the queue. Undefined if it has yet to enter. */
-  async ending(pull: Pull, queue: QueueState): Promise<Outcome | Wait | undefined> {
+  async ending(pull: Pull, queue: QueueState): Promise<Outcome<"merge-pull"> | Wait | undefined> {
     const { removal } = queue;
     // After a kill, only the time shows that a removal is this job's.
     const isNew = this.entered
@@ -44,7 +44,7 @@ export class QueueVisit {
   }
 
   /** The queue's checks ran on a commit of its own, which holds the base as well. */
-  private async dropped(pull: Pull, removal?: QueueState["removal"]): Promise<Outcome> {
+  private async dropped(pull: Pull, removal?: QueueState["removal"]): Promise<Outcome<"merge-pull">> {
     const { github, repository, landing } = this.errand;
     const { reason = "", commit } = removal ?? {};
     const checks = commit && !/manual/i.test(reason) ? await github.checks(commit) : [];

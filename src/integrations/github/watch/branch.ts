@@ -3,8 +3,7 @@ import { readSeat } from "../../../desk/seats/seat.ts";
 import { quoted } from "../../../engine/agent-jobs/quoted.ts";
 import { conduct } from "../../../engine/conduct.ts";
 import { newRunId } from "../../../engine/records/run.ts";
-import { findOccupant } from "../../../engine/runs/occupant.ts";
-import { inVacantWorktree } from "../../../engine/runs/vacancy.ts";
+import { findOccupant, inVacantWorktree } from "../../../engine/runs/vacancy.ts";
 import { looseWorkIn } from "../../../engine/workspaces/loose-work.ts";
 import { planDelivery } from "../../../features/run/plan.ts";
 import { replaceRun } from "../../../features/run/replace.ts";
@@ -54,7 +53,7 @@ export async function beginWatchRun(
     ...(roundsLeft > 0 ? { rounds: roundsLeft } : { begin: "land" as const }),
     skips_review: task.run?.skip_native_review_fanout,
   };
-  const held = await inVacantWorktree(desk, request, options, () => {
+  const held = await inVacantWorktree(context, desk, request, options, () => {
     updateHandled(desk, task, ({ runs, merging = [] }) => ({
       merging: merge ? [...merging.filter((id) => id === task.run?.root), root] : undefined,
       runs: runs.includes(task.run?.root ?? "") ? runs : [],
@@ -68,9 +67,9 @@ export async function beginWatchRun(
 }
 
 /** Why the worktree must be left alone. A run would commit and push what it finds there, unasked. */
-export async function findOccupation({ desk, open, task }: Followed): Promise<string | undefined> {
+export async function findOccupation({ context, desk, open, task }: Followed): Promise<string | undefined> {
   const { address, worktree } = readSeat(desk, task.assignee ?? "");
-  const agent = await findOccupant(desk, { address, worktree });
+  const agent = await findOccupant(context, desk, { address, worktree });
   if (agent) return `${agent} is at work in ${worktree}.`;
 
   const loose = await looseWorkIn(open.project.repository, worktree);

@@ -1,8 +1,10 @@
+import * as v from "valibot";
 import { Refusal } from "../../../base/refusal.ts";
 import { isFinished, type Task, type TaskRow } from "../../../desk/tasks/task.ts";
 import { runState } from "../../../engine/control.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import { listJobs } from "../../../engine/records/job.ts";
+import { jobsOf } from "../../../engine/records/job-schema.ts";
 import type { Run } from "../../../engine/records/run.ts";
 import { isAtWork, lastRunOf } from "../../../engine/runs/state.ts";
 import { deliveryOptionsOf } from "../../../features/delegation/delivery-options.ts";
@@ -10,6 +12,7 @@ import { readGate } from "../../../features/landing/read-gate.ts";
 import { DEFAULT_ROUNDS } from "../../../features/run/policy.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../../git/repository.ts";
 import type { Store } from "../../../store/store.ts";
+import { StoppedSchema } from "../actions.ts";
 import type { Pull } from "../api/types.ts";
 import type { Handled } from "./handled.ts";
 import type { Standing } from "./rule.ts";
@@ -62,10 +65,12 @@ export async function readStanding(
 /** A merge that is paused for checks or approvals has asked nobody anything, so `watch` may carry it on. */
 function waitsForGitHub(desk: Store, { id, end }: Run): boolean {
   if (end?.outcome !== "paused") return false;
-  return listJobs(desk, id).rows.some(({ result }) => {
-    const obstacle = result?.obstacle;
-    return obstacle !== undefined && obstacle.message === end.reason && SEEN_TO_PASS.includes(obstacle.code);
-  });
+  return listJobs(desk, id).rows.some(
+    ({ result }) =>
+      v.is(StoppedSchema, result) &&
+      result.obstacle.message === end.reason &&
+      SEEN_TO_PASS.includes(result.obstacle.code),
+  );
 }
 
 /** Whether the commit has passed. A run that follows sees to what goes on around it, and asks for a person's word. */
@@ -88,7 +93,7 @@ async function passes(
 
 function spent(desk: Store, task: Task, { runs }: Handled): number {
   if (!runs.includes(task.run?.root ?? "")) return 0;
-  return runs.flatMap((id) => listJobs(desk, id).rows).filter(({ action }) => action === "implement").length;
+  return runs.flatMap((id) => jobsOf("implement", listJobs(desk, id).rows)).length;
 }
 
 /** A branch that holds nothing unpublished follows a forced push too. */

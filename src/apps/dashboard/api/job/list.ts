@@ -1,6 +1,7 @@
 import { brief } from "../../../../agents/transcript.ts";
 import { groupBy } from "../../../../base/collections.ts";
 import { type JobRow, listJobs } from "../../../../engine/records/job.ts";
+import { commandOf } from "../../../../engine/records/job-schema.ts";
 import { listRuns, type RunRow } from "../../../../engine/records/run.ts";
 import { standingOf } from "../../../../features/history/rows.ts";
 import { matcher } from "../../web/search.ts";
@@ -23,7 +24,7 @@ export const list = defineQuery({
     page: param.integer(1),
   },
 
-  run(input, { desk }) {
+  run(input, { desk, actions }) {
     const jobs = listJobs(desk);
     const listed = listRuns(desk);
     const runs = new Map(listed.rows.map((run) => [run.id, run]));
@@ -41,7 +42,7 @@ export const list = defineQuery({
     const shown = pageOf(matching, input.page);
     const rows = shown.rows.map(({ job }) => {
       const run = runs.get(job.root);
-      return { ...summarize(desk, job, run), run: brief(run?.title ?? job.root) };
+      return { ...summarize(desk, actions, job, run), run: brief(run?.title ?? job.root) };
     });
 
     const latestChoices = (facet: (typeof FACETS)[number]): string[] =>
@@ -58,13 +59,13 @@ export const list = defineQuery({
 });
 
 function wordsOf(job: JobRow, run: RunRow | undefined): (string | undefined)[] {
-  const { id, name, title, agent, command, task, workflow, seat, result, failure } = job;
+  const { id, name, title, agent, task, workflow, seat, result, failure } = job;
   return [
     id,
     name,
     title,
     agent,
-    command,
+    commandOf(job),
     task,
     workflow,
     seat,

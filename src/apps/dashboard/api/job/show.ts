@@ -2,10 +2,11 @@ import { stripVTControlCharacters } from "node:util";
 import { describeFindings } from "../../../../agents/result.ts";
 import { cut } from "../../../../base/wording.ts";
 import { readSubject } from "../../../../commands/job/subject.ts";
+import { type Actions, actionOf, describeResult, type ResultDescription } from "../../../../engine/action.ts";
 import { runState } from "../../../../engine/control.ts";
-import { childRunId } from "../../../../engine/records/child-run.ts";
-import type { Job, Prompt } from "../../../../engine/records/job-schema.ts";
-import type { JobResult } from "../../../../engine/records/result.ts";
+import { isAgentJob, type Prompt } from "../../../../engine/records/agent-job.ts";
+import { childRunIds } from "../../../../engine/records/child-run.ts";
+import { commandOf, type Job, type JobRecord } from "../../../../engine/records/job-schema.ts";
 import { totalUsage } from "../../../../engine/records/usage.ts";
 import { partText } from "../../../../features/history/pages.ts";
 import { nextCommand } from "../../../../features/status/next-command.ts";
@@ -20,7 +21,7 @@ const LONGEST_LIST = 200;
 export const show = defineQuery({
   input: { id: param.required() },
 
-  run({ id }, { desk }) {
+  run({ id }, { desk, actions }) {
     const { run, job } = readSubject(desk, id);
     const state = runState(desk, run);
     const { flow, workflow, project, task, parent, created_at, ended_at, max_cost } = run;
@@ -32,25 +33,26 @@ export const show = defineQuery({
         next: nextCommand(run, state),
         answers: (run.answers ?? []).slice(-LONGEST_LIST),
       },
-      job: job && { ...summarize(desk, job, run), ...detailsOf(desk, job) },
+      job: job && { ...summarize(desk, actions, job, run), ...detailsOf(desk, actions, job) },
     };
   },
 });
 
-function detailsOf(desk: Store, job: Job) {
-  const { seat, parent, needs, command, model, failure, place, carried_from, result } = job;
+function detailsOf(desk: Store, actions: Actions, job: Job) {
+  const { seat, parent, needs, failure, place, carried_from, result } = job;
+  const { model, followup } = isAgentJob(job) ? job : {};
   const prompts: [string, Prompt | string | undefined][] = [
     ["Prompt", job.prompt],
-    ["Prompt for a resumed session", job.followup?.prompt],
+    ["Prompt for a resumed session", followup?.prompt],
     ["Added on approval", job.approved?.text],
     ["Added on retry", job.reopened?.instructions],
   ];
 
   return {
-    ...{ seat, parent, needs, command, model, failure, carried_from },
+    ...{ seat, parent, needs, command: commandOf(job), model, failure, carried_from },
     branch: place?.kind === "branch" ? place.branch : undefined,
     commit: result?.delivery?.commit ?? (place?.kind === "commit" ? place.commit : result?.commit),
-    conducts: job.action === "deliver" && job.started_at ? childRunId(job.id) : undefined,
+    conducts: childRunIds(desk, [job]).at(0),
     waits_for: waitOf(desk, job),
     notices: job.notices ?? [],
     attempts: job.attempts.map((attempt) => {
@@ -60,20 +62,22 @@ function detailsOf(desk: Store, job: Job) {
     prompts: prompts.flatMap(([title, prompt]) =>
       prompt ? [{ title, text: bounded([prompt].flat().map(partText).join("\n\n")) }] : [],
     ),
-    result: result && resultOf(result),
+    result: result && resultOf(result, describeResult(actionOf(actions, job), job)),
   };
 }
 
-function resultOf(result: JobResult) {
-  const { decision, summary, answer, output, artifact_body, exit_status, problem, obstacle, delivery } =
-    result;
+function resultOf(
+  result: NonNullable<JobRecord["result"]>,
+  { obstacle, lists: own = {} }: ResultDescription,
+) {
+  const { decision, summary, answer, output, artifact_body, exit_status, problem, delivery } = result;
   const lists: [string, string[] | undefined][] = [
     ["Findings", describeFindings(result.findings ?? [])],
     ["Questions", result.questions],
     ["Changes made", result.changes_made],
     ["Tests run", result.tests_run],
     ["Files changed", delivery?.files.map((file) => `${file.path} (+${file.added} −${file.removed})`)],
-    ["Conflicts", result.conflicts],
+    ...Object.entries(own),
     ["Delegated", result.delegations?.map(({ id, action }) => `${id} (${action})`)],
     ["Refused to the agent", result.denials],
     ["The commit was refused", delivery?.refusal ? [delivery.refusal] : undefined],

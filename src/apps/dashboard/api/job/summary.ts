@@ -1,5 +1,7 @@
 import { brief } from "../../../../agents/transcript.ts";
+import type { Actions } from "../../../../engine/action.ts";
 import type { JobRow } from "../../../../engine/records/job.ts";
+import { agentResultOf, exitOf } from "../../../../engine/records/job-schema.ts";
 import type { RunRow } from "../../../../engine/records/run.ts";
 import { workSpan } from "../../../../engine/records/span.ts";
 import { totalUsage, type UsageTotal } from "../../../../engine/records/usage.ts";
@@ -25,12 +27,12 @@ const SETBACKS = new Map([
   ["failed", "gave up"],
 ]);
 
-export function setbackOf({ result }: JobRow): string | undefined {
-  return result?.exit_status ? "red" : SETBACKS.get(result?.decision ?? "");
+export function setbackOf(job: JobRow): string | undefined {
+  return exitOf(job)?.exit_status ? "red" : SETBACKS.get(agentResultOf(job)?.decision ?? "");
 }
 
-export function summarize(desk: Store, job: JobRow, run: RunRow | undefined): JobSummary {
-  const listed = toListedJob(desk, job, run);
+export function summarize(desk: Store, actions: Actions, job: JobRow, run: RunRow | undefined): JobSummary {
+  const listed = toListedJob(desk, actions, job, run);
   const { id, action, agent, created_at } = job;
   const start = ["running", "unattended"].includes(listed.standing) ? workSpan(job)?.start : undefined;
   return {

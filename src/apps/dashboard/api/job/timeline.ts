@@ -1,3 +1,4 @@
+import type { Actions } from "../../../../engine/action.ts";
 import { runState } from "../../../../engine/control.ts";
 import { childRunIds } from "../../../../engine/records/child-run.ts";
 import { isOver, type JobRow, listJobs, runIdOf } from "../../../../engine/records/job.ts";
@@ -16,16 +17,16 @@ const PAGE_SIZE = 100;
 export const timeline = defineQuery({
   input: { id: param.required(), page: param.integer(0) },
 
-  run({ id, page: asked }, { desk }) {
+  run({ id, page: asked }, { desk, actions }) {
     const now = Date.now();
     const top = readRun(desk, runIdOf(id));
     const own = listJobs(desk, runIdOf(id));
-    const conducted = childRunIds(own.rows).flatMap((child) => findRun(desk, child) ?? []);
+    const conducted = childRunIds(desk, own.rows).flatMap((child) => findRun(desk, child) ?? []);
     const runs = new Map(conducted.map((run) => [run.id, run]));
     const jobs = [...own.rows, ...conducted.flatMap((run) => conductedJobs(desk, run))];
 
     const lanes = inTreeOrder(jobs).map(({ job, depth }) => ({
-      ...laneOf(desk, job, runs.get(job.root) ?? top, now),
+      ...laneOf(desk, actions, job, runs.get(job.root) ?? top, now),
       depth,
     }));
     const moments = lanes.flatMap(({ stretches }) => stretches.flatMap(({ start, end }) => [start, end]));
@@ -49,8 +50,8 @@ function conductedJobs(desk: Store, run: Run): JobRow[] {
   return listJobs(desk, run.id).rows.map((job) => ({ ...job, parent: job.parent ?? run.parent }));
 }
 
-function laneOf(desk: Store, job: JobRow, run: Run, now: number) {
-  const summary = summarize(desk, job, run);
+function laneOf(desk: Store, actions: Actions, job: JobRow, run: Run, now: number) {
+  const summary = summarize(desk, actions, job, run);
   const waitsFor = waitOf(desk, job);
   const runGoesOn = !run.end && runState(desk, run) !== "interrupted";
   const open = !isOver(job) && (runGoesOn || summary.standing === "unattended");

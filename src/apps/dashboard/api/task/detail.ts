@@ -7,6 +7,7 @@ import type { ReviewAttempt } from "../../../../desk/tasks/reviews.ts";
 import type { Criterion } from "../../../../desk/tasks/schema.ts";
 import { readTask } from "../../../../desk/tasks/task.ts";
 import { openKnownProject } from "../../../../engine/projects/projects.ts";
+import { isJudging } from "../../../../engine/records/agent-job.ts";
 import { readGate } from "../../../../features/landing/read-gate.ts";
 import { taskWords } from "../../../../features/status/next-step.ts";
 import { readTaskStatus, type TaskStatus } from "../../../../features/status/task-status.ts";
@@ -43,7 +44,7 @@ export function readTaskDetail(desk: Store, { project, id }: TaskName): TaskDeta
 
   const otherReviews = reviews
     .filter(
-      (review) => !steps.some((step) => step.action === "review" && step.created_at === review.created_at),
+      (review) => !steps.some((step) => isJudging(step.action) && step.created_at === review.created_at),
     )
     .map(({ id, created_at, delivery_head, reviewer, result }) => ({
       id,

@@ -1,8 +1,15 @@
 import { cut } from "../../../../base/wording.ts";
 import type { Task } from "../../../../desk/tasks/task.ts";
 import { type RunState, runState } from "../../../../engine/control.ts";
+import { isJudging, isWriting } from "../../../../engine/records/agent-job.ts";
 import { type JobRow, listJobs } from "../../../../engine/records/job.ts";
-import type { JobState } from "../../../../engine/records/job-schema.ts";
+import {
+  agentResultOf,
+  commandOf,
+  isJobOf,
+  type JobState,
+  jobsOf,
+} from "../../../../engine/records/job-schema.ts";
 import { listRuns } from "../../../../engine/records/run.ts";
 import { totalUsage, type UsageTotal } from "../../../../engine/records/usage.ts";
 import { describeExit, lastLines } from "../../../../engine/shell.ts";
@@ -18,6 +25,8 @@ export interface Step {
   job: string;
   name: string;
   action: JobRow["action"];
+  /** It is a turn of the driver. */
+  isTurn: boolean;
   /** What a finished check or review came to, or else the state of the job. */
   outcome: JobState | "passed" | "approved" | "changes_requested" | "escalated";
   agent: string | null;
@@ -84,7 +93,7 @@ function splitAtTurns(jobs: JobRow[]): JobRow[][] {
   for (const job of jobs) {
     const current = rounds.at(-1);
     // Taking up a branch that holds nothing to check is no round by itself.
-    const isTurn = job.action === "implement" && current?.some(({ action }) => action !== "commit");
+    const isTurn = isWriting(job.action) && current?.some((each) => !isJobOf("commit", each));
     if (current && !isTurn) current.push(job);
     else rounds.push([job]);
   }
@@ -93,34 +102,36 @@ function splitAtTurns(jobs: JobRow[]): JobRow[][] {
 
 function roundOf(jobs: JobRow[], number: number): Round {
   const delivery = jobs.findLast((job) => job.result?.delivery)?.result?.delivery;
-  const reviewed = jobs.find((job) => job.action === "review")?.place;
+  const reviewed = jobsOf("review", jobs)[0]?.place;
   const range = delivery ?? (reviewed?.kind === "commit" ? reviewed : undefined);
   return {
     number,
     commit: range?.commit ?? null,
     base: range?.base ?? null,
     tree: delivery?.tree ?? null,
-    steps: jobs.filter(({ action, state }) => action !== "clear" || state !== "done").map(stepOf),
+    steps: jobs.filter((job) => !isJobOf("clear", job) || job.state !== "done").map(stepOf),
   };
 }
 
 function stepOf(job: JobRow): Step {
   const { result, place } = job;
   const outcome = outcomeOf(job);
-  const isRed = job.action === "check" && job.state === "done" && outcome === "failed";
-  const summary = isRed && result ? `It ${describeExit(result)}.` : (job.failure?.message ?? result?.summary);
+  const red = isJobOf("check", job) && job.state === "done" && outcome === "failed" ? job.result : undefined;
+  const said = agentResultOf(job);
+  const summary = red ? `It ${describeExit(red)}.` : (job.failure?.message ?? result?.summary);
   const source = { reviewer: job.agent ?? "", commit: place?.kind === "commit" ? place.commit : null };
-  const findings = job.action === "review" ? (result?.findings ?? []) : [];
+  const findings = isJudging(job.action) ? (said?.findings ?? []) : [];
 
   return {
     job: job.id,
     name: job.name,
     action: job.action,
+    isTurn: isWriting(job.action),
     outcome,
     agent: job.agent ?? null,
-    command: job.command ?? null,
-    summary: cut([summary, ...(result?.questions ?? [])].join("\n\n").trim(), LONGEST_TEXT) || null,
-    output: (isRed && lastLines(result?.output ?? "").slice(-LONGEST_TEXT)) || null,
+    command: commandOf(job) ?? null,
+    summary: cut([summary, ...(said?.questions ?? [])].join("\n\n").trim(), LONGEST_TEXT) || null,
+    output: lastLines(red?.output ?? "").slice(-LONGEST_TEXT) || null,
     findings: readFindings(findings.slice(0, MOST_FINDINGS), source),
     findingsLeftOut: Math.max(0, findings.length - MOST_FINDINGS),
     created_at: job.created_at,
@@ -129,12 +140,15 @@ function stepOf(job: JobRow): Step {
   };
 }
 
-function outcomeOf({ state, action, result }: JobRow): Step["outcome"] {
+function outcomeOf(job: JobRow): Step["outcome"] {
+  const { state, action } = job;
   if (state !== "done") return state;
-  if (action === "check") return result?.exit_status === 0 ? "passed" : "failed";
+  if (isJobOf("check", job)) return job.result?.exit_status === 0 ? "passed" : "failed";
+  if (isJobOf("merge", job)) return "conflicts" in (job.result ?? {}) ? "blocked" : "done";
+  if (isJobOf("land", job)) return job.result?.landing === "blocked" ? "blocked" : "done";
 
-  const decision = result?.decision;
-  if (decision === "blocked") return action === "review" ? "escalated" : "blocked";
+  const decision = agentResultOf(job)?.decision;
+  if (decision === "blocked") return isJudging(action) ? "escalated" : "blocked";
   if (decision === "approved" || decision === "changes_requested" || decision === "failed") return decision;
-  return result?.conflicts?.length || result?.landing === "blocked" ? "blocked" : "done";
+  return "done";
 }

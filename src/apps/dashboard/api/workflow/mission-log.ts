@@ -31,7 +31,7 @@ export interface Extent {
 }
 
 export function missionLog(label: string, scope: Scope, extent: Extent = {}): MissionLog {
-  const { desk } = scope;
+  const { desk, actions } = scope;
   const { rows, faults } = readLabels(desk, requireLabel(label));
   const [records] = rows;
   if (!records) throw unknownLabel(label);
@@ -44,7 +44,9 @@ export function missionLog(label: string, scope: Scope, extent: Extent = {}): Mi
     duration_ms: timeAtWork(records.jobs),
     plan: stagesOf(records, scope),
     run_count: records.runs.length,
-    runs: runs.map((run) => runTree(desk, run, jobsByRun.get(run.id) ?? [], extent.jobsPerRun ?? Infinity)),
+    runs: runs.map((run) =>
+      runTree(desk, actions, run, jobsByRun.get(run.id) ?? [], extent.jobsPerRun ?? Infinity),
+    ),
     notes: records.notes.toReversed().slice(0, extent.notes).map(journalEntry),
     faults,
   };

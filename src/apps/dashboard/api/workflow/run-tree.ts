@@ -1,3 +1,4 @@
+import type { Actions } from "../../../../engine/action.ts";
 import { type RunState, runState } from "../../../../engine/control.ts";
 import type { JobRow } from "../../../../engine/records/job.ts";
 import type { RunRow } from "../../../../engine/records/run.ts";
@@ -25,7 +26,13 @@ export interface RunTree extends Pick<RunRow, "id" | "title" | "flow" | "project
   omitted: number;
 }
 
-export function runTree(desk: Store, run: RunRow, jobs: JobRow[], mostJobs: number): RunTree {
+export function runTree(
+  desk: Store,
+  actions: Actions,
+  run: RunRow,
+  jobs: JobRow[],
+  mostJobs: number,
+): RunTree {
   const { id, title, flow, project, task, created_at, end } = run;
   const state = runState(desk, run);
   const shown = inTreeOrder(jobs).slice(0, mostJobs);
@@ -42,11 +49,16 @@ export function runTree(desk: Store, run: RunRow, jobs: JobRow[], mostJobs: numb
     hint: state === "interrupted" ? `deskmoot resume ${id}` : end?.hint,
     duration_ms: timeAtWork(jobs),
     usage: totalUsage(jobs),
-    jobs: shown.map(({ job, depth }) => treeJob(desk, run, job, depth)),
+    jobs: shown.map(({ job, depth }) => treeJob(desk, actions, run, job, depth)),
     omitted: jobs.length - shown.length,
   };
 }
 
-function treeJob(desk: Store, run: RunRow, job: JobRow, depth: number): TreeJob {
-  return { ...summarize(desk, job, run), name: job.name, depth, superseded: Boolean(job.superseded) };
+function treeJob(desk: Store, actions: Actions, run: RunRow, job: JobRow, depth: number): TreeJob {
+  return {
+    ...summarize(desk, actions, job, run),
+    name: job.name,
+    depth,
+    superseded: Boolean(job.superseded),
+  };
 }

@@ -91,7 +91,7 @@ function StepView({ step, href }: { step: Step; href?: string }) {
     <li class="round-step">
       <div class="row">
         <strong>
-          <MaybeLink href={href}>{step.action === "implement" ? step.action : step.name}</MaybeLink>
+          <MaybeLink href={href}>{step.isTurn ? step.action : step.name}</MaybeLink>
         </strong>
         <StateBadge state={step.outcome === "ready" ? "queued" : step.outcome} />
         {step.agent && <span class="muted">{step.agent}</span>}

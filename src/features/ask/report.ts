@@ -1,0 +1,10 @@
+import { wholeAnswer } from "../../engine/records/answers.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
+import type { Run } from "../../engine/records/run.ts";
+import type { Store } from "../../store/store.ts";
+
+/** The last agent's answer, once the run is done. `jobs` are oldest first. */
+export function finalAnswer(desk: Store, run: Run, jobs: Job[]): { job?: string; answer?: string } {
+  const last = run.end?.outcome === "done" ? jobs.at(-1) : undefined;
+  return { job: last?.id, answer: last && wholeAnswer(desk, last) };
+}
