@@ -20,7 +20,11 @@ const stamp = createHash("sha256")
   .update(`${process.platform} ${process.arch}`)
   .digest("hex");
 
-if (!existsSync(stampFile) || readFileSync(stampFile, "utf8") !== stamp) {
+if (existsSync(stampFile) && readFileSync(stampFile, "utf8") === stamp) process.exit();
+
+if (process.argv.includes("--plan")) {
+  console.log("Claude Code, Codex, Gemini CLI, OpenCode and Pi, from npm, into test/agents/clis");
+} else {
   console.error("Installing the agent CLIs for the conformance suite…");
   const stdio = ["ignore", process.stderr, process.stderr];
 

@@ -18,6 +18,26 @@ const PACKAGES = {
 const holds = (test) => spawnSync("sh", ["-c", test], { stdio: "ignore" }).status === 0;
 const missing = Object.keys(PACKAGES).filter((name) => !holds(PACKAGES[name]));
 
+const lacksBubblewrap = process.platform === "linux" && !holds("command -v bwrap");
+
+// 2.54 is the first Git with hooks in its config, and the only one that cannot switch them off by event.
+const missingGits = Object.entries({ first: "git=2.54", recent: "git>=2.55" })
+  .map(([name, version]) => ({ version, folder: join(import.meta.dirname, "../test/git/.installed", name) }))
+  .filter(({ folder }) => spawnSync(join(folder, "bin/git"), ["version"]).status !== 0);
+
+if (process.argv.includes("--plan")) {
+  const packages = lacksBubblewrap ? ["bubblewrap", ...missing] : missing;
+  if (packages.length > 0 && holds("command -v apt-get")) {
+    const how = process.getuid() === 0 ? "apt-get" : "sudo apt-get";
+    console.log(`${packages.join(", ")}, for the whole system, with ${how}`);
+  }
+  if (holds("command -v micromamba")) {
+    for (const { version } of missingGits)
+      console.log(`${version}, from conda-forge, into test/git/.installed`);
+  }
+  process.exit();
+}
+
 function apt(...args) {
   const asRoot = process.getuid() === 0 ? [] : ["sudo"];
   const [program, ...rest] = [
@@ -35,15 +55,11 @@ const install = (names) =>
   holds("command -v apt-get") && apt("update") && apt("install", "--no-install-recommends", ...names);
 
 // The suite passes without it, so a failure here is none.
-if (process.platform === "linux" && !holds("command -v bwrap") && !install(["bubblewrap"])) {
+if (lacksBubblewrap && !install(["bubblewrap"])) {
   console.error("Without bubblewrap, the sandbox's tests are skipped.");
 }
 
-// 2.54 is the first Git with hooks in its config, and the only one that cannot switch them off by event.
-for (const [name, version] of Object.entries({ first: "git=2.54", recent: "git>=2.55" })) {
-  const folder = join(import.meta.dirname, "../test/git/.installed", name);
-  if (spawnSync(join(folder, "bin/git"), ["version"]).status === 0) continue;
-
+for (const { version, folder } of missingGits) {
   rmSync(folder, { recursive: true, force: true });
   const args = ["create", "--yes", "--quiet", "--prefix", folder, "--channel", "conda-forge", version];
   if (spawnSync("micromamba", args, { stdio: "inherit" }).status !== 0)

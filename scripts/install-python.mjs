@@ -12,7 +12,11 @@ const lists = ["programs.txt", "wheels.txt"].map((name) => join(folder, name));
 const stamp = [installed, ...lists.map((list) => readFileSync(list, "utf8"))].join("\n");
 const python = join(installed, "venv/bin/python3");
 
-if (!existsSync(python) || !existsSync(stampFile) || readFileSync(stampFile, "utf8") !== stamp) {
+if (existsSync(python) && existsSync(stampFile) && readFileSync(stampFile, "utf8") === stamp) process.exit();
+
+if (process.argv.includes("--plan")) {
+  console.log("uv, Poetry and some wheels, with pip, into test/ecosystems/python/tools");
+} else {
   const run = (program, ...args) =>
     execFileSync(program, args, { stdio: ["ignore", process.stderr, process.stderr] });
 

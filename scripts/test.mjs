@@ -1,4 +1,4 @@
-// All that `npm test` does. Arguments go to Vitest, and choose among the test files.
+// All that `npm test` does, or with --quick a part of it. Other arguments go to Vitest, and choose among the test files.
 import { spawn } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -8,11 +8,17 @@ import { countTests } from "./count-tests.mjs";
 const root = join(import.meta.dirname, "..");
 const tool = (name) => join(root, "node_modules/.bin", name);
 
+const isQuick = process.argv.includes("--quick");
+const vitestArguments = process.argv.slice(2).filter((word) => word !== "--quick");
+
+/** The unit tests and the main stories, which need only Node.js and Git. */
+const QUICK_TESTS = [`${join(root, "src")}/`, "transcripts.test.ts"];
+
 const SOURCE_CHECKS = {
   lint: [tool("biome"), "check", "--error-on-warnings"],
-  types: [tool("tsc"), "--noEmit"],
+  types: [tool("tsgo"), "--noEmit", "--noUncheckedSideEffectImports", "false"],
   layers: [tool("depcruise"), "src"],
-  "unused code": [tool("knip"), "--no-progress"],
+  ...(!isQuick && { "unused code": [tool("knip"), "--no-progress"] }),
 };
 
 const total = { passed: 0, failed: 0 };
@@ -52,16 +58,29 @@ async function runTests(filters) {
   rmSync(folder, { recursive: true });
 }
 
-console.log("Installing what is missing, and checking the source…");
-const agentsInstalled = step("agent CLIs installed", [process.execPath, "scripts/install-agents.mjs"]);
-const programsInstalled = step("programs installed", [process.execPath, "scripts/install-programs.mjs"]);
-const pythonInstalled = programsInstalled.then(() =>
-  step("Python tools installed", [process.execPath, "scripts/install-python.mjs"]),
-);
-const canTest = await step("dependencies installed", [process.execPath, "scripts/install.mjs"]);
+const script = (name, ...args) => [process.execPath, `scripts/${name}.mjs`, ...args];
+
+/** Each installer says what it would install, if anything. */
+async function announce(installers) {
+  const plans = await Promise.all(installers.map((name) => run(script(name, "--plan"))));
+  const lines = plans.flatMap(({ output }) => output.split("\n").filter(Boolean));
+  if (lines.length > 0) console.log(["About to install:", ...lines].join("\n  "));
+}
+
+async function installTools() {
+  const agents = step("agent CLIs installed", script("install-agents"));
+  await step("programs installed", script("install-programs"));
+  await step("Python tools installed", script("install-python"));
+  await agents;
+}
+
+console.log("The locked npm packages go into node_modules, unless they are there.");
+if (!isQuick) await announce(["install-agents", "install-programs", "install-python"]);
+const toolsInstalled = isQuick || installTools();
+const canTest = await step("dependencies installed", script("install"));
 if (canTest) await Promise.all(Object.entries(SOURCE_CHECKS).map(checkSource));
-await Promise.all([agentsInstalled, pythonInstalled]);
-if (canTest) await runTests(process.argv.slice(2));
+await toolsInstalled;
+if (canTest) await runTests(isQuick ? [...QUICK_TESTS, ...vitestArguments] : vitestArguments);
 
 console.log(`${total.passed} passed, ${total.failed} failed`);
 process.exitCode = total.failed === 0 ? 0 : 1;

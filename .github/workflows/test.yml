@@ -42,3 +42,5 @@ jobs:
           printf '%s\n' "$programs" "$(brew --prefix postgresql@17)/bin" >> "$GITHUB_PATH"
 
       - run: npm test
+        env:
+          DESKMOOT_TEST_FULL: ${{ github.event_name == 'push' && '1' || '0' }}

@@ -112,6 +112,7 @@ describe.each(REAL_RUNTIMES)("%s", (runtime) => {
       expect(refused.stdout + refused.stderr).not.toContain("made-up-key");
 
       signedIn = true;
+      if (runtime === "gemini") delete world.env.GEMINI_CLI_NO_RELAUNCH;
       const resumed = world.start(`resume ${id} retry`);
       // Searching the disk is dear, so it begins only once the model has asked for the command.
       await world.waitFor(() => model.exchanges.some(({ move }) => "run" in move), "the model's call");

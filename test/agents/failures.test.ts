@@ -71,6 +71,7 @@ async function killedMidway(runtime, ...flags) {
   const { world } = shop();
   const moves = [WORK, { hang: true }];
   const model = await realAgent(world, runtime, () => moves.shift() ?? { fail: 401 });
+  delete world.env.GEMINI_CLI_NO_RELAUNCH;
   const run = world.start([...RUN, ...flags]);
   await world.waitFor(() => model.exchanges.length === 2, "the second request");
   const hasCall = (path) => world.read(path).includes("price.txt");

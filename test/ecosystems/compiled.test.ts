@@ -6,6 +6,9 @@ import { installed, shopWith } from "./shop.ts";
 const toolsNamed = (...names) => Object.fromEntries(names.map((name) => [name, installed(name)]));
 const said = (program, ...args) => execFileSync(program, args, { encoding: "utf8" }).trim();
 
+/** An empty cache has Go compile its standard library, which these settings make much cheaper. */
+const QUICK_GO = { GOGC: "800", GOFLAGS: "-vet=off '-gcflags=all=-N -l -dwarf=false' -ldflags=-w" };
+
 test.skipIf(!installed("go"))(
   "Go: every module of go.work is tested",
   async () => {
@@ -17,7 +20,7 @@ test.skipIf(!installed("go"))(
       "cart/cart_test.go":
         'package cart\n\nimport (\n"testing"\n"shop.invalid/rates"\n)\n\nfunc TestRate(t *testing.T) { if rates.Rate != 42 { t.Fail() } }\n',
     };
-    const shop = shopWith(files, toolsNamed("go"), { GOPROXY: "off", GOTOOLCHAIN: "local" });
+    const shop = shopWith(files, toolsNamed("go"), { GOPROXY: "off", GOTOOLCHAIN: "local", ...QUICK_GO });
     await shop.landsOnlyTheFix("rates/rates.go", "rates");
   },
   180_000,
@@ -61,7 +64,9 @@ test.skipIf(!installed("mvn"))(
       said("sh", "-c", "java -XshowSettings:properties -version 2>&1"),
     )[1];
     const shop = shopWith(files, toolsNamed("mvn"), { JAVA_HOME: java, MAVEN_ARGS: "--offline" });
-    shop.write({ "home/.mavenrc": `MAVEN_OPTS=-Duser.home=${dirname(shop.bin)}/home\n` });
+    shop.write({
+      "home/.mavenrc": `MAVEN_OPTS='-Duser.home=${dirname(shop.bin)}/home -XX:TieredStopAtLevel=1'\n`,
+    });
 
     expect(await shop.deliver("echo hello > cart/notes.md", "cart", "--merge")).toMatchObject({
       outcome: "merged",

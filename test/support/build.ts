@@ -1,6 +1,6 @@
-import { existsSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build as esbuild } from "esbuild";
 import { bundle, PROJECT_ROOT, prebuiltLocks } from "../../scripts/bundle.mjs";
@@ -11,7 +11,8 @@ export default async function buildForTests(project) {
   symlinkSync(join(PROJECT_ROOT, "node_modules"), join(folder, "node_modules"));
 
   async function build() {
-    project.provide("build", await bundleWhatBuilds(join(folder, "dist")));
+    const { program } = await bundle(join(folder, "dist"));
+    project.provide("build", { program });
     project.provide("herdr", await bundleHerdrStandIn(join(folder, "herdr.cjs")));
   }
 
@@ -32,39 +33,4 @@ async function bundleHerdrStandIn(outfile) {
     plugins: [prebuiltLocks],
   });
   return outfile;
-}
-
-/** A source file that is missing or broken fails only the commands that load it. The real build refuses it. */
-export async function bundleWhatBuilds(folder, faults = new Map()) {
-  try {
-    const { program } = await bundle(folder, { plugins: [throwOnLoad(faults)] });
-    return { program };
-  } catch (error) {
-    const known = faults.size;
-    for (const { location, text } of error.errors ?? []) {
-      if (!location) continue;
-      faults.set(resolve(PROJECT_ROOT, location.file), `${location.file}:${location.line}: ${text}`);
-    }
-    return faults.size > known ? bundleWhatBuilds(folder, faults) : { failure: error.message };
-  }
-}
-
-function throwOnLoad(faults) {
-  return {
-    name: "throw-on-load",
-    setup(bundler) {
-      bundler.onResolve({ filter: /^\..*\.(tsx?|css)$/ }, ({ path, resolveDir }) => {
-        const file = resolve(resolveDir, path);
-        if (existsSync(file)) return undefined;
-        faults.set(file, `${file} does not exist.`);
-        return { path: file };
-      });
-
-      // As CommonJS, it satisfies an import of any name.
-      bundler.onLoad({ filter: /\.(tsx?|css)$/ }, ({ path }) => {
-        if (!faults.has(path)) return undefined;
-        return { contents: `module.exports = {}; throw new Error(${JSON.stringify(faults.get(path))});` };
-      });
-    },
-  };
 }

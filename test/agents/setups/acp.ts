@@ -9,6 +9,6 @@ export const setup: Setup = {
     const { entry, env, files } = gemini.configure(place);
     // With --yolo it would never ask, unless the bridge takes it out of that mode.
     const args = [...entry.args, "--acp", "--skip-trust", "--yolo"];
-    return { entry: { ...entry, args }, env: { ...env, GEMINI_CLI_NO_RELAUNCH: "true" }, files };
+    return { entry: { ...entry, args }, env, files };
   },
 };

@@ -14,7 +14,8 @@ export const setup: Setup = {
   dialect: geminiApi,
   configure: ({ url }) => ({
     entry: { executable: installed(".bin/gemini"), args: ["--model", "gemini-2.5-pro"] },
-    env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: "made-up-key" },
+    // Starting itself a second time doubles its cost. The tests that end its processes take this away.
+    env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: "made-up-key", GEMINI_CLI_NO_RELAUNCH: "true" },
     files: { ".gemini/settings.json": JSON.stringify(SETTINGS) },
   }),
 };

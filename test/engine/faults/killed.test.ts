@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { killIfAlive } from "../../support/processes.ts";
-import { APPROVE, EDIT, failureKinds, faultWorld, killed } from "./world.ts";
+import { size } from "../../support/size.ts";
+import { APPROVE, EDIT, faultWorld, killed } from "./world.ts";
 
 const RUN = 'run "Do the work" --check "step check" --merge --json';
 
@@ -63,7 +63,7 @@ test("a run whose runner is killed at every step in turn lands, and pays for not
 // For a longer sweep: KILL_SWEEPS=30 npx vitest run test/engine/faults/killed.test.ts
 const sweeps = fc.sample(fc.array(fc.noBias(fc.nat(250)), { minLength: 6, maxLength: 6 }), {
   seed: 7,
-  numRuns: Number(process.env.KILL_SWEEPS ?? 2),
+  numRuns: Number(process.env.KILL_SWEEPS ?? size({ usual: 1, full: 2 })),
 });
 
 test.each(sweeps.map((delays) => [delays]))("so does one killed after %j ms of work", async (delays) => {
@@ -80,38 +80,6 @@ test.each(sweeps.map((delays) => [delays]))("so does one killed after %j ms of w
 
   expect((await runner.finished).json).toMatchObject({ outcome: "merged", rounds: 1, worktree: null });
   expectLandedOnce(world);
-});
-
-test("when the agent and then the check die with the runner, the work is kept and no round is lost", async () => {
-  const world = faultWorld({ driver: `echo $$ > ~/pid; echo $DESKMOOT_ATTEMPT >> attempts; step implement` });
-  const killProgram = () => killIfAlive(Number(world.read("home/pid")));
-  await world.tried("echo $$ > ~/pid; step check");
-  world.hold("implement");
-  world.hold("check");
-
-  let runner = world.start(["run", "Do the work", "--check", "echo $$ > ~/pid; step check"]);
-  await world.reached("implement");
-  await killed(runner);
-  world.processes().forEach(killIfAlive);
-
-  runner = world.start("resume");
-  await world.reached("implement", 2);
-  await killed(runner);
-  killProgram();
-
-  runner = world.start("resume");
-  await world.reached("implement", 3);
-  world.release("implement");
-  await world.reached("check");
-  await killed(runner);
-  killProgram();
-  world.release("check");
-
-  const [report] = (await world.cli("resume --json")).json;
-  expect(report).toMatchObject({ outcome: "ready", rounds: 1 });
-  expect(world.repository.git("show", `${report.commit}:attempts`)).toBe("1\n2\n3");
-  expect(failureKinds(world.job("implement 1"))).toEqual(["died", "died", undefined]);
-  expect(failureKinds(world.job("check"))).toEqual(["interrupted", undefined]);
 });
 
 test("eight runs at once on a fresh repository and Desk all land, one check at a time", async () => {

@@ -1,64 +1,10 @@
-import { join } from "node:path";
 import fc from "fast-check";
-import { dump, load } from "js-yaml";
 import { expect, test } from "vitest";
-import { defaultRoles } from "../../../src/desk/projects/project.ts";
 import { furtherEntries } from "../../../src/features/backlog/selection.ts";
 import { inProcess } from "../../support/in-process.ts";
 import { withPrices } from "../../support/prices.ts";
-import { scratch } from "../../support/scratch.ts";
 import { decide } from "../run/scripted-shop.ts";
-
-/** The driver notes its turn, plays the task's script if it has one, and lists what it found in `<task>.txt`. */
-function backlogShop(tasks) {
-  const world = scratch();
-  const repo = world.repository({ "check.sh": "! grep -r broken --include='*.txt' .\n" });
-  const work = join(world.desk, "work/shop");
-  world.agents({
-    coder: `task=\${ATDD_WORKFLOW_SEAT#driver.}; task=\${task%@shop}
-echo $task >> '${world.root}/turns'
-ls > $task.txt
-if [ -f '${world.root}/plays/'$task ]; then . '${world.root}/plays/'$task; fi`,
-    critic: decide("approved"),
-  });
-  world.write({
-    turns: "",
-    [join(world.desk, "desk.yaml")]: "desk: mine\n",
-    [join(work, "project.yaml")]: dump({
-      project: "shop",
-      repository: repo.path,
-      check: "sh check.sh",
-      roles: defaultRoles("main"),
-    }),
-  });
-
-  const add = (more) => {
-    for (const [id, { play, ...fields }] of Object.entries(more)) {
-      const task = {
-        title: id,
-        status: "todo",
-        coordinator: "main@shop",
-        done_when: [{ text: id }],
-        ...fields,
-      };
-      world.write({ ...(play && { [`plays/${id}`]: play }), [join(work, `tasks/${id}.yaml`)]: dump(task) });
-    }
-  };
-  add(tasks);
-
-  return {
-    ...world,
-    repo,
-    add,
-    task: (id) => load(world.read(join(work, `tasks/${id}.yaml`))),
-    turns: () => world.read("turns").split("\n").filter(Boolean).sort(),
-    /** A play that goes on until the test opens the door. */
-    door: `while [ ! -f '${world.root}/open' ]; do sleep 0.05; done`,
-  };
-}
-
-const outcomes = ({ json }) => Object.fromEntries(json.map(({ task, outcome }) => [task, outcome]));
-const rowOf = ({ json }, id) => json.find(({ task }) => task === id);
+import { backlogShop, outcomes, rowOf } from "./backlog-shop.ts";
 
 test("every task is entered once, after all that it needs, unless something keeps it back", () => {
   const ids = ["a", "b", "c", "d", "e", "f"];
@@ -90,44 +36,6 @@ test("every task is entered once, after all that it needs, unless something keep
     }),
     { seed: 6, numRuns: 300 },
   );
-});
-
-test("it lands what it can in dependency order, explains the rest, and retries nothing unasked", async () => {
-  const shop = backlogShop({
-    api: { depends_on: ["schema"] },
-    schema: {},
-    hopeless: { play: "echo broken > hopeless.txt" },
-    after: { depends_on: ["hopeless"] },
-    asks: { play: decide("blocked", "Which name?") },
-    blocked: { blocker: "No key yet" },
-    dropped: { discarded: { at: "2026-01-01T00:00:00.000Z" } },
-    mine: { status: "in_progress", assignee: "driver.me@shop" },
-  });
-
-  const first = await shop.cli("run --ready --merge --rounds 1");
-  expect(first.status).toBe(1);
-  expect(shop.repo.read("api.txt")).toContain("schema.txt");
-  for (const line of [
-    /^api +landed +- +on main as \w+$/m,
-    /^after +waiting +- +Waits for hopeless\.$/m,
-    /^blocked +waiting +- +Blocked: No key yet$/m,
-    /^mine +waiting +- +driver\.me@shop has it in hand\.$/m,
-    /^asks +paused .*Which name\?$/m,
-    /^hopeless +failed .*Not done after 1 round/m,
-    /^2 landed, 3 waiting, 1 paused, 1 failed · cost unknown$/m,
-  ]) {
-    expect(first.stdout).toMatch(line);
-  }
-  expect(first.stderr).toMatch(/^✓ api: implement 1 \(coder\)/m);
-  expect(first.stderr.match(/has no sandbox/g)).toHaveLength(1);
-  const logs = await shop.cli(["job", "logs", /Backlog (run-\w+)/.exec(first.stderr)[1]]);
-  expect(logs.stdout).toContain("hopeless.txt:broken");
-
-  const second = await shop.cli("run --ready --merge --json");
-  expect(second.status).toBe(1);
-  expect(outcomes(second)).toMatchObject({ hopeless: "failed", asks: "paused", after: "waiting" });
-  expect(rowOf(second, "hopeless").reason).toContain("Not done after 1 round");
-  expect(shop.turns()).toEqual(["api", "asks", "hopeless", "schema"]);
 });
 
 test("without --merge it fills a new branch, and no later task builds on a base that lacks it", async () => {

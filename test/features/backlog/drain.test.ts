@@ -3,11 +3,14 @@ import fc from "fast-check";
 import { dump, load } from "js-yaml";
 import { expect, test } from "vitest";
 import { scratch } from "../../support/scratch.ts";
+import { size } from "../../support/size.ts";
 
 const SEED = Number(process.env.DRAIN_SEED ?? 20);
+const PARTS = size({ usual: 8, full: 22 });
+const TASKS = PARTS + 8;
 const DRAIN = "run --ready --jobs 4 --merge";
 /** The runner is killed a moment after the base has gained this many landings. */
-const KILL_AFTER = [1, 6, 11, 16, 21];
+const KILL_AFTER = size({ usual: [1, 3, 5, 7, 9], full: [1, 6, 11, 16, 21] });
 
 const CHECK = `if grep -rqE '^(broken|<<<<<<<|>>>>>>>)' parts notes; then exit 1; fi
 for need in $(cat parts/*); do [ -f parts/$need ] || exit 1; done
@@ -42,7 +45,7 @@ function backlog() {
   const pairs = ["menu-left", "menu-right", "title-left", "title-right", "heavy-one", "heavy-two"];
   for (const id of pairs) needs[id] = [];
 
-  for (let number = 1; number <= 22; number++) {
+  for (let number = 1; number <= PARTS; number++) {
     const earlier = fc.shuffledSubarray(Object.keys(needs), { maxLength: 2 });
     needs[`part-${String(number).padStart(2, "0")}`] = fc.sample(earlier, {
       seed: SEED + number,
@@ -52,14 +55,14 @@ function backlog() {
   return { ...needs, hopeless: ["part-01"], stranded: ["hopeless", "part-02"] };
 }
 
-test("thirty tasks drain through five kills, and the base is never red", { timeout: 300_000 }, async () => {
+test(`${TASKS} tasks drain through five kills, and the base is never red`, { timeout: 300_000 }, async () => {
   const world = scratch();
   const files = { "parts/base": "", "notes/menu": "-\n", "notes/title": "-\n", "weights/base": "0\n" };
   const repo = world.repository({ ...files, "check.sh": CHECK });
   const start = repo.git("rev-parse", "main");
   const needs = backlog();
   const ids = Object.keys(needs);
-  expect(ids).toHaveLength(30);
+  expect(ids).toHaveLength(TASKS);
 
   world.agents({ coder: coder(world.root), critic: `cat > /dev/null; echo '{"decision":"approved"}'` });
   world.write({
@@ -107,7 +110,12 @@ test("thirty tasks drain through five kills, and the base is never red", { timeo
   const turns = world.read("turns").split("\n");
   const turnsOf = (prefix) => turns.filter((id) => id.startsWith(prefix)).length;
   expect(["menu", "title", "heavy", "part", "hopeless", "stranded"].map(turnsOf)).toEqual([
-    3, 3, 3, 22, 3, 0,
+    3,
+    3,
+    3,
+    PARTS,
+    3,
+    0,
   ]);
   expect(world.read("shop/notes/menu")).toBe("menu-left\nmenu-right\n");
   expect(world.read("shop/notes/title")).toBe("title-left\ntitle-right\n");

@@ -4,13 +4,18 @@ import { createRun, listRuns } from "../../../src/engine/records/run.ts";
 import { planItem } from "../../../src/features/board/item.ts";
 import { Store } from "../../../src/store/store.ts";
 import { scratch } from "../../support/scratch.ts";
+import { size } from "../../support/size.ts";
 
-test("8 workers drain 500 jobs, each exactly once, while some are killed", { timeout: 180_000 }, async () => {
+const JOBS = size({ usual: 150, full: 500 });
+
+test(`8 workers drain ${JOBS} jobs, each exactly once, while some are killed`, {
+  timeout: 180_000,
+}, async () => {
   const world = scratch();
   world.agents({ one: 'echo "$DESKMOOT_JOB" >> "$HOME/log"; sleep 0.05; echo done' });
   const desk = new Store(world.desk);
   const jobs = [];
-  for (let number = 0; number < 500; number++) {
+  for (let number = 0; number < JOBS; number++) {
     const needs = number % 10 === 9 ? [jobs[number - 7]] : [];
     const item = { title: `Job ${number}`, type: "custom", priority: 1 + (number % 5), needs };
     const { run, job } = await planItem(desk, item, { cwd: world.home, env: world.env });
@@ -20,7 +25,7 @@ test("8 workers drain 500 jobs, each exactly once, while some are killed", { tim
   const started = () => world.read("home/log").trim().split("\n");
   const workers = Array.from({ length: 8 }, () => world.start("worker --until-idle"));
   for (let victim = 0; victim < 6; victim++) {
-    await world.waitFor(() => started().length > 50 * (victim + 1));
+    await world.waitFor(() => started().length > (JOBS / 10) * (victim + 1));
     workers[victim].child.kill("SIGKILL");
     workers[victim] = world.start("worker --until-idle");
   }

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { size } from "../../support/size.ts";
 import { scriptedShop } from "../run/scripted-shop.ts";
 
 // Whatever came before, Deskmoot's verdict on a commit must be that of a fresh clone.
@@ -66,10 +67,15 @@ const TASKS = {
     `mkdir -p ${scratch}; echo true > ${scratch}/mine; rm extra; ln -s "$PWD/${scratch}/mine" extra`,
 };
 
-const sequences = fc.sample(fc.shuffledSubarray(Object.keys(TASKS), { minLength: 6, maxLength: 6 }), {
+const FIRST = "leaves a file and fails";
+
+const samples = fc.sample(fc.shuffledSubarray(Object.keys(TASKS), { minLength: 6, maxLength: 6 }), {
   seed: Number(process.env.DESKMOOT_TEST_SEED ?? 14),
   numRuns: Object.keys(PROJECTS).length,
 });
+const sequences = samples.map((tasks) =>
+  size({ usual: tasks.filter((task) => task !== FIRST).slice(0, 4), full: tasks }),
+);
 
 test.each(Object.keys(PROJECTS).map((name, index) => [name, sequences[index]]))(
   "a project that %s gets a fresh clone's verdict on every task",
@@ -79,7 +85,7 @@ test.each(Object.keys(PROJECTS).map((name, index) => [name, sequences[index]]))(
     const flags = isGiven ? ["--setup", setup, "--check", check] : [];
     const [verdicts, expected] = [[], []];
 
-    for (const [index, task] of ["leaves a file and fails", ...sequence].entries()) {
+    for (const [index, task] of [FIRST, ...sequence].entries()) {
       const script = `echo ${index} > note.md; ${TASKS[task](scratch)}`;
       // The second script is for a turn that only hears of files that were left out.
       shop.next("coder", script, "true");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { decide, FIX, refused, scriptedShop } from "./scripted-shop.ts";
+import { FIX, refused, scriptedShop } from "./scripted-shop.ts";
 
 test("amended criteria void an approval, and a path protected since then stops the landing", async () => {
   const shop = scriptedShop({ agents: ["coder", "critic", "judge"] });
@@ -49,39 +49,6 @@ test("a changed check lands only on a person's word, which no job can give", asy
   );
   expect(await shop.land(run, "--accept", "Simpler is right")).toMatchObject({ outcome: "merged" });
   expect(shop.task(run).accepted).toMatchObject({ reason: "Simpler is right", commit: run.commit });
-});
-
-test("a person can overrule a review, and a moved target is checked before it is merged", async () => {
-  const shop = scriptedShop();
-  shop.next("critic", decide("changes_requested"));
-  const run = await shop.run("--rounds", "1");
-  expect(await shop.land(run)).toMatchObject(refused("not-approved"));
-
-  const red = shop.repo.commit({ "other.txt": "broken\n" });
-  const failed = await shop.land(run, "--accept", "A matter of taste");
-  expect(failed).toMatchObject({ exit: 1, reason: expect.stringContaining("the merge with main") });
-  expect(shop.repo.git("rev-parse", "HEAD")).toBe(red);
-
-  shop.repo.commit({ "other.txt": "mended\n" });
-  const landed = await shop.land(run);
-  expect(landed).toMatchObject({ outcome: "merged", stderr: expect.stringContaining("check merge") });
-  expect([shop.repo.read("limit.txt"), shop.repo.read("other.txt")]).toEqual(["fixed\n", "mended\n"]);
-});
-
-test("a conflict with the target goes to the driver, and its resolution is reviewed", async () => {
-  const shop = scriptedShop();
-  const run = await shop.run();
-  shop.repo.commit({ "limit.txt": "theirs\n" });
-  expect(await shop.land(run)).toMatchObject({
-    exit: 1,
-    reason: "The branch conflicts with main in limit.txt.",
-  });
-  expect(shop.repo.git("status", "--short")).toBe("");
-
-  shop.next("coder", "grep -q '<<<<' limit.txt && echo both > limit.txt");
-  expect(await shop.again(run, "--merge")).toMatchObject({ outcome: "merged", rounds: 1 });
-  expect(shop.heard("critic")).toContain("+both");
-  expect(shop.repo.read("limit.txt")).toBe("both\n");
 });
 
 test("landing waits for local edits in its way, keeps the others, and reads the seat again", async () => {

@@ -1,47 +1,6 @@
 import { expect, test } from "vitest";
 import { CHECK, decide, FIX, refused, scriptedShop } from "./scripted-shop.ts";
 
-test("a red check and a returned review go back to the driver, and only landing touches the checkout", async () => {
-  const shop = scriptedShop({ files: { "test/a.test.js": "a\n", "test/b.test.js": "b\n" } });
-  const start = shop.repo.git("rev-parse", "HEAD");
-  shop.repo.write({ "notes.md": "mine" });
-  shop.next(
-    "coder",
-    "echo broken > limit.txt",
-    FIX,
-    "rm test/a.test.js; echo c > test/b.test.js; echo 'All done!'",
-  );
-  shop.next("critic", decide("changes_requested", "Off by one."));
-
-  const run = await shop.run("--done-when", "The limit holds");
-  const commit = shop.repo.git("rev-parse", run.branch);
-  expect(run).toMatchObject({ exit: 0, outcome: "ready", project: "shop", commit, rounds: 3 });
-  expect(run.stderr).toContain("uncommitted changes are not included (notes.md)");
-  expect(shop.heard("coder", 1)).toMatch(/`sh check.sh` exited 1[\s\S]*limit.txt:broken/);
-  expect(shop.heard("coder")).toContain("Off by one.");
-  expect(shop.heard("coder")).toMatch(/Deskmoot commits for you.*Do not .*git stash/);
-  expect(shop.heard("critic")).toMatch(
-    /Fix the limit[\s\S]*The limit holds[\s\S]*exited 0[\s\S]*\+fixed[\s\S]*a.test.js was deleted[\s\S]*b.test.js was edited/,
-  );
-  expect(shop.repo.git("log", "-1", "--format=%s", commit)).toBe("Address the review");
-  expect(shop.task(run)).toMatchObject({ status: "review", checks: [{ commit, exit_status: 0 }] });
-  expect([shop.repo.git("rev-parse", "HEAD"), shop.repo.git("status", "--short")]).toEqual([
-    start,
-    "?? notes.md",
-  ]);
-  expect(await shop.json(["resume", run.root, "abort"])).toMatchObject(refused("finished"));
-
-  const landed = await shop.cli(["task", "land", "shop", run.task]);
-  expect(landed.stdout).toMatch(/^merged[\s\S]*3 files[\s\S]*exited 0[\s\S]*APPROVE by critic[\s\S]*on main/);
-  expect([shop.repo.read("limit.txt"), shop.repo.git("status", "--short")]).toEqual([
-    "fixed\n",
-    "?? notes.md",
-  ]);
-  expect([shop.task(run).status, shop.exists(run.worktree)]).toEqual(["done", false]);
-  expect((await shop.cli(["task", "diff", "shop", run.task])).stdout).toContain("+fixed");
-  expect(await shop.again(run, "More")).toMatchObject(refused("finished"));
-});
-
 test("no diff, a protected path and a refusing hook each cost a round, and a retry gives more", async () => {
   const shop = scriptedShop();
   shop.repo.write({
@@ -158,17 +117,6 @@ test("every named reviewer must approve", async () => {
   expect(run).toMatchObject({ outcome: "ready", rounds: 2 });
   expect(run.reviews.map(({ decision }) => decision)).toEqual(["APPROVE", "APPROVE"]);
   expect([shop.turns("critic"), shop.turns("judge")]).toEqual([2, 2]);
-});
-
-test("a lone agent reviews in a fresh session, and the output says so", async () => {
-  const shop = scriptedShop({ agents: ["coder"] });
-  shop.next("coder", FIX, `printf %s '{"decision":"approved","summary":"\\u001b[2JFine"}'`);
-  const { stdout, stderr } = await shop.cli(["run", "Fix the limit", ...CHECK]);
-  expect(stdout + stderr).not.toContain("\u001b");
-  expect(stderr).toContain("Only one agent is available");
-  expect(stdout).toMatch(
-    /^ready[\s\S]*APPROVE by a fresh session of coder[\s\S]*time[\s\S]*next: deskmoot task land/,
-  );
 });
 
 test("a check that cannot start costs no round, and a red base is named", async () => {

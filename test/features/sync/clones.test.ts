@@ -7,6 +7,7 @@ import { findTask, updateTask } from "../../../src/desk/tasks/task.ts";
 import { Store } from "../../../src/store/store.ts";
 import { inProcess } from "../../support/in-process.ts";
 import { scratch } from "../../support/scratch.ts";
+import { size } from "../../support/size.ts";
 
 const SEATS = ["ann@shop", "bob@shop", "eve@shop"];
 const TASKS = ["cart", "tax"];
@@ -146,7 +147,11 @@ test("three clones that change and sync at random end identical, with nothing lo
       expect(status === "review" && done_when.some(({ proof }) => !proof)).toBe(false);
     }
   });
-  await fc.assert(property, { seed: Number(process.env.SEED ?? 10), numRuns: 2, endOnFailure: true });
+  await fc.assert(property, {
+    seed: Number(process.env.SEED ?? 10),
+    numRuns: size({ usual: 1, full: 2 }),
+    endOnFailure: true,
+  });
 }, 240_000);
 
 test("a task given to two seats tells both once, and shows in status until it is dismissed", async () => {

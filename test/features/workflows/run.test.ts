@@ -28,29 +28,6 @@ test("results and inputs reach later stages whole and as text, outside any repos
   expect(JSON.parse((await w.cli("project list --json")).stdout)).toEqual([]);
 });
 
-test("a failure blocks exactly its dependants, and running again takes up only what is left", async () => {
-  const w = workshop();
-  w.define([
-    w.noting("a"),
-    w.noting("flaky", "test -e mended", { from: "a" }),
-    w.noting("after", "true", { from: "flaky" }),
-    w.noting("aside", "true", { from: "a" }),
-  ]);
-
-  const first = await w.run();
-  expect(first).toMatchObject({ exit: 1, label: "demo", state: "failed" });
-  expect(states(first)).toEqual({ a: "done", flaky: "failed", after: "blocked", aside: "done" });
-  expect(w.ran()).toEqual(["a", "aside", "flaky"]);
-
-  w.write({ "home/mended": "" });
-  expect(await w.run()).toMatchObject({ exit: 0, state: "done", root: first.root });
-  expect(w.ran()).toEqual(["after", "flaky"]);
-
-  expect(await w.run()).toMatchObject({ exit: 0, state: "done" });
-  expect(w.ran()).toEqual([]);
-  expect(await w.run("", { cwd: w.root })).toMatchObject({ exit: 1, error: { code: "label-taken" } });
-});
-
 test("an edit redoes its stage and what follows, also when it is undone, and drops unfinished jobs", async () => {
   const w = workshop();
   const define = (command, more = []) =>

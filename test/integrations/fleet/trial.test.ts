@@ -4,11 +4,13 @@ import { dump, load } from "js-yaml";
 import { expect, test } from "vitest";
 import { privatePostgres } from "../../support/postgres.ts";
 import { scratch } from "../../support/scratch.ts";
+import { size } from "../../support/size.ts";
 import { machine, shopWithRemote } from "./crew.ts";
 
+const JOBS = size({ usual: 50, full: 200 });
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 const WRITERS = range(12).map((index) => `write-${index}`);
-const READERS = range(187).map((index) => `read-${index}`);
+const READERS = range(JOBS - WRITERS.length - 1).map((index) => `read-${index}`);
 
 const STAGES = [
   ...WRITERS.map((name, index) => {
@@ -38,7 +40,7 @@ const hand = (root) => `
   fi
   echo "$stage by $MACHINE"`;
 
-test("four workers finish 200 jobs, each recorded once, through a kill, a freeze and a restart", async () => {
+test(`four workers finish ${JOBS} jobs, each recorded once, through a kill, a freeze and a restart`, async () => {
   const world = scratch();
   const { shop, remote } = shopWithRemote(world);
   const postgres = await privatePostgres(world);
@@ -83,7 +85,7 @@ test("four workers finish 200 jobs, each recorded once, through a kill, a freeze
   const folder = join(world.desk, "jobs", run.json.root);
   const jobs = readdirSync(folder).map((file) => load(world.read(join(folder, file))));
   const recorded = new Map(jobs.map((job) => [job.name, job]));
-  expect(run.json.stages.filter(({ state }) => state === "done")).toHaveLength(200);
+  expect(run.json.stages.filter(({ state }) => state === "done")).toHaveLength(JOBS);
   expect(recorded.get("count").result.answer.trim()).toBe("12");
 
   // Each record is the work of one delivery, the last: its attempt, its answer and its code.
@@ -101,7 +103,7 @@ test("four workers finish 200 jobs, each recorded once, through a kill, a freeze
   for (const worker of living) worker.kill("SIGTERM");
   const ends = await Promise.all(living.map(({ finished }) => finished));
   expect(ends.map(({ status }) => status)).toEqual([0, 0, 0]);
-  expect(ends.reduce((sum, { stdout }) => sum + Number.parseInt(stdout, 10), 0)).toBe(200);
+  expect(ends.reduce((sum, { stdout }) => sum + Number.parseInt(stdout, 10), 0)).toBe(JOBS);
 
   // The next worker on the killed one's machine ends the agent that it left, and clears its files.
   const orphan = Number(world.read("killed/held").split(" ")[1]);

@@ -58,7 +58,8 @@ testInEachMode(
   "links that a driver leaves in its venv and its caches are not followed",
   async (mode) => {
     const world = pythonWorld({ ...till(""), "requirements.txt": "six\npytest\n" });
-    await world.activate("shop/.venv", "six pytest");
+    // Without a pip of its own, each install would compile one from its wheel.
+    await world.activate("shop/.venv", "six pytest pip");
     world.write({ "home/mine/note": "mine", "home/.rustup/toolchains/stable/note": "" });
     mode.enter(world, {});
 

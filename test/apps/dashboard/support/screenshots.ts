@@ -9,8 +9,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { PROJECT_ROOT } from "../../../../scripts/bundle.mjs";
-import { bundleWhatBuilds } from "../../../support/build.ts";
+import { bundle, PROJECT_ROOT } from "../../../../scripts/bundle.mjs";
 import { createWorld } from "../../../support/world.ts";
 import { makeBusyDesk } from "./busy-desk.ts";
 import { DESKTOP, launchChromium, PHONE, settled, watchForFaults } from "./chromium.ts";
@@ -61,8 +60,7 @@ const world = createWorld(() => join(world.root, "dist/deskmoot.js"));
 let browser: Awaited<ReturnType<typeof launchChromium>> | undefined;
 try {
   symlinkSync(join(PROJECT_ROOT, "node_modules"), join(world.root, "node_modules"));
-  const { failure } = await bundleWhatBuilds(join(world.root, "dist"));
-  if (failure) throw new Error(failure);
+  await bundle(join(world.root, "dist"));
 
   const ids = await keptDesk(world.program());
   const { url } = await serve(world, ids.desk);
