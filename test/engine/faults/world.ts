@@ -54,7 +54,7 @@ export function faultWorld({ driver = EDIT, reviewer = APPROVE, files, project, 
     tried(check) {
       const { copy = [], setup = [] } = project ?? {};
       const site = { repository: repository.path, copy, setup: [setup].flat() };
-      return unlessTried({ env: world.env, root: { site } }, [check], async () => ({}));
+      return unlessTried({ env: world.env, run: { site } }, [check], async () => ({}));
     },
 
     /** Makes the driver a script that is read as the named runtime. */
