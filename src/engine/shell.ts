@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { randomHex } from "../base/names.ts";
 import { Refusal } from "../base/refusal.ts";
 import { parseDuration } from "../base/time.ts";
-import type { CommandExit } from "../engine/records/result.ts";
 import { wasKilled } from "../git/process.ts";
 import { FLOODED, followProcess } from "../process/follow.ts";
 import type { Confinee } from "../process/sandbox/rules.ts";
@@ -17,6 +16,7 @@ import { worktreeEnvironment } from "./environment.ts";
 import { DEFAULT_TIMEOUT } from "./limits.ts";
 import { portVariables } from "./ports.ts";
 import { jobFolder } from "./records/job.ts";
+import type { CommandExit } from "./records/result.ts";
 import type { Work } from "./work.ts";
 
 const KEPT_OUTPUT_BYTES = 12_000;

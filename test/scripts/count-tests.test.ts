@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { countTests } from "../../../scripts/count-tests.mjs";
+import { countTests } from "../../scripts/count-tests.mjs";
 
 test("npm test counts failed tests, files that did not load, and a crash with no report", () => {
   const testResults = [

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { scratch } from "./support/scratch.ts";
+import { scratch } from "../support/scratch.ts";
 
 test("the demo shows a red check, a returned review and the merge, away from the user's Desk", async () => {
   const { spawn, program, cli, checkout, exists, env, desk, root } = scratch();
