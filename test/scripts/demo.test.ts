@@ -7,9 +7,12 @@ test("the demo shows a red check, a returned review and the merge, away from the
   const { spawn, program, cli, checkout, exists, env, desk, root } = scratch();
   const ownDesk = join(root, "own-desk");
 
-  const demo = await spawn([process.execPath, join(import.meta.dirname, "../scripts/demo.mjs"), program()], {
-    env: { ATDD_WORKFLOW_ROOT: ownDesk },
-  }).finished;
+  const demo = await spawn(
+    [process.execPath, join(import.meta.dirname, "../../scripts/demo.mjs"), program()],
+    {
+      env: { ATDD_WORKFLOW_ROOT: ownDesk },
+    },
+  ).finished;
   expect(demo, demo.stderr).toMatchObject({ status: 0 });
   expect(demo.stdout).toMatch(/are scripts.*merged.*Where to look/is);
   expect(demo.stdout).toMatch(/--root \S+desk dashboard\n$/);

@@ -72,8 +72,8 @@ test("a backlog lands what it can in dependency order, explains the rest, and re
 
     next:
       blocked   deskmoot task unblock shop blocked --by main@shop
-      asks      deskmoot resume run-ba9dbcbf566b answer "<your answer>"
-      hopeless  deskmoot resume run-98704bcf39c4 retry "<instructions>"
+      asks      deskmoot resume run-{run2} answer "<your answer>"
+      hopeless  deskmoot resume run-{run3} retry "<instructions>"
                 or fix it by hand and: deskmoot run --task shop/hopeless
     [exit 1]"
   `);

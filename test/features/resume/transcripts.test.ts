@@ -28,9 +28,30 @@ test("when the agent and then the check die with the runner, the work is kept an
   await killed(runner);
   killProgram();
   world.release("check");
-  expect(await runner.output).toMatchInlineSnapshot();
+  expect(await runner.output).toMatchInlineSnapshot(`
+    "… implement 1 (driver)
+    driver: A command has no sandbox: it can run anything and write any file you can.
+    ✓ implement 1 (driver): 1 file changed
+    … check (echo $$ > ~/pid; step check)
+    [SIGKILL]"
+  `);
 
-  expect(await type("deskmoot resume")).toMatchInlineSnapshot();
+  expect(await type("deskmoot resume")).toMatchInlineSnapshot(`
+    "… check (echo $$ > ~/pid; step check)
+    ✓ check (echo $$ > ~/pid; step check): passed
+    … review (reviewer)
+    reviewer: A command has no read-only mode: it can write any file you can, though none reaches a branch.
+    ✓ review (reviewer): approved. Fine.
+    ready  shop/do-the-work-{id1}  Do the work
+      branch    delivery/do-the-work-{id1} at {commit1}
+      worktree  ~/.local/share/deskmoot/worktrees/shop-{id2}/do-the-work-{id1}
+      changes   attempts +3 -0
+      proof     echo $$ > ~/pid; step check exited 0
+      verdict   APPROVE by reviewer: Fine.
+      time      {time}, 1 round
+      usage     tokens and cost unknown
+    next: deskmoot task land shop do-the-work-{id1}"
+  `);
   expect(await type("git show delivery/do-the-work-{id1}:attempts")).toBe("1\n2\n3");
   expect(failureKinds(world.job("implement 1"))).toEqual(["died", "died", undefined]);
   expect(failureKinds(world.job("check"))).toEqual(["interrupted", undefined]);

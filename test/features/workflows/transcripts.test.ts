@@ -21,12 +21,12 @@ test("a failure blocks exactly its dependants, and running again takes up only w
     … aside (note aside)
     ✓ aside (note aside): passed
     failed  demo  run-{run1}
-      a      done     run-{run1}.a-f9f0947e76
-      flaky  failed   run-{run1}.flaky-bba22d6b2b
-      after  blocked  run-{run1}.after-d0d56102cf
-      aside  done     run-{run1}.aside-7675398e43
+      a      done     run-{run1}.a-{id1}
+      flaky  failed   run-{run1}.flaky-{id2}
+      after  blocked  run-{run1}.after-{id3}
+      aside  done     run-{run1}.aside-{id4}
     Stage flaky failed: The command exited 1.
-    next: deskmoot job logs run-{run1}.flaky-bba22d6b2b
+    next: deskmoot job logs run-{run1}.flaky-{id2}
           Run the workflow again to take up your edits, or retry it as it is: deskmoot resume demo
     [exit 1]"
   `);
@@ -42,10 +42,10 @@ test("a failure blocks exactly its dependants, and running again takes up only w
     … after (note after)
     ✓ after (note after): passed
     done  demo  run-{run1}
-      a      done  run-{run1}.a-f9f0947e76
-      flaky  done  run-{run1}.flaky-bba22d6b2b
-      after  done  run-{run1}.after-d0d56102cf
-      aside  done  run-{run1}.aside-7675398e43"
+      a      done  run-{run1}.a-{id1}
+      flaky  done  run-{run1}.flaky-{id2}
+      after  done  run-{run1}.after-{id3}
+      aside  done  run-{run1}.aside-{id4}"
   `);
   expect(w.ran()).toEqual(["after", "flaky"]);
 
