@@ -39,7 +39,7 @@ export class Terminal {
       renderReport: async (context, subject) =>
         (await import("../dashboard/report/render.tsx")).renderReport(context, subject),
       serveMcp: async (context, seat) => (await import("../mcp/serve.ts")).serve(context, seat),
-      complete: async (words) => (await import("./complete.ts")).complete(table, words, place),
+      complete: async (words) => (await import("./completion/candidates.ts")).complete(table, words, place),
       selfCommand: [process.execPath, ...process.execArgv, ...process.argv.slice(1, 2)],
     };
   }

@@ -9,10 +9,10 @@ import { readDeskStatus } from "../../../features/status/desk-status.ts";
 import type { RunUnderWay } from "../../../features/status/overview.ts";
 import { readQueues } from "../../../features/status/queues.ts";
 import type { Store } from "../../../store/store.ts";
-import { matcher } from "../web/search.ts";
 import { type StaleSeat, staleSeats } from "./attention/stale-seats.ts";
 import { pageOf } from "./paging.ts";
 import { defineQuery, param, type Scope } from "./query.ts";
+import { matcher } from "./search.ts";
 
 const PAGE_SIZE = 20;
 const MOST_RUNNING = 12;

@@ -6,10 +6,10 @@ import { readDebts } from "../../../features/status/debts.ts";
 import { waitText } from "../../../features/status/mail-waits.ts";
 import { readSeatPage } from "../../../features/status/seat-page.ts";
 import { isOpen, standingOf } from "../../../features/status/task-summary.ts";
-import { choicesOf, matcher } from "../web/search.ts";
 import { toLetter } from "./mail/letter.ts";
 import { pageOf } from "./paging.ts";
 import { defineQuery, type OutputOf, param } from "./query.ts";
+import { choicesOf, matcher } from "./search.ts";
 
 const LONGEST_LIST = 20;
 

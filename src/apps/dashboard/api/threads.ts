@@ -5,10 +5,10 @@ import { placesIn } from "../../../desk/mail/paths.ts";
 import { listThreads, readThread } from "../../../desk/mail/thread.ts";
 import { readDebts, resultCommand } from "../../../features/status/debts.ts";
 import { unreadableConcern } from "../../../features/status/unreadable.ts";
-import { matcher } from "../web/search.ts";
 import { toLetter } from "./mail/letter.ts";
 import { pageOf } from "./paging.ts";
 import { defineQuery, param } from "./query.ts";
+import { matcher } from "./search.ts";
 
 const OPENING = 160;
 

@@ -1,7 +1,7 @@
 import { listWorkflows } from "../../../features/workflows/labels/overview.ts";
-import { matcher } from "../web/search.ts";
 import { pageOf } from "./paging.ts";
 import { defineQuery, param } from "./query.ts";
+import { matcher } from "./search.ts";
 import { missionLog } from "./workflow/mission-log.ts";
 
 const JOBS_PER_RUN = 200;

@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { gunzipSync } from "node:zlib";
 import type { VNode } from "preact";
 import { now } from "../../../base/names.ts";
-import { REPORT_OPENING } from "../../../commands/report/save.ts";
 import { readAssets } from "../server/assets.ts";
 import { Time } from "../web/parts/time.tsx";
+import { REPORT_OPENING } from "./save.ts";
 import { renderStill } from "./still.tsx";
 
 /** One HTML file that needs nothing else. Its policy allows its own stylesheet and no more. */

@@ -1,6 +1,7 @@
 import { Orbit } from "lucide-preact";
 import { useMemo, useRef } from "preact/hooks";
 import type { Hub, hubs } from "../../api/galaxy.ts";
+import { choicesOf, matcher } from "../../api/search.ts";
 import { useQuery } from "../data.ts";
 import { EmptyState } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
@@ -8,7 +9,6 @@ import { formatCount, plural } from "../parts/format.ts";
 import { Loaded } from "../parts/loaded.tsx";
 import { PageHeader } from "../parts/page-header.tsx";
 import { useParam } from "../parts/url-state.ts";
-import { choicesOf, matcher } from "../search.ts";
 import { HubList } from "./galaxy/hub-list.tsx";
 import { Legend } from "./galaxy/legend.tsx";
 import { GalaxyMap } from "./galaxy/map.tsx";

@@ -1,6 +1,6 @@
-import { defineCommand } from "../call/command.ts";
-import { field } from "../call/fields.ts";
-import { outField, REPORT_DETAILS, saveReport } from "../report/save.ts";
+import { defineCommand } from "../../../commands/call/command.ts";
+import { field } from "../../../commands/call/fields.ts";
+import { outField, REPORT_DETAILS, saveReport } from "./save.ts";
 
 export default defineCommand({
   input: { label: field.positional("The workflow's label"), out: outField },

@@ -1,6 +1,6 @@
-import { UsageError } from "../base/refusal.ts";
-import { defineCommand } from "./call/command.ts";
-import { field } from "./call/fields.ts";
+import { UsageError } from "../../base/refusal.ts";
+import { defineCommand } from "../../commands/call/command.ts";
+import { field } from "../../commands/call/fields.ts";
 
 export default defineCommand({
   input: {

@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { resolve } from "node:path";
-import { Refusal, UsageError } from "../../base/refusal.ts";
-import type { Context, ReportSubject } from "../../engine/context.ts";
-import { createWhole, writeWhole } from "../../store/write.ts";
-import { field } from "../call/fields.ts";
+import { Refusal, UsageError } from "../../../base/refusal.ts";
+import { field } from "../../../commands/call/fields.ts";
+import type { Context, ReportSubject } from "../../../engine/context.ts";
+import { createWhole, writeWhole } from "../../../store/write.ts";
 
 /** How every report begins, and so how an earlier one is known. */
 export const REPORT_OPENING = "<!doctype html><!-- deskmoot report -->";

@@ -1,10 +1,10 @@
-import { UsageError } from "../base/refusal.ts";
-import { roleOf } from "../desk/mail/thread.ts";
-import type { Context } from "../engine/context.ts";
-import { requireOwnSession } from "../features/live-seats/wiring/shared-server.ts";
-import { actingAs } from "./call/actor.ts";
-import { defineCommand } from "./call/command.ts";
-import { field } from "./call/fields.ts";
+import { UsageError } from "../../base/refusal.ts";
+import { actingAs } from "../../commands/call/actor.ts";
+import { defineCommand } from "../../commands/call/command.ts";
+import { field } from "../../commands/call/fields.ts";
+import { roleOf } from "../../desk/mail/thread.ts";
+import type { Context } from "../../engine/context.ts";
+import { requireOwnSession } from "../../features/live-seats/wiring/shared-server.ts";
 
 export default defineCommand({
   input: { seat: field.actor("The seat that every call acts as") },

@@ -1,8 +1,8 @@
-import { UsageError } from "../base/refusal.ts";
-import type { Candidate } from "../engine/context.ts";
-import { defineCommand } from "./call/command.ts";
-import { field } from "./call/fields.ts";
-import { SCRIPTS } from "./completion/scripts.ts";
+import { UsageError } from "../../../base/refusal.ts";
+import { defineCommand } from "../../../commands/call/command.ts";
+import { field } from "../../../commands/call/fields.ts";
+import type { Candidate } from "../../../engine/context.ts";
+import { SCRIPTS } from "./scripts.ts";
 
 export default defineCommand({
   input: {
