@@ -1,7 +1,8 @@
+import { COMMANDS } from "../src/apps/cli/commands.ts";
 import { argumentRows, optionRows, type Row, synopsis } from "../src/apps/cli/field-help.ts";
 import { commandLine } from "../src/apps/cli/route.ts";
 import { GLOBAL_FIELDS } from "../src/apps/cli/tokens.ts";
-import { COMMANDS, type Entry } from "../src/commands/table.ts";
+import type { Entry } from "../src/commands/table.ts";
 
 export const REFERENCE_FILE = new URL("../docs/commands.md", import.meta.url);
 

@@ -2,16 +2,19 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { now } from "../base/names.ts";
 import { Refusal } from "../base/refusal.ts";
 import { plural } from "../base/wording.ts";
+import { readMessages } from "../desk/mail/message.ts";
 import type { MessagePlace } from "../desk/mail/paths.ts";
 import type { Context } from "../engine/context.ts";
 import { identifyProjects } from "../engine/projects/clones.ts";
-import { type Synced, syncDesk } from "../features/sync/sync.ts";
+import type { Synced } from "../features/sync/sync.ts";
+import { syncDesk } from "../features/sync/sync.ts";
 import { safeField, toTheSecond } from "../features/workflows/journal/line.ts";
+import { warnOfFaults } from "../store/listing.ts";
 import type { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
 import { requireInterval } from "./call/durations.ts";
 import { field } from "./call/fields.ts";
-import { announceSyncedMail } from "./message/synced.ts";
+import { afterStoring } from "./message/stored.ts";
 
 const LONGEST_BACKOFF_MS = 60_000;
 
@@ -84,4 +87,13 @@ async function* forever(desk: Store, context: Context, interval: number): AsyncI
 
 function hasNews({ received, sent, conflicts, skipped }: Synced): boolean {
   return received + sent + conflicts.length + skipped.length > 0;
+}
+
+/** A wake tells a seat of all its mail, so one message stands for those of its thread that go the same way. */
+async function announceSyncedMail(desk: Store, context: Context, places: MessagePlace[]): Promise<void> {
+  const { rows, faults } = readMessages(desk, places);
+  warnOfFaults(context, faults);
+
+  const ways = new Map(rows.map((row) => [`${row.thread} ${row.message.from} ${row.message.to}`, row]));
+  for (const { thread, message } of ways.values()) await afterStoring(desk, context, thread, message);
 }

@@ -9,16 +9,16 @@ export interface Entry {
   load(): Promise<{ default: Command }>;
 }
 
-function lead(name: string, summary: string, load: Entry["load"]): Entry {
+export function lead(name: string, summary: string, load: Entry["load"]): Entry {
   return { name, summary, leads: true, load };
 }
 
-function more(name: string, summary: string, load: Entry["load"]): Entry {
+export function more(name: string, summary: string, load: Entry["load"]): Entry {
   return { name, summary, leads: false, load };
 }
 
-/** Every command, in the order of the help. Only the one that is called gets loaded. */
-export const COMMANDS: Entry[] = [
+/** Every command that is not itself an app, in the order of the help. Only the one that is called gets loaded. */
+export const DESK_COMMANDS: Entry[] = [
   lead("run", "Turn a goal into a checked and reviewed branch", () => import("./run.ts")),
   lead("resume", "Finish interrupted work, retry a run or answer its question", () => import("./resume.ts")),
   lead("task diff", "Show what a task changes", () => import("./task/diff.ts")),
@@ -54,11 +54,6 @@ export const COMMANDS: Entry[] = [
   more("task reject", "End a task that will not be done", () => import("./task/reject.ts")),
   more("task gate", "Show what keeps a task from landing", () => import("./task/gate.ts")),
   more("task open", "Print a task's record", () => import("./task/open.ts")),
-  more(
-    "task export",
-    "Write a task's report as one HTML file",
-    () => import("../apps/dashboard/report/task-export.ts"),
-  ),
   more("task done", "Accept a task in review, and perhaps retire its driver", () => import("./task/done.ts")),
   more("task transfer", "Give a task to another coordinator", () => import("./task/transfer.ts")),
   more("task takeover", "Go on with a run's agent session yourself", () => import("./task/takeover.ts")),
@@ -109,11 +104,6 @@ export const COMMANDS: Entry[] = [
   more("workflow status", "Show how each stage of a workflow stands", () => import("./workflow/status.ts")),
   more("workflow list", "List every label and how it stands", () => import("./workflow/list.ts")),
   more("workflow show", "Show a label's jobs, notes, tokens and handoff", () => import("./workflow/show.ts")),
-  more(
-    "workflow export",
-    "Write a label's report as one HTML file",
-    () => import("../apps/dashboard/report/workflow-export.ts"),
-  ),
   more("workflow note", "Write in a label's journal", () => import("./workflow/note.ts")),
   more("workflow describe", "Say what a label's work is for", () => import("./workflow/describe.ts")),
   more("workflow close", "Mark a label's work as done", () => import("./workflow/close.ts")),
@@ -202,18 +192,11 @@ export const COMMANDS: Entry[] = [
   more("plan", "Have an agent propose a list of tasks for a goal", () => import("./plan.ts")),
   more("scout", "Ask which of some files matter to a goal", () => import("./scout.ts")),
   more("focus-check", "Ask whether a task needs an action", () => import("./focus-check.ts")),
-  more("mcp", "Serve a seat's tools to an agent over MCP", () => import("../apps/mcp/command.ts")),
-  lead("dashboard", "Serve a live, read-only view of the Desk", () => import("../apps/dashboard/command.ts")),
   more("sync", "Exchange the Desk's changes with its Git remote", () => import("./sync.ts")),
   more("log", "Show how a record changed, commit by commit", () => import("./log.ts")),
   more("conflict list", "List the conflicts that sync settled", () => import("./conflict/list.ts")),
   more("conflict show", "Print a conflict and the version that lost", () => import("./conflict/show.ts")),
   more("conflict dismiss", "Take a conflict out of status", () => import("./conflict/dismiss.ts")),
   more("gc", "Clear landed worktrees, branches and old logs", () => import("./gc.ts")),
-  more(
-    "completion",
-    "Print the Tab completion for bash, zsh or fish",
-    () => import("../apps/cli/completion/command.ts"),
-  ),
   lead("doctor", "Examine Git, the agents and the Desk, and name remedies", () => import("./doctor.ts")),
 ];

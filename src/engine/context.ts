@@ -26,19 +26,6 @@ export interface DeskNeed {
   orEmpty?: boolean;
 }
 
-export interface DashboardOptions {
-  port: number | undefined;
-  newToken: boolean;
-}
-
-export type ReportSubject = { label: string } | { project: string; id: string };
-
-/** A word that Tab can give. */
-export interface Candidate {
-  word: string;
-  meaning: string;
-}
-
 /** All that a command knows of the world. Each front door makes its own. */
 export interface Context {
   cwd: string;
@@ -71,12 +58,4 @@ export interface Context {
   fleet?: Fleet;
   /** Where the output is one answer of bounded size: its `room` in characters, and when nobody awaits it. */
   reply?: { room: number; abandoned: AbortSignal };
-  /** The MCP front door lies above the commands, so the program that can open it hands it down. */
-  serveMcp?(context: Context, seat: string | undefined): Promise<void>;
-  /** Likewise the dashboard. */
-  serveDashboard?(context: Context, options: DashboardOptions): AsyncIterable<{ url: string }>;
-  /** One of its pages as a whole HTML file. */
-  renderReport?(context: Context, subject: ReportSubject): Promise<string>;
-  /** What the last word of a command line can become. */
-  complete?(words: string[]): Promise<Candidate[]>;
 }

@@ -3,9 +3,9 @@ import { dirname, join } from "node:path";
 import { parse } from "shell-quote";
 import { expect, test } from "vitest";
 import { assignTokens } from "../../src/apps/cli/arguments.ts";
+import { COMMANDS } from "../../src/apps/cli/commands.ts";
 import { findRoute } from "../../src/apps/cli/route.ts";
 import { tokenize } from "../../src/apps/cli/tokens.ts";
-import { COMMANDS } from "../../src/commands/table.ts";
 import { descendants, MANUAL, PAGES, ROOT, WRITTEN_PAGES } from "./pages.ts";
 
 /** The anchors that GitHub gives a page's headings. */

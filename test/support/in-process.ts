@@ -1,12 +1,12 @@
 import { onTestFinished, vi } from "vitest";
 import { assignTokens } from "../../src/apps/cli/arguments.ts";
+import { COMMANDS } from "../../src/apps/cli/commands.ts";
 import { readInput } from "../../src/apps/cli/input.ts";
 import { findRoute } from "../../src/apps/cli/route.ts";
 import { tokenize } from "../../src/apps/cli/tokens.ts";
 import { UsageError } from "../../src/base/refusal.ts";
 import { describeFailure } from "../../src/commands/call/failure.ts";
 import { openDesk } from "../../src/commands/call/open-desk.ts";
-import { COMMANDS } from "../../src/commands/table.ts";
 import { registry } from "../../src/registry.ts";
 import { wordsOf } from "./world.ts";
 

@@ -68,7 +68,7 @@ class Invocation {
 
     const input = await readInput(fields, typed, process.env);
     const textFiles = textFilesOf(fields, typed);
-    const context = Object.assign(this.#terminal.context(root, this.#table), { textFiles });
+    const context = Object.assign(this.#terminal.context(root), { textFiles });
     if (FRUGAL_COMMANDS.includes(name)) keepHeapSmall();
     const admitted = await admit(name, command, input, context);
     return perform({ command: admitted, input, context, json: this.#json }, this.#terminal);

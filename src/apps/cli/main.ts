@@ -1,5 +1,5 @@
-import { COMMANDS } from "../../commands/table.ts";
 import { REQUEST_VARIABLE } from "../../process/sandbox/desk-requests-wire.ts";
+import { COMMANDS } from "./commands.ts";
 import { runProgram } from "./dispatch.ts";
 
 const request = process.env[REQUEST_VARIABLE];

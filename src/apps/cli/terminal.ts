@@ -1,7 +1,6 @@
 import { Refusal } from "../../base/refusal.ts";
 import { readText, STDIN } from "../../commands/call/given-text.ts";
 import { openDesk } from "../../commands/call/open-desk.ts";
-import type { Entry } from "../../commands/table.ts";
 import type { Context } from "../../engine/context.ts";
 import { registry } from "../../registry.ts";
 import { Interruption } from "./interruption.ts";
@@ -17,7 +16,7 @@ export class Terminal {
   readonly reporter = new Reporter(this.stderr);
   readonly interruption = new Interruption((text) => this.reporter.note(text));
 
-  context(root: string | undefined, table: Entry[]): Context {
+  context(root: string | undefined): Context {
     const { reporter, interruption } = this;
     const place = { cwd: currentFolder(), env: process.env, root };
 
@@ -33,13 +32,6 @@ export class Terminal {
       progress: reporter,
       stdin: async () => (process.stdin.isTTY ? "" : readText(process.stdin, STDIN, STDIN_BYTES)),
       confirm: (question) => this.#confirm(question),
-      async *serveDashboard(context, options) {
-        yield* (await import("../dashboard/server/serve.ts")).serveDashboard(context, options);
-      },
-      renderReport: async (context, subject) =>
-        (await import("../dashboard/report/render.tsx")).renderReport(context, subject),
-      serveMcp: async (context, seat) => (await import("../mcp/serve.ts")).serve(context, seat),
-      complete: async (words) => (await import("./completion/candidates.ts")).complete(table, words, place),
       selfCommand: [process.execPath, ...process.execArgv, ...process.argv.slice(1, 2)],
     };
   }

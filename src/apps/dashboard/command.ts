@@ -1,4 +1,3 @@
-import { UsageError } from "../../base/refusal.ts";
 import { defineCommand } from "../../commands/call/command.ts";
 import { field } from "../../commands/call/fields.ts";
 
@@ -15,9 +14,9 @@ export default defineCommand({
     "so whoever has it can see the Desk. Port and token outlast a restart, and open pages catch up.",
   examples: ["deskmoot dashboard", "deskmoot dashboard --port 4700"],
 
-  stream(options, context) {
-    if (!context.serveDashboard) throw new UsageError("Only the deskmoot program can serve the dashboard.");
-    return context.serveDashboard(context, options);
+  async *stream(options, context) {
+    const { serveDashboard } = await import("./server/serve.ts");
+    yield* serveDashboard(context, options);
   },
 
   text: ({ url }) => `${url}\n`,

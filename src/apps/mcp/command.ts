@@ -1,4 +1,3 @@
-import { UsageError } from "../../base/refusal.ts";
 import { actingAs } from "../../commands/call/actor.ts";
 import { defineCommand } from "../../commands/call/command.ts";
 import { field } from "../../commands/call/fields.ts";
@@ -15,9 +14,9 @@ export default defineCommand({
 
   // A stream without items, because stdout belongs to the protocol.
   async *stream({ seat }, context): AsyncIterable<never> {
-    if (!context.serveMcp) throw new UsageError("Only the deskmoot program can serve MCP.");
-
-    await context.serveMcp(context, seat === undefined ? undefined : await knownSeat(seat, context));
+    const address = seat === undefined ? undefined : await knownSeat(seat, context);
+    const { serve } = await import("./serve.ts");
+    await serve(context, address);
     yield* [];
   },
 

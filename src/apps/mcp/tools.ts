@@ -1,7 +1,7 @@
 import type { Tool } from "@modelcontextprotocol/server";
 import type { Command } from "../../commands/call/command.ts";
 import type { Field, Fields } from "../../commands/call/fields.ts";
-import { COMMANDS } from "../../commands/table.ts";
+import { DESK_COMMANDS } from "../../commands/table.ts";
 import type { Offer } from "./offer.ts";
 import { OFFERS } from "./offers.ts";
 import { READ_MORE } from "./pages.ts";
@@ -27,7 +27,7 @@ export async function listTools(rank: Rank): Promise<Tool[]> {
 }
 
 export async function loadTool(offer: Offer): Promise<LoadedTool> {
-  const entry = COMMANDS.find(({ name }) => name === offer.command);
+  const entry = DESK_COMMANDS.find(({ name }) => name === offer.command);
   if (!entry) throw new Error(`The command table has no ${offer.command}.`);
   const { default: command } = await entry.load();
 

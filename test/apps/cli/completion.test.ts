@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { quote } from "shell-quote";
 import { expect, test } from "vitest";
 import which from "which";
+import { COMMANDS } from "../../../src/apps/cli/commands.ts";
 import { complete } from "../../../src/apps/cli/completion/candidates.ts";
-import { COMMANDS } from "../../../src/commands/table.ts";
 import { privateTmux } from "../../support/tmux.ts";
 import { deskWithTasks } from "./tasks.ts";
 

@@ -1,8 +1,8 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { COMMANDS } from "../../../src/apps/cli/commands.ts";
 import { JOB_RIGHTS } from "../../../src/commands/call/job-rights.ts";
-import { COMMANDS } from "../../../src/commands/table.ts";
 import { CHECK, FIX, scriptedShop } from "../../features/run/scripted-shop.ts";
 import { testInEachMode } from "./modes.ts";
 

@@ -1,11 +1,11 @@
 import type { Field, Fields } from "../../../commands/call/fields.ts";
 import type { Entry } from "../../../commands/table.ts";
 import { locateDesk } from "../../../desk/locate.ts";
-import type { Candidate, Context } from "../../../engine/context.ts";
+import type { Context } from "../../../engine/context.ts";
 import { Store } from "../../../store/store.ts";
 import { findRoute, nextWords } from "../route.ts";
 import { flagName, flagsOf, GLOBAL_FIELDS, isGlobal, type Token, tokenize } from "../tokens.ts";
-import { type Blank, namesFor } from "./names.ts";
+import { type Blank, type Candidate, namesFor } from "./names.ts";
 
 const FLAG_WITH_VALUE = /^--([\w-]+)=/;
 const PLAIN_WORD = /^[\p{L}\p{N}_@./=-]+$/u;

@@ -4,11 +4,16 @@ import { listProjects } from "../../../desk/projects/project.ts";
 import { registeredNames } from "../../../desk/registered-agents.ts";
 import { listSeats } from "../../../desk/seats/seat.ts";
 import { listTasks, taskName } from "../../../desk/tasks/task.ts";
-import type { Candidate } from "../../../engine/context.ts";
 import { listRuns } from "../../../engine/records/run.ts";
 import { isHalted } from "../../../engine/runs/state.ts";
 import { supersession } from "../../../features/resume/find-run.ts";
 import type { Store } from "../../../store/store.ts";
+
+/** A word that Tab can give. */
+export interface Candidate {
+  word: string;
+  meaning: string;
+}
 
 /** The field that the next word will fill. `project` is set where a task's first word has been typed. */
 export interface Blank {

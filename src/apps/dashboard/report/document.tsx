@@ -4,8 +4,10 @@ import type { VNode } from "preact";
 import { now } from "../../../base/names.ts";
 import { readAssets } from "../server/assets.ts";
 import { Time } from "../web/parts/time.tsx";
-import { REPORT_OPENING } from "./save.ts";
 import { renderStill } from "./still.tsx";
+
+/** How every report begins, and so how an earlier one is known. */
+export const REPORT_OPENING = "<!doctype html><!-- deskmoot report -->";
 
 /** One HTML file that needs nothing else. Its policy allows its own stylesheet and no more. */
 export function reportDocument(title: string, body: () => VNode): string {

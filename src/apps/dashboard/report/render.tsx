@@ -1,11 +1,13 @@
 import { maskData } from "../../../base/secrets/mask.ts";
-import type { Context, ReportSubject } from "../../../engine/context.ts";
+import type { Context } from "../../../engine/context.ts";
 import { loadActions } from "../../../engine/registry.ts";
 import { missionLog } from "../api/workflow/mission-log.ts";
 import { MissionLogView } from "../web/pages/workflow/mission-log.tsx";
 import { reportDocument } from "./document.tsx";
 import { readTaskReport } from "./task-content.ts";
 import { TaskReport } from "./task-report.tsx";
+
+export type ReportSubject = { label: string } | { project: string; id: string };
 
 export async function renderReport(context: Context, subject: ReportSubject): Promise<string> {
   const desk = await context.desk({ orEmpty: "label" in subject });

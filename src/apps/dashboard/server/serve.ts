@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { listTasks } from "../../../desk/tasks/task.ts";
-import type { Context, DashboardOptions } from "../../../engine/context.ts";
+import type { Context } from "../../../engine/context.ts";
 import { listJobs } from "../../../engine/records/job.ts";
 import { listRuns } from "../../../engine/records/run.ts";
 import { loadActions } from "../../../engine/registry.ts";
@@ -17,7 +17,7 @@ import { WarmStore } from "./warm-store.ts";
 /** Gives the URL once it answers, and serves until the context's signal. */
 export async function* serveDashboard(
   context: Context,
-  options: DashboardOptions,
+  options: { port: number | undefined; newToken: boolean },
 ): AsyncIterable<{ url: string }> {
   const { signal } = context;
   const { root } = await context.desk({ orEmpty: true });

@@ -1,12 +1,12 @@
 import { now } from "../../../base/names.ts";
 import { safeText } from "../../../base/safe-text.ts";
 import { createView } from "../../../base/view.ts";
-import openCommand from "../../../commands/open.ts";
 import { dropDangling, readPending, type UnreadMessage } from "../../../desk/mail/inbox.ts";
 import { type MessagePlace, messageFile } from "../../../desk/mail/paths.ts";
 import { dequeue, isStored, queueHead } from "../../../desk/mail/queue.ts";
 import { isRecent, noticeOf, wakesLeft } from "../../../features/live-seats/notices.ts";
 import { readSeatPage } from "../../../features/status/seat-page.ts";
+import { seatPageText } from "../../../features/status/seat-page-text.ts";
 import { detailOf, HANDOVER_MESSAGE, MAIL_MESSAGE, START_MESSAGE } from "../transcript.ts";
 import type { Notice, SeatSession } from "./api.ts";
 
@@ -123,7 +123,7 @@ export function startNotice({ desk, address }: SeatSession, requestId: string | 
     `You sit in the seat ${address} of the Desk at ${desk.root}. For its rules: deskmoot guide`,
     "Mail wakes you by itself, so end your turn instead of waiting for it. " +
       "Below is what the Desk holds now. Trust it over your memory, and go on with the step under Next.",
-    openCommand.text({ ...page, mail: [], next }, createView(), { address }),
+    seatPageText({ ...page, mail: [], next }, createView()),
     ...owed,
   ];
   const content = safeText(paragraphs.join("\n\n"), { colour: false });
