@@ -9,18 +9,20 @@ export const registry: Registry = [
   { actions: () => import("./features/landing/actions.ts") },
   {
     flows: { ask: async () => (await import("./features/ask/flow.ts")).ask },
-    reports: { ask: async () => (await import("./features/ask/report.ts")).finalAnswer },
+    reports: { ask: async () => (await import("./features/ask/answer.ts")).finalAnswer },
   },
   {
     flows: {
-      deliver: async () => (await import("./features/run/flow.ts")).deliver,
-      discard: async () => (await import("./features/run/discard.ts")).discard,
+      deliver: async () => (await import("./features/run/flow/run-task.ts")).deliver,
+      discard: async () => (await import("./features/run/flow/discard.ts")).discard,
     },
     reports: { deliver: async () => (await import("./features/run/report.ts")).reportDelivery },
   },
   {
     actions: () => import("./features/review/actions.ts"),
-    flows: { review: async () => (await import("./features/review/flow.ts")).behavioralReview },
+    flows: {
+      review: async () => (await import("./features/review/flow/behavioral-review.ts")).behavioralReview,
+    },
     reports: { review: async () => (await import("./features/review/report.ts")).reportReview },
   },
   {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { UsageError } from "../base/refusal.ts";
 import { readTask } from "../desk/tasks/task.ts";
-import { judge, whoJudged, withoutJudgment } from "../integrations/jev/advice/judge.ts";
+import { judge, whoJudged, withoutJudgment } from "../features/ask/judge.ts";
 import { excerpt } from "../integrations/jev/agent-choice.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";

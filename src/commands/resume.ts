@@ -10,12 +10,12 @@ import type { BacklogRow } from "../features/backlog/report.ts";
 import { backlogTable } from "../features/backlog/table.ts";
 import { onlyRun, runNamed } from "../features/resume/find-run.ts";
 import { type Finished, resumeInterrupted } from "../features/resume/interrupted.ts";
-import { resumeOne, type Wish } from "../features/resume/one.ts";
-import { runSummary, runsExitStatus } from "../features/run/summary.ts";
+import { resumeOne, type Wish } from "../features/resume/resume-run.ts";
 import { onFleet, queueField } from "../integrations/fleet/dispatch/on-fleet.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 import { detachField } from "./runs/fields.ts";
+import { runSummary, runsExitStatus } from "./runs/summary.ts";
 
 /** The runs that each verb can mean when none is named. */
 const APPLIES_TO = {

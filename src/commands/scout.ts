@@ -1,5 +1,5 @@
 import { UsageError } from "../base/refusal.ts";
-import { judge, whoJudged, withoutJudgment } from "../integrations/jev/advice/judge.ts";
+import { judge, whoJudged, withoutJudgment } from "../features/ask/judge.ts";
 import { readExcerpts } from "../integrations/jev/excerpts.ts";
 import type { Question } from "../integrations/jev/question.ts";
 import { defineCommand } from "./call/command.ts";

@@ -1,4 +1,4 @@
-import { agentsToAsk, askedTexts } from "../../features/ask/plan.ts";
+import { agentsToAsk, askedTexts } from "../../features/ask/plan-ask.ts";
 import { startOrchestra } from "../../features/delegation/start.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

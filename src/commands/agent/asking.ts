@@ -2,7 +2,7 @@ import { Refusal } from "../../base/refusal.ts";
 import { beginRun, conduct } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import type { RunReport } from "../../engine/report.ts";
-import { agentsToAsk, planAsking } from "../../features/ask/plan.ts";
+import { agentsToAsk, planAsking } from "../../features/ask/plan-ask.ts";
 import { durationText } from "../call/durations.ts";
 import type { InputOf } from "../call/fields.ts";
 import { labelOfCall } from "../call/label.ts";

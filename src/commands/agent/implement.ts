@@ -1,8 +1,8 @@
 import { startOrchestra } from "../../features/delegation/start.ts";
-import { runExitStatus, runSummary } from "../../features/run/summary.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { codeFields, openFields, startFields, treeFields } from "../orchestra/fields.ts";
+import { runExitStatus, runSummary } from "../runs/summary.ts";
 
 export default defineCommand({
   input: {

@@ -1,7 +1,7 @@
 import { startOrchestra } from "../../features/delegation/start.ts";
-import { runExitStatus, runSummary } from "../../features/run/summary.ts";
 import { defineCommand } from "../call/command.ts";
 import { openFields } from "../orchestra/fields.ts";
+import { runExitStatus, runSummary } from "../runs/summary.ts";
 
 export default defineCommand({
   input: openFields,

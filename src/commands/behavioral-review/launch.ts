@@ -6,8 +6,7 @@ import { readTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import { beginRun, conduct } from "../../engine/conduct.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { placeReviewer, reviewInPane } from "../../features/review/in-pane.ts";
-import { planReview } from "../../features/review/plan.ts";
-import { runExitStatus, runSummary } from "../../features/run/summary.ts";
+import { planReview } from "../../features/review/plan-review.ts";
 import { type Lock, tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { actingAs } from "../call/actor.ts";
@@ -15,6 +14,7 @@ import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/filled.ts";
 import { namesPane, placeFields } from "../launch-fields.ts";
+import { runExitStatus, runSummary } from "../runs/summary.ts";
 import { attemptLine } from "./attempt-line.ts";
 
 type Launch = RunReport & { review?: ReviewAttempt; pane?: string };

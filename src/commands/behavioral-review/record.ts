@@ -6,7 +6,7 @@ import { requireStatus } from "../../desk/tasks/rules.ts";
 import { readTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import { requireDeliveryAt } from "../../features/review/clean-delivery.ts";
-import { stepAfter } from "../../features/review/flow.ts";
+import { stepAfter } from "../../features/review/flow/behavioral-review.ts";
 import { parseResult } from "../../features/review/result-file.ts";
 import type { Store } from "../../store/store.ts";
 import { actingAs } from "../call/actor.ts";

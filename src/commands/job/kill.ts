@@ -7,11 +7,11 @@ import { runIdOf } from "../../engine/records/job.ts";
 import { type Run, readRun, runLockFile, updateRun } from "../../engine/records/run.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { isPausedTree, isTree } from "../../features/delegation/tree-pause.ts";
-import { runSummary } from "../../features/run/summary.ts";
 import { tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
+import { runSummary } from "../runs/summary.ts";
 import { readSubject } from "./subject.ts";
 
 export default defineCommand({

@@ -3,7 +3,7 @@ import { findAssignee, type Task, taskName } from "../../desk/tasks/task.ts";
 import { mergedByHand } from "../../engine/evidence/own-change.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import { branchRange } from "../../engine/workspaces/delivery.ts";
-import { targetOf } from "../../features/run/subject.ts";
+import { targetOf } from "../../features/tasks/task-branch.ts";
 import { landedRange } from "../../git/merged.ts";
 import { branchTip } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";

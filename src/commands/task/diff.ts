@@ -2,7 +2,7 @@ import { mask } from "../../base/secrets/mask.ts";
 import { plural } from "../../base/wording.ts";
 import { rememberTaskSecrets } from "../../engine/known-secrets.ts";
 import { looseWorkIn } from "../../engine/workspaces/loose-work.ts";
-import { openTask } from "../../features/run/open-task.ts";
+import { openTask } from "../../features/tasks/open-task.ts";
 import { changedFiles, diffText } from "../../git/changes.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

@@ -3,13 +3,13 @@ import { OPERATOR } from "../../desk/seats/address.ts";
 import { conduct } from "../../engine/conduct.ts";
 import { newRunId } from "../../engine/records/run.ts";
 import { requireIdle } from "../../engine/runs/idle.ts";
-import { openTask } from "../../features/run/open-task.ts";
 import { planLanding } from "../../features/run/plan-landing.ts";
 import { replaceRun } from "../../features/run/replace.ts";
-import { runExitStatus, runSummary } from "../../features/run/summary.ts";
+import { openTask } from "../../features/tasks/open-task.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { policyFields, policyFlags } from "../runs/policy-fields.ts";
+import { runExitStatus, runSummary } from "../runs/summary.ts";
 
 export default defineCommand({
   input: {

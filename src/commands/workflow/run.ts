@@ -2,7 +2,6 @@ import { compact } from "../../base/collections.ts";
 import { UsageError } from "../../base/refusal.ts";
 import { agentNames } from "../../engine/agent-jobs/agents.ts";
 import type { Context } from "../../engine/context.ts";
-import { runExitStatus } from "../../features/run/summary.ts";
 import { parseInputs } from "../../features/workflows/definition/inputs.ts";
 import { findWorkflowFile, readDefinition } from "../../features/workflows/definition/read.ts";
 import { stagesOptions } from "../../features/workflows/options.ts";
@@ -14,6 +13,7 @@ import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { maxCostField } from "../runs/bound-fields.ts";
 import { detachField, repoField } from "../runs/fields.ts";
+import { runExitStatus } from "../runs/summary.ts";
 
 export default defineCommand({
   input: {

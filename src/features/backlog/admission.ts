@@ -9,7 +9,7 @@ import { mergedInto } from "../../git/merged.ts";
 import { trackedTip } from "../../git/remote.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
-import { targetOf } from "../run/subject.ts";
+import { targetOf } from "../tasks/task-branch.ts";
 import type { BacklogOptions } from "./options.ts";
 import { type Hold, leftAlone } from "./selection.ts";
 

@@ -5,7 +5,7 @@ import { type Job, type JobSpec, jobsOf } from "../../engine/records/job-schema.
 import type { End, Run } from "../../engine/records/run.ts";
 import { isActive } from "../../engine/run-plan.ts";
 import { Script, unlessSuspended } from "../../engine/script.ts";
-import { type Trial, tryUntilRunnable } from "../run/trial.ts";
+import { type Trial, tryUntilRunnable } from "../run/flow/trial.ts";
 import { backlogOptions, type Entry, HELD } from "./options.ts";
 
 /** Gives each entry a job. While it watches, one further job waits for more tasks and enters them. */

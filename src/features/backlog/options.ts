@@ -3,7 +3,7 @@ import { TaskRunSchema } from "../../desk/tasks/schema.ts";
 import { readOptions } from "../../engine/flow-options.ts";
 import { type Run, updateRun } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
-import { TrialSchema } from "../run/trial.ts";
+import { TrialSchema } from "../run/flow/trial.ts";
 
 export const BACKLOG_FLOW = "backlog";
 

@@ -8,10 +8,10 @@ import { newRunId, type RunSpec, type Site } from "../../engine/records/run.ts";
 import { branchTip } from "../../git/repository.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
-import { announcePolicy } from "../run/announce.ts";
-import { planDelivery } from "../run/plan.ts";
-import { draftTask } from "../run/subject.ts";
-import { trialOf } from "../run/trial.ts";
+import { trialOf } from "../run/flow/trial.ts";
+import { planDelivery } from "../run/plan-run.ts";
+import { announcePolicy } from "../run/start.ts";
+import { draftTask } from "../tasks/task-branch.ts";
 import { BACKLOG_FLOW, type BacklogOptions, runFields } from "./options.ts";
 import { furtherEntries } from "./selection.ts";
 

@@ -8,8 +8,8 @@ import type { AgentSpec, Job } from "../../engine/records/job-schema.ts";
 import { newRunId, type RunSpec, readRun } from "../../engine/records/run.ts";
 import { findRepository } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
-import { resolvePolicy } from "../run/policy.ts";
-import { withStartingFolder } from "../run/starting-folder.ts";
+import { resolvePolicy } from "../tasks/policy.ts";
+import { withStartingFolder } from "../tasks/starting-folder.ts";
 import { sameType } from "./claim.ts";
 
 export interface Item {

@@ -9,7 +9,7 @@ import { changedFiles } from "../../git/changes.ts";
 import { branchTip, mergeBase, resolveCommit } from "../../git/repository.ts";
 import { snapshotCheckout } from "../../git/trees.ts";
 import type { Store } from "../../store/store.ts";
-import { targetOf } from "../run/subject.ts";
+import { targetOf } from "../tasks/task-branch.ts";
 
 const RANGE = /^(?=\S*$)(.*?)\.{2,3}(.*)$/;
 const USUAL_TRUNKS = ["main", "master", "origin/HEAD"];

@@ -2,10 +2,10 @@ import { isJudging, isWriting, type Prompt } from "../../engine/records/agent-jo
 import type { AgentSpec } from "../../engine/records/job-schema.ts";
 import type { Run } from "../../engine/records/run.ts";
 import { firstPrompt } from "../ask/prompts.ts";
-import { REVIEW_ENDING, reviewRequest } from "../review/prompt.ts";
-import { type ReviewSubject, reviewerSeat } from "../review/subject.ts";
-import { briefSections } from "../run/brief.ts";
-import { DRIVER_ENDING, driverRules } from "../run/prompts.ts";
+import { REVIEW_ENDING, reviewRequest } from "../review/flow/prompt.ts";
+import { type ReviewSubject, reviewerSeat } from "../review/flow/subject.ts";
+import { DRIVER_ENDING, driverRules } from "../run/flow/prompts.ts";
+import { briefSections } from "../tasks/brief.ts";
 import { RECIPES } from "./recipes/recipes.ts";
 import type { OrchestraOptions } from "./run-options.ts";
 import type { TreePlan } from "./tree-outcome.ts";

@@ -24,10 +24,10 @@ import type { Work } from "../../engine/work.ts";
 import { branchTip } from "../../git/repository.ts";
 import { profileObstacle } from "../../integrations/atdd-bun/workflow-profile.ts";
 import type { Store } from "../../store/store.ts";
-import { deliveryOptionsOf } from "../delegation/delivery-options.ts";
-import { type Measurement, measureTask } from "../run/measure.ts";
-import { type ResolvedPolicy, requireChecks, resolveGate } from "../run/policy.ts";
-import { targetOf } from "../run/subject.ts";
+import { deliveryOptionsOf } from "../tasks/delivery-options.ts";
+import { type Measurement, measureTask } from "../tasks/measure.ts";
+import { type ResolvedPolicy, requireChecks, resolveGate } from "../tasks/policy.ts";
+import { targetOf } from "../tasks/task-branch.ts";
 import type { Landing } from "./landing.ts";
 
 /** All that a caller may tell the gate. The policy, the branch and the evidence it reads for itself. */

@@ -4,9 +4,9 @@ import { lastWords, openObjections, readReviews } from "../../desk/tasks/reviews
 import type { Task } from "../../desk/tasks/task.ts";
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
 import type { Store } from "../../store/store.ts";
-import { chooseAgents } from "../run/choose-agents.ts";
-import { entryOf } from "../run/options.ts";
-import type { ReviewOptions } from "./options.ts";
+import { chooseAgents } from "../tasks/choose-agents.ts";
+import { entryOf } from "../tasks/run-options.ts";
+import type { ReviewOptions } from "./flow/options.ts";
 
 interface Wanted {
   task: Task;

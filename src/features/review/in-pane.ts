@@ -18,10 +18,10 @@ import { launchFolder, planLaunch } from "../live-seats/launch-plan.ts";
 import { requireVacant } from "../live-seats/vacancy.ts";
 import { RoutedSchema } from "./actions.ts";
 import { requireDeliveryAt } from "./clean-delivery.ts";
-import { pendingAttempt } from "./flow.ts";
-import type { ReviewOptions } from "./options.ts";
-import { RECONCILIATION_FIELDS, reviewPrompt } from "./prompt.ts";
-import type { ReviewSubject } from "./subject.ts";
+import { pendingAttempt } from "./flow/behavioral-review.ts";
+import type { ReviewOptions } from "./flow/options.ts";
+import { RECONCILIATION_FIELDS, reviewPrompt } from "./flow/prompt.ts";
+import type { ReviewSubject } from "./flow/subject.ts";
 
 /** Where the reviewer will sit. Asked before the gates, so that a mistake here costs no wait. */
 export async function placeReviewer(

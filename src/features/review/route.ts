@@ -6,7 +6,7 @@ import { requireTask } from "../../engine/records/run.ts";
 import type { Outcome, Work } from "../../engine/work.ts";
 import { taskExcerpt, weakestSufficient } from "../../integrations/jev/agent-choice.ts";
 import { routeReview, UNROUTED } from "../../integrations/jev/route-review.ts";
-import { ReviewSchema } from "./options.ts";
+import { ReviewSchema } from "./flow/options.ts";
 
 /** Decides how far a review must look and who does it. */
 export async function route(work: Work<Job<"route">>): Promise<Outcome<"route">> {

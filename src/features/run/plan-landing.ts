@@ -3,8 +3,8 @@ import { refuseAtFirst } from "../../desk/gate/obstacle.ts";
 import { branchTip } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { readGate } from "../landing/read-gate.ts";
-import type { DeliverOptions } from "./options.ts";
-import { type DeliverPlan, type DeliverRequest, planDelivery } from "./plan.ts";
+import type { DeliverOptions } from "../tasks/run-options.ts";
+import { type DeliverPlan, type DeliverRequest, planDelivery } from "./plan-run.ts";
 
 type LandingRequest = Pick<DeliverRequest, "root" | "open" | "task"> &
   Partial<Pick<DeliverRequest, "flags">> &

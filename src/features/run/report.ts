@@ -8,8 +8,8 @@ import type { Delivery } from "../../engine/records/result.ts";
 import { type Run, requireTask } from "../../engine/records/run.ts";
 import type { AgentChoice } from "../../integrations/jev/agent-choice.ts";
 import type { Store } from "../../store/store.ts";
-import { type ClosingNotes, closingNotesOf } from "./closing-notes.ts";
-import { type DeliverOptions, DeliverSchema, entryOf, writersIn } from "./options.ts";
+import { type ClosingNotes, closingNotesOf } from "../tasks/closing-notes.ts";
+import { type DeliverOptions, DeliverSchema, entryOf, writersIn } from "../tasks/run-options.ts";
 
 /** What a run of a task has to show. */
 export interface DeliveryReport extends ClosingNotes {

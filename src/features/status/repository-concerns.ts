@@ -12,7 +12,7 @@ import { trackedTip } from "../../git/remote.ts";
 import { branchTip } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { BACKLOG_FLOW, backlogOptions } from "../backlog/options.ts";
-import { targetOf } from "../run/subject.ts";
+import { targetOf } from "../tasks/task-branch.ts";
 import { type Concern, mostPressingFirst } from "./attention.ts";
 import type { Overview } from "./overview.ts";
 import { readWorkload, type Workload } from "./workload.ts";

@@ -7,7 +7,7 @@ import {
   VERDICT_FIELDS,
 } from "../../engine/agent-jobs/wording.ts";
 import type { Prompt } from "../../engine/records/agent-job.ts";
-import { bullets } from "../run/brief.ts";
+import { bullets } from "../tasks/brief.ts";
 import type { CodePolicy, PlannedStage } from "./options.ts";
 
 type JobOfStage = (name: string) => string;

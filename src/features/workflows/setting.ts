@@ -5,9 +5,9 @@ import { openProject, viewProject } from "../../engine/projects/projects.ts";
 import type { Site } from "../../engine/records/run.ts";
 import { findRepository } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
-import { resolvePolicy } from "../run/policy.ts";
-import { withStartingFolder } from "../run/starting-folder.ts";
-import { noCommits } from "../run/subject.ts";
+import { resolvePolicy } from "../tasks/policy.ts";
+import { withStartingFolder } from "../tasks/starting-folder.ts";
+import { noCommits } from "../tasks/task-branch.ts";
 import type { Definition } from "./definition/definition.ts";
 import { mayWriteCode, type StagesOptions, writesCode } from "./options.ts";
 

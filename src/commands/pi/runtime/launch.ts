@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { UsageError } from "../../../base/refusal.ts";
 import { listEntries } from "../../../engine/agent-jobs/entries.ts";
 import { inVacantSeat } from "../../../features/live-seats/vacancy.ts";
-import { announceChoice } from "../../../features/run/announce.ts";
+import { announceChoice } from "../../../features/run/start.ts";
 import { choiceForSeat } from "../../../integrations/jev/agent-choice.ts";
 import { launchPi } from "../../../integrations/pi/launch.ts";
 import { actingAs } from "../../call/actor.ts";

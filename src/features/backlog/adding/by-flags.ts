@@ -11,7 +11,7 @@ import { amendTask } from "../../../desk/tasks/brief.ts";
 import { withDependencies } from "../../../desk/tasks/dependencies.ts";
 import { createTask, readTask, type Task, taskName } from "../../../desk/tasks/task.ts";
 import type { Context } from "../../../engine/context.ts";
-import { readsIgnoredFile } from "../../../integrations/jev/advice/withheld.ts";
+import { readsIgnoredFile } from "../../../integrations/jev/withheld.ts";
 
 export async function addByFlags(input: AddInput, context: Context): Promise<Task> {
   if (input.task.length === 0) throw missing("<project> <task>");

@@ -4,7 +4,7 @@ import { UsageError } from "../../../base/refusal.ts";
 import type { AddInput } from "../../../commands/task/adding-fields.ts";
 import type { Project } from "../../../desk/projects/project.ts";
 import type { Context } from "../../../engine/context.ts";
-import { readsIgnoredFile } from "../../../integrations/jev/advice/withheld.ts";
+import { readsIgnoredFile } from "../../../integrations/jev/withheld.ts";
 import { type AdmittedEntry, admitList } from "../intake/admit.ts";
 import { describeFault, isOpenEntry } from "../intake/entry.ts";
 import { coordinatorFor, projectToAddTo } from "./destination.ts";

@@ -6,11 +6,11 @@ import type { JobResult } from "../../../engine/records/job-schema.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
 import type { End } from "../../../engine/records/run.ts";
 import type { Landing } from "../../../features/landing/landing.ts";
-import { personSection } from "../../../features/run/brief.ts";
-import { isRed, redCheck, runChecks } from "../../../features/run/checks.ts";
-import { commitMessage } from "../../../features/run/commit-message.ts";
-import { landingOf, wrapUp } from "../../../features/run/land.ts";
-import type { Objection, Story, Turn } from "../../../features/run/story.ts";
+import { isRed, redCheck, runChecks } from "../../../features/run/flow/checks.ts";
+import { landingOf, wrapUp } from "../../../features/run/flow/land.ts";
+import type { Objection, Story, Turn } from "../../../features/run/flow/state.ts";
+import { personSection } from "../../../features/tasks/brief.ts";
+import { commitMessage } from "../../../features/tasks/commit-message.ts";
 import { withoutClosingKeywords } from "./text.ts";
 
 type Stopped = Extract<JobResult<"merge-pull">, { obstacle: object }>;

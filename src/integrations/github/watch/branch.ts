@@ -5,7 +5,7 @@ import { conduct } from "../../../engine/conduct.ts";
 import { newRunId } from "../../../engine/records/run.ts";
 import { findOccupant, inVacantWorktree } from "../../../engine/runs/vacancy.ts";
 import { looseWorkIn } from "../../../engine/workspaces/loose-work.ts";
-import { planDelivery } from "../../../features/run/plan.ts";
+import { planDelivery } from "../../../features/run/plan-run.ts";
 import { replaceRun } from "../../../features/run/replace.ts";
 import { followBranch } from "../../../git/move-branch.ts";
 import { describeFailures } from "../delivery/evidence.ts";

@@ -4,7 +4,7 @@ import { runState } from "../../../engine/control.ts";
 import { runIdOf } from "../../../engine/records/job.ts";
 import { type Run, readRun, type Verb } from "../../../engine/records/run.ts";
 import { isAtWork, isHalted, lastRunOf } from "../../../engine/runs/state.ts";
-import { resumeOne } from "../../../features/resume/one.ts";
+import { resumeOne } from "../../../features/resume/resume-run.ts";
 import { onFleet } from "../../fleet/dispatch/on-fleet.ts";
 import type { Followed, News, Watcher } from "./followed.ts";
 import { markHandled, settleIntent, updateHandled } from "./handled.ts";

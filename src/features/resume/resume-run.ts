@@ -1,0 +1,111 @@
+import { Refusal } from "../../base/refusal.ts";
+import { conduct, inheritedLock } from "../../engine/conduct.ts";
+import type { Context } from "../../engine/context.ts";
+import { answerRun, cancelRun, reopenRun, runState } from "../../engine/control.ts";
+import { sendOwedEvents } from "../../engine/events/notify.ts";
+import { requireItsQueue } from "../../engine/fleet.ts";
+import { lockIfIdle } from "../../engine/idle-lock.ts";
+import { readJobs } from "../../engine/records/job.ts";
+import type { Job } from "../../engine/records/job-schema.ts";
+import { belongsElsewhere } from "../../engine/records/ownership.ts";
+import { type Run, readRun, type Verb } from "../../engine/records/run.ts";
+import { loadReports, type RunReport } from "../../engine/report.ts";
+import { withMaxCost } from "../../engine/runs/raise-cost.ts";
+import { isHalted } from "../../engine/runs/state.ts";
+import { requireNoLiveAgent } from "../../engine/runs/vacancy.ts";
+import { followMovedRepository } from "../../engine/take-over.ts";
+import type { Lock } from "../../store/lock.ts";
+import type { Store } from "../../store/store.ts";
+import { isPausedTree, verbForTree } from "../delegation/tree-pause.ts";
+import { deliveryOptionsOf } from "../tasks/delivery-options.ts";
+import { supersession } from "./find-run.ts";
+
+export interface Wish {
+  verb: Verb | undefined;
+  text: string | undefined;
+  maxCost?: number;
+  detach: boolean;
+}
+
+export async function resumeOne(context: Context, desk: Store, found: Run, wish: Wish): Promise<RunReport> {
+  if (found.outside) {
+    throw new Refusal(
+      "outside",
+      `${found.id} records work that is done outside Deskmoot, so it cannot be run.`,
+      { hint: `deskmoot job show ${found.id}` },
+    );
+  }
+  if (wish.verb === "abort" && !isPausedTree(found)) return abort(context, desk, found);
+
+  if (!found.end || isHalted(found)) requireItsQueue(context, found);
+
+  const lock = inheritedLock(context, found.id) ?? (await lockIdle(desk, found));
+  try {
+    const run = await followMovedRepository(desk, readRun(desk, found.id), context);
+    const isDetached = context.env.DESKMOOT_DETACHED === run.id;
+    const open = isDetached ? run : await reopened(context, desk, run, wish);
+    const bounded = wish.maxCost === undefined || open.end ? open : withMaxCost(desk, open.id, wish.maxCost);
+    return await conduct(context, desk, { run: bounded, lock }, wish);
+  } finally {
+    lock.release();
+  }
+}
+
+async function abort(context: Context, desk: Store, run: Run): Promise<RunReport> {
+  const { id, end, project, task } = run;
+  if (!end || isHalted(run)) {
+    const aborted = await cancelRun(desk, id, "A person aborted it.");
+    context.fleet?.sweep(desk);
+    await sendOwedEvents(context, desk);
+    return (await loadReports(context.registry))(desk, aborted);
+  }
+  throw new Refusal("finished", `Run ${id} has ended as ${end.outcome}, so there is nothing to abort.`, {
+    hint: end.outcome === "ready" ? `deskmoot task discard ${project} ${task}` : `deskmoot job show ${id}`,
+  });
+}
+
+async function lockIdle(desk: Store, run: Run): Promise<Lock> {
+  if (runState(desk, run) === "elsewhere") throw belongsElsewhere(run);
+
+  const lock = await lockIfIdle(desk, run);
+  if (lock) return lock;
+  throw new Refusal("running", `Run ${run.id} is under way.`, { hint: `deskmoot job show ${run.id}` });
+}
+
+async function reopened(context: Context, desk: Store, run: Run, { verb, text }: Wish): Promise<Run> {
+  const { end, id } = run;
+  if (isPausedTree(run)) {
+    return answerRun(desk, id, { verb: verbForTree(run, verb, text), text });
+  }
+
+  const canReopen = end !== undefined && isHalted(run);
+
+  const jobs = canReopen ? readJobs(desk, id).filter(({ superseded }) => !superseded) : [];
+  // Whoever asks to retry what failed has not thereby approved what waits.
+  const approve =
+    verb !== "retry" && end?.outcome === "paused" && jobs.some(({ state }) => state === "paused");
+
+  if (text !== undefined && !(end?.question || approve || jobs.some(isFailedAgent))) {
+    throw new Refusal("no-question", `Run ${id} has no question or failed agent for that text to go to.`, {
+      hint: run.task
+        ? `deskmoot run --task ${run.project}/${run.task} "<feedback>"`
+        : `deskmoot resume ${id}`,
+    });
+  }
+  if (!canReopen) return run;
+
+  const refusal = supersession(desk, run);
+  if (refusal) throw refusal;
+  if (end.needs_answer && text === undefined && verb !== "continue") {
+    throw new Refusal("needs-answer", `Run ${id} waits for an answer. ${end.reason}`, {
+      hint: `deskmoot resume ${id} answer "<your answer>"`,
+    });
+  }
+  const delivering = deliveryOptionsOf(run);
+  if (delivering) await requireNoLiveAgent(context, desk, delivering, `deskmoot resume ${id}`);
+  return reopenRun(desk, run, text, { approve, verb });
+}
+
+function isFailedAgent({ agent, state }: Job): boolean {
+  return agent !== undefined && (state === "failed" || state === "cancelled");
+}

@@ -1,0 +1,166 @@
+import { short } from "../../../base/wording.ts";
+import { protectedAmong } from "../../../desk/gate/changed-paths.ts";
+import { describeProtectedChanges } from "../../../desk/gate/gate.ts";
+import type { TaskChange } from "../../../desk/tasks/changes.ts";
+import { preparationOf } from "../../../desk/tasks/proof.ts";
+import type { Preparation } from "../../../desk/tasks/schema.ts";
+import { lostNetwork } from "../../../ecosystems/diagnose.ts";
+import { quoted } from "../../../engine/agent-jobs/quoted.ts";
+import type { DoneJob } from "../../../engine/records/job-schema.ts";
+import type { CommandExit, Delivery } from "../../../engine/records/result.ts";
+import { describeExit, lastLines } from "../../../engine/shell.ts";
+import { personSection } from "../../tasks/brief.ts";
+import { checkSecrets } from "./secrets.ts";
+import type { Objection, Story } from "./state.ts";
+
+const NOT_EXECUTABLE = 126;
+const NOT_FOUND = 127;
+
+/** All that can be said against a branch without asking a model. */
+export function checkBranch(story: Story, delivery: Delivery): Objection | undefined {
+  const { refusal, files } = delivery;
+  const { place } = story.options;
+
+  if (refusal !== undefined) {
+    return { reason: `The commit was refused: ${lastLines(refusal, 1)}`, details: quoted(refusal) };
+  }
+  const leak = checkSecrets(story, delivery);
+  if (leak) return leak;
+
+  if (files.length === 0) {
+    const details =
+      "Make the change by editing files in your folder. If none is needed, decide `blocked` and say why.";
+    return { reason: `The branch has no change from ${place.target}.`, details };
+  }
+
+  return checkProtection(story, delivery) ?? checkCommit(story, delivery);
+}
+
+export function checkProtection({ options }: Story, { files, base }: Delivery): Objection | undefined {
+  const paths = files.map(({ path }) => path);
+  const touched = protectedAmong(paths, options.protect);
+  if (touched.length === 0) return undefined;
+
+  const details = `Put each back exactly as it is in commit ${base}, and delete those that are new.`;
+  return { reason: describeProtectedChanges(touched), details, subject: "Restore the protected files" };
+}
+
+function checkCommit(story: Story, delivery: Delivery): Objection | undefined {
+  const { commit, base } = delivery;
+  const runs = runChecks(story, commit);
+  const { site } = story.script.run;
+  const preparation = site && story.commands && preparationOf({ ...site, setup: story.commands.setup });
+  story.script.record(checkedChange(runs, commit, preparation));
+
+  const red = runs.find(isRed);
+  if (!red) return undefined;
+
+  const objection = redCheck(red, short(commit));
+  const { problem, output } = red.result;
+  // The base proves nothing here, since its packages may all be in a cache.
+  if (story.script.since(2) && problem === "setup" && lostNetwork(output)) {
+    const instructions = story.halt(
+      "paused",
+      `The setup could not reach a server.\n${lastLines(output, 5)}`,
+      `Once it can: ${story.resumeCommand}\nor hand it to the driver: ${story.resumeCommand} retry "<instructions>"`,
+    );
+    if (!instructions) return checkCommit(story, delivery);
+    return { ...objection, details: `${objection.details}\n\n${personSection(instructions)}` };
+  }
+
+  const onBase =
+    triedAt(story, base) ?? runCheck(story, base, red.command, runs.length - 1, "check base").result;
+  if (onBase.exit_status === 0) return objection;
+
+  const notice = `The base ${short(base)} is red too: there it ${describeExit(onBase)}.`;
+  if (!cannotRun(red.result) || !cannotRun(onBase)) return { ...objection, notice };
+
+  // No change to the code is likely to mend this, so no round is spent on it unless a person says so.
+  const cause = red.result.exit_status === NOT_FOUND ? " A program that it needs was not found." : "";
+  const reason = `${objection.reason}${cause} ${notice}\n${lastLines(red.result.output, 5)}`.trimEnd();
+  const other = `or change it: deskmoot run --task ${story.project}/${story.task} --check CMD [--setup CMD] [--timeout T]`;
+  const instructions = story.halt(
+    "failed",
+    reason,
+    `Make the check runnable, then: ${story.resumeCommand}\n${other}`,
+  );
+  if (!instructions) return checkCommit(story, delivery);
+  return { ...objection, notice, details: `${objection.details}\n\n${personSection(instructions)}` };
+}
+
+function triedAt({ baseVerdict, commands, script }: Story, base: string): CommandExit | undefined {
+  const counts = baseVerdict?.commit === base && baseVerdict.epoch === script.epoch && !commands;
+  return counts ? { exit_status: baseVerdict.exit_status } : undefined;
+}
+
+/** Runs the commands in order, up to the first that is red. */
+export function untilRed(
+  commands: string[],
+  run: (command: string, index: number) => DoneJob<"check">,
+): DoneJob<"check">[] {
+  const runs: DoneJob<"check">[] = [];
+  for (const [index, command] of commands.entries()) {
+    runs.push(run(command, index));
+    if (runs.some(isRed)) break;
+  }
+  return runs;
+}
+
+export function runChecks(story: Story, commit: string, name = "check"): DoneJob<"check">[] {
+  return untilRed(story.checks, (command, index) => runCheck(story, commit, command, index, name));
+}
+
+function runCheck(
+  { script, options, checked, commands }: Story,
+  commit: string,
+  command: string,
+  index: number,
+  name: string,
+): DoneJob<"check"> {
+  const known = checked.find((job) => job.command === command && job.place.commit === commit);
+  if (known && !isRed(known)) return known;
+
+  const again = script.epoch > 0 ? `-${script.epoch}` : "";
+  return script.job({
+    key: `check${index + 1}-${commit.slice(0, 10)}${again}`,
+    name,
+    action: "check",
+    command,
+    setup: commands?.setup,
+    place: { kind: "commit", commit },
+    timeout: options.timeout,
+  });
+}
+
+export function isRed({ result }: DoneJob<"check">): boolean {
+  return result.exit_status !== 0;
+}
+
+export function redCheck({ command, result }: DoneJob<"check">, subject: string): Objection {
+  return {
+    reason: `\`${command}\` ${describeExit(result)} on ${subject}.`,
+    details: `It ran in a clean checkout, with only committed files. The end of its output:\n\n${quoted(result.output)}`,
+    subject: `Make ${command} pass`,
+  };
+}
+
+function cannotRun({ problem, withheld, exit_status }: CommandExit): boolean {
+  return (problem ?? withheld) !== undefined || exit_status === NOT_FOUND || exit_status === NOT_EXECUTABLE;
+}
+
+/** What the task keeps of these checks of `commit`. */
+export function checkedChange(
+  runs: DoneJob<"check">[],
+  commit: string,
+  preparation?: Preparation,
+): Extract<TaskChange, { kind: "checked" }> {
+  const checks = runs.map(({ id, command, result }) => ({
+    command,
+    commit,
+    exit_status: result.exit_status,
+    log: result.log,
+    job: id,
+    ...(preparation && { preparation }),
+  }));
+  return { kind: "checked", checks };
+}

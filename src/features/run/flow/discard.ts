@@ -1,0 +1,27 @@
+import * as v from "valibot";
+import type { Flow } from "../../../engine/flow.ts";
+import { readOptions } from "../../../engine/flow-options.ts";
+import { BranchPlaceSchema } from "../../../engine/records/place.ts";
+import type { End, RunSpec } from "../../../engine/records/run.ts";
+import { type Script, scripted } from "../../../engine/script.ts";
+
+const DiscardSchema = v.object({
+  seat: v.optional(v.string()),
+  place: v.optional(BranchPlaceSchema),
+  replaces: v.optional(v.string()),
+});
+
+export type DiscardOptions = v.InferOutput<typeof DiscardSchema>;
+
+/** Sets a task aside. It stays unfinished, so nothing that depends on it becomes ready. */
+export const discard: Flow = Object.assign(scripted(setAside), {
+  needsSandbox: ({ site }: RunSpec) => Boolean(site?.teardown.length),
+});
+
+function setAside(script: Script): End {
+  const { seat, place, replaces } = readOptions(script.run, DiscardSchema);
+
+  script.record({ kind: "discard", replaces });
+  if (place) script.job({ key: "shelve", name: "shelve", action: "shelve", seat, place });
+  return { outcome: "done" };
+}

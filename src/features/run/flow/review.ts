@@ -1,0 +1,138 @@
+import type { AgentActionName } from "../../../engine/records/agent-job.ts";
+import type { DoneJob, JobSpec } from "../../../engine/records/job-schema.ts";
+import type { Delivery } from "../../../engine/records/result.ts";
+import { UNROUTED } from "../../../integrations/jev/route-review.ts";
+import { attemptOf, rationaleOf, reviewId } from "../../review/flow/attempt.ts";
+import { reviewRequest } from "../../review/flow/prompt.ts";
+import { routeJob } from "../../review/flow/routing.ts";
+import { type ReviewSubject, reviewerSeat } from "../../review/flow/subject.ts";
+import { personSection } from "../../tasks/brief.ts";
+import { closingNotesOf } from "../../tasks/closing-notes.ts";
+import { PLAIN_SETTING } from "../../tasks/review-setting.ts";
+import { entryOf } from "../../tasks/run-options.ts";
+import type { Objection, Story } from "./state.ts";
+
+/** Has every required reviewer judge a commit that passed its checks. */
+export function review(story: Story, delivery: Delivery): Objection | undefined {
+  const { routing, chosen } = route(story, delivery);
+  const jobs = story.script.all(
+    withObjectors(story, delivery, chosen).map((reviewer, index) =>
+      reviewJob(story, subjectOf(story, delivery, routing), reviewer, index),
+    ),
+  );
+  for (const job of jobs) recordReview(story, delivery, job, routing);
+
+  const answers = decided(jobs, "blocked").map((job) => story.consult(job.agent ?? "", rationaleOf(job)));
+  const returned = decided(jobs, "changes_requested");
+  if (answers.length === 0 && returned.length === 0) return undefined;
+
+  story.answered.push(...[...returned, ...decided(jobs, "blocked")].map(reviewId));
+
+  // The answer may call for a change, so the driver hears it too, in a round that is not counted.
+  if (returned.length === 0) story.roundsLeft++;
+
+  const findings = returned.map((job) => `${job.agent}: ${rationaleOf(job)}`).join("\n\n");
+  story.dispute = findings ? { findings } : undefined;
+  return {
+    reason: returned[0]
+      ? `The review by ${returned[0].agent} asks for changes: ${returned[0].result.summary ?? "see its findings."}`
+      : "The reviewer had a question. Change whatever its answer calls for.",
+    details: [findings, ...answers.map(personSection)].filter(Boolean).join("\n\n"),
+    subject: "Address the review",
+  };
+}
+
+type Chosen = Pick<JobSpec<"review">, "agent" | "fallbacks" | "notices">;
+
+type Routing = ReviewSubject["routing"];
+
+/** How far the review must look. Where the panel leaves a choice of outsiders, Jev makes that too. */
+function route(story: Story, delivery: Delivery): { routing: Routing; chosen: Chosen[] } {
+  const chosen = panel(story);
+  if (!story.options.routes) return { routing: UNROUTED, chosen };
+
+  const [{ agent: first = "", fallbacks = [], notices } = {}] = chosen;
+  const candidates = notices ? [first] : [first, ...fallbacks];
+  const job = routeJob(`route-${story.turns}`, story.task, subjectOf(story, delivery), candidates);
+  const { routing, agent } = story.script.job(job).result.routed;
+  if (agent === first) return { routing, chosen };
+  return { routing, chosen: [{ agent, fallbacks: candidates.filter((each) => each !== agent) }] };
+}
+
+/** Chosen only now, since a usage limit may have brought in further writers. */
+function panel({ options, writers }: Story): Chosen[] {
+  const { reviewers, judges: portfolio = options.portfolio } = options;
+  const wrote = (agent: string): boolean =>
+    [...writers].some((writer) => entryOf(options, writer) === entryOf(options, agent));
+  const noticeFor = (agent: string, why: string): string[] | undefined =>
+    wrote(agent) ? [`${why}, so a fresh session of ${agent} reviews that agent's own work.`] : undefined;
+
+  if (reviewers.length > 0) {
+    return reviewers.map((agent) => ({ agent, notices: noticeFor(agent, `${agent} is a named reviewer`) }));
+  }
+  const outsiders = portfolio.filter((agent) => !wrote(agent));
+  const [agent = "", ...fallbacks] = outsiders.length > 0 ? outsiders : portfolio.toReversed();
+  const why = portfolio.length === 1 ? "Only one agent is available" : "Every agent worked on this change";
+  return [{ agent, fallbacks, notices: noticeFor(agent, why) }];
+}
+
+/** Whoever objected before this run, and has had no answer, is asked again. */
+function withObjectors({ options, answered }: Story, { commit: head }: Delivery, chosen: Chosen[]): Chosen[] {
+  const { objections = [], judges = options.portfolio } = options;
+  const objectors = objections
+    .filter(({ id, commit = head }) => commit === head && !answered.includes(id))
+    .map(({ reviewer }) => reviewer)
+    .filter((reviewer) => judges.includes(reviewer) && !chosen.some(({ agent }) => agent === reviewer));
+  return [...chosen, ...[...new Set(objectors)].map((agent) => ({ agent }))];
+}
+
+function reviewJob(story: Story, subject: ReviewSubject, chosen: Chosen, index: number): JobSpec<"review"> {
+  const { commit, base } = subject.delivery;
+  return {
+    key: index === 0 ? `review-${story.turns}` : `review-${story.turns}-${index + 1}`,
+    name: "review",
+    action: "review",
+    seat: reviewerSeat(story),
+    ...chosen,
+    retry: 1,
+    timeout: story.options.timeout,
+    place: { kind: "commit", commit, base },
+    ...reviewRequest(subject),
+  };
+}
+
+function decided(jobs: DoneJob<"review">[], decision: string): DoneJob<"review">[] {
+  return jobs.filter(({ result }) => result.decision === decision);
+}
+
+export function recordReview(
+  story: Story,
+  delivery: Delivery,
+  job: DoneJob<AgentActionName>,
+  routing?: Routing,
+): void {
+  const settles = story.answered.length > 0 ? [...story.answered] : undefined;
+  const review = { ...attemptOf(subjectOf(story, delivery, routing), job), settles };
+  story.script.record({ kind: "reviewed", review });
+}
+
+function subjectOf(story: Story, delivery: Delivery, routing?: Routing): ReviewSubject {
+  const { brief, place, history, review: setting = PLAIN_SETTING } = story.options;
+  const closing = closingNotesOf(story.writing, history);
+  // With no turn of the driver, only the commit of this run knows what is left out.
+  if (story.writing.length === 0 && delivery.left_out) closing.left_out = [delivery.left_out];
+
+  return {
+    brief,
+    guidance: story.guidance,
+    setting,
+    address: reviewerSeat(story),
+    delivery,
+    checks: story.checks,
+    folder: story.script.run.site?.folder,
+    runtime: { worktree: place.worktree, branch: place.branch },
+    routing,
+    dispute: story.dispute,
+    closing,
+  };
+}

@@ -1,0 +1,119 @@
+import type { Session } from "../../../engine/records/attempt.ts";
+import type { DoneJob, Job } from "../../../engine/records/job-schema.ts";
+import type { Commands, Delivery } from "../../../engine/records/result.ts";
+import { type End, requireTask } from "../../../engine/records/run.ts";
+import type { Script } from "../../../engine/script.ts";
+import type { DeliverOptions } from "../../tasks/run-options.ts";
+import type { BaseVerdict } from "./trial.ts";
+
+/** Why a branch goes back to its driver. */
+export interface Objection {
+  /** One sentence for a person. */
+  reason: string;
+  /** What the driver needs to act on it. */
+  details?: string;
+  /** A commit of the target that must be merged into the branch. */
+  merge?: string;
+  notice?: string;
+  /** What the commit that answers it does, as a subject. */
+  subject?: string;
+  /** It names secrets on the branch. */
+  secrets?: boolean;
+}
+
+/** What comes of a branch that has passed: the run ends, or the driver has more to do. */
+export type Turn = { end: End } | { objection: Objection };
+
+/** What the telling of one run has gathered so far. */
+export class Story {
+  readonly project: string;
+  readonly task: string;
+  readonly writers: Set<string>;
+  /** What people have said about the task beyond its brief. */
+  readonly guidance: string[];
+  driver: string | undefined;
+  session: Session | undefined;
+  /** False where nobody may change the branch any more, as at `task land`. */
+  hasDriver = true;
+  /** The jobs that wrote the change. */
+  readonly writing: Job[] = [];
+  /** What the round under way was asked to do, unless it is the first. */
+  roundMessage: string | undefined;
+  /** The ignored files that the driver has been told of. */
+  readonly toldLeftOut = new Set<string>();
+  /** The secrets that the branch last went back for. */
+  toldSecrets: string[] = [];
+  /** What the driver was not allowed to use in its last turn. */
+  denials: string[] | undefined;
+  turns = 0;
+  /** Those of the turns that cost no round. */
+  freeTurns = 0;
+  /** How often the branch has taken in work that landed meanwhile. */
+  catchUps = 0;
+  roundsLeft: number;
+  landings = 0;
+  /** Set once the branch takes in landed work that changed the evident setup or checks. */
+  commands: Commands | undefined;
+  /** The last returned review, and what the driver said to it. */
+  dispute: { findings: string; reply?: string } | undefined;
+  /** The ids of the objections that the driver or a person has answered. */
+  readonly answered: string[];
+
+  /** Checks that ran before the story began, and need not run again. */
+  checked: DoneJob<"check">[] = [];
+  baseVerdict: BaseVerdict | undefined;
+  /** Takes the place of the project's review. It gives an end if the gate stays shut. */
+  ownReview: ((delivery: Delivery) => End | undefined) | undefined;
+
+  /** `task` is for a run that makes its task on the way. */
+  constructor(
+    readonly script: Script,
+    readonly options: DeliverOptions,
+    task = script.run.task,
+  ) {
+    ({ project: this.project, id: this.task } = requireTask({ ...script.run, task }));
+
+    const { history, feedback, driver, rounds, objections = [] } = this.options;
+    this.answered = feedback ? objections.map(({ id }) => id) : [];
+    this.writers = new Set(history.writers);
+    this.guidance = feedback ? [...history.guidance, feedback] : [...history.guidance];
+    this.driver = driver;
+    this.session = history.session;
+    this.roundsLeft = rounds;
+  }
+
+  get checks(): string[] {
+    return this.commands?.checks ?? this.options.place.checks;
+  }
+
+  get resumeCommand(): string {
+    return `deskmoot resume ${this.script.run.id}`;
+  }
+
+  /** Pauses on a question that only a person can answer, and gives the exchange as an agent should read it. */
+  consult(asker: string, question: string, remedy = ""): string {
+    this.checkpoint("blocked", `${asker} asks: ${question}`, "Wait for the answer.");
+    const answer = this.script.ask({
+      outcome: "paused",
+      reason: `${asker} asks: ${question}`,
+      hint: `${remedy}${this.resumeCommand} answer "<your answer>"`,
+      needs_answer: true,
+    });
+
+    const exchange = `${asker} asked: ${question}\nThe answer: ${answer || "Go on as you think best."}`;
+    this.guidance.push(exchange);
+    return exchange;
+  }
+
+  /** Stops until a person resumes the run, and gives any instructions that they add. */
+  halt(outcome: "failed" | "paused", reason: string, hint: string): string {
+    this.checkpoint("blocked", reason, hint);
+    const instructions = this.script.ask({ outcome, reason, hint });
+    if (instructions) this.guidance.push(instructions);
+    return instructions;
+  }
+
+  checkpoint(status: "active" | "blocked" | "standby" | "complete", summary: string, next: string): void {
+    this.script.record({ kind: "checkpoint", status, summary, next_action: next });
+  }
+}

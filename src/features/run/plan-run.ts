@@ -1,0 +1,207 @@
+import { refuseAtFirst } from "../../desk/gate/obstacle.ts";
+import { findPortfolio } from "../../desk/portfolio.ts";
+import { takeUp } from "../../desk/tasks/changes.ts";
+import { openObjections, readReviews } from "../../desk/tasks/reviews.ts";
+import type { TaskRun } from "../../desk/tasks/schema.ts";
+import { readDependencies, type Task } from "../../desk/tasks/task.ts";
+import { requireWorkOf } from "../../engine/carried-work.ts";
+import { RevertedCode } from "../../engine/evidence/reverted-code.ts";
+import { DEFAULT_TIMEOUT } from "../../engine/limits.ts";
+import type { OpenProject } from "../../engine/projects/projects.ts";
+import { isForeign } from "../../engine/records/ownership.ts";
+import { findRun, type RunSpec } from "../../engine/records/run.ts";
+import { requireTip } from "../../engine/workspaces/delivery.ts";
+import { branchTip } from "../../git/repository.ts";
+import { planPullRequest } from "../../integrations/github/delivery/plan.ts";
+import {
+  type AgentChoice,
+  excerpt,
+  taskExcerpt,
+  weakestSufficient,
+  withheldChoice,
+} from "../../integrations/jev/agent-choice.ts";
+import { findKey } from "../../integrations/jev/key.ts";
+import type { Store } from "../../store/store.ts";
+import { wasTried } from "../checks/trial.ts";
+import { readGate } from "../landing/read-gate.ts";
+import type { Brief } from "../tasks/brief.ts";
+import { chooseAgents, requireVersions } from "../tasks/choose-agents.ts";
+import { historyOf } from "../tasks/history.ts";
+import { type ResolvedPolicy, requireChecks, resolveGate } from "../tasks/policy.ts";
+import type { DeliverOptions } from "../tasks/run-options.ts";
+import { seatsFor, targetOf } from "../tasks/task-branch.ts";
+
+/** What can shut the gate while the checks and reviews on record still count. */
+const BESIDE_PROOF = [
+  "wrong-status",
+  "running",
+  "uncommitted",
+  "dirty",
+  "unanswered",
+  "target-rewritten",
+  "protected",
+  "check-changed",
+];
+
+export interface DeliverRequest {
+  root: string;
+  open: OpenProject;
+  task: Task;
+  /** The task is not on file yet. */
+  isDraft?: boolean;
+  /** Only what the user gave. These replace the project's values and stay with the task. */
+  flags: Partial<TaskRun>;
+  feedback?: string;
+  merge: boolean;
+  /** Lands what is there, and so needs no agent. */
+  landOnly?: boolean;
+  workflow?: string;
+  /** Lets Jev pick the driver, which tells it the task. A plan that may never run leaves this off. */
+  advised?: boolean;
+  /** The goal or the feedback came from a file that Git ignores. */
+  withheld?: boolean;
+}
+
+export interface DeliverPlan {
+  spec: RunSpec & { options: DeliverOptions };
+  policy: ResolvedPolicy;
+}
+
+/** Resolves a request into a run. It refuses what cannot work, and writes no task, seat or branch. */
+export async function planDelivery(
+  desk: Store,
+  request: DeliverRequest,
+  env: NodeJS.ProcessEnv,
+): Promise<DeliverPlan> {
+  const { open, task, feedback, isDraft } = request;
+  const { repository } = open.project;
+
+  const target = targetOf(open, task, request.flags.target);
+  const { root: replaces, ...earlier }: Partial<TaskRun> = task.run ?? {};
+  const run = { ...earlier, ...request.flags, target, governed_branch: task.governed_base?.branch };
+
+  const { driver: seat, seats } = seatsFor(desk, open, task, target);
+  takeUp(task, seat.address, readDependencies(desk, task));
+
+  const last = replaces ? findRun(desk, replaces) : undefined;
+  if (last && isForeign(desk, last)) await requireWorkOf(desk, last, open.project);
+
+  const asPull = (run.land ?? open.project.land) === "pr";
+  const pull = asPull ? await planPullRequest(open, { task, target, branch: seat.branch }, env) : undefined;
+  const [start, tip] = await Promise.all([
+    pull?.start ?? requireTip(repository, target),
+    branchTip(repository, seat.branch),
+  ]);
+  const policy = await resolveGate(open, run, { commit: start, worktree: seat.worktree }, env);
+  requireChecks(policy);
+
+  // A landing leaves this to the gate, where a person's word can overrule it.
+  if (!request.landOnly) {
+    const reverted = await new RevertedCode(desk, repository).neededBy(task, {
+      branch: target,
+      commit: start,
+    });
+    refuseAtFirst(reverted ? [reverted] : []);
+  }
+
+  const history = historyOf(desk, task);
+  const named = run.agent ?? (findPortfolio(desk) ? undefined : seat.agent);
+  const { candidates, ...agents } = request.landOnly
+    ? { portfolio: [], candidates: undefined }
+    : chooseAgents(
+        desk,
+        { project: task.project, named, reviewers: policy.reviewers, writers: history.writers },
+        env,
+      );
+  const choice =
+    request.advised && candidates ? await chooseDriver(desk, candidates, request, env) : undefined;
+  const { project, id, ...draft } = { ...task, withheld: request.withheld };
+
+  const options: DeliverOptions = {
+    begin: request.landOnly ? "land" : feedback || tip === undefined ? "implement" : "verify",
+    tries_base: !wasTried(env, policy.site, policy.checks) || undefined,
+    claim: { draft: isDraft ? draft : undefined, seats, assignee: seat.address, run, replaces },
+    brief: briefOf(task),
+    feedback,
+    place: {
+      kind: "branch",
+      branch: seat.branch,
+      worktree: seat.worktree,
+      start,
+      target,
+      remote: pull?.remote,
+      message: task.title,
+      checks: policy.checks,
+      has_work: history.writers.length > 0,
+    },
+    ...agents,
+    ...(choice && { driver: choice.agent, choice }),
+    reviewers: policy.reviewers,
+    review: policy.review,
+    routes: !request.landOnly && (await findKey(env)) !== undefined,
+    protect: policy.protect,
+    allow: policy.allow,
+    rounds: policy.rounds,
+    timeout: run.timeout ?? DEFAULT_TIMEOUT,
+    autonomy: run.autonomy,
+    merge: request.merge,
+    land: policy.land,
+    landing: policy.landing,
+    incoming: pull?.incoming,
+    passed: tip && (await passedCommit(desk, request, run, env)),
+    objections: objectionsTo(desk, task, tip),
+    history,
+  };
+
+  if (!request.landOnly) await requireVersions(desk, options, env);
+
+  const workflow = request.workflow ?? last?.workflow;
+  const spec = {
+    id: request.root,
+    flow: "deliver",
+    title: task.title,
+    description: task.issue?.title,
+    workflow,
+    project,
+    task: id,
+    site: policy.site,
+    options,
+  };
+  return { spec, policy };
+}
+
+async function chooseDriver(
+  desk: Store,
+  candidates: string[],
+  { task, feedback, withheld = task.withheld }: DeliverRequest,
+  env: NodeJS.ProcessEnv,
+): Promise<AgentChoice> {
+  if (withheld) return withheldChoice(candidates, env);
+  return weakestSufficient(desk, candidates, { task: taskExcerpt(task), feedback: excerpt(feedback) }, env);
+}
+
+export function briefOf({ title, body, done_when }: Task): Brief {
+  return { title, body, criteria: done_when.map(({ text }) => text) };
+}
+
+function objectionsTo(desk: Store, task: Task, tip: string | undefined): DeliverOptions["objections"] {
+  return openObjections(readReviews(desk, task.project, task.id), tip).map(({ id, reviewer, result }) => ({
+    id,
+    reviewer: reviewer.model,
+    commit: result?.decision === "ESCALATE" ? undefined : tip,
+  }));
+}
+
+/** The branch's tip, if the checks and reviews on record still count for it and need not be paid for again. */
+async function passedCommit(
+  desk: Store,
+  { open, task, flags, root, landOnly }: DeliverRequest,
+  run: DeliverOptions["claim"]["run"],
+  env: NodeJS.ProcessEnv,
+): Promise<string | undefined> {
+  if (landOnly || !task.checks || flags.setup || flags.copy || flags.target) return undefined;
+
+  const planned = { run: { ...run, root }, accepted: undefined, discarded: undefined };
+  const { delivery, missing } = await readGate(desk, open, { task, planned, asker: null, pull: null }, env);
+  return missing.every(({ code }) => BESIDE_PROOF.includes(code)) ? delivery?.commit : undefined;
+}

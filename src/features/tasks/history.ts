@@ -1,0 +1,39 @@
+import type { Task } from "../../desk/tasks/task.ts";
+import { readJobs } from "../../engine/records/job.ts";
+import { jobsOf } from "../../engine/records/job-schema.ts";
+import { isForeign } from "../../engine/records/ownership.ts";
+import { lastRunOf } from "../../engine/runs/state.ts";
+import type { Store } from "../../store/store.ts";
+import { closingNotesOf } from "./closing-notes.ts";
+import { deliveryOptionsOf } from "./delivery-options.ts";
+import { type DeliverOptions, writersIn } from "./run-options.ts";
+
+/** Who wrote the task's branch, in which session, and what they and people said, up to the end of its last run. */
+export function historyOf(desk: Store, task: Task): DeliverOptions["history"] {
+  const run = lastRunOf(desk, task);
+  const options = run && deliveryOptionsOf(run);
+  if (!run || !options) return { writers: [], guidance: [] };
+
+  const { history, feedback } = options;
+  const turns = jobsOf("implement", readJobs(desk, run.id));
+  const attempts = turns.flatMap((job) => job.attempts);
+  const said = [
+    feedback,
+    ...(run.answers ?? []).map(({ text }) => text),
+    ...turns.map((job) => job.reopened?.instructions),
+  ];
+
+  const { notes, denials } = closingNotesOf(turns, history);
+
+  return {
+    notes,
+    denials,
+    writers: [...new Set([...history.writers, ...writersIn(attempts)])],
+    guidance: [...history.guidance, ...said.flatMap((text) => text || [])],
+    // A session goes on only in the folder where it began, and only a seat keeps its folder.
+    session: isForeign(desk, run)
+      ? undefined
+      : (turns.flatMap((job) => (job.seat ? job.attempts : [])).findLast(({ session }) => session)?.session ??
+        history.session),
+  };
+}
