@@ -3,10 +3,10 @@ import { resolveAddress } from "../desk/seats/address.ts";
 import { checkHandover, findHandover, HANDOVER_BYTES, recordHandover } from "../desk/seats/handover.ts";
 import { handoverTemplate, MOST_LINES } from "../desk/seats/handover-text.ts";
 import { readSeat } from "../desk/seats/seat.ts";
+import { givenText } from "../engine/given-text.ts";
 import { actingAs } from "./call/actor.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import { givenText } from "./call/given-text.ts";
 
 export default defineCommand({
   input: {

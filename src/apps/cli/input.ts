@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { UsageError } from "../../base/refusal.ts";
 import { convert, fallback } from "../../commands/call/field-values.ts";
 import type { Field, Fields } from "../../commands/call/fields.ts";
-import { readText, STDIN } from "../../commands/call/given-text.ts";
+import { readText, STDIN } from "../../engine/given-text.ts";
 import type { Typed } from "./arguments.ts";
 import { flagName, labelOf } from "./tokens.ts";
 

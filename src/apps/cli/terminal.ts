@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/refusal.ts";
-import { readText, STDIN } from "../../commands/call/given-text.ts";
 import { openDesk } from "../../commands/call/open-desk.ts";
 import type { Context } from "../../engine/context.ts";
+import { readText, STDIN } from "../../engine/given-text.ts";
 import { registry } from "../../registry.ts";
 import { Interruption } from "./interruption.ts";
 import { Channel } from "./output.ts";

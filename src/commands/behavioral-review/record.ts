@@ -5,6 +5,7 @@ import { completeReview, type ReviewAttempt, requirePending } from "../../desk/t
 import { requireStatus } from "../../desk/tasks/rules.ts";
 import { readTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
+import { givenText } from "../../engine/given-text.ts";
 import { requireDeliveryAt } from "../../features/review/clean-delivery.ts";
 import { stepAfter } from "../../features/review/flow/behavioral-review.ts";
 import { parseResult } from "../../features/review/result-file.ts";
@@ -13,7 +14,6 @@ import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/filled.ts";
-import { givenText } from "../call/given-text.ts";
 import { attemptLine } from "./attempt-line.ts";
 
 const RESULT_BYTES = 1024 * 1024;

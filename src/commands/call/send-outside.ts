@@ -7,6 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { randomHex } from "../../base/names.ts";
 import { Refusal, systemCode, UsageError } from "../../base/refusal.ts";
 import type { Context, Progress, Step } from "../../engine/context.ts";
+import { givenText } from "../../engine/given-text.ts";
 import {
   CONNECT_MS,
   type DeskReply,
@@ -16,7 +17,6 @@ import {
 import { ASK_IN_ANSWER } from "./actor.ts";
 import type { Command } from "./command.ts";
 import type { Fields, TaskName } from "./fields.ts";
-import { givenText } from "./given-text.ts";
 import type { Input } from "./job-rights.ts";
 
 const POLL_MS = 10;

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { Refusal, UsageError } from "../../../base/refusal.ts";
-import { givenText, STDIN } from "../../../commands/call/given-text.ts";
 import type { Context } from "../../../engine/context.ts";
+import { givenText, STDIN } from "../../../engine/given-text.ts";
 import { type BacklogFile, type BacklogMdBoard, isBacklogTask, readBacklogMd } from "../intake/backlog-md.ts";
 import { MOST_TASKS, type TaskList } from "../intake/entry.ts";
 import {

@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
-import { Refusal, systemCode } from "../../base/refusal.ts";
-import type { Context } from "../../engine/context.ts";
-import { tooLong } from "./field-values.ts";
+import { Refusal, systemCode } from "../base/refusal.ts";
+import { tooLong } from "../commands/call/field-values.ts";
+import type { Context } from "./context.ts";
 
 export const STDIN = "-";
 
