@@ -4,6 +4,7 @@ import { safeText } from "./safe-text.ts";
 const PRINTABLE_ASCII = /^[ -~]*$/;
 const NOT_PLAIN_WORDS = /[^ -~]|^ | $| {2}/;
 const GAP = "  ";
+const LONGEST_FIELD = 512;
 
 function widthOf(text: string): number {
   return PRINTABLE_ASCII.test(text) ? text.length : measure(safeText(text, { colour: false })).width;
@@ -38,4 +39,17 @@ export function columns(rows: string[][], options: { indent?: string } = {}): st
   const pad = (cell: string, column: number, row: string[]): string =>
     column === row.length - 1 ? cell : cell + " ".repeat((widths[column] ?? 0) - widthOf(cell));
   return table.map((row) => (options.indent ?? "") + row.map(pad).join(GAP)).join("\n");
+}
+
+/** Stored text as one line that a terminal only shows, of at most 512 characters. */
+export function safeField(text: string | null | undefined): string {
+  // Counted in characters and not in cells, since marks and joiners take up none.
+  const characters = [...oneLine(text ?? "")];
+  if (characters.length <= LONGEST_FIELD) return characters.join("");
+  return `${characters.slice(0, LONGEST_FIELD - 1).join("")}…`;
+}
+
+/** `2026-10-10T12:20:49Z` */
+export function toTheSecond(time: string): string {
+  return safeField(time.replace(/\.\d+/, ""));
 }

@@ -1,8 +1,8 @@
+import { safeField, toTheSecond } from "../base/columns.ts";
 import { Refusal } from "../base/refusal.ts";
 import { type DeskEvent, listEvents } from "../engine/events/events.ts";
 import { followEvents } from "../engine/events/follow.ts";
 import { listRuns } from "../engine/records/run.ts";
-import { safeField, toTheSecond } from "../features/workflows/journal/line.ts";
 import { warnOfFaults } from "../store/listing.ts";
 import type { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";

@@ -1,9 +1,9 @@
+import { safeField, toTheSecond } from "../base/columns.ts";
 import type { View } from "../base/view.ts";
 import { indented } from "../base/view.ts";
 import { short } from "../base/wording.ts";
 import { noRepository } from "../features/sync/link.ts";
 import { pathsOfRecord } from "../features/sync/record-paths.ts";
-import { safeField, toTheSecond } from "../features/workflows/journal/line.ts";
 import { gitDirAt } from "../git/layout.ts";
 import { hasLooseChanges, type LoggedCommit, logOfPaths } from "../git/log.ts";
 import { findRepository } from "../git/repository.ts";

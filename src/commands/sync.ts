@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { safeField, toTheSecond } from "../base/columns.ts";
 import { now } from "../base/names.ts";
 import { Refusal } from "../base/refusal.ts";
 import { plural } from "../base/wording.ts";
@@ -8,7 +9,6 @@ import type { Context } from "../engine/context.ts";
 import { identifyProjects } from "../engine/projects/clones.ts";
 import type { Synced } from "../features/sync/sync.ts";
 import { syncDesk } from "../features/sync/sync.ts";
-import { safeField, toTheSecond } from "../features/workflows/journal/line.ts";
 import { warnOfFaults } from "../store/listing.ts";
 import type { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";

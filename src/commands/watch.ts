@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { safeField, toTheSecond } from "../base/columns.ts";
 import { Refusal } from "../base/refusal.ts";
 import { runState } from "../engine/control.ts";
 import { openProject } from "../engine/projects/projects.ts";
 import { readRun } from "../engine/records/run.ts";
-import { safeField, toTheSecond } from "../features/workflows/journal/line.ts";
 import { gitHubOf } from "../integrations/github/pulls/github.ts";
 import type { WatchEvent, Watcher } from "../integrations/github/watch/followed.ts";
 import { poll } from "../integrations/github/watch/poll.ts";

@@ -1,7 +1,6 @@
 import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
 import { Refusal, systemCode } from "../base/refusal.ts";
-import { tooLong } from "../commands/call/field-values.ts";
 import type { Context } from "./context.ts";
 
 export const STDIN = "-";
@@ -57,4 +56,10 @@ function explain(error: unknown, name: string): unknown {
     default:
       return refuse(`cannot be read (${systemCode(error)})`, "Check its path, owner and permissions.");
   }
+}
+
+export function tooLong(name: string, maxBytes: number): Refusal {
+  return new Refusal("too-long", `${name} is over the limit of ${maxBytes.toLocaleString("en")} bytes.`, {
+    hint: "Shorten it, or keep it in a file and give only that file's path in the text.",
+  });
 }

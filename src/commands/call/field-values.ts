@@ -1,5 +1,6 @@
-import { Refusal, UsageError } from "../../base/refusal.ts";
+import { UsageError } from "../../base/refusal.ts";
 import { parseDuration } from "../../base/time.ts";
+import { tooLong } from "../../engine/given-text.ts";
 import type { Field, TaskName } from "./fields.ts";
 import { likeliest } from "./suggest.ts";
 
@@ -85,11 +86,5 @@ function toTaskName(text: string): TaskName {
 
   throw new UsageError(`A task is named by its project and its id, as in shop/retry-bug, not "${text}".`, {
     hint: "deskmoot task list",
-  });
-}
-
-export function tooLong(name: string, maxBytes: number): Refusal {
-  return new Refusal("too-long", `${name} is over the limit of ${maxBytes.toLocaleString("en")} bytes.`, {
-    hint: "Shorten it, or keep it in a file and give only that file's path in the text.",
   });
 }

@@ -2,7 +2,10 @@ import { UsageError } from "../../base/refusal.ts";
 import type { Task } from "../../desk/tasks/task.ts";
 import type { AdmittedEntry } from "../../features/backlog/intake/admit.ts";
 import { defineCommand } from "../call/command.ts";
-import { addFields } from "./adding-fields.ts";
+import { convert } from "../call/field-values.ts";
+import { field, type TaskName } from "../call/fields.ts";
+import { type AddInput, addFields } from "./adding-fields.ts";
+import { briefOf } from "./brief-fields.ts";
 
 export default defineCommand({
   input: addFields,
@@ -21,11 +24,20 @@ export default defineCommand({
       return addFromIssue(input.fromIssue, input, context);
     }
     if (input.fromFile !== undefined) {
+      requireNoBrief(input);
       const { addFromFile } = await import("../../features/backlog/adding/from-file.ts");
       return addFromFile(input.fromFile, input, context);
     }
-    const { addByFlags } = await import("../../features/backlog/adding/by-flags.ts");
-    return addByFlags(input, context);
+
+    const { task, title, doneWhen, coordinator, assignee } = input;
+    if (task.length === 0) throw new UsageError("Missing <project> <task>.");
+    const name = convert([task.join("/")], field.task(), "task") as TaskName;
+    if (title === undefined) throw new UsageError("Missing --title.");
+    if (doneWhen.length === 0) throw new UsageError("Missing --done-when.");
+    if (coordinator === undefined) throw new UsageError("Missing --coordinator.");
+
+    const { addTask } = await import("../../features/backlog/adding/by-flags.ts");
+    return addTask(name, briefOf(name.project, input), { coordinator, assignee }, context);
   },
   text(added, view) {
     if (!Array.isArray(added)) return added.id;
@@ -41,3 +53,9 @@ export default defineCommand({
     return `${view.columns(rows)}\n\nAdded ${count} of ${added.length}. Run them: deskmoot run --ready`;
   },
 });
+
+function requireNoBrief({ title, body, assignee, doneWhen, dependsOn }: AddInput): void {
+  const flags = { title, body, assignee, "done-when": doneWhen[0], "depends-on": dependsOn[0] };
+  const [given] = Object.entries(flags).find(([, value]) => value !== undefined) ?? [];
+  if (given) throw new UsageError(`--${given} is for a single task, and does not go with --from-file.`);
+}

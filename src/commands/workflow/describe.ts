@@ -1,5 +1,5 @@
+import { safeField } from "../../base/columns.ts";
 import { addDescription } from "../../desk/journal/description.ts";
-import { safeField } from "../../features/workflows/journal/line.ts";
 import { requireLabelled } from "../../features/workflows/labels/records.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

@@ -12,6 +12,7 @@ import type { Context } from "../../engine/context.ts";
 import { requireLabelled } from "../../features/workflows/labels/records.ts";
 import { defineCommand } from "../call/command.ts";
 import { field, type InputOf } from "../call/fields.ts";
+import { requireFilled } from "../call/filled.ts";
 
 const input = {
   label: field.positional("The workflow's label"),
@@ -61,6 +62,7 @@ export default defineCommand({
     requireFitNote(note);
     if (!remember) return addNote(desk, note);
 
+    requireFilled({ agent, repo });
     const { observationOf } = await import("../../features/workflows/journal/remember.ts");
     return addNote(desk, { ...note, remember: await observationOf(desk, given, runs, context) });
   },

@@ -1,7 +1,5 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import { UsageError } from "../../../base/refusal.ts";
-import type { AddInput } from "../../../commands/task/adding-fields.ts";
 import type { Project } from "../../../desk/projects/project.ts";
 import type { Context } from "../../../engine/context.ts";
 import { readsIgnoredFile } from "../../../integrations/jev/withheld.ts";
@@ -10,8 +8,19 @@ import { describeFault, isOpenEntry } from "../intake/entry.ts";
 import { coordinatorFor, projectToAddTo } from "./destination.ts";
 import { givenList } from "./given-list.ts";
 
-export async function addFromFile(file: string, input: AddInput, context: Context): Promise<AdmittedEntry[]> {
-  requireNoBrief(input);
+interface ListOptions {
+  /** At most the project. */
+  task: string[];
+  tag?: string;
+  coordinator?: string;
+  source?: string;
+}
+
+export async function addFromFile(
+  file: string,
+  input: ListOptions,
+  context: Context,
+): Promise<AdmittedEntry[]> {
   const { list, origin } = await givenList(file, input.tag, context);
   const shown = origin ? file : "stdin";
 
@@ -44,12 +53,6 @@ export async function addFromFile(file: string, input: AddInput, context: Contex
     }
   }
   return admissions;
-}
-
-function requireNoBrief({ title, body, assignee, doneWhen, dependsOn }: AddInput): void {
-  const flags = { title, body, assignee, "done-when": doneWhen[0], "depends-on": dependsOn[0] };
-  const [given] = Object.entries(flags).find(([, value]) => value !== undefined) ?? [];
-  if (given) throw new UsageError(`--${given} is for a single task, and does not go with --from-file.`);
 }
 
 /** The same from whichever folder or clone the file is named. */

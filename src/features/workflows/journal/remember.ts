@@ -1,5 +1,4 @@
 import { Refusal } from "../../../base/refusal.ts";
-import { requireFilled } from "../../../commands/call/filled.ts";
 import { requireFitMemory } from "../../../desk/journal/memory-filter.ts";
 import type { MemoryScope } from "../../../desk/journal/note.ts";
 import { requireListedAgent } from "../../../engine/agent-jobs/agents.ts";
@@ -24,7 +23,6 @@ export async function observationOf(
   runs: RunRow[],
   context: Context,
 ): Promise<MemoryScope> {
-  requireFilled({ agent, repo });
   requireFitMemory(body, { allowStatus: rememberStatus });
   if (agent !== undefined) requireListedAgent(desk, agent, context.env);
 

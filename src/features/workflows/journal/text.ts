@@ -1,3 +1,4 @@
+import { safeField, toTheSecond } from "../../../base/columns.ts";
 import type { View } from "../../../base/view.ts";
 import { paintState, section, sections } from "../../../base/view.ts";
 import type { LatestHandoff } from "../../../desk/journal/handoff.ts";
@@ -5,7 +6,6 @@ import type { Note } from "../../../desk/journal/note.ts";
 import { describeUsage } from "../../../engine/records/usage-text.ts";
 import { type ListedJob, outcomeOf } from "../../history/rows.ts";
 import type { LabelOverview } from "../labels/overview.ts";
-import { safeField, toTheSecond } from "./line.ts";
 import { oldestFirst, type WorkflowPage } from "./page.ts";
 
 export function workflowTable(overviews: LabelOverview[], view: View): string {

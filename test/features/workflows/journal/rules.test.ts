@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { safeField } from "../../../../src/base/columns.ts";
 import { seededDescription } from "../../../../src/desk/journal/description.ts";
 import { handoffAfter } from "../../../../src/desk/journal/handoff.ts";
 import { derivedState, statusAfter } from "../../../../src/desk/journal/note.ts";
-import { safeField } from "../../../../src/features/workflows/journal/line.ts";
 import { UUID } from "./world.ts";
 
 const NOW = Date.parse("2026-10-10T12:00:00Z");
