@@ -1,4 +1,6 @@
 import type { Registry } from "./engine/registry.ts";
+import type { PullRequestSteps } from "./features/run/flow/state.ts";
+import { loadPullRequestHost } from "./features/run/pull-request-host.ts";
 
 /** Every feature and integration that the engine runs or asks. A new action, flow or report is one line here. */
 export const registry: Registry = [
@@ -13,7 +15,8 @@ export const registry: Registry = [
   },
   {
     flows: {
-      deliver: async () => (await import("./features/run/flow/run-task.ts")).deliver,
+      deliver: async () =>
+        (await import("./features/run/flow/run-task.ts")).deliverFlow(await pullRequestSteps()),
       discard: async () => (await import("./features/run/flow/discard.ts")).discard,
     },
     reports: { deliver: async () => (await import("./features/run/report.ts")).reportDelivery },
@@ -35,11 +38,21 @@ export const registry: Registry = [
     reports: { stages: async () => (await import("./features/workflows/status.ts")).deliveredBranch },
   },
   {
-    flows: { orchestra: async () => (await import("./features/delegation/flow.ts")).orchestra },
+    flows: {
+      orchestra: async () =>
+        (await import("./features/delegation/flow.ts")).orchestraFlow(await pullRequestSteps()),
+    },
     reports: { orchestra: async () => (await import("./features/delegation/report.ts")).reportOrchestra },
   },
   { flows: { board: async () => (await import("./features/board/flow.ts")).boardItem } },
   { findAgent: async () => (await import("./features/live-seats/host.ts")).agentInPane },
   { afterRun: async () => (await import("./features/gc/upkeep.ts")).keepWithinCaps },
-  { actions: () => import("./integrations/github/actions.ts") },
+  {
+    actions: () => import("./integrations/github/actions.ts"),
+    pullRequests: () => import("./integrations/github/host.ts"),
+  },
 ];
+
+async function pullRequestSteps(): Promise<PullRequestSteps> {
+  return (await loadPullRequestHost(registry)).steps;
+}

@@ -84,7 +84,7 @@ async function runGiven(given: Input, context: Context): Promise<RunReport | Bac
   const { merge = false } = { ...subject.task.run, ...flags };
   const request = { ...subject, flags, merge, workflow, advised: true };
 
-  const plan = await planDelivery(desk, request, context.env);
+  const plan = await planDelivery(desk, request, context);
   const held = await inVacantWorktree(context, desk, request, plan.spec.options, async () => {
     await announceDelivery(desk, plan, request, context);
     return replaceRun(context, desk, request.task, { ...plan.spec, max_cost: given.maxCost });

@@ -20,8 +20,15 @@ export default defineCommand({
     if (input.tag !== undefined && input.fromFile === undefined)
       throw new UsageError("--tag goes with --from-file.");
     if (input.fromIssue !== undefined) {
+      const misfit = (input.fromFile && "--from-file") || (input.assignee && "--assignee");
+      if (misfit) throw new UsageError(`${misfit} does not go with --from-issue.`);
+
       const { addFromIssue } = await import("../../integrations/github/issue-intake.ts");
-      return addFromIssue(input.fromIssue, input, context);
+      return addFromIssue(
+        input.fromIssue,
+        { ...input, briefIn: (project) => briefOf(project, input) },
+        context,
+      );
     }
     if (input.fromFile !== undefined) {
       requireNoBrief(input);

@@ -40,7 +40,7 @@ export default defineCommand({
     const { spec } = await planLanding(
       desk,
       { root: newRunId(), open, task, accept, flags: policyFlags({ pr }) },
-      context.env,
+      context,
     );
     return conduct(context, desk, await replaceRun(context, desk, task, spec));
   },

@@ -70,7 +70,7 @@ async function beginTask(
       workflow: run.workflow,
       advised: true,
     };
-    const { spec } = await planDelivery(desk, request, env);
+    const { spec } = await planDelivery(desk, request, context);
     announceChoice(context, `Driver of ${task.id}`, spec.options.choice);
 
     return inVacantWorktree(context, desk, request, spec.options, async () => {

@@ -86,7 +86,7 @@ export async function rehearse(
 ): Promise<Pick<BacklogOptions, "base" | "remote" | "trial"> & { site: Site }> {
   const task = draftTask(open.project.project, root, "Backlog", []);
   const request = { root, open, task, isDraft: true, flags, merge };
-  const plan = await planDelivery(desk, request, context.env);
+  const plan = await planDelivery(desk, request, context);
   await announcePolicy(desk, plan, request, context);
 
   const { land, landing, site } = plan.policy;

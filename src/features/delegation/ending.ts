@@ -5,10 +5,10 @@ import { type AgentJob, type DoneJob, type Job, jobsOf } from "../../engine/reco
 import type { Delivery } from "../../engine/records/result.ts";
 import type { End } from "../../engine/records/run.ts";
 import type { Script } from "../../engine/script.ts";
-import { publishForReview } from "../../integrations/github/delivery/story.ts";
 import { checkedChange, isRed, redCheck, runChecks } from "../run/flow/checks.ts";
 import { recordReview } from "../run/flow/review.ts";
 import { bringHome, commitBranch } from "../run/flow/run-task.ts";
+import type { PullRequestSteps } from "../run/flow/state.ts";
 import { Story } from "../run/flow/state.ts";
 import type { TreeOptions } from "./options.ts";
 import { hasPassed } from "./policies/verify.ts";
@@ -42,9 +42,10 @@ export function deliverCode(
   outcome: Coded,
   jobs: Job[],
   tree: TreeOptions,
+  pullRequests: PullRequestSteps,
 ): End {
   const { code, last } = outcome;
-  const story = new Story(script, ending.delivery, ending.task);
+  const story = new Story(script, ending.delivery, pullRequests, ending.task);
   const { claim } = story.options;
   for (const writer of withPortfolioIds(code.writers, tree.roster)) story.writers.add(writer);
   story.writing.push(...jobs.filter(({ code }) => code?.write));
@@ -152,7 +153,7 @@ function ownReview(
   }
   if (verdicts.length > 0 && story.turns === 1) return undefined;
 
-  if (story.options.land === "pr") publishForReview(story, delivery);
+  if (story.options.land === "pr") story.pullRequests.publishForReview(story, delivery);
 
   const reason = `${short(delivery.commit)} passed its checks, but no independent review leg approved it, so it cannot land yet.`;
   const reviewer = story.options.portfolio.find((agent) => !story.writers.has(agent)) ?? "<agent>";

@@ -1,9 +1,11 @@
+import type { Flow } from "../../engine/flow.ts";
 import { readOptions } from "../../engine/flow-options.ts";
 import { isJudging } from "../../engine/records/agent-job.ts";
 import type { AgentJob, Job } from "../../engine/records/job-schema.ts";
 import type { End, Run } from "../../engine/records/run.ts";
 import { type Script, scripted } from "../../engine/script.ts";
 import { attemptOf } from "../review/flow/attempt.ts";
+import type { PullRequestSteps } from "../run/flow/state.ts";
 import { tryBase } from "../run/flow/trial.ts";
 import { deliverCode, takeUpBranch } from "./ending.ts";
 import { reviewedSubject, treePlanOf } from "./lead.ts";
@@ -15,7 +17,11 @@ import type { TreeOutcome, TreePlan } from "./tree-outcome.ts";
 import { standingVerdicts } from "./verdicts.ts";
 
 /** Runs one agent and the tree that grows from its result. Any code that they make becomes a task. */
-export const orchestra = scripted((script): End => {
+export function orchestraFlow(pullRequests: PullRequestSteps): Flow {
+  return scripted((script) => orchestra(script, pullRequests));
+}
+
+function orchestra(script: Script, pullRequests: PullRequestSteps): End {
   const options = readOptions(script.run, OrchestraSchema);
   const { ending, tree } = options;
 
@@ -23,7 +29,7 @@ export const orchestra = scripted((script): End => {
   if (ending?.required) tryBase(script, ending.delivery);
   const { outcome, jobs } = runTree(script, treePlanOf(options, script.run, start));
   if (ending && outcome.code)
-    return deliverCode(script, ending, { ...outcome, code: outcome.code }, jobs, tree);
+    return deliverCode(script, ending, { ...outcome, code: outcome.code }, jobs, tree, pullRequests);
 
   recordTaskReview(script, options, outcome);
   postPullVerdict(script, options, outcome);
@@ -34,7 +40,7 @@ export const orchestra = scripted((script): End => {
   const { project, task } = script.run;
   const hint = task ? `deskmoot run --task ${project}/${task}` : `deskmoot job show ${outcome.last.id}`;
   return { outcome: "failed", reason: `${outcome.last.agent} ended without any code.`, hint };
-});
+}
 
 function afterReview(
   { project, task }: Run,

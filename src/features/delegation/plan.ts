@@ -7,6 +7,7 @@ import { templateIds } from "../../desk/templates/templates.ts";
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
 import { quoted } from "../../engine/agent-jobs/quoted.ts";
 import { type RosterEntry, rosterOf } from "../../engine/agent-jobs/roster.ts";
+import type { Context } from "../../engine/context.ts";
 import { DEFAULT_PARALLEL } from "../../engine/flow-options.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import { isWriting } from "../../engine/records/agent-job.ts";
@@ -59,15 +60,16 @@ export interface OrchestraPlan {
 export async function planOrchestra(
   desk: Store,
   request: OrchestraRequest,
-  env: NodeJS.ProcessEnv,
+  context: Pick<Context, "env" | "registry">,
 ): Promise<OrchestraPlan> {
+  const { env } = context;
   const { lead, open, task, work, flags } = request;
   const project = open?.project.project;
   requireAgent(desk, lead.agent, env, { action: lead.action, project });
 
   const id = newRunId();
   const roster = rosterOf(desk, env);
-  const { coding, bar } = await planCode(desk, id, request, env);
+  const { coding, bar } = await planCode(desk, id, request, context);
   const change = work === "review" ? await changeOf(desk, request) : undefined;
   const pull = request.pointer?.pull;
   const quarantine = pull?.quarantined && change ? { base: change.base, head: change.head } : undefined;
@@ -162,7 +164,7 @@ async function planCode(
     workflow,
     withheld,
   }: OrchestraRequest,
-  env: NodeJS.ProcessEnv,
+  context: Pick<Context, "env" | "registry">,
 ): Promise<Omit<OrchestraPlan, "spec">> {
   if (work === "implement" && !open) throw noRepository("Code");
   if (!open || work === "ask" || work === "review") return {};
@@ -183,7 +185,7 @@ async function planCode(
     workflow,
   };
   try {
-    return { coding: { request, plan: await planDelivery(desk, request, env) } };
+    return { coding: { request, plan: await planDelivery(desk, request, context) } };
   } catch (error) {
     if (work === "open" && error instanceof Refusal && BARS_TO_CODE.includes(error.code))
       return { bar: error };

@@ -13,6 +13,7 @@ import { inVacantWorktree } from "../../engine/runs/vacancy.ts";
 import { readsIgnoredFile } from "../../integrations/jev/withheld.ts";
 import type { Store } from "../../store/store.ts";
 import { projectAround } from "../ask/plan-ask.ts";
+import { loadPullRequestHost } from "../run/pull-request-host.ts";
 import { replaceRun } from "../run/replace.ts";
 import { announceDelivery, announcePolicy } from "../run/start.ts";
 import { openTask } from "../tasks/open-task.ts";
@@ -39,7 +40,7 @@ export async function startOrchestra(
 ): Promise<RunReport> {
   const desk = await context.desk({ create: !given.task });
   const request = await requestOf(desk, given, manner, context);
-  const plan = await planOrchestra(desk, request, context.env);
+  const plan = await planOrchestra(desk, request, context);
   return conduct(context, desk, await begin(desk, plan, context), given);
 }
 
@@ -81,12 +82,11 @@ async function requestOf(
     else if (base === undefined) mentioned = pullNamedIn(goal);
   }
   requireCoherent({ ...given, ...pointer, goal }, work);
-  if (open && pr !== undefined) {
-    const { pointAtPull } = await import("../../integrations/github/review-pull.ts");
-    pointer = await pointAtPull(open, { number: pr, post: given.post, trustFork: given.trustFork }, context);
-  } else if (open && mentioned !== undefined) {
-    const { pointAtMentionedPull } = await import("../../integrations/github/review-pull.ts");
-    pointer = await pointAtMentionedPull(open, mentioned, context);
+  const number = pr ?? mentioned;
+  if (open && number !== undefined) {
+    const host = await loadPullRequestHost(context.registry);
+    const asked = { number, trustFork: given.trustFork, isMentioned: pr === undefined };
+    pointer = { pull: { ...(await host.fetchForReview(open, asked, context)), post: given.post ?? false } };
   }
   const mayWrite = work === "implement" || work === "open";
   if (task && mayWrite) requireIdle(desk, task);

@@ -1,5 +1,6 @@
 import { now } from "../../base/names.ts";
 import { refuseAtFirst } from "../../desk/gate/obstacle.ts";
+import type { Context } from "../../engine/context.ts";
 import { branchTip } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { readGate } from "../landing/read-gate.ts";
@@ -14,10 +15,11 @@ type LandingRequest = Pick<DeliverRequest, "root" | "open" | "task"> &
 export async function planLanding(
   desk: Store,
   request: LandingRequest,
-  env: NodeJS.ProcessEnv,
+  context: Pick<Context, "env" | "registry">,
 ): Promise<DeliverPlan> {
+  const { env } = context;
   const { open, task, accept } = request;
-  const plan = await planDelivery(desk, { flags: {}, ...request, merge: true, landOnly: true }, env);
+  const plan = await planDelivery(desk, { flags: {}, ...request, merge: true, landOnly: true }, context);
   const { place, claim } = plan.spec.options;
 
   const tip = await branchTip(open.project.repository, place.branch);

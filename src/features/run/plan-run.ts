@@ -5,6 +5,7 @@ import { openObjections, readReviews } from "../../desk/tasks/reviews.ts";
 import type { TaskRun } from "../../desk/tasks/schema.ts";
 import { readDependencies, type Task } from "../../desk/tasks/task.ts";
 import { requireWorkOf } from "../../engine/carried-work.ts";
+import type { Context } from "../../engine/context.ts";
 import { RevertedCode } from "../../engine/evidence/reverted-code.ts";
 import { DEFAULT_TIMEOUT } from "../../engine/limits.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
@@ -12,7 +13,6 @@ import { isForeign } from "../../engine/records/ownership.ts";
 import { findRun, type RunSpec } from "../../engine/records/run.ts";
 import { requireTip } from "../../engine/workspaces/delivery.ts";
 import { branchTip } from "../../git/repository.ts";
-import { planPullRequest } from "../../integrations/github/delivery/plan.ts";
 import {
   type AgentChoice,
   excerpt,
@@ -30,6 +30,7 @@ import { historyOf } from "../tasks/history.ts";
 import { type ResolvedPolicy, requireChecks, resolveGate } from "../tasks/policy.ts";
 import type { DeliverOptions } from "../tasks/run-options.ts";
 import { seatsFor, targetOf } from "../tasks/task-branch.ts";
+import { loadPullRequestHost } from "./pull-request-host.ts";
 
 /** What can shut the gate while the checks and reviews on record still count. */
 const BESIDE_PROOF = [
@@ -71,8 +72,9 @@ export interface DeliverPlan {
 export async function planDelivery(
   desk: Store,
   request: DeliverRequest,
-  env: NodeJS.ProcessEnv,
+  context: Pick<Context, "env" | "registry">,
 ): Promise<DeliverPlan> {
+  const { env } = context;
   const { open, task, feedback, isDraft } = request;
   const { repository } = open.project;
 
@@ -87,7 +89,8 @@ export async function planDelivery(
   if (last && isForeign(desk, last)) await requireWorkOf(desk, last, open.project);
 
   const asPull = (run.land ?? open.project.land) === "pr";
-  const pull = asPull ? await planPullRequest(open, { task, target, branch: seat.branch }, env) : undefined;
+  const host = asPull ? await loadPullRequestHost(context.registry) : undefined;
+  const pull = await host?.fetchStart(open, { task, target, branch: seat.branch }, env);
   const [start, tip] = await Promise.all([
     pull?.start ?? requireTip(repository, target),
     branchTip(repository, seat.branch),

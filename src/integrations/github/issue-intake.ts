@@ -1,7 +1,5 @@
-import { Refusal, UsageError } from "../../base/refusal.ts";
-import type { AddInput } from "../../commands/task/adding-fields.ts";
-import { briefOf } from "../../commands/task/brief-fields.ts";
-import { amendTask } from "../../desk/tasks/brief.ts";
+import { Refusal } from "../../base/refusal.ts";
+import { amendTask, type BriefChange } from "../../desk/tasks/brief.ts";
 import { withDependencies } from "../../desk/tasks/dependencies.ts";
 import { createTask, findTask, readTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
@@ -10,10 +8,15 @@ import { collapseSpaces } from "../../features/backlog/intake/entry.ts";
 import type { Issue } from "./api/types.ts";
 import { gitHubOf } from "./pulls/github.ts";
 
-export async function addFromIssue(number: number, input: AddInput, context: Context): Promise<Task> {
-  const misfit = (input.fromFile && "--from-file") || (input.assignee && "--assignee");
-  if (misfit) throw new UsageError(`${misfit} does not go with --from-issue.`);
+interface IssueRequest {
+  /** At most the project. */
+  task: string[];
+  coordinator?: string | undefined;
+  /** What the user's flags change in the issue's words. */
+  briefIn(project: string): BriefChange;
+}
 
+export async function addFromIssue(number: number, input: IssueRequest, context: Context): Promise<Task> {
   const desk = await context.desk({ create: true });
   const project = await projectToAddTo(desk, input.task, context);
   const github = await gitHubOf({ ...project, repository: project.repository ?? context.cwd }, context);
@@ -25,7 +28,7 @@ export async function addFromIssue(number: number, input: AddInput, context: Con
   } else {
     const { address, prepare } = coordinatorFor(desk, project, input.coordinator);
     const drafted: Task = { ...name, ...briefFrom(issue), status: "todo", coordinator: address };
-    const task = amendTask(drafted, briefOf(name.project, input));
+    const task = amendTask(drafted, input.briefIn(name.project));
     if (issue.state === "closed") context.warn(`Issue #${number} is closed.`);
 
     withDependencies(desk, task, task.depends_on, () => {

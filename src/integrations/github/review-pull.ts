@@ -1,45 +1,41 @@
 import { Refusal } from "../../base/refusal.ts";
 import type { Context } from "../../engine/context.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
-import type { Pointer } from "../../features/delegation/change.ts";
+import type { FetchedPull, PullToFetch } from "../../features/run/pull-request-host.ts";
 import { fetchBranch, fetchRefs } from "../../git/remote.ts";
 import { resolveCommit } from "../../git/repository.ts";
 import { gitHubOf } from "./pulls/github.ts";
 
-interface Asked {
-  number: number;
-  post?: boolean;
-  trustFork?: boolean;
-}
-
 const NO_GITHUB = ["github-repository", "github-host", "github-token"];
 
 /** Nothing shows that the checkout holds "PR #12", so it never stands in for one that cannot be fetched. */
-export async function pointAtMentionedPull(
+export async function fetchForReview(
   open: OpenProject,
-  number: number,
+  asked: PullToFetch,
   context: Context,
-): Promise<Pointer> {
+): Promise<FetchedPull> {
   try {
-    return await pointAtPull(open, { number }, context);
+    return await fetchPull(open, asked, context);
   } catch (error) {
-    if (!(error instanceof Refusal && NO_GITHUB.includes(error.code))) throw error;
+    if (!(asked.isMentioned && error instanceof Refusal && NO_GITHUB.includes(error.code))) throw error;
     const byName =
       "name the change: --branch <branch>, --range <from>..<to>, or --base <branch> for your checkout";
-    throw new Refusal(error.code, `Pull request #${number} cannot be fetched for review. ${error.message}`, {
-      hint: `${error.hint ?? "Set GitHub up for this repository."}\nor ${byName}`,
-    });
+    throw new Refusal(
+      error.code,
+      `Pull request #${asked.number} cannot be fetched for review. ${error.message}`,
+      {
+        hint: `${error.hint ?? "Set GitHub up for this repository."}\nor ${byName}`,
+      },
+    );
   }
 }
 
-/** Fetches a pull request for review. No local branch is made or moved. */
-export async function pointAtPull(
+async function fetchPull(
   { project }: OpenProject,
-  asked: Asked,
+  { number, trustFork }: PullToFetch,
   context: Context,
-): Promise<Pointer> {
+): Promise<FetchedPull> {
   const { repository, remote = "origin" } = project;
-  const { number, post = false, trustFork } = asked;
   const { env, signal, note } = context;
 
   const github = await gitHubOf(project, context);
@@ -59,5 +55,5 @@ export async function pointAtPull(
 
   // The branch that a pull request was merged into holds all of it by now.
   const from = (state === "open" && tip) || base.commit;
-  return { pull: { number, url, title, body, from, head: head.commit, quarantined, post } };
+  return { number, url, title, body, from, head: head.commit, quarantined };
 }

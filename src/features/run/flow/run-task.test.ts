@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { deliver } from "./run-task.ts";
+import { deliverFlow } from "./run-task.ts";
+
+const deliver = deliverFlow({});
 
 const AT = "2026-01-01T00:00:00Z";
 const MOST_RESUMES = 3;

@@ -1,22 +1,30 @@
 import { short } from "../../../base/wording.ts";
 import { acceptCommand, describeCheckChanges } from "../../../desk/gate/gate.ts";
+import type { Flow } from "../../../engine/flow.ts";
 import { readOptions } from "../../../engine/flow-options.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
 import type { End } from "../../../engine/records/run.ts";
 import { type Script, scripted } from "../../../engine/script.ts";
-import { addedCommits, throughPullRequest } from "../../../integrations/github/delivery/story.ts";
+import { personSection } from "../../tasks/brief.ts";
 import { type DeliverOptions, DeliverSchema } from "../../tasks/run-options.ts";
 import { checkBranch, checkProtection } from "./checks.ts";
 import { completeCommit } from "./complete-commit.ts";
 import { drive } from "./drive.ts";
 import { land } from "./land.ts";
 import { review } from "./review.ts";
+import type { PullRequestSteps } from "./state.ts";
 import { type Objection, Story, type Turn } from "./state.ts";
 import { tryBase } from "./trial.ts";
 
 /** Takes a task from its goal to a checked and approved branch, and on request into its target. */
-export const deliver = scripted((script): End => {
-  const story = new Story(script, readOptions(script.run, DeliverSchema));
+export function deliverFlow(pullRequests: PullRequestSteps): Flow {
+  return scripted((script) =>
+    deliver(new Story(script, readOptions(script.run, DeliverSchema), pullRequests)),
+  );
+}
+
+function deliver(story: Story): End {
+  const { script } = story;
   const { claim, begin } = story.options;
 
   script.record({ kind: "claim", ...claim });
@@ -24,7 +32,7 @@ export const deliver = scripted((script): End => {
   if (story.options.skips_review) story.ownReview = () => unreviewed(story);
   const giveUp = begin === "land" ? (objection: Objection) => unlanded(story, objection) : undefined;
   return bringHome(story, firstDelivery(story), giveUp);
-});
+}
 
 /** Checks, reviews and perhaps lands a branch. An objection goes back to the driver, or else to `giveUp`. */
 export function bringHome(story: Story, first: Delivery, giveUp?: (objection: Objection) => End): End {
@@ -36,7 +44,7 @@ export function bringHome(story: Story, first: Delivery, giveUp?: (objection: Ob
       const shut = story.ownReview?.(delivery);
       if (shut) return shut;
 
-      const turn = (story.options.land === "pr" ? throughPullRequest : locally)(story, delivery);
+      const turn = (story.options.land === "pr" ? story.pullRequests.land : locally)(story, delivery);
       if ("end" in turn) return turn.end;
       objection = turn.objection;
     }
@@ -72,6 +80,15 @@ function firstDelivery(story: Story): Delivery {
   const found = commitBranch(story.script, story.options);
   const holdsWork = found.files.length > 0 || found.refusal || found.commit === story.options.passed;
   return holdsWork ? found : drive(story, {});
+}
+
+export function addedCommits(commit: string, feedback?: string): Objection {
+  const advice = feedback ? personSection(feedback) : "If all is well, change nothing.";
+  return {
+    reason: `Someone added commits to the pull request, up to ${short(commit)}.`,
+    details: `They are now merged into your folder. Keep what they do, and leave no conflict marker.\n\n${advice}`,
+    merge: commit,
+  };
 }
 
 function examine(story: Story, delivery: Delivery): Objection | undefined {

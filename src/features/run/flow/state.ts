@@ -24,6 +24,14 @@ export interface Objection {
 /** What comes of a branch that has passed: the run ends, or the driver has more to do. */
 export type Turn = { end: End } | { objection: Objection };
 
+/** The part of a flow that goes through a pull request. An integration gives it, and it is as pure as the flow. */
+export interface PullRequestSteps {
+  /** Publishes a branch that has passed, and on request has it merged. */
+  land(story: Story, delivery: Delivery): Turn;
+  /** For work whose review is left to its coordinator. The gate stays shut until there is one. */
+  publishForReview(story: Story, delivery: Delivery): void;
+}
+
 /** What the telling of one run has gathered so far. */
 export class Story {
   readonly project: string;
@@ -69,6 +77,7 @@ export class Story {
   constructor(
     readonly script: Script,
     readonly options: DeliverOptions,
+    readonly pullRequests: PullRequestSteps,
     task = script.run.task,
   ) {
     ({ project: this.project, id: this.task } = requireTask({ ...script.run, task }));

@@ -2,18 +2,10 @@ import { Refusal } from "../../../base/refusal.ts";
 import { short } from "../../../base/wording.ts";
 import { type Task, taskName } from "../../../desk/tasks/task.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
+import type { RemoteStart } from "../../../features/run/pull-request-host.ts";
 import { fetchBranch } from "../../../git/remote.ts";
 import { branchTip, isAncestor, mergeBase } from "../../../git/repository.ts";
 
-export interface RemoteStart {
-  remote: string;
-  /** The target's tip on the remote. */
-  start: string;
-  /** The tip of the pull request's branch, if someone has added commits there. */
-  incoming?: string;
-}
-
-/** Fetches what work for a pull request starts from, and refuses before anything is paid for. */
 export async function planPullRequest(
   { project }: OpenProject,
   { task, target, branch }: { task: Task; target: string; branch: string },

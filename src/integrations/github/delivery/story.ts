@@ -8,8 +8,8 @@ import type { End } from "../../../engine/records/run.ts";
 import type { Landing } from "../../../features/landing/landing.ts";
 import { isRed, redCheck, runChecks } from "../../../features/run/flow/checks.ts";
 import { landingOf, wrapUp } from "../../../features/run/flow/land.ts";
-import type { Objection, Story, Turn } from "../../../features/run/flow/state.ts";
-import { personSection } from "../../../features/tasks/brief.ts";
+import { addedCommits } from "../../../features/run/flow/run-task.ts";
+import type { Story, Turn } from "../../../features/run/flow/state.ts";
 import { commitMessage } from "../../../features/tasks/commit-message.ts";
 import { withoutClosingKeywords } from "./text.ts";
 
@@ -41,15 +41,6 @@ export function publishForReview(story: Story, delivery: Delivery): void {
 
   story.halt("failed", result.obstacle.message, `deskmoot run --task ${story.project}/${story.task}`);
   publishForReview(story, delivery);
-}
-
-export function addedCommits(commit: string, feedback?: string): Objection {
-  const advice = feedback ? personSection(feedback) : "If all is well, change nothing.";
-  return {
-    reason: `Someone added commits to the pull request, up to ${short(commit)}.`,
-    details: `They are now merged into your folder. Keep what they do, and leave no conflict marker.\n\n${advice}`,
-    merge: commit,
-  };
 }
 
 function mergeOnGitHub(story: Story, landing: Landing): Turn {

@@ -46,7 +46,7 @@ export async function beginWatchRun(
   const flags = task.run ? {} : { target: pull.base.branch };
   // The merge is a run of its own, so that what people say meanwhile is heard first.
   const request = { root, open, task, flags, feedback, merge: purpose === "merge" };
-  const { spec } = await planDelivery(desk, request, context.env);
+  const { spec } = await planDelivery(desk, request, context);
 
   const options = {
     ...spec.options,
