@@ -1,9 +1,10 @@
+import { requireAnswer } from "../../features/ask/answer.ts";
 import { agentsToAsk, askedTexts } from "../../features/ask/plan-ask.ts";
 import { startOrchestra } from "../../features/delegation/start.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { requestField, startFields, treeFields } from "../orchestra/fields.ts";
-import { answerOrRun, pipedInput, requireAnswer } from "./asking.ts";
+import { answerOrRun, pipedInput } from "./asking.ts";
 
 export default defineCommand({
   input: {

@@ -1,7 +1,7 @@
-import { Refusal } from "../../base/refusal.ts";
 import { beginRun, conduct } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import type { RunReport } from "../../engine/report.ts";
+import { requireAnswer } from "../../features/ask/answer.ts";
 import { agentsToAsk, planAsking } from "../../features/ask/plan-ask.ts";
 import { durationText } from "../call/durations.ts";
 import type { InputOf } from "../call/fields.ts";
@@ -23,15 +23,6 @@ export async function askInTurn(given: Asking, context: Context): Promise<RunRep
   const spec = await planAsking(desk, request, context);
 
   return requireAnswer(await conduct(context, desk, await beginRun(context, desk, spec), given), given);
-}
-
-/** A run without an answer is refused, so that nothing but an answer reaches the next program of a pipe. */
-export function requireAnswer(report: RunReport, given: { detach: boolean }): RunReport {
-  const { outcome, reason, hint, root } = report;
-  if (outcome === "done" || (given.detach && outcome !== "failed")) return report;
-  throw new Refusal(outcome === "failed" ? "no-answer" : outcome, reason ?? `Run ${root} is ${outcome}.`, {
-    hint,
-  });
 }
 
 export function answerOrRun({ answer, root }: RunReport): string {

@@ -49,7 +49,7 @@ export default defineCommand({
   },
 
   text: (attempt, view, { task }) =>
-    `${attemptLine(attempt, view)}\nFor the coordinator: ${stepAfter(attempt, { project: task.project, task: task.id })}`,
+    `${attemptLine(attempt, view)}\nFor the coordinator: ${stepAfter(attempt.result?.decision, { project: task.project, task: task.id })}`,
 });
 
 /** The attempt that this caller may complete. A reviewer of an abandoned one cannot answer for its successor. */

@@ -1,6 +1,5 @@
 import { jsonSpans } from "../../agents/answer-json.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { requireAnswer } from "../../commands/agent/asking.ts";
 import { labelOfCall } from "../../commands/call/label.ts";
 import { availableAgents } from "../../engine/agent-jobs/agents.ts";
 import { quoted } from "../../engine/agent-jobs/quoted.ts";
@@ -10,6 +9,7 @@ import { newRunId } from "../../engine/records/run.ts";
 import { answersIn } from "../../integrations/jev/answers.ts";
 import type { Inquiry, Judgment } from "../../integrations/jev/question.ts";
 import { titleOf } from "../tasks/task-branch.ts";
+import { requireAnswer } from "./answer.ts";
 import type { AskOptions } from "./options.ts";
 import { agentsToAsk } from "./plan-ask.ts";
 

@@ -5,8 +5,10 @@ import { type AgentJob, type DoneJob, type Job, jobsOf } from "../../engine/reco
 import type { Delivery } from "../../engine/records/result.ts";
 import type { End } from "../../engine/records/run.ts";
 import type { Script } from "../../engine/script.ts";
-import { checkedChange, isRed, redCheck, runChecks } from "../run/flow/checks.ts";
-import { recordReview } from "../run/flow/review.ts";
+import { checkedChange, isRed } from "../checks/flow.ts";
+import { reviewCommit } from "../review/flow/review-commit.ts";
+import { redCheck, runChecks } from "../run/flow/checks.ts";
+import { reviewSubjectOf } from "../run/flow/review.ts";
 import { bringHome, commitBranch } from "../run/flow/run-task.ts";
 import type { PullRequestSteps } from "../run/flow/state.ts";
 import { Story } from "../run/flow/state.ts";
@@ -72,7 +74,14 @@ export function deliverCode(
   const delivery = gather(story, code);
   story.checked = code.checks.filter((job): job is DoneJob<"check"> => job.state === "done");
   if (story.checked.length > 0) script.record(checkedChange(story.checked, code.commit));
-  if (!ending.fans_out || setback) for (const job of verdicts) recordReview(story, delivery, job);
+  if (!ending.fans_out || setback) {
+    reviewCommit(
+      script,
+      reviewSubjectOf(story, delivery),
+      { finished: verdicts },
+      { settles: story.answered },
+    );
+  }
   if (setback) return leave(story, setback);
   if (!mends) awaitGreen(story, code.commit);
 

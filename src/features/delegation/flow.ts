@@ -4,7 +4,7 @@ import { isJudging } from "../../engine/records/agent-job.ts";
 import type { AgentJob, Job } from "../../engine/records/job-schema.ts";
 import type { End, Run } from "../../engine/records/run.ts";
 import { type Script, scripted } from "../../engine/script.ts";
-import { attemptOf } from "../review/flow/attempt.ts";
+import { reviewCommit } from "../review/flow/review-commit.ts";
 import type { PullRequestSteps } from "../run/flow/state.ts";
 import { tryBase } from "../run/flow/trial.ts";
 import { deliverCode, takeUpBranch } from "./ending.ts";
@@ -73,7 +73,6 @@ function recordTaskReview(script: Script, options: OrchestraOptions, outcome: Tr
     task.writers.includes(tree.roster.find(({ name }) => name === agent)?.portfolio ?? agent ?? "");
   const isWhole = !setbackOf(script.run, outcome) && outcome.result?.decision === "approved";
 
-  for (const job of standingVerdicts(given, subject.delivery.commit, (job) => isWhole && !isWriter(job))) {
-    script.record({ kind: "reviewed", review: attemptOf(subject, job), visiting: true });
-  }
+  const finished = standingVerdicts(given, subject.delivery.commit, (job) => isWhole && !isWriter(job));
+  reviewCommit(script, subject, { finished }, { visiting: true });
 }

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import { commandLine } from "../../base/shell-word.ts";
-import type { PaneChoice } from "../../commands/launch-fields.ts";
 import { findSeat, readSeat, type Seat } from "../../desk/seats/seat.ts";
 import { addReview, type ReviewAttempt, withdrawReview } from "../../desk/tasks/reviews.ts";
 import { requireStatus } from "../../desk/tasks/rules.ts";
@@ -18,9 +17,9 @@ import { launchFolder, planLaunch } from "../live-seats/launch-plan.ts";
 import { requireVacant } from "../live-seats/vacancy.ts";
 import { RoutedSchema } from "./actions.ts";
 import { requireDeliveryAt } from "./clean-delivery.ts";
-import { pendingAttempt } from "./flow/behavioral-review.ts";
 import type { ReviewOptions } from "./flow/options.ts";
 import { RECONCILIATION_FIELDS, reviewPrompt } from "./flow/prompt.ts";
+import { pendingAttempt } from "./flow/review-commit.ts";
 import type { ReviewSubject } from "./flow/subject.ts";
 
 /** Where the reviewer will sit. Asked before the gates, so that a mistake here costs no wait. */
@@ -29,7 +28,7 @@ export async function placeReviewer(
   desk: Store,
   { project }: Task,
   { address, runtime }: ReviewOptions["subject"],
-  choice: PaneChoice,
+  choice: Parameters<typeof choosePlace>[3],
 ): Promise<PanePlace | undefined> {
   const earlier = findSeat(desk, address);
   if (earlier?.reviews) await requireVacant(desk, earlier, context.env);

@@ -24,7 +24,7 @@ import { findKey } from "../../integrations/jev/key.ts";
 import type { Store } from "../../store/store.ts";
 import { wasTried } from "../checks/trial.ts";
 import { readGate } from "../landing/read-gate.ts";
-import type { Brief } from "../tasks/brief.ts";
+import { briefOf } from "../tasks/brief.ts";
 import { chooseAgents, requireVersions } from "../tasks/choose-agents.ts";
 import { historyOf } from "../tasks/history.ts";
 import { type ResolvedPolicy, requireChecks, resolveGate } from "../tasks/policy.ts";
@@ -181,10 +181,6 @@ async function chooseDriver(
 ): Promise<AgentChoice> {
   if (withheld) return withheldChoice(candidates, env);
   return weakestSufficient(desk, candidates, { task: taskExcerpt(task), feedback: excerpt(feedback) }, env);
-}
-
-export function briefOf({ title, body, done_when }: Task): Brief {
-  return { title, body, criteria: done_when.map(({ text }) => text) };
 }
 
 function objectionsTo(desk: Store, task: Task, tip: string | undefined): DeliverOptions["objections"] {

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import type { Task } from "../../desk/tasks/task.ts";
 
 /** What a task asks for. */
 export const BriefSchema = v.object({
@@ -21,4 +22,8 @@ export function personSection(text: string): string {
 
 export function bullets(items: string[]): string {
   return items.map((item) => `- ${item}`).join("\n");
+}
+
+export function briefOf({ title, body, done_when }: Task): Brief {
+  return { title, body, criteria: done_when.map(({ text }) => text) };
 }

@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/refusal.ts";
 import { TASK_TRAILER } from "../../git/log.ts";
-import type { Story } from "../run/flow/state.ts";
+import type { DeliverOptions } from "./run-options.ts";
 
 const PLACEHOLDER = /\{(\w+)\}/g;
 const NAMES = ["title", "body", "task", "project", "branch", "target"] as const;
@@ -10,7 +10,11 @@ export function commitMessage({
   options,
   project,
   task,
-}: Pick<Story, "options" | "project" | "task">): string {
+}: {
+  options: DeliverOptions;
+  project: string;
+  task: string;
+}): string {
   const { landing, place, brief } = options;
   const { message: title, branch, target } = place;
   const values = new Map(Object.entries({ title, body: brief.body ?? "", task, project, branch, target }));

@@ -5,8 +5,7 @@ import { isForeign } from "../../engine/records/ownership.ts";
 import { lastRunOf } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
 import { closingNotesOf } from "./closing-notes.ts";
-import { deliveryOptionsOf } from "./delivery-options.ts";
-import { type DeliverOptions, writersIn } from "./run-options.ts";
+import { type DeliverOptions, deliveryOptionsOf, writersIn } from "./run-options.ts";
 
 /** Who wrote the task's branch, in which session, and what they and people said, up to the end of its last run. */
 export function historyOf(desk: Store, task: Task): DeliverOptions["history"] {

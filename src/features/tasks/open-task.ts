@@ -1,5 +1,4 @@
 import { UsageError } from "../../base/refusal.ts";
-import type { TaskName } from "../../commands/call/fields.ts";
 import { readProject } from "../../desk/projects/project.ts";
 import { readTask, type Task } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
@@ -10,6 +9,8 @@ import {
   openKnownProject,
 } from "../../engine/projects/projects.ts";
 import type { Store } from "../../store/store.ts";
+
+type TaskName = Pick<Task, "project" | "id">;
 
 /** The task that `--task` names, and its project. */
 export async function openTask(

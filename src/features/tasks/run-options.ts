@@ -1,9 +1,12 @@
 import * as v from "valibot";
 import { LandingPolicySchema } from "../../desk/projects/project.ts";
 import { ClaimSchema } from "../../desk/tasks/changes.ts";
-import { type Attempt, SessionSchema } from "../../engine/records/attempt.ts";
+import { readOptions } from "../../engine/flow-options.ts";
+import type { Attempt } from "../../engine/records/attempt.ts";
+import { SessionSchema } from "../../engine/records/attempt.ts";
 import { BranchPlaceSchema } from "../../engine/records/place.ts";
 import { DeliverySchema } from "../../engine/records/result.ts";
+import type { Run } from "../../engine/records/run.ts";
 import { AgentChoiceSchema } from "../../integrations/jev/agent-choice.ts";
 import { BriefSchema } from "./brief.ts";
 import { ReviewSettingSchema } from "./review-setting.ts";
@@ -75,4 +78,14 @@ export function entryOf({ entries = {} }: Pick<DeliverOptions, "entries">, agent
 /** By portfolio id, which stays true when a registration is removed or changed. */
 export function writersIn(attempts: Attempt[]): string[] {
   return attempts.flatMap(({ portfolio, agent }) => portfolio ?? agent ?? []);
+}
+
+/** A delegation tree that may make code keeps the same options among its own. */
+const TreeEndingSchema = v.object({ ending: v.optional(v.object({ delivery: DeliverSchema })) });
+
+/** The options of a run that holds a task, by its flow's stored name. One that only reads its task has none. */
+export function deliveryOptionsOf(run: Run): DeliverOptions | undefined {
+  if (run.flow === "deliver") return readOptions(run, DeliverSchema);
+  if (run.flow !== "orchestra" || run.task === undefined) return undefined;
+  return readOptions(run, TreeEndingSchema).ending?.delivery;
 }

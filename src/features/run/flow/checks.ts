@@ -1,14 +1,13 @@
 import { short } from "../../../base/wording.ts";
 import { protectedAmong } from "../../../desk/gate/changed-paths.ts";
 import { describeProtectedChanges } from "../../../desk/gate/gate.ts";
-import type { TaskChange } from "../../../desk/tasks/changes.ts";
 import { preparationOf } from "../../../desk/tasks/proof.ts";
-import type { Preparation } from "../../../desk/tasks/schema.ts";
 import { lostNetwork } from "../../../ecosystems/diagnose.ts";
 import { quoted } from "../../../engine/agent-jobs/quoted.ts";
 import type { DoneJob } from "../../../engine/records/job-schema.ts";
 import type { CommandExit, Delivery } from "../../../engine/records/result.ts";
 import { describeExit, lastLines } from "../../../engine/shell.ts";
+import { checkedChange, isRed, untilRed } from "../../checks/flow.ts";
 import { personSection } from "../../tasks/brief.ts";
 import { checkSecrets } from "./secrets.ts";
 import type { Objection, Story } from "./state.ts";
@@ -93,19 +92,6 @@ function triedAt({ baseVerdict, commands, script }: Story, base: string): Comman
   return counts ? { exit_status: baseVerdict.exit_status } : undefined;
 }
 
-/** Runs the commands in order, up to the first that is red. */
-export function untilRed(
-  commands: string[],
-  run: (command: string, index: number) => DoneJob<"check">,
-): DoneJob<"check">[] {
-  const runs: DoneJob<"check">[] = [];
-  for (const [index, command] of commands.entries()) {
-    runs.push(run(command, index));
-    if (runs.some(isRed)) break;
-  }
-  return runs;
-}
-
 export function runChecks(story: Story, commit: string, name = "check"): DoneJob<"check">[] {
   return untilRed(story.checks, (command, index) => runCheck(story, commit, command, index, name));
 }
@@ -132,10 +118,6 @@ function runCheck(
   });
 }
 
-export function isRed({ result }: DoneJob<"check">): boolean {
-  return result.exit_status !== 0;
-}
-
 export function redCheck({ command, result }: DoneJob<"check">, subject: string): Objection {
   return {
     reason: `\`${command}\` ${describeExit(result)} on ${subject}.`,
@@ -146,21 +128,4 @@ export function redCheck({ command, result }: DoneJob<"check">, subject: string)
 
 function cannotRun({ problem, withheld, exit_status }: CommandExit): boolean {
   return (problem ?? withheld) !== undefined || exit_status === NOT_FOUND || exit_status === NOT_EXECUTABLE;
-}
-
-/** What the task keeps of these checks of `commit`. */
-export function checkedChange(
-  runs: DoneJob<"check">[],
-  commit: string,
-  preparation?: Preparation,
-): Extract<TaskChange, { kind: "checked" }> {
-  const checks = runs.map(({ id, command, result }) => ({
-    command,
-    commit,
-    exit_status: result.exit_status,
-    log: result.log,
-    job: id,
-    ...(preparation && { preparation }),
-  }));
-  return { kind: "checked", checks };
 }

@@ -1,9 +1,10 @@
 import { short } from "../../../base/wording.ts";
 import type { DoneJob } from "../../../engine/records/job-schema.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
+import { isRed, untilRed } from "../../checks/flow.ts";
 import type { Landing, MergedLanding } from "../../landing/landing.ts";
 import { commitMessage } from "../../tasks/commit-message.ts";
-import { isRed, redCheck, untilRed } from "./checks.ts";
+import { redCheck } from "./checks.ts";
 import type { Objection, Story } from "./state.ts";
 
 /** Takes an approved branch through the queue into its target, which moves only to a checked tree. */

@@ -1,10 +1,14 @@
 import type { AgentActionName } from "../../../engine/records/agent-job.ts";
-import type { DoneJob, JobSpec } from "../../../engine/records/job-schema.ts";
+import type { DoneJob } from "../../../engine/records/job-schema.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
 import { UNROUTED } from "../../../integrations/jev/route-review.ts";
-import { attemptOf, rationaleOf, reviewId } from "../../review/flow/attempt.ts";
-import { reviewRequest } from "../../review/flow/prompt.ts";
-import { routeJob } from "../../review/flow/routing.ts";
+import {
+  type Reviewer,
+  rationaleOf,
+  reviewCommit,
+  reviewId,
+  routeCommit,
+} from "../../review/flow/review-commit.ts";
 import { type ReviewSubject, reviewerSeat } from "../../review/flow/subject.ts";
 import { personSection } from "../../tasks/brief.ts";
 import { closingNotesOf } from "../../tasks/closing-notes.ts";
@@ -15,12 +19,16 @@ import type { Objection, Story } from "./state.ts";
 /** Has every required reviewer judge a commit that passed its checks. */
 export function review(story: Story, delivery: Delivery): Objection | undefined {
   const { routing, chosen } = route(story, delivery);
-  const jobs = story.script.all(
-    withObjectors(story, delivery, chosen).map((reviewer, index) =>
-      reviewJob(story, subjectOf(story, delivery, routing), reviewer, index),
-    ),
+  const reviewers = withObjectors(story, delivery, chosen).map((reviewer, index) => ({
+    key: index === 0 ? `review-${story.turns}` : `review-${story.turns}-${index + 1}`,
+    ...reviewer,
+  }));
+  const jobs = reviewCommit(
+    story.script,
+    reviewSubjectOf(story, delivery, routing),
+    { reviewers, timeout: story.options.timeout },
+    { settles: story.answered },
   );
-  for (const job of jobs) recordReview(story, delivery, job, routing);
 
   const answers = decided(jobs, "blocked").map((job) => story.consult(job.agent ?? "", rationaleOf(job)));
   const returned = decided(jobs, "changes_requested");
@@ -42,7 +50,7 @@ export function review(story: Story, delivery: Delivery): Objection | undefined 
   };
 }
 
-type Chosen = Pick<JobSpec<"review">, "agent" | "fallbacks" | "notices">;
+type Chosen = Omit<Reviewer, "key">;
 
 type Routing = ReviewSubject["routing"];
 
@@ -53,8 +61,8 @@ function route(story: Story, delivery: Delivery): { routing: Routing; chosen: Ch
 
   const [{ agent: first = "", fallbacks = [], notices } = {}] = chosen;
   const candidates = notices ? [first] : [first, ...fallbacks];
-  const job = routeJob(`route-${story.turns}`, story.task, subjectOf(story, delivery), candidates);
-  const { routing, agent } = story.script.job(job).result.routed;
+  const request = { key: `route-${story.turns}`, task: story.task, candidates };
+  const { routing, agent } = routeCommit(story.script, reviewSubjectOf(story, delivery), request);
   if (agent === first) return { routing, chosen };
   return { routing, chosen: [{ agent, fallbacks: candidates.filter((each) => each !== agent) }] };
 }
@@ -86,37 +94,11 @@ function withObjectors({ options, answered }: Story, { commit: head }: Delivery,
   return [...chosen, ...[...new Set(objectors)].map((agent) => ({ agent }))];
 }
 
-function reviewJob(story: Story, subject: ReviewSubject, chosen: Chosen, index: number): JobSpec<"review"> {
-  const { commit, base } = subject.delivery;
-  return {
-    key: index === 0 ? `review-${story.turns}` : `review-${story.turns}-${index + 1}`,
-    name: "review",
-    action: "review",
-    seat: reviewerSeat(story),
-    ...chosen,
-    retry: 1,
-    timeout: story.options.timeout,
-    place: { kind: "commit", commit, base },
-    ...reviewRequest(subject),
-  };
-}
-
-function decided(jobs: DoneJob<"review">[], decision: string): DoneJob<"review">[] {
+function decided(jobs: DoneJob<AgentActionName>[], decision: string): DoneJob<AgentActionName>[] {
   return jobs.filter(({ result }) => result.decision === decision);
 }
 
-export function recordReview(
-  story: Story,
-  delivery: Delivery,
-  job: DoneJob<AgentActionName>,
-  routing?: Routing,
-): void {
-  const settles = story.answered.length > 0 ? [...story.answered] : undefined;
-  const review = { ...attemptOf(subjectOf(story, delivery, routing), job), settles };
-  story.script.record({ kind: "reviewed", review });
-}
-
-function subjectOf(story: Story, delivery: Delivery, routing?: Routing): ReviewSubject {
+export function reviewSubjectOf(story: Story, delivery: Delivery, routing?: Routing): ReviewSubject {
   const { brief, place, history, review: setting = PLAIN_SETTING } = story.options;
   const closing = closingNotesOf(story.writing, history);
   // With no turn of the driver, only the commit of this run knows what is left out.
