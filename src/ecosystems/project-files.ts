@@ -1,7 +1,7 @@
 import { join, posix } from "node:path";
 import pLimit from "p-limit";
 import { isWithin, realPath } from "../base/paths.ts";
-import { gitList } from "../git/git.ts";
+import { listOfCommits } from "../git/git.ts";
 import { readFileAt } from "../git/repository.ts";
 import { namesIn, tryRead, tryStat } from "../store/files.ts";
 import type { ProjectFiles } from "./ecosystem.ts";
@@ -10,7 +10,7 @@ import type { ProjectFiles } from "./ecosystem.ts";
 const READS_AT_ONCE = 8;
 
 export async function projectFilesAt(repository: string, commit: string, folder = ""): Promise<ProjectFiles> {
-  const entries = await gitList(repository, ["ls-tree", "-r", "-z", "--full-tree", commit]);
+  const entries = await listOfCommits(repository, ["ls-tree", "-r", "-z", "--full-tree", commit], [commit]);
   const pathOf = (entry: string): string => entry.slice(entry.indexOf("\t") + 1);
   const executable = new Set(entries.filter((entry) => entry.startsWith("100755")).map(pathOf));
 

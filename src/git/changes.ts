@@ -1,4 +1,4 @@
-import { gitList, streamGit } from "./git.ts";
+import { gitList, listOfCommits, streamGit } from "./git.ts";
 
 export type ChangedFile = {
   path: string;
@@ -19,7 +19,10 @@ function diffArguments(base: string, head: string, ...format: string[]): string[
 
 export async function changedFiles(repo: string, base: string, head: string): Promise<ChangedFile[]> {
   // Two items for each file in the raw format, then one for each with its counts.
-  const items = await gitList(repo, diffArguments(base, head, "-z", "--raw", "--numstat"));
+  const items = await listOfCommits(repo, diffArguments(base, head, "-z", "--raw", "--numstat"), [
+    base,
+    head,
+  ]);
   const counts = items.slice((items.length / 3) * 2);
 
   return counts.map((line, index) => {

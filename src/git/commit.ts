@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Authorship } from "./authorship.ts";
 import { commitTree, messageForGit, readAuthorship } from "./authorship.ts";
 import { askGit, git, gitLine, tryGit } from "./git.ts";
-import { firstAcceptedMessage, runHook, runPreCommit } from "./hooks.ts";
+import { firstAcceptedMessage, mayRunHooks, runHook, runPreCommit } from "./hooks.ts";
 import { readGitFile, worktreeGitDir } from "./layout.ts";
 import { withWorktreeLock } from "./locks.ts";
 import { markedFiles, mergeInto } from "./merge.ts";
@@ -74,14 +74,15 @@ async function commitLoose(context: CommitContext, { head, loose }: Status): Pro
   if (!anyStaged && merging.length === 0) return { attempted: false, problems };
 
   const authorship = await readAuthorship(worktree, context.env);
-  const withIdentity = { ...context, identity: authorship.config };
+  const hooks = await mayRunHooks(context);
+  const withIdentity = { ...context, hooks, identity: authorship.config };
   // Changes may cancel each other out, before a formatter or after it.
   const isEmpty = async (): Promise<boolean> => merging.length === 0 && (await nothingStaged(worktree));
   if (await isEmpty()) return { attempted: true, problems };
 
   const refusal = await runPreCommit(withIdentity);
   if (refusal !== undefined) return { attempted: true, problems: [...problems, refusal] };
-  if (await isEmpty()) return { attempted: true, problems };
+  if (hooks && (await isEmpty())) return { attempted: true, problems };
 
   const verdict = await firstAcceptedMessage(withIdentity);
   if ("refusal" in verdict) {

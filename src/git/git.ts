@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import QuickLRU from "quick-lru";
 import { Refusal } from "../base/refusal.ts";
 import { shellWord } from "../base/shell-word.ts";
 import type { Lock } from "../store/lock.ts";
@@ -121,6 +122,35 @@ export async function gitLine(cwd: string, args: string[], options?: GitOptions)
 /** For a command that ends each item with a NUL. */
 export async function gitList(cwd: string, args: string[], options?: GitOptions): Promise<string[]> {
   return (await git(cwd, args, options)).split("\0").slice(0, -1);
+}
+
+const LONGEST_KEPT_ANSWER = 64 * 1024;
+const keptAnswers = new QuickLRU<string, string>({ maxSize: 64 });
+
+/**
+ * For a question whose answer follows from `revisions` alone. A commit's id fixes its files and its history, and a
+ * run asks the same of it again and again, so an answer about ids is kept.
+ */
+export async function askOfCommits<Answer extends string | undefined>(
+  ask: (cwd: string, args: string[]) => Promise<Answer>,
+  cwd: string,
+  args: string[],
+  revisions: string[],
+): Promise<Answer> {
+  const key = [cwd, ...args].join("\0");
+  const answer = (keptAnswers.get(key) as Answer) ?? (await ask(cwd, args));
+  const isLasting = answer !== undefined && revisions.every(isObjectId);
+  if (isLasting && answer.length <= LONGEST_KEPT_ANSWER) keptAnswers.set(key, answer);
+  return answer;
+}
+
+export function isObjectId(text: string): boolean {
+  return /^[0-9a-f]{40}([0-9a-f]{24})?$/.test(text);
+}
+
+/** `gitList` for `askOfCommits`. */
+export async function listOfCommits(cwd: string, args: string[], revisions: string[]): Promise<string[]> {
+  return (await askOfCommits(git, cwd, args, revisions)).split("\0").slice(0, -1);
 }
 
 /** For a command that says "none" or "no" with status 1. */

@@ -8,7 +8,8 @@ import type { CommitContext } from "./stage.ts";
 import { stageWork } from "./stage.ts";
 import { readStatus } from "./status.ts";
 
-type CommitHook = "pre-commit" | "prepare-commit-msg" | "commit-msg" | "post-commit";
+const COMMIT_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"] as const;
+type CommitHook = (typeof COMMIT_HOOKS)[number];
 
 /** The one place where a commit's hooks are started. Gives the hook's words if it refuses. */
 export async function runHook(
@@ -34,12 +35,31 @@ export async function runHook(
 }
 
 export async function hasHook(checkout: string, hook: CommitHook): Promise<boolean> {
-  const settings = await callSettings(checkout);
-  if (settings.some(([name, event]) => /^hook\..+\.event$/.test(name) && event === hook)) return true;
+  return (await hooksIn({ worktree: checkout })).includes(hook);
+}
+
+/** Most repositories have none, and their commits then start no process for one. */
+export async function mayRunHooks(context: CommitContext): Promise<boolean> {
+  const { hooks = true, sandbox } = context;
+  if (!hooks) return false;
+  if (!sandbox) return (await hooksIn(context)).length > 0;
+  return (await Promise.all(COMMIT_HOOKS.map((hook) => sandbox.mayHave(hook)))).includes(true);
+}
+
+async function hooksIn({
+  worktree,
+  hooksFolder,
+  env,
+}: Pick<CommitContext, "worktree" | "hooksFolder" | "env">): Promise<CommitHook[]> {
+  const settings = await callSettings(worktree, env);
+  const configured = settings.filter(([name]) => /^hook\..+\.event$/.test(name)).map(([, event]) => event);
 
   // Git fails to make the path absolute where `core.hooksPath` is /dev/null.
-  const path = await gitLine(checkout, ["rev-parse", "--git-path", `hooks/${hook}`], { hooks: true });
-  return existsSync(resolve(checkout, path));
+  const folder =
+    hooksFolder ?? (await gitLine(worktree, ["rev-parse", "--git-path", "hooks"], { env, hooks: true }));
+  return COMMIT_HOOKS.filter(
+    (hook) => configured.includes(hook) || existsSync(resolve(worktree, folder, hook)),
+  );
 }
 
 interface SuppliedHooks {

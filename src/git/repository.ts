@@ -1,7 +1,19 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, resolve, sep } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { Refusal } from "../base/refusal.ts";
-import { askGit, git, gitFailure, gitLine, gitList, isOn, readGitConfig, tryGit } from "./git.ts";
+import { tryRead } from "../store/files.ts";
+import {
+  askGit,
+  askOfCommits,
+  git,
+  gitFailure,
+  gitLine,
+  isObjectId,
+  isOn,
+  listOfCommits,
+  readGitConfig,
+  tryGit,
+} from "./git.ts";
 import { gitDirAt, readGitFile } from "./layout.ts";
 
 export interface Repository {
@@ -43,7 +55,11 @@ export function branchOfRef(ref: string | undefined): string | undefined {
 export async function branchTip(repo: string, branch: string): Promise<string | undefined> {
   // No branch has these in its name, and Git would read them as a way to another commit.
   if (/[~^:]|@\{|\.\./.test(branch)) return undefined;
-  return resolveCommit(repo, `refs/heads/${branch}`);
+
+  // A loose ref outranks a packed one, and reading it saves a process.
+  const ref = `refs/heads/${branch}`;
+  const loose = gitDirAt(repo) && tryRead(join(await commonDir(repo), ref))?.trim();
+  return loose && isObjectId(loose) ? loose : resolveCommit(repo, ref);
 }
 
 export function resolveCommit(repo: string, revision: string): Promise<string | undefined> {
@@ -56,11 +72,16 @@ export async function isAncestor(repo: string, ancestor: string, descendant: str
 }
 
 export function mergeBase(repo: string, a: string, b: string): Promise<string | undefined> {
-  return askGit(repo, ["merge-base", "--end-of-options", a, b]);
+  return askOfCommits(askGit, repo, ["merge-base", "--end-of-options", a, b], [a, b]);
 }
 
 export function treeOf(repo: string, commit: string): Promise<string> {
-  return gitLine(repo, ["rev-parse", "--verify", "--end-of-options", `${commit}^{tree}`]);
+  return askOfCommits(
+    gitLine,
+    repo,
+    ["rev-parse", "--verify", "--end-of-options", `${commit}^{tree}`],
+    [commit],
+  );
 }
 
 /** Follows symbolic links that stay inside the commit's tree. */
@@ -71,17 +92,13 @@ export async function readFileAt(repo: string, commit: string, path: string): Pr
   return header && answer.slice(header.length, -1);
 }
 
-/** A commit's id fixes its files, and one job after another starts from the same commit. */
-let lastListed: { commit: string; names: string[] } | undefined;
-
 /** The names at the top of the commit's tree, folders too. */
-export async function filesAtTop(repo: string, commit: string): Promise<string[]> {
-  if (lastListed?.commit === commit) return [...lastListed.names];
-
-  const args = ["ls-tree", "--full-tree", "--name-only", "-z", "--end-of-options", commit];
-  const names = await gitList(repo, args);
-  if (/^[0-9a-f]{40,64}$/.test(commit)) lastListed = { commit, names: [...names] };
-  return names;
+export function filesAtTop(repo: string, commit: string): Promise<string[]> {
+  return listOfCommits(
+    repo,
+    ["ls-tree", "--full-tree", "--name-only", "-z", "--end-of-options", commit],
+    [commit],
+  );
 }
 
 /** That of `origin` comes first. */

@@ -1,5 +1,5 @@
 import { cut } from "../base/wording.ts";
-import { gitList } from "./git.ts";
+import { listOfCommits } from "./git.ts";
 import { filesAtTop, readFileAt } from "./repository.ts";
 
 /** How a repository writes the subjects of its commits. */
@@ -29,7 +29,11 @@ const FEWEST_FOR_LENGTH = 20;
 /** As of `commit`. The settings of commitlint outrank the history. They are read as text, and never run. */
 export async function readConvention(repo: string, commit: string): Promise<Convention> {
   const [subjects, settings] = await Promise.all([
-    gitList(repo, ["log", "-z", "--no-merges", `--max-count=${READ_COMMITS}`, "--format=%s", commit, "--"]),
+    listOfCommits(
+      repo,
+      ["log", "-z", "--no-merges", `--max-count=${READ_COMMITS}`, "--format=%s", commit, "--"],
+      [commit],
+    ),
     commitlintSettings(repo, commit),
   ]);
   const habits = conventionOfHistory(subjects);
