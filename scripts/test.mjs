@@ -17,7 +17,7 @@ const QUICK_TESTS = [`${join(root, "src")}/`, "transcripts.test.ts"];
 const SOURCE_CHECKS = {
   lint: [tool("biome"), "check", "--error-on-warnings"],
   types: [tool("tsgo"), "--noEmit", "--noUncheckedSideEffectImports", "false"],
-  layers: [tool("depcruise"), "src"],
+  layers: [process.execPath, "scripts/check-layers.mjs"],
   ...(!isQuick && { "unused code": [tool("knip"), "--no-progress"] }),
 };
 
