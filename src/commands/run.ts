@@ -1,7 +1,7 @@
 import { UsageError } from "../base/refusal.ts";
 import type { TaskRun } from "../desk/tasks/schema.ts";
-import { conduct } from "../engine/conduct.ts";
 import type { Context } from "../engine/context.ts";
+import { driveRun } from "../engine/drive-run.ts";
 import { type OpenProject, openProject } from "../engine/projects/projects.ts";
 import { newRunId } from "../engine/records/run.ts";
 import type { RunReport } from "../engine/report.ts";
@@ -89,7 +89,7 @@ async function runGiven(given: Input, context: Context): Promise<RunReport | Bac
     await announceDelivery(desk, plan, request, context);
     return replaceRun(context, desk, request.task, { ...plan.spec, max_cost: given.maxCost });
   });
-  return conduct(context, desk, held, given);
+  return driveRun(context, desk, held, given);
 }
 
 async function runReady(given: Input, context: Context): Promise<BacklogRow[]> {

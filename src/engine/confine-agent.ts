@@ -6,12 +6,12 @@ import { foldersUpFrom, isWithin, realPath } from "../base/paths.ts";
 import { hiddenCredentials } from "../process/sandbox/credentials.ts";
 import { readGrants } from "../process/sandbox/grants.ts";
 import { findPlaces, grantedPlaces } from "../process/sandbox/places.ts";
-import { type Confinee, layOut, type PathRule, ruleAt, rulesFor } from "../process/sandbox/rules.ts";
+import { layOut, type PathRule, ruleAt, rulesFor, type SandboxRequest } from "../process/sandbox/rules.ts";
 import type { ConfinedProgram } from "./confine.ts";
 
 /** An agent's launch, with what it needs in the sandbox. `variables` are those that its entry names. */
 export function agentProgram(
-  confinee: Confinee,
+  confinee: SandboxRequest,
   { adapter, variables }: { adapter: Adapter; variables: string[] },
   request: LaunchRequest,
   launch: Launch,
@@ -34,7 +34,7 @@ export function agentProgram(
 }
 
 /** An argument may name a file that the settings let the agent write, such as its log. */
-function unlessGranted(confinee: Confinee, paths: string[]): string[] {
+function unlessGranted(confinee: SandboxRequest, paths: string[]): string[] {
   const grants = readGrants(confinee);
   if (!grants?.write.length) return paths;
 

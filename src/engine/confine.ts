@@ -22,13 +22,13 @@ import {
 import { gitAccess } from "../process/sandbox/private-git.ts";
 import { readAllSettings } from "../process/sandbox/private-git-config.ts";
 import { privateGitOf } from "../process/sandbox/private-git-files.ts";
-import { bringBack } from "../process/sandbox/private-git-import.ts";
+import { importJobCommits } from "../process/sandbox/private-git-import.ts";
 import {
-  type Confinee,
   layOut,
   type PathRule,
   rulesFor,
   type SandboxAccess,
+  type SandboxRequest,
   type Started,
 } from "../process/sandbox/rules.ts";
 import { noteWithheld, startedFile } from "../process/sandbox/withheld.ts";
@@ -45,10 +45,10 @@ export interface ConfinedProgram {
   keeps?: string[];
 }
 
-export function confineeOf(
+export function sandboxRequestFor(
   { desk, env, run, job }: Work,
-  { purpose, worktree, folder }: Pick<Confinee, "purpose" | "worktree" | "folder">,
-): Confinee {
+  { purpose, worktree, folder }: Pick<SandboxRequest, "purpose" | "worktree" | "folder">,
+): SandboxRequest {
   const isWriters = job.place?.kind === "branch" && job.place.worktree === worktree;
   const side = isWriters ? "writer" : purpose === "agent" ? "reader" : "check";
   const mayWrite = isAgentJob(job) && (job.autonomy ?? "read") !== "read";
@@ -58,7 +58,7 @@ export function confineeOf(
 
 /** The program as it is started inside the sandbox, or as it is where that is off. */
 export async function confine(
-  confinee: Confinee,
+  confinee: SandboxRequest,
   program: ConfinedProgram,
 ): Promise<Pick<ConfinedProgram, "argv" | "env">> {
   const grants = readGrants(confinee);
@@ -110,7 +110,7 @@ export async function confine(
 }
 
 /** ATDD Bun's gates run from the primary checkout, so that no change can weaken them. */
-function gatePlaces({ site }: Confinee, argv: string[]): PathRule[] {
+function gatePlaces({ site }: SandboxRequest, argv: string[]): PathRule[] {
   if (!site) return [];
   const inRepository = (name: string): string => join(site.repository, name);
   const runs = (name: string): boolean => argv.some((word) => word.includes(inRepository(name)));
@@ -137,7 +137,10 @@ export function hookSandbox(work: Work, worktree: string, hooksFolder?: string):
   const repo = privateGitOf(worktree, "writer");
   if (!repo) return undefined;
   const folder = join(repo.home, "hook");
-  const confinee = { ...confineeOf(work, { purpose: "hook", worktree, folder }), side: "writer" as const };
+  const confinee = {
+    ...sandboxRequestFor(work, { purpose: "hook", worktree, folder }),
+    side: "writer" as const,
+  };
   if (!readGrants(confinee)) return undefined;
 
   const needs = [{ rules: rulesFor("read", hooksFolder ? [hooksFolder] : []) }];
@@ -160,6 +163,6 @@ export function hookSandbox(work: Work, worktree: string, hooksFolder?: string):
       if (process.platform === "linux") argv.splice(1, 0, "--die-with-parent");
       return { argv, env };
     },
-    bringBack: (lock) => bringBack(worktree, lock),
+    importJobCommits: (lock) => importJobCommits(worktree, lock),
   };
 }

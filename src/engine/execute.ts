@@ -5,15 +5,15 @@ import { readGrants } from "../process/sandbox/grants.ts";
 import { findSandboxFault, noSandbox } from "../process/sandbox/probe.ts";
 import { actionOf, requireValid } from "./action.ts";
 import { processFolders } from "./control.ts";
-import { asObstacle, despiteMishaps } from "./mishaps.ts";
 import { failureFrom } from "./records/attempt.ts";
 import { isOver } from "./records/job.ts";
 import type { Job, JobRecord } from "./records/job-schema.ts";
 import type { Run } from "./records/run.ts";
 import { loadActions } from "./registry.ts";
+import { asObstacle, retryTransient } from "./transient-errors.ts";
 import { trimAttempts } from "./trim-attempts.ts";
 import { watchingForChanges } from "./unconfined/watch.ts";
-import { asRunning, failed, type Outcome, type Surroundings, Work, withAttemptEnded } from "./work.ts";
+import { asRunning, failed, type JobContext, type Outcome, Work, withAttemptEnded } from "./work.ts";
 import { dropUnusedBranch, resolveCode, withCodePassedOn } from "./workspaces/code.ts";
 
 type Perform = (work: Work) => Promise<Outcome>;
@@ -23,24 +23,24 @@ type Perform = (work: Work) => Promise<Outcome>;
  * With `elsewhere`, that takes the place of the action's own `run`, as when a fleet does the job.
  */
 export async function execute(
-  surroundings: Surroundings,
+  jobContext: JobContext,
   run: Run,
   ready: Job,
   elsewhere?: Perform,
 ): Promise<Job> {
-  const action = actionOf(await loadActions(surroundings.context.registry), ready);
-  const work = new Work(surroundings, run, ready);
+  const action = actionOf(await loadActions(jobContext.context.registry), ready);
+  const work = new Work(jobContext, run, ready);
   // A job that was cancelled meanwhile stays cancelled.
   const advance = (change: (job: Job) => JobRecord): void =>
     work.update((job) => (isOver(job) ? job : change(job)));
 
   if (!action.beginsAtOnce?.(ready)) advance(asRunning);
   if (isOver(work.job)) return work.job;
-  surroundings.reporter.started(work.job, action);
-  for (const notice of work.job.notices ?? []) surroundings.reporter.notice(notice);
+  jobContext.reporter.started(work.job, action);
+  for (const notice of work.job.notices ?? []) jobContext.reporter.notice(notice);
 
   try {
-    const { result: own, attempt } = await despiteMishaps(work, async () => {
+    const { result: own, attempt } = await retryTransient(work, async () => {
       await endLeftovers(work);
       requireValid(action, work.job);
       if (!action.placesItself) await resolveCode(work);
@@ -68,7 +68,7 @@ export async function execute(
   }
 
   trimAttempts(work);
-  surroundings.reporter.ended(work.job, action);
+  jobContext.reporter.ended(work.job, action);
   return work.job;
 }
 

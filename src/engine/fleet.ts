@@ -2,14 +2,14 @@ import { Refusal } from "../base/refusal.ts";
 import type { Store } from "../store/store.ts";
 import type { Job } from "./records/job-schema.ts";
 import { type Run, updateRun } from "./records/run.ts";
-import type { Surroundings } from "./work.ts";
+import type { JobContext } from "./work.ts";
 
 /** Other machines that do a runner's jobs, for as long as a command has their queue open. */
 export interface Fleet {
   /** The queue's URL without its password. */
   address: string;
   /** Takes the place of running a job here, and records how it ended just the same. */
-  execute(surroundings: Surroundings, run: Run, ready: Job): Promise<Job>;
+  execute(jobContext: JobContext, run: Run, ready: Job): Promise<Job>;
   sweep(desk: Store): void;
 }
 

@@ -1,9 +1,9 @@
 import { Refusal } from "../base/refusal.ts";
 import { acquireLock } from "../store/lock.ts";
 import { COST_REACHED, requireCostLeft } from "./agent-jobs/cost-bound.ts";
-import { conduct, type HeldRun } from "./conduct.ts";
 import type { Context } from "./context.ts";
 import { CANCELLED_WITH_BACKLOG, cancelChildRun, reopenRun } from "./control.ts";
+import { driveRun, type HeldRun } from "./drive-run.ts";
 import type { Failure } from "./records/attempt.ts";
 import { childRunId, findChildRun } from "./records/child-run.ts";
 import { readJob, readJobs } from "./records/job.ts";
@@ -31,7 +31,7 @@ export async function runChild(work: Work, child: Child): Promise<RunReport> {
   const held = await (isBegun
     ? takeUp(work, child)
     : child.begin(context, { id: childRunId(job.id), parent: job.id }));
-  const report = await conduct(context, desk, held);
+  const report = await driveRun(context, desk, held);
 
   // A cancel that came while the child was being made has not reached it.
   if (readJob(desk, job.id).state === "cancelled") await cancelChildRun(desk, job.id);

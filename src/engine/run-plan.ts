@@ -6,12 +6,12 @@ import { writingTogether } from "../store/write.ts";
 import { type Actions, actionOf, requireValid } from "./action.ts";
 import { withPreparation } from "./evidence/preparation.ts";
 import type { Flow, Step } from "./flow.ts";
-import { asObstacle } from "./mishaps.ts";
 import { isPending, Planner } from "./planner.ts";
 import { addJob, foreignNeeds, jobId, readJob, readJobs } from "./records/job.ts";
 import type { Job } from "./records/job-schema.ts";
 import { endRun, type Run, readRun, recordEvent, requireTask, runStamp, updateRun } from "./records/run.ts";
 import { loadActions, loadFlow, type Registry } from "./registry.ts";
+import { asObstacle } from "./transient-errors.ts";
 
 /** The code by which a run is planned. */
 export interface Rules {

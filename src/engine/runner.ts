@@ -1,33 +1,31 @@
 import { Refusal, systemCode } from "../base/refusal.ts";
 import { actionOf } from "./action.ts";
 import { execute } from "./execute.ts";
+import { Pool } from "./pool.ts";
 import { isWriting } from "./records/agent-job.ts";
 import { readJob, readJobs } from "./records/job.ts";
 import type { Job } from "./records/job-schema.ts";
 import type { Run } from "./records/run.ts";
 import { type Rules, RunPlan } from "./run-plan.ts";
-import { type Reporter, type Surroundings, Work } from "./work.ts";
+import { type JobContext, type Reporter, Work } from "./work.ts";
 import { withdrawCopies } from "./workspaces/idle-copies.ts";
 import { SpareTree } from "./workspaces/spare-tree.ts";
 
-const CANCEL_POLL_MS = 250;
 const SILENT: Reporter = { started() {}, activity() {}, ended() {}, notice() {} };
 
 /** Plans and runs one run. Whoever makes a runner holds that run's lock. */
 export class Runner {
   private readonly runPlan: RunPlan;
-  private readonly running = new Map<string, { job: Job; stop: AbortController; over: Promise<void> }>();
   private readonly spare: SpareTree;
-  private wake = (): void => {};
-  private readonly faults: unknown[] = [];
+  private hasAsked = false;
 
   constructor(
-    private readonly surroundings: Surroundings,
+    private readonly jobContext: JobContext,
     run: Run,
     private readonly rules: Rules,
   ) {
-    this.runPlan = new RunPlan(surroundings.desk, run.id, rules);
-    this.spare = new SpareTree(surroundings, run);
+    this.runPlan = new RunPlan(jobContext.desk, run.id, rules);
+    this.spare = new SpareTree(jobContext, run);
   }
 
   /** Asks the flow what comes next and records it, starting nothing. */
@@ -41,20 +39,20 @@ export class Runner {
     if (run.outside) return run;
     if (run.board) return this.plan();
 
-    const { signal } = this.surroundings;
-    const stopAll = (): void => {
-      for (const { stop } of this.running.values()) stop.abort();
-    };
-    const poll = setInterval(() => this.stopCancelled(), CANCEL_POLL_MS);
-    signal.addEventListener("abort", stopAll);
+    const { desk, signal } = this.jobContext;
+    const pool: Pool<Job> = new Pool({
+      signal,
+      take: () => this.readyJobs(pool),
+      isOver: () => this.runPlan.run.end !== undefined,
+      run: (job, stop) => this.runJob(job, stop),
+      isCancelled: ({ id }) => readJob(desk, id).state === "cancelled",
+      // Agents at work are paid for, so they may finish first.
+      outlastsError: (job) => Boolean(actionOf(this.rules.actions, job).isPaid),
+    });
 
     try {
-      await this.drive();
+      await pool.run();
     } finally {
-      stopAll();
-      await Promise.all([...this.running.values()].map(({ over }) => over));
-      signal.removeEventListener("abort", stopAll);
-      clearInterval(poll);
       await this.spare.discard();
       await this.leaveWorktrees(run);
     }
@@ -63,7 +61,7 @@ export class Runner {
 
   /** However the run ends, its worktrees are idle from now on. What cannot be done here is left to `gc`. */
   private async leaveWorktrees({ id, site }: Run): Promise<void> {
-    const { desk, reporter } = this.surroundings;
+    const { desk, reporter } = this.jobContext;
     if (!site || site.copy.length === 0) return;
     try {
       for (const job of readJobs(desk, id)) await withdrawCopies(desk, site, job);
@@ -73,74 +71,38 @@ export class Runner {
     }
   }
 
-  private async drive(): Promise<void> {
-    const { signal } = this.surroundings;
+  /** A flow that settles is asked only at the start and when nothing is left to run. */
+  private readyJobs(pool: Pool<Job>, asks = !this.hasAsked || !this.rules.flow.settles): Job[] {
+    this.hasAsked = true;
+    const run = asks ? this.plan() : this.runPlan.run;
+    if (run.end) return [];
 
-    for (let asks = true; !signal.aborted; ) {
-      const run = asks ? this.plan() : this.runPlan.run;
-      if (run.end) return;
-      this.startReady(run);
-
-      if (this.running.size > 0) {
-        await new Promise<void>((resolve) => {
-          this.wake = resolve;
-        });
-        if (this.faults.length > 0) return this.giveUp();
-        asks = !this.rules.flow.settles;
-      } else {
-        if (asks) throw new Error(`Run ${run.id} is open but has nothing to do.`);
-        this.runPlan.rereadPending();
-        asks = true;
-      }
-    }
-  }
-
-  /** Agents at work are paid for, so they may finish first. */
-  private async giveUp(): Promise<never> {
-    const paid = [...this.running.values()].filter(({ job }) => actionOf(this.rules.actions, job).isPaid);
-    await Promise.all(paid.map(({ over }) => over));
-    throw this.faults[0];
-  }
-
-  private startReady(run: Run): void {
     const { planner } = this.runPlan;
-    for (let job = planner.take(); job; job = planner.take()) this.start(run, job);
+    const jobs: Job[] = [];
+    for (let job = planner.take(); job; job = planner.take()) jobs.push(job);
+    if (jobs.length > 0 || !pool.isEmpty) return jobs;
+
+    if (asks) throw new Error(`Run ${run.id} is open but has nothing to do.`);
+    this.runPlan.rereadPending();
+    return this.readyJobs(pool, true);
   }
 
-  private start(run: Run, job: Job): void {
-    const stop = new AbortController();
-    const executor = this.surroundings.context.fleet ?? { execute };
-    const over = executor
-      .execute({ ...this.surroundings, signal: stop.signal, spare: this.spare }, run, job)
-      .then((ended) => {
-        this.runPlan.record(ended);
-        this.running.delete(job.id);
-        this.wake();
-      })
-      .catch((error: unknown) => {
-        this.faults.push(error);
-        this.wake();
-      });
-    this.running.set(job.id, { job, stop, over });
-    this.prepareCheck(run, job);
+  private async runJob(job: Job, signal: AbortSignal): Promise<void> {
+    const { run } = this.runPlan;
+    const executor = this.jobContext.context.fleet ?? { execute };
+    const ended = executor.execute({ ...this.jobContext, signal, spare: this.spare }, run, job);
+    try {
+      this.prepareCheck(run, job);
+    } finally {
+      this.runPlan.record(await ended);
+    }
   }
 
   /** A driver's turn is followed by a check, whose tree can be made meanwhile. */
   private prepareCheck(run: Run, job: Job): void {
     const { action, place } = job;
     if (!isWriting(action) || place?.kind !== "branch" || place.checks.length === 0) return;
-    if (this.surroundings.context.fleet || run.site?.quarantine) return;
-    this.spare.prepare(new Work({ ...this.surroundings, reporter: SILENT }, run, job), place);
-  }
-
-  /** A cancel comes from another process, and may find the job waiting rather than running a program. */
-  private stopCancelled(): void {
-    for (const [id, { stop }] of this.running) {
-      try {
-        if (readJob(this.surroundings.desk, id).state === "cancelled") stop.abort();
-      } catch {
-        // A record that is unreadable for now must not end paid work; the job's next write reports it.
-      }
-    }
+    if (this.jobContext.context.fleet || run.site?.quarantine) return;
+    this.spare.prepare(new Work({ ...this.jobContext, reporter: SILENT }, run, job), place);
   }
 }

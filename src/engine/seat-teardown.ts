@@ -7,7 +7,7 @@ import type { TaskRow } from "../desk/tasks/task.ts";
 import { commandFor } from "../ecosystems/shell-text.ts";
 import type { Repository } from "../git/repository.ts";
 import { followProcess } from "../process/follow.ts";
-import type { Confinee } from "../process/sandbox/rules.ts";
+import type { SandboxRequest } from "../process/sandbox/rules.ts";
 import { explainWithheld } from "../process/sandbox/withheld.ts";
 import { type ProcessRequest, startProcess } from "../process/start.ts";
 import { outputTail } from "../process/state.ts";
@@ -63,7 +63,7 @@ export async function runTeardown(
 
   for (const command of commands) {
     const folder = processFolder(desk);
-    const confinee: Confinee = {
+    const confinee: SandboxRequest = {
       desk,
       env: leaving.env,
       project: project.project,

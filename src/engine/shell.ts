@@ -5,13 +5,13 @@ import { Refusal } from "../base/refusal.ts";
 import { parseDuration } from "../base/time.ts";
 import { wasKilled } from "../git/process.ts";
 import { FLOODED, followProcess } from "../process/follow.ts";
-import type { Confinee } from "../process/sandbox/rules.ts";
+import type { SandboxRequest } from "../process/sandbox/rules.ts";
 import { explainWithheld, failureToConfine } from "../process/sandbox/withheld.ts";
 import { startProcess } from "../process/start.ts";
 import { outputFile, outputTail } from "../process/state.ts";
 import { trimOutput } from "../process/trim.ts";
 import type { Lock } from "../store/lock.ts";
-import { confine, confineeOf } from "./confine.ts";
+import { confine, sandboxRequestFor } from "./confine.ts";
 import { worktreeEnvironment } from "./environment.ts";
 import { DEFAULT_TIMEOUT } from "./limits.ts";
 import { portVariables } from "./ports.ts";
@@ -48,11 +48,11 @@ export async function startShell(
   work: Work,
   folder: string,
   { command, cwd, holds }: ShellCommand,
-  purpose: Confinee["purpose"] = "check",
+  purpose: SandboxRequest["purpose"] = "check",
 ): Promise<void> {
   const ports = await portVariables(work.env, cwd);
   const env = { ...(await worktreeEnvironment(work.env, work.run.site, cwd)), ...ports };
-  const confinee = confineeOf(work, { purpose, worktree: cwd, folder });
+  const confinee = sandboxRequestFor(work, { purpose, worktree: cwd, folder });
   startProcess({
     folder,
     ...(await confine(confinee, { argv: ["sh", "-c", command], env })),

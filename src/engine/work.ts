@@ -19,7 +19,7 @@ export interface Reporter {
   notice(text: string): void;
 }
 
-export interface Surroundings {
+export interface JobContext {
   /** Of the command that runs the job. The fields below are the job's own, and come before the context's. */
   context: Context;
   desk: Store;
@@ -56,14 +56,14 @@ export class Work<J extends Job = Job> {
   job: J;
   private readonly reporter: Reporter;
 
-  constructor(surroundings: Surroundings, run: Run, job: J) {
-    this.context = surroundings.context;
-    this.desk = surroundings.desk;
-    this.env = surroundings.env;
-    this.signal = surroundings.signal;
-    this.reporter = surroundings.reporter;
+  constructor(jobContext: JobContext, run: Run, job: J) {
+    this.context = jobContext.context;
+    this.desk = jobContext.desk;
+    this.env = jobContext.env;
+    this.signal = jobContext.signal;
+    this.reporter = jobContext.reporter;
 
-    this.spare = surroundings.spare;
+    this.spare = jobContext.spare;
     this.run = run;
     this.job = job;
     rememberRunSecrets(run, this.env);

@@ -28,7 +28,7 @@ export async function runHook(
     ["hook", "run", "--ignore-missing", hook, "--", ...args],
     options,
   );
-  await sandbox?.bringBack(lock);
+  await sandbox?.importJobCommits(lock);
   return status === 0
     ? undefined
     : stderr.trim() || `The ${hook} hook refused the commit, and printed nothing.`;

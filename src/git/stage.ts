@@ -17,7 +17,7 @@ export interface HookSandbox {
   /** False where it is certain that there is no such hook, which saves starting a sandbox. */
   mayHave(hook: string): Promise<boolean>;
   /** Takes over what a hook staged, and the message as it left it. */
-  bringBack(lock: Lock): Promise<void>;
+  importJobCommits(lock: Lock): Promise<void>;
 }
 
 export interface CommitRequest {

@@ -1,4 +1,4 @@
-import { beginRun, conduct } from "../../engine/conduct.ts";
+import { beginRun, driveRun } from "../../engine/drive-run.ts";
 import type { Context } from "../../engine/context.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { requireAnswer } from "../../features/ask/answer.ts";
@@ -22,7 +22,7 @@ export async function askInTurn(given: Asking, context: Context): Promise<RunRep
   const request = { agents, prompt: given.prompt, input, repo: given.repo, workflow, timeout };
   const spec = await planAsking(desk, request, context);
 
-  return requireAnswer(await conduct(context, desk, await beginRun(context, desk, spec), given), given);
+  return requireAnswer(await driveRun(context, desk, await beginRun(context, desk, spec), given), given);
 }
 
 export function answerOrRun({ answer, root }: RunReport): string {

@@ -3,7 +3,7 @@ import { Refusal, UsageError } from "../../base/refusal.ts";
 import { type ReviewAttempt, readReviews } from "../../desk/tasks/reviews.ts";
 import { requireCoordinator } from "../../desk/tasks/rules.ts";
 import { readTask, type Task, taskName } from "../../desk/tasks/task.ts";
-import { beginRun, conduct } from "../../engine/conduct.ts";
+import { beginRun, driveRun } from "../../engine/drive-run.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { placeReviewer, reviewInPane } from "../../features/review/in-pane.ts";
 import { planReview } from "../../features/review/plan-review.ts";
@@ -65,7 +65,7 @@ export default defineCommand({
       const place = inPane ? await placeReviewer(context, desk, task, options.subject, choice) : undefined;
 
       const held = await beginRun(context, desk, spec);
-      const report = await conduct(context, desk, held, { detach });
+      const report = await driveRun(context, desk, held, { detach });
       if (place && report.outcome === "done") {
         return {
           ...report,

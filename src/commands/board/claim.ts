@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/refusal.ts";
 import { shellWord } from "../../base/shell-word.ts";
-import { surroundingsOf } from "../../engine/conduct.ts";
+import { jobContextOf } from "../../engine/drive-run.ts";
 import { commandOf, type Job } from "../../engine/records/job-schema.ts";
 import { requireOwn } from "../../engine/records/ownership.ts";
 import { readRun } from "../../engine/records/run.ts";
@@ -27,7 +27,7 @@ export default defineCommand({
     const board = openBoard(context, desk);
     const { run, job, lock } = await (id === undefined ? next(board, claimant) : named(board, id, claimant));
 
-    const work = new Work(surroundingsOf(context, desk), run, job);
+    const work = new Work(jobContextOf(context, desk), run, job);
     try {
       const brief = await handOut(work);
       return { ...work.job, brief };

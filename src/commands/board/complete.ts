@@ -1,8 +1,8 @@
-import { surroundingsOf } from "../../engine/conduct.ts";
+import { jobContextOf } from "../../engine/drive-run.ts";
 import { claimLockFile } from "../../engine/records/holder.ts";
 import { jobIds, readJob } from "../../engine/records/job.ts";
 import { readRun } from "../../engine/records/run.ts";
-import { type Surroundings, Work } from "../../engine/work.ts";
+import { type JobContext, Work } from "../../engine/work.ts";
 import type { Board } from "../../features/board/board.ts";
 import { handIn, requireClaimOf } from "../../features/board/by-hand.ts";
 import { claimJob, isBookkeeping } from "../../features/board/claim.ts";
@@ -27,10 +27,10 @@ export default defineCommand({
     const desk = await context.desk({ orEmpty: true });
     const by = requireClaimer(input.by);
     const { id, root } = requireClaimOf(boardJob(desk, given), by);
-    const surroundings = surroundingsOf(context, desk);
+    const jobContext = jobContextOf(context, desk);
 
     const complete = (): Promise<void> =>
-      handIn(new Work(surroundings, readRun(desk, root), readJob(desk, id)), {
+      handIn(new Work(jobContext, readRun(desk, root), readJob(desk, id)), {
         by,
         answer: result,
         unchanged,
@@ -38,7 +38,7 @@ export default defineCommand({
     await withLock(claimLockFile(desk, id), complete, context.signal);
 
     const board = openBoard(context, desk);
-    await makeBranch(surroundings, board, root, by);
+    await makeBranch(jobContext, board, root, by);
     await settleAfter(board, root);
     return readJob(desk, id);
   },
@@ -51,11 +51,11 @@ export default defineCommand({
 });
 
 /** A workflow that people do by hand has no worker for its last step. */
-async function makeBranch(surroundings: Surroundings, board: Board, root: string, by: string): Promise<void> {
+async function makeBranch(jobContext: JobContext, board: Board, root: string, by: string): Promise<void> {
   const claimant = { name: by, types: [], worker: { agent: undefined } };
   for (const job of jobIds(board.desk, root).flatMap((id) => board.job(id) ?? [])) {
     const isDue = isBookkeeping(job) && board.stateOf(job) === "ready";
     const claim = isDue ? claimJob(board, job, claimant) : undefined;
-    if (claim) await runClaimed(surroundings, claim);
+    if (claim) await runClaimed(jobContext, claim);
   }
 }

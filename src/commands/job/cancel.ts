@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../../base/refusal.ts";
-import { settleRun } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import { cancelJob, cancelRun, runState } from "../../engine/control.ts";
+import { settleRun } from "../../engine/drive-run.ts";
 import { sendOwedEvents } from "../../engine/events/notify.ts";
 import { isForeign } from "../../engine/records/ownership.ts";
 import { endRun, type Run, runLockFile } from "../../engine/records/run.ts";

@@ -1,8 +1,8 @@
 import { now } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { conduct } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import { answerRun, runState } from "../../engine/control.ts";
+import { driveRun } from "../../engine/drive-run.ts";
 import { runIdOf } from "../../engine/records/job.ts";
 import { type Run, readRun, runLockFile, updateRun } from "../../engine/records/run.ts";
 import type { RunReport } from "../../engine/report.ts";
@@ -67,7 +67,7 @@ async function finalizeIfIdle(
   try {
     const found = readRun(desk, id);
     const run = isPausedTree(found) ? answerRun(desk, id, { verb: "abort" }) : found;
-    return await conduct(context, desk, { run, lock }, { detach });
+    return await driveRun(context, desk, { run, lock }, { detach });
   } finally {
     lock.release();
   }

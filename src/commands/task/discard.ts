@@ -2,8 +2,8 @@ import { Refusal } from "../../base/refusal.ts";
 import { firstFew } from "../../base/wording.ts";
 import { readProject } from "../../desk/projects/project.ts";
 import { alreadyFinished, findAssignee, isFinished, readTask, type Task } from "../../desk/tasks/task.ts";
-import { beginRun, conduct } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
+import { beginRun, driveRun } from "../../engine/drive-run.ts";
 import { openKnownProject } from "../../engine/projects/projects.ts";
 import { listJobs } from "../../engine/records/job.ts";
 import { jobsOf } from "../../engine/records/job-schema.ts";
@@ -31,7 +31,7 @@ export default defineCommand({
     const spec = await planDiscard(desk, task, context);
     const last = lastRunOf(desk, task);
     if (last) await stopRun(context, desk, last.id, "Its task was discarded.");
-    const { outcome, reason, hint } = await conduct(context, desk, await beginRun(context, desk, spec));
+    const { outcome, reason, hint } = await driveRun(context, desk, await beginRun(context, desk, spec));
     if (outcome !== "done")
       throw new Refusal("not-discarded", reason ?? "The discard was interrupted.", { hint });
 

@@ -1,6 +1,6 @@
 import { UsageError } from "../../base/refusal.ts";
 import { OPERATOR } from "../../desk/seats/address.ts";
-import { conduct } from "../../engine/conduct.ts";
+import { driveRun } from "../../engine/drive-run.ts";
 import { newRunId } from "../../engine/records/run.ts";
 import { requireIdle } from "../../engine/runs/idle.ts";
 import { planLanding } from "../../features/run/plan-landing.ts";
@@ -42,7 +42,7 @@ export default defineCommand({
       { root: newRunId(), open, task, accept, flags: policyFlags({ pr }) },
       context,
     );
-    return conduct(context, desk, await replaceRun(context, desk, task, spec));
+    return driveRun(context, desk, await replaceRun(context, desk, task, spec));
   },
   text: runSummary,
   exitStatus: runExitStatus,

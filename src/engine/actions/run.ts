@@ -8,7 +8,7 @@ import { startProcess } from "../../process/start.ts";
 import { outputTail, processState } from "../../process/state.ts";
 import { trimOutput } from "../../process/trim.ts";
 import { writeOut } from "../agent-jobs/prompt-parts.ts";
-import { confine, confineeOf } from "../confine.ts";
+import { confine, sandboxRequestFor } from "../confine.ts";
 import { type Environment, usersEnvironment, worktreeEnvironment } from "../environment.ts";
 import { DEFAULT_TIMEOUT } from "../limits.ts";
 import { portVariables } from "../ports.ts";
@@ -91,7 +91,11 @@ async function startAttempt(work: Work<Job<"run">>, workspace: Workspace): Promi
   const program = { argv: ["sh", "-c", command], env: definedIn(all) };
 
   work.beginAttempt();
-  const confinee = confineeOf(work, { purpose: "stage", worktree: workspace.cwd, folder: work.folder });
+  const confinee = sandboxRequestFor(work, {
+    purpose: "stage",
+    worktree: workspace.cwd,
+    folder: work.folder,
+  });
   startProcess({
     folder: work.folder,
     ...(isOnCode ? await confine(confinee, { ...program, keeps: Object.keys(variables ?? {}) }) : program),

@@ -6,7 +6,7 @@ import { withWorktreePython } from "../../ecosystems/python-environment.ts";
 import { readGrants } from "../../process/sandbox/grants.ts";
 import { startProcess } from "../../process/start.ts";
 import type { Lock } from "../../store/lock.ts";
-import { confine, confineeOf } from "../confine.ts";
+import { confine, sandboxRequestFor } from "../confine.ts";
 import { agentProgram } from "../confine-agent.ts";
 import { agentEnvironment, type Environment } from "../environment.ts";
 import { DEFAULT_TIMEOUT } from "../limits.ts";
@@ -60,7 +60,7 @@ export async function launchAgent(
   const env = { ...tools, ...jobVariables(work, cwd), ...ports };
   mkdirSync(folder, { recursive: true });
 
-  const confinee = confineeOf(work, { purpose: "agent", worktree: cwd, folder });
+  const confinee = sandboxRequestFor(work, { purpose: "agent", worktree: cwd, folder });
   const confined = readGrants(confinee) !== undefined;
   const isToldLimits = confined && mode !== "read" && isInWorktree && !next.session;
   const input = handOver(isToldLimits ? `${prompt}\n${SANDBOX_LIMITS}\n` : prompt, adapter, folder);

@@ -17,7 +17,7 @@ import { jobId } from "../records/job.ts";
 import type { BranchPlace } from "../records/place.ts";
 import { type Run, requireSite } from "../records/run.ts";
 import { runSteps } from "../shell.ts";
-import type { Spare, Surroundings, Work } from "../work.ts";
+import type { JobContext, Spare, Work } from "../work.ts";
 import { type CleanTree, checkOutAfresh, cleanTreePath } from "./clean-tree.ts";
 import { findNamedFiles } from "./copy.ts";
 import { trackedEdits } from "./edits.ts";
@@ -49,7 +49,7 @@ export class SpareTree implements Spare {
   private preparation: Preparation | undefined;
 
   constructor(
-    private readonly surroundings: Pick<Surroundings, "desk" | "env">,
+    private readonly jobContext: Pick<JobContext, "desk" | "env">,
     private readonly run: Run,
   ) {}
 
@@ -91,12 +91,12 @@ export class SpareTree implements Spare {
   }
 
   private path(): string {
-    return cleanTreePath({ env: this.surroundings.env, run: this.run }, jobId(this.run.id, "spare"));
+    return cleanTreePath({ env: this.jobContext.env, run: this.run }, jobId(this.run.id, "spare"));
   }
 
   private lease(): CleanTree | undefined {
     const worktree = this.path();
-    const lease = tryLock(worktreeLockFile(this.surroundings.desk, worktree));
+    const lease = tryLock(worktreeLockFile(this.jobContext.desk, worktree));
     return lease && { worktree, lease };
   }
 

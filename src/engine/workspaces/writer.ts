@@ -11,7 +11,7 @@ import type { CommitRequest } from "../../git/stage.ts";
 import { restoreFiles } from "../../git/status.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
 import { ensureBranchWorktree } from "../../git/worktrees.ts";
-import { bringBackAndTell } from "../../process/sandbox/private-git-import.ts";
+import { importJobCommitsAndTell } from "../../process/sandbox/private-git-import.ts";
 import type { Lock } from "../../store/lock.ts";
 import { hookSandbox } from "../confine.ts";
 import { worktreeEnvironment } from "../environment.ts";
@@ -115,7 +115,7 @@ export async function hasWorktree(repository: string, worktree: string): Promise
 type Committing = Pick<Work, "env" | "signal" | "run" | "notice">;
 
 function takeFromSandbox(work: Committing, worktree: string): Promise<void> {
-  return bringBackAndTell(worktree, (notice) => work.notice(notice));
+  return importJobCommitsAndTell(worktree, (notice) => work.notice(notice));
 }
 
 /** Gives the folder to take the hooks from, if it is not the one that Git would look in. */

@@ -3,7 +3,7 @@ import { Refusal } from "../../base/refusal.ts";
 import { labelOfCall } from "../../commands/call/label.ts";
 import { availableAgents } from "../../engine/agent-jobs/agents.ts";
 import { quoted } from "../../engine/agent-jobs/quoted.ts";
-import { beginRun, conduct } from "../../engine/conduct.ts";
+import { beginRun, driveRun } from "../../../engine/drive-run.ts";
 import type { Context } from "../../engine/context.ts";
 import { newRunId } from "../../engine/records/run.ts";
 import { answersIn } from "../../integrations/jev/answers.ts";
@@ -28,7 +28,7 @@ export async function askWeakestAgent<Name extends string>(
     const options: AskOptions = { agents, prompt: promptFor(inquiry), timeout: "5m" };
     const workflow = labelOfCall(desk, undefined, context);
     const spec = { id: newRunId(), flow: "ask", title: titleOf(title), workflow, options };
-    const report = await conduct(context, desk, await beginRun(context, desk, spec));
+    const report = await driveRun(context, desk, await beginRun(context, desk, spec));
     const { answer = "", root } = requireAnswer(report, { detach: false });
 
     const replies = jsonSpans(answer).map(({ text }) => answersIn(parsed(text), inquiry.questions));

@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/refusal.ts";
 import { readTask, type Task } from "../../desk/tasks/task.ts";
-import { beginRun, type HeldRun } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
+import { beginRun, type HeldRun } from "../../engine/drive-run.ts";
 import { readOptions } from "../../engine/flow-options.ts";
 import type { BranchPlace } from "../../engine/records/place.ts";
 import type { Run } from "../../engine/records/run.ts";

@@ -1,8 +1,8 @@
 import { Refusal } from "../../base/refusal.ts";
 import { plural } from "../../base/wording.ts";
-import { beginRun, conduct, type HeldRun } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import { runState } from "../../engine/control.ts";
+import { beginRun, driveRun, type HeldRun } from "../../engine/drive-run.ts";
 import { listRuns, type Run, readRun, runLockFile, updateRun } from "../../engine/records/run.ts";
 import { loadReports } from "../../engine/report.ts";
 import { withMaxCost } from "../../engine/runs/raise-cost.ts";
@@ -29,7 +29,7 @@ export async function runBacklog(
     if ("idle" in opening) return opening.idle;
     if ("held" in opening) {
       announce(context, opening.held.run);
-      return (await conduct(context, desk, opening.held, request)).tasks ?? [];
+      return (await driveRun(context, desk, opening.held, request)).tasks ?? [];
     }
     await waitFor(context, desk, opening.busy, request);
   }

@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/refusal.ts";
 import { onceEach } from "../../base/wording.ts";
-import { settleRun } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
+import { settleRun } from "../../engine/drive-run.ts";
 import { sendOwedEvents } from "../../engine/events/notify.ts";
 import { wakeWorkers } from "../../engine/records/postings.ts";
 import { findRun, isOnBoard, unpostIfOver } from "../../engine/records/run.ts";

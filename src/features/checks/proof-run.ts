@@ -17,7 +17,7 @@ import { awaitShell, describeExit, lastLines, lostRefusal, type ShellResult } fr
 import type { Work } from "../../engine/work.ts";
 import { loosePaths } from "../../engine/workspaces/writer.ts";
 import { resolveCommit } from "../../git/repository.ts";
-import type { Confinee } from "../../process/sandbox/rules.ts";
+import type { SandboxRequest } from "../../process/sandbox/rules.ts";
 import { startProcess } from "../../process/start.ts";
 import type { Store } from "../../store/store.ts";
 
@@ -103,7 +103,16 @@ async function runGreen(
   // A job's request is carried out from outside its sandbox, and must be no way out of it.
   const job = env.DESKMOOT_JOB;
   const site = (job ? findRun(desk, runIdOf(job))?.site : undefined) ?? elsewhere;
-  const confinee: Confinee = { desk, env, project, site, purpose: "check", side: "writer", worktree, folder };
+  const confinee: SandboxRequest = {
+    desk,
+    env,
+    project,
+    site,
+    purpose: "check",
+    side: "writer",
+    worktree,
+    folder,
+  };
   startProcess({
     folder,
     ...(job ? await confine(confinee, program) : program),

@@ -5,7 +5,7 @@ import type { openFields } from "../../commands/orchestra/fields.ts";
 import { resolveBounds } from "../../commands/runs/bound-fields.ts";
 import { policyFlags } from "../../commands/runs/policy-fields.ts";
 import { findRegistration } from "../../desk/registered-agents.ts";
-import { beginRun, conduct, type HeldRun } from "../../engine/conduct.ts";
+import { beginRun, type HeldRun, driveRun } from "../../engine/drive-run.ts";
 import type { Context } from "../../engine/context.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { requireIdle } from "../../engine/runs/idle.ts";
@@ -41,7 +41,7 @@ export async function startOrchestra(
   const desk = await context.desk({ create: !given.task });
   const request = await requestOf(desk, given, manner, context);
   const plan = await planOrchestra(desk, request, context);
-  return conduct(context, desk, await begin(desk, plan, context), given);
+  return driveRun(context, desk, await begin(desk, plan, context), given);
 }
 
 async function requestOf(

@@ -1,9 +1,9 @@
 import { refuseAtFirst } from "../../desk/gate/obstacle.ts";
 import { applyTaskChange } from "../../desk/tasks/changes.ts";
 import { mergedByHand } from "../../engine/evidence/own-change.ts";
-import { mayPass } from "../../engine/mishaps.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import { requireSite, requireTask } from "../../engine/records/run.ts";
+import { isTransient } from "../../engine/transient-errors.ts";
 import type { Outcome, Work } from "../../engine/work.ts";
 import { requireTip } from "../../engine/workspaces/delivery.ts";
 import { moveBranch } from "../../git/move-branch.ts";
@@ -25,7 +25,7 @@ export async function landCommit(work: LandWork): Promise<Outcome<"land">> {
     return outcome;
   } catch (error) {
     // If all went to the back for their next try, they would overtake each other for ever.
-    keepsPlace = mayPass(error);
+    keepsPlace = isTransient(error);
     throw error;
   } finally {
     if (!keepsPlace) ticket.leave();

@@ -1,6 +1,6 @@
-import { conduct } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import { answerRun, runState } from "../../engine/control.ts";
+import { driveRun } from "../../engine/drive-run.ts";
 import { requireItsQueue } from "../../engine/fleet.ts";
 import { isConducted } from "../../engine/records/child-run.ts";
 import { isForeign } from "../../engine/records/ownership.ts";
@@ -41,7 +41,7 @@ export async function resumeInterrupted(context: Context, desk: Store, detach: b
         return [];
       }
       const run = isDue(found) ? answerRun(desk, id, { verb: "abort" }) : withoutWatch(desk, found);
-      return conduct(context, desk, { run, lock }, { detach });
+      return driveRun(context, desk, { run, lock }, { detach });
     }),
   );
   return reports.flat().flatMap((report): Finished[] => report.tasks ?? [report]);

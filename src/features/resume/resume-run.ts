@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/refusal.ts";
-import { conduct, inheritedLock } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import { answerRun, cancelRun, reopenRun, runState } from "../../engine/control.ts";
+import { driveRun, inheritedLock } from "../../engine/drive-run.ts";
 import { sendOwedEvents } from "../../engine/events/notify.ts";
 import { requireItsQueue } from "../../engine/fleet.ts";
 import { lockIfIdle } from "../../engine/idle-lock.ts";
@@ -45,7 +45,7 @@ export async function resumeOne(context: Context, desk: Store, found: Run, wish:
     const isDetached = context.env.DESKMOOT_DETACHED === run.id;
     const open = isDetached ? run : await reopened(context, desk, run, wish);
     const bounded = wish.maxCost === undefined || open.end ? open : withMaxCost(desk, open.id, wish.maxCost);
-    return await conduct(context, desk, { run: bounded, lock }, wish);
+    return await driveRun(context, desk, { run: bounded, lock }, wish);
   } finally {
     lock.release();
   }

@@ -1,7 +1,7 @@
 import type { Task } from "../../desk/tasks/task.ts";
-import { beginRun, type HeldRun } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
 import { cancelRun } from "../../engine/control.ts";
+import { beginRun, type HeldRun } from "../../engine/drive-run.ts";
 import { type RunSpec, runLockFile } from "../../engine/records/run.ts";
 import { requireSandboxFor } from "../../engine/require-sandbox.ts";
 import { stillRunning } from "../../engine/runs/idle.ts";

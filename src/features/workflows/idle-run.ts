@@ -1,8 +1,8 @@
 import { compact } from "../../base/collections.ts";
 import { digest } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
-import type { HeldRun } from "../../engine/conduct.ts";
 import { runState } from "../../engine/control.ts";
+import type { HeldRun } from "../../engine/drive-run.ts";
 import { lockIfIdle } from "../../engine/idle-lock.ts";
 import { readJobs } from "../../engine/records/job.ts";
 import { type Run, readRun } from "../../engine/records/run.ts";

@@ -2,8 +2,8 @@ import { UsageError } from "../../base/refusal.ts";
 import { requireLabel } from "../../desk/journal/entries.ts";
 import { findRegistration, requireFitFor } from "../../desk/registered-agents.ts";
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
-import { beginRun, conduct } from "../../engine/conduct.ts";
 import type { Context } from "../../engine/context.ts";
+import { beginRun, driveRun } from "../../engine/drive-run.ts";
 import { requireQueueIfOpen } from "../../engine/fleet.ts";
 import { newRunId, readRun } from "../../engine/records/run.ts";
 import { loadRules, RunPlan } from "../../engine/run-plan.ts";
@@ -75,6 +75,6 @@ export async function runWorkflow(
     return { run: plan.advance(), lock: earlier.lock };
   });
 
-  await conduct(context, desk, held, { detach });
+  await driveRun(context, desk, held, { detach });
   return statusOfRun(desk, readRun(desk, held.run.id));
 }

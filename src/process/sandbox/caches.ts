@@ -11,7 +11,7 @@ import { pythonReadPaths, pythonWritePaths } from "../../ecosystems/python-envir
 import { cachePlans } from "../../ecosystems/table.ts";
 import { gitDirAt, readGitFile } from "../../git/layout.ts";
 import { tryStat } from "../../store/files.ts";
-import { type Confinee, type PathRule, rulesFor, type SandboxAccess } from "./rules.ts";
+import { type PathRule, rulesFor, type SandboxAccess, type SandboxRequest } from "./rules.ts";
 
 /** Holds a folder for each repository, and in that one for each side. */
 export function cachesFolder(env: NodeJS.ProcessEnv): string {
@@ -19,7 +19,7 @@ export function cachesFolder(env: NodeJS.ProcessEnv): string {
 }
 
 /** Points every tool at Deskmoot's own caches, and opens those and the worktree's Python. */
-export async function cacheAccess(confinee: Confinee): Promise<SandboxAccess> {
+export async function cacheAccess(confinee: SandboxRequest): Promise<SandboxAccess> {
   const { env, site, side, worktree } = confinee;
   const root = repositoryCaches(confinee);
   const gitDir = ownGitDir(worktree);
@@ -50,7 +50,7 @@ export async function cacheAccess(confinee: Confinee): Promise<SandboxAccess> {
 }
 
 /** Its time of change tells `gc` when it was last used. */
-function repositoryCaches({ env, site }: Confinee): string {
+function repositoryCaches({ env, site }: SandboxRequest): string {
   const name = site ? `${basename(site.repository)}-${digest(site.repository, 6)}` : "no-repository";
   const root = join(cachesFolder(env), name);
   mkdirSync(root, { recursive: true, mode: 0o700 });
@@ -58,7 +58,7 @@ function repositoryCaches({ env, site }: Confinee): string {
   return realPath(root);
 }
 
-function foldersOf(confinee: Confinee, root: string, gitDir: string | undefined): CacheFolders {
+function foldersOf(confinee: SandboxRequest, root: string, gitDir: string | undefined): CacheFolders {
   const { env, side, purpose, worktree, folder } = confinee;
   // In the worktree's Git folder, so that a new checkout at the same path starts without it.
   const own = gitDir

@@ -5,7 +5,7 @@ import { isWithin } from "../../base/paths.ts";
 import { unlessSystemError } from "../../base/refusal.ts";
 import { isSecretName } from "../../base/secrets/names.ts";
 import { tryRead } from "../../store/files.ts";
-import { type Confinee, type PathRule, rulesFor, type SandboxAccess } from "./rules.ts";
+import { type PathRule, rulesFor, type SandboxAccess, type SandboxRequest } from "./rules.ts";
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
 
@@ -50,7 +50,7 @@ function under(env: NodeJS.ProcessEnv, usual: string, variable: string, names: s
 
 /** A variable that the settings grant brings the place that it names. */
 export function hiddenCredentials(
-  { env }: Confinee,
+  { env }: SandboxRequest,
   grantedVariables: string[],
   agentHomes: string[],
 ): PathRule[] {
@@ -135,7 +135,7 @@ function gitFiles(env: NodeJS.ProcessEnv, gitFolders: string[]): SettingsFile[] 
 
 /** Shows copies without their logins. Only an install gets those of package registries. */
 export function settingsWithoutLogins(
-  { env, purpose, folder }: Confinee,
+  { env, purpose, folder }: SandboxRequest,
   gitFolders: string[],
 ): SandboxAccess[] {
   const files = [...gitFiles(env, gitFolders), ...(purpose === "setup" ? [] : registryFiles(env))];
@@ -187,7 +187,7 @@ function looksSecret(name: string, value: string): boolean {
 
 /** The environment without secrets and ways out, but for those in `keeps`. */
 export function withoutSecrets(
-  confinee: Pick<Confinee, "purpose" | "env" | "site">,
+  confinee: Pick<SandboxRequest, "purpose" | "env" | "site">,
   env: Record<string, string>,
   keeps: string[],
 ): Record<string, string> {
@@ -215,7 +215,7 @@ export function withoutSecrets(
 }
 
 /** Only the user's own files count, since a job could name any variable in its worktree's. */
-function isInNpmSettings({ env, site }: Pick<Confinee, "env" | "site">, name: string): boolean {
+function isInNpmSettings({ env, site }: Pick<SandboxRequest, "env" | "site">, name: string): boolean {
   const folders = [env.HOME, site?.checkout, site?.folder && join(site.checkout, site.folder)];
   const files = folders.flatMap((folder) =>
     folder ? [join(folder, ".npmrc"), join(folder, ".yarnrc.yml")] : [],

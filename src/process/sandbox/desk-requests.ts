@@ -5,7 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { realPath } from "../../base/paths.ts";
 import { REQUEST_VARIABLE, REQUESTS_FIFO, REQUESTS_VARIABLE, type Requester } from "./desk-requests-wire.ts";
-import { type Confinee, rulesFor, type SandboxAccess } from "./rules.ts";
+import { rulesFor, type SandboxAccess, type SandboxRequest } from "./rules.ts";
 
 /** Linux allows one variable 128 KB, so the requester is passed in several. */
 const VARIABLE_PIECE = /.{1,30000}/gsu;
@@ -33,7 +33,13 @@ exec "$@"
 `;
 
 /** Lets an agent or a stage run `deskmoot`. Checks, installs and hooks have no seat, and get nothing. */
-export async function deskAccess({ desk, env, purpose, folder, worktree }: Confinee): Promise<SandboxAccess> {
+export async function deskAccess({
+  desk,
+  env,
+  purpose,
+  folder,
+  worktree,
+}: SandboxRequest): Promise<SandboxAccess> {
   if (purpose !== "agent" && purpose !== "stage") return {};
 
   const requests = join(realPath(folder), "requests");

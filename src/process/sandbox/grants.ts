@@ -5,14 +5,14 @@ import { findProject } from "../../desk/projects/project.ts";
 import { combineGrants, type Grants } from "../../desk/sandbox-settings.ts";
 import { readSettings } from "../../desk/settings.ts";
 import { writeWhole } from "../../store/write.ts";
-import type { Confinee } from "./rules.ts";
+import type { SandboxRequest } from "./rules.ts";
 
 /** Undefined where the sandbox is off. */
 export function readGrants({
   desk,
   env,
   project,
-}: Pick<Confinee, "desk" | "env" | "project">): Grants | undefined {
+}: Pick<SandboxRequest, "desk" | "env" | "project">): Grants | undefined {
   if (!combineGrants([env.DESKMOOT_SANDBOX]) || isTurnedOffHere(env)) return undefined;
   const own = project === undefined ? undefined : findProject(desk, project)?.sandbox;
   return combineGrants([readSettings(desk).sandbox, own]);

@@ -9,7 +9,7 @@ import { gitDirAt, readGitFile } from "../../git/layout.ts";
 import { namesIn } from "../../store/files.ts";
 import { seatbeltTemporaryFolder } from "./command.ts";
 import { homeOf, socketIn } from "./credentials.ts";
-import { type Confinee, type PathRule, rulesFor, type SandboxAccess } from "./rules.ts";
+import { type PathRule, rulesFor, type SandboxAccess, type SandboxRequest } from "./rules.ts";
 
 /** Where the Desk, the user's code and jobs' worktrees lie. All paths are real. */
 export interface Places {
@@ -23,7 +23,7 @@ export interface Places {
   closed: string[];
 }
 
-export function findPlaces({ desk, env, site }: Confinee): Places {
+export function findPlaces({ desk, env, site }: SandboxRequest): Places {
   const home = realPath(homeOf(env));
   // A folder around the home holds every tool that the user has.
   const real = (paths: (string | undefined)[]): string[] =>
@@ -54,7 +54,10 @@ export function findPlaces({ desk, env, site }: Confinee): Places {
 }
 
 /** The real Git folders that the job can see, whose config may hold a login. */
-export function readableGitFolders(confinee: Confinee, { desks, neighbours, checkouts }: Places): string[] {
+export function readableGitFolders(
+  confinee: SandboxRequest,
+  { desks, neighbours, checkouts }: Places,
+): string[] {
   const { purpose, usersFolder, worktree } = confinee;
   const others = purpose === "agent" ? neighbours.filter((path) => !checkouts.includes(path)) : [];
   const around = usersFolder ? foldersUpFrom(realPath(worktree)) : [];
@@ -76,7 +79,11 @@ function linkedWorktrees(gitFolder: string): string[] {
   });
 }
 
-export function grantedPlaces({ env }: Confinee, { read, write }: Grants, { closed }: Places): PathRule[] {
+export function grantedPlaces(
+  { env }: SandboxRequest,
+  { read, write }: Grants,
+  { closed }: Places,
+): PathRule[] {
   const open = (paths: string[]): string[] =>
     paths
       .map((path) => resolve(path.replace(/^~/, () => homeOf(env))))
@@ -102,12 +109,12 @@ function makeGranted(path: string): void {
 }
 
 /** Agents may look at the user's code. What passes for a fresh clone may not. */
-export function checkoutRules({ purpose }: Confinee, checkouts: string[]): PathRule[] {
+export function checkoutRules({ purpose }: SandboxRequest, checkouts: string[]): PathRule[] {
   return rulesFor(purpose === "agent" ? "read" : "hidden", checkouts);
 }
 
 /** What no grant opens, and within that the job's own. */
-export function deskmootPlaces(confinee: Confinee, { desks, hidden, checkouts }: Places): PathRule[] {
+export function deskmootPlaces(confinee: SandboxRequest, { desks, hidden, checkouts }: Places): PathRule[] {
   const { worktree, folder, usersFolder } = confinee;
   const isInDesk = desks.some((desk) => isWithin(desk, realPath(worktree)));
   const own = usersFolder === "read" || (usersFolder && isInDesk) ? "read" : "write";
@@ -136,7 +143,7 @@ const NEEDED_IN_RUN = [
 const NAMED_PATH = /(?<!>\s*["']?)(?<=^|[\s"'])\/[^\s"';|&)]+/g;
 
 /** Temporary folders are private, but a home, a program or a file that the job is pointed at may lie in one. */
-export function temporaryPlaces(confinee: Confinee, argv: string[], env: Variables): SandboxAccess {
+export function temporaryPlaces(confinee: SandboxRequest, argv: string[], env: Variables): SandboxAccess {
   const home = homeOf(confinee.env);
   const chosen = [env.TMPDIR, env.XDG_RUNTIME_DIR].flatMap((path) =>
     path && isAbsolute(path) && resolve(path) !== home ? resolve(path) : [],
@@ -169,7 +176,7 @@ export function temporaryPlaces(confinee: Confinee, argv: string[], env: Variabl
 }
 
 /** A socket takes connections on a read-only mount too, so those that act for the user are covered. */
-export function socketPlaces({ env: users }: Confinee, kept: Variables): PathRule[] {
+export function socketPlaces({ env: users }: SandboxRequest, kept: Variables): PathRule[] {
   const socketsOf = (env: NodeJS.ProcessEnv): string[] =>
     Object.values(env).flatMap((value) => socketIn(value ?? "") ?? []);
   const tmux = ["/tmp", users.TMUX_TMPDIR ?? "/tmp"].map((folder) =>

@@ -7,7 +7,7 @@ import { gitDirAt, PRIVATE_FOLDERS, readGitFile } from "../../git/layout.ts";
 import { ownSubmodules } from "../../git/submodules.ts";
 import { readIfThere, tryStat } from "../../store/files.ts";
 import { writeWhole } from "../../store/write.ts";
-import type { Confinee } from "./rules.ts";
+import type { SandboxRequest } from "./rules.ts";
 
 /** A worktree or one of its submodules, and the Git folder that confined programs have in place of its own. */
 export interface PrivateGit {
@@ -29,7 +29,7 @@ export interface GitBaseline {
   head: string;
   refs: Refs;
   /** Who had it, until its config and hooks have been looked at. */
-  purpose?: Confinee["purpose"];
+  purpose?: SandboxRequest["purpose"];
   /** Whether it may hold work that the real folder lacks. */
   pending: boolean;
   /** Commits off the branch that have been brought back. */
@@ -46,7 +46,7 @@ export const OBJECT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
 const MOST_READ_BYTES = 256 * 1024 * 1024;
 
 /** Undefined unless the folder is the top of a linked worktree. */
-export function privateGitOf(path: string, side: Confinee["side"]): PrivateGit | undefined {
+export function privateGitOf(path: string, side: SandboxRequest["side"]): PrivateGit | undefined {
   const worktree = realPath(path);
   const named = isPlainFile(join(worktree, ".git")) ? gitDirAt(worktree) : undefined;
   const gitDir = named && realPath(named);

@@ -52,10 +52,10 @@ interface Left {
  * Gives a writer's worktree the commits, the index and the merge that confined programs left in its private
  * folder. The caller holds the lease, and passes the worktree's lock if it has that too.
  */
-export async function bringBack(worktree: string, lock?: Lock): Promise<void> {
+export async function importJobCommits(worktree: string, lock?: Lock): Promise<void> {
   const top = privateGitOf(worktree, "writer");
   if (!top || !readBaseline(top)?.pending) return;
-  if (!lock) return withWorktreeLock(worktree, (held) => bringBack(worktree, held));
+  if (!lock) return withWorktreeLock(worktree, (held) => importJobCommits(worktree, held));
 
   // The top comes last, since it says whether anything is left to do.
   const notices: string[] = [];
@@ -75,8 +75,11 @@ export async function bringBack(worktree: string, lock?: Lock): Promise<void> {
 }
 
 /** The same, and tells of work that the branch does not hold. */
-export async function bringBackAndTell(worktree: string, tell: (notice: string) => void): Promise<void> {
-  await bringBack(worktree);
+export async function importJobCommitsAndTell(
+  worktree: string,
+  tell: (notice: string) => void,
+): Promise<void> {
+  await importJobCommits(worktree);
   const top = privateGitOf(worktree, "writer");
   const baseline = top && readBaseline(top);
   if (!top || !baseline?.notices.length) return;

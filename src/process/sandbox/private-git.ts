@@ -43,12 +43,12 @@ import {
   withSubmodules,
   writeBaseline,
 } from "./private-git-files.ts";
-import { bringBack } from "./private-git-import.ts";
-import { type Confinee, type PathRule, rulesFor, type SandboxAccess } from "./rules.ts";
+import { importJobCommits } from "./private-git-import.ts";
+import { type PathRule, rulesFor, type SandboxAccess, type SandboxRequest } from "./rules.ts";
 
 /** Gives the program a Git folder of its own, and of the real one only the objects. */
 export async function gitAccess(
-  confinee: Confinee,
+  confinee: SandboxRequest,
   canMount = process.platform === "linux",
 ): Promise<SandboxAccess> {
   const { site, worktree, side, purpose } = confinee;
@@ -59,7 +59,7 @@ export async function gitAccess(
   }
 
   // A hook runs in the middle of a commit, which began by doing this.
-  if (side === "writer" && purpose !== "hook") await bringBack(worktree);
+  if (side === "writer" && purpose !== "hook") await importJobCommits(worktree);
   const repos = await withSubmodules(top);
   const [settings = []] = await Promise.all(repos.map((repo) => preparePrivateGit(repo, confinee)));
   const own = canMount ? mountedAccess(top, repos, settings) : wrappedAccess(top, repos, settings, confinee);
@@ -81,7 +81,7 @@ function placesOf({ worktree, common, home, folder }: PrivateGit): PathRule[] {
 }
 
 /** The user's hooks may lie in the checkout, which is otherwise hidden. */
-function hooksElsewhere(settings: GitSetting[], { env, side }: Confinee): string[] {
+function hooksElsewhere(settings: GitSetting[], { env, side }: SandboxRequest): string[] {
   const setting = settings.findLast(({ name }) => name === "core.hookspath")?.value ?? "";
   // A hook that is defined in config is a command line, whose first word is its program.
   const programs = settings
@@ -113,7 +113,7 @@ function wrappedAccess(
   { home }: PrivateGit,
   repos: PrivateGit[],
   settings: GitSetting[],
-  { env }: Confinee,
+  { env }: SandboxRequest,
 ): SandboxAccess {
   const bin = join(home, "bin");
   const folders = (env.PATH ?? "").split(delimiter).filter(isAbsolute);
@@ -173,7 +173,10 @@ const UNFINISHED = /^(rebase-(merge|apply)|sequencer|commondir|.*_HEAD|AUTO_MERG
 const DEFAULT_BRANCH = "refs/remotes/origin/HEAD";
 
 /** Makes the private folder, or has it follow the real one. Gives the settings that hold in the worktree. */
-async function preparePrivateGit(repo: PrivateGit, { env, purpose, side }: Confinee): Promise<GitSetting[]> {
+async function preparePrivateGit(
+  repo: PrivateGit,
+  { env, purpose, side }: SandboxRequest,
+): Promise<GitSetting[]> {
   const [settings, listing] = await Promise.all([
     readAllSettings(repo.worktree, env),
     askGit(repo.worktree, ["show-ref", "--head"], { env }),

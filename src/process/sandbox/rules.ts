@@ -13,7 +13,7 @@ interface RepositoryPaths {
 }
 
 /** A program that is about to be confined. */
-export interface Confinee {
+export interface SandboxRequest {
   desk: Store;
   /** The runner's own environment. */
   env: NodeJS.ProcessEnv;

@@ -1,6 +1,6 @@
 import { dump } from "js-yaml";
 import { expect, test } from "vitest";
-import { conduct } from "../../../src/engine/conduct.ts";
+import { driveRun } from "../../../src/engine/drive-run.ts";
 import { addJob } from "../../../src/engine/records/job.ts";
 import { createRun, runLockFile } from "../../../src/engine/records/run.ts";
 import { registry } from "../../../src/registry.ts";
@@ -19,7 +19,12 @@ test("a detached start names each key that may be billed, once, also for an agen
   const notes = [];
   const env = { ...world.env, ANTHROPIC_API_KEY: "made-up", CODEX_API_KEY: "made-up" };
   const context = { env, registry, note: (text) => notes.push(text), selfCommand: ["true"] };
-  await conduct(context, desk, { run, lock: await acquireLock(runLockFile(desk, run.id)) }, { detach: true });
+  await driveRun(
+    context,
+    desk,
+    { run, lock: await acquireLock(runLockFile(desk, run.id)) },
+    { detach: true },
+  );
 
   expect(notes).toEqual([
     "claude may bill the API key in ANTHROPIC_API_KEY rather than a subscription.",

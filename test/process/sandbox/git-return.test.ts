@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { gitAccess } from "../../../src/process/sandbox/private-git.ts";
 import { privateGitOf } from "../../../src/process/sandbox/private-git-files.ts";
-import { bringBackAndTell } from "../../../src/process/sandbox/private-git-import.ts";
+import { importJobCommitsAndTell } from "../../../src/process/sandbox/private-git-import.ts";
 import { scratch } from "../../support/scratch.ts";
 
 /** A worktree whose jobs find their private folder as on macOS, where nothing can be mounted. */
@@ -31,7 +31,7 @@ function unmounted() {
     },
     async bringBack() {
       const notices = [];
-      await bringBackAndTell(worktree, (notice) => notices.push(notice));
+      await importJobCommitsAndTell(worktree, (notice) => notices.push(notice));
       return notices.join("\n");
     },
   };

@@ -9,7 +9,7 @@ import { findJob, isOver } from "../../../engine/records/job.ts";
 import { isJobOf, type Job } from "../../../engine/records/job-schema.ts";
 import type { Run } from "../../../engine/records/run.ts";
 import { loadActions } from "../../../engine/registry.ts";
-import type { Outcome, Surroundings, Work } from "../../../engine/work.ts";
+import type { JobContext, Outcome, Work } from "../../../engine/work.ts";
 import { checkAhead } from "../../../features/landing/queue/check-ahead.ts";
 import type { Store } from "../../../store/store.ts";
 import { unlessAborted } from "../outage.ts";
@@ -52,12 +52,12 @@ export class Dispatcher implements Fleet {
     return [...new Set((await this.tracker.workers()).flatMap(({ agents }) => agents))];
   }
 
-  async execute(surroundings: Surroundings, run: Run, job: Job): Promise<Job> {
-    const { context, desk, env } = surroundings;
+  async execute(jobContext: JobContext, run: Run, job: Job): Promise<Job> {
+    const { context, desk, env } = jobContext;
     const { isPortable } = actionOf(await loadActions(context.registry), job);
-    if (!isPortable) return execute(surroundings, run, job);
+    if (!isPortable) return execute(jobContext, run, job);
     if (staysHere(desk, run, job)) {
-      return execute({ ...surroundings, env: { ...env, [FLEET_AGENTS]: undefined } }, run, job);
+      return execute({ ...jobContext, env: { ...env, [FLEET_AGENTS]: undefined } }, run, job);
     }
 
     const send = (work: Work): Promise<Outcome> =>
@@ -69,7 +69,7 @@ export class Dispatcher implements Fleet {
         discard: (waybill) => this.discard(desk, waybill),
       });
     const landing = isJobOf("check", job) && job.landing;
-    const ended = await execute(surroundings, run, job, (work) =>
+    const ended = await execute(jobContext, run, job, (work) =>
       landing ? checkAhead(work, landing, send) : send(work),
     );
 

@@ -92,13 +92,13 @@ export class Delivery {
     if (clone) await this.fetch(clone, parcel);
 
     // So that the sandbox guards the owner's Desk as it does the scratch one.
-    const surroundings = {
+    const jobContext = {
       context,
       env: { ...env, ATDD_WORKFLOW_ROOT: offer.desk.root },
       reporter,
       signal: this.signal,
     };
-    const { report, tip } = await runParcel(surroundings, scratch, parcel, clone);
+    const { report, tip } = await runParcel(jobContext, scratch, parcel, clone);
     if (!clone || tip === undefined) return { ...heading, ...report };
 
     await this.push(clone, tip, returnedRef(parcel.id, scratch.id));

@@ -10,7 +10,7 @@ import type { Job, JobSpec } from "../../../engine/records/job-schema.ts";
 import type { Place } from "../../../engine/records/place.ts";
 import type { LeftOut } from "../../../engine/records/result.ts";
 import { createRun, type Run, requireSite, type Site } from "../../../engine/records/run.ts";
-import { type Surroundings, Work } from "../../../engine/work.ts";
+import { type JobContext, Work } from "../../../engine/work.ts";
 import { leaseWorktree } from "../../../engine/workspaces/lease.ts";
 import { takeDown } from "../../../engine/workspaces/removal.ts";
 import { hasWorktree, keepLoose } from "../../../engine/workspaces/writer.ts";
@@ -41,7 +41,7 @@ export async function runParcel(...given: Parameters<typeof recordAndRun>): Prom
 }
 
 async function recordAndRun(
-  surroundings: Omit<Surroundings, "desk">,
+  jobContext: Omit<JobContext, "desk">,
   scratch: Scratch,
   parcel: Parcel,
   clone: OpenProject | undefined,
@@ -67,9 +67,9 @@ async function recordAndRun(
   // `execute` holds it to the spec of its action.
   const ready = addJob(desk, run, { ...spec, key: id.slice(run.id.length + 1), place } as JobSpec);
 
-  const here = { ...surroundings, desk };
+  const here = { ...jobContext, desk };
   const work = new Work(here, run, await execute(here, run, ready));
-  surroundings.signal.throwIfAborted();
+  jobContext.signal.throwIfAborted();
 
   const { tip, left_out } = await secureBranch(work);
   const report = reportOf(work);

@@ -1,8 +1,9 @@
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../../commands/call/failure.ts";
+import { Pool } from "../../../engine/pool.ts";
 import { isOutage } from "../outage.ts";
-import { type FleetQueue, PRESENCE_MS, type QueueClaim, type QueueRoute } from "../queue/queue.ts";
+import { type FleetQueue, PRESENCE_MS, type QueueRoute } from "../queue/queue.ts";
 import { Delivery, type Fate, type Post } from "./delivery.ts";
 import { Scratch } from "./scratch.ts";
 
@@ -23,9 +24,10 @@ interface Terms {
 /** Claims jobs while it has room, and says in the queue that it is there. */
 export class Shift {
   private readonly tally: Record<Fate, number> = { done: 0, failed: 0, dropped: 0, returned: 0 };
-  private readonly running = new Map<Delivery, Promise<void>>();
+  private readonly pool: Pool<Delivery>;
   private readonly clearing = new Set<Promise<void>>();
   private busyAt = performance.now();
+  private hasRunDry = false;
   private announced = Promise.resolve();
   private isAnnouncementDue = false;
 
@@ -33,7 +35,17 @@ export class Shift {
     private readonly queue: FleetQueue,
     private readonly post: Post,
     private readonly terms: Terms,
-  ) {}
+  ) {
+    this.pool = new Pool({
+      signal: terms.drain,
+      size: terms.jobs,
+      take: () => this.claim(),
+      isOver: () => this.hasRunDry,
+      // A drain lets jobs finish, so a delivery does not heed the pool's signal.
+      run: (delivery) => this.runJob(delivery),
+      onChange: () => this.announce(),
+    });
+  }
 
   async run(): Promise<Record<Fate, number>> {
     const upkeep = (): void => {
@@ -45,9 +57,8 @@ export class Shift {
     this.terms.drain.addEventListener("abort", () => this.announce());
 
     try {
-      await this.claimUntilOver();
+      await this.pool.run();
     } finally {
-      await Promise.all(this.running.values());
       clearInterval(timer);
       await Promise.all([...this.clearing, this.announced]);
       // If this fails, the worker is listed as lost.
@@ -56,39 +67,28 @@ export class Shift {
     return this.tally;
   }
 
-  private async claimUntilOver(): Promise<void> {
-    const { routes, jobs, untilIdle, drain } = this.terms;
-
-    while (!drain.aborted) {
-      if (this.running.size >= jobs) {
-        await Promise.race(this.running.values());
-        continue;
-      }
-      try {
-        const claim = await this.queue.claim(routes, { waitMs: CLAIM_WAIT_MS, signal: drain });
-        if (claim) this.start(claim);
-        else if (untilIdle && (await this.isIdle())) return;
-      } catch (error) {
-        if (!isOutage(error) && !drain.aborted) throw error;
-        this.busyAt = performance.now();
-        await this.pause(CLAIM_WAIT_MS);
-      }
+  /** The queue does the waiting, so the pool is to ask again at once. */
+  private async claim(): Promise<Delivery[]> {
+    const { routes, untilIdle, drain } = this.terms;
+    this.pool.wake();
+    try {
+      const claim = await this.queue.claim(routes, { waitMs: CLAIM_WAIT_MS, signal: drain });
+      if (claim) return [new Delivery(this.post, claim)];
+      this.hasRunDry = untilIdle && (await this.isIdle());
+    } catch (error) {
+      if (!isOutage(error) && !drain.aborted) throw error;
+      this.busyAt = performance.now();
+      await this.pause(CLAIM_WAIT_MS);
     }
+    return [];
   }
 
-  private start(claim: QueueClaim): void {
-    const delivery = new Delivery(this.post, claim);
-    const over = delivery.run().then(async (fate) => {
-      this.tally[fate] += 1;
-      this.clear(delivery);
-      if (fate === "returned") await this.pause(STAND_BACK_MS);
-
-      this.running.delete(delivery);
-      this.busyAt = performance.now();
-      this.announce();
-    });
-    this.running.set(delivery, over);
-    this.announce();
+  private async runJob(delivery: Delivery): Promise<void> {
+    const fate = await delivery.run();
+    this.tally[fate] += 1;
+    this.clear(delivery);
+    if (fate === "returned") await this.pause(STAND_BACK_MS);
+    this.busyAt = performance.now();
   }
 
   /** A job that another worker has may yet come back, so it counts as work on its way. */
@@ -97,7 +97,7 @@ export class Shift {
       this.terms.routes.some((route) => route.project === project && route.agent === agent);
     const backlog = (await this.queue.backlog()).filter(isOurs);
 
-    if (this.running.size > 0 || backlog.some(({ queued, active }) => queued + active > 0)) {
+    if (!this.pool.isEmpty || backlog.some(({ queued, active }) => queued + active > 0)) {
       this.busyAt = performance.now();
     }
     return performance.now() - this.busyAt > IDLE_MS;
@@ -126,7 +126,7 @@ export class Shift {
         agents: offer.agents,
         agents_only: offer.agentsOnly,
         capacity: this.terms.jobs,
-        jobs: [...this.running.keys()].map(({ label }) => label),
+        jobs: this.pool.running.map(({ label }) => label),
         state: this.terms.drain.aborted ? "draining" : "working",
       });
     };

@@ -1,7 +1,7 @@
 import { firstFew, short } from "../../../base/wording.ts";
 import { readSeat } from "../../../desk/seats/seat.ts";
 import { quoted } from "../../../engine/agent-jobs/quoted.ts";
-import { conduct } from "../../../engine/conduct.ts";
+import { driveRun } from "../../../engine/drive-run.ts";
 import { newRunId } from "../../../engine/records/run.ts";
 import { findOccupant, inVacantWorktree } from "../../../engine/runs/vacancy.ts";
 import { looseWorkIn } from "../../../engine/workspaces/loose-work.ts";
@@ -61,7 +61,7 @@ export async function beginWatchRun(
     }));
     return replaceRun(context, desk, task, { ...spec, options });
   });
-  await conduct(context, desk, held, { detach: true });
+  await driveRun(context, desk, held, { detach: true });
   settleIntent(desk, task);
   return { kind: purpose, message: `${WORDS[purpose]} in ${root}.`, root };
 }

@@ -9,22 +9,22 @@ const MOST_TRIES = 4;
 const PAUSE_MS = 50;
 
 /** A killed process, a worktree deleted in mid-step, or another Git at work. Git has no word for the second. */
-const PASSING = ["git", "git-killed", "git-locked", "died", "folder-missing", "worktree-missing", "ENOENT"];
+const TRANSIENT = ["git", "git-killed", "git-locked", "died", "folder-missing", "worktree-missing", "ENOENT"];
 
 /** Only a person can clear these, and then the job goes on from where it was. */
 const OBSTACLES = ["disk-full", "read-only", "git-locked", "git-killed", "no-sandbox"];
 
-export function mayPass(error: unknown): boolean {
-  return PASSING.includes((error instanceof Refusal ? error.code : systemCode(error)) ?? "");
+export function isTransient(error: unknown): boolean {
+  return TRANSIENT.includes((error instanceof Refusal ? error.code : systemCode(error)) ?? "");
 }
 
-/** Does the action again after a mishap that may have passed. Every action can be repeated. */
-export async function despiteMishaps(work: Work, action: (work: Work) => Promise<Outcome>): Promise<Outcome> {
+/** Does the action again after an error that may have passed. Every action can be repeated. */
+export async function retryTransient(work: Work, action: (work: Work) => Promise<Outcome>): Promise<Outcome> {
   for (let tries = 1; ; tries++) {
     try {
       return await action(work);
     } catch (error) {
-      if (tries === MOST_TRIES || !mayPass(error)) throw error;
+      if (tries === MOST_TRIES || !isTransient(error)) throw error;
 
       await sleep(PAUSE_MS, undefined, { signal: work.signal });
       work.job = readJob(work.desk, work.job.id);

@@ -16,7 +16,7 @@ import { loadReports, type RunReport } from "./report.ts";
 import { requireSandboxFor } from "./require-sandbox.ts";
 import { isActive, loadRules, RunPlan } from "./run-plan.ts";
 import { Runner } from "./runner.ts";
-import type { Surroundings } from "./work.ts";
+import type { JobContext } from "./work.ts";
 
 /** A run whose lock this process holds. */
 export interface HeldRun {
@@ -30,7 +30,7 @@ export async function beginRun(context: Context, desk: Store, spec: RunSpec): Pr
   const rules = await loadRules(context.registry, spec);
   const lock = await acquireLock(runLockFile(desk, spec.id));
   try {
-    const runner = new Runner(surroundingsOf(context, desk), createRun(desk, spec), rules);
+    const runner = new Runner(jobContextOf(context, desk), createRun(desk, spec), rules);
     return { run: runner.plan(), lock };
   } catch (error) {
     lock.release();
@@ -39,7 +39,7 @@ export async function beginRun(context: Context, desk: Store, spec: RunSpec): Pr
 }
 
 /** Runs a run here to its end, or hands it to a process of its own. */
-export async function conduct(
+export async function driveRun(
   context: Context,
   desk: Store,
   { run, lock }: HeldRun,
@@ -52,7 +52,7 @@ export async function conduct(
     last = withQueueOnRecord(context, desk, run);
     context.fleet?.sweep(desk);
     if (options.detach && !run.end && !run.board) detach(context, desk, { run, lock });
-    else last = await new Runner(surroundingsOf(context, desk), last, await loadRules(registry, last)).run();
+    else last = await new Runner(jobContextOf(context, desk), last, await loadRules(registry, last)).run();
   } finally {
     lock.release();
   }
@@ -87,7 +87,7 @@ async function commitIfEnded(registry: Registry, desk: Store, { id, end }: Run):
   for (const { afterRun } of registry) await (await afterRun?.())?.(desk);
 }
 
-export function surroundingsOf(context: Context, desk: Store): Surroundings {
+export function jobContextOf(context: Context, desk: Store): JobContext {
   const { env, signal } = context;
   return { context, desk, env, signal, reporter: progressReporter(context, desk) };
 }
