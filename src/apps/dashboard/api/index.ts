@@ -10,7 +10,7 @@ const FILES = {
   seats: () => import("./seats.ts"),
   threads: () => import("./threads.ts"),
   fleet: () => import("./fleet.ts"),
-  jobContext: () => import("./jobContext.ts"),
+  surroundings: () => import("./surroundings.ts"),
 };
 
 export async function findQuery(file: string, name: string): Promise<Query | undefined> {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { show } from "./jobContext.ts";
+import { show } from "./surroundings.ts";
 
 const shown = (env) => show.answer({}, { desk: { root: "/desks/my team" }, context: { cwd: "/", env } });
 

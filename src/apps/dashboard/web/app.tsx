@@ -6,7 +6,7 @@ import { useQuery } from "./data.ts";
 import { type Connection, goLive } from "./live.ts";
 import { Navigation } from "./navigation.tsx";
 import { Program } from "./parts/command.tsx";
-import { useSurroundings } from "./use-jobContext.ts";
+import { useSurroundings } from "./use-surroundings.ts";
 
 export function App() {
   const { path } = useLocation();
