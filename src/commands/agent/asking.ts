@@ -1,5 +1,5 @@
-import { beginRun, driveRun } from "../../engine/drive-run.ts";
 import type { Context } from "../../engine/context.ts";
+import { beginRun, driveRun } from "../../engine/drive-run.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { requireAnswer } from "../../features/ask/answer.ts";
 import { agentsToAsk, planAsking } from "../../features/ask/plan-ask.ts";
