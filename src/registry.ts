@@ -16,10 +16,10 @@ export const registry: Registry = [
   {
     flows: {
       deliver: async () =>
-        (await import("./features/run/flow/run-task.ts")).deliverFlow(await pullRequestSteps()),
+        (await import("./features/run/flow/run-task.ts")).taskFlow(await pullRequestSteps()),
       discard: async () => (await import("./features/run/flow/discard.ts")).discard,
     },
-    reports: { deliver: async () => (await import("./features/run/report.ts")).reportDelivery },
+    reports: { deliver: async () => (await import("./features/run/report.ts")).reportTaskRun },
   },
   {
     actions: () => import("./features/review/actions.ts"),

@@ -9,8 +9,8 @@ import { takeOverRun } from "../engine/take-over.ts";
 import type { BacklogRow } from "../features/backlog/report.ts";
 import { backlogTable } from "../features/backlog/table.ts";
 import { onlyRun, runNamed } from "../features/resume/find-run.ts";
-import { type Finished, resumeInterrupted } from "../features/resume/interrupted.ts";
-import { resumeOne, type Wish } from "../features/resume/resume-run.ts";
+import { type ResumedReport, resumeInterrupted } from "../features/resume/interrupted.ts";
+import { type ResumeRequest, resumeNamedRun } from "../features/resume/resume-run.ts";
 import { onFleet, queueField } from "../integrations/fleet/dispatch/on-fleet.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
@@ -43,7 +43,7 @@ export default defineCommand({
     "deskmoot resume run-4f1c2ab9 abort",
   ],
   run: ({ run, verb: word, instructions, maxCost, detach, takeOver, queue }, outer) =>
-    onFleet(outer, queue, async (context): Promise<RunReport | Finished[]> => {
+    onFleet(outer, queue, async (context): Promise<RunReport | ResumedReport[]> => {
       const desk = await context.desk({ orEmpty: true });
       await sendOwedEvents(context, desk);
       if (takeOver && (run === undefined || isVerb(run))) throw new UsageError("Name the run to take over.");
@@ -51,10 +51,15 @@ export default defineCommand({
 
       const words = [run, word, instructions].filter((each) => each !== undefined);
       const name = isVerb(run) && !isVerb(word) ? undefined : words.shift();
-      const wish = { ...wishIn(words), maxCost, detach };
-      const likelyVerb = wish.verb ?? (maxCost === undefined ? "continue" : "retry");
+      const request = { ...verbAndTextIn(words), maxCost, detach };
+      const likelyVerb = request.verb ?? (maxCost === undefined ? "continue" : "retry");
       const named = name === undefined ? onlyRun(desk, APPLIES_TO[likelyVerb]) : runNamed(desk, name);
-      return resumeOne(context, desk, takeOver ? await takeOverRun(desk, named, context.env) : named, wish);
+      return resumeNamedRun(
+        context,
+        desk,
+        takeOver ? await takeOverRun(desk, named, context.env) : named,
+        request,
+      );
     }),
   text(output, view) {
     const reports = [output].flat();
@@ -71,7 +76,7 @@ export default defineCommand({
   exitStatus: (output) => runsExitStatus([output].flat()),
 });
 
-function isOwnRun(report: Finished): report is RunReport {
+function isOwnRun(report: ResumedReport): report is RunReport {
   return !("backlog" in report);
 }
 
@@ -79,7 +84,7 @@ function isVerb(word: string | undefined): word is Verb {
   return word !== undefined && Object.hasOwn(APPLIES_TO, word);
 }
 
-function wishIn(words: string[]): Pick<Wish, "verb" | "text"> {
+function verbAndTextIn(words: string[]): Pick<ResumeRequest, "verb" | "text"> {
   const verb = isVerb(words[0]) ? words[0] : undefined;
   const [text, ...surplus] = words.slice(verb ? 1 : 0);
   if (surplus.length === 0) return { verb, text: text?.trim() ? text : undefined };

@@ -9,9 +9,9 @@ import { requireIdle } from "../engine/runs/idle.ts";
 import { inVacantWorktree } from "../engine/runs/vacancy.ts";
 import type { BacklogRow } from "../features/backlog/report.ts";
 import { backlogTable } from "../features/backlog/table.ts";
-import { type DeliverRequest, planDelivery } from "../features/run/plan-run.ts";
+import { planTaskRun, type TaskRunRequest } from "../features/run/plan-run.ts";
 import { replaceRun } from "../features/run/replace.ts";
-import { announceDelivery } from "../features/run/start.ts";
+import { announceTaskRun } from "../features/run/start.ts";
 import { openTask } from "../features/tasks/open-task.ts";
 import { withStartingFolder } from "../features/tasks/starting-folder.ts";
 import { draftTask } from "../features/tasks/task-branch.ts";
@@ -84,9 +84,9 @@ async function runGiven(given: Input, context: Context): Promise<RunReport | Bac
   const { merge = false } = { ...subject.task.run, ...flags };
   const request = { ...subject, flags, merge, workflow, advised: true };
 
-  const plan = await planDelivery(desk, request, context);
+  const plan = await planTaskRun(desk, request, context);
   const held = await inVacantWorktree(context, desk, request, plan.spec.options, async () => {
-    await announceDelivery(desk, plan, request, context);
+    await announceTaskRun(desk, plan, request, context);
     return replaceRun(context, desk, request.task, { ...plan.spec, max_cost: given.maxCost });
   });
   return driveRun(context, desk, held, given);
@@ -119,19 +119,19 @@ async function subjectOf(
   desk: Store,
   given: Input,
   context: Context,
-): Promise<Omit<DeliverRequest, "flags" | "merge">> {
-  const root = newRunId();
+): Promise<Omit<TaskRunRequest, "flags" | "merge">> {
+  const runId = newRunId();
   if (!given.task) {
     const open = await openProject(desk, given.repo, context);
     return {
-      root,
+      runId,
       open,
-      task: draftTask(open.project.project, root, given.goal ?? "", given.doneWhen),
+      task: draftTask(open.project.project, runId, given.goal ?? "", given.doneWhen),
       isDraft: true,
     };
   }
 
   const { task, open } = await openTask(desk, { ...given, task: given.task }, context);
   requireIdle(desk, task);
-  return { root, open, task, feedback: given.goal?.trim() ? given.goal : undefined };
+  return { runId, open, task, feedback: given.goal?.trim() ? given.goal : undefined };
 }

@@ -39,7 +39,7 @@ export default defineCommand({
     const accept = reason === undefined ? undefined : { by: by ?? OPERATOR, reason };
     const { spec } = await planLanding(
       desk,
-      { root: newRunId(), open, task, accept, flags: policyFlags({ pr }) },
+      { runId: newRunId(), open, task, accept, flags: policyFlags({ pr }) },
       context,
     );
     return driveRun(context, desk, await replaceRun(context, desk, task, spec));

@@ -14,9 +14,9 @@ import { moveBranch, pointBranch } from "../../git/move-branch.ts";
 import { fetchBranch } from "../../git/remote.ts";
 import { branchTip, isAncestor } from "../../git/repository.ts";
 import { withLock } from "../../store/lock.ts";
-import { planDelivery } from "../run/plan-run.ts";
+import { planTaskRun } from "../run/plan-run.ts";
 import { announceChoice } from "../run/start.ts";
-import { DeliverSchema } from "../tasks/run-options.ts";
+import { TaskRunOptionsSchema } from "../tasks/run-options.ts";
 import { Admission } from "./admission.ts";
 import { backlogOptions, HELD } from "./options.ts";
 import { openBacklogProject } from "./survey.ts";
@@ -35,7 +35,12 @@ export async function deliverTask(work: Work): Promise<Outcome<"deliver">> {
 
 async function mayGoOn({ context, desk }: Work, run: Run): Promise<boolean> {
   if (taskMovedOn(desk, run)) return false;
-  await requireNoLiveAgent(context, desk, readOptions(run, DeliverSchema), `deskmoot resume ${run.id}`);
+  await requireNoLiveAgent(
+    context,
+    desk,
+    readOptions(run, TaskRunOptionsSchema),
+    `deskmoot resume ${run.id}`,
+  );
   return true;
 }
 
@@ -62,7 +67,7 @@ async function beginTask(
       await pointBranch(repository, integration, await requireTip(repository, base));
     }
     const request = {
-      root: identity.id,
+      runId: identity.id,
       open,
       task,
       flags: { ...flags, target },
@@ -70,7 +75,7 @@ async function beginTask(
       workflow: run.workflow,
       advised: true,
     };
-    const { spec } = await planDelivery(desk, request, context);
+    const { spec } = await planTaskRun(desk, request, context);
     announceChoice(context, `Driver of ${task.id}`, spec.options.choice);
 
     return inVacantWorktree(context, desk, request, spec.options, async () => {

@@ -9,7 +9,7 @@ import { totalUsage, type UsageTotal } from "../../engine/records/usage.ts";
 import type { ReportRun } from "../../engine/report.ts";
 import { lastRunOf } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
-import type { DeliveryReport } from "../run/report.ts";
+import type { TaskRunReport } from "../run/report.ts";
 import { isOverBound } from "./flow.ts";
 import { backlogOptions, HELD } from "./options.ts";
 import { type Hold, leftAlone } from "./selection.ts";
@@ -25,7 +25,7 @@ export interface BacklogSummary {
   usage: UsageTotal;
 }
 
-type TaskReport = Partial<Omit<DeliveryReport, "branch">> & {
+type TaskReport = Partial<Omit<TaskRunReport, "branch">> & {
   /** `waiting`: this backlog has not begun it. */
   outcome: RunState | "waiting";
   branch?: string | null;

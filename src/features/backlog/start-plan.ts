@@ -9,7 +9,7 @@ import { branchTip } from "../../git/repository.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
 import { trialOf } from "../run/flow/trial.ts";
-import { planDelivery } from "../run/plan-run.ts";
+import { planTaskRun } from "../run/plan-run.ts";
 import { announcePolicy } from "../run/start.ts";
 import { draftTask } from "../tasks/task-branch.ts";
 import { BACKLOG_FLOW, type BacklogOptions, runFields } from "./options.ts";
@@ -85,8 +85,8 @@ export async function rehearse(
   { open, flags, merge }: BacklogRequest,
 ): Promise<Pick<BacklogOptions, "base" | "remote" | "trial"> & { site: Site }> {
   const task = draftTask(open.project.project, root, "Backlog", []);
-  const request = { root, open, task, isDraft: true, flags, merge };
-  const plan = await planDelivery(desk, request, context);
+  const request = { runId: root, open, task, isDraft: true, flags, merge };
+  const plan = await planTaskRun(desk, request, context);
   await announcePolicy(desk, plan, request, context);
 
   const { land, landing, site } = plan.policy;

@@ -9,9 +9,9 @@ import { checkedChange, isRed } from "../checks/flow.ts";
 import { reviewCommit } from "../review/flow/review-commit.ts";
 import { redCheck, runChecks } from "../run/flow/checks.ts";
 import { reviewSubjectOf } from "../run/flow/review.ts";
-import { bringHome, commitBranch } from "../run/flow/run-task.ts";
+import { checkReviewAndLand, commitBranch } from "../run/flow/run-task.ts";
 import type { PullRequestSteps } from "../run/flow/state.ts";
-import { Story } from "../run/flow/state.ts";
+import { TaskFlowState } from "../run/flow/state.ts";
 import type { TreeOptions } from "./options.ts";
 import { hasPassed } from "./policies/verify.ts";
 import type { Ending } from "./run-options.ts";
@@ -47,10 +47,10 @@ export function deliverCode(
   pullRequests: PullRequestSteps,
 ): End {
   const { code, last } = outcome;
-  const story = new Story(script, ending.delivery, pullRequests, ending.task);
-  const { claim } = story.options;
-  for (const writer of withPortfolioIds(code.writers, tree.roster)) story.writers.add(writer);
-  story.writing.push(...jobs.filter(({ code }) => code?.write));
+  const state = new TaskFlowState(script, ending.delivery, pullRequests, ending.task);
+  const { claim } = state.options;
+  for (const writer of withPortfolioIds(code.writers, tree.roster)) state.writers.add(writer);
+  state.writing.push(...jobs.filter(({ code }) => code?.write));
 
   // Further rounds lie outside the tree, so there are none where its legs or its spending limit would be bypassed.
   const isAlone = isWriting(last.action) && !jobs.some((job) => isAgentJob(job) && job.delegation);
@@ -59,39 +59,39 @@ export function deliverCode(
   // Where only a check can be in the way, it is judged below, and can be run again.
   const judged = mends || restsOnChecks(script, outcome) ? { ...outcome, objection: undefined } : outcome;
   const setback = setbackOf(script.run, judged) ?? ownObjection(outcome);
-  const isIndependent = independence(story, jobs, tree);
+  const isIndependent = independence(state, jobs, tree);
   const counts = (job: AgentJob): boolean => !ending.fans_out && !setback && isIndependent(job);
   const verdicts = standingVerdicts(outcome.reviews, code.commit, counts);
   const objector = verdicts.find(({ result }) => result.decision !== "approved");
 
   // The legs that approve stand in for the named reviewers, at `task land` too.
-  if (!objector && verdicts.length > 0 && story.options.reviewers.length > 0) {
-    story.options.reviewers = [...new Set(verdicts.flatMap(({ agent }) => agent ?? []))];
-    claim.run.reviewers = story.options.reviewers;
+  if (!objector && verdicts.length > 0 && state.options.reviewers.length > 0) {
+    state.options.reviewers = [...new Set(verdicts.flatMap(({ agent }) => agent ?? []))];
+    claim.run.reviewers = state.options.reviewers;
   }
   if (claim.draft || claim.run.reviewers) script.record({ kind: "claim", ...claim, id: ending.task });
 
-  const delivery = gather(story, code);
-  story.checked = code.checks.filter((job): job is DoneJob<"check"> => job.state === "done");
-  if (story.checked.length > 0) script.record(checkedChange(story.checked, code.commit));
+  const delivery = gather(state, code);
+  state.checked = code.checks.filter((job): job is DoneJob<"check"> => job.state === "done");
+  if (state.checked.length > 0) script.record(checkedChange(state.checked, code.commit));
   if (!ending.fans_out || setback) {
     reviewCommit(
       script,
-      reviewSubjectOf(story, delivery),
+      reviewSubjectOf(state, delivery),
       { finished: verdicts },
-      { settles: story.answered },
+      { settles: state.answered },
     );
   }
-  if (setback) return leave(story, setback);
-  if (!mends) awaitGreen(story, code.commit);
+  if (setback) return leave(state, setback);
+  if (!mends) awaitGreen(state, code.commit);
 
-  if (!ending.fans_out) story.ownReview = (latest) => ownReview(story, latest, verdicts, objector);
-  story.turns = 1;
-  story.roundsLeft--;
-  return bringHome(
-    story,
+  if (!ending.fans_out) state.ownReview = (latest) => ownReview(state, latest, verdicts, objector);
+  state.turns = 1;
+  state.roundsLeft--;
+  return checkReviewAndLand(
+    state,
     { ...delivery, left_out: last.result?.delivery?.left_out },
-    mends ? undefined : ({ reason }) => leave(story, { outcome: "failed", reason }),
+    mends ? undefined : ({ reason }) => leave(state, { outcome: "failed", reason }),
   );
 }
 
@@ -108,19 +108,19 @@ function restsOnChecks({ run }: Script, outcome: Coded): boolean {
 }
 
 /** A red check ends the run, and each `resume` tries it again: its cause may have lain outside the code. */
-function awaitGreen(story: Story, commit: string): void {
-  for (let red = story.checked.find(isRed); red; ) {
-    const hint = `${goOnCommand(story)}\nor run the check again: ${story.resumeCommand}`;
-    story.halt("failed", redCheck(red, short(commit)).reason, hint);
+function awaitGreen(state: TaskFlowState, commit: string): void {
+  for (let red = state.checked.find(isRed); red; ) {
+    const hint = `${goOnCommand(state)}\nor run the check again: ${state.resumeCommand}`;
+    state.halt("failed", redCheck(red, short(commit)).reason, hint);
 
-    const runs = runChecks(story, commit);
-    story.script.record(checkedChange(runs, commit));
+    const runs = runChecks(state, commit);
+    state.script.record(checkedChange(runs, commit));
     red = runs.find(isRed);
   }
 }
 
 /** Points the task's branch at the tree's commit, in place of the branches that the legs wrote on. */
-function gather({ script, options }: Story, { commit, branches }: TreeCode): Delivery {
+function gather({ script, options }: TaskFlowState, { commit, branches }: TreeCode): Delivery {
   return script.job({
     key: "deliver",
     name: "deliver",
@@ -139,7 +139,11 @@ function ownObjection({ last, result }: TreeOutcome): End | undefined {
   };
 }
 
-function independence({ options }: Story, jobs: Job[], { roster }: TreeOptions): (job: AgentJob) => boolean {
+function independence(
+  { options }: TaskFlowState,
+  jobs: Job[],
+  { roster }: TreeOptions,
+): (job: AgentJob) => boolean {
   const writers = jobsOf("implement", jobs).filter(({ result }) => result?.delivery);
   const minds = new Set(writers.map((job) => mindOf(job, roster)));
   const earlier = withPortfolioIds(options.history.writers, roster);
@@ -151,34 +155,34 @@ function independence({ options }: Story, jobs: Job[], { roster }: TreeOptions):
 
 /** How the run ends if the coordinator's own review legs leave the gate shut. */
 function ownReview(
-  story: Story,
+  state: TaskFlowState,
   delivery: Delivery,
   verdicts: DoneJob<AgentActionName>[],
   objector?: DoneJob<AgentActionName>,
 ): End | undefined {
   if (objector) {
     const reason = `The review by ${objector.agent} did not approve: ${objector.result.summary ?? "see its findings."}`;
-    return leave(story, { outcome: "failed", reason });
+    return leave(state, { outcome: "failed", reason });
   }
-  if (verdicts.length > 0 && story.turns === 1) return undefined;
+  if (verdicts.length > 0 && state.turns === 1) return undefined;
 
-  if (story.options.land === "pr") story.pullRequests.publishForReview(story, delivery);
+  if (state.options.land === "pr") state.pullRequests.publishForReview(state, delivery);
 
   const reason = `${short(delivery.commit)} passed its checks, but no independent review leg approved it, so it cannot land yet.`;
-  const reviewer = story.options.portfolio.find((agent) => !story.writers.has(agent)) ?? "<agent>";
-  const hint = `deskmoot agent review ${story.options.reviewers[0] ?? reviewer} --task ${story.project}/${story.task}`;
-  story.checkpoint("standby", reason, hint);
-  return { outcome: story.options.merge ? "failed" : "done", reason, hint };
+  const reviewer = state.options.portfolio.find((agent) => !state.writers.has(agent)) ?? "<agent>";
+  const hint = `deskmoot agent review ${state.options.reviewers[0] ?? reviewer} --task ${state.project}/${state.task}`;
+  state.checkpoint("standby", reason, hint);
+  return { outcome: state.options.merge ? "failed" : "done", reason, hint };
 }
 
 /** The work stays on the task's branch, for a later run to go on with. */
-function leave(story: Story, { reason = "", hint }: End): End {
-  const goOn = goOnCommand(story);
-  const next = hint?.includes(story.resumeCommand) ? `${hint}\nor: ${goOn}` : goOn;
-  story.checkpoint("blocked", reason, next);
+function leave(state: TaskFlowState, { reason = "", hint }: End): End {
+  const goOn = goOnCommand(state);
+  const next = hint?.includes(state.resumeCommand) ? `${hint}\nor: ${goOn}` : goOn;
+  state.checkpoint("blocked", reason, next);
   return { outcome: "failed", reason, hint: next };
 }
 
-function goOnCommand({ project, task }: Story): string {
+function goOnCommand({ project, task }: TaskFlowState): string {
   return `deskmoot run --task ${project}/${task} ["<feedback>"]`;
 }

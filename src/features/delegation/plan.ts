@@ -15,7 +15,7 @@ import { newRunId, type RunSpec } from "../../engine/records/run.ts";
 import { branchTip } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { readingSite } from "../ask/plan-ask.ts";
-import { type DeliverPlan, type DeliverRequest, planDelivery } from "../run/plan-run.ts";
+import { planTaskRun, type TaskRunPlan, type TaskRunRequest } from "../run/plan-run.ts";
 import { briefOf, briefSections } from "../tasks/brief.ts";
 import { historyOf } from "../tasks/history.ts";
 import { resolveGate } from "../tasks/policy.ts";
@@ -51,7 +51,7 @@ export interface OrchestraRequest {
 export interface OrchestraPlan {
   spec: RunSpec & { options: OrchestraOptions };
   /** How code would be delivered. */
-  coding?: { request: DeliverRequest; plan: DeliverPlan };
+  coding?: { request: TaskRunRequest; plan: TaskRunPlan };
   /** Why open work cannot make code here. */
   bar?: Refusal;
 }
@@ -169,8 +169,8 @@ async function planCode(
   if (work === "implement" && !open) throw noRepository("Code");
   if (!open || work === "ask" || work === "review") return {};
 
-  const request: DeliverRequest = {
-    root,
+  const request: TaskRunRequest = {
+    runId: root,
     open,
     task: task ?? draftTask(open.project.project, root, goal ?? "", doneWhen),
     isDraft: !task,
@@ -185,7 +185,7 @@ async function planCode(
     workflow,
   };
   try {
-    return { coding: { request, plan: await planDelivery(desk, request, context) } };
+    return { coding: { request, plan: await planTaskRun(desk, request, context) } };
   } catch (error) {
     if (work === "open" && error instanceof Refusal && BARS_TO_CODE.includes(error.code))
       return { bar: error };

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { CAPABILITIES } from "../../desk/registered-agents.ts";
 import { DeliverySchema } from "../../engine/records/result.ts";
 import { ReviewSettingSchema } from "../tasks/review-setting.ts";
-import { DeliverSchema } from "../tasks/run-options.ts";
+import { TaskRunOptionsSchema } from "../tasks/run-options.ts";
 import { TreeSchema } from "./options.ts";
 
 export const ORCHESTRA_FLOW = "orchestra";
@@ -23,7 +23,7 @@ const LeadSchema = v.object({
 
 /** A task whose head is under review. */
 const ReviewedTaskSchema = v.object({
-  brief: DeliverSchema.entries.brief,
+  brief: TaskRunOptionsSchema.entries.brief,
   guidance: texts,
   setting: ReviewSettingSchema,
   checks: texts,
@@ -41,7 +41,7 @@ export const OrchestraSchema = v.object({
   ending: v.optional(
     v.object({
       task: v.string(),
-      delivery: DeliverSchema,
+      delivery: TaskRunOptionsSchema,
       /** Whether the project's reviewers judge it, and not the coordinator's own review legs. */
       fans_out: v.boolean(),
       /** A run without code has then failed. */

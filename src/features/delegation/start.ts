@@ -15,7 +15,7 @@ import type { Store } from "../../store/store.ts";
 import { projectAround } from "../ask/plan-ask.ts";
 import { loadPullRequestHost } from "../run/pull-request-host.ts";
 import { replaceRun } from "../run/replace.ts";
-import { announceDelivery, announcePolicy } from "../run/start.ts";
+import { announcePolicy, announceTaskRun } from "../run/start.ts";
 import { openTask } from "../tasks/open-task.ts";
 import { withStartingFolder } from "../tasks/starting-folder.ts";
 import { type Pointer, pointerIn } from "./change.ts";
@@ -154,7 +154,7 @@ async function begin(desk: Store, { spec, coding, bar }: OrchestraPlan, context:
 
   const { request, plan } = coding;
   return inVacantWorktree(context, desk, request, plan.spec.options, async () => {
-    const announce = spec.options.ending?.required ? announceDelivery : announcePolicy;
+    const announce = spec.options.ending?.required ? announceTaskRun : announcePolicy;
     await announce(desk, plan, request, context);
     return replaceRun(context, desk, request.task, spec);
   });

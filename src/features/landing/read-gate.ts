@@ -26,7 +26,7 @@ import { profileObstacle } from "../../integrations/atdd-bun/workflow-profile.ts
 import type { Store } from "../../store/store.ts";
 import { type Measurement, measureTask } from "../tasks/measure.ts";
 import { type ResolvedPolicy, requireChecks, resolveGate } from "../tasks/policy.ts";
-import { deliveryOptionsOf } from "../tasks/run-options.ts";
+import { taskRunOptionsOf } from "../tasks/run-options.ts";
 import { targetOf } from "../tasks/task-branch.ts";
 import type { Landing } from "./landing.ts";
 
@@ -148,7 +148,7 @@ export async function readGateFor(
 export async function newCommandsAt(work: Work, onto: string): Promise<Commands | undefined> {
   const { desk, run, env } = work;
   const planned = plannedCommands(run);
-  const place = deliveryOptionsOf(run)?.place;
+  const place = taskRunOptionsOf(run)?.place;
   if (!planned || !place || place.start === onto) return undefined;
 
   const { project, id } = requireTask(run);
@@ -174,7 +174,7 @@ function withCommands<Policy extends ResolvedPolicy>(policy: Policy, commands: C
 }
 
 function plannedCommands(run: Run): Commands | undefined {
-  const checks = deliveryOptionsOf(run)?.place.checks;
+  const checks = taskRunOptionsOf(run)?.place.checks;
   const setup = preparationIn(run)?.setup;
   return checks && setup && { checks, setup };
 }
@@ -191,7 +191,7 @@ function withPlanOf(
   policy: ResolvedPolicy,
   target: string,
 ): Obstacle[] {
-  const options = asker && deliveryOptionsOf(asker);
+  const options = asker && taskRunOptionsOf(asker);
   if (!asker || !options) return found;
 
   const { place, land = "local", landing } = options;

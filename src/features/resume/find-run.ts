@@ -6,7 +6,7 @@ import { runIdOf } from "../../engine/records/job.ts";
 import { findRun, listRuns, type Run, type RunRow, readRun } from "../../engine/records/run.ts";
 import { isHalted, taskMovedOn } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
-import { deliveryOptionsOf } from "../tasks/run-options.ts";
+import { taskRunOptionsOf } from "../tasks/run-options.ts";
 import { currentRuns } from "../workflows/current.ts";
 import { STAGES_FLOW } from "../workflows/options.ts";
 
@@ -60,6 +60,6 @@ export function supersession(desk: Store, run: RunRow): Refusal | undefined {
     });
   }
 
-  const holdsTask = run.task !== undefined && deliveryOptionsOf(readRun(desk, run.id)) !== undefined;
+  const holdsTask = run.task !== undefined && taskRunOptionsOf(readRun(desk, run.id)) !== undefined;
   return holdsTask ? taskMovedOn(desk, run) : undefined;
 }

@@ -15,10 +15,14 @@ import type { BacklogRow } from "../backlog/report.ts";
 import { isGivenUp, isPausedTree } from "../delegation/tree-pause.ts";
 
 /** A backlog shows as its tasks, as it does for `run`. */
-export type Finished = RunReport | BacklogRow;
+export type ResumedReport = RunReport | BacklogRow;
 
 /** Takes up every run of this machine that has lost its runner, side by side. */
-export async function resumeInterrupted(context: Context, desk: Store, detach: boolean): Promise<Finished[]> {
+export async function resumeInterrupted(
+  context: Context,
+  desk: Store,
+  detach: boolean,
+): Promise<ResumedReport[]> {
   const { rows, faults } = listRuns(desk);
   warnOfFaults(context, faults);
 
@@ -44,5 +48,5 @@ export async function resumeInterrupted(context: Context, desk: Store, detach: b
       return driveRun(context, desk, { run, lock }, { detach });
     }),
   );
-  return reports.flat().flatMap((report): Finished[] => report.tasks ?? [report]);
+  return reports.flat().flatMap((report): ResumedReport[] => report.tasks ?? [report]);
 }

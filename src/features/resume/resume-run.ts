@@ -17,17 +17,22 @@ import { followMovedRepository } from "../../engine/take-over.ts";
 import type { Lock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { isPausedTree, verbForTree } from "../delegation/tree-pause.ts";
-import { deliveryOptionsOf } from "../tasks/run-options.ts";
 import { supersession } from "./find-run.ts";
+import { taskRunOptionsOf } from "../tasks/run-options.ts";
 
-export interface Wish {
+export interface ResumeRequest {
   verb: Verb | undefined;
   text: string | undefined;
   maxCost?: number;
   detach: boolean;
 }
 
-export async function resumeOne(context: Context, desk: Store, found: Run, wish: Wish): Promise<RunReport> {
+export async function resumeNamedRun(
+  context: Context,
+  desk: Store,
+  found: Run,
+  request: ResumeRequest,
+): Promise<RunReport> {
   if (found.outside) {
     throw new Refusal(
       "outside",
@@ -35,7 +40,7 @@ export async function resumeOne(context: Context, desk: Store, found: Run, wish:
       { hint: `deskmoot job show ${found.id}` },
     );
   }
-  if (wish.verb === "abort" && !isPausedTree(found)) return abort(context, desk, found);
+  if (request.verb === "abort" && !isPausedTree(found)) return abort(context, desk, found);
 
   if (!found.end || isHalted(found)) requireItsQueue(context, found);
 
@@ -43,9 +48,10 @@ export async function resumeOne(context: Context, desk: Store, found: Run, wish:
   try {
     const run = await followMovedRepository(desk, readRun(desk, found.id), context);
     const isDetached = context.env.DESKMOOT_DETACHED === run.id;
-    const open = isDetached ? run : await reopened(context, desk, run, wish);
-    const bounded = wish.maxCost === undefined || open.end ? open : withMaxCost(desk, open.id, wish.maxCost);
-    return await driveRun(context, desk, { run: bounded, lock }, wish);
+    const open = isDetached ? run : await reopened(context, desk, run, request);
+    const bounded =
+      request.maxCost === undefined || open.end ? open : withMaxCost(desk, open.id, request.maxCost);
+    return await driveRun(context, desk, { run: bounded, lock }, request);
   } finally {
     lock.release();
   }
@@ -72,7 +78,12 @@ async function lockIdle(desk: Store, run: Run): Promise<Lock> {
   throw new Refusal("running", `Run ${run.id} is under way.`, { hint: `deskmoot job show ${run.id}` });
 }
 
-async function reopened(context: Context, desk: Store, run: Run, { verb, text }: Wish): Promise<Run> {
+async function reopened(
+  context: Context,
+  desk: Store,
+  run: Run,
+  { verb, text }: ResumeRequest,
+): Promise<Run> {
   const { end, id } = run;
   if (isPausedTree(run)) {
     return answerRun(desk, id, { verb: verbForTree(run, verb, text), text });
@@ -101,7 +112,7 @@ async function reopened(context: Context, desk: Store, run: Run, { verb, text }:
       hint: `deskmoot resume ${id} answer "<your answer>"`,
     });
   }
-  const delivering = deliveryOptionsOf(run);
+  const delivering = taskRunOptionsOf(run);
   if (delivering) await requireNoLiveAgent(context, desk, delivering, `deskmoot resume ${id}`);
   return reopenRun(desk, run, text, { approve, verb });
 }

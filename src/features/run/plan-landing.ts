@@ -4,28 +4,28 @@ import type { Context } from "../../engine/context.ts";
 import { branchTip } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { readGate } from "../landing/read-gate.ts";
-import type { DeliverOptions } from "../tasks/run-options.ts";
-import { type DeliverPlan, type DeliverRequest, planDelivery } from "./plan-run.ts";
+import type { TaskRunOptions } from "../tasks/run-options.ts";
+import { planTaskRun, type TaskRunPlan, type TaskRunRequest } from "./plan-run.ts";
 
-type LandingRequest = Pick<DeliverRequest, "root" | "open" | "task"> &
-  Partial<Pick<DeliverRequest, "flags">> &
-  Pick<DeliverOptions, "accept">;
+type LandingRequest = Pick<TaskRunRequest, "runId" | "open" | "task"> &
+  Partial<Pick<TaskRunRequest, "flags">> &
+  Pick<TaskRunOptions, "accept">;
 
 /** A run that only lands. It refuses at once what the gate would. */
 export async function planLanding(
   desk: Store,
   request: LandingRequest,
   context: Pick<Context, "env" | "registry">,
-): Promise<DeliverPlan> {
+): Promise<TaskRunPlan> {
   const { env } = context;
   const { open, task, accept } = request;
-  const plan = await planDelivery(desk, { flags: {}, ...request, merge: true, landOnly: true }, context);
+  const plan = await planTaskRun(desk, { flags: {}, ...request, merge: true, landOnly: true }, context);
   const { place, claim } = plan.spec.options;
 
   const tip = await branchTip(open.project.repository, place.branch);
   const accepted = accept && tip ? { ...accept, commit: tip, at: now() } : task.accepted;
   // The task's last run is still its holder, and may be waiting for an answer.
-  const planned = { run: { ...claim.run, root: task.run?.root ?? request.root }, accepted };
+  const planned = { run: { ...claim.run, root: task.run?.root ?? request.runId }, accepted };
   const { delivery, missing } = await readGate(desk, open, { task, planned, asker: null, pull: null }, env);
 
   // With a person's word in place of a review, checks that are missing can still be run.

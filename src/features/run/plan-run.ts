@@ -28,8 +28,9 @@ import { briefOf } from "../tasks/brief.ts";
 import { chooseAgents, requireVersions } from "../tasks/choose-agents.ts";
 import { historyOf } from "../tasks/history.ts";
 import { type ResolvedPolicy, requireChecks, resolveGate } from "../tasks/policy.ts";
-import type { DeliverOptions } from "../tasks/run-options.ts";
+import type { TaskRunOptions } from "../tasks/run-options.ts";
 import { seatsFor, targetOf } from "../tasks/task-branch.ts";
+import { TASK_FLOW } from "./flow/run-task.ts";
 import { loadPullRequestHost } from "./pull-request-host.ts";
 
 /** What can shut the gate while the checks and reviews on record still count. */
@@ -44,8 +45,8 @@ const BESIDE_PROOF = [
   "check-changed",
 ];
 
-export interface DeliverRequest {
-  root: string;
+export interface TaskRunRequest {
+  runId: string;
   open: OpenProject;
   task: Task;
   /** The task is not on file yet. */
@@ -63,17 +64,17 @@ export interface DeliverRequest {
   withheld?: boolean;
 }
 
-export interface DeliverPlan {
-  spec: RunSpec & { options: DeliverOptions };
+export interface TaskRunPlan {
+  spec: RunSpec & { options: TaskRunOptions };
   policy: ResolvedPolicy;
 }
 
 /** Resolves a request into a run. It refuses what cannot work, and writes no task, seat or branch. */
-export async function planDelivery(
+export async function planTaskRun(
   desk: Store,
-  request: DeliverRequest,
+  request: TaskRunRequest,
   context: Pick<Context, "env" | "registry">,
-): Promise<DeliverPlan> {
+): Promise<TaskRunPlan> {
   const { env } = context;
   const { open, task, feedback, isDraft } = request;
   const { repository } = open.project;
@@ -120,7 +121,7 @@ export async function planDelivery(
     request.advised && candidates ? await chooseDriver(desk, candidates, request, env) : undefined;
   const { project, id, ...draft } = { ...task, withheld: request.withheld };
 
-  const options: DeliverOptions = {
+  const options: TaskRunOptions = {
     begin: request.landOnly ? "land" : feedback || tip === undefined ? "implement" : "verify",
     tries_base: !wasTried(env, policy.site, policy.checks) || undefined,
     claim: { draft: isDraft ? draft : undefined, seats, assignee: seat.address, run, replaces },
@@ -160,8 +161,8 @@ export async function planDelivery(
 
   const workflow = request.workflow ?? last?.workflow;
   const spec = {
-    id: request.root,
-    flow: "deliver",
+    id: request.runId,
+    flow: TASK_FLOW,
     title: task.title,
     description: task.issue?.title,
     workflow,
@@ -176,14 +177,14 @@ export async function planDelivery(
 async function chooseDriver(
   desk: Store,
   candidates: string[],
-  { task, feedback, withheld = task.withheld }: DeliverRequest,
+  { task, feedback, withheld = task.withheld }: TaskRunRequest,
   env: NodeJS.ProcessEnv,
 ): Promise<AgentChoice> {
   if (withheld) return withheldChoice(candidates, env);
   return weakestSufficient(desk, candidates, { task: taskExcerpt(task), feedback: excerpt(feedback) }, env);
 }
 
-function objectionsTo(desk: Store, task: Task, tip: string | undefined): DeliverOptions["objections"] {
+function objectionsTo(desk: Store, task: Task, tip: string | undefined): TaskRunOptions["objections"] {
   return openObjections(readReviews(desk, task.project, task.id), tip).map(({ id, reviewer, result }) => ({
     id,
     reviewer: reviewer.model,
@@ -194,13 +195,13 @@ function objectionsTo(desk: Store, task: Task, tip: string | undefined): Deliver
 /** The branch's tip, if the checks and reviews on record still count for it and need not be paid for again. */
 async function passedCommit(
   desk: Store,
-  { open, task, flags, root, landOnly }: DeliverRequest,
-  run: DeliverOptions["claim"]["run"],
+  { open, task, flags, runId, landOnly }: TaskRunRequest,
+  run: TaskRunOptions["claim"]["run"],
   env: NodeJS.ProcessEnv,
 ): Promise<string | undefined> {
   if (landOnly || !task.checks || flags.setup || flags.copy || flags.target) return undefined;
 
-  const planned = { run: { ...run, root }, accepted: undefined, discarded: undefined };
+  const planned = { run: { ...run, root: runId }, accepted: undefined, discarded: undefined };
   const { delivery, missing } = await readGate(desk, open, { task, planned, asker: null, pull: null }, env);
   return missing.every(({ code }) => BESIDE_PROOF.includes(code)) ? delivery?.commit : undefined;
 }

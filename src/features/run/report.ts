@@ -9,10 +9,10 @@ import { type Run, requireTask } from "../../engine/records/run.ts";
 import type { AgentChoice } from "../../integrations/jev/agent-choice.ts";
 import type { Store } from "../../store/store.ts";
 import { type ClosingNotes, closingNotesOf } from "../tasks/closing-notes.ts";
-import { type DeliverOptions, DeliverSchema, entryOf, writersIn } from "../tasks/run-options.ts";
+import { entryOf, type TaskRunOptions, TaskRunOptionsSchema, writersIn } from "../tasks/run-options.ts";
 
 /** What a run of a task has to show. */
-export interface DeliveryReport extends ClosingNotes {
+export interface TaskRunReport extends ClosingNotes {
   project: string;
   task: string;
   branch: string;
@@ -34,11 +34,11 @@ export interface DeliveryReport extends ClosingNotes {
 }
 
 declare module "../../engine/report.ts" {
-  interface RunReport extends Partial<DeliveryReport> {}
+  interface RunReport extends Partial<TaskRunReport> {}
 }
 
-export function reportDelivery(desk: Store, run: Run, jobs: Job[]): DeliveryReport {
-  return reportBranch(desk, run, jobs, readOptions(run, DeliverSchema), 0);
+export function reportTaskRun(desk: Store, run: Run, jobs: Job[]): TaskRunReport {
+  return reportBranch(desk, run, jobs, readOptions(run, TaskRunOptionsSchema), 0);
 }
 
 /** The branch is the task's own from the job at `from` on. */
@@ -46,9 +46,9 @@ export function reportBranch(
   desk: Store,
   run: Run,
   jobs: Job[],
-  options: DeliverOptions,
+  options: TaskRunOptions,
   from: number,
-): DeliveryReport {
+): TaskRunReport {
   const { project, id } = requireTask(run);
   const { place, history, delivery: given, entries } = options;
   const task = findTask(desk, project, id);

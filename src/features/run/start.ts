@@ -5,12 +5,12 @@ import type { Context } from "../../engine/context.ts";
 import { uncommittedPaths } from "../../git/status.ts";
 import { type AgentChoice, describeChoice } from "../../integrations/jev/agent-choice.ts";
 import type { Store } from "../../store/store.ts";
-import type { DeliverPlan, DeliverRequest } from "./plan-run.ts";
+import type { TaskRunPlan, TaskRunRequest } from "./plan-run.ts";
 
-export function announceDelivery(
+export function announceTaskRun(
   desk: Store,
-  plan: DeliverPlan,
-  request: DeliverRequest,
+  plan: TaskRunPlan,
+  request: TaskRunRequest,
   context: Context,
 ): Promise<void> {
   const { project, task, options } = plan.spec;
@@ -29,8 +29,8 @@ export function announceChoice(context: Context, subject: string, choice: AgentC
 
 export async function announcePolicy(
   desk: Store,
-  { spec, policy }: DeliverPlan,
-  request: DeliverRequest,
+  { spec, policy }: TaskRunPlan,
+  request: TaskRunRequest,
   context: Context,
 ): Promise<void> {
   const { site, checks, inferred } = policy;

@@ -7,9 +7,9 @@ import {
 import { availableAgents, requireAgent } from "../../engine/agent-jobs/agents.ts";
 import { requireMinimumVersion } from "../../engine/agent-jobs/versions.ts";
 import type { Store } from "../../store/store.ts";
-import { type DeliverOptions, entryOf } from "./run-options.ts";
+import { entryOf, type TaskRunOptions } from "./run-options.ts";
 
-interface Staffing {
+interface AgentsWanted {
   project: string;
   /** The driver, if the user chose one. */
   named?: string;
@@ -20,9 +20,9 @@ interface Staffing {
 /** Who drives, who can take over and who can review. It refuses a named agent that may not do its part. */
 export function chooseAgents(
   desk: Store,
-  { project, named, reviewers, writers }: Staffing,
+  { project, named, reviewers, writers }: AgentsWanted,
   env: NodeJS.ProcessEnv,
-): Pick<DeliverOptions, "portfolio" | "judges" | "entries" | "driver"> & {
+): Pick<TaskRunOptions, "portfolio" | "judges" | "entries" | "driver"> & {
   /** Those who could drive as well, strongest first. Absent if the driver is settled. */
   candidates?: string[];
 } {
@@ -55,7 +55,7 @@ export function chooseAgents(
 /** So that no driver is paid for work that its reviewer cannot judge. One who takes over is asked then. */
 export async function requireVersions(
   desk: Store,
-  options: DeliverOptions,
+  options: TaskRunOptions,
   env: NodeJS.ProcessEnv,
 ): Promise<void> {
   const { driver, reviewers, judges = [] } = options;

@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/refusal.ts";
 import { TASK_TRAILER } from "../../git/log.ts";
-import type { DeliverOptions } from "./run-options.ts";
+import type { TaskRunOptions } from "./run-options.ts";
 
 const PLACEHOLDER = /\{(\w+)\}/g;
 const NAMES = ["title", "body", "task", "project", "branch", "target"] as const;
@@ -11,7 +11,7 @@ export function commitMessage({
   project,
   task,
 }: {
-  options: DeliverOptions;
+  options: TaskRunOptions;
   project: string;
   task: string;
 }): string {

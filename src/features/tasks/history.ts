@@ -5,12 +5,12 @@ import { isForeign } from "../../engine/records/ownership.ts";
 import { lastRunOf } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
 import { closingNotesOf } from "./closing-notes.ts";
-import { type DeliverOptions, deliveryOptionsOf, writersIn } from "./run-options.ts";
+import { type TaskRunOptions, taskRunOptionsOf, writersIn } from "./run-options.ts";
 
 /** Who wrote the task's branch, in which session, and what they and people said, up to the end of its last run. */
-export function historyOf(desk: Store, task: Task): DeliverOptions["history"] {
+export function historyOf(desk: Store, task: Task): TaskRunOptions["history"] {
   const run = lastRunOf(desk, task);
-  const options = run && deliveryOptionsOf(run);
+  const options = run && taskRunOptionsOf(run);
   if (!run || !options) return { writers: [], guidance: [] };
 
   const { history, feedback } = options;

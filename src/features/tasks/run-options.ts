@@ -14,7 +14,7 @@ import { ReviewSettingSchema } from "./review-setting.ts";
 const texts = v.array(v.string());
 
 /** All that a run resolved when it began. The flow reads nothing else. */
-export const DeliverSchema = v.object({
+export const TaskRunOptionsSchema = v.object({
   /** Begin with a turn of the driver, with what is on the branch, or with landing that. */
   begin: v.picklist(["implement", "verify", "land"]),
   /** This machine has not run the setup and the checks yet. */
@@ -68,10 +68,10 @@ export const DeliverSchema = v.object({
   }),
 });
 
-export type DeliverOptions = v.InferOutput<typeof DeliverSchema>;
+export type TaskRunOptions = v.InferOutput<typeof TaskRunOptionsSchema>;
 
 /** Two names for one portfolio entry are one writer, so neither is independent of the other. */
-export function entryOf({ entries = {} }: Pick<DeliverOptions, "entries">, agent: string): string {
+export function entryOf({ entries = {} }: Pick<TaskRunOptions, "entries">, agent: string): string {
   return (Object.hasOwn(entries, agent) && entries[agent]) || agent;
 }
 
@@ -81,11 +81,11 @@ export function writersIn(attempts: Attempt[]): string[] {
 }
 
 /** A delegation tree that may make code keeps the same options among its own. */
-const TreeEndingSchema = v.object({ ending: v.optional(v.object({ delivery: DeliverSchema })) });
+const TreeEndingSchema = v.object({ ending: v.optional(v.object({ delivery: TaskRunOptionsSchema })) });
 
 /** The options of a run that holds a task, by its flow's stored name. One that only reads its task has none. */
-export function deliveryOptionsOf(run: Run): DeliverOptions | undefined {
-  if (run.flow === "deliver") return readOptions(run, DeliverSchema);
+export function taskRunOptionsOf(run: Run): TaskRunOptions | undefined {
+  if (run.flow === "deliver") return readOptions(run, TaskRunOptionsSchema);
   if (run.flow !== "orchestra" || run.task === undefined) return undefined;
   return readOptions(run, TreeEndingSchema).ending?.delivery;
 }

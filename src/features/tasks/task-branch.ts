@@ -14,13 +14,13 @@ const TITLE_LENGTH = 72;
 const SLUG_LENGTH = 32;
 
 /** The task that a goal becomes. Its id ends as the run's does, so equal goals never meet. */
-export function draftTask(project: string, root: string, goal: string, criteria: string[]): Task {
+export function draftTask(project: string, runId: string, goal: string, criteria: string[]): Task {
   const title = titleOf(goal);
   if (title === "") throw new UsageError("The goal is empty.", { hint: 'deskmoot run "Fix the retry bug"' });
 
   return {
     project,
-    id: `${slug(title, "task", SLUG_LENGTH)}-${root.slice(-6)}`,
+    id: `${slug(title, "task", SLUG_LENGTH)}-${runId.slice(-6)}`,
     title,
     status: "todo",
     coordinator: mainSeat(project),

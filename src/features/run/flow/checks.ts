@@ -10,20 +10,20 @@ import { describeExit, lastLines } from "../../../engine/shell.ts";
 import { checkedChange, isRed, untilRed } from "../../checks/flow.ts";
 import { personSection } from "../../tasks/brief.ts";
 import { checkSecrets } from "./secrets.ts";
-import type { Objection, Story } from "./state.ts";
+import type { Objection, TaskFlowState } from "./state.ts";
 
 const NOT_EXECUTABLE = 126;
 const NOT_FOUND = 127;
 
 /** All that can be said against a branch without asking a model. */
-export function checkBranch(story: Story, delivery: Delivery): Objection | undefined {
+export function checkBranch(state: TaskFlowState, delivery: Delivery): Objection | undefined {
   const { refusal, files } = delivery;
-  const { place } = story.options;
+  const { place } = state.options;
 
   if (refusal !== undefined) {
     return { reason: `The commit was refused: ${lastLines(refusal, 1)}`, details: quoted(refusal) };
   }
-  const leak = checkSecrets(story, delivery);
+  const leak = checkSecrets(state, delivery);
   if (leak) return leak;
 
   if (files.length === 0) {
@@ -32,10 +32,13 @@ export function checkBranch(story: Story, delivery: Delivery): Objection | undef
     return { reason: `The branch has no change from ${place.target}.`, details };
   }
 
-  return checkProtection(story, delivery) ?? checkCommit(story, delivery);
+  return checkProtection(state, delivery) ?? checkCommit(state, delivery);
 }
 
-export function checkProtection({ options }: Story, { files, base }: Delivery): Objection | undefined {
+export function checkProtection(
+  { options }: TaskFlowState,
+  { files, base }: Delivery,
+): Objection | undefined {
   const paths = files.map(({ path }) => path);
   const touched = protectedAmong(paths, options.protect);
   if (touched.length === 0) return undefined;
@@ -44,12 +47,12 @@ export function checkProtection({ options }: Story, { files, base }: Delivery): 
   return { reason: describeProtectedChanges(touched), details, subject: "Restore the protected files" };
 }
 
-function checkCommit(story: Story, delivery: Delivery): Objection | undefined {
+function checkCommit(state: TaskFlowState, delivery: Delivery): Objection | undefined {
   const { commit, base } = delivery;
-  const runs = runChecks(story, commit);
-  const { site } = story.script.run;
-  const preparation = site && story.commands && preparationOf({ ...site, setup: story.commands.setup });
-  story.script.record(checkedChange(runs, commit, preparation));
+  const runs = runChecks(state, commit);
+  const { site } = state.script.run;
+  const preparation = site && state.commands && preparationOf({ ...site, setup: state.commands.setup });
+  state.script.record(checkedChange(runs, commit, preparation));
 
   const red = runs.find(isRed);
   if (!red) return undefined;
@@ -57,18 +60,18 @@ function checkCommit(story: Story, delivery: Delivery): Objection | undefined {
   const objection = redCheck(red, short(commit));
   const { problem, output } = red.result;
   // The base proves nothing here, since its packages may all be in a cache.
-  if (story.script.since(2) && problem === "setup" && lostNetwork(output)) {
-    const instructions = story.halt(
+  if (state.script.since(2) && problem === "setup" && lostNetwork(output)) {
+    const instructions = state.halt(
       "paused",
       `The setup could not reach a server.\n${lastLines(output, 5)}`,
-      `Once it can: ${story.resumeCommand}\nor hand it to the driver: ${story.resumeCommand} retry "<instructions>"`,
+      `Once it can: ${state.resumeCommand}\nor hand it to the driver: ${state.resumeCommand} retry "<instructions>"`,
     );
-    if (!instructions) return checkCommit(story, delivery);
+    if (!instructions) return checkCommit(state, delivery);
     return { ...objection, details: `${objection.details}\n\n${personSection(instructions)}` };
   }
 
   const onBase =
-    triedAt(story, base) ?? runCheck(story, base, red.command, runs.length - 1, "check base").result;
+    triedAt(state, base) ?? runCheck(state, base, red.command, runs.length - 1, "check base").result;
   if (onBase.exit_status === 0) return objection;
 
   const notice = `The base ${short(base)} is red too: there it ${describeExit(onBase)}.`;
@@ -77,27 +80,27 @@ function checkCommit(story: Story, delivery: Delivery): Objection | undefined {
   // No change to the code is likely to mend this, so no round is spent on it unless a person says so.
   const cause = red.result.exit_status === NOT_FOUND ? " A program that it needs was not found." : "";
   const reason = `${objection.reason}${cause} ${notice}\n${lastLines(red.result.output, 5)}`.trimEnd();
-  const other = `or change it: deskmoot run --task ${story.project}/${story.task} --check CMD [--setup CMD] [--timeout T]`;
-  const instructions = story.halt(
+  const other = `or change it: deskmoot run --task ${state.project}/${state.task} --check CMD [--setup CMD] [--timeout T]`;
+  const instructions = state.halt(
     "failed",
     reason,
-    `Make the check runnable, then: ${story.resumeCommand}\n${other}`,
+    `Make the check runnable, then: ${state.resumeCommand}\n${other}`,
   );
-  if (!instructions) return checkCommit(story, delivery);
+  if (!instructions) return checkCommit(state, delivery);
   return { ...objection, notice, details: `${objection.details}\n\n${personSection(instructions)}` };
 }
 
-function triedAt({ baseVerdict, commands, script }: Story, base: string): CommandExit | undefined {
+function triedAt({ baseVerdict, commands, script }: TaskFlowState, base: string): CommandExit | undefined {
   const counts = baseVerdict?.commit === base && baseVerdict.epoch === script.epoch && !commands;
   return counts ? { exit_status: baseVerdict.exit_status } : undefined;
 }
 
-export function runChecks(story: Story, commit: string, name = "check"): DoneJob<"check">[] {
-  return untilRed(story.checks, (command, index) => runCheck(story, commit, command, index, name));
+export function runChecks(state: TaskFlowState, commit: string, name = "check"): DoneJob<"check">[] {
+  return untilRed(state.checks, (command, index) => runCheck(state, commit, command, index, name));
 }
 
 function runCheck(
-  { script, options, checked, commands }: Story,
+  { script, options, checked, commands }: TaskFlowState,
   commit: string,
   command: string,
   index: number,

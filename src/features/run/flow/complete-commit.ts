@@ -2,7 +2,7 @@ import { quoted } from "../../../engine/agent-jobs/quoted.ts";
 import type { Delivery, LeftOut } from "../../../engine/records/result.ts";
 import { lastLines } from "../../../engine/shell.ts";
 import { drive } from "./drive.ts";
-import type { Objection, Story } from "./state.ts";
+import type { Objection, TaskFlowState } from "./state.ts";
 
 const LISTED_FILES = 100;
 const QUOTED_LINES = 10;
@@ -12,25 +12,25 @@ const MACHINE_FAULT =
   /: command not found$|: \d+: [^:\n]+: not found$|^env: .+: No such file|failed to sign the data|No space left on device/m;
 
 /** Sees to what keeps work out of its commit through no fault in the code. None of it costs a round. */
-export function completeCommit(story: Story, first: Delivery): Delivery {
-  if (!story.script.since(2)) return first;
+export function completeCommit(state: TaskFlowState, first: Delivery): Delivery {
+  if (!state.script.since(2)) return first;
 
-  let [mayAskForSubject, mayTellOfFiles] = [story.hasDriver, story.hasDriver];
+  let [mayAskForSubject, mayTellOfFiles] = [state.hasDriver, state.hasDriver];
   for (let delivery = first; ; ) {
     const { refusal, refused, left_out } = delivery;
 
     if (refused === "message" && mayAskForSubject) {
       mayAskForSubject = false;
-      delivery = drive(story, { objection: refusedMessage(refusal), from: delivery, free: "reword" });
+      delivery = drive(state, { objection: refusedMessage(refusal), from: delivery, free: "reword" });
     } else if (refused === "message") {
-      delivery = commitAgain(story, delivery, askForSubject(story, refusal));
+      delivery = commitAgain(state, delivery, askForSubject(state, refusal));
     } else if (refusal !== undefined) {
-      if (!MACHINE_FAULT.test(refusal) || awaitRepair(story, refusal)) return delivery;
-      delivery = commitAgain(story, delivery);
-    } else if (mayTellOfFiles && left_out?.paths.some((path) => !story.toldLeftOut.has(path))) {
+      if (!MACHINE_FAULT.test(refusal) || awaitRepair(state, refusal)) return delivery;
+      delivery = commitAgain(state, delivery);
+    } else if (mayTellOfFiles && left_out?.paths.some((path) => !state.toldLeftOut.has(path))) {
       mayTellOfFiles = false;
-      for (const path of left_out.paths) story.toldLeftOut.add(path);
-      delivery = drive(story, { objection: ignoredFiles(left_out), from: delivery, free: "ignored files" });
+      for (const path of left_out.paths) state.toldLeftOut.add(path);
+      delivery = drive(state, { objection: ignoredFiles(left_out), from: delivery, free: "ignored files" });
     } else {
       return delivery;
     }
@@ -53,23 +53,27 @@ function ignoredFiles({ paths, copy }: LeftOut): Objection {
   };
 }
 
-function askForSubject(story: Story, refusal = ""): string | undefined {
-  const reason = `A hook refuses every commit message that was tried. The work is still in ${story.options.place.worktree}.\n${lastLines(refusal, QUOTED_LINES)}`;
-  const hint = `${story.resumeCommand} continue "<subject>"`;
-  story.checkpoint("blocked", reason, hint);
-  return story.script.ask({ outcome: "paused", reason, hint }).trim() || undefined;
+function askForSubject(state: TaskFlowState, refusal = ""): string | undefined {
+  const reason = `A hook refuses every commit message that was tried. The work is still in ${state.options.place.worktree}.\n${lastLines(refusal, QUOTED_LINES)}`;
+  const hint = `${state.resumeCommand} continue "<subject>"`;
+  state.checkpoint("blocked", reason, hint);
+  return state.script.ask({ outcome: "paused", reason, hint }).trim() || undefined;
 }
 
 /** Gives the person's instructions, if they leave it to the driver after all. */
-function awaitRepair(story: Story, refusal: string): string {
-  return story.halt(
+function awaitRepair(state: TaskFlowState, refusal: string): string {
+  return state.halt(
     "paused",
     `The work could not be committed, for a cause that lies outside it.\n${lastLines(refusal, QUOTED_LINES)}`,
-    `Put that right, then: ${story.resumeCommand}\nor hand it to the driver: ${story.resumeCommand} retry "<instructions>"`,
+    `Put that right, then: ${state.resumeCommand}\nor hand it to the driver: ${state.resumeCommand} retry "<instructions>"`,
   );
 }
 
-function commitAgain({ script, options, roundMessage }: Story, before: Delivery, subject?: string): Delivery {
+function commitAgain(
+  { script, options, roundMessage }: TaskFlowState,
+  before: Delivery,
+  subject?: string,
+): Delivery {
   const {
     result: { delivery },
   } = script.job({

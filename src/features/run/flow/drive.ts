@@ -4,7 +4,7 @@ import type { Delivery } from "../../../engine/records/result.ts";
 import { personSection } from "../../tasks/brief.ts";
 import { entryOf, writersIn } from "../../tasks/run-options.ts";
 import { driverPrompt, followupPrompt, objectionSection } from "./prompts.ts";
-import type { Objection, Story } from "./state.ts";
+import type { Objection, TaskFlowState } from "./state.ts";
 
 const SUMMARY_LENGTH = 2000;
 const SUBJECT_LENGTH = 72;
@@ -19,27 +19,27 @@ interface Round {
 }
 
 /** One round of the driver. Turns that only wait for a person cost no further round. */
-export function drive(story: Story, round: Round): Delivery {
+export function drive(state: TaskFlowState, round: Round): Delivery {
   const { objection, from, free } = round;
-  story.script.record({ kind: "return" });
-  const { feedback, place } = story.options;
+  state.script.record({ kind: "return" });
+  const { feedback, place } = state.options;
   const news = objection ? [objectionSection(objection)] : feedback ? [personSection(feedback)] : [];
 
-  if (free === "catch up") news.push(personSection(countCatchUp(story, objection)));
+  if (free === "catch up") news.push(personSection(countCatchUp(state, objection)));
   if (!free) {
-    if (story.roundsLeft === 0) news.push(personSection(askForMoreRounds(story, objection)));
-    story.roundsLeft--;
+    if (state.roundsLeft === 0) news.push(personSection(askForMoreRounds(state, objection)));
+    state.roundsLeft--;
   }
   // Until a commit holds a round's work, the next commit is still that round's.
-  if (from?.refusal === undefined) story.roundMessage = subjectOf(story, round);
+  if (from?.refusal === undefined) state.roundMessage = subjectOf(state, round);
 
   let before = from?.commit ?? place.start;
   for (let said = news; ; ) {
-    const job = takeTurn(story, said, round);
+    const job = takeTurn(state, said, round);
     const { delivery } = job.result;
 
     const advanced = delivery.commit !== before || delivery.refusal !== undefined;
-    const stopped = waitForPerson(story, job, advanced || free === "ignored files");
+    const stopped = waitForPerson(state, job, advanced || free === "ignored files");
     if (stopped === undefined) return delivery;
     said = [...news, personSection(stopped || "What stopped you has been seen to. Go on.")];
     before = delivery.commit;
@@ -47,7 +47,7 @@ export function drive(story: Story, round: Round): Delivery {
 }
 
 /** Nothing for a branch's first work, which the task's title describes. */
-function subjectOf({ options }: Story, { objection, from }: Round): string | undefined {
+function subjectOf({ options }: TaskFlowState, { objection, from }: Round): string | undefined {
   const { place, feedback } = options;
   if (objection?.merge) return objection.subject ?? `Catch up with ${place.target}`;
   if (!(from ? from.files.length > 0 : place.has_work)) return undefined;
@@ -57,45 +57,49 @@ function subjectOf({ options }: Story, { objection, from }: Round): string | und
 }
 
 /** Gives a person's instructions, if it took one to go on. */
-function countCatchUp(story: Story, objection: Objection | undefined): string {
-  if (++story.catchUps <= MOST_CATCH_UPS) return "";
+function countCatchUp(state: TaskFlowState, objection: Objection | undefined): string {
+  if (++state.catchUps <= MOST_CATCH_UPS) return "";
 
-  story.catchUps = 1;
+  state.catchUps = 1;
   const reason = `Other work got in its way again, after the driver had caught up ${MOST_CATCH_UPS} times.`;
-  return story.halt("paused", `${reason} ${objection?.reason}`, `${story.resumeCommand} continue`);
+  return state.halt("paused", `${reason} ${objection?.reason}`, `${state.resumeCommand} continue`);
 }
 
-function askForMoreRounds(story: Story, objection: Objection | undefined): string {
-  const { rounds } = story.options;
-  const spent = `Not done after ${plural(story.turns - story.freeTurns, "round")}.`;
-  const byHand = `or fix it by hand and: deskmoot run --task ${story.project}/${story.task}`;
-  const denied = deniedTo(story);
-  const reason = [spent, objection?.reason, objection?.notice, denied && `${denied} ${remedyFor(story)}.`]
+function askForMoreRounds(state: TaskFlowState, objection: Objection | undefined): string {
+  const { rounds } = state.options;
+  const spent = `Not done after ${plural(state.turns - state.freeTurns, "round")}.`;
+  const byHand = `or fix it by hand and: deskmoot run --task ${state.project}/${state.task}`;
+  const denied = deniedTo(state);
+  const reason = [spent, objection?.reason, objection?.notice, denied && `${denied} ${remedyFor(state)}.`]
     .filter(Boolean)
     .join(" ");
 
-  const instructions = story.halt(
+  const instructions = state.halt(
     "failed",
     reason,
-    `${story.resumeCommand} retry "<instructions>"\n${byHand}`,
+    `${state.resumeCommand} retry "<instructions>"\n${byHand}`,
   );
-  story.roundsLeft = rounds;
+  state.roundsLeft = rounds;
   return instructions;
 }
 
-function takeTurn(story: Story, news: string[], { objection, from, free }: Round): DoneJob<"implement"> {
-  const { place, claim, allow, autonomy, timeout } = story.options;
-  const { session, driver } = story;
-  const turn = ++story.turns;
-  if (free) story.freeTurns++;
+function takeTurn(
+  state: TaskFlowState,
+  news: string[],
+  { objection, from, free }: Round,
+): DoneJob<"implement"> {
+  const { place, claim, allow, autonomy, timeout } = state.options;
+  const { session, driver } = state;
+  const turn = ++state.turns;
+  if (free) state.freeTurns++;
 
-  const job = story.script.job({
+  const job = state.script.job({
     key: `implement-${turn}`,
-    name: free ?? `implement ${turn - story.freeTurns}`,
+    name: free ?? `implement ${turn - state.freeTurns}`,
     action: "implement",
     seat: claim.assignee,
     agent: driver,
-    fallbacks: successorsOf(entryOf(story.options, driver ?? ""), story.options),
+    fallbacks: successorsOf(entryOf(state.options, driver ?? ""), state.options),
     autonomy,
     allow,
     timeout,
@@ -104,21 +108,21 @@ function takeTurn(story: Story, news: string[], { objection, from, free }: Round
       ...place,
       merge: objection?.merge,
       secrets_named: objection?.secrets,
-      round_message: story.roundMessage,
+      round_message: state.roundMessage,
       has_work: from ? from.files.length > 0 : place.has_work,
     },
-    prompt: driverPrompt(story, news),
+    prompt: driverPrompt(state, news),
     followup: session && news.length > 0 ? { session, prompt: followupPrompt(news) } : undefined,
   });
 
-  for (const writer of writersIn(job.attempts)) story.writers.add(writer);
-  if (job.reopened?.instructions) story.guidance.push(job.reopened.instructions);
-  if (story.dispute && !free) story.dispute.reply = gist(job.result);
-  story.writing.push(job);
-  story.driver = job.agent;
-  story.denials = job.result.denials;
-  story.session = job.attempts.at(-1)?.session;
-  story.checkpoint(
+  for (const writer of writersIn(job.attempts)) state.writers.add(writer);
+  if (job.reopened?.instructions) state.guidance.push(job.reopened.instructions);
+  if (state.dispute && !free) state.dispute.reply = gist(job.result);
+  state.writing.push(job);
+  state.driver = job.agent;
+  state.denials = job.result.denials;
+  state.session = job.attempts.at(-1)?.session;
+  state.checkpoint(
     "active",
     `${job.agent}, turn ${turn}: ${gist(job.result)}`,
     "Pass the checks and the review.",
@@ -127,7 +131,7 @@ function takeTurn(story: Story, news: string[], { objection, from, free }: Round
 }
 
 /** Those after it in the portfolio, then those before. Below Jev's choice none will do, so they come last. */
-function successorsOf(agent: string, { portfolio, choice }: Story["options"]): string[] {
+function successorsOf(agent: string, { portfolio, choice }: TaskFlowState["options"]): string[] {
   const position = portfolio.indexOf(agent);
   const stronger = portfolio.slice(0, Math.max(position, 0));
   const weaker = portfolio.slice(position + 1);
@@ -136,12 +140,12 @@ function successorsOf(agent: string, { portfolio, choice }: Story["options"]): s
 
 /** Gives what the person said, if the turn could not go on without one. */
 function waitForPerson(
-  story: Story,
+  state: TaskFlowState,
   { agent = "The driver", result }: DoneJob<"implement">,
   advanced: boolean,
 ): string | undefined {
-  const denied = deniedTo(story);
-  const remedy = remedyFor(story);
+  const denied = deniedTo(state);
+  const remedy = remedyFor(state);
 
   if (result.decision === "blocked" || (result.questions && result.decision !== "implemented")) {
     const question = [
@@ -149,26 +153,26 @@ function waitForPerson(
       ...(result.questions ?? []),
       denied,
     ];
-    return story.consult(agent, question.filter(Boolean).join("\n"), denied && `${remedy}, or just answer: `);
+    return state.consult(agent, question.filter(Boolean).join("\n"), denied && `${remedy}, or just answer: `);
   }
   if (denied && !advanced) {
-    return story.halt("paused", `${denied} It changed nothing.`, `${remedy}.\nThen: ${story.resumeCommand}`);
+    return state.halt("paused", `${denied} It changed nothing.`, `${remedy}.\nThen: ${state.resumeCommand}`);
   }
   if (result.decision === "failed") {
-    return story.halt(
+    return state.halt(
       "failed",
       `${agent} gave up: ${gist(result)}`,
-      `${story.resumeCommand} retry "<instructions>"`,
+      `${state.resumeCommand} retry "<instructions>"`,
     );
   }
   return undefined;
 }
 
-function deniedTo({ driver = "The driver", denials }: Story): string | undefined {
+function deniedTo({ driver = "The driver", denials }: TaskFlowState): string | undefined {
   return denials && `${driver} was not allowed to use: ${denials.join(", ")}.`;
 }
 
-function remedyFor({ project }: Story): string {
+function remedyFor({ project }: TaskFlowState): string {
   return `List what it needs under allow in work/${project}/project.yaml of the Desk`;
 }
 

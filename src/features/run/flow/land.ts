@@ -5,23 +5,23 @@ import { isRed, untilRed } from "../../checks/flow.ts";
 import type { Landing, MergedLanding } from "../../landing/landing.ts";
 import { commitMessage } from "../../tasks/commit-message.ts";
 import { redCheck } from "./checks.ts";
-import type { Objection, Story } from "./state.ts";
+import type { Objection, TaskFlowState } from "./state.ts";
 
 /** Takes an approved branch through the queue into its target, which moves only to a checked tree. */
-export function land(story: Story, delivery: Delivery): Objection | undefined {
-  const { script, options } = story;
+export function land(state: TaskFlowState, delivery: Delivery): Objection | undefined {
+  const { script, options } = state;
   const { place } = options;
   const landing = {
-    ...landingOf(story, delivery),
-    resolves: (story.hasDriver && script.since(2)) || undefined,
+    ...landingOf(state, delivery),
+    resolves: (state.hasDriver && script.since(2)) || undefined,
   };
 
   for (;;) {
-    const attempt = ++story.landings;
+    const attempt = ++state.landings;
     const built = script.job({ key: `merge-${attempt}`, name: "merge", action: "merge", landing }).result;
     const { onto, commands } = built;
     if ("conflicts" in built) {
-      story.commands = commands;
+      state.commands = commands;
       return conflict(place.target, onto, built.conflicts);
     }
 
@@ -29,7 +29,7 @@ export function land(story: Story, delivery: Delivery): Objection | undefined {
 
     const merged = { ...landing, merged: { onto, commit }, commands };
     const isProven = commit === onto || (built.tree === delivery.tree && !commands);
-    const red = isProven ? undefined : firstFailedCheck(story, merged);
+    const red = isProven ? undefined : firstFailedCheck(state, merged);
     if (red?.result.landing === "stale") continue;
 
     const moved = script.job({
@@ -40,57 +40,57 @@ export function land(story: Story, delivery: Delivery): Objection | undefined {
     }).result;
     if (moved.landing === "stale") continue;
     if (red) {
-      story.commands = commands;
+      state.commands = commands;
       return redMerge(place.target, onto, red);
     }
 
     if (moved.landing === "blocked") {
-      story.halt("paused", moved.summary, `Commit or put aside those edits, then: ${story.resumeCommand}`);
+      state.halt("paused", moved.summary, `Commit or put aside those edits, then: ${state.resumeCommand}`);
     }
     if (moved.landing !== "moved") continue;
 
-    wrapUp(story, `Landed on ${place.target} as ${short(moved.commit)}.`);
+    finishLanded(state, `Landed on ${place.target} as ${short(moved.commit)}.`);
     return undefined;
   }
 }
 
 /** The last steps of work that its target now holds. */
-export function wrapUp(story: Story, summary: string): void {
-  const { place, claim } = story.options;
-  story.checkpoint("complete", summary, "Nothing is left to do.");
-  story.script.job({ key: "clear", name: "clear", action: "clear", seat: claim.assignee, place });
+export function finishLanded(state: TaskFlowState, summary: string): void {
+  const { place, claim } = state.options;
+  state.checkpoint("complete", summary, "Nothing is left to do.");
+  state.script.job({ key: "clear", name: "clear", action: "clear", seat: claim.assignee, place });
 }
 
 /** Gives a check that was red, or was stopped because the merge can no longer land. */
-function firstFailedCheck(story: Story, landing: MergedLanding): DoneJob<"check"> | undefined {
+function firstFailedCheck(state: TaskFlowState, landing: MergedLanding): DoneJob<"check"> | undefined {
   const { commit } = landing.merged;
   const runs = untilRed(landing.commands?.checks ?? landing.checks, (command, index) =>
-    story.script.job({
-      key: `check${index + 1}-merge-${story.landings}`,
+    state.script.job({
+      key: `check${index + 1}-merge-${state.landings}`,
       name: "check merge",
       action: "check",
       command,
       setup: landing.commands?.setup,
       place: { kind: "commit", commit },
       landing,
-      timeout: story.options.timeout,
+      timeout: state.options.timeout,
     }),
   );
   return runs.find(isRed);
 }
 
-export function landingOf(story: Story, delivery: Delivery): Landing {
-  const { options } = story;
+export function landingOf(state: TaskFlowState, delivery: Delivery): Landing {
+  const { options } = state;
   const { target, branch, checks } = options.place;
   return {
     target,
     branch,
     head: delivery.commit,
-    message: commitMessage(story),
+    message: commitMessage(state),
     templated: options.landing?.commit_message !== undefined || undefined,
     squash: options.landing?.merge === "squash" || undefined,
     checks,
-    branch_commands: story.commands,
+    branch_commands: state.commands,
     reviewers: options.reviewers,
     check_changes: delivery.check_changes,
   };

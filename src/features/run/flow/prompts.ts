@@ -1,22 +1,22 @@
 import { folderRule, GIT_RULE, protectionRule } from "../../../engine/agent-jobs/wording.ts";
 import type { Prompt } from "../../../engine/records/agent-job.ts";
 import { briefSections, bullets } from "../../tasks/brief.ts";
-import type { Objection, Story } from "./state.ts";
+import type { Objection, TaskFlowState } from "./state.ts";
 
 export const DRIVER_ENDING = `End with a few lines on what you changed. Let the first be a commit subject for what you did in this turn, in the style of the repository's log, with nothing else on that line. Then say what you guessed, left undone or need a person to do: the reviewer and the person in charge read these lines. If you cannot go on without a person's decision, or something that only they can give, end instead with a JSON object whose "decision" is "blocked" and whose "summary" is your question.`;
 
-export function driverPrompt(story: Story, news: string[]): Prompt {
-  const { place, protect } = story.options;
+export function driverPrompt(state: TaskFlowState, news: string[]): Prompt {
+  const { place, protect } = state.options;
   const isNews = (text: string): boolean => news.some((section) => section.includes(text));
 
   return [
     "You are implementing a task in a repository, with nobody watching.",
     ...briefSections(
-      story.options.brief,
-      story.guidance.filter((text) => !isNews(text)),
+      state.options.brief,
+      state.guidance.filter((text) => !isNews(text)),
     ),
-    driverRules(place, protect, story.script.run.site?.folder),
-    ...(place.has_work || story.turns > 1 ? ["The branch already holds earlier work on this task."] : []),
+    driverRules(place, protect, state.script.run.site?.folder),
+    ...(place.has_work || state.turns > 1 ? ["The branch already holds earlier work on this task."] : []),
     ...news.filter(Boolean),
     DRIVER_ENDING,
   ];

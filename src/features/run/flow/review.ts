@@ -14,33 +14,33 @@ import { personSection } from "../../tasks/brief.ts";
 import { closingNotesOf } from "../../tasks/closing-notes.ts";
 import { PLAIN_SETTING } from "../../tasks/review-setting.ts";
 import { entryOf } from "../../tasks/run-options.ts";
-import type { Objection, Story } from "./state.ts";
+import type { Objection, TaskFlowState } from "./state.ts";
 
 /** Has every required reviewer judge a commit that passed its checks. */
-export function review(story: Story, delivery: Delivery): Objection | undefined {
-  const { routing, chosen } = route(story, delivery);
-  const reviewers = withObjectors(story, delivery, chosen).map((reviewer, index) => ({
-    key: index === 0 ? `review-${story.turns}` : `review-${story.turns}-${index + 1}`,
+export function review(state: TaskFlowState, delivery: Delivery): Objection | undefined {
+  const { routing, chosen } = route(state, delivery);
+  const reviewers = withObjectors(state, delivery, chosen).map((reviewer, index) => ({
+    key: index === 0 ? `review-${state.turns}` : `review-${state.turns}-${index + 1}`,
     ...reviewer,
   }));
   const jobs = reviewCommit(
-    story.script,
-    reviewSubjectOf(story, delivery, routing),
-    { reviewers, timeout: story.options.timeout },
-    { settles: story.answered },
+    state.script,
+    reviewSubjectOf(state, delivery, routing),
+    { reviewers, timeout: state.options.timeout },
+    { settles: state.answered },
   );
 
-  const answers = decided(jobs, "blocked").map((job) => story.consult(job.agent ?? "", rationaleOf(job)));
+  const answers = decided(jobs, "blocked").map((job) => state.consult(job.agent ?? "", rationaleOf(job)));
   const returned = decided(jobs, "changes_requested");
   if (answers.length === 0 && returned.length === 0) return undefined;
 
-  story.answered.push(...[...returned, ...decided(jobs, "blocked")].map(reviewId));
+  state.answered.push(...[...returned, ...decided(jobs, "blocked")].map(reviewId));
 
   // The answer may call for a change, so the driver hears it too, in a round that is not counted.
-  if (returned.length === 0) story.roundsLeft++;
+  if (returned.length === 0) state.roundsLeft++;
 
   const findings = returned.map((job) => `${job.agent}: ${rationaleOf(job)}`).join("\n\n");
-  story.dispute = findings ? { findings } : undefined;
+  state.dispute = findings ? { findings } : undefined;
   return {
     reason: returned[0]
       ? `The review by ${returned[0].agent} asks for changes: ${returned[0].result.summary ?? "see its findings."}`
@@ -55,20 +55,20 @@ type Chosen = Omit<Reviewer, "key">;
 type Routing = ReviewSubject["routing"];
 
 /** How far the review must look. Where the panel leaves a choice of outsiders, Jev makes that too. */
-function route(story: Story, delivery: Delivery): { routing: Routing; chosen: Chosen[] } {
-  const chosen = panel(story);
-  if (!story.options.routes) return { routing: UNROUTED, chosen };
+function route(state: TaskFlowState, delivery: Delivery): { routing: Routing; chosen: Chosen[] } {
+  const chosen = panel(state);
+  if (!state.options.routes) return { routing: UNROUTED, chosen };
 
   const [{ agent: first = "", fallbacks = [], notices } = {}] = chosen;
   const candidates = notices ? [first] : [first, ...fallbacks];
-  const request = { key: `route-${story.turns}`, task: story.task, candidates };
-  const { routing, agent } = routeCommit(story.script, reviewSubjectOf(story, delivery), request);
+  const request = { key: `route-${state.turns}`, task: state.task, candidates };
+  const { routing, agent } = routeCommit(state.script, reviewSubjectOf(state, delivery), request);
   if (agent === first) return { routing, chosen };
   return { routing, chosen: [{ agent, fallbacks: candidates.filter((each) => each !== agent) }] };
 }
 
 /** Chosen only now, since a usage limit may have brought in further writers. */
-function panel({ options, writers }: Story): Chosen[] {
+function panel({ options, writers }: TaskFlowState): Chosen[] {
   const { reviewers, judges: portfolio = options.portfolio } = options;
   const wrote = (agent: string): boolean =>
     [...writers].some((writer) => entryOf(options, writer) === entryOf(options, agent));
@@ -85,7 +85,11 @@ function panel({ options, writers }: Story): Chosen[] {
 }
 
 /** Whoever objected before this run, and has had no answer, is asked again. */
-function withObjectors({ options, answered }: Story, { commit: head }: Delivery, chosen: Chosen[]): Chosen[] {
+function withObjectors(
+  { options, answered }: TaskFlowState,
+  { commit: head }: Delivery,
+  chosen: Chosen[],
+): Chosen[] {
   const { objections = [], judges = options.portfolio } = options;
   const objectors = objections
     .filter(({ id, commit = head }) => commit === head && !answered.includes(id))
@@ -98,23 +102,23 @@ function decided(jobs: DoneJob<AgentActionName>[], decision: string): DoneJob<Ag
   return jobs.filter(({ result }) => result.decision === decision);
 }
 
-export function reviewSubjectOf(story: Story, delivery: Delivery, routing?: Routing): ReviewSubject {
-  const { brief, place, history, review: setting = PLAIN_SETTING } = story.options;
-  const closing = closingNotesOf(story.writing, history);
+export function reviewSubjectOf(state: TaskFlowState, delivery: Delivery, routing?: Routing): ReviewSubject {
+  const { brief, place, history, review: setting = PLAIN_SETTING } = state.options;
+  const closing = closingNotesOf(state.writing, history);
   // With no turn of the driver, only the commit of this run knows what is left out.
-  if (story.writing.length === 0 && delivery.left_out) closing.left_out = [delivery.left_out];
+  if (state.writing.length === 0 && delivery.left_out) closing.left_out = [delivery.left_out];
 
   return {
     brief,
-    guidance: story.guidance,
+    guidance: state.guidance,
     setting,
-    address: reviewerSeat(story),
+    address: reviewerSeat(state),
     delivery,
-    checks: story.checks,
-    folder: story.script.run.site?.folder,
+    checks: state.checks,
+    folder: state.script.run.site?.folder,
     runtime: { worktree: place.worktree, branch: place.branch },
     routing,
-    dispute: story.dispute,
+    dispute: state.dispute,
     closing,
   };
 }

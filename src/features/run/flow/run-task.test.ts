@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { deliverFlow } from "./run-task.ts";
+import { taskFlow } from "./run-task.ts";
 
-const deliver = deliverFlow({});
+const runTask = taskFlow({});
 
 const AT = "2026-01-01T00:00:00Z";
 const MOST_RESUMES = 3;
@@ -87,8 +87,8 @@ function play(root, lucks) {
   let delivery: unknown;
 
   while (jobs.size < MOST_JOBS) {
-    const steps = deliver(root, jobs);
-    expect(deliver(root, jobs)).toEqual(steps);
+    const steps = runTask(root, jobs);
+    expect(runTask(root, jobs)).toEqual(steps);
 
     for (const { add } of steps.filter((step) => step.add)) {
       const next = lucks.next().value;

@@ -6,80 +6,87 @@ import type { Delivery } from "../../../engine/records/result.ts";
 import type { End } from "../../../engine/records/run.ts";
 import { type Script, scripted } from "../../../engine/script.ts";
 import { personSection } from "../../tasks/brief.ts";
-import { type DeliverOptions, DeliverSchema } from "../../tasks/run-options.ts";
+import { type TaskRunOptions, TaskRunOptionsSchema } from "../../tasks/run-options.ts";
 import { checkBranch, checkProtection } from "./checks.ts";
 import { completeCommit } from "./complete-commit.ts";
 import { drive } from "./drive.ts";
 import { land } from "./land.ts";
 import { review } from "./review.ts";
 import type { PullRequestSteps } from "./state.ts";
-import { type Objection, Story, type Turn } from "./state.ts";
+import { type LandingResult, type Objection, TaskFlowState } from "./state.ts";
 import { tryBase } from "./trial.ts";
 
+/** What a run's record calls `taskFlow`. The registry lists the flow by this name. */
+export const TASK_FLOW = "deliver";
+
 /** Takes a task from its goal to a checked and approved branch, and on request into its target. */
-export function deliverFlow(pullRequests: PullRequestSteps): Flow {
+export function taskFlow(pullRequests: PullRequestSteps): Flow {
   return scripted((script) =>
-    deliver(new Story(script, readOptions(script.run, DeliverSchema), pullRequests)),
+    runTask(new TaskFlowState(script, readOptions(script.run, TaskRunOptionsSchema), pullRequests)),
   );
 }
 
-function deliver(story: Story): End {
-  const { script } = story;
-  const { claim, begin } = story.options;
+function runTask(state: TaskFlowState): End {
+  const { script } = state;
+  const { claim, begin } = state.options;
 
   script.record({ kind: "claim", ...claim });
-  if (begin === "implement") story.baseVerdict = tryBase(script, story.options);
-  if (story.options.skips_review) story.ownReview = () => unreviewed(story);
-  const giveUp = begin === "land" ? (objection: Objection) => unlanded(story, objection) : undefined;
-  return bringHome(story, firstDelivery(story), giveUp);
+  if (begin === "implement") state.baseVerdict = tryBase(script, state.options);
+  if (state.options.skips_review) state.ownReview = () => unreviewed(state);
+  const giveUp = begin === "land" ? (objection: Objection) => unlanded(state, objection) : undefined;
+  return checkReviewAndLand(state, firstDelivery(state), giveUp);
 }
 
 /** Checks, reviews and perhaps lands a branch. An objection goes back to the driver, or else to `giveUp`. */
-export function bringHome(story: Story, first: Delivery, giveUp?: (objection: Objection) => End): End {
-  story.hasDriver = giveUp === undefined;
+export function checkReviewAndLand(
+  state: TaskFlowState,
+  first: Delivery,
+  giveUp?: (objection: Objection) => End,
+): End {
+  state.hasDriver = giveUp === undefined;
   for (let delivery = first; ; ) {
-    delivery = completeCommit(story, delivery);
-    let objection = examine(story, delivery);
+    delivery = completeCommit(state, delivery);
+    let objection = examine(state, delivery);
     if (!objection) {
-      const shut = story.ownReview?.(delivery);
+      const shut = state.ownReview?.(delivery);
       if (shut) return shut;
 
-      const turn = (story.options.land === "pr" ? story.pullRequests.land : locally)(story, delivery);
-      if ("end" in turn) return turn.end;
-      objection = turn.objection;
+      const result = (state.options.land === "pr" ? state.pullRequests.land : locally)(state, delivery);
+      if ("end" in result) return result.end;
+      objection = result.objection;
     }
 
     if (giveUp) return giveUp(objection);
-    const free = objection.merge && story.script.since(2) ? "catch up" : undefined;
-    delivery = drive(story, { objection, from: delivery, free });
+    const free = objection.merge && state.script.since(2) ? "catch up" : undefined;
+    delivery = drive(state, { objection, from: delivery, free });
   }
 }
 
-function locally(story: Story, delivery: Delivery): Turn {
-  const { merge, accept } = story.options;
+function locally(state: TaskFlowState, delivery: Delivery): LandingResult {
+  const { merge, accept } = state.options;
   const needsWord = delivery.check_changes.length > 0 && !accept;
-  if (!merge) return { end: ready(story, delivery) };
-  if (needsWord) return { end: { ...ready(story, delivery), outcome: "paused" } };
+  if (!merge) return { end: ready(state, delivery) };
+  if (needsWord) return { end: { ...ready(state, delivery), outcome: "paused" } };
 
-  const objection = land(story, delivery);
+  const objection = land(state, delivery);
   return objection ? { objection } : { end: { outcome: "merged" } };
 }
 
 /** Takes up what is on the branch or loose in its worktree. */
-export function commitBranch(script: Script, { place, claim }: DeliverOptions): Delivery {
+export function commitBranch(script: Script, { place, claim }: TaskRunOptions): Delivery {
   return script.job({ key: "commit", name: "commit", action: "commit", seat: claim.assignee, place }).result
     .delivery;
 }
 
-function firstDelivery(story: Story): Delivery {
-  const { begin, delivery, incoming } = story.options;
+function firstDelivery(state: TaskFlowState): Delivery {
+  const { begin, delivery, incoming } = state.options;
   if (delivery) return delivery;
-  if (incoming) return drive(story, { objection: addedCommits(incoming, story.options.feedback) });
-  if (begin === "implement") return drive(story, {});
+  if (incoming) return drive(state, { objection: addedCommits(incoming, state.options.feedback) });
+  if (begin === "implement") return drive(state, {});
 
-  const found = commitBranch(story.script, story.options);
-  const holdsWork = found.files.length > 0 || found.refusal || found.commit === story.options.passed;
-  return holdsWork ? found : drive(story, {});
+  const found = commitBranch(state.script, state.options);
+  const holdsWork = found.files.length > 0 || found.refusal || found.commit === state.options.passed;
+  return holdsWork ? found : drive(state, {});
 }
 
 export function addedCommits(commit: string, feedback?: string): Objection {
@@ -91,29 +98,29 @@ export function addedCommits(commit: string, feedback?: string): Objection {
   };
 }
 
-function examine(story: Story, delivery: Delivery): Objection | undefined {
-  const { passed, accept } = story.options;
-  const stands = delivery.commit === passed && story.turns === 0 && !delivery.refusal;
+function examine(state: TaskFlowState, delivery: Delivery): Objection | undefined {
+  const { passed, accept } = state.options;
+  const stands = delivery.commit === passed && state.turns === 0 && !delivery.refusal;
 
   // Paths may have become protected since the commit passed.
-  const objection = stands ? checkProtection(story, delivery) : checkBranch(story, delivery);
+  const objection = stands ? checkProtection(state, delivery) : checkBranch(state, delivery);
   if (objection) return objection;
 
-  story.script.record({ kind: "submit" });
-  if (accept) story.script.record({ kind: "accept", ...accept, commit: delivery.commit });
-  return stands || accept || story.ownReview ? undefined : review(story, delivery);
+  state.script.record({ kind: "submit" });
+  if (accept) state.script.record({ kind: "accept", ...accept, commit: delivery.commit });
+  return stands || accept || state.ownReview ? undefined : review(state, delivery);
 }
 
-function ready(story: Story, { commit, check_changes }: Delivery): End {
-  const { project, task } = story;
+function ready(state: TaskFlowState, { commit, check_changes }: Delivery): End {
+  const { project, task } = state;
   const changed = check_changes.length > 0;
   const hint = changed ? acceptCommand({ project, id: task }) : `deskmoot task land ${project} ${task}`;
 
-  story.checkpoint("standby", `${short(commit)} passed its checks and was approved.`, hint);
+  state.checkpoint("standby", `${short(commit)} passed its checks and was approved.`, hint);
   return { outcome: "ready", reason: changed ? describeCheckChanges(check_changes) : undefined, hint };
 }
 
-function unreviewed({ options, turns, project, task }: Story): End | undefined {
+function unreviewed({ options, turns, project, task }: TaskFlowState): End | undefined {
   if (options.passed !== undefined && turns === 0) return undefined;
   return {
     outcome: "done",
@@ -122,6 +129,6 @@ function unreviewed({ options, turns, project, task }: Story): End | undefined {
   };
 }
 
-function unlanded(story: Story, { reason }: Objection): End {
-  return { outcome: "failed", reason, hint: `deskmoot run --task ${story.project}/${story.task} --merge` };
+function unlanded(state: TaskFlowState, { reason }: Objection): End {
+  return { outcome: "failed", reason, hint: `deskmoot run --task ${state.project}/${state.task} --merge` };
 }

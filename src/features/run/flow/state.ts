@@ -3,7 +3,7 @@ import type { DoneJob, Job } from "../../../engine/records/job-schema.ts";
 import type { Commands, Delivery } from "../../../engine/records/result.ts";
 import { type End, requireTask } from "../../../engine/records/run.ts";
 import type { Script } from "../../../engine/script.ts";
-import type { DeliverOptions } from "../../tasks/run-options.ts";
+import type { TaskRunOptions } from "../../tasks/run-options.ts";
 import type { BaseVerdict } from "./trial.ts";
 
 /** Why a branch goes back to its driver. */
@@ -22,18 +22,18 @@ export interface Objection {
 }
 
 /** What comes of a branch that has passed: the run ends, or the driver has more to do. */
-export type Turn = { end: End } | { objection: Objection };
+export type LandingResult = { end: End } | { objection: Objection };
 
 /** The part of a flow that goes through a pull request. An integration gives it, and it is as pure as the flow. */
 export interface PullRequestSteps {
   /** Publishes a branch that has passed, and on request has it merged. */
-  land(story: Story, delivery: Delivery): Turn;
+  land(state: TaskFlowState, delivery: Delivery): LandingResult;
   /** For work whose review is left to its coordinator. The gate stays shut until there is one. */
-  publishForReview(story: Story, delivery: Delivery): void;
+  publishForReview(state: TaskFlowState, delivery: Delivery): void;
 }
 
-/** What the telling of one run has gathered so far. */
-export class Story {
+/** What the flow has gathered so far. Each replay builds it anew from the job records. */
+export class TaskFlowState {
   readonly project: string;
   readonly task: string;
   readonly writers: Set<string>;
@@ -67,7 +67,7 @@ export class Story {
   /** The ids of the objections that the driver or a person has answered. */
   readonly answered: string[];
 
-  /** Checks that ran before the story began, and need not run again. */
+  /** Checks that ran before this flow began, and need not run again. */
   checked: DoneJob<"check">[] = [];
   baseVerdict: BaseVerdict | undefined;
   /** Takes the place of the project's review. It gives an end if the gate stays shut. */
@@ -76,7 +76,7 @@ export class Story {
   /** `task` is for a run that makes its task on the way. */
   constructor(
     readonly script: Script,
-    readonly options: DeliverOptions,
+    readonly options: TaskRunOptions,
     readonly pullRequests: PullRequestSteps,
     task = script.run.task,
   ) {

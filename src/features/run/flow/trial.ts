@@ -4,7 +4,7 @@ import type { JobResult } from "../../../engine/records/job-schema.ts";
 import type { End, Run } from "../../../engine/records/run.ts";
 import type { Script } from "../../../engine/script.ts";
 import { lastLines } from "../../../engine/shell.ts";
-import type { DeliverOptions } from "../../tasks/run-options.ts";
+import type { TaskRunOptions } from "../../tasks/run-options.ts";
 
 export const TrialSchema = v.object({ commit: v.string(), checks: v.array(v.string()), timeout: v.string() });
 export type Trial = v.InferOutput<typeof TrialSchema>;
@@ -17,7 +17,7 @@ export interface BaseVerdict {
 }
 
 /** Before any agent is paid, sees that the setup and the checks can run on this machine. */
-export function tryBase(script: Script, options: DeliverOptions): BaseVerdict | undefined {
+export function tryBase(script: Script, options: TaskRunOptions): BaseVerdict | undefined {
   const trial = trialOf(options);
   if (!trial) return undefined;
 
@@ -27,7 +27,7 @@ export function tryBase(script: Script, options: DeliverOptions): BaseVerdict | 
   return exit_status === undefined ? undefined : { commit: trial.commit, epoch: script.epoch, exit_status };
 }
 
-export function trialOf({ tries_base, place, timeout }: DeliverOptions): Trial | undefined {
+export function trialOf({ tries_base, place, timeout }: TaskRunOptions): Trial | undefined {
   return tries_base ? { commit: place.start, checks: place.checks, timeout } : undefined;
 }
 

@@ -8,16 +8,16 @@ import type { End } from "../../../engine/records/run.ts";
 import { isRed } from "../../../features/checks/flow.ts";
 import type { Landing } from "../../../features/landing/landing.ts";
 import { redCheck, runChecks } from "../../../features/run/flow/checks.ts";
-import { landingOf, wrapUp } from "../../../features/run/flow/land.ts";
+import { finishLanded, landingOf } from "../../../features/run/flow/land.ts";
 import { addedCommits } from "../../../features/run/flow/run-task.ts";
-import type { Story, Turn } from "../../../features/run/flow/state.ts";
+import type { LandingResult, TaskFlowState } from "../../../features/run/flow/state.ts";
 import { commitMessage } from "../../../features/tasks/commit-message.ts";
 import { withoutClosingKeywords } from "./text.ts";
 
 type Stopped = Extract<JobResult<"merge-pull">, { obstacle: object }>;
 
 /** Publishes a branch that has passed, and on request has GitHub merge it. */
-export function throughPullRequest(story: Story, delivery: Delivery): Turn {
+export function throughPullRequest(story: TaskFlowState, delivery: Delivery): LandingResult {
   const { merge, accept } = story.options;
   const landing = pullLanding(story, delivery);
 
@@ -36,7 +36,7 @@ export function throughPullRequest(story: Story, delivery: Delivery): Turn {
 }
 
 /** For work whose review is left to its coordinator. The gate stays shut until there is one. */
-export function publishForReview(story: Story, delivery: Delivery): void {
+export function publishForReview(story: TaskFlowState, delivery: Delivery): void {
   const { result } = story.script.job(pullJob(story, "publish", pullLanding(story, delivery)));
   if (!("obstacle" in result)) return;
 
@@ -44,7 +44,7 @@ export function publishForReview(story: Story, delivery: Delivery): void {
   publishForReview(story, delivery);
 }
 
-function mergeOnGitHub(story: Story, landing: Landing): Turn {
+function mergeOnGitHub(story: TaskFlowState, landing: Landing): LandingResult {
   const { target } = landing;
 
   for (let merged: Landing["merged"]; ; ) {
@@ -68,13 +68,17 @@ function mergeOnGitHub(story: Story, landing: Landing): Turn {
   }
 }
 
-function pullJob<Name extends "publish" | "merge-pull">(story: Story, action: Name, landing: Landing) {
+function pullJob<Name extends "publish" | "merge-pull">(
+  story: TaskFlowState,
+  action: Name,
+  landing: Landing,
+) {
   const key = `${action}-${++story.landings}`;
   return { key, name: action, action, landing, timeout: story.options.timeout };
 }
 
 /** No round is spent on what only GitHub or a person can bring about. */
-function pause(story: Story, { message: reason, hint: url }: Obstacle): void {
+function pause(story: TaskFlowState, { message: reason, hint: url }: Obstacle): void {
   const hint = `See ${url}\nThen: ${story.resumeCommand}`;
   story.checkpoint("standby", reason, hint);
   const instructions = story.script.ask({ outcome: "paused", reason, hint });
@@ -82,7 +86,10 @@ function pause(story: Story, { message: reason, hint: url }: Obstacle): void {
 }
 
 /** What follows when the gate stays shut. Undefined if the driver can do nothing about it. */
-function stopped(story: Story, { obstacle, onto = "", output = "" }: Stopped): Turn | undefined {
+function stopped(
+  story: TaskFlowState,
+  { obstacle, onto = "", output = "" }: Stopped,
+): LandingResult | undefined {
   const { code, message: reason } = obstacle;
   switch (code) {
     case "pull-moved":
@@ -111,14 +118,14 @@ function stopped(story: Story, { obstacle, onto = "", output = "" }: Stopped): T
   }
 }
 
-function standBy(story: Story, end: End): Turn {
+function standBy(story: TaskFlowState, end: End): LandingResult {
   const { hint = `deskmoot task land ${story.project} ${story.task}` } = end;
   story.checkpoint("standby", end.reason ?? "The work has passed, and its pull request is open.", hint);
   return { end: { ...end, hint } };
 }
 
-function finish(story: Story, commit: string): Turn {
-  wrapUp(story, `Merged into ${story.options.place.target} as ${short(commit)}.`);
+function finish(story: TaskFlowState, commit: string): LandingResult {
+  finishLanded(story, `Merged into ${story.options.place.target} as ${short(commit)}.`);
   return { end: { outcome: "merged" } };
 }
 
@@ -126,7 +133,7 @@ function mergedIn(target: string): string {
   return `${target} is now merged into your folder. Keep the aims of both sides, and leave no conflict marker.`;
 }
 
-function pullLanding(story: Story, delivery: Delivery): Landing {
+function pullLanding(story: TaskFlowState, delivery: Delivery): Landing {
   const { options, project, task } = story;
   const { place, brief } = options;
 

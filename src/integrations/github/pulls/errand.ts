@@ -5,8 +5,8 @@ import type { Job } from "../../../engine/records/job-schema.ts";
 import { incompleteRun, requireSite, requireTask } from "../../../engine/records/run.ts";
 import type { Work } from "../../../engine/work.ts";
 import type { Landing } from "../../../features/landing/landing.ts";
-import type { DeliverOptions } from "../../../features/tasks/run-options.ts";
-import { deliveryOptionsOf } from "../../../features/tasks/run-options.ts";
+import type { TaskRunOptions } from "../../../features/tasks/run-options.ts";
+import { taskRunOptionsOf } from "../../../features/tasks/run-options.ts";
 import { fetchBranch } from "../../../git/remote.ts";
 import { isAncestor, resolveCommit } from "../../../git/repository.ts";
 import { openGitHub } from "../api/client.ts";
@@ -18,7 +18,7 @@ import { recordPullRequest } from "./record.ts";
 export interface Errand {
   work: Work<Job<"publish" | "merge-pull">>;
   run: RunOnTask;
-  options: DeliverOptions;
+  options: TaskRunOptions;
   landing: Landing;
   repository: string;
   remote: string;
@@ -30,7 +30,7 @@ export type Wait = { wait: Obstacle };
 
 export async function openErrand(work: Errand["work"]): Promise<Errand> {
   const { run, job, env, signal } = work;
-  const options = deliveryOptionsOf(run);
+  const options = taskRunOptionsOf(run);
   const remote = options?.place.remote;
   if (!options || remote === undefined) throw incompleteRun(run, "remote for a pull request");
 

@@ -5,7 +5,7 @@ import { driveRun } from "../../../engine/drive-run.ts";
 import { newRunId } from "../../../engine/records/run.ts";
 import { findOccupant, inVacantWorktree } from "../../../engine/runs/vacancy.ts";
 import { looseWorkIn } from "../../../engine/workspaces/loose-work.ts";
-import { planDelivery } from "../../../features/run/plan-run.ts";
+import { planTaskRun } from "../../../features/run/plan-run.ts";
 import { replaceRun } from "../../../features/run/replace.ts";
 import { followBranch } from "../../../git/move-branch.ts";
 import { describeFailures } from "../delivery/evidence.ts";
@@ -45,8 +45,8 @@ export async function beginWatchRun(
   const root = newRunId();
   const flags = task.run ? {} : { target: pull.base.branch };
   // The merge is a run of its own, so that what people say meanwhile is heard first.
-  const request = { root, open, task, flags, feedback, merge: purpose === "merge" };
-  const { spec } = await planDelivery(desk, request, context);
+  const request = { runId: root, open, task, flags, feedback, merge: purpose === "merge" };
+  const { spec } = await planTaskRun(desk, request, context);
 
   const options = {
     ...spec.options,

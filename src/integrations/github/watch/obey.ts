@@ -4,7 +4,7 @@ import { runState } from "../../../engine/control.ts";
 import { runIdOf } from "../../../engine/records/job.ts";
 import { type Run, readRun, type Verb } from "../../../engine/records/run.ts";
 import { isAtWork, isHalted, lastRunOf } from "../../../engine/runs/state.ts";
-import { resumeOne } from "../../../features/resume/resume-run.ts";
+import { resumeNamedRun } from "../../../features/resume/resume-run.ts";
 import { onFleet } from "../../fleet/dispatch/on-fleet.ts";
 import type { Followed, News, Watcher } from "./followed.ts";
 import { markHandled, settleIntent, updateHandled } from "./handled.ts";
@@ -40,7 +40,7 @@ export async function resumeRun(
   text?: string,
 ): Promise<void> {
   await onFleet(context, undefined, (within) =>
-    resumeOne(within, desk, readRun(desk, run), { verb, text, detach: true }),
+    resumeNamedRun(within, desk, readRun(desk, run), { verb, text, detach: true }),
   );
 }
 

@@ -9,7 +9,7 @@ import type { Run } from "../../../engine/records/run.ts";
 import { isAtWork, lastRunOf } from "../../../engine/runs/state.ts";
 import { readGate } from "../../../features/landing/read-gate.ts";
 import { DEFAULT_ROUNDS } from "../../../features/tasks/policy.ts";
-import { deliveryOptionsOf } from "../../../features/tasks/run-options.ts";
+import { taskRunOptionsOf } from "../../../features/tasks/run-options.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../../git/repository.ts";
 import type { Store } from "../../../store/store.ts";
 import { StoppedSchema } from "../actions.ts";
@@ -42,7 +42,7 @@ export async function readStanding(
   const { project } = open;
   const { head } = pull;
   const run = lastRunOf(desk, task);
-  const options = run && deliveryOptionsOf(run);
+  const options = run && taskRunOptionsOf(run);
   const tip = await branchTip(project.repository, head.branch);
   const published = [task.pull_request?.head, handled.head];
 
