@@ -1,5 +1,5 @@
 import { COMMANDS } from "../src/apps/cli/commands.ts";
-import { argumentRows, optionRows, type Row, synopsis } from "../src/apps/cli/field-help.ts";
+import { argumentRows, optionRows, type Row, synopsis } from "../src/apps/cli/help.ts";
 import { commandLine } from "../src/apps/cli/route.ts";
 import { GLOBAL_FIELDS } from "../src/apps/cli/tokens.ts";
 import type { Entry } from "../src/commands/table.ts";

@@ -2,22 +2,19 @@ import { section, sections, type View } from "../base/view.ts";
 import { plural } from "../base/wording.ts";
 import { loadActions } from "../engine/registry.ts";
 import { examineAgents } from "../features/doctor/agents.ts";
-import { examineConflicts } from "../features/doctor/conflicts.ts";
-import { examineCycles } from "../features/doctor/cycles.ts";
-import type { Finding } from "../features/doctor/finding.ts";
-import { examineGit } from "../features/doctor/git.ts";
-import { examineGitLocks } from "../features/doctor/git-locks.ts";
-import { examineLetterCase } from "../features/doctor/letter-case.ts";
-import { examineMail } from "../features/doctor/mail.ts";
-import { examineRecords } from "../features/doctor/records.ts";
-import { examineReferences } from "../features/doctor/references.ts";
-import { examineRepositories } from "../features/doctor/repositories.ts";
-import { examineRuns } from "../features/doctor/runs.ts";
+import { examineGit, examineGitLocks, examineRepositories } from "../features/doctor/git.ts";
+import { examineConflicts, examineLetterCase, examineRecords } from "../features/doctor/records.ts";
+import {
+  examineAliases,
+  examineCycles,
+  examineMail,
+  examinePlacement,
+  examineReferences,
+} from "../features/doctor/references.ts";
+import { examineRuns, examineTemporaryFiles, examineWorktrees } from "../features/doctor/runs.ts";
 import { examineSandbox } from "../features/doctor/sandbox.ts";
-import { examineAliases, examinePlacement } from "../features/doctor/seats.ts";
+import type { Finding } from "../features/doctor/survey.ts";
 import { type Survey, takeSurvey } from "../features/doctor/survey.ts";
-import { examineTemporaryFiles } from "../features/doctor/temporary-files.ts";
-import { examineWorktrees } from "../features/doctor/worktrees.ts";
 import { defineCommand, EXIT } from "./call/command.ts";
 
 type Examination = (survey: Survey) => Finding[] | Promise<Finding[]>;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { agentEntries } from "../../src/apps/dashboard/api/job/log-entries.ts";
+import { agentEntries } from "../../src/apps/dashboard/api/job/log.ts";
 import { canConfine } from "../process/sandbox/modes.ts";
 import { heard } from "./heard.ts";
 import { inOrder, inTurns, TOKENS } from "./model-server.ts";

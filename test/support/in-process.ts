@@ -1,7 +1,6 @@
 import { onTestFinished, vi } from "vitest";
-import { assignTokens } from "../../src/apps/cli/arguments.ts";
 import { COMMANDS } from "../../src/apps/cli/commands.ts";
-import { readInput } from "../../src/apps/cli/input.ts";
+import { assignTokens, readInput } from "../../src/apps/cli/input.ts";
 import { findRoute } from "../../src/apps/cli/route.ts";
 import { tokenize } from "../../src/apps/cli/tokens.ts";
 import { UsageError } from "../../src/base/refusal.ts";

@@ -3,20 +3,25 @@ import { UsageError } from "../../base/refusal.ts";
 import { safeText } from "../../base/safe-text.ts";
 import { createView } from "../../base/view.ts";
 import { admit } from "../../commands/call/admit.ts";
+import type { Command } from "../../commands/call/command.ts";
 import { EXIT } from "../../commands/call/command.ts";
 import { describeFailure, failureText } from "../../commands/call/failure.ts";
 import type { Fields } from "../../commands/call/fields.ts";
 import type { Entry } from "../../commands/table.ts";
-import { assignTokens } from "./arguments.ts";
+import type { Context } from "../../engine/context.ts";
 import { FRUGAL_COMMANDS, keepHeapSmall } from "./heap.ts";
-import { readInput, textFilesOf } from "./input.ts";
-import { incompleteName, optionTooEarly, spareWord } from "./misplaced.ts";
-import { perform } from "./perform.ts";
-import { refuseReplacedOption } from "./replacements.ts";
-import { commandLine, findRoute, type Route } from "./route.ts";
+import { assignTokens, readInput, textFilesOf } from "./input.ts";
+import type { Route } from "./route.ts";
+import { commandLine, findRoute } from "./route.ts";
 import { Terminal } from "./terminal.ts";
 import { hasFlag, isGlobal, tokenize } from "./tokens.ts";
-import { unknownCommand } from "./unknown-command.ts";
+import {
+  incompleteName,
+  optionTooEarly,
+  refuseReplacedOption,
+  spareWord,
+  unknownCommand,
+} from "./unknown-command.ts";
 
 /** Does what `argv` asks, then ends the process once its output has been taken. */
 export async function runProgram(table: Entry[], argv: string[]): Promise<never> {
@@ -101,4 +106,51 @@ class Invocation {
 function asksForHelp(argv: string[], fields: Fields): boolean {
   const kind = Object.values(fields).find(({ positional }) => positional)?.kind;
   return argv.length === 1 && argv[0] === "help" && kind !== "text" && kind !== "list";
+}
+
+interface Call {
+  command: Command;
+  input: Record<string, unknown>;
+  context: Context;
+  json: boolean;
+}
+
+/** Runs the command, prints its output and gives its exit status. */
+async function perform(call: Call, terminal: Terminal): Promise<number> {
+  const { command, input, context } = call;
+  if (command.stream) return printStream(command.stream(input, context), call, terminal);
+
+  const output = await command.run(input, context);
+  await terminal.reporter.close();
+
+  const { stdout } = terminal;
+  if (call.json) stdout.json(output);
+  else stdout.line(command.text(output, createView(stdout.width, { colour: stdout.showsColour }), input));
+  return command.exitStatus?.(output) ?? EXIT.done;
+}
+
+async function printStream(items: AsyncIterable<unknown>, call: Call, terminal: Terminal): Promise<number> {
+  const { stdout, reporter } = terminal;
+  const view = createView(stdout.width);
+  let status: number = EXIT.done;
+  let held = "";
+
+  for await (const item of items) {
+    reporter.makeRoom();
+    if (call.json) {
+      stdout.json(item, { oneLine: true });
+    } else {
+      // A carriage return is harmless only before a line feed, which may open the next item.
+      const text = held + call.command.text(item, view, call.input);
+      held = text.endsWith("\r") ? "\r" : "";
+      stdout.text(held ? text.slice(0, -1) : text);
+    }
+    status = call.command.exitStatus?.(item) ?? EXIT.done;
+
+    await stdout.drained();
+    if (stdout.closed) break;
+  }
+
+  stdout.text(held);
+  return status;
 }

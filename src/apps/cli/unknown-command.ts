@@ -1,9 +1,42 @@
 import { UsageError } from "../../base/refusal.ts";
 import { createView } from "../../base/view.ts";
+import type { Fields } from "../../commands/call/fields.ts";
 import { likeliest } from "../../commands/call/suggest.ts";
 import type { Entry } from "../../commands/table.ts";
-import { REPLACEMENTS } from "./replacements.ts";
 import { commandLine, nextWords } from "./route.ts";
+import type { Flag, Token } from "./tokens.ts";
+import { GLOBAL_FIELDS, hasFlag } from "./tokens.ts";
+
+/** Commands of atdd-flow that Deskmoot lacks, up to their first unknown word, and what to use in their place. */
+const REPLACEMENTS = new Map([
+  [
+    "task handoff",
+    "Report a phase with deskmoot post <thread> --expects-result --body '<phase and evidence>', and finished work with deskmoot task review.",
+  ],
+  [
+    "task respond",
+    "Answer a report with deskmoot result <thread> <message> --body '<answer>', and finished work with deskmoot task done or deskmoot task return.",
+  ],
+  [
+    "cleanup",
+    "Clear worktrees and branches with deskmoot gc or deskmoot seat retire. For anything else, add a task with deskmoot task add.",
+  ],
+  [
+    "desk",
+    "No Desk needs desk migrate: coordination.yaml is read as it is. Examine the Desk with deskmoot doctor.",
+  ],
+  [
+    "linear mirror authorize",
+    "Write pilot: <reference> in the config, and give that reference to deskmoot linear mirror task --apply --authorization.",
+  ],
+]);
+
+export function refuseReplacedOption(command: string, tokens: Token[]): void {
+  if (command !== "project configure" || !hasFlag(tokens, "vcs")) return;
+  throw new UsageError("There is no option --vcs here: Deskmoot always uses Git.", {
+    hint: "Leave it out. For Jujutsu, give --repository a checkout that is colocated with Git.",
+  });
+}
 
 const MOST_SUGGESTIONS = 3;
 
@@ -55,4 +88,37 @@ function commandsMeant(table: Entry[], group: string, typed: string): string[] {
 
   const sibling = likeliest(typed, members);
   return sibling ? [inGroup(sibling)] : inAnyGroup(typed);
+}
+
+export function incompleteName(table: Entry[], group: string): UsageError {
+  return new UsageError(`${commandLine(group)} needs one of: ${nextWords(table, group).join(", ")}.`);
+}
+
+export function optionTooEarly(table: Entry[], group: string, flag: Flag): UsageError {
+  const word = flag.typed.replace(/^-+/, "");
+  const option = likeliest(word, Object.keys(GLOBAL_FIELDS));
+  const meant = nextWords(table, group).includes(word) ? commandLine(group, word) : option && `--${option}`;
+
+  return new UsageError(`There is no option ${flag.typed} here.`, {
+    hint: meant
+      ? `Did you mean ${meant}?`
+      : `A command comes before its options. See ${commandLine(group, "--help")}`,
+  });
+}
+
+export function spareWord(table: Entry[], name: string, word: string, fields: Fields): UsageError {
+  const members = nextWords(table, name);
+  if (likeliest(word, members)) return unknownCommand(table, name, word);
+
+  return new UsageError(`${commandLine(name)} has no use for "${createView().oneLine(word, 60)}".`, {
+    hint: `${whatWouldFit(word, fields, members)}, or see ${commandLine(name, "--help")}`,
+  });
+}
+
+function whatWouldFit(spare: string, fields: Fields, members: string[]): string {
+  // Editors and chat programs make one long dash of two hyphens.
+  if (/^[–—]\w/.test(spare)) return "Begin an option with two plain hyphens";
+  if (Object.values(fields).some(({ positional }) => positional))
+    return "Put text of several words in quotes";
+  return members.length > 0 ? `Go on with one of ${members.join(", ")}` : "Name the option that it is for";
 }

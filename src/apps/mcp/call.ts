@@ -5,7 +5,7 @@ import { admit } from "../../commands/call/admit.ts";
 import type { Command } from "../../commands/call/command.ts";
 import { inputFrom } from "../../commands/call/input-from.ts";
 import type { Context } from "../../engine/context.ts";
-import type { Offer, Values } from "./offer.ts";
+import type { Offer, Values } from "./offers.ts";
 import { LONGEST_WAIT_MS } from "./offers.ts";
 import { MOST_KEPT_CHARACTERS, PAGE_CHARACTERS } from "./pages.ts";
 import { reaches, type Standing } from "./standing.ts";

@@ -1,6 +1,13 @@
+import { Refusal } from "../../base/refusal.ts";
+import type { Field, TaskName } from "../../commands/call/fields.ts";
 import { field } from "../../commands/call/fields.ts";
-import { coordinatesTask, inOwnProject, mayCancel, mayRetry, mayRun } from "./guards.ts";
-import type { Offer, Values } from "./offer.ts";
+import { resolveAddress } from "../../desk/seats/address.ts";
+import { requireCoordinator } from "../../desk/tasks/rules.ts";
+import { readTask } from "../../desk/tasks/task.ts";
+import { runIdOf } from "../../engine/records/job.ts";
+import type { Run } from "../../engine/records/run.ts";
+import { readRun } from "../../engine/records/run.ts";
+import type { Store } from "../../store/store.ts";
 import type { Rank, Standing } from "./standing.ts";
 
 /** Codex gives a tool call up after 60 seconds, as does the SDK's client. */
@@ -164,3 +171,70 @@ export const OFFERS: Offer[] = [
   reading("job logs", { id: "" }, { summary: "Print the output of a job or run" }),
   leading("job cancel", { id: "" }, { guard: mayCancel }),
 ];
+
+function inOwnProject(_desk: Store, { address, seat }: Standing, { task }: Values): void {
+  const { project } = task as TaskName;
+  if (project === seat?.project) return;
+  throw new Refusal("not-allowed", `${address} cannot add a task to the project ${project}.`, {
+    hint: `Write to main@${project}.`,
+  });
+}
+
+function coordinatesTask(desk: Store, { address = "" }: Standing, { task }: Values): void {
+  const { project, id } = task as TaskName;
+  requireCoordinator(readTask(desk, project, id), resolveAddress(desk, address));
+}
+
+/** A run acts as its task's coordinator, and for a bare goal that is the main seat. */
+function mayRun(desk: Store, standing: Standing, given: Values): void {
+  if (given.task) coordinatesTask(desk, standing, given);
+  else if (standing.seat?.role !== "main") {
+    throw new Refusal("not-allowed", `A run without a task is the main seat's, not ${standing.address}'s.`, {
+      hint: "Add the task with task_add, and run that.",
+    });
+  }
+}
+
+function mayCancel(desk: Store, standing: Standing, { id }: Values): void {
+  const run = readRun(desk, runIdOf(String(id)));
+  if (standing.seat?.role === "main" && run.project === standing.seat.project) return;
+  requireOwnRun(desk, standing, run.id);
+}
+
+function mayRetry(desk: Store, standing: Standing, { run }: Values): void {
+  const { id, end } = requireOwnRun(desk, standing, String(run));
+  if (end?.outcome !== "paused") return;
+  throw new Refusal("needs-person", `Run ${id} is paused for a person. ${end.reason ?? ""}`.trim(), {
+    hint: `Ask the operator for: deskmoot resume ${id}`,
+  });
+}
+
+function requireOwnRun(desk: Store, standing: Standing, id: string): Run {
+  const run = readRun(desk, id);
+  if (!run.task) {
+    throw new Refusal("not-allowed", `Run ${id} is for no task that ${standing.address} coordinates.`, {
+      hint: "Ask the operator.",
+    });
+  }
+  coordinatesTask(desk, standing, { task: { project: run.project, id: run.task } });
+  return run;
+}
+
+export type Values = Record<string, unknown>;
+
+/** How one command of the table is offered as a tool. */
+export interface Offer {
+  command: string;
+  rank: Rank;
+  readOnly?: boolean;
+  /** In place of the table's summary, where the tool does less than the command. */
+  summary?: string;
+  /** The only fields that a caller can set. Each has the words that explain it, or none if its name does. */
+  fields: Record<string, string>;
+  /** Fields that the tool declares otherwise than the command. `stdin` is what the command reads there. */
+  redeclared?: Record<string, Field>;
+  /** Values laid over the caller's. Every actor field is set to the seat besides. */
+  fixed?(standing: Standing, given: Values): Values;
+  /** The seat's authority, for a command that takes no actor and so does not ask for it. */
+  guard?(desk: Store, standing: Standing, given: Values): void;
+}

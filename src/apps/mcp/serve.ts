@@ -1,18 +1,54 @@
-import { type CallToolResult, ProtocolError, ProtocolErrorCode, Server } from "@modelcontextprotocol/server";
-import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import type { CallToolResult, JSONRPCMessage, RequestId } from "@modelcontextprotocol/server";
+import { isJSONRPCResponse, ProtocolError, ProtocolErrorCode, Server } from "@modelcontextprotocol/server";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { version } from "../../../package.json";
 import { Refusal } from "../../base/refusal.ts";
 import { safeText } from "../../base/safe-text.ts";
 import { createView } from "../../base/view.ts";
 import { describeFailure, failureText } from "../../commands/call/failure.ts";
 import type { Context } from "../../engine/context.ts";
-import { type Call, callTool } from "./call.ts";
-import type { Offer } from "./offer.ts";
+import type { Call } from "./call.ts";
+import { callTool } from "./call.ts";
+import type { Offer } from "./offers.ts";
 import { OFFERS } from "./offers.ts";
 import { Pages, READ_MORE } from "./pages.ts";
 import { standingOf } from "./standing.ts";
 import { listTools, toolName } from "./tools.ts";
-import { Wire } from "./wire.ts";
+
+/** The SDK's stdio transport, which also tells when an answer has gone out and when the client has left. */
+class Wire extends StdioServerTransport {
+  readonly #waiting = new Map<RequestId, (isOut: boolean) => void>();
+  #end = (): void => {};
+
+  readonly ended = new Promise<void>((resolve) => {
+    this.#end = resolve;
+  });
+
+  /** False if the request is cancelled first, since the SDK then sends no answer. */
+  sent(id: RequestId, cancelled: AbortSignal): Promise<boolean> {
+    if (cancelled.aborted) return Promise.resolve(false);
+    return new Promise<boolean>((resolve) => {
+      this.#waiting.set(id, resolve);
+      cancelled.addEventListener("abort", () => resolve(false), { once: true });
+    }).finally(() => this.#waiting.delete(id));
+  }
+
+  override async send(message: JSONRPCMessage): Promise<void> {
+    const id = isJSONRPCResponse(message) ? message.id : undefined;
+    const tell = id === undefined ? undefined : this.#waiting.get(id);
+    try {
+      await super.send(message);
+      tell?.("result" in message);
+    } finally {
+      tell?.(false);
+    }
+  }
+
+  override async close(): Promise<void> {
+    await super.close();
+    this.#end();
+  }
+}
 
 /** Serves until the client leaves or a signal comes, and then lets the calls under way finish their step. */
 export async function serve(context: Context, address: string | undefined): Promise<void> {

@@ -1,7 +1,13 @@
 import type { JobRow } from "../../engine/records/job.ts";
 import { loadActions } from "../../engine/registry.ts";
-import { jobTable, type ListedJob, toListedJob } from "../../features/history/rows.ts";
-import { type TreeRow, treeRows, treeTable } from "../../features/history/tree-rows.ts";
+import {
+  jobTable,
+  type ListedJob,
+  type TreeRow,
+  toListedJob,
+  treeRows,
+  treeTable,
+} from "../../features/history/rows.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { filterFields, filterJobs } from "./filter.ts";

@@ -4,7 +4,7 @@ import { totalUsage } from "../../engine/records/usage.ts";
 import { loadActions } from "../../engine/registry.ts";
 import { type JobPage, jobPage, type RunPage, runPage } from "../../features/history/pages.ts";
 import { standingOf, toListedJob } from "../../features/history/rows.ts";
-import { nextCommand } from "../../features/status/next-command.ts";
+import { nextCommand } from "../../features/status/next-step.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 import { readSubject, subjectField } from "./subject.ts";

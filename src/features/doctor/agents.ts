@@ -6,8 +6,8 @@ import { type Agent, installRemedy, toAgent } from "../../engine/agent-jobs/agen
 import { listEntries } from "../../engine/agent-jobs/entries.ts";
 import { runtimeCommand, tooOld } from "../../engine/agent-jobs/versions.ts";
 import { configurationFaults } from "../status/unreadable.ts";
-import { type Finding, fault, ok, warning } from "./finding.ts";
 import type { Survey } from "./survey.ts";
+import { type Finding, fault, ok, warning } from "./survey.ts";
 
 export async function examineAgents(survey: Survey): Promise<Finding[]> {
   const { desk, env } = survey;

@@ -7,12 +7,15 @@ import { projectFolders } from "../../desk/projects/project.ts";
 import { findCheckpoint } from "../../desk/seats/checkpoint.ts";
 import { findHandover } from "../../desk/seats/handover.ts";
 import { readReviews } from "../../desk/tasks/reviews.ts";
+import { foldCase } from "../../store/letter-case.ts";
 import type { Store } from "../../store/store.ts";
-import { configurationFaults, type Fault, faultPlace, faultsOf } from "../status/unreadable.ts";
+import { readConflictConcerns } from "../status/attention.ts";
+import type { Fault } from "../status/unreadable.ts";
+import { configurationFaults, faultPlace, faultsOf } from "../status/unreadable.ts";
 import { listConflicts } from "../sync/conflict.ts";
 import { listHeadings } from "../workflows/labels/records.ts";
-import { type Finding, fault, ok } from "./finding.ts";
-import type { Survey } from "./survey.ts";
+import type { Finding, Survey } from "./survey.ts";
+import { fault, ok, warning } from "./survey.ts";
 
 const REVIEWS_ENDING = ".reviews.yaml";
 
@@ -65,4 +68,36 @@ function seatNoteFaults(desk: Store, projectFolder: string): Fault[] {
       ...faultsOf(`${folder}/handover.yaml`, () => findHandover(desk, address)),
     ];
   });
+}
+
+/** Commands refuse such names, but an editor or a `git pull` can bring them. */
+export function examineLetterCase({ desk }: Survey): Finding[] {
+  const folders = [
+    "work",
+    ...projectFolders(desk).flatMap((project) => [`${project}/seats`, `${project}/tasks`]),
+    "threads",
+    ...desk.names("threads").map((thread) => `threads/${thread}`),
+  ];
+  return folders.flatMap((folder) => clashesIn(desk, folder));
+}
+
+function clashesIn(desk: Store, folder: string): Finding[] {
+  const firstSpellings = new Map<string, string>();
+  return desk.names(folder).flatMap((name) => {
+    const rival = firstSpellings.get(foldCase(name));
+    if (rival === undefined) {
+      firstSpellings.set(foldCase(name), name);
+      return [];
+    }
+    return fault(
+      `${rival} and ${name} in ${desk.path(folder)} differ only in letter case.`,
+      "Rename one with git mv, and correct what refers to it: on macOS the two would be one file.",
+    );
+  });
+}
+
+export function examineConflicts({ desk }: Survey): Finding[] {
+  return readConflictConcerns(desk).rows.map(({ subject, reason, next }) =>
+    warning(`Sync met a conflict in ${subject}. ${reason}`, next),
+  );
 }

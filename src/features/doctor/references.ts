@@ -1,8 +1,18 @@
-import { mainSeat, OPERATOR } from "../../desk/seats/address.ts";
-import { isFinished, type TaskRow, taskName } from "../../desk/tasks/task.ts";
+import { existsSync } from "node:fs";
+import type { Message } from "../../desk/mail/message.ts";
+import { placesIn, threadFile } from "../../desk/mail/paths.ts";
+import { followAliases, mainSeat, OPERATOR, parseAddress } from "../../desk/seats/address.ts";
+import { misplacement } from "../../desk/seats/roles.ts";
+import { readSettings, SETTINGS_FILE } from "../../desk/settings.ts";
+import { cyclesAmong } from "../../desk/tasks/dependencies.ts";
+import type { TaskRow } from "../../desk/tasks/task.ts";
+import { isFinished, taskName } from "../../desk/tasks/task.ts";
 import type { Listing } from "../../store/listing.ts";
-import { type Finding, fault, warning } from "./finding.ts";
-import type { Survey } from "./survey.ts";
+import type { Store } from "../../store/store.ts";
+import { taskWords } from "../status/next-step.ts";
+import { faultsOf, spared } from "../status/unreadable.ts";
+import type { Finding, Survey } from "./survey.ts";
+import { fault, warning } from "./survey.ts";
 
 /** The names of the records on file. An unreadable one counts, since it is reported as that already. */
 interface Known {
@@ -79,4 +89,68 @@ function namesOnFile<Row>(
 
 function missing(names: (string | undefined)[], known: Set<string>): string[] {
   return [...new Set(names)].flatMap((name) => (name === undefined || known.has(name) ? [] : [name]));
+}
+
+export function examineCycles({ tasks }: Survey): Finding[] {
+  return cyclesAmong(tasks.rows).map(({ task, shown }) =>
+    fault(
+      `These tasks wait for each other: ${shown}.`,
+      `deskmoot task amend ${taskWords(task)} --depends-on '<the others>'`,
+    ),
+  );
+}
+
+export function examinePlacement({ desk, projects, seats }: Survey): Finding[] {
+  const byName = new Map(projects.rows.map((project) => [project.project, project]));
+  return seats.rows.flatMap((seat) => {
+    const project = byName.get(seat.project);
+    const reason = project && misplacement(project, seat);
+    if (!reason) return [];
+
+    const remedy = `Correct its seat.yaml under ${desk.path("work", seat.project, "seats")}, or the project's roles.`;
+    return warning(`${seat.address} is unprojected: ${reason}.`, remedy);
+  });
+}
+
+export function examineAliases({ desk, seats }: Survey): Finding[] {
+  // Settings that cannot be read are reported with the other records.
+  const aliases = spared([], SETTINGS_FILE, () => readSettings(desk))?.aliases ?? {};
+  const known = new Set([OPERATOR, ...seats.rows.map(({ address }) => address)]);
+  const remedy = `Correct the aliases in ${desk.path(SETTINGS_FILE)}.`;
+
+  return Object.keys(aliases).flatMap((alias) => {
+    const [flaw] = faultsOf(SETTINGS_FILE, () => parseAddress(followAliases(aliases, alias)));
+    if (flaw) return fault(`The alias ${alias} leads nowhere. ${flaw.message}`, remedy);
+
+    const target = followAliases(aliases, alias);
+    return known.has(target)
+      ? []
+      : warning(`The alias ${alias} leads to ${target}, which is no seat.`, remedy);
+  });
+}
+
+/** Queues are not compared with threads: an entry is written before its message, so it may well lack one. */
+export function examineMail({ desk, messages }: Survey): Finding[] {
+  return [...messages].flatMap(([thread, { rows }]) => [
+    ...lostThread(desk, thread, rows),
+    ...lostOriginals(desk, thread, rows),
+  ]);
+}
+
+function lostThread(desk: Store, thread: string, messages: Message[]): Finding[] {
+  const file = desk.path(threadFile(thread));
+  if (messages.length === 0 || existsSync(file)) return [];
+  return [warning(`Thread ${thread} has messages, but no record.`, `Restore ${file} from Git.`)];
+}
+
+function lostOriginals(desk: Store, thread: string, messages: Message[]): Finding[] {
+  const present = new Set(placesIn(desk, thread).map(({ message }) => message));
+  return messages
+    .filter(({ in_reply_to }) => in_reply_to !== undefined && !present.has(in_reply_to))
+    .map(({ id, in_reply_to }) =>
+      warning(
+        `${id} replies to ${in_reply_to}, which is not in ${thread}.`,
+        "Restore that message from Git.",
+      ),
+    );
 }

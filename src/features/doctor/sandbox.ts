@@ -4,8 +4,8 @@ import { combineGrants } from "../../desk/sandbox-settings.ts";
 import { readSettings } from "../../desk/settings.ts";
 import { isTurnedOffHere, turnedOffFile } from "../../process/sandbox/grants.ts";
 import { findSandboxFault } from "../../process/sandbox/probe.ts";
-import { type Finding, fault, ok, warning } from "./finding.ts";
 import type { Survey } from "./survey.ts";
+import { type Finding, fault, ok, warning } from "./survey.ts";
 
 const UNCONFINED = "so jobs have all your rights";
 

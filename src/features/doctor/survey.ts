@@ -1,12 +1,20 @@
-import { type Message, threadMessages } from "../../desk/mail/message.ts";
+import type { Message } from "../../desk/mail/message.ts";
+import { threadMessages } from "../../desk/mail/message.ts";
 import { threadIds } from "../../desk/mail/paths.ts";
-import { listThreads, type Thread } from "../../desk/mail/thread.ts";
-import { listProjects, type Project } from "../../desk/projects/project.ts";
-import { listSeats, type Seat } from "../../desk/seats/seat.ts";
-import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
-import { type Actions, actionOf, faultIn } from "../../engine/action.ts";
-import { type JobRow, jobFile, listJobs } from "../../engine/records/job.ts";
-import { listRuns, type RunRow } from "../../engine/records/run.ts";
+import type { Thread } from "../../desk/mail/thread.ts";
+import { listThreads } from "../../desk/mail/thread.ts";
+import type { Project } from "../../desk/projects/project.ts";
+import { listProjects } from "../../desk/projects/project.ts";
+import type { Seat } from "../../desk/seats/seat.ts";
+import { listSeats } from "../../desk/seats/seat.ts";
+import type { TaskRow } from "../../desk/tasks/task.ts";
+import { listTasks } from "../../desk/tasks/task.ts";
+import type { Actions } from "../../engine/action.ts";
+import { actionOf, faultIn } from "../../engine/action.ts";
+import type { JobRow } from "../../engine/records/job.ts";
+import { jobFile, listJobs } from "../../engine/records/job.ts";
+import type { RunRow } from "../../engine/records/run.ts";
+import { listRuns } from "../../engine/records/run.ts";
 import type { Listing } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
 
@@ -44,4 +52,23 @@ function withActionFaults({ rows, faults }: Listing<JobRow>, actions: Actions): 
     return message ? { file: jobFile(job.id), message } : [];
   });
   return { rows, faults: [...faults, ...further] };
+}
+
+/** A `fault` stops work or hides a record. A `warning` is worth a person's look, and does not fail `doctor`. */
+export interface Finding {
+  level: "ok" | "warning" | "fault";
+  message: string;
+  remedy: string | null;
+}
+
+export function ok(message: string): Finding {
+  return { level: "ok", message, remedy: null };
+}
+
+export function warning(message: string, remedy: string): Finding {
+  return { level: "warning", message, remedy };
+}
+
+export function fault(message: string, remedy: string): Finding {
+  return { level: "fault", message, remedy };
 }

@@ -1,5 +1,7 @@
-import { paintState, type View } from "../../base/view.ts";
-import { type Actions, actionOf } from "../../engine/action.ts";
+import type { View } from "../../base/view.ts";
+import { paintState } from "../../base/view.ts";
+import type { Actions } from "../../engine/action.ts";
+import { actionOf } from "../../engine/action.ts";
 import { hasLiveProcess, runState } from "../../engine/control.ts";
 import { gistOf } from "../../engine/gist.ts";
 import { isAbandoned } from "../../engine/records/holder.ts";
@@ -7,6 +9,11 @@ import type { JobRow } from "../../engine/records/job.ts";
 import type { JobState } from "../../engine/records/job-schema.ts";
 import type { RunRow } from "../../engine/records/run.ts";
 import { workSpan } from "../../engine/records/span.ts";
+import type { Subtree } from "../../engine/records/subtrees.ts";
+import { inTreeOrder, subtreesOf } from "../../engine/records/subtrees.ts";
+import type { UsageTotal } from "../../engine/records/usage.ts";
+import { totalUsage } from "../../engine/records/usage.ts";
+import { describeCost } from "../../engine/records/usage-text.ts";
 import { isAtWork } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
 
@@ -86,4 +93,50 @@ export function outcomeOf({ state, failure, gist, needs, root }: ListedJob): str
     return `needs ${needs.map((id) => id.replace(`${root}.`, "")).join(", ")}`;
   }
   return gist ?? failure?.message;
+}
+
+export type TreeRow = ListedJob & { depth: number; usage: UsageTotal; subtree: Subtree | undefined };
+
+/** A subtree's totals count all of it, also the jobs that are not `shown`. */
+export function treeRows(shown: JobRow[], all: JobRow[], list: (job: JobRow) => ListedJob): TreeRow[] {
+  const subtrees = subtreesOf(all);
+  return inTreeOrder(shown).map(({ job, depth }) => ({
+    ...list(job),
+    depth,
+    usage: totalUsage([job]),
+    subtree: subtrees.get(job.id),
+  }));
+}
+
+export function treeTable(jobs: TreeRow[], view: View): string {
+  const twigs = twigsFor(jobs.map(({ depth }) => depth));
+  const rows = jobs.map((job, index) => [
+    view.dim(twigs[index] ?? "") + job.id,
+    paintState(job.standing, view),
+    view.oneLine(job.agent ?? ""),
+    job.duration_ms === null ? "" : view.duration(job.duration_ms),
+    describeCost(job.usage) ?? "",
+    job.subtree && job.subtree.jobs > 1 ? subtreeCell(job.subtree, view) : "",
+    summaryOf(job, view),
+  ]);
+  return view.columns([["JOB", "STATE", "AGENT", "TIME", "COST", "SUBTREE", "WHAT"].map(view.dim), ...rows]);
+}
+
+function subtreeCell({ jobs, duration_ms, usage }: Subtree, view: View): string {
+  return [`${jobs} jobs`, view.duration(duration_ms), describeCost(usage)].filter(Boolean).join(", ");
+}
+
+/** Drawn from the last row up, since a row's lines depend on which siblings are still to come. */
+function twigsFor(depths: number[]): string[] {
+  const goesOn: boolean[] = [];
+  const twigs = depths.toReversed().map((depth) => {
+    const stems = Array.from({ length: depth }, (_, index) => {
+      if (index < depth - 1) return goesOn[index + 1] ? "│ " : "  ";
+      return goesOn[depth] ? "├ " : "└ ";
+    });
+    goesOn.length = depth;
+    goesOn[depth] = true;
+    return stems.join("");
+  });
+  return twigs.reverse();
 }

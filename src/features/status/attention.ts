@@ -2,9 +2,12 @@ import type { TaskRow } from "../../desk/tasks/task.ts";
 import { isLive } from "../../desk/tasks/task.ts";
 import type { RunState } from "../../engine/control.ts";
 import type { RunRow } from "../../engine/records/run.ts";
+import type { Listing } from "../../store/listing.ts";
+import type { Store } from "../../store/store.ts";
 import { BACKLOG_FLOW } from "../backlog/options.ts";
+import { listConflicts } from "../sync/conflict.ts";
 import { UNSTARTED } from "../workflows/options.ts";
-import { nextCommand } from "./next-command.ts";
+import { nextCommand } from "./next-step.ts";
 
 /** Most pressing first. */
 export const CONCERN_KINDS = [
@@ -80,4 +83,17 @@ function stillMatters(run: RunRow, task: TaskRow | undefined): boolean {
   if (task && !isLive(task)) return false;
   // A run can be killed before its task names it.
   return task?.run ? task.run.root === run.id : !run.end;
+}
+
+/** Those that nobody has dismissed. */
+export function readConflictConcerns(desk: Store, project?: string): Listing<Concern> {
+  const { rows, faults } = listConflicts(desk);
+  const folder = project === undefined ? "" : `work/${project}/`;
+  const open = rows.filter(({ file, dismissed_at }) => !dismissed_at && file.startsWith(folder));
+
+  const concerns = open.map(({ id, file, reason }): Concern => {
+    const next = `deskmoot conflict show ${id}`;
+    return { kind: "conflict", subject: file, title: null, run: null, reason, next };
+  });
+  return { rows: concerns, faults };
 }

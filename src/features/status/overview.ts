@@ -1,13 +1,20 @@
 import { groupBy } from "../../base/collections.ts";
-import { isLive, type TaskRow, taskName } from "../../desk/tasks/task.ts";
-import { type JobRow, listJobs } from "../../engine/records/job.ts";
+import { shellWord } from "../../base/shell-word.ts";
+import type { TaskRow } from "../../desk/tasks/task.ts";
+import { isLive, taskName } from "../../desk/tasks/task.ts";
+import type { JobRow } from "../../engine/records/job.ts";
+import { listJobs } from "../../engine/records/job.ts";
 import { reasonForWaiting } from "../../engine/waiting.ts";
 import type { Store } from "../../store/store.ts";
-import { type Concern, mostPressingFirst, type RunToReport, runConcerns, subjectOf } from "./attention.ts";
-import { type Debt, debtConcern } from "./debts.ts";
-import { taskConcern } from "./task-concern.ts";
-import { standingOf, type TaskSummary, taskSummarizer } from "./task-summary.ts";
-import { type Fault, unreadableConcern } from "./unreadable.ts";
+import type { Concern, RunToReport } from "./attention.ts";
+import { mostPressingFirst, runConcerns, subjectOf } from "./attention.ts";
+import type { Debt } from "./debts.ts";
+import { debtConcern } from "./debts.ts";
+import { nextStep, taskWords } from "./next-step.ts";
+import type { TaskSummary } from "./task-summary.ts";
+import { standingOf, taskSummarizer } from "./task-summary.ts";
+import type { Fault } from "./unreadable.ts";
+import { unreadableConcern } from "./unreadable.ts";
 import type { Workload } from "./workload.ts";
 
 export interface RunUnderWay {
@@ -115,4 +122,39 @@ function countTasks(tasks: TaskRow[]): Overview["counts"]["tasks"] {
   const counts: Overview["counts"]["tasks"] = {};
   for (const standing of tasks.map(standingOf)) counts[standing] = (counts[standing] ?? 0) + 1;
   return counts;
+}
+
+/** The most pressing thing about a live task, if there is any. */
+function taskConcern(task: TaskRow, work: Workload): Concern | undefined {
+  const waiting = work.waitingOf(task);
+  const checkpoint = work.checkpointOf(task);
+  const concern = (kind: Concern["kind"], reason: string | null, command?: string): Concern => ({
+    kind,
+    subject: taskName(task),
+    title: task.title,
+    run: null,
+    reason,
+    next: command ?? `deskmoot task open ${taskWords(task)}`,
+  });
+  const ofSeat = (kind: Concern["kind"]): Concern =>
+    concern(
+      kind,
+      `${task.assignee}: ${checkpoint?.summary}`,
+      `deskmoot open ${shellWord(task.assignee ?? "")}`,
+    );
+
+  if (task.blocker) return concern("blocked", task.blocker);
+  if (task.status === "review") {
+    return concern("review", `For ${task.coordinator} to judge.`, `deskmoot status task ${taskWords(task)}`);
+  }
+  if (checkpoint?.status === "blocked") return ofSeat("seat-blocked");
+  if (waiting[0] !== undefined) {
+    const first = work.taskOf(taskName({ project: task.project, id: waiting[0] }));
+    const command = first ? `deskmoot status task ${taskWords(first)}` : "deskmoot doctor";
+    return concern("waiting", `Waits for ${waiting.join(", ")}.`, command);
+  }
+  if (checkpoint?.status === "unverified") return ofSeat("seat-unverified");
+  if (task.status === "todo" && task.assignee === undefined)
+    return concern("unassigned", null, nextStep(task, waiting)?.command);
+  return undefined;
 }

@@ -1,8 +1,7 @@
 import { shellWord } from "../../base/shell-word.ts";
 import { isLive, type TaskRow } from "../../desk/tasks/task.ts";
 import type { RunToReport } from "./attention.ts";
-import { nextCommand } from "./next-command.ts";
-import { type NextStep, nextStep } from "./next-step.ts";
+import { type NextStep, nextCommand, nextStep } from "./next-step.ts";
 import type { Workload } from "./workload.ts";
 
 export interface TaskSummary {

@@ -1,6 +1,6 @@
 import { dump } from "js-yaml";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { staleSeats } from "../../../src/apps/dashboard/api/attention/stale-seats.ts";
+import { staleSeats } from "../../../src/apps/dashboard/api/attention.ts";
 import { createSeat } from "../../../src/desk/seats/seat.ts";
 import { claimSeat } from "../../../src/features/live-seats/pi-observation.ts";
 import { Store } from "../../../src/store/store.ts";

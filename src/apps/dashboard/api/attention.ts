@@ -1,18 +1,24 @@
 import { compareText } from "../../../base/collections.ts";
+import { unlessRefused } from "../../../base/refusal.ts";
+import { shellWord } from "../../../base/shell-word.ts";
 import { cut } from "../../../base/wording.ts";
 import { allPlaces } from "../../../desk/mail/paths.ts";
+import type { Seat } from "../../../desk/seats/seat.ts";
+import { listSeats } from "../../../desk/seats/seat.ts";
+import { findTask, isFinished } from "../../../desk/tasks/task.ts";
 import { listJobs } from "../../../engine/records/job.ts";
-import { listRuns, type RunRow } from "../../../engine/records/run.ts";
+import type { RunRow } from "../../../engine/records/run.ts";
+import { listRuns } from "../../../engine/records/run.ts";
 import { totalUsage } from "../../../engine/records/usage.ts";
+import { findObservation, isStale } from "../../../features/live-seats/pi-observation.ts";
 import type { Concern } from "../../../features/status/attention.ts";
 import { readDeskStatus } from "../../../features/status/desk-status.ts";
 import type { RunUnderWay } from "../../../features/status/overview.ts";
 import { readQueues } from "../../../features/status/queues.ts";
 import type { Store } from "../../../store/store.ts";
-import { type StaleSeat, staleSeats } from "./attention/stale-seats.ts";
-import { pageOf } from "./paging.ts";
-import { defineQuery, param, type Scope } from "./query.ts";
-import { matcher } from "./search.ts";
+import { matcher, pageOf } from "./paging.ts";
+import type { Scope } from "./query.ts";
+import { defineQuery, param } from "./query.ts";
 
 const PAGE_SIZE = 20;
 const MOST_RUNNING = 12;
@@ -123,4 +129,31 @@ function lastFinished(runs: RunRow[]) {
     )
     .sort((a, b) => compareText(b.ended_at, a.ended_at))
     .slice(0, MOST_FINISHED);
+}
+
+type StaleSeat = Omit<Concern, "kind"> & { kind: "stale"; since: string };
+
+/** The seats that `status seat` calls stale, and that somebody still needs. */
+export function staleSeats(desk: Store): StaleSeat[] {
+  return listSeats(desk).rows.flatMap((seat) => {
+    const { address, retired } = seat;
+    const observation = retired ? undefined : findObservation(desk, address);
+    if (!observation || !isStale(observation) || isDoneReviewing(desk, seat)) return [];
+
+    return {
+      kind: "stale",
+      subject: address,
+      title: null,
+      run: null,
+      reason: `Its Pi, process ${observation.pid}, has stopped giving signs of life.`,
+      next: `deskmoot status seat ${shellWord(address)}`,
+      since: observation.heartbeat_at,
+    };
+  });
+}
+
+/** A reviewer's seat is never retired, so its task tells when it is over. */
+function isDoneReviewing(desk: Store, { project, reviews }: Seat): boolean {
+  const task = reviews && unlessRefused(() => findTask(desk, project, reviews));
+  return task ? isFinished(task) : false;
 }

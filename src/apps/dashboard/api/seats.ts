@@ -2,14 +2,12 @@ import { resolveAddress } from "../../../desk/seats/address.ts";
 import { listCheckpoints } from "../../../desk/seats/checkpoint.ts";
 import { listSeats } from "../../../desk/seats/seat.ts";
 import { listTasks } from "../../../desk/tasks/task.ts";
-import { readDebts } from "../../../features/status/debts.ts";
-import { waitText } from "../../../features/status/mail-waits.ts";
+import { readDebts, waitText } from "../../../features/status/debts.ts";
 import { readSeatPage } from "../../../features/status/seat-page.ts";
 import { isOpen, standingOf } from "../../../features/status/task-summary.ts";
 import { toLetter } from "./mail/letter.ts";
-import { pageOf } from "./paging.ts";
+import { choicesOf, matcher, pageOf } from "./paging.ts";
 import { defineQuery, type OutputOf, param } from "./query.ts";
-import { choicesOf, matcher } from "./search.ts";
 
 const LONGEST_LIST = 20;
 

@@ -6,9 +6,8 @@ import { listThreads, readThread } from "../../../desk/mail/thread.ts";
 import { readDebts, resultCommand } from "../../../features/status/debts.ts";
 import { unreadableConcern } from "../../../features/status/unreadable.ts";
 import { toLetter } from "./mail/letter.ts";
-import { pageOf } from "./paging.ts";
+import { matcher, pageOf } from "./paging.ts";
 import { defineQuery, param } from "./query.ts";
-import { matcher } from "./search.ts";
 
 const OPENING = 160;
 

@@ -1,7 +1,6 @@
 import { listWorkflows } from "../../../features/workflows/labels/overview.ts";
-import { pageOf } from "./paging.ts";
+import { matcher, pageOf } from "./paging.ts";
 import { defineQuery, param } from "./query.ts";
-import { matcher } from "./search.ts";
 import { missionLog } from "./workflow/mission-log.ts";
 
 const JOBS_PER_RUN = 200;

@@ -23,7 +23,7 @@ export async function saveReport(
 
   const file = resolve(context.cwd, out);
   const { renderReport } = await import("./render.tsx");
-  const { REPORT_OPENING } = await import("./document.tsx");
+  const { REPORT_OPENING } = await import("./render.tsx");
   const html = await renderReport(context, subject);
   if (createWhole(file, html)) return { file };
 

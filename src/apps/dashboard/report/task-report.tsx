@@ -1,20 +1,15 @@
 import { taskWords } from "../../../features/status/next-step.ts";
 import type { TaskSummary } from "../../../features/status/task-summary.ts";
 import type { TaskDetail } from "../api/task/detail.ts";
-import { Brief } from "../web/pages/task/brief.tsx";
-import { Criteria } from "../web/pages/task/criteria.tsx";
 import { FileFrame, FileLines, FindingsApart, findingsIn, LineCounts } from "../web/pages/task/diff-view.tsx";
 import { FindingNote } from "../web/pages/task/finding-note.tsx";
 import { GateView } from "../web/pages/task/gate-view.tsx";
 import { Rounds } from "../web/pages/task/rounds.tsx";
-import { TaskFacts } from "../web/pages/task/task-facts.tsx";
-import { Command } from "../web/parts/command.tsx";
-import { Commit } from "../web/parts/commit.tsx";
-import { Facts } from "../web/parts/facts.tsx";
+import { Brief, Criteria, TaskFacts } from "../web/pages/task/task-facts.tsx";
+import { Command, Commit } from "../web/parts/command.tsx";
 import { plural } from "../web/parts/format.ts";
 import { Markdown } from "../web/parts/markdown.tsx";
-import { PageHeader } from "../web/parts/page-header.tsx";
-import { Section } from "../web/parts/section.tsx";
+import { Facts, PageHeader, Section } from "../web/parts/section.tsx";
 import { StateBadge } from "../web/parts/state-badge.tsx";
 import type { TaskContent } from "./task-content.ts";
 

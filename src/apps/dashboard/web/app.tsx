@@ -1,12 +1,72 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Compass, TriangleAlert } from "lucide-preact";
+import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import type { count } from "../api/attention.ts";
-import { CurrentPage } from "./current-page.tsx";
+import type { OutputOf } from "../api/query.ts";
+import type { show } from "../api/surroundings.ts";
 import { useQuery } from "./data.ts";
-import { type Connection, goLive } from "./live.ts";
+import type { Connection } from "./live.ts";
+import { goLive } from "./live.ts";
 import { Navigation } from "./navigation.tsx";
 import { Program } from "./parts/command.tsx";
-import { useSurroundings } from "./use-surroundings.ts";
+import { EmptyState } from "./parts/empty-state.tsx";
+import { Loading } from "./parts/loaded.tsx";
+import { PageHeader } from "./parts/section.tsx";
+import { fetchQuery } from "./request.ts";
+import type { Match, Page } from "./routes.ts";
+import { matchRoute } from "./routes.ts";
+
+const loaded = new Map<Match["load"], Page>();
+
+/** The path is the key, so that no page shows what it had loaded for another record. */
+function CurrentPage({ path }: { path: string }) {
+  const match = matchRoute(path);
+  return match ? <LazyPage key={path} {...match} /> : <NotFound path={path} />;
+}
+
+function LazyPage({ load, params }: Match) {
+  const [Component, setComponent] = useState(() => loaded.get(load));
+  const [loadError, setLoadError] = useState<unknown>();
+  const [renderError] = useErrorBoundary((error) => console.error(error));
+
+  useEffect(() => {
+    load().then(({ default: page }) => {
+      loaded.set(load, page);
+      setComponent(() => page);
+    }, setLoadError);
+  }, [load]);
+
+  if (loadError || renderError) return <Broken error={loadError ?? renderError} />;
+  return Component ? <Component {...params} /> : <Loading />;
+}
+
+function NotFound({ path }: { path: string }) {
+  return (
+    <>
+      <PageHeader title="Not found" />
+      <EmptyState title="There is no such page" icon={Compass}>
+        <p>
+          Nothing is at <code>{path}</code>. <a href="/">See what needs attention</a>.
+        </p>
+      </EmptyState>
+    </>
+  );
+}
+
+function Broken({ error }: { error: unknown }) {
+  return (
+    <>
+      <PageHeader title="This page did not load">
+        <button type="button" class="button" onClick={() => location.reload()}>
+          Reload
+        </button>
+      </PageHeader>
+      <EmptyState title="The server may have stopped, or been updated" icon={TriangleAlert} tone="warn">
+        <p role="alert">{String(error)}</p>
+      </EmptyState>
+    </>
+  );
+}
 
 export function App() {
   const { path } = useLocation();
@@ -46,4 +106,16 @@ export function App() {
       </main>
     </div>
   );
+}
+
+/** Asked once, and again only after the server was away, since another may have taken its place. */
+function useSurroundings(isAway: boolean): OutputOf<typeof show> {
+  const [surroundings, setSurroundings] = useState({ program: "deskmoot", hasQueue: false });
+
+  useEffect(() => {
+    // A failure shows in the page's own query.
+    if (!isAway) fetchQuery<typeof show>("surroundings/show").then(setSurroundings, () => {});
+  }, [isAway]);
+
+  return surroundings;
 }

@@ -1,4 +1,4 @@
-import { token } from "./token.ts";
+import { token } from "./request.ts";
 
 export type Connection = "connecting" | "live" | "disconnected";
 /** `live` also says that the Desk may have changed. */

@@ -1,6 +1,23 @@
 import { Monitor, Moon, Sun } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
-import { applyTheme, chooseTheme, storedTheme, THEMES, type Theme } from "./theme.ts";
+
+const THEMES = ["system", "light", "dark"] as const;
+type Theme = (typeof THEMES)[number];
+
+const KEY = "deskmoot-theme";
+
+function storedTheme(): Theme {
+  return THEMES.find((theme) => theme === localStorage.getItem(KEY)) ?? "system";
+}
+
+function chooseTheme(theme: Theme): void {
+  localStorage.setItem(KEY, theme);
+  applyTheme();
+}
+
+export function applyTheme(): void {
+  document.documentElement.dataset.theme = storedTheme();
+}
 
 const LOOKS = {
   system: { Icon: Monitor, label: "System theme" },

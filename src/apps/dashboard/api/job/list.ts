@@ -4,9 +4,8 @@ import { type JobRow, listJobs } from "../../../../engine/records/job.ts";
 import { commandOf } from "../../../../engine/records/job-schema.ts";
 import { listRuns, type RunRow } from "../../../../engine/records/run.ts";
 import { standingOf } from "../../../../features/history/rows.ts";
-import { pageOf } from "../paging.ts";
+import { matcher, pageOf } from "../paging.ts";
 import { defineQuery, param } from "../query.ts";
-import { matcher } from "../search.ts";
 import { summarize } from "./summary.ts";
 
 const MOST_CHOICES = 200;

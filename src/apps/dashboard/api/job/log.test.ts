@@ -3,8 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
-import { agentEntries } from "./log-entries.ts";
-import { readPiece } from "./log-piece.ts";
+import { agentEntries, readPiece } from "./log.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "deskmoot-log-"));
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -9,7 +9,7 @@ import { childRunIds } from "../../../../engine/records/child-run.ts";
 import { commandOf, type Job, type JobRecord } from "../../../../engine/records/job-schema.ts";
 import { totalUsage } from "../../../../engine/records/usage.ts";
 import { partText } from "../../../../features/history/pages.ts";
-import { nextCommand } from "../../../../features/status/next-command.ts";
+import { nextCommand } from "../../../../features/status/next-step.ts";
 import type { Store } from "../../../../store/store.ts";
 import { defineQuery, param } from "../query.ts";
 import { summarize, waitOf } from "./summary.ts";

@@ -1,18 +1,175 @@
-import "./attention.css";
 import { CircleCheck } from "lucide-preact";
-import type { overview } from "../../api/attention.ts";
+import type { Group, overview } from "../../api/attention.ts";
+import type { OutputOf } from "../../api/query.ts";
 import { useQuery } from "../data.ts";
+import { linkTo } from "../links.ts";
+import { Command, withCode } from "../parts/command.tsx";
 import { EmptyState, NoMatch } from "../parts/empty-state.tsx";
 import { Filters, SearchBox } from "../parts/filters.tsx";
-import { plural } from "../parts/format.ts";
+import { formatCount, plural } from "../parts/format.ts";
 import { Loaded } from "../parts/loaded.tsx";
-import { PageHeader } from "../parts/page-header.tsx";
-import { Pager } from "../parts/pager.tsx";
+import { PageHeader, Section } from "../parts/section.tsx";
+import { lookOf, StateBadge } from "../parts/state-badge.tsx";
+import { Pager } from "../parts/table.tsx";
+import { Duration, Time } from "../parts/time.tsx";
 import { usePage, useParam } from "../parts/url-state.ts";
-import { Activity } from "./attention/activity.tsx";
-import { ConcernRow } from "./attention/concern-row.tsx";
-import { GroupTiles } from "./attention/group-tiles.tsx";
-import type { Overview } from "./attention/overview.ts";
+import { Usage } from "../parts/usage.tsx";
+import { waysOn } from "../parts/ways-on.ts";
+import "./attention.css";
+
+const MOST_JOBS = 4;
+const TASK_STATES = ["done", "review", "in_progress", "todo"] as const;
+
+/** What goes on without the reader. */
+function Activity({ overview: { running, queues, counts, finished } }: { overview: Overview }) {
+  return (
+    <div class="attention-activity">
+      <Running {...running} queued={counts.queued} />
+      {queues.map((queue) => (
+        <MergeQueue key={`${queue.repository} ${queue.target}`} {...queue} />
+      ))}
+      <TaskProgress tasks={counts.tasks} />
+      {finished.length > 0 && <Finished finished={finished} />}
+    </div>
+  );
+}
+
+function Running({ total, runs, queued }: Overview["running"] & { queued?: number }) {
+  return (
+    <Section title="Running now" count={total} aside={<a href="/jobs">All jobs</a>}>
+      <ul class="card plain-list divided attention-list">
+        {runs.map((run) => (
+          <Run key={run.run} {...run} />
+        ))}
+        {total === 0 && <li class="muted">No agent is at work.</li>}
+        {total > runs.length && <li class="muted">And {formatCount(total - runs.length)} more.</li>}
+        {queued && <li class="muted">{plural(queued, "run")} left to the board's workers.</li>}
+      </ul>
+    </Section>
+  );
+}
+
+function Run({ run, title, elsewhere, started_at, jobs }: Overview["running"]["runs"][number]) {
+  return (
+    <li>
+      <a class="attention-title" href={linkTo.job(run)}>
+        {title}
+      </a>
+      <div class="attention-line">
+        <StateBadge state="running" label={elsewhere ? "on another machine" : undefined} />
+        <Duration from={started_at} />
+      </div>
+      {jobs.slice(0, MOST_JOBS).map(({ id, name, agent, waiting }) => (
+        <div key={id} class="attention-line">
+          <a href={linkTo.job(id)}>{name}</a>
+          <span>{waiting ?? agent}</span>
+        </div>
+      ))}
+      {jobs.length > MOST_JOBS && <div class="attention-line">And {jobs.length - MOST_JOBS} more.</div>}
+    </li>
+  );
+}
+
+function MergeQueue({ target, landings }: Overview["queues"][number]) {
+  return (
+    <Section title={`Merge queue for ${target}`} count={landings.length}>
+      <ol class="card plain-list divided attention-list">
+        {landings.map(({ task, run, state }) => (
+          <li key={run}>
+            <div class="attention-line">
+              <a href={linkTo.job(run)}>{task}</a>
+              <StateBadge state={state} />
+            </div>
+          </li>
+        ))}
+      </ol>
+    </Section>
+  );
+}
+
+function TaskProgress({ tasks }: Pick<Overview["counts"], "tasks">) {
+  const shares = TASK_STATES.map((state) => ({ state, count: tasks[state] ?? 0, ...lookOf(state) }));
+  const filled = shares.filter(({ count }) => count > 0);
+  if (filled.length === 0) return null;
+
+  return (
+    <Section title="Tasks" aside={<a href="/tasks">Open the board</a>}>
+      <div class="card padded stack">
+        <div class="attention-bar">
+          {filled.map(({ state, count, tone }) => (
+            <span key={state} class={`tone-${tone}`} style={{ flexGrow: count }} />
+          ))}
+        </div>
+        <dl class="attention-legend">
+          {shares.map(({ state, count, tone, Icon, word }) => (
+            <div key={state} class={`tone-${tone}`}>
+              <dt>
+                <Icon size={14} />
+                {word}
+              </dt>
+              <dd>{formatCount(count)}</dd>
+            </div>
+          ))}
+        </dl>
+      </div>
+    </Section>
+  );
+}
+
+function Finished({ finished }: Pick<Overview, "finished">) {
+  return (
+    <Section title="Finished lately">
+      <ul class="card plain-list divided attention-list">
+        {finished.map(({ run, title, outcome, ended_at }) => (
+          <li key={run}>
+            <a class="attention-title" href={linkTo.job(run)}>
+              {title}
+            </a>
+            <div class="attention-line">
+              <StateBadge state={outcome} />
+              <Time at={ended_at} />
+            </div>
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+const TILES: Record<Group, { label: string; state: string }> = {
+  paused: { label: "Paused", state: "paused" },
+  failed: { label: "Failed", state: "failed" },
+  ready: { label: "To land or judge", state: "ready" },
+  blocked: { label: "Blocked or stale", state: "blocked" },
+  mail: { label: "Unanswered", state: "owed" },
+  other: { label: "Other", state: "waiting" },
+};
+
+/** The counts, each of which filters the list. */
+function GroupTiles({ groups }: Pick<Overview, "groups">) {
+  const [chosen, choose] = useParam("group");
+
+  return (
+    <div class="attention-tiles">
+      {groups.map(({ name, count }) => {
+        const { tone, Icon } = lookOf(TILES[name].state);
+        return (
+          <button
+            key={name}
+            type="button"
+            class={`card tone-${count > 0 ? tone : "idle"}`}
+            aria-pressed={name === chosen}
+            onClick={() => choose(name === chosen ? "" : name)}
+          >
+            <span class="attention-tile-label">{TILES[name].label}</span>
+            <strong class={count > 0 ? "" : "muted"}>{formatCount(count)}</strong>
+            <Icon size={16} />
+          </button>
+        );
+      })}
+    </div>
+  );
+}
 
 export default function Attention() {
   const [group] = useParam("group");
@@ -88,3 +245,48 @@ function Concerns({ overview: { concerns, rows, total } }: { overview: Overview 
     </ul>
   );
 }
+
+function ConcernRow({ concern }: { concern: Concern }) {
+  const { kind, subject, title, reason, next, since, usage, workflow, run } = concern;
+  const href = linkOf(concern);
+  const name = title ?? subject;
+
+  return (
+    <li class={`attention-concern tone-${lookOf(kind).tone}`}>
+      <div class="attention-concern-head">
+        <StateBadge state={kind} />
+        <h2>{href ? <a href={href}>{name}</a> : name}</h2>
+        <div class="attention-details">
+          {title && subject.includes("/") && <span title={subject}>{subject.split("/")[0]}</span>}
+          {workflow && workflow !== title && <a href={linkTo.workflow(workflow)}>{workflow}</a>}
+          {run && <a href={linkTo.job(run)}>{run}</a>}
+          {usage?.cost_usd !== undefined && <Usage usage={usage} only="cost" />}
+          <Time at={since} />
+        </div>
+      </div>
+
+      {reason && (
+        <p class={kind === "paused" ? "attention-reason attention-question" : "attention-reason"}>
+          {withCode(reason)}
+        </p>
+      )}
+
+      {waysOn(next).map(({ words, command }) => (
+        <div key={`${words} ${command}`} class="attention-way">
+          {words && <p class="muted small">{words}</p>}
+          {command && <Command command={command} />}
+        </div>
+      ))}
+    </li>
+  );
+}
+
+function linkOf({ kind, subject, run, thread }: Concern): string | undefined {
+  if (kind === "unreadable" || kind === "conflict") return undefined;
+  if (kind === "owed") return thread && linkTo.thread(thread);
+  if (kind === "stale" || kind === "mail-waiting") return linkTo.seat(subject);
+  return subject === run ? linkTo.job(subject) : linkTo.taskNamed(subject);
+}
+
+type Overview = OutputOf<typeof overview>;
+type Concern = Overview["rows"][number];

@@ -5,11 +5,9 @@ import { useQuery } from "../data.ts";
 import { EmptyState } from "../parts/empty-state.tsx";
 import { formatCount, NONE } from "../parts/format.ts";
 import { Loaded } from "../parts/loaded.tsx";
-import { PageHeader } from "../parts/page-header.tsx";
-import { Pager } from "../parts/pager.tsx";
-import { Section } from "../parts/section.tsx";
+import { PageHeader, Section } from "../parts/section.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
-import { type Column, Table } from "../parts/table.tsx";
+import { type Column, Pager, Table } from "../parts/table.tsx";
 import { Time, useNow } from "../parts/time.tsx";
 import { usePage } from "../parts/url-state.ts";
 

@@ -1,7 +1,7 @@
 import type { show, timeline } from "../../api/jobs.ts";
 import { useQuery } from "../data.ts";
 import { Loaded } from "../parts/loaded.tsx";
-import { PageHeader } from "../parts/page-header.tsx";
+import { PageHeader } from "../parts/section.tsx";
 import { useParam } from "../parts/url-state.ts";
 import { JobView } from "./job/job-view.tsx";
 import { RunView } from "./job/run-view.tsx";

@@ -1,15 +1,94 @@
+import type { Page } from "../../api/paging.ts";
 import type { ShownSeat, show } from "../../api/seats.ts";
 import { useQuery } from "../data.ts";
+import { linkTo } from "../links.ts";
 import { Command } from "../parts/command.tsx";
+import { formatCount } from "../parts/format.ts";
 import { Loaded } from "../parts/loaded.tsx";
-import { PageHeader } from "../parts/page-header.tsx";
-import { Section } from "../parts/section.tsx";
+import { Markdown } from "../parts/markdown.tsx";
+import { Facts, PageHeader, Section } from "../parts/section.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
+import type { Column } from "../parts/table.tsx";
+import { Pager, Table } from "../parts/table.tsx";
+import { Time } from "../parts/time.tsx";
 import { usePage } from "../parts/url-state.ts";
-import { Concerns } from "./mail/concerns.tsx";
-import { AwaitedResults, Rest, SeatThreads, UnansweredMail } from "./seat/mail.tsx";
-import { SeatCheckpoint, SeatFacts, SeatHandover } from "./seat/record.tsx";
-import { SeatTasks } from "./seat/tasks.tsx";
+import { Concerns, Letter } from "./mail/letter.tsx";
+
+const threadsOf = (address: string): string => `/threads?q=${encodeURIComponent(address)}`;
+
+/** Where the rest of a list that was cut short can be found. */
+function Rest({ of: { rows, total }, href }: { of: Page<unknown>; href: string }) {
+  return total > rows.length ? <a href={href}>{formatCount(total - rows.length)} more</a> : null;
+}
+
+function UnansweredMail({ address, mail, mail_wait }: ShownSeat) {
+  return (
+    <Section
+      title="Unanswered mail"
+      count={mail.total}
+      aside={mail.total > 0 && "Looking here marks nothing as read"}
+    >
+      {mail_wait && <p class="notice tone-warn">{mail_wait}</p>}
+      {mail.total === 0 ? (
+        <p class="muted">It has read all of its mail, and owes no result.</p>
+      ) : (
+        <ol class="plain-list stack" aria-label="Unanswered mail">
+          {mail.rows.map(({ thread, message, reply }) => (
+            <Letter
+              key={message.id}
+              letter={message}
+              badge={<StateBadge state={reply ? "owed" : "unread"} />}
+            >
+              {reply && <Command command={reply} />}
+              <a class="small" href={linkTo.thread(thread)}>
+                Open the thread
+              </a>
+            </Letter>
+          ))}
+        </ol>
+      )}
+      <Rest of={mail} href={threadsOf(address)} />
+    </Section>
+  );
+}
+
+function AwaitedResults({ address, awaits }: ShownSeat) {
+  if (awaits.total === 0) return null;
+
+  return (
+    <Section title="Results awaited" count={awaits.total}>
+      <ul class="card plain-list divided">
+        {awaits.rows.map(({ thread, message, subject, owed_by, created_at }) => (
+          <li key={`${message} ${owed_by}`}>
+            <a href={linkTo.thread(thread)}>{subject}</a>
+            <div class="muted small">
+              From {owed_by}, asked <Time at={created_at} />
+            </div>
+          </li>
+        ))}
+      </ul>
+      <Rest of={awaits} href={`${threadsOf(address)}&state=owed`} />
+    </Section>
+  );
+}
+
+function SeatThreads({ address, threads }: ShownSeat) {
+  if (threads.total === 0) return null;
+
+  return (
+    <Section title="Threads" count={threads.total}>
+      <ul class="card plain-list divided">
+        {threads.rows.map(({ id, subject, state }) => (
+          <li key={id} class="row">
+            <a href={linkTo.thread(id)}>{subject}</a>
+            <StateBadge state={state} />
+          </li>
+        ))}
+      </ul>
+      <Rest of={threads} href={threadsOf(address)} />
+    </Section>
+  );
+}
 
 export default function Seat({ address }: { address: string }) {
   const answer = useQuery<typeof show>("seats/show", { address, page: usePage() });
@@ -60,5 +139,101 @@ function SeatView(shown: ShownSeat) {
         </div>
       </div>
     </>
+  );
+}
+
+function SeatFacts({ seat, activity, unprojected }: ShownSeat) {
+  const { runtime, retired } = seat ?? {};
+  const pane = runtime?.addresses[runtime.application];
+  const paneName = typeof pane === "object" ? `${pane.session} ${pane.pane}` : pane;
+
+  const facts = {
+    Role: seat?.role ?? "None on record",
+    Agent: runtime?.model ?? seat?.agent,
+    Host: runtime ? [runtime.application, paneName].filter(Boolean).join(" ") : "Not attached",
+    Wake: runtime && (runtime.wake ?? "host"),
+    Activity: activity && (
+      <>
+        <StateBadge state={activity.state} /> Pi with {activity.model}, process {activity.pid}, heartbeat{" "}
+        <Time at={activity.heartbeat_at} />
+      </>
+    ),
+    Branch: seat && <code>{seat.branch}</code>,
+    Worktree: seat && <code>{seat.worktree}</code>,
+    Retired: retired && (
+      <>
+        <Time at={retired.completed_at} />: {retired.summary}
+      </>
+    ),
+  };
+
+  return (
+    <Section title="Seat and host">
+      {unprojected && <p class="notice tone-warn">Unprojected: {unprojected}</p>}
+      <div class="card padded">
+        <Facts facts={facts} />
+      </div>
+    </Section>
+  );
+}
+
+function SeatCheckpoint({ checkpoint }: ShownSeat) {
+  return (
+    <Section title="Checkpoint" aside={<Time at={checkpoint?.updated_at} />}>
+      {checkpoint ? (
+        <div class="card padded stack">
+          <Markdown text={checkpoint.summary} />
+          <Facts facts={{ Next: checkpoint.next_action, See: checkpoint.references?.join(", ") }} />
+        </div>
+      ) : (
+        <p class="muted">
+          None yet. Its agent notes where the work stands with <code>deskmoot checkpoint</code>.
+        </p>
+      )}
+    </Section>
+  );
+}
+
+function SeatHandover({ handover }: ShownSeat) {
+  if (!handover) return null;
+
+  return (
+    <Section title="Handover" aside={<Time at={handover.recorded_at} />}>
+      <pre class="preformatted">{handover.text}</pre>
+    </Section>
+  );
+}
+
+function SeatTasks({ address, tasks: { rows, total, pageSize } }: ShownSeat) {
+  const columns: Column<(typeof rows)[number]>[] = [
+    { heading: "Task", cell: ({ project, id, title }) => <a href={linkTo.task(project, id)}>{title}</a> },
+    {
+      heading: "State",
+      cell: ({ status, blocker }) => (
+        <StateBadge state={blocker && status !== "discarded" ? "blocked" : status} />
+      ),
+    },
+    {
+      heading: "As",
+      wideOnly: true,
+      cell: ({ assignee }) => (assignee === address ? "assignee" : "coordinator"),
+    },
+    {
+      heading: "Proven",
+      wideOnly: true,
+      numeric: true,
+      cell: ({ proven, criteria }) => `${proven} of ${criteria}`,
+    },
+  ];
+
+  return (
+    <Section title="Tasks" count={total}>
+      {total === 0 ? (
+        <p class="muted">It has no task, and coordinates none.</p>
+      ) : (
+        <Table label="Tasks" columns={columns} rows={rows} rowKey={({ project, id }) => `${project}/${id}`} />
+      )}
+      <Pager total={total} pageSize={pageSize} />
+    </Section>
   );
 }

@@ -7,7 +7,7 @@ import { EmptyState } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
 import { formatCount, NONE, plural } from "../parts/format.ts";
 import { Loaded } from "../parts/loaded.tsx";
-import { PageHeader } from "../parts/page-header.tsx";
+import { PageHeader } from "../parts/section.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
 import { type Column, PagedTable } from "../parts/table.tsx";
 import { usePage, useParam } from "../parts/url-state.ts";

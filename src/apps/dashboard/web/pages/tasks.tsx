@@ -7,12 +7,11 @@ import { linkTo } from "../links.ts";
 import { EmptyState, NoMatch } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
 import { formatCount, plural } from "../parts/format.ts";
-import { Loaded } from "../parts/loaded.tsx";
-import { PageHeader } from "../parts/page-header.tsx";
-import { Pager } from "../parts/pager.tsx";
+import { Loaded, Unreadable } from "../parts/loaded.tsx";
+import { PageHeader } from "../parts/section.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
+import { Pager } from "../parts/table.tsx";
 import { Time } from "../parts/time.tsx";
-import { Unreadable } from "../parts/unreadable.tsx";
 import { usePage } from "../parts/url-state.ts";
 import "./tasks.css";
 

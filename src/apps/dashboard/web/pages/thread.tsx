@@ -8,15 +8,12 @@ import { Filters, SearchBox } from "../parts/filters.tsx";
 import { plural } from "../parts/format.ts";
 import { Loaded } from "../parts/loaded.tsx";
 import { Markdown } from "../parts/markdown.tsx";
-import { PageHeader } from "../parts/page-header.tsx";
-import { Pager } from "../parts/pager.tsx";
-import { Section } from "../parts/section.tsx";
+import { PageHeader, Section } from "../parts/section.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
+import { Pager } from "../parts/table.tsx";
 import { Time } from "../parts/time.tsx";
 import { usePage, useParam } from "../parts/url-state.ts";
-import { Concerns } from "./mail/concerns.tsx";
-import { Letter } from "./mail/letter.tsx";
-import { SeatLinks } from "./mail/seat-links.tsx";
+import { Concerns, Letter, SeatLinks } from "./mail/letter.tsx";
 
 type Shown = OutputOf<typeof show>;
 

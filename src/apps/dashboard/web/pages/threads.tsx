@@ -7,11 +7,11 @@ import { EmptyState } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
 import { formatCount, plural } from "../parts/format.ts";
 import { Loaded } from "../parts/loaded.tsx";
-import { PageHeader } from "../parts/page-header.tsx";
+import { PageHeader } from "../parts/section.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
 import { type Column, PagedTable } from "../parts/table.tsx";
 import { usePage, useParam } from "../parts/url-state.ts";
-import { SeatLinks } from "./mail/seat-links.tsx";
+import { SeatLinks } from "./mail/letter.tsx";
 
 const STATES = [{ value: "owed", label: "result owed" }, "open", "closed"];
 

@@ -4,7 +4,7 @@ import type { log } from "../../api/workflows.ts";
 import { useQuery } from "../data.ts";
 import { plural } from "../parts/format.ts";
 import { Loaded } from "../parts/loaded.tsx";
-import { PageHeader } from "../parts/page-header.tsx";
+import { PageHeader } from "../parts/section.tsx";
 import { useParam } from "../parts/url-state.ts";
 import { MissionLogView } from "./workflow/mission-log.tsx";
 

@@ -1,6 +1,7 @@
 import { Check, Copy } from "lucide-preact";
-import { createContext } from "preact";
+import { createContext, Fragment } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
+import { waysOn } from "./ways-on.ts";
 
 const CONFIRMATION_MS = 2000;
 
@@ -40,4 +41,27 @@ export function Command({ command: plain }: { command: string }) {
       </button>
     </div>
   );
+}
+
+/** The ways forward that a hint offers, each command by itself so that it can be pasted. */
+export function Hint({ text }: { text: string }) {
+  return (
+    <>
+      {waysOn(text).map(({ words, command }) => (
+        <Fragment key={`${words} ${command}`}>
+          {words && <p class="muted small">{words}</p>}
+          {command && <Command command={command} />}
+        </Fragment>
+      ))}
+    </>
+  );
+}
+
+export function Commit({ id }: { id: string }) {
+  return <code title={id}>{id.slice(0, 7)}</code>;
+}
+
+/** Reasons put commands in backticks. They are no Markdown, so nothing else is read into them. */
+export function withCode(text: string) {
+  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
 }

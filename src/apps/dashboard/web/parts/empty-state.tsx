@@ -1,7 +1,7 @@
 import { Inbox, type LucideIcon, SearchX } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { Command } from "./command.tsx";
-import type { Tone } from "./states.ts";
+import type { Tone } from "./state-badge.tsx";
 
 interface Props {
   title: string;

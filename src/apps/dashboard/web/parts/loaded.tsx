@@ -1,8 +1,10 @@
 import { TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import type { Fault } from "../../../../features/status/unreadable.ts";
 import type { Answer } from "../data.ts";
 import type { QueryError } from "../request.ts";
 import { EmptyState } from "./empty-state.tsx";
+import { plural } from "./format.ts";
 
 interface Props<Data> {
   answer: Answer<Data>;
@@ -37,5 +39,19 @@ function Refused({ error: { status, message, hint } }: { error: QueryError }) {
         {message} {!command && hint}
       </p>
     </EmptyState>
+  );
+}
+
+/** Says that files were left out of what the page shows. */
+export function Unreadable({ faults }: { faults: Fault[] }) {
+  const [first] = faults;
+  if (!first) return null;
+
+  const others = faults.length > 1 ? ` and ${plural(faults.length - 1, "more file")}` : "";
+  return (
+    <p class="notice tone-warn">
+      <code>{first.file}</code>
+      {others} cannot be read, so something may be missing here. <code>deskmoot doctor</code> says why.
+    </p>
   );
 }

@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
 import type { Page } from "../../api/paging.ts";
 import { NoMatch } from "./empty-state.tsx";
-import { Pager } from "./pager.tsx";
+import { formatCount } from "./format.ts";
+import { usePage, useParam } from "./url-state.ts";
 
 export interface Column<Row> {
   heading: string;
@@ -62,5 +63,33 @@ export function Table<Row>({ label, columns, rows, rowKey }: Props<Row>) {
         </tbody>
       </table>
     </div>
+  );
+}
+
+/** It keeps the page's number in the URL, where `usePage` reads it. */
+export function Pager({ total, pageSize }: Omit<Page<unknown>, "rows">) {
+  const page = usePage();
+  const [, setPage] = useParam("page");
+  const last = Math.max(1, Math.ceil(total / pageSize));
+  if (last === 1 && page === 1) return null;
+
+  const turnTo = (next: number): void => setPage(next > 1 ? String(next) : "");
+  const [from, to] = [(page - 1) * pageSize + 1, Math.min(total, page * pageSize)].map(formatCount);
+
+  return (
+    <nav class="pager" aria-label="Pages">
+      <span>{page > last ? "Past the last page" : `${from}–${to} of ${formatCount(total)}`}</span>
+      <button
+        type="button"
+        class="button"
+        disabled={page === 1}
+        onClick={() => turnTo(Math.min(last, page - 1))}
+      >
+        Previous
+      </button>
+      <button type="button" class="button" disabled={page >= last} onClick={() => turnTo(page + 1)}>
+        Next
+      </button>
+    </nav>
   );
 }

@@ -1,13 +1,88 @@
+import { select } from "d3-selection";
+import { zoom, zoomIdentity, zoomTransform } from "d3-zoom";
 import { Maximize, Minus, Plus } from "lucide-preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { linkTo } from "../../links.ts";
-import { type Camera, mountCamera } from "./camera.ts";
-import { Details } from "./details.tsx";
-import type { Point } from "./layout.ts";
+import { formatDuration } from "../../parts/format.ts";
+import type { Disc, Point } from "./layout.ts";
+import { StateMark, Tally } from "./legend.tsx";
 import { paint } from "./paint.ts";
-import { type Palette, readPalette } from "./palette.ts";
-import { type Filter, hubLink, type PlacedHub, type Target, targetAt } from "./sky.ts";
+import type { Palette } from "./palette.ts";
+import { readPalette } from "./palette.ts";
+import type { Filter, PlacedHub, Target } from "./sky.ts";
+import { hubLink, targetAt } from "./sky.ts";
+
+const PADDING = 36;
+const CLOSEST_FIT = 2.4;
+const STEP = 80;
+
+type Camera = ReturnType<typeof mountCamera>;
+
+/** Drag, wheel and pinch on the canvas, and the same moves for keys and buttons. */
+function mountCamera(canvas: HTMLCanvasElement, onMove: () => void) {
+  const surface = select(canvas);
+  const behaviour = zoom<HTMLCanvasElement, unknown>().scaleExtent([0.01, 12]).clickDistance(4);
+  surface.call(behaviour.on("zoom", onMove));
+
+  const view = () => zoomTransform(canvas);
+
+  return {
+    view,
+    zoomBy: (factor: number): void => behaviour.scaleBy(surface, factor),
+    panBy: (right: number, down: number): void =>
+      behaviour.translateBy(surface, (-right * STEP) / view().k, (-down * STEP) / view().k),
+
+    fit(discs: Disc[]): void {
+      if (discs.length === 0) return;
+
+      const [across, down] = [spanOf(discs, "x"), spanOf(discs, "y")];
+      const { clientWidth: width, clientHeight: height } = canvas;
+      const scale = Math.min(
+        CLOSEST_FIT,
+        (width - PADDING) / across.size,
+        (height - 2 * PADDING) / down.size,
+      );
+      const centred = zoomIdentity.translate(width / 2, height / 2).scale(scale);
+      behaviour.transform(surface, centred.translate(-across.middle, -down.middle));
+    },
+  };
+}
+
+function spanOf(discs: Disc[], axis: "x" | "y"): { size: number; middle: number } {
+  const from = Math.min(...discs.map((disc) => disc[axis] - disc.r));
+  const to = Math.max(...discs.map((disc) => disc[axis] + disc.r));
+  return { size: to - from, middle: (from + to) / 2 };
+}
+
+const KINDS = { workflow: "Workflow", run: "Run without a label", board: "Jobs for workers" };
+
+/** `at` is the pointer, in fractions of the map. The card opens towards the middle, so it stays inside. */
+function Details({ target: { place, star }, at }: { target: Target; at: Point }) {
+  const { hub } = place;
+  const job = star?.job;
+  const position = {
+    left: `${at.x * 100}%`,
+    top: `${at.y * 100}%`,
+    translate: `${-at.x * 100}% ${at.y > 0.5 ? "calc(-100% - 18px)" : "18px"}`,
+  };
+
+  return (
+    <div class="card galaxy-details" role="tooltip" style={position}>
+      <span class="muted small">{job ? hub.name : KINDS[hub.kind]}</span>
+      <strong>{job?.name ?? hub.name}</strong>
+      {job ? (
+        <span>
+          <StateMark state={job.state} />{" "}
+          {[job.state, job.agent, job.ms && formatDuration(job.ms)].filter(Boolean).join(" · ")}
+        </span>
+      ) : (
+        <Tally jobs={hub.jobs} />
+      )}
+      {job?.outcome && <span class="muted">{job.outcome}</span>}
+    </div>
+  );
+}
 
 const REACH_PIXELS = 12;
 const ZOOM_STEP = 1.5;

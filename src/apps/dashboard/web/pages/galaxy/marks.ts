@@ -1,5 +1,5 @@
 import type { Star } from "../../../api/galaxy.ts";
-import type { Tone } from "../../parts/states.ts";
+import type { Tone } from "../../parts/state-badge.tsx";
 
 export interface Mark {
   tone: Tone;

@@ -1,20 +1,64 @@
 import type { Answer } from "../../data.ts";
 import { linkTo } from "../../links.ts";
-import { Commit } from "../../parts/commit.tsx";
-import { Facts } from "../../parts/facts.tsx";
+import { Commit } from "../../parts/command.tsx";
+import { NONE } from "../../parts/format.ts";
 import { Loaded } from "../../parts/loaded.tsx";
-import { PageHeader } from "../../parts/page-header.tsx";
-import { Section } from "../../parts/section.tsx";
-import { lookOf } from "../../parts/states.ts";
-import { Time } from "../../parts/time.tsx";
+import { Facts, PageHeader, Section } from "../../parts/section.tsx";
+import { lookOf, StateBadge } from "../../parts/state-badge.tsx";
+import type { Column } from "../../parts/table.tsx";
+import { Table } from "../../parts/table.tsx";
+import { Duration, Time } from "../../parts/time.tsx";
 import { Usage } from "../../parts/usage.tsx";
-import { Attempts } from "./attempts.tsx";
 import { Log } from "./log.tsx";
-import { Result, type Shown, type ShownJob } from "./result.tsx";
+import type { Shown, ShownJob } from "./result.tsx";
+import { Result } from "./result.tsx";
 import { placeFacts } from "./run-view.tsx";
-import { Standing, WorkTime } from "./standing.tsx";
-import { Timeline, type TimelineData } from "./timeline.tsx";
-import { WayForward } from "./way-forward.tsx";
+import { Standing, WayForward, WorkTime } from "./standing.tsx";
+import type { TimelineData } from "./timeline.tsx";
+import { Timeline } from "./timeline.tsx";
+
+type Row = ShownJob["attempts"][number] & { number: number; live: boolean };
+
+const COLUMNS: Column<Row>[] = [
+  { heading: "No.", cell: ({ number }) => number },
+  { heading: "Agent", cell: ({ agent }) => agent ?? NONE },
+  { heading: "Outcome", cell: (row) => <Outcome {...row} /> },
+  { heading: "Started", wideOnly: true, cell: ({ started_at }) => <Time at={started_at} /> },
+  {
+    heading: "Time",
+    numeric: true,
+    cell: ({ started_at, ended_at, live }) =>
+      ended_at || live ? <Duration from={started_at} to={ended_at} /> : "unknown",
+  },
+  { heading: "Usage", numeric: true, wideOnly: true, cell: ({ usage }) => <Usage usage={usage} /> },
+];
+
+function Attempts({ job, live }: { job: ShownJob; live: boolean }) {
+  const rows = job.attempts.map((attempt, index) => ({
+    ...attempt,
+    number: index + 1,
+    live: live && index === job.attempts.length - 1,
+  }));
+  return (
+    <Section title="Attempts" count={rows.length}>
+      <Table label="Attempts" columns={COLUMNS} rows={rows} rowKey={({ number }) => String(number)} />
+    </Section>
+  );
+}
+
+function Outcome({ failure, ended_at, live }: Row) {
+  if (!failure)
+    return ended_at ? (
+      <StateBadge state="done" label="finished" />
+    ) : (
+      <StateBadge state={live ? "running" : "interrupted"} />
+    );
+  return (
+    <div class="job-attempt">
+      <StateBadge state="failed" label={failure.kind.replaceAll("_", " ")} /> {failure.message}
+    </div>
+  );
+}
 
 const HEADINGS: Partial<Record<ShownJob["standing"], string>> = {
   failed: "Why it failed",

@@ -3,10 +3,43 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Section } from "../../parts/section.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { useParam } from "../../parts/url-state.ts";
-import { LogLine } from "./log-line.tsx";
-import { entriesOf, type LogAnswer } from "./log-window.ts";
-import { type LogChoice, useLog } from "./use-log.ts";
+import type { Entry, LogAnswer, LogChoice } from "./use-log.ts";
+import { entriesOf, useLog } from "./use-log.ts";
 import "./log.css";
+
+const LABELS = {
+  says: "agent",
+  words: "agent",
+  thinks: "thinks",
+  tool: "tool",
+  output: "output",
+  error: "error",
+  note: "note",
+};
+const FOLDED_LINES = 8;
+const FOLDED_LENGTH = 800;
+
+function LogLine({ entry: { kind, text } }: { entry: Entry }) {
+  if (kind === "text") return <pre class="log-text">{text}</pre>;
+
+  const whole = text.trim();
+  const start = whole.slice(0, FOLDED_LENGTH).split("\n", FOLDED_LINES).join("\n");
+  const folds = kind !== "says" && kind !== "words" && start.length < whole.length;
+  return (
+    <div class={`log-line log-${kind}`}>
+      <span class="log-label">{LABELS[kind]}</span>
+      <div>
+        {folds ? start : whole}
+        {folds && (
+          <details>
+            <summary>The rest</summary>
+            {whole.slice(start.length).replace(/^\n/, "")}
+          </details>
+        )}
+      </div>
+    </div>
+  );
+}
 
 const NEAR_THE_END_PX = 8;
 const KILOBYTES = new Intl.NumberFormat("en-US", {

@@ -1,21 +1,17 @@
 import type { Answer } from "../../data.ts";
 import { linkTo } from "../../links.ts";
 import { EmptyState } from "../../parts/empty-state.tsx";
-import { Facts } from "../../parts/facts.tsx";
 import { formatCost } from "../../parts/format.ts";
-import { Loaded } from "../../parts/loaded.tsx";
+import { Loaded, Unreadable } from "../../parts/loaded.tsx";
 import { Markdown } from "../../parts/markdown.tsx";
-import { PageHeader } from "../../parts/page-header.tsx";
-import { Section } from "../../parts/section.tsx";
-import { StateBadge } from "../../parts/state-badge.tsx";
-import { lookOf } from "../../parts/states.ts";
+import { Facts, PageHeader, Section } from "../../parts/section.tsx";
+import { lookOf, StateBadge } from "../../parts/state-badge.tsx";
 import { Duration, Time } from "../../parts/time.tsx";
-import { Unreadable } from "../../parts/unreadable.tsx";
 import { Usage } from "../../parts/usage.tsx";
 import { Log } from "./log.tsx";
 import type { Shown } from "./result.tsx";
+import { WayForward } from "./standing.tsx";
 import { Timeline, type TimelineData } from "./timeline.tsx";
-import { WayForward } from "./way-forward.tsx";
 
 const HEADINGS: Partial<Record<Shown["run"]["state"], string>> = {
   paused: "It waits for you",

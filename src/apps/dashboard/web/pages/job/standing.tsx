@@ -1,5 +1,9 @@
+import type { ComponentChildren } from "preact";
 import type { JobSummary } from "../../../api/job/summary.ts";
+import { linkTo } from "../../links.ts";
+import { Hint } from "../../parts/command.tsx";
 import { formatDuration, NONE } from "../../parts/format.ts";
+import type { Tone } from "../../parts/state-badge.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { Duration } from "../../parts/time.tsx";
 
@@ -16,4 +20,33 @@ export function WorkTime({ job: { working_since, duration_ms, standing } }: { jo
   if (working_since) return <Duration from={working_since} />;
   if (standing === "interrupted") return <span>unknown</span>;
   return <span>{duration_ms === null ? NONE : formatDuration(duration_ms)}</span>;
+}
+
+interface Props {
+  title: string;
+  tone: Tone;
+  /** Commands or sentences. */
+  hints: (string | undefined)[];
+  children?: ComponentChildren;
+}
+
+/** Why work has stopped, and what takes it further. */
+export function WayForward({ title, tone, hints, children }: Props) {
+  const ways = [...new Set(hints)].filter((hint) => hint !== undefined);
+
+  return (
+    <section class={`card padded stack job-way tone-${tone}`}>
+      <h2>{title}</h2>
+      {children}
+      {ways.map((hint) => (
+        <Way key={hint} hint={hint} />
+      ))}
+    </section>
+  );
+}
+
+/** What the terminal is told to show is a page here. */
+function Way({ hint }: { hint: string }) {
+  const job = /^deskmoot job (?:show|logs) (\S+)$/.exec(hint)?.[1];
+  return job ? <a href={linkTo.job(job)}>See the job {job}</a> : <Hint text={hint} />;
 }

@@ -1,10 +1,13 @@
-import type { ComponentChildren } from "preact";
-import type { Letter as Mail } from "../../../api/mail/letter.ts";
-import { Command } from "../../parts/command.tsx";
-import { Markdown } from "../../parts/markdown.tsx";
-import { Time } from "../../parts/time.tsx";
-import { SeatLinks } from "./seat-links.tsx";
+import { Fragment } from "preact";
+import { linkTo } from "../../links.ts";
 import "./mail.css";
+import type { ComponentChildren } from "preact";
+import type { Concern } from "../../../../../features/status/attention.ts";
+import type { Letter as Mail } from "../../../api/mail/letter.ts";
+import { Command, Hint } from "../../parts/command.tsx";
+import { Markdown } from "../../parts/markdown.tsx";
+import { StateBadge } from "../../parts/state-badge.tsx";
+import { Time } from "../../parts/time.tsx";
 
 interface Props {
   letter: Mail;
@@ -57,4 +60,34 @@ function initialsOf(address: string): string {
     .split(/[.@]/, 2)
     .map(([letter]) => letter)
     .join("");
+}
+
+export function Concerns({ concerns }: { concerns: Concern[] }) {
+  return (
+    <ul class="card plain-list divided">
+      {concerns.map(({ kind, subject, title, reason, next }) => (
+        <li key={`${kind} ${subject}`} class="stack">
+          <div class="row">
+            <StateBadge state={kind} />
+            <strong>{title ?? subject}</strong>
+          </div>
+          {reason && <p class="muted">{reason}</p>}
+          <Hint text={next} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function SeatLinks({ addresses }: { addresses: string[] }) {
+  return (
+    <span class="seat-links">
+      {addresses.map((address, index) => (
+        <Fragment key={address}>
+          {index > 0 && ", "}
+          <a href={linkTo.seat(address)}>{address}</a>
+        </Fragment>
+      ))}
+    </span>
+  );
 }

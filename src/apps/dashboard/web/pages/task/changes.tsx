@@ -4,12 +4,12 @@ import type { FileDiff, FileList, PlacedFinding } from "../../../api/task/change
 import type { TaskName } from "../../../api/task/detail.ts";
 import type { files } from "../../../api/tasks.ts";
 import { type Answer, useQuery } from "../../data.ts";
-import { Commit } from "../../parts/commit.tsx";
+import { Commit } from "../../parts/command.tsx";
 import { Filters, SearchBox, SelectFilter } from "../../parts/filters.tsx";
 import { plural } from "../../parts/format.ts";
 import { Loaded } from "../../parts/loaded.tsx";
-import { Pager } from "../../parts/pager.tsx";
 import { Section } from "../../parts/section.tsx";
+import { Pager } from "../../parts/table.tsx";
 import { usePage, useParam } from "../../parts/url-state.ts";
 import { fetchText, queryUrl } from "../../request.ts";
 import { FileFrame, FileLines, FindingsApart, findingsIn, LineCounts } from "./diff-view.tsx";

@@ -3,8 +3,7 @@ import { type ComponentChildren, Fragment } from "preact";
 import type { ChangedFile } from "../../../../../git/changes.ts";
 import type { FileDiff, PlacedFinding } from "../../../api/task/changes.ts";
 import type { DiffLine } from "../../../api/task/hunks.ts";
-import { Command } from "../../parts/command.tsx";
-import { Commit } from "../../parts/commit.tsx";
+import { Command, Commit } from "../../parts/command.tsx";
 import { formatCount, plural } from "../../parts/format.ts";
 import { FindingNote } from "./finding-note.tsx";
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Finding } from "../../../api/task/findings.ts";
-import type { Tone } from "../../parts/states.ts";
+import type { Tone } from "../../parts/state-badge.tsx";
 
 const GRAVE = /^(critical|block|high|major)/i;
 

@@ -1,10 +1,7 @@
 import type { Gate } from "../../../api/task/detail.ts";
-import { Command } from "../../parts/command.tsx";
-import { Commit } from "../../parts/commit.tsx";
-import { Hint } from "../../parts/hint.tsx";
+import { Command, Commit, Hint, withCode } from "../../parts/command.tsx";
 import { Section } from "../../parts/section.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
-import { withCode } from "../../parts/with-code.tsx";
 
 /** `next` is on the page already, so it is not repeated. */
 export function GateView({ gate, next }: { gate: Gate; next?: string }) {

@@ -1,13 +1,13 @@
 import type { ComponentChildren } from "preact";
 import type { TaskDetail } from "../../../api/task/detail.ts";
 import type { Round, RunOfTask, Step } from "../../../api/task/rounds.ts";
-import { Commit } from "../../parts/commit.tsx";
+import { Commit } from "../../parts/command.tsx";
 import { plural } from "../../parts/format.ts";
+import { Unreadable } from "../../parts/loaded.tsx";
 import { Markdown } from "../../parts/markdown.tsx";
 import { Section } from "../../parts/section.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { Duration, Time } from "../../parts/time.tsx";
-import { Unreadable } from "../../parts/unreadable.tsx";
 import { Usage } from "../../parts/usage.tsx";
 import { FindingNote } from "./finding-note.tsx";
 

@@ -1,7 +1,11 @@
+import type { Criterion } from "../../../../../desk/tasks/schema.ts";
+import type { Task } from "../../../../../desk/tasks/task.ts";
 import type { TaskDetail } from "../../../api/task/detail.ts";
 import { linkTo } from "../../links.ts";
-import { Commit } from "../../parts/commit.tsx";
-import { Facts } from "../../parts/facts.tsx";
+import { Commit } from "../../parts/command.tsx";
+import { Markdown } from "../../parts/markdown.tsx";
+import { Facts, Section } from "../../parts/section.tsx";
+import { StateBadge } from "../../parts/state-badge.tsx";
 import { Time } from "../../parts/time.tsx";
 import { Usage } from "../../parts/usage.tsx";
 
@@ -34,5 +38,66 @@ function WebLink({ url, label }: { url: string; label: string }) {
     </a>
   ) : (
     label
+  );
+}
+
+/** The task's body, where it says more than the title. */
+export function Brief({ title, body }: Pick<Task, "title" | "body">) {
+  if (!body?.trim() || body.trim() === title) return null;
+
+  return (
+    <Section title="Brief">
+      <div class="card padded">
+        <Markdown text={body} />
+      </div>
+    </Section>
+  );
+}
+
+const BADGES = {
+  proven: { state: "proven", label: "has proof" },
+  returned: { state: "unproven", label: "checked, then returned" },
+  unproven: { state: "unproven", label: "no proof" },
+};
+
+export function Criteria({ criteria }: Pick<TaskDetail, "criteria">) {
+  const proven = criteria.filter((criterion) => criterion.standing === "proven");
+
+  return (
+    <Section title="Criteria" aside={`${proven.length} of ${criteria.length} with proof`}>
+      <ol class="card plain-list divided">
+        {criteria.map((criterion, index) => (
+          <li key={index} class="criterion">
+            <Markdown text={criterion.text} />
+            <StateBadge {...BADGES[criterion.standing]} />
+            {criterion.proof?.trim() && <Proof {...criterion} />}
+          </li>
+        ))}
+      </ol>
+    </Section>
+  );
+}
+
+function Proof({ proof = "", run }: Criterion) {
+  return (
+    <div class="criterion-proof muted small">
+      <div title={proof}>
+        <Markdown text={abridged(proof)} />
+      </div>
+      {run && (
+        <p>
+          <code>{run.command}</code> exited {run.exit_status} on <Commit id={run.commit} />, in the assignee's
+          worktree.
+        </p>
+      )}
+    </div>
+  );
+}
+
+/** The proof that a run writes spells out its commit and the path of each log, which the rounds show better. */
+function abridged(proof: string): string {
+  return proof.replace(
+    /(Checked by Deskmoot on \w{7})\w*(:.*)/s,
+    (_, start: string, checks: string) => start + checks.replace(/ \(log [^)\n]*\)/g, ""),
   );
 }

@@ -1,6 +1,6 @@
 import type { LabelOverview } from "../../../../../features/workflows/labels/overview.ts";
 import { formatCount } from "../../parts/format.ts";
-import { lookOf } from "../../parts/states.ts";
+import { lookOf } from "../../parts/state-badge.tsx";
 
 const ORDER = ["done", "running", "paused", "blocked", "failed", "ready", "waiting", "cancelled"] as const;
 

@@ -1,3 +1,0 @@
-export function Commit({ id }: { id: string }) {
-  return <code title={id}>{id.slice(0, 7)}</code>;
-}
