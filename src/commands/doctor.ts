@@ -3,6 +3,7 @@ import { plural } from "../base/wording.ts";
 import { loadActions } from "../engine/registry.ts";
 import { examineAgents } from "../features/doctor/agents.ts";
 import { examineGit, examineGitLocks, examineRepositories } from "../features/doctor/git.ts";
+import { examineRuns, examineTemporaryFiles, examineWorktrees } from "../features/doctor/leftovers.ts";
 import { examineConflicts, examineLetterCase, examineRecords } from "../features/doctor/records.ts";
 import {
   examineAliases,
@@ -11,7 +12,6 @@ import {
   examinePlacement,
   examineReferences,
 } from "../features/doctor/references.ts";
-import { examineRuns, examineTemporaryFiles, examineWorktrees } from "../features/doctor/runs.ts";
 import { examineSandbox } from "../features/doctor/sandbox.ts";
 import type { Finding } from "../features/doctor/survey.ts";
 import { type Survey, takeSurvey } from "../features/doctor/survey.ts";

@@ -3,7 +3,7 @@ import { resolveAddress } from "../desk/seats/address.ts";
 import { readSeat } from "../desk/seats/seat.ts";
 import { findWait, forgetNotices, wakesByHost } from "../features/live-seats/notices.ts";
 import { sendNotices } from "../features/live-seats/notifier.ts";
-import { waitText } from "../features/status/debts.ts";
+import { waitText } from "../features/status/mail.ts";
 import { defineCommand, EXIT } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 

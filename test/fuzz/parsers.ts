@@ -7,7 +7,7 @@ import { COMMANDS } from "../../src/apps/cli/commands.ts";
 import { assignTokens } from "../../src/apps/cli/input.ts";
 import { findRoute } from "../../src/apps/cli/route.ts";
 import { tokenize } from "../../src/apps/cli/tokens.ts";
-import { unknownCommand } from "../../src/apps/cli/unknown-command.ts";
+import { unknownCommand } from "../../src/apps/cli/usage-errors.ts";
 import { agentEntries, plainEntries } from "../../src/apps/dashboard/api/job/log.ts";
 import { markdownHtml } from "../../src/apps/dashboard/web/parts/markdown-html.ts";
 import { waysOn } from "../../src/apps/dashboard/web/parts/ways-on.ts";

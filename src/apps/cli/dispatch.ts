@@ -21,7 +21,7 @@ import {
   refuseReplacedOption,
   spareWord,
   unknownCommand,
-} from "./unknown-command.ts";
+} from "./usage-errors.ts";
 
 /** Does what `argv` asks, then ends the process once its output has been taken. */
 export async function runProgram(table: Entry[], argv: string[]): Promise<never> {

@@ -5,10 +5,10 @@ import { admit } from "../../commands/call/admit.ts";
 import type { Command } from "../../commands/call/command.ts";
 import { inputFrom } from "../../commands/call/input-from.ts";
 import type { Context } from "../../engine/context.ts";
+import { reaches, type Standing } from "./caller.ts";
 import type { Offer, Values } from "./offers.ts";
 import { LONGEST_WAIT_MS } from "./offers.ts";
 import { MOST_KEPT_CHARACTERS, PAGE_CHARACTERS } from "./pages.ts";
-import { reaches, type Standing } from "./standing.ts";
 import { type LoadedTool, loadTool, toolName } from "./tools.ts";
 
 /** Leaves a page some room for the command's notes. */

@@ -8,7 +8,7 @@ import { runIdOf } from "../../engine/records/job.ts";
 import type { Run } from "../../engine/records/run.ts";
 import { readRun } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
-import type { Rank, Standing } from "./standing.ts";
+import type { Rank, Standing } from "./caller.ts";
 
 /** Codex gives a tool call up after 60 seconds, as does the SDK's client. */
 export const LONGEST_WAIT_MS = 50_000;

@@ -9,10 +9,10 @@ import { describeFailure, failureText } from "../../commands/call/failure.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Call } from "./call.ts";
 import { callTool } from "./call.ts";
+import { standingOf } from "./caller.ts";
 import type { Offer } from "./offers.ts";
 import { OFFERS } from "./offers.ts";
 import { Pages, READ_MORE } from "./pages.ts";
-import { standingOf } from "./standing.ts";
 import { listTools, toolName } from "./tools.ts";
 
 /** The SDK's stdio transport, which also tells when an answer has gone out and when the client has left. */

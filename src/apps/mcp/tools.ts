@@ -2,10 +2,10 @@ import type { Tool } from "@modelcontextprotocol/server";
 import type { Command } from "../../commands/call/command.ts";
 import type { Field, Fields } from "../../commands/call/fields.ts";
 import { DESK_COMMANDS } from "../../commands/table.ts";
+import { type Rank, reaches } from "./caller.ts";
 import type { Offer } from "./offers.ts";
 import { OFFERS } from "./offers.ts";
 import { READ_MORE } from "./pages.ts";
-import { type Rank, reaches } from "./standing.ts";
 
 type Schema = NonNullable<Tool["inputSchema"]["properties"]>;
 

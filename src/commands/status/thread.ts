@@ -1,7 +1,7 @@
 import { facts, section, sections } from "../../base/view.ts";
 import { threadMessages } from "../../desk/mail/message.ts";
 import { readThread } from "../../desk/mail/thread.ts";
-import { debtConcern, readDebts } from "../../features/status/debts.ts";
+import { debtConcern, readDebts } from "../../features/status/mail.ts";
 import { leadText } from "../../features/status/overview-text.ts";
 import { unreadableConcern } from "../../features/status/unreadable.ts";
 import { defineCommand } from "../call/command.ts";

@@ -4,7 +4,7 @@ import { misplacement } from "../../desk/seats/roles.ts";
 import { listSeats, type Seat } from "../../desk/seats/seat.ts";
 import type { Store } from "../../store/store.ts";
 import { readConflictConcerns } from "./attention.ts";
-import { mailWaitConcerns, readDebts } from "./debts.ts";
+import { mailWaitConcerns, readDebts } from "./mail.ts";
 import { type Overview, overviewOf } from "./overview.ts";
 import { withRepositoryConcerns } from "./repository-concerns.ts";
 import { type TaskSummary, taskSummarizer } from "./task-summary.ts";

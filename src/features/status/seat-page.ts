@@ -8,7 +8,7 @@ import { pendingMail } from "../../desk/mail/queue.ts";
 import type { Task } from "../../desk/tasks/task.ts";
 import { findTask, taskName } from "../../desk/tasks/task.ts";
 import type { Store } from "../../store/store.ts";
-import { resultCommand } from "./debts.ts";
+import { resultCommand } from "./mail.ts";
 import { taskWords } from "./next-step.ts";
 import type { SeatStatus } from "./seat-status.ts";
 import { readSeatStatus } from "./seat-status.ts";

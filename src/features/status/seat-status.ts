@@ -8,7 +8,7 @@ import { findSeat, readSeat, type Seat, seatFolder } from "../../desk/seats/seat
 import type { Store } from "../../store/store.ts";
 import type { UnannouncedMail } from "../live-seats/notices.ts";
 import { findObservation, isStale } from "../live-seats/pi-observation.ts";
-import { type Debt, mailWaitConcerns, readableWait, readDebts } from "./debts.ts";
+import { type Debt, mailWaitConcerns, readableWait, readDebts } from "./mail.ts";
 import { narrowed, type Overview, overviewOf } from "./overview.ts";
 import { type TaskSummary, taskSummarizer } from "./task-summary.ts";
 import { type Fault, spared } from "./unreadable.ts";

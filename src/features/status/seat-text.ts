@@ -1,7 +1,7 @@
 import type { View } from "../../base/view.ts";
 import { facts, indented, section, sections } from "../../base/view.ts";
 import { cut } from "../../base/wording.ts";
-import { waitText } from "./debts.ts";
+import { waitText } from "./mail.ts";
 import { briefText, checkpointSection, tasksSection, threadsSection } from "./records-text.ts";
 import type { readSeatPage, UnansweredMail } from "./seat-page.ts";
 import type { SeatStatus } from "./seat-status.ts";

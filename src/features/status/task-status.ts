@@ -3,7 +3,7 @@ import type { Checkpoint } from "../../desk/seats/checkpoint.ts";
 import { type ReviewAttempt, readReviews } from "../../desk/tasks/reviews.ts";
 import { isLive, readTask, type Task, taskName, taskStem } from "../../desk/tasks/task.ts";
 import type { Store } from "../../store/store.ts";
-import { readDebts } from "./debts.ts";
+import { readDebts } from "./mail.ts";
 import type { NextStep } from "./next-step.ts";
 import { narrowed, type Overview, overviewOf } from "./overview.ts";
 import { type TaskSummary, taskSummarizer } from "./task-summary.ts";

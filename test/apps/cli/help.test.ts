@@ -7,7 +7,7 @@ import { COMMANDS } from "../../../src/apps/cli/commands.ts";
 import { assignTokens } from "../../../src/apps/cli/input.ts";
 import { findRoute } from "../../../src/apps/cli/route.ts";
 import { flagName, tokenize } from "../../../src/apps/cli/tokens.ts";
-import { unknownCommand } from "../../../src/apps/cli/unknown-command.ts";
+import { unknownCommand } from "../../../src/apps/cli/usage-errors.ts";
 import { inProcess } from "../../support/in-process.ts";
 import { scratch } from "../../support/scratch.ts";
 import { deskWithTasks } from "./tasks.ts";

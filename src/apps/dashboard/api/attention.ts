@@ -16,7 +16,7 @@ import { readDeskStatus } from "../../../features/status/desk-status.ts";
 import type { RunUnderWay } from "../../../features/status/overview.ts";
 import { readQueues } from "../../../features/status/queues.ts";
 import type { Store } from "../../../store/store.ts";
-import { matcher, pageOf } from "./paging.ts";
+import { matcher, pageOf } from "./listing.ts";
 import type { Scope } from "./query.ts";
 import { defineQuery, param } from "./query.ts";
 

@@ -2,11 +2,11 @@ import { resolveAddress } from "../../../desk/seats/address.ts";
 import { listCheckpoints } from "../../../desk/seats/checkpoint.ts";
 import { listSeats } from "../../../desk/seats/seat.ts";
 import { listTasks } from "../../../desk/tasks/task.ts";
-import { readDebts, waitText } from "../../../features/status/debts.ts";
+import { readDebts, waitText } from "../../../features/status/mail.ts";
 import { readSeatPage } from "../../../features/status/seat-page.ts";
 import { isOpen, standingOf } from "../../../features/status/task-summary.ts";
-import { toLetter } from "./mail/letter.ts";
-import { choicesOf, matcher, pageOf } from "./paging.ts";
+import { choicesOf, matcher, pageOf } from "./listing.ts";
+import { toLetter } from "./message.ts";
 import { defineQuery, type OutputOf, param } from "./query.ts";
 
 const LONGEST_LIST = 20;

@@ -3,10 +3,10 @@ import { cut } from "../../../base/wording.ts";
 import { threadMessages } from "../../../desk/mail/message.ts";
 import { placesIn } from "../../../desk/mail/paths.ts";
 import { listThreads, readThread } from "../../../desk/mail/thread.ts";
-import { readDebts, resultCommand } from "../../../features/status/debts.ts";
+import { readDebts, resultCommand } from "../../../features/status/mail.ts";
 import { unreadableConcern } from "../../../features/status/unreadable.ts";
-import { toLetter } from "./mail/letter.ts";
-import { matcher, pageOf } from "./paging.ts";
+import { matcher, pageOf } from "./listing.ts";
+import { toLetter } from "./message.ts";
 import { defineQuery, param } from "./query.ts";
 
 const OPENING = 160;

@@ -1,5 +1,5 @@
 import { listWorkflows } from "../../../features/workflows/labels/overview.ts";
-import { matcher, pageOf } from "./paging.ts";
+import { matcher, pageOf } from "./listing.ts";
 import { defineQuery, param } from "./query.ts";
 import { missionLog } from "./workflow/mission-log.ts";
 

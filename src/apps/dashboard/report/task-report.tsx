@@ -8,8 +8,8 @@ import { Rounds } from "../web/pages/task/rounds.tsx";
 import { Brief, Criteria, TaskFacts } from "../web/pages/task/task-facts.tsx";
 import { Command, Commit } from "../web/parts/command.tsx";
 import { plural } from "../web/parts/format.ts";
+import { Facts, PageHeader, Section } from "../web/parts/layout.tsx";
 import { Markdown } from "../web/parts/markdown.tsx";
-import { Facts, PageHeader, Section } from "../web/parts/section.tsx";
 import { StateBadge } from "../web/parts/state-badge.tsx";
 import type { TaskContent } from "./task-content.ts";
 

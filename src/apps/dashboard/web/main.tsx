@@ -8,7 +8,7 @@ import { LocationProvider } from "preact-iso/router";
 import { App } from "./app.tsx";
 import { keepTextInert } from "./inert-elements.ts";
 import { takeToken } from "./request.ts";
-import { applyTheme } from "./theme-switch.tsx";
+import { applyTheme } from "./theme.tsx";
 
 takeToken();
 // Pasting the printed URL into an open tab changes only the fragment, which loads nothing.

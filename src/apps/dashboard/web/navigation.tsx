@@ -5,7 +5,7 @@ import type { Connection } from "./live.ts";
 import { formatCount } from "./parts/format.ts";
 import type { Place } from "./routes.ts";
 import { PLACES } from "./routes.ts";
-import { ThemeSwitch } from "./theme-switch.tsx";
+import { ThemeSwitch } from "./theme.tsx";
 
 const SECOND_KEY_MS = 2000;
 

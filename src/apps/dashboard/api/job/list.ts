@@ -4,7 +4,7 @@ import { type JobRow, listJobs } from "../../../../engine/records/job.ts";
 import { commandOf } from "../../../../engine/records/job-schema.ts";
 import { listRuns, type RunRow } from "../../../../engine/records/run.ts";
 import { standingOf } from "../../../../features/history/rows.ts";
-import { matcher, pageOf } from "../paging.ts";
+import { matcher, pageOf } from "../listing.ts";
 import { defineQuery, param } from "../query.ts";
 import { summarize } from "./summary.ts";
 

@@ -6,7 +6,7 @@ import { findRun, type Run, readRun } from "../../../../engine/records/run.ts";
 import { inTreeOrder } from "../../../../engine/records/subtrees.ts";
 import { totalUsage } from "../../../../engine/records/usage.ts";
 import type { Store } from "../../../../store/store.ts";
-import { pageOf } from "../paging.ts";
+import { pageOf } from "../listing.ts";
 import { defineQuery, param } from "../query.ts";
 import { stretchesOf, timeIn } from "./stretches.ts";
 import { summarize, waitOf } from "./summary.ts";

@@ -7,7 +7,7 @@ import { findRun } from "../../../../engine/records/run.ts";
 import { standingOf, type TaskSummary } from "../../../../features/status/task-summary.ts";
 import { type Fault, spared } from "../../../../features/status/unreadable.ts";
 import type { Store } from "../../../../store/store.ts";
-import { matcher, type Page, pageOf } from "../paging.ts";
+import { matcher, type Page, pageOf } from "../listing.ts";
 
 export const COLUMNS = ["todo", "in_progress", "review", "done", "closed"] as const;
 export const CONDITIONS = ["ready", "blocked", "waiting", "unassigned"] as const;

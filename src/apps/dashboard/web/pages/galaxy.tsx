@@ -1,14 +1,14 @@
 import { ChevronDown, ChevronRight, Orbit } from "lucide-preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import type { Hub, hubs, Star } from "../../api/galaxy.ts";
-import { choicesOf, matcher } from "../../api/paging.ts";
+import { choicesOf, matcher } from "../../api/listing.ts";
 import { useQuery } from "../data.ts";
 import { linkTo } from "../links.ts";
 import { EmptyState } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
 import { formatCount, plural } from "../parts/format.ts";
+import { PageHeader } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
-import { PageHeader } from "../parts/section.tsx";
 import { useParam } from "../parts/url-state.ts";
 import { Legend, StateMark, Tally } from "./galaxy/legend.tsx";
 import { GalaxyMap } from "./galaxy/map.tsx";

@@ -1,7 +1,7 @@
 import type { show, timeline } from "../../api/jobs.ts";
 import { useQuery } from "../data.ts";
+import { PageHeader } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
-import { PageHeader } from "../parts/section.tsx";
 import { useParam } from "../parts/url-state.ts";
 import { JobView } from "./job/job-view.tsx";
 import { RunView } from "./job/run-view.tsx";

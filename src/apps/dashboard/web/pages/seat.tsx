@@ -1,18 +1,18 @@
-import type { Page } from "../../api/paging.ts";
+import type { Page } from "../../api/listing.ts";
 import type { ShownSeat, show } from "../../api/seats.ts";
 import { useQuery } from "../data.ts";
 import { linkTo } from "../links.ts";
 import { Command } from "../parts/command.tsx";
 import { formatCount } from "../parts/format.ts";
+import { Facts, PageHeader, Section } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { Markdown } from "../parts/markdown.tsx";
-import { Facts, PageHeader, Section } from "../parts/section.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
 import type { Column } from "../parts/table.tsx";
 import { Pager, Table } from "../parts/table.tsx";
 import { Time } from "../parts/time.tsx";
 import { usePage } from "../parts/url-state.ts";
-import { Concerns, Letter } from "./mail/letter.tsx";
+import { Concerns, Letter } from "./mail/parts.tsx";
 
 const threadsOf = (address: string): string => `/threads?q=${encodeURIComponent(address)}`;
 

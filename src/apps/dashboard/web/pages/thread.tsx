@@ -6,14 +6,14 @@ import { Command } from "../parts/command.tsx";
 import { EmptyState, NoMatch } from "../parts/empty-state.tsx";
 import { Filters, SearchBox } from "../parts/filters.tsx";
 import { plural } from "../parts/format.ts";
+import { PageHeader, Section } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { Markdown } from "../parts/markdown.tsx";
-import { PageHeader, Section } from "../parts/section.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
 import { Pager } from "../parts/table.tsx";
 import { Time } from "../parts/time.tsx";
 import { usePage, useParam } from "../parts/url-state.ts";
-import { Concerns, Letter, SeatLinks } from "./mail/letter.tsx";
+import { Concerns, Letter, SeatLinks } from "./mail/parts.tsx";
 
 type Shown = OutputOf<typeof show>;
 

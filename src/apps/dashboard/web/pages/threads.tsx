@@ -6,12 +6,12 @@ import { linkTo } from "../links.ts";
 import { EmptyState } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
 import { formatCount, plural } from "../parts/format.ts";
+import { PageHeader } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
-import { PageHeader } from "../parts/section.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
 import { type Column, PagedTable } from "../parts/table.tsx";
 import { usePage, useParam } from "../parts/url-state.ts";
-import { SeatLinks } from "./mail/letter.tsx";
+import { SeatLinks } from "./mail/parts.tsx";
 
 const STATES = [{ value: "owed", label: "result owed" }, "open", "closed"];
 

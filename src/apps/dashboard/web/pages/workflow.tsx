@@ -3,8 +3,8 @@ import "./workflow/job-counts.css";
 import type { log } from "../../api/workflows.ts";
 import { useQuery } from "../data.ts";
 import { plural } from "../parts/format.ts";
+import { PageHeader } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
-import { PageHeader } from "../parts/section.tsx";
 import { useParam } from "../parts/url-state.ts";
 import { MissionLogView } from "./workflow/mission-log.tsx";
 

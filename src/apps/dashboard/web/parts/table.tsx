@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Page } from "../../api/paging.ts";
+import type { Page } from "../../api/listing.ts";
 import { NoMatch } from "./empty-state.tsx";
 import { formatCount } from "./format.ts";
 import { usePage, useParam } from "./url-state.ts";

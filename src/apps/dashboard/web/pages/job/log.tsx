@@ -1,6 +1,6 @@
 import { ArrowDownToLine } from "lucide-preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { Section } from "../../parts/section.tsx";
+import { Section } from "../../parts/layout.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { useParam } from "../../parts/url-state.ts";
 import type { Entry, LogAnswer, LogChoice } from "./use-log.ts";

@@ -1,8 +1,8 @@
 import type { show } from "../../../api/jobs.ts";
 import type { OutputOf } from "../../../api/query.ts";
 import { formatCount } from "../../parts/format.ts";
+import { Section } from "../../parts/layout.tsx";
 import { Markdown } from "../../parts/markdown.tsx";
-import { Section } from "../../parts/section.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 
 export type Shown = OutputOf<typeof show>;

@@ -3,7 +3,7 @@ import type { timeline } from "../../../api/jobs.ts";
 import type { OutputOf } from "../../../api/query.ts";
 import { linkTo } from "../../links.ts";
 import { formatDuration, NONE } from "../../parts/format.ts";
-import { Section } from "../../parts/section.tsx";
+import { Section } from "../../parts/layout.tsx";
 import { Pager } from "../../parts/table.tsx";
 import { useNow } from "../../parts/time.tsx";
 import { Usage } from "../../parts/usage.tsx";

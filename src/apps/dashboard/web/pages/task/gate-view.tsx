@@ -1,6 +1,6 @@
 import type { Gate } from "../../../api/task/detail.ts";
 import { Command, Commit, Hint, withCode } from "../../parts/command.tsx";
-import { Section } from "../../parts/section.tsx";
+import { Section } from "../../parts/layout.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 
 /** `next` is on the page already, so it is not repeated. */

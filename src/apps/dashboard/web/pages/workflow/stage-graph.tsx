@@ -2,7 +2,7 @@ import type { GraphLayout, Point } from "../../../api/workflow/graph-layout.ts";
 import type { Stage, Stages } from "../../../api/workflow/stages.ts";
 import { linkTo } from "../../links.ts";
 import { plural } from "../../parts/format.ts";
-import { Section } from "../../parts/section.tsx";
+import { Section } from "../../parts/layout.tsx";
 import { jobLook } from "./job-counts.tsx";
 
 const ARROW_HEAD = 6;

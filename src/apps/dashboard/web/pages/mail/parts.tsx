@@ -3,7 +3,7 @@ import { linkTo } from "../../links.ts";
 import "./mail.css";
 import type { ComponentChildren } from "preact";
 import type { Concern } from "../../../../../features/status/attention.ts";
-import type { Letter as Mail } from "../../../api/mail/letter.ts";
+import type { Letter as Mail } from "../../../api/message.ts";
 import { Command, Hint } from "../../parts/command.tsx";
 import { Markdown } from "../../parts/markdown.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";

@@ -1,6 +1,6 @@
-import { shellWord } from "../../../../base/shell-word.ts";
-import { cut } from "../../../../base/wording.ts";
-import type { Message } from "../../../../desk/mail/message.ts";
+import { shellWord } from "../../../base/shell-word.ts";
+import { cut } from "../../../base/wording.ts";
+import type { Message } from "../../../desk/mail/message.ts";
 
 const LONGEST_BODY = 20_000;
 
