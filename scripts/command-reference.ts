@@ -1,6 +1,6 @@
 import { COMMANDS } from "../src/apps/cli/commands.ts";
 import { argumentRows, optionRows, type Row, synopsis } from "../src/apps/cli/help.ts";
-import { commandLine } from "../src/apps/cli/route.ts";
+import { typedCommand } from "../src/apps/cli/route.ts";
 import { GLOBAL_FIELDS } from "../src/apps/cli/tokens.ts";
 import type { Entry } from "../src/commands/table.ts";
 
@@ -33,7 +33,7 @@ async function section({ name, summary, load }: Entry): Promise<string[]> {
   return [
     `## ${name}`,
     prose(`${summary}. ${details ?? ""}`.trim()),
-    fenced("text", [commandLine(name, ...synopsis(input))]),
+    fenced("text", [typedCommand(name, ...synopsis(input))]),
     fieldTable([...argumentRows(input), ...optionRows(input)]),
     fenced("sh", examples),
   ];

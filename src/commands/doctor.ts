@@ -1,41 +1,9 @@
 import { section, sections, type View } from "../base/view.ts";
 import { plural } from "../base/wording.ts";
 import { loadActions } from "../engine/registry.ts";
-import { examineAgents } from "../features/doctor/agents.ts";
-import { examineGit, examineGitLocks, examineRepositories } from "../features/doctor/git.ts";
-import { examineRuns, examineTemporaryFiles, examineWorktrees } from "../features/doctor/leftovers.ts";
-import { examineConflicts, examineLetterCase, examineRecords } from "../features/doctor/records.ts";
-import {
-  examineAliases,
-  examineCycles,
-  examineMail,
-  examinePlacement,
-  examineReferences,
-} from "../features/doctor/references.ts";
-import { examineSandbox } from "../features/doctor/sandbox.ts";
-import type { Finding } from "../features/doctor/survey.ts";
-import { type Survey, takeSurvey } from "../features/doctor/survey.ts";
+import { AREAS, examineAll } from "../features/doctor/examine.ts";
+import { type Finding, takeSurvey } from "../features/doctor/survey.ts";
 import { defineCommand, EXIT } from "./call/command.ts";
-
-type Examination = (survey: Survey) => Finding[] | Promise<Finding[]>;
-
-const AREAS: Record<string, Examination[]> = {
-  Git: [examineGit],
-  Sandbox: [examineSandbox],
-  Agents: [examineAgents],
-  Desk: [
-    examineRecords,
-    examineReferences,
-    examineCycles,
-    examineLetterCase,
-    examineAliases,
-    examinePlacement,
-    examineMail,
-    examineConflicts,
-    examineRepositories,
-  ],
-  Leftovers: [examineRuns, examineWorktrees, examineGitLocks, examineTemporaryFiles],
-};
 
 export default defineCommand({
   input: {},
@@ -51,12 +19,7 @@ export default defineCommand({
       context.env,
     );
 
-    const findings: (Finding & { area: string })[] = [];
-    for (const [area, examinations] of Object.entries(AREAS)) {
-      for (const examine of examinations) {
-        for (const finding of await examine(survey)) findings.push({ area, ...finding });
-      }
-    }
+    const findings = await examineAll(survey);
     return { ok: findings.every(({ level }) => level !== "fault"), desk: survey.desk.root, findings };
   },
 

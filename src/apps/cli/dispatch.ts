@@ -3,16 +3,14 @@ import { UsageError } from "../../base/refusal.ts";
 import { safeText } from "../../base/safe-text.ts";
 import { createView } from "../../base/view.ts";
 import { admit } from "../../commands/call/admit.ts";
-import type { Command } from "../../commands/call/command.ts";
-import { EXIT } from "../../commands/call/command.ts";
+import { type Command, EXIT } from "../../commands/call/command.ts";
 import { describeFailure, failureText } from "../../commands/call/failure.ts";
 import type { Fields } from "../../commands/call/fields.ts";
 import type { Entry } from "../../commands/table.ts";
 import type { Context } from "../../engine/context.ts";
 import { FRUGAL_COMMANDS, keepHeapSmall } from "./heap.ts";
 import { assignTokens, readInput, textFilesOf } from "./input.ts";
-import type { Route } from "./route.ts";
-import { commandLine, findRoute } from "./route.ts";
+import { type CommandRoute, findRoute, typedCommand } from "./route.ts";
 import { Terminal } from "./terminal.ts";
 import { hasFlag, isGlobal, tokenize } from "./tokens.ts";
 import {
@@ -39,11 +37,11 @@ export async function runProgram(table: Entry[], argv: string[]): Promise<never>
 
 class Invocation {
   readonly #table: Entry[];
-  readonly #route: Route;
+  readonly #route: CommandRoute;
   readonly #terminal: Terminal;
   #json = false;
 
-  constructor(table: Entry[], route: Route, terminal: Terminal) {
+  constructor(table: Entry[], route: CommandRoute, terminal: Terminal) {
     this.#table = table;
     this.#route = route;
     this.#terminal = terminal;
@@ -81,7 +79,7 @@ class Invocation {
 
   fail(thrown: unknown): number {
     const { stdout, reporter } = this.#terminal;
-    const failure = describeFailure(thrown, commandLine(this.#route.name, "--help"), process.env);
+    const failure = describeFailure(thrown, typedCommand(this.#route.name, "--help"), process.env);
 
     reporter.makeRoom();
     if (this.#json && !stdout.closed) stdout.json({ error: failure.error }, { oneLine: true });

@@ -2,7 +2,7 @@ import wrapAnsi from "wrap-ansi";
 import type { View } from "../../base/view.ts";
 import type { Field, Fields } from "../../commands/call/fields.ts";
 import type { Entry } from "../../commands/table.ts";
-import { commandLine, entriesUnder, nextWords } from "./route.ts";
+import { entriesUnder, nextWords, typedCommand } from "./route.ts";
 import { flagName, flagsOf, GLOBAL_FIELDS, labelOf } from "./tokens.ts";
 
 /** A term and what it means. */
@@ -121,7 +121,7 @@ function topHelp(table: Entry[]): Section[] {
 async function groupHelp(name: string, members: Entry[]): Promise<Section[]> {
   const shown = await Promise.all(members.slice(0, GROUP_EXAMPLES).map((member) => member.load()));
   return [
-    ["Usage", commandLine(name, "<command> [options]")],
+    ["Usage", typedCommand(name, "<command> [options]")],
     ["Commands", commandList(members)],
     ["Examples", shown.flatMap((module) => module.default.examples.slice(0, 1)).join("\n")],
     ["", GLOBAL_OPTIONS],
@@ -132,7 +132,7 @@ async function commandHelp(entry: Entry, members: Entry[]): Promise<Section[]> {
   const { input, details, examples } = (await entry.load()).default;
   return [
     ["", wrap(`${entry.summary}.`)],
-    ["Usage", wrap(commandLine(entry.name, ...synopsis(input)), INDENT.length)],
+    ["Usage", wrap(typedCommand(entry.name, ...synopsis(input)), INDENT.length)],
     ["", wrap(details ?? "")],
     ["Arguments", definitionList(argumentRows(input))],
     ["Options", definitionList(optionRows({ ...input, root: GLOBAL_FIELDS.root, json: GLOBAL_FIELDS.json }))],

@@ -4,8 +4,7 @@ import { convert, fallback } from "../../commands/call/field-values.ts";
 import type { Field, Fields } from "../../commands/call/fields.ts";
 import { likeliest } from "../../commands/call/suggest.ts";
 import { readText, STDIN } from "../../engine/given-text.ts";
-import type { Flag, Token } from "./tokens.ts";
-import { flagName, flagsOf, GLOBAL_FIELDS, labelOf } from "./tokens.ts";
+import { type Flag, flagName, flagsOf, GLOBAL_FIELDS, labelOf, type Token } from "./tokens.ts";
 
 /** Turns what was typed into the values that the command's fields promise. */
 export async function readInput(

@@ -1,7 +1,7 @@
 import type { Entry } from "../../commands/table.ts";
 import { isGlobal, tokenize, type Word } from "./tokens.ts";
 
-export interface Route {
+export interface CommandRoute {
   /** The longest run of leading words that names a command or a group. Empty at the top. */
   name: string;
   /** Absent where the name is only a group's. */
@@ -10,7 +10,7 @@ export interface Route {
   argv: string[];
 }
 
-export function findRoute(table: Entry[], argv: string[]): Route {
+export function findRoute(table: Entry[], argv: string[]): CommandRoute {
   const words = leadingWords(argv);
 
   let name = "";
@@ -56,6 +56,6 @@ export function nextWords(table: Entry[], group: string): string[] {
   return [...new Set(entriesUnder(table, group).flatMap((entry) => entry.name.split(" ")[depth] ?? []))];
 }
 
-export function commandLine(...words: string[]): string {
+export function typedCommand(...words: string[]): string {
   return ["deskmoot", ...words].filter(Boolean).join(" ");
 }

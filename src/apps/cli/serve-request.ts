@@ -27,7 +27,7 @@ import { processMarker } from "../../process/state.ts";
 import { registry } from "../../registry.ts";
 import { Store } from "../../store/store.ts";
 import { Interruption } from "./interruption.ts";
-import { commandLine } from "./route.ts";
+import { typedCommand } from "./route.ts";
 
 const STDIN_BYTES = 16 * 1024 * 1024;
 
@@ -52,7 +52,7 @@ export async function serveRequest(table: Entry[], id: string): Promise<never> {
   let help = "";
   try {
     const request = (await peer.receive()) as Request;
-    help = commandLine(request.name, "--help");
+    help = typedCommand(request.name, "--help");
     last = { kind: "output", value: await carryOut(table, requester, request, peer) };
   } catch (thrown) {
     last = { kind: "error", ...describeFailure(thrown, help, {}).error };

@@ -5,7 +5,7 @@ import { readText, STDIN } from "../../engine/given-text.ts";
 import { registry } from "../../registry.ts";
 import { Interruption } from "./interruption.ts";
 import { Channel } from "./output.ts";
-import { Reporter } from "./progress.ts";
+import { TerminalProgress } from "./progress.ts";
 
 const STDIN_BYTES = 16 * 1024 * 1024;
 
@@ -13,7 +13,7 @@ const STDIN_BYTES = 16 * 1024 * 1024;
 export class Terminal {
   readonly stdout = new Channel("stdout", process.env);
   readonly stderr = new Channel("stderr", process.env);
-  readonly reporter = new Reporter(this.stderr);
+  readonly reporter = new TerminalProgress(this.stderr);
   readonly interruption = new Interruption((text) => this.reporter.note(text));
 
   context(root: string | undefined): Context {

@@ -3,9 +3,8 @@ import { createView } from "../../base/view.ts";
 import type { Fields } from "../../commands/call/fields.ts";
 import { likeliest } from "../../commands/call/suggest.ts";
 import type { Entry } from "../../commands/table.ts";
-import { commandLine, nextWords } from "./route.ts";
-import type { Flag, Token } from "./tokens.ts";
-import { GLOBAL_FIELDS, hasFlag } from "./tokens.ts";
+import { nextWords, typedCommand } from "./route.ts";
+import { type Flag, GLOBAL_FIELDS, hasFlag, type Token } from "./tokens.ts";
 
 /** Commands of atdd-flow that Deskmoot lacks, up to their first unknown word, and what to use in their place. */
 const REPLACEMENTS = new Map([
@@ -53,17 +52,17 @@ const SYNONYMS = [
 
 export function unknownCommand(table: Entry[], group: string, typed: string): UsageError {
   const shown = createView().oneLine(typed, 60);
-  return new UsageError(`There is no command "${commandLine(group, shown)}".`, {
+  return new UsageError(`There is no command "${typedCommand(group, shown)}".`, {
     hint: REPLACEMENTS.get(`${group} ${typed.toLowerCase()}`.trim()) ?? hintFor(table, group, typed),
   });
 }
 
 function hintFor(table: Entry[], group: string, typed: string): string {
-  if (group === "" && typed.includes(" ")) return `To have an agent do that: ${commandLine('run "<goal>"')}`;
+  if (group === "" && typed.includes(" ")) return `To have an agent do that: ${typedCommand('run "<goal>"')}`;
 
   const meant = commandsMeant(table, group, typed.toLowerCase()).slice(0, MOST_SUGGESTIONS);
-  if (meant.length === 0) return commandLine(group, "--help");
-  return `Did you mean ${meant.map((name) => commandLine(name)).join(" or ")}?`;
+  if (meant.length === 0) return typedCommand(group, "--help");
+  return `Did you mean ${meant.map((name) => typedCommand(name)).join(" or ")}?`;
 }
 
 /** A word that is right in another place is likelier than a slip: `land` is `task land`, and not `plan`. */
@@ -91,18 +90,18 @@ function commandsMeant(table: Entry[], group: string, typed: string): string[] {
 }
 
 export function incompleteName(table: Entry[], group: string): UsageError {
-  return new UsageError(`${commandLine(group)} needs one of: ${nextWords(table, group).join(", ")}.`);
+  return new UsageError(`${typedCommand(group)} needs one of: ${nextWords(table, group).join(", ")}.`);
 }
 
 export function optionTooEarly(table: Entry[], group: string, flag: Flag): UsageError {
   const word = flag.typed.replace(/^-+/, "");
   const option = likeliest(word, Object.keys(GLOBAL_FIELDS));
-  const meant = nextWords(table, group).includes(word) ? commandLine(group, word) : option && `--${option}`;
+  const meant = nextWords(table, group).includes(word) ? typedCommand(group, word) : option && `--${option}`;
 
   return new UsageError(`There is no option ${flag.typed} here.`, {
     hint: meant
       ? `Did you mean ${meant}?`
-      : `A command comes before its options. See ${commandLine(group, "--help")}`,
+      : `A command comes before its options. See ${typedCommand(group, "--help")}`,
   });
 }
 
@@ -110,8 +109,8 @@ export function spareWord(table: Entry[], name: string, word: string, fields: Fi
   const members = nextWords(table, name);
   if (likeliest(word, members)) return unknownCommand(table, name, word);
 
-  return new UsageError(`${commandLine(name)} has no use for "${createView().oneLine(word, 60)}".`, {
-    hint: `${whatWouldFit(word, fields, members)}, or see ${commandLine(name, "--help")}`,
+  return new UsageError(`${typedCommand(name)} has no use for "${createView().oneLine(word, 60)}".`, {
+    hint: `${whatWouldFit(word, fields, members)}, or see ${typedCommand(name, "--help")}`,
   });
 }
 

@@ -5,9 +5,8 @@ import { admit } from "../../commands/call/admit.ts";
 import type { Command } from "../../commands/call/command.ts";
 import { inputFrom } from "../../commands/call/input-from.ts";
 import type { Context } from "../../engine/context.ts";
-import { reaches, type Standing } from "./caller.ts";
-import type { Offer, Values } from "./offers.ts";
-import { LONGEST_WAIT_MS } from "./offers.ts";
+import { type McpCaller, reaches } from "./caller.ts";
+import { LONGEST_WAIT_MS, type ToolOffer, type ToolValues } from "./offers.ts";
 import { MOST_KEPT_CHARACTERS, PAGE_CHARACTERS } from "./pages.ts";
 import { type LoadedTool, loadTool, toolName } from "./tools.ts";
 
@@ -16,7 +15,7 @@ const ROOM = PAGE_CHARACTERS - 1000;
 
 export interface Call {
   name: string;
-  given: Values;
+  given: ToolValues;
   signal: AbortSignal;
   /** Keeps the server alive for work that outlasts the answer. */
   keep(work: Promise<unknown>): void;
@@ -27,19 +26,19 @@ export interface Call {
 /** Runs the tool's command as the seat, and gives what a person would read, with the notes after it. */
 export async function callTool(
   server: Context,
-  standing: Standing,
-  offer: Offer,
+  caller: McpCaller,
+  offer: ToolOffer,
   call: Call,
 ): Promise<string> {
-  requireOffered(offer, standing);
+  requireOffered(offer, caller);
   const tool = await loadTool(offer);
   // Some models send null for each field that they mean to leave out.
   const given = Object.fromEntries(Object.entries(call.given).filter(([, value]) => value !== null));
   const checked = inputFrom(tool.fields, given, {});
-  if (tool.offer.guard) tool.offer.guard(await server.desk(), standing, checked);
+  if (tool.offer.guard) tool.offer.guard(await server.desk(), caller, checked);
 
-  const { stdin = "", ...values } = withFixed(tool, standing, given);
-  const env = { ...server.env, ATDD_WORKFLOW_SEAT: standing.address };
+  const { stdin = "", ...values } = withFixed(tool, caller, given);
+  const env = { ...server.env, ATDD_WORKFLOW_SEAT: caller.address };
   const input = inputFrom(tool.command.input, values, env);
 
   const notes: string[] = [];
@@ -63,7 +62,7 @@ export async function callTool(
   return [text.trimEnd(), ...notes].filter(Boolean).join("\n") || "Nothing to show.";
 }
 
-function requireOffered(offer: Offer, { rank, address, seat }: Standing): void {
+function requireOffered(offer: ToolOffer, { rank, address, seat }: McpCaller): void {
   if (reaches(rank, offer.rank)) return;
 
   const name = toolName(offer);
@@ -78,12 +77,12 @@ function requireOffered(offer: Offer, { rank, address, seat }: Standing): void {
   });
 }
 
-function withFixed({ offer }: LoadedTool, standing: Standing, given: Values): Values {
-  const entries = Object.entries({ ...given, ...offer.fixed?.(standing, given) });
+function withFixed({ offer }: LoadedTool, caller: McpCaller, given: ToolValues): ToolValues {
+  const entries = Object.entries({ ...given, ...offer.fixed?.(caller, given) });
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
-async function outputOf(command: Command, input: Values, context: Context, call: Call): Promise<string> {
+async function outputOf(command: Command, input: ToolValues, context: Context, call: Call): Promise<string> {
   const show = (output: unknown): string => command.text(output, createView(), input);
   if (command.run) return inTime(Promise.resolve(command.run(input, context)).then(show), call);
 

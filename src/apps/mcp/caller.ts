@@ -12,7 +12,7 @@ const BELOW: Partial<Record<Rank, Rank>> = {
   lead: "worker",
 };
 
-export interface Standing {
+export interface McpCaller {
   rank: Rank;
   address?: string;
   /** The operator has an address, but no seat. */
@@ -25,7 +25,7 @@ export function reaches(rank: Rank, needed: Rank): boolean {
 }
 
 /** Read for each request, as a seat can retire while its agent lives on. */
-export async function standingOf(context: Context, address: string | undefined): Promise<Standing> {
+export async function mcpCallerOf(context: Context, address: string | undefined): Promise<McpCaller> {
   // A headless job hands its results in with its answer.
   if (address === undefined || context.env.DESKMOOT_JOB) return { rank: "reader", address };
   if (address === OPERATOR) return { rank: "correspondent", address };

@@ -1,24 +1,22 @@
 import { Refusal } from "../../base/refusal.ts";
-import type { Field, TaskName } from "../../commands/call/fields.ts";
-import { field } from "../../commands/call/fields.ts";
+import { type Field, field, type TaskName } from "../../commands/call/fields.ts";
 import { resolveAddress } from "../../desk/seats/address.ts";
 import { requireCoordinator } from "../../desk/tasks/rules.ts";
 import { readTask } from "../../desk/tasks/task.ts";
 import { runIdOf } from "../../engine/records/job.ts";
-import type { Run } from "../../engine/records/run.ts";
-import { readRun } from "../../engine/records/run.ts";
+import { type Run, readRun } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
-import type { Rank, Standing } from "./caller.ts";
+import type { McpCaller, Rank } from "./caller.ts";
 
 /** Codex gives a tool call up after 60 seconds, as does the SDK's client. */
 export const LONGEST_WAIT_MS = 50_000;
 
 const task = "project/id";
 
-type More = Omit<Offer, "command" | "rank" | "fields">;
+type More = Omit<ToolOffer, "command" | "rank" | "fields">;
 
 function offerTo(rank: Rank, usual: More = {}) {
-  return (command: string, fields: Offer["fields"] = {}, more: More = {}): Offer => ({
+  return (command: string, fields: ToolOffer["fields"] = {}, more: More = {}): ToolOffer => ({
     command,
     rank,
     fields,
@@ -33,10 +31,10 @@ const reviewing = offerTo("reviewer");
 const working = offerTo("worker");
 const leading = offerTo("lead");
 
-const ownAddress = ({ address }: Standing): Values => ({ address });
+const ownAddress = ({ address }: McpCaller): ToolValues => ({ address });
 
 /** All that MCP can reach. A command or a field that is not named here is not offered. */
-export const OFFERS: Offer[] = [
+export const OFFERS: ToolOffer[] = [
   reading(
     "open",
     { address: "By default your seat" },
@@ -172,7 +170,7 @@ export const OFFERS: Offer[] = [
   leading("job cancel", { id: "" }, { guard: mayCancel }),
 ];
 
-function inOwnProject(_desk: Store, { address, seat }: Standing, { task }: Values): void {
+function inOwnProject(_desk: Store, { address, seat }: McpCaller, { task }: ToolValues): void {
   const { project } = task as TaskName;
   if (project === seat?.project) return;
   throw new Refusal("not-allowed", `${address} cannot add a task to the project ${project}.`, {
@@ -180,50 +178,50 @@ function inOwnProject(_desk: Store, { address, seat }: Standing, { task }: Value
   });
 }
 
-function coordinatesTask(desk: Store, { address = "" }: Standing, { task }: Values): void {
+function coordinatesTask(desk: Store, { address = "" }: McpCaller, { task }: ToolValues): void {
   const { project, id } = task as TaskName;
   requireCoordinator(readTask(desk, project, id), resolveAddress(desk, address));
 }
 
 /** A run acts as its task's coordinator, and for a bare goal that is the main seat. */
-function mayRun(desk: Store, standing: Standing, given: Values): void {
-  if (given.task) coordinatesTask(desk, standing, given);
-  else if (standing.seat?.role !== "main") {
-    throw new Refusal("not-allowed", `A run without a task is the main seat's, not ${standing.address}'s.`, {
+function mayRun(desk: Store, caller: McpCaller, given: ToolValues): void {
+  if (given.task) coordinatesTask(desk, caller, given);
+  else if (caller.seat?.role !== "main") {
+    throw new Refusal("not-allowed", `A run without a task is the main seat's, not ${caller.address}'s.`, {
       hint: "Add the task with task_add, and run that.",
     });
   }
 }
 
-function mayCancel(desk: Store, standing: Standing, { id }: Values): void {
+function mayCancel(desk: Store, caller: McpCaller, { id }: ToolValues): void {
   const run = readRun(desk, runIdOf(String(id)));
-  if (standing.seat?.role === "main" && run.project === standing.seat.project) return;
-  requireOwnRun(desk, standing, run.id);
+  if (caller.seat?.role === "main" && run.project === caller.seat.project) return;
+  requireOwnRun(desk, caller, run.id);
 }
 
-function mayRetry(desk: Store, standing: Standing, { run }: Values): void {
-  const { id, end } = requireOwnRun(desk, standing, String(run));
+function mayRetry(desk: Store, caller: McpCaller, { run }: ToolValues): void {
+  const { id, end } = requireOwnRun(desk, caller, String(run));
   if (end?.outcome !== "paused") return;
   throw new Refusal("needs-person", `Run ${id} is paused for a person. ${end.reason ?? ""}`.trim(), {
     hint: `Ask the operator for: deskmoot resume ${id}`,
   });
 }
 
-function requireOwnRun(desk: Store, standing: Standing, id: string): Run {
+function requireOwnRun(desk: Store, caller: McpCaller, id: string): Run {
   const run = readRun(desk, id);
   if (!run.task) {
-    throw new Refusal("not-allowed", `Run ${id} is for no task that ${standing.address} coordinates.`, {
+    throw new Refusal("not-allowed", `Run ${id} is for no task that ${caller.address} coordinates.`, {
       hint: "Ask the operator.",
     });
   }
-  coordinatesTask(desk, standing, { task: { project: run.project, id: run.task } });
+  coordinatesTask(desk, caller, { task: { project: run.project, id: run.task } });
   return run;
 }
 
-export type Values = Record<string, unknown>;
+export type ToolValues = Record<string, unknown>;
 
 /** How one command of the table is offered as a tool. */
-export interface Offer {
+export interface ToolOffer {
   command: string;
   rank: Rank;
   readOnly?: boolean;
@@ -234,7 +232,7 @@ export interface Offer {
   /** Fields that the tool declares otherwise than the command. `stdin` is what the command reads there. */
   redeclared?: Record<string, Field>;
   /** Values laid over the caller's. Every actor field is set to the seat besides. */
-  fixed?(standing: Standing, given: Values): Values;
+  fixed?(caller: McpCaller, given: ToolValues): ToolValues;
   /** The seat's authority, for a command that takes no actor and so does not ask for it. */
-  guard?(desk: Store, standing: Standing, given: Values): void;
+  guard?(desk: Store, caller: McpCaller, given: ToolValues): void;
 }

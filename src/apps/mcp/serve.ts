@@ -1,5 +1,12 @@
-import type { CallToolResult, JSONRPCMessage, RequestId } from "@modelcontextprotocol/server";
-import { isJSONRPCResponse, ProtocolError, ProtocolErrorCode, Server } from "@modelcontextprotocol/server";
+import {
+  type CallToolResult,
+  isJSONRPCResponse,
+  type JSONRPCMessage,
+  ProtocolError,
+  ProtocolErrorCode,
+  type RequestId,
+  Server,
+} from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { version } from "../../../package.json";
 import { Refusal } from "../../base/refusal.ts";
@@ -7,11 +14,9 @@ import { safeText } from "../../base/safe-text.ts";
 import { createView } from "../../base/view.ts";
 import { describeFailure, failureText } from "../../commands/call/failure.ts";
 import type { Context } from "../../engine/context.ts";
-import type { Call } from "./call.ts";
-import { callTool } from "./call.ts";
-import { standingOf } from "./caller.ts";
-import type { Offer } from "./offers.ts";
-import { OFFERS } from "./offers.ts";
+import { type Call, callTool } from "./call.ts";
+import { mcpCallerOf } from "./caller.ts";
+import { OFFERS, type ToolOffer } from "./offers.ts";
 import { Pages, READ_MORE } from "./pages.ts";
 import { listTools, toolName } from "./tools.ts";
 
@@ -61,11 +66,11 @@ export async function serve(context: Context, address: string | undefined): Prom
     underWay.add(kept);
   }
 
-  async function answer(offer: Offer | undefined, call: Call): Promise<CallToolResult> {
+  async function answer(offer: ToolOffer | undefined, call: Call): Promise<CallToolResult> {
     const paged = (text: string): string => pages.first(safeText(text, { colour: false }));
     try {
       const text = offer
-        ? paged(await callTool(context, await standingOf(context, address), offer, call))
+        ? paged(await callTool(context, await mcpCallerOf(context, address), offer, call))
         : pages.at(call.given.cursor);
       return { content: [{ type: "text", text }] };
     } catch (thrown) {
@@ -79,7 +84,7 @@ export async function serve(context: Context, address: string | undefined): Prom
     const server = new Server({ name: "deskmoot", version }, options);
 
     server.setRequestHandler("tools/list", async () => ({
-      tools: await listTools((await standingOf(context, address)).rank),
+      tools: await listTools((await mcpCallerOf(context, address)).rank),
     }));
     server.setRequestHandler("tools/call", ({ params }, { mcpReq: { id, signal } }) => {
       const offer = OFFERS.find((each) => toolName(each) === params.name);

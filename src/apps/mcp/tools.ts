@@ -3,21 +3,20 @@ import type { Command } from "../../commands/call/command.ts";
 import type { Field, Fields } from "../../commands/call/fields.ts";
 import { DESK_COMMANDS } from "../../commands/table.ts";
 import { type Rank, reaches } from "./caller.ts";
-import type { Offer } from "./offers.ts";
-import { OFFERS } from "./offers.ts";
+import { OFFERS, type ToolOffer } from "./offers.ts";
 import { READ_MORE } from "./pages.ts";
 
 type Schema = NonNullable<Tool["inputSchema"]["properties"]>;
 
 export interface LoadedTool {
-  offer: Offer;
+  offer: ToolOffer;
   command: Command;
   summary: string;
   /** Those that a caller can set. */
   fields: Fields;
 }
 
-export function toolName({ command }: Offer): string {
+export function toolName({ command }: ToolOffer): string {
   return command.replace(/[ -]/g, "_");
 }
 
@@ -26,7 +25,7 @@ export async function listTools(rank: Rank): Promise<Tool[]> {
   return [...loaded.map(describeTool), READ_MORE];
 }
 
-export async function loadTool(offer: Offer): Promise<LoadedTool> {
+export async function loadTool(offer: ToolOffer): Promise<LoadedTool> {
   const entry = DESK_COMMANDS.find(({ name }) => name === offer.command);
   if (!entry) throw new Error(`The command table has no ${offer.command}.`);
   const { default: command } = await entry.load();

@@ -1,6 +1,7 @@
 import type { JobRow } from "../../engine/records/job.ts";
 import { loadActions } from "../../engine/registry.ts";
 import {
+  actionFaults,
   jobTable,
   type ListedJob,
   type TreeRow,
@@ -8,6 +9,7 @@ import {
   treeRows,
   treeTable,
 } from "../../features/history/rows.ts";
+import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { filterFields, filterJobs } from "./filter.ts";
@@ -26,9 +28,10 @@ export default defineCommand({
     const desk = await context.desk({ orEmpty: true });
     const actions = await loadActions(context.registry);
     const { runs, all, shown } = await filterJobs(desk, filter, context);
+    warnOfFaults(context, actionFaults(actions, shown));
 
-    const rootsById = new Map(runs.map((run) => [run.id, run]));
-    const list = (job: JobRow): ListedJob => toListedJob(desk, actions, job, rootsById.get(job.root));
+    const runsById = new Map(runs.map((run) => [run.id, run]));
+    const list = (job: JobRow): ListedJob => toListedJob(desk, actions, job, runsById.get(job.root));
     return tree ? treeRows(shown, all, list) : shown.map(list);
   },
 

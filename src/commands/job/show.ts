@@ -3,7 +3,7 @@ import { listJobs } from "../../engine/records/job.ts";
 import { totalUsage } from "../../engine/records/usage.ts";
 import { loadActions } from "../../engine/registry.ts";
 import { type JobPage, jobPage, type RunPage, runPage } from "../../features/history/pages.ts";
-import { standingOf, toListedJob } from "../../features/history/rows.ts";
+import { actionFaults, jobStandingOf, toListedJob } from "../../features/history/rows.ts";
 import { nextCommand } from "../../features/status/next-step.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
@@ -20,10 +20,13 @@ export default defineCommand({
     const { run, job } = readSubject(desk, id);
     const state = runState(desk, run);
     const next = nextCommand(run, state) ?? null;
-    if (job) return { ...job, standing: standingOf(desk, job, run), usage: totalUsage([job]), next };
+    if (job) {
+      warnOfFaults(context, actionFaults(actions, [job]));
+      return { ...job, standing: jobStandingOf(desk, job, run), usage: totalUsage([job]), next };
+    }
 
     const { rows, faults } = listJobs(desk, run.id);
-    warnOfFaults(context, faults);
+    warnOfFaults(context, [...faults, ...actionFaults(actions, rows)]);
     const jobs = rows.map((row) => toListedJob(desk, actions, row, run));
     return { ...run, state, usage: totalUsage(rows), next, jobs };
   },

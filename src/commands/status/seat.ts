@@ -5,7 +5,7 @@ import { checkpointSection, tasksSection, threadsSection } from "../../features/
 import { withConcernsOf } from "../../features/status/repository-concerns.ts";
 import { readSeatStatus } from "../../features/status/seat-status.ts";
 import { awaitedSection, seatSection } from "../../features/status/seat-text.ts";
-import { isOpen } from "../../features/status/task-summary.ts";
+import { isOpenTask } from "../../features/status/task-summary.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 
@@ -27,7 +27,7 @@ export default defineCommand({
     return sections([
       leadText(status, view, all),
       seatSection(status, view),
-      tasksSection("Tasks", all ? status.tasks : status.tasks.filter(isOpen), view),
+      tasksSection("Tasks", all ? status.tasks : status.tasks.filter(isOpenTask), view),
       checkpointSection(status.checkpoint, view),
       handover ? `${view.bold("Handover:")} ${handover.handover_id}, ${handover.recorded_at}` : "",
       awaitedSection(status, view),

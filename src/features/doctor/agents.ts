@@ -6,10 +6,9 @@ import { type Agent, installRemedy, toAgent } from "../../engine/agent-jobs/agen
 import { listEntries } from "../../engine/agent-jobs/entries.ts";
 import { runtimeCommand, tooOld } from "../../engine/agent-jobs/versions.ts";
 import { configurationFaults } from "../status/unreadable.ts";
-import type { Survey } from "./survey.ts";
-import { type Finding, fault, ok, warning } from "./survey.ts";
+import { type DeskSurvey, type Finding, fault, ok, warning } from "./survey.ts";
 
-export async function examineAgents(survey: Survey): Promise<Finding[]> {
+export async function examineAgents(survey: DeskSurvey): Promise<Finding[]> {
   const { desk, env } = survey;
   if (configurationFaults(desk).length > 0) {
     return [warning("The agents were not examined.", "Correct the Desk's unreadable settings first.")];
@@ -32,7 +31,7 @@ export async function examineAgents(survey: Survey): Promise<Finding[]> {
 }
 
 async function examineEntry(
-  survey: Survey,
+  survey: DeskSurvey,
   entry: PortfolioEntry,
 ): Promise<{ usable: boolean; findings: Finding[] }> {
   try {
@@ -52,7 +51,7 @@ async function examineEntry(
   }
 }
 
-async function presence({ desk, env }: Survey, agent: Agent): Promise<Finding> {
+async function presence({ desk, env }: DeskSurvey, agent: Agent): Promise<Finding> {
   const { name, program, adapter } = agent;
   if (!agent.enabled) return ok(`${name}: switched off`);
   if (!program) return warning(`${name}: ${agent.executable} was not found.`, installRemedy(desk, agent));

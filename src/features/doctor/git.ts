@@ -5,8 +5,7 @@ import { commandLine } from "../../base/shell-word.ts";
 import type { Project } from "../../desk/projects/project.ts";
 import { isLive } from "../../desk/tasks/task.ts";
 import { inspectProject } from "../../engine/projects/projects.ts";
-import type { Orphan } from "../../engine/projects/repair.ts";
-import { findOrphans } from "../../engine/projects/repair.ts";
+import { findOrphans, type Orphan } from "../../engine/projects/repair.ts";
 import { gitVersion, isTooOld, staleLockHint } from "../../git/git.ts";
 import { gitDirAt } from "../../git/layout.ts";
 import { OLDEST_VERSION } from "../../git/process.ts";
@@ -14,8 +13,7 @@ import { commonDir } from "../../git/repository.ts";
 import { namesIn } from "../../store/files.ts";
 import { filesAt } from "../gc/litter.ts";
 import { isThrowaway } from "../gc/orphans.ts";
-import type { Finding, Survey } from "./survey.ts";
-import { fault, ok, warning } from "./survey.ts";
+import { type DeskSurvey, type Finding, fault, ok, warning } from "./survey.ts";
 
 export async function examineGit(): Promise<Finding[]> {
   const version = await gitVersion();
@@ -24,7 +22,7 @@ export async function examineGit(): Promise<Finding[]> {
   return [isTooOld(version) ? fault(`Git ${version} is too old.`, remedy) : ok(`Git ${version}`)];
 }
 
-export async function examineRepositories(survey: Survey): Promise<Finding[]> {
+export async function examineRepositories(survey: DeskSurvey): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const project of survey.projects.rows) {
     // A project that only keeps tasks and mail needs none.
@@ -33,7 +31,7 @@ export async function examineRepositories(survey: Survey): Promise<Finding[]> {
   return findings;
 }
 
-async function examineRepository({ desk, env, tasks }: Survey, project: Project): Promise<Finding[]> {
+async function examineRepository({ desk, env, tasks }: DeskSurvey, project: Project): Promise<Finding[]> {
   try {
     const open = (await inspectProject(desk, project, env)).project;
     return (await findOrphans(open)).map((orphan) => describeOrphan(open.project, open.repository, orphan));
@@ -63,13 +61,13 @@ function describeOrphan(project: string, repository: string, { path, canRelink }
 export const ABANDONED_AFTER_MS = 60_000;
 
 /** The Git folders of the Desk and of its projects. */
-export async function gitFolders({ desk, projects }: Survey): Promise<string[]> {
+export async function gitFolders({ desk, projects }: DeskSurvey): Promise<string[]> {
   const checkouts = [desk.root, ...projects.rows.flatMap(({ repository }) => repository ?? [])];
   const present = checkouts.filter((checkout) => existsSync(gitDirAt(checkout) ?? ""));
   return [...new Set(await Promise.all(present.map(commonDir)))];
 }
 
-export async function examineGitLocks(survey: Survey): Promise<Finding[]> {
+export async function examineGitLocks(survey: DeskSurvey): Promise<Finding[]> {
   return (await gitFolders(survey))
     .flatMap((folder) => [
       ...[folder, ...within(join(folder, "worktrees"))]

@@ -16,10 +16,9 @@ import { listWorktrees } from "../../git/worktree-list.ts";
 import { namesIn } from "../../store/files.ts";
 import { isLocked } from "../../store/lock.ts";
 import { ABANDONED_AFTER_MS, gitFolders } from "./git.ts";
-import type { Finding, Survey } from "./survey.ts";
-import { warning } from "./survey.ts";
+import { type DeskSurvey, type Finding, warning } from "./survey.ts";
 
-export function examineRuns({ desk, runs, jobs }: Survey): Finding[] {
+export function examineRuns({ desk, runs, jobs }: DeskSurvey): Finding[] {
   const interrupted = runs.rows.filter((run) => runState(desk, run) === "interrupted");
   const resumable = new Set(interrupted.map(({ id }) => id));
   // A board job has a worker in place of a runner, and returns to the board if that dies.
@@ -55,7 +54,7 @@ interface Linked {
   paths: string[];
 }
 
-export async function examineWorktrees(survey: Survey): Promise<Finding[]> {
+export async function examineWorktrees(survey: DeskSurvey): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const project of survey.projects.rows) {
     const linked = await linkedWorktrees(survey, project);
@@ -64,7 +63,7 @@ export async function examineWorktrees(survey: Survey): Promise<Finding[]> {
   return findings;
 }
 
-async function linkedWorktrees({ desk, env }: Survey, stored: Project): Promise<Linked | undefined> {
+async function linkedWorktrees({ desk, env }: DeskSurvey, stored: Project): Promise<Linked | undefined> {
   try {
     const { project, repository, worktree_root } = (await inspectProject(desk, stored, env)).project;
     const paths = (await listWorktrees(repository))
@@ -78,7 +77,7 @@ async function linkedWorktrees({ desk, env }: Survey, stored: Project): Promise<
   }
 }
 
-async function ofEndedTasks({ desk, seats, tasks }: Survey, linked: Linked): Promise<Finding[]> {
+async function ofEndedTasks({ desk, seats, tasks }: DeskSurvey, linked: Linked): Promise<Finding[]> {
   const own = tasks.rows.filter(({ project }) => project === linked.project);
   const busySeats = new Set(own.filter(isLive).map(({ assignee }) => assignee));
   const endedBySeat = new Map(
@@ -103,7 +102,7 @@ async function ofEndedTasks({ desk, seats, tasks }: Survey, linked: Linked): Pro
   return findings;
 }
 
-function ofEndedReviews(survey: Survey, { repository, worktreeRoot, paths }: Linked): Finding[] {
+function ofEndedReviews(survey: DeskSurvey, { repository, worktreeRoot, paths }: Linked): Finding[] {
   return paths
     .filter((path) => dirname(path) === worktreeRoot && basename(path).startsWith(REVIEW_PREFIX))
     .filter((path) => !needsWorktree(survey, basename(path).slice(REVIEW_PREFIX.length)))
@@ -115,7 +114,7 @@ function ofEndedReviews(survey: Survey, { repository, worktreeRoot, paths }: Lin
     );
 }
 
-function needsWorktree({ desk, jobs }: Survey, id: string): boolean {
+function needsWorktree({ desk, jobs }: DeskSurvey, id: string): boolean {
   if (isLocked(runLockFile(desk, runIdOf(id))) || hasLiveProcess(desk, id)) return true;
   return jobs.rows.some((job) => job.id === id && !isOver(job));
 }
@@ -127,7 +126,7 @@ const SCRATCH = /^deskmoot-(git|merge|snapshot)-/;
 // A Desk can share its folder with a repository, so only its own folders are searched.
 const SEARCHED = [...RECORD_FOLDERS, ".atdd-flow", ".deskmoot"];
 
-export async function examineTemporaryFiles(survey: Survey): Promise<Finding[]> {
+export async function examineTemporaryFiles(survey: DeskSurvey): Promise<Finding[]> {
   const { desk } = survey;
   const ofGit = await gitFolders(survey);
   const trees = [...SEARCHED.map((name) => desk.path(name)), ...ofGit.map((each) => join(each, "deskmoot"))];

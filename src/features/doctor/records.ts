@@ -10,12 +10,10 @@ import { readReviews } from "../../desk/tasks/reviews.ts";
 import { foldCase } from "../../store/letter-case.ts";
 import type { Store } from "../../store/store.ts";
 import { readConflictConcerns } from "../status/attention.ts";
-import type { Fault } from "../status/unreadable.ts";
-import { configurationFaults, faultPlace, faultsOf } from "../status/unreadable.ts";
+import { configurationFaults, type Fault, faultPlace, faultsOf } from "../status/unreadable.ts";
 import { listConflicts } from "../sync/conflict.ts";
 import { listHeadings } from "../workflows/labels/records.ts";
-import type { Finding, Survey } from "./survey.ts";
-import { fault, ok, warning } from "./survey.ts";
+import { type DeskSurvey, type Finding, fault, ok, warning } from "./survey.ts";
 
 const REVIEWS_ENDING = ".reviews.yaml";
 
@@ -28,7 +26,7 @@ export function examineRecords({
   jobs,
   threads,
   messages,
-}: Survey): Finding[] {
+}: DeskSurvey): Finding[] {
   if (!isDesk(desk.root)) return [ok(`None yet. The first run makes one at ${desk.root}`)];
 
   const faults = [
@@ -71,7 +69,7 @@ function seatNoteFaults(desk: Store, projectFolder: string): Fault[] {
 }
 
 /** Commands refuse such names, but an editor or a `git pull` can bring them. */
-export function examineLetterCase({ desk }: Survey): Finding[] {
+export function examineLetterCase({ desk }: DeskSurvey): Finding[] {
   const folders = [
     "work",
     ...projectFolders(desk).flatMap((project) => [`${project}/seats`, `${project}/tasks`]),
@@ -96,7 +94,7 @@ function clashesIn(desk: Store, folder: string): Finding[] {
   });
 }
 
-export function examineConflicts({ desk }: Survey): Finding[] {
+export function examineConflicts({ desk }: DeskSurvey): Finding[] {
   return readConflictConcerns(desk).rows.map(({ subject, reason, next }) =>
     warning(`Sync met a conflict in ${subject}. ${reason}`, next),
   );

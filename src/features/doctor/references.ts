@@ -5,14 +5,12 @@ import { followAliases, mainSeat, OPERATOR, parseAddress } from "../../desk/seat
 import { misplacement } from "../../desk/seats/roles.ts";
 import { readSettings, SETTINGS_FILE } from "../../desk/settings.ts";
 import { cyclesAmong } from "../../desk/tasks/dependencies.ts";
-import type { TaskRow } from "../../desk/tasks/task.ts";
-import { isFinished, taskName } from "../../desk/tasks/task.ts";
+import { isFinished, type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import type { Listing } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
 import { taskWords } from "../status/next-step.ts";
-import { faultsOf, spared } from "../status/unreadable.ts";
-import type { Finding, Survey } from "./survey.ts";
-import { fault, warning } from "./survey.ts";
+import { faultsOf, readOrNoteFault } from "../status/unreadable.ts";
+import { type DeskSurvey, type Finding, fault, warning } from "./survey.ts";
 
 /** The names of the records on file. An unreadable one counts, since it is reported as that already. */
 interface Known {
@@ -22,7 +20,7 @@ interface Known {
   roots: Set<string>;
 }
 
-export function examineReferences(survey: Survey): Finding[] {
+export function examineReferences(survey: DeskSurvey): Finding[] {
   const { desk, projects, seats, tasks, runs, jobs } = survey;
   const known: Known = {
     projects: namesOnFile(projects, ({ project }) => project, /^work\/(.+)\/project\.yaml$/, "$1"),
@@ -56,7 +54,7 @@ export function examineReferences(survey: Survey): Finding[] {
   ];
 }
 
-function examineTask({ desk }: Survey, task: TaskRow, known: Known): Finding[] {
+function examineTask({ desk }: DeskSurvey, task: TaskRow, known: Known): Finding[] {
   const dependencies = (task.depends_on ?? []).map((id) => taskName({ project: task.project, id }));
   // These two can act without a record.
   const seats = [task.coordinator, task.assignee].filter(
@@ -91,7 +89,7 @@ function missing(names: (string | undefined)[], known: Set<string>): string[] {
   return [...new Set(names)].flatMap((name) => (name === undefined || known.has(name) ? [] : [name]));
 }
 
-export function examineCycles({ tasks }: Survey): Finding[] {
+export function examineCycles({ tasks }: DeskSurvey): Finding[] {
   return cyclesAmong(tasks.rows).map(({ task, shown }) =>
     fault(
       `These tasks wait for each other: ${shown}.`,
@@ -100,7 +98,7 @@ export function examineCycles({ tasks }: Survey): Finding[] {
   );
 }
 
-export function examinePlacement({ desk, projects, seats }: Survey): Finding[] {
+export function examinePlacement({ desk, projects, seats }: DeskSurvey): Finding[] {
   const byName = new Map(projects.rows.map((project) => [project.project, project]));
   return seats.rows.flatMap((seat) => {
     const project = byName.get(seat.project);
@@ -112,9 +110,9 @@ export function examinePlacement({ desk, projects, seats }: Survey): Finding[] {
   });
 }
 
-export function examineAliases({ desk, seats }: Survey): Finding[] {
+export function examineAliases({ desk, seats }: DeskSurvey): Finding[] {
   // Settings that cannot be read are reported with the other records.
-  const aliases = spared([], SETTINGS_FILE, () => readSettings(desk))?.aliases ?? {};
+  const aliases = readOrNoteFault([], SETTINGS_FILE, () => readSettings(desk))?.aliases ?? {};
   const known = new Set([OPERATOR, ...seats.rows.map(({ address }) => address)]);
   const remedy = `Correct the aliases in ${desk.path(SETTINGS_FILE)}.`;
 
@@ -130,7 +128,7 @@ export function examineAliases({ desk, seats }: Survey): Finding[] {
 }
 
 /** Queues are not compared with threads: an entry is written before its message, so it may well lack one. */
-export function examineMail({ desk, messages }: Survey): Finding[] {
+export function examineMail({ desk, messages }: DeskSurvey): Finding[] {
   return [...messages].flatMap(([thread, { rows }]) => [
     ...lostThread(desk, thread, rows),
     ...lostOriginals(desk, thread, rows),

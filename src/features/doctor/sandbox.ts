@@ -1,15 +1,14 @@
-import { quote } from "shell-quote";
 import { unlessRefused } from "../../base/refusal.ts";
+import { commandLine } from "../../base/shell-word.ts";
 import { combineGrants } from "../../desk/sandbox-settings.ts";
 import { readSettings } from "../../desk/settings.ts";
 import { isTurnedOffHere, turnedOffFile } from "../../process/sandbox/grants.ts";
 import { findSandboxFault } from "../../process/sandbox/probe.ts";
-import type { Survey } from "./survey.ts";
-import { type Finding, fault, ok, warning } from "./survey.ts";
+import { type DeskSurvey, type Finding, fault, ok, warning } from "./survey.ts";
 
 const UNCONFINED = "so jobs have all your rights";
 
-export async function examineSandbox({ desk, env, projects }: Survey): Promise<Finding[]> {
+export async function examineSandbox({ desk, env, projects }: DeskSurvey): Promise<Finding[]> {
   if (!combineGrants([env.DESKMOOT_SANDBOX]))
     return [ok(`The sandbox is off by DESKMOOT_SANDBOX, ${UNCONFINED}.`)];
   if (!combineGrants([unlessRefused(() => readSettings(desk))?.sandbox])) {
@@ -18,7 +17,7 @@ export async function examineSandbox({ desk, env, projects }: Survey): Promise<F
 
   const found = await findSandboxFault(env);
   if (isTurnedOffHere(env)) {
-    const turnOn = quote(["rm", turnedOffFile(env)]);
+    const turnOn = commandLine("rm", turnedOffFile(env));
     const message = `The sandbox is off on this machine, ${UNCONFINED}.`;
     return found
       ? [warning(`${message} ${found.message}`, `${found.remedy}\nThen: ${turnOn}`)]

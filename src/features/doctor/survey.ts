@@ -1,25 +1,18 @@
-import type { Message } from "../../desk/mail/message.ts";
-import { threadMessages } from "../../desk/mail/message.ts";
+import { type Message, threadMessages } from "../../desk/mail/message.ts";
 import { threadIds } from "../../desk/mail/paths.ts";
-import type { Thread } from "../../desk/mail/thread.ts";
-import { listThreads } from "../../desk/mail/thread.ts";
-import type { Project } from "../../desk/projects/project.ts";
-import { listProjects } from "../../desk/projects/project.ts";
-import type { Seat } from "../../desk/seats/seat.ts";
-import { listSeats } from "../../desk/seats/seat.ts";
-import type { TaskRow } from "../../desk/tasks/task.ts";
-import { listTasks } from "../../desk/tasks/task.ts";
+import { listThreads, type Thread } from "../../desk/mail/thread.ts";
+import { listProjects, type Project } from "../../desk/projects/project.ts";
+import { listSeats, type Seat } from "../../desk/seats/seat.ts";
+import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
 import type { Actions } from "../../engine/action.ts";
-import { actionOf, faultIn } from "../../engine/action.ts";
-import type { JobRow } from "../../engine/records/job.ts";
-import { jobFile, listJobs } from "../../engine/records/job.ts";
-import type { RunRow } from "../../engine/records/run.ts";
-import { listRuns } from "../../engine/records/run.ts";
+import { type JobRow, listJobs } from "../../engine/records/job.ts";
+import { listRuns, type RunRow } from "../../engine/records/run.ts";
 import type { Listing } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
+import { actionFaults } from "../history/rows.ts";
 
 /** All that the examinations look at, read once. */
-export interface Survey {
+export interface DeskSurvey {
   desk: Store;
   env: NodeJS.ProcessEnv;
   projects: Listing<Project>;
@@ -32,7 +25,8 @@ export interface Survey {
   messages: Map<string, Listing<Message>>;
 }
 
-export function takeSurvey(desk: Store, actions: Actions, env: NodeJS.ProcessEnv): Survey {
+export function takeSurvey(desk: Store, actions: Actions, env: NodeJS.ProcessEnv): DeskSurvey {
+  const jobs = listJobs(desk);
   return {
     desk,
     env,
@@ -40,18 +34,10 @@ export function takeSurvey(desk: Store, actions: Actions, env: NodeJS.ProcessEnv
     seats: listSeats(desk),
     tasks: listTasks(desk),
     runs: listRuns(desk),
-    jobs: withActionFaults(listJobs(desk), actions),
+    jobs: { rows: jobs.rows, faults: [...jobs.faults, ...actionFaults(actions, jobs.rows)] },
     threads: listThreads(desk),
     messages: new Map(threadIds(desk).map((id) => [id, threadMessages(desk, id)])),
   };
-}
-
-function withActionFaults({ rows, faults }: Listing<JobRow>, actions: Actions): Listing<JobRow> {
-  const further = rows.flatMap((job) => {
-    const message = faultIn(actionOf(actions, job), job);
-    return message ? { file: jobFile(job.id), message } : [];
-  });
-  return { rows, faults: [...faults, ...further] };
 }
 
 /** A `fault` stops work or hides a record. A `warning` is worth a person's look, and does not fail `doctor`. */

@@ -7,7 +7,7 @@ import { commandOf, type Job, type JobRecord } from "../../engine/records/job-sc
 import type { Run } from "../../engine/records/run.ts";
 import { totalUsage, type UsageTotal } from "../../engine/records/usage.ts";
 import { describeUsage } from "../../engine/records/usage-text.ts";
-import { jobTable, type ListedJob, type Standing } from "./rows.ts";
+import { type JobStanding, jobTable, type ListedJob } from "./rows.ts";
 
 interface Findings {
   usage: UsageTotal;
@@ -15,7 +15,7 @@ interface Findings {
   next: string | null;
 }
 
-export type JobPage = Job & Findings & { standing: Standing };
+export type JobPage = Job & Findings & { standing: JobStanding };
 export type RunPage = Run & Findings & { state: RunState; jobs: ListedJob[] };
 
 const LONGEST_PROMPT = 20_000;

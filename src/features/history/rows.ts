@@ -1,40 +1,37 @@
-import type { View } from "../../base/view.ts";
-import { paintState } from "../../base/view.ts";
-import type { Actions } from "../../engine/action.ts";
-import { actionOf } from "../../engine/action.ts";
+import { paintState, type View } from "../../base/view.ts";
+import { type Actions, actionOf, faultIn } from "../../engine/action.ts";
 import { hasLiveProcess, runState } from "../../engine/control.ts";
 import { gistOf } from "../../engine/gist.ts";
 import { isAbandoned } from "../../engine/records/holder.ts";
-import type { JobRow } from "../../engine/records/job.ts";
+import { type JobRow, jobFile } from "../../engine/records/job.ts";
 import type { JobState } from "../../engine/records/job-schema.ts";
 import type { RunRow } from "../../engine/records/run.ts";
 import { workSpan } from "../../engine/records/span.ts";
-import type { Subtree } from "../../engine/records/subtrees.ts";
-import { inTreeOrder, subtreesOf } from "../../engine/records/subtrees.ts";
-import type { UsageTotal } from "../../engine/records/usage.ts";
-import { totalUsage } from "../../engine/records/usage.ts";
+import { inTreeOrder, type Subtree, subtreesOf } from "../../engine/records/subtrees.ts";
+import { totalUsage, type UsageTotal } from "../../engine/records/usage.ts";
 import { describeCost } from "../../engine/records/usage-text.ts";
 import { isAtWork } from "../../engine/runs/state.ts";
+import type { Listing } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
 
 /**
  * What is true now of a job. A record stays `running` when its runner is killed: the job is then
  * `unattended` while its process lives on, and `interrupted` after that. One whose worker died is `ready`.
  */
-export type Standing = JobState | "unattended" | "interrupted";
+export type JobStanding = JobState | "unattended" | "interrupted";
 
 type Nullable<Key extends keyof JobRow> = { [Field in Key]: NonNullable<JobRow[Field]> | null };
 
 export type ListedJob = Pick<JobRow, "id" | "name" | "action" | "state" | "root" | "needs" | "created_at"> &
   Nullable<"agent" | "workflow" | "parent" | "result" | "project" | "task" | "failure"> &
   Nullable<"title" | "type" | "priority" | "ended_at"> & {
-    standing: Standing;
+    standing: JobStanding;
     duration_ms: number | null;
     /** Its result in a few words. */
     gist: string | null;
   };
 
-export function standingOf(desk: Store, job: JobRow, run: RunRow | undefined): Standing {
+export function jobStandingOf(desk: Store, job: JobRow, run: RunRow | undefined): JobStanding {
   if (job.state !== "running" || job.outside || !run) return job.state;
   if (isAbandoned(desk, job)) return "ready";
 
@@ -53,7 +50,7 @@ export function toListedJob(desk: Store, actions: Actions, job: JobRow, run: Run
     action: job.action,
     agent: job.agent ?? null,
     state: job.state,
-    standing: standingOf(desk, job, run),
+    standing: jobStandingOf(desk, job, run),
     workflow: job.workflow ?? null,
     parent: job.parent ?? null,
     root: job.root,
@@ -69,6 +66,14 @@ export function toListedJob(desk: Store, actions: Actions, job: JobRow, run: Run
   };
 }
 
+/** Damage in an action's own fields, which the reading of a job's file does not see. */
+export function actionFaults(actions: Actions, jobs: JobRow[]): Listing<JobRow>["faults"] {
+  return jobs.flatMap((job) => {
+    const message = faultIn(actionOf(actions, job), job);
+    return message ? { file: jobFile(job.id), message } : [];
+  });
+}
+
 export function jobTable(jobs: ListedJob[], view: View): string {
   const rows = jobs.map((job) => [
     job.id,
@@ -82,13 +87,13 @@ export function jobTable(jobs: ListedJob[], view: View): string {
 
 export function summaryOf(job: ListedJob, view: View): string {
   const title = job.title ?? job.name;
-  const outcome = outcomeOf(job);
+  const outcome = jobOutcomeOf(job);
   const summary = outcome ? `${title.replace(/[.:]$/, "")}: ${outcome}` : title;
   return view.oneLine(summary, Math.max(view.width / 2, 30));
 }
 
 // A red check and a returned review are both `done`, so the state alone would mislead.
-export function outcomeOf({ state, failure, gist, needs, root }: ListedJob): string | undefined {
+export function jobOutcomeOf({ state, failure, gist, needs, root }: ListedJob): string | undefined {
   if (state === "waiting" || state === "blocked") {
     return `needs ${needs.map((id) => id.replace(`${root}.`, "")).join(", ")}`;
   }

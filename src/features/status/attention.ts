@@ -1,5 +1,4 @@
-import type { TaskRow } from "../../desk/tasks/task.ts";
-import { isLive } from "../../desk/tasks/task.ts";
+import { isLive, type TaskRow } from "../../desk/tasks/task.ts";
 import type { RunState } from "../../engine/control.ts";
 import type { RunRow } from "../../engine/records/run.ts";
 import type { Listing } from "../../store/listing.ts";

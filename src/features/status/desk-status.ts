@@ -5,7 +5,7 @@ import { listSeats, type Seat } from "../../desk/seats/seat.ts";
 import type { Store } from "../../store/store.ts";
 import { readConflictConcerns } from "./attention.ts";
 import { mailWaitConcerns, readDebts } from "./mail.ts";
-import { type Overview, overviewOf } from "./overview.ts";
+import { deskOverviewOf, type Overview } from "./overview.ts";
 import { withRepositoryConcerns } from "./repository-concerns.ts";
 import { type TaskSummary, taskSummarizer } from "./task-summary.ts";
 import { configurationFaults } from "./unreadable.ts";
@@ -42,7 +42,10 @@ export async function readDeskStatus(
     ...debts.faults,
     ...conflicts.faults,
   ];
-  const overview = overviewOf(desk, work, debts.rows, faults, [...conflicts.rows, ...mailWaitConcerns(desk)]);
+  const overview = deskOverviewOf(desk, work, debts.rows, faults, [
+    ...conflicts.rows,
+    ...mailWaitConcerns(desk),
+  ]);
   return {
     desk: desk.root,
     ...(await withRepositoryConcerns(desk, work, overview, env)),
@@ -70,7 +73,7 @@ export async function readProjectStatus(
   const isMember = (address: string): boolean => address.endsWith(`@${name}`);
   const owed = debts.rows.filter(({ from, owed_by }) => isMember(from) || isMember(owed_by));
   const others = [...readConflictConcerns(desk, name).rows, ...mailWaitConcerns(desk, isMember)];
-  const overview = overviewOf(desk, work, owed, [...seats.faults, ...debts.faults], others);
+  const overview = deskOverviewOf(desk, work, owed, [...seats.faults, ...debts.faults], others);
   return {
     ...(await withRepositoryConcerns(desk, work, overview, env)),
     project,

@@ -1,16 +1,13 @@
 import { unlessRefused } from "../../base/refusal.ts";
 import { shellWord } from "../../base/shell-word.ts";
-import type { OwedResult } from "../../desk/mail/owed.ts";
-import { owedResults } from "../../desk/mail/owed.ts";
+import { type OwedResult, owedResults } from "../../desk/mail/owed.ts";
 import { SETTINGS_FILE } from "../../desk/settings.ts";
 import { WORKING } from "../../process/pane-host.ts";
 import type { Listing } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
-import type { UnannouncedMail } from "../live-seats/notices.ts";
-import { findWait, notifiedSeats } from "../live-seats/notices.ts";
+import { findWait, notifiedSeats, type UnannouncedMail } from "../live-seats/notices.ts";
 import type { Concern } from "./attention.ts";
-import type { Fault } from "./unreadable.ts";
-import { spared } from "./unreadable.ts";
+import { type Fault, readOrNoteFault } from "./unreadable.ts";
 
 /** One recipient's unpaid result. */
 export type Debt = Omit<OwedResult, "owedBy"> & { owed_by: string };
@@ -18,7 +15,7 @@ export type Debt = Omit<OwedResult, "owedBy"> & { owed_by: string };
 export function readDebts(desk: Store): Listing<Debt> {
   // Who owes what depends on the aliases, and a view must go on when they are broken.
   const faults: Fault[] = [];
-  const owed = spared(faults, SETTINGS_FILE, () => owedResults(desk)) ?? { rows: [], faults };
+  const owed = readOrNoteFault(faults, SETTINGS_FILE, () => owedResults(desk)) ?? { rows: [], faults };
 
   const rows = owed.rows.flatMap(({ owedBy, ...request }) =>
     owedBy.map((owed_by) => ({ ...request, owed_by })),

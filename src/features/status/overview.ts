@@ -1,20 +1,14 @@
 import { groupBy } from "../../base/collections.ts";
 import { shellWord } from "../../base/shell-word.ts";
-import type { TaskRow } from "../../desk/tasks/task.ts";
-import { isLive, taskName } from "../../desk/tasks/task.ts";
-import type { JobRow } from "../../engine/records/job.ts";
-import { listJobs } from "../../engine/records/job.ts";
+import { isLive, type TaskRow, taskName } from "../../desk/tasks/task.ts";
+import { type JobRow, listJobs } from "../../engine/records/job.ts";
 import { reasonForWaiting } from "../../engine/waiting.ts";
 import type { Store } from "../../store/store.ts";
-import type { Concern, RunToReport } from "./attention.ts";
-import { mostPressingFirst, runConcerns, subjectOf } from "./attention.ts";
-import type { Debt } from "./mail.ts";
-import { debtConcern } from "./mail.ts";
+import { type Concern, mostPressingFirst, type RunToReport, runConcerns, subjectOf } from "./attention.ts";
+import { type Debt, debtConcern } from "./mail.ts";
 import { nextStep, taskWords } from "./next-step.ts";
-import type { TaskSummary } from "./task-summary.ts";
-import { standingOf, taskSummarizer } from "./task-summary.ts";
-import type { Fault } from "./unreadable.ts";
-import { unreadableConcern } from "./unreadable.ts";
+import { type TaskSummary, taskStatusOf, taskSummarizer } from "./task-summary.ts";
+import { type Fault, unreadableConcern } from "./unreadable.ts";
 import type { Workload } from "./workload.ts";
 
 export interface RunUnderWay {
@@ -37,7 +31,7 @@ export interface Overview {
   counts: { runs: number; queued?: number; tasks: Partial<Record<TaskSummary["status"], number>> };
 }
 
-export function overviewOf(
+export function deskOverviewOf(
   desk: Store,
   work: Workload,
   debts: Debt[],
@@ -120,7 +114,7 @@ function toRunUnderWay(desk: Store, { run, state }: RunToReport, jobs: JobRow[])
 
 function countTasks(tasks: TaskRow[]): Overview["counts"]["tasks"] {
   const counts: Overview["counts"]["tasks"] = {};
-  for (const standing of tasks.map(standingOf)) counts[standing] = (counts[standing] ?? 0) + 1;
+  for (const standing of tasks.map(taskStatusOf)) counts[standing] = (counts[standing] ?? 0) + 1;
   return counts;
 }
 

@@ -1,21 +1,15 @@
 import { compareAge } from "../../base/collections.ts";
 import { shellWord } from "../../base/shell-word.ts";
-import type { Message } from "../../desk/mail/message.ts";
-import { readMessages } from "../../desk/mail/message.ts";
+import { type Message, readMessages } from "../../desk/mail/message.ts";
 import { answeredBy } from "../../desk/mail/owed.ts";
-import type { Pending } from "../../desk/mail/queue.ts";
-import { pendingMail } from "../../desk/mail/queue.ts";
-import type { Task } from "../../desk/tasks/task.ts";
-import { findTask, taskName } from "../../desk/tasks/task.ts";
+import { type Pending, pendingMail } from "../../desk/mail/queue.ts";
+import { findTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import type { Store } from "../../store/store.ts";
 import { resultCommand } from "./mail.ts";
 import { taskWords } from "./next-step.ts";
-import type { SeatStatus } from "./seat-status.ts";
-import { readSeatStatus } from "./seat-status.ts";
-import type { TaskSummary } from "./task-summary.ts";
-import { isOpen } from "./task-summary.ts";
-import type { Fault } from "./unreadable.ts";
-import { spared, unreadableConcern } from "./unreadable.ts";
+import { readSeatStatus, type SeatStatus } from "./seat-status.ts";
+import { isOpenTask, type TaskSummary } from "./task-summary.ts";
+import { type Fault, readOrNoteFault, unreadableConcern } from "./unreadable.ts";
 
 interface NextMove {
   reason: string;
@@ -47,7 +41,7 @@ function nextMove(
   const [debt] = owes;
   if (debt) return { reason: `${debt.from} waits for a result.`, command: resultCommand(debt) };
 
-  const blocked = tasks.find((task) => isOpen(task) && task.blocker && task.next?.actor === address);
+  const blocked = tasks.find((task) => isOpenTask(task) && task.blocker && task.next?.actor === address);
   if (blocked?.next) {
     return {
       reason: `${taskName(blocked)} is blocked. Once that is resolved:`,
@@ -85,12 +79,12 @@ export interface SeatPage extends SeatStatus {
 export function readSeatPage(desk: Store, address: string): SeatPage {
   const status = readSeatStatus(desk, address);
   const assigned = status.tasks
-    .filter((task) => isOpen(task) && task.assignee === address)
+    .filter((task) => isOpenTask(task) && task.assignee === address)
     .flatMap(({ project, id }) => findTask(desk, project, id) ?? []);
 
   const faults: Fault[] = [];
   const queue = `.atdd-flow/pi-inbox/${encodeURIComponent(address)}`;
-  const unread = spared(faults, queue, () => unansweredPending(desk, address)) ?? [];
+  const unread = readOrNoteFault(faults, queue, () => unansweredPending(desk, address)) ?? [];
   const places = new Map([...unread, ...status.owes].map((place) => [place.message, place]));
   const replies = new Map(status.owes.map((debt) => [debt.message, resultCommand(debt)]));
   const mail = readMessages(desk, [...places.values()].sort(compareAge)).rows;

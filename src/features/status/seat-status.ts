@@ -9,9 +9,9 @@ import type { Store } from "../../store/store.ts";
 import type { UnannouncedMail } from "../live-seats/notices.ts";
 import { findObservation, isStale } from "../live-seats/pi-observation.ts";
 import { type Debt, mailWaitConcerns, readableWait, readDebts } from "./mail.ts";
-import { narrowed, type Overview, overviewOf } from "./overview.ts";
+import { deskOverviewOf, narrowed, type Overview } from "./overview.ts";
 import { type TaskSummary, taskSummarizer } from "./task-summary.ts";
-import { type Fault, spared } from "./unreadable.ts";
+import { type Fault, readOrNoteFault } from "./unreadable.ts";
 import { readWorkload } from "./workload.ts";
 
 export interface SeatStatus extends Pick<Overview, "attention" | "running"> {
@@ -35,13 +35,15 @@ export interface SeatStatus extends Pick<Overview, "attention" | "running"> {
 export function readSeatStatus(desk: Store, address: string): SeatStatus {
   const { project: name } = parseAddress(address);
   const faults: Fault[] = [];
-  const project = spared(faults, `work/${name}/project.yaml`, () => findProject(desk, name));
+  const project = readOrNoteFault(faults, `work/${name}/project.yaml`, () => findProject(desk, name));
   const needsNoRecord = address === OPERATOR || (project && address === mainSeat(name));
   const seat = needsNoRecord ? findSeat(desk, address) : readSeat(desk, address);
 
   const folder = seatFolder(address);
-  const checkpoint = spared(faults, `${folder}/checkpoint.yaml`, () => findCheckpoint(desk, address));
-  const handover = spared(faults, `${folder}/handover.yaml`, () => findHandover(desk, address));
+  const checkpoint = readOrNoteFault(faults, `${folder}/checkpoint.yaml`, () =>
+    findCheckpoint(desk, address),
+  );
+  const handover = readOrNoteFault(faults, `${folder}/handover.yaml`, () => findHandover(desk, address));
 
   // A seat can coordinate tasks of other projects.
   const work = readWorkload(desk, seat?.role === "driver" ? name : undefined);
@@ -52,7 +54,7 @@ export function readSeatStatus(desk: Store, address: string): SeatStatus {
 
   const waits = mailWaitConcerns(desk, (each) => each === address);
   const allFaults = [...faults, ...debts.faults];
-  const { attention, running } = overviewOf(desk, narrowed(work, tasks), owes, allFaults, waits);
+  const { attention, running } = deskOverviewOf(desk, narrowed(work, tasks), owes, allFaults, waits);
   return {
     attention,
     running,

@@ -1,11 +1,10 @@
-import type { View } from "../../base/view.ts";
-import { facts, indented, section, sections } from "../../base/view.ts";
+import { facts, indented, section, sections, type View } from "../../base/view.ts";
 import { cut } from "../../base/wording.ts";
 import { waitText } from "./mail.ts";
 import { briefText, checkpointSection, tasksSection, threadsSection } from "./records-text.ts";
 import type { readSeatPage, UnansweredMail } from "./seat-page.ts";
 import type { SeatStatus } from "./seat-status.ts";
-import { isOpen } from "./task-summary.ts";
+import { isOpenTask } from "./task-summary.ts";
 
 export function seatSection(
   { address, seat, unprojected, activity, mail_wait }: SeatStatus,
@@ -38,8 +37,8 @@ const LONGEST_BODY = 2000;
 
 export function seatPageText(page: Awaited<ReturnType<typeof readSeatPage>>, view: View): string {
   const { address, handover, next } = page;
-  const coordinated = page.tasks.filter((task) => isOpen(task) && task.assignee !== address);
-  const finished = page.tasks.filter((task) => !isOpen(task) && task.assignee === address);
+  const coordinated = page.tasks.filter((task) => isOpenTask(task) && task.assignee !== address);
+  const finished = page.tasks.filter((task) => !isOpenTask(task) && task.assignee === address);
   const unreadable = page.attention.filter(({ kind }) => kind === "unreadable");
 
   return sections([

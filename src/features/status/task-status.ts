@@ -5,9 +5,9 @@ import { isLive, readTask, type Task, taskName, taskStem } from "../../desk/task
 import type { Store } from "../../store/store.ts";
 import { readDebts } from "./mail.ts";
 import type { NextStep } from "./next-step.ts";
-import { narrowed, type Overview, overviewOf } from "./overview.ts";
+import { deskOverviewOf, narrowed, type Overview } from "./overview.ts";
 import { type TaskSummary, taskSummarizer } from "./task-summary.ts";
-import { type Fault, spared } from "./unreadable.ts";
+import { type Fault, readOrNoteFault } from "./unreadable.ts";
 import { readWorkload } from "./workload.ts";
 
 export interface TaskStatus extends Pick<Overview, "attention" | "running"> {
@@ -26,13 +26,13 @@ export function readTaskStatus(desk: Store, project: string, id: string): TaskSt
   const summarize = taskSummarizer(work);
 
   const faults: Fault[] = [];
-  const reviews = spared(faults, `${taskStem(project, id)}.reviews.yaml`, () =>
+  const reviews = readOrNoteFault(faults, `${taskStem(project, id)}.reviews.yaml`, () =>
     readReviews(desk, project, id),
   );
   const threads = listThreads(desk).rows.filter((thread) => thread.task === taskName(task));
   const debts = readDebts(desk).rows.filter((debt) => threads.some((thread) => thread.id === debt.thread));
 
-  const { attention, running } = overviewOf(desk, narrowed(work, [task]), debts, faults);
+  const { attention, running } = deskOverviewOf(desk, narrowed(work, [task]), debts, faults);
   const { next } = summarize(task);
   return {
     // The overview sends its reader here to judge a review; here, the step is the verdict.

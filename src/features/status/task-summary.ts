@@ -18,11 +18,11 @@ export interface TaskSummary {
   next: NextStep | null;
 }
 
-export function standingOf(task: TaskRow): TaskSummary["status"] {
+export function taskStatusOf(task: TaskRow): TaskSummary["status"] {
   return task.discarded ? "discarded" : task.status;
 }
 
-export function isOpen({ status }: TaskSummary): boolean {
+export function isOpenTask({ status }: TaskSummary): boolean {
   return status === "todo" || status === "in_progress" || status === "review";
 }
 
@@ -37,7 +37,7 @@ export function taskSummarizer(work: Workload): (task: TaskRow) => TaskSummary {
       project: task.project,
       id: task.id,
       title: task.title,
-      status: standingOf(task),
+      status: taskStatusOf(task),
       coordinator: task.coordinator,
       assignee: task.assignee ?? null,
       proven: task.done_when.filter(({ proof }) => proof?.trim()).length,

@@ -10,7 +10,7 @@ import type { Concern } from "./attention.ts";
 export type Fault = Listing<unknown>["faults"][number];
 
 /** The record, or nothing and one more of `faults`, so that a view can go on without it. */
-export function spared<T>(faults: Fault[], file: string, read: () => T): T | undefined {
+export function readOrNoteFault<T>(faults: Fault[], file: string, read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
@@ -24,7 +24,7 @@ export function spared<T>(faults: Fault[], file: string, read: () => T): T | und
 /** What is wrong with a record that no listing reads, if anything. */
 export function faultsOf(file: string, read: () => unknown): Fault[] {
   const faults: Fault[] = [];
-  spared(faults, file, read);
+  readOrNoteFault(faults, file, read);
   return faults;
 }
 

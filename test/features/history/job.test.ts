@@ -1,5 +1,7 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { jobFile } from "../../../src/engine/records/job.ts";
 import { heldRun, shopWith } from "../status/world.ts";
 
 test("a finished run can be listed, filtered, shown and read", async () => {
@@ -39,6 +41,22 @@ test("a finished run can be listed, filtered, shown and read", async () => {
     `== ${driver.id}, setup\ninstalling\n== ${driver.id}, attempt 1 (coder)\na \\x1b]0;title\\x07 b\nto stderr\n`,
   );
   expect((await cli(`job logs ${checker.id} --follow`)).stdout).toContain(`\n${"界".repeat(100_000)}\n`);
+
+  // Only the job's action knows this field, so the file itself still reads.
+  const file = join(desk, jobFile(checker.id));
+  const whole = readFileSync(file, "utf8");
+  writeFileSync(
+    file,
+    whole.replace("action: check", "action: land").replace("\nresult:\n", "$&  landing: 5\n"),
+  );
+  for (const line of ["job list", `job show ${checker.id}`, `job show ${run.root}`]) {
+    expect(await cli(line)).toMatchObject({
+      status: 0,
+      stderr: expect.stringContaining(jobFile(checker.id)),
+    });
+  }
+  expect((await cli("status")).status).toBe(0);
+  writeFileSync(file, whole);
 
   expect((await cli(`job cancel ${driver.id} --json`)).json.error.code).toBe("finished");
   expect((await cli(`job cancel ${run.root} --json`)).json.error.code).toBe("finished");

@@ -12,8 +12,7 @@ import { isHalted } from "../../../engine/runs/state.ts";
 import { supersession } from "../../../features/resume/find-run.ts";
 import { Store } from "../../../store/store.ts";
 import { findRoute, nextWords } from "../route.ts";
-import type { Token } from "../tokens.ts";
-import { flagName, flagsOf, GLOBAL_FIELDS, isGlobal, tokenize } from "../tokens.ts";
+import { flagName, flagsOf, GLOBAL_FIELDS, isGlobal, type Token, tokenize } from "../tokens.ts";
 
 const FLAG_WITH_VALUE = /^--([\w-]+)=/;
 const PLAIN_WORD = /^[\p{L}\p{N}_@./=-]+$/u;

@@ -1,5 +1,4 @@
-import type { Command } from "../../../commands/call/command.ts";
-import { defineCommand } from "../../../commands/call/command.ts";
+import { type Command, defineCommand } from "../../../commands/call/command.ts";
 import { field } from "../../../commands/call/fields.ts";
 import type { Entry } from "../../../commands/table.ts";
 import type { Candidate } from "./candidates.ts";

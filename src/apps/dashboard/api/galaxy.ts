@@ -1,8 +1,8 @@
 import { cut } from "../../../base/wording.ts";
 import { listJobs } from "../../../engine/records/job.ts";
 import { listRuns, type RunRow } from "../../../engine/records/run.ts";
-import { outcomeOf, type Standing, toListedJob } from "../../../features/history/rows.ts";
-import { setbackOf } from "./job/summary.ts";
+import { type JobStanding, jobOutcomeOf, toListedJob } from "../../../features/history/rows.ts";
+import { jobSetbackOf } from "./job/summary.ts";
 import { defineQuery } from "./query.ts";
 
 const MOST_JOBS = 20_000;
@@ -12,7 +12,7 @@ export interface Star {
   id: string;
   name: string;
   /** A `setback` is done, but its answer was no: a red check, or a review that asks for changes. */
-  state: Standing | "setback";
+  state: JobStanding | "setback";
   agent?: string;
   project?: string;
   outcome?: string;
@@ -46,10 +46,10 @@ export const hubs = defineQuery({
       hub.jobs.push({
         id: job.id,
         name: cut(job.title ?? job.name, LONGEST_TEXT),
-        state: job.standing === "done" && setbackOf(row) ? "setback" : job.standing,
+        state: job.standing === "done" && jobSetbackOf(row) ? "setback" : job.standing,
         agent: row.agent,
         project: row.project,
-        outcome: cut(outcomeOf(job) ?? "", LONGEST_TEXT) || undefined,
+        outcome: cut(jobOutcomeOf(job) ?? "", LONGEST_TEXT) || undefined,
         ms: job.duration_ms ?? undefined,
       });
     }

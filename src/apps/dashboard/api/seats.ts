@@ -4,7 +4,7 @@ import { listSeats } from "../../../desk/seats/seat.ts";
 import { listTasks } from "../../../desk/tasks/task.ts";
 import { readDebts, waitText } from "../../../features/status/mail.ts";
 import { readSeatPage } from "../../../features/status/seat-page.ts";
-import { isOpen, standingOf } from "../../../features/status/task-summary.ts";
+import { isOpenTask, taskStatusOf } from "../../../features/status/task-summary.ts";
 import { choicesOf, matcher, pageOf } from "./listing.ts";
 import { toLetter } from "./message.ts";
 import { defineQuery, type OutputOf, param } from "./query.ts";
@@ -30,7 +30,7 @@ export const list = defineQuery({
     const addresses = all.map(({ address }) => address);
     const checkpoints = new Map(listCheckpoints(desk, addresses).rows.map((each) => [each.seat, each]));
     const debts = readDebts(desk).rows;
-    const tasks = listTasks(desk).rows.filter((task) => !["done", "discarded"].includes(standingOf(task)));
+    const tasks = listTasks(desk).rows.filter((task) => !["done", "discarded"].includes(taskStatusOf(task)));
 
     const rows = shown.rows.map(({ address, role, purpose, branch, agent, runtime, retired }) => ({
       address,
@@ -59,7 +59,7 @@ export const show = defineQuery({
 
   run({ address, page }, { desk }) {
     const seat = readSeatPage(desk, resolveAddress(desk, address));
-    const tasks = seat.tasks.toSorted((a, b) => Number(isOpen(b)) - Number(isOpen(a)));
+    const tasks = seat.tasks.toSorted((a, b) => Number(isOpenTask(b)) - Number(isOpenTask(a)));
     // What it owes shows with its mail.
     const concerns = seat.attention.filter(({ kind }) => kind !== "owed");
     const mail = pageOf(seat.mail, 1, LONGEST_LIST);

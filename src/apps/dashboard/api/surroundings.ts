@@ -1,4 +1,4 @@
-import { quote } from "shell-quote";
+import { commandLine } from "../../../base/shell-word.ts";
 import { locateDesk } from "../../../desk/locate.ts";
 import { configuredQueue } from "../../../integrations/fleet/queue/open.ts";
 import { defineQuery } from "./query.ts";
@@ -8,7 +8,7 @@ export const show = defineQuery({
   run: (_input, { desk, context: { cwd, env } }) => ({
     /** How a command must begin to reach this Desk from there. */
     program:
-      locateDesk({ cwd, env }).root === desk.root ? "deskmoot" : quote(["deskmoot", "--root", desk.root]),
+      locateDesk({ cwd, env }).root === desk.root ? "deskmoot" : commandLine("deskmoot", "--root", desk.root),
     hasQueue: configuredQueue(env) !== undefined,
   }),
 });

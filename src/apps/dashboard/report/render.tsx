@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { gunzipSync } from "node:zlib";
-import type { ComponentType, VNode } from "preact";
-import { options } from "preact";
+import { type ComponentType, options, type VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
 import { now } from "../../../base/names.ts";
 import { maskData } from "../../../base/secrets/mask.ts";

@@ -22,8 +22,7 @@ export async function saveReport(
   if (out === "" || out === "-") throw new UsageError("--out takes the name of a file.");
 
   const file = resolve(context.cwd, out);
-  const { renderReport } = await import("./render.tsx");
-  const { REPORT_OPENING } = await import("./render.tsx");
+  const { renderReport, REPORT_OPENING } = await import("./render.tsx");
   const html = await renderReport(context, subject);
   if (createWhole(file, html)) return { file };
 

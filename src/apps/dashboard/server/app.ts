@@ -1,5 +1,4 @@
-import type { Context, MiddlewareHandler } from "hono";
-import { Hono } from "hono";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { streamSSE } from "hono/streaming";
 import { timingSafeEqual } from "hono/utils/buffer";
@@ -9,8 +8,7 @@ import { maskData } from "../../../base/secrets/mask.ts";
 import { describeFailure } from "../../../commands/call/failure.ts";
 import { findQuery } from "../api/index.ts";
 import type { Scope } from "../api/query.ts";
-import type { Assets } from "./assets.ts";
-import { sendAsset } from "./assets.ts";
+import { type Assets, sendAsset } from "./assets.ts";
 import type { Changes } from "./changes.ts";
 
 // Any port, so that one forwarded by ssh works. What a rebound DNS name cannot be is one of these.

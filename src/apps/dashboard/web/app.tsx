@@ -5,16 +5,14 @@ import type { count } from "../api/attention.ts";
 import type { OutputOf } from "../api/query.ts";
 import type { show } from "../api/surroundings.ts";
 import { useQuery } from "./data.ts";
-import type { Connection } from "./live.ts";
-import { goLive } from "./live.ts";
+import { type Connection, goLive } from "./live.ts";
 import { Navigation } from "./navigation.tsx";
 import { Program } from "./parts/command.tsx";
 import { EmptyState } from "./parts/empty-state.tsx";
 import { PageHeader } from "./parts/layout.tsx";
 import { Loading } from "./parts/loaded.tsx";
 import { fetchQuery } from "./request.ts";
-import type { Match, Page } from "./routes.ts";
-import { matchRoute } from "./routes.ts";
+import { type Match, matchRoute, type Page } from "./routes.ts";
 
 const loaded = new Map<Match["load"], Page>();
 

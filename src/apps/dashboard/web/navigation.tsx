@@ -3,8 +3,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import type { Connection } from "./live.ts";
 import { formatCount } from "./parts/format.ts";
-import type { Place } from "./routes.ts";
-import { PLACES } from "./routes.ts";
+import { PLACES, type Place } from "./routes.ts";
 import { ThemeSwitch } from "./theme.tsx";
 
 const SECOND_KEY_MS = 2000;

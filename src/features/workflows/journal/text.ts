@@ -1,10 +1,9 @@
 import { safeField, toTheSecond } from "../../../base/columns.ts";
-import type { View } from "../../../base/view.ts";
-import { paintState, section, sections } from "../../../base/view.ts";
+import { paintState, section, sections, type View } from "../../../base/view.ts";
 import type { LatestHandoff } from "../../../desk/journal/handoff.ts";
 import type { Note } from "../../../desk/journal/note.ts";
 import { describeUsage } from "../../../engine/records/usage-text.ts";
-import { type ListedJob, outcomeOf } from "../../history/rows.ts";
+import { jobOutcomeOf, type ListedJob } from "../../history/rows.ts";
 import type { LabelOverview } from "../labels/overview.ts";
 import { oldestFirst, type WorkflowPage } from "./page.ts";
 
@@ -76,7 +75,7 @@ function noteRow({ created_at, author, body, status, remember }: Note, view: Vie
 }
 
 function jobRow(job: ListedJob, view: View): string[] {
-  const gist = safeField([job.name, outcomeOf(job)].filter(Boolean).join(": "));
+  const gist = safeField([job.name, jobOutcomeOf(job)].filter(Boolean).join(": "));
   const time = view.dim(toTheSecond(job.created_at));
   return [
     time,

@@ -3,7 +3,7 @@ import { groupBy } from "../../../../base/collections.ts";
 import { type JobRow, listJobs } from "../../../../engine/records/job.ts";
 import { commandOf } from "../../../../engine/records/job-schema.ts";
 import { listRuns, type RunRow } from "../../../../engine/records/run.ts";
-import { standingOf } from "../../../../features/history/rows.ts";
+import { actionFaults, jobStandingOf } from "../../../../features/history/rows.ts";
 import { matcher, pageOf } from "../listing.ts";
 import { defineQuery, param } from "../query.ts";
 import { summarize } from "./summary.ts";
@@ -33,7 +33,7 @@ export const list = defineQuery({
     const found = newest
       .filter((job) => FACETS.every((facet) => !input[facet] || job[facet] === input[facet]))
       .filter((job) => !input.q || matches(wordsOf(job, runs.get(job.root))))
-      .map((job) => ({ job, standing: standingOf(desk, job, runs.get(job.root)) }));
+      .map((job) => ({ job, standing: jobStandingOf(desk, job, runs.get(job.root)) }));
 
     const byState = groupBy(found, ({ standing }): string => standing);
     const states = Object.fromEntries([...byState].map(([state, jobs]) => [state, jobs.length]));
@@ -52,7 +52,14 @@ export const list = defineQuery({
       all: newest.length,
       states,
       choices: FACETS.map((facet) => ({ facet, values: latestChoices(facet) })),
-      faults: [...listed.faults, ...jobs.faults],
+      faults: [
+        ...listed.faults,
+        ...jobs.faults,
+        ...actionFaults(
+          actions,
+          shown.rows.map(({ job }) => job),
+        ),
+      ],
     };
   },
 });

@@ -6,12 +6,12 @@ import type { RunRow } from "../../../../engine/records/run.ts";
 import { workSpan } from "../../../../engine/records/span.ts";
 import { totalUsage, type UsageTotal } from "../../../../engine/records/usage.ts";
 import { reasonForWaiting } from "../../../../engine/waiting.ts";
-import { outcomeOf, type Standing, toListedJob } from "../../../../features/history/rows.ts";
+import { type JobStanding, jobOutcomeOf, toListedJob } from "../../../../features/history/rows.ts";
 import type { Store } from "../../../../store/store.ts";
 
 export interface JobSummary extends Pick<JobRow, "id" | "root" | "action" | "agent" | "created_at"> {
   title: string;
-  standing: Standing;
+  standing: JobStanding;
   outcome: string;
   /** It ran to its end, and its answer was no: a red check, or a review that asks for changes. */
   setback?: string;
@@ -27,7 +27,7 @@ const SETBACKS = new Map([
   ["failed", "gave up"],
 ]);
 
-export function setbackOf(job: JobRow): string | undefined {
+export function jobSetbackOf(job: JobRow): string | undefined {
   return exitOf(job)?.exit_status ? "red" : SETBACKS.get(agentResultOf(job)?.decision ?? "");
 }
 
@@ -43,8 +43,8 @@ export function summarize(desk: Store, actions: Actions, job: JobRow, run: RunRo
     created_at,
     title: brief(job.title ?? job.name),
     standing: listed.standing,
-    outcome: job.state === "waiting" && job.needs.length === 0 ? "" : brief(outcomeOf(listed) ?? ""),
-    setback: setbackOf(job),
+    outcome: job.state === "waiting" && job.needs.length === 0 ? "" : brief(jobOutcomeOf(listed) ?? ""),
+    setback: jobSetbackOf(job),
     duration_ms: listed.standing === "interrupted" ? null : listed.duration_ms,
     working_since: start ? new Date(start).toISOString() : undefined,
     usage: totalUsage([job]),

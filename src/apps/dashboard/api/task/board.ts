@@ -4,8 +4,8 @@ import { proofStanding } from "../../../../desk/tasks/proof.ts";
 import { isLive, listTasks, type TaskRow, taskName } from "../../../../desk/tasks/task.ts";
 import { type RunState, runState } from "../../../../engine/control.ts";
 import { findRun } from "../../../../engine/records/run.ts";
-import { standingOf, type TaskSummary } from "../../../../features/status/task-summary.ts";
-import { type Fault, spared } from "../../../../features/status/unreadable.ts";
+import { type TaskSummary, taskStatusOf } from "../../../../features/status/task-summary.ts";
+import { type Fault, readOrNoteFault } from "../../../../features/status/unreadable.ts";
 import type { Store } from "../../../../store/store.ts";
 import { matcher, type Page, pageOf } from "../listing.ts";
 
@@ -65,7 +65,7 @@ export function readBoard(desk: Store, filter: BoardFilter): Board {
 }
 
 function columnOf(task: TaskRow): ColumnName {
-  const standing = standingOf(task);
+  const standing = taskStatusOf(task);
   return COLUMNS.find((name) => name === standing) ?? "closed";
 }
 
@@ -87,7 +87,7 @@ function byUrgency(one: TaskRow, other: TaskRow): number {
 
 function runStateOf(desk: Store, task: TaskRow, faults: Fault[]): RunState | null {
   const id = isLive(task) ? task.run?.root : undefined;
-  const run = id && spared(faults, `jobs/${id}.yaml`, () => findRun(desk, id));
+  const run = id && readOrNoteFault(faults, `jobs/${id}.yaml`, () => findRun(desk, id));
   return run ? runState(desk, run) : null;
 }
 
@@ -96,7 +96,7 @@ function cardOf(task: TaskRow, waiting: string[], run: RunState | null): Card {
     project: task.project,
     id: task.id,
     title: cut(task.title, LONGEST_TEXT),
-    status: standingOf(task),
+    status: taskStatusOf(task),
     assignee: task.assignee ?? null,
     proven: task.done_when.filter((criterion) => proofStanding(task.status, criterion) === "proven").length,
     criteria: task.done_when.length,

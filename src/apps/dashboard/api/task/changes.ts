@@ -22,7 +22,7 @@ const MOST_LINES = 5000;
 const SEE_LATEST = "Choose the latest version.";
 
 /** A task's change as it stands, or as one of its rounds left it. */
-export interface Change {
+export interface TaskChange {
   repository: string;
   /** 0 for the change as it stands. */
   round: number;
@@ -38,7 +38,7 @@ export type PlacedFinding = Finding & {
   place: "in-file" | "other-commit" | "outside";
 };
 
-export interface FileList extends Pick<Change, "round" | "base" | "commit" | "findings"> {
+export interface FileList extends Pick<TaskChange, "round" | "base" | "commit" | "findings"> {
   files: ChangedFile[];
   total: number;
   added: number;
@@ -58,7 +58,7 @@ export async function readChange(
   desk: Store,
   wanted: TaskName & { round?: number },
   env: NodeJS.ProcessEnv,
-): Promise<Change> {
+): Promise<TaskChange> {
   const task = readTask(desk, wanted.project, wanted.id);
   const open = await openKnownProject(desk, readProject(desk, task.project), env);
   const { repository } = open.project;
@@ -120,7 +120,7 @@ async function filesBetween(repository: string, base: string, commit: string): P
 
 /** One page of the files whose paths hold `q`, those with findings first. */
 export function listFiles(
-  { round, base, commit, files, findings }: Change,
+  { round, base, commit, files, findings }: TaskChange,
   { q = "", page: asked = 1 }: { q?: string; page?: number } = {},
 ): FileList {
   const commented = new Set(findings.filter(({ place }) => place === "in-file").map(({ file }) => file));
@@ -146,7 +146,7 @@ export function listFiles(
 }
 
 export async function readFileDiff(
-  { repository, base, commit, files }: Change,
+  { repository, base, commit, files }: TaskChange,
   path: string,
 ): Promise<FileDiff> {
   const file = files.find((each) => each.path === path);

@@ -11,7 +11,7 @@ import { isJudging } from "../../../../engine/records/agent-job.ts";
 import { readGate } from "../../../../features/landing/read-gate.ts";
 import { taskWords } from "../../../../features/status/next-step.ts";
 import { readTaskStatus, type TaskStatus } from "../../../../features/status/task-status.ts";
-import { standingOf, type TaskSummary } from "../../../../features/status/task-summary.ts";
+import { type TaskSummary, taskStatusOf } from "../../../../features/status/task-summary.ts";
 import type { Store } from "../../../../store/store.ts";
 import { type History, readHistory } from "./rounds.ts";
 
@@ -55,7 +55,7 @@ export function readTaskDetail(desk: Store, { project, id }: TaskName): TaskDeta
     }));
   const { task } = status;
   const criteria = task.done_when.map((each) => ({ ...each, standing: proofStanding(task.status, each) }));
-  return { ...status, standing: standingOf(task), criteria, history, otherReviews };
+  return { ...status, standing: taskStatusOf(task), criteria, history, otherReviews };
 }
 
 /** Judges by what is on this machine. What keeps the gate from being read keeps it shut, too. */

@@ -21,7 +21,7 @@ const MOST_FINDINGS = 200;
 const LONGEST_TEXT = 4000;
 
 /** One job of a round. */
-export interface Step {
+export interface RoundStep {
   job: string;
   name: string;
   action: JobRow["action"];
@@ -48,7 +48,7 @@ export interface Round {
   commit: string | null;
   base: string | null;
   tree: string | null;
-  steps: Step[];
+  steps: RoundStep[];
 }
 
 export interface RunOfTask {
@@ -113,7 +113,7 @@ function roundOf(jobs: JobRow[], number: number): Round {
   };
 }
 
-function stepOf(job: JobRow): Step {
+function stepOf(job: JobRow): RoundStep {
   const { result, place } = job;
   const outcome = outcomeOf(job);
   const red = isJobOf("check", job) && job.state === "done" && outcome === "failed" ? job.result : undefined;
@@ -140,7 +140,7 @@ function stepOf(job: JobRow): Step {
   };
 }
 
-function outcomeOf(job: JobRow): Step["outcome"] {
+function outcomeOf(job: JobRow): RoundStep["outcome"] {
   const { state, action } = job;
   if (state !== "done") return state;
   if (isJobOf("check", job)) return job.result?.exit_status === 0 ? "passed" : "failed";

@@ -1,7 +1,7 @@
 import { Refusal } from "../../../../base/refusal.ts";
 import { agentNames } from "../../../../engine/agent-jobs/agents.ts";
 import { type RunRow, readRun } from "../../../../engine/records/run.ts";
-import { type Standing, standingOf } from "../../../../features/history/rows.ts";
+import { type JobStanding, jobStandingOf } from "../../../../features/history/rows.ts";
 import { neededStages } from "../../../../features/workflows/definition/definition.ts";
 import { outlineOf } from "../../../../features/workflows/definition/outline.ts";
 import { readDefinition } from "../../../../features/workflows/definition/read.ts";
@@ -18,7 +18,7 @@ export interface Stage {
   agent: string | null;
   /** The agent's title, or the command. */
   work: string;
-  state: Standing | "defined";
+  state: JobStanding | "defined";
   job: string | null;
 }
 
@@ -53,7 +53,7 @@ function stagesOfRun(row: RunRow, records: LabelRecords, { desk }: Scope): Stage
     return {
       ...workOf(stage),
       needs: neededStages(stage),
-      state: job ? standingOf(desk, job, row) : "waiting",
+      state: job ? jobStandingOf(desk, job, row) : "waiting",
       job: job?.id ?? null,
     };
   });

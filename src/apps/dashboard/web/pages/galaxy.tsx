@@ -13,8 +13,7 @@ import { useParam } from "../parts/url-state.ts";
 import { Legend, StateMark, Tally } from "./galaxy/legend.tsx";
 import { GalaxyMap } from "./galaxy/map.tsx";
 import { MARKS } from "./galaxy/marks.ts";
-import type { Filter, PlacedHub } from "./galaxy/sky.ts";
-import { arrange, hubLink } from "./galaxy/sky.ts";
+import { arrange, type Filter, hubLink, type PlacedHub } from "./galaxy/sky.ts";
 import "./galaxy.css";
 
 const BATCH = 40;

@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { formatCount } from "./format.ts";
 
-interface Props {
+interface SectionProps {
   title: string;
   count?: number;
   /** At the right of the heading. */
@@ -11,7 +11,7 @@ interface Props {
   children: ComponentChildren;
 }
 
-export function Section({ title, count, aside, children }: Props) {
+export function Section({ title, count, aside, children }: SectionProps) {
   return (
     <section class="stack">
       <div class="section-head">
@@ -24,7 +24,7 @@ export function Section({ title, count, aside, children }: Props) {
   );
 }
 
-interface Props {
+interface PageHeaderProps {
   title: string;
   /** Beside the title. */
   badge?: ComponentChildren;
@@ -36,7 +36,7 @@ interface Props {
 }
 
 /** Every page has one. It names the browser's tab too. */
-export function PageHeader({ title, badge, summary, back, children }: Props) {
+export function PageHeader({ title, badge, summary, back, children }: PageHeaderProps) {
   useLayoutEffect(() => {
     document.title = `${title} · Deskmoot`;
   }, [title]);

@@ -1,4 +1,3 @@
-import type { LucideIcon } from "lucide-preact";
 import {
   Ban,
   Circle,
@@ -13,6 +12,7 @@ import {
   Eye,
   GitMerge,
   GitPullRequestArrow,
+  type LucideIcon,
   Mail,
   TriangleAlert,
 } from "lucide-preact";

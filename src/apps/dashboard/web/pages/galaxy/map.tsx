@@ -8,10 +8,8 @@ import { formatDuration } from "../../parts/format.ts";
 import type { Disc, Point } from "./layout.ts";
 import { StateMark, Tally } from "./legend.tsx";
 import { paint } from "./paint.ts";
-import type { Palette } from "./palette.ts";
-import { readPalette } from "./palette.ts";
-import type { Filter, PlacedHub, Target } from "./sky.ts";
-import { hubLink, targetAt } from "./sky.ts";
+import { type Palette, readPalette } from "./palette.ts";
+import { type Filter, hubLink, type PlacedHub, type Target, targetAt } from "./sky.ts";
 
 const PADDING = 36;
 const CLOSEST_FIT = 2.4;

@@ -5,17 +5,14 @@ import { NONE } from "../../parts/format.ts";
 import { Facts, PageHeader, Section } from "../../parts/layout.tsx";
 import { Loaded } from "../../parts/loaded.tsx";
 import { lookOf, StateBadge } from "../../parts/state-badge.tsx";
-import type { Column } from "../../parts/table.tsx";
-import { Table } from "../../parts/table.tsx";
+import { type Column, Table } from "../../parts/table.tsx";
 import { Duration, Time } from "../../parts/time.tsx";
 import { Usage } from "../../parts/usage.tsx";
 import { Log } from "./log.tsx";
-import type { Shown, ShownJob } from "./result.tsx";
-import { Result } from "./result.tsx";
+import { Result, type Shown, type ShownJob } from "./result.tsx";
 import { placeFacts } from "./run-view.tsx";
 import { Standing, WayForward, WorkTime } from "./standing.tsx";
-import type { TimelineData } from "./timeline.tsx";
-import { Timeline } from "./timeline.tsx";
+import { Timeline, type TimelineData } from "./timeline.tsx";
 
 type Row = ShownJob["attempts"][number] & { number: number; live: boolean };
 

@@ -3,8 +3,7 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Section } from "../../parts/layout.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { useParam } from "../../parts/url-state.ts";
-import type { Entry, LogAnswer, LogChoice } from "./use-log.ts";
-import { entriesOf, useLog } from "./use-log.ts";
+import { type Entry, entriesOf, type LogAnswer, type LogChoice, useLog } from "./use-log.ts";
 import "./log.css";
 
 const LABELS = {

@@ -3,8 +3,7 @@ import type { JobSummary } from "../../../api/job/summary.ts";
 import { linkTo } from "../../links.ts";
 import { Hint } from "../../parts/command.tsx";
 import { formatDuration, NONE } from "../../parts/format.ts";
-import type { Tone } from "../../parts/state-badge.tsx";
-import { StateBadge } from "../../parts/state-badge.tsx";
+import { StateBadge, type Tone } from "../../parts/state-badge.tsx";
 import { Duration } from "../../parts/time.tsx";
 
 /** A ready job waits to start, where a ready run waits to land. A red check is `done`, and must not look good. */

@@ -1,7 +1,6 @@
-import { Fragment } from "preact";
+import { type ComponentChildren, Fragment } from "preact";
 import { linkTo } from "../../links.ts";
 import "./mail.css";
-import type { ComponentChildren } from "preact";
 import type { Concern } from "../../../../../features/status/attention.ts";
 import type { Letter as Mail } from "../../../api/message.ts";
 import { Command, Hint } from "../../parts/command.tsx";

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { TaskDetail } from "../../../api/task/detail.ts";
-import type { Round, RunOfTask, Step } from "../../../api/task/rounds.ts";
+import type { Round, RoundStep, RunOfTask } from "../../../api/task/rounds.ts";
 import { Commit } from "../../parts/command.tsx";
 import { plural } from "../../parts/format.ts";
 import { Section } from "../../parts/layout.tsx";
@@ -86,7 +86,7 @@ function RoundView({ round: { number, commit, base, steps }, links }: { round: R
   );
 }
 
-function StepView({ step, href }: { step: Step; href?: string }) {
+function StepView({ step, href }: { step: RoundStep; href?: string }) {
   return (
     <li class="round-step">
       <div class="row">
