@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { treeLines } from "../../../src/apps/cli/progress.ts";
+import { treeLines } from "../../../src/apps/cli/live-area.ts";
 import { safeText } from "../../../src/base/safe-text.ts";
 import { createView } from "../../../src/base/view.ts";
 import { resolveBounds } from "../../../src/commands/runs/bound-fields.ts";
