@@ -34,7 +34,7 @@ export const registry: Registry = [
     reports: { backlog: async () => (await import("./features/backlog/report.ts")).reportBacklog },
   },
   {
-    flows: { stages: async () => (await import("./features/workflows/flow.ts")).stages },
+    flows: { stages: async () => (await import("./features/workflows/flow/stages.ts")).stages },
     reports: { stages: async () => (await import("./features/workflows/status.ts")).deliveredBranch },
   },
   {

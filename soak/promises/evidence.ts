@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
-import { filesAt } from "../../src/features/gc/litter.ts";
+import { filesAt } from "../../src/features/gc/leftovers.ts";
 import { namesIn } from "../../src/store/files.ts";
 import { isLocked } from "../../src/store/lock.ts";
 import { type Entry, readLedger } from "../ledger.ts";

@@ -1,5 +1,5 @@
 import { plural } from "../base/wording.ts";
-import { applySweep, foretell, planSweep, type Swept } from "../features/gc/sweep.ts";
+import { applySweep, planSweep, previewOf, type Swept } from "../features/gc/sweep.ts";
 import { defineCommand, EXIT } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 
@@ -18,7 +18,7 @@ export default defineCommand({
 
     const desk = await context.desk({ orEmpty: true });
     const plan = await planSweep({ desk, env, signal, warn, registry }, olderThan);
-    return dryRun ? plan.map(foretell) : applySweep(plan, signal);
+    return dryRun ? plan.map(previewOf) : applySweep(plan, signal);
   },
   text(swept, view) {
     if (swept.length === 0) return "Nothing to clear.";

@@ -35,7 +35,7 @@ import { parseResult } from "../../src/features/review/result-file.ts";
 import { mergeLines } from "../../src/features/sync/merge-lines.ts";
 import { requireKnownPlaceholders } from "../../src/features/tasks/commit-message.ts";
 import { examine } from "../../src/features/workflows/definition/examine.ts";
-import { parseWorkflow } from "../../src/features/workflows/definition/parse.ts";
+import { parseWorkflow } from "../../src/features/workflows/definition/read.ts";
 import { addressOf } from "../../src/git/repository.ts";
 import { requireFitToLeave, requireNoToken } from "../../src/integrations/linear/redaction.ts";
 import { decodeSpelled } from "../../src/store/yaml/decode.ts";

@@ -15,7 +15,7 @@ import { STDIN } from "../../engine/given-text.ts";
 import { readJob } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import { readRun } from "../../engine/records/run.ts";
-import { itemsFolder } from "../../features/gc/item-folders.ts";
+import { itemsFolder } from "../../features/gc/old-files.ts";
 import {
   CONNECT_MS,
   type DeskReply,

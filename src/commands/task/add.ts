@@ -32,7 +32,7 @@ export default defineCommand({
     }
     if (input.fromFile !== undefined) {
       requireNoBrief(input);
-      const { addFromFile } = await import("../../features/backlog/adding/from-file.ts");
+      const { addFromFile } = await import("../../features/backlog/add-tasks.ts");
       return addFromFile(input.fromFile, input, context);
     }
 
@@ -43,7 +43,7 @@ export default defineCommand({
     if (doneWhen.length === 0) throw new UsageError("Missing --done-when.");
     if (coordinator === undefined) throw new UsageError("Missing --coordinator.");
 
-    const { addTask } = await import("../../features/backlog/adding/by-flags.ts");
+    const { addTask } = await import("../../features/backlog/add-tasks.ts");
     return addTask(name, briefOf(name.project, input), { coordinator, assignee }, context);
   },
   text(added, view) {

@@ -1,8 +1,7 @@
 import { agentNames } from "../../engine/agent-jobs/agents.ts";
 import { parseInputs } from "../../features/workflows/definition/inputs.ts";
-import { outlineOf } from "../../features/workflows/definition/outline.ts";
+import { drawAsMermaid, drawAsText, outlineOf } from "../../features/workflows/definition/outline.ts";
 import { readDefinition } from "../../features/workflows/definition/read.ts";
-import { drawAsMermaid, drawAsText } from "../../features/workflows/drawing.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 

@@ -1,5 +1,5 @@
-import { workflowTable } from "../../features/workflows/journal/text.ts";
 import { listWorkflows } from "../../features/workflows/labels/overview.ts";
+import { workflowTable } from "../../features/workflows/labels/page.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 

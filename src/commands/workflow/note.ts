@@ -63,8 +63,8 @@ export default defineCommand({
     if (!remember) return addNote(desk, note);
 
     requireFilled({ agent, repo });
-    const { observationOf } = await import("../../features/workflows/journal/remember.ts");
-    return addNote(desk, { ...note, remember: await observationOf(desk, given, runs, context) });
+    const { memoryScopeOf } = await import("../../features/workflows/labels/remember.ts");
+    return addNote(desk, { ...note, remember: await memoryScopeOf(desk, given, runs, context) });
   },
 
   text({ id, workflow, remember }) {

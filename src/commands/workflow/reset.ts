@@ -1,10 +1,6 @@
-import { commitDesk } from "../../desk/history.ts";
 import { requireLabel } from "../../desk/journal/entries.ts";
-import { definedStatus } from "../../features/workflows/defined.ts";
-import { withIdleRun } from "../../features/workflows/idle-run.ts";
-import { resetRun } from "../../features/workflows/reset.ts";
-import { findWorkflowRun, statusOfRun, unknownWorkflow } from "../../features/workflows/status.ts";
-import { workflowSummary } from "../../features/workflows/summary.ts";
+import { resetWorkflow } from "../../features/workflows/reset.ts";
+import { workflowSummary } from "../../features/workflows/status.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 
@@ -16,15 +12,7 @@ export default defineCommand({
   details: "It runs nothing. The earlier run keeps its jobs, logs and branches.",
   examples: ["deskmoot workflow reset feature", "deskmoot workflow reset feature --from implement"],
   async run({ label, from }, context) {
-    const desk = await context.desk({ orEmpty: true });
-    if (!findWorkflowRun(desk, requireLabel(label))) return definedStatus(desk, label, context);
-
-    const run = await withIdleRun(desk, label, async (held) => {
-      if (!held) throw unknownWorkflow(label);
-      return resetRun(desk, held.run, from).finally(() => held.lock.release());
-    });
-    await commitDesk(desk, `Reset ${label}`);
-    return statusOfRun(desk, run);
+    return resetWorkflow(context, await context.desk({ orEmpty: true }), requireLabel(label), from);
   },
   text: workflowSummary,
 });

@@ -1,13 +1,8 @@
-import { compact } from "../../base/collections.ts";
 import { UsageError } from "../../base/refusal.ts";
-import { agentNames } from "../../engine/agent-jobs/agents.ts";
 import type { Context } from "../../engine/context.ts";
 import { parseInputs } from "../../features/workflows/definition/inputs.ts";
-import { findWorkflowFile, readDefinition } from "../../features/workflows/definition/read.ts";
-import { stagesOptions } from "../../features/workflows/options.ts";
-import { runWorkflow } from "../../features/workflows/run-workflow.ts";
-import { findWorkflowRun } from "../../features/workflows/status.ts";
-import { workflowSummary } from "../../features/workflows/summary.ts";
+import { runNamedWorkflow } from "../../features/workflows/start.ts";
+import { workflowSummary } from "../../features/workflows/status.ts";
 import { onFleet, queueField } from "../../integrations/fleet/dispatch/on-fleet.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
@@ -38,24 +33,8 @@ export default defineCommand({
   ],
   async run({ workflow, input, queue, ...options }, outer) {
     if (options.board && queue !== undefined) throw new UsageError("Give only one of --board and --queue.");
-    const start = async (context: Context) => {
-      const given = parseInputs(input);
-      const known = await context.desk({ orEmpty: true });
-      const place = { cwd: context.cwd, desk: known };
-      const run = findWorkflowFile(workflow, place) ? undefined : findWorkflowRun(known, workflow);
-      const earlier = run && stagesOptions(run);
-
-      const inputs = { ...earlier?.inputs, ...given };
-      const agents = agentNames(known, context.env);
-      const definition = compact(readDefinition(earlier?.file ?? workflow, { ...place, agents, inputs }));
-
-      const label = options.label ?? run?.workflow;
-      return runWorkflow(context, await context.desk({ create: true }), definition, {
-        ...options,
-        label,
-        inputs,
-      });
-    };
+    const start = (context: Context) =>
+      runNamedWorkflow(context, workflow, { ...options, inputs: parseInputs(input) });
     return options.board ? start(outer) : onFleet(outer, queue, start);
   },
   text: workflowSummary,

@@ -1,6 +1,5 @@
 import { loadActions } from "../../engine/registry.ts";
-import { workflowPage } from "../../features/workflows/journal/page.ts";
-import { workflowText } from "../../features/workflows/journal/text.ts";
+import { workflowPage, workflowText } from "../../features/workflows/labels/page.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

@@ -1,7 +1,5 @@
 import { requireLabel } from "../../desk/journal/entries.ts";
-import { definedStatus } from "../../features/workflows/defined.ts";
-import { workflowStatus } from "../../features/workflows/status.ts";
-import { workflowSummary } from "../../features/workflows/summary.ts";
+import { definedStatus, workflowStatus, workflowSummary } from "../../features/workflows/status.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 

@@ -11,10 +11,10 @@ import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { targetOf } from "../tasks/task-branch.ts";
 import type { BacklogOptions } from "./options.ts";
-import { type Hold, leftAlone } from "./selection.ts";
+import { leftAlone, type TaskHold } from "./selection.ts";
 
 /** A branch at one moment. */
-interface Line {
+interface BranchTip {
   branch: string;
   commit: string;
 }
@@ -41,7 +41,7 @@ export class Admission {
     return this.options.integration ?? this.ownTarget(task);
   }
 
-  async holdOn(task: TaskRow): Promise<Hold | undefined> {
+  async holdOn(task: TaskRow): Promise<TaskHold | undefined> {
     const hold = leftAlone(task) ?? this.belongsElsewhere(task);
     if (hold) return hold;
 
@@ -70,7 +70,7 @@ export class Admission {
     );
   }
 
-  private belongsElsewhere(task: TaskRow): Hold | undefined {
+  private belongsElsewhere(task: TaskRow): TaskHold | undefined {
     const { integration, base } = this.options;
     const target = this.ownTarget(task);
     if (!integration || target === base) return undefined;
@@ -80,7 +80,7 @@ export class Admission {
     };
   }
 
-  private async startOf(task: TaskRow): Promise<Line | undefined> {
+  private async startOf(task: TaskRow): Promise<BranchTip | undefined> {
     const { remote, integration } = this.options;
 
     // The integration branch is made from the base when its first task begins.
@@ -93,7 +93,7 @@ export class Admission {
     return undefined;
   }
 
-  private async missingCode(task: TaskRow, start: Line): Promise<Hold | undefined> {
+  private async missingCode(task: TaskRow, start: BranchTip): Promise<TaskHold | undefined> {
     const reverted = await this.reverted.neededBy(task, start);
     if (reverted) return { reason: reverted.message, hint: reverted.hint };
 
@@ -117,7 +117,7 @@ export class Admission {
     return undefined;
   }
 
-  private async codeOf(task: TaskRow): Promise<Line | undefined> {
+  private async codeOf(task: TaskRow): Promise<BranchTip | undefined> {
     if (task.landed) return { branch: task.landed.target, commit: task.landed.commit };
 
     const branch = task.status === "done" ? findAssignee(this.desk, task)?.branch : undefined;
@@ -125,12 +125,12 @@ export class Admission {
     return branch && commit ? { branch, commit } : undefined;
   }
 
-  private async seatInUse(task: TaskRow, start: Line): Promise<Hold | undefined> {
+  private async seatInUse(task: TaskRow, start: BranchTip): Promise<TaskHold | undefined> {
     const seat = findAssignee(this.desk, task);
     if (!seat) return undefined;
 
     const { address, branch, worktree } = seat;
-    const inHand = (reason: string): Hold => ({ reason, hint: `deskmoot run --task ${taskName(task)}` });
+    const inHand = (reason: string): TaskHold => ({ reason, hint: `deskmoot run --task ${taskName(task)}` });
     const other = listTasks(this.desk, task.project).rows.find(
       ({ assignee, status, discarded }) =>
         assignee === address && !discarded && (status === "in_progress" || status === "review"),

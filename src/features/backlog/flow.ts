@@ -5,13 +5,14 @@ import { type Job, type JobSpec, jobsOf } from "../../engine/records/job-schema.
 import type { End, Run } from "../../engine/records/run.ts";
 import { isActive } from "../../engine/run-plan.ts";
 import { Script, unlessSuspended } from "../../engine/script.ts";
-import { type Trial, tryUntilRunnable } from "../run/flow/trial.ts";
-import { backlogOptions, type Entry, HELD } from "./options.ts";
+import { tryUntilRunnable } from "../run/flow/trial.ts";
+import { type BacklogEntry, backlogOptions, HELD } from "./options.ts";
 
 /** Gives each entry a job. While it watches, one further job waits for more tasks and enters them. */
 export function backlog(run: Run, jobs: ReadonlyMap<string, Job>): Step[] {
   const { entries, watch, trial } = backlogOptions(run);
-  const before = trial && trialSteps(run, jobs, trial);
+  // One trial of the base serves all tasks, and gives no steps once they may begin.
+  const before = trial && unlessSuspended(() => void tryUntilRunnable(new Script(run, jobs), trial));
   if (before) return before;
 
   const all = [...jobs.values()];
@@ -27,13 +28,7 @@ export function backlog(run: Run, jobs: ReadonlyMap<string, Job>): Step[] {
   return all.some(isActive) ? [] : [{ end: endOf(all) }];
 }
 
-/** One trial of the base serves all tasks. Undefined once they may begin. */
-function trialSteps(run: Run, jobs: ReadonlyMap<string, Job>, trial: Trial): Step[] | undefined {
-  const script = new Script(run, jobs);
-  return unlessSuspended(() => void tryUntilRunnable(script, trial));
-}
-
-function deliveryOf(run: Run, { key, task, needs }: Entry): JobSpec {
+function deliveryOf(run: Run, { key, task, needs }: BacklogEntry): JobSpec {
   return { key, name: task, action: "deliver", needs: needs.map((need) => jobId(run.id, need)) };
 }
 

@@ -1,8 +1,7 @@
 import * as v from "valibot";
 import { TaskRunSchema } from "../../desk/tasks/schema.ts";
 import { readOptions } from "../../engine/flow-options.ts";
-import { type Run, updateRun } from "../../engine/records/run.ts";
-import type { Store } from "../../store/store.ts";
+import type { Run } from "../../engine/records/run.ts";
 import { TrialSchema } from "../run/flow/trial.ts";
 
 export const BACKLOG_FLOW = "backlog";
@@ -10,7 +9,7 @@ export const BACKLOG_FLOW = "backlog";
 /** The kind of failure of a job whose task could not begin yet. Nothing was done to the task. */
 export const HELD = "held";
 
-/** One go at a task. `needs` holds the keys of earlier entries. */
+/** One try at a task. `needs` holds the keys of earlier entries. */
 const EntrySchema = v.object({ key: v.string(), task: v.string(), needs: v.array(v.string()) });
 
 const BacklogSchema = v.object({
@@ -32,7 +31,7 @@ const BacklogSchema = v.object({
 });
 
 export type BacklogOptions = v.InferOutput<typeof BacklogSchema>;
-export type Entry = v.InferOutput<typeof EntrySchema>;
+export type BacklogEntry = v.InferOutput<typeof EntrySchema>;
 
 export function backlogOptions(run: Run): BacklogOptions {
   return readOptions(run, BacklogSchema);
@@ -41,11 +40,4 @@ export function backlogOptions(run: Run): BacklogOptions {
 /** The fields of a run that follow from its options. The job that watches needs room of its own. */
 export function runFields(options: BacklogOptions): Pick<Run, "options" | "parallel"> {
   return { options, parallel: options.jobs + Number(options.watch) };
-}
-
-/** For a caller that waits for the run to end. Any other run comes back as it is. */
-export function withoutWatch(desk: Store, run: Run): Run {
-  if (run.flow !== BACKLOG_FLOW || run.options.watch !== true) return run;
-  const finite = runFields({ ...backlogOptions(run), watch: false });
-  return updateRun(desk, run.id, (current) => ({ ...current, ...finite }));
 }

@@ -12,7 +12,7 @@ import type { Store } from "../../store/store.ts";
 import type { TaskRunReport } from "../run/report.ts";
 import { isOverBound } from "./flow.ts";
 import { backlogOptions, HELD } from "./options.ts";
-import { type Hold, leftAlone } from "./selection.ts";
+import { leftAlone, type TaskHold } from "./selection.ts";
 
 /** What the tasks of one backlog share. */
 export interface BacklogSummary {
@@ -128,7 +128,7 @@ function unbegun({ project, id, title }: TaskRow): TaskReport {
   return { outcome: "waiting", project, task: id, title, ...nothing };
 }
 
-function lastRun(desk: Store, task: TaskRow): Hold | undefined {
+function lastRun(desk: Store, task: TaskRow): TaskHold | undefined {
   const run = task.blocker ? undefined : lastRunOf(desk, task);
   if (!run) return undefined;
 
@@ -140,7 +140,7 @@ function lastRun(desk: Store, task: TaskRow): Hold | undefined {
   };
 }
 
-function dependencies(task: TaskRow, byId: Map<string, TaskRow>): Hold | undefined {
+function dependencies(task: TaskRow, byId: Map<string, TaskRow>): TaskHold | undefined {
   const named = waitingFor(task, byId).map((id) => {
     const dependency = byId.get(id);
     if (!dependency) return `${id} (missing)`;

@@ -2,19 +2,19 @@ import { groupBy } from "../../base/collections.ts";
 import { waitingFor } from "../../desk/tasks/dependencies.ts";
 import { unblockCommand } from "../../desk/tasks/rules.ts";
 import { isFinished, type TaskRow, taskName } from "../../desk/tasks/task.ts";
-import type { Entry } from "./options.ts";
+import type { BacklogEntry } from "./options.ts";
 
 /** Why a task does not begin, and the way forward. */
-export interface Hold {
+export interface TaskHold {
   reason: string;
   hint?: string;
 }
 
-/** `open`: its job is still to end. `again`: that never began the task, which may now. Else it had its go. */
-export type Go = "open" | "again" | "over";
+/** `open`: its job is still to end. `again`: that never began the task, which may now. `over`: it had its turn. */
+export type EntryState = "open" | "again" | "over";
 
 /** What in a task's own record keeps a backlog away from it. */
-export function leftAlone(task: TaskRow): Hold | undefined {
+export function leftAlone(task: TaskRow): TaskHold | undefined {
   const byHand = `deskmoot run --task ${taskName(task)}`;
 
   if (isFinished(task)) return { reason: `It is ${task.status} already.` };
@@ -28,22 +28,26 @@ export function leftAlone(task: TaskRow): Hold | undefined {
 }
 
 /** The entries to add: every task that is ready, or will be once those before it have landed. */
-export function furtherEntries(tasks: TaskRow[], entries: Entry[], goOf: (entry: Entry) => Go): Entry[] {
+export function furtherEntries(
+  tasks: TaskRow[],
+  entries: BacklogEntry[],
+  stateOf: (entry: BacklogEntry) => EntryState,
+): BacklogEntry[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const latest = new Map(entries.map((entry) => [entry.task, entry]));
   const keys = new Map<string, string>();
   const lastOfSeat = new Map<string | undefined, string>();
 
-  const enter = ({ key, task }: Entry): void => {
+  const enter = ({ key, task }: BacklogEntry): void => {
     const seat = byId.get(task)?.assignee;
     keys.set(task, key);
     if (seat !== undefined) lastOfSeat.set(seat, key);
   };
-  for (const entry of entries) if (goOf(entry) === "open") enter(entry);
+  for (const entry of entries) if (stateOf(entry) === "open") enter(entry);
 
   const candidates = tasks.filter((task) => {
     const earlier = latest.get(task.id);
-    return !leftAlone(task) && (!earlier || goOf(earlier) === "again");
+    return !leftAlone(task) && (!earlier || stateOf(earlier) === "again");
   });
   const unentered = (task: TaskRow): string[] => waitingFor(task, byId).filter((id) => !keys.has(id));
 

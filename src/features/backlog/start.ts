@@ -1,18 +1,57 @@
+import { slug } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { plural } from "../../base/wording.ts";
+import type { TaskRun } from "../../desk/tasks/schema.ts";
+import { listTasks } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import { runState } from "../../engine/control.ts";
 import { beginRun, driveRun, type HeldRun } from "../../engine/drive-run.ts";
-import { listRuns, type Run, readRun, runLockFile, updateRun } from "../../engine/records/run.ts";
+import { DEFAULT_PARALLEL } from "../../engine/flow-options.ts";
+import type { OpenProject } from "../../engine/projects/projects.ts";
+import {
+  listRuns,
+  newRunId,
+  type Run,
+  type RunSpec,
+  readRun,
+  runLockFile,
+  type Site,
+  updateRun,
+} from "../../engine/records/run.ts";
 import { loadReports } from "../../engine/report.ts";
 import { withMaxCost } from "../../engine/runs/raise-cost.ts";
+import { branchTip } from "../../git/repository.ts";
+import { warnOfFaults } from "../../store/listing.ts";
 import { acquireLock, type Lock, tryLock, withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
+import { trialOf } from "../run/flow/trial.ts";
+import { planTaskRun } from "../run/plan-run.ts";
+import { announcePolicy } from "../run/start.ts";
+import { draftTask } from "../tasks/task-branch.ts";
 import { Admission } from "./admission.ts";
-import { BACKLOG_FLOW, backlogOptions, runFields } from "./options.ts";
+import {
+  BACKLOG_FLOW,
+  type BacklogEntry,
+  type BacklogOptions,
+  backlogOptions,
+  runFields,
+} from "./options.ts";
 import { type BacklogRow, reportIdle } from "./report.ts";
-import { type BacklogRequest, planBacklog, rehearse } from "./start-plan.ts";
+import { furtherEntries } from "./selection.ts";
 import { enterTasks } from "./survey.ts";
+
+const STREAM_LENGTH = 40;
+
+interface BacklogRequest {
+  open: OpenProject;
+  flags: Partial<TaskRun>;
+  merge: boolean;
+  watch: boolean;
+  detach: boolean;
+  jobs?: number;
+  maxCost?: number;
+  workflow?: string;
+}
 
 type Opening = { held: HeldRun } | { busy: Run } | { idle: BacklogRow[] };
 
@@ -48,10 +87,13 @@ async function openBacklog(context: Context, desk: Store, request: BacklogReques
     if (held) return { held };
   }
 
-  const plan = await planBacklog(context, desk, request);
-  if ("idle" in plan)
-    return { idle: reportIdle(desk, plan.idle, await loadReports(context.registry), request.merge) };
-  return { held: await beginRun(context, desk, plan.spec) };
+  const { rows, faults } = listTasks(desk, project);
+  warnOfFaults(context, faults);
+  const entries = furtherEntries(rows, [], () => "over");
+  if (entries.length === 0 && !request.watch) {
+    return { idle: reportIdle(desk, rows, await loadReports(context.registry), request.merge) };
+  }
+  return { held: await beginRun(context, desk, await planBacklog(context, desk, request, entries)) };
 }
 
 /** Undefined if the backlog has ended meanwhile. */
@@ -79,7 +121,7 @@ async function amend(context: Context, desk: Store, run: Run, request: BacklogRe
   const { open, merge, watch, jobs = earlier.jobs, maxCost } = request;
   const flags = { ...earlier.flags, ...request.flags };
 
-  const { base, remote } = await rehearse(context, desk, id, {
+  const { base, remote } = await planSampleTask(context, desk, id, {
     ...request,
     flags: { target: earlier.base, ...flags },
   });
@@ -117,4 +159,67 @@ function announce(context: Context, run: Run): void {
   const tasks = `${plural(count, "task")}${watch ? " and those to come" : ""}`;
   const target = integration ? `${integration} from ${base}` : base;
   context.note(`Backlog ${run.id}: ${tasks}, ${jobs} at a time, for ${target}.`);
+}
+
+async function planBacklog(
+  context: Context,
+  desk: Store,
+  request: BacklogRequest,
+  entries: BacklogEntry[],
+): Promise<RunSpec> {
+  const { open, flags, merge, watch, workflow, jobs = DEFAULT_PARALLEL } = request;
+  const { project } = open.project;
+  const id = newRunId();
+  const { base, remote, trial, site } = await planSampleTask(context, desk, id, request);
+  const stream = `${slug(workflow ?? "", "backlog", STREAM_LENGTH)}-${id.slice(-6)}`;
+  // Git cannot have a branch and a folder of branches under one name.
+  const prefix = (await branchTip(open.project.repository, "integration")) ? "integration-" : "integration/";
+  const integration = merge || remote ? undefined : prefix + stream;
+  const { checkout } = open.repository;
+  const options: BacklogOptions = {
+    checkout,
+    base,
+    integration,
+    remote,
+    merge,
+    watch,
+    jobs,
+    flags,
+    trial,
+    entries,
+  };
+
+  const title = `The backlog of ${project}`;
+  return {
+    id,
+    flow: BACKLOG_FLOW,
+    title,
+    project,
+    workflow,
+    site: trial && site,
+    max_cost: request.maxCost,
+    ...runFields(options),
+  };
+}
+
+/** Plans a task that is never made, so that what would fail every task is refused once, before any begins. */
+async function planSampleTask(
+  context: Context,
+  desk: Store,
+  runId: string,
+  { open, flags, merge }: BacklogRequest,
+): Promise<Pick<BacklogOptions, "base" | "remote" | "trial"> & { site: Site }> {
+  const task = draftTask(open.project.project, runId, "Backlog", []);
+  const request = { runId, open, task, isDraft: true, flags, merge };
+  const plan = await planTaskRun(desk, request, context);
+  await announcePolicy(desk, plan, request, context);
+
+  const { land, landing, site } = plan.policy;
+  const { options } = plan.spec;
+  return {
+    base: options.place.target,
+    remote: land === "pr" ? landing.remote : undefined,
+    trial: trialOf(options),
+    site,
+  };
 }

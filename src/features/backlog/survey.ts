@@ -10,12 +10,12 @@ import type { Outcome, Work } from "../../engine/work.ts";
 import type { Store } from "../../store/store.ts";
 import { Admission } from "./admission.ts";
 import { endOf, isOverBound } from "./flow.ts";
-import { backlogOptions, HELD } from "./options.ts";
-import { furtherEntries, type Go } from "./selection.ts";
+import { BACKLOG_FLOW, backlogOptions, HELD, runFields } from "./options.ts";
+import { type EntryState, furtherEntries } from "./selection.ts";
 
-const GLANCE_MS = 250;
+const POLL_MS = 250;
 /** A merge, an agent that leaves, or an edit in place does not touch the folder of tasks. */
-const GLANCES_PER_LOOK = 20;
+const POLLS_PER_SCAN = 20;
 
 /** The backlog's project, with its policy as it is now. */
 export async function openBacklogProject(
@@ -42,7 +42,7 @@ export async function enterTasks(desk: Store, id: string, admission: Admission):
     if (wasHeld && (await admission.isFree(task))) freed.add(task.id);
   }
 
-  const further = furtherEntries(tasks, entries, ({ key, task }): Go => {
+  const further = furtherEntries(tasks, entries, ({ key, task }): EntryState => {
     const job = jobs.get(jobId(id, key));
     if (!job || !isOver(job)) return "open";
     return job.state === "blocked" || freed.has(task) ? "again" : "over";
@@ -70,9 +70,9 @@ export async function awaitTasks({ context, desk, run, env, signal }: Work): Pro
         return { result: { summary: `${entered} entered` } };
       }
 
-      let glances = 0;
-      do await sleep(GLANCE_MS, undefined, { signal });
-      while (stamp() === seen && ++glances < GLANCES_PER_LOOK);
+      let polls = 0;
+      do await sleep(POLL_MS, undefined, { signal });
+      while (stamp() === seen && ++polls < POLLS_PER_SCAN);
     }
   } finally {
     if (signal.aborted) endIfIdle(desk, run.id);
@@ -84,4 +84,11 @@ function endIfIdle(desk: Store, id: string): void {
   const deliveries = jobsOf("deliver", listJobs(desk, id).rows);
   const { entries } = backlogOptions(readRun(desk, id));
   if (deliveries.length === entries.length && deliveries.every(isOver)) endRun(desk, id, endOf(deliveries));
+}
+
+/** For a caller that waits for the run to end. Any other run comes back as it is. */
+export function withoutWatch(desk: Store, run: Run): Run {
+  if (run.flow !== BACKLOG_FLOW || run.options.watch !== true) return run;
+  const finite = runFields({ ...backlogOptions(run), watch: false });
+  return updateRun(desk, run.id, (current) => ({ ...current, ...finite }));
 }

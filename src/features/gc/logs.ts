@@ -6,9 +6,7 @@ import { type JobRow, jobFolder, listJobs, runIdOf } from "../../engine/records/
 import { processState } from "../../process/state.ts";
 import { namesIn, removeTree } from "../../store/files.ts";
 import type { Store } from "../../store/store.ts";
-import type { Litter } from "./litter.ts";
-import { filesAt } from "./litter.ts";
-import { isAtRest, isOpen, type Records, whileAtRest } from "./records.ts";
+import { filesAt, type GcRecords, isAtRest, isOpen, type Leftover, whileAtRest } from "./leftovers.ts";
 
 const MOST_RUNS = 100;
 const MOST_BYTES = 256 * 1024 * 1024;
@@ -16,18 +14,18 @@ const MOST_BYTES = 256 * 1024 * 1024;
 /** The files of one run, or of one `task prove --run`, that nothing needs. */
 interface Logs {
   name: string;
-  root?: string;
+  runId?: string;
   paths: string[];
   bytes: number;
   writtenAt: number;
 }
 
 /** The logs that are over the cap, or last written before `cutoff`. */
-export function oldLogs(desk: Store, records: Records, cutoff = 0): Litter[] {
+export function oldLogs(desk: Store, records: GcRecords, cutoff = 0): Leftover[] {
   if (records.hasUnreadableTask) return [];
 
   const spare = [...logsOfRuns(desk, records), ...logsOfProofs(desk, records)];
-  return overCap(spare, cutoff).map(({ name, root, paths, bytes }) => {
+  return overCap(spare, cutoff).map(({ name, runId, paths, bytes }) => {
     const erase = async (): Promise<undefined> => {
       for (const path of paths) await removeTree(path);
     };
@@ -35,7 +33,7 @@ export function oldLogs(desk: Store, records: Records, cutoff = 0): Litter[] {
       kind: "logs",
       name,
       bytes,
-      remove: async () => (root ? whileAtRest(desk, root, erase) : erase()),
+      remove: async () => (runId ? whileAtRest(desk, runId, erase) : erase()),
     };
   });
 }
@@ -51,7 +49,7 @@ export function overCap<L extends Pick<Logs, "bytes" | "writtenAt">>(logs: L[], 
     });
 }
 
-function logsOfRuns(desk: Store, records: Records): Logs[] {
+function logsOfRuns(desk: Store, records: GcRecords): Logs[] {
   const needed = neededJobs(desk, records);
   const onDisk = namesIn(desk.local("attempts")).filter((name) => !name.startsWith("."));
 
@@ -67,12 +65,12 @@ function logsOfRuns(desk: Store, records: Records): Logs[] {
     const folders = jobs.filter((job) => !needed.has(job)).map((job) => jobFolder(desk, job));
     if (folders.length === 0) return [];
     const others = [desk.local("runners", `${id}.log`), desk.local("index", "jobs", `${id}.json`)];
-    return { ...measure(id, folders), paths: [...folders, ...others], root: id };
+    return { ...measure(id, folders), paths: [...folders, ...others], runId: id };
   });
 }
 
 /** The checks of tasks that have not landed, and the jobs whose results an open run takes from another. */
-function neededJobs(desk: Store, { runs, unfinished }: Records): Set<string> {
+function neededJobs(desk: Store, { runs, unfinished }: GcRecords): Set<string> {
   const proof = unfinished.flatMap(({ checks = [] }) => checks.map(({ job }) => job));
   const inputs = [...runs.values()]
     .filter(isOpen)
@@ -87,7 +85,7 @@ function holdsResult({ result, attempts, agent }: JobRow): boolean {
   return result?.whole_bytes !== undefined || isUnsecured;
 }
 
-function logsOfProofs(desk: Store, { unfinished }: Records): Logs[] {
+function logsOfProofs(desk: Store, { unfinished }: GcRecords): Logs[] {
   const cited = new Set(
     unfinished.flatMap(({ done_when }) =>
       done_when.flatMap(({ run }) => (run ? basename(dirname(run.log)) : [])),

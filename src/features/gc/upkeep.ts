@@ -14,13 +14,13 @@ export async function keepWithinCaps(desk: Store): Promise<void> {
     if (last === undefined) return;
 
     const [{ readRecords }, { oldLogs }, { LOCK_AGE_MS, oldLocks }] = await Promise.all([
-      import("./records.ts"),
+      import("./leftovers.ts"),
       import("./logs.ts"),
-      import("./locks.ts"),
+      import("./old-files.ts"),
     ]);
     const records = readRecords(desk);
-    const litter = [...oldLogs(desk, records), ...oldLocks(desk, records, Date.now() - LOCK_AGE_MS)];
-    for (const each of litter) await each.remove().catch(requireExpected);
+    const leftovers = [...oldLogs(desk, records), ...oldLocks(desk, records, Date.now() - LOCK_AGE_MS)];
+    for (const each of leftovers) await each.remove().catch(requireExpected);
   } catch (error) {
     requireExpected(error);
   }

@@ -10,8 +10,8 @@ import { followMovedRepository } from "../../engine/take-over.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import { withoutWatch } from "../backlog/options.ts";
 import type { BacklogRow } from "../backlog/report.ts";
+import { withoutWatch } from "../backlog/survey.ts";
 import { isGivenUp, isPausedTree } from "../delegation/tree-pause.ts";
 
 /** A backlog shows as its tasks, as it does for `run`. */

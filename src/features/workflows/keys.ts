@@ -1,5 +1,6 @@
+import { compareText } from "../../base/collections.ts";
 import { digest, slug } from "../../base/names.ts";
-import { type Definition, inputVariable, neededStages } from "./definition/definition.ts";
+import { type Definition, inputVariable } from "./definition/schema.ts";
 import type { PlannedStage } from "./options.ts";
 
 const NAME_LENGTH = 40;
@@ -43,18 +44,6 @@ function variablesNamedIn(command: string, inputs: Definition["inputs"]): Planne
   const variables = Object.entries(inputs)
     .map(([name, value]) => [inputVariable(name), value] as const)
     .filter(([variable]) => named.has(variable))
-    .sort(([a], [b]) => (a < b ? -1 : 1));
+    .sort(([a], [b]) => compareText(a, b));
   return variables.length > 0 ? Object.fromEntries(variables) : undefined;
-}
-
-/** The names of the stages that `isFirst` picks, and of all that follow them. */
-export function withFollowers(
-  stages: PlannedStage[],
-  isFirst: (stage: PlannedStage) => boolean,
-): Set<string> {
-  const names = new Set<string>();
-  for (const stage of stages) {
-    if (isFirst(stage) || neededStages(stage).some((name) => names.has(name))) names.add(stage.name);
-  }
-  return names;
 }

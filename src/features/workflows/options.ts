@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { readOptions } from "../../engine/flow-options.ts";
-import type { Run } from "../../engine/records/run.ts";
+import type { Run, RunRow } from "../../engine/records/run.ts";
 import { AgentChoiceSchema } from "../../integrations/jev/agent-choice.ts";
 
 const text = v.optional(v.string());
@@ -68,4 +68,28 @@ export function mayWriteCode(stage: Pick<PlannedStage, "type" | "run">): boolean
 export function agentAction(stage: Pick<PlannedStage, "type">): "implement" | "review" | "ask" {
   if (writesCode(stage)) return "implement";
   return stage.type === "review" ? "review" : "ask";
+}
+
+/** The names of the stages whose results `stage` takes. */
+export function neededStages(stage: Pick<PlannedStage, "from">): string[] {
+  return stage.from.flatMap((source) => ("stage" in source ? [source.stage] : []));
+}
+
+/** The names of the stages that `isFirst` picks, and of all that follow them. */
+export function withFollowers(
+  stages: PlannedStage[],
+  isFirst: (stage: PlannedStage) => boolean,
+): Set<string> {
+  const names = new Set<string>();
+  for (const stage of stages) {
+    if (isFirst(stage) || neededStages(stage).some((name) => names.has(name))) names.add(stage.name);
+  }
+  return names;
+}
+
+/** All of `runs`, which are oldest first, but those that a workflow's reset has left behind. */
+export function currentRuns(runs: RunRow[]): RunRow[] {
+  const staged = runs.filter(({ flow }) => flow === STAGES_FLOW);
+  const latest = new Map(staged.map(({ workflow, id }) => [workflow, id]));
+  return runs.filter(({ flow, workflow, id }) => flow !== STAGES_FLOW || latest.get(workflow) === id);
 }

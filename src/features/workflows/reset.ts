@@ -1,22 +1,47 @@
 import { now } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { firstFew } from "../../base/wording.ts";
+import { commitDesk } from "../../desk/history.ts";
+import type { Context } from "../../engine/context.ts";
 import { cancelRun } from "../../engine/control.ts";
 import { addJob, jobId, readJobs } from "../../engine/records/job.ts";
 import { isJobOf } from "../../engine/records/job-schema.ts";
 import { createRun, type End, newRunId, type Run } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
-import { withFollowers } from "./keys.ts";
-import { stagesOptions, UNSTARTED } from "./options.ts";
-import { jobSpecs } from "./specs.ts";
+import { jobSpecs } from "./flow/specs.ts";
+import { withIdleRun } from "./idle-run.ts";
+import { stagesOptions, UNSTARTED, withFollowers } from "./options.ts";
+import {
+  definedStatus,
+  findWorkflowRun,
+  statusOfRun,
+  unknownWorkflow,
+  type WorkflowStatus,
+} from "./status.ts";
 
 const LISTED_STAGES = 20;
+
+export async function resetWorkflow(
+  context: Context,
+  desk: Store,
+  label: string,
+  from: string | undefined,
+): Promise<WorkflowStatus> {
+  if (!findWorkflowRun(desk, label)) return definedStatus(desk, label, context);
+
+  const run = await withIdleRun(desk, label, async (held) => {
+    if (!held) throw unknownWorkflow(label);
+    return resetRun(desk, held.run, from).finally(() => held.lock.release());
+  });
+  await commitDesk(desk, `Reset ${label}`);
+  return statusOfRun(desk, run);
+}
 
 /**
  * Puts a new run in the place of an idle one, whose lock the caller holds, and starts nothing.
  * With `from`, the done stages that are not that one or after it count as done in the new run too.
  */
-export async function resetRun(desk: Store, earlier: Run, from: string | undefined): Promise<Run> {
+async function resetRun(desk: Store, earlier: Run, from: string | undefined): Promise<Run> {
   const options = stagesOptions(earlier);
   const names = options.stages.map(({ name }) => name);
   if (from !== undefined && !names.includes(from)) {

@@ -8,15 +8,15 @@ import { requireOwn } from "../../engine/records/ownership.ts";
 import { type Run, type RunSpec, updateRun } from "../../engine/records/run.ts";
 import type { AgentChoice } from "../../integrations/jev/agent-choice.ts";
 import type { Store } from "../../store/store.ts";
-import type { Definition } from "./definition/definition.ts";
+import type { Definition } from "./definition/schema.ts";
+import { jobSpecs, plannedJobIds } from "./flow/specs.ts";
 import { keyStages } from "./keys.ts";
 import { STAGES_FLOW, type StagesOptions, stagesOptions } from "./options.ts";
-import type { Setting } from "./setting.ts";
-import { jobSpecs, plannedJobIds } from "./specs.ts";
+import type { WorkflowSetting } from "./setting.ts";
 
-export interface WorkflowRequest {
+interface WorkflowRequest {
   definition: Definition;
-  setting: Setting;
+  setting: WorkflowSetting;
   label: string;
   jobs?: number;
   board?: boolean;
@@ -56,10 +56,6 @@ export function plannedRun(id: string, request: WorkflowRequest, earlier?: Run):
 /** Gives an idle run its new plan, and opens it. The caller holds its lock. */
 export async function reviseRun(desk: Store, earlier: Run, request: WorkflowRequest): Promise<Run> {
   requireOwn(desk, earlier);
-  return reopenRun(desk, await replan(desk, earlier, request), undefined, { approve: false });
-}
-
-async function replan(desk: Store, earlier: Run, request: WorkflowRequest): Promise<Run> {
   const jobs = readJobs(desk, earlier.id);
   const setting = jobs.length > 0 ? continuedSetting(earlier, request) : request.setting;
   const plan = plannedRun(earlier.id, { ...request, setting }, earlier);
@@ -81,11 +77,11 @@ async function replan(desk: Store, earlier: Run, request: WorkflowRequest): Prom
     if (request.choices?.has(job.name) && isAgentJob(spec))
       updateJob(desk, job.id, (stored) => ({ ...stored, agent: spec.agent }));
   }
-  return run;
+  return reopenRun(desk, run, undefined, { approve: false });
 }
 
 /** Stages that were done in one repository or folder say nothing of another. */
-function continuedSetting(earlier: Run, { setting, label }: WorkflowRequest): Setting {
+function continuedSetting(earlier: Run, { setting, label }: WorkflowRequest): WorkflowSetting {
   const { folder } = stagesOptions(earlier);
   const sameCheckout = earlier.site !== undefined && earlier.site.checkout === setting.site?.checkout;
   const gainsRepository = earlier.site === undefined && folder === setting.folder;

@@ -8,11 +8,14 @@ import type { Store } from "../../store/store.ts";
 import { resolvePolicy } from "../tasks/policy.ts";
 import { withStartingFolder } from "../tasks/starting-folder.ts";
 import { noCommits } from "../tasks/task-branch.ts";
-import type { Definition } from "./definition/definition.ts";
+import type { Definition } from "./definition/schema.ts";
 import { mayWriteCode, type StagesOptions, writesCode } from "./options.ts";
 
 /** Where a workflow runs, and under which policy. */
-export type Setting = Pick<StagesOptions, "folder" | "start" | "code"> & { project?: string; site?: Site };
+export type WorkflowSetting = Pick<StagesOptions, "folder" | "start" | "code"> & {
+  project?: string;
+  site?: Site;
+};
 
 /** Only a `code` stage needs a repository. One in which a stage may write is registered as a project. */
 export async function settingFor(
@@ -20,7 +23,7 @@ export async function settingFor(
   { stages }: Definition,
   repo: string | undefined,
   caller: { cwd: string; env: NodeJS.ProcessEnv },
-): Promise<Setting> {
+): Promise<WorkflowSetting> {
   const folder = realpathSync(caller.cwd);
   const writes = stages.some(writesCode);
   const mayWrite = stages.some(mayWriteCode);

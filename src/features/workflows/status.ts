@@ -1,12 +1,18 @@
 import { Refusal } from "../../base/refusal.ts";
+import { nextLine, paintState, type View } from "../../base/view.ts";
+import { short } from "../../base/wording.ts";
+import { agentNames } from "../../engine/agent-jobs/agents.ts";
+import type { Context } from "../../engine/context.ts";
 import { type RunState, runState } from "../../engine/control.ts";
 import { jobId, readJobs } from "../../engine/records/job.ts";
 import { agentResultOf, type Job, type JobState, jobsOf } from "../../engine/records/job-schema.ts";
 import { listRuns, type Run, readRun } from "../../engine/records/run.ts";
 import { totalUsage, type UsageTotal } from "../../engine/records/usage.ts";
+import { describeUsage } from "../../engine/records/usage-text.ts";
 import type { Store } from "../../store/store.ts";
+import { findWorkflowFile, readDefinition } from "./definition/read.ts";
+import { jobSpecs } from "./flow/specs.ts";
 import { STAGES_FLOW, stagesOptions, UNSTARTED } from "./options.ts";
-import { jobSpecs } from "./specs.ts";
 
 export interface StageStatus {
   name: string;
@@ -99,4 +105,57 @@ function hintWhileOpen(label: string, state: WorkflowStatus["state"]): string {
   return state === "interrupted"
     ? `deskmoot resume ${label}`
     : `deskmoot events --follow --workflow ${label}`;
+}
+
+/** How a workflow stands that has a file of this name, and has never been run. */
+export function definedStatus(desk: Store, label: string, { cwd, env }: Context): WorkflowStatus {
+  const file = findWorkflowFile(label, { cwd, desk });
+  if (!file) throw unknownWorkflow(label);
+
+  const { name, stages } = readDefinition(file, {
+    cwd,
+    desk,
+    agents: agentNames(desk, env),
+    inputs: undefined,
+  });
+  // Its runs have the label that is written in it, so nothing is known of them here.
+  if (name !== label) throw unknownWorkflow(label, `deskmoot workflow status ${name}`);
+
+  return {
+    label,
+    state: "defined",
+    stages: stages.map((stage) => ({ name: stage.name, state: "waiting", job: null })),
+    hint: `deskmoot workflow run ${label}`,
+    usage: totalUsage([]),
+  };
+}
+
+export function workflowSummary(status: WorkflowStatus, view: View): string {
+  const { label, state, stages, root, branch, commit, reason, hint } = status;
+  const usage = describeUsage(status.usage);
+  const totals = [
+    ...(branch && commit ? [["branch", `${branch} at ${short(commit)}`]] : []),
+    ...(usage ? [["usage", usage]] : []),
+  ];
+
+  const sections = [
+    [view.bold(paintState(state, view)), label, root && view.dim(root)].filter(Boolean).join("  "),
+    view.columns(
+      stages.map((stage) => stageRow(stage, view)),
+      { indent: "  " },
+    ),
+    view.columns(totals),
+    reason,
+    nextLine(hint, view),
+  ];
+  return sections.filter(Boolean).join("\n");
+}
+
+function stageRow({ name, state, job, decision }: StageStatus, view: View): string[] {
+  return [
+    view.oneLine(name),
+    paintState(state, view),
+    view.dim(job ?? ""),
+    decision?.replace("_", " ") ?? "",
+  ];
 }

@@ -1,15 +1,14 @@
 import { basename, extname } from "node:path";
 import { isMapping } from "../../../base/collections.ts";
 import { labelFromName } from "../../../desk/journal/entries.ts";
-import type { Definition, Stage } from "./definition.ts";
-import type { Fault } from "./fault.ts";
+import { draftOf } from "./draft.ts";
+import { describeSize, LIMITS, type WorkflowFault } from "./faults.ts";
 import { SourceFiles } from "./files.ts";
 import { filledLength, fillTitle, resolveInputs } from "./inputs.ts";
-import { LIMITS, size } from "./limits.ts";
-import { draftOf } from "./shape.ts";
+import type { Definition, Stage } from "./schema.ts";
 import { resolveStages } from "./stages.ts";
 
-interface Setting {
+interface ExamineOptions {
   file?: string;
   /** Where the paths in `from` start. */
   folder: string;
@@ -18,19 +17,22 @@ interface Setting {
 }
 
 /** Finds every fault of a workflow's fields. There is a definition only if there is no fault. */
-export function examine(workflow: unknown, setting: Setting): { definition?: Definition; faults: Fault[] } {
+export function examine(
+  workflow: unknown,
+  options: ExamineOptions,
+): { definition?: Definition; faults: WorkflowFault[] } {
   const excess = excessOf(workflow);
   if (excess) return { faults: [{ path: ["stages"], message: excess }] };
 
-  const { file, folder, agents } = setting;
-  const faults: Fault[] = [];
+  const { file, folder, agents } = options;
+  const faults: WorkflowFault[] = [];
   const draft = draftOf(workflow, faults);
-  const values = resolveInputs(draft, setting.inputs, faults);
+  const values = resolveInputs(draft, options.inputs, faults);
   const stages = resolveStages(draft.stages, { agents, files: new SourceFiles(folder), faults });
 
   const name = labelFor(draft.name ?? (file && basename(file, extname(file))), faults);
   if (textLength(stages, values) > LIMITS.textBytes) {
-    const message = `The stages' titles, commands and files come to more than ${size(LIMITS.textBytes)}, the limit.`;
+    const message = `The stages' titles, commands and files come to more than ${describeSize(LIMITS.textBytes)}, the limit.`;
     faults.push({ path: ["stages"], message });
   }
   if (!name || faults.length > 0) return { faults };
@@ -40,7 +42,7 @@ export function examine(workflow: unknown, setting: Setting): { definition?: Def
   return { definition: { name, description: draft.description, file, inputs, stages }, faults };
 }
 
-function labelFor(name: string | undefined, faults: Fault[]): string | undefined {
+function labelFor(name: string | undefined, faults: WorkflowFault[]): string | undefined {
   const label = labelFromName(name ?? "");
   if (label) return label;
 
@@ -64,7 +66,8 @@ function excessOf(workflow: unknown): string | undefined {
   }
   if (sources > LIMITS.sources)
     return `The stages take ${sources} sources, and the limit is ${LIMITS.sources}.`;
-  if (written > LIMITS.textBytes) return `The stages' text is over the limit of ${size(LIMITS.textBytes)}.`;
+  if (written > LIMITS.textBytes)
+    return `The stages' text is over the limit of ${describeSize(LIMITS.textBytes)}.`;
   return undefined;
 }
 

@@ -1,17 +1,18 @@
 import { readdirSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import { unlessSystemError } from "../../../base/refusal.ts";
 import { tryStat } from "../../../store/files.ts";
 import { BrokenRecord, readRecordText } from "../../../store/read.ts";
-import { size } from "./limits.ts";
+import { describeSize } from "./faults.ts";
 
-export type Reading = { text: string } | { flaw: string } | undefined;
+type FileReading = { text: string } | { flaw: string } | undefined;
 
 /** A file's text, or why it cannot be used. Undefined if there is no such file. */
-export function readText(path: string, mostBytes: number): Reading {
+export function readText(path: string, mostBytes: number): FileReading {
   if (path.includes("\0")) return undefined;
   // Why a file cannot be looked at is told by the attempt to read it.
   if ((tryStat(path)?.size ?? 0) > mostBytes)
-    return { flaw: `The file is over the limit of ${size(mostBytes)}.` };
+    return { flaw: `The file is over the limit of ${describeSize(mostBytes)}.` };
 
   try {
     const text = readRecordText(path);
@@ -22,22 +23,14 @@ export function readText(path: string, mostBytes: number): Reading {
   }
 }
 
-export function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
-}
-
 /** The files that `from` can name. Each is read once, however many stages take it. */
 export class SourceFiles {
-  private readonly readings = new Map<string, Reading>();
+  private readonly readings = new Map<string, FileReading>();
   private readonly listings = new Map<string, string[]>();
 
   constructor(readonly folder: string) {}
 
-  read(file: string, mostBytes: number): Reading {
+  read(file: string, mostBytes: number): FileReading {
     const path = resolve(this.folder, file);
     if (!this.readings.has(path)) this.readings.set(path, readText(path, mostBytes));
     return this.readings.get(path);
@@ -51,4 +44,9 @@ export class SourceFiles {
     this.listings.set(prefix, listing);
     return listing;
   }
+}
+
+/** For suggestions, so a folder that cannot be read just has none. */
+export function namesIn(folder: string): string[] {
+  return unlessSystemError(() => readdirSync(folder)) ?? [];
 }

@@ -1,10 +1,8 @@
 import { UsageError } from "../../../base/refusal.ts";
 import type { Path } from "../../../base/schema.ts";
-import { inputVariable } from "./definition.ts";
-import { type Fault, quote } from "./fault.ts";
-import { LIMITS, size } from "./limits.ts";
-import { INPUT_NAME } from "./schema.ts";
-import type { Draft } from "./shape.ts";
+import type { WorkflowDraft } from "./draft.ts";
+import { describeSize, LIMITS, quoteShort, type WorkflowFault } from "./faults.ts";
+import { INPUT_NAME, inputVariable } from "./schema.ts";
 
 const PLACEHOLDER = /\$\{\{\s*inputs\.([\w-]+)\s*\}\}/g;
 const VARIABLE = /\bINPUT_\w+/g;
@@ -14,8 +12,8 @@ export function parseInputs(assignments: string[]): Record<string, string> {
   const values = new Map<string, string>();
   for (const assignment of assignments) {
     const name = assignment.slice(0, Math.max(0, assignment.indexOf("=")));
-    if (name === "") throw new UsageError(`--input takes name=value, not ${quote(assignment)}.`);
-    if (values.has(name)) throw new UsageError(`--input ${quote(name)} is given twice.`);
+    if (name === "") throw new UsageError(`--input takes name=value, not ${quoteShort(assignment)}.`);
+    if (values.has(name)) throw new UsageError(`--input ${quoteShort(name)} is given twice.`);
     values.set(name, assignment.slice(name.length + 1));
   }
   return Object.fromEntries(values);
@@ -26,9 +24,9 @@ export function parseInputs(assignments: string[]): Record<string, string> {
  * Without `given`, an input that has no default is left as its placeholder.
  */
 export function resolveInputs(
-  draft: Draft,
+  draft: WorkflowDraft,
   given: Record<string, string> | undefined,
-  faults: Fault[],
+  faults: WorkflowFault[],
 ): Map<string, string> {
   const used = usedInputs(draft, faults);
   const known = [...(draft.inputs ?? used).keys()];
@@ -44,7 +42,7 @@ export function resolveInputs(
       const path = draft.inputs ? ["inputs", name] : used.get(name);
       faults.push({
         path,
-        message: `The input ${quote(name)} has no value.`,
+        message: `The input ${quoteShort(name)} has no value.`,
         advice: `Give --input ${name}=…`,
       });
     }
@@ -72,7 +70,7 @@ function placeholdersIn(text: string): string[] {
 }
 
 /** Where each input is first used. */
-function usedInputs({ stages, inputs }: Draft, faults: Fault[]): Map<string, Path> {
+function usedInputs({ stages, inputs }: WorkflowDraft, faults: WorkflowFault[]): Map<string, Path> {
   const used = new Map<string, Path>();
   const known = [...(inputs?.keys() ?? [])];
 
@@ -82,7 +80,7 @@ function usedInputs({ stages, inputs }: Draft, faults: Fault[]): Map<string, Pat
       if (!inputs || inputs.has(name)) continue;
       faults.push({
         path: [...path, "title"],
-        message: `Unknown input ${quote(name)}.`,
+        message: `Unknown input ${quoteShort(name)}.`,
         unmatched: { name, known },
         advice: "Declare it under `inputs`.",
       });
@@ -100,10 +98,10 @@ function usedInputs({ stages, inputs }: Draft, faults: Fault[]): Map<string, Pat
 }
 
 function acceptedInputs(
-  draft: Draft,
+  draft: WorkflowDraft,
   known: string[],
   given: Record<string, string>,
-  faults: Fault[],
+  faults: WorkflowFault[],
 ): [string, string][] {
   const names = new Set(known);
   const variables = new Set(
@@ -113,7 +111,7 @@ function acceptedInputs(
   return Object.entries(given).filter(([name]) => {
     if (names.has(name) || (INPUT_NAME.test(name) && variables.has(inputVariable(name)))) return true;
     faults.push({
-      message: `The workflow has no input ${quote(name)}.`,
+      message: `The workflow has no input ${quoteShort(name)}.`,
       unmatched: { name, known },
       advice: "Declare it under `inputs`, or leave it out.",
     });
@@ -122,23 +120,23 @@ function acceptedInputs(
 }
 
 /** Each input must be fit to be an environment variable of its own. */
-function checkVariables(values: Map<string, string>, draft: Draft, faults: Fault[]): void {
+function checkVariables(values: Map<string, string>, draft: WorkflowDraft, faults: WorkflowFault[]): void {
   const owners = new Map<string, string>();
   for (const [name, value] of values) {
     const object = (message: string, advice?: string): void => {
       const path = draft.inputs ? ["inputs", name] : undefined;
-      faults.push({ path, message: `The input ${quote(name)} ${message}.`, advice });
+      faults.push({ path, message: `The input ${quoteShort(name)} ${message}.`, advice });
     };
 
     const variable = inputVariable(name);
     const owner = owners.get(variable);
-    if (owner !== undefined) object(`and ${quote(owner)} would both be $${variable}`, "Rename one.");
+    if (owner !== undefined) object(`and ${quoteShort(owner)} would both be $${variable}`, "Rename one.");
     owners.set(variable, name);
 
     if (value.includes("\0")) object("holds a NUL character");
     if (Buffer.byteLength(value) > LIMITS.inputBytes) {
       object(
-        `is over the limit of ${size(LIMITS.inputBytes)}`,
+        `is over the limit of ${describeSize(LIMITS.inputBytes)}`,
         "Put the text in a file, and name that in `from`.",
       );
     }

@@ -1,21 +1,30 @@
 import { dirname, extname, relative, resolve } from "node:path";
+import * as jsYaml from "js-yaml";
+import { isMapping } from "../../../base/collections.ts";
 import type { Path } from "../../../base/schema.ts";
 import { noSuch } from "../../../desk/missing.ts";
 import { tryStat } from "../../../store/files.ts";
 import type { Store } from "../../../store/store.ts";
+import { countingValues, TooManyValues } from "../../../store/yaml/document.ts";
+import { misreadings, syntaxFault, type YamlFault } from "../../../store/yaml/faults.ts";
 import { Lines } from "../../../store/yaml/lines.ts";
-import { strayKeys, withKeysRespelled } from "../../../store/yaml/spelling.ts";
-import type { Definition } from "./definition.ts";
+import { numberOf, strayKeys, truthOf, withKeysRespelled } from "../../../store/yaml/spelling.ts";
 import { examine } from "./examine.ts";
-import { type Fault, quote, refusalFor } from "./fault.ts";
+import { LIMITS, quoteShort, refusalFor, type WorkflowFault } from "./faults.ts";
 import { namesIn, readText } from "./files.ts";
-import { LIMITS } from "./limits.ts";
-import { type Parsed, parseWorkflow } from "./parse.ts";
-import { WorkflowSchema } from "./schema.ts";
+import { type Definition, WorkflowSchema } from "./schema.ts";
 
 const ENDINGS = [".yaml", ".yml"];
 
-export interface ReadOptions {
+const { types } = jsYaml as unknown as { types: Record<"null" | "merge", jsYaml.Type> };
+
+// Every scalar stays as it was typed, so `name: 007` and `run: true` are text. `<<: *defaults` works.
+const AS_TYPED = jsYaml.FAILSAFE_SCHEMA.extend({ implicit: [types.null, types.merge] });
+
+/** Enough for every stage to take all its fields from defaults. */
+const MOST_MERGED_KEYS = LIMITS.stages * 12;
+
+interface ReadOptions {
   cwd: string;
   desk: Store | undefined;
   /** The names that a stage's `agent` may have. */
@@ -29,7 +38,7 @@ export function readDefinition(fileOrName: string, options: ReadOptions): Defini
   const file = locate(fileOrName, options);
   const nearby = relative(options.cwd, file);
   const shown = nearby.startsWith("..") ? file : nearby;
-  const refusal = (faults: Fault[]): Error =>
+  const refusal = (faults: WorkflowFault[]): Error =>
     refusalFor(shown, faults, ({ line, path }) => {
       if (line !== undefined) return `${shown}:${line}`;
       return path ? `${shown}, ${spell(path)}` : "--input";
@@ -45,9 +54,9 @@ export function readDefinition(fileOrName: string, options: ReadOptions): Defini
   if (definition && parsed.faults.length === 0 && !parsed.repeatsKeys) return definition;
 
   const lines = new Lines(text);
-  const repeats: Fault[] = (parsed.repeatsKeys ? lines.repeatedKeys() : []).map(({ line, key }) => ({
+  const repeats: WorkflowFault[] = (parsed.repeatsKeys ? lines.repeatedKeys() : []).map(({ line, key }) => ({
     line,
-    message: `Duplicate key ${quote(key)}.`,
+    message: `Duplicate key ${quoteShort(key)}.`,
   }));
   if (parsed.repeatsKeys && repeats.length === 0) repeats.push({ path: [], message: "A key comes twice." });
 
@@ -59,7 +68,7 @@ export function readDefinition(fileOrName: string, options: ReadOptions): Defini
 }
 
 /** The keys under a respelled one are seen only in the next round. */
-function parseSpelled(text: string): { text: string; parsed: Parsed } {
+function parseSpelled(text: string): { text: string; parsed: ParsedWorkflow } {
   const parsed = parseWorkflow(text);
   const respelled = withKeysRespelled(text, strayKeys(WorkflowSchema, parsed.workflow));
   return respelled === text ? { text, parsed } : parseSpelled(respelled);
@@ -77,13 +86,13 @@ function spell(path: Path): string {
   return steps.join("").slice(1) || "workflow";
 }
 
-type Whereabouts = Pick<ReadOptions, "cwd" | "desk">;
+type SearchPlace = Pick<ReadOptions, "cwd" | "desk">;
 
-function foldersOf({ cwd, desk }: Whereabouts): string[] {
+function foldersOf({ cwd, desk }: SearchPlace): string[] {
   return [...(desk ? [desk.path("workflows")] : []), resolve(cwd, "workflows"), cwd];
 }
 
-export function findWorkflowFile(fileOrName: string, { cwd, desk }: Whereabouts): string | undefined {
+export function findWorkflowFile(fileOrName: string, { cwd, desk }: SearchPlace): string | undefined {
   const folders = foldersOf({ cwd, desk });
   const asFile = resolve(cwd, fileOrName);
   const asName = folders.flatMap((folder) => ENDINGS.map((ending) => resolve(folder, fileOrName + ending)));
@@ -92,7 +101,7 @@ export function findWorkflowFile(fileOrName: string, { cwd, desk }: Whereabouts)
   );
 }
 
-function locate(fileOrName: string, { cwd, desk }: Whereabouts): string {
+function locate(fileOrName: string, { cwd, desk }: SearchPlace): string {
   const found = findWorkflowFile(fileOrName, { cwd, desk });
   if (found) return found;
 
@@ -105,4 +114,48 @@ function locate(fileOrName: string, { cwd, desk }: Whereabouts): string {
     extname(fileOrName) ? namesIn(cwd) : known.map((name) => name.slice(0, name.lastIndexOf("."))),
     "Give the path of a YAML file, or the name of one in workflows/, in the Desk or here.",
   );
+}
+
+interface ParsedWorkflow {
+  /** False if the text was not read as YAML, so that nothing more can be said of it. */
+  isYaml: boolean;
+  workflow?: unknown;
+  repeatsKeys?: boolean;
+  faults: WorkflowFault[];
+}
+
+export function parseWorkflow(text: string, repeatsKeys = false): ParsedWorkflow {
+  const misread: YamlFault[] = [];
+  const listener = countingValues(LIMITS.values, misreadings(text, misread));
+  const options = { schema: AS_TYPED, json: repeatsKeys, listener, maxTotalMergeKeys: MOST_MERGED_KEYS };
+
+  try {
+    const documents = jsYaml.loadAll(text, null, options);
+    const faults: WorkflowFault[] = misread;
+    const [workflow, ...more] = documents.filter((document) => document !== null);
+    if (more.length > 0)
+      faults.push({ path: [], message: "The file holds several documents, parted by `---`. Keep one." });
+
+    restoreTypes(workflow);
+    return { isYaml: true, workflow, repeatsKeys, faults };
+  } catch (error) {
+    if (error instanceof TooManyValues)
+      return { isYaml: false, faults: [{ line: 1, message: error.message }] };
+    if (!(error instanceof jsYaml.YAMLException)) throw error;
+    if (error.reason === "duplicated mapping key") return parseWorkflow(text, true);
+    return { isYaml: false, faults: [syntaxFault(text, error)] };
+  }
+}
+
+/** The few fields that are not text. What does not fit stays text, for the schema to object to. */
+function restoreTypes(workflow: unknown): void {
+  if (!isMapping(workflow) || !Array.isArray(workflow.stages)) return;
+
+  for (const stage of workflow.stages.filter(isMapping)) {
+    for (const key of ["priority", "retry"]) {
+      const value = stage[key];
+      if (typeof value === "string") stage[key] = numberOf(value) ?? value;
+    }
+    if (typeof stage.approve === "string") stage.approve = truthOf(stage.approve) ?? stage.approve;
+  }
 }

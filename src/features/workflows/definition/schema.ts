@@ -72,3 +72,38 @@ export const WorkflowSchema = v.strictObject({
 });
 
 export type WrittenStage = v.InferOutput<typeof StageSchema>;
+
+/** What a stage is given: another stage's result, or a file (as its path was written) with its text. */
+export type StageSource = { stage: string } | { file: string; text: string };
+
+/** Has either `run`, or a `title` and perhaps an `agent`. */
+export interface Stage {
+  name: string;
+  agent?: string;
+  /** With the inputs' values filled in. */
+  title?: string;
+  run?: string;
+  from: StageSource[];
+  type: string;
+  priority: number;
+  timeout?: string;
+  retry: number;
+  approve: boolean;
+}
+
+/** A workflow in which no fault was found, with every default filled in. */
+export interface Definition {
+  name: string;
+  description?: string;
+  /** An absolute path, if it was read from a file. */
+  file?: string;
+  /** The value of each input. */
+  inputs: Record<string, string>;
+  /** Each comes after all that it needs. */
+  stages: Stage[];
+}
+
+/** The environment variable through which a `run:` stage gets an input. */
+export function inputVariable(name: string): string {
+  return `INPUT_${name.toUpperCase().replaceAll("-", "_")}`;
+}

@@ -1,16 +1,15 @@
 import { dependencyOrder } from "../../../base/dependency-order.ts";
 import type { Path } from "../../../base/schema.ts";
-import { neededStages, type Source, type Stage } from "./definition.ts";
-import { areEnough, type Fault, quote } from "./fault.ts";
+import { neededStages } from "../options.ts";
+import type { StageDraft } from "./draft.ts";
+import { areEnough, describeSize, LIMITS, quoteShort, type WorkflowFault } from "./faults.ts";
 import type { SourceFiles } from "./files.ts";
-import { LIMITS, size } from "./limits.ts";
-import { STAGE_DEFAULTS } from "./schema.ts";
-import type { StageDraft } from "./shape.ts";
+import { STAGE_DEFAULTS, type Stage, type StageSource } from "./schema.ts";
 
-interface Surroundings {
+interface StageLookup {
   agents: string[];
   files: SourceFiles;
-  faults: Fault[];
+  faults: WorkflowFault[];
 }
 
 interface Names {
@@ -19,14 +18,14 @@ interface Names {
 }
 
 /** Looks up all that the stages name, and gives them in the order of their dependencies. */
-export function resolveStages(drafts: StageDraft[], around: Surroundings): Stage[] {
-  const byName = stagesByName(drafts, around.faults);
+export function resolveStages(drafts: StageDraft[], lookup: StageLookup): Stage[] {
+  const byName = stagesByName(drafts, lookup.faults);
   const names = { stages: byName, listed: [...byName.keys()] };
   const stages = new Map<string, Stage>();
 
   for (const draft of drafts) {
-    checkWork(draft, around);
-    const stage = toStage(draft, sourcesOf(draft, names, around));
+    checkWork(draft, lookup);
+    const stage = toStage(draft, sourcesOf(draft, names, lookup));
     if (byName.get(stage.name) === draft) stages.set(stage.name, stage);
   }
 
@@ -34,7 +33,7 @@ export function resolveStages(drafts: StageDraft[], around: Surroundings): Stage
     new Map([...stages].map(([name, stage]) => [name, neededStages(stage)])),
   );
   for (const { name: stage, shown } of cycles) {
-    around.faults.push({
+    lookup.faults.push({
       path: [...(byName.get(stage)?.path ?? []), "from"],
       message: `These stages wait for each other in a cycle: ${shown}.`,
     });
@@ -47,19 +46,19 @@ function nameOf({ written }: StageDraft): string {
   return typeof written.name === "string" ? written.name : "";
 }
 
-function stagesByName(drafts: StageDraft[], faults: Fault[]): Map<string, StageDraft> {
+function stagesByName(drafts: StageDraft[], faults: WorkflowFault[]): Map<string, StageDraft> {
   const byName = new Map<string, StageDraft>();
   for (const draft of drafts) {
     const name = nameOf(draft);
     if (byName.has(name)) {
-      const message = `Duplicate name: there is already a stage ${quote(name)}.`;
+      const message = `Duplicate name: there is already a stage ${quoteShort(name)}.`;
       faults.push({ path: [...draft.path, "name"], message });
     } else if (name !== "") byName.set(name, draft);
   }
   return byName;
 }
 
-function checkWork({ agent, run, path, written }: StageDraft, { agents, faults }: Surroundings): void {
+function checkWork({ agent, run, path, written }: StageDraft, { agents, faults }: StageLookup): void {
   const has = (key: string): boolean => written[key] !== undefined && written[key] !== null;
   const object = (key: string, message: string): void => void faults.push({ path: [...path, key], message });
 
@@ -71,24 +70,27 @@ function checkWork({ agent, run, path, written }: StageDraft, { agents, faults }
 
   if (run?.includes("\0")) object("run", "The command holds a NUL character.");
   if (run && Buffer.byteLength(run) > LIMITS.commandBytes) {
-    object("run", `The command is over the limit of ${size(LIMITS.commandBytes)}. Put it in a script.`);
+    object(
+      "run",
+      `The command is over the limit of ${describeSize(LIMITS.commandBytes)}. Put it in a script.`,
+    );
   }
 
   if (agent === undefined || agents.includes(agent)) return;
   faults.push({
     path: [...path, "agent"],
-    message: `Unknown agent ${quote(agent)}.`,
+    message: `Unknown agent ${quoteShort(agent)}.`,
     unmatched: { name: agent, known: agents },
     advice: agents.length > 0 ? `The agents are ${agents.join(", ")}.` : "List it in the Desk's models.yaml.",
   });
 }
 
-function sourcesOf({ from = [], path }: StageDraft, names: Names, around: Surroundings): Source[] {
+function sourcesOf({ from = [], path }: StageDraft, names: Names, lookup: StageLookup): StageSource[] {
   const seen = new Set<string>();
   return [from].flat().flatMap((name, index) => {
-    if (seen.has(name) || areEnough(around.faults)) return [];
+    if (seen.has(name) || areEnough(lookup.faults)) return [];
     seen.add(name);
-    return sourceNamed(name, [...path, "from", ...(Array.isArray(from) ? [index] : [])], names, around) ?? [];
+    return sourceNamed(name, [...path, "from", ...(Array.isArray(from) ? [index] : [])], names, lookup) ?? [];
   });
 }
 
@@ -97,21 +99,25 @@ function sourceNamed(
   name: string,
   path: Path,
   names: Names,
-  { files, faults }: Surroundings,
-): Source | undefined {
+  { files, faults }: StageLookup,
+): StageSource | undefined {
   if (names.stages.has(name)) return { stage: name };
 
   const reading = files.read(name, LIMITS.fileBytes);
   if (reading && "text" in reading) return { file: name, text: reading.text };
 
   if (!/[./\\]/.test(name)) {
-    faults.push({ path, message: `Unknown stage ${quote(name)}.`, unmatched: { name, known: names.listed } });
+    faults.push({
+      path,
+      message: `Unknown stage ${quoteShort(name)}.`,
+      unmatched: { name, known: names.listed },
+    });
   } else if (reading) {
-    faults.push({ path, message: `${quote(name)} cannot be used. ${reading.flaw}` });
+    faults.push({ path, message: `${quoteShort(name)} cannot be used. ${reading.flaw}` });
   } else {
     faults.push({
       path,
-      message: `Missing file ${quote(name)}.`,
+      message: `Missing file ${quoteShort(name)}.`,
       unmatched: { name, known: files.neighbours(name) },
       advice: `Paths start from ${files.folder}.`,
     });
@@ -119,7 +125,7 @@ function sourceNamed(
   return undefined;
 }
 
-function toStage(draft: StageDraft, from: Source[]): Stage {
+function toStage(draft: StageDraft, from: StageSource[]): Stage {
   const { agent, title, run, timeout } = draft;
   return {
     name: nameOf(draft),

@@ -1,8 +1,14 @@
 import { seededDescription } from "../../../desk/journal/description.ts";
 import { handoffAfter, type LatestHandoff } from "../../../desk/journal/handoff.ts";
-import type { LabelStatus } from "../../../desk/journal/note.ts";
-import { type DerivedState, derivedState, statusAfter } from "../../../desk/journal/note.ts";
-import { runState } from "../../../engine/control.ts";
+import {
+  type DerivedState,
+  derivedState,
+  type LabelActivity,
+  type LabelStatus,
+  statusAfter,
+} from "../../../desk/journal/note.ts";
+import { hasLiveProcess, type RunState, runState } from "../../../engine/control.ts";
+import type { JobRow } from "../../../engine/records/job.ts";
 import type { JobState } from "../../../engine/records/job-schema.ts";
 import type { RunRow } from "../../../engine/records/run.ts";
 import { totalUsage, type UsageTotal } from "../../../engine/records/usage.ts";
@@ -10,8 +16,9 @@ import type { Listing } from "../../../store/listing.ts";
 import type { Store } from "../../../store/store.ts";
 import { STAGES_FLOW, UNSTARTED } from "../options.ts";
 import type { WorkflowStatus } from "../status.ts";
-import { activityOf } from "./activity.ts";
 import { type LabelRecords, readLabels } from "./records.ts";
+
+const ATTENDED: (RunState | undefined)[] = ["running", "elsewhere", "queued", "outside"];
 
 export interface LabelOverview {
   label: string;
@@ -76,4 +83,41 @@ function stagesState(desk: Store, { runs, definition }: LabelRecords): LabelOver
   const run = runs.findLast(({ flow }) => flow === STAGES_FLOW);
   if (!run) return definition ? "defined" : null;
   return run.end?.question === UNSTARTED ? "defined" : runState(desk, run);
+}
+
+/** `states` holds the state of each of the label's runs. */
+function activityOf(desk: Store, records: LabelRecords, states: Map<string, RunState>): LabelActivity {
+  const { runs, notes } = records;
+  const jobs = records.jobs.filter(({ superseded }) => !superseded);
+
+  // A killed runner leaves its jobs `running` and `ready` on file, where nothing will move them.
+  const isUnderWay = ({ id, root, state }: JobRow): boolean =>
+    (state === "ready" || state === "running") &&
+    (ATTENDED.includes(states.get(root)) || (state === "running" && hasLiveProcess(desk, id)));
+  const isStuck = (job: JobRow): boolean =>
+    ["failed", "blocked", "paused"].includes(job.state) ||
+    (states.get(job.root) === "interrupted" && (job.state === "ready" || job.state === "running"));
+
+  const setbacks = [...jobs.filter(isStuck).map(lastMove), ...runs.filter(endedBadly).map(lastMove)];
+  return {
+    busy: jobs.some(isUnderWay) || [...states.values()].includes("running"),
+    lastAt: latest([...runs, ...jobs, ...notes].map(lastMove)),
+    setbackAt: setbacks.length > 0 ? latest(setbacks) : undefined,
+  };
+}
+
+// A run that is out of rounds has failed, though each of its jobs is done.
+function endedBadly({ end }: RunRow): boolean {
+  return end?.outcome === "failed" || (end?.outcome === "paused" && end.question !== UNSTARTED);
+}
+
+function lastMove(
+  record: Pick<JobRow, "created_at"> & Partial<Pick<JobRow, "ended_at" | "attempts">>,
+): number {
+  const attempt = record.attempts?.at(-1);
+  return Date.parse(record.ended_at ?? attempt?.ended_at ?? attempt?.started_at ?? record.created_at);
+}
+
+function latest(times: number[]): number {
+  return times.reduce((newest, time) => Math.max(newest, time), 0);
 }

@@ -1,8 +1,7 @@
 import * as v from "valibot";
-import type { Fields } from "../../../base/collections.ts";
-import { isMapping } from "../../../base/collections.ts";
+import { type Fields, isMapping } from "../../../base/collections.ts";
 import type { Path } from "../../../base/schema.ts";
-import { areEnough, type Fault, quote } from "./fault.ts";
+import { areEnough, quoteShort, type WorkflowFault } from "./faults.ts";
 import { InputSchema, StageSchema, WorkflowSchema, type WrittenStage } from "./schema.ts";
 
 /** A stage's sound fields, so that one bad value hides no other fault. */
@@ -12,7 +11,7 @@ export interface StageDraft extends Partial<WrittenStage> {
   written: Fields;
 }
 
-export interface Draft {
+export interface WorkflowDraft {
   name?: string;
   description?: string;
   /** The default of each input, if any are declared. */
@@ -39,20 +38,20 @@ const USUAL_KEYS = new Map([
 const { stages: StagesSchema, inputs: InputsSchema } = WorkflowSchema.entries;
 
 // Stages and inputs are gone through one by one below.
-const OUTLINE = {
+const TOP_LEVEL = {
   ...WorkflowSchema.entries,
   inputs: v.optional(v.custom<Fields>(isMapping, InputsSchema.wrapped.message)),
   stages: v.pipe(v.array(v.unknown(), StagesSchema.message), v.minLength(1, "must hold at least one stage")),
 };
 
 /** Holds each field to the schema, and keeps those that pass. */
-export function draftOf(workflow: unknown, faults: Fault[]): Draft {
+export function draftOf(workflow: unknown, faults: WorkflowFault[]): WorkflowDraft {
   if (!isMapping(workflow)) {
     faults.push({ path: [], message: "A workflow is a set of fields, with a list under `stages`." });
     return { stages: [] };
   }
 
-  const { name, description, inputs, stages = [] } = soundFields(OUTLINE, workflow, [], faults);
+  const { name, description, inputs, stages = [] } = soundFields(TOP_LEVEL, workflow, [], faults);
   return {
     name,
     description,
@@ -68,7 +67,7 @@ export function draftOf(workflow: unknown, faults: Fault[]): Draft {
   };
 }
 
-function declaredInputs(inputs: Fields, faults: Fault[]): Draft["inputs"] {
+function declaredInputs(inputs: Fields, faults: WorkflowFault[]): WorkflowDraft["inputs"] {
   const { key, value } = InputsSchema.wrapped;
   const defaults = new Map<string, string | undefined>();
 
@@ -86,7 +85,12 @@ function declaredInputs(inputs: Fields, faults: Fault[]): Draft["inputs"] {
   return defaults;
 }
 
-function soundFields<Of extends Entries>(entries: Of, fields: Fields, at: Path, faults: Fault[]): Sound<Of> {
+function soundFields<Of extends Entries>(
+  entries: Of,
+  fields: Fields,
+  at: Path,
+  faults: WorkflowFault[],
+): Sound<Of> {
   for (const key of Object.keys(fields)) {
     if (areEnough(faults)) break;
     if (!Object.hasOwn(entries, key)) faults.push(unknownKey(key, Object.keys(entries), at));
@@ -100,27 +104,27 @@ function soundFields<Of extends Entries>(entries: Of, fields: Fields, at: Path, 
   return sound as Sound<Of>;
 }
 
-function soundValue(schema: v.GenericSchema, value: unknown, path: Path, faults: Fault[]): unknown {
+function soundValue(schema: v.GenericSchema, value: unknown, path: Path, faults: WorkflowFault[]): unknown {
   const result = v.safeParse(schema, value, { abortEarly: true });
   if (result.success) return result.output;
 
   const { message } = result.issues[0];
   const rule = message.startsWith("must ") ? message : "must be text";
   const objection = value === undefined ? "is missing" : `${rule}${insteadOf(value)}`;
-  faults.push({ path, message: `${quote(String(path.at(-1)))} ${objection}.` });
+  faults.push({ path, message: `${quoteShort(String(path.at(-1)))} ${objection}.` });
   return undefined;
 }
 
 function insteadOf(value: unknown): string {
-  if (typeof value === "string") return value.trim() === "" ? "" : `, not ${quote(value)}`;
+  if (typeof value === "string") return value.trim() === "" ? "" : `, not ${quoteShort(value)}`;
   return typeof value === "number" || typeof value === "boolean" ? `, not ${value}` : "";
 }
 
-function unknownKey(key: string, known: string[], at: Path): Fault {
+function unknownKey(key: string, known: string[], at: Path): WorkflowFault {
   const usual = USUAL_KEYS.get(key);
   return {
     path: [...at, key],
-    message: `Unknown key ${quote(key)}.`,
+    message: `Unknown key ${quoteShort(key)}.`,
     unmatched: { name: usual && known.includes(usual) ? usual : key, known },
     advice: `The keys here are ${known.filter((name) => name !== "$schema").join(", ")}.`,
   };

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { Refusal, UsageError } from "../../../base/refusal.ts";
-import type { Context } from "../../../engine/context.ts";
-import { givenText, STDIN } from "../../../engine/given-text.ts";
-import { type BacklogFile, type BacklogMdBoard, isBacklogTask, readBacklogMd } from "../intake/backlog-md.ts";
-import { MOST_TASKS, type TaskList } from "../intake/entry.ts";
+import { Refusal, UsageError } from "../../base/refusal.ts";
+import type { Context } from "../../engine/context.ts";
+import { givenText, STDIN } from "../../engine/given-text.ts";
+import { type BacklogFile, type BacklogMdBoard, isBacklogTask, readBacklogMd } from "./intake/backlog-md.ts";
+import { MOST_TASKS, type TaskList } from "./intake/entry.ts";
 import {
   conflictIn,
   formatOfName,
@@ -12,9 +12,9 @@ import {
   LIST_BYTES,
   readTaskList,
   withPlainLines,
-} from "../intake/list.ts";
+} from "./intake/list.ts";
 
-export interface GivenList {
+interface GivenList {
   list: TaskList;
   /** What the tasks keep as their source: the file, or the folder of a Backlog.md board. None for stdin. */
   origin?: string;

@@ -2,11 +2,35 @@ import { nearest } from "../../../base/nearest.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import type { Path } from "../../../base/schema.ts";
 import { faultLines } from "../../../store/yaml/faults.ts";
-import { LIMITS } from "./limits.ts";
+
+const KB = 1024;
+const MB = 1024 * KB;
+
+export const LIMITS = {
+  workflowBytes: 8 * MB,
+  /** Keys and values together, counted while the file is read. */
+  values: 1_500_000,
+  /** Where the search for more faults ends. */
+  faults: 10_000,
+  stages: 50_000,
+  /** All `from` entries together. Aliases can repeat a long list at no cost in the file. */
+  sources: 500_000,
+  /** One file that `from` names. */
+  fileBytes: 2 * MB,
+  /** All titles, commands and files, counted once for each stage that gets them. */
+  textBytes: 256 * MB,
+  /** Linux starts no program with a variable of more than 128 KB, and the same goes for a command. */
+  inputBytes: 100 * KB,
+  commandBytes: 100 * KB,
+};
+
+export function describeSize(bytes: number): string {
+  return bytes >= MB ? `${bytes / MB} MB` : `${bytes / KB} KB`;
+}
 
 const LONGEST_QUOTE = 80;
 
-export interface Fault {
+export interface WorkflowFault {
   /** Where in the workflow it is. Absent for a fault of the command line. */
   path?: Path;
   line?: number;
@@ -18,20 +42,24 @@ export interface Fault {
 }
 
 /** Looking on would only cost time and memory. */
-export function areEnough(faults: Fault[]): boolean {
+export function areEnough(faults: WorkflowFault[]): boolean {
   return faults.length >= LIMITS.faults;
 }
 
 /** A user's text, short and on one line. */
-export function quote(text: string): string {
+export function quoteShort(text: string): string {
   return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
 }
 
 /** One refusal for all faults, a line each. `place` says where a fault is. */
-export function refusalFor(subject: string, faults: Fault[], place: (fault: Fault) => string): Refusal {
+export function refusalFor(
+  subject: string,
+  faults: WorkflowFault[],
+  place: (fault: WorkflowFault) => string,
+): Refusal {
   const lines = faultLines(faults, (fault) => {
     const meant = fault.unmatched && nameMeant(fault.unmatched);
-    const remedy = meant === undefined ? fault.advice : `Did you mean ${quote(meant)}?`;
+    const remedy = meant === undefined ? fault.advice : `Did you mean ${quoteShort(meant)}?`;
     return `${place(fault)}: ${fault.message}${remedy ? ` ${remedy}` : ""}`;
   });
   const count =
@@ -42,6 +70,6 @@ export function refusalFor(subject: string, faults: Fault[], place: (fault: Faul
   });
 }
 
-function nameMeant({ name, known }: NonNullable<Fault["unmatched"]>): string | undefined {
+function nameMeant({ name, known }: NonNullable<WorkflowFault["unmatched"]>): string | undefined {
   return name.length > LONGEST_QUOTE ? undefined : nearest(name, known);
 }

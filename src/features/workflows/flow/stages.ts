@@ -1,12 +1,12 @@
-import { protectedAmong } from "../../desk/gate/changed-paths.ts";
-import { COST_REACHED } from "../../engine/agent-jobs/cost-bound.ts";
-import type { Flow, Step } from "../../engine/flow.ts";
-import { jobId } from "../../engine/records/job.ts";
-import { isJobOf, type Job, jobsOf } from "../../engine/records/job-schema.ts";
-import type { End, Run, RunSpec } from "../../engine/records/run.ts";
-import { isActive } from "../../engine/run-plan.ts";
-import { describeLeftOut, leftOutBy } from "../tasks/closing-notes.ts";
-import { type StagesOptions, stagesOptions, writesCode } from "./options.ts";
+import { protectedAmong } from "../../../desk/gate/changed-paths.ts";
+import { COST_REACHED } from "../../../engine/agent-jobs/cost-bound.ts";
+import type { Flow, Step } from "../../../engine/flow.ts";
+import { jobId } from "../../../engine/records/job.ts";
+import { isJobOf, type Job, jobsOf } from "../../../engine/records/job-schema.ts";
+import type { End, Run, RunSpec } from "../../../engine/records/run.ts";
+import { isActive } from "../../../engine/run-plan.ts";
+import { describeLeftOut, leftOutBy } from "../../tasks/closing-notes.ts";
+import { type StagesOptions, stagesOptions, writesCode } from "../options.ts";
 import { jobSpecs, plannedJobIds } from "./specs.ts";
 
 const LISTED = 5;
@@ -38,8 +38,8 @@ function advance(run: Run, jobs: ReadonlyMap<string, Job>): Step[] {
   if (planned.some(isActive)) return [];
   return [
     {
-      end: setbackIn(run, planned) ??
-        trespassIn(run, planned, options.code?.protect) ?? {
+      end: pauseOrFailureIn(run, planned) ??
+        protectedPathsIn(run, planned, options.code?.protect) ?? {
           outcome: "done",
           reason: leftOutBy(planned).map(describeLeftOut).join("\n") || undefined,
         },
@@ -48,7 +48,7 @@ function advance(run: Run, jobs: ReadonlyMap<string, Job>): Step[] {
 }
 
 /** A pause comes before a failure, which must not keep a person from approving what does not depend on it. */
-function setbackIn(run: Run, jobs: Job[]): End | undefined {
+function pauseOrFailureIn(run: Run, jobs: Job[]): End | undefined {
   const resume = `deskmoot resume ${run.workflow}`;
   const paused = jobs.filter(({ state }) => state === "paused");
   const failed = jobs.filter(({ state }) => state === "failed" || state === "cancelled");
@@ -68,7 +68,7 @@ function setbackIn(run: Run, jobs: Job[]): End | undefined {
 }
 
 /** The project's protected paths hold for the branch that a workflow delivers. */
-function trespassIn({ workflow }: Run, jobs: Job[], protect: string[] = []): End | undefined {
+function protectedPathsIn({ workflow }: Run, jobs: Job[], protect: string[] = []): End | undefined {
   const files = jobsOf("combine", jobs)[0]?.result?.delivery?.files ?? [];
   const paths = files.map(({ path }) => path);
   const touched = protectedAmong(paths, protect);

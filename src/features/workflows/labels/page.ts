@@ -3,9 +3,54 @@ import { paintState, section, sections, type View } from "../../../base/view.ts"
 import type { LatestHandoff } from "../../../desk/journal/handoff.ts";
 import type { Note } from "../../../desk/journal/note.ts";
 import { describeUsage } from "../../../engine/records/usage-text.ts";
-import { jobOutcomeOf, type ListedJob } from "../../history/rows.ts";
-import type { LabelOverview } from "../labels/overview.ts";
-import { oldestFirst, type WorkflowPage } from "./page.ts";
+import { jobOutcomeOf, type ListedJob, toListedJob } from "../../history/rows.ts";
+import { type LabelOverview, overviewOf } from "./overview.ts";
+import { compareAge } from "../../../base/collections.ts";
+import { requireLabel } from "../../../desk/journal/entries.ts";
+import type { Actions } from "../../../engine/action.ts";
+import type { Listing } from "../../../store/listing.ts";
+import type { Store } from "../../../store/store.ts";
+import { type StageStatus, workflowStatus } from "../status.ts";
+import { readLabels, unknownLabel } from "./records.ts";
+
+export interface WorkflowPage extends LabelOverview {
+  stages: StageStatus[];
+  /** The newest entries of both kinds, oldest first. */
+  jobs: ListedJob[];
+  notes: Note[];
+  /** How many older entries are left out. The totals count them. */
+  omitted: number;
+}
+
+/** Plain data, for any front door. A `limit` of 0 gives every entry. */
+export function workflowPage(
+  desk: Store,
+  actions: Actions,
+  label: string,
+  limit: number,
+): { page: WorkflowPage; faults: Listing<unknown>["faults"] } {
+  const { rows, faults } = readLabels(desk, requireLabel(label));
+  const [records] = rows;
+  if (!records) throw unknownLabel(label);
+
+  const entries = [...records.jobs, ...records.notes].sort(compareAge);
+  const kept = new Set<object>(entries.slice(-limit));
+  const runs = new Map(records.runs.map((run) => [run.id, run]));
+  const overview = overviewOf(desk, records);
+
+  // A broken job spoils the picture of the stages, which refuses, but not the journal.
+  const hasStages = overview.stages_state !== null && !faults.some(({ file }) => file.startsWith("jobs/"));
+  const page = {
+    ...overview,
+    stages: (hasStages && workflowStatus(desk, label)?.stages) || [],
+    jobs: records.jobs
+      .filter((job) => kept.has(job))
+      .map((job) => toListedJob(desk, actions, job, runs.get(job.root))),
+    notes: records.notes.filter((note) => kept.has(note)),
+    omitted: entries.length - kept.size,
+  };
+  return { page, faults };
+}
 
 export function workflowTable(overviews: LabelOverview[], view: View): string {
   const rows = overviews.map((overview) => [
@@ -29,9 +74,9 @@ export function workflowText(page: WorkflowPage, view: View): string {
     ["usage", page.state === "defined" ? null : (describeUsage(page.usage) ?? "unknown")],
   ]);
 
-  const entries = oldestFirst([...page.jobs, ...page.notes]).map((entry) =>
-    "body" in entry ? noteRow(entry, view) : jobRow(entry, view),
-  );
+  const entries = [...page.jobs, ...page.notes]
+    .sort(compareAge)
+    .map((entry) => ("body" in entry ? noteRow(entry, view) : jobRow(entry, view)));
   const older = omitted > 0 ? `${omitted} older: deskmoot workflow show ${label} --limit 0\n` : "";
 
   const heading = `${view.bold(label)}  ${paintLabelState(page, view)}  ${safeField(description)}`;

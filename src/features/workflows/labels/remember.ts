@@ -6,7 +6,7 @@ import type { Context } from "../../../engine/context.ts";
 import { openProject } from "../../../engine/projects/projects.ts";
 import type { RunRow } from "../../../engine/records/run.ts";
 import type { Store } from "../../../store/store.ts";
-import { projectsOf } from "../labels/overview.ts";
+import { projectsOf } from "./overview.ts";
 
 interface Request {
   label: string;
@@ -16,8 +16,8 @@ interface Request {
   rememberStatus: boolean;
 }
 
-/** Who is to remember a note of the label that has these `roots`. */
-export async function observationOf(
+/** Who is to remember a note of the label that has these `runs`. */
+export async function memoryScopeOf(
   desk: Store,
   { label, body, agent, repo, rememberStatus }: Request,
   runs: RunRow[],
