@@ -4,10 +4,10 @@ import { inputFrom, requireKnown } from "../../commands/call/input-from.ts";
 import runCommand from "../../commands/workflow/run.ts";
 import { agentNames } from "../../engine/agent-jobs/agents.ts";
 import type { Context } from "../../engine/context.ts";
-import type { Definition } from "../../features/workflows/definition/definition.ts";
 import { outlineOf } from "../../features/workflows/definition/outline.ts";
 import { checkDefinition, readDefinition } from "../../features/workflows/definition/read.ts";
-import { runWorkflow } from "../../features/workflows/run-workflow.ts";
+import type { Definition } from "../../features/workflows/definition/schema.ts";
+import { runWorkflow } from "../../features/workflows/start.ts";
 import type { Board, Desk, Mail, Task, Tasks, Workflow, Workflows } from "./api.ts";
 import type { Caller } from "./caller.ts";
 

@@ -11,8 +11,8 @@ import { gitDirAt } from "../../git/layout.ts";
 import { OLDEST_VERSION } from "../../git/process.ts";
 import { commonDir } from "../../git/repository.ts";
 import { namesIn } from "../../store/files.ts";
-import { filesAt } from "../gc/litter.ts";
-import { isThrowaway } from "../gc/orphans.ts";
+import { filesAt } from "../gc/leftovers.ts";
+import { isThrowaway } from "../gc/worktrees.ts";
 import { type DeskSurvey, type Finding, fault, ok, warning } from "./survey.ts";
 
 export async function examineGit(): Promise<Finding[]> {

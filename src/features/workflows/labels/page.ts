@@ -1,16 +1,16 @@
+import { compareAge } from "../../../base/collections.ts";
 import { safeField, toTheSecond } from "../../../base/columns.ts";
 import { paintState, section, sections, type View } from "../../../base/view.ts";
+import { requireLabel } from "../../../desk/journal/entries.ts";
 import type { LatestHandoff } from "../../../desk/journal/handoff.ts";
 import type { Note } from "../../../desk/journal/note.ts";
-import { describeUsage } from "../../../engine/records/usage-text.ts";
-import { jobOutcomeOf, type ListedJob, toListedJob } from "../../history/rows.ts";
-import { type LabelOverview, overviewOf } from "./overview.ts";
-import { compareAge } from "../../../base/collections.ts";
-import { requireLabel } from "../../../desk/journal/entries.ts";
 import type { Actions } from "../../../engine/action.ts";
+import { describeUsage } from "../../../engine/records/usage-text.ts";
 import type { Listing } from "../../../store/listing.ts";
 import type { Store } from "../../../store/store.ts";
+import { jobOutcomeOf, type ListedJob, toListedJob } from "../../history/rows.ts";
 import { type StageStatus, workflowStatus } from "../status.ts";
+import { type LabelOverview, overviewOf } from "./overview.ts";
 import { readLabels, unknownLabel } from "./records.ts";
 
 export interface WorkflowPage extends LabelOverview {
