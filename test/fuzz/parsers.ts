@@ -33,7 +33,7 @@ import { obstacleOn, parseScreen } from "../../src/features/live-seats/tmux/scre
 import { parseJsonSettings, withTable } from "../../src/features/live-seats/wiring/settings-text.ts";
 import { parseResult } from "../../src/features/review/result-file.ts";
 import { mergeLines } from "../../src/features/sync/merge-lines.ts";
-import { requireKnownPlaceholders } from "../../src/features/tasks/commit-message.ts";
+import { requireKnownPlaceholders } from "../../src/features/tasks/flow/commit-message.ts";
 import { examine } from "../../src/features/workflows/definition/examine.ts";
 import { parseWorkflow } from "../../src/features/workflows/definition/read.ts";
 import { addressOf } from "../../src/git/repository.ts";

@@ -6,7 +6,7 @@ import { describeUsage } from "../../engine/records/usage-text.ts";
 import type { RunReport } from "../../engine/report.ts";
 import type { BacklogRow } from "../../features/backlog/report.ts";
 import { backlogTable } from "../../features/backlog/table.ts";
-import { closingRows, describeLargeFile } from "../../features/tasks/closing-notes.ts";
+import { closingRows, describeLargeFile } from "../../features/tasks/flow/closing-notes.ts";
 import { EXIT } from "../call/command.ts";
 
 const LISTED_FILES = 12;

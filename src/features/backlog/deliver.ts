@@ -16,7 +16,7 @@ import { branchTip, isAncestor } from "../../git/repository.ts";
 import { withLock } from "../../store/lock.ts";
 import { planTaskRun } from "../run/plan-run.ts";
 import { announceChoice } from "../run/start.ts";
-import { TaskRunOptionsSchema } from "../tasks/run-options.ts";
+import { TaskRunOptionsSchema } from "../tasks/flow/run-options.ts";
 import { Admission } from "./admission.ts";
 import { backlogOptions, HELD } from "./options.ts";
 import { openBacklogProject } from "./survey.ts";

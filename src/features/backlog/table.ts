@@ -3,7 +3,7 @@ import { shellWord } from "../../base/shell-word.ts";
 import type { View } from "../../base/view.ts";
 import { short } from "../../base/wording.ts";
 import { describeCost } from "../../engine/records/usage-text.ts";
-import { closingRows } from "../tasks/closing-notes.ts";
+import { closingRows } from "../tasks/flow/closing-notes.ts";
 import type { BacklogRow } from "./report.ts";
 
 const WHY_WIDTH = 200;

@@ -5,7 +5,7 @@ import { firstPrompt } from "../ask/prompts.ts";
 import { REVIEW_ENDING, reviewRequest } from "../review/flow/prompt.ts";
 import { type ReviewSubject, reviewerSeat } from "../review/flow/subject.ts";
 import { DRIVER_ENDING, driverRules } from "../run/flow/prompts.ts";
-import { briefSections } from "../tasks/brief.ts";
+import { briefSections } from "../tasks/flow/brief.ts";
 import { RECIPES } from "./recipes/recipes.ts";
 import type { OrchestraOptions } from "./run-options.ts";
 import type { TreePlan } from "./tree-outcome.ts";

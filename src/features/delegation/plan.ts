@@ -16,7 +16,7 @@ import { branchTip } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { readingSite } from "../ask/plan-ask.ts";
 import { planTaskRun, type TaskRunPlan, type TaskRunRequest } from "../run/plan-run.ts";
-import { briefOf, briefSections } from "../tasks/brief.ts";
+import { briefOf, briefSections } from "../tasks/flow/brief.ts";
 import { historyOf } from "../tasks/history.ts";
 import { resolveGate } from "../tasks/policy.ts";
 import { draftTask, titleOf } from "../tasks/task-branch.ts";

@@ -2,7 +2,7 @@ import { describeFindings } from "../../agents/result.ts";
 import { digest } from "../../base/names.ts";
 import { quoted } from "../../engine/agent-jobs/quoted.ts";
 import type { Script } from "../../engine/script.ts";
-import { bullets } from "../tasks/brief.ts";
+import { bullets } from "../tasks/flow/brief.ts";
 import type { OrchestraOptions } from "./run-options.ts";
 import { setbackOf } from "./setback.ts";
 import type { TreeOutcome } from "./tree-outcome.ts";

@@ -24,9 +24,9 @@ import type { Work } from "../../engine/work.ts";
 import { branchTip } from "../../git/repository.ts";
 import { profileObstacle } from "../../integrations/atdd-bun/workflow-profile.ts";
 import type { Store } from "../../store/store.ts";
+import { taskRunOptionsOf } from "../tasks/flow/run-options.ts";
 import { type Measurement, measureTask } from "../tasks/measure.ts";
 import { type ResolvedPolicy, requireChecks, resolveGate } from "../tasks/policy.ts";
-import { taskRunOptionsOf } from "../tasks/run-options.ts";
 import { targetOf } from "../tasks/task-branch.ts";
 import type { Landing } from "./landing.ts";
 

@@ -6,7 +6,7 @@ import { runIdOf } from "../../engine/records/job.ts";
 import { findRun, listRuns, type Run, type RunRow, readRun } from "../../engine/records/run.ts";
 import { isHalted, taskMovedOn } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
-import { taskRunOptionsOf } from "../tasks/run-options.ts";
+import { taskRunOptionsOf } from "../tasks/flow/run-options.ts";
 import { currentRuns, STAGES_FLOW } from "../workflows/options.ts";
 
 const LISTED_RUNS = 5;

@@ -17,7 +17,7 @@ import { followMovedRepository } from "../../engine/take-over.ts";
 import type { Lock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { isPausedTree, verbForTree } from "../delegation/tree-pause.ts";
-import { taskRunOptionsOf } from "../tasks/run-options.ts";
+import { taskRunOptionsOf } from "../tasks/flow/run-options.ts";
 import { supersession } from "./find-run.ts";
 
 export interface ResumeRequest {

@@ -5,7 +5,7 @@ import type { Task } from "../../desk/tasks/task.ts";
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
 import type { Store } from "../../store/store.ts";
 import { chooseAgents } from "../tasks/choose-agents.ts";
-import { entryOf } from "../tasks/run-options.ts";
+import { entryOf } from "../tasks/flow/run-options.ts";
 import type { ReviewOptions } from "./flow/options.ts";
 
 interface Wanted {

@@ -9,7 +9,7 @@ import { DEFAULT_TIMEOUT } from "../../engine/limits.ts";
 import { openKnownProject } from "../../engine/projects/projects.ts";
 import { newRunId, type RunSpec } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
-import { briefOf } from "../tasks/brief.ts";
+import { briefOf } from "../tasks/flow/brief.ts";
 import { historyOf } from "../tasks/history.ts";
 import { measureTask } from "../tasks/measure.ts";
 import { reviewCandidates } from "./candidates.ts";

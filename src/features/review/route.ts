@@ -5,7 +5,7 @@ import type { Job } from "../../engine/records/job-schema.ts";
 import { requireTask } from "../../engine/records/run.ts";
 import type { Outcome, Work } from "../../engine/work.ts";
 import { taskExcerpt, weakestSufficient } from "../../integrations/jev/agent-choice.ts";
-import { routeReview, UNROUTED } from "../../integrations/jev/route-review.ts";
+import { routeReview, UNROUTED } from "../../integrations/jev/flow.ts";
 import { ReviewSchema } from "./flow/options.ts";
 
 /** Decides how far a review must look and who does it. */

@@ -4,7 +4,7 @@ import type { Context } from "../../engine/context.ts";
 import { branchTip } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { readGate } from "../landing/read-gate.ts";
-import type { TaskRunOptions } from "../tasks/run-options.ts";
+import type { TaskRunOptions } from "../tasks/flow/run-options.ts";
 import { planTaskRun, type TaskRunPlan, type TaskRunRequest } from "./plan-run.ts";
 
 type LandingRequest = Pick<TaskRunRequest, "runId" | "open" | "task"> &

@@ -8,8 +8,8 @@ import type { Delivery } from "../../engine/records/result.ts";
 import { type Run, requireTask } from "../../engine/records/run.ts";
 import type { AgentChoice } from "../../integrations/jev/agent-choice.ts";
 import type { Store } from "../../store/store.ts";
-import { type ClosingNotes, closingNotesOf } from "../tasks/closing-notes.ts";
-import { entryOf, type TaskRunOptions, TaskRunOptionsSchema, writersIn } from "../tasks/run-options.ts";
+import { type ClosingNotes, closingNotesOf } from "../tasks/flow/closing-notes.ts";
+import { entryOf, type TaskRunOptions, TaskRunOptionsSchema, writersIn } from "../tasks/flow/run-options.ts";
 
 /** What a run of a task has to show. */
 export interface TaskRunReport extends ClosingNotes {

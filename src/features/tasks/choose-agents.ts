@@ -7,7 +7,7 @@ import {
 import { availableAgents, requireAgent } from "../../engine/agent-jobs/agents.ts";
 import { requireMinimumVersion } from "../../engine/agent-jobs/versions.ts";
 import type { Store } from "../../store/store.ts";
-import { entryOf, type TaskRunOptions } from "./run-options.ts";
+import { entryOf, type TaskRunOptions } from "./flow/run-options.ts";
 
 interface AgentsWanted {
   project: string;

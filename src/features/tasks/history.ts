@@ -4,8 +4,8 @@ import { jobsOf } from "../../engine/records/job-schema.ts";
 import { isForeign } from "../../engine/records/ownership.ts";
 import { lastRunOf } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
-import { closingNotesOf } from "./closing-notes.ts";
-import { type TaskRunOptions, taskRunOptionsOf, writersIn } from "./run-options.ts";
+import { closingNotesOf } from "./flow/closing-notes.ts";
+import { type TaskRunOptions, taskRunOptionsOf, writersIn } from "./flow/run-options.ts";
 
 /** Who wrote the task's branch, in which session, and what they and people said, up to the end of its last run. */
 export function historyOf(desk: Store, task: Task): TaskRunOptions["history"] {

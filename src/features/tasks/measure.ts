@@ -5,7 +5,7 @@ import type { Delivery } from "../../engine/records/result.ts";
 import { measureBranch, requireTip } from "../../engine/workspaces/delivery.ts";
 import { trackedTip } from "../../git/remote.ts";
 import { type ResolvedPolicy, resolveGate } from "./policy.ts";
-import type { ReviewSetting } from "./review-setting.ts";
+import type { ReviewSetting } from "./read-review-setting.ts";
 import { targetOf } from "./task-branch.ts";
 
 export interface Measurement {

@@ -9,8 +9,8 @@ import { type Evident, evidentCommands } from "../../ecosystems/table.ts";
 import { withoutWatching } from "../../ecosystems/watch-mode.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import type { Site } from "../../engine/records/run.ts";
-import { requireKnownPlaceholders } from "./commit-message.ts";
-import { type ReviewSetting, reviewSetting, withGates } from "./review-setting.ts";
+import { requireKnownPlaceholders } from "./flow/commit-message.ts";
+import { type ReviewSetting, reviewSetting, withGates } from "./read-review-setting.ts";
 
 export const DEFAULT_ROUNDS = 3;
 const READING_GIT = ["git status", "git diff", "git log", "git show"];

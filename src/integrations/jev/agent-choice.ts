@@ -6,9 +6,9 @@ import { findTask, type Task } from "../../desk/tasks/task.ts";
 import type { Store } from "../../store/store.ts";
 import { chooseModel } from "./choose-model.ts";
 import { NO_KEY, WITHHELD } from "./client.ts";
+import type { Routing } from "./flow.ts";
 import { findKey } from "./key.ts";
 import { CONFIDENT } from "./question.ts";
-import type { Routing } from "./route-review.ts";
 
 const SENT_CHARACTERS = 6000;
 const SENT_TASKS = 10;

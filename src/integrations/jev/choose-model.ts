@@ -1,6 +1,6 @@
 import { askJev } from "./client.ts";
+import type { Routing } from "./flow.ts";
 import { CONFIDENT } from "./question.ts";
-import type { Routing } from "./route-review.ts";
 
 interface ModelRequest {
   /** Strongest first, and at least one. Only ids and descriptions are sent. */

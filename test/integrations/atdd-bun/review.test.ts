@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { load } from "js-yaml";
 import { expect, test } from "vitest";
 import { readResult } from "../../../src/agents/result.ts";
-import { reviewSetting } from "../../../src/features/tasks/review-setting.ts";
+import { reviewSetting } from "../../../src/features/tasks/read-review-setting.ts";
 import { decide, FIX, refused, scriptedShop } from "../../features/run/scripted-shop.ts";
 
 const RULE = "atdd-bun.review.behavioral-reconciliation";

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { chooseModel } from "../../../src/integrations/jev/choose-model.ts";
+import { routeReview } from "../../../src/integrations/jev/flow.ts";
 import { findKey } from "../../../src/integrations/jev/key.ts";
-import { routeReview } from "../../../src/integrations/jev/route-review.ts";
 import { scratch } from "../../support/scratch.ts";
 import { standInJev } from "./stand-in.ts";
 

@@ -2,7 +2,7 @@ import { quoted } from "../../../engine/agent-jobs/quoted.ts";
 import type { Prompt } from "../../../engine/records/agent-job.ts";
 import type { AgentJob } from "../../../engine/records/job-schema.ts";
 import { escalationQuestion } from "../../../engine/records/settled.ts";
-import { personSection } from "../../tasks/brief.ts";
+import { personSection } from "../../tasks/flow/brief.ts";
 import { admitOne } from "../tree/admission.ts";
 import type { Survey } from "../tree/survey.ts";
 import type { LegRun } from "../tree/types.ts";

@@ -3,7 +3,7 @@ import { quoted } from "../../../engine/agent-jobs/quoted.ts";
 import type { Prompt } from "../../../engine/records/agent-job.ts";
 import type { AgentJob, Job } from "../../../engine/records/job-schema.ts";
 import { describeExit } from "../../../engine/shell.ts";
-import { personSection } from "../../tasks/brief.ts";
+import { personSection } from "../../tasks/flow/brief.ts";
 import type { Chain, LegRun, Sequel } from "../tree/types.ts";
 import type { TreePlan } from "../tree-outcome.ts";
 

@@ -3,7 +3,7 @@ import { GIT_RULE, protectionRule, VERDICT_FIELDS } from "../../../engine/agent-
 import { isJudging, type Prompt } from "../../../engine/records/agent-job.ts";
 import type { AgentJob, AgentSpec } from "../../../engine/records/job-schema.ts";
 import { methodSection, verdictRequest } from "../../review/flow/prompt.ts";
-import { bullets } from "../../tasks/brief.ts";
+import { bullets } from "../../tasks/flow/brief.ts";
 import type { TreeOptions } from "../options.ts";
 import type { Leg } from "../preflight.ts";
 import type { LegRun } from "../tree/types.ts";

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { DeliverySchema } from "../../../engine/records/result.ts";
-import { BriefSchema } from "../../tasks/brief.ts";
-import { ReviewSettingSchema } from "../../tasks/review-setting.ts";
+import { BriefSchema } from "../../tasks/flow/brief.ts";
+import { ReviewSettingSchema } from "../../tasks/read-review-setting.ts";
 
 const texts = v.array(v.string());
 

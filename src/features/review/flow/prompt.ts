@@ -4,10 +4,10 @@ import { quoted } from "../../../engine/agent-jobs/quoted.ts";
 import { folderRule, VERDICT_FIELDS } from "../../../engine/agent-jobs/wording.ts";
 import type { Prompt } from "../../../engine/records/agent-job.ts";
 import type { JobSpec } from "../../../engine/records/job-schema.ts";
-import { briefSections, bullets } from "../../tasks/brief.ts";
-import { describeLargeFile } from "../../tasks/closing-notes.ts";
-import { OWN_CONVENTION } from "../../tasks/convention.ts";
-import type { ReviewSetting } from "../../tasks/review-setting.ts";
+import { briefSections, bullets } from "../../tasks/flow/brief.ts";
+import { describeLargeFile } from "../../tasks/flow/closing-notes.ts";
+import { OWN_CONVENTION } from "../../tasks/flow/review-setting.ts";
+import type { ReviewSetting } from "../../tasks/read-review-setting.ts";
 import { plansOf, type ReviewSubject } from "./subject.ts";
 
 const LISTED_FILES = 100;

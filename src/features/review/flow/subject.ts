@@ -1,8 +1,8 @@
 import type { ReviewAttempt } from "../../../desk/tasks/reviews.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
-import type { Brief } from "../../tasks/brief.ts";
-import type { ClosingNotes } from "../../tasks/closing-notes.ts";
-import { isPlanFile, MOST_PLANS, type ReviewSetting } from "../../tasks/review-setting.ts";
+import type { Brief } from "../../tasks/flow/brief.ts";
+import type { ClosingNotes } from "../../tasks/flow/closing-notes.ts";
+import { isPlanFile, MOST_PLANS, type ReviewSetting } from "../../tasks/read-review-setting.ts";
 
 const MOST_CHANGED_FILES = 200;
 

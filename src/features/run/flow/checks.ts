@@ -8,7 +8,7 @@ import type { DoneJob } from "../../../engine/records/job-schema.ts";
 import type { CommandExit, Delivery } from "../../../engine/records/result.ts";
 import { describeExit, lastLines } from "../../../engine/shell.ts";
 import { checkedChange, isRed, untilRed } from "../../checks/flow.ts";
-import { personSection } from "../../tasks/brief.ts";
+import { personSection } from "../../tasks/flow/brief.ts";
 import { checkSecrets } from "./secrets.ts";
 import type { Objection, TaskFlowState } from "./state.ts";
 

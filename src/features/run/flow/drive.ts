@@ -1,8 +1,8 @@
 import { cut, plural } from "../../../base/wording.ts";
 import type { DoneJob, JobResult } from "../../../engine/records/job-schema.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
-import { personSection } from "../../tasks/brief.ts";
-import { entryOf, writersIn } from "../../tasks/run-options.ts";
+import { personSection } from "../../tasks/flow/brief.ts";
+import { entryOf, writersIn } from "../../tasks/flow/run-options.ts";
 import { driverPrompt, followupPrompt, objectionSection } from "./prompts.ts";
 import type { Objection, TaskFlowState } from "./state.ts";
 

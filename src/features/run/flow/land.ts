@@ -3,7 +3,7 @@ import type { DoneJob } from "../../../engine/records/job-schema.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
 import { isRed, untilRed } from "../../checks/flow.ts";
 import type { Landing, MergedLanding } from "../../landing/landing.ts";
-import { commitMessage } from "../../tasks/commit-message.ts";
+import { commitMessage } from "../../tasks/flow/commit-message.ts";
 import { redCheck } from "./checks.ts";
 import type { Objection, TaskFlowState } from "./state.ts";
 

@@ -1,6 +1,6 @@
 import { folderRule, GIT_RULE, protectionRule } from "../../../engine/agent-jobs/wording.ts";
 import type { Prompt } from "../../../engine/records/agent-job.ts";
-import { briefSections, bullets } from "../../tasks/brief.ts";
+import { briefSections, bullets } from "../../tasks/flow/brief.ts";
 import type { Objection, TaskFlowState } from "./state.ts";
 
 export const DRIVER_ENDING = `End with a few lines on what you changed. Let the first be a commit subject for what you did in this turn, in the style of the repository's log, with nothing else on that line. Then say what you guessed, left undone or need a person to do: the reviewer and the person in charge read these lines. If you cannot go on without a person's decision, or something that only they can give, end instead with a JSON object whose "decision" is "blocked" and whose "summary" is your question.`;

@@ -1,7 +1,7 @@
 import type { AgentActionName } from "../../../engine/records/agent-job.ts";
 import type { DoneJob } from "../../../engine/records/job-schema.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
-import { UNROUTED } from "../../../integrations/jev/route-review.ts";
+import { UNROUTED } from "../../../integrations/jev/flow.ts";
 import {
   type Reviewer,
   rationaleOf,
@@ -10,10 +10,10 @@ import {
   routeCommit,
 } from "../../review/flow/review-commit.ts";
 import { type ReviewSubject, reviewerSeat } from "../../review/flow/subject.ts";
-import { personSection } from "../../tasks/brief.ts";
-import { closingNotesOf } from "../../tasks/closing-notes.ts";
-import { PLAIN_SETTING } from "../../tasks/review-setting.ts";
-import { entryOf } from "../../tasks/run-options.ts";
+import { personSection } from "../../tasks/flow/brief.ts";
+import { closingNotesOf } from "../../tasks/flow/closing-notes.ts";
+import { entryOf } from "../../tasks/flow/run-options.ts";
+import { PLAIN_SETTING } from "../../tasks/read-review-setting.ts";
 import type { Objection, TaskFlowState } from "./state.ts";
 
 /** Has every required reviewer judge a commit that passed its checks. */

@@ -2,7 +2,7 @@ import { cut } from "../../../base/wording.ts";
 import { acceptCommand, describeLeaks, type Leak, placeOfLeak } from "../../../desk/gate/gate.ts";
 import { quoted } from "../../../engine/agent-jobs/quoted.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
-import { personSection } from "../../tasks/brief.ts";
+import { personSection } from "../../tasks/flow/brief.ts";
 import type { Objection, TaskFlowState } from "./state.ts";
 
 const QUOTED_LENGTH = 500;

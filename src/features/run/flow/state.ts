@@ -3,7 +3,7 @@ import type { DoneJob, Job } from "../../../engine/records/job-schema.ts";
 import type { Commands, Delivery } from "../../../engine/records/result.ts";
 import { type End, requireTask } from "../../../engine/records/run.ts";
 import type { Script } from "../../../engine/script.ts";
-import type { TaskRunOptions } from "../../tasks/run-options.ts";
+import type { TaskRunOptions } from "../../tasks/flow/run-options.ts";
 import type { BaseVerdict } from "./trial.ts";
 
 /** Why a branch goes back to its driver. */

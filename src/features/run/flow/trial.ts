@@ -4,7 +4,7 @@ import type { JobResult } from "../../../engine/records/job-schema.ts";
 import type { End, Run } from "../../../engine/records/run.ts";
 import type { Script } from "../../../engine/script.ts";
 import { lastLines } from "../../../engine/shell.ts";
-import type { TaskRunOptions } from "../../tasks/run-options.ts";
+import type { TaskRunOptions } from "../../tasks/flow/run-options.ts";
 
 export const TrialSchema = v.object({ commit: v.string(), checks: v.array(v.string()), timeout: v.string() });
 export type Trial = v.InferOutput<typeof TrialSchema>;

@@ -11,7 +11,7 @@ import { redCheck, runChecks } from "../../../features/run/flow/checks.ts";
 import { finishLanded, landingOf } from "../../../features/run/flow/land.ts";
 import { addedCommits } from "../../../features/run/flow/run-task.ts";
 import type { LandingResult, TaskFlowState } from "../../../features/run/flow/state.ts";
-import { commitMessage } from "../../../features/tasks/commit-message.ts";
+import { commitMessage } from "../../../features/tasks/flow/commit-message.ts";
 import { withoutClosingKeywords } from "./text.ts";
 
 type Stopped = Extract<JobResult<"merge-pull">, { obstacle: object }>;

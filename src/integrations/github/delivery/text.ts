@@ -1,5 +1,5 @@
 import { cut } from "../../../base/wording.ts";
-import type { ClosingNotes } from "../../../features/tasks/closing-notes.ts";
+import type { ClosingNotes } from "../../../features/tasks/flow/closing-notes.ts";
 
 const BEGIN = "<!-- deskmoot:begin -->";
 const END = "<!-- deskmoot:end -->";

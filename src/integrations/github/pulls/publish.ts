@@ -11,7 +11,7 @@ import { listRuns, requireSite } from "../../../engine/records/run.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
 import { readGateFor } from "../../../features/landing/read-gate.ts";
 import { verdictsOf } from "../../../features/run/report.ts";
-import { closingNotesOf } from "../../../features/tasks/closing-notes.ts";
+import { closingNotesOf } from "../../../features/tasks/flow/closing-notes.ts";
 import { pushBranch } from "../../../git/remote.ts";
 import { isAncestor } from "../../../git/repository.ts";
 import type { PullSummary } from "../api/types.ts";

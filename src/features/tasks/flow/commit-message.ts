@@ -1,5 +1,5 @@
-import { Refusal } from "../../base/refusal.ts";
-import { TASK_TRAILER } from "../../git/log.ts";
+import { Refusal } from "../../../base/refusal.ts";
+import { TASK_TRAILER } from "../../../git/log.ts";
 import type { TaskRunOptions } from "./run-options.ts";
 
 const PLACEHOLDER = /\{(\w+)\}/g;

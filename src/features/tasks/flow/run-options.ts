@@ -1,15 +1,15 @@
 import * as v from "valibot";
-import { LandingPolicySchema } from "../../desk/projects/project.ts";
-import { ClaimSchema } from "../../desk/tasks/changes.ts";
-import { readOptions } from "../../engine/flow-options.ts";
-import type { Attempt } from "../../engine/records/attempt.ts";
-import { SessionSchema } from "../../engine/records/attempt.ts";
-import { BranchPlaceSchema } from "../../engine/records/place.ts";
-import { DeliverySchema } from "../../engine/records/result.ts";
-import type { Run } from "../../engine/records/run.ts";
-import { AgentChoiceSchema } from "../../integrations/jev/agent-choice.ts";
+import { LandingPolicySchema } from "../../../desk/projects/project.ts";
+import { ClaimSchema } from "../../../desk/tasks/changes.ts";
+import { readOptions } from "../../../engine/flow-options.ts";
+import type { Attempt } from "../../../engine/records/attempt.ts";
+import { SessionSchema } from "../../../engine/records/attempt.ts";
+import { BranchPlaceSchema } from "../../../engine/records/place.ts";
+import { DeliverySchema } from "../../../engine/records/result.ts";
+import type { Run } from "../../../engine/records/run.ts";
+import { AgentChoiceSchema } from "../../../integrations/jev/agent-choice.ts";
+import { ReviewSettingSchema } from "../read-review-setting.ts";
 import { BriefSchema } from "./brief.ts";
-import { ReviewSettingSchema } from "./review-setting.ts";
 
 const texts = v.array(v.string());
 

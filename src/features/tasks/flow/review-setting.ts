@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import * as v from "valibot";
-import { readRecordText } from "../../store/read.ts";
+import { readRecordText } from "../../../store/read.ts";
 
 /** The method that a reviewer is given, and where it came from. */
 export const ConventionSchema = v.object({

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Task } from "../../desk/tasks/task.ts";
+import type { Task } from "../../../desk/tasks/task.ts";
 
 /** What a task asks for. */
 export const BriefSchema = v.object({

@@ -12,7 +12,7 @@ import type { OpenProject } from "../../engine/projects/projects.ts";
 import { gitList } from "../../git/git.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
 import { findAtddBun, findAtddBunPackage } from "../../integrations/atdd-bun/program.ts";
-import { ConventionSchema, conventionIn, OWN_CONVENTION } from "./convention.ts";
+import { ConventionSchema, conventionIn, OWN_CONVENTION } from "./flow/review-setting.ts";
 
 export const ReviewSettingSchema = v.object({
   /** ATDD Bun's `workflow` profile is on. */

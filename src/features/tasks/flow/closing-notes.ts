@@ -1,8 +1,8 @@
-import type { View } from "../../base/view.ts";
-import { cut, firstFew } from "../../base/wording.ts";
-import { isWriting } from "../../engine/records/agent-job.ts";
-import { type AgentJobResult, type Job, jobsOf } from "../../engine/records/job-schema.ts";
-import type { LeftOut } from "../../engine/records/result.ts";
+import type { View } from "../../../base/view.ts";
+import { cut, firstFew } from "../../../base/wording.ts";
+import { isWriting } from "../../../engine/records/agent-job.ts";
+import { type AgentJobResult, type Job, jobsOf } from "../../../engine/records/job-schema.ts";
+import type { LeftOut } from "../../../engine/records/result.ts";
 
 const KEPT_HEAD = 1000;
 const KEPT_TAIL = 2000;
