@@ -9,7 +9,7 @@ import { openProject } from "../engine/projects/projects.ts";
 import { describeFaults } from "../features/backlog/intake/entry.ts";
 import { formatOfName } from "../features/backlog/intake/list.ts";
 import { planningPrompt, readProposal } from "../features/backlog/intake/proposal.ts";
-import { titleOf } from "../features/tasks/task-branch.ts";
+import { titleOf } from "../features/tasks/open-task.ts";
 import { createWhole } from "../store/write.ts";
 import { askInTurn } from "./agent/asking.ts";
 import { defineCommand } from "./call/command.ts";

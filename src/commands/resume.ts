@@ -9,8 +9,12 @@ import { takeOverRun } from "../engine/take-over.ts";
 import type { BacklogRow } from "../features/backlog/report.ts";
 import { backlogTable } from "../features/backlog/table.ts";
 import { onlyRun, runNamed } from "../features/resume/find-run.ts";
-import { type ResumedReport, resumeInterrupted } from "../features/resume/interrupted.ts";
-import { type ResumeRequest, resumeNamedRun } from "../features/resume/resume-run.ts";
+import {
+  type ResumedReport,
+  type ResumeRequest,
+  resumeInterrupted,
+  resumeNamedRun,
+} from "../features/resume/resume-run.ts";
 import { onFleet, queueField } from "../integrations/fleet/dispatch/on-fleet.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";

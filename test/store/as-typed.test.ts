@@ -8,7 +8,7 @@ import { StoredTaskSchema } from "../../src/desk/tasks/schema.ts";
 import { projectFiles } from "../../src/ecosystems/project-files.ts";
 import { evidentCommands } from "../../src/ecosystems/table.ts";
 import { parseResult } from "../../src/features/review/result-file.ts";
-import { titleOf } from "../../src/features/tasks/task-branch.ts";
+import { titleOf } from "../../src/features/tasks/open-task.ts";
 import { Store } from "../../src/store/store.ts";
 import { decodeSpelled } from "../../src/store/yaml/decode.ts";
 import { rewrite } from "../../src/store/yaml/rewrite.ts";

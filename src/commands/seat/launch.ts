@@ -5,7 +5,7 @@ import { requireActiveSeat } from "../../desk/seats/seat.ts";
 import { describeLaunch, requireTerminal, startAgent } from "../../features/live-seats/launch.ts";
 import { choosePlace } from "../../features/live-seats/launch-pane.ts";
 import { chooseAgent, planLaunch } from "../../features/live-seats/launch-plan.ts";
-import { announceChoice } from "../../features/run/start.ts";
+import { announceChoice } from "../../integrations/jev/agent-choice.ts";
 import { defineCommand, EXIT } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/filled.ts";

@@ -2,7 +2,7 @@ import { UsageError } from "../../base/refusal.ts";
 import { amendTask } from "../../desk/tasks/brief.ts";
 import { withDependencies } from "../../desk/tasks/dependencies.ts";
 import { updateTask } from "../../desk/tasks/task.ts";
-import { readsIgnoredFile } from "../../integrations/jev/withheld.ts";
+import { readsIgnoredFile } from "../../integrations/jev/client.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { briefFields, briefOf } from "./brief-fields.ts";

@@ -1,10 +1,28 @@
+import * as v from "valibot";
+import { quoted } from "../../engine/agent-jobs/quoted.ts";
 import type { Flow, Step } from "../../engine/flow.ts";
 import { readOptions } from "../../engine/flow-options.ts";
+import type { Prompt } from "../../engine/records/agent-job.ts";
 import { isOver, jobId } from "../../engine/records/job.ts";
 import type { Job, JobSpec } from "../../engine/records/job-schema.ts";
 import type { End, Run } from "../../engine/records/run.ts";
-import { type Asked, type AskOptions, AskSchema } from "./options.ts";
-import { firstPrompt, laterPrompt } from "./prompts.ts";
+
+const text = v.optional(v.string());
+
+const AskSchema = v.object({
+  /** Asked in this order, each with the answer of the one before. A filter is a plain program. */
+  agents: v.pipe(v.array(v.object({ name: v.string(), filter: v.boolean() })), v.minLength(1)),
+  prompt: text,
+  input: text,
+  /** The commit that the agents read. Without one they get an empty folder. */
+  commit: text,
+  timeout: text,
+});
+
+export type AskOptions = v.InferOutput<typeof AskSchema>;
+export type Asked = AskOptions["agents"][number];
+
+const REQUEST = "## Request";
 
 /** Asks each agent in turn. The first one that fails, or has nothing to pass on, stops the rest. */
 export const ask: Flow = (run, jobs): Step[] => {
@@ -63,4 +81,22 @@ function failedAt(run: Run, { id, failure }: Job): End {
 
 function resumption({ id }: Run): string {
   return `deskmoot resume ${id}`;
+}
+
+export function firstPrompt(
+  { filter }: Pick<Asked, "filter">,
+  { prompt, input }: Pick<AskOptions, "prompt" | "input">,
+): Prompt {
+  if (filter) return [prompt, input?.replace(/\n$/, "")].filter((part) => part !== undefined);
+  if (prompt === undefined || input === undefined) return [REQUEST, prompt ?? input ?? ""];
+  return [REQUEST, prompt, "## Input", quoted(input)];
+}
+
+function laterPrompt({ filter }: Asked, { prompt }: AskOptions, before: Job): Prompt {
+  const answer = { result: before.id };
+  if (filter) return [answer];
+
+  const request = prompt === undefined ? [] : [REQUEST, prompt];
+  const turn = `## Answer from ${before.agent}\n\nThat agent had its turn before you. Go on from its answer, which follows, and reply with your own.`;
+  return [...request, { guidance: turn }, answer];
 }

@@ -5,8 +5,8 @@ import { findProjectFor, type OpenProject, openProject } from "../../engine/proj
 import { newRunId, type RunSpec, type Site } from "../../engine/records/run.ts";
 import { findRepository } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
-import { titleOf } from "../tasks/task-branch.ts";
-import type { Asked, AskOptions } from "./options.ts";
+import { titleOf } from "../tasks/open-task.ts";
+import type { Asked, AskOptions } from "./flow.ts";
 
 interface Caller {
   cwd: string;

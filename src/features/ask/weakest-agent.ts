@@ -6,11 +6,11 @@ import { quoted } from "../../engine/agent-jobs/quoted.ts";
 import type { Context } from "../../engine/context.ts";
 import { beginRun, driveRun } from "../../engine/drive-run.ts";
 import { newRunId } from "../../engine/records/run.ts";
-import { answersIn } from "../../integrations/jev/answers.ts";
 import type { Inquiry, Judgment } from "../../integrations/jev/question.ts";
-import { titleOf } from "../tasks/task-branch.ts";
+import { answersIn } from "../../integrations/jev/question.ts";
+import { titleOf } from "../tasks/open-task.ts";
 import { requireAnswer } from "./answer.ts";
-import type { AskOptions } from "./options.ts";
+import type { AskOptions } from "./flow.ts";
 import { agentsToAsk } from "./plan-ask.ts";
 
 /** The agent sees what Jev would have, and works in an empty folder, so no project is registered for it. */

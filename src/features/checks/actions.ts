@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { defineAction } from "../../engine/action.ts";
 import { ExitSchema, ObstacleSchema } from "../../engine/records/result.ts";
-import { MergedLandingSchema, STALE_GIST } from "../landing/landing.ts";
+import { MergedLandingSchema, STALE_GIST } from "../landing/actions.ts";
 
 const texts = v.optional(v.array(v.string()));
 

@@ -1,4 +1,4 @@
-import { quote } from "shell-quote";
+import { shellWord } from "../../base/shell-word.ts";
 import { readLimits } from "../../engine/limits.ts";
 import type { Job, JobResult } from "../../engine/records/job-schema.ts";
 import {
@@ -63,7 +63,7 @@ function deservesAnotherGo({ job }: Work<Job<"check">>, { problem, exit_status }
 /** Many a check passes when it finds no files, so one whose worktree was deleted counts as killed. */
 function voidWithoutWorktree(command: string, worktree: string): string {
   const check = `sh -c '${command.replaceAll("'", "'\\''")}'`;
-  return `trap : HUP INT QUIT TERM; ${check}; set -- $?; [ -e ${quote([`${worktree}/.git`])} ] || exit 137; exit $1`;
+  return `trap : HUP INT QUIT TERM; ${check}; set -- $?; [ -e ${shellWord(`${worktree}/.git`)} ] || exit 137; exit $1`;
 }
 
 /** The verdict of a check that outlived its runner. */

@@ -1,10 +1,10 @@
 import { isJudging, isWriting, type Prompt } from "../../engine/records/agent-job.ts";
 import type { AgentSpec } from "../../engine/records/job-schema.ts";
 import type { Run } from "../../engine/records/run.ts";
-import { firstPrompt } from "../ask/prompts.ts";
+import { firstPrompt } from "../ask/flow.ts";
 import { REVIEW_ENDING, reviewRequest } from "../review/flow/prompt.ts";
 import { type ReviewSubject, reviewerSeat } from "../review/flow/subject.ts";
-import { DRIVER_ENDING, driverRules } from "../run/flow/prompts.ts";
+import { DRIVER_ENDING, driverRules } from "../run/flow/drive.ts";
 import { briefSections } from "../tasks/flow/brief.ts";
 import { RECIPES } from "./recipes/recipes.ts";
 import type { OrchestraOptions } from "./run-options.ts";

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { BoundsSchema } from "../../desk/settings.ts";
 import { RosterEntrySchema } from "../../engine/agent-jobs/roster.ts";
-import { ReviewSettingSchema } from "../tasks/read-review-setting.ts";
+import { ReviewSettingSchema } from "../tasks/flow/review-setting.ts";
 
 const texts = v.array(v.string());
 

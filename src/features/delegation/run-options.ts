@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { CAPABILITIES } from "../../desk/registered-agents.ts";
 import { DeliverySchema } from "../../engine/records/result.ts";
+import { ReviewSettingSchema } from "../tasks/flow/review-setting.ts";
 import { TaskRunOptionsSchema } from "../tasks/flow/run-options.ts";
-import { ReviewSettingSchema } from "../tasks/read-review-setting.ts";
 import { TreeSchema } from "./options.ts";
 
 export const ORCHESTRA_FLOW = "orchestra";

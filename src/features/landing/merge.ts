@@ -4,7 +4,7 @@ import type { Outcome, Work } from "../../engine/work.ts";
 import { requireTip } from "../../engine/workspaces/delivery.ts";
 import { changedFiles } from "../../git/changes.ts";
 import { mergeBase } from "../../git/repository.ts";
-import type { Landing } from "./landing.ts";
+import type { Landing } from "./actions.ts";
 import { buildLanding } from "./queue/build.ts";
 import { baseBehind, turnToLeave } from "./queue/order.ts";
 import { Ticket } from "./queue/ticket.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { quote } from "shell-quote";
 import { Refusal } from "../../base/refusal.ts";
+import { commandLine } from "../../base/shell-word.ts";
 import { short } from "../../base/wording.ts";
 import { protectedAmong } from "../../desk/gate/changed-paths.ts";
 import { obstacles, standing } from "../../desk/gate/gate.ts";
@@ -25,10 +25,15 @@ import { branchTip } from "../../git/repository.ts";
 import { profileObstacle } from "../../integrations/atdd-bun/workflow-profile.ts";
 import type { Store } from "../../store/store.ts";
 import { taskRunOptionsOf } from "../tasks/flow/run-options.ts";
-import { type Measurement, measureTask } from "../tasks/measure.ts";
-import { type ResolvedPolicy, requireChecks, resolveGate } from "../tasks/policy.ts";
+import {
+  type Measurement,
+  measureTask,
+  type ResolvedPolicy,
+  requireChecks,
+  resolveGate,
+} from "../tasks/policy.ts";
 import { targetOf } from "../tasks/task-branch.ts";
-import type { Landing } from "./landing.ts";
+import type { Landing } from "./actions.ts";
 
 /** All that a caller may tell the gate. The policy, the branch and the evidence it reads for itself. */
 export interface GateQuestion {
@@ -39,6 +44,8 @@ export interface GateQuestion {
   asker: Run | null;
   /** What GitHub says. With null, what a pull request lacks is not among the obstacles. */
   pull: PullEvidence | null;
+  /** What the asker's merge was checked with, which may be newer than what its branch was. */
+  landing?: Landing;
 }
 
 export interface GateReading {
@@ -50,21 +57,10 @@ export interface GateReading {
 }
 
 /** The gate's one reader. It puts the branch as it is to today's policy, and changes nothing. */
-export function readGate(
+export async function readGate(
   desk: Store,
   opened: OpenProject,
-  question: GateQuestion,
-  env: NodeJS.ProcessEnv,
-): Promise<GateReading> {
-  return readGateAfter(undefined, desk, opened, question, env);
-}
-
-/** The asker's `landing` says what its merge was checked with, which may be newer than what its branch was. */
-async function readGateAfter(
-  landing: Landing | undefined,
-  desk: Store,
-  opened: OpenProject,
-  { task: { project, id }, planned, asker, pull }: GateQuestion,
+  { task: { project, id }, planned, asker, pull, landing }: GateQuestion,
   env: NodeJS.ProcessEnv,
 ): Promise<GateReading> {
   const { repository, worktree_root } = opened.project;
@@ -129,11 +125,10 @@ export async function readGateFor(
   const { landing } = job;
   const { branch, head } = landing;
 
-  const { delivery, missing } = await readGateAfter(
-    landing,
+  const { delivery, missing } = await readGate(
     desk,
     await projectOf(work),
-    { task, planned: {}, asker: run, pull },
+    { task, planned: {}, asker: run, pull, landing },
     env,
   );
   requireHolder(readTask(desk, task.project, task.id), run.id);
@@ -237,6 +232,6 @@ async function withCatchUp(found: Obstacle[], situation: Situation): Promise<Obs
   );
   if (isDeepStrictEqual([atFork.checks, atFork.site], [policy.checks, policy.site])) return found;
 
-  const merge = quote(["git", "-C", seat.worktree, "merge", "--no-edit", targetTip]);
+  const merge = commandLine("git", "-C", seat.worktree, "merge", "--no-edit", targetTip);
   return found.map((each) => (isUnchecked(each) ? { ...each, hint: `${merge} && ${each.hint}` } : each));
 }

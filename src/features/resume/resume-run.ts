@@ -5,18 +5,25 @@ import { driveRun, inheritedLock } from "../../engine/drive-run.ts";
 import { sendOwedEvents } from "../../engine/events/notify.ts";
 import { requireItsQueue } from "../../engine/fleet.ts";
 import { lockIfIdle } from "../../engine/idle-lock.ts";
+import { isConducted } from "../../engine/records/child-run.ts";
 import { readJobs } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
-import { belongsElsewhere } from "../../engine/records/ownership.ts";
-import { type Run, readRun, type Verb } from "../../engine/records/run.ts";
-import { loadReports, type RunReport } from "../../engine/report.ts";
+import { belongsElsewhere, isForeign } from "../../engine/records/ownership.ts";
+import type { Run, Verb } from "../../engine/records/run.ts";
+import { listRuns, readRun, runLockFile } from "../../engine/records/run.ts";
+import type { RunReport } from "../../engine/report.ts";
+import { loadReports } from "../../engine/report.ts";
 import { withMaxCost } from "../../engine/runs/raise-cost.ts";
 import { isHalted } from "../../engine/runs/state.ts";
 import { requireNoLiveAgent } from "../../engine/runs/vacancy.ts";
 import { followMovedRepository } from "../../engine/take-over.ts";
+import { warnOfFaults } from "../../store/listing.ts";
 import type { Lock } from "../../store/lock.ts";
+import { tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import { isPausedTree, verbForTree } from "../delegation/tree-pause.ts";
+import { withoutWatch } from "../backlog/options.ts";
+import type { BacklogRow } from "../backlog/report.ts";
+import { isGivenUp, isPausedTree, verbForTree } from "../delegation/tree-pause.ts";
 import { taskRunOptionsOf } from "../tasks/flow/run-options.ts";
 import { supersession } from "./find-run.ts";
 
@@ -119,4 +126,41 @@ async function reopened(
 
 function isFailedAgent({ agent, state }: Job): boolean {
   return agent !== undefined && (state === "failed" || state === "cancelled");
+}
+
+/** A backlog shows as its tasks, as it does for `run`. */
+export type ResumedReport = RunReport | BacklogRow;
+
+/** Takes up every run of this machine that has lost its runner, side by side. */
+export async function resumeInterrupted(
+  context: Context,
+  desk: Store,
+  detach: boolean,
+): Promise<ResumedReport[]> {
+  const { rows, faults } = listRuns(desk);
+  warnOfFaults(context, faults);
+
+  const isDue = (run: Run): boolean => isPausedTree(run) && isGivenUp(run);
+  const unattended = rows.filter((run) =>
+    isPausedTree(run)
+      ? !isForeign(desk, run) && isDue(readRun(desk, run.id))
+      : runState(desk, run) === "interrupted" && !isConducted(desk, run),
+  );
+  for (const { id } of unattended) requireItsQueue(context, readRun(desk, id));
+
+  const reports = await Promise.all(
+    unattended.map(async ({ id }) => {
+      const lock = tryLock(runLockFile(desk, id));
+      if (!lock) return [];
+
+      const found = await followMovedRepository(desk, readRun(desk, id), context);
+      if (found.end && !isDue(found)) {
+        lock.release();
+        return [];
+      }
+      const run = isDue(found) ? answerRun(desk, id, { verb: "abort" }) : withoutWatch(desk, found);
+      return driveRun(context, desk, { run, lock }, { detach });
+    }),
+  );
+  return reports.flat().flatMap((report): ResumedReport[] => report.tasks ?? [report]);
 }

@@ -17,7 +17,7 @@ import { launchFolder, planLaunch } from "../live-seats/launch-plan.ts";
 import { requireVacant } from "../live-seats/vacancy.ts";
 import { RoutedSchema } from "./actions.ts";
 import { requireDeliveryAt } from "./clean-delivery.ts";
-import type { ReviewOptions } from "./flow/options.ts";
+import type { ReviewOptions } from "./flow/behavioral-review.ts";
 import { RECONCILIATION_FIELDS, reviewPrompt } from "./flow/prompt.ts";
 import { pendingAttempt } from "./flow/review-commit.ts";
 import type { ReviewSubject } from "./flow/subject.ts";

@@ -5,8 +5,9 @@ import type { Job } from "../../engine/records/job-schema.ts";
 import { requireTask } from "../../engine/records/run.ts";
 import type { Outcome, Work } from "../../engine/work.ts";
 import { taskExcerpt, weakestSufficient } from "../../integrations/jev/agent-choice.ts";
-import { routeReview, UNROUTED } from "../../integrations/jev/flow.ts";
-import { ReviewSchema } from "./flow/options.ts";
+import { routeReview } from "../../integrations/jev/client.ts";
+import { UNROUTED } from "../../integrations/jev/flow.ts";
+import { ReviewSchema } from "./flow/behavioral-review.ts";
 
 /** Decides how far a review must look and who does it. */
 export async function route(work: Work<Job<"route">>): Promise<Outcome<"route">> {

@@ -1,26 +1,29 @@
+import { now } from "../../base/names.ts";
 import { refuseAtFirst } from "../../desk/gate/obstacle.ts";
 import { findPortfolio } from "../../desk/portfolio.ts";
 import { takeUp } from "../../desk/tasks/changes.ts";
 import { openObjections, readReviews } from "../../desk/tasks/reviews.ts";
 import type { TaskRun } from "../../desk/tasks/schema.ts";
-import { readDependencies, type Task } from "../../desk/tasks/task.ts";
+import type { Task } from "../../desk/tasks/task.ts";
+import { readDependencies } from "../../desk/tasks/task.ts";
 import { requireWorkOf } from "../../engine/carried-work.ts";
 import type { Context } from "../../engine/context.ts";
 import { RevertedCode } from "../../engine/evidence/reverted-code.ts";
 import { DEFAULT_TIMEOUT } from "../../engine/limits.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import { isForeign } from "../../engine/records/ownership.ts";
-import { findRun, type RunSpec } from "../../engine/records/run.ts";
+import type { RunSpec } from "../../engine/records/run.ts";
+import { findRun } from "../../engine/records/run.ts";
 import { requireTip } from "../../engine/workspaces/delivery.ts";
 import { branchTip } from "../../git/repository.ts";
 import {
-  type AgentChoice,
   excerpt,
   taskExcerpt,
   weakestSufficient,
   withheldChoice,
 } from "../../integrations/jev/agent-choice.ts";
-import { findKey } from "../../integrations/jev/key.ts";
+import { findKey } from "../../integrations/jev/client.ts";
+import type { AgentChoice } from "../../integrations/jev/flow.ts";
 import type { Store } from "../../store/store.ts";
 import { wasTried } from "../checks/trial.ts";
 import { readGate } from "../landing/read-gate.ts";
@@ -28,7 +31,8 @@ import { chooseAgents, requireVersions } from "../tasks/choose-agents.ts";
 import { briefOf } from "../tasks/flow/brief.ts";
 import type { TaskRunOptions } from "../tasks/flow/run-options.ts";
 import { historyOf } from "../tasks/history.ts";
-import { type ResolvedPolicy, requireChecks, resolveGate } from "../tasks/policy.ts";
+import type { ResolvedPolicy } from "../tasks/policy.ts";
+import { requireChecks, resolveGate } from "../tasks/policy.ts";
 import { seatsFor, targetOf } from "../tasks/task-branch.ts";
 import { TASK_FLOW } from "./flow/run-task.ts";
 import { loadPullRequestHost } from "./pull-request-host.ts";
@@ -204,4 +208,38 @@ async function passedCommit(
   const planned = { run: { ...run, root: runId }, accepted: undefined, discarded: undefined };
   const { delivery, missing } = await readGate(desk, open, { task, planned, asker: null, pull: null }, env);
   return missing.every(({ code }) => BESIDE_PROOF.includes(code)) ? delivery?.commit : undefined;
+}
+
+type LandingRequest = Pick<TaskRunRequest, "runId" | "open" | "task"> &
+  Partial<Pick<TaskRunRequest, "flags">> &
+  Pick<TaskRunOptions, "accept">;
+
+/** A run that only lands. It refuses at once what the gate would. */
+export async function planLanding(
+  desk: Store,
+  request: LandingRequest,
+  context: Pick<Context, "env" | "registry">,
+): Promise<TaskRunPlan> {
+  const { env } = context;
+  const { open, task, accept } = request;
+  const plan = await planTaskRun(desk, { flags: {}, ...request, merge: true, landOnly: true }, context);
+  const { place, claim } = plan.spec.options;
+
+  const tip = await branchTip(open.project.repository, place.branch);
+  const accepted = accept && tip ? { ...accept, commit: tip, at: now() } : task.accepted;
+  // The task's last run is still its holder, and may be waiting for an answer.
+  const planned = { run: { ...claim.run, root: task.run?.root ?? request.runId }, accepted };
+  const { delivery, missing } = await readGate(desk, open, { task, planned, asker: null, pull: null }, env);
+
+  // With a person's word in place of a review, checks that are missing can still be run.
+  const hasWord = accepted !== undefined && accepted.commit === delivery?.commit;
+  refuseAtFirst(missing.filter(({ code }) => !(hasWord && code === "unchecked")));
+
+  const options = {
+    ...plan.spec.options,
+    delivery,
+    accept: hasWord ? { by: accepted.by, reason: accepted.reason } : undefined,
+    passed: missing.length === 0 ? delivery?.commit : undefined,
+  };
+  return { ...plan, spec: { ...plan.spec, options } };
 }

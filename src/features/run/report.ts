@@ -6,7 +6,7 @@ import { readOptions } from "../../engine/flow-options.ts";
 import { type Job, jobsOf } from "../../engine/records/job-schema.ts";
 import type { Delivery } from "../../engine/records/result.ts";
 import { type Run, requireTask } from "../../engine/records/run.ts";
-import type { AgentChoice } from "../../integrations/jev/agent-choice.ts";
+import type { AgentChoice } from "../../integrations/jev/flow.ts";
 import type { Store } from "../../store/store.ts";
 import { type ClosingNotes, closingNotesOf } from "../tasks/flow/closing-notes.ts";
 import { entryOf, type TaskRunOptions, TaskRunOptionsSchema, writersIn } from "../tasks/flow/run-options.ts";

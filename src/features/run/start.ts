@@ -1,9 +1,19 @@
 import { join, sep } from "node:path";
 import { firstFew } from "../../base/wording.ts";
 import { recordFoldersIn } from "../../desk/locate.ts";
+import type { Task } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
+import { cancelRun } from "../../engine/control.ts";
+import type { HeldRun } from "../../engine/drive-run.ts";
+import { beginRun } from "../../engine/drive-run.ts";
+import type { RunSpec } from "../../engine/records/run.ts";
+import { runLockFile } from "../../engine/records/run.ts";
+import { requireSandboxFor } from "../../engine/require-sandbox.ts";
+import { stillRunning } from "../../engine/runs/idle.ts";
+import { lastRunOf } from "../../engine/runs/state.ts";
 import { uncommittedPaths } from "../../git/status.ts";
-import { type AgentChoice, describeChoice } from "../../integrations/jev/agent-choice.ts";
+import { announceChoice } from "../../integrations/jev/agent-choice.ts";
+import { tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRunPlan, TaskRunRequest } from "./plan-run.ts";
 
@@ -20,11 +30,6 @@ export function announceTaskRun(
   }
   announceChoice(context, "Driver", options.choice);
   return announcePolicy(desk, plan, request, context);
-}
-
-export function announceChoice(context: Context, subject: string, choice: AgentChoice | undefined): void {
-  const said = describeChoice(choice);
-  if (said) context.note(`${subject}: ${said}`);
 }
 
 export async function announcePolicy(
@@ -54,4 +59,20 @@ async function usersChanges(desk: Store, checkout: string): Promise<string[]> {
   const isRecord = (path: string): boolean =>
     records.some((folder) => join(checkout, path).startsWith(folder));
   return (await uncommittedPaths(checkout)).filter((path) => !isRecord(path));
+}
+
+/** Begins a run in place of the task's last one, which cannot be resumed meanwhile. */
+export async function replaceRun(context: Context, desk: Store, task: Task, spec: RunSpec): Promise<HeldRun> {
+  const last = lastRunOf(desk, task);
+  if (!last) return beginRun(context, desk, spec);
+
+  const lock = tryLock(runLockFile(desk, last.id));
+  if (!lock) throw stillRunning(task, last.id);
+  try {
+    await requireSandboxFor(context, desk, spec);
+    await cancelRun(desk, last.id, `Run ${spec.id} took the task over.`);
+    return await beginRun(context, desk, spec);
+  } finally {
+    lock.release();
+  }
 }

@@ -1,5 +1,8 @@
+import { stripVTControlCharacters } from "node:util";
+import { slug } from "../../base/names.ts";
 import { UsageError } from "../../base/refusal.ts";
 import { readProject } from "../../desk/projects/project.ts";
+import { mainSeat } from "../../desk/seats/address.ts";
 import { readTask, type Task } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import {
@@ -9,6 +12,9 @@ import {
   openKnownProject,
 } from "../../engine/projects/projects.ts";
 import type { Store } from "../../store/store.ts";
+
+const TITLE_LENGTH = 72;
+const SLUG_LENGTH = 32;
 
 type TaskName = Pick<Task, "project" | "id">;
 
@@ -41,4 +47,35 @@ async function inRepo(
   throw new UsageError(`That repository is no project of this Desk, so it has no task ${id}.`, {
     hint: `Name the project too: --task <project>/${id}`,
   });
+}
+
+/** The task that a goal becomes. Its id ends as the run's does, so equal goals never meet. */
+export function draftTask(project: string, runId: string, goal: string, criteria: string[]): Task {
+  const title = titleOf(goal);
+  if (title === "") throw new UsageError("The goal is empty.", { hint: 'deskmoot run "Fix the retry bug"' });
+
+  return {
+    project,
+    id: `${slug(title, "task", SLUG_LENGTH)}-${runId.slice(-6)}`,
+    title,
+    status: "todo",
+    coordinator: mainSeat(project),
+    body: goal === title ? undefined : goal,
+    done_when: (criteria.length > 0 ? criteria : [`The goal is met: ${title}`]).map((text) => ({ text })),
+  };
+}
+
+export function titleOf(goal: string): string {
+  const firstLine = /\S.{0,400}/.exec(goal)?.[0] ?? "";
+  const letters = [
+    ...stripVTControlCharacters(firstLine)
+      .replace(/^#+\s/, "")
+      .replace(/[\p{Cc}\s]+/gu, " ")
+      .trim(),
+  ];
+  if (letters.length <= TITLE_LENGTH) return letters.join("");
+  return `${letters
+    .slice(0, TITLE_LENGTH - 1)
+    .join("")
+    .replace(/ \S{0,20}$/, "")}…`;
 }

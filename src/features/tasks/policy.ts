@@ -1,16 +1,25 @@
 import { Refusal } from "../../base/refusal.ts";
 import { firstFew } from "../../base/wording.ts";
 import type { LandingPolicy, Policy } from "../../desk/projects/project.ts";
+import type { Seat } from "../../desk/seats/seat.ts";
+import type { Task } from "../../desk/tasks/task.ts";
 import type { ProjectFiles } from "../../ecosystems/ecosystem.ts";
 import { filesIn, projectFilesAt } from "../../ecosystems/project-files.ts";
 import { projectsBelow } from "../../ecosystems/project-folder.ts";
 import { commandFor } from "../../ecosystems/shell-text.ts";
-import { type Evident, evidentCommands } from "../../ecosystems/table.ts";
+import type { Evident } from "../../ecosystems/table.ts";
+import { evidentCommands } from "../../ecosystems/table.ts";
 import { withoutWatching } from "../../ecosystems/watch-mode.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
+import type { Delivery } from "../../engine/records/result.ts";
 import type { Site } from "../../engine/records/run.ts";
+import { measureBranch, requireTip } from "../../engine/workspaces/delivery.ts";
+import { trackedTip } from "../../git/remote.ts";
 import { requireKnownPlaceholders } from "./flow/commit-message.ts";
-import { type ReviewSetting, reviewSetting, withGates } from "./read-review-setting.ts";
+import type { ReviewSetting } from "./flow/review-setting.ts";
+import { withGates } from "./flow/review-setting.ts";
+import { reviewSetting } from "./read-review-setting.ts";
+import { targetOf } from "./task-branch.ts";
 
 export const DEFAULT_ROUNDS = 3;
 const READING_GIT = ["git status", "git diff", "git log", "git show"];
@@ -133,4 +142,28 @@ export function requireChecks({ checks, flaw, site, lacksFolder }: ResolvedPolic
 /** An empty command would always pass. */
 function commands(given: string[]): string[] {
   return [...new Set(given.filter((command) => command.trim() !== ""))];
+}
+
+export interface Measurement {
+  policy: ResolvedPolicy & { review: ReviewSetting };
+  delivery: Delivery;
+  targetTip: string;
+}
+
+/** A task's branch against its target, under the policy of that target, which no driver has written. */
+export async function measureTask(
+  open: OpenProject,
+  task: Task,
+  { branch, worktree }: Seat,
+  env: NodeJS.ProcessEnv,
+): Promise<Measurement> {
+  const { repository, land, remote = "origin" } = open.project;
+  const target = targetOf(open, task, undefined);
+  const asPull = (task.run?.land ?? land) === "pr";
+  const fetched = asPull ? await trackedTip(repository, { remote, branch: target }) : undefined;
+  const commit = fetched ?? (await requireTip(repository, target));
+
+  const policy = await resolveGate(open, task.run ?? {}, { commit, worktree }, env);
+  const place = { branch, target, remote: fetched && remote, checks: policy.checks };
+  return { policy, delivery: await measureBranch(policy.site, place), targetTip: commit };
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { quote } from "shell-quote";
-import * as v from "valibot";
 import { Refusal } from "../../base/refusal.ts";
 import {
   ATDD_BUN_PACKAGE,
@@ -12,27 +12,17 @@ import type { OpenProject } from "../../engine/projects/projects.ts";
 import { gitList } from "../../git/git.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
 import { findAtddBun, findAtddBunPackage } from "../../integrations/atdd-bun/program.ts";
-import { ConventionSchema, conventionIn, OWN_CONVENTION } from "./flow/review-setting.ts";
+import { readRecordText } from "../../store/read.ts";
+import {
+  type Convention,
+  isPlanFile,
+  MOST_PLANS,
+  OWN_CONVENTION,
+  PLAIN_SETTING,
+  type ReviewSetting,
+} from "./flow/review-setting.ts";
 
-export const ReviewSettingSchema = v.object({
-  /** ATDD Bun's `workflow` profile is on. */
-  profile: v.boolean(),
-  /** The shell command of ATDD Bun's gates. There is one exactly when the profile is on. */
-  gateCommand: v.optional(v.string()),
-  convention: ConventionSchema,
-  /** The plan files of the commit that was asked about. */
-  plans: v.array(v.string()),
-});
-
-export type ReviewSetting = v.InferOutput<typeof ReviewSettingSchema>;
-
-export const PLAIN_SETTING: ReviewSetting = { profile: false, convention: OWN_CONVENTION, plans: [] };
-
-export const MOST_PLANS = 400;
-
-export function isPlanFile(path: string): boolean {
-  return /^plan\/.*\.ya?ml$/.test(path);
-}
+const ATDD_BUN_RULE = "atdd-bun.review.behavioral-reconciliation";
 
 /**
  * How a project's work is reviewed. `commit` and the seat's `worktree` can turn the profile on, but never off,
@@ -60,12 +50,8 @@ export async function reviewSetting(
 
   const installed = findAtddBunPackage(guarded, program);
   const convention = (installed && conventionIn(installed)) ?? OWN_CONVENTION;
+  // Stored checks are matched by their text, so this one keeps the quoting that they were recorded with.
   return { profile, gateCommand: profile && program ? quote(program) : undefined, convention, plans };
-}
-
-/** The project's own checks, then ATDD Bun's gates. */
-export function withGates(checks: string[], { gateCommand }: ReviewSetting): string[] {
-  return gateCommand === undefined ? checks : [...new Set([...checks, gateCommand])];
 }
 
 async function linkedWorktrees(primary: string): Promise<string[]> {
@@ -78,4 +64,10 @@ function notInstalled(primary: string): Refusal {
   return new Refusal("no-atdd-bun", message, {
     hint: `Install ${ATDD_BUN_PACKAGE} in ${primary}. A copy in a seat's worktree does not count.`,
   });
+}
+
+function conventionIn({ folder, version }: { folder: string; version: string }): Convention | undefined {
+  const path = join(folder, "conventions/atdd-bun.review", `${ATDD_BUN_RULE}.convention.yaml`);
+  const text = readRecordText(path);
+  return text?.trim() ? { rule_id: ATDD_BUN_RULE, path, package_version: version, text } : undefined;
 }

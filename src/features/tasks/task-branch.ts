@@ -1,7 +1,5 @@
 import { resolve } from "node:path";
-import { stripVTControlCharacters } from "node:util";
-import { slug } from "../../base/names.ts";
-import { Refusal, UsageError } from "../../base/refusal.ts";
+import { Refusal } from "../../base/refusal.ts";
 import { defaultRoles } from "../../desk/projects/project.ts";
 import { mainSeat } from "../../desk/seats/address.ts";
 import { placeSeat } from "../../desk/seats/roles.ts";
@@ -9,40 +7,6 @@ import { findSeat, readSeat, type Seat } from "../../desk/seats/seat.ts";
 import { type Task, taskName } from "../../desk/tasks/task.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import type { Store } from "../../store/store.ts";
-
-const TITLE_LENGTH = 72;
-const SLUG_LENGTH = 32;
-
-/** The task that a goal becomes. Its id ends as the run's does, so equal goals never meet. */
-export function draftTask(project: string, runId: string, goal: string, criteria: string[]): Task {
-  const title = titleOf(goal);
-  if (title === "") throw new UsageError("The goal is empty.", { hint: 'deskmoot run "Fix the retry bug"' });
-
-  return {
-    project,
-    id: `${slug(title, "task", SLUG_LENGTH)}-${runId.slice(-6)}`,
-    title,
-    status: "todo",
-    coordinator: mainSeat(project),
-    body: goal === title ? undefined : goal,
-    done_when: (criteria.length > 0 ? criteria : [`The goal is met: ${title}`]).map((text) => ({ text })),
-  };
-}
-
-export function titleOf(goal: string): string {
-  const firstLine = /\S.{0,400}/.exec(goal)?.[0] ?? "";
-  const letters = [
-    ...stripVTControlCharacters(firstLine)
-      .replace(/^#+\s/, "")
-      .replace(/[\p{Cc}\s]+/gu, " ")
-      .trim(),
-  ];
-  if (letters.length <= TITLE_LENGTH) return letters.join("");
-  return `${letters
-    .slice(0, TITLE_LENGTH - 1)
-    .join("")
-    .replace(/ \S{0,20}$/, "")}…`;
-}
 
 /** Where a task's work goes: `--base`, else what the task has recorded, else the branch that is checked out. */
 export function targetOf({ repository }: OpenProject, task: Task, base: string | undefined): string {

@@ -6,7 +6,7 @@ import { jobId, readJobs, updateJob } from "../../engine/records/job.ts";
 import type { JobRecord, JobSpec } from "../../engine/records/job-schema.ts";
 import { requireOwn } from "../../engine/records/ownership.ts";
 import { type Run, type RunSpec, updateRun } from "../../engine/records/run.ts";
-import type { AgentChoice } from "../../integrations/jev/agent-choice.ts";
+import type { AgentChoice } from "../../integrations/jev/flow.ts";
 import type { Store } from "../../store/store.ts";
 import type { Definition } from "./definition/schema.ts";
 import { jobSpecs, plannedJobIds } from "./flow/specs.ts";

@@ -3,7 +3,7 @@ import { defineAction, type ResultDescription } from "../../engine/action.ts";
 import { PromptSchema } from "../../engine/records/agent-job.ts";
 import type { JobResult } from "../../engine/records/job-schema.ts";
 import { ObstacleSchema } from "../../engine/records/result.ts";
-import { LandingSchema, STALE_GIST } from "../../features/landing/landing.ts";
+import { LandingSchema, STALE_GIST } from "../../features/landing/actions.ts";
 
 const onPull = v.object({ landing: LandingSchema });
 

@@ -1,35 +1,16 @@
-import * as v from "valibot";
 import { cut } from "../../base/wording.ts";
 import { findPortfolio } from "../../desk/portfolio.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
-import { findTask, type Task } from "../../desk/tasks/task.ts";
+import type { Task } from "../../desk/tasks/task.ts";
+import { findTask } from "../../desk/tasks/task.ts";
+import type { Context } from "../../engine/context.ts";
 import type { Store } from "../../store/store.ts";
-import { chooseModel } from "./choose-model.ts";
-import { NO_KEY, WITHHELD } from "./client.ts";
-import type { Routing } from "./flow.ts";
-import { findKey } from "./key.ts";
-import { CONFIDENT } from "./question.ts";
+import { askJev, findKey, NO_KEY, WITHHELD } from "./client.ts";
+import type { AgentChoice, Routing } from "./flow.ts";
+import { CONFIDENT } from "./flow.ts";
 
 const SENT_CHARACTERS = 6000;
 const SENT_TASKS = 10;
-
-/** Who picked the agent for work that named none. `portfolio` means that its order did: the strongest. */
-export const AgentChoiceSchema = v.variant("by", [
-  v.object({
-    agent: v.string(),
-    by: v.literal("jev"),
-    confidence: v.number(),
-    model: v.optional(v.string()),
-  }),
-  v.object({
-    agent: v.string(),
-    by: v.literal("portfolio"),
-    reason: v.string(),
-    unavailable: v.optional(v.boolean()),
-  }),
-]);
-
-export type AgentChoice = v.InferOutput<typeof AgentChoiceSchema>;
 
 const NO_CHOICE = "There is no other candidate.";
 const NO_WORK = "The seat has no task to judge by.";
@@ -100,8 +81,65 @@ export function excerpt(text: string | undefined): string | undefined {
 }
 
 /** Nothing where Jev had no part, since the strongest is what everybody expects then. */
-export function describeChoice(choice: AgentChoice | undefined): string | undefined {
+function describeChoice(choice: AgentChoice | undefined): string | undefined {
   if (choice?.by === "jev") return `${choice.agent}, chosen by Jev (confidence ${choice.confidence}).`;
   if (!choice || [NO_KEY, NO_CHOICE].includes(choice.reason)) return undefined;
   return `${choice.agent}, the strongest. ${choice.reason}`;
+}
+
+export function announceChoice(
+  context: Pick<Context, "note">,
+  subject: string,
+  choice: AgentChoice | undefined,
+): void {
+  const said = describeChoice(choice);
+  if (said) context.note(`${subject}: ${said}`);
+}
+
+interface ModelRequest {
+  /** Strongest first, and at least one. Only ids and descriptions are sent. */
+  candidates: readonly { id: string; description?: string | undefined }[];
+  /** What is to be done: a seat and its tasks, a goal or a stage. It is sent as it is. */
+  work: string | object;
+  routing?: Pick<Routing, "confidence"> | undefined;
+}
+
+/** What Jev said, which is not what was chosen if it was unsure. */
+type Selection =
+  | { available: true; model?: string; selected_model: string; confidence: number }
+  | { available: false; reason: string };
+
+/** The weakest candidate that Jev is sure will do, else the strongest. Never throws. */
+export async function chooseModel(
+  { candidates, work, routing }: ModelRequest,
+  env: NodeJS.ProcessEnv,
+): Promise<{ id: string; selection: Selection }> {
+  const strongest = candidates[0]?.id ?? "";
+  const unadvised = (reason: string) => ({ id: strongest, selection: { available: false as const, reason } });
+
+  if (candidates.length < 2) return unadvised("There is no other candidate.");
+  if (routing && routing.confidence < CONFIDENT) return unadvised("The review's routing is unsure.");
+
+  const ranked = candidates.map(({ id, description }, index) => [
+    id,
+    `Rank ${index + 1} of ${candidates.length}. ${description ?? ""}`.trim(),
+  ]);
+  const model = {
+    instructions: "Which is the weakest model that can do this work well? Rank 1 is the strongest.",
+    criteria: Object.fromEntries(ranked),
+  };
+  const judgment = await askJev({ state: { work, routing }, questions: { model } }, env);
+  if (!judgment.available) return unadvised(judgment.reason);
+
+  const { choice, confidence } = judgment.answers.model;
+  if (choice === undefined) return unadvised("Jev named a model that is no candidate.");
+  return {
+    id: confidence < CONFIDENT ? strongest : choice,
+    selection: {
+      available: true,
+      ...(judgment.model && { model: judgment.model }),
+      selected_model: choice,
+      confidence,
+    },
+  };
 }

@@ -1,6 +1,20 @@
-import { findKey } from "./key.ts";
+import { execFile } from "node:child_process";
+import { resolve } from "node:path";
+import { promisify } from "node:util";
+import type { Context } from "../../engine/context.ts";
+import type { Routing } from "./flow.ts";
+import { ROUTING_QUESTIONS, routingFrom } from "./flow.ts";
 import type { Answer, Inquiry, Judgment } from "./question.ts";
-import { splitInquiry } from "./split.ts";
+
+const KEYCHAIN_ITEM = "atdd-workflow.typesafe";
+const KEYCHAIN_PATIENCE_MS = 1000;
+
+const MACHINE = { platform: process.platform, security: "/usr/bin/security" };
+
+/** Jev reads 32,000 tokens of state and question, and no token is shorter than a byte. */
+const MOST_BYTES = 30_000;
+
+const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value) ?? "");
 
 const REQUESTS_AT_ONCE = 5;
 
@@ -28,4 +42,73 @@ export async function askJev<Name extends string>(
     }
   }
   return { available: true, model, answers };
+}
+
+/** How wide a review must be. Never throws: an absent or unsure Jev means `SYSTEM`. */
+export async function routeReview(state: Inquiry["state"], env: NodeJS.ProcessEnv): Promise<Routing> {
+  const judgment = await askJev({ state, questions: ROUTING_QUESTIONS }, env);
+  return routingFrom(judgment.available ? judgment.answers : undefined);
+}
+
+/** Set if the command took text from a file that Git ignores, which Jev must never be sent. */
+export async function readsIgnoredFile(
+  { textFiles = [], withholdsText, cwd }: Context,
+  ownFile?: string,
+): Promise<true | undefined> {
+  if (withholdsText) return true;
+
+  const files = ownFile === undefined ? textFiles : [...textFiles, ownFile];
+  if (files.length === 0) return undefined;
+
+  const { isIgnoredFile } = await import("../../git/repository.ts");
+  const ignored = await Promise.all(files.map((file) => isIgnoredFile(resolve(cwd, file), cwd)));
+  return ignored.includes(true) || undefined;
+}
+
+/** The TypeSafe key: from the environment, else on macOS from the user's Keychain. */
+export async function findKey(env: NodeJS.ProcessEnv, machine = MACHINE): Promise<string | undefined> {
+  const given = env.TYPESAFE_API_KEY?.trim();
+  if (given) return given;
+  if (machine.platform !== "darwin" || !env.USER) return undefined;
+
+  const args = ["find-generic-password", "-s", KEYCHAIN_ITEM, "-a", env.USER, "-w"];
+  try {
+    const { stdout } = await promisify(execFile)(machine.security, args, {
+      env,
+      timeout: KEYCHAIN_PATIENCE_MS,
+      killSignal: "SIGKILL",
+    });
+    return stdout.trim() || undefined;
+  } catch {
+    // No such item, or a locked Keychain. The error holds the program's output, so it goes no further.
+    return undefined;
+  }
+}
+
+/** Deals the questions, each with its subject, into inquiries that Jev can read. Each holds at least one. */
+function splitInquiry({ state, questions, subjectsIn }: Inquiry): Inquiry[] {
+  if (subjectsIn === undefined) return [{ state, questions }];
+
+  const subjects = state[subjectsIn] as Record<string, unknown>;
+  const room = MOST_BYTES - bytesOf({ ...state, [subjectsIn]: {} });
+  const groups: string[][] = [];
+  let used = Number.POSITIVE_INFINITY;
+  for (const name of Object.keys(questions)) {
+    const size = bytesOf([name, subjects[name], questions[name]]);
+    if (used + size > room) {
+      groups.push([]);
+      used = 0;
+    }
+    groups.at(-1)?.push(name);
+    used += size;
+  }
+
+  return groups.map((names) => ({
+    state: { ...state, [subjectsIn]: only(names, subjects) },
+    questions: only(names, questions),
+  }));
+}
+
+function only<Value>(names: string[], all: Record<string, Value>): Record<string, Value> {
+  return Object.fromEntries(Object.entries(all).filter(([name]) => names.includes(name)));
 }

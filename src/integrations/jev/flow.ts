@@ -1,8 +1,29 @@
-import { askJev } from "./client.ts";
-import { type Answer, CONFIDENT, type Inquiry } from "./question.ts";
+import * as v from "valibot";
+import type { Answer } from "./question.ts";
+
+/** Below this, Jev counts as unsure. */
+export const CONFIDENT = 0.75;
+
+/** Who picked the agent for work that named none. `portfolio` means that its order did: the strongest. */
+export const AgentChoiceSchema = v.variant("by", [
+  v.object({
+    agent: v.string(),
+    by: v.literal("jev"),
+    confidence: v.number(),
+    model: v.optional(v.string()),
+  }),
+  v.object({
+    agent: v.string(),
+    by: v.literal("portfolio"),
+    reason: v.string(),
+    unavailable: v.optional(v.boolean()),
+  }),
+]);
+
+export type AgentChoice = v.InferOutput<typeof AgentChoiceSchema>;
 
 /** The last label of each is the cautious one, which stands where Jev gives none. */
-const QUESTIONS = {
+export const ROUTING_QUESTIONS = {
   classification: {
     instructions:
       "How much of the product must a reviewer exercise? Do not judge whether the change is right.",
@@ -51,8 +72,8 @@ const QUESTIONS = {
   },
 };
 
-type Name = keyof typeof QUESTIONS;
-type Label<Asked extends Name> = keyof (typeof QUESTIONS)[Asked]["criteria"];
+type Name = keyof typeof ROUTING_QUESTIONS;
+type Label<Asked extends Name> = keyof (typeof ROUTING_QUESTIONS)[Asked]["criteria"];
 
 export type Routing = {
   classification: Label<"classification">;
@@ -71,15 +92,9 @@ export type Routing = {
 /** What stands where Jev is not asked. */
 export const UNROUTED = routingFrom(undefined);
 
-/** How wide a review must be. Never throws: an absent or unsure Jev means `SYSTEM`. */
-export async function routeReview(state: Inquiry["state"], env: NodeJS.ProcessEnv): Promise<Routing> {
-  const judgment = await askJev({ state, questions: QUESTIONS }, env);
-  return routingFrom(judgment.available ? judgment.answers : undefined);
-}
-
-function routingFrom(answers: Record<Name, Answer> | undefined): Routing {
+export function routingFrom(answers: Record<Name, Answer> | undefined): Routing {
   const label = <Asked extends Name>(name: Asked) =>
-    (answers?.[name].choice ?? Object.keys(QUESTIONS[name].criteria).at(-1)) as Label<Asked>;
+    (answers?.[name].choice ?? Object.keys(ROUTING_QUESTIONS[name].criteria).at(-1)) as Label<Asked>;
   const confidence = answers ? Math.min(...Object.values(answers).map((answer) => answer.confidence)) : 0;
 
   return {

@@ -8,8 +8,8 @@ import {
   TypeSafeClient,
 } from "@typesafe-ai/sdk";
 import { fetchWhole, isPlainKey, plainSecureUrl } from "../../base/http.ts";
-import { answersIn } from "./answers.ts";
 import type { Inquiry, Judgment, Question, Unavailable } from "./question.ts";
+import { answersIn } from "./question.ts";
 
 const TIMEOUT_MS = 5000;
 

@@ -2,9 +2,8 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { chooseModel } from "../../../src/integrations/jev/choose-model.ts";
-import { routeReview } from "../../../src/integrations/jev/flow.ts";
-import { findKey } from "../../../src/integrations/jev/key.ts";
+import { chooseModel } from "../../../src/integrations/jev/agent-choice.ts";
+import { findKey, routeReview } from "../../../src/integrations/jev/client.ts";
 import { scratch } from "../../support/scratch.ts";
 import { standInJev } from "./stand-in.ts";
 

@@ -3,7 +3,7 @@ import { hasHook } from "../../../git/hooks.ts";
 import { buildMerge } from "../../../git/merge.ts";
 import { isAncestor, treeOf } from "../../../git/repository.ts";
 import { conformMessage, otherForms, readConvention } from "../../../git/subjects.ts";
-import type { Landing } from "../landing.ts";
+import type { Landing } from "../actions.ts";
 
 /** The commit that would land on `onto`, which is `onto` itself if it has the work already. */
 export async function buildLanding(

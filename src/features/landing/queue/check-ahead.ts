@@ -3,7 +3,7 @@ import { readLimits } from "../../../engine/limits.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
 import { endProcess } from "../../../process/follow.ts";
-import type { MergedLanding } from "../landing.ts";
+import type { MergedLanding } from "../actions.ts";
 import { isObsolete, turnToCheck } from "./order.ts";
 import { Ticket } from "./ticket.ts";
 

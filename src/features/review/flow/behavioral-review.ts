@@ -1,14 +1,45 @@
+import * as v from "valibot";
 import { short } from "../../../base/wording.ts";
 import type { ReviewResult } from "../../../desk/tasks/reviews.ts";
 import type { Flow, Step } from "../../../engine/flow.ts";
 import { readOptions } from "../../../engine/flow-options.ts";
 import type { DoneJob } from "../../../engine/records/job-schema.ts";
-import { type End, type Run, requireTask } from "../../../engine/records/run.ts";
-import { type Script, scripted } from "../../../engine/script.ts";
+import { DeliverySchema } from "../../../engine/records/result.ts";
+import type { End, Run } from "../../../engine/records/run.ts";
+import { requireTask } from "../../../engine/records/run.ts";
+import type { Script } from "../../../engine/script.ts";
+import { scripted } from "../../../engine/script.ts";
 import { describeExit, lastLines } from "../../../engine/shell.ts";
 import { checkedChange, isRed, untilRed } from "../../checks/flow.ts";
-import { type ReviewOptions, ReviewSchema } from "./options.ts";
+import { BriefSchema } from "../../tasks/flow/brief.ts";
+import { ReviewSettingSchema } from "../../tasks/flow/review-setting.ts";
 import { pendingAttempt, reviewCommit, reviewId, routeCommit, verdictOf } from "./review-commit.ts";
+
+const texts = v.array(v.string());
+
+/** All that a launched review resolved when it began. */
+export const ReviewSchema = v.object({
+  subject: v.object({
+    brief: BriefSchema,
+    guidance: texts,
+    setting: ReviewSettingSchema,
+    address: v.string(),
+    delivery: DeliverySchema,
+    checks: texts,
+    closing: v.optional(v.object({ notes: v.optional(v.string()), denials: v.optional(texts) })),
+    gateReferences: texts,
+    proofs: texts,
+    runtime: v.object({ worktree: v.string(), branch: v.string() }),
+  }),
+  /** Who may review, strongest first. */
+  candidates: v.pipe(texts, v.minLength(1)),
+  notices: texts,
+  timeout: v.string(),
+  /** The run ends once the review is routed, and whoever launched it opens the pane. */
+  in_pane: v.boolean(),
+});
+
+export type ReviewOptions = v.InferOutput<typeof ReviewSchema>;
 
 const SHOWN_LINES = 20;
 

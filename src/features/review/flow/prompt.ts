@@ -6,8 +6,8 @@ import type { Prompt } from "../../../engine/records/agent-job.ts";
 import type { JobSpec } from "../../../engine/records/job-schema.ts";
 import { briefSections, bullets } from "../../tasks/flow/brief.ts";
 import { describeLargeFile } from "../../tasks/flow/closing-notes.ts";
+import type { ReviewSetting } from "../../tasks/flow/review-setting.ts";
 import { OWN_CONVENTION } from "../../tasks/flow/review-setting.ts";
-import type { ReviewSetting } from "../../tasks/read-review-setting.ts";
 import { plansOf, type ReviewSubject } from "./subject.ts";
 
 const LISTED_FILES = 100;

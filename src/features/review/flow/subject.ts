@@ -2,7 +2,7 @@ import type { ReviewAttempt } from "../../../desk/tasks/reviews.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
 import type { Brief } from "../../tasks/flow/brief.ts";
 import type { ClosingNotes } from "../../tasks/flow/closing-notes.ts";
-import { isPlanFile, MOST_PLANS, type ReviewSetting } from "../../tasks/read-review-setting.ts";
+import { isPlanFile, MOST_PLANS, type ReviewSetting } from "../../tasks/flow/review-setting.ts";
 
 const MOST_CHANGED_FILES = 200;
 

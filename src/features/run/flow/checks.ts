@@ -1,6 +1,12 @@
-import { short } from "../../../base/wording.ts";
+import { cut, short } from "../../../base/wording.ts";
 import { protectedAmong } from "../../../desk/gate/changed-paths.ts";
-import { describeProtectedChanges } from "../../../desk/gate/gate.ts";
+import type { Leak } from "../../../desk/gate/gate.ts";
+import {
+  acceptCommand,
+  describeLeaks,
+  describeProtectedChanges,
+  placeOfLeak,
+} from "../../../desk/gate/gate.ts";
 import { preparationOf } from "../../../desk/tasks/proof.ts";
 import { lostNetwork } from "../../../ecosystems/diagnose.ts";
 import { quoted } from "../../../engine/agent-jobs/quoted.ts";
@@ -9,9 +15,9 @@ import type { CommandExit, Delivery } from "../../../engine/records/result.ts";
 import { describeExit, lastLines } from "../../../engine/shell.ts";
 import { checkedChange, isRed, untilRed } from "../../checks/flow.ts";
 import { personSection } from "../../tasks/flow/brief.ts";
-import { checkSecrets } from "./secrets.ts";
 import type { Objection, TaskFlowState } from "./state.ts";
 
+const QUOTED_LENGTH = 500;
 const NOT_EXECUTABLE = 126;
 const NOT_FOUND = 127;
 
@@ -131,4 +137,40 @@ export function redCheck({ command, result }: DoneJob<"check">, subject: string)
 
 function cannotRun({ problem, withheld, exit_status }: CommandExit): boolean {
   return (problem ?? withheld) !== undefined || exit_status === NOT_FOUND || exit_status === NOT_EXECUTABLE;
+}
+
+/** A secret goes back to the driver once. If the driver keeps it, only a person can say who is right. */
+function checkSecrets(state: TaskFlowState, { secrets = [] }: Delivery): Objection | undefined {
+  const told = state.toldSecrets;
+  state.toldSecrets = secrets.map(identityOf);
+  if (secrets.length === 0 || state.options.accept) return undefined;
+
+  const advice =
+    "Take each value out, and use a placeholder or read it from the environment. Do not repeat it in your answer. Deskmoot then rewrites the earlier commits and their messages, so leave the history alone. If it is no secret, change nothing and say why: a person will decide.";
+  const objection = {
+    reason: describeLeaks(secrets),
+    details: `${quoted(secrets.map(placeOfLeak).join("\n"))}\n\n${advice}`,
+    subject: "Take the secret out",
+    secrets: true,
+  };
+  if (!state.toldSecrets.every((each) => told.includes(each))) return objection;
+
+  const { summary, answer = "" } = state.writing.at(-1)?.result ?? {};
+  const words = cut((summary ?? answer).trim(), QUOTED_LENGTH);
+  const accept = acceptCommand({ project: state.project, id: state.task });
+  const instructions = state.halt(
+    "paused",
+    `${objection.reason} ${state.driver ?? "The driver"} was told, and stands by it${words ? `: ${words}` : "."}`,
+    `If it is a false alarm: ${accept}\nor else: ${state.resumeCommand} retry "<instructions>"`,
+  );
+  // This turn is the person's wish, and is not counted.
+  state.roundsLeft++;
+  return instructions
+    ? { ...objection, details: `${objection.details}\n\n${personSection(instructions)}` }
+    : objection;
+}
+
+/** Lines move as a file is edited. */
+function identityOf({ path, name }: Leak): string {
+  return JSON.stringify([path, name]);
 }

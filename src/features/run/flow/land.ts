@@ -2,7 +2,7 @@ import { short } from "../../../base/wording.ts";
 import type { DoneJob } from "../../../engine/records/job-schema.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
 import { isRed, untilRed } from "../../checks/flow.ts";
-import type { Landing, MergedLanding } from "../../landing/landing.ts";
+import type { Landing, MergedLanding } from "../../landing/actions.ts";
 import { commitMessage } from "../../tasks/flow/commit-message.ts";
 import { redCheck } from "./checks.ts";
 import type { Objection, TaskFlowState } from "./state.ts";

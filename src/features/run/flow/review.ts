@@ -12,8 +12,8 @@ import {
 import { type ReviewSubject, reviewerSeat } from "../../review/flow/subject.ts";
 import { personSection } from "../../tasks/flow/brief.ts";
 import { closingNotesOf } from "../../tasks/flow/closing-notes.ts";
+import { PLAIN_SETTING } from "../../tasks/flow/review-setting.ts";
 import { entryOf } from "../../tasks/flow/run-options.ts";
-import { PLAIN_SETTING } from "../../tasks/read-review-setting.ts";
 import type { Objection, TaskFlowState } from "./state.ts";
 
 /** Has every required reviewer judge a commit that passed its checks. */

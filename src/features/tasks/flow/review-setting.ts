@@ -1,9 +1,7 @@
-import { join } from "node:path";
 import * as v from "valibot";
-import { readRecordText } from "../../../store/read.ts";
 
 /** The method that a reviewer is given, and where it came from. */
-export const ConventionSchema = v.object({
+const ConventionSchema = v.object({
   rule_id: v.string(),
   path: v.string(),
   package_version: v.string(),
@@ -11,8 +9,6 @@ export const ConventionSchema = v.object({
 });
 
 export type Convention = v.InferOutput<typeof ConventionSchema>;
-
-const ATDD_BUN_RULE = "atdd-bun.review.behavioral-reconciliation";
 
 export const OWN_CONVENTION: Convention = {
   rule_id: "deskmoot.review.behavior",
@@ -24,14 +20,27 @@ export const OWN_CONVENTION: Convention = {
 4. Let the work through if the three agree, send it back if they do not, and ask a person if the intent is unclear.`,
 };
 
-export function conventionIn({
-  folder,
-  version,
-}: {
-  folder: string;
-  version: string;
-}): Convention | undefined {
-  const path = join(folder, "conventions/atdd-bun.review", `${ATDD_BUN_RULE}.convention.yaml`);
-  const text = readRecordText(path);
-  return text?.trim() ? { rule_id: ATDD_BUN_RULE, path, package_version: version, text } : undefined;
+export const ReviewSettingSchema = v.object({
+  /** ATDD Bun's `workflow` profile is on. */
+  profile: v.boolean(),
+  /** The shell command of ATDD Bun's gates. There is one exactly when the profile is on. */
+  gateCommand: v.optional(v.string()),
+  convention: ConventionSchema,
+  /** The plan files of the commit that was asked about. */
+  plans: v.array(v.string()),
+});
+
+export type ReviewSetting = v.InferOutput<typeof ReviewSettingSchema>;
+
+export const PLAIN_SETTING: ReviewSetting = { profile: false, convention: OWN_CONVENTION, plans: [] };
+
+export const MOST_PLANS = 400;
+
+export function isPlanFile(path: string): boolean {
+  return /^plan\/.*\.ya?ml$/.test(path);
+}
+
+/** The project's own checks, then ATDD Bun's gates. */
+export function withGates(checks: string[], { gateCommand }: ReviewSetting): string[] {
+  return gateCommand === undefined ? checks : [...new Set([...checks, gateCommand])];
 }

@@ -7,9 +7,9 @@ import { SessionSchema } from "../../../engine/records/attempt.ts";
 import { BranchPlaceSchema } from "../../../engine/records/place.ts";
 import { DeliverySchema } from "../../../engine/records/result.ts";
 import type { Run } from "../../../engine/records/run.ts";
-import { AgentChoiceSchema } from "../../../integrations/jev/agent-choice.ts";
-import { ReviewSettingSchema } from "../read-review-setting.ts";
+import { AgentChoiceSchema } from "../../../integrations/jev/flow.ts";
 import { BriefSchema } from "./brief.ts";
+import { ReviewSettingSchema } from "./review-setting.ts";
 
 const texts = v.array(v.string());
 

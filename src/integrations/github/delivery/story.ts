@@ -6,7 +6,7 @@ import type { JobResult } from "../../../engine/records/job-schema.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
 import type { End } from "../../../engine/records/run.ts";
 import { isRed } from "../../../features/checks/flow.ts";
-import type { Landing } from "../../../features/landing/landing.ts";
+import type { Landing } from "../../../features/landing/actions.ts";
 import { redCheck, runChecks } from "../../../features/run/flow/checks.ts";
 import { finishLanded, landingOf } from "../../../features/run/flow/land.ts";
 import { addedCommits } from "../../../features/run/flow/run-task.ts";

@@ -4,7 +4,7 @@ import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
 import { incompleteRun, requireSite, requireTask } from "../../../engine/records/run.ts";
 import type { Work } from "../../../engine/work.ts";
-import type { Landing } from "../../../features/landing/landing.ts";
+import type { Landing } from "../../../features/landing/actions.ts";
 import type { TaskRunOptions } from "../../../features/tasks/flow/run-options.ts";
 import { taskRunOptionsOf } from "../../../features/tasks/flow/run-options.ts";
 import { fetchBranch } from "../../../git/remote.ts";

@@ -6,7 +6,7 @@ import { newRunId } from "../../../engine/records/run.ts";
 import { findOccupant, inVacantWorktree } from "../../../engine/runs/vacancy.ts";
 import { looseWorkIn } from "../../../engine/workspaces/loose-work.ts";
 import { planTaskRun } from "../../../features/run/plan-run.ts";
-import { replaceRun } from "../../../features/run/replace.ts";
+import { replaceRun } from "../../../features/run/start.ts";
 import { followBranch } from "../../../git/move-branch.ts";
 import { describeFailures } from "../delivery/evidence.ts";
 import type { Followed, News } from "./followed.ts";
