@@ -17,7 +17,7 @@ import { withDependencies } from "../../desk/tasks/dependencies.ts";
 import { createTask, readTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import { openProject } from "../../engine/projects/projects.ts";
-import { readsIgnoredFile } from "../../integrations/jev/withheld.ts";
+import { readsIgnoredFile } from "../../integrations/jev/client.ts";
 import type { Store } from "../../store/store.ts";
 import { givenList } from "./given-list.ts";
 import { type AdmittedEntry, admitList } from "./intake/admit.ts";

@@ -27,7 +27,7 @@ import type { Store } from "../../store/store.ts";
 import { trialOf } from "../run/flow/trial.ts";
 import { planTaskRun } from "../run/plan-run.ts";
 import { announcePolicy } from "../run/start.ts";
-import { draftTask } from "../tasks/task-branch.ts";
+import { draftTask } from "../tasks/open-task.ts";
 import { Admission } from "./admission.ts";
 import {
   BACKLOG_FLOW,

@@ -10,15 +10,15 @@ import { findJob, jobId } from "../../engine/records/job.ts";
 import { newRunId, type Run, readRun } from "../../engine/records/run.ts";
 import { loadRules, RunPlan } from "../../engine/run-plan.ts";
 import {
-  type AgentChoice,
+  announceChoice,
   excerpt,
   strongestOf,
   weakestSufficient,
   withheldChoice,
 } from "../../integrations/jev/agent-choice.ts";
-import { readsIgnoredFile } from "../../integrations/jev/withheld.ts";
+import { readsIgnoredFile } from "../../integrations/jev/client.ts";
+import type { AgentChoice } from "../../integrations/jev/flow.ts";
 import type { Store } from "../../store/store.ts";
-import { announceChoice } from "../run/start.ts";
 import { findWorkflowFile, readDefinition } from "./definition/read.ts";
 import type { Definition, Stage } from "./definition/schema.ts";
 import { withIdleRun } from "./idle-run.ts";

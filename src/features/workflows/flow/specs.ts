@@ -13,7 +13,7 @@ import { jobId } from "../../../engine/records/job.ts";
 import type { AgentSpec, JobSpec } from "../../../engine/records/job-schema.ts";
 import type { BranchToWrite } from "../../../engine/records/place.ts";
 import { type Run, requireSite } from "../../../engine/records/run.ts";
-import { bullets } from "../../tasks/brief.ts";
+import { bullets } from "../../tasks/flow/brief.ts";
 import {
   agentAction,
   type CodePolicy,
