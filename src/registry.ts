@@ -40,7 +40,7 @@ export const registry: Registry = [
   {
     flows: {
       orchestra: async () =>
-        (await import("./features/delegation/flow.ts")).orchestraFlow(await pullRequestSteps()),
+        (await import("./features/delegation/flow/orchestra.ts")).orchestraFlow(await pullRequestSteps()),
     },
     reports: { orchestra: async () => (await import("./features/delegation/report.ts")).reportOrchestra },
   },

@@ -1,4 +1,5 @@
 import parse from "parse-duration";
+import prettyMs from "pretty-ms";
 import * as v from "valibot";
 import { UsageError } from "./refusal.ts";
 
@@ -42,4 +43,9 @@ export class Alarm {
       };
     });
   }
+}
+
+/** A duration as records keep it. */
+export function durationText(milliseconds: number | undefined): string | undefined {
+  return milliseconds === undefined ? undefined : prettyMs(milliseconds, { separateMilliseconds: true });
 }

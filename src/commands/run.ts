@@ -18,10 +18,12 @@ import { readsIgnoredFile } from "../integrations/jev/client.ts";
 import type { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
 import { field, type InputOf } from "./call/fields.ts";
-import { labelOfCall, workflowField } from "./call/label.ts";
+import { labelOfCall } from "../engine/label.ts";
+import { workflowField } from "./call/label.ts";
 import { maxCostField } from "./runs/bound-fields.ts";
 import { detachField, repoField } from "./runs/fields.ts";
-import { policyFields, policyFlags } from "./runs/policy-fields.ts";
+import { policyFields } from "./runs/policy-fields.ts";
+import { policyFlags } from "../features/tasks/policy-flags.ts";
 import { runSummary, runsExitStatus } from "./runs/summary.ts";
 
 const GOAL_BYTES = 2 * 1024 * 1024;

@@ -1,11 +1,11 @@
+import { durationText } from "../../base/time.ts";
 import type { Context } from "../../engine/context.ts";
 import { beginRun, driveRun } from "../../engine/drive-run.ts";
+import { labelOfCall } from "../../engine/label.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { requireAnswer } from "../../features/ask/answer.ts";
 import { agentsToAsk, planAsking } from "../../features/ask/plan-ask.ts";
-import { durationText } from "../call/durations.ts";
 import type { InputOf } from "../call/fields.ts";
-import { labelOfCall } from "../call/label.ts";
 import type { startFields } from "../orchestra/fields.ts";
 
 const PATIENCE_MS = 5000;

@@ -1,6 +1,8 @@
 import { UsageError } from "../../base/refusal.ts";
+import { durationText } from "../../base/time.ts";
 import { requireListedAgent } from "../../engine/agent-jobs/agents.ts";
 import { requireFitForJob } from "../../engine/agent-jobs/assignment.ts";
+import { labelOfCall } from "../../engine/label.ts";
 import { DEFAULT_PRIORITY } from "../../engine/planner.ts";
 import { addJob, findJob } from "../../engine/records/job.ts";
 import { wakeWorkers } from "../../engine/records/postings.ts";
@@ -9,9 +11,8 @@ import { DEFAULT_TYPE } from "../../features/board/claim.ts";
 import { planItem } from "../../features/board/item.ts";
 import { withLock } from "../../store/lock.ts";
 import { defineCommand } from "../call/command.ts";
-import { durationText } from "../call/durations.ts";
 import { field } from "../call/fields.ts";
-import { labelOfCall, workflowField } from "../call/label.ts";
+import { workflowField } from "../call/label.ts";
 import { currentJob, namedJob } from "./subject.ts";
 
 const LONGEST_TITLE = 1000;

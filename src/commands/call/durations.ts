@@ -1,13 +1,7 @@
-import prettyMs from "pretty-ms";
 import { UsageError } from "../../base/refusal.ts";
 
 const SHORTEST_INTERVAL_MS = 100;
 const LONGEST_INTERVAL_MS = 24 * 60 * 60 * 1000;
-
-/** A duration field's value as records keep it. */
-export function durationText(milliseconds: number | undefined): string | undefined {
-  return milliseconds === undefined ? undefined : prettyMs(milliseconds, { separateMilliseconds: true });
-}
 
 export function requireInterval(milliseconds: number): void {
   if (milliseconds >= SHORTEST_INTERVAL_MS && milliseconds <= LONGEST_INTERVAL_MS) return;

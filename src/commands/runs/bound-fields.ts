@@ -1,7 +1,5 @@
-import { type Bounds, DEFAULT_BOUNDS, readSettings } from "../../desk/settings.ts";
-import type { Store } from "../../store/store.ts";
-import { durationText } from "../call/durations.ts";
-import { field, type InputOf } from "../call/fields.ts";
+import { DEFAULT_BOUNDS } from "../../desk/settings.ts";
+import { field } from "../call/fields.ts";
 
 export const maxCostField = field.dollars("Start no more agent work once the reported cost has reached this");
 
@@ -16,18 +14,3 @@ export const boundFields = {
   maxTokens: field.integer("Delegate no more once this many tokens are reported", { min: 1 }),
   maxCost: field.dollars("Delegate no more once the reported cost has reached this"),
 };
-
-/** A flag, else `bounds` in desk.yaml, else the default. */
-export function resolveBounds(desk: Store, given: Partial<InputOf<typeof boundFields>>): Bounds {
-  const set = readSettings(desk).bounds ?? {};
-
-  return {
-    depth: given.maxDepth ?? set.depth ?? DEFAULT_BOUNDS.depth,
-    jobs: given.maxJobs ?? set.jobs ?? DEFAULT_BOUNDS.jobs,
-    time: durationText(given.maxTime) ?? set.time ?? DEFAULT_BOUNDS.time,
-    width: given.maxWidth ?? set.width ?? DEFAULT_BOUNDS.width,
-    tokens: given.maxTokens ?? set.tokens,
-    cost: given.maxCost ?? set.cost,
-    escalation_ttl: set.escalation_ttl ?? DEFAULT_BOUNDS.escalation_ttl,
-  };
-}

@@ -1,6 +1,4 @@
-import type { TaskRun } from "../../desk/tasks/schema.ts";
-import { durationText } from "../call/durations.ts";
-import { field, type InputOf } from "../call/fields.ts";
+import { field } from "../call/fields.ts";
 
 /** The flags that replace a project's policy for one task. */
 export const policyFields = {
@@ -23,22 +21,3 @@ export const policyFields = {
   pr: field.flag("Push the work and open a pull request; --merge then merges it on GitHub"),
   autonomy: field.choice("With full, the driver may run anything, unsandboxed", ["edit", "full"]),
 };
-
-/** Holds only what was given, so that it can be laid over a task's earlier flags. */
-export function policyFlags(
-  given: Partial<InputOf<typeof policyFields> & { merge: boolean; noMerge: boolean }>,
-): Partial<TaskRun> {
-  const { check, agent, reviewer: reviewers, setup, copy, protect, allow, rounds, base: target } = given;
-  const timeout = durationText(given.timeout);
-  const values = { check, agent, reviewers, setup, copy, protect, allow, rounds, target, timeout };
-
-  const isGiven = (value: unknown): boolean =>
-    Array.isArray(value) ? value.length > 0 : value !== undefined;
-  const flags: Partial<TaskRun> = Object.fromEntries(
-    Object.entries(values).filter(([, value]) => isGiven(value)),
-  );
-  if (given.autonomy) flags.autonomy = given.autonomy === "full" ? "full" : undefined;
-  if (given.merge || given.noMerge) flags.merge = given.merge || undefined;
-  if (given.pr) flags.land = "pr";
-  return flags;
-}

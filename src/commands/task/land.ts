@@ -6,9 +6,10 @@ import { requireIdle } from "../../engine/runs/idle.ts";
 import { planLanding } from "../../features/run/plan-run.ts";
 import { replaceRun } from "../../features/run/start.ts";
 import { openTask } from "../../features/tasks/open-task.ts";
+import { policyFlags } from "../../features/tasks/policy-flags.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { policyFields, policyFlags } from "../runs/policy-fields.ts";
+import { policyFields } from "../runs/policy-fields.ts";
 import { runExitStatus, runSummary } from "../runs/summary.ts";
 
 export default defineCommand({

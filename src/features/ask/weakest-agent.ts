@@ -1,10 +1,10 @@
 import { jsonSpans } from "../../agents/answer-json.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { labelOfCall } from "../../commands/call/label.ts";
 import { availableAgents } from "../../engine/agent-jobs/agents.ts";
 import { quoted } from "../../engine/agent-jobs/quoted.ts";
 import type { Context } from "../../engine/context.ts";
 import { beginRun, driveRun } from "../../engine/drive-run.ts";
+import { labelOfCall } from "../../engine/label.ts";
 import { newRunId } from "../../engine/records/run.ts";
 import type { Inquiry, Judgment } from "../../integrations/jev/question.ts";
 import { answersIn } from "../../integrations/jev/question.ts";

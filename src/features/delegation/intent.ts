@@ -1,7 +1,7 @@
 import { UsageError } from "../../base/refusal.ts";
 import type { Capability } from "../../desk/registered-agents.ts";
 import { findRecipe } from "../../desk/templates/recipes.ts";
-import type { OrchestraRequest } from "./plan.ts";
+import type { OrchestraRequest } from "./plan-orchestra.ts";
 
 const COURTESY = /^(?:[\s#*>-]|please\b,?|(?:can|could|would) you\b)*/i;
 const REVIEWING = /^(?:code[- ])?review\b/i;
@@ -11,7 +11,7 @@ const NAMES_PULL =
   /^(?:(?:code[- ])?review\s+(?:(?:the|this|my)\s+)?)?(?:(?:PR|pull[- ]request)[\s:-]*#?|(?<=\s)#)([1-9]\d{0,8})\b/i;
 const LINKS_PULL = /^(?:(?:code[- ])?review:?\s+)?<?https?:\/\/\S+\/pull\/(\d+)/i;
 
-export interface Cues {
+interface Cues {
   /** The command is `orchestrate`. */
   coordinates: boolean;
   action?: Capability;

@@ -7,10 +7,10 @@ import type { Run } from "../../engine/records/run.ts";
 import type { RunReport } from "../../engine/report.ts";
 import type { Store } from "../../store/store.ts";
 import { reportBranch } from "../run/report.ts";
-import { treePlanOf } from "./lead.ts";
-import { type OrchestraOptions, OrchestraSchema } from "./run-options.ts";
-import { growTree } from "./tree.ts";
-import type { TreeOutcome } from "./tree-outcome.ts";
+import { treePlanOf } from "./flow/lead.ts";
+import { growTree } from "./flow/tree.ts";
+import type { TreeOutcome } from "./flow/tree-types.ts";
+import { type OrchestraOptions, OrchestraSchema } from "./options.ts";
 
 /** What a tree has to show. */
 export interface TreeReport {
@@ -55,8 +55,8 @@ function outcomeOf(run: Run, jobs: Job[], options: OrchestraOptions): TreeOutcom
   const byId = new Map(jobs.map((job) => [job.id, job]));
   const start = byId.get(jobId(run.id, "commit"))?.result?.delivery?.commit;
   try {
-    const growth = growTree(run, byId, treePlanOf(options, run, start));
-    return "outcome" in growth ? growth.outcome : undefined;
+    const progress = growTree(run, byId, treePlanOf(options, run, start));
+    return "outcome" in progress ? progress.outcome : undefined;
   } catch (error) {
     // The same refusal ended the run, and is its reason.
     if (error instanceof Refusal) return undefined;

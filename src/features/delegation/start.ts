@@ -1,12 +1,12 @@
 import { UsageError } from "../../base/refusal.ts";
-import type { InputOf } from "../../commands/call/fields.ts";
-import { labelOfCall } from "../../commands/call/label.ts";
-import type { openFields } from "../../commands/orchestra/fields.ts";
-import { resolveBounds } from "../../commands/runs/bound-fields.ts";
-import { policyFlags } from "../../commands/runs/policy-fields.ts";
-import { findRegistration } from "../../desk/registered-agents.ts";
+import { durationText } from "../../base/time.ts";
+import { type Capability, findRegistration } from "../../desk/registered-agents.ts";
+import { type Bounds, DEFAULT_BOUNDS, readSettings } from "../../desk/settings.ts";
+import type { Task } from "../../desk/tasks/task.ts";
+import { findRecipe } from "../../desk/templates/recipes.ts";
 import type { Context } from "../../engine/context.ts";
 import { beginRun, driveRun, type HeldRun } from "../../engine/drive-run.ts";
+import { labelOfCall } from "../../engine/label.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { requireIdle } from "../../engine/runs/idle.ts";
 import { inVacantWorktree } from "../../engine/runs/vacancy.ts";
@@ -16,16 +16,30 @@ import { projectAround } from "../ask/plan-ask.ts";
 import { loadPullRequestHost } from "../run/pull-request-host.ts";
 import { announcePolicy, announceTaskRun, replaceRun } from "../run/start.ts";
 import { openTask } from "../tasks/open-task.ts";
+import { type PolicyValues, policyFlags } from "../tasks/policy-flags.ts";
 import { withStartingFolder } from "../tasks/starting-folder.ts";
-import { type Pointer, pointerIn } from "./change.ts";
 import { intentOf, pullNamedIn } from "./intent.ts";
-import { type OrchestraPlan, type OrchestraRequest, planOrchestra } from "./plan.ts";
-import { RECIPES } from "./recipes/recipes.ts";
-import type { Lead } from "./run-options.ts";
+import type { Lead } from "./options.ts";
+import { type OrchestraPlan, type OrchestraRequest, planOrchestra } from "./plan-orchestra.ts";
+import { type Pointer, targetNamedBy } from "./reviewed-change.ts";
 
-type Given = Partial<InputOf<typeof openFields>> & { agent: string };
+interface OrchestraCall
+  extends Omit<PolicyValues, "pr">,
+    Partial<
+      Record<"maxDepth" | "maxJobs" | "maxTime" | "maxWidth" | "maxTokens" | "maxCost" | "jobs", number>
+    >,
+    Partial<Record<"goal" | "recipe" | "branch" | "range" | "repo" | "workflow", string>>,
+    Partial<Record<"post" | "trustFork" | "skipNativeReviewFanout" | "detach", boolean>> {
+  /** Who leads. */
+  agent: string;
+  action?: Capability;
+  task?: Pick<Task, "project" | "id"> | string;
+  doneWhen?: string[];
+  /** A number names a pull request to review, and `true` asks for a new one. */
+  pr?: boolean | number;
+}
 
-interface Manner {
+interface LeadOptions {
   coordinates?: boolean;
   /** For a plain question, which only reads. */
   question?: Lead["question"];
@@ -33,25 +47,25 @@ interface Manner {
 
 /** What `orchestrate` and `agent ask|run|review|implement` all do. */
 export async function startOrchestra(
-  given: Given,
+  given: OrchestraCall,
   context: Context,
-  manner: Manner = {},
+  leadOptions: LeadOptions = {},
 ): Promise<RunReport> {
   const desk = await context.desk({ create: !given.task });
-  const request = await requestOf(desk, given, manner, context);
+  const request = await requestOf(desk, given, leadOptions, context);
   const plan = await planOrchestra(desk, request, context);
   return driveRun(context, desk, await begin(desk, plan, context), given);
 }
 
 async function requestOf(
   desk: Store,
-  given: Given,
-  manner: Manner,
+  given: OrchestraCall,
+  leadOptions: LeadOptions,
   context: Context,
 ): Promise<OrchestraRequest> {
   const { agent, repo, merge, skipNativeReviewFanout: skipsFanOut, branch, range, base } = given;
   const pr = pullToReview(given);
-  const { question, coordinates = false } = manner;
+  const { question, coordinates = false } = leadOptions;
   const workflow = labelOfCall(desk, given.workflow, context);
   let flags = policyFlags({ ...given, agent: undefined, pr: given.pr === true });
   const recipe = question ? undefined : (given.recipe ?? impliedRecipe(desk, agent));
@@ -76,7 +90,7 @@ async function requestOf(
   let pointer: Pointer = { branch, range, base };
   let mentioned: number | undefined;
   if (work === "review" && open && goal && !task && (branch ?? range ?? pr) === undefined) {
-    const named = await pointerIn(open, goal);
+    const named = await targetNamedBy(open, goal);
     if (named) [pointer, goal] = [{ ...named, base }, undefined];
     else if (base === undefined) mentioned = pullNamedIn(goal);
   }
@@ -103,16 +117,15 @@ async function requestOf(
   };
 }
 
-function pullToReview({ pr }: Given): number | undefined {
+function pullToReview({ pr }: OrchestraCall): number | undefined {
   return typeof pr === "number" ? pr : undefined;
 }
 
 function impliedRecipe(desk: Store, agent: string): string | undefined {
-  const template = findRegistration(desk, agent)?.template;
-  return template !== undefined && Object.hasOwn(RECIPES, template) ? template : undefined;
+  return findRecipe(findRegistration(desk, agent)?.template)?.name;
 }
 
-function requireCoherent(given: Given, work: OrchestraRequest["work"]): void {
+function requireCoherent(given: OrchestraCall, work: OrchestraRequest["work"]): void {
   const { goal, task, branch, range, base, merge, reviewer = [], skipNativeReviewFanout } = given;
   const pr = pullToReview(given);
   const faults: [unknown, string][] = [
@@ -157,4 +170,19 @@ async function begin(desk: Store, { spec, coding, bar }: OrchestraPlan, context:
     await announce(desk, plan, request, context);
     return replaceRun(context, desk, request.task, spec);
   });
+}
+
+/** A flag, else `bounds` in desk.yaml, else the default. */
+export function resolveBounds(desk: Store, given: OrchestraCall): Bounds {
+  const set = readSettings(desk).bounds ?? {};
+
+  return {
+    depth: given.maxDepth ?? set.depth ?? DEFAULT_BOUNDS.depth,
+    jobs: given.maxJobs ?? set.jobs ?? DEFAULT_BOUNDS.jobs,
+    time: durationText(given.maxTime) ?? set.time ?? DEFAULT_BOUNDS.time,
+    width: given.maxWidth ?? set.width ?? DEFAULT_BOUNDS.width,
+    tokens: given.maxTokens ?? set.tokens,
+    cost: given.maxCost ?? set.cost,
+    escalation_ttl: set.escalation_ttl ?? DEFAULT_BOUNDS.escalation_ttl,
+  };
 }

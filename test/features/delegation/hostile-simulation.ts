@@ -4,7 +4,7 @@ import { nextTry } from "../../../src/engine/agent-jobs/next-try.ts";
 import { withDerivedStates } from "../../../src/engine/planner.ts";
 import { jobId, pendingState } from "../../../src/engine/records/job.ts";
 import { scripted } from "../../../src/engine/script.ts";
-import { growTree } from "../../../src/features/delegation/tree.ts";
+import { growTree } from "../../../src/features/delegation/flow/tree.ts";
 import { FRESH } from "./hostile-answers.ts";
 
 const MOST_MOVES = 3000;
