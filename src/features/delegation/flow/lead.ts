@@ -1,16 +1,16 @@
+import { RECIPE_DEFINITIONS } from "../../../desk/templates/recipes.ts";
 import { isJudging, isWriting, type Prompt } from "../../../engine/records/agent-job.ts";
 import type { AgentSpec } from "../../../engine/records/job-schema.ts";
 import type { Run } from "../../../engine/records/run.ts";
-import { firstPrompt } from "../../ask/prompts.ts";
+import { firstPrompt } from "../../ask/flow.ts";
 import { REVIEW_ENDING, reviewRequest } from "../../review/flow/prompt.ts";
 import { type ReviewSubject, reviewerSeat } from "../../review/flow/subject.ts";
-import { DRIVER_ENDING, driverRules } from "../../run/flow/prompts.ts";
-import { briefSections } from "../../tasks/brief.ts";
+import { DRIVER_ENDING, driverRules } from "../../run/flow/drive.ts";
+import { briefSections } from "../../tasks/flow/brief.ts";
 import type { OrchestraOptions } from "../options.ts";
-import type { TreePlan, Recipe } from "./tree-types.ts";
-import { RECIPE_DEFINITIONS } from "../../../desk/templates/recipes.ts";
 import { panel } from "./recipes/panel.ts";
 import { verified } from "./recipes/verified.ts";
+import type { Recipe, TreePlan } from "./tree-types.ts";
 
 export const RECIPES: Record<string, Recipe> = Object.fromEntries(
   RECIPE_DEFINITIONS.map(({ name, pattern, work }) => [

@@ -10,7 +10,7 @@ import { type Script, scripted } from "../../../engine/script.ts";
 import { reviewCommit } from "../../review/flow/review-commit.ts";
 import type { PullRequestSteps } from "../../run/flow/state.ts";
 import { tryBase } from "../../run/flow/trial.ts";
-import { bullets } from "../../tasks/brief.ts";
+import { bullets } from "../../tasks/flow/brief.ts";
 import { type OrchestraOptions, OrchestraSchema } from "../options.ts";
 import { deliverCode, takeUpBranch } from "./ending.ts";
 import { reviewedSubject, treePlanOf } from "./lead.ts";

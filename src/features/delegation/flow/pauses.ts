@@ -4,7 +4,7 @@ import type { Prompt } from "../../../engine/records/agent-job.ts";
 import type { AgentJob } from "../../../engine/records/job-schema.ts";
 import type { End, Run } from "../../../engine/records/run.ts";
 import { escalationQuestion } from "../../../engine/records/settled.ts";
-import { personSection } from "../../tasks/brief.ts";
+import { personSection } from "../../tasks/flow/brief.ts";
 import { admitOne } from "./bounds.ts";
 import { answered } from "./prompts.ts";
 import type { Continuation, LegRun } from "./tree-types.ts";

@@ -6,7 +6,7 @@ import { isJudging, type Prompt } from "../../../engine/records/agent-job.ts";
 import type { AgentJob, AgentSpec, Job } from "../../../engine/records/job-schema.ts";
 import { describeExit } from "../../../engine/shell.ts";
 import { methodSection, verdictRequest } from "../../review/flow/prompt.ts";
-import { bullets, personSection } from "../../tasks/brief.ts";
+import { bullets, personSection } from "../../tasks/flow/brief.ts";
 import type { TreeOptions } from "../options.ts";
 import type { Leg } from "./preflight.ts";
 import type { Chain, Continuation, LegRun, TreePlan } from "./tree-types.ts";
