@@ -4,7 +4,7 @@ import { requireListedAgent } from "../../engine/agent-jobs/agents.ts";
 import { requireFitForJob } from "../../engine/agent-jobs/assignment.ts";
 import { labelOfCall } from "../../engine/label.ts";
 import { DEFAULT_PRIORITY } from "../../engine/planner.ts";
-import { addJob, findJob } from "../../engine/records/job.ts";
+import { addJob, findJob, namedJob } from "../../engine/records/job.ts";
 import { wakeWorkers } from "../../engine/records/postings.ts";
 import { createRun, runLockFile } from "../../engine/records/run.ts";
 import { DEFAULT_TYPE } from "../../features/board/claim.ts";
@@ -13,7 +13,7 @@ import { withLock } from "../../store/lock.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { workflowField } from "../call/label.ts";
-import { currentJob, namedJob } from "./subject.ts";
+import { currentJob } from "./subject.ts";
 
 const LONGEST_TITLE = 1000;
 

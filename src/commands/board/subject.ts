@@ -1,18 +1,11 @@
-import { requireName } from "../../base/names.ts";
 import { Refusal, UsageError } from "../../base/refusal.ts";
-import { jobIds, readJob, runIdOf, withCurrentStates } from "../../engine/records/job.ts";
+import { namedJob, readJob, withCurrentStates } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import type { Store } from "../../store/store.ts";
 import { field } from "../call/fields.ts";
 
 export const idField = field.positional("The job's id, as the board shows it");
 export const claimerField = field.actor("Your name on the board", { required: true });
-
-/** A run that has one job, as an item's does, stands for that job. */
-export function namedJob(desk: Store, id: string): Job {
-  const [only, another] = id === runIdOf(id) ? jobIds(desk, requireName("job id", id)) : [];
-  return readJob(desk, only && !another ? only : id);
-}
 
 export function boardJob(desk: Store, id: string): Job {
   const job = namedJob(desk, id);

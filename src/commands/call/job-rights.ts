@@ -108,7 +108,7 @@ async function startedWorkflow(...[{ label }, desk]: Asked): ReturnType<Limit> {
 }
 
 async function needsOfOwnProject(...[{ dependsOn }, desk, job]: Asked): ReturnType<Limit> {
-  const { namedJob } = await import("../board/subject.ts");
+  const { namedJob } = await import("../../engine/records/job.ts");
   const projects = (dependsOn as string[]).flatMap((id) => namedJob(desk, id).project ?? []);
   return projects.every((project) => project === job.project) ? undefined : "build on another project's job";
 }

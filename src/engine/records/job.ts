@@ -145,3 +145,9 @@ export function attemptFolder(desk: Store, id: string, number: number): string {
 function refuseUnknownJob(id: string): never {
   throw new Refusal("not-found", `There is no job ${id}.`, { hint: "deskmoot job list" });
 }
+
+/** A run that has one job, as an item's does, stands for that job. */
+export function namedJob(desk: Store, id: string): Job {
+  const [only, another] = id === runIdOf(id) ? jobIds(desk, requireName("job id", id)) : [];
+  return readJob(desk, only && !another ? only : id);
+}
