@@ -30,7 +30,7 @@ export const registry: Registry = [
   },
   {
     actions: () => import("./features/backlog/actions.ts"),
-    flows: { backlog: async () => (await import("./features/backlog/flow.ts")).backlog },
+    flows: { backlog: async () => (await import("./features/backlog/flow/backlog.ts")).backlog },
     reports: { backlog: async () => (await import("./features/backlog/report.ts")).reportBacklog },
   },
   {

@@ -3,7 +3,7 @@ import { byUrgency, DEFAULT_PRIORITY } from "../../engine/planner.ts";
 import { loadActions } from "../../engine/registry.ts";
 import { DEFAULT_TYPE, sameType } from "../../features/board/claim.ts";
 import { type ListedJob, toListedJob } from "../../features/history/rows.ts";
-import { currentRuns, STAGES_FLOW } from "../../features/workflows/options.ts";
+import { currentRuns, STAGES_FLOW } from "../../features/workflows/flow/options.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { filterFields, filterJobs } from "../job/filter.ts";

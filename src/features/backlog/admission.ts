@@ -10,7 +10,7 @@ import { trackedTip } from "../../git/remote.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { targetOf } from "../tasks/task-branch.ts";
-import type { BacklogOptions } from "./options.ts";
+import type { BacklogOptions } from "./flow/options.ts";
 import { leftAlone, type TaskHold } from "./selection.ts";
 
 /** A branch at one moment. */

@@ -18,7 +18,7 @@ import { withLock } from "../../store/lock.ts";
 import { planTaskRun } from "../run/plan-run.ts";
 import { TaskRunOptionsSchema } from "../tasks/flow/run-options.ts";
 import { Admission } from "./admission.ts";
-import { backlogOptions, HELD } from "./options.ts";
+import { backlogOptions, HELD } from "./flow/options.ts";
 import { openBacklogProject } from "./survey.ts";
 
 /** The action of a backlog's job: it sees one task's own run through. */

@@ -10,8 +10,8 @@ import type { ReportRun } from "../../engine/report.ts";
 import { lastRunOf } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRunReport } from "../run/report.ts";
-import { isOverBound } from "./flow.ts";
-import { backlogOptions, HELD } from "./options.ts";
+import { isOverBound } from "./flow/backlog.ts";
+import { backlogOptions, HELD } from "./flow/options.ts";
 import { leftAlone, type TaskHold } from "./selection.ts";
 
 /** What the tasks of one backlog share. */

@@ -2,7 +2,7 @@ import { groupBy } from "../../base/collections.ts";
 import { waitingFor } from "../../desk/tasks/dependencies.ts";
 import { unblockCommand } from "../../desk/tasks/rules.ts";
 import { isFinished, type TaskRow, taskName } from "../../desk/tasks/task.ts";
-import type { BacklogEntry } from "./options.ts";
+import type { BacklogEntry } from "./flow/options.ts";
 
 /** Why a task does not begin, and the way forward. */
 export interface TaskHold {

@@ -35,7 +35,7 @@ import {
   type BacklogOptions,
   backlogOptions,
   runFields,
-} from "./options.ts";
+} from "./flow/options.ts";
 import { type BacklogRow, reportIdle } from "./report.ts";
 import { furtherEntries } from "./selection.ts";
 import { enterTasks } from "./survey.ts";

@@ -9,8 +9,8 @@ import { endRun, type Run, readRun, updateRun } from "../../engine/records/run.t
 import type { Outcome, Work } from "../../engine/work.ts";
 import type { Store } from "../../store/store.ts";
 import { Admission } from "./admission.ts";
-import { endOf, isOverBound } from "./flow.ts";
-import { BACKLOG_FLOW, backlogOptions, HELD, runFields } from "./options.ts";
+import { endOf, isOverBound } from "./flow/backlog.ts";
+import { BACKLOG_FLOW, backlogOptions, HELD, runFields } from "./flow/options.ts";
 import { type EntryState, furtherEntries } from "./selection.ts";
 
 const POLL_MS = 250;

@@ -20,8 +20,8 @@ import { briefOf, briefSections } from "../tasks/flow/brief.ts";
 import { historyOf } from "../tasks/history.ts";
 import { draftTask, titleOf } from "../tasks/open-task.ts";
 import { resolveGate } from "../tasks/policy.ts";
+import { type Ending, type Lead, ORCHESTRA_FLOW, type OrchestraOptions } from "./flow/options.ts";
 import { withPortfolioIds } from "./flow/verdicts.ts";
-import { type Ending, type Lead, ORCHESTRA_FLOW, type OrchestraOptions } from "./options.ts";
 import { type Pointer, type ReviewedChange, resolveChange } from "./reviewed-change.ts";
 
 /** These only mean that no code can be made here, which matters to work that needs some. */

@@ -8,9 +8,9 @@ import type { RunReport } from "../../engine/report.ts";
 import type { Store } from "../../store/store.ts";
 import { reportBranch } from "../run/report.ts";
 import { treePlanOf } from "./flow/lead.ts";
+import { type OrchestraOptions, OrchestraSchema } from "./flow/options.ts";
 import { growTree } from "./flow/tree.ts";
 import type { TreeOutcome } from "./flow/tree-types.ts";
-import { type OrchestraOptions, OrchestraSchema } from "./options.ts";
 
 /** What a tree has to show. */
 export interface TreeReport {

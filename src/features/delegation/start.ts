@@ -18,8 +18,8 @@ import { announcePolicy, announceTaskRun, replaceRun } from "../run/start.ts";
 import { openTask } from "../tasks/open-task.ts";
 import { type PolicyValues, policyFlags } from "../tasks/policy-flags.ts";
 import { withStartingFolder } from "../tasks/starting-folder.ts";
+import type { Lead } from "./flow/options.ts";
 import { intentOf, pullNamedIn } from "./intent.ts";
-import type { Lead } from "./options.ts";
 import { type OrchestraPlan, type OrchestraRequest, planOrchestra } from "./plan-orchestra.ts";
 import { type Pointer, targetNamedBy } from "./reviewed-change.ts";
 

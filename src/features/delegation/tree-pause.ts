@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/refusal.ts";
 import type { RunRow, Verb } from "../../engine/records/run.ts";
-import { ORCHESTRA_FLOW } from "./options.ts";
+import { ORCHESTRA_FLOW } from "./flow/options.ts";
 
 /** How a script numbers the questions that it asks itself, once the tree has ended. */
 const SCRIPT_QUESTION = /^q\d+$/;

@@ -7,7 +7,7 @@ import { findRun, listRuns, type Run, type RunRow, readRun } from "../../engine/
 import { isHalted, taskMovedOn } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
 import { taskRunOptionsOf } from "../tasks/flow/run-options.ts";
-import { currentRuns, STAGES_FLOW } from "../workflows/options.ts";
+import { currentRuns, STAGES_FLOW } from "../workflows/flow/options.ts";
 
 const LISTED_RUNS = 5;
 

@@ -3,9 +3,9 @@ import type { RunState } from "../../engine/control.ts";
 import type { RunRow } from "../../engine/records/run.ts";
 import type { Listing } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
-import { BACKLOG_FLOW } from "../backlog/options.ts";
+import { BACKLOG_FLOW } from "../backlog/flow/options.ts";
 import { listConflicts } from "../sync/conflict.ts";
-import { UNSTARTED } from "../workflows/options.ts";
+import { UNSTARTED } from "../workflows/flow/options.ts";
 import { nextCommand } from "./next-step.ts";
 
 /** Most pressing first. */

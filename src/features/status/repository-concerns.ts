@@ -11,7 +11,7 @@ import { mergedInto } from "../../git/merged.ts";
 import { trackedTip } from "../../git/remote.ts";
 import { branchTip } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
-import { BACKLOG_FLOW, backlogOptions } from "../backlog/options.ts";
+import { BACKLOG_FLOW, backlogOptions } from "../backlog/flow/options.ts";
 import { targetOf } from "../tasks/task-branch.ts";
 import { type Concern, mostPressingFirst } from "./attention.ts";
 import type { Overview } from "./overview.ts";

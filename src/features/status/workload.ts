@@ -5,7 +5,7 @@ import { isLive, listTasks, type TaskRow } from "../../desk/tasks/task.ts";
 import { runState } from "../../engine/control.ts";
 import { listRuns } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
-import { currentRuns } from "../workflows/options.ts";
+import { currentRuns } from "../workflows/flow/options.ts";
 import type { RunToReport } from "./attention.ts";
 import { type Fault, faultsOf } from "./unreadable.ts";
 

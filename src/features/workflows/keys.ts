@@ -1,7 +1,7 @@
 import { compareText } from "../../base/collections.ts";
 import { digest, slug } from "../../base/names.ts";
 import { type Definition, inputVariable } from "./definition/schema.ts";
-import type { PlannedStage } from "./options.ts";
+import type { PlannedStage } from "./flow/options.ts";
 
 const NAME_LENGTH = 40;
 

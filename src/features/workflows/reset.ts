@@ -8,9 +8,9 @@ import { addJob, jobId, readJobs } from "../../engine/records/job.ts";
 import { isJobOf } from "../../engine/records/job-schema.ts";
 import { createRun, type End, newRunId, type Run } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
+import { stagesOptions, UNSTARTED, withFollowers } from "./flow/options.ts";
 import { jobSpecs } from "./flow/specs.ts";
 import { withIdleRun } from "./idle-run.ts";
-import { stagesOptions, UNSTARTED, withFollowers } from "./options.ts";
 import {
   definedStatus,
   findWorkflowRun,

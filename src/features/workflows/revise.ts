@@ -9,9 +9,9 @@ import { type Run, type RunSpec, updateRun } from "../../engine/records/run.ts";
 import type { AgentChoice } from "../../integrations/jev/flow.ts";
 import type { Store } from "../../store/store.ts";
 import type { Definition } from "./definition/schema.ts";
+import { STAGES_FLOW, type StagesOptions, stagesOptions } from "./flow/options.ts";
 import { jobSpecs, plannedJobIds } from "./flow/specs.ts";
 import { keyStages } from "./keys.ts";
-import { STAGES_FLOW, type StagesOptions, stagesOptions } from "./options.ts";
 import type { WorkflowSetting } from "./setting.ts";
 
 interface WorkflowRequest {

@@ -9,7 +9,7 @@ import { resolvePolicy } from "../tasks/policy.ts";
 import { withStartingFolder } from "../tasks/starting-folder.ts";
 import { noCommits } from "../tasks/task-branch.ts";
 import type { Definition } from "./definition/schema.ts";
-import { mayWriteCode, type StagesOptions, writesCode } from "./options.ts";
+import { mayWriteCode, type StagesOptions, writesCode } from "./flow/options.ts";
 
 /** Where a workflow runs, and under which policy. */
 export type WorkflowSetting = Pick<StagesOptions, "folder" | "start" | "code"> & {

@@ -11,8 +11,8 @@ import { totalUsage, type UsageTotal } from "../../engine/records/usage.ts";
 import { describeUsage } from "../../engine/records/usage-text.ts";
 import type { Store } from "../../store/store.ts";
 import { findWorkflowFile, readDefinition } from "./definition/read.ts";
+import { STAGES_FLOW, stagesOptions, UNSTARTED } from "./flow/options.ts";
 import { jobSpecs } from "./flow/specs.ts";
-import { STAGES_FLOW, stagesOptions, UNSTARTED } from "./options.ts";
 
 export interface StageStatus {
   name: string;

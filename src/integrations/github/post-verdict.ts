@@ -4,7 +4,7 @@ import { readOptions } from "../../engine/flow-options.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import { incompleteRun, requireSite } from "../../engine/records/run.ts";
 import type { Outcome, Work } from "../../engine/work.ts";
-import { OrchestraSchema } from "../../features/delegation/options.ts";
+import { OrchestraSchema } from "../../features/delegation/flow/options.ts";
 import { openGitHub } from "./api/client.ts";
 
 /** Posts the job's text on the pull request under review. A mark in it lets a repeat find it posted. */

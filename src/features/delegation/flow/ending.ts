@@ -11,7 +11,7 @@ import { redCheck, runChecks } from "../../run/flow/checks.ts";
 import { reviewSubjectOf } from "../../run/flow/review.ts";
 import { checkReviewAndLand, commitBranch } from "../../run/flow/run-task.ts";
 import { type PullRequestSteps, TaskFlowState } from "../../run/flow/state.ts";
-import type { Ending, TreeOptions } from "../options.ts";
+import type { Ending, TreeOptions } from "./options.ts";
 import { hasPassed } from "./policies.ts";
 import type { TreeCode, TreeOutcome } from "./tree-types.ts";
 import { failureOf, modelKeyOf, standingVerdicts, withPortfolioIds } from "./verdicts.ts";

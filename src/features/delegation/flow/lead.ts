@@ -7,7 +7,7 @@ import { REVIEW_ENDING, reviewRequest } from "../../review/flow/prompt.ts";
 import { type ReviewSubject, reviewerSeat } from "../../review/flow/subject.ts";
 import { DRIVER_ENDING, driverRules } from "../../run/flow/drive.ts";
 import { briefSections } from "../../tasks/flow/brief.ts";
-import type { OrchestraOptions } from "../options.ts";
+import type { OrchestraOptions } from "./options.ts";
 import { panel } from "./recipes/panel.ts";
 import { verified } from "./recipes/verified.ts";
 import type { Recipe, TreePlan } from "./tree-types.ts";

@@ -5,7 +5,7 @@ import { weakerOf } from "../../../desk/registered-agents.ts";
 import type { RosterEntry } from "../../../engine/agent-jobs/roster.ts";
 import { isWriting } from "../../../engine/records/agent-job.ts";
 import type { AgentSpec } from "../../../engine/records/job-schema.ts";
-import type { TreeOptions } from "../options.ts";
+import type { TreeOptions } from "./options.ts";
 
 type EphemeralWorker = NonNullable<Delegation["ephemeral"]>;
 type PreflightOptions = Pick<TreeOptions, "roster" | "autonomy" | "project" | "code" | "templates">;

@@ -7,7 +7,7 @@ import type { AgentJob, AgentSpec, Job } from "../../../engine/records/job-schem
 import { describeExit } from "../../../engine/shell.ts";
 import { methodSection, verdictRequest } from "../../review/flow/prompt.ts";
 import { bullets, personSection } from "../../tasks/flow/brief.ts";
-import type { TreeOptions } from "../options.ts";
+import type { TreeOptions } from "./options.ts";
 import type { Leg } from "./preflight.ts";
 import type { Chain, Continuation, LegRun, TreePlan } from "./tree-types.ts";
 

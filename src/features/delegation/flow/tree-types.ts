@@ -3,7 +3,7 @@ import type { Step } from "../../../engine/flow.ts";
 import type { Prompt } from "../../../engine/records/agent-job.ts";
 import type { AgentJob, AgentJobResult, AgentSpec, Job } from "../../../engine/records/job-schema.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
-import type { TreeOptions } from "../options.ts";
+import type { TreeOptions } from "./options.ts";
 import type { Leg } from "./preflight.ts";
 
 export interface TreePlan extends TreeOptions {

@@ -1,7 +1,7 @@
 import { oneLine } from "../../../base/columns.ts";
 import type { View } from "../../../base/view.ts";
 import { plural } from "../../../base/wording.ts";
-import { neededStages } from "../options.ts";
+import { neededStages } from "../flow/options.ts";
 import { type Definition, STAGE_DEFAULTS, type Stage } from "./schema.ts";
 
 const WORK_WIDTH = 60;

@@ -1,6 +1,6 @@
 import { dependencyOrder } from "../../../base/dependency-order.ts";
 import type { Path } from "../../../base/schema.ts";
-import { neededStages } from "../options.ts";
+import { neededStages } from "../flow/options.ts";
 import type { StageDraft } from "./draft.ts";
 import { areEnough, describeSize, LIMITS, quoteShort, type WorkflowFault } from "./faults.ts";
 import type { SourceFiles } from "./files.ts";

@@ -23,7 +23,7 @@ import {
   type StagesOptions,
   withFollowers,
   writesCode,
-} from "../options.ts";
+} from "./options.ts";
 
 /** A job for each stage, in their order, and last the one that names the branch if a stage may write code. */
 export function jobSpecs(run: Run, options: StagesOptions): JobSpec[] {

@@ -6,7 +6,7 @@ import { isJobOf, type Job, jobsOf } from "../../../engine/records/job-schema.ts
 import type { End, Run, RunSpec } from "../../../engine/records/run.ts";
 import { isActive } from "../../../engine/run-plan.ts";
 import { describeLeftOut, leftOutBy } from "../../tasks/flow/closing-notes.ts";
-import { type StagesOptions, stagesOptions, writesCode } from "../options.ts";
+import { type StagesOptions, stagesOptions, writesCode } from "./options.ts";
 import { jobSpecs, plannedJobIds } from "./specs.ts";
 
 const LISTED = 5;

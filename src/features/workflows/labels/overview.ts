@@ -14,7 +14,7 @@ import type { RunRow } from "../../../engine/records/run.ts";
 import { totalUsage, type UsageTotal } from "../../../engine/records/usage.ts";
 import type { Listing } from "../../../store/listing.ts";
 import type { Store } from "../../../store/store.ts";
-import { STAGES_FLOW, UNSTARTED } from "../options.ts";
+import { STAGES_FLOW, UNSTARTED } from "../flow/options.ts";
 import type { WorkflowStatus } from "../status.ts";
 import { type LabelRecords, readLabels } from "./records.ts";
 

@@ -1,7 +1,7 @@
 import type { Delegation } from "../../../../agents/delegation.ts";
 import type { RosterEntry } from "../../../../engine/agent-jobs/roster.ts";
 import { isWriting } from "../../../../engine/records/agent-job.ts";
-import type { TreeOptions } from "../../options.ts";
+import type { TreeOptions } from "../options.ts";
 import { findEntry } from "../preflight.ts";
 import type { RecipeContext } from "../tree-types.ts";
 

@@ -1,11 +1,11 @@
-import { COST_REACHED } from "../../engine/agent-jobs/cost-bound.ts";
-import type { Step } from "../../engine/flow.ts";
-import { type JobRow, jobId } from "../../engine/records/job.ts";
-import { type Job, type JobSpec, jobsOf } from "../../engine/records/job-schema.ts";
-import type { End, Run } from "../../engine/records/run.ts";
-import { isActive } from "../../engine/run-plan.ts";
-import { Script, unlessSuspended } from "../../engine/script.ts";
-import { tryUntilRunnable } from "../run/flow/trial.ts";
+import { COST_REACHED } from "../../../engine/agent-jobs/cost-bound.ts";
+import type { Step } from "../../../engine/flow.ts";
+import { type JobRow, jobId } from "../../../engine/records/job.ts";
+import { type Job, type JobSpec, jobsOf } from "../../../engine/records/job-schema.ts";
+import type { End, Run } from "../../../engine/records/run.ts";
+import { isActive } from "../../../engine/run-plan.ts";
+import { Script, unlessSuspended } from "../../../engine/script.ts";
+import { tryUntilRunnable } from "../../run/flow/trial.ts";
 import { type BacklogEntry, backlogOptions, HELD } from "./options.ts";
 
 /** Gives each entry a job. While it watches, one further job waits for more tasks and enters them. */

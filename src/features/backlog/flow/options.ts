@@ -1,8 +1,8 @@
 import * as v from "valibot";
-import { TaskRunSchema } from "../../desk/tasks/schema.ts";
-import { readOptions } from "../../engine/flow-options.ts";
-import type { Run } from "../../engine/records/run.ts";
-import { TrialSchema } from "../run/flow/trial.ts";
+import { TaskRunSchema } from "../../../desk/tasks/schema.ts";
+import { readOptions } from "../../../engine/flow-options.ts";
+import type { Run } from "../../../engine/records/run.ts";
+import { TrialSchema } from "../../run/flow/trial.ts";
 
 export const BACKLOG_FLOW = "backlog";
 

@@ -1,10 +1,10 @@
 import * as v from "valibot";
-import { CAPABILITIES } from "../../desk/registered-agents.ts";
-import { BoundsSchema } from "../../desk/settings.ts";
-import { RosterEntrySchema } from "../../engine/agent-jobs/roster.ts";
-import { DeliverySchema } from "../../engine/records/result.ts";
-import { ReviewSettingSchema } from "../tasks/flow/review-setting.ts";
-import { TaskRunOptionsSchema } from "../tasks/flow/run-options.ts";
+import { CAPABILITIES } from "../../../desk/registered-agents.ts";
+import { BoundsSchema } from "../../../desk/settings.ts";
+import { RosterEntrySchema } from "../../../engine/agent-jobs/roster.ts";
+import { DeliverySchema } from "../../../engine/records/result.ts";
+import { ReviewSettingSchema } from "../../tasks/flow/review-setting.ts";
+import { TaskRunOptionsSchema } from "../../tasks/flow/run-options.ts";
 
 const texts = v.array(v.string());
 

@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import { readOptions } from "../../engine/flow-options.ts";
-import type { Run, RunRow } from "../../engine/records/run.ts";
-import { AgentChoiceSchema } from "../../integrations/jev/flow.ts";
+import { readOptions } from "../../../engine/flow-options.ts";
+import type { Run, RunRow } from "../../../engine/records/run.ts";
+import { AgentChoiceSchema } from "../../../integrations/jev/flow.ts";
 
 const text = v.optional(v.string());
 const texts = v.array(v.string());
