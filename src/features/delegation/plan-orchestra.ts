@@ -20,7 +20,7 @@ import { briefOf, briefSections } from "../tasks/flow/brief.ts";
 import { historyOf } from "../tasks/history.ts";
 import { draftTask, titleOf } from "../tasks/open-task.ts";
 import { resolveGate } from "../tasks/policy.ts";
-import { type Ending, type Lead, ORCHESTRA_FLOW, type OrchestraOptions } from "./flow/options.ts";
+import { type CodeEnding, type Lead, ORCHESTRA_FLOW, type OrchestraOptions } from "./flow/options.ts";
 import { withPortfolioIds } from "./flow/verdicts.ts";
 import { type Pointer, type ReviewedChange, resolveChange } from "./reviewed-change.ts";
 
@@ -196,7 +196,7 @@ async function planCode(
 async function endingOf(
   { work, skipsFanOut }: OrchestraRequest,
   { request, plan }: NonNullable<OrchestraPlan["coding"]>,
-): Promise<Ending> {
+): Promise<CodeEnding> {
   const { options } = plan.spec;
   const hasBranch = await branchTip(request.open.project.repository, options.place.branch);
   return {

@@ -16,7 +16,7 @@ const REMEMBERED_SETS = 3;
 const IDLE_GENERATIONS = 3;
 
 /** A set is admitted whole or not at all, and only once: the decision is an event. */
-export function admit(
+export function admitSet(
   walk: TreeWalk,
   chain: Chain,
   coordinator: AgentJob,

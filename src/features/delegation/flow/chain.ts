@@ -3,7 +3,7 @@ import { dependencyOrder } from "../../../base/dependency-order.ts";
 import { type AgentActionName, isAgentJob, isWriting } from "../../../engine/records/agent-job.ts";
 import { isOver } from "../../../engine/records/job.ts";
 import { type AgentJob, type AgentSpec, isJobOf, type Job } from "../../../engine/records/job-schema.ts";
-import { admit, killCutoff, spendingCutoff } from "./bounds.ts";
+import { admitSet, killCutoff, spendingCutoff } from "./bounds.ts";
 import { askQuestions, escalationAnswer, requestEscalation } from "./pauses.ts";
 import {
   alters,
@@ -132,7 +132,7 @@ function delegate(
   set: Delegation[],
   recorded: AgentJob | undefined,
 ): Continuation | ChainState | undefined {
-  const admission = admit(walk, chain, job, set);
+  const admission = admitSet(walk, chain, job, set);
   chain.asked.push(set);
   if (!admission) return undefined;
   if ("fault" in admission) return correction(chain, admission.fault);

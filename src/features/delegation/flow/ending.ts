@@ -11,15 +11,15 @@ import { redCheck, runChecks } from "../../run/flow/checks.ts";
 import { reviewSubjectOf } from "../../run/flow/review.ts";
 import { checkReviewAndLand, commitBranch } from "../../run/flow/run-task.ts";
 import { type PullRequestSteps, TaskFlowState } from "../../run/flow/state.ts";
-import type { Ending, TreeOptions } from "./options.ts";
+import type { CodeEnding, TreeOptions } from "./options.ts";
 import { hasPassed } from "./policies.ts";
 import type { TreeCode, TreeOutcome } from "./tree-types.ts";
-import { failureOf, modelKeyOf, standingVerdicts, withPortfolioIds } from "./verdicts.ts";
+import { modelKeyOf, standingVerdicts, treeFailureOf, withPortfolioIds } from "./verdicts.ts";
 
 type Coded = TreeOutcome & { code: TreeCode };
 
 /** Holds a task that is on file from the start. Gives the tip of its branch, loose work included, if it has one. */
-export function takeUpBranch(script: Script, { delivery: options }: Ending): string | undefined {
+export function takeUpBranch(script: Script, { delivery: options }: CodeEnding): string | undefined {
   if (options.claim.draft) return undefined;
 
   script.record({ kind: "claim", ...options.claim });
@@ -37,7 +37,7 @@ export function takeUpBranch(script: Script, { delivery: options }: Ending): str
 /** Makes the tree's code a task and a branch, and takes that to the gate as `run` does. */
 export function deliverCode(
   script: Script,
-  ending: Ending,
+  ending: CodeEnding,
   outcome: Coded,
   jobs: Job[],
   tree: TreeOptions,
@@ -55,7 +55,7 @@ export function deliverCode(
 
   // Where only a check can be in the way, it is judged below, and can be run again.
   const judged = mends || restsOnChecks(script, outcome) ? { ...outcome, objection: undefined } : outcome;
-  const failure = failureOf(script.run, judged) ?? ownObjection(outcome);
+  const failure = treeFailureOf(script.run, judged) ?? ownObjection(outcome);
   const isIndependent = independence(state, jobs, tree);
   const counts = (job: AgentJob): boolean => !ending.fans_out && !failure && isIndependent(job);
   const verdicts = standingVerdicts(outcome.reviews, code.commit, counts);
@@ -95,7 +95,7 @@ export function deliverCode(
 function restsOnChecks({ run }: Script, outcome: Coded): boolean {
   const { checks, verifies, commit } = outcome.code;
   const objections = standingVerdicts(outcome.reviews, commit, () => false);
-  const failure = failureOf(run, { ...outcome, objection: undefined }) ?? ownObjection(outcome);
+  const failure = treeFailureOf(run, { ...outcome, objection: undefined }) ?? ownObjection(outcome);
   return (
     !failure &&
     objections.length === 0 &&

@@ -92,4 +92,4 @@ export const OrchestraSchema = v.object({
 
 export type OrchestraOptions = v.InferOutput<typeof OrchestraSchema>;
 export type Lead = OrchestraOptions["lead"];
-export type Ending = NonNullable<OrchestraOptions["ending"]>;
+export type CodeEnding = NonNullable<OrchestraOptions["ending"]>;

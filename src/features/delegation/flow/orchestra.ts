@@ -16,7 +16,7 @@ import { reviewedSubject, treePlanOf } from "./lead.ts";
 import { type OrchestraOptions, OrchestraSchema } from "./options.ts";
 import { growTree } from "./tree.ts";
 import type { TreeOutcome, TreePlan } from "./tree-types.ts";
-import { failureOf, standingVerdicts } from "./verdicts.ts";
+import { standingVerdicts, treeFailureOf } from "./verdicts.ts";
 
 /** Runs one agent and the tree that grows from its result. Any code that they make becomes a task. */
 export function orchestraFlow(pullRequests: PullRequestSteps): Flow {
@@ -35,7 +35,7 @@ function orchestra(script: Script, pullRequests: PullRequestSteps): End {
 
   recordTaskReview(script, options, outcome);
   postPullVerdict(script, options, outcome);
-  const failure = failureOf(script.run, outcome);
+  const failure = treeFailureOf(script.run, outcome);
   if (failure) return failure;
 
   if (!ending?.required) return { outcome: "done", hint: afterReview(script.run, options, outcome) };
@@ -75,7 +75,7 @@ function recordTaskReview(script: Script, options: OrchestraOptions, outcome: Tr
   const given = isJudging(lead.action) ? [...outcome.reviews, outcome.last] : outcome.reviews;
   const isWriter = ({ agent }: AgentJob): boolean =>
     task.writers.includes(tree.roster.find(({ name }) => name === agent)?.portfolio ?? agent ?? "");
-  const isWhole = !failureOf(script.run, outcome) && outcome.result?.decision === "approved";
+  const isWhole = !treeFailureOf(script.run, outcome) && outcome.result?.decision === "approved";
 
   const finished = standingVerdicts(given, subject.delivery.commit, (job) => isWhole && !isWriter(job));
   reviewCommit(script, subject, { finished }, { visiting: true });
@@ -84,7 +84,7 @@ function recordTaskReview(script: Script, options: OrchestraOptions, outcome: Tr
 /** With `--post`, tells the pull request what its review found. A review without a verdict posts nothing. */
 function postPullVerdict(script: Script, { pull, tree }: OrchestraOptions, outcome: TreeOutcome): void {
   const { decision, summary = "", findings = [] } = outcome.result ?? {};
-  const isApproved = decision === "approved" && !failureOf(script.run, outcome);
+  const isApproved = decision === "approved" && !treeFailureOf(script.run, outcome);
   if (!pull?.post || !(isApproved || decision === "changes_requested")) return;
 
   // In a code block and never at the start of a line, an agent's words mention nobody and command nothing.

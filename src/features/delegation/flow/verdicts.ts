@@ -5,7 +5,7 @@ import type { End, Run } from "../../../engine/records/run.ts";
 import type { TreeOutcome } from "./tree-types.ts";
 
 /** Why a tree did not succeed, if it did not. What the engine saw outranks what the coordinator says. */
-export function failureOf(
+export function treeFailureOf(
   run: Run,
   { state, last, result, objection, reason }: TreeOutcome,
 ): End | undefined {

@@ -8,7 +8,7 @@ import { describeSize } from "./faults.ts";
 type FileReading = { text: string } | { flaw: string } | undefined;
 
 /** A file's text, or why it cannot be used. Undefined if there is no such file. */
-export function readText(path: string, mostBytes: number): FileReading {
+export function readBoundedText(path: string, mostBytes: number): FileReading {
   if (path.includes("\0")) return undefined;
   // Why a file cannot be looked at is told by the attempt to read it.
   if ((tryStat(path)?.size ?? 0) > mostBytes)
@@ -32,7 +32,7 @@ export class SourceFiles {
 
   read(file: string, mostBytes: number): FileReading {
     const path = resolve(this.folder, file);
-    if (!this.readings.has(path)) this.readings.set(path, readText(path, mostBytes));
+    if (!this.readings.has(path)) this.readings.set(path, readBoundedText(path, mostBytes));
     return this.readings.get(path);
   }
 
@@ -40,13 +40,14 @@ export class SourceFiles {
   neighbours(file: string): string[] {
     const prefix = file.slice(0, file.lastIndexOf(basename(file)));
     const listing =
-      this.listings.get(prefix) ?? namesIn(resolve(this.folder, dirname(file))).map((name) => prefix + name);
+      this.listings.get(prefix) ??
+      namesToSuggest(resolve(this.folder, dirname(file))).map((name) => prefix + name);
     this.listings.set(prefix, listing);
     return listing;
   }
 }
 
 /** For suggestions, so a folder that cannot be read just has none. */
-export function namesIn(folder: string): string[] {
+export function namesToSuggest(folder: string): string[] {
   return unlessSystemError(() => readdirSync(folder)) ?? [];
 }

@@ -11,7 +11,7 @@ import { Lines } from "../../../store/yaml/lines.ts";
 import { numberOf, strayKeys, truthOf, withKeysRespelled } from "../../../store/yaml/spelling.ts";
 import { examine } from "./examine.ts";
 import { LIMITS, quoteShort, refusalFor, type WorkflowFault } from "./faults.ts";
-import { namesIn, readText } from "./files.ts";
+import { namesToSuggest, readBoundedText } from "./files.ts";
 import { type Definition, WorkflowSchema } from "./schema.ts";
 
 const ENDINGS = [".yaml", ".yml"];
@@ -44,7 +44,7 @@ export function readDefinition(fileOrName: string, options: ReadOptions): Defini
       return path ? `${shown}, ${spell(path)}` : "--input";
     });
 
-  const reading = readText(file, LIMITS.workflowBytes) ?? { flaw: "The file is gone." };
+  const reading = readBoundedText(file, LIMITS.workflowBytes) ?? { flaw: "The file is gone." };
   if ("flaw" in reading) throw refusal([{ line: 1, message: reading.flaw }]);
 
   const { text, parsed } = parseSpelled(reading.text.replace(/\r\n?/g, "\n"));
@@ -106,12 +106,12 @@ function locate(fileOrName: string, { cwd, desk }: SearchPlace): string {
   if (found) return found;
 
   const known = foldersOf({ cwd, desk })
-    .flatMap(namesIn)
+    .flatMap(namesToSuggest)
     .filter((name) => ENDINGS.includes(extname(name)));
   throw noSuch(
     "workflow file",
     fileOrName,
-    extname(fileOrName) ? namesIn(cwd) : known.map((name) => name.slice(0, name.lastIndexOf("."))),
+    extname(fileOrName) ? namesToSuggest(cwd) : known.map((name) => name.slice(0, name.lastIndexOf("."))),
     "Give the path of a YAML file, or the name of one in workflows/, in the Desk or here.",
   );
 }
