@@ -47,6 +47,7 @@ export const registry: Registry = [
   { flows: { board: async () => (await import("./features/board/flow.ts")).boardItem } },
   { findAgent: async () => (await import("./features/live-seats/host.ts")).agentInPane },
   { afterRun: async () => (await import("./features/gc/upkeep.ts")).keepWithinCaps },
+  { openFleet: async () => (await import("./integrations/fleet/dispatch/dispatcher.ts")).Dispatcher.open },
   {
     actions: () => import("./integrations/github/actions.ts"),
     pullRequests: () => import("./integrations/github/host.ts"),

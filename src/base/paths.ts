@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve, sep } from "node:path";
 
 /** Resolves symbolic links as Git does, in a path whose end need not exist. */
@@ -15,6 +15,12 @@ export function isWithin(folder: string, path: string): boolean {
 export function foldersUpFrom(folder: string): string[] {
   const parent = dirname(folder);
   return parent === folder ? [folder] : [folder, ...foldersUpFrom(parent)];
+}
+
+/** Whether a folder, which need not exist yet, lies in the worktree once symbolic links are followed. */
+export function staysInside(worktree: string, folder: string): boolean {
+  const nearest = foldersUpFrom(folder).find((each) => lstatSync(each, { throwIfNoEntry: false })) ?? folder;
+  return existsSync(nearest) && isWithin(realpathSync(worktree), realpathSync(nearest));
 }
 
 /** For `a/b/c`: `a`, `a/b` and `a/b/c`. */

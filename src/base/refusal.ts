@@ -43,3 +43,7 @@ export function unlessSystemError<T>(work: () => T): T | undefined {
     return undefined;
   }
 }
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,7 +1,8 @@
+import { onFleet } from "../engine/fleet.ts";
 import { startOrchestra } from "../features/delegation/start.ts";
-import { onFleet, queueField } from "../integrations/fleet/dispatch/on-fleet.ts";
 import { defineCommand } from "./call/command.ts";
 import { openFields } from "./orchestra/fields.ts";
+import { queueField } from "./queue-field.ts";
 import { runExitStatus, runSummary } from "./runs/summary.ts";
 
 export default defineCommand({

@@ -9,13 +9,9 @@ import { takeOverRun } from "../engine/take-over.ts";
 import type { BacklogRow } from "../features/backlog/report.ts";
 import { backlogTable } from "../features/backlog/table.ts";
 import { onlyRun, runNamed } from "../features/resume/find-run.ts";
-import {
-  type ResumedReport,
-  type ResumeRequest,
-  resumeInterrupted,
-  resumeNamedRun,
-} from "../features/resume/resume-run.ts";
-import { onFleet, queueField } from "../integrations/fleet/dispatch/on-fleet.ts";
+import { type ResumedReport, type ResumeRequest, resumeInterrupted, resumeNamedRun } from "../features/resume/resume-run.ts";
+import { onFleet } from "../engine/fleet.ts";
+import { queueField } from "./queue-field.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 import { detachField } from "./runs/fields.ts";

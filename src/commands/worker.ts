@@ -5,12 +5,12 @@ import { findRegistration } from "../desk/registered-agents.ts";
 import type { Action } from "../engine/action.ts";
 import { availableAgents, requireAgent } from "../engine/agent-jobs/agents.ts";
 import type { Context } from "../engine/context.ts";
+import { configuredQueue } from "../engine/fleet.ts";
 import { progressReporter } from "../engine/progress.ts";
 import type { Job } from "../engine/records/job-schema.ts";
 import { requireSandbox } from "../engine/require-sandbox.ts";
 import { openBoard, settle } from "../features/board/settle.ts";
 import { Worker } from "../features/board/worker.ts";
-import { configuredQueue } from "../integrations/fleet/queue/open.ts";
 import type { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
@@ -72,7 +72,7 @@ export default defineCommand({
       claimant: { name, types: type, worker },
       parallel: jobs,
       untilIdle,
-      settle: (root) => settle(board, root, { commit: false }),
+      settle: (runId) => settle(board, runId, { commit: false }),
       onIdle: () => commitDesk(desk, "Record the board's work"),
     }).run();
     return tally;

@@ -15,8 +15,8 @@ export class Ancestry {
   constructor(private readonly desk: Store) {}
 
   /** From the records, since earlier runners may have done part of the tree. */
-  reread(root: string): void {
-    const { rows } = listJobs(this.desk, root);
+  reread(runId: string): void {
+    const { rows } = listJobs(this.desk, runId);
     const subtrees = subtreesOf(rows);
     const readAt = Date.now();
     for (const job of rows) this.known.set(job.id, { job, subtree: subtrees.get(job.id), readAt });

@@ -11,18 +11,18 @@ import type { ConfinedProgram } from "./confine.ts";
 
 /** An agent's launch, with what it needs in the sandbox. `variables` are those that its entry names. */
 export function agentProgram(
-  confinee: SandboxRequest,
+  sandbox: SandboxRequest,
   { adapter, variables }: { adapter: Adapter; variables: string[] },
   request: LaunchRequest,
   launch: Launch,
 ): ConfinedProgram {
   const needs = needsOf(adapter, request);
   const isProviders = matcher(needs.variables);
-  const mustNotWrite = adapter.readsBySandbox || confinee.side === "writer" || confinee.usersFolder;
+  const mustNotWrite = adapter.readsBySandbox || sandbox.side === "writer" || sandbox.usersFolder;
 
   const rules = [
     ...rulesFor("read", request.mode === "read" && mustNotWrite ? [request.cwd] : []),
-    ...rulesFor("read", [...unlessGranted(confinee, ownFiles(request)), ...(needs.reads ?? [])]),
+    ...rulesFor("read", [...unlessGranted(sandbox, ownFiles(request)), ...(needs.reads ?? [])]),
     ...needs.folders.flatMap(stateRules),
   ];
   return {
@@ -34,14 +34,14 @@ export function agentProgram(
 }
 
 /** An argument may name a file that the settings let the agent write, such as its log. */
-function unlessGranted(confinee: SandboxRequest, paths: string[]): string[] {
-  const grants = readGrants(confinee);
+function unlessGranted(sandbox: SandboxRequest, paths: string[]): string[] {
+  const grants = readGrants(sandbox);
   if (!grants?.write.length) return paths;
 
-  const places = findPlaces(confinee);
+  const places = findPlaces(sandbox);
   const rules = layOut([
-    ...hiddenCredentials(confinee, grants.env, agentHomes(confinee.env)),
-    ...grantedPlaces(confinee, grants, places),
+    ...hiddenCredentials(sandbox, grants.env, agentHomes(sandbox.env)),
+    ...grantedPlaces(sandbox, grants, places),
     ...rulesFor("hidden", places.hidden),
   ]);
   return paths.filter((path) => ruleAt(rules, realPath(path))?.access !== "write");

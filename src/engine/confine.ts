@@ -58,24 +58,24 @@ export function sandboxRequestFor(
 
 /** The program as it is started inside the sandbox, or as it is where that is off. */
 export async function confine(
-  confinee: SandboxRequest,
+  sandbox: SandboxRequest,
   program: ConfinedProgram,
 ): Promise<Pick<ConfinedProgram, "argv" | "env">> {
-  const grants = readGrants(confinee);
+  const grants = readGrants(sandbox);
   if (!grants) return { argv: program.argv, env: program.env };
 
-  const { folder } = confinee;
+  const { folder } = sandbox;
   mkdirSync(folder, { recursive: true });
   const parts = [
-    ...(await Promise.all([gitAccess(confinee), cacheAccess(confinee), deskAccess(confinee)])),
+    ...(await Promise.all([gitAccess(sandbox), cacheAccess(sandbox), deskAccess(sandbox)])),
     ...(program.needs ?? []),
   ];
 
-  const kept = withoutSecrets(confinee, program.env, [...grants.env, ...(program.keeps ?? [])]);
-  const places = findPlaces(confinee);
-  const granted = grantedPlaces(confinee, grants, places);
-  const temporary = temporaryPlaces(confinee, program.argv, kept);
-  const settings = settingsWithoutLogins(confinee, readableGitFolders(confinee, places));
+  const kept = withoutSecrets(sandbox, program.env, [...grants.env, ...(program.keeps ?? [])]);
+  const places = findPlaces(sandbox);
+  const granted = grantedPlaces(sandbox, grants, places);
+  const temporary = temporaryPlaces(sandbox, program.argv, kept);
+  const settings = settingsWithoutLogins(sandbox, readableGitFolders(sandbox, places));
   const started = startedFile(folder);
   writeFileSync(started, "");
 
@@ -84,13 +84,13 @@ export async function confine(
     access === "read" && granted.some((grant) => isWithin(realPath(grant.path), realPath(path)));
   const rules = [
     ...(temporary.rules ?? []).filter((rule) => !narrowsGrant(rule)),
-    ...socketPlaces(confinee, kept),
-    ...hiddenCredentials(confinee, grants.env, agentHomes(confinee.env)),
+    ...socketPlaces(sandbox, kept),
+    ...hiddenCredentials(sandbox, grants.env, agentHomes(sandbox.env)),
     ...settings.flatMap((part) => part.rules ?? []),
-    ...checkoutRules(confinee, places.neighbours),
+    ...checkoutRules(sandbox, places.neighbours),
     ...granted,
-    ...deskmootPlaces(confinee, places),
-    ...gatePlaces(confinee, program.argv),
+    ...deskmootPlaces(sandbox, places),
+    ...gatePlaces(sandbox, program.argv),
     ...parts.flatMap((part) => part.rules ?? []),
     ...rulesFor("write", [started]),
   ];
@@ -98,14 +98,14 @@ export async function confine(
   const env = Object.assign(kept, ...[temporary, ...settings, ...parts].map((part) => part.env));
   // Where `go install`, `cargo install` and `uv tool install` put programs.
   if (env.GOBIN && env.PATH) env.PATH += delimiter + env.GOBIN;
-  const network = grants.network || confinee.purpose !== "check";
+  const network = grants.network || sandbox.purpose !== "check";
   const variables = Object.keys(program.env).filter((name) => program.env[name] && !env[name]);
   const laid = layOut(rules);
   noteWithheld(folder, program.argv, { variables, rules: laid, closed: places.closed, network });
 
   const argv = ["/bin/sh", "-c", 'echo >"$1"; shift; exec "$@"', "sh", started, ...program.argv];
   const [sandbox, ...options] = sandboxCommand(rules, laid, network);
-  const confined = { argv: [locate(sandbox, confinee.env), ...options, ...argv], env };
+  const confined = { argv: [locate(sandbox, sandbox.env), ...options, ...argv], env };
   return parts.reduce<Started>((inner, { wrap }) => wrap?.(inner) ?? inner, confined);
 }
 
@@ -137,11 +137,11 @@ export function hookSandbox(work: Work, worktree: string, hooksFolder?: string):
   const repo = privateGitOf(worktree, "writer");
   if (!repo) return undefined;
   const folder = join(repo.home, "hook");
-  const confinee = {
+  const sandbox = {
     ...sandboxRequestFor(work, { purpose: "hook", worktree, folder }),
     side: "writer" as const,
   };
-  if (!readGrants(confinee)) return undefined;
+  if (!readGrants(sandbox)) return undefined;
 
   const needs = [{ rules: rulesFor("read", hooksFolder ? [hooksFolder] : []) }];
   let isConfigured: Promise<boolean> | undefined;
@@ -158,7 +158,7 @@ export function hookSandbox(work: Work, worktree: string, hooksFolder?: string):
     },
     async confine(program) {
       mkdirSync(folder, { recursive: true });
-      const { argv, env } = await confine(confinee, { ...program, needs });
+      const { argv, env } = await confine(sandbox, { ...program, needs });
       // Git is stopped through its process group, which a program inside bubblewrap has left.
       if (process.platform === "linux") argv.splice(1, 0, "--die-with-parent");
       return { argv, env };

@@ -2,7 +2,7 @@ import type { Store } from "../store/store.ts";
 import type { Fleet } from "./fleet.ts";
 import type { Registry } from "./registry.ts";
 
-export interface Step {
+export interface ProgressStep {
   /** A new label under the same key is a new step. */
   label: string;
   /** What is happening within the step. Only a terminal shows it. */
@@ -14,7 +14,7 @@ export interface Step {
 }
 
 export interface Progress {
-  update(key: string, step: Step): void;
+  update(key: string, step: ProgressStep): void;
   /** Ends the key's step, leaving `text` as its lasting line. */
   finish(key: string, outcome: { ok: boolean; text: string }): void;
 }

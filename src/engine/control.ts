@@ -24,7 +24,7 @@ export function runState(desk: Store, run: RunRow): RunState {
   if (isLocked(runLockFile(desk, run.id))) return "running";
   if (isForeign(desk, run)) return "elsewhere";
 
-  // A runner records the end before it frees the lock, and may have done both since `root` was read.
+  // A runner records the end before it frees the lock, and may have done both since `run` was read.
   return findRun(desk, run.id)?.end?.outcome ?? "interrupted";
 }
 

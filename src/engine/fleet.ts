@@ -1,5 +1,7 @@
 import { Refusal } from "../base/refusal.ts";
 import type { Store } from "../store/store.ts";
+import { FLEET_AGENTS } from "./agent-jobs/fleet-agents.ts";
+import type { Context } from "./context.ts";
 import type { Job } from "./records/job-schema.ts";
 import { type Run, updateRun } from "./records/run.ts";
 import type { JobContext } from "./work.ts";
@@ -11,6 +13,37 @@ export interface Fleet {
   /** Takes the place of running a job here, and records how it ended just the same. */
   execute(jobContext: JobContext, run: Run, ready: Job): Promise<Job>;
   sweep(desk: Store): void;
+  /** The agents that the workers offer at this moment. */
+  agents(): Promise<string[]>;
+  close(): Promise<void>;
+}
+
+export function configuredQueue(env: NodeJS.ProcessEnv): string | undefined {
+  return env.DESKMOOT_QUEUE?.trim() || undefined;
+}
+
+/** Gives `run` a context whose runners send their jobs to the queue, if there is one. */
+export async function onFleet<T>(
+  context: Context,
+  given: string | undefined,
+  run: (context: Context) => Promise<T>,
+): Promise<T> {
+  const url = given ?? configuredQueue(context.env);
+  if (url === undefined) return run(context);
+
+  const open = await context.registry.find(({ openFleet }) => openFleet)?.openFleet?.();
+  if (!open) throw new Error("The registry has no fleet.");
+  const fleet = await open(url, context);
+  try {
+    const agents = JSON.stringify(await fleet.agents());
+    const env = { ...context.env, DESKMOOT_QUEUE: url, [FLEET_AGENTS]: agents };
+    // A spread would read `signal`, and so take over Ctrl-C before anything heeds it.
+    const inherited = Object.getOwnPropertyDescriptors(context);
+    const added = Object.getOwnPropertyDescriptors({ env, fleet });
+    return await run(Object.defineProperties({}, { ...inherited, ...added }) as Context);
+  } finally {
+    await fleet.close();
+  }
 }
 
 /** A run that went to a fleet stays there: its jobs may be under way, and must not also run here. */

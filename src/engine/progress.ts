@@ -3,7 +3,7 @@ import { createView } from "../base/view.ts";
 import { onceEach } from "../base/wording.ts";
 import type { Store } from "../store/store.ts";
 import { Ancestry } from "./ancestry.ts";
-import type { Context, Step } from "./context.ts";
+import type { Context, ProgressStep } from "./context.ts";
 import { gistOf, wentWell } from "./gist.ts";
 import type { JobRow } from "./records/job.ts";
 import { agentResultOf, commandOf, type Job } from "./records/job-schema.ts";
@@ -34,9 +34,9 @@ export function progressReporter(context: Context, desk: Store): Reporter {
     step.redraw = () => show(job, detail);
   };
 
-  const rereadTree = ({ parent, root }: Job): void => {
+  const rereadTree = ({ parent, root: runId }: Job): void => {
     if (parent === undefined) return;
-    ancestry.reread(root);
+    ancestry.reread(runId);
     for (const { redraw } of steps.values()) redraw?.();
   };
 
@@ -78,7 +78,7 @@ export function progressReporter(context: Context, desk: Store): Reporter {
   };
 }
 
-function groupsAbove(child: Job, ancestry: Ancestry): Step["under"] {
+function groupsAbove(child: Job, ancestry: Ancestry): ProgressStep["under"] {
   return ancestry.above(child).map(({ job, subtree, readAt }) => ({
     key: job.id,
     label: labelOf(job),

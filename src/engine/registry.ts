@@ -1,6 +1,8 @@
 import { Refusal } from "../base/refusal.ts";
 import type { Store } from "../store/store.ts";
 import type { Action, Actions } from "./action.ts";
+import type { Context } from "./context.ts";
+import type { Fleet } from "./fleet.ts";
 import type { Flow } from "./flow.ts";
 import type { Run } from "./records/run.ts";
 import type { FlowReport } from "./report.ts";
@@ -17,6 +19,8 @@ export interface Feature {
   reports?: Record<string, Lazy<FlowReport>>;
   /** Describes an agent that sits in the seat and is not among this machine's processes. */
   findAgent?: Lazy<(desk: Store, address: string, env: NodeJS.ProcessEnv) => Promise<string | undefined>>;
+  /** Connects to the queue at `url`, whose workers then do the jobs. */
+  openFleet?: Lazy<(url: string, context: Context) => Promise<Fleet>>;
   /** Upkeep after a run has ended. */
   afterRun?: Lazy<(desk: Store) => Promise<void>>;
 }

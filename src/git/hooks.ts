@@ -1,6 +1,6 @@
 import { cpSync, existsSync, lstatSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
-import { foldersUpFrom, isWithin } from "../base/paths.ts";
+import { isWithin, staysInside } from "../base/paths.ts";
 import { readIfThere } from "../store/files.ts";
 import { messageForGit } from "./authorship.ts";
 import { askGit, callSettings, gitLine, gitList, tryGit } from "./git.ts";
@@ -110,12 +110,6 @@ export async function supplyHooks(
     cpSync(join(source, file), destination, { recursive: true, dereference: true });
   }
   return { copied };
-}
-
-/** The branch may hold a link on the way, which leads anywhere. */
-function staysInside(worktree: string, folder: string): boolean {
-  const nearest = foldersUpFrom(folder).find((each) => lstatSync(each, { throwIfNoEntry: false })) ?? folder;
-  return existsSync(nearest) && isWithin(realpathSync(worktree), realpathSync(nearest));
 }
 
 // One formatter's result may give the next one something to do.

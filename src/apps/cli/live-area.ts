@@ -1,6 +1,6 @@
 import { createLogUpdate } from "log-update";
 import { createView, type View } from "../../base/view.ts";
-import type { Step } from "../../engine/context.ts";
+import type { ProgressStep } from "../../engine/context.ts";
 import type { Channel } from "./output.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -13,7 +13,7 @@ export interface LiveArea {
 }
 
 /** Keeps drawing `steps`, as they change, at the foot of the terminal. */
-export function openLiveArea(terminal: Channel, steps: ReadonlyMap<string, Step>): LiveArea {
+export function openLiveArea(terminal: Channel, steps: ReadonlyMap<string, ProgressStep>): LiveArea {
   // A hidden cursor would stay hidden after `kill -9`.
   const redraw = createLogUpdate(terminal.stream, { showCursor: true });
 
@@ -42,7 +42,7 @@ export function openLiveArea(terminal: Channel, steps: ReadonlyMap<string, Step>
 }
 
 /** The steps that lie directly at this depth, and then each group with its own beneath it. */
-export function treeLines(steps: Step[], view: View, depth = 0): string[] {
+export function treeLines(steps: ProgressStep[], view: View, depth = 0): string[] {
   const spinner = view.cyan(SPINNER.charAt(Math.floor(Date.now() / FRAME_MS) % SPINNER.length));
   const here = steps.filter(({ under }) => !under?.[depth]);
   const groups = new Map(
@@ -58,7 +58,7 @@ export function treeLines(steps: Step[], view: View, depth = 0): string[] {
   ];
 }
 
-function stepLine(step: Step, mark: string, depth: number, view: View): string {
+function stepLine(step: ProgressStep, mark: string, depth: number, view: View): string {
   const indent = "  ".repeat(depth);
   const elapsed = view.duration(Date.now() - step.startedAt);
   const room = view.width - 3 - indent.length;

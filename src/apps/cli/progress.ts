@@ -1,5 +1,5 @@
 import { createView } from "../../base/view.ts";
-import type { Progress, Step } from "../../engine/context.ts";
+import type { Progress, ProgressStep } from "../../engine/context.ts";
 import type { LiveArea } from "./live-area.ts";
 import type { Channel } from "./output.ts";
 
@@ -7,7 +7,7 @@ import type { Channel } from "./output.ts";
 export class TerminalProgress implements Progress {
   readonly #stderr: Channel;
   readonly #view = createView();
-  readonly #steps = new Map<string, Step>();
+  readonly #steps = new Map<string, ProgressStep>();
   #loading: Promise<void> | undefined;
   #area: LiveArea | undefined;
 
@@ -24,7 +24,7 @@ export class TerminalProgress implements Progress {
     this.note(`${this.#view.yellow("warning:")} ${text}`);
   }
 
-  update(key: string, step: Step): void {
+  update(key: string, step: ProgressStep): void {
     const isNew = this.#steps.get(key)?.label !== step.label;
     this.#steps.set(key, step);
 

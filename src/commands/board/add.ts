@@ -58,7 +58,7 @@ export default defineCommand({
     const { run, job } = await planItem(desk, item, context);
     await requireFitForJob(desk, agent?.registration, { ...job, project: run.project });
 
-    // Under the root's lock, so that no worker takes the root for an empty one and ends it.
+    // Under the run's lock, so that no worker takes the run for an empty one and ends it.
     const { id } = await withLock(runLockFile(desk, run.id), async () =>
       addJob(desk, createRun(desk, run), job),
     );

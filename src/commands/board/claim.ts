@@ -53,7 +53,7 @@ async function next(board: OpenBoard, claimant: Claimant): Promise<Claim> {
   const claim = claimNext(board, claimant);
   if (claim) return claim;
 
-  for (const root of board.postedRuns) await settle(board, root);
+  for (const runId of board.postedRuns) await settle(board, runId);
   const ofType = claimant.types.length > 0 ? ` of type ${claimant.types.join(" or ")}` : "";
   throw new Refusal("none-ready", `No job${ofType} is ready to be claimed.`, { hint: "deskmoot board list" });
 }

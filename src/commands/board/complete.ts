@@ -26,11 +26,11 @@ export default defineCommand({
   async run({ id: given, result = "", unchanged, ...input }, context) {
     const desk = await context.desk({ orEmpty: true });
     const by = requireClaimer(input.by);
-    const { id, root } = requireClaimOf(boardJob(desk, given), by);
+    const { id, root: runId } = requireClaimOf(boardJob(desk, given), by);
     const jobContext = jobContextOf(context, desk);
 
     const complete = (): Promise<void> =>
-      handIn(new Work(jobContext, readRun(desk, root), readJob(desk, id)), {
+      handIn(new Work(jobContext, readRun(desk, runId), readJob(desk, id)), {
         by,
         answer: result,
         unchanged,
@@ -38,8 +38,8 @@ export default defineCommand({
     await withLock(claimLockFile(desk, id), complete, context.signal);
 
     const board = openBoard(context, desk);
-    await makeBranch(jobContext, board, root, by);
-    await settleAfter(board, root);
+    await makeBranch(jobContext, board, runId, by);
+    await settleAfter(board, runId);
     return readJob(desk, id);
   },
 
@@ -51,9 +51,9 @@ export default defineCommand({
 });
 
 /** A workflow that people do by hand has no worker for its last step. */
-async function makeBranch(jobContext: JobContext, board: Board, root: string, by: string): Promise<void> {
+async function makeBranch(jobContext: JobContext, board: Board, runId: string, by: string): Promise<void> {
   const claimant = { name: by, types: [], worker: { agent: undefined } };
-  for (const job of jobIds(board.desk, root).flatMap((id) => board.job(id) ?? [])) {
+  for (const job of jobIds(board.desk, runId).flatMap((id) => board.job(id) ?? [])) {
     const isDue = isBookkeeping(job) && board.stateOf(job) === "ready";
     const claim = isDue ? claimJob(board, job, claimant) : undefined;
     if (claim) await runClaimed(jobContext, claim);

@@ -19,18 +19,18 @@ export default defineCommand({
 
   async run({ id: given, instructions }, context) {
     const desk = await context.desk({ orEmpty: true });
-    const { id, root } = boardJob(desk, given);
-    requireOwn(desk, readRun(desk, root));
+    const { id, root: runId } = boardJob(desk, given);
+    requireOwn(desk, readRun(desk, runId));
     requireRetriable(desk, currentJob(desk, id));
 
     // The claim's lock first: a worker may still be winding a cancelled job down.
     await withLock(claimLockFile(desk, id), () =>
-      withLock(runLockFile(desk, root), async () => {
+      withLock(runLockFile(desk, runId), async () => {
         updateJob(desk, id, (job) => retried(job, instructions));
-        updateRun(desk, root, (current) => ({ ...current, ended_at: undefined, end: undefined }));
+        updateRun(desk, runId, (current) => ({ ...current, ended_at: undefined, end: undefined }));
       }),
     );
-    wakeWorkers(desk, root);
+    wakeWorkers(desk, runId);
     return currentJob(desk, id);
   },
 
@@ -39,7 +39,7 @@ export default defineCommand({
 
 function requireRetriable(desk: Store, job: Job): void {
   const hasFailed = job.state === "failed" || job.state === "cancelled";
-  // An earlier retry may have been killed before it opened the root.
+  // An earlier retry may have been killed before it opened the run.
   const isStranded = job.state === "ready" && readRun(desk, job.root).end !== undefined;
   if (!job.superseded && (hasFailed || isStranded)) return;
 

@@ -50,7 +50,3 @@ export function failureText({ error }: Failure, view: View): string {
   const cause = `${view.red("error:")} ${error.message}`;
   return error.hint ? `${cause}\n${view.cyan("hint:")} ${error.hint}` : cause;
 }
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

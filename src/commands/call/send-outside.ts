@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { randomHex } from "../../base/names.ts";
 import { Refusal, systemCode, UsageError } from "../../base/refusal.ts";
-import type { Context, Progress, Step } from "../../engine/context.ts";
+import type { Context, Progress, ProgressStep } from "../../engine/context.ts";
 import { givenText } from "../../engine/given-text.ts";
 import {
   CONNECT_MS,
@@ -67,7 +67,7 @@ async function* exchange(
           context[reply.kind](reply.text);
           break;
         case "update":
-          context.progress.update(reply.key, reply.value as Step);
+          context.progress.update(reply.key, reply.value as ProgressStep);
           break;
         case "finish":
           context.progress.finish(reply.key, reply.value as Parameters<Progress["finish"]>[1]);

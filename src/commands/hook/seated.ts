@@ -1,9 +1,9 @@
+import { messageOf } from "../../base/refusal.ts";
 import { cut } from "../../base/wording.ts";
 import { resolveAddress } from "../../desk/seats/address.ts";
 import type { Context } from "../../engine/context.ts";
 import { requireOwnSession } from "../../features/live-seats/wiring/shared-server.ts";
 import type { Store } from "../../store/store.ts";
-import { messageOf } from "../call/failure.ts";
 
 /** Claude Code and Codex put a longer text of a hook in a file, and show the model only part of it. */
 export const MOST_CHARACTERS = 8000;

@@ -1,6 +1,7 @@
 import prettyMs from "pretty-ms";
 import { UsageError } from "../../base/refusal.ts";
-import { configuredQueue, readFleet } from "../../integrations/fleet/queue/open.ts";
+import { configuredQueue } from "../../engine/fleet.ts";
+import { readFleet } from "../../integrations/fleet/queue/open.ts";
 import type { FleetWorker } from "../../integrations/fleet/queue/queue.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

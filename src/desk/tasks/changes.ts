@@ -43,7 +43,7 @@ type Claim = { kind: "claim"; id?: string } & v.InferOutput<typeof ClaimSchema>;
 export interface RunOnTask {
   project: string;
   id: string;
-  root: string;
+  runId: string;
 }
 
 export function applyTaskChange(desk: Store, run: RunOnTask, change: TaskChange): void {
@@ -55,7 +55,7 @@ export function applyTaskChange(desk: Store, run: RunOnTask, change: TaskChange)
   const task = updateTask(desk, run.project, run.id, (current) => {
     // The branch has moved by then, and the task must say so whoever has it now.
     if (change.kind !== "landed" && !("visiting" in change && change.visiting))
-      requireHolder(current, change.kind === "discard" ? change.replaces : run.root);
+      requireHolder(current, change.kind === "discard" ? change.replaces : run.runId);
     return changed(current, change);
   });
 
@@ -111,15 +111,15 @@ function landed(task: Task, { target, commit, change }: Arrival): Task {
   return { ...done, discarded: undefined, landed: { target, commit, at: now(), change } };
 }
 
-function claim(desk: Store, { project, id, root }: RunOnTask, change: Claim): void {
+function claim(desk: Store, { project, id, runId }: RunOnTask, change: Claim): void {
   for (const seat of change.seats) createSeat(desk, seat);
-  if (change.draft) createTask(desk, { ...change.draft, project, id, run: { ...change.run, root } });
+  if (change.draft) createTask(desk, { ...change.draft, project, id, run: { ...change.run, root: runId } });
 
   updateTask(desk, project, id, (current) => {
-    if (current.run?.root !== change.replaces) requireHolder(current, root);
+    if (current.run?.root !== change.replaces) requireHolder(current, runId);
 
     const started = takeUp(current, change.assignee, readDependencies(desk, current));
-    return { ...started, run: { ...change.run, root }, discarded: undefined };
+    return { ...started, run: { ...change.run, root: runId }, discarded: undefined };
   });
 }
 

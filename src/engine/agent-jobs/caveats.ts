@@ -24,8 +24,8 @@ export function caveatsOf(desk: Store, agent: Agent, job: AgentJob, env: NodeJS.
 }
 
 /** For a run that nobody will watch. Its reviewers and later agents are not chosen yet, so any may be billed. */
-export function caveatsAhead(desk: Store, root: string, env: NodeJS.ProcessEnv): string[] {
-  const planned = readJobs(desk, root)
+export function caveatsAhead(desk: Store, runId: string, env: NodeJS.ProcessEnv): string[] {
+  const planned = readJobs(desk, runId)
     .filter(isAgentJob)
     .flatMap((job) => {
       const { agent, ephemeral } = job;

@@ -37,7 +37,7 @@ function boundHolder(desk: Store, run: Run): Run {
   return findRun(desk, runIdOf(run.parent)) ?? run;
 }
 
-/** A run's jobs, and those of the runs that it conducts. */
+/** A run's jobs, and those of the runs that it starts. */
 function jobsUnder(desk: Store, id: string): JobRow[] {
   // What an unreadable job cost is not known, and `readJobs` refuses over it.
   const { rows, faults } = listJobs(desk, id);

@@ -16,11 +16,11 @@ export interface WritersSession extends ModelChoice {
 /** The session of the last agent that wrote in the worktree during this run. */
 export function lastSession(
   desk: Store,
-  root: string,
+  runId: string,
   worktree: string,
   env: NodeJS.ProcessEnv,
 ): WritersSession | undefined {
-  const writers = readJobs(desk, root)
+  const writers = readJobs(desk, runId)
     .filter(isAgentJob)
     .filter(({ place }) => place?.kind === "branch" && place.worktree === worktree);
 

@@ -20,8 +20,8 @@ export function eventFolder(desk: Store, event: string): string {
 }
 
 /** Notes that `notify` must hear of an ending. It comes before the ending is saved, so no crash falls between. */
-export function oweEvent(desk: Store, root: Ending): void {
-  if (wantsEvents(desk)) writeWhole(`${eventFolder(desk, eventId(root))}/owed`, "");
+export function oweEvent(desk: Store, run: Ending): void {
+  if (wantsEvents(desk)) writeWhole(`${eventFolder(desk, eventId(run))}/owed`, "");
 }
 
 function wantsEvents(desk: Store): boolean {

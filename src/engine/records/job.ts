@@ -22,8 +22,8 @@ const JOB = {
   madeInOnePlace: true,
 } as RecordKind<JobRecord> as RecordKind<Job>;
 
-export function jobId(root: string, key: string): string {
-  return `${root}.${key}`;
+export function jobId(runId: string, key: string): string {
+  return `${runId}.${key}`;
 }
 
 /** The run of a job id. A run's own id gives itself. */
@@ -32,16 +32,16 @@ export function runIdOf(id: string): string {
 }
 
 export function jobFile(id: string): string {
-  const root = runIdOf(requireName("job id", id));
-  return `jobs/${root}/${id.slice(root.length + 1)}.yaml`;
+  const runId = runIdOf(requireName("job id", id));
+  return `jobs/${runId}/${id.slice(runId.length + 1)}.yaml`;
 }
 
-function jobFiles(desk: Store, root: string): string[] {
-  return desk.ids(`jobs/${root}`).map((key) => `jobs/${root}/${key}.yaml`);
+function jobFiles(desk: Store, runId: string): string[] {
+  return desk.ids(`jobs/${runId}`).map((key) => `jobs/${runId}/${key}.yaml`);
 }
 
-export function jobIds(desk: Store, root: string): string[] {
-  return desk.ids(`jobs/${root}`).map((key) => jobId(root, key));
+export function jobIds(desk: Store, runId: string): string[] {
+  return desk.ids(`jobs/${runId}`).map((key) => jobId(runId, key));
 }
 
 /** Gives the job that is on file already, if there is one. */
@@ -83,8 +83,8 @@ export function updateJob(desk: Store, id: string, change: (job: Job) => JobReco
 }
 
 /** Every job of a run, oldest first. A broken file refuses, since a flow must not plan round a gap. */
-export function readJobs(desk: Store, root: string): Job[] {
-  const jobs = jobFiles(desk, root).flatMap((file) => compact(desk.find(JOB, file)) ?? []);
+export function readJobs(desk: Store, runId: string): Job[] {
+  const jobs = jobFiles(desk, runId).flatMap((file) => compact(desk.find(JOB, file)) ?? []);
   return withCurrentStates(desk, jobs.sort(byAge));
 }
 
@@ -117,8 +117,8 @@ export type JobRow = { [Name in ActionName]: Omit<Job<Name>, "prompt" | "followu
 
 /** Oldest first: the jobs of one run, or of all. */
 export function listJobs(desk: Store, only?: string): Listing<JobRow> {
-  const roots = only === undefined ? desk.names("jobs").filter((name) => !name.includes(".")) : [only];
-  const files = roots.flatMap((root) => jobFiles(desk, root));
+  const runIds = only === undefined ? desk.names("jobs").filter((name) => !name.includes(".")) : [only];
+  const files = runIds.flatMap((runId) => jobFiles(desk, runId));
   const listing = desk.list(JOB, only === undefined ? "jobs" : `jobs/${only}`, files, (job): JobRow => {
     const { prompt: _prompt, followup: _followup, ...row }: JobRecord = job;
     return row as JobRow;

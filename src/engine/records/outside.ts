@@ -52,7 +52,7 @@ export function openOutsideJob(desk: Store, { workflow, project, task, ...openin
 
 /** Of several callers, exactly one closes it. */
 export function closeOutsideJob(desk: Store, id: string, closing: Closing): Job {
-  const { outside, root } = readJob(desk, id);
+  const { outside, root: runId } = readJob(desk, id);
   if (!outside) {
     throw new Refusal("not-outside", `Job ${id} was not made by job open, so it cannot be closed by hand.`, {
       hint: `deskmoot job show ${id}`,
@@ -65,7 +65,7 @@ export function closeOutsideJob(desk: Store, id: string, closing: Closing): Job 
     return closed ?? job;
   });
   // Also on a repeat, which finishes a close that was killed. Nothing can be resumed, so the run is never `failed`.
-  endRun(desk, root, { outcome: "done" });
+  endRun(desk, runId, { outcome: "done" });
 
   if (closed) return stored;
   throw new Refusal(

@@ -6,8 +6,8 @@ import type { Run } from "./run.ts";
 type Owned = Pick<Run, "id" | "machine">;
 
 /** Its processes, worktrees and sessions are on another machine. */
-export function isForeign(desk: Store, root: Owned): boolean {
-  return root.machine !== machineId(desk);
+export function isForeign(desk: Store, run: Owned): boolean {
+  return run.machine !== machineId(desk);
 }
 
 /** `command` is the one that takes `--take-over`. */
@@ -17,6 +17,6 @@ export function belongsElsewhere({ id, machine }: Owned, command = `resume ${id}
   });
 }
 
-export function requireOwn(desk: Store, root: Owned): void {
-  if (isForeign(desk, root)) throw belongsElsewhere(root);
+export function requireOwn(desk: Store, run: Owned): void {
+  if (isForeign(desk, run)) throw belongsElsewhere(run);
 }

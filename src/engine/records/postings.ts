@@ -9,12 +9,12 @@ import { createWhole } from "../../store/write.ts";
  */
 const FOLDER = "jobs/open.board";
 
-export function postRun(desk: Store, root: string): void {
-  createWhole(desk.path(FOLDER, root), "");
+export function postRun(desk: Store, runId: string): void {
+  createWhole(desk.path(FOLDER, runId), "");
 }
 
-export function unpostRun(desk: Store, root: string): void {
-  rmSync(desk.path(FOLDER, root), { force: true });
+export function unpostRun(desk: Store, runId: string): void {
+  rmSync(desk.path(FOLDER, runId), { force: true });
 }
 
 export function postedRuns(desk: Store): string[] {
@@ -22,16 +22,16 @@ export function postedRuns(desk: Store): string[] {
 }
 
 /** Tells idle workers that a job of this run has changed. */
-export function wakeWorkers(desk: Store, root: string): void {
+export function wakeWorkers(desk: Store, runId: string): void {
   try {
-    utimesSync(desk.path(FOLDER, root), new Date(), new Date());
+    utimesSync(desk.path(FOLDER, runId), new Date(), new Date());
   } catch (error) {
     if (systemCode(error) !== "ENOENT") throw error;
   }
 }
 
 /** Only the fast path: where the system has no watcher to give, a poll finds the same changes. */
-export function watchPostings(desk: Store, onChange: (root: string) => void): FSWatcher | undefined {
+export function watchPostings(desk: Store, onChange: (runId: string) => void): FSWatcher | undefined {
   mkdirSync(desk.path(FOLDER), { recursive: true });
   const watcher = unlessSystemError(() =>
     watch(desk.path(FOLDER), (_event, name) => {

@@ -79,7 +79,7 @@ const RunSchema = v.looseObject({
   description: v.optional(v.string()),
   project: v.optional(v.string()),
   task: v.optional(v.string()),
-  /** The job of a backlog that conducts it. */
+  /** The job of a backlog that runs it. */
   parent: v.optional(v.string()),
   /** The most jobs that run at once. */
   parallel: v.optional(v.number()),
@@ -229,9 +229,9 @@ export function requireSite(run: Run): Site {
   });
 }
 
-export function requireTask({ id: root, project, task: id }: Run): RunOnTask {
-  if (project !== undefined && id !== undefined) return { project, id, root };
-  throw incompleteRun({ id: root }, "task");
+export function requireTask({ id: runId, project, task: id }: Run): RunOnTask {
+  if (project !== undefined && id !== undefined) return { project, id, runId };
+  throw incompleteRun({ id: runId }, "task");
 }
 
 /** For a record that an edit has left without what its flow needs. */

@@ -21,8 +21,8 @@ export function requireIdle(desk: Store, task: TaskRow): void {
   }
 }
 
-export function stillRunning(task: TaskRow, root: string): Refusal {
+export function stillRunning(task: TaskRow, runId: string): Refusal {
   return new Refusal("running", `Task ${taskName(task)} is being run already.`, {
-    hint: `Watch it with \`deskmoot job logs ${root} --follow\`, or stop it with \`deskmoot job cancel ${root}\`.`,
+    hint: `Watch it with \`deskmoot job logs ${runId} --follow\`, or stop it with \`deskmoot job cancel ${runId}\`.`,
   });
 }

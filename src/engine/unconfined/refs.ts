@@ -11,7 +11,7 @@ import { listWorktrees } from "../../git/worktree-list.ts";
 import { namesIn, tryRead } from "../../store/files.ts";
 import { requireSite } from "../records/run.ts";
 import type { Work } from "../work.ts";
-import type { Change } from "./change.ts";
+import type { OutsideChange } from "./change.ts";
 
 // Git does not record who moved a ref, but its reflog says how, and a job's commits are known.
 
@@ -39,7 +39,7 @@ export async function readRefState(commonDir: string): Promise<RefState> {
   return { refs, stash: refs[STASH] ? await readReflog(commonDir, STASH) : [] };
 }
 
-export async function refChanges(work: Work, commonDir: string, before: RefState): Promise<Change[]> {
+export async function refChanges(work: Work, commonDir: string, before: RefState): Promise<OutsideChange[]> {
   const after = await readRefState(commonDir);
   const moves = Object.keys({ ...before.refs, ...after.refs })
     .map((ref) => ({ ref, from: before.refs[ref], to: after.refs[ref] }))
@@ -140,7 +140,7 @@ function gitCommand(work: Work, ...args: string[]): string {
   return quote(["git", "-C", requireSite(work.run).repository, ...args]);
 }
 
-function describe(work: Work, { ref, from, to }: Move, loggedMoves: number): Change {
+function describe(work: Work, { ref, from, to }: Move, loggedMoves: number): OutsideChange {
   const [, remote, branch] = /^refs\/remotes\/([^/]+)\/(.+)$/.exec(ref) ?? [];
   if (remote) {
     const lease = `--force-with-lease=${branch}:${to}`;
@@ -160,7 +160,7 @@ function describe(work: Work, { ref, from, to }: Move, loggedMoves: number): Cha
   };
 }
 
-function stashChanges(work: Work, before: ReflogEntry[], after: ReflogEntry[]): Change[] {
+function stashChanges(work: Work, before: ReflogEntry[], after: ReflogEntry[]): OutsideChange[] {
   const isNotIn = (entries: ReflogEntry[], { commit }: ReflogEntry): boolean =>
     entries.every((entry) => entry.commit !== commit);
   const madeHere = `n ${ownPlace(work)?.branch ?? "(no branch)"}: `;

@@ -14,7 +14,7 @@ import { namesIn, tryStat } from "../../store/files.ts";
 import { writeWhole } from "../../store/write.ts";
 import { jobFolder } from "../records/job.ts";
 import type { Work } from "../work.ts";
-import type { Change } from "./change.ts";
+import type { OutsideChange } from "./change.ts";
 
 interface SavedFile {
   base64: string;
@@ -76,8 +76,8 @@ export async function settingChanges(
   work: Work,
   before: SettingFiles,
   after: SettingFiles,
-): Promise<Change[]> {
-  const changes: Change[] = [];
+): Promise<OutsideChange[]> {
+  const changes: OutsideChange[] = [];
   for (const path of Object.keys({ ...before, ...after })) {
     const [was, is] = [before[path], after[path]];
     if (isDeepStrictEqual(was, is)) continue;

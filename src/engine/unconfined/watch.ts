@@ -10,7 +10,7 @@ import { createWhole } from "../../store/write.ts";
 import { jobFolder, runIdOf } from "../records/job.ts";
 import { endRun } from "../records/run.ts";
 import type { Outcome, Work } from "../work.ts";
-import type { Change } from "./change.ts";
+import type { OutsideChange } from "./change.ts";
 import { type RefState, readRefState, refChanges } from "./refs.ts";
 import { findHooksFolder, readSettingFiles, type SettingFiles, settingChanges } from "./settings.ts";
 
@@ -63,7 +63,7 @@ function criteriaOf({ desk, run: { project, task } }: Work): string[] | undefine
   return unlessRefused(() => findTask(desk, project, task))?.done_when.map(({ text }) => text);
 }
 
-async function changesSince(work: Work, before: Baseline): Promise<Change[]> {
+async function changesSince(work: Work, before: Baseline): Promise<OutsideChange[]> {
   const { repository } = before;
   // A repository that has moved is followed elsewhere, and there is nothing here to compare.
   if (repository && !existsSync(repository.commonDir)) return [];
@@ -76,7 +76,7 @@ async function changesSince(work: Work, before: Baseline): Promise<Change[]> {
   ];
 }
 
-function criteriaChanges(work: Work, before: string[] | undefined): Change[] {
+function criteriaChanges(work: Work, before: string[] | undefined): OutsideChange[] {
   if (!before || isDeepStrictEqual(before, criteriaOf(work))) return [];
 
   const { project = "", task = "" } = work.run;
@@ -86,7 +86,7 @@ function criteriaChanges(work: Work, before: string[] | undefined): Change[] {
 }
 
 /** A board's or a fleet's job has no run of its own here, so for one of those it gives the job's failure. */
-function stopRun({ desk, run, job }: Work, changes: Change[]): Refusal | undefined {
+function stopRun({ desk, run, job }: Work, changes: OutsideChange[]): Refusal | undefined {
   const named = changes.slice(0, NAMED_CHANGES);
   const more = changes.length > named.length ? `; and ${changes.length - named.length} more` : "";
   const list = named.map(({ what }) => what).join("; ");

@@ -7,9 +7,10 @@ import { cutLinksInto } from "../../git/links.ts";
 import { clearThrowaway, ensureDetachedWorktree } from "../../git/worktrees.ts";
 import type { Lock } from "../../store/lock.ts";
 import { requireSite, type Site } from "../records/run.ts";
-import { describeExit, type FailedStep, runSteps } from "../shell.ts";
+import { type FailedStep, runSteps } from "../shell.ts";
 import type { Work } from "../work.ts";
 import { copyFiles, findNamedFiles } from "./copy.ts";
+import { runTeardown } from "./removal.ts";
 import { leaseWorktree } from "./lease.ts";
 
 // A clean tree stands for a fresh clone: it is made for one command, and nothing of it outlasts that command.
@@ -32,8 +33,8 @@ export function cleanTreePath({ env, run }: Pick<Work, "env" | "run">, job: stri
   return join(cleanTreesFolder(env, requireSite(run)), `.run-${job}`);
 }
 
-export async function leaseCleanTree(work: Work, job = work.job.id): Promise<CleanTree> {
-  const worktree = cleanTreePath(work, job);
+export async function leaseCleanTree(work: Work): Promise<CleanTree> {
+  const worktree = cleanTreePath(work, work.job.id);
   return { worktree, lease: await leaseWorktree(work.desk, worktree, work.signal) };
 }
 
@@ -59,14 +60,11 @@ export async function setUp(
 
 /** Runs `teardown` and removes the tree. The lease stays with the caller. */
 export async function clearCleanTree(work: Work, { worktree, lease }: CleanTree): Promise<void> {
-  const { repository, teardown } = requireSite(work.run);
+  const { repository } = requireSite(work.run);
   try {
     if (existsSync(worktree)) {
       // What `setup` started must end even if the command was stopped.
-      const unhurried = work.withSignal(new AbortController().signal);
-      const failed = await runSteps(unhurried, "teardown", teardown, { cwd: worktree, holds: [lease] });
-      if (failed)
-        work.notice(`The teardown \`${failed.command}\` ${describeExit(failed)}. See ${failed.log}`);
+      await runTeardown(work.withSignal(new AbortController().signal), worktree, lease);
     }
   } finally {
     await clearThrowaway(repository, worktree);

@@ -15,7 +15,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { isWithin, realPath } from "../../base/paths.ts";
+import { staysInside, isWithin, realPath } from "../../base/paths.ts";
 import { unlessSystemError } from "../../base/refusal.ts";
 import { protectedAmong } from "../../desk/gate/changed-paths.ts";
 import { DEPENDENCY_FOLDERS } from "../../ecosystems/manifests.ts";
@@ -152,16 +152,10 @@ function isVenv(folder: string): boolean {
   return existsSync(join(folder, "pyvenv.cfg"));
 }
 
-function withoutSlash(path: string): string {
+export function withoutSlash(path: string): string {
   return path.replace(/\/$/, "");
 }
 
 export function sourceOf({ checkout, repository }: Site): string {
   return existsSync(checkout) ? checkout : repository;
-}
-
-export function staysInside(worktree: string, folder: string): boolean {
-  const stats = lstatSync(folder, { throwIfNoEntry: false });
-  if (!stats) return staysInside(worktree, dirname(folder));
-  return existsSync(folder) && isWithin(realpathSync(worktree), realpathSync(folder));
 }

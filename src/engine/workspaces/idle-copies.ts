@@ -9,6 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
+import { staysInside } from "../../base/paths.ts";
 import { unlessSystemError } from "../../base/refusal.ts";
 import { gitDirAt } from "../../git/layout.ts";
 import { untrackedPaths } from "../../git/status.ts";
@@ -21,7 +22,7 @@ import { isClaimedByHand } from "../records/holder.ts";
 import type { Job } from "../records/job-schema.ts";
 import type { Site } from "../records/run.ts";
 import { filesUnder, isCache } from "./build-output.ts";
-import { sourceOf, staysInside } from "./copy.ts";
+import { sourceOf } from "./copy.ts";
 import { isAmong } from "./edits.ts";
 import { worktreeLockFile } from "./lease.ts";
 import { setupMemo, withdrawalMemo } from "./memo.ts";

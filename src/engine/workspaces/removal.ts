@@ -23,9 +23,15 @@ export async function takeDown(work: Work, worktree: string, lease: Lock): Promi
 
   if (isThere && teardown.length > 0) {
     await restoreCopies(worktree, work.run.site);
-    const failed = await runSteps(work, "teardown", teardown, { cwd: worktree, holds: [lease] });
-    if (failed) work.notice(`The teardown \`${failed.command}\` ${describeExit(failed)}. See ${failed.log}`);
+    await runTeardown(work, worktree, lease);
   }
   await removeWorktree(repository, worktree);
   return saved?.left_out;
+}
+
+/** A `teardown` that fails is only reported, since the worktree goes all the same. */
+export async function runTeardown(work: Work, worktree: string, lease: Lock): Promise<void> {
+  const { teardown } = requireSite(work.run);
+  const failed = await runSteps(work, "teardown", teardown, { cwd: worktree, holds: [lease] });
+  if (failed) work.notice(`The teardown \`${failed.command}\` ${describeExit(failed)}. See ${failed.log}`);
 }

@@ -1,3 +1,4 @@
+import { withoutSlash } from "./copy.ts";
 import { existsSync } from "node:fs";
 import { basename, posix } from "node:path";
 import { globMatcher } from "../../base/glob.ts";
@@ -167,10 +168,9 @@ function copied(work: Work, { worktree }: CleanTree): Promise<string[]> {
 
 /** In a fresh clone the install comes after these files, and may replace them. */
 async function collideWithInstall(worktree: string, paths: string[]): Promise<boolean> {
-  const bare = (path: string): string => path.replace(/\/$/, "");
-  const made = new Set((await untrackedPaths(worktree)).map(bare));
+  const made = new Set((await untrackedPaths(worktree)).map(withoutSlash));
   const aboveMade = new Set([...made].flatMap(prefixesOf));
   return paths
-    .map(bare)
+    .map(withoutSlash)
     .some((path) => aboveMade.has(path) || prefixesOf(path).some((each) => made.has(each)));
 }

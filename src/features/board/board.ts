@@ -17,7 +17,7 @@ import type { Store } from "../../store/store.ts";
  */
 export class Board {
   private readonly known = new Map<string, { stamp: string | undefined; job: Job }>();
-  private readonly roots = new Map<string, string[]>();
+  private readonly jobIdsByRun = new Map<string, string[]>();
   private readonly runRecords = new Map<string, { stamp: string; run: Run | undefined }>();
   private queue: Job[] | undefined;
 
@@ -29,18 +29,18 @@ export class Board {
   /** Learns which runs are posted, and which jobs the `changed` ones have. By default, all have changed. */
   survey(changed?: ReadonlySet<string>): void {
     const posted = new Set(
-      postedRuns(this.desk).filter((root) => (changed && this.roots.has(root)) || this.isOurs(root)),
+      postedRuns(this.desk).filter((runId) => (changed && this.jobIdsByRun.has(runId)) || this.isOurs(runId)),
     );
-    for (const root of this.roots.keys()) {
-      if (!posted.has(root)) this.roots.delete(root);
+    for (const runId of this.jobIdsByRun.keys()) {
+      if (!posted.has(runId)) this.jobIdsByRun.delete(runId);
     }
 
-    for (const root of posted) {
-      const before = this.roots.get(root);
-      if (before && changed && !changed.has(root)) continue;
+    for (const runId of posted) {
+      const before = this.jobIdsByRun.get(runId);
+      if (before && changed && !changed.has(runId)) continue;
 
-      const ids = jobIds(this.desk, root);
-      this.roots.set(root, ids);
+      const ids = jobIds(this.desk, runId);
+      this.jobIdsByRun.set(runId, ids);
       if (ids.length !== before?.length) this.queue = undefined;
     }
 
@@ -67,20 +67,20 @@ export class Board {
   }
 
   get postedRuns(): string[] {
-    return [...this.roots.keys()];
+    return [...this.jobIdsByRun.keys()];
   }
 
   /** The jobs that are not over, most urgent first, each read only when its turn comes. */
   *open(mayMatter: (lastSeen: Job) => boolean = () => true): Generator<Job> {
-    this.queue ??= [...this.roots.values()]
+    this.queue ??= [...this.jobIdsByRun.values()]
       .flat()
       .flatMap((id) => this.job(id) ?? [])
       .filter((job) => job.board && job.state !== "done")
       .sort(byUrgency);
 
     for (const lastSeen of this.queue) {
-      const { id, root } = lastSeen;
-      const job = this.roots.has(root) && this.isUndone(id) && mayMatter(lastSeen) ? this.job(id) : undefined;
+      const { id, root: runId } = lastSeen;
+      const job = this.jobIdsByRun.has(runId) && this.isUndone(id) && mayMatter(lastSeen) ? this.job(id) : undefined;
       if (job && !isOver(job)) yield job;
     }
   }
@@ -136,23 +136,23 @@ export class Board {
   }
 
   /** Whether only the run's flow can say how it goes on. */
-  hasComeToRest(root: string): boolean {
-    if (this.isSeenAtWork(root)) return false;
+  hasComeToRest(runId: string): boolean {
+    if (this.isSeenAtWork(runId)) return false;
 
-    return jobIds(this.desk, root).every((id) => {
+    return jobIds(this.desk, runId).every((id) => {
       const job = this.job(id);
       if (!job) return false;
       if (isOver(job)) return true;
 
-      const waitsOnOtherRun = job.needs.some((need) => runIdOf(need) !== root);
+      const waitsOnOtherRun = job.needs.some((need) => runIdOf(need) !== runId);
       return !waitsOnOtherRun && !["ready", "running"].includes(this.stateOf(job));
     });
   }
 
   /** The usual case, which can be told without reading all that waits. */
-  private isSeenAtWork(root: string): boolean {
+  private isSeenAtWork(runId: string): boolean {
     const hasNeedsMet = this.needsMet();
-    return (this.roots.get(root) ?? []).some((id) => {
+    return (this.jobIdsByRun.get(runId) ?? []).some((id) => {
       const lastSeen = this.known.get(id)?.job;
       const job = lastSeen && !isOver(lastSeen) && hasNeedsMet(lastSeen) ? this.job(id) : undefined;
       return job !== undefined && ["ready", "running"].includes(this.stateOf(job));

@@ -69,9 +69,9 @@ export async function planItem(desk: Store, item: Item, caller: Caller): Promise
   return onRepository({ run, job }, open, mayWrite, { ...caller, repo });
 }
 
-function hasCode(desk: Store, { code, result, root }: Job): boolean {
+function hasCode(desk: Store, { code, result, root: runId }: Job): boolean {
   const mayGiveCommit = result ? result.commit !== undefined : code !== undefined;
-  return mayGiveCommit && readRun(desk, root).site !== undefined;
+  return mayGiveCommit && readRun(desk, runId).site !== undefined;
 }
 
 function requireOneRepository({ project }: OpenProject, needs: Job[]): void {

@@ -32,7 +32,7 @@ export async function settle(board: OpenBoard, id: string, options?: { commit: b
 }
 
 /** For a command that has ended one job. */
-export async function settleAfter(board: OpenBoard, root: string): Promise<void> {
-  wakeWorkers(board.desk, root);
-  await settle(board, root);
+export async function settleAfter(board: OpenBoard, runId: string): Promise<void> {
+  wakeWorkers(board.desk, runId);
+  await settle(board, runId);
 }

@@ -18,7 +18,7 @@ interface WorkerOptions {
   parallel: number;
   untilIdle: boolean;
   /** Ends the run if nothing is left to do in it. */
-  settle(root: string): Promise<void>;
+  settle(runId: string): Promise<void>;
   /** Called each time the worker runs out of work. */
   onIdle(): Promise<void>;
 }
@@ -83,7 +83,7 @@ export class Worker {
   /** What a worker does with nothing in hand. True when it is to end. */
   private async rest(): Promise<boolean> {
     // Whoever ended a run's last job may have been killed before it ended the run.
-    for (const root of this.board.postedRuns) await this.options.settle(root);
+    for (const runId of this.board.postedRuns) await this.options.settle(runId);
     if (this.hasWorked) await this.options.onIdle();
     this.hasWorked = false;
     if (!this.options.untilIdle) return false;

@@ -8,7 +8,7 @@ export function isOutage(error: unknown): boolean {
 }
 
 /** Repeats a call for as long as the queue is away. An abort lets a call that is under way finish. */
-export async function insist<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T> {
+export async function retryInOutage<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T> {
   for (;;) {
     try {
       return await call();
@@ -21,7 +21,7 @@ export async function insist<T>(signal: AbortSignal, call: () => Promise<T>): Pr
 
 /** The same for a runner, whom Ctrl-C must free at once. */
 export function outwaitingOutage<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T> {
-  return insist(signal, () => unlessAborted(signal, call));
+  return retryInOutage(signal, () => unlessAborted(signal, call));
 }
 
 export function unlessAborted<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T> {

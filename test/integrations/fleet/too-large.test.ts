@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { pack } from "../../../src/integrations/fleet/dispatch/pack.ts";
-import { runParcel } from "../../../src/integrations/fleet/worker/parcel.ts";
+import { runPayload } from "../../../src/integrations/fleet/worker/parcel.ts";
 import { Scratch } from "../../../src/integrations/fleet/worker/scratch.ts";
 import { registry } from "../../../src/registry.ts";
 import { RECORD_LIMIT_BYTES } from "../../../src/store/read.ts";
@@ -29,14 +29,14 @@ test("a job over the limit of a record is not sent", async () => {
 
 test("a job that outgrows a record only on the worker fails there, and is not handed back", async () => {
   const world = scratch();
-  const parcel = await packed(world, RECORD_LIMIT_BYTES - 20);
+  const payload = await packed(world, RECORD_LIMIT_BYTES - 20);
   const room = Scratch.open(world.env);
   room.furnish(new Store(world.desk), undefined);
 
-  const { report } = await runParcel(
+  const { report } = await runPayload(
     { context: { registry }, env: world.env },
     room,
-    parcel,
+    payload,
     undefined,
   ).finally(() => room.clear());
   expect(report.failure).toEqual({ kind: "too-large", message: expect.stringContaining("32 MB"), hint });

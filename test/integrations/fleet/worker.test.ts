@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { loadActions } from "../../../src/engine/registry.ts";
 import { openQueue } from "../../../src/integrations/fleet/queue/open.ts";
 import { NO_AGENT } from "../../../src/integrations/fleet/shared/parcel.ts";
-import { admitParcel } from "../../../src/integrations/fleet/worker/admit.ts";
+import { admitPayload } from "../../../src/integrations/fleet/worker/admit.ts";
 import { registry } from "../../../src/registry.ts";
 import { privatePostgres } from "../../support/postgres.ts";
 import { scratch } from "../../support/scratch.ts";
@@ -12,7 +12,7 @@ import { machine, shopWithRemote } from "./crew.ts";
 
 const POLICY = { copy: [], setup: [], teardown: [], check: [], allow: [] };
 
-function parcelOf(job, more = {}) {
+function payloadOf(job, more = {}) {
   const heading = { schema: "deskmoot/job/v1", id: "run-1.a", root: "run-1", name: "a", state: "ready" };
   return {
     schema: "deskmoot/parcel/v1",
@@ -26,11 +26,11 @@ function parcelOf(job, more = {}) {
 
 const actions = await loadActions(registry);
 
-test("a parcel gets no more than the worker's owner offered", () => {
+test("a payload gets no more than the worker's owner offered", () => {
   const projects = new Map([["shop", { project: { copy: [".env.test"], setup: ["make"] } }]]);
   const offer = { projects, agents: ["hand"], allowFull: false, agentsOnly: false };
   const ask = { action: "ask", agent: "hand" };
-  const admit = (job, more, terms) => () => admitParcel(parcelOf(job, more), { ...offer, ...terms }, actions);
+  const admit = (job, more, terms) => () => admitPayload(payloadOf(job, more), { ...offer, ...terms }, actions);
 
   expect(admit(ask, { project: "bank" })).toThrow("not started for the project bank");
   expect(admit({ ...ask, agent: "other" })).toThrow("not started for the agent other");
@@ -59,9 +59,9 @@ test("a worker stops a cancelled job, hands back, drains, and sets up each check
   const one = machine(world, "one", { hand: script, other: "true" });
   const outcomeOf = async (id) => (await queue.outcomes([id])).get(id);
   const send = async (job, more) => {
-    const parcel = parcelOf(job, more);
-    await queue.send({ project: "shop", agent: job.agent ?? NO_AGENT }, parcel.id, parcel);
-    return parcel.id;
+    const payload = payloadOf(job, more);
+    await queue.send({ project: "shop", agent: job.agent ?? NO_AGENT }, payload.id, payload);
+    return payload.id;
   };
   const nextAgent = async () => {
     const pid = await world.waitFor(() => Number(world.read("one/held")));

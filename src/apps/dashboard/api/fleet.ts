@@ -1,5 +1,6 @@
 import { Refusal } from "../../../base/refusal.ts";
-import { configuredQueue, readFleet } from "../../../integrations/fleet/queue/open.ts";
+import { configuredQueue } from "../../../engine/fleet.ts";
+import { readFleet } from "../../../integrations/fleet/queue/open.ts";
 import { pageOf } from "./listing.ts";
 import { defineQuery, param } from "./query.ts";
 

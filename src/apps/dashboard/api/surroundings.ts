@@ -1,6 +1,6 @@
 import { commandLine } from "../../../base/shell-word.ts";
 import { locateDesk } from "../../../desk/locate.ts";
-import { configuredQueue } from "../../../integrations/fleet/queue/open.ts";
+import { configuredQueue } from "../../../engine/fleet.ts";
 import { defineQuery } from "./query.ts";
 
 /** What follows from where the dashboard was started, and so holds for as long as it runs. */

@@ -5,25 +5,25 @@ import { followBranch, moveBranch } from "../../../git/move-branch.ts";
 import { fetchRefs } from "../../../git/remote.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../../git/repository.ts";
 import { type Receipt, returnedRef } from "../shared/parcel.ts";
-import type { Waybill } from "./waybill.ts";
+import type { Dispatch } from "./waybill.ts";
 
 /** Brings a writer's branch, and its worktree if there is one, forward to the commit that came back. */
-export async function takeCommit(work: Work, waybill: Waybill, receipt: Receipt): Promise<void> {
+export async function takeCommit(work: Work, dispatch: Dispatch, receipt: Receipt): Promise<void> {
   const { desk, env, signal, job } = work;
-  if (job.place?.kind !== "branch" || !waybill.refs) return;
-  const { repository, remote } = waybill.refs;
+  if (job.place?.kind !== "branch" || !dispatch.refs) return;
+  const { repository, remote } = dispatch.refs;
   const { branch, worktree, start } = job.place;
   const { returned } = receipt;
 
   if (returned && !(await resolveCommit(repository, returned.commit))) {
-    await fetchRefs(repository, remote, [returnedRef(waybill.parcel, returned.delivery)], { env, signal });
+    await fetchRefs(repository, remote, [returnedRef(dispatch.parcel, returned.delivery)], { env, signal });
   }
 
   const lease = await leaseWorktree(desk, worktree, signal);
   try {
     const from = await branchTip(repository, branch);
     const to = returned?.commit ?? from ?? start;
-    const obstacle = await advance(repository, { branch, from, to }, waybill.head);
+    const obstacle = await advance(repository, { branch, from, to }, dispatch.head);
     if (obstacle === undefined) return;
 
     const message = `The work of ${receipt.worker} came back as ${to.slice(0, 12)}, but cannot go on ${branch}.`;

@@ -1,19 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { deleteRefsUnder, pushRefs } from "../../../git/remote.ts";
-import { type Parcel, parcelRefs, sentRef } from "../shared/parcel.ts";
-import type { Waybill } from "./waybill.ts";
+import { type Payload, payloadRefs, sentRef } from "../shared/parcel.ts";
+import type { Dispatch } from "./waybill.ts";
 
-type Remote = NonNullable<Waybill["refs"]>;
+type Remote = NonNullable<Dispatch["refs"]>;
 
-/** A command line has room for this many parcels' refs. */
+/** A command line has room for this many payloads' refs. */
 const LARGEST_BATCH = 100;
 /** Nobody waits for refs to be deleted, so more of them may gather. */
 const GATHER_MS = 2000;
-/** A busy run makes two pushes in this time, and its other parcels gather for the next. */
+/** A busy run makes two pushes in this time, and its other payloads gather for the next. */
 const TWO_PUSHES_MS = 500;
 
-/** Pushes and deletes the refs of many parcels at once, so that a wide run does not start a Git for each. */
-export class Courier {
+/** Pushes and deletes the refs of many payloads at once, so that a wide run does not start a Git for each. */
+export class RefPusher {
   private readonly leaving = new AbortController();
   private readonly pushedAt = [-Infinity, -Infinity];
   private readonly pushes: Batches<[string, string][]>;
@@ -35,7 +35,7 @@ export class Courier {
     );
   }
 
-  async send({ refs }: Waybill, { id, code }: Parcel): Promise<void> {
+  async send({ refs }: Dispatch, { id, code }: Payload): Promise<void> {
     if (!refs || !code) return;
     await this.pushes.add(
       refs,
@@ -43,8 +43,8 @@ export class Courier {
     );
   }
 
-  async clear({ refs, parcel }: Waybill): Promise<void> {
-    if (refs) await this.deletions.add(refs, parcelRefs(parcel));
+  async clear({ refs, parcel: id }: Dispatch): Promise<void> {
+    if (refs) await this.deletions.add(refs, payloadRefs(id));
   }
 
   /** From now on, deletions do not wait for others. */

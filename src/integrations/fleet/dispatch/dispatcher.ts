@@ -15,10 +15,10 @@ import type { Store } from "../../../store/store.ts";
 import { unlessAborted } from "../outage.ts";
 import { openQueue } from "../queue/open.ts";
 import type { FleetQueue } from "../queue/queue.ts";
-import { Courier } from "./courier.ts";
-import { ship } from "./shipment.ts";
+import { RefPusher } from "./courier.ts";
+import { runOnWorker } from "./shipment.ts";
 import { Tracker } from "./tracker.ts";
-import { findWaybill, listWaybills, removeWaybill, type Waybill } from "./waybill.ts";
+import { findDispatch, listDispatchs, removeDispatch, type Dispatch } from "./waybill.ts";
 
 /** How long Ctrl-C waits for a queue or a remote that does not answer. */
 const LEAVING_MS = 10_000;
@@ -27,7 +27,7 @@ const LEAVING_MS = 10_000;
 export class Dispatcher implements Fleet {
   readonly address: string;
   private readonly tracker: Tracker;
-  private readonly courier: Courier;
+  private readonly pusher: RefPusher;
   private readonly closed = new AbortController();
   private readonly tidying = new Map<string, Promise<void>>();
   private readonly noteOnce: (text: string) => void;
@@ -44,10 +44,9 @@ export class Dispatcher implements Fleet {
     this.address = queue.address;
     this.noteOnce = onceEach(context.note);
     this.tracker = new Tracker(queue);
-    this.courier = new Courier(context.env, this.closed.signal);
+    this.pusher = new RefPusher(context.env, this.closed.signal);
   }
 
-  /** What the workers offer at this moment. */
   async agents(): Promise<string[]> {
     return [...new Set((await this.tracker.workers()).flatMap(({ agents }) => agents))];
   }
@@ -61,12 +60,12 @@ export class Dispatcher implements Fleet {
     }
 
     const send = (work: Work): Promise<Outcome> =>
-      ship(work, {
+      runOnWorker(work, {
         queue: this.queue,
         tracker: this.tracker,
-        courier: this.courier,
+        pusher: this.pusher,
         note: this.noteOnce,
-        discard: (waybill) => this.discard(desk, waybill),
+        discard: (dispatch) => this.discard(desk, dispatch),
       });
     const landing = isJobOf("check", job) && job.landing;
     const ended = await execute(jobContext, run, job, (work) =>
@@ -74,21 +73,21 @@ export class Dispatcher implements Fleet {
     );
 
     this.isInterrupted ||= !isOver(ended);
-    const waybill = findWaybill(desk, job.id);
-    if (waybill) this.tidy(desk, waybill, ended);
+    const dispatch = findDispatch(desk, job.id);
+    if (dispatch) this.tidy(desk, dispatch, ended);
     return ended;
   }
 
-  /** Clears away the parcels of jobs that ended with no runner to do so. */
+  /** Clears away the payloads of jobs that ended with no runner to do so. */
   sweep(desk: Store): void {
-    for (const waybill of listWaybills(desk)) {
-      const job = findJob(desk, waybill.job);
-      if (waybill.queue === this.address && (!job || isOver(job))) this.tidy(desk, waybill, job);
+    for (const dispatch of listDispatchs(desk)) {
+      const job = findJob(desk, dispatch.job);
+      if (dispatch.queue === this.address && (!job || isOver(job))) this.tidy(desk, dispatch, job);
     }
   }
 
   async close(): Promise<void> {
-    this.courier.hurry();
+    this.pusher.hurry();
     const signal = this.isInterrupted ? AbortSignal.timeout(LEAVING_MS) : new AbortController().signal;
     await unlessAborted(signal, () => Promise.all(this.tidying.values())).catch((error: unknown) => {
       if (!signal.aborted) throw error;
@@ -99,28 +98,28 @@ export class Dispatcher implements Fleet {
   }
 
   /** In the background, so that the next job does not wait for it. */
-  private tidy(desk: Store, waybill: Waybill, job: Job | undefined): void {
-    if (this.tidying.has(waybill.parcel) || (waybill.unclaimed && job?.state === "failed")) return;
+  private tidy(desk: Store, dispatch: Dispatch, job: Job | undefined): void {
+    if (this.tidying.has(dispatch.parcel) || (dispatch.unclaimed && job?.state === "failed")) return;
 
-    const tidied = job && !isOver(job) ? this.recall(desk, waybill) : this.discard(desk, waybill);
+    const tidied = job && !isOver(job) ? this.recall(desk, dispatch) : this.discard(desk, dispatch);
     const reported = tidied.catch((error: unknown) => {
       if (!(error instanceof Refusal)) throw error;
-      this.context.warn(`The next run on this queue will clear up after ${waybill.job}. ${error.message}`);
+      this.context.warn(`The next run on this queue will clear up after ${dispatch.job}. ${error.message}`);
     });
-    this.tidying.set(waybill.parcel, reported);
+    this.tidying.set(dispatch.parcel, reported);
   }
 
   /** Stops an interrupted job's worker. A receipt that is there already stays for `resume`. */
-  private async recall(desk: Store, waybill: Waybill): Promise<void> {
-    await this.queue.cancel(waybill.parcel);
-    const outcome = (await this.queue.outcomes([waybill.parcel])).get(waybill.parcel);
-    if (outcome?.state !== "completed") await this.discard(desk, waybill);
+  private async recall(desk: Store, dispatch: Dispatch): Promise<void> {
+    await this.queue.cancel(dispatch.parcel);
+    const outcome = (await this.queue.outcomes([dispatch.parcel])).get(dispatch.parcel);
+    if (outcome?.state !== "completed") await this.discard(desk, dispatch);
   }
 
-  private async discard(desk: Store, waybill: Waybill): Promise<void> {
-    await this.queue.forget(waybill.parcel);
-    await this.courier.clear(waybill);
-    removeWaybill(desk, waybill);
+  private async discard(desk: Store, dispatch: Dispatch): Promise<void> {
+    await this.queue.forget(dispatch.parcel);
+    await this.pusher.clear(dispatch);
+    removeDispatch(desk, dispatch);
   }
 }
 

@@ -16,11 +16,11 @@ import { requireNoSecrets } from "../../../engine/workspaces/secret-commits.ts";
 import { trackedTip } from "../../../git/remote.ts";
 import { branchTip, resolveCommit } from "../../../git/repository.ts";
 import { RECORD_LIMIT, RECORD_LIMIT_BYTES } from "../../../store/read.ts";
-import { LARGE_INPUTS_HINT, type Parcel } from "../shared/parcel.ts";
+import { LARGE_INPUTS_HINT, type Payload } from "../shared/parcel.ts";
 
 const COMMIT_ID = /^[0-9a-f]{40,64}$/;
 
-export async function pack(work: Work, id: string): Promise<Parcel> {
+export async function pack(work: Work, id: string): Promise<Payload> {
   const { desk, run, job } = work;
   const { repository, folder, copy, setup, teardown } = requireSite(run);
   const { check = [], allow = [] } = findProject(desk, job.project ?? "") ?? {};
@@ -93,7 +93,7 @@ async function agentsPart(work: AgentWork): Promise<Partial<JobRecord>> {
 async function portable(
   repository: string,
   place: Place | undefined,
-): Promise<{ place?: Place; code?: Parcel["code"] }> {
+): Promise<{ place?: Place; code?: Payload["code"] }> {
   if (!place || place.kind === "folder") return {};
 
   const commits = new Set<string>();

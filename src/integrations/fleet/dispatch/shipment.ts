@@ -10,35 +10,35 @@ import type { FleetQueue, QueueRoute } from "../queue/queue.ts";
 import { NO_AGENT } from "../shared/parcel.ts";
 import { awaitReceipt } from "./await-receipt.ts";
 import { takeCommit } from "./commits.ts";
-import type { Courier } from "./courier.ts";
+import type { RefPusher } from "./courier.ts";
 import { pack } from "./pack.ts";
 import type { Tracker } from "./tracker.ts";
 import { recordAttempts, resultOf } from "./unpack.ts";
-import { findWaybill, removeWaybill, type Waybill, writeWaybill } from "./waybill.ts";
+import { findDispatch, removeDispatch, type Dispatch, writeDispatch } from "./waybill.ts";
 
 /** What one job needs of its dispatcher. */
-export interface Carrier {
+export interface Sender {
   queue: FleetQueue;
   tracker: Tracker;
-  courier: Courier;
+  pusher: RefPusher;
   note(text: string): void;
-  discard(waybill: Waybill): Promise<void>;
+  discard(dispatch: Dispatch): Promise<void>;
 }
 
-/** Has a worker do the job. After a kill at any point, it goes on with the same parcel. */
-export async function ship(work: Work, carrier: Carrier): Promise<Outcome> {
+/** Has a worker do the job. After a kill at any point, it goes on with the same payload. */
+export async function runOnWorker(work: Work, sender: Sender): Promise<Outcome> {
   const route = routeOf(work);
-  const waybill = (await adopt(work, carrier)) ?? (await send(work, route, carrier));
-  const receipt = await awaitReceipt(work, waybill.parcel, route, carrier);
+  const dispatch = (await adopt(work, sender)) ?? (await send(work, route, sender));
+  const receipt = await awaitReceipt(work, dispatch.parcel, route, sender);
 
-  recordAttempts(work, waybill, receipt);
+  recordAttempts(work, dispatch, receipt);
   try {
-    await takeCommit(work, waybill, receipt);
+    await takeCommit(work, dispatch, receipt);
   } catch (error) {
-    writeWaybill(work.desk, { ...waybill, unclaimed: true });
+    writeDispatch(work.desk, { ...dispatch, unclaimed: true });
     throw error;
   }
-  return { result: await resultOf(work, waybill, receipt) };
+  return { result: await resultOf(work, dispatch, receipt) };
 }
 
 function routeOf({ desk, env, job }: Work): QueueRoute {
@@ -51,41 +51,41 @@ function routeOf({ desk, env, job }: Work): QueueRoute {
   };
 }
 
-/** The parcel that an earlier runner sent for this job, if it is still of use. */
-async function adopt({ desk, job, signal }: Work, { queue, discard }: Carrier): Promise<Waybill | undefined> {
-  const earlier = findWaybill(desk, job.id);
+/** The payload that an earlier runner sent for this job, if it is still of use. */
+async function adopt({ desk, job, signal }: Work, { queue, discard }: Sender): Promise<Dispatch | undefined> {
+  const earlier = findDispatch(desk, job.id);
   if (!earlier) return undefined;
 
   if (earlier.unclaimed || earlier.since === job.started_at) {
     const outcomes = await outwaitingOutage(signal, () => queue.outcomes([earlier.parcel]));
     const state = outcomes.get(earlier.parcel)?.state ?? "cancelled";
     if (state !== "cancelled")
-      return writeWaybill(desk, { ...earlier, since: job.started_at, unclaimed: false });
+      return writeDispatch(desk, { ...earlier, since: job.started_at, unclaimed: false });
   }
   await outwaitingOutage(signal, () => discard(earlier));
   return undefined;
 }
 
-async function send(work: Work, route: QueueRoute, { queue, courier }: Carrier): Promise<Waybill> {
+async function send(work: Work, route: QueueRoute, { queue, pusher }: Sender): Promise<Dispatch> {
   const { desk, run, job, signal } = work;
-  const parcel = await pack(work, randomUUID());
+  const payload = await pack(work, randomUUID());
   const remote = findProject(desk, route.project)?.remote ?? "origin";
-  const waybill = writeWaybill(desk, {
-    parcel: parcel.id,
+  const dispatch = writeDispatch(desk, {
+    parcel: payload.id,
     job: job.id,
     queue: queue.address,
     since: job.started_at,
     attempts: job.attempts.length,
-    refs: parcel.code && { repository: requireSite(run).repository, remote },
-    head: parcel.code?.head,
+    refs: payload.code && { repository: requireSite(run).repository, remote },
+    head: payload.code?.head,
   });
 
   try {
-    await unlessAborted(signal, () => courier.send(waybill, parcel));
+    await unlessAborted(signal, () => pusher.send(dispatch, payload));
   } catch (error) {
-    if (error instanceof Refusal && error.code === "no-remote") removeWaybill(desk, waybill);
+    if (error instanceof Refusal && error.code === "no-remote") removeDispatch(desk, dispatch);
     throw error;
   }
-  await outwaitingOutage(signal, () => queue.send(route, parcel.id, parcel));
-  return waybill;
+  await outwaitingOutage(signal, () => queue.send(route, payload.id, payload));
+  return dispatch;
 }

@@ -4,14 +4,14 @@ import type { FleetQueue, FleetWorker, QueueOutcome } from "../queue/queue.ts";
 const POLL_MS = 100;
 const WORKERS_FRESH_MS = 2000;
 
-/** Asks after all of a process's parcels in one query, however many there are. */
+/** Asks after all of a process's payloads in one query, however many there are. */
 export class Tracker {
   private next: { ids: Set<string>; outcomes: Promise<Map<string, QueueOutcome>> } | undefined;
   private seen: { at: number; workers: Promise<FleetWorker[]> } | undefined;
 
   constructor(private readonly queue: FleetQueue) {}
 
-  /** How the parcel stands at the next poll. */
+  /** How the payload stands at the next poll. */
   async poll(id: string): Promise<QueueOutcome | undefined> {
     if (!this.next) {
       const ids = new Set<string>();

@@ -17,24 +17,24 @@ import { refusedCommit } from "../../../engine/workspaces/workspace.ts";
 import { outputFile } from "../../../process/state.ts";
 import { leftOutOf, unpackLeftOut } from "../shared/left-out.ts";
 import type { Receipt } from "../shared/parcel.ts";
-import type { Waybill } from "./waybill.ts";
+import type { Dispatch } from "./waybill.ts";
 
 /** Puts a receipt's attempts and logs into the Desk. Doing so again adds nothing. */
-export function recordAttempts(work: Work, waybill: Waybill, receipt: Receipt): void {
-  for (const [name, log] of Object.entries(receipt.logs)) writeLog(logFolder(work, waybill, name), log);
+export function recordAttempts(work: Work, dispatch: Dispatch, receipt: Receipt): void {
+  for (const [name, log] of Object.entries(receipt.logs)) writeLog(logFolder(work, dispatch, name), log);
 
   const attempts = receipt.attempts.map((attempt) => asRecorded(work, attempt, receipt.worker));
   work.update((job) => ({
     ...job,
     agent: attempts.at(-1)?.agent ?? job.agent,
-    attempts: [...job.attempts.slice(0, waybill.attempts), ...attempts],
+    attempts: [...job.attempts.slice(0, dispatch.attempts), ...attempts],
   }));
   for (const notice of receipt.notices) work.notice(notice);
-  unpackLeftOut(work, waybill.parcel, receipt);
+  unpackLeftOut(work, dispatch.parcel, receipt);
 }
 
 /** The receipt's result as this machine has it. A writer's commit must be on its branch by now. */
-export async function resultOf(work: Work, waybill: Waybill, receipt: Receipt): Promise<JobResult> {
+export async function resultOf(work: Work, dispatch: Dispatch, receipt: Receipt): Promise<JobResult> {
   const { failure, result: sent } = receipt;
   if (!sent) {
     // The worker knew only what was left of the bound.
@@ -44,7 +44,7 @@ export async function resultOf(work: Work, waybill: Waybill, receipt: Receipt): 
   }
 
   const result = { ...sent };
-  if (sent.log) result.log = outputFile(logFolder(work, waybill, basename(dirname(sent.log))), "stdout");
+  if (sent.log) result.log = outputFile(logFolder(work, dispatch, basename(dirname(sent.log))), "stdout");
   if (sent.whole_bytes !== undefined) {
     mkdirSync(work.folder, { recursive: true });
     writeFileSync(outputFile(work.folder, "stdout"), sent.answer ?? "");
@@ -56,7 +56,7 @@ export async function resultOf(work: Work, waybill: Waybill, receipt: Receipt): 
     // What the gate reads is measured here, whatever the worker says.
     const measured = await measureBranch(requireSite(work.run), place, code && (code.start ?? place.start));
     const { refusal, refused } = sent.delivery ?? {};
-    result.delivery = { ...measured, refusal, refused, left_out: leftOutOf(work, waybill.parcel, receipt) };
+    result.delivery = { ...measured, refusal, refused, left_out: leftOutOf(work, dispatch.parcel, receipt) };
   }
   const refused = refusedCommit(work.job, result);
   if (refused) throw new Refusal(refused.kind, refused.message, { hint: refused.hint });
@@ -79,8 +79,8 @@ function asRecorded({ desk, env, job }: Work, { session: _, ...attempt }: Attemp
   return registration && attempt.agent === portfolio ? { ...ended, agent: name, portfolio } : ended;
 }
 
-function logFolder({ desk, job }: Work, waybill: Waybill, name: string): string {
-  return jobFolder(desk, job.id, /^\d+$/.test(name) ? String(waybill.attempts + Number(name)) : name);
+function logFolder({ desk, job }: Work, dispatch: Dispatch, name: string): string {
+  return jobFolder(desk, job.id, /^\d+$/.test(name) ? String(dispatch.attempts + Number(name)) : name);
 }
 
 /** The folder of a process that is over. How it ended is in the job's record. */

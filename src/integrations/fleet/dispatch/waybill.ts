@@ -3,8 +3,9 @@ import { namesIn, readIfThere } from "../../../store/files.ts";
 import type { Store } from "../../../store/store.ts";
 import { writeWhole } from "../../../store/write.ts";
 
-/** This machine's note of a parcel. It is written before anything is sent, and outlasts all that is. */
-export interface Waybill {
+/** This machine's note of a payload. It is written before anything is sent, and outlasts all that is. */
+export interface Dispatch {
+  /** The payload's id, under the key that it is stored with. */
   parcel: string;
   job: string;
   queue: string;
@@ -12,7 +13,7 @@ export interface Waybill {
   since: string | undefined;
   /** How many attempts the job had when it went out. */
   attempts: number;
-  /** Where the parcel's refs are. */
+  /** Where the payload's refs are. */
   refs?: { repository: string; remote: string };
   /** Where a writer's branch stood. */
   head?: string;
@@ -22,22 +23,22 @@ export interface Waybill {
 
 const FOLDER = "parcels";
 
-export function findWaybill(desk: Store, job: string): Waybill | undefined {
+export function findDispatch(desk: Store, job: string): Dispatch | undefined {
   const text = readIfThere(desk.local(FOLDER, job));
-  return text === undefined ? undefined : (JSON.parse(text) as Waybill);
+  return text === undefined ? undefined : (JSON.parse(text) as Dispatch);
 }
 
-export function listWaybills(desk: Store): Waybill[] {
+export function listDispatchs(desk: Store): Dispatch[] {
   return namesIn(desk.local(FOLDER))
     .filter((name) => /^\w/.test(name))
-    .flatMap((job) => findWaybill(desk, job) ?? []);
+    .flatMap((job) => findDispatch(desk, job) ?? []);
 }
 
-export function writeWaybill(desk: Store, waybill: Waybill): Waybill {
-  writeWhole(desk.local(FOLDER, waybill.job), JSON.stringify(waybill));
-  return waybill;
+export function writeDispatch(desk: Store, dispatch: Dispatch): Dispatch {
+  writeWhole(desk.local(FOLDER, dispatch.job), JSON.stringify(dispatch));
+  return dispatch;
 }
 
-export function removeWaybill(desk: Store, { job, parcel }: Waybill): void {
-  if (findWaybill(desk, job)?.parcel === parcel) rmSync(desk.local(FOLDER, job), { force: true });
+export function removeDispatch(desk: Store, { job, parcel: id }: Dispatch): void {
+  if (findDispatch(desk, job)?.parcel === id) rmSync(desk.local(FOLDER, job), { force: true });
 }

@@ -23,10 +23,6 @@ type Fleet = {
   backlog: (Backlog & { label: string; unserved: boolean })[];
 };
 
-export function configuredQueue(env: NodeJS.ProcessEnv): string | undefined {
-  return env.DESKMOOT_QUEUE?.trim() || undefined;
-}
-
 export async function readFleet(url: string): Promise<Fleet> {
   const queue = await openQueue(url, { patienceMs: PATIENCE_MS });
   try {

@@ -22,12 +22,12 @@ export function packLeftOut({ paths, copy }: LeftOut): Receipt["left_out"] {
 }
 
 /** Where this machine keeps them. */
-export function leftOutOf({ desk }: Work, parcel: string, { left_out }: Receipt): LeftOut | undefined {
-  return left_out && { paths: left_out.map(({ path }) => path), copy: desk.local("left-out", parcel) };
+export function leftOutOf({ desk }: Work, payload: string, { left_out }: Receipt): LeftOut | undefined {
+  return left_out && { paths: left_out.map(({ path }) => path), copy: desk.local("left-out", payload) };
 }
 
-export function unpackLeftOut(work: Work, parcel: string, receipt: Receipt): void {
-  const here = leftOutOf(work, parcel, receipt);
+export function unpackLeftOut(work: Work, payload: string, receipt: Receipt): void {
+  const here = leftOutOf(work, payload, receipt);
   if (!here) return;
 
   const uncopied: string[] = [];

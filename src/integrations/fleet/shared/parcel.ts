@@ -14,7 +14,7 @@ export const LOG_BYTES = 1024 * 1024;
 export const LARGE_INPUTS_HINT = "Commit large inputs as files, which travel through Git.";
 
 /** One job, with all that a worker needs to run it without the Desk. */
-export const ParcelSchema = v.object({
+export const PayloadSchema = v.object({
   schema: v.literal("deskmoot/parcel/v1"),
   /** Also the id of the queue's job. */
   id: IdSchema,
@@ -50,7 +50,7 @@ export const ParcelSchema = v.object({
 
 const LogsSchema = v.object({ stdout: v.string(), stderr: v.string() });
 
-/** How a parcel's job ended. It has a result or a failure. */
+/** How a payload's job ended. It has a result or a failure. */
 export const ReceiptSchema = v.object({
   schema: v.literal("deskmoot/receipt/v1"),
   worker: v.string(),
@@ -67,21 +67,21 @@ export const ReceiptSchema = v.object({
   returned: v.optional(v.object({ commit: CommitSchema, delivery: v.pipe(v.string(), v.regex(/^[\w-]+$/)) })),
 });
 
-export type Parcel = v.InferOutput<typeof ParcelSchema>;
+export type Payload = v.InferOutput<typeof PayloadSchema>;
 export type Receipt = v.InferOutput<typeof ReceiptSchema>;
 
-/** Every ref of a parcel on the project's remote is under this one. The runner deletes them. */
-export function parcelRefs(parcel: string): string {
-  return `refs/deskmoot/parcels/${parcel}`;
+/** Every ref of a payload on the project's remote is under this one. The runner deletes them. */
+export function payloadRefs(payload: string): string {
+  return `refs/deskmoot/parcels/${payload}`;
 }
 
-export function sentRef(parcel: string, commit: string): string {
-  return `${parcelRefs(parcel)}/sent/${commit}`;
+export function sentRef(payload: string, commit: string): string {
+  return `${payloadRefs(payload)}/sent/${commit}`;
 }
 
 /** Each delivery has a ref of its own, so a worker that lost its claim overwrites nothing. */
-export function returnedRef(parcel: string, delivery: string): string {
-  return `${parcelRefs(parcel)}/returned/${delivery}`;
+export function returnedRef(payload: string, delivery: string): string {
+  return `${payloadRefs(payload)}/returned/${delivery}`;
 }
 
 /** The agent in the route of a check or a command. An agent's job is routed by its portfolio id. */

@@ -4,40 +4,40 @@ import { describeObjection, mainObjection } from "../../../base/schema.ts";
 import type { Actions } from "../../../engine/action.ts";
 import { isAgentAction } from "../../../engine/records/agent-job.ts";
 import type { JobRecord } from "../../../engine/records/job-schema.ts";
-import { type Parcel, ParcelSchema } from "../shared/parcel.ts";
+import { type Payload, PayloadSchema } from "../shared/parcel.ts";
 import type { Offer } from "./offer.ts";
 
 type Bounds = Pick<Offer, "projects" | "agents" | "allowFull" | "agentsOnly">;
 
-/** The parcel as this worker will run it. One that asks for more than the owner offered is refused. */
-export function admitParcel(payload: unknown, offer: Bounds, actions: Actions): Parcel {
-  const parsed = v.safeParse(ParcelSchema, payload);
+/** The payload as this worker will run it. One that asks for more than the owner offered is refused. */
+export function admitPayload(received: unknown, offer: Bounds, actions: Actions): Payload {
+  const parsed = v.safeParse(PayloadSchema, received);
   if (!parsed.success) {
-    throw badParcel(`The worker cannot read this job: ${describeObjection(mainObjection(parsed.issues))}`);
+    throw badPayload(`The worker cannot read this job: ${describeObjection(mainObjection(parsed.issues))}`);
   }
 
-  const parcel = parsed.output;
-  requirePlace(parcel, offer);
-  requireAction(parcel.job, offer, actions);
-  return { ...parcel, job: confined(parcel.job, offer), policy: policyFor(parcel, offer) };
+  const payload = parsed.output;
+  requirePlace(payload, offer);
+  requireAction(payload.job, offer, actions);
+  return { ...payload, job: confined(payload.job, offer), policy: policyFor(payload, offer) };
 }
 
-function requirePlace({ project, job: { place }, code }: Parcel, { projects }: Bounds): void {
+function requirePlace({ project, job: { place }, code }: Payload, { projects }: Bounds): void {
   if (project !== undefined && !projects.has(project)) {
     throw notOffered(`the project ${project}`, `--repo ${project}=<its clone>`);
   }
   if (!place) return;
-  if (place.kind === "folder") throw badParcel("A job cannot name a folder of the worker.");
+  if (place.kind === "folder") throw badPayload("A job cannot name a folder of the worker.");
 
   const named = place.kind === "commit" ? [place.commit, place.base] : [place.start, place.merge];
   const isSent = named.every((commit) => commit === undefined || code?.commits.includes(commit));
   if (project === undefined || !isSent) {
-    throw badParcel("The job works on code that was not sent with it.");
+    throw badPayload("The job works on code that was not sent with it.");
   }
 }
 
 function requireAction({ action, agent = "", autonomy }: JobRecord, offer: Bounds, actions: Actions): void {
-  if (!actions.get(action)?.isPortable) throw badParcel(`A worker does not do the action ${action}.`);
+  if (!actions.get(action)?.isPortable) throw badPayload(`A worker does not do the action ${action}.`);
 
   if (isAgentAction(action)) {
     if (!offer.agents.includes(agent)) throw notOffered(`the agent ${agent}`, `--agent ${agent}`);
@@ -47,7 +47,7 @@ function requireAction({ action, agent = "", autonomy }: JobRecord, offer: Bound
   }
 }
 
-function badParcel(message: string): Refusal {
+function badPayload(message: string): Refusal {
   return new Refusal("bad-parcel", message, {
     hint: "Run the same version of Deskmoot on the runner and the workers.",
   });
@@ -76,7 +76,7 @@ function confined(job: JobRecord, { agents, agentsOnly }: Bounds): JobRecord {
 }
 
 /** Which of the owner's untracked files reach a job is only ever the owner's word. */
-function policyFor({ project, policy }: Parcel, { projects, agentsOnly }: Bounds): Parcel["policy"] {
+function policyFor({ project, policy }: Payload, { projects, agentsOnly }: Bounds): Payload["policy"] {
   const own = project === undefined ? undefined : projects.get(project)?.project;
   const { folder, copy = [], setup = [], teardown = [], check = [], allow = [] } = own ?? {};
   return agentsOnly ? { folder, copy, setup, teardown, check, allow } : { ...policy, copy };

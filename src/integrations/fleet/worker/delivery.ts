@@ -1,18 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Refusal } from "../../../base/refusal.ts";
-import { messageOf } from "../../../commands/call/failure.ts";
+import { messageOf, Refusal } from "../../../base/refusal.ts";
 import type { Context } from "../../../engine/context.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import { loadActions } from "../../../engine/registry.ts";
 import type { Reporter } from "../../../engine/work.ts";
 import { fetchRefs, pushRefs } from "../../../git/remote.ts";
-import { insist } from "../outage.ts";
+import { retryInOutage } from "../outage.ts";
 import type { QueueClaim } from "../queue/queue.ts";
-import { type Parcel, type Receipt, returnedRef, sentRef } from "../shared/parcel.ts";
-import { admitParcel } from "./admit.ts";
+import { type Payload, type Receipt, returnedRef, sentRef } from "../shared/parcel.ts";
+import { admitPayload } from "./admit.ts";
 import { hasWhole } from "./holdings.ts";
 import type { Offer } from "./offer.ts";
-import { failedReport, failureOf, runParcel } from "./parcel.ts";
+import { failedReport, failureOf, runPayload } from "./parcel.ts";
 import { Scratch } from "./scratch.ts";
 
 /** Renewing is also how a cancel is noticed, so it is never rarer than this. */
@@ -20,10 +19,10 @@ const LONGEST_RENEWAL_MS = 5000;
 const RETRY_MS = 1000;
 const PUSH_TRIES = 4;
 
-export type Fate = "done" | "failed" | "dropped" | "returned";
+export type DeliveryEnd = "done" | "failed" | "dropped" | "returned";
 
 /** What every delivery of one worker shares. */
-export interface Post {
+export interface WorkerContext {
   context: Context;
   name: string;
   offer: Offer;
@@ -36,9 +35,9 @@ export interface Post {
   recall: AbortSignal;
 }
 
-/** One claimed job, from its parcel to its receipt. */
+/** One claimed job, from its payload to its receipt. */
 export class Delivery {
-  /** The job's id in the runner's Desk, once the parcel is read. */
+  /** The job's id in the runner's Desk, once the payload is read. */
   label: string;
   private readonly lost = new AbortController();
   private readonly over = new AbortController();
@@ -46,17 +45,17 @@ export class Delivery {
   private scratch: Scratch | undefined;
 
   constructor(
-    private readonly post: Post,
+    private readonly workerContext: WorkerContext,
     private readonly claim: QueueClaim,
   ) {
     this.label = claim.id;
-    this.signal = AbortSignal.any([this.lost.signal, post.recall]);
+    this.signal = AbortSignal.any([this.lost.signal, workerContext.recall]);
   }
 
-  async run(): Promise<Fate> {
+  async run(): Promise<DeliveryEnd> {
     const renewing = this.keepClaim();
     try {
-      if (this.post.leaseMs !== this.claim.leaseMs) await this.requireClaim();
+      if (this.workerContext.leaseMs !== this.claim.leaseMs) await this.requireClaim();
       return await this.handIn(await this.work());
     } catch (error) {
       return await this.giveUp(error);
@@ -71,25 +70,25 @@ export class Delivery {
   }
 
   private async work(): Promise<Receipt> {
-    const { context, name: worker, offer, env, reporter } = this.post;
+    const { context, name: worker, offer, env, reporter } = this.workerContext;
     const heading = { schema: "deskmoot/receipt/v1", worker } as const;
 
-    let parcel: Parcel;
+    let payload: Payload;
     try {
-      parcel = admitParcel(this.claim.payload, offer, await loadActions(context.registry));
+      payload = admitPayload(this.claim.payload, offer, await loadActions(context.registry));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      this.post.warn(`Job ${this.label} is refused. ${error.message}`);
+      this.workerContext.warn(`Job ${this.label} is refused. ${error.message}`);
       return { ...heading, ...failedReport(error) };
     }
-    this.label = parcel.job.id;
+    this.label = payload.job.id;
 
-    const clone = parcel.job.place && offer.projects.get(parcel.project ?? "");
-    const writes = parcel.job.place?.kind === "branch";
+    const clone = payload.job.place && offer.projects.get(payload.project ?? "");
+    const writes = payload.job.place?.kind === "branch";
     const scratch = Scratch.open(env);
     this.scratch = scratch;
     scratch.furnish(offer.desk, clone && { repository: clone.project.repository, writes });
-    if (clone) await this.fetch(clone, parcel);
+    if (clone) await this.fetch(clone, payload);
 
     // So that the sandbox guards the owner's Desk as it does the scratch one.
     const jobContext = {
@@ -98,16 +97,16 @@ export class Delivery {
       reporter,
       signal: this.signal,
     };
-    const { report, tip } = await runParcel(jobContext, scratch, parcel, clone);
+    const { report, tip } = await runPayload(jobContext, scratch, payload, clone);
     if (!clone || tip === undefined) return { ...heading, ...report };
 
-    await this.push(clone, tip, returnedRef(parcel.id, scratch.id));
+    await this.push(clone, tip, returnedRef(payload.id, scratch.id));
     return { ...heading, ...report, returned: { commit: tip, delivery: scratch.id } };
   }
 
-  private async handIn(receipt: Receipt): Promise<Fate> {
+  private async handIn(receipt: Receipt): Promise<DeliveryEnd> {
     try {
-      if (!(await insist(this.signal, () => this.claim.complete(receipt)))) return this.drop();
+      if (!(await retryInOutage(this.signal, () => this.claim.complete(receipt)))) return this.drop();
       return receipt.failure ? "failed" : "done";
     } catch (error) {
       const isTooLarge = error instanceof Refusal && error.code === "queue-too-large";
@@ -117,12 +116,12 @@ export class Delivery {
     }
   }
 
-  private async fetch({ project }: OpenProject, { id, code }: Parcel): Promise<void> {
+  private async fetch({ project }: OpenProject, { id, code }: Payload): Promise<void> {
     const commits = code?.commits ?? [];
     if (await hasWhole(project.repository, commits)) return;
 
     const refs = commits.map((commit) => sentRef(id, commit));
-    const connection = { env: this.post.env, signal: this.signal };
+    const connection = { env: this.workerContext.env, signal: this.signal };
     await fetchRefs(project.repository, project.remote ?? "origin", refs, connection);
   }
 
@@ -133,7 +132,7 @@ export class Delivery {
       // Asked first, so that a worker which woke too late leaves no ref behind.
       await this.requireClaim();
       try {
-        const connection = { env: this.post.env, signal };
+        const connection = { env: this.workerContext.env, signal };
         return await pushRefs(project.repository, project.remote ?? "origin", { [ref]: commit }, connection);
       } catch (error) {
         if (tries === PUSH_TRIES) throw error;
@@ -143,25 +142,26 @@ export class Delivery {
   }
 
   private async requireClaim(): Promise<void> {
-    if (!(await insist(this.signal, () => this.claim.renew(this.post.leaseMs)))) this.lost.abort();
+    if (!(await retryInOutage(this.signal, () => this.claim.renew(this.workerContext.leaseMs))))
+      this.lost.abort();
     this.signal.throwIfAborted();
   }
 
   private async keepClaim(): Promise<void> {
     const { signal } = this.over;
-    const everyMs = Math.min(this.post.leaseMs / 3, LONGEST_RENEWAL_MS);
+    const everyMs = Math.min(this.workerContext.leaseMs / 3, LONGEST_RENEWAL_MS);
 
     while (await sleep(everyMs, true, { signal }).catch(() => false)) {
       // While the queue is away nobody else can claim the job either, so the work goes on.
-      if (!(await this.claim.renew(this.post.leaseMs).catch(() => true))) return this.lost.abort();
+      if (!(await this.claim.renew(this.workerContext.leaseMs).catch(() => true))) return this.lost.abort();
     }
   }
 
   /** What went wrong here, such as a fetch or a full disk, may go well on another worker. */
-  private async giveUp(error: unknown): Promise<Fate> {
+  private async giveUp(error: unknown): Promise<DeliveryEnd> {
     if (this.lost.signal.aborted) return this.drop();
 
-    const { name, recall, warn } = this.post;
+    const { name, recall, warn } = this.workerContext;
     const reason = messageOf(error);
     warn(`Job ${this.label} goes back to the queue.${recall.aborted ? "" : ` ${reason}`}`);
     const handing = recall.aborted ? this.claim.release() : this.claim.fail(`${name}: ${reason}`);
@@ -169,8 +169,10 @@ export class Delivery {
     return "returned";
   }
 
-  private drop(): Fate {
-    this.post.warn(`Job ${this.label} was cancelled or its claim was lost, so its work here is dropped.`);
+  private drop(): DeliveryEnd {
+    this.workerContext.warn(
+      `Job ${this.label} was cancelled or its claim was lost, so its work here is dropped.`,
+    );
     return "dropped";
   }
 }

@@ -7,7 +7,7 @@ import type { Store } from "../../../store/store.ts";
 import type { QueueRoute } from "../queue/queue.ts";
 import { NO_AGENT } from "../shared/parcel.ts";
 
-/** All that a worker's owner lets the fleet use. No parcel can widen it. */
+/** All that a worker's owner lets the fleet use. No payload can widen it. */
 export interface Offer {
   /** The owner's Desk, which has the portfolio. Jobs are not recorded in it. */
   desk: Store;
@@ -16,7 +16,7 @@ export interface Offer {
   /** Portfolio ids. */
   agents: string[];
   allowFull: boolean;
-  /** No shell command of a parcel runs here. */
+  /** No shell command of a payload runs here. */
   agentsOnly: boolean;
 }
 

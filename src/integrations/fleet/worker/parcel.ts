@@ -18,7 +18,7 @@ import { git } from "../../../git/git.ts";
 import { branchTip } from "../../../git/repository.ts";
 import { outputTail } from "../../../process/state.ts";
 import { packLeftOut } from "../shared/left-out.ts";
-import { LARGE_INPUTS_HINT, LOG_BYTES, type Parcel, type Receipt } from "../shared/parcel.ts";
+import { LARGE_INPUTS_HINT, LOG_BYTES, type Payload, type Receipt } from "../shared/parcel.ts";
 import type { Scratch } from "./scratch.ts";
 
 export type Report = Omit<Receipt, "schema" | "worker" | "returned">;
@@ -29,8 +29,8 @@ export interface Ran {
   tip?: string;
 }
 
-/** Runs an admitted parcel, whose commits are in the clone, with the one `execute`. */
-export async function runParcel(...given: Parameters<typeof recordAndRun>): Promise<Ran> {
+/** Runs an admitted payload, whose commits are in the clone, with the one `execute`. */
+export async function runPayload(...given: Parameters<typeof recordAndRun>): Promise<Ran> {
   try {
     return await recordAndRun(...given);
   } catch (error) {
@@ -43,12 +43,12 @@ export async function runParcel(...given: Parameters<typeof recordAndRun>): Prom
 async function recordAndRun(
   jobContext: Omit<JobContext, "desk">,
   scratch: Scratch,
-  parcel: Parcel,
+  payload: Payload,
   clone: OpenProject | undefined,
 ): Promise<Ran> {
   const { desk } = scratch;
-  const { project, policy, max_cost } = parcel;
-  const { id, root: _root, ...spec } = parcel.job;
+  const { project, policy, max_cost } = payload;
+  const { id, root: _root, ...spec } = payload.job;
 
   if (project !== undefined)
     createProject(desk, {
@@ -57,13 +57,13 @@ async function recordAndRun(
       allow: policy.allow,
       sandbox: clone?.project.sandbox,
     });
-  const site = clone && siteOf(parcel, clone, scratch);
+  const site = clone && siteOf(payload, clone, scratch);
   const { workflow, task, name: title } = spec;
   const run = createRun(desk, {
     ...{ id: runIdOf(id), flow: "fleet", title, options: {} },
     ...{ workflow, project, task, max_cost, site },
   });
-  const place = await placeHere(parcel, run, scratch);
+  const place = await placeHere(payload, run, scratch);
   // `execute` holds it to the spec of its action.
   const ready = addJob(desk, run, { ...spec, key: id.slice(run.id.length + 1), place } as JobSpec);
 
@@ -80,7 +80,7 @@ async function recordAndRun(
   return { report: { ...report, notices, left_out: packLeftOut(left_out) }, tip };
 }
 
-function siteOf({ policy }: Parcel, { project, repository }: OpenProject, scratch: Scratch): Site {
+function siteOf({ policy }: Payload, { project, repository }: OpenProject, scratch: Scratch): Site {
   const { folder, copy, setup, teardown } = policy;
   const folders = {
     repository: project.repository,
@@ -91,7 +91,7 @@ function siteOf({ policy }: Parcel, { project, repository }: OpenProject, scratc
 }
 
 /** A writer gets branches of the delivery's own, so the clone's are never moved. */
-async function placeHere({ job, code }: Parcel, run: Run, scratch: Scratch): Promise<Place | undefined> {
+async function placeHere({ job, code }: Payload, run: Run, scratch: Scratch): Promise<Place | undefined> {
   const { place } = job;
   if (place?.kind !== "branch") return place;
 

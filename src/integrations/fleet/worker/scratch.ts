@@ -21,7 +21,7 @@ interface Traces {
 }
 
 /**
- * All that one delivery has on this machine: a Desk, worktrees and two branches, none of which a parcel names.
+ * All that one delivery has on this machine: a Desk, worktrees and two branches, none of which a payload names.
  * Its lock is held while its worker lives, so any other worker can tell what a crash has left.
  */
 export class Scratch {

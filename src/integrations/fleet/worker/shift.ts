@@ -1,10 +1,10 @@
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../../commands/call/failure.ts";
+import { messageOf } from "../../../base/refusal.ts";
 import { Pool } from "../../../engine/pool.ts";
 import { isOutage } from "../outage.ts";
 import { type FleetQueue, PRESENCE_MS, type QueueRoute } from "../queue/queue.ts";
-import { Delivery, type Fate, type Post } from "./delivery.ts";
+import { Delivery, type DeliveryEnd, type WorkerContext } from "./delivery.ts";
 import { Scratch } from "./scratch.ts";
 
 const CLAIM_WAIT_MS = 1000;
@@ -13,7 +13,7 @@ const IDLE_MS = 3000;
 /** After a fault of its own a worker stands back, so that it does not use up the job's deliveries. */
 const STAND_BACK_MS = 5000;
 
-interface Terms {
+interface QueueWorkerOptions {
   routes: QueueRoute[];
   jobs: number;
   untilIdle: boolean;
@@ -22,8 +22,8 @@ interface Terms {
 }
 
 /** Claims jobs while it has room, and says in the queue that it is there. */
-export class Shift {
-  private readonly tally: Record<Fate, number> = { done: 0, failed: 0, dropped: 0, returned: 0 };
+export class QueueWorker {
+  private readonly tally: Record<DeliveryEnd, number> = { done: 0, failed: 0, dropped: 0, returned: 0 };
   private readonly pool: Pool<Delivery>;
   private readonly clearing = new Set<Promise<void>>();
   private busyAt = performance.now();
@@ -33,12 +33,12 @@ export class Shift {
 
   constructor(
     private readonly queue: FleetQueue,
-    private readonly post: Post,
-    private readonly terms: Terms,
+    private readonly workerContext: WorkerContext,
+    private readonly options: QueueWorkerOptions,
   ) {
     this.pool = new Pool({
-      signal: terms.drain,
-      size: terms.jobs,
+      signal: options.drain,
+      size: options.jobs,
       take: () => this.claim(),
       isOver: () => this.hasRunDry,
       // A drain lets jobs finish, so a delivery does not heed the pool's signal.
@@ -47,14 +47,14 @@ export class Shift {
     });
   }
 
-  async run(): Promise<Record<Fate, number>> {
+  async run(): Promise<Record<DeliveryEnd, number>> {
     const upkeep = (): void => {
       this.announce();
-      for (const scratch of Scratch.abandoned(this.post.env)) this.clear(scratch);
+      for (const scratch of Scratch.abandoned(this.workerContext.env)) this.clear(scratch);
     };
     upkeep();
     const timer = setInterval(upkeep, PRESENCE_MS);
-    this.terms.drain.addEventListener("abort", () => this.announce());
+    this.options.drain.addEventListener("abort", () => this.announce());
 
     try {
       await this.pool.run();
@@ -62,18 +62,18 @@ export class Shift {
       clearInterval(timer);
       await Promise.all([...this.clearing, this.announced]);
       // If this fails, the worker is listed as lost.
-      await this.queue.leave(this.post.name).catch(() => {});
+      await this.queue.leave(this.workerContext.name).catch(() => {});
     }
     return this.tally;
   }
 
   /** The queue does the waiting, so the pool is to ask again at once. */
   private async claim(): Promise<Delivery[]> {
-    const { routes, untilIdle, drain } = this.terms;
+    const { routes, untilIdle, drain } = this.options;
     this.pool.wake();
     try {
       const claim = await this.queue.claim(routes, { waitMs: CLAIM_WAIT_MS, signal: drain });
-      if (claim) return [new Delivery(this.post, claim)];
+      if (claim) return [new Delivery(this.workerContext, claim)];
       this.hasRunDry = untilIdle && (await this.isIdle());
     } catch (error) {
       if (!isOutage(error) && !drain.aborted) throw error;
@@ -84,17 +84,17 @@ export class Shift {
   }
 
   private async runJob(delivery: Delivery): Promise<void> {
-    const fate = await delivery.run();
-    this.tally[fate] += 1;
+    const end = await delivery.run();
+    this.tally[end] += 1;
     this.clear(delivery);
-    if (fate === "returned") await this.pause(STAND_BACK_MS);
+    if (end === "returned") await this.pause(STAND_BACK_MS);
     this.busyAt = performance.now();
   }
 
   /** A job that another worker has may yet come back, so it counts as work on its way. */
   private async isIdle(): Promise<boolean> {
     const isOurs = ({ project, agent }: QueueRoute): boolean =>
-      this.terms.routes.some((route) => route.project === project && route.agent === agent);
+      this.options.routes.some((route) => route.project === project && route.agent === agent);
     const backlog = (await this.queue.backlog()).filter(isOurs);
 
     if (!this.pool.isEmpty || backlog.some(({ queued, active }) => queued + active > 0)) {
@@ -106,7 +106,9 @@ export class Shift {
   private clear(leftovers: { clear(): Promise<void> }): void {
     const cleared = leftovers
       .clear()
-      .catch((error: unknown) => this.post.warn(`A job's files are not cleared yet: ${messageOf(error)}`))
+      .catch((error: unknown) =>
+        this.workerContext.warn(`A job's files are not cleared yet: ${messageOf(error)}`),
+      )
       .finally(() => this.clearing.delete(cleared));
     this.clearing.add(cleared);
   }
@@ -116,7 +118,7 @@ export class Shift {
     if (this.isAnnouncementDue) return;
     this.isAnnouncementDue = true;
 
-    const { name, offer } = this.post;
+    const { name, offer } = this.workerContext;
     const send = (): Promise<void> => {
       this.isAnnouncementDue = false;
       return this.queue.announce({
@@ -125,9 +127,9 @@ export class Shift {
         projects: [...offer.projects.keys()],
         agents: offer.agents,
         agents_only: offer.agentsOnly,
-        capacity: this.terms.jobs,
+        capacity: this.options.jobs,
         jobs: this.pool.running.map(({ label }) => label),
-        state: this.terms.drain.aborted ? "draining" : "working",
+        state: this.options.drain.aborted ? "draining" : "working",
       });
     };
     // The next one makes up for one that failed.
@@ -135,6 +137,6 @@ export class Shift {
   }
 
   private async pause(ms: number): Promise<void> {
-    await sleep(ms, undefined, { signal: this.terms.drain }).catch(() => {});
+    await sleep(ms, undefined, { signal: this.options.drain }).catch(() => {});
   }
 }

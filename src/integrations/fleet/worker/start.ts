@@ -6,7 +6,7 @@ import { progressReporter } from "../../../engine/progress.ts";
 import { requireSandbox } from "../../../engine/require-sandbox.ts";
 import { openQueue } from "../queue/open.ts";
 import { makeOffer, type OfferRequest, routesOf } from "./offer.ts";
-import { Shift } from "./shift.ts";
+import { QueueWorker } from "./shift.ts";
 
 const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 const LEASE_MS = 30_000;
@@ -39,7 +39,7 @@ export async function workForFleet(url: string, request: Request, context: Conte
     const agents = offer.agents.join(", ") || "none";
     note(`${name} takes jobs from ${queue.address}. Projects: ${projects}. Agents: ${agents}.`);
 
-    const post = {
+    const workerContext = {
       context,
       leaseMs,
       name,
@@ -49,7 +49,7 @@ export async function workForFleet(url: string, request: Request, context: Conte
       recall,
       reporter: progressReporter(context, offer.desk),
     };
-    const tally = await new Shift(queue, post, { routes: routesOf(offer), jobs, untilIdle, drain }).run();
+    const tally = await new QueueWorker(queue, workerContext, { routes: routesOf(offer), jobs, untilIdle, drain }).run();
     return { worker: name, ...tally };
   } finally {
     stopListening();

@@ -1,11 +1,11 @@
 import { Refusal } from "../../../base/refusal.ts";
 import { taskName } from "../../../desk/tasks/task.ts";
 import { runState } from "../../../engine/control.ts";
+import { onFleet } from "../../../engine/fleet.ts";
 import { runIdOf } from "../../../engine/records/job.ts";
 import { type Run, readRun, type Verb } from "../../../engine/records/run.ts";
 import { isAtWork, isHalted, lastRunOf } from "../../../engine/runs/state.ts";
 import { resumeNamedRun } from "../../../features/resume/resume-run.ts";
-import { onFleet } from "../../fleet/dispatch/on-fleet.ts";
 import type { Followed, News, Watcher } from "./followed.ts";
 import { markHandled, settleIntent, updateHandled } from "./handled.ts";
 import type { Order } from "./remarks.ts";

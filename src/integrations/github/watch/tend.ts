@@ -120,7 +120,7 @@ async function conclude(
     if (!hadPassed) updateTask(desk, task.project, task.id, (current) => mergedPastGate(current, pull.url));
 
     const landed = { target: pull.base.branch, commit: pull.mergeCommit ?? pull.head.commit };
-    applyTaskChange(desk, { ...task, root: run?.id ?? "" }, { kind: "landed", ...landed });
+    applyTaskChange(desk, { ...task, runId: run?.id ?? "" }, { kind: "landed", ...landed });
   }
 
   recordPullRequest(desk, task, { ...record, state });
