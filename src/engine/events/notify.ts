@@ -10,9 +10,9 @@ import { withLockSync } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
 import { usersEnvironment } from "../environment.ts";
+import { eventFolder, eventId, owedEvents } from "../records/outbox.ts";
 import { findRun, type Run, updateRun } from "../records/run.ts";
 import { loadReports, type ReportRun, type RunReport } from "../report.ts";
-import { eventFolder, eventId, owedEvents } from "./outbox.ts";
 
 const TRIES = ["1", "2", "3"];
 const QUOTED_LENGTH = 300;

@@ -9,9 +9,9 @@ import type { RunOnTask } from "../../desk/tasks/changes.ts";
 import type { Listing } from "../../store/listing.ts";
 import { machineId } from "../../store/machine.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
-import { oweEvent } from "../events/outbox.ts";
 import { EarlierEndsSchema, endingOfRun, keepingEnd } from "./earlier-ends.ts";
 import { withExpiry } from "./expiry.ts";
+import { oweEvent } from "./outbox.ts";
 import { postRun, unpostRun } from "./postings.ts";
 
 /** Flows are replayed, so a run keeps to the steps of the release that began it. */

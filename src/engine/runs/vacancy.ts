@@ -4,8 +4,8 @@ import { Refusal } from "../../base/refusal.ts";
 import { listTasks, type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import { withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import { findLiveAgent } from "../agent-jobs/live-agent.ts";
 import type { Context } from "../context.ts";
+import { findLiveAgent } from "../workspaces/live-agent.ts";
 import { requireIdle } from "./idle.ts";
 
 /** A seat and the worktree that a run would write in for it. */

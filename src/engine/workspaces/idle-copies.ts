@@ -16,7 +16,6 @@ import { untrackedPaths } from "../../git/status.ts";
 import { tryStat } from "../../store/files.ts";
 import { tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import { findLiveAgent } from "../agent-jobs/live-agent.ts";
 import { knownSecrets } from "../known-secrets.ts";
 import { isClaimedByHand } from "../records/holder.ts";
 import type { Job } from "../records/job-schema.ts";
@@ -25,6 +24,7 @@ import { filesUnder, isCache } from "./build-output.ts";
 import { sourceOf } from "./copy.ts";
 import { isAmong } from "./edits.ts";
 import { worktreeLockFile } from "./lease.ts";
+import { findLiveAgent } from "./live-agent.ts";
 import { setupMemo, withdrawalMemo } from "./memo.ts";
 import { asPreparation, changedAmongMade, type Prepared } from "./prepared.ts";
 

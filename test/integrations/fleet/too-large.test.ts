@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { pack } from "../../../src/integrations/fleet/dispatch/pack.ts";
-import { runPayload } from "../../../src/integrations/fleet/worker/parcel.ts";
+import { runPayload } from "../../../src/integrations/fleet/worker/run-payload.ts";
 import { Scratch } from "../../../src/integrations/fleet/worker/scratch.ts";
 import { registry } from "../../../src/registry.ts";
 import { RECORD_LIMIT_BYTES } from "../../../src/store/read.ts";

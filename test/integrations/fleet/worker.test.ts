@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { loadActions } from "../../../src/engine/registry.ts";
+import { NO_AGENT } from "../../../src/integrations/fleet/payload.ts";
 import { openQueue } from "../../../src/integrations/fleet/queue/open.ts";
-import { NO_AGENT } from "../../../src/integrations/fleet/shared/parcel.ts";
 import { admitPayload } from "../../../src/integrations/fleet/worker/admit.ts";
 import { registry } from "../../../src/registry.ts";
 import { privatePostgres } from "../../support/postgres.ts";
@@ -30,7 +30,8 @@ test("a payload gets no more than the worker's owner offered", () => {
   const projects = new Map([["shop", { project: { copy: [".env.test"], setup: ["make"] } }]]);
   const offer = { projects, agents: ["hand"], allowFull: false, agentsOnly: false };
   const ask = { action: "ask", agent: "hand" };
-  const admit = (job, more, terms) => () => admitPayload(payloadOf(job, more), { ...offer, ...terms }, actions);
+  const admit = (job, more, terms) => () =>
+    admitPayload(payloadOf(job, more), { ...offer, ...terms }, actions);
 
   expect(admit(ask, { project: "bank" })).toThrow("not started for the project bank");
   expect(admit({ ...ask, agent: "other" })).toThrow("not started for the agent other");

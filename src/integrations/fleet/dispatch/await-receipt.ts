@@ -3,8 +3,8 @@ import { Refusal } from "../../../base/refusal.ts";
 import { showingWait } from "../../../engine/waiting.ts";
 import type { Work } from "../../../engine/work.ts";
 import { outwaitingOutage } from "../outage.ts";
+import { NO_AGENT, type Receipt, ReceiptSchema } from "../payload.ts";
 import type { QueueOutcome, QueueRoute } from "../queue/queue.ts";
-import { NO_AGENT, type Receipt, ReceiptSchema } from "../shared/parcel.ts";
 import type { Tracker } from "./tracker.ts";
 
 /** A worker that is idle has taken a job by now. */

@@ -4,8 +4,8 @@ import { leaseWorktree } from "../../../engine/workspaces/lease.ts";
 import { followBranch, moveBranch } from "../../../git/move-branch.ts";
 import { fetchRefs } from "../../../git/remote.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../../git/repository.ts";
-import { type Receipt, returnedRef } from "../shared/parcel.ts";
-import type { Dispatch } from "./waybill.ts";
+import { type Receipt, returnedRef } from "../payload.ts";
+import type { Dispatch } from "./dispatch-record.ts";
 
 /** Brings a writer's branch, and its worktree if there is one, forward to the commit that came back. */
 export async function takeCommit(work: Work, dispatch: Dispatch, receipt: Receipt): Promise<void> {

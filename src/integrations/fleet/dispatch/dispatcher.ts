@@ -15,10 +15,10 @@ import type { Store } from "../../../store/store.ts";
 import { unlessAborted } from "../outage.ts";
 import { openQueue } from "../queue/open.ts";
 import type { FleetQueue } from "../queue/queue.ts";
-import { RefPusher } from "./courier.ts";
-import { runOnWorker } from "./shipment.ts";
+import { type Dispatch, findDispatch, listDispatchs, removeDispatch } from "./dispatch-record.ts";
+import { RefPusher } from "./ref-pusher.ts";
+import { runOnWorker } from "./run-on-worker.ts";
 import { Tracker } from "./tracker.ts";
-import { findDispatch, listDispatchs, removeDispatch, type Dispatch } from "./waybill.ts";
 
 /** How long Ctrl-C waits for a queue or a remote that does not answer. */
 const LEAVING_MS = 10_000;

@@ -16,7 +16,7 @@ import { requireNoSecrets } from "../../../engine/workspaces/secret-commits.ts";
 import { trackedTip } from "../../../git/remote.ts";
 import { branchTip, resolveCommit } from "../../../git/repository.ts";
 import { RECORD_LIMIT, RECORD_LIMIT_BYTES } from "../../../store/read.ts";
-import { LARGE_INPUTS_HINT, type Payload } from "../shared/parcel.ts";
+import { LARGE_INPUTS_HINT, type Payload } from "../payload.ts";
 
 const COMMIT_ID = /^[0-9a-f]{40,64}$/;
 

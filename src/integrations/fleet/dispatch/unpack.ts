@@ -15,9 +15,9 @@ import { isAgentWork, type Work } from "../../../engine/work.ts";
 import { measureBranch } from "../../../engine/workspaces/delivery.ts";
 import { refusedCommit } from "../../../engine/workspaces/workspace.ts";
 import { outputFile } from "../../../process/state.ts";
-import { leftOutOf, unpackLeftOut } from "../shared/left-out.ts";
-import type { Receipt } from "../shared/parcel.ts";
-import type { Dispatch } from "./waybill.ts";
+import { leftOutOf, unpackLeftOut } from "../left-out.ts";
+import type { Receipt } from "../payload.ts";
+import type { Dispatch } from "./dispatch-record.ts";
 
 /** Puts a receipt's attempts and logs into the Desk. Doing so again adds nothing. */
 export function recordAttempts(work: Work, dispatch: Dispatch, receipt: Receipt): void {

@@ -4,7 +4,7 @@ import { describeObjection, mainObjection } from "../../../base/schema.ts";
 import type { Actions } from "../../../engine/action.ts";
 import { isAgentAction } from "../../../engine/records/agent-job.ts";
 import type { JobRecord } from "../../../engine/records/job-schema.ts";
-import { type Payload, PayloadSchema } from "../shared/parcel.ts";
+import { type Payload, PayloadSchema } from "../payload.ts";
 import type { Offer } from "./offer.ts";
 
 type Bounds = Pick<Offer, "projects" | "agents" | "allowFull" | "agentsOnly">;

@@ -6,12 +6,12 @@ import { loadActions } from "../../../engine/registry.ts";
 import type { Reporter } from "../../../engine/work.ts";
 import { fetchRefs, pushRefs } from "../../../git/remote.ts";
 import { retryInOutage } from "../outage.ts";
+import { type Payload, type Receipt, returnedRef, sentRef } from "../payload.ts";
 import type { QueueClaim } from "../queue/queue.ts";
-import { type Payload, type Receipt, returnedRef, sentRef } from "../shared/parcel.ts";
 import { admitPayload } from "./admit.ts";
 import { hasWhole } from "./holdings.ts";
 import type { Offer } from "./offer.ts";
-import { failedReport, failureOf, runPayload } from "./parcel.ts";
+import { failedReport, failureOf, runPayload } from "./run-payload.ts";
 import { Scratch } from "./scratch.ts";
 
 /** Renewing is also how a cancel is noticed, so it is never rarer than this. */

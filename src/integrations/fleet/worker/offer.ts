@@ -4,8 +4,8 @@ import type { Context } from "../../../engine/context.ts";
 import { type OpenProject, openProject } from "../../../engine/projects/projects.ts";
 import { remoteUrls } from "../../../git/repository.ts";
 import type { Store } from "../../../store/store.ts";
+import { NO_AGENT } from "../payload.ts";
 import type { QueueRoute } from "../queue/queue.ts";
-import { NO_AGENT } from "../shared/parcel.ts";
 
 /** All that a worker's owner lets the fleet use. No payload can widen it. */
 export interface Offer {

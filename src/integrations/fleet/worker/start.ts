@@ -6,7 +6,7 @@ import { progressReporter } from "../../../engine/progress.ts";
 import { requireSandbox } from "../../../engine/require-sandbox.ts";
 import { openQueue } from "../queue/open.ts";
 import { makeOffer, type OfferRequest, routesOf } from "./offer.ts";
-import { QueueWorker } from "./shift.ts";
+import { QueueWorker } from "./queue-worker.ts";
 
 const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 const LEASE_MS = 30_000;
@@ -49,7 +49,12 @@ export async function workForFleet(url: string, request: Request, context: Conte
       recall,
       reporter: progressReporter(context, offer.desk),
     };
-    const tally = await new QueueWorker(queue, workerContext, { routes: routesOf(offer), jobs, untilIdle, drain }).run();
+    const tally = await new QueueWorker(queue, workerContext, {
+      routes: routesOf(offer),
+      jobs,
+      untilIdle,
+      drain,
+    }).run();
     return { worker: name, ...tally };
   } finally {
     stopListening();

@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import { FolderSchema } from "../../../desk/projects/project.ts";
-import { AttemptSchema, FailureSchema } from "../../../engine/records/attempt.ts";
-import { JobSchema, ResultSchema } from "../../../engine/records/job-schema.ts";
+import { FolderSchema } from "../../desk/projects/project.ts";
+import { AttemptSchema, FailureSchema } from "../../engine/records/attempt.ts";
+import { JobSchema, ResultSchema } from "../../engine/records/job-schema.ts";
 
 const text = v.optional(v.string());
 const texts = v.array(v.string());

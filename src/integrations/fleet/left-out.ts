@@ -1,12 +1,12 @@
 import { lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { isWithin } from "../../../base/paths.ts";
-import { unlessSystemError } from "../../../base/refusal.ts";
-import type { LeftOut } from "../../../engine/records/result.ts";
-import type { Work } from "../../../engine/work.ts";
-import { leftOutNotice } from "../../../engine/workspaces/left-out.ts";
-import { tryStat } from "../../../store/files.ts";
-import type { Receipt } from "./parcel.ts";
+import { isWithin } from "../../base/paths.ts";
+import { unlessSystemError } from "../../base/refusal.ts";
+import type { LeftOut } from "../../engine/records/result.ts";
+import type { Work } from "../../engine/work.ts";
+import { leftOutNotice } from "../../engine/workspaces/left-out.ts";
+import { tryStat } from "../../store/files.ts";
+import type { Receipt } from "./payload.ts";
 
 const MOST_BYTES = 2 * 1024 * 1024;
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { deleteRefsUnder, pushRefs } from "../../../git/remote.ts";
-import { type Payload, payloadRefs, sentRef } from "../shared/parcel.ts";
-import type { Dispatch } from "./waybill.ts";
+import { type Payload, payloadRefs, sentRef } from "../payload.ts";
+import type { Dispatch } from "./dispatch-record.ts";
 
 type Remote = NonNullable<Dispatch["refs"]>;
 

@@ -17,8 +17,8 @@ import { hasWorktree, keepLoose } from "../../../engine/workspaces/writer.ts";
 import { git } from "../../../git/git.ts";
 import { branchTip } from "../../../git/repository.ts";
 import { outputTail } from "../../../process/state.ts";
-import { packLeftOut } from "../shared/left-out.ts";
-import { LARGE_INPUTS_HINT, LOG_BYTES, type Payload, type Receipt } from "../shared/parcel.ts";
+import { packLeftOut } from "../left-out.ts";
+import { LARGE_INPUTS_HINT, LOG_BYTES, type Payload, type Receipt } from "../payload.ts";
 import type { Scratch } from "./scratch.ts";
 
 export type Report = Omit<Receipt, "schema" | "worker" | "returned">;

@@ -6,15 +6,15 @@ import { isAgentJob } from "../../../engine/records/agent-job.ts";
 import { requireSite } from "../../../engine/records/run.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
 import { outwaitingOutage, unlessAborted } from "../outage.ts";
+import { NO_AGENT } from "../payload.ts";
 import type { FleetQueue, QueueRoute } from "../queue/queue.ts";
-import { NO_AGENT } from "../shared/parcel.ts";
 import { awaitReceipt } from "./await-receipt.ts";
 import { takeCommit } from "./commits.ts";
-import type { RefPusher } from "./courier.ts";
+import { type Dispatch, findDispatch, removeDispatch, writeDispatch } from "./dispatch-record.ts";
 import { pack } from "./pack.ts";
+import type { RefPusher } from "./ref-pusher.ts";
 import type { Tracker } from "./tracker.ts";
 import { recordAttempts, resultOf } from "./unpack.ts";
-import { findDispatch, removeDispatch, type Dispatch, writeDispatch } from "./waybill.ts";
 
 /** What one job needs of its dispatcher. */
 export interface Sender {
