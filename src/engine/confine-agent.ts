@@ -11,18 +11,18 @@ import type { ConfinedProgram } from "./confine.ts";
 
 /** An agent's launch, with what it needs in the sandbox. `variables` are those that its entry names. */
 export function agentProgram(
-  sandbox: SandboxRequest,
+  sandboxRequest: SandboxRequest,
   { adapter, variables }: { adapter: Adapter; variables: string[] },
   request: LaunchRequest,
   launch: Launch,
 ): ConfinedProgram {
   const needs = needsOf(adapter, request);
   const isProviders = matcher(needs.variables);
-  const mustNotWrite = adapter.readsBySandbox || sandbox.side === "writer" || sandbox.usersFolder;
+  const mustNotWrite = adapter.readsBySandbox || sandboxRequest.side === "writer" || sandboxRequest.usersFolder;
 
   const rules = [
     ...rulesFor("read", request.mode === "read" && mustNotWrite ? [request.cwd] : []),
-    ...rulesFor("read", [...unlessGranted(sandbox, ownFiles(request)), ...(needs.reads ?? [])]),
+    ...rulesFor("read", [...unlessGranted(sandboxRequest, ownFiles(request)), ...(needs.reads ?? [])]),
     ...needs.folders.flatMap(stateRules),
   ];
   return {
@@ -34,14 +34,14 @@ export function agentProgram(
 }
 
 /** An argument may name a file that the settings let the agent write, such as its log. */
-function unlessGranted(sandbox: SandboxRequest, paths: string[]): string[] {
-  const grants = readGrants(sandbox);
+function unlessGranted(sandboxRequest: SandboxRequest, paths: string[]): string[] {
+  const grants = readGrants(sandboxRequest);
   if (!grants?.write.length) return paths;
 
-  const places = findPlaces(sandbox);
+  const places = findPlaces(sandboxRequest);
   const rules = layOut([
-    ...hiddenCredentials(sandbox, grants.env, agentHomes(sandbox.env)),
-    ...grantedPlaces(sandbox, grants, places),
+    ...hiddenCredentials(sandboxRequest, grants.env, agentHomes(sandboxRequest.env)),
+    ...grantedPlaces(sandboxRequest, grants, places),
     ...rulesFor("hidden", places.hidden),
   ]);
   return paths.filter((path) => ruleAt(rules, realPath(path))?.access !== "write");

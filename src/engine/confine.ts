@@ -58,24 +58,24 @@ export function sandboxRequestFor(
 
 /** The program as it is started inside the sandbox, or as it is where that is off. */
 export async function confine(
-  sandbox: SandboxRequest,
+  sandboxRequest: SandboxRequest,
   program: ConfinedProgram,
 ): Promise<Pick<ConfinedProgram, "argv" | "env">> {
-  const grants = readGrants(sandbox);
+  const grants = readGrants(sandboxRequest);
   if (!grants) return { argv: program.argv, env: program.env };
 
-  const { folder } = sandbox;
+  const { folder } = sandboxRequest;
   mkdirSync(folder, { recursive: true });
   const parts = [
-    ...(await Promise.all([gitAccess(sandbox), cacheAccess(sandbox), deskAccess(sandbox)])),
+    ...(await Promise.all([gitAccess(sandboxRequest), cacheAccess(sandboxRequest), deskAccess(sandboxRequest)])),
     ...(program.needs ?? []),
   ];
 
-  const kept = withoutSecrets(sandbox, program.env, [...grants.env, ...(program.keeps ?? [])]);
-  const places = findPlaces(sandbox);
-  const granted = grantedPlaces(sandbox, grants, places);
-  const temporary = temporaryPlaces(sandbox, program.argv, kept);
-  const settings = settingsWithoutLogins(sandbox, readableGitFolders(sandbox, places));
+  const kept = withoutSecrets(sandboxRequest, program.env, [...grants.env, ...(program.keeps ?? [])]);
+  const places = findPlaces(sandboxRequest);
+  const granted = grantedPlaces(sandboxRequest, grants, places);
+  const temporary = temporaryPlaces(sandboxRequest, program.argv, kept);
+  const settings = settingsWithoutLogins(sandboxRequest, readableGitFolders(sandboxRequest, places));
   const started = startedFile(folder);
   writeFileSync(started, "");
 
@@ -84,13 +84,13 @@ export async function confine(
     access === "read" && granted.some((grant) => isWithin(realPath(grant.path), realPath(path)));
   const rules = [
     ...(temporary.rules ?? []).filter((rule) => !narrowsGrant(rule)),
-    ...socketPlaces(sandbox, kept),
-    ...hiddenCredentials(sandbox, grants.env, agentHomes(sandbox.env)),
+    ...socketPlaces(sandboxRequest, kept),
+    ...hiddenCredentials(sandboxRequest, grants.env, agentHomes(sandboxRequest.env)),
     ...settings.flatMap((part) => part.rules ?? []),
-    ...checkoutRules(sandbox, places.neighbours),
+    ...checkoutRules(sandboxRequest, places.neighbours),
     ...granted,
-    ...deskmootPlaces(sandbox, places),
-    ...gatePlaces(sandbox, program.argv),
+    ...deskmootPlaces(sandboxRequest, places),
+    ...gatePlaces(sandboxRequest, program.argv),
     ...parts.flatMap((part) => part.rules ?? []),
     ...rulesFor("write", [started]),
   ];
@@ -98,14 +98,14 @@ export async function confine(
   const env = Object.assign(kept, ...[temporary, ...settings, ...parts].map((part) => part.env));
   // Where `go install`, `cargo install` and `uv tool install` put programs.
   if (env.GOBIN && env.PATH) env.PATH += delimiter + env.GOBIN;
-  const network = grants.network || sandbox.purpose !== "check";
+  const network = grants.network || sandboxRequest.purpose !== "check";
   const variables = Object.keys(program.env).filter((name) => program.env[name] && !env[name]);
   const laid = layOut(rules);
   noteWithheld(folder, program.argv, { variables, rules: laid, closed: places.closed, network });
 
   const argv = ["/bin/sh", "-c", 'echo >"$1"; shift; exec "$@"', "sh", started, ...program.argv];
   const [sandbox, ...options] = sandboxCommand(rules, laid, network);
-  const confined = { argv: [locate(sandbox, sandbox.env), ...options, ...argv], env };
+  const confined = { argv: [locate(sandbox, sandboxRequest.env), ...options, ...argv], env };
   return parts.reduce<Started>((inner, { wrap }) => wrap?.(inner) ?? inner, confined);
 }
 
@@ -137,11 +137,11 @@ export function hookSandbox(work: Work, worktree: string, hooksFolder?: string):
   const repo = privateGitOf(worktree, "writer");
   if (!repo) return undefined;
   const folder = join(repo.home, "hook");
-  const sandbox = {
+  const sandboxRequest = {
     ...sandboxRequestFor(work, { purpose: "hook", worktree, folder }),
     side: "writer" as const,
   };
-  if (!readGrants(sandbox)) return undefined;
+  if (!readGrants(sandboxRequest)) return undefined;
 
   const needs = [{ rules: rulesFor("read", hooksFolder ? [hooksFolder] : []) }];
   let isConfigured: Promise<boolean> | undefined;
@@ -158,7 +158,7 @@ export function hookSandbox(work: Work, worktree: string, hooksFolder?: string):
     },
     async confine(program) {
       mkdirSync(folder, { recursive: true });
-      const { argv, env } = await confine(sandbox, { ...program, needs });
+      const { argv, env } = await confine(sandboxRequest, { ...program, needs });
       // Git is stopped through its process group, which a program inside bubblewrap has left.
       if (process.platform === "linux") argv.splice(1, 0, "--die-with-parent");
       return { argv, env };

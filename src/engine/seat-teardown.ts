@@ -63,7 +63,7 @@ export async function runTeardown(
 
   for (const command of commands) {
     const folder = processFolder(desk);
-    const sandbox: SandboxRequest = {
+    const sandboxRequest: SandboxRequest = {
       desk,
       env: leaving.env,
       project: project.project,
@@ -80,7 +80,7 @@ export async function runTeardown(
     const { failure, stdout } = await runInWorktree(
       leaving,
       {
-        ...(await confine(sandbox, { argv: ["sh", "-c", command], env })),
+        ...(await confine(sandboxRequest, { argv: ["sh", "-c", command], env })),
         route: "merged",
       },
       folder,

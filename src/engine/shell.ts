@@ -52,10 +52,10 @@ export async function startShell(
 ): Promise<void> {
   const ports = await portVariables(work.env, cwd);
   const env = { ...(await worktreeEnvironment(work.env, work.run.site, cwd)), ...ports };
-  const sandbox = sandboxRequestFor(work, { purpose, worktree: cwd, folder });
+  const sandboxRequest = sandboxRequestFor(work, { purpose, worktree: cwd, folder });
   startProcess({
     folder,
-    ...(await confine(sandbox, { argv: ["sh", "-c", command], env })),
+    ...(await confine(sandboxRequest, { argv: ["sh", "-c", command], env })),
     cwd: join(cwd, work.run.site?.folder ?? ""),
     timeoutMs: parseDuration(work.job.timeout ?? DEFAULT_TIMEOUT),
     holds,

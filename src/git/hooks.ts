@@ -1,6 +1,6 @@
-import { cpSync, existsSync, lstatSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, rmSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
-import { isWithin, staysInside } from "../base/paths.ts";
+import { staysInside } from "../base/paths.ts";
 import { readIfThere } from "../store/files.ts";
 import { messageForGit } from "./authorship.ts";
 import { askGit, callSettings, gitLine, gitList, tryGit } from "./git.ts";

@@ -91,14 +91,14 @@ async function startAttempt(work: Work<Job<"run">>, workspace: Workspace): Promi
   const program = { argv: ["sh", "-c", command], env: definedIn(all) };
 
   work.beginAttempt();
-  const sandbox = sandboxRequestFor(work, {
+  const sandboxRequest = sandboxRequestFor(work, {
     purpose: "stage",
     worktree: workspace.cwd,
     folder: work.folder,
   });
   startProcess({
     folder: work.folder,
-    ...(isOnCode ? await confine(sandbox, { ...program, keeps: Object.keys(variables ?? {}) }) : program),
+    ...(isOnCode ? await confine(sandboxRequest, { ...program, keeps: Object.keys(variables ?? {}) }) : program),
     cwd: workspace.cwd,
     input,
     timeoutMs: parseDuration(timeout),

@@ -60,8 +60,8 @@ export async function launchAgent(
   const env = { ...tools, ...jobVariables(work, cwd), ...ports };
   mkdirSync(folder, { recursive: true });
 
-  const sandbox = sandboxRequestFor(work, { purpose: "agent", worktree: cwd, folder });
-  const confined = readGrants(sandbox) !== undefined;
+  const sandboxRequest = sandboxRequestFor(work, { purpose: "agent", worktree: cwd, folder });
+  const confined = readGrants(sandboxRequest) !== undefined;
   const isToldLimits = confined && mode !== "read" && isInWorktree && !next.session;
   const input = handOver(isToldLimits ? `${prompt}\n${SANDBOX_LIMITS}\n` : prompt, adapter, folder);
   const request: LaunchRequest = {
@@ -83,7 +83,7 @@ export async function launchAgent(
   startProcess({
     folder,
     ...(confined
-      ? await confine(sandbox, agentProgram(sandbox, agent, request, launch))
+      ? await confine(sandboxRequest, agentProgram(sandboxRequest, agent, request, launch))
       : { argv: launch.argv, env: { ...env, ...launch.env } }),
     cwd,
     input,

@@ -10,8 +10,8 @@ import { requireSite, type Site } from "../records/run.ts";
 import { type FailedStep, runSteps } from "../shell.ts";
 import type { Work } from "../work.ts";
 import { copyFiles, findNamedFiles } from "./copy.ts";
-import { runTeardown } from "./removal.ts";
 import { leaseWorktree } from "./lease.ts";
+import { runTeardown } from "./removal.ts";
 
 // A clean tree stands for a fresh clone: it is made for one command, and nothing of it outlasts that command.
 

@@ -15,7 +15,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { staysInside, isWithin, realPath } from "../../base/paths.ts";
+import { isWithin, realPath, staysInside } from "../../base/paths.ts";
 import { unlessSystemError } from "../../base/refusal.ts";
 import { protectedAmong } from "../../desk/gate/changed-paths.ts";
 import { DEPENDENCY_FOLDERS } from "../../ecosystems/manifests.ts";

@@ -1,4 +1,3 @@
-import { withoutSlash } from "./copy.ts";
 import { existsSync } from "node:fs";
 import { basename, posix } from "node:path";
 import { globMatcher } from "../../base/glob.ts";
@@ -20,7 +19,7 @@ import { type Run, requireSite } from "../records/run.ts";
 import { runSteps } from "../shell.ts";
 import type { JobContext, Spare, Work } from "../work.ts";
 import { type CleanTree, checkOutAfresh, cleanTreePath } from "./clean-tree.ts";
-import { findNamedFiles } from "./copy.ts";
+import { findNamedFiles, withoutSlash } from "./copy.ts";
 import { trackedEdits } from "./edits.ts";
 import { worktreeLockFile } from "./lease.ts";
 

@@ -80,7 +80,8 @@ export class Board {
 
     for (const lastSeen of this.queue) {
       const { id, root: runId } = lastSeen;
-      const job = this.jobIdsByRun.has(runId) && this.isUndone(id) && mayMatter(lastSeen) ? this.job(id) : undefined;
+      const job =
+        this.jobIdsByRun.has(runId) && this.isUndone(id) && mayMatter(lastSeen) ? this.job(id) : undefined;
       if (job && !isOver(job)) yield job;
     }
   }
