@@ -18,7 +18,8 @@ export function agentProgram(
 ): ConfinedProgram {
   const needs = needsOf(adapter, request);
   const isProviders = matcher(needs.variables);
-  const mustNotWrite = adapter.readsBySandbox || sandboxRequest.side === "writer" || sandboxRequest.usersFolder;
+  const mustNotWrite =
+    adapter.readsBySandbox || sandboxRequest.side === "writer" || sandboxRequest.usersFolder;
 
   const rules = [
     ...rulesFor("read", request.mode === "read" && mustNotWrite ? [request.cwd] : []),

@@ -67,7 +67,11 @@ export async function confine(
   const { folder } = sandboxRequest;
   mkdirSync(folder, { recursive: true });
   const parts = [
-    ...(await Promise.all([gitAccess(sandboxRequest), cacheAccess(sandboxRequest), deskAccess(sandboxRequest)])),
+    ...(await Promise.all([
+      gitAccess(sandboxRequest),
+      cacheAccess(sandboxRequest),
+      deskAccess(sandboxRequest),
+    ])),
     ...(program.needs ?? []),
   ];
 

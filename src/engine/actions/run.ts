@@ -98,7 +98,9 @@ async function startAttempt(work: Work<Job<"run">>, workspace: Workspace): Promi
   });
   startProcess({
     folder: work.folder,
-    ...(isOnCode ? await confine(sandboxRequest, { ...program, keeps: Object.keys(variables ?? {}) }) : program),
+    ...(isOnCode
+      ? await confine(sandboxRequest, { ...program, keeps: Object.keys(variables ?? {}) })
+      : program),
     cwd: workspace.cwd,
     input,
     timeoutMs: parseDuration(timeout),
