@@ -6,7 +6,7 @@ import { labelOfCall } from "../engine/label.ts";
 import { type OpenProject, openProject } from "../engine/projects/projects.ts";
 import { newRunId } from "../engine/records/run.ts";
 import type { RunReport } from "../engine/report.ts";
-import { requireIdle } from "../engine/runs/idle.ts";
+import { requireIdle } from "../engine/runs/state.ts";
 import { inVacantWorktree } from "../engine/runs/vacancy.ts";
 import type { BacklogRow } from "../features/backlog/report.ts";
 import { backlogTable } from "../features/backlog/table.ts";

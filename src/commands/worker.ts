@@ -44,7 +44,7 @@ export default defineCommand({
     const url = input.queue ?? configuredQueue(context.env);
     if (url !== undefined) {
       if (type.length > 0) throw new UsageError("--type is for the board, and this worker has a queue.");
-      return (await import("../integrations/fleet/worker/start.ts")).workForFleet(url, input, context);
+      return (await import("../integrations/fleet/worker/queue-worker.ts")).workForFleet(url, input, context);
     }
 
     const [agent, ...more] = input.agent;

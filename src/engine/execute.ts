@@ -1,20 +1,46 @@
 import { now } from "../base/names.ts";
-import { Refusal } from "../base/refusal.ts";
+import { Refusal, unlessSystemError } from "../base/refusal.ts";
 import { endProcess } from "../process/follow.ts";
 import { readGrants } from "../process/sandbox/grants.ts";
 import { findSandboxFault, noSandbox } from "../process/sandbox/probe.ts";
+import { maskOutput, trimOutput } from "../process/trim.ts";
 import { actionOf, requireValid } from "./action.ts";
+import { LONG_PROMPT_FILE } from "./agent-jobs/prompt.ts";
 import { processFolders } from "./control.ts";
+import { isPassedOn } from "./records/answers.ts";
 import { failureFrom } from "./records/attempt.ts";
-import { isOver } from "./records/job.ts";
+import { attemptFolder, isOver } from "./records/job.ts";
 import type { Job, JobRecord } from "./records/job-schema.ts";
 import type { Run } from "./records/run.ts";
 import { loadActions } from "./registry.ts";
 import { asObstacle, retryTransient } from "./transient-errors.ts";
-import { trimAttempts } from "./trim-attempts.ts";
 import { watchingForChanges } from "./unconfined/watch.ts";
-import { asRunning, failed, type JobContext, type Outcome, Work, withAttemptEnded } from "./work.ts";
+import type { JobContext, Outcome } from "./work.ts";
+import { asRunning, failed, Work, withAttemptEnded } from "./work.ts";
 import { dropUnusedBranch, resolveCode, withCodePassedOn } from "./workspaces/code.ts";
+
+const LARGEST_PROMPT_BYTES = 128 * 1024;
+
+/** The output of an attempt that has ended is never read again, nor are the prompts of a job that is done. */
+function trimAttempts(work: Work): void {
+  const { id, state, attempts, result } = work.job;
+  const needsWhole = result?.whole_bytes !== undefined && isPassedOn(work, result.whole_bytes);
+
+  // On a full disk the log stays as it is, and so does the job.
+  unlessSystemError(() => {
+    for (const [index, { ended_at }] of attempts.entries()) {
+      const folder = attemptFolder(work.desk, id, index + 1);
+      if (state !== "done" && ended_at === undefined) {
+        maskOutput(folder);
+        continue;
+      }
+
+      const isTheAnswer = needsWhole && index === attempts.length - 1;
+      trimOutput(folder, isTheAnswer ? ["stderr"] : ["stdout", "stderr"]);
+      if (state === "done") trimOutput(folder, ["input", LONG_PROMPT_FILE], LARGEST_PROMPT_BYTES);
+    }
+  });
+}
 
 type Perform = (work: Work) => Promise<Outcome>;
 

@@ -2,15 +2,47 @@ import { oneLine } from "../base/columns.ts";
 import { createView } from "../base/view.ts";
 import { onceEach } from "../base/wording.ts";
 import type { Store } from "../store/store.ts";
-import { Ancestry } from "./ancestry.ts";
 import type { Context, ProgressStep } from "./context.ts";
 import { gistOf, wentWell } from "./gist.ts";
 import type { JobRow } from "./records/job.ts";
-import { agentResultOf, commandOf, type Job } from "./records/job-schema.ts";
+import { listJobs } from "./records/job.ts";
+import type { Job } from "./records/job-schema.ts";
+import { agentResultOf, commandOf } from "./records/job-schema.ts";
 import { workSpan } from "./records/span.ts";
+import type { Subtree } from "./records/subtrees.ts";
+import { subtreesOf } from "./records/subtrees.ts";
 import { totalUsage } from "./records/usage.ts";
 import { describeCost } from "./records/usage-text.ts";
 import type { Reporter } from "./work.ts";
+
+interface Ancestor {
+  job: JobRow;
+  subtree: Subtree | undefined;
+  readAt: number;
+}
+
+/** The delegation trees that a runner works on, as they stood when last read. */
+class Ancestry {
+  private readonly known = new Map<string, Ancestor>();
+
+  constructor(private readonly desk: Store) {}
+
+  /** From the records, since earlier runners may have done part of the tree. */
+  reread(runId: string): void {
+    const { rows } = listJobs(this.desk, runId);
+    const subtrees = subtreesOf(rows);
+    const readAt = Date.now();
+    for (const job of rows) this.known.set(job.id, { job, subtree: subtrees.get(job.id), readAt });
+  }
+
+  /** The topmost first. */
+  above({ parent }: Pick<JobRow, "parent">): Ancestor[] {
+    const ids = new Set(parent === undefined ? [] : [parent]);
+    // A set's iterator also visits what is added on the way, and each id only once.
+    for (const id of ids) ids.add(this.known.get(id)?.job.parent ?? id);
+    return [...ids].reverse().flatMap((id) => this.known.get(id) ?? []);
+  }
+}
 
 const GIST_WIDTH = 100;
 

@@ -1,7 +1,7 @@
 import { mask } from "../../base/secrets/mask.ts";
 import { plural } from "../../base/wording.ts";
 import { rememberTaskSecrets } from "../../engine/known-secrets.ts";
-import { looseWorkIn } from "../../engine/workspaces/loose-work.ts";
+import { looseWorkIn } from "../../engine/workspaces/writer.ts";
 import { openTask } from "../../features/tasks/open-task.ts";
 import { changedFiles, diffText } from "../../git/changes.ts";
 import { defineCommand } from "../call/command.ts";

@@ -1,8 +1,7 @@
 import { type Disposition, disposeTask } from "../../desk/coordination/disposition.ts";
 import { readTask, type Task, updateTask } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
-import { requireIdle } from "../../engine/runs/idle.ts";
-import { lastRunOf } from "../../engine/runs/state.ts";
+import { lastRunOf, requireIdle } from "../../engine/runs/state.ts";
 import { stopRun } from "../../engine/stop.ts";
 import { actingAs } from "../call/actor.ts";
 import type { TaskName } from "../call/fields.ts";

@@ -2,7 +2,7 @@ import { UsageError } from "../../base/refusal.ts";
 import { OPERATOR } from "../../desk/seats/address.ts";
 import { driveRun } from "../../engine/drive-run.ts";
 import { newRunId } from "../../engine/records/run.ts";
-import { requireIdle } from "../../engine/runs/idle.ts";
+import { requireIdle } from "../../engine/runs/state.ts";
 import { planLanding } from "../../features/run/plan-run.ts";
 import { replaceRun } from "../../features/run/start.ts";
 import { openTask } from "../../features/tasks/open-task.ts";

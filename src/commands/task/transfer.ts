@@ -1,7 +1,7 @@
 import { transfer } from "../../desk/coordination/transfer.ts";
 import { resolveAddress } from "../../desk/seats/address.ts";
 import { readTask } from "../../desk/tasks/task.ts";
-import { requireIdle } from "../../engine/runs/idle.ts";
+import { requireIdle } from "../../engine/runs/state.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

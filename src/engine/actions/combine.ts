@@ -1,17 +1,17 @@
 import { Refusal } from "../../base/refusal.ts";
 import { firstFew } from "../../base/wording.ts";
+import { changedFiles } from "../../git/changes.ts";
 import { moveBranch, pointBranch } from "../../git/move-branch.ts";
-import { branchTip, isAncestor } from "../../git/repository.ts";
+import { branchTip, isAncestor, mergeBase } from "../../git/repository.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
 import { deleteBranch } from "../../git/worktrees.ts";
 import { readJob } from "../records/job.ts";
-import type { Job } from "../records/job-schema.ts";
+import type { Job, JobResult } from "../records/job-schema.ts";
 import type { BranchPlace, BranchToWrite } from "../records/place.ts";
 import { requireSite } from "../records/run.ts";
 import type { Outcome, Work } from "../work.ts";
 import { branchAt, inheritedCode } from "../workspaces/code.ts";
 import { measureBranch, requireTip } from "../workspaces/delivery.ts";
-import { overlapsAmong } from "../workspaces/overlaps.ts";
 import { hasWorktree } from "../workspaces/writer.ts";
 
 const NAMED_FILES = 20;
@@ -61,4 +61,34 @@ async function advanceWorktree(repository: string, { branch, start: to }: Branch
     landing.outcome === "blocked" ? landing.reason : `${branch} moved meanwhile.`,
     { hint: `Put that in order, then: deskmoot resume` },
   );
+}
+
+/** The files that several of these jobs changed side by side. One that built on another overlaps nothing. */
+async function overlapsAmong(repository: string, jobs: Job[]): Promise<JobResult<"combine">["overlaps"]> {
+  const writers = jobs.flatMap(({ name, result }) =>
+    result?.delivery ? [{ name, ...result.delivery }] : [],
+  );
+  const changed = new Map<string, Set<string>>();
+  const pathsOf = async (base: string, commit: string): Promise<Set<string>> => {
+    const range = `${base}..${commit}`;
+    const paths =
+      changed.get(range) ?? new Set((await changedFiles(repository, base, commit)).map(({ path }) => path));
+    changed.set(range, paths);
+    return paths;
+  };
+
+  const authors = new Map<string, Set<string>>();
+  for (const [index, one] of writers.entries()) {
+    for (const other of writers.slice(index + 1)) {
+      const base = await mergeBase(repository, one.commit, other.commit);
+      if (base === undefined) continue;
+
+      const theirs = await pathsOf(base, other.commit);
+      for (const path of await pathsOf(base, one.commit)) {
+        if (theirs.has(path))
+          authors.set(path, new Set([...(authors.get(path) ?? []), one.name, other.name]));
+      }
+    }
+  }
+  return authors.size > 0 ? [...authors].map(([path, names]) => ({ path, jobs: [...names] })) : undefined;
 }

@@ -41,7 +41,7 @@ export default [
   defineAction({
     name: "commit",
     ...commit,
-    run: async (work) => (await import("./commit.ts")).commitLooseWork(work),
+    run: async (work) => (await import("./leave-worktree.ts")).commitLooseWork(work),
     // The hooks are the repository's code.
     isConfined: () => true,
   }),
@@ -54,16 +54,16 @@ export default [
   defineAction({
     name: "clear",
     ...removal,
-    run: async (work) => (await import("./clear.ts")).clearWorktree(work),
+    run: async (work) => (await import("./leave-worktree.ts")).clearWorktree(work),
   }),
   defineAction({
     name: "shelve",
     ...removal,
-    run: async (work) => (await import("./clear.ts")).shelveWorktree(work),
+    run: async (work) => (await import("./leave-worktree.ts")).shelveWorktree(work),
   }),
   defineAction({
     name: "release",
     ...removal,
-    run: async (work) => (await import("./release.ts")).releaseWorktree(work),
+    run: async (work) => (await import("./leave-worktree.ts")).releaseWorktree(work),
   }),
 ];

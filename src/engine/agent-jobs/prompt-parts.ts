@@ -4,7 +4,7 @@ import { requirePassable, wholeAnswer } from "../records/answers.ts";
 import { readJob } from "../records/job.ts";
 import { requireSite } from "../records/run.ts";
 import type { Work } from "../work.ts";
-import { quoted } from "./quoted.ts";
+import { quoted } from "./wording.ts";
 
 const DIFF_BYTES = 300_000;
 const LISTED_OMISSIONS = 200;

@@ -7,7 +7,7 @@ import type { Store } from "../../store/store.ts";
 import { hasLiveProcess, runState } from "../control.ts";
 import { jobIds } from "../records/job.ts";
 import { listRuns, type RunRow } from "../records/run.ts";
-import { looseWorkIn } from "../workspaces/loose-work.ts";
+import { looseWorkIn } from "../workspaces/writer.ts";
 
 /** What goes on around a task's branch. The run that `asks` is not in its own way. */
 export async function readActivity(

@@ -3,14 +3,13 @@ import * as v from "valibot";
 import { compareText } from "../../base/collections.ts";
 import { now, randomHex, requireName } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { DurationSchema } from "../../base/time.ts";
+import { DurationSchema, parseDuration } from "../../base/time.ts";
 import { DollarsSchema } from "../../desk/settings.ts";
 import type { RunOnTask } from "../../desk/tasks/changes.ts";
 import type { Listing } from "../../store/listing.ts";
 import { machineId } from "../../store/machine.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
 import { EarlierEndsSchema, endingOfRun, keepingEnd } from "./earlier-ends.ts";
-import { withExpiry } from "./expiry.ts";
 import { oweEvent } from "./outbox.ts";
 import { postRun, unpostRun } from "./postings.ts";
 
@@ -252,4 +251,21 @@ export function recordEvent(desk: Store, id: string, event: RunEvent): void {
     const isKnown = events.some((each) => each.id === event.id);
     return isKnown ? run : { ...run, events: [...events, { ...event, at: now() }] };
   });
+}
+
+interface Pausable {
+  id: string;
+  ended_at?: string;
+  end?: { outcome: string; reason?: string; ttl?: string };
+}
+
+/** No process waits beside a pause, so whoever reads one looks at the clock. Once expired, it asks nothing. */
+function withExpiry<Run extends Pausable>(run: Run): Run {
+  const { id, end, ended_at } = run;
+  if (end?.outcome !== "paused" || end.ttl === undefined || ended_at === undefined) return run;
+  if (Date.now() - Date.parse(ended_at) <= parseDuration(end.ttl)) return run;
+
+  const reason = `Expired: nobody answered within ${end.ttl}, so it only remains to sum up.\n${end.reason}`;
+  const hint = `deskmoot resume ${id}`;
+  return { ...run, end: { ...end, expired: true, needs_answer: undefined, reason, hint } };
 }

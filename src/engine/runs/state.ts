@@ -1,8 +1,13 @@
 import { Refusal } from "../../base/refusal.ts";
-import { alreadyFinished, findTask, isFinished, type TaskRow } from "../../desk/tasks/task.ts";
+import type { TaskRow } from "../../desk/tasks/task.ts";
+import { alreadyFinished, findTask, isFinished, taskName } from "../../desk/tasks/task.ts";
 import type { Store } from "../../store/store.ts";
 import type { RunState } from "../control.ts";
-import { findRun, type Run, type RunRow } from "../records/run.ts";
+import { hasLiveProcess, runState } from "../control.ts";
+import { readJobs } from "../records/job.ts";
+import { belongsElsewhere } from "../records/ownership.ts";
+import type { Run, RunRow } from "../records/run.ts";
+import { findRun } from "../records/run.ts";
 
 export function lastRunOf(desk: Store, task: TaskRow): Run | undefined {
   return task.run && findRun(desk, task.run.root);
@@ -31,5 +36,26 @@ export function taskMovedOn(desk: Store, run: RunRow): Refusal | undefined {
 
   return new Refusal("replaced", `Run ${task.run.root} has since taken ${name} over.`, {
     hint: `deskmoot resume ${name}`,
+  });
+}
+
+/** Refuses while the task's last run still has a runner or an agent at work. */
+export function requireIdle(desk: Store, task: TaskRow): void {
+  const last = lastRunOf(desk, task);
+  if (!last) return;
+
+  const state = runState(desk, last);
+  if (state === "elsewhere") throw belongsElsewhere(last);
+  if (state === "running") throw stillRunning(task, last.id);
+  if (state === "interrupted" && readJobs(desk, last.id).some(({ id }) => hasLiveProcess(desk, id))) {
+    throw new Refusal("running", `The runner of ${taskName(task)} is gone, but its job is still at work.`, {
+      hint: `deskmoot resume ${last.id}`,
+    });
+  }
+}
+
+export function stillRunning(task: TaskRow, runId: string): Refusal {
+  return new Refusal("running", `Task ${taskName(task)} is being run already.`, {
+    hint: `Watch it with \`deskmoot job logs ${runId} --follow\`, or stop it with \`deskmoot job cancel ${runId}\`.`,
   });
 }

@@ -6,7 +6,7 @@ import { withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import type { Context } from "../context.ts";
 import { findLiveAgent } from "../workspaces/live-agent.ts";
-import { requireIdle } from "./idle.ts";
+import { requireIdle } from "./state.ts";
 
 /** A seat and the worktree that a run would write in for it. */
 interface Workplace {

@@ -3,12 +3,21 @@ import { Refusal } from "../../base/refusal.ts";
 import { firstFew } from "../../base/wording.ts";
 import { namesUnwrittenFile } from "../../ecosystems/diagnose.ts";
 import { projectFilesAt } from "../../ecosystems/project-files.ts";
-import { type CommittedWork, commitWork } from "../../git/commit.ts";
+import type { CommittedWork } from "../../git/commit.ts";
+import { commitWork } from "../../git/commit.ts";
 import { supplyHooks } from "../../git/hooks.ts";
 import { markedAsKept } from "../../git/kept-work.ts";
 import { isHalfDone } from "../../git/registrations.ts";
+import { resolveCommit } from "../../git/repository.ts";
 import type { CommitRequest } from "../../git/stage.ts";
 import { restoreFiles } from "../../git/status.ts";
+import {
+  changeSummaryIn,
+  conformMessage,
+  otherForms,
+  readConvention,
+  subjectsOffered,
+} from "../../git/subjects.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
 import { ensureBranchWorktree } from "../../git/worktrees.ts";
 import { importJobCommitsAndTell } from "../../process/sandbox/private-git-import.ts";
@@ -25,13 +34,12 @@ import { editedSince, trackedEdits } from "./edits.ts";
 import { restoreCopies } from "./idle-copies.ts";
 import { saveLeftOut } from "./left-out.ts";
 import { hooksMemo, setupMemo } from "./memo.ts";
-import { messagesFor, type Wording } from "./messages.ts";
+import type { Prepared } from "./prepared.ts";
 import {
   changedAmongMade,
   commitBounds,
   digestsOf,
   loosePaths,
-  type Prepared,
   settleSetup,
   untrackedSince,
 } from "./prepared.ts";
@@ -195,4 +203,43 @@ export async function requireKept(work: Work, place: BranchPlace): Promise<undef
   throw new Refusal("uncommitted", `The loose work in ${place.worktree} could not be committed: ${refusal}`, {
     hint: "Commit or remove it there, then try again.",
   });
+}
+
+/** What the one who did the work had to say. */
+interface Wording {
+  closingWords?: string;
+  /** A person's message, which is tried as it stands. */
+  verbatim?: string;
+}
+
+/** The message for a commit of `paths`, and those to try if a hook refuses it. */
+async function messagesFor(
+  place: BranchPlace,
+  paths: string[],
+  { closingWords = "", verbatim }: Wording,
+): Promise<Pick<CommitRequest, "message" | "otherMessages">> {
+  const { worktree, start, round_message, has_work } = place;
+  const [convention, head] = await Promise.all([
+    readConvention(worktree, start),
+    resolveCommit(worktree, "HEAD"),
+  ]);
+  // If earlier rounds got nothing committed, this commit holds the whole task.
+  const isFirst = head === start && !has_work;
+  const text = round_message && !isFirst ? (changeSummaryIn(closingWords) ?? round_message) : place.message;
+
+  const usual = conformMessage(text, convention, paths);
+  const message = verbatim?.trim() || usual;
+  const others = new Set([
+    usual,
+    ...subjectsOffered(closingWords),
+    ...otherForms(text, convention, paths),
+    text,
+  ]);
+  others.delete(message);
+  return { message, otherMessages: [...others] };
+}
+
+/** The uncommitted paths of a worktree, which may have been removed. */
+export async function looseWorkIn(repository: string, worktree: string | undefined): Promise<string[]> {
+  return worktree && (await hasWorktree(repository, worktree)) ? loosePaths(worktree) : [];
 }

@@ -1,7 +1,6 @@
 import * as v from "valibot";
 import { quoted } from "../../engine/agent-jobs/quoted.ts";
-import type { Flow, Step } from "../../engine/flow.ts";
-import { readOptions } from "../../engine/flow-options.ts";
+import { type Flow, type Step, readOptions } from "../../engine/flow.ts";
 import type { Prompt } from "../../engine/records/agent-job.ts";
 import { isOver, jobId } from "../../engine/records/job.ts";
 import type { Job, JobSpec } from "../../engine/records/job-schema.ts";

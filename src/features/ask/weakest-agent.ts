@@ -1,7 +1,7 @@
 import { jsonSpans } from "../../agents/answer-json.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { availableAgents } from "../../engine/agent-jobs/agents.ts";
-import { quoted } from "../../engine/agent-jobs/quoted.ts";
+import { quoted } from "../../engine/agent-jobs/wording.ts";
 import type { Context } from "../../engine/context.ts";
 import { beginRun, driveRun } from "../../engine/drive-run.ts";
 import { labelOfCall } from "../../engine/label.ts";

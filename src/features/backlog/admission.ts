@@ -4,7 +4,7 @@ import type { Context } from "../../engine/context.ts";
 import { RevertedCode } from "../../engine/evidence/reverted-code.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import { findOccupant } from "../../engine/runs/vacancy.ts";
-import { looseWorkIn } from "../../engine/workspaces/loose-work.ts";
+import { looseWorkIn } from "../../engine/workspaces/writer.ts";
 import { mergedInto } from "../../git/merged.ts";
 import { trackedTip } from "../../git/remote.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";

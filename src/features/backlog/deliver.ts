@@ -2,7 +2,7 @@ import { Refusal } from "../../base/refusal.ts";
 import { readTask, type Task } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import { beginRun, type HeldRun } from "../../engine/drive-run.ts";
-import { readOptions } from "../../engine/flow-options.ts";
+import { readOptions } from "../../engine/flow.ts";
 import type { BranchPlace } from "../../engine/records/place.ts";
 import type { Run } from "../../engine/records/run.ts";
 import { runChild } from "../../engine/run-child.ts";

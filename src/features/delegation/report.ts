@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/refusal.ts";
-import { readOptions } from "../../engine/flow-options.ts";
+import { readOptions } from "../../engine/flow.ts";
 import { wholeAnswer } from "../../engine/records/answers.ts";
 import { jobId } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";

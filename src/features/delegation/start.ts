@@ -8,7 +8,7 @@ import type { Context } from "../../engine/context.ts";
 import { beginRun, driveRun, type HeldRun } from "../../engine/drive-run.ts";
 import { labelOfCall } from "../../engine/label.ts";
 import type { RunReport } from "../../engine/report.ts";
-import { requireIdle } from "../../engine/runs/idle.ts";
+import { requireIdle } from "../../engine/runs/state.ts";
 import { inVacantWorktree } from "../../engine/runs/vacancy.ts";
 import { readsIgnoredFile } from "../../integrations/jev/client.ts";
 import type { Store } from "../../store/store.ts";

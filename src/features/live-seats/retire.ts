@@ -6,7 +6,7 @@ import { readSeat, type Seat, updateSeat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
 import type { TaskRow } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
-import { requireIdle } from "../../engine/runs/idle.ts";
+import { requireIdle } from "../../engine/runs/state.ts";
 import { leaseWorktree } from "../../engine/workspaces/lease.ts";
 import { type Lock, withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";

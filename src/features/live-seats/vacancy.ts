@@ -4,7 +4,7 @@ import type { Project } from "../../desk/projects/project.ts";
 import { readSeat, type Seat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
 import { listTasks } from "../../desk/tasks/task.ts";
-import { requireIdle } from "../../engine/runs/idle.ts";
+import { requireIdle } from "../../engine/runs/state.ts";
 import { seatLockFile } from "../../engine/runs/vacancy.ts";
 import { worktreeLockFile } from "../../engine/workspaces/lease.ts";
 import { findLiveAgent } from "../../engine/workspaces/live-agent.ts";

@@ -1,6 +1,6 @@
 import { createSeat, updateSeat } from "../../desk/seats/seat.ts";
 import { readTask } from "../../desk/tasks/task.ts";
-import { readOptions } from "../../engine/flow-options.ts";
+import { readOptions } from "../../engine/flow.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import { requireTask } from "../../engine/records/run.ts";
 import type { Outcome, Work } from "../../engine/work.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { lastWords, type ReviewAttempt, readReviews } from "../../desk/tasks/reviews.ts";
 import type { CheckRecord, TaskPullRequest } from "../../desk/tasks/schema.ts";
 import { findTask } from "../../desk/tasks/task.ts";
-import { readOptions } from "../../engine/flow-options.ts";
+import { readOptions } from "../../engine/flow.ts";
 import { type Job, jobsOf } from "../../engine/records/job-schema.ts";
 import type { Delivery } from "../../engine/records/result.ts";
 import { type Run, requireTask } from "../../engine/records/run.ts";

@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/refusal.ts";
 import { cancelJob, reopenRun } from "../../engine/control.ts";
-import { DEFAULT_PARALLEL } from "../../engine/flow-options.ts";
+import { DEFAULT_PARALLEL } from "../../engine/flow.ts";
 import { isAgentJob } from "../../engine/records/agent-job.ts";
 import { jobId, readJobs, updateJob } from "../../engine/records/job.ts";
 import type { JobRecord, JobSpec } from "../../engine/records/job-schema.ts";

@@ -1,6 +1,6 @@
 import { readProject } from "../../desk/projects/project.ts";
 import { writeOut } from "../../engine/agent-jobs/prompt-parts.ts";
-import { readOptions } from "../../engine/flow-options.ts";
+import { readOptions } from "../../engine/flow.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import { incompleteRun, requireSite } from "../../engine/records/run.ts";
 import type { Outcome, Work } from "../../engine/work.ts";

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { short } from "../../../base/wording.ts";
 import type { ReviewResult } from "../../../desk/tasks/reviews.ts";
 import type { Flow, Step } from "../../../engine/flow.ts";
-import { readOptions } from "../../../engine/flow-options.ts";
+import { readOptions } from "../../../engine/flow.ts";
 import type { DoneJob } from "../../../engine/records/job-schema.ts";
 import { DeliverySchema } from "../../../engine/records/result.ts";
 import type { End, Run } from "../../../engine/records/run.ts";

@@ -1,7 +1,6 @@
 import { firstFew } from "../../../base/wording.ts";
 import { isTestFile } from "../../../desk/gate/changed-paths.ts";
-import { quoted } from "../../../engine/agent-jobs/quoted.ts";
-import { folderRule, VERDICT_FIELDS } from "../../../engine/agent-jobs/wording.ts";
+import { folderRule, quoted, VERDICT_FIELDS } from "../../../engine/agent-jobs/wording.ts";
 import type { Prompt } from "../../../engine/records/agent-job.ts";
 import type { JobSpec } from "../../../engine/records/job-schema.ts";
 import { briefSections, bullets } from "../../tasks/flow/brief.ts";

@@ -9,7 +9,7 @@ import {
 } from "../../../desk/gate/gate.ts";
 import { preparationOf } from "../../../desk/tasks/proof.ts";
 import { lostNetwork } from "../../../ecosystems/diagnose.ts";
-import { quoted } from "../../../engine/agent-jobs/quoted.ts";
+import { quoted } from "../../../engine/agent-jobs/wording.ts";
 import type { DoneJob } from "../../../engine/records/job-schema.ts";
 import type { CommandExit, Delivery } from "../../../engine/records/result.ts";
 import { describeExit, lastLines } from "../../../engine/shell.ts";

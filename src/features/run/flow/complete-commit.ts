@@ -1,4 +1,4 @@
-import { quoted } from "../../../engine/agent-jobs/quoted.ts";
+import { quoted } from "../../../engine/agent-jobs/wording.ts";
 import type { Delivery, LeftOut } from "../../../engine/records/result.ts";
 import { lastLines } from "../../../engine/shell.ts";
 import { drive } from "./drive.ts";

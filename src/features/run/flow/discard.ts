@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { Flow } from "../../../engine/flow.ts";
-import { readOptions } from "../../../engine/flow-options.ts";
+import { readOptions } from "../../../engine/flow.ts";
 import { BranchPlaceSchema } from "../../../engine/records/place.ts";
 import type { End, RunSpec } from "../../../engine/records/run.ts";
 import { type Script, scripted } from "../../../engine/script.ts";

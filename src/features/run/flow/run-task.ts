@@ -1,7 +1,7 @@
 import { short } from "../../../base/wording.ts";
 import { acceptCommand, describeCheckChanges } from "../../../desk/gate/gate.ts";
 import type { Flow } from "../../../engine/flow.ts";
-import { readOptions } from "../../../engine/flow-options.ts";
+import { readOptions } from "../../../engine/flow.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
 import type { End } from "../../../engine/records/run.ts";
 import { type Script, scripted } from "../../../engine/script.ts";

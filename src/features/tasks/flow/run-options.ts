@@ -1,9 +1,8 @@
 import * as v from "valibot";
 import { LandingPolicySchema } from "../../../desk/projects/project.ts";
 import { ClaimSchema } from "../../../desk/tasks/changes.ts";
-import { readOptions } from "../../../engine/flow-options.ts";
-import type { Attempt } from "../../../engine/records/attempt.ts";
-import { SessionSchema } from "../../../engine/records/attempt.ts";
+import { readOptions } from "../../engine/flow.ts";
+import { type Attempt, SessionSchema } from "../../../engine/records/attempt.ts";
 import { BranchPlaceSchema } from "../../../engine/records/place.ts";
 import { DeliverySchema } from "../../../engine/records/result.ts";
 import type { Run } from "../../../engine/records/run.ts";

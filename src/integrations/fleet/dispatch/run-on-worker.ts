@@ -1,20 +1,90 @@
 import { randomUUID } from "node:crypto";
+import * as v from "valibot";
 import { Refusal } from "../../../base/refusal.ts";
 import { findProject } from "../../../desk/projects/project.ts";
 import { requireListedAgent } from "../../../engine/agent-jobs/agents.ts";
 import { isAgentJob } from "../../../engine/records/agent-job.ts";
 import { requireSite } from "../../../engine/records/run.ts";
+import { showingWait } from "../../../engine/waiting.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
+import { leaseWorktree } from "../../../engine/workspaces/lease.ts";
+import { followBranch, moveBranch } from "../../../git/move-branch.ts";
+import { fetchRefs } from "../../../git/remote.ts";
+import { branchTip, isAncestor, resolveCommit } from "../../../git/repository.ts";
 import { outwaitingOutage, unlessAborted } from "../outage.ts";
-import { NO_AGENT } from "../payload.ts";
-import type { FleetQueue, QueueRoute } from "../queue/queue.ts";
-import { awaitReceipt } from "./await-receipt.ts";
-import { takeCommit } from "./commits.ts";
-import { type Dispatch, findDispatch, removeDispatch, writeDispatch } from "./dispatch-record.ts";
+import type { Receipt } from "../payload.ts";
+import { NO_AGENT, ReceiptSchema, returnedRef } from "../payload.ts";
+import type { FleetQueue, QueueOutcome, QueueRoute } from "../queue/queue.ts";
+import type { Dispatch } from "./dispatch-record.ts";
+import { findDispatch, removeDispatch, writeDispatch } from "./dispatch-record.ts";
 import { pack } from "./pack.ts";
 import type { RefPusher } from "./ref-pusher.ts";
 import type { Tracker } from "./tracker.ts";
 import { recordAttempts, resultOf } from "./unpack.ts";
+
+/** A worker that is idle has taken a job by now. */
+const UNREMARKABLE_MS = 1500;
+
+interface Watch {
+  tracker: Tracker;
+  note(text: string): void;
+}
+
+async function awaitReceipt(work: Work, id: string, route: QueueRoute, watch: Watch): Promise<Receipt> {
+  const { tracker } = watch;
+  const poll = () => outwaitingOutage(work.signal, () => tracker.poll(id));
+
+  const awaitWorker = async (because: (reason: string) => void): Promise<QueueOutcome | undefined> => {
+    for (const since = Date.now(); ; ) {
+      const outcome = await poll();
+      if (outcome?.state !== "queued") return outcome;
+      if (Date.now() - since > UNREMARKABLE_MS) because(await whyQueued(work, route, watch));
+    }
+  };
+
+  for (;;) {
+    let outcome = await showingWait(work, awaitWorker);
+    if (outcome?.state === "active") {
+      work.activity(outcome.deliveries > 1 ? "on another worker, since one was lost" : "on a worker");
+    }
+    while (outcome?.state === "active") outcome = await poll();
+    if (outcome?.state !== "queued") return receiptIn(outcome);
+  }
+}
+
+async function whyQueued(
+  work: Work,
+  { project, agent }: QueueRoute,
+  { tracker, note }: Watch,
+): Promise<string> {
+  const workers = await outwaitingOutage(work.signal, () => tracker.workers());
+  const takesIt = workers.some(
+    ({ projects, agents }) => projects.includes(project) && (agent === NO_AGENT || agents.includes(agent)),
+  );
+  if (takesIt) return "waiting for a free worker";
+
+  const jobs = agent === NO_AGENT ? `commands of ${project}` : `jobs of ${project} for ${agent}`;
+  note(`No worker takes ${jobs}, so they wait. See who is there: deskmoot worker list`);
+  return `no worker takes ${jobs}`;
+}
+
+function receiptIn(outcome: QueueOutcome | undefined): Receipt {
+  if (outcome?.state === "failed") {
+    throw new Refusal(
+      "lost",
+      `No worker finished it in ${outcome.deliveries} deliveries: ${outcome.reason}`,
+      { hint: "deskmoot worker list" },
+    );
+  }
+  if (outcome?.state !== "completed")
+    throw new Refusal("lost", "Something else took it out of the queue.", { hint: "deskmoot worker list" });
+
+  const read = v.safeParse(ReceiptSchema, outcome.output);
+  if (read.success) return read.output;
+  throw new Refusal("bad-receipt", `Its worker's receipt cannot be read: ${v.summarize(read.issues)}`, {
+    hint: "Run the same version of Deskmoot here and on the workers.",
+  });
+}
 
 /** What one job needs of its dispatcher. */
 export interface Sender {
@@ -88,4 +158,54 @@ async function send(work: Work, route: QueueRoute, { queue, pusher }: Sender): P
   }
   await outwaitingOutage(signal, () => queue.send(route, payload.id, payload));
   return dispatch;
+}
+
+/** Brings a writer's branch, and its worktree if there is one, forward to the commit that came back. */
+async function takeCommit(work: Work, dispatch: Dispatch, receipt: Receipt): Promise<void> {
+  const { desk, env, signal, job } = work;
+  if (job.place?.kind !== "branch" || !dispatch.refs) return;
+  const { repository, remote } = dispatch.refs;
+  const { branch, worktree, start } = job.place;
+  const { returned } = receipt;
+
+  if (returned && !(await resolveCommit(repository, returned.commit))) {
+    await fetchRefs(repository, remote, [returnedRef(dispatch.parcel, returned.delivery)], { env, signal });
+  }
+
+  const lease = await leaseWorktree(desk, worktree, signal);
+  try {
+    const from = await branchTip(repository, branch);
+    const to = returned?.commit ?? from ?? start;
+    const obstacle = await advance(repository, { branch, from, to }, dispatch.head);
+    if (obstacle === undefined) return;
+
+    const message = `The work of ${receipt.worker} came back as ${to.slice(0, 12)}, but cannot go on ${branch}.`;
+    throw new Refusal("branch-changed", `${message} ${obstacle}`, {
+      hint: `Put that right, and the work is taken up without running again: deskmoot resume ${job.root} --queue <url>`,
+    });
+  } finally {
+    lease.release();
+  }
+}
+
+/** Gives what is in the way. `sent` is where the branch stood when the job went out. */
+async function advance(
+  repository: string,
+  { branch, from, to }: { branch: string; from: string | undefined; to: string },
+  sent: string | undefined,
+): Promise<string | undefined> {
+  if (from === to) return undefined;
+
+  if (from && (await isAncestor(repository, from, to))) {
+    const landing = await moveBranch(repository, { branch, from, to, guard: () => {} });
+    if (landing.outcome === "blocked") return `In ${landing.checkout}: ${landing.reason}`;
+    if (landing.outcome === "moved") return undefined;
+  } else if (from === undefined || from === sent) {
+    // The branch is new, or its writer rewrote commits, as it may here.
+    await followBranch(repository, { branch, from, to });
+    return undefined;
+  } else if (await isAncestor(repository, to, from)) {
+    return undefined;
+  }
+  return `The branch has gained other commits; join them with \`git merge ${to.slice(0, 12)}\`.`;
 }

@@ -1,12 +1,107 @@
 import type { JobWithMetadata } from "pg-boss";
-import { Boss, isWaiting, type QueueParts, queueName, RETRIES, routeOf, rowId, toJson } from "./boss.ts";
+import { Refusal } from "../../../base/refusal.ts";
+import type { QueueParts } from "./boss.ts";
+import { Boss, isWaiting, queueName, RETRIES, routeOf, rowId, toJson } from "./boss.ts";
 import { createArrivals, createTaking } from "./claims.ts";
-import { CONTENT_TABLE, type ContentEntry, type Contents, contentsIn } from "./contents.ts";
+import type { ContentEntry, Contents } from "./contents.ts";
+import { CONTENT, CONTENT_TABLE, contentsIn } from "./contents.ts";
+import type { Database } from "./database.ts";
 import { connectDatabase, SCHEMA } from "./database.ts";
-import { moveOlderJobs } from "./older-queue.ts";
-import { openPresence, WORKER_TABLE } from "./presence.ts";
-import type { Backlog, FleetQueue, QueueOptions, QueueOutcome } from "./queue.ts";
+import type { Backlog, FleetQueue, FleetWorker, Presence, QueueOptions, QueueOutcome } from "./queue.ts";
+import { PRESENCE_MS } from "./queue.ts";
 import { createUpkeep, UPKEEP_TABLE } from "./upkeep.ts";
+
+const LOST_AFTER = `${3 * PRESENCE_MS} milliseconds`;
+const LISTED_FOR = "1 hour";
+
+const WORKER_TABLE = `
+  CREATE TABLE IF NOT EXISTS ${SCHEMA}.worker (
+    id text PRIMARY KEY,
+    presence json NOT NULL,
+    started_at timestamptz NOT NULL DEFAULT now(),
+    seen_at timestamptz NOT NULL DEFAULT now()
+  )`;
+
+const DELETE_UNLISTED = `DELETE FROM ${SCHEMA}.worker WHERE seen_at < now() - interval '${LISTED_FOR}'`;
+
+const ANNOUNCE = `
+  INSERT INTO ${SCHEMA}.worker (id, presence) VALUES ($1, $2)
+  ON CONFLICT (id) DO UPDATE SET presence = excluded.presence, seen_at = now()`;
+
+const WORKERS = `
+  SELECT presence, started_at, seen_at, seen_at < now() - interval '${LOST_AFTER}' AS lost
+  FROM ${SCHEMA}.worker WHERE seen_at >= now() - interval '${LISTED_FOR}' ORDER BY id`;
+
+type WorkerRow = { presence: Presence; started_at: Date; seen_at: Date; lost: boolean };
+
+/** Who is there, for people to see. No claim depends on it. */
+async function openPresence(database: Database): Promise<Pick<FleetQueue, "announce" | "leave" | "workers">> {
+  await database.query(DELETE_UNLISTED);
+
+  return {
+    async announce(presence) {
+      await database.query(ANNOUNCE, [presence.id, JSON.stringify(presence)]);
+    },
+
+    async leave(workerId) {
+      await database.query(`DELETE FROM ${SCHEMA}.worker WHERE id = $1`, [workerId]);
+    },
+
+    workers: async () => (await database.query<WorkerRow>(WORKERS)).rows.map(workerOf),
+  };
+}
+
+function workerOf({ presence, started_at, seen_at, lost }: WorkerRow): FleetWorker {
+  return {
+    ...presence,
+    state: lost ? "lost" : presence.state,
+    started_at: started_at.toISOString(),
+    seen_at: seen_at.toISOString(),
+  };
+}
+
+const OLDER_JOBS = "deskmoot.job";
+
+/** A run sends its cancelled and failed jobs anew when it is resumed. */
+const WORTH_MOVING = `SELECT id, name FROM ${OLDER_JOBS} WHERE state <= 'completed' ORDER BY created_on`;
+
+const OLDER_CONNECTIONS = `
+  SELECT FROM pg_stat_activity
+  WHERE datname = current_database() AND application_name = 'deskmoot'
+    AND application_name <> current_setting('application_name')`;
+
+const MOVE = `
+  WITH older AS (DELETE FROM ${OLDER_JOBS} WHERE id = $1 RETURNING *)
+  INSERT INTO ${CONTENT} (row_id, id, queue, lease_ms, payload, result)
+  SELECT id, data->>'id', $2, extract(epoch FROM expire_in) * 1000, data->>'json',
+    CASE WHEN state = 'completed' THEN output->>'json' END
+  FROM older
+  RETURNING result IS NOT NULL AS completed`;
+
+/** Moves each unfinished job and uncollected result in one transaction, so a kill loses and doubles none. */
+async function moveOlderJobs({ boss, database }: QueueParts): Promise<void> {
+  const found = await database.query("SELECT WHERE to_regclass($1) IS NOT NULL", [OLDER_JOBS]);
+  if (found.rowCount === 0) return;
+
+  const { rows } = await database.query<{ id: string; name: string }>(WORTH_MOVING);
+  if (rows.length > 0 && (await database.query(OLDER_CONNECTIONS)).rowCount !== 0) {
+    throw new Refusal("queue-in-use", `Deskmoot 0.1.0 still works on the queue at ${database.address}.`, {
+      hint: "Stop its workers and runners, then repeat the command. The jobs that they leave are taken over.",
+    });
+  }
+
+  for (const { id, name } of rows) {
+    const [, project = "", agent = ""] = name.split("/").map(decodeURIComponent);
+    const queue = queueName({ project, agent });
+    await boss.ensureQueue(queue);
+
+    await database.transaction(async (db) => {
+      const [moved] = (await db.executeSql(MOVE, [id, queue])).rows;
+      if (moved) await boss.send(queue, {}, { id, db });
+      if (moved?.completed) await boss.complete(queue, id, null, { includeQueued: true, db });
+    });
+  }
+}
 
 const LEASE_MS = 30_000;
 const UPKEEP_EVERY_MS = 1000;

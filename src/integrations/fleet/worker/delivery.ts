@@ -4,15 +4,34 @@ import type { Context } from "../../../engine/context.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import { loadActions } from "../../../engine/registry.ts";
 import type { Reporter } from "../../../engine/work.ts";
+import { tryGit } from "../../../git/git.ts";
 import { fetchRefs, pushRefs } from "../../../git/remote.ts";
 import { retryInOutage } from "../outage.ts";
-import { type Payload, type Receipt, returnedRef, sentRef } from "../payload.ts";
+import type { Payload, Receipt } from "../payload.ts";
+import { returnedRef, sentRef } from "../payload.ts";
 import type { QueueClaim } from "../queue/queue.ts";
 import { admitPayload } from "./admit.ts";
-import { hasWhole } from "./holdings.ts";
 import type { Offer } from "./offer.ts";
 import { failedReport, failureOf, runPayload } from "./run-payload.ts";
 import { Scratch } from "./scratch.ts";
+
+/** Short, since `git gc` may take a commit that no ref holds. */
+const TRUSTED_MS = 10_000;
+
+/** A run's jobs mostly name the same commits, one after another. */
+let lastSeen: { what: string; at: number } | undefined;
+
+/** Whether the clone has these commits with all their files. */
+async function hasWhole(repository: string, commits: string[]): Promise<boolean> {
+  const what = [repository, ...commits].join("\0");
+  if (lastSeen?.what === what && performance.now() - lastSeen.at < TRUSTED_MS) return true;
+
+  // A fetch that was killed may have left a commit without its files, so Git walks all that no ref holds.
+  const walk = ["rev-list", "--quiet", "--objects", ...commits, "--not", "--all", "--"];
+  const isWhole = (await tryGit(repository, walk)).status === 0;
+  if (isWhole) lastSeen = { what, at: performance.now() };
+  return isWhole;
+}
 
 /** Renewing is also how a cancel is noticed, so it is never rarer than this. */
 const LONGEST_RENEWAL_MS = 5000;

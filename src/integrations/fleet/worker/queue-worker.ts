@@ -1,10 +1,19 @@
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../../base/refusal.ts";
+import { randomHex } from "../../../base/names.ts";
+import { messageOf, UsageError } from "../../../base/refusal.ts";
+import type { Context } from "../../../engine/context.ts";
 import { Pool } from "../../../engine/pool.ts";
+import { progressReporter } from "../../../engine/progress.ts";
+import { requireSandbox } from "../../../engine/require-sandbox.ts";
 import { isOutage } from "../outage.ts";
-import { type FleetQueue, PRESENCE_MS, type QueueRoute } from "../queue/queue.ts";
-import { Delivery, type DeliveryEnd, type WorkerContext } from "./delivery.ts";
+import { openQueue } from "../queue/open.ts";
+import type { FleetQueue, QueueRoute } from "../queue/queue.ts";
+import { PRESENCE_MS } from "../queue/queue.ts";
+import type { DeliveryEnd, WorkerContext } from "./delivery.ts";
+import { Delivery } from "./delivery.ts";
+import type { OfferRequest } from "./offer.ts";
+import { makeOffer, routesOf } from "./offer.ts";
 import { Scratch } from "./scratch.ts";
 
 const CLAIM_WAIT_MS = 1000;
@@ -139,4 +148,76 @@ export class QueueWorker {
   private async pause(ms: number): Promise<void> {
     await sleep(ms, undefined, { signal: this.options.drain }).catch(() => {});
   }
+}
+
+const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
+const LEASE_MS = 30_000;
+const SHORTEST_LEASE_MS = 1000;
+/** Short, so that a worker can leave during an outage. The calls that matter are repeated. */
+const PATIENCE_MS = 5000;
+
+interface Request extends OfferRequest {
+  jobs: number;
+  untilIdle: boolean;
+  by: string | undefined;
+  lease: number | undefined;
+}
+
+/** Takes jobs from the queue until it is drained or, if asked, idle. */
+export async function workForFleet(url: string, request: Request, context: Context) {
+  const { env, note, warn } = context;
+  const { jobs, untilIdle, lease: leaseMs = LEASE_MS, by = `worker-${process.pid}@${hostname()}` } = request;
+  // Containers share process ids and often host names, and two workers may be given one name.
+  const name = `${by}-${randomHex(4)}`;
+
+  if (leaseMs < SHORTEST_LEASE_MS) throw new UsageError("--lease must be 1s or more.");
+  const offer = await makeOffer(request, context);
+  await requireSandbox(context, offer.desk);
+  const queue = await openQueue(url, { warn, patienceMs: PATIENCE_MS });
+  const { drain, recall, stopListening } = listenForSignals(note);
+
+  try {
+    const projects = [...offer.projects.keys()].join(", ");
+    const agents = offer.agents.join(", ") || "none";
+    note(`${name} takes jobs from ${queue.address}. Projects: ${projects}. Agents: ${agents}.`);
+
+    const workerContext = {
+      context,
+      leaseMs,
+      name,
+      offer,
+      env,
+      warn,
+      recall,
+      reporter: progressReporter(context, offer.desk),
+    };
+    const tally = await new QueueWorker(queue, workerContext, {
+      routes: routesOf(offer),
+      jobs,
+      untilIdle,
+      drain,
+    }).run();
+    return { worker: name, ...tally };
+  } finally {
+    stopListening();
+    await queue.close();
+  }
+}
+
+/** Not the context's signal: that knows no second step, and a drained worker has ended well. */
+function listenForSignals(note: Context["note"]) {
+  const drain = new AbortController();
+  const recall = new AbortController();
+
+  const hear = (): void => {
+    const isFirst = !drain.signal.aborted;
+    note(isFirst ? "Draining. Signal again to hand the running jobs back." : "Handing the jobs back.");
+    (isFirst ? drain : recall).abort();
+  };
+  for (const name of SIGNALS) process.on(name, hear);
+
+  const stopListening = (): void => {
+    for (const name of SIGNALS) process.off(name, hear);
+  };
+  return { drain: drain.signal, recall: recall.signal, stopListening };
 }

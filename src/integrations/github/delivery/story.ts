@@ -1,7 +1,7 @@
 import { short } from "../../../base/wording.ts";
 import { acceptCommand, describeCheckChanges } from "../../../desk/gate/gate.ts";
 import type { Obstacle } from "../../../desk/gate/obstacle.ts";
-import { quoted } from "../../../engine/agent-jobs/quoted.ts";
+import { quoted } from "../../../engine/agent-jobs/wording.ts";
 import type { JobResult } from "../../../engine/records/job-schema.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
 import type { End } from "../../../engine/records/run.ts";

@@ -1,10 +1,10 @@
 import { firstFew, short } from "../../../base/wording.ts";
 import { readSeat } from "../../../desk/seats/seat.ts";
-import { quoted } from "../../../engine/agent-jobs/quoted.ts";
+import { quoted } from "../../../engine/agent-jobs/wording.ts";
 import { driveRun } from "../../../engine/drive-run.ts";
 import { newRunId } from "../../../engine/records/run.ts";
 import { findOccupant, inVacantWorktree } from "../../../engine/runs/vacancy.ts";
-import { looseWorkIn } from "../../../engine/workspaces/loose-work.ts";
+import { looseWorkIn } from "../../../engine/workspaces/writer.ts";
 import { planTaskRun } from "../../../features/run/plan-run.ts";
 import { replaceRun } from "../../../features/run/start.ts";
 import { followBranch } from "../../../git/move-branch.ts";
