@@ -1,12 +1,12 @@
 import { UsageError } from "../../base/refusal.ts";
 import type { Context } from "../../engine/context.ts";
+import { onFleet } from "../../engine/fleet.ts";
 import { parseInputs } from "../../features/workflows/definition/inputs.ts";
 import { runNamedWorkflow } from "../../features/workflows/start.ts";
 import { workflowSummary } from "../../features/workflows/status.ts";
-import { onFleet } from "../../engine/fleet.ts";
-import { queueField } from "../queue-field.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
+import { queueField } from "../queue-field.ts";
 import { maxCostField } from "../runs/bound-fields.ts";
 import { detachField, repoField } from "../runs/fields.ts";
 import { runExitStatus } from "../runs/summary.ts";

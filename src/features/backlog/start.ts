@@ -6,7 +6,7 @@ import { listTasks } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import { runState } from "../../engine/control.ts";
 import { beginRun, driveRun, type HeldRun } from "../../engine/drive-run.ts";
-import { DEFAULT_PARALLEL } from "../../engine/flow-options.ts";
+import { DEFAULT_PARALLEL } from "../../engine/flow.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import {
   listRuns,

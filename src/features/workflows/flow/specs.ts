@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { digest, slug } from "../../../base/names.ts";
-import { quoted } from "../../../engine/agent-jobs/quoted.ts";
 import {
   folderRule,
   GIT_RULE,
   OPTIONAL_WRITING,
   protectionRule,
+  quoted,
   VERDICT_FIELDS,
 } from "../../../engine/agent-jobs/wording.ts";
 import type { Prompt } from "../../../engine/records/agent-job.ts";
