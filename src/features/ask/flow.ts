@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { quoted } from "../../engine/agent-jobs/quoted.ts";
-import { type Flow, type Step, readOptions } from "../../engine/flow.ts";
+import { quoted } from "../../engine/agent-jobs/wording.ts";
+import { type Flow, readOptions, type Step } from "../../engine/flow.ts";
 import type { Prompt } from "../../engine/records/agent-job.ts";
 import { isOver, jobId } from "../../engine/records/job.ts";
 import type { Job, JobSpec } from "../../engine/records/job-schema.ts";

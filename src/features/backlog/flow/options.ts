@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { TaskRunSchema } from "../../../desk/tasks/schema.ts";
-import { readOptions } from "../../engine/flow.ts";
+import { readOptions } from "../../../engine/flow.ts";
 import type { Run } from "../../../engine/records/run.ts";
 import { TrialSchema } from "../../run/flow/trial.ts";
 

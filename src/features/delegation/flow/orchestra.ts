@@ -1,8 +1,8 @@
 import { describeFindings } from "../../../agents/result.ts";
 import { digest } from "../../../base/names.ts";
-import { quoted } from "../../../engine/agent-jobs/quoted.ts";
+import { quoted } from "../../../engine/agent-jobs/wording.ts";
 import type { Flow } from "../../../engine/flow.ts";
-import { readOptions } from "../../engine/flow.ts";
+import { readOptions } from "../../../engine/flow.ts";
 import { isJudging } from "../../../engine/records/agent-job.ts";
 import type { AgentJob, Job } from "../../../engine/records/job-schema.ts";
 import type { End, Run } from "../../../engine/records/run.ts";

@@ -1,5 +1,5 @@
 import { parseDuration } from "../../../base/time.ts";
-import { quoted } from "../../../engine/agent-jobs/quoted.ts";
+import { quoted } from "../../../engine/agent-jobs/wording.ts";
 import type { Prompt } from "../../../engine/records/agent-job.ts";
 import type { AgentJob } from "../../../engine/records/job-schema.ts";
 import type { End, Run } from "../../../engine/records/run.ts";

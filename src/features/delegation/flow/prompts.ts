@@ -1,7 +1,6 @@
 import { cut } from "../../../base/wording.ts";
-import { quoted } from "../../../engine/agent-jobs/quoted.ts";
 import type { RosterEntry } from "../../../engine/agent-jobs/roster.ts";
-import { GIT_RULE, protectionRule, VERDICT_FIELDS } from "../../../engine/agent-jobs/wording.ts";
+import { GIT_RULE, protectionRule, quoted, VERDICT_FIELDS } from "../../../engine/agent-jobs/wording.ts";
 import { isJudging, type Prompt } from "../../../engine/records/agent-job.ts";
 import type { AgentJob, AgentSpec, Job } from "../../../engine/records/job-schema.ts";
 import { describeExit } from "../../../engine/shell.ts";

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { LandingPolicySchema } from "../../../desk/projects/project.ts";
 import { ClaimSchema } from "../../../desk/tasks/changes.ts";
-import { readOptions } from "../../engine/flow.ts";
+import { readOptions } from "../../../engine/flow.ts";
 import { type Attempt, SessionSchema } from "../../../engine/records/attempt.ts";
 import { BranchPlaceSchema } from "../../../engine/records/place.ts";
 import { DeliverySchema } from "../../../engine/records/result.ts";

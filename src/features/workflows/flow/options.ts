@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { readOptions } from "../../engine/flow.ts";
+import { readOptions } from "../../../engine/flow.ts";
 import type { Run, RunRow } from "../../../engine/records/run.ts";
 import { AgentChoiceSchema } from "../../../integrations/jev/flow.ts";
 

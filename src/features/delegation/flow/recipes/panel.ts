@@ -1,7 +1,7 @@
 import type { Delegation } from "../../../../agents/delegation.ts";
 import { describeFindings } from "../../../../agents/result.ts";
 import type { Lens } from "../../../../desk/templates/recipes.ts";
-import { quoted } from "../../../engine/agent-jobs/wording.ts";
+import { quoted } from "../../../../engine/agent-jobs/wording.ts";
 import type { AgentJob, AgentJobResult } from "../../../../engine/records/job-schema.ts";
 import type { Recipe, RecipeContext } from "../tree-types.ts";
 import { mergeFindings } from "./findings.ts";

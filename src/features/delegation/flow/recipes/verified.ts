@@ -1,10 +1,18 @@
 import type { Delegation } from "../../../../agents/delegation.ts";
 import type { RecipeDefinition } from "../../../../desk/templates/recipes.ts";
-import { quoted } from "../../../engine/agent-jobs/wording.ts";
+import { quoted } from "../../../../engine/agent-jobs/wording.ts";
 import { isJudging, isWriting } from "../../../../engine/records/agent-job.ts";
 import type { AgentJob, AgentJobResult } from "../../../../engine/records/job-schema.ts";
 import type { Recipe, RecipeContext } from "../tree-types.ts";
-import { assignedTo, chosenFor, isSame, leastUsed, portfolioOf, type RecipeWorker, workersOf } from "./workers.ts";
+import {
+  assignedTo,
+  chosenFor,
+  isSame,
+  leastUsed,
+  portfolioOf,
+  type RecipeWorker,
+  workersOf,
+} from "./workers.ts";
 
 const VERIFY_RULES = `You verify work that others did. Their reports are claims: judge by what you see for yourself, against the whole goal.
 
