@@ -6,7 +6,7 @@ import { readTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import { beginRun, driveRun } from "../../engine/drive-run.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { placeReviewer, reviewInPane } from "../../features/review/in-pane.ts";
-import { planReview } from "../../features/review/plan-review.ts";
+import { planReview } from "../../features/review/launch.ts";
 import { type Lock, tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { actingAs } from "../call/actor.ts";
