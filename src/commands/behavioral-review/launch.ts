@@ -1,14 +1,7 @@
-import { digest } from "../../base/names.ts";
-import { Refusal, UsageError } from "../../base/refusal.ts";
-import { type ReviewAttempt, readReviews } from "../../desk/tasks/reviews.ts";
+import { UsageError } from "../../base/refusal.ts";
 import { requireCoordinator } from "../../desk/tasks/rules.ts";
-import { readTask, type Task, taskName } from "../../desk/tasks/task.ts";
-import { beginRun, driveRun } from "../../engine/drive-run.ts";
-import type { RunReport } from "../../engine/report.ts";
-import { placeReviewer, reviewInPane } from "../../features/review/in-pane.ts";
-import { planReview } from "../../features/review/launch.ts";
-import { type Lock, tryLock } from "../../store/lock.ts";
-import type { Store } from "../../store/store.ts";
+import { readTask } from "../../desk/tasks/task.ts";
+import { launchReview } from "../../features/review/launch.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
@@ -16,8 +9,6 @@ import { requireFilled } from "../call/filled.ts";
 import { namesPane, placeFields } from "../launch-fields.ts";
 import { runExitStatus, runSummary } from "../runs/summary.ts";
 import { attemptLine } from "./attempt-line.ts";
-
-type Launch = RunReport & { review?: ReviewAttempt; pane?: string };
 
 export default defineCommand({
   input: {
@@ -41,10 +32,7 @@ export default defineCommand({
     "deskmoot behavioral-review launch shop retry-bug --by main@shop --application tmux --placement work",
   ],
 
-  async run(
-    { task: name, by, reviewer, gate, application, placement, socket, detach },
-    context,
-  ): Promise<Launch> {
+  async run({ task: name, by, reviewer, gate, application, placement, socket, detach }, context) {
     requireFilled({ reviewer, application, placement, socket, gate: gate.find((each) => !each.trim()) });
     const choice = { application, session: placement, socket };
     const inPane = namesPane(choice);
@@ -57,28 +45,7 @@ export default defineCommand({
     const task = readTask(desk, name.project, name.id);
     requireCoordinator(task, actingAs(desk, by, context));
 
-    const lock = lockLaunch(desk, task);
-    try {
-      const spec = await planReview(desk, { task, reviewer, gateReferences: gate, inPane }, context.env);
-      const { options } = spec;
-      if (options.subject.checks.length === 0) context.warn(`${task.project} has no check, so no gate runs.`);
-      const place = inPane ? await placeReviewer(context, desk, task, options.subject, choice) : undefined;
-
-      const held = await beginRun(context, desk, spec);
-      const report = await driveRun(context, desk, held, { detach });
-      if (place && report.outcome === "done") {
-        return {
-          ...report,
-          ...(await reviewInPane(context, desk, { run: held.run, task, options, place })),
-        };
-      }
-      return {
-        ...report,
-        review: readReviews(desk, task.project, task.id).find(({ run }) => run === spec.id),
-      };
-    } finally {
-      lock.release();
-    }
+    return launchReview(context, desk, { task, reviewer, gateReferences: gate, inPane }, { choice, detach });
   },
 
   text({ review, pane, ...report }, view) {
@@ -88,11 +55,3 @@ export default defineCommand({
   },
   exitStatus: runExitStatus,
 });
-
-function lockLaunch(desk: Store, task: Task): Lock {
-  const lock = tryLock(desk.local("locks", "reviews", `${digest(taskName(task), 16)}.lock`));
-  if (lock) return lock;
-  throw new Refusal("running", `A review of ${taskName(task)} is under way already.`, {
-    hint: `deskmoot behavioral-review open ${task.project} ${task.id}`,
-  });
-}

@@ -1,17 +1,28 @@
 import { isInteractive } from "../../agents/adapters.ts";
+import { digest } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { readProject } from "../../desk/projects/project.ts";
 import { findSeat } from "../../desk/seats/seat.ts";
-import { lastWords, openObjections, readReviews, requireNonePending } from "../../desk/tasks/reviews.ts";
+import {
+  lastWords,
+  openObjections,
+  type ReviewAttempt,
+  readReviews,
+  requireNonePending,
+} from "../../desk/tasks/reviews.ts";
 import { requireProofs, requireStatus } from "../../desk/tasks/rules.ts";
 import type { Task } from "../../desk/tasks/task.ts";
 import { taskName } from "../../desk/tasks/task.ts";
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
+import type { Context } from "../../engine/context.ts";
+import { beginRun, driveRun } from "../../engine/drive-run.ts";
 import { readActivity } from "../../engine/evidence/activity.ts";
 import { DEFAULT_TIMEOUT } from "../../engine/limits.ts";
 import { openKnownProject } from "../../engine/projects/projects.ts";
 import type { RunSpec } from "../../engine/records/run.ts";
 import { newRunId } from "../../engine/records/run.ts";
+import type { RunReport } from "../../engine/report.ts";
+import { type Lock, tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { chooseAgents } from "../tasks/choose-agents.ts";
 import { briefOf } from "../tasks/flow/brief.ts";
@@ -21,6 +32,7 @@ import { measureTask } from "../tasks/policy.ts";
 import { cleanDelivery } from "./clean-delivery.ts";
 import type { ReviewOptions } from "./flow/behavioral-review.ts";
 import { reviewerSeat } from "./flow/subject.ts";
+import { placeReviewer, reviewInPane } from "./in-pane.ts";
 
 interface ReviewRequest {
   task: Task;
@@ -29,8 +41,48 @@ interface ReviewRequest {
   inPane: boolean;
 }
 
+/** Runs the gates and the review, or opens the reviewer in a pane. A task has one launch at a time. */
+export async function launchReview(
+  context: Context,
+  desk: Store,
+  request: ReviewRequest,
+  { choice, detach }: { choice: Parameters<typeof placeReviewer>[4]; detach: boolean },
+): Promise<RunReport & { review?: ReviewAttempt; pane?: string }> {
+  const { task, inPane } = request;
+  const lock = lockLaunch(desk, task);
+  try {
+    const spec = await planReview(desk, request, context.env);
+    const { options } = spec;
+    if (options.subject.checks.length === 0) context.warn(`${task.project} has no check, so no gate runs.`);
+    const place = inPane ? await placeReviewer(context, desk, task, options.subject, choice) : undefined;
+
+    const held = await beginRun(context, desk, spec);
+    const report = await driveRun(context, desk, held, { detach });
+    if (place && report.outcome === "done") {
+      return {
+        ...report,
+        ...(await reviewInPane(context, desk, { run: held.run, task, options, place })),
+      };
+    }
+    return {
+      ...report,
+      review: readReviews(desk, task.project, task.id).find(({ run }) => run === spec.id),
+    };
+  } finally {
+    lock.release();
+  }
+}
+
+function lockLaunch(desk: Store, task: Task): Lock {
+  const lock = tryLock(desk.local("locks", "reviews", `${digest(taskName(task), 16)}.lock`));
+  if (lock) return lock;
+  throw new Refusal("running", `A review of ${taskName(task)} is under way already.`, {
+    hint: `deskmoot behavioral-review open ${task.project} ${task.id}`,
+  });
+}
+
 /** Resolves a launch into a run. It refuses a task that is not ready, and writes nothing of it. */
-export async function planReview(
+async function planReview(
   desk: Store,
   { task, reviewer, gateReferences, inPane }: ReviewRequest,
   env: NodeJS.ProcessEnv,
