@@ -55,3 +55,6 @@ function flawOf(name: string): string | undefined {
   if (/[\p{Cc}\p{Cs}]/u.test(name)) return "holds a character that cannot be printed";
   return undefined;
 }
+
+/** The trailer by which a landing's commit names its task. */
+export const TASK_TRAILER = "Deskmoot-Task";

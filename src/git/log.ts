@@ -1,3 +1,4 @@
+import { TASK_TRAILER } from "../base/names.ts";
 import { git, gitList } from "./git.ts";
 
 export interface LoggedCommit {
@@ -11,9 +12,6 @@ export interface LoggedCommit {
 
 const LITERAL = "--literal-pathspecs";
 const PLAIN_DIFF = ["--relative", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color"];
-
-/** The trailer by which a landing's commit names its task. */
-export const TASK_TRAILER = "Deskmoot-Task";
 
 /** What was committed or undone on the way from one commit to the other, other than by a landing. */
 export function changedByHand(cwd: string, from: string, to: string): Promise<string[]> {

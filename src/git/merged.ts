@@ -1,5 +1,5 @@
+import { TASK_TRAILER } from "../base/names.ts";
 import { git, gitFailure, gitList, tryGit } from "./git.ts";
-import { TASK_TRAILER } from "./log.ts";
 import { isAncestor, mergeBase, resolveCommit } from "./repository.ts";
 
 /** `commits`: the target's history holds them. `changes`: it holds what they did, as after a squash or rebase. */

@@ -1,5 +1,5 @@
+import { TASK_TRAILER } from "../../../base/names.ts";
 import { Refusal } from "../../../base/refusal.ts";
-import { TASK_TRAILER } from "../../../git/log.ts";
 import type { TaskRunOptions } from "./run-options.ts";
 
 const PLACEHOLDER = /\{(\w+)\}/g;
