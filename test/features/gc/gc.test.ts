@@ -138,7 +138,7 @@ test("locks still exclude while their files are being removed", async () => {
   const counter = sourceProgram(
     world,
     `import { readFileSync, writeFileSync } from "node:fs";
-    import { removeLock, withLock, withLockSync } from "../../../src/store/lock.ts";
+    import { removeLock, withLock, withLockSync } from "./src/store/lock.ts";
     const add = () => writeFileSync("count", String(Number(readFileSync("count", "utf8")) + 1));
     for (let round = 0; round < 200; round++) {
       withLockSync("a.lock", "count", add);
