@@ -79,3 +79,8 @@ export function paintState(state: string, view: View): string {
   if (["paused", "interrupted", "unattended"].includes(state)) return view.yellow(state);
   return state === "running" ? view.cyan(state) : state;
 }
+
+/** Rows of two columns, of which only the first shows the label. */
+export function labelled(label: string, lines: string[]): string[][] {
+  return lines.map((line, index) => [index === 0 ? label : "", line]);
+}

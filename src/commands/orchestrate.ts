@@ -1,8 +1,8 @@
 import { onFleet } from "../engine/fleet.ts";
 import { startOrchestra } from "../features/delegation/start.ts";
 import { defineCommand } from "./call/command.ts";
-import { openFields } from "./orchestra/fields.ts";
 import { queueField } from "./queue-field.ts";
+import { openFields } from "./runs/delegation-fields.ts";
 import { runExitStatus, runSummary } from "./runs/summary.ts";
 
 export default defineCommand({

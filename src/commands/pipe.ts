@@ -1,7 +1,9 @@
-import { answerOrRun, askInTurn } from "./agent/asking.ts";
+import { answerOrRun } from "../features/ask/answer.ts";
+import { askInTurn } from "../features/ask/start.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import { PROMPT_BYTES, startFields } from "./orchestra/fields.ts";
+import { startFields } from "./runs/delegation-fields.ts";
+import { PROMPT_BYTES } from "./runs/fields.ts";
 
 export default defineCommand({
   input: {

@@ -1,20 +1,8 @@
-import { accessSync, constants, lstatSync, statSync } from "node:fs";
-import { dirname, resolve } from "node:path";
-import { slug } from "../base/names.ts";
-import { Refusal, UsageError } from "../base/refusal.ts";
-import { commandLine } from "../base/shell-word.ts";
-import { isFinished, listTasks } from "../desk/tasks/task.ts";
-import { availableAgents } from "../engine/agent-jobs/agents.ts";
-import { openProject } from "../engine/projects/projects.ts";
-import { describeFaults } from "../features/backlog/intake/entry.ts";
-import { formatOfName } from "../features/backlog/intake/list.ts";
-import { planningPrompt, readProposal } from "../features/backlog/intake/proposal.ts";
-import { titleOf } from "../features/tasks/open-task.ts";
-import { createWhole } from "../store/write.ts";
-import { askInTurn } from "./agent/asking.ts";
+import { planTasks } from "../features/backlog/plan-tasks.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import { requestField, startFields } from "./orchestra/fields.ts";
+import { startFields } from "./runs/delegation-fields.ts";
+import { requestField } from "./runs/fields.ts";
 
 const { detach: _detach, ...askingFields } = startFields;
 
@@ -28,59 +16,9 @@ export default defineCommand({
   details:
     "The agent reads a throwaway worktree of HEAD. Its checklist is validated and saved for you to edit. No file is overwritten, and no task is added.",
   examples: ['deskmoot plan "Let customers pay by card" --out payments.md'],
-  async run({ goal = "", out, agent, ...given }, context) {
-    const title = titleOf(goal);
-    if (title === "") throw new UsageError("The goal is empty.", { hint: 'deskmoot plan "Add payments"' });
-    const file = out ?? `plan-${slug(title, "tasks", 40)}.md`;
-    const path = resolve(context.cwd, file);
-    requireRoomFor(file, path);
-
-    const desk = await context.desk({ create: true });
-    const { project } = (await openProject(desk, given.repo, context)).project;
-    const tasks = listTasks(desk, project).rows;
-    const agents = [agent ?? availableAgents(desk, context.env)[0].name];
-
-    async function propose(prompt: string) {
-      const asking = { ...given, agents, prompt: `Plan: ${title}\n\n${prompt}`, detach: false };
-      const { answer = "", root } = await askInTurn(asking, { ...context, stdin: async () => "" });
-      return { ...readProposal(answer, tasks), root };
-    }
-
-    const unfinished = tasks.filter((task) => !isFinished(task));
-    const prompt = planningPrompt(goal, unfinished);
-    let proposal = await propose(prompt);
-    if (proposal.faults.length > 0) {
-      context.note("The proposal has faults, so the agent is asked to mend it.");
-      const faults = describeFaults("draft", proposal.faults);
-      proposal = await propose(
-        `${prompt}\n\nYour draft:\n${proposal.text}\n${faults}\n\nGive it again, whole and mended.`,
-      );
-    }
-
-    const { text, entries, faults, root } = proposal;
-    const hint = `No file was written. The answer is in: deskmoot job logs ${root}`;
-    if (faults.length > 0)
-      throw new Refusal("invalid-task-list", describeFaults("proposal", faults), { hint });
-    if (!createWhole(path, text)) throw new Refusal("exists", `${file} appeared meanwhile.`, { hint });
-
-    const next = `deskmoot task add ${commandLine(project, "--from-file", file)}`;
-    return { file: path, project, root, tasks: entries.map(({ id, title }) => ({ id, title })), hint: next };
-  },
+  run: (given, context) => planTasks(context, given),
   text({ file, tasks, hint }, view) {
     const rows = view.columns(tasks.map(({ id, title }) => [id ?? "", title]));
     return `${rows}\n\nEdit ${file}, then: ${hint}`;
   },
 });
-
-/** Asked before an agent is paid. */
-function requireRoomFor(file: string, path: string): void {
-  if (formatOfName(file) !== "markdown")
-    throw new UsageError(`A plan is Markdown, so ${file} must end in .md.`);
-  if (!statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory()) {
-    throw new Refusal("no-folder", `There is no folder ${dirname(path)}.`, { hint: "Make it first." });
-  }
-  if (lstatSync(path, { throwIfNoEntry: false })) {
-    throw new Refusal("exists", `${file} exists already.`, { hint: "Name another file with --out." });
-  }
-  accessSync(dirname(path), constants.W_OK);
-}

@@ -1,39 +1,22 @@
 import { UsageError } from "../base/refusal.ts";
-import type { TaskRun } from "../desk/tasks/schema.ts";
 import type { Context } from "../engine/context.ts";
-import { driveRun } from "../engine/drive-run.ts";
 import { onFleet } from "../engine/fleet.ts";
 import { labelOfCall } from "../engine/label.ts";
-import { type OpenProject, openProject } from "../engine/projects/projects.ts";
-import { newRunId } from "../engine/records/run.ts";
+import { openProject } from "../engine/projects/projects.ts";
 import type { RunReport } from "../engine/report.ts";
-import { requireIdle } from "../engine/runs/state.ts";
-import { inVacantWorktree } from "../engine/runs/vacancy.ts";
 import type { BacklogRow } from "../features/backlog/report.ts";
 import { backlogTable } from "../features/backlog/table.ts";
-import { planTaskRun, type TaskRunRequest } from "../features/run/plan-run.ts";
-import { announceTaskRun, replaceRun } from "../features/run/start.ts";
-import { draftTask, openTask } from "../features/tasks/open-task.ts";
-import { policyFlags } from "../features/tasks/policy-flags.ts";
-import { withStartingFolder } from "../features/tasks/starting-folder.ts";
-import { readsIgnoredFile } from "../integrations/jev/client.ts";
-import type { Store } from "../store/store.ts";
+import { startTaskRun } from "../features/run/start.ts";
+import { policyFlags, withStartingFolder } from "../features/tasks/policy-flags.ts";
 import { defineCommand } from "./call/command.ts";
 import { field, type InputOf } from "./call/fields.ts";
 import { workflowField } from "./call/label.ts";
 import { queueField } from "./queue-field.ts";
-import { maxCostField } from "./runs/bound-fields.ts";
-import { detachField, repoField } from "./runs/fields.ts";
-import { policyFields } from "./runs/policy-fields.ts";
+import { detachField, maxCostField, policyFields, repoField, requestField } from "./runs/fields.ts";
 import { runSummary, runsExitStatus } from "./runs/summary.ts";
 
-const GOAL_BYTES = 2 * 1024 * 1024;
-
 const input = {
-  goal: field.longText("What to do; with --task, feedback on the work so far", {
-    positional: true,
-    maxBytes: GOAL_BYTES,
-  }),
+  goal: requestField("What to do; with --task, feedback on the work so far"),
   task: field.taskOption("Go on with this task"),
   ready: field.flag("Run every ready task of the project, in dependency order"),
   jobs: field.integer("With --ready, the most tasks that run at once; 4 by default", { min: 1 }),
@@ -77,20 +60,7 @@ async function runGiven(given: Input, context: Context): Promise<RunReport | Bac
       hint: 'deskmoot run "Fix the retry bug"',
     });
   }
-  const desk = await context.desk({ create: !given.task });
-  const workflow = labelOfCall(desk, given.workflow, context);
-  const subject = { ...(await subjectOf(desk, given, context)), withheld: await readsIgnoredFile(context) };
-  // A task that has run keeps its folder, wherever it is taken up.
-  const flags = subject.task.run ? policyFlags(given) : await flagsHere(given, subject.open, context);
-  const { merge = false } = { ...subject.task.run, ...flags };
-  const request = { ...subject, flags, merge, workflow, advised: true };
-
-  const plan = await planTaskRun(desk, request, context);
-  const held = await inVacantWorktree(context, desk, request, plan.spec.options, async () => {
-    await announceTaskRun(desk, plan, request, context);
-    return replaceRun(context, desk, request.task, { ...plan.spec, max_cost: given.maxCost });
-  });
-  return driveRun(context, desk, held, given);
+  return startTaskRun(context, given);
 }
 
 async function runReady(given: Input, context: Context): Promise<BacklogRow[]> {
@@ -104,35 +74,6 @@ async function runReady(given: Input, context: Context): Promise<BacklogRow[]> {
   const open = await openProject(desk, given.repo, context);
 
   const { runBacklog } = await import("../features/backlog/start.ts");
-  return runBacklog(context, desk, {
-    ...given,
-    open,
-    workflow,
-    flags: await flagsHere(given, open, context),
-  });
-}
-
-function flagsHere(given: Input, open: OpenProject, { cwd, env }: Context): Promise<Partial<TaskRun>> {
-  return withStartingFolder(policyFlags(given), open, { cwd, env, repo: given.repo });
-}
-
-async function subjectOf(
-  desk: Store,
-  given: Input,
-  context: Context,
-): Promise<Omit<TaskRunRequest, "flags" | "merge">> {
-  const runId = newRunId();
-  if (!given.task) {
-    const open = await openProject(desk, given.repo, context);
-    return {
-      runId,
-      open,
-      task: draftTask(open.project.project, runId, given.goal ?? "", given.doneWhen),
-      isDraft: true,
-    };
-  }
-
-  const { task, open } = await openTask(desk, { ...given, task: given.task }, context);
-  requireIdle(desk, task);
-  return { runId, open, task, feedback: given.goal?.trim() ? given.goal : undefined };
+  const flags = await withStartingFolder(policyFlags(given), open, { ...context, repo: given.repo });
+  return runBacklog(context, desk, { ...given, open, workflow, flags });
 }

@@ -1,10 +1,10 @@
-import { requireAnswer } from "../../features/ask/answer.ts";
-import { agentsToAsk, askedTexts } from "../../features/ask/plan-ask.ts";
+import { answerOrRun, requireAnswer } from "../../features/ask/answer.ts";
+import { agentsToAsk, askedTexts, pipedInput } from "../../features/ask/start.ts";
 import { startOrchestra } from "../../features/delegation/start.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { requestField, startFields, treeFields } from "../orchestra/fields.ts";
-import { answerOrRun, pipedInput } from "./asking.ts";
+import { startFields, treeFields } from "../runs/delegation-fields.ts";
+import { requestField } from "../runs/fields.ts";
 
 export default defineCommand({
   input: {

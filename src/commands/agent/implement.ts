@@ -1,7 +1,7 @@
 import { startOrchestra } from "../../features/delegation/start.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { codeFields, openFields, startFields, treeFields } from "../orchestra/fields.ts";
+import { codeFields, openFields, startFields, treeFields } from "../runs/delegation-fields.ts";
 import { runExitStatus, runSummary } from "../runs/summary.ts";
 
 export default defineCommand({

@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/refusal.ts";
 import { agentNames } from "../../engine/agent-jobs/agents.ts";
+import { profileOf } from "../../features/agents/registration.ts";
 import { defineCommand } from "../call/command.ts";
-import { profileOf } from "./profile.ts";
 
 export default defineCommand({
   input: {},

@@ -1,7 +1,8 @@
 import { startOrchestra } from "../../features/delegation/start.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { changeFields, requestField, startFields, treeFields } from "../orchestra/fields.ts";
+import { changeFields, startFields, treeFields } from "../runs/delegation-fields.ts";
+import { requestField } from "../runs/fields.ts";
 import { runExitStatus, runSummary } from "../runs/summary.ts";
 
 export default defineCommand({

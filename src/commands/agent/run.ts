@@ -1,6 +1,6 @@
 import { startOrchestra } from "../../features/delegation/start.ts";
 import { defineCommand } from "../call/command.ts";
-import { openFields } from "../orchestra/fields.ts";
+import { openFields } from "../runs/delegation-fields.ts";
 import { runExitStatus, runSummary } from "../runs/summary.ts";
 
 export default defineCommand({

@@ -1,7 +1,7 @@
 import { facts } from "../../base/view.ts";
+import { profileOf } from "../../features/agents/registration.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { profileOf } from "./profile.ts";
 
 export default defineCommand({
   input: { name: field.positional("A registered agent, or a portfolio id") },

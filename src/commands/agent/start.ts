@@ -1,14 +1,8 @@
 import { requirePlainChoice } from "../../agents/arguments.ts";
-import { now, requireName } from "../../base/names.ts";
-import { Refusal, UsageError } from "../../base/refusal.ts";
-import { type Autonomy, CAPABILITIES, type Capability, registerAgent } from "../../desk/registered-agents.ts";
-import { readTemplate } from "../../desk/templates/templates.ts";
-import { type Agent, availableAgents, requireAgent } from "../../engine/agent-jobs/agents.ts";
-import { listEntries } from "../../engine/agent-jobs/entries.ts";
-import type { Context } from "../../engine/context.ts";
-import { openProject } from "../../engine/projects/projects.ts";
-import { findRepository } from "../../git/repository.ts";
-import type { Store } from "../../store/store.ts";
+import { requireName } from "../../base/names.ts";
+import { UsageError } from "../../base/refusal.ts";
+import { type Autonomy, CAPABILITIES, type Capability } from "../../desk/registered-agents.ts";
+import { addAgent } from "../../features/agents/registration.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/filled.ts";
@@ -57,21 +51,8 @@ export default defineCommand({
     const autonomy = AUTONOMY[policy];
     const capabilities = capabilitiesOf(capability, autonomy);
 
-    const desk = await context.desk({ create: true });
-    const { portfolio, adapter } = entryFor(desk, runtime, context.env);
-    requireUnambiguous(desk, name, portfolio, context.env);
-    if (template !== undefined) readTemplate(desk, template);
-    if (effort !== undefined && adapter.ignoresEffort) {
-      throw new UsageError(`${adapter.title} takes no effort for one run.`, { hint: "Leave out --effort." });
-    }
-
-    const registration = registerAgent(desk, name, {
-      schema: "deskmoot/agent/v1",
-      ...{ portfolio, role, template, model, effort, capabilities, autonomy },
-      repositories: anywhere ? undefined : await projectsOf(desk, repo, context),
-      created_at: now(),
-    });
-    return { ...registration, id: name, runtime: adapter.runtime };
+    const repos = anywhere ? undefined : repo;
+    return addAgent(context, name, { runtime, repos, role, template, model, effort, capabilities, autonomy });
   },
 
   text({ name, portfolio, capabilities, repositories }, view) {
@@ -94,34 +75,4 @@ function capabilitiesOf(given: string[], autonomy: Autonomy): Capability[] {
 
   const allowed = CAPABILITIES.filter((capability) => capability !== "implement" || autonomy !== "read");
   return wanted.length === 0 ? allowed : allowed.filter((capability) => wanted.includes(capability));
-}
-
-/** The entry with that id, else the strongest of that runtime. */
-function entryFor(desk: Store, wanted: string, env: NodeJS.ProcessEnv): Agent {
-  const isId = listEntries(desk, env).some(({ id }) => id === wanted);
-  if (isId) return requireAgent(desk, wanted, env, { ephemeral: true });
-
-  const available = availableAgents(desk, env);
-  const agent = available.find(({ adapter }) => adapter.runtime === wanted.toLowerCase());
-  if (agent) return agent;
-  throw new Refusal("unknown-runtime", `No portfolio entry that can work has the id or runtime ${wanted}.`, {
-    hint: `Name one of ${available.map(({ name }) => name).join(", ")}, or add it to ${desk.path("models.yaml")}.`,
-  });
-}
-
-function requireUnambiguous(desk: Store, name: string, portfolio: string, env: NodeJS.ProcessEnv): void {
-  if (name === portfolio || !listEntries(desk, env).some(({ id }) => id === name)) return;
-  throw new Refusal("exists", `${name} is the id of another portfolio entry than ${portfolio}.`, {
-    hint: "Choose another name.",
-  });
-}
-
-async function projectsOf(desk: Store, repos: string[], context: Context): Promise<string[] | undefined> {
-  if (repos.length === 0 && !(await findRepository(context.cwd))) return undefined;
-
-  const names = new Set<string>();
-  for (const repo of repos.length > 0 ? repos : [undefined]) {
-    names.add((await openProject(desk, repo, context)).project.project);
-  }
-  return [...names];
 }

@@ -2,13 +2,13 @@ import { UsageError } from "../../base/refusal.ts";
 import { requireCoordinator } from "../../desk/tasks/rules.ts";
 import { readTask } from "../../desk/tasks/task.ts";
 import { launchReview } from "../../features/review/launch.ts";
+import { attemptLine } from "../../features/review/report.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/filled.ts";
 import { namesPane, placeFields } from "../launch-fields.ts";
 import { runExitStatus, runSummary } from "../runs/summary.ts";
-import { attemptLine } from "./attempt-line.ts";
 
 export default defineCommand({
   input: {

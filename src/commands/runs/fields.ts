@@ -5,3 +5,33 @@ const REPO_HELP = "A project, a path or owner/repo; by default the repository ar
 export const repoField = field.text(REPO_HELP, { placeholder: "R" });
 export const optionalRepoField = field.text(`${REPO_HELP}, if any`, { placeholder: "R" });
 export const detachField = field.flag("Return at once, and run in the background");
+
+/** The flags that replace a project's policy for one task. */
+export const policyFields = {
+  check: field.list("A command that must pass; by default the repository's test script", {
+    placeholder: "CMD",
+  }),
+  agent: field.text("Who does the work; by default the first of the portfolio", { placeholder: "NAME" }),
+  reviewer: field.list("Who must approve; by default an agent that wrote none of it", {
+    placeholder: "NAME",
+  }),
+  setup: field.list('Prepares a worktree; by default the project\'s install, and "" for none', {
+    placeholder: "CMD",
+  }),
+  copy: field.list("An ignored file to bring into worktrees, such as .env", { placeholder: "PATH" }),
+  protect: field.list("Paths that the work must not change", { placeholder: "GLOB" }),
+  allow: field.list("A further command that the driver may run", { placeholder: "CMD" }),
+  rounds: field.integer("The most turns that the driver gets; 3 by default", { min: 1 }),
+  timeout: field.duration("The limit for one attempt of an agent or a check; 30m by default"),
+  base: field.text("The target branch; by default the one that is checked out", { placeholder: "BRANCH" }),
+  pr: field.flag("Push the work and open a pull request; --merge then merges it on GitHub"),
+  autonomy: field.choice("With full, the driver may run anything, unsandboxed", ["edit", "full"]),
+};
+
+export const maxCostField = field.dollars("Start no more agent work once the reported cost has reached this");
+
+export const PROMPT_BYTES = 2 * 1024 * 1024;
+
+export function requestField(help: string) {
+  return field.longText(help, { positional: true, maxBytes: PROMPT_BYTES });
+}

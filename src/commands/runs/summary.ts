@@ -1,6 +1,5 @@
 import { describeFindings } from "../../agents/result.ts";
-import type { View } from "../../base/view.ts";
-import { nextLine } from "../../base/view.ts";
+import { labelled, nextLine, type View } from "../../base/view.ts";
 import { plural, short } from "../../base/wording.ts";
 import { describeUsage } from "../../engine/records/usage-text.ts";
 import type { RunReport } from "../../engine/report.ts";
@@ -11,9 +10,6 @@ import { EXIT } from "../call/command.ts";
 
 const LISTED_FILES = 12;
 const SUMMARY_WIDTH = 1000;
-
-/** The rows that each flow adds to a summary. Each gives none for the report of another flow. */
-const FLOW_ROWS: ((report: RunReport, view: View) => string[][])[] = [treeRows, deliveryRows, closingRows];
 
 type Ending = Pick<BacklogRow, "outcome" | "backlog"> & Pick<RunReport, "decision" | "reviewed" | "tasks">;
 
@@ -41,11 +37,12 @@ export function runSummary(report: RunReport, view: View): string {
     outcome === "failed" ? view.red : runExitStatus(report) === EXIT.done ? view.green : view.yellow;
   const subject = task ? `${project}/${task}` : report.root;
 
+  // Each flow's function gives no rows for the report of another flow.
   const sections = [
     `${view.bold(paint(outcome))}  ${subject}  ${view.dim(view.oneLine(report.title))}`,
     reason,
     view.columns(
-      [...FLOW_ROWS, effortRows].flatMap((rows) => rows(report, view)),
+      [treeRows, deliveryRows, closingRows, effortRows].flatMap((rows) => rows(report, view)),
       { indent: "  " },
     ),
     report.answer && `\n${report.answer}`,
@@ -121,8 +118,4 @@ function effortRows({ outcome, root, rounds, duration_ms, usage }: RunReport, vi
   const turns = rounds ? `, ${plural(rounds, "round")}` : "";
   const used = describeUsage(usage);
   return [["time", view.duration(duration_ms) + turns], ...labelled("usage", used ? [used] : [])];
-}
-
-function labelled(label: string, lines: string[]): string[][] {
-  return lines.map((line, index) => [index === 0 ? label : "", line]);
 }

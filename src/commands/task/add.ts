@@ -3,12 +3,26 @@ import type { Task } from "../../desk/tasks/task.ts";
 import type { AdmittedEntry } from "../../features/backlog/intake/admit.ts";
 import { defineCommand } from "../call/command.ts";
 import { convert } from "../call/field-values.ts";
-import { field, type TaskName } from "../call/fields.ts";
-import { type AddInput, addFields } from "./adding-fields.ts";
-import { briefOf } from "./brief-fields.ts";
+import { field, type InputOf, type TaskName } from "../call/fields.ts";
+import { briefChangeOf, briefFields } from "./brief-fields.ts";
+
+const input = {
+  task: field.rest(
+    "<project> <task>, or <project>/<task>. With --from-file or --from-issue, at most the project",
+  ),
+  ...briefFields,
+  coordinator: field.text("The seat that assigns and accepts it", { placeholder: "ADDRESS" }),
+  assignee: field.text("The seat that does the work", { placeholder: "ADDRESS" }),
+  fromFile: field.text(
+    "Add the tasks of a checklist, a YAML list, spec-kit, Kiro, task-master or Backlog.md; - is stdin",
+    { placeholder: "FILE" },
+  ),
+  tag: field.text("Which tag of task-master's file to add", { placeholder: "NAME" }),
+  fromIssue: field.integer("Add this GitHub issue as the task issue-N", { min: 1 }),
+};
 
 export default defineCommand({
-  input: addFields,
+  input,
   details:
     "One task needs --title, --done-when and --coordinator. With --from-file the project defaults to the repository around you, the coordinator to its main seat and a task's criterion to its title, and a repeat adds nothing twice.",
   examples: [
@@ -26,7 +40,7 @@ export default defineCommand({
       const { addFromIssue } = await import("../../integrations/github/issue-intake.ts");
       return addFromIssue(
         input.fromIssue,
-        { ...input, briefIn: (project) => briefOf(project, input) },
+        { ...input, briefIn: (project) => briefChangeOf(project, input) },
         context,
       );
     }
@@ -44,7 +58,7 @@ export default defineCommand({
     if (coordinator === undefined) throw new UsageError("Missing --coordinator.");
 
     const { addTask } = await import("../../features/backlog/add-tasks.ts");
-    return addTask(name, briefOf(name.project, input), { coordinator, assignee }, context);
+    return addTask(name, briefChangeOf(name.project, input), { coordinator, assignee }, context);
   },
   text(added, view) {
     if (!Array.isArray(added)) return added.id;
@@ -61,7 +75,7 @@ export default defineCommand({
   },
 });
 
-function requireNoBrief({ title, body, assignee, doneWhen, dependsOn }: AddInput): void {
+function requireNoBrief({ title, body, assignee, doneWhen, dependsOn }: InputOf<typeof input>): void {
   const flags = { title, body, assignee, "done-when": doneWhen[0], "depends-on": dependsOn[0] };
   const [given] = Object.entries(flags).find(([, value]) => value !== undefined) ?? [];
   if (given) throw new UsageError(`--${given} is for a single task, and does not go with --from-file.`);

@@ -5,7 +5,7 @@ import { updateTask } from "../../desk/tasks/task.ts";
 import { readsIgnoredFile } from "../../integrations/jev/client.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { briefFields, briefOf } from "./brief-fields.ts";
+import { briefChangeOf, briefFields } from "./brief-fields.ts";
 
 export default defineCommand({
   input: { task: field.task(), ...briefFields },
@@ -13,7 +13,7 @@ export default defineCommand({
     "Replaces the fields that are given. --done-when replaces all criteria, and only those with unchanged words keep their proof.",
   examples: ["deskmoot task amend shop checkout --depends-on cart,prices"],
   async run({ task, ...given }, context) {
-    const brief = briefOf(task.project, given);
+    const brief = briefChangeOf(task.project, given);
     if (Object.values(brief).every((value) => value === undefined)) {
       throw new UsageError("Nothing to amend was given.", {
         hint: "Pass --title, --body, --source, --done-when or --depends-on.",

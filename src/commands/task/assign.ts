@@ -1,10 +1,7 @@
 import { UsageError } from "../../base/refusal.ts";
-import { dispatchTask, requireDispatch, type Terms } from "../../desk/coordination/dispatch.ts";
+import { requireDispatch, type Terms } from "../../desk/coordination/dispatch.ts";
 import { resolveAddress } from "../../desk/seats/address.ts";
-import { governedBaseFor } from "../../desk/seats/lineage.ts";
-import { requireAssignable } from "../../desk/seats/seat.ts";
-import { assignTask, requireCoordinator } from "../../desk/tasks/rules.ts";
-import { readTask, type Task, updateTask } from "../../desk/tasks/task.ts";
+import { assignToSeat } from "../../features/tasks/assign-and-finish.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
 import { field, type InputOf } from "../call/fields.ts";
@@ -29,23 +26,12 @@ export default defineCommand({
   ],
   async run(given, context) {
     const terms = termsOf(given);
-    const { project, id } = given.task;
     const desk = await context.desk();
     const actor = actingAs(desk, given.by, context);
     const assignee = resolveAddress(desk, given.assignee);
-    requireCoordinator(readTask(desk, project, id), actor);
 
-    // Git is asked before the task is locked, as that lock is only for quick steps.
-    requireAssignable(desk, project, assignee);
-    const base = await governedBaseFor(desk, project, actor, assignee);
-    const assign = (task: Task): Task => {
-      requireAssignable(desk, project, assignee);
-      return { ...assignTask(task, actor, assignee), governed_base: task.governed_base ?? base };
-    };
-
-    if (!terms) return updateTask(desk, project, id, assign);
-    const task = dispatchTask(desk, { project, id, assignee, terms }, assign);
-    await afterStoringAt(desk, context, requireDispatch(task));
+    const task = await assignToSeat(desk, given.task, { actor, assignee, terms });
+    if (terms) await afterStoringAt(desk, context, requireDispatch(task));
     return task;
   },
   text: ({ id, assignee }, _view, { immediate }) =>

@@ -11,7 +11,7 @@ export const briefFields = {
   }),
 };
 
-export function briefOf(project: string, given: InputOf<typeof briefFields>): BriefChange {
+export function briefChangeOf(project: string, given: InputOf<typeof briefFields>): BriefChange {
   const { title, body, source, doneWhen, dependsOn } = given;
   // Split here, because an empty value must stay distinct from an absent flag.
   const ids = dependsOn

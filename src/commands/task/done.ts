@@ -1,11 +1,5 @@
-import { Refusal } from "../../base/refusal.ts";
-import { requireRetirableWith, wasCutShort } from "../../desk/coordination/retirement.ts";
-import { readSeat } from "../../desk/seats/seat.ts";
-import { completeTask } from "../../desk/tasks/rules.ts";
-import { readTask, type Task, taskName, updateTask } from "../../desk/tasks/task.ts";
-import type { Context } from "../../engine/context.ts";
-import { requireProfileApproval } from "../../integrations/atdd-bun/workflow-profile.ts";
-import type { Store } from "../../store/store.ts";
+import { readTask } from "../../desk/tasks/task.ts";
+import { finishAndRetire, finishTask } from "../../features/tasks/assign-and-finish.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
@@ -23,43 +17,7 @@ export default defineCommand({
     const desk = await context.desk();
     const actor = actingAs(desk, by, context);
     const task = readTask(desk, project, id);
-    if (retireAssignee) return completeAndRetire(context, desk, task, actor);
-
-    completeTask(task, actor);
-    await requireProfileApproval(desk, task);
-    return updateTask(desk, project, id, (current) => completeTask(current, actor));
+    return retireAssignee ? finishAndRetire(context, desk, task, actor) : finishTask(desk, task, actor);
   },
   text: ({ id, status }) => `${id}  ${status}`,
 });
-
-async function completeAndRetire(context: Context, desk: Store, task: Task, actor: string): Promise<Task> {
-  const { project, id } = task;
-  const name = taskName(task);
-  if (task.assignee === undefined) {
-    throw new Refusal("no-assignee", `Task ${name} has no assignee to retire.`, {
-      hint: "Leave out --retire-assignee.",
-    });
-  }
-
-  const address = task.assignee;
-  const isResumed = (current: Task): boolean =>
-    current.status === "done" &&
-    current.coordinator === actor &&
-    wasCutShort(desk, readSeat(desk, address), name);
-  const complete = (current: Task): Task => (isResumed(current) ? current : completeTask(current, actor));
-
-  complete(task);
-  await requireProfileApproval(desk, task);
-
-  const { retireSeat } = await import("../../features/live-seats/retire.ts");
-  await retireSeat(context, desk, {
-    address,
-    admit(seat, tasks) {
-      complete(readTask(desk, project, id));
-      requireRetirableWith(seat, tasks, name);
-      return name;
-    },
-    conclude: () => updateTask(desk, project, id, complete),
-  });
-  return readTask(desk, project, id);
-}

@@ -1,6 +1,7 @@
+import { closeTask } from "../../features/run/close-task.ts";
+import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { dispose } from "./dispose.ts";
 
 export default defineCommand({
   input: {
@@ -14,7 +15,10 @@ export default defineCommand({
   details:
     "This is final. The task counts as finished, so those that depend on it can start. Its branch and worktree stay.",
   examples: ["deskmoot task supersede shop cart --by main@shop --reason 'The checkout task covers it'"],
-  run: ({ reason, authorization, ...input }, context) =>
-    dispose(input, { kind: "superseded", reason, authorization }, context),
+  async run({ task, by, reason, authorization }, context) {
+    const desk = await context.desk();
+    const decision = { kind: "superseded", reason, authorization } as const;
+    return closeTask(context, desk, task, actingAs(desk, by, context), decision);
+  },
   text: ({ id, status }) => `${id}  ${status}`,
 });

@@ -1,16 +1,10 @@
 import { Refusal } from "../../base/refusal.ts";
 import { requirePolicyMaker } from "../../desk/seats/roles.ts";
-import { requireActiveSeat } from "../../desk/seats/seat.ts";
-import { alreadyFinished, isFinished, readTask, type Task, taskName } from "../../desk/tasks/task.ts";
-import { requireAgent } from "../../engine/agent-jobs/agents.ts";
-import { lastSession } from "../../engine/agent-jobs/last-session.ts";
-import { isForeign } from "../../engine/records/ownership.ts";
-import { readRun } from "../../engine/records/run.ts";
+import { readTask, taskName } from "../../desk/tasks/task.ts";
 import { stopRun } from "../../engine/stop.ts";
 import { describeLaunch, requireTerminal, startAgent } from "../../features/live-seats/launch.ts";
 import { choosePlace } from "../../features/live-seats/launch-pane.ts";
-import { planLaunch } from "../../features/live-seats/launch-plan.ts";
-import type { Store } from "../../store/store.ts";
+import { planTakeover } from "../../features/tasks/takeover.ts";
 import { defineCommand, EXIT } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/filled.ts";
@@ -33,16 +27,8 @@ export default defineCommand({
     requirePolicyMaker(desk, context.env);
 
     const task = readTask(desk, name.project, name.id);
-    const { run, seat } = latestRun(desk, task);
-    const resumed = lastSession(desk, run.id, seat.worktree, context.env);
-    if (!resumed) {
-      throw new Refusal("no-session", `No agent of run ${run.id} has a session to go on with.`, {
-        hint: `Start a new one in its seat: deskmoot seat launch ${seat.address} --here`,
-      });
-    }
-
-    const plan = planLaunch(context, desk, seat, requireAgent(desk, resumed.agent, context.env), resumed);
-    const about = { root: run.id, session: resumed.session, next: `deskmoot run --task ${taskName(task)}` };
+    const { run, seat, plan, session } = planTakeover(context, desk, task);
+    const about = { root: run.id, session, next: `deskmoot run --task ${taskName(task)}` };
     if (dryRun) return { ...describeLaunch(plan), ...about };
 
     const isOpen = run.end === undefined;
@@ -65,19 +51,3 @@ export default defineCommand({
   },
   exitStatus: ({ exit_status = 0 }) => (exit_status === 0 ? EXIT.done : EXIT.failed),
 });
-
-function latestRun(desk: Store, task: Task) {
-  const name = taskName(task);
-  if (isFinished(task)) throw alreadyFinished(task);
-  if (!task.run || !task.assignee) {
-    throw new Refusal("no-run", `Task ${name} has never been run.`, { hint: `deskmoot run --task ${name}` });
-  }
-
-  const run = readRun(desk, task.run.root);
-  if (isForeign(desk, run)) {
-    throw new Refusal("elsewhere", `Run ${run.id} is on another machine, and so is its agent's session.`, {
-      hint: "Take it over there.",
-    });
-  }
-  return { run, seat: requireActiveSeat(desk, task.assignee) };
-}

@@ -7,8 +7,7 @@ import { workflowSummary } from "../../features/workflows/status.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { queueField } from "../queue-field.ts";
-import { maxCostField } from "../runs/bound-fields.ts";
-import { detachField, repoField } from "../runs/fields.ts";
+import { detachField, maxCostField, repoField } from "../runs/fields.ts";
 import { runExitStatus } from "../runs/summary.ts";
 
 export default defineCommand({

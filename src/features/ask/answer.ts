@@ -19,3 +19,7 @@ export function requireAnswer(report: RunReport, given: { detach: boolean }): Ru
     hint,
   });
 }
+
+export function answerOrRun({ answer, root }: RunReport): string {
+  return answer ?? root;
+}

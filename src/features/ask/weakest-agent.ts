@@ -1,3 +1,4 @@
+import * as v from "valibot";
 import { jsonSpans } from "../../agents/answer-json.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { availableAgents } from "../../engine/agent-jobs/agents.ts";
@@ -6,12 +7,13 @@ import type { Context } from "../../engine/context.ts";
 import { beginRun, driveRun } from "../../engine/drive-run.ts";
 import { labelOfCall } from "../../engine/label.ts";
 import { newRunId } from "../../engine/records/run.ts";
-import type { Inquiry, Judgment } from "../../integrations/jev/question.ts";
-import { answersIn } from "../../integrations/jev/question.ts";
+import { answersIn, type Inquiry, type Judgment } from "../../integrations/jev/question.ts";
 import { titleOf } from "../tasks/open-task.ts";
 import { requireAnswer } from "./answer.ts";
 import type { AskOptions } from "./flow.ts";
-import { agentsToAsk } from "./plan-ask.ts";
+import { agentsToAsk } from "./start.ts";
+
+const JsonText = v.pipe(v.string(), v.parseJson());
 
 /** The agent sees what Jev would have, and works in an empty folder, so no project is registered for it. */
 export async function askWeakestAgent<Name extends string>(
@@ -31,7 +33,9 @@ export async function askWeakestAgent<Name extends string>(
     const report = await driveRun(context, desk, await beginRun(context, desk, spec));
     const { answer = "", root } = requireAnswer(report, { detach: false });
 
-    const replies = jsonSpans(answer).map(({ text }) => answersIn(parsed(text), inquiry.questions));
+    const replies = jsonSpans(answer).map(({ text }) =>
+      answersIn(v.safeParse(JsonText, text).output, inquiry.questions),
+    );
     const answers = replies.findLast(Boolean);
     if (answers) return { available: true, model: name, answers };
     return { available: false, reason: `${name} did not answer the questions: deskmoot job logs ${root}` };
@@ -51,12 +55,4 @@ function promptFor({ state, questions }: Inquiry): string {
     "## Your answer",
     'End with one JSON object that answers every question: {"answers": {"<question>": {"choice": "<label>", "confidence": <0 to 1>}}}',
   ].join("\n\n");
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -9,7 +9,7 @@ import { newRunId, type RunSpec, readRun } from "../../engine/records/run.ts";
 import { findRepository } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { resolvePolicy } from "../tasks/policy.ts";
-import { withStartingFolder } from "../tasks/starting-folder.ts";
+import { withStartingFolder } from "../tasks/policy-flags.ts";
 import { sameType } from "./claim.ts";
 
 export interface Item {

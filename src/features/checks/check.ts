@@ -1,4 +1,4 @@
-import { shellWord } from "../../base/shell-word.ts";
+import { commandLine, shellWord } from "../../base/shell-word.ts";
 import { readLimits } from "../../engine/limits.ts";
 import type { Job, JobResult } from "../../engine/records/job-schema.ts";
 import {
@@ -24,15 +24,17 @@ import type { Lock } from "../../store/lock.ts";
 import { checkAhead } from "../landing/queue/check-ahead.ts";
 import { tryChecks, unlessTried } from "./trial.ts";
 
+type CheckWork = Work<Job<"check">>;
+
 const MOST_DEATHS = 2;
 
 /** A red check is a result like any other. The job fails only if the command gave no verdict. */
-export function checkCommit(work: Work<Job<"check">>): Promise<Outcome<"check">> {
+export function checkCommit(work: CheckWork): Promise<Outcome<"check">> {
   const { landing } = work.job;
   return landing ? checkAhead(work, landing, awaitVerdict) : awaitVerdict(work);
 }
 
-async function awaitVerdict(work: Work<Job<"check">>): Promise<Outcome<"check">> {
+async function awaitVerdict(work: CheckWork): Promise<Outcome<"check">> {
   const { command, place, trial: checks } = work.job;
 
   const { commit } = place;
@@ -55,19 +57,19 @@ async function awaitVerdict(work: Work<Job<"check">>): Promise<Outcome<"check">>
 }
 
 /** A check that is killed time and again, as for want of memory, is red after all. */
-function deservesAnotherGo({ job }: Work<Job<"check">>, { problem, exit_status }: ShellResult): boolean {
+function deservesAnotherGo({ job }: CheckWork, { problem, exit_status }: ShellResult): boolean {
   const deaths = job.attempts.filter(({ failure }) => failure?.kind === "died").length;
   return !problem && wasKilled(exit_status) && deaths < MOST_DEATHS;
 }
 
 /** Many a check passes when it finds no files, so one whose worktree was deleted counts as killed. */
 function voidWithoutWorktree(command: string, worktree: string): string {
-  const check = `sh -c '${command.replaceAll("'", "'\\''")}'`;
+  const check = commandLine("sh", "-c", command);
   return `trap : HUP INT QUIT TERM; ${check}; set -- $?; [ -e ${shellWord(`${worktree}/.git`)} ] || exit 137; exit $1`;
 }
 
 /** The verdict of a check that outlived its runner. */
-async function adoptCheck(work: Work<Job<"check">>): Promise<ShellResult | undefined> {
+async function adoptCheck(work: CheckWork): Promise<ShellResult | undefined> {
   if (!work.openAttempt) return undefined;
 
   const result = processState(work.folder) === "unstarted" ? undefined : await awaitShell(work, work.folder);
@@ -80,11 +82,7 @@ async function adoptCheck(work: Work<Job<"check">>): Promise<ShellResult | undef
 }
 
 /** An install can fail by chance, which says nothing about the code. So a failed one is made once more, afresh. */
-async function runCheck(
-  work: Work<Job<"check">>,
-  command: string,
-  commit: string,
-): Promise<ShellResult | undefined> {
+async function runCheck(work: CheckWork, command: string, commit: string): Promise<ShellResult | undefined> {
   let mayBeChance = false;
   const check = (): Promise<ShellResult | undefined> =>
     inCleanTree(work, commit, async ({ worktree, lease }, failedSetup, slot) => {
@@ -107,7 +105,7 @@ async function runCheck(
 
 /** Waits until this machine has room for a check, and lends `use` a tree that is set up for it alone. */
 async function inCleanTree<T>(
-  work: Work<Job<"check">>,
+  work: CheckWork,
   commit: string,
   use: (tree: CleanTree, failedSetup: FailedStep | undefined, slot: Lock) => Promise<T>,
 ): Promise<T> {
@@ -129,7 +127,7 @@ async function inCleanTree<T>(
 }
 
 /** An earlier runner's check ran in the job's own tree or in the run's spare one. */
-async function clearLeftovers(work: Work<Job<"check">>): Promise<void> {
+async function clearLeftovers(work: CheckWork): Promise<void> {
   for (const tree of [await leaseCleanTree(work), work.spare?.leftover()]) {
     if (tree) await clearCleanTree(work, tree).finally(() => tree.lease.release());
   }

@@ -66,9 +66,7 @@ async function cleanHead({ address, worktree }: Seat, consequence: string): Prom
     throw new Refusal(
       "no-worktree",
       `${worktree}, the worktree of ${address}, is missing or has no commit.`,
-      {
-        hint: "Restore it, or give a reference with --proof.",
-      },
+      { hint: "Restore it, or give a reference with --proof." },
     );
   }
 

@@ -14,7 +14,7 @@ import { isWriting } from "../../engine/records/agent-job.ts";
 import { newRunId, type RunSpec } from "../../engine/records/run.ts";
 import { branchTip } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
-import { readingSite } from "../ask/plan-ask.ts";
+import { readingSite } from "../ask/start.ts";
 import { planTaskRun, type TaskRunPlan, type TaskRunRequest } from "../run/plan-run.ts";
 import { briefOf, briefSections } from "../tasks/flow/brief.ts";
 import { historyOf } from "../tasks/history.ts";

@@ -9,18 +9,18 @@ import { requireTip } from "../../engine/workspaces/delivery.ts";
 import { moveBranch } from "../../git/move-branch.ts";
 import { isAncestor, treeOf } from "../../git/repository.ts";
 import { turnToLeave } from "./queue/order.ts";
-import { Ticket } from "./queue/ticket.ts";
+import { QueuePlace } from "./queue/place.ts";
 import { readGateFor } from "./read-gate.ts";
 
 type LandWork = Work<Job<"land">>;
 
 /** Waits for a checked merge to reach the front of the queue. There a green one lands and a red one leaves. */
 export async function landCommit(work: LandWork): Promise<Outcome<"land">> {
-  const ticket = await Ticket.of(work, work.job.landing.target);
+  const place = await QueuePlace.of(work, work.job.landing.target);
 
   let keepsPlace = false;
   try {
-    const outcome = await takeTurn(work, ticket);
+    const outcome = await takeTurn(work, place);
     keepsPlace = outcome.result.landing === "stale";
     return outcome;
   } catch (error) {
@@ -28,16 +28,16 @@ export async function landCommit(work: LandWork): Promise<Outcome<"land">> {
     keepsPlace = isTransient(error);
     throw error;
   } finally {
-    if (!keepsPlace) ticket.leave();
+    if (!keepsPlace) place.leave();
   }
 }
 
-async function takeTurn(work: LandWork, ticket: Ticket): Promise<Outcome<"land">> {
+async function takeTurn(work: LandWork, place: QueuePlace): Promise<Outcome<"land">> {
   const { red, merged: merge } = work.job.landing;
-  if (!ticket.hasPlace && (await hasLanded(work))) return recordLanding(work);
+  if (!place.hasPlace && (await hasLanded(work))) return recordLanding(work);
 
-  ticket.post({ merge, verdict: red ? "red" : "green" });
-  const turn = await ticket.awaitTurn((front, tip) => turnToLeave(front, tip, merge.onto));
+  place.post({ merge, verdict: red ? "red" : "green" });
+  const turn = await place.awaitTurn((front, tip) => turnToLeave(front, tip, merge.onto));
   if (turn.kind === "stale") {
     return (await hasLanded(work)) ? recordLanding(work) : { result: { landing: "stale" } };
   }

@@ -36,7 +36,7 @@ import { targetOf } from "../tasks/task-branch.ts";
 import type { Landing } from "./actions.ts";
 
 /** All that a caller may tell the gate. The policy, the branch and the evidence it reads for itself. */
-export interface GateQuestion {
+interface GateQuestion {
   task: Pick<Task, "project" | "id">;
   /** What a run that is being planned will write on the task. */
   planned: Partial<Pick<Task, "run" | "accepted" | "discarded">>;
@@ -48,7 +48,7 @@ export interface GateQuestion {
   landing?: Landing;
 }
 
-export interface GateReading {
+interface GateReading {
   target: string;
   branch?: string;
   /** Absent while the task has no branch. */
@@ -68,7 +68,7 @@ export async function readGate(
   const currentTask = (): Task => ({ ...readTask(desk, project, id), ...planned });
 
   const task = currentTask();
-  const target = task.landed?.target ?? targetOf(open, task, undefined);
+  const target = task.landed?.target ?? targetOf(open, task);
   const seat = findAssignee(desk, task);
   const branch = seat?.branch;
   if (isFinished(task)) return { target, branch, missing: standing({ task, seat }) };

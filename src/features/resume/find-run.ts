@@ -38,7 +38,7 @@ export function onlyRun(desk: Store, states: RunState[]): Run {
     (run) =>
       !run.outside &&
       states.includes(runState(desk, run)) &&
-      !supersession(desk, run) &&
+      !refusalIfReplaced(desk, run) &&
       !isConducted(desk, run),
   );
   const [only, ...others] = candidates;
@@ -52,7 +52,7 @@ export function onlyRun(desk: Store, states: RunState[]): Run {
 }
 
 /** Why a run must not be taken up again, if its task or workflow has moved on without it. */
-export function supersession(desk: Store, run: RunRow): Refusal | undefined {
+export function refusalIfReplaced(desk: Store, run: RunRow): Refusal | undefined {
   if (run.flow === STAGES_FLOW && !currentRuns(listRuns(desk).rows).some(({ id }) => id === run.id)) {
     return new Refusal("replaced", `Workflow ${run.workflow} was reset after run ${run.id}.`, {
       hint: `deskmoot resume ${run.workflow}`,

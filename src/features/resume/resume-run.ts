@@ -25,7 +25,7 @@ import type { BacklogRow } from "../backlog/report.ts";
 import { withoutWatch } from "../backlog/survey.ts";
 import { isGivenUp, isPausedTree, verbForTree } from "../delegation/tree-pause.ts";
 import { taskRunOptionsOf } from "../tasks/flow/run-options.ts";
-import { supersession } from "./find-run.ts";
+import { refusalIfReplaced } from "./find-run.ts";
 
 export interface ResumeRequest {
   verb: Verb | undefined;
@@ -112,7 +112,7 @@ async function reopened(
   }
   if (!canReopen) return run;
 
-  const refusal = supersession(desk, run);
+  const refusal = refusalIfReplaced(desk, run);
   if (refusal) throw refusal;
   if (end.needs_answer && text === undefined && verb !== "continue") {
     throw new Refusal("needs-answer", `Run ${id} waits for an answer. ${end.reason}`, {

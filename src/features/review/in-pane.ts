@@ -17,7 +17,7 @@ import { launchFolder, planLaunch } from "../live-seats/launch-plan.ts";
 import { requireVacant } from "../live-seats/vacancy.ts";
 import { RoutedSchema } from "./actions.ts";
 import { requireDeliveryAt } from "./clean-delivery.ts";
-import type { ReviewOptions } from "./flow/behavioral-review.ts";
+import type { ReviewRunOptions } from "./flow/behavioral-review.ts";
 import { RECONCILIATION_FIELDS, reviewPrompt } from "./flow/prompt.ts";
 import { pendingAttempt } from "./flow/review-commit.ts";
 import type { ReviewSubject } from "./flow/subject.ts";
@@ -27,7 +27,7 @@ export async function placeReviewer(
   context: Context,
   desk: Store,
   { project }: Task,
-  { address, runtime }: ReviewOptions["subject"],
+  { address, runtime }: ReviewRunOptions["subject"],
   choice: Parameters<typeof choosePlace>[3],
 ): Promise<PanePlace | undefined> {
   const earlier = findSeat(desk, address);
@@ -41,7 +41,7 @@ export async function placeReviewer(
 export async function reviewInPane(
   context: Context,
   desk: Store,
-  { run, task, options, place }: { run: Run; task: Task; options: ReviewOptions; place: PanePlace },
+  { run, task, options, place }: { run: Run; task: Task; options: ReviewRunOptions; place: PanePlace },
 ): Promise<{ review: ReviewAttempt; pane: string | undefined }> {
   const { routing, agent } = v.parse(RoutedSchema, readJob(desk, jobId(run.id, "route")).result).routed;
   const subject = { ...options.subject, routing };

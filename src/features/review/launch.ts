@@ -11,26 +11,24 @@ import {
   requireNonePending,
 } from "../../desk/tasks/reviews.ts";
 import { requireProofs, requireStatus } from "../../desk/tasks/rules.ts";
-import type { Task } from "../../desk/tasks/task.ts";
-import { taskName } from "../../desk/tasks/task.ts";
+import { type Task, taskName } from "../../desk/tasks/task.ts";
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
 import type { Context } from "../../engine/context.ts";
 import { beginRun, driveRun } from "../../engine/drive-run.ts";
 import { readActivity } from "../../engine/evidence/activity.ts";
 import { DEFAULT_TIMEOUT } from "../../engine/limits.ts";
 import { openKnownProject } from "../../engine/projects/projects.ts";
-import type { RunSpec } from "../../engine/records/run.ts";
-import { newRunId } from "../../engine/records/run.ts";
+import { newRunId, type RunSpec } from "../../engine/records/run.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { type Lock, tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { chooseAgents } from "../tasks/choose-agents.ts";
 import { briefOf } from "../tasks/flow/brief.ts";
-import { entryOf } from "../tasks/flow/run-options.ts";
+import { portfolioIdOf } from "../tasks/flow/run-options.ts";
 import { historyOf } from "../tasks/history.ts";
 import { measureTask } from "../tasks/policy.ts";
 import { cleanDelivery } from "./clean-delivery.ts";
-import type { ReviewOptions } from "./flow/behavioral-review.ts";
+import type { ReviewRunOptions } from "./flow/behavioral-review.ts";
 import { reviewerSeat } from "./flow/subject.ts";
 import { placeReviewer, reviewInPane } from "./in-pane.ts";
 
@@ -59,15 +57,9 @@ export async function launchReview(
     const held = await beginRun(context, desk, spec);
     const report = await driveRun(context, desk, held, { detach });
     if (place && report.outcome === "done") {
-      return {
-        ...report,
-        ...(await reviewInPane(context, desk, { run: held.run, task, options, place })),
-      };
+      return { ...report, ...(await reviewInPane(context, desk, { run: held.run, task, options, place })) };
     }
-    return {
-      ...report,
-      review: readReviews(desk, task.project, task.id).find(({ run }) => run === spec.id),
-    };
+    return { ...report, review: readReviews(desk, task.project, task.id).find(({ run }) => run === spec.id) };
   } finally {
     lock.release();
   }
@@ -86,7 +78,7 @@ async function planReview(
   desk: Store,
   { task, reviewer, gateReferences, inPane }: ReviewRequest,
   env: NodeJS.ProcessEnv,
-): Promise<RunSpec & { options: ReviewOptions }> {
+): Promise<RunSpec & { options: ReviewRunOptions }> {
   const { project, id, run } = task;
   requireStatus(task, "review");
   requireProofs(task);
@@ -105,7 +97,7 @@ async function planReview(
   const authors = [...writers, driver.runtime?.model ?? driver.agent ?? []].flat();
   const wanted = { task, head, authors, required: reviewers, named: reviewer, inPane };
 
-  const options: ReviewOptions = {
+  const options: ReviewRunOptions = {
     subject: {
       brief: briefOf(task),
       guidance,
@@ -159,7 +151,7 @@ function reviewCandidates(
   desk: Store,
   wanted: Wanted,
   env: NodeJS.ProcessEnv,
-): Pick<ReviewOptions, "candidates" | "notices"> {
+): Pick<ReviewRunOptions, "candidates" | "notices"> {
   const { task, authors, required, named, inPane } = wanted;
   const reviewers = named === undefined ? required : [named];
   const staff = chooseAgents(desk, { project: task.project, reviewers, writers: authors }, env);
@@ -167,7 +159,7 @@ function reviewCandidates(
   const isAble = (name: string): boolean =>
     !inPane || isInteractive(requireAgent(desk, name, env).adapter.runtime);
   const wrote = (name: string): boolean =>
-    authors.some((author) => entryOf(staff, author) === entryOf(staff, name));
+    authors.some((author) => portfolioIdOf(staff, author) === portfolioIdOf(staff, name));
 
   const judges = staff.judges ?? [];
   const known = [...judges, ...reviewers].filter(isAble);

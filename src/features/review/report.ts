@@ -1,5 +1,6 @@
+import type { View } from "../../base/view.ts";
 import { short } from "../../base/wording.ts";
-import { readReviews } from "../../desk/tasks/reviews.ts";
+import { type ReviewAttempt, readReviews } from "../../desk/tasks/reviews.ts";
 import { type Run, requireTask } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 
@@ -14,4 +15,12 @@ export function reportReview(desk: Store, run: Run): { decision?: string; summar
   const { result, reviewer, delivery_head } = review;
   const summary = `${result.rationale} (${reviewer.model}, on ${short(delivery_head)})`;
   return { decision: DECISIONS[result.decision], summary };
+}
+
+export function attemptLine(
+  { id, result, reviewer, routing, delivery_head }: ReviewAttempt,
+  view: View,
+): string {
+  const facts = [id, reviewer.model, routing?.classification, short(delivery_head)].filter(Boolean);
+  return [view.bold(result?.decision ?? "pending"), ...facts].join("  ");
 }

@@ -4,16 +4,14 @@ import { findPortfolio } from "../../desk/portfolio.ts";
 import { takeUp } from "../../desk/tasks/changes.ts";
 import { openObjections, readReviews } from "../../desk/tasks/reviews.ts";
 import type { TaskRun } from "../../desk/tasks/schema.ts";
-import type { Task } from "../../desk/tasks/task.ts";
-import { readDependencies } from "../../desk/tasks/task.ts";
+import { readDependencies, type Task } from "../../desk/tasks/task.ts";
 import { requireWorkOf } from "../../engine/carried-work.ts";
 import type { Context } from "../../engine/context.ts";
 import { RevertedCode } from "../../engine/evidence/reverted-code.ts";
 import { DEFAULT_TIMEOUT } from "../../engine/limits.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import { isForeign } from "../../engine/records/ownership.ts";
-import type { RunSpec } from "../../engine/records/run.ts";
-import { findRun } from "../../engine/records/run.ts";
+import { findRun, type RunSpec } from "../../engine/records/run.ts";
 import { requireTip } from "../../engine/workspaces/delivery.ts";
 import { branchTip } from "../../git/repository.ts";
 import {
@@ -31,8 +29,7 @@ import { chooseAgents, requireVersions } from "../tasks/choose-agents.ts";
 import { briefOf } from "../tasks/flow/brief.ts";
 import type { TaskRunOptions } from "../tasks/flow/run-options.ts";
 import { historyOf } from "../tasks/history.ts";
-import type { ResolvedPolicy } from "../tasks/policy.ts";
-import { requireChecks, resolveGate } from "../tasks/policy.ts";
+import { type ResolvedPolicy, requireChecks, resolveGate } from "../tasks/policy.ts";
 import { seatsFor, targetOf } from "../tasks/task-branch.ts";
 import { TASK_FLOW } from "./flow/run-task.ts";
 import { loadPullRequestHost } from "./pull-request-host.ts";
@@ -210,8 +207,7 @@ async function passedCommit(
   return missing.every(({ code }) => BESIDE_PROOF.includes(code)) ? delivery?.commit : undefined;
 }
 
-type LandingRequest = Pick<TaskRunRequest, "runId" | "open" | "task"> &
-  Partial<Pick<TaskRunRequest, "flags">> &
+type LandingRequest = Pick<TaskRunRequest, "runId" | "open" | "task" | "flags"> &
   Pick<TaskRunOptions, "accept">;
 
 /** A run that only lands. It refuses at once what the gate would. */
@@ -219,11 +215,11 @@ export async function planLanding(
   desk: Store,
   request: LandingRequest,
   context: Pick<Context, "env" | "registry">,
-): Promise<TaskRunPlan> {
+): Promise<RunSpec> {
   const { env } = context;
   const { open, task, accept } = request;
-  const plan = await planTaskRun(desk, { flags: {}, ...request, merge: true, landOnly: true }, context);
-  const { place, claim } = plan.spec.options;
+  const { spec } = await planTaskRun(desk, { ...request, merge: true, landOnly: true }, context);
+  const { place, claim } = spec.options;
 
   const tip = await branchTip(open.project.repository, place.branch);
   const accepted = accept && tip ? { ...accept, commit: tip, at: now() } : task.accepted;
@@ -236,10 +232,10 @@ export async function planLanding(
   refuseAtFirst(missing.filter(({ code }) => !(hasWord && code === "unchecked")));
 
   const options = {
-    ...plan.spec.options,
+    ...spec.options,
     delivery,
     accept: hasWord ? { by: accepted.by, reason: accepted.reason } : undefined,
     passed: missing.length === 0 ? delivery?.commit : undefined,
   };
-  return { ...plan, spec: { ...plan.spec, options } };
+  return { ...spec, options };
 }

@@ -9,7 +9,12 @@ import { type Run, requireTask } from "../../engine/records/run.ts";
 import type { AgentChoice } from "../../integrations/jev/flow.ts";
 import type { Store } from "../../store/store.ts";
 import { type ClosingNotes, closingNotesOf } from "../tasks/flow/closing-notes.ts";
-import { entryOf, type TaskRunOptions, TaskRunOptionsSchema, writersIn } from "../tasks/flow/run-options.ts";
+import {
+  portfolioIdOf,
+  type TaskRunOptions,
+  TaskRunOptionsSchema,
+  writersIn,
+} from "../tasks/flow/run-options.ts";
 
 /** What a run of a task has to show. */
 export interface TaskRunReport extends ClosingNotes {
@@ -60,7 +65,7 @@ export function reportBranch(
   const writers = new Set([...history.writers, ...turns.flatMap((job) => writersIn(job.attempts))]);
   const cleared = jobsOf("clear", jobs).some(({ result }) => result?.summary === "removed");
   const reviews = readReviews(desk, project, id).filter(({ delivery_head }) => delivery_head === commit);
-  const isWriter = (reviewer: string): boolean => writers.has(entryOf({ entries }, reviewer));
+  const isWriter = (reviewer: string): boolean => writers.has(portfolioIdOf({ entries }, reviewer));
 
   return {
     project,

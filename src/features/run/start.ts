@@ -4,17 +4,90 @@ import { recordFoldersIn } from "../../desk/locate.ts";
 import type { Task } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import { cancelRun } from "../../engine/control.ts";
-import type { HeldRun } from "../../engine/drive-run.ts";
-import { beginRun } from "../../engine/drive-run.ts";
-import type { RunSpec } from "../../engine/records/run.ts";
-import { runLockFile } from "../../engine/records/run.ts";
+import { beginRun, driveRun, type HeldRun } from "../../engine/drive-run.ts";
+import { labelOfCall } from "../../engine/label.ts";
+import { openProject } from "../../engine/projects/projects.ts";
+import { newRunId, type RunSpec, runLockFile } from "../../engine/records/run.ts";
+import type { RunReport } from "../../engine/report.ts";
 import { requireSandboxFor } from "../../engine/require-sandbox.ts";
-import { lastRunOf, stillRunning } from "../../engine/runs/state.ts";
+import { lastRunOf, requireIdle, stillRunning } from "../../engine/runs/state.ts";
+import { inVacantWorktree } from "../../engine/runs/vacancy.ts";
 import { uncommittedPaths } from "../../git/status.ts";
 import { announceChoice } from "../../integrations/jev/agent-choice.ts";
+import { readsIgnoredFile } from "../../integrations/jev/client.ts";
 import { tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import type { TaskRunPlan, TaskRunRequest } from "./plan-run.ts";
+import type { TaskRunOptions } from "../tasks/flow/run-options.ts";
+import { draftTask, openTask } from "../tasks/open-task.ts";
+import { type PolicyValues, policyFlags, withStartingFolder } from "../tasks/policy-flags.ts";
+import { planLanding, planTaskRun, type TaskRunPlan, type TaskRunRequest } from "./plan-run.ts";
+
+interface TaskToRun extends PolicyValues {
+  /** With `task`, it is feedback on the work so far. */
+  goal?: string;
+  task?: Pick<Task, "project" | "id">;
+  doneWhen: string[];
+  repo?: string;
+  workflow?: string;
+  maxCost?: number;
+  detach: boolean;
+}
+
+/** Runs a new goal as a task of its own, or goes on with a task on file. */
+export async function startTaskRun(context: Context, given: TaskToRun): Promise<RunReport> {
+  const desk = await context.desk({ create: !given.task });
+  const workflow = labelOfCall(desk, given.workflow, context);
+  const subject = { ...(await subjectOf(desk, given, context)), withheld: await readsIgnoredFile(context) };
+
+  // A task that has run keeps its folder, wherever it is taken up.
+  const flags = subject.task.run
+    ? policyFlags(given)
+    : await withStartingFolder(policyFlags(given), subject.open, { ...context, repo: given.repo });
+  const { merge = false } = { ...subject.task.run, ...flags };
+  const request = { ...subject, flags, merge, workflow, advised: true };
+
+  const plan = await planTaskRun(desk, request, context);
+  const held = await inVacantWorktree(context, desk, request, plan.spec.options, async () => {
+    await announceTaskRun(desk, plan, request, context);
+    return replaceRun(context, desk, request.task, { ...plan.spec, max_cost: given.maxCost });
+  });
+  return driveRun(context, desk, held, given);
+}
+
+async function subjectOf(
+  desk: Store,
+  given: TaskToRun,
+  context: Context,
+): Promise<Omit<TaskRunRequest, "flags" | "merge">> {
+  const runId = newRunId();
+  if (!given.task) {
+    const open = await openProject(desk, given.repo, context);
+    const task = draftTask(open.project.project, runId, given.goal ?? "", given.doneWhen);
+    return { runId, open, task, isDraft: true };
+  }
+
+  const { task, open } = await openTask(desk, { ...given, task: given.task }, context);
+  requireIdle(desk, task);
+  return { runId, open, task, feedback: given.goal?.trim() ? given.goal : undefined };
+}
+
+/** Lands a task's branch as it stands, with no agent. */
+export async function landTask(
+  context: Context,
+  name: Pick<Task, "project" | "id">,
+  { accept, pr }: Pick<TaskRunOptions, "accept"> & Pick<PolicyValues, "pr">,
+): Promise<RunReport> {
+  const desk = await context.desk();
+  const { task, open } = await openTask(desk, { task: name }, context);
+  requireIdle(desk, task);
+
+  const request = { runId: newRunId(), open, task, accept, flags: policyFlags({ pr }) };
+  return driveRun(
+    context,
+    desk,
+    await replaceRun(context, desk, task, await planLanding(desk, request, context)),
+  );
+}
 
 export function announceTaskRun(
   desk: Store,

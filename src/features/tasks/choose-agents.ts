@@ -7,7 +7,7 @@ import {
 import { availableAgents, requireAgent } from "../../engine/agent-jobs/agents.ts";
 import { requireMinimumVersion } from "../../engine/agent-jobs/versions.ts";
 import type { Store } from "../../store/store.ts";
-import { entryOf, type TaskRunOptions } from "./flow/run-options.ts";
+import { portfolioIdOf, type TaskRunOptions } from "./flow/run-options.ts";
 
 interface AgentsWanted {
   project: string;
@@ -42,7 +42,7 @@ export function chooseAgents(
   const judges = fitFor("review", reviewers);
 
   const entries = Object.fromEntries(listRegisteredAgents(desk).rows.map((row) => [row.name, row.portfolio]));
-  const reviewing = reviewers.map((name) => entryOf({ entries }, name));
+  const reviewing = reviewers.map((name) => portfolioIdOf({ entries }, name));
   const lastWriter = writers.findLast((name) => portfolio.includes(name));
   const settled = named ?? lastWriter;
   if (settled !== undefined) return { portfolio, judges, entries, driver: settled };

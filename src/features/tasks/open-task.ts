@@ -74,8 +74,6 @@ export function titleOf(goal: string): string {
       .trim(),
   ];
   if (letters.length <= TITLE_LENGTH) return letters.join("");
-  return `${letters
-    .slice(0, TITLE_LENGTH - 1)
-    .join("")
-    .replace(/ \S{0,20}$/, "")}…`;
+  const start = letters.slice(0, TITLE_LENGTH - 1).join("");
+  return `${start.replace(/ \S{0,20}$/, "")}…`;
 }

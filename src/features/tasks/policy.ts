@@ -7,8 +7,7 @@ import type { ProjectFiles } from "../../ecosystems/ecosystem.ts";
 import { filesIn, projectFilesAt } from "../../ecosystems/project-files.ts";
 import { projectsBelow } from "../../ecosystems/project-folder.ts";
 import { commandFor } from "../../ecosystems/shell-text.ts";
-import type { Evident } from "../../ecosystems/table.ts";
-import { evidentCommands } from "../../ecosystems/table.ts";
+import { type Evident, evidentCommands } from "../../ecosystems/table.ts";
 import { withoutWatching } from "../../ecosystems/watch-mode.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import type { Delivery } from "../../engine/records/result.ts";
@@ -16,8 +15,7 @@ import type { Site } from "../../engine/records/run.ts";
 import { measureBranch, requireTip } from "../../engine/workspaces/delivery.ts";
 import { trackedTip } from "../../git/remote.ts";
 import { requireKnownPlaceholders } from "./flow/commit-message.ts";
-import type { ReviewSetting } from "./flow/review-setting.ts";
-import { withGates } from "./flow/review-setting.ts";
+import { type ReviewSetting, withGates } from "./flow/review-setting.ts";
 import { reviewSetting } from "./read-review-setting.ts";
 import { targetOf } from "./task-branch.ts";
 
@@ -158,7 +156,7 @@ export async function measureTask(
   env: NodeJS.ProcessEnv,
 ): Promise<Measurement> {
   const { repository, land, remote = "origin" } = open.project;
-  const target = targetOf(open, task, undefined);
+  const target = targetOf(open, task);
   const asPull = (task.run?.land ?? land) === "pr";
   const fetched = asPull ? await trackedTip(repository, { remote, branch: target }) : undefined;
   const commit = fetched ?? (await requireTip(repository, target));

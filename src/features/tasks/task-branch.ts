@@ -9,16 +9,14 @@ import type { OpenProject } from "../../engine/projects/projects.ts";
 import type { Store } from "../../store/store.ts";
 
 /** Where a task's work goes: `--base`, else what the task has recorded, else the branch that is checked out. */
-export function targetOf({ repository }: OpenProject, task: Task, base: string | undefined): string {
+export function targetOf({ repository }: OpenProject, task: Task, base?: string): string {
   const target = base ?? recordedTarget(task) ?? repository.branch;
   if (repository.head === undefined && target === repository.branch) throw noCommits(repository.checkout);
   if (target !== undefined) return target;
   throw new Refusal(
     "detached-head",
     `HEAD is detached in ${repository.checkout}, so the work has no target branch.`,
-    {
-      hint: "Switch to a branch, or name one with --base.",
-    },
+    { hint: "Switch to a branch, or name one with --base." },
   );
 }
 

@@ -6,7 +6,7 @@ import type { Site } from "../../engine/records/run.ts";
 import { findRepository } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { resolvePolicy } from "../tasks/policy.ts";
-import { withStartingFolder } from "../tasks/starting-folder.ts";
+import { withStartingFolder } from "../tasks/policy-flags.ts";
 import { noCommits } from "../tasks/task-branch.ts";
 import type { Definition } from "./definition/schema.ts";
 import { mayWriteCode, type StagesOptions, writesCode } from "./flow/options.ts";

@@ -1,13 +1,12 @@
 import { cut } from "../../base/wording.ts";
 import { findPortfolio } from "../../desk/portfolio.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
-import type { Task } from "../../desk/tasks/task.ts";
-import { findTask } from "../../desk/tasks/task.ts";
+import { findTask, type Task } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Store } from "../../store/store.ts";
 import { askJev, findKey, NO_KEY, WITHHELD } from "./client.ts";
-import type { AgentChoice, Routing } from "./flow.ts";
-import { CONFIDENT } from "./flow.ts";
+import { type AgentChoice, CONFIDENT, type Routing } from "./flow.ts";
+import type { Unavailable } from "./question.ts";
 
 const SENT_CHARACTERS = 6000;
 const SENT_TASKS = 10;
@@ -80,20 +79,17 @@ export function excerpt(text: string | undefined): string | undefined {
   return `${cut(text, SENT_CHARACTERS, "")}\n[${text.length - SENT_CHARACTERS} more characters]`;
 }
 
-/** Nothing where Jev had no part, since the strongest is what everybody expects then. */
-function describeChoice(choice: AgentChoice | undefined): string | undefined {
-  if (choice?.by === "jev") return `${choice.agent}, chosen by Jev (confidence ${choice.confidence}).`;
-  if (!choice || [NO_KEY, NO_CHOICE].includes(choice.reason)) return undefined;
-  return `${choice.agent}, the strongest. ${choice.reason}`;
-}
-
+/** Says nothing where Jev had no part, since the strongest is what everybody expects then. */
 export function announceChoice(
   context: Pick<Context, "note">,
   subject: string,
   choice: AgentChoice | undefined,
 ): void {
-  const said = describeChoice(choice);
-  if (said) context.note(`${subject}: ${said}`);
+  if (choice?.by === "jev") {
+    context.note(`${subject}: ${choice.agent}, chosen by Jev (confidence ${choice.confidence}).`);
+  } else if (choice && ![NO_KEY, NO_CHOICE].includes(choice.reason)) {
+    context.note(`${subject}: ${choice.agent}, the strongest. ${choice.reason}`);
+  }
 }
 
 interface ModelRequest {
@@ -106,8 +102,7 @@ interface ModelRequest {
 
 /** What Jev said, which is not what was chosen if it was unsure. */
 type Selection =
-  | { available: true; model?: string; selected_model: string; confidence: number }
-  | { available: false; reason: string };
+  { available: true; model?: string; selected_model: string; confidence: number } | Unavailable;
 
 /** The weakest candidate that Jev is sure will do, else the strongest. Never throws. */
 export async function chooseModel(
@@ -117,7 +112,7 @@ export async function chooseModel(
   const strongest = candidates[0]?.id ?? "";
   const unadvised = (reason: string) => ({ id: strongest, selection: { available: false as const, reason } });
 
-  if (candidates.length < 2) return unadvised("There is no other candidate.");
+  if (candidates.length < 2) return unadvised(NO_CHOICE);
   if (routing && routing.confidence < CONFIDENT) return unadvised("The review's routing is unsure.");
 
   const ranked = candidates.map(({ id, description }, index) => [

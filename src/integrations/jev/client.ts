@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import type { Context } from "../../engine/context.ts";
 import type { Routing } from "./flow.ts";
 import { ROUTING_QUESTIONS, routingFrom } from "./flow.ts";
-import type { Answer, Inquiry, Judgment } from "./question.ts";
+import type { Inquiry, JudgedAnswer, Judgment } from "./question.ts";
 
 const KEYCHAIN_ITEM = "atdd-workflow.typesafe";
 const KEYCHAIN_PATIENCE_MS = 1000;
@@ -31,7 +31,7 @@ export async function askJev<Name extends string>(
 
   const { send } = await import("./send.ts");
   const parts = splitInquiry(inquiry);
-  const answers = {} as Record<Name, Answer>;
+  const answers = {} as Record<Name, JudgedAnswer>;
   let model: string | undefined;
   while (parts.length > 0) {
     const sent = parts.splice(0, REQUESTS_AT_ONCE).map((part) => send(part, key, env));

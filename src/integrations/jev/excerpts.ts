@@ -11,13 +11,13 @@ const MOST_BYTES_IN_A_CHARACTER = 4;
 export type Withheld = "ignored" | "linked-outside";
 
 /** What a judge may see of a file: its start, or only its name. */
-export type Excerpt = { path: string; content?: string; withheld?: Withheld };
+type FileExcerpt = { path: string; content?: string; withheld?: Withheld };
 
-export async function readExcerpts(paths: string[], cwd: string): Promise<Excerpt[]> {
+export async function readExcerpts(paths: string[], cwd: string): Promise<FileExcerpt[]> {
   const files = paths.map((path) => ({ path, named: resolve(cwd, path), real: requireFile(path, cwd) }));
   const home = (await findRepository(cwd))?.checkout;
 
-  const excerpts: Excerpt[] = [];
+  const excerpts: FileExcerpt[] = [];
   for (const { path, named, real } of files) {
     if (await isIgnored(real, home)) excerpts.push({ path, withheld: "ignored" });
     else if (home && isWithin(home, named) && !isWithin(home, real))

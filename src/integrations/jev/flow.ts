@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Answer } from "./question.ts";
+import type { JudgedAnswer } from "./question.ts";
 
 /** Below this, Jev counts as unsure. */
 export const CONFIDENT = 0.75;
@@ -92,7 +92,7 @@ export type Routing = {
 /** What stands where Jev is not asked. */
 export const UNROUTED = routingFrom(undefined);
 
-export function routingFrom(answers: Record<Name, Answer> | undefined): Routing {
+export function routingFrom(answers: Record<Name, JudgedAnswer> | undefined): Routing {
   const label = <Asked extends Name>(name: Asked) =>
     (answers?.[name].choice ?? Object.keys(ROUTING_QUESTIONS[name].criteria).at(-1)) as Label<Asked>;
   const confidence = answers ? Math.min(...Object.values(answers).map((answer) => answer.confidence)) : 0;

@@ -15,7 +15,7 @@ export interface Inquiry<Name extends string = string> {
   subjectsIn?: string;
 }
 
-export interface Answer {
+export interface JudgedAnswer {
   /** Undefined where the judge chose a label that was not offered. */
   choice: string | undefined;
   confidence: number;
@@ -27,7 +27,7 @@ export interface Unavailable {
 }
 
 export type Judgment<Name extends string = string> =
-  { available: true; model?: string; answers: Record<Name, Answer> } | Unavailable;
+  { available: true; model?: string; answers: Record<Name, JudgedAnswer> } | Unavailable;
 
 const AnswerSchema = v.object({
   choice: v.string(),
@@ -40,10 +40,10 @@ const ReplySchema = v.object({ answers: v.record(v.string(), v.unknown()) });
 export function answersIn<Name extends string>(
   reply: unknown,
   questions: Inquiry<Name>["questions"],
-): Record<Name, Answer> | undefined {
+): Record<Name, JudgedAnswer> | undefined {
   if (!v.is(ReplySchema, reply)) return undefined;
 
-  const answers = {} as Record<Name, Answer>;
+  const answers = {} as Record<Name, JudgedAnswer>;
   for (const name of Object.keys(questions) as Name[]) {
     const given = reply.answers[name];
     if (!v.is(AnswerSchema, given)) return undefined;

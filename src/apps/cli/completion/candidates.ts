@@ -9,7 +9,7 @@ import { listTasks, taskName } from "../../../desk/tasks/task.ts";
 import type { Context } from "../../../engine/context.ts";
 import { listRuns } from "../../../engine/records/run.ts";
 import { isHalted } from "../../../engine/runs/state.ts";
-import { supersession } from "../../../features/resume/find-run.ts";
+import { refusalIfReplaced } from "../../../features/resume/find-run.ts";
 import { Store } from "../../../store/store.ts";
 import { findRoute, nextWords } from "../route.ts";
 import { flagName, flagsOf, GLOBAL_FIELDS, isGlobal, type Token, tokenize } from "../tokens.ts";
@@ -129,7 +129,7 @@ function namesFor({ name, declared, project }: Blank, desk: () => Store): Candid
   }
   if (name === "run" && declared.positional) {
     const unfinished = listRuns(desk()).rows.filter((run) => !run.end || isHalted(run));
-    const resumable = unfinished.filter((run) => !supersession(desk(), run));
+    const resumable = unfinished.filter((run) => !refusalIfReplaced(desk(), run));
     return resumable.map(({ id, title }) => ({ word: id, meaning: title }));
   }
   return [];

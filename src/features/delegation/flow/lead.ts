@@ -5,7 +5,7 @@ import type { Run } from "../../../engine/records/run.ts";
 import { firstPrompt } from "../../ask/flow.ts";
 import { REVIEW_ENDING, reviewRequest } from "../../review/flow/prompt.ts";
 import { type ReviewSubject, reviewerSeat } from "../../review/flow/subject.ts";
-import { DRIVER_ENDING, driverRules } from "../../run/flow/drive.ts";
+import { DRIVER_ENDING, driverRules } from "../../run/flow/driver.ts";
 import { briefSections } from "../../tasks/flow/brief.ts";
 import type { OrchestraOptions } from "./options.ts";
 import { panel } from "./recipes/panel.ts";

@@ -5,7 +5,7 @@ import type { Outcome, Work } from "../../../engine/work.ts";
 import { endProcess } from "../../../process/follow.ts";
 import type { MergedLanding } from "../actions.ts";
 import { isObsolete, turnToCheck } from "./order.ts";
-import { Ticket } from "./ticket.ts";
+import { QueuePlace } from "./place.ts";
 
 /** Checks a merge that waits in the queue, and stops as soon as that merge can no longer land. */
 export async function checkAhead<J extends Job, Checked extends Outcome>(
@@ -13,17 +13,17 @@ export async function checkAhead<J extends Job, Checked extends Outcome>(
   { target, merged: merge }: MergedLanding,
   check: (work: Work<J>) => Promise<Checked>,
 ): Promise<Checked | Outcome<"check">> {
-  const ticket = await Ticket.of(work, target);
-  ticket.post({ merge });
+  const place = await QueuePlace.of(work, target);
+  place.post({ merge });
 
   const slots = readLimits(work.desk).checks;
-  const turn = await ticket.awaitTurn((front, tip) => turnToCheck(front, tip, merge.onto, slots));
+  const turn = await place.awaitTurn((front, tip) => turnToCheck(front, tip, merge.onto, slots));
   if (turn.kind === "stale") return abandon(work);
 
   const over = new AbortController();
   const signal = AbortSignal.any([work.signal, over.signal]);
   const checking = check(work.withSignal(signal));
-  const watching = ticket.watch((front, tip) => isObsolete(front, tip, merge.onto), signal);
+  const watching = place.watch((front, tip) => isObsolete(front, tip, merge.onto), signal);
 
   const outcome = await Promise.race([checking, watching]).finally(() => {
     over.abort();

@@ -13,14 +13,17 @@ export interface QueuedLanding {
   files?: string[];
 }
 
-export type Progress = Pick<QueuedLanding, "merge" | "verdict">;
+export type LandingProgress = Pick<QueuedLanding, "merge" | "verdict">;
 
-export type Wait = { kind: "wait"; for: QueuedLanding; until: "merged" | "checked" | "landed" };
+export type QueueWait = { kind: "wait"; for: QueuedLanding; until: "merged" | "checked" | "landed" };
 type Go = { kind: "go" };
 type Stale = { kind: "stale" };
 
 /** The commit that the target will be at if all in front that can still land do so. */
-export function baseBehind(front: QueuedLanding[], tip: string): Wait | { kind: "base"; commit: string } {
+export function baseBehind(
+  front: QueuedLanding[],
+  tip: string,
+): QueueWait | { kind: "base"; commit: string } {
   // An entry leaves only after the target has moved to it.
   const lastLanded = front.findLastIndex(({ merge }) => merge?.commit === tip);
 
@@ -45,7 +48,7 @@ export function turnToCheck(
   tip: string,
   onto: string,
   slots: number,
-): Wait | Go | Stale {
+): QueueWait | Go | Stale {
   if (isObsolete(front, tip, onto)) return { kind: "stale" };
 
   const nearest = front.filter(({ verdict }) => verdict === undefined).at(-slots);
@@ -53,7 +56,7 @@ export function turnToCheck(
 }
 
 /** A verdict counts, to land or to blame, only once the merge stands on what has really landed. */
-export function turnToLeave(front: QueuedLanding[], tip: string, onto: string): Wait | Go | Stale {
+export function turnToLeave(front: QueuedLanding[], tip: string, onto: string): QueueWait | Go | Stale {
   if (isObsolete(front, tip, onto)) return { kind: "stale" };
 
   const nearest = front.at(-1);

@@ -39,7 +39,7 @@ export const ReviewSchema = v.object({
   in_pane: v.boolean(),
 });
 
-export type ReviewOptions = v.InferOutput<typeof ReviewSchema>;
+export type ReviewRunOptions = v.InferOutput<typeof ReviewSchema>;
 
 const SHOWN_LINES = 20;
 
@@ -76,7 +76,7 @@ const gatesThenReview = scripted((script): End => {
 });
 
 /** Runs the gates in order, and gives the first that is red. */
-function runGates(script: Script, { subject, timeout }: ReviewOptions): DoneJob<"check"> | undefined {
+function runGates(script: Script, { subject, timeout }: ReviewRunOptions): DoneJob<"check"> | undefined {
   const { commit } = subject.delivery;
   const place = { kind: "commit", commit } as const;
   const runs = untilRed(subject.checks, (command, index) =>

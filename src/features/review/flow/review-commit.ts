@@ -6,8 +6,7 @@ import type { DoneJob, JobResult, JobSpec } from "../../../engine/records/job-sc
 import type { Run } from "../../../engine/records/run.ts";
 import type { Script } from "../../../engine/script.ts";
 import { reviewRequest } from "./prompt.ts";
-import type { ReviewSubject } from "./subject.ts";
-import { changedFilesOf, plansOf } from "./subject.ts";
+import { changedFilesOf, plansOf, type ReviewSubject } from "./subject.ts";
 
 /** An agent that is to judge, and the key of its job. */
 export type Reviewer = Pick<JobSpec<"review">, "key" | "agent" | "fallbacks" | "notices" | "allow">;
@@ -102,11 +101,7 @@ function attemptOf(subject: ReviewSubject, job: DoneJob<AgentActionName>): Revie
     completed_at: job.ended_at,
     reviewer: { address: subject.address, model: job.agent ?? "" },
     ...attemptBasis(subject),
-    result: {
-      decision: verdictOf(job),
-      rationale: rationaleOf(job),
-      ...job.result.reconciled,
-    },
+    result: { decision: verdictOf(job), rationale: rationaleOf(job), ...job.result.reconciled },
   };
 }
 

@@ -1,10 +1,10 @@
 import { cut, short } from "../../../base/wording.ts";
 import { protectedAmong } from "../../../desk/gate/changed-paths.ts";
-import type { Leak } from "../../../desk/gate/gate.ts";
 import {
   acceptCommand,
   describeLeaks,
   describeProtectedChanges,
+  type Leak,
   placeOfLeak,
 } from "../../../desk/gate/gate.ts";
 import { preparationOf } from "../../../desk/tasks/proof.ts";
@@ -72,8 +72,7 @@ function checkCommit(state: TaskFlowState, delivery: Delivery): Objection | unde
       `The setup could not reach a server.\n${lastLines(output, 5)}`,
       `Once it can: ${state.resumeCommand}\nor hand it to the driver: ${state.resumeCommand} retry "<instructions>"`,
     );
-    if (!instructions) return checkCommit(state, delivery);
-    return { ...objection, details: `${objection.details}\n\n${personSection(instructions)}` };
+    return instructions ? withInstructions(objection, instructions) : checkCommit(state, delivery);
   }
 
   const onBase =
@@ -92,8 +91,13 @@ function checkCommit(state: TaskFlowState, delivery: Delivery): Objection | unde
     reason,
     `Make the check runnable, then: ${state.resumeCommand}\n${other}`,
   );
-  if (!instructions) return checkCommit(state, delivery);
-  return { ...objection, notice, details: `${objection.details}\n\n${personSection(instructions)}` };
+  return instructions
+    ? withInstructions({ ...objection, notice }, instructions)
+    : checkCommit(state, delivery);
+}
+
+function withInstructions(objection: Objection, instructions: string): Objection {
+  return { ...objection, details: `${objection.details}\n\n${personSection(instructions)}` };
 }
 
 function triedAt({ baseVerdict, commands, script }: TaskFlowState, base: string): CommandExit | undefined {
@@ -165,9 +169,7 @@ function checkSecrets(state: TaskFlowState, { secrets = [] }: Delivery): Objecti
   );
   // This turn is the person's wish, and is not counted.
   state.roundsLeft++;
-  return instructions
-    ? { ...objection, details: `${objection.details}\n\n${personSection(instructions)}` }
-    : objection;
+  return instructions ? withInstructions(objection, instructions) : objection;
 }
 
 /** Lines move as a file is edited. */

@@ -1,7 +1,7 @@
 import { quoted } from "../../../engine/agent-jobs/wording.ts";
 import type { Delivery, LeftOut } from "../../../engine/records/result.ts";
 import { lastLines } from "../../../engine/shell.ts";
-import { drive } from "./drive.ts";
+import { runDriver } from "./driver.ts";
 import type { Objection, TaskFlowState } from "./state.ts";
 
 const LISTED_FILES = 100;
@@ -21,7 +21,7 @@ export function completeCommit(state: TaskFlowState, first: Delivery): Delivery 
 
     if (refused === "message" && mayAskForSubject) {
       mayAskForSubject = false;
-      delivery = drive(state, { objection: refusedMessage(refusal), from: delivery, free: "reword" });
+      delivery = runDriver(state, { objection: refusedMessage(refusal), from: delivery, free: "reword" });
     } else if (refused === "message") {
       delivery = commitAgain(state, delivery, askForSubject(state, refusal));
     } else if (refusal !== undefined) {
@@ -30,7 +30,11 @@ export function completeCommit(state: TaskFlowState, first: Delivery): Delivery 
     } else if (mayTellOfFiles && left_out?.paths.some((path) => !state.toldLeftOut.has(path))) {
       mayTellOfFiles = false;
       for (const path of left_out.paths) state.toldLeftOut.add(path);
-      delivery = drive(state, { objection: ignoredFiles(left_out), from: delivery, free: "ignored files" });
+      delivery = runDriver(state, {
+        objection: ignoredFiles(left_out),
+        from: delivery,
+        free: "ignored files",
+      });
     } else {
       return delivery;
     }
@@ -74,15 +78,13 @@ function commitAgain(
   before: Delivery,
   subject?: string,
 ): Delivery {
-  const {
-    result: { delivery },
-  } = script.job({
+  const { delivery } = script.job({
     key: `commit-${script.epoch}`,
     name: "commit",
     action: "commit",
     seat: options.claim.assignee,
     place: { ...options.place, round_message: roundMessage, given_message: subject },
-  });
+  }).result;
 
   return { ...delivery, left_out: delivery.left_out ?? before.left_out };
 }

@@ -13,11 +13,11 @@ import { type ReviewSubject, reviewerSeat } from "../../review/flow/subject.ts";
 import { personSection } from "../../tasks/flow/brief.ts";
 import { closingNotesOf } from "../../tasks/flow/closing-notes.ts";
 import { PLAIN_SETTING } from "../../tasks/flow/review-setting.ts";
-import { entryOf } from "../../tasks/flow/run-options.ts";
+import { portfolioIdOf } from "../../tasks/flow/run-options.ts";
 import type { Objection, TaskFlowState } from "./state.ts";
 
 /** Has every required reviewer judge a commit that passed its checks. */
-export function review(state: TaskFlowState, delivery: Delivery): Objection | undefined {
+export function reviewBranch(state: TaskFlowState, delivery: Delivery): Objection | undefined {
   const { routing, chosen } = route(state, delivery);
   const reviewers = withObjectors(state, delivery, chosen).map((reviewer, index) => ({
     key: index === 0 ? `review-${state.turns}` : `review-${state.turns}-${index + 1}`,
@@ -71,7 +71,7 @@ function route(state: TaskFlowState, delivery: Delivery): { routing: Routing; ch
 function panel({ options, writers }: TaskFlowState): Chosen[] {
   const { reviewers, judges: portfolio = options.portfolio } = options;
   const wrote = (agent: string): boolean =>
-    [...writers].some((writer) => entryOf(options, writer) === entryOf(options, agent));
+    [...writers].some((writer) => portfolioIdOf(options, writer) === portfolioIdOf(options, agent));
   const noticeFor = (agent: string, why: string): string[] | undefined =>
     wrote(agent) ? [`${why}, so a fresh session of ${agent} reviews that agent's own work.`] : undefined;
 

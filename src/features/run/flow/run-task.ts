@@ -1,7 +1,6 @@
 import { short } from "../../../base/wording.ts";
 import { acceptCommand, describeCheckChanges } from "../../../desk/gate/gate.ts";
-import type { Flow } from "../../../engine/flow.ts";
-import { readOptions } from "../../../engine/flow.ts";
+import { type Flow, readOptions } from "../../../engine/flow.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
 import type { End } from "../../../engine/records/run.ts";
 import { type Script, scripted } from "../../../engine/script.ts";
@@ -9,11 +8,10 @@ import { personSection } from "../../tasks/flow/brief.ts";
 import { type TaskRunOptions, TaskRunOptionsSchema } from "../../tasks/flow/run-options.ts";
 import { checkBranch, checkProtection } from "./checks.ts";
 import { completeCommit } from "./complete-commit.ts";
-import { drive } from "./drive.ts";
+import { runDriver } from "./driver.ts";
 import { land } from "./land.ts";
-import { review } from "./review.ts";
-import type { PullRequestSteps } from "./state.ts";
-import { type LandingResult, type Objection, TaskFlowState } from "./state.ts";
+import { reviewBranch } from "./review.ts";
+import { type LandingResult, type Objection, type PullRequestSteps, TaskFlowState } from "./state.ts";
 import { tryBase } from "./trial.ts";
 
 /** What a run's record calls `taskFlow`. The registry lists the flow by this name. */
@@ -58,7 +56,7 @@ export function checkReviewAndLand(
 
     if (giveUp) return giveUp(objection);
     const free = objection.merge && state.script.since(2) ? "catch up" : undefined;
-    delivery = drive(state, { objection, from: delivery, free });
+    delivery = runDriver(state, { objection, from: delivery, free });
   }
 }
 
@@ -81,12 +79,12 @@ export function commitBranch(script: Script, { place, claim }: TaskRunOptions): 
 function firstDelivery(state: TaskFlowState): Delivery {
   const { begin, delivery, incoming } = state.options;
   if (delivery) return delivery;
-  if (incoming) return drive(state, { objection: addedCommits(incoming, state.options.feedback) });
-  if (begin === "implement") return drive(state, {});
+  if (incoming) return runDriver(state, { objection: addedCommits(incoming, state.options.feedback) });
+  if (begin === "implement") return runDriver(state, {});
 
   const found = commitBranch(state.script, state.options);
   const holdsWork = found.files.length > 0 || found.refusal || found.commit === state.options.passed;
-  return holdsWork ? found : drive(state, {});
+  return holdsWork ? found : runDriver(state, {});
 }
 
 export function addedCommits(commit: string, feedback?: string): Objection {
@@ -108,7 +106,7 @@ function examine(state: TaskFlowState, delivery: Delivery): Objection | undefine
 
   state.script.record({ kind: "submit" });
   if (accept) state.script.record({ kind: "accept", ...accept, commit: delivery.commit });
-  return stands || accept || state.ownReview ? undefined : review(state, delivery);
+  return stands || accept || state.ownReview ? undefined : reviewBranch(state, delivery);
 }
 
 function ready(state: TaskFlowState, { commit, check_changes }: Delivery): End {

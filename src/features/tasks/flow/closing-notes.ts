@@ -1,4 +1,4 @@
-import type { View } from "../../../base/view.ts";
+import { labelled, type View } from "../../../base/view.ts";
 import { cut, firstFew } from "../../../base/wording.ts";
 import { isWriting } from "../../../engine/records/agent-job.ts";
 import { type AgentJobResult, type Job, jobsOf } from "../../../engine/records/job-schema.ts";
@@ -81,6 +81,9 @@ export function closingRows(
     "left out": left_out.map(describeLeftOut),
   };
   return Object.entries(groups).flatMap(([label, lines]) =>
-    lines.map((line, index) => [index === 0 ? label : "", view.oneLine(line, WIDTH)]),
+    labelled(
+      label,
+      lines.map((line) => view.oneLine(line, WIDTH)),
+    ),
   );
 }

@@ -6,15 +6,8 @@ const PLACEHOLDER = /\{(\w+)\}/g;
 const NAMES = ["title", "body", "task", "project", "branch", "target"] as const;
 
 /** The message of the commit that lands a task. Its trailer names the task, whatever the template says. */
-export function commitMessage({
-  options,
-  project,
-  task,
-}: {
-  options: TaskRunOptions;
-  project: string;
-  task: string;
-}): string {
+export function commitMessage(run: { options: TaskRunOptions; project: string; task: string }): string {
+  const { options, project, task } = run;
   const { landing, place, brief } = options;
   const { message: title, branch, target } = place;
   const values = new Map(Object.entries({ title, body: brief.body ?? "", task, project, branch, target }));

@@ -70,7 +70,7 @@ export const TaskRunOptionsSchema = v.object({
 export type TaskRunOptions = v.InferOutput<typeof TaskRunOptionsSchema>;
 
 /** Two names for one portfolio entry are one writer, so neither is independent of the other. */
-export function entryOf({ entries = {} }: Pick<TaskRunOptions, "entries">, agent: string): string {
+export function portfolioIdOf({ entries = {} }: Pick<TaskRunOptions, "entries">, agent: string): string {
   return (Object.hasOwn(entries, agent) && entries[agent]) || agent;
 }
 

@@ -3,11 +3,11 @@ import { Refusal } from "../../../../base/refusal.ts";
 import { mask } from "../../../../base/secrets/mask.ts";
 import { shellWord } from "../../../../base/shell-word.ts";
 import { short } from "../../../../base/wording.ts";
-import { rangeOf } from "../../../../commands/task/diff-range.ts";
 import { readProject } from "../../../../desk/projects/project.ts";
 import { readTask, taskName } from "../../../../desk/tasks/task.ts";
 import { rememberTaskSecrets } from "../../../../engine/known-secrets.ts";
 import { openKnownProject } from "../../../../engine/projects/projects.ts";
+import { changeRangeOf } from "../../../../features/tasks/task-diff.ts";
 import { type ChangedFile, changedFiles, filePatch } from "../../../../git/changes.ts";
 import { resolveCommit, treeOf } from "../../../../git/repository.ts";
 import type { Store } from "../../../../store/store.ts";
@@ -66,7 +66,7 @@ export async function readChange(
   const rounds = readHistory(desk, task).runs.flatMap((run) => run.rounds);
 
   const { base, commit } = !wanted.round
-    ? await rangeOf(desk, open, task)
+    ? await changeRangeOf(desk, open, task)
     : await rangeOfRound(repository, rounds[wanted.round - 1], taskName(task));
   const [files, tree] = await Promise.all([
     filesBetween(repository, base, commit),

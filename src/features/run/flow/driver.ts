@@ -4,7 +4,7 @@ import type { Prompt } from "../../../engine/records/agent-job.ts";
 import type { DoneJob, JobResult } from "../../../engine/records/job-schema.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
 import { briefSections, bullets, personSection } from "../../tasks/flow/brief.ts";
-import { entryOf, writersIn } from "../../tasks/flow/run-options.ts";
+import { portfolioIdOf, writersIn } from "../../tasks/flow/run-options.ts";
 import type { Objection, TaskFlowState } from "./state.ts";
 
 const SUMMARY_LENGTH = 2000;
@@ -20,7 +20,7 @@ interface Round {
 }
 
 /** One round of the driver. Turns that only wait for a person cost no further round. */
-export function drive(state: TaskFlowState, round: Round): Delivery {
+export function runDriver(state: TaskFlowState, round: Round): Delivery {
   const { objection, from, free } = round;
   state.script.record({ kind: "return" });
   const { feedback, place } = state.options;
@@ -100,7 +100,7 @@ function takeTurn(
     action: "implement",
     seat: claim.assignee,
     agent: driver,
-    fallbacks: successorsOf(entryOf(state.options, driver ?? ""), state.options),
+    fallbacks: successorsOf(portfolioIdOf(state.options, driver ?? ""), state.options),
     autonomy,
     allow,
     timeout,

@@ -1,18 +1,11 @@
 import { CAPABILITIES } from "../../desk/registered-agents.ts";
+import { DEFAULT_BOUNDS } from "../../desk/settings.ts";
 import { RECIPE_DEFINITIONS } from "../../desk/templates/recipes.ts";
 import { field } from "../call/fields.ts";
 import { workflowField } from "../call/label.ts";
-import { boundFields } from "../runs/bound-fields.ts";
-import { detachField, optionalRepoField } from "../runs/fields.ts";
-import { policyFields } from "../runs/policy-fields.ts";
-
-export const PROMPT_BYTES = 2 * 1024 * 1024;
+import { detachField, optionalRepoField, policyFields, requestField } from "./fields.ts";
 
 const { agent: _named, ...policy } = policyFields;
-
-export function requestField(help: string) {
-  return field.longText(help, { positional: true, maxBytes: PROMPT_BYTES });
-}
 
 export const startFields = {
   repo: optionalRepoField,
@@ -21,9 +14,17 @@ export const startFields = {
   detach: detachField,
 };
 
+/** These replace the Desk's bounds for one delegation tree. */
 export const treeFields = {
   jobs: field.integer("The most jobs that run at once; 4 by default", { min: 1 }),
-  ...boundFields,
+  maxDepth: field.integer(`How deep delegation may go; ${DEFAULT_BOUNDS.depth} by default`, { min: 1 }),
+  maxJobs: field.integer(`The most jobs in the tree; ${DEFAULT_BOUNDS.jobs} by default`, { min: 1 }),
+  maxTime: field.duration(`How long it may delegate, less pauses; ${DEFAULT_BOUNDS.time} by default`),
+  maxWidth: field.integer(`The most delegations in one result; ${DEFAULT_BOUNDS.width} by default`, {
+    min: 1,
+  }),
+  maxTokens: field.integer("Delegate no more once this many tokens are reported", { min: 1 }),
+  maxCost: field.dollars("Delegate no more once the reported cost has reached this"),
 };
 
 export const changeFields = {
