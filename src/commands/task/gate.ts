@@ -1,7 +1,7 @@
 import { short } from "../../base/wording.ts";
 import { readGate } from "../../features/landing/read-gate.ts";
 import { openTask } from "../../features/tasks/open-task.ts";
-import { askAboutPull } from "../../integrations/github/delivery/evidence.ts";
+import { askAboutPull } from "../../integrations/github/pulls/evidence.ts";
 import { defineCommand, EXIT } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 

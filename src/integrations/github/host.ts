@@ -1,9 +1,9 @@
 import type { PullRequestHost } from "../../features/run/pull-request-host.ts";
-import { publishForReview, throughPullRequest } from "./delivery/story.ts";
+import { publishForReview, throughPullRequest } from "./flow/landing.ts";
 
 /** Every run loads this, so what talks to GitHub is loaded only when it is called. */
 export default {
   steps: { land: throughPullRequest, publishForReview },
-  fetchStart: async (...args) => (await import("./delivery/plan.ts")).planPullRequest(...args),
-  fetchForReview: async (...args) => (await import("./review-pull.ts")).fetchForReview(...args),
+  fetchStart: async (...args) => (await import("./pulls/start.ts")).planPullRequest(...args),
+  fetchForReview: async (...args) => (await import("./pulls/review.ts")).fetchForReview(...args),
 } satisfies PullRequestHost;

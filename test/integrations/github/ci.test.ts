@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { openGitHub } from "../../../src/integrations/github/api/client.ts";
+import { isReviewBot } from "../../../src/integrations/github/delivery/review-bots.ts";
 import {
   missingAfterDraft,
   missingRequired,
   missingWorkflows,
   triggerIn,
-} from "../../../src/integrations/github/delivery/expected-checks.ts";
-import { isReviewBot } from "../../../src/integrations/github/delivery/review-bots.ts";
+} from "../../../src/integrations/github/pulls/expected-checks.ts";
 import { scratch } from "../../support/scratch.ts";
 import { standInGitHub } from "./stand-in/github.ts";
 

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { pullObstacles } from "../../../src/desk/gate/pull-gate.ts";
 import { addNote, listNotes, statusAfter } from "../../../src/desk/journal/note.ts";
-import { describeProof, pullTitle, withProof } from "../../../src/integrations/github/delivery/text.ts";
+import { describeProof, pullTitle, withProof } from "../../../src/integrations/github/flow/text.ts";
 import { notePullRequest } from "../../../src/integrations/github/journal-notes.ts";
 import { Store } from "../../../src/store/store.ts";
 import { CHECK, decide, FIX, refused, scriptedShop } from "../../features/run/scripted-shop.ts";

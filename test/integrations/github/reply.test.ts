@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readHandled } from "../../../src/integrations/github/watch/handled.ts";
+import { readHandled } from "../../../src/integrations/github/pulls/watch-history.ts";
 import { reply, sendOwedReply } from "../../../src/integrations/github/watch/reply.ts";
 import { Store } from "../../../src/store/store.ts";
 import { scratch } from "../../support/scratch.ts";

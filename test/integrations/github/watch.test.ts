@@ -2,9 +2,13 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { listNotes } from "../../../src/desk/journal/note.ts";
 import { createRun } from "../../../src/engine/records/run.ts";
-import { readHandled, settleIntent, updateHandled } from "../../../src/integrations/github/watch/handled.ts";
-import { OWN_MARK, wishIn } from "../../../src/integrations/github/watch/remarks.ts";
-import { nextDeed } from "../../../src/integrations/github/watch/rule.ts";
+import { OWN_MARK, wishIn } from "../../../src/integrations/github/flow/remarks.ts";
+import { nextDeed } from "../../../src/integrations/github/flow/watch-rule.ts";
+import {
+  readHandled,
+  settleIntent,
+  updateHandled,
+} from "../../../src/integrations/github/pulls/watch-history.ts";
 import { Store } from "../../../src/store/store.ts";
 import { decide, scriptedShop } from "../../features/run/scripted-shop.ts";
 import { scratch } from "../../support/scratch.ts";

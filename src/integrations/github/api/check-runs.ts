@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { mask } from "../../../base/secrets/mask.ts";
 import { checkRun, type Schemas, UNREADABLE, workflowRun } from "./answers.ts";
-import { unlessWithheld } from "./failures.ts";
+import { unlessWithheld } from "./errors.ts";
 import type { GitHubConnection } from "./transport.ts";
 import type { CommitCheck } from "./types.ts";
 

@@ -3,7 +3,7 @@ import { Refusal } from "../../../base/refusal.ts";
 import { cut } from "../../../base/wording.ts";
 import * as answers from "./answers.ts";
 import { jobLog, latestCheckRuns } from "./check-runs.ts";
-import { asRefusal, httpStatusOf, isForbidden } from "./failures.ts";
+import { asRefusal, httpStatusOf, isForbidden } from "./errors.ts";
 import { findToken, type GitHubPlace, locateGitHub } from "./locate.ts";
 import {
   branchRules,

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { graphqlErrorsOf, httpStatusOf, unlessWithheld } from "./failures.ts";
+import { graphqlErrorsOf, httpStatusOf, unlessWithheld } from "./errors.ts";
 import type { GitHubConnection } from "./transport.ts";
 import type { BranchRules, MergeMethod, MergeResult, Pull, QueueState } from "./types.ts";
 

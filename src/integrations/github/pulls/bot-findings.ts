@@ -4,9 +4,9 @@ import { jobsOf } from "../../../engine/records/job-schema.ts";
 import type { Outcome } from "../../../engine/work.ts";
 import type { Pull } from "../api/types.ts";
 import { isReviewBot } from "../delivery/review-bots.ts";
-import { markHandled, readHandled } from "../watch/handled.ts";
-import { requestsIn } from "../watch/remarks.ts";
-import type { Errand } from "./errand.ts";
+import { requestsIn } from "../flow/remarks.ts";
+import type { Errand } from "./pull-job.ts";
+import { markHandled, readHandled } from "./watch-history.ts";
 
 /** What the project's review bots have found and no driver has heard. `watch` shares the record of that. */
 export async function unheardFindings(

@@ -12,9 +12,10 @@ import { withBranchLock } from "../../../git/locks.ts";
 import { buildMerge } from "../../../git/merge.ts";
 import { isAncestor, resolveCommit, treeOf } from "../../../git/repository.ts";
 import type { MergeMethod, MergeResult, Pull } from "../api/types.ts";
-import { describeFailures, type Readiness, readPullEvidence } from "../delivery/evidence.ts";
 import { notePullRequest } from "../journal-notes.ts";
 import { unheardFindings } from "./bot-findings.ts";
+import { describeFailures, type Readiness, readPullEvidence } from "./evidence.ts";
+import { QueueVisit } from "./merge-queue.ts";
 import {
   type Errand,
   endedEarlier,
@@ -23,8 +24,7 @@ import {
   finishMerged,
   openErrand,
   type Wait,
-} from "./errand.ts";
-import { QueueVisit } from "./queue-visit.ts";
+} from "./pull-job.ts";
 import { recordPullRequest } from "./record.ts";
 
 const FIRST_POLL_MS = 500;

@@ -15,8 +15,8 @@ import { closingNotesOf } from "../../../features/tasks/flow/closing-notes.ts";
 import { pushBranch } from "../../../git/remote.ts";
 import { isAncestor } from "../../../git/repository.ts";
 import type { PullSummary } from "../api/types.ts";
-import { describeProof, pullTitle, withProof } from "../delivery/text.ts";
-import { type Errand, endedEarlier, fetchBase, fetchHead, finishMerged, openErrand } from "./errand.ts";
+import { describeProof, pullTitle, withProof } from "../flow/text.ts";
+import { type Errand, endedEarlier, fetchBase, fetchHead, finishMerged, openErrand } from "./pull-job.ts";
 import { recordPullRequest } from "./record.ts";
 
 /** Pushes a commit that has passed, and opens or updates the one pull request of its branch. */

@@ -8,10 +8,10 @@ import { looseWorkIn } from "../../../engine/workspaces/writer.ts";
 import { planTaskRun } from "../../../features/run/plan-run.ts";
 import { replaceRun } from "../../../features/run/start.ts";
 import { followBranch } from "../../../git/move-branch.ts";
-import { describeFailures } from "../delivery/evidence.ts";
+import type { Deed, Purpose, Standing } from "../flow/watch-rule.ts";
+import { describeFailures } from "../pulls/evidence.ts";
+import { settleIntent, updateHandled } from "../pulls/watch-history.ts";
 import type { Followed, News } from "./followed.ts";
-import { settleIntent, updateHandled } from "./handled.ts";
-import type { Deed, Purpose, Standing } from "./rule.ts";
 
 const WORDS: Record<Purpose, string> = {
   feedback: "The driver hears the feedback",

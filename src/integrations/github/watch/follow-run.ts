@@ -4,9 +4,9 @@ import type { Job } from "../../../engine/records/job-schema.ts";
 import { isForeign } from "../../../engine/records/ownership.ts";
 import { findRun } from "../../../engine/records/run.ts";
 import { isHalted, lastRunOf } from "../../../engine/runs/state.ts";
+import { markHandled, settleIntent, updateHandled } from "../pulls/watch-history.ts";
+import { resumeRun } from "./actions.ts";
 import type { Followed, News } from "./followed.ts";
-import { markHandled, settleIntent, updateHandled } from "./handled.ts";
-import { resumeRun } from "./obey.ts";
 import { reply, sendOwedReply } from "./reply.ts";
 
 const NETWORK_FAULTS = ["github-unavailable", "github-rate-limit", "fetch-failed", "push-failed"];

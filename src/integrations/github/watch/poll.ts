@@ -9,11 +9,11 @@ import { lastRunOf } from "../../../engine/runs/state.ts";
 import { acquireLock } from "../../../store/lock.ts";
 import type { PullSummary } from "../api/types.ts";
 import { recordPullRequest } from "../pulls/record.ts";
+import { readHandled } from "../pulls/watch-history.ts";
 import { discover } from "./discover.ts";
+import { tend } from "./follow.ts";
 import type { News, WatchEvent, Watcher } from "./followed.ts";
-import { readHandled } from "./handled.ts";
-import { isBeingRun } from "./standing.ts";
-import { tend } from "./tend.ts";
+import { isBeingRun } from "./look.ts";
 
 /** Further requests would only meet the same fault. */
 const HALTS_ALL = ["github-unavailable", "github-rate-limit", "github-token"];

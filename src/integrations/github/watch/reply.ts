@@ -1,11 +1,11 @@
 import { randomHex } from "../../../base/names.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { cut } from "../../../base/wording.ts";
-import { inert } from "../delivery/text.ts";
+import { OWN_MARK } from "../flow/remarks.ts";
+import { inert } from "../flow/text.ts";
+import { type Handled, readHandled, updateHandled } from "../pulls/watch-history.ts";
 import type { Followed } from "./followed.ts";
-import { type Handled, readHandled, updateHandled } from "./handled.ts";
-import { OWN_MARK } from "./remarks.ts";
-import { publishes } from "./standing.ts";
+import { publishes } from "./look.ts";
 
 const LONGEST_QUOTE = 4000;
 

@@ -1,7 +1,7 @@
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import type { Pull } from "../api/types.ts";
-import { type PullSource, readReadiness } from "../delivery/evidence.ts";
-import { type Sighting, unhandledRemarks } from "./rule.ts";
+import { type Sighting, unhandledRemarks } from "../flow/watch-rule.ts";
+import { type PullSource, readReadiness } from "../pulls/evidence.ts";
 
 const NOTHING_SAID = { checks: [], reviews: [], reviewComments: [], comments: [] };
 

@@ -7,8 +7,8 @@ import { type Run, readRun, type Verb } from "../../../engine/records/run.ts";
 import { isAtWork, isHalted, lastRunOf } from "../../../engine/runs/state.ts";
 import { resumeNamedRun } from "../../../features/resume/resume-run.ts";
 import type { Followed, News, Watcher } from "./followed.ts";
-import { markHandled, settleIntent, updateHandled } from "./handled.ts";
-import type { Order } from "./remarks.ts";
+import { markHandled, settleIntent, updateHandled } from "../pulls/watch-history.ts";
+import type { Order } from "../flow/remarks.ts";
 import { reply } from "./reply.ts";
 
 /** GitHub's clock and ours may differ by this much. */

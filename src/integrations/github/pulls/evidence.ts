@@ -5,6 +5,7 @@ import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import type { Task } from "../../../desk/tasks/task.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import type { BranchRules, CommitCheck, GitHub, Pull, QueueState } from "../api/types.ts";
+import { isReviewBot } from "../delivery/review-bots.ts";
 import {
   expected,
   hasRun,
@@ -14,7 +15,6 @@ import {
   missingWorkflows,
   triggersAt,
 } from "./expected-checks.ts";
-import { isReviewBot } from "./review-bots.ts";
 
 const LONGEST_SUMMARY = 4000;
 const MOST_LOGS = 4;

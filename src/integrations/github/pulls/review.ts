@@ -1,10 +1,10 @@
-import { Refusal } from "../../base/refusal.ts";
-import type { Context } from "../../engine/context.ts";
-import type { OpenProject } from "../../engine/projects/projects.ts";
-import type { FetchedPull, PullToFetch } from "../../features/run/pull-request-host.ts";
-import { fetchBranch, fetchRefs } from "../../git/remote.ts";
-import { resolveCommit } from "../../git/repository.ts";
-import { gitHubOf } from "./pulls/github.ts";
+import { Refusal } from "../../../base/refusal.ts";
+import type { Context } from "../../../engine/context.ts";
+import type { OpenProject } from "../../../engine/projects/projects.ts";
+import type { FetchedPull, PullToFetch } from "../../../features/run/pull-request-host.ts";
+import { fetchBranch, fetchRefs } from "../../../git/remote.ts";
+import { resolveCommit } from "../../../git/repository.ts";
+import { gitHubOf } from "./github.ts";
 
 const NO_GITHUB = ["github-repository", "github-host", "github-token"];
 

@@ -11,8 +11,8 @@ import { fetchBranch } from "../../../git/remote.ts";
 import { isAncestor, resolveCommit } from "../../../git/repository.ts";
 import { openGitHub } from "../api/client.ts";
 import type { GitHub, PullSummary } from "../api/types.ts";
-import { fetchTarget } from "../delivery/plan.ts";
 import { recordPullRequest } from "./record.ts";
+import { fetchTarget } from "./start.ts";
 
 /** All that a job needs to act on a task's pull request. */
 export interface Errand {

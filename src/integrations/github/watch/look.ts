@@ -14,8 +14,8 @@ import { branchTip, isAncestor, resolveCommit } from "../../../git/repository.ts
 import type { Store } from "../../../store/store.ts";
 import { StoppedSchema } from "../actions.ts";
 import type { Pull } from "../api/types.ts";
-import type { Handled } from "./handled.ts";
-import type { Standing } from "./rule.ts";
+import type { Standing } from "../flow/watch-rule.ts";
+import type { Handled } from "../pulls/watch-history.ts";
 
 type Project = OpenProject["project"];
 

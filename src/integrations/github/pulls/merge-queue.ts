@@ -1,8 +1,8 @@
 import type { Outcome } from "../../../engine/work.ts";
 import { isAncestor } from "../../../git/repository.ts";
 import type { Pull, QueueState } from "../api/types.ts";
-import { describeFailures } from "../delivery/evidence.ts";
-import { type Errand, fetchBase, type Wait } from "./errand.ts";
+import { describeFailures } from "./evidence.ts";
+import { type Errand, fetchBase, type Wait } from "./pull-job.ts";
 
 /** The timeline can lag behind the queue. */
 const MOST_LOOKS_WITHOUT_TRACE = 4;
