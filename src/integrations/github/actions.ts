@@ -66,6 +66,6 @@ export default [
   defineAction({
     name: "comment",
     ...comment,
-    run: async (work) => (await import("./post-verdict.ts")).postVerdict(work),
+    run: async (work) => (await import("./pulls/review.ts")).postVerdict(work),
   }),
 ];

@@ -5,8 +5,8 @@ import { createTask, findTask, readTask, type Task, taskName } from "../../desk/
 import type { Context } from "../../engine/context.ts";
 import { coordinatorFor, projectToAddTo } from "../../features/backlog/add-tasks.ts";
 import { collapseSpaces } from "../../features/backlog/intake/entry.ts";
+import { gitHubOf } from "./api/client.ts";
 import type { Issue } from "./api/types.ts";
-import { gitHubOf } from "./pulls/github.ts";
 
 interface IssueRequest {
   /** At most the project. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { openGitHub } from "../../../src/integrations/github/api/client.ts";
-import { isReviewBot } from "../../../src/integrations/github/delivery/review-bots.ts";
+import { isReviewBot } from "../../../src/integrations/github/flow/remarks.ts";
 import {
   missingAfterDraft,
   missingRequired,

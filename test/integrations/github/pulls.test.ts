@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { pullObstacles } from "../../../src/desk/gate/pull-gate.ts";
 import { addNote, listNotes, statusAfter } from "../../../src/desk/journal/note.ts";
 import { describeProof, pullTitle, withProof } from "../../../src/integrations/github/flow/text.ts";
-import { notePullRequest } from "../../../src/integrations/github/journal-notes.ts";
+import { notePullRequest } from "../../../src/integrations/github/pulls/record.ts";
 import { Store } from "../../../src/store/store.ts";
 import { CHECK, decide, FIX, refused, scriptedShop } from "../../features/run/scripted-shop.ts";
 import { scratch } from "../../support/scratch.ts";

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { listNotes } from "../../../src/desk/journal/note.ts";
 import { createRun } from "../../../src/engine/records/run.ts";
 import { OWN_MARK, wishIn } from "../../../src/integrations/github/flow/remarks.ts";
-import { nextDeed } from "../../../src/integrations/github/flow/watch-rule.ts";
+import { nextStep } from "../../../src/integrations/github/flow/watch-rule.ts";
 import {
   readHandled,
   settleIntent,
@@ -23,21 +23,21 @@ describe("the rule", () => {
   const review = (id, state, author = "maintainer") => ({ id, state, author, body: `<${id}>` });
 
   /** All that the rule asks for, if nothing changes but what was handled. */
-  function deeds(task = {}, { pull = {}, ...seen } = {}) {
+  function steps(task = {}, { pull = {}, ...seen } = {}) {
     const [handled, all] = [new Set(), []];
     for (;;) {
-      const deed = nextDeed({ ...standing, ...task }, handled, {
+      const step = nextStep({ ...standing, ...task }, handled, {
         ...lists,
         ...seen,
         pull: { ...open, ...pull },
       });
-      const causes = deed?.causes ?? (deed?.order && [deed.order.cause]);
-      if (deed) all.push(deed);
+      const causes = step?.causes ?? (step?.order && [step.order.cause]);
+      if (step) all.push(step);
       if (!causes) return all;
       for (const cause of causes) handled.add(cause);
     }
   }
-  const kinds = (...given) => deeds(...given).map(({ kind, purpose }) => purpose ?? kind);
+  const kinds = (...given) => steps(...given).map(({ kind, purpose }) => purpose ?? kind);
 
   test.each([
     ["a green head is merged", {}, { checks: [{ state: "success" }] }, ["ready", "merge"]],
@@ -75,7 +75,7 @@ describe("the rule", () => {
     );
     const property = fc.property(fc.array(said), (all) => {
       const reviews = all.map(([state, author], id) => review(id, state, author));
-      const heard = deeds({}, { reviews }).flatMap(({ feedback }) => feedback?.match(/<\d+>/g) ?? []);
+      const heard = steps({}, { reviews }).flatMap(({ feedback }) => feedback?.match(/<\d+>/g) ?? []);
       expect(heard).toEqual(reviews.filter(({ author }) => author === "maintainer").map(({ body }) => body));
     });
     fc.assert(property, { seed: 6 });

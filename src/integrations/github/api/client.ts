@@ -1,10 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../../../base/refusal.ts";
 import { cut } from "../../../base/wording.ts";
+import type { Project } from "../../../desk/projects/project.ts";
+import type { Context } from "../../../engine/context.ts";
 import * as answers from "./answers.ts";
 import { jobLog, latestCheckRuns } from "./check-runs.ts";
 import { asRefusal, httpStatusOf, isForbidden } from "./errors.ts";
-import { findToken, type GitHubPlace, locateGitHub } from "./locate.ts";
+import type { GitHubPlace } from "./locate.ts";
+import { findToken, locateGitHub } from "./locate.ts";
 import {
   branchRules,
   dequeuePull,
@@ -219,4 +222,12 @@ function refusing(
 /** GitHub refuses a longer text outright. */
 function fitted(body: string): string {
   return cut(body, LONGEST_BODY, "\n\n(Cut short to fit GitHub's limit.)");
+}
+
+/** The project's repository on GitHub. */
+export function gitHubOf(
+  { repository, remote, github: settings }: Pick<Project, "remote" | "github"> & { repository: string },
+  { env, signal, note }: Pick<Context, "env" | "signal" | "note">,
+): Promise<GitHub> {
+  return openGitHub({ repository, remote, settings, env, signal, note });
 }

@@ -1,6 +1,19 @@
 import type { Verb } from "../../../engine/records/run.ts";
 import type { Comment, Review, ReviewComment } from "../api/types.ts";
-import { isReviewBot } from "../delivery/review-bots.ts";
+
+/** Copilot signs its reviews with one login, and their line comments with another. */
+const COPILOT = "copilot-pull-request-reviewer";
+
+/** Only an app's login ends in `[bot]`, so a person who takes a bot's name does not count as it. */
+export function isReviewBot(login: string, named: string[] = []): boolean {
+  const isApp = login.endsWith("[bot]") || login === "Copilot";
+  return isApp && named.some((name) => appOf(name) === appOf(login));
+}
+
+function appOf(name: string): string {
+  const app = name.toLowerCase().replace(/^@|\[bot\]$/g, "");
+  return app === "copilot" ? COPILOT : app;
+}
 
 /** Deskmoot posts with its user's token, so the author cannot tell its comments from that person's. */
 export const OWN_MARK = "<!-- deskmoot -->";
@@ -23,7 +36,7 @@ export interface Remark {
   text: string;
 }
 
-export interface Order extends Remark {
+export interface ResumeComment extends Remark {
   wish: ResumeWish;
   createdAt: string;
 }
@@ -38,7 +51,7 @@ export function wishIn(body: string): ResumeWish | undefined {
   return { run, verb: verb?.toLowerCase() as Verb | undefined, text: text || undefined };
 }
 
-export function ordersIn(comments: Comment[]): Order[] {
+export function resumeCommentsIn(comments: Comment[]): ResumeComment[] {
   return comments.flatMap(({ id, author, body, createdAt }) => {
     const wish = wishIn(body);
     return wish ? [{ cause: `comment ${id}`, author, text: body, wish, createdAt }] : [];

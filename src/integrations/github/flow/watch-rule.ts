@@ -3,11 +3,10 @@ import { haltedAmong } from "../../../desk/gate/pull-gate.ts";
 import type { RunState } from "../../../engine/control.ts";
 import { isAtWork } from "../../../engine/runs/state.ts";
 import type { Comment, CommitCheck, Pull, Review, ReviewComment } from "../api/types.ts";
-import { isReviewBot } from "../delivery/review-bots.ts";
-import { type Order, ordersIn, type Remark, requestsIn } from "./remarks.ts";
+import { isReviewBot, type ResumeComment, resumeCommentsIn, type Remark, requestsIn } from "./remarks.ts";
 
 /** The task, as far as the rule needs it. */
-export interface Standing {
+export interface TaskView {
   /** Of its last run. */
   state: RunState | undefined;
   /** It is blocked or discarded. */
@@ -25,7 +24,7 @@ export interface Standing {
   isOwnHead: boolean;
 }
 
-export interface Sighting {
+export interface PullView {
   pull: Pull;
   checks: CommitCheck[];
   reviews: Review[];
@@ -41,11 +40,11 @@ export interface Sighting {
 
 export type Purpose = "feedback" | "verify" | "publish" | "merge";
 
-export type Deed =
+export type Decision =
   | { kind: "ended"; state: "merged" | "closed"; hadPassed: boolean }
   | { kind: "ready"; causes: string[] }
   | { kind: "ignore" | "stuck"; causes: string[]; reason: string }
-  | { kind: "resume"; order: Order }
+  | { kind: "resume"; order: ResumeComment }
   | { kind: "fetch" }
   | { kind: "run"; purpose: Purpose; causes: string[]; feedback?: string; red?: CommitCheck[] };
 
@@ -53,7 +52,7 @@ export type Deed =
 const WORTH_A_MERGE = ["clean", "unstable", "has_hooks", "behind", "dirty"];
 
 /** The next thing to do about a pull request. Once it is done, ask again. */
-export function nextDeed(task: Standing, handled: ReadonlySet<string>, seen: Sighting): Deed | undefined {
+export function nextStep(task: TaskView, handled: ReadonlySet<string>, seen: PullView): Decision | undefined {
   const { pull } = seen;
   if (pull.fork) return undefined;
   if (pull.state !== "open") {
@@ -72,8 +71,8 @@ export function nextDeed(task: Standing, handled: ReadonlySet<string>, seen: Sig
   const isStopped = task.isHeld || task.state === "paused" || task.state === "interrupted";
   if (isStopped || isAtWork(task.state) || seen.isQueued) return undefined;
 
-  const once = (deed: Deed & { causes: string[] }): Deed | undefined =>
-    deed.causes.some((cause) => !handled.has(cause)) ? deed : undefined;
+  const once = (step: Decision & { causes: string[] }): Decision | undefined =>
+    step.causes.some((cause) => !handled.has(cause)) ? step : undefined;
   const head = pull.head.commit;
 
   if (task.branch === "behind") return { kind: "fetch" };
@@ -129,28 +128,28 @@ export function nextDeed(task: Standing, handled: ReadonlySet<string>, seen: Sig
 }
 
 export function unhandledRemarks(
-  { comments, reviews, reviewComments, bots }: Omit<Sighting, "writers">,
+  { comments, reviews, reviewComments, bots }: Omit<PullView, "writers">,
   handled: ReadonlySet<string>,
-): { orders: Order[]; requests: Remark[] } {
+): { orders: ResumeComment[]; requests: Remark[] } {
   const isNew = ({ cause }: Remark): boolean => !handled.has(cause);
   return {
-    orders: ordersIn(comments).filter(isNew),
+    orders: resumeCommentsIn(comments).filter(isNew),
     requests: requestsIn(reviews, reviewComments, bots).filter(isNew),
   };
 }
 
-function ignore(remarks: Remark[]): Deed {
+function ignore(remarks: Remark[]): Decision {
   const authors = [...new Set(remarks.map(({ author }) => author))].join(", ");
   const reason = `Passed over ${authors}, for want of write access.`;
   return { kind: "ignore", causes: remarks.map(({ cause }) => cause), reason };
 }
 
-function mayMerge({ merge, publishes, state }: Standing, { draft, mergeState }: Pull): boolean {
+function mayMerge({ merge, publishes, state }: TaskView, { draft, mergeState }: Pull): boolean {
   return merge && publishes && state !== "failed" && !draft && WORTH_A_MERGE.includes(mergeState);
 }
 
 /** A merge that did not come about is tried again only when something that bears on it has changed. */
-function merge({ pull, checks, reviews }: Sighting): Deed & { causes: string[] } {
+function merge({ pull, checks, reviews }: PullView): Decision & { causes: string[] } {
   const circumstances = [pull.mergeState, pull.base, checks, reviews.map(({ id, state }) => [id, state])];
   const cause = `merge ${pull.head.commit} ${digest(JSON.stringify(circumstances), 8)}`;
   return { kind: "run", purpose: "merge", causes: [cause] };

@@ -5,7 +5,7 @@ import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import type { Task } from "../../../desk/tasks/task.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import type { BranchRules, CommitCheck, GitHub, Pull, QueueState } from "../api/types.ts";
-import { isReviewBot } from "../delivery/review-bots.ts";
+import { isReviewBot } from "../flow/remarks.ts";
 import {
   expected,
   hasRun,

@@ -1,31 +1,29 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../../../base/refusal.ts";
+import { mask } from "../../../base/secrets/mask.ts";
 import { parseDuration } from "../../../base/time.ts";
 import { short } from "../../../base/wording.ts";
-import { type Obstacle, refuseAtFirst } from "../../../desk/gate/obstacle.ts";
+import type { Obstacle } from "../../../desk/gate/obstacle.ts";
+import { refuseAtFirst } from "../../../desk/gate/obstacle.ts";
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import { readTask } from "../../../desk/tasks/task.ts";
+import { readJobs } from "../../../engine/records/job.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
+import { jobsOf } from "../../../engine/records/job-schema.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
 import { readGateFor } from "../../../features/landing/read-gate.ts";
 import { withBranchLock } from "../../../git/locks.ts";
 import { buildMerge } from "../../../git/merge.ts";
 import { isAncestor, resolveCommit, treeOf } from "../../../git/repository.ts";
 import type { MergeMethod, MergeResult, Pull } from "../api/types.ts";
-import { notePullRequest } from "../journal-notes.ts";
-import { unheardFindings } from "./bot-findings.ts";
-import { describeFailures, type Readiness, readPullEvidence } from "./evidence.ts";
-import { QueueVisit } from "./merge-queue.ts";
-import {
-  type Errand,
-  endedEarlier,
-  fetchBase,
-  fetchHead,
-  finishMerged,
-  openErrand,
-  type Wait,
-} from "./pull-job.ts";
-import { recordPullRequest } from "./record.ts";
+import { isReviewBot, requestsIn } from "../flow/remarks.ts";
+import type { Readiness } from "./evidence.ts";
+import { describeFailures, readPullEvidence } from "./evidence.ts";
+import { QueueEntry } from "./merge-queue.ts";
+import type { PullJob, Wait } from "./pull-job.ts";
+import { endedEarlier, fetchBase, fetchHead, finishMerged, openPullJob } from "./pull-job.ts";
+import { notePullRequest, recordPullRequest } from "./record.ts";
+import { markHandled, readHandled } from "./watch-history.ts";
 
 const FIRST_POLL_MS = 500;
 const LONGEST_POLL_MS = 15_000;
@@ -37,8 +35,8 @@ type Seen = Readiness & { pull: Pull; recorded: TaskPullRequest };
 
 /** Waits for GitHub's checks, and has it merge the pull request if the gate opens. */
 export async function mergePull(work: Work<Job<"merge-pull">>): Promise<Outcome<"merge-pull">> {
-  const errand = await openErrand(work);
-  const { run, repository, remote, landing, options } = errand;
+  const job = await openPullJob(work);
+  const { run, repository, remote, landing, options } = job;
   const pull = readTask(work.desk, run.project, run.id).pull_request;
   if (!pull) {
     throw new Refusal("invalid-record", `Task ${run.project}/${run.id} names no pull request.`, {
@@ -47,11 +45,11 @@ export async function mergePull(work: Work<Job<"merge-pull">>): Promise<Outcome<
   }
 
   const giveUpAt = Date.now() + parseDuration(options.timeout);
-  const visit = new QueueVisit(errand);
+  const entry = new QueueEntry(job);
   for (let pause = FIRST_POLL_MS, wasBlocked = false; ; pause = Math.min(pause * 1.5, LONGEST_POLL_MS)) {
     // Held from the look to the merge, but not while waiting, so slow checks hold up no other pull request.
     const step = await withBranchLock(repository, `${remote}:${landing.target}`, () =>
-      look(errand, pull, visit),
+      look(job, pull, entry),
     );
 
     // GitHub still says `blocked` for a moment after the last required check has passed.
@@ -69,17 +67,17 @@ export async function mergePull(work: Work<Job<"merge-pull">>): Promise<Outcome<
 }
 
 async function look(
-  errand: Errand,
+  job: PullJob,
   recorded: TaskPullRequest,
-  visit: QueueVisit,
+  entry: QueueEntry,
 ): Promise<Outcome<"merge-pull"> | Wait> {
-  const { work, run, github, repository, options } = errand;
+  const { work, run, github, repository, options } = job;
   const { number, url, workflow: label } = recorded;
 
   const pull = await github.getPull(number, { settle: false });
-  if (pull.mergeCommit && !(await endedEarlier(errand, pull))) {
-    await fetchBase(errand);
-    return finishMerged(errand, { ...recorded, base: pull.base.branch }, pull.mergeCommit);
+  if (pull.mergeCommit && !(await endedEarlier(job, pull))) {
+    await fetchBase(job);
+    return finishMerged(job, { ...recorded, base: pull.base.branch }, pull.mergeCommit);
   }
   if (pull.state !== "open") recordPullRequest(work.desk, run, { ...recorded, state: pull.state });
 
@@ -88,29 +86,29 @@ async function look(
   const seen = { ...evidence, pull, recorded };
   const found = await readGateFor(work, evidence);
   const isGreen = found.every(({ code }) => code === "pull-approval");
-  const findings = isGreen ? await unheardFindings(errand, pull) : undefined;
+  const findings = isGreen ? await unheardFindings(job, pull) : undefined;
 
   if (seen.queue?.isQueued && pull.state === "open") {
-    if (!findings && found.every(({ code }) => code === "pull-pending")) return visit.stay(pull, seen.queue);
+    if (!findings && found.every(({ code }) => code === "pull-pending")) return entry.stay(pull, seen.queue);
     // The queue knows nothing of our gate and would merge all the same. It also locks the branch against a mend.
     await github.dequeue(pull);
-    visit.forget();
+    entry.forget();
   }
 
   refuseAtFirst(found.filter(({ code }) => !code.startsWith("pull-")));
   if (findings) return findings;
   if (isGreen) notePullRequest(work.desk, { label, number, url, transition: "ready" });
-  if (found[0]) return explain(errand, found[0], seen);
-  return (seen.queue && (await visit.ending(pull, seen.queue))) ?? mergeIfProven(errand, seen, visit);
+  if (found[0]) return explain(job, found[0], seen);
+  return (seen.queue && (await entry.ending(pull, seen.queue))) ?? mergeIfProven(job, seen, entry);
 }
 
 /** Adds what the driver would need. GitHub's view lags behind a push, so Git has the last word on commits. */
 async function explain(
-  errand: Errand,
+  job: PullJob,
   obstacle: Obstacle,
   { pull, checks }: Seen,
 ): Promise<Outcome<"merge-pull"> | Wait> {
-  const { repository, landing } = errand;
+  const { repository, landing } = job;
   const lagging = {
     wait: {
       ...obstacle,
@@ -125,13 +123,13 @@ async function explain(
     case "pull-moved":
     case "pull-conflict":
     case "pull-behind": {
-      const onto = await (obstacle.code === "pull-moved" ? fetchHead(errand) : fetchBase(errand));
+      const onto = await (obstacle.code === "pull-moved" ? fetchHead(job) : fetchBase(job));
       const isNew = onto !== undefined && !(await isAncestor(repository, onto, landing.head));
       return isNew ? { result: { obstacle, onto } } : lagging;
     }
     case "pull-red": {
       const red = checks.filter(({ state }) => state === "failure");
-      return { result: { obstacle, output: await describeFailures(errand.github, red) } };
+      return { result: { obstacle, output: await describeFailures(job.github, red) } };
     }
     default:
       return { result: { obstacle } };
@@ -140,15 +138,15 @@ async function explain(
 
 /** Merges if the tree that would result has passed the checks, and otherwise gives that merge to be checked. */
 async function mergeIfProven(
-  errand: Errand,
+  job: PullJob,
   seen: Seen,
-  visit: QueueVisit,
+  entry: QueueEntry,
 ): Promise<Outcome<"merge-pull"> | Wait> {
   const { pull, queue } = seen;
-  const { repository, landing } = errand;
+  const { repository, landing } = job;
   const { head, message, merged, target } = landing;
 
-  const onto = await fetchBase(errand);
+  const onto = await fetchBase(job);
   const built = await buildMerge(repository, { onto, head, message });
   if ("conflicts" in built) {
     const reason = `The branch conflicts with ${target} in ${built.conflicts.join(", ")}.`;
@@ -160,9 +158,9 @@ async function mergeIfProven(
   const isProven = passed.includes(built.tree) || (queue !== undefined && merged !== undefined);
   if (!isProven) return { result: { landing: "stale", onto, ...built } };
 
-  const answer = queue ? await errand.github.enqueue(pull, head) : await mergeDirectly(errand, seen);
-  if (answer.outcome === "queued") return visit.stay(pull, queue);
-  if (answer.outcome === "merged") return conclude(errand, seen.recorded, answer.commit, built.tree);
+  const answer = queue ? await job.github.enqueue(pull, head) : await mergeDirectly(job, seen);
+  if (answer.outcome === "queued") return entry.stay(pull, queue);
+  if (answer.outcome === "merged") return conclude(job, seen.recorded, answer.commit, built.tree);
 
   const reason = `GitHub does not merge pull request #${pull.number}: ${answer.reason}`;
   const obstacle = { code: "pull-refused", message: reason, hint: pull.url };
@@ -172,7 +170,7 @@ async function mergeIfProven(
 
 /** By the project's method, or else by the first that GitHub allows. Branch protection shows its say only by refusing. */
 async function mergeDirectly(
-  { github, landing, options, run }: Errand,
+  { github, landing, options, run }: PullJob,
   { pull, rules }: Seen,
 ): Promise<MergeResult> {
   const [title, ...rest] = landing.message.split("\n");
@@ -201,18 +199,50 @@ async function mergeDirectly(
 }
 
 async function conclude(
-  errand: Errand,
+  job: PullJob,
   pull: TaskPullRequest,
   commit: string,
   tree: string,
 ): Promise<Outcome<"merge-pull">> {
-  const { work, repository, landing } = errand;
-  const outcome = finishMerged(errand, pull, commit);
+  const { work, repository, landing } = job;
+  const outcome = finishMerged(job, pull, commit);
 
   // GitHub can pin the head but not the base, which another machine may have moved in the last moment.
-  await fetchBase(errand).catch(() => undefined);
+  await fetchBase(job).catch(() => undefined);
   if ((await resolveCommit(repository, commit)) && (await treeOf(repository, commit)) !== tree) {
     work.notice(`${landing.target} moved while GitHub merged, so ${short(commit)} itself was not checked.`);
   }
   return outcome;
+}
+
+/** What the project's review bots have found and no driver has heard. `watch` shares the record of that. */
+async function unheardFindings(
+  { work, run, github, options }: PullJob,
+  pull: Pull,
+): Promise<Outcome<"merge-pull"> | undefined> {
+  const bots = options.landing?.github?.review_bots;
+  if (!bots?.length) return undefined;
+
+  // This run would not have come back to merge unless its driver had heard what its earlier tries found.
+  const handled = readHandled(work.desk, run).causes;
+  const heard = jobsOf("merge-pull", readJobs(work.desk, work.run.id))
+    .flatMap(({ result }) => (result && "findings" in result && result.findings) || [])
+    .filter((cause) => !handled.includes(cause));
+  if (heard.length > 0) markHandled(work.desk, run, heard);
+
+  const comments = await github.reviewComments(pull.number);
+  const found = requestsIn(await github.reviews(pull.number), comments, bots).filter(
+    ({ author, cause }) => isReviewBot(author, bots) && !handled.includes(cause) && !heard.includes(cause),
+  );
+  if (found.length === 0) return undefined;
+
+  const authors = [...new Set(found.map(({ author }) => author))].join(", ");
+  const message = `Pull request #${pull.number} has findings by ${authors}.`;
+  return {
+    result: {
+      obstacle: { code: "pull-findings", message, hint: pull.url },
+      output: mask(found.map(({ text }) => text).join("\n\n")),
+      findings: found.map(({ cause }) => cause),
+    },
+  };
 }

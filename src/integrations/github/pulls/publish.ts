@@ -16,50 +16,50 @@ import { pushBranch } from "../../../git/remote.ts";
 import { isAncestor } from "../../../git/repository.ts";
 import type { PullSummary } from "../api/types.ts";
 import { describeProof, pullTitle, withProof } from "../flow/text.ts";
-import { type Errand, endedEarlier, fetchBase, fetchHead, finishMerged, openErrand } from "./pull-job.ts";
+import { type PullJob, endedEarlier, fetchBase, fetchHead, finishMerged, openPullJob } from "./pull-job.ts";
 import { recordPullRequest } from "./record.ts";
 
 /** Pushes a commit that has passed, and opens or updates the one pull request of its branch. */
 export async function publish(work: Work<Job<"publish">>): Promise<Outcome<"publish">> {
-  const errand = await openErrand(work);
-  const { run, landing, repository, remote, github } = errand;
+  const job = await openPullJob(work);
+  const { run, landing, repository, remote, github } = job;
   const { branch, head } = landing;
 
   const known = readTask(work.desk, run.project, run.id).pull_request;
   const earlier = known?.repository === github.repository && known.branch === branch ? known : undefined;
   const found = await github.findPull(branch, "all");
-  const ended = found && found.state !== "open" && (await takeEnding(errand, found, earlier));
+  const ended = found && found.state !== "open" && (await takeEnding(job, found, earlier));
   if (ended) return ended;
 
   // A pull request is where a changed check, or work whose review was left to others, gets looked at.
-  const leavesReview = errand.options.claim.run.skip_native_review_fanout;
+  const leavesReview = job.options.claim.run.skip_native_review_fanout;
   const onlyBarMerge = leavesReview ? ["check-changed", "unreviewed"] : ["check-changed"];
   refuseAtFirst((await readGateFor(work, null)).filter(({ code }) => !onlyBarMerge.includes(code)));
 
   const connection = { env: work.env, signal: work.signal };
   if ((await pushBranch(repository, { remote, branch, commit: head }, connection)) === "overtaken") {
-    return overtaken(errand, earlier);
+    return overtaken(job, earlier);
   }
 
-  const pull = await describe(errand, found?.state === "open" ? found : undefined, earlier);
-  recordPullRequest(work.desk, run, recordOf(errand, pull, earlier));
+  const pull = await describe(job, found?.state === "open" ? found : undefined, earlier);
+  recordPullRequest(work.desk, run, recordOf(job, pull, earlier));
   return { result: { summary: pull.url } };
 }
 
 /** An outcome if the pull request ended without us. Otherwise it is history, and a new one follows. */
 async function takeEnding(
-  errand: Errand,
+  job: PullJob,
   pull: PullSummary,
   earlier: TaskPullRequest | undefined,
 ): Promise<Outcome<"publish"> | undefined> {
-  const { work, run, landing } = errand;
+  const { work, run, landing } = job;
   const isKnown = earlier?.number === pull.number;
   const isOfHead = pull.head.commit === landing.head || (isKnown && earlier.head === landing.head);
 
-  if (pull.mergeCommit && isOfHead && !(await endedEarlier(errand, pull))) {
-    await fetchBase(errand);
-    const merged = { ...recordOf(errand, pull, earlier), base: pull.base.branch };
-    return finishMerged(errand, merged, pull.mergeCommit);
+  if (pull.mergeCommit && isOfHead && !(await endedEarlier(job, pull))) {
+    await fetchBase(job);
+    const merged = { ...recordOf(job, pull, earlier), base: pull.base.branch };
+    return finishMerged(job, merged, pull.mergeCommit);
   }
   if (!isKnown || earlier.state !== "open") return undefined;
 
@@ -70,9 +70,9 @@ async function takeEnding(
 }
 
 /** Commits on top of what we published are taken in. A branch that only shares the name is left alone. */
-async function overtaken(errand: Errand, earlier: TaskPullRequest | undefined): Promise<Outcome<"publish">> {
-  const { repository, remote, landing } = errand;
-  const theirs = await fetchHead(errand);
+async function overtaken(job: PullJob, earlier: TaskPullRequest | undefined): Promise<Outcome<"publish">> {
+  const { repository, remote, landing } = job;
+  const theirs = await fetchHead(job);
   const isOurs = theirs && (earlier || (await isAncestor(repository, landing.head, theirs)));
 
   const message = `${landing.branch} on ${remote} holds commits that the task's branch lacks.`;
@@ -83,13 +83,13 @@ async function overtaken(errand: Errand, earlier: TaskPullRequest | undefined): 
 }
 
 async function describe(
-  errand: Errand,
+  job: PullJob,
   open: PullSummary | undefined,
   earlier: TaskPullRequest | undefined,
 ): Promise<PullSummary> {
-  const { github, landing, options } = errand;
-  const folders = localFolders(errand);
-  const proof = proofOf(errand, folders);
+  const { github, landing, options } = job;
+  const folders = localFolders(job);
+  const proof = proofOf(job, folders);
 
   const title = pullTitle(options.brief.title, folders);
   const pull =
@@ -100,7 +100,7 @@ async function describe(
   return body === pull.body && !base ? pull : github.updatePull(pull.number, { body, base });
 }
 
-function proofOf({ work, run, landing, options }: Errand, folders: string[]): string {
+function proofOf({ work, run, landing, options }: PullJob, folders: string[]): string {
   const { head, check_changes } = landing;
   const task = readTask(work.desk, run.project, run.id);
   const reviews = readReviews(work.desk, run.project, run.id).filter((each) => each.delivery_head === head);
@@ -127,14 +127,14 @@ function proofOf({ work, run, landing, options }: Errand, folders: string[]): st
   );
 }
 
-function localFolders({ work, options }: Errand): string[] {
+function localFolders({ work, options }: PullJob): string[] {
   const { repository, checkout, worktrees } = requireSite(work.run);
   const home = work.env.HOME ?? homedir();
   return [options.place.worktree, worktrees, checkout, repository, work.desk.root, home, tmpdir()];
 }
 
-function recordOf(errand: Errand, pull: PullSummary, earlier: TaskPullRequest | undefined): TaskPullRequest {
-  const { work, github, remote, landing } = errand;
+function recordOf(job: PullJob, pull: PullSummary, earlier: TaskPullRequest | undefined): TaskPullRequest {
+  const { work, github, remote, landing } = job;
   const same = earlier?.number === pull.number ? earlier : undefined;
   return {
     ...same,

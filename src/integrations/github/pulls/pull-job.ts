@@ -15,7 +15,7 @@ import { recordPullRequest } from "./record.ts";
 import { fetchTarget } from "./start.ts";
 
 /** All that a job needs to act on a task's pull request. */
-export interface Errand {
+export interface PullJob {
   work: Work<Job<"publish" | "merge-pull">>;
   run: RunOnTask;
   options: TaskRunOptions;
@@ -28,7 +28,7 @@ export interface Errand {
 /** Something that passes by itself, so that another look is worth it. */
 export type Wait = { wait: Obstacle };
 
-export async function openErrand(work: Errand["work"]): Promise<Errand> {
+export async function openPullJob(work: PullJob["work"]): Promise<PullJob> {
   const { run, job, env, signal } = work;
   const options = taskRunOptionsOf(run);
   const remote = options?.place.remote;
@@ -47,23 +47,23 @@ export async function openErrand(work: Errand["work"]): Promise<Errand> {
   return { work, run: requireTask(run), options, landing: job.landing, repository, remote, github };
 }
 
-export function fetchBase({ repository, remote, landing, work }: Errand): Promise<string> {
+export function fetchBase({ repository, remote, landing, work }: PullJob): Promise<string> {
   return fetchTarget(repository, remote, landing.target, { env: work.env, signal: work.signal });
 }
 
-export function fetchHead({ repository, remote, landing, work }: Errand): Promise<string | undefined> {
+export function fetchHead({ repository, remote, landing, work }: PullJob): Promise<string | undefined> {
   return fetchBranch(repository, { remote, branch: landing.branch }, { env: work.env, signal: work.signal });
 }
 
 /** Whether the pull request ended at an ancestor of our head, as when a merge just beat a push. */
-export async function endedEarlier({ repository, landing }: Errand, { head }: PullSummary): Promise<boolean> {
+export async function endedEarlier({ repository, landing }: PullJob, { head }: PullSummary): Promise<boolean> {
   if (head.commit === landing.head || !(await resolveCommit(repository, head.commit))) return false;
   return isAncestor(repository, head.commit, landing.head);
 }
 
 /** In the action and not in the flow, so that a cancel cannot leave a merged task unfinished. */
 export function finishMerged(
-  { work, run }: Errand,
+  { work, run }: PullJob,
   pull: TaskPullRequest,
   commit: string,
 ): { result: { landing: "moved"; commit: string } } {

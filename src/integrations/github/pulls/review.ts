@@ -1,10 +1,17 @@
 import { Refusal } from "../../../base/refusal.ts";
+import { readProject } from "../../../desk/projects/project.ts";
+import { writeOut } from "../../../engine/agent-jobs/prompt-parts.ts";
 import type { Context } from "../../../engine/context.ts";
+import { readOptions } from "../../../engine/flow-options.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
+import type { Job } from "../../../engine/records/job-schema.ts";
+import { incompleteRun, requireSite } from "../../../engine/records/run.ts";
+import type { Outcome, Work } from "../../../engine/work.ts";
+import { OrchestraSchema } from "../../../features/delegation/run-options.ts";
 import type { FetchedPull, PullToFetch } from "../../../features/run/pull-request-host.ts";
 import { fetchBranch, fetchRefs } from "../../../git/remote.ts";
 import { resolveCommit } from "../../../git/repository.ts";
-import { gitHubOf } from "./github.ts";
+import { gitHubOf, openGitHub } from "../api/client.ts";
 
 const NO_GITHUB = ["github-repository", "github-host", "github-token"];
 
@@ -56,4 +63,24 @@ async function fetchPull(
   // The branch that a pull request was merged into holds all of it by now.
   const from = (state === "open" && tip) || base.commit;
   return { number, url, title, body, from, head: head.commit, quarantined };
+}
+
+/** Posts the job's text on the pull request under review. A mark in it lets a repeat find it posted. */
+export async function postVerdict(work: Work<Job<"comment">>): Promise<Outcome<"comment">> {
+  const { desk, run, job, env, signal } = work;
+  const { pull } = readOptions(run, OrchestraSchema);
+  if (!pull || !run.project) throw incompleteRun(run, "pull request to review");
+
+  const { remote, github: settings } = readProject(desk, run.project);
+  const { repository } = requireSite(run);
+  const note = (text: string): void => work.activity(text);
+  const github = await openGitHub({ repository, remote, settings, env, signal, note });
+
+  const mark = `<!-- deskmoot:${job.id} -->`;
+  const text = [mark, ...(await writeOut(work, job.prompt))].join("\n\n");
+  const earlier = (await github.comments(pull.number)).find(({ body }) => body.startsWith(mark));
+  const { url } = earlier ?? (await github.postComment(pull.number, text));
+
+  work.notice(`The verdict is posted at ${url}`);
+  return { result: { summary: url } };
 }

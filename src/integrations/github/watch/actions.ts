@@ -6,7 +6,7 @@ import { runIdOf } from "../../../engine/records/job.ts";
 import { type Run, readRun, type Verb } from "../../../engine/records/run.ts";
 import { isAtWork, isHalted, lastRunOf } from "../../../engine/runs/state.ts";
 import { resumeNamedRun } from "../../../features/resume/resume-run.ts";
-import type { Followed, News, Watcher } from "./followed.ts";
+import type { Followed, News, Watcher } from "./look.ts";
 import { markHandled, settleIntent, updateHandled } from "../pulls/watch-history.ts";
 import type { Order } from "../flow/remarks.ts";
 import { reply } from "./reply.ts";

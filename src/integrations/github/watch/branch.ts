@@ -11,7 +11,7 @@ import { followBranch } from "../../../git/move-branch.ts";
 import type { Deed, Purpose, Standing } from "../flow/watch-rule.ts";
 import { describeFailures } from "../pulls/evidence.ts";
 import { settleIntent, updateHandled } from "../pulls/watch-history.ts";
-import type { Followed, News } from "./followed.ts";
+import type { Followed, News } from "./look.ts";
 
 const WORDS: Record<Purpose, string> = {
   feedback: "The driver hears the feedback",

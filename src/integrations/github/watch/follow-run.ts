@@ -6,7 +6,7 @@ import { findRun } from "../../../engine/records/run.ts";
 import { isHalted, lastRunOf } from "../../../engine/runs/state.ts";
 import { markHandled, settleIntent, updateHandled } from "../pulls/watch-history.ts";
 import { resumeRun } from "./actions.ts";
-import type { Followed, News } from "./followed.ts";
+import type { Followed, News } from "./look.ts";
 import { reply, sendOwedReply } from "./reply.ts";
 
 const NETWORK_FAULTS = ["github-unavailable", "github-rate-limit", "fetch-failed", "push-failed"];

@@ -5,17 +5,15 @@ import { cancelRun } from "../../../engine/control.ts";
 import { isAtWork, lastRunOf } from "../../../engine/runs/state.ts";
 import { fetchBranch } from "../../../git/remote.ts";
 import { type Deed, nextDeed, type Standing } from "../flow/watch-rule.ts";
-import { notePullRequest } from "../journal-notes.ts";
-import { recordPullRequest } from "../pulls/record.ts";
+import { notePullRequest, recordPullRequest } from "../pulls/record.ts";
 import { markHandled, readHandled, updateHandled } from "../pulls/watch-history.ts";
 import { obey } from "./actions.ts";
 import { beginWatchRun, findOccupation, takeCommits } from "./branch.ts";
 import { followRun } from "./follow-run.ts";
-import type { Followed, News, Watcher } from "./followed.ts";
-import { isBeingRun, readStanding } from "./look.ts";
+import type { Followed, News, Watcher } from "./look.ts";
+import { isBeingRun, readStanding, sight } from "./look.ts";
 import { mergedPastGate } from "./merged-by-hand.ts";
 import { reply } from "./reply.ts";
-import { sight } from "./sight.ts";
 import { sendReviewers } from "./visit.ts";
 
 /** Looks at one task's pull request, and does what the rule says until it says no more. */

@@ -1,6 +1,9 @@
 import * as v from "valibot";
 import { Refusal } from "../../../base/refusal.ts";
-import { isFinished, type Task, type TaskRow } from "../../../desk/tasks/task.ts";
+import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
+import type { Task, TaskRow } from "../../../desk/tasks/task.ts";
+import { isFinished } from "../../../desk/tasks/task.ts";
+import type { Context } from "../../../engine/context.ts";
 import { runState } from "../../../engine/control.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import { listJobs } from "../../../engine/records/job.ts";
@@ -13,8 +16,11 @@ import { DEFAULT_ROUNDS } from "../../../features/tasks/policy.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../../git/repository.ts";
 import type { Store } from "../../../store/store.ts";
 import { StoppedSchema } from "../actions.ts";
-import type { Pull } from "../api/types.ts";
-import type { Standing } from "../flow/watch-rule.ts";
+import type { GitHub, Pull } from "../api/types.ts";
+import type { PullView, TaskView } from "../flow/watch-rule.ts";
+import { unhandledRemarks } from "../flow/watch-rule.ts";
+import type { PullSource } from "../pulls/evidence.ts";
+import { readReadiness } from "../pulls/evidence.ts";
 import type { Handled } from "../pulls/watch-history.ts";
 
 type Project = OpenProject["project"];
@@ -31,14 +37,14 @@ export function publishes(project: Project, task: Task): boolean {
   return (task.run?.land ?? project.land) === "pr";
 }
 
-export async function readStanding(
+export async function readTaskView(
   desk: Store,
   open: OpenProject,
   task: Task,
   handled: Handled,
   pull: Pull,
   env: NodeJS.ProcessEnv,
-): Promise<Standing> {
+): Promise<TaskView> {
   const { project } = open;
   const { head } = pull;
   const run = lastRunOf(desk, task);
@@ -102,9 +108,74 @@ async function compare(
   tip: string | undefined,
   head: string,
   published: (string | undefined)[],
-): Promise<Standing["branch"]> {
+): Promise<TaskView["branch"]> {
   if (tip === head) return "same";
   if (!tip || published.includes(tip) || !(await resolveCommit(repository, head))) return "behind";
   if (await isAncestor(repository, tip, head)) return "behind";
   return (await isAncestor(repository, head, tip)) ? "ahead" : "diverged";
+}
+
+const NOTHING_SAID = { checks: [], reviews: [], reviewComments: [], comments: [] };
+
+/** One request after another, as GitHub asks. Access is looked up anew each time, as it can be withdrawn. */
+export async function readPullView(
+  source: PullSource,
+  recorded: TaskPullRequest,
+  pull: Pull,
+  handled: ReadonlySet<string>,
+): Promise<PullView> {
+  if (pull.state !== "open" || pull.fork) return { pull, ...NOTHING_SAID, writers: [] };
+
+  const { github, bots } = source;
+  const head = pull.head.commit;
+  const { checks, mergeState, queue } = await readReadiness(
+    source,
+    pull,
+    recorded.head === head ? recorded : { head },
+  );
+
+  // Comments come before reviews, so that none is seen without the review that it belongs to.
+  const said = {
+    pull: { ...pull, mergeState },
+    checks,
+    bots,
+    isQueued: queue?.isQueued,
+    reviewComments: await github.reviewComments(pull.number),
+    reviews: await github.reviews(pull.number),
+    comments: await github.comments(pull.number),
+  };
+
+  const { orders, requests } = unhandledRemarks(said, handled);
+  const writers: string[] = [];
+  for (const author of new Set([...orders, ...requests].map((remark) => remark.author))) {
+    if (["admin", "write"].includes(await github.permission(author))) writers.push(author);
+  }
+  return { ...said, writers };
+}
+
+export interface Watcher {
+  context: Context;
+  desk: Store;
+  open: OpenProject;
+  github: GitHub;
+}
+
+/** One task and its pull request, as they were just read. */
+export interface Followed extends Watcher {
+  task: Task;
+  pull: Pull;
+}
+
+export interface News {
+  /** `fault` is a look that failed. The next one tries again. */
+  kind: string;
+  message: string;
+  root?: string;
+}
+
+export interface WatchEvent extends News {
+  at: string;
+  project: string;
+  task?: string;
+  pull_request?: number;
 }

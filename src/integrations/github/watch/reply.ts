@@ -4,7 +4,7 @@ import { cut } from "../../../base/wording.ts";
 import { OWN_MARK } from "../flow/remarks.ts";
 import { inert } from "../flow/text.ts";
 import { type Handled, readHandled, updateHandled } from "../pulls/watch-history.ts";
-import type { Followed } from "./followed.ts";
+import type { Followed } from "./look.ts";
 import { publishes } from "./look.ts";
 
 const LONGEST_QUOTE = 4000;

@@ -1,6 +1,6 @@
 import { startOrchestra } from "../../../features/delegation/start.ts";
 import { markHandled, readHandled } from "../pulls/watch-history.ts";
-import type { Followed, News } from "./followed.ts";
+import type { Followed, News } from "./look.ts";
 
 /** While someone is at work in the worktree no run can take the task, but each reviewer can read its branch. */
 export async function* sendReviewers({ context, desk, open, task, pull }: Followed): AsyncIterable<News> {
