@@ -50,6 +50,7 @@ export const registry: Registry = [
   { openFleet: async () => (await import("./integrations/fleet/dispatch/dispatcher.ts")).Dispatcher.open },
   {
     actions: () => import("./integrations/github/actions.ts"),
+    flows: { watch: async () => (await import("./integrations/github/flow/watch.ts")).watchFlow },
     pullRequests: () => import("./integrations/github/host.ts"),
   },
 ];

@@ -5,8 +5,9 @@ import { runState } from "../engine/control.ts";
 import { openProject } from "../engine/projects/projects.ts";
 import { readRun } from "../engine/records/run.ts";
 import { gitHubOf } from "../integrations/github/api/client.ts";
-import type { WatchEvent, Watcher } from "../integrations/github/watch/look.ts";
-import { poll } from "../integrations/github/watch/poll.ts";
+import { onFleet } from "../integrations/fleet/dispatch/on-fleet.ts";
+import type { Watcher } from "../integrations/github/watch/look.ts";
+import { poll, type WatchEvent } from "../integrations/github/watch/poll.ts";
 import { defineCommand, EXIT } from "./call/command.ts";
 import { requireInterval } from "./call/durations.ts";
 import { field } from "./call/fields.ts";
@@ -35,7 +36,7 @@ export default defineCommand({
     const desk = await context.desk();
     const open = await openProject(desk, repo, context);
     const github = await gitHubOf(open.project, context);
-    const watcher = { context, desk, open, github };
+    const watcher: Watcher = { context, desk, open, github, onFleet: (work) => onFleet(context, undefined, work) };
 
     if (once) return yield* untilQuiet(watcher);
     note(`Following the pull requests of ${github.repository}. The runs that this begins go on without it.`);

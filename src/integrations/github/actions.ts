@@ -2,23 +2,12 @@ import * as v from "valibot";
 import { defineAction, type ResultDescription } from "../../engine/action.ts";
 import { PromptSchema } from "../../engine/records/agent-job.ts";
 import type { JobResult } from "../../engine/records/job-schema.ts";
-import { ObstacleSchema } from "../../engine/records/result.ts";
 import { LandingSchema, STALE_GIST } from "../../features/landing/actions.ts";
+import { EndedSchema, ReplySchema, ResumeSchema, StartSchema, StoppedSchema, WatchOptionsSchema } from "./flow/schemas.ts";
 
 const onPull = v.object({ landing: LandingSchema });
 
 const MergedSchema = v.object({ landing: v.literal("moved"), commit: v.string() });
-
-/** What keeps a pull request from being published or merged. */
-export const StoppedSchema = v.object({
-  obstacle: ObstacleSchema,
-  /** A commit that the branch must take in. */
-  onto: v.optional(v.string()),
-  /** What the red checks or the review bots said. */
-  output: v.optional(v.string()),
-  /** The causes of the bots' findings, so that no driver hears one twice. */
-  findings: v.optional(v.array(v.string())),
-});
 
 const publish = {
   spec: onPull,
@@ -37,11 +26,39 @@ const mergePull = {
 
 const comment = { spec: v.object({ prompt: PromptSchema }), result: v.object({}) };
 
+const nothing = v.object({});
+const begun = v.object({ runId: v.string() });
+
+const startRun = { spec: v.object({ step: StartSchema }), result: begun };
+const startReview = { spec: v.object({ reviewer: v.string() }), result: begun };
+const resumeRun = {
+  spec: v.object({ step: ResumeSchema, lastRun: WatchOptionsSchema.entries.lastRun }),
+  result: v.union([
+    // A run that has passed stays as it is, and its task gets its rounds anew.
+    v.object({ runId: v.string(), effect: v.picklist(["reopened", "rounds", "none"]) }),
+    v.object({ refused: v.string(), hint: v.optional(v.string()) }),
+  ]),
+};
+const followHead = {
+  spec: v.object({ from: v.optional(v.string()) }),
+  result: v.object({ branch: v.string(), commit: v.string() }),
+};
+const noteReady = { spec: nothing, result: nothing };
+const endPull = { spec: v.object({ step: EndedSchema }), result: nothing };
+const reply = { spec: v.object({ reply: ReplySchema }), result: nothing };
+
 declare module "../../engine/records/job-schema.ts" {
   interface ActionSchemas {
     publish: typeof publish;
     "merge-pull": typeof mergePull;
     comment: typeof comment;
+    "start-run": typeof startRun;
+    "start-review": typeof startReview;
+    "resume-run": typeof resumeRun;
+    "follow-head": typeof followHead;
+    "note-ready": typeof noteReady;
+    "end-pull": typeof endPull;
+    "reply": typeof reply;
   }
 }
 
@@ -49,6 +66,8 @@ function describe(result: JobResult<"publish" | "merge-pull">): ResultDescriptio
   if ("obstacle" in result) return { obstacle: result.obstacle };
   return "landing" in result && result.landing === "stale" ? { gist: STALE_GIST } : {};
 }
+
+const watchJobs = () => import("./watch/jobs.ts");
 
 export default [
   defineAction({
@@ -68,4 +87,11 @@ export default [
     ...comment,
     run: async (work) => (await import("./pulls/review.ts")).postVerdict(work),
   }),
+  defineAction({ name: "start-run", ...startRun, run: async (work) => (await watchJobs()).startRun(work) }),
+  defineAction({ name: "start-review", ...startReview, run: async (work) => (await watchJobs()).startReview(work) }),
+  defineAction({ name: "resume-run", ...resumeRun, run: async (work) => (await watchJobs()).resumeRun(work) }),
+  defineAction({ name: "follow-head", ...followHead, run: async (work) => (await watchJobs()).followHead(work) }),
+  defineAction({ name: "note-ready", ...noteReady, run: async (work) => (await watchJobs()).noteReady(work) }),
+  defineAction({ name: "end-pull", ...endPull, run: async (work) => (await watchJobs()).endPull(work) }),
+  defineAction({ name: "reply", ...reply, run: async (work) => (await watchJobs()).reply(work) }),
 ];

@@ -1,17 +1,11 @@
+import { readdirSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { listNotes } from "../../../src/desk/journal/note.ts";
-import { createRun } from "../../../src/engine/records/run.ts";
 import { OWN_MARK, wishIn } from "../../../src/integrations/github/flow/remarks.ts";
 import { nextStep } from "../../../src/integrations/github/flow/watch-rule.ts";
-import {
-  readHandled,
-  settleIntent,
-  updateHandled,
-} from "../../../src/integrations/github/pulls/watch-history.ts";
 import { Store } from "../../../src/store/store.ts";
 import { decide, scriptedShop } from "../../features/run/scripted-shop.ts";
-import { scratch } from "../../support/scratch.ts";
 import { waitFor } from "../../support/wait-for.ts";
 import { standInGitHub } from "./stand-in/github.ts";
 
@@ -31,7 +25,7 @@ describe("the rule", () => {
         ...seen,
         pull: { ...open, ...pull },
       });
-      const causes = step?.causes ?? (step?.order && [step.order.cause]);
+      const causes = step?.causes ?? (step?.comment && [step.comment.cause]);
       if (step) all.push(step);
       if (!causes) return all;
       for (const cause of causes) handled.add(cause);
@@ -94,19 +88,6 @@ describe("the rule", () => {
     ["/deskmoot resumed", undefined],
     [`/deskmoot resume\n${OWN_MARK}`, undefined],
   ])("the comment %j", (body, wish) => expect(wishIn(body)).toEqual(wish));
-
-  test("after a kill, feedback counts as heard only if its run exists", () => {
-    const [desk, task] = [new Store(scratch().root), { project: "shop", id: "limit" }];
-    const intend = () =>
-      updateHandled(desk, task, () => ({ intent: { root: "run-1", causes: ["review 1"] } }));
-
-    intend();
-    expect(settleIntent(desk, task).causes).toEqual([]);
-    intend();
-    createRun(desk, { id: "run-1", flow: "deliver", title: "Limit", options: {} });
-    settleIntent(desk, task);
-    expect(readHandled(desk, task)).toMatchObject({ causes: ["review 1"], following: "run-1" });
-  });
 });
 
 async function watchedShop(policy = {}) {
@@ -247,4 +228,49 @@ test("--skip-native-review-fanout holds for a pull request that was opened by ha
   github.mergePull(1);
   expect(await watch()).toEqual(["merged"]);
   expect(shop.task(run).done_when[0].proof).toContain("without passing Deskmoot's gate");
+});
+
+test("what release 0.1.0 or a killed watcher handled is not handled again, and idle looks leave nothing", async () => {
+  const { shop, github, watch } = await watchedShop();
+  const run = await shop.run("--pr");
+  const folder = `${shop.desk}/work/shop/watch/${run.task.split("/").at(-1)}`;
+  const records = () => readdirSync(`${folder}/jobs`, { recursive: true }).sort();
+  const listings = async () => [await shop.json(["job", "list"]), readdirSync(`${shop.desk}/jobs`)];
+  const listed = await listings();
+
+  // That watcher was killed just after it had begun a run, and still owed a reply.
+  github.review(1, "maintainer", "COMMENTED", "Heard long ago");
+  github.review(1, "maintainer", "COMMENTED", "Heard at the last moment");
+  const [first, second] = github.pull(1).reviews.map(({ id }) => `review ${id}`);
+  shop.write({
+    [`${folder}.yaml`]: `schema: deskmoot/watch/v1
+causes: [${first}]
+runs: []
+intent: { root: ${run.root}, causes: [${second}] }
+reply: { mark: <!-- reply 0123456789abcdef -->, text: It has paused. }
+`,
+  });
+  expect(await watch()).toEqual(["ended"]);
+  const kept = records();
+  expect(await watch()).toEqual([]);
+  expect([records(), await listings(), shop.turns("coder")]).toEqual([kept, listed, 1]);
+  expect(github.pull(1).comments).toMatchObject([{ body: expect.stringContaining("It has paused.") }]);
+
+  github.comment(1, "maintainer", "/deskmoot resume run-00000000");
+  github.review(1, "maintainer", "COMMENTED", "New");
+  shop.next("coder", "echo more > limit.txt");
+  expect(await watch()).toEqual(["refused", "feedback", "ended"]);
+
+  // As if each reply and the run's start had taken effect just before a kill.
+  const effects = records().filter((file) => /(reply|start-run)\.yaml$/.test(file));
+  expect(effects).toHaveLength(3);
+  for (const file of effects) {
+    const [job, step] = [`${folder}/jobs/${file}`, `${folder}/jobs/${file.split("/")[0]}.yaml`];
+    shop.write({
+      [job]: shop.read(job).replace("state: done", "state: running"),
+      [step]: shop.read(step).replace(/^end:.*\n( .*\n)*/m, ""),
+    });
+  }
+  expect(await watch()).toEqual(["refused", "feedback"]);
+  expect([shop.turns("coder"), github.pull(1).comments.length]).toEqual([2, 3]);
 });

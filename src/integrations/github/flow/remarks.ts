@@ -1,5 +1,6 @@
 import type { Verb } from "../../../engine/records/run.ts";
 import type { Comment, Review, ReviewComment } from "../api/types.ts";
+import type { ResumeComment } from "./schemas.ts";
 
 /** Copilot signs its reviews with one login, and their line comments with another. */
 const COPILOT = "copilot-pull-request-reviewer";
@@ -22,12 +23,6 @@ const RESUME = /^\s*\/(?:deskmoot|gitmoot)[ \t]+resume(?=\s|$)/i;
 const WISH = /^\s*(?:([a-z]+-[0-9a-f]{8}\S*)(?:\s+|$))?(?:(retry|continue|abort|answer)(?:\s+|$))?/i;
 const QUOTED = /^["“]([^"“”]*)["”]$/;
 
-export interface ResumeWish {
-  /** The id of a run or of a job. */
-  run: string | undefined;
-  verb: Verb | undefined;
-  text: string | undefined;
-}
 
 /** Something said on a pull request that calls for an answer. */
 export interface Remark {
@@ -36,13 +31,9 @@ export interface Remark {
   text: string;
 }
 
-export interface ResumeComment extends Remark {
-  wish: ResumeWish;
-  createdAt: string;
-}
 
 /** A command opens its comment, so one that is quoted or talked about is none. */
-export function wishIn(body: string): ResumeWish | undefined {
+export function wishIn(body: string): ResumeComment["wish"] | undefined {
   if (!RESUME.test(body) || body.includes(OWN_MARK)) return undefined;
 
   const words = body.replace(RESUME, "").replaceAll("\r\n", "\n");
@@ -54,7 +45,7 @@ export function wishIn(body: string): ResumeWish | undefined {
 export function resumeCommentsIn(comments: Comment[]): ResumeComment[] {
   return comments.flatMap(({ id, author, body, createdAt }) => {
     const wish = wishIn(body);
-    return wish ? [{ cause: `comment ${id}`, author, text: body, wish, createdAt }] : [];
+    return wish ? [{ cause: `comment ${id}`, author, wish, createdAt }] : [];
   });
 }
 

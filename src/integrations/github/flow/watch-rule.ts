@@ -1,9 +1,12 @@
+import type { End } from "../../../engine/records/run.ts";
+import type { ResumeComment, WatchStep } from "./schemas.ts";
+import type { WatchHistory } from "./watch.ts";
 import { digest } from "../../../base/names.ts";
 import { haltedAmong } from "../../../desk/gate/pull-gate.ts";
 import type { RunState } from "../../../engine/control.ts";
-import { isAtWork } from "../../../engine/runs/state.ts";
+import { isAtWork, isHalted } from "../../../engine/runs/state.ts";
 import type { Comment, CommitCheck, Pull, Review, ReviewComment } from "../api/types.ts";
-import { isReviewBot, type ResumeComment, resumeCommentsIn, type Remark, requestsIn } from "./remarks.ts";
+import { isReviewBot, type Remark, requestsIn, resumeCommentsIn } from "./remarks.ts";
 
 /** The task, as far as the rule needs it. */
 export interface TaskView {
@@ -32,21 +35,27 @@ export interface PullView {
   comments: Comment[];
   /** Those with write access, among the authors of what is not yet handled. */
   writers: string[];
-  /** The review bots that the project names. They give findings, but no orders. */
+  /** The review bots that the project names. They give findings, but resume no run. */
   bots?: string[] | undefined;
   /** It is in the merge queue, which locks its branch. */
   isQueued?: boolean | undefined;
 }
 
-export type Purpose = "feedback" | "verify" | "publish" | "merge";
+/** The run that the watcher set going last, or the task's run if nobody has answered it in time. */
+export interface RunView {
+  id: string;
+  state: RunState;
+  end: End | undefined;
+  isExpired: boolean;
+  holdsTask: boolean;
+  metOutage: boolean;
+}
 
-export type Decision =
-  | { kind: "ended"; state: "merged" | "closed"; hadPassed: boolean }
-  | { kind: "ready"; causes: string[] }
-  | { kind: "ignore" | "stuck"; causes: string[]; reason: string }
-  | { kind: "resume"; order: ResumeComment }
-  | { kind: "fetch" }
-  | { kind: "run"; purpose: Purpose; causes: string[]; feedback?: string; red?: CommitCheck[] };
+/** The logs of the `red` checks are still to be added to the feedback. */
+export type Decision = Exclude<WatchStep, { kind: "run" }> | RunDecision;
+type RunDecision = Extract<WatchStep, { kind: "run" }> & { red?: CommitCheck[] };
+
+const MOST_RETRIES = 3;
 
 /** What GitHub still waits for in the other states is nothing that a run can bring about. */
 const WORTH_A_MERGE = ["clean", "unstable", "has_hooks", "behind", "dirty"];
@@ -60,12 +69,12 @@ export function nextStep(task: TaskView, handled: ReadonlySet<string>, seen: Pul
     return isAtWork(task.state) ? undefined : { kind: "ended", state: pull.state, hadPassed };
   }
 
-  const { orders, requests } = unhandledRemarks(seen, handled);
-  const strangers = [...orders, ...requests.filter(({ author }) => !isReviewBot(author, seen.bots))].filter(
+  const { resumes, requests } = unhandledRemarks(seen, handled);
+  const strangers = [...resumes, ...requests.filter(({ author }) => !isReviewBot(author, seen.bots))].filter(
     ({ author }) => !seen.writers.includes(author),
   );
   if (strangers.length > 0) return ignore(strangers);
-  if (orders[0]) return { kind: "resume", order: orders[0] };
+  if (resumes[0]) return { kind: "resume", comment: resumes[0] };
 
   // A new run would take the place of one that a person has stopped or has yet to answer.
   const isStopped = task.isHeld || task.state === "paused" || task.state === "interrupted";
@@ -74,8 +83,9 @@ export function nextStep(task: TaskView, handled: ReadonlySet<string>, seen: Pul
   const once = (step: Decision & { causes: string[] }): Decision | undefined =>
     step.causes.some((cause) => !handled.has(cause)) ? step : undefined;
   const head = pull.head.commit;
+  const run = { kind: "run", roundsLeft: task.roundsLeft, merge: task.merge } as const;
 
-  if (task.branch === "behind") return { kind: "fetch" };
+  if (task.branch === "behind") return { kind: "fetch", from: task.tip };
   if (task.branch === "diverged") {
     const reason = `${pull.head.branch} has new commits both here and on GitHub. Merge the two in its worktree.`;
     return once({ kind: "stuck", causes: [`diverged ${head}`], reason });
@@ -99,10 +109,10 @@ export function nextStep(task: TaskView, handled: ReadonlySet<string>, seen: Pul
   if (feedback.length > 0 && task.roundsLeft > 0) {
     const causes = [...feedback.map(({ cause }) => cause), ...unproven];
     const said = [`Feedback on pull request #${pull.number}.`, ...feedback.map(({ text }) => text)];
-    return { kind: "run", purpose: "feedback", causes, feedback: said.join("\n\n"), red };
+    return { ...run, purpose: "feedback", causes, feedback: said.join("\n\n"), red };
   }
 
-  const verify = once({ kind: "run", purpose: "verify", causes: unproven });
+  const verify = once({ ...run, purpose: "verify", causes: unproven });
   if (verify) return verify;
   if (feedback.length > 0) {
     const reason =
@@ -113,7 +123,7 @@ export function nextStep(task: TaskView, handled: ReadonlySet<string>, seen: Pul
 
   if (!isCurrent) {
     const isDue = task.publishes && task.state === "done";
-    return isDue ? once({ kind: "run", purpose: "publish", causes: [`publish ${task.tip}`] }) : undefined;
+    return isDue ? once({ ...run, purpose: "publish", causes: [`publish ${task.tip}`] }) : undefined;
   }
 
   const halted = haltedAmong(seen.checks);
@@ -124,21 +134,21 @@ export function nextStep(task: TaskView, handled: ReadonlySet<string>, seen: Pul
   if (seen.checks.some(({ state }) => state !== "success")) return undefined;
 
   const ready = seen.checks.length > 0 ? once({ kind: "ready", causes: [`ready ${head}`] }) : undefined;
-  return ready ?? (mayMerge(task, pull) ? once(merge(seen)) : undefined);
+  return ready ?? (mayMerge(task, pull) ? once({ ...run, purpose: "merge", causes: [mergeCause(seen)] }) : undefined);
 }
 
 export function unhandledRemarks(
   { comments, reviews, reviewComments, bots }: Omit<PullView, "writers">,
   handled: ReadonlySet<string>,
-): { orders: ResumeComment[]; requests: Remark[] } {
-  const isNew = ({ cause }: Remark): boolean => !handled.has(cause);
+): { resumes: ResumeComment[]; requests: Remark[] } {
+  const isNew = ({ cause }: Pick<Remark, "cause">): boolean => !handled.has(cause);
   return {
-    orders: resumeCommentsIn(comments).filter(isNew),
+    resumes: resumeCommentsIn(comments).filter(isNew),
     requests: requestsIn(reviews, reviewComments, bots).filter(isNew),
   };
 }
 
-function ignore(remarks: Remark[]): Decision {
+function ignore(remarks: Omit<Remark, "text">[]): Decision {
   const authors = [...new Set(remarks.map(({ author }) => author))].join(", ");
   const reason = `Passed over ${authors}, for want of write access.`;
   return { kind: "ignore", causes: remarks.map(({ cause }) => cause), reason };
@@ -149,8 +159,32 @@ function mayMerge({ merge, publishes, state }: TaskView, { draft, mergeState }: 
 }
 
 /** A merge that did not come about is tried again only when something that bears on it has changed. */
-function merge({ pull, checks, reviews }: PullView): Decision & { causes: string[] } {
+function mergeCause({ pull, checks, reviews }: PullView): string {
   const circumstances = [pull.mergeState, pull.base, checks, reviews.map(({ id, state }) => [id, state])];
-  const cause = `merge ${pull.head.commit} ${digest(JSON.stringify(circumstances), 8)}`;
-  return { kind: "run", purpose: "merge", causes: [cause] };
+  return `merge ${pull.head.commit} ${digest(JSON.stringify(circumstances), 8)}`;
+}
+
+/** While someone is at work in the worktree no run can take the task, but each reviewer can read its branch. */
+export function reviewSteps(reviewers: string[], { head }: Pull, handled: ReadonlySet<string>): WatchStep[] {
+  return [...new Set(reviewers)].flatMap((reviewer) => {
+    const cause = `visit ${head.commit} ${reviewer}`;
+    return handled.has(cause) ? [] : { kind: "review", reviewer, causes: [cause] };
+  });
+}
+
+/** Tells how a run has ended, or takes it up again after a kill or an outage. */
+export function stepForRun({ causes }: WatchHistory, run: RunView | undefined): WatchStep | undefined {
+  if (!run) return undefined;
+
+  const { id: runId, end, holdsTask } = run;
+  if (run.isExpired) return { kind: "expired", runId };
+  if (run.state === "interrupted") return { kind: "interrupted", runId };
+  if (!end) return undefined;
+
+  const retries = causes.filter((cause) => cause === `outage ${runId}`).length;
+  if (holdsTask && run.metOutage && retries < MOST_RETRIES) return { kind: "outage", runId };
+
+  const { outcome, reason = "", needs_answer } = end;
+  const command = `/deskmoot resume ${needs_answer ? "answer <your answer>" : "retry [instructions]"}`;
+  return { kind: "tell", runId, outcome, reason, command: holdsTask && isHalted(run) ? command : undefined };
 }

@@ -2,7 +2,7 @@ import type { Outcome } from "../../../engine/work.ts";
 import { isAncestor } from "../../../git/repository.ts";
 import type { Pull, QueueState } from "../api/types.ts";
 import { describeFailures } from "./evidence.ts";
-import { type PullJob, fetchBase, type Wait } from "./pull-job.ts";
+import { fetchBase, type PullJob, type Wait } from "./pull-job.ts";
 
 /** The timeline can lag behind the queue. */
 const MOST_LOOKS_WITHOUT_TRACE = 4;

@@ -7,9 +7,7 @@ import type { Obstacle } from "../../../desk/gate/obstacle.ts";
 import { refuseAtFirst } from "../../../desk/gate/obstacle.ts";
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import { readTask } from "../../../desk/tasks/task.ts";
-import { readJobs } from "../../../engine/records/job.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
-import { jobsOf } from "../../../engine/records/job-schema.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
 import { readGateFor } from "../../../features/landing/read-gate.ts";
 import { withBranchLock } from "../../../git/locks.ts";
@@ -23,7 +21,7 @@ import { QueueEntry } from "./merge-queue.ts";
 import type { PullJob, Wait } from "./pull-job.ts";
 import { endedEarlier, fetchBase, fetchHead, finishMerged, openPullJob } from "./pull-job.ts";
 import { notePullRequest, recordPullRequest } from "./record.ts";
-import { markHandled, readHandled } from "./watch-history.ts";
+import { heardFindings, readWatchHistory } from "./watch-history.ts";
 
 const FIRST_POLL_MS = 500;
 const LONGEST_POLL_MS = 15_000;
@@ -215,7 +213,7 @@ async function conclude(
   return outcome;
 }
 
-/** What the project's review bots have found and no driver has heard. `watch` shares the record of that. */
+/** What the project's review bots have found and no driver has heard, from a run or from `watch`. */
 async function unheardFindings(
   { work, run, github, options }: PullJob,
   pull: Pull,
@@ -223,16 +221,10 @@ async function unheardFindings(
   const bots = options.landing?.github?.review_bots;
   if (!bots?.length) return undefined;
 
-  // This run would not have come back to merge unless its driver had heard what its earlier tries found.
-  const handled = readHandled(work.desk, run).causes;
-  const heard = jobsOf("merge-pull", readJobs(work.desk, work.run.id))
-    .flatMap(({ result }) => (result && "findings" in result && result.findings) || [])
-    .filter((cause) => !handled.includes(cause));
-  if (heard.length > 0) markHandled(work.desk, run, heard);
-
+  const heard = [...readWatchHistory(work.desk, run).causes, ...heardFindings(work.desk, run)];
   const comments = await github.reviewComments(pull.number);
   const found = requestsIn(await github.reviews(pull.number), comments, bots).filter(
-    ({ author, cause }) => isReviewBot(author, bots) && !handled.includes(cause) && !heard.includes(cause),
+    ({ author, cause }) => isReviewBot(author, bots) && !heard.includes(cause),
   );
   if (found.length === 0) return undefined;
 

@@ -16,7 +16,7 @@ import { pushBranch } from "../../../git/remote.ts";
 import { isAncestor } from "../../../git/repository.ts";
 import type { PullSummary } from "../api/types.ts";
 import { describeProof, pullTitle, withProof } from "../flow/text.ts";
-import { type PullJob, endedEarlier, fetchBase, fetchHead, finishMerged, openPullJob } from "./pull-job.ts";
+import { endedEarlier, fetchBase, fetchHead, finishMerged, openPullJob, type PullJob } from "./pull-job.ts";
 import { recordPullRequest } from "./record.ts";
 
 /** Pushes a commit that has passed, and opens or updates the one pull request of its branch. */

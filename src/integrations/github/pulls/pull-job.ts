@@ -56,7 +56,10 @@ export function fetchHead({ repository, remote, landing, work }: PullJob): Promi
 }
 
 /** Whether the pull request ended at an ancestor of our head, as when a merge just beat a push. */
-export async function endedEarlier({ repository, landing }: PullJob, { head }: PullSummary): Promise<boolean> {
+export async function endedEarlier(
+  { repository, landing }: PullJob,
+  { head }: PullSummary,
+): Promise<boolean> {
   if (head.commit === landing.head || !(await resolveCommit(repository, head.commit))) return false;
   return isAncestor(repository, head.commit, landing.head);
 }

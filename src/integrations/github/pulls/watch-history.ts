@@ -1,77 +1,90 @@
 import * as v from "valibot";
 import { projectFolder } from "../../../desk/projects/project.ts";
 import type { TaskRow } from "../../../desk/tasks/task.ts";
-import { findRun } from "../../../engine/records/run.ts";
-import type { RecordKind, Store } from "../../../store/store.ts";
+import { listJobs, readJobs } from "../../../engine/records/job.ts";
+import { jobsOf } from "../../../engine/records/job-schema.ts";
+import { findRun, listRuns, type Run, readRun } from "../../../engine/records/run.ts";
+import { Store } from "../../../store/store.ts";
+import { StoppedSchema, type WatchStep } from "../flow/schemas.ts";
+import { outcomeOf, type WatchHistory } from "../flow/watch.ts";
+
+type TaskName = Pick<TaskRow, "project" | "id">;
 
 const texts = v.array(v.string());
 
-/** Written before a run is begun or resumed. The run then shows whether that came to pass. */
-const IntentSchema = v.looseObject({
-  root: v.string(),
-  /** When the run had ended, if it is to be resumed. */
-  ended_at: v.optional(v.string()),
-  causes: texts,
-});
+/** The one file in which release 0.1.0 kept a task's history. It is read, and never written. */
+const EARLIER = {
+  noun: "watch record",
+  schema: v.looseObject({
+    schema: v.literal("deskmoot/watch/v1"),
+    causes: texts,
+    runs: texts,
+    merging: v.optional(texts),
+    head: v.optional(v.string()),
+    following: v.optional(v.string()),
+    /** Written before a run was begun, or with `ended_at` resumed. The run shows whether that came to pass. */
+    intent: v.optional(v.looseObject({ root: v.string(), ended_at: v.optional(v.string()), causes: texts })),
+    /** A comment that may not have been posted. */
+    reply: v.optional(v.looseObject({ mark: v.string(), text: v.string() })),
+  }),
+};
 
-const HandledSchema = v.looseObject({
-  schema: v.literal("deskmoot/watch/v1"),
-  /** The comments, reviews, checks and commits that have had their answer. */
-  causes: texts,
-  /** The runs that `watch` has begun since a person last began or resumed one. They share the task's rounds. */
-  runs: texts,
-  /** The runs that took the place of one that asked for `--merge`, and carry that wish on. */
-  merging: v.optional(texts),
-  /** The last head that the local branch agreed with. */
-  head: v.optional(v.string()),
-  /** The run whose end is still to be told. */
-  following: v.optional(v.string()),
-  intent: v.optional(IntentSchema),
-  /** A comment that may not have been posted yet. GitHub shows by its mark whether it was. */
-  reply: v.optional(v.looseObject({ mark: v.string(), text: v.string() })),
-});
+/** The watcher's runs for one task. They are filed apart, so no listing, notification or `gc` takes them for work. */
+export class WatchRecords extends Store {
+  constructor(
+    private readonly desk: Store,
+    private readonly task: TaskName,
+  ) {
+    super(desk.path(pathOf(task)));
+  }
 
-export type Handled = v.InferOutput<typeof HandledSchema>;
-type Owner = Pick<TaskRow, "project" | "id">;
+  override local(...parts: string[]): string {
+    return this.desk.local("watch", this.task.project, this.task.id, ...parts);
+  }
 
-const HANDLED: RecordKind<Handled> = { noun: "watch record", schema: HandledSchema };
-const NOTHING: Handled = { schema: "deskmoot/watch/v1", causes: [], runs: [] };
-
-function handledFile({ project, id }: Owner): string {
-  return `${projectFolder(project)}/watch/${id}.yaml`;
+  /** Oldest first, since their ids are numbered. */
+  runs(): Run[] {
+    return this.ids("jobs").map((id) => readRun(this, id));
+  }
 }
 
-export function readHandled(desk: Store, task: Owner): Handled {
-  return desk.find(HANDLED, handledFile(task)) ?? NOTHING;
+function pathOf({ project, id }: TaskName): string {
+  return `${projectFolder(project)}/watch/${id}`;
 }
 
-export function updateHandled(
-  desk: Store,
-  task: Owner,
-  change: (handled: Handled) => Partial<Handled>,
-): Handled {
-  return desk.update(HANDLED, handledFile(task), (handled = NOTHING) => ({ ...handled, ...change(handled) }));
+export function readWatchHistory(desk: Store, task: TaskName): WatchHistory {
+  const records = new WatchRecords(desk, task);
+  let history = earlierHistory(desk, task);
+  for (const run of records.runs()) {
+    history = outcomeOf(run, readJobs(records, run.id))?.change?.(history) ?? history;
+  }
+  return history;
 }
 
-export function markHandled(desk: Store, task: Owner, causes: string[]): void {
-  updateHandled(desk, task, (handled) => ({ causes: [...handled.causes, ...causes] }));
-}
+function earlierHistory(desk: Store, task: TaskName): WatchHistory {
+  const { causes = [], runs = [], intent, ...rest } = desk.find(EARLIER, `${pathOf(task)}.yaml`) ?? {};
+  const run = intent && findRun(desk, intent.root);
+  if (!intent || !run || (run.ended_at ?? "") === intent.ended_at) return { ...rest, causes, runs };
 
-/** The causes of an intent count as handled only if it took effect, so a kill neither loses nor repeats them. */
-export function settleIntent(desk: Store, task: Owner): Handled {
-  const handled = readHandled(desk, task);
-  const { intent } = handled;
-  if (!intent) return handled;
-
-  const run = findRun(desk, intent.root);
-  const isResumption = intent.ended_at !== undefined;
-  const tookEffect = run !== undefined && !(isResumption && (run.ended_at ?? "") === intent.ended_at);
-  if (!tookEffect) return updateHandled(desk, task, () => ({ intent: undefined }));
-
-  return updateHandled(desk, task, ({ causes, runs }) => ({
+  return {
+    ...rest,
     causes: [...causes, ...intent.causes],
-    runs: isResumption ? [] : [...runs, intent.root],
-    following: intent.root,
-    intent: undefined,
-  }));
+    runs: intent.ended_at === undefined ? [...runs, run.id] : [],
+    following: run.id,
+  };
+}
+
+/** The reply that a killed watcher of release 0.1.0 left. */
+export function earlierReply(desk: Store, task: TaskName, { causes }: WatchHistory): WatchStep | undefined {
+  const owed = desk.find(EARLIER, `${pathOf(task)}.yaml`)?.reply;
+  if (!owed || causes.includes(owed.mark)) return undefined;
+  return { kind: "reply", causes: [owed.mark], reply: { sentence: owed.text, mark: owed.mark } };
+}
+
+/** The causes of bots' findings that a driver has heard. A run comes back to merge only after that. */
+export function heardFindings(desk: Store, { project, id }: TaskName): string[] {
+  return listRuns(desk)
+    .rows.filter((run) => run.project === project && run.task === id)
+    .flatMap((run) => jobsOf("merge-pull", listJobs(desk, run.id).rows).slice(0, -1))
+    .flatMap(({ result }) => (v.is(StoppedSchema, result) && result.findings) || []);
 }

@@ -8,20 +8,36 @@ import { runState } from "../../../engine/control.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import { listJobs } from "../../../engine/records/job.ts";
 import { jobsOf } from "../../../engine/records/job-schema.ts";
-import type { Run } from "../../../engine/records/run.ts";
+import { findRun, type Run } from "../../../engine/records/run.ts";
 import { isAtWork, lastRunOf } from "../../../engine/runs/state.ts";
 import { readGate } from "../../../features/landing/read-gate.ts";
 import { taskRunOptionsOf } from "../../../features/tasks/flow/run-options.ts";
 import { DEFAULT_ROUNDS } from "../../../features/tasks/policy.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../../git/repository.ts";
 import type { Store } from "../../../store/store.ts";
-import { StoppedSchema } from "../actions.ts";
+import { StoppedSchema } from "../flow/schemas.ts";
 import type { GitHub, Pull } from "../api/types.ts";
-import type { PullView, TaskView } from "../flow/watch-rule.ts";
+import type { PullView, RunView, TaskView } from "../flow/watch-rule.ts";
 import { unhandledRemarks } from "../flow/watch-rule.ts";
 import type { PullSource } from "../pulls/evidence.ts";
 import { readReadiness } from "../pulls/evidence.ts";
-import type { Handled } from "../pulls/watch-history.ts";
+import type { WatchHistory } from "../flow/watch.ts";
+import { firstFew } from "../../../base/wording.ts";
+import { readSeat } from "../../../desk/seats/seat.ts";
+import { isForeign } from "../../../engine/records/ownership.ts";
+import { findOccupant } from "../../../engine/runs/vacancy.ts";
+import { looseWorkIn } from "../../../engine/workspaces/loose-work.ts";
+
+export interface Watcher {
+  context: Context;
+  desk: Store;
+  open: OpenProject;
+  github: GitHub;
+  /** Gives `work` a context with the fleet, which a run that was on it needs in order to go on. */
+  onFleet(work: (context: Context) => Promise<unknown>): Promise<unknown>;
+}
+
+const NETWORK_FAULTS = ["github-unavailable", "github-rate-limit", "fetch-failed", "push-failed"];
 
 type Project = OpenProject["project"];
 
@@ -41,7 +57,7 @@ export async function readTaskView(
   desk: Store,
   open: OpenProject,
   task: Task,
-  handled: Handled,
+  history: WatchHistory,
   pull: Pull,
   env: NodeJS.ProcessEnv,
 ): Promise<TaskView> {
@@ -50,15 +66,15 @@ export async function readTaskView(
   const run = lastRunOf(desk, task);
   const options = run && taskRunOptionsOf(run);
   const tip = await branchTip(project.repository, head.branch);
-  const published = [task.pull_request?.head, handled.head];
+  const published = [task.pull_request?.head, history.head];
 
   return {
     state: run && (waitsForGitHub(desk, run) ? "ready" : runState(desk, run)),
     isHeld: task.blocker !== undefined || task.discarded !== undefined || isFinished(task),
     publishes: publishes(project, task),
-    merge: Boolean(options?.merge || (run && handled.merging?.includes(run.id))),
+    merge: Boolean(options?.merge || (run && history.merging?.includes(run.id))),
     roundsLeft: Math.max(
-      (task.run?.rounds ?? project.rounds ?? DEFAULT_ROUNDS) - spent(desk, task, handled),
+      (task.run?.rounds ?? project.rounds ?? DEFAULT_ROUNDS) - spent(desk, task, history),
       0,
     ),
     tip,
@@ -97,7 +113,7 @@ async function passes(
   }
 }
 
-function spent(desk: Store, task: Task, { runs }: Handled): number {
+function spent(desk: Store, task: Task, { runs }: WatchHistory): number {
   if (!runs.includes(task.run?.root ?? "")) return 0;
   return runs.flatMap((id) => jobsOf("implement", listJobs(desk, id).rows)).length;
 }
@@ -145,37 +161,40 @@ export async function readPullView(
     comments: await github.comments(pull.number),
   };
 
-  const { orders, requests } = unhandledRemarks(said, handled);
+  const { resumes, requests } = unhandledRemarks(said, handled);
   const writers: string[] = [];
-  for (const author of new Set([...orders, ...requests].map((remark) => remark.author))) {
+  for (const author of new Set([...resumes, ...requests].map((remark) => remark.author))) {
     if (["admin", "write"].includes(await github.permission(author))) writers.push(author);
   }
   return { ...said, writers };
 }
 
-export interface Watcher {
-  context: Context;
-  desk: Store;
-  open: OpenProject;
-  github: GitHub;
+
+
+
+
+export function readRunView(desk: Store, task: Task, { following }: WatchHistory): RunView | undefined {
+  const last = lastRunOf(desk, task);
+  const isExpired = last?.end?.expired === true && !isForeign(desk, last);
+  const run = isExpired ? last : following && findRun(desk, following);
+  if (!run) return undefined;
+
+  const { id, end } = run;
+  const metOutage =
+    end?.outcome === "failed" &&
+    listJobs(desk, id).rows.some(
+      ({ state, failure, superseded }) => state === "failed" && !superseded && NETWORK_FAULTS.includes(failure?.kind ?? ""),
+    );
+  const holdsTask = id === task.run?.root && !task.discarded;
+  return { id, state: runState(desk, run), end, isExpired, holdsTask, metOutage };
 }
 
-/** One task and its pull request, as they were just read. */
-export interface Followed extends Watcher {
-  task: Task;
-  pull: Pull;
-}
+/** Why the worktree must be left alone. A run would commit and push what it finds there, unasked. */
+export async function findOccupation({ context, desk, open }: Watcher, task: Task): Promise<string | undefined> {
+  const { address, worktree } = readSeat(desk, task.assignee ?? "");
+  const agent = await findOccupant(context, desk, { address, worktree });
+  if (agent) return `${agent} is at work in ${worktree}.`;
 
-export interface News {
-  /** `fault` is a look that failed. The next one tries again. */
-  kind: string;
-  message: string;
-  root?: string;
-}
-
-export interface WatchEvent extends News {
-  at: string;
-  project: string;
-  task?: string;
-  pull_request?: number;
+  const loose = await looseWorkIn(open.project.repository, worktree);
+  return loose.length > 0 ? `${worktree} holds uncommitted work: ${firstFew(loose)}.` : undefined;
 }

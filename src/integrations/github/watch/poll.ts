@@ -14,10 +14,17 @@ import { acquireLock } from "../../../store/lock.ts";
 import type { Store } from "../../../store/store.ts";
 import type { GitHub, PullSummary } from "../api/types.ts";
 import { recordPullRequest } from "../pulls/record.ts";
-import { readHandled } from "../pulls/watch-history.ts";
-import { tend } from "./follow.ts";
-import type { News, WatchEvent, Watcher } from "./look.ts";
-import { isBeingRun } from "./look.ts";
+import { readWatchHistory } from "../pulls/watch-history.ts";
+import { followPull } from "./follow.ts";
+import type { News } from "../flow/watch.ts";
+import { isBeingRun, type Watcher } from "./look.ts";
+
+export interface WatchEvent extends News {
+  at: string;
+  project: string;
+  task?: string;
+  pull_request?: number;
+}
 
 /** Further requests would only meet the same fault. */
 const HALTS_ALL = ["github-unavailable", "github-rate-limit", "github-token"];
@@ -49,7 +56,7 @@ export async function poll(last: Watcher): Promise<WatchEvent[]> {
 
     for (const task of listTasks(desk, project).rows) {
       try {
-        if (isFollowed(watcher, task)) for await (const news of tend(watcher, task)) tell(news, task);
+        if (isFollowed(watcher, task)) for await (const news of followPull(watcher, task)) tell(news, task);
       } catch (error) {
         if (error instanceof Refusal && HALTS_ALL.includes(error.code)) throw error;
         tell(faultOf(error), task);
@@ -68,7 +75,7 @@ export async function poll(last: Watcher): Promise<WatchEvent[]> {
 
 function isFollowed({ desk, github }: Watcher, task: TaskRow): boolean {
   if (task.pull_request?.repository !== github.repository) return false;
-  if (task.pull_request.state !== "open" && readHandled(desk, task).following === undefined) return false;
+  if (task.pull_request.state !== "open" && readWatchHistory(desk, task).following === undefined) return false;
 
   // Two watchers would each pay for the same feedback, so it is left to the machine that ran the task last.
   const run = lastRunOf(desk, task);
