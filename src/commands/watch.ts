@@ -4,8 +4,8 @@ import { Refusal } from "../base/refusal.ts";
 import { runState } from "../engine/control.ts";
 import { openProject } from "../engine/projects/projects.ts";
 import { readRun } from "../engine/records/run.ts";
-import { gitHubOf } from "../integrations/github/api/client.ts";
 import { onFleet } from "../integrations/fleet/dispatch/on-fleet.ts";
+import { gitHubOf } from "../integrations/github/api/client.ts";
 import type { Watcher } from "../integrations/github/watch/look.ts";
 import { poll, type WatchEvent } from "../integrations/github/watch/poll.ts";
 import { defineCommand, EXIT } from "./call/command.ts";
@@ -36,7 +36,13 @@ export default defineCommand({
     const desk = await context.desk();
     const open = await openProject(desk, repo, context);
     const github = await gitHubOf(open.project, context);
-    const watcher: Watcher = { context, desk, open, github, onFleet: (work) => onFleet(context, undefined, work) };
+    const watcher: Watcher = {
+      context,
+      desk,
+      open,
+      github,
+      onFleet: (work) => onFleet(context, undefined, work),
+    };
 
     if (once) return yield* untilQuiet(watcher);
     note(`Following the pull requests of ${github.repository}. The runs that this begins go on without it.`);

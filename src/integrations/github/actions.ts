@@ -3,7 +3,14 @@ import { defineAction, type ResultDescription } from "../../engine/action.ts";
 import { PromptSchema } from "../../engine/records/agent-job.ts";
 import type { JobResult } from "../../engine/records/job-schema.ts";
 import { LandingSchema, STALE_GIST } from "../../features/landing/actions.ts";
-import { EndedSchema, ReplySchema, ResumeSchema, StartSchema, StoppedSchema, WatchOptionsSchema } from "./flow/schemas.ts";
+import {
+  EndedSchema,
+  ReplySchema,
+  ResumeSchema,
+  StartSchema,
+  StoppedSchema,
+  WatchOptionsSchema,
+} from "./flow/schemas.ts";
 
 const onPull = v.object({ landing: LandingSchema });
 
@@ -58,7 +65,7 @@ declare module "../../engine/records/job-schema.ts" {
     "follow-head": typeof followHead;
     "note-ready": typeof noteReady;
     "end-pull": typeof endPull;
-    "reply": typeof reply;
+    reply: typeof reply;
   }
 }
 
@@ -88,10 +95,26 @@ export default [
     run: async (work) => (await import("./pulls/review.ts")).postVerdict(work),
   }),
   defineAction({ name: "start-run", ...startRun, run: async (work) => (await watchJobs()).startRun(work) }),
-  defineAction({ name: "start-review", ...startReview, run: async (work) => (await watchJobs()).startReview(work) }),
-  defineAction({ name: "resume-run", ...resumeRun, run: async (work) => (await watchJobs()).resumeRun(work) }),
-  defineAction({ name: "follow-head", ...followHead, run: async (work) => (await watchJobs()).followHead(work) }),
-  defineAction({ name: "note-ready", ...noteReady, run: async (work) => (await watchJobs()).noteReady(work) }),
+  defineAction({
+    name: "start-review",
+    ...startReview,
+    run: async (work) => (await watchJobs()).startReview(work),
+  }),
+  defineAction({
+    name: "resume-run",
+    ...resumeRun,
+    run: async (work) => (await watchJobs()).resumeRun(work),
+  }),
+  defineAction({
+    name: "follow-head",
+    ...followHead,
+    run: async (work) => (await watchJobs()).followHead(work),
+  }),
+  defineAction({
+    name: "note-ready",
+    ...noteReady,
+    run: async (work) => (await watchJobs()).noteReady(work),
+  }),
   defineAction({ name: "end-pull", ...endPull, run: async (work) => (await watchJobs()).endPull(work) }),
   defineAction({ name: "reply", ...reply, run: async (work) => (await watchJobs()).reply(work) }),
 ];

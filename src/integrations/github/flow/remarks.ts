@@ -23,14 +23,12 @@ const RESUME = /^\s*\/(?:deskmoot|gitmoot)[ \t]+resume(?=\s|$)/i;
 const WISH = /^\s*(?:([a-z]+-[0-9a-f]{8}\S*)(?:\s+|$))?(?:(retry|continue|abort|answer)(?:\s+|$))?/i;
 const QUOTED = /^["“]([^"“”]*)["”]$/;
 
-
 /** Something said on a pull request that calls for an answer. */
 export interface Remark {
   cause: string;
   author: string;
   text: string;
 }
-
 
 /** A command opens its comment, so one that is quoted or talked about is none. */
 export function wishIn(body: string): ResumeComment["wish"] | undefined {

@@ -1,12 +1,12 @@
-import type { End } from "../../../engine/records/run.ts";
-import type { ResumeComment, WatchStep } from "./schemas.ts";
-import type { WatchHistory } from "./watch.ts";
 import { digest } from "../../../base/names.ts";
 import { haltedAmong } from "../../../desk/gate/pull-gate.ts";
 import type { RunState } from "../../../engine/control.ts";
+import type { End } from "../../../engine/records/run.ts";
 import { isAtWork, isHalted } from "../../../engine/runs/state.ts";
 import type { Comment, CommitCheck, Pull, Review, ReviewComment } from "../api/types.ts";
 import { isReviewBot, type Remark, requestsIn, resumeCommentsIn } from "./remarks.ts";
+import type { ResumeComment, WatchStep } from "./schemas.ts";
+import type { WatchHistory } from "./watch.ts";
 
 /** The task, as far as the rule needs it. */
 export interface TaskView {
@@ -134,7 +134,10 @@ export function nextStep(task: TaskView, handled: ReadonlySet<string>, seen: Pul
   if (seen.checks.some(({ state }) => state !== "success")) return undefined;
 
   const ready = seen.checks.length > 0 ? once({ kind: "ready", causes: [`ready ${head}`] }) : undefined;
-  return ready ?? (mayMerge(task, pull) ? once({ ...run, purpose: "merge", causes: [mergeCause(seen)] }) : undefined);
+  return (
+    ready ??
+    (mayMerge(task, pull) ? once({ ...run, purpose: "merge", causes: [mergeCause(seen)] }) : undefined)
+  );
 }
 
 export function unhandledRemarks(

@@ -7,7 +7,7 @@ import type { OpenProject } from "../../../engine/projects/projects.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
 import { incompleteRun, requireSite } from "../../../engine/records/run.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
-import { OrchestraSchema } from "../../../features/delegation/run-options.ts";
+import { OrchestraSchema } from "../../../features/delegation/flow/options.ts";
 import type { FetchedPull, PullToFetch } from "../../../features/run/pull-request-host.ts";
 import { fetchBranch, fetchRefs } from "../../../git/remote.ts";
 import { resolveCommit } from "../../../git/repository.ts";

@@ -16,7 +16,7 @@ import type { Outcome, Work } from "../../../engine/work.ts";
 import { startOrchestra } from "../../../features/delegation/start.ts";
 import { resumeNamedRun } from "../../../features/resume/resume-run.ts";
 import { planTaskRun } from "../../../features/run/plan-run.ts";
-import { replaceRun } from "../../../features/run/replace.ts";
+import { replaceRun } from "../../../features/run/start.ts";
 import { followBranch } from "../../../git/move-branch.ts";
 import type { Pull } from "../api/types.ts";
 import { OWN_MARK } from "../flow/remarks.ts";

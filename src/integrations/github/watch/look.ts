@@ -1,5 +1,7 @@
 import * as v from "valibot";
 import { Refusal } from "../../../base/refusal.ts";
+import { firstFew } from "../../../base/wording.ts";
+import { readSeat } from "../../../desk/seats/seat.ts";
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import type { Task, TaskRow } from "../../../desk/tasks/task.ts";
 import { isFinished } from "../../../desk/tasks/task.ts";
@@ -8,25 +10,23 @@ import { runState } from "../../../engine/control.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import { listJobs } from "../../../engine/records/job.ts";
 import { jobsOf } from "../../../engine/records/job-schema.ts";
+import { isForeign } from "../../../engine/records/ownership.ts";
 import { findRun, type Run } from "../../../engine/records/run.ts";
 import { isAtWork, lastRunOf } from "../../../engine/runs/state.ts";
+import { findOccupant } from "../../../engine/runs/vacancy.ts";
+import { looseWorkIn } from "../../../engine/workspaces/loose-work.ts";
 import { readGate } from "../../../features/landing/read-gate.ts";
 import { taskRunOptionsOf } from "../../../features/tasks/flow/run-options.ts";
 import { DEFAULT_ROUNDS } from "../../../features/tasks/policy.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../../git/repository.ts";
 import type { Store } from "../../../store/store.ts";
-import { StoppedSchema } from "../flow/schemas.ts";
 import type { GitHub, Pull } from "../api/types.ts";
+import { StoppedSchema } from "../flow/schemas.ts";
+import type { WatchHistory } from "../flow/watch.ts";
 import type { PullView, RunView, TaskView } from "../flow/watch-rule.ts";
 import { unhandledRemarks } from "../flow/watch-rule.ts";
 import type { PullSource } from "../pulls/evidence.ts";
 import { readReadiness } from "../pulls/evidence.ts";
-import type { WatchHistory } from "../flow/watch.ts";
-import { firstFew } from "../../../base/wording.ts";
-import { readSeat } from "../../../desk/seats/seat.ts";
-import { isForeign } from "../../../engine/records/ownership.ts";
-import { findOccupant } from "../../../engine/runs/vacancy.ts";
-import { looseWorkIn } from "../../../engine/workspaces/loose-work.ts";
 
 export interface Watcher {
   context: Context;
@@ -169,10 +169,6 @@ export async function readPullView(
   return { ...said, writers };
 }
 
-
-
-
-
 export function readRunView(desk: Store, task: Task, { following }: WatchHistory): RunView | undefined {
   const last = lastRunOf(desk, task);
   const isExpired = last?.end?.expired === true && !isForeign(desk, last);
@@ -183,14 +179,18 @@ export function readRunView(desk: Store, task: Task, { following }: WatchHistory
   const metOutage =
     end?.outcome === "failed" &&
     listJobs(desk, id).rows.some(
-      ({ state, failure, superseded }) => state === "failed" && !superseded && NETWORK_FAULTS.includes(failure?.kind ?? ""),
+      ({ state, failure, superseded }) =>
+        state === "failed" && !superseded && NETWORK_FAULTS.includes(failure?.kind ?? ""),
     );
   const holdsTask = id === task.run?.root && !task.discarded;
   return { id, state: runState(desk, run), end, isExpired, holdsTask, metOutage };
 }
 
 /** Why the worktree must be left alone. A run would commit and push what it finds there, unasked. */
-export async function findOccupation({ context, desk, open }: Watcher, task: Task): Promise<string | undefined> {
+export async function findOccupation(
+  { context, desk, open }: Watcher,
+  task: Task,
+): Promise<string | undefined> {
   const { address, worktree } = readSeat(desk, task.assignee ?? "");
   const agent = await findOccupant(context, desk, { address, worktree });
   if (agent) return `${agent} is at work in ${worktree}.`;

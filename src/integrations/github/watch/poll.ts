@@ -13,10 +13,10 @@ import { trackedTip } from "../../../git/remote.ts";
 import { acquireLock } from "../../../store/lock.ts";
 import type { Store } from "../../../store/store.ts";
 import type { GitHub, PullSummary } from "../api/types.ts";
+import type { News } from "../flow/watch.ts";
 import { recordPullRequest } from "../pulls/record.ts";
 import { readWatchHistory } from "../pulls/watch-history.ts";
 import { followPull } from "./follow.ts";
-import type { News } from "../flow/watch.ts";
 import { isBeingRun, type Watcher } from "./look.ts";
 
 export interface WatchEvent extends News {
@@ -75,7 +75,8 @@ export async function poll(last: Watcher): Promise<WatchEvent[]> {
 
 function isFollowed({ desk, github }: Watcher, task: TaskRow): boolean {
   if (task.pull_request?.repository !== github.repository) return false;
-  if (task.pull_request.state !== "open" && readWatchHistory(desk, task).following === undefined) return false;
+  if (task.pull_request.state !== "open" && readWatchHistory(desk, task).following === undefined)
+    return false;
 
   // Two watchers would each pay for the same feedback, so it is left to the machine that ran the task last.
   const run = lastRunOf(desk, task);
