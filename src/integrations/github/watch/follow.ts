@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { digest } from "../../../base/names.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { readTask, type Task, type TaskRow } from "../../../desk/tasks/task.ts";
@@ -121,6 +121,7 @@ class StepRunner {
     const number = Number(this.records.ids("jobs").at(-1)?.split("-")[1] ?? 0) + 1;
     // The ids of a step's jobs, of the run that it begins and of its reply all follow from this one.
     const origin = digest(JSON.stringify([machineId(desk), task.project, task.id, last?.id, step]), 8);
+    mkdirSync(this.records.root, { recursive: true });
     const run = createRun(this.records, {
       id: `watch-${String(number).padStart(6, "0")}-${origin}`,
       flow: "watch",
