@@ -1,6 +1,6 @@
 import { short } from "../../../base/wording.ts";
 import type { Flow } from "../../../engine/flow.ts";
-import { readOptions } from "../../../engine/flow-options.ts";
+import { readOptions } from "../../../engine/flow.ts";
 import type { ActionName, DoneJob, Job, JobSpec } from "../../../engine/records/job-schema.ts";
 import type { Run } from "../../../engine/records/run.ts";
 import { Script, scripted, unlessSuspended } from "../../../engine/script.ts";

@@ -2,7 +2,7 @@ import { Refusal } from "../../../base/refusal.ts";
 import { readProject } from "../../../desk/projects/project.ts";
 import { writeOut } from "../../../engine/agent-jobs/prompt-parts.ts";
 import type { Context } from "../../../engine/context.ts";
-import { readOptions } from "../../../engine/flow-options.ts";
+import { readOptions } from "../../../engine/flow.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
 import { incompleteRun, requireSite } from "../../../engine/records/run.ts";

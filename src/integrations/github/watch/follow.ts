@@ -2,7 +2,7 @@ import { mkdirSync, rmSync } from "node:fs";
 import { digest } from "../../../base/names.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { readTask, type Task, type TaskRow } from "../../../desk/tasks/task.ts";
-import { quoted } from "../../../engine/agent-jobs/quoted.ts";
+import { quoted } from "../../../engine/agent-jobs/wording.ts";
 import { jobFile, readJobs } from "../../../engine/records/job.ts";
 import { createRun, type Run, updateRun } from "../../../engine/records/run.ts";
 import { loadRules } from "../../../engine/run-plan.ts";

@@ -14,7 +14,7 @@ import { isForeign } from "../../../engine/records/ownership.ts";
 import { findRun, type Run } from "../../../engine/records/run.ts";
 import { isAtWork, lastRunOf } from "../../../engine/runs/state.ts";
 import { findOccupant } from "../../../engine/runs/vacancy.ts";
-import { looseWorkIn } from "../../../engine/workspaces/loose-work.ts";
+import { looseWorkIn } from "../../../engine/workspaces/writer.ts";
 import { readGate } from "../../../features/landing/read-gate.ts";
 import { taskRunOptionsOf } from "../../../features/tasks/flow/run-options.ts";
 import { DEFAULT_ROUNDS } from "../../../features/tasks/policy.ts";
