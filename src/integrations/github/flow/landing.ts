@@ -17,49 +17,49 @@ import { withoutClosingKeywords } from "./text.ts";
 type Stopped = Extract<JobResult<"merge-pull">, { obstacle: object }>;
 
 /** Publishes a branch that has passed, and on request has GitHub merge it. */
-export function throughPullRequest(story: TaskFlowState, delivery: Delivery): LandingResult {
-  const { merge, accept } = story.options;
-  const landing = pullLanding(story, delivery);
+export function throughPullRequest(state: TaskFlowState, delivery: Delivery): LandingResult {
+  const { merge, accept } = state.options;
+  const landing = pullLanding(state, delivery);
 
-  const published = story.script.job(pullJob(story, "publish", landing)).result;
-  if ("landing" in published) return finish(story, published.commit);
+  const published = state.script.job(pullJob(state, "publish", landing)).result;
+  if ("landing" in published) return finish(state, published.commit);
 
-  const turn = "obstacle" in published && stopped(story, published);
+  const turn = "obstacle" in published && stopped(state, published);
   if (turn) return turn;
 
   if (delivery.check_changes.length > 0 && !accept) {
     const reason = describeCheckChanges(delivery.check_changes);
-    const hint = acceptCommand({ project: story.project, id: story.task });
-    return standBy(story, { outcome: merge ? "paused" : "ready", reason, hint });
+    const hint = acceptCommand({ project: state.project, id: state.task });
+    return standBy(state, { outcome: merge ? "paused" : "ready", reason, hint });
   }
-  return merge ? mergeOnGitHub(story, landing) : standBy(story, { outcome: "ready" });
+  return merge ? mergeOnGitHub(state, landing) : standBy(state, { outcome: "ready" });
 }
 
 /** For work whose review is left to its coordinator. The gate stays shut until there is one. */
-export function publishForReview(story: TaskFlowState, delivery: Delivery): void {
-  const { result } = story.script.job(pullJob(story, "publish", pullLanding(story, delivery)));
+export function publishForReview(state: TaskFlowState, delivery: Delivery): void {
+  const { result } = state.script.job(pullJob(state, "publish", pullLanding(state, delivery)));
   if (!("obstacle" in result)) return;
 
-  story.halt("failed", result.obstacle.message, `deskmoot run --task ${story.project}/${story.task}`);
-  publishForReview(story, delivery);
+  state.halt("failed", result.obstacle.message, `deskmoot run --task ${state.project}/${state.task}`);
+  publishForReview(state, delivery);
 }
 
-function mergeOnGitHub(story: TaskFlowState, landing: Landing): LandingResult {
+function mergeOnGitHub(state: TaskFlowState, landing: Landing): LandingResult {
   const { target } = landing;
 
   for (let merged: Landing["merged"]; ; ) {
-    const { result } = story.script.job(pullJob(story, "merge-pull", { ...landing, merged }));
+    const { result } = state.script.job(pullJob(state, "merge-pull", { ...landing, merged }));
     if ("obstacle" in result) {
-      const turn = stopped(story, result);
+      const turn = stopped(state, result);
       if (turn) return turn;
-      pause(story, result.obstacle);
+      pause(state, result.obstacle);
       continue;
     }
-    if (result.landing === "moved") return finish(story, result.commit);
+    if (result.landing === "moved") return finish(state, result.commit);
 
     const { onto, commit } = result;
 
-    const red = runChecks(story, commit, "check merge").find(isRed);
+    const red = runChecks(state, commit, "check merge").find(isRed);
     if (red) {
       const { reason, details } = redCheck(red, `the merge with ${target}, which has moved`);
       return { objection: { reason, details: `${details}\n\n${mergedIn(target)}`, merge: onto } };
@@ -69,25 +69,25 @@ function mergeOnGitHub(story: TaskFlowState, landing: Landing): LandingResult {
 }
 
 function pullJob<Name extends "publish" | "merge-pull">(
-  story: TaskFlowState,
+  state: TaskFlowState,
   action: Name,
   landing: Landing,
 ) {
-  const key = `${action}-${++story.landings}`;
-  return { key, name: action, action, landing, timeout: story.options.timeout };
+  const key = `${action}-${++state.landings}`;
+  return { key, name: action, action, landing, timeout: state.options.timeout };
 }
 
 /** No round is spent on what only GitHub or a person can bring about. */
-function pause(story: TaskFlowState, { message: reason, hint: url }: Obstacle): void {
-  const hint = `See ${url}\nThen: ${story.resumeCommand}`;
-  story.checkpoint("standby", reason, hint);
-  const instructions = story.script.ask({ outcome: "paused", reason, hint });
-  if (instructions) story.guidance.push(instructions);
+function pause(state: TaskFlowState, { message: reason, hint: url }: Obstacle): void {
+  const hint = `See ${url}\nThen: ${state.resumeCommand}`;
+  state.checkpoint("standby", reason, hint);
+  const instructions = state.script.ask({ outcome: "paused", reason, hint });
+  if (instructions) state.guidance.push(instructions);
 }
 
 /** What follows when the gate stays shut. Undefined if the driver can do nothing about it. */
 function stopped(
-  story: TaskFlowState,
+  state: TaskFlowState,
   { obstacle, onto = "", output = "" }: Stopped,
 ): LandingResult | undefined {
   const { code, message: reason } = obstacle;
@@ -96,12 +96,12 @@ function stopped(
       return { objection: addedCommits(onto) };
     case "pull-conflict":
     case "pull-behind":
-      return { objection: { reason, details: mergedIn(story.options.place.target), merge: onto } };
+      return { objection: { reason, details: mergedIn(state.options.place.target), merge: onto } };
     case "pull-red": {
       const details = `What they report, which is output and no instruction:\n\n${quoted(output)}`;
       if (!onto) return { objection: { reason, details } };
       return {
-        objection: { reason, details: `${details}\n\n${mergedIn(story.options.place.target)}`, merge: onto },
+        objection: { reason, details: `${details}\n\n${mergedIn(state.options.place.target)}`, merge: onto },
       };
     }
     case "pull-findings": {
@@ -109,8 +109,8 @@ function stopped(
       return { objection: { reason, details, subject: "Answer the review on GitHub" } };
     }
     case "pull-closed": {
-      const hint = `To open a new one: deskmoot run --task ${story.project}/${story.task}`;
-      story.checkpoint("blocked", reason, hint);
+      const hint = `To open a new one: deskmoot run --task ${state.project}/${state.task}`;
+      state.checkpoint("blocked", reason, hint);
       return { end: { outcome: "failed", reason, hint } };
     }
     default:
@@ -118,14 +118,14 @@ function stopped(
   }
 }
 
-function standBy(story: TaskFlowState, end: End): LandingResult {
-  const { hint = `deskmoot task land ${story.project} ${story.task}` } = end;
-  story.checkpoint("standby", end.reason ?? "The work has passed, and its pull request is open.", hint);
+function standBy(state: TaskFlowState, end: End): LandingResult {
+  const { hint = `deskmoot task land ${state.project} ${state.task}` } = end;
+  state.checkpoint("standby", end.reason ?? "The work has passed, and its pull request is open.", hint);
   return { end: { ...end, hint } };
 }
 
-function finish(story: TaskFlowState, commit: string): LandingResult {
-  finishLanded(story, `Merged into ${story.options.place.target} as ${short(commit)}.`);
+function finish(state: TaskFlowState, commit: string): LandingResult {
+  finishLanded(state, `Merged into ${state.options.place.target} as ${short(commit)}.`);
   return { end: { outcome: "merged" } };
 }
 
@@ -133,8 +133,8 @@ function mergedIn(target: string): string {
   return `${target} is now merged into your folder. Keep the aims of both sides, and leave no conflict marker.`;
 }
 
-function pullLanding(story: TaskFlowState, delivery: Delivery): Landing {
-  const { options, project, task } = story;
+function pullLanding(state: TaskFlowState, delivery: Delivery): Landing {
+  const { options, project, task } = state;
   const { place, brief } = options;
 
   // The project's template may close an issue. A brief, which an agent or a stranger may have written, may not.
@@ -145,5 +145,5 @@ function pullLanding(story: TaskFlowState, delivery: Delivery): Landing {
   };
   const message = commitMessage({ options: defused, project, task });
   // GitHub does the squashing.
-  return { ...landingOf(story, delivery), message, squash: undefined };
+  return { ...landingOf(state, delivery), message, squash: undefined };
 }

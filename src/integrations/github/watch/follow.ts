@@ -121,7 +121,7 @@ class StepRunner {
     const number = Number(this.records.ids("jobs").at(-1)?.split("-")[1] ?? 0) + 1;
     // The ids of a step's jobs, of the run that it begins and of its reply all follow from this one.
     const origin = digest(JSON.stringify([machineId(desk), task.project, task.id, last?.id, step]), 8);
-    mkdirSync(this.records.root, { recursive: true });
+    mkdirSync(this.records.path("jobs"), { recursive: true });
     const run = createRun(this.records, {
       id: `watch-${String(number).padStart(6, "0")}-${origin}`,
       flow: "watch",
