@@ -178,7 +178,7 @@ export async function endPull(work: Work<Job<"end-pull">>): Promise<Outcome<"end
     if (!hadPassed) updateTask(desk, task.project, task.id, (current) => mergedPastGate(current, pull.url));
 
     const landed = { target: pull.base.branch, commit: pull.mergeCommit ?? pull.head.commit };
-    applyTaskChange(desk, { ...task, root: run?.id ?? "" }, { kind: "landed", ...landed });
+    applyTaskChange(desk, { ...task, runId: run?.id ?? "" }, { kind: "landed", ...landed });
   }
 
   if (task.pull_request) recordPullRequest(desk, task, { ...task.pull_request, state });
