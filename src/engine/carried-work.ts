@@ -1,4 +1,4 @@
-import { quote } from "shell-quote";
+import { commandLine } from "../base/shell-word.ts";
 import { Refusal } from "../base/refusal.ts";
 import { branchTip, isAncestor, resolveCommit } from "../git/repository.ts";
 import type { Store } from "../store/store.ts";
@@ -24,7 +24,7 @@ export async function requireWorkOf(
     if (!isBehind) continue;
 
     const state = tip ? "lacks its latest commits" : "is not here";
-    const fetch = `git fetch ${quote([remote, branch])}:${quote([branch])}`;
+    const fetch = `git fetch ${commandLine(remote, `${branch}:${branch}`)}`;
     throw new Refusal(
       "branch-elsewhere",
       `Run ${run.id} worked on another machine, and ${branch} ${state}.`,

@@ -13,7 +13,7 @@ export interface ProgressStep {
   under?: { key: string; label: string; detail?: string; startedAt: number }[];
 }
 
-export interface Progress {
+export interface ProgressDisplay {
   update(key: string, step: ProgressStep): void;
   /** Ends the key's step, leaving `text` as its lasting line. */
   finish(key: string, outcome: { ok: boolean; text: string }): void;
@@ -41,7 +41,7 @@ export interface Context {
   readonly signal: AbortSignal;
   note(text: string): void;
   warn(text: string): void;
-  progress: Progress;
+  progress: ProgressDisplay;
   /** All the text piped in, or nothing on a terminal. */
   stdin(): Promise<string>;
   /** Asks a person at the terminal for a yes. With nobody there, the answer is no. */

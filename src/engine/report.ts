@@ -37,19 +37,10 @@ export async function loadReports(registry: Registry): Promise<ReportRun> {
   const byFlow = new Map(
     await Promise.all(listed.map(async ([flow, load]) => [flow, await load()] as const)),
   );
-  const reportRun: ReportRun = (desk, run) => reportWith(byFlow.get(run.flow), desk, run, reportRun);
-  return reportRun;
-}
-
-function reportWith(
-  flowReport: FlowReport | undefined,
-  desk: Store,
-  run: Run,
-  reportRun: ReportRun,
-): RunReport {
+  return function reportRun(desk, run): RunReport {
   const jobs = readJobs(desk, run.id);
   const outcome = runState(desk, run);
-  const ofFlow = flowReport?.(desk, run, jobs, reportRun);
+  const ofFlow = byFlow.get(run.flow)?.(desk, run, jobs, reportRun);
 
   return {
     outcome,
@@ -63,7 +54,8 @@ function reportWith(
     duration_ms: timeAtWork(jobs),
     usage: ofFlow?.usage ?? totalUsage(jobs),
     notices: [...new Set(jobs.flatMap(({ notices }) => notices ?? []))],
-  };
+};
+};
 }
 
 function hintWhileOpen({ id }: Run, state: RunState): string {

@@ -4,26 +4,26 @@ import { isOver, jobId } from "./records/job.ts";
 import type { ActionName, DoneJob, Job, JobSpec } from "./records/job-schema.ts";
 import type { End, Run, Verb } from "./records/run.ts";
 
-/** Thrown where a story has caught up with the records. */
+/** Thrown where a script has caught up with the records. */
 class Suspension {
   constructor(readonly steps: Step[]) {}
 }
 
 /**
- * Lets a flow be written as a plain story: run this, and if it says so, run that. The story is told again from
+ * Lets a flow be written as a plain script: run this, and if it says so, run that. The script is replayed from
  * its start at every event. Jobs that are done answer at once, and the first that is not suspends it.
  */
-export function scripted(story: (script: Script) => End): Flow {
+export function scripted(steps: (script: Script) => End): Flow {
   return (run, jobs) => {
     const script = new Script(run, jobs);
-    return unlessSuspended(() => script.finish(story(script)));
+    return unlessSuspended(() => script.finish(steps(script)));
   };
 }
 
-/** What the telling gives, or else the steps that it waits for. */
-export function unlessSuspended<T>(tell: () => T): T | Step[] {
+/** What the replay gives, or else the steps that it waits for. */
+export function unlessSuspended<T>(replay: () => T): T | Step[] {
   try {
-    return tell();
+    return replay();
   } catch (thrown) {
     if (thrown instanceof Suspension) return thrown.steps;
     throw thrown;
@@ -40,7 +40,7 @@ export class Script {
     private readonly jobs: ReadonlyMap<string, Job>,
   ) {}
 
-  /** How often a person has resumed the story up to this point. In a job's key, it has that job run again. */
+  /** How often a person has resumed the script up to this point. In a job's key, it has that job run again. */
   get epoch(): number {
     return this.asked;
   }
@@ -87,7 +87,7 @@ export class Script {
   follow<Outcome>(
     policy: (run: Run, jobs: ReadonlyMap<string, Job>) => { steps: Step[] } | { outcome: Outcome },
   ): Outcome {
-    // Any job that the story has not come to is the policy's, or later still.
+    // Any job that the script has not come to is the policy's, or later still.
     if (this.jobs.size > this.visited.size) this.pending = [];
 
     const growth = policy(this.run, this.jobs);

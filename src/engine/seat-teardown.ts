@@ -48,7 +48,7 @@ export function teardownOf(project: Policy, tasks: { run?: Policy }[] = []): str
 }
 
 /** As after a landing, a command that fails is reported and keeps nothing. */
-export async function runTeardown(
+export async function runSeatTeardown(
   leaving: Leaving,
   { primary, checkout }: Repository,
   commands: string[],

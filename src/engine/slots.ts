@@ -12,7 +12,7 @@ const POLL_MS = 25;
 const ABSENT_MS = 10_000;
 
 /** Work of which only so much may go on at once, over all the runs and workers of a machine. */
-export interface Pool {
+export interface SlotPool {
   name: string;
   size: number;
   /** Shown while a job waits. */
@@ -30,7 +30,7 @@ export function machineLocks(env: NodeJS.ProcessEnv): string {
 }
 
 /** Waits for a free slot. Those who wait are served in the order in which they came. */
-export async function takeSlot(work: Work, pool: Pool): Promise<Slot> {
+export async function takeSlot(work: Work, pool: SlotPool): Promise<Slot> {
   const locks = machineLocks(work.env);
   const line = join(locks, `${pool.name}.line`);
   mkdirSync(line, { recursive: true });
@@ -61,7 +61,7 @@ export function slotLockFile(env: NodeJS.ProcessEnv, pool: string, number: numbe
   return join(machineLocks(env), `${pool}-${number}.lock`);
 }
 
-function freeSlot(env: NodeJS.ProcessEnv, { name, size }: Pool): Slot | undefined {
+function freeSlot(env: NodeJS.ProcessEnv, { name, size }: SlotPool): Slot | undefined {
   for (let number = 1; number <= size; number++) {
     const lock = tryLock(slotLockFile(env, name, number));
     if (lock) return { number, lock };

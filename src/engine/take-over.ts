@@ -43,12 +43,7 @@ export async function takeOverRun(
     updateJob(desk, id, (job) => movedJob(job, move, machine));
   }
 
-  return updateRun(desk, run.id, (current) => ({
-    ...current,
-    machine,
-    site: withMovedPaths(current.site, move),
-    options: withMovedPaths(current.options, move),
-  }));
+  return updateRun(desk, run.id, (current) => ({ ...movedRun(current, move), machine }));
 }
 
 /** Gives a run of this machine the paths of its repository, if that was moved. Its own record changes last. */
@@ -68,11 +63,7 @@ export async function followMovedRepository(
     if (child) await followMovedRepository(desk, child, caller);
     updateJob(desk, id, (job) => ({ ...job, place: withMovedPaths(job.place, move) }));
   }
-  return updateRun(desk, run.id, (current) => ({
-    ...current,
-    site: withMovedPaths(current.site, move),
-    options: withMovedPaths(current.options, move),
-  }));
+  return updateRun(desk, run.id, (current) => movedRun(current, move));
 }
 
 function moveFor(desk: Store, { site, task }: Run, here: OpenProject["project"]): Move {
@@ -88,6 +79,10 @@ function moveFor(desk: Store, { site, task }: Run, here: OpenProject["project"])
     const isStray = ![site?.repository, site?.worktrees].some((folder) => folder && isWithin(folder, path));
     return isStray && seat ? seat.worktree : map.here(path);
   };
+}
+
+function movedRun(run: Run, move: Move): Run {
+return { ...run, site: withMovedPaths(run.site, move), options: withMovedPaths(run.options, move) };
 }
 
 /** A worker's claim becomes that of a dead local one, which puts the job back on the board. */

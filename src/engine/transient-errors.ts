@@ -19,10 +19,10 @@ export function isTransient(error: unknown): boolean {
 }
 
 /** Does the action again after an error that may have passed. Every action can be repeated. */
-export async function retryTransient(work: Work, action: (work: Work) => Promise<Outcome>): Promise<Outcome> {
+export async function retryTransient(work: Work, action: () => Promise<Outcome>): Promise<Outcome> {
   for (let tries = 1; ; tries++) {
     try {
-      return await action(work);
+      return await action();
     } catch (error) {
       if (tries === MOST_TRIES || !isTransient(error)) throw error;
 

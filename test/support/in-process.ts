@@ -5,7 +5,7 @@ import { findRoute } from "../../src/apps/cli/route.ts";
 import { tokenize } from "../../src/apps/cli/tokens.ts";
 import { UsageError } from "../../src/base/refusal.ts";
 import { describeFailure } from "../../src/commands/call/failure.ts";
-import { openDesk } from "../../src/commands/call/open-desk.ts";
+import { openCallersDesk } from "../../src/commands/call/open-desk.ts";
 import { registry } from "../../src/registry.ts";
 import { wordsOf } from "./world.ts";
 
@@ -24,7 +24,7 @@ export function inProcess(world, { cwd = world.home, onProgress = (_key, _step) 
   const place = { cwd, env: world.env, root: undefined };
   const context = {
     ...place,
-    desk: (need) => openDesk(place, need),
+    desk: (need) => openCallersDesk(place, need),
     registry,
     signal: new AbortController().signal,
     note: ignore,

@@ -5,7 +5,7 @@ import { createView } from "../../base/view.ts";
 import { admit } from "../../commands/call/admit.ts";
 import { type Command, EXIT } from "../../commands/call/command.ts";
 import { describeFailure, failureText } from "../../commands/call/failure.ts";
-import type { Fields } from "../../commands/call/fields.ts";
+import type { InputFields } from "../../commands/call/fields.ts";
 import type { Entry } from "../../commands/table.ts";
 import type { Context } from "../../engine/context.ts";
 import { FRUGAL_COMMANDS, keepHeapSmall } from "./heap.ts";
@@ -36,50 +36,43 @@ export async function runProgram(table: Entry[], argv: string[]): Promise<never>
 }
 
 class Invocation {
-  readonly #table: Entry[];
-  readonly #route: CommandRoute;
-  readonly #terminal: Terminal;
   #json = false;
 
-  constructor(table: Entry[], route: CommandRoute, terminal: Terminal) {
-    this.#table = table;
-    this.#route = route;
-    this.#terminal = terminal;
-  }
+constructor(private readonly table: Entry[], private readonly route: CommandRoute, private readonly terminal: Terminal) {}
 
   async run(): Promise<number> {
-    const { name, entry, argv } = this.#route;
+    const { name, entry, argv } = this.route;
     const command = (await entry?.load())?.default;
     const fields = command?.input ?? {};
     const tokens = tokenize(argv, fields);
     this.#json = hasFlag(tokens, "json");
 
     const stranger = tokens.find((token) => token.kind === "word" || !isGlobal(token));
-    if (!command && stranger?.kind === "word") throw unknownCommand(this.#table, name, stranger.text);
+    if (!command && stranger?.kind === "word") throw unknownCommand(this.table, name, stranger.text);
     if (hasFlag(tokens, "help") || asksForHelp(argv, fields)) return this.#showHelp();
     if (hasFlag(tokens, "version")) return this.#show({ version }, version);
-    if (!command && stranger?.kind === "flag") throw optionTooEarly(this.#table, name, stranger);
+    if (!command && stranger?.kind === "flag") throw optionTooEarly(this.table, name, stranger);
 
     refuseReplacedOption(name, tokens);
     const { typed, surplus } = assignTokens(tokens, fields);
     if (!command && name === "") return this.#showHelp();
-    if (!command) throw incompleteName(this.#table, name);
-    if (surplus[0] !== undefined) throw spareWord(this.#table, name, surplus[0], fields);
+    if (!command) throw incompleteName(this.table, name);
+    if (surplus[0] !== undefined) throw spareWord(this.table, name, surplus[0], fields);
 
     const [root] = typed.get("root") ?? [];
     if (root === "") throw new UsageError("--root is empty.", { hint: "Name the Desk's folder." });
 
     const input = await readInput(fields, typed, process.env);
     const textFiles = textFilesOf(fields, typed);
-    const context = Object.assign(this.#terminal.context(root), { textFiles });
+    const context = Object.assign(this.terminal.context(root), { textFiles });
     if (FRUGAL_COMMANDS.includes(name)) keepHeapSmall();
     const admitted = await admit(name, command, input, context);
-    return perform({ command: admitted, input, context, json: this.#json }, this.#terminal);
+    return perform({ command: admitted, input, context, json: this.#json }, this.terminal);
   }
 
   fail(thrown: unknown): number {
-    const { stdout, reporter } = this.#terminal;
-    const failure = describeFailure(thrown, typedCommand(this.#route.name, "--help"), process.env);
+    const { stdout, reporter } = this.terminal;
+    const failure = describeFailure(thrown, typedCommand(this.route.name, "--help"), process.env);
 
     reporter.makeRoom();
     if (this.#json && !stdout.closed) stdout.json({ error: failure.error }, { oneLine: true });
@@ -89,19 +82,19 @@ class Invocation {
 
   async #showHelp(): Promise<number> {
     const { helpFor } = await import("./help.ts");
-    const help = await helpFor(this.#table, this.#route.name, createView());
+    const help = await helpFor(this.table, this.route.name, createView());
     return this.#show({ help: safeText(help, { colour: false }) }, help);
   }
 
   #show(value: object, text: string): number {
-    if (this.#json) this.#terminal.stdout.json(value);
-    else this.#terminal.stdout.line(text);
+    if (this.#json) this.terminal.stdout.json(value);
+    else this.terminal.stdout.line(text);
     return EXIT.done;
   }
 }
 
 /** Nobody means `run help` as a goal, and an agent would be paid for it. `run -- help` is one. */
-function asksForHelp(argv: string[], fields: Fields): boolean {
+function asksForHelp(argv: string[], fields: InputFields): boolean {
   const kind = Object.values(fields).find(({ positional }) => positional)?.kind;
   return argv.length === 1 && argv[0] === "help" && kind !== "text" && kind !== "list";
 }

@@ -1,9 +1,10 @@
+import { flagName } from "../../commands/call/fields.ts";
 import wrapAnsi from "wrap-ansi";
 import type { View } from "../../base/view.ts";
-import type { Field, Fields } from "../../commands/call/fields.ts";
+import type { Field, InputFields } from "../../commands/call/fields.ts";
 import type { Entry } from "../../commands/table.ts";
 import { entriesUnder, nextWords, typedCommand } from "./route.ts";
-import { flagName, flagsOf, GLOBAL_FIELDS, labelOf } from "./tokens.ts";
+import { flagsOf, GLOBAL_FIELDS, labelOf } from "./tokens.ts";
 
 /** A term and what it means. */
 export type Row = [term: string, meaning: string];
@@ -23,7 +24,7 @@ const PLACEHOLDERS: Record<Field["kind"], string> = {
 };
 
 /** What follows the command's name in its usage line. */
-export function synopsis(fields: Fields): string[] {
+export function synopsis(fields: InputFields): string[] {
   const flags = [...flagsOf(fields)];
   return [
     ...positionalsOf(fields).map(([name, declared]) => {
@@ -35,18 +36,18 @@ export function synopsis(fields: Fields): string[] {
   ];
 }
 
-export function argumentRows(fields: Fields): Row[] {
+export function argumentRows(fields: InputFields): Row[] {
   return positionalsOf(fields).map(([name, declared]) => [positionalTerm(name, declared), meaning(declared)]);
 }
 
-export function optionRows(fields: Fields): Row[] {
+export function optionRows(fields: InputFields): Row[] {
   return [...flagsOf(fields)].map(([name, declared]) => [
     (declared.short ? `-${declared.short}, ` : "") + flagTerm(name, declared),
     meaning(declared),
   ]);
 }
 
-function positionalsOf(fields: Fields): [string, Field][] {
+function positionalsOf(fields: InputFields): [string, Field][] {
   return Object.entries(fields)
     .filter(([, declared]) => declared.positional)
     .map(([key, declared]) => [flagName(key), declared]);

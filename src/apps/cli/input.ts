@@ -1,14 +1,15 @@
+import { flagName } from "../../commands/call/fields.ts";
 import { createReadStream } from "node:fs";
 import { UsageError } from "../../base/refusal.ts";
 import { convert, fallback } from "../../commands/call/field-values.ts";
-import type { Field, Fields } from "../../commands/call/fields.ts";
+import type { Field, InputFields } from "../../commands/call/fields.ts";
 import { likeliest } from "../../commands/call/suggest.ts";
 import { readText, STDIN } from "../../engine/given-text.ts";
-import { type Flag, flagName, flagsOf, GLOBAL_FIELDS, labelOf, type Token } from "./tokens.ts";
+import { type Flag, flagsOf, GLOBAL_FIELDS, labelOf, type Token } from "./tokens.ts";
 
 /** Turns what was typed into the values that the command's fields promise. */
 export async function readInput(
-  fields: Fields,
+  fields: InputFields,
   typed: Typed,
   env: NodeJS.ProcessEnv,
 ): Promise<Record<string, unknown>> {
@@ -43,7 +44,7 @@ export async function readInput(
 }
 
 /** The files that the long texts come from. */
-export function textFilesOf(fields: Fields, typed: Typed): string[] {
+export function textFilesOf(fields: InputFields, typed: Typed): string[] {
   const longTexts = Object.keys(fields).filter((key) => fields[key]?.kind === "longText");
   return longTexts
     .flatMap((key) => typed.get(`${flagName(key)}-file`) ?? [])
@@ -70,7 +71,7 @@ function missing(name: string, declared: Field): UsageError {
 type Typed = Map<string, string[]>;
 
 /** Deals the tokens out to the fields, and gives back the words that no field takes. */
-export function assignTokens(tokens: Token[], fields: Fields): { typed: Typed; surplus: string[] } {
+export function assignTokens(tokens: Token[], fields: InputFields): { typed: Typed; surplus: string[] } {
   const flags = flagsOf({ ...fields, ...GLOBAL_FIELDS });
   const typed: Typed = new Map();
   const words: string[] = [];

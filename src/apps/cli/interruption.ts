@@ -2,12 +2,9 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Signals keep their usual effect until a command asks for `signal`. After that they only abort it. */
 export class Interruption {
-  readonly #note: (text: string) => void;
   #controller: AbortController | undefined;
 
-  constructor(note: (text: string) => void) {
-    this.#note = note;
-  }
+  constructor(private readonly note: (text: string) => void) {}
 
   get happened(): boolean {
     return this.#controller?.signal.aborted ?? false;
@@ -22,7 +19,7 @@ export class Interruption {
     const controller = new AbortController();
     for (const name of SIGNALS) {
       process.on(name, () => {
-        if (controller.signal.aborted) this.#note("Still stopping, so that nothing is left running.");
+        if (controller.signal.aborted) this.note("Still stopping, so that nothing is left running.");
         controller.abort();
       });
     }

@@ -1,23 +1,20 @@
 import { createView } from "../../base/view.ts";
-import type { Progress, ProgressStep } from "../../engine/context.ts";
+import type { ProgressDisplay, ProgressStep } from "../../engine/context.ts";
 import type { LiveArea } from "./live-area.ts";
 import type { Channel } from "./output.ts";
 
 /** Everything on stderr: lasting lines and, on a terminal, the steps under way beneath them. */
-export class TerminalProgress implements Progress {
-  readonly #stderr: Channel;
+export class TerminalProgress implements ProgressDisplay {
   readonly #view = createView();
   readonly #steps = new Map<string, ProgressStep>();
   #loading: Promise<void> | undefined;
   #area: LiveArea | undefined;
 
-  constructor(stderr: Channel) {
-    this.#stderr = stderr;
-  }
+  constructor(private readonly stderr: Channel) {}
 
   note(text: string): void {
     this.makeRoom();
-    this.#stderr.line(text);
+    this.stderr.line(text);
   }
 
   warn(text: string): void {
@@ -28,7 +25,7 @@ export class TerminalProgress implements Progress {
     const isNew = this.#steps.get(key)?.label !== step.label;
     this.#steps.set(key, step);
 
-    if (this.#stderr.isTerminal) this.#loading ??= this.#showLiveArea();
+    if (this.stderr.isTerminal) this.#loading ??= this.#showLiveArea();
     else if (isNew) this.note(`… ${"  ".repeat(step.under?.length ?? 0)}${this.#view.oneLine(step.label)}`);
   }
 
@@ -49,6 +46,6 @@ export class TerminalProgress implements Progress {
 
   async #showLiveArea(): Promise<void> {
     const { openLiveArea } = await import("./live-area.ts");
-    this.#area = openLiveArea(this.#stderr, this.#steps);
+    this.#area = openLiveArea(this.stderr, this.#steps);
   }
 }

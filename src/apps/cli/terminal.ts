@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/refusal.ts";
-import { openDesk } from "../../commands/call/open-desk.ts";
+import { openCallersDesk } from "../../commands/call/open-desk.ts";
 import type { Context } from "../../engine/context.ts";
 import { readText, STDIN } from "../../engine/given-text.ts";
 import { registry } from "../../registry.ts";
@@ -22,7 +22,7 @@ export class Terminal {
 
     return {
       ...place,
-      desk: (need) => openDesk(place, need),
+      desk: (need) => openCallersDesk(place, need),
       registry,
       get signal(): AbortSignal {
         return interruption.signal;

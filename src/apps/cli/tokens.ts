@@ -1,5 +1,6 @@
+import { flagName } from "../../commands/call/fields.ts";
 import { parseArgs } from "node:util";
-import { type Field, type Fields, field } from "../../commands/call/fields.ts";
+import { type Field, type InputFields, field } from "../../commands/call/fields.ts";
 
 export const GLOBAL_FIELDS = {
   root: field.text("The Desk (default ATDD_WORKFLOW_ROOT, the nearest one, or your own)", {
@@ -18,9 +19,6 @@ export type Flag = { kind: "flag"; index: number; name: string; typed: string; v
 const COULD_BE_FLAG = /^(--|--[a-z][\w-]*(=.*)?|-[a-z])$/is;
 const LONG_FLAG_WITH_ONE_DASH = /^-[a-z][\w-]+$/i;
 
-export function flagName(key: string): string {
-  return key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-}
 
 /** How messages and help name a field. */
 export function labelOf(name: string, declared: Field): string {
@@ -29,7 +27,7 @@ export function labelOf(name: string, declared: Field): string {
 }
 
 /** The flags that `fields` accept, by name. Long text brings a second one, for its file. */
-export function flagsOf(fields: Fields): Map<string, Field> {
+export function flagsOf(fields: InputFields): Map<string, Field> {
   const flags = new Map<string, Field>();
   for (const [key, declared] of Object.entries(fields)) {
     const name = flagName(key);
@@ -43,7 +41,7 @@ export function flagsOf(fields: Fields): Map<string, Field> {
 }
 
 /** Splits argv into words and flags. Unknown flags are kept, for the caller to name. */
-export function tokenize(argv: string[], fields: Fields): Token[] {
+export function tokenize(argv: string[], fields: InputFields): Token[] {
   const flags = flagsOf({ ...fields, ...GLOBAL_FIELDS });
   const options = Object.fromEntries(
     [...flags].map(([name, { kind, short }]) => [

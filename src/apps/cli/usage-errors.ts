@@ -1,6 +1,6 @@
 import { UsageError } from "../../base/refusal.ts";
 import { createView } from "../../base/view.ts";
-import type { Fields } from "../../commands/call/fields.ts";
+import type { InputFields } from "../../commands/call/fields.ts";
 import { likeliest } from "../../commands/call/suggest.ts";
 import type { Entry } from "../../commands/table.ts";
 import { nextWords, typedCommand } from "./route.ts";
@@ -105,7 +105,7 @@ export function optionTooEarly(table: Entry[], group: string, flag: Flag): Usage
   });
 }
 
-export function spareWord(table: Entry[], name: string, word: string, fields: Fields): UsageError {
+export function spareWord(table: Entry[], name: string, word: string, fields: InputFields): UsageError {
   const members = nextWords(table, name);
   if (likeliest(word, members)) return unknownCommand(table, name, word);
 
@@ -114,7 +114,7 @@ export function spareWord(table: Entry[], name: string, word: string, fields: Fi
   });
 }
 
-function whatWouldFit(spare: string, fields: Fields, members: string[]): string {
+function whatWouldFit(spare: string, fields: InputFields, members: string[]): string {
   // Editors and chat programs make one long dash of two hyphens.
   if (/^[–—]\w/.test(spare)) return "Begin an option with two plain hyphens";
   if (Object.values(fields).some(({ positional }) => positional))

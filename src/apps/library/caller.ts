@@ -3,14 +3,14 @@ import { Refusal, UsageError } from "../../base/refusal.ts";
 import { admit } from "../../commands/call/admit.ts";
 import type { Command } from "../../commands/call/command.ts";
 import { describeFailure } from "../../commands/call/failure.ts";
-import type { Fields } from "../../commands/call/fields.ts";
+import type { InputFields } from "../../commands/call/fields.ts";
 import { inputFrom, requireKnown, type Values } from "../../commands/call/input-from.ts";
-import { openDesk } from "../../commands/call/open-desk.ts";
-import type { Context, Progress } from "../../engine/context.ts";
+import { openCallersDesk } from "../../commands/call/open-desk.ts";
+import type { Context, ProgressDisplay } from "../../engine/context.ts";
 import { registry } from "../../registry.ts";
 import type { DeskOptions, ProgressEvent } from "./api.ts";
 
-type Loading<Declared extends Fields, Output> = Promise<{ default: Command<Declared, Output> }>;
+type Loading<Declared extends InputFields, Output> = Promise<{ default: Command<Declared, Output> }>;
 type Tell = (event: ProgressEvent) => void;
 
 /** Runs commands for a program: values in, output back, and no terminal. */
@@ -19,7 +19,7 @@ export class Caller {
 
   constructor(private readonly options: DeskOptions) {
     // A misspelt or empty root would quietly mean another Desk.
-    if (typeof options !== "object") throw new UsageError("Name the Desk with openDesk({ root }).");
+    if (typeof options !== "object") throw new UsageError("Name the Desk with openCallersDesk({ root }).");
     requireKnown(options, ["root", "cwd", "env", "signal", "onProgress"]);
     if (options.root === "") throw new UsageError("root is empty.", { hint: "Name the Desk's folder." });
 
@@ -27,7 +27,7 @@ export class Caller {
   }
 
   /** The command's output. Of a stream it is the last item. */
-  call<Declared extends Fields, Output>(
+  call<Declared extends InputFields, Output>(
     name: string,
     loading: Loading<Declared, Output>,
     values: NoInfer<Values<Declared>>,
@@ -58,7 +58,7 @@ export class Caller {
     try {
       return await work({
         ...place,
-        desk: (need) => openDesk(place, need),
+        desk: (need) => openCallersDesk(place, need),
         registry,
         signal: own.signal,
         note: (text) => this.tell({ kind: "note", text }),
@@ -78,7 +78,7 @@ export class Caller {
   private readonly tell: Tell = (event) => queueMicrotask(() => this.options.onProgress?.(event));
 }
 
-function progressEvents(tell: Tell): Progress {
+function progressEvents(tell: Tell): ProgressDisplay {
   const labels = new Map<string, string>();
   return {
     update(job, { label }) {

@@ -1,6 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/server";
 import type { Command } from "../../commands/call/command.ts";
-import type { Field, Fields } from "../../commands/call/fields.ts";
+import type { Field, InputFields } from "../../commands/call/fields.ts";
 import { DESK_COMMANDS } from "../../commands/table.ts";
 import { type Rank, reaches } from "./caller.ts";
 import { OFFERS, type ToolOffer } from "./offers.ts";
@@ -13,7 +13,7 @@ export interface LoadedTool {
   command: Command;
   summary: string;
   /** Those that a caller can set. */
-  fields: Fields;
+  fields: InputFields;
 }
 
 export function toolName({ command }: ToolOffer): string {

@@ -1,3 +1,4 @@
+import { flagName } from "./fields.ts";
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { Refusal, unlessRefused, unlessSystemError } from "../../base/refusal.ts";
@@ -96,11 +97,11 @@ async function excess(
   input: Input,
 ): Promise<string | undefined> {
   const isGiven = (key: string): boolean => input[key] !== undefined && input[key] !== false;
-  const spelt = (key: string): string => key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  
 
   const barred = right.without?.find(isGiven);
-  if (barred) return `run deskmoot ${name} with the option "${spelt(barred)}"`;
-  if (right.only && !isGiven(right.only)) return `run deskmoot ${name} without --${spelt(right.only)}`;
+  if (barred) return `run deskmoot ${name} with the option "${flagName(barred)}"`;
+  if (right.only && !isGiven(right.only)) return `run deskmoot ${name} without --${flagName(right.only)}`;
   // A path would have Git run in a repository whose config the job wrote.
   if (isGiven("repo") && input.repo !== job.project) {
     return job.project

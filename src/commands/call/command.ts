@@ -1,10 +1,10 @@
 import type { View } from "../../base/view.ts";
 import type { Context } from "../../engine/context.ts";
-import type { Fields, InputOf } from "./fields.ts";
+import type { InputFields, InputOf } from "./fields.ts";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, paused: 3, interrupted: 130 } as const;
 
-interface Description<Declared extends Fields, Output> {
+interface Description<Declared extends InputFields, Output> {
   /** Positional fields take the words of the command line in this order. `dryRun` is `--dry-run`. */
   input: Declared;
   /** Whole command lines, each starting with `deskmoot`. */
@@ -28,11 +28,11 @@ interface Streaming<Input, Output> {
   run?: undefined;
 }
 
-export type Command<Declared extends Fields = Fields, Output = unknown> = Description<Declared, Output> &
+export type Command<Declared extends InputFields = InputFields, Output = unknown> = Description<Declared, Output> &
   (Answering<InputOf<Declared>, Output> | Streaming<InputOf<Declared>, Output>);
 
 /** Infers the input's type from its fields, and the output's from `run` or `stream`, which must precede `text`. */
-export function defineCommand<Declared extends Fields, Output>(
+export function defineCommand<Declared extends InputFields, Output>(
   command: Command<Declared, Output>,
 ): Command<Declared, Output> {
   return command;

@@ -2,7 +2,7 @@ import { Refusal, systemCode, UsageError } from "../../base/refusal.ts";
 import type { View } from "../../base/view.ts";
 import { EXIT } from "./command.ts";
 
-export interface Failure {
+export interface CommandFailure {
   status: number;
   error: { code: string; message: string; hint: string | null };
 }
@@ -16,7 +16,7 @@ const SYSTEM_HINTS: Record<string, string> = {
 };
 
 /** `help` is the command line that explains the command that failed. */
-export function describeFailure(thrown: unknown, help: string, env: NodeJS.ProcessEnv): Failure {
+export function describeFailure(thrown: unknown, help: string, env: NodeJS.ProcessEnv): CommandFailure {
   if (thrown instanceof UsageError)
     return failure(EXIT.usage, thrown.code, withoutQueueUrls(thrown.message), thrown.hint ?? help);
   if (thrown instanceof Refusal) {
@@ -42,11 +42,11 @@ function withoutQueueUrls(message: string): string {
   return message.replaceAll(/(postgres(?:ql)?:\/\/)[^\s"]+/gi, "$1…");
 }
 
-function failure(status: number, code: string, message: string, hint?: string): Failure {
+function failure(status: number, code: string, message: string, hint?: string): CommandFailure {
   return { status, error: { code, message, hint: hint ?? null } };
 }
 
-export function failureText({ error }: Failure, view: View): string {
+export function failureText({ error }: CommandFailure, view: View): string {
   const cause = `${view.red("error:")} ${error.message}`;
   return error.hint ? `${cause}\n${view.cyan("hint:")} ${error.hint}` : cause;
 }

@@ -29,8 +29,8 @@ declare const valueType: unique symbol;
 
 export type Field<Value = unknown> = Shape &
   Options<string | number> & { help: string; [valueType]?: [Value] };
-export type Fields = Record<string, Field>;
-export type InputOf<Declared extends Fields> = {
+export type InputFields = Record<string, Field>;
+export type InputOf<Declared extends InputFields> = {
   [Key in keyof Declared]: NonNullable<Declared[Key][typeof valueType]>[0];
 };
 
@@ -130,3 +130,7 @@ export const field = {
     return { kind: "task", help, bareId: true };
   },
 };
+
+export function flagName(key: string): string {
+  return key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}

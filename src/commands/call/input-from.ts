@@ -1,12 +1,12 @@
 import { UsageError } from "../../base/refusal.ts";
 import { convert, fallback } from "./field-values.ts";
-import type { Field, Fields, InputOf } from "./fields.ts";
+import type { Field, InputFields, InputOf } from "./fields.ts";
 import { likeliest } from "./suggest.ts";
 
-export type Values<Declared extends Fields> = { [Key in keyof Declared]?: unknown };
+export type Values<Declared extends InputFields> = { [Key in keyof Declared]?: unknown };
 
 /** Holds a program's values to the same rules as a command line, since plain JavaScript can pass anything. */
-export function inputFrom<Declared extends Fields>(
+export function inputFrom<Declared extends InputFields>(
   fields: Declared,
   values: Values<Declared>,
   env: NodeJS.ProcessEnv,

@@ -7,7 +7,7 @@ import type { Context, DeskNeed } from "../../engine/context.ts";
 import { Store } from "../../store/store.ts";
 
 /** What every front door gives its commands as `context.desk`. */
-export async function openDesk(
+export async function openCallersDesk(
   place: Pick<Context, "cwd" | "env" | "root">,
   need: DeskNeed = {},
 ): Promise<Store> {

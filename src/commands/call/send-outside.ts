@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { randomHex } from "../../base/names.ts";
 import { Refusal, systemCode, UsageError } from "../../base/refusal.ts";
-import type { Context, Progress, ProgressStep } from "../../engine/context.ts";
+import type { Context, ProgressDisplay, ProgressStep } from "../../engine/context.ts";
 import { givenText } from "../../engine/given-text.ts";
 import {
   CONNECT_MS,
@@ -16,7 +16,7 @@ import {
 } from "../../process/sandbox/desk-requests-wire.ts";
 import { ASK_IN_ANSWER } from "./actor.ts";
 import type { Command } from "./command.ts";
-import type { Fields, TaskName } from "./fields.ts";
+import type { InputFields, TaskName } from "./fields.ts";
 import type { Input } from "./job-rights.ts";
 
 const POLL_MS = 10;
@@ -35,7 +35,7 @@ export function sentOutside<Given extends Command>(requests: string, name: strin
 }
 
 /** The input as a program would give it, since the outside checks it anew. */
-function valuesOf(fields: Fields, input: Input): Input {
+function valuesOf(fields: InputFields, input: Input): Input {
   const entries = Object.entries(input).map(([key, value]) => {
     const kind = fields[key]?.kind;
     if (kind === "duration" && value !== undefined) return [key, `${value}ms`];
@@ -70,7 +70,7 @@ async function* exchange(
           context.progress.update(reply.key, reply.value as ProgressStep);
           break;
         case "finish":
-          context.progress.finish(reply.key, reply.value as Parameters<Progress["finish"]>[1]);
+          context.progress.finish(reply.key, reply.value as Parameters<ProgressDisplay["finish"]>[1]);
           break;
         case "read":
           send(await Promise.race([givenText(reply.file, reply.maxBytes, context), aborted(signal)]));

@@ -3,7 +3,7 @@ import { runState } from "../../engine/control.ts";
 import { rememberRunSecrets } from "../../engine/known-secrets.ts";
 import { childRunIds } from "../../engine/records/child-run.ts";
 import { isOver, listJobs } from "../../engine/records/job.ts";
-import { type Excerpt, logsOf, POLL_MS, readLog } from "../../features/history/log-reader.ts";
+import { type LogExcerpt, logsOf, POLL_MS, readLog } from "../../features/history/log-reader.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
@@ -19,7 +19,7 @@ export default defineCommand({
     "Prints what each attempt and each setup or teardown command wrote, in the order that they started. " +
     "Logs stay on the machine that ran the job. Ending this command does not end the job.",
 
-  async *stream({ id, follow }, context): AsyncIterable<Excerpt> {
+  async *stream({ id, follow }, context): AsyncIterable<LogExcerpt> {
     const desk = await context.desk({ orEmpty: true });
     const seen = new Set<string>();
 

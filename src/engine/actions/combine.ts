@@ -20,7 +20,7 @@ const NAMED_FILES = 20;
 export async function combineCode(work: Work<Job<"combine">>): Promise<Outcome<"combine">> {
   const { repository } = requireSite(work.run);
   const { job } = work;
-  const { code } = job;
+const { code } = job;
   const place = job.place ? job.place : await placeOnNeeds(work, job.code.write);
 
   if (await hasWorktree(repository, place.worktree)) await advanceWorktree(repository, place);

@@ -1,3 +1,4 @@
+import { loosePaths } from "../workspaces/prepared.ts";
 import { existsSync } from "node:fs";
 import { firstFew, short } from "../../base/wording.ts";
 import { isFinished, listTasks } from "../../desk/tasks/task.ts";
@@ -14,14 +15,7 @@ import type { Outcome, Work } from "../work.ts";
 import { measureBranch } from "../workspaces/delivery.ts";
 import { withLease } from "../workspaces/lease.ts";
 import { takeDown } from "../workspaces/removal.ts";
-import {
-  commitLoose,
-  hasWorktree,
-  keepLoose,
-  loosePaths,
-  prepareWorktree,
-  requireKept,
-} from "../workspaces/writer.ts";
+import { commitLoose, hasWorktree, keepLoose, prepareWorktree, requireKept } from "../workspaces/writer.ts";
 
 /** Removes the worktree of a task that has landed, unless it still holds something. The branch stays. */
 export function clearWorktree(work: Work<Job<"clear">>): Promise<Outcome<"clear">> {

@@ -1,3 +1,4 @@
+import { messageOf } from "../../base/refusal.ts";
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { oneLine } from "../../base/columns.ts";
@@ -30,7 +31,7 @@ export async function sendOwedEvents(context: Caller, desk: Store): Promise<void
         if (isSettled) rmSync(folder, { recursive: true, force: true });
       });
     } catch (error) {
-      context.warn(`notify could not be started: ${error instanceof Error ? error.message : error}`);
+      context.warn(`notify could not be started: ${messageOf(error)}`);
     }
   }
 }

@@ -1,4 +1,5 @@
-import { quote } from "shell-quote";
+import { isAtWork } from "../runs/state.ts";
+import { commandLine } from "../../base/shell-word.ts";
 import type { Activity } from "../../desk/gate/gate.ts";
 import { findSeat, type Seat } from "../../desk/seats/seat.ts";
 import type { Task } from "../../desk/tasks/task.ts";
@@ -30,7 +31,7 @@ export async function readActivity(
   return {
     dropped,
     loose: worktree && paths.length > 0 ? { worktree, paths } : undefined,
-    working: others.filter((run) => isAtWork(desk, run)).map(({ id }) => id),
+    working: others.filter((run) => hasWorkUnderWay(desk, run)).map(({ id }) => id),
     question:
       asking?.end?.outcome === "paused" ? { run: asking.id, text: asking.end.reason ?? "" } : undefined,
   };
@@ -48,13 +49,13 @@ async function droppedIn(
   const found = await droppedFrom(repository, target, seat.branch);
   if (!found) return undefined;
 
-  const remedy = quote(["git", "-C", seat.worktree, "rebase", "--onto", target, found.fork]);
+  const remedy = commandLine("git", "-C", seat.worktree, "rebase", "--onto", target, found.fork);
   return { target, commits: found.commits, remedy };
 }
 
 /** A record of outside work is never at work. An agent may outlive its runner. */
-function isAtWork(desk: Store, run: RunRow): boolean {
+function hasWorkUnderWay(desk: Store, run: RunRow): boolean {
   const state = runState(desk, run);
   if (state === "interrupted") return jobIds(desk, run.id).some((job) => hasLiveProcess(desk, job));
-  return state === "running" || state === "queued" || state === "elsewhere";
+  return isAtWork(state);
 }

@@ -1,4 +1,4 @@
-import { quote } from "shell-quote";
+import { commandLine } from "../../base/shell-word.ts";
 import { short } from "../../base/wording.ts";
 import type { Obstacle } from "../../desk/gate/obstacle.ts";
 import { findTask, type TaskRow } from "../../desk/tasks/task.ts";
@@ -29,7 +29,7 @@ export class RevertedCode {
       if (!revert) continue;
 
       const others = depends_on.filter((each) => each !== own).join(",");
-      const amend = quote(["deskmoot", "task", "amend", project, task.id, "--depends-on"]);
+      const amend = commandLine("deskmoot", "task", "amend", project, task.id, "--depends-on");
       return {
         code: "dependency-reverted",
         message: `${task.id} depends on ${id}, whose landing was reverted on ${target.branch} by ${short(revert)}.`,

@@ -1,7 +1,7 @@
 import { digest } from "../../base/names.ts";
 import type { Store } from "../../store/store.ts";
 import { findJob, isOver } from "./job.ts";
-import { findRun, hasRun, type Run, type RunRow } from "./run.ts";
+import { findRun, runExists, type Run, type RunRow } from "./run.ts";
 
 /** The run that a job runs as its child. A repeat of the job finds the same one. */
 export function childRunId(job: string): string {
@@ -10,7 +10,7 @@ export function childRunId(job: string): string {
 
 /** The runs that these jobs have begun. */
 export function childRunIds(desk: Store, jobs: { id: string }[]): string[] {
-  return jobs.map(({ id }) => childRunId(id)).filter((id) => hasRun(desk, id));
+  return jobs.map(({ id }) => childRunId(id)).filter((id) => runExists(desk, id));
 }
 
 export function findChildRun(desk: Store, job: string): Run | undefined {
@@ -18,7 +18,7 @@ export function findChildRun(desk: Store, job: string): Run | undefined {
 }
 
 /** Whether a job of another run will see this one to its end, so that nobody else need take it up. */
-export function isConducted(desk: Store, { parent }: Pick<RunRow, "parent">): boolean {
+export function isRunByParent(desk: Store, { parent }: Pick<RunRow, "parent">): boolean {
   const job = parent === undefined ? undefined : findJob(desk, parent);
   return job !== undefined && !isOver(job);
 }

@@ -158,7 +158,7 @@ export function createRun(desk: Store, spec: RunSpec): Run {
   return run;
 }
 
-export function hasRun(desk: Store, id: string): boolean {
+export function runExists(desk: Store, id: string): boolean {
   return existsSync(desk.path(runFile(id)));
 }
 

@@ -1,5 +1,5 @@
+import { commandLine } from "../../base/shell-word.ts";
 import { join } from "node:path";
-import { quote } from "shell-quote";
 import { unlessRefused } from "../../base/refusal.ts";
 import { findProject } from "../../desk/projects/project.ts";
 import { listSeats } from "../../desk/seats/seat.ts";
@@ -137,7 +137,7 @@ async function gainedJobsCommit(work: Work, from: string, to: string): Promise<b
 }
 
 function gitCommand(work: Work, ...args: string[]): string {
-  return quote(["git", "-C", requireSite(work.run).repository, ...args]);
+  return commandLine("git", "-C", requireSite(work.run).repository, ...args);
 }
 
 function describe(work: Work, { ref, from, to }: Move, loggedMoves: number): OutsideChange {

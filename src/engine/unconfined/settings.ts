@@ -1,8 +1,8 @@
+import { commandLine } from "../../base/shell-word.ts";
 import { existsSync, readFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { load } from "js-yaml";
-import { quote } from "shell-quote";
 import { digest } from "../../base/names.ts";
 import { isWithin } from "../../base/paths.ts";
 import { unlessSystemError } from "../../base/refusal.ts";
@@ -91,7 +91,7 @@ export async function settingChanges(
     const restore = isHook(path) ? ["install", "-m", was?.runs ? "755" : "644"] : ["cp"];
     changes.push({
       what: `${path} ${how}${parts && is ? ` (${parts.join(", ")})` : ""}`,
-      undo: quote(was ? [...restore, copy, path] : ["rm", path]),
+      undo: was ? commandLine(...restore, copy, path) : commandLine("rm", path),
     });
   }
   return changes;

@@ -1,6 +1,6 @@
+import { commandLine } from "../../base/shell-word.ts";
 import { existsSync, rmSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { quote } from "shell-quote";
 import { Refusal, unlessRefused } from "../../base/refusal.ts";
 import { findTask } from "../../desk/tasks/task.ts";
 import { gitDirAt } from "../../git/layout.ts";
@@ -81,7 +81,7 @@ function criteriaChanges(work: Work, before: string[] | undefined): OutsideChang
 
   const { project = "", task = "" } = work.run;
   const flags = before.flatMap((text) => ["--done-when", text]);
-  const undo = quote(["deskmoot", "task", "amend", project, task, ...flags]);
+  const undo = commandLine("deskmoot", "task", "amend", project, task, ...flags);
   return [{ what: `the criteria of ${project}/${task} changed`, undo }];
 }
 

@@ -1,3 +1,4 @@
+import QuickLRU from "quick-lru";
 import { StringDecoder } from "node:string_decoder";
 import { digest } from "../../base/names.ts";
 import { findSecrets } from "../../base/secrets/mask.ts";
@@ -21,7 +22,7 @@ const LEAD = 256;
 const SIFTED_AT_ONCE = 500;
 const MOST_LINES_OF_A_FILE = 10;
 const MOST_LEAKS = 50;
-const MOST_REMEMBERED = 16;
+
 
 export interface Scan {
   /** The first few, with those of the last commit's files first. */
@@ -43,7 +44,7 @@ interface Hit {
 }
 
 /** A run asks about one range several times, and commits never change. */
-const remembered = new Map<string, Scan>();
+const remembered = new QuickLRU<string, Scan>({ maxSize: 16 });
 
 /** Reads every file and message that the range's commits bring. What its base holds already is no secret. */
 export async function scanRange(repository: string, range: Range, known: Secret[]): Promise<Scan> {
@@ -51,7 +52,6 @@ export async function scanRange(repository: string, range: Range, known: Secret[
 
   const key = digest(JSON.stringify([range.base, range.commit, known]), 32);
   const scan = remembered.get(key) ?? (await scanAnew(repository, range, known));
-  if (remembered.size >= MOST_REMEMBERED) remembered.clear();
   remembered.set(key, scan);
   return scan;
 }

@@ -45,7 +45,7 @@ import {
 } from "./prepared.ts";
 import { foldSecrets, withholdSecrets } from "./secret-commits.ts";
 
-export { loosePaths };
+
 
 export async function prepareWorktree(work: Work, place: BranchPlace, lease: Lock): Promise<void> {
   await restoreCopies(place.worktree, work.run.site);
@@ -120,14 +120,14 @@ export async function hasWorktree(repository: string, worktree: string): Promise
   return (await listWorktrees(repository)).slice(1).some(({ path, missing }) => !missing && path === real);
 }
 
-type Committing = Pick<Work, "env" | "signal" | "run" | "notice">;
 
-function takeFromSandbox(work: Committing, worktree: string): Promise<void> {
+
+function takeFromSandbox(work: Work, worktree: string): Promise<void> {
   return importJobCommitsAndTell(worktree, (notice) => work.notice(notice));
 }
 
 /** Gives the folder to take the hooks from, if it is not the one that Git would look in. */
-async function bringHooks({ env, run }: Committing, worktree: string): Promise<string | undefined> {
+async function bringHooks({ env, run }: Work, worktree: string): Promise<string | undefined> {
   const { checkout, repository } = requireSite(run);
   const { folder, copied } = await supplyHooks(worktree, [checkout, repository], env);
   if (copied.length > 0) {
@@ -182,7 +182,7 @@ function requireSettled(worktree: string): Promise<void> {
 }
 
 async function commitAs(
-  { env, signal, run }: Committing,
+  { env, signal, run }: Work,
   { worktree, branch, start }: BranchPlace,
   manner: Pick<CommitRequest, "message" | "otherMessages" | "hooks" | "hooksFolder" | "sandbox">,
 ): Promise<CommittedWork> {

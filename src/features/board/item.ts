@@ -1,3 +1,4 @@
+import { type Context } from "../../engine/context.ts";
 import { join } from "node:path";
 import { slug } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
@@ -27,10 +28,7 @@ export interface Item {
   parent: string | undefined;
 }
 
-interface Caller {
-  cwd: string;
-  env: NodeJS.ProcessEnv;
-}
+type Caller = Pick<Context, "cwd" | "env">;
 
 interface Records {
   run: RunSpec;
@@ -88,7 +86,7 @@ async function onRepository(
   { run, job }: Records,
   open: OpenProject,
   mayWrite: boolean,
-  caller: { cwd: string; env: NodeJS.ProcessEnv; repo?: string },
+  caller: Caller & { repo?: string },
 ): Promise<Records> {
   const { head, branch: target, checkout } = open.repository;
   const writes = isWriting(job.action);

@@ -1,3 +1,4 @@
+import { loosePaths } from "../../engine/workspaces/prepared.ts";
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { randomHex } from "../../base/names.ts";
@@ -15,7 +16,6 @@ import { runIdOf } from "../../engine/records/job.ts";
 import { findRun } from "../../engine/records/run.ts";
 import { awaitShell, describeExit, lastLines, lostRefusal, type ShellResult } from "../../engine/shell.ts";
 import type { Work } from "../../engine/work.ts";
-import { loosePaths } from "../../engine/workspaces/writer.ts";
 import { resolveCommit } from "../../git/repository.ts";
 import type { SandboxRequest } from "../../process/sandbox/rules.ts";
 import { startProcess } from "../../process/start.ts";

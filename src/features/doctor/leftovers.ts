@@ -1,3 +1,4 @@
+import { loosePaths } from "../../engine/workspaces/prepared.ts";
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { realPath } from "../../base/paths.ts";
@@ -10,7 +11,6 @@ import { hasLiveProcess, runState } from "../../engine/control.ts";
 import { inspectProject } from "../../engine/projects/projects.ts";
 import { isOver, runIdOf } from "../../engine/records/job.ts";
 import { runLockFile } from "../../engine/records/run.ts";
-import { loosePaths } from "../../engine/workspaces/writer.ts";
 import { isOrphan } from "../../git/registrations.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
 import { namesIn } from "../../store/files.ts";

@@ -17,7 +17,7 @@ interface Known {
   projects: Set<string>;
   seats: Set<string>;
   tasks: Set<string>;
-  roots: Set<string>;
+  runs: Set<string>;
 }
 
 export function examineReferences(survey: DeskSurvey): Finding[] {
@@ -26,7 +26,7 @@ export function examineReferences(survey: DeskSurvey): Finding[] {
     projects: namesOnFile(projects, ({ project }) => project, /^work\/(.+)\/project\.yaml$/, "$1"),
     seats: namesOnFile(seats, ({ address }) => address, /^work\/(.+)\/seats\/(.+)\/seat\.yaml$/, "$2@$1"),
     tasks: namesOnFile(tasks, taskName, /^work\/(.+)\/tasks\/(.+)\.yaml$/, "$1/$2"),
-    roots: namesOnFile(runs, ({ id }) => id, /^jobs\/(.+)\.yaml$/, "$1"),
+    runs: namesOnFile(runs, ({ id }) => id, /^jobs\/(.+)\.yaml$/, "$1"),
   };
 
   const lostProjects = missing(
@@ -35,7 +35,7 @@ export function examineReferences(survey: DeskSurvey): Finding[] {
   );
   const lostRuns = missing(
     jobs.rows.map(({ root }) => root),
-    known.roots,
+    known.runs,
   );
   return [
     ...lostProjects.map((name) =>
@@ -67,7 +67,7 @@ function examineTask({ desk }: DeskSurvey, task: TaskRow, known: Known): Finding
   return [
     ...missing(dependencies, known.tasks).map((name) => fault(names(`depends on ${name}`), remedy)),
     ...missing(seats, known.seats).map((seat) => warning(names(`names the seat ${seat}`), remedy)),
-    ...missing([task.run?.root], known.roots).map((id) =>
+    ...missing([task.run?.root], known.runs).map((id) =>
       warning(names(`names the run ${id}`), `deskmoot run --task ${taskName(task)}`),
     ),
   ];

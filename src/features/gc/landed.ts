@@ -1,3 +1,4 @@
+import { loosePaths } from "../../engine/workspaces/prepared.ts";
 import { existsSync } from "node:fs";
 import { groupBy } from "../../base/collections.ts";
 import { realPath } from "../../base/paths.ts";
@@ -10,7 +11,6 @@ import { findOccupant } from "../../engine/runs/vacancy.ts";
 import { teardownOf } from "../../engine/seat-teardown.ts";
 import { worktreeLockFile } from "../../engine/workspaces/lease.ts";
 import { saveLeftOut } from "../../engine/workspaces/left-out.ts";
-import { loosePaths } from "../../engine/workspaces/writer.ts";
 import { gitLine } from "../../git/git.ts";
 import { mergedInto } from "../../git/merged.ts";
 import { branchTip, resolveCommit } from "../../git/repository.ts";

@@ -1,3 +1,4 @@
+import { loosePaths } from "../../engine/workspaces/prepared.ts";
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { isWithin, realPath } from "../../base/paths.ts";
@@ -7,12 +8,11 @@ import { findOrphans } from "../../engine/projects/repair.ts";
 import { readJobs, runIdOf } from "../../engine/records/job.ts";
 import { findRun, runLockFile } from "../../engine/records/run.ts";
 import type { Registry } from "../../engine/registry.ts";
-import { runTeardown, teardownOf } from "../../engine/seat-teardown.ts";
+import { runSeatTeardown, teardownOf } from "../../engine/seat-teardown.ts";
 import { slotLockFile } from "../../engine/slots.ts";
 import { cleanTreesFolder } from "../../engine/workspaces/clean-tree.ts";
 import { holdsCopies, restoreCopies, withdrawCopies } from "../../engine/workspaces/idle-copies.ts";
 import { worktreeLockFile } from "../../engine/workspaces/lease.ts";
-import { loosePaths } from "../../engine/workspaces/writer.ts";
 import { readGitFile } from "../../git/layout.ts";
 import { isOrphan, isUnfinished, registrationAt } from "../../git/registrations.ts";
 import type { Worktree } from "../../git/worktree-list.ts";
@@ -74,7 +74,7 @@ export async function tearDownWorktree(
   const { desk, project, env, signal, warn, repository } = scan;
   if (existsSync(worktree)) {
     await restoreCopies(worktree);
-    await runTeardown(
+    await runSeatTeardown(
       { desk, project, env, signal, warn, seat: { worktree }, holds: [lease] },
       repository,
       teardown,

@@ -21,7 +21,7 @@ interface Log {
   startedAt: number;
 }
 
-export interface Excerpt extends Pick<Log, "job" | "step"> {
+export interface LogExcerpt extends Pick<Log, "job" | "step"> {
   stream: Stream;
   /** Whether this opens its step's output. */
   first: boolean;
@@ -48,7 +48,7 @@ function stepName(job: JobRow, folderName: string): string {
   return program ? `attempt ${folderName} (${program})` : `attempt ${folderName}`;
 }
 
-export async function* readLog(log: Log, { follow }: { follow: boolean }): AsyncIterable<Excerpt> {
+export async function* readLog(log: Log, { follow }: { follow: boolean }): AsyncIterable<LogExcerpt> {
   const { job, step, folder } = log;
   const tails = [new Tail(folder, "stdout"), new Tail(folder, "stderr")];
   let first = true;

@@ -1,3 +1,4 @@
+import { loosePaths } from "../../engine/workspaces/prepared.ts";
 import { existsSync, realpathSync, rmSync } from "node:fs";
 import { sep } from "node:path";
 import { digest } from "../../base/names.ts";
@@ -6,10 +7,9 @@ import { shellWord } from "../../base/shell-word.ts";
 import { firstFew, short } from "../../base/wording.ts";
 import { findAtddBunSettings } from "../../desk/projects/atdd-bun.ts";
 import { findSeat, listSeats } from "../../desk/seats/seat.ts";
-import { type Departure, runTeardown, teardownOf } from "../../engine/seat-teardown.ts";
+import { type Departure, runSeatTeardown, teardownOf } from "../../engine/seat-teardown.ts";
 import { restoreCopies } from "../../engine/workspaces/idle-copies.ts";
 import { saveLeftOut } from "../../engine/workspaces/left-out.ts";
-import { loosePaths } from "../../engine/workspaces/writer.ts";
 import { tryGit } from "../../git/git.ts";
 import { readGitFile } from "../../git/layout.ts";
 import { withRepositoryLock } from "../../git/locks.ts";
@@ -138,7 +138,7 @@ async function requireOwnWorktree(
 async function tearDown(departure: Departure, repository: Repository): Promise<boolean> {
   const commands = teardownOf(departure.project, departure.tasks);
   if (commands.length > 0) await restoreCopies(departure.seat.worktree);
-  await runTeardown(departure, repository, commands);
+  await runSeatTeardown(departure, repository, commands);
   return commands.length > 0;
 }
 

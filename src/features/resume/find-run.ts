@@ -1,13 +1,13 @@
 import { Refusal } from "../../base/refusal.ts";
 import { readTask } from "../../desk/tasks/task.ts";
 import { type RunState, runState } from "../../engine/control.ts";
-import { isConducted } from "../../engine/records/child-run.ts";
 import { runIdOf } from "../../engine/records/job.ts";
 import { findRun, listRuns, type Run, type RunRow, readRun } from "../../engine/records/run.ts";
 import { isHalted, taskMovedOn } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
 import { taskRunOptionsOf } from "../tasks/flow/run-options.ts";
 import { currentRuns, STAGES_FLOW } from "../workflows/flow/options.ts";
+import { isRunByParent } from "../../engine/records/child-run.ts";
 
 const LISTED_RUNS = 5;
 
@@ -39,7 +39,7 @@ export function onlyRun(desk: Store, states: RunState[]): Run {
       !run.outside &&
       states.includes(runState(desk, run)) &&
       !refusalIfReplaced(desk, run) &&
-      !isConducted(desk, run),
+      !isRunByParent(desk, run),
   );
   const [only, ...others] = candidates;
   if (!only) throw new Refusal("not-found", `No run is ${states.join(" or ")}.`, { hint: "deskmoot status" });

@@ -5,7 +5,7 @@ import { driveRun, inheritedLock } from "../../engine/drive-run.ts";
 import { sendOwedEvents } from "../../engine/events/notify.ts";
 import { requireItsQueue } from "../../engine/fleet.ts";
 import { lockIfIdle } from "../../engine/idle-lock.ts";
-import { isConducted } from "../../engine/records/child-run.ts";
+import { isRunByParent } from "../../engine/records/child-run.ts";
 import { readJobs } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import { belongsElsewhere, isForeign } from "../../engine/records/ownership.ts";
@@ -144,7 +144,7 @@ export async function resumeInterrupted(
   const unattended = rows.filter((run) =>
     isPausedTree(run)
       ? !isForeign(desk, run) && isDue(readRun(desk, run.id))
-      : runState(desk, run) === "interrupted" && !isConducted(desk, run),
+      : runState(desk, run) === "interrupted" && !isRunByParent(desk, run),
   );
   for (const { id } of unattended) requireItsQueue(context, readRun(desk, id));
 

@@ -10,7 +10,7 @@ import { type TaskSummary, taskSummarizer } from "./task-summary.ts";
 import { type Fault, readOrNoteFault } from "./unreadable.ts";
 import { readWorkload } from "./workload.ts";
 
-export interface TaskStatus extends Pick<Overview, "attention" | "running"> {
+export interface TaskOverview extends Pick<Overview, "attention" | "running"> {
   task: Task;
   dependencies: TaskSummary[];
   dependents: TaskSummary[];
@@ -20,7 +20,7 @@ export interface TaskStatus extends Pick<Overview, "attention" | "running"> {
   next: NextStep | null;
 }
 
-export function readTaskStatus(desk: Store, project: string, id: string): TaskStatus {
+export function readTaskStatus(desk: Store, project: string, id: string): TaskOverview {
   const task = readTask(desk, project, id);
   const work = readWorkload(desk, project);
   const summarize = taskSummarizer(work);

@@ -1,4 +1,5 @@
-import type { Field, Fields } from "../../../commands/call/fields.ts";
+import { flagName } from "../../../commands/call/fields.ts";
+import type { Field, InputFields } from "../../../commands/call/fields.ts";
 import type { Entry } from "../../../commands/table.ts";
 import { locateDesk } from "../../../desk/locate.ts";
 import { findPortfolio } from "../../../desk/portfolio.ts";
@@ -12,7 +13,7 @@ import { isHalted } from "../../../engine/runs/state.ts";
 import { refusalIfReplaced } from "../../../features/resume/find-run.ts";
 import { Store } from "../../../store/store.ts";
 import { findRoute, nextWords } from "../route.ts";
-import { flagName, flagsOf, GLOBAL_FIELDS, isGlobal, type Token, tokenize } from "../tokens.ts";
+import { flagsOf, GLOBAL_FIELDS, isGlobal, type Token, tokenize } from "../tokens.ts";
 
 const FLAG_WITH_VALUE = /^--([\w-]+)=/;
 const PLAIN_WORD = /^[\p{L}\p{N}_@./=-]+$/u;
@@ -84,7 +85,7 @@ function membersOf(table: Entry[], group: string): Candidate[] {
   });
 }
 
-function nextPositional(fields: Fields, tokens: Token[]): Blank | undefined {
+function nextPositional(fields: InputFields, tokens: Token[]): Blank | undefined {
   const words = tokens.flatMap((token) => (token.kind === "word" ? token.text : []));
 
   for (const [key, declared] of Object.entries(fields).filter(([, { positional }]) => positional)) {

@@ -4,7 +4,7 @@ import type { Message } from "../../../desk/mail/message.ts";
 
 const LONGEST_BODY = 20_000;
 
-export type Letter = ReturnType<typeof toLetter>;
+export type ShownMessage = ReturnType<typeof toLetter>;
 
 /** A message as a page shows it. `rest` is the command that prints one that was cut short. */
 export function toLetter({ id, kind, from, to, in_reply_to, expects_result, created_at, body }: Message) {

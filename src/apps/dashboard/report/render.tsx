@@ -10,7 +10,7 @@ import { missionLog } from "../api/workflow/mission-log.ts";
 import { readAssets } from "../server/assets.ts";
 import { keepTextInert } from "../web/inert-elements.ts";
 import { MissionLogView } from "../web/pages/workflow/mission-log.tsx";
-import { Command } from "../web/parts/command.tsx";
+import { CommandBox } from "../web/parts/command.tsx";
 import { Markdown } from "../web/parts/markdown.tsx";
 import { markdownHtml } from "../web/parts/markdown-html.ts";
 import { Time } from "../web/parts/time.tsx";
@@ -19,7 +19,7 @@ import { TaskReport } from "./task-report.tsx";
 
 /** What stands in for each part that needs a script. */
 const STAND_INS = new Map<unknown, unknown>([
-  [Command, StillCommand],
+  [CommandBox, StillCommand],
   [Markdown, StillMarkdown],
   [Time, StillTime],
 ]);

@@ -1,14 +1,9 @@
+import { type TaskName } from "../../../commands/call/fields.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import type { ChangedFile } from "../../../git/changes.ts";
 import type { Scope } from "../api/query.ts";
 import { type FileDiff, type FileList, listFiles, readChange, readFileDiff } from "../api/task/changes.ts";
-import {
-  type Gate,
-  readLocalGate,
-  readTaskDetail,
-  type TaskDetail,
-  type TaskName,
-} from "../api/task/detail.ts";
+import { type Gate, readLocalGate, readTaskDetail, type TaskDetail } from "../api/task/detail.ts";
 
 /** Once a report holds this much of the diff, the remaining files are only counted. */
 const MOST_LINES = 20_000;

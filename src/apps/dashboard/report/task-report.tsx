@@ -5,9 +5,9 @@ import { FileFrame, FileLines, FindingsApart, findingsIn, LineCounts } from "../
 import { FindingNote } from "../web/pages/task/finding-note.tsx";
 import { GateView } from "../web/pages/task/gate-view.tsx";
 import { Rounds } from "../web/pages/task/rounds.tsx";
-import { Brief, Criteria, TaskFacts } from "../web/pages/task/task-facts.tsx";
-import { Command, Commit } from "../web/parts/command.tsx";
-import { plural } from "../web/parts/format.ts";
+import { BriefSection, Criteria, TaskFacts } from "../web/pages/task/task-facts.tsx";
+import { CommandBox, Commit } from "../web/parts/command.tsx";
+import { countOf } from "../web/parts/format.ts";
 import { Facts, PageHeader, Section } from "../web/parts/layout.tsx";
 import { Markdown } from "../web/parts/markdown.tsx";
 import { StateBadge } from "../web/parts/state-badge.tsx";
@@ -25,7 +25,7 @@ export function TaskReport({ detail, gate, change }: TaskContent) {
         summary={<code>{`${project}/${id}`}</code>}
       />
       <Standing {...detail} />
-      <Brief title={title} body={body} />
+      <BriefSection title={title} body={body} />
       <Criteria criteria={detail.criteria} />
       {gate && <GateView gate={gate} />}
       <Rounds detail={detail} />
@@ -86,8 +86,8 @@ function Changes({ detail, change }: Pick<TaskContent, "detail" | "change">) {
       })}
       {paths.size < total && (
         <>
-          <p class="muted">The report leaves out {plural(total - paths.size, "more file")}.</p>
-          <Command command={`deskmoot task diff ${taskWords(detail.task)}`} />
+          <p class="muted">The report leaves out {countOf(total - paths.size, "more file")}.</p>
+          <CommandBox command={`deskmoot task diff ${taskWords(detail.task)}`} />
           {unseen.map((finding, index) => (
             <FindingNote key={index} finding={finding} />
           ))}

@@ -9,7 +9,7 @@ import { describeFailure } from "../../../commands/call/failure.ts";
 import { findQuery } from "../api/index.ts";
 import type { Scope } from "../api/query.ts";
 import { type Assets, sendAsset } from "./assets.ts";
-import type { Changes } from "./changes.ts";
+import type { ChangeFeed } from "./changes.ts";
 
 // Any port, so that one forwarded by ssh works. What a rebound DNS name cannot be is one of these.
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
@@ -80,7 +80,7 @@ const RECONNECT_MS = 500;
 
 interface Parts {
   scope: Scope;
-  changes: Changes;
+  changes: ChangeFeed;
   assets: Assets;
   token: string;
   warn(text: string): void;
@@ -119,7 +119,7 @@ export function createApp({ scope, changes, assets, token, warn }: Parts): Hono 
 }
 
 /** Events say only that something changed. The first comes at once, so a page that was cut off catches up. */
-function streamChanges(c: Context, changes: Changes): Response {
+function streamChanges(c: Context, changes: ChangeFeed): Response {
   return streamSSE(c, async (stream) => {
     const left = new AbortController();
     stream.onAbort(() => left.abort());

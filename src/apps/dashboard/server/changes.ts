@@ -14,7 +14,7 @@ const FILES_A_POLL = 1000;
 const LONGEST_SILENCE_MS = 30_000;
 
 /** Tells of the Desk's changes. It polls only while someone follows them. */
-export class Changes {
+export class ChangeFeed {
   readonly #tree: DeskTree;
   readonly #localFiles: LocalFiles;
   readonly #events = new EventEmitter().setMaxListeners(0);

@@ -9,7 +9,7 @@ import { loadActions } from "../../../engine/registry.ts";
 import { addressFile, takeAddress, urlOf } from "./address.ts";
 import { createApp } from "./app.ts";
 import { readAssets } from "./assets.ts";
-import { Changes } from "./changes.ts";
+import { ChangeFeed } from "./changes.ts";
 import { DeskTree } from "./desk-tree.ts";
 import { LocalFiles } from "./local-files.ts";
 import { WarmStore } from "./warm-store.ts";
@@ -28,7 +28,7 @@ export async function* serveDashboard(
 
   const tree = new DeskTree(root);
   const localFiles = new LocalFiles();
-  const changes = new Changes(tree, localFiles);
+  const changes = new ChangeFeed(tree, localFiles);
   const desk = new WarmStore(tree, localFiles);
   // Pages show a Desk's faults themselves, and would repeat them on the terminal at every change.
   const quiet = { ...context, desk: async () => desk, note: () => {}, warn: () => {}, confirm: undefined };

@@ -12,9 +12,9 @@ import { EmptyState } from "./parts/empty-state.tsx";
 import { PageHeader } from "./parts/layout.tsx";
 import { Loading } from "./parts/loaded.tsx";
 import { fetchQuery } from "./request.ts";
-import { type Match, matchRoute, type Page } from "./routes.ts";
+import { type Match, matchRoute, type PageComponent } from "./routes.ts";
 
-const loaded = new Map<Match["load"], Page>();
+const loaded = new Map<Match["load"], PageComponent>();
 
 /** The path is the key, so that no page shows what it had loaded for another record. */
 function CurrentPage({ path }: { path: string }) {

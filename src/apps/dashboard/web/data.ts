@@ -3,15 +3,15 @@ import type { OutputOf } from "../api/query.ts";
 import { onChange } from "./live.ts";
 import { fetchText, type Params, type QueryError, queryUrl } from "./request.ts";
 
-export interface Answer<Data> {
+export interface QueryState<Data> {
   /** Absent until the first answer. While other parameters load, it is the answer before. */
   data?: Data;
   error?: QueryError;
 }
 
 interface Watch {
-  answer?: Answer<unknown>;
-  readers: Set<(answer: Answer<unknown>) => void>;
+  answer?: QueryState<unknown>;
+  readers: Set<(answer: QueryState<unknown>) => void>;
   stop(): void;
 }
 
@@ -22,9 +22,9 @@ const watches = new Map<string, Watch>();
  * A query's answer, asked again whenever the Desk changes: `useQuery<typeof list>("jobs/list", { q })`.
  * Empty parameters are left out, and with no name nothing is asked.
  */
-export function useQuery<Query>(name: string | undefined, params: Params = {}): Answer<OutputOf<Query>> {
+export function useQuery<Query>(name: string | undefined, params: Params = {}): QueryState<OutputOf<Query>> {
   const url = name && queryUrl(name, params);
-  const [answer, setAnswer] = useState<Answer<unknown>>(() => watches.get(url ?? "")?.answer ?? {});
+  const [answer, setAnswer] = useState<QueryState<unknown>>(() => watches.get(url ?? "")?.answer ?? {});
 
   useEffect(() => {
     if (!url) return;
@@ -42,7 +42,7 @@ export function useQuery<Query>(name: string | undefined, params: Params = {}): 
     };
   }, [url]);
 
-  return (url ? answer : {}) as Answer<OutputOf<Query>>;
+  return (url ? answer : {}) as QueryState<OutputOf<Query>>;
 }
 
 /** One request at a time: changes that come meanwhile cause a single one more. */
@@ -52,7 +52,7 @@ function startWatch(url: string): Watch {
   let isAsking = false;
   let isOutdated = false;
 
-  function tell(answer: Answer<unknown>): void {
+  function tell(answer: QueryState<unknown>): void {
     watch.answer = answer;
     for (const reader of watch.readers) reader(answer);
   }

@@ -1,9 +1,9 @@
 import { options } from "preact";
-import { inert } from "./inert.ts";
+import { inertText } from "./inert.ts";
 
 const SHOWN_PROPS = ["children", "title", "aria-label"];
 
-/** Passes all that any component shows through `inert`, so that no page can forget to. */
+/** Passes all that any component shows through `inertText`, so that no page can forget to. */
 export function keepTextInert(): void {
   const next = options.vnode;
 
@@ -17,6 +17,6 @@ export function keepTextInert(): void {
 }
 
 function inertValue(value: unknown): unknown {
-  if (typeof value === "string") return inert(value);
+  if (typeof value === "string") return inertText(value);
   return Array.isArray(value) ? value.map(inertValue) : value;
 }

@@ -4,7 +4,7 @@ const BIDI = "[\\u061c\\u200e\\u200f\\u202a-\\u202e\\u2066-\\u2069]";
 const SPECIAL = new RegExp([COLOUR, CONTROL, BIDI].join("|"), "g");
 
 /** As the terminal shows it: colour is dropped, and any other control or bidi character is spelt out. */
-export function inert(text: string): string {
+export function inertText(text: string): string {
   return text.replace(SPECIAL, (found: string, colour?: string) => (colour ? "" : escapeOf(found)));
 }
 

@@ -3,7 +3,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import type { Connection } from "./live.ts";
 import { formatCount } from "./parts/format.ts";
-import { PLACES, type Place } from "./routes.ts";
+import { PLACES, type NavigationItem } from "./routes.ts";
 import { ThemeSwitch } from "./theme.tsx";
 
 const SECOND_KEY_MS = 2000;
@@ -14,7 +14,7 @@ const OTHER_KEYS = [
 ];
 
 /** Listens for the keys, and is the button that lists them. */
-function Shortcuts({ places }: { places: Place[] }) {
+function Shortcuts({ places }: { places: NavigationItem[] }) {
   const { route } = useLocation();
   const dialog = useRef<HTMLDialogElement>(null);
   const placeKeys = places.map(({ label, key }) => ({ does: `Go to ${label}`, keys: ["g", key] }));

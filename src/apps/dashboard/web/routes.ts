@@ -12,7 +12,7 @@ import {
 import type { ComponentType } from "preact";
 import { exec } from "preact-iso/router";
 
-export interface Place {
+export interface NavigationItem {
   href: string;
   label: string;
   Icon: LucideIcon;
@@ -20,7 +20,7 @@ export interface Place {
   key: string;
 }
 
-export const PLACES: Place[] = [
+export const PLACES: NavigationItem[] = [
   { href: "/", label: "Attention", Icon: Bell, key: "a" },
   { href: "/galaxy", label: "Galaxy", Icon: Orbit, key: "g" },
   { href: "/workflows", label: "Workflows", Icon: Workflow, key: "w" },
@@ -32,10 +32,10 @@ export const PLACES: Place[] = [
 ];
 
 // biome-ignore lint/suspicious/noExplicitAny: each page takes the parameters of its own pattern
-export type Page = ComponentType<any>;
+export type PageComponent = ComponentType<any>;
 
 export interface Match {
-  load(): Promise<{ default: Page }>;
+  load(): Promise<{ default: PageComponent }>;
   params: Record<string, string>;
 }
 

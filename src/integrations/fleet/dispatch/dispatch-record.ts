@@ -4,7 +4,7 @@ import type { Store } from "../../../store/store.ts";
 import { writeWhole } from "../../../store/write.ts";
 
 /** This machine's note of a payload. It is written before anything is sent, and outlasts all that is. */
-export interface Dispatch {
+export interface DispatchRecord {
   /** The payload's id, under the key that it is stored with. */
   parcel: string;
   job: string;
@@ -23,22 +23,22 @@ export interface Dispatch {
 
 const FOLDER = "parcels";
 
-export function findDispatch(desk: Store, job: string): Dispatch | undefined {
+export function findDispatch(desk: Store, job: string): DispatchRecord | undefined {
   const text = readIfThere(desk.local(FOLDER, job));
-  return text === undefined ? undefined : (JSON.parse(text) as Dispatch);
+  return text === undefined ? undefined : (JSON.parse(text) as DispatchRecord);
 }
 
-export function listDispatchs(desk: Store): Dispatch[] {
+export function listDispatches(desk: Store): DispatchRecord[] {
   return namesIn(desk.local(FOLDER))
     .filter((name) => /^\w/.test(name))
     .flatMap((job) => findDispatch(desk, job) ?? []);
 }
 
-export function writeDispatch(desk: Store, dispatch: Dispatch): Dispatch {
+export function writeDispatch(desk: Store, dispatch: DispatchRecord): DispatchRecord {
   writeWhole(desk.local(FOLDER, dispatch.job), JSON.stringify(dispatch));
   return dispatch;
 }
 
-export function removeDispatch(desk: Store, { job, parcel: id }: Dispatch): void {
+export function removeDispatch(desk: Store, { job, parcel: id }: DispatchRecord): void {
   if (findDispatch(desk, job)?.parcel === id) rmSync(desk.local(FOLDER, job), { force: true });
 }

@@ -15,7 +15,7 @@ import type { Store } from "../../../store/store.ts";
 import { unlessAborted } from "../outage.ts";
 import { openQueue } from "../queue/open.ts";
 import type { FleetQueue } from "../queue/queue.ts";
-import { type Dispatch, findDispatch, listDispatchs, removeDispatch } from "./dispatch-record.ts";
+import { type DispatchRecord, findDispatch, listDispatches, removeDispatch } from "./dispatch-record.ts";
 import { RefPusher } from "./ref-pusher.ts";
 import { runOnWorker } from "./run-on-worker.ts";
 import { Tracker } from "./tracker.ts";
@@ -80,7 +80,7 @@ export class Dispatcher implements Fleet {
 
   /** Clears away the payloads of jobs that ended with no runner to do so. */
   sweep(desk: Store): void {
-    for (const dispatch of listDispatchs(desk)) {
+    for (const dispatch of listDispatches(desk)) {
       const job = findJob(desk, dispatch.job);
       if (dispatch.queue === this.address && (!job || isOver(job))) this.tidy(desk, dispatch, job);
     }
@@ -98,7 +98,7 @@ export class Dispatcher implements Fleet {
   }
 
   /** In the background, so that the next job does not wait for it. */
-  private tidy(desk: Store, dispatch: Dispatch, job: Job | undefined): void {
+  private tidy(desk: Store, dispatch: DispatchRecord, job: Job | undefined): void {
     if (this.tidying.has(dispatch.parcel) || (dispatch.unclaimed && job?.state === "failed")) return;
 
     const tidied = job && !isOver(job) ? this.recall(desk, dispatch) : this.discard(desk, dispatch);
@@ -110,13 +110,13 @@ export class Dispatcher implements Fleet {
   }
 
   /** Stops an interrupted job's worker. A receipt that is there already stays for `resume`. */
-  private async recall(desk: Store, dispatch: Dispatch): Promise<void> {
+  private async recall(desk: Store, dispatch: DispatchRecord): Promise<void> {
     await this.queue.cancel(dispatch.parcel);
     const outcome = (await this.queue.outcomes([dispatch.parcel])).get(dispatch.parcel);
     if (outcome?.state !== "completed") await this.discard(desk, dispatch);
   }
 
-  private async discard(desk: Store, dispatch: Dispatch): Promise<void> {
+  private async discard(desk: Store, dispatch: DispatchRecord): Promise<void> {
     await this.queue.forget(dispatch.parcel);
     await this.pusher.clear(dispatch);
     removeDispatch(desk, dispatch);

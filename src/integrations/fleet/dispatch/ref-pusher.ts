@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { deleteRefsUnder, pushRefs } from "../../../git/remote.ts";
 import { type Payload, payloadRefs, sentRef } from "../payload.ts";
-import type { Dispatch } from "./dispatch-record.ts";
+import type { DispatchRecord } from "./dispatch-record.ts";
 
-type Remote = NonNullable<Dispatch["refs"]>;
+type Remote = NonNullable<DispatchRecord["refs"]>;
 
 /** A command line has room for this many payloads' refs. */
 const LARGEST_BATCH = 100;
@@ -35,7 +35,7 @@ export class RefPusher {
     );
   }
 
-  async send({ refs }: Dispatch, { id, code }: Payload): Promise<void> {
+  async send({ refs }: DispatchRecord, { id, code }: Payload): Promise<void> {
     if (!refs || !code) return;
     await this.pushes.add(
       refs,
@@ -43,7 +43,7 @@ export class RefPusher {
     );
   }
 
-  async clear({ refs, parcel: id }: Dispatch): Promise<void> {
+  async clear({ refs, parcel: id }: DispatchRecord): Promise<void> {
     if (refs) await this.deletions.add(refs, payloadRefs(id));
   }
 

@@ -7,7 +7,7 @@ import { isAgentJob } from "../../../engine/records/agent-job.ts";
 import { requireSite } from "../../../engine/records/run.ts";
 import { showingWait } from "../../../engine/waiting.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
-import { leaseWorktree } from "../../../engine/workspaces/lease.ts";
+import { withLease } from "../../../engine/workspaces/lease.ts";
 import { followBranch, moveBranch } from "../../../git/move-branch.ts";
 import { fetchRefs } from "../../../git/remote.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../../git/repository.ts";
@@ -15,7 +15,7 @@ import { outwaitingOutage, unlessAborted } from "../outage.ts";
 import type { Receipt } from "../payload.ts";
 import { NO_AGENT, ReceiptSchema, returnedRef } from "../payload.ts";
 import type { FleetQueue, QueueOutcome, QueueRoute } from "../queue/queue.ts";
-import type { Dispatch } from "./dispatch-record.ts";
+import type { DispatchRecord } from "./dispatch-record.ts";
 import { findDispatch, removeDispatch, writeDispatch } from "./dispatch-record.ts";
 import { pack } from "./pack.ts";
 import type { RefPusher } from "./ref-pusher.ts";
@@ -25,20 +25,17 @@ import { recordAttempts, resultOf } from "./unpack.ts";
 /** A worker that is idle has taken a job by now. */
 const UNREMARKABLE_MS = 1500;
 
-interface Watch {
-  tracker: Tracker;
-  note(text: string): void;
-}
 
-async function awaitReceipt(work: Work, id: string, route: QueueRoute, watch: Watch): Promise<Receipt> {
-  const { tracker } = watch;
+
+async function awaitReceipt(work: Work, id: string, route: QueueRoute, sender: Sender): Promise<Receipt> {
+  const { tracker } = sender;
   const poll = () => outwaitingOutage(work.signal, () => tracker.poll(id));
 
   const awaitWorker = async (because: (reason: string) => void): Promise<QueueOutcome | undefined> => {
     for (const since = Date.now(); ; ) {
       const outcome = await poll();
       if (outcome?.state !== "queued") return outcome;
-      if (Date.now() - since > UNREMARKABLE_MS) because(await whyQueued(work, route, watch));
+      if (Date.now() - since > UNREMARKABLE_MS) because(await whyQueued(work, route, sender));
     }
   };
 
@@ -55,7 +52,7 @@ async function awaitReceipt(work: Work, id: string, route: QueueRoute, watch: Wa
 async function whyQueued(
   work: Work,
   { project, agent }: QueueRoute,
-  { tracker, note }: Watch,
+  { tracker, note }: Sender,
 ): Promise<string> {
   const workers = await outwaitingOutage(work.signal, () => tracker.workers());
   const takesIt = workers.some(
@@ -92,7 +89,7 @@ export interface Sender {
   tracker: Tracker;
   pusher: RefPusher;
   note(text: string): void;
-  discard(dispatch: Dispatch): Promise<void>;
+  discard(dispatch: DispatchRecord): Promise<void>;
 }
 
 /** Has a worker do the job. After a kill at any point, it goes on with the same payload. */
@@ -122,7 +119,7 @@ function routeOf({ desk, env, job }: Work): QueueRoute {
 }
 
 /** The payload that an earlier runner sent for this job, if it is still of use. */
-async function adopt({ desk, job, signal }: Work, { queue, discard }: Sender): Promise<Dispatch | undefined> {
+async function adopt({ desk, job, signal }: Work, { queue, discard }: Sender): Promise<DispatchRecord | undefined> {
   const earlier = findDispatch(desk, job.id);
   if (!earlier) return undefined;
 
@@ -136,7 +133,7 @@ async function adopt({ desk, job, signal }: Work, { queue, discard }: Sender): P
   return undefined;
 }
 
-async function send(work: Work, route: QueueRoute, { queue, pusher }: Sender): Promise<Dispatch> {
+async function send(work: Work, route: QueueRoute, { queue, pusher }: Sender): Promise<DispatchRecord> {
   const { desk, run, job, signal } = work;
   const payload = await pack(work, randomUUID());
   const remote = findProject(desk, route.project)?.remote ?? "origin";
@@ -161,8 +158,8 @@ async function send(work: Work, route: QueueRoute, { queue, pusher }: Sender): P
 }
 
 /** Brings a writer's branch, and its worktree if there is one, forward to the commit that came back. */
-async function takeCommit(work: Work, dispatch: Dispatch, receipt: Receipt): Promise<void> {
-  const { desk, env, signal, job } = work;
+async function takeCommit(work: Work, dispatch: DispatchRecord, receipt: Receipt): Promise<void> {
+  const { env, signal, job } = work;
   if (job.place?.kind !== "branch" || !dispatch.refs) return;
   const { repository, remote } = dispatch.refs;
   const { branch, worktree, start } = job.place;
@@ -172,8 +169,7 @@ async function takeCommit(work: Work, dispatch: Dispatch, receipt: Receipt): Pro
     await fetchRefs(repository, remote, [returnedRef(dispatch.parcel, returned.delivery)], { env, signal });
   }
 
-  const lease = await leaseWorktree(desk, worktree, signal);
-  try {
+  await withLease(work, worktree, async () => {
     const from = await branchTip(repository, branch);
     const to = returned?.commit ?? from ?? start;
     const obstacle = await advance(repository, { branch, from, to }, dispatch.head);
@@ -183,9 +179,7 @@ async function takeCommit(work: Work, dispatch: Dispatch, receipt: Receipt): Pro
     throw new Refusal("branch-changed", `${message} ${obstacle}`, {
       hint: `Put that right, and the work is taken up without running again: deskmoot resume ${job.root} --queue <url>`,
     });
-  } finally {
-    lease.release();
-  }
+  });
 }
 
 /** Gives what is in the way. `sent` is where the branch stood when the job went out. */

@@ -17,10 +17,10 @@ import { refusedCommit } from "../../../engine/workspaces/workspace.ts";
 import { outputFile } from "../../../process/state.ts";
 import { leftOutOf, unpackLeftOut } from "../left-out.ts";
 import type { Receipt } from "../payload.ts";
-import type { Dispatch } from "./dispatch-record.ts";
+import type { DispatchRecord } from "./dispatch-record.ts";
 
 /** Puts a receipt's attempts and logs into the Desk. Doing so again adds nothing. */
-export function recordAttempts(work: Work, dispatch: Dispatch, receipt: Receipt): void {
+export function recordAttempts(work: Work, dispatch: DispatchRecord, receipt: Receipt): void {
   for (const [name, log] of Object.entries(receipt.logs)) writeLog(logFolder(work, dispatch, name), log);
 
   const attempts = receipt.attempts.map((attempt) => asRecorded(work, attempt, receipt.worker));
@@ -34,7 +34,7 @@ export function recordAttempts(work: Work, dispatch: Dispatch, receipt: Receipt)
 }
 
 /** The receipt's result as this machine has it. A writer's commit must be on its branch by now. */
-export async function resultOf(work: Work, dispatch: Dispatch, receipt: Receipt): Promise<JobResult> {
+export async function resultOf(work: Work, dispatch: DispatchRecord, receipt: Receipt): Promise<JobResult> {
   const { failure, result: sent } = receipt;
   if (!sent) {
     // The worker knew only what was left of the bound.
@@ -79,7 +79,7 @@ function asRecorded({ desk, env, job }: Work, { session: _, ...attempt }: Attemp
   return registration && attempt.agent === portfolio ? { ...ended, agent: name, portfolio } : ended;
 }
 
-function logFolder({ desk, job }: Work, dispatch: Dispatch, name: string): string {
+function logFolder({ desk, job }: Work, dispatch: DispatchRecord, name: string): string {
   return jobFolder(desk, job.id, /^\d+$/.test(name) ? String(dispatch.attempts + Number(name)) : name);
 }
 

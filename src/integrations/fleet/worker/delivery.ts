@@ -1,3 +1,4 @@
+import { failureFrom } from "../../../engine/records/attempt.ts";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, Refusal } from "../../../base/refusal.ts";
 import type { Context } from "../../../engine/context.ts";
@@ -12,7 +13,7 @@ import { returnedRef, sentRef } from "../payload.ts";
 import type { QueueClaim } from "../queue/queue.ts";
 import { admitPayload } from "./admit.ts";
 import type { Offer } from "./offer.ts";
-import { failedReport, failureOf, runPayload } from "./run-payload.ts";
+import { failedReport, runPayload } from "./run-payload.ts";
 import { Scratch } from "./scratch.ts";
 
 /** Short, since `git gc` may take a commit that no ref holds. */
@@ -55,7 +56,7 @@ export interface WorkerContext {
 }
 
 /** One claimed job, from its payload to its receipt. */
-export class Delivery {
+export class WorkerDelivery {
   /** The job's id in the runner's Desk, once the payload is read. */
   label: string;
   private readonly lost = new AbortController();
@@ -106,7 +107,7 @@ export class Delivery {
     const writes = payload.job.place?.kind === "branch";
     const scratch = Scratch.open(env);
     this.scratch = scratch;
-    scratch.furnish(offer.desk, clone && { repository: clone.project.repository, writes });
+    scratch.prepare(offer.desk, clone && { repository: clone.project.repository, writes });
     if (clone) await this.fetch(clone, payload);
 
     // So that the sandbox guards the owner's Desk as it does the scratch one.
@@ -131,7 +132,7 @@ export class Delivery {
       const isTooLarge = error instanceof Refusal && error.code === "queue-too-large";
       if (!isTooLarge || receipt.failure?.kind === error.code) throw error;
       // Another worker would only pay for the same result again.
-      return this.handIn({ ...receipt, result: undefined, logs: {}, failure: failureOf(error) });
+      return this.handIn({ ...receipt, result: undefined, logs: {}, failure: failureFrom(error) });
     }
   }
 

@@ -11,7 +11,7 @@ import { openQueue } from "../queue/open.ts";
 import type { FleetQueue, QueueRoute } from "../queue/queue.ts";
 import { PRESENCE_MS } from "../queue/queue.ts";
 import type { DeliveryEnd, WorkerContext } from "./delivery.ts";
-import { Delivery } from "./delivery.ts";
+import { WorkerDelivery } from "./delivery.ts";
 import type { OfferRequest } from "./offer.ts";
 import { makeOffer, routesOf } from "./offer.ts";
 import { Scratch } from "./scratch.ts";
@@ -33,7 +33,7 @@ interface QueueWorkerOptions {
 /** Claims jobs while it has room, and says in the queue that it is there. */
 export class QueueWorker {
   private readonly tally: Record<DeliveryEnd, number> = { done: 0, failed: 0, dropped: 0, returned: 0 };
-  private readonly pool: Pool<Delivery>;
+  private readonly pool: Pool<WorkerDelivery>;
   private readonly clearing = new Set<Promise<void>>();
   private busyAt = performance.now();
   private hasRunDry = false;
@@ -77,12 +77,12 @@ export class QueueWorker {
   }
 
   /** The queue does the waiting, so the pool is to ask again at once. */
-  private async claim(): Promise<Delivery[]> {
+  private async claim(): Promise<WorkerDelivery[]> {
     const { routes, untilIdle, drain } = this.options;
     this.pool.wake();
     try {
       const claim = await this.queue.claim(routes, { waitMs: CLAIM_WAIT_MS, signal: drain });
-      if (claim) return [new Delivery(this.workerContext, claim)];
+      if (claim) return [new WorkerDelivery(this.workerContext, claim)];
       this.hasRunDry = untilIdle && (await this.isIdle());
     } catch (error) {
       if (!isOutage(error) && !drain.aborted) throw error;
@@ -92,7 +92,7 @@ export class QueueWorker {
     return [];
   }
 
-  private async runJob(delivery: Delivery): Promise<void> {
+  private async runJob(delivery: WorkerDelivery): Promise<void> {
     const end = await delivery.run();
     this.tally[end] += 1;
     this.clear(delivery);

@@ -1,3 +1,4 @@
+import { failureFrom } from "../../../engine/records/attempt.ts";
 import { basename, join } from "node:path";
 import { Refusal } from "../../../base/refusal.ts";
 import { createProject } from "../../../desk/projects/project.ts";
@@ -11,7 +12,7 @@ import type { Place } from "../../../engine/records/place.ts";
 import type { LeftOut } from "../../../engine/records/result.ts";
 import { createRun, type Run, requireSite, type Site } from "../../../engine/records/run.ts";
 import { type JobContext, Work } from "../../../engine/work.ts";
-import { leaseWorktree } from "../../../engine/workspaces/lease.ts";
+import { withLease } from "../../../engine/workspaces/lease.ts";
 import { takeDown } from "../../../engine/workspaces/removal.ts";
 import { hasWorktree, keepLoose } from "../../../engine/workspaces/writer.ts";
 import { git } from "../../../git/git.ts";
@@ -110,8 +111,7 @@ async function secureBranch(work: Work): Promise<{ tip?: string; left_out?: Left
   if (place?.kind !== "branch") return {};
 
   const { repository } = requireSite(work.run);
-  const lease = await leaseWorktree(work.desk, place.worktree, work.signal);
-  try {
+  return withLease(work, place.worktree, async (lease) => {
     const isLoose = state !== "done" || result?.delivery?.refusal !== undefined;
     if (isLoose && (await hasWorktree(repository, place.worktree))) {
       const refusal = await keepLoose(work, place);
@@ -120,9 +120,7 @@ async function secureBranch(work: Work): Promise<{ tip?: string; left_out?: Left
     const tip = await branchTip(repository, place.branch);
     const left_out = await takeDown(work, place.worktree, lease);
     return { tip, left_out: left_out ?? result?.delivery?.left_out };
-  } finally {
-    lease.release();
-  }
+  });
 }
 
 function reportOf(work: Work): Report {
@@ -147,15 +145,13 @@ function endOf({ desk, job }: Work): Pick<Report, "result" | "failure"> {
   try {
     return { result: { ...result, answer: wholeAnswer(desk, job) } };
   } catch (error) {
-    if (error instanceof Refusal) return { failure: failureOf(error) };
+    if (error instanceof Refusal) return { failure: failureFrom(error) };
     throw error;
   }
 }
 
 export function failedReport(refusal: Refusal): Report {
-  return { failure: failureOf(refusal), attempts: [], logs: {}, notices: [] };
+  return { failure: failureFrom(refusal), attempts: [], logs: {}, notices: [] };
 }
 
-export function failureOf({ code, message, hint }: Refusal): Job["failure"] {
-  return { kind: code, message, hint };
-}
+

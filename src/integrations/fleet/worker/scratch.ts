@@ -64,7 +64,7 @@ export class Scratch {
   }
 
   /** Gives it the owner's agents and limits, and notes what it may leave behind. */
-  furnish(owner: Store, traces: Traces | undefined): void {
+  prepare(owner: Store, traces: Traces | undefined): void {
     mkdirSync(this.desk.root, { recursive: true, mode: 0o700 });
     if (traces) writeWhole(this.note, JSON.stringify(traces));
 

@@ -1,3 +1,4 @@
+import { messageOf } from "../../../base/refusal.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import type { Store } from "../../../store/store.ts";
 import type { DataOf, EntryType, PiModel, TranscriptEntry } from "../transcript.ts";
@@ -140,7 +141,7 @@ export function sessionOf(pi: Pi, context: PiContext): PiSession {
 
 export function errorText(error: unknown): string {
   if (error instanceof Refusal) return [error.message, error.hint].filter(Boolean).join(" ");
-  return error instanceof Error ? error.message : String(error);
+  return messageOf(error);
 }
 
 /** Shows each warning once, though its cause is met again every second. */

@@ -13,7 +13,7 @@ import { summarize, waitOf } from "./summary.ts";
 
 const PAGE_SIZE = 100;
 
-/** The run of a job or run, with the runs that it conducts. Without `page`, the page that holds the job. */
+/** The run of a job or run, with its child runs. Without `page`, the page that holds the job. */
 export const timeline = defineQuery({
   input: { id: param.required(), page: param.integer(0) },
 
@@ -21,9 +21,9 @@ export const timeline = defineQuery({
     const now = Date.now();
     const top = readRun(desk, runIdOf(id));
     const own = listJobs(desk, runIdOf(id));
-    const conducted = childRunIds(desk, own.rows).flatMap((child) => findRun(desk, child) ?? []);
-    const runs = new Map(conducted.map((run) => [run.id, run]));
-    const jobs = [...own.rows, ...conducted.flatMap((run) => conductedJobs(desk, run))];
+    const children = childRunIds(desk, own.rows).flatMap((child) => findRun(desk, child) ?? []);
+    const runs = new Map(children.map((run) => [run.id, run]));
+    const jobs = [...own.rows, ...children.flatMap((run) => jobsOfChild(desk, run))];
 
     const lanes = inTreeOrder(jobs).map(({ job, depth }) => ({
       ...laneOf(desk, actions, job, runs.get(job.root) ?? top, now),
@@ -46,7 +46,7 @@ export const timeline = defineQuery({
   },
 });
 
-function conductedJobs(desk: Store, run: Run): JobRow[] {
+function jobsOfChild(desk: Store, run: Run): JobRow[] {
   return listJobs(desk, run.id).rows.map((job) => ({ ...job, parent: job.parent ?? run.parent }));
 }
 

@@ -32,7 +32,7 @@ export type Card = Omit<TaskSummary, "next" | "coordinator"> & {
   landed_at: string | null;
 };
 
-export interface Board {
+export interface TaskBoard {
   columns: ({ name: ColumnName } & Page<Card>)[];
   /** Whatever the filter. */
   total: number;
@@ -40,7 +40,7 @@ export interface Board {
   faults: Fault[];
 }
 
-export function readBoard(desk: Store, filter: BoardFilter): Board {
+export function readBoard(desk: Store, filter: BoardFilter): TaskBoard {
   const { rows, faults } = listTasks(desk);
   const byProject = indexByProject(rows);
   const siblingsOf = (task: TaskRow): Map<string, TaskRow> => byProject.get(task.project) ?? new Map();

@@ -1,3 +1,4 @@
+import { type TaskName } from "../../../../commands/call/fields.ts";
 import QuickLRU from "quick-lru";
 import { Refusal } from "../../../../base/refusal.ts";
 import { mask } from "../../../../base/secrets/mask.ts";
@@ -11,8 +12,7 @@ import { changeRangeOf } from "../../../../features/tasks/task-diff.ts";
 import { type ChangedFile, changedFiles, filePatch } from "../../../../git/changes.ts";
 import { resolveCommit, treeOf } from "../../../../git/repository.ts";
 import type { Store } from "../../../../store/store.ts";
-import type { TaskName } from "./detail.ts";
-import type { Finding } from "./findings.ts";
+import type { ShownFinding } from "./findings.ts";
 import { type Hunk, hunksOf } from "./hunks.ts";
 import { type Round, readHistory } from "./rounds.ts";
 
@@ -22,7 +22,7 @@ const MOST_LINES = 5000;
 const SEE_LATEST = "Choose the latest version.";
 
 /** A task's change as it stands, or as one of its rounds left it. */
-export interface TaskChange {
+export interface TaskDiff {
   repository: string;
   /** 0 for the change as it stands. */
   round: number;
@@ -33,12 +33,12 @@ export interface TaskChange {
 }
 
 /** Only a finding that was made on this very content can stand beside a line of it. */
-export type PlacedFinding = Finding & {
+export type PlacedFinding = ShownFinding & {
   round: number;
   place: "in-file" | "other-commit" | "outside";
 };
 
-export interface FileList extends Pick<TaskChange, "round" | "base" | "commit" | "findings"> {
+export interface FileList extends Pick<TaskDiff, "round" | "base" | "commit" | "findings"> {
   files: ChangedFile[];
   total: number;
   added: number;
@@ -58,7 +58,7 @@ export async function readChange(
   desk: Store,
   wanted: TaskName & { round?: number },
   env: NodeJS.ProcessEnv,
-): Promise<TaskChange> {
+): Promise<TaskDiff> {
   const task = readTask(desk, wanted.project, wanted.id);
   const open = await openKnownProject(desk, readProject(desk, task.project), env);
   const { repository } = open.project;
@@ -76,7 +76,7 @@ export async function readChange(
   // A landing makes a new commit, often of the very tree that was reviewed.
   const alike = new Set([commit, ...rounds.flatMap((round) => (round.tree === tree && round.commit) || [])]);
   const paths = new Set(files.map(({ path }) => path));
-  const placeOf = (finding: Finding): PlacedFinding["place"] => {
+  const placeOf = (finding: ShownFinding): PlacedFinding["place"] => {
     if (finding.commit === null || !alike.has(finding.commit)) return "other-commit";
     return finding.file !== null && paths.has(finding.file) ? "in-file" : "outside";
   };
@@ -120,7 +120,7 @@ async function filesBetween(repository: string, base: string, commit: string): P
 
 /** One page of the files whose paths hold `q`, those with findings first. */
 export function listFiles(
-  { round, base, commit, files, findings }: TaskChange,
+  { round, base, commit, files, findings }: TaskDiff,
   { q = "", page: asked = 1 }: { q?: string; page?: number } = {},
 ): FileList {
   const commented = new Set(findings.filter(({ place }) => place === "in-file").map(({ file }) => file));
@@ -146,7 +146,7 @@ export function listFiles(
 }
 
 export async function readFileDiff(
-  { repository, base, commit, files }: TaskChange,
+  { repository, base, commit, files }: TaskDiff,
   path: string,
 ): Promise<FileDiff> {
   const file = files.find((each) => each.path === path);

@@ -1,3 +1,4 @@
+import { type TaskName } from "../../../../commands/call/fields.ts";
 import { Refusal } from "../../../../base/refusal.ts";
 import { standing } from "../../../../desk/gate/gate.ts";
 import type { Obstacle } from "../../../../desk/gate/obstacle.ts";
@@ -10,17 +11,14 @@ import { openKnownProject } from "../../../../engine/projects/projects.ts";
 import { isJudging } from "../../../../engine/records/agent-job.ts";
 import { readGate } from "../../../../features/landing/read-gate.ts";
 import { taskWords } from "../../../../features/status/next-step.ts";
-import { readTaskStatus, type TaskStatus } from "../../../../features/status/task-status.ts";
+import { readTaskStatus, type TaskOverview } from "../../../../features/status/task-status.ts";
 import { type TaskSummary, taskStatusOf } from "../../../../features/status/task-summary.ts";
 import type { Store } from "../../../../store/store.ts";
 import { type History, readHistory } from "./rounds.ts";
 
-export interface TaskName {
-  project: string;
-  id: string;
-}
 
-export interface TaskDetail extends Omit<TaskStatus, "reviews" | "running"> {
+
+export interface TaskDetail extends Omit<TaskOverview, "reviews" | "running"> {
   standing: TaskSummary["status"];
   history: History;
   criteria: (Criterion & { standing: ReturnType<typeof proofStanding> })[];

@@ -3,7 +3,7 @@ import { describeFindings } from "../../../../agents/result.ts";
 import { isMapping } from "../../../../base/collections.ts";
 import { cut } from "../../../../base/wording.ts";
 
-export interface Finding {
+export interface ShownFinding {
   reviewer: string;
   /** The commit that was reviewed, to which `line` refers. */
   commit: string | null;
@@ -16,8 +16,8 @@ export interface Finding {
 const LONGEST_TEXT = 4000;
 
 /** A reviewer may put anything in `findings`. What is no place or severity stays in the text. */
-export function readFindings(given: unknown[], source: Pick<Finding, "reviewer" | "commit">): Finding[] {
-  return given.flatMap((raw): Finding[] => {
+export function readFindings(given: unknown[], source: Pick<ShownFinding, "reviewer" | "commit">): ShownFinding[] {
+  return given.flatMap((raw): ShownFinding[] => {
     if (describeFindings([raw]).length === 0) return [];
 
     const fields = isMapping(raw) ? raw : { title: raw };
@@ -35,7 +35,7 @@ export function readFindings(given: unknown[], source: Pick<Finding, "reviewer" 
 }
 
 /** Takes `./a.js`, `a.js:12` and a range of lines, which counts as its first. */
-function placeOf(file: unknown, line: unknown): Pick<Finding, "file" | "line"> {
+function placeOf(file: unknown, line: unknown): Pick<ShownFinding, "file" | "line"> {
   if (typeof file !== "string" || file.trim() === "") return { file: null, line: null };
 
   const [, path = file, suffix] = file.match(/^(.+?):(\d+)(?:[-:]\d+)?$/) ?? [];

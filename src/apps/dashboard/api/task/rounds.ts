@@ -15,7 +15,7 @@ import { totalUsage, type UsageTotal } from "../../../../engine/records/usage.ts
 import { describeExit, lastLines } from "../../../../engine/shell.ts";
 import type { Fault } from "../../../../features/status/unreadable.ts";
 import type { Store } from "../../../../store/store.ts";
-import { type Finding, readFindings } from "./findings.ts";
+import { type ShownFinding, readFindings } from "./findings.ts";
 
 const MOST_FINDINGS = 200;
 const LONGEST_TEXT = 4000;
@@ -34,7 +34,7 @@ export interface RoundStep {
   summary: string | null;
   /** The end of a red check's output. */
   output: string | null;
-  findings: Finding[];
+  findings: ShownFinding[];
   findingsLeftOut: number;
   created_at: string;
   started_at: string | null;

@@ -10,7 +10,7 @@ import { statusOfRun } from "../../../../features/workflows/status.ts";
 import type { Scope } from "../query.ts";
 import { type GraphLayout, layOutStages } from "./graph-layout.ts";
 
-export interface Stage {
+export interface ShownStage {
   name: string;
   needs: string[];
   /** Null for a stage that runs a command. */
@@ -22,7 +22,7 @@ export interface Stage {
 }
 
 export interface Stages {
-  stages: Stage[];
+  stages: ShownStage[];
   layout: GraphLayout | null;
   /** The branch that holds the code of all stages. */
   branch?: string;
@@ -47,7 +47,7 @@ function stagesOfRun(row: RunRow, records: LabelRecords, { desk }: Scope): Stage
   const status = statusOfRun(desk, run);
   const jobs = new Map(records.jobs.map((job) => [job.id, job]));
 
-  const stages = stagesOptions(run).stages.map((stage, index): Stage => {
+  const stages = stagesOptions(run).stages.map((stage, index): ShownStage => {
     const job = jobs.get(status.stages[index]?.job ?? "");
     return {
       ...workOf(stage),
@@ -69,7 +69,7 @@ function stagesOfFile(file: string, { desk, context }: Scope): Stages {
   });
 
   const stages = outlineOf(definition).stages.map(
-    (stage): Stage => ({ ...workOf(stage), needs: stage.needs, state: "defined", job: null }),
+    (stage): ShownStage => ({ ...workOf(stage), needs: stage.needs, state: "defined", job: null }),
   );
   return { stages, layout: layOutStages(stages) };
 }

@@ -3,17 +3,17 @@ import type { Group, overview } from "../../api/attention.ts";
 import type { OutputOf } from "../../api/query.ts";
 import { useQuery } from "../data.ts";
 import { linkTo } from "../links.ts";
-import { Command, withCode } from "../parts/command.tsx";
+import { CommandBox, withCode } from "../parts/command.tsx";
 import { EmptyState, NoMatch } from "../parts/empty-state.tsx";
 import { Filters, SearchBox } from "../parts/filters.tsx";
-import { formatCount, plural } from "../parts/format.ts";
+import { formatCount, countOf } from "../parts/format.ts";
 import { PageHeader, Section } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { lookOf, StateBadge } from "../parts/state-badge.tsx";
 import { Pager } from "../parts/table.tsx";
-import { Duration, Time } from "../parts/time.tsx";
+import { Elapsed, Time } from "../parts/time.tsx";
 import { usePage, useParam } from "../parts/url-state.ts";
-import { Usage } from "../parts/usage.tsx";
+import { UsageText } from "../parts/usage.tsx";
 import { waysOn } from "../parts/ways-on.ts";
 import "./attention.css";
 
@@ -43,7 +43,7 @@ function Running({ total, runs, queued }: Overview["running"] & { queued?: numbe
         ))}
         {total === 0 && <li class="muted">No agent is at work.</li>}
         {total > runs.length && <li class="muted">And {formatCount(total - runs.length)} more.</li>}
-        {queued && <li class="muted">{plural(queued, "run")} left to the board's workers.</li>}
+        {queued && <li class="muted">{countOf(queued, "run")} left to the board's workers.</li>}
       </ul>
     </Section>
   );
@@ -57,7 +57,7 @@ function Run({ run, title, elsewhere, started_at, jobs }: Overview["running"]["r
       </a>
       <div class="attention-line">
         <StateBadge state="running" label={elsewhere ? "on another machine" : undefined} />
-        <Duration from={started_at} />
+        <Elapsed from={started_at} />
       </div>
       {jobs.slice(0, MOST_JOBS).map(({ id, name, agent, waiting }) => (
         <div key={id} class="attention-line">
@@ -195,8 +195,8 @@ function summaryOf({ concerns, running }: Overview): string {
   const needs =
     concerns === 0
       ? "Nothing needs you"
-      : `${plural(concerns, "thing")} need${concerns === 1 ? "s" : ""} you`;
-  return running.total === 0 ? `${needs}.` : `${needs}, with ${plural(running.total, "run")} under way.`;
+      : `${countOf(concerns, "thing")} need${concerns === 1 ? "s" : ""} you`;
+  return running.total === 0 ? `${needs}.` : `${needs}, with ${countOf(running.total, "run")} under way.`;
 }
 
 function isUnused({ concerns, counts }: Overview): boolean {
@@ -260,7 +260,7 @@ function ConcernRow({ concern }: { concern: Concern }) {
           {title && subject.includes("/") && <span title={subject}>{subject.split("/")[0]}</span>}
           {workflow && workflow !== title && <a href={linkTo.workflow(workflow)}>{workflow}</a>}
           {run && <a href={linkTo.job(run)}>{run}</a>}
-          {usage?.cost_usd !== undefined && <Usage usage={usage} only="cost" />}
+          {usage?.cost_usd !== undefined && <UsageText usage={usage} only="cost" />}
           <Time at={since} />
         </div>
       </div>
@@ -274,7 +274,7 @@ function ConcernRow({ concern }: { concern: Concern }) {
       {waysOn(next).map(({ words, command }) => (
         <div key={`${words} ${command}`} class="attention-way">
           {words && <p class="muted small">{words}</p>}
-          {command && <Command command={command} />}
+          {command && <CommandBox command={command} />}
         </div>
       ))}
     </li>

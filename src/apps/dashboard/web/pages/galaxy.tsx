@@ -1,12 +1,11 @@
 import { ChevronDown, ChevronRight, Orbit } from "lucide-preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import type { Hub, hubs, Star } from "../../api/galaxy.ts";
-import { choicesOf, matcher } from "../../api/listing.ts";
 import { useQuery } from "../data.ts";
 import { linkTo } from "../links.ts";
 import { EmptyState } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
-import { formatCount, plural } from "../parts/format.ts";
+import { formatCount, countOf } from "../parts/format.ts";
 import { PageHeader } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { useParam } from "../parts/url-state.ts";
@@ -18,7 +17,7 @@ import "./galaxy.css";
 
 const BATCH = 40;
 
-export interface Match {
+interface Match {
   key: string;
   hub: Hub;
   jobs: Star[];
@@ -119,9 +118,9 @@ function summaryOf(hubs: Hub[], leftOut: number): string {
   const jobs = hubs.reduce((sum, hub) => sum + hub.jobs.length, 0);
   const count = (kind: Hub["kind"]): number => hubs.filter((hub) => hub.kind === kind).length;
   const parts = [
-    plural(jobs, "job"),
-    count("workflow") > 0 && plural(count("workflow"), "workflow"),
-    count("run") > 0 && `${plural(count("run"), "run")} without a label`,
+    countOf(jobs, "job"),
+    count("workflow") > 0 && countOf(count("workflow"), "workflow"),
+    count("run") > 0 && `${countOf(count("run"), "run")} without a label`,
     leftOut > 0 && `${formatCount(leftOut)} older left out, and listed under Jobs`,
   ];
   return parts.filter(Boolean).join(" · ");
@@ -135,6 +134,7 @@ function Sky({ hubs }: { hubs: Hub[] }) {
   placed.current = sky;
 
   const jobs = hubs.flatMap((hub) => hub.jobs);
+const choices = (field: "project" | "agent") => [...new Set(jobs.flatMap((job) => job[field] ?? []))].sort();
   const matches = sky
     .map(({ key, hub }) => ({ key, hub, jobs: hub.jobs.filter((job) => passes(job, hub)) }))
     .filter((match) => match.jobs.length > 0);
@@ -147,9 +147,9 @@ function Sky({ hubs }: { hubs: Hub[] }) {
           name="project"
           label="Project"
           all="All projects"
-          options={choicesOf(jobs, "project")}
+          options={choices("project")}
         />
-        <SelectFilter name="agent" label="Agent" all="All agents" options={choicesOf(jobs, "agent")} />
+        <SelectFilter name="agent" label="Agent" all="All agents" options={choices("agent")} />
       </Filters>
       <Legend jobs={jobs} />
       <div class="galaxy">
@@ -168,11 +168,11 @@ function useFilter(): Filter {
   const [agent] = useParam("agent");
 
   return useMemo(() => {
-    const matches = matcher(search);
+    const words = search.toLowerCase().split(/\s+/);
     return (job, hub) =>
       (!state || job.state === state) &&
       (!project || job.project === project) &&
       (!agent || job.agent === agent) &&
-      (!search || matches([hub.name, job.name, job.id]));
+      (!search || words.every((word) => `${hub.name}\n${job.name}\n${job.id}`.toLowerCase().includes(word)));
   }, [search, state, project, agent]);
 }

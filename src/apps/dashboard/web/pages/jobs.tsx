@@ -6,14 +6,14 @@ import { useQuery } from "../data.ts";
 import { linkTo } from "../links.ts";
 import { EmptyState } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
-import { formatCount, NONE, plural } from "../parts/format.ts";
+import { formatCount, NONE, countOf } from "../parts/format.ts";
 import { PageHeader } from "../parts/layout.tsx";
 import { Loaded, Unreadable } from "../parts/loaded.tsx";
 import { type Column, PagedTable } from "../parts/table.tsx";
 import { Time } from "../parts/time.tsx";
 import { usePage } from "../parts/url-state.ts";
-import { Usage } from "../parts/usage.tsx";
-import { Standing, WorkTime } from "./job/standing.tsx";
+import { UsageText } from "../parts/usage.tsx";
+import { StandingBadge, WorkTime } from "./job/standing.tsx";
 import "./jobs.css";
 
 type Jobs = OutputOf<typeof list>;
@@ -31,7 +31,7 @@ const COLUMNS: Column<Row>[] = [
       </div>
     ),
   },
-  { heading: "State", cell: (job) => <Standing job={job} /> },
+  { heading: "State", cell: (job) => <StandingBadge job={job} /> },
   {
     heading: "Run",
     wideOnly: true,
@@ -50,7 +50,7 @@ const COLUMNS: Column<Row>[] = [
     heading: "Cost",
     numeric: true,
     wideOnly: true,
-    cell: ({ usage }) => <Usage usage={usage} only="cost" />,
+    cell: ({ usage }) => <UsageText usage={usage} only="cost" />,
   },
   { heading: "Created", numeric: true, wideOnly: true, cell: ({ created_at }) => <Time at={created_at} /> },
 ];
@@ -73,7 +73,7 @@ export default function JobsPage() {
         title="Jobs"
         summary={
           answer.data?.all
-            ? `${plural(answer.data.all, "job")}, newest first`
+            ? `${countOf(answer.data.all, "job")}, newest first`
             : "Each run of an agent or a command"
         }
       />

@@ -2,7 +2,7 @@ import type { Page } from "../../api/listing.ts";
 import type { ShownSeat, show } from "../../api/seats.ts";
 import { useQuery } from "../data.ts";
 import { linkTo } from "../links.ts";
-import { Command } from "../parts/command.tsx";
+import { CommandBox } from "../parts/command.tsx";
 import { formatCount } from "../parts/format.ts";
 import { Facts, PageHeader, Section } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
@@ -11,7 +11,7 @@ import { StateBadge } from "../parts/state-badge.tsx";
 import { type Column, Pager, Table } from "../parts/table.tsx";
 import { Time } from "../parts/time.tsx";
 import { usePage } from "../parts/url-state.ts";
-import { Concerns, Letter } from "./mail/parts.tsx";
+import { Concerns, MessageCard } from "./mail/parts.tsx";
 
 const threadsOf = (address: string): string => `/threads?q=${encodeURIComponent(address)}`;
 
@@ -33,16 +33,16 @@ function UnansweredMail({ address, mail, mail_wait }: ShownSeat) {
       ) : (
         <ol class="plain-list stack" aria-label="Unanswered mail">
           {mail.rows.map(({ thread, message, reply }) => (
-            <Letter
+            <MessageCard
               key={message.id}
               letter={message}
               badge={<StateBadge state={reply ? "owed" : "unread"} />}
             >
-              {reply && <Command command={reply} />}
+              {reply && <CommandBox command={reply} />}
               <a class="small" href={linkTo.thread(thread)}>
                 Open the thread
               </a>
-            </Letter>
+            </MessageCard>
           ))}
         </ol>
       )}
@@ -117,7 +117,7 @@ function SeatView(shown: ShownSeat) {
           <Section title="Its next move">
             <div class="card padded stack">
               <p>{next.reason}</p>
-              <Command command={next.command} />
+              <CommandBox command={next.command} />
             </div>
           </Section>
           {attention.total > 0 && (

@@ -5,7 +5,7 @@ import { useQuery } from "../data.ts";
 import { linkTo } from "../links.ts";
 import { EmptyState } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
-import { formatCount, NONE, plural } from "../parts/format.ts";
+import { formatCount, NONE, countOf } from "../parts/format.ts";
 import { PageHeader } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
@@ -38,7 +38,7 @@ const COLUMNS: Column<OutputOf<typeof list>["rows"][number]>[] = [
   {
     heading: "Owes",
     numeric: true,
-    cell: ({ owes }) => (owes ? <StateBadge state="owed" label={plural(owes, "result")} /> : NONE),
+    cell: ({ owes }) => (owes ? <StateBadge state="owed" label={countOf(owes, "result")} /> : NONE),
   },
 ];
 
@@ -54,7 +54,7 @@ export default function Seats() {
       <PageHeader
         title="Seats"
         summary={
-          all > 0 && `${plural(all, "seat")}. Each keeps its branch, tasks and mail, whoever sits in it.`
+          all > 0 && `${countOf(all, "seat")}. Each keeps its branch, tasks and mail, whoever sits in it.`
         }
       />
       <Loaded answer={answer}>

@@ -1,18 +1,19 @@
+import { type TaskName } from "../../../../commands/call/fields.ts";
 import type { TaskSummary } from "../../../../features/status/task-summary.ts";
-import type { TaskDetail, TaskName } from "../../api/task/detail.ts";
+import type { TaskDetail } from "../../api/task/detail.ts";
 import type { detail, gate } from "../../api/tasks.ts";
 import { useQuery } from "../data.ts";
 import { linkTo } from "../links.ts";
 import { Hint } from "../parts/command.tsx";
-import { plural } from "../parts/format.ts";
+import { countOf } from "../parts/format.ts";
 import { PageHeader, Section } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
-import { Changes } from "./task/changes.tsx";
+import { ChangesSection } from "./task/changes.tsx";
 import { GateView } from "./task/gate-view.tsx";
 import { Rounds } from "./task/rounds.tsx";
-import { Brief, Criteria, TaskFacts } from "./task/task-facts.tsx";
+import { BriefSection, Criteria, TaskFacts } from "./task/task-facts.tsx";
 import "./task/task.css";
 
 const MOST_RELATED = 50;
@@ -61,12 +62,12 @@ function TaskBody({ detail }: { detail: TaskDetail }) {
           <Threads {...detail} />
         </aside>
         <div class="column">
-          <Brief title={title} body={body} />
+          <BriefSection title={title} body={body} />
           <Criteria criteria={detail.criteria} />
           <Rounds detail={detail} links={{ job: linkTo.job, diff: diffOf }} />
         </div>
       </div>
-      <Changes project={project} id={id} rounds={rounds.map(({ number }) => number)} diffOf={diffOf} />
+      <ChangesSection project={project} id={id} rounds={rounds.map(({ number }) => number)} diffOf={diffOf} />
     </>
   );
 }
@@ -111,7 +112,7 @@ function Related({ title, tasks }: { title: string; tasks: TaskSummary[] }) {
           </li>
         ))}
         {tasks.length > MOST_RELATED && (
-          <li class="muted">And {plural(tasks.length - MOST_RELATED, "more task")}.</li>
+          <li class="muted">And {countOf(tasks.length - MOST_RELATED, "more task")}.</li>
         )}
       </ul>
     </Section>

@@ -1,12 +1,12 @@
 import { ListChecks } from "lucide-preact";
 import { useLocation } from "preact-iso/router";
-import type { Board, Card, ColumnName } from "../../api/task/board.ts";
+import type { TaskBoard, Card, ColumnName } from "../../api/task/board.ts";
 import type { board } from "../../api/tasks.ts";
 import { useQuery } from "../data.ts";
 import { linkTo } from "../links.ts";
 import { EmptyState, NoMatch } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
-import { formatCount, plural } from "../parts/format.ts";
+import { formatCount, countOf } from "../parts/format.ts";
 import { PageHeader } from "../parts/layout.tsx";
 import { Loaded, Unreadable } from "../parts/loaded.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
@@ -41,7 +41,7 @@ export default function Tasks() {
         title="Tasks"
         summary={
           total > 0
-            ? `${plural(total, "task")} in ${plural(projects.length, "project")}`
+            ? `${countOf(total, "task")} in ${countOf(projects.length, "project")}`
             : "What is owed, by state"
         }
       />
@@ -57,7 +57,7 @@ export default function Tasks() {
   );
 }
 
-function Columns({ columns, total }: Board) {
+function Columns({ columns, total }: TaskBoard) {
   if (total === 0) {
     return (
       <EmptyState title="No tasks yet" icon={ListChecks} command='deskmoot run "<goal>"'>

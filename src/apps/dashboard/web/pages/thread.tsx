@@ -2,10 +2,10 @@ import type { OutputOf } from "../../api/query.ts";
 import type { show } from "../../api/threads.ts";
 import { useQuery } from "../data.ts";
 import { linkTo } from "../links.ts";
-import { Command } from "../parts/command.tsx";
+import { CommandBox } from "../parts/command.tsx";
 import { EmptyState, NoMatch } from "../parts/empty-state.tsx";
 import { Filters, SearchBox } from "../parts/filters.tsx";
-import { plural } from "../parts/format.ts";
+import { countOf } from "../parts/format.ts";
 import { PageHeader, Section } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { Markdown } from "../parts/markdown.tsx";
@@ -13,7 +13,7 @@ import { StateBadge } from "../parts/state-badge.tsx";
 import { Pager } from "../parts/table.tsx";
 import { Time } from "../parts/time.tsx";
 import { usePage, useParam } from "../parts/url-state.ts";
-import { Concerns, Letter, SeatLinks } from "./mail/parts.tsx";
+import { Concerns, MessageCard, SeatLinks } from "./mail/parts.tsx";
 
 type Shown = OutputOf<typeof show>;
 
@@ -35,7 +35,7 @@ export default function Thread({ id }: { id: string }) {
               badge={<StateBadge state={shown.thread.state} />}
               summary={
                 <>
-                  {plural(shown.count, "message")} · <code>{shown.thread.id}</code>
+                  {countOf(shown.count, "message")} · <code>{shown.thread.id}</code>
                 </>
               }
             />
@@ -70,7 +70,7 @@ function Conversation({ thread, count, messages, unreadable }: Shown) {
           {total > pageSize && <p class="muted small">The first page has the latest messages.</p>}
           <ol class="plain-list stack" aria-label="Messages">
             {rows.map((message) => (
-              <Letter
+              <MessageCard
                 key={message.id}
                 letter={message}
                 voice={thread.participants.indexOf(message.from)}
@@ -106,7 +106,7 @@ function About({ thread: { participants, task, summary }, debts }: Shown) {
                   <SeatLinks addresses={[owed_by]} /> owes {from}, who asked <Time at={created_at} />
                 </p>
                 <p class="letter-quote muted small">{asks ?? message}</p>
-                <Command command={reply} />
+                <CommandBox command={reply} />
               </li>
             ))}
           </ul>

@@ -5,7 +5,7 @@ import { useQuery } from "../data.ts";
 import { linkTo } from "../links.ts";
 import { EmptyState } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
-import { formatCount, plural } from "../parts/format.ts";
+import { formatCount, countOf } from "../parts/format.ts";
 import { PageHeader } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
@@ -48,7 +48,7 @@ export default function Threads() {
     <>
       <PageHeader
         title="Threads"
-        summary={all > 0 && `${plural(all, "thread")} · ${formatCount(owing)} with a result owed`}
+        summary={all > 0 && `${countOf(all, "thread")} · ${formatCount(owing)} with a result owed`}
       />
       <Loaded answer={answer}>
         {(page) =>

@@ -1,8 +1,9 @@
+import { type OutputOf } from "../../api/query.ts";
 import "./workflow.css";
 import "./workflow/job-counts.css";
 import type { log } from "../../api/workflows.ts";
 import { useQuery } from "../data.ts";
-import { plural } from "../parts/format.ts";
+import { countOf } from "../parts/format.ts";
 import { PageHeader } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { useParam } from "../parts/url-state.ts";
@@ -24,22 +25,10 @@ export default function Workflow({ label }: { label: string }) {
             log={data}
             back={BACK}
             olderRuns={
-              <Older
-                label={label}
-                noun="run"
-                shown={data.runs.length}
-                total={data.run_count}
-                canGrow={data.canGrow.runs}
-              />
+              <Older noun="run" log={data} />
             }
             olderNotes={
-              <Older
-                label={label}
-                noun="note"
-                shown={data.notes.length}
-                total={data.note_count}
-                canGrow={data.canGrow.notes}
-              />
+              <Older noun="note" log={data} />
             }
           />
         )}
@@ -48,22 +37,16 @@ export default function Workflow({ label }: { label: string }) {
   );
 }
 
-interface OlderProps {
-  label: string;
-  noun: "run" | "note";
-  shown: number;
-  total: number;
-  canGrow: boolean;
-}
-
-function Older({ label, noun, shown, total, canGrow }: OlderProps) {
+function Older({ noun, log: data }: { noun: "run" | "note"; log: OutputOf<typeof log> }) {
+const shown = data[`${noun}s`].length;
+const total = data[`${noun}_count`];
   const [, setShown] = useParam(`${noun}s`);
   if (shown >= total) return null;
 
-  if (!canGrow) {
+  if (!data.canGrow[`${noun}s`]) {
     return (
       <p class="muted small">
-        For {plural(total - shown, `older ${noun}`)}, use <code>deskmoot workflow export {label}</code>.
+        For {countOf(total - shown, `older ${noun}`)}, use <code>deskmoot workflow export {data.label}</code>.
       </p>
     );
   }
@@ -71,7 +54,7 @@ function Older({ label, noun, shown, total, canGrow }: OlderProps) {
   const next = Math.min(total, Math.max(shown * 2, 10));
   return (
     <button type="button" class="button mission-older" onClick={() => setShown(String(next))}>
-      Show {plural(next - shown, `older ${noun}`)}
+      Show {countOf(next - shown, `older ${noun}`)}
     </button>
   );
 }

@@ -15,7 +15,7 @@ import { StateBadge } from "../parts/state-badge.tsx";
 import { type Column, PagedTable } from "../parts/table.tsx";
 import { Time } from "../parts/time.tsx";
 import { usePage, useParam } from "../parts/url-state.ts";
-import { Usage } from "../parts/usage.tsx";
+import { UsageText } from "../parts/usage.tsx";
 import { JobCounts } from "./workflow/job-counts.tsx";
 
 type Index = OutputOf<typeof list>;
@@ -49,8 +49,8 @@ const COLUMNS: Column<LabelOverview>[] = [
     wideOnly: true,
     cell: ({ usage }) => (
       <>
-        <Usage usage={usage} only="cost" />
-        <p class="muted small">{Object.keys(usage).length > 0 && <Usage usage={usage} only="tokens" />}</p>
+        <UsageText usage={usage} only="cost" />
+        <p class="muted small">{Object.keys(usage).length > 0 && <UsageText usage={usage} only="tokens" />}</p>
       </>
     ),
   },

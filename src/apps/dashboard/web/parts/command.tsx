@@ -8,7 +8,7 @@ const CONFIRMATION_MS = 2000;
 /** What stands for `deskmoot` in a command, so that it reaches the Desk that is shown. */
 export const Program = createContext("deskmoot");
 
-export function Command({ command: plain }: { command: string }) {
+export function CommandBox({ command: plain }: { command: string }) {
   const program = useContext(Program);
   const command = plain.replace(/(?<=^|&& )deskmoot(?= )/g, () => program);
   const code = useRef<HTMLElement>(null);
@@ -50,7 +50,7 @@ export function Hint({ text }: { text: string }) {
       {waysOn(text).map(({ words, command }) => (
         <Fragment key={`${words} ${command}`}>
           {words && <p class="muted small">{words}</p>}
-          {command && <Command command={command} />}
+          {command && <CommandBox command={command} />}
         </Fragment>
       ))}
     </>

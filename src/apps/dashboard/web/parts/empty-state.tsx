@@ -1,9 +1,9 @@
 import { Inbox, type LucideIcon, SearchX } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { Command } from "./command.tsx";
+import { CommandBox } from "./command.tsx";
 import type { Tone } from "./state-badge.tsx";
 
-interface Props {
+interface EmptyStateProps {
   title: string;
   /** What would put something here. */
   command?: string;
@@ -12,13 +12,13 @@ interface Props {
   children?: ComponentChildren;
 }
 
-export function EmptyState({ title, command, icon: Icon = Inbox, tone = "idle", children }: Props) {
+export function EmptyState({ title, command, icon: Icon = Inbox, tone = "idle", children }: EmptyStateProps) {
   return (
     <div class={`empty tone-${tone}`}>
       <Icon size={22} />
       <h2>{title}</h2>
       {children && <div class="empty-text">{children}</div>}
-      {command && <Command command={command} />}
+      {command && <CommandBox command={command} />}
     </div>
   );
 }

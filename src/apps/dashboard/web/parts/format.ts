@@ -11,7 +11,7 @@ export function formatCount(count: number): string {
 }
 
 /** `1 job`, `1,200 jobs`. */
-export function plural(count: number, noun: string): string {
+export function countOf(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 

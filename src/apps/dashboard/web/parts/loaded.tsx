@@ -1,13 +1,13 @@
 import { TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import type { Fault } from "../../../../features/status/unreadable.ts";
-import type { Answer } from "../data.ts";
+import type { QueryState } from "../data.ts";
 import type { QueryError } from "../request.ts";
 import { EmptyState } from "./empty-state.tsx";
-import { plural } from "./format.ts";
+import { countOf } from "./format.ts";
 
 interface Props<Data> {
-  answer: Answer<Data>;
+  answer: QueryState<Data>;
   children(data: Data): ComponentChildren;
 }
 
@@ -47,7 +47,7 @@ export function Unreadable({ faults }: { faults: Fault[] }) {
   const [first] = faults;
   if (!first) return null;
 
-  const others = faults.length > 1 ? ` and ${plural(faults.length - 1, "more file")}` : "";
+  const others = faults.length > 1 ? ` and ${countOf(faults.length - 1, "more file")}` : "";
   return (
     <p class="notice tone-warn">
       <code>{first.file}</code>

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { safeText } from "../../../../base/safe-text.ts";
-import { inert } from "../inert.ts";
+import { inertText } from "../inert.ts";
 import { markdownHtml } from "./markdown-html.ts";
 
 test("Markdown keeps its form, but gives no markup, image, style or link of any other kind", () => {
@@ -29,7 +29,7 @@ test("a page spells out the same characters as a terminal", () => {
   const text = fc.string({ unit: fc.oneof(character, fc.constantFrom("\x1b[31m", "\r\n", "\u061c")) });
 
   fc.assert(
-    fc.property(text, (each) => inert(each) === safeText(each, { colour: false })),
+    fc.property(text, (each) => inertText(each) === safeText(each, { colour: false })),
     { seed: 8, numRuns: 500 },
   );
 });

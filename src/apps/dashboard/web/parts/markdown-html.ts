@@ -1,5 +1,5 @@
 import MarkdownIt from "markdown-it";
-import { inert } from "../inert.ts";
+import { inertText } from "../inert.ts";
 
 /** The page's own headings are h1 and h2. */
 const HEADING_SHIFT = 2;
@@ -24,5 +24,5 @@ parser.core.ruler.push("fit_the_page", ({ tokens }) => {
 /** HTML with no markup of the writer's own, no image, and links only to the web or to mail. */
 export function markdownHtml(text: string): string {
   // Once more after parsing, since an entity can spell a bidi character.
-  return inert(parser.render(inert(text)));
+  return inertText(parser.render(inertText(text)));
 }

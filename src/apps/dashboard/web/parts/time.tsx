@@ -36,7 +36,7 @@ export function Time({ at }: { at: string | null | undefined }) {
 }
 
 /** Without `to`, it counts on. */
-export function Duration({ from, to }: { from: string; to?: string | null }) {
+export function Elapsed({ from, to }: { from: string; to?: string | null }) {
   const now = useNow(to ? undefined : 1000);
   const ms = to ? Date.parse(to) - Date.parse(from) : Math.floor((now - Date.parse(from)) / 1000) * 1000;
   return Number.isNaN(ms) ? null : (

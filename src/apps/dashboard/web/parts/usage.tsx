@@ -2,7 +2,7 @@ import type { UsageTotal } from "../../../../engine/records/usage.ts";
 import { formatCost, formatTokens, NONE } from "./format.ts";
 
 /** `12.4K in · 310 out · $0.04`. What nobody reported never shows as zero. */
-export function Usage({ usage, only }: { usage: UsageTotal | null | undefined; only?: "cost" | "tokens" }) {
+export function UsageText({ usage, only }: { usage: UsageTotal | null | undefined; only?: "cost" | "tokens" }) {
   const parts = usage ? [only !== "cost" && tokensOf(usage), only !== "tokens" && costOf(usage)] : [];
   return <span class="usage">{parts.filter(Boolean).join(" · ") || NONE}</span>;
 }

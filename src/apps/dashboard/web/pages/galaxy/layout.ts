@@ -9,12 +9,12 @@ const CORE = 6;
 const MARGIN = 26;
 const MOST_NUDGES = 120;
 
-export interface Point {
+export interface MapPoint {
   x: number;
   y: number;
 }
 
-export interface Disc extends Point {
+export interface Disc extends MapPoint {
   r: number;
 }
 
@@ -24,7 +24,7 @@ interface Cluster {
 }
 
 /** Where a job lies, seen from its hub. It depends on its rank by age alone, so a new job moves no other. */
-export function orbit(rank: number): Point {
+export function orbit(rank: number): MapPoint {
   const distance = SPACING * Math.sqrt(rank + CORE);
   return { x: distance * Math.cos(rank * GOLDEN_ANGLE), y: distance * Math.sin(rank * GOLDEN_ANGLE) };
 }
@@ -72,7 +72,7 @@ function nudgeApart(discs: (Disc & { vx?: number; vy?: number })[]): void {
 }
 
 /** The first place on a spiral outward with room for a disc of radius `r`. */
-function freeSpot(r: number, taken: Disc[]): Point {
+function freeSpot(r: number, taken: Disc[]): MapPoint {
   // The middle is full, so the search starts where the area of the others could end.
   const area = taken.reduce((sum, disc) => sum + (disc.r + MARGIN) ** 2, 0);
 

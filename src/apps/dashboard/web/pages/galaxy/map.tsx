@@ -5,7 +5,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { linkTo } from "../../links.ts";
 import { formatDuration } from "../../parts/format.ts";
-import type { Disc, Point } from "./layout.ts";
+import type { Disc, MapPoint } from "./layout.ts";
 import { StateMark, Tally } from "./legend.tsx";
 import { paint } from "./paint.ts";
 import { type Palette, readPalette } from "./palette.ts";
@@ -56,7 +56,7 @@ function spanOf(discs: Disc[], axis: "x" | "y"): { size: number; middle: number 
 const KINDS = { workflow: "Workflow", run: "Run without a label", board: "Jobs for workers" };
 
 /** `at` is the pointer, in fractions of the map. The card opens towards the middle, so it stays inside. */
-function Details({ target: { place, star }, at }: { target: Target; at: Point }) {
+function Details({ target: { place, star }, at }: { target: Target; at: MapPoint }) {
   const { hub } = place;
   const job = star?.job;
   const position = {
@@ -97,10 +97,10 @@ export function GalaxyMap({ sky, passes, focus }: Props) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const [camera, setCamera] = useState<Camera>();
   const [palette, setPalette] = useState<Palette>();
-  const [pointer, setPointer] = useState<Point>();
+  const [pointer, setPointer] = useState<MapPoint>();
   const [, redraw] = useState({});
 
-  function find({ x, y }: Point): Target | undefined {
+  function find({ x, y }: MapPoint): Target | undefined {
     const view = camera?.view();
     return (
       view &&

@@ -1,5 +1,5 @@
 import type { ZoomTransform } from "d3-zoom";
-import { inert } from "../../inert.ts";
+import { inertText } from "../../inert.ts";
 import type { Disc } from "./layout.ts";
 import { MARKS, STATES } from "./marks.ts";
 import { glow, type Palette, SPRITE_SPAN } from "./palette.ts";
@@ -148,7 +148,7 @@ function ring(pen: Pen, { x, y, r }: Disc): void {
 }
 
 function labelOf(name: string, longest: number): string {
-  const letters = [...inert(name)];
+  const letters = [...inertText(name)];
   return letters.length > longest
     ? `${letters
         .slice(0, longest - 1)

@@ -1,8 +1,8 @@
 import type { Hub, Star } from "../../../api/galaxy.ts";
 import { linkTo } from "../../links.ts";
-import { type Disc, orbit, type Point, placeHubs } from "./layout.ts";
+import { type Disc, orbit, type MapPoint, placeHubs } from "./layout.ts";
 
-export interface PlacedStar extends Point {
+export interface PlacedStar extends MapPoint {
   job: Star;
 }
 
@@ -33,8 +33,8 @@ export function arrange(hubs: Hub[], before: PlacedHub[]): PlacedHub[] {
 }
 
 /** The nearest job within `reach` that passes the filter, or else the hub whose disc holds the point. */
-export function targetAt(sky: PlacedHub[], point: Point, reach: number, passes: Filter): Target | undefined {
-  const away = ({ x, y }: Point): number => Math.hypot(x - point.x, y - point.y);
+export function targetAt(sky: PlacedHub[], point: MapPoint, reach: number, passes: Filter): Target | undefined {
+  const away = ({ x, y }: MapPoint): number => Math.hypot(x - point.x, y - point.y);
   const place = sky.find((each) => away(each) <= each.r + reach);
   if (!place) return undefined;
 

@@ -1,4 +1,4 @@
-import type { Answer } from "../../data.ts";
+import type { QueryState } from "../../data.ts";
 import { linkTo } from "../../links.ts";
 import { Commit } from "../../parts/command.tsx";
 import { NONE } from "../../parts/format.ts";
@@ -6,12 +6,12 @@ import { Facts, PageHeader, Section } from "../../parts/layout.tsx";
 import { Loaded } from "../../parts/loaded.tsx";
 import { lookOf, StateBadge } from "../../parts/state-badge.tsx";
 import { type Column, Table } from "../../parts/table.tsx";
-import { Duration, Time } from "../../parts/time.tsx";
-import { Usage } from "../../parts/usage.tsx";
+import { Elapsed, Time } from "../../parts/time.tsx";
+import { UsageText } from "../../parts/usage.tsx";
 import { Log } from "./log.tsx";
 import { Result, type Shown, type ShownJob } from "./result.tsx";
 import { placeFacts } from "./run-view.tsx";
-import { Standing, WayForward, WorkTime } from "./standing.tsx";
+import { StandingBadge, WayForward, WorkTime } from "./standing.tsx";
 import { Timeline, type TimelineData } from "./timeline.tsx";
 
 type Row = ShownJob["attempts"][number] & { number: number; live: boolean };
@@ -25,9 +25,9 @@ const COLUMNS: Column<Row>[] = [
     heading: "Time",
     numeric: true,
     cell: ({ started_at, ended_at, live }) =>
-      ended_at || live ? <Duration from={started_at} to={ended_at} /> : "unknown",
+      ended_at || live ? <Elapsed from={started_at} to={ended_at} /> : "unknown",
   },
-  { heading: "Usage", numeric: true, wideOnly: true, cell: ({ usage }) => <Usage usage={usage} /> },
+  { heading: "Usage", numeric: true, wideOnly: true, cell: ({ usage }) => <UsageText usage={usage} /> },
 ];
 
 function Attempts({ job, live }: { job: ShownJob; live: boolean }) {
@@ -69,7 +69,7 @@ const HEADINGS: Partial<Record<ShownJob["standing"], string>> = {
 interface Props {
   job: ShownJob;
   run: Shown["run"];
-  timeline: Answer<TimelineData>;
+  timeline: QueryState<TimelineData>;
 }
 
 export function JobView({ job, run, timeline }: Props) {
@@ -87,7 +87,7 @@ export function JobView({ job, run, timeline }: Props) {
     <>
       <PageHeader
         title={job.title}
-        badge={<Standing job={job} />}
+        badge={<StandingBadge job={job} />}
         summary={<code>{job.id}</code>}
         back={{ href: linkTo.job(run.id), label: run.title }}
       />
@@ -107,7 +107,7 @@ export function JobView({ job, run, timeline }: Props) {
             Commit: job.commit && <Commit id={job.commit} />,
             Created: <Time at={job.created_at} />,
             Time: <WorkTime job={job} />,
-            Usage: Object.keys(job.usage).length > 0 && <Usage usage={job.usage} />,
+            Usage: Object.keys(job.usage).length > 0 && <UsageText usage={job.usage} />,
           }}
         />
       </div>

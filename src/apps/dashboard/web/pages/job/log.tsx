@@ -3,7 +3,7 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Section } from "../../parts/layout.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { useParam } from "../../parts/url-state.ts";
-import { type Entry, entriesOf, type LogAnswer, type LogChoice, useLog } from "./use-log.ts";
+import { type LogItem, entriesOf, type LogAnswer, type LogChoice, useLog } from "./use-log.ts";
 import "./log.css";
 
 const LABELS = {
@@ -18,7 +18,7 @@ const LABELS = {
 const FOLDED_LINES = 8;
 const FOLDED_LENGTH = 800;
 
-function LogLine({ entry: { kind, text } }: { entry: Entry }) {
+function LogLine({ entry: { kind, text } }: { entry: LogItem }) {
   if (kind === "text") return <pre class="log-text">{text}</pre>;
 
   const whole = text.trim();

@@ -1,4 +1,4 @@
-import type { Answer } from "../../data.ts";
+import type { QueryState } from "../../data.ts";
 import { linkTo } from "../../links.ts";
 import { EmptyState } from "../../parts/empty-state.tsx";
 import { formatCost } from "../../parts/format.ts";
@@ -6,14 +6,14 @@ import { Facts, PageHeader, Section } from "../../parts/layout.tsx";
 import { Loaded, Unreadable } from "../../parts/loaded.tsx";
 import { Markdown } from "../../parts/markdown.tsx";
 import { lookOf, StateBadge } from "../../parts/state-badge.tsx";
-import { Duration, Time } from "../../parts/time.tsx";
-import { Usage } from "../../parts/usage.tsx";
+import { Elapsed, Time } from "../../parts/time.tsx";
+import { UsageText } from "../../parts/usage.tsx";
 import { Log } from "./log.tsx";
 import type { Shown } from "./result.tsx";
 import { WayForward } from "./standing.tsx";
 import { Timeline, type TimelineData } from "./timeline.tsx";
 
-const HEADINGS: Partial<Record<Shown["run"]["state"], string>> = {
+const RUN_HEADINGS: Partial<Record<Shown["run"]["state"], string>> = {
   paused: "It waits for you",
   failed: "Why it failed",
   interrupted: "Its runner has stopped",
@@ -21,7 +21,7 @@ const HEADINGS: Partial<Record<Shown["run"]["state"], string>> = {
   queued: "It waits for a worker",
 };
 
-export function RunView({ run, timeline: answer }: { run: Shown["run"]; timeline: Answer<TimelineData> }) {
+export function RunView({ run, timeline: answer }: { run: Shown["run"]; timeline: QueryState<TimelineData> }) {
   const timeline = answer.data;
   const atWork = timeline?.rows.find(({ standing }) => standing === "running" || standing === "unattended");
   const isTimed = run.ended_at !== undefined || run.state !== "interrupted";
@@ -41,16 +41,16 @@ export function RunView({ run, timeline: answer }: { run: Shown["run"]; timeline
             ...placeFacts(run),
             "Conducted by": run.parent && <a href={linkTo.job(run.parent)}>{run.parent}</a>,
             Started: <Time at={run.created_at} />,
-            Elapsed: isTimed && <Duration from={run.created_at} to={run.ended_at} />,
-            Tokens: timeline && <Usage usage={timeline.usage} only="tokens" />,
-            Cost: timeline && <Usage usage={timeline.usage} only="cost" />,
+            Elapsed: isTimed && <Elapsed from={run.created_at} to={run.ended_at} />,
+            Tokens: timeline && <UsageText usage={timeline.usage} only="tokens" />,
+            Cost: timeline && <UsageText usage={timeline.usage} only="cost" />,
             "Cost bound": run.max_cost !== undefined && formatCost(run.max_cost),
           }}
         />
       </div>
       {(run.reason || run.next) && (
         <WayForward
-          title={HEADINGS[run.state] ?? "How it ended"}
+          title={RUN_HEADINGS[run.state] ?? "How it ended"}
           tone={lookOf(run.state).tone}
           hints={[run.next]}
         >

@@ -6,8 +6,8 @@ import { formatDuration, NONE } from "../../parts/format.ts";
 import { Section } from "../../parts/layout.tsx";
 import { Pager } from "../../parts/table.tsx";
 import { useNow } from "../../parts/time.tsx";
-import { Usage } from "../../parts/usage.tsx";
-import { Standing } from "./standing.tsx";
+import { UsageText } from "../../parts/usage.tsx";
+import { StandingBadge } from "./standing.tsx";
 import "./timeline.css";
 
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
@@ -77,7 +77,7 @@ export function Timeline({ data, job }: { data: TimelineData; job?: { id: string
               <li key={lane.id} class="lane" aria-current={lane.id === job?.id}>
                 <LaneTitle lane={lane} />
                 <span class="lane-state">
-                  <Standing job={lane} />
+                  <StandingBadge job={lane} />
                 </span>
                 <div class="lane-track" aria-hidden="true">
                   {ticks.map((tick) => (
@@ -94,7 +94,7 @@ export function Timeline({ data, job }: { data: TimelineData; job?: { id: string
                 </div>
                 <LaneTime lane={lane} />
                 <div class="lane-cost">
-                  <Usage usage={lane.usage} only="cost" />
+                  <UsageText usage={lane.usage} only="cost" />
                   {Boolean(lane.usage.cost_usd) && (
                     <i
                       class="lane-share"
@@ -103,7 +103,7 @@ export function Timeline({ data, job }: { data: TimelineData; job?: { id: string
                   )}
                   {Object.keys(lane.usage).length > 0 && (
                     <small>
-                      <Usage usage={lane.usage} only="tokens" />
+                      <UsageText usage={lane.usage} only="tokens" />
                     </small>
                   )}
                 </div>

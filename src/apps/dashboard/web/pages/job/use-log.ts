@@ -5,7 +5,7 @@ import { fetchQuery } from "../../request.ts";
 
 export type LogAnswer = OutputOf<typeof log>;
 type Piece = NonNullable<LogAnswer["piece"]>;
-export type Entry = Piece["entries"][number];
+export type LogItem = Piece["entries"][number];
 
 const MOST_BYTES = 512 * 1024;
 const MOST_PIECES = 1000;
@@ -27,8 +27,8 @@ function within(pieces: Piece[]): Piece[] {
 }
 
 /** A sentence that was streamed over several pieces is made whole. */
-export function entriesOf(pieces: Piece[]): (Entry & { key: string })[] {
-  const entries: (Entry & { key: string })[] = [];
+export function entriesOf(pieces: Piece[]): (LogItem & { key: string })[] {
+  const entries: (LogItem & { key: string })[] = [];
 
   for (const piece of pieces) {
     for (const [index, entry] of piece.entries.entries()) {

@@ -2,14 +2,14 @@ import { type ComponentChildren, Fragment } from "preact";
 import { linkTo } from "../../links.ts";
 import "./mail.css";
 import type { Concern } from "../../../../../features/status/attention.ts";
-import type { Letter as Mail } from "../../../api/message.ts";
-import { Command, Hint } from "../../parts/command.tsx";
+import type { ShownMessage } from "../../../api/message.ts";
+import { CommandBox, Hint } from "../../parts/command.tsx";
 import { Markdown } from "../../parts/markdown.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { Time } from "../../parts/time.tsx";
 
 interface Props {
-  letter: Mail;
+  letter: ShownMessage;
   /** Tells one sender's picture from another's. */
   voice?: number;
   badge?: ComponentChildren;
@@ -20,7 +20,7 @@ interface Props {
 
 const VOICES = ["accent", "busy", "good", "warn"];
 
-export function Letter({ letter, voice = 0, badge, answers, children }: Props) {
+export function MessageCard({ letter, voice = 0, badge, answers, children }: Props) {
   const { from, to, kind, created_at, body, rest } = letter;
 
   return (
@@ -44,7 +44,7 @@ export function Letter({ letter, voice = 0, badge, answers, children }: Props) {
         {rest && (
           <>
             <p class="muted small">This message is cut short. To read all of it:</p>
-            <Command command={rest} />
+            <CommandBox command={rest} />
           </>
         )}
         {children}

@@ -1,12 +1,12 @@
+import { type TaskName } from "../../../../../commands/call/fields.ts";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { ChangedFile } from "../../../../../git/changes.ts";
 import type { FileDiff, FileList, PlacedFinding } from "../../../api/task/changes.ts";
-import type { TaskName } from "../../../api/task/detail.ts";
 import type { files } from "../../../api/tasks.ts";
-import { type Answer, useQuery } from "../../data.ts";
+import { type QueryState, useQuery } from "../../data.ts";
 import { Commit } from "../../parts/command.tsx";
 import { Filters, SearchBox, SelectFilter } from "../../parts/filters.tsx";
-import { plural } from "../../parts/format.ts";
+import { countOf } from "../../parts/format.ts";
 import { Section } from "../../parts/layout.tsx";
 import { Loaded } from "../../parts/loaded.tsx";
 import { Pager } from "../../parts/table.tsx";
@@ -24,7 +24,7 @@ interface Props extends TaskName {
   diffOf(round: number): string;
 }
 
-export function Changes({ project, id, rounds, diffOf }: Props) {
+export function ChangesSection({ project, id, rounds, diffOf }: Props) {
   const [round] = useParam("round");
   const [q] = useParam("file");
   const answer = useQuery<typeof files>("tasks/files", { project, id, round, q, page: usePage() });
@@ -79,7 +79,7 @@ function Files({ task, list, diffOf }: { task: TaskName; list: FileList } & Pick
       {total === 0 && <p class="muted">No file is changed.</p>}
       {matching < total && (
         <p class="muted" role="status">
-          The filter leaves out {plural(total - matching, "file")}.
+          The filter leaves out {countOf(total - matching, "file")}.
         </p>
       )}
       {files.map((file, index) => (
@@ -111,7 +111,7 @@ function File({
   const [open, setOpen] = useState(
     isEarly && (findings.length > 0 || file.added + file.removed <= OPEN_LINES),
   );
-  const [answer, setAnswer] = useState<Answer<FileDiff>>({});
+  const [answer, setAnswer] = useState<QueryState<FileDiff>>({});
 
   useEffect(() => {
     if (!open || answer.data) return;

@@ -3,8 +3,8 @@ import { type ComponentChildren, Fragment } from "preact";
 import type { ChangedFile } from "../../../../../git/changes.ts";
 import type { FileDiff, PlacedFinding } from "../../../api/task/changes.ts";
 import type { DiffLine } from "../../../api/task/hunks.ts";
-import { Command, Commit } from "../../parts/command.tsx";
-import { formatCount, plural } from "../../parts/format.ts";
+import { CommandBox, Commit } from "../../parts/command.tsx";
+import { formatCount, countOf } from "../../parts/format.ts";
 import { FindingNote } from "./finding-note.tsx";
 
 const SIGNS: Record<DiffLine["kind"], string> = { added: "+", removed: "−", context: "", note: "" };
@@ -44,7 +44,7 @@ export function FileFrame({ file, findings, open, onToggle, children }: FramePro
         {findings > 0 && (
           <span class="badge tone-warn">
             <MessageSquare size={13} />
-            {plural(findings, "finding")}
+            {countOf(findings, "finding")}
           </span>
         )}
         <LineCounts {...file} />
@@ -75,7 +75,7 @@ export function FileLines({
             </FindingNote>
           ))}
           {leftOut && <p class="muted">{leftOut.reason}</p>}
-          {leftOut && <Command command={leftOut.command} />}
+          {leftOut && <CommandBox command={leftOut.command} />}
         </div>
       )}
       {hunks.map(({ header, lines }) => (
@@ -137,7 +137,7 @@ export function FindingsApart({
       {earlier.length > 0 && (
         <details class="earlier-findings">
           <summary class="muted">
-            {plural(earlier.length, "finding")} on earlier commits, whose lines may have changed
+            {countOf(earlier.length, "finding")} on earlier commits, whose lines may have changed
           </summary>
           {earlier.map((finding, index) => (
             <FindingNote key={index} finding={finding}>

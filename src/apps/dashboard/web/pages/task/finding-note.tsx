@@ -1,11 +1,11 @@
 import type { ComponentChildren } from "preact";
-import type { Finding } from "../../../api/task/findings.ts";
+import type { ShownFinding } from "../../../api/task/findings.ts";
 import type { Tone } from "../../parts/state-badge.tsx";
 
 const GRAVE = /^(critical|block|high|major)/i;
 
 /** `children` say more of where it belongs. */
-export function FindingNote({ finding, children }: { finding: Finding; children?: ComponentChildren }) {
+export function FindingNote({ finding, children }: { finding: ShownFinding; children?: ComponentChildren }) {
   const { severity, reviewer, file, line, text } = finding;
   const tone: Tone = GRAVE.test(severity ?? "") ? "bad" : "warn";
 

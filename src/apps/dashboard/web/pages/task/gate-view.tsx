@@ -1,5 +1,5 @@
 import type { Gate } from "../../../api/task/detail.ts";
-import { Command, Commit, Hint, withCode } from "../../parts/command.tsx";
+import { CommandBox, Commit, Hint, withCode } from "../../parts/command.tsx";
 import { Section } from "../../parts/layout.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 
@@ -28,7 +28,7 @@ export function GateView({ gate, next }: { gate: Gate; next?: string }) {
             <p class="muted">
               The pull request's checks and reviews count too. This page does not ask GitHub.
             </p>
-            <Command command={askGitHub} />
+            <CommandBox command={askGitHub} />
           </li>
         )}
       </ul>

@@ -2,13 +2,13 @@ import type { ComponentChildren } from "preact";
 import type { TaskDetail } from "../../../api/task/detail.ts";
 import type { Round, RoundStep, RunOfTask } from "../../../api/task/rounds.ts";
 import { Commit } from "../../parts/command.tsx";
-import { plural } from "../../parts/format.ts";
+import { countOf } from "../../parts/format.ts";
 import { Section } from "../../parts/layout.tsx";
 import { Unreadable } from "../../parts/loaded.tsx";
 import { Markdown } from "../../parts/markdown.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
-import { Duration, Time } from "../../parts/time.tsx";
-import { Usage } from "../../parts/usage.tsx";
+import { Elapsed, Time } from "../../parts/time.tsx";
+import { UsageText } from "../../parts/usage.tsx";
 import { FindingNote } from "./finding-note.tsx";
 
 /** A report has no pages to link to, and gives none. */
@@ -46,7 +46,7 @@ function Run({ run, links }: { run: RunOfTask; links?: Links }) {
           <Time at={run.created_at} />
         </span>
         <span class="section-aside">
-          <Usage usage={run.usage} />
+          <UsageText usage={run.usage} />
         </span>
       </div>
       {run.rounds.map((round) => (
@@ -98,7 +98,7 @@ function StepView({ step, href }: { step: RoundStep; href?: string }) {
         {step.command && <code class="muted">{step.command}</code>}
         {step.started_at && (step.ended_at || step.outcome === "running") && (
           <span class="section-aside">
-            <Duration from={step.started_at} to={step.ended_at} />
+            <Elapsed from={step.started_at} to={step.ended_at} />
           </span>
         )}
       </div>
@@ -114,7 +114,7 @@ function StepView({ step, href }: { step: RoundStep; href?: string }) {
       ))}
       {step.findingsLeftOut > 0 && (
         <p class="muted">
-          Left out: {plural(step.findingsLeftOut, "more finding")} of job {step.job}.
+          Left out: {countOf(step.findingsLeftOut, "more finding")} of job {step.job}.
         </p>
       )}
     </li>

@@ -7,7 +7,7 @@ import { Facts, Section } from "../../parts/layout.tsx";
 import { Markdown } from "../../parts/markdown.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { Time } from "../../parts/time.tsx";
-import { Usage } from "../../parts/usage.tsx";
+import { UsageText } from "../../parts/usage.tsx";
 
 export function TaskFacts({ task, history }: TaskDetail) {
   const { assignee, coordinator, landed, run, pull_request: pull, issue } = task;
@@ -25,7 +25,7 @@ export function TaskFacts({ task, history }: TaskDetail) {
         ),
         "Pull request": pull && <WebLink url={pull.url} label={`#${pull.number}, ${pull.state}`} />,
         Issue: issue && <WebLink url={issue.url} label={`#${issue.number}`} />,
-        Usage: history.runs.length > 0 && <Usage usage={history.usage} />,
+        Usage: history.runs.length > 0 && <UsageText usage={history.usage} />,
       }}
     />
   );
@@ -42,7 +42,7 @@ function WebLink({ url, label }: { url: string; label: string }) {
 }
 
 /** The task's body, where it says more than the title. */
-export function Brief({ title, body }: Pick<Task, "title" | "body">) {
+export function BriefSection({ title, body }: Pick<Task, "title" | "body">) {
   if (!body?.trim() || body.trim() === title) return null;
 
   return (

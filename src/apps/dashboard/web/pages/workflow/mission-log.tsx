@@ -3,17 +3,17 @@ import type { LatestHandoff } from "../../../../../desk/journal/handoff.ts";
 import type { UsageTotal } from "../../../../../engine/records/usage.ts";
 import type { JournalEntry, MissionLog } from "../../../api/workflow/mission-log.ts";
 import type { RunTree, TreeJob } from "../../../api/workflow/run-tree.ts";
-import { inert } from "../../inert.ts";
+import { inertText } from "../../inert.ts";
 import { linkTo } from "../../links.ts";
-import { Command, Hint } from "../../parts/command.tsx";
+import { CommandBox, Hint } from "../../parts/command.tsx";
 import { EmptyState } from "../../parts/empty-state.tsx";
-import { formatCost, formatCount, formatDuration, NONE, plural } from "../../parts/format.ts";
+import { formatCost, formatCount, formatDuration, NONE, countOf } from "../../parts/format.ts";
 import { Facts, PageHeader, Section } from "../../parts/layout.tsx";
 import { Unreadable } from "../../parts/loaded.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { Time } from "../../parts/time.tsx";
-import { Usage } from "../../parts/usage.tsx";
-import { Standing, WorkTime } from "../job/standing.tsx";
+import { UsageText } from "../../parts/usage.tsx";
+import { StandingBadge, WorkTime } from "../job/standing.tsx";
 import { JobCounts } from "./job-counts.tsx";
 import { StageSection } from "./stage-graph.tsx";
 
@@ -42,7 +42,7 @@ function RunCard({ run }: { run: RunTree }) {
           )}
           <Time at={created_at} />
           {run.duration_ms > 0 && <span>{formatDuration(run.duration_ms)}</span>}
-          {Object.keys(run.usage).length > 0 && <Usage usage={run.usage} />}
+          {Object.keys(run.usage).length > 0 && <UsageText usage={run.usage} />}
         </div>
         {reason && <p class="mission-text">{reason}</p>}
         {hint && <Hint text={hint} />}
@@ -57,7 +57,7 @@ function RunCard({ run }: { run: RunTree }) {
       )}
       {omitted > 0 && (
         <p class="mission-omitted">
-          <a href={linkTo.job(id)}>{plural(omitted, "more job")}</a>, which the totals count
+          <a href={linkTo.job(id)}>{countOf(omitted, "more job")}</a>, which the totals count
         </p>
       )}
     </article>
@@ -84,10 +84,10 @@ function JobLine({ job }: { job: TreeJob }) {
         <WorkTime job={job} />
       </span>
       <span class="mission-figure mission-cost">
-        <Usage usage={usage} only="cost" />
+        <UsageText usage={usage} only="cost" />
       </span>
       <span class="mission-standing">
-        <Standing job={job} />
+        <StandingBadge job={job} />
       </span>
     </li>
   );
@@ -158,7 +158,7 @@ function Journal({ label, notes }: { label: string; notes: JournalEntry[] }) {
     return (
       <div class="card padded stack">
         <p class="muted">No notes yet. A note tells whoever comes next what happened.</p>
-        <Command command={`deskmoot workflow note ${label} "What happened"`} />
+        <CommandBox command={`deskmoot workflow note ${label} "What happened"`} />
       </div>
     );
   }
@@ -208,10 +208,10 @@ function ResumeCommand({ command }: { command: string | null }) {
   if (command === null) return <p class="muted small">A resume command needs the session's full UUID.</p>;
 
   // With its control characters spelt out, the command would lead to another folder.
-  if (inert(command) !== command) {
+  if (inertText(command) !== command) {
     return <p class="muted small">The folder's name has control characters, so no command is offered.</p>;
   }
-  return <Command command={command} />;
+  return <CommandBox command={command} />;
 }
 
 type Figure = NonNullable<UsageTotal["unknown"]>[number];

@@ -1,7 +1,7 @@
 import type { GraphLayout, Point } from "../../../api/workflow/graph-layout.ts";
-import type { Stage, Stages } from "../../../api/workflow/stages.ts";
+import type { ShownStage, Stages } from "../../../api/workflow/stages.ts";
 import { linkTo } from "../../links.ts";
-import { plural } from "../../parts/format.ts";
+import { countOf } from "../../parts/format.ts";
 import { Section } from "../../parts/layout.tsx";
 import { jobLook } from "./job-counts.tsx";
 
@@ -25,7 +25,7 @@ export function StageSection({ plan: { stages, layout, branch, fault } }: { plan
   );
 }
 
-function StageGraph({ stages, layout }: { stages: Stage[]; layout: GraphLayout }) {
+function StageGraph({ stages, layout }: { stages: ShownStage[]; layout: GraphLayout }) {
   const { width, height, box, corners, arrows } = layout;
 
   return (
@@ -68,11 +68,11 @@ function Arrow({ points }: { points: Point[] }) {
   );
 }
 
-function StageGrid({ stages }: { stages: Stage[] }) {
+function StageGrid({ stages }: { stages: ShownStage[] }) {
   return (
     <>
       <p class="muted small">
-        {plural(stages.length, "stage")} and their links are too many to draw, so they are listed, each after
+        {countOf(stages.length, "stage")} and their links are too many to draw, so they are listed, each after
         those that it needs.
       </p>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it may scroll, which a keyboard must be able to do */}
@@ -87,7 +87,7 @@ function StageGrid({ stages }: { stages: Stage[] }) {
   );
 }
 
-function StageBox({ stage: { name, needs, agent, work, state, job } }: { stage: Stage }) {
+function StageBox({ stage: { name, needs, agent, work, state, job } }: { stage: ShownStage }) {
   const { tone, Icon, word } = jobLook(state);
   const after = needs.length > 0 ? `after ${needs.join(", ")}` : "";
   const Box = job ? "a" : "div";
