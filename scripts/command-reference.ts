@@ -1,7 +1,6 @@
+import { GLOBAL_FIELDS, typedCommand } from "../src/apps/cli/arguments.ts";
 import { COMMANDS } from "../src/apps/cli/commands.ts";
 import { argumentRows, optionRows, type Row, synopsis } from "../src/apps/cli/help.ts";
-import { typedCommand } from "../src/apps/cli/route.ts";
-import { GLOBAL_FIELDS } from "../src/apps/cli/tokens.ts";
 import type { Entry } from "../src/commands/table.ts";
 
 export const REFERENCE_FILE = new URL("../docs/commands.md", import.meta.url);

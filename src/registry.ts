@@ -4,9 +4,7 @@ import { loadPullRequestHost } from "./features/run/pull-request-host.ts";
 
 /** Every feature and integration that the engine runs or asks. A new action, flow or report is one line here. */
 export const registry: Registry = [
-  { actions: () => import("./engine/actions/agent.ts") },
-  { actions: () => import("./engine/actions/worktree.ts") },
-  { actions: () => import("./engine/actions/command.ts") },
+  { actions: () => import("./engine/actions/definitions.ts") },
   { actions: () => import("./features/checks/actions.ts") },
   { actions: () => import("./features/landing/actions.ts") },
   {

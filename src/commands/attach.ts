@@ -5,7 +5,7 @@ import { bindingText, bindPane } from "../features/live-seats/binding.ts";
 import { inheritedSocket } from "../features/live-seats/tmux/client.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import { wakeField } from "./message/fields.ts";
+import { wakeField } from "./shared-fields.ts";
 
 const HOSTS = ["herdr", "tmux"] as const;
 const NEEDS = { herdr: "HERDR_SESSION and HERDR_PANE_ID", tmux: "TMUX_PANE" };

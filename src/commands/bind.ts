@@ -9,7 +9,7 @@ import { herdrBinding } from "../integrations/herdr/host.ts";
 import type { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import { wakeField } from "./message/fields.ts";
+import { wakeField } from "./shared-fields.ts";
 
 export default defineCommand({
   input: {

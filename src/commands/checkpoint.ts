@@ -3,7 +3,7 @@ import { readSeat } from "../desk/seats/seat.ts";
 import { actingAs } from "./call/actor.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import { requireFilled } from "./call/filled.ts";
+import { requireFilled } from "./call/input.ts";
 
 const SHORT_TEXT = { required: true, maxBytes: 64 * 1024 } as const;
 

@@ -2,7 +2,7 @@ import { updateSeat } from "../desk/seats/seat.ts";
 import { actingAs } from "./call/actor.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import { requireFilled } from "./call/filled.ts";
+import { requireFilled } from "./call/input.ts";
 
 export default defineCommand({
   input: {

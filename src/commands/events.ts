@@ -1,14 +1,13 @@
 import { safeField, toTheSecond } from "../base/columns.ts";
 import { Refusal } from "../base/refusal.ts";
-import { type DeskEvent, listEvents } from "../engine/events/events.ts";
-import { followEvents } from "../engine/events/follow.ts";
 import { listRuns } from "../engine/records/run.ts";
+import { type DeskEvent, followEvents, listEvents } from "../engine/runs/events.ts";
 import { warnOfFaults } from "../store/listing.ts";
 import type { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 import { noteIfUnused } from "./call/label.ts";
-import { projectName } from "./call/project-name.ts";
+import { projectName } from "./call/open-desk.ts";
 
 const KIND_WIDTH = "attempt_failed".length;
 

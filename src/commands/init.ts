@@ -4,14 +4,14 @@ import { UsageError } from "../base/refusal.ts";
 import { createDesk } from "../desk/create.ts";
 import { commitDesk } from "../desk/history.ts";
 import { isDesk, locateDesk } from "../desk/locate.ts";
-import { enlistInstalledAgents, listEntries } from "../engine/agent-jobs/entries.ts";
+import { enlistInstalledAgents, listEntries } from "../engine/agent-jobs/agents.ts";
 import type { Context } from "../engine/context.ts";
 import { gitDirAt } from "../git/layout.ts";
 import { initRepository } from "../git/own-repository.ts";
 import { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import { requireNoFile } from "./call/no-file.ts";
+import { requireNoFile } from "./call/input.ts";
 
 export default defineCommand({
   input: {

@@ -1,6 +1,6 @@
 import { resolveAddress } from "../desk/seats/address.ts";
+import { seatPageText } from "../features/status/records-text.ts";
 import { readSeatPage } from "../features/status/seat-page.ts";
-import { seatPageText } from "../features/status/seat-text.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 

@@ -9,8 +9,8 @@ import { postMessage } from "../desk/mail/post.ts";
 import { actingAs } from "./call/actor.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import { labelField, senderField, threadField } from "./message/fields.ts";
 import { storeOnce } from "./message/stored.ts";
+import { labelField, senderField, threadField } from "./shared-fields.ts";
 
 export default defineCommand({
   input: {

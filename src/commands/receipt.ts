@@ -1,8 +1,8 @@
 import { BODY_LIMIT_BYTES } from "../desk/mail/message.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import { labelField, senderField, threadField } from "./message/fields.ts";
-import { storeReply } from "./message/reply.ts";
+import { storeReply } from "./message/stored.ts";
+import { labelField, senderField, threadField } from "./shared-fields.ts";
 
 export default defineCommand({
   input: {

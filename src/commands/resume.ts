@@ -1,12 +1,12 @@
 import { groupBy } from "../base/collections.ts";
 import { UsageError } from "../base/refusal.ts";
 import { sections } from "../base/view.ts";
-import type { RunState } from "../engine/control.ts";
-import { sendOwedEvents } from "../engine/events/notify.ts";
 import { onFleet } from "../engine/fleet.ts";
 import type { Verb } from "../engine/records/run.ts";
 import type { RunReport } from "../engine/report.ts";
-import { takeOverRun } from "../engine/take-over.ts";
+import type { RunState } from "../engine/runs/control.ts";
+import { sendOwedEvents } from "../engine/runs/notify.ts";
+import { takeOverRun } from "../engine/runs/take-over.ts";
 import type { BacklogRow } from "../features/backlog/report.ts";
 import { backlogTable } from "../features/backlog/table.ts";
 import { onlyRun, runNamed } from "../features/resume/find-run.ts";
@@ -18,9 +18,9 @@ import {
 } from "../features/resume/resume-run.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import { queueField } from "./queue-field.ts";
 import { detachField } from "./runs/fields.ts";
 import { runSummary, runsExitStatus } from "./runs/summary.ts";
+import { queueField } from "./shared-fields.ts";
 
 /** The runs that each verb can mean when none is named. */
 const APPLIES_TO = {

@@ -1,7 +1,7 @@
 import { UsageError } from "../base/refusal.ts";
 import type { Context } from "../engine/context.ts";
 import { onFleet } from "../engine/fleet.ts";
-import { labelOfCall } from "../engine/label.ts";
+import { labelOfCall } from "../engine/runs/label.ts";
 import { openProject } from "../engine/projects/projects.ts";
 import type { RunReport } from "../engine/report.ts";
 import type { BacklogRow } from "../features/backlog/report.ts";
@@ -11,7 +11,7 @@ import { policyFlags, withStartingFolder } from "../features/tasks/policy-flags.
 import { defineCommand } from "./call/command.ts";
 import { field, type InputOf } from "./call/fields.ts";
 import { workflowField } from "./call/label.ts";
-import { queueField } from "./queue-field.ts";
+import { queueField } from "./shared-fields.ts";
 import { detachField, maxCostField, policyFields, repoField, requestField } from "./runs/fields.ts";
 import { runSummary, runsExitStatus } from "./runs/summary.ts";
 

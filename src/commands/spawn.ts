@@ -7,7 +7,7 @@ import type { Seat } from "../desk/seats/seat.ts";
 import { openKnownProject } from "../engine/projects/projects.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
-import { requireFilled } from "./call/filled.ts";
+import { requireFilled } from "./call/input.ts";
 
 type Spawned = Seat & { id: string; task?: string; governed_base?: GovernedBase };
 

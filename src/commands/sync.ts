@@ -7,13 +7,12 @@ import { readMessages } from "../desk/mail/message.ts";
 import type { MessagePlace } from "../desk/mail/paths.ts";
 import type { Context } from "../engine/context.ts";
 import { identifyProjects } from "../engine/projects/clones.ts";
-import type { Synced } from "../features/sync/sync.ts";
-import { syncDesk } from "../features/sync/sync.ts";
+import { type Synced, syncDesk } from "../features/sync/sync.ts";
 import { warnOfFaults } from "../store/listing.ts";
 import type { Store } from "../store/store.ts";
 import { defineCommand } from "./call/command.ts";
-import { requireInterval } from "./call/durations.ts";
 import { field } from "./call/fields.ts";
+import { requireInterval } from "./call/input.ts";
 import { afterStoring } from "./message/stored.ts";
 
 const LONGEST_BACKOFF_MS = 60_000;

@@ -1,10 +1,18 @@
 import { Refusal } from "../base/refusal.ts";
 import type { Store } from "../store/store.ts";
-import { FLEET_AGENTS } from "./agent-jobs/fleet-agents.ts";
 import type { Context } from "./context.ts";
 import type { Job } from "./records/job-schema.ts";
 import { type Run, updateRun } from "./records/run.ts";
 import type { JobContext } from "./work.ts";
+
+/** A command that sends its jobs to a queue sets this to a JSON list of the agents that the workers offer. */
+export const FLEET_AGENTS = "DESKMOOT_FLEET_AGENTS";
+
+/** Undefined unless jobs go to a queue. Then no agent need be installed here. */
+export function fleetAgents(env: NodeJS.ProcessEnv): string[] | undefined {
+  const offered = env[FLEET_AGENTS];
+  return offered === undefined ? undefined : (JSON.parse(offered) as string[]);
+}
 
 /** Other machines that do a runner's jobs, for as long as a command has their queue open. */
 export interface Fleet {

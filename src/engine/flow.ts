@@ -2,8 +2,9 @@ import * as v from "valibot";
 import { Refusal } from "../base/refusal.ts";
 import { describeObjection, mainObjection } from "../base/schema.ts";
 import type { TaskChange } from "../desk/tasks/changes.ts";
-import type { Job, JobSpec } from "./records/job-schema.ts";
-import type { End, Run, RunEvent, RunSpec } from "./records/run.ts";
+import { isOver, jobId } from "./records/job.ts";
+import type { ActionName, DoneJob, Job, JobSpec } from "./records/job-schema.ts";
+import type { End, Run, RunEvent, RunSpec, Verb } from "./records/run.ts";
 
 /** Each step can be applied twice without harm, and they are applied in order. */
 export type Step = { add: JobSpec } | { task: TaskChange } | { event: RunEvent } | { end: End };
@@ -32,4 +33,124 @@ export function readOptions<Options>(run: Run, schema: v.GenericSchema<unknown, 
   throw new Refusal("invalid-record", `The options of run ${run.id} are damaged. ${reason}`, {
     hint: `Restore jobs/${run.id}.yaml of the Desk from Git: deskmoot log ${run.id}`,
   });
+}
+
+/** Thrown where a script has caught up with the records. */
+class Suspension {
+  constructor(readonly steps: Step[]) {}
+}
+
+/**
+ * Lets a flow be written as a plain script: run this, and if it says so, run that. The script is replayed from
+ * its start at every event. Jobs that are done answer at once, and the first that is not suspends it.
+ */
+export function scripted(steps: (script: Script) => End): Flow {
+  return (run, jobs) => {
+    const script = new Script(run, jobs);
+    return unlessSuspended(() => script.finish(steps(script)));
+  };
+}
+
+/** What the replay gives, or else the steps that it waits for. */
+export function unlessSuspended<T>(replay: () => T): T | Step[] {
+  try {
+    return replay();
+  } catch (thrown) {
+    if (thrown instanceof Suspension) return thrown.steps;
+    throw thrown;
+  }
+}
+
+export class Script {
+  private pending: Step[] = [];
+  private readonly visited = new Set<string>();
+  private asked = 0;
+
+  constructor(
+    readonly run: Run,
+    private readonly jobs: ReadonlyMap<string, Job>,
+  ) {}
+
+  /** How often a person has resumed the script up to this point. In a job's key, it has that job run again. */
+  get epoch(): number {
+    return this.asked;
+  }
+
+  /** How the person last resumed it. */
+  get lastVerb(): Verb | undefined {
+    return this.run.answers?.find(({ question }) => question === `q${this.asked}`)?.verb;
+  }
+
+  /** Whether this run takes a step that came with that version of the flows. */
+  since(version: number): boolean {
+    return (this.run.flow_version ?? 1) >= version;
+  }
+
+  /** Steps apply in order, so a change is dropped as applied once the job or question after it is on record. */
+  record(change: TaskChange): void {
+    this.pending.push({ task: change });
+  }
+
+  job<Name extends ActionName>(spec: { action: Name } & JobSpec<NoInfer<Name>>): DoneJob<Name> {
+    return this.all<Name>([spec])[0] as DoneJob<Name>;
+  }
+
+  /** Runs the jobs side by side. If one fails, the run fails once the others have ended. */
+  all<Name extends ActionName>(given: ({ action: Name } & JobSpec<NoInfer<Name>>)[]): DoneJob<Name>[] {
+    const specs = given as JobSpec[];
+    const found = specs.map(({ key }) => this.jobs.get(jobId(this.run.id, key)));
+    if (specs.some(({ key }, index) => found[index] && !this.visited.has(key))) this.pending = [];
+    for (const { key } of specs) this.visited.add(key);
+
+    const missing = specs.filter((_, index) => !found[index]);
+    if (missing.length > 0) throw new Suspension([...this.pending, ...missing.map((add) => ({ add }))]);
+
+    const jobs = found as Job[];
+    if (!jobs.every(isOver)) throw new Suspension([]);
+
+    const failed = jobs.find(({ state }) => state !== "done");
+    if (failed) throw new Suspension(this.finish(this.failure(failed)));
+    // The run's plan has held each to the schemas of its action.
+    return jobs as DoneJob<Name>[];
+  }
+
+  /** Hands over to a policy that plans jobs of its own, such as a tree, until it has an outcome. */
+  follow<Outcome>(
+    policy: (run: Run, jobs: ReadonlyMap<string, Job>) => { steps: Step[] } | { outcome: Outcome },
+  ): Outcome {
+    // Any job that the script has not come to is the policy's, or later still.
+    if (this.jobs.size > this.visited.size) this.pending = [];
+
+    const growth = policy(this.run, this.jobs);
+    if ("steps" in growth) throw new Suspension([...this.pending, ...growth.steps]);
+    return growth.outcome;
+  }
+
+  /** Ends the run until a person resumes it, and then gives what they said, which may be nothing. */
+  ask(end: End): string {
+    const question = `q${++this.asked}`;
+    const answer = this.run.answers?.find((each) => each.question === question);
+    if (!answer) throw new Suspension(this.finish({ ...end, question }));
+
+    this.pending = [];
+    return answer.text;
+  }
+
+  finish(end: End): Step[] {
+    return [...this.pending, { end }];
+  }
+
+  private failure({ id, failure }: Job): End {
+    const resume = `deskmoot resume ${this.run.id}`;
+    if (!failure) return { outcome: "failed", reason: `Job ${id} was cancelled.`, hint: resume };
+
+    const { hint = resume } = failure;
+    // Either command takes the task over, which leaves this run nothing to resume.
+    const startsAnother = /^(.* && )?deskmoot (run --task|task land) /.test(hint);
+    return {
+      outcome: "failed",
+      reason: failure.message,
+      hint: hint.includes(resume) || startsAnother ? hint : `${hint}\nThen: ${resume}`,
+    };
+  }
 }

@@ -1,11 +1,10 @@
 import type { Store } from "../store/store.ts";
-import { type RunState, runState } from "./control.ts";
 import { readJobs } from "./records/job.ts";
 import type { Job } from "./records/job-schema.ts";
 import type { Run } from "./records/run.ts";
-import { timeAtWork } from "./records/span.ts";
-import { totalUsage, type UsageTotal } from "./records/usage.ts";
+import { timeAtWork, totalUsage, type UsageTotal } from "./records/usage.ts";
 import type { Registry } from "./registry.ts";
+import { type RunState, runState } from "./runs/control.ts";
 
 /** What every run has to show. The file of a flow's report adds that flow's fields. */
 export interface RunReport {
@@ -38,24 +37,24 @@ export async function loadReports(registry: Registry): Promise<ReportRun> {
     await Promise.all(listed.map(async ([flow, load]) => [flow, await load()] as const)),
   );
   return function reportRun(desk, run): RunReport {
-  const jobs = readJobs(desk, run.id);
-  const outcome = runState(desk, run);
-  const ofFlow = byFlow.get(run.flow)?.(desk, run, jobs, reportRun);
+    const jobs = readJobs(desk, run.id);
+    const outcome = runState(desk, run);
+    const ofFlow = byFlow.get(run.flow)?.(desk, run, jobs, reportRun);
 
-  return {
-    outcome,
-    project: run.project,
-    task: run.task,
-    ...ofFlow,
-    root: run.id,
-    title: run.title,
-    reason: run.end?.reason,
-    hint: run.end ? run.end.hint : hintWhileOpen(run, outcome),
-    duration_ms: timeAtWork(jobs),
-    usage: ofFlow?.usage ?? totalUsage(jobs),
-    notices: [...new Set(jobs.flatMap(({ notices }) => notices ?? []))],
-};
-};
+    return {
+      outcome,
+      project: run.project,
+      task: run.task,
+      ...ofFlow,
+      root: run.id,
+      title: run.title,
+      reason: run.end?.reason,
+      hint: run.end ? run.end.hint : hintWhileOpen(run, outcome),
+      duration_ms: timeAtWork(jobs),
+      usage: ofFlow?.usage ?? totalUsage(jobs),
+      notices: [...new Set(jobs.flatMap(({ notices }) => notices ?? []))],
+    };
+  };
 }
 
 function hintWhileOpen({ id }: Run, state: RunState): string {

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { leaseWorktree } from "../../src/engine/workspaces/lease.ts";
+import { leaseWorktree } from "../../src/engine/workspaces/occupancy.ts";
 import { Store } from "../../src/store/store.ts";
 import { scriptedShop } from "../features/run/scripted-shop.ts";
 import { MAIN, staffedShop } from "./staffed-shop.ts";

@@ -2,10 +2,9 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse } from "shell-quote";
 import { expect, test } from "vitest";
+import { findRoute, tokenize } from "../../src/apps/cli/arguments.ts";
 import { COMMANDS } from "../../src/apps/cli/commands.ts";
 import { assignTokens } from "../../src/apps/cli/input.ts";
-import { findRoute } from "../../src/apps/cli/route.ts";
-import { tokenize } from "../../src/apps/cli/tokens.ts";
 import { descendants, MANUAL, PAGES, ROOT, WRITTEN_PAGES } from "./pages.ts";
 
 /** The anchors that GitHub gives a page's headings. */

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { hunksOf } from "../../src/apps/dashboard/api/task/hunks.ts";
+import { hunksOf } from "../../src/apps/dashboard/api/task/changes.ts";
 import { changedFiles, diffText, filePatch, filePatches } from "../../src/git/changes.ts";
 import { logOfPaths } from "../../src/git/log.ts";
 import { uncommittedPaths } from "../../src/git/status.ts";

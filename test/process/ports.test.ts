@@ -2,8 +2,8 @@ import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { portVariables } from "../../src/engine/ports.ts";
-import { machineLocks } from "../../src/engine/slots.ts";
+import { machineLocks } from "../../src/engine/limits.ts";
+import { portVariables } from "../../src/engine/programs/environment.ts";
 import { scratch } from "../support/scratch.ts";
 
 function folders(world, count) {

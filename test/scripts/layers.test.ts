@@ -14,7 +14,7 @@ test("imports that point down, and a pure flow, are no fault", () => {
     layerFaults([
       file(
         "src/features/run/flow/main.ts",
-        ["src/engine/script.ts", "type src/features/run/plan.ts"],
+        ["src/engine/flow.ts", "type src/features/run/plan.ts"],
         "// Not async.",
       ),
       file("src/features/run/plan.ts", ["src/features/run/flow/main.ts", "src/git/git.ts", "fs"]),

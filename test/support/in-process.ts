@@ -1,10 +1,9 @@
 import { onTestFinished, vi } from "vitest";
+import { findRoute, tokenize } from "../../src/apps/cli/arguments.ts";
 import { COMMANDS } from "../../src/apps/cli/commands.ts";
 import { assignTokens, readInput } from "../../src/apps/cli/input.ts";
-import { findRoute } from "../../src/apps/cli/route.ts";
-import { tokenize } from "../../src/apps/cli/tokens.ts";
 import { UsageError } from "../../src/base/refusal.ts";
-import { describeFailure } from "../../src/commands/call/failure.ts";
+import { describeFailure } from "../../src/commands/call/command.ts";
 import { openCallersDesk } from "../../src/commands/call/open-desk.ts";
 import { registry } from "../../src/registry.ts";
 import { wordsOf } from "./world.ts";

@@ -3,16 +3,13 @@ import { UsageError } from "../../base/refusal.ts";
 import { safeText } from "../../base/safe-text.ts";
 import { createView } from "../../base/view.ts";
 import { admit } from "../../commands/call/admit.ts";
-import { type Command, EXIT } from "../../commands/call/command.ts";
-import { describeFailure, failureText } from "../../commands/call/failure.ts";
+import { type Command, describeFailure, EXIT, failureText } from "../../commands/call/command.ts";
 import type { InputFields } from "../../commands/call/fields.ts";
 import type { Entry } from "../../commands/table.ts";
 import type { Context } from "../../engine/context.ts";
-import { FRUGAL_COMMANDS, keepHeapSmall } from "./heap.ts";
+import { type CommandRoute, findRoute, hasFlag, isGlobal, tokenize, typedCommand } from "./arguments.ts";
 import { assignTokens, readInput, textFilesOf } from "./input.ts";
-import { type CommandRoute, findRoute, typedCommand } from "./route.ts";
 import { Terminal } from "./terminal.ts";
-import { hasFlag, isGlobal, tokenize } from "./tokens.ts";
 import {
   incompleteName,
   optionTooEarly,
@@ -38,7 +35,11 @@ export async function runProgram(table: Entry[], argv: string[]): Promise<never>
 class Invocation {
   #json = false;
 
-constructor(private readonly table: Entry[], private readonly route: CommandRoute, private readonly terminal: Terminal) {}
+  constructor(
+    private readonly table: Entry[],
+    private readonly route: CommandRoute,
+    private readonly terminal: Terminal,
+  ) {}
 
   async run(): Promise<number> {
     const { name, entry, argv } = this.route;
@@ -144,4 +145,27 @@ async function printStream(items: AsyncIterable<unknown>, call: Call, terminal: 
 
   stdout.text(held);
   return status;
+}
+
+/** These stay for hours, or hold a whole Desk or workflow. The others are over before their garbage matters. */
+export const FRUGAL_COMMANDS = [
+  "dashboard",
+  "doctor",
+  "gc",
+  "mcp",
+  "resume",
+  "sync",
+  "watch",
+  "worker",
+  "workflow run",
+];
+
+/**
+ * With memory to spare, V8 grows its space for new objects to 32 MB or more, and lets the rest grow to four
+ * times what is in use. Code that is loaded after this has to be compiled, as its bytecode no longer fits.
+ */
+function keepHeapSmall(): void {
+  const { setFlagsFromString } = process.getBuiltinModule("node:v8");
+  setFlagsFromString("--semi-space-growth-factor=1");
+  setFlagsFromString("--heap-growing-percent=20");
 }

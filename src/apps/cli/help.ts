@@ -1,10 +1,8 @@
-import { flagName } from "../../commands/call/fields.ts";
 import wrapAnsi from "wrap-ansi";
 import type { View } from "../../base/view.ts";
-import type { Field, InputFields } from "../../commands/call/fields.ts";
+import { type Field, flagName, type InputFields } from "../../commands/call/fields.ts";
 import type { Entry } from "../../commands/table.ts";
-import { entriesUnder, nextWords, typedCommand } from "./route.ts";
-import { flagsOf, GLOBAL_FIELDS, labelOf } from "./tokens.ts";
+import { entriesUnder, flagsOf, GLOBAL_FIELDS, labelOf, nextWords, typedCommand } from "./arguments.ts";
 
 /** A term and what it means. */
 export type Row = [term: string, meaning: string];

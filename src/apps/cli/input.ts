@@ -1,11 +1,9 @@
-import { flagName } from "../../commands/call/fields.ts";
 import { createReadStream } from "node:fs";
 import { UsageError } from "../../base/refusal.ts";
-import { convert, fallback } from "../../commands/call/field-values.ts";
-import type { Field, InputFields } from "../../commands/call/fields.ts";
-import { likeliest } from "../../commands/call/suggest.ts";
+import { type Field, flagName, type InputFields } from "../../commands/call/fields.ts";
+import { convert, fallback, likeliest } from "../../commands/call/input.ts";
 import { readText, STDIN } from "../../engine/given-text.ts";
-import { type Flag, flagsOf, GLOBAL_FIELDS, labelOf, type Token } from "./tokens.ts";
+import { type Flag, flagsOf, GLOBAL_FIELDS, labelOf, type Token } from "./arguments.ts";
 
 /** Turns what was typed into the values that the command's fields promise. */
 export async function readInput(

@@ -6,8 +6,8 @@ import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
 import { mask, rememberVariables } from "../../base/secrets/mask.ts";
 import { asCaller, notForJobs, requireJobRight, withJob } from "../../commands/call/calling-job.ts";
-import { describeFailure } from "../../commands/call/failure.ts";
-import { inputFrom } from "../../commands/call/input-from.ts";
+import { describeFailure } from "../../commands/call/command.ts";
+import { inputFrom } from "../../commands/call/input.ts";
 import { JOB_RIGHTS } from "../../commands/call/job-rights.ts";
 import type { Entry } from "../../commands/table.ts";
 import type { Context } from "../../engine/context.ts";
@@ -26,8 +26,8 @@ import {
 import { processMarker } from "../../process/state.ts";
 import { registry } from "../../registry.ts";
 import { Store } from "../../store/store.ts";
-import { Interruption } from "./interruption.ts";
-import { typedCommand } from "./route.ts";
+import { typedCommand } from "./arguments.ts";
+import { Interruption } from "./terminal.ts";
 
 const STDIN_BYTES = 16 * 1024 * 1024;
 

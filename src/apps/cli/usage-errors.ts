@@ -1,10 +1,9 @@
 import { UsageError } from "../../base/refusal.ts";
 import { createView } from "../../base/view.ts";
 import type { InputFields } from "../../commands/call/fields.ts";
-import { likeliest } from "../../commands/call/suggest.ts";
+import { likeliest } from "../../commands/call/input.ts";
 import type { Entry } from "../../commands/table.ts";
-import { nextWords, typedCommand } from "./route.ts";
-import { type Flag, GLOBAL_FIELDS, hasFlag, type Token } from "./tokens.ts";
+import { type Flag, GLOBAL_FIELDS, hasFlag, nextWords, type Token, typedCommand } from "./arguments.ts";
 
 /** Commands of atdd-flow that Deskmoot lacks, up to their first unknown word, and what to use in their place. */
 const REPLACEMENTS = new Map([

@@ -1,10 +1,9 @@
 import { join, resolve } from "node:path";
 import { Refusal, UsageError } from "../../base/refusal.ts";
 import { admit } from "../../commands/call/admit.ts";
-import type { Command } from "../../commands/call/command.ts";
-import { describeFailure } from "../../commands/call/failure.ts";
+import { type Command, describeFailure } from "../../commands/call/command.ts";
 import type { InputFields } from "../../commands/call/fields.ts";
-import { inputFrom, requireKnown, type Values } from "../../commands/call/input-from.ts";
+import { inputFrom, requireKnown, type Values } from "../../commands/call/input.ts";
 import { openCallersDesk } from "../../commands/call/open-desk.ts";
 import type { Context, ProgressDisplay } from "../../engine/context.ts";
 import { registry } from "../../registry.ts";

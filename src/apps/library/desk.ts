@@ -1,6 +1,6 @@
 import { Refusal, UsageError } from "../../base/refusal.ts";
 import { admit } from "../../commands/call/admit.ts";
-import { inputFrom, requireKnown } from "../../commands/call/input-from.ts";
+import { inputFrom, requireKnown } from "../../commands/call/input.ts";
 import runCommand from "../../commands/workflow/run.ts";
 import { agentNames } from "../../engine/agent-jobs/agents.ts";
 import type { Context } from "../../engine/context.ts";

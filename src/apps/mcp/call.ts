@@ -3,12 +3,11 @@ import { Refusal } from "../../base/refusal.ts";
 import { createView } from "../../base/view.ts";
 import { admit } from "../../commands/call/admit.ts";
 import type { Command } from "../../commands/call/command.ts";
-import { inputFrom } from "../../commands/call/input-from.ts";
+import { inputFrom } from "../../commands/call/input.ts";
 import type { Context } from "../../engine/context.ts";
 import { type McpCaller, reaches } from "./caller.ts";
 import { LONGEST_WAIT_MS, type ToolOffer, type ToolValues } from "./offers.ts";
-import { MOST_KEPT_CHARACTERS, PAGE_CHARACTERS } from "./pages.ts";
-import { type LoadedTool, loadTool, toolName } from "./tools.ts";
+import { type LoadedTool, loadTool, MOST_KEPT_CHARACTERS, PAGE_CHARACTERS, toolName } from "./tools.ts";
 
 /** Leaves a page some room for the command's notes. */
 const ROOM = PAGE_CHARACTERS - 1000;

@@ -12,13 +12,12 @@ import { version } from "../../../package.json";
 import { Refusal } from "../../base/refusal.ts";
 import { safeText } from "../../base/safe-text.ts";
 import { createView } from "../../base/view.ts";
-import { describeFailure, failureText } from "../../commands/call/failure.ts";
+import { describeFailure, failureText } from "../../commands/call/command.ts";
 import type { Context } from "../../engine/context.ts";
 import { type Call, callTool } from "./call.ts";
 import { mcpCallerOf } from "./caller.ts";
 import { OFFERS, type ToolOffer } from "./offers.ts";
-import { Pages, READ_MORE } from "./pages.ts";
-import { listTools, toolName } from "./tools.ts";
+import { listTools, Pages, READ_MORE, toolName } from "./tools.ts";
 
 /** The SDK's stdio transport, which also tells when an answer has gone out and when the client has left. */
 class Wire extends StdioServerTransport {

@@ -3,8 +3,7 @@ import { countTokens as cl100k } from "gpt-tokenizer/encoding/cl100k_base";
 import { countTokens as o200k } from "gpt-tokenizer/encoding/o200k_base";
 import { expect, test } from "vitest";
 import { OFFERS } from "./offers.ts";
-import { PAGE_CHARACTERS, Pages } from "./pages.ts";
-import { listTools, loadTool } from "./tools.ts";
+import { listTools, loadTool, PAGE_CHARACTERS, Pages } from "./tools.ts";
 
 test.each(["reader", "correspondent", "reviewer", "worker", "lead"])(
   "a %s's tools take under 3,000 tokens",

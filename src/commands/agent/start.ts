@@ -5,7 +5,7 @@ import { type Autonomy, CAPABILITIES, type Capability } from "../../desk/registe
 import { addAgent } from "../../features/agents/registration.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { requireFilled } from "../call/filled.ts";
+import { requireFilled } from "../call/input.ts";
 
 const POLICIES = ["auto", "read-only", "workspace-write", "danger-full-access"] as const;
 

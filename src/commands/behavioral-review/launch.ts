@@ -6,8 +6,8 @@ import { attemptLine } from "../../features/review/report.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { requireFilled } from "../call/filled.ts";
-import { namesPane, placeFields } from "../launch-fields.ts";
+import { requireFilled } from "../call/input.ts";
+import { namesPane, placeFields } from "../shared-fields.ts";
 import { runExitStatus, runSummary } from "../runs/summary.ts";
 
 export default defineCommand({

@@ -5,7 +5,7 @@ import { recordResult } from "../../features/review/result-file.ts";
 import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { requireFilled } from "../call/filled.ts";
+import { requireFilled } from "../call/input.ts";
 
 export default defineCommand({
   input: {

@@ -1,5 +1,5 @@
-import { cancelJob } from "../../engine/control.ts";
-import { openBoard, settleAfter } from "../../features/board/settle.ts";
+import { cancelJob } from "../../engine/runs/control.ts";
+import { openBoard, settleAfter } from "../../features/board/board.ts";
 import { defineCommand } from "../call/command.ts";
 import { boardJob, idField } from "./subject.ts";
 

@@ -1,13 +1,12 @@
 import { Refusal } from "../../base/refusal.ts";
 import { shellWord } from "../../base/shell-word.ts";
-import { jobContextOf } from "../../engine/drive-run.ts";
 import { commandOf, type Job } from "../../engine/records/job-schema.ts";
-import { requireOwn } from "../../engine/records/ownership.ts";
-import { readRun } from "../../engine/records/run.ts";
+import { readRun, requireOwn } from "../../engine/records/run.ts";
+import { jobContextOf } from "../../engine/runner/drive-run.ts";
 import { Work } from "../../engine/work.ts";
+import { type OpenBoard, openBoard, settle, settleAfter } from "../../features/board/board.ts";
 import { handOut } from "../../features/board/by-hand.ts";
 import { type Claim, type Claimant, claimJob, claimNext } from "../../features/board/claim.ts";
-import { type OpenBoard, openBoard, settle, settleAfter } from "../../features/board/settle.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { boardJob, claimerField, requireClaimer } from "./subject.ts";

@@ -1,12 +1,10 @@
-import { jobContextOf } from "../../engine/drive-run.ts";
-import { claimLockFile } from "../../engine/records/holder.ts";
-import { jobIds, readJob } from "../../engine/records/job.ts";
+import { claimLockFile, jobIds, readJob } from "../../engine/records/job.ts";
 import { readRun } from "../../engine/records/run.ts";
+import { jobContextOf } from "../../engine/runner/drive-run.ts";
 import { type JobContext, Work } from "../../engine/work.ts";
-import type { Board } from "../../features/board/board.ts";
+import { type Board, openBoard, settleAfter } from "../../features/board/board.ts";
 import { handIn, requireClaimOf } from "../../features/board/by-hand.ts";
 import { claimJob, isBookkeeping } from "../../features/board/claim.ts";
-import { openBoard, settleAfter } from "../../features/board/settle.ts";
 import { runClaimed } from "../../features/board/worker.ts";
 import { withLock } from "../../store/lock.ts";
 import { defineCommand } from "../call/command.ts";

@@ -1,7 +1,7 @@
 import { updateJob } from "../../engine/records/job.ts";
 import { failed } from "../../engine/work.ts";
+import { openBoard, settleAfter } from "../../features/board/board.ts";
 import { requireClaimOf } from "../../features/board/by-hand.ts";
-import { openBoard, settleAfter } from "../../features/board/settle.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { boardJob, claimerField, idField, requireClaimer } from "./subject.ts";

@@ -1,12 +1,12 @@
 import { paintState } from "../../base/view.ts";
-import { byUrgency, DEFAULT_PRIORITY } from "../../engine/planner.ts";
+import { byUrgency, DEFAULT_PRIORITY } from "../../engine/records/planner.ts";
 import { loadActions } from "../../engine/registry.ts";
 import { DEFAULT_TYPE, sameType } from "../../features/board/claim.ts";
 import { type ListedJob, toListedJob } from "../../features/history/rows.ts";
 import { currentRuns, STAGES_FLOW } from "../../features/workflows/flow/options.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { filterFields, filterJobs } from "../job/filter.ts";
+import { filterFields, filterJobs } from "../job/fields.ts";
 
 const FINISHED_SHOWN_MS = 24 * 60 * 60_000;
 

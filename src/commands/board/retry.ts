@@ -1,11 +1,9 @@
 import { Refusal } from "../../base/refusal.ts";
-import { retried } from "../../engine/control.ts";
-import { claimLockFile } from "../../engine/records/holder.ts";
-import { updateJob } from "../../engine/records/job.ts";
+import { claimLockFile, updateJob } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
-import { requireOwn } from "../../engine/records/ownership.ts";
-import { wakeWorkers } from "../../engine/records/postings.ts";
-import { readRun, runLockFile, updateRun } from "../../engine/records/run.ts";
+import { wakeWorkers } from "../../engine/records/markers.ts";
+import { readRun, requireOwn, runLockFile, updateRun } from "../../engine/records/run.ts";
+import { retried } from "../../engine/runs/control.ts";
 import { withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";

@@ -1,4 +1,3 @@
-import { flagName } from "./fields.ts";
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { Refusal, unlessRefused, unlessSystemError } from "../../base/refusal.ts";
@@ -9,6 +8,7 @@ import { processMarker } from "../../process/state.ts";
 import { Store } from "../../store/store.ts";
 import { ASK_IN_ANSWER, actingAs } from "./actor.ts";
 import type { Command } from "./command.ts";
+import { flagName } from "./fields.ts";
 import { type Input, JOB_RIGHTS, type JobRight } from "./job-rights.ts";
 
 export interface CallingJob extends Pick<Job, "id" | "root" | "project" | "seat"> {
@@ -97,7 +97,6 @@ async function excess(
   input: Input,
 ): Promise<string | undefined> {
   const isGiven = (key: string): boolean => input[key] !== undefined && input[key] !== false;
-  
 
   const barred = right.without?.find(isGiven);
   if (barred) return `run deskmoot ${name} with the option "${flagName(barred)}"`;

@@ -2,7 +2,7 @@ import { requireLabel } from "../../desk/journal/entries.ts";
 import type { Context } from "../../engine/context.ts";
 import type { RunRow } from "../../engine/records/run.ts";
 import { field } from "./fields.ts";
-import { likeliest } from "./suggest.ts";
+import { likeliest } from "./input.ts";
 
 export const workflowField = field.text("A label for the jobs; inside a job, by default that job's", {
   placeholder: "LABEL",

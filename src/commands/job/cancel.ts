@@ -1,17 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../../base/refusal.ts";
 import type { Context } from "../../engine/context.ts";
-import { cancelJob, cancelRun, runState } from "../../engine/control.ts";
-import { settleRun } from "../../engine/drive-run.ts";
-import { sendOwedEvents } from "../../engine/events/notify.ts";
-import { isForeign } from "../../engine/records/ownership.ts";
-import { endRun, type Run, runLockFile } from "../../engine/records/run.ts";
-import { takeOverRun } from "../../engine/take-over.ts";
+import { endRun, isForeign, type Run, runLockFile } from "../../engine/records/run.ts";
+import { settleRun } from "../../engine/runner/drive-run.ts";
+import { cancelJob, cancelRun, runState } from "../../engine/runs/control.ts";
+import { sendOwedEvents } from "../../engine/runs/notify.ts";
+import { takeOverRun } from "../../engine/runs/take-over.ts";
 import { isLocked } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { readSubject, subjectField } from "./subject.ts";
+import { readSubject, subjectField } from "./fields.ts";
 
 const CANCELLED = "The run was cancelled.";
 const RUNNER_PATIENCE_MS = 10_000;

@@ -1,10 +1,10 @@
 import { DECISIONS } from "../../agents/result.ts";
 import { agentResultOf } from "../../engine/records/job-schema.ts";
-import { closeOutsideJob } from "../../engine/records/outside.ts";
+import { closeOutsideJob } from "../../engine/runs/outside.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { requireFilled } from "../call/filled.ts";
-import { reportedFields, reportedOf } from "./reported.ts";
+import { requireFilled } from "../call/input.ts";
+import { reportedFields, reportedOf } from "./fields.ts";
 
 export default defineCommand({
   input: {

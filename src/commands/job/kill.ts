@@ -1,18 +1,18 @@
 import { now } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import type { Context } from "../../engine/context.ts";
-import { answerRun, runState } from "../../engine/control.ts";
-import { driveRun } from "../../engine/drive-run.ts";
 import { runIdOf } from "../../engine/records/job.ts";
 import { type Run, readRun, runLockFile, updateRun } from "../../engine/records/run.ts";
 import type { RunReport } from "../../engine/report.ts";
+import { driveRun } from "../../engine/runner/drive-run.ts";
+import { answerRun, runState } from "../../engine/runs/control.ts";
 import { isPausedTree, isTree } from "../../features/delegation/tree-pause.ts";
 import { tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { runSummary } from "../runs/summary.ts";
-import { readSubject } from "./subject.ts";
+import { readSubject } from "./fields.ts";
 
 export default defineCommand({
   input: {

@@ -12,7 +12,7 @@ import {
 import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { filterFields, filterJobs } from "./filter.ts";
+import { filterFields, filterJobs } from "./fields.ts";
 
 export default defineCommand({
   input: {

@@ -1,13 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { runState } from "../../engine/control.ts";
 import { rememberRunSecrets } from "../../engine/known-secrets.ts";
-import { childRunIds } from "../../engine/records/child-run.ts";
-import { isOver, listJobs } from "../../engine/records/job.ts";
+import { childRunIds, isOver, listJobs } from "../../engine/records/job.ts";
+import { runState } from "../../engine/runs/control.ts";
 import { type LogExcerpt, logsOf, POLL_MS, readLog } from "../../features/history/log-reader.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { readSubject, type Subject, subjectField } from "./subject.ts";
+import { readSubject, type Subject, subjectField } from "./fields.ts";
 
 export default defineCommand({
   input: {

@@ -2,18 +2,18 @@ import { requireFitFor } from "../../desk/registered-agents.ts";
 import { readTask } from "../../desk/tasks/task.ts";
 import { requireListedAgent } from "../../engine/agent-jobs/agents.ts";
 import type { Context } from "../../engine/context.ts";
-import { labelOfCall } from "../../engine/label.ts";
 import { openProject } from "../../engine/projects/projects.ts";
 import { readJob } from "../../engine/records/job.ts";
-import { openOutsideJob } from "../../engine/records/outside.ts";
+import { labelOfCall } from "../../engine/runs/label.ts";
+import { openOutsideJob } from "../../engine/runs/outside.ts";
 import { findRepository } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { requireFilled } from "../call/filled.ts";
+import { requireFilled } from "../call/input.ts";
 import { workflowField } from "../call/label.ts";
 import { optionalRepoField } from "../runs/fields.ts";
-import { reportedFields, reportedOf } from "./reported.ts";
+import { reportedFields, reportedOf } from "./fields.ts";
 
 export default defineCommand({
   input: {

@@ -1,13 +1,13 @@
-import { runState } from "../../engine/control.ts";
 import { listJobs } from "../../engine/records/job.ts";
 import { totalUsage } from "../../engine/records/usage.ts";
 import { loadActions } from "../../engine/registry.ts";
+import { runState } from "../../engine/runs/control.ts";
 import { type JobPage, jobPage, type RunPage, runPage } from "../../features/history/pages.ts";
 import { actionFaults, jobStandingOf, toListedJob } from "../../features/history/rows.ts";
-import { nextCommand } from "../../features/status/next-step.ts";
+import { nextCommand } from "../../features/status/task-summary.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
-import { readSubject, subjectField } from "./subject.ts";
+import { readSubject, subjectField } from "./fields.ts";
 
 export default defineCommand({
   input: { id: subjectField },

@@ -4,7 +4,7 @@ import { requireListedAgent } from "../../engine/agent-jobs/agents.ts";
 import type { Context } from "../../engine/context.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { field, type InputOf } from "../call/fields.ts";
-import { projectName } from "../call/project-name.ts";
+import { projectName } from "../call/open-desk.ts";
 
 const LONGEST_FIELD = 512;
 

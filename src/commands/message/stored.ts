@@ -1,5 +1,6 @@
 import { findMessage, type Message, recipientsOf } from "../../desk/mail/message.ts";
 import type { MessagePlace } from "../../desk/mail/paths.ts";
+import { postReply } from "../../desk/mail/post.ts";
 import { type SendAttempt, sendOnce } from "../../desk/mail/send-once.ts";
 import { readThread } from "../../desk/mail/thread.ts";
 import { aliasResolver } from "../../desk/seats/address.ts";
@@ -7,9 +8,10 @@ import { findSeat, type Seat } from "../../desk/seats/seat.ts";
 import type { Context } from "../../engine/context.ts";
 import { wakesByHost } from "../../features/live-seats/notices.ts";
 import type { Store } from "../../store/store.ts";
+import { actingAs } from "../call/actor.ts";
 
 /** A message as the command that stored it reports it. */
-export type Posted = Message & { thread: string };
+type Posted = Message & { thread: string };
 
 /** Stores and announces a message, unless a killed try of the same request has stored it. */
 export function storeOnce<Request extends { thread: string }>(
@@ -58,4 +60,18 @@ async function recipientSeats(desk: Store, thread: string, message: Message): Pr
   const recipients =
     message.to === "all" ? recipientsOf(readThread(desk, thread), message, aliasResolver(desk)) : message.to;
   return recipients.flatMap((address) => findSeat(desk, address) ?? []);
+}
+
+interface Reply {
+  kind: "receipt" | "result";
+  thread: string;
+  message: string;
+  from: string;
+  body: string;
+  label: string | undefined;
+}
+
+export async function storeReply(reply: Reply, context: Context): Promise<Posted> {
+  const desk = await context.desk();
+  return storeOnce(desk, context, { ...reply, from: actingAs(desk, reply.from, context) }, postReply);
 }

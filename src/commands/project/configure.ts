@@ -11,8 +11,7 @@ import { branchTip, findRepository } from "../../git/repository.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { requireFilled } from "../call/filled.ts";
-import { requireNoFile } from "../call/no-file.ts";
+import { requireFilled, requireNoFile } from "../call/input.ts";
 
 export default defineCommand({
   input: {

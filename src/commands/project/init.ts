@@ -4,7 +4,7 @@ import { requireAddressPart } from "../../desk/seats/address.ts";
 import { requirePolicyMaker } from "../../desk/seats/roles.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { requireFilled } from "../call/filled.ts";
+import { requireFilled } from "../call/input.ts";
 
 export default defineCommand({
   input: {

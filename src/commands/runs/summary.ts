@@ -1,7 +1,7 @@
 import { describeFindings } from "../../agents/result.ts";
 import { labelled, nextLine, type View } from "../../base/view.ts";
 import { plural, short } from "../../base/wording.ts";
-import { describeUsage } from "../../engine/records/usage-text.ts";
+import { describeUsage } from "../../engine/records/usage.ts";
 import type { RunReport } from "../../engine/report.ts";
 import type { BacklogRow } from "../../features/backlog/report.ts";
 import { backlogTable } from "../../features/backlog/table.ts";

@@ -8,8 +8,8 @@ import { chooseAgent, planLaunch } from "../../features/live-seats/launch-plan.t
 import { announceChoice } from "../../integrations/jev/agent-choice.ts";
 import { defineCommand, EXIT } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { requireFilled } from "../call/filled.ts";
-import { namesPane, placeFields } from "../launch-fields.ts";
+import { requireFilled } from "../call/input.ts";
+import { namesPane, placeFields } from "../shared-fields.ts";
 
 export default defineCommand({
   input: {

@@ -1,10 +1,15 @@
 import { sections } from "../../base/view.ts";
 import { resolveAddress } from "../../desk/seats/address.ts";
 import { leadText } from "../../features/status/overview-text.ts";
-import { checkpointSection, tasksSection, threadsSection } from "../../features/status/records-text.ts";
+import {
+  awaitedSection,
+  checkpointSection,
+  seatSection,
+  tasksSection,
+  threadsSection,
+} from "../../features/status/records-text.ts";
 import { withConcernsOf } from "../../features/status/repository-concerns.ts";
 import { readSeatStatus } from "../../features/status/seat-status.ts";
-import { awaitedSection, seatSection } from "../../features/status/seat-text.ts";
 import { isOpenTask } from "../../features/status/task-summary.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";

@@ -1,9 +1,9 @@
 import { facts, section, sections } from "../../base/view.ts";
 import { threadMessages } from "../../desk/mail/message.ts";
 import { readThread } from "../../desk/mail/thread.ts";
+import { unreadableConcern } from "../../features/status/attention.ts";
 import { debtConcern, readDebts } from "../../features/status/mail.ts";
 import { leadText } from "../../features/status/overview-text.ts";
-import { unreadableConcern } from "../../features/status/unreadable.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 

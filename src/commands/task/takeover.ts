@@ -1,14 +1,14 @@
 import { Refusal } from "../../base/refusal.ts";
 import { requirePolicyMaker } from "../../desk/seats/roles.ts";
 import { readTask, taskName } from "../../desk/tasks/task.ts";
-import { stopRun } from "../../engine/stop.ts";
+import { stopRun } from "../../engine/runner/drive-run.ts";
 import { describeLaunch, requireTerminal, startAgent } from "../../features/live-seats/launch.ts";
 import { choosePlace } from "../../features/live-seats/launch-pane.ts";
 import { planTakeover } from "../../features/tasks/takeover.ts";
 import { defineCommand, EXIT } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { requireFilled } from "../call/filled.ts";
-import { namesPane, placeFields } from "../launch-fields.ts";
+import { requireFilled } from "../call/input.ts";
+import { namesPane, placeFields } from "../shared-fields.ts";
 
 export default defineCommand({
   input: {

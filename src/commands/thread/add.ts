@@ -1,7 +1,7 @@
 import { addParticipants } from "../../desk/mail/thread.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { threadField } from "../message/fields.ts";
+import { threadField } from "../shared-fields.ts";
 
 export default defineCommand({
   input: { thread: threadField, address: field.positional("The seat or group that joins") },

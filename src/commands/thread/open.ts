@@ -2,7 +2,7 @@ import { threadMessages } from "../../desk/mail/message.ts";
 import { readThread } from "../../desk/mail/thread.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
-import { threadField } from "../message/fields.ts";
+import { threadField } from "../shared-fields.ts";
 
 export default defineCommand({
   input: { thread: threadField },

@@ -12,7 +12,7 @@ import type { Context } from "../../engine/context.ts";
 import { requireLabelled } from "../../features/workflows/labels/records.ts";
 import { defineCommand } from "../call/command.ts";
 import { field, type InputOf } from "../call/fields.ts";
-import { requireFilled } from "../call/filled.ts";
+import { requireFilled } from "../call/input.ts";
 
 const input = {
   label: field.positional("The workflow's label"),

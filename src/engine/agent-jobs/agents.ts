@@ -1,21 +1,30 @@
+import { basename } from "node:path";
+import * as v from "valibot";
 import type { Adapter } from "../../agents/adapter.ts";
 import { adapterFor, runtimeNamed } from "../../agents/adapters.ts";
+import { modelIn } from "../../agents/arguments.ts";
+import { installedAgents } from "../../agents/installed.ts";
 import { findProgram } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
-import type { PortfolioEntry } from "../../desk/portfolio.ts";
-import { findPortfolio, PORTFOLIO_FILE } from "../../desk/portfolio.ts";
-import type { AgentUse, Registration } from "../../desk/registered-agents.ts";
+import { isDesk } from "../../desk/locate.ts";
+import { addToPortfolio, findPortfolio, PORTFOLIO_FILE, type PortfolioEntry } from "../../desk/portfolio.ts";
+import { listProjects } from "../../desk/projects/project.ts";
 import {
+  type AgentUse,
+  AUTONOMIES,
+  CAPABILITIES,
   findRegistration,
+  listRegisteredAgents,
+  type Registration,
   registeredNames,
   registrationFile,
   requireFitFor,
 } from "../../desk/registered-agents.ts";
-import { executableFor } from "../../desk/settings.ts";
+import { listSeats } from "../../desk/seats/seat.ts";
+import { type DeskSettings, executableFor, readSettings } from "../../desk/settings.ts";
 import { findRecipe } from "../../desk/templates/recipes.ts";
 import type { Store } from "../../store/store.ts";
-import { enlistInstalledAgents, listEntries, settingsOf } from "./entries.ts";
-import { fleetAgents } from "./fleet-agents.ts";
+import { fleetAgents } from "../fleet.ts";
 
 /** A portfolio entry as this machine has it, under its id or under a registered name. */
 export interface Agent {
@@ -169,5 +178,93 @@ export function toAgent(desk: Store, entry: PortfolioEntry, env: NodeJS.ProcessE
     variables: entry.env ?? [],
     enabled: entry.enabled !== false,
     adapter: adapterFor({ ...entry, runtime }),
+  };
+}
+
+/** Gives the portfolio the installed agents that it lacks. It makes none where that would unseat an agent. */
+export function enlistInstalledAgents(desk: Store, env: NodeJS.ProcessEnv): void {
+  const portfolio = findPortfolio(desk);
+  if (!portfolio && ownAgents(desk).length > 0) return;
+
+  const listed = portfolio?.models.map(({ executable }) => basename(executable)) ?? [];
+  const installed = installedAgents(env, settingsOf(desk).executables);
+  addToPortfolio(
+    desk,
+    installed.filter(({ executable }) => !listed.includes(executable)),
+  );
+}
+
+/** The Desk's agents, strongest first, then any others that a fleet's workers offer. */
+export function listEntries(desk: Store, env: NodeJS.ProcessEnv): PortfolioEntry[] {
+  const own = ownEntries(desk, env);
+  const others = fleetAgents(env)?.filter((name) => !own.some(({ id }) => id === name)) ?? [];
+  return [...own, ...others.map((id) => ({ id, executable: id, runtime: runtimeNamed(id) ?? "command" }))];
+}
+
+/** The portfolio. Without one: the agents that seats and roles name, then the installed. */
+function ownEntries(desk: Store, env: NodeJS.ProcessEnv): PortfolioEntry[] {
+  const portfolio = findPortfolio(desk);
+  if (portfolio) return portfolio.models;
+
+  const settings = settingsOf(desk);
+  const installed = installedAgents(env, settings.executables).map(({ id }) => id);
+  return [...new Set([...ownAgents(desk), ...installed])].map((id) => ({
+    id,
+    executable: id,
+    runtime: runtimeNamed(id) ?? runtimeNamed(executableFor(settings, id)) ?? "command",
+  }));
+}
+
+function ownAgents(desk: Store): string[] {
+  const roles = listProjects(desk).rows.flatMap((project) => Object.values(project.roles ?? {}));
+  const seats = listSeats(desk).rows.filter(({ retired }) => !retired);
+  return [...seats, ...roles].flatMap(({ agent }) => agent ?? []);
+}
+
+function settingsOf(desk: Store): Pick<DeskSettings, "executables"> {
+  return isDesk(desk.root) ? readSettings(desk) : {};
+}
+
+export const RosterEntrySchema = v.object({
+  name: v.string(),
+  registered: v.boolean(),
+  /** The id of its portfolio entry. */
+  portfolio: v.string(),
+  runtime: v.string(),
+  model: v.optional(v.string()),
+  role: v.optional(v.string()),
+  template: v.optional(v.string()),
+  capabilities: v.array(v.picklist(CAPABILITIES)),
+  /** The most that it may be given. A portfolio id has no limit of its own, so there it is `full`. */
+  autonomy: v.picklist(AUTONOMIES),
+  /** Project names. Absent if it may work anywhere. */
+  repositories: v.optional(v.array(v.string())),
+});
+
+export type RosterEntry = v.InferOutput<typeof RosterEntrySchema>;
+
+/** Who can work now: the registered agents, which hide a portfolio id of the same name, then the portfolio. */
+export function rosterOf(desk: Store, env: NodeJS.ProcessEnv): RosterEntry[] {
+  const available = availableAgents(desk, env);
+  const { rows } = listRegisteredAgents(desk);
+  const registered = rows.flatMap((registration) => {
+    const agent = available.find(({ portfolio }) => portfolio === registration.portfolio);
+    return agent ? { ...agent, name: registration.name, registration } : [];
+  });
+  return [...registered, ...available].map(toRosterEntry);
+}
+
+export function toRosterEntry({ name, portfolio, registration, adapter, args }: Agent): RosterEntry {
+  return {
+    name,
+    registered: registration !== undefined,
+    portfolio,
+    runtime: adapter.runtime,
+    model: registration?.model ?? modelIn(args, adapter),
+    role: registration?.role,
+    template: registration?.template,
+    capabilities: registration?.capabilities ?? [...CAPABILITIES],
+    autonomy: registration?.autonomy ?? "full",
+    repositories: registration?.repositories,
   };
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { nextTry } from "./admission.ts";
 import { readAnswer } from "./answer.ts";
-import { nextTry } from "./next-try.ts";
 
 const LEG = { id: "a", action: "ask", prompt: "Count the files", agent: "pi" };
 const COORDINATOR = { agent: "a", action: "ask", delegates: true, attempts: [] };

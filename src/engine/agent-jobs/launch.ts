@@ -1,23 +1,27 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { LaunchRequest } from "../../agents/adapter.ts";
+import { isWithin, realPath } from "../../base/paths.ts";
 import { parseDuration } from "../../base/time.ts";
+import { firstFew } from "../../base/wording.ts";
+import { recordFoldersIn } from "../../desk/locate.ts";
 import { findProject } from "../../desk/projects/project.ts";
 import { withWorktreePython } from "../../ecosystems/python-environment.ts";
+import { changedByHand } from "../../git/log.ts";
+import { checkoutFingerprint, type Fingerprint } from "../../git/status.ts";
 import { readGrants } from "../../process/sandbox/grants.ts";
 import { startProcess } from "../../process/start.ts";
 import type { Lock } from "../../store/lock.ts";
-import { confine, sandboxRequestFor } from "../confine.ts";
-import { agentProgram } from "../confine-agent.ts";
-import { agentEnvironment, type Environment } from "../environment.ts";
+import { createWhole } from "../../store/write.ts";
 import { DEFAULT_TIMEOUT } from "../limits.ts";
-import { portVariables } from "../ports.ts";
-import type { AgentWork } from "../work.ts";
+import { agentProgram, confine, sandboxRequestFor } from "../programs/confine.ts";
+import { agentEnvironment, type Environment, portVariables } from "../programs/environment.ts";
+import { jobFolder } from "../records/job.ts";
+import type { AgentWork, Work } from "../work.ts";
 import type { Workspace } from "../workspaces/workspace.ts";
+import type { Try } from "./admission.ts";
 import { requireAgent } from "./agents.ts";
-import { assignmentOf, requireFitForJob } from "./assignment.ts";
-import { caveatsOf } from "./caveats.ts";
-import { rememberCheckout } from "./checkout-watch.ts";
-import type { Try } from "./next-try.ts";
+import { assignmentOf, caveatsOf, requireFitForJob } from "./assignment.ts";
 import { composePrompt, handOver } from "./prompt.ts";
 import { requireMinimumVersion } from "./versions.ts";
 
@@ -109,4 +113,45 @@ function jobVariables({ job, desk }: AgentWork, cwd: string): Environment {
     ATDD_WORKFLOW_ROOT: desk.root,
     ...(job.seat === undefined ? {} : { ATDD_WORKFLOW_SEAT: job.seat }),
   };
+}
+
+const NAMED_FILES = 10;
+
+function noteFile({ desk, job }: Work): string {
+  return jobFolder(desk, job.id, "checkout.json");
+}
+
+/** An agent can write to the user's checkout by its absolute path. We cannot prevent that, but can tell. */
+export async function rememberCheckout(work: Work): Promise<void> {
+  const checkout = work.run.site?.checkout;
+  if (!checkout || !existsSync(checkout) || existsSync(noteFile(work))) return;
+  createWhole(noteFile(work), JSON.stringify(await checkoutFingerprint(checkout)));
+}
+
+export async function reportCheckoutChanges(work: Work): Promise<void> {
+  const { site } = work.run;
+  if (!site || !existsSync(site.checkout) || !existsSync(noteFile(work))) return;
+
+  const before = JSON.parse(readFileSync(noteFile(work), "utf8")) as Fingerprint;
+  const ours = [realPath(site.worktrees), ...recordFoldersIn(work.desk)];
+  const changed = (await changesSince(site.checkout, before)).filter(
+    (path) => !ours.some((folder) => isWithin(folder, join(site.checkout, path))),
+  );
+  if (changed.length === 0) return;
+
+  work.notice(
+    `Your checkout changed while ${work.job.agent} worked: ${firstFew(changed, NAMED_FILES)}. If that was not you, look at it; nothing was reverted.`,
+  );
+}
+
+async function changesSince(checkout: string, before: Fingerprint): Promise<string[]> {
+  const after = await checkoutFingerprint(checkout);
+  const edited = Object.keys({ ...before.stamps, ...after.stamps }).filter(
+    (path) => before.stamps[path] !== after.stamps[path],
+  );
+  if (before.head === after.head) return edited;
+
+  // A branch without commits has no history to read.
+  const committed = await changedByHand(checkout, before.head, after.head).catch(() => []);
+  return [...new Set([...edited, ...committed])];
 }

@@ -1,17 +1,23 @@
 import prettyMs from "pretty-ms";
 import type { Adapter, Transcript } from "../../agents/adapter.ts";
+import type { ModelChoice } from "../../agents/arguments.ts";
 import { mask } from "../../base/secrets/mask.ts";
+import { findRegistration } from "../../desk/registered-agents.ts";
 import { wasKilled } from "../../git/process.ts";
-import { type Ending, FLOODED, followProcess } from "../../process/follow.ts";
+import { type Ending, FLOODED, followProcess, lineReader } from "../../process/follow.ts";
 import { outputTail, processState } from "../../process/state.ts";
 import { maskOutput } from "../../process/trim.ts";
+import type { Store } from "../../store/store.ts";
 import { DEFAULT_TIMEOUT, readLimits } from "../limits.ts";
+import { isAgentJob } from "../records/agent-job.ts";
 import { printedAnswer } from "../records/answers.ts";
-import { type Attempt, DIED, type Failure } from "../records/attempt.ts";
-import type { AgentJob } from "../records/job-schema.ts";
+import { attemptFolder, readJobs } from "../records/job.ts";
+import type { AgentJob, Job } from "../records/job-schema.ts";
+import { type Attempt, DIED, type Failure } from "../records/result.ts";
 import { usageOfTurn } from "../records/usage.ts";
 import type { AgentWork } from "../work.ts";
 import { requireListedAgent } from "./agents.ts";
+import { assignmentOf } from "./assignment.ts";
 
 const STDERR_BYTES = 4000;
 const INTERRUPTED: Failure = { kind: "interrupted", message: "The attempt was interrupted." };
@@ -109,4 +115,43 @@ function recordOf(
     session: id === undefined ? undefined : { agent, id, totals },
     usage: Object.keys(usage).length > 0 ? usage : undefined,
   };
+}
+
+interface WritersSession extends ModelChoice {
+  agent: string;
+  session: string;
+}
+
+/** The session of the last agent that wrote in the worktree during this run. */
+export function lastSession(
+  desk: Store,
+  runId: string,
+  worktree: string,
+  env: NodeJS.ProcessEnv,
+): WritersSession | undefined {
+  const writers = readJobs(desk, runId)
+    .filter(isAgentJob)
+    .filter(({ place }) => place?.kind === "branch" && place.worktree === worktree);
+
+  for (const job of writers.toReversed()) {
+    for (const [index, { agent, session: recorded }] of [...job.attempts.entries()].reverse()) {
+      const session = recorded?.id ?? printedSession(desk, job, index, env);
+      if (!agent || !session) continue;
+
+      const { model, effort } = assignmentOf(job, agent, findRegistration(desk, agent));
+      return { agent, session, model, effort };
+    }
+  }
+  return undefined;
+}
+
+/** An attempt that is under way, or has lost its runner, has its session only in its output. */
+function printedSession(desk: Store, job: Job, index: number, env: NodeJS.ProcessEnv): string | undefined {
+  const entry = job.attempts[index]?.portfolio ?? job.attempts[index]?.agent;
+  if (entry === undefined) return undefined;
+
+  const transcript = requireListedAgent(desk, entry, env, { ephemeral: true }).adapter.transcript();
+  const output = lineReader(attemptFolder(desk, job.id, index + 1), (line) => transcript.read(line));
+  while (transcript.session === undefined && output.readMore());
+  return transcript.session;
 }

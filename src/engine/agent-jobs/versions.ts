@@ -7,8 +7,8 @@ import { Refusal } from "../../base/refusal.ts";
 import { dataFolder } from "../../desk/locate.ts";
 import { PORTFOLIO_FILE } from "../../desk/portfolio.ts";
 import { writeWhole } from "../../store/write.ts";
+import { fleetAgents } from "../fleet.ts";
 import type { AvailableAgent } from "./agents.ts";
-import { fleetAgents } from "./fleet-agents.ts";
 
 /**
  * The words that start the runtime itself: its program, or a launcher and what that is given, as in

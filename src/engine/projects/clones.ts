@@ -7,12 +7,13 @@ import { dataFolder } from "../../desk/locate.ts";
 import { localPaths, setLocalPaths } from "../../desk/projects/local-paths.ts";
 import { listProjects, type Project, readProject, updateProject } from "../../desk/projects/project.ts";
 import { listSeats } from "../../desk/seats/seat.ts";
-import { isOrphan, listWorktreeRegistrations } from "../../git/registrations.ts";
+import { withRepositoryLock } from "../../git/locks.ts";
+import { isOrphan, listWorktreeRegistrations, lostRegistration, relink } from "../../git/registrations.ts";
 import { findRepository, identityOf, type Repository, resolveCommit } from "../../git/repository.ts";
+import { namesIn } from "../../store/files.ts";
 import type { Store } from "../../store/store.ts";
 import { readJobs } from "../records/job.ts";
 import { listRuns } from "../records/run.ts";
-import { orphansIn, repairLinks } from "./repair.ts";
 
 export function defaultWorktreeRoot(
   desk: Store,
@@ -129,4 +130,37 @@ async function seatsThatStay(
     .filter((path) => existsSync(path) && known.has(realPath(path)))
     .filter((path) => !worktree_root || !isWithin(worktree_root, path));
   return staying.length > 0 ? Object.fromEntries(staying.map((path) => [path, path])) : undefined;
+}
+
+/** A worktree that has lost its repository. */
+export interface Orphan {
+  path: string;
+  /** The repository was moved, and still knows it. Otherwise it belonged to an earlier clone. */
+  canRelink: boolean;
+}
+
+function orphansIn(folder: string): string[] {
+  return namesIn(folder)
+    .map((name) => join(folder, name))
+    .filter(isOrphan);
+}
+
+export async function findOrphans({ repository, worktree_root }: Project): Promise<Orphan[]> {
+  if (!repository) return [];
+  const registered = (await listWorktreeRegistrations(repository)).map(({ path }) => path).filter(isOrphan);
+  const paths = new Set([...registered, ...(worktree_root ? orphansIn(realPath(worktree_root)) : [])]);
+
+  const orphans: Orphan[] = [];
+  for (const path of paths) {
+    orphans.push({ path, canRelink: (await lostRegistration(repository, path)) !== undefined });
+  }
+  return orphans;
+}
+
+/** Links the worktrees of a moved repository to it again, with all that is uncommitted in them. */
+export async function repairLinks(project: Project): Promise<void> {
+  const { repository } = project;
+  for (const { path, canRelink } of await findOrphans(project)) {
+    if (repository && canRelink) await withRepositoryLock(repository, () => relink(repository, path));
+  }
 }

@@ -12,12 +12,10 @@ import {
 } from "../../desk/projects/project.ts";
 import { gitDirAt } from "../../git/layout.ts";
 import { isOrphan } from "../../git/registrations.ts";
-import type { Repository } from "../../git/repository.ts";
-import { commonDir, findRepository, remoteUrls } from "../../git/repository.ts";
+import { commonDir, findRepository, type Repository, remoteUrls } from "../../git/repository.ts";
 import { worktreeOfBare } from "../../git/worktree-list.ts";
 import type { Store } from "../../store/store.ts";
-import { defaultWorktreeRoot, isAway, knownBy, recogniseClone, useLocally } from "./clones.ts";
-import { repairLinks } from "./repair.ts";
+import { defaultWorktreeRoot, isAway, knownBy, recogniseClone, repairLinks, useLocally } from "./clones.ts";
 
 /** A project, and the checkout of it that the user means. */
 export interface OpenProject {

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { DelegationSchema } from "../../agents/delegation.ts";
 import { ReconciledSchema } from "../../desk/tasks/reviews.ts";
-import { SessionSchema } from "./attempt.ts";
+import { SessionSchema } from "./result.ts";
 
 const text = v.optional(v.string());
 const texts = v.optional(v.array(v.string()));

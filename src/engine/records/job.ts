@@ -1,11 +1,10 @@
 import { compact } from "../../base/collections.ts";
-import { now, requireName } from "../../base/names.ts";
+import { digest, now, requireName } from "../../base/names.ts";
 import { Refusal, unlessRefused } from "../../base/refusal.ts";
 import type { Listing } from "../../store/listing.ts";
+import { isLocked } from "../../store/lock.ts";
+import { machineId } from "../../store/machine.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
-import { byAge, isPending, type Plannable, withDerivedStates } from "../planner.ts";
-import { endingOfJob, keepingEnd } from "./earlier-ends.ts";
-import { isAbandoned } from "./holder.ts";
 import {
   type ActionName,
   type Job,
@@ -14,7 +13,9 @@ import {
   type JobSpec,
   type JobState,
 } from "./job-schema.ts";
-import type { Run } from "./run.ts";
+import { byAge, isPending, type Plannable, withDerivedStates } from "./planner.ts";
+import { endingOfJob, keepingEnd } from "./result.ts";
+import { findRun, type Run, type RunRow, runExists } from "./run.ts";
 
 const JOB = {
   noun: "job",
@@ -150,4 +151,46 @@ function refuseUnknownJob(id: string): never {
 export function namedJob(desk: Store, id: string): Job {
   const [only, another] = id === runIdOf(id) ? jobIds(desk, requireName("job id", id)) : [];
   return readJob(desk, only && !another ? only : id);
+}
+
+type Held = Pick<Job, "id" | "state" | "board" | "claimed">;
+
+/** Held by the worker that runs the job, and for a moment by any command that changes whose it is. */
+export function claimLockFile(desk: Store, id: string): string {
+  return desk.local("locks", "claims", `${id}.lock`);
+}
+
+/** A claim by a person or a live agent has no process behind it, so it never lapses. */
+export function isClaimedByHand({ state, claimed }: Held): boolean {
+  return state === "running" && claimed !== undefined && claimed.machine === undefined;
+}
+
+/** Whether the record says that a worker of this machine runs it. Only the lock says if that one lives. */
+export function isWithLocalWorker(desk: Store, { state, claimed }: Held): boolean {
+  return state === "running" && (claimed === undefined || claimed.machine === machineId(desk));
+}
+
+/** A board job whose worker died. It is ready again, whatever its record says. */
+export function isAbandoned(desk: Store, job: Held): boolean {
+  return job.board === true && isWithLocalWorker(desk, job) && !isLocked(claimLockFile(desk, job.id));
+}
+
+/** The run that a job runs as its child. A repeat of the job finds the same one. */
+export function childRunId(job: string): string {
+  return `run-${digest(job, 12)}`;
+}
+
+/** The runs that these jobs have begun. */
+export function childRunIds(desk: Store, jobs: { id: string }[]): string[] {
+  return jobs.map(({ id }) => childRunId(id)).filter((id) => runExists(desk, id));
+}
+
+export function findChildRun(desk: Store, job: string): Run | undefined {
+  return findRun(desk, childRunId(job));
+}
+
+/** Whether a job of another run will see this one to its end, so that nobody else need take it up. */
+export function isRunByParent(desk: Store, { parent }: Pick<RunRow, "parent">): boolean {
+  const job = parent === undefined ? undefined : findJob(desk, parent);
+  return job !== undefined && !isOver(job);
 }

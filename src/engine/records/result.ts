@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import type { Refusal } from "../../base/refusal.ts";
 import { LeakSchema } from "../../desk/gate/gate.ts";
 
 const text = v.optional(v.string());
@@ -60,3 +61,93 @@ export type Commands = v.InferOutput<typeof CommandsSchema>;
 export type Delivery = v.InferOutput<typeof DeliverySchema>;
 export type LeftOut = v.InferOutput<typeof LeftOutSchema>;
 export type CommandExit = v.InferOutput<typeof ExitSchema>;
+
+const UsageSchema = v.looseObject({
+  input_tokens: count,
+  output_tokens: count,
+  cost_usd: count,
+  /** For tokens that `cost_usd` leaves out, because the attempt was cut short. Only bounds count it. */
+  estimated_cost_usd: count,
+});
+
+export const SessionSchema = v.looseObject({
+  agent: v.string(),
+  id: v.string(),
+  /** What the runtime last reported for the whole session, where it counts that way. */
+  totals: v.optional(UsageSchema),
+});
+
+export const FailureSchema = v.looseObject({
+  kind: v.string(),
+  message: v.string(),
+  hint: text,
+  retry_after_ms: count,
+});
+
+export const AttemptSchema = v.looseObject({
+  agent: text,
+  /** The portfolio entry behind a registered agent, which outlasts the registration. */
+  portfolio: text,
+  /** The worker of a fleet that made it. */
+  worker: text,
+  started_at: v.string(),
+  ended_at: text,
+  session: v.optional(SessionSchema),
+  usage: v.optional(UsageSchema),
+  failure: v.optional(FailureSchema),
+});
+export type Attempt = v.InferOutput<typeof AttemptSchema>;
+export type Failure = v.InferOutput<typeof FailureSchema>;
+export type Session = v.InferOutput<typeof SessionSchema>;
+export type Usage = v.InferOutput<typeof UsageSchema>;
+
+export function failureFrom({ code, message, hint }: Refusal): Failure {
+  return { kind: code, message, hint };
+}
+
+export const DIED: Failure = { kind: "died", message: "Its process was killed." };
+
+/** The attempt that was begun, and whose outcome is not yet on record. */
+export function openAttemptOf({ attempts }: { attempts: Attempt[] }): Attempt | undefined {
+  const last = attempts.at(-1);
+  return last?.ended_at === undefined ? last : undefined;
+}
+
+/** The endings that a retry or an answer undid. Events are derived from records, so none may vanish. */
+export const EarlierEndsSchema = v.optional(
+  v.array(v.looseObject({ at: v.string(), as: v.string(), reason: v.optional(v.string()) })),
+);
+
+type EarlierEnd = NonNullable<v.InferOutput<typeof EarlierEndsSchema>>[number];
+
+interface EndedJob {
+  state: string;
+  ended_at?: string;
+  failure?: { message: string };
+}
+
+interface EndedRun {
+  ended_at?: string;
+  end?: { outcome: string; reason?: string };
+}
+
+export function endingOfJob({ state, ended_at, failure }: EndedJob): EarlierEnd | undefined {
+  return ended_at === undefined ? undefined : { at: ended_at, as: state, reason: failure?.message };
+}
+
+export function endingOfRun({ end, ended_at }: EndedRun): EarlierEnd | undefined {
+  return end && ended_at ? { at: ended_at, as: end.outcome, reason: end.reason } : undefined;
+}
+
+/** Applies `change`. An ending that it replaces is kept, within the same write. */
+export function keepingEnd<T extends { earlier_ends?: EarlierEnd[] }>(
+  record: T,
+  change: (record: T) => T,
+  endingOf: (record: T) => EarlierEnd | undefined,
+): T {
+  const before = endingOf(record);
+  const changed = change(record);
+  const after = endingOf(changed);
+  if (!before || (before.at === after?.at && before.as === after.as)) return changed;
+  return { ...changed, earlier_ends: [...(changed.earlier_ends ?? []), before] };
+}

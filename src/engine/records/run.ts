@@ -9,9 +9,8 @@ import type { RunOnTask } from "../../desk/tasks/changes.ts";
 import type { Listing } from "../../store/listing.ts";
 import { machineId } from "../../store/machine.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
-import { EarlierEndsSchema, endingOfRun, keepingEnd } from "./earlier-ends.ts";
-import { oweEvent } from "./outbox.ts";
-import { postRun, unpostRun } from "./postings.ts";
+import { oweEvent, postRun, unpostRun } from "./markers.ts";
+import { EarlierEndsSchema, endingOfRun, keepingEnd } from "./result.ts";
 
 /** Flows are replayed, so a run keeps to the steps of the release that began it. */
 const FLOW_VERSION = 2;
@@ -268,4 +267,22 @@ function withExpiry<Run extends Pausable>(run: Run): Run {
   const reason = `Expired: nobody answered within ${end.ttl}, so it only remains to sum up.\n${end.reason}`;
   const hint = `deskmoot resume ${id}`;
   return { ...run, end: { ...end, expired: true, needs_answer: undefined, reason, hint } };
+}
+
+type Owned = Pick<Run, "id" | "machine">;
+
+/** Its processes, worktrees and sessions are on another machine. */
+export function isForeign(desk: Store, run: Owned): boolean {
+  return run.machine !== machineId(desk);
+}
+
+/** `command` is the one that takes `--take-over`. */
+export function belongsElsewhere({ id, machine }: Owned, command = `resume ${id}`): Refusal {
+  return new Refusal("elsewhere", `Run ${id} belongs to another machine (${machine}).`, {
+    hint: `Do this there, and sync. If that machine is gone for good: deskmoot ${command} --take-over`,
+  });
+}
+
+export function requireOwn(desk: Store, run: Owned): void {
+  if (isForeign(desk, run)) throw belongsElsewhere(run);
 }

@@ -1,6 +1,7 @@
 import { USAGE_FIGURES } from "../../agents/adapter.ts";
-import type { Usage } from "./attempt.ts";
+import type { JobRow } from "./job.ts";
 import type { Job } from "./job-schema.ts";
+import type { Usage } from "./result.ts";
 
 type Figure = (typeof USAGE_FIGURES)[number];
 
@@ -63,4 +64,55 @@ export function usageOfTurn(reported: Usage, running: Figure[], before: Usage | 
   // Runtimes put 0 for a model whose price they do not know.
   if (reported.cost_usd === 0 && (usage.input_tokens || usage.output_tokens)) delete usage.cost_usd;
   return usage;
+}
+
+/** `12,400 tokens in, 310 tokens out, cost unknown`, or nothing if no agent was at work. */
+export function describeUsage(usage: UsageTotal): string | undefined {
+  const counts = [tokens(usage, "input_tokens", "in"), tokens(usage, "output_tokens", "out")];
+  const cost = describeCost(usage);
+  if (counts.some(Boolean)) {
+    const [input = "tokens in unknown", output = "tokens out unknown"] = counts;
+    return [input, output, cost ?? "cost unknown"].join(", ");
+  }
+  if (usage.cost_usd !== undefined) return `tokens unknown, ${cost}`;
+  return usage.unknown && "tokens and cost unknown";
+}
+
+/** `$0.04`, `at least $0.04` or `cost unknown`; nothing if no agent was at work. */
+export function describeCost({ cost_usd, partial, unknown }: UsageTotal): string | undefined {
+  if (cost_usd === undefined) return unknown && "cost unknown";
+  return partial?.includes("cost_usd") ? `at least ${dollars(cost_usd)}` : dollars(cost_usd);
+}
+
+function tokens(
+  usage: UsageTotal,
+  figure: "input_tokens" | "output_tokens",
+  way: string,
+): string | undefined {
+  const count = usage[figure]?.toLocaleString("en-US");
+  return count && `${usage.partial?.includes(figure) ? "at least " : ""}${count} tokens ${way}`;
+}
+
+/** When a job was under way, in milliseconds since the epoch. Its wait for needs or for room does not count. */
+export function workSpan(job: JobRow): { start: number; end: number } | undefined {
+  const began = job.started_at ?? job.claimed?.at ?? (job.outside ? job.created_at : undefined);
+  if (began === undefined) return undefined;
+
+  const ended = job.ended_at ?? (job.state === "running" ? undefined : began);
+  const end = ended === undefined ? Date.now() : Date.parse(ended);
+  return { start: Math.min(Date.parse(began) + (job.waited_ms ?? 0), end), end };
+}
+
+/** The time in which at least one job was under way. */
+export function timeAtWork(jobs: JobRow[]): number {
+  const spans = jobs.flatMap((job) => workSpan(job) ?? []).sort((a, b) => a.start - b.start);
+
+  let total = 0;
+  let counted = 0;
+  for (const span of spans) {
+    const start = Math.max(span.start, counted);
+    counted = Math.max(start, span.end);
+    total += counted - start;
+  }
+  return total;
 }

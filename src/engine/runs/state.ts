@@ -1,13 +1,11 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../../base/refusal.ts";
-import type { TaskRow } from "../../desk/tasks/task.ts";
-import { alreadyFinished, findTask, isFinished, taskName } from "../../desk/tasks/task.ts";
+import { alreadyFinished, findTask, isFinished, type TaskRow, taskName } from "../../desk/tasks/task.ts";
+import { type Lock, tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import type { RunState } from "../control.ts";
-import { hasLiveProcess, runState } from "../control.ts";
 import { readJobs } from "../records/job.ts";
-import { belongsElsewhere } from "../records/ownership.ts";
-import type { Run, RunRow } from "../records/run.ts";
-import { findRun } from "../records/run.ts";
+import { belongsElsewhere, findRun, type Run, type RunRow, readRun, runLockFile } from "../records/run.ts";
+import { hasLiveProcess, type RunState, runState } from "./control.ts";
 
 export function lastRunOf(desk: Store, task: TaskRow): Run | undefined {
   return task.run && findRun(desk, task.run.root);
@@ -58,4 +56,23 @@ export function stillRunning(task: TaskRow, runId: string): Refusal {
   return new Refusal("running", `Task ${taskName(task)} is being run already.`, {
     hint: `Watch it with \`deskmoot job logs ${runId} --follow\`, or stop it with \`deskmoot job cancel ${runId}\`.`,
   });
+}
+
+const PATIENCE_MS = 10_000;
+const POLL_MS = 20;
+
+/**
+ * The run's lock, unless a runner is at work on it. A runner records the end before it frees the lock, so one
+ * that is only leaving is waited for. One that takes the run further is not.
+ */
+export async function lockIfIdle(desk: Store, { id, end, ended_at }: Run): Promise<Lock | undefined> {
+  const giveUpAt = performance.now() + PATIENCE_MS;
+
+  for (;;) {
+    const lock = tryLock(runLockFile(desk, id));
+    if (lock || !end || performance.now() > giveUpAt) return lock;
+
+    await sleep(POLL_MS);
+    if (readRun(desk, id).ended_at !== ended_at) return undefined;
+  }
 }

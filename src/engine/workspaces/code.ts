@@ -7,8 +7,7 @@ import { buildMerge } from "../../git/merge.ts";
 import { branchTip, mergeBase } from "../../git/repository.ts";
 import { deleteBranch } from "../../git/worktrees.ts";
 import { readJob } from "../records/job.ts";
-import type { Job, JobResult } from "../records/job-schema.ts";
-import type { BranchPlace, BranchToWrite, Place } from "../records/place.ts";
+import type { BranchPlace, BranchToWrite, Job, JobResult, Place } from "../records/job-schema.ts";
 import { requireSite } from "../records/run.ts";
 import type { Work } from "../work.ts";
 

@@ -25,7 +25,7 @@ import { untrackedPaths } from "../../git/status.ts";
 import { tryStat } from "../../store/files.ts";
 import type { Site } from "../records/run.ts";
 import type { Work } from "../work.ts";
-import { copySourceMemo } from "./memo.ts";
+import { copySourceMemo } from "./prepared.ts";
 
 const LARGEST_SCRIPT_BYTES = 64 * 1024;
 

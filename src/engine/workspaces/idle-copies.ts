@@ -17,16 +17,20 @@ import { tryStat } from "../../store/files.ts";
 import { tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { knownSecrets } from "../known-secrets.ts";
-import { isClaimedByHand } from "../records/holder.ts";
+import { isClaimedByHand } from "../records/job.ts";
 import type { Job } from "../records/job-schema.ts";
 import type { Site } from "../records/run.ts";
 import { filesUnder, isCache } from "./build-output.ts";
 import { sourceOf } from "./copy.ts";
-import { isAmong } from "./edits.ts";
-import { worktreeLockFile } from "./lease.ts";
-import { findLiveAgent } from "./live-agent.ts";
-import { setupMemo, withdrawalMemo } from "./memo.ts";
-import { asPreparation, changedAmongMade, type Prepared } from "./prepared.ts";
+import { findLiveAgent, worktreeLockFile } from "./occupancy.ts";
+import {
+  asPreparation,
+  changedAmongMade,
+  isAmong,
+  type Prepared,
+  setupMemo,
+  withdrawalMemo,
+} from "./prepared.ts";
 
 // An idle worktree holds no copied secret. A plain copy is removed. In a file that somebody edited or derived
 // from one, each value gives way to a marker, so that the rest of it is not lost.

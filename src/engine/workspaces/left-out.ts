@@ -13,9 +13,16 @@ import type { Store } from "../../store/store.ts";
 import { knownSecrets } from "../known-secrets.ts";
 import type { LeftOut } from "../records/result.ts";
 import { type Authored, filesUnder, isCache, sortByAuthor } from "./build-output.ts";
-import { isAmong, trackedEdits } from "./edits.ts";
-import { copySourceMemo, hooksMemo, leftOutMemo } from "./memo.ts";
-import { changedAmongMade, loosePaths, madeIn } from "./prepared.ts";
+import {
+  changedAmongMade,
+  copySourceMemo,
+  hooksMemo,
+  isAmong,
+  leftOutMemo,
+  loosePaths,
+  madeIn,
+  trackedEdits,
+} from "./prepared.ts";
 
 const MOST_NAMED = 200;
 const MOST_COPIED = 2000;

@@ -1,14 +1,15 @@
 import { createHash } from "node:crypto";
-import { lstatSync, readFileSync, type Stats } from "node:fs";
+import { existsSync, lstatSync, readFileSync, rmSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
 import { unlessSystemError } from "../../base/refusal.ts";
 import { isManifest } from "../../ecosystems/manifests.ts";
 import { gitList } from "../../git/git.ts";
+import { worktreeGitDir } from "../../git/layout.ts";
 import { restoreFiles, uncommittedPaths, untrackedPaths } from "../../git/status.ts";
 import { processState, recordedEnding } from "../../process/state.ts";
+import { writeWhole } from "../../store/write.ts";
+import type { Site } from "../records/run.ts";
 import { filesUnder, isCache } from "./build-output.ts";
-import { editedSince, isAmong } from "./edits.ts";
-import { hooksMemo, leftOutMemo, setupMemo } from "./memo.ts";
 
 const MOST_DIGESTS = 2000;
 const MOST_DIGESTED_BYTES = 1024 * 1024;
@@ -172,4 +173,64 @@ function statOf(folder: string, path: string): Stats | undefined {
 /** A filesystem that keeps no birth time gives 0. */
 function birthOf(stats: Stats | undefined): number {
   return stats ? stats.birthtimeMs || stats.ctimeMs : 0;
+}
+
+/** The files that Git tracks and that differ from the commit. */
+export async function trackedEdits(worktree: string): Promise<string[]> {
+  const [uncommitted, untracked] = await Promise.all([uncommittedPaths(worktree), untrackedPaths(worktree)]);
+  return uncommitted.filter((path) => !isAmong(path, untracked));
+}
+
+export async function editedSince(worktree: string, edited: string[]): Promise<string[]> {
+  const known = new Set(edited);
+  return (await trackedEdits(worktree)).filter((path) => !known.has(path));
+}
+
+/** An entry that ends in a slash stands for all that is in that folder. */
+export function isAmong(path: string, entries: string[]): boolean {
+  return entries.some((entry) => (entry.endsWith("/") ? path.startsWith(entry) : path === entry));
+}
+
+interface Memo<Note> {
+  read(): Note | undefined;
+  write(note: Note): void;
+  forget(): void;
+  writtenAt(): number | undefined;
+}
+
+/** What was done to prepare a worktree. It lies in that worktree's Git folder, so the two vanish together. */
+export function setupMemo<Note>(worktree: string): Promise<Memo<Note>> {
+  return memoOf(worktree, "setup");
+}
+
+/** The hooks that were copied from the user's checkout. */
+export function hooksMemo(worktree: string): Promise<Memo<string[]>> {
+  return memoOf(worktree, "hooks");
+}
+
+/** The left-out files that have been named, and the name of the folder with their copies. */
+export function leftOutMemo(worktree: string): Promise<Memo<{ folder: string; told: string[] }>> {
+  return memoOf(worktree, "left-out");
+}
+
+/** Where the copied files are from, for those who must know their secrets and have no run at hand. */
+export function copySourceMemo(
+  worktree: string,
+): Promise<Memo<Pick<Site, "checkout" | "repository" | "copy">>> {
+  return memoOf(worktree, "copy-source");
+}
+
+/** What was taken out of an idle worktree, to be put back when work goes on. */
+export function withdrawalMemo<Note>(worktree: string): Promise<Memo<Note>> {
+  return memoOf(worktree, "withdrawn");
+}
+
+async function memoOf<Note>(worktree: string, name: string): Promise<Memo<Note>> {
+  const file = join(await worktreeGitDir(worktree), `deskmoot-${name}.json`);
+  return {
+    read: () => (existsSync(file) ? (JSON.parse(readFileSync(file, "utf8")) as Note) : undefined),
+    write: (note) => writeWhole(file, JSON.stringify(note)),
+    forget: () => rmSync(file, { force: true }),
+    writtenAt: () => statSync(file, { throwIfNoEntry: false })?.mtimeMs,
+  };
 }

@@ -1,5 +1,5 @@
-import QuickLRU from "quick-lru";
 import { StringDecoder } from "node:string_decoder";
+import QuickLRU from "quick-lru";
 import { digest } from "../../base/names.ts";
 import { findSecrets } from "../../base/secrets/mask.ts";
 import type { Secret } from "../../base/secrets/values.ts";
@@ -22,7 +22,6 @@ const LEAD = 256;
 const SIFTED_AT_ONCE = 500;
 const MOST_LINES_OF_A_FILE = 10;
 const MOST_LEAKS = 50;
-
 
 export interface Scan {
   /** The first few, with those of the last commit's files first. */

@@ -3,8 +3,7 @@ import { Refusal } from "../../base/refusal.ts";
 import { firstFew } from "../../base/wording.ts";
 import { namesUnwrittenFile } from "../../ecosystems/diagnose.ts";
 import { projectFilesAt } from "../../ecosystems/project-files.ts";
-import type { CommittedWork } from "../../git/commit.ts";
-import { commitWork } from "../../git/commit.ts";
+import { type CommittedWork, commitWork } from "../../git/commit.ts";
 import { supplyHooks } from "../../git/hooks.ts";
 import { markedAsKept } from "../../git/kept-work.ts";
 import { isHalfDone } from "../../git/registrations.ts";
@@ -19,33 +18,33 @@ import {
   subjectsOffered,
 } from "../../git/subjects.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
-import { ensureBranchWorktree } from "../../git/worktrees.ts";
+import { ensureBranchWorktree, removeWorktree } from "../../git/worktrees.ts";
 import { importJobCommitsAndTell } from "../../process/sandbox/private-git-import.ts";
 import type { Lock } from "../../store/lock.ts";
-import { hookSandbox } from "../confine.ts";
-import { worktreeEnvironment } from "../environment.ts";
-import type { BranchPlace } from "../records/place.ts";
-import type { Delivery } from "../records/result.ts";
+import { hookSandbox } from "../programs/confine.ts";
+import { worktreeEnvironment } from "../programs/environment.ts";
+import { describeExit, describeFailedSetup, runSteps, setupRefusal } from "../programs/shell.ts";
+import type { BranchPlace } from "../records/job-schema.ts";
+import type { Delivery, LeftOut } from "../records/result.ts";
 import { requireSite } from "../records/run.ts";
-import { describeFailedSetup, runSteps, setupRefusal } from "../shell.ts";
 import type { Work } from "../work.ts";
 import { copyFiles, findNamedFiles } from "./copy.ts";
-import { editedSince, trackedEdits } from "./edits.ts";
+import { foldSecrets, withholdSecrets } from "./delivery.ts";
 import { restoreCopies } from "./idle-copies.ts";
 import { saveLeftOut } from "./left-out.ts";
-import { hooksMemo, setupMemo } from "./memo.ts";
-import type { Prepared } from "./prepared.ts";
 import {
   changedAmongMade,
   commitBounds,
   digestsOf,
+  editedSince,
+  hooksMemo,
   loosePaths,
+  type Prepared,
   settleSetup,
+  setupMemo,
+  trackedEdits,
   untrackedSince,
 } from "./prepared.ts";
-import { foldSecrets, withholdSecrets } from "./secret-commits.ts";
-
-
 
 export async function prepareWorktree(work: Work, place: BranchPlace, lease: Lock): Promise<void> {
   await restoreCopies(place.worktree, work.run.site);
@@ -119,8 +118,6 @@ export async function hasWorktree(repository: string, worktree: string): Promise
   const real = realpathSync(worktree);
   return (await listWorktrees(repository)).slice(1).some(({ path, missing }) => !missing && path === real);
 }
-
-
 
 function takeFromSandbox(work: Work, worktree: string): Promise<void> {
   return importJobCommitsAndTell(worktree, (notice) => work.notice(notice));
@@ -242,4 +239,32 @@ async function messagesFor(
 /** The uncommitted paths of a worktree, which may have been removed. */
 export async function looseWorkIn(repository: string, worktree: string | undefined): Promise<string[]> {
   return worktree && (await hasWorktree(repository, worktree)) ? loosePaths(worktree) : [];
+}
+
+/**
+ * Runs `teardown` in a worktree that is still there, and removes it. The caller holds its lease.
+ * Gives what a writer left there that no commit holds.
+ */
+export async function takeDown(work: Work, worktree: string, lease: Lock): Promise<LeftOut | undefined> {
+  const { repository, teardown } = requireSite(work.run);
+  const { place } = work.job;
+  const isWriters = place?.kind === "branch" && place.worktree === worktree;
+  const isThere = (isWriters || teardown.length > 0) && (await hasWorktree(repository, worktree));
+
+  const saved = isThere && isWriters ? await saveLeftOut(work.desk, worktree) : undefined;
+  if (saved?.isNews) work.notice(saved.notice);
+
+  if (isThere && teardown.length > 0) {
+    await restoreCopies(worktree, work.run.site);
+    await runTeardown(work, worktree, lease);
+  }
+  await removeWorktree(repository, worktree);
+  return saved?.left_out;
+}
+
+/** A `teardown` that fails is only reported, since the worktree goes all the same. */
+export async function runTeardown(work: Work, worktree: string, lease: Lock): Promise<void> {
+  const { teardown } = requireSite(work.run);
+  const failed = await runSteps(work, "teardown", teardown, { cwd: worktree, holds: [lease] });
+  if (failed) work.notice(`The teardown \`${failed.command}\` ${describeExit(failed)}. See ${failed.log}`);
 }

@@ -1,9 +1,9 @@
 import { Refusal } from "../../base/refusal.ts";
 import { findAssignee, findTask, listTasks, type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
-import { RevertedCode } from "../../engine/evidence/reverted-code.ts";
+import { RevertedCode } from "../../engine/projects/landed-code.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
-import { findOccupant } from "../../engine/runs/vacancy.ts";
+import { findOccupant } from "../../engine/workspaces/occupancy.ts";
 import { looseWorkIn } from "../../engine/workspaces/writer.ts";
 import { mergedInto } from "../../git/merged.ts";
 import { trackedTip } from "../../git/remote.ts";

@@ -1,12 +1,11 @@
 import { waitingFor } from "../../desk/tasks/dependencies.ts";
 import { isLive, listTasks, type TaskRow } from "../../desk/tasks/task.ts";
-import { type RunState, runState } from "../../engine/control.ts";
-import { findChildRun } from "../../engine/records/child-run.ts";
-import { isOver, readJobs } from "../../engine/records/job.ts";
+import { findChildRun, isOver, readJobs } from "../../engine/records/job.ts";
 import { type Job, jobsOf } from "../../engine/records/job-schema.ts";
 import type { Run } from "../../engine/records/run.ts";
 import { totalUsage, type UsageTotal } from "../../engine/records/usage.ts";
 import type { ReportRun } from "../../engine/report.ts";
+import { type RunState, runState } from "../../engine/runs/control.ts";
 import { lastRunOf } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
 import type { TaskRunReport } from "../run/report.ts";

@@ -4,8 +4,6 @@ import { plural } from "../../base/wording.ts";
 import type { TaskRun } from "../../desk/tasks/schema.ts";
 import { listTasks } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
-import { runState } from "../../engine/control.ts";
-import { beginRun, driveRun, type HeldRun } from "../../engine/drive-run.ts";
 import { DEFAULT_PARALLEL } from "../../engine/flow.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import {
@@ -19,7 +17,9 @@ import {
   updateRun,
 } from "../../engine/records/run.ts";
 import { loadReports } from "../../engine/report.ts";
-import { withMaxCost } from "../../engine/runs/raise-cost.ts";
+import { beginRun, driveRun, type HeldRun } from "../../engine/runner/drive-run.ts";
+import { runState } from "../../engine/runs/control.ts";
+import { withMaxCost } from "../../engine/runs/cost-bound.ts";
 import { branchTip } from "../../git/repository.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { acquireLock, type Lock, tryLock, withLock } from "../../store/lock.ts";

@@ -2,7 +2,7 @@ import { groupBy } from "../../base/collections.ts";
 import { shellWord } from "../../base/shell-word.ts";
 import type { View } from "../../base/view.ts";
 import { short } from "../../base/wording.ts";
-import { describeCost } from "../../engine/records/usage-text.ts";
+import { describeCost } from "../../engine/records/usage.ts";
 import { closingRows } from "../tasks/flow/closing-notes.ts";
 import type { BacklogRow } from "./report.ts";
 

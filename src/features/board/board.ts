@@ -1,12 +1,14 @@
 import { statSync } from "node:fs";
-import type { Refusal } from "../../base/refusal.ts";
-import { byUrgency, withDerivedStates } from "../../engine/planner.ts";
-import { isAbandoned } from "../../engine/records/holder.ts";
-import { findJob, isOver, jobFile, jobIds, runIdOf } from "../../engine/records/job.ts";
+import { Refusal } from "../../base/refusal.ts";
+import { onceEach } from "../../base/wording.ts";
+import type { Context } from "../../engine/context.ts";
+import { findJob, isAbandoned, isOver, jobFile, jobIds, runIdOf } from "../../engine/records/job.ts";
 import type { Job, JobState } from "../../engine/records/job-schema.ts";
-import { isForeign } from "../../engine/records/ownership.ts";
-import { postedRuns } from "../../engine/records/postings.ts";
-import { findRun, type Run, runStamp } from "../../engine/records/run.ts";
+import { postedRuns, wakeWorkers } from "../../engine/records/markers.ts";
+import { byUrgency, withDerivedStates } from "../../engine/records/planner.ts";
+import { findRun, isForeign, isOnBoard, type Run, runStamp, unpostIfOver } from "../../engine/records/run.ts";
+import { settleRun } from "../../engine/runner/drive-run.ts";
+import { sendOwedEvents } from "../../engine/runs/notify.ts";
 import { hasSettled } from "../../store/listing.ts";
 import { BrokenRecord } from "../../store/read.ts";
 import type { Store } from "../../store/store.ts";
@@ -170,4 +172,33 @@ export class Board {
       return undefined;
     }
   }
+}
+
+export type OpenBoard = Board & { context: Context };
+
+export function openBoard(context: Context, desk: Store): OpenBoard {
+  const warn = onceEach(context.warn);
+  const board = new Board(desk, ({ message }) => warn(`Left out ${message}`));
+  return Object.assign(board, { context });
+}
+
+/** Ends a run in which nothing is left to do, and takes it off the board. Safe to repeat at any time. */
+export async function settle(board: OpenBoard, id: string, options?: { commit: boolean }): Promise<void> {
+  const { context, desk } = board;
+  if (!board.hasComeToRest(id)) return;
+
+  try {
+    if (isOnBoard(findRun(desk, id))) await settleRun(context.registry, desk, id, options);
+    await sendOwedEvents(context, desk);
+    unpostIfOver(desk, id);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    board.onFault(error);
+  }
+}
+
+/** For a command that has ended one job. */
+export async function settleAfter(board: OpenBoard, runId: string): Promise<void> {
+  wakeWorkers(board.desk, runId);
+  await settle(board, runId);
 }

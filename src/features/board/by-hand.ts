@@ -1,20 +1,16 @@
 import { existsSync } from "node:fs";
 import { now } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { writeOut } from "../../engine/agent-jobs/prompt-parts.ts";
-import { failureFrom } from "../../engine/records/attempt.ts";
-import { isClaimedByHand } from "../../engine/records/holder.ts";
-import type { Job } from "../../engine/records/job-schema.ts";
-import type { BranchPlace } from "../../engine/records/place.ts";
-import type { Delivery } from "../../engine/records/result.ts";
+import { writeOut } from "../../engine/agent-jobs/prompt.ts";
+import { isClaimedByHand } from "../../engine/records/job.ts";
+import type { BranchPlace, Job } from "../../engine/records/job-schema.ts";
+import { type Delivery, failureFrom } from "../../engine/records/result.ts";
 import { requireSite } from "../../engine/records/run.ts";
-import type { Work } from "../../engine/work.ts";
-import { failed } from "../../engine/work.ts";
+import { failed, type Work } from "../../engine/work.ts";
 import { dropUnusedBranch, resolveCode, withCodePassedOn } from "../../engine/workspaces/code.ts";
 import { measureBranch } from "../../engine/workspaces/delivery.ts";
-import { withLease } from "../../engine/workspaces/lease.ts";
-import { takeDown } from "../../engine/workspaces/removal.ts";
-import { commitLoose, prepareWorktree } from "../../engine/workspaces/writer.ts";
+import { withLease } from "../../engine/workspaces/occupancy.ts";
+import { commitLoose, prepareWorktree, takeDown } from "../../engine/workspaces/writer.ts";
 import { gitLine } from "../../git/git.ts";
 import { uncommittedPaths } from "../../git/status.ts";
 

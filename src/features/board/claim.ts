@@ -2,12 +2,16 @@ import { now } from "../../base/names.ts";
 import { objectionTo, type Registration } from "../../desk/registered-agents.ts";
 import { useOf } from "../../engine/agent-jobs/assignment.ts";
 import { isAgentJob } from "../../engine/records/agent-job.ts";
-import { DIED, openAttemptOf } from "../../engine/records/attempt.ts";
-import { claimLockFile, isWithLocalWorker } from "../../engine/records/holder.ts";
-import { attemptFolder, isOver, updateJob } from "../../engine/records/job.ts";
+import {
+  attemptFolder,
+  claimLockFile,
+  isOver,
+  isWithLocalWorker,
+  updateJob,
+} from "../../engine/records/job.ts";
 import { isJobOf, type Job } from "../../engine/records/job-schema.ts";
-import { isForeign } from "../../engine/records/ownership.ts";
-import { isOnBoard, type Run } from "../../engine/records/run.ts";
+import { DIED, openAttemptOf } from "../../engine/records/result.ts";
+import { isForeign, isOnBoard, type Run } from "../../engine/records/run.ts";
 import { withAttemptEnded } from "../../engine/work.ts";
 import { processState } from "../../process/state.ts";
 import { type Lock, tryLock } from "../../store/lock.ts";

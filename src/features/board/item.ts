@@ -1,8 +1,8 @@
-import { type Context } from "../../engine/context.ts";
 import { join } from "node:path";
 import { slug } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { OPTIONAL_WRITING } from "../../engine/agent-jobs/wording.ts";
+import type { Context } from "../../engine/context.ts";
 import { type OpenProject, openProject } from "../../engine/projects/projects.ts";
 import { isWriting, type Prompt } from "../../engine/records/agent-job.ts";
 import type { AgentSpec, Job } from "../../engine/records/job-schema.ts";

@@ -1,14 +1,13 @@
-import { runState } from "../../engine/control.ts";
-import { execute } from "../../engine/execute.ts";
-import { Pool } from "../../engine/pool.ts";
-import { isClaimedByHand } from "../../engine/records/holder.ts";
+import { isClaimedByHand } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
-import { isForeign } from "../../engine/records/ownership.ts";
-import { watchPostings } from "../../engine/records/postings.ts";
+import { watchPostings } from "../../engine/records/markers.ts";
+import { isForeign } from "../../engine/records/run.ts";
+import { execute } from "../../engine/runner/execute.ts";
+import { Pool } from "../../engine/runner/pool.ts";
+import { runState } from "../../engine/runs/control.ts";
 import type { JobContext } from "../../engine/work.ts";
 import type { Board } from "./board.ts";
-import type { Claim, Claimant } from "./claim.ts";
-import { claimNext, suits } from "./claim.ts";
+import { type Claim, type Claimant, claimNext, suits } from "./claim.ts";
 
 /** From worst to best. `unclaimed` work comes only if another kind of worker takes what it waits for. */
 const OUTLOOKS = ["none", "unclaimed", "coming"] as const;

@@ -1,4 +1,3 @@
-import { loosePaths } from "../../engine/workspaces/prepared.ts";
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { randomHex } from "../../base/names.ts";
@@ -8,14 +7,20 @@ import { readProject } from "../../desk/projects/project.ts";
 import { readSeat, type Seat } from "../../desk/seats/seat.ts";
 import { criterionToProve, openCommand, proveCriterion } from "../../desk/tasks/rules.ts";
 import { readTask, type Task, taskName, updateTask } from "../../desk/tasks/task.ts";
-import { confine } from "../../engine/confine.ts";
-import { worktreeEnvironment } from "../../engine/environment.ts";
 import { rememberTaskSecrets } from "../../engine/known-secrets.ts";
-import { portVariables } from "../../engine/ports.ts";
+import { confine } from "../../engine/programs/confine.ts";
+import { portVariables, worktreeEnvironment } from "../../engine/programs/environment.ts";
+import {
+  awaitShell,
+  describeExit,
+  lastLines,
+  lostRefusal,
+  type ShellResult,
+} from "../../engine/programs/shell.ts";
 import { runIdOf } from "../../engine/records/job.ts";
 import { findRun } from "../../engine/records/run.ts";
-import { awaitShell, describeExit, lastLines, lostRefusal, type ShellResult } from "../../engine/shell.ts";
 import type { Work } from "../../engine/work.ts";
+import { loosePaths } from "../../engine/workspaces/prepared.ts";
 import { resolveCommit } from "../../git/repository.ts";
 import type { SandboxRequest } from "../../process/sandbox/rules.ts";
 import { startProcess } from "../../process/start.ts";

@@ -2,10 +2,9 @@ import { basename } from "node:path";
 import { installedAgents, keysInUse, programVersion } from "../../agents/installed.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { PORTFOLIO_FILE, type PortfolioEntry } from "../../desk/portfolio.ts";
-import { type Agent, installRemedy, toAgent } from "../../engine/agent-jobs/agents.ts";
-import { listEntries } from "../../engine/agent-jobs/entries.ts";
+import { type Agent, installRemedy, listEntries, toAgent } from "../../engine/agent-jobs/agents.ts";
 import { runtimeCommand, tooOld } from "../../engine/agent-jobs/versions.ts";
-import { configurationFaults } from "../status/unreadable.ts";
+import { configurationFaults } from "../status/attention.ts";
 import { type DeskSurvey, type Finding, fault, ok, warning } from "./survey.ts";
 
 export async function examineAgents(survey: DeskSurvey): Promise<Finding[]> {

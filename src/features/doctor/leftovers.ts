@@ -1,4 +1,3 @@
-import { loosePaths } from "../../engine/workspaces/prepared.ts";
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { realPath } from "../../base/paths.ts";
@@ -7,10 +6,11 @@ import { commandLine } from "../../base/shell-word.ts";
 import { RECORD_FOLDERS } from "../../desk/locate.ts";
 import type { Project } from "../../desk/projects/project.ts";
 import { isLive, taskName } from "../../desk/tasks/task.ts";
-import { hasLiveProcess, runState } from "../../engine/control.ts";
 import { inspectProject } from "../../engine/projects/projects.ts";
 import { isOver, runIdOf } from "../../engine/records/job.ts";
 import { runLockFile } from "../../engine/records/run.ts";
+import { hasLiveProcess, runState } from "../../engine/runs/control.ts";
+import { loosePaths } from "../../engine/workspaces/prepared.ts";
 import { isOrphan } from "../../git/registrations.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
 import { namesIn } from "../../store/files.ts";

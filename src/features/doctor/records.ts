@@ -9,8 +9,13 @@ import { findHandover } from "../../desk/seats/handover.ts";
 import { readReviews } from "../../desk/tasks/reviews.ts";
 import { foldCase } from "../../store/letter-case.ts";
 import type { Store } from "../../store/store.ts";
-import { readConflictConcerns } from "../status/attention.ts";
-import { configurationFaults, type Fault, faultPlace, faultsOf } from "../status/unreadable.ts";
+import {
+  configurationFaults,
+  type Fault,
+  faultPlace,
+  faultsOf,
+  readConflictConcerns,
+} from "../status/attention.ts";
 import { listConflicts } from "../sync/conflict.ts";
 import { listHeadings } from "../workflows/labels/records.ts";
 import { type DeskSurvey, type Finding, fault, ok, warning } from "./survey.ts";

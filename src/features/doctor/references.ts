@@ -8,8 +8,8 @@ import { cyclesAmong } from "../../desk/tasks/dependencies.ts";
 import { isFinished, type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import type { Listing } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
-import { taskWords } from "../status/next-step.ts";
-import { faultsOf, readOrNoteFault } from "../status/unreadable.ts";
+import { faultsOf, readOrNoteFault } from "../status/attention.ts";
+import { taskWords } from "../status/task-summary.ts";
 import { type DeskSurvey, type Finding, fault, warning } from "./survey.ts";
 
 /** The names of the records on file. An unreadable one counts, since it is reported as that already. */

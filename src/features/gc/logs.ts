@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { groupBy } from "../../base/collections.ts";
-import { hasLiveProcess } from "../../engine/control.ts";
 import { type JobRow, jobFolder, listJobs, runIdOf } from "../../engine/records/job.ts";
+import { hasLiveProcess } from "../../engine/runs/control.ts";
 import { processState } from "../../process/state.ts";
 import { namesIn, removeTree } from "../../store/files.ts";
 import type { Store } from "../../store/store.ts";

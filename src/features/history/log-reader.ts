@@ -3,9 +3,9 @@ import { basename, join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readMasked, withoutPadding } from "../../base/secrets/files.ts";
-import { processFolders } from "../../engine/control.ts";
 import type { JobRow } from "../../engine/records/job.ts";
 import { commandOf } from "../../engine/records/job-schema.ts";
+import { processFolders } from "../../engine/runs/control.ts";
 import { outputFile, processState, type Stream } from "../../process/state.ts";
 import type { Store } from "../../store/store.ts";
 

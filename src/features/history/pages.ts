@@ -1,12 +1,11 @@
 import { facts, indented, paintState, section, sections, type View } from "../../base/view.ts";
 import { cut } from "../../base/wording.ts";
-import type { RunState } from "../../engine/control.ts";
 import { isAgentJob, type Prompt } from "../../engine/records/agent-job.ts";
-import type { Attempt } from "../../engine/records/attempt.ts";
 import { commandOf, type Job, type JobRecord } from "../../engine/records/job-schema.ts";
+import type { Attempt } from "../../engine/records/result.ts";
 import type { Run } from "../../engine/records/run.ts";
-import { totalUsage, type UsageTotal } from "../../engine/records/usage.ts";
-import { describeUsage } from "../../engine/records/usage-text.ts";
+import { describeUsage, totalUsage, type UsageTotal } from "../../engine/records/usage.ts";
+import type { RunState } from "../../engine/runs/control.ts";
 import { type JobStanding, jobTable, type ListedJob } from "./rows.ts";
 
 interface Findings {

@@ -1,10 +1,9 @@
 import { refuseAtFirst } from "../../desk/gate/obstacle.ts";
 import { applyTaskChange } from "../../desk/tasks/changes.ts";
-import { mergedByHand } from "../../engine/evidence/own-change.ts";
+import { mergedByHand } from "../../engine/projects/landed-code.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import { requireSite, requireTask } from "../../engine/records/run.ts";
-import { isTransient } from "../../engine/transient-errors.ts";
-import type { Outcome, Work } from "../../engine/work.ts";
+import { isTransient, type Outcome, type Work } from "../../engine/work.ts";
 import { requireTip } from "../../engine/workspaces/delivery.ts";
 import { moveBranch } from "../../git/move-branch.ts";
 import { isAncestor, treeOf } from "../../git/repository.ts";

@@ -9,7 +9,7 @@ import type { Binding } from "../../desk/seats/binding.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
 import { readSettings } from "../../desk/settings.ts";
 import type { Context } from "../../engine/context.ts";
-import { findLiveAgent } from "../../engine/workspaces/live-agent.ts";
+import { findLiveAgent } from "../../engine/workspaces/occupancy.ts";
 import { herdrClient } from "../../integrations/herdr/client.ts";
 import { herdrBinding, openHerdrPane } from "../../integrations/herdr/host.ts";
 import type { Store } from "../../store/store.ts";

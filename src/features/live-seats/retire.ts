@@ -7,7 +7,7 @@ import { readSettings } from "../../desk/settings.ts";
 import type { TaskRow } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import { requireIdle } from "../../engine/runs/state.ts";
-import { leaseWorktree } from "../../engine/workspaces/lease.ts";
+import { leaseWorktree } from "../../engine/workspaces/occupancy.ts";
 import { type Lock, withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { requireUnoccupied } from "./vacancy.ts";

@@ -1,4 +1,3 @@
-import { loosePaths } from "../../engine/workspaces/prepared.ts";
 import { existsSync, realpathSync, rmSync } from "node:fs";
 import { sep } from "node:path";
 import { digest } from "../../base/names.ts";
@@ -7,9 +6,10 @@ import { shellWord } from "../../base/shell-word.ts";
 import { firstFew, short } from "../../base/wording.ts";
 import { findAtddBunSettings } from "../../desk/projects/atdd-bun.ts";
 import { findSeat, listSeats } from "../../desk/seats/seat.ts";
-import { type Departure, runSeatTeardown, teardownOf } from "../../engine/seat-teardown.ts";
+import { type Departure, runSeatTeardown, teardownOf } from "../../engine/programs/seat-teardown.ts";
 import { restoreCopies } from "../../engine/workspaces/idle-copies.ts";
 import { saveLeftOut } from "../../engine/workspaces/left-out.ts";
+import { loosePaths } from "../../engine/workspaces/prepared.ts";
 import { tryGit } from "../../git/git.ts";
 import { readGitFile } from "../../git/layout.ts";
 import { withRepositoryLock } from "../../git/locks.ts";

@@ -1,13 +1,12 @@
 import { Refusal } from "../../base/refusal.ts";
 import { readTask } from "../../desk/tasks/task.ts";
-import { type RunState, runState } from "../../engine/control.ts";
-import { runIdOf } from "../../engine/records/job.ts";
+import { type RunState, runState } from "../../engine/runs/control.ts";
+import { runIdOf, isRunByParent } from "../../engine/records/job.ts";
 import { findRun, listRuns, type Run, type RunRow, readRun } from "../../engine/records/run.ts";
 import { isHalted, taskMovedOn } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
 import { taskRunOptionsOf } from "../tasks/flow/run-options.ts";
 import { currentRuns, STAGES_FLOW } from "../workflows/flow/options.ts";
-import { isRunByParent } from "../../engine/records/child-run.ts";
 
 const LISTED_RUNS = 5;
 

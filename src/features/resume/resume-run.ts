@@ -1,25 +1,27 @@
 import { Refusal } from "../../base/refusal.ts";
 import type { Context } from "../../engine/context.ts";
-import { answerRun, cancelRun, reopenRun, runState } from "../../engine/control.ts";
-import { driveRun, inheritedLock } from "../../engine/drive-run.ts";
-import { sendOwedEvents } from "../../engine/events/notify.ts";
 import { requireItsQueue } from "../../engine/fleet.ts";
-import { lockIfIdle } from "../../engine/idle-lock.ts";
-import { isRunByParent } from "../../engine/records/child-run.ts";
-import { readJobs } from "../../engine/records/job.ts";
+import { isRunByParent, readJobs } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
-import { belongsElsewhere, isForeign } from "../../engine/records/ownership.ts";
-import type { Run, Verb } from "../../engine/records/run.ts";
-import { listRuns, readRun, runLockFile } from "../../engine/records/run.ts";
-import type { RunReport } from "../../engine/report.ts";
-import { loadReports } from "../../engine/report.ts";
-import { withMaxCost } from "../../engine/runs/raise-cost.ts";
-import { isHalted } from "../../engine/runs/state.ts";
-import { requireNoLiveAgent } from "../../engine/runs/vacancy.ts";
-import { followMovedRepository } from "../../engine/take-over.ts";
+import {
+  belongsElsewhere,
+  isForeign,
+  listRuns,
+  type Run,
+  readRun,
+  runLockFile,
+  type Verb,
+} from "../../engine/records/run.ts";
+import { loadReports, type RunReport } from "../../engine/report.ts";
+import { driveRun, inheritedLock } from "../../engine/runner/drive-run.ts";
+import { answerRun, cancelRun, reopenRun, runState } from "../../engine/runs/control.ts";
+import { withMaxCost } from "../../engine/runs/cost-bound.ts";
+import { sendOwedEvents } from "../../engine/runs/notify.ts";
+import { isHalted, lockIfIdle } from "../../engine/runs/state.ts";
+import { followMovedRepository } from "../../engine/runs/take-over.ts";
+import { requireNoLiveAgent } from "../../engine/workspaces/occupancy.ts";
 import { warnOfFaults } from "../../store/listing.ts";
-import type { Lock } from "../../store/lock.ts";
-import { tryLock } from "../../store/lock.ts";
+import { type Lock, tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import type { BacklogRow } from "../backlog/report.ts";
 import { withoutWatch } from "../backlog/survey.ts";

@@ -3,12 +3,11 @@ import { listProjects, type Project, readProject } from "../../desk/projects/pro
 import { misplacement } from "../../desk/seats/roles.ts";
 import { listSeats, type Seat } from "../../desk/seats/seat.ts";
 import type { Store } from "../../store/store.ts";
-import { readConflictConcerns } from "./attention.ts";
+import { configurationFaults, readConflictConcerns } from "./attention.ts";
 import { mailWaitConcerns, readDebts } from "./mail.ts";
 import { deskOverviewOf, type Overview } from "./overview.ts";
 import { withRepositoryConcerns } from "./repository-concerns.ts";
 import { type TaskSummary, taskSummarizer } from "./task-summary.ts";
-import { configurationFaults } from "./unreadable.ts";
 import { readWorkload } from "./workload.ts";
 
 export interface DeskStatus extends Overview {

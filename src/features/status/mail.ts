@@ -6,8 +6,7 @@ import { WORKING } from "../../process/pane-host.ts";
 import type { Listing } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
 import { findWait, notifiedSeats, type UnannouncedMail } from "../live-seats/notices.ts";
-import type { Concern } from "./attention.ts";
-import { type Fault, readOrNoteFault } from "./unreadable.ts";
+import { type Concern, type Fault, readOrNoteFault } from "./attention.ts";
 
 /** One recipient's unpaid result. */
 export type Debt = Omit<OwedResult, "owedBy"> & { owed_by: string };

@@ -1,14 +1,20 @@
 import { groupBy } from "../../base/collections.ts";
 import { shellWord } from "../../base/shell-word.ts";
 import { isLive, type TaskRow, taskName } from "../../desk/tasks/task.ts";
+import { reasonForWaiting } from "../../engine/limits.ts";
 import { type JobRow, listJobs } from "../../engine/records/job.ts";
-import { reasonForWaiting } from "../../engine/waiting.ts";
 import type { Store } from "../../store/store.ts";
-import { type Concern, mostPressingFirst, type RunToReport, runConcerns, subjectOf } from "./attention.ts";
+import {
+  type Concern,
+  type Fault,
+  mostPressingFirst,
+  type RunToReport,
+  runConcerns,
+  subjectOf,
+  unreadableConcern,
+} from "./attention.ts";
 import { type Debt, debtConcern } from "./mail.ts";
-import { nextStep, taskWords } from "./next-step.ts";
-import { type TaskSummary, taskStatusOf, taskSummarizer } from "./task-summary.ts";
-import { type Fault, unreadableConcern } from "./unreadable.ts";
+import { nextStep, type TaskSummary, taskStatusOf, taskSummarizer, taskWords } from "./task-summary.ts";
 import type { Workload } from "./workload.ts";
 
 export interface RunUnderWay {

@@ -4,7 +4,7 @@ import { shellWord } from "../../base/shell-word.ts";
 import { firstFew, plural } from "../../base/wording.ts";
 import { readProject } from "../../desk/projects/project.ts";
 import { isLive, type TaskRow, taskName } from "../../desk/tasks/task.ts";
-import { RevertedCode } from "../../engine/evidence/reverted-code.ts";
+import { RevertedCode } from "../../engine/projects/landed-code.ts";
 import { type OpenProject, openKnownProject } from "../../engine/projects/projects.ts";
 import { readRun } from "../../engine/records/run.ts";
 import { mergedInto } from "../../git/merged.ts";

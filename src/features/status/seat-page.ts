@@ -5,11 +5,10 @@ import { answeredBy } from "../../desk/mail/owed.ts";
 import { type Pending, pendingMail } from "../../desk/mail/queue.ts";
 import { findTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import type { Store } from "../../store/store.ts";
+import { type Fault, readOrNoteFault, unreadableConcern } from "./attention.ts";
 import { resultCommand } from "./mail.ts";
-import { taskWords } from "./next-step.ts";
 import { readSeatStatus, type SeatStatus } from "./seat-status.ts";
-import { isOpenTask, type TaskSummary } from "./task-summary.ts";
-import { type Fault, readOrNoteFault, unreadableConcern } from "./unreadable.ts";
+import { isOpenTask, type TaskSummary, taskWords } from "./task-summary.ts";
 
 interface NextMove {
   reason: string;

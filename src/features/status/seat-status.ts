@@ -8,10 +8,10 @@ import { findSeat, readSeat, type Seat, seatFolder } from "../../desk/seats/seat
 import type { Store } from "../../store/store.ts";
 import type { UnannouncedMail } from "../live-seats/notices.ts";
 import { findObservation, isStale } from "../live-seats/pi-observation.ts";
+import { type Fault, readOrNoteFault } from "./attention.ts";
 import { type Debt, mailWaitConcerns, readableWait, readDebts } from "./mail.ts";
 import { deskOverviewOf, narrowed, type Overview } from "./overview.ts";
 import { type TaskSummary, taskSummarizer } from "./task-summary.ts";
-import { type Fault, readOrNoteFault } from "./unreadable.ts";
 import { readWorkload } from "./workload.ts";
 
 export interface SeatStatus extends Pick<Overview, "attention" | "running"> {

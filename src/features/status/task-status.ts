@@ -3,11 +3,10 @@ import type { Checkpoint } from "../../desk/seats/checkpoint.ts";
 import { type ReviewAttempt, readReviews } from "../../desk/tasks/reviews.ts";
 import { isLive, readTask, type Task, taskName, taskStem } from "../../desk/tasks/task.ts";
 import type { Store } from "../../store/store.ts";
+import { type Fault, readOrNoteFault } from "./attention.ts";
 import { readDebts } from "./mail.ts";
-import type { NextStep } from "./next-step.ts";
 import { deskOverviewOf, narrowed, type Overview } from "./overview.ts";
-import { type TaskSummary, taskSummarizer } from "./task-summary.ts";
-import { type Fault, readOrNoteFault } from "./unreadable.ts";
+import { type NextStep, type TaskSummary, taskSummarizer } from "./task-summary.ts";
 import { readWorkload } from "./workload.ts";
 
 export interface TaskOverview extends Pick<Overview, "attention" | "running"> {

@@ -2,12 +2,11 @@ import { parseAddress } from "../../desk/seats/address.ts";
 import { type Checkpoint, listCheckpoints } from "../../desk/seats/checkpoint.ts";
 import { indexByProject, waitingFor } from "../../desk/tasks/dependencies.ts";
 import { isLive, listTasks, type TaskRow } from "../../desk/tasks/task.ts";
-import { runState } from "../../engine/control.ts";
 import { listRuns } from "../../engine/records/run.ts";
+import { runState } from "../../engine/runs/control.ts";
 import type { Store } from "../../store/store.ts";
 import { currentRuns } from "../workflows/flow/options.ts";
-import type { RunToReport } from "./attention.ts";
-import { type Fault, faultsOf } from "./unreadable.ts";
+import { type Fault, faultsOf, type RunToReport } from "./attention.ts";
 
 /** The tasks and runs of a Desk or one project, with what is needed to judge them. */
 export interface Workload {

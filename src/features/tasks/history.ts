@@ -1,7 +1,7 @@
 import type { Task } from "../../desk/tasks/task.ts";
 import { readJobs } from "../../engine/records/job.ts";
 import { jobsOf } from "../../engine/records/job-schema.ts";
-import { isForeign } from "../../engine/records/ownership.ts";
+import { isForeign } from "../../engine/records/run.ts";
 import { lastRunOf } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
 import { closingNotesOf } from "./flow/closing-notes.ts";

@@ -1,11 +1,11 @@
 import { compact } from "../../base/collections.ts";
 import { digest } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
-import { runState } from "../../engine/control.ts";
-import type { HeldRun } from "../../engine/drive-run.ts";
-import { lockIfIdle } from "../../engine/idle-lock.ts";
 import { readJobs } from "../../engine/records/job.ts";
 import { type Run, readRun } from "../../engine/records/run.ts";
+import type { HeldRun } from "../../engine/runner/drive-run.ts";
+import { runState } from "../../engine/runs/control.ts";
+import { lockIfIdle } from "../../engine/runs/state.ts";
 import { withLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { findWorkflowRun } from "./status.ts";

@@ -1,11 +1,10 @@
 import { Refusal } from "../../base/refusal.ts";
-import { cancelJob, reopenRun } from "../../engine/control.ts";
 import { DEFAULT_PARALLEL } from "../../engine/flow.ts";
 import { isAgentJob } from "../../engine/records/agent-job.ts";
 import { jobId, readJobs, updateJob } from "../../engine/records/job.ts";
 import type { JobRecord, JobSpec } from "../../engine/records/job-schema.ts";
-import { requireOwn } from "../../engine/records/ownership.ts";
-import { type Run, type RunSpec, updateRun } from "../../engine/records/run.ts";
+import { type Run, type RunSpec, requireOwn, updateRun } from "../../engine/records/run.ts";
+import { cancelJob, reopenRun } from "../../engine/runs/control.ts";
 import type { AgentChoice } from "../../integrations/jev/flow.ts";
 import type { Store } from "../../store/store.ts";
 import type { Definition } from "./definition/schema.ts";

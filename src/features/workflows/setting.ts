@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { Refusal } from "../../base/refusal.ts";
-import { fleetAgents } from "../../engine/agent-jobs/fleet-agents.ts";
+import { fleetAgents } from "../../engine/fleet.ts";
 import { openProject, viewProject } from "../../engine/projects/projects.ts";
 import type { Site } from "../../engine/records/run.ts";
 import { findRepository } from "../../git/repository.ts";

@@ -4,11 +4,11 @@ import { requireLabel } from "../../desk/journal/entries.ts";
 import { findRegistration, objectionTo, requireFitFor } from "../../desk/registered-agents.ts";
 import { agentNames, availableAgents, requireAgent } from "../../engine/agent-jobs/agents.ts";
 import type { Context } from "../../engine/context.ts";
-import { beginRun, driveRun } from "../../engine/drive-run.ts";
 import { requireQueueIfOpen } from "../../engine/fleet.ts";
 import { findJob, jobId } from "../../engine/records/job.ts";
 import { newRunId, type Run, readRun } from "../../engine/records/run.ts";
-import { loadRules, RunPlan } from "../../engine/run-plan.ts";
+import { beginRun, driveRun } from "../../engine/runner/drive-run.ts";
+import { loadRules, RunPlan } from "../../engine/runner/run-plan.ts";
 import {
   announceChoice,
   excerpt,

@@ -3,9 +3,8 @@ import { join } from "node:path";
 import { createPatch } from "diff";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { listFiles, readFileDiff } from "../../../src/apps/dashboard/api/task/changes.ts";
-import { readFindings } from "../../../src/apps/dashboard/api/task/findings.ts";
-import { hunksOf } from "../../../src/apps/dashboard/api/task/hunks.ts";
+import { hunksOf, listFiles, readFileDiff } from "../../../src/apps/dashboard/api/task/changes.ts";
+import { readFindings } from "../../../src/apps/dashboard/api/task/rounds.ts";
 import { changedFiles } from "../../../src/git/changes.ts";
 import { scratch } from "../../support/scratch.ts";
 

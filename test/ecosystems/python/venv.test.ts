@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { pythonReadPaths } from "../../../src/ecosystems/python-environment.ts";
-import { worktreeEnvironment } from "../../../src/engine/environment.ts";
+import { worktreeEnvironment } from "../../../src/engine/programs/environment.ts";
 import { FLIT, PROJECT, pythonWorld, till } from "./python-world.ts";
 
 const MERGED = /^merged/;

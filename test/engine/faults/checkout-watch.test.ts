@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { rememberCheckout, reportCheckoutChanges } from "../../../src/engine/agent-jobs/checkout-watch.ts";
+import { rememberCheckout, reportCheckoutChanges } from "../../../src/engine/agent-jobs/launch.ts";
 import { Store } from "../../../src/store/store.ts";
 import { scratch } from "../../support/scratch.ts";
 

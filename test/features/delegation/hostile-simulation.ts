@@ -1,9 +1,9 @@
 import { digest } from "../../../src/base/names.ts";
+import { nextTry } from "../../../src/engine/agent-jobs/admission.ts";
 import { admittedFailure, readAnswer } from "../../../src/engine/agent-jobs/answer.ts";
-import { nextTry } from "../../../src/engine/agent-jobs/next-try.ts";
-import { withDerivedStates } from "../../../src/engine/planner.ts";
+import { scripted } from "../../../src/engine/flow.ts";
 import { jobId, pendingState } from "../../../src/engine/records/job.ts";
-import { scripted } from "../../../src/engine/script.ts";
+import { withDerivedStates } from "../../../src/engine/records/planner.ts";
 import { growTree } from "../../../src/features/delegation/flow/tree.ts";
 import { FRESH } from "./hostile-answers.ts";
 

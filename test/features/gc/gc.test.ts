@@ -1,7 +1,7 @@
 import { readdirSync, statSync, utimesSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { slotLockFile } from "../../../src/engine/slots.ts";
+import { slotLockFile } from "../../../src/engine/limits.ts";
 import { overCap } from "../../../src/features/gc/logs.ts";
 import { isLocked, removeLock, tryLock } from "../../../src/store/lock.ts";
 import { inProcess } from "../../support/in-process.ts";

@@ -1,8 +1,8 @@
 import { dump } from "js-yaml";
 import { expect, test } from "vitest";
-import { driveRun } from "../../../src/engine/drive-run.ts";
 import { addJob } from "../../../src/engine/records/job.ts";
 import { createRun, runLockFile } from "../../../src/engine/records/run.ts";
+import { driveRun } from "../../../src/engine/runner/drive-run.ts";
 import { registry } from "../../../src/registry.ts";
 import { acquireLock } from "../../../src/store/lock.ts";
 import { Store } from "../../../src/store/store.ts";

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { loadActions } from "../../../src/engine/registry.ts";
 import { NO_AGENT } from "../../../src/integrations/fleet/payload.ts";
 import { openQueue } from "../../../src/integrations/fleet/queue/open.ts";
-import { admitPayload } from "../../../src/integrations/fleet/worker/admit.ts";
+import { admitPayload } from "../../../src/integrations/fleet/worker/offer.ts";
 import { registry } from "../../../src/registry.ts";
 import { privatePostgres } from "../../support/postgres.ts";
 import { scratch } from "../../support/scratch.ts";

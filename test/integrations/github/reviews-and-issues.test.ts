@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { tokenize } from "../../../src/apps/cli/tokens.ts";
+import { tokenize } from "../../../src/apps/cli/arguments.ts";
 import { openFields } from "../../../src/commands/runs/delegation-fields.ts";
 import { leg, plan, recipeShop, say } from "../../features/delegation/recipe-shop.ts";
 import { standInGitHub } from "./stand-in/github.ts";

@@ -1,5 +1,4 @@
-import { flagName } from "../../../commands/call/fields.ts";
-import type { Field, InputFields } from "../../../commands/call/fields.ts";
+import { type Field, flagName, type InputFields } from "../../../commands/call/fields.ts";
 import type { Entry } from "../../../commands/table.ts";
 import { locateDesk } from "../../../desk/locate.ts";
 import { findPortfolio } from "../../../desk/portfolio.ts";
@@ -12,8 +11,15 @@ import { listRuns } from "../../../engine/records/run.ts";
 import { isHalted } from "../../../engine/runs/state.ts";
 import { refusalIfReplaced } from "../../../features/resume/find-run.ts";
 import { Store } from "../../../store/store.ts";
-import { findRoute, nextWords } from "../route.ts";
-import { flagsOf, GLOBAL_FIELDS, isGlobal, type Token, tokenize } from "../tokens.ts";
+import {
+  findRoute,
+  flagsOf,
+  GLOBAL_FIELDS,
+  isGlobal,
+  nextWords,
+  type Token,
+  tokenize,
+} from "../arguments.ts";
 
 const FLAG_WITH_VALUE = /^--([\w-]+)=/;
 const PLAIN_WORD = /^[\p{L}\p{N}_@./=-]+$/u;

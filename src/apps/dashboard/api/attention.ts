@@ -14,8 +14,7 @@ import { readDeskStatus } from "../../../features/status/desk-status.ts";
 import type { RunUnderWay } from "../../../features/status/overview.ts";
 import { readQueues } from "../../../features/status/queues.ts";
 import type { Store } from "../../../store/store.ts";
-import { matcher, pageOf } from "./listing.ts";
-import { defineQuery, param, type Scope } from "./query.ts";
+import { defineQuery, matcher, pageOf, param, type Scope } from "./query.ts";
 
 const PAGE_SIZE = 20;
 const MOST_RUNNING = 12;

@@ -1,8 +1,7 @@
 import { Refusal } from "../../../base/refusal.ts";
 import { configuredQueue } from "../../../engine/fleet.ts";
 import { readFleet } from "../../../integrations/fleet/queue/open.ts";
-import { pageOf } from "./listing.ts";
-import { defineQuery, param } from "./query.ts";
+import { defineQuery, pageOf, param } from "./query.ts";
 
 export const show = defineQuery({
   input: { page: param.integer(1) },

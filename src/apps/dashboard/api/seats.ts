@@ -5,9 +5,8 @@ import { listTasks } from "../../../desk/tasks/task.ts";
 import { readDebts, waitText } from "../../../features/status/mail.ts";
 import { readSeatPage } from "../../../features/status/seat-page.ts";
 import { isOpenTask, taskStatusOf } from "../../../features/status/task-summary.ts";
-import { choicesOf, matcher, pageOf } from "./listing.ts";
-import { toLetter } from "./message.ts";
-import { defineQuery, type OutputOf, param } from "./query.ts";
+import { choicesOf, defineQuery, matcher, type OutputOf, pageOf, param } from "./query.ts";
+import { toLetter } from "./threads.ts";
 
 const LONGEST_LIST = 20;
 

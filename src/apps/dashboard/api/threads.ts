@@ -1,13 +1,12 @@
 import { compareText, groupBy } from "../../../base/collections.ts";
+import { shellWord } from "../../../base/shell-word.ts";
 import { cut } from "../../../base/wording.ts";
-import { threadMessages } from "../../../desk/mail/message.ts";
+import { type Message, threadMessages } from "../../../desk/mail/message.ts";
 import { placesIn } from "../../../desk/mail/paths.ts";
 import { listThreads, readThread } from "../../../desk/mail/thread.ts";
+import { unreadableConcern } from "../../../features/status/attention.ts";
 import { readDebts, resultCommand } from "../../../features/status/mail.ts";
-import { unreadableConcern } from "../../../features/status/unreadable.ts";
-import { matcher, pageOf } from "./listing.ts";
-import { toLetter } from "./message.ts";
-import { defineQuery, param } from "./query.ts";
+import { defineQuery, matcher, pageOf, param } from "./query.ts";
 
 const OPENING = 160;
 
@@ -62,3 +61,22 @@ export const show = defineQuery({
     };
   },
 });
+
+const LONGEST_BODY = 20_000;
+
+export type ShownMessage = ReturnType<typeof toLetter>;
+
+/** A message as a page shows it. `rest` is the command that prints one that was cut short. */
+export function toLetter({ id, kind, from, to, in_reply_to, expects_result, created_at, body }: Message) {
+  return {
+    id,
+    kind,
+    from,
+    to,
+    in_reply_to,
+    expects_result,
+    created_at,
+    body: cut(body, LONGEST_BODY),
+    rest: body.length > LONGEST_BODY ? `deskmoot message read ${shellWord(id)}` : null,
+  };
+}

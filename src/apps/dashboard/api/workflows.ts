@@ -1,6 +1,5 @@
 import { listWorkflows } from "../../../features/workflows/labels/overview.ts";
-import { matcher, pageOf } from "./listing.ts";
-import { defineQuery, param } from "./query.ts";
+import { defineQuery, matcher, pageOf, param } from "./query.ts";
 import { missionLog } from "./workflow/mission-log.ts";
 
 const JOBS_PER_RUN = 200;

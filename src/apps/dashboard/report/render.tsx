@@ -8,14 +8,13 @@ import type { Context } from "../../../engine/context.ts";
 import { loadActions } from "../../../engine/registry.ts";
 import { missionLog } from "../api/workflow/mission-log.ts";
 import { readAssets } from "../server/assets.ts";
-import { keepTextInert } from "../web/inert-elements.ts";
+import { keepTextInert } from "../web/inert.ts";
 import { MissionLogView } from "../web/pages/workflow/mission-log.tsx";
 import { CommandBox } from "../web/parts/command.tsx";
+import { Time } from "../web/parts/format.tsx";
 import { Markdown } from "../web/parts/markdown.tsx";
 import { markdownHtml } from "../web/parts/markdown-html.ts";
-import { Time } from "../web/parts/time.tsx";
-import { readTaskReport } from "./task-content.ts";
-import { TaskReport } from "./task-report.tsx";
+import { readTaskReport, TaskReport } from "./task-report.tsx";
 
 /** What stands in for each part that needs a script. */
 const STAND_INS = new Map<unknown, unknown>([

@@ -5,7 +5,7 @@ import { timingSafeEqual } from "hono/utils/buffer";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { Refusal } from "../../../base/refusal.ts";
 import { maskData } from "../../../base/secrets/mask.ts";
-import { describeFailure } from "../../../commands/call/failure.ts";
+import { describeFailure } from "../../../commands/call/command.ts";
 import { findQuery } from "../api/index.ts";
 import type { Scope } from "../api/query.ts";
 import { type Assets, sendAsset } from "./assets.ts";

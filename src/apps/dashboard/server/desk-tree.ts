@@ -1,8 +1,7 @@
-import { type FSWatcher, lstatSync } from "node:fs";
+import { type FSWatcher, lstatSync, readdirSync, type Stats, watch } from "node:fs";
 import { join } from "node:path";
 import { RECORD_FOLDERS } from "../../../desk/locate.ts";
 import { tryStat } from "../../../store/files.ts";
-import { stampOf, tryNames, tryWatch } from "./watching.ts";
 
 /** No record lies deeper. The bound ends a loop of links, and keeps out of a checkout made in the Desk. */
 const DEEPEST_FOLDER = 5;
@@ -146,4 +145,33 @@ function within(folder: string, name: string): string {
 function split(path: string): [folder: string, name: string] {
   const slash = path.lastIndexOf("/");
   return [path.slice(0, Math.max(slash, 0)), path.slice(slash + 1)];
+}
+
+// All that fails here is left to the poll, or to the read that names the cause.
+
+/** Undefined where the folder is missing or the system has no watcher to spare. */
+export function tryWatch(
+  folder: string,
+  recursive: boolean,
+  onEvent: (name: string) => void,
+): FSWatcher | undefined {
+  try {
+    const watcher = watch(folder, { recursive }, (_, name) => name && onEvent(name));
+    return watcher.on("error", () => watcher.close());
+  } catch {
+    return undefined;
+  }
+}
+
+export function tryNames(folder: string): string[] | undefined {
+  try {
+    return readdirSync(folder).filter((name) => !name.startsWith("."));
+  } catch {
+    return undefined;
+  }
+}
+
+export function stampOf(stats: Stats | undefined): string {
+  if (!stats) return "unreadable";
+  return (stats.isDirectory() ? [stats.ino, stats.mode] : [stats.ino, stats.size, stats.ctimeMs]).join();
 }

@@ -9,9 +9,8 @@ import { loadActions } from "../../../engine/registry.ts";
 import { addressFile, takeAddress, urlOf } from "./address.ts";
 import { createApp } from "./app.ts";
 import { readAssets } from "./assets.ts";
-import { ChangeFeed } from "./changes.ts";
+import { ChangeFeed, LocalFiles } from "./changes.ts";
 import { DeskTree } from "./desk-tree.ts";
-import { LocalFiles } from "./local-files.ts";
 import { WarmStore } from "./warm-store.ts";
 
 /** Gives the URL once it answers, and serves until the context's signal. */

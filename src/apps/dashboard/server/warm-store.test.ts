@@ -5,8 +5,8 @@ import fc from "fast-check";
 import * as v from "valibot";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Store } from "../../../store/store.ts";
+import { LocalFiles } from "./changes.ts";
 import { DeskTree } from "./desk-tree.ts";
-import { LocalFiles } from "./local-files.ts";
 import { WarmStore } from "./warm-store.ts";
 
 const NOTE = { noun: "note", schema: v.object({ text: v.string() }) };

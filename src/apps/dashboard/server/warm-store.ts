@@ -2,8 +2,8 @@ import { compact } from "../../../base/collections.ts";
 import { type Listing, listThroughIndex, type RowSource } from "../../../store/listing.ts";
 import { BrokenRecord } from "../../../store/read.ts";
 import { type RecordKind, Store } from "../../../store/store.ts";
+import type { LocalFiles } from "./changes.ts";
 import type { DeskTree } from "./desk-tree.ts";
-import type { LocalFiles } from "./local-files.ts";
 
 /** With more files than this unknown, the index on disk is the quicker way to learn them. */
 const MOST_READS = 500;

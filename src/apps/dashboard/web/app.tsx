@@ -8,9 +8,8 @@ import { useQuery } from "./data.ts";
 import { type Connection, goLive } from "./live.ts";
 import { Navigation } from "./navigation.tsx";
 import { Program } from "./parts/command.tsx";
-import { EmptyState } from "./parts/empty-state.tsx";
 import { PageHeader } from "./parts/layout.tsx";
-import { Loading } from "./parts/loaded.tsx";
+import { EmptyState, Loading } from "./parts/loaded.tsx";
 import { fetchQuery } from "./request.ts";
 import { type Match, matchRoute, type PageComponent } from "./routes.ts";
 

@@ -6,9 +6,9 @@ import "./report.css";
 import { render } from "preact";
 import { LocationProvider } from "preact-iso/router";
 import { App } from "./app.tsx";
-import { keepTextInert } from "./inert-elements.ts";
+import { keepTextInert } from "./inert.ts";
+import { applyTheme } from "./navigation.tsx";
 import { takeToken } from "./request.ts";
-import { applyTheme } from "./theme.tsx";
 
 takeToken();
 // Pasting the printed URL into an open tab changes only the fragment, which loads nothing.

@@ -1,10 +1,9 @@
-import { Keyboard, LoaderCircle, Radio, Unplug } from "lucide-preact";
-import { useEffect, useRef } from "preact/hooks";
+import { Keyboard, LoaderCircle, Monitor, Moon, Radio, Sun, Unplug } from "lucide-preact";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import type { Connection } from "./live.ts";
-import { formatCount } from "./parts/format.ts";
-import { PLACES, type NavigationItem } from "./routes.ts";
-import { ThemeSwitch } from "./theme.tsx";
+import { formatCount } from "./parts/format.tsx";
+import { type NavigationItem, PLACES } from "./routes.ts";
 
 const SECOND_KEY_MS = 2000;
 
@@ -153,5 +152,67 @@ function Mark() {
       <circle cx="5.9" cy="16.5" r="1.9" />
       <circle cx="18.1" cy="16.5" r="1.9" />
     </svg>
+  );
+}
+
+const THEMES = ["system", "light", "dark"] as const;
+type Theme = (typeof THEMES)[number];
+
+const KEY = "deskmoot-theme";
+
+function storedTheme(): Theme {
+  return THEMES.find((theme) => theme === localStorage.getItem(KEY)) ?? "system";
+}
+
+function chooseTheme(theme: Theme): void {
+  localStorage.setItem(KEY, theme);
+  applyTheme();
+}
+
+export function applyTheme(): void {
+  document.documentElement.dataset.theme = storedTheme();
+}
+
+const LOOKS = {
+  system: { Icon: Monitor, label: "System theme" },
+  light: { Icon: Sun, label: "Light theme" },
+  dark: { Icon: Moon, label: "Dark theme" },
+};
+
+function ThemeSwitch() {
+  const [current, setCurrent] = useState(storedTheme);
+
+  useEffect(() => {
+    const followOtherTab = (): void => {
+      applyTheme();
+      setCurrent(storedTheme());
+    };
+    addEventListener("storage", followOtherTab);
+    return () => removeEventListener("storage", followOtherTab);
+  }, []);
+
+  function choose(theme: Theme): void {
+    chooseTheme(theme);
+    setCurrent(theme);
+  }
+
+  return (
+    <div class="theme-switch">
+      {THEMES.map((theme) => {
+        const { Icon, label } = LOOKS[theme];
+        return (
+          <button
+            key={theme}
+            type="button"
+            title={label}
+            aria-label={label}
+            aria-pressed={theme === current}
+            onClick={() => choose(theme)}
+          >
+            <Icon size={14} />
+          </button>
+        );
+      })}
+    </div>
   );
 }

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { addTemplate } from "../../../desk/templates/install.ts";
 import { defineCommand } from "../../call/command.ts";
 import { field } from "../../call/fields.ts";
-import { requireFilled } from "../../call/filled.ts";
+import { requireFilled } from "../../call/input.ts";
 
 export default defineCommand({
   input: {

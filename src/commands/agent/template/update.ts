@@ -3,7 +3,7 @@ import { type TemplateChange, updateTemplate } from "../../../desk/templates/ins
 import { templateFile } from "../../../desk/templates/templates.ts";
 import { defineCommand } from "../../call/command.ts";
 import { field } from "../../call/fields.ts";
-import { requireFilled } from "../../call/filled.ts";
+import { requireFilled } from "../../call/input.ts";
 
 const NEWS: Record<TemplateChange, (id: string) => string> = {
   installed: (id) => `Installed ${id}. To change it, edit its \`text\`.`,

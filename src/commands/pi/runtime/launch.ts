@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { UsageError } from "../../../base/refusal.ts";
-import { listEntries } from "../../../engine/agent-jobs/entries.ts";
+import { listEntries } from "../../../engine/agent-jobs/agents.ts";
 import { inVacantSeat } from "../../../features/live-seats/vacancy.ts";
 import { announceChoice, choiceForSeat } from "../../../integrations/jev/agent-choice.ts";
 import { launchPi } from "../../../integrations/pi/launch.ts";

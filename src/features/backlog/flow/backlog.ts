@@ -1,10 +1,9 @@
-import { COST_REACHED } from "../../../engine/agent-jobs/cost-bound.ts";
-import type { Step } from "../../../engine/flow.ts";
+import { Script, type Step, unlessSuspended } from "../../../engine/flow.ts";
 import { type JobRow, jobId } from "../../../engine/records/job.ts";
 import { type Job, type JobSpec, jobsOf } from "../../../engine/records/job-schema.ts";
 import type { End, Run } from "../../../engine/records/run.ts";
-import { isActive } from "../../../engine/run-plan.ts";
-import { Script, unlessSuspended } from "../../../engine/script.ts";
+import { isActive } from "../../../engine/runner/run-plan.ts";
+import { COST_REACHED } from "../../../engine/runs/cost-bound.ts";
 import { tryUntilRunnable } from "../../run/flow/trial.ts";
 import { type BacklogEntry, backlogOptions, HELD } from "./options.ts";
 

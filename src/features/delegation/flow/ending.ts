@@ -1,10 +1,10 @@
 import { Refusal } from "../../../base/refusal.ts";
 import { short } from "../../../base/wording.ts";
+import type { Script } from "../../../engine/flow.ts";
 import { type AgentActionName, isAgentJob, isWriting } from "../../../engine/records/agent-job.ts";
 import { type AgentJob, type DoneJob, type Job, jobsOf } from "../../../engine/records/job-schema.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
 import type { End } from "../../../engine/records/run.ts";
-import type { Script } from "../../../engine/script.ts";
 import { checkedChange, isRed } from "../../checks/flow.ts";
 import { reviewCommit } from "../../review/flow/review-commit.ts";
 import { redCheck, runChecks } from "../../run/flow/checks.ts";

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { CAPABILITIES } from "../../../desk/registered-agents.ts";
 import { BoundsSchema } from "../../../desk/settings.ts";
-import { RosterEntrySchema } from "../../../engine/agent-jobs/roster.ts";
+import { RosterEntrySchema } from "../../../engine/agent-jobs/agents.ts";
 import { DeliverySchema } from "../../../engine/records/result.ts";
 import { ReviewSettingSchema } from "../../tasks/flow/review-setting.ts";
 import { TaskRunOptionsSchema } from "../../tasks/flow/run-options.ts";

@@ -1,12 +1,10 @@
 import { describeFindings } from "../../../agents/result.ts";
 import { digest } from "../../../base/names.ts";
 import { quoted } from "../../../engine/agent-jobs/wording.ts";
-import type { Flow } from "../../../engine/flow.ts";
-import { readOptions } from "../../../engine/flow.ts";
+import { type Flow, readOptions, type Script, scripted } from "../../../engine/flow.ts";
 import { isJudging } from "../../../engine/records/agent-job.ts";
 import type { AgentJob, Job } from "../../../engine/records/job-schema.ts";
 import type { End, Run } from "../../../engine/records/run.ts";
-import { type Script, scripted } from "../../../engine/script.ts";
 import { reviewCommit } from "../../review/flow/review-commit.ts";
 import type { PullRequestSteps } from "../../run/flow/state.ts";
 import { tryBase } from "../../run/flow/trial.ts";

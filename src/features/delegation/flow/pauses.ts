@@ -3,7 +3,7 @@ import { quoted } from "../../../engine/agent-jobs/wording.ts";
 import type { Prompt } from "../../../engine/records/agent-job.ts";
 import type { AgentJob } from "../../../engine/records/job-schema.ts";
 import type { End, Run } from "../../../engine/records/run.ts";
-import { escalationQuestion } from "../../../engine/records/settled.ts";
+import { escalationQuestion } from "../../../engine/records/subtrees.ts";
 import { personSection } from "../../tasks/flow/brief.ts";
 import { admitOne } from "./bounds.ts";
 import { answered } from "./prompts.ts";

@@ -2,7 +2,7 @@ import { normalize } from "node:path";
 import type { Delegation } from "../../../agents/delegation.ts";
 import { dependencyOrder } from "../../../base/dependency-order.ts";
 import { weakerOf } from "../../../desk/registered-agents.ts";
-import type { RosterEntry } from "../../../engine/agent-jobs/roster.ts";
+import type { RosterEntry } from "../../../engine/agent-jobs/agents.ts";
 import { isWriting } from "../../../engine/records/agent-job.ts";
 import type { AgentSpec } from "../../../engine/records/job-schema.ts";
 import type { TreeOptions } from "./options.ts";

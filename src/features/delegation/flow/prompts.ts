@@ -1,9 +1,9 @@
 import { cut } from "../../../base/wording.ts";
-import type { RosterEntry } from "../../../engine/agent-jobs/roster.ts";
+import type { RosterEntry } from "../../../engine/agent-jobs/agents.ts";
 import { GIT_RULE, protectionRule, quoted, VERDICT_FIELDS } from "../../../engine/agent-jobs/wording.ts";
+import { describeExit } from "../../../engine/programs/shell.ts";
 import { isJudging, type Prompt } from "../../../engine/records/agent-job.ts";
 import type { AgentJob, AgentSpec, Job } from "../../../engine/records/job-schema.ts";
-import { describeExit } from "../../../engine/shell.ts";
 import { methodSection, verdictRequest } from "../../review/flow/prompt.ts";
 import { bullets, personSection } from "../../tasks/flow/brief.ts";
 import type { TreeOptions } from "./options.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { DEFAULT_BOUNDS } from "../../../desk/settings.ts";
-import { settledJobs } from "../../../engine/records/settled.ts";
+import { settledJobs } from "../../../engine/records/subtrees.ts";
 import { growTree } from "./tree.ts";
 
 const MINUTE = 60_000;

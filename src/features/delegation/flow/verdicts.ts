@@ -1,4 +1,4 @@
-import type { RosterEntry } from "../../../engine/agent-jobs/roster.ts";
+import type { RosterEntry } from "../../../engine/agent-jobs/agents.ts";
 import type { AgentActionName } from "../../../engine/records/agent-job.ts";
 import type { AgentJob, DoneJob } from "../../../engine/records/job-schema.ts";
 import type { End, Run } from "../../../engine/records/run.ts";

@@ -1,6 +1,6 @@
-import { processFolders } from "../../../engine/control.ts";
 import { readLimits } from "../../../engine/limits.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
+import { processFolders } from "../../../engine/runs/control.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
 import { endProcess } from "../../../process/follow.ts";
 import type { MergedLanding } from "../actions.ts";

@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { Refusal } from "../../../base/refusal.ts";
 import { findAtddBunSettings } from "../../../desk/projects/atdd-bun.ts";
-import { commandEnvironment, type Environment } from "../../../engine/environment.ts";
-import { type Departure, runInWorktree } from "../../../engine/seat-teardown.ts";
+import { commandEnvironment, type Environment } from "../../../engine/programs/environment.ts";
+import { type Departure, runInWorktree } from "../../../engine/programs/seat-teardown.ts";
 import { findAtddBun } from "../../../integrations/atdd-bun/program.ts";
 
 /** The command that starts ATDD Bun, if the repository uses it. The seat's own copy may be older, and never counts. */

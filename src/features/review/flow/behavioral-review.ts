@@ -1,15 +1,11 @@
 import * as v from "valibot";
 import { short } from "../../../base/wording.ts";
 import type { ReviewResult } from "../../../desk/tasks/reviews.ts";
-import type { Flow, Step } from "../../../engine/flow.ts";
-import { readOptions } from "../../../engine/flow.ts";
+import { type Flow, readOptions, type Script, type Step, scripted } from "../../../engine/flow.ts";
+import { describeExit, lastLines } from "../../../engine/programs/shell.ts";
 import type { DoneJob } from "../../../engine/records/job-schema.ts";
 import { DeliverySchema } from "../../../engine/records/result.ts";
-import type { End, Run } from "../../../engine/records/run.ts";
-import { requireTask } from "../../../engine/records/run.ts";
-import type { Script } from "../../../engine/script.ts";
-import { scripted } from "../../../engine/script.ts";
-import { describeExit, lastLines } from "../../../engine/shell.ts";
+import { type End, type Run, requireTask } from "../../../engine/records/run.ts";
 import { checkedChange, isRed, untilRed } from "../../checks/flow.ts";
 import { BriefSchema } from "../../tasks/flow/brief.ts";
 import { ReviewSettingSchema } from "../../tasks/flow/review-setting.ts";

@@ -1,10 +1,10 @@
 import { describeFindings } from "../../../agents/result.ts";
 import { digest } from "../../../base/names.ts";
 import type { ReviewAttempt, ReviewResult } from "../../../desk/tasks/reviews.ts";
+import type { Script } from "../../../engine/flow.ts";
 import type { AgentActionName } from "../../../engine/records/agent-job.ts";
 import type { DoneJob, JobResult, JobSpec } from "../../../engine/records/job-schema.ts";
 import type { Run } from "../../../engine/records/run.ts";
-import type { Script } from "../../../engine/script.ts";
 import { reviewRequest } from "./prompt.ts";
 import { changedFilesOf, plansOf, type ReviewSubject } from "./subject.ts";
 

@@ -10,9 +10,9 @@ import {
 import { preparationOf } from "../../../desk/tasks/proof.ts";
 import { lostNetwork } from "../../../ecosystems/diagnose.ts";
 import { quoted } from "../../../engine/agent-jobs/wording.ts";
+import { describeExit, lastLines } from "../../../engine/programs/shell.ts";
 import type { DoneJob } from "../../../engine/records/job-schema.ts";
 import type { CommandExit, Delivery } from "../../../engine/records/result.ts";
-import { describeExit, lastLines } from "../../../engine/shell.ts";
 import { checkedChange, isRed, untilRed } from "../../checks/flow.ts";
 import { personSection } from "../../tasks/flow/brief.ts";
 import type { Objection, TaskFlowState } from "./state.ts";

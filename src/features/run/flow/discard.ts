@@ -1,9 +1,7 @@
 import * as v from "valibot";
-import type { Flow } from "../../../engine/flow.ts";
-import { readOptions } from "../../../engine/flow.ts";
-import { BranchPlaceSchema } from "../../../engine/records/place.ts";
+import { type Flow, readOptions, type Script, scripted } from "../../../engine/flow.ts";
+import { BranchPlaceSchema } from "../../../engine/records/job-schema.ts";
 import type { End, RunSpec } from "../../../engine/records/run.ts";
-import { type Script, scripted } from "../../../engine/script.ts";
 
 const DiscardSchema = v.object({
   seat: v.optional(v.string()),

@@ -1,9 +1,8 @@
 import { short } from "../../../base/wording.ts";
 import { acceptCommand, describeCheckChanges } from "../../../desk/gate/gate.ts";
-import { type Flow, readOptions } from "../../../engine/flow.ts";
+import { type Flow, readOptions, type Script, scripted } from "../../../engine/flow.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
 import type { End } from "../../../engine/records/run.ts";
-import { type Script, scripted } from "../../../engine/script.ts";
 import { personSection } from "../../tasks/flow/brief.ts";
 import { type TaskRunOptions, TaskRunOptionsSchema } from "../../tasks/flow/run-options.ts";
 import { checkBranch, checkProtection } from "./checks.ts";

@@ -1,8 +1,7 @@
-import type { Session } from "../../../engine/records/attempt.ts";
+import type { Script } from "../../../engine/flow.ts";
 import type { DoneJob, Job } from "../../../engine/records/job-schema.ts";
-import type { Commands, Delivery } from "../../../engine/records/result.ts";
+import type { Commands, Delivery, Session } from "../../../engine/records/result.ts";
 import { type End, requireTask } from "../../../engine/records/run.ts";
-import type { Script } from "../../../engine/script.ts";
 import type { TaskRunOptions } from "../../tasks/flow/run-options.ts";
 import type { BaseVerdict } from "./trial.ts";
 

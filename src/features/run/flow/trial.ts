@@ -1,9 +1,9 @@
 import * as v from "valibot";
 import type { Obstacle } from "../../../desk/gate/obstacle.ts";
+import type { Script } from "../../../engine/flow.ts";
+import { lastLines } from "../../../engine/programs/shell.ts";
 import type { JobResult } from "../../../engine/records/job-schema.ts";
 import type { End, Run } from "../../../engine/records/run.ts";
-import type { Script } from "../../../engine/script.ts";
-import { lastLines } from "../../../engine/shell.ts";
 import type { TaskRunOptions } from "../../tasks/flow/run-options.ts";
 
 export const TrialSchema = v.object({ commit: v.string(), checks: v.array(v.string()), timeout: v.string() });

@@ -10,8 +10,7 @@ import {
 } from "../../../engine/agent-jobs/wording.ts";
 import type { Prompt } from "../../../engine/records/agent-job.ts";
 import { jobId } from "../../../engine/records/job.ts";
-import type { AgentSpec, JobSpec } from "../../../engine/records/job-schema.ts";
-import type { BranchToWrite } from "../../../engine/records/place.ts";
+import type { AgentSpec, BranchToWrite, JobSpec } from "../../../engine/records/job-schema.ts";
 import { type Run, requireSite } from "../../../engine/records/run.ts";
 import { bullets } from "../../tasks/flow/brief.ts";
 import {

@@ -1,10 +1,10 @@
 import { protectedAmong } from "../../../desk/gate/changed-paths.ts";
-import { COST_REACHED } from "../../../engine/agent-jobs/cost-bound.ts";
 import type { Flow, Step } from "../../../engine/flow.ts";
 import { jobId } from "../../../engine/records/job.ts";
 import { isJobOf, type Job, jobsOf } from "../../../engine/records/job-schema.ts";
 import type { End, Run, RunSpec } from "../../../engine/records/run.ts";
-import { isActive } from "../../../engine/run-plan.ts";
+import { isActive } from "../../../engine/runner/run-plan.ts";
+import { COST_REACHED } from "../../../engine/runs/cost-bound.ts";
 import { describeLeftOut, leftOutBy } from "../../tasks/flow/closing-notes.ts";
 import { type StagesOptions, stagesOptions, writesCode } from "./options.ts";
 import { jobSpecs, plannedJobIds } from "./specs.ts";

@@ -7,11 +7,11 @@ import {
   type LabelStatus,
   statusAfter,
 } from "../../../desk/journal/note.ts";
-import { hasLiveProcess, type RunState, runState } from "../../../engine/control.ts";
 import type { JobRow } from "../../../engine/records/job.ts";
 import type { JobState } from "../../../engine/records/job-schema.ts";
 import type { RunRow } from "../../../engine/records/run.ts";
 import { totalUsage, type UsageTotal } from "../../../engine/records/usage.ts";
+import { hasLiveProcess, type RunState, runState } from "../../../engine/runs/control.ts";
 import type { Listing } from "../../../store/listing.ts";
 import type { Store } from "../../../store/store.ts";
 import { STAGES_FLOW, UNSTARTED } from "../flow/options.ts";

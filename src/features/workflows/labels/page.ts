@@ -5,7 +5,7 @@ import { requireLabel } from "../../../desk/journal/entries.ts";
 import type { LatestHandoff } from "../../../desk/journal/handoff.ts";
 import type { Note } from "../../../desk/journal/note.ts";
 import type { Actions } from "../../../engine/action.ts";
-import { describeUsage } from "../../../engine/records/usage-text.ts";
+import { describeUsage } from "../../../engine/records/usage.ts";
 import type { Listing } from "../../../store/listing.ts";
 import type { Store } from "../../../store/store.ts";
 import { jobOutcomeOf, type ListedJob, toListedJob } from "../../history/rows.ts";

@@ -1,24 +1,21 @@
 import { Refusal } from "../../../base/refusal.ts";
 import { onceEach } from "../../../base/wording.ts";
 import { actionOf } from "../../../engine/action.ts";
-import { FLEET_AGENTS } from "../../../engine/agent-jobs/fleet-agents.ts";
 import type { Context } from "../../../engine/context.ts";
-import { execute } from "../../../engine/execute.ts";
-import type { Fleet } from "../../../engine/fleet.ts";
+import { FLEET_AGENTS, type Fleet } from "../../../engine/fleet.ts";
 import { findJob, isOver } from "../../../engine/records/job.ts";
 import { isJobOf, type Job } from "../../../engine/records/job-schema.ts";
 import type { Run } from "../../../engine/records/run.ts";
 import { loadActions } from "../../../engine/registry.ts";
+import { execute } from "../../../engine/runner/execute.ts";
 import type { JobContext, Outcome, Work } from "../../../engine/work.ts";
 import { checkAhead } from "../../../features/landing/queue/check-ahead.ts";
 import type { Store } from "../../../store/store.ts";
-import { unlessAborted } from "../outage.ts";
 import { openQueue } from "../queue/open.ts";
-import type { FleetQueue } from "../queue/queue.ts";
+import { type FleetQueue, unlessAborted } from "../queue/queue.ts";
+import { RefPusher, Tracker } from "./batching.ts";
 import { type DispatchRecord, findDispatch, listDispatches, removeDispatch } from "./dispatch-record.ts";
-import { RefPusher } from "./ref-pusher.ts";
 import { runOnWorker } from "./run-on-worker.ts";
-import { Tracker } from "./tracker.ts";
 
 /** How long Ctrl-C waits for a queue or a remote that does not answer. */
 const LEAVING_MS = 10_000;

@@ -3,29 +3,29 @@ import * as v from "valibot";
 import { Refusal } from "../../../base/refusal.ts";
 import { findProject } from "../../../desk/projects/project.ts";
 import { requireListedAgent } from "../../../engine/agent-jobs/agents.ts";
+import { showingWait } from "../../../engine/limits.ts";
 import { isAgentJob } from "../../../engine/records/agent-job.ts";
 import { requireSite } from "../../../engine/records/run.ts";
-import { showingWait } from "../../../engine/waiting.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
-import { withLease } from "../../../engine/workspaces/lease.ts";
+import { withLease } from "../../../engine/workspaces/occupancy.ts";
 import { followBranch, moveBranch } from "../../../git/move-branch.ts";
 import { fetchRefs } from "../../../git/remote.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../../git/repository.ts";
-import { outwaitingOutage, unlessAborted } from "../outage.ts";
-import type { Receipt } from "../payload.ts";
-import { NO_AGENT, ReceiptSchema, returnedRef } from "../payload.ts";
-import type { FleetQueue, QueueOutcome, QueueRoute } from "../queue/queue.ts";
-import type { DispatchRecord } from "./dispatch-record.ts";
-import { findDispatch, removeDispatch, writeDispatch } from "./dispatch-record.ts";
+import { NO_AGENT, type Receipt, ReceiptSchema, returnedRef } from "../payload.ts";
+import {
+  type FleetQueue,
+  outwaitingOutage,
+  type QueueOutcome,
+  type QueueRoute,
+  unlessAborted,
+} from "../queue/queue.ts";
+import type { RefPusher, Tracker } from "./batching.ts";
+import { type DispatchRecord, findDispatch, removeDispatch, writeDispatch } from "./dispatch-record.ts";
 import { pack } from "./pack.ts";
-import type { RefPusher } from "./ref-pusher.ts";
-import type { Tracker } from "./tracker.ts";
 import { recordAttempts, resultOf } from "./unpack.ts";
 
 /** A worker that is idle has taken a job by now. */
 const UNREMARKABLE_MS = 1500;
-
-
 
 async function awaitReceipt(work: Work, id: string, route: QueueRoute, sender: Sender): Promise<Receipt> {
   const { tracker } = sender;
@@ -119,7 +119,10 @@ function routeOf({ desk, env, job }: Work): QueueRoute {
 }
 
 /** The payload that an earlier runner sent for this job, if it is still of use. */
-async function adopt({ desk, job, signal }: Work, { queue, discard }: Sender): Promise<DispatchRecord | undefined> {
+async function adopt(
+  { desk, job, signal }: Work,
+  { queue, discard }: Sender,
+): Promise<DispatchRecord | undefined> {
   const earlier = findDispatch(desk, job.id);
   if (!earlier) return undefined;
 

@@ -3,20 +3,19 @@ import { basename, dirname, join } from "node:path";
 import { now, randomHex } from "../../../base/names.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { requireListedAgent } from "../../../engine/agent-jobs/agents.ts";
-import { noticeUncounted, requireCostLeft } from "../../../engine/agent-jobs/cost-bound.ts";
-import { rememberLearnings } from "../../../engine/agent-jobs/learnings.ts";
+import { rememberLearnings } from "../../../engine/agent-jobs/answer.ts";
 import { isAgentJob } from "../../../engine/records/agent-job.ts";
 import { printedAnswer } from "../../../engine/records/answers.ts";
-import type { Attempt } from "../../../engine/records/attempt.ts";
 import { jobFolder } from "../../../engine/records/job.ts";
 import type { JobResult } from "../../../engine/records/job-schema.ts";
+import type { Attempt } from "../../../engine/records/result.ts";
 import { requireSite } from "../../../engine/records/run.ts";
+import { noticeUncounted, requireCostLeft } from "../../../engine/runs/cost-bound.ts";
 import { isAgentWork, type Work } from "../../../engine/work.ts";
 import { measureBranch } from "../../../engine/workspaces/delivery.ts";
 import { refusedCommit } from "../../../engine/workspaces/workspace.ts";
 import { outputFile } from "../../../process/state.ts";
-import { leftOutOf, unpackLeftOut } from "../left-out.ts";
-import type { Receipt } from "../payload.ts";
+import { leftOutOf, type Receipt, unpackLeftOut } from "../payload.ts";
 import type { DispatchRecord } from "./dispatch-record.ts";
 
 /** Puts a receipt's attempts and logs into the Desk. Doing so again adds nothing. */

@@ -1,15 +1,18 @@
 import type { JobWithMetadata } from "pg-boss";
 import { Refusal } from "../../../base/refusal.ts";
-import type { QueueParts } from "./boss.ts";
-import { Boss, isWaiting, queueName, RETRIES, routeOf, rowId, toJson } from "./boss.ts";
-import { createArrivals, createTaking } from "./claims.ts";
-import type { ContentEntry, Contents } from "./contents.ts";
-import { CONTENT, CONTENT_TABLE, contentsIn } from "./contents.ts";
-import type { Database } from "./database.ts";
-import { connectDatabase, SCHEMA } from "./database.ts";
-import type { Backlog, FleetQueue, FleetWorker, Presence, QueueOptions, QueueOutcome } from "./queue.ts";
-import { PRESENCE_MS } from "./queue.ts";
-import { createUpkeep, UPKEEP_TABLE } from "./upkeep.ts";
+import { Boss, isWaiting, type QueueParts, queueName, RETRIES, routeOf, rowId, toJson } from "./boss.ts";
+import { createArrivals, createTaking, createUpkeep, UPKEEP_TABLE } from "./claims.ts";
+import { CONTENT, CONTENT_TABLE, type ContentEntry, type Contents, contentsIn } from "./contents.ts";
+import { connectDatabase, type Database, SCHEMA } from "./database.ts";
+import {
+  type Backlog,
+  type FleetQueue,
+  type FleetWorker,
+  PRESENCE_MS,
+  type Presence,
+  type QueueOptions,
+  type QueueOutcome,
+} from "./queue.ts";
 
 const LOST_AFTER = `${3 * PRESENCE_MS} milliseconds`;
 const LISTED_FOR = "1 hour";

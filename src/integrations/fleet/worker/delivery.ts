@@ -1,18 +1,15 @@
-import { failureFrom } from "../../../engine/records/attempt.ts";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, Refusal } from "../../../base/refusal.ts";
 import type { Context } from "../../../engine/context.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
+import { failureFrom } from "../../../engine/records/result.ts";
 import { loadActions } from "../../../engine/registry.ts";
 import type { Reporter } from "../../../engine/work.ts";
 import { tryGit } from "../../../git/git.ts";
 import { fetchRefs, pushRefs } from "../../../git/remote.ts";
-import { retryInOutage } from "../outage.ts";
-import type { Payload, Receipt } from "../payload.ts";
-import { returnedRef, sentRef } from "../payload.ts";
-import type { QueueClaim } from "../queue/queue.ts";
-import { admitPayload } from "./admit.ts";
-import type { Offer } from "./offer.ts";
+import { type Payload, type Receipt, returnedRef, sentRef } from "../payload.ts";
+import { type QueueClaim, retryInOutage } from "../queue/queue.ts";
+import { admitPayload, type Offer } from "./offer.ts";
 import { failedReport, runPayload } from "./run-payload.ts";
 import { Scratch } from "./scratch.ts";
 

@@ -1,25 +1,21 @@
-import { failureFrom } from "../../../engine/records/attempt.ts";
 import { basename, join } from "node:path";
 import { Refusal } from "../../../base/refusal.ts";
 import { createProject } from "../../../desk/projects/project.ts";
-import { processFolders } from "../../../engine/control.ts";
-import { execute } from "../../../engine/execute.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import { wholeAnswer } from "../../../engine/records/answers.ts";
 import { addJob, runIdOf } from "../../../engine/records/job.ts";
-import type { Job, JobSpec } from "../../../engine/records/job-schema.ts";
-import type { Place } from "../../../engine/records/place.ts";
-import type { LeftOut } from "../../../engine/records/result.ts";
+import type { JobSpec, Place } from "../../../engine/records/job-schema.ts";
+import { failureFrom, type LeftOut } from "../../../engine/records/result.ts";
 import { createRun, type Run, requireSite, type Site } from "../../../engine/records/run.ts";
+import { execute } from "../../../engine/runner/execute.ts";
+import { processFolders } from "../../../engine/runs/control.ts";
 import { type JobContext, Work } from "../../../engine/work.ts";
-import { withLease } from "../../../engine/workspaces/lease.ts";
-import { takeDown } from "../../../engine/workspaces/removal.ts";
-import { hasWorktree, keepLoose } from "../../../engine/workspaces/writer.ts";
+import { withLease } from "../../../engine/workspaces/occupancy.ts";
+import { hasWorktree, keepLoose, takeDown } from "../../../engine/workspaces/writer.ts";
 import { git } from "../../../git/git.ts";
 import { branchTip } from "../../../git/repository.ts";
 import { outputTail } from "../../../process/state.ts";
-import { packLeftOut } from "../left-out.ts";
-import { LARGE_INPUTS_HINT, LOG_BYTES, type Payload, type Receipt } from "../payload.ts";
+import { LARGE_INPUTS_HINT, LOG_BYTES, type Payload, packLeftOut, type Receipt } from "../payload.ts";
 import type { Scratch } from "./scratch.ts";
 
 export type Report = Omit<Receipt, "schema" | "worker" | "returned">;
@@ -153,5 +149,3 @@ function endOf({ desk, job }: Work): Pick<Report, "result" | "failure"> {
 export function failedReport(refusal: Refusal): Report {
   return { failure: failureFrom(refusal), attempts: [], logs: {}, notices: [] };
 }
-
-

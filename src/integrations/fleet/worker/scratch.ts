@@ -4,7 +4,7 @@ import { randomHex } from "../../../base/names.ts";
 import { dataFolder } from "../../../desk/locate.ts";
 import { PORTFOLIO_FILE } from "../../../desk/portfolio.ts";
 import { OLD_SETTINGS_FILE, SETTINGS_FILE } from "../../../desk/settings.ts";
-import { processFolders } from "../../../engine/control.ts";
+import { processFolders } from "../../../engine/runs/control.ts";
 import { deleteBranch, removeWorktree } from "../../../git/worktrees.ts";
 import { endProcess } from "../../../process/follow.ts";
 import { namesIn, removeTree } from "../../../store/files.ts";

@@ -1,6 +1,6 @@
 import { digest } from "../../../base/names.ts";
 import { haltedAmong } from "../../../desk/gate/pull-gate.ts";
-import type { RunState } from "../../../engine/control.ts";
+import type { RunState } from "../../../engine/runs/control.ts";
 import type { End } from "../../../engine/records/run.ts";
 import { isAtWork, isHalted } from "../../../engine/runs/state.ts";
 import type { Comment, CommitCheck, Pull, Review, ReviewComment } from "../api/types.ts";

@@ -7,7 +7,7 @@ import type { TaskRow } from "../../../desk/tasks/task.ts";
 import { isLive, listTasks, readTask } from "../../../desk/tasks/task.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";
 import { openKnownProject } from "../../../engine/projects/projects.ts";
-import { isForeign } from "../../../engine/records/ownership.ts";
+import { isForeign } from "../../../engine/records/run.ts";
 import { lastRunOf } from "../../../engine/runs/state.ts";
 import { trackedTip } from "../../../git/remote.ts";
 import { acquireLock } from "../../../store/lock.ts";

@@ -1,5 +1,4 @@
-import { messageOf } from "../../../base/refusal.ts";
-import { Refusal } from "../../../base/refusal.ts";
+import { messageOf, Refusal } from "../../../base/refusal.ts";
 import type { Store } from "../../../store/store.ts";
 import type { DataOf, EntryType, PiModel, TranscriptEntry } from "../transcript.ts";
 

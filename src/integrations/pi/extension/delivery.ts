@@ -5,8 +5,8 @@ import { dropDangling, readPending, type UnreadMessage } from "../../../desk/mai
 import { type MessagePlace, messageFile } from "../../../desk/mail/paths.ts";
 import { dequeue, isStored, queueHead } from "../../../desk/mail/queue.ts";
 import { isRecent, noticeOf, wakesLeft } from "../../../features/live-seats/notices.ts";
+import { seatPageText } from "../../../features/status/records-text.ts";
 import { readSeatPage } from "../../../features/status/seat-page.ts";
-import { seatPageText } from "../../../features/status/seat-text.ts";
 import { detailOf, HANDOVER_MESSAGE, MAIL_MESSAGE, START_MESSAGE } from "../transcript.ts";
 import type { Notice, SeatSession } from "./api.ts";
 

@@ -1,11 +1,10 @@
 import { brief } from "../../../../agents/transcript.ts";
 import type { Actions } from "../../../../engine/action.ts";
+import { reasonForWaiting } from "../../../../engine/limits.ts";
 import type { JobRow } from "../../../../engine/records/job.ts";
 import { agentResultOf, exitOf } from "../../../../engine/records/job-schema.ts";
 import type { RunRow } from "../../../../engine/records/run.ts";
-import { workSpan } from "../../../../engine/records/span.ts";
-import { totalUsage, type UsageTotal } from "../../../../engine/records/usage.ts";
-import { reasonForWaiting } from "../../../../engine/waiting.ts";
+import { totalUsage, type UsageTotal, workSpan } from "../../../../engine/records/usage.ts";
 import { type JobStanding, jobOutcomeOf, toListedJob } from "../../../../features/history/rows.ts";
 import type { Store } from "../../../../store/store.ts";
 

@@ -2,12 +2,12 @@ import { cut } from "../../../../base/wording.ts";
 import { indexByProject, isReady, waitingFor } from "../../../../desk/tasks/dependencies.ts";
 import { proofStanding } from "../../../../desk/tasks/proof.ts";
 import { isLive, listTasks, type TaskRow, taskName } from "../../../../desk/tasks/task.ts";
-import { type RunState, runState } from "../../../../engine/control.ts";
 import { findRun } from "../../../../engine/records/run.ts";
+import { type RunState, runState } from "../../../../engine/runs/control.ts";
+import { type Fault, readOrNoteFault } from "../../../../features/status/attention.ts";
 import { type TaskSummary, taskStatusOf } from "../../../../features/status/task-summary.ts";
-import { type Fault, readOrNoteFault } from "../../../../features/status/unreadable.ts";
 import type { Store } from "../../../../store/store.ts";
-import { matcher, type Page, pageOf } from "../listing.ts";
+import { matcher, type Page, pageOf } from "../query.ts";
 
 export const COLUMNS = ["todo", "in_progress", "review", "done", "closed"] as const;
 export const CONDITIONS = ["ready", "blocked", "waiting", "unassigned"] as const;

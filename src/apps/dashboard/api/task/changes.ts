@@ -1,5 +1,5 @@
-import { type TaskName } from "../../../../commands/call/fields.ts";
 import QuickLRU from "quick-lru";
+import type { TaskName } from "../../../../commands/call/fields.ts";
 import { Refusal } from "../../../../base/refusal.ts";
 import { mask } from "../../../../base/secrets/mask.ts";
 import { shellWord } from "../../../../base/shell-word.ts";
@@ -12,9 +12,8 @@ import { changeRangeOf } from "../../../../features/tasks/task-diff.ts";
 import { type ChangedFile, changedFiles, filePatch } from "../../../../git/changes.ts";
 import { resolveCommit, treeOf } from "../../../../git/repository.ts";
 import type { Store } from "../../../../store/store.ts";
-import type { ShownFinding } from "./findings.ts";
-import { type Hunk, hunksOf } from "./hunks.ts";
-import { type Round, readHistory } from "./rounds.ts";
+import { type ShownFinding, type Round, readHistory } from "./rounds.ts";
+import { parsePatch, type StructuredPatchHunk } from "diff";
 
 const FILES_IN_A_PAGE = 100;
 const MOST_KILOBYTES = 512;
@@ -22,7 +21,7 @@ const MOST_LINES = 5000;
 const SEE_LATEST = "Choose the latest version.";
 
 /** A task's change as it stands, or as one of its rounds left it. */
-export interface TaskDiff {
+interface TaskDiff {
   repository: string;
   /** 0 for the change as it stands. */
   round: number;
@@ -168,4 +167,42 @@ export async function readFileDiff(
   if (hunks.length > 0) return { hunks, leftOut: null };
   if (/^Binary files /m.test(patch)) return leftOut("Left out: it is a binary file.");
   return leftOut(file.status === "modified" ? "Only its mode changed." : "The file is empty.");
+}
+
+export interface DiffLine {
+  kind: "added" | "removed" | "context" | "note";
+  before: number | null;
+  after: number | null;
+  text: string;
+}
+
+interface Hunk {
+  header: string;
+  lines: DiffLine[];
+}
+
+const KINDS: Record<string, DiffLine["kind"]> = { "+": "added", "-": "removed", "\\": "note" };
+
+/** The hunks of one file's patch, each line with its numbers. */
+export function hunksOf(patch: string): Hunk[] {
+  return parsePatch(patch).flatMap((section) => section.hunks.map(numbered));
+}
+
+function numbered({ oldStart, oldLines, newStart, newLines, lines }: StructuredPatchHunk): Hunk {
+  let [before, after] = [oldStart, newStart];
+  // The library counts an empty range from the line after it, and Git from the line before.
+  const range = (start: number, count: number): string => `${count === 0 ? start - 1 : start},${count}`;
+
+  return {
+    header: `@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@`,
+    lines: lines.map((line) => {
+      const kind = KINDS[line.charAt(0)] ?? "context";
+      return {
+        kind,
+        before: kind === "context" || kind === "removed" ? before++ : null,
+        after: kind === "context" || kind === "added" ? after++ : null,
+        text: line.slice(1).replace(/\r$/, ""),
+      };
+    }),
+  };
 }

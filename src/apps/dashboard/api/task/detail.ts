@@ -1,5 +1,5 @@
-import { type TaskName } from "../../../../commands/call/fields.ts";
 import { Refusal } from "../../../../base/refusal.ts";
+import type { TaskName } from "../../../../commands/call/fields.ts";
 import { standing } from "../../../../desk/gate/gate.ts";
 import type { Obstacle } from "../../../../desk/gate/obstacle.ts";
 import { readProject } from "../../../../desk/projects/project.ts";
@@ -10,13 +10,10 @@ import { readTask } from "../../../../desk/tasks/task.ts";
 import { openKnownProject } from "../../../../engine/projects/projects.ts";
 import { isJudging } from "../../../../engine/records/agent-job.ts";
 import { readGate } from "../../../../features/landing/read-gate.ts";
-import { taskWords } from "../../../../features/status/next-step.ts";
 import { readTaskStatus, type TaskOverview } from "../../../../features/status/task-status.ts";
-import { type TaskSummary, taskStatusOf } from "../../../../features/status/task-summary.ts";
+import { type TaskSummary, taskStatusOf, taskWords } from "../../../../features/status/task-summary.ts";
 import type { Store } from "../../../../store/store.ts";
 import { type History, readHistory } from "./rounds.ts";
-
-
 
 export interface TaskDetail extends Omit<TaskOverview, "reviews" | "running"> {
   standing: TaskSummary["status"];

@@ -1,12 +1,18 @@
 import { groupBy } from "../../../../base/collections.ts";
 import { requireLabel } from "../../../../desk/journal/entries.ts";
 import type { Note } from "../../../../desk/journal/note.ts";
-import { timeAtWork } from "../../../../engine/records/span.ts";
+import type { Actions } from "../../../../engine/action.ts";
+import type { JobRow } from "../../../../engine/records/job.ts";
+import type { RunRow } from "../../../../engine/records/run.ts";
+import { inTreeOrder } from "../../../../engine/records/subtrees.ts";
+import { timeAtWork, totalUsage, type UsageTotal } from "../../../../engine/records/usage.ts";
+import { type RunState, runState } from "../../../../engine/runs/control.ts";
 import { type LabelOverview, overviewOf } from "../../../../features/workflows/labels/overview.ts";
 import { readLabels, unknownLabel } from "../../../../features/workflows/labels/records.ts";
 import type { Listing } from "../../../../store/listing.ts";
+import type { Store } from "../../../../store/store.ts";
+import { type JobSummary, summarize } from "../job/summary.ts";
 import type { Scope } from "../query.ts";
-import { type RunTree, runTree } from "./run-tree.ts";
 import { type Stages, stagesOf } from "./stages.ts";
 
 export type JournalEntry = Pick<Note, "id" | "author" | "body" | "created_at" | "status"> & {
@@ -24,7 +30,7 @@ export interface MissionLog extends LabelOverview {
 }
 
 /** How much of each list to give. Without a bound, all of it. */
-export interface Extent {
+interface Extent {
   runs?: number;
   jobsPerRun?: number;
   notes?: number;
@@ -54,4 +60,53 @@ export function missionLog(label: string, scope: Scope, extent: Extent = {}): Mi
 
 function journalEntry({ id, author, body, created_at, status, remember }: Note): JournalEntry {
   return { id, author, body, created_at, status, remembered: remember !== undefined };
+}
+
+export interface TreeJob extends JobSummary {
+  name: string;
+  depth: number;
+  /** A later job has taken its place. */
+  superseded: boolean;
+}
+
+export interface RunTree extends Pick<RunRow, "id" | "title" | "flow" | "project" | "task" | "created_at"> {
+  state: RunState;
+  reason: string | undefined;
+  hint: string | undefined;
+  duration_ms: number;
+  usage: UsageTotal;
+  jobs: TreeJob[];
+  /** How many jobs are left out. The totals count them. */
+  omitted: number;
+}
+
+function runTree(desk: Store, actions: Actions, run: RunRow, jobs: JobRow[], mostJobs: number): RunTree {
+  const { id, title, flow, project, task, created_at, end } = run;
+  const state = runState(desk, run);
+  const shown = inTreeOrder(jobs).slice(0, mostJobs);
+
+  return {
+    id,
+    title,
+    flow,
+    project,
+    task,
+    created_at,
+    state,
+    reason: end?.reason,
+    hint: state === "interrupted" ? `deskmoot resume ${id}` : end?.hint,
+    duration_ms: timeAtWork(jobs),
+    usage: totalUsage(jobs),
+    jobs: shown.map(({ job, depth }) => treeJob(desk, actions, run, job, depth)),
+    omitted: jobs.length - shown.length,
+  };
+}
+
+function treeJob(desk: Store, actions: Actions, run: RunRow, job: JobRow, depth: number): TreeJob {
+  return {
+    ...summarize(desk, actions, job, run),
+    name: job.name,
+    depth,
+    superseded: Boolean(job.superseded),
+  };
 }

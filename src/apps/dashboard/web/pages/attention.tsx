@@ -1,21 +1,16 @@
+import "./attention.css";
 import { CircleCheck } from "lucide-preact";
 import type { Group, overview } from "../../api/attention.ts";
 import type { OutputOf } from "../../api/query.ts";
 import { useQuery } from "../data.ts";
-import { linkTo } from "../links.ts";
-import { CommandBox, withCode } from "../parts/command.tsx";
-import { EmptyState, NoMatch } from "../parts/empty-state.tsx";
+import { CommandBox, waysOn, withCode } from "../parts/command.tsx";
 import { Filters, SearchBox } from "../parts/filters.tsx";
-import { formatCount, countOf } from "../parts/format.ts";
+import { countOf, Elapsed, formatCount, Time, UsageText } from "../parts/format.tsx";
 import { PageHeader, Section } from "../parts/layout.tsx";
-import { Loaded } from "../parts/loaded.tsx";
+import { EmptyState, Loaded, NoMatch } from "../parts/loaded.tsx";
 import { lookOf, StateBadge } from "../parts/state-badge.tsx";
 import { Pager } from "../parts/table.tsx";
-import { Elapsed, Time } from "../parts/time.tsx";
-import { usePage, useParam } from "../parts/url-state.ts";
-import { UsageText } from "../parts/usage.tsx";
-import { waysOn } from "../parts/ways-on.ts";
-import "./attention.css";
+import { linkTo, usePage, useParam } from "../parts/url.ts";
 
 const MOST_JOBS = 4;
 const TASK_STATES = ["done", "review", "in_progress", "todo"] as const;

@@ -2,14 +2,12 @@ import { Server } from "lucide-preact";
 import type { show } from "../../api/fleet.ts";
 import type { OutputOf } from "../../api/query.ts";
 import { useQuery } from "../data.ts";
-import { EmptyState } from "../parts/empty-state.tsx";
-import { formatCount, NONE } from "../parts/format.ts";
+import { formatCount, NONE, Time, useNow } from "../parts/format.tsx";
 import { PageHeader, Section } from "../parts/layout.tsx";
-import { Loaded } from "../parts/loaded.tsx";
+import { EmptyState, Loaded } from "../parts/loaded.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
 import { type Column, Pager, Table } from "../parts/table.tsx";
-import { Time, useNow } from "../parts/time.tsx";
-import { usePage } from "../parts/url-state.ts";
+import { usePage } from "../parts/url.ts";
 
 type Fleet = OutputOf<typeof show>;
 

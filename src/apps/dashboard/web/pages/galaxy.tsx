@@ -1,19 +1,16 @@
+import "./galaxy.css";
 import { ChevronDown, ChevronRight, Orbit } from "lucide-preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import type { Hub, hubs, Star } from "../../api/galaxy.ts";
 import { useQuery } from "../data.ts";
-import { linkTo } from "../links.ts";
-import { EmptyState } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
-import { formatCount, countOf } from "../parts/format.ts";
+import { countOf, formatCount } from "../parts/format.tsx";
 import { PageHeader } from "../parts/layout.tsx";
-import { Loaded } from "../parts/loaded.tsx";
-import { useParam } from "../parts/url-state.ts";
-import { Legend, StateMark, Tally } from "./galaxy/legend.tsx";
+import { EmptyState, Loaded } from "../parts/loaded.tsx";
+import { linkTo, useParam } from "../parts/url.ts";
+import { arrange, type Filter, hubLink, type PlacedHub } from "./galaxy/layout.ts";
 import { GalaxyMap } from "./galaxy/map.tsx";
-import { MARKS } from "./galaxy/marks.ts";
-import { arrange, type Filter, hubLink, type PlacedHub } from "./galaxy/sky.ts";
-import "./galaxy.css";
+import { Legend, MARKS, StateMark, Tally } from "./galaxy/marks.tsx";
 
 const BATCH = 40;
 
@@ -134,7 +131,8 @@ function Sky({ hubs }: { hubs: Hub[] }) {
   placed.current = sky;
 
   const jobs = hubs.flatMap((hub) => hub.jobs);
-const choices = (field: "project" | "agent") => [...new Set(jobs.flatMap((job) => job[field] ?? []))].sort();
+  const choices = (field: "project" | "agent") =>
+    [...new Set(jobs.flatMap((job) => job[field] ?? []))].sort();
   const matches = sky
     .map(({ key, hub }) => ({ key, hub, jobs: hub.jobs.filter((job) => passes(job, hub)) }))
     .filter((match) => match.jobs.length > 0);
@@ -143,12 +141,7 @@ const choices = (field: "project" | "agent") => [...new Set(jobs.flatMap((job) =
     <div class="stack">
       <Filters>
         <SearchBox label="Search jobs and hubs" />
-        <SelectFilter
-          name="project"
-          label="Project"
-          all="All projects"
-          options={choices("project")}
-        />
+        <SelectFilter name="project" label="Project" all="All projects" options={choices("project")} />
         <SelectFilter name="agent" label="Agent" all="All agents" options={choices("agent")} />
       </Filters>
       <Legend jobs={jobs} />

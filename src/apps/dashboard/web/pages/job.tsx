@@ -1,11 +1,18 @@
-import type { show, timeline } from "../../api/jobs.ts";
-import { useQuery } from "../data.ts";
-import { PageHeader } from "../parts/layout.tsx";
-import { Loaded } from "../parts/loaded.tsx";
-import { useParam } from "../parts/url-state.ts";
-import { JobView } from "./job/job-view.tsx";
-import { RunView } from "./job/run-view.tsx";
 import "./job.css";
+import type { show, timeline } from "../../api/jobs.ts";
+import { type QueryState, useQuery } from "../data.ts";
+import { Commit } from "../parts/command.tsx";
+import { Elapsed, formatCost, NONE, Time, UsageText } from "../parts/format.tsx";
+import { Facts, PageHeader, Section } from "../parts/layout.tsx";
+import { EmptyState, Loaded, Unreadable } from "../parts/loaded.tsx";
+import { Markdown } from "../parts/markdown.tsx";
+import { lookOf, StateBadge } from "../parts/state-badge.tsx";
+import { type Column, Table } from "../parts/table.tsx";
+import { linkTo, useParam } from "../parts/url.ts";
+import { Log } from "./job/log.tsx";
+import { Result, type Shown, type ShownJob } from "./job/result.tsx";
+import { StandingBadge, WayForward, WorkTime } from "./job/standing.tsx";
+import { Timeline, type TimelineData } from "./job/timeline.tsx";
 
 export default function JobPage({ id }: { id: string }) {
   const [page] = useParam("page");
@@ -24,6 +31,215 @@ export default function JobPage({ id }: { id: string }) {
           )
         }
       </Loaded>
+    </>
+  );
+}
+
+const RUN_HEADINGS: Partial<Record<Shown["run"]["state"], string>> = {
+  paused: "It waits for you",
+  failed: "Why it failed",
+  interrupted: "Its runner has stopped",
+  ready: "Ready to land",
+  queued: "It waits for a worker",
+};
+
+function RunView({ run, timeline: answer }: { run: Shown["run"]; timeline: QueryState<TimelineData> }) {
+  const timeline = answer.data;
+  const atWork = timeline?.rows.find(({ standing }) => standing === "running" || standing === "unattended");
+  const isTimed = run.ended_at !== undefined || run.state !== "interrupted";
+
+  return (
+    <>
+      <PageHeader
+        title={run.title}
+        badge={<StateBadge state={run.state === "merged" ? "landed" : run.state} />}
+        summary={<code>{run.id}</code>}
+        back={{ href: "/jobs", label: "Jobs" }}
+      />
+      <div class="card padded">
+        <Facts
+          facts={{
+            Flow: run.flow,
+            ...placeFacts(run),
+            "Conducted by": run.parent && <a href={linkTo.job(run.parent)}>{run.parent}</a>,
+            Started: <Time at={run.created_at} />,
+            Elapsed: isTimed && <Elapsed from={run.created_at} to={run.ended_at} />,
+            Tokens: timeline && <UsageText usage={timeline.usage} only="tokens" />,
+            Cost: timeline && <UsageText usage={timeline.usage} only="cost" />,
+            "Cost bound": run.max_cost !== undefined && formatCost(run.max_cost),
+          }}
+        />
+      </div>
+      {(run.reason || run.next) && (
+        <WayForward
+          title={RUN_HEADINGS[run.state] ?? "How it ended"}
+          tone={lookOf(run.state).tone}
+          hints={[run.next]}
+        >
+          {run.reason && <Markdown text={run.reason} />}
+        </WayForward>
+      )}
+      <Unreadable faults={timeline?.faults ?? []} />
+      <Loaded answer={answer}>{(data) => data.total > 0 && <Timeline data={data} />}</Loaded>
+      {timeline?.total === 0 && (
+        <EmptyState title="No jobs in this run">Each job shows here as soon as it is planned.</EmptyState>
+      )}
+      {atWork && (
+        <Log key={atWork.id} id={atWork.id} title={`Log of ${atWork.title}`} live stamp={atWork.standing} />
+      )}
+      {run.answers.length > 0 && (
+        <Section title="Your answers" count={run.answers.length}>
+          {run.answers.map(({ at, verb, text }) => (
+            <div key={at} class="card padded">
+              <div class="muted small">
+                {verb ?? "answer"} · <Time at={at} />
+              </div>
+              <Markdown text={text} />
+            </div>
+          ))}
+        </Section>
+      )}
+    </>
+  );
+}
+
+function placeFacts({ project, task, workflow }: Shown["run"]) {
+  return {
+    Task: project && task && (
+      <a href={linkTo.task(project, task)}>
+        {project}/{task}
+      </a>
+    ),
+    Project: !task && project,
+    Workflow: workflow && <a href={linkTo.workflow(workflow)}>{workflow}</a>,
+  };
+}
+
+type Row = ShownJob["attempts"][number] & { number: number; live: boolean };
+
+const COLUMNS: Column<Row>[] = [
+  { heading: "No.", cell: ({ number }) => number },
+  { heading: "Agent", cell: ({ agent }) => agent ?? NONE },
+  { heading: "Outcome", cell: (row) => <Outcome {...row} /> },
+  { heading: "Started", wideOnly: true, cell: ({ started_at }) => <Time at={started_at} /> },
+  {
+    heading: "Time",
+    numeric: true,
+    cell: ({ started_at, ended_at, live }) =>
+      ended_at || live ? <Elapsed from={started_at} to={ended_at} /> : "unknown",
+  },
+  { heading: "Usage", numeric: true, wideOnly: true, cell: ({ usage }) => <UsageText usage={usage} /> },
+];
+
+function Attempts({ job, live }: { job: ShownJob; live: boolean }) {
+  const rows = job.attempts.map((attempt, index) => ({
+    ...attempt,
+    number: index + 1,
+    live: live && index === job.attempts.length - 1,
+  }));
+  return (
+    <Section title="Attempts" count={rows.length}>
+      <Table label="Attempts" columns={COLUMNS} rows={rows} rowKey={({ number }) => String(number)} />
+    </Section>
+  );
+}
+
+function Outcome({ failure, ended_at, live }: Row) {
+  if (!failure)
+    return ended_at ? (
+      <StateBadge state="done" label="finished" />
+    ) : (
+      <StateBadge state={live ? "running" : "interrupted"} />
+    );
+  return (
+    <div class="job-attempt">
+      <StateBadge state="failed" label={failure.kind.replaceAll("_", " ")} /> {failure.message}
+    </div>
+  );
+}
+
+const HEADINGS: Partial<Record<ShownJob["standing"], string>> = {
+  failed: "Why it failed",
+  cancelled: "It was cancelled",
+  blocked: "A job that it needs did not succeed",
+  paused: "It waits for you",
+  interrupted: "Its runner has stopped",
+  unattended: "It works on, but its runner has stopped",
+};
+
+interface Props {
+  job: ShownJob;
+  run: Shown["run"];
+  timeline: QueryState<TimelineData>;
+}
+
+function JobView({ job, run, timeline }: Props) {
+  const live = job.standing === "running" || job.standing === "unattended";
+  const holdsUpRun = job.setback === "blocked" && run.state === "paused";
+  const standing = holdsUpRun ? "paused" : job.standing;
+  const stopped = HEADINGS[standing];
+  const jobLink = (id: string) => (
+    <a key={id} href={linkTo.job(id)}>
+      {id.replace(`${run.id}.`, "")}
+    </a>
+  );
+
+  return (
+    <>
+      <PageHeader
+        title={job.title}
+        badge={<StandingBadge job={job} />}
+        summary={<code>{job.id}</code>}
+        back={{ href: linkTo.job(run.id), label: run.title }}
+      />
+      <div class="card padded">
+        <Facts
+          facts={{
+            Action: job.action,
+            Agent: job.agent,
+            Model: job.model,
+            ...placeFacts(run),
+            Seat: job.seat && <a href={linkTo.seat(job.seat)}>{job.seat}</a>,
+            Parent: job.parent && jobLink(job.parent),
+            Needs: job.needs.length > 0 && <span class="row">{job.needs.map(jobLink)}</span>,
+            Conducts: job.conducts && jobLink(job.conducts),
+            "Carried from": job.carried_from && jobLink(job.carried_from),
+            Branch: job.branch && <code>{job.branch}</code>,
+            Commit: job.commit && <Commit id={job.commit} />,
+            Created: <Time at={job.created_at} />,
+            Time: <WorkTime job={job} />,
+            Usage: Object.keys(job.usage).length > 0 && <UsageText usage={job.usage} />,
+          }}
+        />
+      </div>
+      {job.waits_for && <p class="notice tone-warn">{job.waits_for}</p>}
+      {job.notices.map((notice) => (
+        <p key={notice} class="notice tone-idle">
+          {notice}
+        </p>
+      ))}
+      {stopped && (
+        <WayForward title={stopped} tone={lookOf(standing).tone} hints={[job.failure?.hint, run.next]}>
+          {job.failure && <p class="job-failure">{job.failure.message}</p>}
+        </WayForward>
+      )}
+      {job.result && <Result result={job.result} />}
+      {job.command && (
+        <Section title="Command">
+          <pre class="preformatted">{job.command}</pre>
+        </Section>
+      )}
+      <Log id={job.id} live={live} stamp={`${job.standing} ${job.attempts.length}`} />
+      {job.prompts.map(({ title, text }) => (
+        <Section key={title} title={title}>
+          {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
+          <pre class="card padded job-prompt" tabIndex={0}>
+            {text}
+          </pre>
+        </Section>
+      ))}
+      {job.attempts.length > 0 && <Attempts job={job} live={live} />}
+      <Loaded answer={timeline}>{(data) => <Timeline data={data} job={job} />}</Loaded>
     </>
   );
 }

@@ -1,20 +1,16 @@
+import "./jobs.css";
 import { SquareTerminal } from "lucide-preact";
 import { useLocation } from "preact-iso/router";
 import type { list } from "../../api/jobs.ts";
 import type { OutputOf } from "../../api/query.ts";
 import { useQuery } from "../data.ts";
-import { linkTo } from "../links.ts";
-import { EmptyState } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
-import { formatCount, NONE, countOf } from "../parts/format.ts";
+import { countOf, formatCount, NONE, Time, UsageText } from "../parts/format.tsx";
 import { PageHeader } from "../parts/layout.tsx";
-import { Loaded, Unreadable } from "../parts/loaded.tsx";
+import { EmptyState, Loaded, Unreadable } from "../parts/loaded.tsx";
 import { type Column, PagedTable } from "../parts/table.tsx";
-import { Time } from "../parts/time.tsx";
-import { usePage } from "../parts/url-state.ts";
-import { UsageText } from "../parts/usage.tsx";
+import { linkTo, usePage } from "../parts/url.ts";
 import { StandingBadge, WorkTime } from "./job/standing.tsx";
-import "./jobs.css";
 
 type Jobs = OutputOf<typeof list>;
 type Row = Jobs["rows"][number];

@@ -1,16 +1,14 @@
-import type { Page } from "../../api/listing.ts";
+import type { Page } from "../../api/query.ts";
 import type { ShownSeat, show } from "../../api/seats.ts";
 import { useQuery } from "../data.ts";
-import { linkTo } from "../links.ts";
 import { CommandBox } from "../parts/command.tsx";
-import { formatCount } from "../parts/format.ts";
+import { formatCount, Time } from "../parts/format.tsx";
 import { Facts, PageHeader, Section } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
 import { type Column, Pager, Table } from "../parts/table.tsx";
-import { Time } from "../parts/time.tsx";
-import { usePage } from "../parts/url-state.ts";
+import { linkTo, usePage } from "../parts/url.ts";
 import { Concerns, MessageCard } from "./mail/parts.tsx";
 
 const threadsOf = (address: string): string => `/threads?q=${encodeURIComponent(address)}`;

@@ -2,15 +2,13 @@ import { Armchair } from "lucide-preact";
 import type { OutputOf } from "../../api/query.ts";
 import type { list } from "../../api/seats.ts";
 import { useQuery } from "../data.ts";
-import { linkTo } from "../links.ts";
-import { EmptyState } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
-import { formatCount, NONE, countOf } from "../parts/format.ts";
+import { countOf, formatCount, NONE } from "../parts/format.tsx";
 import { PageHeader } from "../parts/layout.tsx";
-import { Loaded } from "../parts/loaded.tsx";
+import { EmptyState, Loaded } from "../parts/loaded.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
 import { type Column, PagedTable } from "../parts/table.tsx";
-import { usePage, useParam } from "../parts/url-state.ts";
+import { linkTo, usePage, useParam } from "../parts/url.ts";
 
 const COLUMNS: Column<OutputOf<typeof list>["rows"][number]>[] = [
   {

@@ -1,20 +1,19 @@
-import { type TaskName } from "../../../../commands/call/fields.ts";
+import "./task/task.css";
+import type { TaskName } from "../../../../commands/call/fields.ts";
 import type { TaskSummary } from "../../../../features/status/task-summary.ts";
 import type { TaskDetail } from "../../api/task/detail.ts";
 import type { detail, gate } from "../../api/tasks.ts";
 import { useQuery } from "../data.ts";
-import { linkTo } from "../links.ts";
 import { Hint } from "../parts/command.tsx";
-import { countOf } from "../parts/format.ts";
+import { countOf } from "../parts/format.tsx";
 import { PageHeader, Section } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
+import { linkTo } from "../parts/url.ts";
 import { ChangesSection } from "./task/changes.tsx";
-import { GateView } from "./task/gate-view.tsx";
 import { Rounds } from "./task/rounds.tsx";
-import { BriefSection, Criteria, TaskFacts } from "./task/task-facts.tsx";
-import "./task/task.css";
+import { BriefSection, Criteria, GateView, TaskFacts } from "./task/task-facts.tsx";
 
 const MOST_RELATED = 50;
 const BACK = { href: "/tasks", label: "Tasks" };

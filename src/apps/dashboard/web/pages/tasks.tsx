@@ -1,19 +1,16 @@
+import "./tasks.css";
 import { ListChecks } from "lucide-preact";
 import { useLocation } from "preact-iso/router";
-import type { TaskBoard, Card, ColumnName } from "../../api/task/board.ts";
+import type { Card, ColumnName, TaskBoard } from "../../api/task/board.ts";
 import type { board } from "../../api/tasks.ts";
 import { useQuery } from "../data.ts";
-import { linkTo } from "../links.ts";
-import { EmptyState, NoMatch } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
-import { formatCount, countOf } from "../parts/format.ts";
+import { countOf, formatCount, Time } from "../parts/format.tsx";
 import { PageHeader } from "../parts/layout.tsx";
-import { Loaded, Unreadable } from "../parts/loaded.tsx";
+import { EmptyState, Loaded, NoMatch, Unreadable } from "../parts/loaded.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
 import { Pager } from "../parts/table.tsx";
-import { Time } from "../parts/time.tsx";
-import { usePage } from "../parts/url-state.ts";
-import "./tasks.css";
+import { linkTo, usePage } from "../parts/url.ts";
 
 const STATES: { value: ColumnName; label: string }[] = [
   { value: "todo", label: "To do" },

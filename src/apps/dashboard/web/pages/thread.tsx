@@ -1,18 +1,15 @@
 import type { OutputOf } from "../../api/query.ts";
 import type { show } from "../../api/threads.ts";
 import { useQuery } from "../data.ts";
-import { linkTo } from "../links.ts";
 import { CommandBox } from "../parts/command.tsx";
-import { EmptyState, NoMatch } from "../parts/empty-state.tsx";
 import { Filters, SearchBox } from "../parts/filters.tsx";
-import { countOf } from "../parts/format.ts";
+import { countOf, Time } from "../parts/format.tsx";
 import { PageHeader, Section } from "../parts/layout.tsx";
-import { Loaded } from "../parts/loaded.tsx";
+import { EmptyState, Loaded, NoMatch } from "../parts/loaded.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
 import { Pager } from "../parts/table.tsx";
-import { Time } from "../parts/time.tsx";
-import { usePage, useParam } from "../parts/url-state.ts";
+import { linkTo, usePage, useParam } from "../parts/url.ts";
 import { Concerns, MessageCard, SeatLinks } from "./mail/parts.tsx";
 
 type Shown = OutputOf<typeof show>;

@@ -1,12 +1,12 @@
-import { type OutputOf } from "../../api/query.ts";
 import "./workflow.css";
 import "./workflow/job-counts.css";
+import type { OutputOf } from "../../api/query.ts";
 import type { log } from "../../api/workflows.ts";
 import { useQuery } from "../data.ts";
-import { countOf } from "../parts/format.ts";
+import { countOf } from "../parts/format.tsx";
 import { PageHeader } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
-import { useParam } from "../parts/url-state.ts";
+import { useParam } from "../parts/url.ts";
 import { MissionLogView } from "./workflow/mission-log.tsx";
 
 const BACK = { href: "/workflows", label: "Workflows" };
@@ -24,12 +24,8 @@ export default function Workflow({ label }: { label: string }) {
           <MissionLogView
             log={data}
             back={BACK}
-            olderRuns={
-              <Older noun="run" log={data} />
-            }
-            olderNotes={
-              <Older noun="note" log={data} />
-            }
+            olderRuns={<Older noun="run" log={data} />}
+            olderNotes={<Older noun="note" log={data} />}
           />
         )}
       </Loaded>
@@ -38,8 +34,8 @@ export default function Workflow({ label }: { label: string }) {
 }
 
 function Older({ noun, log: data }: { noun: "run" | "note"; log: OutputOf<typeof log> }) {
-const shown = data[`${noun}s`].length;
-const total = data[`${noun}_count`];
+  const shown = data[`${noun}s`].length;
+  const total = data[`${noun}_count`];
   const [, setShown] = useParam(`${noun}s`);
   if (shown >= total) return null;
 

@@ -5,17 +5,13 @@ import type { LabelOverview } from "../../../../features/workflows/labels/overvi
 import type { OutputOf } from "../../api/query.ts";
 import type { list } from "../../api/workflows.ts";
 import { useQuery } from "../data.ts";
-import { linkTo } from "../links.ts";
-import { EmptyState } from "../parts/empty-state.tsx";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
-import { formatCount } from "../parts/format.ts";
+import { formatCount, Time, UsageText } from "../parts/format.tsx";
 import { PageHeader } from "../parts/layout.tsx";
-import { Loaded, Unreadable } from "../parts/loaded.tsx";
+import { EmptyState, Loaded, Unreadable } from "../parts/loaded.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
 import { type Column, PagedTable } from "../parts/table.tsx";
-import { Time } from "../parts/time.tsx";
-import { usePage, useParam } from "../parts/url-state.ts";
-import { UsageText } from "../parts/usage.tsx";
+import { linkTo, usePage, useParam } from "../parts/url.ts";
 import { JobCounts } from "./workflow/job-counts.tsx";
 
 type Index = OutputOf<typeof list>;
@@ -50,7 +46,9 @@ const COLUMNS: Column<LabelOverview>[] = [
     cell: ({ usage }) => (
       <>
         <UsageText usage={usage} only="cost" />
-        <p class="muted small">{Object.keys(usage).length > 0 && <UsageText usage={usage} only="tokens" />}</p>
+        <p class="muted small">
+          {Object.keys(usage).length > 0 && <UsageText usage={usage} only="tokens" />}
+        </p>
       </>
     ),
   },

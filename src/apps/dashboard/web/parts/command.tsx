@@ -1,7 +1,6 @@
 import { Check, Copy } from "lucide-preact";
 import { createContext, Fragment } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
-import { waysOn } from "./ways-on.ts";
 
 const CONFIRMATION_MS = 2000;
 
@@ -64,4 +63,24 @@ export function Commit({ id }: { id: string }) {
 /** Reasons put commands in backticks. They are no Markdown, so nothing else is read into them. */
 export function withCode(text: string) {
   return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+}
+
+interface WayOn {
+  words?: string;
+  command?: string;
+}
+
+const BETWEEN_WAYS = /\n|[,.;] (?=or\b[^:"'\n]{0,200}:? deskmoot )/i;
+const OPTIONAL_END = / \[[^[\]]*\]$/;
+const COMMAND = /^(?:(.*?:|or) )??((?:deskmoot|git|gh) .*)$/i;
+
+/** A hint may offer several commands, with words between them. Only a command is fit to be pasted. */
+export function waysOn(hint: string): WayOn[] {
+  return hint.split(BETWEEN_WAYS).flatMap((part): WayOn[] => {
+    const text = part.trim();
+    const [, words, command] = COMMAND.exec(text) ?? [];
+    // A sentence may start with the program's name too.
+    if (command && /^[a-z]/.test(command)) return [{ words, command: command.replace(OPTIONAL_END, "") }];
+    return text ? [{ words: text }] : [];
+  });
 }

@@ -1,6 +1,6 @@
 import { Search } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useParam } from "./url-state.ts";
+import { useParam } from "./url.ts";
 
 /** The bar for a page's filters. Each keeps its value in the URL, where `useParam` reads it. */
 export function Filters({ children }: { children: ComponentChildren }) {

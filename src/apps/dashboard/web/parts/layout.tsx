@@ -1,7 +1,7 @@
 import { ChevronLeft } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import { formatCount } from "./format.ts";
+import { formatCount } from "./format.tsx";
 
 interface SectionProps {
   title: string;

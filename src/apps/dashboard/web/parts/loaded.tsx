@@ -1,10 +1,11 @@
-import { TriangleAlert } from "lucide-preact";
+import { Inbox, type LucideIcon, SearchX, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import type { Fault } from "../../../../features/status/unreadable.ts";
+import type { Fault } from "../../../../features/status/attention.ts";
 import type { QueryState } from "../data.ts";
 import type { QueryError } from "../request.ts";
-import { EmptyState } from "./empty-state.tsx";
-import { countOf } from "./format.ts";
+import { CommandBox } from "./command.tsx";
+import { countOf } from "./format.tsx";
+import type { Tone } from "./state-badge.tsx";
 
 interface Props<Data> {
   answer: QueryState<Data>;
@@ -53,5 +54,33 @@ export function Unreadable({ faults }: { faults: Fault[] }) {
       <code>{first.file}</code>
       {others} cannot be read, so something may be missing here. <code>deskmoot doctor</code> says why.
     </p>
+  );
+}
+
+interface EmptyStateProps {
+  title: string;
+  /** What would put something here. */
+  command?: string;
+  icon?: LucideIcon;
+  tone?: Tone;
+  children?: ComponentChildren;
+}
+
+export function EmptyState({ title, command, icon: Icon = Inbox, tone = "idle", children }: EmptyStateProps) {
+  return (
+    <div class={`empty tone-${tone}`}>
+      <Icon size={22} />
+      <h2>{title}</h2>
+      {children && <div class="empty-text">{children}</div>}
+      {command && <CommandBox command={command} />}
+    </div>
+  );
+}
+
+export function NoMatch({ noun }: { noun: string }) {
+  return (
+    <EmptyState title={`No ${noun} matches`} icon={SearchX}>
+      <a href={location.pathname}>Clear the search and filters</a>
+    </EmptyState>
   );
 }

@@ -1,8 +1,8 @@
 import type { ComponentChildren } from "preact";
-import type { Page } from "../../api/listing.ts";
-import { NoMatch } from "./empty-state.tsx";
-import { formatCount } from "./format.ts";
-import { usePage, useParam } from "./url-state.ts";
+import type { Page } from "../../api/query.ts";
+import { formatCount } from "./format.tsx";
+import { NoMatch } from "./loaded.tsx";
+import { usePage, useParam } from "./url.ts";
 
 export interface Column<Row> {
   heading: string;

@@ -1,5 +1,5 @@
 import type { Delegation } from "../../../../agents/delegation.ts";
-import type { RosterEntry } from "../../../../engine/agent-jobs/roster.ts";
+import type { RosterEntry } from "../../../../engine/agent-jobs/agents.ts";
 import { isWriting } from "../../../../engine/records/agent-job.ts";
 import type { TreeOptions } from "../options.ts";
 import { findEntry } from "../preflight.ts";

@@ -3,13 +3,19 @@ import { zoom, zoomIdentity, zoomTransform } from "d3-zoom";
 import { Maximize, Minus, Plus } from "lucide-preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
-import { linkTo } from "../../links.ts";
-import { formatDuration } from "../../parts/format.ts";
-import type { Disc, MapPoint } from "./layout.ts";
-import { StateMark, Tally } from "./legend.tsx";
-import { paint } from "./paint.ts";
-import { type Palette, readPalette } from "./palette.ts";
-import { type Filter, hubLink, type PlacedHub, type Target, targetAt } from "./sky.ts";
+import { formatDuration } from "../../parts/format.tsx";
+import { linkTo } from "../../parts/url.ts";
+import {
+  type Disc,
+  type Filter,
+  hubLink,
+  type MapPoint,
+  type PlacedHub,
+  type Target,
+  targetAt,
+} from "./layout.ts";
+import { StateMark, Tally } from "./marks.tsx";
+import { type Palette, paint, readPalette } from "./paint.ts";
 
 const PADDING = 36;
 const CLOSEST_FIT = 2.4;

@@ -1,10 +1,10 @@
+import "./log.css";
 import { ArrowDownToLine } from "lucide-preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Section } from "../../parts/layout.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
-import { useParam } from "../../parts/url-state.ts";
-import { type LogItem, entriesOf, type LogAnswer, type LogChoice, useLog } from "./use-log.ts";
-import "./log.css";
+import { useParam } from "../../parts/url.ts";
+import { entriesOf, type LogAnswer, type LogChoice, type LogItem, useLog } from "./use-log.ts";
 
 const LABELS = {
   says: "agent",

@@ -1,6 +1,6 @@
 import type { show } from "../../../api/jobs.ts";
 import type { OutputOf } from "../../../api/query.ts";
-import { formatCount } from "../../parts/format.ts";
+import { formatCount } from "../../parts/format.tsx";
 import { Section } from "../../parts/layout.tsx";
 import { Markdown } from "../../parts/markdown.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";

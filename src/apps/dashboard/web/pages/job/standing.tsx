@@ -1,10 +1,9 @@
 import type { ComponentChildren } from "preact";
 import type { JobSummary } from "../../../api/job/summary.ts";
-import { linkTo } from "../../links.ts";
 import { Hint } from "../../parts/command.tsx";
-import { formatDuration, NONE } from "../../parts/format.ts";
+import { Elapsed, formatDuration, NONE } from "../../parts/format.tsx";
 import { StateBadge, type Tone } from "../../parts/state-badge.tsx";
-import { Elapsed } from "../../parts/time.tsx";
+import { linkTo } from "../../parts/url.ts";
 
 /** A ready job waits to start, where a ready run waits to land. A red check is `done`, and must not look good. */
 export function StandingBadge({ job }: { job: Pick<JobSummary, "standing" | "setback"> }) {

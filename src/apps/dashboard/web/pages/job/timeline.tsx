@@ -1,14 +1,12 @@
+import "./timeline.css";
 import { useMemo } from "preact/hooks";
 import type { timeline } from "../../../api/jobs.ts";
 import type { OutputOf } from "../../../api/query.ts";
-import { linkTo } from "../../links.ts";
-import { formatDuration, NONE } from "../../parts/format.ts";
+import { formatDuration, NONE, UsageText, useNow } from "../../parts/format.tsx";
 import { Section } from "../../parts/layout.tsx";
 import { Pager } from "../../parts/table.tsx";
-import { useNow } from "../../parts/time.tsx";
-import { UsageText } from "../../parts/usage.tsx";
+import { linkTo } from "../../parts/url.ts";
 import { StandingBadge } from "./standing.tsx";
-import "./timeline.css";
 
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 const STEPS = [

@@ -1,12 +1,12 @@
-import { type ComponentChildren, Fragment } from "preact";
-import { linkTo } from "../../links.ts";
 import "./mail.css";
+import { type ComponentChildren, Fragment } from "preact";
 import type { Concern } from "../../../../../features/status/attention.ts";
-import type { ShownMessage } from "../../../api/message.ts";
+import type { ShownMessage } from "../../../api/threads.ts";
 import { CommandBox, Hint } from "../../parts/command.tsx";
+import { Time } from "../../parts/format.tsx";
 import { Markdown } from "../../parts/markdown.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
-import { Time } from "../../parts/time.tsx";
+import { linkTo } from "../../parts/url.ts";
 
 interface Props {
   letter: ShownMessage;

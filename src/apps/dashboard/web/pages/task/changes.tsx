@@ -1,16 +1,16 @@
-import { type TaskName } from "../../../../../commands/call/fields.ts";
 import { useEffect, useRef, useState } from "preact/hooks";
+import type { TaskName } from "../../../../../commands/call/fields.ts";
 import type { ChangedFile } from "../../../../../git/changes.ts";
 import type { FileDiff, FileList, PlacedFinding } from "../../../api/task/changes.ts";
 import type { files } from "../../../api/tasks.ts";
 import { type QueryState, useQuery } from "../../data.ts";
 import { Commit } from "../../parts/command.tsx";
 import { Filters, SearchBox, SelectFilter } from "../../parts/filters.tsx";
-import { countOf } from "../../parts/format.ts";
+import { countOf } from "../../parts/format.tsx";
 import { Section } from "../../parts/layout.tsx";
 import { Loaded } from "../../parts/loaded.tsx";
 import { Pager } from "../../parts/table.tsx";
-import { usePage, useParam } from "../../parts/url-state.ts";
+import { usePage, useParam } from "../../parts/url.ts";
 import { fetchText, queryUrl } from "../../request.ts";
 import { FileFrame, FileLines, FindingsApart, findingsIn, LineCounts } from "./diff-view.tsx";
 

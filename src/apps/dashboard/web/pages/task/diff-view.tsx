@@ -1,11 +1,11 @@
 import { ChevronRight, MessageSquare } from "lucide-preact";
 import { type ComponentChildren, Fragment } from "preact";
 import type { ChangedFile } from "../../../../../git/changes.ts";
-import type { FileDiff, PlacedFinding } from "../../../api/task/changes.ts";
-import type { DiffLine } from "../../../api/task/hunks.ts";
+import type { DiffLine, FileDiff, PlacedFinding } from "../../../api/task/changes.ts";
+import type { ShownFinding } from "../../../api/task/rounds.ts";
 import { CommandBox, Commit } from "../../parts/command.tsx";
-import { formatCount, countOf } from "../../parts/format.ts";
-import { FindingNote } from "./finding-note.tsx";
+import { countOf, formatCount } from "../../parts/format.tsx";
+import type { Tone } from "../../parts/state-badge.tsx";
 
 const SIGNS: Record<DiffLine["kind"], string> = { added: "+", removed: "−", context: "", note: "" };
 
@@ -152,5 +152,25 @@ export function FindingsApart({
         </details>
       )}
     </>
+  );
+}
+
+const GRAVE = /^(critical|block|high|major)/i;
+
+/** `children` say more of where it belongs. */
+export function FindingNote({ finding, children }: { finding: ShownFinding; children?: ComponentChildren }) {
+  const { severity, reviewer, file, line, text } = finding;
+  const tone: Tone = GRAVE.test(severity ?? "") ? "bad" : "warn";
+
+  return (
+    <div class={`finding tone-${tone}`} role="note">
+      <div class="row small">
+        <strong class="finding-severity">{severity ?? "finding"}</strong>
+        <span class="muted">{reviewer}</span>
+        {file && <code class="muted">{line ? `${file}:${line}` : file}</code>}
+        {children && <span class="finding-place muted">{children}</span>}
+      </div>
+      <div>{text}</div>
+    </div>
   );
 }

@@ -2,14 +2,12 @@ import type { ComponentChildren } from "preact";
 import type { TaskDetail } from "../../../api/task/detail.ts";
 import type { Round, RoundStep, RunOfTask } from "../../../api/task/rounds.ts";
 import { Commit } from "../../parts/command.tsx";
-import { countOf } from "../../parts/format.ts";
+import { countOf, Elapsed, Time, UsageText } from "../../parts/format.tsx";
 import { Section } from "../../parts/layout.tsx";
 import { Unreadable } from "../../parts/loaded.tsx";
 import { Markdown } from "../../parts/markdown.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
-import { Elapsed, Time } from "../../parts/time.tsx";
-import { UsageText } from "../../parts/usage.tsx";
-import { FindingNote } from "./finding-note.tsx";
+import { FindingNote } from "./diff-view.tsx";
 
 /** A report has no pages to link to, and gives none. */
 interface Links {

@@ -1,13 +1,12 @@
 import type { Criterion } from "../../../../../desk/tasks/schema.ts";
 import type { Task } from "../../../../../desk/tasks/task.ts";
-import type { TaskDetail } from "../../../api/task/detail.ts";
-import { linkTo } from "../../links.ts";
-import { Commit } from "../../parts/command.tsx";
+import type { Gate, TaskDetail } from "../../../api/task/detail.ts";
+import { CommandBox, Commit, Hint, withCode } from "../../parts/command.tsx";
+import { Time, UsageText } from "../../parts/format.tsx";
 import { Facts, Section } from "../../parts/layout.tsx";
 import { Markdown } from "../../parts/markdown.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
-import { Time } from "../../parts/time.tsx";
-import { UsageText } from "../../parts/usage.tsx";
+import { linkTo } from "../../parts/url.ts";
 
 export function TaskFacts({ task, history }: TaskDetail) {
   const { assignee, coordinator, landed, run, pull_request: pull, issue } = task;
@@ -99,5 +98,47 @@ function abridged(proof: string): string {
   return proof.replace(
     /(Checked by Deskmoot on \w{7})\w*(:.*)/s,
     (_, start: string, checks: string) => start + checks.replace(/ \(log [^)\n]*\)/g, ""),
+  );
+}
+
+/** `next` is on the page already, so it is not repeated. */
+export function GateView({ gate, next }: { gate: Gate; next?: string }) {
+  const { missing, askGitHub, commit, target } = gate;
+  const isNew = (hint: string | undefined, index: number): hint is string =>
+    hint !== undefined && hint !== next && missing.findLastIndex((each) => each.hint === hint) === index;
+
+  return (
+    <Section title="Gate" aside={<Verdict {...gate} />}>
+      <ul class="card plain-list divided">
+        {missing.map(({ message, hint }, index) => (
+          <li key={message} class="stack">
+            <p>{withCode(message)}</p>
+            {isNew(hint, index) && <Hint text={hint} />}
+          </li>
+        ))}
+        {missing.length === 0 && commit && (
+          <li>
+            Nothing here keeps <Commit id={commit} /> from landing on <code>{target}</code>.
+          </li>
+        )}
+        {askGitHub && (
+          <li class="stack">
+            <p class="muted">
+              The pull request's checks and reviews count too. This page does not ask GitHub.
+            </p>
+            <CommandBox command={askGitHub} />
+          </li>
+        )}
+      </ul>
+    </Section>
+  );
+}
+
+function Verdict({ missing, askGitHub }: Gate) {
+  if (missing.length > 0) return <StateBadge state="blocked" label="shut" />;
+  return askGitHub ? (
+    <StateBadge state="pending" label="up to GitHub" />
+  ) : (
+    <StateBadge state="passed" label="open" />
   );
 }

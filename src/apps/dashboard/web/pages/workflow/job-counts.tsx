@@ -1,5 +1,5 @@
 import type { LabelOverview } from "../../../../../features/workflows/labels/overview.ts";
-import { formatCount } from "../../parts/format.ts";
+import { formatCount } from "../../parts/format.tsx";
 import { lookOf } from "../../parts/state-badge.tsx";
 
 const ORDER = ["done", "running", "paused", "blocked", "failed", "ready", "waiting", "cancelled"] as const;

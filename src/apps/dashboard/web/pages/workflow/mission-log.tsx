@@ -1,18 +1,22 @@
 import type { ComponentChildren } from "preact";
 import type { LatestHandoff } from "../../../../../desk/journal/handoff.ts";
 import type { UsageTotal } from "../../../../../engine/records/usage.ts";
-import type { JournalEntry, MissionLog } from "../../../api/workflow/mission-log.ts";
-import type { RunTree, TreeJob } from "../../../api/workflow/run-tree.ts";
+import type { JournalEntry, MissionLog, RunTree, TreeJob } from "../../../api/workflow/mission-log.ts";
 import { inertText } from "../../inert.ts";
-import { linkTo } from "../../links.ts";
 import { CommandBox, Hint } from "../../parts/command.tsx";
-import { EmptyState } from "../../parts/empty-state.tsx";
-import { formatCost, formatCount, formatDuration, NONE, countOf } from "../../parts/format.ts";
+import {
+  countOf,
+  formatCost,
+  formatCount,
+  formatDuration,
+  NONE,
+  Time,
+  UsageText,
+} from "../../parts/format.tsx";
 import { Facts, PageHeader, Section } from "../../parts/layout.tsx";
-import { Unreadable } from "../../parts/loaded.tsx";
+import { EmptyState, Unreadable } from "../../parts/loaded.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
-import { Time } from "../../parts/time.tsx";
-import { UsageText } from "../../parts/usage.tsx";
+import { linkTo } from "../../parts/url.ts";
 import { StandingBadge, WorkTime } from "../job/standing.tsx";
 import { JobCounts } from "./job-counts.tsx";
 import { StageSection } from "./stage-graph.tsx";

@@ -1,8 +1,8 @@
 import type { GraphLayout, Point } from "../../../api/workflow/graph-layout.ts";
 import type { ShownStage, Stages } from "../../../api/workflow/stages.ts";
-import { linkTo } from "../../links.ts";
-import { countOf } from "../../parts/format.ts";
+import { countOf } from "../../parts/format.tsx";
 import { Section } from "../../parts/layout.tsx";
+import { linkTo } from "../../parts/url.ts";
 import { jobLook } from "./job-counts.tsx";
 
 const ARROW_HEAD = 6;
