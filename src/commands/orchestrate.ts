@@ -1,9 +1,9 @@
 import { onFleet } from "../engine/fleet.ts";
 import { startOrchestra } from "../features/delegation/start.ts";
 import { defineCommand } from "./call/command.ts";
-import { queueField } from "./shared-fields.ts";
 import { openFields } from "./runs/delegation-fields.ts";
 import { runExitStatus, runSummary } from "./runs/summary.ts";
+import { queueField } from "./shared-fields.ts";
 
 export default defineCommand({
   input: { ...openFields, queue: queueField },

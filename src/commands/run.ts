@@ -1,9 +1,9 @@
 import { UsageError } from "../base/refusal.ts";
 import type { Context } from "../engine/context.ts";
 import { onFleet } from "../engine/fleet.ts";
-import { labelOfCall } from "../engine/runs/label.ts";
 import { openProject } from "../engine/projects/projects.ts";
 import type { RunReport } from "../engine/report.ts";
+import { labelOfCall } from "../engine/runs/label.ts";
 import type { BacklogRow } from "../features/backlog/report.ts";
 import { backlogTable } from "../features/backlog/table.ts";
 import { startTaskRun } from "../features/run/start.ts";
@@ -11,9 +11,9 @@ import { policyFlags, withStartingFolder } from "../features/tasks/policy-flags.
 import { defineCommand } from "./call/command.ts";
 import { field, type InputOf } from "./call/fields.ts";
 import { workflowField } from "./call/label.ts";
-import { queueField } from "./shared-fields.ts";
 import { detachField, maxCostField, policyFields, repoField, requestField } from "./runs/fields.ts";
 import { runSummary, runsExitStatus } from "./runs/summary.ts";
+import { queueField } from "./shared-fields.ts";
 
 const input = {
   goal: requestField("What to do; with --task, feedback on the work so far"),

@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { safeField, toTheSecond } from "../base/columns.ts";
 import { Refusal } from "../base/refusal.ts";
-import { runState } from "../engine/runs/control.ts";
 import { onFleet } from "../engine/fleet.ts";
 import { openProject } from "../engine/projects/projects.ts";
 import { readRun } from "../engine/records/run.ts";
+import { runState } from "../engine/runs/control.ts";
 import { gitHubOf } from "../integrations/github/api/client.ts";
 import type { Watcher } from "../integrations/github/watch/look.ts";
 import { poll, type WatchEvent } from "../integrations/github/watch/poll.ts";
 import { defineCommand, EXIT } from "./call/command.ts";
-import { requireInterval } from "./call/input.ts";
 import { field } from "./call/fields.ts";
+import { requireInterval } from "./call/input.ts";
 import { repoField } from "./runs/fields.ts";
 
 const RUN_POLL_MS = 200;

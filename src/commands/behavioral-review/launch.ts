@@ -7,8 +7,8 @@ import { actingAs } from "../call/actor.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { requireFilled } from "../call/input.ts";
-import { namesPane, placeFields } from "../shared-fields.ts";
 import { runExitStatus, runSummary } from "../runs/summary.ts";
+import { namesPane, placeFields } from "../shared-fields.ts";
 
 export default defineCommand({
   input: {

@@ -2,8 +2,8 @@ import { UsageError } from "../../base/refusal.ts";
 import type { Task } from "../../desk/tasks/task.ts";
 import type { AdmittedEntry } from "../../features/backlog/intake/admit.ts";
 import { defineCommand } from "../call/command.ts";
-import { convert } from "../call/input.ts";
 import { field, type InputOf, type TaskName } from "../call/fields.ts";
+import { convert } from "../call/input.ts";
 import { briefChangeOf, briefFields } from "./brief-fields.ts";
 
 const input = {

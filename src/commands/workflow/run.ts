@@ -6,9 +6,9 @@ import { runNamedWorkflow } from "../../features/workflows/start.ts";
 import { workflowSummary } from "../../features/workflows/status.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { queueField } from "../shared-fields.ts";
 import { detachField, maxCostField, repoField } from "../runs/fields.ts";
 import { runExitStatus } from "../runs/summary.ts";
+import { queueField } from "../shared-fields.ts";
 
 export default defineCommand({
   input: {

@@ -5,11 +5,12 @@ import { readTemplate } from "../../desk/templates/templates.ts";
 import {
   type Agent,
   availableAgents,
+  listEntries,
+  type RosterEntry,
   requireAgent,
   requireListedAgent,
+  toRosterEntry,
 } from "../../engine/agent-jobs/agents.ts";
-import { listEntries } from "../../engine/agent-jobs/entries.ts";
-import { type RosterEntry, toRosterEntry } from "../../engine/agent-jobs/roster.ts";
 import type { Context } from "../../engine/context.ts";
 import { openProject } from "../../engine/projects/projects.ts";
 import { findRepository } from "../../git/repository.ts";

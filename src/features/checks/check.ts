@@ -1,9 +1,21 @@
 import { commandLine, shellWord } from "../../base/shell-word.ts";
 import { readLimits, takeSlot } from "../../engine/limits.ts";
+import {
+  awaitShell,
+  type FailedStep,
+  lostRefusal,
+  type ShellResult,
+  startShell,
+} from "../../engine/programs/shell.ts";
 import type { Job, JobResult } from "../../engine/records/job-schema.ts";
-import { awaitShell, type FailedStep, lostRefusal, type ShellResult, startShell } from "../../engine/programs/shell.ts";
 import type { Outcome, Work } from "../../engine/work.ts";
-import { type CleanTree, checkOutAfresh, clearCleanTree, leaseCleanTree, setUp } from "../../engine/workspaces/clean-tree.ts";
+import {
+  type CleanTree,
+  checkOutAfresh,
+  clearCleanTree,
+  leaseCleanTree,
+  setUp,
+} from "../../engine/workspaces/clean-tree.ts";
 import { wasKilled } from "../../git/process.ts";
 import { failureToConfine } from "../../process/sandbox/withheld.ts";
 import { processState } from "../../process/state.ts";

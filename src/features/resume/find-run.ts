@@ -1,8 +1,8 @@
 import { Refusal } from "../../base/refusal.ts";
 import { readTask } from "../../desk/tasks/task.ts";
-import { type RunState, runState } from "../../engine/runs/control.ts";
-import { runIdOf, isRunByParent } from "../../engine/records/job.ts";
+import { isRunByParent, runIdOf } from "../../engine/records/job.ts";
 import { findRun, listRuns, type Run, type RunRow, readRun } from "../../engine/records/run.ts";
+import { type RunState, runState } from "../../engine/runs/control.ts";
 import { isHalted, taskMovedOn } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
 import { taskRunOptionsOf } from "../tasks/flow/run-options.ts";

@@ -10,14 +10,13 @@ import {
   updateTask,
 } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
-import { beginRun, driveRun } from "../../engine/drive-run.ts";
 import { openKnownProject } from "../../engine/projects/projects.ts";
 import { listJobs } from "../../engine/records/job.ts";
 import { jobsOf } from "../../engine/records/job-schema.ts";
 import type { LeftOut } from "../../engine/records/result.ts";
 import { newRunId, type RunSpec } from "../../engine/records/run.ts";
+import { beginRun, driveRun, stopRun } from "../../engine/runner/drive-run.ts";
 import { lastRunOf, requireIdle } from "../../engine/runs/state.ts";
-import { stopRun } from "../../engine/stop.ts";
 import { branchTip } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { resolvePolicy } from "../tasks/policy.ts";

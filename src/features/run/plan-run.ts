@@ -5,15 +5,20 @@ import { takeUp } from "../../desk/tasks/changes.ts";
 import { openObjections, readReviews } from "../../desk/tasks/reviews.ts";
 import type { TaskRun } from "../../desk/tasks/schema.ts";
 import { readDependencies, type Task } from "../../desk/tasks/task.ts";
-import { requireWorkOf } from "../../engine/runs/take-over.ts";
 import type { Context } from "../../engine/context.ts";
-import { RevertedCode } from "../../engine/projects/landed-code.ts";
 import { DEFAULT_TIMEOUT } from "../../engine/limits.ts";
+import { RevertedCode } from "../../engine/projects/landed-code.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
-import { isForeign, findRun, type RunSpec } from "../../engine/records/run.ts";
+import { findRun, isForeign, type RunSpec } from "../../engine/records/run.ts";
+import { requireWorkOf } from "../../engine/runs/take-over.ts";
 import { requireTip } from "../../engine/workspaces/delivery.ts";
 import { branchTip } from "../../git/repository.ts";
-import { excerpt, taskExcerpt, weakestSufficient, withheldChoice } from "../../integrations/jev/agent-choice.ts";
+import {
+  excerpt,
+  taskExcerpt,
+  weakestSufficient,
+  withheldChoice,
+} from "../../integrations/jev/agent-choice.ts";
 import { findKey } from "../../integrations/jev/client.ts";
 import type { AgentChoice } from "../../integrations/jev/flow.ts";
 import type { Store } from "../../store/store.ts";

@@ -2,10 +2,9 @@ import { Refusal } from "../../base/refusal.ts";
 import { requireActiveSeat, type Seat } from "../../desk/seats/seat.ts";
 import { alreadyFinished, isFinished, type Task, taskName } from "../../desk/tasks/task.ts";
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
-import { lastSession } from "../../engine/agent-jobs/last-session.ts";
+import { lastSession } from "../../engine/agent-jobs/turn.ts";
 import type { Context } from "../../engine/context.ts";
-import { isForeign } from "../../engine/records/ownership.ts";
-import { type Run, readRun } from "../../engine/records/run.ts";
+import { isForeign, type Run, readRun } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 import { planLaunch } from "../live-seats/launch-plan.ts";
 

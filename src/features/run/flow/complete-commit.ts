@@ -1,6 +1,6 @@
 import { quoted } from "../../../engine/agent-jobs/wording.ts";
-import type { Delivery, LeftOut } from "../../../engine/records/result.ts";
 import { lastLines } from "../../../engine/programs/shell.ts";
+import type { Delivery, LeftOut } from "../../../engine/records/result.ts";
 import { runDriver } from "./driver.ts";
 import type { Objection, TaskFlowState } from "./state.ts";
 

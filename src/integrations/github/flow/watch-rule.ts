@@ -1,7 +1,7 @@
 import { digest } from "../../../base/names.ts";
 import { haltedAmong } from "../../../desk/gate/pull-gate.ts";
-import type { RunState } from "../../../engine/runs/control.ts";
 import type { End } from "../../../engine/records/run.ts";
+import type { RunState } from "../../../engine/runs/control.ts";
 import { isAtWork, isHalted } from "../../../engine/runs/state.ts";
 import type { Comment, CommitCheck, Pull, Review, ReviewComment } from "../api/types.ts";
 import { isReviewBot, type Remark, requestsIn, resumeCommentsIn } from "./remarks.ts";

@@ -1,9 +1,8 @@
 import { short } from "../../../base/wording.ts";
 import type { Flow } from "../../../engine/flow.ts";
-import { readOptions } from "../../../engine/flow.ts";
+import { readOptions, Script, scripted, unlessSuspended } from "../../../engine/flow.ts";
 import type { ActionName, DoneJob, Job, JobSpec } from "../../../engine/records/job-schema.ts";
 import type { Run } from "../../../engine/records/run.ts";
-import { Script, scripted, unlessSuspended } from "../../../engine/script.ts";
 import { type WatchOptions, WatchOptionsSchema, type WatchStep } from "./schemas.ts";
 
 /** What the watcher's runs for one task add up to. */

@@ -1,6 +1,6 @@
 import { Refusal } from "../../../base/refusal.ts";
 import { readProject } from "../../../desk/projects/project.ts";
-import { writeOut } from "../../../engine/agent-jobs/prompt-parts.ts";
+import { writeOut } from "../../../engine/agent-jobs/prompt.ts";
 import type { Context } from "../../../engine/context.ts";
 import { readOptions } from "../../../engine/flow.ts";
 import type { OpenProject } from "../../../engine/projects/projects.ts";

@@ -5,14 +5,14 @@ import { cut } from "../../../base/wording.ts";
 import { applyTaskChange } from "../../../desk/tasks/changes.ts";
 import { isFinished, type Task, taskName, updateTask } from "../../../desk/tasks/task.ts";
 import type { Context } from "../../../engine/context.ts";
-import { cancelRun, runState } from "../../../engine/control.ts";
-import { driveRun } from "../../../engine/drive-run.ts";
 import { runIdOf } from "../../../engine/records/job.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
-import { findRun, hasRun, type Run, readRun } from "../../../engine/records/run.ts";
+import { findRun, type Run, readRun, runExists } from "../../../engine/records/run.ts";
+import { driveRun } from "../../../engine/runner/drive-run.ts";
+import { cancelRun, runState } from "../../../engine/runs/control.ts";
 import { isAtWork, isHalted, lastRunOf } from "../../../engine/runs/state.ts";
-import { inVacantWorktree } from "../../../engine/runs/vacancy.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
+import { inVacantWorktree } from "../../../engine/workspaces/occupancy.ts";
 import { startOrchestra } from "../../../features/delegation/start.ts";
 import { resumeNamedRun } from "../../../features/resume/resume-run.ts";
 import { planTaskRun } from "../../../features/run/plan-run.ts";
@@ -59,7 +59,7 @@ export async function startRun(work: Work<Job<"start-run">>): Promise<Outcome<"s
   const { context, desk, open, task, pull } = followedBy(work);
   const { purpose, feedback, roundsLeft } = work.job.step;
   const runId = `run-${digest(work.job.id, 8)}`;
-  if (hasRun(desk, runId)) return { result: { runId } };
+  if (runExists(desk, runId)) return { result: { runId } };
   requireFresh(followedBy(work));
 
   const flags = task.run ? {} : { target: pull.base.branch };
@@ -79,7 +79,7 @@ export async function startRun(work: Work<Job<"start-run">>): Promise<Outcome<"s
     await driveRun(context, desk, held, { detach: true });
   } catch (error) {
     // A run that is on record has its feedback. The next look resumes it, and tells what keeps it from going on.
-    if (!(error instanceof Refusal && hasRun(desk, runId))) throw error;
+    if (!(error instanceof Refusal && runExists(desk, runId))) throw error;
   }
   return { result: { runId } };
 }

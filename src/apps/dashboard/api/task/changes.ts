@@ -1,9 +1,10 @@
+import { parsePatch, type StructuredPatchHunk } from "diff";
 import QuickLRU from "quick-lru";
-import type { TaskName } from "../../../../commands/call/fields.ts";
 import { Refusal } from "../../../../base/refusal.ts";
 import { mask } from "../../../../base/secrets/mask.ts";
 import { shellWord } from "../../../../base/shell-word.ts";
 import { short } from "../../../../base/wording.ts";
+import type { TaskName } from "../../../../commands/call/fields.ts";
 import { readProject } from "../../../../desk/projects/project.ts";
 import { readTask, taskName } from "../../../../desk/tasks/task.ts";
 import { rememberTaskSecrets } from "../../../../engine/known-secrets.ts";
@@ -12,8 +13,7 @@ import { changeRangeOf } from "../../../../features/tasks/task-diff.ts";
 import { type ChangedFile, changedFiles, filePatch } from "../../../../git/changes.ts";
 import { resolveCommit, treeOf } from "../../../../git/repository.ts";
 import type { Store } from "../../../../store/store.ts";
-import { type ShownFinding, type Round, readHistory } from "./rounds.ts";
-import { parsePatch, type StructuredPatchHunk } from "diff";
+import { type Round, readHistory, type ShownFinding } from "./rounds.ts";
 
 const FILES_IN_A_PAGE = 100;
 const MOST_KILOBYTES = 512;
