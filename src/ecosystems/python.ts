@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { quote } from "shell-quote";
 import { findProgram } from "../base/paths.ts";
+import { commandLine } from "../base/shell-word.ts";
 import { tryRead } from "../store/files.ts";
 import {
   type CacheFolders,
@@ -111,7 +111,7 @@ function managerCommands(
     const asked = selections.filter(
       (each) => manager === "poetry" || each.kind === "extra" || each.name !== "dev",
     );
-    const words = asked.map(({ kind, name }) => ` ${kind === "extra" ? extra : group} ${quote([name])}`);
+    const words = asked.map(({ kind, name }) => ` ${kind === "extra" ? extra : group} ${commandLine(name)}`);
     return [...new Set(words)].join("");
   };
 
@@ -233,7 +233,7 @@ function pipRemedy(name: string, env: NodeJS.ProcessEnv): string {
     return `${venv} && . .venv/bin/activate && python3 -m ensurepip && python3 -m pip install ${name}`;
   }
 
-  const interpreter = quote([join(prefix, "bin/python")]);
+  const interpreter = commandLine(join(prefix, "bin/python"));
   const install = `${interpreter} -m pip install ${name}`;
   if (existsSync(join(prefix, "bin/pip3"))) return install;
   const isUvs = /^uv =/m.test(tryRead(join(prefix, "pyvenv.cfg")) ?? "");

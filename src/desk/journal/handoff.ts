@@ -1,4 +1,4 @@
-import { quote } from "shell-quote";
+import { commandLine } from "../../base/shell-word.ts";
 import type { Note } from "./note.ts";
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
@@ -63,5 +63,5 @@ function resumeCommand(
 ): string | null {
   const program = RESUME.get(runtime ?? "claude");
   if (!program || !isFullUuid(session ?? undefined)) return null;
-  return workdir ? `cd ${quote([workdir])} && ${program} ${session}` : `${program} ${session}`;
+  return workdir ? `cd ${commandLine(workdir)} && ${program} ${session}` : `${program} ${session}`;
 }

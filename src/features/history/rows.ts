@@ -82,7 +82,7 @@ export function jobTable(jobs: ListedJob[], view: View): string {
   return view.columns(rows);
 }
 
-export function summaryOf(job: ListedJob, view: View): string {
+function summaryOf(job: ListedJob, view: View): string {
   const title = job.title ?? job.name;
   const outcome = jobOutcomeOf(job);
   const summary = outcome ? `${title.replace(/[.:]$/, "")}: ${outcome}` : title;

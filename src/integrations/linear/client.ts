@@ -164,7 +164,7 @@ function asRefusal(error: unknown, { key, url }: LinearAccess, timedOut: boolean
   return refused(`${host} refused the request: ${said}`);
 }
 
-export function refused(message: string): Refusal {
+function refused(message: string): Refusal {
   return new Refusal("linear-refused", message, {
     hint: "Check that the config's project and states belong to its team.",
   });

@@ -27,7 +27,7 @@ interface QueueWorkerOptions {
 }
 
 /** Claims jobs while it has room, and says in the queue that it is there. */
-export class QueueWorker {
+class QueueWorker {
   private readonly tally: Record<DeliveryEnd, number> = { done: 0, failed: 0, dropped: 0, returned: 0 };
   private readonly pool: Pool<WorkerDelivery>;
   private readonly clearing = new Set<Promise<void>>();
