@@ -18,7 +18,7 @@ export class Caller {
 
   constructor(private readonly options: DeskOptions) {
     // A misspelt or empty root would quietly mean another Desk.
-    if (typeof options !== "object") throw new UsageError("Name the Desk with openCallersDesk({ root }).");
+    if (typeof options !== "object") throw new UsageError("Name the Desk with openDesk({ root }).");
     requireKnown(options, ["root", "cwd", "env", "signal", "onProgress"]);
     if (options.root === "") throw new UsageError("root is empty.", { hint: "Name the Desk's folder." });
 
