@@ -1,0 +1,84 @@
+import { groupBy } from "../../base/collections.ts";
+import { cut, plural } from "../../base/wording.ts";
+import type { TestCase } from "./cases.ts";
+import { isNamedAsTest, isTestPath } from "./paths.ts";
+
+export interface Weakening {
+  phrases: string[];
+  /** Whether tests were lost that nothing replaces. */
+  isUnreplaced: boolean;
+}
+
+/** Ways to find an old test among the new, surest first. So a test may move, or change its name or its body. */
+const IDENTITIES: ((test: TestCase) => string)[] = [
+  ({ path, name, body }) => `${path}\0${name}\0${body}`,
+  ({ name, body }) => `${name}\0${body}`,
+  ({ path, name }) => `${path}\0${name}`,
+  ({ body }) => body,
+  ({ name }) => name,
+];
+
+const LONGEST_NAME = 80;
+
+/** Compares the tests of all changed files. `hasNewData` says that a fixture or a snapshot was added or edited. */
+export function findWeakening(before: TestCase[], after: TestCase[], hasNewData: boolean): Weakening {
+  const { pairs, removed, added } = pairUp(before, after);
+  const skipped = pairs.filter(([old, now]) => now.skips > old.skips);
+  const reduced = pairs.filter(
+    ([old, now]) => now.skips <= old.skips && now.assertions.length < old.assertions.length,
+  );
+  const emptied = reduced.filter(([, now]) => now.assertions.length === 0);
+
+  const phrases = [
+    ...skipped.map(([old]) => `${subject(old)} is skipped`),
+    ...reduced.map(([old, now]) => {
+      const lost = plural(old.assertions.length - now.assertions.length, "assertion");
+      return `${subject(old)} ${now.assertions.length === 0 ? "no longer asserts anything" : `lost ${lost}`}`;
+    }),
+    ...removed.map((old) => `${subject(old)} was removed`),
+  ];
+
+  const gained = added.filter(({ assertions, skips }) => assertions.length > 0 && skips === 0);
+  const isUpdated = pairs.some(([old, now]) => now.assertions.some((line) => !old.assertions.includes(line)));
+  const hasGain = hasNewData || isUpdated || gained.length > 0;
+  // No experiment runs the old tests of a source file, so each of those needs a test in its place.
+  const removedInline = removed.filter(({ path }) => !isTestPath(path));
+  const isSwitchedOff = skipped.length > 0 || emptied.length > 0;
+
+  return {
+    phrases,
+    isUnreplaced: isSwitchedOff || removedInline.length > gained.length || (phrases.length > 0 && !hasGain),
+  };
+}
+
+function pairUp(
+  before: TestCase[],
+  after: TestCase[],
+): { pairs: [TestCase, TestCase][]; removed: TestCase[]; added: TestCase[] } {
+  const pairs: [TestCase, TestCase][] = [];
+  const removed = new Set(before);
+  const added = new Set(after);
+
+  for (const identity of IDENTITIES) {
+    const candidates = groupBy(added, identity);
+    for (const old of removed) {
+      const now = candidates
+        .get(identity(old))
+        ?.find((each) => added.has(each) && isStillCollected(old, each));
+      if (!now) continue;
+      pairs.push([old, now]);
+      removed.delete(old);
+      added.delete(now);
+    }
+  }
+  return { pairs, removed: [...removed], added: [...added] };
+}
+
+/** A test that moved to a file whose name the runner passes over is as good as gone. Cargo goes by folders. */
+function isStillCollected(old: TestCase, now: TestCase): boolean {
+  return isNamedAsTest(now.path) || !isNamedAsTest(old.path) || now.path.endsWith(".rs");
+}
+
+function subject({ path, name }: TestCase): string {
+  return name === "" ? path : `${path}: "${cut(name, LONGEST_NAME)}"`;
+}
