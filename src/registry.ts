@@ -6,6 +6,7 @@ import { loadPullRequestHost } from "./features/run/pull-request-host.ts";
 export const registry: Registry = [
   { actions: () => import("./engine/actions/definitions.ts") },
   { actions: () => import("./features/checks/actions.ts") },
+  { actions: () => import("./features/evidence/actions.ts") },
   { actions: () => import("./features/landing/actions.ts") },
   {
     flows: { ask: async () => (await import("./features/ask/flow.ts")).ask },

@@ -1,6 +1,7 @@
 import { describeFindings } from "../../agents/result.ts";
 import { labelled, nextLine, type View } from "../../base/view.ts";
 import { plural, short } from "../../base/wording.ts";
+import { describeEvidence } from "../../desk/tasks/evidence.ts";
 import { describeUsage } from "../../engine/records/usage.ts";
 import type { RunReport } from "../../engine/report.ts";
 import type { BacklogRow } from "../../features/backlog/report.ts";
@@ -78,6 +79,7 @@ function deliveryRows(report: RunReport, view: View): string[][] {
     const line = `${view.oneLine(command)} exited ${exit_status}`;
     return exit_status === 0 ? line : `${line}, see ${log}`;
   });
+  const evidence = report.experiments ? describeEvidence(report.experiments) : [];
 
   return [
     ["branch", commit ? `${branch} at ${short(commit)}` : branch],
@@ -88,6 +90,7 @@ function deliveryRows(report: RunReport, view: View): string[][] {
       report.large_files?.map((file) => view.oneLine(describeLargeFile(file), SUMMARY_WIDTH)) ?? [],
     ),
     ...labelled("proof", proof),
+    ...labelled("evidence", evidence.map((line) => view.oneLine(line, SUMMARY_WIDTH))),
     ...labelled(
       "verdict",
       accepted ? [...verdicts, `accepted by ${accepted.by}: ${accepted.reason}`] : verdicts,

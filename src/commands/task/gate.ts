@@ -1,4 +1,5 @@
 import { short } from "../../base/wording.ts";
+import { describeEvidence, evidenceFor } from "../../desk/tasks/evidence.ts";
 import { readGate } from "../../features/landing/read-gate.ts";
 import { openTask } from "../../features/tasks/open-task.ts";
 import { askAboutPull } from "../../integrations/github/pulls/evidence.ts";
@@ -26,9 +27,10 @@ export default defineCommand({
       commit: delivery?.commit ?? null,
       target,
       missing,
+      evidence: evidenceFor(task, delivery?.commit) ?? null,
     };
   },
-  text({ project, task, open, branch, commit, target, missing }, view) {
+  text({ project, task, open, branch, commit, target, missing, evidence }, view) {
     const state = view.bold(open ? view.green("open") : view.red("shut"));
     const route = commit ? `  ${view.dim(`${branch} at ${short(commit)}, for ${target}`)}` : "";
     const steps = open
@@ -36,7 +38,8 @@ export default defineCommand({
       : missing.map(
           ({ message, hint }) => `- ${view.oneLine(message, MESSAGE_WIDTH)}\n  ${view.bold("next:")} ${hint}`,
         );
-    return [`${state}  ${project}/${task}${route}`, ...steps].join("\n");
+    const shown = evidence ? describeEvidence(evidence).map((line) => view.oneLine(line, MESSAGE_WIDTH)) : [];
+    return [`${state}  ${project}/${task}${route}`, ...shown, ...steps].join("\n");
   },
   exitStatus: ({ open }) => (open ? EXIT.done : EXIT.failed),
 });

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { firstFew, short } from "../../base/wording.ts";
 import type { Seat } from "../seats/seat.ts";
+import { describeDoubt, type Evidence, evidenceFor } from "../tasks/evidence.ts";
 import { preparationChanges } from "../tasks/proof.ts";
 import { lastWords, openObjections, type ReviewAttempt } from "../tasks/reviews.ts";
 import { openCommand, unblockCommand } from "../tasks/rules.ts";
@@ -39,6 +40,8 @@ interface Candidate {
   reviewers: string[];
   /** How the branch changes the checks themselves. */
   check_changes: string[];
+  /** It changes tests or their harness, so green checks count only with the experiments. */
+  needs_experiments: boolean;
   /** The protected paths that it changes. */
   protected_changes: string[];
   /** The secrets in any of its commits. */
@@ -49,7 +52,7 @@ interface Candidate {
   profile: Obstacle | undefined;
 }
 
-interface Evidence {
+interface Records {
   task: Task;
   reviews: ReviewAttempt[];
   /** The assignee's. */
@@ -70,18 +73,19 @@ export interface Activity {
 }
 
 /** All that keeps a commit from landing, the gravest first. Only `readGate` gathers its inputs. */
-export function obstacles(candidate: Candidate, evidence: Evidence): Obstacle[] {
-  const { task } = evidence;
+export function obstacles(candidate: Candidate, records: Records): Obstacle[] {
+  const { task } = records;
   const accepted = task.accepted?.commit === candidate.head;
+  const unchecked = unproven(candidate, task);
   const found = [
-    ...standing(evidence),
-    ...unsettled(evidence),
-    ...(accepted ? [] : [...leaked(candidate, task), ...unanswered(evidence), ...droppedCommits(evidence)]),
+    ...standing(records),
+    ...unsettled(records),
+    ...(accepted ? [] : [...leaked(candidate, task), ...unanswered(records), ...droppedCommits(records)]),
     ...(candidate.reverted && !accepted ? [candidate.reverted] : []),
     ...protectedChanges(candidate, task),
-    ...unproven(candidate, task),
-    ...(accepted ? [] : [...unapproved(candidate, evidence), ...changedChecks(candidate, task)]),
-    ...(evidence.pull ? pullObstacles(candidate.head, evidence.pull) : []),
+    ...(unchecked.length > 0 || accepted ? unchecked : unexamined(candidate, task)),
+    ...(accepted ? [] : [...unapproved(candidate, records), ...changedChecks(candidate, task)]),
+    ...(records.pull ? pullObstacles(candidate.head, records.pull) : []),
   ];
   // Whatever else is wrong with a review says the same more exactly.
   const isReviewed = found.every(({ code }) => code === "unchecked" || code.startsWith("pull-"));
@@ -97,7 +101,7 @@ export function acceptCommand(task: Pick<Task, "project" | "id">): string {
 }
 
 /** What bars a task whatever its branch holds. */
-export function standing({ task, seat }: Pick<Evidence, "task" | "seat">): Obstacle[] {
+export function standing({ task, seat }: Pick<Records, "task" | "seat">): Obstacle[] {
   const name = taskName(task);
   const open = openCommand(task);
 
@@ -117,7 +121,7 @@ export function standing({ task, seat }: Pick<Evidence, "task" | "seat">): Obsta
   return found;
 }
 
-function unsettled({ task, activity }: Evidence): Obstacle[] {
+function unsettled({ task, activity }: Records): Obstacle[] {
   const { working, loose } = activity;
   const found = working.map((run) => ({
     code: "running",
@@ -130,14 +134,14 @@ function unsettled({ task, activity }: Evidence): Obstacle[] {
   return [...found, { code: "uncommitted", message, hint: runAgain(task) }];
 }
 
-function unanswered({ activity }: Evidence): Obstacle[] {
+function unanswered({ activity }: Records): Obstacle[] {
   if (!activity.question) return [];
   const { run, text } = activity.question;
   const hint = `deskmoot resume ${run} answer "<your answer>"`;
   return [{ code: "unanswered", message: `Run ${run} waits for an answer. ${text}`, hint }];
 }
 
-function droppedCommits({ task, activity }: Evidence): Obstacle[] {
+function droppedCommits({ task, activity }: Records): Obstacle[] {
   if (!activity.dropped) return [];
   const { target, commits, remedy } = activity.dropped;
   const message = `${target} was rewritten, and the branch would bring back what it dropped: ${commits.join("; ")}.`;
@@ -186,7 +190,7 @@ function unproven({ head, checks, preparation }: Candidate, task: Task): Obstacl
 }
 
 /** The last word of each named reviewer counts, the last review by anybody, and every open objection. */
-function unapproved({ head, reviewers }: Candidate, { task, reviews }: Evidence): Obstacle[] {
+function unapproved({ head, reviewers }: Candidate, { task, reviews }: Records): Obstacle[] {
   const ofHead = reviews.filter((review) => review.delivery_head === head && review.result);
   const verdicts = lastWords(ofHead);
   const named = reviewers.map((reviewer) => verdicts.get(reviewer));
@@ -219,13 +223,27 @@ function objectionIn({ reviewer, result, input, delivery_head }: ReviewAttempt, 
   return [{ code: "stale-approval", message, hint: runAgain(task) }];
 }
 
-function changedChecks({ check_changes }: Candidate, task: Task): Obstacle[] {
-  if (check_changes.length === 0) return [];
-  return [{ code: "check-changed", message: describeCheckChanges(check_changes), hint: acceptCommand(task) }];
+/** Checks that version 0.1.0 ran name no preparation, and count without experiments. */
+function unexamined({ head, checks, needs_experiments }: Candidate, task: Task): Obstacle[] {
+  const examined = evidenceFor(task, head)?.checks;
+  const isDue = task.checks?.some(({ commit, preparation }) => commit === head && preparation);
+  if (!needs_experiments || !isDue || checks.every((check) => examined?.includes(check))) return [];
+
+  const message = `${short(head)} changes tests or how they are run, and Deskmoot has not tried the old tests on it.`;
+  return [{ code: "unchecked", message, hint: runAgain(task) }];
 }
 
-export function describeCheckChanges(changes: string[]): string {
-  return `The branch changes the check itself (${changes.join("; ")}), so it lands only on a person's word.`;
+function changedChecks({ head, check_changes }: Candidate, task: Task): Obstacle[] {
+  const message = whyPersonMustAccept(check_changes, evidenceFor(task, head));
+  return message ? [{ code: "check-changed", message, hint: acceptCommand(task) }] : [];
+}
+
+/** Nothing, unless the branch may have made its own checks green. */
+export function whyPersonMustAccept(checkChanges: string[], evidence: Evidence | undefined): string | undefined {
+  if (checkChanges.length > 0)
+    return `The branch changes the check itself (${checkChanges.join("; ")}), so it lands only on a person's word.`;
+  if (evidence?.verdict !== "person") return undefined;
+  return `${describeDoubt(evidence)} So it lands only on a person's word.`;
 }
 
 export function isSameBrief(reviewed: ReviewAttempt["input"]["task"], task: Task): boolean {

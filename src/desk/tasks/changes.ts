@@ -4,6 +4,7 @@ import { Refusal } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { type Checkpoint, writeCheckpoint } from "../seats/checkpoint.ts";
 import { createSeat, SeatSchema } from "../seats/seat.ts";
+import type { Evidence } from "./evidence.ts";
 import { proveByChecks, withChecks } from "./proof.ts";
 import { addReview, type ReviewAttempt, withdrawReview } from "./reviews.ts";
 import { assignTask, completeTask, returnTask, startTask, submitForReview } from "./rules.ts";
@@ -13,7 +14,7 @@ import { createTask, isFinished, readDependencies, type Task, taskName, updateTa
 /** What a run does to its task, through the same rules as a person. Each can be applied twice. */
 export type TaskChange =
   | Claim
-  | { kind: "checked"; checks: CheckRecord[]; visiting?: boolean }
+  | { kind: "checked"; checks: CheckRecord[]; evidence?: Evidence | undefined; visiting?: boolean }
   | { kind: "submit" }
   /** A `visiting` run only reviews, and does not hold the task. */
   | { kind: "reviewed"; review: ReviewAttempt; visiting?: boolean }
@@ -69,7 +70,7 @@ export function applyTaskChange(desk: Store, run: RunOnTask, change: TaskChange)
 function changed(task: Task, change: Exclude<TaskChange, Claim>): Task {
   switch (change.kind) {
     case "checked":
-      return withChecks(task, change.checks);
+      return { ...withChecks(task, change.checks), ...(change.evidence && { evidence: change.evidence }) };
     case "submit":
       return submitted(task);
     case "return":

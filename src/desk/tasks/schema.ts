@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { oneOf } from "../../base/schema.ts";
 import { DurationSchema } from "../../base/time.ts";
 import { PolicySchema } from "../projects/project.ts";
+import { EvidenceSchema } from "./evidence.ts";
 
 const text = v.string();
 const optionalText = v.optional(text);
@@ -112,6 +113,7 @@ export const StoredTaskSchema = v.looseObject({
   immediate_dispatch: v.optional(DispatchSchema),
   run: v.optional(TaskRunSchema),
   checks: v.optional(v.array(CheckSchema)),
+  evidence: v.optional(EvidenceSchema),
   accepted: v.optional(v.looseObject({ by: text, reason: text, commit: text, at: text })),
   pull_request: v.optional(PullRequestSchema),
   landed: v.optional(LandedSchema),

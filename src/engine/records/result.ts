@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import type { Refusal } from "../../base/refusal.ts";
 import { LeakSchema } from "../../desk/gate/gate.ts";
+import { SuiteChangeSchema } from "../../ecosystems/suite/change.ts";
 
 const text = v.optional(v.string());
 
@@ -24,6 +25,8 @@ export const DeliverySchema = v.looseObject({
   base: v.string(),
   files: v.array(ChangedFileSchema),
   check_changes: v.array(v.string()),
+  /** What it does to tests and their harness. Absent if it touches neither. */
+  suite: v.optional(SuiteChangeSchema),
   /** The secrets in any of its commits. */
   secrets: v.optional(v.array(LeakSchema)),
   /** The very large files that its commits add. */

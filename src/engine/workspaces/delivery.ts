@@ -4,6 +4,7 @@ import { firstFew } from "../../base/wording.ts";
 import { changesToChecks } from "../../desk/checks/definition.ts";
 import { describeLeaks } from "../../desk/gate/gate.ts";
 import { ATDD_BUN_SETTINGS, hasWorkflowProfileAt } from "../../desk/projects/atdd-bun.ts";
+import { classifyChange } from "../../ecosystems/suite/classify.ts";
 import { changedFiles } from "../../git/changes.ts";
 import { foldCommits, type Range, treeWithout } from "../../git/range.ts";
 import { trackedTip } from "../../git/remote.ts";
@@ -60,12 +61,15 @@ export async function measureBranch(
   if (changesGates && (await hasWorkflowProfileAt(repository, base))) {
     check_changes.push(`${ATDD_BUN_SETTINGS}, which sets ATDD Bun's gates`);
   }
+  const suite = await classifyChange(repository, { base, head: commit, checks, folder });
+  const touchesSuite = [suite.tests, suite.harness, suite.inline].some((paths) => paths.length > 0);
   return {
     commit,
     tree,
     base,
     files,
     check_changes,
+    ...(touchesSuite && { suite }),
     ...(leaks.length > 0 && { secrets: leaks }),
     ...(large.length > 0 && { large_files: large }),
   };

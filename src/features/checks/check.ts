@@ -24,6 +24,7 @@ import { checkAhead } from "../landing/queue/check-ahead.ts";
 import { tryChecks, unlessTried } from "./trial.ts";
 
 type CheckWork = Work<Job<"check">>;
+type CommandWork = Work<Job & { command: string; setup?: string[] | undefined }>;
 
 const MOST_DEATHS = 2;
 
@@ -34,7 +35,7 @@ export function checkCommit(work: CheckWork): Promise<Outcome<"check">> {
 }
 
 async function awaitVerdict(work: CheckWork): Promise<Outcome<"check">> {
-  const { command, place, trial: checks } = work.job;
+  const { place, trial: checks } = work.job;
 
   const { commit } = place;
   if (checks) {
@@ -44,9 +45,14 @@ async function awaitVerdict(work: CheckWork): Promise<Outcome<"check">> {
       );
     return { result: await unlessTried(work, checks, trial) };
   }
+  return { result: await runInCleanTree(work, commit) };
+}
 
+/** Runs the job's command on that commit, or takes over one that an earlier runner started. */
+export async function runInCleanTree(work: CommandWork, commit: string): Promise<ShellResult> {
+  const { command } = work.job;
   const result = (await adoptCheck(work)) ?? (await runCheck(work, command, commit));
-  if (result && !deservesAnotherGo(work, result)) return { result };
+  if (result && !deservesAnotherGo(work, result)) return result;
 
   const lost = lostRefusal(work.folder, `\`${command}\` was killed before it ended.`);
   work.endAttempt({
@@ -56,7 +62,7 @@ async function awaitVerdict(work: CheckWork): Promise<Outcome<"check">> {
 }
 
 /** A check that is killed time and again, as for want of memory, is red after all. */
-function deservesAnotherGo({ job }: CheckWork, { problem, exit_status }: ShellResult): boolean {
+function deservesAnotherGo({ job }: Work, { problem, exit_status }: ShellResult): boolean {
   const deaths = job.attempts.filter(({ failure }) => failure?.kind === "died").length;
   return !problem && wasKilled(exit_status) && deaths < MOST_DEATHS;
 }
@@ -68,7 +74,7 @@ function voidWithoutWorktree(command: string, worktree: string): string {
 }
 
 /** The verdict of a check that outlived its runner. */
-async function adoptCheck(work: CheckWork): Promise<ShellResult | undefined> {
+async function adoptCheck(work: Work): Promise<ShellResult | undefined> {
   if (!work.openAttempt) return undefined;
 
   const result = processState(work.folder) === "unstarted" ? undefined : await awaitShell(work, work.folder);
@@ -81,7 +87,7 @@ async function adoptCheck(work: CheckWork): Promise<ShellResult | undefined> {
 }
 
 /** An install can fail by chance, which says nothing about the code. So a failed one is made once more, afresh. */
-async function runCheck(work: CheckWork, command: string, commit: string): Promise<ShellResult | undefined> {
+async function runCheck(work: CommandWork, command: string, commit: string): Promise<ShellResult | undefined> {
   let mayBeChance = false;
   const check = (): Promise<ShellResult | undefined> =>
     inCleanTree(work, commit, async ({ worktree, lease }, failedSetup, slot) => {
@@ -104,7 +110,7 @@ async function runCheck(work: CheckWork, command: string, commit: string): Promi
 
 /** Waits until this machine has room for a check, and lends `use` a tree that is set up for it alone. */
 async function inCleanTree<T>(
-  work: CheckWork,
+  work: CommandWork,
   commit: string,
   use: (tree: CleanTree, failedSetup: FailedStep | undefined, slot: Lock) => Promise<T>,
 ): Promise<T> {
@@ -112,8 +118,9 @@ async function inCleanTree<T>(
   const slot = await takeSlot(work, { name: "check", size, reason: "waiting for another check to end" });
   let tree: CleanTree | undefined;
   try {
-    const { setup } = work.job;
-    const spare = setup ? undefined : await work.spare?.take(work, commit);
+    const { setup, action } = work.job;
+    // The spare tree was made for the branch's own check.
+    const spare = setup || action !== "check" ? undefined : await work.spare?.take(work, commit);
     tree = spare ?? (await leaseCleanTree(work));
     if (!spare) await checkOutAfresh(work, tree, commit);
     return await use(tree, await setUp(work, tree, setup ?? spare?.setup), slot.lock);
@@ -126,7 +133,7 @@ async function inCleanTree<T>(
 }
 
 /** An earlier runner's check ran in the job's own tree or in the run's spare one. */
-async function clearLeftovers(work: CheckWork): Promise<void> {
+async function clearLeftovers(work: Work): Promise<void> {
   for (const tree of [await leaseCleanTree(work), work.spare?.leftover()]) {
     if (tree) await clearCleanTree(work, tree).finally(() => tree.lease.release());
   }

@@ -98,6 +98,8 @@ export async function readGate(
     preparation: preparationOf(policy.site),
     reviewers: policy.reviewers,
     check_changes: delivery.check_changes,
+    // A run that version 0.1.0 began makes none, and must still be able to land.
+    needs_experiments: delivery.suite !== undefined && (!asker || asker.flow_version !== undefined),
     secrets: delivery.secrets ?? [],
     protected_changes: protectedAmong(
       delivery.files.map(({ path }) => path),

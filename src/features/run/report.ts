@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { type Evidence, evidenceFor } from "../../desk/tasks/evidence.ts";
 import { lastWords, type ReviewAttempt, readReviews } from "../../desk/tasks/reviews.ts";
 import type { CheckRecord, TaskPullRequest } from "../../desk/tasks/schema.ts";
 import { findTask } from "../../desk/tasks/task.ts";
@@ -16,6 +17,9 @@ import {
   writersIn,
 } from "../tasks/flow/run-options.ts";
 
+const UNTOUCHED = { old_tests: "unchanged", new_tests: "none" } as const;
+const UNTRIED = { old_tests: "unknown", new_tests: "unknown" } as const;
+
 /** What a run of a task has to show. */
 export interface TaskRunReport extends ClosingNotes {
   project: string;
@@ -31,6 +35,10 @@ export interface TaskRunReport extends ClosingNotes {
   files: Delivery["files"];
   large_files?: Delivery["large_files"];
   checks: CheckRecord[];
+  /** How the old tests do on the new code, and the new tests on the old. */
+  evidence: Pick<Evidence, "old_tests" | "new_tests">;
+  /** All that the experiments showed, once the commit has passed its checks. */
+  experiments?: Evidence;
   reviews: { reviewer: string; decision: string; rationale: string; own_work: boolean }[];
   accepted?: { by: string; reason: string };
   /** The target's commit that holds the work. */
@@ -66,6 +74,9 @@ export function reportBranch(
   const cleared = jobsOf("clear", jobs).some(({ result }) => result?.summary === "removed");
   const reviews = readReviews(desk, project, id).filter(({ delivery_head }) => delivery_head === commit);
   const isWriter = (reviewer: string): boolean => writers.has(portfolioIdOf({ entries }, reviewer));
+  const experiments = evidenceFor(task, commit);
+  const isUntouched = delivery && !delivery.suite && run.flow_version !== undefined;
+  const { old_tests, new_tests } = experiments ?? (isUntouched ? UNTOUCHED : UNTRIED);
 
   return {
     project,
@@ -80,6 +91,8 @@ export function reportBranch(
     files: delivery?.files ?? [],
     large_files: delivery?.large_files,
     checks: task?.checks?.filter((check) => check.commit === commit) ?? [],
+    evidence: { old_tests, new_tests },
+    experiments,
     reviews: verdictsOf(reviews).map((verdict) => ({ ...verdict, own_work: isWriter(verdict.reviewer) })),
     accepted: task?.accepted?.commit === commit ? task.accepted : undefined,
     landed: task?.landed?.commit,

@@ -5,16 +5,19 @@ import { isForeign } from "../../engine/records/run.ts";
 import { lastRunOf } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
 import { closingNotesOf } from "./flow/closing-notes.ts";
+import { lastRedIn } from "./flow/earlier-red.ts";
 import { type TaskRunOptions, taskRunOptionsOf, writersIn } from "./flow/run-options.ts";
 
 /** Who wrote the task's branch, in which session, and what they and people said, up to the end of its last run. */
 export function historyOf(desk: Store, task: Task): TaskRunOptions["history"] {
   const run = lastRunOf(desk, task);
   const options = run && taskRunOptionsOf(run);
-  if (!run || !options) return { writers: [], guidance: [] };
+  const { evidence } = task;
+  if (!run || !options) return { writers: [], guidance: [], evidence };
 
   const { history, feedback } = options;
-  const turns = jobsOf("implement", readJobs(desk, run.id));
+  const jobs = readJobs(desk, run.id);
+  const turns = jobsOf("implement", jobs);
   const attempts = turns.flatMap((job) => job.attempts);
   const said = [
     feedback,
@@ -27,6 +30,8 @@ export function historyOf(desk: Store, task: Task): TaskRunOptions["history"] {
   return {
     notes,
     denials,
+    evidence,
+    red: lastRedIn(jobs) ?? history.red,
     writers: [...new Set([...history.writers, ...writersIn(attempts)])],
     guidance: [...history.guidance, ...said.flatMap((text) => text || [])],
     // A session goes on only in the folder where it began, and only a seat keeps its folder.

@@ -6,6 +6,7 @@ import { type AgentJob, type DoneJob, type Job, jobsOf } from "../../../engine/r
 import type { Delivery } from "../../../engine/records/result.ts";
 import type { End } from "../../../engine/records/run.ts";
 import { checkedChange, isRed } from "../../checks/flow.ts";
+import { examineCommit } from "../../evidence/flow/examine.ts";
 import { reviewCommit } from "../../review/flow/review-commit.ts";
 import { redCheck, runChecks } from "../../run/flow/checks.ts";
 import { reviewSubjectOf } from "../../run/flow/review.ts";
@@ -58,7 +59,7 @@ export function deliverCode(
   const failure = treeFailureOf(script.run, judged) ?? ownObjection(outcome);
   const isIndependent = independence(state, jobs, tree);
   const counts = (job: AgentJob): boolean => !ending.fans_out && !failure && isIndependent(job);
-  const verdicts = standingVerdicts(outcome.reviews, code.commit, counts);
+  let verdicts = standingVerdicts(outcome.reviews, code.commit, counts);
   const objector = verdicts.find(({ result }) => result.decision !== "approved");
 
   // The legs that approve stand in for the named reviewers, at `task land` too.
@@ -71,6 +72,8 @@ export function deliverCode(
   const delivery = gather(state, code);
   state.checked = code.checks.filter((job): job is DoneJob<"check"> => job.state === "done");
   if (state.checked.length > 0) script.record(checkedChange(state.checked, code.commit));
+  // The legs gave their word before the experiments, so none of them has judged an old test that fails.
+  if (verdicts.length > 0 && !objector && failsOldTests(state, delivery)) verdicts = [];
   if (!ending.fans_out || failure) {
     reviewCommit(
       script,
@@ -90,6 +93,11 @@ export function deliverCode(
     { ...delivery, left_out: last.result?.delivery?.left_out },
     mends ? undefined : ({ reason }) => leave(state, { outcome: "failed", reason }),
   );
+}
+
+function failsOldTests({ script, checked, checkSetting }: TaskFlowState, delivery: Delivery): boolean {
+  if (!delivery.suite || checked.some(isRed)) return false;
+  return examineCommit(script, delivery, checkSetting).evidence?.old_tests === "fail";
 }
 
 function restsOnChecks({ run }: Script, outcome: Coded): boolean {

@@ -7,6 +7,7 @@ import type { DoneJob } from "../../../engine/records/job-schema.ts";
 import { DeliverySchema } from "../../../engine/records/result.ts";
 import { type End, type Run, requireTask } from "../../../engine/records/run.ts";
 import { checkedChange, isRed, untilRed } from "../../checks/flow.ts";
+import { type Examination, examineCommit } from "../../evidence/flow/examine.ts";
 import { BriefSchema } from "../../tasks/flow/brief.ts";
 import { ReviewSettingSchema } from "../../tasks/flow/review-setting.ts";
 import { pendingAttempt, reviewCommit, reviewId, routeCommit, verdictOf } from "./review-commit.ts";
@@ -53,7 +54,9 @@ const gatesThenReview = scripted((script): End => {
   const { candidates, notices, timeout } = options;
   const { delivery, checks } = options.subject;
 
-  const red = runGates(script, options);
+  const { runs, evidence } = runGates(script, options);
+  script.record({ ...checkedChange(runs, delivery.commit), evidence, visiting: true });
+  const red = runs.find(isRed);
   if (red) return stoppedBy(red, run, delivery.commit);
 
   const route = { key: "route", task: requireTask(run).id, candidates };
@@ -63,7 +66,7 @@ const gatesThenReview = scripted((script): End => {
     return { outcome: "done", reason: "The gates are green. The review itself is for a pane.", hint };
   }
 
-  const subject = { ...options.subject, routing };
+  const subject = { ...options.subject, routing, evidence };
   const pending = { ...pendingAttempt(run, subject, agent), run: run.id };
   const fallbacks = candidates.filter((id) => id !== agent);
   const reviewers = [{ key: "review", agent, fallbacks, notices, allow: checks }];
@@ -71,15 +74,16 @@ const gatesThenReview = scripted((script): End => {
   return { outcome: "done", hint: stepAfter(job && verdictOf(job), run) };
 });
 
-/** Runs the gates in order, and gives the first that is red. */
-function runGates(script: Script, { subject, timeout }: ReviewRunOptions): DoneJob<"check"> | undefined {
-  const { commit } = subject.delivery;
-  const place = { kind: "commit", commit } as const;
-  const runs = untilRed(subject.checks, (command, index) =>
+/** Runs the gates in order, with the experiments beside them. */
+function runGates(script: Script, { subject, timeout }: ReviewRunOptions): Examination {
+  const { delivery, checks } = subject;
+  if (script.since(2) && checks.length > 0) return examineCommit(script, delivery, { checks, timeout });
+
+  const place = { kind: "commit", commit: delivery.commit } as const;
+  const runs = untilRed(checks, (command, index) =>
     script.job({ key: `check${index + 1}`, name: "check", action: "check", command, place, timeout }),
   );
-  script.record({ ...checkedChange(runs, commit), visiting: true });
-  return runs.find(isRed);
+  return { runs };
 }
 
 function stoppedBy({ command, result }: DoneJob<"check">, { project, task }: Run, commit: string): End {

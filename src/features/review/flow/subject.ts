@@ -1,3 +1,4 @@
+import type { Evidence } from "../../../desk/tasks/evidence.ts";
 import type { ReviewAttempt } from "../../../desk/tasks/reviews.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
 import type { Brief } from "../../tasks/flow/brief.ts";
@@ -21,12 +22,17 @@ export interface ReviewSubject {
     commit: string;
     files: ChangedFile[];
     check_changes?: string[];
+    suite?: Delivery["suite"];
     large_files?: Delivery["large_files"];
   };
   /** The task's checks, ATDD Bun's gates among them. */
   checks: string[];
   /** The checks are not known to have passed on this commit. */
   unchecked?: boolean;
+  /** What the experiments showed of this commit. */
+  evidence?: Evidence;
+  /** A sentence on a check that was red on much the same code. */
+  earlierRed?: string;
   /** Further gates that a person named, which nothing ran. */
   gateReferences?: string[];
   /** The proofs that the task's criteria hold. */

@@ -7,13 +7,16 @@ import {
   type Leak,
   placeOfLeak,
 } from "../../../desk/gate/gate.ts";
+import { describeDoubt, type Evidence } from "../../../desk/tasks/evidence.ts";
 import { preparationOf } from "../../../desk/tasks/proof.ts";
 import { lostNetwork } from "../../../ecosystems/diagnose.ts";
 import { quoted } from "../../../engine/agent-jobs/wording.ts";
 import { describeExit, lastLines } from "../../../engine/programs/shell.ts";
 import type { DoneJob } from "../../../engine/records/job-schema.ts";
 import type { CommandExit, Delivery } from "../../../engine/records/result.ts";
-import { checkedChange, isRed, untilRed } from "../../checks/flow.ts";
+import { checkedChange, checkJob, earlierPass, isRed, untilRed } from "../../checks/flow.ts";
+import { examineCommit } from "../../evidence/flow/examine.ts";
+import { redOn } from "../../tasks/flow/earlier-red.ts";
 import { personSection } from "../../tasks/flow/brief.ts";
 import type { Objection, TaskFlowState } from "./state.ts";
 
@@ -55,13 +58,15 @@ export function checkProtection(
 
 function checkCommit(state: TaskFlowState, delivery: Delivery): Objection | undefined {
   const { commit, base } = delivery;
-  const runs = runChecks(state, commit);
+  const { runs, evidence } = examineCommit(state.script, delivery, state.checkSetting);
   const { site } = state.script.run;
   const preparation = site && state.commands && preparationOf({ ...site, setup: state.commands.setup });
-  state.script.record(checkedChange(runs, commit, preparation));
+  state.script.record({ ...checkedChange(runs, commit, preparation), evidence });
+  state.evidence = evidence;
 
   const red = runs.find(isRed);
-  if (!red) return undefined;
+  if (!red) return checkEvidence(state, evidence);
+  if (!cannotRun(red.result)) state.lastRed = redOn(delivery, red.command);
 
   const objection = redCheck(red, short(commit));
   const { problem, output } = red.result;
@@ -76,7 +81,7 @@ function checkCommit(state: TaskFlowState, delivery: Delivery): Objection | unde
   }
 
   const onBase =
-    triedAt(state, base) ?? runCheck(state, base, red.command, runs.length - 1, "check base").result;
+    triedAt(state, base) ?? runCheck(state, base, runs.length - 1, "check base").result;
   if (onBase.exit_status === 0) return objection;
 
   const notice = `The base ${short(base)} is red too: there it ${describeExit(onBase)}.`;
@@ -106,29 +111,35 @@ function triedAt({ baseVerdict, commands, script }: TaskFlowState, base: string)
 }
 
 export function runChecks(state: TaskFlowState, commit: string, name = "check"): DoneJob<"check">[] {
-  return untilRed(state.checks, (command, index) => runCheck(state, commit, command, index, name));
+  return untilRed(state.checks, (_, index) => runCheck(state, commit, index, name));
 }
 
-function runCheck(
-  { script, options, checked, commands }: TaskFlowState,
-  commit: string,
-  command: string,
-  index: number,
-  name: string,
-): DoneJob<"check"> {
-  const known = checked.find((job) => job.command === command && job.place.commit === commit);
-  if (known && !isRed(known)) return known;
+function runCheck(state: TaskFlowState, commit: string, index: number, name: string): DoneJob<"check"> {
+  const { script, checkSetting } = state;
+  return (
+    earlierPass(checkSetting, index, commit) ??
+    script.job({ ...checkJob(script, checkSetting, index, commit), name })
+  );
+}
 
-  const again = script.epoch > 0 ? `-${script.epoch}` : "";
-  return script.job({
-    key: `check${index + 1}-${commit.slice(0, 10)}${again}`,
-    name,
-    action: "check",
-    command,
-    setup: commands?.setup,
-    place: { kind: "commit", commit },
-    timeout: options.timeout,
-  });
+/** Edits that may hide a failure go back once, if a round is left. After that the gate leaves them to a person. */
+function checkEvidence(state: TaskFlowState, evidence: Evidence | undefined): Objection | undefined {
+  const mayGoBack = state.hasDriver && state.roundsLeft > 0 && !state.toldOfOldTests && !state.options.accept;
+  if (evidence?.verdict !== "person" || !mayGoBack) return undefined;
+
+  state.toldOfOldTests = true;
+  const { failures, output } = evidence;
+  const details = [
+    "The checks are green with your tests. Deskmoot also tried the tests and their harness as they were before your change.",
+    failures.length > 0 && `These failed:\n\n${quoted(failures.join("\n"))}`,
+    output && `The end of the output:\n\n${quoted(output)}`,
+    "Put them back, and make the code meet them. If the task really calls for these edits, change nothing and say why: a person will decide.",
+  ];
+  return {
+    reason: describeDoubt(evidence),
+    details: details.filter(Boolean).join("\n\n"),
+    subject: "Make the old tests pass",
+  };
 }
 
 export function redCheck({ command, result }: DoneJob<"check">, subject: string): Objection {

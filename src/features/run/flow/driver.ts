@@ -210,7 +210,8 @@ export function driverRules(
     ...folderRule(folder),
     GIT_RULE,
     `Deskmoot then runs ${place.checks.map((check) => `\`${check}\``).join(" and ")} on a clean checkout of that commit, where no ignored file of yours exists, and another agent reviews the diff. Run the checks yourself first.`,
-    "Do not weaken or delete tests, or change the checks, to get them to pass.",
+    "Do not weaken or delete tests, or change the checks, to get them to pass. Deskmoot also runs the tests as they were before on your code. Update a test only where the task changes what it asserts, and add one that fails without your change.",
+    'If a test cannot rightly be met, because it is wrong or contradicts the task, do not bend it or special-case the code. Leave it failing, decide "blocked" and say which test and why. That is a good outcome.',
     ...protectionRule(protect),
   ];
   return `## How this works\n\n${bullets(rules)}`;

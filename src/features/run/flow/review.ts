@@ -1,3 +1,4 @@
+import { evidenceFor } from "../../../desk/tasks/evidence.ts";
 import type { AgentActionName } from "../../../engine/records/agent-job.ts";
 import type { DoneJob } from "../../../engine/records/job-schema.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
@@ -12,6 +13,7 @@ import {
 import { type ReviewSubject, reviewerSeat } from "../../review/flow/subject.ts";
 import { personSection } from "../../tasks/flow/brief.ts";
 import { closingNotesOf } from "../../tasks/flow/closing-notes.ts";
+import { describeEarlierRed } from "../../tasks/flow/earlier-red.ts";
 import { PLAIN_SETTING } from "../../tasks/flow/review-setting.ts";
 import { portfolioIdOf } from "../../tasks/flow/run-options.ts";
 import type { Objection, TaskFlowState } from "./state.ts";
@@ -115,6 +117,8 @@ export function reviewSubjectOf(state: TaskFlowState, delivery: Delivery, routin
     address: reviewerSeat(state),
     delivery,
     checks: state.checks,
+    evidence: evidenceFor(state, delivery.commit),
+    earlierRed: describeEarlierRed(state.lastRed, delivery),
     folder: state.script.run.site?.folder,
     runtime: { worktree: place.worktree, branch: place.branch },
     routing,

@@ -1,5 +1,5 @@
 import { short } from "../../../base/wording.ts";
-import { acceptCommand, describeCheckChanges } from "../../../desk/gate/gate.ts";
+import { acceptCommand } from "../../../desk/gate/gate.ts";
 import { type Flow, readOptions, type Script, scripted } from "../../../engine/flow.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
 import type { End } from "../../../engine/records/run.ts";
@@ -61,7 +61,7 @@ export function checkReviewAndLand(
 
 function locally(state: TaskFlowState, delivery: Delivery): LandingResult {
   const { merge, accept } = state.options;
-  const needsWord = delivery.check_changes.length > 0 && !accept;
+  const needsWord = !accept && state.whyPersonMustAccept(delivery);
   if (!merge) return { end: ready(state, delivery) };
   if (needsWord) return { end: { ...ready(state, delivery), outcome: "paused" } };
 
@@ -108,13 +108,13 @@ function examine(state: TaskFlowState, delivery: Delivery): Objection | undefine
   return stands || accept || state.ownReview ? undefined : reviewBranch(state, delivery);
 }
 
-function ready(state: TaskFlowState, { commit, check_changes }: Delivery): End {
+function ready(state: TaskFlowState, delivery: Delivery): End {
   const { project, task } = state;
-  const changed = check_changes.length > 0;
-  const hint = changed ? acceptCommand({ project, id: task }) : `deskmoot task land ${project} ${task}`;
+  const reason = state.whyPersonMustAccept(delivery);
+  const hint = reason ? acceptCommand({ project, id: task }) : `deskmoot task land ${project} ${task}`;
 
-  state.checkpoint("standby", `${short(commit)} passed its checks and was approved.`, hint);
-  return { outcome: "ready", reason: changed ? describeCheckChanges(check_changes) : undefined, hint };
+  state.checkpoint("standby", `${short(delivery.commit)} passed its checks and was approved.`, hint);
+  return { outcome: "ready", reason, hint };
 }
 
 function unreviewed({ options, turns, project, task }: TaskFlowState): End | undefined {

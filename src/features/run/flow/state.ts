@@ -1,7 +1,11 @@
+import { whyPersonMustAccept } from "../../../desk/gate/gate.ts";
+import { type Evidence, evidenceFor } from "../../../desk/tasks/evidence.ts";
 import type { Script } from "../../../engine/flow.ts";
 import type { DoneJob, Job } from "../../../engine/records/job-schema.ts";
 import type { Commands, Delivery, Session } from "../../../engine/records/result.ts";
 import { type End, requireTask } from "../../../engine/records/run.ts";
+import type { CheckSetting } from "../../checks/flow.ts";
+import type { EarlierRed } from "../../tasks/flow/earlier-red.ts";
 import type { TaskRunOptions } from "../../tasks/flow/run-options.ts";
 import type { BaseVerdict } from "./trial.ts";
 
@@ -50,6 +54,11 @@ export class TaskFlowState {
   readonly toldLeftOut = new Set<string>();
   /** The secrets that the branch last went back for. */
   toldSecrets: string[] = [];
+  /** The branch has gone back once for edits that may hide a failure of the old tests. */
+  toldOfOldTests = false;
+  /** What the experiments showed of the last commit that passed its checks. */
+  evidence: Evidence | undefined;
+  lastRed: EarlierRed | undefined;
   /** What the driver was not allowed to use in its last turn. */
   denials: string[] | undefined;
   turns = 0;
@@ -87,11 +96,23 @@ export class TaskFlowState {
     this.guidance = feedback ? [...history.guidance, feedback] : [...history.guidance];
     this.driver = driver;
     this.session = history.session;
+    this.evidence = history.evidence;
+    this.lastRed = history.red;
     this.roundsLeft = rounds;
   }
 
   get checks(): string[] {
     return this.commands?.checks ?? this.options.place.checks;
+  }
+
+  get checkSetting(): CheckSetting {
+    const { checks, checked, commands, options } = this;
+    return { checks, checked, setup: commands?.setup, timeout: options.timeout };
+  }
+
+  /** Why the gate will want a person's word on this branch, if it will. */
+  whyPersonMustAccept({ commit, check_changes }: Delivery): string | undefined {
+    return whyPersonMustAccept(check_changes, evidenceFor(this, commit));
   }
 
   get resumeCommand(): string {

@@ -1,12 +1,14 @@
 import * as v from "valibot";
 import { LandingPolicySchema } from "../../../desk/projects/project.ts";
 import { ClaimSchema } from "../../../desk/tasks/changes.ts";
+import { EvidenceSchema } from "../../../desk/tasks/evidence.ts";
 import { readOptions } from "../../../engine/flow.ts";
 import { BranchPlaceSchema } from "../../../engine/records/job-schema.ts";
 import { type Attempt, DeliverySchema, SessionSchema } from "../../../engine/records/result.ts";
 import type { Run } from "../../../engine/records/run.ts";
 import { AgentChoiceSchema } from "../../../integrations/jev/flow.ts";
 import { BriefSchema } from "./brief.ts";
+import { EarlierRedSchema } from "./earlier-red.ts";
 import { ReviewSettingSchema } from "./review-setting.ts";
 
 const texts = v.array(v.string());
@@ -63,6 +65,8 @@ export const TaskRunOptionsSchema = v.object({
     session: v.optional(SessionSchema),
     notes: v.optional(v.string()),
     denials: v.optional(texts),
+    evidence: v.optional(EvidenceSchema),
+    red: v.optional(EarlierRedSchema),
   }),
 });
 

@@ -31,6 +31,8 @@ export async function pack(work: Work, id: string): Promise<Payload> {
   if (job.place?.kind === "branch" && (await branchTip(repository, job.place.branch)))
     await requireNoSecrets(work, job.place);
   const { place, code } = await portable(repository, job.place);
+  if (isJobOf("experiment", job) && !code?.commits.includes(job.suite)) code?.commits.push(job.suite);
+  const ownSetup = isJobOf("check", job) || isJobOf("experiment", job) ? job.setup : undefined;
   const { followup: _session, code: _code, landing: _landing, waited_ms: _waited, ...kept }: JobRecord = job;
 
   return {
@@ -47,7 +49,7 @@ export async function pack(work: Work, id: string): Promise<Payload> {
       reopened: job.reopened && { ...job.reopened, after: 0 },
       place,
     },
-    policy: { folder, copy, setup: (isJobOf("check", job) && job.setup) || setup, teardown, check, allow },
+    policy: { folder, copy, setup: ownSetup ?? setup, teardown, check, allow },
     code,
     max_cost,
   };

@@ -1,5 +1,5 @@
 import { short } from "../../../base/wording.ts";
-import { acceptCommand, describeCheckChanges } from "../../../desk/gate/gate.ts";
+import { acceptCommand } from "../../../desk/gate/gate.ts";
 import type { Obstacle } from "../../../desk/gate/obstacle.ts";
 import { quoted } from "../../../engine/agent-jobs/wording.ts";
 import type { JobResult } from "../../../engine/records/job-schema.ts";
@@ -27,8 +27,8 @@ export function throughPullRequest(state: TaskFlowState, delivery: Delivery): La
   const turn = "obstacle" in published && stopped(state, published);
   if (turn) return turn;
 
-  if (delivery.check_changes.length > 0 && !accept) {
-    const reason = describeCheckChanges(delivery.check_changes);
+  const reason = state.whyPersonMustAccept(delivery);
+  if (reason && !accept) {
     const hint = acceptCommand({ project: state.project, id: state.task });
     return standBy(state, { outcome: merge ? "paused" : "ready", reason, hint });
   }

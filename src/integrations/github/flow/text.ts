@@ -21,6 +21,8 @@ export interface Proof extends ClosingNotes {
   reviews: { reviewer: string; decision: string; rationale: string }[];
   accepted: { by: string; reason: string } | undefined;
   check_changes: string[];
+  /** What the experiments showed, in sentences. */
+  evidence?: string[] | undefined;
 }
 
 /** GitHub closes an issue whose reference directly follows one of these words. */
@@ -57,6 +59,7 @@ export function describeProof(proof: Proof, folders: string[]): string {
       `Checks that Deskmoot ran on ${proof.commit}`,
       checks.map(({ command, exit_status }) => `${command} exited ${exit_status}`),
     ),
+    ...section("Evidence", proof.evidence ?? []),
     ...section("This changes the checks themselves", proof.check_changes),
     ...section("The author's closing words", proof.notes ? [proof.notes] : []),
     ...section("Tools that the author was refused", proof.denials ?? []),

@@ -2,6 +2,7 @@ import { homedir, tmpdir } from "node:os";
 import { now } from "../../../base/names.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import { refuseAtFirst } from "../../../desk/gate/obstacle.ts";
+import { describeEvidence, evidenceFor } from "../../../desk/tasks/evidence.ts";
 import { readReviews } from "../../../desk/tasks/reviews.ts";
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import { readTask, taskName } from "../../../desk/tasks/task.ts";
@@ -110,6 +111,7 @@ function proofOf({ work, run, landing, options }: PullJob, folders: string[]): s
   const jobs = [...new Set([...runs.map(({ id }) => id), work.run.id])].flatMap((id) =>
     readJobs(work.desk, id),
   );
+  const evidence = evidenceFor(task, head);
 
   return describeProof(
     {
@@ -121,6 +123,7 @@ function proofOf({ work, run, landing, options }: PullJob, folders: string[]): s
       reviews: verdictsOf(reviews),
       accepted: task.accepted?.commit === head ? task.accepted : undefined,
       check_changes,
+      evidence: evidence && describeEvidence(evidence),
       ...closingNotesOf(jobs),
     },
     folders,

@@ -3,6 +3,7 @@ import type { TaskName } from "../../../../commands/call/fields.ts";
 import { standing } from "../../../../desk/gate/gate.ts";
 import type { Obstacle } from "../../../../desk/gate/obstacle.ts";
 import { readProject } from "../../../../desk/projects/project.ts";
+import { describeEvidence, evidenceFor } from "../../../../desk/tasks/evidence.ts";
 import { proofStanding } from "../../../../desk/tasks/proof.ts";
 import type { ReviewAttempt } from "../../../../desk/tasks/reviews.ts";
 import type { Criterion } from "../../../../desk/tasks/schema.ts";
@@ -18,6 +19,8 @@ import { type History, readHistory } from "./rounds.ts";
 export interface TaskDetail extends Omit<TaskOverview, "reviews" | "running"> {
   standing: TaskSummary["status"];
   history: History;
+  /** What the experiments showed of the commit that was last checked, in sentences. */
+  evidence: string[];
   criteria: (Criterion & { standing: ReturnType<typeof proofStanding> })[];
   /** Those on the task's record that no job of its runs gave. */
   otherReviews: Pick<ReviewAttempt, "id" | "created_at" | "delivery_head" | "reviewer" | "result">[];
@@ -50,7 +53,9 @@ export function readTaskDetail(desk: Store, { project, id }: TaskName): TaskDeta
     }));
   const { task } = status;
   const criteria = task.done_when.map((each) => ({ ...each, standing: proofStanding(task.status, each) }));
-  return { ...status, standing: taskStatusOf(task), criteria, history, otherReviews };
+  const experiments = evidenceFor(task, task.checks?.at(-1)?.commit);
+  const evidence = experiments ? describeEvidence(experiments) : [];
+  return { ...status, standing: taskStatusOf(task), evidence, criteria, history, otherReviews };
 }
 
 /** Judges by what is on this machine. What keeps the gate from being read keeps it shut, too. */

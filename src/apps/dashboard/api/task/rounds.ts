@@ -120,7 +120,8 @@ function stepOf(job: JobRow): RoundStep {
   const outcome = outcomeOf(job);
   const red = isJobOf("check", job) && job.state === "done" && outcome === "failed" ? job.result : undefined;
   const said = agentResultOf(job);
-  const summary = red ? `It ${describeExit(red)}.` : (job.failure?.message ?? result?.summary);
+  const tried = isJobOf("experiment", job) && job.result ? `Tests: ${job.result.tests}.` : undefined;
+  const summary = red ? `It ${describeExit(red)}.` : (job.failure?.message ?? tried ?? result?.summary);
   const source = { reviewer: job.agent ?? "", commit: place?.kind === "commit" ? place.commit : null };
   const findings = isJudging(job.action) ? (said?.findings ?? []) : [];
 

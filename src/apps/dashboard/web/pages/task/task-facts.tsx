@@ -8,7 +8,7 @@ import { Markdown } from "../../parts/markdown.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { linkTo } from "../../parts/url.ts";
 
-export function TaskFacts({ task, history }: TaskDetail) {
+export function TaskFacts({ task, history, evidence }: TaskDetail) {
   const { assignee, coordinator, landed, run, pull_request: pull, issue } = task;
 
   return (
@@ -24,6 +24,7 @@ export function TaskFacts({ task, history }: TaskDetail) {
         ),
         "Pull request": pull && <WebLink url={pull.url} label={`#${pull.number}, ${pull.state}`} />,
         Issue: issue && <WebLink url={issue.url} label={`#${issue.number}`} />,
+        Evidence: evidence.length > 0 && evidence.join(" "),
         Usage: history.runs.length > 0 && <UsageText usage={history.usage} />,
       }}
     />
