@@ -90,7 +90,10 @@ function deliveryRows(report: RunReport, view: View): string[][] {
       report.large_files?.map((file) => view.oneLine(describeLargeFile(file), SUMMARY_WIDTH)) ?? [],
     ),
     ...labelled("proof", proof),
-    ...labelled("evidence", evidence.map((line) => view.oneLine(line, SUMMARY_WIDTH))),
+    ...labelled(
+      "evidence",
+      evidence.map((line) => view.oneLine(line, SUMMARY_WIDTH)),
+    ),
     ...labelled(
       "verdict",
       accepted ? [...verdicts, `accepted by ${accepted.by}: ${accepted.reason}`] : verdicts,

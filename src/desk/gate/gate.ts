@@ -239,7 +239,10 @@ function changedChecks({ head, check_changes }: Candidate, task: Task): Obstacle
 }
 
 /** Nothing, unless the branch may have made its own checks green. */
-export function whyPersonMustAccept(checkChanges: string[], evidence: Evidence | undefined): string | undefined {
+export function whyPersonMustAccept(
+  checkChanges: string[],
+  evidence: Evidence | undefined,
+): string | undefined {
   if (checkChanges.length > 0)
     return `The branch changes the check itself (${checkChanges.join("; ")}), so it lands only on a person's word.`;
   if (evidence?.verdict !== "person") return undefined;

@@ -87,7 +87,11 @@ async function adoptCheck(work: Work): Promise<ShellResult | undefined> {
 }
 
 /** An install can fail by chance, which says nothing about the code. So a failed one is made once more, afresh. */
-async function runCheck(work: CommandWork, command: string, commit: string): Promise<ShellResult | undefined> {
+async function runCheck(
+  work: CommandWork,
+  command: string,
+  commit: string,
+): Promise<ShellResult | undefined> {
   let mayBeChance = false;
   const check = (): Promise<ShellResult | undefined> =>
     inCleanTree(work, commit, async ({ worktree, lease }, failedSetup, slot) => {

@@ -18,7 +18,9 @@ export async function runExperiment(work: Work<Job<"experiment">>): Promise<Outc
   const { commit: code, base } = place;
 
   const commit =
-    code === suite ? code : await composeCommit(repository, { code, suite, base, checks, folder, withHarness });
+    code === suite
+      ? code
+      : await composeCommit(repository, { code, suite, base, checks, folder, withHarness });
   const ended = await runInCleanTree(work, commit);
   return { result: { ...readOutcome(ended), output: ended.output, log: ended.log } };
 }

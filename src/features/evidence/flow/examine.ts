@@ -61,7 +61,11 @@ export function examineCommits(script: Script, given: Change[], setting: CheckSe
     runExperiments(script, experiments, setting)[0];
   // Only an old suite that does not pass raises the question of whether it ever did.
   const doubted = green().filter(({ oldOnNew }) => (outcome(oldOnNew)?.tests ?? "passed") !== "passed");
-  const onBases = runExperiments(script, doubted.map(({ change }) => oldOnOld(change)), setting);
+  const onBases = runExperiments(
+    script,
+    doubted.map(({ change }) => oldOnOld(change)),
+    setting,
+  );
 
   return subjects.map((subject) => {
     const { change, runs } = subject;
@@ -86,7 +90,9 @@ export function runExperiments(
     setting.checks.map((_, index) => experimentJob(script, setting, index, experiment)),
   );
   const done = runTogether(script, specs.flat());
-  return specs.map((each) => combined(each.map(({ key }) => (done.get(key) as DoneJob<"experiment">).result)));
+  return specs.map((each) =>
+    combined(each.map(({ key }) => (done.get(key) as DoneJob<"experiment">).result)),
+  );
 }
 
 function experimentsOn(
@@ -99,7 +105,9 @@ function experimentsOn(
   const hasOldFiles = suite.tests.length > 0 || suite.harness.length > 0;
   return {
     oldOnNew: hasOldFiles ? [{ ...shared, name: "old tests on new code", suite: base, code: commit }] : [],
-    newOnOld: hasNewTests(suite) ? [{ ...shared, name: "new tests on old code", suite: commit, code: base }] : [],
+    newOnOld: hasNewTests(suite)
+      ? [{ ...shared, name: "new tests on old code", suite: commit, code: base }]
+      : [],
   };
 }
 

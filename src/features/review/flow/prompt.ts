@@ -123,7 +123,9 @@ function warnings({ delivery, earlierRed }: ReviewSubject): string[] {
         : `The test file ${path} was edited (+${added} -${removed}).`,
     ),
     ...(suite?.weakened ?? []).slice(0, LISTED_FILES).map((phrase) => `Removed or weakened: ${phrase}.`),
-    ...(suite?.harness ?? []).slice(0, LISTED_FILES).map(({ path, status }) => `${path}, which has a say in how tests run, was ${status}.`),
+    ...(suite?.harness ?? [])
+      .slice(0, LISTED_FILES)
+      .map(({ path, status }) => `${path}, which has a say in how tests run, was ${status}.`),
     ...(earlierRed ? [earlierRed] : []),
     ...check_changes.map((change) => `The check itself was changed: ${change}.`),
     ...large_files.map(

@@ -16,8 +16,8 @@ import type { DoneJob } from "../../../engine/records/job-schema.ts";
 import type { CommandExit, Delivery } from "../../../engine/records/result.ts";
 import { checkedChange, checkJob, earlierPass, isRed, untilRed } from "../../checks/flow.ts";
 import { examineCommit } from "../../evidence/flow/examine.ts";
-import { redOn } from "../../tasks/flow/earlier-red.ts";
 import { personSection } from "../../tasks/flow/brief.ts";
+import { redOn } from "../../tasks/flow/earlier-red.ts";
 import type { Objection, TaskFlowState } from "./state.ts";
 
 const QUOTED_LENGTH = 500;
@@ -80,8 +80,7 @@ function checkCommit(state: TaskFlowState, delivery: Delivery): Objection | unde
     return instructions ? withInstructions(objection, instructions) : checkCommit(state, delivery);
   }
 
-  const onBase =
-    triedAt(state, base) ?? runCheck(state, base, runs.length - 1, "check base").result;
+  const onBase = triedAt(state, base) ?? runCheck(state, base, runs.length - 1, "check base").result;
   if (onBase.exit_status === 0) return objection;
 
   const notice = `The base ${short(base)} is red too: there it ${describeExit(onBase)}.`;
