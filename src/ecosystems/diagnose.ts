@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { commandsIn } from "../desk/checks/shell-words.ts";
 import type { Lack, ProjectFiles } from "./ecosystem.ts";
 import { isManifest } from "./manifests.ts";
+import { commandsIn } from "./shell-words.ts";
 import { findLack } from "./table.ts";
 
 interface Failure {

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { pathFrom } from "../desk/checks/shell-words.ts";
 import { tryRead } from "../store/files.ts";
 import { type Ecosystem, isNotFound, type ProjectFiles, systemInstall } from "./ecosystem.ts";
 import { shellWord } from "./shell-text.ts";
+import { pathFrom } from "./shell-words.ts";
 
 const DOWNLOAD = "go mod download";
 const DEFAULT_PROXY = "https://proxy.golang.org,direct";

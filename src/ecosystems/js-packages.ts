@@ -2,12 +2,12 @@ import { existsSync, realpathSync } from "node:fs";
 import { join, posix } from "node:path";
 import { globMatcher } from "../base/glob.ts";
 import { findProgram } from "../base/paths.ts";
-import { fieldsOf, scriptsOf } from "../desk/checks/package-scripts.ts";
-import { commandsIn, pathFrom } from "../desk/checks/shell-words.ts";
-import { MEMBER_LISTS } from "../desk/checks/workspace-members.ts";
+import { MEMBER_LISTS } from "./check-command/workspace-members.ts";
 import type { ProjectFiles } from "./ecosystem.ts";
+import { fieldsOf, scriptsOf } from "./package-scripts.ts";
 import { foldersWith } from "./project-files.ts";
 import { shellWord } from "./shell-text.ts";
+import { commandsIn, pathFrom } from "./shell-words.ts";
 
 const DEPENDENCY_FIELDS = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
 

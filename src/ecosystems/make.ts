@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { pathFrom } from "../desk/checks/shell-words.ts";
 import { type Ecosystem, isNotFound, type ProjectFiles, systemInstall } from "./ecosystem.ts";
+import { pathFrom } from "./shell-words.ts";
 
 const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
 const JUSTFILES = ["justfile", "Justfile", ".justfile"];

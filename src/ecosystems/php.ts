@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { scriptsOf } from "../desk/checks/package-scripts.ts";
 import { type Ecosystem, isNotFound, systemInstall } from "./ecosystem.ts";
+import { scriptsOf } from "./package-scripts.ts";
 
 export const php: Ecosystem = {
   manifests: ["composer.json"],

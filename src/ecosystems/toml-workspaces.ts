@@ -1,6 +1,6 @@
 import { globMatcher } from "../base/glob.ts";
-import { pathFrom } from "../desk/checks/shell-words.ts";
 import type { ProjectFiles } from "./ecosystem.ts";
+import { pathFrom } from "./shell-words.ts";
 
 /** The table at `keys`. A broken file has none, and its own tool will say what is wrong. */
 export async function tomlTable(

@@ -1,10 +1,10 @@
 import { posix } from "node:path";
 import { globMatcher } from "../base/glob.ts";
-import { commandsIn, pathFrom, splitOptions } from "../desk/checks/shell-words.ts";
 import type { ProjectFiles } from "./ecosystem.ts";
 import { type Package, readMembers, readPackage } from "./js-packages.ts";
 import { filesIn } from "./project-files.ts";
 import { commandFor, shellWord } from "./shell-text.ts";
+import { commandsIn, pathFrom, splitOptions } from "./shell-words.ts";
 
 const WORD = /(?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|[^\s;&|()])+/gs;
 const SIMPLE_COMMAND = /(?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|>&|[^\n;&|()])+/gs;

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Refusal } from "../../src/base/refusal.ts";
-import { changesToChecks } from "../../src/desk/checks/definition.ts";
+import { changesToChecks } from "../../src/ecosystems/check-command/definition.ts";
 import { readTaskList } from "../../src/features/backlog/intake/list.ts";
 import { COMMON_PIECES, PARSERS } from "./parsers.ts";
 

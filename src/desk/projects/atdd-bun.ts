@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import * as v from "valibot";
+import { fieldsOf } from "../../ecosystems/package-scripts.ts";
 import { readFileAt } from "../../git/repository.ts";
 import { tryRead } from "../../store/files.ts";
 import { readRecordText } from "../../store/read.ts";
 import { decode } from "../../store/yaml/decode.ts";
-import { fieldsOf } from "../checks/package-scripts.ts";
 
 const SettingsSchema = v.looseObject({
   profiles: v.optional(v.array(v.string())),

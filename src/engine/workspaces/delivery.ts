@@ -1,9 +1,9 @@
 import { Refusal } from "../../base/refusal.ts";
 import { mask, rememberSecrets } from "../../base/secrets/mask.ts";
 import { firstFew } from "../../base/wording.ts";
-import { changesToChecks } from "../../desk/checks/definition.ts";
 import { describeLeaks } from "../../desk/gate/gate.ts";
 import { ATDD_BUN_SETTINGS, hasWorkflowProfileAt } from "../../desk/projects/atdd-bun.ts";
+import { changesToChecks } from "../../ecosystems/check-command/definition.ts";
 import { classifyChange } from "../../ecosystems/suite/classify.ts";
 import { changedFiles } from "../../git/changes.ts";
 import { foldCommits, type Range, treeWithout } from "../../git/range.ts";

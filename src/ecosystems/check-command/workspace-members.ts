@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import { load } from "js-yaml";
 import { globMatcher } from "../../base/glob.ts";
 import { foldersUpFrom } from "../../base/paths.ts";
-import { fieldsOf } from "./package-scripts.ts";
-import { pathFrom } from "./shell-words.ts";
+import { fieldsOf } from "../package-scripts.ts";
+import { pathFrom } from "../shell-words.ts";
 import type { Trail } from "./trail.ts";
 
 /** The folders of a workspace's packages that hold a changed file. No `selectors` means all of them. */

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { groupBy } from "../../base/collections.ts";
 import { foldersUpFrom } from "../../base/paths.ts";
-import { pathFrom, splitOptions } from "./shell-words.ts";
+import { pathFrom, splitOptions } from "../shell-words.ts";
 import type { FollowShell, Trail } from "./trail.ts";
 
 const FOLDER_OPTIONS = ["-C", "--directory"];

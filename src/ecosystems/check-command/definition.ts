@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { followScript } from "./follow-shell.ts";
-import { commandsIn } from "./shell-words.ts";
+import { commandsIn } from "../shell-words.ts";
+import { followScript } from "./follow-command.ts";
 import { type Reader, Trail } from "./trail.ts";
 
 export type { Reader };

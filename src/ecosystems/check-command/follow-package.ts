@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { globMatcher } from "../../base/glob.ts";
 import { foldersUpFrom } from "../../base/paths.ts";
-import { scriptsOf } from "./package-scripts.ts";
-import { pathFrom, splitOptions } from "./shell-words.ts";
+import { scriptsOf } from "../package-scripts.ts";
+import { pathFrom, splitOptions } from "../shell-words.ts";
 import type { FollowShell, Trail } from "./trail.ts";
 import { membersOf } from "./workspace-members.ts";
 

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
+import { commandsIn, pathFrom } from "../shell-words.ts";
 import { followPackageTool, PACKAGE_TOOLS } from "./follow-package.ts";
 import { followRecipes } from "./follow-recipes.ts";
-import { commandsIn, pathFrom } from "./shell-words.ts";
 import type { FollowShell, Trail } from "./trail.ts";
 
 const OWN_FOLDER =
