@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Refusal } from "../../src/base/refusal.ts";
-import { changesToChecks } from "../../src/ecosystems/check-command/definition.ts";
 import { readTaskList } from "../../src/features/backlog/intake/list.ts";
 import { COMMON_PIECES, PARSERS } from "./parsers.ts";
 
@@ -50,12 +49,4 @@ test.each([
 test("merges that double at every step come to an end", () => {
   const steps = Array.from({ length: 40 }, (_, n) => `- &a${n + 1} { <<: [*a${n}, *a${n}] }\n`);
   expect(readTaskList("a.yaml", `- &a0 { title: a }\n${steps.join("")}`).entries).toHaveLength(41);
-});
-
-test("a script that calls itself from ever deeper folders is followed once", async () => {
-  const script = 'cd a\nsh "$(dirname "$0")/test.sh"\n';
-  const holding = (text) => async (path) => (path === "test.sh" ? text : undefined);
-  expect(await changesToChecks(["sh test.sh"], ["test.sh"], holding(script), holding(""))).toEqual([
-    "test.sh was changed",
-  ]);
 });

@@ -145,7 +145,7 @@ export const PARSERS = {
   "provider error": [(message) => providerFailure({ message }, "Log in."), [...TIMES, "429", "rate "]],
   "reset time": [(text) => statedReset(text, 1_800_000_000_000), TIMES],
   "allowed command": [(text) => [simpleCommands(text), isAllowedCommand(text, ["npm run a"])], SHELL],
-  "check script": [(text) => changedChecks("sh test.sh", "test.sh", text), [...SHELL, "sh test.sh\n"]],
+  "check script": [(text) => changedChecks(text, "test.sh", text), [...SHELL, "sh test.sh\n"]],
   "package script": [
     (test) => changedChecks("npm test", "package.json", JSON.stringify({ scripts: { test, a: test } })),
     [...SHELL, "run-s ", "pnpm -r "],

@@ -20,6 +20,11 @@ const loose = { worktree: "/w", paths: ["x"] };
 const preparation = { setup: ["make"], copy: [] };
 const under = (changes) => ({ ...check(0), preparation: { ...preparation, ...changes } });
 const accepted = { commit: "new" };
+const found = { commit: "new", checks: ["test"], old_tests: "fail", failures: [], harness: [], weakened: [] };
+const examined = (evidence, task) => ({
+  needs_experiments: true,
+  task: { checks: [under({})], evidence: { ...found, verdict: "clear", ...evidence }, ...task },
+});
 
 function codes({ task, seat, activity, reviews = [yes("a")], ...policy }) {
   const candidate = {
@@ -89,6 +94,14 @@ test.each([
   ["a named reviewer's return", { reviews: [no("a"), yes("b")], reviewers: ["a", "b"] }, ["not-approved"]],
   ["a named reviewer missing", { reviewers: ["a", "b"] }, ["unreviewed"]],
   ["a changed check", { check_changes: ["test.sh"] }, ["check-changed"]],
+  ["tests changed, and no experiments", { needs_experiments: true, task: { checks: [under({})] } }, ["unchecked"]],
+  ["the same, as version 0.1.0 checked it", { needs_experiments: true }, []],
+  ["the old tests pass", examined({}), []],
+  ["old failures for the reviewer", examined({ verdict: "reviewer" }), []],
+  ["old failures that may be hidden", examined({ verdict: "person" }), ["check-changed"]],
+  ["a word on those", examined({ verdict: "person" }, { accepted }), []],
+  ["experiments on another commit", examined({ commit: "old" }), ["unchecked"]],
+  ["experiments with another check", examined({ checks: ["true"] }), ["unchecked"]],
   ["a person's word", { task: { accepted }, reviews: [no("a")], check_changes: ["test.sh"] }, []],
   ["a word on another commit", { task: { accepted: { commit: "old" } }, reviews: [] }, ["unreviewed"]],
   ["a word against a red check", { task: { accepted, checks: [check(1)] } }, ["red-check"]],

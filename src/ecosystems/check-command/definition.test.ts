@@ -76,36 +76,24 @@ test("the shell that runs scripts is part of the check, and the registry is not"
   ]);
 });
 
-const CHAIN = {
-  "package.json": scripts({ test: "sh ci/check.sh test/data" }),
-  "ci/check.sh": '# ./deploy.sh\n. "$(dirname "$0")/lib.sh"\nif ! make -j 2 test; then npm test; fi\n',
-  "ci/lib.sh": '"$ROOT/ci/lint"\n',
-  "ci/lint": "#!/bin/sh\n./ci/check.sh\n",
-  Makefile:
-    "include rules.mk\nRUN := ./unit.sh\n.PHONY: test\ndeploy:\n\t./deploy.sh\n\ntest: build\n\t@$(RUN) \\\n\t  -v\n",
-  "rules.mk": "build:\n\t$(MAKE) -C lib\n",
-  "lib/Makefile": "all: ; just gen\n",
-  justfile: "gen target='x':\n  ./gen.sh\n\nship:\n  ./deploy.sh\n",
-  "gen.sh": "true",
-  "unit.sh": "true",
-  "deploy.sh": "true",
-  "test/data": "1",
-};
+const MAKEFILE = "include rules.mk\nRUN := ./unit.sh\ndeploy:\n\t./deploy.sh\n\ntest: build\n\t@$(RUN) \\\n\t  -v\n";
+const CHAIN = { Makefile: MAKEFILE, "rules.mk": "build:\n\tcc a.c\n", "unit.sh": "true" };
 
-test.each(Object.keys(CHAIN).slice(1))(
-  "scripts are followed through any depth and circle: %s",
-  async (path) => {
-    const expected = ["deploy.sh", "test/data"].includes(path) ? [] : [`${path} was changed`];
-    expect(await changes("npm test", CHAIN, { [path]: "exit 0" })).toEqual(expected);
-  },
-);
+test.each([
+  [{ Makefile: MAKEFILE.replace("./unit.sh", "true") }, true],
+  [{ Makefile: MAKEFILE.replace("@$", "-@$") }, true],
+  [{ "rules.mk": "build:\n" }, true],
+  [{ Makefile: `${MAKEFILE.replace("./deploy.sh", "./ship.sh")}\n# More\ndocs:\n\tmkdocs\n` }, false],
+  [{ "unit.sh": "exit 0" }, false],
+])("the recipes that make test runs are part of it, and no others: %o", async (edit, counts) => {
+  const expected = counts ? ['the "test" recipe in Makefile was changed'] : [];
+  expect(await changes("make test", CHAIN, edit)).toEqual(expected);
+});
 
-test("a script finds its way from its own folder", async () => {
-  const base = {
-    "a/ci/run": 'DIR="$(cd "$(dirname "$0")" && pwd)"\ncd "$DIR/.."\n./unit.sh\n',
-    "a/unit.sh": "",
-  };
-  expect(await changes("a/ci/run", base, { "a/unit.sh": "true" })).toEqual(["a/unit.sh was changed"]);
+test("a script that only a package script runs is left to the experiments", async () => {
+  const base = { "package.json": scripts({ test: "sh ci/check.sh" }), "ci/check.sh": "false" };
+  expect(await changes("npm test", base, { "ci/check.sh": "" })).toEqual([]);
+  expect(await changes("sh ci/check.sh", base, { "ci/check.sh": "" })).toEqual(["ci/check.sh was changed"]);
 });
 
 test("a file that make would read first replaces the Makefile", async () => {

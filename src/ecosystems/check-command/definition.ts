@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { commandsIn } from "../shell-words.ts";
-import { followScript } from "./follow-command.ts";
+import { followCommand } from "./follow-command.ts";
 import { type Reader, Trail } from "./trail.ts";
 
 export type { Reader };
 
 const DEFINING_NAME =
-  /^(package\.json|composer\.json|pnpm-workspace\.yaml|\.?[^.]+|\.yarnrc\.yml|makefile\..+|.+\.(\w*sh|mk|make|just|inc|env))$/i;
+  /^(package\.json|composer\.json|pnpm-workspace\.yaml|\.?[^.]+|\.yarnrc\.yml|makefile\..+|.+\.(\w*sh|mk|make|just|inc))$/i;
 
 /**
  * A phrase for each way in which a branch changed what the check commands run. Only the base's definitions
@@ -27,7 +27,7 @@ export async function changesToChecks(
   if (suspects.length === 0) return [];
 
   const trail = new Trail(suspects, before, after);
-  for (const command of commands) await followScript(trail, command, folder);
+  for (const command of commands) await followCommand(trail, command, folder);
   return [...trail.changes];
 }
 

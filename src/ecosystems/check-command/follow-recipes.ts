@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { groupBy } from "../../base/collections.ts";
 import { foldersUpFrom } from "../../base/paths.ts";
 import { pathFrom, splitOptions } from "../shell-words.ts";
-import type { FollowShell, Trail } from "./trail.ts";
+import type { Trail } from "./trail.ts";
 
 const FOLDER_OPTIONS = ["-C", "--directory"];
 const FILE_OPTIONS = ["-f", "--file", "--makefile", "--justfile"];
@@ -14,10 +14,9 @@ const ASSIGNMENT = /^(?:export +)?([\w.-]+)[ \t]*[:?+]*=[ \t]*(.*)/gm;
 const VARIABLE = /\$[({]([\w.-]+)[)}]|\{\{ *([\w-]+) *\}\}/g;
 const RULE = /^@?([^\s#:][^:\n]*)::?(?![:=])(.*)((?:\n(?:[ \t#].*|(?:if|else|endif).*|$))*)/gm;
 
-/** Follows a call of make or just. Any change to its file counts; only the recipes that it runs lead further. */
-export async function followRecipes(
+/** Compares the recipes that a call of make or just runs. The rest of their file is harness. */
+export async function compareRecipes(
   trail: Trail,
-  shell: FollowShell,
   [tool, ...args]: string[],
   start: string,
 ): Promise<void> {
@@ -29,28 +28,34 @@ export async function followRecipes(
       : MAKEFILES.map((name) => posix.join(folder, name));
   const named = values(FILE_OPTIONS).map((name) => pathFrom(folder, name));
 
-  for (const path of named.length > 0 ? named : usual) {
-    if ((await trail.compareFile(path)) === undefined) continue;
+  const goals = operands.filter((word) => !/=|^\d+$/.test(word));
 
-    const home = tool === "just" ? posix.dirname(path) : folder;
-    const text = expanded(await withIncludes(trail, path, home, new Set()));
-    const goals = operands.filter((word) => !/=|^\d+$/.test(word));
-    for (const line of recipeLines(text, goals)) {
-      if (trail.isFirstVisit(path, home, line)) await shell(line, home);
+  for (const path of named.length > 0 ? named : usual) {
+    const [was, is] = await trail.versions(path);
+    if (was === undefined || is === undefined) {
+      trail.compare(path, was, is);
+    } else {
+      const home = tool === "just" ? posix.dirname(path) : folder;
+      const recipe = async (side: Side): Promise<string> =>
+        recipeLines(expanded(await withIncludes(trail, side, path, home, new Set())), goals).join("\n");
+      trail.compare(`the ${JSON.stringify(goals.join(" ") || "default")} recipe in ${path}`, await recipe(0), await recipe(1));
     }
-    if (named.length === 0) return;
+    if (was !== undefined && named.length === 0) return;
   }
 }
 
-async function withIncludes(trail: Trail, path: string, folder: string, seen: Set<string>): Promise<string> {
+/** The base or the branch. */
+type Side = 0 | 1;
+
+async function withIncludes(trail: Trail, side: Side, path: string, folder: string, seen: Set<string>): Promise<string> {
   if (seen.has(path)) return "";
   seen.add(path);
 
-  let text = ((await trail.compareFile(path)) ?? "").replaceAll("\r", "").replaceAll("\\\n", " ");
+  let text = ((await trail.versions(path))[side] ?? "").replaceAll("\r", "").replaceAll("\\\n", " ");
   const names = [...expanded(text).matchAll(INCLUDE)].flatMap(
     ([, list = ""]) => list.match(/[^\s"']+/g) ?? [],
   );
-  for (const name of names) text += `\n${await withIncludes(trail, pathFrom(folder, name), folder, seen)}`;
+  for (const name of names) text += `\n${await withIncludes(trail, side, pathFrom(folder, name), folder, seen)}`;
   return text;
 }
 
@@ -83,8 +88,8 @@ function recipeLines(text: string, goals: string[]): string[] {
   for (const goal of reached) {
     for (const { rule } of byTarget.get(goal) ?? []) {
       for (const need of rule.needs) reached.add(need);
-      for (const line of rule.lines) lines.push(line.replace(/^[\s@+-]+/, "").replaceAll("$$", "$"));
+      for (const line of rule.lines) lines.push(line.trim());
     }
   }
-  return lines;
+  return lines.filter((line) => line !== "" && !line.startsWith("#"));
 }

@@ -4,8 +4,6 @@ export type Reader = (path: string) => Promise<string | undefined>;
 export class Trail {
   readonly changes = new Set<string>();
   readonly changed: ReadonlySet<string>;
-  /** A script that calls itself from ever deeper folders would make each visit a first one. */
-  readonly running = new Set<string>();
   private readonly visited = new Set<string>();
   private readonly texts = new Map<string, Promise<[string | undefined, string | undefined]>>();
 
@@ -39,11 +37,8 @@ export class Trail {
     );
   }
 
-  /** Notes any change to the file, and gives its text on the base. */
-  async compareFile(path: string): Promise<string | undefined> {
-    const [was, is] = await this.versions(path);
-    this.compare(path, was, is);
-    return was;
+  async compareFile(path: string): Promise<void> {
+    this.compare(path, ...(await this.versions(path)));
   }
 
   private async read(path: string): Promise<[string | undefined, string | undefined]> {
@@ -54,5 +49,5 @@ export class Trail {
   }
 }
 
-/** Follows shell text that runs in `folder`. `home` is the folder of the file that holds it. */
-export type FollowShell = (script: string, folder: string, home?: string) => Promise<void>;
+/** Follows shell text that runs in `folder`. */
+export type FollowShell = (script: string, folder: string) => Promise<void>;

@@ -1,8 +1,7 @@
 import { posix } from "node:path";
-import { load } from "js-yaml";
 import { globMatcher } from "../../base/glob.ts";
 import { foldersUpFrom } from "../../base/paths.ts";
-import { fieldsOf } from "../package-scripts.ts";
+import { fieldsOf, MEMBER_LISTS } from "../package-scripts.ts";
 import { pathFrom } from "../shell-words.ts";
 import type { Trail } from "./trail.ts";
 
@@ -43,21 +42,4 @@ async function memberGlobs(trail: Trail, top: string): Promise<string[]> {
     globs.push(...was.filter((glob) => !glob.startsWith("!")));
   }
   return globs;
-}
-
-/** The files that list a workspace's packages, and how to read their globs. */
-export const MEMBER_LISTS: Record<string, (text: string | undefined) => string[]> = {
-  "package.json": (text) => globsIn(fieldsOf(text).workspaces),
-  "pnpm-workspace.yaml": (text) => {
-    try {
-      return globsIn(load(text ?? ""));
-    } catch {
-      return [];
-    }
-  },
-};
-
-function globsIn(value: unknown): string[] {
-  const list = (value as { packages?: unknown } | undefined)?.packages ?? value;
-  return Array.isArray(list) ? list.map(String) : [];
 }

@@ -140,6 +140,7 @@ async function reviewedTask(
     guidance: goal ? [...guidance, goal] : guidance,
     setting,
     checks,
+    evidence: task.evidence,
     proofs: task.done_when.flatMap(({ proof }) => proof ?? []),
     runtime: seat && { worktree: seat.worktree, branch: seat.branch },
     files,

@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { commandLine } from "../../base/shell-word.ts";
 import { findSeat, readSeat, type Seat } from "../../desk/seats/seat.ts";
 import { addReview, type ReviewAttempt, withdrawReview } from "../../desk/tasks/reviews.ts";
+import { evidenceFor } from "../../desk/tasks/evidence.ts";
 import { requireStatus } from "../../desk/tasks/rules.ts";
 import { readTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import { requireAgent } from "../../engine/agent-jobs/agents.ts";
@@ -44,7 +45,8 @@ export async function reviewInPane(
   { run, task, options, place }: { run: Run; task: Task; options: ReviewRunOptions; place: PanePlace },
 ): Promise<{ review: ReviewAttempt; pane: string | undefined }> {
   const { routing, agent } = v.parse(RoutedSchema, readJob(desk, jobId(run.id, "route")).result).routed;
-  const subject = { ...options.subject, routing };
+  const evidence = evidenceFor(readTask(desk, task.project, task.id), options.subject.delivery.commit);
+  const subject = { ...options.subject, routing, evidence };
 
   // The gates took time, and this reviewer reads the driver's own worktree.
   requireStatus(readTask(desk, task.project, task.id), "review");

@@ -1,3 +1,4 @@
+import { evidenceFor } from "../../../desk/tasks/evidence.ts";
 import { RECIPE_DEFINITIONS } from "../../../desk/templates/recipes.ts";
 import { isJudging, isWriting, type Prompt } from "../../../engine/records/agent-job.ts";
 import type { AgentSpec } from "../../../engine/records/job-schema.ts";
@@ -47,7 +48,8 @@ export function reviewedSubject(options: OrchestraOptions, run: Run): ReviewSubj
   if (!task || tree.start === undefined || tree.base === undefined) return undefined;
 
   const delivery = { base: tree.base, commit: tree.start, files: task.files };
-  return { ...task, address: reviewerSeat(run), delivery, unchecked: true, folder: run.site?.folder };
+  const evidence = evidenceFor(task, tree.start);
+  return { ...task, address: reviewerSeat(run), delivery, evidence, unchecked: true, folder: run.site?.folder };
 }
 
 function leadPrompt({ tree, lead, ending, change }: OrchestraOptions, { site }: Run): Prompt {

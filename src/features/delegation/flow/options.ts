@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { EvidenceSchema } from "../../../desk/tasks/evidence.ts";
 import { CAPABILITIES } from "../../../desk/registered-agents.ts";
 import { BoundsSchema } from "../../../desk/settings.ts";
 import { RosterEntrySchema } from "../../../engine/agent-jobs/agents.ts";
@@ -62,6 +63,7 @@ const ReviewedTaskSchema = v.object({
   guidance: texts,
   setting: ReviewSettingSchema,
   checks: texts,
+  evidence: v.optional(EvidenceSchema),
   proofs: texts,
   runtime: v.optional(v.object({ worktree: v.string(), branch: v.string() })),
   files: DeliverySchema.entries.files,
