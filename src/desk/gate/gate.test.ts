@@ -94,7 +94,11 @@ test.each([
   ["a named reviewer's return", { reviews: [no("a"), yes("b")], reviewers: ["a", "b"] }, ["not-approved"]],
   ["a named reviewer missing", { reviewers: ["a", "b"] }, ["unreviewed"]],
   ["a changed check", { check_changes: ["test.sh"] }, ["check-changed"]],
-  ["tests changed, and no experiments", { needs_experiments: true, task: { checks: [under({})] } }, ["unchecked"]],
+  [
+    "tests changed, and no experiments",
+    { needs_experiments: true, task: { checks: [under({})] } },
+    ["unchecked"],
+  ],
   ["the same, as version 0.1.0 checked it", { needs_experiments: true }, []],
   ["the old tests pass", examined({}), []],
   ["old failures for the reviewer", examined({ verdict: "reviewer" }), []],

@@ -76,7 +76,8 @@ test("the shell that runs scripts is part of the check, and the registry is not"
   ]);
 });
 
-const MAKEFILE = "include rules.mk\nRUN := ./unit.sh\ndeploy:\n\t./deploy.sh\n\ntest: build\n\t@$(RUN) \\\n\t  -v\n";
+const MAKEFILE =
+  "include rules.mk\nRUN := ./unit.sh\ndeploy:\n\t./deploy.sh\n\ntest: build\n\t@$(RUN) \\\n\t  -v\n";
 const CHAIN = { Makefile: MAKEFILE, "rules.mk": "build:\n\tcc a.c\n", "unit.sh": "true" };
 
 test.each([

@@ -18,7 +18,12 @@ const LEAD_IN = new Set(
  * Follows a check into the package scripts and recipes that it names. A file that it runs counts only where the
  * check itself names it. Any further one is part of the harness, which the experiments put to the test.
  */
-export async function followCommand(trail: Trail, text: string, start: string, isCheck = true): Promise<void> {
+export async function followCommand(
+  trail: Trail,
+  text: string,
+  start: string,
+  isCheck = true,
+): Promise<void> {
   const inScript: FollowShell = (script, folder) => followCommand(trail, script, folder, false);
   const outerFolders: string[] = [];
   let folder = start;

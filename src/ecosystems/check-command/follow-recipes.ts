@@ -15,11 +15,7 @@ const VARIABLE = /\$[({]([\w.-]+)[)}]|\{\{ *([\w-]+) *\}\}/g;
 const RULE = /^@?([^\s#:][^:\n]*)::?(?![:=])(.*)((?:\n(?:[ \t#].*|(?:if|else|endif).*|$))*)/gm;
 
 /** Compares the recipes that a call of make or just runs. The rest of their file is harness. */
-export async function compareRecipes(
-  trail: Trail,
-  [tool, ...args]: string[],
-  start: string,
-): Promise<void> {
+export async function compareRecipes(trail: Trail, [tool, ...args]: string[], start: string): Promise<void> {
   const { operands, values } = splitOptions(args, [...FOLDER_OPTIONS, ...FILE_OPTIONS]);
   const folder = values(FOLDER_OPTIONS).reduce(pathFrom, start);
   const usual =
@@ -38,7 +34,11 @@ export async function compareRecipes(
       const home = tool === "just" ? posix.dirname(path) : folder;
       const recipe = async (side: Side): Promise<string> =>
         recipeLines(expanded(await withIncludes(trail, side, path, home, new Set())), goals).join("\n");
-      trail.compare(`the ${JSON.stringify(goals.join(" ") || "default")} recipe in ${path}`, await recipe(0), await recipe(1));
+      trail.compare(
+        `the ${JSON.stringify(goals.join(" ") || "default")} recipe in ${path}`,
+        await recipe(0),
+        await recipe(1),
+      );
     }
     if (was !== undefined && named.length === 0) return;
   }
@@ -47,7 +47,13 @@ export async function compareRecipes(
 /** The base or the branch. */
 type Side = 0 | 1;
 
-async function withIncludes(trail: Trail, side: Side, path: string, folder: string, seen: Set<string>): Promise<string> {
+async function withIncludes(
+  trail: Trail,
+  side: Side,
+  path: string,
+  folder: string,
+  seen: Set<string>,
+): Promise<string> {
   if (seen.has(path)) return "";
   seen.add(path);
 
@@ -55,7 +61,8 @@ async function withIncludes(trail: Trail, side: Side, path: string, folder: stri
   const names = [...expanded(text).matchAll(INCLUDE)].flatMap(
     ([, list = ""]) => list.match(/[^\s"']+/g) ?? [],
   );
-  for (const name of names) text += `\n${await withIncludes(trail, side, pathFrom(folder, name), folder, seen)}`;
+  for (const name of names)
+    text += `\n${await withIncludes(trail, side, pathFrom(folder, name), folder, seen)}`;
   return text;
 }
 

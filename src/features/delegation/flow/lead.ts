@@ -49,7 +49,14 @@ export function reviewedSubject(options: OrchestraOptions, run: Run): ReviewSubj
 
   const delivery = { base: tree.base, commit: tree.start, files: task.files };
   const evidence = evidenceFor(task, tree.start);
-  return { ...task, address: reviewerSeat(run), delivery, evidence, unchecked: true, folder: run.site?.folder };
+  return {
+    ...task,
+    address: reviewerSeat(run),
+    delivery,
+    evidence,
+    unchecked: true,
+    folder: run.site?.folder,
+  };
 }
 
 function leadPrompt({ tree, lead, ending, change }: OrchestraOptions, { site }: Run): Prompt {

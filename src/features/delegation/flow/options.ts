@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import { EvidenceSchema } from "../../../desk/tasks/evidence.ts";
 import { CAPABILITIES } from "../../../desk/registered-agents.ts";
 import { BoundsSchema } from "../../../desk/settings.ts";
+import { EvidenceSchema } from "../../../desk/tasks/evidence.ts";
 import { RosterEntrySchema } from "../../../engine/agent-jobs/agents.ts";
 import { DeliverySchema } from "../../../engine/records/result.ts";
 import { ReviewSettingSchema } from "../../tasks/flow/review-setting.ts";
