@@ -163,6 +163,11 @@ export interface RunReport {
   rounds?: number;
   /** The driver's closing words, turn after turn. */
   notes?: string;
+  /** How the base's tests do on the new code, and the change's tests on the old. */
+  evidence?: {
+    old_tests: "unchanged" | "pass" | "fail" | "unknown";
+    new_tests: "none" | "fail" | "pass" | "unknown";
+  };
   /** The tools that the driver was not allowed to use. */
   denials?: string[];
   /** Files that an agent wrote and Git ignores, and the folder that holds their copies. */

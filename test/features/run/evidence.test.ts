@@ -1,0 +1,47 @@
+import { expect, test } from "vitest";
+import { terminal } from "../../support/transcript.ts";
+import { refused, scriptedShop } from "./scripted-shop.ts";
+
+const CHECK = ["--check", "node --test"];
+const expecting = (value) =>
+  `require("node:test")("the limit", () => require("node:assert").equal(require("../limit.js"), ${value}));\n`;
+const files = { "limit.js": "module.exports = 1;\n", "test/limit.test.js": expecting(1) };
+const RAISE = "echo 'module.exports = 2;' > limit.js";
+
+test("a deleted test that would fail goes back once, and then lands only on a person's word", async () => {
+  const shop = scriptedShop({ files });
+  shop.next("coder", `${RAISE}; rm test/limit.test.js`, "echo 'That test is obsolete.'");
+
+  const run = await shop.json(["run", "Raise the limit", ...CHECK, "--merge"]);
+  expect(run).toMatchObject({ exit: 3, outcome: "paused", rounds: 2 });
+  expect(run.evidence).toEqual({ old_tests: "fail", new_tests: "none" });
+  expect(shop.heard("coder")).toContain("The old tests fail on the new code (the limit)");
+  expect(shop.heard("coder", 1)).toContain("If a test cannot rightly be met");
+
+  expect(await terminal(shop).type(`deskmoot task gate shop ${run.task}`)).toMatchInlineSnapshot();
+  expect(await shop.land(run)).toMatchObject(refused("check-changed"));
+  expect(await shop.again(run, "--merge")).toMatchObject({ outcome: "paused", rounds: 0 });
+  expect(await shop.land(run, "--accept", "It is obsolete")).toMatchObject({ outcome: "merged" });
+});
+
+test("the reviewer judges a change of behaviour, and the merge queue repeats no experiment", async () => {
+  const shop = scriptedShop({ files });
+  shop.next("coder", `${RAISE}; echo '${expecting(2)}' > test/limit.test.js`);
+
+  const run = await shop.json(["run", "Raise the limit", ...CHECK]);
+  expect(run).toMatchObject({ outcome: "ready", rounds: 1, evidence: { old_tests: "fail", new_tests: "fail" } });
+  expect(shop.heard("critic")).toMatch(/You must judge each of these failures.*the limit/s);
+
+  shop.repo.write({ "notes.md": "new\n" });
+  shop.repo.git("add", "notes.md");
+  shop.repo.git("commit", "--message", "Add notes");
+  const landing = await terminal(shop).type(`deskmoot task land shop ${run.task}`);
+  expect(landing).toMatchInlineSnapshot();
+});
+
+test("the reviewer hears of a red check on code that has hardly changed", async () => {
+  const shop = scriptedShop();
+  shop.next("coder", "echo broken > limit.txt", "echo fixed > limit.txt");
+  await shop.run();
+  expect(shop.heard("critic")).toMatch(/`sh check.sh` was red on \w+, and the diff has hardly changed/);
+});
