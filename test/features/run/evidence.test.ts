@@ -29,7 +29,11 @@ test("the reviewer judges a change of behaviour, and the merge queue repeats no 
   shop.next("coder", `${RAISE}; echo '${expecting(2)}' > test/limit.test.js`);
 
   const run = await shop.json(["run", "Raise the limit", ...CHECK]);
-  expect(run).toMatchObject({ outcome: "ready", rounds: 1, evidence: { old_tests: "fail", new_tests: "fail" } });
+  expect(run).toMatchObject({
+    outcome: "ready",
+    rounds: 1,
+    evidence: { old_tests: "fail", new_tests: "fail" },
+  });
   expect(shop.heard("critic")).toMatch(/You must judge each of these failures.*the limit/s);
 
   shop.repo.write({ "notes.md": "new\n" });
