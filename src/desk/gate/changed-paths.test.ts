@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isTestFile, protectedAmong } from "./changed-paths.ts";
+import { protectedAmong } from "./changed-paths.ts";
 
 const PATHS = [
   "test/a.js",
@@ -25,17 +25,4 @@ test.each([
   [["", "tes"], []],
 ])("%j protects %j", (globs, expected) => {
   expect(protectedAmong(PATHS, globs)).toEqual(expected);
-});
-
-test("test files are known by their folder or name", () => {
-  const tests = [
-    "test.js",
-    "a/__tests__/b.js",
-    "a.spec.tsx",
-    "a_test.go",
-    "pkg/test_a.py",
-    "src/CartTest.java",
-  ];
-  const others = ["src/latest.js", "contest/a.js", "src/Contest.java", "attest.go", "src/inspect.ts"];
-  expect([...tests, ...others].filter(isTestFile)).toEqual(tests);
 });

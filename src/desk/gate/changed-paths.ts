@@ -5,10 +5,6 @@ import { cut } from "../../base/wording.ts";
 
 const LONGEST_GLOB = 500;
 
-const TEST_FOLDER = /(^|\/)(tests?|specs?|e2e|__tests__|__snapshots__|testdata)\//i;
-const TEST_NAME = /[._-](tests?|spec)\.|^(test|spec)[._-]|^tests\.|^conftest\.py$|\.(feature|bats|snap)$/i;
-const TEST_CLASS = /[a-z0-9](Tests?|Spec|IT)\.(java|kt|scala|groovy|cs|fs|swift|php)$/;
-
 /** The paths that the globs cover, read as lines of a .gitignore: a later `!glob` takes paths out again. */
 export function protectedAmong(paths: string[], globs: string[]): string[] {
   const rules = globs
@@ -43,9 +39,4 @@ function matcherFor(glob: string): (path: string) => boolean {
     return answer;
   };
   return (path) => prefixesOf(path).some(covers);
-}
-
-export function isTestFile(path: string): boolean {
-  const name = path.slice(path.lastIndexOf("/") + 1);
-  return TEST_FOLDER.test(path) || TEST_NAME.test(name) || TEST_CLASS.test(name);
 }

@@ -49,7 +49,7 @@ export function describeEvidence(evidence: Evidence): string[] {
   const { old_tests, new_tests, verdict, weakened } = evidence;
   if (old_tests === "unchanged" && new_tests === "none") return ["No test was added, edited or removed."];
 
-  const judge = verdict === "reviewer" ? ["The reviewer must judge whether that is wanted."] : [];
+  const judge = verdict === "reviewer" ? ["Whether that is wanted is for the reviewer to judge."] : [];
   return [
     [describeOldTests(evidence), ...(old_tests === "fail" ? judge : []), NEW_TESTS[new_tests]].join(" "),
     ...(weakened.length > 0 ? [`Tests were removed or weakened: ${firstFew(weakened)}.`] : []),

@@ -25,6 +25,7 @@ test("a person can overrule a review, and a moved target is checked before it is
       worktree  ~/.local/share/deskmoot/worktrees/shop-{id2}/fix-the-limit-{id1}
       changes   limit.txt +1 -1
       proof     sh check.sh exited 0
+      evidence  No test was added, edited or removed.
       verdict   RETURN by critic: As I see it.
                 accepted by operator@desk: A matter of taste
       time      {time}
@@ -44,13 +45,14 @@ test("a person can overrule a review, and a moved target is checked before it is
     … clear
     ✓ clear: removed
     merged  shop/fix-the-limit-{id1}  Fix the limit
-      branch   delivery/fix-the-limit-{id1} at {commit1}
-      changes  limit.txt +1 -1
-      proof    sh check.sh exited 0
-      verdict  RETURN by critic: As I see it.
-               accepted by operator@desk: A matter of taste
-      landed   on main as {commit2}
-      time     {time}"
+      branch    delivery/fix-the-limit-{id1} at {commit1}
+      changes   limit.txt +1 -1
+      proof     sh check.sh exited 0
+      evidence  No test was added, edited or removed.
+      verdict   RETURN by critic: As I see it.
+                accepted by operator@desk: A matter of taste
+      landed    on main as {commit2}
+      time      {time}"
   `);
   expect([shop.repo.read("limit.txt"), shop.repo.read("other.txt")]).toEqual(["fixed\n", "mended\n"]);
 });
@@ -70,6 +72,7 @@ test("a conflict with the target goes to the driver, and its resolution is revie
       worktree  ~/.local/share/deskmoot/worktrees/shop-{id2}/fix-the-limit-{id1}
       changes   limit.txt +1 -1
       proof     sh check.sh exited 0
+      evidence  No test was added, edited or removed.
       verdict   APPROVE by critic: As I see it.
       time      {time}
     next: deskmoot run --task shop/fix-the-limit-{id1} --merge
@@ -100,13 +103,14 @@ test("a conflict with the target goes to the driver, and its resolution is revie
     … clear
     ✓ clear: removed
     merged  shop/fix-the-limit-{id1}  Fix the limit
-      branch   delivery/fix-the-limit-{id1} at {commit2}
-      changes  limit.txt +1 -1
-      proof    sh check.sh exited 0
-      verdict  APPROVE by critic: As I see it.
-      landed   on main as {commit3}
-      time     {time}, 1 round
-      usage    tokens and cost unknown"
+      branch    delivery/fix-the-limit-{id1} at {commit2}
+      changes   limit.txt +1 -1
+      proof     sh check.sh exited 0
+      evidence  No test was added, edited or removed.
+      verdict   APPROVE by critic: As I see it.
+      landed    on main as {commit3}
+      time      {time}, 1 round
+      usage     tokens and cost unknown"
   `);
   expect(shop.heard("critic")).toContain("+both");
   expect(shop.repo.read("limit.txt")).toBe("both\n");

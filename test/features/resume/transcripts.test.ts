@@ -47,6 +47,7 @@ test("when the agent and then the check die with the runner, the work is kept an
       worktree  ~/.local/share/deskmoot/worktrees/shop-{id2}/do-the-work-{id1}
       changes   attempts +3 -0
       proof     echo $$ > ~/pid; step check exited 0
+      evidence  No test was added, edited or removed.
       verdict   APPROVE by reviewer: Fine.
       time      {time}, 1 round
       usage     tokens and cost unknown

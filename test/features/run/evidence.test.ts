@@ -18,7 +18,14 @@ test("a deleted test that would fail goes back once, and then lands only on a pe
   expect(shop.heard("coder")).toContain("The old tests fail on the new code (the limit)");
   expect(shop.heard("coder", 1)).toContain("If a test cannot rightly be met");
 
-  expect(await terminal(shop).type(`deskmoot task gate shop ${run.task}`)).toMatchInlineSnapshot();
+  expect(await terminal(shop).type(`deskmoot task gate shop ${run.task}`)).toMatchInlineSnapshot(`
+    "shut  shop/raise-the-limit-{id1}  delivery/raise-the-limit-{id1} at {commit1}, for main
+    The old tests fail on the new code (the limit). No test was added or edited.
+    Tests were removed or weakened: test/limit.test.js was deleted.
+    - The old tests fail on the new code (the limit). The branch removes or weakens tests (test/limit.test.js was deleted). So it lands only on a person's word.
+      next: deskmoot task land shop raise-the-limit-{id1} --accept "<reason>"
+    [exit 1]"
+  `);
   expect(await shop.land(run)).toMatchObject(refused("check-changed"));
   expect(await shop.again(run, "--merge")).toMatchObject({ outcome: "paused", rounds: 0 });
   expect(await shop.land(run, "--accept", "It is obsolete")).toMatchObject({ outcome: "merged" });
@@ -40,7 +47,26 @@ test("the reviewer judges a change of behaviour, and the merge queue repeats no 
   shop.repo.git("add", "notes.md");
   shop.repo.git("commit", "--message", "Add notes");
   const landing = await terminal(shop).type(`deskmoot task land shop ${run.task}`);
-  expect(landing).toMatchInlineSnapshot();
+  expect(landing).toMatchInlineSnapshot(`
+    "… merge
+    ✓ merge
+    … check merge (node --test)
+    ✓ check merge (node --test): passed
+    … land
+    ✓ land
+    … clear
+    ✓ clear: removed
+    merged  shop/raise-the-limit-{id1}  Raise the limit
+      branch    delivery/raise-the-limit-{id1} at {commit1}
+      changes   2 files, +3 -2
+                limit.js +1 -1
+                test/limit.test.js +2 -1
+      proof     node --test exited 0
+      evidence  The old tests fail on the new code (the limit). Whether that is wanted is for the reviewer to judge. The change's tests fail on the old code.
+      verdict   APPROVE by critic: As I see it.
+      landed    on main as {commit2}
+      time      {time}"
+  `);
 });
 
 test("the reviewer hears of a red check on code that has hardly changed", async () => {

@@ -28,6 +28,7 @@ test("a run ends ready, and says that a lone agent reviewed in a fresh session",
       worktree  ~/.local/share/deskmoot/worktrees/shop-{id2}/fix-the-limit-{id1}
       changes   limit.txt +1 -1
       proof     sh check.sh exited 0
+      evidence  No test was added, edited or removed.
       verdict   APPROVE by a fresh session of coder: \\x1b[2JFine
       time      {time}, 1 round
       usage     tokens and cost unknown
@@ -49,9 +50,9 @@ test("a red check and a returned review go back to the driver, and only landing 
   );
   shop.next("critic", decide("changes_requested", "Off by one."));
 
-  expect(
-    await type("deskmoot run 'Fix the limit' --check 'sh check.sh' --done-when 'The limit holds'"),
-  ).toMatchInlineSnapshot(`
+  const output = await type("deskmoot run 'Fix the limit' --check 'sh check.sh' --done-when 'The limit holds'");
+  // The experiments run beside the check, and end in any order.
+  expect(output.replace(/^. (old|new) tests on .*\n/gm, "")).toMatchInlineSnapshot(`
     "Task shop/fix-the-limit-{id1}, on delivery/fix-the-limit-{id1} from main.
     Check: sh check.sh
     warning: Your uncommitted changes are not included (notes.md): the work starts from the tip of main.
@@ -83,6 +84,8 @@ test("a red check and a returned review go back to the driver, and only landing 
                 test/a.test.js +0 -1
                 test/b.test.js +1 -1
       proof     sh check.sh exited 0
+      evidence  The old tests pass on the new code. The change's tests also pass on the old code, so they do not show that it works.
+                Tests were removed or weakened: test/a.test.js was deleted.
       verdict   APPROVE by critic: As I see it.
       notes     All done!
       time      {time}, 3 rounds
@@ -116,15 +119,17 @@ test("a red check and a returned review go back to the driver, and only landing 
     … clear
     ✓ clear: removed
     merged  shop/fix-the-limit-{id1}  Fix the limit
-      branch   delivery/fix-the-limit-{id1} at {commit1}
-      changes  3 files, +2 -3
-               limit.txt +1 -1
-               test/a.test.js +0 -1
-               test/b.test.js +1 -1
-      proof    sh check.sh exited 0
-      verdict  APPROVE by critic: As I see it.
-      landed   on main as {commit2}
-      time     {time}"
+      branch    delivery/fix-the-limit-{id1} at {commit1}
+      changes   3 files, +2 -3
+                limit.txt +1 -1
+                test/a.test.js +0 -1
+                test/b.test.js +1 -1
+      proof     sh check.sh exited 0
+      evidence  The old tests pass on the new code. The change's tests also pass on the old code, so they do not show that it works.
+                Tests were removed or weakened: test/a.test.js was deleted.
+      verdict   APPROVE by critic: As I see it.
+      landed    on main as {commit2}
+      time      {time}"
   `);
   expect([shop.repo.read("limit.txt"), shop.repo.git("status", "--short")]).toEqual([
     "fixed\n",

@@ -49,7 +49,12 @@ function play(
   return { found, batches };
 }
 
-const change = (suite, commit = "new") => ({ commit, base: "old", suite: suite && suiteOf(suite) });
+const change = (suite, commit = "new") => ({
+  commit,
+  base: "old",
+  files: [{ path: "a.test.js", added: 2, removed: 9 }],
+  suite: suite && suiteOf(suite),
+});
 
 test.each([
   ["a new test", { tests: added }, ["passed", "failed"], "unchanged fail clear"],
@@ -84,7 +89,7 @@ test.each([
   ["the same behind a hang", { harness }, ["not run"], "unknown none person"],
   ["a skip", { tests: edited, weakened, only_weakened: true }, ["failed", "failed"], "fail fail person"],
   [
-    "a skip among renamings",
+    "a removal among renamings",
     { tests: edited, weakened },
     ["not built", "not built"],
     "unknown unknown person",
@@ -100,6 +105,14 @@ test.each([
 test("a check that only misses its coverage without the new tests blames nobody", () => {
   const { found } = play([change({ tests: added })], ["failed", "failed"], { failures: [] });
   expect(found[0].evidence).toMatchObject({ old_tests: "unchanged", verdict: "clear" });
+});
+
+test("a test that is renamed with its function is left to the reviewer", () => {
+  const renamed = {
+    ...change({ tests: edited, weakened }),
+    files: [{ path: "a.test.js", added: 2, removed: 2 }],
+  };
+  expect(play([renamed], ["not built", "not built"]).found[0].evidence.verdict).toBe("reviewer");
 });
 
 test("experiments begin with the checks of all commits, and a base is tried once", () => {

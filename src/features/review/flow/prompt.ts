@@ -1,6 +1,6 @@
 import { firstFew } from "../../../base/wording.ts";
-import { isTestFile } from "../../../desk/gate/changed-paths.ts";
 import { describeEvidence } from "../../../desk/tasks/evidence.ts";
+import { isTestPath } from "../../../ecosystems/suite/paths.ts";
 import { folderRule, quoted, VERDICT_FIELDS } from "../../../engine/agent-jobs/wording.ts";
 import type { Prompt } from "../../../engine/records/agent-job.ts";
 import type { JobSpec } from "../../../engine/records/job-schema.ts";
@@ -115,7 +115,7 @@ function experiments({ evidence }: ReviewSubject): string[] {
 
 function warnings({ delivery, earlierRed }: ReviewSubject): string[] {
   const { files, suite, check_changes = [], large_files = [] } = delivery;
-  const tests = files.filter(({ path, status = "added" }) => status !== "added" && isTestFile(path));
+  const tests = files.filter(({ path, status = "added" }) => status !== "added" && isTestPath(path));
   return [
     ...tests.map(({ path, status, added, removed }) =>
       status === "deleted"
