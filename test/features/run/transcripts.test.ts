@@ -50,7 +50,9 @@ test("a red check and a returned review go back to the driver, and only landing 
   );
   shop.next("critic", decide("changes_requested", "Off by one."));
 
-  const output = await type("deskmoot run 'Fix the limit' --check 'sh check.sh' --done-when 'The limit holds'");
+  const output = await type(
+    "deskmoot run 'Fix the limit' --check 'sh check.sh' --done-when 'The limit holds'",
+  );
   // The experiments run beside the check, and end in any order.
   expect(output.replace(/^. (old|new) tests on .*\n/gm, "")).toMatchInlineSnapshot(`
     "Task shop/fix-the-limit-{id1}, on delivery/fix-the-limit-{id1} from main.
