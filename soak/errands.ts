@@ -36,6 +36,8 @@ export function agentErrands(world: World): Errand[] {
     run("NUMBERED", "--merge"),
     run("CONTESTED", "--merge"),
     run("CONTESTED", "--merge"),
+    run("CARELESSLY", "--candidates", "3", "--merge"),
+    run("CONTESTED", "--agent", "first", "--agent", "second"),
     (user, name) => user.type(["workflow", "run", workflow, "--label", name]),
     recipe("decompose-and-verify", "--merge"),
     recipe("review-panel"),

@@ -13,12 +13,13 @@ export const registry: Registry = [
     reports: { ask: async () => (await import("./features/ask/answer.ts")).finalAnswer },
   },
   {
+    actions: () => import("./features/candidates/actions.ts"),
     flows: {
       deliver: async () =>
-        (await import("./features/run/flow/run-task.ts")).taskFlow(await pullRequestSteps()),
+        (await import("./features/candidates/flow/compete.ts")).withCandidates(await pullRequestSteps()),
       discard: async () => (await import("./features/run/flow/discard.ts")).discard,
     },
-    reports: { deliver: async () => (await import("./features/run/report.ts")).reportTaskRun },
+    reports: { deliver: async () => (await import("./features/candidates/report.ts")).reportWithCandidates },
   },
   {
     actions: () => import("./features/review/actions.ts"),

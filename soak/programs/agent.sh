@@ -17,14 +17,14 @@ implement() {
 
   rm -f "work/$run.flaw"
   case "$step $prompt" in
-    implement-1*CARELESSLY*) echo FLAW >"work/$run.flaw" ;;
+    implement-1*CARELESSLY* | c1-implement-1*CARELESSLY*) echo FLAW >"work/$run.flaw" ;;
     *NUMBERED*) take_free_number ;;
     *CONTESTED*) echo "$run" >latest.txt ;;
   esac
 }
 
 note began
-grep -qx 'state: done' "$ATDD_WORKFLOW_ROOT/jobs/$run/$step.yaml" && note repeated
+grep -qsx 'state: done' "$ATDD_WORKFLOW_ROOT/jobs/$run/$step.yaml" && note repeated
 prompt=$(cat)
 
 case $DESKMOOT_ACTION in
@@ -32,6 +32,10 @@ case $DESKMOOT_ACTION in
   review) answer='{"decision":"approved","summary":"Read."}' ;;
   *) answer='Go ahead as the recipe says.' ;;
 esac
+if [ "$step" = rank ]; then
+  ranking=$(echo "$prompt" | sed -n 's/^## Change \([A-H]\)$/"\1"/p' | tr '\n' ,)
+  answer='{"decision":"approved","summary":"Compared.","ranking":['${ranking%,}']}'
+fi
 
 sleep 0.1
 echo "$answer" || exit 1

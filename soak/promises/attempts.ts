@@ -52,12 +52,20 @@ function wasGivenUp(job: string, records: Evidence["records"]): boolean {
   );
 }
 
+/** Only the chosen candidate's work lands, and `gc` then removes that of the others. */
+function wasOutdone(job: string, records: Evidence["records"]): boolean {
+  const [, run, number] = /^(.+)\.c(\d)-/.exec(job) ?? [];
+  const chosen = /^chosen: (\d)$/m.exec(records[`jobs/${run}/adopt.yaml`] ?? "")?.[1];
+  return chosen !== undefined && chosen !== number;
+}
+
 export function lostEdits({ ledger, delivered, records }: Evidence): string[] {
   const deleted = new Set(ledger.filter(({ event }) => event === "deleted").map(({ folder }) => folder));
   return ledger
     .filter(
       ({ event, job, folder }) => event === "wrote" && !deleted.has(folder) && !wasGivenUp(job, records),
     )
+    .filter(({ job }) => !wasOutdone(job, records))
     .map(({ job, attempt }) => `${job} attempt ${attempt}`)
     .filter((edit) => !delivered.includes(edit))
     .map((edit) => `what ${edit} wrote was never delivered`);

@@ -6,6 +6,7 @@ import type { RunReport } from "../engine/report.ts";
 import { labelOfCall } from "../engine/runs/label.ts";
 import type { BacklogRow } from "../features/backlog/report.ts";
 import { backlogTable } from "../features/backlog/table.ts";
+import { MOST_CANDIDATES } from "../features/tasks/flow/candidates.ts";
 import { startTaskRun } from "../features/run/start.ts";
 import { policyFlags, withStartingFolder } from "../features/tasks/policy-flags.ts";
 import { defineCommand } from "./call/command.ts";
@@ -22,6 +23,13 @@ const input = {
   jobs: field.integer("With --ready, the most tasks that run at once; 4 by default", { min: 1 }),
   watch: field.flag("With --ready, go on taking up tasks as they become ready"),
   doneWhen: field.list("A criterion that the reviewer holds a new goal to", { placeholder: "TEXT" }),
+  agent: field.list("Who does the work, by default the first of the portfolio; each further one is a rival", {
+    placeholder: "NAME",
+  }),
+  candidates: field.integer(`Have this many work on it at once, and keep the best; at most ${MOST_CANDIDATES}`, {
+    min: 1,
+    max: MOST_CANDIDATES,
+  }),
   ...policyFields,
   maxCost: maxCostField,
   merge: field.flag("Land the work once it has passed"),
@@ -42,6 +50,7 @@ export default defineCommand({
     'deskmoot run "Fix the retry bug" --check "npm test"',
     "deskmoot run --goal-file issue.md --agent codex --reviewer claude --merge",
     'deskmoot run --task shop/fix-the-retry-bug-4f1c2a "Also log each retry"',
+    'deskmoot run "Speed up the search" --agent claude --agent codex',
     "deskmoot run --ready --jobs 4 --merge",
   ],
   run: (given, context) => onFleet(context, given.queue, (within) => runGiven(given, within)),
@@ -51,6 +60,13 @@ export default defineCommand({
 
 async function runGiven(given: Input, context: Context): Promise<RunReport | BacklogRow[]> {
   if (given.merge && given.noMerge) throw new UsageError("Give --merge or --no-merge, not both.");
+  const { agent: agents, candidates = agents.length } = given;
+  const hasRivals = Math.max(candidates, agents.length) > 1;
+  if (given.ready && hasRivals) {
+    throw new UsageError("Several candidates are for one task, so --ready takes one --agent at most.", {
+      hint: "deskmoot run --task <project>/<task> --candidates N",
+    });
+  }
   if (given.ready) return runReady(given, context);
   if (given.watch || given.jobs !== undefined) {
     throw new UsageError("--jobs and --watch are for a backlog.", { hint: "Add --ready." });
@@ -60,7 +76,10 @@ async function runGiven(given: Input, context: Context): Promise<RunReport | Bac
       hint: 'deskmoot run "Fix the retry bug"',
     });
   }
-  return startTaskRun(context, given);
+  if (!hasRivals) return startTaskRun(context, { ...given, agent: agents[0] });
+
+  const { startCandidates } = await import("../features/candidates/start.ts");
+  return startCandidates(context, { ...given, agent: undefined }, { agents, count: candidates });
 }
 
 async function runReady(given: Input, context: Context): Promise<BacklogRow[]> {
@@ -74,6 +93,7 @@ async function runReady(given: Input, context: Context): Promise<BacklogRow[]> {
   const open = await openProject(desk, given.repo, context);
 
   const { runBacklog } = await import("../features/backlog/start.ts");
-  const flags = await withStartingFolder(policyFlags(given), open, { ...context, repo: given.repo });
+  const own = policyFlags({ ...given, agent: given.agent[0] });
+  const flags = await withStartingFolder(own, open, { ...context, repo: given.repo });
   return runBacklog(context, desk, { ...given, open, workflow, flags });
 }

@@ -61,15 +61,33 @@ export function unlessSuspended<T>(replay: () => T): T | Step[] {
   }
 }
 
+/** One of several scripts that run side by side. */
+export interface Lane<Value> {
+  /** Begins the key of each of its jobs. */
+  prefix: string;
+  /** Has the last word on each job that it asks for. */
+  adapt?(spec: JobSpec): JobSpec;
+  steps(script: Script): Value;
+}
+
+/** A lane has come to its end, or to where a script of its own would have ended the run. */
+export type LaneEnd<Value> = { value: Value; script: Script } | { stopped: End; failure?: Job["failure"] };
+
 export class Script {
   private pending: Step[] = [];
-  private readonly visited = new Set<string>();
-  private asked = 0;
+  private readonly visited: Set<string>;
+  private asked: number;
+  private failed: Job | undefined;
+  private inherited: string | undefined;
 
   constructor(
     readonly run: Run,
     private readonly jobs: ReadonlyMap<string, Job>,
-  ) {}
+    private readonly lane?: Omit<Lane<unknown>, "steps"> & { parent: Script },
+  ) {
+    this.visited = lane?.parent.visited ?? new Set();
+    this.asked = lane?.parent.asked ?? 0;
+  }
 
   /** How often a person has resumed the script up to this point. In a job's key, it has that job run again. */
   get epoch(): number {
@@ -78,7 +96,16 @@ export class Script {
 
   /** How the person last resumed it. */
   get lastVerb(): Verb | undefined {
-    return this.run.answers?.find(({ question }) => question === `q${this.asked}`)?.verb;
+    return this.lastAnswer?.verb;
+  }
+
+  private get question(): string {
+    return `${this.lane?.prefix ?? ""}q${this.asked}`;
+  }
+
+  /** The questions of several lanes are put together, with spaces between their names. */
+  private get lastAnswer(): NonNullable<Run["answers"]>[number] | undefined {
+    return this.run.answers?.find(({ question }) => question.split(" ").includes(this.question));
   }
 
   /** Whether this run takes a step that came with that version of the flows. */
@@ -88,7 +115,7 @@ export class Script {
 
   /** Steps apply in order, so a change is dropped as applied once the job or question after it is on record. */
   record(change: TaskChange): void {
-    this.pending.push({ task: change });
+    if (!this.lane) this.pending.push({ task: change });
   }
 
   job<Name extends ActionName>(spec: { action: Name } & JobSpec<NoInfer<Name>>): DoneJob<Name> {
@@ -97,9 +124,9 @@ export class Script {
 
   /** Runs the jobs side by side. If one fails, the run fails once the others have ended. */
   all<Name extends ActionName>(given: ({ action: Name } & JobSpec<NoInfer<Name>>)[]): DoneJob<Name>[] {
-    const specs = given as JobSpec[];
+    const specs = (given as JobSpec[]).map((spec) => this.asStored(spec));
     const found = specs.map(({ key }) => this.jobs.get(jobId(this.run.id, key)));
-    if (specs.some(({ key }, index) => found[index] && !this.visited.has(key))) this.pending = [];
+    if (specs.some(({ key }, index) => found[index] && !this.visited.has(key))) this.dropPending();
     for (const { key } of specs) this.visited.add(key);
 
     const missing = specs.filter((_, index) => !found[index]);
@@ -109,9 +136,47 @@ export class Script {
     if (!jobs.every(isOver)) throw new Suspension([]);
 
     const failed = jobs.find(({ state }) => state !== "done");
+    this.failed = failed;
     if (failed) throw new Suspension(this.finish(this.failure(failed)));
     // The run's plan has held each to the schemas of its action.
     return jobs as DoneJob<Name>[];
+  }
+
+  private asStored(spec: JobSpec): JobSpec {
+    const { lane, inherited } = this;
+    if (lane) return { ...(lane.adapt?.(spec) ?? spec), key: lane.prefix + spec.key };
+    if (inherited === undefined || spec.place?.kind === "branch") return spec;
+
+    const key = inherited + spec.key;
+    return this.jobs.get(jobId(this.run.id, key))?.state === "done" ? { ...spec, key } : spec;
+  }
+
+  private dropPending(): void {
+    this.pending = [];
+    this.lane?.parent.dropPending();
+  }
+
+  /**
+   * Runs scripts side by side, each at its own pace, and gives how they ended once all have. A failed job or a
+   * question stops only its own lane. No lane changes the task.
+   */
+  sideBySide<Value>(lanes: Lane<Value>[]): LaneEnd<Value>[] {
+    const replays = lanes.map((lane): LaneEnd<Value> | Step[] => {
+      const script = new Script(this.run, this.jobs, { ...lane, parent: this });
+      const replay = unlessSuspended(() => ({ value: lane.steps(script), script }));
+      const last = Array.isArray(replay) ? replay.at(-1) : undefined;
+      return last && "end" in last ? { stopped: last.end, failure: script.failed?.failure } : replay;
+    });
+
+    const waiting = replays.filter((replay) => Array.isArray(replay));
+    if (waiting.length > 0) throw new Suspension([...this.pending, ...waiting.flat()]);
+    return replays as LaneEnd<Value>[];
+  }
+
+  /** Goes on from where a lane ended. What that found out about a commit is not run again. */
+  continueFrom(script: Script): void {
+    this.inherited = script.lane?.prefix;
+    this.asked = script.asked;
   }
 
   /** Hands over to a policy that plans jobs of its own, such as a tree, until it has an outcome. */
@@ -128,8 +193,8 @@ export class Script {
 
   /** Ends the run until a person resumes it, and then gives what they said, which may be nothing. */
   ask(end: End): string {
-    const question = `q${++this.asked}`;
-    const answer = this.run.answers?.find((each) => each.question === question);
+    this.asked++;
+    const { question, lastAnswer: answer } = this;
     if (!answer) throw new Suspension(this.finish({ ...end, question }));
 
     this.pending = [];

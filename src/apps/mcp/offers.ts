@@ -62,7 +62,7 @@ export const OFFERS: ToolOffer[] = [
   reading("task list", { project: "", assignee: "", status: "", ready: "" }),
   reading("task open", { task }),
   reading("task gate", { task }),
-  reading("task diff", { task, stat: "Files only" }),
+  reading("task diff", { task, stat: "Files only", candidate: "" }),
   working("task acknowledge", { task, dispatch: "Message id" }),
   working("task start", { task }),
   working(
@@ -147,9 +147,10 @@ export const OFFERS: ToolOffer[] = [
 
   leading(
     "run",
-    { goal: "With task: feedback", task, agent: "", merge: "Land it once it passes", workflow: "A label" },
+    { goal: "With task: feedback", task, agent: "", candidates: "", merge: "Land it once it passes", workflow: "A label" },
     {
       summary: "Start turning a goal or task into a checked, reviewed branch. Follow it with job_show",
+      redeclared: { agent: field.text("") },
       fixed: ({ seat }, given) => ({ detach: true, repo: given.task ? undefined : seat?.project }),
       guard: mayRun,
     },

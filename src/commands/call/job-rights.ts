@@ -11,12 +11,13 @@ export interface JobRight {
   /** An option that it must give. */
   only?: string;
   /** Says what the job may not do, if the input asks for that. */
-  limit?(input: Input, desk: Store, job: Pick<Job, "root" | "project">): Promise<string | undefined>;
+  limit?(input: Input, desk: Store, job: Pick<Job, "id" | "root" | "project">): Promise<string | undefined>;
 }
 
 const reads: JobRight = { does: "reads" };
 const writes: JobRight = { does: "writes" };
 const inside: JobRight = { does: "inside" };
+const readsJobs: JobRight = { ...reads, limit: unlessKeptApart };
 
 /**
  * All that a job may run on its own Desk, through any front door, confined or not. A command belongs here only if
@@ -39,7 +40,7 @@ export const JOB_RIGHTS: Record<string, JobRight> = {
 
   "task list": reads,
   "task open": reads,
-  "task diff": reads,
+  "task diff": readsJobs,
   "task gate": reads,
   "task acknowledge": writes,
   "task start": writes,
@@ -73,11 +74,11 @@ export const JOB_RIGHTS: Record<string, JobRight> = {
   board: reads,
   "board list": reads,
   "board add": { ...writes, limit: needsOfOwnProject },
-  "job list": reads,
-  "job show": reads,
-  "job logs": reads,
+  "job list": readsJobs,
+  "job show": readsJobs,
+  "job logs": readsJobs,
   "job cancel": { ...writes, without: ["takeOver"], limit: ownRun },
-  events: reads,
+  events: readsJobs,
 
   "agent list": reads,
   "agent show": reads,
@@ -116,6 +117,11 @@ async function needsOfOwnProject(...[{ dependsOn }, desk, job]: Asked): ReturnTy
 async function taskOfOwnProject(...[{ task }, , job]: Asked): ReturnType<Limit> {
   const project = typeof task === "object" && task && "project" in task ? task.project : job.project;
   return project === job.project ? undefined : "ask about another project's task";
+}
+
+async function unlessKeptApart(...[, desk, job]: Asked): ReturnType<Limit> {
+  const { findJob } = await import("../../engine/records/job.ts");
+  return findJob(desk, job.id)?.unseen ? "look at other work while candidates are kept apart" : undefined;
 }
 
 async function ownRun(...[{ id }, , job]: Asked): ReturnType<Limit> {

@@ -5,8 +5,6 @@ import { field } from "../call/fields.ts";
 import { workflowField } from "../call/label.ts";
 import { detachField, optionalRepoField, policyFields, requestField } from "./fields.ts";
 
-const { agent: _named, ...policy } = policyFields;
-
 export const startFields = {
   repo: optionalRepoField,
   workflow: workflowField,
@@ -37,7 +35,7 @@ export const changeFields = {
 
 export const codeFields = {
   doneWhen: field.list("A criterion that a new goal is held to", { placeholder: "TEXT" }),
-  ...policy,
+  ...policyFields,
   merge: field.flag("Land the work once it has passed"),
   skipNativeReviewFanout: field.flag("Leave the review to the coordinator's own review legs"),
 };

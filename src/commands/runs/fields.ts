@@ -11,7 +11,6 @@ export const policyFields = {
   check: field.list("A command that must pass; by default the repository's test script", {
     placeholder: "CMD",
   }),
-  agent: field.text("Who does the work; by default the first of the portfolio", { placeholder: "NAME" }),
   reviewer: field.list("Who must approve; by default an agent that wrote none of it", {
     placeholder: "NAME",
   }),

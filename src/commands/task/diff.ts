@@ -3,9 +3,10 @@ import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 
 export default defineCommand({
-  input: { task: field.task(), stat: field.flag("List the files only") },
-  examples: ["deskmoot task diff shop retry-bug", "deskmoot task diff shop/retry-bug --stat"],
-  run: ({ task, stat }, context) => readTaskDiff(context, task, stat),
+  input: { task: field.task(), stat: field.flag("List the files only"),
+    candidate: field.text("Show this candidate's change, by number or agent", { placeholder: "N" }) },
+  examples: ["deskmoot task diff shop retry-bug", "deskmoot task diff shop/retry-bug --stat", "deskmoot task diff shop/retry-bug --candidate 2"],
+  run: ({ task, ...shown }, context) => readTaskDiff(context, task, shown),
   text({ files, diff }, view) {
     if (diff === undefined)
       return view.columns(files.map(({ path, added, removed }) => [path, `+${added}`, `-${removed}`]));

@@ -54,6 +54,10 @@ function outwaitUsageLimits(work: AgentWork): Promise<Try | { giveUp: Failure }>
       if (!("limited" in next)) return next;
 
       const time = new Date(next.until).toLocaleString("sv-SE", { dateStyle: "short", timeStyle: "short" });
+      // The choice among candidates waits for all of them.
+      if (work.job.candidate !== undefined) {
+        return { giveUp: { kind: "usage_limit", message: `It is at its usage limit until ${time}.` } };
+      }
       because(`waiting until ${time} for ${next.limited}'s usage limit; to try now: deskmoot agent wake`);
       await sleep(RESET_POLL_MS, undefined, { signal: work.signal });
     }
@@ -121,7 +125,7 @@ export interface Try {
 
 type History = Pick<
   AgentJob,
-  "agent" | "meant_for" | "fallbacks" | "attempts" | "reopened" | "retry" | "followup" | "delegates"
+  "candidate" | "agent" | "meant_for" | "fallbacks" | "attempts" | "reopened" | "retry" | "followup" | "delegates"
 >;
 
 /** Every agent that could do the job is at its usage limit, and this one's ends first. */
@@ -201,6 +205,7 @@ function tryByHistory(job: History, limits: Limits): Try | { giveUp: Failure } {
       const limited =
         after.kind === "rate_limit" && (spent || count("rate_limit") >= RATE_LIMITS_BEFORE_HANDOVER);
       if (successor && limited) return handOver(successor);
+      if (limited && job.candidate !== undefined) return giveUp;
       return spent ? giveUp : again(backoff(failures, after, limits));
     }
     case "lost_session":

@@ -59,7 +59,12 @@ export function sandboxRequestFor(
   const side = isWriters ? "writer" : purpose === "agent" ? "reader" : "check";
   const mayWrite = isAgentJob(job) && (job.autonomy ?? "read") !== "read";
   const usersFolder = job.place?.kind === "folder" ? (mayWrite ? "write" : "read") : undefined;
-  return { desk, env, project: run.project, site: run.site, purpose, side, worktree, usersFolder, folder };
+  const unseen = job.unseen && {
+    unseenBranches: job.unseen,
+    unseenRecords: [desk.path(`jobs/${run.id}`)],
+  };
+  const { project, site } = run;
+  return { desk, env, project, site, purpose, side, worktree, usersFolder, folder, ...unseen };
 }
 
 /** The program as it is started inside the sandbox, or as it is where that is off. */

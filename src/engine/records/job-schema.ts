@@ -103,6 +103,12 @@ const CommonSpecSchema = v.object({
   approve: v.optional(v.boolean()),
   parent: text,
   seat: text,
+  /** The number of the candidate that it works for. */
+  candidate: count,
+  /** Once its run has a job of a later phase, its outcome has been acted on, and it is not tried again. */
+  phase: count,
+  /** The sandbox shows it no branch whose name begins with this, but its own, and no record of its run's jobs. */
+  unseen: text,
   place: v.optional(PlaceSchema),
   code: v.optional(CodeSchema),
   timeout: text,

@@ -58,13 +58,14 @@ export function escalationQuestion(job: string | undefined): string {
   return `escalation:${job}`;
 }
 
-/** The jobs of a delegation tree whose outcome a continuation or a person has dealt with. None runs again. */
+/** The jobs whose outcome a later phase, a tree's continuation or a person has dealt with. None runs again. */
 export function settledJobs({ answers = [] }: Run, jobs: Job[]): Set<string> {
   const continued = new Set(
     jobs.filter(isAgentJob).flatMap(({ continuation, parent }) => (continuation ? [parent] : [])),
   );
   const heard = new Set(answers.map(({ question }) => question));
-  const settled = new Set<string>();
+  const latest = jobs.reduce((most, { phase = 0 }) => Math.max(most, phase), 0);
+  const settled = new Set(jobs.filter(({ phase = latest }) => phase < latest).map(({ id }) => id));
 
   for (const job of jobs.toSorted((a, b) => depthOf(a) - depthOf(b))) {
     const { id, parent } = job;

@@ -77,9 +77,11 @@ async function reasonToKeepWorktree(
 /** Says so unless a target or the trunk, here or as last fetched, has all of it. */
 async function unmerged(
   { project }: ProjectScan,
-  { branch, targets }: WorkBranch,
+  { branch, targets, isOutdone }: WorkBranch,
   subject: "branch" | { commit: string | undefined },
 ): Promise<string | undefined> {
+  if (isOutdone) return undefined;
+
   const { repository, remote = "origin" } = project;
   const commit = subject === "branch" ? await branchTip(repository, branch) : subject.commit;
   const names = [...new Set([...targets, trunkOf(project)])].filter((name) => name !== branch);
@@ -130,6 +132,8 @@ interface WorkBranch {
   worktree: string;
   /** Where its work was meant to go. */
   targets: string[];
+  /** It is a candidate's, and the task has landed. */
+  isOutdone?: boolean;
   seat?: string;
   teardown?: string[];
 }
@@ -141,13 +145,18 @@ function finishedBranches(scan: ProjectScan): WorkBranch[] {
   const found = new Map(ofSeats.map((each) => [each.branch, each]));
   const inUse = new Set<string>();
 
-  for (const { root: id, place, project: owner } of everyRow(listJobs(desk))) {
+  for (const { root: id, place, project: owner, task: taskId, candidate } of everyRow(listJobs(desk))) {
     if (owner !== project.project || place?.kind !== "branch") continue;
 
     const run = records.runs.get(id);
     const { branch, worktree, target } = place;
     if (!run || !isAtRest(desk, run)) inUse.add(branch).add(target);
-    else if (run.end?.outcome !== "failed" && !found.has(branch)) {
+    else if (candidate !== undefined) {
+      // A person may pick it for as long as the task is unfinished.
+      const task = records.tasks.find((each) => each.project === owner && each.id === taskId);
+      const isOutdone = task?.landed !== undefined;
+      if (task && isFinished(task)) found.set(branch, { branch, worktree, targets: [target], isOutdone });
+    } else if (run.end?.outcome !== "failed" && !found.has(branch)) {
       found.set(branch, { branch, worktree, targets: [target] });
     }
   }

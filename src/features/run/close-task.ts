@@ -19,6 +19,7 @@ import { beginRun, driveRun, stopRun } from "../../engine/runner/drive-run.ts";
 import { lastRunOf, requireIdle } from "../../engine/runs/state.ts";
 import { branchTip } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
+import { findContest } from "../tasks/contest.ts";
 import { resolvePolicy } from "../tasks/policy.ts";
 import { targetOf } from "../tasks/task-branch.ts";
 import type { DiscardOptions } from "./flow/discard.ts";
@@ -71,11 +72,9 @@ async function planDiscard(
   const { site } = await resolvePolicy(open, task.run ?? {}, start, env);
   const { branch, worktree } = seat;
   const message = `Keep unfinished work: ${task.title}`;
-  return {
-    ...spec,
-    site,
-    options: { ...options, place: { kind: "branch", branch, worktree, start, target, message, checks: [] } },
-  };
+  const place = { kind: "branch" as const, branch, worktree, start, target, message, checks: [] };
+  const candidates = findContest(desk, task)?.candidates.map((each) => ({ ...each.place, message }));
+  return { ...spec, site, options: { ...options, place, candidates } };
 }
 
 /** Supersedes or rejects a task. A run that stopped part-way is cancelled, so that `resume` leaves it alone. */

@@ -21,7 +21,7 @@ import { draftTask, openTask } from "../tasks/open-task.ts";
 import { type PolicyValues, policyFlags, withStartingFolder } from "../tasks/policy-flags.ts";
 import { planLanding, planTaskRun, type TaskRunPlan, type TaskRunRequest } from "./plan-run.ts";
 
-interface TaskToRun extends PolicyValues {
+export interface TaskToRun extends PolicyValues {
   /** With `task`, it is feedback on the work so far. */
   goal?: string;
   task?: Pick<Task, "project" | "id">;
@@ -32,8 +32,15 @@ interface TaskToRun extends PolicyValues {
   detach: boolean;
 }
 
+/** Resolves a request into the run that is to begin. */
+type Planning = (desk: Store, request: TaskRunRequest, context: Context) => Promise<TaskRunPlan>;
+
 /** Runs a new goal as a task of its own, or goes on with a task on file. */
-export async function startTaskRun(context: Context, given: TaskToRun): Promise<RunReport> {
+export async function startTaskRun(
+  context: Context,
+  given: TaskToRun,
+  planRun: Planning = planTaskRun,
+): Promise<RunReport> {
   const desk = await context.desk({ create: !given.task });
   const workflow = labelOfCall(desk, given.workflow, context);
   const subject = { ...(await subjectOf(desk, given, context)), withheld: await readsIgnoredFile(context) };
@@ -45,7 +52,7 @@ export async function startTaskRun(context: Context, given: TaskToRun): Promise<
   const { merge = false } = { ...subject.task.run, ...flags };
   const request = { ...subject, flags, merge, workflow, advised: true };
 
-  const plan = await planTaskRun(desk, request, context);
+  const plan = await planRun(desk, request, context);
   const held = await inVacantWorktree(context, desk, request, plan.spec.options, async () => {
     await announceTaskRun(desk, plan, request, context);
     return replaceRun(context, desk, request.task, { ...plan.spec, max_cost: given.maxCost });

@@ -4,6 +4,7 @@ import { jobsOf } from "../../engine/records/job-schema.ts";
 import { isForeign } from "../../engine/records/run.ts";
 import { lastRunOf } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
+import { withoutLosers } from "./flow/candidates.ts";
 import { closingNotesOf } from "./flow/closing-notes.ts";
 import { lastRedIn } from "./flow/earlier-red.ts";
 import { type TaskRunOptions, taskRunOptionsOf, writersIn } from "./flow/run-options.ts";
@@ -16,7 +17,7 @@ export function historyOf(desk: Store, task: Task): TaskRunOptions["history"] {
   if (!run || !options) return { writers: [], guidance: [], evidence };
 
   const { history, feedback } = options;
-  const jobs = readJobs(desk, run.id);
+  const jobs = withoutLosers(readJobs(desk, run.id));
   const turns = jobsOf("implement", jobs);
   const attempts = turns.flatMap((job) => job.attempts);
   const said = [

@@ -13,22 +13,25 @@ import { changedFiles, diffText } from "../../git/changes.ts";
 import { landedRange } from "../../git/merged.ts";
 import { branchTip } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
+import { namedCandidate, requireContest } from "./contest.ts";
 import { openTask } from "./open-task.ts";
 import { targetOf } from "./task-branch.ts";
 
 const DIFF_BYTES = 32 * 1024 * 1024;
 
-/** A task's change. With `stat` it has only the list of files. */
+/** A task's change, or that of one of its candidates. With `stat` it has only the list of files. */
 export async function readTaskDiff(
   context: Context,
   name: Pick<Task, "project" | "id">,
-  stat: boolean,
+  { stat, candidate }: { stat: boolean; candidate?: string },
 ): Promise<{ base: string; commit: string; files: Delivery["files"]; diff?: string }> {
   const desk = await context.desk();
   const { task, open } = await openTask(desk, { task: name }, context);
   const { repository } = open.project;
 
-  const { base, commit, worktree } = await changeRangeOf(desk, open, task);
+  const { base, commit, worktree } = await (candidate === undefined
+    ? changeRangeOf(desk, open, task)
+    : candidateRangeOf(desk, open, task, candidate));
   if (worktree && (await looseWorkIn(repository, worktree)).length > 0) {
     context.warn(`${worktree} also holds uncommitted work, which is not shown.`);
   }
@@ -43,6 +46,28 @@ export async function readTaskDiff(
       `Over 32 MB, so it leaves out ${plural(omitted.length, "file")}. See git diff ${base} ${commit}`,
     );
   return { base, commit, files, diff: mask(text) };
+}
+
+async function candidateRangeOf(
+  desk: Store,
+  open: OpenProject,
+  task: Task,
+  name: string,
+): ReturnType<typeof changeRangeOf> {
+  const contest = requireContest(desk, task);
+  const { number, place } = namedCandidate(contest, name);
+  // The chosen one's work goes on in the task's own branch.
+  if (number === contest.chosen) return changeRangeOf(desk, open, task);
+
+  const { repository } = open.project;
+  const commit = await branchTip(repository, place.branch);
+  if (!commit) {
+    throw new Refusal("no-branch", `Candidate ${number} has no branch: it never began, or gc removed it.`, {
+      hint: `deskmoot job show ${contest.run}`,
+    });
+  }
+  const base = task.landed ? place.start : (await branchRange(repository, place, place.start)).base;
+  return { base, commit, worktree: place.worktree };
 }
 
 /** The commits between which a task's change lies, and its worktree until it has landed. */

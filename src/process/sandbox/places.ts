@@ -121,6 +121,7 @@ export function deskmootPlaces(confinee: SandboxRequest, { desks, hidden, checko
   return [
     ...rulesFor("hidden", hidden),
     ...rulesFor("read", desks),
+    ...rulesFor("hidden", confinee.unseenRecords ?? []),
     ...checkoutRules(confinee, checkouts),
     ...rulesFor("read", [folder]),
     ...rulesFor(own, [worktree]),

@@ -175,15 +175,19 @@ const DEFAULT_BRANCH = "refs/remotes/origin/HEAD";
 /** Makes the private folder, or has it follow the real one. Gives the settings that hold in the worktree. */
 async function preparePrivateGit(
   repo: PrivateGit,
-  { env, purpose, side }: SandboxRequest,
+  { env, purpose, side, unseenBranches }: SandboxRequest,
 ): Promise<GitSetting[]> {
   const [settings, listing] = await Promise.all([
     readAllSettings(repo.worktree, env),
     askGit(repo.worktree, ["show-ref", "--head"], { env }),
   ]);
   const { HEAD: head = "", ...all } = parseRefs(listing ?? "");
-  const refs = Object.fromEntries(Object.entries(all).filter(([name]) => !UNSHARED_REFS.test(name)));
   const branch = await readSymbolicRef(repo.gitDir);
+  const isUnseen = (name: string): boolean =>
+    unseenBranches !== undefined && name !== branch && name.startsWith(`refs/heads/${unseenBranches}`);
+  const refs = Object.fromEntries(
+    Object.entries(all).filter(([name]) => !UNSHARED_REFS.test(name) && !isUnseen(name)),
+  );
 
   const earlier = readBaseline(repo);
   const isWhole = earlier !== undefined && tryStat(repo.folder, lstatSync)?.isDirectory() === true;

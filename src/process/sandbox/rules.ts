@@ -26,6 +26,10 @@ export interface SandboxRequest {
   worktree: string;
   /** Set if `worktree` is a folder of the user's own, with what the job may do there. */
   usersFolder?: "read" | "write";
+  /** Branches whose names begin with this are kept from it, except the one that it works on. */
+  unseenBranches?: string;
+  /** Records of the Desk that are kept from it. */
+  unseenRecords?: string[];
   /** The folder of its process, with its input and output. */
   folder: string;
 }

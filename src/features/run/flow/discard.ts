@@ -6,6 +6,8 @@ import type { End, RunSpec } from "../../../engine/records/run.ts";
 const DiscardSchema = v.object({
   seat: v.optional(v.string()),
   place: v.optional(BranchPlaceSchema),
+  /** Where the task's candidates worked. */
+  candidates: v.optional(v.array(BranchPlaceSchema)),
   replaces: v.optional(v.string()),
 });
 
@@ -17,9 +19,12 @@ export const discard: Flow = Object.assign(scripted(setAside), {
 });
 
 function setAside(script: Script): End {
-  const { seat, place, replaces } = readOptions(script.run, DiscardSchema);
+  const { seat, place, candidates = [], replaces } = readOptions(script.run, DiscardSchema);
 
   script.record({ kind: "discard", replaces });
   if (place) script.job({ key: "shelve", name: "shelve", action: "shelve", seat, place });
+  for (const [index, each] of candidates.entries()) {
+    script.job({ key: `shelve-c${index + 1}`, name: "shelve", action: "shelve", seat, place: each });
+  }
   return { outcome: "done" };
 }
