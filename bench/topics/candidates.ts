@@ -1,9 +1,10 @@
 import type { Bench } from "../bench.ts";
-import { medians, ratioRow, type Row } from "../measure.ts";
+import { medians, type Row, ratioRow } from "../measure.ts";
 
 const CHECK = "node --check change.js";
 
-const writer = (seconds: number): string => `sleep ${seconds}; echo "// ${seconds}" >> change.js; echo Changed.`;
+const writer = (seconds: number): string =>
+  `sleep ${seconds}; echo "// ${seconds}" >> change.js; echo Changed.`;
 
 /** The reviewer ranks at once, and the little time that this takes is left in. */
 export default async function candidates(bench: Bench): Promise<Row[]> {
@@ -15,7 +16,10 @@ export default async function candidates(bench: Bench): Promise<Row[]> {
   });
   const { path } = bench.repository({ "change.js": "" });
   const timeRun = (...agents: string[]) =>
-    bench.timeCli(["run", "Add a comment", "--check", CHECK, ...agents.flatMap((name) => ["--agent", name])], path);
+    bench.timeCli(
+      ["run", "Add a comment", "--check", CHECK, ...agents.flatMap((name) => ["--agent", name])],
+      path,
+    );
 
   const { three, alone } = await medians(3, {
     three: () => timeRun("quick", "middling", "slowest"),

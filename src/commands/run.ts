@@ -6,8 +6,8 @@ import type { RunReport } from "../engine/report.ts";
 import { labelOfCall } from "../engine/runs/label.ts";
 import type { BacklogRow } from "../features/backlog/report.ts";
 import { backlogTable } from "../features/backlog/table.ts";
-import { MOST_CANDIDATES } from "../features/tasks/flow/candidates.ts";
 import { startTaskRun } from "../features/run/start.ts";
+import { MOST_CANDIDATES } from "../features/tasks/flow/candidates.ts";
 import { policyFlags, withStartingFolder } from "../features/tasks/policy-flags.ts";
 import { defineCommand } from "./call/command.ts";
 import { field, type InputOf } from "./call/fields.ts";
@@ -26,10 +26,13 @@ const input = {
   agent: field.list("Who does the work, by default the first of the portfolio; each further one is a rival", {
     placeholder: "NAME",
   }),
-  candidates: field.integer(`Have this many work on it at once, and keep the best; at most ${MOST_CANDIDATES}`, {
-    min: 1,
-    max: MOST_CANDIDATES,
-  }),
+  candidates: field.integer(
+    `Have this many work on it at once, and keep the best; at most ${MOST_CANDIDATES}`,
+    {
+      min: 1,
+      max: MOST_CANDIDATES,
+    },
+  ),
   ...policyFields,
   maxCost: maxCostField,
   merge: field.flag("Land the work once it has passed"),

@@ -147,7 +147,14 @@ export const OFFERS: ToolOffer[] = [
 
   leading(
     "run",
-    { goal: "With task: feedback", task, agent: "", candidates: "", merge: "Land it once it passes", workflow: "A label" },
+    {
+      goal: "With task: feedback",
+      task,
+      agent: "",
+      candidates: "",
+      merge: "Land it once it passes",
+      workflow: "A label",
+    },
     {
       summary: "Start turning a goal or task into a checked, reviewed branch. Follow it with job_show",
       redeclared: { agent: field.text("") },

@@ -3,9 +3,16 @@ import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 
 export default defineCommand({
-  input: { task: field.task(), stat: field.flag("List the files only"),
-    candidate: field.text("Show this candidate's change, by number or agent", { placeholder: "N" }) },
-  examples: ["deskmoot task diff shop retry-bug", "deskmoot task diff shop/retry-bug --stat", "deskmoot task diff shop/retry-bug --candidate 2"],
+  input: {
+    task: field.task(),
+    stat: field.flag("List the files only"),
+    candidate: field.text("Show this candidate's change, by number or agent", { placeholder: "N" }),
+  },
+  examples: [
+    "deskmoot task diff shop retry-bug",
+    "deskmoot task diff shop/retry-bug --stat",
+    "deskmoot task diff shop/retry-bug --candidate 2",
+  ],
   run: ({ task, ...shown }, context) => readTaskDiff(context, task, shown),
   text({ files, diff }, view) {
     if (diff === undefined)

@@ -125,7 +125,15 @@ export interface Try {
 
 type History = Pick<
   AgentJob,
-  "candidate" | "agent" | "meant_for" | "fallbacks" | "attempts" | "reopened" | "retry" | "followup" | "delegates"
+  | "candidate"
+  | "agent"
+  | "meant_for"
+  | "fallbacks"
+  | "attempts"
+  | "reopened"
+  | "retry"
+  | "followup"
+  | "delegates"
 >;
 
 /** Every agent that could do the job is at its usage limit, and this one's ends first. */

@@ -12,7 +12,9 @@ const StandingSchema = v.object({
   /** Why it was not compared. */
   dropped: text,
   /** How the new tests of each other candidate did on its code. */
-  rival_tests: v.optional(v.array(v.object({ of: v.number(), result: v.picklist(["pass", "fail", "unknown"]) }))),
+  rival_tests: v.optional(
+    v.array(v.object({ of: v.number(), result: v.picklist(["pass", "fail", "unknown"]) })),
+  ),
   /** Its place in the reviewer's ranking, from 1. */
   rank: count,
 });

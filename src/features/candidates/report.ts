@@ -61,7 +61,9 @@ function rowOf({ number, agent, place }: Candidate, jobs: Job[]): Omit<Candidate
   const files = delivery?.files ?? [];
   const commit = delivery && files.length > 0 ? delivery.commit : null;
 
-  const checks = jobsOf("check", own).filter((job) => job.place.commit === commit && job.name.endsWith(": check"));
+  const checks = jobsOf("check", own).filter(
+    (job) => job.place.commit === commit && job.name.endsWith(": check"),
+  );
   const passes = (command: string): boolean =>
     checks.findLast((job) => job.command === command)?.result?.exit_status === 0;
 
@@ -83,7 +85,18 @@ function rowOf({ number, agent, place }: Candidate, jobs: Job[]): Omit<Candidate
 export function candidatesTable({ candidates, chosen_because, outcome }: RunReport, view: View): string {
   if (!candidates || outcome === "running") return "";
 
-  const heading = ["", "candidate", "commit", "checks", "others' tests", "change", "rounds", "time", "cost", "rank"];
+  const heading = [
+    "",
+    "candidate",
+    "commit",
+    "checks",
+    "others' tests",
+    "change",
+    "rounds",
+    "time",
+    "cost",
+    "rank",
+  ];
   const rows = candidates.map((row) => [
     row.chosen ? view.green("chosen") : "",
     `${row.number} ${view.oneLine(row.agent)}`,
@@ -98,7 +111,9 @@ export function candidatesTable({ candidates, chosen_because, outcome }: RunRepo
   ]);
   const reasons = [
     ...(chosen_because ? [chosen_because] : []),
-    ...candidates.flatMap(({ number, dropped }) => (dropped ? `Candidate ${number} was dropped: ${dropped}` : [])),
+    ...candidates.flatMap(({ number, dropped }) =>
+      dropped ? `Candidate ${number} was dropped: ${dropped}` : [],
+    ),
   ];
   return [
     "",

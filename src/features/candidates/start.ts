@@ -34,9 +34,12 @@ export function startCandidates(context: Context, given: TaskToRun, rivals: Riva
     });
   }
   if (context.fleet) {
-    throw new UsageError("A fleet's workers share their branches, so candidates cannot be kept apart there.", {
-      hint: "Run it without --queue or DESKMOOT_QUEUE.",
-    });
+    throw new UsageError(
+      "A fleet's workers share their branches, so candidates cannot be kept apart there.",
+      {
+        hint: "Run it without --queue or DESKMOOT_QUEUE.",
+      },
+    );
   }
   return startTaskRun(context, given, (desk, request) => planCandidates(desk, request, context, rivals));
 }
@@ -48,7 +51,11 @@ async function planCandidates(
   { agents, count }: Rivals,
 ): Promise<TaskRunPlan> {
   const { task, open, flags } = request;
-  const plan = await planTaskRun(desk, { ...request, flags: { ...flags, agent: agents[0] }, advised: false }, context);
+  const plan = await planTaskRun(
+    desk,
+    { ...request, flags: { ...flags, agent: agents[0] }, advised: false },
+    context,
+  );
   const { options } = plan.spec;
   const { place, claim, reviewers } = options;
 

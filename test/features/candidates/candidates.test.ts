@@ -22,7 +22,14 @@ test("the ranked winner is reviewed, a person picks another, and gc clears the r
   expect(run, run.stderr).toMatchObject({ exit: 0, outcome: "ready", rounds: 3 });
   expect(run.candidates).toMatchObject([
     { number: 1, agent: "alpha", checks: "passed", chosen: false, rank: 2, rival_tests: [] },
-    { number: 2, agent: "beta", checks: "passed", chosen: true, rounds: 2, rival_tests: [{ of: 1, result: "fail" }] },
+    {
+      number: 2,
+      agent: "beta",
+      checks: "passed",
+      chosen: true,
+      rounds: 2,
+      rival_tests: [{ of: 1, result: "fail" }],
+    },
     { number: 3, agent: "gamma", checks: "failed", chosen: false, commit: null, dropped: expect.any(String) },
   ]);
   expect(run.chosen_because).toContain("It is plainer.");
@@ -110,7 +117,10 @@ test("a cancelled candidate stops no other, and a discard clears every worktree"
   expect(again).toMatchObject(refused("begun"));
   expect(await shop.json(["task", "pick", run.project, run.task, "1"])).toMatchObject({ outcome: "ready" });
 
-  for (const flags of [["--candidates", "9"], ["--candidates", "1", ...named("alpha", "beta")]]) {
+  for (const flags of [
+    ["--candidates", "9"],
+    ["--candidates", "1", ...named("alpha", "beta")],
+  ]) {
     expect(await shop.run(...flags)).toMatchObject({ exit: 2 });
   }
   expect(await shop.json(["run", "--ready", "--candidates", "2"])).toMatchObject({ exit: 2 });

@@ -69,7 +69,9 @@ type RivalTests = Finalist["rival_tests"][number];
 /** Runs each one's new tests on the code of the others, and clears all the candidates' worktrees meanwhile. */
 function compare(state: TaskFlowState, left: Contender[], all: Candidate[]): Finalist[] {
   const testers = left.filter(({ delivery: { suite } }) => suite && hasNewTests(suite));
-  const pairs = left.flatMap((coder) => testers.flatMap((tester) => (tester === coder ? [] : { coder, tester })));
+  const pairs = left.flatMap((coder) =>
+    testers.flatMap((tester) => (tester === coder ? [] : { coder, tester })),
+  );
   const ends = state.script.sideBySide<RivalTests["result"] | undefined>([
     ...pairs.map(({ tester, coder }) => testsOn(state, tester, coder)),
     ...all.map((candidate) => shelving(state, candidate)),
@@ -106,14 +108,18 @@ function testsOn(state: TaskFlowState, tester: Contender, coder: Contender): Lan
 /** One `resume` then answers every question, and gives every failed job another go. */
 function nonePassed(state: TaskFlowState, candidates: Candidate[], ends: LaneEnd<Contender>[]): End {
   const stops = ends.flatMap((end) => ("stopped" in end ? end.stopped : []));
-  const reasons = candidates.map(({ number, agent }, index) => `${number} (${agent}): ${stops[index]?.reason}`);
+  const reasons = candidates.map(
+    ({ number, agent }, index) => `${number} (${agent}): ${stops[index]?.reason}`,
+  );
   const needs_answer = stops.some((stop) => stop.needs_answer) || undefined;
   const question = stops.flatMap((stop) => stop.question ?? []).join(" ") || undefined;
 
   return {
     outcome: stops.some(({ outcome }) => outcome === "paused") ? "paused" : "failed",
     reason: ["No candidate passed.", ...reasons].join("\n"),
-    hint: state.resumeCommand + (needs_answer ? ' answer "<your answer>"' : question ? ' retry "<instructions>"' : ""),
+    hint:
+      state.resumeCommand +
+      (needs_answer ? ' answer "<your answer>"' : question ? ' retry "<instructions>"' : ""),
     needs_answer,
     question,
   };

@@ -66,7 +66,15 @@ export function shelving({ options }: TaskFlowState, { number, place }: Candidat
     steps(script: Script) {
       const name = `candidate ${number}: shelve`;
       const seat = options.claim.assignee;
-      script.job({ key: "shelve", name, action: "shelve", candidate: number, phase: PHASES.compare, seat, place });
+      script.job({
+        key: "shelve",
+        name,
+        action: "shelve",
+        candidate: number,
+        phase: PHASES.compare,
+        seat,
+        place,
+      });
       return undefined;
     },
   };

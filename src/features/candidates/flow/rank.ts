@@ -34,7 +34,8 @@ export interface Choice {
 /** Chooses among the candidates that passed. A reviewer is paid only if they differ. */
 export function choose(state: TaskFlowState, finalists: [Finalist, ...Finalist[]]): Choice | { end: End } {
   const [winner = finalists[0]] = finalists.toSorted(byEvidence);
-  if (finalists.length === 1) return { winner, ranking: [], why: `Only candidate ${winner.number} was left.` };
+  if (finalists.length === 1)
+    return { winner, ranking: [], why: `Only candidate ${winner.number} was left.` };
 
   // In an order that says nothing of who made which.
   const lot = ({ delivery }: Finalist): string => digest(state.script.run.id + delivery.tree, 16);
@@ -56,16 +57,26 @@ export function choose(state: TaskFlowState, finalists: [Finalist, ...Finalist[]
   if (job && first) {
     const key = shown.map(({ number }, index) => `${LETTERS[index]} is ${number}`).join(", ");
     const said = job.result.summary ?? "It gave no reason.";
-    return { winner: first, ranking, why: `${job.agent} ranked them without their authors (${key}): ${said}` };
+    return {
+      winner: first,
+      ranking,
+      why: `${job.agent} ranked them without their authors (${key}): ${said}`,
+    };
   }
 
-  const fault = ranked && "stopped" in ranked ? ranked.stopped.reason : `${job?.agent} gave no usable ranking.`;
+  const fault =
+    ranked && "stopped" in ranked ? ranked.stopped.reason : `${job?.agent} gave no usable ranking.`;
   const rule = "it passes the most of the others' tests, and is the smallest change among equals";
-  return { winner, ranking: [], why: `Nobody ranked them. ${fault} Candidate ${winner.number} was taken as ${rule}.` };
+  return {
+    winner,
+    ranking: [],
+    why: `Nobody ranked them. ${fault} Candidate ${winner.number} was taken as ${rule}.`,
+  };
 }
 
 function byEvidence(a: Finalist, b: Finalist): number {
-  const passed = ({ rival_tests }: Finalist): number => rival_tests.filter(({ result }) => result === "pass").length;
+  const passed = ({ rival_tests }: Finalist): number =>
+    rival_tests.filter(({ result }) => result === "pass").length;
   const size = ({ delivery }: Finalist): number =>
     delivery.files.reduce((sum, { added, removed }) => sum + added + removed, 0);
   return passed(b) - passed(a) || size(a) - size(b);
@@ -117,12 +128,23 @@ function rankingPrompt({ options, guidance }: Asker, shown: Finalist[]): Prompt 
   ];
 }
 
-const Letter = v.pipe(v.string(), v.trim(), v.toUpperCase(), v.transform((text) => text.replace(/^CHANGE /, "")));
+const Letter = v.pipe(
+  v.string(),
+  v.trim(),
+  v.toUpperCase(),
+  v.transform((text) => text.replace(/^CHANGE /, "")),
+);
 const Ranked = v.object({ ranking: v.array(Letter) });
 const RankingSchema = v.pipe(
   v.string(),
   v.parseJson(),
-  v.union([Ranked, v.pipe(v.object({ gitmoot_result: Ranked }), v.transform((given) => given.gitmoot_result))]),
+  v.union([
+    Ranked,
+    v.pipe(
+      v.object({ gitmoot_result: Ranked }),
+      v.transform((given) => given.gitmoot_result),
+    ),
+  ]),
 );
 
 /** What was shown, the best first. Nothing unless the answer's result names each letter exactly once. */
