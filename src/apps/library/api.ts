@@ -72,7 +72,10 @@ export interface Acting {
 export interface RunOptions {
   check?: string[];
   doneWhen?: string[];
-  agent?: string;
+  /** Several make one candidate each. */
+  agent?: string | string[];
+  /** How many work on it at once, at most 8. The best is kept. */
+  candidates?: number;
   reviewer?: string[];
   setup?: string[];
   copy?: string[];
@@ -104,7 +107,7 @@ export interface TreeOptions {
   maxCost?: number;
 }
 
-export interface OrchestrateOptions extends Omit<RunOptions, "agent">, TreeOptions {
+export interface OrchestrateOptions extends Omit<RunOptions, "agent" | "candidates">, TreeOptions {
   /** A name that `orchestrate --recipe` takes, such as `review-panel`. */
   recipe?: string;
   action?: "ask" | "review" | "implement";
@@ -172,6 +175,13 @@ export interface RunReport {
   denials?: string[];
   /** Files that an agent wrote and Git ignores, and the folder that holds their copies. */
   left_out?: { paths: string[]; copy: string }[];
+  candidates?: {
+    number: number;
+    agent: string;
+    commit: string | null;
+    checks: "passed" | "failed";
+    chosen: boolean;
+  }[];
   reason?: string;
   hint?: string;
   usage: Usage;
@@ -348,6 +358,8 @@ export interface Tasks {
   review(task: string, options?: Acting): Promise<Task>;
   return(task: string, options?: Acting): Promise<Task>;
   done(task: string, options?: Acting): Promise<Task>;
+  /** Overrules the choice among the task's candidates. `candidate` is a number or an agent. */
+  pick(task: string, candidate: number | string): Promise<RunReport>;
   land(task: string, options?: Acting & { accept?: string }): Promise<RunReport>;
 }
 

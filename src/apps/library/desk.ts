@@ -99,6 +99,8 @@ function tasksHandle(caller: Caller): Tasks {
       caller.call("task return", import("../../commands/task/return.ts"), { ...options, task }),
     done: (task, options) =>
       caller.call("task done", import("../../commands/task/done.ts"), { ...options, task }),
+    pick: (task, candidate) =>
+      caller.call("task pick", import("../../commands/task/pick.ts"), { task, candidate: String(candidate) }),
     land: (task, options) =>
       caller.call("task land", import("../../commands/task/land.ts"), { ...options, task }),
   };

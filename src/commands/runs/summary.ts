@@ -6,6 +6,7 @@ import { describeUsage } from "../../engine/records/usage.ts";
 import type { RunReport } from "../../engine/report.ts";
 import type { BacklogRow } from "../../features/backlog/report.ts";
 import { backlogTable } from "../../features/backlog/table.ts";
+import { candidatesTable } from "../../features/candidates/report.ts";
 import { closingRows, describeLargeFile } from "../../features/tasks/flow/closing-notes.ts";
 import { EXIT } from "../call/command.ts";
 
@@ -46,6 +47,7 @@ export function runSummary(report: RunReport, view: View): string {
       [treeRows, deliveryRows, closingRows, effortRows].flatMap((rows) => rows(report, view)),
       { indent: "  " },
     ),
+    candidatesTable(report, view),
     report.answer && `\n${report.answer}`,
     nextLine(hint, view),
   ];

@@ -65,7 +65,7 @@ test("if none passes each says why, and a choice that was made outlasts a resume
 
   const run = await shop.run(...named("alpha", "beta"));
   expect(run).toMatchObject({ exit: 3, commit: null, worktree: null });
-  expect(run.reason).toMatch(/1 \(alpha\): [^]*Out of memory[^]*2 \(beta\): beta asks: Which limit\?/);
+  expect(run.reason).toMatch(/1 \(alpha\): .*Out of memory.*2 \(beta\): beta asks: Which limit\?/s);
 
   const unreviewed = await shop.json(["resume", run.root, "answer", "The upper one."]);
   expect(unreviewed).toMatchObject({ outcome: "failed", chosen_because: "Only candidate 2 was left." });
