@@ -73,8 +73,8 @@ async function planDiscard(
   const { branch, worktree } = seat;
   const message = `Keep unfinished work: ${task.title}`;
   const place = { kind: "branch" as const, branch, worktree, start, target, message, checks: [] };
-  const candidates = findContest(desk, task)?.candidates.map((each) => ({ ...each.place, message }));
-  return { ...spec, site, options: { ...options, place, candidates } };
+  const candidate_places = findContest(desk, task)?.candidates.map((each) => ({ ...each.place, message }));
+  return { ...spec, site, options: { ...options, place, candidate_places } };
 }
 
 /** Supersedes or rejects a task. A run that stopped part-way is cancelled, so that `resume` leaves it alone. */

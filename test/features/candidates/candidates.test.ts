@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { decide, refused, scriptedShop } from "../run/scripted-shop.ts";
 
@@ -78,8 +79,8 @@ test("if none passes each says why, and a choice that was made outlasts a resume
 
 test("in the sandbox a candidate finds no rival, and a missing ranking is owned up to", async () => {
   const shop = scriptedShop({ agents: AGENTS });
-  shop.confine();
-  const look = `git log --all --format='%D %s' -p; ls "$ATDD_WORKFLOW_ROOT"/jobs/*/ ..; deskmoot job list 2>&1`;
+  shop.confine({ write: [shop.root], read: [dirname(shop.program())] });
+  const look = `git log --all --format='%D %s' -p; ls "$ATDD_WORKFLOW_ROOT"/jobs/*/ ..; ${process.execPath} ${shop.program()} job list 2>&1`;
   const done = `${shop.root}/alpha-checked`;
   shop.next("alpha", writes("broken-one"), `touch ${done}; ${writes("one")}`);
   shop.next(

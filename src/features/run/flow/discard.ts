@@ -7,7 +7,7 @@ const DiscardSchema = v.object({
   seat: v.optional(v.string()),
   place: v.optional(BranchPlaceSchema),
   /** Where the task's candidates worked. */
-  candidates: v.optional(v.array(BranchPlaceSchema)),
+  candidate_places: v.optional(v.array(BranchPlaceSchema)),
   replaces: v.optional(v.string()),
 });
 
@@ -19,11 +19,11 @@ export const discard: Flow = Object.assign(scripted(setAside), {
 });
 
 function setAside(script: Script): End {
-  const { seat, place, candidates = [], replaces } = readOptions(script.run, DiscardSchema);
+  const { seat, place, candidate_places = [], replaces } = readOptions(script.run, DiscardSchema);
 
   script.record({ kind: "discard", replaces });
   if (place) script.job({ key: "shelve", name: "shelve", action: "shelve", seat, place });
-  for (const [index, each] of candidates.entries()) {
+  for (const [index, each] of candidate_places.entries()) {
     script.job({ key: `shelve-c${index + 1}`, name: "shelve", action: "shelve", seat, place: each });
   }
   return { outcome: "done" };
