@@ -323,3 +323,23 @@ test("a timeout, a cancel and a bound on cost hold on a fleet", async () => {
   await world.waitFor(() => worker.stderr.includes("dropped"));
   await leavesNothing(worker);
 });
+
+test("the experiments run on a worker too", async () => {
+  const { world, shop, far, queue, jobs, leavesNothing } = fleet(() => ({
+    coder: "echo 2 > limit.txt; echo 'grep 2 limit.txt' > test/limit.sh",
+    critic: decide("approved"),
+  }));
+  const worker = await far.work(postgres.url);
+  shop.commit({ "limit.txt": "1\n", "test/limit.sh": "grep 1 limit.txt\n" });
+
+  const check = 'for each in test/*.sh; do sh "$each"; done';
+  const { json } = await world.cli(["run", "Raise the limit", "--check", check, "--json", ...queue]);
+  expect(json).toMatchObject({ outcome: "ready", evidence: { old_tests: "fail", new_tests: "fail" } });
+  const experiments = jobs(json.root).filter(({ action }) => action === "experiment");
+  expect(experiments.map(({ attempts }) => typeof attempts[0].worker)).toEqual([
+    "string",
+    "string",
+    "string",
+  ]);
+  await leavesNothing(worker);
+});
