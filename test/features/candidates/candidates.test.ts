@@ -1,5 +1,7 @@
 import { dirname } from "node:path";
+import { dump, load } from "js-yaml";
 import { expect, test } from "vitest";
+import { withPrices } from "../../support/prices.ts";
 import { decide, refused, scriptedShop } from "../run/scripted-shop.ts";
 
 const AGENTS = ["critic", "alpha", "beta", "gamma"];
@@ -125,4 +127,31 @@ test("a cancelled candidate stops no other, and a discard clears every worktree"
     expect(await shop.run(...flags)).toMatchObject({ exit: 2 });
   }
   expect(await shop.json(["run", "--ready", "--candidates", "2"])).toMatchObject({ exit: 2 });
+});
+
+test("--max-cost stops them all, and nobody waits for one that is at its usage limit", async () => {
+  const play = `case $DESKMOOT_JOB in *implement-1) ${writes("broken")} ;; *) ${writes("two")} ;; esac`;
+  const shop = withPrices(scriptedShop(), play);
+  const refusal = {
+    type: "result",
+    subtype: "success",
+    is_error: true,
+    result: "Claude AI usage limit reached",
+  };
+  const limited = { id: "limited", runtime: "claude", executable: `${shop.root}/limited` };
+  const portfolio = load(shop.read(`${shop.desk}/models.yaml`));
+  shop.write({
+    limited: `#!/bin/sh\ncat > /dev/null\necho '${JSON.stringify(refusal)}'\nexit 1\n`,
+    [`${shop.desk}/models.yaml`]: dump({ ...portfolio, models: [...portfolio.models, limited] }),
+  });
+
+  const run = await shop.run(...named("paid", "limited"), "--max-cost", "0.4");
+  expect(run).toMatchObject({ outcome: "failed", reason: expect.stringContaining("--max-cost is $0.40") });
+
+  const raised = await shop.json(["resume", run.root, "--max-cost", "5"]);
+  expect(raised, raised.stderr).toMatchObject({ outcome: "ready" });
+  expect(raised.candidates).toMatchObject([
+    { chosen: true, usage: { cost_usd: 0.8 } },
+    { dropped: expect.stringContaining("It is at its usage limit until") },
+  ]);
 });

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { readOptions } from "../../../engine/flow.ts";
-import { BranchPlaceSchema, type Job, jobsOf } from "../../../engine/records/job-schema.ts";
+import type { JobRow } from "../../../engine/records/job.ts";
+import { BranchPlaceSchema, jobsOf } from "../../../engine/records/job-schema.ts";
 import type { Run } from "../../../engine/records/run.ts";
 
 export const MOST_CANDIDATES = 8;
@@ -29,12 +30,12 @@ export function contestOptionsOf(run: Run): ContestOptions {
 }
 
 /** The number of the candidate whose work these jobs have put on the task's branch. */
-export function chosenIn(jobs: Job[]): number | undefined {
+export function chosenIn(jobs: JobRow[]): number | undefined {
   return jobsOf("adopt", jobs).find(({ state }) => state === "done")?.chosen;
 }
 
 /** The jobs that made the task's branch: of the candidates' jobs, only those of the chosen one. */
-export function withoutLosers(jobs: Job[]): Job[] {
+export function withoutLosers<J extends JobRow>(jobs: J[]): J[] {
   const chosen = chosenIn(jobs);
   return jobs.filter(({ candidate }) => candidate === undefined || candidate === chosen);
 }

@@ -17,6 +17,7 @@ import { listRuns } from "../../../../engine/records/run.ts";
 import { totalUsage, type UsageTotal } from "../../../../engine/records/usage.ts";
 import { type RunState, runState } from "../../../../engine/runs/control.ts";
 import type { Fault } from "../../../../features/status/attention.ts";
+import { chosenIn, MOST_CANDIDATES, withoutLosers } from "../../../../features/tasks/flow/candidates.ts";
 import type { Store } from "../../../../store/store.ts";
 
 const MOST_FINDINGS = 200;
@@ -81,13 +82,21 @@ export function readHistory(desk: Store, task: Pick<Task, "project" | "id">): Hi
     reason: run.end?.reason ?? null,
     created_at: run.created_at,
     usage: totalUsage(rows),
-    rounds: splitAtTurns(rows).map((jobs) => roundOf(jobs, ++counted)),
+    rounds: splitAtTurns(inOrderOfRounds(rows)).map((jobs) => roundOf(jobs, ++counted)),
   }));
   return {
     runs,
     usage: totalUsage(listings.flatMap(({ rows }) => rows)),
     faults: listings.flatMap(({ faults }) => faults),
   };
+}
+
+/** Candidates work side by side, so each one's steps are brought together. Once one is chosen, only its are left. */
+function inOrderOfRounds(jobs: JobRow[]): JobRow[] {
+  if (chosenIn(jobs) !== undefined) return withoutLosers(jobs);
+  const placeOf = ({ candidate, phase }: JobRow): number =>
+    phase === undefined ? 0 : (candidate ?? MOST_CANDIDATES + 1);
+  return jobs.toSorted((a, b) => placeOf(a) - placeOf(b));
 }
 
 function splitAtTurns(jobs: JobRow[]): JobRow[][] {
