@@ -24,7 +24,7 @@ End your answer with one JSON object with these fields:
 - "ranking": a list of all the letters, each once, the best first.
 - "summary": why the first is better than the others, in a sentence or two.`;
 
-export interface Choice {
+interface Choice {
   winner: Finalist;
   /** The best first. Empty unless a reviewer ranked them. */
   ranking: Finalist[];
