@@ -40,7 +40,7 @@ const SOME_RAN = [
   /^\s*Tests:? .*\b[1-9]\d* (?:passed|failed)/, // Vitest and Jest
   /^\s+[1-9]\d* (?:passing|failing)\b/, // Mocha
   /^(?:=+ )?(?:\d+ \w+, )*[1-9]\d* (?:passed|failed)\b.* in [\d.]+s/, // pytest
-  /^Ran [1-9]\d* tests? in /, // unittest
+  /^Ran ([1-9]\d*) tests? in (?!.* OK \(skipped=\1\))/, // unittest
   /^ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*\[no tests to run\])/, // Go
   /^test result: \w+\. [1-9]\d* passed/, // Cargo
   /Tests run: ([1-9]\d*),(?!.* Skipped: \1\b)/, // Maven
@@ -52,7 +52,7 @@ const NONE_RAN = [
   /^No test(?: file)?s found|^\s*Tests:? +\d+ (?:skipped|todo)/, // Vitest and Jest
   /^\s+0 passing\b|^Error: No test files found/, // Mocha
   /^(?:=+ )?(?:no tests ran|\d+ (?:skipped|deselected)\b.*) in [\d.]+s/, // pytest
-  /^Ran 0 tests in /, // unittest
+  /^Ran \d+ tests? in /, // unittest
   /\[no test(?: files|s to run)\]$/, // Go
   /^test result: ok\. 0 passed/, // Cargo
   /^\[INFO\] (?:No tests to run|Tests are skipped)\.|Tests run: \d+,/, // Maven
@@ -62,6 +62,7 @@ const NONE_RAN = [
 export function readTestOutput(output: string, exitStatus: number): TestOutput {
   const lines = output
     .replace(/\p{Cc}\[[\d;]*[A-Za-z]/gu, "")
+    .replace(/^(Ran \d+ tests? in \S+)\s+(?=OK )/gm, "$1 ")
     .split(/\r\n?|\n/)
     .map((line) => line.slice(0, LONGEST_LINE).trimEnd());
   const says = (patterns: RegExp[]): boolean =>
