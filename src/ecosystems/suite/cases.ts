@@ -28,7 +28,7 @@ const ASSERTION =
 const NO_ASSERTION =
   /\bassert(?:\.ok|True|!)?[ (]\s*(?:true|1)\s*(?:\)|$)|expect\(true\)|^\s*(?:import|from|use) |\brequire\(/i;
 const SKIP =
-  /\b(?:test|it|describe|suite|context|t|this|mark|pytest|unittest)\.(?:skip|todo|fail(?:s|ing)\b|xfail|expectedFailure|runIf)|\bt\.Skip|\bx(?:it|test|describe)\b|\b(?:skip|todo): *(?!false)|[sS]kipTest\b|@(?:skip|Disabled|Ignore)|#\[(?:ignore|should_panic|cfg_attr\(.*ignore|cfg\((?!test\)))|\bif \(?(?:[fF]alse|0)\b/g;
+  /\b(?:test|it|describe|suite|context|t|this|mark|pytest|unittest)\.(?:skip|todo|fail(?:s|ing)\b|xfail|expectedFailure|runIf)|\bt\.Skip|\bx(?:it|test|describe)\b|\b(?:test|it|describe|suite)\(\s*"",\s*\{[^}]*\b(?:skip|todo)\b(?!: *false)|[sS]kipTest\b|@(?:skip|Disabled|Ignore)|#\[(?:ignore|should_panic|cfg_attr\(.*ignore|cfg\((?!test\)))|\bif \(?(?:[fF]alse|0)\b/g;
 const SKIPS_FILE =
   /^(?:\/\/go:build |\/\/ \+build |#!\[cfg\((?!test\))|pytestmark\b.*(?:skip|xfail)|pytest\.skip\(|__test__ = False|(?:(?:process|sys|os)\._?)?exit[ (]0)/gm;
 const EXCLUSIVE = /\b(?:test|it|describe|suite)\.only\b|^\s*f(?:it|describe)\(/m;

@@ -15,9 +15,9 @@ export async function classifyChange(
   repo: string,
   { head, ...setting }: SuiteSetting & { head: string },
 ): Promise<SuiteChange> {
-  const { base, checks } = setting;
+  const { base } = setting;
   const changed = await changedFiles(repo, base, head);
-  const mayMatter = changed.some(({ path }) => mayHoldInlineTests(path) || mayBelongToSuite(path, checks));
+  const mayMatter = changed.some(({ path }) => mayHoldInlineTests(path) || mayBelongToSuite(path));
   return describeChange(
     mayMatter ? await readDifferences(repo, { ...setting, code: head, suite: base }) : [],
   );

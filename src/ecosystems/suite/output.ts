@@ -1,3 +1,5 @@
+import { stripVTControlCharacters } from "node:util";
+
 export interface TestOutput {
   /**
    * False if a compiler stopped the run before any test failed, so that the run says nothing of the tests. A file
@@ -60,8 +62,7 @@ const NONE_RAN = [
 
 /** What the output of a check says of its tests. One check may run several runners. */
 export function readTestOutput(output: string, exitStatus: number): TestOutput {
-  const lines = output
-    .replace(/\p{Cc}\[[\d;]*[A-Za-z]/gu, "")
+  const lines = stripVTControlCharacters(output)
     .replace(/^(Ran \d+ tests? in \S+)\s+(?=OK )/gm, "$1 ")
     .split(/\r\n?|\n/)
     .map((line) => line.slice(0, LONGEST_LINE).trimEnd());

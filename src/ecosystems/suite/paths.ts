@@ -32,7 +32,7 @@ const HARNESS = anyOf(
   "(conftest|sitecustomize|usercustomize|noxfile)(\\.py|/__init__\\.py)",
   "\\.?pytest\\.(ini|toml)|tox\\.(ini|toml)|\\.coveragerc|[^/]+\\.pth|[^/]+-info/entry_points\\.txt",
   "\\.cargo/config(\\.toml)?|\\.config/nextest\\.toml",
-  "\\.mvn/[^/]+|junit-platform\\.properties|testng\\.xml|[^/]+\\.runsettings",
+  "mvnw|gradlew|\\.mvn/[^/]+|junit-platform\\.properties|testng\\.xml|[^/]+\\.runsettings",
   "\\.rspec|Rakefile|(spec|rails|test)_helper\\.(rb|exs)|phpunit(\\.dist)?\\.xml(\\.dist)?",
 );
 
@@ -90,6 +90,11 @@ export function isInToolingFolder(path: string, projects: string[]): boolean {
       (project === "" || path.startsWith(`${project}/`)) &&
       TOOLING_FOLDER.test(posix.relative(`/${project}`, `/${path}`)),
   );
+}
+
+/** Whether a folder of such a name lies anywhere on the path. */
+export function mayBeInToolingFolder(path: string): boolean {
+  return path.split("/").some((name, at, names) => at < names.length - 1 && TOOLING_FOLDER.test(`${name}/`));
 }
 
 export function hasToolingName(path: string): boolean {

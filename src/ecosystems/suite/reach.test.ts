@@ -55,6 +55,10 @@ test.each([
     "node src/cli.js --help && node cli.js && node --check sum.js",
     { "package.json": scripts({}, { bin: "./cli.js" }), "src/cli.js": "", "cli.js": "", "sum.js": "" },
   ],
+  [
+    "node index.js && node sum.js 1 2 && python -m shop && ./x test",
+    { "index.js": "", "sum.js": "", "shop.py": "", "+x": "" },
+  ],
   ["node --require ./hook.js --test", { "+hook.js": "" }],
   [
     "vitest run",
@@ -87,7 +91,7 @@ test.each([
 
   const reach = await reachOfChecks(files, { checks: [check], folder: "", changed: [] });
   expect([...reach.files].sort()).toEqual(harness.sort());
-  expect(harness.filter((path) => !mayBeReached(path, [check]))).toEqual([]);
+  expect(harness.filter((path) => !mayBeReached(path))).toEqual([]);
 });
 
 test("names tell tests and harness from the product", () => {

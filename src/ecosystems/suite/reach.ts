@@ -12,6 +12,7 @@ import {
   isInProductFolder,
   isInToolingFolder,
   isTestPath,
+  mayBeInToolingFolder,
 } from "./paths.ts";
 
 // Follows names from the checks: through package scripts and Make rules, to the files that they name, and on from those.
@@ -60,7 +61,10 @@ const MAKEFILES: Record<string, string[]> = {
 const ALWAYS_RUN = ["test", "install", "prepare"];
 
 const RUNS =
-  /^[\s@(-]*(?:(?:\w+=\S*|exec|env|npx|(?:uv|poetry|pdm) run)\s+)*(?:(?:(?:ba|z|da)?sh|node|tsx|ts-node|bun|python[\d.]*|ruby|perl|php|go run)\s+(?:(?!-c |--check )-\S+\s+)*|(?=\.\/))["']?([\w@./-]+)/;
+  /^[\s@(-]*(?:(?:\w+=\S*|exec|env|npx|(?:uv|poetry|pdm) run)\s+)*(?:(?:(?:ba|z|da)?sh|node|tsx|ts-node|bun|python[\d.]*|ruby|perl|php|go run)\s+(?:(?!-[cm] |--check )-\S+\s+)*|(?=\.\/))["']?([\w@./-]+)["']?(.*)/;
+/** Arguments that make a program's run a trial of that program. */
+const TRIAL_INPUT = /^\s+(?!.*(?:test|check))(?![-$]|"\$|2>&1)\S/;
+const PRODUCT_ENTRY = /(^|\/)(index|main|app|server|cli)\.\w+$/;
 const USES_OUTPUT = /\||\$\(|`|<|>(?!&)/;
 const PRELOADS =
   /(?:\s-[rp]|\b(?:require|import|loader|config|env-file)(?<=--[\w-]+))[ =]["']?[\w@./-]+|\b(?:setupFiles\w*|globalSetup|pytest_plugins|preload|testRunner|testEnvironment)["']?\s*[:=]\s*(?:\[[^\]]*\]|\S+)/g;
@@ -114,24 +118,24 @@ export async function reachOfChecks(
 
   async function isHarness(path: string, how: { isRun: boolean; isPreloaded: boolean }): Promise<boolean> {
     if (MAKEFILE.test(path)) return true;
-    if (
-      isInToolingFolder(path, projects) &&
-      !entryPoints.has(path) &&
-      !isTestPath(folderOf(path).concat("/"))
-    )
-      return !isTestPath(path) || !(await holdsTests(files, path));
-    if (isTestPath(path)) return (how.isRun || how.isPreloaded) && !(await holdsTests(files, path));
     if (entryPoints.has(path)) return false;
-    if (isInProductFolder(path)) return (how.isRun || how.isPreloaded) && mayBeToolingInProduct(path);
-    return how.isRun || how.isPreloaded || hasToolingName(path);
+
+    const isStarted = how.isRun || how.isPreloaded;
+    const isTooling = isInToolingFolder(path, projects);
+    if (isTestPath(path)) return isStarted && (await isRunner(files, path, isTooling));
+    if (isTooling) return true;
+    if (isInProductFolder(path)) return isStarted && mayBeToolingInProduct(path);
+    return (isStarted && !PRODUCT_ENTRY.test(path)) || hasToolingName(path);
   }
 
   for (const project of projects) await enter(project);
-  for (const path of files.paths) if (isHarnessPath(path) && around.has(folderOf(path))) await follow(path);
+  // A compiler's settings name every file of the project.
+  const configs = files.paths.filter((path) => isHarnessPath(path) && !/tsconfig[^/]*$/.test(path));
+  for (const path of configs) if (around.has(folderOf(path))) await follow(path);
 
   for (let next = pending.shift(); next; next = pending.shift()) {
     const { text, isShell } = next;
-    const named = wordsIn(text);
+    const named = wordsIn(text).filter((word) => isShell || !word.includes("*"));
     const starts = [next.folder, folder, ""];
     // A command may change to a folder that it names, and a program may join a path from its parts.
     const inner = named
@@ -170,27 +174,29 @@ export async function reachOfChecks(
 }
 
 /** Whether anything that the checks name could make this path harness. It takes no reading to know. */
-export function mayBeReached(path: string, checks: string[]): boolean {
-  if (MAKEFILE.test(path) || /(^|\/)(scripts?|tools?|tooling|ci|hack|checks?|qa|\.[^/]+)\//.test(path))
-    return true;
+export function mayBeReached(path: string): boolean {
+  if (MAKEFILE.test(path) || mayBeInToolingFolder(path)) return true;
   if (isInProductFolder(path)) return mayBeToolingInProduct(path);
-  const isProse = /\.(md|rst|txt|html|css|svg|png|jpe?g)$/.test(path);
-  return !isProse || hasToolingName(path) || checks.some((check) => check.includes(`sh ${path}`));
+  return hasToolingName(path) || !/\.(md|rst|txt|html|css|svg|png|jpe?g)$/.test(path);
 }
 
 function mayBeToolingInProduct(path: string): boolean {
   return hasToolingName(path) || /setup[^/]*$/i.test(path);
 }
 
-async function holdsTests(files: ProjectFiles, path: string): Promise<boolean> {
-  return casesOfTestFile(path, await files.text(path)).length > 0;
+/** For a file among the tests. One that declares none may still be a plain script of assertions. */
+async function isRunner(files: ProjectFiles, path: string, isTooling: boolean): Promise<boolean> {
+  const cases = casesOfTestFile(path, await files.text(path));
+  if (cases.some(({ name }) => name !== "")) return false;
+  return cases.length === 0 || isTooling || /^(run|all)/.test(posix.basename(path));
 }
 
 /** The programs whose exit status is all that the commands take from them. One whose output is used is under test. */
 function programsRun(commands: string): string[] {
-  return commands
-    .split(/&&|\|\||[;\n]/)
-    .flatMap((command) => (USES_OUTPUT.test(command) ? [] : (RUNS.exec(command)?.[1] ?? [])));
+  return commands.split(/&&|\|\||[;\n]/).flatMap((command) => {
+    const [, program, rest = ""] = RUNS.exec(command) ?? [];
+    return program === undefined || USES_OUTPUT.test(command) || TRIAL_INPUT.test(rest) ? [] : program;
+  });
 }
 
 const DEFAULT_GOAL = ".DEFAULT_GOAL";
@@ -211,9 +217,13 @@ function makeDefinitions(makefile: string, folder: string): Definition[] {
 /** The files that a word may stand for: as a path, as a glob, or as a module of JavaScript or Python. */
 function filesNamed(word: string, folders: string[], paths: Set<string>): string[] {
   if (word.includes("*")) {
-    if (!/^[\w./-]*\w\/[^/]*\*/.test(word)) return [];
-    const globs = [...new Set(folders)].map((folder) => globMatcher(within(folder, word), { dot: true }));
-    return [...paths].filter((path) => globs.some((matches) => matches(path)));
+    if (!/^[\w./-]*\w\/[^/]*\*/.test(word) || /\*.*\.\./.test(word)) return [];
+    return [...new Set(folders)].flatMap((folder) => {
+      const glob = within(folder, word);
+      const [start = ""] = glob.split("*");
+      const matches = globMatcher(glob, { dot: true });
+      return [...paths].filter((path) => path.startsWith(start) && matches(path));
+    });
   }
 
   // What follows a variable, as in `$ROOT/scripts/check.sh`, is a path of its own.

@@ -36,8 +36,8 @@ export interface Difference {
 }
 
 /** Whether the path could be a test or harness, before anything is read. */
-export function mayBelongToSuite(path: string, checks: string[]): boolean {
-  return isTestPath(path) || isHarnessPath(path) || hasTestSettings(path) || mayBeReached(path, checks);
+export function mayBelongToSuite(path: string): boolean {
+  return isTestPath(path) || isHarnessPath(path) || hasTestSettings(path) || mayBeReached(path);
 }
 
 /** Every path at which `code` and `suite` differ, and the part that it plays. */
@@ -55,7 +55,7 @@ export async function readDifferences(
     suite: sideOf(after),
   }));
 
-  const changed = changes.map(({ path }) => path).filter((path) => mayBelongToSuite(path, checks));
+  const changed = changes.map(({ path }) => path).filter(mayBelongToSuite);
   if (changed.length === 0) {
     return sides.map((each) => ({ ...each, isTest: false, isHarness: shadowsRunner(each.path, folder) }));
   }

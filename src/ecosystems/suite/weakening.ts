@@ -38,7 +38,12 @@ export function findWeakening(before: TestCase[], after: TestCase[], hasNewData:
     ...removed.map((old) => `${subject(old)} was removed`),
   ];
 
-  const gained = added.filter(({ assertions, skips }) => assertions.length > 0 && skips === 0);
+  // A file whose last test is gone may still hold that test's assertions.
+  const hadTests = new Set(before.map(({ path }) => path));
+  const gained = added.filter(
+    ({ path, name, assertions, skips }) =>
+      assertions.length > 0 && skips === 0 && (name !== "" || !hadTests.has(path)),
+  );
   const isUpdated = pairs.some(([old, now]) => now.assertions.some((line) => !old.assertions.includes(line)));
   const hasGain = hasNewData || isUpdated || gained.length > 0;
   // No experiment runs the old tests of a source file, so each of those needs a test in its place.
