@@ -31,7 +31,7 @@ test("a job that outgrows a record only on the worker fails there, and is not ha
   const world = scratch();
   const payload = await packed(world, RECORD_LIMIT_BYTES - 20);
   const room = Scratch.open(world.env);
-  room.furnish(new Store(world.desk), undefined);
+  room.prepare(new Store(world.desk), undefined);
 
   const { report } = await runPayload(
     { context: { registry }, env: world.env },
