@@ -15,7 +15,7 @@ test("the records of a Desk inside the checkout are no stray edits, though a lin
   const notices = [];
   const work = {
     desk: new Store(join(link, "desk")),
-    root: { site: { checkout, worktrees: join(link, "worktrees") } },
+    run: { site: { checkout, worktrees: join(link, "worktrees") } },
     job: { id: "run-1.implement", agent: "driver" },
     notice: (text) => notices.push(text),
   };

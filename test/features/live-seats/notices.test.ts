@@ -34,6 +34,8 @@ function seatInTmux() {
       }, `a wait for: ${reason}`),
 
     async listen() {
+      // What is typed before the prompt shows is echoed ahead of it.
+      await tmux.shows(pane, /\S/);
       await tmux.enter(pane, LISTENER);
       await world.waitFor(() => tmux.show(pane, "#{pane_current_command}") === "tee");
     },
