@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
@@ -13,23 +14,39 @@ class LongestFirst extends BaseSequencer {
   }
 }
 
+/**
+ * Most files share a worker and its modules, which saves a tenth of the suite's time. Those that change a module, the
+ * clock or the environment, teach this process a secret, or open the browser get a worker of their own.
+ */
+const LEAVES_TRACES = /vi\.(mock|use|stub|spy)|process\.env\.\w+ =|[Ss]ecret|openDashboard/;
+const tests = ["src", "test"].flatMap(testsIn);
+const isolated = tests.filter((file) => LEAVES_TRACES.test(readFileSync(file, "utf8")));
+
+function testsIn(path: string): string[] {
+  return readdirSync(path, { withFileTypes: true }).flatMap((entry) => {
+    const inner = `${path}/${entry.name}`;
+    if (entry.isDirectory()) return /^(node_modules|\.installed)$/.test(entry.name) ? [] : testsIn(inner);
+    return entry.name.endsWith(".test.ts") ? [inner] : [];
+  });
+}
+
+const common = {
+  // The path of a socket holds 104 bytes on macOS, and its own temporary folder takes half of them.
+  env: process.platform === "darwin" ? { TMPDIR: "/tmp" } : {},
+  expect: { poll: { timeout: 60_000 } },
+  testTimeout: 120_000,
+  hookTimeout: 120_000,
+};
+
 export default defineConfig({
   test: {
+    globalSetup: "test/support/build.ts",
     // Most tests spend some of their time waiting for a process, so one worker a core would leave cores idle.
     maxWorkers: availableParallelism() + 1,
     sequence: { sequencer: LongestFirst },
-    // The path of a socket holds 104 bytes on macOS, and its own temporary folder takes half of them.
-    env: process.platform === "darwin" ? { TMPDIR: "/tmp" } : {},
-    expect: { poll: { timeout: 60_000 } },
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
     projects: [
-      // These need no build.
-      { extends: true, test: { name: "unit", include: ["src/**/*.test.ts"] } },
-      {
-        extends: true,
-        test: { name: "cli", include: ["test/**/*.test.ts"], globalSetup: "test/support/build.ts" },
-      },
+      { test: { ...common, name: "shared", include: tests, exclude: isolated, isolate: false } },
+      { test: { ...common, name: "isolated", include: isolated } },
     ],
   },
 });
