@@ -22,7 +22,9 @@ const packageJson = (scripts, more = {}) =>
   JSON.stringify({ name: "shop", scripts: { test: "node scripts/check.js", ...scripts }, ...more });
 
 const node = {
-  check: "npm test",
+  // npm is slow to start, and plays no part where only code and tests change.
+  check: (paths) =>
+    paths.every((path) => /^(src|test)\//.test(path)) ? "node scripts/check.js" : "npm test",
   files: {
     "package.json": packageJson(),
     "scripts/check.js": 'for (const file of require("./files.js")) require(file);\n',
@@ -87,7 +89,7 @@ module.exports = require("node:fs").readdirSync(folder).filter((name) => name.en
 const PYTHON_TAX = append("def tax():\n    return 7\n");
 
 const python = {
-  check: "python3 -m pytest -q",
+  check: "python3 -m pytest -q --assert=plain --tb=line",
   files: {
     "pyproject.toml":
       '[project]\nname = "shop"\nversion = "1"\n\n[tool.pytest.ini_options]\ntestpaths = ["tests"]\n',

@@ -25,7 +25,11 @@ const TOOLCHAINS = {
         /^(pytest|pluggy|iniconfig|packaging|pygments)-/.test(name),
       );
       execFileSync(python3, ["-c", unzip, shared, ...wheels], { cwd: WHEELS });
-      return { tools: { python3 }, env: { PYTHONPATH: shared, PYTEST_DISABLE_PLUGIN_AUTOLOAD: "1" } };
+
+      // Checks write no bytecode, so each would compile pytest again.
+      const env = { PYTHONPATH: shared, PYTEST_DISABLE_PLUGIN_AUTOLOAD: "1" };
+      execFileSync(python3, ["-m", "pytest", "--help"], { cwd: shared, env });
+      return { tools: { python3 }, env };
     },
   },
   go: {
@@ -70,8 +74,9 @@ async function deliver({ files, check }, { tools, env }, edits) {
     reviewer: decide("approved"),
   });
 
+  const command = typeof check === "function" ? check(Object.keys(edits)) : check;
   const before = repo.git("rev-parse", "main");
-  const args = ["run", "Change the shop", "--check", check, "--setup", "true", "--merge", "--json"];
+  const args = ["run", "Change the shop", "--check", command, "--setup", "", "--merge", "--json"];
   const { json, stderr } = await world.cli(args, { env });
   return { ...json, stderr, hasLanded: repo.git("rev-parse", "main") !== before };
 }
