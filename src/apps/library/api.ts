@@ -182,6 +182,8 @@ export interface RunReport {
     checks: "passed" | "failed";
     chosen: boolean;
   }[];
+  /** Why that candidate was chosen. */
+  chosen_because?: string;
   reason?: string;
   hint?: string;
   usage: Usage;

@@ -7,12 +7,12 @@ import { readJobs } from "../../engine/records/job.ts";
 import { jobsOf } from "../../engine/records/job-schema.ts";
 import type { RunReport } from "../../engine/report.ts";
 import { looseWorkIn } from "../../engine/workspaces/writer.ts";
-import { branchTip } from "../../git/repository.ts";
+import { branchTip, isAncestor, resolveCommit } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 import { planTaskRun, type TaskRunPlan, type TaskRunRequest } from "../run/plan-run.ts";
 import { startTaskRun, type TaskToRun } from "../run/start.ts";
 import { chooseAgents, requireVersions } from "../tasks/choose-agents.ts";
-import { findContest, namedCandidate, requireContest } from "../tasks/contest.ts";
+import { findContest, namedCandidate, requireContest, writersOf } from "../tasks/contest.ts";
 import { type Candidate, type ContestOptions, MOST_CANDIDATES } from "../tasks/flow/candidates.ts";
 import { closingNotesOf } from "../tasks/flow/closing-notes.ts";
 import { portfolioIdOf, type TaskRunOptions } from "../tasks/flow/run-options.ts";
@@ -107,21 +107,30 @@ async function planPick(
   const contest = requireContest(desk, task);
   const candidate = namedCandidate(contest, name);
   const { number, agent } = candidate;
-  const pick = { run: contest.run, number, replaces: contest.chosen };
 
   const plan = await planTaskRun(desk, { ...request, flags: { ...flags, agent }, advised: false }, context);
   const { options } = plan.spec;
-  if (number === contest.chosen) return withOptions(plan, { candidates: contest.candidates, pick });
+  const { repository } = open.project;
+  const { arriving, chosen } = contest;
+  const hasArrived = arriving && (await holds(repository, options.place.branch, arriving.source));
+  const pick = { run: contest.run, number, replaces: hasArrived ? arriving.chosen : chosen };
+  if (number === pick.replaces) return withOptions(plan, { candidates: contest.candidates, pick });
 
-  await requirePickable(open.project.repository, task, options.place.worktree, candidate);
+  await requirePickable(repository, task, options.place.worktree, candidate);
   const turns = jobsOf("implement", readJobs(desk, contest.run)).filter((job) => job.candidate === number);
   const { notes, denials } = closingNotesOf(turns);
+  const writers = [...new Set([portfolioIdOf(options, agent), ...writersOf(contest, number)])];
   return withOptions(plan, {
     candidates: contest.candidates,
     pick,
     passed: undefined,
-    history: { writers: [portfolioIdOf(options, agent)], guidance: options.history.guidance, notes, denials },
+    history: { writers, guidance: options.history.guidance, notes, denials },
   });
+}
+
+async function holds(repository: string, branch: string, source: string): Promise<boolean> {
+  const [tip, commit] = await Promise.all([branchTip(repository, branch), resolveCommit(repository, source)]);
+  return Boolean(tip && commit && (await isAncestor(repository, commit, tip)));
 }
 
 async function requirePickable(

@@ -1,9 +1,11 @@
 import { Refusal } from "../../base/refusal.ts";
 import { type Task, taskName } from "../../desk/tasks/task.ts";
 import { readJobs } from "../../engine/records/job.ts";
+import { jobsOf } from "../../engine/records/job-schema.ts";
 import { listRuns, readRun } from "../../engine/records/run.ts";
 import type { Store } from "../../store/store.ts";
 import { type Candidate, chosenIn, contestOptionsOf } from "./flow/candidates.ts";
+import { writersIn } from "./flow/run-options.ts";
 
 /** The candidates of a task. */
 interface Contest {
@@ -12,6 +14,10 @@ interface Contest {
   candidates: Candidate[];
   /** The one whose work the task's branch holds. */
   chosen?: number;
+  /** One that was being put there when its run stopped. Only Git knows whether the branch has moved. */
+  arriving?: { chosen: number; source: string };
+  /** Who wrote each one's work, before and after it was chosen. */
+  writers: { number: number | undefined; agent: string }[];
 }
 
 export function findContest(desk: Store, { project, id }: Task): Contest | undefined {
@@ -20,11 +26,22 @@ export function findContest(desk: Store, { project, id }: Task): Contest | undef
     if (row.project !== project || row.task !== id) continue;
 
     const { candidates, pick } = contestOptionsOf(readRun(desk, row.id));
-    if (!candidates) continue;
-    const chosen = chosenIn(readJobs(desk, row.id)) ?? contest?.chosen;
-    contest = { run: pick?.run ?? row.id, candidates, chosen };
+    if (candidates) contest ??= { run: pick?.run ?? row.id, candidates, writers: [] };
+    if (!contest) continue;
+
+    const jobs = readJobs(desk, row.id);
+    const [adoption] = jobsOf("adopt", jobs);
+    const chosen = chosenIn(jobs) ?? pick?.replaces ?? contest.chosen;
+    contest.chosen = chosen;
+    if (adoption) contest.arriving = adoption.state === "done" ? undefined : adoption;
+    for (const { candidate: number = chosen, attempts } of jobsOf("implement", jobs))
+      contest.writers.push(...writersIn(attempts).map((agent) => ({ number, agent })));
   }
   return contest;
+}
+
+export function writersOf({ writers }: Contest, wanted: number | undefined): string[] {
+  return [...new Set(writers.filter(({ number }) => number === wanted).map(({ agent }) => agent))];
 }
 
 export function requireContest(desk: Store, task: Task): Contest {

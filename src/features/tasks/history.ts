@@ -4,7 +4,8 @@ import { jobsOf } from "../../engine/records/job-schema.ts";
 import { isForeign } from "../../engine/records/run.ts";
 import { lastRunOf } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
-import { withoutLosers } from "./flow/candidates.ts";
+import { findContest, writersOf } from "./contest.ts";
+import { chosenIn, withoutLosers } from "./flow/candidates.ts";
 import { closingNotesOf } from "./flow/closing-notes.ts";
 import { lastRedIn } from "./flow/earlier-red.ts";
 import { type TaskRunOptions, taskRunOptionsOf, writersIn } from "./flow/run-options.ts";
@@ -28,12 +29,18 @@ export function historyOf(desk: Store, task: Task): TaskRunOptions["history"] {
 
   const { notes, denials } = closingNotesOf(turns, history);
 
+  // A run that stopped before it had taken a candidate may have left either's work on the branch.
+  const contest = run.options.candidates && !chosenIn(jobs) ? findContest(desk, task) : undefined;
+  const possible = contest
+    ? [contest.chosen, contest.arriving?.chosen].flatMap((number) => writersOf(contest, number))
+    : [];
+
   return {
     notes,
     denials,
     evidence,
     red: lastRedIn(jobs) ?? history.red,
-    writers: [...new Set([...history.writers, ...writersIn(attempts)])],
+    writers: [...new Set([...possible, ...history.writers, ...writersIn(attempts)])],
     guidance: [...history.guidance, ...said.flatMap((text) => text || [])],
     // A session goes on only in the folder where it began, and only a seat keeps its folder.
     session: isForeign(desk, run)

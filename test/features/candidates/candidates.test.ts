@@ -60,6 +60,34 @@ test("the ranked winner is reviewed, a person picks another, and gc clears the r
   expect(branches()).toBe("");
 });
 
+test("broken old tests count against a candidate, and no author reviews it after picks", async () => {
+  const check = 'for test in tests/*.test.sh; do sh "$test" || exit 1; done\n';
+  const files = { "check.sh": check, "tests/old.test.sh": "grep -q fine limit.txt\n" };
+  const shop = scriptedShop({ agents: AGENTS, files });
+  shop.next("alpha", `${writes("one")}; echo 'grep -q one limit.txt' > tests/old.test.sh`);
+  shop.next("beta", "seq 20 30 >> limit.txt");
+
+  const run = await shop.run(...named("alpha", "beta"));
+  expect(run.chosen_because, run.stderr).toMatch(/^Nobody ranked them.* Candidate 2 was taken/);
+  expect(shop.heard("critic", 1)).toContain("The old tests fail on the new code");
+
+  shop.next("critic", "echo more >> limit.txt");
+  expect(await shop.again(run, "--agent", "critic", "Add more")).toMatchObject({ outcome: "ready" });
+  const pick = (name) => shop.json(["task", "pick", run.project, run.task, name]);
+  const first = await pick("1");
+  expect(first).toMatchObject({ outcome: "ready" });
+
+  // As a kill leaves it once the branch has moved.
+  const adoption = `${shop.desk}/jobs/${first.root}/adopt.yaml`;
+  const { result, ...begun } = load(shop.read(adoption));
+  shop.write({ [adoption]: dump({ ...begun, state: "running" }) });
+
+  const turns = shop.turns("critic");
+  expect(await pick("2")).toMatchObject({ outcome: "ready" });
+  expect(shop.repo.git("show", `${run.branch}:limit.txt`)).toContain("more");
+  expect(shop.turns("critic")).toBe(turns);
+});
+
 test("if none passes each says why, and a choice that was made outlasts a resume", async () => {
   const shop = scriptedShop({ agents: AGENTS });
   shop.next("alpha", "echo Out of memory >&2; exit 1", "exit 1");

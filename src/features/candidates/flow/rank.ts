@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { jsonSpans } from "../../../agents/answer-json.ts";
 import { compareText } from "../../../base/collections.ts";
 import { digest } from "../../../base/names.ts";
+import { describeEvidence, evidenceFor } from "../../../desk/tasks/evidence.ts";
 import type { Prompt } from "../../../engine/records/agent-job.ts";
 import type { DoneJob } from "../../../engine/records/job-schema.ts";
 import type { End } from "../../../engine/records/run.ts";
@@ -66,7 +67,8 @@ export function choose(state: TaskFlowState, finalists: [Finalist, ...Finalist[]
 
   const fault =
     ranked && "stopped" in ranked ? ranked.stopped.reason : `${job?.agent} gave no usable ranking.`;
-  const rule = "it passes the most of the others' tests, and is the smallest change among equals";
+  const rule =
+    "it does best on the old tests, then on the others' tests, and is the smallest change among equals";
   return {
     winner,
     ranking: [],
@@ -75,11 +77,15 @@ export function choose(state: TaskFlowState, finalists: [Finalist, ...Finalist[]
 }
 
 function byEvidence(a: Finalist, b: Finalist): number {
+  const doubt = ({ state, delivery }: Finalist): number => {
+    const { verdict = "clear", weakened = [] } = evidenceFor(state, delivery.commit) ?? {};
+    return Number(verdict !== "clear") + Number(weakened.length > 0);
+  };
   const passed = ({ rival_tests }: Finalist): number =>
     rival_tests.filter(({ result }) => result === "pass").length;
   const size = ({ delivery }: Finalist): number =>
     delivery.files.reduce((sum, { added, removed }) => sum + added + removed, 0);
-  return passed(b) - passed(a) || size(a) - size(b);
+  return doubt(a) - doubt(b) || passed(b) - passed(a) || size(a) - size(b);
 }
 
 type Asker = Pick<TaskFlowState, "script" | "options" | "guidance">;
@@ -109,19 +115,26 @@ function askForRanking(asker: Asker, shown: Finalist[]): DoneJob<"review"> {
 }
 
 function rankingPrompt({ options, guidance }: Asker, shown: Finalist[]): Prompt {
-  const changes = shown.flatMap(({ delivery, rival_tests }, index): Prompt => {
+  const changes = shown.flatMap(({ state, delivery, rival_tests }, index): Prompt => {
+    const evidence = evidenceFor(state, delivery.commit);
+    const doubt = state.whyPersonMustAccept(delivery);
     const results = shown.flatMap(({ number }, other) => {
       const result = rival_tests.find(({ of }) => of === number)?.result;
       return result ? `The new tests of change ${LETTERS[other]} ${VERBS[result]} on it.` : [];
     });
     return [
       `## Change ${LETTERS[index]}`,
-      bullets(["It passed the checks.", ...results]),
+      bullets([
+        "It passed the checks.",
+        ...(evidence ? describeEvidence(evidence) : []),
+        ...(doubt ? [doubt] : []),
+        ...results,
+      ]),
       { diff: { base: delivery.base, head: delivery.commit } },
     ];
   });
   return [
-    `You are ranking ${shown.length} changes that were made apart from each other for one task. Your folder holds the code before any of them. Read what you need there and change nothing.`,
+    `You are ranking ${shown.length} changes that were made apart from each other for one task. Your folder holds the code before any of them, so a file that a diff leaves out is not there in its new form. Read what you need there and change nothing.`,
     ...briefSections(options.brief, guidance),
     ...changes,
     { guidance: ENDING },
