@@ -143,7 +143,7 @@ async function requirePickable(
     throw new Refusal(
       "published",
       `${task.pull_request.url} holds the chosen work, and Deskmoot never forces a push.`,
-      { hint: `Push ${place.branch}, and open a pull request for that.` },
+      { hint: `Its work is on ${place.branch}. Review it yourself, and open a pull request for that.` },
     );
   }
 
