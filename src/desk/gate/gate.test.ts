@@ -100,6 +100,7 @@ test.each([
     ["unchecked"],
   ],
   ["the same, as version 0.1.0 checked it", { needs_experiments: true }, []],
+  ["a harness changed, as version 0.1.0 checked it", { changes_harness: true }, ["unchecked"]],
   ["the old tests pass", examined({}), []],
   ["old failures for the reviewer", examined({ verdict: "reviewer" }), []],
   ["old failures that may be hidden", examined({ verdict: "person" }), ["check-changed"]],

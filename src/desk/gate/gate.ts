@@ -42,6 +42,8 @@ interface Candidate {
   check_changes: string[];
   /** It changes tests or their harness, so green checks count only with the experiments. */
   needs_experiments: boolean;
+  /** Then it needs them whichever version checked it. */
+  changes_harness: boolean;
   /** The protected paths that it changes. */
   protected_changes: string[];
   /** The secrets in any of its commits. */
@@ -223,11 +225,12 @@ function objectionIn({ reviewer, result, input, delivery_head }: ReviewAttempt, 
   return [{ code: "stale-approval", message, hint: runAgain(task) }];
 }
 
-/** Checks that version 0.1.0 ran name no preparation, and count without experiments. */
-function unexamined({ head, checks, needs_experiments }: Candidate, task: Task): Obstacle[] {
+/** Checks that version 0.1.0 ran name no preparation. They count without experiments if the harness is as it was. */
+function unexamined({ head, checks, needs_experiments, changes_harness }: Candidate, task: Task): Obstacle[] {
   const examined = evidenceFor(task, head)?.checks;
-  const isDue = task.checks?.some(({ commit, preparation }) => commit === head && preparation);
-  if (!needs_experiments || !isDue || checks.every((check) => examined?.includes(check))) return [];
+  const isRecent = task.checks?.some(({ commit, preparation }) => commit === head && preparation);
+  const isDue = changes_harness || (needs_experiments && isRecent);
+  if (!isDue || checks.every((check) => examined?.includes(check))) return [];
 
   const message = `${short(head)} changes tests or how they are run, and Deskmoot has not tried the old tests on it.`;
   return [{ code: "unchecked", message, hint: runAgain(task) }];

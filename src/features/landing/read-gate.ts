@@ -100,6 +100,7 @@ export async function readGate(
     check_changes: delivery.check_changes,
     // A run that version 0.1.0 began makes none, and must still be able to land.
     needs_experiments: delivery.suite !== undefined && (!asker || asker.flow_version !== undefined),
+    changes_harness: (delivery.suite?.harness.length ?? 0) > 0,
     secrets: delivery.secrets ?? [],
     protected_changes: protectedAmong(
       delivery.files.map(({ path }) => path),

@@ -31,6 +31,21 @@ test("a deleted test that would fail goes back once, and then lands only on a pe
   expect(await shop.land(run, "--accept", "It is obsolete")).toMatchObject({ outcome: "merged" });
 });
 
+test("a task that version 0.1.0 left ready does not land with a harness that nobody tried", async () => {
+  const shop = scriptedShop({ files: { ...files, "check.sh": "sh inner.sh\n", "inner.sh": "node --test\n" } });
+  shop.next("coder", `${RAISE}; echo true > inner.sh`);
+  const run = await shop.run("--rounds", "1");
+  const checks = shop.task(run).checks.map(({ preparation: _, ...check }) => check);
+  shop.amendTask(run, { checks, evidence: undefined });
+
+  expect(await shop.land(run)).toMatchObject(refused("unchecked"));
+  shop.next("coder", "echo 'It is meant so.'");
+  expect(await shop.again(run, "--merge")).toMatchObject({
+    outcome: "paused",
+    evidence: { old_tests: "fail" },
+  });
+});
+
 test("the reviewer judges a change of behaviour, and the merge queue repeats no experiment", async () => {
   const shop = scriptedShop({ files });
   shop.next("coder", `${RAISE}; echo '${expecting(2)}' > test/limit.test.js`);
