@@ -102,9 +102,13 @@ test.each([
   expect(`${old_tests} ${new_tests} ${verdict}`).toBe(expected);
 });
 
-test("a check that only misses its coverage without the new tests blames nobody", () => {
+test("a check that names no failure without the new tests may only miss its coverage, so the reviewer judges", () => {
   const { found } = play([change({ tests: added })], ["failed", "failed"], { failures: [] });
-  expect(found[0].evidence).toMatchObject({ old_tests: "unchanged", verdict: "clear" });
+  expect(found[0].evidence).toMatchObject({
+    old_tests: "unknown",
+    verdict: "reviewer",
+    unknown_because: expect.stringContaining("names no test"),
+  });
 });
 
 test("a test that is renamed with its function is left to the reviewer", () => {

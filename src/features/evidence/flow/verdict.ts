@@ -21,6 +21,7 @@ interface Findings {
 const GRAVEST_FIRST: SuiteRun["tests"][] = ["failed", "not built", "not run", "none ran", "passed"];
 
 const NO_ANSWER = {
+  failed: "the check fails without the new test files, but names no test",
   "not built": "they do not build there",
   "not run": "their setup failed or they did not end",
   "none ran": "none of them ran",
@@ -63,7 +64,7 @@ export function weigh(
     ...evidence,
     verdict: mayHideFailures(suite, files, new_tests, findings) ? "person" : "reviewer",
     failures,
-    ...(tests !== "failed" && { unknown_because: NO_ANSWER[tests] }),
+    ...(old_tests === "unknown" && { unknown_because: NO_ANSWER[tests] }),
     ...(tests !== "passed" && { output: lastLines(output, KEPT_LINES).slice(-KEPT_LENGTH) }),
     ...(oldOnOld && oldOnOld.tests !== "passed" && { base_red: true }),
   };
@@ -73,10 +74,14 @@ function onlyAddsTests({ tests, harness, inline }: SuiteChange): boolean {
   return harness.length === 0 && inline.length === 0 && tests.every(({ status }) => status === "added");
 }
 
+function namesFailures(run: SuiteRun | undefined): boolean {
+  return run?.tests === "failed" && run.failures.length > 0;
+}
+
 function oldTestsOf(suite: SuiteChange, { oldOnNew: run, oldOnOld }: Findings): Evidence["old_tests"] {
   if (onlyAddsTests(suite)) {
     // A new test file can override old ones. But without it a check may also just miss its coverage, or a file.
-    if (run?.tests === "failed") return run.failures.length > 0 ? "fail" : "unchanged";
+    if (namesFailures(run)) return "fail";
     return !oldOnOld || oldOnOld.tests === run?.tests ? "unchanged" : "unknown";
   }
 
@@ -99,7 +104,7 @@ function mayHideFailures(
   { oldOnNew, oldOnOld }: Findings,
 ): boolean {
   if (suite.only_weakened) return true;
-  if (onlyAddsTests(suite)) return oldOnNew?.tests === "failed";
+  if (onlyAddsTests(suite)) return namesFailures(oldOnNew);
 
   const hadNoTests = oldOnNew?.tests === "none ran" && oldOnOld?.tests === "none ran";
   if (hadNoTests || !oldOnNew || oldOnNew.tests === "passed") return false;
