@@ -32,7 +32,9 @@ test("a deleted test that would fail goes back once, and then lands only on a pe
 });
 
 test("a task that version 0.1.0 left ready does not land with a harness that nobody tried", async () => {
-  const shop = scriptedShop({ files: { ...files, "check.sh": "sh inner.sh\n", "inner.sh": "node --test\n" } });
+  const shop = scriptedShop({
+    files: { ...files, "check.sh": "sh inner.sh\n", "inner.sh": "node --test\n" },
+  });
   shop.next("coder", `${RAISE}; echo true > inner.sh`);
   const run = await shop.run("--rounds", "1");
   const checks = shop.task(run).checks.map(({ preparation: _, ...check }) => check);
