@@ -65,6 +65,7 @@ test("one pull request is opened, updated, approved and squashed, and the local 
   expect(github.origin.git("rev-parse", `${run.branch}^`)).toBe(upstream);
   const [pull] = github.pulls;
   expect(pull.body).toContain("sh check.sh exited 0");
+  expect(pull.body).toMatch(/### Evidence\n\n`+\w*\nNo test was added, edited or removed\.\n/);
   expect(pull.body).toContain("APPROVE by critic");
   for (const leak of ["@boss", "Fixes #7", shop.root]) expect(pull.body).not.toContain(leak);
 
