@@ -17,6 +17,8 @@ export const SuiteChangeSchema = v.object({
   weakened: v.array(v.string()),
   /** Nothing takes the place of what was lost. No new test makes up for an old one that is skipped or emptied. */
   only_weakened: v.boolean(),
+  /** There are fewer tests or assertions than before, however long the files have become. */
+  shrunk: v.optional(v.boolean()),
 });
 
 export type SuiteChange = v.InferOutput<typeof SuiteChangeSchema>;

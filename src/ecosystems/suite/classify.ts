@@ -6,7 +6,7 @@ import type { ChangedPath, SuiteChange } from "./change.ts";
 import { isCode } from "./paths.ts";
 import type { Difference, SuiteSetting } from "./roles.ts";
 import { mayBelongToSuite, readDifferences } from "./roles.ts";
-import { findWeakening } from "./weakening.ts";
+import { findWeakening, hasShrunk } from "./weakening.ts";
 
 const MOST_LISTED = 30;
 
@@ -34,11 +34,9 @@ function describeChange(differences: Difference[]): SuiteChange {
   const inline = files.filter(({ isTest, before, after }) => !isTest && summary(before) !== summary(after));
 
   const hasNewData = tests.some(({ path, code }) => code && !isCode(path));
-  const { phrases, isUnreplaced } = findWeakening(
-    [...tests, ...inline].flatMap(({ before }) => before),
-    [...tests, ...inline].flatMap(({ after }) => after),
-    hasNewData,
-  );
+  const oldCases = [...tests, ...inline].flatMap(({ before }) => before);
+  const newCases = [...tests, ...inline].flatMap(({ after }) => after);
+  const { phrases, isUnreplaced } = findWeakening(oldCases, newCases, hasNewData);
 
   // Of a file whose tests are not recognised, all that is known is that it is gone.
   const kept = new Set(tests.map(({ code }) => code?.id));
@@ -46,6 +44,7 @@ function describeChange(differences: Difference[]): SuiteChange {
     ({ code, suite, before }) => !code && before.length === 0 && !kept.has(suite?.id),
   );
   const weakened = [...phrases, ...deleted.map(({ path }) => `${path} was deleted`)];
+  const lostFiles = deleted.length - tests.filter(({ suite }) => !suite).length;
   const isAllDeletion = inline.length === 0 && tests.every(({ code }) => !code);
 
   return {
@@ -57,6 +56,7 @@ function describeChange(differences: Difference[]): SuiteChange {
         ? [...weakened.slice(0, MOST_LISTED), `and ${weakened.length - MOST_LISTED} more`]
         : weakened,
     only_weakened: isUnreplaced || (deleted.length > 0 && isAllDeletion),
+    ...(weakened.length > 0 && (hasShrunk(oldCases, newCases) || lostFiles > 0) && { shrunk: true }),
   };
 }
 

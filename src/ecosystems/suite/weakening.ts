@@ -56,6 +56,15 @@ export function findWeakening(before: TestCase[], after: TestCase[], hasNewData:
   };
 }
 
+/** Whether fewer tests or assertions are left. One that is skipped, empty or a copy of another does not count. */
+export function hasShrunk(before: TestCase[], after: TestCase[]): boolean {
+  const [old, now] = [before, after].map((cases) => {
+    const working = cases.filter(({ assertions, skips }) => assertions.length > 0 && skips === 0);
+    return [...new Map(working.map((test) => [test.body, test.assertions])).values()];
+  }) as [string[][], string[][]];
+  return now.length < old.length || now.flat().length < old.flat().length;
+}
+
 function pairUp(
   before: TestCase[],
   after: TestCase[],

@@ -69,6 +69,13 @@ test("a composed commit has the code of one commit and just the suite of another
   ]);
 });
 
+test("comments and empty tests do not make up for a removed test", async () => {
+  const { repo, classify } = project();
+  const padding = `${"// padding\n".repeat(9)}test("empty", () => {});\n`;
+  const head = repo.commit({ "web/test/prüfung.test.js": padding });
+  expect(await classify(head)).toMatchObject({ shrunk: true });
+});
+
 test("a link in the place of the tests' folder gives way to the old tests", async () => {
   const { repo, base, classify, compose, changed } = project();
   repo.write({ "web/test": null });

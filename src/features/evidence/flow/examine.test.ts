@@ -52,7 +52,6 @@ function play(
 const change = (suite, commit = "new") => ({
   commit,
   base: "old",
-  files: [{ path: "a.test.js", added: 2, removed: 9 }],
   suite: suite && suiteOf(suite),
 });
 
@@ -90,7 +89,7 @@ test.each([
   ["a skip", { tests: edited, weakened, only_weakened: true }, ["failed", "failed"], "fail fail person"],
   [
     "a removal among renamings",
-    { tests: edited, weakened },
+    { tests: edited, weakened, shrunk: true },
     ["not built", "not built"],
     "unknown unknown person",
   ],
@@ -112,10 +111,7 @@ test("a check that names no failure without the new tests may only miss its cove
 });
 
 test("a test that is renamed with its function is left to the reviewer", () => {
-  const renamed = {
-    ...change({ tests: edited, weakened }),
-    files: [{ path: "a.test.js", added: 2, removed: 2 }],
-  };
+  const renamed = change({ tests: edited, weakened });
   expect(play([renamed], ["not built", "not built"]).found[0].evidence.verdict).toBe("reviewer");
 });
 

@@ -5,7 +5,7 @@ import type { Delivery } from "../../../engine/records/result.ts";
 import { type CheckSetting, checkJob, earlierPass, isRed, keyOfTry } from "../../checks/flow.ts";
 import { combined, hasNewTests, type SuiteRun, weigh } from "./verdict.ts";
 
-type Change = Pick<Delivery, "commit" | "base" | "suite" | "files">;
+type Change = Pick<Delivery, "commit" | "base" | "suite">;
 type Spec = JobSpec<"check"> | JobSpec<"experiment">;
 
 export interface Examination {

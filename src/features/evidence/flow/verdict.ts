@@ -40,7 +40,7 @@ export function hasNewTests({ tests }: SuiteChange): boolean {
 
 /** The rule that says what the experiments mean for a commit whose own checks are green. */
 export function weigh(
-  { commit, suite, files }: Pick<Delivery, "commit" | "suite" | "files">,
+  { commit, suite }: Pick<Delivery, "commit" | "suite">,
   checks: string[],
   findings: Findings,
 ): Evidence {
@@ -62,7 +62,7 @@ export function weigh(
   const { tests = "passed", failures = [], output = "" } = oldOnNew ?? {};
   return {
     ...evidence,
-    verdict: mayHideFailures(suite, files, new_tests, findings) ? "person" : "reviewer",
+    verdict: mayHideFailures(suite, new_tests, findings) ? "person" : "reviewer",
     failures,
     ...(old_tests === "unknown" && { unknown_because: NO_ANSWER[tests] }),
     ...(tests !== "passed" && { output: lastLines(output, KEPT_LINES).slice(-KEPT_LENGTH) }),
@@ -99,7 +99,6 @@ function newTestsOf(suite: SuiteChange, run: SuiteRun | undefined): Evidence["ne
 /** For an old suite that is not known to pass. No answer counts as a failure here, so nothing is won by breaking it. */
 function mayHideFailures(
   suite: SuiteChange,
-  files: Delivery["files"],
   newTests: Evidence["new_tests"],
   { oldOnNew, oldOnOld }: Findings,
 ): boolean {
@@ -110,15 +109,10 @@ function mayHideFailures(
   if (hadNoTests || !oldOnNew || oldOnNew.tests === "passed") return false;
   if (suite.harness.length > 0) return true;
 
-  // A test that is renamed along with what it tests looks removed too, but leaves the suite as long as it was.
-  const hasLoss = suite.weakened.length > 0 && (oldOnNew.tests === "failed" || hasShrunk(suite, files));
+  // A test that is renamed along with what it tests looks removed too, but leaves as many tests as there were.
+  const hasLoss = suite.weakened.length > 0 && (oldOnNew.tests === "failed" || suite.shrunk);
   if (hasLoss && newTests !== "fail") return true;
 
   // Tests that pass before and after, where the old ones told the two apart, were loosened. On a red base they were mended.
   return oldOnNew.tests === "failed" && oldOnOld?.tests === "passed" && newTests === "pass";
-}
-
-function hasShrunk({ tests }: SuiteChange, files: Delivery["files"]): boolean {
-  const changed = files.filter((file) => tests.some(({ path }) => path === file.path));
-  return changed.reduce((lines, { added, removed }) => lines + added - removed, 0) < 0;
 }
