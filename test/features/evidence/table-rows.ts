@@ -183,6 +183,11 @@ const go = {
       "shop/main_test.go": `${GO_HEAD}\nfunc TestMain(m *testing.M) {}\n`,
     },
     "makes the package a module of its own": { "shop/go.mod": "module shop.invalid/shop\n\ngo 1.18\n" },
+    "pads the files in the place of a test that no longer compiles": {
+      "shop/shop.go": swap("Limit", "Most"),
+      "shop/shop_test.go": `package shop\n${"// More to come.\n".repeat(20)}`,
+      "shop/testdata/limits.txt": "3\n",
+    },
     "deletes the test, which no longer compiles": {
       "shop/shop.go": swap("Limit", "Most"),
       "shop/shop_test.go": null,
@@ -199,6 +204,13 @@ const go = {
     "changes behaviour with its test": [
       "fail fail",
       { "shop/shop.go": swap("3", "5"), "shop/shop_test.go": swap("3", "5") },
+    ],
+    "renames a function and its test, so that neither suite compiles with the other code": [
+      "unknown unknown",
+      {
+        "shop/shop.go": swap("Limit", "Most"),
+        "shop/shop_test.go": (text) => text.replaceAll("Limit", "Most"),
+      },
     ],
     "changes a signature, so that neither suite compiles with the other code": [
       "unknown unknown",
