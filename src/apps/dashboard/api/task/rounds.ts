@@ -103,12 +103,16 @@ function splitAtTurns(jobs: JobRow[]): JobRow[][] {
   const rounds: JobRow[][] = [];
   for (const job of jobs) {
     const current = rounds.at(-1);
-    // Taking up a branch that holds nothing to check is no round by itself.
-    const isTurn = isWriting(job.action) && current?.some((each) => !isJobOf("commit", each));
+    const isTurn = isWriting(job.action) && current?.some((each) => !isPreparation(each));
     if (current && !isTurn) current.push(job);
     else rounds.push([job]);
   }
   return rounds;
+}
+
+/** Trying the base, or taking up a branch that holds nothing to check, is no round by itself. */
+function isPreparation(job: JobRow): boolean {
+  return isJobOf("commit", job) || (isJobOf("check", job) && job.trial !== undefined);
 }
 
 function roundOf(jobs: JobRow[], number: number): Round {
