@@ -93,6 +93,18 @@ const LandedSchema = v.looseObject({
   change: v.optional(v.object({ base: text, commit: text })),
 });
 
+/** A landing that was taken back. */
+const RevertSchema = v.looseObject({
+  landed: LandedSchema,
+  /** The target's commit that took the work out again. */
+  commit: text,
+  at: text,
+  by: text,
+  reason: optionalText,
+  /** The run that did it. */
+  run: text,
+});
+
 export const StoredTaskSchema = v.looseObject({
   schema: v.optional(v.literal("atdd-workflow/task/v1")),
   title: text,
@@ -116,7 +128,9 @@ export const StoredTaskSchema = v.looseObject({
   evidence: v.optional(EvidenceSchema),
   accepted: v.optional(v.looseObject({ by: text, reason: text, commit: text, at: text })),
   pull_request: v.optional(PullRequestSchema),
+  /** The landing that stands. Earlier ones are in `reverts`, oldest first, and `landingsOf` gives all. */
   landed: v.optional(LandedSchema),
+  reverts: v.optional(v.array(RevertSchema)),
   discarded: v.optional(v.looseObject({ at: text })),
 });
 
@@ -129,3 +143,4 @@ export type CheckRecord = v.InferOutput<typeof CheckSchema>;
 export type TaskPullRequest = v.InferOutput<typeof PullRequestSchema>;
 export type Preparation = v.InferOutput<typeof PreparationSchema>;
 export type Landed = v.InferOutput<typeof LandedSchema>;
+export type Revert = v.InferOutput<typeof RevertSchema>;

@@ -6,7 +6,7 @@ import { noSuch } from "../missing.ts";
 import { projectFolder, projectFolders, readProject } from "../projects/project.ts";
 import { presentAddresses, type Resolve } from "../seats/address.ts";
 import { findSeat, type Seat } from "../seats/seat.ts";
-import { type StoredTask, StoredTaskSchema } from "./schema.ts";
+import { type Landed, type StoredTask, StoredTaskSchema } from "./schema.ts";
 
 /** `project` and `id` come from the file's path, and are never stored in it. */
 export type Task = StoredTask & { project: string; id: string };
@@ -22,6 +22,11 @@ export function taskName(task: Pick<Task, "project" | "id">): string {
 
 export function isFinished(task: Pick<Task, "status">): boolean {
   return task.status === "done" || task.status === "superseded" || task.status === "rejected";
+}
+
+/** Every landing of the task, oldest first, those that were reverted too. */
+export function landingsOf({ landed, reverts = [] }: Pick<Task, "landed" | "reverts">): Landed[] {
+  return [...reverts.map((revert) => revert.landed), ...(landed ? [landed] : [])];
 }
 
 /** The path of a task's files, up to their ending. */
