@@ -60,6 +60,11 @@ export const PromptSchema = v.array(
 
 export type Prompt = v.InferOutput<typeof PromptSchema>;
 
+/** A file that a person gave with the request. `path` is relative to the Desk. */
+export const AttachmentSchema = v.looseObject({ name: v.string(), path: v.string(), media_type: v.string() });
+
+export type Attachment = v.InferOutput<typeof AttachmentSchema>;
+
 export const AgentSpecSchema = v.object({
   /** Absent on the board, until a worker claims the job. */
   agent: text,
@@ -80,6 +85,9 @@ export const AgentSpecSchema = v.object({
   effort: text,
   template: text,
   allow: texts,
+  attachments: v.optional(v.array(AttachmentSchema)),
+  /** It hears its run's `steering`, as every `implement` job does. */
+  steerable: flag,
   /** Further attempts after a failure that waiting would not mend. */
   retry: count,
   /** The decisions by which an agent fails its job. With `code` or `board`, `blocked` and `failed` by default. */

@@ -137,6 +137,8 @@ const LifeSchema = v.object({
   agent: text,
   /** How many attempts lay behind the job when a person last asked for another go, and what they added. */
   reopened: v.optional(v.looseObject({ after: v.number(), instructions: text })),
+  /** The ids of the run's `steering` that its agent has had. */
+  heard: texts,
   approved: v.optional(v.looseObject({ at: v.string(), text })),
   /** `machine` is where the worker runs. A person's or live agent's claim has none. */
   claimed: v.optional(v.looseObject({ by: v.string(), at: v.string(), machine: text })),

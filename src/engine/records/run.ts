@@ -64,6 +64,9 @@ const AnswerSchema = v.looseObject({
   at: v.string(),
 });
 
+/** What a person said to the driver while the run was at work. */
+const SteeringSchema = v.looseObject({ id: v.string(), text: v.string(), at: v.string() });
+
 const RunSchema = v.looseObject({
   schema: v.literal("deskmoot/root/v1"),
   id: v.string(),
@@ -98,6 +101,8 @@ const RunSchema = v.looseObject({
   earlier_ends: EarlierEndsSchema,
   events: v.optional(v.array(EventSchema)),
   answers: v.optional(v.array(AnswerSchema)),
+  /** Oldest first. A job's `heard` says which of them its agent has had. */
+  steering: v.optional(v.array(SteeringSchema)),
   site: v.optional(SiteSchema),
   /** Only the flow knows their shape. */
   options: v.record(v.string(), v.unknown()),
@@ -107,6 +112,7 @@ export type Run = v.InferOutput<typeof RunSchema>;
 export type Site = v.InferOutput<typeof SiteSchema>;
 export type End = v.InferOutput<typeof EndSchema>;
 export type RunEvent = Pick<v.InferOutput<typeof EventSchema>, "id" | "kind" | "message" | "job">;
+export type Steering = v.InferOutput<typeof SteeringSchema>;
 export type Verb = (typeof VERBS)[number];
 export type RunSpec = Pick<
   Run,
