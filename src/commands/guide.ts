@@ -15,16 +15,16 @@ ATDD_WORKFLOW_SEAT holds your address, and --by and --from default to it.
 
 ## Deliver, as a driver
 
-1. Answer a dispatch first: deskmoot task acknowledge <project> <task> --dispatch <message>
-2. Take the task up: deskmoot task start <project> <task>
+1. Answer a dispatch first: deskmoot task acknowledge <project>/<task> --dispatch <message>
+2. Take the task up: deskmoot task start <project>/<task>
 3. Work in your own worktree. Make the least change that meets the criteria, and build nothing for
    needs that nobody has stated. Commit it.
-4. Prove each criterion: deskmoot task prove <project> <task> --item 1 --run '<command>'
+4. Prove each criterion: deskmoot task prove <project>/<task> --item 1 --run '<command>'
    Where no command can show it, give --proof an exact commit, pull request or CI run.
-5. Submit: deskmoot task review <project> <task>
+5. Submit: deskmoot task review <project>/<task>
 
 Do not stop before the task is in review or blocked. Block it only for something outside your reach:
-  deskmoot task block <project> <task> --reason '<what is missing, and who has it>'
+  deskmoot task block <project>/<task> --reason '<what is missing, and who has it>'
 Then write a checkpoint. Only the coordinator unblocks a task or marks it done.
 
 ## Coordinate

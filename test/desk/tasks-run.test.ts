@@ -12,7 +12,7 @@ test("tasks made by hand are picked up, and land on their governed branch", asyn
   await shop.add("staffed", `--assignee ${CART}`, STREAM);
   await shop.task("block", `staffed --by ${STREAM} --reason Later`);
   const { error } = await shop.land({ project: "shop", task: "staffed" });
-  expect(error.hint).toBe(`deskmoot task unblock shop staffed --by ${STREAM}`);
+  expect(error.hint).toBe(`deskmoot task unblock shop/staffed --by ${STREAM}`);
 
   await shop.task("unblock", `staffed --by ${STREAM}`);
   expect(await run(shop, "staffed", "--merge")).toMatchObject({

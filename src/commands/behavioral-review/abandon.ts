@@ -13,7 +13,7 @@ export default defineCommand({
   details:
     "Removes the pending attempt, so that another can be launched. A headless reviewer is stopped. One in " +
     "a pane is left to you, and its result is no longer taken.",
-  examples: ["deskmoot behavioral-review abandon shop retry-bug"],
+  examples: ["deskmoot behavioral-review abandon shop/retry-bug"],
 
   async run({ task: name, by }, context) {
     const desk = await context.desk();

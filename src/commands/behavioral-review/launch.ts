@@ -28,8 +28,8 @@ export default defineCommand({
     "The task must be in review, with a clean worktree. Its checks run first, and a red one starts no " +
     "reviewer. The review is headless unless a pane is named. No verdict changes the task's status.",
   examples: [
-    "deskmoot behavioral-review launch shop retry-bug --by main@shop",
-    "deskmoot behavioral-review launch shop retry-bug --by main@shop --application tmux --placement work",
+    "deskmoot behavioral-review launch shop/retry-bug --by main@shop",
+    "deskmoot behavioral-review launch shop/retry-bug --by main@shop --application tmux --placement work",
   ],
 
   async run({ task: name, by, reviewer, gate, application, placement, socket, detach }, context) {

@@ -6,7 +6,7 @@ import { field } from "../call/fields.ts";
 export default defineCommand({
   input: { task: field.task() },
   details: "Prints every attempt, oldest first, whichever command asked for it.",
-  examples: ["deskmoot behavioral-review open shop retry-bug"],
+  examples: ["deskmoot behavioral-review open shop/retry-bug"],
 
   async run({ task: name }, context) {
     const desk = await context.desk();

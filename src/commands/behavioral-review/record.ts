@@ -17,7 +17,7 @@ export default defineCommand({
     "The file needs a decision (APPROVE, RETURN or ESCALATE) and a rationale, and under ATDD Bun's workflow " +
     "profile the reconciliation fields too. The task's status stays as it is.",
   examples: [
-    "deskmoot behavioral-review record shop retry-bug --by reviewer.retry-bug@shop --file result.yaml",
+    "deskmoot behavioral-review record shop/retry-bug --by reviewer.retry-bug@shop --file result.yaml",
   ],
 
   async run({ task: name, by, file }, context) {

@@ -14,7 +14,7 @@ import { field } from "../call/fields.ts";
 
 export default defineCommand({
   input: { task: field.task() },
-  examples: ["deskmoot status task shop retry-bug"],
+  examples: ["deskmoot status task shop/retry-bug"],
 
   async run({ task }, context) {
     const desk = await context.desk();

@@ -12,7 +12,7 @@ export default defineCommand({
   details:
     "No message or receipt counts as an acknowledgement. This does not start the task, and a repeat writes nothing.",
   examples: [
-    "deskmoot task acknowledge shop cart --dispatch M-20270104T091500Z-dispatch_7e5e12ab --by driver.cart@shop",
+    "deskmoot task acknowledge shop/cart --dispatch M-20270104T091500Z-dispatch_7e5e12ab --by driver.cart@shop",
   ],
   run: (input, context) =>
     takeStep(input, context, (task, actor) => acknowledgeDispatch(task, actor, input.dispatch)),

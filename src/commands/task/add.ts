@@ -26,7 +26,7 @@ export default defineCommand({
   details:
     "One task needs --title, --done-when and --coordinator. With --from-file the project defaults to the repository around you, the coordinator to its main seat and a task's criterion to its title, and a repeat adds nothing twice.",
   examples: [
-    "deskmoot task add shop cart --title 'Add a cart' --coordinator main@shop --done-when 'The tests pass'",
+    "deskmoot task add shop/cart --title 'Add a cart' --coordinator main@shop --done-when 'The tests pass'",
     "deskmoot task add --from-file TODO.md",
     "deskmoot task add --from-issue 17",
   ],

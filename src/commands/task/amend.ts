@@ -11,7 +11,7 @@ export default defineCommand({
   input: { task: field.task(), ...briefFields },
   details:
     "Replaces the fields that are given. --done-when replaces all criteria, and only those with unchanged words keep their proof.",
-  examples: ["deskmoot task amend shop checkout --depends-on cart,prices"],
+  examples: ["deskmoot task amend shop/checkout --depends-on cart,prices"],
   async run({ task, ...given }, context) {
     const brief = briefChangeOf(task.project, given);
     if (Object.values(brief).every((value) => value === undefined)) {

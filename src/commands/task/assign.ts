@@ -21,8 +21,8 @@ export default defineCommand({
   details:
     "A task is assigned once, while it is todo. If a dispatch was interrupted, the same command finishes it.",
   examples: [
-    "deskmoot task assign shop cart --assignee driver.cart@shop --by main@shop",
-    "deskmoot task assign shop cart --assignee driver.cart@shop --by main@shop --immediate --priority high --mutation-boundary src/cart",
+    "deskmoot task assign shop/cart --assignee driver.cart@shop --by main@shop",
+    "deskmoot task assign shop/cart --assignee driver.cart@shop --by main@shop --immediate --priority high --mutation-boundary src/cart",
   ],
   async run(given, context) {
     const terms = termsOf(given);

@@ -10,7 +10,7 @@ export default defineCommand({
     by: field.actor("The assignee or the coordinator", { required: true }),
   },
   details: "For a cause outside the task. The status stays, and nothing lands while the task is blocked.",
-  examples: ["deskmoot task block shop cart --by driver.cart@shop --reason 'No sandbox key yet'"],
+  examples: ["deskmoot task block shop/cart --by driver.cart@shop --reason 'No sandbox key yet'"],
   run: (input, context) => takeStep(input, context, (task, actor) => blockTask(task, actor, input.reason)),
   text: ({ id }) => `${id}  blocked`,
 });

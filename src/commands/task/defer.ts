@@ -16,7 +16,7 @@ export default defineCommand({
   },
   details: "The task is blocked until `task unblock`. The date alone does not release it.",
   examples: [
-    "deskmoot task defer shop cart --by main@shop --reason 'No prices yet' --owner main@shop --trigger 'The price list arrives' --review-at 2027-03-01",
+    "deskmoot task defer shop/cart --by main@shop --reason 'No prices yet' --owner main@shop --trigger 'The price list arrives' --review-at 2027-03-01",
   ],
   run: ({ reason, trigger, reviewAt, ...input }, context) =>
     takeStep(input, context, (task, actor, desk) => {

@@ -9,7 +9,7 @@ export default defineCommand({
     candidate: field.text("Show this candidate's change, by number or agent", { placeholder: "N" }),
   },
   examples: [
-    "deskmoot task diff shop retry-bug",
+    "deskmoot task diff shop/retry-bug",
     "deskmoot task diff shop/retry-bug --stat",
     "deskmoot task diff shop/retry-bug --candidate 2",
   ],

@@ -7,7 +7,7 @@ export default defineCommand({
   input: { task: field.task() },
   details:
     "Stops the task's run, commits loose work to its branch and removes the worktree. The branch stays, and tasks that depend on this one go on waiting. `run --task` takes it up again.",
-  examples: ["deskmoot task discard shop retry-bug"],
+  examples: ["deskmoot task discard shop/retry-bug"],
   run: ({ task }, context) => discardTask(context, task),
   text: ({ id, branch, left_out }) => {
     const line = `${id}  discarded${branch ? `  its work stays on ${branch}` : ""}`;

@@ -12,7 +12,7 @@ export default defineCommand({
   },
   details:
     "The task must be in review, with a proof for every criterion. Nothing is merged. Under ATDD Bun's workflow profile, the last review must also approve the commit that the clean worktree is at. If the driver cannot be retired, the task stays in review.",
-  examples: ["deskmoot task done shop retry-bug --by main@shop --retire-assignee"],
+  examples: ["deskmoot task done shop/retry-bug --by main@shop --retire-assignee"],
   async run({ task: { project, id }, by, retireAssignee }, context) {
     const desk = await context.desk();
     const actor = actingAs(desk, by, context);

@@ -12,7 +12,7 @@ export default defineCommand({
   input: { task: field.task() },
   details:
     "Lists all that keeps the task from landing, each with its command. Exits 1 while the gate is shut.",
-  examples: ["deskmoot task gate shop retry-bug"],
+  examples: ["deskmoot task gate shop/retry-bug"],
   async run({ task: name }, context) {
     const desk = await context.desk();
     const { task, open } = await openTask(desk, { task: name }, context);
@@ -34,7 +34,7 @@ export default defineCommand({
     const state = view.bold(open ? view.green("open") : view.red("shut"));
     const route = commit ? `  ${view.dim(`${branch} at ${short(commit)}, for ${target}`)}` : "";
     const steps = open
-      ? [`${view.bold("next:")} deskmoot task land ${project} ${task}`]
+      ? [`${view.bold("next:")} deskmoot task land ${project}/${task}`]
       : missing.map(
           ({ message, hint }) => `- ${view.oneLine(message, MESSAGE_WIDTH)}\n  ${view.bold("next:")} ${hint}`,
         );

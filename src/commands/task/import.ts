@@ -13,7 +13,7 @@ export default defineCommand({
   },
   details:
     "Sets an existing task to done without a review, and lands nothing. --done-when replaces its criteria.",
-  examples: ["deskmoot task import shop cart --proof 'PR #81'"],
+  examples: ["deskmoot task import shop/cart --proof 'PR #81'"],
   async run({ task, proof, doneWhen, source }, context) {
     const brief = { criteria: doneWhen.length > 0 ? doneWhen : undefined, source };
     return updateTask(await context.desk(), task.project, task.id, (current) =>

@@ -21,8 +21,8 @@ export default defineCommand({
   details:
     "If the target has moved, the merged result is checked first. Uncommitted work is never overwritten.",
   examples: [
-    "deskmoot task land shop retry-bug",
-    'deskmoot task land shop retry-bug --accept "The new test script is right"',
+    "deskmoot task land shop/retry-bug",
+    'deskmoot task land shop/retry-bug --accept "The new test script is right"',
   ],
   async run({ task, accept: reason, pr, by }, context) {
     if (reason?.trim() === "") throw new UsageError("--accept needs a reason, which is kept with the task.");

@@ -8,7 +8,7 @@ import { afterStoringAt } from "../message/stored.ts";
 export default defineCommand({
   input: { task: field.task(), by: field.actor("The coordinator", { required: true }) },
   details: "Posts missing_acknowledgement or missing_start in the dispatch's thread, each at most once.",
-  examples: ["deskmoot task observe-assignment shop cart --by main@shop"],
+  examples: ["deskmoot task observe-assignment shop/cart --by main@shop"],
   async run({ task, by }, context) {
     const desk = await context.desk();
     const { alert, message } = observeAssignment(desk, task, actingAs(desk, by, context));

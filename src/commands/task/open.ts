@@ -4,7 +4,7 @@ import { field } from "../call/fields.ts";
 
 export default defineCommand({
   input: { task: field.task() },
-  examples: ["deskmoot task open shop retry-bug", "deskmoot task open shop/retry-bug --json"],
+  examples: ["deskmoot task open shop/retry-bug", "deskmoot task open shop/retry-bug --json"],
 
   async run({ task }, context) {
     return readTask(await context.desk(), task.project, task.id);

@@ -18,8 +18,8 @@ export default defineCommand({
   details:
     "A new proof replaces the old. With --run, the command must exit 0 in a worktree that is clean before and after, and is recorded with the commit.",
   examples: [
-    "deskmoot task prove shop cart --item 1 --run 'npm test' --by driver.cart@shop",
-    "deskmoot task prove shop cart --item 2 --proof 'CI run 42' --by driver.cart@shop",
+    "deskmoot task prove shop/cart --item 1 --run 'npm test' --by driver.cart@shop",
+    "deskmoot task prove shop/cart --item 2 --proof 'CI run 42' --by driver.cart@shop",
   ],
   async run(input, context) {
     const { item, proof, run: command } = input;

@@ -11,7 +11,7 @@ export default defineCommand({
   },
   details:
     "This is final. The task counts as finished, so those that depend on it can start. To ask for changes instead, use `task return`.",
-  examples: ["deskmoot task reject shop cart --by main@shop --reason 'We sell one item at a time'"],
+  examples: ["deskmoot task reject shop/cart --by main@shop --reason 'We sell one item at a time'"],
   async run({ task, by, reason }, context) {
     const desk = await context.desk();
     const decision = { kind: "rejected", reason } as const;

@@ -6,7 +6,7 @@ import { takeStep } from "./step.ts";
 export default defineCommand({
   input: { task: field.task(), by: field.actor("The coordinator", { required: true }) },
   details: "The task is in_progress again, and keeps its proofs.",
-  examples: ["deskmoot task return shop cart --by main@shop"],
+  examples: ["deskmoot task return shop/cart --by main@shop"],
   run: (input, context) => takeStep(input, context, returnTask),
   text: ({ id, status }) => `${id}  ${status}`,
 });

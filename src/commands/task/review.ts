@@ -6,7 +6,7 @@ import { takeStep } from "./step.ts";
 export default defineCommand({
   input: { task: field.task(), by: field.actor("The assignee", { required: true }) },
   details: "Every criterion needs a proof. A blocker is cleared.",
-  examples: ["deskmoot task review shop cart --by driver.cart@shop"],
+  examples: ["deskmoot task review shop/cart --by driver.cart@shop"],
   run: (input, context) => takeStep(input, context, submitForReview),
   text: ({ id, status }) => `${id}  ${status}`,
 });

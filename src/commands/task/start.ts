@@ -7,7 +7,7 @@ import { takeStep } from "./step.ts";
 export default defineCommand({
   input: { task: field.task(), by: field.actor("The assignee", { required: true }) },
   details: "The task must be todo, and all that it depends on finished.",
-  examples: ["deskmoot task start shop cart --by driver.cart@shop"],
+  examples: ["deskmoot task start shop/cart --by driver.cart@shop"],
   run: (input, context) =>
     takeStep(input, context, (task, actor, desk) => startTask(task, actor, readDependencies(desk, task))),
   text: ({ id, status }) => `${id}  ${status}`,

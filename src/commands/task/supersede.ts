@@ -14,7 +14,7 @@ export default defineCommand({
   },
   details:
     "This is final. The task counts as finished, so those that depend on it can start. Its branch and worktree stay.",
-  examples: ["deskmoot task supersede shop cart --by main@shop --reason 'The checkout task covers it'"],
+  examples: ["deskmoot task supersede shop/cart --by main@shop --reason 'The checkout task covers it'"],
   async run({ task, by, reason, authorization }, context) {
     const desk = await context.desk();
     const decision = { kind: "superseded", reason, authorization } as const;

@@ -19,7 +19,7 @@ export default defineCommand({
   details:
     "Opens the conversation of the agent that last worked on the task, in the task's worktree: in this " +
     "terminal or, with --session, in the seat's pane. `run --task` hands the task back.",
-  examples: ["deskmoot task takeover shop retry-bug", "deskmoot task takeover shop retry-bug --stop"],
+  examples: ["deskmoot task takeover shop/retry-bug", "deskmoot task takeover shop/retry-bug --stop"],
 
   async run({ task: name, stop, dryRun, ...choice }, context) {
     requireFilled(choice);
@@ -34,7 +34,7 @@ export default defineCommand({
     const isOpen = run.end === undefined;
     if (isOpen && !stop) {
       throw new Refusal("running", `Run ${run.id} of ${taskName(task)} has not ended.`, {
-        hint: `deskmoot task takeover ${task.project} ${task.id} --stop`,
+        hint: `deskmoot task takeover ${task.project}/${task.id} --stop`,
       });
     }
 

@@ -19,7 +19,7 @@ export default defineCommand({
   details:
     "The driver's branch must contain the tip of the new coordinator's branch, which becomes the task's base. The transfer is added to the task's record. No seat, branch or worktree moves.",
   examples: [
-    "deskmoot task transfer shop retry-bug --to coordinator.pay@shop --reason 'It is about payment' --by coordinator.cart@shop",
+    "deskmoot task transfer shop/retry-bug --to coordinator.pay@shop --reason 'It is about payment' --by coordinator.cart@shop",
   ],
   async run({ task: { project, id }, to, reason, by, authorization }, context) {
     const desk = await context.desk();

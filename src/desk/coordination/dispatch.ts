@@ -152,11 +152,11 @@ function alertText(task: Task, dispatch: Dispatch, alert: Alert): string {
 }
 
 function acknowledgeCommand({ project, id }: Task, { message, assignee }: Dispatch): string {
-  return `deskmoot task acknowledge ${project} ${id} --dispatch ${message} --by ${assignee}`;
+  return `deskmoot task acknowledge ${project}/${id} --dispatch ${message} --by ${assignee}`;
 }
 
 function startCommand({ project, id }: Task, { assignee }: Dispatch): string {
-  return `deskmoot task start ${project} ${id} --by ${assignee}`;
+  return `deskmoot task start ${project}/${id} --by ${assignee}`;
 }
 
 type Alert = "missing_acknowledgement" | "missing_start";

@@ -33,7 +33,7 @@ export function requireRetirable(desk: Store, seat: Seat, tasks: TaskRow[], acto
   const last = tasks.at(-1) ?? lastHandedOn(desk, seat);
   if (!last) {
     throw new Refusal("no-tasks", `${seat.address} has never had a task, so it has finished nothing.`, {
-      hint: `Give it one: deskmoot task assign ${seat.project} <task> --assignee ${seat.address}`,
+      hint: `Give it one: deskmoot task assign ${seat.project}/<task> --assignee ${seat.address}`,
     });
   }
 

@@ -99,7 +99,7 @@ export function obstacles(candidate: Candidate, records: Records): Obstacle[] {
 }
 
 export function acceptCommand(task: Pick<Task, "project" | "id">): string {
-  return `deskmoot task land ${task.project} ${task.id} --accept "<reason>"`;
+  return `deskmoot task land ${task.project}/${task.id} --accept "<reason>"`;
 }
 
 /** What bars a task whatever its branch holds. */

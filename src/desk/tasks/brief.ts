@@ -19,7 +19,7 @@ export function amendTask(task: Task, { title, body, source, dependsOn, criteria
   const done_when = criteria ? revisedCriteria(task.done_when, criteria) : task.done_when;
   if (task.status === "done" && done_when.some((criterion) => !task.done_when.includes(criterion))) {
     throw new Refusal("wrong-status", `Task ${taskName(task)} is done, so a new criterion needs its proof.`, {
-      hint: `Add a further task, or: deskmoot task import ${task.project} ${task.id} --done-when <text> --proof <text>`,
+      hint: `Add a further task, or: deskmoot task import ${task.project}/${task.id} --done-when <text> --proof <text>`,
     });
   }
 

@@ -140,7 +140,7 @@ export function requireNonePending(attempts: ReviewAttempt[], task: { project: s
 
   const finish = pending.run ? `Finish it: deskmoot resume ${pending.run}` : "Wait for its result.";
   throw new Refusal("review-pending", `Review ${pending.id} of ${taskName(task)} is still pending.`, {
-    hint: `${finish}\nOr give it up: deskmoot behavioral-review abandon ${task.project} ${task.id}`,
+    hint: `${finish}\nOr give it up: deskmoot behavioral-review abandon ${task.project}/${task.id}`,
   });
 }
 
@@ -150,7 +150,7 @@ export function requirePending(desk: Store, project: string, id: string, attempt
 
   const which = attempt === undefined ? "No review" : `No review ${attempt}`;
   throw new Refusal("no-pending-review", `${which} of ${taskName({ project, id })} is pending.`, {
-    hint: `deskmoot behavioral-review open ${project} ${id}`,
+    hint: `deskmoot behavioral-review open ${project}/${id}`,
   });
 }
 

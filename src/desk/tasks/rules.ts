@@ -10,7 +10,7 @@ export function assignTask(task: Task, actor: string, assignee: string): Task {
   if (task.assignee !== undefined) {
     throw new Refusal("already-assigned", `Task ${taskName(task)} is already assigned to ${task.assignee}.`, {
       hint: task.immediate_dispatch?.unsent
-        ? `Its dispatch was interrupted. Send it: deskmoot task observe-assignment ${task.project} ${task.id} --by ${actor}`
+        ? `Its dispatch was interrupted. Send it: deskmoot task observe-assignment ${task.project}/${task.id} --by ${actor}`
         : openCommand(task),
     });
   }
@@ -93,7 +93,7 @@ export function unblockTask(task: Task, actor: string, dependencies: Task[]): Ta
 /** What clears a block. A task in review has to be returned first. */
 export function unblockCommand(task: Pick<Task, "project" | "id" | "status" | "coordinator">): string {
   const step = (verb: string): string =>
-    `deskmoot task ${verb} ${task.project} ${task.id} --by ${task.coordinator}`;
+    `deskmoot task ${verb} ${task.project}/${task.id} --by ${task.coordinator}`;
   return task.status === "review" ? `${step("return")} && ${step("unblock")}` : step("unblock");
 }
 
@@ -101,7 +101,7 @@ function requireDependencies(task: Task, dependencies: Task[]): void {
   const waiting = waitingFor(task, new Map(dependencies.map((other) => [other.id, other])));
   if (waiting.length === 0) return;
   throw new Refusal("waiting", `Task ${taskName(task)} waits for ${waiting.join(", ")} to be finished.`, {
-    hint: `deskmoot task open ${task.project} ${waiting[0]}`,
+    hint: `deskmoot task open ${task.project}/${waiting[0]}`,
   });
 }
 
@@ -135,10 +135,10 @@ export function requireProofs(task: Task): void {
   const item = task.done_when.findIndex(({ proof }) => !proof?.trim()) + 1;
   if (item === 0) return;
 
-  const prove = `deskmoot task prove ${task.project} ${task.id} --item ${item} --run '<command>'`;
+  const prove = `deskmoot task prove ${task.project}/${task.id} --item ${item} --run '<command>'`;
   throw new Refusal("unproven", `Criterion ${item} of ${taskName(task)} has no proof.`, {
     hint:
-      task.status === "review" ? `deskmoot task return ${task.project} ${task.id}, then: ${prove}` : prove,
+      task.status === "review" ? `deskmoot task return ${task.project}/${task.id}, then: ${prove}` : prove,
   });
 }
 
@@ -147,5 +147,5 @@ export function requireText(text: string, subject: string, hint: string): void {
 }
 
 export function openCommand(task: Task): string {
-  return `deskmoot task open ${task.project} ${task.id}`;
+  return `deskmoot task open ${task.project}/${task.id}`;
 }

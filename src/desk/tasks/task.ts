@@ -144,7 +144,7 @@ export function isLive(task: TaskRow): boolean {
 
 export function alreadyFinished(task: TaskRow): Refusal {
   return new Refusal("finished", `Task ${taskName(task)} is ${task.status} already.`, {
-    hint: `deskmoot status task ${task.project} ${task.id}`,
+    hint: `deskmoot status task ${task.project}/${task.id}`,
   });
 }
 

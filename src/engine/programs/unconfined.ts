@@ -87,7 +87,7 @@ function criteriaChanges(work: Work, before: string[] | undefined): OutsideChang
 
   const { project = "", task = "" } = work.run;
   const flags = before.flatMap((text) => ["--done-when", text]);
-  const undo = commandLine("deskmoot", "task", "amend", project, task, ...flags);
+  const undo = commandLine("deskmoot", "task", "amend", `${project}/${task}`, ...flags);
   return [{ what: `the criteria of ${project}/${task} changed`, undo }];
 }
 

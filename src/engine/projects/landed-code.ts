@@ -53,7 +53,7 @@ export class RevertedCode {
       if (!revert) continue;
 
       const others = depends_on.filter((each) => each !== own).join(",");
-      const amend = commandLine("deskmoot", "task", "amend", project, task.id, "--depends-on");
+      const amend = commandLine("deskmoot", "task", "amend", `${project}/${task.id}`, "--depends-on");
       return {
         code: "dependency-reverted",
         message: `${task.id} depends on ${id}, whose landing was reverted on ${target.branch} by ${short(revert)}.`,

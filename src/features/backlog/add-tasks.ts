@@ -45,7 +45,7 @@ export async function addTask(
 
   if (!withDependencies(desk, task, task.depends_on, () => createTask(desk, { ...task, governed_base }))) {
     throw new Refusal("exists", `Task ${taskName(task)} exists already.`, {
-      hint: `Choose another id, or change it: deskmoot task amend ${task.project} ${task.id}`,
+      hint: `Choose another id, or change it: deskmoot task amend ${task.project}/${task.id}`,
     });
   }
   return readTask(desk, task.project, task.id);
@@ -86,7 +86,7 @@ export async function addFromFile(
   );
   for (const note of list.notes ?? []) context.warn(describeFault(shown, note));
   for (const { outcome, id, status } of admissions) {
-    const task = `${project.project} ${id}`;
+    const task = `${project.project}/${id}`;
     if (outcome === "differs" && status === "todo") {
       context.warn(`${id} keeps its earlier brief. To change it: deskmoot task amend ${task}`);
     } else if ((outcome === "ticked" || outcome === "cancelled") && status === "todo") {

@@ -75,7 +75,7 @@ async function abort(context: Context, desk: Store, run: Run): Promise<RunReport
     return (await loadReports(context.registry))(desk, aborted);
   }
   throw new Refusal("finished", `Run ${id} has ended as ${end.outcome}, so there is nothing to abort.`, {
-    hint: end.outcome === "ready" ? `deskmoot task discard ${project} ${task}` : `deskmoot job show ${id}`,
+    hint: end.outcome === "ready" ? `deskmoot task discard ${project}/${task}` : `deskmoot job show ${id}`,
   });
 }
 

@@ -91,5 +91,5 @@ Write your result as YAML, with these fields:
 ${setting.profile ? `${RECONCILIATION_FIELDS}\n` : ""}
 Record it with the MCP tool behavioral_review_record, for the task ${project}/${id}, and leave the task's status to its coordinator. Without that tool, save it outside this worktree, which must stay clean, and run:
 
-deskmoot behavioral-review record ${commandLine(project, id)} --by ${commandLine(address)} --file <your file>`;
+deskmoot behavioral-review record ${commandLine(`${project}/${id}`)} --by ${commandLine(address)} --file <your file>`;
 }

@@ -69,7 +69,7 @@ function lockLaunch(desk: Store, task: Task): Lock {
   const lock = tryLock(desk.local("locks", "reviews", `${digest(taskName(task), 16)}.lock`));
   if (lock) return lock;
   throw new Refusal("running", `A review of ${taskName(task)} is under way already.`, {
-    hint: `deskmoot behavioral-review open ${task.project} ${task.id}`,
+    hint: `deskmoot behavioral-review open ${task.project}/${task.id}`,
   });
 }
 

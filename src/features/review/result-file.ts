@@ -42,7 +42,7 @@ export async function recordResult(
   const pending = pendingFor(desk, task, actor, context);
   const text = await givenText(file, RESULT_BYTES, context);
 
-  const again = `deskmoot behavioral-review abandon ${task.project} ${task.id}, then launch it again.`;
+  const again = `deskmoot behavioral-review abandon ${task.project}/${task.id}, then launch it again.`;
   const { worktree } = await requireDeliveryAt(desk, task, pending.delivery_head, again);
   const profile =
     pending.reconciles || [readProject(desk, task.project).repository, worktree].some(hasWorkflowProfile);

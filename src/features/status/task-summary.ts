@@ -1,4 +1,4 @@
-import { commandLine, shellWord } from "../../base/shell-word.ts";
+import { shellWord } from "../../base/shell-word.ts";
 import { isLive, type TaskRow } from "../../desk/tasks/task.ts";
 import type { RunRow } from "../../engine/records/run.ts";
 import type { RunState } from "../../engine/runs/control.ts";
@@ -69,7 +69,7 @@ export interface NextStep {
 }
 
 export function taskWords({ project, id }: Pick<TaskRow, "project" | "id">): string {
-  return commandLine(project, id);
+  return shellWord(`${project}/${id}`);
 }
 
 /** There is none while the task waits for others. */
@@ -105,5 +105,5 @@ export function nextCommand(run: RunRow, state: RunState): string | undefined {
   const resume = `deskmoot resume ${run.id}`;
   if (state === "paused" && run.end?.needs_answer) return `${resume} answer "<your answer>"`;
   if (state === "paused" || state === "failed" || state === "interrupted") return resume;
-  return state === "ready" && run.task ? `deskmoot task land ${run.project} ${run.task}` : undefined;
+  return state === "ready" && run.task ? `deskmoot task land ${run.project}/${run.task}` : undefined;
 }

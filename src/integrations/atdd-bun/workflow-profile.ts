@@ -21,7 +21,7 @@ export async function requireProfileApproval(desk: Store, task: Task): Promise<v
   if (![seat?.worktree, repository].some(hasWorkflowProfile)) return;
 
   const name = taskName(task);
-  const hint = `Have it reviewed: deskmoot behavioral-review launch ${task.project} ${task.id} --by ${task.coordinator}`;
+  const hint = `Have it reviewed: deskmoot behavioral-review launch ${task.project}/${task.id} --by ${task.coordinator}`;
   const last = readReviews(desk, task.project, task.id).at(-1);
   if (last?.result?.decision !== "APPROVE") {
     const found = last ? `the last one is ${last.result?.decision ?? "pending"}` : "it has none";

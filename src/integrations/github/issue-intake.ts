@@ -40,7 +40,7 @@ export async function addFromIssue(number: number, input: IssueRequest, context:
   const stored = readTask(desk, name.project, name.id);
   if (stored.issue?.url === issue.url) return stored;
   throw new Refusal("exists", `Task ${taskName(name)} exists already, and is not from ${issue.url}.`, {
-    hint: `Add the issue under another id: deskmoot task add ${name.project} <id> --source ${issue.url} …`,
+    hint: `Add the issue under another id: deskmoot task add ${name.project}/<id> --source ${issue.url} …`,
   });
 }
 

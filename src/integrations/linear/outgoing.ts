@@ -87,7 +87,7 @@ function planComment(
   const issue = mappedId(desk, parent);
   if (issue === undefined) {
     throw new Refusal("linear-unmapped", `Task ${taskName(task)} has no Linear issue to comment on yet.`, {
-      hint: `deskmoot linear mirror task ${task.project} ${task.id} --config FILE --apply --authorization REF`,
+      hint: `deskmoot linear mirror task ${task.project}/${task.id} --config FILE --apply --authorization REF`,
     });
   }
   const text = cut(message.body, LONGEST_TEXT, CUT_NOTE);

@@ -120,7 +120,7 @@ function requireStillWanted(desk: Store, { address, project }: Seat, request: Re
     "no-work",
     `The takeover task ${task.id} is blocked, or no longer assigned to ${address}.`,
     {
-      hint: `deskmoot status task ${project} ${task.id}`,
+      hint: `deskmoot status task ${project}/${task.id}`,
     },
   );
 }

@@ -23,7 +23,7 @@ test("records that name a seat by an alias belong to that seat, and keep their w
   expect(await world.must(`open ${CART}`)).toMatchObject({
     assigned: [{ id: "totals" }],
     threads: [{ id: thread.id }],
-    next: { command: `deskmoot task start shop totals --by ${CART}` },
+    next: { command: `deskmoot task start shop/totals --by ${CART}` },
   });
   expect(await world.must(`task list --assignee ${OLD} --coordinator ${MAIN}`)).toHaveLength(1);
 

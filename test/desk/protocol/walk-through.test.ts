@@ -67,7 +67,7 @@ test("an operator sets up a Desk, and its seats deliver, talk, hand over and ret
   );
   const dispatch = JSON.parse(await task("open", "hotfix", "--json")).immediate_dispatch.message;
   expect(await say(`message read ${dispatch}`)).toContain(
-    `deskmoot task start example-app hotfix --by ${DRIVER}`,
+    `deskmoot task start example-app/hotfix --by ${DRIVER}`,
   );
   expect(await task("observe-assignment", "hotfix", `--by ${COORDINATOR}`)).toContain(
     "missing_acknowledgement",

@@ -71,7 +71,7 @@ test("a backlog lands what it can in dependency order, explains the rest, and re
     2 landed, 3 waiting, 1 paused, 1 failed · cost unknown
 
     next:
-      blocked   deskmoot task unblock shop blocked --by main@shop
+      blocked   deskmoot task unblock shop/blocked --by main@shop
       asks      deskmoot resume run-{run2} answer "<your answer>"
       hopeless  deskmoot resume run-{run3} retry "<instructions>"
                 or fix it by hand and: deskmoot run --task shop/hopeless

@@ -51,7 +51,7 @@ test("when the agent and then the check die with the runner, the work is kept an
       verdict   APPROVE by reviewer: Fine.
       time      {time}, 1 round
       usage     tokens and cost unknown
-    next: deskmoot task land shop do-the-work-{id1}"
+    next: deskmoot task land shop/do-the-work-{id1}"
   `);
   expect(await type("git show delivery/do-the-work-{id1}:attempts")).toBe("1\n2\n3");
   expect(failureKinds(world.job("implement 1"))).toEqual(["died", "died", undefined]);

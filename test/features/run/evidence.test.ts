@@ -23,7 +23,7 @@ test("a deleted test that would fail goes back once, and then lands only on a pe
     The old tests fail on the new code (the limit). No test was added or edited.
     Tests were removed or weakened: test/limit.test.js was deleted.
     - The old tests fail on the new code (the limit). The branch removes or weakens tests (test/limit.test.js was deleted). So it lands only on a person's word.
-      next: deskmoot task land shop raise-the-limit-{id1} --accept "<reason>"
+      next: deskmoot task land shop/raise-the-limit-{id1} --accept "<reason>"
     [exit 1]"
   `);
   expect(await shop.land(run)).toMatchObject(refused("check-changed"));

@@ -32,7 +32,7 @@ test("a run ends ready, and says that a lone agent reviewed in a fresh session",
       verdict   APPROVE by a fresh session of coder: \\x1b[2JFine
       time      {time}, 1 round
       usage     tokens and cost unknown
-    next: deskmoot task land shop fix-the-limit-{id1}"
+    next: deskmoot task land shop/fix-the-limit-{id1}"
   `);
   expect(output).not.toContain("\u001b");
 });
@@ -92,7 +92,7 @@ test("a red check and a returned review go back to the driver, and only landing 
       notes     All done!
       time      {time}, 3 rounds
       usage     tokens and cost unknown
-    next: deskmoot task land shop fix-the-limit-{id1}"
+    next: deskmoot task land shop/fix-the-limit-{id1}"
   `);
   expect(shop.heard("coder", 1)).toMatch(/`sh check.sh` exited 1[\s\S]*limit.txt:broken/);
   expect(shop.heard("coder")).toContain("Off by one.");

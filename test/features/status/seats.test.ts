@@ -85,7 +85,7 @@ test("following the last line of `open` takes a seat through its work", async ()
   }
   expect((await cli(`open ${DRIVER} --json`)).json.next.command).toBe(`deskmoot inbox ${DRIVER} --wait`);
   expect((await cli("open main@shop --json")).json.next.command).toBe(
-    "deskmoot task done shop limit --by main@shop",
+    "deskmoot task done shop/limit --by main@shop",
   );
 
   put("work/shop/seats/driver.cart/handover.yaml", "text: [");

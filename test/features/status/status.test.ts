@@ -26,7 +26,7 @@ test("status leads with what waits for a person, and counts only a live task's l
     "shop/stuck": { blocker: "No\u001b[2J password" },
     "shop/torn": "title: Torn\nstatus: finished\ncoordinator: main@shop\ndone_when: []\n",
   });
-  const ready = { outcome: "ready", hint: "deskmoot task land shop good" };
+  const ready = { outcome: "ready", hint: "deskmoot task land shop/good" };
   const ends = [
     ["asks", { outcome: "paused", reason: "Which limit?", hint: "deskmoot resume run-1 answer 5" }],
     ["red", { outcome: "failed", reason: "The check is red." }],
@@ -65,10 +65,10 @@ test("status leads with what waits for a person, and counts only a live task's l
       interrupted  shop/cut  cut
         deskmoot resume run-3
       ready to land  shop/good  good
-        deskmoot task land shop good
+        deskmoot task land shop/good
       blocked  shop/stuck  stuck
         No\\x1b[2J password
-        deskmoot task open shop stuck
+        deskmoot task open shop/stuck
       unreadable  <desk>/work/shop/tasks/torn.yaml:2
         The field status must be ("todo" | "in_progress" | "review" | "done" | "superseded" | "rejected"), not "finished".
         deskmoot doctor

@@ -5,8 +5,8 @@ import { mirrorFields, runMirror, showMirrored } from "../mirror-fields.ts";
 export default defineCommand({
   input: { task: field.task(), ...mirrorFields },
   examples: [
-    "deskmoot linear mirror task shop retry-bug --config linear.yaml",
-    "deskmoot linear mirror task shop retry-bug --config linear.yaml --apply --authorization first-pilot",
+    "deskmoot linear mirror task shop/retry-bug --config linear.yaml",
+    "deskmoot linear mirror task shop/retry-bug --config linear.yaml --apply --authorization first-pilot",
   ],
   details: "A task has one issue, which a repeat updates. Nothing in Linear ever changes the task.",
 

@@ -52,7 +52,7 @@ function afterReview(
   const isApproved = outcome.result?.decision === "approved";
   if (!task) return isApproved ? undefined : `deskmoot job show ${outcome.last.id}`;
   return isApproved
-    ? `deskmoot task land ${project} ${task}`
+    ? `deskmoot task land ${project}/${task}`
     : `deskmoot run --task ${project}/${task} "<feedback>"`;
 }
 

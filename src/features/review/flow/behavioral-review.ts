@@ -62,7 +62,7 @@ const gatesThenReview = scripted((script): End => {
   const route = { key: "route", task: requireTask(run).id, candidates };
   const { routing, agent } = routeCommit(script, options.subject, route);
   if (options.in_pane) {
-    const hint = `deskmoot behavioral-review open ${run.project} ${run.task}`;
+    const hint = `deskmoot behavioral-review open ${run.project}/${run.task}`;
     return { outcome: "done", reason: "The gates are green. The review itself is for a pane.", hint };
   }
 
@@ -91,7 +91,7 @@ function stoppedBy({ command, result }: DoneJob<"check">, { project, task }: Run
   return {
     outcome: "failed",
     reason: `${cause}\n${lastLines(result.output, SHOWN_LINES)}`.trimEnd(),
-    hint: `Have it mended: deskmoot task return ${project} ${task}`,
+    hint: `Have it mended: deskmoot task return ${project}/${task}`,
   };
 }
 
@@ -100,7 +100,7 @@ export function stepAfter(
   verdict: ReviewResult["decision"] | undefined,
   { project, task }: Pick<Run, "project" | "task">,
 ): string {
-  const named = `${project} ${task}`;
+  const named = `${project}/${task}`;
   if (verdict === "APPROVE") return `deskmoot task land ${named}, or: deskmoot task done ${named}`;
   if (verdict === "RETURN") return `deskmoot task return ${named}`;
   return `Settle the intent with deskmoot task amend ${named}, then: deskmoot behavioral-review launch ${named}`;

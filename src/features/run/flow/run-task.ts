@@ -111,7 +111,7 @@ function examine(state: TaskFlowState, delivery: Delivery): Objection | undefine
 function ready(state: TaskFlowState, delivery: Delivery): End {
   const { project, task } = state;
   const reason = state.whyPersonMustAccept(delivery);
-  const hint = reason ? acceptCommand({ project, id: task }) : `deskmoot task land ${project} ${task}`;
+  const hint = reason ? acceptCommand({ project, id: task }) : `deskmoot task land ${project}/${task}`;
 
   state.checkpoint("standby", `${short(delivery.commit)} passed its checks and was approved.`, hint);
   return { outcome: "ready", reason, hint };

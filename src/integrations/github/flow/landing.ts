@@ -119,7 +119,7 @@ function stopped(
 }
 
 function standBy(state: TaskFlowState, end: End): LandingResult {
-  const { hint = `deskmoot task land ${state.project} ${state.task}` } = end;
+  const { hint = `deskmoot task land ${state.project}/${state.task}` } = end;
   state.checkpoint("standby", end.reason ?? "The work has passed, and its pull request is open.", hint);
   return { end: { ...end, hint } };
 }

@@ -192,7 +192,7 @@ async function mergeDirectly(
     ? `Allow ${wanted} on GitHub, or take merge out of project.yaml`
     : "Allow a merge method on GitHub";
   throw new Refusal("merge-method", `GitHub does not merge pull request #${pull.number}: ${reason}`, {
-    hint: `${remedy}, and run: deskmoot task land ${run.project} ${run.id}`,
+    hint: `${remedy}, and run: deskmoot task land ${run.project}/${run.id}`,
   });
 }
 
