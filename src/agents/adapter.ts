@@ -64,7 +64,7 @@ export interface State {
 export const USAGE_FIGURES = ["input_tokens", "output_tokens", "cost_usd"] as const;
 
 /** A count that the runtime does not report is absent, never zero. `input_tokens` includes cached ones. */
-export type Usage = Partial<Record<(typeof USAGE_FIGURES)[number], number>>;
+export type Usage = Partial<Record<(typeof USAGE_FIGURES)[number] | "cached_input_tokens", number>>;
 
 export type AgentFailureKind =
   /** Worth waiting for: the same agent will work again soon. */

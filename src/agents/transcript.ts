@@ -52,7 +52,7 @@ export abstract class EventTranscript implements Transcript {
 
   /** Adds one request's figures, for runtimes that print zero where a provider reported nothing. */
   protected addUsage(more: Usage): void {
-    for (const figure of USAGE_FIGURES) {
+    for (const figure of [...USAGE_FIGURES, "cached_input_tokens"] as const) {
       const amount = more[figure];
       if (amount) this.usage[figure] = (this.usage[figure] ?? 0) + amount;
     }

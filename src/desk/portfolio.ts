@@ -4,6 +4,18 @@ import type { RecordKind, Store } from "../store/store.ts";
 
 export const PORTFOLIO_FILE = "models.yaml";
 
+const PRICE_ADVICE = "must be the dollars for a million tokens, such as 1.25";
+const RateSchema = v.pipe(v.number(PRICE_ADVICE), v.finite(PRICE_ADVICE), v.minValue(0, PRICE_ADVICE));
+
+/** Strict, since a misspelt `cached_input` would quietly make the estimate several times too high. */
+const PriceSchema = v.strictObject(
+  { input: RateSchema, output: RateSchema, cached_input: v.optional(RateSchema) },
+  "must fit price: { input: 1.25, output: 10, cached_input: 0.125 }, of which only cached_input is optional",
+);
+
+/** In dollars for a million tokens. */
+export type Price = v.InferOutput<typeof PriceSchema>;
+
 const EntrySchema = v.looseObject({
   id: v.pipe(v.string(), v.nonEmpty("must not be empty")),
   runtime: v.optional(v.pipe(v.string(), v.toLowerCase())),
@@ -16,6 +28,7 @@ const EntrySchema = v.looseObject({
   ),
   description: v.optional(v.string()),
   enabled: v.optional(v.boolean()),
+  price: v.optional(PriceSchema),
 });
 
 export type PortfolioEntry = v.InferOutput<typeof EntrySchema>;

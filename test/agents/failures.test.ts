@@ -103,7 +103,7 @@ test("the tokens of a Gemini CLI that was killed are read from its session", asy
   const { job, output } = await killedMidway("gemini", "--max-cost", "1");
 
   expect(job.attempts.map(({ usage }) => usage)).toEqual([
-    { input_tokens: TOKENS.input, output_tokens: TOKENS.output },
+    { input_tokens: TOKENS.input, cached_input_tokens: TOKENS.cached, output_tokens: TOKENS.output },
     undefined,
   ]);
   expect(output).toContain("gemini reports no cost");

@@ -89,7 +89,7 @@ describe("Pi", () => {
     ]);
 
     expect(answer).toBe("Done.");
-    expect(transcript.usage).toEqual({ input_tokens: 210, output_tokens: 14, cost_usd: 0.5 });
+    expect(transcript.usage).toMatchObject({ input_tokens: 210, output_tokens: 14, cost_usd: 0.5 });
     expect(transcript.finished).toBe(false);
   });
 

@@ -84,7 +84,13 @@ const TokenCount = v.object({
   timestamp: v.string(),
   payload: v.object({
     type: v.literal("token_count"),
-    info: v.object({ total_token_usage: v.object({ input_tokens: v.number(), output_tokens: v.number() }) }),
+    info: v.object({
+      total_token_usage: v.object({
+        input_tokens: v.number(),
+        cached_input_tokens: v.optional(v.number()),
+        output_tokens: v.number(),
+      }),
+    }),
   }),
 });
 

@@ -41,10 +41,17 @@ const Event = v.variant("type", [
   v.object({ type: v.literal("turn.failed"), error: v.object({ message: v.string() }) }),
   v.object({
     type: v.literal("turn.completed"),
-    usage: v.fallback(v.object({ input_tokens: v.number(), output_tokens: v.number() }), {
-      input_tokens: 0,
-      output_tokens: 0,
-    }),
+    usage: v.fallback(
+      v.object({
+        input_tokens: v.number(),
+        cached_input_tokens: v.optional(v.number()),
+        output_tokens: v.number(),
+      }),
+      {
+        input_tokens: 0,
+        output_tokens: 0,
+      },
+    ),
   }),
 ]);
 
@@ -114,7 +121,7 @@ export const codex: Adapter = {
   ],
   streams: true,
   longestPrompt: 1_048_576,
-  runningTotals: ["input_tokens", "output_tokens"],
+  runningTotals: ["input_tokens", "cached_input_tokens", "output_tokens"],
   unenforced: { edit: "Codex has no list of allowed commands: it can run any command inside its sandbox." },
   readsBySandbox: true,
   state: codexState,

@@ -132,7 +132,7 @@ const SEATBELT_FOLDER = "../.cache/.gemini";
 const SavedReply = v.object({
   id: v.string(),
   timestamp: v.string(),
-  tokens: v.object({ input: v.number(), total: v.number() }),
+  tokens: v.object({ input: v.number(), cached: v.optional(v.number(), 0), total: v.number() }),
 });
 
 export const geminiState: State = { homes: (env) => [inHome(env, ".gemini"), geminiFolder(env)], needs };
@@ -181,6 +181,7 @@ export function savedGeminiUsage(session: string, env: NodeJS.ProcessEnv, since:
   const counts = [...new Map(replies.map(({ id, tokens }) => [id, tokens])).values()];
   return {
     input_tokens: counts.reduce((sum, { input }) => sum + input, 0),
+    cached_input_tokens: counts.reduce((sum, { cached }) => sum + cached, 0),
     output_tokens: counts.reduce((sum, { input, total }) => sum + total - input, 0),
   };
 }

@@ -28,7 +28,10 @@ const Result = v.object({
   type: v.literal("result"),
   status: v.string(),
   error: v.optional(Problem),
-  stats: v.optional(v.object({ input_tokens: count, output_tokens: count, total_tokens: count }), {}),
+  stats: v.optional(
+    v.object({ input_tokens: count, cached: count, output_tokens: count, total_tokens: count }),
+    {},
+  ),
 });
 const Event = v.variant("type", [
   v.object({ type: v.literal("init"), session_id: v.string() }),
@@ -152,6 +155,7 @@ class GeminiTranscript extends EventTranscript {
         // Only the total includes the tokens spent on thinking.
         this.addUsage({
           input_tokens,
+          cached_input_tokens: event.stats.cached,
           output_tokens: Math.max(output_tokens, total_tokens - input_tokens),
         });
       }

@@ -174,6 +174,7 @@ class OpenCodeTranscript extends EventTranscript {
       this.cutSteps = reason === "unknown" && !this.step.calledTool ? this.cutSteps + 1 : 0;
       this.addUsage({
         input_tokens: tokens.input + tokens.cache.read + tokens.cache.write,
+        cached_input_tokens: tokens.cache.read,
         output_tokens: tokens.output + tokens.reasoning,
         cost_usd: cost,
       });

@@ -232,6 +232,7 @@ class PiTranscript extends EventTranscript {
   private count({ input, output, cacheRead, cacheWrite, cost }: v.InferOutput<typeof Spent>): void {
     this.addUsage({
       input_tokens: input + cacheRead + cacheWrite,
+      cached_input_tokens: cacheRead,
       output_tokens: output,
       cost_usd: cost?.total,
     });

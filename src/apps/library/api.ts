@@ -152,7 +152,14 @@ export type Outcome =
 export interface Usage {
   input_tokens?: number;
   output_tokens?: number;
+  /** Absent if it is unknown. */
   cost_usd?: number;
+  /** The part of `cost_usd` that comes from a price in `models.yaml`. */
+  estimated_usd?: number;
+  /** The figures that only some attempts reported, which are therefore lower limits. */
+  partial?: string[];
+  /** The figures that no attempt reported. */
+  unknown?: string[];
 }
 
 export interface RunReport {

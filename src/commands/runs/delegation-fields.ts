@@ -22,7 +22,7 @@ export const treeFields = {
     min: 1,
   }),
   maxTokens: field.integer("Delegate no more once this many tokens are reported", { min: 1 }),
-  maxCost: field.dollars("Delegate no more once the reported cost has reached this"),
+  maxCost: field.dollars("Delegate no more once the reported or estimated cost has reached this"),
 };
 
 export const changeFields = {

@@ -27,7 +27,9 @@ export const policyFields = {
   autonomy: field.choice("With full, the driver may run anything, unsandboxed", ["edit", "full"]),
 };
 
-export const maxCostField = field.dollars("Start no more agent work once the reported cost has reached this");
+export const maxCostField = field.dollars(
+  "Start no more agent work once the reported or estimated cost has reached this",
+);
 
 export const PROMPT_BYTES = 2 * 1024 * 1024;
 

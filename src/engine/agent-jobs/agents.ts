@@ -7,7 +7,13 @@ import { installedAgents } from "../../agents/installed.ts";
 import { findProgram } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { isDesk } from "../../desk/locate.ts";
-import { addToPortfolio, findPortfolio, PORTFOLIO_FILE, type PortfolioEntry } from "../../desk/portfolio.ts";
+import {
+  addToPortfolio,
+  findPortfolio,
+  PORTFOLIO_FILE,
+  type PortfolioEntry,
+  type Price,
+} from "../../desk/portfolio.ts";
 import { listProjects } from "../../desk/projects/project.ts";
 import {
   type AgentUse,
@@ -32,6 +38,7 @@ export interface Agent {
   /** The id of that entry. */
   portfolio: string;
   registration?: Registration;
+  price?: Price;
   /** As the portfolio names it. */
   executable: string;
   /** Its full path; absent when it is not installed here. */
@@ -172,6 +179,7 @@ export function toAgent(desk: Store, entry: PortfolioEntry, env: NodeJS.ProcessE
   return {
     name: entry.id,
     portfolio: entry.id,
+    price: entry.price,
     executable,
     program: fleetAgents(env) ? executable : findProgram(executable, env),
     args: entry.args ?? [],

@@ -14,7 +14,7 @@ import { printedAnswer } from "../records/answers.ts";
 import { attemptFolder, readJobs } from "../records/job.ts";
 import type { AgentJob, Job } from "../records/job-schema.ts";
 import { type Attempt, DIED, type Failure } from "../records/result.ts";
-import { usageOfTurn } from "../records/usage.ts";
+import { usageOfTurn, withPrice } from "../records/usage.ts";
 import type { AgentWork } from "../work.ts";
 import { requireListedAgent } from "./agents.ts";
 import { assignmentOf } from "./assignment.ts";
@@ -36,7 +36,7 @@ export async function followTurn(work: AgentWork): Promise<Turn> {
   const name = work.job.agent ?? "";
   // The registration may be gone by now, and the output is that of the entry which ran.
   const entry = work.job.attempts.at(-1)?.portfolio ?? name;
-  const { adapter } = requireListedAgent(work.desk, entry, work.env, { ephemeral: true });
+  const { adapter, price } = requireListedAgent(work.desk, entry, work.env, { ephemeral: true });
   const transcript = adapter.transcript();
   const ending = await followProcess(folder, {
     signal: work.signal,
@@ -52,7 +52,7 @@ export async function followTurn(work: AgentWork): Promise<Turn> {
   // A flood is cut first, when its job ends.
   if (ending.how !== "flooded") maskOutput(folder);
 
-  const record = recordOf(work, name, adapter, transcript);
+  const record = withPrice(recordOf(work, name, adapter, transcript), price);
   const cutShort = transcript.finished ? undefined : failureOf(ending, work.job);
   if (cutShort && cutShort.kind !== "stalled") return { record, failure: cutShort };
 

@@ -67,8 +67,12 @@ export type CommandExit = v.InferOutput<typeof ExitSchema>;
 
 const UsageSchema = v.looseObject({
   input_tokens: count,
+  /** Those of `input_tokens` that were read from the provider's cache. */
+  cached_input_tokens: count,
   output_tokens: count,
   cost_usd: count,
+  /** Where no cost was reported: what the tokens came to at the price that the portfolio then gave. */
+  priced_usd: count,
   /** For tokens that `cost_usd` leaves out, because the attempt was cut short. Only bounds count it. */
   estimated_cost_usd: count,
 });

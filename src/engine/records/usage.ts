@@ -1,7 +1,8 @@
-import { USAGE_FIGURES } from "../../agents/adapter.ts";
+import { type Usage as Counts, USAGE_FIGURES } from "../../agents/adapter.ts";
+import type { Price } from "../../desk/portfolio.ts";
 import type { JobRow } from "./job.ts";
 import type { Job } from "./job-schema.ts";
-import type { Usage } from "./result.ts";
+import type { Attempt, Usage } from "./result.ts";
 
 type Figure = (typeof USAGE_FIGURES)[number];
 
@@ -12,7 +13,21 @@ const FREE = ["rate_limit", "outage", "usage_limit", "login", "lost_session", "s
  * A figure that nobody reported is absent, and `unknown` names it if an agent was at work.
  * `partial` names those that only some attempts reported.
  */
-export type UsageTotal = Partial<Record<Figure, number>> & { partial?: Figure[]; unknown?: Figure[] };
+export interface UsageTotal extends Partial<Record<Figure, number>> {
+  /** The part of `cost_usd` that no agent reported, and that a price in the portfolio gave. */
+  estimated_usd?: number;
+  partial?: Figure[];
+  unknown?: Figure[];
+}
+
+/** False if the attempt was turned away before the model had done anything. */
+export function didWork({ usage, failure }: Attempt): boolean {
+  return usage !== undefined || !FREE.includes(failure?.kind ?? "");
+}
+
+function amountOf({ usage }: Attempt, figure: Figure): number | undefined {
+  return figure === "cost_usd" ? (usage?.cost_usd ?? usage?.priced_usd) : usage?.[figure];
+}
 
 export function totalUsage(jobs: Iterable<Pick<Job, "attempts">>): UsageTotal {
   const attempts = [...jobs].flatMap((job) => job.attempts).filter((attempt) => attempt.agent !== undefined);
@@ -20,7 +35,7 @@ export function totalUsage(jobs: Iterable<Pick<Job, "attempts">>): UsageTotal {
   if (attempts.length === 0) return total;
 
   for (const figure of USAGE_FIGURES) {
-    const reported = attempts.flatMap((attempt) => attempt.usage?.[figure] ?? []);
+    const reported = attempts.flatMap((attempt) => amountOf(attempt, figure) ?? []);
     if (reported.length === 0) {
       total.unknown = [...(total.unknown ?? []), figure];
       continue;
@@ -28,23 +43,42 @@ export function totalUsage(jobs: Iterable<Pick<Job, "attempts">>): UsageTotal {
 
     total[figure] = reported.reduce((sum, amount) => sum + amount, 0);
     const workedWithout = attempts.some(
-      ({ usage, failure }) =>
-        usage?.[figure] === undefined && (usage !== undefined || !FREE.includes(failure?.kind ?? "")),
+      (attempt) => amountOf(attempt, figure) === undefined && didWork(attempt),
     );
     if (workedWithout) total.partial = [...(total.partial ?? []), figure];
   }
+
+  const priced = attempts.flatMap(({ usage }) => usage?.priced_usd ?? []);
+  if (priced.length > 0) total.estimated_usd = priced.reduce((sum, amount) => sum + amount, 0);
   return total;
 }
 
-/** What a bound on cost counts: all that was reported, and the `estimated` part for attempts cut short. */
+/** Gives an attempt that has tokens and no cost an estimate. One that it has already is kept. */
+export function withPrice<A extends Pick<Attempt, "usage">>(attempt: A, price: Price | undefined): A {
+  const { usage } = attempt;
+  if (!price || !usage || (usage.cost_usd ?? usage.priced_usd) !== undefined) return attempt;
+  if ((usage.input_tokens ?? usage.output_tokens) === undefined) return attempt;
+
+  const { input_tokens: input = 0, output_tokens: output = 0 } = usage;
+  const cached = Math.min(usage.cached_input_tokens ?? 0, input);
+  const forInput = (input - cached) * price.input + cached * (price.cached_input ?? price.input);
+  return { ...attempt, usage: { ...usage, priced_usd: (forInput + output * price.output) / 1e6 } };
+}
+
+/** An attempt that was cut short may have two estimates for the same tokens, and a bound takes the higher. */
+export function estimateOf({ priced_usd, estimated_cost_usd }: Usage): number | undefined {
+  return priced_usd === undefined ? estimated_cost_usd : Math.max(priced_usd, estimated_cost_usd ?? 0);
+}
+
+/** What a bound on cost counts: all that was reported, and the `estimated` part for tokens that had no cost. */
 export function countedCost(jobs: Iterable<Pick<Job, "attempts">>): { spent: number; estimated: number } {
   const usages: Usage[] = [...jobs].flatMap((job) => job.attempts).map(({ usage }) => usage ?? {});
-  const estimated = usages.reduce((sum, usage) => sum + (usage.estimated_cost_usd ?? 0), 0);
+  const estimated = usages.reduce((sum, usage) => sum + (estimateOf(usage) ?? 0), 0);
   return { spent: usages.reduce((sum, usage) => sum + (usage.cost_usd ?? 0), estimated), estimated };
 }
 
 export function dollars(amount: number): string {
-  return `$${amount.toFixed(amount < 0.01 ? 4 : 2)}`;
+  return `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
 }
 
 /** Sums of cents are not exact: 0.7 + 0.1 is less than 0.8. */
@@ -53,7 +87,7 @@ export function hasReached(cost: number, bound: number): boolean {
 }
 
 /** What one turn used, where the runtime reports the figures in `running` as totals for the whole session. */
-export function usageOfTurn(reported: Usage, running: Figure[], before: Usage | undefined): Usage {
+export function usageOfTurn(reported: Usage, running: (keyof Counts)[], before: Usage | undefined): Usage {
   const usage = { ...reported };
   for (const figure of running) {
     const now = reported[figure];
@@ -78,10 +112,12 @@ export function describeUsage(usage: UsageTotal): string | undefined {
   return usage.unknown && "tokens and cost unknown";
 }
 
-/** `$0.04`, `at least $0.04` or `cost unknown`; nothing if no agent was at work. */
-export function describeCost({ cost_usd, partial, unknown }: UsageTotal): string | undefined {
+/** `$0.04`, `at least $0.04`, `$0.04 (estimate)` or `cost unknown`; nothing if no agent was at work. */
+export function describeCost({ cost_usd, estimated_usd, partial, unknown }: UsageTotal): string | undefined {
   if (cost_usd === undefined) return unknown && "cost unknown";
-  return partial?.includes("cost_usd") ? `at least ${dollars(cost_usd)}` : dollars(cost_usd);
+
+  const amount = partial?.includes("cost_usd") ? `at least ${dollars(cost_usd)}` : dollars(cost_usd);
+  return estimated_usd === undefined ? amount : `${amount} (estimate)`;
 }
 
 function tokens(

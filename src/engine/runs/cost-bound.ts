@@ -5,7 +5,7 @@ import type { Store } from "../../store/store.ts";
 import { childRunIds, type JobRow, listJobs, readJobs, runIdOf, updateJob } from "../records/job.ts";
 import type { Usage } from "../records/result.ts";
 import { findRun, type Run, recordEvent, updateRun } from "../records/run.ts";
-import { countedCost, dollars, hasReached } from "../records/usage.ts";
+import { countedCost, dollars, estimateOf, hasReached } from "../records/usage.ts";
 import type { Work } from "../work.ts";
 import { retried } from "./control.ts";
 
@@ -23,10 +23,7 @@ export function requireCostLeft({ desk, run }: Work): number | undefined {
   const { spent, estimated } = countedCost(jobsUnder(desk, id));
   if (!hasReached(spent, bound)) return bound - spent;
 
-  const share =
-    estimated > 0
-      ? ` (${dollars(estimated)} of it estimated from the tokens of work that was cut short)`
-      : "";
+  const share = estimated > 0 ? ` (${dollars(estimated)} of it estimated from the tokens used)` : "";
   const message = `The run has cost ${dollars(spent)}${share}, and --max-cost is ${dollars(bound)}, so no more agent work starts.`;
   recordEvent(desk, id, { id: `max-cost-${bound}`, kind: "max_cost_reached", message });
   throw new Refusal(COST_REACHED, message, { hint: `deskmoot resume ${id} --max-cost <dollars>` });
@@ -46,14 +43,15 @@ function jobsUnder(desk: Store, id: string): JobRow[] {
   return [...jobs, ...childRunIds(desk, jobs).flatMap((child) => jobsUnder(desk, child))];
 }
 
-/** A bound counts only what is reported, and whoever set one must not think it holds for the rest. */
+/** A bound counts only what is reported or priced, and whoever set one must not think it holds for the rest. */
 export function noticeUncounted(work: Work, usage: Usage | undefined): void {
   const { run, job } = work;
   const tree = treeBounds(run);
-  const cost = usage?.cost_usd ?? usage?.estimated_cost_usd;
+  const cost = usage && (usage.cost_usd ?? estimateOf(usage));
 
   if ((boundHolder(work.desk, run).max_cost ?? tree?.cost) !== undefined && cost === undefined) {
-    work.notice(`${job.agent} reports no cost, so the bound on cost cannot hold for its work.`);
+    const remedy = usage ? " Give it a price in models.yaml." : "";
+    work.notice(`${job.agent} reports no cost, so the bound on cost cannot hold for its work.${remedy}`);
   }
   if (tree?.tokens !== undefined && (usage?.input_tokens ?? usage?.output_tokens) === undefined) {
     work.notice(`${job.agent} reports no tokens, so the bound on tokens cannot hold for its work.`);

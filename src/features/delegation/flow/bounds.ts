@@ -104,7 +104,7 @@ export function killCutoff({ run }: TreeWalk, job: string): RunEvent | undefined
 export function spendingCutoff({ jobs, plan }: TreeWalk, job: string | undefined): RunEvent | undefined {
   const { time, tokens = Infinity, cost = Infinity } = plan.bounds;
   const { input_tokens = 0, output_tokens = 0 } = totalUsage(jobs.values());
-  const { spent } = countedCost(jobs.values());
+  const { spent, estimated } = countedCost(jobs.values());
   const worked = workTime([...jobs.values()]);
   const used = input_tokens + output_tokens;
   const cutoff = (kind: string, spent: string, bound: string | number): RunEvent =>
@@ -113,8 +113,10 @@ export function spendingCutoff({ jobs, plan }: TreeWalk, job: string | undefined
   if (worked >= parseDuration(time))
     return cutoff("delegation_walltime_exceeded", `worked for ${prettyMs(worked)}`, time);
   if (used >= tokens) return cutoff("delegation_cost_exceeded", `used ${used} tokens`, tokens);
-  if (spent >= cost)
-    return cutoff("delegation_cost_usd_exceeded", `cost $${Number(spent.toFixed(4))}`, `$${cost}`);
+  if (spent >= cost) {
+    const kind = estimated > 0 ? "estimated cost" : "cost";
+    return cutoff("delegation_cost_usd_exceeded", `${kind} $${Number(spent.toFixed(4))}`, `$${cost}`);
+  }
   return undefined;
 }
 

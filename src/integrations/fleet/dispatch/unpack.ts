@@ -10,6 +10,7 @@ import { jobFolder } from "../../../engine/records/job.ts";
 import type { JobResult } from "../../../engine/records/job-schema.ts";
 import type { Attempt } from "../../../engine/records/result.ts";
 import { requireSite } from "../../../engine/records/run.ts";
+import { withPrice } from "../../../engine/records/usage.ts";
 import { noticeUncounted, requireCostLeft } from "../../../engine/runs/cost-bound.ts";
 import { isAgentWork, type Work } from "../../../engine/work.ts";
 import { measureBranch } from "../../../engine/workspaces/delivery.ts";
@@ -72,10 +73,11 @@ function asRecorded({ desk, env, job }: Work, { session: _, ...attempt }: Attemp
   const ended = { ...attempt, worker, ended_at: attempt.ended_at ?? now() };
   if (!isAgentJob(job)) return ended;
 
-  const { name, portfolio, registration } = requireListedAgent(desk, job.agent ?? "", env, {
+  const { name, portfolio, registration, price } = requireListedAgent(desk, job.agent ?? "", env, {
     ephemeral: job.ephemeral,
   });
-  return registration && attempt.agent === portfolio ? { ...ended, agent: name, portfolio } : ended;
+  const priced = withPrice(ended, attempt.agent === portfolio ? price : undefined);
+  return registration && attempt.agent === portfolio ? { ...priced, agent: name, portfolio } : priced;
 }
 
 function logFolder({ desk, job }: Work, dispatch: DispatchRecord, name: string): string {

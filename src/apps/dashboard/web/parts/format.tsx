@@ -52,9 +52,10 @@ function tokensOf(usage: UsageTotal): string | undefined {
   return counts.join(" · ") || (usage.unknown && "tokens unknown");
 }
 
-function costOf({ cost_usd, partial, unknown }: UsageTotal): string | undefined {
+function costOf({ cost_usd, estimated_usd, partial, unknown }: UsageTotal): string | undefined {
   if (cost_usd === undefined) return unknown && "cost unknown";
-  return `${partial?.includes("cost_usd") ? "≥ " : ""}${formatCost(cost_usd)}`;
+  const mark = estimated_usd === undefined ? "" : " (estimate)";
+  return `${partial?.includes("cost_usd") ? "≥ " : ""}${formatCost(cost_usd)}${mark}`;
 }
 
 const MINUTE = 60_000;

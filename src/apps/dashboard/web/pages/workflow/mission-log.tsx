@@ -255,6 +255,7 @@ function spell(usage: UsageTotal, figure: Figure, format: (amount: number) => st
     <>
       {usage.partial?.includes(figure) && <small>at least </small>}
       {format(amount)}
+      {figure === "cost_usd" && usage.estimated_usd !== undefined && <small> (estimate)</small>}
     </>
   );
 }
