@@ -44,6 +44,11 @@ export const registry: Registry = [
     },
     reports: { orchestra: async () => (await import("./features/delegation/report.ts")).reportOrchestra },
   },
+  {
+    actions: () => import("./features/revert/actions.ts"),
+    flows: { revert: async () => (await import("./features/revert/flow.ts")).revert },
+    reports: { revert: async () => (await import("./features/revert/report.ts")).reportRevert },
+  },
   { flows: { board: async () => (await import("./features/board/flow.ts")).boardItem } },
   { findAgent: async () => (await import("./features/live-seats/host.ts")).agentInPane },
   { afterRun: async () => (await import("./features/gc/upkeep.ts")).keepWithinCaps },

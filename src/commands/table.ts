@@ -23,6 +23,7 @@ export const DESK_COMMANDS: Entry[] = [
   lead("resume", "Finish interrupted work, retry a run or answer its question", () => import("./resume.ts")),
   lead("task diff", "Show what a task changes", () => import("./task/diff.ts")),
   lead("task land", "Merge a task that has passed into its target", () => import("./task/land.ts")),
+  lead("task revert", "Undo a landing, and reopen its task", () => import("./task/revert.ts")),
   more("task pick", "Put another candidate's work on a task's branch", () => import("./task/pick.ts")),
   more("task discard", "Set a task aside, keeping its branch", () => import("./task/discard.ts")),
   more("init", "Create a Desk and list the installed agents in it", () => import("./init.ts")),

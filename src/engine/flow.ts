@@ -211,7 +211,7 @@ export class Script {
 
     const { hint = resume } = failure;
     // Either command takes the task over, which leaves this run nothing to resume.
-    const startsAnother = /^(.* && )?deskmoot (run --task|task land) /.test(hint);
+    const startsAnother = /^(.* && )?deskmoot (run --task|task land|task revert) /.test(hint);
     return {
       outcome: "failed",
       reason: failure.message,

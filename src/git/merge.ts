@@ -16,15 +16,26 @@ export async function buildMerge(
   repo: string,
   { onto, head, message, squash }: { onto: string; head: string; message: string; squash?: boolean },
 ): Promise<{ commit: string; tree: string } | { conflicts: string[] }> {
+  const [merged, authorship] = await Promise.all([mergeTrees(repo, onto, head), readAuthorship(repo)]);
+  if ("conflicts" in merged) return merged;
+
+  const { tree } = merged;
+  const parents = squash ? [onto] : [onto, head];
+  return { commit: await commitTree(repo, { tree, parents, message }, authorship), tree };
+}
+
+/** The tree that a merge of two commits would have. */
+export async function mergeTrees(
+  repo: string,
+  onto: string,
+  head: string,
+): Promise<{ tree: string } | { conflicts: string[] }> {
   const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", onto, head];
-  const [result, authorship] = await Promise.all([tryGit(repo, args), readAuthorship(repo)]);
+  const result = await tryGit(repo, args);
 
   const [tree, ...conflicts] = result.stdout.split("\0").filter(Boolean);
   if (!tree || result.status > 1) throw await gitFailure(repo, args, result);
-  if (result.status === 1) return { conflicts };
-
-  const parents = squash ? [onto] : [onto, head];
-  return { commit: await commitTree(repo, { tree, parents, message }, authorship), tree };
+  return result.status === 1 ? { conflicts } : { tree };
 }
 
 /** Merges without committing, and gives the conflicted paths. A merge already under way is left as it is. */

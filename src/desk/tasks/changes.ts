@@ -9,7 +9,15 @@ import { proveByChecks, withChecks } from "./proof.ts";
 import { addReview, type ReviewAttempt, withdrawReview } from "./reviews.ts";
 import { assignTask, completeTask, returnTask, startTask, submitForReview } from "./rules.ts";
 import { type CheckRecord, type Landed, StoredTaskSchema, TaskRunSchema } from "./schema.ts";
-import { createTask, isFinished, readDependencies, type Task, taskName, updateTask } from "./task.ts";
+import {
+  createTask,
+  isFinished,
+  landingsOf,
+  readDependencies,
+  type Task,
+  taskName,
+  updateTask,
+} from "./task.ts";
 
 /** What a run does to its task, through the same rules as a person. Each can be applied twice. */
 export type TaskChange =
@@ -83,7 +91,10 @@ function changed(task: Task, change: Exclude<TaskChange, Claim>): Task {
     case "discard":
       return task.discarded ? task : discarded(task);
     case "landed":
-      return task.landed ? task : landed(task, change);
+      // A run that is taken up late may report a landing that has since been reverted.
+      return task.landed || landingsOf(task).some(({ commit }) => commit === change.commit)
+        ? task
+        : landed(task, change);
     case "reviewed":
     case "withdrawn":
     case "checkpoint":

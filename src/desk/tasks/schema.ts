@@ -84,7 +84,7 @@ const PullRequestSchema = v.looseObject({
   workflow: optionalText,
 });
 
-const LandedSchema = v.looseObject({
+export const LandedSchema = v.looseObject({
   target: text,
   /** The target's commit that took the work in. */
   commit: text,
@@ -103,6 +103,8 @@ const RevertSchema = v.looseObject({
   reason: optionalText,
   /** The run that did it. */
   run: text,
+  /** The task's own last run at the time. The one after that tells the driver. */
+  after: optionalText,
 });
 
 export const StoredTaskSchema = v.looseObject({

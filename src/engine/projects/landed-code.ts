@@ -1,7 +1,8 @@
 import { commandLine } from "../../base/shell-word.ts";
 import { short } from "../../base/wording.ts";
 import type { Obstacle } from "../../desk/gate/obstacle.ts";
-import { findTask, type Task, type TaskRow } from "../../desk/tasks/task.ts";
+import { openRevert } from "../../desk/tasks/reverts.ts";
+import { findTask, type Task, type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import { arrivalOf, landedRange, standingRevert } from "../../git/merged.ts";
 import { mergeBase } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
@@ -45,19 +46,24 @@ export class RevertedCode {
     const through = new Map(depends_on.map((id) => [id, id]));
 
     for (const [id, own] of through) {
-      const { landed, depends_on: further = [] } = findTask(this.desk, project, id) ?? {};
+      const dependency = findTask(this.desk, project, id);
+      const { landed, depends_on: further = [] } = dependency ?? {};
       // One without code of its own may stand for others that have some.
       if (!landed) for (const each of further) if (!through.has(each)) through.set(each, own);
 
-      const revert = landed && (await this.revertOf(landed, target.commit));
+      const reopened = dependency && openRevert(dependency);
+      const revert = reopened?.commit ?? (landed && (await this.revertOf(landed, target.commit)));
       if (!revert) continue;
 
       const others = depends_on.filter((each) => each !== own).join(",");
-      const amend = commandLine("deskmoot", "task", "amend", `${project}/${task.id}`, "--depends-on");
+      const amend = commandLine("deskmoot", "task", "amend", taskName(task), "--depends-on");
+      const remedy = reopened
+        ? `Land it again: deskmoot run --task ${project}/${id} --merge`
+        : `Bring it back on ${target.branch}: git revert ${short(revert)}`;
       return {
         code: "dependency-reverted",
-        message: `${task.id} depends on ${id}, whose landing was reverted on ${target.branch} by ${short(revert)}.`,
-        hint: `Bring it back on ${target.branch}: git revert ${short(revert)}\nor go without it: ${amend} "${others}"`,
+        message: `${task.id} depends on ${id}, whose landing was reverted on ${reopened?.landed.target ?? target.branch} by ${short(revert)}.`,
+        hint: `${remedy}\nor go without it: ${amend} "${others}"`,
       };
     }
     return undefined;

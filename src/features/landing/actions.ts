@@ -52,13 +52,16 @@ const merge = {
   ]),
 };
 
+/** How a commit left the queue. */
+export const LandResultSchema = v.variant("landing", [
+  v.object({ landing: v.literal("moved"), commit: v.string() }),
+  v.object({ landing: v.literal("blocked"), summary: v.string() }),
+  v.object({ landing: v.picklist(["stale", "returned"]) }),
+]);
+
 const land = {
   spec: v.object({ landing: MergedLandingSchema }),
-  result: v.variant("landing", [
-    v.object({ landing: v.literal("moved"), commit: v.string() }),
-    v.object({ landing: v.literal("blocked"), summary: v.string() }),
-    v.object({ landing: v.picklist(["stale", "returned"]) }),
-  ]),
+  result: LandResultSchema,
 };
 
 declare module "../../engine/records/job-schema.ts" {
@@ -68,7 +71,7 @@ declare module "../../engine/records/job-schema.ts" {
   }
 }
 
-const LANDINGS = {
+export const LANDINGS = {
   moved: {},
   blocked: { isSetback: true },
   stale: { gist: STALE_GIST },

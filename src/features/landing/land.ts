@@ -7,19 +7,37 @@ import { isTransient, type Outcome, type Work } from "../../engine/work.ts";
 import { requireTip } from "../../engine/workspaces/delivery.ts";
 import { moveBranch } from "../../git/move-branch.ts";
 import { isAncestor, treeOf } from "../../git/repository.ts";
+import type { MergedLanding } from "./actions.ts";
 import { turnToLeave } from "./queue/order.ts";
 import { QueuePlace } from "./queue/place.ts";
 import { readGateFor } from "./read-gate.ts";
 
 type LandWork = Work<Job<"land">>;
 
-/** Waits for a checked merge to reach the front of the queue. There a green one lands and a red one leaves. */
-export async function landCommit(work: LandWork): Promise<Outcome<"land">> {
-  const place = await QueuePlace.of(work, work.job.landing.target);
+/** A commit that waits in the queue of its target. */
+interface QueuedCommit extends Pick<MergedLanding, "target" | "merged" | "red"> {
+  /** Asked at the last moment, under the lock on the target. If it throws, nothing moves. */
+  guard(): Promise<void>;
+  /** Called once the target holds the commit, and again if a kill cuts it short. */
+  record(): Promise<Outcome<"land">>;
+}
+
+/** Lands a task's merge, if the gate is still open. */
+export function landCommit(work: LandWork): Promise<Outcome<"land">> {
+  return leaveQueue(work, {
+    ...work.job.landing,
+    guard: async () => refuseAtFirst(await readGateFor(work, null)),
+    record: () => recordLanding(work),
+  });
+}
+
+/** Waits for a checked commit to reach the front of the queue. There a green one lands and a red one leaves. */
+export async function leaveQueue(work: Work, queued: QueuedCommit): Promise<Outcome<"land">> {
+  const place = await QueuePlace.of(work, queued.target);
 
   let keepsPlace = false;
   try {
-    const outcome = await takeTurn(work, place);
+    const outcome = await takeTurn(requireSite(work.run).repository, queued, place);
     keepsPlace = outcome.result.landing === "stale";
     return outcome;
   } catch (error) {
@@ -31,35 +49,32 @@ export async function landCommit(work: LandWork): Promise<Outcome<"land">> {
   }
 }
 
-async function takeTurn(work: LandWork, place: QueuePlace): Promise<Outcome<"land">> {
-  const { red, merged: merge } = work.job.landing;
-  if (!place.hasPlace && (await hasLanded(work))) return recordLanding(work);
+async function takeTurn(
+  repository: string,
+  queued: QueuedCommit,
+  place: QueuePlace,
+): Promise<Outcome<"land">> {
+  const { red, merged: merge } = queued;
+  if (!place.hasPlace && (await hasLanded(repository, queued))) return queued.record();
 
   place.post({ merge, verdict: red ? "red" : "green" });
   const turn = await place.awaitTurn((front, tip) => turnToLeave(front, tip, merge.onto));
   if (turn.kind === "stale") {
-    return (await hasLanded(work)) ? recordLanding(work) : { result: { landing: "stale" } };
+    return (await hasLanded(repository, queued)) ? queued.record() : { result: { landing: "stale" } };
   }
-  return red ? { result: { landing: "returned" } } : moveTarget(work);
+  return red ? { result: { landing: "returned" } } : moveTarget(repository, queued);
 }
 
 /** A runner may be killed between the move and its record. The merge was recorded first, squashed or not. */
-async function hasLanded({ run, job }: LandWork): Promise<boolean> {
-  const { repository } = requireSite(run);
-  const { target, red } = job.landing;
-  return !red && isAncestor(repository, job.landing.merged.commit, await requireTip(repository, target));
+async function hasLanded(repository: string, { target, red, merged }: QueuedCommit): Promise<boolean> {
+  return !red && isAncestor(repository, merged.commit, await requireTip(repository, target));
 }
 
-/** Only if the gate is still open. */
-async function moveTarget(work: LandWork): Promise<Outcome<"land">> {
-  const { repository } = requireSite(work.run);
-  const { target } = work.job.landing;
-  const { onto, commit } = work.job.landing.merged;
-
-  const guard = async (): Promise<void> => refuseAtFirst(await readGateFor(work, null));
-  const moved = await moveBranch(repository, { branch: target, from: onto, to: commit, guard });
+async function moveTarget(repository: string, queued: QueuedCommit): Promise<Outcome<"land">> {
+  const { target, merged, guard } = queued;
+  const moved = await moveBranch(repository, { branch: target, from: merged.onto, to: merged.commit, guard });
   if (moved.outcome === "blocked") return { result: { landing: "blocked", summary: moved.reason } };
-  return moved.outcome === "stale" ? { result: { landing: "stale" } } : recordLanding(work);
+  return moved.outcome === "stale" ? { result: { landing: "stale" } } : queued.record();
 }
 
 /** Here and not in the flow, so that a cancel cannot leave a landed task unfinished. */

@@ -5,6 +5,7 @@ import { findRun, listRuns, type Run, type RunRow, readRun } from "../../engine/
 import { type RunState, runState } from "../../engine/runs/control.ts";
 import { isHalted, taskMovedOn } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
+import { REVERT_FLOW, revertMovedOn, revertsUnderWay } from "../revert/runs.ts";
 import { taskRunOptionsOf } from "../tasks/flow/run-options.ts";
 import { currentRuns, STAGES_FLOW } from "../workflows/flow/options.ts";
 
@@ -26,7 +27,11 @@ export function runNamed(desk: Store, name: string): Run {
   if (!project || !id) {
     throw new Refusal("not-found", `There is no run, job or workflow ${name}.`, { hint: "deskmoot status" });
   }
-  const { run } = readTask(desk, project, id);
+  const task = readTask(desk, project, id);
+  const revert = revertsUnderWay(desk, task).at(-1);
+  if (revert) return readRun(desk, revert.id);
+
+  const { run } = task;
   if (run) return readRun(desk, run.root);
   throw new Refusal("not-found", `Task ${name} has never been run.`, { hint: `deskmoot run --task ${name}` });
 }
@@ -57,6 +62,8 @@ export function refusalIfReplaced(desk: Store, run: RunRow): Refusal | undefined
       hint: `deskmoot resume ${run.workflow}`,
     });
   }
+
+  if (run.flow === REVERT_FLOW) return revertMovedOn(desk, run);
 
   const holdsTask = run.task !== undefined && taskRunOptionsOf(readRun(desk, run.id)) !== undefined;
   return holdsTask ? taskMovedOn(desk, run) : undefined;

@@ -2,6 +2,7 @@ import { now } from "../../base/names.ts";
 import { refuseAtFirst } from "../../desk/gate/obstacle.ts";
 import { findPortfolio } from "../../desk/portfolio.ts";
 import { takeUp } from "../../desk/tasks/changes.ts";
+import { withRevertReason } from "../../desk/tasks/reverts.ts";
 import { openObjections, readReviews } from "../../desk/tasks/reviews.ts";
 import type { TaskRun } from "../../desk/tasks/schema.ts";
 import { readDependencies, type Task } from "../../desk/tasks/task.ts";
@@ -76,7 +77,8 @@ export async function planTaskRun(
   context: Pick<Context, "env" | "registry">,
 ): Promise<TaskRunPlan> {
   const { env } = context;
-  const { open, task, feedback, isDraft } = request;
+  const { open, task, isDraft } = request;
+  const feedback = withRevertReason(task, request.feedback);
   const { repository } = open.project;
 
   const target = targetOf(open, task, request.flags.target);

@@ -84,6 +84,8 @@ function stillMatters(run: RunRow, task: TaskRow | undefined): boolean {
   if (!run.task) return run.end?.question !== UNSTARTED;
   // A discard marks its task first, and clears the worktree after.
   if (run.flow === "discard" && !run.end) return true;
+  // Its task is done until the revert has landed, and one that failed has changed nothing.
+  if (run.flow === "revert") return !run.end || run.end.outcome === "paused";
   if (task && !isLive(task)) return false;
   // A run can be killed before its task names it.
   return task?.run ? task.run.root === run.id : !run.end;

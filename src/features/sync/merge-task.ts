@@ -25,6 +25,7 @@ const WORK_FIELDS = [
   "accepted",
   "pull_request",
   "landed",
+  "reverts",
   "discarded",
 ];
 
