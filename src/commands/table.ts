@@ -120,6 +120,7 @@ export const DESK_COMMANDS: Entry[] = [
   more("job open", "Record work that an outside coordinator starts", () => import("./job/open.ts")),
   more("job close", "Record how outside work came out", () => import("./job/close.ts")),
   more("events", "Print or follow what happens to runs and jobs", () => import("./events.ts")),
+  more("stats", "Show how each agent has done, and what it cost", () => import("./stats.ts")),
   more("job kill", "Stop a tree's delegating, and have it sum up", () => import("./job/kill.ts")),
   more("job cancel", "Stop a job or run, keeping its work", () => import("./job/cancel.ts")),
   more("workflow check", "Find a workflow's faults and draw its plan", () => import("./workflow/check.ts")),

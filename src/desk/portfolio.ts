@@ -7,10 +7,15 @@ export const PORTFOLIO_FILE = "models.yaml";
 const PRICE_ADVICE = "must be the dollars for a million tokens, such as 1.25";
 const RateSchema = v.pipe(v.number(PRICE_ADVICE), v.finite(PRICE_ADVICE), v.minValue(0, PRICE_ADVICE));
 
-/** Strict, since a misspelt `cached_input` would quietly make the estimate several times too high. */
-const PriceSchema = v.strictObject(
-  { input: RateSchema, output: RateSchema, cached_input: v.optional(RateSchema) },
-  "must fit price: { input: 1.25, output: 10, cached_input: 0.125 }, of which only cached_input is optional",
+const RATES = { input: RateSchema, output: RateSchema, cached_input: v.optional(RateSchema) };
+
+/** A misspelt `cached_input` would quietly make the estimate several times too high. */
+const PriceSchema = v.pipe(
+  v.looseObject(RATES),
+  v.check(
+    (price) => Object.keys(price).every((name) => Object.hasOwn(RATES, name)),
+    "must have no fields but input, cached_input and output",
+  ),
 );
 
 /** In dollars for a million tokens. */

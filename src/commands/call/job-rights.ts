@@ -79,6 +79,7 @@ export const JOB_RIGHTS: Record<string, JobRight> = {
   "job logs": readsJobs,
   "job cancel": { ...writes, without: ["takeOver"], limit: ownRun },
   events: readsJobs,
+  stats: { ...readsJobs, without: ["repo"] },
 
   "agent list": reads,
   "agent show": reads,
