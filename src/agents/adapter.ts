@@ -119,17 +119,25 @@ export interface Transcript {
   conclude(exit: Exit): Conclusion;
 }
 
-export interface LogEntry {
-  /** `text` is output as it was printed. `words` is a part of a sentence, which the next `words` go on with. */
-  kind: "text" | "says" | "words" | "thinks" | "tool" | "output" | "error" | "note";
-  text: string;
-}
+/** One thing that an agent said or did, in the same terms for every runtime. */
+export type AgentEvent =
+  /** Output as it was printed. With `replaces` it takes the place of the unfinished line before it. */
+  | { kind: "text"; text: string; replaces?: boolean }
+  /** `words` is a part of a sentence, which the next `words` go on with. */
+  | { kind: "says" | "words" | "thinks" | "error" | "note"; text: string }
+  /** `edits` are the files that the call changes if it succeeds. */
+  | { kind: "tool"; id: string; text: string; edits?: string[] }
+  /** `call` is the text of its call, where something else came between the two. */
+  | { kind: "result"; id: string; text: string; failed: boolean; call?: string }
+  | { kind: "files"; paths: string[] }
+  /** With `whole_session` the figures are totals so far, and otherwise they add to earlier ones. */
+  | { kind: "usage"; usage: Usage; whole_session?: boolean };
 
 /** How a runtime's output reads to a person. */
 export interface Narrator {
   /** The `type` of each event that the runtime prints, whether or not it tells a reader anything. */
   eventTypes: RegExp;
-  narrate(event: unknown): LogEntry[];
+  narrate(event: unknown): AgentEvent[];
 }
 
 /** The options by which a program is told its model, in each spelling, and its effort. */

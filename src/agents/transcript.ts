@@ -1,9 +1,9 @@
 import * as v from "valibot";
 import { cut } from "../base/wording.ts";
 import {
+  type AgentEvent,
   type Conclusion,
   type Exit,
-  type LogEntry,
   type Narrator,
   type Transcript,
   USAGE_FIGURES,
@@ -95,23 +95,39 @@ const text = v.optional(v.string());
 
 /** The parameters, under each runtime's names, that say what a tool works on. A model may send anything. */
 export const ToolInput = v.fallback(
-  v.object({ command: text, pattern: text, path: text, file_path: text, filePath: text }),
+  v.object({
+    command: text,
+    pattern: text,
+    path: text,
+    file_path: text,
+    filePath: text,
+    notebook_path: text,
+    url: text,
+    query: text,
+  }),
   {},
 );
 export type ToolInput = v.InferOutput<typeof ToolInput>;
 
+const EDITORS = /^(?:edit|multiedit|notebookedit|write|write_file|replace)$/;
+
 const VERBS: [tool: RegExp, verb: string][] = [
   [/^(?:bash|run_shell_command)$/, "running"],
-  [/^(?:edit|write|write_file|replace)$/, "editing"],
+  [EDITORS, "editing"],
   [/^(?:read|read_file)$/, "reading"],
-  [/^(?:grep|grep_search|glob|find)$/, "searching for"],
+  [/^(?:grep|grep_search|glob|find|(?:google_)?web_?search)$/, "searching for"],
+  [/^web_?fetch$/, "fetching"],
 ];
 
 /** A few words for a tool call: `editing src/retry.js`. */
 export function toolActivity(tool: string, input: ToolInput): string {
+  return brief(describeCall(tool, input));
+}
+
+function describeCall(tool: string, input: ToolInput): string {
   const verb = VERBS.find(([names]) => names.test(tool))?.[1];
   const subject = subjectOf(input);
-  return brief(verb && subject ? `${verb} ${subject}` : `using ${tool}`);
+  return verb && subject ? `${verb} ${subject}` : `using ${tool}`;
 }
 
 /** A refused call as a person would name it: the command, or the tool and its file. */
@@ -120,13 +136,22 @@ export function toolCall(tool: string, input: ToolInput): string {
 }
 
 function subjectOf(input: ToolInput): string | undefined {
-  return input.command ?? input.pattern ?? input.path ?? input.file_path ?? input.filePath;
+  return (
+    input.command ??
+    input.pattern ??
+    input.path ??
+    input.file_path ??
+    input.filePath ??
+    input.notebook_path ??
+    input.url ??
+    input.query
+  );
 }
 
 export function narrator<Schema extends v.GenericSchema>(
   eventTypes: RegExp,
   schema: Schema,
-  narrate: (event: v.InferOutput<Schema>) => LogEntry[],
+  narrate: (event: v.InferOutput<Schema>) => AgentEvent[],
 ): Narrator {
   return {
     eventTypes,
@@ -140,11 +165,38 @@ export function narrator<Schema extends v.GenericSchema>(
 /** A field that only a reader needs. Whatever it holds, its event still counts. */
 export const shownText = v.fallback(v.optional(v.string()), undefined);
 
-export function entry(kind: LogEntry["kind"], text: string | null | undefined): LogEntry[] {
+type Wording = "says" | "words" | "thinks" | "error" | "note";
+
+export function entry(kind: Wording, text: string | null | undefined): AgentEvent[] {
   return text && (kind === "words" || text.trim()) ? [{ kind, text }] : [];
 }
 
 /** A command is given whole, since it is what a reader looks for. */
-export function callEntry(tool: string, input: ToolInput): LogEntry[] {
-  return entry("tool", input.command ? `$ ${input.command}` : toolActivity(tool.toLowerCase(), input));
+export function callEntry(id: string, tool: string, input: ToolInput): AgentEvent[] {
+  const name = tool.toLowerCase();
+  const path = input.path ?? input.file_path ?? input.filePath ?? input.notebook_path;
+  const text = input.command ? `$ ${input.command}` : describeCall(name, input);
+  return [{ kind: "tool", id, text, ...(path && EDITORS.test(name) && { edits: [path] }) }];
+}
+
+export function resultEntry(id: string, text: string | null | undefined, failed: boolean): AgentEvent[] {
+  return [{ kind: "result", id, text: text ?? "", failed }];
+}
+
+/** Runtimes print zero for a figure that their provider did not report. */
+export function usageEntry(figures: Usage, { wholeSession = false } = {}): AgentEvent[] {
+  const usage: Usage = Object.fromEntries(Object.entries(figures).filter(([, amount]) => amount));
+  if (Object.keys(usage).length === 0) return [];
+  return [{ kind: "usage", usage, ...(wholeSession && { whole_session: true }) }];
+}
+
+/** What a terminal is left showing of a line in which each carriage return began anew. */
+export function lastState(line: string): string {
+  return (
+    line
+      .replaceAll("\x1b[2K", "")
+      .replaceAll("\x1b[K", "")
+      .split("\r")
+      .findLast((state) => state.trim()) ?? ""
+  );
 }

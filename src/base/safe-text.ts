@@ -2,7 +2,7 @@
 // afresh in each process. Only `safeText` turns marks into escape sequences.
 const MARK = `\0${Math.random().toString(36).slice(2)}:`;
 
-const OUR_COLOUR = `${MARK}(\\d+)m`;
+const OUR_COLOUR = `${MARK}(\\d+m|K)`;
 const FOREIGN_COLOUR = "(\\x1b\\[[0-9;:]*m)";
 const CONTROL = "\\r(?!\\n)|[\\x00-\\x08\\x0b\\x0c\\x0e-\\x1f\\x7f-\\x9f]";
 const BIDI = "[\\u061c\\u200e\\u200f\\u202a-\\u202e\\u2066-\\u2069]";
@@ -13,13 +13,17 @@ export function colourMark(code: number): string {
   return `${MARK}${code}m`;
 }
 
+/** What follows takes the place of the unfinished line on a terminal, and begins a new line elsewhere. */
+export const REPLACE_LINE = `${MARK}K`;
+
 /**
  * Text that can only be read, never obeyed, by a terminal. Colour from elsewhere is dropped, since logs are
  * full of it; any other control or bidi character shows as its escape, so that nothing is hidden.
  */
 export function safeText(text: string, options: { colour: boolean }): string {
   return text.replace(SPECIAL, (found: string, ourCode?: string, foreignColour?: string) => {
-    if (ourCode !== undefined) return options.colour ? `\x1b[${ourCode}m` : "";
+    if (ourCode === "K") return options.colour ? "\r\x1b[K" : "\n";
+    if (ourCode !== undefined) return options.colour ? `\x1b[${ourCode}` : "";
     return foreignColour === undefined ? escapeOf(found) : "";
   });
 }

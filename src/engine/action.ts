@@ -30,6 +30,8 @@ export interface Action<Name extends ActionName = ActionName> {
   runsChild?: boolean;
   /** It only waits, so the progress of a run shows it only if it fails. */
   onlyWaits?: boolean;
+  /** It is housekeeping, so the progress of a run shows it only if it fails. */
+  isInternal?: boolean;
   /** It turns its `code` into its place by itself. */
   placesItself?: boolean;
 }

@@ -7,6 +7,8 @@ export interface ProgressStep {
   label: string;
   /** What is happening within the step. Only a terminal shows it. */
   detail?: string;
+  /** The last few things that its agent did, oldest first. Only a terminal asks for them. */
+  recent?(): string[];
   /** Milliseconds since the epoch. */
   startedAt: number;
   /** What it is part of, the topmost first. Steps that share these are drawn as one tree. */

@@ -1,6 +1,7 @@
 import type { Store } from "../store/store.ts";
 import { readJobs } from "./records/job.ts";
 import type { Job } from "./records/job-schema.ts";
+import { pausedSinceKill } from "./records/pauses.ts";
 import type { Run } from "./records/run.ts";
 import { timeAtWork, totalUsage, type UsageTotal } from "./records/usage.ts";
 import type { Registry } from "./registry.ts";
@@ -50,7 +51,9 @@ export async function loadReports(registry: Registry): Promise<ReportRun> {
       title: run.title,
       reason: run.end?.reason,
       hint: run.end ? run.end.hint : hintWhileOpen(run, outcome),
-      duration_ms: timeAtWork(jobs),
+      duration_ms: timeAtWork(
+        outcome === "interrupted" ? jobs.map((job) => pausedSinceKill(desk, job)) : jobs,
+      ),
       usage: ofFlow?.usage ?? totalUsage(jobs),
       notices: [...new Set(jobs.flatMap(({ notices }) => notices ?? []))],
     };

@@ -91,14 +91,14 @@ export class Work<J extends Job = Job> {
     this.job = updateJob(this.desk, this.job.id, change) as J;
   }
 
-  beginAttempt(agent?: string, portfolio?: string): void {
+  beginAttempt(agent?: string, portfolio?: string, runtime?: string): void {
     this.signal.throwIfAborted();
     this.update((job) => {
       if (isOver(job)) throw new Refusal("cancelled", `Job ${job.id} was cancelled.`);
       return {
         ...asRunning(job),
         agent,
-        attempts: [...job.attempts, { agent, portfolio, started_at: now() }],
+        attempts: [...job.attempts, { agent, portfolio, runtime, started_at: now() }],
       };
     });
   }

@@ -9,10 +9,12 @@ export type ChangedFile = {
 };
 
 const STATUSES: Record<string, ChangedFile["status"]> = { A: "added", D: "deleted" };
+const RENAMES = "--find-renames";
 const SECTION_START = "\ndiff --git ";
 
 // Plumbing, which none of the user's settings for `git diff` reach.
 function diffArguments(base: string, head: string, ...format: string[]): string[] {
+  // Of two options the later wins, so a format may ask for renames.
   const fixed = ["-r", "--no-renames", "--ignore-submodules=none"];
   return ["diff-tree", ...fixed, ...format, "--end-of-options", base, head, "--"];
 }
@@ -34,6 +36,33 @@ export async function changedFiles(repo: string, base: string, head: string): Pr
       removed: Number(removed) || 0,
     };
   });
+}
+
+export type ShownFile = ChangedFile | (Omit<ChangedFile, "status"> & { status: "renamed"; from: string });
+
+/** For people, to whom a file that moved is one change. Rules take `changedFiles`, which names both paths. */
+export async function changedOrRenamedFiles(repo: string, base: string, head: string): Promise<ShownFile[]> {
+  const items = (
+    await gitList(repo, diffArguments(base, head, "-z", "--raw", "--numstat", RENAMES))
+  ).values();
+  const next = (): string => items.next().value ?? "";
+  const files: ShownFile[] = [];
+
+  let item = next();
+  for (; item.startsWith(":"); item = next()) {
+    const letter = item.charAt(item.lastIndexOf(" ") + 1);
+    const file = { path: next(), added: 0, removed: 0 };
+    if (letter === "R") files.push({ ...file, from: file.path, path: next(), status: "renamed" });
+    else files.push({ ...file, status: STATUSES[letter] ?? "modified" });
+  }
+  for (const file of files) {
+    const [added = 0, removed = 0] = item.split("\t", 2).map((count) => Number(count) || 0);
+    Object.assign(file, { added, removed });
+    // The counts of a rename are followed by both its paths.
+    for (let paths = file.status === "renamed" ? 2 : 0; paths > 0; paths--) next();
+    item = next();
+  }
+  return files;
 }
 
 export function streamDiff(
@@ -70,12 +99,15 @@ export async function diffText(
   base: string,
   head: string,
   maxBytes: number,
+  { renames = false } = {},
 ): Promise<{ text: string; omitted: string[] }> {
+  const args = (...format: string[]): string[] =>
+    diffArguments(base, head, ...format, ...(renames ? [RENAMES] : []));
   const kept: string[] = [];
   const tooLarge = new Set<number>();
   let room = maxBytes;
 
-  for await (const { file, text, bytes } of filePatches(streamDiff(repo, base, head), maxBytes)) {
+  for await (const { file, text, bytes } of filePatches(streamGit(repo, args("--patch")), maxBytes)) {
     if (bytes > room) {
       tooLarge.add(file);
     } else {
@@ -84,7 +116,7 @@ export async function diffText(
     }
   }
 
-  const paths = tooLarge.size > 0 ? await gitList(repo, diffArguments(base, head, "-z", "--name-only")) : [];
+  const paths = tooLarge.size > 0 ? await gitList(repo, args("-z", "--name-only")) : [];
   return { text: kept.join(""), omitted: paths.filter((_, file) => tooLarge.has(file)) };
 }
 

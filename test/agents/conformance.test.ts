@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { agentEntries } from "../../src/apps/dashboard/api/job/log.ts";
 import { canConfine } from "../process/sandbox/modes.ts";
 import { heard } from "./heard.ts";
 import { inOrder, inTurns, TOKENS } from "./model-server.ts";
@@ -79,11 +78,27 @@ describe.each(REAL_RUNTIMES)("%s", (runtime) => {
     expect(reviewers).not.toBe(session);
     expect(model.exchanges).toHaveLength(8);
 
-    const log = outputsIn(world).flatMap(agentEntries);
-    const shown = (...kinds) => log.filter(({ kind }) => kinds.includes(kind)).map(({ text }) => text);
-    expect(shown("says", "words")).toContain(DONE);
-    expect(shown("tool").join()).toContain("sh check.sh");
-    expect(shown("text"), "events that no adapter knows").toEqual([]);
+    const excerpts = (await world.cli(["job", "logs", drives[0].id, "--json"])).stdout.trim().split("\n");
+    const events = excerpts
+      .map(JSON.parse)
+      .flatMap(({ stream, events }) => (stream === "stdout" ? events : []));
+    const shown = (...kinds) => events.filter(({ kind }) => kinds.includes(kind));
+    expect(
+      shown("says", "words")
+        .map(({ text }) => text)
+        .join(""),
+    ).toBe(DONE);
+    expect(shown("tool").map(({ text }) => text)).toEqual(["editing price.txt", `$ ${CHECK}`]);
+    expect(shown("result").map(({ id }) => id)).toEqual(shown("tool").map(({ id }) => id));
+    expect(shown("result")[1].text).toContain("tax.txt is missing");
+    expect(shown("files")).toEqual([{ kind: "files", paths: ["price.txt"] }]);
+    expect(shown("usage").reduce((sum, { usage }) => sum + (usage.input_tokens ?? 0), 0)).toBe(
+      3 * TOKENS.input,
+    );
+    expect(
+      shown("text").filter(({ text }) => text.trim()),
+      "events that no adapter knows",
+    ).toEqual([]);
     expect(attempts.map((attempt) => attempt.usage)).toMatchObject(
       [3, 2, 3].map((replies) => ({
         input_tokens: replies * TOKENS.input,

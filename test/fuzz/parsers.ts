@@ -1,5 +1,6 @@
 import { ADAPTERS } from "../../src/agents/adapters.ts";
 import { simpleCommands } from "../../src/agents/arguments.ts";
+import { EventReader } from "../../src/agents/event-reader.ts";
 import { providerFailure } from "../../src/agents/failures.ts";
 import { readResult } from "../../src/agents/result.ts";
 import { isAllowedCommand } from "../../src/agents/runtimes/acp-turn.ts";
@@ -7,7 +8,7 @@ import { findRoute, tokenize } from "../../src/apps/cli/arguments.ts";
 import { COMMANDS } from "../../src/apps/cli/commands.ts";
 import { assignTokens } from "../../src/apps/cli/input.ts";
 import { unknownCommand } from "../../src/apps/cli/usage-errors.ts";
-import { agentEntries, plainEntries } from "../../src/apps/dashboard/api/job/log.ts";
+import { entriesIn } from "../../src/apps/dashboard/api/job/log.ts";
 import { waysOn } from "../../src/apps/dashboard/web/parts/command.tsx";
 import { markdownHtml } from "../../src/apps/dashboard/web/parts/markdown-html.ts";
 import { safeText } from "../../src/base/safe-text.ts";
@@ -83,7 +84,7 @@ function readEvents(text) {
     for (const line of text.split("\n")) transcript.read(line);
     transcript.conclude({ status: 1, stderr: text.slice(-4000) });
   }
-  agentEntries(text);
+  for (const { narrator } of Object.values(ADAPTERS)) entriesIn(text, new EventReader(narrator));
 }
 
 function readArguments(text) {
@@ -171,7 +172,10 @@ export const PARSERS = {
     (text) => obstacleOn(parseScreen(text, { cursor: { x: 2, y: 0 }, width: 80 })),
     [...ESCAPES, "1. Yes", "?"],
   ],
-  "terminal text": [(text) => [safeText(text, { colour: true }), plainEntries(text)], ESCAPES],
+  "terminal text": [
+    (text) => [safeText(text, { colour: true }), entriesIn(text, new EventReader())],
+    ESCAPES,
+  ],
   "page text": [markdownHtml, MARKDOWN],
   "JSON settings": [(text) => parseJsonSettings(text, "a.json"), [...ANSWER, "//", "/*", ","]],
   "TOML settings": [

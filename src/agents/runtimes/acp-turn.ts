@@ -21,8 +21,19 @@ export const BridgeEvent = v.variant("type", [
   v.object({ type: v.literal("session"), id: v.optional(v.string()) }),
   v.object({ type: v.literal("thought") }),
   v.object({ type: v.literal("text"), text: v.string() }),
-  v.object({ type: v.literal("tool"), id: v.string(), activity: v.string() }),
-  v.object({ type: v.literal("tool_end"), id: v.string() }),
+  v.object({
+    type: v.literal("tool"),
+    id: v.string(),
+    activity: v.string(),
+    command: v.optional(v.string()),
+    edits: v.optional(v.array(v.string())),
+  }),
+  v.object({
+    type: v.literal("tool_end"),
+    id: v.string(),
+    output: v.optional(v.string()),
+    failed: v.optional(v.boolean()),
+  }),
   v.object({ type: v.literal("denied"), what: v.string() }),
   v.object({
     type: v.literal("usage"),
@@ -89,7 +100,7 @@ export class AcpTurn {
       const what =
         call.kind === "execute" ? this.subjectOf(call) : `${call.kind ?? "tool"} ${this.subjectOf(call)}`;
       this.emit({ type: "denied", what: brief(what) });
-      this.end(call.toolCallId);
+      this.end(call.toolCallId, { failed: true });
     }
     return { outcome };
   }
@@ -110,14 +121,20 @@ export class AcpTurn {
     this.openCalls.set(id, call);
 
     const activity = brief(`${VERBS[call.kind ?? ""] ?? "using"} ${this.subjectOf(call)}`);
-    this.emit({ type: "tool", id, activity });
-    if (call.status === "completed" || call.status === "failed") this.end(id);
+    const command = call.kind === "execute" ? commandOf(call) : undefined;
+    const edits = ["edit", "delete", "move"].includes(call.kind ?? "")
+      ? [...new Set(pathsOf(call))]
+      : undefined;
+    this.emit({ type: "tool", id, activity, command, edits });
+    if (call.status === "completed" || call.status === "failed") {
+      this.end(id, { output: outputOf(call), failed: call.status === "failed" });
+    }
     return call;
   }
 
-  private end(id: string): void {
+  private end(id: string, result: { output?: string; failed: boolean }): void {
     this.openCalls.delete(id);
-    this.emit({ type: "tool_end", id });
+    this.emit({ type: "tool_end", id, ...result });
   }
 
   private subjectOf(call: ToolCallUpdate): string {
@@ -187,6 +204,13 @@ function commandOf({ rawInput, title }: ToolCallUpdate): string | undefined {
   return command.length === 3 && SHELL_CALL.test(`${command[0]} ${command[1]}`)
     ? command[2]
     : commandLine(...command);
+}
+
+function outputOf({ content, rawOutput }: ToolCallUpdate): string {
+  const texts = (content ?? []).flatMap((part) =>
+    part.type === "content" && part.content.type === "text" ? part.content.text : [],
+  );
+  return texts.join("\n") || (typeof rawOutput === "string" ? rawOutput : "");
 }
 
 function pathsOf({ locations, content, rawInput }: ToolCallUpdate): string[] {

@@ -2,7 +2,16 @@ import { join } from "node:path";
 import type { Adapter, AgentFailure, Conclusion, Exit, Launch, LaunchRequest } from "../adapter.ts";
 import { ownMode } from "../arguments.ts";
 import { answerCutOff, noAnswer, providerFailure } from "../failures.ts";
-import { EventTranscript, entry, failedWith, LONGEST_ANSWER, narrator, parseEvent } from "../transcript.ts";
+import {
+  EventTranscript,
+  entry,
+  failedWith,
+  LONGEST_ANSWER,
+  narrator,
+  parseEvent,
+  resultEntry,
+  usageEntry,
+} from "../transcript.ts";
 import type { BridgeSettings } from "./acp-bridge.ts";
 import { BridgeEvent } from "./acp-turn.ts";
 
@@ -20,7 +29,12 @@ const TYPES = /^(?:session|thought|text|tool|tool_end|denied|usage|stop|failed)$
 
 const acpNarrator = narrator(TYPES, BridgeEvent, (event) => {
   if (event.type === "text") return entry("words", event.text);
-  if (event.type === "tool") return entry("tool", event.activity);
+  if (event.type === "tool") {
+    const { id, activity, command, edits } = event;
+    return [{ kind: "tool", id, text: command ? `$ ${command}` : activity, edits }];
+  }
+  if (event.type === "tool_end") return resultEntry(event.id, event.output, event.failed === true);
+  if (event.type === "usage") return usageEntry(event.usage, { wholeSession: "cost_usd" in event.usage });
   if (event.type === "denied") return entry("error", `Refused: ${event.what}`);
   return event.type === "failed" ? entry("error", event.message) : [];
 });

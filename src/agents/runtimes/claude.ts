@@ -1,5 +1,13 @@
 import * as v from "valibot";
-import type { Adapter, AgentFailure, AgentFailureKind, Conclusion, Exit, LogEntry } from "../adapter.ts";
+import type {
+  Adapter,
+  AgentEvent,
+  AgentFailure,
+  AgentFailureKind,
+  Conclusion,
+  Exit,
+  Usage,
+} from "../adapter.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
 import {
   callEntry,
@@ -7,10 +15,12 @@ import {
   entry,
   narrator,
   parseEvent,
+  resultEntry,
   shownText,
   ToolInput,
   toolActivity,
   toolCall,
+  usageEntry,
 } from "../transcript.ts";
 import { CLAUDE_CHOICE, claudeState, launchClaude } from "./claude-launch.ts";
 
@@ -116,7 +126,7 @@ const claudeNarrator = narrator(TYPES, Event, (event) => {
     case "system":
       return event.subtype === "api_retry" ? entry("note", `Trying the model again: ${event.error}`) : [];
     case "result":
-      return event.is_error ? entry("error", errorOf(event)) : [];
+      return [...entry("error", event.is_error ? errorOf(event) : ""), ...usageEntry(spentIn(event))];
     default:
       return [];
   }
@@ -126,16 +136,27 @@ function errorOf({ result, errors, subtype }: v.InferOutput<typeof Result>): str
   return result || errors.join("\n") || subtype;
 }
 
-function narrateBlock(block: v.InferOutput<typeof Block>): LogEntry[] {
+function spentIn(result: v.InferOutput<typeof Result>): Usage {
+  const usage = { input_tokens: 0, output_tokens: 0, cost_usd: 0 };
+  // After a resume, `modelUsage` and `total_cost_usd` count the session's earlier turns too.
+  for (const spent of Object.values(result.model_usage_since_last_result ?? result.modelUsage)) {
+    usage.input_tokens += spent.inputTokens + spent.cacheReadInputTokens + spent.cacheCreationInputTokens;
+    usage.output_tokens += spent.outputTokens;
+    usage.cost_usd += spent.costUSD;
+  }
+  return usage;
+}
+
+function narrateBlock(block: v.InferOutput<typeof Block>): AgentEvent[] {
   switch (block?.type) {
     case "text":
       return entry("says", block.text);
     case "thinking":
       return entry("thinks", block.thinking);
     case "tool_use":
-      return callEntry(block.name, block.input);
+      return callEntry(block.id, block.name, block.input);
     case "tool_result":
-      return entry(block.is_error ? "error" : "output", block.content);
+      return resultEntry(block.tool_use_id, block.content, block.is_error === true);
     default:
       return [];
   }
@@ -300,20 +321,12 @@ class ClaudeTranscript extends EventTranscript {
       this.noteDenial(toolCall(tool_name, tool_input));
     }
 
-    // After a resume, `modelUsage` and `total_cost_usd` count the session's earlier turns too.
-    const byModel = Object.values(result.model_usage_since_last_result ?? result.modelUsage);
-    if (byModel.length === 0) return;
+    if (Object.keys(result.model_usage_since_last_result ?? result.modelUsage).length === 0) return;
 
     // These figures take the place of those that were streamed.
     this.addUsage({ input_tokens: -this.streamed.input, output_tokens: -this.streamed.output });
     this.streamed = new StreamedUsage();
-    for (const spent of byModel) {
-      this.addUsage({
-        input_tokens: spent.inputTokens + spent.cacheReadInputTokens + spent.cacheCreationInputTokens,
-        output_tokens: spent.outputTokens,
-        cost_usd: spent.costUSD,
-      });
-    }
+    this.addUsage(spentIn(result));
   }
 }
 

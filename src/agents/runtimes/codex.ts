@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Adapter, AgentFailure, Conclusion, Exit, LogEntry } from "../adapter.ts";
+import type { Adapter, AgentEvent, AgentFailure, Conclusion, Exit } from "../adapter.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
 import {
   brief,
@@ -8,7 +8,10 @@ import {
   entry,
   narrator,
   parseEvent,
+  resultEntry,
+  shownText,
   toolActivity,
+  usageEntry,
 } from "../transcript.ts";
 import { CODEX_CHOICE, codexState, effortSetting, launchCodex, savedCodexUsage } from "./codex-launch.ts";
 
@@ -29,7 +32,14 @@ const Item = v.variant("type", [
     aggregated_output: v.optional(v.string(), ""),
   }),
   v.object({ type: v.literal("file_change"), id, status, changes: v.array(v.object({ path: v.string() })) }),
-  v.object({ type: v.literal("mcp_tool_call"), id, status, tool: v.string() }),
+  v.object({
+    type: v.literal("mcp_tool_call"),
+    id,
+    status,
+    tool: v.string(),
+    result: v.fallback(v.object({ content: v.array(v.object({ text: shownText })) }), { content: [] }),
+    error: v.fallback(v.object({ message: shownText }), {}),
+  }),
   v.object({ type: v.literal("collab_tool_call"), id, status, tool: v.string() }),
 ]);
 type ToolItem = Extract<v.InferOutput<typeof Item>, { id: string }>;
@@ -55,19 +65,34 @@ const Event = v.variant("type", [
   }),
 ]);
 
-const codexNarrator = narrator(/^(?:error|(?:thread|turn|item)\.\w+)$/, Event, (event) => {
-  if (event.type === "item.started") return narrateStart(event.item);
+/** Items that only a reader needs. */
+const Aside = v.variant("type", [
+  v.object({ type: v.literal("web_search"), id, query: v.string() }),
+  v.object({
+    type: v.literal("todo_list"),
+    items: v.array(v.object({ text: v.string(), completed: v.boolean() })),
+  }),
+]);
+const Shown = v.union([Event, v.object({ type: v.literal("item.completed"), item: Aside })]);
+
+const codexNarrator = narrator(/^(?:error|(?:thread|turn|item)\.\w+)$/, Shown, (event) => {
+  if (event.type === "item.started") return "id" in event.item ? narrateCall(event.item) : [];
   if (event.type === "item.completed") return narrateEnd(event.item);
   if (event.type === "turn.failed") return entry("error", event.error.message);
+  if (event.type === "turn.completed") return usageEntry(event.usage, { wholeSession: true });
   return event.type === "error" ? entry("error", event.message) : [];
 });
 
-function narrateStart(item: v.InferOutput<typeof Item>): LogEntry[] {
-  if (item.type === "command_execution") return callEntry("bash", { command: withoutShell(item.command) });
-  return "tool" in item ? callEntry(item.tool, {}) : [];
+function narrateCall(item: ToolItem): AgentEvent[] {
+  if (item.type === "command_execution")
+    return callEntry(item.id, "bash", { command: withoutShell(item.command) });
+  if (item.type !== "file_change") return callEntry(item.id, item.tool, {});
+
+  const edits = item.changes.map(({ path }) => path);
+  return [{ kind: "tool", id: item.id, text: `editing ${edits.join(", ")}`, edits }];
 }
 
-function narrateEnd(item: v.InferOutput<typeof Item>): LogEntry[] {
+function narrateEnd(item: v.InferOutput<typeof Item | typeof Aside>): AgentEvent[] {
   switch (item.type) {
     case "agent_message":
       return entry("says", item.text);
@@ -75,13 +100,23 @@ function narrateEnd(item: v.InferOutput<typeof Item>): LogEntry[] {
       return entry("thinks", item.text);
     case "error":
       return entry("note", item.message);
-    case "command_execution":
-      return entry(item.status === "failed" ? "error" : "output", item.aggregated_output);
-    case "file_change":
-      return item.changes.flatMap(({ path }) => callEntry("edit", { path }));
+    case "todo_list":
+      return entry(
+        "note",
+        item.items.map(({ text, completed }) => `[${completed ? "x" : " "}] ${text}`).join("\n"),
+      );
+    case "web_search":
+      return [...callEntry(item.id, "web_search", { query: item.query }), ...resultEntry(item.id, "", false)];
     default:
-      return [];
+      // Not every item is announced when it starts.
+      return [...narrateCall(item), ...resultEntry(item.id, outputOf(item), item.status !== "completed")];
   }
+}
+
+function outputOf(item: ToolItem): string {
+  if (item.type === "command_execution") return item.aggregated_output;
+  if (item.type !== "mcp_tool_call") return "";
+  return item.error.message ?? item.result.content.flatMap(({ text }) => text ?? []).join("\n");
 }
 
 function withoutShell(command: string): string {

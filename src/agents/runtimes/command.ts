@@ -1,6 +1,6 @@
 import type { Adapter, Conclusion, Exit, Transcript, Usage } from "../adapter.ts";
 import { noAnswer } from "../failures.ts";
-import { brief, LONGEST_ANSWER } from "../transcript.ts";
+import { brief, LONGEST_ANSWER, lastState } from "../transcript.ts";
 
 const TITLE = "The agent's program";
 /** EX_TEMPFAIL of sysexits.h. */
@@ -39,7 +39,7 @@ class CommandTranscript implements Transcript {
   private shortened = false;
 
   get activity(): string | undefined {
-    return brief(this.lastWords) || undefined;
+    return brief(lastState(this.lastWords)) || undefined;
   }
 
   read(line: string): void {

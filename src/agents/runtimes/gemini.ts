@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Adapter, AgentFailure, Conclusion, Exit } from "../adapter.ts";
+import type { Adapter, AgentFailure, Conclusion, Exit, Usage } from "../adapter.ts";
 import { noAnswer, providerFailure } from "../failures.ts";
 import {
   callEntry,
@@ -9,10 +9,12 @@ import {
   LONGEST_ANSWER,
   narrator,
   parseEvent,
+  resultEntry,
   shownText,
   ToolInput,
   toolActivity,
   toolCall,
+  usageEntry,
 } from "../transcript.ts";
 import {
   GEMINI_CHOICE,
@@ -57,17 +59,27 @@ const geminiNarrator = narrator(/^(?:init|message|tool_use|tool_result|error|res
     case "message":
       return entry("words", event.content);
     case "tool_use":
-      return callEntry(event.tool_name, event.parameters);
+      return callEntry(event.tool_id, event.tool_name, event.parameters);
     case "tool_result":
-      return event.error ? entry("error", event.error.message) : entry("output", event.output);
+      return resultEntry(event.tool_id, event.error?.message ?? event.output, event.error !== undefined);
     case "error":
       return entry("error", event.message);
     case "result":
-      return entry("error", event.error?.message);
+      return [...entry("error", event.error?.message), ...usageEntry(spentIn(event))];
     default:
       return [];
   }
 });
+
+function spentIn({ stats }: v.InferOutput<typeof Result>): Usage {
+  const { input_tokens, output_tokens, total_tokens } = stats;
+  // Only the total includes the tokens spent on thinking.
+  return {
+    input_tokens,
+    cached_input_tokens: stats.cached,
+    output_tokens: Math.max(output_tokens, total_tokens - input_tokens),
+  };
+}
 
 const TITLE = "Gemini CLI";
 const LOGIN_HINT = "Run `gemini` and sign in, or set GEMINI_API_KEY.";
@@ -149,16 +161,9 @@ class GeminiTranscript extends EventTranscript {
       case "error":
         this.interruption = event.message;
         break;
-      case "result": {
+      case "result":
         this.result = event;
-        const { input_tokens, output_tokens, total_tokens } = event.stats;
-        // Only the total includes the tokens spent on thinking.
-        this.addUsage({
-          input_tokens,
-          cached_input_tokens: event.stats.cached,
-          output_tokens: Math.max(output_tokens, total_tokens - input_tokens),
-        });
-      }
+        this.addUsage(spentIn(event));
     }
   }
 

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Adapter, AgentFailure, Conclusion, Exit } from "../adapter.ts";
+import type { Adapter, AgentFailure, Conclusion, Exit, Usage } from "../adapter.ts";
 import { answerCutOff, noAnswer, providerFailure } from "../failures.ts";
 import {
   callEntry,
@@ -7,10 +7,12 @@ import {
   entry,
   narrator,
   parseEvent,
+  resultEntry,
   shownText,
   ToolInput,
   toolActivity,
   toolCall,
+  usageEntry,
 } from "../transcript.ts";
 import { launchOpenCode, OPENCODE_CHOICE, openCodeState } from "./opencode-launch.ts";
 
@@ -43,7 +45,19 @@ const Problem = v.object({
 const Tool = v.object({
   tool: v.string(),
   callID: v.optional(v.string(), ""),
-  state: v.object({ input: ToolInput, output: shownText, error: v.optional(v.string(), "") }),
+  state: v.object({
+    input: ToolInput,
+    output: shownText,
+    error: v.optional(v.string(), ""),
+    /** A command's exit status, and the files of a patch. */
+    metadata: v.fallback(
+      v.object({
+        exit: v.nullish(v.number()),
+        files: v.optional(v.array(v.object({ filePath: v.string() }))),
+      }),
+      {},
+    ),
+  }),
 });
 const sessionID = v.string();
 const Event = v.variant("type", [
@@ -68,11 +82,28 @@ const TYPES = /^(?:text|reasoning|tool_use|error|(?:step|deskmoot)_\w+)$/;
 const openCodeNarrator = narrator(TYPES, Event, (event) => {
   if (event.type === "text") return entry("says", event.part.text);
   if (event.type === "error") return entry("error", event.error.data.message ?? event.error.name);
+  if (event.type === "step_finish") return usageEntry(spentIn(event.part));
+  if (event.type === "deskmoot_tool") return callEntry(event.callID, event.tool, event.input);
   if (event.type !== "tool_use") return [];
 
-  const { tool, state } = event.part;
-  return [...callEntry(tool, state.input), ...entry("output", state.output), ...entry("error", state.error)];
+  const { tool, callID, state } = event.part;
+  const failed = Boolean(state.error || state.metadata.exit);
+  const paths = state.metadata.files?.map(({ filePath }) => filePath);
+  return [
+    ...callEntry(callID, tool, state.input),
+    ...resultEntry(callID, state.error || state.output, failed),
+    ...(paths && !failed ? [{ kind: "files" as const, paths }] : []),
+  ];
 });
+
+function spentIn({ tokens, cost }: v.InferOutput<typeof StepEnd>): Usage {
+  return {
+    input_tokens: tokens.input + tokens.cache.read + tokens.cache.write,
+    cached_input_tokens: tokens.cache.read,
+    output_tokens: tokens.output + tokens.reasoning,
+    cost_usd: cost,
+  };
+}
 
 const TITLE = "OpenCode";
 const LOGIN_HINT = "Run `opencode auth login`, or set your provider's API key.";
@@ -169,15 +200,10 @@ class OpenCodeTranscript extends EventTranscript {
       if (withheld || REFUSED.test(state.error)) this.noteDenial(toolCall(tool, state.input));
     }
     if (event.type === "step_finish") {
-      const { reason, tokens, cost } = event.part;
+      const { reason } = event.part;
       this.step.reason = reason;
       this.cutSteps = reason === "unknown" && !this.step.calledTool ? this.cutSteps + 1 : 0;
-      this.addUsage({
-        input_tokens: tokens.input + tokens.cache.read + tokens.cache.write,
-        cached_input_tokens: tokens.cache.read,
-        output_tokens: tokens.output + tokens.reasoning,
-        cost_usd: cost,
-      });
+      this.addUsage(spentIn(event.part));
     }
   }
 

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import * as v from "valibot";
-import type { Adapter, Conclusion, Exit, Launch, LaunchRequest, Needs, State } from "../adapter.ts";
+import type { Adapter, Conclusion, Exit, Launch, LaunchRequest, Needs, State, Usage } from "../adapter.ts";
 import { applyChoice, withoutOptions } from "../arguments.ts";
 import { answerCutOff, noAnswer, providerFailure } from "../failures.ts";
 import {
@@ -9,9 +9,11 @@ import {
   entry,
   narrator,
   parseEvent,
+  resultEntry,
   shownText,
   ToolInput,
   toolActivity,
+  usageEntry,
 } from "../transcript.ts";
 import { anyProvidersVariables, firstGroups, inHome, textOf } from "../user-files.ts";
 
@@ -53,21 +55,32 @@ const TYPES =
 const piNarrator = narrator(TYPES, Event, (event) => {
   switch (event.type) {
     case "message_end": {
-      const { content, errorMessage } = event.message;
+      const { content, errorMessage, usage } = event.message;
       const said = content.flatMap(({ text, thinking }) => [
         ...entry("thinks", thinking),
         ...entry("says", text),
       ]);
-      return [...said, ...entry("error", errorMessage)];
+      return [...said, ...entry("error", errorMessage), ...usageEntry(usage ? spentIn(usage) : {})];
     }
     case "tool_execution_start":
-      return callEntry(event.toolName, event.args);
+      return callEntry(event.toolCallId, event.toolName, event.args);
     case "tool_execution_end":
-      return entry(event.isError ? "error" : "output", contentText(event.result));
+      return resultEntry(event.toolCallId, contentText(event.result), event.isError);
+    case "compaction_end":
+      return usageEntry(spentIn(event.result.usage));
     default:
       return [];
   }
 });
+
+function spentIn({ input, output, cacheRead, cacheWrite, cost }: v.InferOutput<typeof Spent>): Usage {
+  return {
+    input_tokens: input + cacheRead + cacheWrite,
+    cached_input_tokens: cacheRead,
+    output_tokens: output,
+    cost_usd: cost?.total,
+  };
+}
 
 function contentText({ content }: { content: v.InferOutput<typeof Content> }): string {
   return content.flatMap(({ type, text }) => (type === "text" && text) || []).join("\n");
@@ -191,7 +204,7 @@ class PiTranscript extends EventTranscript {
       case "message_end":
         this.reply = event.message;
         if (event.message.stopReason !== "error") this.retriesSpent = false;
-        if (event.message.usage) this.count(event.message.usage);
+        if (event.message.usage) this.addUsage(spentIn(event.message.usage));
         break;
       case "tool_execution_start":
         this.beginTool(event.toolCallId, toolActivity(event.toolName, event.args));
@@ -205,7 +218,7 @@ class PiTranscript extends EventTranscript {
         this.activity = "waiting to try the model again";
         break;
       case "compaction_end":
-        this.count(event.result.usage);
+        this.addUsage(spentIn(event.result.usage));
         break;
       case "agent_settled":
         this.finished = true;
@@ -227,14 +240,5 @@ class PiTranscript extends EventTranscript {
     if (LOST_SESSION.test(exit.stderr)) return { failure: { ...failure, kind: "lost_session" } };
     if (NO_LOGIN.test(exit.stderr)) return { failure: { ...failure, kind: "login", hint: LOGIN_HINT } };
     return { failure };
-  }
-
-  private count({ input, output, cacheRead, cacheWrite, cost }: v.InferOutput<typeof Spent>): void {
-    this.addUsage({
-      input_tokens: input + cacheRead + cacheWrite,
-      cached_input_tokens: cacheRead,
-      output_tokens: output,
-      cost_usd: cost?.total,
-    });
   }
 }

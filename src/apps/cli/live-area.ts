@@ -6,6 +6,8 @@ import type { Channel } from "./output.ts";
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;
 const MOST_STEPS = 12;
+const USUAL_ROWS = 24;
+const SHARE_OF_SCREEN = 0.7;
 
 export interface LiveArea {
   clear(): void;
@@ -25,7 +27,10 @@ export function openLiveArea(terminal: Channel, steps: ReadonlyMap<string, Progr
     }
 
     const view = createView(terminal.width);
-    const lines = treeLines([...steps.values()].slice(0, MOST_STEPS), view);
+    const shown = [...steps.values()].slice(0, MOST_STEPS);
+    // What is taller than the screen cannot be taken off it again.
+    const rows = Math.floor((terminal.stream.rows || USUAL_ROWS) * SHARE_OF_SCREEN);
+    const lines = treeLines(shown, view, Math.floor(rows / shown.length) - 1);
     if (steps.size > MOST_STEPS) lines.push(view.dim(`  and ${steps.size - MOST_STEPS} more`));
     redraw(terminal.safe(lines.join("\n")));
   }
@@ -41,8 +46,8 @@ export function openLiveArea(terminal: Channel, steps: ReadonlyMap<string, Progr
   };
 }
 
-/** The steps that lie directly at this depth, and then each group with its own beneath it. */
-export function treeLines(steps: ProgressStep[], view: View, depth = 0): string[] {
+/** The steps that lie directly at this depth, and then each group with its own beneath it. `room` is for each agent's last steps. */
+export function treeLines(steps: ProgressStep[], view: View, room = 0, depth = 0): string[] {
   const spinner = view.cyan(SPINNER.charAt(Math.floor(Date.now() / FRAME_MS) % SPINNER.length));
   const here = steps.filter(({ under }) => !under?.[depth]);
   const groups = new Map(
@@ -50,10 +55,18 @@ export function treeLines(steps: ProgressStep[], view: View, depth = 0): string[
   );
 
   return [
-    ...here.map((step) => stepLine(step, spinner, depth, view)),
+    ...here.flatMap((step) => {
+      const recent = room > 0 ? (step.recent?.() ?? []).slice(-room) : [];
+      const detail = recent.includes(step.detail ?? "") ? undefined : step.detail;
+      const indent = "  ".repeat(depth + 2);
+      return [
+        stepLine({ ...step, detail }, spinner, depth, view),
+        ...recent.map((line) => indent + view.dim(view.oneLine(line, view.width - 1 - indent.length))),
+      ];
+    }),
     ...[...groups].flatMap(([key, group]) => {
       const members = steps.filter(({ under }) => under?.[depth]?.key === key);
-      return [stepLine(group, view.dim("▾"), depth, view), ...treeLines(members, view, depth + 1)];
+      return [stepLine(group, view.dim("▾"), depth, view), ...treeLines(members, view, room, depth + 1)];
     }),
   ];
 }

@@ -46,6 +46,27 @@ export function mask(text: string): string {
   return masked + text.slice(position);
 }
 
+const SHORTEST_BEGINNING = 3;
+/** A word with a separator or a digit in it, as every well-known token has near its start. */
+const TOKEN_SO_FAR = /(?<![\w.-])[A-Za-z]+[\d_-][\w.+/=-]{3,}$|(?:eyJ|AKIA|ASIA|AIza)[\w.-]*$/;
+const LONGEST_TOKEN = 4096;
+
+/** Masks a text that is still being written, and leaves out an end that may turn out to begin a secret. */
+export function maskUnfinished(unfinished: string): string {
+  const text = mask(unfinished);
+  let held = TOKEN_SO_FAR.exec(text.slice(-LONGEST_TOKEN))?.[0].length ?? 0;
+  for (const { value } of known) {
+    for (
+      let length = Math.min(value.length, text.length);
+      length > Math.max(held, SHORTEST_BEGINNING - 1);
+      length--
+    ) {
+      if (text.endsWith(value.slice(0, length))) held = length;
+    }
+  }
+  return text.slice(0, text.length - held);
+}
+
 /** Masks every text in plain data, but for those directly under a key that `spares` matches. */
 export function maskData<T>(data: T, spares?: RegExp, key = ""): T {
   if (typeof data === "string") return spares?.test(key) ? data : (mask(data) as T);

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { rememberRunSecrets } from "../../engine/known-secrets.ts";
 import { childRunIds, isOver, listJobs } from "../../engine/records/job.ts";
 import { runState } from "../../engine/runs/control.ts";
+import { eventText } from "../../features/history/event-text.ts";
 import { type LogExcerpt, logsOf, POLL_MS, readLog } from "../../features/history/log-reader.ts";
 import type { Store } from "../../store/store.ts";
 import { defineCommand } from "../call/command.ts";
@@ -12,13 +13,14 @@ export default defineCommand({
   input: {
     id: subjectField,
     follow: field.flag("Keep printing until the job or run ends", { short: "f" }),
+    raw: field.flag("Print the output as it was written, an agent's JSON events included"),
   },
   examples: ["deskmoot job logs run-3f9a01bc --follow"],
   details:
-    "Prints what each attempt and each setup or teardown command wrote, in the order that they started. " +
+    "Prints what each agent said and did, and what each check, setup or teardown command wrote, in the order that they started. " +
     "Logs stay on the machine that ran the job. Ending this command does not end the job.",
 
-  async *stream({ id, follow }, context): AsyncIterable<LogExcerpt> {
+  async *stream({ id, follow, raw }, context): AsyncIterable<LogExcerpt> {
     const desk = await context.desk({ orEmpty: true });
     const seen = new Set<string>();
 
@@ -31,10 +33,10 @@ export default defineCommand({
 
       const own = subject.job ? [subject.job] : listJobs(desk, id).rows;
       const jobs = [...own, ...childRunIds(desk, own).flatMap((child) => listJobs(desk, child).rows)];
-      const unseen = logsOf(desk, jobs).filter(({ folder }) => !seen.has(folder));
+      const unseen = logsOf(desk, jobs, context.env).filter(({ folder }) => !seen.has(folder));
       for (const log of unseen) {
         seen.add(log.folder);
-        yield* readLog(log, { follow });
+        yield* readLog(log, { follow, raw });
       }
 
       if (!moreMayCome) break;
@@ -45,7 +47,10 @@ export default defineCommand({
     if (remark) context.note(remark);
   },
 
-  text: ({ job, step, first, text }, view) => (first ? `${view.bold(`== ${job}, ${step}`)}\n${text}` : text),
+  text({ job, step, first, text, events }, view) {
+    const body = events?.map((event) => eventText(event, view)).join("") ?? text;
+    return first ? `${view.bold(`== ${job}, ${step}`)}\n${body}` : body;
+  },
 });
 
 function isAttended(desk: Store, { run, job }: Subject): boolean {

@@ -13,10 +13,17 @@ export default defineCommand({
     "deskmoot task diff shop/retry-bug --stat",
     "deskmoot task diff shop/retry-bug --candidate 2",
   ],
+  details: "Work in progress is included: uncommitted edits, and new files that Git does not ignore.",
   run: ({ task, ...shown }, context) => readTaskDiff(context, task, shown),
   text({ files, diff }, view) {
     if (diff === undefined)
-      return view.columns(files.map(({ path, added, removed }) => [path, `+${added}`, `-${removed}`]));
+      return view.columns(
+        files.map((file) => [
+          file.status === "renamed" ? `${file.from} → ${file.path}` : file.path,
+          `+${file.added}`,
+          `-${file.removed}`,
+        ]),
+      );
     const painted = diff.replace(/^[-+@].*/gm, (line) =>
       (line[0] === "+" ? view.green : line[0] === "-" ? view.red : view.cyan)(line),
     );

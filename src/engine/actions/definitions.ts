@@ -100,16 +100,19 @@ export default [
   defineAction({
     name: "clear",
     ...removal,
+    isInternal: true,
     run: async (work) => (await import("./worktree.ts")).clearWorktree(work),
   }),
   defineAction({
     name: "shelve",
     ...removal,
+    isInternal: true,
     run: async (work) => (await import("./worktree.ts")).shelveWorktree(work),
   }),
   defineAction({
     name: "release",
     ...removal,
+    isInternal: true,
     run: async (work) => (await import("./worktree.ts")).releaseWorktree(work),
   }),
 ];

@@ -58,7 +58,7 @@ export async function launchAgent(
   const tools =
     site && isInWorktree ? await withWorktreePython(inherited, work.env, site, workspace.cwd) : inherited;
 
-  work.beginAttempt(name, registration && portfolio);
+  work.beginAttempt(name, registration && portfolio, adapter.runtime);
   const { folder, job } = work;
   const { cwd, holds } = workspace;
   const env = { ...tools, ...jobVariables(work, cwd), ...ports };

@@ -131,6 +131,10 @@ const LifeSchema = v.object({
   ended_at: text,
   /** Time spent waiting for a slot or for a usage limit to reset. */
   waited_ms: count,
+  /** The times in which nothing ran for it, after an interruption or a kill. The last may be open. */
+  pauses: v.optional(v.array(v.object({ from: v.string(), to: text }))),
+  /** Where its branch stood before it began, if that held work already. */
+  found_commit: text,
   earlier_ends: EarlierEndsSchema,
   attempts: v.array(AttemptSchema),
   /** The agent that has it now, if any has. */

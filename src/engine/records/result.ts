@@ -24,6 +24,8 @@ export const DeliverySchema = v.looseObject({
   tree: v.string(),
   base: v.string(),
   files: v.array(ChangedFileSchema),
+  /** How many files this job changed, where the branch held work before it. */
+  own_files: count,
   check_changes: v.array(v.string()),
   /** What it does to tests and their harness. Absent if it touches neither. */
   suite: v.optional(SuiteChangeSchema),
@@ -95,6 +97,8 @@ export const AttemptSchema = v.looseObject({
   agent: text,
   /** The portfolio entry behind a registered agent, which outlasts the registration. */
   portfolio: text,
+  /** The runtime that wrote its log. */
+  runtime: text,
   /** The worker of a fleet that made it. */
   worker: text,
   started_at: v.string(),

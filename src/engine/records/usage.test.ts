@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { totalUsage, usageOfTurn } from "./usage.ts";
+import { timeAtWork, totalUsage, usageOfTurn } from "./usage.ts";
 
 test("running totals give back what each turn used, and sum to the last", () => {
   const property = fc.property(fc.array(fc.nat(1e6), { minLength: 1 }), (amounts) => {
@@ -36,4 +36,21 @@ test("a figure is partial only when an agent worked without reporting it", () =>
     partial: ["cost_usd"],
     unknown,
   });
+});
+
+test("time at work counts only the time in which something ran", () => {
+  const at = (seconds) => new Date(seconds * 1000).toISOString();
+  const attempt = (from, to, kind) => ({ started_at: at(from), ended_at: at(to), failure: kind && { kind } });
+  const seconds = (job) => timeAtWork([{ state: "done", started_at: at(0), attempts: [], ...job }]) / 1000;
+
+  const interrupted = { state: "ready", pauses: [{ from: at(22) }] };
+  expect(seconds({ ...interrupted, attempts: [attempt(2, 22, "interrupted")] })).toBe(22);
+  expect(seconds(interrupted)).toBe(22);
+
+  const twice = { ended_at: at(110), attempts: [attempt(2, 10, "outage"), attempt(100, 110)] };
+  expect(seconds(twice)).toBe(20);
+  expect(seconds({ ...twice, started_at: at(99) })).toBe(19);
+
+  const killed = { ended_at: at(500), attempts: [attempt(0, 500)], pauses: [{ from: at(30), to: at(495) }] };
+  expect(seconds(killed)).toBe(35);
 });

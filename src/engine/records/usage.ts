@@ -134,14 +134,48 @@ export function workSpan(job: JobRow): { start: number; end: number } | undefine
   const began = job.started_at ?? job.claimed?.at ?? (job.outside ? job.created_at : undefined);
   if (began === undefined) return undefined;
 
-  const ended = job.ended_at ?? (job.state === "running" ? undefined : began);
+  const ended = job.ended_at ?? (job.state === "running" ? undefined : (job.pauses?.at(-1)?.from ?? began));
   const end = ended === undefined ? Date.now() : Date.parse(ended);
   return { start: Math.min(Date.parse(began) + (job.waited_ms ?? 0), end), end };
 }
 
-/** The time in which at least one job was under way. */
+type Span = { start: number; end: number };
+
+/** When something ran for a job: not between a failed attempt and the next, and not in a pause. */
+function workSpans(job: JobRow): Span[] {
+  const whole = workSpan(job);
+  const { attempts, pauses = [] } = job;
+  const starts = attempts.map(({ started_at }) => Date.parse(started_at));
+  // A retry sets the job's start anew, so the attempts before that stand alone.
+  const began = Date.parse(job.started_at ?? "");
+  const first = starts.findIndex((start) => !(start < began));
+
+  let spans = attempts.map(({ ended_at, failure }, index): Span => {
+    const start = starts[index] ?? 0;
+    const isCurrent = whole !== undefined && first !== -1 && index >= first;
+    const ownEnd = ended_at === undefined ? undefined : Date.parse(ended_at);
+    if (!isCurrent) return { start, end: ownEnd ?? start };
+
+    const end = (failure && ownEnd) || (starts[index + 1] ?? Math.max(whole.end, ownEnd ?? 0));
+    return { start: index === first ? Math.min(start, whole.start) : start, end };
+  });
+  if (whole && first === -1) spans.push(whole);
+
+  for (const { from, to } of pauses) {
+    const [pauseStart, pauseEnd] = [Date.parse(from), to ? Date.parse(to) : Number.POSITIVE_INFINITY];
+    spans = spans
+      .flatMap(({ start, end }) => [
+        { start, end: Math.min(end, pauseStart) },
+        { start: Math.max(start, pauseEnd), end },
+      ])
+      .filter(({ start, end }) => start < end);
+  }
+  return spans;
+}
+
+/** The time in which something ran for at least one job. */
 export function timeAtWork(jobs: JobRow[]): number {
-  const spans = jobs.flatMap((job) => workSpan(job) ?? []).sort((a, b) => a.start - b.start);
+  const spans = jobs.flatMap(workSpans).sort((a, b) => a.start - b.start);
 
   let total = 0;
   let counted = 0;

@@ -10,6 +10,7 @@ import { watchingForChanges } from "../programs/unconfined.ts";
 import { isPassedOn } from "../records/answers.ts";
 import { attemptFolder, isOver } from "../records/job.ts";
 import type { Job, JobRecord } from "../records/job-schema.ts";
+import { pausedFrom, pausedSinceKill, unpaused } from "../records/pauses.ts";
 import { failureFrom } from "../records/result.ts";
 import type { Run } from "../records/run.ts";
 import { loadActions } from "../registry.ts";
@@ -59,6 +60,9 @@ export async function execute(
   const advance = (change: (job: Job) => JobRecord): void =>
     work.update((job) => (isOver(job) ? job : change(job)));
 
+  // A fleet's worker goes on without this runner.
+  const found = elsewhere ? ready : pausedSinceKill(work.desk, ready);
+  if (found.pauses) advance((job) => unpaused({ ...job, pauses: found.pauses }));
   if (!action.beginsAtOnce?.(ready)) advance(asRunning);
   if (isOver(work.job)) return work.job;
   jobContext.reporter.started(work.job, action);
@@ -82,7 +86,7 @@ export async function execute(
   } catch (error) {
     const obstacle = asObstacle(error, work.job.board ? undefined : work.run.id);
     if (work.signal.aborted) {
-      advance((job) => ({ ...job, state: "ready" }));
+      advance((job) => pausedFrom({ ...job, state: "ready" }));
     } else if (obstacle) {
       throw obstacle;
     } else if (error instanceof Refusal) {

@@ -3,13 +3,14 @@ import { createView } from "../../base/view.ts";
 import { onceEach, plural } from "../../base/wording.ts";
 import type { Store } from "../../store/store.ts";
 import { type Action, describeResult } from "../action.ts";
+import { watchSteps, withoutFolder } from "../agent-jobs/attempt-events.ts";
 import type { Context, ProgressStep } from "../context.ts";
 import { describeExit } from "../programs/shell.ts";
 import { isJudging } from "../records/agent-job.ts";
 import { type JobRow, listJobs } from "../records/job.ts";
 import { agentResultOf, commandOf, exitOf, type Job } from "../records/job-schema.ts";
 import { type Subtree, subtreesOf } from "../records/subtrees.ts";
-import { describeCost, totalUsage, workSpan } from "../records/usage.ts";
+import { describeCost, timeAtWork, totalUsage, workSpan } from "../records/usage.ts";
 import type { Reporter } from "../work.ts";
 
 interface Ancestor {
@@ -41,6 +42,13 @@ class Ancestry {
   }
 }
 
+interface Step {
+  startedAt: number;
+  heldBack?: NodeJS.Timeout;
+  redraw?(): void;
+  recentOf?(job: Job): string[];
+}
+
 const GIST_WIDTH = 100;
 
 // Past this many jobs, those that end well and quickly are only counted.
@@ -50,7 +58,7 @@ const TALLY_EVERY_MS = 2000;
 
 /** Shows a runner's jobs as live steps. */
 export function progressReporter(context: Context, desk: Store): Reporter {
-  const steps = new Map<string, { startedAt: number; heldBack?: NodeJS.Timeout; redraw?: () => void }>();
+  const steps = new Map<string, Step>();
   const ancestry = new Ancestry(desk);
   const tally = { started: 0, ended: 0, toldAt: Date.now() };
 
@@ -59,7 +67,14 @@ export function progressReporter(context: Context, desk: Store): Reporter {
     if (!step || step.heldBack) return;
 
     const under = groupsAbove(job, ancestry);
-    context.progress.update(job.id, { label: labelOf(job), detail, startedAt: step.startedAt, under });
+    step.recentOf ??= watchSteps(desk, context.env);
+    context.progress.update(job.id, {
+      label: labelOf(job),
+      detail: detail && withoutFolder(job, detail),
+      recent: () => step.recentOf?.(job) ?? [],
+      startedAt: step.startedAt,
+      under,
+    });
     step.redraw = () => show(job, detail);
   };
 
@@ -77,7 +92,7 @@ export function progressReporter(context: Context, desk: Store): Reporter {
 
   return {
     started(job, action) {
-      if (action.runsChild || action.onlyWaits) return;
+      if (action.runsChild || action.onlyWaits || action.isInternal) return;
       rereadTree(job);
       const startedAt = Date.now();
       const reveal = (): void => {
@@ -89,7 +104,7 @@ export function progressReporter(context: Context, desk: Store): Reporter {
     },
     activity: show,
     ended(job, action) {
-      if (action.onlyWaits && !job.failure) return;
+      if ((action.onlyWaits || action.isInternal) && !job.failure) return;
       const heldBack = steps.get(job.id)?.heldBack;
       clearTimeout(heldBack);
       steps.delete(job.id);
@@ -121,7 +136,7 @@ function effortInTree(job: Job): string {
   const span = (job.parent !== undefined || agentResultOf(job)?.delegations?.length) && workSpan(job);
   if (!span) return "";
 
-  const figures = [createView().duration(span.end - span.start), describeCost(totalUsage([job]))];
+  const figures = [createView().duration(timeAtWork([job])), describeCost(totalUsage([job]))];
   return ` · ${figures.filter(Boolean).join(" · ")}`;
 }
 
@@ -151,7 +166,8 @@ export function gistOf(job: JobRow, action: Action): string {
     return [decision?.replace("_", " "), result.summary].filter(Boolean).join(". ");
   }
 
-  const changed = result.delivery?.files.length;
+  const changed = result.delivery?.own_files ?? result.delivery?.files.length;
+  if (changed === 0) return "nothing changed";
   return changed === undefined ? (result.summary ?? "") : `${plural(changed, "file")} changed`;
 }
 

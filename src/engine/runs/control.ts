@@ -17,6 +17,7 @@ import {
   updateJob,
 } from "../records/job.ts";
 import type { Job } from "../records/job-schema.ts";
+import { pausedSinceKill } from "../records/pauses.ts";
 import {
   belongsElsewhere,
   endRun,
@@ -72,7 +73,8 @@ export async function cancelJob(desk: Store, id: string): Promise<Job> {
       throw new Refusal("finished", `Job ${id} is done, so there is nothing to cancel.`, {
         hint: `deskmoot job show ${id}`,
       });
-    return { ...current, state: "cancelled", ended_at: now() };
+    const timed = processFolders(desk, id).length > 0 ? pausedSinceKill(desk, current) : current;
+    return { ...timed, state: "cancelled", ended_at: now() };
   });
   const folders = processFolders(desk, id);
   await Promise.all(folders.map(endProcess));

@@ -2,7 +2,7 @@ import { createWriteStream, existsSync, mkdirSync, readFileSync, rmSync } from "
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { Refusal } from "../../base/refusal.ts";
-import { streamDiff } from "../../git/changes.ts";
+import { changedFiles, streamDiff } from "../../git/changes.ts";
 import { reopenKept } from "../../git/kept-work.ts";
 import { beginMerge } from "../../git/merge.ts";
 import { ensureDetachedWorktree, removeWorktree } from "../../git/worktrees.ts";
@@ -16,7 +16,7 @@ import type { Attempt, Delivery, Failure } from "../records/result.ts";
 import { requireSite, type Site } from "../records/run.ts";
 import type { Work } from "../work.ts";
 import { checkOutAfresh, clearCleanTree, leaseCleanTree, setUp } from "./clean-tree.ts";
-import { measureBranch } from "./delivery.ts";
+import { measureBranch, requireTip } from "./delivery.ts";
 import { leaseWorktree } from "./occupancy.ts";
 import { commitLoose, prepareWorktree, takeDown } from "./writer.ts";
 
@@ -81,10 +81,18 @@ async function writersWorkspace(work: Work, place: BranchPlace): Promise<Workspa
       throw new Refusal("worktree-missing", message, { hint: `deskmoot resume ${work.run.id}` });
     }
     const committed = await commitLoose(work, place, { closingWords });
-    return {
-      ...(await measureBranch(requireSite(work.run), place, code && (code.start ?? place.start))),
-      ...committed,
-    };
+    const site = requireSite(work.run);
+    const measured = await measureBranch(site, place, code && (code.start ?? place.start));
+    const found = work.job.found_commit;
+    // The count is only for show, and a commit that was folded away may be gone.
+    const own = found && (await changedFiles(site.repository, found, measured.commit).catch(() => undefined));
+    return { ...measured, ...(own && { own_files: own.length }), ...committed };
+  }
+
+  async function noteFoundCommit(): Promise<void> {
+    if (code || place.merge || work.job.attempts.length > 0 || !isAgentJob(work.job)) return;
+    const tip = await requireTip(requireSite(work.run).repository, place.branch);
+    if (tip !== place.start) work.update((job) => ({ ...job, found_commit: tip }));
   }
 
   async function commitAndLeave(record?: Partial<Attempt>, closingWords?: string): Promise<Delivery> {
@@ -106,6 +114,7 @@ async function writersWorkspace(work: Work, place: BranchPlace): Promise<Workspa
     async prepare() {
       await prepareWorktree(work, place, lease);
       await reopenKept(place.worktree, place, work.env);
+      await noteFoundCommit();
       if (place.merge) await beginMerge(place.worktree, place.merge);
     },
     collect: async (...turn) => ({ delivery: await (code ? commitAndLeave : commit)(...turn) }),

@@ -2,9 +2,16 @@ import { paintState, type View } from "../../base/view.ts";
 import { type Actions, actionOf, faultIn } from "../../engine/action.ts";
 import { isAbandoned, type JobRow, jobFile } from "../../engine/records/job.ts";
 import type { JobState } from "../../engine/records/job-schema.ts";
+import { pausedSinceKill } from "../../engine/records/pauses.ts";
 import type { RunRow } from "../../engine/records/run.ts";
 import { inTreeOrder, type Subtree, subtreesOf } from "../../engine/records/subtrees.ts";
-import { describeCost, totalUsage, type UsageTotal, workSpan } from "../../engine/records/usage.ts";
+import {
+  describeCost,
+  timeAtWork,
+  totalUsage,
+  type UsageTotal,
+  workSpan,
+} from "../../engine/records/usage.ts";
 import { gistOf } from "../../engine/runner/progress.ts";
 import { hasLiveProcess, runState } from "../../engine/runs/control.ts";
 import { isAtWork } from "../../engine/runs/state.ts";
@@ -37,7 +44,8 @@ export function jobStandingOf(desk: Store, job: JobRow, run: RunRow | undefined)
 }
 
 export function toListedJob(desk: Store, actions: Actions, job: JobRow, run: RunRow | undefined): ListedJob {
-  const span = workSpan(job);
+  const standing = jobStandingOf(desk, job, run);
+  const timed = standing === "interrupted" ? pausedSinceKill(desk, job) : job;
   return {
     id: job.id,
     name: job.name,
@@ -47,7 +55,7 @@ export function toListedJob(desk: Store, actions: Actions, job: JobRow, run: Run
     action: job.action,
     agent: job.agent ?? null,
     state: job.state,
-    standing: jobStandingOf(desk, job, run),
+    standing,
     workflow: job.workflow ?? null,
     parent: job.parent ?? null,
     root: job.root,
@@ -56,7 +64,7 @@ export function toListedJob(desk: Store, actions: Actions, job: JobRow, run: Run
     task: job.task ?? null,
     created_at: job.created_at,
     ended_at: job.ended_at ?? null,
-    duration_ms: span ? span.end - span.start : null,
+    duration_ms: workSpan(job) ? timeAtWork([timed]) : null,
     result: job.result ?? null,
     gist: job.result ? gistOf(job, actionOf(actions, job)) : null,
     failure: job.failure ?? null,

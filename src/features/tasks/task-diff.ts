@@ -6,12 +6,15 @@ import type { Context } from "../../engine/context.ts";
 import { rememberTaskSecrets } from "../../engine/known-secrets.ts";
 import { mergedByHand } from "../../engine/projects/landed-code.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
-import type { Delivery } from "../../engine/records/result.ts";
 import { branchRange } from "../../engine/workspaces/delivery.ts";
+import { commitBounds } from "../../engine/workspaces/prepared.ts";
 import { looseWorkIn } from "../../engine/workspaces/writer.ts";
-import { changedFiles, diffText } from "../../git/changes.ts";
+import { changedOrRenamedFiles, diffText, type ShownFile } from "../../git/changes.ts";
+import { readGitFile, worktreeGitDir } from "../../git/layout.ts";
 import { landedRange } from "../../git/merged.ts";
-import { branchTip } from "../../git/repository.ts";
+import { branchTip, isAncestor } from "../../git/repository.ts";
+import { snapshotTree } from "../../git/snapshot.ts";
+import { leftOutAmong } from "../../git/stage.ts";
 import type { Store } from "../../store/store.ts";
 import { namedCandidate, requireContest } from "./contest.ts";
 import { openTask } from "./open-task.ts";
@@ -19,33 +22,53 @@ import { targetOf } from "./task-branch.ts";
 
 const DIFF_BYTES = 32 * 1024 * 1024;
 
-/** A task's change, or that of one of its candidates. With `stat` it has only the list of files. */
+/** A task's change, or that of one of its candidates, uncommitted work included. With `stat` it has only the list of files. */
 export async function readTaskDiff(
   context: Context,
   name: Pick<Task, "project" | "id">,
   { stat, candidate }: { stat: boolean; candidate?: string },
-): Promise<{ base: string; commit: string; files: Delivery["files"]; diff?: string }> {
+): Promise<{ base: string; commit: string; files: ShownFile[]; uncommitted: string[]; diff?: string }> {
   const desk = await context.desk();
   const { task, open } = await openTask(desk, { task: name }, context);
   const { repository } = open.project;
 
-  const { base, commit, worktree } = await (candidate === undefined
+  const range = await (candidate === undefined
     ? changeRangeOf(desk, open, task)
     : candidateRangeOf(desk, open, task, candidate));
-  if (worktree && (await looseWorkIn(repository, worktree)).length > 0) {
-    context.warn(`${worktree} also holds uncommitted work, which is not shown.`);
-  }
+  const { commit } = range;
+  const { base, head, uncommitted } = await withLooseWork(repository, range);
 
-  const files = await changedFiles(repository, base, commit);
-  if (stat) return { base, commit, files };
+  const files = await changedOrRenamedFiles(repository, base, head);
+  if (stat) return { base, commit, files, uncommitted };
 
   rememberTaskSecrets(desk, task, context.env);
-  const { text, omitted } = await diffText(repository, base, commit, DIFF_BYTES);
+  const { text, omitted } = await diffText(repository, base, head, DIFF_BYTES, { renames: true });
   if (omitted.length > 0)
     context.warn(
-      `Over 32 MB, so it leaves out ${plural(omitted.length, "file")}. See git diff ${base} ${commit}`,
+      `Over 32 MB, so it leaves out ${plural(omitted.length, "file")}. See git diff ${base} ${head}`,
     );
-  return { base, commit, files, diff: mask(text) };
+  return { base, commit, files, uncommitted, diff: mask(text) };
+}
+
+/** The two sides of a change once its worktree's loose work is in it, as far as a commit would take that. */
+async function withLooseWork(
+  repository: string,
+  { base, commit, worktree }: Awaited<ReturnType<typeof changeRangeOf>>,
+): Promise<{ base: string; head: string; uncommitted: string[] }> {
+  const loose = await looseWorkIn(repository, worktree);
+  if (!worktree || loose.length === 0) return { base, head: commit, uncommitted: [] };
+
+  const leftOut = await leftOutAmong(worktree, loose, { ...(await commitBounds(worktree)), since: base });
+  const uncommitted = loose.filter((path) => !leftOut.has(path));
+
+  // In the middle of a catch-up the files hold the target's newer work too, which is not the task's.
+  const merging = readGitFile(await worktreeGitDir(worktree), "MERGE_HEAD")?.split("\n")[0];
+  const isCatchingUp = merging !== undefined && (await isAncestor(repository, base, merging));
+  return {
+    base: isCatchingUp ? merging : base,
+    head: await snapshotTree(worktree, uncommitted),
+    uncommitted,
+  };
 }
 
 async function candidateRangeOf(

@@ -42,8 +42,6 @@ test("a person can overrule a review, and a moved target is checked before it is
     ✓ check merge (sh check.sh): passed
     … land
     ✓ land
-    … clear
-    ✓ clear: removed
     merged  shop/fix-the-limit-{id1}  Fix the limit
       branch    delivery/fix-the-limit-{id1} at {commit1}
       changes   limit.txt +1 -1
@@ -100,8 +98,6 @@ test("a conflict with the target goes to the driver, and its resolution is revie
     ✓ merge
     … land
     ✓ land
-    … clear
-    ✓ clear: removed
     merged  shop/fix-the-limit-{id1}  Fix the limit
       branch    delivery/fix-the-limit-{id1} at {commit2}
       changes   limit.txt +1 -1

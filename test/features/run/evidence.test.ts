@@ -71,8 +71,6 @@ test("the reviewer judges a change of behaviour, and the merge queue repeats no 
     ✓ check merge (node --test): passed
     … land
     ✓ land
-    … clear
-    ✓ clear: removed
     merged  shop/raise-the-limit-{id1}  Raise the limit
       branch    delivery/raise-the-limit-{id1} at {commit1}
       changes   2 files, +3 -2

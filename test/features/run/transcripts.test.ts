@@ -73,7 +73,7 @@ test("a red check and a returned review go back to the driver, and only landing 
     critic: A command has no read-only mode: it can write any file you can, though none reaches a branch.
     ✗ review (critic): changes requested. Off by one.
     … implement 3 (coder)
-    ✓ implement 3 (coder): 3 files changed
+    ✓ implement 3 (coder): 2 files changed
     … check (sh check.sh)
     ✓ check (sh check.sh): passed
     … review (critic)
@@ -118,8 +118,6 @@ test("a red check and a returned review go back to the driver, and only landing 
     ✓ merge
     … land
     ✓ land
-    … clear
-    ✓ clear: removed
     merged  shop/fix-the-limit-{id1}  Fix the limit
       branch    delivery/fix-the-limit-{id1} at {commit1}
       changes   3 files, +2 -3

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
-import { agentEntries, readPiece } from "./log.ts";
+import { readPiece } from "./log.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "deskmoot-log-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -30,56 +30,10 @@ test("half a line waits, a replaced log starts afresh, and a link is not followe
   writeFileSync(join(folder, "stdout"), "one\ntw");
   symlinkSync(join(folder, "stdout"), join(folder, "stderr"));
 
-  expect(readPiece(folder, "stdout", {}, true).text).toBe("one\n");
+  expect(readPiece(folder, "stdout", {}, true)).toMatchObject({ text: "one\n", unfinished: "tw" });
   expect(readPiece(folder, "stdout", { file: "other", after: 4 }, false)).toMatchObject({
     fresh: true,
     start: 0,
   });
   expect(readPiece(folder, "stderr", {}, false).text).toBe("");
-});
-
-test("each runtime's events read as words and calls, and what is unknown stays", () => {
-  const events = [
-    { type: "system", subtype: "init" },
-    { type: "system", subtype: "thinking_tokens" },
-    {
-      type: "user",
-      message: { content: [{ type: "tool_result", tool_use_id: "1", content: "denied", is_error: true }] },
-    },
-    {
-      type: "item.started",
-      item: { type: "command_execution", id: "1", status: "in_progress", command: "/bin/bash -lc ls" },
-    },
-    { type: "item.completed", item: { type: "agent_message", text: "Codex" } },
-    {
-      type: "message_end",
-      message: { role: "assistant", content: [{ type: "text", text: "Pi" }], stopReason: "stop" },
-    },
-    { type: "auto_retry_end" },
-    { type: "message", role: "assistant", content: "Gem" },
-    { type: "message", role: "assistant", content: "ini" },
-    {
-      type: "tool_use",
-      sessionID: "s",
-      part: { tool: "read", state: { input: { filePath: "a.js" }, output: "x" } },
-    },
-    { type: "text", text: "ACP" },
-    { type: "error", message: "No." },
-    { type: "turn.failed", error: { message: "No." } },
-    { type: "mine", decision: "approved" },
-  ];
-  const entries = agentEntries(events.map((event) => JSON.stringify(event)).join("\n"));
-
-  expect(entries.map(({ kind, text }) => `${kind}: ${text}`)).toEqual([
-    "error: denied",
-    "tool: $ ls",
-    "says: Codex",
-    "says: Pi",
-    "words: Gemini",
-    "tool: reading a.js",
-    "output: x",
-    "words: ACP",
-    "error: No.",
-    'text: {"type":"mine","decision":"approved"}',
-  ]);
 });

@@ -1,15 +1,14 @@
 import { lstatSync } from "node:fs";
 import { basename } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import * as v from "valibot";
-import type { LogEntry } from "../../../../agents/adapter.ts";
-import { ADAPTERS } from "../../../../agents/adapters.ts";
-import { parseEvent } from "../../../../agents/transcript.ts";
+import type { AgentEvent } from "../../../../agents/adapter.ts";
+import { EventReader } from "../../../../agents/event-reader.ts";
 import { withoutPadding } from "../../../../base/secrets/files.ts";
 import { rememberRunSecrets } from "../../../../engine/known-secrets.ts";
 import { isOver, readJob, runIdOf } from "../../../../engine/records/job.ts";
 import type { Job } from "../../../../engine/records/job-schema.ts";
 import { type Run, readRun } from "../../../../engine/records/run.ts";
+import { gistOfFigures } from "../../../../features/history/event-text.ts";
 import { logsOf } from "../../../../features/history/log-reader.ts";
 import { outputFile, processState, readMaskedOutput, type Stream } from "../../../../process/state.ts";
 import { machineId } from "../../../../store/machine.ts";
@@ -35,6 +34,8 @@ interface Piece {
   /** It does not join what the reader has, which is to be dropped. */
   fresh: boolean;
   text: string;
+  /** The line that is still being written. */
+  unfinished: string;
 }
 
 /** Nothing for a link, which a program could leave in its log's place. */
@@ -66,6 +67,7 @@ export function readPiece(folder: string, stream: Stream, cursor: Cursor, growin
     start: from + head,
     end: from + tail,
     text: withoutPadding(bytes.toString("utf8", head, tail)),
+    unfinished: limit === size ? withoutPadding(bytes.toString("utf8", tail)) : "",
   };
 }
 
@@ -85,39 +87,26 @@ function startsCharacter(byte: number): boolean {
   return (byte & 0b1100_0000) !== 0b1000_0000;
 }
 
-const AnyEvent = v.looseObject({ type: v.string() });
-
-// A record does not say which runtime wrote its log, and the portfolio may have changed since.
-const NARRATORS = Object.values(ADAPTERS).flatMap(({ narrator }) => narrator ?? []);
-
-/** Output as it was printed, less a terminal's colours. */
-export function plainEntries(output: string): LogEntry[] {
-  return output === "" ? [] : [{ kind: "text", text: stripVTControlCharacters(output) }];
+interface LogEntry {
+  kind: Exclude<AgentEvent["kind"], "result"> | "output";
+  text: string;
 }
 
-/** What an agent said and did. A line that is no known event stays as it is. */
-export function agentEntries(output: string): LogEntry[] {
-  const entries: LogEntry[] = [];
-
-  for (const line of output.split(/(?<=\n)/)) {
-    for (const { kind, text } of narrated(line) ?? plainEntries(line)) {
-      const last = entries.at(-1);
-      const plain = stripVTControlCharacters(text);
-      const isRepeat = last?.kind === kind && last.text === plain && kind === "error";
-
-      if (last?.kind === kind && (kind === "text" || kind === "words")) last.text += plain;
-      else if (!isRepeat) entries.push({ kind, text: plain });
-    }
-  }
-  return entries;
+/** The events of a piece of output as the page lists them, less a terminal's colours. */
+export function entriesIn(output: string, reader: EventReader): LogEntry[] {
+  return [...reader.read(output), ...reader.end()].flatMap(toEntry);
 }
 
-function narrated(line: string): LogEntry[] | undefined {
-  const event = line.startsWith("{") ? parseEvent(AnyEvent, line) : undefined;
-  const narrators = NARRATORS.filter(({ eventTypes }) => event && eventTypes.test(event.type));
-  if (narrators.length === 0) return undefined;
+function toEntry(event: AgentEvent): LogEntry[] {
+  if (event.kind === "files" || event.kind === "usage")
+    return [{ kind: event.kind, text: gistOfFigures(event) }];
 
-  return narrators.map(({ narrate }) => narrate(event)).find((entries) => entries.length > 0) ?? [];
+  const text = stripVTControlCharacters(event.text);
+  if (event.kind !== "result") return [{ kind: event.kind, text }];
+  if (!event.failed && !text.trim()) return [];
+
+  const from = event.call ? `from ${event.call}\n` : "";
+  return [{ kind: event.failed ? "error" : "output", text: from + (text.trim() ? text : "It failed.") }];
 }
 
 /**
@@ -140,14 +129,15 @@ export const log = defineQuery({
     const job = { ...readJob(desk, id), id };
     const run = readRun(desk, runIdOf(id));
     rememberRunSecrets(run, context.env);
-    const steps = logsOf(desk, [job]).map(({ step, folder }) => ({
+    const steps = logsOf(desk, [job], context.env).map(({ step, folder, reader }) => ({
       key: basename(folder),
       name: step,
       folder,
+      reader,
       stdout: logStats(folder, "stdout")?.size ?? 0,
       stderr: logStats(folder, "stderr")?.size ?? 0,
     }));
-    const listed = steps.map(({ folder: _folder, ...step }) => step);
+    const listed = steps.map(({ folder: _folder, reader: _reader, ...step }) => step);
 
     const step =
       steps.find(({ key }) => key === asked.step) ??
@@ -159,14 +149,21 @@ export const log = defineQuery({
     const growing = processState(step.folder) === "alive";
     const place = `${step.key}/${stream}/`;
     const file = asked.source?.startsWith(place) ? asked.source.slice(place.length) : undefined;
-    const { text, file: read, ...piece } = readPiece(step.folder, stream, { file, after, before }, growing);
+    const {
+      text,
+      unfinished,
+      file: read,
+      ...piece
+    } = readPiece(step.folder, stream, { file, after, before }, growing);
 
     const events = stream === "stdout" && job.attempts[Number(step.key) - 1]?.agent !== undefined;
-    const entries = events && !asked.raw ? agentEntries(text) : plainEntries(text);
+    const reader = (): EventReader => (asked.raw ? new EventReader() : step.reader(stream));
+    const entries = entriesIn(text, reader());
+    const pending = reader().readUnfinished(unfinished).flatMap(toEntry);
     return {
       steps: listed,
       shown: { step: step.key, stream, events, growing },
-      piece: { ...piece, source: place + read, entries },
+      piece: { ...piece, source: place + read, entries, pending },
     };
   },
 });

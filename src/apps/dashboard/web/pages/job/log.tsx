@@ -14,6 +14,8 @@ const LABELS = {
   output: "output",
   error: "error",
   note: "note",
+  files: "files",
+  usage: "usage",
 };
 const FOLDED_LINES = 8;
 const FOLDED_LENGTH = 800;
@@ -110,15 +112,15 @@ function Pane({ choice, live, stamp, onAnswer }: PaneProps) {
   const [following, setFollowing] = useState(true);
   const { answer, pieces, failure, more, end } = useLog(choice, { following, live, stamp });
   const pane = useRef<HTMLDivElement>(null);
-  const lines = useMemo(
-    () => entriesOf(pieces).map((entry) => <LogLine key={entry.key} entry={entry} />),
-    [pieces],
-  );
+  const lines = useMemo(() => {
+    const pending = (answer?.piece?.pending ?? []).map((entry) => ({ ...entry, key: "pending" }));
+    return [...entriesOf(pieces), ...pending].map((entry) => <LogLine key={entry.key} entry={entry} />);
+  }, [pieces, answer?.piece?.pending[0]?.text]);
 
   useLayoutEffect(() => answer && onAnswer(answer), [answer]);
   useLayoutEffect(() => {
     if (following) pane.current?.scrollTo({ top: pane.current.scrollHeight });
-  }, [pieces, following]);
+  }, [lines, following]);
 
   if (!answer)
     return (
