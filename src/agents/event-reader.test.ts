@@ -37,7 +37,10 @@ test("results find their calls and only a good edit changes a file, wherever the
 });
 
 test("an unfinished line shows as far as it goes, and progress as its last state", () => {
-  expect(eventsOf("command", "1%\r50%\r\x1b[K100%\r\nend")).toEqual([{ kind: "text", text: "100%\nend" }]);
+  expect(eventsOf("command", "1%\r50%\r\x1b[K100%\r\nend")).toEqual([
+    { kind: "text", text: "100%\n" },
+    { kind: "text", text: "end" },
+  ]);
 
   const reader = readerFor("command");
   expect(reader.readUnfinished("1%\r5")).toEqual([{ kind: "text", text: "5" }]);
