@@ -1,4 +1,6 @@
+import { section, sections } from "../base/view.ts";
 import { planTasks } from "../features/backlog/plan-tasks.ts";
+import { bullets } from "../features/tasks/flow/brief.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 import { startFields } from "./runs/delegation-fields.ts";
@@ -14,11 +16,16 @@ export default defineCommand({
     ...askingFields,
   },
   details:
-    "The agent reads a throwaway worktree of HEAD. Its checklist is validated and saved for you to edit. No file is overwritten, and no task is added.",
+    "The agent reads a throwaway worktree of HEAD. Its checklist is validated and saved for you to edit, with its assumptions and questions. No file is overwritten, and no task is added.",
   examples: ['deskmoot plan "Let customers pay by card" --out payments.md'],
   run: (given, context) => planTasks(context, given),
-  text({ file, tasks, hint }, view) {
+  text({ file, tasks, assumptions, questions, hint }, view) {
     const rows = view.columns(tasks.map(({ id, title }) => [id ?? "", title]));
-    return `${rows}\n\nEdit ${file}, then: ${hint}`;
+    return sections([
+      rows,
+      section("Assumptions", bullets(assumptions), view),
+      section("Questions", bullets(questions), view),
+      `Edit ${file}, then: ${hint}`,
+    ]);
   },
 });

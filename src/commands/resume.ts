@@ -41,7 +41,7 @@ export default defineCommand({
     takeOver: field.flag("Go on here with the run of a machine that is gone"),
   },
   details:
-    "Alone, it finishes all work on this machine whose runner was interrupted or killed. A verb with no run before it goes to the only run that it fits. Continuing a paused workflow approves the stages that wait for it; retry does not. Aborting a paused delegation tree gives its coordinator one last turn.",
+    "Alone, it finishes all work on this machine whose runner was interrupted or killed. A verb with no run before it goes to the only run that it fits. A plan is approved by continue, and revised after an answer. Continuing a paused workflow approves the stages that wait for it; retry does not. Aborting a paused delegation tree gives its coordinator one last turn.",
   examples: [
     "deskmoot resume",
     'deskmoot resume run-4f1c2ab9 answer "Keep the old name"',

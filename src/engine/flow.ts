@@ -113,6 +113,11 @@ export class Script {
     return (this.run.flow_version ?? 1) >= version;
   }
 
+  /** Whether a job of that key is on record. It tells a replay which way an earlier one went. */
+  has(key: string): boolean {
+    return this.jobs.has(jobId(this.run.id, (this.lane?.prefix ?? "") + key));
+  }
+
   /** Steps apply in order, so a change is dropped as applied once the job or question after it is on record. */
   record(change: TaskChange): void {
     if (!this.lane) this.pending.push({ task: change });
@@ -212,10 +217,18 @@ export class Script {
     const { hint = resume } = failure;
     // Either command takes the task over, which leaves this run nothing to resume.
     const startsAnother = /^(.* && )?deskmoot (run --task|task land|task revert) /.test(hint);
-    return {
-      outcome: "failed",
-      reason: failure.message,
-      hint: hint.includes(resume) || startsAnother ? hint : `${hint}\nThen: ${resume}`,
-    };
+    const steps = [
+      hint,
+      !hint.includes(resume) && !startsAnother && `Then: ${resume}`,
+      failure.kind === "setup" && otherCommandsHint(this.run, "--setup"),
+    ];
+    return { outcome: "failed", reason: failure.message, hint: steps.filter(Boolean).join("\n") };
   }
+}
+
+/** `resume` keeps the commands that a run began with, so other ones take a new run. */
+export function otherCommandsHint({ project, task }: Run, flags: string): string {
+  return task
+    ? `Or add another ${flags} to: deskmoot run --task ${project}/${task}`
+    : `Or start again with another ${flags}.`;
 }

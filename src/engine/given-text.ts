@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
-import { Refusal, systemCode } from "../base/refusal.ts";
+import { Refusal, systemCode, UsageError } from "../base/refusal.ts";
 import type { Context } from "./context.ts";
 
 export const STDIN = "-";
@@ -61,5 +61,15 @@ function explain(error: unknown, name: string): unknown {
 export function tooLong(name: string, maxBytes: number): Refusal {
   return new Refusal("too-long", `${name} is over the limit of ${maxBytes.toLocaleString("en")} bytes.`, {
     hint: "Shorten it, or keep it in a file and give only that file's path in the text.",
+  });
+}
+
+const PLACEHOLDER = /^(<id>: )?<(your answer|instructions|feedback|subject|goal|reason|text|command)>$/;
+
+/** A hint that is pasted as it stands must not reach an agent as a person's word. */
+export function requireFilledIn(text: string | undefined): void {
+  if (!PLACEHOLDER.test(text?.trim() ?? "")) return;
+  throw new UsageError(`${text} only marks the place for your own words.`, {
+    hint: "Put them between the quotes, and repeat the command.",
   });
 }

@@ -4,13 +4,14 @@ import { startOrchestra } from "../../features/delegation/start.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { startFields, treeFields } from "../runs/delegation-fields.ts";
-import { requestField } from "../runs/fields.ts";
+import { attachField, requestField } from "../runs/fields.ts";
 
 export default defineCommand({
   input: {
     agent: field.positional("Who answers"),
     prompt: requestField("The question; what is piped in follows it"),
     task: field.taskInRepo("Ask about this task, on its branch"),
+    attach: attachField,
     ...startFields,
     ...treeFields,
   },

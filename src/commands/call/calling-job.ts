@@ -96,7 +96,8 @@ async function excess(
   right: JobRight,
   input: Input,
 ): Promise<string | undefined> {
-  const isGiven = (key: string): boolean => input[key] !== undefined && input[key] !== false;
+  const isGiven = (key: string): boolean =>
+    [input[key]].flat().some((each) => each !== undefined && each !== false);
 
   const barred = right.without?.find(isGiven);
   if (barred) return `run deskmoot ${name} with the option "${flagName(barred)}"`;

@@ -83,7 +83,8 @@ export const JOB_RIGHTS: Record<string, JobRight> = {
 
   "agent list": reads,
   "agent show": reads,
-  "agent ask": { ...writes, limit: taskOfOwnProject },
+  // The files would be read from outside its sandbox.
+  "agent ask": { ...writes, without: ["attach"], limit: taskOfOwnProject },
   pipe: writes,
   "focus-check": { ...writes, limit: taskOfOwnProject },
   // A question that is asked with --detach goes on this way.

@@ -1,3 +1,4 @@
+import { LARGEST_ATTACHMENT_MB, MOST_ATTACHMENTS } from "../../desk/tasks/schema.ts";
 import { field } from "../call/fields.ts";
 
 const REPO_HELP = "A project, a path or owner/repo; by default the repository around you";
@@ -26,6 +27,13 @@ export const policyFields = {
   pr: field.flag("Push the work and open a pull request; --merge then merges it on GitHub"),
   autonomy: field.choice("With full, the driver may run anything, unsandboxed", ["edit", "full"]),
 };
+
+export const attachField = field.list(
+  `An image or a document for the agents; up to ${MOST_ATTACHMENTS} of ${LARGEST_ATTACHMENT_MB} MB each`,
+  {
+    placeholder: "FILE",
+  },
+);
 
 export const maxCostField = field.dollars(
   "Start no more agent work once the reported or estimated cost has reached this",

@@ -1,5 +1,5 @@
 import { describeFindings } from "../../agents/result.ts";
-import { labelled, nextLine, type View } from "../../base/view.ts";
+import { indented, labelled, nextLine, type View } from "../../base/view.ts";
 import { plural, short } from "../../base/wording.ts";
 import { describeEvidence } from "../../desk/tasks/evidence.ts";
 import { describeUsage } from "../../engine/records/usage.ts";
@@ -7,6 +7,7 @@ import type { RunReport } from "../../engine/report.ts";
 import type { BacklogRow } from "../../features/backlog/report.ts";
 import { backlogTable } from "../../features/backlog/table.ts";
 import { candidatesTable } from "../../features/candidates/report.ts";
+import { describePlan } from "../../features/tasks/flow/brief.ts";
 import { closingRows, describeLargeFile } from "../../features/tasks/flow/closing-notes.ts";
 import { EXIT } from "../call/command.ts";
 
@@ -43,6 +44,7 @@ export function runSummary(report: RunReport, view: View): string {
   const sections = [
     `${view.bold(paint(outcome))}  ${subject}  ${view.dim(view.oneLine(report.title))}`,
     reason,
+    report.plan?.approved === false && `\n${indented(describePlan(report.plan))}\n`,
     view.columns(
       [treeRows, deliveryRows, closingRows, effortRows].flatMap((rows) => rows(report, view)),
       { indent: "  " },

@@ -1,8 +1,5 @@
 import { UsageError } from "../../base/refusal.ts";
-import { amendTask } from "../../desk/tasks/brief.ts";
-import { withDependencies } from "../../desk/tasks/dependencies.ts";
-import { updateTask } from "../../desk/tasks/task.ts";
-import { readsIgnoredFile } from "../../integrations/jev/client.ts";
+import { amendAndSteer } from "../../features/run/steer.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
 import { briefChangeOf, briefFields } from "./brief-fields.ts";
@@ -10,7 +7,7 @@ import { briefChangeOf, briefFields } from "./brief-fields.ts";
 export default defineCommand({
   input: { task: field.task(), ...briefFields },
   details:
-    "Replaces the fields that are given. --done-when replaces all criteria, and only those with unchanged words keep their proof.",
+    "Replaces the fields that are given. --done-when replaces all criteria, and only those with unchanged words keep their proof. If the task is being run, its driver and reviewer get the new brief.",
   examples: ["deskmoot task amend shop/checkout --depends-on cart,prices"],
   async run({ task, ...given }, context) {
     const brief = briefChangeOf(task.project, given);
@@ -20,13 +17,7 @@ export default defineCommand({
       });
     }
 
-    const desk = await context.desk();
-    const withheld = await readsIgnoredFile(context);
-    return withDependencies(desk, task, brief.dependsOn, () =>
-      updateTask(desk, task.project, task.id, (current) =>
-        amendTask({ ...current, withheld: withheld ?? current.withheld }, brief),
-      ),
-    );
+    return amendAndSteer(context, task, brief);
   },
-  text: ({ id }) => `${id}  amended`,
+  text: ({ id, steered }) => `${id}  amended${steered ? `\nRun ${steered} goes on with the new brief.` : ""}`,
 });

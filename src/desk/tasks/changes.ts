@@ -8,21 +8,14 @@ import type { Evidence } from "./evidence.ts";
 import { proveByChecks, withChecks } from "./proof.ts";
 import { addReview, type ReviewAttempt, withdrawReview } from "./reviews.ts";
 import { assignTask, completeTask, returnTask, startTask, submitForReview } from "./rules.ts";
-import { type CheckRecord, type Landed, StoredTaskSchema, TaskRunSchema } from "./schema.ts";
-import {
-  createTask,
-  isFinished,
-  landingsOf,
-  readDependencies,
-  type Task,
-  taskName,
-  updateTask,
-} from "./task.ts";
+import { type CheckRecord, type Landed, StoredTaskSchema, TaskRunSchema, type TaskPlan } from "./schema.ts";
+import { createTask, isFinished, landingsOf, readDependencies, type Task, taskName, updateTask } from "./task.ts";
 
 /** What a run does to its task, through the same rules as a person. Each can be applied twice. */
 export type TaskChange =
   | Claim
   | { kind: "checked"; checks: CheckRecord[]; evidence?: Evidence | undefined; visiting?: boolean }
+  | { kind: "planned"; plan: TaskPlan }
   | { kind: "submit" }
   /** A `visiting` run only reviews, and does not hold the task. */
   | { kind: "reviewed"; review: ReviewAttempt; visiting?: boolean }
@@ -41,6 +34,8 @@ export const ClaimSchema = v.object({
   /** Made where they are missing. */
   seats: v.array(SeatSchema),
   assignee: v.string(),
+  /** All that the task has from now on, if the run brings any. */
+  attachments: StoredTaskSchema.entries.attachments,
   run: v.omit(TaskRunSchema, ["root"]),
   /** The run that had the task when this one was planned. */
   replaces: v.optional(v.string()),
@@ -79,6 +74,8 @@ function changed(task: Task, change: Exclude<TaskChange, Claim>): Task {
   switch (change.kind) {
     case "checked":
       return { ...withChecks(task, change.checks), ...(change.evidence && { evidence: change.evidence }) };
+    case "planned":
+      return planned(task, change.plan);
     case "submit":
       return submitted(task);
     case "return":
@@ -100,6 +97,10 @@ function changed(task: Task, change: Exclude<TaskChange, Claim>): Task {
     case "checkpoint":
       return task;
   }
+}
+
+function planned(task: Task, plan: TaskPlan): Task {
+  return { ...task, plan, run: task.run && { ...task.run, awaits_plan: !plan.approved || undefined } };
 }
 
 function reopened(task: Task): Task {
@@ -131,7 +132,8 @@ function claim(desk: Store, { project, id, runId }: RunOnTask, change: Claim): v
     if (current.run?.root !== change.replaces) requireHolder(current, runId);
 
     const started = takeUp(current, change.assignee, readDependencies(desk, current));
-    return { ...started, run: { ...change.run, root: runId }, discarded: undefined };
+    const { attachments = started.attachments } = change;
+    return { ...started, attachments, run: { ...change.run, root: runId }, discarded: undefined };
   });
 }
 

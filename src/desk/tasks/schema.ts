@@ -49,6 +49,8 @@ export const TaskRunSchema = v.looseObject({
   autonomy: v.optional(v.literal("full")),
   /** `--merge`: the work lands once it has passed. */
   merge: v.optional(v.boolean()),
+  /** `--plan`: no driver starts until a plan is approved. */
+  awaits_plan: v.optional(v.boolean()),
   /** Its coordinator sees to the review, so a pull request of this task starts none. */
   skip_native_review_fanout: v.optional(v.boolean()),
   ...PolicySchema.entries,
@@ -107,6 +109,21 @@ const RevertSchema = v.looseObject({
   after: optionalText,
 });
 
+/** What `run --plan` had an agent write. Once a person has approved it, driver and reviewer go by it. */
+export const TaskPlanSchema = v.looseObject({
+  text,
+  assumptions: v.array(text),
+  questions: v.array(text),
+  agent: text,
+  approved: v.boolean(),
+});
+
+export const MOST_ATTACHMENTS = 10;
+export const LARGEST_ATTACHMENT_MB = 5;
+
+/** A file that a person gave with the request. `path` is relative to the Desk. */
+export const AttachmentSchema = v.looseObject({ name: text, path: text, media_type: text });
+
 export const StoredTaskSchema = v.looseObject({
   schema: v.optional(v.literal("atdd-workflow/task/v1")),
   title: text,
@@ -121,6 +138,8 @@ export const StoredTaskSchema = v.looseObject({
   issue: v.optional(v.looseObject({ number: v.number(), url: text, title: text })),
   depends_on: v.optional(v.array(text)),
   done_when: v.array(CriterionSchema),
+  plan: v.optional(TaskPlanSchema),
+  attachments: v.optional(v.array(AttachmentSchema)),
   blocker: optionalText,
   governed_base: v.optional(v.looseObject({ coordinator: text, branch: text, commit: text })),
   coordinator_transfers: v.optional(v.array(TransferSchema)),
@@ -144,5 +163,6 @@ export type TaskRun = v.InferOutput<typeof TaskRunSchema>;
 export type CheckRecord = v.InferOutput<typeof CheckSchema>;
 export type TaskPullRequest = v.InferOutput<typeof PullRequestSchema>;
 export type Preparation = v.InferOutput<typeof PreparationSchema>;
+export type TaskPlan = v.InferOutput<typeof TaskPlanSchema>;
 export type Landed = v.InferOutput<typeof LandedSchema>;
 export type Revert = v.InferOutput<typeof RevertSchema>;

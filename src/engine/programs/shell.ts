@@ -132,7 +132,7 @@ export function describeFailedSetup(failed: FailedStep): string {
 
 export function setupRefusal(failed: FailedStep): Refusal {
   return new Refusal("setup", `${describeFailedSetup(failed)}:\n${lastLines(failed.output)}`, {
-    hint: "Mend what it reports, or run again with another --setup.",
+    hint: "Mend what it reports.",
   });
 }
 

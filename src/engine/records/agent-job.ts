@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { DelegationSchema } from "../../agents/delegation.ts";
 import { ReconciledSchema } from "../../desk/tasks/reviews.ts";
+import { AttachmentSchema } from "../../desk/tasks/schema.ts";
 import { SessionSchema } from "./result.ts";
 
 const text = v.optional(v.string());
@@ -60,9 +61,6 @@ export const PromptSchema = v.array(
 
 export type Prompt = v.InferOutput<typeof PromptSchema>;
 
-/** A file that a person gave with the request. `path` is relative to the Desk. */
-export const AttachmentSchema = v.looseObject({ name: v.string(), path: v.string(), media_type: v.string() });
-
 export type Attachment = v.InferOutput<typeof AttachmentSchema>;
 
 export const AgentSpecSchema = v.object({
@@ -88,6 +86,8 @@ export const AgentSpecSchema = v.object({
   attachments: v.optional(v.array(AttachmentSchema)),
   /** It hears its run's `steering`, as every `implement` job does. */
   steerable: flag,
+  /** The ids of the `steering` that its prompt holds from the start. */
+  briefed: texts,
   /** Further attempts after a failure that waiting would not mend. */
   retry: count,
   /** The decisions by which an agent fails its job. With `code` or `board`, `blocked` and `failed` by default. */

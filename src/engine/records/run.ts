@@ -103,6 +103,8 @@ const RunSchema = v.looseObject({
   answers: v.optional(v.array(AnswerSchema)),
   /** Oldest first. A job's `heard` says which of them its agent has had. */
   steering: v.optional(v.array(SteeringSchema)),
+  /** The job that last set out to land the work. While it does, the run takes no `steering`. */
+  closed_by: v.optional(v.string()),
   site: v.optional(SiteSchema),
   /** Only the flow knows their shape. */
   options: v.record(v.string(), v.unknown()),
@@ -186,6 +188,11 @@ export function updateRun(desk: Store, id: string, change: (run: Run) => Run): R
   return desk.update(RUN, runFile(id), (run) =>
     posted(desk, keepingEnd(run ?? refuseUnknownRun(id), change, endingOfRun)),
   );
+}
+
+/** Holds the record's lock across several synchronous steps, which may update it. */
+export function withRunLock<R>(desk: Store, id: string, work: () => R): R {
+  return desk.locked(runFile(id), work);
 }
 
 function posted(desk: Store, run: Run): Run {

@@ -10,7 +10,17 @@ import type { Flow, Step } from "../flow.ts";
 import { addJob, foreignNeeds, jobId, readJob, readJobs } from "../records/job.ts";
 import type { Job } from "../records/job-schema.ts";
 import { isPending, Planner } from "../records/planner.ts";
-import { endRun, type Run, readRun, recordEvent, requireTask, runStamp, updateRun } from "../records/run.ts";
+import {
+  type End,
+  endRun,
+  type Run,
+  readRun,
+  recordEvent,
+  requireTask,
+  runStamp,
+  updateRun,
+  withRunLock,
+} from "../records/run.ts";
 import { loadActions, loadFlow, type Registry } from "../registry.ts";
 import { asObstacle } from "../work.ts";
 
@@ -65,7 +75,8 @@ export class RunPlan {
     try {
       while (!this.run.end) {
         const size = this.size;
-        this.applyAll(this.rules.flow(this.run, this.ownJobs()));
+        const { run } = this;
+        this.applyAll(this.rules.flow(run, this.ownJobs()), run);
 
         // Nothing wakes a runner after an event, or after new jobs of which none can run.
         const grew = this.size > size;
@@ -82,7 +93,7 @@ export class RunPlan {
   }
 
   private get size(): number {
-    return this.planner.jobs.size + (this.run.events?.length ?? 0);
+    return this.planner.jobs.size + (this.run.events?.length ?? 0) + (this.run.steering?.length ?? 0);
   }
 
   /** Takes in what other processes did to the jobs that have not started, such as a cancel. */
@@ -102,17 +113,17 @@ export class RunPlan {
     return this.foreign.size === 0 ? jobs : new Map([...jobs].filter(([id]) => !this.foreign.has(id)));
   }
 
-  private applyAll(steps: Step[]): void {
+  private applyAll(steps: Step[], run: Run): void {
     const apply = (): void => {
-      for (const step of steps) this.apply(step);
+      for (const step of steps) this.apply(step, run);
     };
     // A flow asks again for any job that a power loss took.
     if (steps.every((step) => "add" in step)) writingTogether(apply);
     else apply();
   }
 
-  private apply(step: Step): void {
-    const { run } = this.seen;
+  /** `run` is the record that the flow saw. */
+  private apply(step: Step, run: Run): void {
     if ("add" in step) {
       const isKnown = this.planner.jobs.has(jobId(this.id, step.add.key));
       if (!isKnown) this.record(addJob(this.desk, run, step.add));
@@ -123,8 +134,15 @@ export class RunPlan {
     } else if ("event" in step) {
       recordEvent(this.desk, this.id, step.event);
     } else {
-      endRun(this.desk, this.id, step.end);
+      this.endUnlessSteered(run, step.end);
     }
+  }
+
+  /** Words that came while the flow decided may change its mind, so it is asked again. */
+  private endUnlessSteered({ steering }: Run, end: End): void {
+    withRunLock(this.desk, this.id, () => {
+      if (this.run.steering?.length === steering?.length) endRun(this.desk, this.id, end);
+    });
   }
 }
 

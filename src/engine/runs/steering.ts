@@ -2,20 +2,22 @@ import { now, randomHex } from "../../base/names.ts";
 import { Refusal } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { requireOwn, type Steering, updateRun } from "../records/run.ts";
+import { isHalted } from "./state.ts";
 
 /**
  * Leaves a person's words for the drivers of an open run, from any process. Each one at work takes them up within
- * seconds, and one that starts later has them in its prompt. Refuses with `ended` once the run is over or paused.
+ * seconds, and one that starts later has them in its prompt. Refuses with `ended` once nothing can resume the run.
+ * `more` is kept with the words, for the run's flow.
  */
-export function steerRun(desk: Store, runId: string, text: string): Steering {
+export function steerRun(desk: Store, runId: string, text: string, more: object = {}): Steering {
   if (!text.trim()) {
     throw new Refusal("empty", "There are no words to pass on.", { hint: "Say what the driver should do." });
   }
 
-  const words = { id: randomHex(8), text, at: now() };
+  const words = { ...more, id: randomHex(8), text, at: now() };
   updateRun(desk, runId, (run) => {
     requireOwn(desk, run);
-    if (run.end) {
+    if (run.end && !isHalted(run)) {
       throw new Refusal("ended", `Run ${runId} is no longer at work, so no driver would hear that.`, {
         hint: `deskmoot job show ${runId}`,
       });

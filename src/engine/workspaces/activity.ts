@@ -54,7 +54,7 @@ async function droppedIn(
 }
 
 /** A record of outside work is never at work. An agent may outlive its runner. */
-function hasWorkUnderWay(desk: Store, run: RunRow): boolean {
+export function hasWorkUnderWay(desk: Store, run: RunRow): boolean {
   const state = runState(desk, run);
   if (state === "interrupted") return jobIds(desk, run.id).some((job) => hasLiveProcess(desk, job));
   return isAtWork(state);

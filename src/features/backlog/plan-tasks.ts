@@ -9,6 +9,8 @@ import type { Context } from "../../engine/context.ts";
 import { openProject } from "../../engine/projects/projects.ts";
 import { createWhole } from "../../store/write.ts";
 import { askInTurn } from "../ask/start.ts";
+import { readPlan } from "../run/flow/plan.ts";
+import { bullets } from "../tasks/flow/brief.ts";
 import { titleOf } from "../tasks/open-task.ts";
 import { describeFaults } from "./intake/entry.ts";
 import { formatOfName } from "./intake/list.ts";
@@ -20,6 +22,8 @@ interface PlanRequest extends Partial<Record<"goal" | "out" | "agent" | "repo" |
 
 interface SavedPlan extends Record<"file" | "project" | "root" | "hint", string> {
   tasks: { id: string | undefined; title: string }[];
+  assumptions: string[];
+  questions: string[];
 }
 
 /** Has an agent split a goal into tasks, and saves them as a checklist. A faulty draft goes back to it once. */
@@ -41,7 +45,7 @@ export async function planTasks(
   async function propose(prompt: string) {
     const asking = { ...given, agents, prompt: `Plan: ${title}\n\n${prompt}`, input: "", detach: false };
     const { answer = "", root } = await askInTurn(asking, context);
-    return { ...readProposal(answer, tasks), root };
+    return { ...readProposal(answer, tasks), answer, root };
   }
 
   const unfinished = tasks.filter((task) => !isFinished(task));
@@ -55,13 +59,33 @@ export async function planTasks(
     );
   }
 
-  const { text, entries, faults, root } = proposal;
+  const { entries, faults, root } = proposal;
+  const text = withPlannersLists(proposal);
+  const { assumptions, questions } = readPlan({ answer: text });
   const hint = `No file was written. The answer is in: deskmoot job logs ${root}`;
   if (faults.length > 0) throw new Refusal("invalid-task-list", describeFaults("proposal", faults), { hint });
   if (!createWhole(path, text)) throw new Refusal("exists", `${file} appeared meanwhile.`, { hint });
 
   const next = `deskmoot task add ${commandLine(project, "--from-file", file)}`;
-  return { file: path, project, root, tasks: entries.map(({ id, title }) => ({ id, title })), hint: next };
+  return {
+    file: path,
+    project,
+    root,
+    tasks: entries.map(({ id, title }) => ({ id, title })),
+    assumptions,
+    questions,
+    hint: next,
+  };
+}
+
+/** A checklist in a code fence is saved without what stands around it, so the lists from there are added. */
+function withPlannersLists({ text, answer }: { text: string; answer: string }): string {
+  const [saved, said] = [readPlan({ answer: text }), readPlan({ answer })];
+  const lacking = (list: "assumptions" | "questions", heading: string): string => {
+    const items = said[list].filter((item) => !saved[list].includes(item));
+    return items.length > 0 ? `\n## ${heading}\n\n${bullets(items)}\n` : "";
+  };
+  return text + lacking("assumptions", "Assumptions") + lacking("questions", "Questions");
 }
 
 /** Asked before an agent is paid. */

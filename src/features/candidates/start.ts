@@ -124,7 +124,13 @@ async function planPick(
     candidates: contest.candidates,
     pick,
     passed: undefined,
-    history: { writers, guidance: options.history.guidance, notes, denials },
+    history: {
+      writers,
+      guidance: options.history.guidance,
+      unheard: options.history.unheard,
+      notes,
+      denials,
+    },
   });
 }
 

@@ -15,8 +15,11 @@ import type { Store } from "../../store/store.ts";
 import { projectAround } from "../ask/start.ts";
 import { loadPullRequestHost } from "../run/pull-request-host.ts";
 import { announcePolicy, announceTaskRun, replaceRun } from "../run/start.ts";
+import { attachmentsOf, keepAttachments, presentAttachments, readAttachments } from "../tasks/attachments.ts";
+import { withAttachments } from "../tasks/flow/brief.ts";
 import { openTask } from "../tasks/open-task.ts";
 import { type PolicyValues, policyFlags, withStartingFolder } from "../tasks/policy-flags.ts";
+import { warnOfUnseenFiles } from "../tasks/unseen-files.ts";
 import type { Lead } from "./flow/options.ts";
 import { intentOf, pullNamedIn } from "./intent.ts";
 import { type OrchestraPlan, type OrchestraRequest, planOrchestra } from "./plan-orchestra.ts";
@@ -34,6 +37,7 @@ interface OrchestraCall
   action?: Capability;
   task?: Pick<Task, "project" | "id"> | string;
   doneWhen?: string[];
+  attach?: string[];
   /** A number names a pull request to review, and `true` asks for a new one. */
   pr?: boolean | number;
 }
@@ -52,7 +56,19 @@ export async function startOrchestra(
 ): Promise<RunReport> {
   const desk = await context.desk({ create: !given.task });
   const request = await requestOf(desk, given, leadOptions, context);
-  const plan = await planOrchestra(desk, request, context);
+  const ofTask = presentAttachments(desk, request.task?.attachments);
+  const files = readAttachments(context.cwd, given.attach, ofTask);
+  const all = withAttachments(ofTask, attachmentsOf(files) ?? []);
+  const lead = { ...request.lead, attachments: all.length > 0 ? all : undefined };
+
+  const plan = await planOrchestra(desk, { ...request, lead }, context);
+  const { site, options } = plan.spec;
+  keepAttachments(desk, files, site, context.env);
+  await warnOfUnseenFiles(context, lead.question?.prompt, {
+    attached: given.attach,
+    site,
+    commit: options.tree.start,
+  });
   return driveRun(context, desk, await begin(desk, plan, context), given);
 }
 

@@ -56,7 +56,7 @@ const merge = {
 export const LandResultSchema = v.variant("landing", [
   v.object({ landing: v.literal("moved"), commit: v.string() }),
   v.object({ landing: v.literal("blocked"), summary: v.string() }),
-  v.object({ landing: v.picklist(["stale", "returned"]) }),
+  v.object({ landing: v.picklist(["stale", "returned", "steered"]) }),
 ]);
 
 const land = {
@@ -75,6 +75,7 @@ export const LANDINGS = {
   moved: {},
   blocked: { isSetback: true },
   stale: { gist: STALE_GIST },
+  steered: { gist: "held back, since the driver has new instructions" },
   returned: { gist: "the merge is red on what has landed", isSetback: true },
 };
 

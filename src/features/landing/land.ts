@@ -7,6 +7,7 @@ import { isTransient, type Outcome, type Work } from "../../engine/work.ts";
 import { requireTip } from "../../engine/workspaces/delivery.ts";
 import { moveBranch } from "../../git/move-branch.ts";
 import { isAncestor, treeOf } from "../../git/repository.ts";
+import { closeToSteering } from "../tasks/steering.ts";
 import type { MergedLanding } from "./actions.ts";
 import { turnToLeave } from "./queue/order.ts";
 import { QueuePlace } from "./queue/place.ts";
@@ -22,13 +23,24 @@ interface QueuedCommit extends Pick<MergedLanding, "target" | "merged" | "red"> 
   record(): Promise<Outcome<"land">>;
 }
 
+/** A person spoke to the run before the target moved. */
+class Steered extends Error {}
+
 /** Lands a task's merge, if the gate is still open. */
-export function landCommit(work: LandWork): Promise<Outcome<"land">> {
-  return leaveQueue(work, {
-    ...work.job.landing,
-    guard: async () => refuseAtFirst(await readGateFor(work, null)),
-    record: () => recordLanding(work),
-  });
+export async function landCommit(work: LandWork): Promise<Outcome<"land">> {
+  async function guard(): Promise<void> {
+    const missing = await readGateFor(work, null);
+    // An amendment shuts the gate too, but only until the driver has heard it.
+    if (!closeToSteering(work)) throw new Steered();
+    refuseAtFirst(missing);
+  }
+
+  try {
+    return await leaveQueue(work, { ...work.job.landing, guard, record: () => recordLanding(work) });
+  } catch (error) {
+    if (error instanceof Steered) return { result: { landing: "steered" } };
+    throw error;
+  }
 }
 
 /** Waits for a checked commit to reach the front of the queue. There a green one lands and a red one leaves. */

@@ -19,6 +19,7 @@ import type { Job } from "../../engine/records/job-schema.ts";
 import type { Commands, Delivery } from "../../engine/records/result.ts";
 import { type Run, requireSite, requireTask } from "../../engine/records/run.ts";
 import { preparationIn } from "../../engine/runner/run-plan.ts";
+import { lastRunOf } from "../../engine/runs/state.ts";
 import type { Work } from "../../engine/work.ts";
 import { readActivity } from "../../engine/workspaces/activity.ts";
 import { branchTip } from "../../git/repository.ts";
@@ -32,6 +33,7 @@ import {
   requireChecks,
   resolveGate,
 } from "../tasks/policy.ts";
+import { unheardWords } from "../tasks/steering.ts";
 import { targetOf } from "../tasks/task-branch.ts";
 import type { Landing } from "./actions.ts";
 
@@ -114,8 +116,18 @@ export async function readGate(
   // The Desk is read last, so that a block which came while Git was asked still counts.
   const reviews = readReviews(desk, project, id);
   const found = obstacles(candidate, { task: currentTask(), seat, reviews, activity, pull });
+  if (task.accepted?.commit !== delivery.commit) found.push(...unheardBy(desk, task, asker));
   const missing = await withCatchUp(found, { open, task, seat, env, ...measured });
   return { target, branch, delivery, missing: withPlanOf(asker, missing, asPlanned, target) };
+}
+
+/** Words that the task's last run was given, and stopped before it could act on. The asker sees to its own. */
+function unheardBy(desk: Store, task: Task, asker: Run | null): Obstacle[] {
+  const last = task.run?.root === asker?.id ? undefined : lastRunOf(desk, task);
+  if (!last || unheardWords(desk, last).length === 0) return [];
+
+  const message = `No driver of ${taskName(task)} has heard all that was said to run ${last.id}.`;
+  return [{ code: "unheard", message, hint: `deskmoot run --task ${taskName(task)}` }];
 }
 
 /** The gate for a job that lands or publishes. It refuses if the task or its branch is no longer that run's. */

@@ -1,6 +1,7 @@
 import { Refusal } from "../../base/refusal.ts";
 import type { Context } from "../../engine/context.ts";
 import { requireItsQueue } from "../../engine/fleet.ts";
+import { requireFilledIn } from "../../engine/given-text.ts";
 import { isRunByParent, readJobs } from "../../engine/records/job.ts";
 import type { Job } from "../../engine/records/job-schema.ts";
 import {
@@ -42,6 +43,7 @@ export async function resumeNamedRun(
   found: Run,
   request: ResumeRequest,
 ): Promise<RunReport> {
+  requireFilledIn(request.text);
   if (found.outside) {
     throw new Refusal(
       "outside",
@@ -118,7 +120,7 @@ async function reopened(
   if (refusal) throw refusal;
   if (end.needs_answer && text === undefined && verb !== "continue") {
     throw new Refusal("needs-answer", `Run ${id} waits for an answer. ${end.reason}`, {
-      hint: `deskmoot resume ${id} answer "<your answer>"`,
+      hint: end.hint ?? `deskmoot resume ${id} answer "<your answer>"`,
     });
   }
   const delivering = taskRunOptionsOf(run);

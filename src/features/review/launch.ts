@@ -22,6 +22,7 @@ import { beginRun, driveRun } from "../../engine/runner/drive-run.ts";
 import { readActivity } from "../../engine/workspaces/activity.ts";
 import { type Lock, tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
+import { presentAttachments } from "../tasks/attachments.ts";
 import { chooseAgents } from "../tasks/choose-agents.ts";
 import { briefOf } from "../tasks/flow/brief.ts";
 import { portfolioIdOf } from "../tasks/flow/run-options.ts";
@@ -99,7 +100,7 @@ async function planReview(
 
   const options: ReviewRunOptions = {
     subject: {
-      brief: briefOf(task),
+      brief: { ...briefOf(task), attachments: presentAttachments(desk, task.attachments) },
       guidance,
       setting: review,
       address: freeAddress(desk, task),

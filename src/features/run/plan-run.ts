@@ -10,6 +10,7 @@ import type { Context } from "../../engine/context.ts";
 import { DEFAULT_TIMEOUT } from "../../engine/limits.ts";
 import { RevertedCode } from "../../engine/projects/landed-code.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
+import type { Attachment } from "../../engine/records/agent-job.ts";
 import { findRun, isForeign, type RunSpec } from "../../engine/records/run.ts";
 import { requireWorkOf } from "../../engine/runs/take-over.ts";
 import { requireTip } from "../../engine/workspaces/delivery.ts";
@@ -25,8 +26,9 @@ import type { AgentChoice } from "../../integrations/jev/flow.ts";
 import type { Store } from "../../store/store.ts";
 import { wasTried } from "../checks/trial.ts";
 import { readGate } from "../landing/read-gate.ts";
+import { presentAttachments } from "../tasks/attachments.ts";
 import { chooseAgents, requireVersions } from "../tasks/choose-agents.ts";
-import { briefOf } from "../tasks/flow/brief.ts";
+import { briefOf, withAttachments } from "../tasks/flow/brief.ts";
 import type { TaskRunOptions } from "../tasks/flow/run-options.ts";
 import { historyOf } from "../tasks/history.ts";
 import { type ResolvedPolicy, requireChecks, resolveGate } from "../tasks/policy.ts";
@@ -55,6 +57,8 @@ export interface TaskRunRequest {
   /** Only what the user gave. These replace the project's values and stay with the task. */
   flags: Partial<TaskRun>;
   feedback?: string;
+  /** Those that this call adds to the task's. */
+  attachments?: Attachment[];
   merge: boolean;
   /** Lands what is there, and so needs no agent. */
   landOnly?: boolean;
@@ -122,12 +126,23 @@ export async function planTaskRun(
   const choice =
     request.advised && candidates ? await chooseDriver(desk, candidates, request, env) : undefined;
   const { project, id, ...draft } = { ...task, withheld: request.withheld };
+  const plans = run.awaits_plan && !request.landOnly;
+  const added = request.attachments;
+  const attachments = withAttachments(presentAttachments(desk, task.attachments), added ?? []);
 
   const options: TaskRunOptions = {
-    begin: request.landOnly ? "land" : feedback || tip === undefined ? "implement" : "verify",
+    planning: plans ? { commit: tip ?? start, earlier: task.plan } : undefined,
+    begin: request.landOnly ? "land" : plans || feedback || tip === undefined ? "implement" : "verify",
     tries_base: !wasTried(env, policy.site, policy.checks) || undefined,
-    claim: { draft: isDraft ? draft : undefined, seats, assignee: seat.address, run, replaces },
-    brief: briefOf(task),
+    claim: {
+      draft: isDraft ? draft : undefined,
+      seats,
+      assignee: seat.address,
+      run,
+      replaces,
+      attachments: added && withAttachments(task.attachments, added),
+    },
+    brief: { ...briefOf(task), attachments: attachments.length > 0 ? attachments : undefined },
     feedback,
     place: {
       kind: "branch",

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { type Evidence, evidenceFor } from "../../desk/tasks/evidence.ts";
 import { lastWords, type ReviewAttempt, readReviews } from "../../desk/tasks/reviews.ts";
-import type { CheckRecord, TaskPullRequest } from "../../desk/tasks/schema.ts";
-import { findTask } from "../../desk/tasks/task.ts";
+import type { CheckRecord, TaskPlan, TaskPullRequest } from "../../desk/tasks/schema.ts";
+import { findTask, type Task } from "../../desk/tasks/task.ts";
 import { readOptions } from "../../engine/flow.ts";
 import { type Job, jobsOf } from "../../engine/records/job-schema.ts";
 import type { Delivery } from "../../engine/records/result.ts";
@@ -32,6 +32,9 @@ export interface TaskRunReport extends ClosingNotes {
   /** The driver's turns. */
   rounds: number;
   choice?: AgentChoice;
+  /** The task's latest plan, approved or not. */
+  plan?: TaskPlan;
+  attachments?: Task["attachments"];
   files: Delivery["files"];
   large_files?: Delivery["large_files"];
   checks: CheckRecord[];
@@ -84,10 +87,15 @@ export function reportBranch(
     branch: place.branch,
     target: place.target,
     commit,
-    worktree: cleared || ((from > 0 || run.queue) && !existsSync(place.worktree)) ? null : place.worktree,
+    worktree:
+      cleared || ((from > 0 || run.queue || options.planning) && !existsSync(place.worktree))
+        ? null
+        : place.worktree,
     rounds: turns.filter(({ state }) => state === "done").length,
     ...closingNotesOf(jobs),
     choice: options.choice,
+    plan: task?.plan,
+    attachments: task?.attachments,
     files: delivery?.files ?? [],
     large_files: delivery?.large_files,
     checks: task?.checks?.filter((check) => check.commit === commit) ?? [],

@@ -16,9 +16,12 @@ import { announceChoice } from "../../integrations/jev/agent-choice.ts";
 import { readsIgnoredFile } from "../../integrations/jev/client.ts";
 import { tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
+import { attachmentsOf, keepAttachments, readAttachments, warnOfAbsent } from "../tasks/attachments.ts";
+import { feedbackWith, goalOf } from "../tasks/flow/brief.ts";
 import type { TaskRunOptions } from "../tasks/flow/run-options.ts";
 import { draftTask, openTask } from "../tasks/open-task.ts";
 import { type PolicyValues, policyFlags, withStartingFolder } from "../tasks/policy-flags.ts";
+import { warnOfUnseenFiles } from "../tasks/unseen-files.ts";
 import { planLanding, planTaskRun, type TaskRunPlan, type TaskRunRequest } from "./plan-run.ts";
 
 export interface TaskToRun extends PolicyValues {
@@ -26,6 +29,10 @@ export interface TaskToRun extends PolicyValues {
   goal?: string;
   task?: Pick<Task, "project" | "id">;
   doneWhen: string[];
+  /** Have a plan written and approved first. */
+  plan?: boolean;
+  /** Paths, from the caller's folder. */
+  attach?: string[];
   repo?: string;
   workflow?: string;
   maxCost?: number;
@@ -50,9 +57,19 @@ export async function startTaskRun(
     ? policyFlags(given)
     : await withStartingFolder(policyFlags(given), subject.open, { ...context, repo: given.repo });
   const { merge = false } = { ...subject.task.run, ...flags };
-  const request = { ...subject, flags, merge, workflow, advised: true };
+  if (given.plan) flags.awaits_plan = true;
+
+  const files = readAttachments(context.cwd, given.attach, subject.task.attachments);
+  const attachments = attachmentsOf(files);
+  const feedback = given.task && feedbackWith(given.goal, attachments);
+  const request = { ...subject, feedback, attachments, flags, merge, workflow, advised: true };
 
   const plan = await planRun(desk, request, context);
+  const { site, options } = plan.spec;
+  keepAttachments(desk, files, site, context.env);
+  const unread = subject.task.run ? given.goal : [goalOf(options.brief), feedback].join("\n");
+  await warnOfUnseenFiles(context, unread, { attached: given.attach, site, commit: options.place.start });
+
   const held = await inVacantWorktree(context, desk, request, plan.spec.options, async () => {
     await announceTaskRun(desk, plan, request, context);
     return replaceRun(context, desk, request.task, { ...plan.spec, max_cost: given.maxCost });
@@ -74,7 +91,7 @@ async function subjectOf(
 
   const { task, open } = await openTask(desk, { ...given, task: given.task }, context);
   requireIdle(desk, task);
-  return { runId, open, task, feedback: given.goal?.trim() ? given.goal : undefined };
+  return { runId, open, task };
 }
 
 /** Lands a task's branch as it stands, with no agent. */
@@ -106,6 +123,7 @@ export function announceTaskRun(
   if (options.merge && !request.flags.merge) {
     context.note("An earlier --merge holds, so it lands once it has passed. --no-merge takes that back.");
   }
+  warnOfAbsent(context, request.task.attachments, options.brief.attachments);
   announceChoice(context, "Driver", options.choice);
   return announcePolicy(desk, plan, request, context);
 }

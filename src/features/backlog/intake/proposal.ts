@@ -17,13 +17,14 @@ export function planningPrompt(goal: string, unfinished: KnownTask[]): string {
   return [
     "Split the goal below into tasks for coding agents. Read the repository first, and change nothing.",
     "Each task is done by an agent that sees only that task, and is checked, reviewed and merged by itself. So it must leave the tests passing, and say all that its agent needs. Tasks run side by side unless one depends on another: add a dependency where one needs another's code or edits the same lines. Prefer few tasks.",
-    "Answer with a Markdown checklist alone, in this form, with your own words for what stands in angle brackets:",
+    "Answer with a Markdown checklist in this form, with your own words for what stands in angle brackets:",
     [
       "- [ ] <title, under 72 characters> (id: <short-name>)",
       "  <what to do and where, in as many indented lines as it takes>",
       "  - done when: <something a reviewer can verify; repeat this line for each>",
       "  - depends on: <ids parted by commas; leave this line out if there are none>",
     ].join("\n"),
+    'After it, under a heading "Assumptions", list without boxes what you took for granted where the goal and the code leave it open, and repeat each in the tasks that rest on it. Under a heading "Questions", list what only a person can decide. Write nothing else.',
     ...(known.length > 0
       ? [
           `These tasks exist already. Do not repeat them, but depend on them where needed:\n${known.join("\n")}`,

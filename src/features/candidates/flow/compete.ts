@@ -3,6 +3,7 @@ import type { JobSpec } from "../../../engine/records/job-schema.ts";
 import type { End } from "../../../engine/records/run.ts";
 import { runExperiments } from "../../evidence/flow/examine.ts";
 import { hasNewTests } from "../../evidence/flow/verdict.ts";
+import { agreeOnPlan } from "../../run/flow/plan.ts";
 import { checkReviewAndLand, commitBranch, taskFlow } from "../../run/flow/run-task.ts";
 import { type PullRequestSteps, TaskFlowState } from "../../run/flow/state.ts";
 import { tryBase } from "../../run/flow/trial.ts";
@@ -28,6 +29,7 @@ export function withCandidates(pullRequests: PullRequestSteps): Flow {
 function compete(state: TaskFlowState, candidates: Candidate[]): End {
   const { script, options } = state;
   state.baseVerdict = tryBase(script, options);
+  agreeOnPlan(state);
 
   const ends = script.sideBySide(candidates.map((candidate) => workOf(state, candidate)));
   const spent = stoppedByCost(ends);
@@ -56,6 +58,7 @@ function compete(state: TaskFlowState, candidates: Candidate[]): End {
 
   // Its author goes on with the rounds that it has left, but a session cannot follow it to another folder.
   script.continueFrom(winner.state.script);
+  state.setBrief(winner.state.options.brief);
   Object.assign(state, { ...winner.state, script, options, session: undefined });
   return checkReviewAndLand(state, winner.delivery);
 }

@@ -48,6 +48,7 @@ export function workOf(task: TaskFlowState, candidate: Candidate): Lane<Contende
       const options = { ...task.options, place, driver: agent, portfolio: [] };
       const state = new TaskFlowState(script, options, task.pullRequests);
       state.baseVerdict = task.baseVerdict;
+      state.guidance.push(...task.guidance.slice(state.guidance.length));
 
       for (let delivery = runDriver(state, {}); ; ) {
         delivery = completeCommit(state, delivery);

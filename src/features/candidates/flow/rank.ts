@@ -9,6 +9,7 @@ import type { End } from "../../../engine/records/run.ts";
 import type { TaskFlowState } from "../../run/flow/state.ts";
 import { briefSections, bullets } from "../../tasks/flow/brief.ts";
 import { portfolioIdOf } from "../../tasks/flow/run-options.ts";
+import { briefAfter, guidanceIn } from "../../tasks/flow/steering.ts";
 import { type Finalist, PHASES, stoppedByCost, unseenBy } from "./contenders.ts";
 
 const LETTERS = "ABCDEFGH";
@@ -88,7 +89,7 @@ function byEvidence(a: Finalist, b: Finalist): number {
   return doubt(a) - doubt(b) || passed(b) - passed(a) || size(a) - size(b);
 }
 
-type Asker = Pick<TaskFlowState, "script" | "options" | "guidance">;
+type Asker = Pick<TaskFlowState, "script" | "options" | "guidance" | "words">;
 
 function askForRanking(asker: Asker, shown: Finalist[]): DoneJob<"review"> {
   const { script, options } = asker;
@@ -110,11 +111,12 @@ function askForRanking(asker: Asker, shown: Finalist[]): DoneJob<"review"> {
     timeout,
     // A candidate's commit would name its author.
     place: { kind: "commit", commit: place.start },
+    attachments: briefAfter(options.brief, asker.words).attachments,
     prompt: rankingPrompt(asker, shown),
   });
 }
 
-function rankingPrompt({ options, guidance }: Asker, shown: Finalist[]): Prompt {
+function rankingPrompt({ options, guidance, words }: Asker, shown: Finalist[]): Prompt {
   const changes = shown.flatMap(({ state, delivery, rival_tests }, index): Prompt => {
     const evidence = evidenceFor(state, delivery.commit);
     const doubt = state.whyPersonMustAccept(delivery);
@@ -135,7 +137,7 @@ function rankingPrompt({ options, guidance }: Asker, shown: Finalist[]): Prompt 
   });
   return [
     `You are ranking ${shown.length} changes that were made apart from each other for one task. Your folder holds the code before any of them, so a file that a diff leaves out is not there in its new form. Read what you need there and change nothing.`,
-    ...briefSections(options.brief, guidance),
+    ...briefSections(briefAfter(options.brief, words), [...guidance, ...guidanceIn(words)]),
     ...changes,
     { guidance: ENDING },
   ];

@@ -35,6 +35,7 @@ export function treePlanOf(options: OrchestraOptions, run: Run, start?: string):
     filter: lead.question?.filter || undefined,
     timeout: tree.timeout,
     ...(subject ? reviewRequest(subject) : { prompt: leadPrompt(options, run) }),
+    attachments: lead.attachments,
     ...(isWriting(lead.action) && { autonomy: tree.autonomy, allow: ending?.delivery.allow }),
   };
   const shaping = tree.recipe === undefined ? undefined : RECIPES[tree.recipe];

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { CAPABILITIES } from "../../../desk/registered-agents.ts";
 import { BoundsSchema } from "../../../desk/settings.ts";
 import { EvidenceSchema } from "../../../desk/tasks/evidence.ts";
+import { AttachmentSchema } from "../../../desk/tasks/schema.ts";
 import { RosterEntrySchema } from "../../../engine/agent-jobs/agents.ts";
 import { DeliverySchema } from "../../../engine/records/result.ts";
 import { ReviewSettingSchema } from "../../tasks/flow/review-setting.ts";
@@ -53,6 +54,7 @@ const LeadSchema = v.object({
   question: v.optional(
     v.object({ filter: v.boolean(), prompt: v.optional(v.string()), input: v.optional(v.string()) }),
   ),
+  attachments: v.optional(v.array(AttachmentSchema)),
   /** It is told how to delegate. */
   coordinates: v.boolean(),
 });

@@ -35,9 +35,15 @@ const SCOPES: Record<string, string> = {
   SYSTEM: "every path of the system that the change can reach",
 };
 
-/** What makes a job this review: its prompt, and whether its answer must hold the reconciliation. */
-export function reviewRequest(subject: ReviewSubject): Pick<JobSpec<"review">, "prompt" | "reconciles"> {
-  return { prompt: reviewPrompt(subject), reconciles: subject.setting.profile || undefined };
+/** What makes a job this review: its prompt and files, and whether its answer must hold the reconciliation. */
+export function reviewRequest(
+  subject: ReviewSubject,
+): Pick<JobSpec<"review">, "prompt" | "attachments" | "reconciles"> {
+  return {
+    prompt: reviewPrompt(subject),
+    attachments: subject.brief.attachments,
+    reconciles: subject.setting.profile || undefined,
+  };
 }
 
 /** The method, then the inputs with the intent first and the code last. `ending` says how to answer. */

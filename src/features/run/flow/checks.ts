@@ -11,6 +11,7 @@ import { describeDoubt, type Evidence } from "../../../desk/tasks/evidence.ts";
 import { preparationOf } from "../../../desk/tasks/proof.ts";
 import { lostNetwork } from "../../../ecosystems/diagnose.ts";
 import { quoted } from "../../../engine/agent-jobs/wording.ts";
+import { otherCommandsHint } from "../../../engine/flow.ts";
 import { describeExit, lastLines } from "../../../engine/programs/shell.ts";
 import type { DoneJob } from "../../../engine/records/job-schema.ts";
 import type { CommandExit, Delivery } from "../../../engine/records/result.ts";
@@ -89,7 +90,7 @@ function checkCommit(state: TaskFlowState, delivery: Delivery): Objection | unde
   // No change to the code is likely to mend this, so no round is spent on it unless a person says so.
   const cause = red.result.exit_status === NOT_FOUND ? " A program that it needs was not found." : "";
   const reason = `${objection.reason}${cause} ${notice}\n${lastLines(red.result.output, 5)}`.trimEnd();
-  const other = `or change it: deskmoot run --task ${state.project}/${state.task} --check CMD [--setup CMD] [--timeout T]`;
+  const other = otherCommandsHint(state.script.run, "--check, --setup or --timeout");
   const instructions = state.halt(
     "failed",
     reason,

@@ -3,9 +3,10 @@ import { folderRule, GIT_RULE, protectionRule } from "../../../engine/agent-jobs
 import type { Prompt } from "../../../engine/records/agent-job.ts";
 import type { DoneJob, JobResult } from "../../../engine/records/job-schema.ts";
 import type { Delivery } from "../../../engine/records/result.ts";
-import { briefSections, bullets, personSection } from "../../tasks/flow/brief.ts";
+import { type Brief, briefSections, bullets, personSection } from "../../tasks/flow/brief.ts";
 import { portfolioIdOf, writersIn } from "../../tasks/flow/run-options.ts";
-import type { Objection, TaskFlowState } from "./state.ts";
+import { briefAfter, briefedOn } from "../../tasks/flow/steering.ts";
+import { type Objection, type TaskFlowState, turnKey } from "./state.ts";
 
 const SUMMARY_LENGTH = 2000;
 const SUBJECT_LENGTH = 72;
@@ -16,7 +17,7 @@ interface Round {
   /** The branch as the round finds it. */
   from?: Delivery;
   /** Names a turn that costs no round, as the driver is not at fault for it. */
-  free?: "catch up" | "reword" | "ignored files";
+  free?: "catch up" | "reword" | "ignored files" | "new instructions";
 }
 
 /** One round of the driver. Turns that only wait for a person cost no further round. */
@@ -35,12 +36,16 @@ export function runDriver(state: TaskFlowState, round: Round): Delivery {
   if (from?.refusal === undefined) state.roundMessage = subjectOf(state, round);
 
   let before = from?.commit ?? place.start;
-  for (let said = news; ; ) {
-    const job = takeTurn(state, said, round);
+  for (let said = news, point = objection?.steeredAt; ; point = undefined) {
+    const job = takeTurn(state, said, round, point);
     const { delivery } = job.result;
 
     const advanced = delivery.commit !== before || delivery.refusal !== undefined;
-    const stopped = waitForPerson(state, job, advanced || free === "ignored files");
+    const stopped = waitForPerson(
+      state,
+      job,
+      advanced || free === "ignored files" || free === "new instructions",
+    );
     if (stopped === undefined) return delivery;
     said = [...news, personSection(stopped || "What stopped you has been seen to. Go on.")];
     before = delivery.commit;
@@ -69,7 +74,7 @@ function countCatchUp(state: TaskFlowState, objection: Objection | undefined): s
 function askForMoreRounds(state: TaskFlowState, objection: Objection | undefined): string {
   const { rounds } = state.options;
   const spent = `Not done after ${plural(state.turns - state.freeTurns, "round")}.`;
-  const byHand = `or fix it by hand and: deskmoot run --task ${state.project}/${state.task}`;
+  const byHand = `or fix it by hand in ${state.options.place.worktree}, then: deskmoot run --task ${state.project}/${state.task}`;
   const denied = deniedTo(state);
   const reason = [spent, objection?.reason, objection?.notice, denied && `${denied} ${remedyFor(state)}.`]
     .filter(Boolean)
@@ -86,21 +91,25 @@ function askForMoreRounds(state: TaskFlowState, objection: Objection | undefined
 
 function takeTurn(
   state: TaskFlowState,
-  news: string[],
+  said: string[],
   { objection, from, free }: Round,
+  point: string | undefined,
 ): DoneJob<"implement"> {
   const { place, claim, allow, autonomy, timeout } = state.options;
   const { session, driver } = state;
   const turn = ++state.turns;
   if (free) state.freeTurns++;
 
+  const brief = briefAfter(state.options.brief, state.unheard);
+  const news = [...said, ...state.unheard.map(({ text }) => personSection(text))];
+
   const job = state.script.job({
-    key: `implement-${turn}`,
+    key: turnKey(turn, point),
     name: free ?? `implement ${turn - state.freeTurns}`,
     action: "implement",
     seat: claim.assignee,
     agent: driver,
-    fallbacks: successorsOf(portfolioIdOf(state.options, driver ?? ""), state.options),
+    fallbacks: successorsOf(driver ?? "", state.options),
     autonomy,
     allow,
     timeout,
@@ -112,13 +121,16 @@ function takeTurn(
       round_message: state.roundMessage,
       has_work: from ? from.files.length > 0 : place.has_work,
     },
-    prompt: driverPrompt(state, news),
+    attachments: brief.attachments,
+    ...briefedOn(state.words),
+    prompt: driverPrompt(state, brief, news),
     followup: session && news.length > 0 ? { session, prompt: followupPrompt(news) } : undefined,
   });
 
   for (const writer of writersIn(job.attempts)) state.writers.add(writer);
   if (job.reopened?.instructions) state.guidance.push(job.reopened.instructions);
   if (state.dispute && !free) state.dispute.reply = gist(job.result);
+  state.noteHeard(job);
   state.writing.push(job);
   state.driver = job.agent;
   state.denials = job.result.denials;
@@ -132,8 +144,9 @@ function takeTurn(
 }
 
 /** Those after it in the portfolio, then those before. Below Jev's choice none will do, so they come last. */
-function successorsOf(agent: string, { portfolio, choice }: TaskFlowState["options"]): string[] {
-  const position = portfolio.indexOf(agent);
+export function successorsOf(agent: string, options: TaskFlowState["options"]): string[] {
+  const { portfolio, choice } = options;
+  const position = portfolio.indexOf(portfolioIdOf(options, agent));
   const stronger = portfolio.slice(0, Math.max(position, 0));
   const weaker = portfolio.slice(position + 1);
   return choice?.by === "jev" ? [...stronger.toReversed(), ...weaker] : [...weaker, ...stronger];
@@ -183,14 +196,14 @@ function gist({ summary, answer }: JobResult): string {
 
 export const DRIVER_ENDING = `End with a few lines on what you changed. Let the first be a commit subject for what you did in this turn, in the style of the repository's log, with nothing else on that line. Then say what you guessed, left undone or need a person to do: the reviewer and the person in charge read these lines. If you cannot go on without a person's decision, or something that only they can give, end instead with a JSON object whose "decision" is "blocked" and whose "summary" is your question.`;
 
-function driverPrompt(state: TaskFlowState, news: string[]): Prompt {
+function driverPrompt(state: TaskFlowState, brief: Brief, news: string[]): Prompt {
   const { place, protect } = state.options;
   const isNews = (text: string): boolean => news.some((section) => section.includes(text));
 
   return [
     "You are implementing a task in a repository, with nobody watching.",
     ...briefSections(
-      state.options.brief,
+      brief,
       state.guidance.filter((text) => !isNews(text)),
     ),
     driverRules(place, protect, state.script.run.site?.folder),
@@ -220,7 +233,7 @@ export function driverRules(
 function followupPrompt(news: string[]): Prompt {
   return [
     ...news.filter(Boolean),
-    "The goal and the rules are as before. Deskmoot commits for you.",
+    "Otherwise the goal and the rules are as before. Deskmoot commits for you.",
     DRIVER_ENDING,
   ];
 }

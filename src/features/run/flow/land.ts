@@ -5,7 +5,7 @@ import { isRed, untilRed } from "../../checks/flow.ts";
 import type { Landing, MergedLanding } from "../../landing/actions.ts";
 import { commitMessage } from "../../tasks/flow/commit-message.ts";
 import { redCheck } from "./checks.ts";
-import type { Objection, TaskFlowState } from "./state.ts";
+import { type Objection, steeredAt, type TaskFlowState } from "./state.ts";
 
 /** Takes an approved branch through the queue into its target, which moves only to a checked tree. */
 export function land(state: TaskFlowState, delivery: Delivery): Objection | undefined {
@@ -39,6 +39,7 @@ export function land(state: TaskFlowState, delivery: Delivery): Objection | unde
       landing: red ? { ...merged, red: true } : merged,
     }).result;
     if (moved.landing === "stale") continue;
+    if (moved.landing === "steered") return steeredAt("merge");
     if (red) {
       state.commands = commands;
       return redMerge(place.target, onto, red);

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { readPlan } from "./plan.ts";
 import { taskFlow } from "./run-task.ts";
 
 const runTask = taskFlow({});
@@ -176,4 +177,53 @@ test("whatever jobs give, success takes green checks and approvals of that commi
 
   fc.assert(property, { seed: 20, numRuns: 200 });
   expect([...outcomes].sort()).toEqual(["failed", "merged", "paused", "ready"]);
+});
+
+test("whenever words come, the driver hears them for no round, then the reviewer, and the replay stays on its path", () => {
+  const moments = fc.uniqueArray(fc.nat(14), { minLength: 1, maxLength: 4 });
+  const usual = { driver: "changes", exit: 0, verdict: "approved", merge: "moved", landing: "moved" };
+
+  const property = fc.property(moments, fc.boolean(), fc.boolean(), (speaksAt, merge, amends) => {
+    const root = { ...runWith({ rounds: 1, merge, reviewers: [], checks: ["test"] }), steering: [] };
+    const jobs = new Map();
+    const lastOf = (wanted) => [...jobs.values()].findLast(({ action }) => action === wanted);
+    const isOwed = () => root.steering.some(({ id }) => !lastOf("implement").briefed?.includes(id));
+
+    let steps = runTask(root, jobs);
+    for (; !steps.at(-1).end; steps = runTask(root, jobs)) {
+      const { add } = steps.at(-1);
+      expect(jobs.has(`run.${add.key}`) || jobs.size > 50).toBe(false);
+      if (speaksAt.includes(jobs.size) && add.action !== "clear") {
+        const text = `Word ${jobs.size}.`;
+        root.steering.push({ id: text, text, amended: amends ? { title: text, criteria: [] } : undefined });
+      }
+      const last = lastOf("implement")?.result.delivery;
+      const isHeld = add.action === "land" && isOwed();
+      const result = isHeld ? { landing: "steered" } : resultOf(add, usual, last, `c${jobs.size}`);
+      const id = `run.${add.key}`;
+      jobs.set(id, { ...add, id, state: "done", result, created_at: AT, attempts: [{ agent: add.agent }] });
+    }
+
+    expect(steps.at(-1).end.outcome).toBe(merge ? "merged" : "ready");
+    expect(isOwed()).toBe(false);
+    expect(lastOf("review").place.commit).toBe(lastOf("implement").result.delivery.commit);
+    for (const { text } of root.steering.slice(amends ? -1 : 0)) {
+      expect(lastOf("review").prompt.join()).toContain(text);
+    }
+  });
+  fc.assert(property, { seed: 21, numRuns: 100 });
+});
+
+test.each([
+  ["Just do it.", { text: "Just do it.", assumptions: [], questions: [] }],
+  [
+    "## Plan\r\n1. Edit\r\n\r\n**Assumptions:**\r\n- One\r\n  more\r\n* Two\r\n## Open questions\r\nNone.\r\n## Risks\r\nFew",
+    { text: "1. Edit\n\n## Risks\nFew", assumptions: ["One more", "Two"], questions: [] },
+  ],
+  [
+    "```\n# Questions\n```\nQuestions:\n1. Why?",
+    { text: "```\n# Questions\n```", assumptions: [], questions: ["Why?"] },
+  ],
+])("a plan is read from %j", (answer, plan) => {
+  expect(readPlan({ answer })).toEqual(plan);
 });

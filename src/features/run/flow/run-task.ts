@@ -9,6 +9,7 @@ import { checkBranch, checkProtection } from "./checks.ts";
 import { completeCommit } from "./complete-commit.ts";
 import { runDriver } from "./driver.ts";
 import { land } from "./land.ts";
+import { agreeOnPlan } from "./plan.ts";
 import { reviewBranch } from "./review.ts";
 import { type LandingResult, type Objection, type PullRequestSteps, TaskFlowState } from "./state.ts";
 import { tryBase } from "./trial.ts";
@@ -29,6 +30,7 @@ function runTask(state: TaskFlowState): End {
 
   script.record({ kind: "claim", ...claim });
   if (begin === "implement") state.baseVerdict = tryBase(script, state.options);
+  agreeOnPlan(state);
   if (state.options.skips_review) state.ownReview = () => unreviewed(state);
   const giveUp = begin === "land" ? (objection: Objection) => unlanded(state, objection) : undefined;
   return checkReviewAndLand(state, firstDelivery(state), giveUp);
@@ -43,18 +45,24 @@ export function checkReviewAndLand(
   state.hasDriver = giveUp === undefined;
   for (let delivery = first; ; ) {
     delivery = completeCommit(state, delivery);
-    let objection = examine(state, delivery);
+    const landing = state.landings + 1;
+    let objection =
+      examine(state, delivery) ?? state.steering("landing", [`merge-${landing}`, `publish-${landing}`]);
     if (!objection) {
       const shut = state.ownReview?.(delivery);
       if (shut) return shut;
 
       const result = (state.options.land === "pr" ? state.pullRequests.land : locally)(state, delivery);
-      if ("end" in result) return result.end;
-      objection = result.objection;
+      if ("objection" in result) objection = result.objection;
+      else {
+        objection = result.end.outcome === "merged" ? undefined : state.steering("end");
+        if (!objection) return result.end;
+      }
     }
 
     if (giveUp) return giveUp(objection);
-    const free = objection.merge && state.script.since(2) ? "catch up" : undefined;
+    const isCatchUp = objection.merge && state.script.since(2);
+    const free = objection.steeredAt ? "new instructions" : isCatchUp ? "catch up" : undefined;
     delivery = runDriver(state, { objection, from: delivery, free });
   }
 }
@@ -105,7 +113,10 @@ function examine(state: TaskFlowState, delivery: Delivery): Objection | undefine
 
   state.script.record({ kind: "submit" });
   if (accept) state.script.record({ kind: "accept", ...accept, commit: delivery.commit });
-  return stands || accept || state.ownReview ? undefined : reviewBranch(state, delivery);
+  if (stands || accept || state.ownReview) return undefined;
+
+  const { turns } = state;
+  return state.steering("review", [`route-${turns}`, `review-${turns}`]) ?? reviewBranch(state, delivery);
 }
 
 function ready(state: TaskFlowState, delivery: Delivery): End {

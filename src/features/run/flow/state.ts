@@ -5,8 +5,10 @@ import type { DoneJob, Job } from "../../../engine/records/job-schema.ts";
 import type { Commands, Delivery, Session } from "../../../engine/records/result.ts";
 import { type End, requireTask } from "../../../engine/records/run.ts";
 import type { CheckSetting } from "../../checks/flow.ts";
+import type { Brief } from "../../tasks/flow/brief.ts";
 import type { EarlierRed } from "../../tasks/flow/earlier-red.ts";
 import type { TaskRunOptions } from "../../tasks/flow/run-options.ts";
+import { briefAfter, guidanceIn, hasHeard, type Words, wordsTo } from "../../tasks/flow/steering.ts";
 import type { BaseVerdict } from "./trial.ts";
 
 /** Why a branch goes back to its driver. */
@@ -22,6 +24,17 @@ export interface Objection {
   subject?: string;
   /** It names secrets on the branch. */
   secrets?: boolean;
+  /** Nothing is wrong, but a person has spoken. It names the point of the flow at which that was noticed. */
+  steeredAt?: string;
+}
+
+export function steeredAt(point: string): Objection {
+  const reason = "The person in charge has said more since your last turn.";
+  return { reason, subject: "Follow the new instructions", steeredAt: point };
+}
+
+export function turnKey(turn: number, point?: string): string {
+  return point ? `implement-${turn}-at-${point}` : `implement-${turn}`;
 }
 
 /** What comes of a branch that has passed: the run ends, or the driver has more to do. */
@@ -42,6 +55,9 @@ export class TaskFlowState {
   readonly writers: Set<string>;
   /** What people have said about the task beyond its brief. */
   readonly guidance: string[];
+  /** All that has been said to the run. It grows between replays, so only `steering` may branch on it. */
+  readonly words: Words[];
+  private readonly heard = new Set<string>();
   driver: string | undefined;
   session: Session | undefined;
   /** False where nobody may change the branch any more, as at `task land`. */
@@ -94,6 +110,7 @@ export class TaskFlowState {
     this.answered = feedback ? objections.map(({ id }) => id) : [];
     this.writers = new Set(history.writers);
     this.guidance = feedback ? [...history.guidance, feedback] : [...history.guidance];
+    this.words = wordsTo(script.run, history.unheard);
     this.driver = driver;
     this.session = history.session;
     this.evidence = history.evidence;
@@ -113,6 +130,33 @@ export class TaskFlowState {
   /** Why the gate will want a person's word on this branch, if it will. */
   whyPersonMustAccept({ commit, check_changes }: Delivery): string | undefined {
     return whyPersonMustAccept(check_changes, evidenceFor(this, commit));
+  }
+
+  get unheard(): Words[] {
+    return this.words.filter(({ id }) => !this.heard.has(id));
+  }
+
+  /** What a driver has heard joins the brief and the guidance, and so reaches the reviewer. */
+  noteHeard(job: DoneJob<"implement">): void {
+    const words = this.unheard.filter((each) => hasHeard(job, each));
+    for (const { id } of words) this.heard.add(id);
+    this.guidance.push(...guidanceIn(words));
+    this.setBrief(briefAfter(this.options.brief, words));
+  }
+
+  setBrief(brief: Brief): void {
+    if (brief.title !== this.options.brief.title) this.options.place.message = brief.title;
+    this.options.brief = brief;
+  }
+
+  /**
+   * Sends the work back if the driver has yet to hear something. `next` has the keys of the jobs that would follow
+   * otherwise. A replay goes the way whose job is on record, so words that came later change nothing here.
+   */
+  steering(point: string, next: string[] = []): Objection | undefined {
+    const { script } = this;
+    const isDue = this.hasDriver && this.unheard.length > 0 && !next.some((key) => script.has(key));
+    return isDue || script.has(turnKey(this.turns + 1, point)) ? steeredAt(point) : undefined;
   }
 
   get resumeCommand(): string {

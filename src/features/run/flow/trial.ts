@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { Obstacle } from "../../../desk/gate/obstacle.ts";
-import type { Script } from "../../../engine/flow.ts";
+import { otherCommandsHint, type Script } from "../../../engine/flow.ts";
 import { lastLines } from "../../../engine/programs/shell.ts";
 import type { JobResult } from "../../../engine/records/job-schema.ts";
 import type { End, Run } from "../../../engine/records/run.ts";
@@ -53,13 +53,12 @@ export function tryUntilRunnable(
   }
 }
 
-function pauseOver({ id, project, task }: Run, obstacle: Obstacle, output: string): End {
-  const resume = `deskmoot resume ${id}`;
-  const again = task ? `: deskmoot run --task ${project}/${task}` : " a new run.";
+function pauseOver(run: Run, obstacle: Obstacle, output: string): End {
+  const resume = `deskmoot resume ${run.id}`;
   const steps = [
     obstacle.hint ? `${obstacle.hint}\nThen: ${resume}` : `Mend that, then: ${resume}`,
     `Or go on regardless: ${resume} continue`,
-    `Or give another --setup or --check to${again}`,
+    otherCommandsHint(run, "--setup or --check"),
   ];
   return {
     outcome: "paused",

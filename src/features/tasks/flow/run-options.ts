@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { LandingPolicySchema } from "../../../desk/projects/project.ts";
 import { ClaimSchema } from "../../../desk/tasks/changes.ts";
 import { EvidenceSchema } from "../../../desk/tasks/evidence.ts";
+import { TaskPlanSchema } from "../../../desk/tasks/schema.ts";
 import { readOptions } from "../../../engine/flow.ts";
 import { BranchPlaceSchema } from "../../../engine/records/job-schema.ts";
 import { type Attempt, DeliverySchema, SessionSchema } from "../../../engine/records/result.ts";
@@ -10,6 +11,7 @@ import { AgentChoiceSchema } from "../../../integrations/jev/flow.ts";
 import { BriefSchema } from "./brief.ts";
 import { EarlierRedSchema } from "./earlier-red.ts";
 import { ReviewSettingSchema } from "./review-setting.ts";
+import { WordsSchema } from "./steering.ts";
 
 const texts = v.array(v.string());
 
@@ -19,6 +21,8 @@ export const TaskRunOptionsSchema = v.object({
   begin: v.picklist(["implement", "verify", "land"]),
   /** This machine has not run the setup and the checks yet. */
   tries_base: v.optional(v.boolean()),
+  /** A plan comes first. The planner reads `commit`, and revises the task's `earlier` plan. */
+  planning: v.optional(v.object({ commit: v.string(), earlier: v.optional(TaskPlanSchema) })),
   claim: ClaimSchema,
   brief: BriefSchema,
   feedback: v.optional(v.string()),
@@ -62,6 +66,8 @@ export const TaskRunOptionsSchema = v.object({
   history: v.object({
     writers: texts,
     guidance: texts,
+    /** What people said to it, and no driver came to hear. */
+    unheard: v.optional(v.array(WordsSchema)),
     session: v.optional(SessionSchema),
     notes: v.optional(v.string()),
     denials: v.optional(texts),

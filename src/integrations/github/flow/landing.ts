@@ -10,7 +10,7 @@ import type { Landing } from "../../../features/landing/actions.ts";
 import { redCheck, runChecks } from "../../../features/run/flow/checks.ts";
 import { finishLanded, landingOf } from "../../../features/run/flow/land.ts";
 import { addedCommits } from "../../../features/run/flow/run-task.ts";
-import type { LandingResult, TaskFlowState } from "../../../features/run/flow/state.ts";
+import { type LandingResult, steeredAt, type TaskFlowState } from "../../../features/run/flow/state.ts";
 import { commitMessage } from "../../../features/tasks/flow/commit-message.ts";
 import { withoutClosingKeywords } from "./text.ts";
 
@@ -92,6 +92,8 @@ function stopped(
 ): LandingResult | undefined {
   const { code, message: reason } = obstacle;
   switch (code) {
+    case "pull-steered":
+      return { objection: steeredAt("merge") };
     case "pull-moved":
       return { objection: addedCommits(onto) };
     case "pull-conflict":

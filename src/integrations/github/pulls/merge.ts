@@ -10,6 +10,7 @@ import { readTask } from "../../../desk/tasks/task.ts";
 import type { Job } from "../../../engine/records/job-schema.ts";
 import type { Outcome, Work } from "../../../engine/work.ts";
 import { readGateFor } from "../../../features/landing/read-gate.ts";
+import { closeToSteering, owesHearing } from "../../../features/tasks/steering.ts";
 import { withBranchLock } from "../../../git/locks.ts";
 import { buildMerge } from "../../../git/merge.ts";
 import { isAncestor, resolveCommit, treeOf } from "../../../git/repository.ts";
@@ -84,15 +85,22 @@ async function look(
   const seen = { ...evidence, pull, recorded };
   const found = await readGateFor(work, evidence);
   const isGreen = found.every(({ code }) => code === "pull-approval");
-  const findings = isGreen ? await unheardFindings(job, pull) : undefined;
+  const isSteered = found.length === 0 ? !closeToSteering(work) : owesHearing(work);
+  const findings = isGreen && !isSteered ? await unheardFindings(job, pull) : undefined;
 
   if (seen.queue?.isQueued && pull.state === "open") {
-    if (!findings && found.every(({ code }) => code === "pull-pending")) return entry.stay(pull, seen.queue);
+    if (!findings && !isSteered && found.every(({ code }) => code === "pull-pending"))
+      return entry.stay(pull, seen.queue);
     // The queue knows nothing of our gate and would merge all the same. It also locks the branch against a mend.
     await github.dequeue(pull);
     entry.forget();
   }
 
+  if (isSteered) {
+    return {
+      result: { obstacle: { code: "pull-steered", message: "The driver has new instructions.", hint: url } },
+    };
+  }
   refuseAtFirst(found.filter(({ code }) => !code.startsWith("pull-")));
   if (findings) return findings;
   if (isGreen) notePullRequest(work.desk, { label, number, url, transition: "ready" });
