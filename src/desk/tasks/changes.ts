@@ -8,8 +8,16 @@ import type { Evidence } from "./evidence.ts";
 import { proveByChecks, withChecks } from "./proof.ts";
 import { addReview, type ReviewAttempt, withdrawReview } from "./reviews.ts";
 import { assignTask, completeTask, returnTask, startTask, submitForReview } from "./rules.ts";
-import { type CheckRecord, type Landed, StoredTaskSchema, TaskRunSchema, type TaskPlan } from "./schema.ts";
-import { createTask, isFinished, landingsOf, readDependencies, type Task, taskName, updateTask } from "./task.ts";
+import { type CheckRecord, type Landed, StoredTaskSchema, type TaskPlan, TaskRunSchema } from "./schema.ts";
+import {
+  createTask,
+  isFinished,
+  landingsOf,
+  readDependencies,
+  type Task,
+  taskName,
+  updateTask,
+} from "./task.ts";
 
 /** What a run does to its task, through the same rules as a person. Each can be applied twice. */
 export type TaskChange =
