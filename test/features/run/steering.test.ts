@@ -13,7 +13,36 @@ test("a plan is revised and approved, and binds every candidate, the reviewer an
   shop.next("coder", plan("Raise the limit."), plan("Lower the limit."));
 
   const flags = "--check 'sh check.sh' --plan --agent coder --agent critic";
-  expect(await type(`deskmoot run 'Fix the limit' ${flags}`)).toMatchInlineSnapshot();
+  expect(await type(`deskmoot run 'Fix the limit' ${flags}`)).toMatchInlineSnapshot(`
+    "Task shop/fix-the-limit-{id1}, on delivery/fix-the-limit-{id1} from main.
+    Check: sh check.sh
+    … try the base (sh check.sh)
+    ✓ try the base (sh check.sh): it runs and passes
+    … plan (coder)
+    coder: A command has no read-only mode: it can write any file you can, though none reaches a branch.
+    ✓ plan (coder)
+    paused  shop/fix-the-limit-{id1}  Fix the limit
+    The plan of coder waits for your approval.
+
+      1. Raise the limit.
+
+      Assumptions:
+      - It is per user.
+
+      Questions:
+      - Log it too?
+
+      branch  delivery/fix-the-limit-{id1}
+      time    {time}
+      usage   tokens and cost unknown
+
+        candidate  commit  checks  others' tests  change  rounds  time  cost  rank
+        1 coder    -       -       -              -       0       {time}   -     -
+        2 critic   -       -       -              -       0       {time}   -     -
+    next: deskmoot resume run-{run1} continue
+          or have it revised: deskmoot resume run-{run1} answer "<your answer>"
+    [exit 3]"
+  `);
   expect(await shop.json(["resume", "answer", "<your answer>"])).toMatchObject({ exit: 2 });
 
   const revised = await shop.json(["resume", "answer", "Go lower"]);
@@ -63,10 +92,18 @@ test("words during the review and an amendment during the landing are heard and 
   const [{ project, id: task }] = (await shop.cli(["task", "list", "--json"])).json;
   const name = `${project}/${task}`;
 
-  expect(await type(`deskmoot run --task ${name} 'Log it too' --rounds 5`)).toMatchInlineSnapshot();
+  expect(await type(`deskmoot run --task ${name} 'Log it too' --rounds 5`)).toMatchInlineSnapshot(`
+    "error: Task shop/fix-the-limit-{id1} is being run, so it takes words and --attach, but not --rounds.
+    hint: Repeat the command without that, or first stop the run: deskmoot job cancel run-{run1}
+    [exit 2]"
+  `);
   expect(
     await type(`deskmoot run --task ${name} 'Log it too' --attach ${shop.root}/spec.md`),
-  ).toMatchInlineSnapshot();
+  ).toMatchInlineSnapshot(`
+    "steered  shop/fix-the-limit-{id1}
+    Its driver hears this before the work is ready or lands, and the reviewer is told too.
+    next: deskmoot job logs run-{run1} --follow"
+  `);
   shop.repo.write({ "moved.txt": "" });
   shop.repo.git("add", ".");
   shop.repo.git("commit", "-m", "Move on");
@@ -77,6 +114,7 @@ test("words during the review and an amendment during the landing are heard and 
   landing.open();
 
   const run = await running;
+  expect(run.reason, run.stderr).toBeUndefined();
   expect(run).toMatchObject({ outcome: "merged", root: amended.steered, attachments: [{ name: "spec.md" }] });
   expect(shop.repo.read("limit.txt")).toBe("fixed\nlogged\namended\n");
   expect(shop.heard("coder", 1)).toContain("Log it too");
@@ -112,7 +150,20 @@ test("attachments are checked before anything starts, kept with the task and nev
   for (const file of ["nothing.png", ".", "big.log", "keys.log"]) {
     refusals.push(await type(`deskmoot run 'Fix it' --check true --attach ${file}`));
   }
-  expect(refusals.join("\n")).toMatchInlineSnapshot();
+  expect(refusals.join("\n")).toMatchInlineSnapshot(`
+    "error: The attachment nothing.png does not exist.
+    hint: A relative path starts from the current folder.
+    [exit 1]
+    error: The attachment . is a folder.
+    hint: Give each file in it its own --attach.
+    [exit 1]
+    error: The attachment big.log is over the limit of 5 MB.
+    hint: Scale it down, or attach only a part of it.
+    [exit 1]
+    error: The attachment keys.log holds what looks like a secret on line 2 (GitHub token).
+    hint: An attachment is sent to the agent's model. Attach a copy without that value.
+    [exit 1]"
+  `);
 
   const goal = "Fix limit.txt as in 'my shot.gif', see crash.log.";
   const run = await shop.json(["run", goal, ...CHECK, "--attach", "my shot.gif"]);
