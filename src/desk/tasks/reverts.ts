@@ -9,6 +9,12 @@ export function openRevert(task: TaskRow): Revert | undefined {
   return isFinished(task) ? undefined : task.reverts?.at(-1);
 }
 
+/** The same, until a run takes the task up. */
+export function freshRevert(task: TaskRow): Revert | undefined {
+  const revert = openRevert(task);
+  return revert?.after === task.run?.root ? revert : undefined;
+}
+
 export function requireLanded(task: Task): Landed {
   if (task.landed) return task.landed;
 
@@ -50,8 +56,8 @@ export function revertTask(task: Task, revert: Revert, assignee: string): Task {
 
 /** What a run has to tell its driver: the person's feedback and, in the first run after a revert, the reason. */
 export function withRevertReason(task: Task, feedback: string | undefined): string | undefined {
-  const revert = openRevert(task);
-  if (!revert || revert.after !== task.run?.root) return feedback;
+  const revert = freshRevert(task);
+  if (!revert) return feedback;
 
   const why = revert.reason ? `The reason: ${revert.reason}` : "No reason was given.";
   const news = `This task landed on ${revert.landed.target} and was reverted. Your folder holds the whole change again, so go on from it. ${why}`;

@@ -36,7 +36,7 @@ function revertLanding(script: Script): End {
     if ("conflicts" in built) {
       const cause = `The revert conflicts with later work on ${target} in ${built.conflicts.join(", ")}.`;
       script.ask(
-        failure(cause, built, `git cherry-pick ${short(built.reverse)} on ${target}, and resolve it`, resume),
+        failure(cause, built, `on ${target} and resolve the conflicts`, resume),
       );
       continue;
     }
@@ -64,7 +64,7 @@ function revertLanding(script: Script): End {
       });
     } else if (red && left.landing === "returned") {
       const cause = `\`${red.command}\` ${describeExit(red.result)} on ${target} without the task's change.`;
-      const byHand = `git cherry-pick ${short(built.reverse)} on ${target}, and mend what fails`;
+      const byHand = `on ${target} and mend what fails`;
       const end = failure(cause, built, byHand, resume);
       script.ask({ ...end, reason: `${end.reason}\n${lastLines(red.result.output, SHOWN_LINES)}`.trimEnd() });
     }
@@ -106,13 +106,13 @@ function firstFailedCheck(
   ).find(isRed);
 }
 
-function failure(cause: string, { dependants }: Attempt, byHand: string, resume: string): End {
+function failure(cause: string, { dependants, reverse }: Attempt, byHand: string, resume: string): End {
   const { landed } = dependants;
   const others = landed.length > 0 ? ` These depend on it and have landed: ${landed.join(", ")}.` : "";
   return {
     outcome: "failed",
     reason: `${cause} Nothing was changed.${others}`,
-    hint: `Revert the later work first, or do it by hand: ${byHand}.\nThen: ${resume}`,
+    hint: `Revert the later work first, or do it by hand ${byHand}: git cherry-pick ${short(reverse)}\nThen: ${resume}`,
   };
 }
 

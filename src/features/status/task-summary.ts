@@ -1,4 +1,5 @@
 import { shellWord } from "../../base/shell-word.ts";
+import { freshRevert } from "../../desk/tasks/reverts.ts";
 import { isLive, type TaskRow } from "../../desk/tasks/task.ts";
 import type { RunRow } from "../../engine/records/run.ts";
 import type { RunState } from "../../engine/runs/control.ts";
@@ -91,6 +92,8 @@ export function nextStep(task: TaskRow, waiting: string[]): NextStep | undefined
     if (!dispatch || dispatch.acknowledgement) return step(assignee, "start");
     return step(assignee, "acknowledge", ` --dispatch ${shellWord(dispatch.message)}`);
   }
+
+  if (freshRevert(task)) return { actor: coordinator, command: `deskmoot run --task ${taskWords(task)}` };
 
   const item = task.done_when.findIndex(({ proof }) => !proof?.trim()) + 1;
   return item === 0 ? step(assignee, "review") : step(assignee, "prove", ` --item ${item} --run '<command>'`);
