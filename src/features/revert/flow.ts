@@ -35,9 +35,7 @@ function revertLanding(script: Script): End {
     }).result;
     if ("conflicts" in built) {
       const cause = `The revert conflicts with later work on ${target} in ${built.conflicts.join(", ")}.`;
-      script.ask(
-        failure(cause, built, `on ${target} and resolve the conflicts`, resume),
-      );
+      script.ask(failure(cause, built, `on ${target} and resolve the conflicts`, resume));
       continue;
     }
 
