@@ -16,7 +16,7 @@ import { commonDir } from "../../git/repository.ts";
 import { namesIn, readIfThere, tryStat } from "../../store/files.ts";
 import { createWhole, writeWhole } from "../../store/write.ts";
 import { jobFolder, runIdOf } from "../records/job.ts";
-import { endRun } from "../records/run.ts";
+import { endRun, findRun } from "../records/run.ts";
 import type { Outcome, Work } from "../work.ts";
 import { type OutsideChange, type RefState, readRefState, refChanges } from "./unconfined-refs.ts";
 
@@ -83,7 +83,12 @@ async function changesSince(work: Work, before: Baseline): Promise<OutsideChange
 }
 
 function criteriaChanges(work: Work, before: string[] | undefined): OutsideChange[] {
-  if (!before || isDeepStrictEqual(before, criteriaOf(work))) return [];
+  const after = criteriaOf(work);
+  if (!before || isDeepStrictEqual(before, after)) return [];
+
+  // Only a person can amend a task, and that is on the run's record before it is on the task's.
+  const { steering = [] } = findRun(work.desk, work.run.id) ?? {};
+  if (steering.some(({ amended }) => amended && isDeepStrictEqual(amended.criteria, after))) return [];
 
   const { project = "", task = "" } = work.run;
   const flags = before.flatMap((text) => ["--done-when", text]);

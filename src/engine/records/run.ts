@@ -65,7 +65,13 @@ const AnswerSchema = v.looseObject({
 });
 
 /** What a person said to the driver while the run was at work. */
-const SteeringSchema = v.looseObject({ id: v.string(), text: v.string(), at: v.string() });
+const SteeringSchema = v.looseObject({
+  id: v.string(),
+  text: v.string(),
+  at: v.string(),
+  /** The task's new brief, if the words tell of an amendment. */
+  amended: v.optional(v.looseObject({ criteria: texts })),
+});
 
 const RunSchema = v.looseObject({
   schema: v.literal("deskmoot/root/v1"),

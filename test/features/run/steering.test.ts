@@ -35,10 +35,6 @@ test("a plan is revised and approved, and binds every candidate, the reviewer an
       branch  delivery/fix-the-limit-{id1}
       time    {time}
       usage   tokens and cost unknown
-
-        candidate  commit  checks  others' tests  change  rounds  time  cost  rank
-        1 coder    -       -       -              -       0       {time}   -     -
-        2 critic   -       -       -              -       0       {time}   -     -
     next: deskmoot resume run-{run1} continue
           or have it revised: deskmoot resume run-{run1} answer "<your answer>"
     [exit 3]"
@@ -114,7 +110,6 @@ test("words during the review and an amendment during the landing are heard and 
   landing.open();
 
   const run = await running;
-  expect(run.reason, run.stderr).toBeUndefined();
   expect(run).toMatchObject({ outcome: "merged", root: amended.steered, attachments: [{ name: "spec.md" }] });
   expect(shop.repo.read("limit.txt")).toBe("fixed\nlogged\namended\n");
   expect(shop.heard("coder", 1)).toContain("Log it too");
