@@ -82,7 +82,10 @@ function rowOf({ number, agent, place }: Candidate, jobs: Job[]): Omit<Candidate
 }
 
 /** All the candidates in one table, then why one was chosen and why any were dropped. */
-export function candidatesTable({ candidates, chosen_because, outcome, plan }: RunReport, view: View): string {
+export function candidatesTable(
+  { candidates, chosen_because, outcome, plan }: RunReport,
+  view: View,
+): string {
   if (!candidates || outcome === "running" || plan?.approved === false) return "";
 
   const heading = [
