@@ -3,6 +3,8 @@ import picomatch from "picomatch";
 import { Refusal } from "./refusal.ts";
 import { cut } from "./wording.ts";
 
+export const LONGEST_GLOB = 500;
+
 const MOST_STATES = 20_000;
 
 /** Where a match may stand. `next` holds indexes of further states. */

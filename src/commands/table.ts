@@ -183,7 +183,7 @@ export const DESK_COMMANDS: Entry[] = [
   more("project init", "Create a project with the default roles", () => import("./project/init.ts")),
   more(
     "project configure",
-    "Set a project's repository and worktree root",
+    "Show or save a project's settings, or set its folders",
     () => import("./project/configure.ts"),
   ),
   more("project list", "List the projects", () => import("./project/list.ts")),

@@ -8,6 +8,7 @@ export const RECORD_LIMIT = "32 MB";
 
 /** A file that is there but cannot be used as a record. */
 export class BrokenRecord extends Refusal {
+  readonly path: string;
   readonly reason: string;
   readonly line: number | undefined;
 
@@ -15,6 +16,7 @@ export class BrokenRecord extends Refusal {
     super("broken-record", `${path}${options.line ? `:${options.line}` : ""}: ${reason}`, {
       hint: options.hint ?? "Correct the file in an editor, or restore it from Git.",
     });
+    this.path = path;
     this.reason = reason;
     this.line = options.line;
   }

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { parseSharedPolicy } from "../../src/desk/projects/shared-policy.ts";
 import { load } from "js-yaml";
 import { expect, test } from "vitest";
 import { findPortfolio } from "../../src/desk/portfolio.ts";
@@ -17,6 +19,11 @@ const RECORDS = {
   "desk.yaml": { path: "desk.yaml", rest: "desk: team\n", read: readSettings },
   "models.yaml": { path: "models.yaml", rest: "", read: findPortfolio },
   "project.yaml": { path: "work/shop/project.yaml", rest: "", read: (desk) => findProject(desk, "shop") },
+  "deskmoot.yaml": {
+    path: "deskmoot.yaml",
+    rest: "",
+    read: (desk) => parseSharedPolicy("deskmoot.yaml", readFileSync(desk.path("deskmoot.yaml"), "utf8")),
+  },
   "seat.yaml": {
     path: "work/shop/seats/main/seat.yaml",
     rest: SEAT,

@@ -1,3 +1,4 @@
+import { withSharedPolicy } from "../projects/policy-file.ts";
 import { existsSync, rmSync } from "node:fs";
 import * as v from "valibot";
 import { digest } from "../../base/names.ts";
@@ -62,7 +63,7 @@ async function planSeat(desk: Store, project: Project, request: SpawnRequest): P
     });
   }
 
-  const placed = placeSeat(desk, project, role, roleFor(project, role, name), name, request);
+  const placed = placeSeat(desk, await withSharedPolicy(project), role, roleFor(project, role, name), name, request);
   const seat = { ...placed, address: resolveAddress(desk, placed.address) };
   if (parseAddress(seat.address).project !== project.project) {
     throw new Refusal("bad-role", `The role ${role} gives ${seat.address}, outside ${project.project}.`, {

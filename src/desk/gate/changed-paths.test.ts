@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { protectedAmong } from "./changed-paths.ts";
+import { eitherList, protectedAmong } from "./changed-paths.ts";
 
 const PATHS = [
   "test/a.js",
@@ -25,4 +25,12 @@ test.each([
   [["", "tes"], []],
 ])("%j protects %j", (globs, expected) => {
   expect(protectedAmong(PATHS, globs)).toEqual(expected);
+});
+
+test("of two lists, neither takes a path out of the other", () => {
+  const lists = [[], ["test"], ["!test"], ["test", "!*.js"], ["web", "!*.lock"], ["*.js", "*.lock"]];
+  for (const [first, second] of lists.flatMap((one) => lists.map((other) => [one, other]))) {
+    const covered = [...protectedAmong(PATHS, first), ...protectedAmong(PATHS, second)];
+    expect(protectedAmong(PATHS, eitherList(first, second))).toEqual(PATHS.filter((path) => covered.includes(path)));
+  }
 });

@@ -1,12 +1,26 @@
-import { globMatcher } from "../../base/glob.ts";
+import { globMatcher, LONGEST_GLOB } from "../../base/glob.ts";
 import { prefixesOf } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { cut } from "../../base/wording.ts";
 
-const LONGEST_GLOB = 500;
+/** Parts two lists of globs, so that a `!glob` of one takes nothing out of the other. */
+const NEXT_LIST = "# and also";
+
+/** Globs that cover whatever either list covers. */
+export function eitherList(first: string[], second: string[]): string[] {
+  const hasExceptions = second.some((glob) => glob.trim().startsWith("!"));
+  return [...first, ...(hasExceptions && first.length > 0 ? [NEXT_LIST] : []), ...second];
+}
 
 /** The paths that the globs cover, read as lines of a .gitignore: a later `!glob` takes paths out again. */
 export function protectedAmong(paths: string[], globs: string[]): string[] {
+  const next = globs.indexOf(NEXT_LIST);
+  if (next >= 0) {
+    const lists = [globs.slice(0, next), globs.slice(next + 1)];
+    const covered = new Set(lists.flatMap((list) => protectedAmong(paths, list)));
+    return paths.filter((path) => covered.has(path));
+  }
+
   const rules = globs
     .map((glob) => glob.trim())
     .filter((glob) => glob !== "" && glob !== "!")

@@ -48,6 +48,8 @@ interface Candidate {
   protected_changes: string[];
   /** The secrets in any of its commits. */
   secrets: Leak[];
+  /** The repository's policy file cannot be read on the target, or could not be after this landing. */
+  broken_policy: Obstacle | undefined;
   /** The target has lost the code of a dependency. */
   reverted: Obstacle | undefined;
   /** What ATDD Bun's workflow profile lacks, where it is on. */
@@ -82,6 +84,7 @@ export function obstacles(candidate: Candidate, records: Records): Obstacle[] {
   const found = [
     ...standing(records),
     ...unsettled(records),
+    ...(candidate.broken_policy ? [candidate.broken_policy] : []),
     ...(accepted ? [] : [...leaked(candidate, task), ...unanswered(records), ...droppedCommits(records)]),
     ...(candidate.reverted && !accepted ? [candidate.reverted] : []),
     ...protectedChanges(candidate, task),

@@ -63,7 +63,15 @@ export const LandingPolicySchema = v.object({
   ),
 });
 
-const BranchPrefixSchema = v.pipe(
+const PLACEHOLDERS = ["{title}", "{body}", "{task}", "{project}", "{branch}", "{target}"];
+export const MESSAGE_PLACEHOLDERS = PLACEHOLDERS.join(", ");
+
+/** The first placeholder of a `commit_message` that has no value. */
+export function unknownPlaceholder(template: string): string | undefined {
+  return template.match(/\{\w+\}/g)?.find((placeholder) => !PLACEHOLDERS.includes(placeholder));
+}
+
+export const BranchPrefixSchema = v.pipe(
   v.string(),
   v.regex(
     /^(?!.*(?:\.\.|\.lock(?:\/|$)))(?:\w[\w.-]*\/)*(?:\w[\w.-]*)?$/,
@@ -133,7 +141,7 @@ export function projectFolders(desk: Store, name?: string): string[] {
   return name === undefined ? desk.names("work").map((each) => `work/${each}`) : [projectFolder(name)];
 }
 
-function projectFile(name: string): string {
+export function projectFile(name: string): string {
   return `${projectFolder(name)}/project.yaml`;
 }
 

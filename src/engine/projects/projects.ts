@@ -9,6 +9,7 @@ import {
   findProject,
   listProjects,
   type Project,
+  projectFile,
 } from "../../desk/projects/project.ts";
 import { gitDirAt } from "../../git/layout.ts";
 import { isOrphan } from "../../git/registrations.ts";
@@ -21,6 +22,8 @@ import { defaultWorktreeRoot, isAway, knownBy, recogniseClone, repairLinks, useL
 export interface OpenProject {
   project: Project & { repository: string; worktree_root: string };
   repository: Repository;
+  /** The path of its `project.yaml`, for messages. */
+  projectFile: string;
 }
 
 interface Caller {
@@ -51,7 +54,7 @@ export async function openProject(
   const repository = await requireRepository(resolve(caller.cwd, repo ?? ""));
   const project =
     (await projectOf(desk, repository, caller.env)) ?? (await register(desk, repository, caller.env));
-  return repaired({ project: withPaths(desk, project, repository, caller.env), repository });
+  return repaired(opened(desk, project, repository, caller.env));
 }
 
 /** As `openProject`, for work that only reads: a repository that is no project stays so. */
@@ -64,8 +67,7 @@ export async function viewProject(
     return { open: await openProject(desk, repo, caller), isRegistered: true };
   }
   const repository = await requireRepository(resolve(caller.cwd, repo ?? ""));
-  const project = withPaths(desk, { project: "unregistered" }, repository, caller.env);
-  return { open: { project, repository }, isRegistered: false };
+  return { open: opened(desk, { project: "unregistered" }, repository, caller.env), isRegistered: false };
 }
 
 export async function openKnownProject(
@@ -89,7 +91,7 @@ export async function inspectProject(
 ): Promise<OpenProject> {
   const folder = project.repository;
   const repository = folder && existsSync(folder) ? await findRepository(folder) : undefined;
-  if (repository) return { project: withPaths(desk, project, repository, env), repository };
+  if (repository) return opened(desk, project, repository, env);
 
   const cause = folder ? `is at ${folder}, where there is no Git repository` : "names no repository";
   throw new Refusal("no-repository", `Project ${project.project} ${cause}.`, {
@@ -225,6 +227,14 @@ async function register(desk: Store, repository: Repository, env: NodeJS.Process
   throw new Refusal("exists", `The project name ${distinct} is taken by another repository.`, {
     hint: `Correct repository in ${desk.path("work", distinct, "project.yaml")}.`,
   });
+}
+
+function opened(desk: Store, project: Project, repository: Repository, env: NodeJS.ProcessEnv): OpenProject {
+  return {
+    project: withPaths(desk, project, repository, env),
+    repository,
+    projectFile: desk.path(projectFile(project.project)),
+  };
 }
 
 function withPaths(

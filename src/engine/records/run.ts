@@ -26,6 +26,8 @@ const SiteSchema = v.looseObject({
   /** Where the project lies in the repository, if not at its top. Setup, checks and teardown run there. */
   folder: v.optional(v.string()),
   copy: texts,
+  /** `copy` is the repository's word and not the user's, so it brings in nothing from outside the checkout. */
+  shared_copy: v.optional(v.boolean()),
   setup: texts,
   teardown: texts,
   /** A change from a fork. Every job gets `base` checked out, and the change only as text. */

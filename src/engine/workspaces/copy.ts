@@ -34,6 +34,7 @@ interface Copy {
   worktree: string;
   /** All that is copied, as absolute paths in the source. */
   named: string[];
+  staysInCheckout: boolean;
 }
 
 /** The untracked files of the user's checkout that `copy` names, and that the worktree can take. It notes their source. */
@@ -49,7 +50,25 @@ export async function findNamedFiles(work: Work, site: Site, worktree: string): 
     const isUnused = protectedAmong(named.map(withoutSlash), [pattern]).length === 0;
     if (isUnused) work.notice(`copy: ${source} has no untracked or ignored file ${pattern}.`);
   }
-  return named.filter((path) => staysInside(worktree, dirname(join(worktree, path))));
+  const allowed = site.shared_copy ? named.filter((path) => mayShare(work, source, path)) : named;
+  return allowed.filter((path) => staysInside(worktree, dirname(join(worktree, path))));
+}
+
+/** The repository's own policy reaches neither what a link leads out to, nor a Desk that lies in the checkout. */
+function mayShare(work: Work, source: string, path: string): boolean {
+  const { desk } = work;
+  const real = realPath(join(source, path));
+  const records = [desk.local(), desk.path("jobs"), desk.path("work")].map(realPath);
+  const touchesDesk = records.some((folder) => isWithin(folder, real) || isWithin(real, folder));
+  if (!touchesDesk && !leadsOut(realPath(source), real)) return true;
+
+  work.notice(`copy: ${path} leads to what is not the repository's, so only --copy or project.yaml can bring it in.`);
+  return false;
+}
+
+/** A virtual environment is never copied, wherever it lies. */
+function leadsOut(source: string, real: string): boolean {
+  return !isVenv(real) && (!isWithin(source, real) || relative(source, real).split("/").includes(".git"));
 }
 
 /** Patterns mean what they do in `protect`. The path of a folder ends in a slash. */
@@ -91,7 +110,7 @@ export function copyFiles(site: Site, paths: string[], worktree: string): void {
 
   const source = realPath(sourceOf(site));
   const named = paths.map((path) => join(source, withoutSlash(path)));
-  const copy = { source, worktree: realPath(worktree), named };
+  const copy = { source, worktree: realPath(worktree), named, staysInCheckout: site.shared_copy === true };
 
   for (const path of named) {
     const destination = join(copy.worktree, relative(source, path));
@@ -139,7 +158,7 @@ function copyLink(copy: Copy, from: string, to: string, around: string[]): void 
 
   if (shared)
     symlinkSync(relative(dirname(to), join(copy.worktree, relative(copy.source, shared))) || ".", to);
-  else if (real) copyEntry(copy, real, to, around);
+  else if (real && !(copy.staysInCheckout && leadsOut(copy.source, real))) copyEntry(copy, real, to, around);
 }
 
 function isTracked(source: string, path: string): boolean {

@@ -1,3 +1,4 @@
+import { describePolicyChange, policyChanges } from "../../desk/projects/policy-file.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { mask, rememberSecrets } from "../../base/secrets/mask.ts";
 import { firstFew } from "../../base/wording.ts";
@@ -61,6 +62,7 @@ export async function measureBranch(
   if (changesGates && (await hasWorkflowProfileAt(repository, base))) {
     check_changes.push(`${ATDD_BUN_SETTINGS}, which sets ATDD Bun's gates`);
   }
+  check_changes.push(...(await policyChanges(repository, base, commit)).map(describePolicyChange));
   const suite = await classifyChange(repository, { base, head: commit, checks, folder });
   const touchesSuite = [suite.tests, suite.harness, suite.inline].some((paths) => paths.length > 0);
   return {

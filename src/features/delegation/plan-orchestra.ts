@@ -18,7 +18,7 @@ import { planTaskRun, type TaskRunPlan, type TaskRunRequest } from "../run/plan-
 import { briefOf, briefSections } from "../tasks/flow/brief.ts";
 import { historyOf } from "../tasks/history.ts";
 import { draftTask, titleOf } from "../tasks/open-task.ts";
-import { resolveGate } from "../tasks/policy.ts";
+import { policyTip, resolveGate } from "../tasks/policy.ts";
 import { type CodeEnding, type Lead, ORCHESTRA_FLOW, type OrchestraOptions } from "./flow/options.ts";
 import { withPortfolioIds } from "./flow/verdicts.ts";
 import { type Pointer, type ReviewedChange, resolveChange } from "./reviewed-change.ts";
@@ -132,7 +132,8 @@ async function reviewedTask(
   const seat = findAssignee(desk, task);
   const { writers, guidance } = historyOf(desk, task);
   const sitting = !task.run && seat?.agent ? [seat.agent] : [];
-  const from = { commit: base, worktree: seat?.worktree };
+  const { commit } = task.run ? await policyTip(open, task.run, task.run.target) : { commit: base };
+  const from = { commit, worktree: seat?.worktree, despiteFault: true };
   const { checks, review: setting } = await resolveGate(open, task.run ?? {}, from, env);
 
   return {

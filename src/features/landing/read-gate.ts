@@ -26,16 +26,12 @@ import { branchTip } from "../../git/repository.ts";
 import { profileObstacle } from "../../integrations/atdd-bun/workflow-profile.ts";
 import type { Store } from "../../store/store.ts";
 import { taskRunOptionsOf } from "../tasks/flow/run-options.ts";
-import {
-  type Measurement,
-  measureTask,
-  type ResolvedPolicy,
-  requireChecks,
-  resolveGate,
-} from "../tasks/policy.ts";
+import { type Measurement, measureTask, type ResolvedPolicy, requireChecks, resolveGate } from "../tasks/policy.ts";
 import { unheardWords } from "../tasks/steering.ts";
 import { targetOf } from "../tasks/task-branch.ts";
-import type { Landing } from "./actions.ts";
+import type { Landing, MergedLanding } from "./actions.ts";
+import { describePolicyChange, policyChanges, readPolicyAt } from "../../desk/projects/policy-file.ts";
+import { POLICY_FILE } from "../../desk/projects/shared-policy.ts";
 
 /** All that a caller may tell the gate. The policy, the branch and the evidence it reads for itself. */
 interface GateQuestion {
@@ -94,12 +90,14 @@ export async function readGate(
   const policy = withCommands(measured.policy, own ? (landing?.branch_commands ?? own) : undefined);
   const asPlanned = withCommands(measured.policy, own || undefined);
 
+  const file = await policyFileUnder(measured, task, landing);
   const candidate = {
     head: delivery.commit,
     checks: policy.checks,
     preparation: preparationOf(policy.site),
     reviewers: policy.reviewers,
-    check_changes: delivery.check_changes,
+    check_changes: [...new Set([...delivery.check_changes, ...file.changes])],
+    broken_policy: file.broken,
     // A run that version 0.1.0 began makes none, and must still be able to land.
     needs_experiments: delivery.suite !== undefined && (!asker || asker.flow_version !== undefined),
     changes_harness: (delivery.suite?.harness.length ?? 0) > 0,
@@ -128,6 +126,30 @@ function unheardBy(desk: Store, task: Task, asker: Run | null): Obstacle[] {
 
   const message = `No driver of ${taskName(task)} has heard all that was said to run ${last.id}.`;
   return [{ code: "unheard", message, hint: `deskmoot run --task ${taskName(task)}` }];
+}
+
+/**
+ * What landing would do to the repository's policy file. The merge is asked where there is one, since Git may
+ * carry an edit into a file that the target has renamed or linked to since.
+ */
+async function policyFileUnder(
+  { policy, delivery }: Measurement,
+  task: Task,
+  landing: Landing | MergedLanding | undefined,
+): Promise<{ changes: string[]; broken?: Obstacle }> {
+  const { repository } = policy.site;
+  const { onto, commit } =
+    landing && "merged" in landing ? landing.merged : { onto: delivery.base, commit: delivery.commit };
+  const changes = (await policyChanges(repository, onto, commit)).map(describePolicyChange);
+
+  const { fault } = changes.length > 0 ? await readPolicyAt(repository, commit) : policy;
+  if (!fault) return { changes };
+  const code = "broken-policy";
+  if (changes.length === 0) return { changes, broken: { code, message: fault.message, hint: fault.hint ?? "" } };
+
+  const message = `The branch would leave the policy broken. ${fault.message}`;
+  const hint = commandLine("deskmoot", "run", "--task", taskName(task), `Correct ${POLICY_FILE}: ${fault.reason}`);
+  return { changes, broken: { code, message, hint } };
 }
 
 /** The gate for a job that lands or publishes. It refuses if the task or its branch is no longer that run's. */
@@ -165,11 +187,11 @@ export async function newCommandsAt(work: Work, onto: string): Promise<Commands 
   const open = await projectOf(work);
   const own = readTask(desk, project, id).run ?? {};
   const at = async (commit: string): Promise<Commands> =>
-    commandsOf(await resolveGate(open, own, { commit, worktree: place.worktree }, env));
+    commandsOf(await resolveGate(open, own, { commit, worktree: place.worktree, despiteFault: true }, env));
 
   const current = await at(onto);
   if (current.checks.length === 0 || isDeepStrictEqual(current, planned)) return undefined;
-  // A person's change to the policy shows at the run's start too, and shuts the gate.
+  // A person's change to project.yaml shows at the run's start too, and shuts the gate.
   return isDeepStrictEqual(await at(place.start), planned) ? current : undefined;
 }
 
@@ -242,7 +264,7 @@ async function withCatchUp(found: Obstacle[], situation: Situation): Promise<Obs
   const atFork = await resolveGate(
     open,
     task.run ?? {},
-    { commit: delivery.base, worktree: seat.worktree },
+    { commit: delivery.base, worktree: seat.worktree, despiteFault: true },
     env,
   );
   if (isDeepStrictEqual([atFork.checks, atFork.site], [policy.checks, policy.site])) return found;

@@ -1,3 +1,4 @@
+import { withSharedPolicy } from "../../desk/projects/policy-file.ts";
 import { existsSync, realpathSync, rmSync } from "node:fs";
 import { sep } from "node:path";
 import { digest } from "../../base/names.ts";
@@ -136,7 +137,10 @@ async function requireOwnWorktree(
 
 /** Whether there was any to run. */
 async function tearDown(departure: Departure, repository: Repository): Promise<boolean> {
-  const commands = teardownOf(departure.project, departure.tasks);
+  const { project, tasks, warn } = departure;
+  const target = tasks.findLast(({ run }) => run)?.run?.target;
+  const commit = target && (await branchTip(repository.primary, target));
+  const commands = teardownOf(await withSharedPolicy(project, { commit, warn }), tasks);
   if (commands.length > 0) await restoreCopies(departure.seat.worktree);
   await runSeatTeardown(departure, repository, commands);
   return commands.length > 0;

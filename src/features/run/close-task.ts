@@ -65,11 +65,13 @@ async function planDiscard(
 
   const open = await openKnownProject(desk, project, env);
   const target = targetOf(open, task);
-  const start =
-    (await branchTip(project.repository, target)) ?? (await branchTip(project.repository, seat.branch));
+  const targetTip = await branchTip(project.repository, target);
+  const start = targetTip ?? (await branchTip(project.repository, seat.branch));
   if (start === undefined) return { ...spec, options };
 
-  const { site } = await resolvePolicy(open, task.run ?? {}, start, env);
+  // Without a target, the only policy file left is the driver's own, which must name no teardown.
+  const own = { ...(!targetTip && !project.teardown && { teardown: [] }), ...task.run };
+  const { site } = await resolvePolicy(open, own, start, env, { despiteFault: true });
   const { branch, worktree } = seat;
   const message = `Keep unfinished work: ${task.title}`;
   const place = { kind: "branch" as const, branch, worktree, start, target, message, checks: [] };

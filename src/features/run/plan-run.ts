@@ -31,8 +31,8 @@ import { chooseAgents, requireVersions } from "../tasks/choose-agents.ts";
 import { briefOf, withAttachments } from "../tasks/flow/brief.ts";
 import type { TaskRunOptions } from "../tasks/flow/run-options.ts";
 import { historyOf } from "../tasks/history.ts";
-import { type ResolvedPolicy, requireChecks, resolveGate } from "../tasks/policy.ts";
-import { seatsFor, targetOf } from "../tasks/task-branch.ts";
+import { type ResolvedPolicy, requireChecks, requireRepair, resolveGate } from "../tasks/policy.ts";
+import { seatsFor, seatsUnder, targetOf } from "../tasks/task-branch.ts";
 import { TASK_FLOW } from "./flow/run-task.ts";
 import { loadPullRequestHost } from "./pull-request-host.ts";
 
@@ -89,20 +89,21 @@ export async function planTaskRun(
   const { root: replaces, ...earlier }: Partial<TaskRun> = task.run ?? {};
   const run = { ...earlier, ...request.flags, target, governed_branch: task.governed_base?.branch };
 
-  const { driver: seat, seats } = seatsFor(desk, open, task, target);
-  takeUp(task, seat.address, readDependencies(desk, task));
+  const { driver } = seatsFor(desk, open, task, target);
+  takeUp(task, driver.address, readDependencies(desk, task));
 
   const last = replaces ? findRun(desk, replaces) : undefined;
   if (last && isForeign(desk, last)) await requireWorkOf(desk, last, open.project);
 
   const asPull = (run.land ?? open.project.land) === "pr";
   const host = asPull ? await loadPullRequestHost(context.registry) : undefined;
-  const pull = await host?.fetchStart(open, { task, target, branch: seat.branch }, env);
-  const [start, tip] = await Promise.all([
-    pull?.start ?? requireTip(repository, target),
-    branchTip(repository, seat.branch),
-  ]);
-  const policy = await resolveGate(open, run, { commit: start, worktree: seat.worktree }, env);
+  const pull = await host?.fetchStart(open, { task, target, branch: driver.branch }, env);
+  const start = pull?.start ?? (await requireTip(repository, target));
+  const policy = await resolveGate(open, run, { commit: start, worktree: driver.worktree, despiteFault: true }, env);
+  const prefix = policy.shared.branch_prefix;
+  const { driver: seat, seats } = await seatsUnder(desk, open, task, { target, prefix });
+  const tip = await branchTip(repository, seat.branch);
+  await requireRepair(policy, { words: [task.title, task.body, feedback], start, tip });
   requireChecks(policy);
 
   // A landing leaves this to the gate, where a person's word can overrule it.

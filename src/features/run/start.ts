@@ -1,3 +1,4 @@
+import type { PolicySource } from "../tasks/policy.ts";
 import { join, sep } from "node:path";
 import { firstFew } from "../../base/wording.ts";
 import { recordFoldersIn } from "../../desk/locate.ts";
@@ -128,19 +129,26 @@ export function announceTaskRun(
   return announcePolicy(desk, plan, request, context);
 }
 
+const SOURCE_NOTES: Partial<Record<PolicySource, string>> = {
+  inferred: " (found in the repository)",
+  "deskmoot.yaml": " (from deskmoot.yaml)",
+};
+
 export async function announcePolicy(
   desk: Store,
   { spec, policy }: TaskRunPlan,
   request: TaskRunRequest,
   context: Context,
 ): Promise<void> {
-  const { site, checks, inferred } = policy;
+  const { site, checks, sources, fault } = policy;
   const { target } = spec.options.place;
-  const found = (isInferred: boolean): string => (isInferred ? " (found in the repository)" : "");
+  const found = (source: PolicySource): string => SOURCE_NOTES[source] ?? "";
+
+  if (fault) context.warn(`${fault.message} This run goes without that file, and lands only if it repairs it.`);
 
   if (site.folder) context.note(`Folder: ${site.folder}, where setup and checks run`);
-  if (site.setup.length > 0) context.note(`Setup: ${site.setup.join("; ")}${found(inferred.setup)}`);
-  context.note(`Check: ${checks.join("; ")}${found(inferred.check)}`);
+  if (site.setup.length > 0) context.note(`Setup: ${site.setup.join("; ")}${found(sources.setup)}`);
+  context.note(`Check: ${checks.join("; ")}${found(sources.check)}`);
 
   const uncommitted = request.isDraft ? await usersChanges(desk, site.checkout) : [];
   if (uncommitted.length === 0) return;

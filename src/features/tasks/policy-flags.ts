@@ -1,3 +1,4 @@
+import { readPolicyAt } from "../../desk/projects/policy-file.ts";
 import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { isWithin, realPath } from "../../base/paths.ts";
@@ -50,9 +51,11 @@ export async function withStartingFolder<Flags extends Policy>(
   { project, repository: { checkout, head } }: OpenProject,
   { cwd, env, repo }: { cwd: string; env: NodeJS.ProcessEnv; repo?: string },
 ): Promise<Flags> {
-  // The check of project.yaml was written for that file's folder, wherever the user stands.
+  // The check of project.yaml was written for that file's folder, and that of deskmoot.yaml for the top,
+  // wherever the user stands.
   const isSettled = project.folder !== undefined || (project.check !== undefined && !flags.check);
   if (isSettled || head === undefined) return flags;
+  if (!flags.check && (await readPolicyAt(project.repository, head)).shared.check) return flags;
 
   const named = resolve(cwd, repo ?? "");
   const here = realPath(repo !== project.project && existsSync(named) ? named : cwd);

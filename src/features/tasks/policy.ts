@@ -1,6 +1,12 @@
+import { join } from "node:path";
+import { eitherList } from "../../desk/gate/changed-paths.ts";
+import { policyChanges, readPolicyAt, withWayToRepair } from "../../desk/projects/policy-file.ts";
+import { POLICY_FILE, SHARED_KEYS, type SharedKey, type SharedPolicy } from "../../desk/projects/shared-policy.ts";
+import { mergeBase } from "../../git/repository.ts";
+import type { BrokenRecord } from "../../store/read.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { firstFew } from "../../base/wording.ts";
-import type { LandingPolicy, Policy } from "../../desk/projects/project.ts";
+import { type LandingPolicy, type Policy, PolicySchema } from "../../desk/projects/project.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
 import type { Task } from "../../desk/tasks/task.ts";
 import type { ProjectFiles } from "../../ecosystems/ecosystem.ts";
@@ -22,6 +28,8 @@ import { targetOf } from "./task-branch.ts";
 export const DEFAULT_ROUNDS = 3;
 const READING_GIT = ["git status", "git diff", "git log", "git show"];
 
+export type PolicySource = "flag" | "project.yaml" | typeof POLICY_FILE | "inferred" | "default";
+
 export interface ResolvedPolicy {
   site: Site;
   checks: string[];
@@ -31,36 +39,56 @@ export interface ResolvedPolicy {
   allow: string[];
   land: "local" | "pr";
   landing: LandingPolicy & { remote: string };
-  /** What was taken from the repository because nobody had said. */
-  inferred: { check: boolean; setup: boolean };
+  /** What the repository's own file says. */
+  shared: SharedPolicy;
+  /** Why that file cannot be used, for a caller that asked to go on without it. */
+  fault?: BrokenRecord;
+  sources: Record<SharedKey, PolicySource>;
+  /** The path of the project's `project.yaml`. */
+  projectFile: string;
   /** Why the repository shows no check. */
   flaw?: string;
   /** The commit has nothing at `site.folder`. */
   lacksFolder: boolean;
 }
 
-/** A task's own values, else the project's, else what is evident at `commit`, which no agent has written. */
+/**
+ * A task's own values, else the project's, else those of the repository's file, else what is evident. The last
+ * two are read at `commit`, which no agent has written. A broken file is refused, unless `despiteFault`.
+ */
 export async function resolvePolicy(
-  { project, repository }: OpenProject,
+  { project, repository, projectFile }: OpenProject,
   own: Policy,
   commit: string,
   env: NodeJS.ProcessEnv,
+  { despiteFault = false } = {},
 ): Promise<ResolvedPolicy> {
-  const files = await projectFilesAt(project.repository, commit);
-  const { folder, flaw, ...evident } = await locate(files, own, project, env);
+  const [files, reading] = await Promise.all([
+    projectFilesAt(project.repository, commit),
+    readPolicyAt(project.repository, commit),
+  ]);
+  const { shared } = reading;
+  const fault = reading.fault && withWayToRepair(reading.fault, commit);
+  if (fault && !despiteFault) throw fault;
 
-  // Each record's commands were written for that record's folder.
+  const source = (key: SharedKey): PolicySource =>
+    sourceOf(key, own, project, shared) ?? (key === "check" || key === "setup" ? "inferred" : "default");
+  const sources = Object.fromEntries(SHARED_KEYS.map((key) => [key, source(key)])) as ResolvedPolicy["sources"];
+  const named = { folder: own.folder ?? project.folder, check: own.check ?? project.check ?? shared.check };
+  const { folder, flaw, ...evident } = await locate(files, named, env);
+
+  // Each record's commands were written for that record's folder, and those of the file for the top.
   const given = (field: "check" | "setup" | "teardown"): string[] | undefined => {
-    const home = (own[field] && own.folder) ?? project.folder ?? "";
-    const listed = own[field] ?? project[field];
+    const home = sources[field] === POLICY_FILE ? "" : ((own[field] && own.folder) ?? project.folder ?? "");
+    const listed = own[field] ?? project[field] ?? shared[field];
     return listed && commands(listed).map((command) => commandFor(home, folder, command));
   };
   const [check, setup] = [given("check"), given("setup")];
   const checks = await Promise.all(
     (check ?? evident.check).map((each) => withoutWatching(each, files, folder)),
   );
-  const { merge, commit_message, remote = "origin", github } = project;
-  requireKnownPlaceholders(project.project, commit_message);
+  const { merge = shared.merge, commit_message = shared.commit_message, remote = "origin", github } = project;
+  requireKnownPlaceholders(projectFile, commit_message);
 
   return {
     site: {
@@ -68,34 +96,49 @@ export async function resolvePolicy(
       checkout: repository.checkout,
       worktrees: project.worktree_root,
       ...(folder && { folder }),
-      copy: own.copy ?? project.copy ?? [],
+      copy: own.copy ?? project.copy ?? shared.copy ?? [],
+      ...(sources.copy === POLICY_FILE && { shared_copy: true }),
       setup: setup ?? evident.setup,
       teardown: given("teardown") ?? [],
     },
     checks,
-    protect: own.protect ?? project.protect ?? [],
+    protect: eitherList(own.protect ?? project.protect ?? [], shared.protect ?? []),
     reviewers: [...new Set(own.reviewers ?? project.reviewers)],
-    rounds: own.rounds ?? project.rounds ?? DEFAULT_ROUNDS,
+    rounds: own.rounds ?? project.rounds ?? shared.rounds ?? DEFAULT_ROUNDS,
     allow: [...new Set([...checks, ...evident.tools, ...READING_GIT, ...(own.allow ?? [])])],
     land: own.land ?? project.land ?? "local",
     landing: { merge, commit_message, remote, github },
-    inferred: { check: check === undefined, setup: setup === undefined },
+    shared,
+    fault,
+    sources,
+    projectFile,
     flaw,
     lacksFolder: folder !== "" && filesIn(files, folder).paths.length === 0,
   };
 }
 
+/** The first of the three that gives a setting. */
+export function sourceOf(
+  key: string,
+  own: Policy,
+  project: Policy,
+  shared: SharedPolicy = {},
+): PolicySource | undefined {
+  // A task's `merge` is `--merge`, which says whether to land and not how.
+  if (Object.hasOwn(PolicySchema.entries, key) && own[key] !== undefined) return "flag";
+  if (project[key] !== undefined) return "project.yaml";
+  return shared[key as SharedKey] === undefined ? undefined : POLICY_FILE;
+}
+
 /** The project's folder, and what is evident there. With nothing given, it may be the only project below the top. */
 async function locate(
   files: ProjectFiles,
-  own: Policy,
-  project: Policy,
+  { folder: named, check }: Policy,
   env: NodeJS.ProcessEnv,
 ): Promise<Evident & { folder: string }> {
-  const named = own.folder ?? project.folder;
   const evident = await evidentCommands(files, env, named);
   const isSettled =
-    (named ?? own.check ?? project.check ?? evident.flaw) !== undefined || evident.check.length > 0;
+    (named ?? check ?? evident.flaw) !== undefined || evident.check.length > 0;
   const [folder, ...others] = isSettled ? [] : await projectsBelow(files, "", env);
 
   if (folder === undefined) return { ...evident, folder: named ?? "" };
@@ -108,11 +151,11 @@ async function locate(
 export async function resolveGate(
   open: OpenProject,
   own: Policy,
-  from: { commit: string; worktree?: string },
+  from: { commit: string; worktree?: string; despiteFault?: boolean },
   env: NodeJS.ProcessEnv,
 ): Promise<ResolvedPolicy & { review: ReviewSetting }> {
   const [policy, review] = await Promise.all([
-    resolvePolicy(open, own, from.commit, env),
+    resolvePolicy(open, own, from.commit, env, from),
     reviewSetting(open, from, env),
   ]);
   return {
@@ -123,18 +166,30 @@ export async function resolveGate(
   };
 }
 
-export function requireChecks({ checks, flaw, site, lacksFolder }: ResolvedPolicy): void {
+export function requireChecks({ checks, flaw, fault, site, lacksFolder, projectFile }: ResolvedPolicy): void {
   if (lacksFolder) {
     throw new Refusal("no-folder", `The target branch has no folder ${site.folder}.`, {
-      hint: "Commit that folder, or correct folder in project.yaml or under run in the task's file.",
+      hint: `Commit that folder, or correct folder in ${projectFile} or under run in the task's file.`,
     });
   }
   if (checks.length > 0) return;
+  if (fault) throw fault;
 
   const cause = flaw ?? "the repository has no evident test command";
   throw new Refusal("no-check", `No check is given, and ${cause}.`, {
-    hint: 'Pass the command that proves the work, such as --check "make test", or set check in project.yaml.',
+    hint: `Pass the command that proves the work, such as --check "make test", or commit it as check in ${join(site.checkout, POLICY_FILE)}.`,
   });
+}
+
+/** While the target's file is broken, only work that names the file, or whose branch changes it, may go on. */
+export async function requireRepair(
+  { fault, site: { repository } }: ResolvedPolicy,
+  { words, start, tip }: { words: (string | undefined)[]; start: string; tip: string | undefined },
+): Promise<void> {
+  if (!fault || words.some((text) => text?.toLowerCase().includes(POLICY_FILE))) return;
+
+  const base = tip && (await mergeBase(repository, start, tip));
+  if (!tip || !base || (await policyChanges(repository, base, tip)).length === 0) throw fault;
 }
 
 /** An empty command would always pass. */
@@ -148,6 +203,17 @@ export interface Measurement {
   targetTip: string;
 }
 
+/** The commit that a target's policy is read at. For pull requests it is the remote's, as last fetched. */
+export async function policyTip(
+  { project: { repository, land, remote = "origin" } }: OpenProject,
+  own: Policy,
+  target: string,
+): Promise<{ commit: string; remote?: string }> {
+  const asPull = (own.land ?? land) === "pr";
+  const fetched = asPull ? await trackedTip(repository, { remote, branch: target }) : undefined;
+  return fetched ? { commit: fetched, remote } : { commit: await requireTip(repository, target) };
+}
+
 /** A task's branch against its target, under the policy of that target, which no driver has written. */
 export async function measureTask(
   open: OpenProject,
@@ -155,13 +221,11 @@ export async function measureTask(
   { branch, worktree }: Seat,
   env: NodeJS.ProcessEnv,
 ): Promise<Measurement> {
-  const { repository, land, remote = "origin" } = open.project;
   const target = targetOf(open, task);
-  const asPull = (task.run?.land ?? land) === "pr";
-  const fetched = asPull ? await trackedTip(repository, { remote, branch: target }) : undefined;
-  const commit = fetched ?? (await requireTip(repository, target));
+  const { commit, remote } = await policyTip(open, task.run ?? {}, target);
 
-  const policy = await resolveGate(open, task.run ?? {}, { commit, worktree }, env);
-  const place = { branch, target, remote: fetched && remote, checks: policy.checks };
+  // The branch may be the repair of a broken file, which the gate judges.
+  const policy = await resolveGate(open, task.run ?? {}, { commit, worktree, despiteFault: true }, env);
+  const place = { branch, target, remote, checks: policy.checks };
   return { policy, delivery: await measureBranch(policy.site, place), targetTip: commit };
 }

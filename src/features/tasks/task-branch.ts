@@ -1,4 +1,7 @@
-import { resolve } from "node:path";
+import { prefixesOf } from "../../base/paths.ts";
+import { POLICY_FILE } from "../../desk/projects/shared-policy.ts";
+import { branchTip } from "../../git/repository.ts";
+import { join, resolve } from "node:path";
 import { Refusal } from "../../base/refusal.ts";
 import { defaultRoles } from "../../desk/projects/project.ts";
 import { mainSeat } from "../../desk/seats/address.ts";
@@ -8,8 +11,10 @@ import { type Task, taskName } from "../../desk/tasks/task.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
 import type { Store } from "../../store/store.ts";
 
+type Targeted = Pick<Task, "run" | "governed_base">;
+
 /** Where a task's work goes: `--base`, else what the task has recorded, else the branch that is checked out. */
-export function targetOf({ repository }: OpenProject, task: Task, base?: string): string {
+export function targetOf({ repository }: OpenProject, task: Targeted, base?: string): string {
   const target = base ?? recordedTarget(task) ?? repository.branch;
   if (repository.head === undefined && target === repository.branch) throw noCommits(repository.checkout);
   if (target !== undefined) return target;
@@ -27,7 +32,7 @@ export function noCommits(checkout: string): Refusal {
 }
 
 /** An earlier run's target holds until a transfer gives the task another governed branch. */
-function recordedTarget({ run, governed_base }: Task): string | undefined {
+function recordedTarget({ run, governed_base }: Targeted): string | undefined {
   const governed = governed_base?.branch;
   return governed !== undefined && governed !== run?.governed_branch ? governed : run?.target;
 }
@@ -53,6 +58,30 @@ export function seatsFor(
     driver,
     seats: [...(task.coordinator === main.address ? [main] : []), ...(placed ? [placed] : [])],
   };
+}
+
+/** As `seatsFor`, but a new driver's branch takes the prefix that the repository's policy gives. */
+export async function seatsUnder(
+  desk: Store,
+  open: OpenProject,
+  task: Task,
+  { target, prefix }: { target: string; prefix: string | undefined },
+): Promise<{ driver: Seat; seats: Seat[] }> {
+  const { project } = open;
+  if (prefix === undefined || project.branch_prefix !== undefined) return seatsFor(desk, open, task, target);
+
+  const placed = seatsFor(desk, { ...open, project: { ...project, branch_prefix: prefix } }, task, target);
+  const { address, branch } = placed.driver;
+  if (findSeat(desk, address)) return placed;
+
+  // The repository must not hand an agent one of the user's own branches.
+  for (const taken of prefixesOf(branch)) {
+    if (!(await branchTip(project.repository, taken))) continue;
+    const file = join(project.repository, POLICY_FILE);
+    const message = `The branch_prefix of ${file} gives ${branch}, but the branch ${taken} exists already.`;
+    throw new Refusal("exists", message, { hint: `Choose another there, or for yourself in ${open.projectFile}.` });
+  }
+  return placed;
 }
 
 function requireOwnWorktree({ project }: OpenProject, task: Task, seat: Seat, target: string): void {

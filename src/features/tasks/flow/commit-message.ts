@@ -1,9 +1,9 @@
+import { type LandingPolicy, MESSAGE_PLACEHOLDERS, unknownPlaceholder } from "../../../desk/projects/project.ts";
 import { TASK_TRAILER } from "../../../base/names.ts";
 import { Refusal } from "../../../base/refusal.ts";
 import type { TaskRunOptions } from "./run-options.ts";
 
 const PLACEHOLDER = /\{(\w+)\}/g;
-const NAMES = ["title", "body", "task", "project", "branch", "target"] as const;
 
 /** The message of the commit that lands a task. Its trailer names the task, whatever the template says. */
 export function commitMessage(run: { options: TaskRunOptions; project: string; task: string }): string {
@@ -12,21 +12,20 @@ export function commitMessage(run: { options: TaskRunOptions; project: string; t
   const { message: title, branch, target } = place;
   const values = new Map(Object.entries({ title, body: brief.body ?? "", task, project, branch, target }));
 
-  const usual = landing?.merge === "squash" ? "{title}" : "Merge {branch}: {title}";
+  const usual = usualMessage(landing?.merge);
   const text = (landing?.commit_message ?? usual).replace(PLACEHOLDER, (_, name) => values.get(name) ?? "");
   return `${text.trim() || title}\n\n${TASK_TRAILER}: ${project}/${task}`;
 }
 
+export function usualMessage(merge: LandingPolicy["merge"]): string {
+  return merge === "squash" ? "{title}" : "Merge {branch}: {title}";
+}
+
 /** Before any work is paid for. */
-export function requireKnownPlaceholders(project: string, template = ""): void {
-  for (const [placeholder, name] of template.matchAll(PLACEHOLDER)) {
-    if (NAMES.some((known) => known === name)) continue;
-    throw new Refusal(
-      "bad-policy",
-      `The commit_message of ${project} uses ${placeholder}, which has no value.`,
-      {
-        hint: `In work/${project}/project.yaml of the Desk, use ${NAMES.map((each) => `{${each}}`).join(", ")}.`,
-      },
-    );
-  }
+export function requireKnownPlaceholders(file: string, template = ""): void {
+  const placeholder = unknownPlaceholder(template);
+  if (placeholder === undefined) return;
+  throw new Refusal("bad-policy", `${file}: The commit_message uses ${placeholder}, which has no value.`, {
+    hint: `Use ${MESSAGE_PLACEHOLDERS}.`,
+  });
 }

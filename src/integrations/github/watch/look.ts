@@ -1,3 +1,5 @@
+import { trackedTip } from "../../../git/remote.ts";
+import { withSharedPolicy } from "../../../desk/projects/policy-file.ts";
 import * as v from "valibot";
 import { Refusal } from "../../../base/refusal.ts";
 import { firstFew } from "../../../base/wording.ts";
@@ -65,6 +67,8 @@ export async function readTaskView(
   const run = lastRunOf(desk, task);
   const options = run && taskRunOptionsOf(run);
   const tip = await branchTip(project.repository, head.branch);
+  const commit = await trackedTip(project.repository, { remote: project.remote ?? "origin", branch: task.run?.target ?? pull.base.branch });
+  const { rounds = DEFAULT_ROUNDS } = await withSharedPolicy(project, { commit, warn: () => {} });
   const published = [task.pull_request?.head, history.head];
 
   return {
@@ -73,7 +77,7 @@ export async function readTaskView(
     publishes: publishes(project, task),
     merge: Boolean(options?.merge || (run && history.merging?.includes(run.id))),
     roundsLeft: Math.max(
-      (task.run?.rounds ?? project.rounds ?? DEFAULT_ROUNDS) - spent(desk, task, history),
+      (task.run?.rounds ?? rounds) - spent(desk, task, history),
       0,
     ),
     tip,
