@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
-import { parseSharedPolicy } from "../../src/desk/projects/shared-policy.ts";
 import { load } from "js-yaml";
 import { expect, test } from "vitest";
 import { findPortfolio } from "../../src/desk/portfolio.ts";
 import { findProject } from "../../src/desk/projects/project.ts";
+import { parseSharedPolicy } from "../../src/desk/projects/shared-policy.ts";
 import { readSeat } from "../../src/desk/seats/seat.ts";
 import { readSettings } from "../../src/desk/settings.ts";
 import { Store } from "../../src/store/store.ts";

@@ -1,20 +1,31 @@
-import { commandLine } from "../../base/shell-word.ts";
-import type { View } from "../../base/view.ts";
-import { readTask } from "../../desk/tasks/task.ts";
-import type { Context } from "../../engine/context.ts";
-import { findProjectFor, openProject, viewProject } from "../../engine/projects/projects.ts";
-import { withStartingFolder } from "../../features/tasks/policy-flags.ts";
-import { type SavedSettings, type SettingsInForce, saveSettings, settingsInForce } from "../../features/tasks/project-settings.ts";
-import { targetOf } from "../../features/tasks/task-branch.ts";
 import { statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { realPath } from "../../base/paths.ts";
 import { Refusal, UsageError } from "../../base/refusal.ts";
+import { commandLine } from "../../base/shell-word.ts";
+import type { View } from "../../base/view.ts";
 import { localPaths } from "../../desk/projects/local-paths.ts";
-import { type Project, projectFolder, readProject, trunkOf, updateProject } from "../../desk/projects/project.ts";
+import {
+  type Project,
+  projectFolder,
+  readProject,
+  trunkOf,
+  updateProject,
+} from "../../desk/projects/project.ts";
 import { misplacement, requirePolicyMaker } from "../../desk/seats/roles.ts";
 import { listSeats } from "../../desk/seats/seat.ts";
+import { readTask } from "../../desk/tasks/task.ts";
+import type { Context } from "../../engine/context.ts";
 import { useLocally } from "../../engine/projects/clones.ts";
+import { findProjectFor, openProject, viewProject } from "../../engine/projects/projects.ts";
+import { withStartingFolder } from "../../features/tasks/policy-flags.ts";
+import {
+  type SavedSettings,
+  type SettingsInForce,
+  saveSettings,
+  settingsInForce,
+} from "../../features/tasks/project-settings.ts";
+import { targetOf } from "../../features/tasks/task-branch.ts";
 import { branchTip, findRepository } from "../../git/repository.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
@@ -53,7 +64,8 @@ export default defineCommand({
       if (local) throw new UsageError("With --local, give --repository, --worktree-root or both.");
       return showSettings(context, project, { save, task, base });
     }
-    if (save || task || base) throw new UsageError("Set the folders first, then use --save, --task or --base.");
+    if (save || task || base)
+      throw new UsageError("Set the folders first, then use --save, --task or --base.");
     return setFolders(context, project, folders);
   },
 
@@ -133,39 +145,42 @@ async function setFolders(
   if (worktreeRoot) requireNoFile(worktreeRoot);
 
   if (named === undefined && local && !(await findProjectFor(desk, undefined, context.cwd, context.env))) {
-    throw new UsageError("This repository is no project of the Desk, so name the one that it is a clone of.", {
-      hint: "deskmoot project list",
-    });
+    throw new UsageError(
+      "This repository is no project of the Desk, so name the one that it is a clone of.",
+      {
+        hint: "deskmoot project list",
+      },
+    );
   }
   const name = named ?? (await openProject(desk, undefined, context)).project.project;
-    const project = local
-      ? await useLocally(
-          desk,
-          readProject(desk, name),
-          { repository, worktree_root: worktreeRoot },
-          context.env,
-        )
-      : updateProject(desk, name, (current) => ({
-          ...current,
-          repository: repository ?? current.repository,
-          worktree_root: worktreeRoot ?? current.worktree_root,
-          // It told the clones of the former repository.
-          known_by: repository && repository !== current.repository ? undefined : current.known_by,
-        }));
-    if (!local && localPaths(desk).has(name)) {
-      context.warn(`This machine keeps its own paths for ${name}. To change those, add --local.`);
-    }
-    if (repository && !(await branchTip(repository, trunkOf(project)))) {
-      const file = desk.path(projectFolder(name), "project.yaml");
-      context.warn(`The roles in ${file} name the branch ${trunkOf(project)}, which ${repository} lacks.`);
-    }
+  const project = local
+    ? await useLocally(
+        desk,
+        readProject(desk, name),
+        { repository, worktree_root: worktreeRoot },
+        context.env,
+      )
+    : updateProject(desk, name, (current) => ({
+        ...current,
+        repository: repository ?? current.repository,
+        worktree_root: worktreeRoot ?? current.worktree_root,
+        // It told the clones of the former repository.
+        known_by: repository && repository !== current.repository ? undefined : current.known_by,
+      }));
+  if (!local && localPaths(desk).has(name)) {
+    context.warn(`This machine keeps its own paths for ${name}. To change those, add --local.`);
+  }
+  if (repository && !(await branchTip(repository, trunkOf(project)))) {
+    const file = desk.path(projectFolder(name), "project.yaml");
+    context.warn(`The roles in ${file} name the branch ${trunkOf(project)}, which ${repository} lacks.`);
+  }
 
-    const seats = listSeats(desk, name);
-    warnOfFaults(context, seats.faults);
-    const unprojected = seats.rows.flatMap((seat) => {
-      const reason = misplacement(project, seat);
-      return reason ? [{ address: seat.address, reason }] : [];
-    });
+  const seats = listSeats(desk, name);
+  warnOfFaults(context, seats.faults);
+  const unprojected = seats.rows.flatMap((seat) => {
+    const reason = misplacement(project, seat);
+    return reason ? [{ address: seat.address, reason }] : [];
+  });
   return { ...project, id: name, unprojected };
 }
 

@@ -1,4 +1,3 @@
-import { withSharedPolicy } from "../projects/policy-file.ts";
 import { existsSync, rmSync } from "node:fs";
 import * as v from "valibot";
 import { digest } from "../../base/names.ts";
@@ -13,6 +12,7 @@ import { foldCase } from "../../store/letter-case.ts";
 import { withLock } from "../../store/lock.ts";
 import type { RecordKind, Store } from "../../store/store.ts";
 import { findPortfolio, PORTFOLIO_FILE } from "../portfolio.ts";
+import { withSharedPolicy } from "../projects/policy-file.ts";
 import { type Project, projectFolder } from "../projects/project.ts";
 import { parseAddress, requireAddressPart, resolveAddress } from "../seats/address.ts";
 import {
@@ -63,7 +63,14 @@ async function planSeat(desk: Store, project: Project, request: SpawnRequest): P
     });
   }
 
-  const placed = placeSeat(desk, await withSharedPolicy(project), role, roleFor(project, role, name), name, request);
+  const placed = placeSeat(
+    desk,
+    await withSharedPolicy(project),
+    role,
+    roleFor(project, role, name),
+    name,
+    request,
+  );
   const seat = { ...placed, address: resolveAddress(desk, placed.address) };
   if (parseAddress(seat.address).project !== project.project) {
     throw new Refusal("bad-role", `The role ${role} gives ${seat.address}, outside ${project.project}.`, {

@@ -31,6 +31,8 @@ test("of two lists, neither takes a path out of the other", () => {
   const lists = [[], ["test"], ["!test"], ["test", "!*.js"], ["web", "!*.lock"], ["*.js", "*.lock"]];
   for (const [first, second] of lists.flatMap((one) => lists.map((other) => [one, other]))) {
     const covered = [...protectedAmong(PATHS, first), ...protectedAmong(PATHS, second)];
-    expect(protectedAmong(PATHS, eitherList(first, second))).toEqual(PATHS.filter((path) => covered.includes(path)));
+    expect(protectedAmong(PATHS, eitherList(first, second))).toEqual(
+      PATHS.filter((path) => covered.includes(path)),
+    );
   }
 });

@@ -1,5 +1,5 @@
-import { LONGEST_GLOB } from "../../base/glob.ts";
 import * as v from "valibot";
+import { LONGEST_GLOB } from "../../base/glob.ts";
 import { nearest } from "../../base/nearest.ts";
 import { oneOf } from "../../base/schema.ts";
 import { cut } from "../../base/wording.ts";

@@ -4,7 +4,14 @@ import { Refusal } from "../../base/refusal.ts";
 import type { Store } from "../../store/store.ts";
 import { noSuch } from "../missing.ts";
 import { findPortfolio } from "../portfolio.ts";
-import { defaultRoles, GENERIC_COORDINATOR, type Project, projectFile, type Role, trunkOf } from "../projects/project.ts";
+import {
+  defaultRoles,
+  GENERIC_COORDINATOR,
+  type Project,
+  projectFile,
+  type Role,
+  trunkOf,
+} from "../projects/project.ts";
 import { mainSeat, resolveAddress } from "./address.ts";
 import { findSeat, type Seat } from "./seat.ts";
 
@@ -73,11 +80,15 @@ export function fillTemplate(template: string, project: Project, name: string): 
   return template.replace(/\{(\w+)\}/g, (placeholder, key: string) => {
     const value = values.get(key);
     if (value !== undefined) return value;
-    throw new Refusal("bad-role", `A role in the Desk's ${projectFile(project.project)} uses ${placeholder}, which has no value.`, {
-      hint: values.has(key)
-        ? `deskmoot project configure ${project.project} --${key.replace("_", "-")} <folder>`
-        : "Use {project}, {name}, {repository} or {worktree_root}.",
-    });
+    throw new Refusal(
+      "bad-role",
+      `A role in the Desk's ${projectFile(project.project)} uses ${placeholder}, which has no value.`,
+      {
+        hint: values.has(key)
+          ? `deskmoot project configure ${project.project} --${key.replace("_", "-")} <folder>`
+          : "Use {project}, {name}, {repository} or {worktree_root}.",
+      },
+    );
   });
 }
 

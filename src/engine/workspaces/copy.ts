@@ -62,7 +62,9 @@ function mayShare(work: Work, source: string, path: string): boolean {
   const touchesDesk = records.some((folder) => isWithin(folder, real) || isWithin(real, folder));
   if (!touchesDesk && !leadsOut(realPath(source), real)) return true;
 
-  work.notice(`copy: ${path} leads to what is not the repository's, so only --copy or project.yaml can bring it in.`);
+  work.notice(
+    `copy: ${path} leads to what is not the repository's, so only --copy or project.yaml can bring it in.`,
+  );
   return false;
 }
 

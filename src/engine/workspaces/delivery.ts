@@ -1,9 +1,9 @@
-import { describePolicyChange, policyChanges } from "../../desk/projects/policy-file.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { mask, rememberSecrets } from "../../base/secrets/mask.ts";
 import { firstFew } from "../../base/wording.ts";
 import { describeLeaks } from "../../desk/gate/gate.ts";
 import { ATDD_BUN_SETTINGS, hasWorkflowProfileAt } from "../../desk/projects/atdd-bun.ts";
+import { describePolicyChange, policyChanges } from "../../desk/projects/policy-file.ts";
 import { changesToChecks } from "../../ecosystems/check-command/definition.ts";
 import { classifyChange } from "../../ecosystems/suite/classify.ts";
 import { changedFiles } from "../../git/changes.ts";

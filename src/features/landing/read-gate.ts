@@ -7,7 +7,9 @@ import { protectedAmong } from "../../desk/gate/changed-paths.ts";
 import { obstacles, standing } from "../../desk/gate/gate.ts";
 import type { Obstacle } from "../../desk/gate/obstacle.ts";
 import type { PullEvidence } from "../../desk/gate/pull-gate.ts";
+import { describePolicyChange, policyChanges, readPolicyAt } from "../../desk/projects/policy-file.ts";
 import { readProject } from "../../desk/projects/project.ts";
+import { POLICY_FILE } from "../../desk/projects/shared-policy.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
 import { requireHolder } from "../../desk/tasks/changes.ts";
 import { preparationChanges, preparationOf } from "../../desk/tasks/proof.ts";
@@ -145,10 +147,17 @@ async function policyFileUnder(
   const { fault } = changes.length > 0 ? await readPolicyAt(repository, commit) : policy;
   if (!fault) return { changes };
   const code = "broken-policy";
-  if (changes.length === 0) return { changes, broken: { code, message: fault.message, hint: fault.hint ?? "" } };
+  if (changes.length === 0)
+    return { changes, broken: { code, message: fault.message, hint: fault.hint ?? "" } };
 
   const message = `The branch would leave the policy broken. ${fault.message}`;
-  const hint = commandLine("deskmoot", "run", "--task", taskName(task), `Correct ${POLICY_FILE}: ${fault.reason}`);
+  const hint = commandLine(
+    "deskmoot",
+    "run",
+    "--task",
+    taskName(task),
+    `Correct ${POLICY_FILE}: ${fault.reason}`,
+  );
   return { changes, broken: { code, message, hint } };
 }
 

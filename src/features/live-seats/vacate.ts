@@ -1,4 +1,3 @@
-import { withSharedPolicy } from "../../desk/projects/policy-file.ts";
 import { existsSync, realpathSync, rmSync } from "node:fs";
 import { sep } from "node:path";
 import { digest } from "../../base/names.ts";
@@ -6,6 +5,7 @@ import { Refusal } from "../../base/refusal.ts";
 import { shellWord } from "../../base/shell-word.ts";
 import { firstFew, short } from "../../base/wording.ts";
 import { findAtddBunSettings } from "../../desk/projects/atdd-bun.ts";
+import { withSharedPolicy } from "../../desk/projects/policy-file.ts";
 import { findSeat, listSeats } from "../../desk/seats/seat.ts";
 import { type Departure, runSeatTeardown, teardownOf } from "../../engine/programs/seat-teardown.ts";
 import { restoreCopies } from "../../engine/workspaces/idle-copies.ts";

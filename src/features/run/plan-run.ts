@@ -99,7 +99,12 @@ export async function planTaskRun(
   const host = asPull ? await loadPullRequestHost(context.registry) : undefined;
   const pull = await host?.fetchStart(open, { task, target, branch: driver.branch }, env);
   const start = pull?.start ?? (await requireTip(repository, target));
-  const policy = await resolveGate(open, run, { commit: start, worktree: driver.worktree, despiteFault: true }, env);
+  const policy = await resolveGate(
+    open,
+    run,
+    { commit: start, worktree: driver.worktree, despiteFault: true },
+    env,
+  );
   const prefix = policy.shared.branch_prefix;
   const { driver: seat, seats } = await seatsUnder(desk, open, task, { target, prefix });
   const tip = await branchTip(repository, seat.branch);

@@ -1,4 +1,3 @@
-import type { PolicySource } from "../tasks/policy.ts";
 import { join, sep } from "node:path";
 import { firstFew } from "../../base/wording.ts";
 import { recordFoldersIn } from "../../desk/locate.ts";
@@ -21,6 +20,7 @@ import { attachmentsOf, keepAttachments, readAttachments, warnOfAbsent } from ".
 import { feedbackWith, goalOf } from "../tasks/flow/brief.ts";
 import type { TaskRunOptions } from "../tasks/flow/run-options.ts";
 import { draftTask, openTask } from "../tasks/open-task.ts";
+import type { PolicySource } from "../tasks/policy.ts";
 import { type PolicyValues, policyFlags, withStartingFolder } from "../tasks/policy-flags.ts";
 import { warnOfUnseenFiles } from "../tasks/unseen-files.ts";
 import { planLanding, planTaskRun, type TaskRunPlan, type TaskRunRequest } from "./plan-run.ts";
@@ -144,7 +144,8 @@ export async function announcePolicy(
   const { target } = spec.options.place;
   const found = (source: PolicySource): string => SOURCE_NOTES[source] ?? "";
 
-  if (fault) context.warn(`${fault.message} This run goes without that file, and lands only if it repairs it.`);
+  if (fault)
+    context.warn(`${fault.message} This run goes without that file, and lands only if it repairs it.`);
 
   if (site.folder) context.note(`Folder: ${site.folder}, where setup and checks run`);
   if (site.setup.length > 0) context.note(`Setup: ${site.setup.join("; ")}${found(sources.setup)}`);

@@ -1,8 +1,8 @@
-import { readPolicyAt } from "../../desk/projects/policy-file.ts";
 import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { isWithin, realPath } from "../../base/paths.ts";
 import { durationText } from "../../base/time.ts";
+import { readPolicyAt } from "../../desk/projects/policy-file.ts";
 import type { Policy } from "../../desk/projects/project.ts";
 import type { TaskRun } from "../../desk/tasks/schema.ts";
 import { projectFilesAt } from "../../ecosystems/project-files.ts";

@@ -1,12 +1,15 @@
 import { join } from "node:path";
-import { eitherList } from "../../desk/gate/changed-paths.ts";
-import { policyChanges, readPolicyAt, withWayToRepair } from "../../desk/projects/policy-file.ts";
-import { POLICY_FILE, SHARED_KEYS, type SharedKey, type SharedPolicy } from "../../desk/projects/shared-policy.ts";
-import { mergeBase } from "../../git/repository.ts";
-import type { BrokenRecord } from "../../store/read.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { firstFew } from "../../base/wording.ts";
+import { eitherList } from "../../desk/gate/changed-paths.ts";
+import { policyChanges, readPolicyAt, withWayToRepair } from "../../desk/projects/policy-file.ts";
 import { type LandingPolicy, type Policy, PolicySchema } from "../../desk/projects/project.ts";
+import {
+  POLICY_FILE,
+  SHARED_KEYS,
+  type SharedKey,
+  type SharedPolicy,
+} from "../../desk/projects/shared-policy.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
 import type { Task } from "../../desk/tasks/task.ts";
 import type { ProjectFiles } from "../../ecosystems/ecosystem.ts";
@@ -20,6 +23,8 @@ import type { Delivery } from "../../engine/records/result.ts";
 import type { Site } from "../../engine/records/run.ts";
 import { measureBranch, requireTip } from "../../engine/workspaces/delivery.ts";
 import { trackedTip } from "../../git/remote.ts";
+import { mergeBase } from "../../git/repository.ts";
+import type { BrokenRecord } from "../../store/read.ts";
 import { requireKnownPlaceholders } from "./flow/commit-message.ts";
 import { type ReviewSetting, withGates } from "./flow/review-setting.ts";
 import { reviewSetting } from "./read-review-setting.ts";
@@ -73,7 +78,9 @@ export async function resolvePolicy(
 
   const source = (key: SharedKey): PolicySource =>
     sourceOf(key, own, project, shared) ?? (key === "check" || key === "setup" ? "inferred" : "default");
-  const sources = Object.fromEntries(SHARED_KEYS.map((key) => [key, source(key)])) as ResolvedPolicy["sources"];
+  const sources = Object.fromEntries(
+    SHARED_KEYS.map((key) => [key, source(key)]),
+  ) as ResolvedPolicy["sources"];
   const named = { folder: own.folder ?? project.folder, check: own.check ?? project.check ?? shared.check };
   const { folder, flaw, ...evident } = await locate(files, named, env);
 
@@ -137,8 +144,7 @@ async function locate(
   env: NodeJS.ProcessEnv,
 ): Promise<Evident & { folder: string }> {
   const evident = await evidentCommands(files, env, named);
-  const isSettled =
-    (named ?? check ?? evident.flaw) !== undefined || evident.check.length > 0;
+  const isSettled = (named ?? check ?? evident.flaw) !== undefined || evident.check.length > 0;
   const [folder, ...others] = isSettled ? [] : await projectsBelow(files, "", env);
 
   if (folder === undefined) return { ...evident, folder: named ?? "" };

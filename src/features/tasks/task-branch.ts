@@ -1,14 +1,14 @@
-import { prefixesOf } from "../../base/paths.ts";
-import { POLICY_FILE } from "../../desk/projects/shared-policy.ts";
-import { branchTip } from "../../git/repository.ts";
 import { join, resolve } from "node:path";
+import { prefixesOf } from "../../base/paths.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { defaultRoles } from "../../desk/projects/project.ts";
+import { POLICY_FILE } from "../../desk/projects/shared-policy.ts";
 import { mainSeat } from "../../desk/seats/address.ts";
 import { placeSeat } from "../../desk/seats/roles.ts";
 import { findSeat, readSeat, type Seat } from "../../desk/seats/seat.ts";
 import { type Task, taskName } from "../../desk/tasks/task.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
+import { branchTip } from "../../git/repository.ts";
 import type { Store } from "../../store/store.ts";
 
 type Targeted = Pick<Task, "run" | "governed_base">;
@@ -79,7 +79,9 @@ export async function seatsUnder(
     if (!(await branchTip(project.repository, taken))) continue;
     const file = join(project.repository, POLICY_FILE);
     const message = `The branch_prefix of ${file} gives ${branch}, but the branch ${taken} exists already.`;
-    throw new Refusal("exists", message, { hint: `Choose another there, or for yourself in ${open.projectFile}.` });
+    throw new Refusal("exists", message, {
+      hint: `Choose another there, or for yourself in ${open.projectFile}.`,
+    });
   }
   return placed;
 }

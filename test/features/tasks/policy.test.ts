@@ -17,7 +17,9 @@ function commitAll(repo, files = {}) {
 }
 
 test("the settings that worked are saved, hold once they are committed, and are shown with their sources", async () => {
-  const shop = scriptedShop({ files: { "deskmoot.yaml": "# Ours\nprotect: vendor # theirs\nmerge: squash\n" } });
+  const shop = scriptedShop({
+    files: { "deskmoot.yaml": "# Ours\nprotect: vendor # theirs\nmerge: squash\n" },
+  });
   const { type } = terminal(shop);
   expect(await shop.json(["project", "configure", "--save"])).toMatchObject(refused("no-run"));
   const run = await shop.run("--rounds", "2");
@@ -44,7 +46,8 @@ test("the target's file holds against the checkout, the branch and a flag, and a
   const shop = scriptedShop({ files: { "deskmoot.yaml": policy, ".gitignore": ".env\nkey\nlocal\n" } });
   shop.write({ "outside/key": "mine" });
   shop.repo.write({ ".env": "A=1\n", "local/a": "a" });
-  for (const link of ["key", "local/key"]) symlinkSync(join(shop.root, "outside/key"), join(shop.repo.path, link));
+  for (const link of ["key", "local/key"])
+    symlinkSync(join(shop.root, "outside/key"), join(shop.repo.path, link));
   shop.repo.write({ "deskmoot.yaml": "check: exit 7\n" });
   shop.next(
     "coder",
@@ -76,7 +79,9 @@ test("a merge passes the check that the target has by then, and cannot slip an e
   const renamed = await shop.run();
   shop.repo.git("mv", "draft.yaml", "deskmoot.yaml");
   commitAll(shop.repo);
-  expect(await shop.land(renamed)).toMatchObject({ reason: expect.stringContaining("sets the repository's policy") });
+  expect(await shop.land(renamed)).toMatchObject({
+    reason: expect.stringContaining("sets the repository's policy"),
+  });
 
   commitAll(shop.repo, { "deskmoot.yaml": POLICY });
   shop.next("critic", onMain(`echo 'check: echo ran > ${shop.root}/newer' > deskmoot.yaml`));
@@ -90,7 +95,11 @@ test("a broken file holds up all but its repair, and no word lands a broken one"
   expect(error.message).toContain(`${shop.repo.path}/deskmoot.yaml:2: The key sandbox is not allowed`);
   expect(error.hint).toContain('deskmoot run "Repair deskmoot.yaml"');
 
-  shop.next("coder", "echo 'chekc: sh check.sh' > deskmoot.yaml", "echo 'check: sh check.sh' > deskmoot.yaml");
+  shop.next(
+    "coder",
+    "echo 'chekc: sh check.sh' > deskmoot.yaml",
+    "echo 'check: sh check.sh' > deskmoot.yaml",
+  );
   const run = await shop.json(["run", "Repair deskmoot.yaml", "--check", "sh check.sh"]);
   expect(await shop.land(run, "--accept", "Fine")).toMatchObject(refused("broken-policy"));
   await shop.again(run, "Spell it check");
@@ -111,7 +120,11 @@ test("links are followed inside the commit, and every way to change the file sho
   };
   const cases = [
     [() => repo.write({ "etc/real/other": "x", "etc/deskmoot.yaml": "x" }), []],
-    [() => repo.write({ "etc/real/policy.yaml": "#".repeat(70_000) }), ["etc/real/policy.yaml"], "over the limit"],
+    [
+      () => repo.write({ "etc/real/policy.yaml": "#".repeat(70_000) }),
+      ["etc/real/policy.yaml"],
+      "over the limit",
+    ],
     [() => repo.git("rm", "deskmoot.yaml"), ["deskmoot.yaml"]],
     [() => repo.git("mv", "deskmoot.yaml", "Deskmoot.yml"), ["Deskmoot.yml", "deskmoot.yaml"], "reads only"],
     [relink("etc/now", "now"), ["etc/now"], "nor a link"],
@@ -122,7 +135,9 @@ test("links are followed inside the commit, and every way to change the file sho
     change();
     const head = commitAll(repo);
     expect(await policyChanges(repo.path, base, head)).toEqual(paths);
-    expect((await readPolicyAt(repo.path, head)).fault?.message).toEqual(fault && expect.stringContaining(fault));
+    expect((await readPolicyAt(repo.path, head)).fault?.message).toEqual(
+      fault && expect.stringContaining(fault),
+    );
   }
 });
 

@@ -1,6 +1,10 @@
-import { type LandingPolicy, MESSAGE_PLACEHOLDERS, unknownPlaceholder } from "../../../desk/projects/project.ts";
 import { TASK_TRAILER } from "../../../base/names.ts";
 import { Refusal } from "../../../base/refusal.ts";
+import {
+  type LandingPolicy,
+  MESSAGE_PLACEHOLDERS,
+  unknownPlaceholder,
+} from "../../../desk/projects/project.ts";
 import type { TaskRunOptions } from "./run-options.ts";
 
 const PLACEHOLDER = /\{(\w+)\}/g;

@@ -1,8 +1,7 @@
-import { trackedTip } from "../../../git/remote.ts";
-import { withSharedPolicy } from "../../../desk/projects/policy-file.ts";
 import * as v from "valibot";
 import { Refusal } from "../../../base/refusal.ts";
 import { firstFew } from "../../../base/wording.ts";
+import { withSharedPolicy } from "../../../desk/projects/policy-file.ts";
 import { readSeat } from "../../../desk/seats/seat.ts";
 import type { TaskPullRequest } from "../../../desk/tasks/schema.ts";
 import type { Task, TaskRow } from "../../../desk/tasks/task.ts";
@@ -19,6 +18,7 @@ import { looseWorkIn } from "../../../engine/workspaces/writer.ts";
 import { readGate } from "../../../features/landing/read-gate.ts";
 import { taskRunOptionsOf } from "../../../features/tasks/flow/run-options.ts";
 import { DEFAULT_ROUNDS } from "../../../features/tasks/policy.ts";
+import { trackedTip } from "../../../git/remote.ts";
 import { branchTip, isAncestor, resolveCommit } from "../../../git/repository.ts";
 import type { Store } from "../../../store/store.ts";
 import type { GitHub, Pull } from "../api/types.ts";
@@ -67,7 +67,10 @@ export async function readTaskView(
   const run = lastRunOf(desk, task);
   const options = run && taskRunOptionsOf(run);
   const tip = await branchTip(project.repository, head.branch);
-  const commit = await trackedTip(project.repository, { remote: project.remote ?? "origin", branch: task.run?.target ?? pull.base.branch });
+  const commit = await trackedTip(project.repository, {
+    remote: project.remote ?? "origin",
+    branch: task.run?.target ?? pull.base.branch,
+  });
   const { rounds = DEFAULT_ROUNDS } = await withSharedPolicy(project, { commit, warn: () => {} });
   const published = [task.pull_request?.head, history.head];
 
@@ -76,10 +79,7 @@ export async function readTaskView(
     isHeld: task.blocker !== undefined || task.discarded !== undefined || isFinished(task),
     publishes: publishes(project, task),
     merge: Boolean(options?.merge || (run && history.merging?.includes(run.id))),
-    roundsLeft: Math.max(
-      (task.run?.rounds ?? rounds) - spent(desk, task, history),
-      0,
-    ),
+    roundsLeft: Math.max((task.run?.rounds ?? rounds) - spent(desk, task, history), 0),
     tip,
     branch: await compare(project.repository, tip, head.commit, published),
     passes: options !== undefined && (await passes(desk, open, task, pull, env)),
