@@ -6,7 +6,7 @@ export const POLICY_SCHEMA_FILE = join(import.meta.dirname, "../schemas/deskmoot
 
 /** What editors are told of deskmoot.yaml. Rules that are functions are left to the program. */
 export function policyJsonSchema(): string {
-  const schema = toJsonSchema(SharedPolicySchema, { ignoreActions: ["check", "transform", "to_lower_case"] });
+  const schema = toJsonSchema(SharedPolicySchema, { errorMode: "ignore" });
   const closed = { patternProperties: { [OWN_KEY.source]: {} }, additionalProperties: false };
   return `${JSON.stringify({ title: POLICY_FILE, ...schema, ...closed }, null, 2)}\n`;
 }

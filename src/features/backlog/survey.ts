@@ -23,8 +23,8 @@ export async function openBacklogProject(
   run: Run,
   env: NodeJS.ProcessEnv,
 ): Promise<OpenProject> {
-  const { project, repository } = await openKnownProject(desk, readProject(desk, run.project ?? ""), env);
-  return { project, repository: { ...repository, checkout: backlogOptions(run).checkout } };
+  const open = await openKnownProject(desk, readProject(desk, run.project ?? ""), env);
+  return { ...open, repository: { ...open.repository, checkout: backlogOptions(run).checkout } };
 }
 
 /** Enters the tasks that a backlog can take on, and says how many. The caller holds the run's lock. */

@@ -1,3 +1,4 @@
+import { withSharedPolicy } from "../../desk/projects/policy-file.ts";
 import { existsSync } from "node:fs";
 import { Refusal, systemCode } from "../../base/refusal.ts";
 import { listProjects, type Project } from "../../desk/projects/project.ts";
@@ -45,7 +46,8 @@ export async function planSweep(context: SweepContext, logAgeMs: number): Promis
 }
 
 async function leftoversOf(context: SweepContext, project: Project, records: GcRecords): Promise<Leftover[]> {
-  const open = await openKnownProject(context.desk, project, context.env);
+  const known = await withSharedPolicy(project, { warn: context.warn });
+  const open = await openKnownProject(context.desk, known, context.env);
   const worktrees = await listWorktrees(open.project.repository);
   const scan = { ...context, ...open, records, worktrees, processes: locateProcesses() };
 

@@ -31,9 +31,7 @@ import { taskRunOptionsOf } from "../tasks/flow/run-options.ts";
 import { type Measurement, measureTask, type ResolvedPolicy, requireChecks, resolveGate } from "../tasks/policy.ts";
 import { unheardWords } from "../tasks/steering.ts";
 import { targetOf } from "../tasks/task-branch.ts";
-import type { Landing, MergedLanding } from "./actions.ts";
-import { describePolicyChange, policyChanges, readPolicyAt } from "../../desk/projects/policy-file.ts";
-import { POLICY_FILE } from "../../desk/projects/shared-policy.ts";
+import type { Landing } from "./actions.ts";
 
 /** All that a caller may tell the gate. The policy, the branch and the evidence it reads for itself. */
 interface GateQuestion {
@@ -137,11 +135,11 @@ function unheardBy(desk: Store, task: Task, asker: Run | null): Obstacle[] {
 async function policyFileUnder(
   { policy, delivery }: Measurement,
   task: Task,
-  landing: Landing | MergedLanding | undefined,
+  landing: Landing | undefined,
 ): Promise<{ changes: string[]; broken?: Obstacle }> {
   const { repository } = policy.site;
   const { onto, commit } =
-    landing && "merged" in landing ? landing.merged : { onto: delivery.base, commit: delivery.commit };
+    landing?.merged ?? { onto: delivery.base, commit: delivery.commit };
   const changes = (await policyChanges(repository, onto, commit)).map(describePolicyChange);
 
   const { fault } = changes.length > 0 ? await readPolicyAt(repository, commit) : policy;
