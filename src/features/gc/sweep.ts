@@ -1,6 +1,6 @@
-import { withSharedPolicy } from "../../desk/projects/policy-file.ts";
 import { existsSync } from "node:fs";
 import { Refusal, systemCode } from "../../base/refusal.ts";
+import { withSharedPolicy } from "../../desk/projects/policy-file.ts";
 import { listProjects, type Project } from "../../desk/projects/project.ts";
 import { openKnownProject } from "../../engine/projects/projects.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";

@@ -138,8 +138,7 @@ async function policyFileUnder(
   landing: Landing | undefined,
 ): Promise<{ changes: string[]; broken?: Obstacle }> {
   const { repository } = policy.site;
-  const { onto, commit } =
-    landing?.merged ?? { onto: delivery.base, commit: delivery.commit };
+  const { onto, commit } = landing?.merged ?? { onto: delivery.base, commit: delivery.commit };
   const changes = (await policyChanges(repository, onto, commit)).map(describePolicyChange);
 
   const { fault } = changes.length > 0 ? await readPolicyAt(repository, commit) : policy;
