@@ -24,7 +24,14 @@ test("the settings that worked are saved, hold once they are committed, and are 
   expect(await shop.json(["project", "configure", "--save"])).toMatchObject(refused("no-run"));
   const run = await shop.run("--rounds", "2");
 
-  expect(await type("deskmoot project configure --save")).toMatchInlineSnapshot();
+  expect(await type("deskmoot project configure --save")).toMatchInlineSnapshot(`
+    "Wrote the settings of run-{run1} to /shop/deskmoot.yaml:
+      check:
+        - sh check.sh
+      rounds: 2
+    They hold once the file is committed on the target branch.
+    next: git -C /shop add deskmoot.yaml && git -C /shop commit -m "Share Deskmoot's settings" deskmoot.yaml"
+  `);
   expect(shop.read(join(shop.repo.path, "deskmoot.yaml"))).toBe(
     "# Ours\nprotect: vendor # theirs\nmerge: squash\ncheck: sh check.sh\nrounds: 2\n",
   );
@@ -32,7 +39,26 @@ test("the settings that worked are saved, hold once they are committed, and are 
 
   commitAll(shop.repo);
   shop.amend("shop/project.yaml", { rounds: 5, protect: ["docs", "!vendor"] });
-  expect(await type("deskmoot project configure")).toMatchInlineSnapshot();
+  expect(await type("deskmoot project configure")).toMatchInlineSnapshot(`
+    "Settings for work on main:
+    check           deskmoot.yaml  sh check.sh
+    setup           inferred       none
+    teardown        default        none
+    copy            default        none
+    protect         project.yaml   docs
+                                   !vendor
+    protect         deskmoot.yaml  vendor
+    rounds          project.yaml   5
+    merge           deskmoot.yaml  squash
+    branch_prefix   default        delivery/
+    commit_message  default        {title}
+    folder          default        .
+    reviewers       default        none
+    land            default        local
+    remote          default        origin
+    project.yaml is ~/.local/share/deskmoot/desk/work/shop/project.yaml
+    deskmoot.yaml is /shop/deskmoot.yaml"
+  `);
   const { settings } = await shop.json(["project", "configure", "--task", `shop/${run.task}`]);
   expect(settings).toContainEqual({ key: "rounds", value: 2, source: "flag" });
 
