@@ -28,7 +28,13 @@ import { branchTip } from "../../git/repository.ts";
 import { profileObstacle } from "../../integrations/atdd-bun/workflow-profile.ts";
 import type { Store } from "../../store/store.ts";
 import { taskRunOptionsOf } from "../tasks/flow/run-options.ts";
-import { type Measurement, measureTask, type ResolvedPolicy, requireChecks, resolveGate } from "../tasks/policy.ts";
+import {
+  type Measurement,
+  measureTask,
+  type ResolvedPolicy,
+  requireChecks,
+  resolveGate,
+} from "../tasks/policy.ts";
 import { unheardWords } from "../tasks/steering.ts";
 import { targetOf } from "../tasks/task-branch.ts";
 import type { Landing } from "./actions.ts";
