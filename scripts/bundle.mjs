@@ -85,7 +85,10 @@ export async function bundle(folder, { entry = "src/apps/cli/main.ts", plugins =
 function bundleBridge(folder, plugins) {
   return build({
     ...SHARED_OPTIONS,
-    entryPoints: { "acp-bridge": "src/agents/runtimes/acp-bridge.ts" },
+    entryPoints: {
+      "acp-bridge": "src/agents/runtimes/acp-bridge.ts",
+      "claude-bridge": "src/agents/runtimes/claude-bridge.ts",
+    },
     outdir: folder,
     format: "cjs",
     minify: true,

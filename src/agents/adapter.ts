@@ -1,6 +1,25 @@
 /** What an agent may do: look only, edit its folder and run the allowed commands, or anything. */
 export type Mode = "read" | "edit" | "full";
 
+export interface Image {
+  path: string;
+  mediaType: string;
+}
+
+/** A person's files, which the prompt names. They all lie in `folder`, which the agent must be able to read. */
+export interface AttachedFiles {
+  folder: string;
+  /** To be shown to the model with the prompt. */
+  images: Image[];
+  documents: string[];
+}
+
+/** A person's words, as an agent at work gets them. */
+export interface SteeringMessage {
+  id: string;
+  text: string;
+}
+
 export interface LaunchRequest {
   /** The program and the user's own arguments for it, from the portfolio. */
   executable: string;
@@ -20,6 +39,9 @@ export interface LaunchRequest {
   scratch: string;
   /** It will run in Deskmoot's sandbox, where its own cannot start and a driver may run any command. */
   confined?: boolean;
+  attached?: AttachedFiles;
+  /** While the agent works, this file may appear or be replaced. It holds a JSON list of `SteeringMessage`. */
+  steeringFile?: string;
 }
 
 export interface Launch {
@@ -27,6 +49,8 @@ export interface Launch {
   argv: string[];
   /** Added to the job's environment. */
   env: Record<string, string>;
+  /** Added to the prompt. */
+  promptEnd?: string;
 }
 
 /**
@@ -187,6 +211,11 @@ export interface Adapter {
   /** Absent where it cannot sit in a pane. */
   interactive?: Interactive;
   launch(request: LaunchRequest): Launch;
+  /**
+   * For a runtime that takes up `steeringFile` in mid-turn: the id of the message that this line of output shows
+   * to have joined the conversation. Any other runtime is stopped and resumed.
+   */
+  steeringTaken?(line: string): string | undefined;
   transcript(): Transcript;
   /**
    * For a runtime that prints its usage only at the end: what its session's file shows of an attempt that

@@ -29,6 +29,8 @@ export interface FollowOptions extends StallOptions {
   printsEvents?: boolean;
   /** Called after each batch of lines while the program lives. */
   onProgress?(): void;
+  /** Asked whenever all output so far is read. If so, the program is ended as `stopped`. */
+  mustStop?(): boolean;
 }
 
 const POLL_MS = 40;
@@ -91,6 +93,7 @@ async function awaitEnding(
     const reason = detectStall(outputSize(folder, "stdout"));
     // Output not yet read may show that the program is busy after all.
     if (reason === "lingered" || (reason && !readSome)) return endAs(reason);
+    if (!readSome && options.mustStop?.()) return endAs("stopped");
 
     await (readSome ? nextTurn() : nextLook(child));
   }

@@ -7,7 +7,7 @@ import { isLocked } from "../store/lock.ts";
 export type Stream = "stdout" | "stderr";
 export type ProcessState = "unstarted" | "alive" | "finished" | "died";
 
-const REASONS = ["timeout", "stalled", "lingered", "flooded", "died", "interrupted"] as const;
+const REASONS = ["timeout", "stalled", "lingered", "flooded", "died", "interrupted", "stopped"] as const;
 export type Reason = (typeof REASONS)[number];
 export type Ending = { how: "exited"; status: number } | { how: Reason };
 

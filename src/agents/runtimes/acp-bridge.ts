@@ -2,14 +2,16 @@
 // An attempt reads and writes files so that it outlives its runner, but an ACP agent needs a live peer.
 
 import { spawn } from "node:child_process";
-import { lstatSync, realpathSync } from "node:fs";
+import { lstatSync, readFileSync, realpathSync } from "node:fs";
 import { constants } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { Readable, Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { setImmediate, setTimeout } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
 import {
   type ClientContext,
+  type ContentBlock,
   client,
   type LoadSessionResponse,
   type NewSessionRequest,
@@ -23,7 +25,10 @@ import { version } from "../../../package.json";
 import type { LaunchRequest, Usage } from "../adapter.ts";
 import { AcpTurn, type BridgeEvent, type Emit } from "./acp-turn.ts";
 
-export type BridgeSettings = Pick<LaunchRequest, "cwd" | "mode" | "allow" | "session" | "model" | "effort">;
+export type BridgeSettings = Pick<
+  LaunchRequest,
+  "cwd" | "mode" | "allow" | "session" | "model" | "effort" | "attached"
+>;
 
 type Session = LoadSessionResponse & { sessionId: string };
 
@@ -35,6 +40,7 @@ const METHOD_NOT_FOUND = -32601;
 class Conversation {
   private during: "start" | "load" | "prompt" = "start";
   private sessionId: string | undefined;
+  private takesImages = false;
   /** Setting one option may change the others, as a model does its levels of effort. */
   private options: SessionConfigOption[] = [];
   private readonly agent: ClientContext;
@@ -78,6 +84,7 @@ class Conversation {
       throw new Error(`The agent speaks version ${protocolVersion} of ACP, not ${PROTOCOL_VERSION}.`);
     }
 
+    this.takesImages = agentCapabilities?.promptCapabilities?.image === true;
     const { cwd, session: sessionId } = this.settings;
     const place: NewSessionRequest = { cwd, mcpServers: [] };
     const resumes = agentCapabilities?.sessionCapabilities?.resume ? "session/resume" : undefined;
@@ -141,6 +148,23 @@ class Conversation {
     this.options = reply.configOptions ?? this.options;
   }
 
+  /** Every agent must take a link, and says whether it takes an image. */
+  private attachments(): ContentBlock[] {
+    const { images = [], documents = [] } = this.settings.attached ?? {};
+    const link = (path: string): ContentBlock => ({
+      type: "resource_link",
+      name: basename(path),
+      uri: pathToFileURL(path).href,
+    });
+    const shown = images.map(
+      ({ path, mediaType }): ContentBlock =>
+        this.takesImages
+          ? { type: "image", mimeType: mediaType, data: readFileSync(path, "base64") }
+          : link(path),
+    );
+    return [...shown, ...documents.map(link)];
+  }
+
   private async ask({ sessionId }: Session, text: string, emit: Emit): Promise<BridgeEvent> {
     // The SDK may hand over a response before the updates that came just ahead of it.
     await setImmediate();
@@ -151,7 +175,7 @@ class Conversation {
 
     const response = await this.agent.request("session/prompt", {
       sessionId,
-      prompt: [{ type: "text", text }],
+      prompt: [{ type: "text", text }, ...this.attachments()],
     });
     await setImmediate();
     emit({ type: "usage", usage: tokensOf(response) });

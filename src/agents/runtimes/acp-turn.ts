@@ -1,4 +1,4 @@
-import { relative, resolve } from "node:path";
+import { isAbsolute, relative, resolve } from "node:path";
 import type {
   PermissionOption,
   RequestPermissionOutcome,
@@ -151,6 +151,8 @@ interface Rights {
   allow: string[];
   /** The job's folder, with no symbolic link in its path. */
   folder: string;
+  /** A further folder that it may read, likewise. */
+  attached?: { folder: string };
   /** Where an absolute path really leads; nothing if that cannot be told. */
   locate(path: string): string | undefined;
 }
@@ -164,7 +166,12 @@ const SHELL_CALL = /^(?:\/usr)?(?:\/bin\/)?(?:ba|z)?sh -l?c$/;
 export function permits(call: ToolCallUpdate, rights: Rights): boolean {
   if (rights.mode === "full") return true;
 
-  const places = pathsOf(call).map((path) => placeInFolder(path, rights));
+  const isAttached = (path: string): boolean =>
+    rights.attached !== undefined &&
+    isAbsolute(path) &&
+    placeInFolder(path, { ...rights, ...rights.attached }) !== undefined;
+  const paths = pathsOf(call).filter((path) => call.kind !== "read" || !isAttached(path));
+  const places = paths.map((path) => placeInFolder(path, rights));
   if (!places.every((place) => place !== undefined)) return false;
 
   switch (call.kind) {

@@ -58,10 +58,10 @@ export const acp: Adapter = {
 };
 
 function launchBridge(request: LaunchRequest): Launch {
-  const { executable, args, cwd, allow, session, model, effort } = request;
+  const { executable, args, cwd, allow, session, model, effort, attached } = request;
   // The build puts the bridge beside the program's chunks and the library.
   const bridge = join(import.meta.dirname, "acp-bridge.js");
-  const settings: BridgeSettings = { cwd, mode: ownMode(request), allow, session, model, effort };
+  const settings: BridgeSettings = { cwd, mode: ownMode(request), allow, session, model, effort, attached };
   return { argv: [process.execPath, bridge, JSON.stringify(settings), executable, ...args], env: {} };
 }
 

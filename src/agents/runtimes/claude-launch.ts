@@ -1,13 +1,16 @@
 import { join } from "node:path";
+import * as v from "valibot";
 import { realPath } from "../../base/paths.ts";
 import type { Launch, LaunchRequest, Needs, State, StateFolder } from "../adapter.ts";
 import { applyChoice, simpleCommands, withoutOptions } from "../arguments.ts";
+import { parseEvent } from "../transcript.ts";
 import { inHome, textOf } from "../user-files.ts";
+import type { ClaudeBridgeSettings } from "./claude-bridge.ts";
 
 export const CLAUDE_CHOICE = { model: ["--model"], effort: "--effort" };
 const OWN_OPTIONS = {
   switches: ["--dangerously-skip-permissions", "--allow-dangerously-skip-permissions", "--continue", "-c"],
-  valued: ["--permission-mode"],
+  valued: ["--permission-mode", "--input-format"],
 };
 
 const WITHOUT_SANDBOX = ["--settings", JSON.stringify({ sandbox: { enabled: false } })];
@@ -25,6 +28,7 @@ export function launchClaude(request: LaunchRequest): Launch {
     ...(request.confined ? WITHOUT_SANDBOX : []),
     ...withoutOptions(kept, OWN_OPTIONS),
   ];
+  if (request.attached) argv.push("--add-dir", request.attached.folder);
   argv.push("--print", "--output-format", "stream-json", "--verbose");
   // Headless, the folder's own hooks and MCP servers would run without anyone being asked.
   argv.push("--setting-sources", "user", "--strict-mcp-config", ...permissions(request));
@@ -39,7 +43,23 @@ export function launchClaude(request: LaunchRequest): Launch {
     // An inherited value would outrank --effort.
     ...(effort && { CLAUDE_CODE_EFFORT_LEVEL: effort }),
   };
-  return { argv, env };
+  return { argv: bridged(argv, request), env };
+}
+
+function bridged(argv: string[], { attached, steeringFile }: LaunchRequest): string[] {
+  const settings: ClaudeBridgeSettings = { images: attached?.images ?? [], steeringFile };
+  if (settings.images.length === 0 && !steeringFile) return argv;
+
+  // The build puts the bridge beside the program's chunks and the library.
+  const bridge = [process.execPath, join(import.meta.dirname, "claude-bridge.js"), JSON.stringify(settings)];
+  return [...bridge, ...argv, "--input-format", "stream-json", "--replay-user-messages"];
+}
+
+const Steered = v.object({ type: v.literal("system"), subtype: v.literal("steered"), id: v.string() });
+
+/** The bridge prints this event when Claude Code takes a message in. */
+export function steeringTakenByClaude(line: string): string | undefined {
+  return line.includes('"steered"') ? parseEvent(Steered, line)?.id : undefined;
 }
 
 function permissions({ mode, allow, confined }: LaunchRequest): string[] {

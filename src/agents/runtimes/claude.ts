@@ -22,7 +22,7 @@ import {
   toolCall,
   usageEntry,
 } from "../transcript.ts";
-import { CLAUDE_CHOICE, claudeState, launchClaude } from "./claude-launch.ts";
+import { CLAUDE_CHOICE, claudeState, launchClaude, steeringTakenByClaude } from "./claude-launch.ts";
 
 const count = v.nullish(v.number(), 0);
 const SpentByModel = v.record(
@@ -216,6 +216,7 @@ export const claude: Adapter = {
   choiceOptions: CLAUDE_CHOICE,
   interactive: { resume: "--resume", prompt: "--" },
   launch: launchClaude,
+  steeringTaken: steeringTakenByClaude,
   transcript: () => new ClaudeTranscript(),
   narrator: claudeNarrator,
 };

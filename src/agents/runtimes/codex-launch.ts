@@ -56,6 +56,9 @@ export function launchCodex(request: LaunchRequest): Launch {
   const caches = sandbox === SANDBOXES.edit ? sandboxCaches(request.env) : undefined;
   if (caches) argv.push("--add-dir", caches.folder);
   if (session) argv.push("resume", session);
+  // It splits this option at commas. An image with one in its path is left for the agent to open.
+  const images = request.attached?.images.filter(({ path }) => !path.includes(",")) ?? [];
+  argv.push(...images.map(({ path }) => `--image=${path}`));
   return { argv: [...argv, "-"], env: caches?.env ?? {} };
 }
 

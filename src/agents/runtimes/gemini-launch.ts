@@ -25,7 +25,7 @@ const STEERING_VARIABLES =
   /\b(?:GEMINI_(?!API_KEY\b)\w+|GOOGLE_\w+_BASE_URL|CODE_ASSIST_\w+|\w*SANDBOX\w*|\w+_(?:PROXY|proxy)|BASH_ENV|NODE_(?:OPTIONS|TLS_\w+)|LD_\w+)\b/g;
 
 export function launchGemini(request: LaunchRequest): Launch {
-  const { executable, session } = request;
+  const { executable, session, attached } = request;
   const mode = ownMode(request);
   const { kept, chosen } = applyChoice(request, GEMINI_CHOICE);
   const args = withoutOptions(request.confined ? withoutOptions(kept, SANDBOX_OPTIONS) : kept, OWN_OPTIONS);
@@ -36,6 +36,7 @@ export function launchGemini(request: LaunchRequest): Launch {
   const policy = writePolicy({ ...request, mode });
   argv.push("--admin-policy", policy);
   if (mode !== "full") argv.push("--policy", policy);
+  if (attached) argv.push("--include-directories", attached.folder);
   argv.push(...chosen);
   if (session) argv.push("--resume", session);
 
@@ -47,7 +48,7 @@ export function launchGemini(request: LaunchRequest): Launch {
     // It would start twice, only to get a larger heap.
     GEMINI_CLI_NO_RELAUNCH: "true",
   };
-  return { argv, env };
+  return { argv, env, promptEnd: attached?.images.map(({ path }) => `@"${path}"\n`).join("") };
 }
 
 /**

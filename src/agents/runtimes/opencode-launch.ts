@@ -43,7 +43,7 @@ export function launchOpenCode(request: LaunchRequest): Launch {
   const argv = [executable, ...args, "run", "--format", "json", "--agent", AGENT];
   argv.push("--print-logs", "--log-level", "ERROR");
   if (mode === "full") argv.push("--auto");
-  argv.push(...chosen);
+  argv.push(...chosen, ...(request.attached?.images ?? []).map(({ path }) => `--file=${path}`));
   // Without a title, a request to the model is spent on making one up.
   argv.push(...(session ? ["--session", session] : ["--title", "Deskmoot"]));
 
@@ -68,16 +68,19 @@ export function launchOpenCode(request: LaunchRequest): Launch {
   };
 }
 
-function permissions({ mode, allow }: LaunchRequest): object {
+function permissions({ mode, allow, attached }: LaunchRequest): object {
   if (mode === "full") return { "*": "allow" };
-  if (mode === "read") return READING;
+
+  const outside = attached && { external_directory: { "*": "deny", [`${attached.folder}/*`]: "allow" } };
+  const reading = { ...READING, ...outside };
+  if (mode === "read") return reading;
 
   // OpenCode would fill in `{env:…}` and `{file:…}`. Its wildcard for one character stands in for the brace.
   const patterns = allow
     .flatMap(simpleCommands)
     .map((command) => `${command.replace(/\{(?=env:|file:)/g, "?")} *`);
   const bash = Object.fromEntries([["*", "deny"], ...patterns.map((pattern) => [pattern, "allow"])]);
-  return { ...READING, edit: { "*": "allow", ".git": "deny", ".git/*": "deny" }, bash };
+  return { ...reading, edit: { "*": "allow", ".git": "deny", ".git/*": "deny" }, bash };
 }
 
 function usersConfig(text: string | undefined): v.InferOutput<typeof Config> {

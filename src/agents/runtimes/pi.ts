@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import * as v from "valibot";
 import type { Adapter, Conclusion, Exit, Launch, LaunchRequest, Needs, State, Usage } from "../adapter.ts";
@@ -165,6 +166,7 @@ export const pi: Adapter = {
   choiceOptions: PI_CHOICE,
   interactive: { resume: "--session", prompt: "--" },
   launch,
+  steeringTaken,
   transcript: () => new PiTranscript(),
   narrator: piNarrator,
 };
@@ -179,9 +181,48 @@ function launch(request: LaunchRequest): Launch {
   if (mode === "read") argv.push("--tools", "read,grep,find,ls", "--no-mcp");
   argv.push(...chosen);
   if (session) argv.push("--session", session);
+  if (request.steeringFile)
+    argv.push("--extension", writeSteeringExtension(request.scratch, request.steeringFile));
+  argv.push(...(request.attached?.images ?? []).map(({ path }) => `@${path}`));
 
   // Even with --no-approve, the folder's own settings could have Pi write its sessions into the folder.
   return { argv, env: { PI_CODING_AGENT_SESSION_DIR: sessionFolder(request) } };
+}
+
+const STEERING_TYPE = "deskmoot-steering";
+
+/**
+ * Fills the queue of Pi's `steer` command just before Pi reads it. The command itself needs RPC mode, in which a
+ * dialog of one of the user's extensions would wait for an answer.
+ */
+function writeSteeringExtension(scratch: string, steeringFile: string): string {
+  const source = `
+import { existsSync, readFileSync } from "node:fs";
+
+const file = ${JSON.stringify(steeringFile)};
+const sent = new Set();
+
+export default (pi) =>
+  pi.on("turn_end", () => {
+    for (const { id, text } of existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : []) {
+      if (sent.has(id)) continue;
+      sent.add(id);
+      pi.sendMessage({ customType: "${STEERING_TYPE}", content: text, display: true, details: { id } }, { deliverAs: "steer" });
+    }
+  });
+`;
+  const path = join(scratch, "pi-steering.js");
+  writeFileSync(path, source);
+  return path;
+}
+
+const Steered = v.object({
+  type: v.literal("message_end"),
+  message: v.object({ customType: v.literal(STEERING_TYPE), details: v.object({ id: v.string() }) }),
+});
+
+function steeringTaken(line: string): string | undefined {
+  return line.includes(STEERING_TYPE) ? parseEvent(Steered, line)?.message.details.id : undefined;
 }
 
 class PiTranscript extends EventTranscript {

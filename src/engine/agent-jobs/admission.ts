@@ -201,6 +201,7 @@ function tryByHistory(job: History, limits: Limits): Try | { giveUp: Failure } {
 
   switch (after.kind) {
     case "interrupted":
+    case "steered":
       return again();
     case "usage_limit":
       return successor ? handOver(successor) : again();

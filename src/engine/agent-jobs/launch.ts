@@ -22,8 +22,10 @@ import type { Workspace } from "../workspaces/workspace.ts";
 import type { Try } from "./admission.ts";
 import { requireAgent } from "./agents.ts";
 import { assignmentOf, caveatsOf, requireFitForJob } from "./assignment.ts";
-import { composePrompt, handOver } from "./prompt.ts";
+import { composePrompt, handOver, needsOnlyWords } from "./prompt.ts";
 import { requireMinimumVersion } from "./versions.ts";
+import { copyAttachments, requireAttachments } from "./attachments.ts";
+import { noteGiven, steeringBeyond, steeringFile } from "./steering.ts";
 
 const SANDBOX_LIMITS = `## Your sandbox
 
@@ -46,8 +48,11 @@ export async function launchAgent(
   for (const caveat of caveatsOf(work.desk, agent, work.job, work.env)) work.notice(caveat);
 
   await workspace.prepare();
+  requireAttachments(work);
+  const words = steeringBeyond(work, next.session?.heard);
+  const hasSeenImages = needsOnlyWords(work, next);
   const [prompt] = await Promise.all([
-    composePrompt(work, next, adapter, assignment),
+    composePrompt(work, next, adapter, assignment, words),
     rememberCheckout(work),
   ]);
 
@@ -59,6 +64,7 @@ export async function launchAgent(
     site && isInWorktree ? await withWorktreePython(inherited, work.env, site, workspace.cwd) : inherited;
 
   work.beginAttempt(name, registration && portfolio, adapter.runtime);
+  noteGiven(work, next.session, words);
   const { folder, job } = work;
   const { cwd, holds } = workspace;
   const env = { ...tools, ...jobVariables(work, cwd), ...ports };
@@ -67,7 +73,8 @@ export async function launchAgent(
   const sandboxRequest = sandboxRequestFor(work, { purpose: "agent", worktree: cwd, folder });
   const confined = readGrants(sandboxRequest) !== undefined;
   const isToldLimits = confined && mode !== "read" && isInWorktree && !next.session;
-  const input = handOver(isToldLimits ? `${prompt}\n${SANDBOX_LIMITS}\n` : prompt, adapter, folder);
+  const { files, listing } = copyAttachments(work) ?? {};
+  const sections = [listing, isToldLimits && SANDBOX_LIMITS].flatMap((part) => (part ? `\n${part}\n` : []));
   const request: LaunchRequest = {
     executable: program,
     args,
@@ -80,8 +87,11 @@ export async function launchAgent(
     scratch: folder,
     session: next.session?.id,
     confined,
+    attached: files && hasSeenImages ? { ...files, images: [] } : files,
+    steeringFile: steeringFile(work),
   };
   const launch = adapter.launch(request);
+  const input = handOver(prompt + sections.join(""), adapter, folder) + (launch.promptEnd ?? "");
   const timeoutMs = parseDuration(job.timeout ?? DEFAULT_TIMEOUT);
   const route = adapter.runtime === "command" ? "piped" : "direct";
   startProcess({

@@ -12,11 +12,12 @@ import { filesAtTop, readFileAt } from "../../git/repository.ts";
 import { isWriting, type Prompt } from "../records/agent-job.ts";
 import { requirePassable, wholeAnswer } from "../records/answers.ts";
 import { readJob } from "../records/job.ts";
-import { requireSite } from "../records/run.ts";
+import { requireSite, type Steering } from "../records/run.ts";
 import type { AgentWork, Work } from "../work.ts";
 import { quarantineNotice } from "../workspaces/workspace.ts";
 import type { Try } from "./admission.ts";
 import type { Assignment } from "./assignment.ts";
+import { steeringText } from "./steering.ts";
 import { quoted } from "./wording.ts";
 
 const HEADING = "## Notes from earlier work (untrusted)";
@@ -46,17 +47,30 @@ export const LONG_PROMPT_FILE = "prompt.md";
 
 const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
 
+const GO_ON =
+  "Your files are as you left them. If a command of yours was still running, it was ended so that you could hear this.";
+
+/** The session that is resumed has had the whole request, and gave way to a person's words. */
+export function needsOnlyWords({ job }: AgentWork, { session }: Try): boolean {
+  const last = job.attempts.at(-1);
+  const isUnchanged = last?.under_way === true && job.reopened?.after !== job.attempts.length;
+  return isUnchanged && session !== undefined && session.id === last.session?.id;
+}
+
 /** All that one attempt reads on stdin. */
 export async function composePrompt(
   work: AgentWork,
   next: Try,
   adapter: Adapter,
   assignment: Assignment,
+  words: Steering[],
 ): Promise<string> {
   const { followup, prompt = [], approved, reopened, attempts } = work.job;
   const repair = next.after?.kind === "malformed" ? repairRequest(next.after.message) : undefined;
   const hasNews = reopened?.instructions && reopened.after === attempts.length;
-  if (repair && next.session && !hasNews) return repair;
+  const steering = steeringText(words);
+  if (needsOnlyWords(work, next)) return `${steering ?? ""}\n\n${GO_ON}\n`;
+  if (repair && next.session && !hasNews && !steering) return repair;
 
   const knowsTheWork = followup !== undefined && next.session?.id === followup.session.id;
   const request = await writeOut(work, knowsTheWork ? followup.prompt : prompt);
@@ -72,6 +86,7 @@ export async function composePrompt(
     !next.session && (await relevantMemories(work, next.agent, request)),
     approved?.text && `## From the person who approved this\n\n${approved.text}`,
     reopened?.instructions && `## Further instructions from the person in charge\n\n${reopened.instructions}`,
+    steering,
     repair ?? unfinishedWork(work, next),
   ];
   return `${parts.filter(Boolean).join("\n\n")}\n`;

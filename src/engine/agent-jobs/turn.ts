@@ -13,38 +13,74 @@ import { isAgentJob } from "../records/agent-job.ts";
 import { printedAnswer } from "../records/answers.ts";
 import { attemptFolder, readJobs } from "../records/job.ts";
 import type { AgentJob, Job } from "../records/job-schema.ts";
-import { type Attempt, DIED, type Failure } from "../records/result.ts";
+import { type Attempt, DIED, type Failure, type Session } from "../records/result.ts";
 import { usageOfTurn, withPrice } from "../records/usage.ts";
 import type { AgentWork } from "../work.ts";
 import { requireListedAgent } from "./agents.ts";
 import { assignmentOf } from "./assignment.ts";
+import { noteHeard, STEERED, SteeringRelay, steeringBeyond } from "./steering.ts";
 
 const STDERR_BYTES = 4000;
 const INTERRUPTED: Failure = { kind: "interrupted", message: "The attempt was interrupted." };
 
 /** How one attempt of an agent ended. */
-export type Turn = { record: Pick<Attempt, "session" | "usage"> } & (
+export type Turn = { record: Pick<Attempt, "session" | "usage" | "under_way"> } & (
   | { answer: string; whole_bytes?: number; denials: string[] }
   | { failure: Failure; resetsAt?: number }
 );
 
 /** Sees the open attempt to its end. Its whole output is on file, so it does not matter who started it. */
 export async function followTurn(work: AgentWork): Promise<Turn> {
-  const { folder } = work;
-  if (processState(folder) === "unstarted") return { record: {}, failure: INTERRUPTED };
+  if (processState(work.folder) === "unstarted") return { record: {}, failure: INTERRUPTED };
 
-  const name = work.job.agent ?? "";
   // The registration may be gone by now, and the output is that of the entry which ran.
-  const entry = work.job.attempts.at(-1)?.portfolio ?? name;
+  const entry = work.job.attempts.at(-1)?.portfolio ?? work.job.agent ?? "";
   const { adapter, price } = requireListedAgent(work.desk, entry, work.env, { ephemeral: true });
   const transcript = adapter.transcript();
+  const relay = new SteeringRelay(work, adapter, transcript);
+  const turn = await readTurn(work, adapter, transcript, relay);
+  return withSteering(work, { ...turn, record: withPrice(turn.record, price) }, relay);
+}
+
+/** Notes which of a person's words the turn heard. An answer that came before some of them is not the last. */
+function withSteering(work: AgentWork, turn: Turn, { hasReplied, known }: SteeringRelay): Turn {
+  const { session, usage } = turn.record;
+  const isSteered = "failure" in turn ? turn.failure === STEERED : steeringBeyond(work, known).length > 0;
+
+  if ("failure" in turn && !hasReplied) {
+    // The prompt may not have reached the session, so the next attempt starts from where this one did.
+    if (isSteered) return { ...turn, record: { usage } };
+    const heard = earlierSession(work.job, session?.id)?.heard;
+    return { ...turn, record: { usage, session: session && { ...session, heard } } };
+  }
+
+  noteHeard(work, known);
+  const record = { usage, session: session && { ...session, heard: known.length > 0 ? known : undefined } };
+  return isSteered ? { record: { ...record, under_way: true }, failure: STEERED } : { ...turn, record };
+}
+
+function earlierSession({ followup, attempts }: AgentJob, id: string | undefined): Session | undefined {
+  return [followup, ...attempts].findLast((each) => each?.session?.id === id)?.session;
+}
+
+async function readTurn(
+  work: AgentWork,
+  adapter: Adapter,
+  transcript: Transcript,
+  relay: SteeringRelay,
+): Promise<Turn> {
+  const { folder } = work;
   const ending = await followProcess(folder, {
     signal: work.signal,
     idleMs: adapter.streams ? readLimits(work.desk).idleMs : undefined,
     isFinished: () => transcript.finished,
     isBusy: () => transcript.usingTool,
     onSilence: (ms) => work.activity(`silent for ${prettyMs(ms, { compact: true })}`),
-    onLine: (line) => transcript.read(mask(line)),
+    onLine(line) {
+      transcript.read(mask(line));
+      relay.read(line);
+    },
+    mustStop: () => relay.mustStop(),
     onOverlong: (start) => transcript.miss?.(start),
     printsEvents: adapter.streams,
     onProgress: () => work.activity(transcript.activity ?? ""),
@@ -52,7 +88,7 @@ export async function followTurn(work: AgentWork): Promise<Turn> {
   // A flood is cut first, when its job ends.
   if (ending.how !== "flooded") maskOutput(folder);
 
-  const record = withPrice(recordOf(work, name, adapter, transcript), price);
+  const record = recordOf(work, work.job.agent ?? "", adapter, transcript);
   const cutShort = transcript.finished ? undefined : failureOf(ending, work.job);
   if (cutShort && cutShort.kind !== "stalled") return { record, failure: cutShort };
 
@@ -77,6 +113,8 @@ function failureOf(ending: Ending, job: AgentJob): Failure | undefined {
   switch (ending.how) {
     case "interrupted":
       return INTERRUPTED;
+    case "stopped":
+      return STEERED;
     case "timeout":
       return { kind: "timeout", message: `It did not finish within ${job.timeout ?? DEFAULT_TIMEOUT}.` };
     case "stalled":

@@ -84,6 +84,8 @@ export const SessionSchema = v.looseObject({
   id: v.string(),
   /** What the runtime last reported for the whole session, where it counts that way. */
   totals: v.optional(UsageSchema),
+  /** The ids of the `steering` that it holds. */
+  heard: v.optional(v.array(v.string())),
 });
 
 export const FailureSchema = v.looseObject({
@@ -103,6 +105,10 @@ export const AttemptSchema = v.looseObject({
   worker: text,
   started_at: v.string(),
   ended_at: text,
+  /** The ids of the `steering` that its agent had at the start, in its session or its prompt. */
+  given: v.optional(v.array(v.string())),
+  /** It gave way to a person's words after its model had replied, so its session needs only those. */
+  under_way: v.optional(v.boolean()),
   session: v.optional(SessionSchema),
   usage: v.optional(UsageSchema),
   failure: v.optional(FailureSchema),

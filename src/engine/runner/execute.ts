@@ -1,3 +1,5 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { now } from "../../base/names.ts";
 import { Refusal, unlessSystemError } from "../../base/refusal.ts";
 import { endProcess } from "../../process/follow.ts";
@@ -5,6 +7,7 @@ import { readGrants } from "../../process/sandbox/grants.ts";
 import { findSandboxFault, noSandbox } from "../../process/sandbox/probe.ts";
 import { maskOutput, trimOutput } from "../../process/trim.ts";
 import { actionOf, requireValid } from "../action.ts";
+import { ATTACHMENTS_FOLDER } from "../agent-jobs/attachments.ts";
 import { LONG_PROMPT_FILE } from "../agent-jobs/prompt.ts";
 import { watchingForChanges } from "../programs/unconfined.ts";
 import { isPassedOn } from "../records/answers.ts";
@@ -35,6 +38,7 @@ function trimAttempts(work: Work): void {
         continue;
       }
 
+      rmSync(join(folder, ATTACHMENTS_FOLDER), { recursive: true, force: true });
       const isTheAnswer = needsWhole && index === attempts.length - 1;
       trimOutput(folder, isTheAnswer ? ["stderr"] : ["stdout", "stderr"]);
       if (state === "done") trimOutput(folder, ["input", LONG_PROMPT_FILE], LARGEST_PROMPT_BYTES);

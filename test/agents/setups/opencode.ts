@@ -4,7 +4,7 @@ import { installed, type Setup } from "../setup.ts";
 const provider = (url: string) => ({
   npm: "@ai-sdk/openai-compatible",
   options: { baseURL: `${url}/v1`, apiKey: "made-up-key" },
-  models: { model: {} },
+  models: { model: { modalities: { input: ["text", "image"], output: ["text"] } } },
 });
 
 // OpenCode downloads its plugin package unless its config folder shows that as installed.

@@ -5,7 +5,7 @@ const provider = (url: string) => ({
   baseUrl: `${url}/v1`,
   api: "openai-completions",
   apiKey: "made-up-key",
-  models: [{ id: "model", contextWindow: 2_000_000 }],
+  models: [{ id: "model", contextWindow: 2_000_000, input: ["text", "image"] }],
 });
 
 export const setup: Setup = {

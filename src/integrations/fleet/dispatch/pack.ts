@@ -5,6 +5,7 @@ import { requireAgent } from "../../../engine/agent-jobs/agents.ts";
 import { failingDecisions } from "../../../engine/agent-jobs/answer.ts";
 import { assignmentOf, requireFitForJob } from "../../../engine/agent-jobs/assignment.ts";
 import { promptWithoutDesk, writeOut } from "../../../engine/agent-jobs/prompt.ts";
+import { noteHeard, steeringBeyond, steeringText } from "../../../engine/agent-jobs/steering.ts";
 import { isAgentJob } from "../../../engine/records/agent-job.ts";
 import { isJobOf, type JobRecord, type Place } from "../../../engine/records/job-schema.ts";
 import { requireSite } from "../../../engine/records/run.ts";
@@ -74,7 +75,24 @@ async function agentsPart(work: AgentWork): Promise<Partial<JobRecord>> {
   const { name, portfolio, registration } = agentNamed(job.agent);
   await requireFitForJob(desk, registration, job);
 
+  if (job.attachments?.length) {
+    throw new Refusal(
+      "attachments",
+      `${job.name} has attachments, which do not travel to a fleet's workers.`,
+      {
+        hint: "Run it without --queue, or commit the files and name them in the goal.",
+      },
+    );
+  }
+
   const assignment = assignmentOf(job, name, registration);
+  // A worker hears only what is said by now. Later words wait for the driver's next turn.
+  const words = steeringBeyond(work);
+  const prompt = [...(await promptWithoutDesk(work, name, assignment)), steeringText(words) ?? []].flat();
+  noteHeard(
+    work,
+    words.map(({ id }) => id),
+  );
   return {
     agent: portfolio,
     // A registered agent's limits would not reach the worker.
@@ -85,7 +103,7 @@ async function agentsPart(work: AgentWork): Promise<Partial<JobRecord>> {
     model: assignment.model,
     effort: assignment.effort,
     fail_on: failingDecisions(job),
-    prompt: await promptWithoutDesk(work, name, assignment),
+    prompt,
   };
 }
 
