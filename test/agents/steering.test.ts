@@ -28,18 +28,30 @@ async function waitingDriver(runtime, next) {
   const runner = world.start(RUN);
   await world.waitFor(() => model.exchanges.length > 0, "the model's call");
   const price = await world.waitFor(() => filesNamed(world, "price.txt")[0], "the command to start");
-  return { world, repository, model, runner, go: () => world.write({ [price.replace("price.txt", "go")]: "" }) };
+  return {
+    world,
+    repository,
+    model,
+    runner,
+    go: () => world.write({ [price.replace("price.txt", "go")]: "" }),
+  };
 }
 
 describe.each(["claude", "pi"])("%s", (runtime) => {
   test("hears a person in mid-turn, once, though its runner is killed", async () => {
     const { world, model, runner, go } = await waitingDriver(runtime, () => ({ say: "Done." }));
     const id = await steer(world, WORDS);
-    const file = await world.waitFor(() => filesNamed(world, "steering.json")[0], "the words to be passed on");
+    const file = await world.waitFor(
+      () => filesNamed(world, "steering.json")[0],
+      "the words to be passed on",
+    );
     runner.child.kill("SIGKILL");
     await runner.finished;
     go();
-    await world.waitFor(() => world.exists(file.replace("steering.json", "ending")), "the agent to end by itself");
+    await world.waitFor(
+      () => world.exists(file.replace("steering.json", "ending")),
+      "the agent to end by itself",
+    );
 
     const [{ root }] = await jobsOf(world, "implement");
     const resumed = await world.cli(["resume", root, "--json"]);
@@ -55,41 +67,51 @@ describe.each(["claude", "pi"])("%s", (runtime) => {
 describe.each(["claude", "codex"])("%s", (runtime) => {
   const cannotRun = runtime === "codex" && !canConfine && !codexSandboxStarts();
 
-  test.skipIf(cannotRun)("is stopped in a long command and resumed, and hears what is said as it ends", async () => {
-    const ids = [];
-    const { world, repository, model, runner } = await waitingDriver(runtime, async (conversation, world) => {
-      if (timesIn(conversation, WORDS) > 0 && ids.length === 1) ids.push(await steer(world, LATE_WORDS));
-      return { say: timesIn(conversation, LATE_WORDS) > 0 ? "Rounded." : "Done." };
-    });
-    ids.push(await steer(world, WORDS));
+  test.skipIf(cannotRun)(
+    "is stopped in a long command and resumed, and hears what is said as it ends",
+    async () => {
+      const ids = [];
+      const { world, repository, model, runner } = await waitingDriver(
+        runtime,
+        async (conversation, world) => {
+          if (timesIn(conversation, WORDS) > 0 && ids.length === 1) ids.push(await steer(world, LATE_WORDS));
+          return { say: timesIn(conversation, LATE_WORDS) > 0 ? "Rounded." : "Done." };
+        },
+      );
+      ids.push(await steer(world, WORDS));
 
-    const run = await runner.finished;
-    expect(run.json, run.stderr).toMatchObject({ outcome: "ready", rounds: 1 });
-    expect(repository.git("diff", "--name-only", "main", run.json.commit)).toBe("price.txt");
+      const run = await runner.finished;
+      expect(run.json, run.stderr).toMatchObject({ outcome: "ready", rounds: 1 });
+      expect(repository.git("diff", "--name-only", "main", run.json.commit)).toBe("price.txt");
 
-    const [job, another] = await jobsOf(world, "implement");
-    expect([job.heard, job.result.answer, another]).toEqual([ids, "Rounded.", undefined]);
-    expect(new Set(failures(job))).toEqual(new Set(["steered", undefined]));
-    expect(new Set(job.attempts.map(({ session }) => session.id)).size).toBe(1);
+      const [job, another] = await jobsOf(world, "implement");
+      expect([job.heard, job.result.answer, another]).toEqual([ids, "Rounded.", undefined]);
+      expect(new Set(failures(job))).toEqual(new Set(["steered", undefined]));
+      expect(new Set(job.attempts.map(({ session }) => session.id)).size).toBe(1);
 
-    const last = model.exchanges.at(-1).conversation;
-    expect([WORDS, LATE_WORDS].map((words) => timesIn(last, words))).toEqual([1, 1]);
-    expect(timesIn(last, "Add the price")).toBe(timesIn(model.exchanges[0].conversation, "Add the price"));
-    const counted = job.attempts.reduce((sum, { usage }) => sum + (usage?.input_tokens ?? 0), 0);
-    expect(counted).toBe(model.exchanges.length * TOKENS.input);
-    expect(world.processes()).toEqual([]);
-  });
+      const last = model.exchanges.at(-1).conversation;
+      expect([WORDS, LATE_WORDS].map((words) => timesIn(last, words))).toEqual([1, 1]);
+      expect(timesIn(last, "Add the price")).toBe(timesIn(model.exchanges[0].conversation, "Add the price"));
+      const counted = job.attempts.reduce((sum, { usage }) => sum + (usage?.input_tokens ?? 0), 0);
+      expect(counted).toBe(model.exchanges.length * TOKENS.input);
+      expect(world.processes()).toEqual([]);
+    },
+  );
 });
 
 test("a command starts again with all the words, however often, and with what was said while no runner lived", async () => {
   const { world, repository } = shop();
-  const agent = 'cat > prompt.txt\necho "$DESKMOOT_ATTEMPT" >> attempts.txt\ngrep -q "Word 4" prompt.txt || sleep 600\necho Done.\n';
+  const agent =
+    'cat > prompt.txt\necho "$DESKMOOT_ATTEMPT" >> attempts.txt\ngrep -q "Word 4" prompt.txt || sleep 600\necho Done.\n';
   world.write({
     "agent.sh": agent,
     [`${world.desk}/models.yaml`]: `models: [{ id: own, runtime: command, executable: sh, args: [${world.root}/agent.sh] }]`,
   });
   const started = (number) =>
-    world.waitFor(() => filesNamed(world, "attempts.txt").some((file) => world.read(file).includes(number)), `attempt ${number}`);
+    world.waitFor(
+      () => filesNamed(world, "attempts.txt").some((file) => world.read(file).includes(number)),
+      `attempt ${number}`,
+    );
 
   const runner = world.start(RUN);
   for (const number of [1, 2, 3]) {

@@ -22,10 +22,10 @@ import type { Workspace } from "../workspaces/workspace.ts";
 import type { Try } from "./admission.ts";
 import { requireAgent } from "./agents.ts";
 import { assignmentOf, caveatsOf, requireFitForJob } from "./assignment.ts";
-import { composePrompt, handOver, needsOnlyWords } from "./prompt.ts";
-import { requireMinimumVersion } from "./versions.ts";
 import { copyAttachments, requireAttachments } from "./attachments.ts";
+import { composePrompt, handOver, needsOnlyWords } from "./prompt.ts";
 import { noteGiven, steeringBeyond, steeringFile } from "./steering.ts";
+import { requireMinimumVersion } from "./versions.ts";
 
 const SANDBOX_LIMITS = `## Your sandbox
 
