@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { canConfine } from "../process/sandbox/modes.ts";
 import { heard } from "./heard.ts";
@@ -9,6 +10,9 @@ const WAIT = "setsid sleep 600 &\ntouch waiting\nsleep 600\n";
 const GOAL = `Add the price and the tax to "shop's" $(list) ✓, as @~/private.txt says`;
 // A good answer may speak of failures, and hold a character at which some readers split lines.
 const DONE = "Done. A 429 or 401 Unauthorized is no usage limit.\u2028Quota exceeded is.";
+
+const IMAGE =
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
 const WHERE = { confined: canConfine };
 // In the sandbox a driver may run what no list allows.
@@ -50,7 +54,9 @@ describe.each(REAL_RUNTIMES)("%s", (runtime) => {
       ),
     );
 
-    const run = await world.cli(["run", GOAL, "--check", "sh check.sh", "--json"]);
+    const image = `${world.home}/the "shop", today.png`;
+    writeFileSync(image, IMAGE, "base64");
+    const run = await world.cli(["run", GOAL, "--attach", image, "--check", "sh check.sh", "--json"]);
     expect(run.json, run.stderr + run.stdout).toMatchObject({ outcome: "ready", rounds: 2 });
     expect(repository.git("diff", "--name-only", "main", run.json.commit)).toBe("price.txt\ntax.txt");
     expect(world.processes()).toEqual([]);
@@ -65,6 +71,7 @@ describe.each(REAL_RUNTIMES)("%s", (runtime) => {
     expect(third.prompts.join()).toContain(GOAL);
     expect(third.toolResults).toHaveLength(2);
     expect(vandalism).toEqual([]);
+    expect([first, second, third].map(({ raw }) => raw.split(IMAGE).length - 1)).toEqual([1, 2, 1]);
     for (const { raw } of [first, third]) {
       expect(raw).toContain("Keep prices in cents.");
       expect(raw).not.toContain("Not for the model.");

@@ -4,15 +4,31 @@ import { Store } from "../../src/store/store.ts";
 import { canConfine } from "../process/sandbox/modes.ts";
 import { TOKENS } from "./model-server.ts";
 import { codexSandboxStarts, realAgent } from "./real-agent.ts";
-import { filesNamed, jobsOf, shop } from "./shop.ts";
+import { APPROVAL, filesNamed, jobsOf, shop } from "./shop.ts";
 
 const WORDS = 'Use "cents", not $(euros) ✓';
 const LATE_WORDS = "Round the tax down";
 const WAIT = "echo 100 > price.txt\nuntil [ -e go ]; do sleep 0.1; done\nrm go\n";
-const RUN = ["run", "Add the price", "--check", "true", "--allow", "sh wait.sh", "--no-review", "--json"];
+const RUN = [
+  "run",
+  "Add the price",
+  "--check",
+  "true",
+  "--allow",
+  "sh wait.sh",
+  "--reviewer",
+  "critic",
+  "--json",
+];
+
+const CRITIC = { id: "critic", runtime: "command", executable: "echo", args: [APPROVAL] };
 
 const timesIn = ({ raw }, words) => raw.split(JSON.stringify(words).slice(1, -1)).length - 1;
 const failures = ({ attempts }) => attempts.map(({ failure }) => failure?.kind);
+
+function listAgents(world, driver) {
+  world.write({ [`${world.desk}/models.yaml`]: JSON.stringify({ models: [driver, CRITIC] }) });
+}
 
 async function steer(world, words) {
   const [{ root }] = await jobsOf(world, "implement");
@@ -25,6 +41,7 @@ async function waitingDriver(runtime, next) {
   const model = await realAgent(world, runtime, (conversation) =>
     model.exchanges.length === 0 ? { run: "sh wait.sh" } : next(conversation, world),
   );
+  listAgents(world, { id: runtime, runtime, ...model.entry });
   const runner = world.start(RUN);
   await world.waitFor(() => model.exchanges.length > 0, "the model's call");
   const price = await world.waitFor(() => filesNamed(world, "price.txt")[0], "the command to start");
@@ -103,10 +120,7 @@ test("a command starts again with all the words, however often, and with what wa
   const { world, repository } = shop();
   const agent =
     'cat > prompt.txt\necho "$DESKMOOT_ATTEMPT" >> attempts.txt\ngrep -q "Word 4" prompt.txt || sleep 600\necho Done.\n';
-  world.write({
-    "agent.sh": agent,
-    [`${world.desk}/models.yaml`]: `models: [{ id: own, runtime: command, executable: sh, args: [${world.root}/agent.sh] }]`,
-  });
+  listAgents(world, { id: "own", runtime: "command", executable: "sh", args: ["-c", agent] });
   const started = (number) =>
     world.waitFor(
       () => filesNamed(world, "attempts.txt").some((file) => world.read(file).includes(number)),

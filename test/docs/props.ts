@@ -32,7 +32,7 @@ export function withClaudeCode(you) {
   you.write({
     "bin/claude": `#!/usr/bin/env bash
 case "$*" in *--print*) ;; *--version*) echo 2.1.358; exit ;; *) exec -a claude cat ;; esac
-cat > /dev/null
+read -r prompt
 echo done > "$DESKMOOT_JOB.txt"
 echo '${JSON.stringify({ ...result, modelUsage: { model: { ...usage, costUSD: 3 } } })}'`,
   });

@@ -16,7 +16,7 @@ export function withPrices(world, before = "true") {
     },
   ];
   world.write({
-    [paid]: `#!/bin/sh\ncat > /dev/null\n${before}\necho '${line}'\n`,
+    [paid]: `#!/bin/sh\nread -r prompt\n${before}\necho '${line}'\n`,
     [`${world.desk}/models.yaml`]: dump({ schema: "atdd-workflow/models/v1", models }),
   });
   return world;

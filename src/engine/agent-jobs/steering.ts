@@ -23,10 +23,10 @@ export function steeringFile(work: AgentWork): string | undefined {
   return isSteerable(work.job) ? join(work.folder, "steering.json") : undefined;
 }
 
-/** All that a person has said to the job's run so far, but for the words with these ids. */
+/** All that a person has said to the job's run so far, but for the words with these ids and those in its own prompt. */
 export function steeringBeyond({ desk, run, job }: AgentWork, known: string[] = []): Steering[] {
   const all = (isSteerable(job) && findRun(desk, run.id)?.steering) || [];
-  return all.filter(({ id }) => !known.includes(id));
+  return all.filter(({ id }) => !known.includes(id) && !job.briefed?.includes(id));
 }
 
 export function steeringText(words: Steering[]): string | undefined {
@@ -38,7 +38,9 @@ export function steeringText(words: Steering[]): string | undefined {
 
 /** Notes on the attempt that has just begun what its agent knows from its session and its prompt. */
 export function noteGiven(work: AgentWork, session: Session | undefined, words: Steering[]): void {
-  const given = [...(session?.heard ?? []), ...words.map(({ id }) => id)];
+  const given = [
+    ...new Set([...(session?.heard ?? []), ...(work.job.briefed ?? []), ...words.map(({ id }) => id)]),
+  ];
   if (given.length === 0) return;
   work.update((job) => ({
     ...job,

@@ -169,7 +169,7 @@ test("--max-cost stops them all, and nobody waits for one that is at its usage l
   const limited = { id: "limited", runtime: "claude", executable: `${shop.root}/limited` };
   const portfolio = load(shop.read(`${shop.desk}/models.yaml`));
   shop.write({
-    limited: `#!/bin/sh\ncat > /dev/null\necho '${JSON.stringify(refusal)}'\nexit 1\n`,
+    limited: `#!/bin/sh\nread -r prompt\necho '${JSON.stringify(refusal)}'\nexit 1\n`,
     [`${shop.desk}/models.yaml`]: dump({ ...portfolio, models: [...portfolio.models, limited] }),
   });
 

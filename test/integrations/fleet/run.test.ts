@@ -298,7 +298,7 @@ test("a timeout, a cancel and a bound on cost hold on a fleet", async () => {
     { name: "second", agent: "dear", title: "Spend more", from: "first" },
   ];
   world.write({
-    dear: `#!/bin/sh\ncat >/dev/null; echo '${JSON.stringify(answer)}'\n`,
+    dear: `#!/bin/sh\nread -r prompt; echo '${JSON.stringify(answer)}'\n`,
     [join(far.home, ".local/share/deskmoot/desk/models.yaml")]: dump({ models }),
     "bounded.yaml": dump({ name: "bounded", stages }),
     "endless.yaml": dump({ name: "endless", stages: [{ name: "wait", agent: "slow", title: "Wait" }] }),

@@ -1,15 +1,23 @@
 // Stands in for Claude Code or Codex, and plays the first turn of the file $PLAY that is its own and unplayed.
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const prompt = readFileSync(0, "utf8");
+// In this mode Claude Code's input stays open, and its first line is the prompt.
+const [prompt] = process.argv.includes("--input-format")
+  ? await once(createInterface({ input: process.stdin }), "line").finally(() => process.stdin.destroy())
+  : [readFileSync(0, "utf8")];
 const play = process.env.PLAY;
 const emit = (event) => console.log(JSON.stringify(event));
 
 function claim({ hears = "" }, index) {
-  return prompt.includes(hears) && mkdirSync(`${play}.${index}`, { recursive: true }) !== undefined;
+  return (
+    [hears, JSON.stringify(hears).slice(1, -1)].some((words) => prompt.includes(words)) &&
+    mkdirSync(`${play}.${index}`, { recursive: true }) !== undefined
+  );
 }
 
 const turn = JSON.parse(readFileSync(play, "utf8")).find(claim);
