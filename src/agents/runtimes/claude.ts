@@ -115,7 +115,7 @@ const Event = v.variant("type", [
 ]);
 
 const TYPES =
-  /^(?:system|assistant|user|result|rate_limit_event|stream_event|tool_progress|tool_use_summary)$/;
+  /^(?:system|assistant|user|result|rate_limit_event|stream_event|tool_progress|tool_use_summary|command_lifecycle)$/;
 
 const claudeNarrator = narrator(TYPES, Event, (event) => {
   switch (event.type) {
