@@ -15,6 +15,10 @@ export interface View {
   green: Paint;
   yellow: Paint;
   cyan: Paint;
+  /** Makes the commands in a hint fit to be pasted. Only Deskmoot's own words go through it. */
+  hint: Paint;
+  /** A hint that is a command, in its colour. */
+  command: Paint;
   columns: typeof columns;
   oneLine: typeof oneLine;
   /** `340ms`, `4.2s`, `3m 7s`. */
@@ -27,7 +31,10 @@ function inColour(on: number, off: number): Paint {
 }
 
 /** Where it is known that no colour will show, leaving it out spares a long list much work. */
-export function createView(width: number = Number.POSITIVE_INFINITY, { colour = true } = {}): View {
+export function createView(
+  width: number = Number.POSITIVE_INFINITY,
+  { colour = true, hint = (text: string): string => text } = {},
+): View {
   const paint: typeof inColour = colour ? inColour : () => (text) => text;
   return {
     width,
@@ -37,6 +44,8 @@ export function createView(width: number = Number.POSITIVE_INFINITY, { colour = 
     green: paint(32, 39),
     yellow: paint(33, 39),
     cyan: paint(36, 39),
+    hint,
+    command: (text) => paint(36, 39)(hint(text)),
     columns,
     oneLine,
     duration: (milliseconds) =>
@@ -70,7 +79,7 @@ export function facts(values: Record<string, string | null | undefined>, view: V
 
 /** The closing line of a summary, if there is a next step. */
 export function nextLine(hint: string | undefined, view: View): string | undefined {
-  return hint && `${view.bold("next:")} ${hint.replaceAll("\n", "\n      ")}`;
+  return hint && `${view.bold("next:")} ${view.hint(hint).replaceAll("\n", "\n      ")}`;
 }
 
 export function paintState(state: string, view: View): string {

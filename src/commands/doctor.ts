@@ -36,7 +36,7 @@ export default defineCommand({
 
 function rowsOf({ level, message, remedy }: Finding, view: View): string[][] {
   const paint = { ok: view.green, warning: view.yellow, fault: view.red }[level];
-  return [[paint(level), message], ...(remedy?.split("\n") ?? []).map((line) => ["", view.cyan(line)])];
+  return [[paint(level), message], ...(remedy?.split("\n") ?? []).map((line) => ["", view.command(line)])];
 }
 
 function tally(findings: Finding[], level: Finding["level"]): string {

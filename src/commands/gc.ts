@@ -1,11 +1,12 @@
 import { plural } from "../base/wording.ts";
-import { applySweep, planSweep, previewOf, type Swept } from "../features/gc/sweep.ts";
+import { totalBytes } from "../features/gc/holdings.ts";
+import { applySweep, planSweep, previewSweep, type Swept } from "../features/gc/sweep.ts";
 import { defineCommand, EXIT } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 
 export default defineCommand({
   input: {
-    dryRun: field.flag("Say what would go, and remove nothing"),
+    dryRun: field.flag("Say what would go and what stays, with its size and the reason; remove nothing"),
     olderThan: field.duration("The age from which the logs of ended runs and unused package caches go", {
       default: "7d",
     }),
@@ -17,22 +18,39 @@ export default defineCommand({
     const { env, signal, warn, registry } = context;
 
     const desk = await context.desk({ orEmpty: true });
-    const plan = await planSweep({ desk, env, signal, warn, registry }, olderThan);
-    return dryRun ? plan.map(previewOf) : applySweep(plan, signal);
+    const sweep = { desk, env, signal, warn, registry };
+    return dryRun ? previewSweep(sweep, olderThan) : applySweep(await planSweep(sweep, olderThan), signal);
   },
-  text(swept, view) {
+  text(swept, view, { dryRun }) {
     if (swept.length === 0) return "Nothing to clear.";
 
     const isSummed = ({ kind, reason }: Swept): boolean => kind === "logs" && !reason;
-    const rows = swept
-      .filter((each) => !isSummed(each))
-      .map(({ outcome, kind, name, reason }) => [outcome, kind, reason ? `${name}: ${reason}` : name]);
-
     const logs = swept.filter(isSummed);
-    const megabytes = logs.reduce((sum, { bytes = 0 }) => sum + bytes, 0) / 1024 ** 2;
-    if (logs[0])
-      rows.push([logs[0].outcome, "logs", `of ${plural(logs.length, "run")}, ${megabytes.toFixed(1)} MB`]);
-    return view.columns(rows);
+    const summed = logs
+      .slice(0, 1)
+      .map((first) => ({ ...first, name: `of ${plural(logs.length, "run")}`, bytes: totalBytes(logs) }));
+    const things = [...swept.filter((each) => !isSummed(each)), ...summed];
+    if (!dryRun) return view.columns(things.map((each) => [each.outcome, each.kind, removalText(each)]));
+
+    const going = things.filter(({ outcome }) => outcome === "removable");
+    const kept = things.filter(({ outcome }) => outcome === "kept");
+    const rows = [...going, ...kept].map(({ outcome, kind, name, reason, bytes }) => [
+      outcome,
+      kind,
+      bytes === undefined ? "" : size(bytes),
+      reason ? `${name}: ${reason}` : name,
+    ]);
+    return `${view.columns(rows)}\n\n${size(totalBytes(going))} would go, and ${size(totalBytes(kept))} stays.`;
   },
   exitStatus: (swept) => (swept.some(({ outcome }) => outcome === "failed") ? EXIT.failed : EXIT.done),
 });
+
+function removalText({ name, reason, bytes }: Swept): string {
+  if (reason) return `${name}: ${reason}`;
+  return bytes === undefined ? name : `${name}, ${size(bytes)}`;
+}
+
+function size(bytes: number): string {
+  if (bytes < 1024 ** 2) return `${Math.ceil(bytes / 1024)} KB`;
+  return bytes < 1024 ** 3 ? `${(bytes / 1024 ** 2).toFixed(1)} MB` : `${(bytes / 1024 ** 3).toFixed(1)} GB`;
+}

@@ -25,7 +25,7 @@ export default defineCommand({
       rows,
       section("Assumptions", bullets(assumptions), view),
       section("Questions", bullets(questions), view),
-      `Edit ${file}, then: ${hint}`,
+      `Edit ${file}, then: ${view.hint(hint)}`,
     ]);
   },
 });

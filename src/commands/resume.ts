@@ -9,7 +9,7 @@ import { sendOwedEvents } from "../engine/runs/notify.ts";
 import { takeOverRun } from "../engine/runs/take-over.ts";
 import type { BacklogRow } from "../features/backlog/report.ts";
 import { backlogTable } from "../features/backlog/table.ts";
-import { onlyRun, runNamed } from "../features/resume/find-run.ts";
+import { fullName, onlyRun, runNamed } from "../features/resume/find-run.ts";
 import {
   type ResumedReport,
   type ResumeRequest,
@@ -32,7 +32,9 @@ const APPLIES_TO = {
 
 export default defineCommand({
   input: {
-    run: field.optionalPositional("A run, a job, a workflow's label or <project>/<task>"),
+    run: field.optionalPositional(
+      "A run, a job, a workflow's label or a task; in a task's worktree, that task",
+    ),
     verb: field.optionalPositional("retry, continue, abort or answer; it may be left out"),
     instructions: field.longText("The answer, or instructions for the next try", { positional: true }),
     maxCost: field.dollars("A new bound on the run's whole cost"),
@@ -41,7 +43,7 @@ export default defineCommand({
     takeOver: field.flag("Go on here with the run of a machine that is gone"),
   },
   details:
-    "Alone, it finishes all work on this machine whose runner was interrupted or killed. A verb with no run before it goes to the only run that it fits. A plan is approved by continue, and revised after an answer. Continuing a paused workflow approves the stages that wait for it; retry does not. Aborting a paused delegation tree gives its coordinator one last turn.",
+    "Alone, it finishes all work on this machine whose runner was interrupted or killed. A verb with no run before it goes to the only run that it fits. A plan is approved by continue, and revised after an answer. Continuing a paused workflow approves the stages that wait for it; retry does not. Aborting a paused delegation tree gives the agent that leads it one last turn.",
   examples: [
     "deskmoot resume",
     'deskmoot resume run-4f1c2ab9 answer "Keep the old name"',
@@ -52,10 +54,14 @@ export default defineCommand({
       const desk = await context.desk({ orEmpty: true });
       await sendOwedEvents(context, desk);
       if (takeOver && (run === undefined || isVerb(run))) throw new UsageError("Name the run to take over.");
-      if (run === undefined && maxCost === undefined) return resumeInterrupted(context, desk, detach);
 
       const words = [run, word, instructions].filter((each) => each !== undefined);
-      const name = isVerb(run) && !isVerb(word) ? undefined : words.shift();
+      const typed = run === undefined || (isVerb(run) && !isVerb(word)) ? undefined : words.shift();
+      const name = await fullName(desk, typed, context);
+      if (name === undefined && run === undefined && maxCost === undefined) {
+        return resumeInterrupted(context, desk, detach);
+      }
+
       const request = { ...verbAndTextIn(words), maxCost, detach };
       const likelyVerb = request.verb ?? (maxCost === undefined ? "continue" : "retry");
       const named = name === undefined ? onlyRun(desk, APPLIES_TO[likelyVerb]) : runNamed(desk, name);
@@ -75,7 +81,7 @@ export default defineCommand({
     const tables = [...byBacklog.values()].map((tasks) => backlogTable(tasks, view));
     return (
       sections([...summaries, ...tables]) ||
-      "Nothing was interrupted. For paused and failed runs, see deskmoot status."
+      view.hint("Nothing was interrupted. For paused and failed runs, see deskmoot status.")
     );
   },
   exitStatus: (output) => runsExitStatus([output].flat()),

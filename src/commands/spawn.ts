@@ -17,6 +17,7 @@ export default defineCommand({
     role: field.positional("main, coordinator, driver, or another role of the project"),
     name: field.positional("What stands for {name} in the role"),
     task: field.text("Start a driver at the head of this task's coordinator, and assign the task", {
+      byTask: "id",
       placeholder: "ID",
     }),
     worktree: field.text("The worktree, in place of the role's", { placeholder: "FOLDER" }),

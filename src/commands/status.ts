@@ -12,7 +12,7 @@ To see which agents can work here:
   deskmoot doctor`;
 
 export default defineCommand({
-  input: { all: field.flag("Cut no list short, and add every project, seat, task and thread") },
+  input: { all: field.flag("Cut no list short, and add all that is on file") },
   examples: ["deskmoot status", "deskmoot status --all", "deskmoot status --json"],
   details:
     "First what needs attention, each with the command that takes it further: stopped runs, branches ready " +
@@ -28,7 +28,7 @@ export default defineCommand({
   text(status, view, { all }) {
     const { attention, counts, records } = status;
     const hasRecords = counts.runs + counts.projects + Object.keys(counts.tasks).length > 0;
-    if (attention.length === 0 && !hasRecords) return FIRST_STEPS;
+    if (attention.length === 0 && !hasRecords) return view.hint(FIRST_STEPS);
 
     const projects = records?.projects.map(({ project, repository }) => [project, repository ?? ""]) ?? [];
     return sections([
@@ -38,7 +38,7 @@ export default defineCommand({
       seatsSection(records?.seats ?? [], view),
       tasksSection("Tasks", records?.tasks ?? [], view),
       threadsSection(records?.threads ?? [], view),
-      `${countsText(counts)} Projects: ${counts.projects}.`,
+      `${view.hint(countsText(counts))} Projects: ${counts.projects}.`,
     ]);
   },
 });

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
 import { findRoute, tokenize } from "../../src/apps/cli/arguments.ts";
 import { COMMANDS } from "../../src/apps/cli/commands.ts";
@@ -5,6 +7,7 @@ import { assignTokens, readInput } from "../../src/apps/cli/input.ts";
 import { UsageError } from "../../src/base/refusal.ts";
 import { describeFailure } from "../../src/commands/call/command.ts";
 import { openCallersDesk } from "../../src/commands/call/open-desk.ts";
+import { resolveTaskNames } from "../../src/commands/call/task-names.ts";
 import { registry } from "../../src/registry.ts";
 import { wordsOf } from "./world.ts";
 
@@ -33,16 +36,19 @@ export function inProcess(world, { cwd = world.home, onProgress = (_key, _step) 
     selfCommand: [process.execPath, world.program()],
   };
 
+  const isProject = (word) => existsSync(join(world.desk, "work", word));
+
   return async function call(line) {
     const { entry, argv } = findRoute(COMMANDS, wordsOf(line));
     if (!entry) throw new Error(`No command answers to: ${line}`);
 
     const { default: command } = await entry.load();
     try {
-      const { typed, surplus } = assignTokens(tokenize(argv, command.input), command.input);
+      const { typed, surplus } = assignTokens(tokenize(argv, command.input), command.input, isProject);
       if (surplus.length > 0) throw new UsageError(`The command has no use for: ${surplus}`);
 
       const input = await readInput(command.input, typed, world.env);
+      await resolveTaskNames(entry.name, command.input, input, context);
       const output = command.run
         ? await command.run(input, context)
         : await allOf(command.stream(input, context));

@@ -21,8 +21,7 @@ const LONG_FLAG_WITH_ONE_DASH = /^-[a-z][\w-]+$/i;
 
 /** How messages and help name a field. */
 export function labelOf(name: string, declared: Field): string {
-  if (!declared.positional) return `--${name}`;
-  return declared.kind === "task" ? "<project> <task>" : `<${name}>`;
+  return declared.positional ? `<${name}>` : `--${name}`;
 }
 
 /** The flags that `fields` accept, by name. Long text brings a second one, for its file. */

@@ -1,13 +1,16 @@
 import { version } from "../../../package.json";
 import { UsageError } from "../../base/refusal.ts";
 import { safeText } from "../../base/safe-text.ts";
-import { createView } from "../../base/view.ts";
+import { createView, type View } from "../../base/view.ts";
 import { admit } from "../../commands/call/admit.ts";
 import { type Command, describeFailure, EXIT, failureText } from "../../commands/call/command.ts";
-import type { InputFields } from "../../commands/call/fields.ts";
+import { type InputFields, namesTask } from "../../commands/call/fields.ts";
 import type { Entry } from "../../commands/table.ts";
+import { locateDesk } from "../../desk/locate.ts";
 import type { Context } from "../../engine/context.ts";
+import { Store } from "../../store/store.ts";
 import { type CommandRoute, findRoute, hasFlag, isGlobal, tokenize, typedCommand } from "./arguments.ts";
+import { withRoot } from "./hints.ts";
 import { assignTokens, readInput, textFilesOf } from "./input.ts";
 import { Terminal } from "./terminal.ts";
 import {
@@ -34,6 +37,7 @@ export async function runProgram(table: Entry[], argv: string[]): Promise<never>
 
 class Invocation {
   #json = false;
+  #hint: View["hint"] = (text) => text;
 
   constructor(
     private readonly table: Entry[],
@@ -50,25 +54,36 @@ class Invocation {
 
     const stranger = tokens.find((token) => token.kind === "word" || !isGlobal(token));
     if (!command && stranger?.kind === "word") throw unknownCommand(this.table, name, stranger.text);
-    if (hasFlag(tokens, "help") || asksForHelp(argv, fields)) return this.#showHelp();
+    if (hasFlag(tokens, "help") || asksForHelp(argv, fields)) return this.#showHelp(hasFlag(tokens, "all"));
     if (hasFlag(tokens, "version")) return this.#show({ version }, version);
     if (!command && stranger?.kind === "flag") throw optionTooEarly(this.table, name, stranger);
 
     refuseReplacedOption(name, tokens);
-    const { typed, surplus } = assignTokens(tokens, fields);
+    const { typed, surplus } = assignTokens(tokens, fields, isProject);
     if (!command && name === "") return this.#showHelp();
     if (!command) throw incompleteName(this.table, name);
     if (surplus[0] !== undefined) throw spareWord(this.table, name, surplus[0], fields);
 
     const [root] = typed.get("root") ?? [];
     if (root === "") throw new UsageError("--root is empty.", { hint: "Name the Desk's folder." });
+    if (root !== undefined) this.#hint = withRoot(this.table, root);
 
     const input = await readInput(fields, typed, process.env);
     const textFiles = textFilesOf(fields, typed);
-    const context = Object.assign(this.terminal.context(root), { textFiles });
+    const { reporter } = this.terminal;
+    const hint = this.#hint;
+    const context = Object.assign(this.terminal.context(root), {
+      textFiles,
+      note: (text: string) => reporter.note(hint(text)),
+      warn: (text: string) => reporter.warn(hint(text)),
+    });
     if (FRUGAL_COMMANDS.includes(name)) keepHeapSmall();
-    const admitted = await admit(name, command, input, context);
-    return perform({ command: admitted, input, context, json: this.#json }, this.terminal);
+    const admitted = await admit(name, command, input, context, async () => {
+      if (!Object.values(fields).some(namesTask)) return;
+      const { resolveTaskNames } = await import("../../commands/call/task-names.ts");
+      await resolveTaskNames(name, fields, input, context);
+    });
+    return perform({ command: admitted, input, context, json: this.#json, hint }, this.terminal);
   }
 
   fail(thrown: unknown): number {
@@ -77,13 +92,13 @@ class Invocation {
 
     reporter.makeRoom();
     if (this.#json && !stdout.closed) stdout.json({ error: failure.error }, { oneLine: true });
-    else reporter.note(failureText(failure, createView()));
+    else reporter.note(failureText(failure, createView(undefined, { hint: this.#hint })));
     return failure.status;
   }
 
-  async #showHelp(): Promise<number> {
+  async #showHelp(all = false): Promise<number> {
     const { helpFor } = await import("./help.ts");
-    const help = await helpFor(this.table, this.route.name, createView());
+    const help = await helpFor(this.table, this.route.name, createView(), all);
     return this.#show({ help: safeText(help, { colour: false }) }, help);
   }
 
@@ -92,6 +107,11 @@ class Invocation {
     else this.terminal.stdout.line(text);
     return EXIT.done;
   }
+}
+
+function isProject(word: string, root: string | undefined): boolean {
+  const desk = new Store(locateDesk({ root, cwd: process.cwd(), env: process.env }).root);
+  return desk.names("work").includes(word);
 }
 
 /** Nobody means `run help` as a goal, and an agent would be paid for it. `run -- help` is one. */
@@ -105,6 +125,7 @@ interface Call {
   input: Record<string, unknown>;
   context: Context;
   json: boolean;
+  hint: View["hint"];
 }
 
 /** Runs the command, prints its output and gives its exit status. */
@@ -117,13 +138,16 @@ async function perform(call: Call, terminal: Terminal): Promise<number> {
 
   const { stdout } = terminal;
   if (call.json) stdout.json(output);
-  else stdout.line(command.text(output, createView(stdout.width, { colour: stdout.showsColour }), input));
+  else
+    stdout.line(
+      command.text(output, createView(stdout.width, { colour: stdout.showsColour, hint: call.hint }), input),
+    );
   return command.exitStatus?.(output) ?? EXIT.done;
 }
 
 async function printStream(items: AsyncIterable<unknown>, call: Call, terminal: Terminal): Promise<number> {
   const { stdout, reporter } = terminal;
-  const view = createView(stdout.width);
+  const view = createView(stdout.width, { hint: call.hint });
   let status: number = EXIT.done;
   let held = "";
 

@@ -1,8 +1,15 @@
 import wrapAnsi from "wrap-ansi";
 import type { View } from "../../base/view.ts";
-import { type Field, flagName, type InputFields } from "../../commands/call/fields.ts";
+import { type Field, flagName, type InputFields, namesTask } from "../../commands/call/fields.ts";
+import {
+  type CommandGroup,
+  everydayGroups,
+  furtherGroups,
+  isEveryday,
+  isForTeams,
+} from "../../commands/groups.ts";
 import type { Entry } from "../../commands/table.ts";
-import { entriesUnder, flagsOf, GLOBAL_FIELDS, labelOf, nextWords, typedCommand } from "./arguments.ts";
+import { entriesUnder, flagsOf, GLOBAL_FIELDS, labelOf, typedCommand } from "./arguments.ts";
 
 /** A term and what it means. */
 export type Row = [term: string, meaning: string];
@@ -18,7 +25,7 @@ const PLACEHOLDERS: Record<Field["kind"], string> = {
   duration: "TIME",
   longText: "TEXT",
   actor: "ADDRESS",
-  task: "PROJECT/TASK",
+  task: "TASK",
 };
 
 /** What follows the command's name in its usage line. */
@@ -27,7 +34,7 @@ export function synopsis(fields: InputFields): string[] {
   return [
     ...positionalsOf(fields).map(([name, declared]) => {
       const term = positionalTerm(name, declared);
-      return declared.required ? term : `[${term}]`;
+      return declared.required && !namesTask(declared) ? term : `[${term}]`;
     }),
     ...flags.filter(([, declared]) => declared.required).map(([name, declared]) => flagTerm(name, declared)),
     flags.some(([, declared]) => !declared.required) ? "[options]" : "",
@@ -52,7 +59,8 @@ function positionalsOf(fields: InputFields): [string, Field][] {
 }
 
 function positionalTerm(name: string, declared: Field): string {
-  return labelOf(name, declared) + (declared.kind === "list" ? "..." : "");
+  const isSeveral = declared.kind === "list" || (declared.kind === "task" && declared.several);
+  return labelOf(name, declared) + (isSeveral ? "..." : "");
 }
 
 function flagTerm(name: string, declared: Field): string {
@@ -76,6 +84,10 @@ function remarkOn(declared: Field): string {
       return declared.choices.join(", ");
     case "longText":
       return "- reads stdin";
+    case "task":
+      return declared.positional
+        ? ""
+        : "project/id, how the id begins, or . for this worktree's or the only one";
     case "actor":
       return "default ATDD_WORKFLOW_SEAT";
     default:
@@ -90,14 +102,14 @@ const GLOBAL_OPTIONS = "Every command takes --root DIR, --json and --help.";
 
 type Section = [heading: string, body: string];
 
-/** The help of a command or a group or, for an empty name, of the whole program. */
-export async function helpFor(table: Entry[], name: string, view: View): Promise<string> {
+/** The help of a command or a group or, for an empty name, of the whole program. `all` leaves nothing out. */
+export async function helpFor(table: Entry[], name: string, view: View, all = false): Promise<string> {
   const entry = table.find((candidate) => candidate.name === name);
   const members = entriesUnder(table, name);
 
   let sections: Section[];
-  if (name === "") sections = topHelp(table);
-  else if (entry) sections = await commandHelp(entry, members);
+  if (name === "") sections = topHelp(table, view, all);
+  else if (entry) sections = await commandHelp(entry, members, all);
   else sections = await groupHelp(name, members);
 
   return sections
@@ -106,38 +118,70 @@ export async function helpFor(table: Entry[], name: string, view: View): Promise
     .join("\n\n");
 }
 
-function topHelp(table: Entry[]): Section[] {
-  const leading = table.filter((entry) => entry.leads);
-  const others = table.filter((entry) => !entry.leads);
+function topHelp(table: Entry[], view: View, all: boolean): Section[] {
+  const usage = `${view.bold("Usage:")} deskmoot <command> [options]`;
+  const more = "For workflows, teams of agents and every other command: deskmoot --help --all\n";
   return [
-    ["", "Deskmoot puts coding agents to work, and lands only what passed."],
-    ["Usage: deskmoot <command> [options]", commandList(leading)],
-    ["More, each with its own --help", wrap(nextWords(others, "").sort().join(", "), INDENT.length)],
-    ["", `${GLOBAL_OPTIONS} See also --version.`],
+    ["", `Deskmoot puts coding agents to work, and lands only what passed.\n${usage}`],
+    ["", everydayList(everydayGroups(table), view)],
+    ...(all ? furtherGroups(table).map(groupSection) : []),
+    ["", `${all ? "" : more}${GLOBAL_OPTIONS} See also --version.`],
   ];
 }
 
+/** The headings stand beside their commands, so that the list fits one screen. */
+function everydayList(groups: CommandGroup[], view: View): string {
+  const rows = groups.flatMap(({ heading, entries }) =>
+    entries.map(({ name, summary }, index) => [index === 0 ? view.bold(heading) : "", name, summary]),
+  );
+  return view.columns(rows);
+}
+
+function groupSection({ heading, entries }: CommandGroup): Section {
+  return [heading, commandList(entries)];
+}
+
 async function groupHelp(name: string, members: Entry[]): Promise<Section[]> {
-  const shown = await Promise.all(members.slice(0, GROUP_EXAMPLES).map((member) => member.load()));
+  const everyday = {
+    heading: "Every day",
+    entries: everydayGroups(members).flatMap(({ entries }) => entries),
+  };
+  const groups = [everyday, ...furtherGroups(members)].filter(({ entries }) => entries.length > 0);
+  const sorted = groups.length > 1 ? groups : [{ heading: "Commands", entries: members }];
+
+  const first = sorted.flatMap(({ entries }) => entries).slice(0, GROUP_EXAMPLES);
+  const shown = await Promise.all(first.map((member) => member.load()));
   return [
     ["Usage", typedCommand(name, "<command> [options]")],
-    ["Commands", commandList(members)],
+    ...sorted.map(groupSection),
     ["Examples", shown.flatMap((module) => module.default.examples.slice(0, 1)).join("\n")],
     ["", GLOBAL_OPTIONS],
   ];
 }
 
-async function commandHelp(entry: Entry, members: Entry[]): Promise<Section[]> {
+/** An everyday command keeps what only a team of agents needs for `--all`. */
+async function commandHelp(entry: Entry, members: Entry[], all: boolean): Promise<Section[]> {
   const { input, details, examples } = (await entry.load()).default;
+  const isWhole = all || !isEveryday(entry.name);
+  const fields = Object.entries(input).filter(([, declared]) => isWhole || !takesAddress(declared));
+  const commands = members.filter(({ name }) => isWhole || !isForTeams(name));
+  const hasMore = fields.length < Object.keys(input).length || commands.length < members.length;
+
+  const { root, json } = GLOBAL_FIELDS;
   return [
     ["", wrap(`${entry.summary}.`)],
     ["Usage", wrap(typedCommand(entry.name, ...synopsis(input)), INDENT.length)],
     ["", wrap(details ?? "")],
     ["Arguments", definitionList(argumentRows(input))],
-    ["Options", definitionList(optionRows({ ...input, root: GLOBAL_FIELDS.root, json: GLOBAL_FIELDS.json }))],
-    ["Commands", commandList(members)],
+    ["Options", definitionList(optionRows({ ...Object.fromEntries(fields), root, json }))],
+    ["Commands", commandList(commands)],
     ["Examples", examples.join("\n")],
+    ["", hasMore ? `For teams of agents there is more: ${typedCommand(entry.name, "--help --all")}` : ""],
   ];
+}
+
+function takesAddress({ kind, placeholder }: Field): boolean {
+  return kind === "actor" || placeholder === "ADDRESS";
 }
 
 function commandList(entries: Entry[]): string {

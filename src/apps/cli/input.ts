@@ -1,11 +1,11 @@
 import { createReadStream } from "node:fs";
 import { UsageError } from "../../base/refusal.ts";
-import { type Field, flagName, type InputFields } from "../../commands/call/fields.ts";
+import { type Field, flagName, type InputFields, namesTask, UNNAMED } from "../../commands/call/fields.ts";
 import { convert, fallback, likeliest } from "../../commands/call/input.ts";
 import { readText, STDIN } from "../../engine/given-text.ts";
 import { type Flag, flagsOf, GLOBAL_FIELDS, labelOf, type Token } from "./arguments.ts";
 
-/** Turns what was typed into the values that the command's fields promise. */
+/** Turns what was typed into the values that the command's fields promise. Tasks stay as typed, for `resolveTaskNames`. */
 export async function readInput(
   fields: InputFields,
   typed: Typed,
@@ -20,6 +20,9 @@ export async function readInput(
 
     if (declared.kind === "longText" && source !== undefined) {
       sources.push({ key, source, maxBytes: declared.maxBytes });
+    } else if (namesTask(declared)) {
+      const texts = typed.get(name) ?? (declared.required ? [UNNAMED] : []);
+      input[key] = declared.kind === "task" && declared.several ? texts : texts[0];
     } else {
       const texts = typed.get(name) ?? fallback(declared, env);
       if (declared.required && texts.length === 0) throw missing(name, declared);
@@ -69,7 +72,11 @@ function missing(name: string, declared: Field): UsageError {
 type Typed = Map<string, string[]>;
 
 /** Deals the tokens out to the fields, and gives back the words that no field takes. */
-export function assignTokens(tokens: Token[], fields: InputFields): { typed: Typed; surplus: string[] } {
+export function assignTokens(
+  tokens: Token[],
+  fields: InputFields,
+  isProject: (word: string, root: string | undefined) => boolean = () => true,
+): { typed: Typed; surplus: string[] } {
   const flags = flagsOf({ ...fields, ...GLOBAL_FIELDS });
   const typed: Typed = new Map();
   const words: string[] = [];
@@ -79,8 +86,14 @@ export function assignTokens(tokens: Token[], fields: InputFields): { typed: Typ
     else addFlag(typed, token, flags);
   }
 
-  for (const [key, declared] of Object.entries(fields)) {
-    if (declared.positional && words.length > 0) typed.set(flagName(key), takeWords(words, declared));
+  const positionals = Object.entries(fields).filter(([, { positional }]) => positional);
+  for (const [index, [key, declared]] of positionals.entries()) {
+    const later = positionals.slice(index + 1).map(([, each]) => each);
+    const taken =
+      declared.kind === "task" && !declared.several
+        ? takeTask(words, later, (word) => isProject(word, typed.get("root")?.[0]))
+        : words.splice(0, declared.kind === "list" || declared.kind === "task" ? words.length : 1);
+    if (taken.length > 0) typed.set(flagName(key), taken);
   }
   return { typed, surplus: words };
 }
@@ -115,8 +128,17 @@ function unknownFlag(flag: Flag, flags: Map<string, Field>): UsageError {
   });
 }
 
-function takeWords(words: string[], declared: Field): string[] {
-  if (declared.kind === "list") return words.splice(0);
-  if (declared.kind === "task" && !words[0]?.includes("/")) return [words.splice(0, 2).join("/")];
-  return words.splice(0, 1);
+/** A task is no word, one, or the two of `<project> <task>`, by what the `later` positionals leave it. */
+function takeTask(words: string[], later: Field[], isProject: (word: string) => boolean): string[] {
+  const [first = "", second = ""] = words;
+  const isProse = (word: string): boolean => /\s/.test(word);
+  if (later.length > 0 && isProse(first)) return [];
+  if (first.includes("/")) return words.splice(0, 1);
+
+  const spare = words.length - later.filter(({ required }) => required).length;
+  if (spare <= 0) return [];
+
+  // In `task revert cart broken`, only the Desk can tell that the second word is the reason.
+  const isPair = spare >= 2 && !isProse(second) && (words.length - later.length >= 2 || isProject(first));
+  return [words.splice(0, isPair ? 2 : 1).join("/")];
 }

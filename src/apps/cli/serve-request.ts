@@ -7,8 +7,10 @@ import { json } from "node:stream/consumers";
 import { mask, rememberVariables } from "../../base/secrets/mask.ts";
 import { asCaller, notForJobs, requireJobRight, withJob } from "../../commands/call/calling-job.ts";
 import { describeFailure } from "../../commands/call/command.ts";
+import type { InputFields } from "../../commands/call/fields.ts";
 import { inputFrom } from "../../commands/call/input.ts";
 import { JOB_RIGHTS } from "../../commands/call/job-rights.ts";
+import { resolveTaskNames } from "../../commands/call/task-names.ts";
 import type { Entry } from "../../commands/table.ts";
 import type { Context } from "../../engine/context.ts";
 import { STDIN } from "../../engine/given-text.ts";
@@ -110,10 +112,12 @@ async function carryOut(
   const { default: command } = await entry.load();
   const { DESKMOOT_QUEUE: _queue, DESKMOOT_DETACHED: _run, ...runners } = process.env;
   const env = withJob({ ...runners, ATDD_WORKFLOW_ROOT: desk.root }, caller);
-  const input = inputFrom(command.input, request.values, env);
-  await requireJobRight(caller, entry.name, command, input);
-
+  const input = inputFrom(withTasksAsText(command.input), request.values, env);
   const context = contextOf(peer, { desk, env, cwd: trustedFolder(desk, job, requester, entry.name) });
+  await requireJobRight(caller, entry.name, command, input, () =>
+    resolveTaskNames(entry.name, command.input, input, context),
+  );
+
   // Only Git could tell whether such a file is ignored, and it must not run where the job says.
   context.withholdsText = request.hasTextFiles === true;
   if (command.run) return command.run(input, context);
@@ -123,6 +127,15 @@ async function carryOut(
     await peer.receive();
   }
   return undefined;
+}
+
+/** A job sends a task's name as it was typed, since it may be unable to read the Desk. */
+function withTasksAsText(fields: InputFields): InputFields {
+  const entries = Object.entries(fields).map(([key, declared]) => [
+    key,
+    declared.kind === "task" ? { ...declared, kind: declared.several ? "list" : "text" } : declared,
+  ]);
+  return Object.fromEntries(entries);
 }
 
 /** Commands run Git in their folder, so it must be one whose `.git` the job cannot have made. */

@@ -51,7 +51,7 @@ export default defineCommand({
   text({ review, pane, ...report }, view) {
     if (!review) return runSummary(report, view);
     if (!pane) return `${attemptLine(review, view)}\n${runSummary(report, view)}`;
-    return `${attemptLine(review, view)}\n${review.reviewer.address} is in pane ${pane}.\n${view.bold("next:")} ${report.hint}`;
+    return `${attemptLine(review, view)}\n${review.reviewer.address} is in pane ${pane}.\n${view.bold("next:")} ${view.hint(report.hint ?? "")}`;
   },
   exitStatus: runExitStatus,
 });

@@ -15,5 +15,5 @@ export default defineCommand({
     return job;
   },
 
-  text: ({ id }, view) => `Cancelled ${id}.\nTo put it back: ${view.cyan(`deskmoot board retry ${id}`)}`,
+  text: ({ id }, view) => `Cancelled ${id}.\nTo put it back: ${view.command(`deskmoot board retry ${id}`)}`,
 });

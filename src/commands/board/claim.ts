@@ -41,7 +41,7 @@ export default defineCommand({
       job.id,
       commandOf(job) === undefined ? job.brief : `Run: ${commandOf(job)}\n\n${job.brief}`.trim(),
       whereToWork(job),
-      `When it is done: ${view.cyan(`deskmoot board complete ${job.id} --by ${shellWord(job.claimed?.by ?? "")} --result "…"`)}`,
+      `When it is done: ${view.command(`deskmoot board complete ${job.id} --by ${shellWord(job.claimed?.by ?? "")} --result "…"`)}`,
     ]
       .filter(Boolean)
       .join("\n\n"),

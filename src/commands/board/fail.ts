@@ -21,5 +21,5 @@ export default defineCommand({
     return job;
   },
 
-  text: ({ id }, view) => `${id} has failed.\nTo put it back: ${view.cyan(`deskmoot board retry ${id}`)}`,
+  text: ({ id }, view) => `${id} has failed.\nTo put it back: ${view.command(`deskmoot board retry ${id}`)}`,
 });

@@ -62,7 +62,8 @@ export default defineCommand({
       ]),
     );
     const hidden = jobs.length - shown.length;
-    const rest = hidden > 0 && view.dim(`${hidden} finished over a day ago: deskmoot board list --all`);
+    const rest =
+      hidden > 0 && view.dim(view.hint(`${hidden} finished over a day ago: deskmoot board list --all`));
     return [table, rest].filter(Boolean).join("\n");
   },
 });

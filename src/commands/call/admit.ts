@@ -11,12 +11,14 @@ import { type Input, JOB_RIGHTS } from "./job-rights.ts";
 /**
  * Every front door calls this before a command. It refuses what a job may not do on its own Desk, makes
  * `context.env` say which job calls, and gives the command to run: for a confined job, one that asks the outside.
+ * A command line gives `resolveNames`, which completes the tasks in `input` before any right is judged on them.
  */
 export async function admit<Given extends Command>(
   name: string,
   command: Given,
   input: Input,
   context: Context,
+  resolveNames?: () => Promise<void>,
 ): Promise<Given> {
   const { env } = context;
   const does = JOB_RIGHTS[name]?.does;
@@ -24,7 +26,10 @@ export async function admit<Given extends Command>(
   // The search costs a process on macOS, and whoever only reads may be anyone.
   const markers = [...own, ...(does === "reads" && name !== "gc" ? [] : ancestorsMarkers())];
   const requests = env[REQUESTS_VARIABLE];
-  if (markers.length === 0 && !env.DESKMOOT_JOB && !requests) return command;
+  if (markers.length === 0 && !env.DESKMOOT_JOB && !requests) {
+    await resolveNames?.();
+    return command;
+  }
 
   const root = deskMeant(name, input, context);
   if (root && requests && isWithin(root, requests) && (does === "reads" || does === "writes")) {
@@ -35,7 +40,7 @@ export async function admit<Given extends Command>(
   const { callingJob, requireJobRight, withJob } = await import("./calling-job.ts");
   const caller = callingJob(root, env, { markers, isInherited: own.length > 0 });
   context.env = withJob(env, caller);
-  if (caller) await requireJobRight(caller, name, command, input);
+  await (caller ? requireJobRight(caller, name, command, input, resolveNames) : resolveNames?.());
   return command;
 }
 

@@ -75,10 +75,16 @@ export async function requireJobRight(
   name: string,
   command: Pick<Command, "input">,
   input: Input,
+  resolveNames?: () => Promise<void>,
 ): Promise<void> {
   const right = Object.hasOwn(JOB_RIGHTS, name) ? JOB_RIGHTS[name] : undefined;
-  const fault = right ? await excess(job, name, right, input) : `run deskmoot ${name}`;
+  const fault = right ? barredOption(job, name, right, input) : `run deskmoot ${name}`;
   if (fault) throw notForJobs(job.id, fault);
+
+  // Only now, since finding a task runs Git where `--repo` says.
+  await resolveNames?.();
+  const excess = await right?.limit?.(input, job.desk, job);
+  if (excess) throw notForJobs(job.id, excess);
 
   for (const [key, { kind }] of Object.entries(command.input)) {
     const actor = input[key];
@@ -90,12 +96,7 @@ export function notForJobs(id: string, what: string): Refusal {
   return new Refusal("not-allowed", `Job ${id} cannot ${what}.`, { hint: ASK_IN_ANSWER });
 }
 
-async function excess(
-  job: CallingJob,
-  name: string,
-  right: JobRight,
-  input: Input,
-): Promise<string | undefined> {
+function barredOption(job: CallingJob, name: string, right: JobRight, input: Input): string | undefined {
   const isGiven = (key: string): boolean =>
     [input[key]].flat().some((each) => each !== undefined && each !== false);
 
@@ -108,5 +109,5 @@ async function excess(
       ? `give --repo anything but the name of its own project, ${job.project}`
       : "give --repo";
   }
-  return right.limit?.(input, job.desk, job);
+  return undefined;
 }

@@ -88,5 +88,5 @@ function failure(status: number, code: string, message: string, hint?: string): 
 
 export function failureText({ error }: CommandFailure, view: View): string {
   const cause = `${view.red("error:")} ${error.message}`;
-  return error.hint ? `${cause}\n${view.cyan("hint:")} ${error.hint}` : cause;
+  return error.hint ? `${cause}\n${view.cyan("hint:")} ${view.hint(error.hint)}` : cause;
 }

@@ -10,7 +10,7 @@ export type Shape =
   | { kind: "duration" }
   | { kind: "longText"; maxBytes: number }
   | { kind: "actor" }
-  | { kind: "task"; bareId?: boolean };
+  | { kind: "task"; bareId?: boolean; several?: { unless: string } };
 
 interface Options<Default = never> {
   required?: boolean;
@@ -23,6 +23,8 @@ interface Options<Default = never> {
   short?: string;
   /** A flag that this command lacks, and for which people mean this one. */
   suggestFor?: string;
+  /** For text that a command line may give as a task's name: it becomes that task's id, or its latest run's. */
+  byTask?: "id" | "run";
 }
 
 declare const valueType: unique symbol;
@@ -42,6 +44,9 @@ export interface TaskName {
 type Maybe<Value, Given> = Field<
   Given extends { required: true } | { default: string | number } ? Value : Value | undefined
 >;
+
+/** On a command line, the task of the worktree around the caller, or the only one that fits the command. */
+export const UNNAMED = ".";
 
 const LONG_TEXT_BYTES = 4 * 1024 * 1024;
 
@@ -114,13 +119,19 @@ export const field = {
     return { kind: "actor", help, ...options };
   },
 
-  /** The words `<project> <task>`, or the one word `<project>/<task>`. */
+  /** A program gives `<project>/<task>`. A command line may say less, which `resolveTaskNames` makes good. */
   task(): Field<TaskName> {
-    const help = "The project and the task's id, also as one word: <project>/<task>";
+    const help =
+      "project/id, the id alone, or how it begins. By default the task of this worktree, or the only one that fits";
     return { kind: "task", help, positional: true, required: true };
   },
 
-  /** A flag whose value is `<project>/<task>`. */
+  /** All the remaining words. With none, one task is implied `unless` that flag is given. */
+  tasks(help: string, several: { unless: string }): Field<TaskName[]> {
+    return { kind: "task", help, positional: true, several };
+  },
+
+  /** A flag whose value names a task. */
   taskOption(help: string): Field<TaskName | undefined> {
     return { kind: "task", help };
   },
@@ -130,6 +141,10 @@ export const field = {
     return { kind: "task", help, bareId: true };
   },
 };
+
+export function namesTask({ kind, byTask }: Field): boolean {
+  return kind === "task" || byTask !== undefined;
+}
 
 export function flagName(key: string): string {
   return key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);

@@ -32,10 +32,10 @@ export function requireKnown(values: object, keys: string[]): void {
   throw new UsageError(`There is no option ${unknown} here.`, { hint: meant && `Did you mean ${meant}?` });
 }
 
-function textsOf(key: string, { kind }: Field, value: unknown): string[] {
+function textsOf(key: string, declared: Field, value: unknown): string[] {
   const wrong = (expected: string): UsageError => new UsageError(`${key} must be ${expected}.`);
 
-  switch (kind) {
+  switch (declared.kind === "task" && declared.several ? "list" : declared.kind) {
     case "flagOrNumber":
       if (typeof value === "number") return [String(value)];
       if (typeof value !== "boolean") throw wrong("true, false or a number");
@@ -71,6 +71,7 @@ export function convert(texts: string[], declared: Field, label: string): unknow
   if (declared.kind === "flag") return texts.length > 0;
   if (declared.kind === "flagOrNumber" && texts.length === 0) return false;
   if (declared.kind === "list") return declared.commas ? texts.flatMap(splitAtCommas) : texts;
+  if (declared.kind === "task" && declared.several) return texts.map(toTaskName);
 
   const [text] = texts;
   if (text === undefined) return undefined;
@@ -134,7 +135,7 @@ function toMilliseconds(text: string, label: string): number {
   }
 }
 
-function toTaskName(text: string): TaskName {
+export function toTaskName(text: string): TaskName {
   const [project, id, ...more] = text.split("/");
   if (project && id && more.length === 0) return { project, id };
 

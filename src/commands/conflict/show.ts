@@ -15,6 +15,6 @@ export default defineCommand({
       ...lost.map((text) => section("Version that lost", text.trimEnd(), view)),
       dismissed_at
         ? `Dismissed at ${dismissed_at}.`
-        : `When the file is as it should be: ${view.cyan(`deskmoot conflict dismiss ${id}`)}`,
+        : `When the file is as it should be: ${view.command(`deskmoot conflict dismiss ${id}`)}`,
     ]),
 });

@@ -40,7 +40,7 @@ export default defineCommand({
   },
 
   text: ({ id, next }, view) =>
-    next ? `Cancelled ${id}. The work so far is kept.\nTo go on: ${view.cyan(next)}` : `Cancelled ${id}.`,
+    next ? `Cancelled ${id}. The work so far is kept.\nTo go on: ${view.command(next)}` : `Cancelled ${id}.`,
 });
 
 async function cancelOneJob({ registry }: Context, desk: Store, run: Run, id: string): Promise<void> {

@@ -15,7 +15,10 @@ export interface Subject {
   job: Job | undefined;
 }
 
-export const subjectField = field.positional("A job's id, or a run's");
+export const subjectField = field.text(
+  "A job's id, a run's, or a task for its latest run. By default the task of this worktree, or the only one that fits",
+  { positional: true, required: true, byTask: "run" },
+);
 
 export function readSubject(desk: Store, id: string): Subject {
   const [job] = id === runIdOf(id) ? [] : withCurrentStates(desk, [readJob(desk, id)]);

@@ -34,7 +34,7 @@ export default defineCommand({
   text: ({ id, finalized }, view) =>
     finalized
       ? runSummary(finalized, view)
-      : `Killed ${id}. Its running jobs finish, and then the coordinator sums up.\nTo watch: ${view.cyan(`deskmoot job logs ${id} --follow`)}`,
+      : `Killed ${id}. Its running jobs finish, and then the coordinator sums up.\nTo watch: ${view.command(`deskmoot job logs ${id} --follow`)}`,
 });
 
 function killedNow(run: Run): Run {

@@ -21,7 +21,7 @@ export default defineCommand({
     type: field.choice("What kind of work it is", ["ask", "review", "implement"], { default: "ask" }),
     title: field.text("What the work is", { placeholder: "TEXT" }),
     repo: optionalRepoField,
-    task: field.text("The project's task that it is for", { placeholder: "ID" }),
+    task: field.text("The project's task that it is for", { placeholder: "ID", byTask: "id" }),
     parentJobId: field.text("The job that it is part of, whose label it inherits", { placeholder: "ID" }),
     ...reportedFields,
     workflow: workflowField,

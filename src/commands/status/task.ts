@@ -28,15 +28,17 @@ export default defineCommand({
       short(delivery_head),
       view.oneLine(result?.rationale ?? "", 200),
     ]);
+    const { attention, next } = status;
+    const hints = attention.map((concern) => concern.next);
     return sections([
       leadText(status, view),
       briefText(status.task, view),
       tasksSection("Depends on", status.dependencies, view),
       tasksSection("Needed by", status.dependents, view),
       section("Reviews", view.columns(reviews), view),
-      checkpointSection(status.checkpoint, view),
+      checkpointSection(status.checkpoint, view, [...hints, next?.command ?? ""]),
       threadsSection(status.threads, view),
-      section("Next", status.next && view.cyan(status.next.command), view),
+      section("Next", next && !hints.includes(next.command) ? view.command(next.command) : undefined, view),
     ]);
   },
 });

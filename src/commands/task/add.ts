@@ -1,17 +1,18 @@
 import { UsageError } from "../../base/refusal.ts";
+import { commandLine } from "../../base/shell-word.ts";
 import type { Task } from "../../desk/tasks/task.ts";
-import type { AdmittedEntry } from "../../features/backlog/intake/admit.ts";
+import type { AddedEntry } from "../../features/backlog/add-tasks.ts";
 import { defineCommand } from "../call/command.ts";
-import { field, type InputOf, type TaskName } from "../call/fields.ts";
-import { convert } from "../call/input.ts";
+import { field, type InputOf } from "../call/fields.ts";
+import { toTaskName } from "../call/input.ts";
 import { briefChangeOf, briefFields } from "./brief-fields.ts";
 
 const input = {
-  task: field.rest(
-    "<project> <task>, or <project>/<task>. With --from-file or --from-issue, at most the project",
-  ),
+  task: field.rest("The new id, or project/id. With --from-file or --from-issue, at most the project"),
   ...briefFields,
-  coordinator: field.text("The seat that assigns and accepts it", { placeholder: "ADDRESS" }),
+  coordinator: field.text("The seat that assigns and accepts it; by default the main one", {
+    placeholder: "ADDRESS",
+  }),
   assignee: field.text("The seat that does the work", { placeholder: "ADDRESS" }),
   fromFile: field.text(
     "Add the tasks of a checklist, a YAML list, spec-kit, Kiro, task-master or Backlog.md; - is stdin",
@@ -24,13 +25,13 @@ const input = {
 export default defineCommand({
   input,
   details:
-    "One task needs --title, --done-when and --coordinator. With --from-file the project defaults to the repository around you, the coordinator to its main seat and a task's criterion to its title, and a repeat adds nothing twice.",
+    "One task needs --title and --done-when. The project defaults to the repository around you. With --from-file a task's criterion defaults to its title, and a repeat adds nothing twice.",
   examples: [
-    "deskmoot task add shop/cart --title 'Add a cart' --coordinator main@shop --done-when 'The tests pass'",
+    "deskmoot task add cart --title 'Add a cart' --done-when 'The tests pass'",
     "deskmoot task add --from-file TODO.md",
     "deskmoot task add --from-issue 17",
   ],
-  async run(input, context): Promise<Task | AdmittedEntry[]> {
+  async run(input, context): Promise<Task | AddedEntry[]> {
     if (input.tag !== undefined && input.fromFile === undefined)
       throw new UsageError("--tag goes with --from-file.");
     if (input.fromIssue !== undefined) {
@@ -51,13 +52,14 @@ export default defineCommand({
     }
 
     const { task, title, doneWhen, coordinator, assignee } = input;
-    if (task.length === 0) throw new UsageError("Missing <project> <task>.");
-    const name = convert([task.join("/")], field.task(), "task") as TaskName;
+    if (task.length === 0) throw new UsageError("Missing <task>, the new task's id.");
+    const typed = task.join("/");
+    const given = /^[^/]+$/.test(typed) ? typed : toTaskName(typed);
     if (title === undefined) throw new UsageError("Missing --title.");
     if (doneWhen.length === 0) throw new UsageError("Missing --done-when.");
-    if (coordinator === undefined) throw new UsageError("Missing --coordinator.");
 
-    const { addTask } = await import("../../features/backlog/add-tasks.ts");
+    const { addTask, nameInRepository } = await import("../../features/backlog/add-tasks.ts");
+    const name = typeof given === "string" ? await nameInRepository(given, context) : given;
     return addTask(name, briefChangeOf(name.project, input), { coordinator, assignee }, context);
   },
   text(added, view) {
@@ -71,7 +73,10 @@ export default defineCommand({
       ].flat();
       return [outcome, id ?? "", waits.length > 0 ? `${title} [${waits.join("; ")}]` : title];
     });
-    return `${view.columns(rows)}\n\nAdded ${count} of ${added.length}. Run them: deskmoot run --ready`;
+    const next = view.hint(
+      commandLine("deskmoot", "run", "--ready", ...(added[0] ? ["--repo", added[0].project] : [])),
+    );
+    return `${view.columns(rows)}\n\nAdded ${count} of ${added.length}. Run them: ${next}`;
   },
 });
 

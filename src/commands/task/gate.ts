@@ -1,3 +1,5 @@
+import { groupBy } from "../../base/collections.ts";
+import { nextLine } from "../../base/view.ts";
 import { short } from "../../base/wording.ts";
 import { describeEvidence, evidenceFor } from "../../desk/tasks/evidence.ts";
 import { readGate } from "../../features/landing/read-gate.ts";
@@ -34,10 +36,11 @@ export default defineCommand({
     const state = view.bold(open ? view.green("open") : view.red("shut"));
     const route = commit ? `  ${view.dim(`${branch} at ${short(commit)}, for ${target}`)}` : "";
     const steps = open
-      ? [`${view.bold("next:")} deskmoot task land ${project}/${task}`]
-      : missing.map(
-          ({ message, hint }) => `- ${view.oneLine(message, MESSAGE_WIDTH)}\n  ${view.bold("next:")} ${hint}`,
-        );
+      ? [nextLine(`deskmoot task land ${project}/${task}`, view)]
+      : [...groupBy(missing, ({ hint }) => hint)].flatMap(([hint, obstacles]) => [
+          ...obstacles.map(({ message }) => `- ${view.oneLine(message, MESSAGE_WIDTH)}`),
+          `  ${view.bold("next:")} ${view.hint(hint)}`,
+        ]);
     const shown = evidence ? describeEvidence(evidence).map((line) => view.oneLine(line, MESSAGE_WIDTH)) : [];
     return [`${state}  ${project}/${task}${route}`, ...shown, ...steps].join("\n");
   },

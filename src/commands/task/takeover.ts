@@ -46,8 +46,8 @@ export default defineCommand({
 
   text({ seat, agent, command, application, pane, exit_status, next }, view, { dryRun }) {
     if (dryRun) return command;
-    if (exit_status !== undefined) return `To have the work checked and reviewed: ${view.cyan(next)}`;
-    return `${seat}  ${agent}  ${application} ${pane}\nTo hand back, end the agent and run: ${view.cyan(next)}`;
+    if (exit_status !== undefined) return `To have the work checked and reviewed: ${view.command(next)}`;
+    return `${seat}  ${agent}  ${application} ${pane}\nTo hand back, end the agent and run: ${view.command(next)}`;
   },
   exitStatus: ({ exit_status = 0 }) => (exit_status === 0 ? EXIT.done : EXIT.failed),
 });

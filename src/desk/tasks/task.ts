@@ -120,7 +120,7 @@ function toRow({ body: _body, ...stored }: StoredTask, file: string): TaskRow {
   return { ...stored, project, id: name.slice(0, -".yaml".length) };
 }
 
-function taskIds(desk: Store, folder: string): string[] {
+export function taskIds(desk: Store, folder: string): string[] {
   return desk.ids(`${folder}/tasks`).filter((id) => !id.endsWith(".reviews"));
 }
 
@@ -140,6 +140,11 @@ function noSuchTask(desk: Store, project: string, id: string): Refusal {
 /** Somebody may yet work on it. */
 export function isLive(task: TaskRow): boolean {
   return !isFinished(task) && !task.discarded;
+}
+
+/** The status that people are shown. A discarded task keeps its stored one, since it can be taken up again. */
+export function taskStatusOf(task: TaskRow): TaskRow["status"] | "discarded" {
+  return task.discarded && !isFinished(task) ? "discarded" : task.status;
 }
 
 export function alreadyFinished(task: TaskRow): Refusal {

@@ -17,6 +17,7 @@ import { withDependencies } from "../../desk/tasks/dependencies.ts";
 import { createTask, readTask, type Task, taskName } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import { openProject } from "../../engine/projects/projects.ts";
+import { findRepository } from "../../git/repository.ts";
 import { readsIgnoredFile } from "../../integrations/jev/client.ts";
 import type { Store } from "../../store/store.ts";
 import { givenList } from "./given-list.ts";
@@ -26,12 +27,14 @@ import { describeFault, isOpenEntry } from "./intake/entry.ts";
 export async function addTask(
   name: Pick<Task, "project" | "id">,
   brief: BriefChange,
-  seats: { coordinator: string; assignee?: string },
+  seats: { coordinator?: string; assignee?: string },
   context: Context,
 ): Promise<Task> {
   const desk = await context.desk();
-  readProject(desk, name.project);
-  const coordinator = resolveAddress(desk, seats.coordinator);
+  const project = readProject(desk, name.project);
+  const main = seats.coordinator === undefined ? coordinatorFor(desk, project, undefined) : undefined;
+  main?.prepare();
+  const coordinator = resolveAddress(desk, seats.coordinator ?? mainSeat(name.project));
   const assignee = seats.assignee === undefined ? undefined : resolveAddress(desk, seats.assignee);
   requireActiveSeat(desk, coordinator);
   if (assignee) requireAssignable(desk, name.project, assignee);
@@ -51,6 +54,22 @@ export async function addTask(
   return readTask(desk, task.project, task.id);
 }
 
+/** For a new task of the repository around the caller, which is registered on first use. */
+export async function nameInRepository(id: string, context: Context): Promise<Pick<Task, "project" | "id">> {
+  const desk = await context.desk({ create: true });
+  if (desk.names("work").includes(id)) {
+    throw new UsageError(`${id} is a project, so the task's id is missing.`, {
+      hint: `Name it as ${id}/<id>.`,
+    });
+  }
+  if (!(await findRepository(context.cwd))) {
+    throw new UsageError("Outside a repository, a new task needs its project.", {
+      hint: `Name it as <project>/${id}.`,
+    });
+  }
+  return { project: (await projectToAddTo(desk, [], context)).project, id };
+}
+
 interface ListOptions {
   /** At most the project. */
   task: string[];
@@ -59,11 +78,9 @@ interface ListOptions {
   source?: string;
 }
 
-export async function addFromFile(
-  file: string,
-  input: ListOptions,
-  context: Context,
-): Promise<AdmittedEntry[]> {
+export type AddedEntry = AdmittedEntry & { project: string };
+
+export async function addFromFile(file: string, input: ListOptions, context: Context): Promise<AddedEntry[]> {
   const { list, origin } = await givenList(file, input.tag, context);
   const shown = origin ? file : "stdin";
 
@@ -95,7 +112,7 @@ export async function addFromFile(
       );
     }
   }
-  return admissions;
+  return admissions.map((entry) => ({ ...entry, project: project.project }));
 }
 
 /** The same from whichever folder or clone the file is named. */

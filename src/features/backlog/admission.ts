@@ -76,7 +76,7 @@ export class Admission {
     if (!integration || target === base) return undefined;
     return {
       reason: `It belongs on ${target}, not on ${base}.`,
-      hint: `deskmoot run --ready --base ${target}`,
+      hint: `deskmoot run --ready --base ${target} --repo ${task.project}`,
     };
   }
 
@@ -108,7 +108,9 @@ export class Admission {
       const isGone = code.branch === start.branch || !(await branchTip(this.repository, code.branch));
       const remedy = `Merge ${isGone ? code.commit : code.branch} into ${start.branch}`;
       const isTarget = !isGone && dependency?.landed;
-      const there = isTarget ? `\nor go on there: deskmoot run --ready --merge --base ${code.branch}` : "";
+      const there = isTarget
+        ? `\nor go on there: deskmoot run --ready --merge --base ${code.branch} --repo ${task.project}`
+        : "";
       return {
         reason: `${start.branch} lacks the code of ${id}, which ${dependency?.landed ? "landed" : "is done"} on ${code.branch}.`,
         hint: `${remedy}, or go without it: deskmoot run --task ${taskName(task)}${there}`,

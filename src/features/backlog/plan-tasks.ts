@@ -66,7 +66,7 @@ export async function planTasks(
   if (faults.length > 0) throw new Refusal("invalid-task-list", describeFaults("proposal", faults), { hint });
   if (!createWhole(path, text)) throw new Refusal("exists", `${file} appeared meanwhile.`, { hint });
 
-  const next = `deskmoot task add ${commandLine(project, "--from-file", file)}`;
+  const next = `deskmoot task add ${commandLine(project, "--from-file", path)}`;
   return {
     file: path,
     project,

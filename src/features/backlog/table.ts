@@ -22,7 +22,7 @@ export function backlogTable(tasks: BacklogRow[], view: View): string {
     view.oneLine(whyOf(row), WHY_WIDTH),
   ]);
   const heading = ["task", "outcome", "cost", "why"].map(view.dim);
-  const next = nextSteps(rows, view);
+  const next = nextSteps(rows, view).map((step) => step.map(view.hint));
 
   const sections = [
     ...rows.map((row) => notesOf(row, view)),
@@ -75,7 +75,10 @@ function nextSteps(rows: BacklogRow[], view: View): string[][] {
   if (integration && rows.some(({ landed, target }) => landed && target === integration)) {
     const isDrained = rows.every(({ landed }) => landed);
     if (!ofAll && !isDrained)
-      steps.push(["add the rest", `deskmoot run --ready --merge --base ${integration}`]);
+      steps.push([
+        "add the rest",
+        `deskmoot run --ready --merge --base ${integration} --repo ${rows[0]?.project}`,
+      ]);
     steps.push(["merge it", `git switch ${shellWord(base ?? "")} && git merge ${integration}`]);
   }
   return steps;

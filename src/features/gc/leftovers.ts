@@ -32,6 +32,14 @@ export function filesAt(path: string): FileFacts[] {
   return (unlessSystemError(() => readdirSync(path)) ?? []).flatMap((name) => filesAt(join(path, name)));
 }
 
+/** The size of all that `filesAt` would give, without holding a list of it. */
+export function bytesAt(path: string): number {
+  const stats = tryStat(path, lstatSync);
+  if (!stats?.isDirectory()) return stats?.size ?? 0;
+  const names = unlessSystemError(() => readdirSync(path)) ?? [];
+  return names.reduce((sum, name) => sum + bytesAt(join(path, name)), 0);
+}
+
 /** The records that say what is still needed. */
 export interface GcRecords {
   runs: Map<string, RunRow>;

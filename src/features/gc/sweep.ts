@@ -1,67 +1,92 @@
 import { existsSync } from "node:fs";
 import { Refusal, systemCode } from "../../base/refusal.ts";
 import { withSharedPolicy } from "../../desk/projects/policy-file.ts";
-import { listProjects, type Project } from "../../desk/projects/project.ts";
+import { listProjects } from "../../desk/projects/project.ts";
 import { openKnownProject } from "../../engine/projects/projects.ts";
 import { listWorktrees } from "../../git/worktree-list.ts";
 import { locateProcesses } from "../../process/table.ts";
+import { type Holding, keptFiles, projectHoldings } from "./holdings.ts";
 import { landedWork } from "./landed.ts";
-import { type GcRecords, type Leftover, readRecords } from "./leftovers.ts";
+import { bytesAt, type GcRecords, type Leftover, readRecords } from "./leftovers.ts";
 import { oldLogs } from "./logs.ts";
 import { LOCK_AGE_MS, oldCaches, oldItemFolders, oldLocks } from "./old-files.ts";
 import { idleThrowaways, lingeringCopies, orphanedWorktrees, type ProjectScan } from "./worktrees.ts";
 
 type SweepContext = Pick<ProjectScan, "desk" | "env" | "signal" | "warn" | "registry">;
 
-export type Swept = Omit<Leftover, "remove" | "kept"> & {
+export type Swept = Omit<Holding, "kept"> & {
   outcome: "removed" | "removable" | "kept" | "failed";
   reason?: string;
 };
 
 /** Finds all that could go, and changes nothing. */
 export async function planSweep(context: SweepContext, logAgeMs: number): Promise<Leftover[]> {
-  const { desk, warn } = context;
+  const records = recordsFor(context);
+  return [...(await inEachProject(context, records, leftoversOf)), ...oldFiles(context, records, logAgeMs)];
+}
+
+/** What would go and all that stays, with the disk that each holds. It walks every worktree. */
+export async function previewSweep(context: SweepContext, logAgeMs: number): Promise<Swept[]> {
+  const records = recordsFor(context);
+  const ofProjects = await inEachProject(context, records, async (scan) =>
+    projectHoldings(scan, await leftoversOf(scan)),
+  );
+  const old = oldFiles(context, records, logAgeMs);
+  const files = [...old, ...keptFiles(context, records, old)].map((each) =>
+    each.kind === "cache" ? { ...each, bytes: bytesAt(each.name) } : each,
+  );
+  return [...ofProjects, ...files].map(previewOf);
+}
+
+function recordsFor({ desk, warn }: SweepContext): GcRecords {
   const records = readRecords(desk);
   if (records.hasUnreadableTask) warn("A task cannot be read, so all logs stay. See: deskmoot doctor");
+  return records;
+}
 
-  const leftovers: Leftover[] = [];
-  for (const project of listProjects(desk).rows.filter(
-    ({ repository }) => repository && existsSync(repository),
-  )) {
+async function inEachProject<Found extends Holding>(
+  context: SweepContext,
+  records: GcRecords,
+  find: (scan: ProjectScan) => Promise<Found[]>,
+): Promise<Found[]> {
+  const { desk, env, warn } = context;
+  const projects = listProjects(desk).rows.filter(({ repository }) => repository && existsSync(repository));
+
+  const found: Found[] = [];
+  for (const project of projects) {
     try {
-      leftovers.push(...(await leftoversOf(context, project, records)));
+      const open = await openKnownProject(desk, await withSharedPolicy(project, { warn }), env);
+      const worktrees = await listWorktrees(open.project.repository);
+      const own = await find({ ...context, ...open, records, worktrees, processes: locateProcesses() });
+      found.push(...own.map((each) => ({ ...each, project: project.project })));
     } catch (error) {
       warn(`The worktrees and branches of ${project.project} stay: ${causeOf(error)}`);
     }
   }
-
-  const cutoff = Date.now() - logAgeMs;
-  return [
-    ...leftovers,
-    ...oldLogs(desk, records, cutoff),
-    ...oldCaches(desk, context.env, cutoff),
-    ...oldItemFolders(desk, context.env, records, cutoff),
-    ...oldLocks(desk, records, Date.now() - Math.min(logAgeMs, LOCK_AGE_MS)),
-  ];
+  return found;
 }
 
-async function leftoversOf(context: SweepContext, project: Project, records: GcRecords): Promise<Leftover[]> {
-  const known = await withSharedPolicy(project, { warn: context.warn });
-  const open = await openKnownProject(context.desk, known, context.env);
-  const worktrees = await listWorktrees(open.project.repository);
-  const scan = { ...context, ...open, records, worktrees, processes: locateProcesses() };
-
+async function leftoversOf(scan: ProjectScan): Promise<Leftover[]> {
   const leftovers = [
     ...(await landedWork(scan)),
     ...(await idleThrowaways(scan)),
     ...(await orphanedWorktrees(scan)),
   ];
-  leftovers.push(...(await lingeringCopies(scan, leftovers)));
-  return leftovers.map((each) => ({ ...each, project: project.project }));
+  return [...leftovers, ...(await lingeringCopies(scan, leftovers))];
 }
 
-export function previewOf({ remove: _remove, kept, ...facts }: Leftover): Swept {
-  return { ...facts, outcome: kept ? "kept" : "removable", reason: kept };
+function oldFiles({ desk, env }: SweepContext, records: GcRecords, logAgeMs: number): Leftover[] {
+  const cutoff = Date.now() - logAgeMs;
+  return [
+    ...oldLogs(desk, records, cutoff),
+    ...oldCaches(desk, env, cutoff),
+    ...oldItemFolders(desk, env, records, cutoff),
+    ...oldLocks(desk, records, Date.now() - Math.min(logAgeMs, LOCK_AGE_MS)),
+  ];
+}
+
+function previewOf({ kind, name, project, bytes, kept }: Holding): Swept {
+  return { kind, name, project, bytes, outcome: kept ? "kept" : "removable", reason: kept };
 }
 
 /** One thing that cannot be removed does not stop the rest. */

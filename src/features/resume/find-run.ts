@@ -1,15 +1,28 @@
-import { Refusal } from "../../base/refusal.ts";
-import { readTask } from "../../desk/tasks/task.ts";
+import { Refusal, unlessRefused } from "../../base/refusal.ts";
+import { readTask, taskName } from "../../desk/tasks/task.ts";
 import { isRunByParent, runIdOf } from "../../engine/records/job.ts";
 import { findRun, listRuns, type Run, type RunRow, readRun } from "../../engine/records/run.ts";
 import { type RunState, runState } from "../../engine/runs/control.ts";
 import { isHalted, taskMovedOn } from "../../engine/runs/state.ts";
 import type { Store } from "../../store/store.ts";
 import { REVERT_FLOW, revertMovedOn, revertsUnderWay } from "../revert/runs.ts";
+import { type Asker, matchTask, taskOfWorktree } from "../tasks/find-task.ts";
 import { taskRunOptionsOf } from "../tasks/flow/run-options.ts";
 import { currentRuns, STAGES_FLOW } from "../workflows/flow/options.ts";
 
 const LISTED_RUNS = 5;
+
+/** What was typed, or else the whole name of the task that it begins or whose worktree the asker is in. */
+export async function fullName(
+  desk: Store,
+  typed: string | undefined,
+  asker: Asker,
+): Promise<string | undefined> {
+  if (typed !== undefined && unlessRefused(() => runNamed(desk, typed))) return typed;
+
+  const task = await (typed === undefined ? taskOfWorktree(desk, asker) : matchTask(desk, typed, asker));
+  return task ? taskName(task) : typed;
+}
 
 /** The run that a person means by a run's id, a job's id, a workflow's label or `<project>/<task>`. */
 export function runNamed(desk: Store, name: string): Run {

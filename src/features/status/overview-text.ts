@@ -63,19 +63,21 @@ function shortList<Item>(
 ): string[] {
   const shown = (all ? items : items.slice(-SHOWN_OF_A_KIND)).map(show);
   const hidden = items.length - shown.length;
-  return hidden > 0 ? [...shown, view.dim(`and ${hidden} more ${noun}: deskmoot status --all`)] : shown;
+  return hidden > 0
+    ? [...shown, view.dim(view.hint(`and ${hidden} more ${noun}: deskmoot status --all`))]
+    : shown;
 }
 
 function taskText(task: TaskSummary, view: View): string {
   const heading = taskCells(task, view).filter(Boolean).join("  ");
-  return task.next ? `${heading}\n${indented(view.cyan(task.next.command))}` : heading;
+  return task.next ? `${heading}\n${indented(view.command(task.next.command))}` : heading;
 }
 
 function concernText({ kind, subject, title, reason, next }: Concern, view: View): string {
   const paint = { ready: view.green, failed: view.red, unreadable: view.red }[kind as string] ?? view.yellow;
   const label = LABELS[kind] ?? kind;
   const heading = [paint(label), subject, title && view.oneLine(title, 72)].filter(Boolean).join("  ");
-  const details = [reason && view.oneLine(reason, LONGEST_REASON), view.cyan(next)];
+  const details = [reason && view.oneLine(reason, LONGEST_REASON), view.command(next)];
   return `${heading}\n${indented(details.filter(Boolean).join("\n"))}`;
 }
 
@@ -86,8 +88,8 @@ function runText(run: RunUnderWay, view: View): string {
     ...(waiting ? [view.dim(view.oneLine(waiting, 140))] : []),
   ]);
   const details = run.elsewhere
-    ? ["on another machine", view.cyan(`deskmoot job show ${run.run}`)]
-    : [...steps, view.cyan(`deskmoot job logs ${run.run} --follow`)];
+    ? ["on another machine", view.command(`deskmoot job show ${run.run}`)]
+    : [...steps, view.command(`deskmoot job logs ${run.run} --follow`)];
   return `${run.subject}  ${view.oneLine(run.title, 72)}  ${view.dim(`started ${age} ago`)}\n${indented(details.join("\n"))}`;
 }
 

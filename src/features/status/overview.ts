@@ -1,6 +1,6 @@
 import { groupBy } from "../../base/collections.ts";
 import { shellWord } from "../../base/shell-word.ts";
-import { isLive, type TaskRow, taskName } from "../../desk/tasks/task.ts";
+import { isLive, type TaskRow, taskName, taskStatusOf } from "../../desk/tasks/task.ts";
 import { reasonForWaiting } from "../../engine/limits.ts";
 import { type JobRow, listJobs } from "../../engine/records/job.ts";
 import type { Store } from "../../store/store.ts";
@@ -14,7 +14,7 @@ import {
   unreadableConcern,
 } from "./attention.ts";
 import { type Debt, debtConcern } from "./mail.ts";
-import { nextStep, type TaskSummary, taskStatusOf, taskSummarizer, taskWords } from "./task-summary.ts";
+import { nextStep, type TaskSummary, taskSummarizer, taskWords } from "./task-summary.ts";
 import type { Workload } from "./workload.ts";
 
 export interface RunUnderWay {
@@ -155,6 +155,6 @@ function taskConcern(task: TaskRow, work: Workload): Concern | undefined {
   }
   if (checkpoint?.status === "unverified") return ofSeat("seat-unverified");
   if (task.status === "todo" && task.assignee === undefined)
-    return concern("unassigned", null, nextStep(task, waiting)?.command);
+    return concern("unassigned", null, nextStep(task, waiting, work.isSolo(task.project))?.command);
   return undefined;
 }

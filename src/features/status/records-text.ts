@@ -3,7 +3,7 @@ import { cut } from "../../base/wording.ts";
 import type { Thread } from "../../desk/mail/thread.ts";
 import type { Checkpoint } from "../../desk/seats/checkpoint.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
-import { type Task, taskName } from "../../desk/tasks/task.ts";
+import { type Task, taskName, taskStatusOf } from "../../desk/tasks/task.ts";
 import { waitText } from "./mail.ts";
 import type { readSeatPage, UnansweredMail } from "./seat-page.ts";
 import type { SeatStatus } from "./seat-status.ts";
@@ -29,9 +29,9 @@ export function threadsSection(threads: Thread[], view: View): string {
 }
 
 export function briefText(task: Task, view: View): string {
-  const { status, coordinator, assignee, source, blocker, governed_base: base } = task;
+  const { coordinator, assignee, source, blocker, governed_base: base } = task;
   const standing = {
-    status: task.discarded ? `${status}, discarded` : status,
+    status: taskStatusOf(task),
     coordinator,
     assignee,
     source,
@@ -50,11 +50,13 @@ export function briefText(task: Task, view: View): string {
   return section(`Task ${taskName(task)}: ${view.oneLine(task.title)}`, body, view);
 }
 
-export function checkpointSection(checkpoint: Checkpoint | null, view: View): string {
+/** `shown` are the hints that the page has already. */
+export function checkpointSection(checkpoint: Checkpoint | null, view: View, shown: string[] = []): string {
   if (!checkpoint) return "";
 
   const { status, updated_at, summary, next_action, references = [] } = checkpoint;
-  const lines = [summary, `Next: ${next_action}`, references.length > 0 && `See: ${references.join(", ")}`];
+  const next = !shown.includes(next_action) && `Next: ${next_action}`;
+  const lines = [summary, next, references.length > 0 && `See: ${references.join(", ")}`];
   return section(`Checkpoint: ${status}, ${updated_at}`, lines.filter(Boolean).join("\n"), view);
 }
 
@@ -104,7 +106,7 @@ export function seatPageText(page: Awaited<ReturnType<typeof readSeatPage>>, vie
     section("Unanswered mail", page.mail.map((mail) => mailText(mail, view)).join("\n"), view),
     awaitedSection(page, view),
     threadsSection(page.threads, view),
-    section("Next", `${next.reason}\n${view.cyan(next.command)}`, view),
+    section("Next", `${next.reason}\n${view.command(next.command)}`, view),
   ]);
 }
 
@@ -112,8 +114,8 @@ function mailText({ message, reply }: UnansweredMail, view: View): string {
   const isCut = message.body.length > LONGEST_BODY;
   const lines = [
     cut(message.body, LONGEST_BODY, "").trim(),
-    isCut && `… the rest: ${view.cyan(`deskmoot message read ${message.id}`)}`,
-    reply && view.cyan(reply),
+    isCut && `… the rest: ${view.command(`deskmoot message read ${message.id}`)}`,
+    reply && view.command(reply),
   ];
   const heading = `${message.id}  from ${message.from}  ${reply ? "expects a result" : "unread"}`;
   return `${heading}\n${indented(lines.filter(Boolean).join("\n"))}`;

@@ -1,6 +1,6 @@
 import { shellWord } from "../../base/shell-word.ts";
 import { freshRevert } from "../../desk/tasks/reverts.ts";
-import { isLive, type TaskRow } from "../../desk/tasks/task.ts";
+import { isLive, type TaskRow, taskStatusOf } from "../../desk/tasks/task.ts";
 import type { RunRow } from "../../engine/records/run.ts";
 import type { RunState } from "../../engine/runs/control.ts";
 import type { RunToReport } from "./attention.ts";
@@ -20,10 +20,6 @@ export interface TaskSummary {
   next: NextStep | null;
 }
 
-export function taskStatusOf(task: TaskRow): TaskSummary["status"] {
-  return task.discarded ? "discarded" : task.status;
-}
-
 export function isOpenTask({ status }: TaskSummary): boolean {
   return status === "todo" || status === "in_progress" || status === "review";
 }
@@ -34,7 +30,9 @@ export function taskSummarizer(work: Workload): (task: TaskRow) => TaskSummary {
   return (task) => {
     const waiting = isLive(task) ? work.waitingOf(task) : [];
     const run = task.run && runs.get(task.run.root);
-    const next = isLive(task) ? ((run && runStep(task, run)) ?? nextStep(task, waiting)) : undefined;
+    const next = isLive(task)
+      ? ((run && runStep(task, run)) ?? nextStep(task, waiting, work.isSolo(task.project)))
+      : undefined;
     return {
       project: task.project,
       id: task.id,
@@ -73,8 +71,8 @@ export function taskWords({ project, id }: Pick<TaskRow, "project" | "id">): str
   return shellWord(`${project}/${id}`);
 }
 
-/** There is none while the task waits for others. */
-export function nextStep(task: TaskRow, waiting: string[]): NextStep | undefined {
+/** There is none while the task waits for others. `isSolo` says that nobody in its project hands tasks out. */
+export function nextStep(task: TaskRow, waiting: string[], isSolo = false): NextStep | undefined {
   const { coordinator, assignee, immediate_dispatch: dispatch } = task;
   const step = (actor: string, verb: string, options = ""): NextStep => ({
     actor,
@@ -85,7 +83,9 @@ export function nextStep(task: TaskRow, waiting: string[]): NextStep | undefined
   if (waiting.length > 0 && (task.status === "todo" || task.blocker)) return undefined;
   if (task.blocker) return step(coordinator, "unblock");
   if (assignee === undefined) {
-    return task.status === "todo" ? step(coordinator, "assign", " --assignee '<address>'") : undefined;
+    if (task.status !== "todo") return undefined;
+    if (isSolo) return { actor: coordinator, command: `deskmoot run --task ${taskWords(task)}` };
+    return step(coordinator, "assign", " --assignee '<address>'");
   }
 
   if (task.status === "todo") {

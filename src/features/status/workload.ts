@@ -1,4 +1,4 @@
-import { parseAddress } from "../../desk/seats/address.ts";
+import { mainSeat, parseAddress } from "../../desk/seats/address.ts";
 import { type Checkpoint, listCheckpoints } from "../../desk/seats/checkpoint.ts";
 import { indexByProject, waitingFor } from "../../desk/tasks/dependencies.ts";
 import { isLive, listTasks, type TaskRow } from "../../desk/tasks/task.ts";
@@ -16,6 +16,8 @@ export interface Workload {
   /** By `<project>/<id>`. */
   taskOf(name: string): TaskRow | undefined;
   waitingOf(task: TaskRow): string[];
+  /** No task of the project was ever handed to a seat, other than by a run. */
+  isSolo(project: string): boolean;
   /** The assignee's, for a live task. */
   checkpointOf(task: TaskRow): Checkpoint | undefined;
 }
@@ -26,6 +28,7 @@ export function readWorkload(desk: Store, project?: string): Workload {
   const checkpoints = listCheckpoints(desk, busySeats(tasks.rows));
   const bySeat = new Map(checkpoints.rows.map((checkpoint) => [checkpoint.seat, checkpoint]));
   const byProject = indexByProject(tasks.rows);
+  const staffed = new Set(tasks.rows.filter(isHandedOut).map((task) => task.project));
 
   return {
     tasks: tasks.rows,
@@ -38,8 +41,13 @@ export function readWorkload(desk: Store, project?: string): Workload {
       return byProject.get(inProject)?.get(id);
     },
     waitingOf: (task) => waitingFor(task, byProject.get(task.project) ?? new Map()),
+    isSolo: (name) => !staffed.has(name),
     checkpointOf: ({ assignee }) => (assignee === undefined ? undefined : bySeat.get(assignee)),
   };
+}
+
+function isHandedOut({ project, coordinator, assignee, run }: TaskRow): boolean {
+  return coordinator !== mainSeat(project) || (assignee !== undefined && !run);
 }
 
 function busySeats(tasks: TaskRow[]): string[] {

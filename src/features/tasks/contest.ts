@@ -20,7 +20,7 @@ interface Contest {
   writers: { number: number | undefined; agent: string }[];
 }
 
-export function findContest(desk: Store, { project, id }: Task): Contest | undefined {
+export function findContest(desk: Store, { project, id }: Pick<Task, "project" | "id">): Contest | undefined {
   let contest: Contest | undefined;
   for (const row of listRuns(desk).rows) {
     if (row.project !== project || row.task !== id) continue;

@@ -2,7 +2,7 @@ import { findProject, readProject } from "../../desk/projects/project.ts";
 import { mainSeat, OPERATOR, parseAddress, resolveAddress } from "../../desk/seats/address.ts";
 import { readSeat } from "../../desk/seats/seat.ts";
 import { indexByProject, isReady, waitingFor } from "../../desk/tasks/dependencies.ts";
-import { listTasks, type TaskRow } from "../../desk/tasks/task.ts";
+import { listTasks, type TaskRow, taskStatusOf } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
@@ -12,7 +12,8 @@ export type SelectedTask = TaskRow & { waiting: string[] };
 
 const NONE = new Map<string, TaskRow>();
 
-type TaskFilter = Partial<Pick<TaskRow, "project" | "coordinator" | "assignee" | "status">> & {
+type TaskFilter = Partial<Pick<TaskRow, "project" | "coordinator" | "assignee">> & {
+  status?: TaskRow["status"] | "discarded";
   ready: boolean;
 };
 
@@ -33,7 +34,7 @@ export async function selectTasks(
   const isAssignee = matcher(desk, rows, "assignee", assignee);
   return rows
     .filter((task) => isCoordinator(task) && isAssignee(task))
-    .filter((task) => status === undefined || task.status === status)
+    .filter((task) => status === undefined || taskStatusOf(task) === status)
     .filter((task) => !ready || isReady(task, siblingsOf(task)))
     .map((task) => withWaiting(task, waitingFor(task, siblingsOf(task))));
 }

@@ -5,9 +5,12 @@ import { version } from "../../../package.json";
 import { commandReference, REFERENCE_FILE } from "../../../scripts/command-reference.ts";
 import { findRoute, tokenize } from "../../../src/apps/cli/arguments.ts";
 import { COMMANDS } from "../../../src/apps/cli/commands.ts";
+import { helpFor } from "../../../src/apps/cli/help.ts";
 import { assignTokens } from "../../../src/apps/cli/input.ts";
 import { unknownCommand } from "../../../src/apps/cli/usage-errors.ts";
+import { createView } from "../../../src/base/view.ts";
 import { flagName } from "../../../src/commands/call/fields.ts";
+import { everydayGroups, furtherGroups, isEveryday } from "../../../src/commands/groups.ts";
 import { inProcess } from "../../support/in-process.ts";
 import { scratch } from "../../support/scratch.ts";
 import { deskWithTasks } from "./tasks.ts";
@@ -21,17 +24,30 @@ test("help fits one screen at the top, and goes down to groups and commands", as
   expect(lines.length).toBeLessThanOrEqual(24);
   expect(lines.filter((line) => line.length > 80)).toEqual([]);
   expect(group.stdout).toMatch(/task open +Print a task's record/);
-  expect(command.stdout).toContain("Usage\n  deskmoot task open <project> <task>\n");
+  expect(command.stdout).toContain("Usage\n  deskmoot task open [<task>]\n");
 
   expect(await cli("help task open")).toEqual(command);
   expect((await cli("--version")).stdout).toBe(`${version}\n`);
+});
+
+test("every command is in one group, and the everyday help has no word of seats", async () => {
+  const grouped = [...everydayGroups(COMMANDS), ...furtherGroups(COMMANDS)].flatMap(({ entries }) => entries);
+  expect(grouped.map(({ name }) => name).sort()).toEqual(COMMANDS.map(({ name }) => name).sort());
+
+  const help = (name, all = false) => helpFor(COMMANDS, name, createView(80, { colour: false }), all);
+  for (const name of ["", ...COMMANDS.map((each) => each.name).filter(isEveryday)]) {
+    expect(await help(name), name).not.toMatch(/seat|coordinator|@/i);
+  }
+  expect(await help("")).toMatch(/Start +run .*plan .*task add .*Upkeep .*gc /s);
+  expect(await help("task add", true)).toContain("--coordinator ADDRESS");
+  expect((await scratch().cli("help --all")).stdout).toMatch(/Start +run .*\n {2}seat launch /s);
 });
 
 test.for([
   ["tsak list", "Did you mean deskmoot task?"],
   ["task opne shop pay", "Did you mean deskmoot task open?"],
   ["task", "deskmoot task needs one of: "],
-  ["task open shop", "A task is named by its project and its id"],
+  ["task open shop/a/b", "A task is named by its project and its id"],
   ["--check x run y", "A command comes before its options."],
   ["task --list", "Did you mean deskmoot task list?"],
   ["run x —merge", "Begin an option with two plain hyphens"],
@@ -150,7 +166,7 @@ async function lineOfMadeUpNames({ name, load }) {
 }
 
 test("each command that refuses missing or unknown names says what to do next", async () => {
-  const call = inProcess(deskWithTasks({ "shop/pay": {} }));
+  const call = inProcess(deskWithTasks({ "shop/pay": {}, "shop/tax": {} }));
   const entries = COMMANDS.filter(({ name }) => !SERVERS.includes(name) && !name.endsWith("init"));
   const failures = [];
 

@@ -51,7 +51,6 @@ const commands = {
 const table = Object.entries(commands).map(([name, command]) => ({
   name,
   summary: name,
-  leads: true,
   load: async () => ({ default: command }),
 }));
 void runProgram(table, process.argv.slice(2));

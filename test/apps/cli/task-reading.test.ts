@@ -54,14 +54,6 @@ test("task open prints the record, unknown fields too, and offers a near name", 
   });
 });
 
-test("the beginning of one task's id gets the whole as a suggestion", async () => {
-  const { cli } = deskWithTasks({ "shop/fix-it-4f1c2a": {}, "shop/fix-all-7be0d1": {} });
-  const hintFor = async (name) => (await cli(`task open ${name} --json`)).json.error.hint;
-
-  expect(await hintFor("shop/fix-it")).toBe("Did you mean shop/fix-it-4f1c2a?");
-  expect(await hintFor("shop/fix")).toBe("deskmoot task list shop");
-});
-
 test("reading creates no Desk, and a named Desk must exist", async () => {
   const { cli, exists, desk } = scratch();
 

@@ -43,6 +43,14 @@ test("gc clears what has landed, and nothing unmerged, uncommitted or in use", a
   shop.git("worktree", "add", "--detach", leftover);
   const reasonFor = async (name) => (await gc("--dry-run")).find((each) => each.name === name).reason;
 
+  world.checkout(paused.worktree).write({ "big.bin": "x".repeat(3 * 1024 * 1024) });
+  const { stdout } = await world.cli("gc --dry-run");
+  expect(stdout).toMatch(
+    new RegExp(`kept +worktree +3.0 MB +${paused.worktree}: shop/${paused.task} is paused`),
+  );
+  expect(stdout).toMatch(new RegExp(`kept +branch +[1-9]\\d* KB +${waiting.branch}: .* has yet to land`));
+  expect(stdout).toMatch(/kept +logs +\d+ KB +of unfinished work: .*KB would go, and 3\.\d MB stays\.\n$/s);
+
   world.checkout(later.worktree).write({ "notes.txt": "mine" });
   expect(await reasonFor(later.worktree)).toContain("uncommitted work (notes.txt)");
   world.checkout(later.worktree).commit({});

@@ -52,6 +52,7 @@ testInEachMode("a job works as its seat, and can do no more", async (mode) => {
   const probes = shop.probing({
     task: `deskmoot task list --json | node -p '"shop/" + JSON.parse(fs.readFileSync(0))[0].id' > task`,
     checkpoint: 'echo Halfway | deskmoot checkpoint "$ATDD_WORKFLOW_SEAT" --summary - --next Finish',
+    unnamed: "deskmoot task open",
     open: 'deskmoot open "$ATDD_WORKFLOW_SEAT"',
     thread: `deskmoot thread start --with "$ATDD_WORKFLOW_SEAT,${MAIN}" --subject Limit > thread`,
     post: "echo From a file > body; deskmoot post $(cat thread) --body-file body",
@@ -89,6 +90,7 @@ testInEachMode("a job works as its seat, and can do no more", async (mode) => {
   expect(shop.said("ask")).toContain("Ten, by the book");
   expect(shop.heard("oracle", 1)).toMatch(/Which\s+piped/);
   expect(shop.said("open")).toContain("Halfway");
+  expect(shop.said("unnamed")).toMatch(new RegExp(`^Taking shop/${run.task}.*exit 0\n$`, "s"));
   expect((await shop.cli("board list --json")).json).toMatchObject([{ title: "Later" }]);
 
   const mail = (await shop.cli(`inbox ${MAIN}`)).stdout;

@@ -1,4 +1,4 @@
-import { type Field, flagName, type InputFields } from "../../../commands/call/fields.ts";
+import { type Field, flagName, type InputFields, namesTask } from "../../../commands/call/fields.ts";
 import type { Entry } from "../../../commands/table.ts";
 import { locateDesk } from "../../../desk/locate.ts";
 import { findPortfolio } from "../../../desk/portfolio.ts";
@@ -10,6 +10,7 @@ import type { Context } from "../../../engine/context.ts";
 import { listRuns } from "../../../engine/records/run.ts";
 import { isHalted } from "../../../engine/runs/state.ts";
 import { refusalIfReplaced } from "../../../features/resume/find-run.ts";
+import { isProject, tasksAround } from "../../../features/tasks/find-task.ts";
 import { Store } from "../../../store/store.ts";
 import {
   findRoute,
@@ -48,13 +49,18 @@ async function candidatesAfter(
   const tokens = tokenize(argv, fields);
 
   const desk = (): Store => new Store(locateDesk({ ...place, root: rootIn(tokens) }).root);
-  const valuesOfFlag = (flag: string): Candidate[] => {
+  const valuesOf = async (blank: Blank): Promise<Candidate[]> => [
+    ...valuesFor(blank, desk),
+    ...(await bareIds(blank, begun.replace(FLAG_WITH_VALUE, ""), desk, place)),
+  ];
+  const valuesOfFlag = async (flag: string): Promise<Candidate[]> => {
     const declared = flags.get(flag);
-    return declared ? valuesFor({ name: flag, declared }, desk) : [];
+    return declared ? valuesOf({ name: flag, declared }) : [];
   };
 
   const [prefix, joinedFlag] = FLAG_WITH_VALUE.exec(begun) ?? [];
-  if (joinedFlag) return valuesOfFlag(joinedFlag).map((value) => ({ ...value, word: prefix + value.word }));
+  if (joinedFlag)
+    return (await valuesOfFlag(joinedFlag)).map((value) => ({ ...value, word: prefix + value.word }));
   if (begun.startsWith("-")) return unusedFlags(flags, tokens);
 
   const last = tokens.at(-1);
@@ -63,8 +69,8 @@ async function candidatesAfter(
   if (awaitsValue) return valuesOfFlag(last.name);
 
   const nameMayGoOn = tokens.every((token) => token.kind === "flag" && isGlobal(token));
-  const blank = nextPositional(fields, tokens);
-  return [...(nameMayGoOn ? membersOf(table, name) : []), ...(blank ? valuesFor(blank, desk) : [])];
+  const blank = nextPositional(fields, tokens, desk);
+  return [...(nameMayGoOn ? membersOf(table, name) : []), ...(blank ? await valuesOf(blank) : [])];
 }
 
 function rootIn(tokens: Token[]): string | undefined {
@@ -74,6 +80,17 @@ function rootIn(tokens: Token[]): string | undefined {
 function valuesFor(blank: Blank, desk: () => Store): Candidate[] {
   if (blank.declared.kind !== "choice") return namesFor(blank, desk);
   return blank.declared.choices.map((word) => ({ word, meaning: "" }));
+}
+
+/** The ids that need no project here. They wait for a first letter, or each task would be listed twice. */
+async function bareIds(
+  { declared, project }: Blank,
+  begun: string,
+  desk: () => Store,
+  place: Place,
+): Promise<Candidate[]> {
+  if (!namesTask(declared) || project || !/^[^/]+$/.test(begun)) return [];
+  return (await tasksAround(desk(), place)).map(({ id, title }) => ({ word: id, meaning: title }));
 }
 
 function unusedFlags(flags: Map<string, Field>, tokens: Token[]): Candidate[] {
@@ -91,7 +108,7 @@ function membersOf(table: Entry[], group: string): Candidate[] {
   });
 }
 
-function nextPositional(fields: InputFields, tokens: Token[]): Blank | undefined {
+function nextPositional(fields: InputFields, tokens: Token[], desk: () => Store): Blank | undefined {
   const words = tokens.flatMap((token) => (token.kind === "word" ? token.text : []));
 
   for (const [key, declared] of Object.entries(fields).filter(([, { positional }]) => positional)) {
@@ -99,8 +116,9 @@ function nextPositional(fields: InputFields, tokens: Token[]): Blank | undefined
     const word = words.shift();
     if (word === undefined) return blank;
 
-    const isProjectAlone = declared.kind === "task" && !word.includes("/");
+    const isProjectAlone = declared.kind === "task" && isProject(desk(), word);
     if (isProjectAlone && words.shift() === undefined) return { ...blank, project: word };
+    if (declared.kind === "task" && declared.several) return blank;
   }
   return undefined;
 }
@@ -120,7 +138,7 @@ interface Blank {
 
 /** The Desk's tasks, seats, projects, agents or unfinished runs, where the field takes one. */
 function namesFor({ name, declared, project }: Blank, desk: () => Store): Candidate[] {
-  if (declared.kind === "task") {
+  if (declared.kind === "task" || declared.byTask === "run") {
     const { rows } = listTasks(desk(), project);
     return rows.map((task) => ({ word: project ? task.id : taskName(task), meaning: task.title }));
   }

@@ -1,10 +1,10 @@
 import { resolveAddress } from "../../../desk/seats/address.ts";
 import { listCheckpoints } from "../../../desk/seats/checkpoint.ts";
 import { listSeats } from "../../../desk/seats/seat.ts";
-import { listTasks } from "../../../desk/tasks/task.ts";
+import { listTasks, taskStatusOf } from "../../../desk/tasks/task.ts";
 import { readDebts, waitText } from "../../../features/status/mail.ts";
 import { readSeatPage } from "../../../features/status/seat-page.ts";
-import { isOpenTask, taskStatusOf } from "../../../features/status/task-summary.ts";
+import { isOpenTask } from "../../../features/status/task-summary.ts";
 import { choicesOf, defineQuery, matcher, type OutputOf, pageOf, param } from "./query.ts";
 import { toLetter } from "./threads.ts";
 

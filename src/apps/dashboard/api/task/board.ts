@@ -1,11 +1,11 @@
 import { cut } from "../../../../base/wording.ts";
 import { indexByProject, isReady, waitingFor } from "../../../../desk/tasks/dependencies.ts";
 import { proofStanding } from "../../../../desk/tasks/proof.ts";
-import { isLive, listTasks, type TaskRow, taskName } from "../../../../desk/tasks/task.ts";
+import { isLive, listTasks, type TaskRow, taskName, taskStatusOf } from "../../../../desk/tasks/task.ts";
 import { findRun } from "../../../../engine/records/run.ts";
 import { type RunState, runState } from "../../../../engine/runs/control.ts";
 import { type Fault, readOrNoteFault } from "../../../../features/status/attention.ts";
-import { type TaskSummary, taskStatusOf } from "../../../../features/status/task-summary.ts";
+import type { TaskSummary } from "../../../../features/status/task-summary.ts";
 import type { Store } from "../../../../store/store.ts";
 import { matcher, type Page, pageOf } from "../query.ts";
 

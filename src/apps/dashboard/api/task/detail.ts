@@ -7,12 +7,12 @@ import { describeEvidence, evidenceFor } from "../../../../desk/tasks/evidence.t
 import { proofStanding } from "../../../../desk/tasks/proof.ts";
 import type { ReviewAttempt } from "../../../../desk/tasks/reviews.ts";
 import type { Criterion } from "../../../../desk/tasks/schema.ts";
-import { readTask } from "../../../../desk/tasks/task.ts";
+import { readTask, taskStatusOf } from "../../../../desk/tasks/task.ts";
 import { openKnownProject } from "../../../../engine/projects/projects.ts";
 import { isJudging } from "../../../../engine/records/agent-job.ts";
 import { readGate } from "../../../../features/landing/read-gate.ts";
 import { readTaskStatus, type TaskOverview } from "../../../../features/status/task-status.ts";
-import { type TaskSummary, taskStatusOf, taskWords } from "../../../../features/status/task-summary.ts";
+import { type TaskSummary, taskWords } from "../../../../features/status/task-summary.ts";
 import type { Store } from "../../../../store/store.ts";
 import { type History, readHistory } from "./rounds.ts";
 
