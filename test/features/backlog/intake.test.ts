@@ -185,12 +185,17 @@ test("plan saves a mended proposal, adds no task and overwrites nothing", async 
   world.agents({
     planner: `echo asked >> "$HOME/asked"; test -f README.md || exit 1
 if grep -q 'draft:2: The dependency'; then need=a; else need=typo; fi
-printf 'Here it is:\\n\`\`\`md\\n- [ ] First (id: a)\\n- [ ] Second (needs: %s)\\n\`\`\`\\n' $need`,
+printf 'Here it is:\\n\`\`\`md\\n- [ ] First (id: a)\\n- [ ] Second (needs: %s)\\n\`\`\`\\n## Assumptions\\n- In euros.\\n' $need`,
     talker: "echo 'I would start with:\n- a cart'",
   });
 
-  expect(await world.cli("plan 'Sell things'")).toMatchObject({ status: 0 });
-  expect(shop.read("plan-sell-things.md")).toBe("- [ ] First (id: a)\n- [ ] Second (needs: a)\n");
+  expect(await world.cli("plan 'Sell things'")).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("In euros."),
+  });
+  expect(shop.read("plan-sell-things.md")).toBe(
+    "- [ ] First (id: a)\n- [ ] Second (needs: a)\n\n## Assumptions\n\n- In euros.\n",
+  );
   expect((await inProcess(world)("task list")).output).toEqual([]);
 
   expect((await world.cli("plan 'Sell things'")).stderr).toContain("exists already");

@@ -74,7 +74,7 @@ test("a backlog lands what it can in dependency order, explains the rest, and re
       blocked   deskmoot task unblock shop/blocked --by main@shop
       asks      deskmoot resume run-{run2} answer "<your answer>"
       hopeless  deskmoot resume run-{run3} retry "<instructions>"
-                or fix it by hand and: deskmoot run --task shop/hopeless
+                or fix it by hand in ~/.local/share/deskmoot/worktrees/shop-{id1}/hopeless, then: deskmoot run --task shop/hopeless
     [exit 1]"
   `);
   expect(shop.repo.read("api.txt")).toContain("schema.txt");

@@ -109,7 +109,7 @@ test("--detach returns while the agent works, and the run goes on to its merge",
   shop.next("coder", `until [ -e '${shop.root}/go' ]; do sleep 0.05; done; ${FIX}`);
   const run = await shop.run("--detach", "--merge");
   expect(run).toMatchObject({ exit: 0, outcome: "running", commit: null });
-  expect(await shop.again(run, "More")).toMatchObject(refused("running"));
+  expect(await shop.again(run)).toMatchObject(refused("running"));
   expect((await shop.cli("resume --json")).json).toEqual([]);
 
   shop.write({ go: "" });
