@@ -43,8 +43,6 @@ test("a backlog lands what it can in dependency order, explains the rest, and re
     ✓ schema: merge
     … schema: land
     ✓ schema: land
-    … schema: clear
-    ✓ schema: clear: removed
     ✓ schema: landed on main
     … api: implement 1 (coder)
     ✓ api: implement 1 (coder): 1 file changed
@@ -56,8 +54,6 @@ test("a backlog lands what it can in dependency order, explains the rest, and re
     ✓ api: merge
     … api: land
     ✓ api: land
-    … api: clear
-    ✓ api: clear: removed
     ✓ api: landed on main
     task      outcome  cost  why
     schema    landed   -     on main as {commit2}
