@@ -116,10 +116,19 @@ export function foreignNeeds(desk: Store, jobs: Plannable[]): Job[] {
 
 export type JobRow = { [Name in ActionName]: Omit<Job<Name>, "prompt" | "followup"> }[ActionName];
 
+function allJobFiles(desk: Store): string[] {
+  const runIds = desk.names("jobs").filter((name) => !name.includes("."));
+  return runIds.flatMap((runId) => jobFiles(desk, runId));
+}
+
+/** A few fields of every job as it is stored, in no order, through an index of their own. */
+export function summarizeJobs<Row>(desk: Store, index: string, summarize: (job: Job) => Row): Listing<Row> {
+  return desk.list(JOB, index, allJobFiles(desk), summarize);
+}
+
 /** Oldest first: the jobs of one run, or of all. */
 export function listJobs(desk: Store, only?: string): Listing<JobRow> {
-  const runIds = only === undefined ? desk.names("jobs").filter((name) => !name.includes(".")) : [only];
-  const files = runIds.flatMap((runId) => jobFiles(desk, runId));
+  const files = only === undefined ? allJobFiles(desk) : jobFiles(desk, only);
   const listing = desk.list(JOB, only === undefined ? "jobs" : `jobs/${only}`, files, (job): JobRow => {
     const { prompt: _prompt, followup: _followup, ...row }: JobRecord = job;
     return row as JobRow;

@@ -20,37 +20,53 @@ export interface UsageTotal extends Partial<Record<Figure, number>> {
   unknown?: Figure[];
 }
 
+/** What totals need of an attempt. */
+export type Spending = Pick<Attempt, "agent" | "usage"> & { failure?: { kind: string } };
+
 /** False if the attempt was turned away before the model had done anything. */
-export function didWork({ usage, failure }: Attempt): boolean {
+export function didWork({ usage, failure }: Spending): boolean {
   return usage !== undefined || !FREE.includes(failure?.kind ?? "");
 }
 
-function amountOf({ usage }: Attempt, figure: Figure): number | undefined {
-  return figure === "cost_usd" ? (usage?.cost_usd ?? usage?.priced_usd) : usage?.[figure];
-}
+export function totalUsage(jobs: Iterable<{ attempts: Spending[] }>): UsageTotal {
+  const tallies = { input_tokens: new Tally(), output_tokens: new Tally(), cost_usd: new Tally() };
+  const priced = new Tally();
+  let hadAgent = false;
 
-export function totalUsage(jobs: Iterable<Pick<Job, "attempts">>): UsageTotal {
-  const attempts = [...jobs].flatMap((job) => job.attempts).filter((attempt) => attempt.agent !== undefined);
-  const total: UsageTotal = {};
-  if (attempts.length === 0) return total;
+  for (const { attempts } of jobs) {
+    for (const attempt of attempts) {
+      if (attempt.agent === undefined) continue;
+      hadAgent = true;
+      if (!didWork(attempt)) continue;
 
-  for (const figure of USAGE_FIGURES) {
-    const reported = attempts.flatMap((attempt) => amountOf(attempt, figure) ?? []);
-    if (reported.length === 0) {
-      total.unknown = [...(total.unknown ?? []), figure];
-      continue;
+      const { usage } = attempt;
+      tallies.input_tokens.add(usage?.input_tokens);
+      tallies.output_tokens.add(usage?.output_tokens);
+      tallies.cost_usd.add(usage?.cost_usd ?? usage?.priced_usd);
+      priced.add(usage?.priced_usd);
     }
-
-    total[figure] = reported.reduce((sum, amount) => sum + amount, 0);
-    const workedWithout = attempts.some(
-      (attempt) => amountOf(attempt, figure) === undefined && didWork(attempt),
-    );
-    if (workedWithout) total.partial = [...(total.partial ?? []), figure];
   }
 
-  const priced = attempts.flatMap(({ usage }) => usage?.priced_usd ?? []);
-  if (priced.length > 0) total.estimated_usd = priced.reduce((sum, amount) => sum + amount, 0);
+  const total: UsageTotal = {};
+  for (const figure of hadAgent ? USAGE_FIGURES : []) {
+    const { sum, hasGaps } = tallies[figure];
+    if (sum === undefined) total.unknown = [...(total.unknown ?? []), figure];
+    else total[figure] = sum;
+    if (sum !== undefined && hasGaps) total.partial = [...(total.partial ?? []), figure];
+  }
+  if (priced.sum !== undefined) total.estimated_usd = priced.sum;
   return total;
+}
+
+/** A sum that is absent until an amount is known, and remembers whether any was not. */
+class Tally {
+  sum: number | undefined;
+  hasGaps = false;
+
+  add(amount: number | undefined): void {
+    if (amount === undefined) this.hasGaps = true;
+    else this.sum = (this.sum ?? 0) + amount;
+  }
 }
 
 /** Gives an attempt that has tokens and no cost an estimate. One that it has already is kept. */

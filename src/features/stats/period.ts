@@ -45,7 +45,7 @@ function timeAgo(text: string, now: number): number {
 /** `2026-01-31`, in local time. */
 export function dayOf(time: number): string {
   const date = new Date(time);
-  return [date.getFullYear(), date.getMonth() + 1, date.getDate()].map(twoDigits).join("-");
+  return `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())}`;
 }
 
 /** `2026-01-31 09:05`, in local time. */

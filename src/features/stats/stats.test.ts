@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { countedCost, describeCost } from "../../engine/records/usage.ts";
+import { factsOf } from "./job-facts.ts";
 import { parseSince } from "./period.ts";
 import { computeStats } from "./stats.ts";
 
@@ -44,7 +45,7 @@ function recordsOf(stories, prices = {}) {
     }
     records.tasks.push(task);
   }
-  return records;
+  return { ...records, jobs: records.jobs.map(factsOf) };
 }
 
 function figures(...steps) {

@@ -4,10 +4,9 @@ import type { Price } from "../../desk/portfolio.ts";
 import type { TaskRow } from "../../desk/tasks/task.ts";
 import { DEFAULT_TIMEOUT } from "../../engine/limits.ts";
 import { isJudging } from "../../engine/records/agent-job.ts";
-import type { JobRow } from "../../engine/records/job.ts";
-import type { Attempt } from "../../engine/records/result.ts";
 import type { RunRow } from "../../engine/records/run.ts";
 import { didWork, totalUsage, type UsageTotal, withPrice } from "../../engine/records/usage.ts";
+import type { AttemptFacts, JobFacts } from "./job-facts.ts";
 import { dayOf } from "./period.ts";
 import { outcomeOf, type Share } from "./task-outcome.ts";
 
@@ -48,7 +47,7 @@ export interface Stats extends Breakdown {
 
 /** Jobs and runs are oldest first. */
 export interface Records {
-  jobs: JobRow[];
+  jobs: JobFacts[];
   runs: RunRow[];
   tasks: TaskRow[];
   /** By portfolio id. */
@@ -71,7 +70,7 @@ interface CountedTask {
 interface CountedAttempt {
   day: string;
   agent: string;
-  attempt: Attempt;
+  attempt: AttemptFacts;
   ms: number;
   isReview: boolean;
   isVerdict: boolean;
@@ -99,7 +98,7 @@ export function computeStats(records: Records, { since, project }: Selection = {
 
 /** A task counts whole or not at all, so that a period which cuts it in two makes no round look like its first. */
 function countedTasks(records: Records, since: number): CountedTask[] {
-  const nameOf = ({ project, task }: JobRow | RunRow): string => (task ? `${project}/${task}` : "");
+  const nameOf = ({ project, task }: JobFacts | RunRow): string => (task ? `${project}/${task}` : "");
   const jobs = groupBy(records.jobs, nameOf);
   const runs = groupBy(records.runs, nameOf);
   const tasks = new Map(records.tasks.map((task) => [`${task.project}/${task.id}`, task]));
@@ -116,25 +115,24 @@ function countedTasks(records: Records, since: number): CountedTask[] {
 }
 
 /** An attempt counts when it ends, since only then is its cost known. */
-function countedAttempts(jobs: JobRow[], prices: Records["prices"], since: number): CountedAttempt[] {
+function countedAttempts(jobs: JobFacts[], prices: Records["prices"], since: number): CountedAttempt[] {
   const timeouts = new Map<string, number>();
   const counted: CountedAttempt[] = [];
 
   for (const job of jobs) {
     const isReview = isJudging(job.action);
     for (const attempt of job.attempts) {
-      const { agent, portfolio, started_at, ended_at = started_at } = attempt;
-      const end = Date.parse(ended_at);
-      if (agent === undefined || !(end >= since) || !didWork(attempt)) continue;
+      const { agent, portfolio, started, ended } = attempt;
+      if (agent === undefined || ended < since || !didWork(attempt)) continue;
 
       // An attempt that outlives its runner is closed only when the next one comes, which may be days later.
       const { timeout = DEFAULT_TIMEOUT } = job;
       if (!timeouts.has(timeout)) timeouts.set(timeout, parseDuration(timeout));
       counted.push({
-        day: dayOf(end),
+        day: dayOf(ended),
         agent,
         attempt: withPrice(attempt, prices.get(portfolio ?? agent)),
-        ms: Math.min(Math.max(end - Date.parse(started_at), 0) || 0, timeouts.get(timeout) ?? 0),
+        ms: Math.min(Math.max(ended - started, 0), timeouts.get(timeout) ?? 0),
         isReview,
         isVerdict: isReview && job.state === "done" && attempt === job.attempts.at(-1),
       });

@@ -1,9 +1,9 @@
 import { landingsOf, type TaskRow } from "../../desk/tasks/task.ts";
 import { isJudging, isWriting } from "../../engine/records/agent-job.ts";
-import type { JobRow } from "../../engine/records/job.ts";
-import { exitOf, isJobOf, jobsOf } from "../../engine/records/job-schema.ts";
+import { runIdOf } from "../../engine/records/job.ts";
 import type { RunRow } from "../../engine/records/run.ts";
 import { didWork } from "../../engine/records/usage.ts";
+import type { JobFacts } from "./job-facts.ts";
 
 /** Failures of a turn that say nothing of the agent's work. */
 const BLAMELESS = ["interrupted", "died", "max-cost"];
@@ -29,7 +29,7 @@ export interface TaskOutcome {
 /** All that is on record of one task, with its jobs and runs oldest first. */
 export interface TaskHistory {
   task?: Pick<TaskRow, "landed" | "reverts">;
-  jobs: JobRow[];
+  jobs: JobFacts[];
   runs: RunRow[];
 }
 
@@ -40,14 +40,14 @@ export function outcomeOf({ task = {}, jobs, runs }: TaskHistory): TaskOutcome |
   const turns = jobs.filter((job) => isWriting(job.action));
   const attempts = turns.flatMap((job) => job.attempts.filter(didWork));
   const times = [
-    ...attempts.map(({ started_at, ended_at }) => ended_at ?? started_at),
-    ...[...landings, ...reverts].map(({ at }) => at),
+    ...attempts.map(({ ended }) => ended),
+    ...[...landings, ...reverts].map(({ at }) => Date.parse(at) || 0),
   ];
   if (times.length === 0) return undefined;
 
   const total = emptyShare();
   const byAgent = new Map(attempts.flatMap(({ agent }) => (agent ? [[agent, emptyShare()] as const] : [])));
-  const sharesOf = (job: JobRow | undefined): Share[] => {
+  const sharesOf = (job: JobFacts | undefined): Share[] => {
     const own = byAgent.get((job && driverOf(job)) ?? "");
     return own ? [total, own] : [total];
   };
@@ -61,7 +61,7 @@ export function outcomeOf({ task = {}, jobs, runs }: TaskHistory): TaskOutcome |
   for (const share of sharesOf(first)) share.firstPass = firstPass;
 
   for (const landing of landings) {
-    const earlier = jobs.filter(({ created_at }) => Date.parse(created_at) <= Date.parse(landing.at));
+    const earlier = jobs.filter(({ created }) => created <= Date.parse(landing.at));
     for (const share of sharesOf(roundsIn(keptJobs(earlier)).at(-1))) {
       share.landed = true;
       share.reverted ||= landing !== task.landed;
@@ -70,12 +70,14 @@ export function outcomeOf({ task = {}, jobs, runs }: TaskHistory): TaskOutcome |
 
   const entries = turns.filter((job) => job.candidate !== undefined && driverOf(job));
   const chosen = adoptionsIn(jobs).at(-1)?.chosen;
-  const nonePassed = runs.some(({ id, end }) => id === entries[0]?.root && end?.outcome === "failed");
+  const nonePassed = runs.some(
+    ({ id, end }) => entries[0]?.id.startsWith(`${id}.`) && end?.outcome === "failed",
+  );
   for (const entry of chosen !== undefined || nonePassed ? entries : []) {
     for (const share of sharesOf(entry)) share.won ||= entry.candidate === chosen;
   }
 
-  return { at: Math.max(...times.map((time) => Date.parse(time) || 0)), total, byAgent };
+  return { at: Math.max(...times), total, byAgent };
 }
 
 function emptyShare(): Share {
@@ -83,16 +85,16 @@ function emptyShare(): Share {
 }
 
 /** Where one agent took over from another within a turn, the turn is that of the last. */
-function driverOf({ attempts }: JobRow): string | undefined {
+function driverOf({ attempts }: JobFacts): string | undefined {
   return attempts.findLast(didWork)?.agent;
 }
 
-function adoptionsIn(jobs: JobRow[]): Extract<JobRow, { action: "adopt" }>[] {
-  return jobsOf("adopt", jobs).filter(({ state }) => state === "done");
+function adoptionsIn(jobs: JobFacts[]): JobFacts[] {
+  return jobs.filter(({ chosen }) => chosen !== undefined);
 }
 
 /** The jobs behind the task's branch: the chosen candidate's, and those since it was chosen. */
-function keptJobs(jobs: JobRow[]): JobRow[] {
+function keptJobs(jobs: JobFacts[]): JobFacts[] {
   const adoptions = adoptionsIn(jobs);
   const chosen = adoptions.at(-1)?.chosen;
   const taken = adoptions[adoptions.findLastIndex((each) => each.chosen !== chosen) + 1];
@@ -103,20 +105,21 @@ function keptJobs(jobs: JobRow[]): JobRow[] {
 }
 
 /** The driver's turns that each began a round. */
-function roundsIn(jobs: JobRow[]): JobRow[] {
-  const rounds: JobRow[] = [];
+function roundsIn(jobs: JobFacts[]): JobFacts[] {
+  const rounds: JobFacts[] = [];
   let asked = false;
   let returned = false;
 
   for (const job of jobs) {
     if (isJudging(job.action)) {
-      asked ||= decisionOf(job) === "blocked";
-      returned ||= decisionOf(job) === "changes_requested";
+      asked ||= job.decision === "blocked";
+      returned ||= job.decision === "changes_requested";
     }
     if (!isWriting(job.action) || !driverOf(job)) continue;
 
     const followsAnswer = asked && !returned;
-    const goesOn = job.root === rounds.at(-1)?.root && (followsAnswer || isPartOfTree(job));
+    // The legs of a delegation tree make one piece of work together.
+    const goesOn = (followsAnswer || job.inTree) && runIdOf(job.id) === runIdOf(rounds.at(-1)?.id ?? "");
     if (!goesOn && !isFree(job)) rounds.push(job);
     asked = asksPerson(job);
     returned = false;
@@ -124,40 +127,30 @@ function roundsIn(jobs: JobRow[]): JobRow[] {
   return rounds;
 }
 
-function decisionOf(job: JobRow): string | undefined {
-  return job.result && "decision" in job.result ? job.result.decision : undefined;
-}
-
-/** The legs of a delegation tree make one piece of work together. */
-function isPartOfTree(job: JobRow): boolean {
-  return isJobOf("implement", job) && (job.delegation ?? job.continuation) !== undefined;
-}
-
 /** A task's flow numbers the turns that cost a round, and names the others for their cause. */
-function isFree({ id, name }: JobRow): boolean {
+function isFree({ id, name }: JobFacts): boolean {
   return /[.-]implement-\d+$/.test(id) && !/implement[ -]\d+$/.test(name);
 }
 
-function asksPerson(job: JobRow): boolean {
-  const { decision, questions } = (isJobOf("implement", job) && job.result) || {};
-  return decision === "blocked" || (questions !== undefined && decision !== "implemented");
+function asksPerson({ decision, hasQuestions }: JobFacts): boolean {
+  return decision === "blocked" || (hasQuestions === true && decision !== "implemented");
 }
 
 /** Whether the work passed before a second round began. Undefined while nothing has judged it. */
 function passedAtOnce(
-  first: JobRow,
-  second: JobRow | undefined,
-  jobs: JobRow[],
+  first: JobFacts,
+  second: JobFacts | undefined,
+  jobs: JobFacts[],
   runs: RunRow[],
   landings: { at: string }[],
 ): boolean | undefined {
   const round = jobs.slice(jobs.indexOf(first), second && jobs.indexOf(second));
-  const [from, until] = [Date.parse(first.created_at), second ? Date.parse(second.created_at) : Infinity];
+  const [from, until] = [first.created, second?.created ?? Infinity];
   const isWithin = (time = ""): boolean => Date.parse(time) >= from && Date.parse(time) <= until;
   const ends = runs.flatMap(({ end, ended_at }) => (end && isWithin(ended_at) ? end : []));
 
   const sinceLastTurn = round.slice(round.findLastIndex((job) => isWriting(job.action)));
-  const verdicts = sinceLastTurn.filter((job) => isJudging(job.action)).map(decisionOf);
+  const verdicts = sinceLastTurn.filter((job) => isJudging(job.action)).map(({ decision }) => decision);
   const passed =
     (verdicts.length > 0 && verdicts.every((verdict) => verdict === "approved")) ||
     ends.some(({ outcome }) => outcome === "ready" || outcome === "merged") ||
@@ -173,10 +166,10 @@ function passedAtOnce(
   return failed ? false : undefined;
 }
 
-function showsFault(job: JobRow): boolean {
-  if (!isWriting(job.action)) return /(^|: )check$/.test(job.name) && Boolean(exitOf(job)?.exit_status);
+function showsFault(job: JobFacts): boolean {
+  if (!isWriting(job.action)) return /(^|: )check$/.test(job.name) && Boolean(job.exitStatus);
 
   const last = job.attempts.at(-1);
-  if (job.state !== "failed" || !last?.failure || BLAMELESS.includes(job.failure?.kind ?? "")) return false;
+  if (job.state !== "failed" || !last?.failure || BLAMELESS.includes(job.failure ?? "")) return false;
   return didWork({ ...last, usage: undefined });
 }
