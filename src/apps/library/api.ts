@@ -43,15 +43,21 @@ export interface ProgressEvent {
 export interface Desk {
   /** Turns a goal into a checked and reviewed branch. A run that fails or pauses is reported, not thrown. */
   run(goal: string, options?: RunOptions): Promise<RunReport>;
+  /** Has an agent split a goal into tasks, and saves them as a checklist. It adds no task. */
+  plan(goal: string, options?: PlanOptions): Promise<TaskList>;
   /** Has a coordinator delegate a goal. Any code becomes a task, as in `run`. */
   orchestrate(agent: string, goal: string, options?: OrchestrateOptions): Promise<TreeReport>;
   /** Reviews the checkout as it is, unless the options name another change. */
   review(agent: string, options?: ReviewOptions): Promise<TreeReport>;
-  /** `run` is a run, a job, a workflow's label or `<project>/<task>`. This also approves paused stages. */
+  /** `run` is a run, a job, a workflow's label or `<project>/<task>`. This also approves paused stages and plans. */
   resume(run: string, verb?: "retry" | "continue" | "abort" | "answer", text?: string): Promise<RunReport>;
   pipe(agents: string[], prompt: string, options?: PipeOptions): Promise<string>;
   /** One job, with its result. */
   job(id: string): Promise<Job>;
+  /** What was said and done in a job, or in every job of a run. With `follow` it goes on until that ends. */
+  transcript(id: string, options?: { follow?: boolean }): AsyncIterable<TranscriptEvent>;
+  /** `since` is a length such as `7d`, or a date. Without options it counts all that is on record. */
+  stats(options?: { since?: string; repo?: string }): Promise<Stats>;
   workflows: Workflows;
   board: Board;
   tasks: Tasks;
@@ -72,6 +78,10 @@ export interface Acting {
 export interface RunOptions {
   check?: string[];
   doneWhen?: string[];
+  /** Has a plan written first. The run pauses with it, until `resume` approves it or answers. */
+  plan?: boolean;
+  /** The paths of images or documents for the driver and the reviewer. */
+  attach?: string[];
   /** Several make one candidate each. */
   agent?: string | string[];
   /** How many work on it at once, at most 8. The best is kept. */
@@ -83,7 +93,7 @@ export interface RunOptions {
   allow?: string[];
   autonomy?: "edit" | "full";
   rounds?: number;
-  /** In dollars. No more agent work starts once the reported cost has reached it. */
+  /** In dollars. No more agent work starts once the reported or estimated cost has reached it. */
   maxCost?: number;
   timeout?: Duration;
   base?: string;
@@ -91,6 +101,20 @@ export interface RunOptions {
   detach?: boolean;
   workflow?: string;
   repo?: string;
+}
+
+export interface PlanOptions extends Pick<RunOptions, "timeout" | "workflow" | "repo"> {
+  /** The Markdown file to make. */
+  out?: string;
+  agent?: string;
+}
+
+export interface TaskList {
+  file: string;
+  project: string;
+  tasks: { id?: string; title: string }[];
+  assumptions: string[];
+  questions: string[];
 }
 
 export interface TreeOptions {
@@ -107,7 +131,9 @@ export interface TreeOptions {
   maxCost?: number;
 }
 
-export interface OrchestrateOptions extends Omit<RunOptions, "agent" | "candidates">, TreeOptions {
+export interface OrchestrateOptions
+  extends Omit<RunOptions, "agent" | "candidates" | "plan" | "attach">,
+    TreeOptions {
   /** A name that `orchestrate --recipe` takes, such as `review-panel`. */
   recipe?: string;
   action?: "ask" | "review" | "implement";
@@ -171,6 +197,11 @@ export interface RunReport {
   commit?: string | null;
   worktree?: string | null;
   rounds?: number;
+  /** The task's latest plan. */
+  plan?: { text: string; assumptions: string[]; questions: string[]; agent?: string; approved: boolean };
+  attachments?: { name: string; path: string; media_type: string }[];
+  /** The words that this call passed on to a run at work. It started nothing. */
+  steered?: { id: string; text: string };
   /** The driver's closing words, turn after turn. */
   notes?: string;
   /** How the base's tests do on the new code, and the change's tests on the old. */
@@ -194,6 +225,57 @@ export interface RunReport {
   reason?: string;
   hint?: string;
   usage: Usage;
+}
+
+export interface RevertReport extends RunReport {
+  /** The target's commit that took the change out. Null until one has. */
+  reverted?: string | null;
+  conflicts?: string[];
+  /** The tasks that depend on it. */
+  dependants?: { waiting: string[]; landed: string[] };
+}
+
+/** `step` names the attempt or command of `job` that the event is from. */
+export type TranscriptEvent = { job: string; step: string } & (
+  | { kind: "says" | "thinks" | "error" | "note"; text: string }
+  /** A part of a sentence, which the next `words` go on with. */
+  | { kind: "words"; text: string }
+  /** Output as it was printed. With `replaces` it takes the place of the unfinished line before it. */
+  | { kind: "text"; text: string; replaces?: boolean }
+  | { kind: "tool"; id: string; text: string }
+  /** It answers the `tool` that has its `id`. */
+  | { kind: "result"; id: string; text: string; failed: boolean }
+  | { kind: "files"; paths: string[] }
+  /** With `whole_session` the figures are totals so far, and otherwise they add to earlier ones. */
+  | { kind: "usage"; usage: Usage; whole_session?: boolean }
+);
+
+/** Each `…_of` is the number of tasks that its figure rests on. A rate that rests on none is null. */
+export interface Figures {
+  tasks: number;
+  first_pass: number;
+  first_pass_of: number;
+  first_pass_rate: number | null;
+  rounds: number;
+  rounds_of: number;
+  rounds_mean: number | null;
+  landed: number;
+  reverted: number;
+  wins: number;
+  wins_of: number;
+  time_ms: number;
+  usage: Usage;
+  /** The part of that time and usage which went into reviews. */
+  reviews: { count: number; time_ms: number; usage: Usage };
+}
+
+export interface Stats {
+  since: string | null;
+  project: string | null;
+  total: Figures;
+  agents: (Figures & { agent: string })[];
+  /** Local dates, oldest first. */
+  days: (Pick<Stats, "total" | "agents"> & { day: string })[];
 }
 
 export type JobState =
@@ -243,7 +325,7 @@ export interface WorkflowOptions {
   inputs?: Record<string, string>;
   label?: string;
   jobs?: number;
-  /** In dollars. No more agent work starts once the reported cost has reached it. */
+  /** In dollars. No more agent work starts once the reported or estimated cost has reached it. */
   maxCost?: number;
   board?: boolean;
   detach?: boolean;
@@ -354,6 +436,13 @@ export interface TaskFilter {
 /** A task is named `<project>/<task>`. */
 export interface Tasks {
   add(task: string, brief: TaskBrief): Promise<Task>;
+  /** Replaces the fields that are given. If the task is being run, its driver and reviewer get the new brief. */
+  amend(
+    task: string,
+    brief: Partial<Pick<TaskBrief, "title" | "doneWhen" | "body" | "dependsOn">>,
+  ): Promise<Task>;
+  /** Goes on with a task. While it is being run, `text` and `attach` steer its driver, and this returns at once. */
+  run(task: string, text?: string, options?: RunOptions): Promise<RunReport>;
   /** Without their bodies. */
   list(filter?: TaskFilter): Promise<Task[]>;
   open(task: string): Promise<Task>;
@@ -370,6 +459,8 @@ export interface Tasks {
   /** Overrules the choice among the task's candidates. `candidate` is a number or an agent. */
   pick(task: string, candidate: number | string): Promise<RunReport>;
   land(task: string, options?: Acting & { accept?: string }): Promise<RunReport>;
+  /** Lands the reverse of a task and reopens it. A conflict or a red check is reported, and changes nothing. */
+  revert(task: string, options?: Acting & { reason?: string }): Promise<RevertReport>;
 }
 
 // Mail

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { join, resolve } from "node:path";
 import { Refusal, UsageError } from "../../base/refusal.ts";
 import { admit } from "../../commands/call/admit.ts";
@@ -44,6 +45,32 @@ export class Caller {
     });
   }
 
+  /** A stream's items as they come. Aborting the signal ends the wait for the next, as well as the stream. */
+  async *stream<Declared extends InputFields, Output>(
+    name: string,
+    loading: Loading<Declared, Output>,
+    values: NoInfer<Values<Declared>>,
+  ): AsyncIterable<Output> {
+    const items = await this.within(async (context) => {
+      const { default: declared } = await loading;
+      const input = inputFrom(declared.input, values, context.env);
+      const command = await admit(name, declared, input, context);
+      if (command.run) throw new Error(`${name} is not a stream.`);
+      return command.stream(input, context)[Symbol.asyncIterator]();
+    });
+
+    try {
+      for (;;) {
+        const next = await this.within(({ signal }) => Promise.race([items.next(), interruption(signal)]));
+        if (next.done) return;
+        yield next.value;
+      }
+    } finally {
+      // Not awaited, since a stream that waits for news ends only once it has some.
+      items.return?.().catch(() => {});
+    }
+  }
+
   async within<Output>(work: (context: Context) => Promise<Output>): Promise<Output> {
     const { root, env = process.env, signal } = this.options;
     if (signal?.aborted) throw new Refusal("interrupted", "Interrupted.", { cause: signal.reason });
@@ -75,6 +102,11 @@ export class Caller {
 
   /** Outside the engine's own steps, so that a listener which throws fails no job. */
   private readonly tell: Tell = (event) => queueMicrotask(() => this.options.onProgress?.(event));
+}
+
+async function interruption(signal: AbortSignal): Promise<never> {
+  await once(signal, "abort");
+  throw new Refusal("interrupted", "Interrupted.");
 }
 
 function progressEvents(tell: Tell): ProgressDisplay {

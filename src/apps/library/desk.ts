@@ -17,6 +17,7 @@ export function deskHandle(caller: Caller): Desk {
     run: (goal, options) =>
       caller.call("run", import("../../commands/run.ts"), { ...options, goal }) as ReturnType<Desk["run"]>,
 
+    plan: (goal, options) => caller.call("plan", import("../../commands/plan.ts"), { ...options, goal }),
     orchestrate: (agent, goal, options) =>
       caller.call("orchestrate", import("../../commands/orchestrate.ts"), { ...options, agent, goal }),
     review: (agent, options) =>
@@ -51,6 +52,15 @@ export function deskHandle(caller: Caller): Desk {
       throw new Refusal("not-found", `${id} is a run, not a job.`, { hint: `deskmoot job show ${id}` });
     },
 
+    async *transcript(id, options = {}) {
+      requireKnown(options, ["follow"]);
+      const excerpts = caller.stream("job logs", import("../../commands/job/logs.ts"), { ...options, id });
+      for await (const { job, step, events = [] } of excerpts) {
+        for (const event of events) yield { ...event, job, step };
+      }
+    },
+
+    stats: (options) => caller.call("stats", import("../../commands/stats.ts"), { ...options }),
     workflows: workflowsHandle(caller),
     board: boardHandle(caller),
     tasks: tasksHandle(caller),
@@ -85,6 +95,12 @@ function tasksHandle(caller: Caller): Tasks {
   return {
     add: (task, brief) =>
       caller.call("task add", import("../../commands/task/add.ts"), { ...brief, task }) as Promise<Task>,
+    amend: (task, brief) =>
+      caller.call("task amend", import("../../commands/task/amend.ts"), { ...brief, task }),
+    run: (task, goal, options) =>
+      caller.call("run", import("../../commands/run.ts"), { ...options, task, goal }) as ReturnType<
+        Tasks["run"]
+      >,
     list: (filter) => caller.call("task list", import("../../commands/task/list.ts"), { ...filter }),
     open: (task) => caller.call("task open", import("../../commands/task/open.ts"), { task }),
     assign: (task, options) =>
@@ -103,6 +119,8 @@ function tasksHandle(caller: Caller): Tasks {
       caller.call("task pick", import("../../commands/task/pick.ts"), { task, candidate: String(candidate) }),
     land: (task, options) =>
       caller.call("task land", import("../../commands/task/land.ts"), { ...options, task }),
+    revert: (task, options) =>
+      caller.call("task revert", import("../../commands/task/revert.ts"), { ...options, task }),
   };
 }
 

@@ -148,8 +148,9 @@ export const OFFERS: ToolOffer[] = [
   leading(
     "run",
     {
-      goal: "With task: feedback",
+      goal: "With task: feedback, also while it runs",
       task,
+      plan: "Pause for a person to approve a plan",
       agent: "",
       candidates: "",
       merge: "Land it once it passes",
@@ -174,7 +175,8 @@ export const OFFERS: ToolOffer[] = [
   ),
   reading("job list", { state: "" }),
   reading("job show", { id: "" }),
-  reading("job logs", { id: "" }, { summary: "Print the output of a job or run" }),
+  reading("job logs", { id: "" }, { summary: "Show what was said and done in a job or run" }),
+  reading("stats", { since: "7d or a date" }),
   leading("job cancel", { id: "" }, { guard: mayCancel }),
 ];
 

@@ -14,7 +14,8 @@ test.each(["reader", "correspondent", "reviewer", "worker", "lead"])(
 );
 
 test("no tool offers a field that takes a command or a path, or that widens a right", async () => {
-  const barred = /^(check|setup|allow|autonomy|accept|repo|reviewer|protect|base|by|from|author|.*file)$/i;
+  const barred =
+    /^(attach|check|setup|allow|autonomy|accept|repo|reviewer|protect|base|by|from|author|.*file)$/i;
   for (const offer of OFFERS) {
     const { fields, command } = await loadTool(offer);
     for (const key of Object.keys(fields)) {

@@ -60,6 +60,7 @@ test.each([
   ["a return with no round left", [a, RETURNED], 0, 1],
   ["one of two reviewers against", [a, APPROVED, RETURNED], 0, 1],
   ["a catch-up", [a, APPROVED, turn("a", { name: "catch up" }), APPROVED], 1, 1],
+  ["steering", [a, turn("a", { id: "run-0.implement-2-review", name: "new instructions" }), APPROVED], 1, 1],
   ["the driver's question", [turn("a", { result: { decision: "blocked" } }), a, APPROVED], 1, 1],
   ["the reviewer's question", [a, review("blocked"), a, APPROVED], 1, 1],
   ["feedback on work that had passed", [a, APPROVED, a, RED], 1, 2],

@@ -129,7 +129,7 @@ function roundsIn(jobs: JobFacts[]): JobFacts[] {
 
 /** A task's flow numbers the turns that cost a round, and names the others for their cause. */
 function isFree({ id, name }: JobFacts): boolean {
-  return /[.-]implement-\d+$/.test(id) && !/implement[ -]\d+$/.test(name);
+  return /[.-]implement-\d/.test(id) && !/implement[ -]\d/.test(name);
 }
 
 function asksPerson({ decision, hasQuestions }: JobFacts): boolean {

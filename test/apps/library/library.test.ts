@@ -17,7 +17,8 @@ async function shopWithLibrary() {
   symlinkSync(join(PROJECT_ROOT, "node_modules"), join(installed, "node_modules"));
 
   shop.agents({
-    coder: 'if [ $DESKMOOT_ACTION = implement ]; then echo fixed > limit.txt; fi; echo "coder read: $(cat)"',
+    coder:
+      'if [ $DESKMOOT_ACTION = implement ]; then echo "fixed in $DESKMOOT_JOB" > limit.txt; fi; echo "coder read: $(cat)"',
     critic: `if [ $DESKMOOT_ACTION = review ]; then echo '{"decision":"approved"}'; else echo "critic read: $(cat)"; fi`,
   });
   return { ...shop, node: (file) => shop.spawn([process.execPath, join(shop.root, file)]).finished };
@@ -44,7 +45,7 @@ test("the manual's examples compile and print what it says, and a wrong stage na
   expect(complaints.match(/^\S+\(\d+/gm), complaints).toEqual(["wrong.mts(4", "wrong.mts(5", "wrong.mts(6"]);
   expect(complaints).toContain(`Did you mean '"plan"'?`);
 
-  expect(examples).toHaveLength(6);
+  expect(examples).toHaveLength(7);
   for (const [index, code] of examples.entries()) {
     if (code.includes("driver.cart@shop")) {
       await shop.cli("spawn shop main main");

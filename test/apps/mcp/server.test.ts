@@ -65,6 +65,8 @@ test("a caller gets its role's tools and fields, and no other seat's authority",
   expect(await driver.names()).not.toContain("task_done");
   expect(await driver.refusal("run", { goal: "Go" })).toContain("not offered");
   await expect(driver.call("task_land", { task })).rejects.toThrow("no tool");
+  await expect(main.call("task_revert", { task })).rejects.toThrow("no tool");
+  expect(await nobody.call("stats", { since: "7d" })).toContain("No agent was at work.");
   expect(await nobody.refusal("inbox")).toContain("--seat");
   expect(await nobody.call("task_list")).toContain("Cart");
   expect(await job.names()).toEqual(await nobody.names());
@@ -77,6 +79,8 @@ test("a caller gets its role's tools and fields, and no other seat's authority",
     [driver, "handover", {}, { file: `${world.desk}/desk.yaml` }],
     [main, "task_add", { task: "shop/b", title: "B", doneWhen: ["B"] }, { fromFile: "TODO.md" }],
     [main, "run", { goal: "Go" }, { check: [touch] }],
+    [main, "run", { goal: "Go" }, { attach: [`${world.desk}/desk.yaml`] }],
+    [nobody, "stats", {}, { repo: world.root }],
     [main, "run", { goal: "Go" }, { repo: world.root }],
   ]) {
     expect(await seat.refusal(name, { ...given, ...extra })).toContain(`no option ${Object.keys(extra)}`);
