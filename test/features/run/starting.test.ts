@@ -104,7 +104,7 @@ test.each([".", "desk"])(
   },
 );
 
-test("--detach returns while the agent works, and the run goes on to its merge", async () => {
+test("--detach returns while the agent works, words steer it, and the run goes on to its merge", async () => {
   const shop = scriptedShop();
   shop.next("coder", `until [ -e '${shop.root}/go' ]; do sleep 0.05; done; ${FIX}`);
   const run = await shop.run("--detach", "--merge");
@@ -112,7 +112,10 @@ test("--detach returns while the agent works, and the run goes on to its merge",
   expect(await shop.again(run)).toMatchObject(refused("running"));
   expect((await shop.cli("resume --json")).json).toEqual([]);
 
-  shop.write({ go: "" });
+  // The first attempt never ends by itself, so only these words can bring the run to its end.
+  await shop.waitFor(() => shop.turns("coder") === 1);
+  expect(await shop.again(run, "Hurry up")).toMatchObject({ exit: 0, steered: { text: "Hurry up" } });
   await shop.waitFor(() => shop.task(run).status === "done");
+  for (const agent of ["coder", "critic"]) expect(shop.heard(agent).match(/Hurry up/g)).toHaveLength(1);
   expect(shop.repo.read("limit.txt")).toBe("fixed\n");
 });
