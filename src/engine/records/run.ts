@@ -230,10 +230,10 @@ export function endRun(desk: Store, id: string, end: End): Run {
   });
 }
 
-/** Oldest first. */
-export function listRuns(desk: Store): Listing<RunRow> {
-  const files = desk.ids("jobs").map((id) => `jobs/${id}.yaml`);
-  const listing = desk.list(RUN, "roots", files, (run): RunRow => {
+/** Oldest first: all runs, or `some`, through an index of their own. */
+export function listRuns(desk: Store, some?: { ids: string[]; index: string }): Listing<RunRow> {
+  const files = (some?.ids ?? desk.ids("jobs")).map((id) => `jobs/${id}.yaml`);
+  const listing = desk.list(RUN, some?.index ?? "roots", files, (run): RunRow => {
     const { site: _site, options: _options, ...row } = run;
     return row;
   });

@@ -62,7 +62,8 @@ export function outcomeOf({ task = {}, jobs, runs }: TaskHistory): TaskOutcome |
 
   for (const landing of landings) {
     const earlier = jobs.filter(({ created }) => created <= Date.parse(landing.at));
-    for (const share of sharesOf(roundsIn(keptJobs(earlier)).at(-1))) {
+    const landedRounds = earlier.length === jobs.length ? rounds : roundsIn(keptJobs(earlier));
+    for (const share of sharesOf(landedRounds.at(-1))) {
       share.landed = true;
       share.reverted ||= landing !== task.landed;
     }
