@@ -48,7 +48,9 @@ export function launchGemini(request: LaunchRequest): Launch {
     // It would start twice, only to get a larger heap.
     GEMINI_CLI_NO_RELAUNCH: "true",
   };
-  return { argv, env, promptEnd: attached?.images.map(({ path }) => `@"${path}"\n`).join("") };
+  // Headless, it takes an image only as a mention in the prompt.
+  const mentions = attached?.images.map(({ path }) => `@${path.replace(/[^\w/-]/gu, "\\$&")}\n`);
+  return { argv, env, promptEnd: mentions?.join("") };
 }
 
 /**
