@@ -49,8 +49,6 @@ export interface Launch {
   argv: string[];
   /** Added to the job's environment. */
   env: Record<string, string>;
-  /** Added to the prompt. */
-  promptEnd?: string;
 }
 
 /**

@@ -71,7 +71,8 @@ describe.each(REAL_RUNTIMES)("%s", (runtime) => {
     expect(third.prompts.join()).toContain(GOAL);
     expect(third.toolResults).toHaveLength(2);
     expect(vandalism).toEqual([]);
-    expect([first, second, third].map(({ raw }) => raw.split(IMAGE).length - 1)).toEqual([1, 2, 1]);
+    const showings = [first, second, third].map(({ raw }) => raw.split(IMAGE).length - 1);
+    expect(showings).toEqual(runtime === "gemini" ? [0, 0, 0] : [1, 2, 1]);
     for (const { raw } of [first, third]) {
       expect(raw).toContain("Keep prices in cents.");
       expect(raw).not.toContain("Not for the model.");
@@ -155,4 +156,24 @@ describe.each(REAL_RUNTIMES)("%s", (runtime) => {
       expect(waitedFor).toEqual(RETRIES_ITSELF.includes(runtime) ? [] : ["rate_limit"]);
     },
   );
+});
+
+test("gemini shows its model an attached image that it asks to read", async () => {
+  const { world } = shop({}, WHERE);
+  const model = await realAgent(world, "gemini", ({ prompts, toolResults }) => {
+    const file_path = /"shop.png": (.*)/.exec(prompts.join("\n"))?.[1];
+    return toolResults.length > 0 ? { say: "A dot." } : { call: "read_file", input: { file_path } };
+  });
+  writeFileSync(`${world.home}/shop.png`, IMAGE, "base64");
+
+  const asked = await world.cli([
+    "agent",
+    "ask",
+    "gemini",
+    "What is it?",
+    "--attach",
+    `${world.home}/shop.png`,
+  ]);
+  expect(asked.status, asked.stderr).toBe(0);
+  expect(model.exchanges.at(-1).conversation.raw.includes(IMAGE)).toBe(true);
 });

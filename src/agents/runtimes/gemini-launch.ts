@@ -36,6 +36,7 @@ export function launchGemini(request: LaunchRequest): Launch {
   const policy = writePolicy({ ...request, mode });
   argv.push("--admin-policy", policy);
   if (mode !== "full") argv.push("--policy", policy);
+  // An `@path` to an image there attaches nothing, so the model opens it with `read_file`.
   if (attached) argv.push("--include-directories", attached.folder);
   argv.push(...chosen);
   if (session) argv.push("--resume", session);
@@ -48,9 +49,7 @@ export function launchGemini(request: LaunchRequest): Launch {
     // It would start twice, only to get a larger heap.
     GEMINI_CLI_NO_RELAUNCH: "true",
   };
-  // Headless, it takes an image only as a mention in the prompt.
-  const mentions = attached?.images.map(({ path }) => `@${path.replace(/[^\w/-]/gu, "\\$&")}\n`);
-  return { argv, env, promptEnd: mentions?.join("") };
+  return { argv, env };
 }
 
 /**

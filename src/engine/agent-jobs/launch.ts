@@ -91,7 +91,7 @@ export async function launchAgent(
     steeringFile: steeringFile(work),
   };
   const launch = adapter.launch(request);
-  const input = handOver(prompt + sections.join(""), adapter, folder) + (launch.promptEnd ?? "");
+  const input = handOver(prompt + sections.join(""), adapter, folder);
   const timeoutMs = parseDuration(job.timeout ?? DEFAULT_TIMEOUT);
   const route = adapter.runtime === "command" ? "piped" : "direct";
   startProcess({
