@@ -1,20 +1,10 @@
 import * as v from "valibot";
-import { LandedSchema } from "../../desk/tasks/schema.ts";
 import { defineAction } from "../../engine/action.ts";
 import { CommandsSchema } from "../../engine/records/result.ts";
 import { LANDINGS, LandResultSchema } from "../landing/actions.ts";
+import { RevertRequestSchema } from "./flow.ts";
 
 const texts = v.array(v.string());
-
-/** What is to be reverted, and why. */
-export const RevertRequestSchema = v.object({
-  landed: LandedSchema,
-  /** The commits between which the landing's own change lies. */
-  change: v.object({ base: v.string(), commit: v.string() }),
-  message: v.string(),
-  by: v.string(),
-  reason: v.optional(v.string()),
-});
 
 /** The commits of a revert, which no branch holds yet. */
 const ReversalSchema = v.object({

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { short } from "../../base/wording.ts";
+import { LandedSchema } from "../../desk/tasks/schema.ts";
 import { taskName } from "../../desk/tasks/task.ts";
 import { type Flow, readOptions, type Script, scripted } from "../../engine/flow.ts";
 import { describeExit, lastLines } from "../../engine/programs/shell.ts";
@@ -7,7 +8,17 @@ import type { DoneJob, JobResult } from "../../engine/records/job-schema.ts";
 import type { Commands } from "../../engine/records/result.ts";
 import { type End, requireTask } from "../../engine/records/run.ts";
 import { isRed, untilRed } from "../checks/flow.ts";
-import { type Reversal, RevertRequestSchema } from "./actions.ts";
+import type { Reversal } from "./actions.ts";
+
+/** What is to be reverted, and why. */
+export const RevertRequestSchema = v.object({
+  landed: LandedSchema,
+  /** The commits between which the landing's own change lies. */
+  change: v.object({ base: v.string(), commit: v.string() }),
+  message: v.string(),
+  by: v.string(),
+  reason: v.optional(v.string()),
+});
 
 const SHOWN_LINES = 10;
 
