@@ -7,9 +7,12 @@ import { field } from "./call/fields.ts";
 export default defineCommand({
   input: {
     dryRun: field.flag("Say what would go and what stays, with its size and the reason; remove nothing"),
-    olderThan: field.duration("The age from which the logs of ended runs and unused package caches go", {
-      default: "7d",
-    }),
+    olderThan: field.duration(
+      "The age from which the logs of ended runs, unused attachments and package caches go",
+      {
+        default: "7d",
+      },
+    ),
   },
   details:
     "Clears the worktrees and branches of landed work, throwaway worktrees that a kill or an earlier clone left, old logs, and unused package caches and lock files, in every project. What is unmerged, uncommitted or in use stays, and so do all records.",

@@ -51,12 +51,13 @@ export class Caller {
     loading: Loading<Declared, Output>,
     values: NoInfer<Values<Declared>>,
   ): AsyncIterable<Output> {
+    const lifetime = new AbortController();
     const items = await this.within(async (context) => {
       const { default: declared } = await loading;
       const input = inputFrom(declared.input, values, context.env);
       const command = await admit(name, declared, input, context);
       if (command.run) throw new Error(`${name} is not a stream.`);
-      return command.stream(input, context)[Symbol.asyncIterator]();
+      return command.stream(input, { ...context, signal: lifetime.signal })[Symbol.asyncIterator]();
     });
 
     try {
@@ -66,7 +67,8 @@ export class Caller {
         yield next.value;
       }
     } finally {
-      // Not awaited, since a stream that waits for news ends only once it has some.
+      lifetime.abort();
+      // Not awaited, since a stream that heeds no signal ends only once it has news.
       items.return?.().catch(() => {});
     }
   }

@@ -23,6 +23,7 @@ export default defineCommand({
   async *stream({ id, follow, raw }, context): AsyncIterable<LogExcerpt> {
     const desk = await context.desk({ orEmpty: true });
     const seen = new Set<string>();
+    const signal = follow ? context.signal : undefined;
 
     for (;;) {
       // Asked before the folders are listed, so that no process can start and end between the two looks.
@@ -36,11 +37,11 @@ export default defineCommand({
       const unseen = logsOf(desk, jobs, context.env).filter(({ folder }) => !seen.has(folder));
       for (const log of unseen) {
         seen.add(log.folder);
-        yield* readLog(log, { follow, raw });
+        yield* readLog(log, { follow, raw, signal });
       }
 
       if (!moreMayCome) break;
-      if (unseen.length === 0) await sleep(POLL_MS);
+      if (unseen.length === 0) await sleep(POLL_MS, undefined, { signal });
     }
 
     const remark = closingRemark(desk, readSubject(desk, id), seen.size);

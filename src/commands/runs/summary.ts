@@ -122,10 +122,12 @@ function diffstat(files: NonNullable<RunReport["files"]>, view: View): string[] 
   return [`${files.length} files, ${counts(sum("added"), sum("removed"))}`, ...listed, ...rest];
 }
 
-function effortRows({ outcome, root, rounds, duration_ms, usage }: RunReport, view: View): string[][] {
+function effortRows(report: RunReport, view: View): string[][] {
+  const { outcome, root, rounds = 0, free_turns = 0, duration_ms, usage } = report;
   if (outcome === "running" || outcome === "queued") return [["run", root]];
 
-  const turns = rounds ? `, ${plural(rounds, "round")}` : "";
+  const spent = rounds - free_turns;
+  const turns = spent > 0 ? `, ${plural(spent, "round")}` : "";
   const used = describeUsage(usage);
   return [["time", view.duration(duration_ms) + turns], ...labelled("usage", used ? [used] : [])];
 }

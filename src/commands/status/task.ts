@@ -32,7 +32,7 @@ export default defineCommand({
     const hints = attention.map((concern) => concern.next);
     return sections([
       leadText(status, view),
-      briefText(status.task, view),
+      briefText(status.task, view, status.solo),
       tasksSection("Depends on", status.dependencies, view),
       tasksSection("Needed by", status.dependents, view),
       section("Reviews", view.columns(reviews), view),

@@ -45,7 +45,8 @@ export async function spawnSeat(desk: Store, project: Project, request: SpawnReq
     if (await needsWorktree(project, seat, request)) {
       requireFreeWorktree(desk, seat);
       const repository = requireRepository(project);
-      const startAt = (await branchTip(repository, seat.branch)) ?? (await baseCommit(project, request));
+      const startAt =
+        (await branchTip(repository, seat.branch)) ?? (await baseCommit(desk, project, request));
       await ensureBranchWorktree(repository, { path: seat.worktree, branch: seat.branch, startAt });
     }
     if (!createSeat(desk, seat)) throw seatExists(seat.address);
@@ -129,13 +130,13 @@ async function needsWorktree(project: Project, seat: Seat, request: SpawnRequest
   return isHalfDone(requireRepository(project), seat.worktree);
 }
 
-async function baseCommit(project: Project, { role, name }: SpawnRequest): Promise<string> {
+async function baseCommit(desk: Store, project: Project, { role, name }: SpawnRequest): Promise<string> {
   const repository = requireRepository(project);
-  const base = fillTemplate(roleFor(project, role, name).base ?? "HEAD", project, name);
+  const base = fillTemplate(desk, roleFor(project, role, name).base ?? "HEAD", project, name);
   const commit = (await branchTip(repository, base)) ?? (await resolveCommit(repository, base));
   if (commit) return commit;
   throw new Refusal("no-base", `The role ${role} starts from ${base}, which is no commit in ${repository}.`, {
-    hint: `Commit to that branch, or correct the roles in ${projectFolder(project.project)}/project.yaml.`,
+    hint: `Commit to that branch, or correct the roles in ${desk.path(projectFolder(project.project), "project.yaml")}.`,
   });
 }
 

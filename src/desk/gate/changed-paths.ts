@@ -29,12 +29,16 @@ export function protectedAmong(paths: string[], globs: string[]): string[] {
   return paths.filter((path) => rules.findLast((rule) => rule.covers(path))?.protects);
 }
 
+/** `file` is where they are written, if that is known. */
+export function requireShortGlobs(globs: string[], file?: string): void {
+  const long = globs.find((glob) => glob.trim().replace(/^!/, "").length > LONGEST_GLOB);
+  if (long === undefined) return;
+  const message = `A glob holds at most ${LONGEST_GLOB} characters: ${cut(long, 61)}`;
+  throw new Refusal("too-long", file ? `${file}: ${message}` : message, { hint: "Split it into several." });
+}
+
 function matcherFor(glob: string): (path: string) => boolean {
-  if (glob.length > LONGEST_GLOB) {
-    throw new Refusal("too-long", `A glob holds at most ${LONGEST_GLOB} characters: ${cut(glob, 61)}`, {
-      hint: "Split it into several.",
-    });
-  }
+  requireShortGlobs([glob]);
 
   const name = glob.replace(/^\.?\/+|^\.$/, "").replace(/\/+$/, "");
   if (name === "") return () => true;

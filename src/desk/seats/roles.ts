@@ -52,7 +52,7 @@ export function placeSeat(
   name: string,
   given: Partial<Pick<Seat, "worktree" | "branch" | "purpose" | "agent">> = {},
 ): Seat {
-  const fill = (template: string): string => fillTemplate(template, project, name);
+  const fill = (template: string): string => fillTemplate(desk, template, project, name);
   return {
     address: fill(role.address),
     role: roleName,
@@ -73,7 +73,7 @@ function branchOf(project: Project, { branch }: Role): string {
   return /[a-z\d]$/i.test(prefix) ? `${prefix}/{name}` : `${prefix}{name}`;
 }
 
-export function fillTemplate(template: string, project: Project, name: string): string {
+export function fillTemplate(desk: Store, template: string, project: Project, name: string): string {
   const { repository, worktree_root } = project;
   const values = new Map(Object.entries({ project: project.project, name, repository, worktree_root }));
 
@@ -82,7 +82,7 @@ export function fillTemplate(template: string, project: Project, name: string): 
     if (value !== undefined) return value;
     throw new Refusal(
       "bad-role",
-      `A role in the Desk's ${projectFile(project.project)} uses ${placeholder}, which has no value.`,
+      `A role in ${desk.path(projectFile(project.project))} uses ${placeholder}, which has no value.`,
       {
         hint: values.has(key)
           ? `deskmoot project configure ${project.project} --${key.replace("_", "-")} <folder>`

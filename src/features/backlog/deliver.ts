@@ -2,6 +2,7 @@ import { Refusal } from "../../base/refusal.ts";
 import { readTask, type Task } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import { readOptions } from "../../engine/flow.ts";
+import type { OpenProject } from "../../engine/projects/projects.ts";
 import type { BranchPlace } from "../../engine/records/job-schema.ts";
 import type { Run } from "../../engine/records/run.ts";
 import { beginRun, type HeldRun } from "../../engine/runner/drive-run.ts";
@@ -79,7 +80,7 @@ async function beginTask(
     announceChoice(context, `Driver of ${task.id}`, spec.options.choice);
 
     return inVacantWorktree(context, desk, request, spec.options, async () => {
-      await catchUp(repository, spec.options.place);
+      await catchUp(open, spec.options.place);
       signal.throwIfAborted();
       // The backlog's own trial stands for all its tasks.
       const place = { ...spec.options.place, setup_may_fail: wentOnRegardless(run) || undefined };
@@ -98,7 +99,8 @@ function wentOnRegardless({ answers = [] }: Run): boolean {
 }
 
 /** A seat that was made before the task's dependencies landed has a branch without their code. */
-async function catchUp(repository: string, { branch, start }: BranchPlace): Promise<void> {
+async function catchUp(open: OpenProject, { branch, start }: BranchPlace): Promise<void> {
+  const { project, repository } = open.project;
   const tip = await branchTip(repository, branch);
   if (!tip || !(await isAncestor(repository, tip, start))) return;
 
@@ -106,6 +108,6 @@ async function catchUp(repository: string, { branch, start }: BranchPlace): Prom
   if (moved.outcome === "moved") return;
   const message = moved.outcome === "blocked" ? moved.reason : `${branch} has just changed.`;
   throw new Refusal("branch-in-use", message, {
-    hint: "Put any edits on that branch aside, then: deskmoot run --ready",
+    hint: `Put any edits on that branch aside, then: deskmoot run --ready --repo ${project}`,
   });
 }

@@ -15,7 +15,13 @@ import type { Store } from "../../store/store.ts";
 import { projectAround } from "../ask/start.ts";
 import { loadPullRequestHost } from "../run/pull-request-host.ts";
 import { announcePolicy, announceTaskRun, replaceRun } from "../run/start.ts";
-import { attachmentsOf, keepAttachments, presentAttachments, readAttachments } from "../tasks/attachments.ts";
+import {
+  attachmentsOf,
+  keepAttachments,
+  presentAttachments,
+  readAttachments,
+  requireNoAttachments,
+} from "../tasks/attachments.ts";
 import { withAttachments } from "../tasks/flow/brief.ts";
 import { openTask } from "../tasks/open-task.ts";
 import { type PolicyValues, policyFlags, withStartingFolder } from "../tasks/policy-flags.ts";
@@ -59,6 +65,7 @@ export async function startOrchestra(
   const ofTask = presentAttachments(desk, request.task?.attachments);
   const files = readAttachments(context.cwd, given.attach, ofTask);
   const all = withAttachments(ofTask, attachmentsOf(files) ?? []);
+  if (context.fleet) requireNoAttachments(all);
   const lead = { ...request.lead, attachments: all.length > 0 ? all : undefined };
 
   const plan = await planOrchestra(desk, { ...request, lead }, context);

@@ -9,7 +9,7 @@ import type { Store } from "../../store/store.ts";
 
 /** Something that finished work left behind. */
 export interface Leftover {
-  kind: "worktree" | "branch" | "copies" | "logs" | "locks" | "cache" | "folder";
+  kind: "worktree" | "branch" | "copies" | "logs" | "locks" | "cache" | "attachment" | "folder";
   name: string;
   project?: string;
   /** Why it has to stay. */

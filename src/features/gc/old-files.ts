@@ -2,15 +2,18 @@ import { rmdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { unlessSystemError } from "../../base/refusal.ts";
 import { dataFolder } from "../../desk/locate.ts";
-import { isOver, readJobs, runIdOf } from "../../engine/records/job.ts";
+import { taskName } from "../../desk/tasks/task.ts";
+import type { Attachment } from "../../engine/records/agent-job.ts";
+import { isOver, listJobs, readJobs, runIdOf } from "../../engine/records/job.ts";
 import { listRuns } from "../../engine/records/run.ts";
 import { cachesFolder } from "../../process/sandbox/caches.ts";
 import { namesIn, removeTree, tryStat } from "../../store/files.ts";
 import { isLocked, removeLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import { filesAt, type GcRecords, isOpen, type Leftover } from "./leftovers.ts";
+import { bytesAt, filesAt, type GcRecords, isOpen, type Leftover } from "./leftovers.ts";
 
 export const LOCK_AGE_MS = 24 * 60 * 60 * 1000;
+const RECENTLY_USED = "it was used within --older-than";
 
 /** The lock files of which there is one for every job or task, made before `cutoff` and held by nobody. */
 export function oldLocks(desk: Store, { runs }: GcRecords, cutoff: number): Leftover[] {
@@ -57,6 +60,41 @@ export function oldCaches(desk: Store, env: NodeJS.ProcessEnv, cutoff: number): 
     };
     return [{ kind: "cache", name: path, kept: obstacle(), remove }];
   });
+}
+
+/** Every attached file. One stays while its task is unfinished, or was given or last used after `cutoff`. */
+export function attachedFiles(desk: Store, records: GcRecords, cutoff: number): Leftover[] {
+  const folders = namesIn(desk.local("attachments")).map((name) => desk.local("attachments", name));
+  if (folders.length === 0) return [];
+
+  const reasons = attachmentsInUse(desk, records, cutoff);
+  return folders.map((folder) => {
+    const isNew = (): boolean => (tryStat(folder)?.mtimeMs ?? 0) > cutoff;
+    const doubt = records.hasUnreadableTask ? "a task cannot be read" : undefined;
+    return {
+      kind: "attachment",
+      name: join(folder, namesIn(folder)[0] ?? ""),
+      bytes: bytesAt(folder),
+      kept: reasons.get(folder) ?? (isNew() ? RECENTLY_USED : doubt),
+      remove: async () => (isNew() ? RECENTLY_USED : void (await removeTree(folder))),
+    };
+  });
+}
+
+/** Why each folder of attachments is needed. */
+function attachmentsInUse(desk: Store, { runs, unfinished }: GcRecords, cutoff: number): Map<string, string> {
+  const reasons = new Map<string, string>();
+  const keep = (attachments: Attachment[] = [], reason: string): void => {
+    for (const { path } of attachments) reasons.set(dirname(desk.path(path)), reason);
+  };
+
+  for (const run of runs.values()) {
+    if (!isOpen(run) && Date.parse(run.ended_at ?? "") <= cutoff) continue;
+    const reason = isOpen(run) ? `run ${run.id} is open` : RECENTLY_USED;
+    for (const job of listJobs(desk, run.id).rows) if ("attachments" in job) keep(job.attachments, reason);
+  }
+  for (const task of unfinished) keep(task.attachments, `${taskName(task)} is unfinished`);
+  return reasons;
 }
 
 /** Holds a folder for each board item that a job without a repository added. Its name begins with that job's run. */

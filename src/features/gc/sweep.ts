@@ -9,7 +9,7 @@ import { type Holding, keptFiles, projectHoldings } from "./holdings.ts";
 import { landedWork } from "./landed.ts";
 import { bytesAt, type GcRecords, type Leftover, readRecords } from "./leftovers.ts";
 import { oldLogs } from "./logs.ts";
-import { LOCK_AGE_MS, oldCaches, oldItemFolders, oldLocks } from "./old-files.ts";
+import { attachedFiles, LOCK_AGE_MS, oldCaches, oldItemFolders, oldLocks } from "./old-files.ts";
 import { idleThrowaways, lingeringCopies, orphanedWorktrees, type ProjectScan } from "./worktrees.ts";
 
 type SweepContext = Pick<ProjectScan, "desk" | "env" | "signal" | "warn" | "registry">;
@@ -22,7 +22,9 @@ export type Swept = Omit<Holding, "kept"> & {
 /** Finds all that could go, and changes nothing. */
 export async function planSweep(context: SweepContext, logAgeMs: number): Promise<Leftover[]> {
   const records = recordsFor(context);
-  return [...(await inEachProject(context, records, leftoversOf)), ...oldFiles(context, records, logAgeMs)];
+  const ofProjects = await inEachProject(context, records, leftoversOf);
+  const old = oldFiles(context, records, logAgeMs);
+  return [...ofProjects, ...old.filter(({ kind, kept }) => kind !== "attachment" || !kept)];
 }
 
 /** What would go and all that stays, with the disk that each holds. It walks every worktree. */
@@ -80,6 +82,7 @@ function oldFiles({ desk, env }: SweepContext, records: GcRecords, logAgeMs: num
   return [
     ...oldLogs(desk, records, cutoff),
     ...oldCaches(desk, env, cutoff),
+    ...attachedFiles(desk, records, cutoff),
     ...oldItemFolders(desk, env, records, cutoff),
     ...oldLocks(desk, records, Date.now() - Math.min(logAgeMs, LOCK_AGE_MS)),
   ];

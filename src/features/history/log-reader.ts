@@ -63,7 +63,7 @@ function stepName(job: JobRow, folderName: string): string {
 
 export async function* readLog(
   log: Log,
-  { follow, raw }: { follow: boolean; raw: boolean },
+  { follow, raw, signal }: { follow: boolean; raw: boolean; signal?: AbortSignal },
 ): AsyncIterable<LogExcerpt> {
   const { job, step, folder } = log;
   const tails = [new Tail(folder, "stdout"), new Tail(folder, "stderr")];
@@ -87,7 +87,7 @@ export async function* readLog(
         yield* excerpt(stream, "", growing ? events?.peek(stream, tail.unfinished) : events?.end(stream));
       }
       if (!growing) return;
-      await sleep(POLL_MS);
+      await sleep(POLL_MS, undefined, { signal });
     }
   } finally {
     for (const tail of tails) tail.close();

@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
-import { Refusal, unlessRefused } from "../../base/refusal.ts";
+import { Refusal } from "../../base/refusal.ts";
+import { withSharedPolicy } from "../../desk/projects/policy-file.ts";
 import type { Seat } from "../../desk/seats/seat.ts";
 import { isLive, listTasks, type Task, taskName } from "../../desk/tasks/task.ts";
 import type { OpenProject } from "../../engine/projects/projects.ts";
@@ -9,7 +10,7 @@ import { hasWorktree, looseWorkIn } from "../../engine/workspaces/writer.ts";
 import { mergedInto } from "../../git/merged.ts";
 import { branchTip } from "../../git/repository.ts";
 import { checkoutOf } from "../../git/worktree-list.ts";
-import { seatsFor } from "../tasks/task-branch.ts";
+import { seatsUnder } from "../tasks/task-branch.ts";
 import type { Reversal } from "./actions.ts";
 
 const MOST_SEATS_TRIED = 20;
@@ -20,10 +21,16 @@ export async function seatToGoOnIn(
   open: OpenProject,
   { task, target, reversal }: { task: Task; target: string; reversal: Reversal },
 ): Promise<{ seat: Seat; tip: string | undefined }> {
+  const reading = { commit: reversal.onto, warn: () => {} };
+  const { branch_prefix: prefix } = await withSharedPolicy(open.project, reading);
+
   for (let number = 1; number <= MOST_SEATS_TRIED; number++) {
     const asked = number === 1 ? task : { ...task, id: `${task.id}-${number}`, assignee: undefined };
-    const seat = unlessRefused(() => seatsFor(work.desk, open, asked, target).driver);
-    if (!seat) continue;
+    const placed = await seatsUnder(work.desk, open, asked, { target, prefix }).catch((error: unknown) => {
+      if (!(error instanceof Refusal)) throw error;
+    });
+    if (!placed) continue;
+    const seat = placed.driver;
 
     const tip = await branchTip(open.project.repository, seat.branch);
     if (tip === reversal.restored) return { seat, tip };
@@ -31,7 +38,7 @@ export async function seatToGoOnIn(
     if (!hasOwnCommits && !(await isInUse(work, open, seat))) return { seat, tip };
   }
   throw new Refusal("no-seat", `No driver's seat is free to hold the work of ${taskName(task)}.`, {
-    hint: `Give the driver role in work/${task.project}/project.yaml a branch and a worktree with {name} in them.`,
+    hint: `Give the driver role in ${open.projectFile} a branch and a worktree with {name} in them.`,
   });
 }
 

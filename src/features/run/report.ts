@@ -11,6 +11,7 @@ import type { AgentChoice } from "../../integrations/jev/flow.ts";
 import type { Store } from "../../store/store.ts";
 import { type ClosingNotes, closingNotesOf } from "../tasks/flow/closing-notes.ts";
 import {
+  isFreeTurn,
   portfolioIdOf,
   type TaskRunOptions,
   TaskRunOptionsSchema,
@@ -31,6 +32,8 @@ export interface TaskRunReport extends ClosingNotes {
   worktree: string | null;
   /** The driver's turns. */
   rounds: number;
+  /** Those among them that spent no round, such as a turn for new instructions. */
+  free_turns?: number;
   choice?: AgentChoice;
   /** The task's latest plan, approved or not. */
   plan?: TaskPlan;
@@ -73,6 +76,7 @@ export function reportBranch(
   const delivery = jobs.slice(from).findLast(({ result }) => result?.delivery)?.result?.delivery ?? given;
   const commit = delivery?.commit ?? null;
   const turns = jobsOf("implement", jobs);
+  const done = turns.filter(({ state }) => state === "done");
   const writers = new Set([...history.writers, ...turns.flatMap((job) => writersIn(job.attempts))]);
   const cleared = jobsOf("clear", jobs).some(({ result }) => result?.summary === "removed");
   const reviews = readReviews(desk, project, id).filter(({ delivery_head }) => delivery_head === commit);
@@ -91,7 +95,8 @@ export function reportBranch(
       cleared || ((from > 0 || run.queue || options.planning) && !existsSync(place.worktree))
         ? null
         : place.worktree,
-    rounds: turns.filter(({ state }) => state === "done").length,
+    rounds: done.length,
+    free_turns: done.filter(isFreeTurn).length || undefined,
     ...closingNotesOf(jobs),
     choice: options.choice,
     plan: task?.plan,

@@ -16,7 +16,13 @@ import { announceChoice } from "../../integrations/jev/agent-choice.ts";
 import { readsIgnoredFile } from "../../integrations/jev/client.ts";
 import { tryLock } from "../../store/lock.ts";
 import type { Store } from "../../store/store.ts";
-import { attachmentsOf, keepAttachments, readAttachments, warnOfAbsent } from "../tasks/attachments.ts";
+import {
+  attachmentsOf,
+  keepAttachments,
+  readAttachments,
+  requireNoAttachments,
+  warnOfAbsent,
+} from "../tasks/attachments.ts";
 import { feedbackWith, goalOf } from "../tasks/flow/brief.ts";
 import type { TaskRunOptions } from "../tasks/flow/run-options.ts";
 import { draftTask, openTask } from "../tasks/open-task.ts";
@@ -67,6 +73,7 @@ export async function startTaskRun(
 
   const plan = await planRun(desk, request, context);
   const { site, options } = plan.spec;
+  if (context.fleet) requireNoAttachments(options.brief.attachments);
   keepAttachments(desk, files, site, context.env);
   const unread = subject.task.run ? given.goal : [goalOf(options.brief), feedback].join("\n");
   await warnOfUnseenFiles(context, unread, { attached: given.attach, site, commit: options.place.start });

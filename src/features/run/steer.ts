@@ -9,7 +9,12 @@ import { isHalted, lastRunOf } from "../../engine/runs/state.ts";
 import { hasWorkUnderWay } from "../../engine/workspaces/activity.ts";
 import { readsIgnoredFile } from "../../integrations/jev/client.ts";
 import type { Store } from "../../store/store.ts";
-import { attachmentsOf, keepAttachments, readAttachments } from "../tasks/attachments.ts";
+import {
+  attachmentsOf,
+  keepAttachments,
+  readAttachments,
+  requireNoAttachments,
+} from "../tasks/attachments.ts";
 import { briefOf, feedbackWith, withAttachments } from "../tasks/flow/brief.ts";
 import { taskRunOptionsOf } from "../tasks/flow/run-options.ts";
 import { amendmentTo } from "../tasks/flow/steering.ts";
@@ -52,6 +57,7 @@ export async function steerTask(context: Context, given: SteeringRequest): Promi
   }
 
   const files = readAttachments(context.cwd, attach, task.attachments);
+  if (run.queue !== undefined) requireNoAttachments(attachmentsOf(files));
   keepAttachments(desk, files, run.site, context.env);
   const attachments = attachmentsOf(files);
   const commit = taskRunOptionsOf(run)?.place.start;

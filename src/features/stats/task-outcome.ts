@@ -3,6 +3,7 @@ import { isJudging, isWriting } from "../../engine/records/agent-job.ts";
 import { runIdOf } from "../../engine/records/job.ts";
 import type { RunRow } from "../../engine/records/run.ts";
 import { didWork } from "../../engine/records/usage.ts";
+import { isFreeTurn } from "../tasks/flow/run-options.ts";
 import type { JobFacts } from "./job-facts.ts";
 
 /** Failures of a turn that say nothing of the agent's work. */
@@ -121,16 +122,11 @@ function roundsIn(jobs: JobFacts[]): JobFacts[] {
     const followsAnswer = asked && !returned;
     // The legs of a delegation tree make one piece of work together.
     const goesOn = (followsAnswer || job.inTree) && runIdOf(job.id) === runIdOf(rounds.at(-1)?.id ?? "");
-    if (!goesOn && !isFree(job)) rounds.push(job);
+    if (!goesOn && !isFreeTurn(job)) rounds.push(job);
     asked = asksPerson(job);
     returned = false;
   }
   return rounds;
-}
-
-/** A task's flow numbers the turns that cost a round, and names the others for their cause. */
-function isFree({ id, name }: JobFacts): boolean {
-  return /[.-]implement-\d/.test(id) && !/implement[ -]\d/.test(name);
 }
 
 function asksPerson({ decision, hasQuestions }: JobFacts): boolean {

@@ -11,7 +11,8 @@ import { isOpenTask, type TaskSummary } from "./task-summary.ts";
 
 export function taskCells(task: TaskSummary, view: View): string[] {
   const proof = `proof:${task.proven}/${task.criteria}`;
-  return [taskName(task), task.status, proof, task.assignee ?? "unassigned", view.oneLine(task.title, 72)];
+  const seat = task.solo ? "" : (task.assignee ?? "unassigned");
+  return [taskName(task), task.status, proof, seat, view.oneLine(task.title, 72)];
 }
 
 export function tasksSection(heading: string, tasks: TaskSummary[], view: View): string {
@@ -28,12 +29,11 @@ export function threadsSection(threads: Thread[], view: View): string {
   return section("Threads", view.columns(rows), view);
 }
 
-export function briefText(task: Task, view: View): string {
+export function briefText(task: Task, view: View, isSolo = false): string {
   const { coordinator, assignee, source, blocker, governed_base: base } = task;
   const standing = {
     status: taskStatusOf(task),
-    coordinator,
-    assignee,
+    ...(isSolo ? {} : { coordinator, assignee }),
     source,
     "depends on": task.depends_on?.join(", "),
     blocker,

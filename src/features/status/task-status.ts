@@ -9,7 +9,7 @@ import { deskOverviewOf, narrowed, type Overview } from "./overview.ts";
 import { type NextStep, type TaskSummary, taskSummarizer } from "./task-summary.ts";
 import { readWorkload } from "./workload.ts";
 
-export interface TaskOverview extends Pick<Overview, "attention" | "running"> {
+export interface TaskOverview extends Pick<Overview, "attention" | "running">, Pick<TaskSummary, "solo"> {
   task: Task;
   dependencies: TaskSummary[];
   dependents: TaskSummary[];
@@ -32,7 +32,7 @@ export function readTaskStatus(desk: Store, project: string, id: string): TaskOv
   const debts = readDebts(desk).rows.filter((debt) => threads.some((thread) => thread.id === debt.thread));
 
   const { attention, running } = deskOverviewOf(desk, narrowed(work, [task]), debts, faults);
-  const { next } = summarize(task);
+  const { next, solo } = summarize(task);
   return {
     // The overview sends its reader here to judge a review; here, the step is the verdict.
     attention: attention.map((each) =>
@@ -46,5 +46,6 @@ export function readTaskStatus(desk: Store, project: string, id: string): TaskOv
     checkpoint: (isLive(task) ? work.checkpointOf(task) : undefined) ?? null,
     threads,
     next,
+    solo,
   };
 }

@@ -18,6 +18,8 @@ export interface TaskSummary {
   waiting: string[];
   blocker: string | null;
   next: NextStep | null;
+  /** Nobody in its project hands tasks to seats, so the text leaves them out. */
+  solo?: true;
 }
 
 export function isOpenTask({ status }: TaskSummary): boolean {
@@ -45,6 +47,7 @@ export function taskSummarizer(work: Workload): (task: TaskRow) => TaskSummary {
       waiting,
       blocker: task.blocker ?? null,
       next: next ?? null,
+      solo: work.isSolo(task.project) || undefined,
     };
   };
 }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync, statSync } from "node:fs";
-import { basename, resolve } from "node:path";
+import { existsSync, readFileSync, statSync, utimesSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
 import { Refusal, systemCode } from "../../base/refusal.ts";
 import { findSecrets } from "../../base/secrets/mask.ts";
 import { secretsOfFile } from "../../base/secrets/values.ts";
@@ -62,7 +62,21 @@ export function keepAttachments(
   env: NodeJS.ProcessEnv,
 ): void {
   for (const each of given) requireNoSecret(each, site, env);
-  for (const { attachment, bytes } of given) createWhole(desk.path(attachment.path), bytes);
+  for (const { attachment, bytes } of given) {
+    const file = desk.path(attachment.path);
+    createWhole(file, bytes);
+    // One that is given again is new to `gc`, though no record names it yet.
+    utimesSync(dirname(file), new Date(), new Date());
+  }
+}
+
+/** For a run whose jobs go to a queue. */
+export function requireNoAttachments(attachments: Attachment[] = []): void {
+  if (attachments.length === 0) return;
+  const names = attachments.map(({ name }) => name).join(", ");
+  throw new Refusal("attachments", `Attachments do not travel to a fleet's workers: ${names}.`, {
+    hint: "Run it without --queue and DESKMOOT_QUEUE, or commit the files and name them in the goal.",
+  });
 }
 
 /** Those that this machine has. The others were attached elsewhere, and the agents must do without them. */

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Refusal } from "../../base/refusal.ts";
 import { firstFew } from "../../base/wording.ts";
-import { eitherList } from "../../desk/gate/changed-paths.ts";
+import { eitherList, requireShortGlobs } from "../../desk/gate/changed-paths.ts";
 import { policyChanges, readPolicyAt, withWayToRepair } from "../../desk/projects/policy-file.ts";
 import { type LandingPolicy, type Policy, PolicySchema } from "../../desk/projects/project.ts";
 import {
@@ -96,6 +96,7 @@ export async function resolvePolicy(
   );
   const { merge = shared.merge, commit_message = shared.commit_message, remote = "origin", github } = project;
   requireKnownPlaceholders(projectFile, commit_message);
+  if (!own.protect) requireShortGlobs(project.protect ?? [], projectFile);
 
   return {
     site: {

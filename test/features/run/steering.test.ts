@@ -111,9 +111,19 @@ test("words during the review and an amendment during the landing are heard and 
 
   const run = await running;
   expect(run).toMatchObject({ outcome: "merged", root: amended.steered, attachments: [{ name: "spec.md" }] });
+  expect(run).toMatchObject({ rounds: 3, free_turns: 2 });
+  expect((await shop.cli(["resume", run.root])).stdout).toMatch(/time .*, 1 round\n/);
   expect(shop.repo.read("limit.txt")).toBe("fixed\nlogged\namended\n");
   expect(shop.heard("coder", 1)).toContain("Log it too");
   expect(shop.heard("critic")).toMatch(/Done when\s+- It says amended[\s\S]*Log it too/);
+
+  expect((await shop.cli(["status", "task", name])).stdout).not.toMatch(/coordinator|@shop/);
+  const kept = join(shop.desk, run.attachments[0].path);
+  expect((await shop.cli("gc --dry-run")).stdout).toMatch(/kept +attachment .*spec\.md/);
+  await shop.cli("gc");
+  expect(shop.exists(kept)).toBe(true);
+  await shop.cli("gc --older-than 1ms");
+  expect(shop.exists(kept)).toBe(false);
 });
 
 test("words that a stopped run never delivered keep its approved work from landing", async () => {

@@ -97,3 +97,8 @@ export function taskRunOptionsOf(run: Run): TaskRunOptions | undefined {
   if (run.flow !== "orchestra" || run.task === undefined) return undefined;
   return readOptions(run, TreeEndingSchema).ending?.delivery;
 }
+
+/** A task's flow numbers the turns that cost a round, and names the others for their cause. */
+export function isFreeTurn({ id, name }: { id: string; name: string }): boolean {
+  return /[.-]implement-\d/.test(id) && !/implement[ -]\d/.test(name);
+}
