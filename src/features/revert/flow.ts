@@ -121,7 +121,7 @@ function failure(cause: string, { dependants, reverse }: Attempt, byHand: string
   return {
     outcome: "failed",
     reason: `${cause} Nothing was changed.${others}`,
-    hint: `Revert the later work first, or do it by hand ${byHand}: git cherry-pick ${short(reverse)}\nThen: ${resume}`,
+    hint: `Revert any later work that needs it first, or do it by hand ${byHand}: git cherry-pick ${short(reverse)}\nThen: ${resume}`,
   };
 }
 

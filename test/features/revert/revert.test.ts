@@ -115,7 +115,7 @@ test("a fast-forward is reverted whole, past a red check, loose edits and a kill
   expect(failed).toMatchObject({ exit: 1, reason: expect.stringContaining("Nothing was changed") });
   expect([shop.head(), shop.task(run).status]).toEqual([red, "done"]);
 
-  shop.repo.commit({ "check.sh": "true\n" });
+  shop.repo.commit({ "check.sh": "true\n", "deskmoot.yaml": "branch_prefix: bots/\n" });
   shop.write({ "shop/limit.txt": "mine\n" });
   const paused = await shop.revert(run);
   expect(paused).toMatchObject({ outcome: "paused" });
@@ -142,7 +142,7 @@ exit $status\n`,
   shop.write({ pid: `${doomed.child.pid}` });
   await doomed.finished;
   const moved = shop.head();
-  expect([shop.files(), shop.task(run).status]).toEqual([["check.sh", "limit.txt"], "done"]);
+  expect([shop.files(), shop.task(run).status]).toEqual([["check.sh", "deskmoot.yaml", "limit.txt"], "done"]);
 
   expect(await shop.json(["resume", paused.root])).toMatchObject({ exit: 0, reverted: moved });
   expect([shop.head(), shop.repo.git("rev-parse", run.branch)]).toEqual([moved, kept]);
@@ -150,7 +150,7 @@ exit $status\n`,
     assignee: `driver.${run.task}-2@shop`,
     reverts: [{ reason: "Wrong" }],
   });
-  expect(shop.repo.git("diff", "--name-only", `main...${run.branch}-2`)).toBe("limit.txt\none.txt");
+  expect(shop.repo.git("diff", "--name-only", `main...bots/${run.task}-2`)).toBe("limit.txt\none.txt");
 });
 
 test("a job, a target that is gone and a pull request are refused", async () => {

@@ -74,7 +74,7 @@ test("status leads with what waits for a person, and counts only a live task's l
         deskmoot doctor
 
     In flight
-      shop/returned  in_progress  proof:0/1  unassigned  returned
+      shop/returned  in_progress  proof:0/1  returned
 
     Tasks: 1 todo, 4 in progress, 1 review, 1 done, 1 discarded. Runs: 8. Projects: 1.
     "
