@@ -41,12 +41,14 @@ export async function fetchQuery<Query>(name: string, params: Params = {}): Prom
   return JSON.parse(await fetchText(queryUrl(name, params)));
 }
 
-export async function fetchText(url: string, signal?: AbortSignal): Promise<string> {
+/** With a `body`, it posts that JSON. */
+export async function fetchText(url: string, signal?: AbortSignal, body?: string): Promise<string> {
   const unreachable = (): never => {
     throw new QueryError(0, "unreachable", "The dashboard's server does not answer.", "deskmoot dashboard");
   };
   const headers = { Authorization: `Bearer ${token()}` };
-  const response = await fetch(url, { signal, headers }).catch(unreachable);
+  const post = body && { method: "POST", body, headers: { ...headers, "Content-Type": "application/json" } };
+  const response = await fetch(url, { signal, headers, ...post }).catch(unreachable);
   const text = await response.text().catch(unreachable);
   if (response.ok) return text;
 
