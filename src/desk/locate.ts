@@ -40,14 +40,23 @@ export function locateDesk({
 }): DeskLocation {
   const named = root || env.ATDD_WORKFLOW_ROOT;
   const chosen = named ? resolve(cwd, named) : nearestDesk(resolve(cwd));
-  const found = chosen ?? join(dataFolder(env), "desk");
+  const found = chosen ?? defaultDesk(env);
   return { root: found, exists: isDesk(found), isDefault: chosen === undefined };
+}
+
+export function defaultDesk(env: NodeJS.ProcessEnv): string {
+  return join(dataFolder(env), "desk");
 }
 
 export function dataFolder(env: NodeJS.ProcessEnv): string {
   // The XDG standard says to ignore a relative path.
   const configured = env.XDG_DATA_HOME && isAbsolute(env.XDG_DATA_HOME) ? env.XDG_DATA_HOME : undefined;
   return join(configured ?? join(env.HOME || homedir(), ".local", "share"), "deskmoot");
+}
+
+/** Holds the dashboards' tokens, so no job may see it. */
+export function dashboardsFolder(env: NodeJS.ProcessEnv): string {
+  return join(dataFolder(env), "dashboards");
 }
 
 export function isDesk(folder: string): boolean {

@@ -1,6 +1,7 @@
 import type { Store } from "../store/store.ts";
 import type { Fleet } from "./fleet.ts";
 import type { Registry } from "./registry.ts";
+import type { Seen } from "./seen.ts";
 
 export interface ProgressStep {
   /** A new label under the same key is a new step. */
@@ -54,6 +55,8 @@ export interface Context {
   withholdsText?: boolean;
   /** For a confined job, which reads the files that it names with its own rights. */
   readFile?(file: string, maxBytes: number): Promise<string>;
+  /** Given by a front door that showed the work. A landing, a revert or an answer goes only to that. */
+  seen?: Seen;
   /** The argv that starts this program again. */
   selfCommand: string[];
   /** Present while the command hands its jobs to a queue. */

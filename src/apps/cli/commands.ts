@@ -18,7 +18,11 @@ const APP_COMMANDS: Record<string, Entry[]> = {
   ],
   sync: [
     entry("mcp", "Serve a seat's tools to an agent over MCP", () => import("../mcp/command.ts")),
-    entry("dashboard", "Serve a live, read-only view of the Desk", () => import("../dashboard/command.ts")),
+    entry(
+      "dashboard",
+      "Serve a live page to watch, review and decide",
+      () => import("../dashboard/command.ts"),
+    ),
   ],
   doctor: [
     entry("completion", "Print the Tab completion for bash, zsh or fish", async () => ({

@@ -1,5 +1,6 @@
 import { defineCommand } from "../../commands/call/command.ts";
 import { field } from "../../commands/call/fields.ts";
+import { ACTION_VARIABLE } from "./server/act-once.ts";
 
 export default defineCommand({
   input: {
@@ -7,14 +8,21 @@ export default defineCommand({
       min: 0,
       max: 65_535,
     }),
-    newToken: field.flag("Make a new token, which shuts out every URL printed before"),
+    readOnly: field.flag("Serve no action, whatever token a browser has"),
+    newToken: field.flag("Make new tokens, which shuts out every URL printed before"),
   },
   details:
-    "Prints a URL and serves it on 127.0.0.1 until interrupted. The pages only read. The URL carries a token, " +
-    "so whoever has it can see the Desk. Port and token outlast a restart, and open pages catch up.",
-  examples: ["deskmoot dashboard", "deskmoot dashboard --port 4700"],
+    "Prints a URL and serves it on 127.0.0.1 until interrupted. Whoever has that URL can start, answer and land " +
+    "work. A second link, on stderr, only looks and can be shared. Port and tokens outlast a restart, and open pages catch up.",
+  examples: ["deskmoot dashboard", "deskmoot dashboard --port 4700 --read-only"],
 
   async *stream(options, context) {
+    // The server starts this command again for each action, in a process that outlives it.
+    if (context.env[ACTION_VARIABLE]) {
+      const { performAction } = await import("./server/perform.ts");
+      return await performAction(context);
+    }
+
     const { serveDashboard } = await import("./server/serve.ts");
     yield* serveDashboard(context, options);
   },

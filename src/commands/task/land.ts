@@ -3,7 +3,7 @@ import { OPERATOR } from "../../desk/seats/address.ts";
 import { landTask } from "../../features/run/start.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
-import { policyFields } from "../runs/fields.ts";
+import { detachField, policyFields } from "../runs/fields.ts";
 import { runExitStatus, runSummary } from "../runs/summary.ts";
 
 export default defineCommand({
@@ -17,6 +17,7 @@ export default defineCommand({
     ),
     pr: policyFields.pr,
     by: field.actor("Who accepts; by default the operator"),
+    detach: detachField,
   },
   details:
     "If the target has moved, the merged result is checked first. Uncommitted work is never overwritten.",
@@ -24,11 +25,11 @@ export default defineCommand({
     "deskmoot task land shop/retry-bug",
     'deskmoot task land shop/retry-bug --accept "The new test script is right"',
   ],
-  async run({ task, accept: reason, pr, by }, context) {
+  async run({ task, accept: reason, pr, by, detach }, context) {
     if (reason?.trim() === "") throw new UsageError("--accept needs a reason, which is kept with the task.");
 
     const accept = reason === undefined ? undefined : { by: by ?? OPERATOR, reason };
-    return landTask(context, task, { accept, pr });
+    return landTask(context, task, { accept, pr, detach });
   },
   text: runSummary,
   exitStatus: runExitStatus,

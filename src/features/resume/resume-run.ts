@@ -20,6 +20,7 @@ import { withMaxCost } from "../../engine/runs/cost-bound.ts";
 import { sendOwedEvents } from "../../engine/runs/notify.ts";
 import { isHalted, lockIfIdle } from "../../engine/runs/state.ts";
 import { followMovedRepository } from "../../engine/runs/take-over.ts";
+import { requireAsSeen } from "../../engine/seen.ts";
 import { requireNoLiveAgent } from "../../engine/workspaces/occupancy.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { type Lock, tryLock } from "../../store/lock.ts";
@@ -51,6 +52,7 @@ export async function resumeNamedRun(
       { hint: `deskmoot job show ${found.id}` },
     );
   }
+  requireSameStop(context, found);
   if (request.verb === "abort" && !isPausedTree(found)) return abort(context, desk, found);
 
   if (!found.end || isHalted(found)) requireItsQueue(context, found);
@@ -58,6 +60,8 @@ export async function resumeNamedRun(
   const lock = inheritedLock(context, found.id) ?? (await lockIdle(desk, found));
   try {
     const run = await followMovedRepository(desk, readRun(desk, found.id), context);
+    // Again under the lock, since the run may have gone on to another question in between.
+    requireSameStop(context, run);
     const isDetached = context.env.DESKMOOT_DETACHED === run.id;
     const open = isDetached ? run : await reopened(context, desk, run, request);
     const bounded =
@@ -66,6 +70,10 @@ export async function resumeNamedRun(
   } finally {
     lock.release();
   }
+}
+
+function requireSameStop({ seen }: Context, { id, end, ended_at }: Run): void {
+  requireAsSeen(seen, "question", end && ended_at, `Run ${id}`);
 }
 
 async function abort(context: Context, desk: Store, run: Run): Promise<RunReport> {

@@ -14,6 +14,7 @@ import type { RunReport } from "../../engine/report.ts";
 import { beginRun, driveRun, stopRun } from "../../engine/runner/drive-run.ts";
 import { runState } from "../../engine/runs/control.ts";
 import { isAtWork, lastRunOf, requireIdle, stillRunning } from "../../engine/runs/state.ts";
+import { requireAsSeen } from "../../engine/seen.ts";
 import { landedRange } from "../../git/merged.ts";
 import type { Range } from "../../git/range.ts";
 import { branchTip, resolveCommit } from "../../git/repository.ts";
@@ -27,12 +28,13 @@ import { REVERT_FLOW, revertsUnderWay } from "./runs.ts";
 export async function startRevert(
   context: Context,
   name: Pick<Task, "project" | "id">,
-  given: { reason?: string; by?: string },
+  given: { reason?: string; by?: string; detach?: boolean },
 ): Promise<RunReport> {
   const desk = await context.desk();
   const { task, open } = await openTask(desk, { task: name }, context);
   const { repository } = open.project;
   const landed = requireLanded(task);
+  requireAsSeen(context.seen, "commit", landed.commit, `Task ${taskName(task)}`);
   requireIdle(desk, task);
   if (task.pull_request?.state === "merged" || (task.run?.land ?? open.project.land) === "pr") {
     throw landsThroughPulls(task);
@@ -67,7 +69,7 @@ export async function startRevert(
       timeout: task.run?.timeout ?? DEFAULT_TIMEOUT,
     },
   };
-  return driveRun(context, desk, await beginRun(context, desk, spec));
+  return driveRun(context, desk, await beginRun(context, desk, spec), given);
 }
 
 /** Ends what is left open on the task, and gives the reason of an earlier try at this revert. */

@@ -5,7 +5,7 @@ import { takeUp } from "../../desk/tasks/changes.ts";
 import { withRevertReason } from "../../desk/tasks/reverts.ts";
 import { openObjections, readReviews } from "../../desk/tasks/reviews.ts";
 import type { TaskRun } from "../../desk/tasks/schema.ts";
-import { readDependencies, type Task } from "../../desk/tasks/task.ts";
+import { readDependencies, type Task, taskName } from "../../desk/tasks/task.ts";
 import type { Context } from "../../engine/context.ts";
 import { DEFAULT_TIMEOUT } from "../../engine/limits.ts";
 import { RevertedCode } from "../../engine/projects/landed-code.ts";
@@ -13,6 +13,7 @@ import type { OpenProject } from "../../engine/projects/projects.ts";
 import type { Attachment } from "../../engine/records/agent-job.ts";
 import { findRun, isForeign, type RunSpec } from "../../engine/records/run.ts";
 import { requireWorkOf } from "../../engine/runs/take-over.ts";
+import { requireAsSeen } from "../../engine/seen.ts";
 import { requireTip } from "../../engine/workspaces/delivery.ts";
 import { branchTip } from "../../git/repository.ts";
 import {
@@ -236,7 +237,7 @@ type LandingRequest = Pick<TaskRunRequest, "runId" | "open" | "task" | "flags"> 
 export async function planLanding(
   desk: Store,
   request: LandingRequest,
-  context: Pick<Context, "env" | "registry">,
+  context: Pick<Context, "env" | "registry" | "seen">,
 ): Promise<RunSpec> {
   const { env } = context;
   const { open, task, accept } = request;
@@ -248,6 +249,9 @@ export async function planLanding(
   // The task's last run is still its holder, and may be waiting for an answer.
   const planned = { run: { ...claim.run, root: task.run?.root ?? request.runId }, accepted };
   const { delivery, missing } = await readGate(desk, open, { task, planned, asker: null, pull: null }, env);
+
+  // The run lands this delivery and no other, wherever the branch goes from here.
+  if (delivery) requireAsSeen(context.seen, "commit", delivery.commit, `Task ${taskName(task)}`);
 
   // With a person's word in place of a review, checks that are missing can still be run.
   const hasWord = accepted !== undefined && accepted.commit === delivery?.commit;

@@ -106,18 +106,15 @@ async function subjectOf(
 export async function landTask(
   context: Context,
   name: Pick<Task, "project" | "id">,
-  { accept, pr }: Pick<TaskRunOptions, "accept"> & Pick<PolicyValues, "pr">,
+  { accept, pr, detach }: Pick<TaskRunOptions, "accept"> & Pick<PolicyValues, "pr"> & { detach?: boolean },
 ): Promise<RunReport> {
   const desk = await context.desk();
   const { task, open } = await openTask(desk, { task: name }, context);
   requireIdle(desk, task);
 
   const request = { runId: newRunId(), open, task, accept, flags: policyFlags({ pr }) };
-  return driveRun(
-    context,
-    desk,
-    await replaceRun(context, desk, task, await planLanding(desk, request, context)),
-  );
+  const held = await replaceRun(context, desk, task, await planLanding(desk, request, context));
+  return driveRun(context, desk, held, { detach });
 }
 
 export function announceTaskRun(

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { foldersUpFrom, isWithin, realPath } from "../../base/paths.ts";
 import { Refusal, systemCode, unlessSystemError } from "../../base/refusal.ts";
-import { dataFolder } from "../../desk/locate.ts";
+import { dashboardsFolder, dataFolder } from "../../desk/locate.ts";
 import { listProjects } from "../../desk/projects/project.ts";
 import type { Grants } from "../../desk/sandbox-settings.ts";
 import { gitDirAt, readGitFile } from "../../git/layout.ts";
@@ -30,7 +30,10 @@ export function findPlaces({ desk, env, site }: SandboxRequest): Places {
     paths.flatMap((path) => (path ? realPath(resolve(path)) : [])).filter((path) => !isWithin(path, home));
 
   const projects = listProjects(desk).rows;
-  const own = real([dataFolder(env), desk.local()]);
+  // Only what exists can be hidden, and a dashboard may put its tokens there while the job runs.
+  unlessSystemError(() => mkdirSync(dataFolder(env), { recursive: true }));
+  // That dashboard may have been started from a shell without this one's XDG_DATA_HOME.
+  const own = real([dataFolder(env), dashboardsFolder({ HOME: env.HOME }), desk.local()]);
   const roots = [site?.worktrees, ...projects.map((project) => project.worktree_root)];
   const gitFolder = site && commonFolder(site.repository);
   const main = real([site?.repository, site?.checkout, gitFolder]);

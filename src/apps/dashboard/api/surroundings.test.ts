@@ -1,9 +1,14 @@
 import { expect, test } from "vitest";
 import { show } from "./surroundings.ts";
 
-const shown = (env) => show.answer({}, { desk: { root: "/desks/my team" }, context: { cwd: "/", env } });
+const program = async (root, context) => (await show.answer({}, { desk: { root }, context })).program;
 
-test("a command names the Desk only where it would not find it by itself", async () => {
-  expect((await shown({ ATDD_WORKFLOW_ROOT: "/desks/my team" })).program).toBe("deskmoot");
-  expect((await shown({ HOME: "/nowhere" })).program).toBe("deskmoot --root '/desks/my team'");
+test("a command names every Desk but the default one, however the dashboard found it", async () => {
+  const root = "/desks/my team";
+  const named = "deskmoot --root '/desks/my team'";
+  expect(await program(root, { cwd: "/", env: { ATDD_WORKFLOW_ROOT: root } })).toBe(named);
+  expect(await program(root, { cwd: root, env: { HOME: "/me" } })).toBe(named);
+  expect(await program("/me/.local/share/deskmoot/desk", { cwd: "/", env: { HOME: "/me" } })).toBe(
+    "deskmoot",
+  );
 });

@@ -7,31 +7,37 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { digest } from "../../../base/names.ts";
 import { Refusal, systemCode } from "../../../base/refusal.ts";
-import { dataFolder } from "../../../desk/locate.ts";
+import { dashboardsFolder } from "../../../desk/locate.ts";
 import type { Context } from "../../../engine/context.ts";
 import { createWhole } from "../../../store/write.ts";
 
 const HOST = "127.0.0.1";
 const ANY_PORT = 0;
 
+const tokenSchema = v.pipe(v.string(), v.regex(/^[\w-]{32}$/));
+
 const addressSchema = v.object({
   port: v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(65_535)),
-  token: v.pipe(v.string(), v.regex(/^[\w-]{32}$/)),
+  /** It only reads. */
+  token: tokenSchema,
+  /** A file from before the pages could act has none, and its token may have been shared. */
+  act_token: v.optional(tokenSchema),
 });
 
-export type Address = v.InferOutput<typeof addressSchema>;
+type Stored = v.InferOutput<typeof addressSchema>;
+export type Address = Required<Stored>;
 
 /** A browser sends a fragment to nobody, so the token is in no request line and no Referer. */
-export function urlOf({ port, token }: Address): string {
+export function urlOf(port: number, token: string): string {
   return `http://${HOST}:${port}/#token=${token}`;
 }
 
 /** Outside the Desk, which may be read-only, shared with other users or not yet made. */
 export function addressFile(deskRoot: string, env: NodeJS.ProcessEnv): string {
-  return join(dataFolder(env), "dashboards", `${digest(deskRoot, 16)}.json`);
+  return join(dashboardsFolder(env), `${digest(deskRoot, 16)}.json`);
 }
 
-/** Listens where the last server of this Desk did, and with its token, so that open pages come back. */
+/** Listens where the last server of this Desk did, and with its tokens, so that open pages come back. */
 export async function takeAddress(
   server: Server,
   file: string,
@@ -51,11 +57,15 @@ export async function takeAddress(
 
   // Open pages go on offering the old token to the old port, whoever listens there now.
   const { port } = server.address() as AddressInfo;
-  if (last?.port === port && !asked.newToken) return last;
+  const kept = last?.port === port && !asked.newToken ? last : undefined;
 
-  const address = { port, token: randomBytes(24).toString("base64url") };
-  remember(file, address, context);
+  const address = { port, token: kept?.token ?? newToken(), act_token: kept?.act_token ?? newToken() };
+  if (!kept?.act_token) remember(file, address, context);
   return address;
+}
+
+function newToken(): string {
+  return randomBytes(24).toString("base64url");
 }
 
 const OBSTACLES: Record<string, string> = { EADDRINUSE: "is in use", EACCES: "is not open to you" };
@@ -72,7 +82,7 @@ async function listen(server: Server, port: number): Promise<string | undefined>
   }
 }
 
-function recall(file: string): Address | undefined {
+function recall(file: string): Stored | undefined {
   try {
     return v.parse(addressSchema, JSON.parse(readFileSync(file, "utf8")));
   } catch {

@@ -1,4 +1,5 @@
 import { type Context, Hono, type MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
 import { streamSSE } from "hono/streaming";
 import { timingSafeEqual } from "hono/utils/buffer";
@@ -8,11 +9,16 @@ import { maskData } from "../../../base/secrets/mask.ts";
 import { describeFailure } from "../../../commands/call/command.ts";
 import { findQuery } from "../api/index.ts";
 import type { Scope } from "../api/query.ts";
+import type { Outcome } from "./act-once.ts";
+import { type ActionRequest, LARGEST_REQUEST_BYTES, parseRequest, tooLarge, UPLOADS } from "./actions.ts";
+import type { Address } from "./address.ts";
 import { type Assets, sendAsset } from "./assets.ts";
 import type { ChangeFeed } from "./changes.ts";
 
 // Any port, so that one forwarded by ssh works. What a rebound DNS name cannot be is one of these.
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
+
+const ACTIONS_PATH = "/api/actions";
 
 const OPEN_URL = "Open the whole URL that deskmoot dashboard prints.";
 
@@ -36,40 +42,40 @@ const strictHeaders = secureHeaders({
   strictTransportSecurity: false,
 });
 
-/** Lets through only reads that are addressed to this machine and come from the dashboard's own pages. */
-const ownReadsOnly: MiddlewareHandler = async (c, next) => {
+/** Lets through only requests that are addressed to this machine and come from the dashboard's own pages. */
+const ownPagesOnly: MiddlewareHandler = async (c, next) => {
   const host = c.req.header("Host") ?? "";
   if (!LOOPBACK_HOST.test(host)) {
     return refuse(c, 403, "wrong-host", "The dashboard answers only as 127.0.0.1 or localhost.", OPEN_URL);
   }
 
   const origin = c.req.header("Origin");
-  if (origin !== undefined && origin !== `http://${host}`) {
+  const isAction = c.req.method === "POST" && c.req.path === ACTIONS_PATH;
+  // A browser leaves the Origin out of a read from the same origin, but never out of a POST.
+  if ((isAction || origin !== undefined) && origin !== `http://${host}`) {
     return refuse(c, 403, "wrong-origin", "The dashboard answers only its own pages.", OPEN_URL);
   }
 
-  if (c.req.method !== "GET") {
+  if (c.req.method !== "GET" && !isAction) {
     c.header("Allow", "GET");
-    return refuse(
-      c,
-      405,
-      "read-only",
-      "The dashboard only reads.",
-      "Make changes with the deskmoot commands.",
-    );
+    return refuse(c, 405, "wrong-method", "This address can only be read.", "Reload the page.");
   }
   return next();
 };
 
+function bearerOf(c: Context): string | undefined {
+  return /^Bearer (.+)$/i.exec(c.req.header("Authorization") ?? "")?.[1];
+}
+
 /** A header and never a cookie, which a browser would also send to whoever listens on another port. */
-function requireToken(token: string): MiddlewareHandler {
+function requireToken({ token, act_token }: Address): MiddlewareHandler {
   return async (c, next) => {
     c.header("Cache-Control", "no-store");
 
     // An EventSource cannot set a header.
     const inUrl = c.req.path === "/api/events" ? c.req.query("token") : undefined;
-    const given = /^Bearer (.+)$/i.exec(c.req.header("Authorization") ?? "")?.[1] ?? inUrl ?? "";
-    if (await timingSafeEqual(token, given)) return next();
+    const given = bearerOf(c) ?? inUrl ?? "";
+    if ((await timingSafeEqual(token, given)) || (await timingSafeEqual(act_token, given))) return next();
 
     c.header("WWW-Authenticate", "Bearer");
     return refuse(c, 401, "no-token", "This browser does not have the dashboard's token.", OPEN_URL);
@@ -78,18 +84,61 @@ function requireToken(token: string): MiddlewareHandler {
 
 const RECONNECT_MS = 500;
 
+/** What a token is good for. */
+export interface Access {
+  /** The one that only reads. */
+  token: string;
+  isActToken: boolean;
+  /** Absent where the server takes no action. */
+  uploads: typeof UPLOADS | undefined;
+}
+
 interface Parts {
   scope: Scope;
   changes: ChangeFeed;
   assets: Assets;
-  token: string;
+  address: Address;
+  /** Absent where the server only reads. */
+  act?(request: ActionRequest): Promise<Outcome>;
   warn(text: string): void;
 }
 
-export function createApp({ scope, changes, assets, token, warn }: Parts): Hono {
+export function createApp({ scope, changes, assets, address, act, warn }: Parts): Hono {
   const app = new Hono();
-  app.use(strictHeaders, ownReadsOnly);
-  app.use("/api/*", requireToken(token));
+  app.use(strictHeaders, ownPagesOnly);
+  app.use("/api/*", requireToken(address));
+
+  const hasActToken = (c: Context): Promise<boolean> => timingSafeEqual(address.act_token, bearerOf(c) ?? "");
+
+  // A page reads with the lesser token, so the other is on the wire only for an action.
+  app.get("/api/access", async (c) =>
+    c.json({
+      token: address.token,
+      isActToken: await hasActToken(c),
+      uploads: act && UPLOADS,
+    } satisfies Access),
+  );
+
+  if (act) {
+    app.post(
+      ACTIONS_PATH,
+      async (c, next) =>
+        (await hasActToken(c))
+          ? next()
+          : refuse(c, 403, "read-only", "This browser's link is only for looking.", OPEN_URL),
+      bodyLimit({
+        maxSize: LARGEST_REQUEST_BYTES,
+        onError: (c) => c.json({ error: describeFailure(tooLarge(), "", {}).error }, 413),
+      }),
+      async (c) => {
+        const outcome = await act(parseRequest(await c.req.text()));
+        return c.json(outcome, "error" in outcome ? 400 : 200);
+      },
+    );
+  }
+  app.post(ACTIONS_PATH, (c) =>
+    refuse(c, 403, "read-only", "This dashboard only reads.", "Start it again without --read-only."),
+  );
 
   app.get("/api/events", (c) => streamChanges(c, changes));
   app.get("/api/:file/:name", async (c) => {

@@ -6,6 +6,7 @@ import type { Context } from "../../../engine/context.ts";
 import { listJobs } from "../../../engine/records/job.ts";
 import { listRuns } from "../../../engine/records/run.ts";
 import { loadActions } from "../../../engine/registry.ts";
+import { actOnce } from "./act-once.ts";
 import { addressFile, takeAddress, urlOf } from "./address.ts";
 import { createApp } from "./app.ts";
 import { readAssets } from "./assets.ts";
@@ -16,8 +17,8 @@ import { WarmStore } from "./warm-store.ts";
 /** Gives the URL once it answers, and serves until the context's signal. */
 export async function* serveDashboard(
   context: Context,
-  options: { port: number | undefined; newToken: boolean },
-): AsyncIterable<{ url: string }> {
+  options: { port: number | undefined; newToken: boolean; readOnly: boolean },
+): AsyncIterable<{ url: string; read_only_url: string }> {
   const { signal } = context;
   const { root } = await context.desk({ orEmpty: true });
   const assets = readAssets();
@@ -36,7 +37,8 @@ export async function* serveDashboard(
     warn: context.warn,
     changes,
     assets,
-    token: address.token,
+    address,
+    act: options.readOnly ? undefined : (request) => actOnce(context, root, request),
   });
   server.on("request", getRequestListener(app.fetch));
 
@@ -44,7 +46,11 @@ export async function* serveDashboard(
     // Before the URL is printed, so that the first page finds the long lists in memory.
     for (const list of [listTasks, listRuns, listJobs]) list(desk);
 
-    yield { url: urlOf(address) };
+    const link = urlOf(address.port, address.token);
+    yield { url: options.readOnly ? link : urlOf(address.port, address.act_token), read_only_url: link };
+    if (!options.readOnly) {
+      context.note(`That URL can start and land work, so keep it to yourself. This one only looks: ${link}`);
+    }
     context.note(`Showing the Desk at ${root}. Ctrl-C stops the dashboard.`);
     if (!signal.aborted) await once(signal, "abort");
   } finally {

@@ -1,16 +1,18 @@
-import { Compass, TriangleAlert } from "lucide-preact";
+import { Compass, KeyRound, TriangleAlert } from "lucide-preact";
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import type { count } from "../api/attention.ts";
 import type { OutputOf } from "../api/query.ts";
 import type { show } from "../api/surroundings.ts";
+import type { Access } from "../server/app.ts";
 import { useQuery } from "./data.ts";
 import { type Connection, goLive } from "./live.ts";
 import { Navigation } from "./navigation.tsx";
+import { Acting } from "./parts/action.tsx";
 import { Program } from "./parts/command.tsx";
 import { PageHeader } from "./parts/layout.tsx";
 import { EmptyState, Loading } from "./parts/loaded.tsx";
-import { fetchQuery } from "./request.ts";
+import { fetchAccess, fetchQuery, hasActToken } from "./request.ts";
 import { type Match, matchRoute, type PageComponent } from "./routes.ts";
 
 const loaded = new Map<Match["load"], PageComponent>();
@@ -65,6 +67,20 @@ function Broken({ error }: { error: unknown }) {
   );
 }
 
+function NoAccess() {
+  return (
+    <>
+      <PageHeader title="No access" />
+      <EmptyState title="This browser does not have the dashboard's token" icon={KeyRound} tone="warn">
+        <p role="alert">
+          Either it never had one, or the dashboard was started with a new token. Open the whole URL that{" "}
+          <code>deskmoot dashboard</code> prints.
+        </p>
+      </EmptyState>
+    </>
+  );
+}
+
 export function App() {
   const { path } = useLocation();
   const [connection, setConnection] = useState<Connection>("connecting");
@@ -72,7 +88,9 @@ export function App() {
   const shownPath = useRef(path);
   // The first page asks for the overview anyway, and that holds the count.
   const { data, error } = useQuery<typeof count>(path === "/" ? "attention/overview" : "attention/count");
-  const { program, hasQueue } = useSurroundings(connection === "disconnected");
+  const isRefused = connection === "refused" || error?.code === "no-token";
+  const { program, hasQueue, uploads } = useSurroundings(connection === "disconnected" || isRefused);
+  const concerns = isRefused ? 0 : (data?.concerns ?? 0);
 
   useEffect(() => goLive(setConnection), []);
 
@@ -89,29 +107,41 @@ export function App() {
       <a class="button skip-link" href="#main">
         Skip to content
       </a>
-      <Navigation path={path} hasQueue={hasQueue} connection={connection} concerns={data?.concerns ?? 0} />
+      <Navigation path={path} hasQueue={hasQueue} connection={connection} concerns={concerns} />
       <main id="main" ref={main} tabIndex={-1}>
-        {connection === "disconnected" && error?.code !== "no-token" && (
+        {connection === "disconnected" && !isRefused && (
           <p class="notice tone-warn">
             The server does not answer, so this may be out of date. It catches up when{" "}
             <code>deskmoot dashboard</code> runs again. If that prints another URL, open that one.
           </p>
         )}
         <Program.Provider value={program}>
-          <CurrentPage path={path} />
+          <Acting.Provider value={uploads}>
+            {isRefused ? <NoAccess /> : <CurrentPage path={path} />}
+          </Acting.Provider>
         </Program.Provider>
       </main>
     </div>
   );
 }
 
+type Surroundings = OutputOf<typeof show> & Partial<Pick<Access, "uploads">>;
+
+async function fetchSurroundings(): Promise<Surroundings> {
+  const [shown, { uploads }] = await Promise.all([
+    fetchQuery<typeof show>("surroundings/show"),
+    fetchAccess(),
+  ]);
+  return { ...shown, uploads: hasActToken() ? uploads : undefined };
+}
+
 /** Asked once, and again only after the server was away, since another may have taken its place. */
-function useSurroundings(isAway: boolean): OutputOf<typeof show> {
-  const [surroundings, setSurroundings] = useState({ program: "deskmoot", hasQueue: false });
+function useSurroundings(isAway: boolean): Surroundings {
+  const [surroundings, setSurroundings] = useState<Surroundings>({ program: "deskmoot", hasQueue: false });
 
   useEffect(() => {
     // A failure shows in the page's own query.
-    if (!isAway) fetchQuery<typeof show>("surroundings/show").then(setSurroundings, () => {});
+    if (!isAway) fetchSurroundings().then(setSurroundings, () => {});
   }, [isAway]);
 
   return surroundings;

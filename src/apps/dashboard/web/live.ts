@@ -1,12 +1,12 @@
-import { token } from "./request.ts";
+import { fetchAccess, type QueryError, RETRY_MS, token } from "./request.ts";
 
-export type Connection = "connecting" | "live" | "disconnected";
+/** `refused` means that a server answers, but not to this browser's token. */
+export type Connection = "connecting" | "live" | "disconnected" | "refused";
 /** `live` also says that the Desk may have changed. */
 type News = Exclude<Connection, "connecting">;
 
 const STREAM = "/api/events";
 const SHARED = "deskmoot-events";
-const RETRY_MS = 1000;
 
 const changeListeners = new Set<() => void>();
 
@@ -78,7 +78,12 @@ async function listen(signal: AbortSignal, tell: (news: News) => void): Promise<
     source.close();
     if (signal.aborted) return;
 
-    tell("disconnected");
+    // An EventSource does not say why it failed.
+    const isRefused = await fetchAccess().then(
+      () => false,
+      ({ code }: QueryError) => code === "no-token",
+    );
+    tell(isRefused ? "refused" : "disconnected");
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
 }

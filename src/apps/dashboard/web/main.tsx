@@ -10,15 +10,16 @@ import { keepTextInert } from "./inert.ts";
 import { applyTheme } from "./navigation.tsx";
 import { takeToken } from "./request.ts";
 
-takeToken();
 // Pasting the printed URL into an open tab changes only the fragment, which loads nothing.
-addEventListener("hashchange", () => takeToken() && location.reload());
+addEventListener("hashchange", async () => (await takeToken()) && location.reload());
 applyTheme();
 keepTextInert();
 
-render(
-  <LocationProvider>
-    <App />
-  </LocationProvider>,
-  document.getElementById("app") as HTMLElement,
+void takeToken().then(() =>
+  render(
+    <LocationProvider>
+      <App />
+    </LocationProvider>,
+    document.getElementById("app") as HTMLElement,
+  ),
 );

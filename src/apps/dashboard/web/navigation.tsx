@@ -1,4 +1,4 @@
-import { Keyboard, LoaderCircle, Monitor, Moon, Radio, Sun, Unplug } from "lucide-preact";
+import { Keyboard, KeyRound, LoaderCircle, Monitor, Moon, Radio, Sun, Unplug } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import type { Connection } from "./live.ts";
@@ -92,6 +92,7 @@ const CONNECTIONS = {
   connecting: { Icon: LoaderCircle, word: "Connecting", tone: "idle" },
   live: { Icon: Radio, word: "Live", tone: "good" },
   disconnected: { Icon: Unplug, word: "Disconnected", tone: "bad" },
+  refused: { Icon: KeyRound, word: "No access", tone: "bad" },
 };
 
 const WITHOUT_FLEET = PLACES.filter(({ href }) => href !== "/fleet");

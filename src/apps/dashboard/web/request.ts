@@ -1,19 +1,38 @@
 import type { OutputOf } from "../api/query.ts";
+import type { Access } from "../server/app.ts";
 
-const KEY = "deskmoot-token";
+const READ_KEY = "deskmoot-token";
+const ACT_KEY = "deskmoot-act-token";
 
-/** Keeps the token of the printed URL for this origin's other tabs, and takes it out of the address bar. */
-export function takeToken(): boolean {
+/**
+ * Keeps the token of a printed URL for this origin's other tabs, and takes it out of the address bar. The server
+ * is asked first, so that neither an old URL nor the link for looking replaces a better token.
+ */
+export async function takeToken(): Promise<boolean> {
   const given = /^#token=([\w-]+)$/.exec(location.hash)?.[1];
   if (!given) return false;
+  history.replaceState(history.state, "", location.pathname + location.search);
 
-  localStorage.setItem(KEY, given);
-  history.replaceState(null, "", location.pathname + location.search);
+  const access = await untilAnswered(() => fetchAccess(given)).catch(() => undefined);
+  if (!access) return false;
+
+  // The two are only ever replaced together.
+  if (access.token !== token()) localStorage.removeItem(ACT_KEY);
+  if (access.isActToken) localStorage.setItem(ACT_KEY, given);
+  localStorage.setItem(READ_KEY, access.token);
   return true;
 }
 
 export function token(): string {
-  return localStorage.getItem(KEY) ?? "";
+  return localStorage.getItem(READ_KEY) ?? "";
+}
+
+export function hasActToken(): boolean {
+  return localStorage.getItem(ACT_KEY) !== null;
+}
+
+export async function fetchAccess(bearer = token()): Promise<Access> {
+  return JSON.parse(await send("/api/access", bearer));
 }
 
 export type Params = Record<string, string | number | boolean | null | undefined>;
@@ -36,23 +55,42 @@ export function queryUrl(name: string, params: Params): string {
   return `/api/${name}${search && `?${search}`}`;
 }
 
-/** Asks once, for what `useQuery` does not suit. It rejects with a `QueryError`. */
+/** One answer, for what `useQuery` does not suit. It waits out a restart, and rejects with a `QueryError`. */
 export async function fetchQuery<Query>(name: string, params: Params = {}): Promise<OutputOf<Query>> {
-  return JSON.parse(await fetchText(queryUrl(name, params)));
+  return JSON.parse(await untilAnswered(() => fetchText(queryUrl(name, params))));
 }
 
-/** With a `body`, it posts that JSON. */
-export async function fetchText(url: string, signal?: AbortSignal, body?: string): Promise<string> {
+export const RETRY_MS = 1000;
+
+async function untilAnswered<Answer>(ask: () => Promise<Answer>): Promise<Answer> {
+  for (;;) {
+    try {
+      return await ask();
+    } catch (error) {
+      if ((error as QueryError).code !== "unreachable") throw error;
+    }
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  }
+}
+
+export function fetchText(url: string, signal?: AbortSignal): Promise<string> {
+  return send(url, token(), { signal });
+}
+
+export function postAction(body: string): Promise<string> {
+  return send("/api/actions", localStorage.getItem(ACT_KEY) ?? token(), { method: "POST", body });
+}
+
+async function send(url: string, bearer: string, init?: RequestInit): Promise<string> {
   const unreachable = (): never => {
     throw new QueryError(0, "unreachable", "The dashboard's server does not answer.", "deskmoot dashboard");
   };
-  const headers = { Authorization: `Bearer ${token()}` };
-  const post = body && { method: "POST", body, headers: { ...headers, "Content-Type": "application/json" } };
-  const response = await fetch(url, { signal, headers, ...post }).catch(unreachable);
+  const headers = { Authorization: `Bearer ${bearer}` };
+  const response = await fetch(url, { ...init, headers }).catch(unreachable);
   const text = await response.text().catch(unreachable);
   if (response.ok) return text;
 
   const isJson = response.headers.get("content-type")?.includes("json");
   const { code = "refused", message = text, hint } = isJson ? JSON.parse(text).error : {};
-  throw new QueryError(response.status, code, message, hint);
+  throw new QueryError(response.status, code, message, hint ?? undefined);
 }

@@ -1,8 +1,9 @@
 import "./action.css";
 import { type ComponentChildren, createContext } from "preact";
 import { useContext, useEffect, useId, useRef, useState } from "preact/hooks";
-import type { ActionName, Seen } from "../../server/actions.ts";
-import { fetchText, QueryError } from "../request.ts";
+import type { Seen } from "../../../../engine/seen.ts";
+import type { ActionName } from "../../server/actions.ts";
+import { postAction, QueryError } from "../request.ts";
 import { Hint, withCode } from "./command.tsx";
 
 /** What the server lets this browser upload. Absent where it may only look. */
@@ -74,9 +75,7 @@ async function postOnce<Output>(request: object): Promise<Output> {
   sessionStorage.setItem(key, id);
 
   try {
-    const { output } = JSON.parse(
-      await fetchText("/api/actions", undefined, JSON.stringify({ id, ...request })),
-    );
+    const { output } = JSON.parse(await postAction(JSON.stringify({ id, ...request })));
     setTimeout(() => sessionStorage.removeItem(key), DOUBLE_CLICK_MS);
     return output;
   } catch (error) {
