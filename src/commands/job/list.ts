@@ -5,6 +5,7 @@ import {
   jobTable,
   type ListedJob,
   type TreeRow,
+  timedJob,
   toListedJob,
   treeRows,
   treeTable,
@@ -32,7 +33,10 @@ export default defineCommand({
 
     const runsById = new Map(runs.map((run) => [run.id, run]));
     const list = (job: JobRow): ListedJob => toListedJob(desk, actions, job, runsById.get(job.root));
-    return tree ? treeRows(shown, all, list) : shown.map(list);
+    if (!tree) return shown.map(list);
+
+    const timed = all.map((job) => timedJob(desk, job, runsById.get(job.root)));
+    return treeRows(shown, timed, list);
   },
 
   text(jobs, view) {

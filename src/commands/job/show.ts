@@ -1,10 +1,9 @@
 import { listJobs } from "../../engine/records/job.ts";
 import { totalUsage } from "../../engine/records/usage.ts";
 import { loadActions } from "../../engine/registry.ts";
-import { runState } from "../../engine/runs/control.ts";
 import { type JobPage, jobPage, type RunPage, runPage } from "../../features/history/pages.ts";
-import { actionFaults, jobStandingOf, toListedJob } from "../../features/history/rows.ts";
-import { nextCommand } from "../../features/status/task-summary.ts";
+import { actionFaults, timeOfRun, toListedJob } from "../../features/history/rows.ts";
+import { presentRun } from "../../features/status/present-run.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
 import { readSubject, subjectField } from "./fields.ts";
@@ -18,17 +17,17 @@ export default defineCommand({
     const desk = await context.desk({ orEmpty: true });
     const actions = await loadActions(context.registry);
     const { run, job } = readSubject(desk, id);
-    const state = runState(desk, run);
-    const next = nextCommand(run, state) ?? null;
+    const present = await presentRun(desk, run, context);
     if (job) {
       warnOfFaults(context, actionFaults(actions, [job]));
-      return { ...job, standing: jobStandingOf(desk, job, run), usage: totalUsage([job]), next };
+      const { standing, verdict } = toListedJob(desk, actions, job, run);
+      return { ...job, standing, verdict, usage: totalUsage([job]), next: present.next };
     }
 
     const { rows, faults } = listJobs(desk, run.id);
     warnOfFaults(context, [...faults, ...actionFaults(actions, rows)]);
     const jobs = rows.map((row) => toListedJob(desk, actions, row, run));
-    return { ...run, state, usage: totalUsage(rows), next, jobs };
+    return { ...run, ...present, duration_ms: timeOfRun(desk, run, rows), usage: totalUsage(rows), jobs };
   },
 
   text: (page, view) => (page.schema === "deskmoot/job/v1" ? jobPage(page, view) : runPage(page, view)),

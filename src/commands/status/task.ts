@@ -7,7 +7,6 @@ import {
   tasksSection,
   threadsSection,
 } from "../../features/status/records-text.ts";
-import { withConcernsOf } from "../../features/status/repository-concerns.ts";
 import { readTaskStatus } from "../../features/status/task-status.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
@@ -17,8 +16,7 @@ export default defineCommand({
   examples: ["deskmoot status task shop/retry-bug"],
 
   async run({ task }, context) {
-    const desk = await context.desk();
-    return withConcernsOf(desk, [task], readTaskStatus(desk, task.project, task.id), context.env);
+    return readTaskStatus(await context.desk(), task, context.env);
   },
 
   text(status, view) {

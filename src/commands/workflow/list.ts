@@ -10,7 +10,7 @@ export default defineCommand({
     "Every label, the most recently active first, and then the workflows that are only defined in the Desk's workflows/ folder.",
 
   async run(_input, context) {
-    const { rows, faults } = listWorkflows(await context.desk({ orEmpty: true }));
+    const { rows, faults } = await listWorkflows(await context.desk({ orEmpty: true }), context.registry);
     warnOfFaults(context, faults);
     return rows;
   },

@@ -1,4 +1,3 @@
-import { loadActions } from "../../engine/registry.ts";
 import { workflowPage, workflowText } from "../../features/workflows/labels/page.ts";
 import { warnOfFaults } from "../../store/listing.ts";
 import { defineCommand } from "../call/command.ts";
@@ -18,9 +17,9 @@ export default defineCommand({
     "Each text is one line of at most 512 characters; --json has it verbatim.",
 
   async run({ label, limit }, context) {
-    const { page, faults } = workflowPage(
+    const { page, faults } = await workflowPage(
       await context.desk({ orEmpty: true }),
-      await loadActions(context.registry),
+      context.registry,
       label,
       limit,
     );

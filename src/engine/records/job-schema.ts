@@ -105,6 +105,8 @@ const CommonSpecSchema = v.object({
   seat: text,
   /** The number of the candidate that it works for. */
   candidate: count,
+  /** It puts candidates in order, so its decision approves nothing. */
+  ranks: v.optional(v.boolean()),
   /** Once its run has a job of a later phase, its outcome has been acted on, and it is not tried again. */
   phase: count,
   /** The sandbox shows it no branch whose name begins with this, but its own, and no record of its run's jobs. */

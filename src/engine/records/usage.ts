@@ -158,7 +158,7 @@ export function workSpan(job: JobRow): { start: number; end: number } | undefine
 type Span = { start: number; end: number };
 
 /** When something ran for a job: not between a failed attempt and the next, and not in a pause. */
-function workSpans(job: JobRow): Span[] {
+export function workSpans(job: JobRow): Span[] {
   const whole = workSpan(job);
   const { attempts, pauses = [] } = job;
   const starts = attempts.map(({ started_at }) => Date.parse(started_at));

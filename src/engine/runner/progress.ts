@@ -11,6 +11,7 @@ import { type JobRow, listJobs } from "../records/job.ts";
 import { agentResultOf, commandOf, exitOf, type Job } from "../records/job-schema.ts";
 import { type Subtree, subtreesOf } from "../records/subtrees.ts";
 import { describeCost, timeAtWork, totalUsage, workSpan } from "../records/usage.ts";
+import { isSetback, verdictOf } from "../verdict.ts";
 import type { Reporter } from "../work.ts";
 
 interface Ancestor {
@@ -146,8 +147,6 @@ function labelOf(job: JobRow): string {
   return actor === undefined ? name : `${name} (${oneLine(actor, 50)})`;
 }
 
-const SETBACKS = ["changes_requested", "blocked", "failed"];
-
 /** How a job ended, in a few words. */
 export function gistOf(job: JobRow, action: Action): string {
   const { state, result, failure } = job;
@@ -162,6 +161,7 @@ export function gistOf(job: JobRow, action: Action): string {
   if (gist !== undefined) return gist;
 
   const decision = agentResultOf(job)?.decision;
+  if (job.ranks) return [verdictOf(job, action), result.summary].filter(Boolean).join(". ");
   if (isJudging(job.action) || decision === "blocked") {
     return [decision?.replace("_", " "), result.summary].filter(Boolean).join(". ");
   }
@@ -173,9 +173,5 @@ export function gistOf(job: JobRow, action: Action): string {
 
 /** A red check and a returned review are `done` too. */
 function wentWell(job: JobRow, action: Action): boolean {
-  if (job.state !== "done" || !job.result) return false;
-
-  const setback =
-    exitOf(job)?.exit_status || job.result.delivery?.refusal || describeResult(action, job).isSetback;
-  return !setback && !SETBACKS.includes(agentResultOf(job)?.decision ?? "");
+  return job.state === "done" && job.result !== undefined && !isSetback(verdictOf(job, action));
 }

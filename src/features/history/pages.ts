@@ -5,8 +5,8 @@ import { commandOf, type Job, type JobRecord } from "../../engine/records/job-sc
 import type { Attempt } from "../../engine/records/result.ts";
 import type { Run } from "../../engine/records/run.ts";
 import { describeUsage, totalUsage, type UsageTotal } from "../../engine/records/usage.ts";
-import type { RunState } from "../../engine/runs/control.ts";
-import { type JobStanding, jobTable, type ListedJob } from "./rows.ts";
+import { jobTable, type ListedJob, paintStanding } from "./rows.ts";
+import type { RunStanding, RunVerdict } from "./run-standing.ts";
 
 interface Findings {
   usage: UsageTotal;
@@ -14,14 +14,15 @@ interface Findings {
   next: string | null;
 }
 
-export type JobPage = Job & Findings & { standing: JobStanding };
-export type RunPage = Run & Findings & { state: RunState; jobs: ListedJob[] };
+export type JobPage = Job & Findings & Pick<ListedJob, "standing" | "verdict">;
+export type RunPage = Run & Findings & RunStanding & { duration_ms: number; jobs: ListedJob[] };
 
 const LONGEST_PROMPT = 20_000;
 
 export function runPage(run: RunPage, view: View): string {
   const values = {
-    state: paintState(run.state, view),
+    state: paintState(run.state === "done" ? run.standing : run.state, view),
+    now: run.sequel && view.oneLine(run.sequel.text),
     task: run.task && `${run.project}/${run.task}`,
     workflow: run.workflow,
     started: run.created_at,
@@ -31,14 +32,21 @@ export function runPage(run: RunPage, view: View): string {
   return sections([
     `${view.bold(run.id)}  ${view.oneLine(run.title)}\n${indented(facts(values, view))}`,
     section("Jobs", jobTable(run.jobs, view), view),
+    section("Verdict", run.verdict && verdictText(run.verdict), view),
     section(run.state === "paused" ? "Question" : "Reason", run.end?.reason, view),
     section("Next", run.next, view),
   ]);
 }
 
+function verdictText({ decision, summary, findings }: RunVerdict): string {
+  return [decision.replace("_", " "), summary, ...findings.map((each) => `- ${each}`)]
+    .filter(Boolean)
+    .join("\n");
+}
+
 export function jobPage(job: JobPage, view: View): string {
   const values = {
-    state: paintState(job.standing, view),
+    state: paintStanding(job, view),
     title: job.title && view.oneLine(job.title),
     action: job.outside ? `${job.action}, done outside Deskmoot` : job.action,
     type: job.type,

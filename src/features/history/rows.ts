@@ -1,5 +1,6 @@
 import { paintState, type View } from "../../base/view.ts";
 import { type Actions, actionOf, faultIn } from "../../engine/action.ts";
+import { reasonForWaiting } from "../../engine/limits.ts";
 import { isAbandoned, type JobRow, jobFile } from "../../engine/records/job.ts";
 import type { JobState } from "../../engine/records/job-schema.ts";
 import { pausedSinceKill } from "../../engine/records/pauses.ts";
@@ -15,6 +16,7 @@ import {
 import { gistOf } from "../../engine/runner/progress.ts";
 import { hasLiveProcess, runState } from "../../engine/runs/control.ts";
 import { isAtWork } from "../../engine/runs/state.ts";
+import { isSetback, type Verdict, verdictOf } from "../../engine/verdict.ts";
 import type { Listing } from "../../store/listing.ts";
 import type { Store } from "../../store/store.ts";
 
@@ -30,6 +32,7 @@ export type ListedJob = Pick<JobRow, "id" | "name" | "action" | "state" | "root"
   Nullable<"agent" | "workflow" | "parent" | "result" | "project" | "task" | "failure"> &
   Nullable<"title" | "type" | "priority" | "ended_at"> & {
     standing: JobStanding;
+    verdict: Verdict | null;
     duration_ms: number | null;
     /** Its result in a few words. */
     gist: string | null;
@@ -43,9 +46,31 @@ export function jobStandingOf(desk: Store, job: JobRow, run: RunRow | undefined)
   return hasLiveProcess(desk, job.id) ? "unattended" : "interrupted";
 }
 
+/** What jobs are counted and filtered by. A `setback` is done, but its answer was no. */
+export type JobGroup = JobStanding | "setback";
+
+export function jobGroupOf(desk: Store, actions: Actions, job: JobRow, run: RunRow | undefined): JobGroup {
+  return isSetback(verdictOf(job, actionOf(actions, job))) ? "setback" : jobStandingOf(desk, job, run);
+}
+
+/** What a job at work waits for. An edited record's id may be a path, and then names no note. */
+export function waitOf(desk: Store, { id, state }: JobRow): string | undefined {
+  return state === "running" && /^[^./\\][^/\\]*$/.test(id) ? reasonForWaiting(desk, id) : undefined;
+}
+
+/** The job as its time is to be counted. Neither a kill nor a wait that still lasts is on its record. */
+export function timedJob(desk: Store, job: JobRow, run: RunRow | undefined): JobRow {
+  if (jobStandingOf(desk, job, run) === "interrupted") return pausedSinceKill(desk, job);
+  return job.attempts.length === 0 && waitOf(desk, job) ? { ...job, started_at: undefined } : job;
+}
+
+export function timeOfRun(desk: Store, run: RunRow, jobs: JobRow[]): number {
+  return timeAtWork(jobs.map((job) => timedJob(desk, job, run)));
+}
+
 export function toListedJob(desk: Store, actions: Actions, job: JobRow, run: RunRow | undefined): ListedJob {
   const standing = jobStandingOf(desk, job, run);
-  const timed = standing === "interrupted" ? pausedSinceKill(desk, job) : job;
+  const timed = timedJob(desk, job, run);
   return {
     id: job.id,
     name: job.name,
@@ -56,6 +81,7 @@ export function toListedJob(desk: Store, actions: Actions, job: JobRow, run: Run
     agent: job.agent ?? null,
     state: job.state,
     standing,
+    verdict: verdictOf(job, actionOf(actions, job)) ?? null,
     workflow: job.workflow ?? null,
     parent: job.parent ?? null,
     root: job.root,
@@ -64,7 +90,7 @@ export function toListedJob(desk: Store, actions: Actions, job: JobRow, run: Run
     task: job.task ?? null,
     created_at: job.created_at,
     ended_at: job.ended_at ?? null,
-    duration_ms: workSpan(job) ? timeAtWork([timed]) : null,
+    duration_ms: workSpan(timed) ? timeAtWork([timed]) : null,
     result: job.result ?? null,
     gist: job.result ? gistOf(job, actionOf(actions, job)) : null,
     failure: job.failure ?? null,
@@ -79,10 +105,18 @@ export function actionFaults(actions: Actions, jobs: JobRow[]): Listing<JobRow>[
   });
 }
 
+/** A setback is `done`, and must not look good. */
+export function paintStanding(
+  { standing, verdict }: Pick<ListedJob, "standing" | "verdict">,
+  view: View,
+): string {
+  return isSetback(verdict) ? view.yellow(standing) : paintState(standing, view);
+}
+
 export function jobTable(jobs: ListedJob[], view: View): string {
   const rows = jobs.map((job) => [
     job.id,
-    paintState(job.standing, view),
+    paintStanding(job, view),
     view.oneLine([job.agent, job.type && `(${job.type})`].filter(Boolean).join(" ")),
     job.duration_ms === null ? "" : view.duration(job.duration_ms),
     summaryOf(job, view),
@@ -122,7 +156,7 @@ export function treeTable(jobs: TreeRow[], view: View): string {
   const twigs = twigsFor(jobs.map(({ depth }) => depth));
   const rows = jobs.map((job, index) => [
     view.dim(twigs[index] ?? "") + job.id,
-    paintState(job.standing, view),
+    paintStanding(job, view),
     view.oneLine(job.agent ?? ""),
     job.duration_ms === null ? "" : view.duration(job.duration_ms),
     describeCost(job.usage) ?? "",

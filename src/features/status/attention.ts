@@ -42,6 +42,8 @@ export interface Concern {
   run: string | null;
   reason: string | null;
   next: string;
+  /** It is only work that has not begun, which holds nobody up. */
+  backlog?: true;
 }
 
 export interface RunToReport {

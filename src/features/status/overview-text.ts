@@ -26,17 +26,21 @@ export function leadText(
   view: View,
   all = false,
 ): string {
-  const concerns = CONCERN_KINDS.flatMap((kind) => {
-    const ofKind = attention.filter((concern) => concern.kind === kind);
-    return shortList(ofKind, (concern) => concernText(concern, view), {
-      noun: LABELS[kind] ?? kind,
-      all,
-      view,
-    });
-  });
+  const listed = (concerns: Concern[]): string =>
+    CONCERN_KINDS.flatMap((kind) => {
+      const ofKind = concerns.filter((concern) => concern.kind === kind);
+      return shortList(ofKind, (concern) => concernText(concern, view), {
+        noun: LABELS[kind] ?? kind,
+        all,
+        view,
+      });
+    }).join("\n");
+
   return sections([
-    section("Needs attention", concerns.join("\n"), view) || "Nothing needs attention.",
+    section("Needs attention", listed(attention.filter(({ backlog }) => !backlog)), view) ||
+      "Nothing needs attention.",
     section("Running", running.map((run) => runText(run, view)).join("\n"), view),
+    section("Backlog", listed(attention.filter(({ backlog }) => backlog)), view),
   ]);
 }
 

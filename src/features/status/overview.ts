@@ -151,10 +151,11 @@ function taskConcern(task: TaskRow, work: Workload): Concern | undefined {
   if (waiting[0] !== undefined) {
     const first = work.taskOf(taskName({ project: task.project, id: waiting[0] }));
     const command = first ? `deskmoot status task ${taskWords(first)}` : "deskmoot doctor";
-    return concern("waiting", `Waits for ${waiting.join(", ")}.`, command);
+    const backlog = (first && isLive(first) && task.status === "todo") || undefined;
+    return { ...concern("waiting", `Waits for ${waiting.join(", ")}.`, command), backlog };
   }
   if (checkpoint?.status === "unverified") return ofSeat("seat-unverified");
-  if (task.status === "todo" && task.assignee === undefined)
-    return concern("unassigned", null, nextStep(task, waiting, work.isSolo(task.project))?.command);
-  return undefined;
+  if (task.status !== "todo" || task.assignee !== undefined) return undefined;
+  const start = nextStep(task, waiting, work.isSolo(task.project));
+  return { ...concern("unassigned", null, start?.command), backlog: true };
 }

@@ -2,6 +2,7 @@ import { groupBy } from "../../base/collections.ts";
 import { Refusal } from "../../base/refusal.ts";
 import { shellWord } from "../../base/shell-word.ts";
 import { firstFew, plural } from "../../base/wording.ts";
+import type { Obstacle } from "../../desk/gate/obstacle.ts";
 import { readProject } from "../../desk/projects/project.ts";
 import { isLive, type TaskRow, taskName } from "../../desk/tasks/task.ts";
 import { RevertedCode } from "../../engine/projects/landed-code.ts";
@@ -96,15 +97,36 @@ async function ifReadable<T>(read: () => Promise<T>): Promise<T | undefined> {
 
 /** A run's word that its task is ready is as old as that run. */
 async function shutGate(
-  { desk, open, env }: Scope,
+  scope: Scope,
   task: TaskRow,
   ready: Concern | undefined,
 ): Promise<Concern | undefined> {
+  const obstacle = await firstObstacle(scope, task, ready?.next);
+  return ready && obstacle && { ...ready, kind: "shut", reason: obstacle.message, next: obstacle.hint };
+}
+
+/** What has shut the gate of a ready task, whose run ended with the command `next`. */
+export function obstacleToLanding(
+  desk: Store,
+  task: TaskRow,
+  next: string | undefined,
+  env: NodeJS.ProcessEnv,
+): Promise<Obstacle | undefined> {
+  return ifReadable(async () => {
+    const open = await openKnownProject(desk, readProject(desk, task.project), env);
+    return firstObstacle({ desk, open, env }, task, next);
+  });
+}
+
+async function firstObstacle(
+  { desk, open, env }: Omit<Scope, "work">,
+  task: TaskRow,
+  next: string | undefined,
+): Promise<Obstacle | undefined> {
   const { readGate } = await import("../landing/read-gate.ts");
   const { missing } = await readGate(desk, open, { task, planned: {}, asker: null, pull: null }, env);
   // The run may have asked for a person's word already.
-  const obstacle = missing.find(({ hint }) => hint !== ready?.next);
-  return ready && obstacle && { ...ready, kind: "shut", reason: obstacle.message, next: obstacle.hint };
+  return missing.find(({ hint }) => hint !== next);
 }
 
 async function revertedDependency(

@@ -6,6 +6,7 @@ import type { Store } from "../../store/store.ts";
 import { type Fault, readOrNoteFault } from "./attention.ts";
 import { readDebts } from "./mail.ts";
 import { deskOverviewOf, narrowed, type Overview } from "./overview.ts";
+import { withConcernsOf } from "./repository-concerns.ts";
 import { type NextStep, type TaskSummary, taskSummarizer } from "./task-summary.ts";
 import { readWorkload } from "./workload.ts";
 
@@ -19,7 +20,18 @@ export interface TaskOverview extends Pick<Overview, "attention" | "running">, P
   next: NextStep | null;
 }
 
-export function readTaskStatus(desk: Store, project: string, id: string): TaskOverview {
+/** Where the gate has shut since the task was ready, the next step is the gate's too. */
+export async function readTaskStatus(
+  desk: Store,
+  { project, id }: Pick<Task, "project" | "id">,
+  env: NodeJS.ProcessEnv,
+): Promise<TaskOverview> {
+  const status = await withConcernsOf(desk, [{ project, id }], fromRecords(desk, project, id), env);
+  const shut = status.attention.find(({ kind }) => kind === "shut");
+  return shut ? { ...status, next: { actor: status.task.coordinator, command: shut.next } } : status;
+}
+
+function fromRecords(desk: Store, project: string, id: string): TaskOverview {
   const task = readTask(desk, project, id);
   const work = readWorkload(desk, project);
   const summarize = taskSummarizer(work);

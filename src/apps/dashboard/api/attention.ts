@@ -8,6 +8,7 @@ import { findTask, isFinished } from "../../../desk/tasks/task.ts";
 import { listJobs } from "../../../engine/records/job.ts";
 import { listRuns, type RunRow } from "../../../engine/records/run.ts";
 import { totalUsage } from "../../../engine/records/usage.ts";
+import { runStandingOf } from "../../../features/history/run-standing.ts";
 import { findObservation, isStale } from "../../../features/live-seats/pi-observation.ts";
 import type { Concern } from "../../../features/status/attention.ts";
 import { readDeskStatus } from "../../../features/status/desk-status.ts";
@@ -79,7 +80,7 @@ export const overview = defineQuery({
       rows: shown.rows.map(detailer(desk, runs)),
       running: { total: running.length, runs: running.slice(0, MOST_RUNNING) },
       queues: (await readQueues(desk, status.running)) ?? [],
-      finished: lastFinished(runs),
+      finished: await lastFinished(scope, runs),
       counts: status.counts,
     };
   },
@@ -87,7 +88,7 @@ export const overview = defineQuery({
 
 async function readConcerns({ desk, context }: Scope) {
   const status = await readDeskStatus(desk, { all: false }, context.env);
-  const concerns: AnyConcern[] = [...status.attention, ...staleSeats(desk)];
+  const concerns: AnyConcern[] = [...status.attention.filter(({ backlog }) => !backlog), ...staleSeats(desk)];
   return { status, concerns };
 }
 
@@ -116,15 +117,18 @@ function outsideRun({ id, title, created_at }: RunRow): RunUnderWay {
   return { run: id, subject: id, title, elsewhere: false, started_at: created_at, jobs: [] };
 }
 
-function lastFinished(runs: RunRow[]) {
-  return runs
-    .flatMap(({ id, title, end, ended_at }) =>
-      ended_at && (end?.outcome === "merged" || end?.outcome === "done")
-        ? { run: id, title, outcome: end.outcome, ended_at }
-        : [],
-    )
-    .sort((a, b) => compareText(b.ended_at, a.ended_at))
+function lastFinished({ desk, context }: Scope, runs: RunRow[]) {
+  const latest = runs
+    .filter(({ end }) => end?.outcome === "merged" || end?.outcome === "done")
+    .sort((a, b) => compareText(b.ended_at ?? "", a.ended_at ?? ""))
     .slice(0, MOST_FINISHED);
+
+  return Promise.all(
+    latest.map(async (run) => {
+      const { standing } = await runStandingOf(desk, context.registry, run);
+      return { run: run.id, title: run.title, outcome: standing, ended_at: run.ended_at };
+    }),
+  );
 }
 
 type StaleSeat = Omit<Concern, "kind"> & { kind: "stale"; since: string };

@@ -1,8 +1,8 @@
 import { cut } from "../../../base/wording.ts";
 import { listJobs } from "../../../engine/records/job.ts";
 import { listRuns, type RunRow } from "../../../engine/records/run.ts";
+import { isSetback } from "../../../engine/verdict.ts";
 import { type JobStanding, jobOutcomeOf, toListedJob } from "../../../features/history/rows.ts";
-import { jobSetbackOf } from "./job/summary.ts";
 import { defineQuery } from "./query.ts";
 
 const MOST_JOBS = 20_000;
@@ -46,7 +46,7 @@ export const hubs = defineQuery({
       hub.jobs.push({
         id: job.id,
         name: cut(job.title ?? job.name, LONGEST_TEXT),
-        state: job.standing === "done" && jobSetbackOf(row) ? "setback" : job.standing,
+        state: isSetback(job.verdict) ? "setback" : job.standing,
         agent: row.agent,
         project: row.project,
         outcome: cut(jobOutcomeOf(job) ?? "", LONGEST_TEXT) || undefined,

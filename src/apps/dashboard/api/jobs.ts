@@ -10,12 +10,13 @@ import { childRunIds, type JobRow, listJobs } from "../../../engine/records/job.
 import { commandOf, type Job, type JobRecord } from "../../../engine/records/job-schema.ts";
 import { listRuns, type RunRow } from "../../../engine/records/run.ts";
 import { totalUsage } from "../../../engine/records/usage.ts";
-import { runState } from "../../../engine/runs/control.ts";
+import { gistOf } from "../../../engine/runner/progress.ts";
+import { verdictOf } from "../../../engine/verdict.ts";
 import { partText } from "../../../features/history/pages.ts";
-import { actionFaults, jobStandingOf } from "../../../features/history/rows.ts";
-import { nextCommand } from "../../../features/status/task-summary.ts";
+import { actionFaults, jobGroupOf, timeOfRun, waitOf } from "../../../features/history/rows.ts";
+import { presentRun } from "../../../features/status/present-run.ts";
 import type { Store } from "../../../store/store.ts";
-import { summarize, waitOf } from "./job/summary.ts";
+import { summarize } from "./job/summary.ts";
 import { defineQuery, matcher, pageOf, param } from "./query.ts";
 
 export { log } from "./job/log.ts";
@@ -45,10 +46,10 @@ export const list = defineQuery({
 
     const found = newest
       .filter((job) => FACETS.every((facet) => !input[facet] || job[facet] === input[facet]))
-      .filter((job) => !input.q || matches(wordsOf(job, runs.get(job.root))))
-      .map((job) => ({ job, standing: jobStandingOf(desk, job, runs.get(job.root)) }));
+      .map((job) => ({ job, group: jobGroupOf(desk, actions, job, runs.get(job.root)) }))
+      .filter(({ job, group }) => !input.q || matches([group, ...wordsOf(actions, job, runs.get(job.root))]));
 
-    const byState = groupBy(found, ({ standing }): string => standing);
+    const byState = groupBy(found, ({ group }): string => group);
     const states = Object.fromEntries([...byState].map(([state, jobs]) => [state, jobs.length]));
     const matching = input.state ? (byState.get(input.state) ?? []) : found;
     const shown = pageOf(matching, input.page);
@@ -77,8 +78,9 @@ export const list = defineQuery({
   },
 });
 
-function wordsOf(job: JobRow, run: RunRow | undefined): (string | undefined)[] {
+function wordsOf(actions: Actions, job: JobRow, run: RunRow | undefined): (string | undefined)[] {
   const { id, name, title, agent, task, workflow, seat, result, failure } = job;
+  const action = actionOf(actions, job);
   return [
     id,
     name,
@@ -89,6 +91,8 @@ function wordsOf(job: JobRow, run: RunRow | undefined): (string | undefined)[] {
     workflow,
     seat,
     run?.title,
+    verdictOf(job, action),
+    result && gistOf(job, action),
     result?.summary,
     failure?.message,
   ];
@@ -101,16 +105,18 @@ const LONGEST_LIST = 200;
 export const show = defineQuery({
   input: { id: param.required() },
 
-  run({ id }, { desk, actions }) {
+  async run({ id }, { desk, actions, context }) {
     const { run, job } = readSubject(desk, id);
-    const state = runState(desk, run);
+    const present = await presentRun(desk, run, context);
     const { flow, workflow, project, task, parent, created_at, ended_at, max_cost } = run;
     return {
       run: {
-        ...{ id: run.id, flow, workflow, project, task, parent, created_at, ended_at, max_cost, state },
+        ...{ id: run.id, flow, workflow, project, task, parent, created_at, ended_at, max_cost },
+        ...present,
+        duration_ms: timeOfRun(desk, run, listJobs(desk, run.id).rows),
         title: bounded(run.title),
         reason: run.end?.reason && bounded(run.end.reason),
-        next: nextCommand(run, state),
+        next: present.next ?? undefined,
         answers: (run.answers ?? []).slice(-LONGEST_LIST),
       },
       job: job && { ...summarize(desk, actions, job, run), ...detailsOf(desk, actions, job) },
@@ -120,6 +126,7 @@ export const show = defineQuery({
 
 function detailsOf(desk: Store, actions: Actions, job: Job) {
   const { seat, parent, needs, failure, place, carried_from, result } = job;
+  const action = actionOf(actions, job);
   const { model, followup } = isAgentJob(job) ? job : {};
   const prompts: [string, Prompt | string | undefined][] = [
     ["Prompt", job.prompt],
@@ -142,7 +149,7 @@ function detailsOf(desk: Store, actions: Actions, job: Job) {
     prompts: prompts.flatMap(([title, prompt]) =>
       prompt ? [{ title, text: bounded([prompt].flat().map(partText).join("\n\n")) }] : [],
     ),
-    result: result && resultOf(result, describeResult(actionOf(actions, job), job)),
+    result: result && { ...resultOf(result, describeResult(action, job)), verdict: verdictOf(job, action) },
   };
 }
 
@@ -150,7 +157,7 @@ function resultOf(
   result: NonNullable<JobRecord["result"]>,
   { obstacle, lists: own = {} }: ResultDescription,
 ) {
-  const { decision, summary, answer, output, artifact_body, exit_status, problem, delivery } = result;
+  const { summary, answer, output, artifact_body, exit_status, problem, delivery } = result;
   const lists: [string, string[] | undefined][] = [
     ["Findings", describeFindings(result.findings ?? [])],
     ["Questions", result.questions],
@@ -164,7 +171,7 @@ function resultOf(
   ];
 
   return {
-    ...{ decision, exit_status, problem, obstacle },
+    ...{ exit_status, problem, obstacle },
     summary: summary && bounded(summary),
     answer: answer && bounded(answer),
     answer_is_cut: result.whole_bytes !== undefined,

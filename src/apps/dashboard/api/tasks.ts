@@ -16,12 +16,12 @@ export const board = defineQuery({
     state: param.choice(COLUMNS),
     page: param.integer(1),
   },
-  run: (filter, { desk }) => readBoard(desk, filter),
+  run: (filter, scope) => readBoard(scope, filter),
 });
 
 export const detail = defineQuery({
   input: TASK,
-  run: (name, { desk }) => readTaskDetail(desk, name),
+  run: (name, scope) => readTaskDetail(scope, name),
 });
 
 export const gate = defineQuery({

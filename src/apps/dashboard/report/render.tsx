@@ -115,7 +115,7 @@ export async function renderReport(context: Context, subject: ReportSubject): Pr
   const scope = { context, desk, actions: await loadActions(context.registry) };
 
   if ("label" in subject) {
-    const log = maskData(missionLog(subject.label, scope));
+    const log = maskData(await missionLog(subject.label, scope));
     return reportDocument(log.label, () => <MissionLogView log={log} />);
   }
 

@@ -32,7 +32,7 @@ interface TaskContent {
 }
 
 export async function readTaskReport(name: TaskName, scope: Scope): Promise<TaskContent> {
-  const detail = readTaskDetail(scope.desk, name);
+  const detail = await readTaskDetail(scope, name);
   const isUnderWay = detail.standing === "in_progress" || detail.standing === "review";
 
   return {
@@ -88,7 +88,6 @@ export function TaskReport({ detail, gate, change }: TaskContent) {
 function Standing(detail: TaskDetail) {
   const { attention, dependencies, dependents } = detail;
   const named = (tasks: TaskSummary[]): string => tasks.map(({ id }) => id).join(", ");
-  const concerns = attention.filter(({ reason }) => reason);
 
   return (
     <div class="card padded stack">
@@ -96,7 +95,7 @@ function Standing(detail: TaskDetail) {
       {dependencies.length + dependents.length > 0 && (
         <Facts facts={{ "Depends on": named(dependencies), "Needed by": named(dependents) }} />
       )}
-      {concerns.map(({ kind, subject, reason }) => (
+      {attention.map(({ kind, subject, reason }) => (
         <div key={`${kind} ${subject}`} class="row">
           <StateBadge state={kind} />
           <Markdown text={reason ?? ""} />

@@ -104,6 +104,7 @@ function askForRanking(asker: Asker, shown: Finalist[]): DoneJob<"review"> {
     key: "rank",
     name: "rank",
     action: "review",
+    ranks: true,
     phase: PHASES.rank,
     unseen: unseenBy(place),
     agent,

@@ -4,11 +4,11 @@ import { paintState, section, sections, type View } from "../../../base/view.ts"
 import { requireLabel } from "../../../desk/journal/entries.ts";
 import type { LatestHandoff } from "../../../desk/journal/handoff.ts";
 import type { Note } from "../../../desk/journal/note.ts";
-import type { Actions } from "../../../engine/action.ts";
 import { describeUsage } from "../../../engine/records/usage.ts";
+import { loadActions, type Registry } from "../../../engine/registry.ts";
 import type { Listing } from "../../../store/listing.ts";
 import type { Store } from "../../../store/store.ts";
-import { jobOutcomeOf, type ListedJob, toListedJob } from "../../history/rows.ts";
+import { jobOutcomeOf, type ListedJob, paintStanding, toListedJob } from "../../history/rows.ts";
 import { type StageStatus, workflowStatus } from "../status.ts";
 import { type LabelOverview, overviewOf } from "./overview.ts";
 import { readLabels, unknownLabel } from "./records.ts";
@@ -23,12 +23,12 @@ export interface WorkflowPage extends LabelOverview {
 }
 
 /** Plain data, for any front door. A `limit` of 0 gives every entry. */
-export function workflowPage(
+export async function workflowPage(
   desk: Store,
-  actions: Actions,
+  registry: Registry,
   label: string,
   limit: number,
-): { page: WorkflowPage; faults: Listing<unknown>["faults"] } {
+): Promise<{ page: WorkflowPage; faults: Listing<unknown>["faults"] }> {
   const { rows, faults } = readLabels(desk, requireLabel(label));
   const [records] = rows;
   if (!records) throw unknownLabel(label);
@@ -36,7 +36,8 @@ export function workflowPage(
   const entries = [...records.jobs, ...records.notes].sort(compareAge);
   const kept = new Set<object>(entries.slice(-limit));
   const runs = new Map(records.runs.map((run) => [run.id, run]));
-  const overview = overviewOf(desk, records);
+  const actions = await loadActions(registry);
+  const overview = await overviewOf(desk, registry, actions, records);
 
   // A broken job spoils the picture of the stages, which refuses, but not the journal.
   const hasStages = overview.stages_state !== null && !faults.some(({ file }) => file.startsWith("jobs/"));
@@ -55,6 +56,7 @@ export function workflowPage(
 export function workflowTable(overviews: LabelOverview[], view: View): string {
   const rows = overviews.map((overview) => [
     safeField(overview.label),
+    paintOutcome(overview, view),
     paintLabelState(overview, view),
     overview.status ?? "",
     jobCounts(overview),
@@ -66,6 +68,7 @@ export function workflowTable(overviews: LabelOverview[], view: View): string {
 export function workflowText(page: WorkflowPage, view: View): string {
   const { label, description, status, stages_state, definition, projects, handoff, omitted } = page;
   const facts = factRows([
+    ["outcome", page.outcome],
     ["status", status],
     ["stages", stages_state],
     ["file", definition],
@@ -85,6 +88,10 @@ export function workflowText(page: WorkflowPage, view: View): string {
     section("Handoff", handoff && view.columns(handoffRows(handoff)), view),
     section("Journal", older + view.columns(entries), view),
   ]);
+}
+
+function paintOutcome({ outcome }: LabelOverview, view: View): string {
+  return outcome ? paintState(outcome, view) : "";
 }
 
 function paintLabelState({ state }: LabelOverview, view: View): string {
@@ -122,10 +129,5 @@ function noteRow({ created_at, author, body, status, remember }: Note, view: Vie
 function jobRow(job: ListedJob, view: View): string[] {
   const gist = safeField([job.name, jobOutcomeOf(job)].filter(Boolean).join(": "));
   const time = view.dim(toTheSecond(job.created_at));
-  return [
-    time,
-    paintState(job.standing, view),
-    safeField(job.agent),
-    `${gist} ${view.dim(safeField(job.id))}`,
-  ];
+  return [time, paintStanding(job, view), safeField(job.agent), `${gist} ${view.dim(safeField(job.id))}`];
 }

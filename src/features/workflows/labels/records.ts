@@ -55,7 +55,13 @@ export function readLabels(desk: Store, only?: string): Listing<LabelRecords> {
     if (records) records.definition = heading;
   }
 
-  const faults = [runs, jobs, notes, descriptions, headings].flatMap((listing) => listing.faults);
+  // A broken run may be any label's, but a broken job or workflow file says by its path whose it is.
+  const folders = labels.get(only ?? "")?.runs.map(({ id }) => `jobs/${id}/`) ?? [];
+  const faults = [
+    ...[runs, notes, descriptions].flatMap((listing) => listing.faults),
+    ...jobs.faults.filter(({ file }) => only === undefined || folders.some((each) => file.startsWith(each))),
+    ...headings.faults.filter(({ file }) => only === undefined || labelFromName(stemOf(file)) === only),
+  ];
   return { rows: [...labels.values()], faults };
 }
 
@@ -73,11 +79,15 @@ export function unknownLabel(label: string): Refusal {
   });
 }
 
+function stemOf(file: string): string {
+  return file.replace(/^workflows\/|\.ya?ml$/g, "");
+}
+
 export function listHeadings(desk: Store): Listing<Heading> {
   const names = desk.names("workflows").filter((name) => /\.ya?ml$/.test(name));
   const files = names.map((name) => `workflows/${name}`);
   return desk.list(HEADING, "workflows", files, ({ name, description }, file) => ({
-    name: String(name ?? file.replace(/^workflows\/|\.ya?ml$/g, "")),
+    name: String(name ?? stemOf(file)),
     file,
     description: typeof description === "string" ? description : undefined,
   }));

@@ -2,11 +2,12 @@ import type { Actions } from "../../../../engine/action.ts";
 import { childRunIds, isOver, type JobRow, listJobs, runIdOf } from "../../../../engine/records/job.ts";
 import { findRun, type Run, readRun } from "../../../../engine/records/run.ts";
 import { inTreeOrder } from "../../../../engine/records/subtrees.ts";
-import { totalUsage, workSpan } from "../../../../engine/records/usage.ts";
+import { totalUsage, workSpans } from "../../../../engine/records/usage.ts";
 import { runState } from "../../../../engine/runs/control.ts";
+import { timedJob, waitOf } from "../../../../features/history/rows.ts";
 import type { Store } from "../../../../store/store.ts";
 import { defineQuery, pageOf, param } from "../query.ts";
-import { summarize, waitOf } from "./summary.ts";
+import { summarize } from "./summary.ts";
 
 const PAGE_SIZE = 100;
 
@@ -53,17 +54,17 @@ function laneOf(desk: Store, actions: Actions, job: JobRow, run: Run, now: numbe
   const runGoesOn = !run.end && runState(desk, run) !== "interrupted";
   const open = !isOver(job) && (runGoesOn || summary.standing === "unattended");
 
-  // A wait is put on record only once it is over.
-  const timed = waitsFor && job.attempts.length === 0 ? { ...job, started_at: undefined } : job;
-  const stretches = stretchesOf(timed, open ? now : undefined);
-  const endIsUnknown = summary.standing === "interrupted";
+  const stretches = stretchesOf(timedJob(desk, job, run), open ? now : undefined);
   return {
     ...summary,
     outcome: waitsFor ?? summary.outcome,
     stretches,
     open,
-    working_ms: endIsUnknown ? null : timeIn(stretches, ["working", "failed"]),
-    waiting_ms: timeIn(stretches, ["waiting"]),
+    working_ms: summary.duration_ms ?? 0,
+    waiting_ms: stretches.reduce(
+      (sum, { kind, start, end }) => sum + (kind === "waiting" ? end - start : 0),
+      0,
+    ),
   };
 }
 
@@ -92,28 +93,24 @@ export function stretchesOf(job: JobRow, until: number | undefined): Stretch[] {
     reached = end;
   };
 
-  const ended = job.ended_at === undefined ? until : Date.parse(job.ended_at);
-  const began = workSpan(job)?.start;
+  const stopped = job.ended_at ?? (until === undefined ? job.pauses?.at(-1)?.from : undefined);
+  const ended = stopped === undefined ? until : Date.parse(stopped);
+  const failures = job.attempts.flatMap(({ failure, started_at, ended_at }) =>
+    failure && ended_at ? { start: Date.parse(started_at), end: Date.parse(ended_at) } : [],
+  );
 
-  for (const [index, attempt] of job.attempts.entries()) {
-    const start = Date.parse(attempt.started_at);
-    // Before its first attempt a job makes its worktree ready. Between two it waits.
-    extend("waiting", index === 0 ? Math.min(began ?? start, start) : start);
-    extend("working", start);
-    extend(attempt.failure ? "failed" : "working", attempt.ended_at ? Date.parse(attempt.ended_at) : ended);
+  for (const span of workSpans(job).sort((a, b) => a.start - b.start)) {
+    extend("waiting", span.start);
+    const end =
+      ended === undefined && job.state === "running" ? span.start : Math.min(span.end, ended ?? span.end);
+    const failure = failures.find((each) => each.start < end && each.end > span.start);
+    extend("working", failure?.start);
+    extend(failure || job.state === "failed" ? "failed" : "working", end);
   }
-
-  if (job.attempts.length === 0) extend("waiting", began);
-  const waits = began === undefined || job.attempts.at(-1)?.failure !== undefined;
-  const rest = job.state === "failed" && began !== undefined ? "failed" : waits ? "waiting" : "working";
-  extend(rest, ended);
+  extend("waiting", ended);
   return stretches;
 }
 
 function firstMoment({ created_at, attempts }: Timed): number {
   return Math.min(Date.parse(created_at), Date.parse(attempts[0]?.started_at ?? created_at));
-}
-
-function timeIn(stretches: Stretch[], kinds: Stretch["kind"][]): number {
-  return stretches.reduce((sum, { kind, start, end }) => sum + (kinds.includes(kind) ? end - start : 0), 0);
 }

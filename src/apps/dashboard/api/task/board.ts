@@ -3,11 +3,10 @@ import { indexByProject, isReady, waitingFor } from "../../../../desk/tasks/depe
 import { proofStanding } from "../../../../desk/tasks/proof.ts";
 import { isLive, listTasks, type TaskRow, taskName, taskStatusOf } from "../../../../desk/tasks/task.ts";
 import { findRun } from "../../../../engine/records/run.ts";
-import { type RunState, runState } from "../../../../engine/runs/control.ts";
 import { type Fault, readOrNoteFault } from "../../../../features/status/attention.ts";
+import { type PresentRun, presentRun } from "../../../../features/status/present-run.ts";
 import type { TaskSummary } from "../../../../features/status/task-summary.ts";
-import type { Store } from "../../../../store/store.ts";
-import { matcher, type Page, pageOf } from "../query.ts";
+import { matcher, type Page, pageOf, type Scope } from "../query.ts";
 
 export const COLUMNS = ["todo", "in_progress", "review", "done", "closed"] as const;
 export const CONDITIONS = ["ready", "blocked", "waiting", "unassigned"] as const;
@@ -28,7 +27,7 @@ export interface BoardFilter {
 }
 
 export type Card = Omit<TaskSummary, "next" | "coordinator"> & {
-  run: RunState | null;
+  run: PresentRun["standing"] | null;
   landed_at: string | null;
 };
 
@@ -40,8 +39,8 @@ export interface TaskBoard {
   faults: Fault[];
 }
 
-export function readBoard(desk: Store, filter: BoardFilter): TaskBoard {
-  const { rows, faults } = listTasks(desk);
+export async function readBoard(scope: Scope, filter: BoardFilter): Promise<TaskBoard> {
+  const { rows, faults } = listTasks(scope.desk);
   const byProject = indexByProject(rows);
   const siblingsOf = (task: TaskRow): Map<string, TaskRow> => byProject.get(task.project) ?? new Map();
 
@@ -53,12 +52,18 @@ export function readBoard(desk: Store, filter: BoardFilter): TaskBoard {
 
   const names = filter.state ? [filter.state] : COLUMNS;
   const [page, pageSize] = filter.state ? [filter.page, CARDS_IN_A_PAGE] : [1, CARDS_IN_A_COLUMN];
-  const toCard = (task: TaskRow): Card =>
-    cardOf(task, waitingFor(task, siblingsOf(task)), runStateOf(desk, task, faults));
-  const columns = names.map((name) => {
-    const shown = pageOf(matching.filter((task) => columnOf(task) === name).sort(byUrgency), page, pageSize);
-    return { name, ...shown, rows: shown.rows.map(toCard) };
-  });
+  const toCard = async (task: TaskRow): Promise<Card> =>
+    cardOf(task, waitingFor(task, siblingsOf(task)), await standingOfRun(scope, task, faults));
+  const columns = await Promise.all(
+    names.map(async (name) => {
+      const shown = pageOf(
+        matching.filter((task) => columnOf(task) === name).sort(byUrgency),
+        page,
+        pageSize,
+      );
+      return { name, ...shown, rows: await Promise.all(shown.rows.map(toCard)) };
+    }),
+  );
 
   const projects = [...byProject.keys()].sort();
   return { columns, total: rows.length, projects, faults };
@@ -85,13 +90,13 @@ function byUrgency(one: TaskRow, other: TaskRow): number {
   return Number(Boolean(other.blocker)) - Number(Boolean(one.blocker));
 }
 
-function runStateOf(desk: Store, task: TaskRow, faults: Fault[]): RunState | null {
+async function standingOfRun({ desk, context }: Scope, task: TaskRow, faults: Fault[]): Promise<Card["run"]> {
   const id = isLive(task) ? task.run?.root : undefined;
   const run = id && readOrNoteFault(faults, `jobs/${id}.yaml`, () => findRun(desk, id));
-  return run ? runState(desk, run) : null;
+  return run ? (await presentRun(desk, run, context)).standing : null;
 }
 
-function cardOf(task: TaskRow, waiting: string[], run: RunState | null): Card {
+function cardOf(task: TaskRow, waiting: string[], run: Card["run"]): Card {
   return {
     project: task.project,
     id: task.id,

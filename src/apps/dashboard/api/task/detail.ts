@@ -14,11 +14,12 @@ import { readGate } from "../../../../features/landing/read-gate.ts";
 import { readTaskStatus, type TaskOverview } from "../../../../features/status/task-status.ts";
 import { type TaskSummary, taskWords } from "../../../../features/status/task-summary.ts";
 import type { Store } from "../../../../store/store.ts";
-import { type History, readHistory } from "./rounds.ts";
+import type { Scope } from "../query.ts";
+import { type PresentHistory, readPresentHistory } from "./rounds.ts";
 
 export interface TaskDetail extends Omit<TaskOverview, "reviews" | "running"> {
   standing: TaskSummary["status"];
-  history: History;
+  history: PresentHistory;
   /** What the experiments showed of the commit that was last checked, in sentences. */
   evidence: string[];
   criteria: (Criterion & { standing: ReturnType<typeof proofStanding> })[];
@@ -35,10 +36,10 @@ export interface Gate {
   askGitHub: string | null;
 }
 
-export function readTaskDetail(desk: Store, { project, id }: TaskName): TaskDetail {
-  const { reviews, running: _running, ...status } = readTaskStatus(desk, project, id);
-  const history = readHistory(desk, status.task);
-  const steps = history.runs.flatMap(({ rounds }) => rounds).flatMap((round) => round.steps);
+export async function readTaskDetail(scope: Scope, name: TaskName): Promise<TaskDetail> {
+  const { reviews, running: _running, ...status } = await readTaskStatus(scope.desk, name, scope.context.env);
+  const history = await readPresentHistory(scope, status.task);
+  const steps = history.runs.flatMap((run) => [run, ...run.rounds]).flatMap((each) => each.steps);
 
   const otherReviews = reviews
     .filter(

@@ -3,35 +3,33 @@ import { describeFindings } from "../../../../agents/result.ts";
 import { isMapping } from "../../../../base/collections.ts";
 import { cut } from "../../../../base/wording.ts";
 import type { Task } from "../../../../desk/tasks/task.ts";
+import { type Actions, actionOf } from "../../../../engine/action.ts";
 import { describeExit, lastLines } from "../../../../engine/programs/shell.ts";
 import { isJudging, isWriting } from "../../../../engine/records/agent-job.ts";
 import { type JobRow, listJobs } from "../../../../engine/records/job.ts";
-import {
-  agentResultOf,
-  commandOf,
-  isJobOf,
-  type JobState,
-  jobsOf,
-} from "../../../../engine/records/job-schema.ts";
-import { listRuns } from "../../../../engine/records/run.ts";
+import { agentResultOf, commandOf, isJobOf, jobsOf } from "../../../../engine/records/job-schema.ts";
+import { listRuns, type RunRow } from "../../../../engine/records/run.ts";
 import { totalUsage, type UsageTotal } from "../../../../engine/records/usage.ts";
-import { type RunState, runState } from "../../../../engine/runs/control.ts";
+import { gistOf } from "../../../../engine/runner/progress.ts";
+import { CLOSING_FLOWS } from "../../../../features/history/run-standing.ts";
 import type { Fault } from "../../../../features/status/attention.ts";
+import { type PresentRun, presentRun } from "../../../../features/status/present-run.ts";
 import { chosenIn, MOST_CANDIDATES, withoutLosers } from "../../../../features/tasks/flow/candidates.ts";
 import type { Store } from "../../../../store/store.ts";
+import { type JobSummary, summarize } from "../job/summary.ts";
+import type { Scope } from "../query.ts";
 
 const MOST_FINDINGS = 200;
 const LONGEST_TEXT = 4000;
 
 /** One job of a round. */
-export interface RoundStep {
+export interface RoundStep
+  extends Pick<JobSummary, "standing" | "verdict" | "duration_ms" | "working_since"> {
   job: string;
   name: string;
   action: JobRow["action"];
   /** It is a turn of the driver. */
   isTurn: boolean;
-  /** What a finished check or review came to, or else the state of the job. */
-  outcome: JobState | "passed" | "approved" | "changes_requested" | "escalated";
   agent: string | null;
   command: string | null;
   summary: string | null;
@@ -40,8 +38,6 @@ export interface RoundStep {
   findings: ShownFinding[];
   findingsLeftOut: number;
   created_at: string;
-  started_at: string | null;
-  ended_at: string | null;
 }
 
 /** A turn of the driver, and all that was done with its commit. */
@@ -56,34 +52,76 @@ export interface Round {
 
 export interface RunOfTask {
   id: string;
-  state: RunState;
   reason: string | null;
   created_at: string;
   usage: UsageTotal;
+  /** What it did outside any round, such as planning, landing or discarding. */
+  steps: RoundStep[];
   rounds: Round[];
 }
 
-export interface History {
+interface History<Run = RunOfTask> {
   /** Oldest first. */
-  runs: RunOfTask[];
+  runs: Run[];
   usage: UsageTotal;
   faults: Fault[];
 }
 
-export function readHistory(desk: Store, task: Pick<Task, "project" | "id">): History {
-  const listings = listRuns(desk)
-    .rows.filter((run) => run.project === task.project && run.task === task.id)
-    .map((run) => ({ run, ...listJobs(desk, run.id) }));
+export type PresentHistory = History<RunOfTask & PresentRun>;
 
-  let counted = 0;
-  const runs = listings.map(({ run, rows }) => ({
-    id: run.id,
-    state: runState(desk, run),
-    reason: run.end?.reason ?? null,
-    created_at: run.created_at,
-    usage: totalUsage(rows),
-    rounds: splitAtTurns(inOrderOfRounds(rows)).map((jobs) => roundOf(jobs, ++counted)),
-  }));
+type TaskKey = Pick<Task, "project" | "id">;
+
+/** With how each run stands now. */
+export async function readPresentHistory(
+  { desk, actions, context }: Scope,
+  task: TaskKey,
+): Promise<PresentHistory> {
+  const rows = runsOf(desk, task);
+  const present = await Promise.all(rows.map((run) => presentRun(desk, run, context)));
+  const history = historyOf(desk, actions, rows);
+  return {
+    ...history,
+    runs: history.runs.map((run, index) => ({ ...run, ...(present[index] as PresentRun) })),
+  };
+}
+
+/** Without `actions`, a step that only its action can judge, such as a merge, has no verdict. */
+export function readHistory(desk: Store, task: TaskKey, actions: Actions = new Map()): History {
+  return historyOf(desk, actions, runsOf(desk, task));
+}
+
+function runsOf(desk: Store, { project, id }: TaskKey): RunRow[] {
+  return listRuns(desk).rows.filter((run) => run.project === project && run.task === id);
+}
+
+function historyOf(desk: Store, actions: Actions, ofTask: RunRow[]): History {
+  const listings = ofTask.map((run) => ({ run, ...listJobs(desk, run.id) }));
+  const all: Round[] = [];
+
+  const runs = listings.map(({ run, rows }): RunOfTask => {
+    const before = all.length;
+    const apart: RoundStep[] = [];
+
+    for (const jobs of splitAtTurns(inOrderOfRounds(rows))) {
+      const shown = jobs.filter((job) => !isJobOf("clear", job) || job.state !== "done");
+      const steps = shown.map((job) => stepOf(desk, actions, job, run));
+      const range = rangeOf(jobs);
+      const earlier = all.findLast(({ commit }) => commit !== null && commit === range.commit);
+      const isReviewed = jobs.some(({ action }) => isJudging(action));
+      const isJudged = isReviewed || jobs.some((job) => isJobOf("check", job) && !isPreparation(job));
+      // A commit that a person made has no turn, and is a round once it is checked or reviewed.
+      const isByHand = range.commit !== null && !earlier && isJudged && !CLOSING_FLOWS.includes(run.flow);
+
+      if (steps.some(({ isTurn }) => isTurn) || isByHand)
+        all.push({ number: all.length + 1, ...range, steps });
+      else if (earlier && isReviewed) earlier.steps.push(...steps);
+      else apart.push(...steps);
+    }
+
+    const { id, created_at, end } = run;
+    const rounds = all.slice(before);
+    return { id, created_at, reason: end?.reason ?? null, usage: totalUsage(rows), steps: apart, rounds };
+  });
   return {
     runs,
     usage: totalUsage(listings.flatMap(({ rows }) => rows)),
@@ -115,26 +153,27 @@ function isPreparation(job: JobRow): boolean {
   return isJobOf("commit", job) || (isJobOf("check", job) && job.trial !== undefined);
 }
 
-function roundOf(jobs: JobRow[], number: number): Round {
+function rangeOf(jobs: JobRow[]): Pick<Round, "commit" | "base" | "tree"> {
   const delivery = jobs.findLast((job) => job.result?.delivery)?.result?.delivery;
-  const reviewed = jobsOf("review", jobs)[0]?.place;
+  const reviewed = jobsOf("review", jobs).find(({ ranks }) => !ranks)?.place;
   const range = delivery ?? (reviewed?.kind === "commit" ? reviewed : undefined);
   return {
-    number,
     commit: range?.commit ?? null,
     base: range?.base ?? null,
     tree: delivery?.tree ?? null,
-    steps: jobs.filter((job) => !isJobOf("clear", job) || job.state !== "done").map(stepOf),
   };
 }
 
-function stepOf(job: JobRow): RoundStep {
+function stepOf(desk: Store, actions: Actions, job: JobRow, run: RunRow): RoundStep {
   const { result, place } = job;
-  const outcome = outcomeOf(job);
-  const red = isJobOf("check", job) && job.state === "done" && outcome === "failed" ? job.result : undefined;
+  const { standing, verdict, duration_ms, working_since } = summarize(desk, actions, job, run);
+  const red = isJobOf("check", job) && verdict === "red" ? job.result : undefined;
   const said = agentResultOf(job);
   const tried = isJobOf("experiment", job) && job.result ? `Tests: ${job.result.tests}.` : undefined;
-  const summary = red ? `It ${describeExit(red)}.` : (job.failure?.message ?? tried ?? result?.summary);
+  const obstacle = verdict === "blocked" && !said ? gistOf(job, actionOf(actions, job)) : undefined;
+  const summary = red
+    ? `It ${describeExit(red)}.`
+    : (job.failure?.message ?? tried ?? result?.summary ?? obstacle);
   const source = { reviewer: job.agent ?? "", commit: place?.kind === "commit" ? place.commit : null };
   const findings = isJudging(job.action) ? (said?.findings ?? []) : [];
 
@@ -143,7 +182,7 @@ function stepOf(job: JobRow): RoundStep {
     name: job.name,
     action: job.action,
     isTurn: isWriting(job.action),
-    outcome,
+    ...{ standing, verdict, duration_ms, working_since },
     agent: job.agent ?? null,
     command: commandOf(job) ?? null,
     summary: cut([summary, ...(said?.questions ?? [])].join("\n\n").trim(), LONGEST_TEXT) || null,
@@ -151,22 +190,7 @@ function stepOf(job: JobRow): RoundStep {
     findings: readFindings(findings.slice(0, MOST_FINDINGS), source),
     findingsLeftOut: Math.max(0, findings.length - MOST_FINDINGS),
     created_at: job.created_at,
-    started_at: job.started_at ?? null,
-    ended_at: job.ended_at ?? null,
   };
-}
-
-function outcomeOf(job: JobRow): RoundStep["outcome"] {
-  const { state, action } = job;
-  if (state !== "done") return state;
-  if (isJobOf("check", job)) return job.result?.exit_status === 0 ? "passed" : "failed";
-  if (isJobOf("merge", job)) return "conflicts" in (job.result ?? {}) ? "blocked" : "done";
-  if (isJobOf("land", job)) return job.result?.landing === "blocked" ? "blocked" : "done";
-
-  const decision = agentResultOf(job)?.decision;
-  if (decision === "blocked") return isJudging(action) ? "escalated" : "blocked";
-  if (decision === "approved" || decision === "changes_requested" || decision === "failed") return decision;
-  return "done";
 }
 
 export interface ShownFinding {

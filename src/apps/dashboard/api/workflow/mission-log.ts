@@ -6,7 +6,8 @@ import type { JobRow } from "../../../../engine/records/job.ts";
 import type { RunRow } from "../../../../engine/records/run.ts";
 import { inTreeOrder } from "../../../../engine/records/subtrees.ts";
 import { timeAtWork, totalUsage, type UsageTotal } from "../../../../engine/records/usage.ts";
-import { type RunState, runState } from "../../../../engine/runs/control.ts";
+import { timedJob, timeOfRun } from "../../../../features/history/rows.ts";
+import { type PresentRun, presentRun } from "../../../../features/status/present-run.ts";
 import { type LabelOverview, overviewOf } from "../../../../features/workflows/labels/overview.ts";
 import { readLabels, unknownLabel } from "../../../../features/workflows/labels/records.ts";
 import type { Listing } from "../../../../store/listing.ts";
@@ -36,22 +37,23 @@ interface Extent {
   notes?: number;
 }
 
-export function missionLog(label: string, scope: Scope, extent: Extent = {}): MissionLog {
-  const { desk, actions } = scope;
+export async function missionLog(label: string, scope: Scope, extent: Extent = {}): Promise<MissionLog> {
+  const { desk, actions, context } = scope;
   const { rows, faults } = readLabels(desk, requireLabel(label));
   const [records] = rows;
   if (!records) throw unknownLabel(label);
 
   const runs = records.runs.toReversed().slice(0, extent.runs);
   const jobsByRun = groupBy(records.jobs, (job) => job.root);
+  const runsById = new Map(records.runs.map((run) => [run.id, run]));
 
   return {
-    ...overviewOf(desk, records),
-    duration_ms: timeAtWork(records.jobs),
+    ...(await overviewOf(desk, context.registry, actions, records)),
+    duration_ms: timeAtWork(records.jobs.map((job) => timedJob(desk, job, runsById.get(job.root)))),
     plan: stagesOf(records, scope),
     run_count: records.runs.length,
-    runs: runs.map((run) =>
-      runTree(desk, actions, run, jobsByRun.get(run.id) ?? [], extent.jobsPerRun ?? Infinity),
+    runs: await Promise.all(
+      runs.map((run) => runTree(scope, run, jobsByRun.get(run.id) ?? [], extent.jobsPerRun ?? Infinity)),
     ),
     notes: records.notes.toReversed().slice(0, extent.notes).map(journalEntry),
     faults,
@@ -69,10 +71,10 @@ export interface TreeJob extends JobSummary {
   superseded: boolean;
 }
 
-export interface RunTree extends Pick<RunRow, "id" | "title" | "flow" | "project" | "task" | "created_at"> {
-  state: RunState;
+export interface RunTree
+  extends PresentRun,
+    Pick<RunRow, "id" | "title" | "flow" | "project" | "task" | "created_at"> {
   reason: string | undefined;
-  hint: string | undefined;
   duration_ms: number;
   usage: UsageTotal;
   jobs: TreeJob[];
@@ -80,9 +82,13 @@ export interface RunTree extends Pick<RunRow, "id" | "title" | "flow" | "project
   omitted: number;
 }
 
-function runTree(desk: Store, actions: Actions, run: RunRow, jobs: JobRow[], mostJobs: number): RunTree {
+async function runTree(
+  { desk, actions, context }: Scope,
+  run: RunRow,
+  jobs: JobRow[],
+  mostJobs: number,
+): Promise<RunTree> {
   const { id, title, flow, project, task, created_at, end } = run;
-  const state = runState(desk, run);
   const shown = inTreeOrder(jobs).slice(0, mostJobs);
 
   return {
@@ -92,10 +98,9 @@ function runTree(desk: Store, actions: Actions, run: RunRow, jobs: JobRow[], mos
     project,
     task,
     created_at,
-    state,
+    ...(await presentRun(desk, run, context)),
     reason: end?.reason,
-    hint: state === "interrupted" ? `deskmoot resume ${id}` : end?.hint,
-    duration_ms: timeAtWork(jobs),
+    duration_ms: timeOfRun(desk, run, jobs),
     usage: totalUsage(jobs),
     jobs: shown.map(({ job, depth }) => treeJob(desk, actions, run, job, depth)),
     omitted: jobs.length - shown.length,

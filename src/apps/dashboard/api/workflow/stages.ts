@@ -1,7 +1,8 @@
 import { Refusal } from "../../../../base/refusal.ts";
 import { agentNames } from "../../../../engine/agent-jobs/agents.ts";
 import { type RunRow, readRun } from "../../../../engine/records/run.ts";
-import { type JobStanding, jobStandingOf } from "../../../../features/history/rows.ts";
+import { isSetback, type Setback } from "../../../../engine/verdict.ts";
+import { type JobStanding, toListedJob } from "../../../../features/history/rows.ts";
 import { outlineOf } from "../../../../features/workflows/definition/outline.ts";
 import { readDefinition } from "../../../../features/workflows/definition/read.ts";
 import { neededStages, STAGES_FLOW, stagesOptions } from "../../../../features/workflows/flow/options.ts";
@@ -17,7 +18,7 @@ export interface ShownStage {
   agent: string | null;
   /** The agent's title, or the command. */
   work: string;
-  state: JobStanding | "defined";
+  state: JobStanding | Setback | "defined";
   job: string | null;
 }
 
@@ -42,17 +43,18 @@ export function stagesOf(records: LabelRecords, scope: Scope): Stages | null {
   }
 }
 
-function stagesOfRun(row: RunRow, records: LabelRecords, { desk }: Scope): Stages {
+function stagesOfRun(row: RunRow, records: LabelRecords, { desk, actions }: Scope): Stages {
   const run = readRun(desk, row.id);
   const status = statusOfRun(desk, run);
   const jobs = new Map(records.jobs.map((job) => [job.id, job]));
 
   const stages = stagesOptions(run).stages.map((stage, index): ShownStage => {
     const job = jobs.get(status.stages[index]?.job ?? "");
+    const listed = job && toListedJob(desk, actions, job, row);
     return {
       ...workOf(stage),
       needs: neededStages(stage),
-      state: job ? jobStandingOf(desk, job, row) : "waiting",
+      state: isSetback(listed?.verdict) ? listed.verdict : (listed?.standing ?? "waiting"),
       job: job?.id ?? null,
     };
   });

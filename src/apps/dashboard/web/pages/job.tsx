@@ -2,10 +2,11 @@ import "./job.css";
 import type { show, timeline } from "../../api/jobs.ts";
 import { type QueryState, useQuery } from "../data.ts";
 import { Commit } from "../parts/command.tsx";
-import { Elapsed, formatCost, NONE, Time, UsageText } from "../parts/format.tsx";
+import { Elapsed, formatCost, formatDuration, NONE, Time, UsageText } from "../parts/format.tsx";
 import { Facts, PageHeader, Section } from "../parts/layout.tsx";
 import { EmptyState, Loaded, Unreadable } from "../parts/loaded.tsx";
 import { Markdown } from "../parts/markdown.tsx";
+import { RunOutcome } from "../parts/run-standing.tsx";
 import { lookOf, StateBadge } from "../parts/state-badge.tsx";
 import { type Column, Table } from "../parts/table.tsx";
 import { linkTo, useParam } from "../parts/url.ts";
@@ -35,24 +36,24 @@ export default function JobPage({ id }: { id: string }) {
   );
 }
 
-const RUN_HEADINGS: Partial<Record<Shown["run"]["state"], string>> = {
+const RUN_HEADINGS: Partial<Record<Shown["run"]["standing"], string>> = {
   paused: "It waits for you",
   failed: "Why it failed",
   interrupted: "Its runner has stopped",
   ready: "Ready to land",
   queued: "It waits for a worker",
+  shut: "Its gate has shut",
 };
 
 function RunView({ run, timeline: answer }: { run: Shown["run"]; timeline: QueryState<TimelineData> }) {
   const timeline = answer.data;
   const atWork = timeline?.rows.find(({ standing }) => standing === "running" || standing === "unattended");
-  const isTimed = run.ended_at !== undefined || run.state !== "interrupted";
 
   return (
     <>
       <PageHeader
         title={run.title}
-        badge={<StateBadge state={run.state === "merged" ? "landed" : run.state} />}
+        badge={<StateBadge state={run.standing === "merged" ? "landed" : run.standing} />}
         summary={<code>{run.id}</code>}
         back={{ href: "/jobs", label: "Jobs" }}
       />
@@ -63,19 +64,20 @@ function RunView({ run, timeline: answer }: { run: Shown["run"]; timeline: Query
             ...placeFacts(run),
             "Conducted by": run.parent && <a href={linkTo.job(run.parent)}>{run.parent}</a>,
             Started: <Time at={run.created_at} />,
-            Elapsed: isTimed && <Elapsed from={run.created_at} to={run.ended_at} />,
+            "Time at work": run.duration_ms > 0 && formatDuration(run.duration_ms),
             Tokens: timeline && <UsageText usage={timeline.usage} only="tokens" />,
             Cost: timeline && <UsageText usage={timeline.usage} only="cost" />,
             "Cost bound": run.max_cost !== undefined && formatCost(run.max_cost),
           }}
         />
       </div>
-      {(run.reason || run.next) && (
+      {(run.reason || run.next || run.sequel || run.verdict) && (
         <WayForward
-          title={RUN_HEADINGS[run.state] ?? "How it ended"}
-          tone={lookOf(run.state).tone}
+          title={RUN_HEADINGS[run.standing] ?? "How it ended"}
+          tone={lookOf(run.standing).tone}
           hints={[run.next]}
         >
+          <RunOutcome run={run} />
           {run.reason && <Markdown text={run.reason} />}
         </WayForward>
       )}
@@ -175,7 +177,7 @@ interface Props {
 
 function JobView({ job, run, timeline }: Props) {
   const live = job.standing === "running" || job.standing === "unattended";
-  const holdsUpRun = job.setback === "blocked" && run.state === "paused";
+  const holdsUpRun = (job.setback === "blocked" || job.setback === "escalated") && run.standing === "paused";
   const standing = holdsUpRun ? "paused" : job.standing;
   const stopped = HEADINGS[standing];
   const jobLink = (id: string) => (

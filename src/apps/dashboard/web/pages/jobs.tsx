@@ -23,7 +23,9 @@ const COLUMNS: Column<Row>[] = [
         <a class="jobs-title" href={linkTo.job(id)} title={title}>
           {title}
         </a>
-        <small title={outcome}>{outcome && outcome !== standing ? outcome : action}</small>
+        <small class={standing === "failed" ? "jobs-cause" : undefined} title={outcome}>
+          {outcome && outcome !== standing ? outcome : action}
+        </small>
       </div>
     ),
   },

@@ -119,9 +119,7 @@ function TaskCard({
 }: Card) {
   const isClosed = !STATES.some(({ value }) => value === status);
   const isOwnSeat = assignee?.endsWith(`.${id}@${project}`);
-  // A run that once was ready says nothing of a task that has moved on since.
-  const showsRun =
-    run && run !== "done" && run !== "merged" && (run !== "ready" || (status === "review" && !blocker));
+  const showsRun = run && run !== "done" && run !== "merged";
 
   return (
     <a class="card task-card" href={linkTo.task(project, id)}>

@@ -31,10 +31,12 @@ const COLUMNS: Column<LabelOverview>[] = [
   },
   {
     heading: "State",
-    cell: ({ state, status }) => (
+    cell: ({ outcome, state, status }) => (
       <>
-        <StateBadge state={state} />
-        {status && <p class="muted small">{status.replaceAll("_", " ")}</p>}
+        <StateBadge state={outcome ?? state} />
+        <p class="muted small">
+          {[outcome && state, status?.replaceAll("_", " ")].filter(Boolean).join(" · ")}
+        </p>
       </>
     ),
   },
@@ -57,8 +59,9 @@ const COLUMNS: Column<LabelOverview>[] = [
 
 export default function Workflows() {
   const [q] = useParam("q");
+  const [outcome] = useParam("outcome");
   const [state] = useParam("state");
-  const answer = useQuery<typeof list>("workflows/list", { q, state, page: usePage() });
+  const answer = useQuery<typeof list>("workflows/list", { q, outcome, state, page: usePage() });
 
   const present = answer.data?.states.filter(({ count }) => count > 0) ?? [];
   const counts = present.map((each) => `${formatCount(each.count)} ${each.state}`).join(" · ");
@@ -78,11 +81,12 @@ export default function Workflows() {
   );
 }
 
-function Listing({ index: { states, ...page } }: { index: Index }) {
+function Listing({ index: { outcomes, states, ...page } }: { index: Index }) {
   return (
     <>
       <Filters>
         <SearchBox label="Search workflows" />
+        <SelectFilter name="outcome" label="Outcome" all="All outcomes" options={outcomes} />
         <SelectFilter
           name="state"
           label="State"

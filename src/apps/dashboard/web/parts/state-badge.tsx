@@ -21,10 +21,10 @@ import {
 export type Tone = "good" | "warn" | "bad" | "busy" | "idle" | "accent";
 
 const LOOKS: [Tone, LucideIcon, string[]][] = [
-  ["good", CircleCheck, ["done", "completed", "passed", "approved", "proven", "settled"]],
+  ["good", CircleCheck, ["done", "completed", "passed", "approved", "proven"]],
   ["good", GitPullRequestArrow, ["ready", "unmerged"]],
   ["accent", GitMerge, ["landed", "merged"]],
-  ["accent", Eye, ["review"]],
+  ["accent", Eye, ["review", "ranked"]],
   ["accent", Mail, ["owed", "mail-waiting"]],
   ["busy", CirclePlay, ["running", "active", "in_progress", "working", "elsewhere", "merging", "checking"]],
   ["busy", CircleDot, ["open", "claimed", "outside"]],
@@ -32,13 +32,24 @@ const LOOKS: [Tone, LucideIcon, string[]][] = [
   [
     "warn",
     TriangleAlert,
-    ["interrupted", "stalled", "stale", "seat-unverified", "unverified", "changes_requested", "escalated"],
+    [
+      "interrupted",
+      "stalled",
+      "stale",
+      "seat-unverified",
+      "unverified",
+      "unattended",
+      "changes_requested",
+      "escalated",
+      "returned",
+      "setback",
+    ],
   ],
   ["warn", Ban, ["blocked", "seat-blocked", "shut"]],
-  ["bad", CircleX, ["failed", "rejected", "error", "unreadable", "red", "conflict", "lost"]],
+  ["bad", CircleX, ["failed", "rejected", "error", "unreadable", "red", "gave_up", "conflict", "lost"]],
   ["idle", Clock, ["waiting", "queued", "pending"]],
   ["idle", CircleDashed, ["todo", "unassigned", "unproven"]],
-  ["idle", CircleSlash, ["cancelled", "discarded", "superseded", "skipped", "retired", "closed"]],
+  ["idle", CircleSlash, ["cancelled", "discarded", "superseded", "replaced", "skipped", "retired", "closed"]],
 ];
 
 const WORDS = new Map([

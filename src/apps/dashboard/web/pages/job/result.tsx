@@ -15,28 +15,20 @@ const PROBLEMS = {
 };
 
 export function Result({ result }: { result: NonNullable<ShownJob["result"]> }) {
-  const { decision, exit_status, summary, answer, artifact, output, problem, obstacle, lists } = result;
+  const { verdict, exit_status, summary, answer, artifact, output, problem, obstacle, lists } = result;
   const answerTitle = result.answer_is_cut ? "The end of the answer" : "The whole answer";
   const hasBody = Boolean(summary || answer || artifact || output || problem || obstacle || lists.length);
-  if (!hasBody && !decision && exit_status === undefined) return null;
+  if (!hasBody && !verdict) return null;
 
   return (
     <Section title="Result">
       <div class="card padded stack job-result">
-        {(decision || exit_status !== undefined) && (
+        {verdict && (
           <div class="row">
-            {decision && (
-              <StateBadge
-                state={decision === "implemented" ? "done" : decision}
-                label={decision.replaceAll("_", " ")}
-              />
-            )}
-            {exit_status !== undefined && (
-              <StateBadge
-                state={exit_status === 0 ? "passed" : "failed"}
-                label={`exit status ${exit_status}`}
-              />
-            )}
+            <StateBadge
+              state={verdict}
+              label={exit_status === undefined ? undefined : `exit status ${exit_status}`}
+            />
           </div>
         )}
         {problem && <p>{PROBLEMS[problem]}</p>}

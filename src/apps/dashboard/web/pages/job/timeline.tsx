@@ -121,7 +121,7 @@ function grown(lane: Lane, ms: number): Lane {
 
   const stretches = lane.stretches.with(-1, { ...last, end: last.end + ms });
   if (last.kind === "waiting") return { ...lane, stretches, waiting_ms: lane.waiting_ms + ms };
-  return { ...lane, stretches, working_ms: (lane.working_ms ?? 0) + ms };
+  return { ...lane, stretches, working_ms: lane.working_ms + ms };
 }
 
 function LaneTitle({ lane }: { lane: Lane }) {
@@ -146,7 +146,7 @@ const SHORTEST_WAIT_MS = 100;
 function LaneTime({ lane: { working_ms, waiting_ms } }: { lane: Lane }) {
   return (
     <div class="lane-time">
-      {working_ms === null ? "unknown" : working_ms > 0 ? formatDuration(working_ms) : NONE}
+      {working_ms > 0 ? formatDuration(working_ms) : NONE}
       {waiting_ms >= SHORTEST_WAIT_MS && <small>waited {formatDuration(waiting_ms)}</small>}
     </div>
   );

@@ -1,12 +1,14 @@
 import type { ComponentChildren } from "preact";
 import type { TaskDetail } from "../../../api/task/detail.ts";
-import type { Round, RoundStep, RunOfTask } from "../../../api/task/rounds.ts";
+import type { Round, RoundStep } from "../../../api/task/rounds.ts";
 import { Commit } from "../../parts/command.tsx";
-import { countOf, Elapsed, Time, UsageText } from "../../parts/format.tsx";
+import { countOf, Time, UsageText } from "../../parts/format.tsx";
 import { Section } from "../../parts/layout.tsx";
 import { Unreadable } from "../../parts/loaded.tsx";
 import { Markdown } from "../../parts/markdown.tsx";
+import { RunOutcome } from "../../parts/run-standing.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
+import { StandingBadge, WorkTime } from "../job/standing.tsx";
 import { FindingNote } from "./diff-view.tsx";
 
 /** A report has no pages to link to, and gives none. */
@@ -32,14 +34,14 @@ export function Rounds({ detail: { history, otherReviews }, links }: { detail: T
   );
 }
 
-function Run({ run, links }: { run: RunOfTask; links?: Links }) {
+function Run({ run, links }: { run: TaskDetail["history"]["runs"][number]; links?: Links }) {
   return (
     <div class="card divided">
       <div class="row task-run">
         <MaybeLink href={links?.job(run.id)}>
           <code>{run.id}</code>
         </MaybeLink>
-        <StateBadge state={run.state} label={run.state === "ready" ? "passed" : undefined} />
+        <StateBadge state={run.standing} />
         <span class="muted small">
           <Time at={run.created_at} />
         </span>
@@ -47,9 +49,17 @@ function Run({ run, links }: { run: RunOfTask; links?: Links }) {
           <UsageText usage={run.usage} />
         </span>
       </div>
+      {run.steps.length > 0 && (
+        <ol class="plain-list stack">
+          {run.steps.map((step) => (
+            <StepView key={step.job} step={step} href={links?.job(step.job)} />
+          ))}
+        </ol>
+      )}
       {run.rounds.map((round) => (
         <RoundView key={round.number} round={round} links={links} />
       ))}
+      <RunOutcome run={run} />
       {run.reason && (
         <div class="muted">
           <Markdown text={run.reason} />
@@ -91,12 +101,12 @@ function StepView({ step, href }: { step: RoundStep; href?: string }) {
         <strong>
           <MaybeLink href={href}>{step.isTurn ? step.action : step.name}</MaybeLink>
         </strong>
-        <StateBadge state={step.outcome === "ready" ? "queued" : step.outcome} />
+        <StandingBadge job={step} />
         {step.agent && <span class="muted">{step.agent}</span>}
         {step.command && <code class="muted">{step.command}</code>}
-        {step.started_at && (step.ended_at || step.outcome === "running") && (
+        {step.duration_ms !== null && (
           <span class="section-aside">
-            <Elapsed from={step.started_at} to={step.ended_at} />
+            <WorkTime job={step} />
           </span>
         )}
       </div>

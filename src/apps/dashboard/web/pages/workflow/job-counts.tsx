@@ -2,7 +2,19 @@ import type { LabelOverview } from "../../../../../features/workflows/labels/ove
 import { formatCount } from "../../parts/format.tsx";
 import { lookOf } from "../../parts/state-badge.tsx";
 
-const ORDER = ["done", "running", "paused", "blocked", "failed", "ready", "waiting", "cancelled"] as const;
+const ORDER = [
+  "failed",
+  "setback",
+  "interrupted",
+  "blocked",
+  "paused",
+  "unattended",
+  "running",
+  "done",
+  "ready",
+  "waiting",
+  "cancelled",
+] as const;
 
 /** A bar of the jobs by state, and the same in words. */
 export function JobCounts({ counts }: { counts: LabelOverview["job_counts"] }) {

@@ -15,6 +15,7 @@ import {
 } from "../../parts/format.tsx";
 import { Facts, PageHeader, Section } from "../../parts/layout.tsx";
 import { EmptyState, Unreadable } from "../../parts/loaded.tsx";
+import { RunOutcome } from "../../parts/run-standing.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
 import { linkTo } from "../../parts/url.ts";
 import { StandingBadge, WorkTime } from "../job/standing.tsx";
@@ -25,7 +26,7 @@ import { StageSection } from "./stage-graph.tsx";
 const DEEPEST = 8;
 
 function RunCard({ run }: { run: RunTree }) {
-  const { id, title, flow, project, task, created_at, state, reason, hint, jobs, omitted } = run;
+  const { id, title, flow, project, task, created_at, standing, reason, next, jobs, omitted } = run;
 
   return (
     <article class="card mission-run">
@@ -34,7 +35,7 @@ function RunCard({ run }: { run: RunTree }) {
           <h3>
             <a href={linkTo.job(id)}>{title}</a>
           </h3>
-          <StateBadge state={state} />
+          <StateBadge state={standing} />
         </div>
         <div class="mission-meta">
           <code>{id}</code>
@@ -48,8 +49,9 @@ function RunCard({ run }: { run: RunTree }) {
           {run.duration_ms > 0 && <span>{formatDuration(run.duration_ms)}</span>}
           {Object.keys(run.usage).length > 0 && <UsageText usage={run.usage} />}
         </div>
+        <RunOutcome run={run} />
         {reason && <p class="mission-text">{reason}</p>}
-        {hint && <Hint text={hint} />}
+        {next && <Hint text={next} />}
       </header>
 
       {jobs.length > 0 && (
@@ -107,17 +109,18 @@ interface Props {
 
 /** It fetches nothing, so the page and the exported report are the same. */
 export function MissionLogView({ log, back, olderRuns, olderNotes }: Props) {
-  const { label, description, state, status, projects, last_activity, plan, handoff, faults } = log;
+  const { label, description, outcome, state, status, projects, last_activity, plan, handoff, faults } = log;
 
   return (
     <div class="column">
       <PageHeader
         title={label}
-        badge={<StateBadge state={state} />}
+        badge={<StateBadge state={outcome ?? state} />}
         summary={description !== label && description}
         back={back}
       >
         <div class="mission-meta">
+          {outcome && <span class="count">{state}</span>}
           {status && <span class="count">status: {status.replaceAll("_", " ")}</span>}
           {projects.length > 0 && <span>{projects.join(", ")}</span>}
           {last_activity && (
