@@ -8,7 +8,7 @@ test("Markdown keeps its form, but gives no markup, image, style or link of any 
   const html = markdownHtml(
     [
       "# Plan",
-      "**bold** <img src=x onerror=alert(1)> ![pixel](https://example.com/p.png) &#x202e; \x07",
+      "**bold** <img src=x onerror=alert(1)> ![pixel](https://example.com/p.png) \u202e \x07",
       "[a](javascript:alert(1)) [b](data:text/html,x) [c](//example.com) [d](/api/events)",
       "| n |\n| --: |\n| 1 |",
     ].join("\n\n"),
@@ -17,9 +17,34 @@ test("Markdown keeps its form, but gives no markup, image, style or link of any 
   expect(html).toContain("<h3>Plan</h3>");
   expect(html).toContain("<strong>bold</strong> &lt;img");
   expect(html).toContain("\\u202e \\x07");
-  expect(html).toContain("<td>1</td>");
+  expect(html).toContain('<td class="align-right">1</td>');
   expect(html).not.toContain("<img");
   expect(html.match(/href="[^"]*"/g)).toEqual(['href="https://example.com/p.png"']);
+});
+
+test.each([
+  "__init__.py and __main__",
+  "a*b*c, x**2 + y**2 and (a)*b*(c)",
+  "src/*.ts, lib/*.js and **/*.test.ts or **/dist/**",
+  String.raw`C:\Users\_me\.config\*.json and \\server\share`,
+])("%s stays as it was written", (text) => {
+  expect(markdownHtml(text)).toBe(`<p dir="ltr">${text}</p>\n`);
+});
+
+test("emphasis around words holds, a table loses no cell, and a block runs the way of most of its words", () => {
+  expect(markdownHtml("*One*, (**two**). **Note:** 这是**重点**内容").match(/<(em|strong)>/g)).toHaveLength(
+    4,
+  );
+  expect(markdownHtml("&copy;")).toContain("&amp;copy;");
+
+  const table = markdownHtml("| a | b |\r\n|---|---|\r\n| `x || y` | one | two |\r\n\r\n```\n| `|` |\n```");
+  expect(table).toContain("<code>x || y</code>");
+  expect(table).toContain(">one | two</td>");
+  expect(table).toContain("<code>| `|` |");
+
+  expect(markdownHtml("Redis لا يعمل الآن")).toContain('<p dir="rtl">');
+  expect(markdownHtml("- شغّل `npm run the tests` الآن")).toContain('<li dir="rtl">');
+  expect(markdownHtml("مرحبا is a greeting")).toContain('<p dir="ltr">');
 });
 
 test("a page spells out the same characters as a terminal", () => {
