@@ -1,5 +1,5 @@
 import { Compass, KeyRound, TriangleAlert } from "lucide-preact";
-import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import type { count } from "../api/attention.ts";
 import type { OutputOf } from "../api/query.ts";
@@ -14,6 +14,7 @@ import { PageHeader } from "./parts/layout.tsx";
 import { EmptyState, Loading } from "./parts/loaded.tsx";
 import { fetchAccess, fetchQuery, hasActToken } from "./request.ts";
 import { type Match, matchRoute, type PageComponent } from "./routes.ts";
+import { useScrollMemory } from "./parts/scroll.ts";
 
 const loaded = new Map<Match["load"], PageComponent>();
 
@@ -85,7 +86,6 @@ export function App() {
   const { path } = useLocation();
   const [connection, setConnection] = useState<Connection>("connecting");
   const main = useRef<HTMLElement>(null);
-  const shownPath = useRef(path);
   // The first page asks for the overview anyway, and that holds the count.
   const { data, error } = useQuery<typeof count>(path === "/" ? "attention/overview" : "attention/count");
   const isRefused = connection === "refused" || error?.code === "no-token";
@@ -94,13 +94,7 @@ export function App() {
 
   useEffect(() => goLive(setConnection), []);
 
-  // As after a page load, reading starts again from the top. A change of filter moves nothing.
-  useLayoutEffect(() => {
-    if (shownPath.current === path) return;
-    shownPath.current = path;
-    main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }, [path]);
+  useScrollMemory(main);
 
   return (
     <div class="shell">

@@ -2,6 +2,7 @@ import { ChevronLeft } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { formatCount } from "./format.tsx";
+import { linkBackTo } from "./scroll.ts";
 
 interface SectionProps {
   title: string;
@@ -45,7 +46,7 @@ export function PageHeader({ title, badge, summary, back, children }: PageHeader
     <header class="page-header">
       <div class="page-heading">
         {back && (
-          <a class="page-back" href={back.href}>
+          <a class="page-back" {...linkBackTo(back.href)}>
             <ChevronLeft size={14} />
             {back.label}
           </a>

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { useRef } from "preact/hooks";
 import type { Page } from "../../api/query.ts";
 import { formatCount } from "./format.tsx";
 import { NoMatch } from "./loaded.tsx";
@@ -54,7 +55,7 @@ export function Table<Row>({ label, columns, rows, rowKey }: Props<Row>) {
           {rows.map((row) => (
             <tr key={rowKey(row)}>
               {columns.map((column) => (
-                <td key={column.heading} class={classOf(column)}>
+                <td key={column.heading} class={classOf(column)} data-heading={column.heading}>
                   {column.cell(row)}
                 </td>
               ))}
@@ -73,21 +74,46 @@ export function Pager({ total, pageSize }: Omit<Page<unknown>, "rows">) {
   const last = Math.max(1, Math.ceil(total / pageSize));
   if (last === 1 && page === 1) return null;
 
-  const turnTo = (next: number): void => setPage(next > 1 ? String(next) : "");
-  const [from, to] = [(page - 1) * pageSize + 1, Math.min(total, page * pageSize)].map(formatCount);
+  const turnTo = (next: number) => (): void => setPage(next > 1 ? String(next) : "");
+  return (
+    <RangePager
+      first={(page - 1) * pageSize + 1}
+      last={Math.min(total, page * pageSize)}
+      total={total}
+      onPrevious={turnTo(Math.min(last, page - 1))}
+      onNext={turnTo(page + 1)}
+    />
+  );
+}
+
+interface RangeProps {
+  /** The numbers of the rows on show, from 1. */
+  first: number;
+  last: number;
+  total: number;
+  onPrevious(): void;
+  onNext(): void;
+}
+
+/** It stands last in the element that holds its list, whose top it brings into view at each turn. */
+export function RangePager({ first, last, total, onPrevious, onNext }: RangeProps) {
+  const pager = useRef<HTMLElement>(null);
+  const range = `${formatCount(first)}–${formatCount(last)} of ${formatCount(total)}`;
+
+  function turn(go: () => void): void {
+    const list = pager.current?.parentElement;
+    go();
+    // After the router has moved on, so that the page that is left keeps its position.
+    requestAnimationFrame(() => list && list.getBoundingClientRect().top < 0 && list.scrollIntoView());
+  }
 
   return (
-    <nav class="pager" aria-label="Pages">
-      <span>{page > last ? "Past the last page" : `${from}–${to} of ${formatCount(total)}`}</span>
-      <button
-        type="button"
-        class="button"
-        disabled={page === 1}
-        onClick={() => turnTo(Math.min(last, page - 1))}
-      >
+    <nav ref={pager} class="pager" aria-label="Pages">
+      <span aria-live="polite">{first > total ? "Past the last page" : range}</span>
+      <button type="button" class="button" disabled={first === 1} onClick={() => turn(onPrevious)}>
         Previous
       </button>
-      <button type="button" class="button" disabled={page >= last} onClick={() => turnTo(page + 1)}>
+      <button type="button" class="button" disabled={last >= total} onClick={() => turn(onNext)}>
         Next
       </button>
     </nav>

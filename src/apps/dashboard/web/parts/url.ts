@@ -13,18 +13,23 @@ export const linkTo = {
   job: (id: string): string => `/jobs/${segment(id)}`,
   seat: (address: string): string => `/seats/${segment(address).replace("%40", "@")}`,
   thread: (id: string): string => `/threads/${segment(id)}`,
+  message: (thread: string, id: string): string => `/threads/${segment(thread)}?message=${segment(id)}`,
 };
 
-/** One parameter of the URL's query, which is "" when absent. Changing any other goes back to page 1. */
+/** The parameters that name a place in a list. */
+const POSITIONS = ["page", "start", "message"];
+
+/** One parameter of the URL's query, which is "" when absent. Changing it forgets the place in the list. */
 export function useParam(name: string): [string, (value: string) => void] {
   const { query, route } = useLocation();
 
   function set(value: string): void {
     const url = new URL(location.href);
-    url.searchParams.delete("page");
+    for (const position of POSITIONS) url.searchParams.delete(position);
     if (value) url.searchParams.set(name, value);
     else url.searchParams.delete(name);
-    route(url.pathname + url.search, true);
+    // Back undoes the turn of a page, but not each letter of a search.
+    route(url.pathname + url.search, !POSITIONS.includes(name));
   }
 
   return [query[name] ?? "", set];
