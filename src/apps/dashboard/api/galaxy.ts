@@ -7,6 +7,7 @@ import { defineQuery } from "./query.ts";
 
 const MOST_JOBS = 20_000;
 const LONGEST_TEXT = 100;
+const LONGEST_ERROR = 1000;
 
 export interface Star {
   id: string;
@@ -16,6 +17,8 @@ export interface Star {
   agent?: string;
   project?: string;
   outcome?: string;
+  /** Why it failed, at more length than `outcome`, for a search. */
+  error?: string;
   ms?: number;
 }
 
@@ -50,6 +53,7 @@ export const hubs = defineQuery({
         agent: row.agent,
         project: row.project,
         outcome: cut(jobOutcomeOf(job) ?? "", LONGEST_TEXT) || undefined,
+        error: row.failure && cut(row.failure.message, LONGEST_ERROR),
         ms: job.duration_ms ?? undefined,
       });
     }

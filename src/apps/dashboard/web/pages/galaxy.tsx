@@ -1,6 +1,6 @@
 import "./galaxy.css";
 import { ChevronDown, ChevronRight, Orbit } from "lucide-preact";
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { Hub, hubs, Star } from "../../api/galaxy.ts";
 import { useQuery } from "../data.ts";
 import { Filters, SearchBox, SelectFilter } from "../parts/filters.tsx";
@@ -8,7 +8,7 @@ import { countOf, formatCount } from "../parts/format.tsx";
 import { PageHeader } from "../parts/layout.tsx";
 import { EmptyState, Loaded } from "../parts/loaded.tsx";
 import { linkTo, useParam } from "../parts/url.ts";
-import { arrange, type Filter, hubLink, type PlacedHub } from "./galaxy/layout.ts";
+import { arrange, type Filter, hubLink, type PlacedHub, searchFor } from "./galaxy/layout.ts";
 import { GalaxyMap } from "./galaxy/map.tsx";
 import { Legend, MARKS, StateMark, Tally } from "./galaxy/marks.tsx";
 
@@ -123,12 +123,14 @@ function summaryOf(hubs: Hub[], leftOut: number): string {
   return parts.filter(Boolean).join(" · ");
 }
 
+/** It outlives the page, so that Back finds each hub where it was. */
+let placed: PlacedHub[] = [];
+
 function Sky({ hubs }: { hubs: Hub[] }) {
   const [focus] = useParam("hub");
   const passes = useFilter();
-  const placed = useRef<PlacedHub[]>([]);
-  const sky = useMemo(() => arrange(hubs, placed.current), [hubs]);
-  placed.current = sky;
+  const sky = useMemo(() => arrange(hubs, placed), [hubs]);
+  placed = sky;
 
   const jobs = hubs.flatMap((hub) => hub.jobs);
   const choices = (field: "project" | "agent") =>
@@ -140,7 +142,7 @@ function Sky({ hubs }: { hubs: Hub[] }) {
   return (
     <div class="stack">
       <Filters>
-        <SearchBox label="Search jobs and hubs" />
+        <SearchBox label="Search name, state, agent or error" />
         <SelectFilter name="project" label="Project" all="All projects" options={choices("project")} />
         <SelectFilter name="agent" label="Agent" all="All agents" options={choices("agent")} />
       </Filters>
@@ -161,11 +163,11 @@ function useFilter(): Filter {
   const [agent] = useParam("agent");
 
   return useMemo(() => {
-    const words = search.toLowerCase().split(/\s+/);
+    const isFound = searchFor(search);
     return (job, hub) =>
       (!state || job.state === state) &&
       (!project || job.project === project) &&
       (!agent || job.agent === agent) &&
-      (!search || words.every((word) => `${hub.name}\n${job.name}\n${job.id}`.toLowerCase().includes(word)));
+      isFound(job, hub);
   }, [search, state, project, agent]);
 }

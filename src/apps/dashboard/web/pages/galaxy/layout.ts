@@ -2,6 +2,7 @@ import { forceCollide, forceSimulation } from "d3-force";
 import { packSiblings } from "d3-hierarchy";
 import type { Hub, Star } from "../../../api/galaxy.ts";
 import { linkTo } from "../../parts/url.ts";
+import { MARKS } from "./marks.tsx";
 
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 const SPACING = 11;
@@ -116,21 +117,56 @@ export function arrange(hubs: Hub[], before: PlacedHub[]): PlacedHub[] {
   });
 }
 
-/** The nearest job within `reach` that passes the filter, or else the hub whose disc holds the point. */
+/** Marks stop growing before the gaps do, and those that glow stay visible from afar. */
+export function markScale(zoom: number, glows = false): number {
+  return Math.min(2.2, Math.max(zoom * 1.15, glows ? 0.55 : 0));
+}
+
+const REACH_PIXELS = 12;
+/** A mark's radius with the bright part of its glow, in the units of a mark. */
+const GLOW_RADIUS = 9;
+
+/**
+ * What the eye takes to be at the point: a glowing mark, which is drawn over its neighbours, else the nearest
+ * job, else the hub. What the filter dims is never a target.
+ */
 export function targetAt(
   sky: PlacedHub[],
   point: MapPoint,
-  reach: number,
+  zoom: number,
   passes: Filter,
 ): Target | undefined {
   const away = ({ x, y }: MapPoint): number => Math.hypot(x - point.x, y - point.y);
-  const place = sky.find((each) => away(each) <= each.r + reach);
-  if (!place) return undefined;
+  const reach = Math.max(7, REACH_PIXELS / zoom);
+  const glow = (GLOW_RADIUS * markScale(zoom, true)) / zoom;
 
-  const [star] = place.stars
-    .filter((each) => away(each) <= Math.min(reach, away(place)) && passes(each.job, place.hub))
-    .sort((a, b) => away(a) - away(b));
-  return { place, star };
+  const places = sky
+    .filter((place) => away(place) <= place.r + reach && place.hub.jobs.some((job) => passes(job, place.hub)))
+    .sort((a, b) => away(a) - a.r - (away(b) - b.r));
+  const near = places
+    .flatMap((place) =>
+      place.stars
+        .filter((star) => away(star) <= Math.max(reach, glow) && passes(star.job, place.hub))
+        .map((star) => ({ place, star })),
+    )
+    .sort((a, b) => away(a.star) - away(b.star));
+
+  return (
+    near.find(({ star }) => MARKS[star.job.state].glows && away(star) <= glow) ??
+    near.find(({ place, star }) => away(star) <= away(place)) ??
+    (places[0] && { place: places[0] })
+  );
+}
+
+/** Whether each word of a search is in what is known of a job, in any letter case. */
+export function searchFor(search: string): Filter {
+  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+  if (words.length === 0) return () => true;
+
+  return ({ id, name, state, agent, project, outcome, error }, hub) => {
+    const text = [hub.name, id, name, state, agent, project, outcome, error].join("\n").toLowerCase();
+    return words.every((word) => text.includes(word));
+  };
 }
 
 export function hubLink({ kind, id }: Hub): string {

@@ -1,9 +1,10 @@
 import { select } from "d3-selection";
-import { zoom, zoomIdentity, zoomTransform } from "d3-zoom";
+import { type ZoomTransform, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
 import { Maximize, Minus, Plus } from "lucide-preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { formatDuration } from "../../parts/format.tsx";
+import { hasReturned } from "../../parts/scroll.ts";
 import { linkTo } from "../../parts/url.ts";
 import {
   type Disc,
@@ -33,6 +34,7 @@ function mountCamera(canvas: HTMLCanvasElement, onMove: () => void) {
 
   return {
     view,
+    show: (earlier: ZoomTransform): void => behaviour.transform(surface, earlier),
     zoomBy: (factor: number): void => behaviour.scaleBy(surface, factor),
     panBy: (right: number, down: number): void =>
       behaviour.translateBy(surface, (-right * STEP) / view().k, (-down * STEP) / view().k),
@@ -88,8 +90,10 @@ function Details({ target: { place, star }, at }: { target: Target; at: MapPoint
   );
 }
 
-const REACH_PIXELS = 12;
 const ZOOM_STEP = 1.5;
+
+/** The view in which the map was last left, for Back. */
+let left: { focus: string; view: ZoomTransform } | undefined;
 
 interface Props {
   sky: PlacedHub[];
@@ -100,6 +104,7 @@ interface Props {
 
 export function GalaxyMap({ sky, passes, focus }: Props) {
   const { route } = useLocation();
+  const returnTo = useRef(hasReturned() ? left : undefined);
   const canvas = useRef<HTMLCanvasElement>(null);
   const [camera, setCamera] = useState<Camera>();
   const [palette, setPalette] = useState<Palette>();
@@ -108,10 +113,7 @@ export function GalaxyMap({ sky, passes, focus }: Props) {
 
   function find({ x, y }: MapPoint): Target | undefined {
     const view = camera?.view();
-    return (
-      view &&
-      targetAt(sky, { x: view.invertX(x), y: view.invertY(y) }, Math.max(7, REACH_PIXELS / view.k), passes)
-    );
+    return view && targetAt(sky, { x: view.invertX(x), y: view.invertY(y) }, view.k, passes);
   }
   const target = pointer && find(pointer);
   const { clientWidth: width = 1, clientHeight: height = 1 } = canvas.current ?? {};
@@ -132,8 +134,16 @@ export function GalaxyMap({ sky, passes, focus }: Props) {
 
   // Not on a change of the sky: a live update leaves the view where the person put it.
   useLayoutEffect(() => {
+    if (!camera) return;
+
     const focused = sky.filter(({ key }) => key === focus);
-    camera?.fit(focused.length > 0 ? focused : sky);
+    if (returnTo.current?.focus === focus) camera.show(returnTo.current.view);
+    else camera.fit(focused.length > 0 ? focused : sky);
+    returnTo.current = undefined;
+
+    return () => {
+      left = { focus, view: camera.view() };
+    };
   }, [camera, focus]);
 
   useEffect(() => {
@@ -164,7 +174,8 @@ export function GalaxyMap({ sky, passes, focus }: Props) {
   }
 
   function open(event: MouseEvent): void {
-    const found = find({ x: event.offsetX, y: event.offsetY });
+    // A click's position is rounded, and from afar a pixel holds several jobs: it opens the one that is named.
+    const found = target ?? find({ x: event.offsetX, y: event.offsetY });
     if (!found) return;
 
     const link = found.star ? linkTo.job(found.star.job.id) : hubLink(found.place.hub);

@@ -1,7 +1,7 @@
 import type { ZoomTransform } from "d3-zoom";
 import type { Star } from "../../../api/galaxy.ts";
 import { inertText } from "../../inert.ts";
-import type { Disc, Filter, PlacedHub, Target } from "./layout.ts";
+import { type Disc, type Filter, markScale, type PlacedHub, type Target } from "./layout.ts";
 import { MARKS, type Mark, STATES } from "./marks.tsx";
 
 const DIMMED = 0.12;
@@ -37,7 +37,9 @@ export function paint(pen: Pen, scene: Scene): void {
   pen.clearRect(0, 0, width, height);
   Object.assign(pen, { textAlign: "center", textBaseline: "top", lineJoin: "round" });
   for (const { place, disc, lit } of visible) if (disc.r > 10) paintHub(pen, place, disc, lit, scene);
-  for (const { place } of visible) paintStars(pen, place, scene);
+  // Those that glow come last, so that no neighbour covers them.
+  for (const glowing of [false, true])
+    for (const { place } of visible) paintStars(pen, place, glowing, scene);
   paintLabels(
     pen,
     visible.filter(({ lit }) => lit),
@@ -79,13 +81,15 @@ function paintHub(pen: Pen, { hub, stars }: PlacedHub, disc: Disc, lit: boolean,
   pen.fill();
 }
 
-function paintStars(pen: Pen, { hub, stars }: PlacedHub, scene: Scene): void {
+function paintStars(pen: Pen, { hub, stars }: PlacedHub, glowing: boolean, scene: Scene): void {
   const { view, palette, passes, width, height } = scene;
   pen.font = `11px ${palette.font}`;
 
   for (const { job, x: worldX, y: worldY } of stars) {
+    const { tone, glows = false } = MARKS[job.state];
+    if (glows !== glowing) continue;
+
     const [x, y] = [view.applyX(worldX), view.applyY(worldY)];
-    const { tone, glows } = MARKS[job.state];
     const size = SPRITE_SPAN * markScale(view.k, glows);
     if (x < -size || y < -size || x > width + size || y > height + size) continue;
 
@@ -134,11 +138,6 @@ function paintTarget(pen: Pen, { target, view, palette }: Scene): void {
   Object.assign(pen, { globalAlpha: 1, strokeStyle: palette.colours.text, lineWidth: 1.5 });
   ring(pen, { x: view.applyX(x), y: view.applyY(y), r });
   pen.stroke();
-}
-
-/** Marks stop growing before the gaps do, and those that glow stay visible from afar. */
-function markScale(zoom: number, glows = false): number {
-  return Math.min(2.2, Math.max(zoom * 1.15, glows ? 0.55 : 0));
 }
 
 function ring(pen: Pen, { x, y, r }: Disc): void {
