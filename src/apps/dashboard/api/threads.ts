@@ -34,19 +34,26 @@ export const list = defineQuery({
   },
 });
 
-/** The first page holds the newest messages. Each page reads from old to new. */
-export const show = defineQuery({
-  input: { id: param.required(), q: param.text(), page: param.integer(1) },
+const MESSAGES_SHOWN = 50;
 
-  run({ id, q, page }, { desk }) {
+/** Messages from old to new: from number `start`, or around the one named `message`, or else the newest. */
+export const show = defineQuery({
+  input: { id: param.required(), q: param.text(), start: param.position(), message: param.text() },
+
+  run({ id, q, start, message: wanted }, { desk }) {
     const thread = readThread(desk, id);
     const { rows: messages, faults } = threadMessages(desk, id);
     const openings = new Map(messages.map(({ id, body }) => [id, cut(body, OPENING)]));
     const debts = readDebts(desk).rows.filter((debt) => debt.thread === id);
 
     const matches = matcher(q);
-    const shown = pageOf(messages.filter(({ id, from, body }) => matches([id, from, body])).reverse(), page);
-    const rows = shown.rows.reverse().map((message) => ({
+    const found = messages.filter(({ id, from, body }) => matches([id, from, body]));
+    const newest = Math.max(0, found.length - MESSAGES_SHOWN);
+    const place = found.findIndex((message) => message.id === wanted);
+    const around = place < 0 ? newest : Math.min(newest, place - MESSAGES_SHOWN / 2);
+    const skipped = Math.max(0, start !== undefined && start <= found.length ? start - 1 : around);
+
+    const rows = found.slice(skipped, skipped + MESSAGES_SHOWN).map((message) => ({
       ...toLetter(message),
       answers: message.in_reply_to && openings.get(message.in_reply_to),
       owed_by: debts.filter((debt) => debt.message === message.id).map((debt) => debt.owed_by),
@@ -55,7 +62,7 @@ export const show = defineQuery({
     return {
       thread,
       count: messages.length,
-      messages: { ...shown, rows },
+      messages: { rows, first: skipped + 1, total: found.length, pageSize: MESSAGES_SHOWN },
       debts: debts.map((debt) => ({ ...debt, asks: openings.get(debt.message), reply: resultCommand(debt) })),
       unreadable: faults.map((fault) => unreadableConcern(desk, fault)),
     };

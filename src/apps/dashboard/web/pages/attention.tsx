@@ -278,7 +278,7 @@ function ConcernRow({ concern }: { concern: Concern }) {
 
 function linkOf({ kind, subject, run, thread }: Concern): string | undefined {
   if (kind === "unreadable" || kind === "conflict") return undefined;
-  if (kind === "owed") return thread && linkTo.thread(thread);
+  if (kind === "owed") return thread && linkTo.message(thread, subject);
   if (kind === "stale" || kind === "mail-waiting") return linkTo.seat(subject);
   return subject === run ? linkTo.job(subject) : linkTo.taskNamed(subject);
 }

@@ -2,14 +2,14 @@ import type { Page } from "../../api/query.ts";
 import type { ShownSeat, show } from "../../api/seats.ts";
 import { useQuery } from "../data.ts";
 import { CommandBox } from "../parts/command.tsx";
-import { formatCount, Time } from "../parts/format.tsx";
+import { countOf, formatCount, Time } from "../parts/format.tsx";
 import { Facts, PageHeader, Section } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
 import { type Column, Pager, Table } from "../parts/table.tsx";
 import { linkTo, usePage } from "../parts/url.ts";
-import { Concerns, MessageCard } from "./mail/parts.tsx";
+import { Concerns, MessageCard, SeatLinks } from "./mail/parts.tsx";
 
 const threadsOf = (address: string): string => `/threads?q=${encodeURIComponent(address)}`;
 
@@ -33,11 +33,12 @@ function UnansweredMail({ address, mail, mail_wait }: ShownSeat) {
           {mail.rows.map(({ thread, message, reply }) => (
             <MessageCard
               key={message.id}
+              thread={thread}
               letter={message}
               badge={<StateBadge state={reply ? "owed" : "unread"} />}
             >
               {reply && <CommandBox command={reply} />}
-              <a class="small" href={linkTo.thread(thread)}>
+              <a class="small" href={linkTo.message(thread, message.id)}>
                 Open the thread
               </a>
             </MessageCard>
@@ -57,7 +58,7 @@ function AwaitedResults({ address, awaits }: ShownSeat) {
       <ul class="card plain-list divided">
         {awaits.rows.map(({ thread, message, subject, owed_by, created_at }) => (
           <li key={`${message} ${owed_by}`}>
-            <a href={linkTo.thread(thread)}>{subject}</a>
+            <a href={linkTo.message(thread, message)}>{subject}</a>
             <div class="muted small">
               From {owed_by}, asked <Time at={created_at} />
             </div>
@@ -99,7 +100,7 @@ export default function Seat({ address }: { address: string }) {
 }
 
 function SeatView(shown: ShownSeat) {
-  const { address, seat, checkpoint, attention, next } = shown;
+  const { address, seat, checkpoint, attention, next, owes } = shown;
   const state = seat?.retired ? "retired" : checkpoint?.status;
 
   return (
@@ -107,11 +108,17 @@ function SeatView(shown: ShownSeat) {
       <PageHeader
         title={address}
         back={{ href: "/seats", label: "Seats" }}
-        badge={state && <StateBadge state={state} />}
+        badge={
+          <>
+            {state && <StateBadge state={state} />}
+            {owes > 0 && <StateBadge state="owed" label={`owes ${countOf(owes, "result")}`} />}
+          </>
+        }
         summary={seat?.purpose}
       />
       <div class="with-aside">
         <div class="column">
+          <SeatCheckpoint {...shown} />
           <Section title="Its next move">
             <div class="card padded stack">
               <p>{next.reason}</p>
@@ -129,7 +136,6 @@ function SeatView(shown: ShownSeat) {
           <SeatHandover {...shown} />
         </div>
         <div class="column">
-          <SeatCheckpoint {...shown} />
           <SeatFacts {...shown} />
           <AwaitedResults {...shown} />
           <SeatThreads {...shown} />
@@ -203,17 +209,26 @@ function SeatHandover({ handover }: ShownSeat) {
 
 function SeatTasks({ address, tasks: { rows, total, pageSize } }: ShownSeat) {
   const columns: Column<(typeof rows)[number]>[] = [
-    { heading: "Task", cell: ({ project, id, title }) => <a href={linkTo.task(project, id)}>{title}</a> },
+    {
+      heading: "Task",
+      cell: ({ project, id, title, assignee }) => (
+        <>
+          <a href={linkTo.task(project, id)}>{title}</a>
+          <div class="muted small">
+            {assignee ? (
+              <>Held by {assignee === address ? "this seat" : <SeatLinks addresses={[assignee]} />}</>
+            ) : (
+              "Held by nobody"
+            )}
+          </div>
+        </>
+      ),
+    },
     {
       heading: "State",
       cell: ({ status, blocker }) => (
         <StateBadge state={blocker && status !== "discarded" ? "blocked" : status} />
       ),
-    },
-    {
-      heading: "As",
-      wideOnly: true,
-      cell: ({ assignee }) => (assignee === address ? "assignee" : "coordinator"),
     },
     {
       heading: "Proven",

@@ -13,10 +13,18 @@ import { linkTo, usePage, useParam } from "../parts/url.ts";
 const COLUMNS: Column<OutputOf<typeof list>["rows"][number]>[] = [
   {
     heading: "Seat",
-    cell: ({ address, purpose, role }) => (
+    cell: ({ address, purpose, role, holds }) => (
       <>
         <a href={linkTo.seat(address)}>{address}</a>
         <div class="muted small">{purpose ?? role}</div>
+        {holds.rows.map(({ project, id, title }) => (
+          <div key={`${project}/${id}`} class="small">
+            Holds <a href={linkTo.task(project, id)}>{title}</a>
+          </div>
+        ))}
+        {holds.total > holds.rows.length && (
+          <div class="muted small">and {countOf(holds.total - holds.rows.length, "more task")}</div>
+        )}
       </>
     ),
   },
@@ -64,7 +72,7 @@ export default function Seats() {
           ) : (
             <div class="stack">
               <Filters>
-                <SearchBox label="Search seats" />
+                <SearchBox label="Search seats and their tasks" />
                 <SelectFilter name="project" label="Project" all="All projects" options={projects} />
                 <SelectFilter name="role" label="Role" all="All roles" options={roles} />
               </Filters>

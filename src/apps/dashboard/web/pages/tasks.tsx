@@ -118,7 +118,6 @@ function TaskCard({
   landed_at,
 }: Card) {
   const isClosed = !STATES.some(({ value }) => value === status);
-  const isOwnSeat = assignee?.endsWith(`.${id}@${project}`);
   const showsRun = run && run !== "done" && run !== "merged";
 
   return (
@@ -129,7 +128,11 @@ function TaskCard({
       <h3>{title}</h3>
       {blocker && <p class="muted small">{blocker}</p>}
       {waiting.length > 0 && <p class="muted small">Waits for {waiting.join(", ")}</p>}
-      {assignee && !isOwnSeat && <span class="task-card-name muted small">{assignee}</span>}
+      {assignee && (
+        <span class="task-card-name muted small" title={assignee}>
+          {assignee}
+        </span>
+      )}
       <div class="row muted small">
         {isClosed && <StateBadge state={status} />}
         {showsRun && <StateBadge state={run} />}

@@ -3,13 +3,13 @@ import type { show } from "../../api/threads.ts";
 import { useQuery } from "../data.ts";
 import { CommandBox } from "../parts/command.tsx";
 import { Filters, SearchBox } from "../parts/filters.tsx";
-import { countOf, Time } from "../parts/format.tsx";
+import { countOf, formatCount, Time } from "../parts/format.tsx";
 import { PageHeader, Section } from "../parts/layout.tsx";
 import { EmptyState, Loaded, NoMatch } from "../parts/loaded.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
-import { Pager } from "../parts/table.tsx";
-import { linkTo, usePage, useParam } from "../parts/url.ts";
+import { RangePager } from "../parts/table.tsx";
+import { linkTo, useParam } from "../parts/url.ts";
 import { Concerns, MessageCard, SeatLinks } from "./mail/parts.tsx";
 
 type Shown = OutputOf<typeof show>;
@@ -18,7 +18,9 @@ const BACK = { href: "/threads", label: "Threads" };
 
 export default function Thread({ id }: { id: string }) {
   const [q] = useParam("q");
-  const answer = useQuery<typeof show>("threads/show", { id, q, page: usePage() });
+  const [start] = useParam("start");
+  const [message] = useParam("message");
+  const answer = useQuery<typeof show>("threads/show", { id, q, start, message });
 
   return (
     <>
@@ -48,7 +50,10 @@ export default function Thread({ id }: { id: string }) {
 }
 
 function Conversation({ thread, count, messages, unreadable }: Shown) {
-  const { rows, total, pageSize } = messages;
+  const { rows, first, total, pageSize } = messages;
+  const [, setStart] = useParam("start");
+  const [wanted] = useParam("message");
+  const last = first + rows.length - 1;
 
   return (
     <div class="column">
@@ -64,19 +69,33 @@ function Conversation({ thread, count, messages, unreadable }: Shown) {
             <SearchBox label="Search messages" />
           </Filters>
           {total === 0 && <NoMatch noun="message" />}
-          {total > pageSize && <p class="muted small">The first page has the latest messages.</p>}
+          {total > pageSize && (
+            <p class="muted small">
+              Messages {formatCount(first)}–{formatCount(last)} of {formatCount(total)}, from old to new.
+            </p>
+          )}
           <ol class="plain-list stack" aria-label="Messages">
             {rows.map((message) => (
               <MessageCard
                 key={message.id}
+                thread={thread.id}
                 letter={message}
+                isWanted={message.id === wanted}
                 voice={thread.participants.indexOf(message.from)}
                 answers={message.answers}
                 badge={<Standing {...message} />}
               />
             ))}
           </ol>
-          <Pager {...messages} />
+          {total > rows.length && (
+            <RangePager
+              first={first}
+              last={last}
+              total={total}
+              onPrevious={() => setStart(String(Math.max(1, first - pageSize)))}
+              onNext={() => setStart(String(last + 1))}
+            />
+          )}
         </div>
       )}
     </div>
@@ -89,7 +108,7 @@ function Standing({ kind, expects_result, owed_by }: Shown["messages"]["rows"][n
   return expects_result ? <StateBadge state="done" label="answered" /> : null;
 }
 
-function About({ thread: { participants, task, summary }, debts }: Shown) {
+function About({ thread: { id, participants, task, summary }, debts }: Shown) {
   return (
     <div class="column">
       <Section title="Results owed" count={debts.length}>
@@ -102,7 +121,9 @@ function About({ thread: { participants, task, summary }, debts }: Shown) {
                 <p>
                   <SeatLinks addresses={[owed_by]} /> owes {from}, who asked <Time at={created_at} />
                 </p>
-                <p class="letter-quote muted small">{asks ?? message}</p>
+                <a class="letter-quote small" href={linkTo.message(id, message)}>
+                  {asks ?? message}
+                </a>
                 <CommandBox command={reply} />
               </li>
             ))}

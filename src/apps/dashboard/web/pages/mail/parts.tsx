@@ -1,5 +1,6 @@
 import "./mail.css";
 import { type ComponentChildren, Fragment } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import type { Concern } from "../../../../../features/status/attention.ts";
 import type { ShownMessage } from "../../../api/threads.ts";
 import { CommandBox, Hint } from "../../parts/command.tsx";
@@ -9,7 +10,10 @@ import { StateBadge } from "../../parts/state-badge.tsx";
 import { linkTo } from "../../parts/url.ts";
 
 interface Props {
+  thread: string;
   letter: ShownMessage;
+  /** A link led to it, so it is marked and brought into view. */
+  isWanted?: boolean;
   /** Tells one sender's picture from another's. */
   voice?: number;
   badge?: ComponentChildren;
@@ -20,11 +24,18 @@ interface Props {
 
 const VOICES = ["accent", "busy", "good", "warn"];
 
-export function MessageCard({ letter, voice = 0, badge, answers, children }: Props) {
-  const { from, to, kind, created_at, body, rest } = letter;
+export function MessageCard({ thread, letter, isWanted, voice = 0, badge, answers, children }: Props) {
+  const { id, from, to, kind, in_reply_to, created_at, body, rest } = letter;
+  const card = useRef<HTMLLIElement>(null);
+
+  useEffect(() => {
+    if (!isWanted) return;
+    card.current?.scrollIntoView();
+    card.current?.focus({ preventScroll: true });
+  }, [isWanted]);
 
   return (
-    <li class={`letter letter-${kind}`}>
+    <li ref={card} class={`letter letter-${kind}`} tabIndex={-1} aria-current={isWanted || undefined}>
       <span class={`letter-avatar tone-${VOICES[voice % VOICES.length] ?? "idle"}`} aria-hidden="true">
         {initialsOf(from)}
       </span>
@@ -35,11 +46,15 @@ export function MessageCard({ letter, voice = 0, badge, answers, children }: Pro
           </strong>
           <span class="muted">to {to === "all" ? "all" : to.join(", ")}</span>
           {badge}
-          <span class="letter-time muted small">
+          <a class="letter-time muted small" href={linkTo.message(thread, id)}>
             <Time at={created_at} />
-          </span>
+          </a>
         </header>
-        {answers && <p class="letter-quote muted small">In reply to: {answers}</p>}
+        {answers && in_reply_to && (
+          <a class="letter-quote muted small" href={linkTo.message(thread, in_reply_to)}>
+            In reply to: <bdi>{answers}</bdi>
+          </a>
+        )}
         {body.trim() && <Markdown text={body} />}
         {rest && (
           <>
