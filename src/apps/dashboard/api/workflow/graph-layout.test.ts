@@ -33,6 +33,23 @@ test("boxes never overlap, and each need is an arrow that runs to the right with
   fc.assert(property, { seed: 8, numRuns: 30 });
 });
 
+test.each([[[]], [["plan"]]])(
+  "stages side by side that need %j keep the file's order and their whole names",
+  (needs) => {
+    const names = Array.from({ length: 40 }, (_, index) => `migrate-the-billing-service-in-region-${index}`);
+    const parts = names.map((name) => ({ name, needs }));
+    const { corners, box } = layOutStages([
+      { name: "plan", needs: [] },
+      ...parts,
+      { name: "join", needs: names },
+    ]);
+
+    const tops = corners.slice(1, -1).map(({ y }) => y);
+    expect(tops).toEqual(tops.toSorted((a, b) => a - b));
+    expect(box).toEqual({ width: 282, height: 78 });
+  },
+);
+
 test("a graph with too many arrows is not laid out, however few its stages", () => {
   const names = Array.from({ length: 20 }, (_, index) => `stage-${index}`);
   expect(layOutStages(names.map((name, index) => ({ name, needs: names.slice(0, index) })))).toBeNull();

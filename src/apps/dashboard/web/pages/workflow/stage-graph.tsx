@@ -1,13 +1,35 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { GraphLayout, Point } from "../../../api/workflow/graph-layout.ts";
 import type { ShownStage, Stages } from "../../../api/workflow/stages.ts";
 import { countOf } from "../../parts/format.tsx";
 import { Section } from "../../parts/layout.tsx";
+import { type Column, Table } from "../../parts/table.tsx";
 import { linkTo } from "../../parts/url.ts";
 import { jobLook } from "./job-counts.tsx";
 
 const ARROW_HEAD = 6;
 /** A graph shrinks to fit the page, but only for as long as it can be read. Then it scrolls. */
 const SMALLEST_SCALE = 0.75;
+/** The room on a sheet of paper, in pixels. A graph that would print too small is printed as a table. */
+const SHEET = { width: 660, height: 820 };
+/** Trouble first, then work that is going on. */
+const URGENT_TONES = ["bad", "warn", "busy"];
+const MOST_NAMED = 6;
+
+const PRINTED_COLUMNS: Column<ShownStage>[] = [
+  { heading: "Stage", cell: ({ name }) => name },
+  { heading: "State", cell: ({ state }) => jobLook(state).word },
+  { heading: "Work", cell: ({ agent, work }) => agent ?? <code>$ {work}</code> },
+  { heading: "After", cell: ({ needs }) => needs.join(", ") },
+];
+
+function urgentOf(stages: ShownStage[]): ShownStage[] {
+  return URGENT_TONES.flatMap((tone) => stages.filter(({ state }) => jobLook(state).tone === tone));
+}
+
+function fitsSheet({ width, height }: GraphLayout): boolean {
+  return width * SMALLEST_SCALE <= SHEET.width && height * SMALLEST_SCALE <= SHEET.height;
+}
 
 export function StageSection({ plan: { stages, layout, branch, fault } }: { plan: Stages }) {
   const aside = branch && (
@@ -19,18 +41,59 @@ export function StageSection({ plan: { stages, layout, branch, fault } }: { plan
   return (
     <Section title="Stages" count={fault ? undefined : stages.length} aside={aside}>
       {fault && <pre class="preformatted">{fault}</pre>}
+      <UrgentStages stages={urgentOf(stages)} />
       {layout && <StageGraph stages={stages} layout={layout} />}
+      {layout && !fitsSheet(layout) && (
+        <div class="print-only">
+          <Table label="Stages" columns={PRINTED_COLUMNS} rows={stages} rowKey={({ name }) => name} />
+        </div>
+      )}
       {!layout && !fault && <StageGrid stages={stages} />}
     </Section>
   );
 }
 
-function StageGraph({ stages, layout }: { stages: ShownStage[]; layout: GraphLayout }) {
-  const { width, height, box, corners, arrows } = layout;
+/** Named above the drawing, of which only a part may be in view. */
+function UrgentStages({ stages }: { stages: ShownStage[] }) {
+  if (stages.length === 0) return null;
 
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it may scroll, which a keyboard must be able to do
-    <figure class="card stage-graph" tabIndex={0} aria-label="The stages, each after those that it needs">
+    <ul class="plain-list row small" aria-label="Stages in trouble or at work">
+      {stages.slice(0, MOST_NAMED).map(({ name, state, job }) => (
+        <li key={name} class={`notice tone-${jobLook(state).tone}`}>
+          {job ? <a href={linkTo.job(job)}>{name}</a> : name}: {jobLook(state).word}
+        </li>
+      ))}
+      {stages.length > MOST_NAMED && <li class="muted">and {stages.length - MOST_NAMED} more</li>}
+    </ul>
+  );
+}
+
+function StageGraph({ stages, layout }: { stages: ShownStage[]; layout: GraphLayout }) {
+  const { width, height, box, corners, arrows } = layout;
+  const frame = useRef<HTMLElement>(null);
+
+  // Only as it opens: a live update leaves the view where the person put it.
+  useLayoutEffect(() => {
+    const first = urgentOf(stages)[0] ?? stages.find(({ state }) => jobLook(state).tone !== "good");
+    const shown = first && frame.current?.querySelectorAll("foreignObject")[stages.indexOf(first)];
+    if (!shown || !frame.current) return;
+
+    const [inner, outer] = [shown.getBoundingClientRect(), frame.current.getBoundingClientRect()];
+    frame.current.scrollBy(
+      inner.x - outer.x - (outer.width - inner.width) / 2,
+      inner.y - outer.y - (outer.height - inner.height) / 2,
+    );
+  }, []);
+
+  return (
+    <figure
+      ref={frame}
+      class="card stage-graph"
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: it may scroll, which a keyboard must be able to do
+      tabIndex={0}
+      aria-label="The stages, each after those that it needs"
+    >
       <div class="stage-canvas">
         <svg class="stage-strut" width={width * SMALLEST_SCALE} height={0} aria-hidden="true" />
         {/* biome-ignore lint/a11y/noSvgWithoutTitle: the figure names it, and its boxes are read as text */}
