@@ -9,6 +9,7 @@ const FILES = {
   jobs: () => import("./jobs.ts"),
   seats: () => import("./seats.ts"),
   threads: () => import("./threads.ts"),
+  figures: () => import("./figures.ts"),
   fleet: () => import("./fleet.ts"),
   surroundings: () => import("./surroundings.ts"),
 };

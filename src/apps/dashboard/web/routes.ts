@@ -1,6 +1,7 @@
 import {
   Armchair,
   Bell,
+  ChartColumn,
   ListChecks,
   type LucideIcon,
   MessagesSquare,
@@ -28,6 +29,7 @@ export const PLACES: NavigationItem[] = [
   { href: "/jobs", label: "Jobs", Icon: SquareTerminal, key: "j" },
   { href: "/seats", label: "Seats", Icon: Armchair, key: "s" },
   { href: "/threads", label: "Threads", Icon: MessagesSquare, key: "m" },
+  { href: "/figures", label: "Figures", Icon: ChartColumn, key: "c" },
   { href: "/fleet", label: "Fleet", Icon: Server, key: "f" },
 ];
 
@@ -53,6 +55,7 @@ const ROUTES: Record<string, Match["load"]> = {
   "/seats/:address+": () => import("./pages/seat.tsx"),
   "/threads": () => import("./pages/threads.tsx"),
   "/threads/:id": () => import("./pages/thread.tsx"),
+  "/figures": () => import("./pages/figures.tsx"),
   "/fleet": () => import("./pages/fleet.tsx"),
 };
 
