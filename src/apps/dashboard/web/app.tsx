@@ -12,9 +12,9 @@ import { Acting } from "./parts/action.tsx";
 import { Program } from "./parts/command.tsx";
 import { PageHeader } from "./parts/layout.tsx";
 import { EmptyState, Loading } from "./parts/loaded.tsx";
+import { useScrollMemory } from "./parts/scroll.ts";
 import { fetchAccess, fetchQuery, hasActToken } from "./request.ts";
 import { type Match, matchRoute, type PageComponent } from "./routes.ts";
-import { useScrollMemory } from "./parts/scroll.ts";
 
 const loaded = new Map<Match["load"], PageComponent>();
 
