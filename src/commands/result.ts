@@ -1,4 +1,5 @@
 import { BODY_LIMIT_BYTES } from "../desk/mail/message.ts";
+import { requireFilledIn } from "../engine/given-text.ts";
 import { defineCommand } from "./call/command.ts";
 import { field } from "./call/fields.ts";
 import { storeReply } from "./message/stored.ts";
@@ -17,7 +18,10 @@ export default defineCommand({
   ],
   details: "A result goes to the sender alone, and settles what this seat owed for the request.",
 
-  run: (input, context) => storeReply({ ...input, kind: "result" }, context),
+  run(input, context) {
+    requireFilledIn(input.body);
+    return storeReply({ ...input, kind: "result" }, context);
+  },
 
   text: ({ id }) => id,
 });

@@ -1,5 +1,6 @@
 import { UsageError } from "../../base/refusal.ts";
 import { OPERATOR } from "../../desk/seats/address.ts";
+import { requireFilledIn } from "../../engine/given-text.ts";
 import { landTask } from "../../features/run/start.ts";
 import { defineCommand } from "../call/command.ts";
 import { field } from "../call/fields.ts";
@@ -27,6 +28,7 @@ export default defineCommand({
   ],
   async run({ task, accept: reason, pr, by, detach }, context) {
     if (reason?.trim() === "") throw new UsageError("--accept needs a reason, which is kept with the task.");
+    requireFilledIn(reason);
 
     const accept = reason === undefined ? undefined : { by: by ?? OPERATOR, reason };
     return landTask(context, task, { accept, pr, detach });

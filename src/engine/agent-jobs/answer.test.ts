@@ -18,7 +18,7 @@ test("every field of a result is kept", () => {
   expect(readAnswer(COORDINATOR, say({ ...fields, tests_run: "npm test" }), "").result).toMatchObject({
     ...fields,
     tests_run: ["npm test"],
-    questions: ["Which one?", "A key"],
+    questions: ["Which one? (x | y)", "A key"],
   });
 });
 

@@ -81,13 +81,17 @@ function storedFields(result: AgentResult): AgentJobResult {
     summary,
     findings,
     artifact_body,
-    questions: unlessEmpty([...human_questions.map(({ prompt }) => prompt), ...needs]),
+    questions: unlessEmpty([...human_questions.map(withChoices), ...needs]),
     human_questions: unlessEmpty(human_questions),
     needs: unlessEmpty(needs),
     changes_made: unlessEmpty(result.changes_made),
     tests_run: unlessEmpty(result.tests_run),
     learnings: unlessEmpty(result.learnings),
   };
+}
+
+function withChoices({ prompt, choices = [] }: { prompt: string; choices?: string[] }): string {
+  return choices.length > 0 ? `${prompt} (${choices.join(" | ")})` : prompt;
 }
 
 function unlessEmpty<Item>(list: Item[] | undefined): Item[] | undefined {

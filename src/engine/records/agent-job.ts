@@ -113,7 +113,7 @@ export const AgentJobResultSchema = v.object({
   decision: text,
   findings: v.optional(v.array(v.unknown())),
   reconciled: v.optional(ReconciledSchema),
-  /** The prompts of `human_questions`, then `needs`. */
+  /** The prompts of `human_questions` with their choices, then `needs`. */
   questions: texts,
   human_questions: v.optional(v.array(v.looseObject({ id: v.string(), prompt: v.string(), choices: texts }))),
   needs: texts,

@@ -136,7 +136,7 @@ async function reopened(
   return reopenRun(desk, run, text, { approve, verb });
 }
 
-function isFailedAgent({ agent, state }: Job): boolean {
+export function isFailedAgent({ agent, state }: Job): boolean {
   return agent !== undefined && (state === "failed" || state === "cancelled");
 }
 

@@ -3,6 +3,7 @@ import type { Query } from "./query.ts";
 /** Each file's queries answer `/api/<file>/<export>`. A file is loaded when it is first asked. */
 const FILES = {
   attention: () => import("./attention.ts"),
+  decisions: () => import("./decisions.ts"),
   galaxy: () => import("./galaxy.ts"),
   workflows: () => import("./workflows.ts"),
   tasks: () => import("./tasks.ts"),

@@ -88,8 +88,11 @@ function startsCharacter(byte: number): boolean {
 }
 
 interface LogEntry {
-  kind: Exclude<AgentEvent["kind"], "result"> | "output";
+  kind: AgentEvent["kind"];
   text: string;
+  /** The tool call that it begins or ends. */
+  call?: string;
+  failed?: boolean;
 }
 
 /** The events of a piece of output as the page lists them, less a terminal's colours. */
@@ -102,11 +105,8 @@ function toEntry(event: AgentEvent): LogEntry[] {
     return [{ kind: event.kind, text: gistOfFigures(event) }];
 
   const text = stripVTControlCharacters(event.text);
-  if (event.kind !== "result") return [{ kind: event.kind, text }];
-  if (!event.failed && !text.trim()) return [];
-
-  const from = event.call ? `from ${event.call}\n` : "";
-  return [{ kind: event.failed ? "error" : "output", text: from + (text.trim() ? text : "It failed.") }];
+  if (event.kind === "result") return [{ kind: "result", text, call: event.id, failed: event.failed }];
+  return [{ kind: event.kind, text, ...(event.kind === "tool" && { call: event.id }) }];
 }
 
 /**

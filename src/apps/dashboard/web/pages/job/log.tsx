@@ -1,5 +1,6 @@
 import "./log.css";
 import { ArrowDownToLine } from "lucide-preact";
+import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Section } from "../../parts/layout.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
@@ -10,8 +11,6 @@ const LABELS = {
   says: "agent",
   words: "agent",
   thinks: "thinks",
-  tool: "tool",
-  output: "output",
   error: "error",
   note: "note",
   files: "files",
@@ -20,8 +19,34 @@ const LABELS = {
 const FOLDED_LINES = 8;
 const FOLDED_LENGTH = 800;
 
-function LogLine({ entry: { kind, text } }: { entry: LogItem }) {
+/** One line, which opens on the whole call and its result. A result whose call is further up stands alone. */
+function ToolCall({ entry }: { entry: LogItem }) {
+  const isCall = entry.kind === "tool";
+  const result = isCall ? entry.result : entry;
+  const call = isCall ? entry.text.trim() : "An earlier call";
+  const [heading = ""] = call.slice(0, FOLDED_LENGTH).split("\n", 1);
+
+  return (
+    <div class="log-line log-tool">
+      <span class="log-label">tool</span>
+      <details>
+        <summary>
+          <span class="log-call">{heading}</span>
+          {result?.failed && <span class="log-failed">failed</span>}
+        </summary>
+        {heading !== call && <pre class="log-text">{call}</pre>}
+        <pre class="log-text log-result">
+          {result ? result.text.trim() || "It printed nothing." : "No result has come."}
+        </pre>
+      </details>
+    </div>
+  );
+}
+
+function LogLine({ entry }: { entry: LogItem }) {
+  const { kind, text } = entry;
   if (kind === "text") return <pre class="log-text">{text}</pre>;
+  if (kind === "tool" || kind === "result") return <ToolCall entry={entry} />;
 
   const whole = text.trim();
   const start = whole.slice(0, FOLDED_LENGTH).split("\n", FOLDED_LINES).join("\n");
@@ -29,7 +54,7 @@ function LogLine({ entry: { kind, text } }: { entry: LogItem }) {
   return (
     <div class={`log-line log-${kind}`}>
       <span class="log-label">{LABELS[kind]}</span>
-      <div>
+      <div dir="auto">
         {folds ? start : whole}
         {folds && (
           <details>
@@ -55,9 +80,11 @@ interface Props {
   live: boolean;
   /** Changes when the job does. */
   stamp: string;
+  /** Under the output. */
+  children?: ComponentChildren;
 }
 
-export function Log({ id, title = "Log", live, stamp }: Props) {
+export function Log({ id, title = "Log", live, stamp, children }: Props) {
   const [output, setOutput] = useParam("log");
   const [raw, setRaw] = useParam("raw");
   const [step = "", stream = ""] = output.split(".");
@@ -67,7 +94,7 @@ export function Log({ id, title = "Log", live, stamp }: Props) {
 
   const controls = shown && (
     <div class="row">
-      {shown.growing && <StateBadge state="running" label="live" />}
+      {live && shown.growing && <StateBadge state="running" label="live" />}
       {shown.events && (
         <label class="log-raw">
           <input type="checkbox" checked={raw !== ""} onChange={() => setRaw(raw ? "" : "1")} /> Raw
@@ -102,6 +129,7 @@ export function Log({ id, title = "Log", live, stamp }: Props) {
         stamp={stamp}
         onAnswer={setAnswer}
       />
+      {children}
     </Section>
   );
 }
@@ -131,7 +159,7 @@ function Pane({ choice, live, stamp, onAnswer }: PaneProps) {
   if (!answer.piece) return <p class="card padded muted">{answer.absence}</p>;
 
   const earlier = pieces[0]?.start ?? 0;
-  const growing = answer.shown.growing;
+  const growing = live && answer.shown.growing;
   const later = following ? 0 : answer.piece.size - (pieces.at(-1)?.end ?? 0);
 
   function scrolled({

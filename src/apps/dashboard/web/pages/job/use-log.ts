@@ -5,7 +5,9 @@ import { fetchQuery } from "../../request.ts";
 
 export type LogAnswer = OutputOf<typeof log>;
 type Piece = NonNullable<LogAnswer["piece"]>;
-export type LogItem = Piece["entries"][number];
+type Entry = Piece["entries"][number];
+/** A tool call has its `result` once it has ended. */
+export type LogItem = Entry & { key: string; result?: Entry };
 
 const MOST_BYTES = 512 * 1024;
 const MOST_PIECES = 1000;
@@ -26,15 +28,26 @@ function within(pieces: Piece[]): Piece[] {
   });
 }
 
-/** A sentence that was streamed over several pieces is made whole. */
-export function entriesOf(pieces: Piece[]): (LogItem & { key: string })[] {
-  const entries: (LogItem & { key: string })[] = [];
+/** A sentence that was streamed over several pieces is made whole, and each tool call gets its result. */
+export function entriesOf(pieces: Pick<Piece, "start" | "entries">[]): LogItem[] {
+  const entries: LogItem[] = [];
+  const openCalls = new Map<string | undefined, LogItem>();
 
   for (const piece of pieces) {
     for (const [index, entry] of piece.entries.entries()) {
       const last = entries.at(-1);
+      const call = openCalls.get(entry.call);
+
       if (entry.kind === "words" && last?.kind === "words") last.text += entry.text;
-      else entries.push({ ...entry, key: `${piece.start}.${index}` });
+      else if (call && entry.kind === "tool") call.text = entry.text;
+      else if (call) {
+        call.result = entry;
+        openCalls.delete(entry.call);
+      } else {
+        const item = { ...entry, key: `${piece.start}.${index}` };
+        entries.push(item);
+        if (entry.kind === "tool") openCalls.set(entry.call, item);
+      }
     }
   }
   return entries;

@@ -1,0 +1,228 @@
+import "./actions.css";
+import type { ComponentChildren } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { RunReport } from "../../../../engine/report.ts";
+import type { Asking, Decision, DecisionKind, Decisions } from "../../../../features/status/decisions.ts";
+import type { run } from "../../api/decisions.ts";
+import type { ActionName } from "../../server/actions.ts";
+import { useQuery } from "../data.ts";
+import { ActionButton, ActionError, ActionForm, useCanAct, useDraft } from "../parts/action.tsx";
+import { CommandBox, withCode } from "../parts/command.tsx";
+import { Markdown } from "../parts/markdown.tsx";
+import type { QueryError } from "../request.ts";
+import { WORDING } from "./wording.ts";
+
+/** A task, a run, or a message that wants a result. */
+export type Subject = { project: string; id: string } | { run: string } | { message: string; from?: string };
+
+const FOLDED_SUMMARY = 400;
+
+export function useDecisions(subject: Subject | undefined) {
+  const isRun = subject && "run" in subject;
+  const name = subject && (isRun ? "run" : "message" in subject ? "mail" : "task");
+  return useQuery<typeof run>(name && `decisions/${name}`, isRun ? { id: subject.run } : subject);
+}
+
+interface Props {
+  subject: Subject;
+  /** Leaves the other kinds to another place on the page. */
+  shows?(kind: DecisionKind): boolean;
+  /** Why the work has stopped. An agent's questions take its place. */
+  children?: ComponentChildren;
+  /** Stands in where nothing is on offer. */
+  otherwise?: ComponentChildren;
+}
+
+/** What a person can do next: as buttons, or for one who may only look, as commands to copy. */
+export function Decide({ subject, shows = () => true, children, otherwise }: Props) {
+  const { data, error } = useDecisions(subject);
+  const canAct = useCanAct();
+  const frame = useRef<HTMLDivElement>(null);
+  const decisions = data?.decisions.filter(({ kind }) => shows(kind)) ?? [];
+  const about: Partial<Decisions> = data && (decisions.length > 0 || data.decisions.length === 0) ? data : {};
+
+  function choose(answer: string): void {
+    const box = frame.current?.querySelector("textarea");
+    if (!box) return;
+    box.value = [box.value.trimEnd(), answer].filter(Boolean).join("\n");
+    box.dispatchEvent(new Event("input"));
+    box.focus();
+  }
+
+  return (
+    <div ref={frame} class="stack decide" aria-busy={!data && !error}>
+      {about.asks?.length
+        ? about.asks.map((asking) => <Questions key={asking.job} {...asking} choose={canAct && choose} />)
+        : children}
+      {about.plan && <LongText text={about.plan} />}
+      {about.advice && <p class="muted small decide-advice">{withCode(about.advice)}</p>}
+      {canAct && <Controls decisions={decisions} subject={subject} />}
+      {!canAct && decisions.map((decision) => <Typed key={keyOf(decision)} decision={decision} />)}
+      {(data || error) && decisions.length === 0 && !about.advice && otherwise}
+    </div>
+  );
+}
+
+function LongText({ text }: { text: string }) {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
+    <div class="decide-text" tabIndex={0}>
+      <Markdown text={text} />
+    </div>
+  );
+}
+
+function Questions({ agent, summary, questions, choose }: Asking & { choose: false | ((answer: string) => void) }) {
+  const isLong = summary !== undefined && summary.length > FOLDED_SUMMARY;
+
+  return (
+    <div class="stack decide-questions">
+      <p class="small">
+        <strong>{agent}</strong> asks:
+      </p>
+      {summary && !isLong && <Markdown text={summary} />}
+      {questions.map(({ prompt, choices }, index) => (
+        <div key={index} class="stack">
+          <Markdown text={prompt} />
+          {choices.length > 0 && (
+            <ul class="plain-list row" aria-label="Choices">
+              {choices.map(({ choice, answer }) => (
+                <li key={choice}>
+                  {choose ? (
+                    <button type="button" class="button" onClick={() => choose(answer)}>
+                      {choice}
+                    </button>
+                  ) : (
+                    <span class="count">{choice}</span>
+                  )}
+                </li>
+              ))}
+            </ul>
+          )}
+        </div>
+      ))}
+      {isLong && (
+        <details>
+          <summary class="small">What it said before that</summary>
+          <LongText text={summary} />
+        </details>
+      )}
+    </div>
+  );
+}
+
+function Typed({ decision }: { decision: Decision }) {
+  const { kind, line } = decision;
+  return (
+    <div class="decide-command">
+      <span class="muted small">{kind === "steer" ? WORDING.steer.box : WORDING[kind].button}</span>
+      <CommandBox command={line} />
+    </div>
+  );
+}
+
+function keyOf({ kind, input }: Decision): string {
+  return `${kind} ${input.from ?? ""}`;
+}
+
+/** Words for an agent share one draft, so those typed for a run that has since stopped show in the next box. */
+function draftKeyOf(decision: Decision | undefined, about: string): string {
+  const isOwn = decision && ["accept", "revert", "reply"].includes(decision.kind);
+  return `${isOwn ? keyOf(decision) : "words"} ${about}`;
+}
+
+function Controls({ decisions, subject }: { decisions: Decision[]; subject: Subject }) {
+  const about = decisions.find(({ input }) => input.task)?.input.task ?? Object.values(subject).join("/");
+  const [unsent] = useDraft(draftKeyOf(undefined, about));
+  const [opened, setOpened] = useState<string>();
+  const [refusal, setRefusal] = useState<{ key: string; error: QueryError }>();
+  const [done, setDone] = useState<{ text: string }>();
+  const frame = useRef<HTMLDivElement>(null);
+  const status = useRef<HTMLParagraphElement>(null);
+  const offered = decisions.map(keyOf).join();
+
+  useEffect(() => {
+    if (opened) frame.current?.querySelector("textarea")?.focus();
+  }, [opened]);
+  // The button that had the keyboard's focus may be gone.
+  useEffect(() => {
+    if (done && document.activeElement === document.body) status.current?.focus({ preventScroll: true });
+  }, [done, offered]);
+
+  const propsOf = (decision: Decision) => {
+    const { confirm, tone } = WORDING[decision.kind];
+    return {
+      command: decision.command as ActionName,
+      input: decision.input,
+      saw: decision.saw,
+      confirm: confirm?.(decision),
+      tone,
+      onRefused: (error: QueryError) => {
+        setDone(undefined);
+        setRefusal({ key: keyOf(decision), error });
+      },
+      onDone: ({ outcome, reason }: Partial<RunReport>) => {
+        const hasStopped = outcome === "failed" || outcome === "paused";
+        setDone({ text: (hasStopped && reason) || WORDING[decision.kind].done });
+        setRefusal(undefined);
+        setOpened(undefined);
+      },
+    };
+  };
+
+  const written = decisions.filter(({ words }) => words);
+  const form =
+    written.find((decision) => keyOf(decision) === opened) ??
+    written.find(({ kind }) => WORDING[kind].form === "open") ??
+    written.find((each) => unsent && opened === undefined && draftKeyOf(each, about) === draftKeyOf(undefined, about));
+
+  const buttons = decisions.flatMap((decision) => {
+    const { button, form: style, tone = "" } = WORDING[decision.kind];
+    const key = keyOf(decision);
+    const direct = <ActionButton key={key} {...propsOf(decision)} label={button} />;
+    if (!decision.words) return [direct];
+    if (style === "open" || decision === form) return [];
+
+    const opener = (
+      <button key={`${key} opener`} type="button" class={`button ${style ? "" : tone}`} onClick={() => setOpened(key)}>
+        {style ? `${button} with instructions` : button}
+        {decision.input.from && ` as ${decision.input.from}`}…
+      </button>
+    );
+    return style ? [direct, opener] : [opener];
+  });
+
+  // A refusal often comes with the change that takes its button away.
+  const orphan = refusal && !decisions.some((each) => keyOf(each) === refusal.key) ? refusal.error : undefined;
+  const strandedWords = unsent && !form && opened === undefined;
+
+  return (
+    <div ref={frame} class="stack decide-controls">
+      {form?.words && (
+        <ActionForm
+          key={keyOf(form)}
+          {...propsOf(form)}
+          field={form.words.field}
+          optional={!form.words.required}
+          draftKey={draftKeyOf(form, about)}
+          label={WORDING[form.kind].box ?? ""}
+          submit={WORDING[form.kind].button}
+        >
+          {WORDING[form.kind].form !== "open" && (
+            <button type="button" class="button" onClick={() => setOpened("")}>
+              Not now
+            </button>
+          )}
+        </ActionForm>
+      )}
+      {buttons.length > 0 && <div class="row">{buttons}</div>}
+      <ActionError error={orphan} />
+      {strandedWords && decisions.length > 0 && <p class="muted small decide-advice">Not sent: {unsent}</p>}
+      {done && (
+        <p ref={status} class="muted small decide-advice" role="status" tabIndex={-1}>
+          {withCode(done.text)}
+        </p>
+      )}
+    </div>
+  );
+}
