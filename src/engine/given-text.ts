@@ -64,7 +64,8 @@ export function tooLong(name: string, maxBytes: number): Refusal {
   });
 }
 
-const PLACEHOLDER = /^(<id>: )?<(your answer|instructions|feedback|subject|goal|reason|result|text|command)>$/;
+const PLACEHOLDER =
+  /^(<id>: )?<(your answer|instructions|feedback|subject|goal|reason|result|text|command)>$/;
 
 /** A hint that is pasted as it stands must not reach an agent as a person's word. */
 export function requireFilledIn(text: string | undefined): void {

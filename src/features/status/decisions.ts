@@ -216,9 +216,9 @@ function atQuestion(run: Run, end: End, jobs: Job[], task: Task | undefined): De
     return { decisions: [approve, revise], plan: describePlan(task.plan) };
   }
 
-    const answer = resuming(run, "answer", "answer", "required");
-    const asks = askingsOf(run, jobs);
-    return isPausedTree(run) ? { decisions: [answer], asks } : { ...withAdvice(run, end, [answer]), asks };
+  const answer = resuming(run, "answer", "answer", "required");
+  const asks = askingsOf(run, jobs);
+  return isPausedTree(run) ? { decisions: [answer], asks } : { ...withAdvice(run, end, [answer]), asks };
 }
 
 /** Nothing if the run waits only for the word that lands its task. */

@@ -72,7 +72,12 @@ function LongText({ text }: { text: string }) {
   );
 }
 
-function Questions({ agent, summary, questions, choose }: Asking & { choose: false | ((answer: string) => void) }) {
+function Questions({
+  agent,
+  summary,
+  questions,
+  choose,
+}: Asking & { choose: false | ((answer: string) => void) }) {
   const isLong = summary !== undefined && summary.length > FOLDED_SUMMARY;
 
   return (
@@ -174,7 +179,9 @@ function Controls({ decisions, subject }: { decisions: Decision[]; subject: Subj
   const form =
     written.find((decision) => keyOf(decision) === opened) ??
     written.find(({ kind }) => WORDING[kind].form === "open") ??
-    written.find((each) => unsent && opened === undefined && draftKeyOf(each, about) === draftKeyOf(undefined, about));
+    written.find(
+      (each) => unsent && opened === undefined && draftKeyOf(each, about) === draftKeyOf(undefined, about),
+    );
 
   const buttons = decisions.flatMap((decision) => {
     const { button, form: style, tone = "" } = WORDING[decision.kind];
@@ -184,7 +191,12 @@ function Controls({ decisions, subject }: { decisions: Decision[]; subject: Subj
     if (style === "open" || decision === form) return [];
 
     const opener = (
-      <button key={`${key} opener`} type="button" class={`button ${style ? "" : tone}`} onClick={() => setOpened(key)}>
+      <button
+        key={`${key} opener`}
+        type="button"
+        class={`button ${style ? "" : tone}`}
+        onClick={() => setOpened(key)}
+      >
         {style ? `${button} with instructions` : button}
         {decision.input.from && ` as ${decision.input.from}`}…
       </button>
@@ -193,7 +205,8 @@ function Controls({ decisions, subject }: { decisions: Decision[]; subject: Subj
   });
 
   // A refusal often comes with the change that takes its button away.
-  const orphan = refusal && !decisions.some((each) => keyOf(each) === refusal.key) ? refusal.error : undefined;
+  const orphan =
+    refusal && !decisions.some((each) => keyOf(each) === refusal.key) ? refusal.error : undefined;
   const strandedWords = unsent && !form && opened === undefined;
 
   return (

@@ -29,7 +29,13 @@ export const WORDING: Record<DecisionKind, Wording> = {
     form: "beside",
     done: "It is approved.",
   },
-  retry: { button: "Retry", tone: "primary", box: "Instructions for the next try", form: "beside", done: GOES_ON },
+  retry: {
+    button: "Retry",
+    tone: "primary",
+    box: "Instructions for the next try",
+    form: "beside",
+    done: GOES_ON,
+  },
   resume: { button: "Resume", tone: "primary", done: GOES_ON },
   continue: { button: "Go on regardless", done: GOES_ON },
   cancel: {
@@ -56,7 +62,8 @@ export const WORDING: Record<DecisionKind, Wording> = {
   accept: {
     button: "Accept and land",
     box: "Why it may land all the same",
-    confirm: (decision) => `Overrule the gate, and land ${landing(decision)}? Your reason stays with the task.`,
+    confirm: (decision) =>
+      `Overrule the gate, and land ${landing(decision)}? Your reason stays with the task.`,
     done: "The landing has begun.",
   },
   discard: {
@@ -69,7 +76,8 @@ export const WORDING: Record<DecisionKind, Wording> = {
     button: "Revert",
     tone: "danger",
     box: "What is wrong with it",
-    confirm: (decision) => `Revert ${landing(decision)}? The reverse is checked and lands, and the task reopens.`,
+    confirm: (decision) =>
+      `Revert ${landing(decision)}? The reverse is checked and lands, and the task reopens.`,
     done: "The revert has begun.",
   },
   return: { button: "Return it to be unblocked", done: "The task is in progress again." },

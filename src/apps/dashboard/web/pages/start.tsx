@@ -1,7 +1,7 @@
 import "./start.css";
 import { Paperclip, X } from "lucide-preact";
-import { useLocation } from "preact-iso/router";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { useLocation } from "preact-iso/router";
 import type { RunReport } from "../../../../engine/report.ts";
 import type { BacklogRow } from "../../../../features/backlog/report.ts";
 import type { start } from "../../api/decisions.ts";
@@ -106,7 +106,11 @@ function GoalForm({ project, agents, limits }: Omit<Offer, "projects"> & { proje
         <div class="row start-options">
           <label class="start-option">
             Candidates
-            <select class="select" value={candidates} onChange={(event) => setWanted(Number(event.currentTarget.value))}>
+            <select
+              class="select"
+              value={candidates}
+              onChange={(event) => setWanted(Number(event.currentTarget.value))}
+            >
               {counts.map((count) => (
                 <option key={count}>{count}</option>
               ))}
@@ -135,7 +139,11 @@ function GoalForm({ project, agents, limits }: Omit<Offer, "projects"> & { proje
         {files.length > 0 && (
           <ul class="plain-list row" aria-label="Attachments">
             {files.map((file) => (
-              <Attachment key={file.name} file={file} remove={() => setFiles(files.filter((each) => each !== file))} />
+              <Attachment
+                key={file.name}
+                file={file}
+                remove={() => setFiles(files.filter((each) => each !== file))}
+              />
             ))}
           </ul>
         )}
@@ -183,7 +191,9 @@ function Attachment({ file, remove }: { file: File; remove(): void }) {
     createImageBitmap(file).then(
       (image) => {
         const side = Math.min(image.width, image.height);
-        canvas.current?.getContext("2d")?.drawImage(image, 0, 0, side, side, 0, 0, THUMBNAIL_PX, THUMBNAIL_PX);
+        canvas.current
+          ?.getContext("2d")
+          ?.drawImage(image, 0, 0, side, side, 0, 0, THUMBNAIL_PX, THUMBNAIL_PX);
         image.close();
         setImage(true);
       },
@@ -217,10 +227,16 @@ function Backlog({ project }: { project: string }) {
     <Section title="The backlog">
       <div class="card padded stack">
         <p class="muted">
-          Runs every ready task of {project}, in the order of their dependencies. They land on a new integration branch.
+          Runs every ready task of {project}, in the order of their dependencies. They land on a new
+          integration branch.
         </p>
         <div class="row">
-          <ActionButton command="run" input={{ ready: true, repo: project }} label="Run the ready tasks" onDone={begun} />
+          <ActionButton
+            command="run"
+            input={{ ready: true, repo: project }}
+            label="Run the ready tasks"
+            onDone={begun}
+          />
         </div>
         {isEmpty && <p role="status">No task of {project} is ready.</p>}
       </div>

@@ -18,7 +18,8 @@ type Row = OutputOf<typeof candidates>["rows"][number];
 
 const FIGURES: Record<string, (row: Row) => ComponentChildren> = {
   Checks: (row) => <Checks {...row} />,
-  Evidence: ({ evidence, dropped }) => [...evidence, dropped && `Dropped: ${dropped}`].join(" ").trim() || NONE,
+  Evidence: ({ evidence, dropped }) =>
+    [...evidence, dropped && `Dropped: ${dropped}`].join(" ").trim() || NONE,
   "Others' tests": ({ rival_tests = [] }) =>
     rival_tests.map(({ of, result }) => `Candidate ${of}'s: ${result}`).join(", ") || NONE,
   "Reviewer's rank": ({ rank }) => rank ?? NONE,
@@ -94,7 +95,9 @@ export function Candidates({ project, id }: TaskName) {
             {line("Choice", choice)}
             {Object.entries(FIGURES).map(([heading, cell]) => line(heading, cell))}
             {isCompared &&
-              line("Diff", ({ number, commit }) => (commit ? <Diff task={{ project, id }} number={number} /> : NONE))}
+              line("Diff", ({ number, commit }) =>
+                commit ? <Diff task={{ project, id }} number={number} /> : NONE,
+              )}
           </tbody>
         </table>
       </div>
@@ -110,7 +113,12 @@ function Checks({ atWork, commit, checks }: Row) {
   return commit ? <StateBadge state={checks} /> : <span>No work</span>;
 }
 
-const LINE_CLASSES: Record<string, string> = { "+": "candidate-added", "-": "candidate-removed", "@": "muted", d: "candidate-file" };
+const LINE_CLASSES: Record<string, string> = {
+  "+": "candidate-added",
+  "-": "candidate-removed",
+  "@": "muted",
+  d: "candidate-file",
+};
 
 function Diff({ task, number }: { task: TaskName; number: number }) {
   const answer = useQuery<typeof candidateDiff>("decisions/candidateDiff", { ...task, candidate: number });
