@@ -9,6 +9,7 @@ import { agentResultOf, isJobOf, type Job } from "../../engine/records/job-schem
 import { type End, type Run, readRun, type Verb } from "../../engine/records/run.ts";
 import { runState } from "../../engine/runs/control.ts";
 import { isAtWork, lastRunOf } from "../../engine/runs/state.ts";
+import type { Seen } from "../../engine/seen.ts";
 import type { Store } from "../../store/store.ts";
 import { isPausedTree } from "../delegation/tree-pause.ts";
 import { readLandability } from "../landing/landability.ts";
@@ -48,7 +49,7 @@ export interface Decision {
   /** The field that takes the person's own words. */
   words?: { field: string; required: boolean };
   /** What it was offered for. It must not be carried out once that has changed. */
-  saw: { run?: string | null; question?: string | null; commit?: string };
+  saw: Seen;
   /** The branch that it moves. */
   target?: string;
   /** The same call, to be typed. */
@@ -158,6 +159,7 @@ function taskOffers(task: Task) {
   const asCoordinator = (kind: "return" | "unblock"): Decision =>
     offer(kind, `task ${kind}`, `deskmoot task ${kind} ${name} --by ${shellWord(by)}`, {
       input: { task: taskName(task), by },
+      saw: { question: task.blocker },
     });
   const feedback = { field: "goal", required: false };
 
@@ -253,7 +255,7 @@ function resuming(run: Run, kind: DecisionKind, verb?: Verb, words?: "required" 
   return {
     kind,
     command: "resume",
-    input: { run: run.id, ...(verb && { verb }) },
+    input: { run: run.id, verb: verb ?? "retry" },
     words: words && { field: "instructions", required },
     saw: { question: run.ended_at ?? null },
     line: ["deskmoot resume", run.id, verb, required && '"<your answer>"'].filter(Boolean).join(" "),

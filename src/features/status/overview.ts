@@ -1,5 +1,6 @@
 import { groupBy } from "../../base/collections.ts";
 import { shellWord } from "../../base/shell-word.ts";
+import { unblockCommand } from "../../desk/tasks/rules.ts";
 import { isLive, type TaskRow, taskName, taskStatusOf } from "../../desk/tasks/task.ts";
 import { reasonForWaiting } from "../../engine/limits.ts";
 import { type JobRow, listJobs } from "../../engine/records/job.ts";
@@ -143,7 +144,10 @@ function taskConcern(task: TaskRow, work: Workload): Concern | undefined {
       `deskmoot open ${shellWord(task.assignee ?? "")}`,
     );
 
-  if (task.blocker) return concern("blocked", task.blocker);
+  if (task.blocker) {
+    const command = waiting.length > 0 ? `deskmoot status task ${taskWords(task)}` : unblockCommand(task);
+    return concern("blocked", task.blocker, command);
+  }
   if (task.status === "review") {
     return concern("review", `For ${task.coordinator} to judge.`, `deskmoot status task ${taskWords(task)}`);
   }

@@ -68,7 +68,7 @@ test("status leads with what waits for a person, and counts only a live task's l
         deskmoot task land shop/good
       blocked  shop/stuck  stuck
         No\\x1b[2J password
-        deskmoot task open shop/stuck
+        deskmoot task unblock shop/stuck --by main@shop
       unreadable  <desk>/work/shop/tasks/torn.yaml:2
         The field status must be ("todo" | "in_progress" | "review" | "done" | "superseded" | "rejected"), not "finished".
         deskmoot doctor

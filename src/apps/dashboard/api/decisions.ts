@@ -1,6 +1,6 @@
 import { unlessRefused } from "../../../base/refusal.ts";
 import { listProjects } from "../../../desk/projects/project.ts";
-import { LARGEST_ATTACHMENT_MB, MOST_ATTACHMENTS } from "../../../desk/tasks/schema.ts";
+import { LARGEST_ATTACHMENT_MB } from "../../../desk/tasks/schema.ts";
 import { readTask, taskName } from "../../../desk/tasks/task.ts";
 import { agentNames } from "../../../engine/agent-jobs/agents.ts";
 import { readRun } from "../../../engine/records/run.ts";
@@ -45,7 +45,7 @@ export const start = defineQuery({
       agents: profiles
         .filter(({ available, capabilities }) => available && capabilities.includes("implement"))
         .map(({ name }) => name),
-      limits: { candidates: MOST_CANDIDATES, files: MOST_ATTACHMENTS, megabytes: LARGEST_ATTACHMENT_MB },
+      limits: { candidates: MOST_CANDIDATES, megabytes: LARGEST_ATTACHMENT_MB },
     };
   },
 });

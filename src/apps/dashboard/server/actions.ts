@@ -23,6 +23,7 @@ const ACTIONS = {
   "task land": { fields: ["task", "accept"], namesCommit: true },
   "task discard": { fields: ["task"], needs: ["task"] },
   "task revert": { fields: ["task", "reason"], namesCommit: true },
+  "task return": { fields: ["task", "by"] },
   "task unblock": { fields: ["task", "by"] },
   "task pick": { fields: ["task", "candidate"] },
   post: { fields: ["thread", "from", "to", "body", "expectsResult"] },

@@ -6,6 +6,7 @@ import {
   type LucideIcon,
   MessagesSquare,
   Orbit,
+  Play,
   Server,
   SquareTerminal,
   Workflow,
@@ -23,6 +24,7 @@ export interface NavigationItem {
 
 export const PLACES: NavigationItem[] = [
   { href: "/", label: "Attention", Icon: Bell, key: "a" },
+  { href: "/start", label: "Start", Icon: Play, key: "n" },
   { href: "/galaxy", label: "Galaxy", Icon: Orbit, key: "g" },
   { href: "/workflows", label: "Workflows", Icon: Workflow, key: "w" },
   { href: "/tasks", label: "Tasks", Icon: ListChecks, key: "t" },
@@ -44,6 +46,7 @@ export interface Match {
 /** A page gets its pattern's parameters, decoded, as props. */
 const ROUTES: Record<string, Match["load"]> = {
   "/": () => import("./pages/attention.tsx"),
+  "/start": () => import("./pages/start.tsx"),
   "/galaxy": () => import("./pages/galaxy.tsx"),
   "/workflows": () => import("./pages/workflows.tsx"),
   "/workflows/:label+": () => import("./pages/workflow.tsx"),

@@ -2,7 +2,7 @@ import "./actions.css";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { RunReport } from "../../../../engine/report.ts";
-import type { Asking, Decision, DecisionKind, Decisions } from "../../../../features/status/decisions.ts";
+import type { Asking, Decision, Decisions } from "../../../../features/status/decisions.ts";
 import type { run } from "../../api/decisions.ts";
 import type { ActionName } from "../../server/actions.ts";
 import { useQuery } from "../data.ts";
@@ -17,16 +17,14 @@ export type Subject = { project: string; id: string } | { run: string } | { mess
 
 const FOLDED_SUMMARY = 400;
 
-export function useDecisions(subject: Subject | undefined) {
-  const isRun = subject && "run" in subject;
-  const name = subject && (isRun ? "run" : "message" in subject ? "mail" : "task");
-  return useQuery<typeof run>(name && `decisions/${name}`, isRun ? { id: subject.run } : subject);
+function useDecisions(subject: Subject) {
+  const isRun = "run" in subject;
+  const name = isRun ? "run" : "message" in subject ? "mail" : "task";
+  return useQuery<typeof run>(`decisions/${name}`, isRun ? { id: subject.run } : subject);
 }
 
 interface Props {
   subject: Subject;
-  /** Leaves the other kinds to another place on the page. */
-  shows?(kind: DecisionKind): boolean;
   /** Why the work has stopped. An agent's questions take its place. */
   children?: ComponentChildren;
   /** Stands in where nothing is on offer. */
@@ -34,12 +32,11 @@ interface Props {
 }
 
 /** What a person can do next: as buttons, or for one who may only look, as commands to copy. */
-export function Decide({ subject, shows = () => true, children, otherwise }: Props) {
+export function Decide({ subject, children, otherwise }: Props) {
   const { data, error } = useDecisions(subject);
   const canAct = useCanAct();
   const frame = useRef<HTMLDivElement>(null);
-  const decisions = data?.decisions.filter(({ kind }) => shows(kind)) ?? [];
-  const about: Partial<Decisions> = data && (decisions.length > 0 || data.decisions.length === 0) ? data : {};
+  const { decisions = [], asks, plan, advice }: Partial<Decisions> = data ?? {};
 
   function choose(answer: string): void {
     const box = frame.current?.querySelector("textarea");
@@ -51,14 +48,14 @@ export function Decide({ subject, shows = () => true, children, otherwise }: Pro
 
   return (
     <div ref={frame} class="stack decide" aria-busy={!data && !error}>
-      {about.asks?.length
-        ? about.asks.map((asking) => <Questions key={asking.job} {...asking} choose={canAct && choose} />)
+      {asks?.length
+        ? asks.map((asking) => <Questions key={asking.job} {...asking} choose={canAct && choose} />)
         : children}
-      {about.plan && <LongText text={about.plan} />}
-      {about.advice && <p class="muted small decide-advice">{withCode(about.advice)}</p>}
+      {plan && <LongText text={plan} />}
+      {advice && <p class="muted small decide-advice">{withCode(advice)}</p>}
       {canAct && <Controls decisions={decisions} subject={subject} />}
       {!canAct && decisions.map((decision) => <Typed key={keyOf(decision)} decision={decision} />)}
-      {(data || error) && decisions.length === 0 && !about.advice && otherwise}
+      {(data || error) && decisions.length === 0 && !advice && otherwise}
     </div>
   );
 }

@@ -2,8 +2,9 @@ import "./attention.css";
 import { CircleCheck } from "lucide-preact";
 import type { Group, overview } from "../../api/attention.ts";
 import type { OutputOf } from "../../api/query.ts";
+import { Decide, type Subject } from "../actions/decide.tsx";
 import { useQuery } from "../data.ts";
-import { CommandBox, waysOn, withCode } from "../parts/command.tsx";
+import { CommandBox, withCode } from "../parts/command.tsx";
 import { Filters, SearchBox } from "../parts/filters.tsx";
 import { countOf, Elapsed, formatCount, Time, UsageText } from "../parts/format.tsx";
 import { PageHeader, Section } from "../parts/layout.tsx";
@@ -13,6 +14,7 @@ import { Pager } from "../parts/table.tsx";
 import { linkTo, usePage, useParam } from "../parts/url.ts";
 
 const MOST_JOBS = 4;
+const DECIDED = ["paused", "failed", "interrupted", "ready", "shut", "blocked", "unassigned"];
 const TASK_STATES = ["done", "review", "in_progress", "todo"] as const;
 
 /** What goes on without the reader. */
@@ -201,7 +203,7 @@ function isUnused({ concerns, counts }: Overview): boolean {
 function FirstSteps() {
   return (
     <EmptyState title="Nothing here yet" command='deskmoot run "Fix the retry bug" --check "npm test"'>
-      Give an agent a goal in any Git repository. Its progress, its questions and its branch show here as they
+      <a href="/start">Give an agent a goal</a> in any Git repository. Its progress, its questions and its branch show here as they
       come.
     </EmptyState>
   );
@@ -235,7 +237,7 @@ function Concerns({ overview: { concerns, rows, total } }: { overview: Overview 
   return (
     <ul class="card plain-list divided">
       {rows.map((concern) => (
-        <ConcernRow key={`${concern.subject} ${concern.next}`} concern={concern} />
+        <ConcernRow key={concern.kind === "owed" ? concern.next : `${concern.subject} ${concern.run}`} concern={concern} />
       ))}
     </ul>
   );
@@ -245,6 +247,13 @@ function ConcernRow({ concern }: { concern: Concern }) {
   const { kind, subject, title, reason, next, since, usage, workflow, run } = concern;
   const href = linkOf(concern);
   const name = title ?? subject;
+  const decidable = subjectOf(concern);
+  const command = <CommandBox command={next} />;
+  const why = reason && (
+    <p class={kind === "paused" ? "attention-reason attention-question" : "attention-reason"}>
+      {withCode(reason)}
+    </p>
+  );
 
   return (
     <li class={`attention-concern tone-${lookOf(kind).tone}`}>
@@ -260,20 +269,27 @@ function ConcernRow({ concern }: { concern: Concern }) {
         </div>
       </div>
 
-      {reason && (
-        <p class={kind === "paused" ? "attention-reason attention-question" : "attention-reason"}>
-          {withCode(reason)}
-        </p>
+      {decidable ? (
+        <Decide subject={decidable} otherwise={command}>
+          {why}
+        </Decide>
+      ) : (
+        <>
+          {why}
+          {command}
+        </>
       )}
-
-      {waysOn(next).map(({ words, command }) => (
-        <div key={`${words} ${command}`} class="attention-way">
-          {words && <p class="muted small">{words}</p>}
-          {command && <CommandBox command={command} />}
-        </div>
-      ))}
     </li>
   );
+}
+
+/** What the concern is decided on. The others are mended in a terminal. */
+function subjectOf({ kind, subject, run }: Concern): Subject | undefined {
+  if (kind === "owed") return { message: subject };
+  if (!DECIDED.includes(kind)) return undefined;
+
+  const [project = "", id = ""] = subject.split("/");
+  return run ? { run } : { project, id };
 }
 
 function linkOf({ kind, subject, run, thread }: Concern): string | undefined {

@@ -1,7 +1,10 @@
 import "./job.css";
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 import type { show, timeline } from "../../api/jobs.ts";
+import { Decide } from "../actions/decide.tsx";
 import { type QueryState, useQuery } from "../data.ts";
-import { Commit } from "../parts/command.tsx";
+import { Commit, withCode } from "../parts/command.tsx";
 import { Elapsed, formatCost, formatDuration, NONE, Time, UsageText } from "../parts/format.tsx";
 import { Facts, PageHeader, Section } from "../parts/layout.tsx";
 import { EmptyState, Loaded, Unreadable } from "../parts/loaded.tsx";
@@ -12,7 +15,7 @@ import { type Column, Table } from "../parts/table.tsx";
 import { linkTo, useParam } from "../parts/url.ts";
 import { Log } from "./job/log.tsx";
 import { Result, type Shown, type ShownJob } from "./job/result.tsx";
-import { StandingBadge, WayForward, WorkTime } from "./job/standing.tsx";
+import { StandingBadge, WorkTime } from "./job/standing.tsx";
 import { Timeline, type TimelineData } from "./job/timeline.tsx";
 
 export default function JobPage({ id }: { id: string }) {
@@ -72,7 +75,10 @@ function RunView({ run, timeline: answer }: { run: Shown["run"]; timeline: Query
         />
       </div>
       {(run.reason || run.next || run.sequel || run.verdict) && (
-        <WayForward
+        {atWork && (
+        <Log key={atWork.id} id={atWork.id} title={`Log of ${atWork.title}`} live stamp={atWork.standing} />
+      )}
+      <WayForward
           title={RUN_HEADINGS[run.standing] ?? "How it ended"}
           tone={lookOf(run.standing).tone}
           hints={[run.next]}
@@ -85,9 +91,6 @@ function RunView({ run, timeline: answer }: { run: Shown["run"]; timeline: Query
       <Loaded answer={answer}>{(data) => data.total > 0 && <Timeline data={data} />}</Loaded>
       {timeline?.total === 0 && (
         <EmptyState title="No jobs in this run">Each job shows here as soon as it is planned.</EmptyState>
-      )}
-      {atWork && (
-        <Log key={atWork.id} id={atWork.id} title={`Log of ${atWork.title}`} live stamp={atWork.standing} />
       )}
       {run.answers.length > 0 && (
         <Section title="Your answers" count={run.answers.length}>
@@ -102,6 +105,25 @@ function RunView({ run, timeline: answer }: { run: Shown["run"]; timeline: Query
         </Section>
       )}
     </>
+  );
+}
+
+interface WayProps {
+  title?: string;
+  state: string;
+  run: Shown["run"];
+  children: ComponentChildren;
+}
+
+/** Why work has stopped, and what takes it further. */
+function WayForward({ title, state, run, children }: WayProps) {
+  return (
+    <section class={`card padded stack decide-card job-way tone-${lookOf(state).tone}`} aria-label="Next">
+      {title && <h2>{title}</h2>}
+      <Decide subject={{ run: run.id }}>
+        {children}
+      </Decide>
+    </section>
   );
 }
 
@@ -179,7 +201,9 @@ function JobView({ job, run, timeline }: Props) {
   const live = job.standing === "running" || job.standing === "unattended";
   const holdsUpRun = (job.setback === "blocked" || job.setback === "escalated") && run.standing === "paused";
   const standing = holdsUpRun ? "paused" : job.standing;
-  const stopped = HEADINGS[standing];
+  // A transcript that was being watched keeps its place when the job ends.
+  const [isLogFirst] = useState(live);
+  const log = <Log id={job.id} live={live} stamp={`${job.standing} ${job.attempts.length}`} />;
   const jobLink = (id: string) => (
     <a key={id} href={linkTo.job(id)}>
       {id.replace(`${run.id}.`, "")}
@@ -220,18 +244,18 @@ function JobView({ job, run, timeline }: Props) {
           {notice}
         </p>
       ))}
-      {stopped && (
-        <WayForward title={stopped} tone={lookOf(standing).tone} hints={[job.failure?.hint, run.next]}>
-          {job.failure && <p class="job-failure">{job.failure.message}</p>}
-        </WayForward>
-      )}
+      {isLogFirst && log}
+      <WayForward title={HEADINGS[standing]} state={standing} run={run}>
+        {job.failure && <p class="job-failure">{job.failure.message}</p>}
+        {job.failure?.hint && <p class="muted small decide-advice">{withCode(job.failure.hint)}</p>}
+      </WayForward>
       {job.result && <Result result={job.result} />}
       {job.command && (
         <Section title="Command">
           <pre class="preformatted">{job.command}</pre>
         </Section>
       )}
-      <Log id={job.id} live={live} stamp={`${job.standing} ${job.attempts.length}`} />
+      {!isLogFirst && log}
       {job.prompts.map(({ title, text }) => (
         <Section key={title} title={title}>
           {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}

@@ -1,13 +1,13 @@
 import "./start.css";
 import { Paperclip, X } from "lucide-preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import type { RunReport } from "../../../../engine/report.ts";
 import type { BacklogRow } from "../../../../features/backlog/report.ts";
 import type { start } from "../../api/decisions.ts";
 import type { OutputOf } from "../../api/query.ts";
 import { useQuery } from "../data.ts";
-import { ActionButton, ActionForm, useCanAct, useDraft } from "../parts/action.tsx";
+import { Acting, ActionButton, ActionForm, useCanAct, useDraft } from "../parts/action.tsx";
 import { CommandBox } from "../parts/command.tsx";
 import { PageHeader, Section } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
@@ -68,6 +68,7 @@ function Forms({ projects, agents, limits }: Offer) {
 
 function GoalForm({ project, agents, limits }: Omit<Offer, "projects"> & { project?: string }) {
   const { route } = useLocation();
+  const uploads = useContext(Acting);
   const [chosen, setChosen] = useState<string[]>([]);
   const [wanted, setWanted] = useState(1);
   const [plan, setPlan] = useState(false);
@@ -82,7 +83,7 @@ function GoalForm({ project, agents, limits }: Omit<Offer, "projects"> & { proje
   function attach(given: FileList | null | undefined, event?: Event): void {
     if (!given?.length) return;
     event?.preventDefault();
-    setFiles([...given].reduce((all, file) => [...all, namedApart(file, all)], files));
+    setFiles([...files, ...given]);
   }
 
   return (
@@ -133,14 +134,14 @@ function GoalForm({ project, agents, limits }: Omit<Offer, "projects"> & { proje
         >
           <FileChooser onChoose={attach} />
           <span class="muted small">
-            Up to {limits.files} files, of {limits.megabytes} MB each.
+            Up to {uploads?.files} files, of {limits.megabytes} MB each and {uploads?.megabytes} MB together.
           </span>
         </ActionForm>
         {files.length > 0 && (
           <ul class="plain-list row" aria-label="Attachments">
-            {files.map((file) => (
+            {files.map((file, index) => (
               <Attachment
-                key={file.name}
+                key={index}
                 file={file}
                 remove={() => setFiles(files.filter((each) => each !== file))}
               />
@@ -150,15 +151,6 @@ function GoalForm({ project, agents, limits }: Omit<Offer, "projects"> & { proje
       </div>
     </Section>
   );
-}
-
-/** A browser calls every pasted image `image.png`, and an attachment replaces one of its name. */
-function namedApart(file: File, others: File[]): File {
-  let { name } = file;
-  for (let copy = 2; others.some((other) => other.name === name); copy++) {
-    name = file.name.replace(/(\.[^.]*)?$/, `-${copy}$1`);
-  }
-  return name === file.name ? file : new File([file], name, { type: file.type });
 }
 
 function FileChooser({ onChoose }: { onChoose(files: FileList | null): void }) {

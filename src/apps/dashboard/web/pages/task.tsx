@@ -3,14 +3,16 @@ import type { TaskName } from "../../../../commands/call/fields.ts";
 import type { TaskSummary } from "../../../../features/status/task-summary.ts";
 import type { TaskDetail } from "../../api/task/detail.ts";
 import type { detail, gate } from "../../api/tasks.ts";
+import { Decide } from "../actions/decide.tsx";
 import { useQuery } from "../data.ts";
-import { Hint } from "../parts/command.tsx";
+import { CommandBox } from "../parts/command.tsx";
 import { countOf } from "../parts/format.tsx";
 import { PageHeader, Section } from "../parts/layout.tsx";
 import { Loaded } from "../parts/loaded.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { StateBadge } from "../parts/state-badge.tsx";
 import { linkTo } from "../parts/url.ts";
+import { Candidates } from "./task/candidates.tsx";
 import { ChangesSection } from "./task/changes.tsx";
 import { Rounds } from "./task/rounds.tsx";
 import { BriefSection, Criteria, GateView, TaskFacts } from "./task/task-facts.tsx";
@@ -50,9 +52,9 @@ function TaskBody({ detail }: { detail: TaskDetail }) {
   return (
     <>
       <TaskFacts {...detail} />
+      <Next {...detail} />
       <div class="with-aside task-layout">
         <aside class="column" aria-label="Where the task stands">
-          <Next {...detail} />
           {(standing === "in_progress" || standing === "review") && (
             <LiveGate project={project} id={id} next={next?.command} />
           )}
@@ -66,18 +68,19 @@ function TaskBody({ detail }: { detail: TaskDetail }) {
           <Rounds detail={detail} links={{ job: linkTo.job, diff: diffOf }} />
         </div>
       </div>
+      <Candidates project={project} id={id} />
       <ChangesSection project={project} id={id} rounds={rounds.map(({ number }) => number)} diffOf={diffOf} />
     </>
   );
 }
 
 function Next({ task, next, attention, checkpoint }: TaskDetail) {
+  const { project, id, run } = task;
   const concerns = attention.filter(({ reason }) => reason);
-  if (!next && concerns.length === 0) return null;
 
   return (
-    <Section title="Next">
-      <div class="card padded stack">
+    <section class="card padded stack decide-card" aria-label="Next">
+      <Decide subject={{ project, id }}>
         {concerns.map(({ kind, subject, reason }) => (
           <div key={`${kind} ${subject}`} class="round-step">
             <div>
@@ -86,10 +89,15 @@ function Next({ task, next, attention, checkpoint }: TaskDetail) {
             <Markdown text={reason ?? ""} />
           </div>
         ))}
-        {checkpoint && !task.run && <p class="muted small">Checkpoint: {checkpoint.summary}</p>}
-        <Hint text={next?.command ?? concerns[0]?.next ?? ""} />
-      </div>
-    </Section>
+      </Decide>
+      {run && next && (
+        <p class="small">
+          <a href={linkTo.job(run.root)}>See its run and the transcript</a>
+        </p>
+      )}
+      {checkpoint && !run && <p class="muted small">Checkpoint: {checkpoint.summary}</p>}
+      {next && !run && task.assignee && !task.blocker && <CommandBox command={next.command} />}
+    </section>
   );
 }
 

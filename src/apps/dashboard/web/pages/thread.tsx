@@ -11,6 +11,7 @@ import { StateBadge } from "../parts/state-badge.tsx";
 import { RangePager } from "../parts/table.tsx";
 import { linkTo, useParam } from "../parts/url.ts";
 import { Concerns, MessageCard, SeatLinks } from "./mail/parts.tsx";
+import { Decide } from "../actions/decide.tsx";
 
 type Shown = OutputOf<typeof show>;
 
@@ -124,7 +125,7 @@ function About({ thread: { id, participants, task, summary }, debts }: Shown) {
                 <a class="letter-quote small" href={linkTo.message(id, message)}>
                   {asks ?? message}
                 </a>
-                <CommandBox command={reply} />
+                <Decide subject={{ message, from: owed_by }} />
               </li>
             ))}
           </ul>

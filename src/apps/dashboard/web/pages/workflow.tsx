@@ -2,6 +2,7 @@ import "./workflow.css";
 import "./workflow/job-counts.css";
 import type { OutputOf } from "../../api/query.ts";
 import type { log } from "../../api/workflows.ts";
+import { Decide } from "../actions/decide.tsx";
 import { useQuery } from "../data.ts";
 import { countOf } from "../parts/format.tsx";
 import { PageHeader } from "../parts/layout.tsx";
@@ -24,6 +25,7 @@ export default function Workflow({ label }: { label: string }) {
           <MissionLogView
             log={data}
             back={BACK}
+            decisionsOf={(run) => <Decide subject={{ run }} />}
             olderRuns={<Older noun="run" log={data} />}
             olderNotes={<Older noun="note" log={data} />}
           />

@@ -32,7 +32,7 @@ interface Action<Output> {
 const DOUBLE_CLICK_MS = 1000;
 const MB = 1024 * 1024;
 
-export function useAction<Output = unknown>(command: ActionName): Action<Output> {
+export function useAction<Output = unknown>(command: ActionName, onRefused?: (error: QueryError) => void): Action<Output> {
   const limits = useContext(Acting);
   const [state, setState] = useState<Omit<Action<Output>, "send">>({ pending: false });
   const isSending = useRef(false);
@@ -58,6 +58,7 @@ export function useAction<Output = unknown>(command: ActionName): Action<Output>
       return output;
     } catch (error) {
       setState({ pending: false, error: error as QueryError });
+      onRefused?.(error as QueryError);
       return undefined;
     } finally {
       isSending.current = false;
@@ -129,11 +130,13 @@ interface ActionProps<Output> extends Extras {
   tone?: "primary" | "danger";
   disabled?: boolean;
   onDone?(output: Output): void;
+  /** For a caller that may take the control away while it waits. */
+  onRefused?(error: QueryError): void;
 }
 
 /** What is confirmed is what was on show when the question was put, whatever the page has learnt since. */
-function useConfirmed<Output>({ command, confirm, saw, files, onDone }: ActionProps<Output>) {
-  const { send, pending, error } = useAction<Output>(command);
+function useConfirmed<Output>({ command, confirm, saw, files, onDone, onRefused }: ActionProps<Output>) {
+  const { send, pending, error } = useAction<Output>(command, onRefused);
   const [asked, setAsked] = useState<{ question: string; go(): void }>();
 
   function begin(input: Input, after?: () => void): void {

@@ -1,6 +1,5 @@
 import "./log.css";
 import { ArrowDownToLine } from "lucide-preact";
-import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Section } from "../../parts/layout.tsx";
 import { StateBadge } from "../../parts/state-badge.tsx";
@@ -80,11 +79,9 @@ interface Props {
   live: boolean;
   /** Changes when the job does. */
   stamp: string;
-  /** Under the output. */
-  children?: ComponentChildren;
 }
 
-export function Log({ id, title = "Log", live, stamp, children }: Props) {
+export function Log({ id, title = "Log", live, stamp }: Props) {
   const [output, setOutput] = useParam("log");
   const [raw, setRaw] = useParam("raw");
   const [step = "", stream = ""] = output.split(".");
@@ -129,7 +126,6 @@ export function Log({ id, title = "Log", live, stamp, children }: Props) {
         stamp={stamp}
         onAnswer={setAnswer}
       />
-      {children}
     </Section>
   );
 }

@@ -25,7 +25,7 @@ import { StageSection } from "./stage-graph.tsx";
 /** Deeper jobs stand at this depth, so that a name always has room. */
 const DEEPEST = 8;
 
-function RunCard({ run }: { run: RunTree }) {
+function RunCard({ run, decisionsOf }: { run: RunTree } & Pick<Props, "decisionsOf">) {
   const { id, title, flow, project, task, created_at, standing, reason, next, jobs, omitted } = run;
 
   return (
@@ -49,7 +49,7 @@ function RunCard({ run }: { run: RunTree }) {
           {run.duration_ms > 0 && <span>{formatDuration(run.duration_ms)}</span>}
           {Object.keys(run.usage).length > 0 && <UsageText usage={run.usage} />}
         </div>
-        <RunOutcome run={run} />
+        <RunOutcome run={run} decisionsOf={decisionsOf} />
         {reason && <p class="mission-text">{reason}</p>}
         {next && <Hint text={next} />}
       </header>
@@ -105,10 +105,12 @@ interface Props {
   /** What follows each list, to say that there is more. */
   olderRuns?: ComponentChildren;
   olderNotes?: ComponentChildren;
+  /** What a person can do about a run, in place of its hint. */
+  decisionsOf?(run: string): ComponentChildren;
 }
 
 /** It fetches nothing, so the page and the exported report are the same. */
-export function MissionLogView({ log, back, olderRuns, olderNotes }: Props) {
+export function MissionLogView({ log, back, olderRuns, olderNotes, decisionsOf }: Props) {
   const { label, description, outcome, state, status, projects, last_activity, plan, handoff, faults } = log;
 
   return (
