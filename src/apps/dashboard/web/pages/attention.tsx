@@ -203,8 +203,8 @@ function isUnused({ concerns, counts }: Overview): boolean {
 function FirstSteps() {
   return (
     <EmptyState title="Nothing here yet" command='deskmoot run "Fix the retry bug" --check "npm test"'>
-      <a href="/start">Give an agent a goal</a> in any Git repository. Its progress, its questions and its branch show here as they
-      come.
+      <a href="/start">Give an agent a goal</a> in any Git repository. Its progress, its questions and its
+      branch show here as they come.
     </EmptyState>
   );
 }
@@ -237,7 +237,10 @@ function Concerns({ overview: { concerns, rows, total } }: { overview: Overview 
   return (
     <ul class="card plain-list divided">
       {rows.map((concern) => (
-        <ConcernRow key={concern.kind === "owed" ? concern.next : `${concern.subject} ${concern.run}`} concern={concern} />
+        <ConcernRow
+          key={concern.kind === "owed" ? concern.next : `${concern.subject} ${concern.run}`}
+          concern={concern}
+        />
       ))}
     </ul>
   );

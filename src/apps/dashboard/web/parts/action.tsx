@@ -32,7 +32,10 @@ interface Action<Output> {
 const DOUBLE_CLICK_MS = 1000;
 const MB = 1024 * 1024;
 
-export function useAction<Output = unknown>(command: ActionName, onRefused?: (error: QueryError) => void): Action<Output> {
+export function useAction<Output = unknown>(
+  command: ActionName,
+  onRefused?: (error: QueryError) => void,
+): Action<Output> {
   const limits = useContext(Acting);
   const [state, setState] = useState<Omit<Action<Output>, "send">>({ pending: false });
   const isSending = useRef(false);
