@@ -51,6 +51,7 @@ const RUN_HEADINGS: Partial<Record<Shown["run"]["standing"], string>> = {
 function RunView({ run, timeline: answer }: { run: Shown["run"]; timeline: QueryState<TimelineData> }) {
   const timeline = answer.data;
   const atWork = timeline?.rows.find(({ standing }) => standing === "running" || standing === "unattended");
+  const hasEnded = run.reason || run.sequel || run.verdict;
 
   return (
     <>
@@ -74,19 +75,13 @@ function RunView({ run, timeline: answer }: { run: Shown["run"]; timeline: Query
           }}
         />
       </div>
-      {(run.reason || run.next || run.sequel || run.verdict) && (
         {atWork && (
         <Log key={atWork.id} id={atWork.id} title={`Log of ${atWork.title}`} live stamp={atWork.standing} />
       )}
-      <WayForward
-          title={RUN_HEADINGS[run.standing] ?? "How it ended"}
-          tone={lookOf(run.standing).tone}
-          hints={[run.next]}
-        >
+      <WayForward title={RUN_HEADINGS[run.standing] ?? (hasEnded ? "How it ended" : undefined)} state={run.standing} run={run}>
           <RunOutcome run={run} />
           {run.reason && <Markdown text={run.reason} />}
         </WayForward>
-      )}
       <Unreadable faults={timeline?.faults ?? []} />
       <Loaded answer={answer}>{(data) => data.total > 0 && <Timeline data={data} />}</Loaded>
       {timeline?.total === 0 && (

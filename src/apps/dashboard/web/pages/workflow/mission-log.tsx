@@ -49,9 +49,9 @@ function RunCard({ run, decisionsOf }: { run: RunTree } & Pick<Props, "decisions
           {run.duration_ms > 0 && <span>{formatDuration(run.duration_ms)}</span>}
           {Object.keys(run.usage).length > 0 && <UsageText usage={run.usage} />}
         </div>
-        <RunOutcome run={run} decisionsOf={decisionsOf} />
+        <RunOutcome run={run} />
         {reason && <p class="mission-text">{reason}</p>}
-        {next && <Hint text={next} />}
+        {decisionsOf && (next || standing === "running") ? decisionsOf(id) : next && <Hint text={next} />}
       </header>
 
       {jobs.length > 0 && (
@@ -145,7 +145,7 @@ export function MissionLogView({ log, back, olderRuns, olderNotes, decisionsOf }
         <div class="with-aside">
           <Section title="Runs" count={log.run_count}>
             {log.runs.map((run) => (
-              <RunCard key={run.id} run={run} />
+              <RunCard key={run.id} run={run} decisionsOf={decisionsOf} />
             ))}
             {olderRuns}
           </Section>
