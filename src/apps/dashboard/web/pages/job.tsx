@@ -75,13 +75,17 @@ function RunView({ run, timeline: answer }: { run: Shown["run"]; timeline: Query
           }}
         />
       </div>
-        {atWork && (
+      {atWork && (
         <Log key={atWork.id} id={atWork.id} title={`Log of ${atWork.title}`} live stamp={atWork.standing} />
       )}
-      <WayForward title={RUN_HEADINGS[run.standing] ?? (hasEnded ? "How it ended" : undefined)} state={run.standing} run={run}>
-          <RunOutcome run={run} />
-          {run.reason && <Markdown text={run.reason} />}
-        </WayForward>
+      <WayForward
+        title={RUN_HEADINGS[run.standing] ?? (hasEnded ? "How it ended" : undefined)}
+        state={run.standing}
+        run={run}
+      >
+        <RunOutcome run={run} />
+        {run.reason && <Markdown text={run.reason} />}
+      </WayForward>
       <Unreadable faults={timeline?.faults ?? []} />
       <Loaded answer={answer}>{(data) => data.total > 0 && <Timeline data={data} />}</Loaded>
       {timeline?.total === 0 && (
@@ -115,9 +119,7 @@ function WayForward({ title, state, run, children }: WayProps) {
   return (
     <section class={`card padded stack decide-card job-way tone-${lookOf(state).tone}`} aria-label="Next">
       {title && <h2>{title}</h2>}
-      <Decide subject={{ run: run.id }}>
-        {children}
-      </Decide>
+      <Decide subject={{ run: run.id }}>{children}</Decide>
     </section>
   );
 }
