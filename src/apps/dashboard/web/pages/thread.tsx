@@ -1,7 +1,6 @@
 import type { OutputOf } from "../../api/query.ts";
 import type { show } from "../../api/threads.ts";
 import { useQuery } from "../data.ts";
-import { CommandBox } from "../parts/command.tsx";
 import { Filters, SearchBox } from "../parts/filters.tsx";
 import { countOf, formatCount, Time } from "../parts/format.tsx";
 import { PageHeader, Section } from "../parts/layout.tsx";
@@ -12,6 +11,7 @@ import { RangePager } from "../parts/table.tsx";
 import { linkTo, useParam } from "../parts/url.ts";
 import { Concerns, MessageCard, SeatLinks } from "./mail/parts.tsx";
 import { Decide } from "../actions/decide.tsx";
+import { PostForm } from "../actions/post.tsx";
 
 type Shown = OutputOf<typeof show>;
 
@@ -99,6 +99,7 @@ function Conversation({ thread, count, messages, unreadable }: Shown) {
           )}
         </div>
       )}
+      {thread.state === "open" && <PostForm {...thread} />}
     </div>
   );
 }
