@@ -1,5 +1,7 @@
 import type { OutputOf } from "../../api/query.ts";
 import type { show } from "../../api/threads.ts";
+import { Decide } from "../actions/decide.tsx";
+import { PostForm } from "../actions/post.tsx";
 import { useQuery } from "../data.ts";
 import { Filters, SearchBox } from "../parts/filters.tsx";
 import { countOf, formatCount, Time } from "../parts/format.tsx";
@@ -10,8 +12,6 @@ import { StateBadge } from "../parts/state-badge.tsx";
 import { RangePager } from "../parts/table.tsx";
 import { linkTo, useParam } from "../parts/url.ts";
 import { Concerns, MessageCard, SeatLinks } from "./mail/parts.tsx";
-import { Decide } from "../actions/decide.tsx";
-import { PostForm } from "../actions/post.tsx";
 
 type Shown = OutputOf<typeof show>;
 
