@@ -36,10 +36,13 @@ export default async function dashboard(bench: Bench): Promise<Row[]> {
     );
     const task = await visit("/tasks?q=bug-0", (page) => timeChange(page, (text) => renameTask(bench, text)));
     const job = await visit("/jobs", (page) => timeChange(page, (text) => renameJob(bench, text)));
+    const diffPath = await taskWithLargeDiff(bench);
+    const { diff } = await medians(3, { diff: () => visit(diffPath, diffUsableAt) });
     const scriptBytes = await visit("/", scriptSize);
 
     return [
       ...PAGES.map((path) => limitRow(`${path} is usable`, loads[path], 1000, "ms")),
+      limitRow("a diff of 5,000 lines is usable", diff, 1000, "ms"),
       limitRow("a changed task shows", task, 250, "ms"),
       limitRow("a changed job shows", job, 250, "ms"),
       memoryRow("the server's memory", SIZE, megabytesOf(server.child.pid)),
@@ -63,6 +66,39 @@ async function usableAt(page: Page): Promise<number> {
   );
   if ((await page.locator('main [role="alert"]').count()) > 0)
     throw new Error(`${page.url()} shows a failure.`);
+  return Number(await at.jsonValue());
+}
+
+/** Gives the address of a diff in which 2,500 lines of one file give way to 2,500 others. */
+async function taskWithLargeDiff(bench: Bench): Promise<string> {
+  const source = (call: string): string =>
+    Array.from({ length: 2500 }, (_, at) => `export const price${at} = ${call}("item-${at}", ${at});\n`).join(
+      "",
+    );
+  const repo = bench.repository({ "prices.ts": source("lookUp") }, { name: "prices" });
+  bench.write({ "prices.ts": source("fetchPrice") });
+  bench.agents({
+    driver: `cp ${bench.root}/prices.ts . && echo '{"decision":"implemented","summary":"Done."}'`,
+    reviewer: `echo '{"decision":"approved","summary":"Fine."}'`,
+  });
+  bench.confine();
+
+  const { stdout, stderr } = await bench.cli(["run", "Fetch prices", "--check", "true", "--json"], {
+    cwd: repo.path,
+  });
+  const { project, task } = JSON.parse(stdout);
+  if (!task) throw new Error(`The run made no task.\n${stdout}${stderr}`);
+  return `/tasks/${project}/${task}?at=prices.ts`;
+}
+
+/** To the first frame in which the diff has its lines in colour and its changed words. */
+async function diffUsableAt(page: Page): Promise<number> {
+  const at = await page.waitForFunction(
+    () =>
+      document.querySelector(".diff-line .hljs-keyword") &&
+      document.querySelector(".diff-line mark") &&
+      performance.now(),
+  );
   return Number(await at.jsonValue());
 }
 

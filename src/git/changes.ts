@@ -38,7 +38,9 @@ export async function changedFiles(repo: string, base: string, head: string): Pr
   });
 }
 
-export type ShownFile = ChangedFile | (Omit<ChangedFile, "status"> & { status: "renamed"; from: string });
+type RenamedFile = Omit<ChangedFile, "status"> & { status: "renamed"; from: string };
+
+export type ShownFile = (ChangedFile | RenamedFile) & { binary?: true };
 
 /** For people, to whom a file that moved is one change. Rules take `changedFiles`, which names both paths. */
 export async function changedOrRenamedFiles(repo: string, base: string, head: string): Promise<ShownFile[]> {
@@ -57,7 +59,7 @@ export async function changedOrRenamedFiles(repo: string, base: string, head: st
   }
   for (const file of files) {
     const [added = 0, removed = 0] = item.split("\t", 2).map((count) => Number(count) || 0);
-    Object.assign(file, { added, removed });
+    Object.assign(file, { added, removed }, item.startsWith("-") && { binary: true });
     // The counts of a rename are followed by both its paths.
     for (let paths = file.status === "renamed" ? 2 : 0; paths > 0; paths--) next();
     item = next();
@@ -74,18 +76,30 @@ export function streamDiff(
   return streamGit(repo, diffArguments(base, head, stat ? "--stat" : "--patch"));
 }
 
+interface PatchOfFile {
+  base: string;
+  head: string;
+  path: string;
+  /** Its path at `base`, if it was renamed. */
+  from?: string;
+  /** How many unchanged lines stand around each change. */
+  context?: number;
+}
+
 /** The patch of one file, or undefined if it is longer than `maxBytes`. Git is stopped at that point. */
 export async function filePatch(
   repo: string,
-  { base, head, path }: { base: string; head: string; path: string },
+  { base, head, path, from, context = 3 }: PatchOfFile,
   maxBytes: number,
 ): Promise<string | undefined> {
   // A file may have replaced a folder of its name, whose files the path alone would match too.
-  const only = [`:(top,literal)${path}`, `:(top,exclude,glob)${path.replace(/[*?[\\]/g, "\\$&")}/**`];
+  const notBelow = `:(top,exclude,glob)${path.replace(/[*?[\\]/g, "\\$&")}/**`;
+  const only = [`:(top,literal)${path}`, from === undefined ? notBelow : `:(top,literal)${from}`];
+  const format = [`--unified=${context}`, ...(from === undefined ? [] : [RENAMES, "--diff-filter=R"])];
   let patch = "";
   let bytes = 0;
 
-  for await (const chunk of streamGit(repo, [...diffArguments(base, head, "--patch"), ...only])) {
+  for await (const chunk of streamGit(repo, [...diffArguments(base, head, ...format), ...only])) {
     bytes += Buffer.byteLength(chunk);
     if (bytes > maxBytes) return undefined;
     patch += chunk;

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { hunksOf } from "../../src/apps/dashboard/api/task/changes.ts";
+import { linesOf } from "../../src/apps/dashboard/api/task/file-diff.ts";
 import { changedFiles, diffText, filePatch, filePatches } from "../../src/git/changes.ts";
 import { logOfPaths } from "../../src/git/log.ts";
 import { uncommittedPaths } from "../../src/git/status.ts";
@@ -39,8 +39,8 @@ test("what Git says of any names and lines is read back as it was written", asyn
   );
 
   for (const [path, lines] of files) {
-    const [hunk] = hunksOf(await filePatch(repo.path, { base, head, path }, 100_000));
-    expect(hunk.lines.map(({ text }) => text)).toEqual(lines);
+    const shown = linesOf(await filePatch(repo.path, { base, head, path }, 100_000));
+    expect(shown.map(({ text }) => text)).toEqual(lines);
   }
 });
 

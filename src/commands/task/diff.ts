@@ -20,8 +20,7 @@ export default defineCommand({
       return view.columns(
         files.map((file) => [
           file.status === "renamed" ? `${file.from} → ${file.path}` : file.path,
-          `+${file.added}`,
-          `-${file.removed}`,
+          ...(file.binary ? ["binary"] : [`+${file.added}`, `-${file.removed}`]),
         ]),
       );
     const painted = diff.replace(/^[-+@].*/gm, (line) =>

@@ -71,7 +71,7 @@ async function withLooseWork(
   };
 }
 
-async function candidateRangeOf(
+export async function candidateRangeOf(
   desk: Store,
   open: OpenProject,
   task: Task,

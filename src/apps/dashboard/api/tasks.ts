@@ -1,12 +1,13 @@
 import { Refusal } from "../../../base/refusal.ts";
 import { defineQuery, param } from "./query.ts";
 import { COLUMNS, CONDITIONS, readBoard } from "./task/board.ts";
-import { listFiles, readChange, readFileDiff } from "./task/changes.ts";
+import { listFiles, readChange } from "./task/changes.ts";
 import { readLocalGate, readTaskDetail } from "./task/detail.ts";
+import { readFileDiff } from "./task/file-diff.ts";
 
 const TASK = { project: param.required(), id: param.required() };
 /** Round 0 is the change as it stands. */
-const CHANGE = { ...TASK, round: param.integer(0) };
+const CHANGE = { ...TASK, round: param.integer(0), candidate: param.text(), since: param.text() };
 
 export const board = defineQuery({
   input: {
@@ -43,7 +44,7 @@ export const files = defineQuery({
 });
 
 export const file = defineQuery({
-  input: { ...CHANGE, path: param.required() },
-  run: async ({ path, ...wanted }, { desk, context }) =>
-    readFileDiff(await readChange(desk, wanted, context.env), path),
+  input: { ...CHANGE, path: param.required(), show: param.text() },
+  run: async ({ path, show, ...wanted }, { desk, context }) =>
+    readFileDiff(await readChange(desk, wanted, context.env), path, show),
 });

@@ -1,10 +1,11 @@
 import { Refusal } from "../../../base/refusal.ts";
 import type { TaskName } from "../../../commands/call/fields.ts";
 import { type TaskSummary, taskWords } from "../../../features/status/task-summary.ts";
-import type { ChangedFile } from "../../../git/changes.ts";
+import type { ShownFile } from "../../../git/changes.ts";
 import type { Scope } from "../api/query.ts";
-import { type FileDiff, type FileList, listFiles, readChange, readFileDiff } from "../api/task/changes.ts";
+import { type FileList, listFiles, readChange } from "../api/task/changes.ts";
 import { type Gate, readLocalGate, readTaskDetail, type TaskDetail } from "../api/task/detail.ts";
+import { type FileDiff, readFileDiff } from "../api/task/file-diff.ts";
 import {
   FileFrame,
   FileLines,
@@ -28,7 +29,7 @@ const MOST_CHARACTERS = 2_000_000;
 interface TaskContent {
   detail: TaskDetail;
   gate: Gate | undefined;
-  change: { list: FileList; shown: { file: ChangedFile; diff: FileDiff }[] } | { absent: string };
+  change: { list: FileList; shown: { file: ShownFile; diff: FileDiff }[] } | { absent: string };
 }
 
 export async function readTaskReport(name: TaskName, scope: Scope): Promise<TaskContent> {

@@ -1,44 +1,58 @@
-import { parsePatch, type StructuredPatchHunk } from "diff";
 import QuickLRU from "quick-lru";
 import { Refusal } from "../../../../base/refusal.ts";
-import { mask } from "../../../../base/secrets/mask.ts";
-import { shellWord } from "../../../../base/shell-word.ts";
 import { short } from "../../../../base/wording.ts";
 import type { TaskName } from "../../../../commands/call/fields.ts";
 import { readProject } from "../../../../desk/projects/project.ts";
+import { describeEvidence, evidenceFor } from "../../../../desk/tasks/evidence.ts";
 import { readTask, taskName } from "../../../../desk/tasks/task.ts";
 import { rememberTaskSecrets } from "../../../../engine/known-secrets.ts";
 import { openKnownProject } from "../../../../engine/projects/projects.ts";
-import { changeRangeOf } from "../../../../features/tasks/task-diff.ts";
-import { type ChangedFile, changedFiles, filePatch } from "../../../../git/changes.ts";
-import { resolveCommit, treeOf } from "../../../../git/repository.ts";
+import { candidateRangeOf, changeRangeOf } from "../../../../features/tasks/task-diff.ts";
+import { changedOrRenamedFiles, type ShownFile } from "../../../../git/changes.ts";
+import { gitList, isObjectId } from "../../../../git/git.ts";
+import { isAncestor, mergeBase, resolveCommit, treeOf } from "../../../../git/repository.ts";
 import type { Store } from "../../../../store/store.ts";
-import { type Round, readHistory, type ShownFinding } from "./rounds.ts";
+import { type Round, type RoundStep, readHistory, type ShownFinding } from "./rounds.ts";
 
 const FILES_IN_A_PAGE = 100;
-const MOST_KILOBYTES = 512;
-const MOST_LINES = 5000;
 const SEE_LATEST = "Choose the latest version.";
 
-/** A task's change as it stands, or as one of its rounds left it. */
-interface TaskDiff {
+interface Range {
+  base: string;
+  commit: string;
+}
+
+/** Without any of these, it is the change as it stands. */
+interface Version {
+  round?: number;
+  candidate?: string;
+  /** A commit of the task. Only what changed after it is shown. */
+  since?: string;
+}
+
+export interface TaskDiff extends Range, Version {
   repository: string;
   /** 0 for the change as it stands. */
   round: number;
-  base: string;
-  commit: string;
-  files: ChangedFile[];
+  files: ShownFile[];
   findings: PlacedFinding[];
+  /** What the driver said at the end of the turn that made this commit. */
+  closingWords: string | null;
+  checks: Pick<RoundStep, "job" | "command" | "standing" | "verdict">[];
+  /** What the experiments showed of this commit, in sentences. */
+  evidence: string[];
+  takesFeedback: boolean;
 }
 
 /** Only a finding that was made on this very content can stand beside a line of it. */
 export type PlacedFinding = ShownFinding & {
   round: number;
   place: "in-file" | "other-commit" | "outside";
+  /** The path as the reviewer wrote it, where `file` is the one in the diff. */
+  written: string | null;
 };
 
-export interface FileList extends Pick<TaskDiff, "round" | "base" | "commit" | "findings"> {
-  files: ChangedFile[];
+export interface FileList extends Omit<TaskDiff, "repository"> {
   total: number;
   added: number;
   removed: number;
@@ -47,53 +61,152 @@ export interface FileList extends Pick<TaskDiff, "round" | "base" | "commit" | "
   pageSize: number;
 }
 
-export interface FileDiff {
-  hunks: Hunk[];
-  /** Why there are no hunks, and how else to see the change. */
-  leftOut: { reason: string; command: string } | null;
-}
-
 export async function readChange(
   desk: Store,
-  wanted: TaskName & { round?: number },
+  wanted: TaskName & Version,
   env: NodeJS.ProcessEnv,
 ): Promise<TaskDiff> {
+  const { round = 0, candidate, since } = wanted;
   const task = readTask(desk, wanted.project, wanted.id);
   const open = await openKnownProject(desk, readProject(desk, task.project), env);
   const { repository } = open.project;
   rememberTaskSecrets(desk, task, env);
   const rounds = readHistory(desk, task).runs.flatMap((run) => run.rounds);
 
-  const { base, commit } = !wanted.round
-    ? await changeRangeOf(desk, open, task)
-    : await rangeOfRound(repository, rounds[wanted.round - 1], taskName(task));
+  const { base, commit } = await (candidate
+    ? candidateRangeOf(desk, open, task, candidate)
+    : round
+      ? rangeOfRound(repository, rounds[round - 1], taskName(task))
+      : changeRangeOf(desk, open, task));
   const [files, tree] = await Promise.all([
-    filesBetween(repository, base, commit),
+    since ? filesSince(repository, since, { base, commit }, rounds) : filesBetween(repository, base, commit),
     treeOf(repository, commit),
   ]);
 
   // A landing makes a new commit, often of the very tree that was reviewed.
-  const alike = new Set([commit, ...rounds.flatMap((round) => (round.tree === tree && round.commit) || [])]);
-  const paths = new Set(files.map(({ path }) => path));
-  const placeOf = (finding: ShownFinding): PlacedFinding["place"] => {
-    if (finding.commit === null || !alike.has(finding.commit)) return "other-commit";
-    return finding.file !== null && paths.has(finding.file) ? "in-file" : "outside";
-  };
+  const upToHere = rounds.slice(0, round || undefined);
+  const alike = upToHere.filter((each) => each.commit === commit || each.tree === tree);
+  const past = candidate ? alike : upToHere;
+  const maker = alike.at(-1) ?? (task.landed ? past.at(-1) : undefined);
+  const stepsSoFar = past
+    .filter(({ number }) => number <= (maker?.number ?? 0))
+    .flatMap(({ steps }) => steps);
+  const checks = maker?.steps.filter(({ isCheck }) => isCheck) ?? [];
+  const experiments = evidenceFor(task, commit) ?? evidenceFor(task, maker?.commit);
 
-  const findings = rounds
-    .flatMap(({ number, steps }) =>
-      steps.flatMap((step) => step.findings).map((each) => ({ ...each, round: number })),
-    )
-    .map((finding) => ({ ...finding, place: placeOf(finding) }))
-    .filter(({ place, round }) => place !== "other-commit" || round < (wanted.round || Infinity));
-  return { repository, round: wanted.round ?? 0, base, commit, files, findings };
+  return {
+    repository,
+    round,
+    candidate,
+    since,
+    base: since || base,
+    commit,
+    files,
+    findings: await placeFindings({ repository, commit, files }, past, alike),
+    closingWords: stepsSoFar.findLast(({ isTurn }) => isTurn)?.summary ?? null,
+    checks: checks.map(({ job, command, standing, verdict }) => ({ job, command, standing, verdict })),
+    evidence: experiments ? describeEvidence(experiments) : [],
+    takesFeedback: !candidate && (task.status === "in_progress" || task.status === "review"),
+  };
 }
 
-async function rangeOfRound(
+function pathsOf(file: ShownFile): string[] {
+  return file.status === "renamed" ? [file.path, file.from] : [file.path];
+}
+
+/** Leaves out the files that changed only because the branch caught up with its target. */
+async function filesSince(
   repository: string,
-  round: Round | undefined,
-  name: string,
-): Promise<{ base: string; commit: string }> {
+  since: string,
+  { base, commit }: Range,
+  rounds: Round[],
+): Promise<ShownFile[]> {
+  const isKnown =
+    isObjectId(since) &&
+    (await resolveCommit(repository, since)) &&
+    (rounds.some((round) => round.commit === since) || (await isAncestor(repository, since, commit)));
+  if (!isKnown) {
+    throw new Refusal("not-found", `${short(since)} is no earlier commit of this task.`, {
+      hint: SEE_LATEST,
+    });
+  }
+
+  const baseThen = (await mergeBase(repository, since, base)) ?? base;
+  const [between, ...own] = await Promise.all([
+    filesBetween(repository, since, commit),
+    filesBetween(repository, baseThen, since),
+    filesBetween(repository, base, commit),
+  ]);
+  const paths = new Set(own.flat().flatMap(pathsOf));
+  return between.filter((file) => pathsOf(file).some((path) => paths.has(path)));
+}
+
+type Shown = Pick<TaskDiff, "repository" | "commit" | "files">;
+
+async function placeFindings(shown: Shown, rounds: Round[], alike: Round[]): Promise<PlacedFinding[]> {
+  const { repository, commit } = shown;
+  const sameContent = new Set([commit, ...alike.map((round) => round.commit)]);
+  const lastTurn = rounds.findLast(({ steps }) => steps.some(({ isTurn }) => isTurn))?.number ?? 0;
+  const findings = rounds.flatMap(({ number, steps }) =>
+    steps.flatMap((step) => step.findings).map((each) => ({ ...each, round: number, written: each.file })),
+  );
+  const inDiff = await pathsInDiff(shown, [...new Set(findings.flatMap(({ file }) => file ?? []))]);
+
+  // After the driver's last turn only merges follow, and a file that they left alone keeps its lines.
+  const mergedSince = new Map<string | null, Set<string>>();
+  for (const { round, commit: reviewed } of findings) {
+    if (round < lastTurn || !reviewed || sameContent.has(reviewed) || mergedSince.has(reviewed)) continue;
+    if (!(await resolveCommit(repository, reviewed))) continue;
+    mergedSince.set(reviewed, new Set((await filesBetween(repository, reviewed, commit)).flatMap(pathsOf)));
+  }
+
+  return findings.map((finding) => {
+    const path = inDiff.get(finding.file ?? "");
+    const stillHolds =
+      (finding.commit !== null && sameContent.has(finding.commit)) ||
+      mergedSince.get(finding.commit)?.has(path ?? finding.file ?? "") === false;
+    const place = !stillHolds ? "other-commit" : path ? "in-file" : "outside";
+    return { ...finding, file: path ?? finding.file, place };
+  });
+}
+
+/** The changed file that each path means. Reviewers also write absolute paths, old names, and Git's `a/` and `b/`. */
+export async function pathsInDiff(
+  { repository, commit, files }: Shown,
+  written: string[],
+): Promise<Map<string, string | undefined>> {
+  const changed = new Map(files.flatMap((file) => pathsOf(file).map((path) => [path, file.path] as const)));
+  const readings = written.map((path) => {
+    const parts = path.split("/");
+    if (parts[0] === "") return parts.slice(1).map((_, index) => parts.slice(index + 1).join("/"));
+    return [path, path.replace(/^[ab]\//, "")];
+  });
+
+  // A longer reading may be a file that did not change, and then that one is meant.
+  const longer = readings
+    .flatMap((paths) =>
+      paths.slice(
+        0,
+        Math.max(
+          0,
+          paths.findIndex((path) => changed.has(path)),
+        ),
+      ),
+    )
+    .filter((path) => !path.includes("\0"))
+    .map((path) => `:(literal)${path}`);
+  const listing = ["ls-tree", "-z", "--name-only", "--full-tree", commit, "--", ...longer];
+  const unchanged = new Set(longer.length > 0 ? await gitList(repository, listing) : []);
+
+  return new Map(
+    written.map((path, index) => {
+      const meant = readings[index]?.find((each) => changed.has(each) || unchanged.has(each));
+      return [path, changed.get(meant ?? "")];
+    }),
+  );
+}
+
+async function rangeOfRound(repository: string, round: Round | undefined, name: string): Promise<Range> {
   if (!round?.base || !round.commit) {
     throw new Refusal("not-found", `No such round of ${name} left a commit.`, { hint: SEE_LATEST });
   }
@@ -107,21 +220,22 @@ async function rangeOfRound(
   );
 }
 
-const remembered = new QuickLRU<string, ChangedFile[]>({ maxSize: 2 });
+const remembered = new QuickLRU<string, ShownFile[]>({ maxSize: 8 });
 
 /** Counting lines reads every changed file, and what lies between two commits never changes. */
-async function filesBetween(repository: string, base: string, commit: string): Promise<ChangedFile[]> {
+async function filesBetween(repository: string, base: string, commit: string): Promise<ShownFile[]> {
   const key = `${base} ${commit}`;
-  const files = remembered.get(key) ?? (await changedFiles(repository, base, commit));
+  const files = remembered.get(key) ?? (await changedOrRenamedFiles(repository, base, commit));
   remembered.set(key, files);
   return files;
 }
 
 /** One page of the files whose paths hold `q`, those with findings first. */
 export function listFiles(
-  { round, base, commit, files, findings }: TaskDiff,
+  { repository: _repository, files, ...change }: TaskDiff,
   { q = "", page: asked = 1 }: { q?: string; page?: number } = {},
 ): FileList {
+  const { findings } = change;
   const commented = new Set(findings.filter(({ place }) => place === "in-file").map(({ file }) => file));
   const sought = q.trim().toLowerCase();
   const matching = files
@@ -130,10 +244,7 @@ export function listFiles(
   const page = Math.max(1, Math.min(asked, Math.ceil(matching.length / FILES_IN_A_PAGE)));
 
   return {
-    round,
-    base,
-    commit,
-    findings,
+    ...change,
     files: matching.slice((page - 1) * FILES_IN_A_PAGE, page * FILES_IN_A_PAGE),
     total: files.length,
     added: files.reduce((sum, file) => sum + file.added, 0),
@@ -141,68 +252,5 @@ export function listFiles(
     matching: matching.length,
     page,
     pageSize: FILES_IN_A_PAGE,
-  };
-}
-
-export async function readFileDiff(
-  { repository, base, commit, files }: TaskDiff,
-  path: string,
-): Promise<FileDiff> {
-  const file = files.find((each) => each.path === path);
-  if (!file) {
-    throw new Refusal("not-found", `${path} is not among the files that ${short(commit)} changes.`, {
-      hint: "Reload the page.",
-    });
-  }
-
-  const command = `git --literal-pathspecs diff ${base.slice(0, 12)} ${commit.slice(0, 12)} -- ${shellWord(path)}`;
-  const leftOut = (reason: string): FileDiff => ({ hunks: [], leftOut: { reason, command } });
-  if (file.added + file.removed > MOST_LINES)
-    return leftOut(`Left out: over ${MOST_LINES.toLocaleString("en")} lines changed.`);
-
-  const patch = await filePatch(repository, { base, head: commit, path }, MOST_KILOBYTES * 1024);
-  if (patch === undefined) return leftOut(`Left out: its diff is over ${MOST_KILOBYTES} kB.`);
-
-  const hunks = hunksOf(mask(patch));
-  if (hunks.length > 0) return { hunks, leftOut: null };
-  if (/^Binary files /m.test(patch)) return leftOut("Left out: it is a binary file.");
-  return leftOut(file.status === "modified" ? "Only its mode changed." : "The file is empty.");
-}
-
-export interface DiffLine {
-  kind: "added" | "removed" | "context" | "note";
-  before: number | null;
-  after: number | null;
-  text: string;
-}
-
-interface Hunk {
-  header: string;
-  lines: DiffLine[];
-}
-
-const KINDS: Record<string, DiffLine["kind"]> = { "+": "added", "-": "removed", "\\": "note" };
-
-/** The hunks of one file's patch, each line with its numbers. */
-export function hunksOf(patch: string): Hunk[] {
-  return parsePatch(patch).flatMap((section) => section.hunks.map(numbered));
-}
-
-function numbered({ oldStart, oldLines, newStart, newLines, lines }: StructuredPatchHunk): Hunk {
-  let [before, after] = [oldStart, newStart];
-  // The library counts an empty range from the line after it, and Git from the line before.
-  const range = (start: number, count: number): string => `${count === 0 ? start - 1 : start},${count}`;
-
-  return {
-    header: `@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@`,
-    lines: lines.map((line) => {
-      const kind = KINDS[line.charAt(0)] ?? "context";
-      return {
-        kind,
-        before: kind === "context" || kind === "removed" ? before++ : null,
-        after: kind === "context" || kind === "added" ? after++ : null,
-        text: line.slice(1).replace(/\r$/, ""),
-      };
-    }),
   };
 }

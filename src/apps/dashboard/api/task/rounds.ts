@@ -30,6 +30,8 @@ export interface RoundStep
   action: JobRow["action"];
   /** It is a turn of the driver. */
   isTurn: boolean;
+  /** It is a check of the round's own commit, and no trial of its base. */
+  isCheck: boolean;
   agent: string | null;
   command: string | null;
   summary: string | null;
@@ -182,6 +184,7 @@ function stepOf(desk: Store, actions: Actions, job: JobRow, run: RunRow): RoundS
     name: job.name,
     action: job.action,
     isTurn: isWriting(job.action),
+    isCheck: isJobOf("check", job) && !isPreparation(job),
     ...{ standing, verdict, duration_ms, working_since },
     agent: job.agent ?? null,
     command: commandOf(job) ?? null,

@@ -1,22 +1,29 @@
+import "../review/review.css";
+import { Columns2 } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { useLocation } from "preact-iso/router";
 import type { TaskName } from "../../../../../commands/call/fields.ts";
-import type { ChangedFile } from "../../../../../git/changes.ts";
-import type { FileDiff, FileList, PlacedFinding } from "../../../api/task/changes.ts";
+import type { FileList } from "../../../api/task/changes.ts";
 import type { files } from "../../../api/tasks.ts";
-import { type QueryState, useQuery } from "../../data.ts";
+import { useQuery } from "../../data.ts";
+import { useCanAct } from "../../parts/action.tsx";
 import { Commit } from "../../parts/command.tsx";
-import { Filters, SearchBox, SelectFilter } from "../../parts/filters.tsx";
+import { Filters, SearchBox } from "../../parts/filters.tsx";
 import { countOf } from "../../parts/format.tsx";
 import { Section } from "../../parts/layout.tsx";
 import { Loaded } from "../../parts/loaded.tsx";
+import { Markdown } from "../../parts/markdown.tsx";
 import { Pager } from "../../parts/table.tsx";
-import { usePage, useParam } from "../../parts/url.ts";
-import { fetchText, queryUrl } from "../../request.ts";
-import { FileFrame, FileLines, FindingsApart, findingsIn, LineCounts } from "./diff-view.tsx";
+import { linkTo, usePage } from "../../parts/url.ts";
+import { StandingBadge } from "../job/standing.tsx";
+import { type Comment, Reviewing, useReview, written } from "../review/comments.ts";
+import { Feedback } from "../review/feedback.tsx";
+import { File, type Target } from "../review/file.tsx";
+import { FileTree } from "../review/file-tree.tsx";
+import { Keys } from "../review/keys.tsx";
+import { FindingsApart, LineCounts } from "./diff-view.tsx";
 
-/** So many files are open at first, each of at most so many lines unless it has findings. */
-const OPEN_FILES = 5;
-const OPEN_LINES = 400;
+const LAYOUT = "deskmoot-diff-layout";
 
 interface Props extends TaskName {
   /** Those that left a commit. */
@@ -25,38 +32,113 @@ interface Props extends TaskName {
 }
 
 export function ChangesSection({ project, id, rounds, diffOf }: Props) {
-  const [round] = useParam("round");
-  const [q] = useParam("file");
-  const answer = useQuery<typeof files>("tasks/files", { project, id, round, q, page: usePage() });
+  const { query, route } = useLocation();
+  const { round, candidate, since, file: q, at } = query;
+  const answer = useQuery<typeof files>("tasks/files", {
+    project,
+    id,
+    round,
+    candidate,
+    since,
+    q,
+    page: usePage(),
+  });
   const list = answer.data && "files" in answer.data ? answer.data : undefined;
 
+  const task = `${project}/${id}`;
+  const here = linkTo.task(project, id);
+  const review = useReview(task);
+  const canComment = useCanAct() && list?.takesFeedback === true;
+  const [isSplit, setSplit] = useState(localStorage.getItem(LAYOUT) === "split");
+
+  function switchLayout(): void {
+    localStorage.setItem(LAYOUT, isSplit ? "unified" : "split");
+    setSplit(!isSplit);
+  }
+
+  const chosen = new URLSearchParams(Object.entries({ round, candidate, since }).filter(isGiven)).toString();
   const top = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    if (list && (list.round > 0 || list.page > 1)) top.current?.scrollIntoView();
-  }, [list?.round, list?.page]);
+    if (list && !at && (chosen || list.page > 1)) top.current?.scrollIntoView();
+  }, [chosen, list?.page]);
 
-  const choices = rounds.map((number) => ({ value: String(number), label: `After round ${number}` }));
+  const versions = new Map([["", "Latest"]]);
+  if (since) versions.set(chosen, `Since ${since.slice(0, 7)}`);
+  if (review.sentOn) versions.set(`since=${review.sentOn}`, "Since your feedback");
+  for (const number of rounds) versions.set(`round=${number}`, `After round ${number}`);
+  if (!versions.has(chosen))
+    versions.set(chosen, candidate ? `Candidate ${candidate}` : `After round ${round}`);
+
   return (
-    <div ref={top}>
-      <Section title="Changes" count={list?.total} aside={list && list.total > 0 && <Range {...list} />}>
-        {((list && list.total > 0) || rounds.length > 0) && (
+    <div ref={top} id="changes">
+      <Section
+        title={candidate ? `Changes of candidate ${candidate}` : "Changes"}
+        count={list?.total}
+        aside={list && list.total > 0 && <Range {...list} />}
+      >
+        {list && <Grounds {...list} />}
+        {((list && list.total > 0) || versions.size > 1) && (
           <Filters>
             <SearchBox label="Filter files" name="file" />
-            <SelectFilter name="round" label="Version" all="Latest" options={choices} />
+            <select
+              class="select"
+              aria-label="Version"
+              value={chosen}
+              onChange={({ currentTarget: { value } }) => route(value ? `${here}?${value}` : here, true)}
+            >
+              {[...versions].map(([value, label]) => (
+                <option key={value} value={value}>
+                  {label}
+                </option>
+              ))}
+            </select>
+            <button type="button" class="button layout-switch" aria-pressed={isSplit} onClick={switchLayout}>
+              <Columns2 size={14} />
+              Side by side
+            </button>
           </Filters>
         )}
-        <Loaded answer={answer}>
-          {(data) =>
-            "files" in data ? (
-              <Files task={{ project, id }} list={data} diffOf={diffOf} />
-            ) : (
-              <p class="muted">{data.absent}</p>
-            )
-          }
-        </Loaded>
+        {since && list?.since === since && (
+          <p class="notice tone-accent" role="status">
+            {since === review.sentOn && "The driver has your feedback. "}
+            {list.total === 0 ? "Nothing has changed since " : "This is what changed since "}
+            <Commit id={since} />. <a href={here}>See the whole change</a>.
+          </p>
+        )}
+        {list && list.total > 0 && <Keys canComment={canComment} switchLayout={switchLayout} />}
+        <Reviewing.Provider value={canComment ? review : undefined}>
+          <Loaded answer={answer}>
+            {(data) =>
+              "files" in data ? (
+                <Files
+                  task={{ project, id }}
+                  list={data}
+                  comments={review.comments}
+                  isSplit={isSplit}
+                  diffOf={diffOf}
+                />
+              ) : (
+                <p class="muted">{data.absent}</p>
+              )
+            }
+          </Loaded>
+        </Reviewing.Provider>
+        {list && canComment && (
+          <Feedback
+            task={task}
+            commit={list.commit}
+            review={review}
+            latest={list.round > 0 && list.round !== rounds.at(-1) ? here : undefined}
+            onSent={() => route(`${here}?since=${list.commit}`)}
+          />
+        )}
       </Section>
     </div>
   );
+}
+
+function isGiven(entry: [string, string | undefined]): entry is [string, string] {
+  return Boolean(entry[1]);
 }
 
 function Range({ base, commit, added, removed }: FileList) {
@@ -70,63 +152,86 @@ function Range({ base, commit, added, removed }: FileList) {
   );
 }
 
-function Files({ task, list, diffOf }: { task: TaskName; list: FileList } & Pick<Props, "diffOf">) {
-  const { round, base, commit, files, total, matching, findings } = list;
+/** What Deskmoot saw of this commit, beside what the driver claims. */
+function Grounds({ commit, checks, evidence, closingWords }: FileList) {
+  if (checks.length + evidence.length === 0 && !closingWords) return null;
+
+  return (
+    <div class="card review-grounds">
+      <div class="stack padded">
+        <h3>
+          Evidence for <Commit id={commit} />
+        </h3>
+        {checks.length === 0 && <p class="muted">Its round ran no check.</p>}
+        {checks.map((check) => (
+          <div key={check.job} class="row">
+            <StandingBadge job={check} />
+            <a href={linkTo.job(check.job)}>
+              <code>{check.command}</code>
+            </a>
+          </div>
+        ))}
+        {evidence.length > 0 && <p>{evidence.join(" ")}</p>}
+      </div>
+      {closingWords && (
+        <div class="stack padded">
+          <h3>The driver's closing words</h3>
+          <Markdown text={closingWords} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+interface FilesProps extends Pick<Props, "diffOf"> {
+  task: TaskName;
+  list: FileList;
+  comments: Comment[];
+  isSplit: boolean;
+}
+
+function Files({ task, list, comments, isSplit, diffOf }: FilesProps) {
+  const { base, commit, total, matching, findings } = list;
+  const { at, line } = useLocation().query;
+  const [target, setTarget] = useState<Target>();
+  const cited = findings.find((finding) => finding.written === at)?.file ?? at;
+  useEffect(() => setTarget(cited ? { path: cited, line } : undefined), [cited, line, list.round]);
+
+  const files = list.files.toSorted((one, other) => (one.path < other.path ? -1 : 1));
+  const remarked = new Set([
+    ...findings.filter(({ place }) => place === "in-file").map(({ file }) => file),
+    ...written(comments).map(({ path }) => path),
+  ]);
 
   return (
     <>
       <FindingsApart findings={findings} diffOf={diffOf} />
-      {total === 0 && <p class="muted">No file is changed.</p>}
+      {total === 0 && !list.since && <p class="muted">No file is changed.</p>}
       {matching < total && (
         <p class="muted" role="status">
           The filter leaves out {countOf(total - matching, "file")}.
         </p>
       )}
-      {files.map((file, index) => (
-        <File
-          key={`${base} ${commit} ${file.path}`}
-          url={queryUrl("tasks/file", { ...task, round, path: file.path })}
-          file={file}
-          findings={findingsIn(file.path, findings)}
-          isEarly={index < OPEN_FILES}
-        />
-      ))}
+      {files.length > 0 && (
+        <div class="review">
+          <nav class="file-tree" aria-label="Changed files">
+            <FileTree files={files} remarked={remarked} onPick={(path) => setTarget({ path })} />
+          </nav>
+          <div class="stack review-files">
+            {files.map((file) => (
+              <File
+                key={`${base} ${commit} ${file.path}`}
+                task={task}
+                list={list}
+                file={file}
+                isSplit={isSplit}
+                target={target?.path === file.path ? target : undefined}
+              />
+            ))}
+          </div>
+        </div>
+      )}
       <Pager total={matching} pageSize={list.pageSize} />
     </>
-  );
-}
-
-/** A file's diff between two commits never changes, so it is fetched once, when it is first opened. */
-function File({
-  url,
-  file,
-  findings,
-  isEarly,
-}: {
-  url: string;
-  file: ChangedFile;
-  findings: PlacedFinding[];
-  isEarly: boolean;
-}) {
-  const [open, setOpen] = useState(
-    isEarly && (findings.length > 0 || file.added + file.removed <= OPEN_LINES),
-  );
-  const [answer, setAnswer] = useState<QueryState<FileDiff>>({});
-
-  useEffect(() => {
-    if (!open || answer.data) return;
-
-    const abort = new AbortController();
-    fetchText(url, abort.signal).then(
-      (text) => setAnswer({ data: JSON.parse(text) }),
-      (error) => setAnswer(abort.signal.aborted ? {} : { error }),
-    );
-    return () => abort.abort();
-  }, [open, url]);
-
-  return (
-    <FileFrame file={file} findings={findings.length} open={open} onToggle={setOpen}>
-      {open && <Loaded answer={answer}>{(diff) => <FileLines diff={diff} findings={findings} />}</Loaded>}
-    </FileFrame>
   );
 }

@@ -1,7 +1,8 @@
 import { ChevronRight, MessageSquare } from "lucide-preact";
 import { type ComponentChildren, Fragment } from "preact";
-import type { ChangedFile } from "../../../../../git/changes.ts";
-import type { DiffLine, FileDiff, PlacedFinding } from "../../../api/task/changes.ts";
+import type { ShownFile } from "../../../../../git/changes.ts";
+import type { PlacedFinding } from "../../../api/task/changes.ts";
+import type { DiffLine, FileDiff } from "../../../api/task/file-diff.ts";
 import type { ShownFinding } from "../../../api/task/rounds.ts";
 import { CommandBox, Commit } from "../../parts/command.tsx";
 import { countOf, formatCount } from "../../parts/format.tsx";
@@ -13,7 +14,9 @@ export function findingsIn(path: string, findings: PlacedFinding[]): PlacedFindi
   return findings.filter(({ place, file }) => place === "in-file" && file === path);
 }
 
-export function LineCounts({ added, removed }: Pick<ChangedFile, "added" | "removed">) {
+export function LineCounts({ added, removed, binary }: Pick<ShownFile, "added" | "removed" | "binary">) {
+  if (binary) return <span class="line-counts mono muted">binary</span>;
+
   return (
     <span class="line-counts mono">
       <span class="tone-good">+{formatCount(added)}</span>{" "}
@@ -23,7 +26,7 @@ export function LineCounts({ added, removed }: Pick<ChangedFile, "added" | "remo
 }
 
 interface FrameProps {
-  file: ChangedFile;
+  file: ShownFile;
   findings: number;
   open: boolean;
   onToggle?(open: boolean): void;
@@ -39,7 +42,7 @@ export function FileFrame({ file, findings, open, onToggle, children }: FramePro
     >
       <summary>
         <ChevronRight size={14} />
-        <code class="diff-path">{file.path}</code>
+        <code class="diff-path">{file.status === "renamed" ? `${file.from} → ${file.path}` : file.path}</code>
         {file.status !== "modified" && <span class="count">{file.status}</span>}
         {findings > 0 && (
           <span class="badge tone-warn">
@@ -54,39 +57,21 @@ export function FileFrame({ file, findings, open, onToggle, children }: FramePro
   );
 }
 
-/** One file's lines. Each of its `findings` stands under its line, or else above them all. */
-export function FileLines({
-  diff: { hunks, leftOut },
-  findings,
-}: {
+interface FileProps {
   diff: FileDiff;
   findings: PlacedFinding[];
-}) {
-  const shown = new Set(hunks.flatMap(({ lines }) => lines.flatMap(({ after }) => after ?? [])));
-  const unplaced = findings.filter(({ line }) => line === null || !shown.has(line));
+}
 
+/** One file's lines, as a report shows them. */
+export function FileLines({ diff, findings }: FileProps) {
   return (
     <>
-      {(leftOut || unplaced.length > 0) && (
-        <div class="stack padded">
-          {unplaced.map((finding, index) => (
-            <FindingNote key={index} finding={finding}>
-              {finding.line === null ? "On the whole file" : `Line ${finding.line} is not in the diff shown`}
-            </FindingNote>
-          ))}
-          {leftOut && <p class="muted">{leftOut.reason}</p>}
-          {leftOut && <CommandBox command={leftOut.command} />}
-        </div>
-      )}
-      {hunks.map(({ header, lines }) => (
-        <Fragment key={header}>
+      <FileRemarks diff={diff} findings={findings} />
+      {diff.hunks.map(({ header, start, lines }) => (
+        <Fragment key={start}>
           <div class="diff-hunk mono">{header}</div>
           {lines.map((line, index) => (
-            <Line
-              key={index}
-              line={line}
-              findings={line.after === null ? [] : findings.filter((each) => each.line === line.after)}
-            />
+            <Line key={index} line={line} findings={findingsAt(line, findings)} />
           ))}
         </Fragment>
       ))}
@@ -94,26 +79,78 @@ export function FileLines({
   );
 }
 
-function Line({
-  line: { kind, before, after, text },
-  findings,
-}: {
+/** Above a file's lines: what is left out, and the findings that stand under no line. */
+export function FileRemarks({ diff: { hunks, leftOut }, findings }: FileProps) {
+  const placed = new Set(hunks.flatMap(({ lines }) => lines.flatMap((line) => findingsAt(line, findings))));
+  const unplaced = findings.filter((finding) => !placed.has(finding));
+  if (!leftOut && unplaced.length === 0) return null;
+
+  return (
+    <div class="stack padded">
+      {unplaced.map((finding, index) => (
+        <FindingNote key={index} finding={finding}>
+          {finding.line === null ? "On the whole file" : `Line ${finding.line} cannot be shown`}
+        </FindingNote>
+      ))}
+      {leftOut && <p class="muted">{leftOut.reason}</p>}
+      {leftOut && <CommandBox command={leftOut.command} />}
+    </div>
+  );
+}
+
+export function findingsAt({ cited, before, after }: DiffLine, findings: PlacedFinding[]): PlacedFinding[] {
+  return cited ? findings.filter(({ line }) => line === (after ?? before)) : [];
+}
+
+interface LineProps {
   line: DiffLine;
   findings: PlacedFinding[];
-}) {
+  /** Side by side, each half has one number. */
+  side?: "before" | "after";
+  /** The text in colour. */
+  code?: ComponentChildren;
+  startsChange?: boolean;
+  onComment?(event: Event): void;
+  children?: ComponentChildren;
+}
+
+export function Line({ line, findings, side, code, startsChange, onComment, children }: LineProps) {
+  const { kind, before, after, text } = line;
+
   return (
-    <div class={`diff-line diff-${kind}`}>
-      <span>{before}</span>
-      <span>{after}</span>
-      <span>{SIGNS[kind]}</span>
-      <code>{text}</code>
+    <div
+      class={`diff-line diff-${kind}`}
+      tabIndex={-1}
+      data-change={startsChange || undefined}
+      data-cited={findings[0]?.line ?? undefined}
+    >
+      {side !== "after" && <span>{before}</span>}
+      {side !== "before" && <span>{after}</span>}
+      {onComment ? (
+        <button
+          type="button"
+          tabIndex={-1}
+          data-sign={SIGNS[kind]}
+          aria-label={`Comment on ${kind === "context" ? "" : `${kind} `}line ${after ?? before}`}
+          onClick={onComment}
+        />
+      ) : (
+        <span>{SIGNS[kind]}</span>
+      )}
+      <code>{code ?? text}</code>
       {findings.map((finding, index) => (
         <FindingNote key={index} finding={finding}>
           Round {finding.round}
         </FindingNote>
       ))}
+      {children}
     </div>
   );
+}
+
+/** The address of a diff, opened at a finding's file and line. */
+function atFinding(diff: string, { file, line }: ShownFinding): string {
+  return file ? `${diff}&${new URLSearchParams({ at: file, ...(line && { line: String(line) }) })}` : diff;
 }
 
 /** The findings that belong to no file of this diff. */
@@ -143,7 +180,9 @@ export function FindingsApart({
             <FindingNote key={index} finding={finding}>
               {finding.commit && <Commit id={finding.commit} />}{" "}
               {diffOf ? (
-                <a href={diffOf(finding.round)}>See it in round {finding.round}</a>
+                <a href={atFinding(diffOf(finding.round), { ...finding, file: finding.written })}>
+                  See it in round {finding.round}
+                </a>
               ) : (
                 `Round ${finding.round}`
               )}
@@ -157,9 +196,17 @@ export function FindingsApart({
 
 const GRAVE = /^(critical|block|high|major)/i;
 
-/** `children` say more of where it belongs. */
-export function FindingNote({ finding, children }: { finding: ShownFinding; children?: ComponentChildren }) {
+interface NoteProps {
+  finding: ShownFinding;
+  /** The address of the diff that it was made on. */
+  diff?: string;
+  /** They say more of where it belongs. */
+  children?: ComponentChildren;
+}
+
+export function FindingNote({ finding, diff, children }: NoteProps) {
   const { severity, reviewer, file, line, text } = finding;
+  const place = file && <code class={diff ? undefined : "muted"}>{line ? `${file}:${line}` : file}</code>;
   const tone: Tone = GRAVE.test(severity ?? "") ? "bad" : "warn";
 
   return (
@@ -167,7 +214,7 @@ export function FindingNote({ finding, children }: { finding: ShownFinding; chil
       <div class="row small">
         <strong class="finding-severity">{severity ?? "finding"}</strong>
         <span class="muted">{reviewer}</span>
-        {file && <code class="muted">{line ? `${file}:${line}` : file}</code>}
+        {place && diff ? <a href={atFinding(diff, finding)}>{place}</a> : place}
         {children && <span class="finding-place muted">{children}</span>}
       </div>
       <div>{text}</div>

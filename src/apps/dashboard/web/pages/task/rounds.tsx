@@ -87,14 +87,19 @@ function RoundView({ round: { number, commit, base, steps }, links }: { round: R
       </div>
       <ol class="plain-list stack">
         {steps.map((step) => (
-          <StepView key={step.job} step={step} href={links?.job(step.job)} />
+          <StepView
+            key={step.job}
+            step={step}
+            href={links?.job(step.job)}
+            diff={commit && base ? links?.diff(number) : undefined}
+          />
         ))}
       </ol>
     </div>
   );
 }
 
-function StepView({ step, href }: { step: RoundStep; href?: string }) {
+function StepView({ step, href, diff }: { step: RoundStep; href?: string; diff?: string }) {
   return (
     <li class="round-step">
       <div class="row">
@@ -118,7 +123,7 @@ function StepView({ step, href }: { step: RoundStep; href?: string }) {
         </details>
       )}
       {step.findings.map((finding, index) => (
-        <FindingNote key={index} finding={finding} />
+        <FindingNote key={index} finding={finding} diff={diff} />
       ))}
       {step.findingsLeftOut > 0 && (
         <p class="muted">
