@@ -42,7 +42,7 @@ export function factsOf(stored: Job): JobFacts {
     created: Date.parse(job.created_at) || 0,
     chosen: stored.action === "adopt" && state === "done" ? stored.chosen : undefined,
     inTree: (job.delegation ?? job.continuation) !== undefined || undefined,
-    decision: result?.decision,
+    decision: job.ranks ? undefined : result?.decision,
     hasQuestions: result?.questions && true,
     exitStatus: result?.exit_status,
     failure: job.failure?.kind,
