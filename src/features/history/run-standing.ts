@@ -43,7 +43,8 @@ export interface RunStanding {
 /** As far as the records tell. Whether a ready run's gate is still open takes Git, and `presentRun` adds it. */
 export async function runStandingOf(desk: Store, registry: Registry, run: RunRow): Promise<RunStanding> {
   const state = runState(desk, run);
-  const sequel = WAITING.includes(state) ? sequelOf(desk, run, state) : undefined;
+  const asksForMore = WAITING.includes(state) || (state === "done" && run.end?.hint !== undefined);
+  const sequel = asksForMore ? sequelOf(desk, run, state) : undefined;
   const verdict = await runVerdictOf(desk, registry, run);
 
   const decided = state === "done" ? verdict?.decision : undefined;
@@ -68,7 +69,7 @@ function sequelOf(desk: Store, run: RunRow, state: RunState): Sequel | undefined
   if (task.discarded) return { kind: "discarded", text: `Task ${name} has since been discarded.` };
   if (task.landed) {
     const text = `Task ${name} has since landed on ${task.landed.target} as ${short(task.landed.commit)}.`;
-    return { kind: holder && state !== "ready" ? "replaced" : "landed", text };
+    return { kind: holder && state !== "ready" && state !== "done" ? "replaced" : "landed", text };
   }
   if (isFinished(task)) return { kind: "finished", text: `Task ${name} is now ${task.status}.` };
   if (holder) return { kind: "replaced", text: `Run ${holder} has since taken ${name} over.` };

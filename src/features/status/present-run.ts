@@ -30,7 +30,7 @@ export async function presentRun(
   if (successor)
     return after({ kind: "replaced", text: `The workflow was reset, and goes on as ${successor}.` });
 
-  // Such a run's hint only says where to read an answer, which for a panel is one member's.
+  // Such a run's hint only says where to read the verdict, which is here already.
   if (own.state === "done" && own.verdict && !run.task) return { ...own, next: null };
 
   const next = nextCommand(run, own.state);

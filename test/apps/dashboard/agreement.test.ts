@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { findQuery } from "../../../src/apps/dashboard/api/index.ts";
+import { jobFile } from "../../../src/engine/records/job.ts";
 import { loadActions } from "../../../src/engine/registry.ts";
 import { registry } from "../../../src/registry.ts";
 import { Store } from "../../../src/store/store.ts";
@@ -118,7 +119,7 @@ const STORIES = {
   async *staged({ world, cli, shown, log, page }) {
     const stages = [
       { name: "build", run: `test -e ${world.root}/mended` },
-      { name: "judge", agent: "critic", title: "Object", type: "review", from: "build" },
+      { name: "judge", agent: "critic", title: "Object", from: "build" },
     ];
     world.write({
       [join(world.desk, "workflows/staged.yaml")]: JSON.stringify({ name: "staged", stages }),
@@ -144,7 +145,8 @@ const STORIES = {
     world.write({ "retried.yaml": JSON.stringify({ name: "retried", stages }) });
     const { root } = await cli("workflow run ../retried.yaml");
 
-    const file = join(world.desk, "jobs", root, "once.yaml");
+    const [{ id }] = await cli("job list --workflow retried");
+    const file = join(world.desk, jobFile(id));
     const aDayEarlier = (time) => new Date(Date.parse(time) - 86_400_000).toISOString();
     writeFileSync(file, readFileSync(file, "utf8").replace(/\d{4}-[\d-]+T[\d:.]+Z/g, aDayEarlier));
     yield;

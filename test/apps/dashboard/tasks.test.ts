@@ -18,7 +18,7 @@ test("from the board to a task's rounds, and to each finding beside the line tha
   await texts("dt:text-is('Evidence') + dd").toEqual(["No test was added, edited or removed."]);
   await texts(".round h3").toEqual(["Round 1", "Round 2", "Round 3"]);
   await texts(".round .badge").toEqual(
-    ["done,failed,passed", "done,passed,changes requested", "done,passed,approved"].join().split(","),
+    ["done,red,passed", "done,passed,changes requested", "done,passed,approved"].join().split(","),
   );
 
   // The findings are of round 2, so they stand beside no line of the latest commit.

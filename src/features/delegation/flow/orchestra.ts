@@ -43,14 +43,14 @@ function orchestra(script: Script, pullRequests: PullRequestSteps): End {
 }
 
 function afterReview(
-  { project, task }: Run,
+  { id, project, task }: Run,
   options: OrchestraOptions,
   outcome: TreeOutcome,
 ): string | undefined {
   if (options.change === undefined) return undefined;
 
   const isApproved = outcome.result?.decision === "approved";
-  if (!task) return isApproved ? undefined : `deskmoot job show ${outcome.last.id}`;
+  if (!task) return isApproved ? undefined : `deskmoot job show ${id}`;
   return isApproved
     ? `deskmoot task land ${project}/${task}`
     : `deskmoot run --task ${project}/${task} "<feedback>"`;
