@@ -8,7 +8,8 @@ const rowsOf = (page) => page.getByRole("region", { name: "Needs you" }).getByRo
 test("Attention shows all that status does, with commands to copy, filters in the URL and a stale seat", async () => {
   const { page, world, ids, visit } = await openDashboard("/", { copy: true });
   const rows = rowsOf(page);
-  const { attention } = JSON.parse((await world.cli("status --json")).stdout);
+  const status = JSON.parse((await world.cli("status --json")).stdout);
+  const attention = status.attention.filter(({ backlog }) => !backlog);
 
   expect(await page.title()).toBe("Attention · Deskmoot");
   expect(await rows.count()).toBe(attention.length);
