@@ -1,7 +1,8 @@
+import { unlessRefused } from "../../base/refusal.ts";
 import { paintState, type View } from "../../base/view.ts";
 import { type Actions, actionOf, faultIn } from "../../engine/action.ts";
 import { reasonForWaiting } from "../../engine/limits.ts";
-import { isAbandoned, type JobRow, jobFile } from "../../engine/records/job.ts";
+import { findJob, isAbandoned, type JobRow, jobFile } from "../../engine/records/job.ts";
 import type { JobState } from "../../engine/records/job-schema.ts";
 import { pausedSinceKill } from "../../engine/records/pauses.ts";
 import type { RunRow } from "../../engine/records/run.ts";
@@ -36,6 +37,8 @@ export type ListedJob = Pick<JobRow, "id" | "name" | "action" | "state" | "root"
     duration_ms: number | null;
     /** Its result in a few words. */
     gist: string | null;
+    /** Of a job that waits or is blocked: what people call the jobs that it needs. */
+    needs_names?: string[];
   };
 
 export function jobStandingOf(desk: Store, job: JobRow, run: RunRow | undefined): JobStanding {
@@ -94,7 +97,20 @@ export function toListedJob(desk: Store, actions: Actions, job: JobRow, run: Run
     result: job.result ?? null,
     gist: job.result ? gistOf(job, actionOf(actions, job)) : null,
     failure: job.failure ?? null,
+    ...(isHeldUp(job) && { needs_names: job.needs.map((id) => nameOfNeed(desk, id, run)) }),
   };
+}
+
+function isHeldUp({ state }: JobRow): boolean {
+  return state === "waiting" || state === "blocked";
+}
+
+/** A stage goes by its name, since its id holds a hash. A job of the board or of another run goes by its id. */
+function nameOfNeed(desk: Store, id: string, run: RunRow | undefined): string {
+  if (!run || !id.startsWith(`${run.id}.`)) return id;
+
+  const name = run.board ? undefined : unlessRefused(() => findJob(desk, id))?.name;
+  return name ?? id.slice(run.id.length + 1);
 }
 
 /** Damage in an action's own fields, which the reading of a job's file does not see. */
@@ -132,10 +148,8 @@ function summaryOf(job: ListedJob, view: View): string {
 }
 
 // A red check and a returned review are both `done`, so the state alone would mislead.
-export function jobOutcomeOf({ state, failure, gist, needs, root }: ListedJob): string | undefined {
-  if (state === "waiting" || state === "blocked") {
-    return `needs ${needs.map((id) => id.replace(`${root}.`, "")).join(", ")}`;
-  }
+export function jobOutcomeOf({ failure, gist, needs_names }: ListedJob): string | undefined {
+  if (needs_names) return `needs ${needs_names.join(", ")}`;
   return gist ?? failure?.message;
 }
 

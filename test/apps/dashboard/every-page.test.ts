@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { scratch } from "../../support/scratch.ts";
 import { DESKTOP, PHONE, settled } from "./support/chromium.ts";
 import { expectAccessible, openDashboard } from "./support/dashboard.ts";
-import { busyPages, LISTS, sidewaysScroll } from "./support/pages.ts";
+import { busyPages, cutOff, LISTS, sidewaysScroll } from "./support/pages.ts";
 
 const background = (page) => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
 
@@ -23,6 +23,7 @@ test("every page loads from its URL, is accessible in both themes and fits a pho
 
     await page.setViewportSize(PHONE);
     expect.soft(await sidewaysScroll(page), `${path}, phone`).toBe(0);
+    expect.soft(await cutOff(page), `${path}, phone`).toEqual([]);
     await expectAccessible(page, `${path}, phone`, [
       "link-name",
       "button-name",
@@ -94,4 +95,20 @@ test("the keyboard alone reaches each page, searches, opens a result and goes ba
 
   await page.goBack();
   await expect.poll(() => page.getByRole("searchbox").inputValue()).toBe("coupons");
+
+  // Both ways back to a list find it as it was left.
+  await page.setViewportSize(PHONE);
+  await page.getByRole("searchbox").fill("shop");
+  await expect.poll(() => page.locator(".task-card").count()).toBeGreaterThan(4);
+  const scrolled = () => page.evaluate(() => scrollY);
+  for (const goBack of [() => page.goBack(), () => page.locator(".page-back").click()]) {
+    await page.locator(".task-card").last().focus();
+    const left = await scrolled();
+    expect(left).toBeGreaterThan(0);
+    await keyboard.press("Enter");
+    await page.locator(".page-back").waitFor();
+    await goBack();
+    await expect.poll(scrolled).toBe(left);
+    expect(await page.getByRole("searchbox").inputValue()).toBe("shop");
+  }
 });

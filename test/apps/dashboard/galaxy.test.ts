@@ -32,6 +32,9 @@ test("the galaxy can be explored by list, key and pointer, and holds still while
   await page.waitForURL(`**/workflows/${ids.label}`);
 
   await page.goBack();
+  await hubs.getByRole("link", { name: "newcomer" }).waitFor();
+  await page.mouse.move(x + width / 2 + 81, y + height / 2);
+  await details.getByText("Workflow").waitFor();
   await hubs.getByRole("button", { name: "Jobs of newcomer" }).click();
   const job = await hubs.getByRole("link", { name: "Sweep the logs" }).getAttribute("href");
   // A hub's first job lies 27 units to its right, and a small hub is shown at 2.4 times its size.

@@ -42,4 +42,36 @@ test("the index leads to a mission log with its runs, journal and resume card, w
   await visit("/workflows/wide");
   await page.getByText("deskmoot workflow run wide").waitFor();
   expect(await page.locator(".stage-grid > li").count()).toBe(90);
+
+  const nameOf = (index) => `migrate-the-billing-service-part-${index}`;
+  const chain = Array.from({ length: 14 }, (_, index) => ({
+    name: nameOf(index),
+    run: index === 9 ? "false" : "true",
+    from: index > 0 ? [nameOf(index - 1)] : undefined,
+  }));
+  world.write({
+    [relative(world.root, `${world.desk}/workflows/long.yaml`)]: dump(
+      { name: "long", stages: chain },
+      { skipInvalid: true },
+    ),
+  });
+  const ran = await world.cli("workflow run long");
+  expect(ran.status, ran.stderr).toBe(1);
+  await visit("/workflows/long");
+  const failed = await page.locator(".stage.tone-bad").boundingBox();
+  expect(failed.x + failed.width).toBeLessThan(page.viewportSize().width);
+  await page.getByText(`needs ${nameOf(9)}`, { exact: true }).waitFor();
+  await page.emulateMedia({ media: "print" });
+  expect(await page.getByRole("table", { name: "Stages" }).getByRole("row").count()).toBe(15);
+  await page.emulateMedia({ media: "screen" });
+
+  const { total } = JSON.parse((await world.cli("stats --since 7d --repo shop --json")).stdout);
+  await visit("/figures");
+  await page.getByLabel("Period").selectOption("7d");
+  await page.getByLabel("Project").selectOption("shop");
+  await page.getByRole("figure", { name: "Cost by day" }).getByText("some cost unknown").waitFor();
+  await page.getByLabel("View").selectOption("tables");
+  const totals = page.getByRole("table", { name: "By agent" }).getByRole("row").last();
+  await totals.getByText(`≥ $${total.usage.cost_usd.toFixed(2)}`).waitFor();
+  expect(await totals.innerText()).toContain(`(${total.first_pass} of ${total.first_pass_of})`);
 }, 180_000);

@@ -1,4 +1,4 @@
-export const LISTS = ["/", "/galaxy", "/workflows", "/tasks", "/jobs", "/seats", "/threads"];
+export const LISTS = ["/", "/galaxy", "/workflows", "/tasks", "/jobs", "/seats", "/threads", "/figures"];
 
 export const taskPath = ({ project, task }) => `/tasks/${project}/${task}`;
 
@@ -17,9 +17,18 @@ export const busyPages = (ids) => ({
   [`/jobs/${ids.ready.root}.review-2`]: "Expired coupons are still accepted",
   "/seats": ids.seat,
   [`/seats/${ids.seat}`]: "Install the new certificate",
+  "/figures": "Cost by day",
   "/threads": "Apple Pay certificate",
   [`/threads/${ids.thread}`]: "Can you renew the merchant certificate?",
 });
+
+/** The tables and totals on show whose content is wider than their frame. */
+export const cutOff = (page) =>
+  page.$$eval(".table-frame, .mission-totals, .mission-totals > *", (frames) =>
+    frames
+      .filter((frame) => frame.scrollWidth > frame.clientWidth + 1)
+      .map(({ innerText }) => innerText.slice(0, 80)),
+  );
 
 /** By how many pixels the whole page can be scrolled sideways. */
 export const sidewaysScroll = (page) =>
