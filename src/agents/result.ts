@@ -170,15 +170,25 @@ function validate(fields: Fields, delegates: boolean, strays: string[]): Reading
 /** One line for each finding, such as `[high] src/limit.js:12: Off by one`. */
 export function describeFindings(findings: unknown[]): string[] {
   return findings
-    .map((finding) => (isMapping(finding) ? describeFinding(finding) : asText(finding)))
+    .map((finding) => (isMapping(finding) ? describeFinding(finding, " — ") : asText(finding)))
     .map((line) => line.replace(/\s+/g, " ").trim())
     .filter((line) => line !== "");
 }
 
-function describeFinding({ severity, file, line, title, detail, ...others }: Fields): string {
+/** Each finding as Markdown. Its detail keeps its lines and starts a paragraph, as a fence or a list must. */
+export function findingsAsMarkdown(findings: unknown[]): string[] {
+  return findings
+    .map((finding) => (isMapping(finding) ? describeFinding(finding, "\n\n") : asText(finding)).trim())
+    .filter((text) => text !== "");
+}
+
+function describeFinding(
+  { severity, file, line, title, detail, ...others }: Fields,
+  between: string,
+): string {
   const place = asText(file) ? joined([file, line], ":") : asText(line) && `line ${asText(line)}`;
   const rest = Object.entries(others).map(([name, value]) => asText(value) && `${name}: ${asText(value)}`);
-  const words = joined([title, detail, ...rest], " — ");
+  const words = joined([title, detail, ...rest], between);
 
   return joined([asText(severity) && `[${asText(severity)}]`, joined([place, words], ": ")], " ");
 }

@@ -106,7 +106,7 @@ function isHeldUp({ state }: JobRow): boolean {
 }
 
 /** A stage goes by its name, since its id holds a hash. A job of the board or of another run goes by its id. */
-function nameOfNeed(desk: Store, id: string, run: RunRow | undefined): string {
+export function nameOfNeed(desk: Store, id: string, run: RunRow | undefined): string {
   if (!run || !id.startsWith(`${run.id}.`)) return id;
 
   const name = run.board ? undefined : unlessRefused(() => findJob(desk, id))?.name;

@@ -34,6 +34,7 @@ test("a seat shows its mail without consuming it, and a thread shows who owes a 
   const notes = Array.from({ length: 129 - before }, (_, index) => post(`Note ${before + index + 1}.`));
   post("Is it done?", { expectsResult: true });
 
+  await visit(`/threads/${ids.thread}`);
   const pager = page.getByRole("navigation", { name: "Pages" });
   await pager.getByText("81–130 of 130").waitFor();
   await pager.getByRole("button", { name: "Previous" }).click();

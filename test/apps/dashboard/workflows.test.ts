@@ -1,7 +1,9 @@
 import { relative } from "node:path";
 import { dump } from "js-yaml";
 import { expect, test } from "vitest";
+import { PHONE } from "./support/chromium.ts";
 import { expectAccessible, openDashboard } from "./support/dashboard.ts";
+import { cutOff } from "./support/pages.ts";
 
 test("the index leads to a mission log with its runs, journal and resume card, which stays live", async () => {
   const { page, world, ids, visit } = await openDashboard("/workflows", { copy: true });
@@ -64,6 +66,12 @@ test("the index leads to a mission log with its runs, journal and resume card, w
   await page.emulateMedia({ media: "print" });
   expect(await page.getByRole("table", { name: "Stages" }).getByRole("row").count()).toBe(15);
   await page.emulateMedia({ media: "screen" });
+
+  await page.setViewportSize(PHONE);
+  await page.$$eval(".mission-total", (totals) => {
+    for (const total of totals) total.textContent = "at least 123,456,789";
+  });
+  expect(await cutOff(page)).toEqual([]);
 
   const { total } = JSON.parse((await world.cli("stats --since 7d --repo shop --json")).stdout);
   await visit("/figures");

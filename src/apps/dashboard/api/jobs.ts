@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { describeFindings } from "../../../agents/result.ts";
+import { findingsAsMarkdown } from "../../../agents/result.ts";
 import { brief } from "../../../agents/transcript.ts";
 import { groupBy } from "../../../base/collections.ts";
 import { cut } from "../../../base/wording.ts";
@@ -13,7 +13,7 @@ import { totalUsage } from "../../../engine/records/usage.ts";
 import { gistOf } from "../../../engine/runner/progress.ts";
 import { verdictOf } from "../../../engine/verdict.ts";
 import { partText } from "../../../features/history/pages.ts";
-import { actionFaults, jobGroupOf, timeOfRun, waitOf } from "../../../features/history/rows.ts";
+import { actionFaults, jobGroupOf, nameOfNeed, timeOfRun, waitOf } from "../../../features/history/rows.ts";
 import { presentRun } from "../../../features/status/present-run.ts";
 import type { Store } from "../../../store/store.ts";
 import { summarize } from "./job/summary.ts";
@@ -119,12 +119,12 @@ export const show = defineQuery({
         next: present.next ?? undefined,
         answers: (run.answers ?? []).slice(-LONGEST_LIST),
       },
-      job: job && { ...summarize(desk, actions, job, run), ...detailsOf(desk, actions, job) },
+      job: job && { ...summarize(desk, actions, job, run), ...detailsOf(desk, actions, job, run) },
     };
   },
 });
 
-function detailsOf(desk: Store, actions: Actions, job: Job) {
+function detailsOf(desk: Store, actions: Actions, job: Job, run: RunRow) {
   const { seat, parent, needs, failure, place, carried_from, result } = job;
   const action = actionOf(actions, job);
   const { model, followup } = isAgentJob(job) ? job : {};
@@ -136,7 +136,8 @@ function detailsOf(desk: Store, actions: Actions, job: Job) {
   ];
 
   return {
-    ...{ seat, parent, needs, command: commandOf(job), model, failure, carried_from },
+    ...{ seat, parent, command: commandOf(job), model, failure, carried_from },
+    needs: needs.map((id) => ({ id, name: nameOfNeed(desk, id, run) })),
     branch: place?.kind === "branch" ? place.branch : undefined,
     commit: result?.delivery?.commit ?? (place?.kind === "commit" ? place.commit : result?.commit),
     conducts: childRunIds(desk, [job]).at(0),
@@ -159,7 +160,7 @@ function resultOf(
 ) {
   const { summary, answer, output, artifact_body, exit_status, problem, delivery } = result;
   const lists: [string, string[] | undefined][] = [
-    ["Findings", describeFindings(result.findings ?? [])],
+    ["Findings", findingsAsMarkdown(result.findings ?? [])],
     ["Questions", result.questions],
     ["Changes made", result.changes_made],
     ["Tests run", result.tests_run],

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { describeFindings } from "../../../../agents/result.ts";
+import { findingsAsMarkdown } from "../../../../agents/result.ts";
 import { isMapping } from "../../../../base/collections.ts";
 import { cut } from "../../../../base/wording.ts";
 import type { Task } from "../../../../desk/tasks/task.ts";
@@ -212,7 +212,7 @@ export function readFindings(
   source: Pick<ShownFinding, "reviewer" | "commit">,
 ): ShownFinding[] {
   return given.flatMap((raw): ShownFinding[] => {
-    if (describeFindings([raw]).length === 0) return [];
+    if (findingsAsMarkdown([raw]).length === 0) return [];
 
     const fields = isMapping(raw) ? raw : { title: raw };
     const severity = typeof fields.severity === "string" ? fields.severity : null;
@@ -223,7 +223,7 @@ export function readFindings(
       ...(place.file !== null && { file: undefined }),
       ...(place.line !== null && { line: undefined }),
     };
-    const text = cut(describeFindings([rest])[0] ?? "", LONGEST_TEXT);
+    const text = cut(findingsAsMarkdown([rest])[0] ?? "", LONGEST_TEXT);
     return [{ ...source, severity, ...place, text }];
   });
 }

@@ -201,9 +201,9 @@ function JobView({ job, run, timeline }: Props) {
   // A transcript that was being watched keeps its place when the job ends.
   const [isLogFirst] = useState(live);
   const log = <Log id={job.id} live={live} stamp={`${job.standing} ${job.attempts.length}`} />;
-  const jobLink = (id: string) => (
+  const jobLink = (id: string, name = id.replace(`${run.id}.`, "")) => (
     <a key={id} href={linkTo.job(id)}>
-      {id.replace(`${run.id}.`, "")}
+      {name}
     </a>
   );
 
@@ -224,7 +224,9 @@ function JobView({ job, run, timeline }: Props) {
             ...placeFacts(run),
             Seat: job.seat && <a href={linkTo.seat(job.seat)}>{job.seat}</a>,
             Parent: job.parent && jobLink(job.parent),
-            Needs: job.needs.length > 0 && <span class="row">{job.needs.map(jobLink)}</span>,
+            Needs: job.needs.length > 0 && (
+              <span class="row">{job.needs.map(({ id, name }) => jobLink(id, name))}</span>
+            ),
             Conducts: job.conducts && jobLink(job.conducts),
             "Carried from": job.carried_from && jobLink(job.carried_from),
             Branch: job.branch && <code>{job.branch}</code>,

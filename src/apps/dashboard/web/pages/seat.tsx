@@ -214,13 +214,13 @@ function SeatTasks({ address, tasks: { rows, total, pageSize } }: ShownSeat) {
       cell: ({ project, id, title, assignee }) => (
         <>
           <a href={linkTo.task(project, id)}>{title}</a>
-          <div class="muted small">
+          <p class="muted small">
             {assignee ? (
               <>Held by {assignee === address ? "this seat" : <SeatLinks addresses={[assignee]} />}</>
             ) : (
               "Held by nobody"
             )}
-          </div>
+          </p>
         </>
       ),
     },

@@ -18,9 +18,9 @@ const COLUMNS: Column<OutputOf<typeof list>["rows"][number]>[] = [
         <a href={linkTo.seat(address)}>{address}</a>
         <div class="muted small">{purpose ?? role}</div>
         {holds.rows.map(({ project, id, title }) => (
-          <div key={`${project}/${id}`} class="small">
+          <p key={`${project}/${id}`} class="small">
             Holds <a href={linkTo.task(project, id)}>{title}</a>
-          </div>
+          </p>
         ))}
         {holds.total > holds.rows.length && (
           <div class="muted small">and {countOf(holds.total - holds.rows.length, "more task")}</div>

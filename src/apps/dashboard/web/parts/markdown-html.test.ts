@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { findingsAsMarkdown } from "../../../../agents/result.ts";
 import { safeText } from "../../../../base/safe-text.ts";
 import { inertText } from "../inert.ts";
 import { markdownHtml } from "./markdown-html.ts";
@@ -14,7 +15,7 @@ test("Markdown keeps its form, but gives no markup, image, style or link of any 
     ].join("\n\n"),
   );
 
-  expect(html).toContain("<h3>Plan</h3>");
+  expect(html).toContain('<h3 dir="ltr">Plan</h3>');
   expect(html).toContain("<strong>bold</strong> &lt;img");
   expect(html).toContain("\\u202e \\x07");
   expect(html).toContain('<td class="align-right">1</td>');
@@ -45,6 +46,13 @@ test("emphasis around words holds, a table loses no cell, and a block runs the w
   expect(markdownHtml("Redis لا يعمل الآن")).toContain('<p dir="rtl">');
   expect(markdownHtml("- شغّل `npm run the tests` الآن")).toContain('<li dir="rtl">');
   expect(markdownHtml("مرحبا is a greeting")).toContain('<p dir="ltr">');
+});
+
+test("the fence in a finding's detail becomes a block of code", () => {
+  const [text] = findingsAsMarkdown([
+    { file: "a.js", title: "Off by one", detail: "```js\ni <= n\n  i++\n```" },
+  ]);
+  expect(markdownHtml(text)).toContain('<pre><code class="language-js">i &lt;= n\n  i++\n</code></pre>');
 });
 
 test("a page spells out the same characters as a terminal", () => {

@@ -43,7 +43,7 @@ export function Result({ result }: { result: NonNullable<ShownJob["result"]> }) 
             <h3>{title}</h3>
             <ul>
               {items.map((item, index) => (
-                <li key={index}>{item}</li>
+                <li key={index}>{title === "Findings" ? <Markdown text={item} /> : item}</li>
               ))}
               {total > items.length && <li class="muted">and {formatCount(total - items.length)} more</li>}
             </ul>

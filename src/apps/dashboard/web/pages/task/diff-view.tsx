@@ -6,6 +6,7 @@ import type { DiffLine, FileDiff } from "../../../api/task/file-diff.ts";
 import type { ShownFinding } from "../../../api/task/rounds.ts";
 import { CommandBox, Commit } from "../../parts/command.tsx";
 import { countOf, formatCount } from "../../parts/format.tsx";
+import { Markdown } from "../../parts/markdown.tsx";
 import type { Tone } from "../../parts/state-badge.tsx";
 
 const SIGNS: Record<DiffLine["kind"], string> = { added: "+", removed: "−", context: "", note: "" };
@@ -217,7 +218,7 @@ export function FindingNote({ finding, diff, children }: NoteProps) {
         {place && diff ? <a href={atFinding(diff, finding)}>{place}</a> : place}
         {children && <span class="finding-place muted">{children}</span>}
       </div>
-      <div>{text}</div>
+      <Markdown text={text} />
     </div>
   );
 }
