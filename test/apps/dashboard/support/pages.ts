@@ -27,7 +27,7 @@ export const cutOff = (page) =>
   page.$$eval(".table-frame, .mission-totals, .mission-totals > *", (frames) =>
     frames
       .filter((frame) => frame.scrollWidth > frame.clientWidth + 1)
-      .map(({ innerText }) => innerText.slice(0, 80)),
+      .map(({ textContent }) => textContent.slice(0, 80)),
   );
 
 /** By how many pixels the whole page can be scrolled sideways. */
