@@ -11,7 +11,7 @@ test("Attention shows all that status does, with commands to copy, filters in th
   const status = JSON.parse((await world.cli("status --json")).stdout);
   const attention = status.attention.filter(({ backlog }) => !backlog);
 
-  expect(await page.title()).toBe("Attention · Deskmoot");
+  expect(await page.title()).toMatch(/^\([1-9]\d*\) Attention · Deskmoot$/);
   expect(await rows.count()).toBe(attention.length);
   expect(await page.locator(".attention-count").textContent()).toBe(String(attention.length));
   const commands = await rows.locator(".command code").allTextContents();

@@ -52,6 +52,16 @@ export const count = defineQuery({
   run: async (_input, scope) => ({ concerns: (await readConcerns(scope)).concerns.length }),
 });
 
+/** Enough of each concern for a notification. */
+export const waiting = defineQuery({
+  run: async (_input, scope) =>
+    (await readConcerns(scope)).concerns.map(({ kind, subject, run, title, reason }) => ({
+      key: `${kind} ${subject} ${run}`,
+      title: title ?? subject,
+      reason: cut(reason ?? "", 200),
+    })),
+});
+
 export const overview = defineQuery({
   input: { group: param.choice(GROUPS), q: param.text(), page: param.integer(1) },
 

@@ -35,7 +35,9 @@ const REMEMBER_MS = 7 * 24 * 60 * 60 * 1000;
  * writes the outcome down, so a repeat waits for it and gets the same answer, from a later server too.
  */
 export async function actOnce(context: Context, root: string, request: ActionRequest): Promise<Outcome> {
-  const folder = join(dashboardsFolder(context.env), "actions", digest(JSON.stringify([root, request]), 32));
+  // Without what was seen, which a page may have brought up to date between a lost reply and its repeat.
+  const name = digest(JSON.stringify([root, { ...request, saw: undefined }]), 32);
+  const folder = join(dashboardsFolder(context.env), "actions", name);
   const files = actionFiles(folder);
   forgetOldActions(dirname(folder));
   mkdirSync(folder, { recursive: true, mode: 0o700 });

@@ -1,9 +1,6 @@
 import * as v from "valibot";
 import { Refusal, UsageError } from "../../../base/refusal.ts";
 import { LARGEST_ATTACHMENT_MB, MOST_ATTACHMENTS } from "../../../desk/tasks/schema.ts";
-import type { Seen } from "../../../engine/seen.ts";
-
-export type { Seen };
 
 interface Offer {
   /** All that a page may give. None names a program, a shell command or a path. */
@@ -18,13 +15,14 @@ const ACTIONS = {
   run: {
     fields: ["goal", "task", "repo", "agent", "candidates", "plan", "ready", "jobs", "doneWhen", "merge"],
   },
-  resume: { fields: ["run", "verb", "instructions"], needs: ["run", "verb"] },
+  resume: { fields: ["run", "verb", "instructions"], needs: ["run"] },
   "job cancel": { fields: ["id"] },
   "task land": { fields: ["task", "accept"], namesCommit: true },
   "task discard": { fields: ["task"], needs: ["task"] },
   "task revert": { fields: ["task", "reason"], namesCommit: true },
   "task return": { fields: ["task", "by"] },
   "task unblock": { fields: ["task", "by"] },
+  "task return": { fields: ["task", "by"] },
   "task pick": { fields: ["task", "candidate"] },
   post: { fields: ["thread", "from", "to", "body", "expectsResult"] },
   result: { fields: ["thread", "message", "from", "body"] },
@@ -84,6 +82,8 @@ export function parseRequest(body: string): ActionRequest {
   }
   const missing = needs.find((key) => !input[key]);
   if (missing) throw new UsageError(`Missing ${missing}.`, RELOAD);
+  // Words that come with no verb could be taken for one.
+  if (input.instructions !== undefined && !input.verb) throw new UsageError("Missing verb.", RELOAD);
   if (namesCommit && !saw.commit) throw new UsageError("The action names no commit.", RELOAD);
   if (files.length > 0 && command !== "run") throw new UsageError(`${command} takes no files.`, RELOAD);
 

@@ -90,8 +90,7 @@ function requireProjectName(desk: Store, name: string): void {
 async function requireTaskAsSeen(desk: Store, task: Task, saw: Seen): Promise<void> {
   const subject = `Task ${taskName(task)}`;
   if (saw.commit) requireAsSeen(saw, "commit", await commitOf(desk, task), subject);
-  if (saw.run) requireAsSeen(saw, "run", task.run?.root, subject);
-  if (saw.question) requireAsSeen(saw, "question", task.blocker, subject);
+  if (saw.run !== undefined) requireAsSeen(saw, "run", task.run?.root, subject);
 }
 
 async function commitOf(desk: Store, task: Task): Promise<string | undefined> {

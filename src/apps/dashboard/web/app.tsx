@@ -13,8 +13,9 @@ import { Program } from "./parts/command.tsx";
 import { PageHeader } from "./parts/layout.tsx";
 import { EmptyState, Loading } from "./parts/loaded.tsx";
 import { useScrollMemory } from "./parts/scroll.ts";
-import { fetchAccess, fetchQuery, hasActToken } from "./request.ts";
+import { fetchAccess, fetchQuery, hasActToken, loadScript } from "./request.ts";
 import { type Match, matchRoute, type PageComponent } from "./routes.ts";
+import { setTitle } from "./title.ts";
 
 const loaded = new Map<Match["load"], PageComponent>();
 
@@ -30,7 +31,7 @@ function LazyPage({ load, params }: Match) {
   const [renderError] = useErrorBoundary((error) => console.error(error));
 
   useEffect(() => {
-    load().then(({ default: page }) => {
+    loadScript(load).then(({ default: page }) => {
       loaded.set(load, page);
       setComponent(() => page);
     }, setLoadError);
@@ -87,12 +88,17 @@ export function App() {
   const [connection, setConnection] = useState<Connection>("connecting");
   const main = useRef<HTMLElement>(null);
   // The first page asks for the overview anyway, and that holds the count.
-  const { data, error } = useQuery<typeof count>(path === "/" ? "attention/overview" : "attention/count");
+  const { data, error } = useQuery<typeof count>(
+    path === "/" ? "attention/overview" : "attention/count",
+    {},
+    { whileHidden: true },
+  );
   const isRefused = connection === "refused" || error?.code === "no-token";
   const { program, hasQueue, uploads } = useSurroundings(connection === "disconnected" || isRefused);
   const concerns = isRefused ? 0 : (data?.concerns ?? 0);
 
   useEffect(() => goLive(setConnection), []);
+  useLayoutEffect(() => setTitle({ concerns }), [concerns]);
 
   useScrollMemory(main);
 

@@ -12,8 +12,12 @@ export interface QueryState<Data> {
 interface Watch {
   answer?: QueryState<unknown>;
   readers: Set<(answer: QueryState<unknown>) => void>;
+  refresh(): void;
   stop(): void;
 }
+
+/** A hidden tab holds no stream, so what it must know even then is polled. */
+const HIDDEN_POLL_MS = 10_000;
 
 /** By URL, so that components that ask the same thing share one request. */
 const watches = new Map<string, Watch>();
@@ -22,7 +26,11 @@ const watches = new Map<string, Watch>();
  * A query's answer, asked again whenever the Desk changes: `useQuery<typeof list>("jobs/list", { q })`.
  * Empty parameters are left out, and with no name nothing is asked.
  */
-export function useQuery<Query>(name: string | undefined, params: Params = {}): QueryState<OutputOf<Query>> {
+export function useQuery<Query>(
+  name: string | undefined,
+  params: Params = {},
+  { whileHidden = false } = {},
+): QueryState<OutputOf<Query>> {
   const url = name && queryUrl(name, params);
   const [answer, setAnswer] = useState<QueryState<unknown>>(() => watches.get(url ?? "")?.answer ?? {});
 
@@ -33,14 +41,18 @@ export function useQuery<Query>(name: string | undefined, params: Params = {}): 
     watches.set(url, watch);
     watch.readers.add(setAnswer);
     if (watch.answer) setAnswer(watch.answer);
+    const poll = whileHidden
+      ? setInterval(() => document.hidden && watch.refresh(), HIDDEN_POLL_MS)
+      : undefined;
 
     return () => {
+      clearInterval(poll);
       watch.readers.delete(setAnswer);
       if (watch.readers.size > 0) return;
       watch.stop();
       watches.delete(url);
     };
-  }, [url]);
+  }, [url, whileHidden]);
 
   return (url ? answer : {}) as QueryState<OutputOf<Query>>;
 }
@@ -85,6 +97,7 @@ function startWatch(url: string): Watch {
   const stopListening = onChange(refresh);
   const watch: Watch = {
     readers: new Set(),
+    refresh,
     stop() {
       stopListening();
       abort.abort();

@@ -2,6 +2,7 @@ import { Keyboard, KeyRound, LoaderCircle, Monitor, Moon, Radio, Sun, Unplug } f
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import type { Connection } from "./live.ts";
+import { NotificationSwitch } from "./notifications.tsx";
 import { formatCount } from "./parts/format.tsx";
 import { type NavigationItem, PLACES } from "./routes.ts";
 
@@ -136,6 +137,7 @@ export function Navigation({ path, hasQueue, connection, concerns }: Props) {
           <ConnectionIcon size={14} />
           {word}
         </span>
+        {"Notification" in window && <NotificationSwitch />}
         <Shortcuts places={places} />
         <ThemeSwitch />
       </div>

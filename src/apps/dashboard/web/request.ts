@@ -73,6 +73,27 @@ async function untilAnswered<Answer>(ask: () => Promise<Answer>): Promise<Answer
   }
 }
 
+const RELOADED_KEY = "deskmoot-reloaded";
+const RELOAD_PAUSE_MS = 10_000;
+
+/** A browser never tries a failed `import()` again, so the page is loaded anew once the server answers. */
+export function loadScript<Module>(load: () => Promise<Module>): Promise<Module> {
+  const loading = load();
+  loading.catch(() => reloadOnceBack());
+  return loading;
+}
+
+async function reloadOnceBack(): Promise<void> {
+  const failedAt = Date.now();
+  await untilAnswered(fetchAccess).catch(() => {});
+
+  // A script that fails under a server that is there would otherwise have the page reload for ever.
+  const wasAway = Date.now() - failedAt >= RETRY_MS;
+  if (!wasAway && failedAt - Number(sessionStorage.getItem(RELOADED_KEY)) < RELOAD_PAUSE_MS) return;
+  sessionStorage.setItem(RELOADED_KEY, String(Date.now()));
+  location.reload();
+}
+
 export function fetchText(url: string, signal?: AbortSignal): Promise<string> {
   return send(url, token(), { signal });
 }

@@ -67,12 +67,13 @@ export async function openDashboard(path = "/", options = {}) {
     /** What busy-desk.ts made: `ids.ready.task`, `ids.paused.root`, `ids.thread` and so on. */
     ids: shared?.ids,
     visit,
-    /** Kills the server, calls `meanwhile`, and starts another on the same port. */
-    async restart(meanwhile = async () => {}) {
+    /** Kills the server, calls `meanwhile`, and starts another on the same port. Gives its URL. */
+    async restart(meanwhile = async () => {}, flags = []) {
       server.kill("SIGKILL");
       await server.finished;
       await meanwhile();
-      server = await serve(world, desk, url.port);
+      server = await serve(world, desk, url.port, flags);
+      return server.url;
     },
   };
 }

@@ -1,7 +1,7 @@
 /** Starts `deskmoot dashboard` in the world, and gives the process with the URL that it printed. */
-export async function serve(world, desk, port = 0) {
+export async function serve(world, desk, port = 0, flags = []) {
   const env = desk === world.desk ? {} : { ATDD_WORKFLOW_ROOT: desk };
-  const server = world.start(["dashboard", "--port", String(port)], { env });
+  const server = world.start(["dashboard", "--port", String(port), ...flags], { env });
   await world.waitFor(
     () => server.child.exitCode !== null || /http:\S+\s/.test(server.stdout),
     "the dashboard's URL",

@@ -26,6 +26,8 @@ interface Action<Output> {
   pending: boolean;
   error?: QueryError;
   output?: Output;
+  /** What the command would have warned of on a terminal. */
+  warnings?: string[];
 }
 
 /** The second click of a pair may come after the answer to the first. */
@@ -51,13 +53,9 @@ export function useAction<Output = unknown>(
         const message = `The page takes up to ${limits.files} files, of ${limits.megabytes} MB together.`;
         throw new QueryError(413, "too-large", message, "Attach fewer or smaller files.");
       }
-      const output = await postOnce<Output>({
-        command,
-        input,
-        saw,
-        files: await Promise.all(files.map(encode)),
-      });
-      setState({ pending: false, output });
+      const encoded = await Promise.all(files.map(encode));
+      const { output, warnings } = await postOnce<Output>({ command, input, saw, files: encoded });
+      setState({ pending: false, output, warnings });
       return output;
     } catch (error) {
       setState({ pending: false, error: error as QueryError });
@@ -72,16 +70,18 @@ export function useAction<Output = unknown>(
 }
 
 /** The same request keeps its id until it is answered, through a reload too, so the server knows a repeat. */
-async function postOnce<Output>(request: object): Promise<Output> {
-  const hash = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(JSON.stringify(request)));
+async function postOnce<Output>(request: Input): Promise<{ output: Output; warnings: string[] }> {
+  // Feedback that arrived starts a run, so its repeat has seen another. An answer belongs to its question.
+  const intent = request.command === "run" ? { ...request, saw: undefined } : request;
+  const hash = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(JSON.stringify(intent)));
   const key = `deskmoot-action:${new Uint32Array(hash).join("-")}`;
   const id = sessionStorage.getItem(key) ?? crypto.randomUUID();
   sessionStorage.setItem(key, id);
 
   try {
-    const { output } = JSON.parse(await postAction(JSON.stringify({ id, ...request })));
+    const answer = JSON.parse(await postAction(JSON.stringify({ id, ...request })));
     setTimeout(() => sessionStorage.removeItem(key), DOUBLE_CLICK_MS);
-    return output;
+    return answer;
   } catch (error) {
     if ((error as QueryError).code !== "unreachable") sessionStorage.removeItem(key);
     throw error;
@@ -112,6 +112,18 @@ export function ActionError({ error }: { error: QueryError | undefined }) {
   );
 }
 
+export function ActionWarnings({ warnings = [] }: { warnings: string[] | undefined }) {
+  return (
+    <>
+      {warnings.map((warning) => (
+        <p key={warning} class="action-error notice tone-warn" role="status">
+          {withCode(warning)}
+        </p>
+      ))}
+    </>
+  );
+}
+
 /** Text that outlasts a reload. An empty one is forgotten. */
 export function useDraft(draftKey: string): [string, (text: string) => void] {
   const key = `deskmoot-draft:${draftKey}`;
@@ -139,7 +151,7 @@ interface ActionProps<Output> extends Extras {
 
 /** What is confirmed is what was on show when the question was put, whatever the page has learnt since. */
 function useConfirmed<Output>({ command, confirm, saw, files, onDone, onRefused }: ActionProps<Output>) {
-  const { send, pending, error } = useAction<Output>(command, onRefused);
+  const { send, pending, error, warnings } = useAction<Output>(command, onRefused);
   const [asked, setAsked] = useState<{ question: string; go(): void }>();
 
   function begin(input: Input, after?: () => void): void {
@@ -154,8 +166,14 @@ function useConfirmed<Output>({ command, confirm, saw, files, onDone, onRefused 
     else void go();
   }
 
-  const dialog = asked && <Confirmation {...asked} close={() => setAsked(undefined)} />;
-  return { begin, pending, error, dialog };
+  const feedback = (
+    <>
+      {asked && <Confirmation {...asked} close={() => setAsked(undefined)} />}
+      <ActionError error={error} />
+      <ActionWarnings warnings={warnings} />
+    </>
+  );
+  return { begin, pending, feedback };
 }
 
 function Confirmation({ question, go, close }: { question: string; go(): void; close(): void }) {
@@ -163,7 +181,9 @@ function Confirmation({ question, go, close }: { question: string; go(): void; c
   const id = useId();
   useEffect(() => dialog.current?.showModal(), []);
 
-  function agree(): void {
+  function agree({ detail: clicks }: MouseEvent): void {
+    // The second half of the double click that opened the question is no answer to it.
+    if (clicks > 1) return;
     dialog.current?.close();
     go();
   }
@@ -193,7 +213,7 @@ interface ButtonProps<Output> extends ActionProps<Output> {
 
 export function ActionButton<Output = unknown>(props: ButtonProps<Output>) {
   const { input, tone = "", disabled, label, children } = props;
-  const { begin, pending, error, dialog } = useConfirmed(props);
+  const { begin, pending, feedback } = useConfirmed(props);
   if (!useCanAct()) return null;
 
   return (
@@ -204,12 +224,11 @@ export function ActionButton<Output = unknown>(props: ButtonProps<Output>) {
         class={`button ${tone}`}
         disabled={disabled}
         aria-disabled={pending}
-        onClick={() => begin(input)}
+        onClick={({ detail: clicks }) => clicks < 2 && begin(input)}
       >
         {children ?? label}
       </button>
-      {dialog}
-      <ActionError error={error} />
+      {feedback}
     </>
   );
 }
@@ -230,7 +249,7 @@ interface FormProps<Output> extends ActionProps<Output> {
 
 export function ActionForm<Output = unknown>(props: FormProps<Output>) {
   const { input, field, draftKey, label, submit = label, placeholder, optional, tone = "primary" } = props;
-  const { begin, pending, error, dialog } = useConfirmed(props);
+  const { begin, pending, feedback } = useConfirmed(props);
   const [text, setText] = useDraft(draftKey);
   const id = useId();
   if (!useCanAct()) return null;
@@ -262,8 +281,7 @@ export function ActionForm<Output = unknown>(props: FormProps<Output>) {
         </button>
         {props.children}
       </div>
-      {dialog}
-      <ActionError error={error} />
+      {feedback}
     </form>
   );
 }

@@ -1,6 +1,7 @@
 import { ChevronLeft } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect } from "preact/hooks";
+import { setTitle } from "../title.ts";
 import { formatCount } from "./format.tsx";
 import { linkBackTo } from "./scroll.ts";
 
@@ -39,7 +40,7 @@ interface PageHeaderProps {
 /** Every page has one. It names the browser's tab too. */
 export function PageHeader({ title, badge, summary, back, children }: PageHeaderProps) {
   useLayoutEffect(() => {
-    document.title = `${title} · Deskmoot`;
+    setTitle({ page: title });
   }, [title]);
 
   return (

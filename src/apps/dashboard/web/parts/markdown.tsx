@@ -1,4 +1,5 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
+import { loadScript } from "../request.ts";
 
 let render: ((text: string) => string) | undefined;
 
@@ -7,7 +8,7 @@ export function Markdown({ text }: { text: string }) {
   const [isLoaded, setLoaded] = useState(render !== undefined);
 
   useEffect(() => {
-    import("./markdown-html.ts").then(
+    loadScript(() => import("./markdown-html.ts")).then(
       ({ markdownHtml }) => {
         render = markdownHtml;
         setLoaded(true);
