@@ -98,7 +98,7 @@ export function App() {
   const concerns = isRefused ? 0 : (data?.concerns ?? 0);
 
   useEffect(() => goLive(setConnection), []);
-  useLayoutEffect(() => setTitle({ concerns }), [concerns]);
+  useEffect(() => setTitle({ concerns }), [concerns]);
 
   useScrollMemory(main);
 

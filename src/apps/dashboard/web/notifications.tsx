@@ -62,7 +62,7 @@ function useNotifications(isOn: boolean): void {
     {},
     { whileHidden: true },
   );
-  const known = useRef<Set<string>>();
+  const known = useRef<Set<string> | undefined>(undefined);
 
   function notify(title: string, body: string, tag: string): void {
     new Notification(title, { body, tag }).onclick = () => {
