@@ -2,6 +2,7 @@ import type { RefObject } from "preact";
 import { useContext, useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { PlacedFinding } from "../../../api/task/changes.ts";
 import type { DiffLine, Hunk } from "../../../api/task/file-diff.ts";
+import { loadScript } from "../../request.ts";
 import { findingsAt, Line } from "../task/diff-view.tsx";
 import { Reviewing, type Spot, spotKey } from "./comments.ts";
 import { CommentBox } from "./feedback.tsx";
@@ -54,7 +55,7 @@ export function HunkLines({ hunk: { lines }, file, findings, isSplit }: Props) {
   );
 
   useEffect(() => {
-    import("./highlight.ts").then(
+    loadScript(() => import("./highlight.ts")).then(
       ({ highlight }) => setTokens(highlight(file.path, lines)),
       // With the server away, the code stays plain.
       () => {},
