@@ -13,14 +13,13 @@ interface Offer {
 
 const ACTIONS = {
   run: {
-    fields: ["goal", "task", "repo", "agent", "candidates", "plan", "ready", "jobs", "doneWhen", "merge"],
+    fields: ["goal", "task", "repo", "agent", "candidates", "plan", "ready"],
   },
   resume: { fields: ["run", "verb", "instructions"], needs: ["run"] },
   "job cancel": { fields: ["id"] },
   "task land": { fields: ["task", "accept"], namesCommit: true },
   "task discard": { fields: ["task"], needs: ["task"] },
   "task revert": { fields: ["task", "reason"], namesCommit: true },
-  "task return": { fields: ["task", "by"] },
   "task unblock": { fields: ["task", "by"] },
   "task return": { fields: ["task", "by"] },
   "task pick": { fields: ["task", "candidate"] },

@@ -112,7 +112,7 @@ export function ActionError({ error }: { error: QueryError | undefined }) {
   );
 }
 
-export function ActionWarnings({ warnings = [] }: { warnings: string[] | undefined }) {
+function ActionWarnings({ warnings = [] }: { warnings: string[] | undefined }) {
   return (
     <>
       {warnings.map((warning) => (
