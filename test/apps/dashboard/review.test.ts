@@ -52,6 +52,9 @@ test("a change is read and commented on by keyboard, and the driver's answer sho
   await page.locator("textarea:focus").fill("Multiply <b>instead</b>.");
   await page.getByRole("button", { name: "Previous 20" }).first().press("Enter");
   await texts(".diff-line > code").toContainEqual(expect.stringContaining("item37 "));
+  await texts(".diff-gap button:focus").toEqual(["Previous 20"]);
+  await press("[", "[");
+  await texts("summary:focus .diff-path").toEqual(["old.md → notes.md"]);
 
   await visit(`${path}?at=src/cart.js`);
   await expect
@@ -84,7 +87,6 @@ test("a change is read and commented on by keyboard, and the driver's answer sho
   await visit(path);
   await send.press("Enter");
   await texts(".diff-path").toEqual(["src/cart.js"]);
-  await page.locator(".diff-file").scrollIntoViewIfNeeded();
   await texts(".diff-line mark").toEqual(["-", "*"]);
   await texts(".feedback-comment").toEqual([]);
   const seen = run.commit.slice(0, 7);

@@ -22,7 +22,6 @@ test("from the board to a task's rounds, and to each finding beside the line tha
   );
 
   // The findings are of round 2, so they stand beside no line of the latest commit.
-  await page.locator(".diff-file").first().scrollIntoViewIfNeeded();
   await page.locator(".diff-line").first().waitFor();
   await texts(".diff-file .finding").toEqual([]);
   await page.getByText("2 findings on earlier commits").click();

@@ -1,6 +1,8 @@
 import { dirname } from "node:path";
 import { dump, load } from "js-yaml";
 import { expect, test } from "vitest";
+import { readChange } from "../../../src/apps/dashboard/api/task/changes.ts";
+import { Store } from "../../../src/store/store.ts";
 import { withPrices } from "../../support/prices.ts";
 import { decide, refused, scriptedShop } from "../run/scripted-shop.ts";
 
@@ -43,6 +45,12 @@ test("the ranked winner is reviewed, a person picks another, and gc clears the r
   const task = `${run.project}/${run.task}`;
   const diffOf = async (name) => (await shop.json(["task", "diff", task, "--candidate", name])).diff;
   expect(await diffOf("3")).toContain("+three");
+  const rival = { project: run.project, id: run.task, candidate: "1" };
+  expect(await readChange(new Store(shop.desk), rival, shop.env)).toMatchObject({
+    files: [{ path: "limit.txt" }, { path: "tests/new.test.sh" }],
+    findings: [],
+    takesFeedback: false,
+  });
   expect(await shop.json(["task", "pick", task, "9"])).toMatchObject(refused("not-found"));
 
   const picked = await shop.cli(["task", "pick", task, "alpha"]);

@@ -28,10 +28,12 @@ interface Props {
   list: FileList;
   file: ShownFile;
   isSplit: boolean;
+  /** It is fetched at once, and not only when the reader comes near. */
+  isEarly: boolean;
   target?: Target;
 }
 
-export function File({ task, list, file, isSplit, target }: Props) {
+export function File({ task, list, file, isSplit, isEarly, target }: Props) {
   const { base, commit, round, candidate, since, findings: all } = list;
   const { path } = file;
   const frame = useRef<HTMLDivElement>(null);
@@ -40,7 +42,7 @@ export function File({ task, list, file, isSplit, target }: Props) {
   const [open, setOpen] = useState(file.status !== "deleted" || findings.length > 0);
   const [widened, widen] = useWidened(`${base} ${commit} ${path}`);
 
-  const isWanted = open && (isNear || target !== undefined);
+  const isWanted = open && (isEarly || isNear || target !== undefined);
   const url = queryUrl("tasks/file", { ...task, round, candidate, since, path, show: widened });
   const answer = useFileDiff(isWanted ? url : undefined, findings.length);
   const isLoaded = answer.data !== undefined;
@@ -51,8 +53,7 @@ export function File({ task, list, file, isSplit, target }: Props) {
 
     const find = (selector: string) => frame.current?.querySelector<HTMLElement>(selector);
     const line = target.line && find(`[data-cited="${CSS.escape(target.line)}"]`);
-    if (line) moveTo(line, "center");
-    else moveTo(find("summary"), "start");
+    moveTo(line || find("summary"));
   }, [target, isLoaded]);
 
   return (
@@ -67,7 +68,8 @@ export function File({ task, list, file, isSplit, target }: Props) {
                 <>
                   <FileRemarks diff={diff} findings={findings} />
                   {diff.hunks.map((hunk, index) => (
-                    <Fragment key={hunk.start}>
+                    // By its end, so that the button which widens it upwards keeps the focus.
+                    <Fragment key={hunk.start + hunk.lines.length}>
                       <Gap diff={diff} before={index} widen={widen} />
                       <HunkLines
                         hunk={hunk}

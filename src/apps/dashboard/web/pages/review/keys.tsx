@@ -13,9 +13,14 @@ const FILES = ".diff-file > summary";
 /** A file whose lines are not on the page is a stop too, so that none is passed over. */
 const CHANGES = "[data-change], .diff-file:not(:has(.diff-line)) > summary";
 
-export function moveTo(element: HTMLElement | null | undefined, block: ScrollLogicalPosition): void {
+export function moveTo(
+  element: HTMLElement | null | undefined,
+  block: ScrollLogicalPosition = "center",
+): void {
   element?.focus({ preventScroll: true });
-  element?.scrollIntoView({ block });
+  // A file's heading sticks to the screen, so it is not always where the file begins.
+  if (element?.matches(FILES)) element.parentElement?.scrollIntoView();
+  else element?.scrollIntoView({ block });
 }
 
 function neighbour(selector: string, step: 1 | -1): HTMLElement | undefined {
@@ -49,12 +54,12 @@ export function Keys({ canComment, switchLayout }: { canComment: boolean; switch
         : ":not(.diff-pair > :first-child)";
       const comment = () => line?.querySelector("button")?.click();
       const actions: Record<string, (() => void) | false> = {
-        "]": () => moveTo(neighbour(FILES, 1), "start"),
-        "[": () => moveTo(neighbour(FILES, -1), "start"),
-        n: () => moveTo(neighbour(CHANGES, 1), "center"),
-        p: () => moveTo(neighbour(CHANGES, -1), "center"),
+        "]": () => moveTo(neighbour(FILES, 1)),
+        "[": () => moveTo(neighbour(FILES, -1)),
+        n: () => moveTo(neighbour(CHANGES, 1)),
+        p: () => moveTo(neighbour(CHANGES, -1)),
         v: switchLayout,
-        r: () => moveTo(document.getElementById("feedback"), "center"),
+        r: () => moveTo(document.getElementById("feedback")),
         c: comment,
         Enter: target === line && comment,
         ArrowDown: line !== null && (() => moveTo(neighbour(`.diff-line${column}`, 1), "nearest")),

@@ -23,6 +23,7 @@ import { FileTree } from "../review/file-tree.tsx";
 import { Keys } from "../review/keys.tsx";
 import { FindingsApart, LineCounts } from "./diff-view.tsx";
 
+const EARLY_FILES = 3;
 const LAYOUT = "deskmoot-diff-layout";
 
 interface Props extends TaskName {
@@ -218,13 +219,14 @@ function Files({ task, list, comments, isSplit, diffOf }: FilesProps) {
             <FileTree files={files} remarked={remarked} onPick={(path) => setTarget({ path })} />
           </nav>
           <div class="stack review-files">
-            {files.map((file) => (
+            {files.map((file, index) => (
               <File
                 key={`${base} ${commit} ${file.path}`}
                 task={task}
                 list={list}
                 file={file}
                 isSplit={isSplit}
+                isEarly={index < EARLY_FILES}
                 target={target?.path === file.path ? target : undefined}
               />
             ))}
