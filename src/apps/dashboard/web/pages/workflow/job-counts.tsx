@@ -34,7 +34,9 @@ export function JobCounts({ counts }: { counts: LabelOverview["job_counts"] }) {
         ))}
       </svg>
       <span class="muted small">
-        {shares.map(({ state, count }) => `${formatCount(count)}\u00a0${state}`).join(" · ")}
+        {shares
+          .map(({ state, count }) => `${formatCount(count)}\u00a0${state === "setback" ? "set back" : state}`)
+          .join(" · ")}
       </span>
     </div>
   );
