@@ -197,6 +197,8 @@ export interface RunReport {
   commit?: string | null;
   worktree?: string | null;
   rounds?: number;
+  /** Those among `rounds` that spent none, such as a turn for new instructions. */
+  free_turns?: number;
   /** The task's latest plan. */
   plan?: { text: string; assumptions: string[]; questions: string[]; agent?: string; approved: boolean };
   attachments?: { name: string; path: string; media_type: string }[];

@@ -134,7 +134,7 @@ class TypedNames {
     const { runExists } = await import("../../engine/records/run.ts");
     if (typed !== UNNAMED && unlessRefused(() => runExists(desk, typed.replace(/\..*/s, "")))) return typed;
 
-    const isTask = typed === UNNAMED || typed.includes("/");
+    const isTask = typed === UNNAMED || /^[^/]+\/[^/]+$/.test(typed);
     const name = await (isTask ? this.#task(typed) : matchTask(desk, typed, this.asker));
     if (!name) return typed;
 
