@@ -85,7 +85,7 @@ test("a dispatch needs a native queue, outlasts an interruption, and is chased o
   const { thread, message, unsent } = (await assign("high")).immediate_dispatch;
   expect([readdirSync(threads), unsent]).toEqual([[thread], undefined]);
   expect(shop.read(join(threads, thread, `${message}.yaml`))).toMatch(
-    /high[\s\S]*src[\s\S]*task start shop a --by/,
+    /high[\s\S]*src[\s\S]*task start shop\/a --by/,
   );
   expect(await assign("high")).toBe("already-assigned");
 

@@ -48,7 +48,8 @@ test("a run whose runner is killed at every step in turn lands, and pays for not
 
     const done = world.jobs().filter(({ state }) => state === "done");
     runner = world.start("resume --json");
-    await world.waitFor(() => runner.stderr !== "", "the new runner to begin");
+    // Clearing up is not shown.
+    if (step !== "teardown") await world.waitFor(() => runner.stderr !== "", "the new runner to begin");
     world.release(step);
     expect(world.jobs()).toEqual(expect.arrayContaining(done));
   }

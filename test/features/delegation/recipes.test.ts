@@ -149,7 +149,7 @@ test("one agent that only talks still delivers, and the lack of a second is said
   expect(run.stdout).toContain("Not independent: lead verified its own work");
   expect(run.stdout).toContain("deskmoot task land");
 
-  const [, task] = run.stdout.match(/task land shop (\S+)/);
+  const [, task] = run.stdout.match(/task land shop\/(\S+)/);
   const { title } = (await shop.cli(["task", "open", "shop", task, "--json"])).json;
   expect(shop.repo.git("log", "--format=%s", `main..delivery/${task}`)).toBe(title);
 

@@ -28,7 +28,8 @@ test("task gate lists all that is missing, each with its command, and outside re
   const shown = await shop.cli(`task gate shop ${run.task}`);
   expect(shown.status).toBe(1);
   expect(shown.stdout).toMatch(/^shut {2}shop\/fix/);
-  expect(shown.stdout.match(/next: deskmoot /g)).toHaveLength(5);
+  const hints = shown.stdout.match(/next: deskmoot .*/g);
+  expect(hints).toEqual([expect.stringContaining("task unblock"), expect.stringContaining("run --task")]);
 });
 
 test("a review under way shuts the gate, and its escalation outlasts another's approval until it is answered", async () => {
