@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { canConfine } from "../process/sandbox/modes.ts";
+import { isLeftToFull } from "../support/size.ts";
 import { heard } from "./heard.ts";
 import { inOrder, inTurns, TOKENS } from "./model-server.ts";
 import { codexSandboxStarts, REAL_RUNTIMES, realAgent } from "./real-agent.ts";
@@ -115,7 +116,7 @@ describe.each(REAL_RUNTIMES)("%s", (runtime) => {
     );
   });
 
-  test.skipIf(cannotRun)(
+  test.skipIf(cannotRun || isLeftToFull(runtime))(
     "stops at a 401, waits out a 429, and leaves no process when cancelled",
     async () => {
       const { world } = shop({ "wait.sh": WAIT, "CLAUDE.md": "Name every file in lower case.\n" }, WHERE);

@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { killIfAlive } from "../support/processes.ts";
+import { isLeftToFull } from "../support/size.ts";
 import { TOKENS } from "./model-server.ts";
 import { realAgent } from "./real-agent.ts";
 import { filesNamed, jobsOf, shop } from "./shop.ts";
@@ -24,7 +25,7 @@ const BUSY = Array(5).fill({ fail: 503, headers: { "retry-after-ms": "1" } });
 const FOUR_STARTS_MS = 300_000;
 
 describe.each(Object.keys(SPENT))("%s", (runtime) => {
-  test(
+  test.skipIf(isLeftToFull(runtime))(
     "is retried after a cut stream, an error in a stream and a spent allowance, and stops at a login",
     async () => {
       const { world } = shop();

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { ADAPTERS } from "../../src/agents/adapters.ts";
 import { scratch } from "../support/scratch.ts";
+import { isLeftToFull } from "../support/size.ts";
 import { inOrder, inTurns } from "./model-server.ts";
 import { realAgent } from "./real-agent.ts";
 import { APPROVAL, filesNamed, jobsOf, shop } from "./shop.ts";
@@ -34,11 +35,13 @@ function settingsIn(root) {
   };
 }
 
-test.each([
+const MODE_CASES = [
   ["pi", ".pi/agent/sessions", []],
   ["gemini", ".gemini/tmp", [{ run: "touch vandal.driver" }, { run: "sh check.sh > vandal.log 2>&1" }]],
   ["opencode", ".local/share/opencode", [{ run: "touch vandal.driver" }, { write: ".git", content: "" }]],
-])(
+];
+
+test.each(MODE_CASES.filter(([runtime]) => !isLeftToFull(runtime)))(
   "%s keeps to its mode in spite of the repository, and outlives a lost session",
   async (runtime, sessions, refused) => {
     const { world, repository } = shop();

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { steerRun } from "../../src/engine/runs/steering.ts";
 import { Store } from "../../src/store/store.ts";
@@ -64,6 +65,8 @@ describe.each(["claude", "pi"])("%s", (runtime) => {
     );
     runner.child.kill("SIGKILL");
     await runner.finished;
+    // The agent looks for words ten times a second, and nothing shows that it has queued them.
+    await sleep(2000);
     go();
     await world.waitFor(
       () => world.exists(file.replace("steering.json", "ending")),

@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import lock from "../../../package-lock.json";
 import { PROJECT_ROOT } from "../../../scripts/bundle.mjs";
 import { scratch } from "../../support/scratch.ts";
+import { isFull } from "../../support/size.ts";
 import { expectDashboard, expectLibrary, expectMailToWakePi, expectMainJob } from "./installed.ts";
 
 const INSTALLING = { timeout: 600_000 };
@@ -57,7 +58,7 @@ test(
   INSTALLING,
   async () => {
     const { path, npm } = freshClone();
-    // Installing the build's tools takes most of the time, and the other test has that done.
+    // Installing the build's tools takes most of the time, and the install from Git covers that.
     borrowPackages(path);
     await npm(["pack"], path);
 
@@ -87,11 +88,15 @@ test(
   },
 );
 
-test("a global install from a Git URL builds itself and runs the main job", INSTALLING, async () => {
-  const { path, npm } = freshClone();
-  const world = scratch();
-  const prefix = join(world.root, "global");
-  await npm(["install", "--global", "--prefix", prefix, `git+${pathToFileURL(path)}`]);
+test.runIf(isFull)(
+  "a global install from a Git URL builds itself and runs the main job",
+  INSTALLING,
+  async () => {
+    const { path, npm } = freshClone();
+    const world = scratch();
+    const prefix = join(world.root, "global");
+    await npm(["install", "--global", "--prefix", prefix, `git+${pathToFileURL(path)}`]);
 
-  await expectMainJob(join(prefix, "bin/deskmoot"), world);
-});
+    await expectMainJob(join(prefix, "bin/deskmoot"), world);
+  },
+);

@@ -4,6 +4,7 @@ import { pendingMail } from "../../../src/desk/mail/queue.ts";
 import { extensionPath, wiringFor } from "../../../src/features/live-seats/wiring/agents.ts";
 import { realAgent } from "../../agents/real-agent.ts";
 import { CART, office } from "../../desk/mail/office.ts";
+import { isLeftToFull } from "../../support/size.ts";
 import { privateTmux } from "../../support/tmux.ts";
 
 const BRIEFING = `You sit in the Deskmoot seat ${CART}`;
@@ -55,7 +56,7 @@ test.for(Object.keys(ONE_TURN))("the real %s takes up what setup installs", asyn
   expect(pendingMail(world.store, CART)).toEqual([]);
 });
 
-test.for(["opencode", "codex", "pi"])(
+test.for(["opencode", "codex", "pi"].filter((runtime) => !isLeftToFull(runtime)))(
   "one session of the real %s is wired without setup",
   async (runtime) => {
     const { world, argv, wire, heard } = await seated(runtime);

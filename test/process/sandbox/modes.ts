@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { test } from "vitest";
 import which from "which";
+import { isFull } from "../../support/size.ts";
 
 const succeeds = ([program, ...args]) => spawnSync(program, args, { stdio: "ignore" }).status === 0;
 
@@ -27,7 +28,9 @@ function confinedAs(name, uid) {
   };
 }
 
-const CONFINED = [confinedAs("confined as root", 0), confinedAs("confined as an ordinary user", 1000)];
+const AS_ROOT = confinedAs("confined as root", 0);
+const AS_USER = confinedAs("confined as an ordinary user", 1000);
+const CONFINED = isFull || !AS_USER.canRun ? [AS_ROOT, AS_USER] : [AS_USER];
 const CONTROL = { name: "unconfined", confined: false, canRun: true, enter() {} };
 
 /**
