@@ -22,8 +22,9 @@ test("a seat shows its mail without consuming it, and a thread shows who owes a 
   await owed.getByText("operator@desk owes main@shop").waitFor();
   expect((await world.cli(`inbox ${ids.seat}`)).stdout).toContain("Renewal is under way");
 
-  const reply = await owed.locator("code").innerText();
-  await world.cli(reply.replace("deskmoot ", "").replace("<result>", "Renewed"));
+  await owed.getByRole("button", { name: "Reply as operator@desk" }).click();
+  await owed.getByLabel("The result").fill("Renewed");
+  await owed.getByRole("button", { name: "Reply", exact: true }).click();
   await page.getByText("Nobody owes a result here.").waitFor();
   expect(await page.getByRole("article").last().innerText()).toMatch(/In reply to: Can you renew.*Renewed/s);
 

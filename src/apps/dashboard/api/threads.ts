@@ -5,7 +5,7 @@ import { type Message, threadMessages } from "../../../desk/mail/message.ts";
 import { placesIn } from "../../../desk/mail/paths.ts";
 import { listThreads, readThread } from "../../../desk/mail/thread.ts";
 import { unreadableConcern } from "../../../features/status/attention.ts";
-import { readDebts, resultCommand } from "../../../features/status/mail.ts";
+import { readDebts } from "../../../features/status/mail.ts";
 import { defineQuery, matcher, pageOf, param } from "./query.ts";
 
 const OPENING = 160;
@@ -63,7 +63,7 @@ export const show = defineQuery({
       thread,
       count: messages.length,
       messages: { rows, first: skipped + 1, total: found.length, pageSize: MESSAGES_SHOWN },
-      debts: debts.map((debt) => ({ ...debt, asks: openings.get(debt.message), reply: resultCommand(debt) })),
+      debts: debts.map((debt) => ({ ...debt, asks: openings.get(debt.message) })),
       unreadable: faults.map((fault) => unreadableConcern(desk, fault)),
     };
   },

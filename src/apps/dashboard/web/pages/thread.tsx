@@ -118,8 +118,8 @@ function About({ thread: { id, participants, task, summary }, debts }: Shown) {
           <p class="muted">Nobody owes a result here.</p>
         ) : (
           <ul class="card plain-list divided" aria-label="Results owed">
-            {debts.map(({ message, owed_by, from, asks, created_at, reply }) => (
-              <li key={reply} class="stack">
+            {debts.map(({ message, owed_by, from, asks, created_at }) => (
+              <li key={`${message} ${owed_by}`} class="stack">
                 <p>
                   <SeatLinks addresses={[owed_by]} /> owes {from}, who asked <Time at={created_at} />
                 </p>
