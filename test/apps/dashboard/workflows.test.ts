@@ -78,7 +78,7 @@ test("the index leads to a mission log with its runs, journal and resume card, w
   await page.getByLabel("Period").selectOption("7d");
   await page.getByLabel("Project").selectOption("shop");
   await page.getByRole("figure", { name: "Cost by day" }).getByText("some cost unknown").waitFor();
-  await page.getByLabel("View").selectOption("tables");
+  await page.getByLabel("View", { exact: true }).selectOption("tables");
   const totals = page.getByRole("table", { name: "By agent" }).getByRole("row").last();
   await totals.getByText(`≥ $${total.usage.cost_usd.toFixed(2)}`).waitFor();
   expect(await totals.innerText()).toContain(`(${total.first_pass} of ${total.first_pass_of})`);
