@@ -55,7 +55,7 @@ function argumentsOf(line) {
 
 async function faultOf(line) {
   try {
-    const { entry, argv } = findRoute(COMMANDS, argumentsOf(line));
+    const { entry, argv } = findRoute(COMMANDS, argumentsOf(line.replace("--help --all", "--help")));
     const input = entry ? (await entry.load()).default.input : {};
     const { surplus } = assignTokens(tokenize(argv, input), input);
     return surplus.length > 0 ? `no use for ${surplus}` : undefined;

@@ -80,7 +80,10 @@ test("following the last line of `open` takes a seat through its work", async ()
   for (const expected of ["task start", "task prove", "task review", "result"]) {
     const command = (await cli(`open ${DRIVER}`)).stdout.trimEnd().split("\n").at(-1).trim();
     expect(command).toContain(`deskmoot ${expected} `);
-    const typed = command.replace("deskmoot ", "").replace("--run '<command>'", "--proof 4f1c2ab");
+    const typed = command
+      .replace("deskmoot ", "")
+      .replace("--run '<command>'", "--proof 4f1c2ab")
+      .replace("<result>", "Done");
     expect((await cli(typed)).status, typed).toBe(0);
   }
   expect((await cli(`open ${DRIVER} --json`)).json.next.command).toBe(`deskmoot inbox ${DRIVER} --wait`);

@@ -66,7 +66,7 @@ function checkCommit(state: TaskFlowState, delivery: Delivery): Objection | unde
   state.evidence = evidence;
 
   const red = runs.find(isRed);
-  if (!red) return checkEvidence(state, evidence);
+  if (!red) return checkEvidence(state, delivery, evidence);
   if (!cannotRun(red.result)) state.lastRed = redOn(delivery, red.command);
 
   const objection = redCheck(red, short(commit));
@@ -123,9 +123,15 @@ function runCheck(state: TaskFlowState, commit: string, index: number, name: str
 }
 
 /** Edits that may hide a failure go back once, if a round is left. After that the gate leaves them to a person. */
-function checkEvidence(state: TaskFlowState, evidence: Evidence | undefined): Objection | undefined {
+function checkEvidence(
+  state: TaskFlowState,
+  { check_changes }: Delivery,
+  evidence: Evidence | undefined,
+): Objection | undefined {
   const mayGoBack = state.hasDriver && state.roundsLeft > 0 && !state.toldOfOldTests && !state.options.accept;
   if (evidence?.verdict !== "person" || !mayGoBack) return undefined;
+  // A check that the task had to write or mend has no old tests to go back to.
+  if (evidence.base_red && check_changes.length > 0) return undefined;
 
   state.toldOfOldTests = true;
   const { failures, output } = evidence;
